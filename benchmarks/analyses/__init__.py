@@ -1,0 +1,1 @@
+"""The queries, written once for each kind of contestant."""

@@ -1,0 +1,127 @@
+"""The queries in uproot, Awkward Array and NumPy, a chunk of events at a time."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import awkward as ak
+import numpy as np
+import uproot
+from numpy.typing import NDArray
+
+from . import axes
+from .axes import Axis
+
+Array = Any  # An Awkward array.
+Counts = NDArray[np.int64]
+
+_TTREE_STEP = 500_000
+# Combinations multiply the data many times over. Slices keep the temporaries in the CPU's cache.
+_COMBINATIONS_STEP = 20_000
+
+
+def run(query: str, table: str, paths: list[str], columns: list[str]) -> list[list[float]]:
+    """The bin contents of the query's histograms, underflow first and overflow last."""
+    partials = [_QUERIES[query](chunk) for path in paths for chunk in _chunks(path, table, columns)]
+    return [counts.tolist() for counts in _added(partials)]
+
+
+def _chunks(path: str, name: str, columns: list[str]) -> Iterator[Array]:
+    with uproot.open(path, handler=uproot.MemmapSource, array_cache=None) as file:
+        table = file[name]
+        if isinstance(table, uproot.TTree):
+            yield from table.iterate(columns, step_size=_TTREE_STEP)
+            return
+        # uproot decodes an RNTuple's clusters whole, so any other step would repeat work.
+        for cluster in table.cluster_summaries:
+            start = cluster.num_first_entry
+            yield table.arrays(columns, entry_start=start, entry_stop=start + cluster.num_entries)
+
+
+def _added(partials: list[list[Counts]]) -> list[Counts]:
+    return [np.sum(parts, axis=0) for parts in zip(*partials, strict=True)]
+
+
+def _histogram(values: Array, axis: Axis) -> Counts:
+    """Bin as ROOT does: in double precision, with the upper limit in the overflow."""
+    flat = ak.to_numpy(ak.flatten(values, axis=None))
+    inside, _ = np.histogram(flat, axis.bins, (np.float64(axis.low), np.float64(axis.high)))
+    inside[-1] -= np.count_nonzero(flat == axis.high)
+    below = np.count_nonzero(flat < axis.low)
+    return np.concatenate([[below], inside, [flat.size - below - inside.sum()]])
+
+
+def _momenta(events: Array, collection: str) -> list[Array]:
+    pt, eta, phi, mass = (events[f"{collection}_{name}"] for name in ("pt", "eta", "phi", "mass"))
+    px, py, pz = pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta)
+    return [px, py, pz, np.sqrt(px * px + py * py + pz * pz + mass * mass)]
+
+
+def _mass(px: Array, py: Array, pz: Array, energy: Array) -> Array:
+    with np.errstate(invalid="ignore"):  # Rounding can make a collinear pair spacelike.
+        return np.sqrt(energy * energy - px * px - py * py - pz * pz)
+
+
+def adl1(events: Array) -> list[Counts]:
+    return [_histogram(events.MET_pt, axes.MET)]
+
+
+def adl2(events: Array) -> list[Counts]:
+    return [_histogram(events.Jet_pt, axes.JET_PT)]
+
+
+def adl3(events: Array) -> list[Counts]:
+    pt, eta = ak.flatten(events.Jet_pt), ak.flatten(events.Jet_eta)
+    return [_histogram(pt[abs(eta) < 1], axes.JET_PT)]
+
+
+def adl4(events: Array) -> list[Counts]:
+    return [_histogram(events.MET_pt[ak.sum(events.Jet_pt > 40, axis=1) >= 2], axes.MET)]
+
+
+def adl5(events: Array) -> list[Counts]:
+    events = ak.to_packed(events[ak.num(events.Muon_pt) >= 2])
+    muons = ak.zip([*_momenta(events, "Muon"), events.Muon_charge])
+    first, second = (ak.unzip(muon) for muon in ak.unzip(ak.combinations(muons, 2)))
+    *momentum, charge = (a + b for a, b in zip(first, second, strict=True))
+    mass = _mass(*momentum)
+    has_z = ak.any((charge == 0) & (mass > 60) & (mass < 120), axis=1)
+    return [_histogram(events.MET_pt[has_z], axes.MET)]
+
+
+def adl6(events: Array) -> list[Counts]:
+    events = ak.to_packed(events[ak.num(events.Jet_pt) >= 3])
+    jets = ak.zip([*_momenta(events, "Jet"), events.Jet_btag])
+    starts = range(0, max(len(jets), 1), _COMBINATIONS_STEP)
+    return _added([_top_candidates(jets[start : start + _COMBINATIONS_STEP]) for start in starts])
+
+
+def _top_candidates(jets: Array) -> list[Counts]:
+    trios = ak.unzip(ak.combinations(jets, 3))
+    *components, btags = zip(*(ak.unzip(jet) for jet in trios), strict=True)
+    px, py, pz, energy = (a + b + c for a, b, c in components)
+    top = ak.argmin(abs(_mass(px, py, pz, energy) - 172.5), axis=1, keepdims=True)
+    btag = np.maximum(np.maximum(btags[0][top], btags[1][top]), btags[2][top])
+    pt = np.sqrt(px[top] ** 2 + py[top] ** 2)
+    return [_histogram(pt, axes.TRIJET_PT), _histogram(btag, axes.BTAG)]
+
+
+def lhcb(candidates: Array) -> list[Counts]:
+    hadrons = ("H1", "H2", "H3")
+    column = {name: ak.to_numpy(candidates[name]) for name in candidates.fields}
+    is_kaon = [
+        (column[f"{h}_isMuon"] == 0) & (column[f"{h}_ProbK"] > 0.5) & (column[f"{h}_ProbPi"] < 0.5)
+        for h in hadrons
+    ]
+    selected = np.flatnonzero(np.all(is_kaon, axis=0))
+    px, py, pz = (np.stack([column[f"{h}_P{axis}"][selected] for h in hadrons]) for axis in "XYZ")
+    energy = np.sqrt(px * px + py * py + pz * pz + 493.677**2)
+    return [_histogram(_mass(*(p.sum(axis=0) for p in (px, py, pz, energy))), axes.B_MASS)]
+
+
+def floats(values: Array) -> list[Counts]:
+    return [_histogram(values.x, axes.GAUSSIAN)]
+
+
+_QUERIES: dict[str, Callable[[Array], list[Counts]]] = {
+    query.__name__: query for query in (adl1, adl2, adl3, adl4, adl5, adl6, lhcb, floats)
+}

@@ -1,0 +1,62 @@
+"""Who runs the queries, and the command that starts each one's worker."""
+
+import sys
+from dataclasses import dataclass
+
+from .queries import Case
+from .toolchain import ROOT_PYTHON, compiled, root_environment
+from .workspace import SOURCES
+
+
+@dataclass(frozen=True)
+class PythonContestant:
+    title: str
+    engine: str
+    threads: int = 1
+    needs_root: bool = False
+
+    def command(self, case: Case, copies: int = 1) -> list[str]:
+        """The worker for a chain of `copies` times the case's file."""
+        python = str(ROOT_PYTHON) if self.needs_root else sys.executable
+        query = case.query
+        job = [str(self.threads), query.name, query.sample.table, ",".join(query.columns)]
+        return [python, "-m", "benchmarks.worker", self.engine, *job, *[str(case.path)] * copies]
+
+    def environment(self) -> dict[str, str] | None:
+        return root_environment() if self.needs_root else None
+
+
+@dataclass(frozen=True)
+class CompiledContestant:
+    title: str
+    program: str
+
+    def command(self, case: Case) -> list[str]:
+        program = compiled(self.program, SOURCES / "analyses" / f"{self.program}.cpp")
+        return [str(program), case.query.name, case.format, case.query.sample.table, str(case.path)]
+
+    def environment(self) -> dict[str, str]:
+        return root_environment()
+
+
+Contestant = PythonContestant | CompiledContestant
+
+FLOOR = PythonContestant("Floor", "floor")
+SKIRRET = PythonContestant("Skirret", "skirret")
+SKIRRET_TWO_THREADS = PythonContestant("Skirret, 2 threads", "skirret", threads=2)
+COMPILED_RDF = CompiledContestant("Compiled RDF", "rdataframe")
+LOOPS = CompiledContestant("ROOT loop", "loops")
+UPROOT = PythonContestant("uproot", "uproot")
+PYTHON_RDF = PythonContestant("Python RDF", "root", needs_root=True)
+
+PEERS: list[Contestant] = [COMPILED_RDF, LOOPS, UPROOT, PYTHON_RDF]
+
+CONTESTANTS: dict[str, Contestant] = {
+    "floor": FLOOR,
+    "skirret": SKIRRET,
+    "skirret-2": SKIRRET_TWO_THREADS,
+    "compiled-rdf": COMPILED_RDF,
+    "loops": LOOPS,
+    "uproot": UPROOT,
+    "python-rdf": PYTHON_RDF,
+}

@@ -1,0 +1,59 @@
+"""What is asked of the contestants. `analyses/` has the code."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .samples import DIMUON, DIMUON_FILE, EVENTS, FLOATS, FORMATS, LHCB, Sample
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    title: str
+    sample: Sample
+    columns: tuple[str, ...]
+    # How far two answers to the full-size sample may differ, summed over a histogram's bins.
+    # Libraries round `sin` and `sinh` differently, which can carry an event over a cut or an edge.
+    tolerance: int = 0
+
+
+@dataclass(frozen=True)
+class Case:
+    """One query on one file."""
+
+    query: Query
+    format: str
+    path: Path
+
+    def __str__(self) -> str:
+        return f"{self.query.title}, {FORMATS[self.format]}"
+
+
+def _members(collection: str, *members: str) -> tuple[str, ...]:
+    return tuple(f"{collection}_{member}" for member in members)
+
+
+_MUONS = _members("Muon", "pt", "eta", "phi", "mass", "charge")
+_JETS = _members("Jet", "pt", "eta", "phi", "mass", "btag")
+_HADRONS = tuple(
+    column
+    for hadron in ("H1", "H2", "H3")
+    for column in _members(hadron, "isMuon", "ProbK", "ProbPi", "PX", "PY", "PZ")
+)
+
+QUERIES = {
+    query.name: query
+    for query in (
+        Query("adl1", "ADL 1", EVENTS, ("MET_pt",)),
+        Query("adl2", "ADL 2", EVENTS, ("Jet_pt",)),
+        Query("adl3", "ADL 3", EVENTS, ("Jet_pt", "Jet_eta")),
+        Query("adl4", "ADL 4", EVENTS, ("Jet_pt", "MET_pt")),
+        Query("adl5", "ADL 5", EVENTS, (*_MUONS, "MET_pt"), tolerance=10),
+        Query("adl6", "ADL 6", EVENTS, _JETS, tolerance=100),
+        Query("lhcb", "LHCb", LHCB, _HADRONS),
+        Query("floats", "Floats", FLOATS, ("x",)),
+    )
+}
+
+# So small that its time is all start-up.
+STARTUP = Case(Query("dimuon", "Dimuon", DIMUON, _MUONS, tolerance=10), "ttree", DIMUON_FILE)

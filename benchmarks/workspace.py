@@ -1,0 +1,39 @@
+"""Where the benchmark finds ROOT, and keeps what it builds: all outside the checkout."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent
+REPOSITORY = SOURCES.parent
+
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "skirret"
+PEERS = Path(os.environ.get("SKIRRET_PEERS") or _CACHE / "peers")
+BUILT = _CACHE / "bench"
+
+
+def note(message: str) -> None:
+    """Report progress, leaving standard output to the results."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def fingerprint(sources: Iterable[Path], *settings: object) -> str:
+    """Summarise everything that a built file depends on."""
+    digest = hashlib.sha256(repr(settings).encode())
+    for source in sorted(sources):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+def build_once(outputs: list[Path], inputs: str, build: Callable[[], object]) -> None:
+    """Call `build`, unless it has already made `outputs` from the fingerprint `inputs`."""
+    stamp = outputs[0].with_suffix(".stamp")
+    if all(path.exists() for path in [stamp, *outputs]) and stamp.read_text() == inputs:
+        return
+    note(f"Building {' and '.join(path.name for path in outputs)}")
+    stamp.parent.mkdir(parents=True, exist_ok=True)
+    stamp.unlink(missing_ok=True)  # An interrupted build must not pass for a finished one.
+    build()
+    stamp.write_text(inputs)
