@@ -1,0 +1,63 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support.checks")
+
+import skirret  # noqa: E402
+from skirret import ROOT  # noqa: E402
+from support import paths, peers  # noqa: E402
+
+
+def require(path, remedy):
+    if path.exists():
+        return
+    reason = f"{path} is missing: {remedy}"
+    if os.environ.get("SKIRRET_REQUIRE_PEERS") == "1":
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of real ROOT files."""
+    require(paths.CORPUS, "it holds the files of scikit-hep-testdata")
+    return paths.CORPUS
+
+
+@pytest.fixture(scope="session")
+def call_in_root():
+    require(peers.PYTHON, "`make peers` installs ROOT")
+    return peers.call_in_root
+
+
+@pytest.fixture(params=paths.FORMATS)
+def form(request):
+    """Each format in turn, as it is spelt in the fixtures' names."""
+    return request.param
+
+
+@pytest.fixture(params=["normal-batches", "tiny-batches"])
+def _each_batch_size(request, monkeypatch):
+    """Tiny batches put a boundary between almost any two entries."""
+    if request.param == "tiny-batches":
+        monkeypatch.setattr(skirret._settings, "batch_entries", 2)
+
+
+@pytest.fixture
+def use_threads():
+    """`EnableImplicitMT`, for the length of a test."""
+    before = ROOT.GetThreadPoolSize()
+    yield skirret.EnableImplicitMT
+    skirret.EnableImplicitMT(before)
+
+
+@pytest.fixture
+def operands():
+    return skirret.RDataFrame("t", paths.fixture("operands-ttree"))
+
+
+@pytest.fixture
+def ramp(form):
+    """A frame of `fixtures.contents.ramp(400)`, whose column `i` is the entry number."""
+    return skirret.RDataFrame("t", paths.fixture(f"pages-{form}"))

@@ -1,0 +1,17 @@
+"""Where the tests' inputs are."""
+
+import os
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent.parent
+CHECKOUT = TESTS.parent
+CORPUS = CHECKOUT.parent / "shared" / "corpus"
+
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+PEERS = Path(os.environ.get("SKIRRET_PEERS") or _CACHE / "skirret" / "peers")
+
+FORMATS = ["ttree", "rntuple"]
+
+
+def fixture(stem):
+    return str(TESTS / "fixtures" / f"{stem}.root")

@@ -1,0 +1,60 @@
+"""The cases in `expressions/*.txt`."""
+
+import pytest
+import skirret
+from expressions import cases
+from support.checks import assert_column, raises_error
+from support.paths import fixture
+
+CASES = cases.read_all()
+UNANSWERED = [case for case in CASES if case.answer is None]
+REJECTED = [case for case in CASES if case.answer == cases.REJECTED]
+FAILING = [case for case in CASES if case.answer and case.failure]
+VALUED = [case for case in CASES if case.answer not in (None, cases.REJECTED) and not case.failure]
+
+
+def book(case, form):
+    frame = skirret.RDataFrame("t", fixture(f"operands-{form}"))
+    if "where" in case.directives:
+        frame = frame.Filter(case.where)
+    return frame.Define("answer", case.expression)
+
+
+@pytest.mark.usefixtures("_each_batch_size")
+@pytest.mark.parametrize("case", VALUED, ids=str)
+def test_value(case, form):
+    frame = book(case, form)
+    count = frame.Count()
+    actual = frame.AsNumpy(["answer"])["answer"]
+
+    assert count.GetValue() > 0
+    assert_column(actual, case.type, case.values(count.GetValue()), case.tolerance)
+
+
+@pytest.mark.usefixtures("_each_batch_size")
+@pytest.mark.parametrize("case", FAILING, ids=str)
+def test_failure_when_run(case, form):
+    entry, cause = case.failure
+    frame = book(case, form)
+    with raises_error(cause, f"entry {entry}", f"operands-{form}.root", case.expression):
+        frame.AsNumpy(["answer"])
+
+
+@pytest.mark.parametrize("case", REJECTED, ids=str)
+def test_rejection_when_booked(case):
+    with raises_error(case.expression) as caught:
+        book(case, "ttree")
+    assert "^" in str(caught.value)
+
+
+def test_every_case_has_an_answer():
+    assert [str(case) for case in UNANSWERED] == []
+
+
+def test_recorded_answers_are_still_roots(call_in_root):
+    live = call_in_root("expressions.record", "answers")
+
+    recorded = [case for case in CASES if not case.is_ours]
+    assert live.keys() == {str(case) for case in recorded}
+    changed = [case for case in recorded if not case.agrees_with(live[str(case)])]
+    assert {str(case): live[str(case)] for case in changed} == {}
