@@ -1,0 +1,53 @@
+"""Whole analyses give ROOT's results."""
+
+import json
+
+import pytest
+from analyses import catalogue
+from skirret import ROOT
+
+RECORDED = json.loads(catalogue.RECORDED.read_text())
+
+
+def flatten(value, path=""):
+    """Every number and string by its path, so that a failure says which bin of which result."""
+    if not isinstance(value, dict | list):
+        return {path: value}
+    children = value.items() if isinstance(value, dict) else enumerate(value)
+    return {
+        leaf_path: leaf
+        for key, child in children
+        for leaf_path, leaf in flatten(child, f"{path}/{key}").items()
+    }
+
+
+def assert_agree(actual, expected, tolerance):
+    def loosened(leaf):
+        if isinstance(leaf, float):
+            return pytest.approx(leaf, rel=tolerance, abs=0, nan_ok=True)
+        return leaf
+
+    assert flatten(actual) == {path: loosened(leaf) for path, leaf in flatten(expected).items()}
+
+
+@pytest.fixture(scope="module")
+def roots_on_corpus(corpus, call_in_root):
+    return call_in_root("analyses.record", "on_corpus")
+
+
+@pytest.mark.usefixtures("_each_batch_size")
+@pytest.mark.parametrize("job", catalogue.ON_FIXTURES, ids=str)
+def test_on_fixtures(job):
+    assert_agree(job.run(ROOT), RECORDED[job.analysis.__name__], job.tolerance)
+
+
+@pytest.mark.parametrize("job", catalogue.ON_CORPUS, ids=str)
+def test_on_corpus(job, roots_on_corpus):
+    assert_agree(job.run(ROOT), roots_on_corpus[str(job)], job.tolerance)
+
+
+def test_recorded_answers_are_still_roots(call_in_root):
+    live = call_in_root("analyses.record", "on_fixtures")
+    for job in catalogue.ON_FIXTURES:
+        name = job.analysis.__name__
+        assert_agree(live[name], RECORDED[name], job.tolerance)
