@@ -1,0 +1,94 @@
+//! Undoes what writers do to numbers before they compress them. Each `out` is aligned for the
+//! numbers' `width`, which is 1, 2, 4 or 8 bytes.
+
+use bytemuck::cast_slice_mut;
+use skirret_column::vectorized;
+
+macro_rules! with_unsigned {
+    ($width:expr, $T:ident => $body:expr) => {
+        with_unsigned!($width, [1: u8, 2: u16, 4: u32, 8: u64], $T => $body)
+    };
+    ($width:expr, [$($bytes:literal: $type:ty),*], $T:ident => $body:expr) => {
+        match $width {
+            $($bytes => {
+                type $T = $type;
+                $body
+            })*
+            other => unreachable!("no number is {other} bytes wide"),
+        }
+    };
+}
+
+pub fn from_big_endian(stored: &[u8], width: usize, out: &mut [u8]) {
+    with_unsigned!(width, T => vectorized! {
+        let (stored, _) = stored.as_chunks::<{ size_of::<T>() }>();
+        for (slot, bytes) in cast_slice_mut::<u8, T>(out).iter_mut().zip(stored) {
+            *slot = T::from_be_bytes(*bytes);
+        }
+    });
+}
+
+/// Fills `out` with numbers from position `first` on. `planes` holds the lowest byte of every
+/// number, then the second byte of every number, and so on.
+pub fn unsplit(planes: &[u8], width: usize, first: usize, out: &mut [u8]) {
+    with_unsigned!(width, T => vectorized! {
+        const WIDTH: usize = size_of::<T>();
+        let out = cast_slice_mut::<u8, T>(out);
+        let (stride, len) = (planes.len() / WIDTH, out.len());
+        let mut bytes = [&planes[..0]; WIDTH];
+        for (byte_idx, plane) in bytes.iter_mut().enumerate() {
+            *plane = &planes[byte_idx * stride + first..][..len];
+        }
+        for (idx, slot) in (0..len).zip(out) {
+            let mut number: T = 0;
+            for (byte_idx, plane) in bytes.iter().enumerate() {
+                number |= T::from(plane[..len][idx]) << (8 * byte_idx);
+            }
+            *slot = number;
+        }
+    });
+}
+
+/// Maps 0, 1, 2, 3, ... back to 0, -1, 1, -2, ...
+pub fn unzigzag(width: usize, out: &mut [u8]) {
+    with_unsigned!(width, T => vectorized! {
+        for number in cast_slice_mut::<u8, T>(out) {
+            *number = (*number >> 1) ^ (*number & 1).wrapping_neg();
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use skirret_column::Buffer;
+
+    use super::*;
+
+    #[test]
+    fn every_width_unsplits_from_any_position() {
+        for width in [1, 2, 4, 8] {
+            let plain: Vec<u8> = (0..100 * width).map(|idx| (idx * 37 % 251) as u8).collect();
+            let plane = |byte_idx| plain.iter().copied().skip(byte_idx).step_by(width);
+            let planes: Vec<u8> = (0..width).flat_map(plane).collect();
+            for first in [0, 1, 33, 100] {
+                let mut out = Buffer::scratch((100 - first) * width);
+                unsplit(&planes, width, first, &mut out);
+                assert_eq!(*out, plain[first * width..]);
+            }
+        }
+    }
+
+    #[test]
+    fn zigzag_reaches_both_extremes() {
+        let mut numbers = [0, 1, 2, u64::MAX - 1, u64::MAX];
+        unzigzag(8, cast_slice_mut(&mut numbers));
+        assert_eq!(numbers.map(|number| number as i64), [0, -1, 1, i64::MAX, i64::MIN]);
+    }
+
+    #[test]
+    fn big_endian_input_needs_no_alignment() {
+        let mut numbers = [0u32; 2];
+        from_big_endian(&[9, 0, 0, 1, 2, 255, 0, 0, 0][1..], 4, cast_slice_mut(&mut numbers));
+        assert_eq!(numbers, [258, 255 << 24]);
+    }
+}

@@ -1,0 +1,187 @@
+//! Buffers that return to a per-thread pool, because a page fault costs more than most kernels.
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::{fmt, mem};
+
+use bytemuck::Pod;
+
+const CACHE_LINE: usize = 64;
+const SMALLEST_BLOCK: usize = 256;
+/// What one thread keeps for reuse, at most.
+const POOL_BYTES: usize = 64 << 20;
+
+thread_local! {
+    static POOL: RefCell<Pool> = RefCell::default();
+}
+
+/// Memory for a power of two of bytes, and a cache line more to align them in.
+#[derive(Default)]
+struct Block(Vec<u64>);
+
+impl Block {
+    fn new(capacity: usize) -> Self {
+        Self(vec![0; (capacity + CACHE_LINE) / 8])
+    }
+
+    fn capacity(&self) -> usize {
+        (self.0.len() * 8).saturating_sub(CACHE_LINE)
+    }
+
+    fn first_aligned_word(&self) -> usize {
+        self.0.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8
+    }
+
+    fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0[self.first_aligned_word()..])
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        let first = self.first_aligned_word();
+        bytemuck::cast_slice_mut(&mut self.0[first..])
+    }
+}
+
+#[derive(Default)]
+struct Pool {
+    /// Stacks by the logarithm of the capacity: the block that is handed out is the warmest one.
+    free: Vec<Vec<Block>>,
+    bytes: usize,
+}
+
+impl Pool {
+    fn take(&mut self, capacity: usize) -> Option<Block> {
+        let block = self.free.get_mut(capacity.ilog2() as usize)?.pop()?;
+        self.bytes -= capacity;
+        Some(block)
+    }
+
+    fn keep(&mut self, block: Block) {
+        if self.bytes + block.capacity() > POOL_BYTES {
+            return;
+        }
+        let class = block.capacity().ilog2() as usize;
+        if self.free.len() <= class {
+            self.free.resize_with(class + 1, Vec::new);
+        }
+        self.bytes += block.capacity();
+        self.free[class].push(block);
+    }
+}
+
+/// A slice of plain numbers that starts on a cache line.
+pub struct Buffer<T: Pod> {
+    block: Block,
+    len_bytes: usize,
+    numbers: PhantomData<T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    /// A buffer that holds whatever its last user left: the caller must write all of it.
+    pub fn scratch(len: usize) -> Self {
+        let len_bytes = len * size_of::<T>();
+        let capacity = len_bytes.max(SMALLEST_BLOCK).next_power_of_two();
+        let reused = POOL.with_borrow_mut(|pool| pool.take(capacity));
+        let mut block = reused.unwrap_or_else(|| Block::new(capacity));
+        if cfg!(debug_assertions) {
+            // Makes a kernel that skips an element fail its tests.
+            block.bytes_mut()[..len_bytes].fill(0xA5);
+        }
+        Self { block, len_bytes, numbers: PhantomData }
+    }
+
+    pub fn filled(len: usize, value: T) -> Self {
+        let mut buffer = Self::scratch(len);
+        buffer.fill(value);
+        buffer
+    }
+
+    /// Collects `items` in a plain loop, which vectorises wherever the iterator allows.
+    #[inline(always)]
+    pub fn collect(items: impl ExactSizeIterator<Item = T>) -> Self {
+        let mut buffer = Self::scratch(items.len());
+        for (slot, item) in buffer.iter_mut().zip(items) {
+            *slot = item;
+        }
+        buffer
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len_bytes = self.len_bytes.min(len * size_of::<T>());
+    }
+
+    pub fn into_bytes(mut self) -> Buffer<u8> {
+        Buffer {
+            block: mem::take(&mut self.block),
+            len_bytes: self.len_bytes,
+            numbers: PhantomData,
+        }
+    }
+}
+
+impl<T: Pod> From<&[T]> for Buffer<T> {
+    fn from(numbers: &[T]) -> Self {
+        let mut buffer = Self::scratch(numbers.len());
+        buffer.copy_from_slice(numbers);
+        buffer
+    }
+}
+
+impl<T: Pod> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.block.bytes()[..self.len_bytes])
+    }
+}
+
+impl<T: Pod> DerefMut for Buffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(&mut self.block.bytes_mut()[..self.len_bytes])
+    }
+}
+
+impl<T: Pod> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        let block = mem::take(&mut self.block);
+        if block.capacity() > 0 {
+            // A thread that is ending has no pool any more, and the block is simply freed.
+            let _ = POOL.try_with(|pool| pool.borrow_mut().keep(block));
+        }
+    }
+}
+
+impl<T: Pod + fmt::Debug> fmt::Debug for Buffer<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.deref().fmt(formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn buffers_are_aligned_at_every_size() {
+        for len in [0, 1, 63, 64, 65, 4096, 100_000] {
+            let buffer = Buffer::<f32>::filled(len, 1.5);
+            assert_eq!((buffer.len(), buffer.as_ptr().addr() % CACHE_LINE), (len, 0));
+        }
+    }
+
+    #[test]
+    fn a_dropped_buffer_serves_the_next_of_its_size() {
+        let address = Buffer::<u32>::scratch(1000).as_ptr().addr();
+        assert_eq!(Buffer::<f64>::scratch(400).as_ptr().addr(), address);
+    }
+
+    #[test]
+    fn the_pool_is_bounded() {
+        let buffers: Vec<_> = (0..5).map(|_| Buffer::<u8>::scratch(POOL_BYTES / 4)).collect();
+        drop(buffers);
+        assert_eq!(POOL.with_borrow(|pool| pool.bytes), POOL_BYTES);
+    }
+}

@@ -1,0 +1,19 @@
+//! What every other crate passes around: number types, buffers, selections and column layouts.
+
+mod buffer;
+mod cast;
+mod dtype;
+mod layout;
+mod names;
+pub mod offsets;
+mod selection;
+pub mod simd;
+mod values;
+
+pub use buffer::Buffer;
+pub use cast::cast_into;
+pub use dtype::{DType, Number};
+pub use layout::{Layout, MAX_ENTRY_ITEMS, PartId, max_items};
+pub use names::did_you_mean;
+pub use selection::Selection;
+pub use values::Values;

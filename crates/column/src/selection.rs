@@ -1,0 +1,141 @@
+use std::ops::Range;
+
+use crate::{Buffer, Number, Values, vectorized, with_width};
+
+/// Positions in an array.
+#[derive(Clone, Debug)]
+pub enum Selection {
+    /// Every position of an array of this length, in order.
+    All(usize),
+    /// These `u32` positions.
+    Some(Values),
+}
+
+/// For each byte, the positions of its set bits, in order.
+static SET_BITS: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        let (mut rest, mut found) = (byte, 0);
+        while rest != 0 {
+            table[byte][found] = rest.trailing_zeros() as u8;
+            rest &= rest - 1;
+            found += 1;
+        }
+        byte += 1;
+    }
+    table
+};
+
+impl Selection {
+    /// The positions at which `mask`, whose bytes are 0 or 1, is 1.
+    pub fn from_mask(mask: &[u8]) -> Self {
+        // Eight positions are written at a time and the surplus is overwritten, because a branch
+        // for each element would be mispredicted all the time.
+        let mut buffer = Buffer::<u32>::scratch(mask.len() + 8);
+        let positions = &mut *buffer;
+        let (groups, rest) = mask.as_chunks::<8>();
+        let mut count = vectorized! {
+            let mut count = 0;
+            for (group_idx, group) in groups.iter().enumerate() {
+                let bits = u64::from_le_bytes(*group).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+                let found = SET_BITS[bits as usize].map(|bit| group_idx as u32 * 8 + u32::from(bit));
+                positions[count..count + 8].copy_from_slice(&found);
+                count += bits.count_ones() as usize;
+            }
+            count
+        };
+        for (position, &keep) in (groups.len() as u32 * 8..).zip(rest) {
+            positions[count] = position;
+            count += usize::from(keep);
+        }
+        if count == mask.len() {
+            return Self::All(count);
+        }
+        buffer.truncate(count);
+        Self::Some(buffer.into())
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::All(len) => *len,
+            Self::Some(positions) => positions.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn position(&self, idx: usize) -> usize {
+        match self {
+            Self::All(_) => idx,
+            Self::Some(positions) => positions.as_slice::<u32>()[idx] as usize,
+        }
+    }
+
+    /// Whether any position lies in `range`. The positions must be sorted.
+    pub fn touches(&self, range: Range<usize>) -> bool {
+        let Self::Some(positions) = self else { return range.start < range.end.min(self.len()) };
+        let positions = positions.as_slice::<u32>();
+        let first = positions.partition_point(|&position| (position as usize) < range.start);
+        positions.get(first).is_some_and(|&position| (position as usize) < range.end)
+    }
+
+    /// The selected numbers. A position past the end gives zero.
+    pub fn gather(&self, values: &Values) -> Values {
+        let Self::Some(positions) = self else { return values.clone() };
+        with_width!(values.dtype(), T => {
+            Values::new(values.dtype(), gather::<T>(values.as_slice(), positions.as_slice()))
+        })
+    }
+}
+
+fn gather<T: Number>(values: &[T], positions: &[u32]) -> Buffer<T> {
+    let Some(last) = values.len().checked_sub(1) else {
+        return Buffer::filled(positions.len(), T::default());
+    };
+    let highest = vectorized!(positions.iter().fold(0, |highest, &position| position.max(highest)));
+    if highest as usize <= last {
+        return Buffer::collect(positions.iter().map(|&position| values[position as usize]));
+    }
+    // Positions past the end come at random, as with `v[0]` of empty lists, so do not branch.
+    Buffer::collect(positions.iter().map(|&position| {
+        let value = values[last.min(position as usize)];
+        std::hint::select_unpredictable(position as usize <= last, value, T::default())
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::at_baseline;
+
+    fn positions(selection: &Selection) -> Vec<usize> {
+        (0..selection.len()).map(|idx| selection.position(idx)).collect()
+    }
+
+    #[test]
+    fn every_short_mask_selects_its_ones() {
+        for bits in 0..1u32 << 11 {
+            let mask: Vec<u8> = (0..11).map(|bit| (bits >> bit) as u8 & 1).collect();
+            let expected: Vec<usize> = (0..11).filter(|&idx| mask[idx] == 1).collect();
+            assert_eq!(positions(&Selection::from_mask(&mask)), expected);
+            assert_eq!(positions(&at_baseline(|| Selection::from_mask(&mask))), expected);
+        }
+    }
+
+    #[test]
+    fn a_position_past_the_end_gathers_zero() {
+        let selection = Selection::Some(Values::from(&[1, u32::MAX, 0, 2][..]));
+        let gathered = selection.gather(&Values::from(&[1.5f64, 2.5][..]));
+        assert_eq!(gathered.as_slice::<f64>(), [2.5, 0.0, 1.5, 0.0]);
+    }
+
+    #[test]
+    fn a_selection_touches_only_ranges_that_hold_a_position() {
+        let selection = Selection::from_mask(&[0, 1, 0, 0, 1]);
+        let touched = [0..1, 0..2, 2..4, 4..9, 5..9].map(|range| selection.touches(range));
+        assert_eq!(touched, [false, true, false, true, false]);
+    }
+}

@@ -1,0 +1,66 @@
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::{Buffer, DType, Number, cast_into};
+
+/// An immutable array of numbers whose type is known at run time. Clones share the memory.
+#[derive(Clone, Debug)]
+pub struct Values {
+    dtype: DType,
+    bytes: Arc<Buffer<u8>>,
+}
+
+impl Values {
+    /// Takes the bytes of `buffer` as numbers of type `dtype`.
+    pub fn new<T: Pod>(dtype: DType, buffer: Buffer<T>) -> Self {
+        Self { dtype, bytes: Arc::new(buffer.into_bytes()) }
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    pub fn len(&self) -> usize {
+        self.bytes.len() / self.dtype.width()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The numbers as `T`, which must be as wide as they are.
+    #[inline]
+    pub fn as_slice<T: Pod>(&self) -> &[T] {
+        assert_eq!(size_of::<T>(), self.dtype.width());
+        bytemuck::cast_slice(&self.bytes)
+    }
+
+    /// Converts each number as C++ does.
+    pub fn cast(&self, to: DType) -> Self {
+        let from = self.dtype;
+        let between_integers = !from.is_float() && !to.is_float() && to != DType::Bool;
+        if from == to || (between_integers && from.width() == to.width()) {
+            return Self { dtype: to, bytes: Arc::clone(&self.bytes) };
+        }
+        let mut out = Buffer::<u8>::scratch(self.len() * to.width());
+        cast_into(from, self.bytes(), to, &mut out);
+        Self::new(to, out)
+    }
+}
+
+impl<T: Number> From<Buffer<T>> for Values {
+    fn from(buffer: Buffer<T>) -> Self {
+        Self::new(T::DTYPE, buffer)
+    }
+}
+
+impl<T: Number> From<&[T]> for Values {
+    fn from(numbers: &[T]) -> Self {
+        Buffer::from(numbers).into()
+    }
+}

@@ -1,0 +1,86 @@
+//! Finds a function by its name.
+
+use std::ops::RangeInclusive;
+
+use skirret_column::{DType, did_you_mean};
+
+use super::term::Term;
+use super::{Compiler, Typed};
+use crate::kernels::MathFunction;
+use crate::program::ListOp;
+
+const NAMESPACES: [&str; 3] = ["ROOT::VecOps::", "VecOps::", "std::"];
+
+type Lowering = fn(&mut Compiler, &[Term]) -> Typed<Term>;
+
+/// Each with the numbers of arguments that it takes. Plain `<cmath>` functions are not listed.
+static FUNCTIONS: &[(&str, RangeInclusive<usize>, Lowering)] = &[
+    ("Sum", 1..=1, |c, args| c.sum(&args[0])),
+    ("Any", 1..=1, |c, args| c.any(&args[0])),
+    ("All", 1..=1, |c, args| c.all(&args[0])),
+    ("Min", 1..=1, |c, args| c.extreme(ListOp::ArgMin, "Min", &args[0])),
+    ("Max", 1..=1, |c, args| c.extreme(ListOp::ArgMax, "Max", &args[0])),
+    ("ArgMin", 1..=1, |c, args| c.arg_extreme(ListOp::ArgMin, "ArgMin", &args[0])),
+    ("ArgMax", 1..=1, |c, args| c.arg_extreme(ListOp::ArgMax, "ArgMax", &args[0])),
+    ("Take", 2..=3, Compiler::take_function),
+    ("Combinations", 2..=2, |c, args| c.combinations(&args[0], &args[1])),
+    ("Concatenate", 2..=2, |c, args| c.concatenate(&args[0], &args[1])),
+    ("DeltaPhi", 2..=3, Compiler::delta_phi),
+    ("DeltaR", 4..=5, Compiler::delta_r),
+    ("DeltaR2", 4..=5, Compiler::delta_r2),
+    ("InvariantMass", 4..=4, Compiler::invariant_mass),
+    ("InvariantMasses", 8..=8, Compiler::invariant_masses),
+    ("abs", 1..=1, Compiler::abs),
+    ("min", 2..=2, |c, args| c.min_or_max("min", args)),
+    ("max", 2..=2, |c, args| c.min_or_max("max", args)),
+    ("hypot", 2..=3, Compiler::hypot),
+    ("ldexp", 2..=2, Compiler::ldexp),
+    ("scalbn", 2..=2, Compiler::ldexp),
+    ("ilogb", 1..=1, Compiler::ilogb),
+    ("lround", 1..=1, |c, args| Ok(c.rounded_to_long("round", args))),
+    ("llround", 1..=1, |c, args| Ok(c.rounded_to_long("round", args))),
+    ("lrint", 1..=1, |c, args| Ok(c.rounded_to_long("rint", args))),
+    ("llrint", 1..=1, |c, args| Ok(c.rounded_to_long("rint", args))),
+    ("isnan", 1..=1, Compiler::is_nan),
+    ("isinf", 1..=1, Compiler::is_infinite),
+    ("isfinite", 1..=1, Compiler::is_finite),
+    ("signbit", 1..=1, Compiler::sign_bit),
+];
+
+impl Compiler {
+    pub(super) fn call(&mut self, qualified: &str, args: &[Term]) -> Typed<Term> {
+        let name = NAMESPACES
+            .iter()
+            .find_map(|prefix| qualified.strip_prefix(prefix))
+            .unwrap_or(qualified);
+        if let Some((_, arity, lower)) = FUNCTIONS.iter().find(|(known, ..)| *known == name) {
+            check_arity(name, arity.clone(), args)?;
+            return lower(self, args);
+        }
+        if let Some(function) = MathFunction::named(name) {
+            check_arity(name, function.arity()..=function.arity(), args)?;
+            return Ok(self.map(args, &mut |this, numbers| this.math(name, numbers)));
+        }
+        // C's spelling of the float overloads, such as `sqrtf`.
+        if let Some(base) =
+            name.strip_suffix('f').filter(|base| MathFunction::named(base).is_some())
+        {
+            let to_float = |arg| self.converted(arg, DType::F32, name);
+            let floats: Vec<Term> = args.iter().map(to_float).collect::<Typed<_>>()?;
+            return self.call(base, &floats);
+        }
+        let known = FUNCTIONS.iter().map(|(known, ..)| *known).chain(MathFunction::names());
+        let last_part = name.rsplit("::").next().unwrap_or(name);
+        Err(format!("unknown function \"{qualified}\"{}", did_you_mean(last_part, known)))
+    }
+}
+
+pub(super) fn check_arity(name: &str, allowed: RangeInclusive<usize>, args: &[Term]) -> Typed<()> {
+    let wanted = match (*allowed.start(), *allowed.end()) {
+        _ if allowed.contains(&args.len()) => return Ok(()),
+        (1, 1) => "1 argument".into(),
+        (least, most) if least == most => format!("{least} arguments"),
+        (least, most) => format!("{least} or {most} arguments"),
+    };
+    Err(format!("{name} takes {wanted}, not {}", args.len()))
+}

@@ -1,0 +1,182 @@
+//! Picking items from lists: indices, masks, `Take` and the methods of `RVec`.
+
+use skirret_column::{DType, did_you_mean};
+
+use super::functions::check_arity;
+use super::term::{List, Shape, Term};
+use super::{Compiler, Typed};
+use crate::fault::Cause;
+use crate::program::{Arithmetic, Comparison, Constant, ListOp, Op, Reg};
+
+/// What an index out of range gives.
+#[derive(Clone, Copy)]
+pub(super) enum Otherwise<'a> {
+    Fault(Cause),
+    Default(&'a Term),
+}
+
+impl Compiler {
+    pub(super) fn index(&mut self, target: &Term, index: &Term) -> Typed<Term> {
+        if let (Shape::Tuple(members), Shape::Number(number)) = (&target.shape, &index.shape)
+            && let Some(constant) = self.asm.as_constant(*number)
+            && let Some(member) = members.get(constant.cast(DType::U64).get::<u64>() as usize)
+        {
+            let faults = self.merge([target.faults, index.faults, member.faults]);
+            return Ok(Term { shape: member.shape.clone(), faults });
+        }
+        let list = self.need_list(target, "`[]`")?;
+        if index.is_list() {
+            self.masked(&list, index)
+        } else {
+            Ok(self.item(&list, index, Otherwise::Fault(Cause::IndexOutOfRange)))
+        }
+    }
+
+    /// A list as an index is always a mask, whatever its type.
+    fn masked(&mut self, list: &List, mask: &Term) -> Typed<Term> {
+        let mask_faults = self.all_faults(mask);
+        let mask = self.need_list_of_numbers(mask, "a mask")?;
+        let unequal = self.require_equal_lengths(mask.offsets, list.offsets);
+        let truths = List { items: self.cast(&mask.items, DType::Bool), ..mask };
+        let keep = self.laid_out(&truths, list.offsets, None).number();
+        let offsets = self.asm.list(ListOp::MaskLists, &[list.offsets, keep]);
+        let kept = self.asm.emit(Op::Nonzero, &[keep], DType::U32);
+        let faults = self.merge([list.faults, mask_faults, unequal]);
+        Ok(Term::list(offsets, self.take(&list.items, kept), faults))
+    }
+
+    /// One item of each list.
+    pub(super) fn item(&mut self, list: &List, index: &Term, otherwise: Otherwise) -> Term {
+        let bounds = (self.starts(list.offsets), self.lengths(list.offsets));
+        let mut item = self.look_up(&list.items, bounds, index, otherwise);
+        item.faults = self.merge([list.faults, item.faults]);
+        item
+    }
+
+    /// For each `index`, that item of the list with the matching start and length.
+    fn look_up(
+        &mut self,
+        items: &Term,
+        (starts, lengths): (Reg, Reg),
+        index: &Term,
+        otherwise: Otherwise,
+    ) -> Term {
+        let position = self.saturated(index.number());
+        let is_inside = self.asm.compare(Comparison::Less, position, lengths);
+        let position = self.asm.arithmetic(Arithmetic::Add, starts, position);
+        let nowhere = self.asm.constant(Constant::of(u32::MAX));
+        let position = self.asm.select(is_inside, position, nowhere);
+        let found = self.take(items, position);
+        let (mut found, outside) = match otherwise {
+            Otherwise::Fault(cause) => (found, self.require(is_inside, cause)),
+            Otherwise::Default(default) => {
+                // As an argument, the default is computed even where it is not used.
+                (self.select(is_inside, &found, default), self.thrown(default.faults))
+            }
+        };
+        found.faults = self.merge([index.faults, found.faults, outside]);
+        found
+    }
+
+    /// A number as the `size_t` that C++ makes of it, in 32 bits: whatever is longer than any list
+    /// stays so.
+    pub(super) fn saturated(&mut self, number: Reg) -> Reg {
+        let dtype = self.asm.dtype(number);
+        if !dtype.is_float() && dtype.width() <= 4 {
+            return self.asm.cast(number, DType::U32);
+        }
+        if dtype == DType::U64
+            && let Some(narrow) = self.asm.before_cast(number, DType::U32)
+        {
+            return narrow;
+        }
+        let wide = self.asm.cast(number, DType::U64);
+        let highest = self.asm.number(u32::MAX.into(), DType::U64);
+        let fits = self.asm.compare(Comparison::Less, wide, highest);
+        let clamped = self.asm.select(fits, wide, highest);
+        self.asm.cast(clamped, DType::U32)
+    }
+
+    fn default_for(
+        &mut self,
+        list: &List,
+        default: Option<&Term>,
+        user: &str,
+    ) -> Typed<Option<Term>> {
+        let Some(default) = default else { return Ok(None) };
+        let (wanted, given) = (self.term_type(&list.items), self.term_type(default));
+        if wanted.depth != given.depth {
+            return Err(format!("the default of {user} must be {wanted}, not {given}"));
+        }
+        Ok(Some(self.cast(default, wanted.dtype)))
+    }
+
+    /// `Take(v, indices)` and `Take(v, count)`, each with or without a default.
+    pub(super) fn take_function(&mut self, args: &[Term]) -> Typed<Term> {
+        let list = self.need_list(&args[0], "Take")?;
+        let default = self.default_for(&list, args.get(2), "Take")?;
+        let indices = match args[1].is_list() {
+            true => self.need_list_of_numbers(&args[1], "the second argument of Take")?,
+            false => self.first_or_last(&list, &args[1], default.is_some()),
+        };
+        let owners = self.owners(indices.offsets);
+        let (starts, lengths) = (self.starts(list.offsets), self.lengths(list.offsets));
+        let bounds = (self.asm.gather(starts, owners), self.asm.gather(lengths, owners));
+        let default = default.map(|default| self.take(&default, owners));
+        let otherwise =
+            default.as_ref().map_or(Otherwise::Fault(Cause::IndexOutOfRange), Otherwise::Default);
+        let items = self.look_up(&list.items, bounds, &indices.items, otherwise);
+        Ok(Term::list(indices.offsets, items, self.merge([list.faults, indices.faults])))
+    }
+
+    /// The indices of the first `count` items, or of the last ones if it is negative.
+    fn first_or_last(&mut self, list: &List, count: &Term, may_overrun: bool) -> List {
+        let signed = self.asm.cast(count.number(), DType::I32);
+        let (from_end, magnitude) = (self.is_negative(signed), self.integer_abs(signed));
+        let (mut taken, lengths) =
+            (self.asm.cast(magnitude, DType::U32), self.lengths(list.offsets));
+        let zero = self.asm.number(0, DType::U32);
+        // Too long a count wraps around here, to indices that are out of range.
+        let surplus = self.asm.arithmetic(Arithmetic::Subtract, lengths, taken);
+        let firsts = self.asm.select(from_end, surplus, zero);
+        let mut too_few = None;
+        if !may_overrun {
+            let suffices = self.asm.compare(Comparison::LessOrEqual, taken, lengths);
+            too_few = self.require(suffices, Cause::TooFewItems);
+            taken = self.asm.select(suffices, taken, zero);
+        }
+        let offsets = self.offsets_for(taken);
+        let items = self.asm.list(ListOp::Runs, &[offsets, firsts]).into();
+        List { offsets, items, faults: self.merge([count.faults, too_few]) }
+    }
+
+    pub(super) fn method(&mut self, name: &str, target: &Term, args: &[Term]) -> Typed<Term> {
+        const METHODS: [&str; 5] = ["size", "empty", "at", "front", "back"];
+        if !METHODS.contains(&name) {
+            let (target, hint) = (self.term_type(target), did_you_mean(name, METHODS));
+            return Err(format!("{target} has no method \"{name}\"{hint}"));
+        }
+        let user = format!("`.{name}()`");
+        check_arity(&user, if name == "at" { 1..=2 } else { 0..=0 }, args)?;
+        let list = self.need_list(target, &user)?;
+        let lengths = self.lengths(list.offsets);
+        let (zero, one) = (self.asm.number(0, DType::U32), self.asm.number(1, DType::U32));
+        let throw = Otherwise::Fault(Cause::CheckedIndexOutOfRange);
+        Ok(match name {
+            "size" => Term::numbers(self.asm.cast(lengths, DType::U64), list.faults),
+            "empty" => {
+                Term::numbers(self.asm.compare(Comparison::Equal, lengths, zero), list.faults)
+            }
+            "front" => self.item(&list, &zero.into(), throw),
+            "back" => {
+                let last = self.asm.arithmetic(Arithmetic::Subtract, lengths, one);
+                self.item(&list, &last.into(), throw)
+            }
+            _ => {
+                self.need_number(&args[0], &user)?;
+                let default = self.default_for(&list, args.get(1), &user)?;
+                self.item(&list, &args[0], default.as_ref().map_or(throw, Otherwise::Default))
+            }
+        })
+    }
+}

@@ -1,0 +1,191 @@
+//! Operators, with the conversions that C++ applies to their operands.
+
+use skirret_column::DType;
+
+use super::term::Term;
+use super::{Compiler, Typed};
+use crate::fault::{Cause, STICKS, THROWS};
+use crate::program::{Arithmetic, Comparison, FaultOp, Reg};
+use crate::syntax::{Binary, Unary};
+
+/// Nothing narrower than `int` takes part in arithmetic.
+pub(super) fn promoted(dtype: DType) -> DType {
+    if dtype.width() < 4 { DType::I32 } else { dtype }
+}
+
+/// The usual arithmetic conversions.
+fn arithmetic_type(a: DType, b: DType) -> DType {
+    let (a, b) = (promoted(a), promoted(b));
+    let rank = |dtype: &DType| (dtype.is_float(), dtype.width(), dtype.is_unsigned());
+    std::cmp::max_by_key(a, b, rank)
+}
+
+/// `std::common_type`, which is also the type of `?:`.
+pub(super) fn common_type(a: DType, b: DType) -> DType {
+    if a == b { a } else { arithmetic_type(a, b) }
+}
+
+impl Compiler {
+    fn balanced(&mut self, left: Reg, right: Reg) -> (Reg, Reg) {
+        let dtype = arithmetic_type(self.asm.dtype(left), self.asm.dtype(right));
+        (self.asm.cast(left, dtype), self.asm.cast(right, dtype))
+    }
+
+    pub(super) fn arithmetic(&mut self, op: Arithmetic, left: Reg, right: Reg) -> Reg {
+        let (left, right) = self.balanced(left, right);
+        self.asm.arithmetic(op, left, right)
+    }
+
+    pub(super) fn compare(&mut self, op: Comparison, left: Reg, right: Reg) -> Reg {
+        let (left, right) = self.balanced(left, right);
+        self.asm.compare(op, left, right)
+    }
+
+    pub(super) fn is_negative(&mut self, number: Reg) -> Reg {
+        let zero = self.asm.number(0, DType::I32);
+        self.compare(Comparison::Less, number, zero)
+    }
+
+    pub(super) fn negated(&mut self, number: Reg) -> Reg {
+        // Subtracting from zero would lose the sign of a floating-point zero.
+        let minus_one = self.asm.number(-1, DType::I32);
+        self.arithmetic(Arithmetic::Multiply, number, minus_one)
+    }
+
+    fn need_integers(&self, operands: &[Term]) -> Typed<()> {
+        match operands.iter().find(|operand| self.dtype_of(operand).is_float()) {
+            Some(float) => {
+                Err(format!("this operator needs integers, not {}", self.term_type(float)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn unary(&mut self, operator: Unary, operand: &Term) -> Typed<Term> {
+        let operands = std::slice::from_ref(operand);
+        if operator == Unary::Complement {
+            self.need_integers(operands)?;
+        }
+        let dtype = self.dtype_of(operand);
+        let result = self.map(operands, &mut |this, numbers| match operator {
+            Unary::Plus => this.asm.cast(numbers[0], promoted(dtype)),
+            Unary::Minus => this.negated(numbers[0]),
+            Unary::Complement => {
+                let all_bits = this.asm.number(-1, DType::I32);
+                this.arithmetic(Arithmetic::Xor, numbers[0], all_bits)
+            }
+            Unary::Not => {
+                let truth = this.asm.cast(numbers[0], DType::Bool);
+                this.asm.not(truth)
+            }
+        });
+        // RVec's unary operators work in place, so a list keeps its type.
+        Ok(if operand.is_list() { self.cast(&result, dtype) } else { result })
+    }
+
+    pub(super) fn binary(&mut self, operator: Binary, operands: &[Term]) -> Typed<Term> {
+        use Binary::*;
+        if matches!(operator, Remainder | ShiftLeft | ShiftRight | BitAnd | BitOr | BitXor) {
+            self.need_integers(operands)?;
+        }
+        let result = self.zip(operands, &mut |this, numbers| {
+            this.on_numbers(operator, &numbers[0], &numbers[1])
+        });
+        // ROOT's masks are lists of `int`.
+        let is_mask = result.is_list() && self.dtype_of(&result) == DType::Bool;
+        Ok(if is_mask { self.cast(&result, DType::I32) } else { result })
+    }
+
+    fn on_numbers(&mut self, operator: Binary, left: &Term, right: &Term) -> Term {
+        let (a, b) = (left.number(), right.number());
+        let result = match operator {
+            Binary::And => return self.logical(Arithmetic::And, left, right, STICKS),
+            Binary::Or => return self.logical(Arithmetic::Or, left, right, STICKS),
+            Binary::BitAnd | Binary::BitOr => {
+                let op = if operator == Binary::BitAnd { Arithmetic::And } else { Arithmetic::Or };
+                if self.is_zero_or_one(a) && self.is_zero_or_one(b) {
+                    let truth = self.logical(op, left, right, THROWS);
+                    return self
+                        .cast(&truth, arithmetic_type(self.asm.dtype(a), self.asm.dtype(b)));
+                }
+                self.arithmetic(op, a, b)
+            }
+            Binary::Divide => return self.division(Arithmetic::Divide, left, right),
+            Binary::Remainder => return self.division(Arithmetic::Remainder, left, right),
+            Binary::Add => self.arithmetic(Arithmetic::Add, a, b),
+            Binary::Subtract => self.arithmetic(Arithmetic::Subtract, a, b),
+            Binary::Multiply => self.arithmetic(Arithmetic::Multiply, a, b),
+            Binary::BitXor => self.arithmetic(Arithmetic::Xor, a, b),
+            Binary::ShiftLeft => self.shift(Arithmetic::ShiftLeft, a, b),
+            Binary::ShiftRight => self.shift(Arithmetic::ShiftRight, a, b),
+            Binary::Less => self.compare(Comparison::Less, a, b),
+            Binary::LessOrEqual => self.compare(Comparison::LessOrEqual, a, b),
+            Binary::Greater => self.compare(Comparison::Less, b, a),
+            Binary::GreaterOrEqual => self.compare(Comparison::LessOrEqual, b, a),
+            Binary::Equal => self.compare(Comparison::Equal, a, b),
+            Binary::NotEqual => self.compare(Comparison::NotEqual, a, b),
+        };
+        Term::numbers(result, self.merge([left.faults, right.faults]))
+    }
+
+    pub(super) fn is_zero_or_one(&self, number: Reg) -> bool {
+        self.asm.dtype(number) == DType::Bool || self.asm.before_cast(number, DType::Bool).is_some()
+    }
+
+    /// A shift has the type of its left operand alone.
+    fn shift(&mut self, op: Arithmetic, number: Reg, count: Reg) -> Reg {
+        let dtype = promoted(self.asm.dtype(number));
+        let (number, count) = (self.asm.cast(number, dtype), self.asm.cast(count, dtype));
+        self.asm.arithmetic(op, number, count)
+    }
+
+    fn division(&mut self, op: Arithmetic, left: &Term, right: &Term) -> Term {
+        let (dividend, divisor) = self.balanced(left.number(), right.number());
+        let quotient = self.asm.arithmetic(op, dividend, divisor);
+        let mut by_zero = None;
+        if !self.asm.dtype(divisor).is_float() {
+            let mut is_fine = self.asm.cast(divisor, DType::Bool);
+            let is_always_zero =
+                self.asm.as_constant(divisor).is_some_and(|zero| zero.to_f64() == 0.0);
+            if is_always_zero && self.asm.as_constant(dividend).is_none() {
+                is_fine = self.asm.spelled_out(is_fine, dividend);
+            }
+            by_zero = self.require(is_fine, Cause::DivisionByZero);
+        }
+        Term::numbers(quotient, self.merge([left.faults, right.faults, by_zero]))
+    }
+
+    /// Where one side settles the result, garbage on the other does not matter. A fault on the
+    /// right that has any of the bits `always` counts even there.
+    fn logical(&mut self, op: Arithmetic, left: &Term, right: &Term, always: u32) -> Term {
+        let truths = [left, right].map(|side| self.asm.cast(side.number(), DType::Bool));
+        let [left_defers, mut right_defers] =
+            truths.map(|truth| if op == Arithmetic::And { truth } else { self.asm.not(truth) });
+        if let Some(faults) = right.faults {
+            let is_garbage = self.fault_op(FaultOp::Mask, &[faults]);
+            right_defers = self.asm.arithmetic(Arithmetic::Or, right_defers, is_garbage);
+        }
+        let left_faults = self.faults_where(left.faults, right_defers, THROWS);
+        let right_faults = self.faults_where(right.faults, left_defers, always);
+        let result = self.asm.arithmetic(op, truths[0], truths[1]);
+        Term::numbers(result, self.merge([left_faults, right_faults]))
+    }
+
+    pub(super) fn conditional(
+        &mut self,
+        condition: &Term,
+        if_true: &Term,
+        if_false: &Term,
+    ) -> Typed<Term> {
+        let condition = self.converted(condition, DType::Bool, "the condition of `?:`")?;
+        let (first, second) = (self.term_type(if_true), self.term_type(if_false));
+        if first != second && (first.depth > 0 || second.depth > 0) {
+            return Err(format!("the arms of `?:` have different types, {first} and {second}"));
+        }
+        let dtype = common_type(first.dtype, second.dtype);
+        let (if_true, if_false) = (self.cast(if_true, dtype), self.cast(if_false, dtype));
+        let mut chosen = self.select(condition.number(), &if_true, &if_false);
+        chosen.faults = self.merge([condition.faults, chosen.faults]);
+        Ok(chosen)
+    }
+}

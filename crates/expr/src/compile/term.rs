@@ -1,0 +1,285 @@
+//! Values as the compiler sees them, and the operations that work at any depth of lists.
+
+use std::fmt;
+
+use skirret_column::DType;
+
+use super::{Compiler, Typed};
+use crate::fault::{Cause, STICKS};
+use crate::program::{Arithmetic, Comparison, FaultOp, ListOp, Op, Reg};
+
+/// Numbers inside `depth` levels of lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Type {
+    pub dtype: DType,
+    pub depth: usize,
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (open, close) = ("RVec<".repeat(self.depth), ">".repeat(self.depth));
+        write!(formatter, "{open}{}{close}", self.dtype.cpp_name())
+    }
+}
+
+/// An array of values: one for each entry, or one for each item of some lists.
+#[derive(Clone, Debug)]
+pub(super) struct Term {
+    pub shape: Shape,
+    /// A fault code for each value. Those of a list's items are kept with the items.
+    pub faults: Option<Reg>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Shape {
+    /// This may be a constant, except for the items of a list.
+    Number(Reg),
+    List {
+        offsets: Reg,
+        items: Box<Term>,
+    },
+    /// A list whose length is known, member by member. A constant index into it costs nothing.
+    Tuple(Vec<Term>),
+}
+
+/// A term that is known to be a list.
+pub(super) struct List {
+    pub offsets: Reg,
+    pub items: Term,
+    pub faults: Option<Reg>,
+}
+
+impl From<Reg> for Term {
+    fn from(number: Reg) -> Self {
+        Self::numbers(number, None)
+    }
+}
+
+impl Term {
+    pub(super) fn numbers(number: Reg, faults: Option<Reg>) -> Self {
+        Self { shape: Shape::Number(number), faults }
+    }
+
+    pub(super) fn list(offsets: Reg, items: Self, faults: Option<Reg>) -> Self {
+        Self { shape: Shape::List { offsets, items: Box::new(items) }, faults }
+    }
+
+    pub(super) fn is_list(&self) -> bool {
+        !matches!(self.shape, Shape::Number(_))
+    }
+
+    /// The register of a term that is known to be a number.
+    pub(super) fn number(&self) -> Reg {
+        let Shape::Number(number) = self.shape else { unreachable!("a list is not a number") };
+        number
+    }
+}
+
+impl Compiler {
+    pub(super) fn term_type(&self, term: &Term) -> Type {
+        let inner = match &term.shape {
+            Shape::Number(number) => return Type { dtype: self.asm.dtype(*number), depth: 0 },
+            Shape::List { items, .. } => self.term_type(items),
+            Shape::Tuple(members) => self.term_type(&members[0]),
+        };
+        Type { depth: inner.depth + 1, ..inner }
+    }
+
+    pub(super) fn dtype_of(&self, term: &Term) -> DType {
+        self.term_type(term).dtype
+    }
+
+    pub(super) fn need_number(&self, term: &Term, user: &str) -> Typed<Reg> {
+        match term.shape {
+            Shape::Number(number) => Ok(number),
+            _ => Err(format!("{user} needs a single number, not {}", self.term_type(term))),
+        }
+    }
+
+    pub(super) fn need_list(&mut self, term: &Term, user: &str) -> Typed<List> {
+        self.as_list(term)
+            .ok_or_else(|| format!("{user} needs a list, not {}", self.term_type(term)))
+    }
+
+    pub(super) fn need_list_of_numbers(&mut self, term: &Term, user: &str) -> Typed<List> {
+        match self.term_type(term) {
+            Type { depth: 1, .. } => self.need_list(term, user),
+            other => Err(format!("{user} needs a list of numbers, not {other}")),
+        }
+    }
+
+    pub(super) fn as_list(&mut self, term: &Term) -> Option<List> {
+        let (offsets, items) = match &term.shape {
+            Shape::Number(_) => return None,
+            Shape::List { offsets, items } => (*offsets, (**items).clone()),
+            Shape::Tuple(members) => self.interleave(members),
+        };
+        Some(List { offsets, items, faults: term.faults })
+    }
+
+    /// Lays out the members of a tuple as a real list.
+    fn interleave(&mut self, members: &[Term]) -> (Reg, Term) {
+        let len = self.asm.number(members.len() as i64, DType::U32);
+        let offsets = self.offsets_for(len);
+        let (owners, positions) = (self.owners(offsets), self.positions_within(offsets));
+        let mut items = self.take(&members[0], owners);
+        for (member_idx, member) in (0..).zip(members).skip(1) {
+            let member_idx = self.asm.number(member_idx, DType::U32);
+            let is_here = self.asm.compare(Comparison::Equal, positions, member_idx);
+            let spread = self.take(member, owners);
+            items = self.select(is_here, &spread, &items);
+        }
+        (offsets, items)
+    }
+
+    /// The offsets of one list for each entry.
+    pub(super) fn offsets_for(&mut self, lengths: Reg) -> Reg {
+        let lengths = self.for_each_row(lengths);
+        self.asm.list(ListOp::Offsets, &[lengths])
+    }
+
+    pub(super) fn lengths(&mut self, offsets: Reg) -> Reg {
+        self.asm.list(ListOp::Lengths, &[offsets])
+    }
+
+    pub(super) fn starts(&mut self, offsets: Reg) -> Reg {
+        self.asm.list(ListOp::Starts, &[offsets])
+    }
+
+    pub(super) fn owners(&mut self, offsets: Reg) -> Reg {
+        self.asm.list(ListOp::Owners, &[offsets])
+    }
+
+    /// Each item's position in its own list.
+    pub(super) fn positions_within(&mut self, offsets: Reg) -> Reg {
+        let zero = self.asm.number(0, DType::U32);
+        self.asm.list(ListOp::Runs, &[offsets, zero])
+    }
+
+    /// The values at `positions`. One past the end gives zero or an empty list.
+    pub(super) fn take(&mut self, term: &Term, positions: Reg) -> Term {
+        let shape = match &term.shape {
+            Shape::Number(number) => Shape::Number(self.asm.gather(*number, positions)),
+            Shape::List { offsets, items } => {
+                let (offsets, item_positions) = self.take_lists(*offsets, positions);
+                Shape::List { offsets, items: Box::new(self.take(items, item_positions)) }
+            }
+            Shape::Tuple(members) => {
+                Shape::Tuple(members.iter().map(|member| self.take(member, positions)).collect())
+            }
+        };
+        let faults = term.faults.map(|faults| self.fault_op(FaultOp::Gather, &[faults, positions]));
+        Term { shape, faults }
+    }
+
+    /// The offsets of the lists at `positions`, and the positions of their items.
+    pub(super) fn take_lists(&mut self, offsets: Reg, positions: Reg) -> (Reg, Reg) {
+        // Columns of one counter must end up with one register, whichever filters they came by.
+        let mut args = [offsets, positions];
+        if let Some(&[original, earlier]) = self.asm.args_if(offsets, Op::List(ListOp::TakeLists))
+            && let Some(direct) = self.scopes.chained(&mut self.asm, earlier, positions)
+        {
+            args = [original, direct];
+        }
+        let taken = self.asm.list(ListOp::TakeLists, &args);
+        (taken, self.asm.list(ListOp::TakeItems, &[offsets, positions, taken]))
+    }
+
+    /// The items of `list` from `skip` before its start on, cut or overrun to fit `offsets`.
+    pub(super) fn laid_out(&mut self, list: &List, offsets: Reg, skip: Option<Reg>) -> Term {
+        let positions = match skip {
+            None if list.offsets == offsets => return list.items.clone(),
+            None => self.asm.list(ListOp::Align, &[list.offsets, offsets]),
+            Some(skip) => {
+                let starts = self.starts(list.offsets);
+                let firsts = self.asm.arithmetic(Arithmetic::Subtract, starts, skip);
+                self.asm.list(ListOp::Runs, &[offsets, firsts])
+            }
+        };
+        self.take(&list.items, positions)
+    }
+
+    /// For each value, one of two of the same type. The faults of the other are discarded.
+    pub(super) fn select(&mut self, mask: Reg, if_true: &Term, if_false: &Term) -> Term {
+        let inverse = self.asm.not(mask);
+        let true_faults = self.faults_where(if_true.faults, mask, STICKS);
+        let false_faults = self.faults_where(if_false.faults, inverse, STICKS);
+        let faults = self.merge([true_faults, false_faults]);
+        let (Some(first), Some(second)) = (self.as_list(if_true), self.as_list(if_false)) else {
+            return Term::numbers(
+                self.asm.select(mask, if_true.number(), if_false.number()),
+                faults,
+            );
+        };
+        let offsets = if first.offsets == second.offsets {
+            first.offsets
+        } else {
+            let (first, second) = (self.lengths(first.offsets), self.lengths(second.offsets));
+            let lengths = self.asm.select(mask, first, second);
+            self.asm.list(ListOp::Offsets, &[lengths])
+        };
+        let owners = self.owners(offsets);
+        let item_mask = self.asm.gather(mask, owners);
+        let (first, second) =
+            (self.laid_out(&first, offsets, None), self.laid_out(&second, offsets, None));
+        Term::list(offsets, self.select(item_mask, &first, &second), faults)
+    }
+
+    /// Pairs up the numbers of `terms` and applies `combine` to them. A number beside a list
+    /// stands for each of its items, and lists must be equally long.
+    pub(super) fn zip(
+        &mut self,
+        terms: &[Term],
+        combine: &mut dyn FnMut(&mut Self, &[Term]) -> Term,
+    ) -> Term {
+        let lists: Vec<Option<List>> = terms.iter().map(|term| self.as_list(term)).collect();
+        let Some(offsets) = lists.iter().flatten().map(|list| list.offsets).next() else {
+            return combine(self, terms);
+        };
+        let (mut items, mut faults) = (Vec::new(), Vec::new());
+        for (term, list) in terms.iter().zip(&lists) {
+            if let Some(list) = list {
+                faults.extend([list.faults, self.require_equal_lengths(list.offsets, offsets)]);
+                items.push(self.laid_out(list, offsets, None));
+            } else {
+                // Garbage beside an empty list is never used, but a throw happens all the same.
+                faults.push(self.thrown(term.faults));
+                let owners = self.owners(offsets);
+                items.push(self.take(term, owners));
+            }
+        }
+        let faults = self.merge(faults);
+        Term::list(offsets, self.zip(&items, combine), faults)
+    }
+
+    /// Like [`Self::zip`], for a function that uses all its arguments and cannot fail.
+    pub(super) fn map(
+        &mut self,
+        terms: &[Term],
+        function: &mut dyn FnMut(&mut Self, &[Reg]) -> Reg,
+    ) -> Term {
+        self.zip(terms, &mut |this, numbers| {
+            let regs: Vec<Reg> = numbers.iter().map(Term::number).collect();
+            Term::numbers(function(this, &regs), this.merge(numbers.iter().map(|term| term.faults)))
+        })
+    }
+
+    pub(super) fn cast(&mut self, term: &Term, to: DType) -> Term {
+        self.map(std::slice::from_ref(term), &mut |this, numbers| this.asm.cast(numbers[0], to))
+    }
+
+    /// A single number, converted.
+    pub(super) fn converted(&mut self, term: &Term, to: DType, user: &str) -> Typed<Term> {
+        self.need_number(term, user)?;
+        Ok(self.cast(term, to))
+    }
+
+    pub(super) fn require_equal_lengths(&mut self, offsets: Reg, other: Reg) -> Option<Reg> {
+        if offsets == other {
+            return None;
+        }
+        let (lengths, other) = (self.lengths(offsets), self.lengths(other));
+        let are_equal = self.asm.compare(Comparison::Equal, lengths, other);
+        self.require(are_equal, Cause::DifferentLengths)
+    }
+}

@@ -1,0 +1,140 @@
+//! The functions of `ROOT::VecOps` that reduce, combine and join lists.
+
+use skirret_column::DType;
+
+use super::indexing::Otherwise;
+use super::operators::common_type;
+use super::term::{Shape, Term};
+use super::{Compiler, Typed};
+use crate::fault::Cause;
+use crate::program::{Arithmetic, Comparison, ListOp, Op, Reg};
+
+/// Each member of a combination is an array of its own.
+const MAX_COMBINATION_SIZE: u32 = 32;
+
+impl Compiler {
+    /// Gives `reduce` the offsets and the items. Its result depends on every item, so on any fault.
+    fn reduce(
+        &mut self,
+        name: &str,
+        term: &Term,
+        reduce: impl FnOnce(&mut Self, Reg, Reg) -> Reg,
+    ) -> Typed<Term> {
+        let list = self.need_list_of_numbers(term, name)?;
+        Ok(Term::numbers(reduce(self, list.offsets, list.items.number()), self.all_faults(term)))
+    }
+
+    fn count_true(&mut self, offsets: Reg, items: Reg) -> Reg {
+        let mask = self.asm.cast(items, DType::Bool);
+        let kept = self.asm.list(ListOp::MaskLists, &[offsets, mask]);
+        self.lengths(kept)
+    }
+
+    pub(super) fn sum(&mut self, term: &Term) -> Typed<Term> {
+        self.reduce("Sum", term, |this, offsets, items| {
+            let dtype = this.asm.dtype(items);
+            if !this.is_zero_or_one(items) {
+                return this.asm.emit(Op::List(ListOp::Sum), &[offsets, items], dtype);
+            }
+            let count = this.count_true(offsets, items);
+            this.asm.cast(count, if dtype == DType::Bool { DType::U64 } else { dtype })
+        })
+    }
+
+    pub(super) fn any(&mut self, term: &Term) -> Typed<Term> {
+        self.reduce("Any", term, |this, offsets, items| {
+            let count = this.count_true(offsets, items);
+            this.asm.cast(count, DType::Bool)
+        })
+    }
+
+    pub(super) fn all(&mut self, term: &Term) -> Typed<Term> {
+        self.reduce("All", term, |this, offsets, items| {
+            let (count, lengths) = (this.count_true(offsets, items), this.lengths(offsets));
+            this.asm.compare(Comparison::Equal, count, lengths)
+        })
+    }
+
+    pub(super) fn arg_extreme(&mut self, op: ListOp, name: &str, term: &Term) -> Typed<Term> {
+        self.reduce(name, term, |this, offsets, items| {
+            let position = this.asm.list(op, &[offsets, items]);
+            this.asm.cast(position, DType::U64)
+        })
+    }
+
+    pub(super) fn extreme(&mut self, op: ListOp, name: &str, term: &Term) -> Typed<Term> {
+        let (position, list) = (self.arg_extreme(op, name, term)?, self.need_list(term, name)?);
+        Ok(self.item(&list, &position, Otherwise::Fault(Cause::EmptyList)))
+    }
+
+    pub(super) fn combinations(&mut self, first: &Term, second: &Term) -> Typed<Term> {
+        let (offsets, members) = match (self.as_list(first), self.as_list(second)) {
+            (Some(list), None) => self.choices(list.offsets, second.number())?,
+            (Some(first), Some(second)) => {
+                let (first, second) = (self.lengths(first.offsets), self.lengths(second.offsets));
+                self.all_pairs(first, second)
+            }
+            (None, None) => {
+                let (first, second) =
+                    (self.saturated(first.number()), self.saturated(second.number()));
+                self.all_pairs(first, second)
+            }
+            (None, Some(_)) => {
+                return Err("Combinations takes the list first, then the size".into());
+            }
+        };
+        let as_indices =
+            |member| Term::list(offsets, self.asm.cast(member, DType::U64).into(), None);
+        let shape = Shape::Tuple(members.into_iter().map(as_indices).collect());
+        Ok(Term { shape, faults: self.merge([first.faults, second.faults]) })
+    }
+
+    fn choices(&mut self, offsets: Reg, size: Reg) -> Typed<(Reg, Vec<Reg>)> {
+        let size = self.asm.as_constant(size).map(|constant| constant.to_f64() as u32);
+        let Some(k @ 1..=MAX_COMBINATION_SIZE) = size else {
+            return Err(format!(
+                "the size of Combinations must be a constant from 1 to {MAX_COMBINATION_SIZE}"
+            ));
+        };
+        let lengths = self.lengths(offsets);
+        let counts = self.asm.list(ListOp::CountChoices { k }, &[lengths]);
+        let offsets = self.offsets_for(counts);
+        let member = |member| self.asm.list(ListOp::Choices { k, member }, &[lengths, offsets]);
+        Ok((offsets, (0..k).map(member).collect()))
+    }
+
+    /// The second index runs fastest.
+    fn all_pairs(&mut self, first_lengths: Reg, second_lengths: Reg) -> (Reg, Vec<Reg>) {
+        let wide = self.asm.cast(first_lengths, DType::U64);
+        let counts = self.arithmetic(Arithmetic::Multiply, wide, second_lengths);
+        let counts = self.saturated(counts);
+        let offsets = self.offsets_for(counts);
+        let (owners, positions) = (self.owners(offsets), self.positions_within(offsets));
+        let period = self.asm.gather(second_lengths, owners);
+        let member = |op| self.asm.arithmetic(op, positions, period);
+        (offsets, [Arithmetic::Divide, Arithmetic::Remainder].map(member).into())
+    }
+
+    pub(super) fn concatenate(&mut self, first: &Term, second: &Term) -> Typed<Term> {
+        let (first_type, second_type) = (self.term_type(first), self.term_type(second));
+        if first_type.depth != second_type.depth {
+            return Err(format!("Concatenate cannot join {first_type} and {second_type}"));
+        }
+        let dtype = common_type(first_type.dtype, second_type.dtype);
+        let (first, second) = (self.cast(first, dtype), self.cast(second, dtype));
+        let (first, second) =
+            (self.need_list(&first, "Concatenate")?, self.need_list(&second, "Concatenate")?);
+
+        let (first_lengths, second_lengths) =
+            (self.lengths(first.offsets), self.lengths(second.offsets));
+        let lengths = self.asm.arithmetic(Arithmetic::Add, first_lengths, second_lengths);
+        let offsets = self.offsets_for(lengths);
+        let (owners, positions) = (self.owners(offsets), self.positions_within(offsets));
+        let seams = self.asm.gather(first_lengths, owners);
+        let is_first = self.asm.compare(Comparison::Less, positions, seams);
+        let from_first = self.laid_out(&first, offsets, None);
+        let from_second = self.laid_out(&second, offsets, Some(first_lengths));
+        let items = self.select(is_first, &from_first, &from_second);
+        Ok(Term::list(offsets, items, self.merge([first.faults, second.faults])))
+    }
+}

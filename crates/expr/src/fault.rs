@@ -1,0 +1,78 @@
+//! Values that could not be computed.
+//!
+//! Both arms of `?:` and `&&` are evaluated for the whole batch, so `v[0]` of an empty list cannot
+//! fail on the spot. An array that may hold such values has an array of fault codes beside it,
+//! which travels with the values. A fault is an error only once it reaches a filter or a result.
+
+use std::fmt;
+
+/// Set in the code of a fault at which ROOT throws, where for the others it computes garbage.
+pub(crate) const THROWS: u32 = 1 << 30;
+/// Set in the code of a fault that no guard can discard any more.
+pub(crate) const STICKS: u32 = 1 << 31;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Cause {
+    IndexOutOfRange,
+    CheckedIndexOutOfRange,
+    EmptyList,
+    TooFewItems,
+    DifferentLengths,
+    DivisionByZero,
+}
+
+impl Cause {
+    pub(crate) fn throws(self) -> bool {
+        matches!(self, Self::CheckedIndexOutOfRange | Self::TooFewItems | Self::DifferentLengths)
+    }
+
+    /// Whether `ignore_bounds` turns it into a zero.
+    pub(crate) fn is_out_of_bounds(self) -> bool {
+        matches!(self, Self::IndexOutOfRange | Self::EmptyList)
+    }
+}
+
+/// What can go wrong in one piece of an expression.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Site {
+    pub cause: Cause,
+    pub text: String,
+}
+
+impl Site {
+    /// Zero means no fault. Of two faults the higher code survives, so the earlier site has it.
+    pub(crate) fn code(&self, site_idx: usize) -> u32 {
+        (THROWS - 1 - site_idx as u32) | if self.cause.throws() { THROWS } else { 0 }
+    }
+
+    pub(crate) fn idx_of(code: u32) -> usize {
+        (THROWS - 1 - code % THROWS) as usize
+    }
+}
+
+/// A value that could not be computed, and was needed.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// The entry's position in its batch.
+    pub row: usize,
+    pub(crate) site: Site,
+    pub(crate) consumer: String,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Site { cause, text } = &self.site;
+        let problem = match cause {
+            Cause::IndexOutOfRange | Cause::CheckedIndexOutOfRange => "an index is out of range",
+            Cause::EmptyList => "the list is empty",
+            Cause::TooFewItems => "the count is out of range for the list",
+            Cause::DifferentLengths => "the lists have different lengths",
+            Cause::DivisionByZero => "integer division by zero",
+        };
+        write!(formatter, "{problem} in `{text}`, which {} needs", self.consumer)?;
+        if cause.is_out_of_bounds() {
+            write!(formatter, "; guard it with a filter, or pass ignore_bounds=True to get 0")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! The functions of `<cmath>`.
+//!
+//! The common transcendental ones are vectorised, and are within 1 ULP of the exact value. A float
+//! goes through a cheaper double kernel and is then rounded, which costs as much as a float kernel
+//! and is nearly always correctly rounded. The other functions are called for each element.
+
+use elem_simd_math::f64x::{u10, u35};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd};
+use libm::Libm;
+use skirret_column::{DType, Values, simd};
+
+use super::map::{by_blocks, map1, map2, map3};
+use crate::program::Slot;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct MathFunction(usize);
+
+impl MathFunction {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        FUNCTIONS.iter().position(|function| function.name == name).map(Self)
+    }
+
+    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+        FUNCTIONS.iter().map(|function| function.name).filter(|name| !name.contains(' '))
+    }
+
+    pub(crate) fn arity(self) -> usize {
+        FUNCTIONS[self.0].arity
+    }
+
+    pub(super) fn apply(self, args: &[&Slot], dtype: DType) -> Values {
+        let function = &FUNCTIONS[self.0];
+        if dtype == DType::F32 { (function.float)(args) } else { (function.double)(args) }
+    }
+}
+
+struct Function {
+    name: &'static str,
+    arity: usize,
+    float: fn(&[&Slot]) -> Values,
+    double: fn(&[&Slot]) -> Values,
+}
+
+/// A function that is written for one element, of type `T`.
+macro_rules! each {
+    ($name:literal, |$a:ident| $body:expr) => { each!($name, 1, map1, |$a| $body) };
+    ($name:literal, |$a:ident, $b:ident| $body:expr) => { each!($name, 2, map2, |$a, $b| $body) };
+    ($name:literal, $arity:literal, $map:ident, |$($arg:ident),+| $body:expr) => {
+        Function {
+            name: $name,
+            arity: $arity,
+            float: |args| {
+                type T = f32;
+                $map(args, |$($arg: T),+| -> T { $body }).into()
+            },
+            double: |args| {
+                type T = f64;
+                $map(args, |$($arg: T),+| -> T { $body }).into()
+            },
+        }
+    };
+}
+
+/// A function with vector kernels: one for floats, one for doubles, and a method to fall back on.
+macro_rules! vector {
+    ($name:literal, $for_float:path, $for_double:path, $method:ident($($arg:ident),+)) => {
+        Function {
+            name: $name,
+            arity: [$(stringify!($arg)),+].len(),
+            float: |args| in_double(args, vector!(@kernel $for_float, $method($($arg),+))),
+            double: vector!(@kernel $for_double, $method($($arg),+)),
+        }
+    };
+    (@kernel $kernel:path, $method:ident($($arg:ident),+)) => {{
+        struct This;
+        impl Kernel<{ [$(stringify!($arg)),+].len() }> for This {
+            #[inline(always)]
+            fn lanes<S: Simd>(simd: S, args: &[S::f64s]) -> S::f64s {
+                let &[$($arg),+] = args else { unreachable!() };
+                $kernel(simd, $($arg),+)
+            }
+
+            fn one(args: &[f64]) -> f64 {
+                let &[$($arg),+] = args else { unreachable!() };
+                f64::$method($($arg),+)
+            }
+        }
+        This::apply
+    }};
+}
+
+static FUNCTIONS: &[Function] = &[
+    // The deterministic kernels give a value that does not depend on its neighbours in the batch.
+    vector!("sin", u35::sin_deterministic, u10::sin_deterministic, sin(x)),
+    vector!("cos", u35::cos_deterministic, u10::cos_deterministic, cos(x)),
+    vector!("tan", u35::tan_deterministic, u10::tan_deterministic, tan(x)),
+    vector!("asin", u35::asin, u10::asin, asin(x)),
+    vector!("acos", u35::acos, u10::acos, acos(x)),
+    vector!("atan", u35::atan, u10::atan, atan(x)),
+    vector!("atan2", u35::atan2, u10::atan2, atan2(y, x)),
+    vector!("sinh", u35::sinh, u10::sinh, sinh(x)),
+    vector!("cosh", u35::cosh, u10::cosh, cosh(x)),
+    vector!("tanh", u35::tanh, u10::tanh, tanh(x)),
+    vector!("exp", u10::exp, u10::exp, exp(x)),
+    vector!("log", u35::log, u10::log, ln(x)),
+    each!("sqrt", |x| x.sqrt()),
+    each!("fabs", |x| x.abs()),
+    each!("floor", |x| x.floor()),
+    each!("ceil", |x| x.ceil()),
+    each!("trunc", |x| x.trunc()),
+    each!("round", |x| x.round()),
+    each!("rint", |x| x.round_ties_even()),
+    each!("nearbyint", |x| x.round_ties_even()),
+    each!("copysign", |x, y| x.copysign(y)),
+    each!("fmin", |x, y| x.min(y)),
+    each!("fmax", |x, y| x.max(y)),
+    each!("fdim", |x, y| if x <= y { 0.0 } else { x - y }),
+    each!("fma", 3, map3, |x, y, z| x.mul_add(y, z)),
+    // Angles are nearly always in range already, and the division is slow.
+    each!("fmod", |x, y| if x.abs() < y.abs() { x } else { x % y }),
+    each!("remainder", |x, y| Libm::<T>::remainder(x, y)),
+    each!("nextafter", |x, y| Libm::<T>::nextafter(x, y)),
+    each!("ldexp", |x, exponent| Libm::<T>::ldexp(x, exponent as i32)),
+    each!("logb", |x| match x.is_finite() && x != 0.0 {
+        true => Libm::<T>::ilogb(x) as T,
+        false => x.abs().ln(),
+    }),
+    each!("pow", |x, y| x.powf(y)),
+    each!("hypot", |x, y| x.hypot(y)),
+    each!("cbrt", |x| x.cbrt()),
+    each!("exp2", |x| x.exp2()),
+    each!("expm1", |x| x.exp_m1()),
+    each!("log2", |x| x.log2()),
+    each!("log10", |x| x.log10()),
+    each!("log1p", |x| x.ln_1p()),
+    each!("asinh", |x| Libm::<T>::asinh(x)),
+    each!("acosh", |x| Libm::<T>::acosh(x)),
+    each!("atanh", |x| Libm::<T>::atanh(x)),
+    each!("erf", |x| Libm::<T>::erf(x)),
+    each!("erfc", |x| Libm::<T>::erfc(x)),
+    each!("lgamma", |x| Libm::<T>::lgamma(x)),
+    each!("tgamma", |x| Libm::<T>::tgamma(x)),
+    // The very functions that ROOT calls on this machine, for formulas that amplify the last bit.
+    each!("system sin", |x| x.sin()),
+    each!("system cos", |x| x.cos()),
+    each!("system sinh", |x| x.sinh()),
+];
+
+fn in_double(args: &[&Slot], kernel: fn(&[&Slot]) -> Values) -> Values {
+    let widen = |arg: &&Slot| match arg {
+        Slot::Constant(constant) => Slot::Constant(constant.cast(DType::F64)),
+        array => Slot::Values(array.values().cast(DType::F64)),
+    };
+    let widened: Vec<Slot> = args.iter().map(widen).collect();
+    kernel(&widened.iter().collect::<Vec<_>>()).cast(DType::F32)
+}
+
+trait Kernel<const ARITY: usize> {
+    fn lanes<S: Simd>(simd: S, args: &[S::f64s]) -> S::f64s;
+    fn one(args: &[f64]) -> f64;
+
+    fn apply(args: &[&Slot]) -> Values {
+        let result = by_blocks(args, &|out: &mut [f64], operands, range| {
+            let blocks = std::array::from_fn(|idx| operands[idx].block(range.clone()));
+            match simd::level() {
+                #[cfg(target_arch = "x86_64")]
+                Level::Avx512(avx512) => Self::over_vectors(avx512, blocks, out),
+                #[cfg(target_arch = "x86_64")]
+                Level::Avx2(avx2) => Self::over_vectors(avx2, blocks, out),
+                #[cfg(target_arch = "aarch64")]
+                Level::Neon(neon) => Self::over_vectors(neon, blocks, out),
+                // Without fused multiply-add the kernels are slower than the system's functions.
+                _ => (0..out.len()).for_each(|idx| out[idx] = Self::one(&blocks.map(|b| b[idx]))),
+            }
+        });
+        result.into()
+    }
+
+    fn over_vectors<S: Simd>(simd: S, blocks: [&[f64]; ARITY], out: &mut [f64]) {
+        const MOST_LANES: usize = 8;
+        let lanes = S::f64s::LEN;
+        let whole = out.len() - out.len() % lanes;
+        let (body, tail) = out.split_at_mut(whole);
+        Self::over_whole_vectors(simd, blocks, body);
+        if !tail.is_empty() {
+            let (mut padded, mut result) = ([[1.0; MOST_LANES]; ARITY], [0.0; MOST_LANES]);
+            for (padded, block) in padded.iter_mut().zip(blocks) {
+                padded[..tail.len()].copy_from_slice(&block[whole..]);
+            }
+            Self::over_whole_vectors(simd, padded.each_ref().map(|p| &p[..]), &mut result[..lanes]);
+            tail.copy_from_slice(&result[..tail.len()]);
+        }
+    }
+
+    #[inline(never)]
+    fn over_whole_vectors<S: Simd>(simd: S, blocks: [&[f64]; ARITY], out: &mut [f64]) {
+        let lanes = S::f64s::LEN;
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (vector_idx, slots) in out.chunks_exact_mut(lanes).enumerate() {
+                    let mut args = [S::f64s::splat(simd, 0.0); ARITY];
+                    for (arg, block) in args.iter_mut().zip(blocks) {
+                        *arg = S::f64s::from_slice(simd, &block[vector_idx * lanes..][..lanes]);
+                    }
+                    Self::lanes(simd, &args).store_slice(slots);
+                }
+            },
+        );
+    }
+}

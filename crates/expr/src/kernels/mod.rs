@@ -1,0 +1,34 @@
+//! The loops that do the work, each over a whole batch.
+
+mod choices;
+mod elementwise;
+mod faults;
+mod lists;
+mod map;
+mod math;
+mod reduce;
+
+pub(crate) use elementwise::elementwise;
+pub(crate) use faults::first_fault;
+pub(crate) use math::MathFunction;
+use skirret_column::{DType, Selection};
+
+use crate::program::{Op, Slot};
+
+/// Runs an operation that needs only its arguments, unless it would make over `max_items` items.
+pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) -> Option<Slot> {
+    Some(match op {
+        Op::Constant(constant) => Slot::Constant(constant),
+        Op::Fill => Slot::Values(args[0].values_of_len(args[1].len().expect("it is an array"))),
+        Op::Nonzero => Selection::from_mask(args[0].values().as_slice()).into(),
+        Op::Gather => match args {
+            [values, Slot::Identity(_)] => (*values).clone(),
+            [Slot::Identity(_), positions] => (*positions).clone(),
+            _ => Slot::Values(args[1].selection().gather(&args[0].values())),
+        },
+        Op::Elementwise(op) => Slot::Values(elementwise(op, args, dtype)),
+        Op::List(op) => lists::compute(op, args, max_items)?,
+        Op::Fault(op) => faults::compute(op, args),
+        _ => unreachable!("{op:?} needs more than its arguments"),
+    })
+}

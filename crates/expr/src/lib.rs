@@ -1,0 +1,18 @@
+//! C++ expressions, compiled to vector kernels over batches. This crate knows nothing of files.
+//!
+//! [`Expression::parse`] reads the text. A [`Compiler`] types it and lowers it to operations on
+//! flat arrays, sharing whatever expressions have in common. The resulting [`Program`] runs on
+//! one batch at a time.
+
+mod compile;
+mod error;
+mod fault;
+mod kernels;
+mod program;
+mod syntax;
+
+pub use compile::{Compiler, Scope, Type, Value, is_constant_name};
+pub use error::Error;
+pub use fault::Fault;
+pub use program::{Inputs, Output, OutputId, Program, Stop};
+pub use syntax::{Expression, Span};

@@ -1,0 +1,165 @@
+//! Collects instructions. Equal ones share a register, and those on constants run at once.
+
+use std::collections::HashMap;
+
+use skirret_column::DType;
+
+use super::instruction::Instruction;
+use super::run::Step;
+use super::{Arithmetic, Comparison, Constant, Elementwise, ListOp, Op, Reg, Slot};
+use crate::kernels;
+
+#[derive(Default)]
+pub(crate) struct Assembler {
+    instructions: Vec<Instruction>,
+    regs: HashMap<Instruction, Reg>,
+}
+
+impl Assembler {
+    pub(crate) fn emit(&mut self, op: Op, args: &[Reg], dtype: DType) -> Reg {
+        *self.regs.entry(Instruction { op, args: args.to_vec(), dtype }).or_insert_with_key(|new| {
+            self.instructions.push(new.clone());
+            Reg(self.instructions.len() - 1)
+        })
+    }
+
+    pub(crate) fn dtype(&self, reg: Reg) -> DType {
+        self.instructions[reg.0].dtype
+    }
+
+    /// The arguments of the instruction that fills `reg`, if it is an `op`.
+    pub(crate) fn args_if(&self, reg: Reg, op: Op) -> Option<&[Reg]> {
+        let instruction = &self.instructions[reg.0];
+        (instruction.op == op).then_some(&instruction.args)
+    }
+
+    pub(crate) fn as_constant(&self, reg: Reg) -> Option<Constant> {
+        if let Op::Constant(constant) = self.instructions[reg.0].op { Some(constant) } else { None }
+    }
+
+    /// What `reg` was converted from, if that had type `from`.
+    pub(crate) fn before_cast(&self, reg: Reg, from: DType) -> Option<Reg> {
+        let source = self.args_if(reg, Op::Elementwise(Elementwise::Cast))?[0];
+        (self.dtype(source) == from).then_some(source)
+    }
+
+    pub(crate) fn constant(&mut self, constant: Constant) -> Reg {
+        self.emit(Op::Constant(constant), &[], constant.dtype)
+    }
+
+    /// A small whole number, in the type `dtype`.
+    pub(crate) fn number(&mut self, number: i64, dtype: DType) -> Reg {
+        self.constant(Constant::of(number).cast(dtype))
+    }
+
+    pub(crate) fn elementwise(&mut self, op: Elementwise, args: &[Reg], dtype: DType) -> Reg {
+        let constants: Option<Vec<Slot>> =
+            args.iter().map(|&arg| self.as_constant(arg).map(Slot::Constant)).collect();
+        let Some(constants) = constants else { return self.emit(Op::Elementwise(op), args, dtype) };
+        let result = kernels::elementwise(op, &constants.iter().collect::<Vec<_>>(), dtype);
+        self.constant(Constant::from_bytes(dtype, result.bytes()))
+    }
+
+    pub(crate) fn cast(&mut self, reg: Reg, to: DType) -> Reg {
+        // A mask is a list of `int` to C++, but nobody needs it widened just to test it again.
+        let reg = self.before_cast(reg, DType::Bool).unwrap_or(reg);
+        if self.dtype(reg) == to { reg } else { self.elementwise(Elementwise::Cast, &[reg], to) }
+    }
+
+    pub(crate) fn arithmetic(&mut self, op: Arithmetic, left: Reg, right: Reg) -> Reg {
+        self.elementwise(Elementwise::Arithmetic(op), &[left, right], self.dtype(left))
+    }
+
+    pub(crate) fn not(&mut self, mask: Reg) -> Reg {
+        let one = self.constant(Constant::truth(true));
+        self.arithmetic(Arithmetic::Xor, mask, one)
+    }
+
+    pub(crate) fn compare(&mut self, op: Comparison, left: Reg, right: Reg) -> Reg {
+        let args = self.as_floats(op, left, right).unwrap_or([left, right]);
+        self.elementwise(Elementwise::Compare(op), &args, DType::Bool)
+    }
+
+    /// C++ compares a float with `2.4` in double. The nearest float on the right side of the
+    /// constant gives the same answers, without widening every value.
+    fn as_floats(&mut self, op: Comparison, left: Reg, right: Reg) -> Option<[Reg; 2]> {
+        let bound_is_right = self.as_constant(right).is_some();
+        let (widened, bound) = if bound_is_right { (left, right) } else { (right, left) };
+        let float = self.before_cast(widened, DType::F32)?;
+        let exact = self.as_constant(bound).filter(|bound| bound.dtype == DType::F64)?.to_f64();
+        let rounds_up = match op {
+            Comparison::Less => bound_is_right,
+            Comparison::LessOrEqual => !bound_is_right,
+            Comparison::Equal | Comparison::NotEqual => return None,
+        };
+        let bound = match exact as f32 {
+            nearest if rounds_up && f64::from(nearest) < exact => nearest.next_up(),
+            nearest if !rounds_up && f64::from(nearest) > exact => nearest.next_down(),
+            nearest => nearest,
+        };
+        let bound = self.constant(Constant::of(bound));
+        Some(if bound_is_right { [float, bound] } else { [bound, float] })
+    }
+
+    pub(crate) fn select(&mut self, mask: Reg, if_true: Reg, if_false: Reg) -> Reg {
+        self.elementwise(Elementwise::Select, &[mask, if_true, if_false], self.dtype(if_true))
+    }
+
+    pub(crate) fn gather(&mut self, values: Reg, positions: Reg) -> Reg {
+        if self.as_constant(values).is_some() {
+            return values;
+        }
+        if let Some(mask) = self.before_cast(values, DType::Bool) {
+            let gathered = self.gather(mask, positions);
+            return self.cast(gathered, self.dtype(values));
+        }
+        self.emit(Op::Gather, &[values, positions], self.dtype(values))
+    }
+
+    /// Turns a constant into an array as long as `like`.
+    pub(crate) fn spelled_out(&mut self, reg: Reg, like: Reg) -> Reg {
+        match self.as_constant(reg) {
+            Some(constant) => self.emit(Op::Fill, &[reg, like], constant.dtype),
+            None => reg,
+        }
+    }
+
+    /// A list operation that gives offsets, lengths or positions.
+    pub(crate) fn list(&mut self, op: ListOp, args: &[Reg]) -> Reg {
+        if op == ListOp::Lengths
+            && let Some(lengths) = self.args_if(args[0], Op::List(ListOp::Offsets))
+        {
+            return lengths[0];
+        }
+        self.emit(Op::List(op), args, DType::U32)
+    }
+
+    /// Orders the instructions that the `roots` need, and drops the others.
+    ///
+    /// Each comes just before its first use and is freed after its last, so that few arrays are
+    /// alive at a time and they stay in the processor's cache.
+    pub(crate) fn schedule(&self, roots: &[Reg]) -> Vec<Step> {
+        let mut step_of: Vec<Option<usize>> = vec![None; self.instructions.len()];
+        let (mut steps, mut last_uses) = (Vec::new(), Vec::new());
+        let mut pending: Vec<Reg> = roots.iter().rev().copied().collect();
+        while let Some(&reg) = pending.last() {
+            let Instruction { op, args, dtype } = &self.instructions[reg.0];
+            if let Some(&missing) = args.iter().find(|arg| step_of[arg.0].is_none()) {
+                pending.push(missing);
+                continue;
+            }
+            pending.pop();
+            if step_of[reg.0].is_none() {
+                let args: Vec<usize> = args.iter().filter_map(|arg| step_of[arg.0]).collect();
+                args.iter().for_each(|&arg| last_uses[arg] = steps.len());
+                step_of[reg.0] = Some(steps.len());
+                last_uses.push(steps.len());
+                steps.push(Step { op: *op, args, dtype: *dtype, frees: Vec::new() });
+            }
+        }
+        for (step_idx, last_use) in last_uses.into_iter().enumerate() {
+            steps[last_use].frees.push(step_idx);
+        }
+        steps
+    }
+}

@@ -1,0 +1,170 @@
+//! The instruction set. Each variant's comment starts with its arguments.
+//!
+//! Offsets, lengths and positions are `u32`; masks are `bool`.
+
+use skirret_column::{Buffer, DType, Number, PartId, Values, with_width};
+
+use super::OutputId;
+use crate::kernels::MathFunction;
+
+/// Holds the result of one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Reg(pub(super) usize);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Instruction {
+    pub op: Op,
+    pub args: Vec<Reg>,
+    /// The type of the result.
+    pub dtype: DType,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    /// The positions of all the batch's entries.
+    Entries,
+    Constant(Constant),
+    /// `positions`: these of the numbers of a part.
+    ReadNumbers(PartId),
+    /// `rows`: the whole batch's offsets of a part, unless there are no rows that need them.
+    ReadOffsets(PartId),
+    /// `constant, like`: the constant, as often as `like` has elements.
+    Fill,
+    /// `mask`: the positions at which it is true.
+    Nonzero,
+    /// `values, positions`. A position past the end gives zero.
+    Gather,
+    Elementwise(Elementwise),
+    List(ListOp),
+    Fault(FaultOp),
+    /// `faults, entries`: stops at the first fault, in the name of the consumer of this number.
+    Check(usize),
+    /// `rows, arrays...`: hands the arrays to the caller.
+    Output(OutputId),
+}
+
+/// Any argument of these may be a constant. Those of one operation have the same type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Elementwise {
+    Cast,
+    Arithmetic(Arithmetic),
+    Compare(Comparison),
+    Math(MathFunction),
+    /// `mask, if_true, if_false`.
+    Select,
+}
+
+/// Integers wrap around, and give zero when divided by zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Comparison {
+    Less,
+    LessOrEqual,
+    Equal,
+    NotEqual,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ListOp {
+    /// `lengths`.
+    Offsets,
+    /// `offsets`.
+    Lengths,
+    /// `offsets`: all but the last.
+    Starts,
+    /// `offsets`: for each item, the position of its list.
+    Owners,
+    /// `offsets, firsts`: for each list, consecutive numbers from its first on.
+    Runs,
+    /// `offsets, positions`: the offsets of these lists. A position past the end gives an empty one.
+    TakeLists,
+    /// `offsets, positions, taken_offsets`: the positions of the items of these lists.
+    TakeItems,
+    /// `offsets, other_offsets`: positions that lay out the items like those of the other lists.
+    Align,
+    /// `offsets, mask`: the offsets of the lists with only the items for which the mask is true.
+    MaskLists,
+    /// `offsets, items`: added in order, in their own type.
+    Sum,
+    /// `offsets, items`.
+    ArgMin,
+    /// `offsets, items`.
+    ArgMax,
+    /// `lengths`: the number of ways to choose `k` items.
+    CountChoices { k: u32 },
+    /// `lengths, choice_offsets`: one member of each way to choose `k` items.
+    Choices { k: u32, member: u32 },
+}
+
+/// These give fault codes, or nothing where it is plain that there are no faults.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum FaultOp {
+    /// `is_fine`: this code wherever the mask is false.
+    Require(u32),
+    /// `faults, faults`.
+    Merge,
+    /// `faults, positions`.
+    Gather,
+    /// `faults, is_used`: those whose value is used, and those that have any of these bits.
+    Keep { always: u32 },
+    /// `faults`: a mask of where they are.
+    Mask,
+    /// `faults, offsets`: for each list, a fault of its items.
+    Fold,
+    /// `faults`: makes those that throw stick.
+    Stick,
+}
+
+/// A number that is known before any data is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Constant {
+    pub dtype: DType,
+    /// The number comes first, and zeros follow.
+    bytes: [u8; 8],
+}
+
+impl Constant {
+    pub(crate) fn of<T: Number>(number: T) -> Self {
+        Self::from_bytes(T::DTYPE, bytemuck::bytes_of(&number))
+    }
+
+    pub(crate) fn truth(is_true: bool) -> Self {
+        Self::from_bytes(DType::Bool, &[is_true.into()])
+    }
+
+    pub(crate) fn from_bytes(dtype: DType, number: &[u8]) -> Self {
+        let mut bytes = [0; 8];
+        bytes[..dtype.width()].copy_from_slice(number);
+        Self { dtype, bytes }
+    }
+
+    /// The number as `T`, which must be as wide as it is.
+    pub(crate) fn get<T: Number>(self) -> T {
+        bytemuck::pod_read_unaligned(&self.bytes[..self.dtype.width()])
+    }
+
+    pub(crate) fn to_f64(self) -> f64 {
+        self.cast(DType::F64).get()
+    }
+
+    pub(crate) fn cast(self, to: DType) -> Self {
+        Self::from_bytes(to, self.repeat(1).cast(to).bytes())
+    }
+
+    pub(crate) fn repeat(self, len: usize) -> Values {
+        with_width!(self.dtype, T => Values::new(self.dtype, Buffer::filled(len, self.get::<T>())))
+    }
+}

@@ -1,0 +1,13 @@
+//! Straight-line programs over flat arrays.
+
+mod assembler;
+mod instruction;
+mod run;
+mod slot;
+
+pub(crate) use assembler::Assembler;
+pub(crate) use instruction::{
+    Arithmetic, Comparison, Constant, Elementwise, FaultOp, ListOp, Op, Reg,
+};
+pub use run::{Inputs, Output, OutputId, Program, Stop};
+pub(crate) use slot::Slot;

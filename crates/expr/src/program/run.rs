@@ -1,0 +1,101 @@
+//! Runs a program on one batch.
+
+use skirret_column::{DType, PartId, Selection, Values, max_items};
+
+use super::{Op, Slot};
+use crate::fault::Site;
+use crate::{Fault, kernels};
+
+/// Supplies a batch's columns, as the flat arrays that their layouts name.
+pub trait Inputs {
+    type Error;
+
+    fn num_entries(&self) -> usize;
+    /// The numbers at the `wanted` positions, which are sorted.
+    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values, Self::Error>;
+    fn offsets(&mut self, part: PartId) -> Result<Values, Self::Error>;
+}
+
+/// Outputs are numbered from zero, in the order in which they were asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OutputId(pub usize);
+
+pub struct Output<'a> {
+    pub id: OutputId,
+    /// How many of the batch's entries passed the filters.
+    pub num_rows: usize,
+    pub arrays: &'a [Values],
+}
+
+/// Why a batch was not finished. Some of its outputs may have been delivered.
+#[derive(Debug)]
+pub enum Stop<E> {
+    Input(E),
+    Fault(Fault),
+    /// A list operation would make more items than [`max_items`] allows.
+    TooManyItems,
+}
+
+/// An instruction whose arguments are earlier steps.
+pub(crate) struct Step {
+    pub(super) op: Op,
+    pub(super) args: Vec<usize>,
+    pub(super) dtype: DType,
+    /// The steps whose results nothing needs after this one.
+    pub(super) frees: Vec<usize>,
+}
+
+pub struct Program {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) sites: Vec<Site>,
+    /// What to call each filter and result in a message.
+    pub(crate) consumers: Vec<String>,
+}
+
+impl Program {
+    /// Delivers each output once, and gives the length of the longest array that it took.
+    pub fn run<I: Inputs>(
+        &self,
+        inputs: &mut I,
+        deliver: &mut dyn FnMut(Output),
+    ) -> Result<usize, Stop<I::Error>> {
+        let (mut slots, mut longest) = (Vec::<Slot>::with_capacity(self.steps.len()), 0);
+        for step in &self.steps {
+            let args: Vec<&Slot> = step.args.iter().map(|&arg| &slots[arg]).collect();
+            let result = match step.op {
+                Op::Entries => Slot::Identity(inputs.num_entries()),
+                Op::ReadNumbers(part) => {
+                    Slot::Values(inputs.numbers(part, &args[0].selection()).map_err(Stop::Input)?)
+                }
+                Op::ReadOffsets(_) if args[0].len() == Some(0) => Slot::Values([0u32][..].into()),
+                Op::ReadOffsets(part) => Slot::Values(inputs.offsets(part).map_err(Stop::Input)?),
+                Op::Check(consumer_idx) => match self.first_fault(args[0], args[1], consumer_idx) {
+                    Some(fault) => return Err(Stop::Fault(fault)),
+                    None => Slot::Nothing,
+                },
+                Op::Output(id) => {
+                    let arrays: Vec<Values> = args[1..].iter().map(|arg| arg.values()).collect();
+                    deliver(Output { id, num_rows: args[0].selection().len(), arrays: &arrays });
+                    Slot::Nothing
+                }
+                op => {
+                    let limit = max_items(inputs.num_entries());
+                    kernels::compute(op, &args, step.dtype, limit).ok_or(Stop::TooManyItems)?
+                }
+            };
+            longest = longest.max(result.len().unwrap_or(0));
+            slots.push(result);
+            step.frees.iter().for_each(|&freed| slots[freed] = Slot::Nothing);
+        }
+        Ok(longest)
+    }
+
+    fn first_fault(&self, faults: &Slot, entries: &Slot, consumer_idx: usize) -> Option<Fault> {
+        let (idx, code) = kernels::first_fault(faults)?;
+        Some(Fault {
+            row: entries.selection().position(idx),
+            site: self.sites[Site::idx_of(code)].clone(),
+            consumer: self.consumers[consumer_idx].clone(),
+        })
+    }
+}

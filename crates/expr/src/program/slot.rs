@@ -1,0 +1,71 @@
+use skirret_column::{Buffer, DType, Selection, Values};
+
+use super::Constant;
+
+/// The contents of a register while a batch runs.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Slot {
+    /// Not computed, no longer needed, or an array of fault codes that are all zero.
+    #[default]
+    Nothing,
+    Constant(Constant),
+    Values(Values),
+    /// The positions from zero to this length, which often need not be written down.
+    Identity(usize),
+}
+
+impl Slot {
+    /// The length, unless this fits any.
+    pub(crate) fn len(&self) -> Option<usize> {
+        match self {
+            Self::Nothing | Self::Constant(_) => None,
+            Self::Values(values) => Some(values.len()),
+            Self::Identity(len) => Some(*len),
+        }
+    }
+
+    pub(crate) fn dtype(&self) -> DType {
+        match self {
+            Self::Nothing | Self::Identity(_) => DType::U32,
+            Self::Constant(constant) => constant.dtype,
+            Self::Values(values) => values.dtype(),
+        }
+    }
+
+    /// The array, which the compiler has made sure is not a constant.
+    pub(crate) fn values(&self) -> Values {
+        match self {
+            Self::Values(values) => values.clone(),
+            Self::Identity(len) => Buffer::collect(0..*len as u32).into(),
+            Self::Nothing | Self::Constant(_) => unreachable!("{self:?} has no length"),
+        }
+    }
+
+    /// The array, or a constant repeated `len` times.
+    pub(crate) fn values_of_len(&self, len: usize) -> Values {
+        if let Self::Constant(constant) = self { constant.repeat(len) } else { self.values() }
+    }
+
+    pub(crate) fn selection(&self) -> Selection {
+        if let Self::Identity(len) = self {
+            Selection::All(*len)
+        } else {
+            Selection::Some(self.values())
+        }
+    }
+}
+
+impl From<Selection> for Slot {
+    fn from(selection: Selection) -> Self {
+        match selection {
+            Selection::All(len) => Self::Identity(len),
+            Selection::Some(positions) => Self::Values(positions),
+        }
+    }
+}
+
+impl From<Buffer<u32>> for Slot {
+    fn from(buffer: Buffer<u32>) -> Self {
+        Self::Values(buffer.into())
+    }
+}

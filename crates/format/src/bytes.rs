@@ -1,0 +1,112 @@
+//! A cursor over metadata that checks every read.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::Result;
+use crate::error::ensure;
+
+/// A number that can be read in either byte order.
+pub(crate) trait Scalar: Sized {
+    fn big_endian(cursor: &mut Cursor) -> Result<Self>;
+    fn little_endian(cursor: &mut Cursor) -> Result<Self>;
+}
+
+macro_rules! scalars {
+    ($($type:ty),*) => {
+        $(impl Scalar for $type {
+            #[inline]
+            fn big_endian(cursor: &mut Cursor) -> Result<Self> {
+                cursor.array().map(Self::from_be_bytes)
+            }
+
+            #[inline]
+            fn little_endian(cursor: &mut Cursor) -> Result<Self> {
+                cursor.array().map(Self::from_le_bytes)
+            }
+        })*
+    };
+}
+scalars!(i8, u8, i16, u16, i32, u32, i64, u64, f32, f64);
+
+#[derive(Clone)]
+pub(crate) struct Cursor<'a> {
+    bytes: &'a [u8],
+    position: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, position: 0 }
+    }
+
+    pub(crate) fn position(&self) -> usize {
+        self.position
+    }
+
+    pub(crate) fn remaining(&self) -> usize {
+        self.bytes.len() - self.position
+    }
+
+    pub(crate) fn seek(&mut self, position: usize) -> Result<()> {
+        ensure!(position <= self.bytes.len(), "an offset points beyond its record");
+        self.position = position;
+        Ok(())
+    }
+
+    /// Passes over `len` bytes and says where they are.
+    #[inline]
+    pub(crate) fn skip(&mut self, len: usize) -> Result<Range<usize>> {
+        ensure!(len <= self.remaining(), "a record ends before its contents do");
+        self.position += len;
+        Ok(self.position - len..self.position)
+    }
+
+    #[inline]
+    pub(crate) fn take(&mut self, len: usize) -> Result<&'a [u8]> {
+        Ok(&self.bytes[self.skip(len)?])
+    }
+
+    #[inline]
+    fn array<const LEN: usize>(&mut self) -> Result<[u8; LEN]> {
+        let mut array = [0; LEN];
+        array.copy_from_slice(self.take(LEN)?);
+        Ok(array)
+    }
+
+    /// A big-endian number, as everywhere but inside an RNTuple.
+    #[inline]
+    pub(crate) fn be<T: Scalar>(&mut self) -> Result<T> {
+        T::big_endian(self)
+    }
+
+    #[inline]
+    pub(crate) fn le<T: Scalar>(&mut self) -> Result<T> {
+        T::little_endian(self)
+    }
+
+    /// A position in the file, which takes eight bytes in the records of large files.
+    pub(crate) fn file_offset(&mut self, is_large: bool) -> Result<u64> {
+        if is_large { self.be() } else { self.be::<u32>().map(u64::from) }
+    }
+
+    /// The bytes of a `TString`: its length takes one byte, or 255 and then four.
+    pub(crate) fn string_bytes(&mut self) -> Result<&'a [u8]> {
+        let len = match self.be::<u8>()? {
+            255 => self.be::<u32>()? as usize,
+            short => short.into(),
+        };
+        self.take(len)
+    }
+
+    pub(crate) fn string(&mut self) -> Result<Cow<'a, str>> {
+        self.string_bytes().map(String::from_utf8_lossy)
+    }
+
+    /// The bytes before the next zero.
+    pub(crate) fn c_string(&mut self) -> Result<&'a [u8]> {
+        let rest = &self.bytes[self.position..];
+        let len = rest.iter().position(|&byte| byte == 0).unwrap_or(rest.len());
+        Ok(&self.take(len + 1)?[..len])
+    }
+}

@@ -1,0 +1,207 @@
+//! The file's header and its directories.
+
+use std::collections::{HashMap, HashSet, hash_map};
+use std::sync::OnceLock;
+
+use crate::bytes::Cursor;
+use crate::error::ensure;
+use crate::key::{Extent, Key, LAST_SMALL_VERSION, Record};
+use crate::streamer::Classes;
+use crate::{Error, ErrorKind, Fetch, Result, Table, rntuple, ttree};
+
+const MAGIC: &[u8] = b"root";
+/// Enough for the header, and to recognise what else a file may be.
+const HEAD_LEN: u64 = 256;
+/// Added to the version in the header of a file with 64-bit offsets.
+const LARGE_FILE: u32 = 1_000_000;
+const LARGEST_DIRECTORY_RECORD: u64 = 42;
+const MAX_DIRECTORY_DEPTH: usize = 100;
+
+/// An object in a file. Of several cycles of one name, this is the latest.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// The names of its directories and its own, joined by `/`.
+    pub path: String,
+    pub class: String,
+    cycle: u16,
+    extent: Extent,
+}
+
+impl Entry {
+    pub fn is_table(&self) -> bool {
+        self.is_rntuple() || matches!(self.class.as_str(), "TTree" | "TNtuple" | "TNtupleD")
+    }
+
+    fn is_rntuple(&self) -> bool {
+        matches!(self.class.as_str(), "ROOT::RNTuple" | "ROOT::Experimental::RNTuple")
+    }
+
+    fn is_directory(&self) -> bool {
+        matches!(self.class.as_str(), "TDirectory" | "TDirectoryFile")
+    }
+
+    fn subdirectory_offset(&self) -> u64 {
+        self.extent.offset.saturating_add(self.extent.key_len.into())
+    }
+}
+
+/// What the header of a file says. Everything else is read when it is asked for.
+pub struct Container {
+    top_directory: u64,
+    streamers_offset: u64,
+    streamers_len: u32,
+    classes: OnceLock<Result<Classes>>,
+}
+
+impl Container {
+    pub fn open(fetch: &dyn Fetch) -> Result<Self> {
+        let head = fetch.read(0, fetch.size().min(HEAD_LEN))?;
+        if !head.starts_with(MAGIC) {
+            return Err(Error::new(ErrorKind::Foreign, describe_foreign(&head)));
+        }
+        let cut_header = |_| Error::new(ErrorKind::Truncated, "it ends inside its header");
+        let (container, end) = Self::parse_header(&head).map_err(cut_header)?;
+        if end > fetch.size() {
+            let detail = format!("it has {} of its {end} bytes", fetch.size());
+            return Err(Error::new(ErrorKind::Truncated, detail));
+        }
+        Ok(container)
+    }
+
+    fn parse_header(head: &[u8]) -> Result<(Self, u64)> {
+        let mut cursor = Cursor::new(&head[MAGIC.len()..]);
+        let is_large = cursor.be::<u32>()? >= LARGE_FILE;
+        let first_record: u32 = cursor.be()?;
+        let end = cursor.file_offset(is_large)?;
+        let _free_segments = (cursor.file_offset(is_large)?, cursor.skip(8)?);
+        let name_len: u32 = cursor.be()?;
+        let _units_and_compression = cursor.skip(5)?;
+        let container = Self {
+            top_directory: u64::from(first_record) + u64::from(name_len),
+            streamers_offset: cursor.file_offset(is_large)?,
+            streamers_len: cursor.be()?,
+            classes: OnceLock::new(),
+        };
+        Ok((container, end))
+    }
+
+    /// Every object in the file, each directory followed by its contents.
+    pub fn entries(&self, fetch: &dyn Fetch) -> Result<Vec<Entry>> {
+        let mut pending = read_directory(fetch, self.top_directory, "")?;
+        pending.reverse();
+        let (mut entries, mut visited) = (Vec::new(), HashSet::new());
+        while let Some(entry) = pending.pop() {
+            if entry.is_directory() {
+                let offset = entry.subdirectory_offset();
+                ensure!(
+                    visited.insert(offset) && entry.path.matches('/').count() < MAX_DIRECTORY_DEPTH,
+                    "the directory {} contains itself or lies too deep",
+                    entry.path
+                );
+                let prefix = format!("{}/", entry.path);
+                pending.extend(read_directory(fetch, offset, &prefix)?.into_iter().rev());
+            }
+            entries.push(entry);
+        }
+        Ok(entries)
+    }
+
+    /// The object at `path`. Only the directories on the way there are read.
+    pub fn find(&self, fetch: &dyn Fetch, path: &str) -> Result<Option<Entry>> {
+        let path = path.trim_start_matches('/');
+        let mut entries = read_directory(fetch, self.top_directory, "")?;
+        loop {
+            if let Some(idx) = entries.iter().position(|entry| entry.path == path) {
+                return Ok(Some(entries.swap_remove(idx)));
+            }
+            let leads_there = |entry: &&Entry| {
+                let rest = path.strip_prefix(&entry.path);
+                entry.is_directory() && rest.is_some_and(|rest| rest.starts_with('/'))
+            };
+            let Some(directory) = entries.iter().find(leads_there) else { return Ok(None) };
+            let prefix = format!("{}/", directory.path);
+            entries = read_directory(fetch, directory.subdirectory_offset(), &prefix)?;
+        }
+    }
+
+    /// Reads the schema of `entry`, which must be a table.
+    pub fn table(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<Table> {
+        let read = || {
+            let record = Record::read(fetch, entry.extent.offset, entry.extent.stored_len)?;
+            if entry.is_rntuple() {
+                rntuple::open(fetch, record.bytes())
+            } else {
+                ttree::open(record, &entry.class, self.classes(fetch)?)
+            }
+        };
+        read().map_err(|error| error.within(format_args!("table \"{}\"", entry.path)))
+    }
+
+    fn classes(&self, fetch: &dyn Fetch) -> Result<&Classes> {
+        let read = || {
+            ensure!(self.streamers_offset != 0, "the file has none");
+            Classes::parse(&Record::read(fetch, self.streamers_offset, self.streamers_len)?)
+        };
+        let classes = self.classes.get_or_init(read);
+        classes.as_ref().map_err(|error| error.clone().within("the streamer records"))
+    }
+}
+
+fn read_directory(fetch: &dyn Fetch, offset: u64, prefix: &str) -> Result<Vec<Entry>> {
+    read_keys(fetch, offset, prefix)
+        .map_err(|error| error.within(format_args!("directory /{prefix}")))
+}
+
+fn read_keys(fetch: &dyn Fetch, offset: u64, prefix: &str) -> Result<Vec<Entry>> {
+    let len = LARGEST_DIRECTORY_RECORD.min(fetch.size().saturating_sub(offset));
+    let directory = fetch.read(offset, len)?;
+    let mut cursor = Cursor::new(&directory);
+    let is_large = cursor.be::<u16>()? > LAST_SMALL_VERSION;
+    let _dates = cursor.skip(8)?;
+    let keys_len: u32 = cursor.be()?;
+    let _name_len: u32 = cursor.be()?;
+    let _own_and_parent = (cursor.file_offset(is_large)?, cursor.file_offset(is_large)?);
+    let keys_offset = cursor.file_offset(is_large)?;
+    if keys_offset == 0 {
+        return Err(Error::new(ErrorKind::Truncated, "its writer never closed it"));
+    }
+
+    let keys = fetch.read(keys_offset, keys_len.into())?;
+    let mut cursor = Cursor::new(&keys);
+    Key::parse(&mut cursor)?;
+    let (mut entries, mut idx_by_name) = (Vec::<Entry>::new(), HashMap::new());
+    for _ in 0..cursor.be::<u32>()? {
+        let Key { extent, cycle, class, name } = Key::parse(&mut cursor)?;
+        // A negative cycle only marks a key to be kept.
+        let (path, cycle) = (format!("{prefix}{name}"), cycle.unsigned_abs());
+        let entry = Entry { path, class: class.into_owned(), cycle, extent };
+        match idx_by_name.entry(name) {
+            hash_map::Entry::Vacant(slot) => {
+                slot.insert(entries.len());
+                entries.push(entry);
+            }
+            hash_map::Entry::Occupied(slot) if entries[*slot.get()].cycle < cycle => {
+                entries[*slot.get()] = entry;
+            }
+            hash_map::Entry::Occupied(_) => {}
+        }
+    }
+    Ok(entries)
+}
+
+/// Names the things that end up in place of a ROOT file when a download goes wrong.
+fn describe_foreign(head: &[u8]) -> String {
+    let text = String::from_utf8_lossy(head).to_lowercase();
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    if head.is_empty() {
+        "it is empty".into()
+    } else if text.starts_with("version https://git-lfs") {
+        "it is a Git LFS pointer; `git lfs pull` fetches the data".into()
+    } else if text.starts_with("<!doctype html") || text.contains("<html") {
+        "it is an HTML page, perhaps a server's error message".into()
+    } else if head.starts_with(&[0x1f, 0x8b]) {
+        "it is compressed with gzip; unpack it first".into()
+    } else {
+        format!("it starts with \"{}\"", head[..head.len().min(16)].escape_ascii())
+    }
+}

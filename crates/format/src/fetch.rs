@@ -1,0 +1,33 @@
+use std::io;
+
+use skirret_column::Buffer;
+
+use crate::{Error, ErrorKind, Result};
+
+/// Supplies the bytes of one file.
+pub trait Fetch {
+    fn size(&self) -> u64;
+
+    /// Fills all of `out` with the bytes from `offset` on.
+    fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()>;
+}
+
+impl dyn Fetch + '_ {
+    /// Reads a range that the file itself names, and so checks it before allocating.
+    pub(crate) fn read(&self, offset: u64, len: u64) -> Result<Buffer<u8>> {
+        let size = self.size();
+        if offset.checked_add(len).is_none_or(|end| end > size) {
+            return Err(Error::corrupt(format_args!(
+                "{len} bytes at byte {offset} lie beyond the file's end at byte {size}"
+            )));
+        }
+        let mut bytes = Buffer::scratch(len as usize);
+        self.fill(offset, &mut bytes).map_err(|cause| match cause.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                Error::new(ErrorKind::Truncated, "it shrank while open")
+            }
+            _ => Error::new(ErrorKind::Io, cause),
+        })?;
+        Ok(bytes)
+    }
+}

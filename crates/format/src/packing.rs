@@ -1,0 +1,153 @@
+//! The ways in which numbers are laid out in a decompressed page.
+
+use std::ops::Range;
+
+use bytemuck::cast_slice_mut;
+use skirret_codec::{from_big_endian, unsplit, unzigzag};
+use skirret_column::{Buffer, DType, cast_into, vectorized};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Packing {
+    BigEndian(DType),
+    LittleEndian(DType),
+    /// All lowest bytes, then all second bytes, and so on.
+    Split(DType),
+    SplitZigzag(DType),
+    Bits,
+    Half {
+        is_split: bool,
+    },
+    /// The highest bits of a float.
+    Truncated {
+        bits: u16,
+    },
+    /// Equal steps from `min` to `max`.
+    Quantized {
+        bits: u16,
+        min: f64,
+        max: f64,
+    },
+    /// Nothing is stored, and every number is zero.
+    Zeros,
+}
+
+impl Packing {
+    pub(crate) fn bits(self) -> usize {
+        match self {
+            Self::Bits => 1,
+            Self::Half { .. } => 16,
+            Self::Truncated { bits } | Self::Quantized { bits, .. } => bits.into(),
+            Self::Zeros => 0,
+            _ => self.dtype().width() * 8,
+        }
+    }
+
+    /// The type that the numbers have before any conversion.
+    pub(crate) fn dtype(self) -> DType {
+        match self {
+            Self::BigEndian(dtype)
+            | Self::LittleEndian(dtype)
+            | Self::Split(dtype)
+            | Self::SplitZigzag(dtype) => dtype,
+            Self::Bits | Self::Zeros => DType::Bool,
+            Self::Half { .. } | Self::Truncated { .. } => DType::F32,
+            Self::Quantized { .. } => DType::F64,
+        }
+    }
+
+    /// Writes the numbers in `range` of those in `packed` to `out`, as `dtype`.
+    pub(crate) fn unpack(self, packed: &[u8], range: Range<usize>, dtype: DType, out: &mut [u8]) {
+        let own = self.dtype();
+        if own == dtype {
+            return self.unpack_as_stored(packed, range, out);
+        }
+        let mut unconverted = Buffer::scratch(range.len() * own.width());
+        self.unpack_as_stored(packed, range, &mut unconverted);
+        cast_into(own, &unconverted, dtype, out);
+    }
+
+    fn unpack_as_stored(self, packed: &[u8], range: Range<usize>, out: &mut [u8]) {
+        let width = self.bits() / 8;
+        let plain = || &packed[range.start * width..range.end * width];
+        match self {
+            // Any byte but zero is true, and kernels rely on getting exactly one.
+            Self::BigEndian(DType::Bool) => cast_into(DType::U8, plain(), DType::Bool, out),
+            Self::BigEndian(_) => from_big_endian(plain(), width, out),
+            Self::LittleEndian(_) => out.copy_from_slice(plain()),
+            Self::Split(_) => unsplit(packed, width, range.start, out),
+            Self::SplitZigzag(_) => {
+                unsplit(packed, width, range.start, out);
+                unzigzag(width, out);
+            }
+            Self::Bits => unpack_bits(packed, range, out),
+            Self::Half { is_split } => {
+                let words = if is_split { Self::Split } else { Self::LittleEndian };
+                let mut halves = Buffer::<u16>::scratch(range.len());
+                words(DType::U16).unpack_as_stored(packed, range, cast_slice_mut(&mut halves));
+                for (slot, &half) in cast_slice_mut::<u8, f32>(out).iter_mut().zip(halves.iter()) {
+                    *slot = half::f16::from_bits(half).to_f32();
+                }
+            }
+            Self::Truncated { bits } => {
+                for (slot, idx) in cast_slice_mut::<u8, u32>(out).iter_mut().zip(range) {
+                    *slot = bit_field(packed, idx, bits) << (32 - bits);
+                }
+            }
+            Self::Quantized { bits, min, max } => {
+                let step = (max - min) / ((1u64 << bits) - 1) as f64;
+                for (slot, idx) in cast_slice_mut::<u8, f64>(out).iter_mut().zip(range) {
+                    *slot = min + f64::from(bit_field(packed, idx, bits)) * step;
+                }
+            }
+            Self::Zeros => out.fill(0),
+        }
+    }
+}
+
+fn unpack_bits(packed: &[u8], range: Range<usize>, out: &mut [u8]) {
+    let bytes = &packed[range.start / 8..range.end.div_ceil(8)];
+    let spread = vectorized! {
+        Buffer::collect(bytes.iter().map(|&byte| {
+            // Byte k of the word keeps bit k; the addition carries a set bit to its byte's top.
+            let picked = (u64::from(byte) * 0x0101_0101_0101_0101) & 0x8040_2010_0804_0201;
+            ((picked + 0x7f7f_7f7f_7f7f_7f7f) >> 7) & 0x0101_0101_0101_0101
+        }))
+    };
+    out.copy_from_slice(&spread.into_bytes()[range.start % 8..][..range.len()]);
+}
+
+/// The field at `idx` in a run of fields of up to 32 bits, lowest bit first.
+fn bit_field(packed: &[u8], idx: usize, bits: u16) -> u32 {
+    let first_bit = idx * usize::from(bits);
+    let rest = &packed[first_bit / 8..];
+    let word = rest.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 8];
+        padded[..rest.len()].copy_from_slice(rest);
+        padded
+    });
+    ((u64::from_le_bytes(word) >> (first_bit % 8)) & ((1 << bits) - 1)) as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bits_unpack_from_any_position() {
+        let packed: Vec<u8> = (0..=255).collect();
+        for range in [0..2048, 3..5, 7..1001, 2048..2048] {
+            let expected: Vec<u8> =
+                range.clone().map(|bit| packed[bit / 8] >> (bit % 8) & 1).collect();
+            let mut out = vec![9; range.len()];
+            Packing::Bits.unpack(&packed, range, DType::Bool, &mut out);
+            assert_eq!(out, expected);
+        }
+    }
+
+    #[test]
+    fn a_bool_that_was_never_assigned_reads_as_true() {
+        let mut out = [9; 3];
+        Packing::BigEndian(DType::Bool).unpack(&[0, 1, 0x99], 0..3, DType::Bool, &mut out);
+        assert_eq!(out, [0, 1, 1]);
+    }
+}

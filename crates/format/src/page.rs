@@ -1,0 +1,119 @@
+//! Pages: TTree baskets and RNTuple pages alike.
+
+use std::ops::Range;
+
+use skirret_column::{Buffer, DType, Values};
+
+use crate::error::ensure;
+use crate::packing::Packing;
+use crate::{Counter, Fetch, Result, rntuple, ttree};
+
+/// What is known of a page without reading it.
+#[derive(Clone)]
+pub struct PageInfo {
+    pub section_idx: usize,
+    /// The entries or numbers of its section that it holds. See [`Stored`](crate::Stored).
+    pub span: Range<u64>,
+    pub(crate) source: PageSource,
+}
+
+#[derive(Clone)]
+pub(crate) enum PageSource {
+    Basket(ttree::Basket),
+    RNTuple(rntuple::StoredPage),
+    /// The part of a column before it was added.
+    Zeros,
+}
+
+/// Reads a counter for a range of entries, for the baskets that do not say where their entries start.
+pub(crate) type ReadCounter<'a> = &'a dyn Fn(&Counter, Range<u64>) -> Result<Values>;
+
+impl PageInfo {
+    /// Reads, verifies and decompresses the page, and says how many bytes that gave.
+    pub fn decompress_only(&self, fetch: &dyn Fetch) -> Result<usize> {
+        match &self.source {
+            PageSource::Basket(basket) => Ok(basket.read(fetch, &self.span)?.len()),
+            PageSource::RNTuple(page) => Ok(page.read(fetch)?.len()),
+            PageSource::Zeros => Ok(0),
+        }
+    }
+
+    pub fn load(&self, fetch: &dyn Fetch, read_counter: ReadCounter) -> Result<Page> {
+        let arrays = match &self.source {
+            PageSource::Basket(basket) => basket.load(fetch, &self.span, read_counter)?,
+            PageSource::RNTuple(page) => vec![page.load(fetch)?],
+            PageSource::Zeros => vec![Array::whole(Buffer::scratch(0), Packing::Zeros)],
+        };
+        Ok(Page { arrays })
+    }
+
+    /// Where the page is in the file, unless it is part of the table's own record or not stored.
+    pub fn offset(&self) -> Option<u64> {
+        match &self.source {
+            PageSource::Basket(basket) => basket.offset(),
+            PageSource::RNTuple(page) => Some(page.offset()),
+            PageSource::Zeros => None,
+        }
+    }
+}
+
+/// A decompressed page. Its numbers stay packed until a batch asks for them.
+pub struct Page {
+    arrays: Vec<Array>,
+}
+
+pub(crate) struct Array {
+    pub buffer: Buffer<u8>,
+    /// The part of `buffer` that holds the numbers.
+    pub packed: Range<usize>,
+    pub packing: Packing,
+    pub spacing: Spacing,
+}
+
+/// How the page's span maps to its numbers.
+pub(crate) enum Spacing {
+    /// So many numbers for each step of the span.
+    Even(usize),
+    /// The byte at which each entry starts, and then the end. They do not decrease.
+    Starts(Buffer<u32>),
+}
+
+impl Array {
+    /// One number for each step of the span.
+    pub(crate) fn whole(buffer: Buffer<u8>, packing: Packing) -> Self {
+        Self { packed: 0..buffer.len(), buffer, packing, spacing: Spacing::Even(1) }
+    }
+
+    fn locate(&self, steps: Range<usize>) -> Result<Range<usize>> {
+        match &self.spacing {
+            Spacing::Even(numbers) => Ok(steps.start * numbers..steps.end * numbers),
+            Spacing::Starts(starts) => {
+                let width = self.packing.bits() / 8;
+                let (start, end) = (starts[steps.start] as usize, starts[steps.end] as usize);
+                ensure!(start % width == 0 && end % width == 0, "an entry starts inside a number");
+                Ok(start / width..end / width)
+            }
+        }
+    }
+}
+
+impl Page {
+    /// Fills `out` with the numbers of one array for `steps`, counted from the span's start.
+    pub fn unpack(
+        &self,
+        array_idx: usize,
+        steps: Range<usize>,
+        dtype: DType,
+        out: &mut [u8],
+    ) -> Result<()> {
+        let array = &self.arrays[array_idx];
+        let (numbers, expected) = (array.locate(steps)?, out.len() / dtype.width());
+        ensure!(
+            numbers.len() == expected,
+            "it holds {} numbers where its counter says {expected}",
+            numbers.len()
+        );
+        array.packing.unpack(&array.buffer[array.packed.clone()], numbers, dtype, out);
+        Ok(())
+    }
+}

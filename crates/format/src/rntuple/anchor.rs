@@ -1,0 +1,46 @@
+//! The object in the file's directory that leads to an RNTuple's header and footer.
+
+use skirret_codec::xxh3;
+
+use super::envelope::{Link, Locator};
+use crate::bytes::Cursor;
+use crate::error::ensure;
+use crate::streamer::BYTE_COUNT_FLAG;
+use crate::{Error, Result};
+
+pub(super) struct Anchor {
+    pub header: Link,
+    pub footer: Link,
+    pub max_key_len: u64,
+}
+
+impl Anchor {
+    pub(super) fn parse(record: &[u8]) -> Result<Self> {
+        let mut outer = Cursor::new(record);
+        let byte_count = outer.be::<u32>()? ^ BYTE_COUNT_FLAG;
+        let _class_version: u16 = outer.be()?;
+        let fields = outer.take((byte_count as usize).saturating_sub(2))?;
+        // Drafts of the format kept the checksum elsewhere, or had none.
+        if outer.remaining() == 0 {
+            return Err(Error::unsupported("an RNTuple from before ROOT 6.34"));
+        }
+        ensure!(outer.be::<u64>()? == xxh3(fields), "wrong checksum");
+
+        let mut cursor = Cursor::new(fields);
+        let (epoch, major): (u16, u16) = (cursor.be()?, cursor.be()?);
+        if epoch != 1 {
+            return Err(Error::unsupported(format_args!("RNTuple version {epoch}.{major}")));
+        }
+        let _minor_and_patch = cursor.skip(4)?;
+        let mut numbers = [0u64; 7];
+        for number in &mut numbers {
+            *number = cursor.be()?;
+        }
+        let max_key_len = numbers[6];
+        let link = |at: usize| Link {
+            locator: Locator { offset: numbers[at], stored_len: numbers[at + 1], max_key_len },
+            len: numbers[at + 2],
+        };
+        Ok(Self { header: link(0), footer: link(3), max_key_len })
+    }
+}

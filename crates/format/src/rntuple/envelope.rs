@@ -1,0 +1,141 @@
+//! The building blocks of RNTuple's metadata: envelopes, frames and locators.
+
+use skirret_codec::{decompress, xxh3};
+use skirret_column::Buffer;
+
+use crate::bytes::Cursor;
+use crate::error::ensure;
+use crate::{Error, Fetch, Result};
+
+/// Both the word that starts an envelope and the checksum that ends it.
+const WORD: usize = 8;
+const LARGE_LOCATOR: i32 = 1;
+
+/// A range of bytes in the file.
+#[derive(Clone, Copy)]
+pub(super) struct Locator {
+    pub offset: u64,
+    pub stored_len: u64,
+    /// Anything longer than this is spread over several keys, unless this is zero.
+    pub max_key_len: u64,
+}
+
+impl Locator {
+    pub(super) fn parse(cursor: &mut Cursor, max_key_len: u64) -> Result<Self> {
+        let head = cursor.le::<i32>()?;
+        let stored_len = match u64::try_from(head) {
+            Ok(stored_len) => stored_len,
+            Err(_) if head.wrapping_neg() >> 24 == LARGE_LOCATOR => cursor.le()?,
+            Err(_) => return Err(Error::unsupported("data that is kept outside the file")),
+        };
+        Ok(Self { offset: cursor.le()?, stored_len, max_key_len })
+    }
+
+    pub(super) fn read(&self, fetch: &dyn Fetch) -> Result<Buffer<u8>> {
+        let Self { offset, stored_len, max_key_len } = *self;
+        if max_key_len == 0 || stored_len <= max_key_len {
+            return fetch.read(offset, stored_len);
+        }
+        // The first key ends with the offsets of the others, which leaves it less room for data.
+        ensure!(max_key_len > 8 && stored_len <= fetch.size(), "a blob has an impossible size");
+        let num_others = (stored_len - max_key_len).div_ceil(max_key_len - 8);
+        ensure!(num_others * 8 <= max_key_len, "a blob has more keys than its first can list");
+        let first = fetch.read(offset, max_key_len)?;
+        let (data, offsets) = first.split_at((max_key_len - num_others * 8) as usize);
+        let (mut whole, mut offsets) = (data.to_vec(), Cursor::new(offsets));
+        for _ in 0..num_others {
+            let len = max_key_len.min(stored_len - whole.len() as u64);
+            whole.extend_from_slice(&fetch.read(offsets.le()?, len)?);
+        }
+        Ok(Buffer::from(&whole[..]))
+    }
+}
+
+/// Data that did not shrink is stored as it is.
+pub(super) fn unpack(stored: Buffer<u8>, len: usize) -> Result<Buffer<u8>> {
+    if stored.len() == len { Ok(stored) } else { Ok(decompress(&stored, len)?) }
+}
+
+/// Leads to an envelope.
+pub(super) struct Link {
+    pub locator: Locator,
+    pub len: u64,
+}
+
+impl Link {
+    pub(super) fn parse(cursor: &mut Cursor, max_key_len: u64) -> Result<Self> {
+        Ok(Self { len: cursor.le()?, locator: Locator::parse(cursor, max_key_len)? })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum EnvelopeKind {
+    Header = 1,
+    Footer = 2,
+    PageList = 3,
+}
+
+pub(super) struct Envelope {
+    bytes: Buffer<u8>,
+    pub checksum: u64,
+}
+
+impl Envelope {
+    pub(super) fn read(fetch: &dyn Fetch, link: &Link, kind: EnvelopeKind) -> Result<Self> {
+        let read = || {
+            let bytes = unpack(link.locator.read(fetch)?, link.len as usize)?;
+            ensure!(bytes.len() >= 2 * WORD, "it is too short");
+            let (checked, stored_checksum) = bytes.split_at(bytes.len() - WORD);
+            let checksum = Cursor::new(stored_checksum).le()?;
+            ensure!(checksum == xxh3(checked), "wrong checksum");
+            let preamble = Cursor::new(checked).le::<u64>()?;
+            ensure!(preamble == (link.len << 16 | kind as u64), "another envelope is there");
+            Ok(Self { bytes, checksum })
+        };
+        read().map_err(|error: Error| {
+            error.within(match kind {
+                EnvelopeKind::Header => "its header",
+                EnvelopeKind::Footer => "its footer",
+                EnvelopeKind::PageList => "its list of pages",
+            })
+        })
+    }
+
+    pub(super) fn payload(&self) -> Cursor<'_> {
+        Cursor::new(&self.bytes[WORD..self.bytes.len() - WORD])
+    }
+}
+
+/// Moves past a frame by its stated size, so that fields added by later versions do no harm.
+fn frame<'a>(cursor: &mut Cursor<'a>, is_list: bool) -> Result<Cursor<'a>> {
+    let size = cursor.le::<i64>()?;
+    ensure!(
+        (size < 0) == is_list && size.unsigned_abs() >= 8,
+        "a frame is not of the expected kind"
+    );
+    cursor.take(size.unsigned_abs() as usize - 8).map(Cursor::new)
+}
+
+pub(super) fn record_frame<'a>(cursor: &mut Cursor<'a>) -> Result<Cursor<'a>> {
+    frame(cursor, false)
+}
+
+/// The number of items in the list, and a cursor over them.
+pub(super) fn list_frame<'a>(cursor: &mut Cursor<'a>) -> Result<(u32, Cursor<'a>)> {
+    let mut items = frame(cursor, true)?;
+    Ok((items.le()?, items))
+}
+
+/// Parses each of the records in a list.
+pub(super) fn records<T>(
+    cursor: &mut Cursor,
+    parse: impl Fn(&mut Cursor) -> Result<T>,
+) -> Result<Vec<T>> {
+    let (len, mut items) = list_frame(cursor)?;
+    (0..len).map(|_| parse(&mut record_frame(&mut items)?)).collect()
+}
+
+pub(super) fn string(cursor: &mut Cursor) -> Result<String> {
+    let len = cursor.le::<u32>()?;
+    Ok(String::from_utf8_lossy(cursor.take(len as usize)?).into_owned())
+}

@@ -1,0 +1,69 @@
+//! RNTuple, after version 1 of its binary format specification.
+
+mod anchor;
+mod columns;
+mod envelope;
+mod page_list;
+mod schema;
+mod stored_page;
+
+pub(crate) use stored_page::StoredPage;
+
+use self::anchor::Anchor;
+use self::envelope::{Envelope, EnvelopeKind, Link, list_frame, record_frame, string};
+use self::page_list::PageLists;
+use self::schema::Schema;
+use crate::bytes::Cursor;
+use crate::error::ensure;
+use crate::{Error, Fetch, Result, Table};
+
+pub(crate) fn open(fetch: &dyn Fetch, anchor: &[u8]) -> Result<Table> {
+    let anchor = Anchor::parse(anchor).map_err(|error| error.within("its anchor"))?;
+    let header = Envelope::read(fetch, &anchor.header, EnvelopeKind::Header)?;
+    let footer = Envelope::read(fetch, &anchor.footer, EnvelopeKind::Footer)?;
+
+    let mut schema = Schema::default();
+    let mut cursor = header.payload();
+    refuse_unknown_features(&mut cursor)?;
+    let _name_description_writer =
+        (string(&mut cursor)?, string(&mut cursor)?, string(&mut cursor)?);
+    schema.extend(&mut cursor)?;
+
+    let mut cursor = footer.payload();
+    refuse_unknown_features(&mut cursor)?;
+    ensure!(cursor.le::<u64>()? == header.checksum, "its footer has another header's checksum");
+    let mut added_while_writing = record_frame(&mut cursor)?;
+    if added_while_writing.remaining() > 0 {
+        schema.extend(&mut added_while_writing)?;
+    }
+
+    let mut page_lists = PageLists::new(anchor.max_key_len);
+    let (num_groups, mut groups) = list_frame(&mut cursor)?;
+    for _ in 0..num_groups {
+        let mut group = record_frame(&mut groups)?;
+        let _entries_and_clusters = group.skip(20)?;
+        let link = Link::parse(&mut group, anchor.max_key_len)?;
+        page_lists.add(Envelope::read(fetch, &link, EnvelopeKind::PageList)?, header.checksum)?;
+    }
+
+    let columns::Described { columns, parts, streams } = columns::describe(&schema)?;
+    let section_starts = page_lists.cluster_starts.clone();
+    let streams = Box::new(page_list::ColumnStreams { page_lists, streams });
+    Ok(Table { columns, section_starts, parts: parts.finish(), streams })
+}
+
+/// Each flag stands for a change that a reader must know of, and we know of none.
+fn refuse_unknown_features(cursor: &mut Cursor) -> Result<()> {
+    const MORE_FOLLOW: u64 = 1 << 63;
+    let mut first_flag = 0;
+    loop {
+        match cursor.le::<u64>()? {
+            0 => return Ok(()),
+            MORE_FOLLOW => first_flag += 63,
+            flags => {
+                let flag = first_flag + u64::from(flags.trailing_zeros());
+                return Err(Error::unsupported(format_args!("RNTuple feature flag {flag}")));
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Reads one page of an RNTuple.
+
+use bytemuck::cast_slice_mut;
+use skirret_codec::xxh3;
+use skirret_column::{Buffer, DType};
+
+use super::envelope::{Locator, unpack};
+use super::schema::Encoding;
+use crate::bytes::Cursor;
+use crate::error::ensure;
+use crate::packing::Packing;
+use crate::page::Array;
+use crate::{Fetch, Result};
+
+const CHECKSUM_LEN: usize = 8;
+/// So many ends are summed at a time, while they are in the first-level cache.
+const ENDS_PER_STEP: usize = 2048;
+
+#[derive(Clone)]
+pub(crate) struct StoredPage {
+    pub(super) locator: Locator,
+    pub(super) num_elements: u32,
+    pub(super) has_checksum: bool,
+    pub(super) encoding: Encoding,
+}
+
+impl StoredPage {
+    pub(crate) fn offset(&self) -> u64 {
+        self.locator.offset
+    }
+
+    pub(crate) fn read(&self, fetch: &dyn Fetch) -> Result<Buffer<u8>> {
+        let extra = if self.has_checksum { CHECKSUM_LEN as u64 } else { 0 };
+        let stored_len = self.locator.stored_len.saturating_add(extra);
+        let mut stored = Locator { stored_len, ..self.locator }.read(fetch)?;
+        if self.has_checksum {
+            let (data, checksum) = stored.split_at(stored.len() - CHECKSUM_LEN);
+            ensure!(Cursor::new(checksum).le::<u64>()? == xxh3(data), "wrong checksum");
+            stored.truncate(stored.len() - CHECKSUM_LEN);
+        }
+        unpack(stored, (self.num_elements as usize * self.encoding.packing.bits()).div_ceil(8))
+    }
+
+    pub(crate) fn load(&self, fetch: &dyn Fetch) -> Result<Array> {
+        let bytes = self.read(fetch)?;
+        Ok(match self.encoding {
+            Encoding { is_index: true, packing: packing @ Packing::Split(_) } => {
+                let ends = sum_deltas(packing, &bytes, self.num_elements as usize);
+                Array::whole(ends.into_bytes(), Packing::LittleEndian(DType::U64))
+            }
+            Encoding { packing, .. } => Array::whole(bytes, packing),
+        })
+    }
+}
+
+/// A split index page holds its first end, and then the difference from each end to the next.
+fn sum_deltas(packing: Packing, packed: &[u8], len: usize) -> Buffer<u64> {
+    let (mut ends, mut total) = (Buffer::<u64>::scratch(len), 0);
+    for (step_idx, step) in ends.chunks_mut(ENDS_PER_STEP).enumerate() {
+        let first = step_idx * ENDS_PER_STEP;
+        packing.unpack(packed, first..first + step.len(), DType::U64, cast_slice_mut(step));
+        for end in step {
+            total = end.wrapping_add(total);
+            *end = total;
+        }
+    }
+    ends
+}

@@ -1,0 +1,144 @@
+//! The classes that ROOT writes by hand, so that their streamer records are absent or wrong.
+
+use skirret_column::DType;
+
+use super::reader::Reader;
+use super::{Member, Object};
+use crate::Result;
+use crate::key::Key;
+use crate::ttree::BasketHeader;
+
+/// Set in the bits of a `TObject` that is followed by the number of its process.
+const IS_REFERENCED: u32 = 1 << 4;
+
+impl<'a> Reader<'a, '_> {
+    /// Reads the members of `class` if it is one of these classes, and says whether it was.
+    pub(super) fn builtin(&mut self, class: &'a str, object: &mut Object<'a>) -> Result<bool> {
+        match class {
+            "TObject" => self.tobject()?,
+            "TNamed" => self.named(object)?,
+            "TObjArray" => self.object_array(object)?,
+            "TList" | "THashList" => self.list(object)?,
+            "TArrayI" => self.number_array(DType::I32, object)?,
+            "TArrayD" => self.number_array(DType::F64, object)?,
+            "TBasket" => self.basket(object)?,
+            "TStreamerInfo" => self.streamer_info(object)?,
+            "TStreamerElement" => self.streamer_element(object)?,
+            _ if class.starts_with("TStreamer") => self.derived_streamer_element(class, object)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn integer(&mut self, name: &'a str, dtype: DType, object: &mut Object<'a>) -> Result<()> {
+        object.members.push((name, Member::number(&mut self.cursor, dtype)?));
+        Ok(())
+    }
+
+    fn text(&mut self, name: &'a str, object: &mut Object<'a>) -> Result<()> {
+        object.members.push((name, Member::Text(self.cursor.string_bytes()?)));
+        Ok(())
+    }
+
+    fn tobject(&mut self) -> Result<()> {
+        self.frame()?;
+        let (_unique_id, bits): (u32, u32) = (self.cursor.be()?, self.cursor.be()?);
+        self.cursor.skip(if bits & IS_REFERENCED == 0 { 0 } else { 2 }).map(drop)
+    }
+
+    fn named(&mut self, object: &mut Object<'a>) -> Result<()> {
+        let frame = self.frame()?;
+        self.tobject()?;
+        self.text("fName", object)?;
+        self.text("fTitle", object)?;
+        self.check_end("TNamed", &frame)
+    }
+
+    fn object_array(&mut self, object: &mut Object<'a>) -> Result<()> {
+        let frame = self.frame()?;
+        self.tobject()?;
+        let _name = self.cursor.string_bytes()?;
+        let (len, _lower_bound): (u32, i32) = (self.cursor.be()?, self.cursor.be()?);
+        for _ in 0..len {
+            object.items.push(self.pointer()?);
+        }
+        self.check_end("TObjArray", &frame)
+    }
+
+    fn list(&mut self, object: &mut Object<'a>) -> Result<()> {
+        let frame = self.frame()?;
+        self.tobject()?;
+        let _name = self.cursor.string_bytes()?;
+        for _ in 0..self.cursor.be::<u32>()? {
+            object.items.push(self.pointer()?);
+            let _drawing_option = self.cursor.string_bytes()?;
+        }
+        self.check_end("TList", &frame)
+    }
+
+    fn counted_numbers(&mut self, dtype: DType) -> Result<Member<'a>> {
+        let len = self.cursor.be::<u32>()?;
+        self.numbers(dtype, len as usize)
+    }
+
+    fn number_array(&mut self, dtype: DType, object: &mut Object<'a>) -> Result<()> {
+        object.members.push(("fArray", self.counted_numbers(dtype)?));
+        Ok(())
+    }
+
+    /// A basket inside the tree's record. The digits of its flag say which arrays follow.
+    fn basket(&mut self, object: &mut Object<'a>) -> Result<()> {
+        let key_len = Key::parse(&mut self.cursor)?.extent.key_len;
+        let header = BasketHeader::parse(&mut self.cursor)?;
+        object.members.push(("fKeylen", Member::Integer(key_len.into())));
+        object.members.push(("fNevBuf", Member::Integer(header.num_entries.into())));
+        let (offsets_are_implied, flag) = (header.flag >= 80, header.flag % 80);
+        if !offsets_are_implied && flag != 0 && flag % 10 != 2 {
+            if header.num_entries > 0 {
+                object.members.push(("fEntryOffset", self.counted_numbers(DType::I32)?));
+            }
+            if flag > 40 {
+                let _displacements = self.counted_numbers(DType::I32)?;
+            }
+        }
+        if flag == 1 || flag > 10 {
+            object.members.push(("fBuffer", self.numbers(DType::U8, header.data_end as usize)?));
+        }
+        Ok(())
+    }
+
+    fn streamer_info(&mut self, object: &mut Object<'a>) -> Result<()> {
+        let frame = self.frame()?;
+        self.named(object)?;
+        self.integer("fCheckSum", DType::U32, object)?;
+        self.integer("fClassVersion", DType::I32, object)?;
+        object.members.push(("fElements", self.pointer()?));
+        self.check_end("TStreamerInfo", &frame)
+    }
+
+    fn streamer_element(&mut self, object: &mut Object<'a>) -> Result<()> {
+        let frame = self.frame()?;
+        self.named(object)?;
+        for name in ["fType", "fSize", "fArrayLength", "fArrayDim"] {
+            self.integer(name, DType::I32, object)?;
+        }
+        let dimensions = match frame.version {
+            1 => self.counted_numbers(DType::I32)?,
+            _ => self.numbers(DType::I32, 5)?,
+        };
+        object.members.push(("fMaxIndex", dimensions));
+        self.text("fTypeName", object)?;
+        self.skip_rest(&frame)
+    }
+
+    fn derived_streamer_element(&mut self, class: &str, object: &mut Object<'a>) -> Result<()> {
+        let frame = self.frame()?;
+        let base = if class == "TStreamerSTLstring" { "TStreamerSTL" } else { "TStreamerElement" };
+        self.members(base, object)?;
+        if matches!(class, "TStreamerBasicPointer" | "TStreamerLoop") {
+            self.integer("fCountVersion", DType::I32, object)?;
+            self.text("fCountName", object)?;
+        }
+        self.skip_rest(&frame)
+    }
+}

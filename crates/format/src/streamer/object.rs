@@ -1,0 +1,149 @@
+//! Deserialised objects, for metadata such as a tree and its branches.
+
+use std::borrow::Cow;
+use std::ops::{Index, Range};
+
+use skirret_column::DType;
+
+use crate::bytes::Cursor;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ObjectId(pub(super) usize);
+
+/// The objects of one record, which may point to each other in circles.
+pub(crate) struct Objects<'a>(pub(super) Vec<Object<'a>>);
+
+impl<'a> Objects<'a> {
+    /// The object that the record's key names.
+    pub(crate) fn top(&self) -> &Object<'a> {
+        &self.0[0]
+    }
+
+    /// The items of the collection that is member `name` of `owner`.
+    pub(crate) fn items(&self, owner: &Object, name: &str) -> Result<&[Member<'a>]> {
+        match owner.member(name)? {
+            Member::Object(collection) => Ok(&self[*collection].items),
+            _ => Err(owner.unexpected(name)),
+        }
+    }
+}
+
+impl<'a> Index<ObjectId> for Objects<'a> {
+    type Output = Object<'a>;
+
+    fn index(&self, id: ObjectId) -> &Object<'a> {
+        &self.0[id.0]
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Object<'a> {
+    pub class: &'a str,
+    /// The members of its base classes are among them.
+    pub members: Vec<(&'a str, Member<'a>)>,
+    /// What it holds, if it is a collection.
+    pub items: Vec<Member<'a>>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Member<'a> {
+    Integer(i64),
+    Float(f64),
+    Text(&'a [u8]),
+    Numbers(Numbers),
+    Object(ObjectId),
+    Null,
+    /// Something that the reader was not asked to look into.
+    Skipped,
+}
+
+/// An array that stays in the record until someone needs it.
+#[derive(Clone, Debug)]
+pub(crate) struct Numbers {
+    pub dtype: DType,
+    pub bytes: Range<usize>,
+}
+
+impl Numbers {
+    pub(crate) fn len(&self) -> usize {
+        self.bytes.len() / self.dtype.width()
+    }
+
+    /// The count or position at `idx`, whichever type the writer's ROOT kept those in.
+    pub(crate) fn unsigned(&self, record: &[u8], idx: usize) -> Result<u64> {
+        let mut cursor = Cursor::new(&record[self.bytes.clone()]);
+        cursor.seek(idx * self.dtype.width())?;
+        let number = Member::number(&mut cursor, self.dtype)?.as_unsigned();
+        number.ok_or_else(|| Error::corrupt("a count or position is negative"))
+    }
+}
+
+impl Member<'_> {
+    #[inline]
+    pub(super) fn number(cursor: &mut Cursor, dtype: DType) -> Result<Self> {
+        Ok(match dtype {
+            DType::F32 => Self::Float(cursor.be::<f32>()?.into()),
+            DType::F64 => Self::Float(cursor.be()?),
+            DType::Bool | DType::U8 => Self::Integer(cursor.be::<u8>()?.into()),
+            DType::I8 => Self::Integer(cursor.be::<i8>()?.into()),
+            DType::I16 => Self::Integer(cursor.be::<i16>()?.into()),
+            DType::U16 => Self::Integer(cursor.be::<u16>()?.into()),
+            DType::I32 => Self::Integer(cursor.be::<i32>()?.into()),
+            DType::U32 => Self::Integer(cursor.be::<u32>()?.into()),
+            DType::I64 | DType::U64 => Self::Integer(cursor.be()?),
+        })
+    }
+
+    fn as_unsigned(&self) -> Option<u64> {
+        match *self {
+            Self::Integer(integer) => integer.try_into().ok(),
+            // ROOT 3 and Geant4 count entries in doubles.
+            Self::Float(float) if (0.0..i64::MAX as f64).contains(&float) => Some(float as u64),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn as_object(&self) -> Option<ObjectId> {
+        if let Self::Object(id) = self { Some(*id) } else { None }
+    }
+}
+
+impl<'a> Object<'a> {
+    pub(crate) fn get(&self, name: &str) -> Option<&Member<'a>> {
+        self.members.iter().find(|(known, _)| *known == name).map(|(_, member)| member)
+    }
+
+    pub(crate) fn member(&self, name: &str) -> Result<&Member<'a>> {
+        self.get(name).ok_or_else(|| self.unexpected(name))
+    }
+
+    pub(crate) fn integer(&self, name: &str) -> Result<i64> {
+        match self.member(name)? {
+            Member::Integer(integer) => Ok(*integer),
+            _ => Err(self.unexpected(name)),
+        }
+    }
+
+    pub(crate) fn unsigned(&self, name: &str) -> Result<u64> {
+        self.member(name)?.as_unsigned().ok_or_else(|| self.unexpected(name))
+    }
+
+    pub(crate) fn text(&self, name: &str) -> Result<Cow<'a, str>> {
+        match self.member(name)? {
+            Member::Text(bytes) => Ok(String::from_utf8_lossy(bytes)),
+            _ => Err(self.unexpected(name)),
+        }
+    }
+
+    pub(crate) fn numbers(&self, name: &str) -> Result<Numbers> {
+        match self.member(name)? {
+            Member::Numbers(numbers) => Ok(numbers.clone()),
+            _ => Err(self.unexpected(name)),
+        }
+    }
+
+    fn unexpected(&self, name: &str) -> Error {
+        Error::corrupt(format_args!("a {} has no valid {name}", self.class))
+    }
+}

@@ -1,0 +1,129 @@
+//! One description for TTree and RNTuple, so that nothing above needs to know which it reads.
+//!
+//! A *column* is made of *parts*, each a flat array. A part's numbers lie in a *stream* of pages:
+//! the baskets of a branch, or the pages of an RNTuple column.
+
+use std::collections::HashMap;
+
+use skirret_column::{DType, Layout, PartId};
+
+use crate::{PageInfo, Result};
+
+pub struct Table {
+    pub columns: Vec<Column>,
+    /// The first entry of each section, and then the number of entries. Positions in a stream
+    /// count from the start of a section. An RNTuple has one for each cluster, a TTree only one.
+    pub section_starts: Vec<u64>,
+    pub(crate) parts: Vec<Part>,
+    pub(crate) streams: Box<dyn Streams>,
+}
+
+impl Table {
+    pub fn num_entries(&self) -> u64 {
+        self.section_starts.last().copied().unwrap_or(0)
+    }
+
+    pub fn part(&self, id: PartId) -> &Part {
+        &self.parts[id.0]
+    }
+
+    /// The pages of a stream, in order. They are looked up only now, for the streams in use.
+    pub fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>> {
+        self.streams.pages(stream)
+    }
+
+    /// What to call a stream in a message.
+    pub fn stream_name(&self, stream: StreamId) -> String {
+        self.streams.name(stream)
+    }
+}
+
+pub(crate) trait Streams: Send + Sync {
+    fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>>;
+    fn name(&self, stream: StreamId) -> String;
+}
+
+#[derive(Debug)]
+pub struct Column {
+    pub name: String,
+    /// Its C++ type, as the file has it.
+    pub type_name: String,
+    /// How to read it, or else what stands in the way.
+    pub layout: std::result::Result<Layout, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StreamId(pub(crate) usize);
+
+/// A flat array with one number or list for each item of `parent`, or else for each entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Part {
+    pub parent: Option<PartId>,
+    pub kind: PartKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PartKind {
+    Numbers(Stored),
+    /// The lengths of the lists of another part.
+    Lengths {
+        lists: PartId,
+        dtype: DType,
+    },
+    /// Lists whose lengths are stored.
+    CountedLists(Counter),
+    /// Lists whose ends are stored, as positions among the items of their section.
+    IndexedLists(Stored),
+    FixedLists {
+        len: u32,
+    },
+}
+
+/// Where numbers are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stored {
+    pub stream: StreamId,
+    /// Which of the arrays in each page.
+    pub array_idx: usize,
+    pub dtype: DType,
+    /// Whether the spans of the pages count entries, as in a TTree, or the numbers themselves.
+    pub spans_entries: bool,
+}
+
+/// What gives the length of each list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Counter {
+    pub counts: Stored,
+    /// Three for `x[n][3]`.
+    pub items_per_count: u32,
+}
+
+/// Gives equal parts one id, which is how lists come to share their offsets.
+#[derive(Default)]
+pub(crate) struct Parts {
+    parts: Vec<Part>,
+    ids: HashMap<Part, PartId>,
+}
+
+impl Parts {
+    pub(crate) fn add(&mut self, parent: Option<PartId>, kind: PartKind) -> PartId {
+        let part = Part { parent, kind };
+        *self.ids.entry(part).or_insert_with(|| {
+            self.parts.push(part);
+            PartId(self.parts.len() - 1)
+        })
+    }
+
+    pub(crate) fn numbers(&mut self, parent: Option<PartId>, stored: Stored) -> Layout {
+        Layout::Numbers { part: self.add(parent, PartKind::Numbers(stored)), dtype: stored.dtype }
+    }
+
+    pub(crate) fn finish(self) -> Vec<Part> {
+        self.parts
+    }
+}
+
+/// Puts `items` inside `lists`, of which the outermost comes first.
+pub(crate) fn nest(lists: &[PartId], items: Layout) -> Layout {
+    lists.iter().rfold(items, |items, &offsets| Layout::List { offsets, items: Box::new(items) })
+}

@@ -1,0 +1,180 @@
+//! Reads a basket: the entries of one branch, and often a table of where each of them starts.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::cast_slice_mut;
+use skirret_codec::from_big_endian;
+use skirret_column::{Buffer, vectorized};
+
+use super::entries::EntryFormat;
+use crate::bytes::Cursor;
+use crate::error::ensure;
+use crate::key::{Key, Record};
+use crate::page::{Array, ReadCounter};
+use crate::streamer::Object;
+use crate::{Error, Fetch, Result};
+
+/// The one I/O feature so far: the table holds sizes in place of offsets, or is left out.
+const GENERATE_OFFSET_MAP: u8 = 1;
+
+/// The fields that a basket adds to its key.
+pub(crate) struct BasketHeader {
+    io_features: u8,
+    pub num_entries: u32,
+    /// Counted from the start of the key.
+    pub data_end: u32,
+    pub flag: u8,
+}
+
+impl BasketHeader {
+    pub(crate) fn parse(cursor: &mut Cursor) -> Result<Self> {
+        let _version_and_buffer_size = cursor.skip(6)?;
+        // The sign of this size is how ROOT added a field without changing the version.
+        let io_features = if cursor.be::<i32>()? < 0 { cursor.be()? } else { 0 };
+        if io_features & !GENERATE_OFFSET_MAP != 0 {
+            return Err(Error::unsupported(format_args!("the I/O features {io_features:#x}")));
+        }
+        let (num_entries, data_end, flag) = (cursor.be()?, cursor.be()?, cursor.be()?);
+        Ok(Self { io_features, num_entries, data_end, flag })
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Basket {
+    pub(super) place: Place,
+    pub(super) format: Arc<EntryFormat>,
+}
+
+#[derive(Clone)]
+pub(super) enum Place {
+    Stored { offset: u64, stored_len: u32 },
+    Embedded(Arc<Record>, EmbeddedBasket),
+}
+
+/// A basket that was still being filled when the tree was written, as ranges of the tree's record.
+#[derive(Clone)]
+pub(super) struct EmbeddedBasket {
+    pub num_entries: u32,
+    key_len: usize,
+    data: Range<usize>,
+    table: Range<usize>,
+}
+
+impl EmbeddedBasket {
+    /// Gives nothing for a basket without entries.
+    pub(super) fn new(basket: &Object) -> Result<Option<Self>> {
+        let num_entries = basket.unsigned("fNevBuf")? as u32;
+        if num_entries == 0 || basket.get("fBuffer").is_none() {
+            return Ok(None);
+        }
+        let (key_len, buffer) = (basket.unsigned("fKeylen")? as usize, basket.numbers("fBuffer")?);
+        ensure!(key_len <= buffer.len(), "a basket is shorter than its key");
+        let data = buffer.bytes.start + key_len..buffer.bytes.end;
+        let table = basket.numbers("fEntryOffset").map_or(0..0, |table| table.bytes);
+        Ok(Some(Self { num_entries, key_len, data, table }))
+    }
+}
+
+/// A decompressed basket.
+pub(crate) struct Contents {
+    pub(super) buffer: Buffer<u8>,
+    pub(super) data: Range<usize>,
+    pub(super) num_entries: usize,
+    /// Big-endian offsets, counted from the start of the key. Empty if there are none.
+    table: Range<usize>,
+    table_holds_sizes: bool,
+    key_len: usize,
+}
+
+impl Contents {
+    pub(crate) fn len(&self) -> usize {
+        self.data.len() + self.table.len()
+    }
+
+    /// Where each entry starts in the data, and then the data's end, if the basket says.
+    pub(super) fn entry_starts(&self) -> Result<Option<Buffer<u32>>> {
+        if self.table.is_empty() {
+            return Ok(None);
+        }
+        let table = Cursor::new(&self.buffer[self.table.clone()]).take(self.num_entries * 4)?;
+        let mut starts = Buffer::<u32>::scratch(self.num_entries + 1);
+        starts[self.num_entries] = self.data.len() as u32;
+        let stored = &mut starts[..self.num_entries];
+        from_big_endian(table, 4, cast_slice_mut(stored));
+        if self.table_holds_sizes {
+            let mut total = 0;
+            for start in stored {
+                total = start.wrapping_add(total);
+                *start = total;
+            }
+        } else {
+            let key_len = self.key_len as u32;
+            vectorized!(stored.iter_mut().for_each(|start| *start = start.wrapping_sub(key_len)));
+        }
+        let pairs = starts.iter().zip(&starts[1..]);
+        let ascends = vectorized!(pairs.fold(true, |so_far, (start, end)| so_far & (start <= end)));
+        ensure!(ascends && starts[0] == 0, "its entries are out of order");
+        Ok(Some(starts))
+    }
+}
+
+impl Basket {
+    pub(crate) fn offset(&self) -> Option<u64> {
+        if let Place::Stored { offset, .. } = self.place { Some(offset) } else { None }
+    }
+
+    pub(crate) fn load(
+        &self,
+        fetch: &dyn Fetch,
+        entries: &Range<u64>,
+        read_counter: ReadCounter,
+    ) -> Result<Vec<Array>> {
+        self.format.decode(self.read(fetch, entries)?, entries, read_counter)
+    }
+
+    pub(crate) fn read(&self, fetch: &dyn Fetch, entries: &Range<u64>) -> Result<Contents> {
+        let contents = match &self.place {
+            Place::Stored { offset, stored_len } => read_stored(fetch, *offset, *stored_len)?,
+            Place::Embedded(record, basket) => read_embedded(record.bytes(), basket),
+        };
+        let (found, expected) = (contents.num_entries as u64, entries.end - entries.start);
+        ensure!(found == expected, "it has {found} entries where its branch says {expected}");
+        Ok(contents)
+    }
+}
+
+fn read_stored(fetch: &dyn Fetch, offset: u64, stored_len: u32) -> Result<Contents> {
+    let stored = fetch.read(offset, stored_len.into())?;
+    let mut cursor = Cursor::new(&stored);
+    let Key { extent, class, .. } = Key::parse(&mut cursor)?;
+    ensure!(class == "TBasket", "something other than a basket is there");
+    let header = BasketHeader::parse(&mut cursor)?;
+    ensure!(cursor.position() == extent.key_len.into(), "its key is not as long as it says");
+
+    let Record { buffer, payload, key_len } = Record::unpack(stored, offset, extent)?;
+    let data_len = (header.data_end as usize).wrapping_sub(key_len);
+    ensure!(data_len <= payload.len(), "its data ends outside it");
+    let data = payload.start..payload.start + data_len;
+    Ok(Contents {
+        buffer,
+        // The table starts with its own length.
+        table: (data.end + 4).min(payload.end)..payload.end,
+        data,
+        num_entries: header.num_entries as usize,
+        table_holds_sizes: header.io_features & GENERATE_OFFSET_MAP != 0,
+        key_len,
+    })
+}
+
+fn read_embedded(record: &[u8], basket: &EmbeddedBasket) -> Contents {
+    let (data, table) = (&record[basket.data.clone()], &record[basket.table.clone()]);
+    Contents {
+        buffer: Buffer::from(&[data, table].concat()[..]),
+        data: 0..data.len(),
+        num_entries: basket.num_entries as usize,
+        table: data.len()..data.len() + table.len(),
+        table_holds_sizes: false,
+        key_len: basket.key_len,
+    }
+}

@@ -1,0 +1,89 @@
+//! Where the baskets of a branch are.
+
+use std::sync::Arc;
+
+use super::basket::{Basket, EmbeddedBasket, Place};
+use super::entries::EntryFormat;
+use crate::error::ensure;
+use crate::key::Record;
+use crate::page::PageSource;
+use crate::streamer::{Numbers, Object, Objects};
+use crate::table::Streams;
+use crate::{Error, PageInfo, Result, StreamId};
+
+pub(super) struct Branches {
+    /// The tree's record, which the branches' arrays and embedded baskets point into.
+    pub record: Arc<Record>,
+    pub branches: Vec<Branch>,
+}
+
+pub(super) struct Branch {
+    name: String,
+    format: Arc<EntryFormat>,
+    num_written: usize,
+    first_entries: Numbers,
+    offsets: Numbers,
+    stored_lens: Numbers,
+    /// Baskets inside the tree's record, each with its place among all the baskets.
+    embedded: Vec<(usize, EmbeddedBasket)>,
+}
+
+impl Branch {
+    pub(super) fn new(objects: &Objects, branch: &Object, format: EntryFormat) -> Result<Self> {
+        let mut embedded = Vec::new();
+        for (basket_idx, basket) in objects.items(branch, "fBaskets")?.iter().enumerate() {
+            if let Some(id) = basket.as_object() {
+                embedded.extend(EmbeddedBasket::new(&objects[id])?.map(|kept| (basket_idx, kept)));
+            }
+        }
+        Ok(Self {
+            name: branch.text("fName")?.into_owned(),
+            format: Arc::new(format),
+            num_written: branch.unsigned("fWriteBasket")? as usize,
+            first_entries: branch.numbers("fBasketEntry")?,
+            offsets: branch.numbers("fBasketSeek")?,
+            stored_lens: branch.numbers("fBasketBytes")?,
+            embedded,
+        })
+    }
+
+    fn pages(&self, record: &Arc<Record>) -> Result<Vec<PageInfo>> {
+        let bytes = record.bytes();
+        ensure!(self.num_written <= self.offsets.len(), "it lists fewer baskets than it has");
+        let mut pages = Vec::with_capacity(self.num_written + 1);
+        for basket_idx in 0..=self.num_written {
+            let is_written = basket_idx < self.num_written;
+            let offset = if is_written { self.offsets.unsigned(bytes, basket_idx)? } else { 0 };
+            let embedded = self.embedded.binary_search_by_key(&basket_idx, |(idx, _)| *idx);
+            let start = || self.first_entries.unsigned(bytes, basket_idx);
+            let (place, span) = if offset != 0 {
+                let stored_len = self.stored_lens.unsigned(bytes, basket_idx)? as u32;
+                let end = self.first_entries.unsigned(bytes, basket_idx + 1)?;
+                (Place::Stored { offset, stored_len }, start()?..end)
+            } else if let Ok(idx) = embedded {
+                let basket = self.embedded[idx].1.clone();
+                let end = start()? + u64::from(basket.num_entries);
+                (Place::Embedded(Arc::clone(record), basket), start()?..end)
+            } else if is_written {
+                return Err(Error::corrupt(format_args!("basket {basket_idx} was never written")));
+            } else {
+                break;
+            };
+            let follows = pages.last().is_none_or(|last: &PageInfo| last.span.end == span.start);
+            ensure!(follows && span.start <= span.end, "its baskets are out of order");
+            let basket = Basket { place, format: Arc::clone(&self.format) };
+            pages.push(PageInfo { section_idx: 0, span, source: PageSource::Basket(basket) });
+        }
+        Ok(pages)
+    }
+}
+
+impl Streams for Branches {
+    fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>> {
+        self.branches[stream.0].pages(&self.record)
+    }
+
+    fn name(&self, stream: StreamId) -> String {
+        format!("branch \"{}\"", self.branches[stream.0].name)
+    }
+}

@@ -1,0 +1,24 @@
+use std::io;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{file}: the file does not exist")]
+    Missing { file: String },
+    #[error("{file}: cannot open it: {cause}")]
+    Open { file: String, cause: io::Error },
+    #[error("{file}: {cause}")]
+    Format { file: String, cause: skirret_format::Error },
+    #[error("{file}: there is no table \"{name}\"{hint}")]
+    UnknownTable { file: String, name: String, hint: String },
+    #[error("{file}: \"{name}\" is a {class}, not a TTree or an RNTuple")]
+    NotATable { file: String, name: String, class: String },
+    #[error("{file}: unknown column \"{name}\"{hint}")]
+    UnknownColumn { file: String, name: String, hint: String },
+    #[error("{file}: cannot read the column \"{name}\": {obstacle}")]
+    UnreadableColumn { file: String, name: String, obstacle: String },
+    /// The caller should try again with fewer entries.
+    #[error("the lists of a batch hold too many items")]
+    BatchTooLarge,
+}

@@ -1,0 +1,210 @@
+//! Reads the parts of a table, one batch of entries at a time.
+
+use std::collections::{HashMap, hash_map};
+use std::ops::Range;
+use std::sync::Arc;
+
+use skirret_column::{
+    Buffer, DType, MAX_ENTRY_ITEMS, PartId, Selection, Values, max_items, offsets, vectorized,
+};
+use skirret_format::{Counter, Error as FormatError, PartKind, Stored, StreamId};
+
+use crate::stream::{Cursor, Request};
+use crate::{Error, Result, Table};
+
+pub struct Scanner {
+    table: Arc<Table>,
+    cursors: HashMap<StreamId, Cursor>,
+    section_idx: usize,
+    /// The batch, counted from the start of its section.
+    entries: Range<u64>,
+    lists: HashMap<PartId, Lists>,
+}
+
+#[derive(Clone)]
+struct Lists {
+    offsets: Values,
+    /// Where the first item lies among those of the section, if the format counts them so.
+    first_item: u64,
+}
+
+/// The things that a part has one number or list for.
+struct Items {
+    span: Range<u64>,
+    /// The offsets that lead from the entries to them, outermost first.
+    offsets: Vec<Values>,
+}
+
+impl Items {
+    fn len(&self) -> usize {
+        (self.span.end - self.span.start) as usize
+    }
+}
+
+impl Scanner {
+    pub fn new(table: Arc<Table>) -> Self {
+        Self {
+            table,
+            cursors: HashMap::new(),
+            section_idx: 0,
+            entries: 0..0,
+            lists: HashMap::new(),
+        }
+    }
+
+    pub fn table(&self) -> &Arc<Table> {
+        &self.table
+    }
+
+    /// Makes the batch start at `entries.start`, and gives its length. It stops short of
+    /// `entries.end` where a section of the table does.
+    pub fn start_batch(&mut self, entries: Range<u64>) -> usize {
+        let starts = &self.table.format.section_starts;
+        assert!(entries.start < self.table.num_entries(), "the batch lies outside the table");
+        self.section_idx = starts.partition_point(|&start| start <= entries.start) - 1;
+        let (first, end) = (starts[self.section_idx], starts[self.section_idx + 1]);
+        self.entries = entries.start - first..entries.end.min(end) - first;
+        self.lists.clear();
+        self.num_entries()
+    }
+
+    fn num_entries(&self) -> usize {
+        (self.entries.end - self.entries.start) as usize
+    }
+
+    /// The `wanted` ones of the batch's numbers of `part`. The positions must be sorted.
+    pub fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
+        let part = *self.table.format.part(part);
+        match part.kind {
+            PartKind::Numbers(Stored { dtype, .. }) | PartKind::Lengths { dtype, .. }
+                if wanted.is_empty() =>
+            {
+                Ok(Values::new(dtype, Buffer::<u8>::scratch(0)))
+            }
+            PartKind::Numbers(stored) => {
+                let items = self.items(part.parent)?;
+                self.read(stored, &items, wanted.clone())
+            }
+            PartKind::Lengths { lists, dtype } => {
+                let lengths = offsets::to_lengths(self.offsets(lists)?.as_slice());
+                Ok(wanted.gather(&lengths.into()).cast(dtype))
+            }
+            _ => unreachable!("a layout takes numbers from a part that holds lists"),
+        }
+    }
+
+    /// The offsets of the batch's lists of `part`.
+    pub fn offsets(&mut self, part: PartId) -> Result<Values> {
+        Ok(self.lists(part)?.offsets)
+    }
+
+    fn lists(&mut self, id: PartId) -> Result<Lists> {
+        if let Some(lists) = self.lists.get(&id) {
+            return Ok(lists.clone());
+        }
+        let part = *self.table.format.part(id);
+        let owners = self.items(part.parent)?;
+        let lists = match part.kind {
+            PartKind::IndexedLists(ends) => self.indexed_lists(ends, &owners)?,
+            PartKind::CountedLists(Counter { counts, items_per_count }) => {
+                let counts = self.read(counts, &owners, Selection::All(owners.len()))?;
+                Lists { offsets: self.offsets_of(&counts, items_per_count)?, first_item: 0 }
+            }
+            PartKind::FixedLists { len } => Lists {
+                offsets: self.offsets_of(&Buffer::filled(owners.len(), len).into(), 1)?,
+                first_item: owners.span.start.saturating_mul(len.into()),
+            },
+            _ => unreachable!("a layout takes offsets from a part that holds numbers"),
+        };
+        self.lists.insert(id, lists.clone());
+        Ok(lists)
+    }
+
+    fn items(&mut self, parent: Option<PartId>) -> Result<Items> {
+        let Some(parent) = parent else {
+            return Ok(Items { span: self.entries.clone(), offsets: Vec::new() });
+        };
+        let mut chain = self.items(self.table.format.part(parent).parent)?.offsets;
+        let Lists { offsets, first_item } = self.lists(parent)?;
+        let Some(end) = first_item.checked_add(offsets::num_items(offsets.as_slice()) as u64)
+        else {
+            return Err(self.too_many_items());
+        };
+        chain.push(offsets);
+        Ok(Items { span: first_item..end, offsets: chain })
+    }
+
+    fn read(&mut self, stored: Stored, items: &Items, wanted: Selection) -> Result<Values> {
+        let (span, offsets) = match stored.spans_entries {
+            true => (self.entries.clone(), &items.offsets[..]),
+            false => (items.span.clone(), &[][..]),
+        };
+        let (section_idx, len) = (self.section_idx, items.len());
+        let cursor = match self.cursors.entry(stored.stream) {
+            hash_map::Entry::Occupied(slot) => slot.into_mut(),
+            hash_map::Entry::Vacant(slot) => {
+                slot.insert(Cursor::new(self.table.stream(stored.stream)?))
+            }
+        };
+        cursor.read(&self.table, &Request { stored, section_idx, span, offsets, len, wanted })
+    }
+
+    fn indexed_lists(&mut self, ends: Stored, owners: &Items) -> Result<Lists> {
+        // The first list starts where the one before it ends.
+        let span = owners.span.start.saturating_sub(1)..owners.span.end;
+        let with_previous = Items { span, offsets: Vec::new() };
+        let bounds = self.read(ends, &with_previous, Selection::All(with_previous.len()))?;
+        let (previous, ends) = bounds.as_slice::<u64>().split_at(bounds.len() - owners.len());
+        let first_item = previous.first().copied().unwrap_or(0);
+
+        let last = ends.last().copied().unwrap_or(first_item);
+        let pairs = ends.iter().zip(ends.iter().skip(1));
+        let ascends = vectorized!(pairs.fold(true, |so_far, (end, next)| so_far & (end <= next)));
+        if !ascends || ends.first().is_some_and(|&end| end < first_item) {
+            return Err(self.corrupt("its lists are out of order"));
+        }
+        if last - first_item > max_items(self.num_entries()) as u64 {
+            return Err(self.too_many_items());
+        }
+        let mut offsets = Buffer::<u32>::scratch(ends.len() + 1);
+        offsets[0] = 0;
+        vectorized! {
+            for (offset, end) in offsets[1..].iter_mut().zip(ends) {
+                *offset = (end - first_item) as u32;
+            }
+        }
+        Ok(Lists { offsets: offsets.into(), first_item })
+    }
+
+    fn offsets_of(&self, counts: &Values, items_per_count: u32) -> Result<Values> {
+        // Narrower counts that are negative become huge below, and so fail as well.
+        if counts.dtype().width() == 8 {
+            let wide = counts.cast(DType::U64);
+            if wide.as_slice::<u64>().iter().any(|&count| count > u32::MAX.into()) {
+                return Err(self.too_many_items());
+            }
+        }
+        let lengths = counts.cast(DType::U32);
+        let max_count = max_items(self.num_entries()) / items_per_count as usize;
+        let offsets = offsets::from_lengths(lengths.as_slice(), max_count);
+        let mut offsets = offsets.ok_or_else(|| self.too_many_items())?;
+        if items_per_count > 1 {
+            offsets.iter_mut().for_each(|offset| *offset *= items_per_count);
+        }
+        Ok(offsets.into())
+    }
+
+    fn too_many_items(&self) -> Error {
+        match self.num_entries() {
+            1 => self.corrupt(&format!("a list's length is negative or above {MAX_ENTRY_ITEMS}")),
+            _ => Error::BatchTooLarge,
+        }
+    }
+
+    fn corrupt(&self, detail: &str) -> Error {
+        let entry = self.table.format.section_starts[self.section_idx] + self.entries.start;
+        self.table
+            .origin
+            .blame(FormatError::corrupt(format_args!("from entry {entry} on: {detail}")))
+    }
+}

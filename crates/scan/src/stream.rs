@@ -1,0 +1,151 @@
+//! A stream of pages, and one thread's cursor over it.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use skirret_column::{Buffer, Selection, Values};
+use skirret_format::{Counter, Error as FormatError, Page, PageInfo, Stored};
+
+use crate::file::Origin;
+use crate::{Result, Table};
+
+pub(crate) struct Stream {
+    name: String,
+    pages: Vec<PageInfo>,
+    /// The pages that some cursor holds. Threads whose tasks meet inside a page share it.
+    loaded: Vec<Mutex<Weak<Page>>>,
+}
+
+impl Stream {
+    pub(crate) fn new(name: String, pages: Vec<PageInfo>) -> Self {
+        let loaded = pages.iter().map(|_| Mutex::default()).collect();
+        Self { name, pages, loaded }
+    }
+
+    pub(crate) fn decompress_only(&self, origin: &Origin) -> Result<u64> {
+        let decompress = |page: &PageInfo| match page.decompress_only(origin) {
+            Ok(len) => Ok(len as u64),
+            Err(cause) => Err(origin.blame(self.locate(cause, page))),
+        };
+        self.pages.iter().map(decompress).sum()
+    }
+
+    /// The pages that hold `span` of a section.
+    fn covering(&self, section_idx: usize, span: &Range<u64>) -> Option<Range<usize>> {
+        let holder = |position: u64| {
+            let is_before =
+                |page: &PageInfo| (page.section_idx, page.span.end) <= (section_idx, position);
+            let idx = self.pages.partition_point(is_before);
+            let page = self.pages.get(idx)?;
+            (page.section_idx == section_idx && page.span.contains(&position)).then_some(idx)
+        };
+        if span.is_empty() {
+            Some(0..0)
+        } else {
+            Some(holder(span.start)?..holder(span.end - 1)? + 1)
+        }
+    }
+
+    fn load(&self, table: &Table, page_idx: usize) -> Result<Arc<Page>> {
+        let mut shared = self.loaded[page_idx].lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(page) = shared.upgrade() {
+            return Ok(page);
+        }
+        let info = &self.pages[page_idx];
+        let read_counter = |counter: &Counter, entries: Range<u64>| {
+            let len = (entries.end - entries.start) as usize;
+            let request = Request::whole(counter.counts, 0, entries, len);
+            let read = || Cursor::new(table.stream(counter.counts.stream)?).read(table, &request);
+            read().map_err(|error| match error {
+                crate::Error::Format { cause, .. } => cause,
+                other => FormatError::corrupt(other),
+            })
+        };
+        let loaded = info.load(&*table.origin, &read_counter);
+        let page = Arc::new(loaded.map_err(|cause| table.origin.blame(self.locate(cause, info)))?);
+        *shared = Arc::downgrade(&page);
+        Ok(page)
+    }
+
+    fn locate(&self, cause: FormatError, page: &PageInfo) -> FormatError {
+        match page.offset() {
+            Some(offset) => cause.within(format_args!("{}, page at byte {offset}", self.name)),
+            None => cause.within(&self.name),
+        }
+    }
+}
+
+/// The numbers that a batch needs from a stream.
+pub(crate) struct Request<'a> {
+    pub stored: Stored,
+    pub section_idx: usize,
+    pub span: Range<u64>,
+    /// Leads from a step of the span to its first number: the offsets of the lists in between,
+    /// outermost first.
+    pub offsets: &'a [Values],
+    pub len: usize,
+    /// Numbers outside this selection may be left unread.
+    pub wanted: Selection,
+}
+
+impl Request<'_> {
+    pub(crate) fn whole(stored: Stored, section_idx: usize, span: Range<u64>, len: usize) -> Self {
+        Self { stored, section_idx, span, offsets: &[], len, wanted: Selection::All(len) }
+    }
+
+    fn first_number(&self, position: u64) -> usize {
+        let step = (position - self.span.start) as usize;
+        self.offsets.iter().fold(step, |idx, offsets| offsets.as_slice::<u32>()[idx] as usize)
+    }
+}
+
+/// Holds the pages that the last batch touched, and no others.
+pub(crate) struct Cursor {
+    stream: Arc<Stream>,
+    held: Vec<(usize, Arc<Page>)>,
+}
+
+impl Cursor {
+    pub(crate) fn new(stream: Arc<Stream>) -> Self {
+        Self { stream, held: Vec::new() }
+    }
+
+    /// Gives the wanted numbers. A page that holds none of them is not read.
+    pub(crate) fn read(&mut self, table: &Table, request: &Request) -> Result<Values> {
+        let Request { stored: Stored { dtype, array_idx, .. }, span, .. } = request;
+        let stream = Arc::clone(&self.stream);
+        let Some(pages) = stream.covering(request.section_idx, span) else {
+            let cause = FormatError::corrupt("it holds fewer entries than its table");
+            return Err(table.origin.blame(cause.within(&stream.name)));
+        };
+        if !pages.is_empty() {
+            self.held.retain(|(page_idx, _)| pages.contains(page_idx));
+        }
+
+        let mut out = Buffer::<u8>::scratch(request.len * dtype.width());
+        for page_idx in pages {
+            let info = &stream.pages[page_idx];
+            let (start, end) = (span.start.max(info.span.start), span.end.min(info.span.end));
+            let numbers = request.first_number(start)..request.first_number(end);
+            if !request.wanted.touches(numbers.clone()) {
+                continue;
+            }
+            let steps = (start - info.span.start) as usize..(end - info.span.start) as usize;
+            let out = &mut out[numbers.start * dtype.width()..numbers.end * dtype.width()];
+            let unpacked = self.page(table, page_idx)?.unpack(*array_idx, steps, *dtype, out);
+            unpacked.map_err(|cause| table.origin.blame(stream.locate(cause, info)))?;
+        }
+        Ok(request.wanted.gather(&Values::new(*dtype, out)))
+    }
+
+    fn page(&mut self, table: &Table, page_idx: usize) -> Result<&Page> {
+        let slot = match self.held.iter().position(|(held_idx, _)| *held_idx == page_idx) {
+            Some(slot) => slot,
+            None => {
+                self.held.push((page_idx, self.stream.load(table, page_idx)?));
+                self.held.len() - 1
+            }
+        };
+        Ok(&self.held[slot].1)
+    }
+}

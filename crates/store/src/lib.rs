@@ -1,0 +1,27 @@
+//! Ranged reads from where the bytes are kept. This crate knows nothing of ROOT.
+
+mod local;
+
+use std::io;
+
+pub use local::LocalFile;
+
+/// An open object of known size, which any number of threads read at once.
+pub trait Source: Send + Sync {
+    fn size(&self) -> u64;
+
+    /// Fills all of `out` with the bytes from `offset` on.
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()>;
+}
+
+impl Source for Vec<u8> {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        let bytes = self.get(offset as usize..).and_then(|rest| rest.get(..out.len()));
+        out.copy_from_slice(bytes.ok_or(io::ErrorKind::UnexpectedEof)?);
+        Ok(())
+    }
+}

@@ -1,0 +1,8 @@
+"""`ROOT.RDF`."""
+
+from skirret._model import TH1DModel
+from skirret.ROOT import _missing
+
+__all__ = ["TH1DModel"]
+
+__getattr__ = _missing.explain_in("ROOT.RDF", __all__)

@@ -1,0 +1,27 @@
+"""Says what to use in place of a ROOT name that we lack."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+from skirret._errors import MissingNameError
+
+_ALTERNATIVES = {
+    "draw with a histogram's plot(), which uses Matplotlib": (
+        "TCanvas TPad TLegend TLatex TStyle TColor THStack TGraph TGraphErrors gStyle gPad gROOT"
+    ),
+    "fit with iminuit": "TF1 TMinuit RooFit RooRealVar",
+    "pass the files to RDataFrame, and look into them with `skirret ls`": "TFile TChain TTree",
+    "book histograms with a frame's Histo1D": "TH1D TH1F",
+    "write the code as expressions in Define and Filter": "gInterpreter gSystem",
+}
+
+
+def explain_in(namespace: str, present: list[str]) -> Callable[[str], NoReturn]:
+    """A module's `__getattr__`."""
+
+    def explain(name: str) -> NoReturn:
+        advice = [advice for advice, names in _ALTERNATIVES.items() if name in names.split()]
+        fallback = f"it has {', '.join(present)}"
+        raise MissingNameError(f"Skirret has no {namespace}.{name}; {next(iter(advice), fallback)}")
+
+    return explain

@@ -1,0 +1,17 @@
+"""Fast RDataFrame analyses of ROOT files, without ROOT.
+
+An existing RDataFrame script needs only `from skirret import ROOT` in place of `import ROOT`.
+"""
+
+import warnings as _warnings
+
+from skirret import _core
+from skirret._errors import Error
+from skirret._frame import RDataFrame
+from skirret._settings import EnableImplicitMT
+
+__all__ = ["EnableImplicitMT", "Error", "RDataFrame"]
+__version__: str = _core.version
+
+if _core.is_debug_build:
+    _warnings.warn("this is a debug build of Skirret, which is many times slower", stacklevel=2)

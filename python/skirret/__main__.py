@@ -1,0 +1,3 @@
+from skirret._cli import main
+
+main()

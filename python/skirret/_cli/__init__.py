@@ -1,0 +1,36 @@
+"""The `skirret` command."""
+
+import os
+import sys
+
+import typer
+
+from skirret._cli.hist import hist
+from skirret._cli.ls import ls
+from skirret._errors import Error
+
+
+def main() -> None:
+    app = typer.Typer(
+        help="Look into ROOT files and analyse them, without ROOT.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.command()(ls)
+    app.command()(hist)
+    try:
+        app(prog_name="skirret")
+    except Error as error:
+        sys.exit(f"skirret: {error}")
+    finally:
+        _flush_quietly()
+
+
+def _flush_quietly() -> None:
+    """A reader such as `head` may have gone, which Python would report while it exits."""
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

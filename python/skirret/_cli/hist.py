@@ -1,0 +1,147 @@
+"""`skirret hist`."""
+
+import math
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from skirret import _core, _files
+from skirret._cli.output import AsJson, print_json, printable
+from skirret._errors import Error
+from skirret._frame import RDataFrame
+from skirret._histogram import Histogram1D
+from skirret._report import Report
+from skirret._settings import EnableImplicitMT
+
+# Few enough for one screen.
+_DEFAULT_BINS = "30"
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def hist(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="ROOT files or globs.")],
+    expr: Annotated[str, typer.Option(metavar="E", help="What to histogram, in C++.")],
+    table: Annotated[
+        str | None, typer.Option(metavar="T", help="The table, if the file has several.")
+    ] = None,
+    filters: Annotated[
+        list[str] | None, typer.Option("--filter", metavar="F", help="A cut; may be repeated.")
+    ] = None,
+    weight: Annotated[str | None, typer.Option(metavar="W", help="The weight, in C++.")] = None,
+    bins: Annotated[
+        str, typer.Option(metavar="N[,LO,HI]", help="Without limits, the axis fits the values.")
+    ] = _DEFAULT_BINS,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="Save a picture: .png, .pdf, .svg.")
+    ] = None,
+    threads: Annotated[int, typer.Option(metavar="N", help="0 is every core.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Histogram an expression."""
+    axis = _parse_bins(bins)
+    if output is not None:
+        from skirret import _plot
+
+        _plot.check_destination(output)
+    EnableImplicitMT(threads)
+    paths = _files.expand(files)
+    frame = RDataFrame(_only_table(paths[0]) if table is None else table, paths)
+    for condition in filters or []:
+        frame = frame.Filter(condition, condition)
+    columns = {"_skirret_value": expr} | ({} if weight is None else {"_skirret_weight": weight})
+    for name, expression in columns.items():
+        frame = frame.Define(name, expression)
+    report = frame.Report()
+    histogram = frame.Histo1D(("", f";{expr.replace(';', '')}", *axis), *columns).GetValue()
+
+    if as_json:
+        print_json(_as_json(histogram, report.GetValue()))
+    else:
+        report.Print()
+        _print_bars(histogram)
+    if output is not None:
+        _plot.save(histogram, output)
+
+
+def _parse_bins(text: str) -> tuple[int, float, float]:
+    try:
+        match text.split(","):
+            case [bins]:
+                return int(bins), 0.0, 0.0
+            case [bins, low, high] if float(low) < float(high):
+                return int(bins), float(low), float(high)
+    except ValueError:
+        pass
+    raise Error(f"--bins takes N or N,LO,HI with LO below HI, such as 50,0,200; not {text!r}")
+
+
+def _only_table(path: Path) -> str:
+    tables = [name for name, _, is_table in _core.objects(path) if is_table]
+    if len(tables) == 1:
+        return tables[0]
+    if not tables:
+        raise Error(f"{path}: there is no TTree or RNTuple in it")
+    raise Error(f"{path}: choose a table with --table: {printable(', '.join(tables))}")
+
+
+def _as_json(histogram: Histogram1D, report: Report) -> dict[str, Any]:
+    bins = range(1, histogram.GetNbinsX() + 1)
+    return {
+        "edges": histogram.GetXaxis()._edges(),
+        "counts": [histogram.GetBinContent(bin) for bin in bins],
+        "errors": [histogram.GetBinError(bin) for bin in bins],
+        "underflow": histogram.GetBinContent(0),
+        "overflow": histogram.GetBinContent(bins.stop),
+        "entries": int(histogram.GetEntries()),
+        "mean": histogram.GetMean(),
+        "std_dev": histogram.GetStdDev(),
+        "cuts": [
+            {"name": cut.GetName(), "pass": cut.GetPass(), "all": cut.GetAll()} for cut in report
+        ],
+    }
+
+
+def _print_bars(histogram: Histogram1D) -> None:
+    edges = _edge_labels(histogram.GetXaxis()._edges())
+    contents = [histogram.GetBinContent(bin) for bin in range(1, len(edges))]
+    counts = [_count_label(content) for content in contents]
+    edge_width, count_width = max(map(len, edges)), max(map(len, counts))
+    labels = [
+        f"[{low:>{edge_width}}, {high:>{edge_width}})  {count:>{count_width}} "
+        for low, high, count in zip(edges, edges[1:], counts, strict=False)
+    ]
+    room = max(shutil.get_terminal_size().columns - len(labels[0]) - 1, 10)
+    heights = [content if 0 < content < math.inf else 0.0 for content in contents]
+    tallest = max(heights) or 1.0
+    for label, height in zip(labels, heights, strict=True):
+        print((label + _bar(room * (height / tallest))).rstrip())
+    flows = [_count_label(histogram.GetBinContent(bin)) for bin in (0, len(edges))]
+    print(
+        f"entries {histogram.GetEntries():.0f}, mean {histogram.GetMean():.6g},"
+        f" std dev {histogram.GetStdDev():.6g}, underflow {flows[0]}, overflow {flows[1]}"
+    )
+
+
+def _edge_labels(edges: list[float]) -> list[str]:
+    """With just enough decimals to tell the edges apart."""
+    width = (edges[-1] - edges[0]) / (len(edges) - 1)
+    if not 1e-6 < width < 1e9:
+        return [f"{edge:.8g}" for edge in edges]
+    most = max(2 - math.floor(math.log10(width)), 0)
+    suffice = (n for n in range(most) if all(abs(round(e, n) - e) < width * 1e-6 for e in edges))
+    decimals = next(suffice, most)
+    return [f"{edge:.{decimals}f}" for edge in edges]
+
+
+def _count_label(content: float) -> str:
+    return f"{content:.0f}" if content.is_integer() and abs(content) < 1e15 else f"{content:.6g}"
+
+
+def _bar(length: float) -> str:
+    whole, eighths = divmod(round(length * 8), 8)
+    if (sys.stdout.encoding or "").lower().startswith("utf"):
+        return "█" * whole + _EIGHTHS[eighths]
+    return "#" * round(length)

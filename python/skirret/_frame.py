@@ -1,0 +1,189 @@
+"""RDataFrame."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
+
+from skirret import _core, _files
+from skirret._arrays import to_numpy
+from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._histogram import Histogram1D
+from skirret._loop import EventLoop, Recipe, Result, action
+from skirret._model import Model, TH1DModel
+from skirret._report import Cut, Report
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Arrays = dict[str, NDArray[Any]]
+
+_SOURCE = 0
+
+
+class _Filter(NamedTuple):
+    name: str
+    node: int
+    parent: int
+    previous: _Filter | None
+
+
+class RDataFrame:
+    """A lazy analysis of the table `table`, a TTree or an RNTuple, in one or more files.
+
+    `files` is a path, a glob, or any number of those. With `ignore_bounds`, an index out of
+    range gives 0 instead of an error.
+    """
+
+    __module__ = "skirret"
+
+    def __init__(self, table: str, files: _files.Files, *, ignore_bounds: bool = False) -> None:
+        table = require_text(table, "the name of a table")
+        self._loop = EventLoop(_core.Graph(table, _files.expand(files), bool(ignore_bounds)))
+        self._node = _SOURCE
+        self._last_filter: _Filter | None = None
+        # Shared by all the nodes.
+        self._all_filters: list[_Filter] = []
+
+    def Define(self, name: str, expression: str) -> RDataFrame:
+        """A frame with one more column, computed by a C++ expression."""
+        name, expression = _column(name), require_text(expression, "an expression")
+        return self._at(self._loop.graph.define(self._node, name, expression))
+
+    def Filter(self, expression: str, name: str = "") -> RDataFrame:
+        """A frame of the events for which a C++ expression holds. `Report` lists it by `name`."""
+        expression, name = require_text(expression, "an expression"), require_text(name, "a name")
+        child = self._at(self._loop.graph.filter(self._node, expression))
+        child._last_filter = _Filter(name, child._node, self._node, self._last_filter)
+        self._all_filters.append(child._last_filter)
+        return child
+
+    def Count(self) -> Result[int]:
+        return self._book(int, "count")
+
+    def Sum(self, column: str) -> Result[float]:
+        """The sum of a column, over all the items if it holds lists."""
+        return self._book(lambda total: total[1], "total", column=_column(column))
+
+    def Mean(self, column: str) -> Result[float]:
+        """The mean of a column, or 0 if it has no values."""
+        return self._book(
+            lambda total: total[1] / max(total[0], 1), "total", column=_column(column)
+        )
+
+    def Min(self, column: str) -> Result[float]:
+        """The lowest value, NaN aside, or the largest double if there is none."""
+        return self._book(lambda ends: ends[0], "extent", column=_column(column), finite_only=False)
+
+    def Max(self, column: str) -> Result[float]:
+        """The highest value, NaN aside, or the lowest double if there is none."""
+        return self._book(lambda ends: ends[1], "extent", column=_column(column), finite_only=False)
+
+    def Histo1D(self, *arguments: Model | str) -> Result[Histogram1D]:
+        """`Histo1D([model,] column[, weight])`, where a model is `(name, title, bins, low, high)`.
+
+        With no model, or one whose limits are equal, the axis is fitted to the values.
+        """
+        has_model = bool(arguments) and not isinstance(arguments[0], str)
+        columns = [_column(name) for name in arguments[has_model:]]
+        if len(columns) not in (1, 2):
+            raise ArgumentTypeError(
+                "Histo1D takes an optional model, a column and an optional weight"
+            )
+        column, weight = columns[0], next(iter(columns[1:]), None)
+        model = TH1DModel._of(arguments[0]) if has_model else TH1DModel._named_after(column, weight)
+        return self._book(
+            lambda filled: Histogram1D(model._name, model._title, *filled),
+            "histogram",
+            column=column,
+            weight=weight,
+            binning=model._binning,
+        )
+
+    def Report(self) -> Result[Report]:
+        """The cut flow of the named filters above this node, or of all if none is above it."""
+
+        def recipe() -> Recipe:
+            filters = [each for each in self._filters_to_report() if each.name]
+            nodes = [each.node for each in filters] + [each.parent for each in filters]
+
+            def finish(*counts: int) -> Report:
+                names = [each.name for each in filters]
+                return Report(map(Cut, names, counts, counts[len(names) :]))
+
+            return Recipe([action(node, "count") for node in nodes], finish)
+
+        return self._loop.book(recipe)
+
+    @overload
+    def AsNumpy(
+        self,
+        columns: Iterable[str] | None = None,
+        exclude: Iterable[str] | None = None,
+        lazy: Literal[False] = False,
+    ) -> Arrays: ...
+
+    @overload
+    def AsNumpy(
+        self,
+        columns: Iterable[str] | None = None,
+        exclude: Iterable[str] | None = None,
+        *,
+        lazy: Literal[True],
+    ) -> Result[Arrays]: ...
+
+    def AsNumpy(
+        self,
+        columns: Iterable[str] | None = None,
+        exclude: Iterable[str] | None = None,
+        lazy: bool = False,
+    ) -> Arrays | Result[Arrays]:
+        """The columns, all by default, as NumPy arrays in the order of the files.
+
+        A column of lists gives an array of objects, each of them an array.
+        """
+        excluded = set(() if exclude is None else _columns(exclude))
+        wanted = self.GetColumnNames() if columns is None else _columns(columns)
+        names = [name for name in dict.fromkeys(wanted) if name not in excluded]
+        actions = [action(self._node, "take", column=name) for name in names]
+
+        def finish(*taken: Any) -> Arrays:
+            return {name: to_numpy(*each) for name, each in zip(names, taken, strict=True)}
+
+        result: Result[Arrays] = self._loop.book(lambda: Recipe(actions, finish))
+        return result if lazy else result.GetValue()
+
+    def GetColumnNames(self) -> list[str]:
+        """The stored and the defined columns, sorted."""
+        return self._loop.graph.column_names(self._node)
+
+    def GetNRuns(self) -> int:
+        """How often this frame's event loop has run."""
+        return self._loop.runs
+
+    def _at(self, node: int) -> RDataFrame:
+        child = copy.copy(self)
+        child._node = node
+        return child
+
+    def _book(self, finish: Callable[[Any], object], kind: str, **fields: object) -> Result[Any]:
+        recipe = Recipe([action(self._node, kind, **fields)], finish)
+        return self._loop.book(lambda: recipe)
+
+    def _filters_to_report(self) -> list[_Filter]:
+        above, each = [], self._last_filter
+        while each is not None:
+            above.append(each)
+            each = each.previous
+        return above[::-1] or self._all_filters
+
+
+def _column(name: object) -> str:
+    return require_text(name, "the name of a column")
+
+
+def _columns(names: Iterable[str]) -> list[str]:
+    if isinstance(names, str):
+        raise Error(f"columns are given as a list: write [{names!r}]")
+    return [_column(name) for name in names]

@@ -1,0 +1,108 @@
+"""Lazy results, and the event loop that computes all the booked ones together."""
+
+from __future__ import annotations
+
+import json
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from skirret import _core, _settings
+from skirret._errors import Error
+from skirret._progress import ProgressBar
+
+T = TypeVar("T")
+
+
+def action(node: int, kind: str, **fields: object) -> str:
+    """An action of a plan, in the form that the core reads."""
+    return json.dumps({"node": node, "kind": kind, **fields})
+
+
+class Recipe(NamedTuple):
+    actions: Sequence[str]
+    # Makes the result from what the core gives for each action.
+    finish: Callable[..., Any]
+
+
+class EventLoop:
+    """What all the nodes of one frame share."""
+
+    def __init__(self, graph: _core.Graph) -> None:
+        self.graph = graph
+        self.runs = 0
+        # As in ROOT, a result that nobody holds any more is not computed.
+        self._booked: list[weakref.ref[Result[Any]]] = []
+        self._lock = threading.RLock()
+
+    def book(self, recipe: Callable[[], Recipe]) -> Result[Any]:
+        """`recipe` is asked again when the loop runs, since a cut flow grows with the graph."""
+        for each in recipe().actions:
+            self.graph.check(each)
+        result: Result[Any] = Result(self, recipe)
+        with self._lock:
+            self._booked.append(weakref.ref(result))
+        return result
+
+    def compute(self, wanted: Result[Any]) -> None:
+        with self._lock:
+            if wanted.IsReady():
+                return
+            alive = (result for reference in self._booked if (result := reference()) is not None)
+            results = [wanted, *(result for result in alive if result is not wanted)]
+            try:
+                self._run(results)
+            except Error:
+                # One bad result must not spoil later runs. Each runs again when it is asked for.
+                self._booked.clear()
+                raise
+            self._booked.clear()
+
+    def _run(self, results: list[Result[Any]]) -> None:
+        recipes = [result._recipe() for result in results]
+        actions = [each for recipe in recipes for each in recipe.actions]
+        with closing(ProgressBar()) as bar:
+            threads, batch_entries = _settings.threads(), _settings.batch_entries
+            outcomes = iter(self.graph.run(actions, threads, batch_entries, bar.update))
+        values = [recipe.finish(*[next(outcomes) for _ in recipe.actions]) for recipe in recipes]
+        self.runs += 1
+        for result, value in zip(results, values, strict=True):
+            result._value = [value]
+
+
+class Result(Generic[T]):
+    """A value that is computed when it is first needed. It forwards the value's own methods."""
+
+    def __init__(self, loop: EventLoop, recipe: Callable[[], Recipe]) -> None:
+        self._loop = loop
+        self._recipe = recipe
+        self._value: list[T] = []
+
+    def IsReady(self) -> bool:
+        return bool(self._value)
+
+    def GetValue(self) -> T:
+        """The value. If it is not there yet, this computes every booked result in one pass."""
+        if not self._value:
+            self._loop.compute(self)
+        return self._value[0]
+
+    def GetPtr(self) -> T:
+        return self.GetValue()
+
+    def __getattr__(self, name: str) -> Any:
+        # Notebooks and `copy` probe for private names, which must not start a run.
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.GetValue(), name)
+
+    def __iter__(self: Result[Any]) -> Iterator[Any]:
+        return iter(self.GetValue())
+
+    def __getitem__(self: Result[Any], key: object) -> Any:
+        return self.GetValue()[key]
+
+    def __repr__(self) -> str:
+        return f"<Result: {self._value[0]!r}>" if self._value else "<Result: not computed yet>"

@@ -1,0 +1,46 @@
+"""Pictures of histograms. Only this module needs Matplotlib."""
+
+from pathlib import Path
+from typing import Any
+
+from skirret._errors import Error
+from skirret._histogram import Histogram1D
+
+try:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+except ImportError as error:
+    raise Error("drawing needs Matplotlib: pip install matplotlib") from error
+
+
+def draw(histogram: Histogram1D, axes: Axes | None, style: dict[str, Any]) -> Axes:
+    if axes is None:
+        from matplotlib import pyplot
+
+        axes = pyplot.gca()
+    axis = histogram.GetXaxis()
+    axes.stairs(histogram._contents[1:-1], axis._edges(), **style)
+    axes.set_xlim(axis.GetXmin(), axis.GetXmax())
+    # Titles are the user's text, in which a dollar sign is no formula.
+    axes.set_title(histogram.GetTitle(), parse_math=False)
+    axes.set_xlabel(axis.GetTitle(), parse_math=False)
+    axes.set_ylabel(histogram._y_title or "Entries", parse_math=False)
+    return axes
+
+
+def check_destination(path: Path) -> None:
+    """Fail before a long run, rather than after it."""
+    formats = Figure().canvas.get_supported_filetypes()
+    if path.suffix[1:].lower() not in formats:
+        raise Error(f"{path}: a picture's name ends in one of .{', .'.join(sorted(formats))}")
+    if not path.parent.is_dir():
+        raise Error(f"{path}: the directory does not exist")
+
+
+def save(histogram: Histogram1D, path: Path) -> None:
+    figure = Figure(layout="constrained")
+    draw(histogram, figure.subplots(), {})
+    try:
+        figure.savefig(path, dpi=150)
+    except (OSError, RuntimeError) as error:
+        raise Error(f"{path}: cannot save the picture: {error}") from error

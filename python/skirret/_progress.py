@@ -1,0 +1,51 @@
+"""A progress bar for long runs, on a terminal only."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+# Shorter runs show nothing, and do not pay for importing rich.
+_SECONDS_BEFORE_SHOWING = 1.0
+
+
+class ProgressBar:
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._is_wanted = _is_terminal()
+        self._bar: Progress | None = None
+
+    def update(self, entries: int, fraction: float) -> None:
+        if not self._is_wanted or time.monotonic() - self._started < _SECONDS_BEFORE_SHOWING:
+            return
+        if self._bar is None:
+            self._bar = _new_bar()
+            self._bar.start()
+        label = f"{entries:,} events"
+        self._bar.update(self._bar.task_ids[0], completed=fraction, description=label, refresh=True)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+
+def _is_terminal() -> bool:
+    try:
+        return sys.stderr.isatty()
+    except (AttributeError, ValueError):  # It is missing, replaced or closed.
+        return False
+
+
+def _new_bar() -> Progress:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(
+        console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+    )
+    bar.add_task("", total=1.0)
+    return bar

@@ -1,0 +1,29 @@
+"""What applies to every run in this process."""
+
+import operator
+
+from skirret import _core
+from skirret._errors import ArgumentTypeError, Error
+
+_MAX_THREADS = 4096
+
+# Zero stands for every core that we may use, which can change between runs.
+_threads = 0
+# The most entries in a batch. Tests lower it, to put a boundary between any two entries.
+batch_entries = 4096
+
+
+def EnableImplicitMT(threads: int = 0) -> None:
+    """Set the number of threads. Zero, as at the start, means every core that we may use."""
+    global _threads
+    try:
+        count = operator.index(threads)
+    except TypeError:
+        raise ArgumentTypeError(f"the number of threads must be whole, not {threads!r}") from None
+    if not 0 <= count <= _MAX_THREADS:
+        raise Error(f"the number of threads must be from 0 to {_MAX_THREADS}, not {count}")
+    _threads = count
+
+
+def threads() -> int:
+    return _threads or _core.available_threads()
