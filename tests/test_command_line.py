@@ -58,7 +58,8 @@ def test_ls_lists_columns(form):
     columns = {column["name"]: column for column in listing["columns"]}
 
     assert (listing["table"], listing["entries"]) == ("t", 10)
-    assert {name for name in columns if columns[name]["readable"]} == set(contents.ramp(0))
+    readable = {name for name in columns if columns[name]["readable"] and "." not in name}
+    assert readable == set(contents.ramp(0))
     assert "map" in columns["lookup"]["type"]
     assert "float" in columns["floats"]["type"].lower()
 

@@ -2,7 +2,9 @@
 //! numbers' `width`, which is 1, 2, 4 or 8 bytes.
 
 use bytemuck::cast_slice_mut;
-use skirret_column::vectorized;
+use fearless_simd::prelude::*;
+use fearless_simd::{Simd, dispatch, u8x16};
+use skirret_column::{simd, vectorized};
 
 macro_rules! with_unsigned {
     ($width:expr, $T:ident => $body:expr) => {
@@ -31,22 +33,38 @@ pub fn from_big_endian(stored: &[u8], width: usize, out: &mut [u8]) {
 /// Fills `out` with numbers from position `first` on. `planes` holds the lowest byte of every
 /// number, then the second byte of every number, and so on.
 pub fn unsplit(planes: &[u8], width: usize, first: usize, out: &mut [u8]) {
-    with_unsigned!(width, T => vectorized! {
-        const WIDTH: usize = size_of::<T>();
-        let out = cast_slice_mut::<u8, T>(out);
-        let (stride, len) = (planes.len() / WIDTH, out.len());
-        let mut bytes = [&planes[..0]; WIDTH];
-        for (byte_idx, plane) in bytes.iter_mut().enumerate() {
-            *plane = &planes[byte_idx * stride + first..][..len];
-        }
-        for (idx, slot) in (0..len).zip(out) {
-            let mut number: T = 0;
-            for (byte_idx, plane) in bytes.iter().enumerate() {
-                number |= T::from(plane[..len][idx]) << (8 * byte_idx);
-            }
-            *slot = number;
-        }
+    with_unsigned!(width, T => {
+        dispatch!(simd::level(), simd => interleave::<_, { size_of::<T>() }>(simd, planes, first, out));
     });
+}
+
+#[inline(always)]
+fn interleave<S: Simd, const WIDTH: usize>(simd: S, planes: &[u8], first: usize, out: &mut [u8]) {
+    const LANES: usize = 16;
+    let stride = planes.len() / WIDTH;
+    let mut position = first;
+    let mut groups = out.chunks_exact_mut(LANES * WIDTH);
+    for group in &mut groups {
+        let mut vectors = [u8x16::splat(simd, 0); WIDTH];
+        for (byte_idx, vector) in vectors.iter_mut().enumerate() {
+            *vector = u8x16::from_slice(simd, &planes[byte_idx * stride + position..][..LANES]);
+        }
+        // Each round is a perfect shuffle, and so many of them transpose the bytes.
+        for _ in 0..WIDTH.ilog2() {
+            let before = vectors;
+            for idx in 0..WIDTH / 2 {
+                (vectors[2 * idx], vectors[2 * idx + 1]) =
+                    before[idx].interleave(before[idx + WIDTH / 2]);
+            }
+        }
+        for (vector, bytes) in vectors.iter().zip(group.chunks_exact_mut(LANES)) {
+            vector.store_slice(bytes);
+        }
+        position += LANES;
+    }
+    for (idx, byte) in groups.into_remainder().iter_mut().enumerate() {
+        *byte = planes[idx % WIDTH * stride + position + idx / WIDTH];
+    }
 }
 
 /// Maps 0, 1, 2, 3, ... back to 0, -1, 1, -2, ...

@@ -7,40 +7,14 @@ use std::{fmt, mem};
 
 use bytemuck::Pod;
 
-const CACHE_LINE: usize = 64;
+use crate::block::Block;
+
 const SMALLEST_BLOCK: usize = 256;
 /// What one thread keeps for reuse, at most.
 const POOL_BYTES: usize = 64 << 20;
 
 thread_local! {
     static POOL: RefCell<Pool> = RefCell::default();
-}
-
-/// Memory for a power of two of bytes, and a cache line more to align them in.
-#[derive(Default)]
-struct Block(Vec<u64>);
-
-impl Block {
-    fn new(capacity: usize) -> Self {
-        Self(vec![0; (capacity + CACHE_LINE) / 8])
-    }
-
-    fn capacity(&self) -> usize {
-        (self.0.len() * 8).saturating_sub(CACHE_LINE)
-    }
-
-    fn first_aligned_word(&self) -> usize {
-        self.0.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8
-    }
-
-    fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0[self.first_aligned_word()..])
-    }
-
-    fn bytes_mut(&mut self) -> &mut [u8] {
-        let first = self.first_aligned_word();
-        bytemuck::cast_slice_mut(&mut self.0[first..])
-    }
 }
 
 #[derive(Default)]
@@ -168,7 +142,7 @@ mod tests {
     fn buffers_are_aligned_at_every_size() {
         for len in [0, 1, 63, 64, 65, 4096, 100_000] {
             let buffer = Buffer::<f32>::filled(len, 1.5);
-            assert_eq!((buffer.len(), buffer.as_ptr().addr() % CACHE_LINE), (len, 0));
+            assert_eq!((buffer.len(), buffer.as_ptr().addr() % 64), (len, 0));
         }
     }
 

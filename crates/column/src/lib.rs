@@ -1,5 +1,6 @@
 //! What every other crate passes around: number types, buffers, selections and column layouts.
 
+mod block;
 mod buffer;
 mod cast;
 mod dtype;

@@ -95,15 +95,22 @@ fn gather<T: Number>(values: &[T], positions: &[u32]) -> Buffer<T> {
     let Some(last) = values.len().checked_sub(1) else {
         return Buffer::filled(positions.len(), T::default());
     };
-    let highest = vectorized!(positions.iter().fold(0, |highest, &position| position.max(highest)));
-    if highest as usize <= last {
-        return Buffer::collect(positions.iter().map(|&position| values[position as usize]));
-    }
     // Positions past the end come at random, as with `v[0]` of empty lists, so do not branch.
-    Buffer::collect(positions.iter().map(|&position| {
+    let or_zero = |position: u32| {
         let value = values[last.min(position as usize)];
         std::hint::select_unpredictable(position as usize <= last, value, T::default())
-    }))
+    };
+    let mut out = Buffer::scratch(positions.len());
+    let ((groups, rest), (out_groups, out_rest)) =
+        (positions.as_chunks::<8>(), out.as_chunks_mut::<8>());
+    for (slots, group) in out_groups.iter_mut().zip(groups) {
+        *slots = match group.iter().all(|&position| position as usize <= last) {
+            true => std::array::from_fn(|lane| values[group[lane] as usize]),
+            false => group.map(or_zero),
+        };
+    }
+    out_rest.iter_mut().zip(rest).for_each(|(slot, &position)| *slot = or_zero(position));
+    out
 }
 
 #[cfg(test)]

@@ -36,7 +36,8 @@ impl Cause {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Site {
     pub cause: Cause,
-    pub text: String,
+    pub piece: String,
+    pub expression: String,
 }
 
 impl Site {
@@ -61,7 +62,7 @@ pub struct Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Site { cause, text } = &self.site;
+        let Site { cause, piece, expression } = &self.site;
         let problem = match cause {
             Cause::IndexOutOfRange | Cause::CheckedIndexOutOfRange => "an index is out of range",
             Cause::EmptyList => "the list is empty",
@@ -69,7 +70,11 @@ impl fmt::Display for Fault {
             Cause::DifferentLengths => "the lists have different lengths",
             Cause::DivisionByZero => "integer division by zero",
         };
-        write!(formatter, "{problem} in `{text}`, which {} needs", self.consumer)?;
+        write!(formatter, "{problem} in `{piece}`")?;
+        if piece != expression {
+            write!(formatter, " of `{expression}`")?;
+        }
+        write!(formatter, ", which {} needs", self.consumer)?;
         if cause.is_out_of_bounds() {
             write!(formatter, "; guard it with a filter, or pass ignore_bounds=True to get 0")?;
         }

@@ -27,6 +27,13 @@ impl Table {
         &self.parts[id.0]
     }
 
+    /// Whether a batch may read `stream` more than once, as it does a counter.
+    pub fn is_shared(&self, stream: StreamId) -> bool {
+        let reads_it =
+            |part: &&Part| part.kind.stored().is_some_and(|stored| stored.stream == stream);
+        self.parts.iter().filter(reads_it).nth(1).is_some()
+    }
+
     /// The pages of a stream, in order. They are looked up only now, for the streams in use.
     pub fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>> {
         self.streams.pages(stream)
@@ -77,6 +84,17 @@ pub enum PartKind {
     FixedLists {
         len: u32,
     },
+}
+
+impl PartKind {
+    /// The numbers that the part is read from, unless it is derived from another.
+    pub fn stored(self) -> Option<Stored> {
+        match self {
+            Self::Numbers(stored) | Self::IndexedLists(stored) => Some(stored),
+            Self::CountedLists(counter) => Some(counter.counts),
+            Self::Lengths { .. } | Self::FixedLists { .. } => None,
+        }
+    }
 }
 
 /// Where numbers are stored.

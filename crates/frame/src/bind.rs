@@ -123,8 +123,7 @@ impl<'a> Binder<'a> {
         if let Some(expression) = self.outline.expressions.get(&filter) {
             let previous = self.outline.lineage.filter_of(self.outline.plan.nodes[filter.0].parent);
             let condition = self.evaluate(filter, self.scopes[&previous])?;
-            let survivors =
-                self.compiler.filter(&condition, format!("the filter `{}`", expression.text()));
+            let survivors = self.compiler.filter(&condition, "a filter".into());
             scope = survivors
                 .ok_or_else(|| not_a_condition(expression, self.compiler.type_of(&condition)))?;
         }

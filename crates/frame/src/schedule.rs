@@ -57,6 +57,7 @@ pub(crate) fn run_pass(
     let pass = Pass {
         bindings: Bindings::new(Outline::new(plan)?),
         settings,
+        scanners: (0..settings.threads.max(1)).map(|_| Mutex::default()).collect(),
         cancelled: AtomicBool::new(false),
         entries_done: AtomicU64::new(0),
         files_done: AtomicU64::new(0),
@@ -87,6 +88,8 @@ pub(crate) fn run_pass(
 struct Pass<'a> {
     bindings: Bindings<'a>,
     settings: Settings,
+    /// One for each thread. It keeps its pages from one task to the next.
+    scanners: Vec<Mutex<Option<Scanner>>>,
     cancelled: AtomicBool,
     entries_done: AtomicU64,
     files_done: AtomicU64,
@@ -109,8 +112,6 @@ impl Pass<'_> {
             return Ok(self.empty_partials());
         }
         let bound = self.bindings.for_table(&table)?;
-        let new_scanner = |_| Mutex::new(Scanner::new(Arc::clone(&table)));
-        let scanners: Vec<_> = (0..rayon::current_num_threads()).map(new_scanner).collect();
 
         // Each task makes and merges its own histograms, which must not outweigh filling them.
         let largest_partial = actions.iter().map(|action| Partial::num_bins(&action.kind)).max();
@@ -120,10 +121,12 @@ impl Pass<'_> {
         self.merge_all(0..num_entries.div_ceil(task_entries), &|task_idx| {
             let entries = task_idx * task_entries..num_entries.min((task_idx + 1) * task_entries);
             let len = entries.end - entries.start;
-            let scanner = &scanners[rayon::current_thread_index().unwrap_or(0)];
-            let mut scanner = scanner.lock().unwrap_or_else(PoisonError::into_inner);
+            let worker = &self.scanners[rayon::current_thread_index().unwrap_or(0)];
+            let mut scanner = worker.lock().unwrap_or_else(PoisonError::into_inner);
+            scanner.take_if(|scanner| !Arc::ptr_eq(scanner.table(), &table));
+            let scanner = scanner.get_or_insert_with(|| Scanner::new(Arc::clone(&table)));
             let task = Task { bound: &bound, actions, entries, cancelled: &self.cancelled };
-            let partials = task.run(&mut scanner, self.settings.batch_entries.max(1))?;
+            let partials = task.run(scanner, self.settings.batch_entries.max(1))?;
             self.entries_done.fetch_add(len, Relaxed);
             self.files_done.fetch_add(len * WHOLE_FILE / num_entries, Relaxed);
             Ok(partials)

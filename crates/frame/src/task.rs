@@ -12,7 +12,7 @@ use crate::{Action, Error, Partial, Result};
 
 /// Batches are sized so that their longest array has about this many elements, which keeps the
 /// arrays in use within the second-level cache.
-const TARGET_ITEMS: usize = 16_384;
+const TARGET_ITEMS: u64 = 24_576;
 /// The first batch is small, because nothing is known yet about the length of the lists.
 const FIRST_BATCH_ENTRIES: usize = 256;
 
@@ -47,6 +47,7 @@ impl Task<'_> {
         let mut partials: Vec<Partial> =
             self.actions.iter().map(|action| Partial::new(&action.kind)).collect();
         let (mut next, mut batch_entries) = (self.entries.start, FIRST_BATCH_ENTRIES);
+        let mut items = 0;
         while next < self.entries.end {
             if self.cancelled.load(Ordering::Relaxed) {
                 return Err(Error::Cancelled);
@@ -54,8 +55,10 @@ impl Task<'_> {
             let end = self.entries.end.min(next + batch_entries.min(max_batch_entries) as u64);
             let num_entries = scanner.start_batch(next..end);
             let longest = self.run_batch(Batch { scanner, num_entries }, next, &mut partials)?;
-            batch_entries = (TARGET_ITEMS * num_entries / longest.max(1)).max(1);
             next += num_entries as u64;
+            items += longest as u64;
+            batch_entries =
+                (TARGET_ITEMS * (next - self.entries.start) / items.max(1)).max(1) as usize;
         }
         Ok(partials)
     }

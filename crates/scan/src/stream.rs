@@ -12,14 +12,15 @@ use crate::{Result, Table};
 pub(crate) struct Stream {
     name: String,
     pages: Vec<PageInfo>,
+    is_shared: bool,
     /// The pages that some cursor holds. Threads whose tasks meet inside a page share it.
     loaded: Vec<Mutex<Weak<Page>>>,
 }
 
 impl Stream {
-    pub(crate) fn new(name: String, pages: Vec<PageInfo>) -> Self {
+    pub(crate) fn new(name: String, pages: Vec<PageInfo>, is_shared: bool) -> Self {
         let loaded = pages.iter().map(|_| Mutex::default()).collect();
-        Self { name, pages, loaded }
+        Self { name, pages, is_shared, loaded }
     }
 
     pub(crate) fn decompress_only(&self, origin: &Origin) -> Result<u64> {
@@ -99,7 +100,7 @@ impl Request<'_> {
     }
 }
 
-/// Holds the pages that the last batch touched, and no others.
+/// Holds the page that it last read. If several parts read the stream, it holds the batch's pages.
 pub(crate) struct Cursor {
     stream: Arc<Stream>,
     held: Vec<(usize, Arc<Page>)>,
@@ -142,6 +143,9 @@ impl Cursor {
         let slot = match self.held.iter().position(|(held_idx, _)| *held_idx == page_idx) {
             Some(slot) => slot,
             None => {
+                if !self.stream.is_shared {
+                    self.held.clear();
+                }
                 self.held.push((page_idx, self.stream.load(table, page_idx)?));
                 self.held.len() - 1
             }

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use skirret_column::{Layout, did_you_mean};
-use skirret_format::{Column, Counter, PartKind, StreamId};
+use skirret_format::{Column, PartKind, StreamId};
 
 use crate::file::Origin;
 use crate::stream::Stream;
@@ -71,9 +71,7 @@ impl Table {
             PartKind::Lengths { lists, .. } => self.format.part(lists).kind,
             kind => kind,
         };
-        if let PartKind::Numbers(stored)
-        | PartKind::CountedLists(Counter { counts: stored, .. })
-        | PartKind::IndexedLists(stored) = kind
+        if let Some(stored) = kind.stored()
             && !streams.contains(&stored.stream)
         {
             streams.push(stored.stream);
@@ -91,6 +89,10 @@ impl Table {
         let name = self.format.stream_name(id);
         let pages =
             self.format.pages(id).map_err(|cause| self.origin.blame(cause.within(&name)))?;
-        Ok(Arc::clone(streams.entry(id).or_insert(Arc::new(Stream::new(name, pages)))))
+        Ok(Arc::clone(streams.entry(id).or_insert(Arc::new(Stream::new(
+            name,
+            pages,
+            self.format.is_shared(id),
+        )))))
     }
 }

@@ -19,7 +19,7 @@ impl Compiler {
         if always_holds || (self.ignore_bounds && cause.is_out_of_bounds()) {
             return None;
         }
-        let site = Site { cause, text: self.quoted.clone() };
+        let site = Site { cause, piece: self.piece.clone(), expression: self.expression.clone() };
         let code = *self.site_codes.entry(site).or_insert_with_key(|site| {
             self.sites.push(site.clone());
             site.code(self.sites.len() - 1)

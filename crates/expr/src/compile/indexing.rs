@@ -48,7 +48,7 @@ impl Compiler {
     /// One item of each list.
     pub(super) fn item(&mut self, list: &List, index: &Term, otherwise: Otherwise) -> Term {
         let bounds = (self.starts(list.offsets), self.lengths(list.offsets));
-        let mut item = self.look_up(&list.items, bounds, index, otherwise);
+        let mut item = self.look_up(&list.items, bounds, index, otherwise, Self::take_few);
         item.faults = self.merge([list.faults, item.faults]);
         item
     }
@@ -60,13 +60,14 @@ impl Compiler {
         (starts, lengths): (Reg, Reg),
         index: &Term,
         otherwise: Otherwise,
+        take: fn(&mut Self, &Term, Reg) -> Term,
     ) -> Term {
         let position = self.saturated(index.number());
         let is_inside = self.asm.compare(Comparison::Less, position, lengths);
         let position = self.asm.arithmetic(Arithmetic::Add, starts, position);
         let nowhere = self.asm.constant(Constant::of(u32::MAX));
         let position = self.asm.select(is_inside, position, nowhere);
-        let found = self.take(items, position);
+        let found = take(self, items, position);
         let (mut found, outside) = match otherwise {
             Otherwise::Fault(cause) => (found, self.require(is_inside, cause)),
             Otherwise::Default(default) => {
@@ -119,14 +120,21 @@ impl Compiler {
             true => self.need_list_of_numbers(&args[1], "the second argument of Take")?,
             false => self.first_or_last(&list, &args[1], default.is_some()),
         };
+        let thrown = default.as_ref().and_then(|default| self.thrown(default.faults));
+        let faults = self.merge([list.faults, indices.faults, thrown]);
+        if let Some(positions) = self.chosen_positions(list.offsets, indices.items.number()) {
+            let mut items = self.take(&list.items, positions);
+            items.faults = self.merge([indices.items.faults, items.faults]);
+            return Ok(Term::list(indices.offsets, items, faults));
+        }
         let owners = self.owners(indices.offsets);
         let (starts, lengths) = (self.starts(list.offsets), self.lengths(list.offsets));
         let bounds = (self.asm.gather(starts, owners), self.asm.gather(lengths, owners));
         let default = default.map(|default| self.take(&default, owners));
         let otherwise =
             default.as_ref().map_or(Otherwise::Fault(Cause::IndexOutOfRange), Otherwise::Default);
-        let items = self.look_up(&list.items, bounds, &indices.items, otherwise);
-        Ok(Term::list(indices.offsets, items, self.merge([list.faults, indices.faults])))
+        let items = self.look_up(&list.items, bounds, &indices.items, otherwise, Self::take);
+        Ok(Term::list(indices.offsets, items, faults))
     }
 
     /// The indices of the first `count` items, or of the last ones if it is negative.

@@ -45,10 +45,12 @@ pub struct Value {
 pub struct Compiler {
     asm: Assembler,
     scopes: Scopes,
-    /// The scope and the text that are being compiled.
+    /// The scope, the expression and the piece of it that are being compiled.
     scope: Scope,
-    quoted: String,
+    expression: String,
+    piece: String,
     ignore_bounds: bool,
+    choices: HashMap<Reg, vecops::Choice>,
     sites: Vec<Site>,
     site_codes: HashMap<Site, u32>,
     consumers: Vec<String>,
@@ -65,8 +67,10 @@ impl Compiler {
             scopes: Scopes::new(asm.emit(Op::Entries, &[], DType::U32)),
             asm,
             scope: Scope::ALL,
-            quoted: String::new(),
+            expression: String::new(),
+            piece: String::new(),
             ignore_bounds,
+            choices: HashMap::new(),
             sites: Vec::new(),
             site_codes: HashMap::new(),
             consumers: Vec::new(),
@@ -115,9 +119,10 @@ impl Compiler {
         named: &dyn Fn(&str) -> Option<&'a Value>,
     ) -> Result<Value, Error> {
         self.scope = scope;
+        self.expression = quoted(expression.text());
         let mut stack: Vec<Term> = Vec::new();
         for node in &expression.nodes {
-            self.quote(&expression.text()[node.span.start..node.span.end]);
+            self.piece = quoted(&expression.text()[node.span.start..node.span.end]);
             let operands = stack.split_off(stack.len() - node.num_operands);
             let term = self.node(node, &operands, named);
             stack.push(term.map_err(|message| expression.error_at(node.focus, message))?);
@@ -126,12 +131,6 @@ impl Compiler {
         // ROOT computes a defined column before the expression that names it, guard or not.
         term.faults = term.faults.map(|faults| self.fault_op(FaultOp::Stick, &[faults]));
         Ok(Value { term, scope })
-    }
-
-    fn quote(&mut self, text: &str) {
-        let mut chars = text.chars();
-        self.quoted = chars.by_ref().take(QUOTED_CHARS).collect();
-        self.quoted += chars.next().map_or("", |_| "...");
     }
 
     fn node<'a>(
@@ -190,7 +189,7 @@ impl Compiler {
     /// is repeated for each item of the lists beside it. With no values, this only counts.
     pub fn output_flat(&mut self, values: &[&Value], scope: Scope, label: &str) -> OutputId {
         self.scope = scope;
-        self.quote(label);
+        (self.expression, self.piece) = (quoted(label), quoted(label));
         let terms: Vec<Term> = values.iter().map(|value| self.narrowed(value)).collect();
         let mut arrays = Vec::new();
         let paired = self.map(&terms, &mut |this, numbers| {
@@ -240,4 +239,10 @@ impl Compiler {
             consumers: self.consumers,
         }
     }
+}
+
+fn quoted(text: &str) -> String {
+    let mut chars = text.trim().chars();
+    let start: String = chars.by_ref().take(QUOTED_CHARS).collect();
+    start + chars.next().map_or("", |_| "...")
 }

@@ -88,8 +88,21 @@ impl Compiler {
         if matches!(operator, Remainder | ShiftLeft | ShiftRight | BitAnd | BitOr | BitXor) {
             self.need_integers(operands)?;
         }
+        let of_lists = operands.iter().any(Term::is_list);
         let result = self.zip(operands, &mut |this, numbers| {
-            this.on_numbers(operator, &numbers[0], &numbers[1])
+            let (left, right) = (&numbers[0], &numbers[1]);
+            let are_masks =
+                of_lists && numbers.iter().all(|side| this.is_zero_or_one(side.number()));
+            let op =
+                if matches!(operator, And | BitAnd) { Arithmetic::And } else { Arithmetic::Or };
+            match operator {
+                And | Or => this.logical(op, left, right, of_lists),
+                BitAnd | BitOr if are_masks => {
+                    let truth = this.logical(op, left, right, true);
+                    this.cast(&truth, arithmetic_type(this.dtype_of(left), this.dtype_of(right)))
+                }
+                _ => this.on_numbers(operator, left, right),
+            }
         });
         // ROOT's masks are lists of `int`.
         let is_mask = result.is_list() && self.dtype_of(&result) == DType::Bool;
@@ -99,17 +112,9 @@ impl Compiler {
     fn on_numbers(&mut self, operator: Binary, left: &Term, right: &Term) -> Term {
         let (a, b) = (left.number(), right.number());
         let result = match operator {
-            Binary::And => return self.logical(Arithmetic::And, left, right, STICKS),
-            Binary::Or => return self.logical(Arithmetic::Or, left, right, STICKS),
-            Binary::BitAnd | Binary::BitOr => {
-                let op = if operator == Binary::BitAnd { Arithmetic::And } else { Arithmetic::Or };
-                if self.is_zero_or_one(a) && self.is_zero_or_one(b) {
-                    let truth = self.logical(op, left, right, THROWS);
-                    return self
-                        .cast(&truth, arithmetic_type(self.asm.dtype(a), self.asm.dtype(b)));
-                }
-                self.arithmetic(op, a, b)
-            }
+            Binary::And | Binary::Or => unreachable!("they do not use both their operands"),
+            Binary::BitAnd => self.arithmetic(Arithmetic::And, a, b),
+            Binary::BitOr => self.arithmetic(Arithmetic::Or, a, b),
             Binary::Divide => return self.division(Arithmetic::Divide, left, right),
             Binary::Remainder => return self.division(Arithmetic::Remainder, left, right),
             Binary::Add => self.arithmetic(Arithmetic::Add, a, b),
@@ -155,18 +160,21 @@ impl Compiler {
         Term::numbers(quotient, self.merge([left.faults, right.faults, by_zero]))
     }
 
-    /// Where one side settles the result, garbage on the other does not matter. A fault on the
-    /// right that has any of the bits `always` counts even there.
-    fn logical(&mut self, op: Arithmetic, left: &Term, right: &Term, always: u32) -> Term {
+    /// Where the left side settles the result, a fault on the right does not matter. Masks have no
+    /// short circuit and people write them in any order, so there `either_guards`.
+    fn logical(&mut self, op: Arithmetic, left: &Term, right: &Term, either_guards: bool) -> Term {
         let truths = [left, right].map(|side| self.asm.cast(side.number(), DType::Bool));
         let [left_defers, mut right_defers] =
             truths.map(|truth| if op == Arithmetic::And { truth } else { self.asm.not(truth) });
-        if let Some(faults) = right.faults {
-            let is_garbage = self.fault_op(FaultOp::Mask, &[faults]);
-            right_defers = self.asm.arithmetic(Arithmetic::Or, right_defers, is_garbage);
+        let mut left_faults = left.faults;
+        if either_guards {
+            if let Some(faults) = right.faults {
+                let is_garbage = self.fault_op(FaultOp::Mask, &[faults]);
+                right_defers = self.asm.arithmetic(Arithmetic::Or, right_defers, is_garbage);
+            }
+            left_faults = self.faults_where(left.faults, right_defers, THROWS);
         }
-        let left_faults = self.faults_where(left.faults, right_defers, THROWS);
-        let right_faults = self.faults_where(right.faults, left_defers, always);
+        let right_faults = self.faults_where(right.faults, left_defers, STICKS);
         let result = self.asm.arithmetic(op, truths[0], truths[1]);
         Term::numbers(result, self.merge([left_faults, right_faults]))
     }

@@ -12,6 +12,14 @@ use crate::program::{Arithmetic, Comparison, ListOp, Op, Reg};
 /// Each member of a combination is an array of its own.
 const MAX_COMBINATION_SIZE: u32 = 32;
 
+/// One member of the combinations of `k` items from lists of some lengths.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    lengths: Reg,
+    k: u32,
+    member_idx: usize,
+}
+
 impl Compiler {
     /// Gives `reduce` the offsets and the items. Its result depends on every item, so on any fault.
     fn reduce(
@@ -97,10 +105,61 @@ impl Compiler {
             ));
         };
         let lengths = self.lengths(offsets);
-        let counts = self.asm.list(ListOp::CountChoices { k }, &[lengths]);
-        let offsets = self.offsets_for(counts);
-        let member = |member| self.asm.list(ListOp::Choices { k, member }, &[lengths, offsets]);
-        Ok((offsets, (0..k).map(member).collect()))
+        let zero = self.asm.number(0, DType::U32);
+        let (offsets, members) = self.nested_loops(lengths, k, zero);
+        for (member_idx, &member) in members.iter().enumerate() {
+            self.choices.insert(member, Choice { lengths, k, member_idx });
+        }
+        Ok((offsets, members))
+    }
+
+    /// The counters of `k` nested loops, each starting after the one around it, for lists of these
+    /// `lengths`. Also the offsets of each list's iterations. The outermost loop starts at `firsts`.
+    fn nested_loops(&mut self, lengths: Reg, k: u32, mut firsts: Reg) -> (Reg, Vec<Reg>) {
+        let [zero, one, reserved] =
+            [0, 1, k - 1].map(|number| self.asm.number(number.into(), DType::U32));
+        let suffices = self.asm.compare(Comparison::Less, reserved, lengths);
+        let room = self.asm.arithmetic(Arithmetic::Subtract, lengths, reserved);
+        let mut turns = self.asm.select(suffices, room, zero);
+        let (mut counters, mut per_list) = (Vec::new(), None);
+        for _ in 0..k {
+            let offsets = self.asm.list(ListOp::Offsets, &[turns]);
+            per_list = Some(per_list.map_or(offsets, |outer| self.asm.gather(offsets, outer)));
+            let owners = self.owners(offsets);
+            counters = counters.into_iter().map(|outer| self.asm.gather(outer, owners)).collect();
+            let counter = self.asm.list(ListOp::Runs, &[offsets, firsts]);
+            counters.push(counter);
+            // Each turn leaves the loop inside it one turn fewer.
+            let (all_turns, done) =
+                (self.asm.gather(turns, owners), self.positions_within(offsets));
+            turns = self.asm.arithmetic(Arithmetic::Subtract, all_turns, done);
+            firsts = self.asm.arithmetic(Arithmetic::Add, counter, one);
+        }
+        (per_list.expect("there is at least one loop"), counters)
+    }
+
+    /// If `indices` are a member of the combinations of these very lists, they cannot be out of
+    /// range, and this gives their positions among all the items.
+    pub(super) fn chosen_positions(&mut self, offsets: Reg, indices: Reg) -> Option<Reg> {
+        let indices = self.asm.before_cast(indices, DType::U32)?;
+        let Choice { lengths, k, member_idx } = *self.choices.get(&indices)?;
+        let starts = self.starts(offsets);
+        (self.lengths(offsets) == lengths)
+            .then(|| self.nested_loops(lengths, k, starts).1[member_idx])
+    }
+
+    /// Like [`Self::take`], for one item of each list. Picking the best of many combinations then
+    /// does not need the indices of all.
+    pub(super) fn take_few(&mut self, items: &Term, positions: Reg) -> Term {
+        let mut taken = self.take(items, positions);
+        if let Shape::Number(indices) = items.shape
+            && let Some(member) = self.asm.before_cast(indices, DType::U32)
+            && self.choices.contains_key(&member)
+        {
+            let few = self.asm.gather_few(member, positions);
+            taken.shape = Shape::Number(self.asm.cast(few, self.asm.dtype(indices)));
+        }
+        taken
     }
 
     /// The second index runs fastest.

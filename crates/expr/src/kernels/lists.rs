@@ -1,12 +1,9 @@
 //! Kernels on the structure of lists.
-//!
-//! Lists are short and of random length, so a loop over each one would mostly wait on mispredicted
-//! branches. These kernels loop over all items at once, or write a fixed number for each list.
 
-use skirret_column::{Buffer, Selection, Values, offsets, vectorized};
+use skirret_column::{Buffer, Selection, Values, offsets, with_type_in, with_width};
 
-use super::{choices, reduce};
-use crate::program::{ListOp, Slot};
+use super::{expand, reduce};
+use crate::program::{Arithmetic, ListOp, Slot};
 
 pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Slot> {
     let first = args[0].values();
@@ -16,8 +13,25 @@ pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Sl
         ListOp::Offsets => offsets::from_lengths(own, max_items)?.into(),
         ListOp::Lengths => offsets::to_lengths(own).into(),
         ListOp::Starts => Buffer::from(&own[..own.len() - 1]).into(),
-        ListOp::Owners => runs(own, 0.., 0).into(),
+        ListOp::Owners => expand::spread(own, &Buffer::collect(0..own.len() as u32)).into(),
+        ListOp::OwnersOf => {
+            let owner = |&position: &u32| own[1..].partition_point(|&end| end <= position) as u32;
+            Buffer::collect(second().as_slice().iter().map(owner)).into()
+        }
+        ListOp::Spread => {
+            let values = second();
+            Slot::Values(
+                with_width!(values.dtype(), T => Values::new(values.dtype(), expand::spread::<T>(own, values.as_slice()))),
+            )
+        }
+        ListOp::CopyRuns => {
+            let (firsts, values) = (args[1].values_of_len(own.len() - 1), args[2].values());
+            Slot::Values(with_width!(values.dtype(), T => {
+                Values::new(values.dtype(), expand::copy_runs::<T>(own, firsts.as_slice(), values.as_slice()))
+            }))
+        }
         ListOp::Runs => consecutive(own, &args[1].values_of_len(own.len() - 1)),
+        ListOp::CombineRuns(op) => Slot::Values(combine_runs(op, own, &args[1..])),
         ListOp::TakeLists => match args[1].selection() {
             Selection::All(_) => args[0].clone(),
             positions => {
@@ -42,40 +56,23 @@ pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Sl
         ListOp::Sum => Slot::Values(reduce::sum(own, &second())),
         ListOp::ArgMin => reduce::arg_min(own, &second()).into(),
         ListOp::ArgMax => reduce::arg_max(own, &second()).into(),
-        ListOp::CountChoices { k } => choices::count(own, k).into(),
-        ListOp::Choices { k, member } => {
-            choices::members(own, second().as_slice(), k, member).into()
-        }
     })
 }
 
 fn consecutive(offsets: &[u32], firsts: &Values) -> Slot {
-    runs(offsets, firsts.as_slice().iter().copied(), 1).into()
+    expand::runs(offsets, firsts.as_slice()).into()
 }
 
-/// Fills each list with its first number, that plus `step`, and so on.
-#[inline(always)]
-fn runs(offsets: &[u32], firsts: impl Iterator<Item = u32>, step: u32) -> Buffer<u32> {
-    const LANES: usize = 8;
-    let len = offsets::num_items(offsets);
-    let mut buffer = Buffer::scratch(len + LANES);
-    let out = &mut *buffer;
-    vectorized! {
-        for ((&start, &end), mut next) in offsets.iter().zip(&offsets[1..]).zip(firsts) {
-            let mut position = start as usize;
-            // What spills past the list's end is overwritten by the lists after it.
-            loop {
-                for (lane, slot) in (0..).zip(&mut out[position..position + LANES]) {
-                    *slot = next.wrapping_add(lane * step);
-                }
-                position += LANES;
-                next = next.wrapping_add(LANES as u32 * step);
-                if position >= end as usize {
-                    break;
-                }
-            }
-        }
-    }
-    buffer.truncate(len);
-    buffer
+fn combine_runs(op: Arithmetic, offsets: &[u32], args: &[&Slot]) -> Values {
+    let (per_list, firsts, values) =
+        (args[0].values(), args[1].values_of_len(offsets.len() - 1), args[2].values());
+    with_type_in!(values.dtype(), [F32: f32, F64: f64], T => {
+        let (per_list, runs) = (per_list.as_slice::<T>(), (firsts.as_slice(), values.as_slice()));
+        Values::from(match op {
+            Arithmetic::Add => expand::combine_runs(offsets, per_list, runs, |a, b| a + b),
+            Arithmetic::Subtract => expand::combine_runs(offsets, per_list, runs, |a, b| a - b),
+            Arithmetic::Multiply => expand::combine_runs(offsets, per_list, runs, |a, b| a * b),
+            _ => expand::combine_runs(offsets, per_list, runs, |a, b| a / b),
+        })
+    })
 }

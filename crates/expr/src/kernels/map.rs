@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use skirret_column::{Buffer, Number, Values, vectorized};
+use smallvec::SmallVec;
 
 use crate::program::Slot;
 
@@ -32,7 +33,7 @@ pub(super) fn by_blocks<R: Number>(
 ) -> Buffer<R> {
     let len = args.iter().find_map(|arg| arg.len()).unwrap_or(1);
     debug_assert!(args.iter().all(|arg| arg.len().is_none_or(|own| own == len)));
-    let operands: Vec<Operand> = args.iter().map(|arg| Operand::new(arg, len)).collect();
+    let operands: SmallVec<[Operand; 3]> = args.iter().map(|arg| Operand::new(arg, len)).collect();
     let has_constant = operands.iter().any(|operand| operand.is_constant);
     let block_len = if has_constant { BLOCK_LEN } else { len.max(1) };
     let mut result = Buffer::scratch(len);

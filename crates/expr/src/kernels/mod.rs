@@ -1,7 +1,7 @@
 //! The loops that do the work, each over a whole batch.
 
-mod choices;
 mod elementwise;
+mod expand;
 mod faults;
 mod lists;
 mod map;

@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use skirret_column::{Buffer, Number, Values, with_type, with_type_in, with_width};
+use skirret_column::{Buffer, Number, Values, vectorized, with_type, with_type_in, with_width};
 
 /// The total before each item, and then that of all.
 #[inline(always)]
@@ -58,11 +58,32 @@ pub(super) fn arg_max(offsets: &[u32], items: &Values) -> Buffer<u32> {
 
 /// As `std::max_element`: the first of equals wins, and so does a NaN in first place.
 fn arg_best<T: Number>(offsets: &[u32], items: &[T], beats: impl Fn(T, T) -> bool) -> Buffer<u32> {
-    per_list(offsets, items, |list| {
-        let mut best = (0, list.first().copied().unwrap_or_default());
-        for (idx, &item) in (0..).zip(list) {
-            best = std::hint::select_unpredictable(beats(item, best.1), (idx, item), best);
+    const LANES: usize = 8;
+    let better = |best: T, item: T| if beats(item, best) { item } else { best };
+    let bounds = offsets.iter().zip(&offsets[1..]);
+    let mut positions = Buffer::scratch(bounds.len());
+    vectorized! {
+        for (slot, (&start, &end)) in positions.iter_mut().zip(bounds) {
+            let list = &items[start as usize..end as usize];
+            let first = list.first().copied().unwrap_or_default();
+            // A long list is searched twice with vectors: for the best value, and for its group.
+            let mut candidates = 0..list.len();
+            if let Some(last_group) = list.last_chunk::<LANES>().filter(|_| list.len() >= 2 * LANES) {
+                let (groups, mut lanes) = (list.as_chunks::<LANES>().0, last_group.map(|item| better(first, item)));
+                for group in groups {
+                    lanes = std::array::from_fn(|lane| better(lanes[lane], group[lane]));
+                }
+                let best = lanes.into_iter().fold(first, better);
+                let holds_best = |group: &[T; LANES]| group.iter().fold(false, |found, &item| found | (item == best));
+                let group_idx = groups.iter().position(holds_best).unwrap_or(groups.len());
+                candidates = group_idx * LANES..list.len().min((group_idx + 1) * LANES);
+            }
+            let mut best = (0, first);
+            for (idx, &item) in candidates.clone().zip(&list[candidates]) {
+                best = std::hint::select_unpredictable(beats(item, best.1), (idx, item), best);
+            }
+            *slot = best.0 as u32;
         }
-        best.0
-    })
+    }
+    positions
 }

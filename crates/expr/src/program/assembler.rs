@@ -27,10 +27,15 @@ impl Assembler {
         self.instructions[reg.0].dtype
     }
 
+    /// The operation that fills `reg`, and its arguments.
+    fn source(&self, reg: Reg) -> (Op, &[Reg]) {
+        (self.instructions[reg.0].op, &self.instructions[reg.0].args)
+    }
+
     /// The arguments of the instruction that fills `reg`, if it is an `op`.
     pub(crate) fn args_if(&self, reg: Reg, op: Op) -> Option<&[Reg]> {
-        let instruction = &self.instructions[reg.0];
-        (instruction.op == op).then_some(&instruction.args)
+        let (own, args) = self.source(reg);
+        (own == op).then_some(args)
     }
 
     pub(crate) fn as_constant(&self, reg: Reg) -> Option<Constant> {
@@ -53,6 +58,13 @@ impl Assembler {
     }
 
     pub(crate) fn elementwise(&mut self, op: Elementwise, args: &[Reg], dtype: DType) -> Reg {
+        // What a compiler would move out of the inner loop. Casts stay, where others look for them.
+        if op != Elementwise::Cast
+            && let Some((offsets, per_list)) = self.before_spreading(args)
+        {
+            let result = self.elementwise(op, &per_list, dtype);
+            return self.spread(offsets, result);
+        }
         let constants: Option<Vec<Slot>> =
             args.iter().map(|&arg| self.as_constant(arg).map(Slot::Constant)).collect();
         let Some(constants) = constants else { return self.emit(Op::Elementwise(op), args, dtype) };
@@ -67,7 +79,17 @@ impl Assembler {
     }
 
     pub(crate) fn arithmetic(&mut self, op: Arithmetic, left: Reg, right: Reg) -> Reg {
-        self.elementwise(Elementwise::Arithmetic(op), &[left, right], self.dtype(left))
+        let dtype = self.dtype(left);
+        // The innermost loop over combinations.
+        if let Some(&[offsets, per_list]) = self.args_if(left, Op::List(ListOp::Spread))
+            && let Some(&[same, firsts, values]) = self.args_if(right, Op::List(ListOp::CopyRuns))
+            && same == offsets
+            && dtype.is_float()
+        {
+            let args = [offsets, per_list, firsts, values];
+            return self.emit(Op::List(ListOp::CombineRuns(op)), &args, dtype);
+        }
+        self.elementwise(Elementwise::Arithmetic(op), &[left, right], dtype)
     }
 
     pub(crate) fn not(&mut self, mask: Reg) -> Reg {
@@ -109,11 +131,68 @@ impl Assembler {
         if self.as_constant(values).is_some() {
             return values;
         }
-        if let Some(mask) = self.before_cast(values, DType::Bool) {
-            let gathered = self.gather(mask, positions);
+        // Masks and indices are narrower than their C++ types, and need no widening to be moved.
+        let narrow =
+            [DType::Bool, DType::U32].into_iter().find_map(|from| self.before_cast(values, from));
+        if let Some(narrow) =
+            narrow.filter(|&narrow| self.dtype(narrow).width() < self.dtype(values).width())
+        {
+            let gathered = self.gather(narrow, positions);
             return self.cast(gathered, self.dtype(values));
         }
-        self.emit(Op::Gather, &[values, positions], self.dtype(values))
+        let dtype = self.dtype(values);
+        match self.source(positions) {
+            (Op::List(ListOp::Owners), &[offsets]) => self.spread(offsets, values),
+            (Op::List(ListOp::Spread), &[offsets, positions]) => {
+                let gathered = self.gather(values, positions);
+                self.spread(offsets, gathered)
+            }
+            (Op::List(ListOp::Runs), &[offsets, firsts]) => {
+                self.emit(Op::List(ListOp::CopyRuns), &[offsets, firsts, values], dtype)
+            }
+            _ => self.emit(Op::Gather, &[values, positions], dtype),
+        }
+    }
+
+    /// A gather of few of the `values`. If those are only a rule so far, it applies the rule to the
+    /// few, so that the others need never be written down.
+    pub(crate) fn gather_few(&mut self, values: Reg, positions: Reg) -> Reg {
+        match self.source(values) {
+            (Op::List(ListOp::Spread), &[offsets, per_list]) => {
+                let owners = self.list(ListOp::OwnersOf, &[offsets, positions]);
+                self.gather_few(per_list, owners)
+            }
+            (Op::List(ListOp::Runs), &[offsets, firsts]) => {
+                let (owners, starts) = (
+                    self.list(ListOp::OwnersOf, &[offsets, positions]),
+                    self.list(ListOp::Starts, &[offsets]),
+                );
+                let (first, start) = (self.gather(firsts, owners), self.gather(starts, owners));
+                let step = self.arithmetic(Arithmetic::Subtract, positions, start);
+                let (value, zero) =
+                    (self.arithmetic(Arithmetic::Add, first, step), self.number(0, DType::U32));
+                let lengths = self.list(ListOp::Lengths, &[offsets]);
+                let length = self.gather(lengths, owners);
+                let is_inside = self.compare(Comparison::Less, step, length);
+                self.select(is_inside, value, zero)
+            }
+            _ => self.gather(values, positions),
+        }
+    }
+
+    fn spread(&mut self, offsets: Reg, values: Reg) -> Reg {
+        self.emit(Op::List(ListOp::Spread), &[offsets, values], self.dtype(values))
+    }
+
+    /// If each of `args` is the same throughout each list, those lists and the args' values for them.
+    fn before_spreading(&self, args: &[Reg]) -> Option<(Reg, Vec<Reg>)> {
+        let offsets = args.iter().find_map(|&arg| self.args_if(arg, Op::List(ListOp::Spread)))?[0];
+        let per_list = |&arg: &Reg| match self.source(arg) {
+            (Op::Constant(_), _) => Some(arg),
+            (Op::List(ListOp::Spread), &[own, values]) if own == offsets => Some(values),
+            _ => None,
+        };
+        Some((offsets, args.iter().map(per_list).collect::<Option<_>>()?))
     }
 
     /// Turns a constant into an array as long as `like`.

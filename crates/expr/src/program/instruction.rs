@@ -87,8 +87,16 @@ pub(crate) enum ListOp {
     Starts,
     /// `offsets`: for each item, the position of its list.
     Owners,
+    /// `offsets, positions`: the `Owners` of just these items. Past the end there is none.
+    OwnersOf,
     /// `offsets, firsts`: for each list, consecutive numbers from its first on.
     Runs,
+    /// `offsets, values`: a gather at the positions that `Owners` gives.
+    Spread,
+    /// `offsets, firsts, values`: a gather at the positions that `Runs` gives.
+    CopyRuns,
+    /// `offsets, per_list, firsts, values`: a `Spread` and a `CopyRuns` of floats, combined.
+    CombineRuns(Arithmetic),
     /// `offsets, positions`: the offsets of these lists. A position past the end gives an empty one.
     TakeLists,
     /// `offsets, positions, taken_offsets`: the positions of the items of these lists.
@@ -103,10 +111,6 @@ pub(crate) enum ListOp {
     ArgMin,
     /// `offsets, items`.
     ArgMax,
-    /// `lengths`: the number of ways to choose `k` items.
-    CountChoices { k: u32 },
-    /// `lengths, choice_offsets`: one member of each way to choose `k` items.
-    Choices { k: u32, member: u32 },
 }
 
 /// These give fault codes, or nothing where it is plain that there are no faults.

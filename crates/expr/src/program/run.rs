@@ -1,6 +1,7 @@
 //! Runs a program on one batch.
 
 use skirret_column::{DType, PartId, Selection, Values, max_items};
+use smallvec::SmallVec;
 
 use super::{Op, Slot};
 use crate::fault::Site;
@@ -61,7 +62,7 @@ impl Program {
     ) -> Result<usize, Stop<I::Error>> {
         let (mut slots, mut longest) = (Vec::<Slot>::with_capacity(self.steps.len()), 0);
         for step in &self.steps {
-            let args: Vec<&Slot> = step.args.iter().map(|&arg| &slots[arg]).collect();
+            let args: SmallVec<[&Slot; 4]> = step.args.iter().map(|&arg| &slots[arg]).collect();
             let result = match step.op {
                 Op::Entries => Slot::Identity(inputs.num_entries()),
                 Op::ReadNumbers(part) => {
@@ -83,6 +84,7 @@ impl Program {
                     kernels::compute(op, &args, step.dtype, limit).ok_or(Stop::TooManyItems)?
                 }
             };
+            drop(args);
             longest = longest.max(result.len().unwrap_or(0));
             slots.push(result);
             step.frees.iter().for_each(|&freed| slots[freed] = Slot::Nothing);

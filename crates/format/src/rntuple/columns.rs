@@ -58,20 +58,28 @@ struct Describer<'a> {
 }
 
 impl<'a> Describer<'a> {
-    /// Adds the column of `field`, or one for each member if it holds records, as RDataFrame does.
+    /// Adds the column of `field`, and one for each member if it holds records, as RDataFrame does.
     fn add_columns(&mut self, field: &'a Field, mut path: Path) -> Result<()> {
+        let mut members: &[usize] = &[];
         let layout = match self.descend(field, &mut path) {
             Ok(Core::Record(record)) => {
-                for &id in &record.children {
-                    let member = &self.schema.fields[id];
-                    self.add_columns(member, path.to_member(member))?;
-                }
-                return Ok(());
+                members = &record.children;
+                Err(Error::unsupported(format_args!("whole objects of type {}", path.type_name))
+                    .to_string())
             }
             Ok(Core::Numbers(items)) => Ok(nest(&path.lists, items)),
             Err(obstacle) => Err(obstacle.to_string()),
         };
-        self.described.columns.push(Column { name: path.name, type_name: path.type_name, layout });
+        let is_only_its_members =
+            !members.is_empty() && (path.type_name.is_empty() || is_base(field));
+        if !is_only_its_members {
+            let (name, type_name) = (path.name.clone(), path.type_name.clone());
+            self.described.columns.push(Column { name, type_name, layout });
+        }
+        for &id in members {
+            let member = &self.schema.fields[id];
+            self.add_columns(member, path.to_member(member))?;
+        }
         Ok(())
     }
 
@@ -149,12 +157,18 @@ impl<'a> Describer<'a> {
 
 impl Path {
     fn to_member(&self, member: &Field) -> Self {
-        // The members of a base class, whose field is named `:_0`, count as the class's own.
-        let is_base = member.name.starts_with(':');
-        let name =
-            if is_base { self.name.clone() } else { format!("{}.{}", self.name, member.name) };
+        let name = if is_base(member) {
+            self.name.clone()
+        } else {
+            format!("{}.{}", self.name, member.name)
+        };
         let wrap = |inner, _| format!("ROOT::VecOps::RVec<{inner}>");
         let type_name = self.lists.iter().fold(member.type_name.clone(), wrap);
         Self { name, type_name, lists: self.lists.clone(), ..*self }
     }
+}
+
+/// A base class is a field named `:_0`. Its members count as those of the class itself.
+fn is_base(field: &Field) -> bool {
+    field.name.starts_with(':')
 }

@@ -1,0 +1,97 @@
+//! Kernels that write a list for each input.
+//!
+//! Lists are short and of random length, so a loop over each one would mostly wait on mispredicted
+//! branches. These write a fixed number of items for each list. What spills past a list's end is
+//! overwritten by the lists after it.
+
+use std::array;
+
+use skirret_column::{Buffer, Number, offsets, vectorized};
+
+const LANES: usize = 8;
+
+/// `write(seed, skip, out)` gives the items of a list from position `skip` on, whether or not the
+/// list is that long. Each list has one of the `seeds`.
+#[inline(always)]
+fn expand<T: Number, S: Copy>(
+    offsets: &[u32],
+    seeds: impl Iterator<Item = S>,
+    write: impl Fn(S, u32, &mut [T; LANES]),
+) -> Buffer<T> {
+    let len = offsets::num_items(offsets);
+    let mut buffer = Buffer::scratch(len + LANES);
+    vectorized! {
+        let (out, mut start) = (&mut buffer[..len + LANES], 0);
+        for (&end, seed) in offsets[1..].iter().zip(seeds) {
+            write(seed, 0, group_at(out, start));
+            let mut next = start + LANES;
+            while next < end as usize {
+                write(seed, (next - start) as u32, group_at(out, next));
+                next += LANES;
+            }
+            start = end as usize;
+        }
+    }
+    buffer.truncate(len);
+    buffer
+}
+
+#[inline(always)]
+fn group_at<T>(items: &mut [T], first: usize) -> &mut [T; LANES] {
+    (&mut items[first..first + LANES]).try_into().expect("the range has that length")
+}
+
+/// Fills each list with its one of `values`.
+pub(super) fn spread<T: Number>(offsets: &[u32], values: &[T]) -> Buffer<T> {
+    expand(offsets, values.iter().copied(), |value, _, out| *out = [value; LANES])
+}
+
+/// Fills each list with consecutive numbers, from its one of `firsts` on.
+pub(super) fn runs(offsets: &[u32], firsts: &[u32]) -> Buffer<u32> {
+    // If the optimiser sees these constants, it adds them one by one.
+    let steps: [u32; LANES] = std::hint::black_box(array::from_fn(|lane| lane as u32));
+    expand(offsets, firsts.iter().copied(), move |first, skip, out| {
+        *out = steps.map(|step| first.wrapping_add(skip).wrapping_add(step));
+    })
+}
+
+/// The same as gathering `values` at the positions that [`runs`] gives.
+pub(super) fn copy_runs<T: Number>(offsets: &[u32], firsts: &[u32], values: &[T]) -> Buffer<T> {
+    expand(offsets, firsts.iter().copied(), move |first, skip, out| {
+        map_run(values, first.wrapping_add(skip), out, |value| value);
+    })
+}
+
+/// Applies `function` to what [`spread`] and [`copy_runs`] would give, without writing those down.
+pub(super) fn combine_runs<T: Number>(
+    offsets: &[u32],
+    per_list: &[T],
+    (firsts, values): (&[u32], &[T]),
+    function: impl Fn(T, T) -> T + Copy,
+) -> Buffer<T> {
+    expand(offsets, per_list.iter().zip(firsts), move |(&left, &first), skip, out| {
+        map_run(values, first.wrapping_add(skip), out, move |right| function(left, right));
+    })
+}
+
+#[inline(always)]
+fn map_run<T: Number>(values: &[T], first: u32, out: &mut [T; LANES], function: impl Fn(T) -> T) {
+    match values.get(first as usize..first as usize + LANES) {
+        Some(group) => *out = array::from_fn(|lane| function(group[lane])),
+        None => map_run_near_an_end(values, first, out, function),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn map_run_near_an_end<T: Number>(
+    values: &[T],
+    first: u32,
+    out: &mut [T],
+    function: impl Fn(T) -> T,
+) {
+    for (lane, slot) in (0..).zip(out) {
+        *slot =
+            function(values.get(first.wrapping_add(lane) as usize).copied().unwrap_or_default());
+    }
+}
