@@ -2,10 +2,11 @@
 
 import json
 import os
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,6 @@ from .queries import Case
 from .worker import Histograms
 from .workspace import REPOSITORY
 
-MIN_RUNS, MAX_RUNS = 2, 10
 BUDGET_SECONDS = 2
 STARTUP_RUNS = 3
 
@@ -30,28 +30,38 @@ class Timing:
     runs: list[Run]
 
     @property
-    def best(self) -> float:
-        return min(run.seconds for run in self.runs)
+    def median(self) -> float:
+        """Of the runs after the first, which may include compiling."""
+        return statistics.median(run.seconds for run in self.runs[1:])
 
     @property
     def first(self) -> float:
         return self.runs[0].seconds
 
 
-def time_query(contestant: Contestant, case: Case) -> Timing:
-    """Repeat the query in one process, timed from within: from opening the file to the result."""
+def time_query(contestants: list[Contestant], case: Case) -> dict[Contestant, Timing]:
+    """Repeat the query in a process for each contestant, timed from opening the file to the result.
+
+    They take turns, and whoever has run for the shortest time goes next. So a machine whose speed
+    drifts slows them all alike.
+    """
     _warm_page_cache(case.path)
-    with _worker(contestant.command(case), contestant.environment()) as worker:
-        runs = [_run(worker) for _ in range(MIN_RUNS)]
-        while len(runs) < MAX_RUNS and sum(run.seconds for run in runs) < BUDGET_SECONDS:
-            runs.append(_run(worker))
-    return Timing(runs)
+    with ExitStack() as stack:
+        workers, runs = {}, {}
+        for who in contestants:
+            workers[who] = stack.enter_context(_worker(who.command(case), who.environment()))
+            runs[who] = [_run(workers[who])]
+        spent = dict.fromkeys(contestants, 0.0)
+        while spent[who := min(spent, key=spent.__getitem__)] < BUDGET_SECONDS:
+            runs[who].append(_run(workers[who]))
+            spent[who] += runs[who][-1].seconds
+    return {who: Timing(runs[who]) for who in contestants}
 
 
 def time_startup(contestant: Contestant, case: Case) -> Timing:
     """Repeat the query in new processes, timed from without: from the launch to the result."""
     command, runs = contestant.command(case), []
-    for _ in range(STARTUP_RUNS):
+    for _ in range(1 + STARTUP_RUNS):
         start = time.perf_counter()
         with _worker(command, contestant.environment()) as worker:
             histograms = _run(worker).histograms

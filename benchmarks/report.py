@@ -5,7 +5,7 @@ import re
 from . import machine
 from .agreement import Comparison
 from .contestants import FLOOR, PEERS, PYTHON_RDF, SKIRRET, SKIRRET_TWO_THREADS
-from .measure import BUDGET_SECONDS, MAX_RUNS, MIN_RUNS, STARTUP_RUNS
+from .measure import BUDGET_SECONDS, STARTUP_RUNS
 from .results import Results, Timings
 from .samples import FORMATS
 from .targets import verdicts
@@ -21,9 +21,8 @@ def markdown(results: Results, comparisons: list[Comparison], scale: float) -> s
         _section(
             "Seconds",
             [{"Query": str(case), **_seconds(timings)} for case, timings in cases],
-            f"One thread unless stated; the best of {MIN_RUNS} to {MAX_RUNS} runs in one process, "
-            f"repeated for {BUDGET_SECONDS} s. ROOT compiles an expression once per process, so "
-            '"with JIT" gives the first run.',
+            f"One thread unless stated; the median of the runs that fill {BUDGET_SECONDS} s, after "
+            'a first one. ROOT compiles an expression once per process, so "with JIT" gives that.',
         ),
         _section(
             "Ratios",
@@ -37,7 +36,7 @@ def markdown(results: Results, comparisons: list[Comparison], scale: float) -> s
         _section(
             "Process start to first result",
             _startup(results),
-            f"The dimuon spectrum of the demo's sample; the best of {STARTUP_RUNS} processes.",
+            f"The dimuon spectrum of the demo's sample; the median of {STARTUP_RUNS} processes.",
         ),
         _section("Skirret's peak memory on two threads", _memory(results)),
         _section(
@@ -63,20 +62,20 @@ def _data(results: Results, scale: float) -> list[Row]:
 
 
 def _seconds(timings: Timings) -> Row:
-    row = {contestant.title: f"{timing.best:.3f}" for contestant, timing in timings.items()}
+    row = {contestant.title: f"{timing.median:.3f}" for contestant, timing in timings.items()}
     if PYTHON_RDF in timings:
         row[f"{PYTHON_RDF.title} with JIT"] = f"{timings[PYTHON_RDF].first:.3f}"
     return row
 
 
 def _ratios(timings: Timings) -> Row:
-    ours = timings[SKIRRET].best
+    ours = timings[SKIRRET].median
     ratios = {}
     if FLOOR in timings:
-        ratios["Skirret / floor"] = ours / timings[FLOOR].best
+        ratios["Skirret / floor"] = ours / timings[FLOOR].median
     if SKIRRET_TWO_THREADS in timings:
-        ratios["1 / 2 threads"] = ours / timings[SKIRRET_TWO_THREADS].best
-    ratios |= {peer.title: timings[peer].best / ours for peer in PEERS if peer in timings}
+        ratios["1 / 2 threads"] = ours / timings[SKIRRET_TWO_THREADS].median
+    ratios |= {peer.title: timings[peer].median / ours for peer in PEERS if peer in timings}
     if PYTHON_RDF in timings:
         ratios[f"{PYTHON_RDF.title} with JIT"] = timings[PYTHON_RDF].first / ours
     return {heading: f"{ratio:.2f}x" for heading, ratio in ratios.items()}
@@ -84,7 +83,7 @@ def _ratios(timings: Timings) -> Row:
 
 def _startup(results: Results) -> list[Row]:
     return [
-        {"Contestant": contestant.title, "Seconds": f"{timing.best:.3f}"}
+        {"Contestant": contestant.title, "Seconds": f"{timing.median:.3f}"}
         for contestant, timing in results.startup.items()
     ]
 

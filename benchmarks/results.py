@@ -27,14 +27,13 @@ class Results:
     def speedups(self, of: Contestant, over: Contestant) -> dict[Case, float]:
         """How many times faster one contestant is than another, wherever both ran."""
         return {
-            case: timings[over].best / timings[of].best
+            case: timings[over].median / timings[of].median
             for case, timings in self.timings.items()
             if of in timings and over in timings
         }
 
 
 def collect(cases: list[Case], contestants: list[Contestant]) -> Results:
-    # A case's contestants run back to back, so that a drift in the machine's speed spares ratios.
     timings = {case: _time_all(contestants, case) for case in cases}
 
     note("Measuring start-up and memory")
@@ -45,10 +44,9 @@ def collect(cases: list[Case], contestants: list[Contestant]) -> Results:
 
 
 def _time_all(contestants: list[Contestant], case: Case) -> Timings:
-    timings = {}
-    for contestant in contestants:
-        timings[contestant] = time_query(contestant, case)
-        note(f"{case!s:<16} {contestant.title:<19} {timings[contestant].best:7.3f} s")
+    timings = time_query(contestants, case)
+    for contestant, timing in timings.items():
+        note(f"{case!s:<16} {contestant.title:<19} {timing.median:7.3f} s")
     return timings
 
 

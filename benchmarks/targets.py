@@ -75,7 +75,9 @@ def _never_slower(results: Results) -> Verdict:
 
 def _quick_to_start(results: Results) -> Verdict:
     both_ran = {SKIRRET, PYTHON_RDF} <= results.startup.keys()
-    ratios = [results.startup[PYTHON_RDF].best / results.startup[SKIRRET].best] if both_ran else []
+    ratios = (
+        [results.startup[PYTHON_RDF].median / results.startup[SKIRRET].median] if both_ran else []
+    )
     return _mean_at_least(10, "Process start to first result, against Python RDataFrame", ratios)
 
 

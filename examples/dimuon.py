@@ -8,7 +8,6 @@ import argparse
 from pathlib import Path
 
 from matplotlib.figure import Figure
-
 from skirret import ROOT
 
 SAMPLE = Path(__file__).parent / "data" / "dimuon.root"

@@ -99,7 +99,7 @@ class Result(Generic[T]):
         return getattr(self.GetValue(), name)
 
     def __iter__(self: Result[Any]) -> Iterator[Any]:
-        return iter(self.GetValue())
+        yield from self.GetValue()
 
     def __getitem__(self: Result[Any], key: object) -> Any:
         return self.GetValue()[key]

@@ -26,11 +26,10 @@ impl Operand {
     }
 }
 
-/// Calls `kernel` with one block of the result at a time, the operands and the block's place.
-pub(super) fn by_blocks<R: Number>(
-    args: &[&Slot],
-    kernel: &dyn Fn(&mut [R], &[Operand], Range<usize>),
-) -> Buffer<R> {
+/// Fills one block of the result, given the operands and the block's place.
+type BlockKernel<'a, R> = &'a dyn Fn(&mut [R], &[Operand], Range<usize>);
+
+pub(super) fn by_blocks<R: Number>(args: &[&Slot], kernel: BlockKernel<R>) -> Buffer<R> {
     let len = args.iter().find_map(|arg| arg.len()).unwrap_or(1);
     debug_assert!(args.iter().all(|arg| arg.len().is_none_or(|own| own == len)));
     let operands: SmallVec<[Operand; 3]> = args.iter().map(|arg| Operand::new(arg, len)).collect();

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+SKIRRET_PEERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/skirret/peers
+export SKIRRET_PEERS
+
+BIN := .venv/bin
+SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find crates -name '*.rs' -o -name Cargo.toml)
+CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+
+.PHONY: demo test lint bench peers wheel
+
+demo: .venv/plot.installed
+	$(BIN)/python examples/dimuon.py -o dimuon.png
+
+test: lint
+	cargo test --locked --workspace
+	$(BIN)/pytest -q
+
+lint: .venv/dev.installed
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+
+bench: peers .venv/dev.installed
+	$(BIN)/python -m benchmarks $(BENCH)
+
+# ROOT, MinIO and XRootD, which the tests and the benchmark compare with.
+peers:
+	@test -e "$(SKIRRET_PEERS)/.complete" || { \
+		test -n "$(CONDA)" || { echo "make peers needs micromamba, mamba or conda" >&2; exit 1; }; \
+		"$(CONDA)" create --yes --quiet --prefix "$(SKIRRET_PEERS)" \
+			--override-channels --channel conda-forge \
+			'root_base>=6.40' cxx-compiler minio-server xrootd \
+		&& touch "$(SKIRRET_PEERS)/.complete"; }
+	@echo "The peers are in $(SKIRRET_PEERS)"
+
+wheel: $(BIN)/python
+	$(BIN)/python -m pip wheel --no-deps --wheel-dir dist .
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# An optimised build, as users get it, with one of the package's extras.
+.venv/%.installed: $(SOURCES) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@
