@@ -1,0 +1,74 @@
+"""Values as plain Python, without the ways in which two correct readers may differ."""
+
+import math
+from collections.abc import Mapping
+
+import awkward as ak
+import numpy as np
+import uproot
+
+TOBJECT_MEMBERS = {"fUniqueID", "fBits"}
+PAIR_FIELDS = [["first", "second"], ["key", "val"], ["_0", "_1"]]
+
+
+def plain(value):
+    """Nested lists and dicts of numbers and strings. A pair is a list of two."""
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.names:
+        if value.ndim:
+            return [plain(row) for row in value]
+        return _record({name: value[name] for name in value.dtype.names})
+    if isinstance(value, ak.Array | ak.Record | np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, dict):
+        return _record(value)
+    if isinstance(value, uproot.Model):
+        return _model(value)
+    if isinstance(value, Mapping):
+        return [[plain(key), plain(item)] for key, item in value.items()]
+    return [plain(item) for item in value]
+
+
+def _record(members):
+    if list(members) in PAIR_FIELDS:
+        return [plain(item) for item in members.values()]
+    # Uproot's own bookkeeping starts with "@".
+    return {
+        name: plain(item)
+        for name, item in members.items()
+        if name not in TOBJECT_MEMBERS and not name.startswith("@")
+    }
+
+
+def _model(model):
+    if isinstance(model, uproot.model.UnknownClass | uproot.model.UnknownClassVersion):
+        raise NotImplementedError(f"uproot skipped a {model.classname}")
+    if isinstance(model, uproot.models.TArray.Model_TArray):
+        return plain(np.asarray(model))
+    return _record(model.all_members)
+
+
+def first_difference(ours, theirs, path=""):
+    """Where and how two plain values differ, or None. A NaN equals a NaN."""
+    if ours == theirs:
+        return None
+    if isinstance(ours, list) and isinstance(theirs, list):
+        if len(ours) != len(theirs):
+            return f"{path} has {len(ours)} items, not {len(theirs)}"
+        steps = range(len(ours))
+    elif isinstance(ours, dict) and isinstance(theirs, dict):
+        if ours.keys() != theirs.keys():
+            extra, missing = ours.keys() - theirs.keys(), theirs.keys() - ours.keys()
+            return f"{path} has the fields {sorted(extra)} and lacks {sorted(missing)}"
+        steps = ours
+    elif all(isinstance(each, float) and math.isnan(each) for each in (ours, theirs)):
+        return None
+    else:
+        return f"{path} is {ours!r:.80}, not {theirs!r:.80}"
+    found = (first_difference(ours[step], theirs[step], f"{path}[{step!r}]") for step in steps)
+    return next(filter(None, found), None)
