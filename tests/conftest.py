@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("support.checks")
+pytest.register_assert_rewrite("support.checks", "support.tables")
 
 import skirret  # noqa: E402
 from skirret import ROOT  # noqa: E402
@@ -42,6 +42,12 @@ def _each_batch_size(request, monkeypatch):
     """Tiny batches put a boundary between almost any two entries."""
     if request.param == "tiny-batches":
         monkeypatch.setattr(skirret._settings, "batch_entries", 2)
+
+
+@pytest.fixture
+def path(tmp_path_factory):
+    # `tmp_path` is named after the test, whose words would then be in every message.
+    return tmp_path_factory.mktemp("files") / "input.root"
 
 
 @pytest.fixture

@@ -5,29 +5,9 @@ import json
 import pytest
 from analyses import catalogue
 from skirret import ROOT
+from support.checks import assert_agree
 
 RECORDED = json.loads(catalogue.RECORDED.read_text())
-
-
-def flatten(value, path=""):
-    """Every number and string by its path, so that a failure says which bin of which result."""
-    if not isinstance(value, dict | list):
-        return {path: value}
-    children = value.items() if isinstance(value, dict) else enumerate(value)
-    return {
-        leaf_path: leaf
-        for key, child in children
-        for leaf_path, leaf in flatten(child, f"{path}/{key}").items()
-    }
-
-
-def assert_agree(actual, expected, tolerance):
-    def loosened(leaf):
-        if isinstance(leaf, float):
-            return pytest.approx(leaf, rel=tolerance, abs=0, nan_ok=True)
-        return leaf
-
-    assert flatten(actual) == {path: loosened(leaf) for path, leaf in flatten(expected).items()}
 
 
 @pytest.fixture(scope="module")

@@ -15,12 +15,6 @@ UNPACKED_SIZE = 6
 
 
 @pytest.fixture
-def path(tmp_path_factory):
-    # `tmp_path` is named after the test, whose words would then be in every message.
-    return tmp_path_factory.mktemp("files") / "input.root"
-
-
-@pytest.fixture
 def flip(path):
     """Copy a file with one bit changed."""
 

@@ -1,4 +1,4 @@
-"""Assertions on what AsNumpy returns, and on errors."""
+"""Assertions on results and on errors."""
 
 import re
 from contextlib import contextmanager
@@ -35,6 +35,17 @@ def assert_table(frame, table):
             assert_column(arrays[name], type_name, column.values())
 
 
+def assert_agree(actual, expected, tolerance):
+    """Compare nested dicts and lists, whose floats may differ by a relative tolerance."""
+
+    def loosened(leaf):
+        if isinstance(leaf, float):
+            return pytest.approx(leaf, rel=tolerance, abs=0, nan_ok=True)
+        return leaf
+
+    assert _flatten(actual) == {path: loosened(leaf) for path, leaf in _flatten(expected).items()}
+
+
 @contextmanager
 def naming(column):
     """Say which column an assertion failed for."""
@@ -54,6 +65,18 @@ def raises_error(*phrases):
         assert re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", message, re.IGNORECASE), (
             f"{phrase!r} is not in {message!r}"
         )
+
+
+def _flatten(value, path=""):
+    """Every number and string by its path, so that a failure says which bin of which result."""
+    if not isinstance(value, dict | list):
+        return {path: value}
+    children = value.items() if isinstance(value, dict) else enumerate(value)
+    return {
+        leaf_path: leaf
+        for key, child in children
+        for leaf_path, leaf in _flatten(child, f"{path}/{key}").items()
+    }
 
 
 def _type_name(array):

@@ -6,6 +6,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 CHECKOUT = TESTS.parent
 CORPUS = CHECKOUT.parent / "shared" / "corpus"
+RECORDED = TESTS / "fixtures" / "recorded.json"
 
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PEERS = Path(os.environ.get("SKIRRET_PEERS") or _CACHE / "skirret" / "peers")

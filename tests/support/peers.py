@@ -13,13 +13,13 @@ PYTHON = PEERS / "bin" / "python"
 # The answer goes to a file because ROOT writes to both standard streams.
 _CALL = """
 import importlib, json, pathlib, sys
-module, function, output = sys.argv[1:]
-answer = getattr(importlib.import_module(module), function)()
+module, function, arguments, output = sys.argv[1:]
+answer = getattr(importlib.import_module(module), function)(*json.loads(arguments))
 pathlib.Path(output).write_text(json.dumps(answer))
 """
 
 
-def call_in_root(module, function):
+def call_in_root(module, function, *arguments):
     """Call a function of one of the tests' modules in ROOT's Python, and return its result."""
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
     environment["PATH"] = f"{PYTHON.parent}{os.pathsep}{os.environ['PATH']}"
@@ -28,7 +28,7 @@ def call_in_root(module, function):
     with tempfile.TemporaryDirectory() as directory:
         output = Path(directory) / "answer.json"
         process = subprocess.run(
-            [PYTHON, "-c", _CALL, module, function, output],
+            [PYTHON, "-c", _CALL, module, function, json.dumps(arguments), output],
             cwd=TESTS,
             env=environment,
             capture_output=True,
