@@ -19,7 +19,7 @@ def main():
     options = parser.parse_args()
 
     paths = distinct_files(options.folder, options.pattern)
-    outcomes = [outcome for path in paths for outcome in survey(path, options.entries)]
+    outcomes = survey(paths, options.entries)
     for verdict in Verdict:
         is_wanted = options.all or verdict in report.READ_BY_UPROOT
         chosen = [outcome for outcome in outcomes if outcome.verdict is verdict]

@@ -8,17 +8,19 @@ import numpy as np
 import uproot
 
 TOBJECT_MEMBERS = {"fUniqueID", "fBits"}
-PAIR_FIELDS = [["first", "second"], ["key", "val"], ["_0", "_1"]]
+PAIR_FIELDS = [["first", "second"], ["key", "val"]]
 
 
 def plain(value):
-    """Nested lists and dicts of numbers and strings. A pair is a list of two."""
+    """Nested lists and dicts of numbers and strings. Pairs and tuples are lists."""
     if value is None or type(value) in (bool, int, float, str):
         return value
     if isinstance(value, np.ndarray | np.generic) and value.dtype.names:
         if value.ndim:
             return [plain(row) for row in value]
         return _record({name: value[name] for name in value.dtype.names})
+    if isinstance(value, ak.Array) and _holds_only_numbers(value.layout):
+        return value.tolist()
     if isinstance(value, ak.Array | ak.Record | np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, str):
@@ -34,8 +36,15 @@ def plain(value):
     return [plain(item) for item in value]
 
 
+def _holds_only_numbers(layout):
+    while layout.is_list and not layout.parameters.get("__array__"):
+        layout = layout.content
+    return layout.is_numpy
+
+
 def _record(members):
-    if list(members) in PAIR_FIELDS:
+    is_tuple = members and list(members) == [f"_{index}" for index in range(len(members))]
+    if is_tuple or list(members) in PAIR_FIELDS:
         return [plain(item) for item in members.values()]
     # Uproot's own bookkeeping starts with "@".
     return {

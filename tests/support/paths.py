@@ -8,8 +8,8 @@ CHECKOUT = TESTS.parent
 CORPUS = CHECKOUT.parent / "shared" / "corpus"
 RECORDED = TESTS / "fixtures" / "recorded.json"
 
-_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-PEERS = Path(os.environ.get("SKIRRET_PEERS") or _CACHE / "skirret" / "peers")
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "skirret"
+PEERS = Path(os.environ.get("SKIRRET_PEERS") or CACHE / "peers")
 
 FORMATS = ["ttree", "rntuple"]
 
