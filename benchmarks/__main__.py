@@ -6,44 +6,59 @@ import shlex
 import subprocess
 from collections.abc import Collection
 
-from .agreement import compare
-from .contestants import CONTESTANTS
-from .queries import QUERIES, Case
-from .report import markdown
-from .results import collect
+from . import machine
+from .analyses import queries as analysis_queries
+from .analyses import report as analysis_report
+from .analyses import results as analysis_results
+from .analyses.contestants import CONTESTANTS
+from .cases import Case, make_cases
+from .reading import queries as reading_queries
+from .reading import report as reading_report
+from .reading import results as reading_results
 from .samples import FORMATS
 from .toolchain import require_root
+
+_SUITES = {"analysis": analysis_queries.QUERIES, "reading": reading_queries.QUERIES}
 
 
 def main() -> None:
     options = _parse_arguments()
     require_root()
-    cases = [
-        Case(query, format_, query.sample.files(options.scale)[format_])
-        for format_ in FORMATS
-        for query in QUERIES.values()
-        if format_ in options.formats and query.name in options.queries
-    ]
-    contestants = [who for name, who in CONTESTANTS.items() if name in options.contestants]
+    print(f"Machine: {machine.hardware()}.\n\nSoftware: {machine.software()}.", flush=True)
 
-    results = collect(cases, contestants)
-    comparisons = compare(results, options.scale)
-    print(markdown(results, comparisons, options.scale))
+    comparisons = []
+    if cases := _chosen("analysis", options):
+        contestants = [who for name, who in CONTESTANTS.items() if name in options.contestants]
+        analysis = analysis_results.collect(cases, contestants, options.scale)
+        print(f"\n## Analysis\n\n{analysis_report.markdown(analysis)}", flush=True)
+        comparisons += analysis.comparisons()
+    if cases := _chosen("reading", options):
+        reading = reading_results.collect(cases, options.scale)
+        print(f"\n## Reading\n\n{reading_report.markdown(reading)}")
+        comparisons += reading.comparisons()
     if not all(comparison.agrees for comparison in comparisons):
         raise SystemExit("The answers disagree.")
+
+
+def _chosen(suite: str, options: argparse.Namespace) -> list[Case]:
+    if suite not in options.suites:
+        return []
+    queries = [query for name, query in _SUITES[suite].items() if name in options.queries]
+    return make_cases(queries, options.formats, options.scale)
 
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 
-    def add_subset(option: str, names: Collection[str]) -> None:
-        help_ = f"any of {', '.join(names)} (default: all)"
+    def add_subset(option: str, names: Collection[str], scope: str = "") -> None:
+        help_ = f"{scope}any of {', '.join(names)} (default: all)"
         parser.add_argument(
             option, nargs="+", choices=names, default=names, metavar="NAME", help=help_
         )
 
-    add_subset("--queries", QUERIES)
-    add_subset("--contestants", CONTESTANTS)
+    add_subset("--suites", _SUITES)
+    add_subset("--queries", [name for queries in _SUITES.values() for name in queries])
+    add_subset("--contestants", CONTESTANTS, "for the analysis suite, ")
     add_subset("--formats", FORMATS)
     parser.add_argument("--scale", type=float, default=1.0, help="the data's size (default: 1)")
     options = parser.parse_args()

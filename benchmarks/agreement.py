@@ -1,19 +1,18 @@
-"""Checks that every run of every contestant gave the same bin contents."""
+"""Checks that every run of every contestant gave the same answer."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .contestants import FLOOR, PEERS, Contestant
-from .queries import STARTUP, Case
-from .results import Results, Timings
-from .worker import Histograms
+from .measure import Timing
+from .protocol import Answer
+from .tables import section
 
 
 @dataclass(frozen=True)
 class Comparison:
-    case: Case
-    contestant: Contestant
-    reference: Contestant
+    subject: str
+    reference: str
     difference: float
     tolerance: float
 
@@ -22,34 +21,43 @@ class Comparison:
         return self.difference <= self.tolerance
 
 
-def compare(results: Results, scale: float) -> list[Comparison]:
-    return [
-        comparison
-        for case, timings in {**results.timings, STARTUP: results.startup}.items()
-        for comparison in _compare_case(case, timings, case.query.tolerance * max(scale, 1))
-    ]
-
-
-def _compare_case(case: Case, timings: Timings, tolerance: float) -> list[Comparison]:
-    answering = [contestant for contestant in timings if contestant != FLOOR]
-    if len(answering) < 2:
+def compare(case: str, timings: Mapping[str, Timing], tolerance: float) -> list[Comparison]:
+    """Each contestant, by its title, against the first run of the first one."""
+    if len(timings) < 2:
         return []
-    reference = next((peer for peer in PEERS if peer in answering), answering[0])
-    expected = timings[reference].runs[0].histograms
+    reference = next(iter(timings))
+    expected = timings[reference].runs[0].answer
     return [
         Comparison(
-            case,
-            contestant,
+            f"{case}: {title}",
             reference,
-            max(_difference(run.histograms, expected) for run in timings[contestant].runs),
+            max(_difference(run.answer, expected) for run in timing.runs),
             tolerance,
         )
-        for contestant in answering
+        for title, timing in timings.items()
     ]
 
 
-def _difference(actual: Histograms, expected: Histograms) -> float:
-    """The sum over bins of the absolute difference, in the histogram where that is largest."""
+def agreement_section(comparisons: list[Comparison], legend: str) -> str:
+    """A row for each contestant that differs, or one that says that none does."""
+    rows = [
+        {
+            "Answer": comparison.subject,
+            "Against": comparison.reference,
+            "Difference": f"{comparison.difference:g}",
+            "Allowed": f"{comparison.tolerance:g}",
+            "Verdict": "agrees" if comparison.agrees else "**DISAGREES**",
+        }
+        for comparison in comparisons
+        if comparison.difference != 0
+    ]
+    if len(rows) < len(comparisons):
+        rows.append({"Answer": "All others" if rows else "All", "Verdict": "identical"})
+    return section("Agreement", rows, legend)
+
+
+def _difference(actual: Answer, expected: Answer) -> float:
+    """The sum of the absolute differences, in the row where that is largest."""
     if list(map(len, actual)) != list(map(len, expected)):
         return math.inf
     return max(

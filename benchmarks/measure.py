@@ -5,24 +5,23 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from .contestants import Contestant, PythonContestant
-from .queries import Case
-from .worker import Histograms
+from .protocol import Run
 from .workspace import REPOSITORY
 
-BUDGET_SECONDS = 2
-STARTUP_RUNS = 3
+_Who = TypeVar("_Who")
 
 
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    histograms: Histograms
+class Launch(NamedTuple):
+    """How to start a worker."""
+
+    command: list[str]
+    environment: dict[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -39,69 +38,77 @@ class Timing:
         return self.runs[0].seconds
 
 
-def time_query(contestants: list[Contestant], case: Case) -> dict[Contestant, Timing]:
-    """Repeat the query in a process for each contestant, timed from opening the file to the result.
+@dataclass(frozen=True)
+class Worker:
+    process: subprocess.Popen[bytes]
+
+    def run(self) -> Run:
+        assert self.process.stdin is not None
+        assert self.process.stdout is not None
+        with suppress(BrokenPipeError):  # A dead worker is reported below, with its exit status.
+            os.write(self.process.stdin.fileno(), b"\n")
+        reply = self.process.stdout.readline()
+        if not reply:
+            raise subprocess.CalledProcessError(self.process.wait(), self.process.args)
+        return Run(**json.loads(reply))
+
+    def resident_megabytes(self) -> float:
+        return self._megabytes("VmRSS")
+
+    def peak_megabytes(self) -> float:
+        # `ru_maxrss` would not do: a child inherits its parent's.
+        return self._megabytes("VmHWM")
+
+    def _megabytes(self, field: str) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        kibibytes = int(status.partition(f"{field}:")[2].split()[0])
+        return kibibytes * 1024 / 1e6
+
+
+@contextmanager
+def started(launch: Launch) -> Iterator[Worker]:
+    """A worker, which ends when its input is closed."""
+    command, env = launch
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=REPOSITORY, env=env) as process:
+        yield Worker(process)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+
+
+def take_turns(launches: Mapping[_Who, Launch], path: Path, seconds: float) -> dict[_Who, Timing]:
+    """Have each contestant repeat its job on the file, until its runs fill `seconds`.
 
     They take turns, and whoever has run for the shortest time goes next. So a machine whose speed
     drifts slows them all alike.
     """
-    _warm_page_cache(case.path)
+    read_bytes(path)  # Into the page cache.
     with ExitStack() as stack:
         workers, runs = {}, {}
-        for who in contestants:
-            workers[who] = stack.enter_context(_worker(who.command(case), who.environment()))
-            runs[who] = [_run(workers[who])]
-        spent = dict.fromkeys(contestants, 0.0)
-        while spent[who := min(spent, key=spent.__getitem__)] < BUDGET_SECONDS:
-            runs[who].append(_run(workers[who]))
+        for who, launch in launches.items():
+            workers[who] = stack.enter_context(started(launch))
+            runs[who] = [workers[who].run()]
+        spent = dict.fromkeys(launches, 0.0)
+        while spent[who := min(spent, key=spent.__getitem__)] < seconds:
+            runs[who].append(workers[who].run())
             spent[who] += runs[who][-1].seconds
-    return {who: Timing(runs[who]) for who in contestants}
+    return {who: Timing(runs[who]) for who in launches}
 
 
-def time_startup(contestant: Contestant, case: Case) -> Timing:
-    """Repeat the query in new processes, timed from without: from the launch to the result."""
-    command, runs = contestant.command(case), []
-    for _ in range(1 + STARTUP_RUNS):
+def time_startup(launch: Launch, repeats: int) -> Timing:
+    """Repeat the job in new processes, timed from without: from the launch to the result."""
+    runs = []
+    for _ in range(1 + repeats):
         start = time.perf_counter()
-        with _worker(command, contestant.environment()) as worker:
-            histograms = _run(worker).histograms
-            runs.append(Run(time.perf_counter() - start, histograms))
+        with started(launch) as worker:
+            answer = worker.run().answer
+            runs.append(Run(time.perf_counter() - start, answer))
     return Timing(runs)
 
 
-def peak_megabytes(contestant: PythonContestant, case: Case, copies: int) -> float:
-    """The most resident memory that a process needs for a chain of `copies` times the file."""
-    with _worker(contestant.command(case, copies), contestant.environment()) as worker:
-        _run(worker)
-        # `ru_maxrss` would not do: a child inherits its parent's.
-        status = Path(f"/proc/{worker.pid}/status").read_text()
-    kibibytes = int(status.partition("VmHWM:")[2].split()[0])
-    return kibibytes * 1024 / 1e6
-
-
-def _warm_page_cache(path: Path) -> None:
+def read_bytes(path: Path) -> None:
+    """Read the whole file through one buffer, small enough to stay in the CPU's cache."""
     buffer = bytearray(1 << 20)
     with path.open("rb", buffering=0) as file:
         while file.readinto(buffer):
             pass
-
-
-@contextmanager
-def _worker(command: list[str], env: dict[str, str] | None) -> Iterator[subprocess.Popen[bytes]]:
-    """A worker, which ends when its input is closed."""
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=REPOSITORY, env=env) as worker:
-        yield worker
-    if worker.returncode != 0:
-        raise subprocess.CalledProcessError(worker.returncode, command)
-
-
-def _run(worker: subprocess.Popen[bytes]) -> Run:
-    assert worker.stdin is not None
-    assert worker.stdout is not None
-    with suppress(BrokenPipeError):  # A dead worker is reported below, with its exit status.
-        os.write(worker.stdin.fileno(), b"\n")
-    reply = worker.stdout.readline()
-    if not reply:
-        raise subprocess.CalledProcessError(worker.wait(), worker.args)
-    return Run(**json.loads(reply))

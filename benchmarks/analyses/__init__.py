@@ -1,1 +1,1 @@
-"""The queries, written once for each kind of contestant."""
+"""The analysis suite: whole queries, from a file to histograms, in each contestant's idiom."""

@@ -1,16 +1,15 @@
-// The C++ side of the protocol that `benchmarks/worker.py` describes.
+// The process of a contestant that is written in C++.
 //
 //     PROGRAM QUERY FORMAT TABLE FILE
 #pragma once
 
 #include <TH1D.h>
 
-#include <chrono>
-#include <iomanip>
 #include <iostream>
 #include <string>
-#include <utility>
 #include <vector>
+
+#include "../protocol.hpp"
 
 using Histograms = std::vector<TH1D>;
 
@@ -18,16 +17,12 @@ struct Job {
     std::string query, format, table, path;
 };
 
-inline void reply(double seconds, const Histograms& histograms) {
-    std::cout << std::setprecision(17) << R"({"seconds": )" << seconds << R"(, "histograms": [)";
-    for (const char* separator = ""; const TH1D& histogram : histograms) {
-        std::cout << std::exchange(separator, ", ") << "[" << histogram.GetBinContent(0);
-        for (int bin = 1; bin <= histogram.GetNbinsX() + 1; ++bin) {
-            std::cout << ", " << histogram.GetBinContent(bin);
-        }
-        std::cout << "]";
+inline Answer bin_contents(const Histograms& histograms) {
+    Answer answer;
+    for (const TH1D& histogram : histograms) {
+        answer.emplace_back(histogram.GetArray(), histogram.GetArray() + histogram.GetNcells());
     }
-    std::cout << "]}" << std::endl;
+    return answer;
 }
 
 inline int serve(int argc, char** argv, Histograms (*run)(const Job&)) {
@@ -37,11 +32,6 @@ inline int serve(int argc, char** argv, Histograms (*run)(const Job&)) {
     }
     const Job job{argv[1], argv[2], argv[3], argv[4]};
     TH1::AddDirectory(false);  // Results outlive their file.
-    for (std::string request; std::getline(std::cin, request);) {
-        const auto start = std::chrono::steady_clock::now();
-        const Histograms histograms = run(job);
-        const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-        reply(elapsed.count(), histograms);
-    }
+    serve([&] { return run(job); }, bin_contents);
     return 0;
 }

@@ -1,32 +1,7 @@
-"""What is asked of the contestants. `analyses/` has the code."""
+"""What is asked of the contestants."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
-from .samples import DIMUON, DIMUON_FILE, EVENTS, FLOATS, FORMATS, LHCB, Sample
-
-
-@dataclass(frozen=True)
-class Query:
-    name: str
-    title: str
-    sample: Sample
-    columns: tuple[str, ...]
-    # How far two answers to the full-size sample may differ, summed over a histogram's bins.
-    # Libraries round `sin` and `sinh` differently, which can carry an event over a cut or an edge.
-    tolerance: int = 0
-
-
-@dataclass(frozen=True)
-class Case:
-    """One query on one file."""
-
-    query: Query
-    format: str
-    path: Path
-
-    def __str__(self) -> str:
-        return f"{self.query.title}, {FORMATS[self.format]}"
+from ..cases import Case, Query
+from ..samples import DIMUON, DIMUON_FILE, EVENTS, FLOATS, LHCB
 
 
 def _members(collection: str, *members: str) -> tuple[str, ...]:
@@ -41,6 +16,8 @@ _HADRONS = tuple(
     for column in _members(hadron, "isMuon", "ProbK", "ProbPi", "PX", "PY", "PZ")
 )
 
+# Libraries round `sin` and `sinh` differently, which can carry an event over a cut or a bin's edge.
+# Hence the tolerances.
 QUERIES = {
     query.name: query
     for query in (

@@ -3,9 +3,10 @@
 import sys
 from dataclasses import dataclass
 
-from .queries import Case
-from .toolchain import ROOT_PYTHON, compiled, root_environment
-from .workspace import SOURCES
+from ..cases import Case
+from ..measure import Launch
+from ..toolchain import ROOT_PYTHON, compiled, root_environment
+from ..workspace import SOURCES
 
 
 @dataclass(frozen=True)
@@ -15,15 +16,14 @@ class PythonContestant:
     threads: int = 1
     needs_root: bool = False
 
-    def command(self, case: Case, copies: int = 1) -> list[str]:
+    def launch(self, case: Case, copies: int = 1) -> Launch:
         """The worker for a chain of `copies` times the case's file."""
         python = str(ROOT_PYTHON) if self.needs_root else sys.executable
         query = case.query
         job = [str(self.threads), query.name, query.sample.table, ",".join(query.columns)]
-        return [python, "-m", "benchmarks.worker", self.engine, *job, *[str(case.path)] * copies]
-
-    def environment(self) -> dict[str, str] | None:
-        return root_environment() if self.needs_root else None
+        command = [python, "-m", "benchmarks.analyses.worker", self.engine, *job]
+        paths = [str(case.path)] * copies
+        return Launch([*command, *paths], root_environment() if self.needs_root else None)
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,10 @@ class CompiledContestant:
     title: str
     program: str
 
-    def command(self, case: Case) -> list[str]:
+    def launch(self, case: Case) -> Launch:
         program = compiled(self.program, SOURCES / "analyses" / f"{self.program}.cpp")
-        return [str(program), case.query.name, case.format, case.query.sample.table, str(case.path)]
-
-    def environment(self) -> dict[str, str]:
-        return root_environment()
+        job = [case.query.name, case.format, case.query.sample.table, str(case.path)]
+        return Launch([str(program), *job], root_environment())
 
 
 Contestant = PythonContestant | CompiledContestant

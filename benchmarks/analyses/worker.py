@@ -1,24 +1,18 @@
 """The process of a contestant that is written in Python.
 
-    python -m benchmarks.worker ENGINE THREADS QUERY TABLE COLUMN,... FILE...
-
-For each line on its standard input, a worker runs the query from the opening of the file, and
-answers with one line of JSON: `{"seconds": 0.5, "histograms": [[0, 12, 3], ...]}`. The harness
-thus repeats every contestant by one rule, whatever its language.
+    python -m benchmarks.analyses.worker ENGINE THREADS QUERY TABLE COLUMN,... FILE...
 
 ROOT's own Python runs this module too, so each engine imports its packages only when chosen.
 """
 
-import json
 import sys
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .analyses import rdataframe
+from ..protocol import Answer, serve, timed
+from . import rdataframe
 
-Histograms = list[list[float]]
-Analysis = Callable[[], Histograms]
+Analysis = Callable[[], Answer]
 
 
 class Job(NamedTuple):
@@ -30,10 +24,10 @@ class Job(NamedTuple):
 
 
 def with_skirret(job: Job) -> Analysis:
-    from skirret import ROOT
+    import skirret.ROOT
 
-    ROOT.EnableImplicitMT(job.threads)
-    return lambda: rdataframe.run(ROOT, job.query, job.table, job.paths)
+    skirret.ROOT.EnableImplicitMT(job.threads)
+    return lambda: rdataframe.run(skirret.ROOT, job.query, job.table, job.paths)
 
 
 def with_root(job: Job) -> Analysis:
@@ -44,7 +38,7 @@ def with_root(job: Job) -> Analysis:
 
 
 def with_uproot(job: Job) -> Analysis:
-    from .analyses import columnar
+    from . import columnar
 
     return lambda: columnar.run(job.query, job.table, job.paths, job.columns)
 
@@ -52,7 +46,7 @@ def with_uproot(job: Job) -> Analysis:
 def unpack_only(job: Job) -> Analysis:
     from skirret._core import floor
 
-    def unpack() -> Histograms:
+    def unpack() -> Answer:
         for path in job.paths:
             floor(path, job.table, job.columns)
         return []
@@ -66,11 +60,7 @@ ENGINES = {"skirret": with_skirret, "root": with_root, "uproot": with_uproot, "f
 def main() -> None:
     engine, threads, query, table, columns, *paths = sys.argv[1:]
     analysis = ENGINES[engine](Job(int(threads), query, table, columns.split(","), paths))
-    for _ in sys.stdin:
-        start = time.perf_counter()
-        histograms = analysis()
-        seconds = time.perf_counter() - start
-        print(json.dumps({"seconds": seconds, "histograms": histograms}), flush=True)
+    serve(lambda: timed(analysis, digest=list))
 
 
 if __name__ == "__main__":

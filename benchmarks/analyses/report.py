@@ -1,0 +1,76 @@
+"""The analysis suite's results as Markdown."""
+
+from ..agreement import agreement_section
+from ..samples import data_section
+from ..tables import Row, joined, section
+from ..verdicts import targets_section
+from .contestants import FLOOR, PEERS, PYTHON_RDF, SKIRRET, SKIRRET_TWO_THREADS
+from .results import BUDGET_SECONDS, STARTUP_RUNS, Results, Timings
+from .targets import verdicts
+
+
+def markdown(results: Results) -> str:
+    cases = results.timings.items()
+    return joined(
+        data_section([(case.query.sample, case.format) for case, _ in cases], results.scale),
+        section(
+            "Seconds",
+            [{"Query": str(case), **_seconds(timings)} for case, timings in cases],
+            f"One thread unless stated; the median of the runs that fill {BUDGET_SECONDS} s, after "
+            'a first one. ROOT compiles an expression once per process, so "with JIT" gives that.',
+        ),
+        section(
+            "Ratios",
+            [
+                {"Query": str(case), **_ratios(timings)}
+                for case, timings in cases
+                if SKIRRET in timings
+            ],
+            "Under a peer's name stands its time over Skirret's, both on one thread.",
+        ),
+        section(
+            "Process start to first result",
+            _startup(results),
+            f"The dimuon spectrum of the demo's sample; the median of {STARTUP_RUNS} processes.",
+        ),
+        section("Skirret's peak memory on two threads", _memory(results)),
+        agreement_section(
+            results.comparisons(),
+            "Absolute differences, summed over a histogram's bins and flows; the worst of any run.",
+        ),
+        targets_section(verdicts(results)),
+    )
+
+
+def _seconds(timings: Timings) -> Row:
+    row = {contestant.title: f"{timing.median:.3f}" for contestant, timing in timings.items()}
+    if PYTHON_RDF in timings:
+        row[f"{PYTHON_RDF.title} with JIT"] = f"{timings[PYTHON_RDF].first:.3f}"
+    return row
+
+
+def _ratios(timings: Timings) -> Row:
+    ours = timings[SKIRRET].median
+    ratios = {}
+    if FLOOR in timings:
+        ratios["Skirret / floor"] = ours / timings[FLOOR].median
+    if SKIRRET_TWO_THREADS in timings:
+        ratios["1 / 2 threads"] = ours / timings[SKIRRET_TWO_THREADS].median
+    ratios |= {peer.title: timings[peer].median / ours for peer in PEERS if peer in timings}
+    if PYTHON_RDF in timings:
+        ratios[f"{PYTHON_RDF.title} with JIT"] = timings[PYTHON_RDF].first / ours
+    return {heading: f"{ratio:.2f}x" for heading, ratio in ratios.items()}
+
+
+def _startup(results: Results) -> list[Row]:
+    return [
+        {"Contestant": contestant.title, "Seconds": f"{timing.median:.3f}"}
+        for contestant, timing in results.startup.items()
+    ]
+
+
+def _memory(results: Results) -> list[Row]:
+    return [
+        {"Query": str(case), "MB": f"{once:.1f}", "MB on ten times the input": f"{tenfold:.1f}"}
+        for case, (once, tenfold) in results.memory.items()
+    ]

@@ -1,0 +1,66 @@
+"""Everything that one run of the analysis suite measures."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..agreement import Comparison, compare
+from ..cases import Case
+from ..measure import Timing, started, take_turns, time_startup
+from ..workspace import note
+from .contestants import FLOOR, PEERS, PYTHON_RDF, SKIRRET, SKIRRET_TWO_THREADS, Contestant
+from .queries import STARTUP
+
+BUDGET_SECONDS = 2
+STARTUP_RUNS = 3
+
+Timings = dict[Contestant, Timing]
+
+
+class PeakMemory(NamedTuple):
+    """Megabytes, for the file and for a chain of ten times the file."""
+
+    once: float
+    tenfold: float
+
+
+@dataclass(frozen=True)
+class Results:
+    scale: float
+    timings: dict[Case, Timings]
+    startup: Timings
+    memory: dict[Case, PeakMemory]
+
+    def comparisons(self) -> list[Comparison]:
+        comparisons = []
+        for case, timings in {**self.timings, STARTUP: self.startup}.items():
+            peers_first = sorted(timings, key=lambda who: who not in PEERS)
+            answering = {who.title: timings[who] for who in peers_first if who != FLOOR}
+            comparisons += compare(str(case), answering, case.query.tolerance * max(self.scale, 1))
+        return comparisons
+
+
+def collect(cases: list[Case], contestants: list[Contestant], scale: float) -> Results:
+    timings = {case: _time_all(contestants, case) for case in cases}
+
+    note("Measuring start-up and memory")
+    starters = [contestant for contestant in (SKIRRET, PYTHON_RDF) if contestant in contestants]
+    startup: Timings = {who: time_startup(who.launch(STARTUP), STARTUP_RUNS) for who in starters}
+    memory = {
+        case: PeakMemory(_peak_megabytes(case, copies=1), _peak_megabytes(case, copies=10))
+        for case in cases
+        if SKIRRET_TWO_THREADS in contestants
+    }
+    return Results(scale, timings, startup, memory)
+
+
+def _time_all(contestants: list[Contestant], case: Case) -> Timings:
+    timings = take_turns({who: who.launch(case) for who in contestants}, case.path, BUDGET_SECONDS)
+    for contestant, timing in timings.items():
+        note(f"{case!s:<16} {contestant.title:<19} {timing.median:7.3f} s")
+    return timings
+
+
+def _peak_megabytes(case: Case, copies: int) -> float:
+    with started(SKIRRET_TWO_THREADS.launch(case, copies)) as worker:
+        worker.run()
+        return worker.peak_megabytes()

@@ -1,0 +1,1 @@
+"""The reading suite: from a file to values in memory, with no analysis."""
