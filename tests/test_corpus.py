@@ -1,64 +1,82 @@
-"""Real files from many versions of ROOT read as they do in uproot."""
+"""Real files from many writers and versions read as they do in uproot."""
 
-import awkward as ak
+from fnmatch import fnmatchcase
+
+import numpy as np
 import pytest
+import skirret
 import uproot
-from skirret import RDataFrame
-from support.checks import assert_column, naming
+from corpus import exceptions, report
+from corpus.survey import Verdict, distinct_files, survey
+from support.checks import naming
+from support.histograms import axes, dimensions_of
 
-CARDINALITY = "ROOT::RNTupleCardinality<std::uint32_t>"
+HISTOGRAM_CLASSES = "TH[123][CSILFD]", "TProfile"
 
-TABLES = [
-    ("uproot-HZZ.root", "events"),
-    ("uproot-HZZ-[luz]*.root", "events"),
-    ("uproot-Zmumu*.root", "events"),
-    ("uproot-sample-5.*.root", "sample"),
-    ("uproot-sample-6.*.root", "sample"),
-    ("nanoAOD_2015_CMS_Open_Data_ttbar.root", "Events"),
-    ("cmsopendata2015_ttbar_19980_NANOAOD_RNTupleImporter_rntuple_v1-0-0-1.root", "Events"),
-    ("Run2012BC_DoubleMuParked_Muons_1000evts_rntuple_v1-0-0-0.root", "Events"),
-    ("ntpl001_staff_rntuple_*.root", "Staff"),
-    ("rntviewer-testfile-multiple-rntuples-v1-0-0-0.root", "A"),
-    ("rntviewer-testfile-multiple-rntuples-v1-0-0-0.root", "B"),
-    ("test_1jag_int_float_rntuple_*.root", "ntuple"),
-    ("test_bit_rntuple_*.root", "ntuple"),
-    ("test_index_multicluster_rntuple_*.root", "ntuple"),
-    ("test_int_5e4_rntuple_*.root", "ntuple"),
-    ("test_int_float_rntuple_*.root", "ntuple"),
-    ("test_int_vfloat_tlv_vtlv_rntuple_*.root", "ntuple"),
-    ("test_multiple_cluster_groups_rntuple_*.root", "ntuple"),
-    ("test_split_3e4_rntuple_*.root", "ntuple"),
-    ("test_splitint_rntuple_*.root", "ntuple"),
-    ("test_stl_containers_rntuple_*.root", "ntuple"),
-]
+# Reading a bin is a Python call, and the corpus has millions of them.
+MOST_CELLS = 200
 
 
-def type_name(kind):
-    """The name of an Awkward type that is a number or a list of numbers, or else None."""
-    is_list = isinstance(kind, ak.types.ListType | ak.types.RegularType)
-    element = kind.content if is_list else kind
-    if not isinstance(element, ak.types.NumpyType) or element.parameter("__array__") == "char":
-        return None
-    return f"list<{element.primitive}>" if is_list else element.primitive
+@pytest.fixture(scope="module")
+def outcomes(corpus):
+    return survey(distinct_files(corpus))
 
 
-def numbers_by_uproot(path, table):
-    with uproot.open(path) as file:
-        arrays, stored_types = file[table].arrays(), file[table].typenames()
-    types = dict(zip(arrays.fields, map(type_name, arrays.type.content.contents), strict=True))
-    # Uproot widens cardinalities, where ROOT keeps the field's type.
-    types |= {name: "uint32" for name in types if stored_types.get(name) == CARDINALITY}
-    return {name: (kind, arrays[name].tolist()) for name, kind in types.items() if kind}
+def test_nearly_every_column_is_equal(outcomes, capsys):
+    with capsys.disabled():
+        print(f"\n{report.counts(outcomes)}")
+    assert len(outcomes) > 10_000
+    assert report.share_equal(outcomes) >= 0.99
 
 
-@pytest.mark.parametrize(("pattern", "table"), TABLES)
-def test_numbers_and_lists_match_uproot(corpus, pattern, table):
-    paths = sorted(corpus.glob(pattern))
-    assert paths
-    for path in paths:
-        expected = numbers_by_uproot(path, table)
-        assert expected
-        actual = RDataFrame(table, path).AsNumpy(list(expected))
-        for name, (kind, values) in expected.items():
-            with naming(f"{name} of {path.name}"):
-                assert_column(actual[name], kind, values)
+@pytest.mark.parametrize(
+    ("verdict", "patterns"),
+    [
+        (Verdict.DIFFERENT, exceptions.DIFFERENT),
+        (Verdict.REFUSED, exceptions.REFUSED),
+        (Verdict.CRASHED, {}),
+    ],
+    ids=["different", "refused", "crashed"],
+)
+def test_list_of_exceptions_is_exact(outcomes, verdict, patterns):
+    def listed(outcome):
+        return [pattern for pattern in patterns if fnmatchcase(str(outcome), pattern)]
+
+    unlisted = [each for each in outcomes if each.verdict is verdict and not listed(each)]
+    assert not unlisted, "\n".join(report.by_kind(unlisted, examples=3))
+
+    used = {pattern for each in outcomes if each.verdict is verdict for pattern in listed(each)}
+    assert used == set(patterns), "some exceptions are no longer needed"
+    too_broad = [str(each) for each in outcomes if each.verdict is Verdict.EQUAL and listed(each)]
+    assert not too_broad
+
+
+def assert_same_histogram(ours, theirs):
+    dimensions = dimensions_of(theirs.classname)
+    assert (ours.GetName(), ours.GetTitle()) == (theirs.member("fName"), theirs.member("fTitle"))
+    assert ours.GetEntries() == theirs.member("fEntries")
+
+    for axis, expected in zip(axes(ours, dimensions), theirs.axes, strict=True):
+        edges = [axis.GetBinLowEdge(index + 1) for index in range(axis.GetNbins())]
+        span = abs(expected.high - expected.low)
+        np.testing.assert_allclose([*edges, axis.GetXmax()], expected.edges(), atol=1e-12 * span)
+
+    # Half of the sample is of the bins that hold the most, since most bins are often empty.
+    values, errors = theirs.values(flow=True), theirs.errors(flow=True)
+    fullest = np.argsort(-np.abs(values), axis=None)[: MOST_CELLS // 2]
+    spread = np.linspace(0, values.size - 1, MOST_CELLS // 2, dtype=int)
+    sample = np.unravel_index(np.union1d(fullest, spread), values.shape)
+    indices = np.transpose(sample).tolist()
+    np.testing.assert_allclose([ours.GetBinContent(*at) for at in indices], values[sample], 1e-12)
+    np.testing.assert_allclose([ours.GetBinError(*at) for at in indices], errors[sample], 1e-6)
+
+
+def test_histograms(corpus):
+    compared = 0
+    for path in distinct_files(corpus):
+        with uproot.open(path) as theirs, skirret.open(path) as ours:
+            for name in theirs.keys(filter_classname=HISTOGRAM_CLASSES, cycle=False):
+                with naming(f"{name} of {path.name}"):
+                    assert_same_histogram(ours[name], theirs[name])
+                compared += 1
+    assert compared > 100
