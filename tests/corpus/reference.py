@@ -61,13 +61,20 @@ def _read_table(table, count):
     for key, column in table.iteritems():
         # Of branches that share a name, only the first can be asked for.
         if key not in references and not _is_group(column):
-            references[key] = Reference(column.typename, ranges, _read_column(column, ranges))
+            references[key] = Reference(_typename(column), ranges, _read_column(column, ranges))
     return references
 
 
 def _is_group(column):
     """Such a branch holds no data, and its members are compared one by one."""
     return isinstance(column, uproot.TBranch) and column.branches and not column.num_baskets
+
+
+def _typename(column):
+    try:
+        return column.typename
+    except KeyError:  # Uproot has no name for some leaves.
+        return "?"
 
 
 def _read_column(column, ranges):

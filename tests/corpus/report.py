@@ -37,4 +37,4 @@ def _kind(outcome):
         return outcome.typename
     # Messages end with the cause, after the names of the file and the column.
     cause = outcome.detail.rpartition(": ")[2]
-    return re.sub(r"\b\d+\b", "N", cause.replace(outcome.column, "COLUMN"))
+    return re.sub(r"\b\d+\b", "N", cause.replace(f'"{outcome.column}"', "COLUMN"))
