@@ -10,9 +10,16 @@ import uproot
 TOBJECT_MEMBERS = {"fUniqueID", "fBits"}
 PAIR_FIELDS = [["first", "second"], ["key", "val"]]
 
+# Uproot makes records of TRef, TRefArray and TDatime. Skirret gives the member that matters.
+WRAPPERS = {
+    frozenset({"ref"}): "ref",
+    frozenset({"fName", "fSize", "refs"}): "refs",
+    frozenset({"fDatime"}): "fDatime",
+}
+
 
 def plain(value):
-    """Nested lists and dicts of numbers and strings. Pairs and tuples are lists."""
+    """Nested lists and dicts of numbers and strings. Pairs, tuples and empty records are lists."""
     if value is None or type(value) in (bool, int, float, str):
         return value
     if isinstance(value, np.ndarray | np.generic) and value.dtype.names:
@@ -43,15 +50,18 @@ def _holds_only_numbers(layout):
 
 
 def _record(members):
-    is_tuple = members and list(members) == [f"_{index}" for index in range(len(members))]
+    is_tuple = list(members) == [f"_{index}" for index in range(len(members))]
     if is_tuple or list(members) in PAIR_FIELDS:
         return [plain(item) for item in members.values()]
     # Uproot's own bookkeeping starts with "@".
-    return {
+    kept = {
         name: plain(item)
         for name, item in members.items()
         if name not in TOBJECT_MEMBERS and not name.startswith("@")
     }
+    if wrapped := WRAPPERS.get(frozenset(kept)):
+        return kept[wrapped]
+    return kept or []
 
 
 def _model(model):
@@ -59,7 +69,12 @@ def _model(model):
         raise NotImplementedError(f"uproot skipped a {model.classname}")
     if isinstance(model, uproot.models.TArray.Model_TArray):
         return plain(np.asarray(model))
-    return _record(model.all_members)
+    members = model.all_members
+    # A histogram's bins are a base class, whose data uproot keeps apart from the members.
+    for base in model.base(uproot.models.TArray.Model_TArray):
+        del members["fN"]
+        members[base.classname] = base
+    return _record(members)
 
 
 def first_difference(ours, theirs, path=""):

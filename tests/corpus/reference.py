@@ -55,7 +55,7 @@ def _read_tables(path, entries_at_each_end):
 
 
 def _read_table(table, count):
-    entries = table.num_entries
+    entries = int(table.num_entries)  # Old trees count in floating point.
     ranges = [(0, entries)] if entries <= 2 * count else [(0, count), (entries - count, entries)]
     references = {}
     for key, column in table.iteritems():
