@@ -117,7 +117,7 @@ def test_serialized_is_the_basket_as_stored(name):
 
 
 def test_rntuple_has_no_serialized_form():
-    with raises_error("serialized", "TTree"):
+    with raises_error("serialized", "RNTuple"):
         open_table("pages-rntuple")["x"].read_bulk(0, bytearray(ROOM), serialized=True)
 
 

@@ -70,7 +70,7 @@ def test_branch_with_fewer_entries_than_its_tree(path):
     entries = data.index(struct.pack(">q", 300), layout.record(source).start)
     struct.pack_into(">q", data, entries, 301)
     path.write_bytes(data)
-    with raises_error("x", "300", "301"):
+    with raises_error("corrupt", "x", "entries"):
         skirret.open(path)["t"]["x"].array()
 
 

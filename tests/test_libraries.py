@@ -127,4 +127,4 @@ def test_polars(table):
 def test_duckdb(table):
     query = 'SELECT count(*), sum(x), max(len(floats)) FROM "table" WHERE NOT third'
     chosen = [i for i in range(400) if i % 3]
-    assert duckdb.sql(query).fetchone() == (len(chosen), sum(chosen) / 4, 150)
+    assert duckdb.sql(query).fetchall() == [(len(chosen), sum(chosen) / 4, 150)]

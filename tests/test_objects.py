@@ -128,8 +128,9 @@ def as_lists(array):
 @pytest.mark.usefixtures("_each_batch_size")
 def test_frame_computes_on_nested_vectors(form):
     frame = RDataFrame("t", fixture(f"objects-{form}"))
-    rows = objects.TTREE["nested"].rows
-    assert_column(frame.AsNumpy(["nested"])["nested"], "list<list<float32>>", rows)
+    nested = frame.AsNumpy(["nested"])["nested"]
+    assert as_lists(nested) == objects.TTREE["nested"].rows
+    assert nested[0][0].dtype == "float32"
 
     last = frame.Filter("nested.size() > 0").Define("last", "Sum(nested[nested.size() - 1])")
     assert_column(last.AsNumpy(["last"])["last"], "float32", [-1, 4])
