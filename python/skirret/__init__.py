@@ -7,10 +7,11 @@ import warnings as _warnings
 
 from skirret import _core
 from skirret._errors import Error
+from skirret._file import open
 from skirret._frame import RDataFrame
 from skirret._settings import EnableImplicitMT
 
-__all__ = ["EnableImplicitMT", "Error", "RDataFrame"]
+__all__ = ["EnableImplicitMT", "Error", "RDataFrame", "open"]
 __version__: str = _core.version
 
 if _core.is_debug_build:

@@ -1,21 +1,123 @@
-"""Turns the core's buffers into arrays."""
+"""Turns the core's buffers into the arrays of each library, without a copy where it allows."""
 
-from __future__ import annotations
-
+from collections.abc import Iterable
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import NDArray
+
+from skirret import _core
+from skirret._errors import require_package
+
+# Nested tuples, each of which starts with the name of its kind.
+Tree = tuple[Any, ...]
 
 
-def to_numpy(dtype: str, numbers: bytearray, lengths: list[bytes]) -> NDArray[Any]:
-    """`lengths` has each level of lists, outermost first. Every list is a view of `numbers`."""
-    import numpy as np
+def as_table(arrays: _core.Arrays, names: list[str], entries: range, library: str) -> Any:
+    if library == "arrow":
+        return require_package("pyarrow", 'library="arrow"').table(_Stream(arrays, names))
+    trees = dict(zip(names, arrays.trees(), strict=True))
+    if library == "ak":
+        return _awkward(("record", len(entries), trees))
+    if library == "np":
+        return {name: _numpy(tree) for name, tree in trees.items()}
+    pandas = require_package("pandas", 'library="pd"')
+    columns = {name: _one_dimensional(_numpy(tree)) for name, tree in trees.items()}
+    return pandas.DataFrame(columns, index=pandas.RangeIndex(entries), copy=False)
 
+
+def as_column(arrays: _core.Arrays, name: str, entries: range, library: str) -> Any:
+    if library == "ak":
+        return _awkward(arrays.trees()[0])
+    column = as_table(arrays, [name], entries, library)[name]
+    return column.chunk(0) if library == "arrow" else column
+
+
+def from_lengths(dtype: str, numbers: bytearray, lengths: list[bytes]) -> NDArray[Any]:
+    """A frame's column. `lengths` has each level of lists, outermost first."""
     array = np.frombuffer(numbers, dtype)
     for level in reversed(lengths):
-        counts = memoryview(level).cast("I")
-        lists = (array[start:end] for start, end in pairwise(accumulate(counts, initial=0)))
-        array = np.fromiter(lists, object, len(counts))
+        array = _slices(array, list(accumulate(memoryview(level).cast("I"), initial=0)))
     return array
+
+
+class _Stream:
+    def __init__(self, arrays: _core.Arrays, names: list[str]) -> None:
+        self._arrays, self._names = arrays, names
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._arrays.arrow_stream(self._names)
+
+
+def _objects(values: Iterable[object], count: int) -> NDArray[Any]:
+    return np.fromiter(values, object, count)
+
+
+def _slices(items: NDArray[Any], offsets: list[int]) -> NDArray[Any]:
+    return _objects((items[start:end] for start, end in pairwise(offsets)), len(offsets) - 1)
+
+
+def _one_dimensional(array: NDArray[Any]) -> NDArray[Any]:
+    return array if array.ndim == 1 else _objects(array, len(array))
+
+
+def _numpy(tree: Tree) -> NDArray[Any]:
+    """Lists are views of one array, records are dicts, and a missing value is None."""
+    match tree:
+        case ("numbers", memory):
+            return np.asarray(memory)
+        case ("text", offsets, memory):
+            text, bounds = np.asarray(memory).tobytes(), np.asarray(offsets).tolist()
+            strings = (text[a:b].decode(errors="surrogateescape") for a, b in pairwise(bounds))
+            return _objects(strings, len(bounds) - 1)
+        case ("list", offsets, items):
+            return _slices(_numpy(items), np.asarray(offsets).tolist())
+        case ("regular", length, size, items):
+            flat = _numpy(items)
+            return flat.reshape(length, size, *flat.shape[1:])
+        case ("optional", index, items):
+            present, positions = _numpy(items), np.asarray(index).tolist()
+            return _objects((None if at < 0 else present[at] for at in positions), len(positions))
+        case ("record", length, fields):
+            columns = {name: _numpy(field) for name, field in fields.items()}
+            rows = ({name: each[row] for name, each in columns.items()} for row in range(length))
+            return _objects(rows, length)
+        case _:
+            tags, variants = np.asarray(tree[1]).tolist(), [_numpy(each) for each in tree[2]]
+            return _objects((variants[tag][row] for row, tag in enumerate(tags)), len(tags))
+
+
+def _awkward(tree: Tree) -> Any:
+    ak = require_package("awkward", 'library="ak"')
+    return ak.Array(_content(ak, tree))
+
+
+def _content(ak: Any, tree: Tree) -> Any:
+    nodes = ak.contents
+
+    def index(memory: object) -> Any:
+        return ak.index.Index(np.asarray(memory))
+
+    match tree:
+        case ("numbers", memory):
+            return nodes.NumpyArray(np.asarray(memory))
+        case ("text", offsets, memory):
+            characters = nodes.NumpyArray(np.asarray(memory), parameters={"__array__": "char"})
+            return nodes.ListOffsetArray(index(offsets), characters, parameters={"__array__": "string"})
+        case ("list", offsets, items):
+            return nodes.ListOffsetArray(index(offsets), _content(ak, items))
+        case ("regular", length, size, items):
+            return nodes.RegularArray(_content(ak, items), size, length)
+        case ("optional", positions, items):
+            return nodes.IndexedOptionArray.simplified(index(positions), _content(ak, items))
+        case ("record", length, fields):
+            return nodes.RecordArray([_content(ak, each) for each in fields.values()], list(fields), length)
+        case _:
+            tags, variants = index(tree[1]), [_content(ak, each) for each in tree[2]]
+            if len(variants) == 1:
+                return variants[0]
+            # Simplifying would turn integers into floats, so it is only for unions in unions.
+            is_nested = any(variant.is_union for variant in variants)
+            union = nodes.UnionArray.simplified if is_nested else nodes.UnionArray
+            return union(tags, index(np.arange(len(tags))), variants)

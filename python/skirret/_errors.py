@@ -1,5 +1,9 @@
 """Our exceptions. Each is an `Error`, and also the built-in kind that callers may expect."""
 
+import importlib
+import operator
+from typing import Any
+
 
 class Error(Exception):
     """The base of all of Skirret's exceptions."""
@@ -8,6 +12,15 @@ class Error(Exception):
 
 
 class MissingFileError(Error, FileNotFoundError):
+    pass
+
+
+class UnknownKeyError(Error, KeyError):
+    # A KeyError shows its message in quotes, with the line breaks escaped.
+    __str__ = Error.__str__
+
+
+class MissingPackageError(Error, ImportError):
     pass
 
 
@@ -27,3 +40,17 @@ def require_text(value: object, what: str) -> str:
     except UnicodeEncodeError:
         raise Error(f"{what} is not valid text: {value!a}") from None
     return value
+
+
+def require_integer(value: Any, what: str) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise ArgumentTypeError(f"{what} must be a whole number, not {value!r}") from None
+
+
+def require_package(name: str, purpose: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise MissingPackageError(f"{purpose} needs {name}: pip install {name}") from error

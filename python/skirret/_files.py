@@ -20,12 +20,26 @@ def expand(files: Files) -> list[Path]:
     return [path.absolute() for name in names for path in _matches(name)]
 
 
+def one(file: FileName) -> Path:
+    """The path of one file. Its name is no glob."""
+    return _path(file).absolute()
+
+
 def _matches(given: object) -> list[Path]:
+    name = str(_path(given))
+    if os.path.lexists(name) or not re.search(r"[*?[]", name):
+        return [Path(name)]
+    if matches := sorted(glob.glob(name, recursive=True)):  # noqa: PTH207
+        return [Path(match) for match in matches]
+    raise MissingFileError(f"{name}: the file does not exist, and no file matches the pattern")
+
+
+def _path(given: object) -> Path:
     if not isinstance(given, str | bytes | os.PathLike):
         raise ArgumentTypeError(f"a file is named by a string or a path, not by {given!r}")
     name = os.fsdecode(given)
     if os.path.lexists(name):
-        return [Path(name)]
+        return Path(name)
     if not name:
         raise MissingFileError("the name of a file is empty")
     if re.match(r"file:/", name):
@@ -34,9 +48,4 @@ def _matches(given: object) -> list[Path]:
         # The rest of a URL may hold a secret.
         raise Error(f"cannot read {scheme.group()} URLs, only local files")
     # As in ROOT, `~` and `$VARIABLE` are expanded.
-    name = os.path.expandvars(os.path.expanduser(name))  # noqa: PTH111
-    if os.path.lexists(name) or not re.search(r"[*?[]", name):
-        return [Path(name)]
-    if matches := sorted(glob.glob(name, recursive=True)):  # noqa: PTH207
-        return [Path(match) for match in matches]
-    raise MissingFileError(f"{name}: the file does not exist, and no file matches the pattern")
+    return Path(os.path.expandvars(os.path.expanduser(name)))  # noqa: PTH111

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
+import weakref
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from skirret import _core, _files
-from skirret._arrays import to_numpy
 from skirret._errors import ArgumentTypeError, Error, require_text
-from skirret._histogram import Histogram1D
+from skirret._histogram import Histogram1D, filled_histogram
 from skirret._loop import EventLoop, Recipe, Result, action
 from skirret._model import Model, TH1DModel
 from skirret._report import Cut, Report
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 _SOURCE = 0
 
 
-class _Filter(NamedTuple):
+@dataclass(eq=False)
+class _Filter:
     name: str
     node: int
     parent: int
@@ -43,8 +45,8 @@ class RDataFrame:
         self._loop = EventLoop(_core.Graph(table, _files.expand(files), bool(ignore_bounds)))
         self._node = _SOURCE
         self._last_filter: _Filter | None = None
-        # Shared by all the nodes.
-        self._all_filters: list[_Filter] = []
+        # Shared by all the nodes. As in ROOT, a filter lasts as long as a frame or result below it.
+        self._all_filters: list[weakref.ref[_Filter]] = []
 
     def Define(self, name: str, expression: str) -> RDataFrame:
         """A frame with one more column, computed by a C++ expression."""
@@ -56,7 +58,7 @@ class RDataFrame:
         expression, name = require_text(expression, "an expression"), require_text(name, "a name")
         child = self._at(self._loop.graph.filter(self._node, expression))
         child._last_filter = _Filter(name, child._node, self._node, self._last_filter)
-        self._all_filters.append(child._last_filter)
+        self._all_filters.append(weakref.ref(child._last_filter))
         return child
 
     def Count(self) -> Result[int]:
@@ -94,7 +96,7 @@ class RDataFrame:
         column, weight = columns[0], next(iter(columns[1:]), None)
         model = TH1DModel._of(arguments[0]) if has_model else TH1DModel._named_after(column, weight)
         return self._book(
-            lambda filled: Histogram1D(model._name, model._title, *filled),
+            lambda filled: filled_histogram(model._name, model._title, *filled),
             "histogram",
             column=column,
             weight=weight,
@@ -114,7 +116,7 @@ class RDataFrame:
 
             return Recipe([action(node, "count") for node in nodes], finish)
 
-        return self._loop.book(recipe)
+        return self._loop.book(self, recipe)
 
     @overload
     def AsNumpy(
@@ -149,9 +151,11 @@ class RDataFrame:
         actions = [action(self._node, "take", column=name) for name in names]
 
         def finish(*taken: Any) -> Arrays:
-            return {name: to_numpy(*each) for name, each in zip(names, taken, strict=True)}
+            from skirret._arrays import from_lengths
 
-        result: Result[Arrays] = self._loop.book(lambda: Recipe(actions, finish))
+            return {name: from_lengths(*each) for name, each in zip(names, taken, strict=True)}
+
+        result: Result[Arrays] = self._loop.book(self, lambda: Recipe(actions, finish))
         return result if lazy else result.GetValue()
 
     def GetColumnNames(self) -> list[str]:
@@ -169,14 +173,14 @@ class RDataFrame:
 
     def _book(self, finish: Callable[[Any], object], kind: str, **fields: object) -> Result[Any]:
         recipe = Recipe([action(self._node, kind, **fields)], finish)
-        return self._loop.book(lambda: recipe)
+        return self._loop.book(self, lambda: recipe)
 
     def _filters_to_report(self) -> list[_Filter]:
         above, each = [], self._last_filter
         while each is not None:
             above.append(each)
             each = each.previous
-        return above[::-1] or self._all_filters
+        return above[::-1] or [alive for known in self._all_filters if (alive := known())]
 
 
 def _column(name: object) -> str:

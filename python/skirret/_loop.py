@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import threading
+import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -37,11 +38,11 @@ class EventLoop:
         self._booked: list[weakref.ref[Result[Any]]] = []
         self._lock = threading.RLock()
 
-    def book(self, recipe: Callable[[], Recipe]) -> Result[Any]:
+    def book(self, frame: object, recipe: Callable[[], Recipe]) -> Result[Any]:
         """`recipe` is asked again when the loop runs, since a cut flow grows with the graph."""
         for each in recipe().actions:
             self.graph.check(each)
-        result: Result[Any] = Result(self, recipe)
+        result: Result[Any] = Result(self, frame, recipe)
         with self._lock:
             self._booked.append(weakref.ref(result))
         return result
@@ -65,7 +66,10 @@ class EventLoop:
         actions = [each for recipe in recipes for each in recipe.actions]
         with closing(ProgressBar()) as bar:
             threads, batch_entries = _settings.threads(), _settings.batch_entries
-            outcomes = iter(self.graph.run(actions, threads, batch_entries, bar.update))
+            computed, problems = self.graph.run(actions, threads, batch_entries, bar.update)
+        for problem in dict.fromkeys(problems):
+            warnings.warn(problem, stacklevel=4)
+        outcomes = iter(computed)
         values = [recipe.finish(*[next(outcomes) for _ in recipe.actions]) for recipe in recipes]
         self.runs += 1
         for result, value in zip(results, values, strict=True):
@@ -75,8 +79,10 @@ class EventLoop:
 class Result(Generic[T]):
     """A value that is computed when it is first needed. It forwards the value's own methods."""
 
-    def __init__(self, loop: EventLoop, recipe: Callable[[], Recipe]) -> None:
+    def __init__(self, loop: EventLoop, frame: object, recipe: Callable[[], Recipe]) -> None:
         self._loop = loop
+        # Keeps the frame's filters in the cut flow.
+        self._frame = frame
         self._recipe = recipe
         self._value: list[T] = []
 

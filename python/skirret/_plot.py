@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from skirret._errors import Error
+from skirret._errors import Error, MissingPackageError
 from skirret._histogram import Histogram1D
 
 try:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 except ImportError as error:
-    raise Error("drawing needs Matplotlib: pip install matplotlib") from error
+    raise MissingPackageError("drawing needs matplotlib: pip install matplotlib") from error
 
 
 def draw(histogram: Histogram1D, axes: Axes | None, style: dict[str, Any]) -> Axes:
@@ -19,12 +19,13 @@ def draw(histogram: Histogram1D, axes: Axes | None, style: dict[str, Any]) -> Ax
 
         axes = pyplot.gca()
     axis = histogram.GetXaxis()
-    axes.stairs(histogram._contents[1:-1], axis._edges(), **style)
+    contents = [histogram.GetBinContent(bin) for bin in range(1, axis.GetNbins() + 1)]
+    axes.stairs(contents, axis._edges(), **style)
     axes.set_xlim(axis.GetXmin(), axis.GetXmax())
     # Titles are the user's text, in which a dollar sign is no formula.
     axes.set_title(histogram.GetTitle(), parse_math=False)
     axes.set_xlabel(axis.GetTitle(), parse_math=False)
-    axes.set_ylabel(histogram._y_title or "Entries", parse_math=False)
+    axes.set_ylabel(histogram._contents_title or "Entries", parse_math=False)
     return axes
 
 

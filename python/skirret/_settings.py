@@ -1,9 +1,7 @@
 """What applies to every run in this process."""
 
-import operator
-
 from skirret import _core
-from skirret._errors import ArgumentTypeError, Error
+from skirret._errors import Error, require_integer
 
 _MAX_THREADS = 4096
 
@@ -16,10 +14,7 @@ batch_entries = 4096
 def EnableImplicitMT(threads: int = 0) -> None:
     """Set the number of threads. Zero, as at the start, means every core that we may use."""
     global _threads
-    try:
-        count = operator.index(threads)
-    except TypeError:
-        raise ArgumentTypeError(f"the number of threads must be whole, not {threads!r}") from None
+    count = require_integer(threads, "the number of threads")
     if not 0 <= count <= _MAX_THREADS:
         raise Error(f"the number of threads must be from 0 to {_MAX_THREADS}, not {count}")
     _threads = count

@@ -6,7 +6,8 @@ mod precondition;
 pub use block::{Error, decompress};
 pub use precondition::{from_big_endian, unsplit, unzigzag};
 
-/// The checksum of RNTuple's anchors, envelopes and pages.
-pub fn xxh3(bytes: &[u8]) -> u64 {
-    twox_hash::XxHash3_64::oneshot(bytes)
+/// Verifies the checksum of RNTuple's anchors, envelopes and pages.
+pub fn xxh3_matches(bytes: &[u8], checksum: u64) -> bool {
+    // A fuzzer would never get past it.
+    cfg!(fuzzing) || twox_hash::XxHash3_64::oneshot(bytes) == checksum
 }

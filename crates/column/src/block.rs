@@ -5,7 +5,7 @@ use memmap2::MmapMut;
 const CACHE_LINE: usize = 64;
 /// From this size on, memory comes straight from the system. Then the part of a block that is never
 /// written costs nothing, and a freed block leaves no hole in the heap.
-const SMALLEST_MAPPED: usize = 256 << 10;
+pub(crate) const SMALLEST_MAPPED: usize = 256 << 10;
 
 #[derive(Default)]
 pub(crate) enum Block {

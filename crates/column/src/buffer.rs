@@ -7,7 +7,7 @@ use std::{fmt, mem};
 
 use bytemuck::Pod;
 
-use crate::block::Block;
+use crate::block::{Block, SMALLEST_MAPPED};
 
 const SMALLEST_BLOCK: usize = 256;
 /// What one thread keeps for reuse, at most.
@@ -26,9 +26,19 @@ struct Pool {
 
 impl Pool {
     fn take(&mut self, capacity: usize) -> Option<Block> {
-        let block = self.free.get_mut(capacity.ilog2() as usize)?.pop()?;
-        self.bytes -= capacity;
-        Some(block)
+        let class = capacity.ilog2() as usize;
+        let mut block = self.free.get_mut(class).and_then(Vec::pop);
+        // Pages come in all sizes. If each size kept its own blocks, memory would creep up.
+        if block.is_none() && capacity >= SMALLEST_MAPPED {
+            block = self.free.iter_mut().skip(class).take(4).find_map(Vec::pop);
+            let smaller = self.free.iter_mut().take(class).skip(SMALLEST_MAPPED.ilog2() as usize);
+            if let Some(outgrown) =
+                smaller.rev().find_map(|stack| stack.pop_if(|_| block.is_none()))
+            {
+                self.bytes -= outgrown.capacity();
+            }
+        }
+        block.inspect(|block| self.bytes -= block.capacity())
     }
 
     fn keep(&mut self, block: Block) {
@@ -60,7 +70,7 @@ impl<T: Pod> Buffer<T> {
         let mut block = reused.unwrap_or_else(|| Block::new(capacity));
         if cfg!(debug_assertions) {
             // Makes a kernel that skips an element fail its tests.
-            block.bytes_mut()[..len_bytes].fill(0xA5);
+            block.bytes_mut()[..len_bytes.min(1 << 20)].fill(0xA5);
         }
         Self { block, len_bytes, numbers: PhantomData }
     }

@@ -19,6 +19,69 @@ pub struct PartId(pub usize);
 /// Lists that share a counter share their offsets part.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {
-    Numbers { part: PartId, dtype: DType },
-    List { offsets: PartId, items: Box<Layout> },
+    Numbers {
+        part: PartId,
+        dtype: DType,
+    },
+    List {
+        offsets: PartId,
+        kind: ListKind,
+        items: Box<Layout>,
+    },
+    Record(Vec<(String, Layout)>),
+    /// Optional lists, of which at most one holds an item.
+    Union(Vec<Layout>),
+}
+
+/// What the lists of a [`Layout`] stand for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ListKind {
+    /// Any number of blocks of this shape: `[3]` for `x[n][3]`, and nothing for most lists.
+    Variable(Vec<u32>),
+    /// One block of this shape.
+    Fixed(Vec<u32>),
+    /// The bytes of a string.
+    Text,
+    /// One item or none.
+    Optional,
+}
+
+impl ListKind {
+    pub const PLAIN: Self = Self::Variable(Vec::new());
+}
+
+impl Layout {
+    pub fn list(offsets: PartId, kind: ListKind, items: Self) -> Self {
+        Self::List { offsets, kind, items: Box::new(items) }
+    }
+
+    /// Whether it is numbers, inside any levels of lists.
+    pub fn is_numeric(&self) -> bool {
+        match self {
+            Self::Numbers { .. } => true,
+            Self::List { kind: ListKind::Variable(_) | ListKind::Fixed(_), items, .. } => {
+                items.is_numeric()
+            }
+            _ => false,
+        }
+    }
+
+    /// Calls `visit` for it and for every layout inside it, outer ones first.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        match self {
+            Self::Numbers { .. } => {}
+            Self::List { items, .. } => items.walk(visit),
+            Self::Record(fields) => fields.iter().for_each(|(_, field)| field.walk(visit)),
+            Self::Union(variants) => variants.iter().for_each(|variant| variant.walk(visit)),
+        }
+    }
+
+    /// Its own part. Records and unions have none.
+    pub fn part(&self) -> Option<PartId> {
+        match self {
+            Self::Numbers { part, .. } | Self::List { offsets: part, .. } => Some(*part),
+            Self::Record(_) | Self::Union(_) => None,
+        }
+    }
 }

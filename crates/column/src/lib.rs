@@ -1,5 +1,6 @@
 //! What every other crate passes around: number types, buffers, selections and column layouts.
 
+mod appender;
 mod block;
 mod buffer;
 mod cast;
@@ -11,10 +12,11 @@ mod selection;
 pub mod simd;
 mod values;
 
+pub use appender::Appender;
 pub use buffer::Buffer;
 pub use cast::cast_into;
 pub use dtype::{DType, Number};
-pub use layout::{Layout, MAX_ENTRY_ITEMS, PartId, max_items};
+pub use layout::{Layout, ListKind, MAX_ENTRY_ITEMS, PartId, max_items};
 pub use names::did_you_mean;
 pub use selection::Selection;
 pub use values::Values;

@@ -64,3 +64,9 @@ impl<T: Number> From<&[T]> for Values {
         Buffer::from(numbers).into()
     }
 }
+
+impl AsRef<[u8]> for Values {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes()
+    }
+}

@@ -48,6 +48,12 @@ impl<'a> Cursor<'a> {
         self.bytes.len() - self.position
     }
 
+    /// The bytes that are left, without taking them.
+    #[inline]
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        &self.bytes[self.position..]
+    }
+
     pub(crate) fn seek(&mut self, position: usize) -> Result<()> {
         ensure!(position <= self.bytes.len(), "an offset points beyond its record");
         self.position = position;
@@ -90,13 +96,18 @@ impl<'a> Cursor<'a> {
         if is_large { self.be() } else { self.be::<u32>().map(u64::from) }
     }
 
-    /// The bytes of a `TString`: its length takes one byte, or 255 and then four.
+    /// The length of a `TString` takes one byte, or 255 and then four.
+    #[inline]
+    pub(crate) fn string_len(&mut self) -> Result<u32> {
+        match self.be::<u8>()? {
+            255 => self.be(),
+            short => Ok(short.into()),
+        }
+    }
+
     pub(crate) fn string_bytes(&mut self) -> Result<&'a [u8]> {
-        let len = match self.be::<u8>()? {
-            255 => self.be::<u32>()? as usize,
-            short => short.into(),
-        };
-        self.take(len)
+        let len = self.string_len()?;
+        self.take(len as usize)
     }
 
     pub(crate) fn string(&mut self) -> Result<Cow<'a, str>> {
@@ -105,7 +116,7 @@ impl<'a> Cursor<'a> {
 
     /// The bytes before the next zero.
     pub(crate) fn c_string(&mut self) -> Result<&'a [u8]> {
-        let rest = &self.bytes[self.position..];
+        let rest = self.rest();
         let len = rest.iter().position(|&byte| byte == 0).unwrap_or(rest.len());
         Ok(&self.take(len + 1)?[..len])
     }

@@ -1,53 +1,28 @@
-//! The file's header and its directories.
+//! The file's header, and the way from it to each object.
 
-use std::collections::{HashMap, HashSet, hash_map};
+use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use crate::bytes::Cursor;
+use crate::directory::Directory;
 use crate::error::ensure;
-use crate::key::{Extent, Key, LAST_SMALL_VERSION, Record};
+use crate::key::Record;
 use crate::streamer::Classes;
-use crate::{Error, ErrorKind, Fetch, Result, Table, rntuple, ttree};
+use crate::{Entry, Error, ErrorKind, Fetch, Histogram, Result, Table, recovery, rntuple, ttree};
 
 const MAGIC: &[u8] = b"root";
 /// Enough for the header, and to recognise what else a file may be.
 const HEAD_LEN: u64 = 256;
 /// Added to the version in the header of a file with 64-bit offsets.
 const LARGE_FILE: u32 = 1_000_000;
-const LARGEST_DIRECTORY_RECORD: u64 = 42;
 const MAX_DIRECTORY_DEPTH: usize = 100;
-
-/// An object in a file. Of several cycles of one name, this is the latest.
-#[derive(Clone, Debug)]
-pub struct Entry {
-    /// The names of its directories and its own, joined by `/`.
-    pub path: String,
-    pub class: String,
-    cycle: u16,
-    extent: Extent,
-}
-
-impl Entry {
-    pub fn is_table(&self) -> bool {
-        self.is_rntuple() || matches!(self.class.as_str(), "TTree" | "TNtuple" | "TNtupleD")
-    }
-
-    fn is_rntuple(&self) -> bool {
-        matches!(self.class.as_str(), "ROOT::RNTuple" | "ROOT::Experimental::RNTuple")
-    }
-
-    fn is_directory(&self) -> bool {
-        matches!(self.class.as_str(), "TDirectory" | "TDirectoryFile")
-    }
-
-    fn subdirectory_offset(&self) -> u64 {
-        self.extent.offset.saturating_add(self.extent.key_len.into())
-    }
-}
 
 /// What the header of a file says. Everything else is read when it is asked for.
 pub struct Container {
+    first_record: u64,
     top_directory: u64,
+    /// What a scan found, in a file that was not closed.
+    recovered: Option<Vec<Entry>>,
     streamers_offset: u64,
     streamers_len: u32,
     classes: OnceLock<Result<Classes>>,
@@ -56,16 +31,30 @@ pub struct Container {
 impl Container {
     pub fn open(fetch: &dyn Fetch) -> Result<Self> {
         let head = fetch.read(0, fetch.size().min(HEAD_LEN))?;
-        if !head.starts_with(MAGIC) {
+        // Text may start with the same word, but the version after it starts with a zero byte.
+        if !head.starts_with(MAGIC) || head.get(MAGIC.len()).is_some_and(|&byte| byte != 0) {
             return Err(Error::new(ErrorKind::Foreign, describe_foreign(&head)));
         }
         let cut_header = |_| Error::new(ErrorKind::Truncated, "it ends inside its header");
-        let (container, end) = Self::parse_header(&head).map_err(cut_header)?;
+        let (mut container, end) = Self::parse_header(&head).map_err(cut_header)?;
         if end > fetch.size() {
             let detail = format!("it has {} of its {end} bytes", fetch.size());
             return Err(Error::new(ErrorKind::Truncated, detail));
         }
+        if Directory::read(fetch, container.top_directory)?.keys_offset == 0 {
+            let found = recovery::scan(fetch, container.first_record)?;
+            if let Some(streamers) = found.streamers {
+                (container.streamers_offset, container.streamers_len) =
+                    (streamers.offset, streamers.stored_len);
+            }
+            container.recovered = Some(found.entries);
+        }
         Ok(container)
+    }
+
+    /// Whether its writer never closed it, so that its objects were found by a scan.
+    pub fn was_recovered(&self) -> bool {
+        self.recovered.is_some()
     }
 
     fn parse_header(head: &[u8]) -> Result<(Self, u64)> {
@@ -77,6 +66,8 @@ impl Container {
         let name_len: u32 = cursor.be()?;
         let _units_and_compression = cursor.skip(5)?;
         let container = Self {
+            first_record: first_record.into(),
+            recovered: None,
             top_directory: u64::from(first_record) + u64::from(name_len),
             streamers_offset: cursor.file_offset(is_large)?,
             streamers_len: cursor.be()?,
@@ -87,6 +78,9 @@ impl Container {
 
     /// Every object in the file, each directory followed by its contents.
     pub fn entries(&self, fetch: &dyn Fetch) -> Result<Vec<Entry>> {
+        if let Some(entries) = &self.recovered {
+            return Ok(entries.clone());
+        }
         let mut pending = read_directory(fetch, self.top_directory, "")?;
         pending.reverse();
         let (mut entries, mut visited) = (Vec::new(), HashSet::new());
@@ -109,6 +103,9 @@ impl Container {
     /// The object at `path`. Only the directories on the way there are read.
     pub fn find(&self, fetch: &dyn Fetch, path: &str) -> Result<Option<Entry>> {
         let path = path.trim_start_matches('/');
+        if let Some(entries) = &self.recovered {
+            return Ok(entries.iter().find(|entry| entry.path == path).cloned());
+        }
         let mut entries = read_directory(fetch, self.top_directory, "")?;
         loop {
             if let Some(idx) = entries.iter().position(|entry| entry.path == path) {
@@ -131,10 +128,19 @@ impl Container {
             if entry.is_rntuple() {
                 rntuple::open(fetch, record.bytes())
             } else {
-                ttree::open(record, &entry.class, self.classes(fetch)?)
+                ttree::open(fetch, record, &entry.class, self.classes(fetch)?)
             }
         };
         read().map_err(|error| error.within(format_args!("table \"{}\"", entry.path)))
+    }
+
+    /// Reads `entry`, which must be a histogram.
+    pub fn histogram(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<Histogram> {
+        let read = || {
+            let record = Record::read(fetch, entry.extent.offset, entry.extent.stored_len)?;
+            Histogram::parse(&record, &entry.class, self.classes(fetch)?)
+        };
+        read().map_err(|error| error.within(format_args!("histogram \"{}\"", entry.path)))
     }
 
     fn classes(&self, fetch: &dyn Fetch) -> Result<&Classes> {
@@ -148,45 +154,9 @@ impl Container {
 }
 
 fn read_directory(fetch: &dyn Fetch, offset: u64, prefix: &str) -> Result<Vec<Entry>> {
-    read_keys(fetch, offset, prefix)
-        .map_err(|error| error.within(format_args!("directory /{prefix}")))
-}
-
-fn read_keys(fetch: &dyn Fetch, offset: u64, prefix: &str) -> Result<Vec<Entry>> {
-    let len = LARGEST_DIRECTORY_RECORD.min(fetch.size().saturating_sub(offset));
-    let directory = fetch.read(offset, len)?;
-    let mut cursor = Cursor::new(&directory);
-    let is_large = cursor.be::<u16>()? > LAST_SMALL_VERSION;
-    let _dates = cursor.skip(8)?;
-    let keys_len: u32 = cursor.be()?;
-    let _name_len: u32 = cursor.be()?;
-    let _own_and_parent = (cursor.file_offset(is_large)?, cursor.file_offset(is_large)?);
-    let keys_offset = cursor.file_offset(is_large)?;
-    if keys_offset == 0 {
-        return Err(Error::new(ErrorKind::Truncated, "its writer never closed it"));
-    }
-
-    let keys = fetch.read(keys_offset, keys_len.into())?;
-    let mut cursor = Cursor::new(&keys);
-    Key::parse(&mut cursor)?;
-    let (mut entries, mut idx_by_name) = (Vec::<Entry>::new(), HashMap::new());
-    for _ in 0..cursor.be::<u32>()? {
-        let Key { extent, cycle, class, name } = Key::parse(&mut cursor)?;
-        // A negative cycle only marks a key to be kept.
-        let (path, cycle) = (format!("{prefix}{name}"), cycle.unsigned_abs());
-        let entry = Entry { path, class: class.into_owned(), cycle, extent };
-        match idx_by_name.entry(name) {
-            hash_map::Entry::Vacant(slot) => {
-                slot.insert(entries.len());
-                entries.push(entry);
-            }
-            hash_map::Entry::Occupied(slot) if entries[*slot.get()].cycle < cycle => {
-                entries[*slot.get()] = entry;
-            }
-            hash_map::Entry::Occupied(_) => {}
-        }
-    }
-    Ok(entries)
+    let entries =
+        Directory::read(fetch, offset).and_then(|directory| directory.entries(fetch, prefix));
+    entries.map_err(|error| error.within(format_args!("directory /{prefix}")))
 }
 
 /// Names the things that end up in place of a ROOT file when a download goes wrong.

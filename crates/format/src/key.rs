@@ -26,6 +26,8 @@ pub(crate) struct Extent {
 pub(crate) struct Key<'a> {
     pub extent: Extent,
     pub cycle: i16,
+    /// Where the record of its directory is.
+    pub directory: u64,
     pub class: Cow<'a, str>,
     pub name: Cow<'a, str>,
 }
@@ -39,9 +41,15 @@ impl<'a> Key<'a> {
         let key_len = cursor.be()?;
         let cycle = cursor.be()?;
         let offset = cursor.file_offset(is_large)?;
-        let _directory = cursor.file_offset(is_large)?;
+        let directory = cursor.file_offset(is_large)?;
         let (class, name, _title) = (cursor.string()?, cursor.string()?, cursor.string_bytes()?);
-        Ok(Self { extent: Extent { offset, stored_len, key_len, object_len }, cycle, class, name })
+        Ok(Self {
+            extent: Extent { offset, stored_len, key_len, object_len },
+            cycle,
+            directory,
+            class,
+            name,
+        })
     }
 }
 

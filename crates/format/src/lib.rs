@@ -4,19 +4,24 @@
 
 mod bytes;
 mod container;
+mod directory;
 mod error;
 mod fetch;
+mod histogram;
 mod key;
 mod packing;
 mod page;
+mod recovery;
 mod rntuple;
 mod streamer;
 mod table;
 mod ttree;
 mod type_name;
 
-pub use container::{Container, Entry};
+pub use container::Container;
+pub use directory::Entry;
 pub use error::{Error, ErrorKind, Result};
 pub use fetch::Fetch;
-pub use page::{Page, PageInfo};
-pub use table::{Column, Counter, Part, PartKind, Stored, StreamId, Table};
+pub use histogram::{Axis, Histogram, Profile};
+pub use page::{Page, PageInfo, Serialized};
+pub use table::{Column, Counter, Part, PartKind, Role, Stored, StreamId, Table};

@@ -27,6 +27,17 @@ pub(crate) enum Packing {
         min: f64,
         max: f64,
     },
+    /// A TTree's `Double32_t` or `Float16_t` with a range: big-endian steps of `1 / factor`.
+    Scaled {
+        factor: f64,
+        min: f64,
+    },
+    /// One without a range: a byte of exponent, then two with the sign and `bits` of mantissa.
+    ShortMantissa {
+        bits: u32,
+    },
+    /// A variant's position and tag. They unpack to one number, with the tag in its highest byte.
+    Switch,
     /// Nothing is stored, and every number is zero.
     Zeros,
 }
@@ -37,6 +48,9 @@ impl Packing {
             Self::Bits => 1,
             Self::Half { .. } => 16,
             Self::Truncated { bits } | Self::Quantized { bits, .. } => bits.into(),
+            Self::Scaled { .. } => 32,
+            Self::ShortMantissa { .. } => 24,
+            Self::Switch => 96,
             Self::Zeros => 0,
             _ => self.dtype().width() * 8,
         }
@@ -50,8 +64,9 @@ impl Packing {
             | Self::Split(dtype)
             | Self::SplitZigzag(dtype) => dtype,
             Self::Bits | Self::Zeros => DType::Bool,
-            Self::Half { .. } | Self::Truncated { .. } => DType::F32,
-            Self::Quantized { .. } => DType::F64,
+            Self::Switch => DType::U64,
+            Self::Half { .. } | Self::Truncated { .. } | Self::ShortMantissa { .. } => DType::F32,
+            Self::Quantized { .. } | Self::Scaled { .. } => DType::F64,
         }
     }
 
@@ -97,6 +112,29 @@ impl Packing {
                 let step = (max - min) / ((1u64 << bits) - 1) as f64;
                 for (slot, idx) in cast_slice_mut::<u8, f64>(out).iter_mut().zip(range) {
                     *slot = min + f64::from(bit_field(packed, idx, bits)) * step;
+                }
+            }
+            Self::Scaled { factor, min } => {
+                for (slot, steps) in
+                    cast_slice_mut::<u8, f64>(out).iter_mut().zip(plain().as_chunks().0)
+                {
+                    *slot = f64::from(u32::from_be_bytes(*steps)) / factor + min;
+                }
+            }
+            Self::ShortMantissa { bits } => {
+                for (slot, &[exponent, high, low]) in
+                    cast_slice_mut::<u8, u32>(out).iter_mut().zip(plain().as_chunks().0)
+                {
+                    let word = u32::from(u16::from_be_bytes([high, low]));
+                    let (mantissa, sign) = (word & ((2 << bits) - 1), word >> (bits + 1) & 1);
+                    *slot = sign << 31 | u32::from(exponent) << 23 | mantissa << (23 - bits);
+                }
+            }
+            Self::Switch => {
+                for (slot, stored) in out.chunks_exact_mut(8).zip(plain().chunks_exact(12)) {
+                    // Positions in a cluster are far below 2^56, and a variant has at most 125 types.
+                    slot.copy_from_slice(&stored[..8]);
+                    slot[7] = stored[8];
                 }
             }
             Self::Zeros => out.fill(0),

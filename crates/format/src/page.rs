@@ -6,7 +6,7 @@ use skirret_column::{Buffer, DType, Values};
 
 use crate::error::ensure;
 use crate::packing::Packing;
-use crate::{Counter, Fetch, Result, rntuple, ttree};
+use crate::{Counter, Error, Fetch, Result, rntuple, ttree};
 
 /// What is known of a page without reading it.
 #[derive(Clone)]
@@ -38,6 +38,14 @@ impl PageInfo {
         }
     }
 
+    /// The entries of a basket as they are stored. An RNTuple has no such form.
+    pub fn serialized(&self, fetch: &dyn Fetch) -> Result<Serialized> {
+        match &self.source {
+            PageSource::Basket(basket) => Ok(basket.read(fetch, &self.span)?.into_serialized()),
+            _ => Err(Error::unsupported("the serialized form of an RNTuple's entries")),
+        }
+    }
+
     pub fn load(&self, fetch: &dyn Fetch, read_counter: ReadCounter) -> Result<Page> {
         let arrays = match &self.source {
             PageSource::Basket(basket) => basket.load(fetch, &self.span, read_counter)?,
@@ -55,6 +63,12 @@ impl PageInfo {
             PageSource::Zeros => None,
         }
     }
+}
+
+/// Bytes inside a buffer.
+pub struct Serialized {
+    pub buffer: Buffer<u8>,
+    pub range: Range<usize>,
 }
 
 /// A decompressed page. Its numbers stay packed until a batch asks for them.
@@ -98,6 +112,17 @@ impl Array {
 }
 
 impl Page {
+    /// The page's own bytes, if they are just one big-endian `dtype` for each step of its span.
+    pub fn into_big_endian(mut self, dtype: DType) -> std::result::Result<Serialized, Self> {
+        let is_plain = |array: &mut Array| {
+            array.packing == Packing::BigEndian(dtype) && matches!(array.spacing, Spacing::Even(1))
+        };
+        match (self.arrays.len() == 1).then(|| self.arrays.pop_if(is_plain)).flatten() {
+            Some(Array { buffer, packed, .. }) => Ok(Serialized { buffer, range: packed }),
+            None => Err(self),
+        }
+    }
+
     /// Fills `out` with the numbers of one array for `steps`, counted from the span's start.
     pub fn unpack(
         &self,

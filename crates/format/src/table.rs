@@ -3,7 +3,7 @@
 //! A *column* is made of *parts*, each a flat array. A part's numbers lie in a *stream* of pages:
 //! the baskets of a branch, or the pages of an RNTuple column.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use skirret_column::{DType, Layout, PartId};
 
@@ -52,11 +52,38 @@ pub(crate) trait Streams: Send + Sync {
 
 #[derive(Debug)]
 pub struct Column {
+    /// As uproot spells it: `event/p4/p4.x`.
+    pub path: String,
+    /// As RDataFrame spells it: `event.p4.x`.
     pub name: String,
+    /// Other names that either accepts.
+    pub aliases: Vec<String>,
+    pub role: Role,
     /// Its C++ type, as the file has it.
     pub type_name: String,
     /// How to read it, or else what stands in the way.
     pub layout: std::result::Result<Layout, String>,
+}
+
+impl Column {
+    pub(crate) const UNTYPED: &str = "(untyped)";
+
+    /// Whether it is no C++ object, but just a name for columns that belong together.
+    pub fn is_only_its_members(&self) -> bool {
+        self.role == Role::Group || self.type_name == Self::UNTYPED
+    }
+}
+
+/// The columns whose role is `Data` hold each of the table's values once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Data,
+    /// A record of other columns: a branch that was split.
+    Group,
+    /// A field inside another column.
+    Member,
+    /// One leaf of a leaf list.
+    Leaf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +108,11 @@ pub enum PartKind {
     CountedLists(Counter),
     /// Lists whose ends are stored, as positions among the items of their section.
     IndexedLists(Stored),
+    /// For each variant, a list of one item if it holds its type of this number, from 1 on.
+    VariantLists {
+        switch: Stored,
+        tag: u8,
+    },
     FixedLists {
         len: u32,
     },
@@ -90,7 +122,9 @@ impl PartKind {
     /// The numbers that the part is read from, unless it is derived from another.
     pub fn stored(self) -> Option<Stored> {
         match self {
-            Self::Numbers(stored) | Self::IndexedLists(stored) => Some(stored),
+            Self::Numbers(stored)
+            | Self::IndexedLists(stored)
+            | Self::VariantLists { switch: stored, .. } => Some(stored),
             Self::CountedLists(counter) => Some(counter.counts),
             Self::Lengths { .. } | Self::FixedLists { .. } => None,
         }
@@ -132,6 +166,10 @@ impl Parts {
         })
     }
 
+    pub(crate) fn get(&self, id: PartId) -> Part {
+        self.parts[id.0]
+    }
+
     pub(crate) fn numbers(&mut self, parent: Option<PartId>, stored: Stored) -> Layout {
         Layout::Numbers { part: self.add(parent, PartKind::Numbers(stored)), dtype: stored.dtype }
     }
@@ -141,7 +179,45 @@ impl Parts {
     }
 }
 
-/// Puts `items` inside `lists`, of which the outermost comes first.
-pub(crate) fn nest(lists: &[PartId], items: Layout) -> Layout {
-    lists.iter().rfold(items, |items, &offsets| Layout::List { offsets, items: Box::new(items) })
+/// The `sizes` of an array's dimensions if they agree with its length, and otherwise just that.
+pub(crate) fn shape_of(len: u32, sizes: Vec<u32>) -> Vec<u32> {
+    const MAX_DIMENSIONS: usize = 16;
+    let product = sizes.iter().try_fold(1u32, |product, &size| product.checked_mul(size));
+    if product == Some(len) && (1..=MAX_DIMENSIONS).contains(&sizes.len()) {
+        sizes
+    } else {
+        vec![len]
+    }
+}
+
+/// Collects the fields of a record. Those of base classes count as its own.
+#[derive(Default)]
+pub(crate) struct Fields {
+    fields: Vec<(String, Layout)>,
+    /// For the fields of bases, the base's name.
+    bases: Vec<Option<String>>,
+}
+
+impl Fields {
+    pub(crate) fn push(&mut self, name: &str, layout: Layout) {
+        self.fields.push((name.into(), layout));
+        self.bases.push(None);
+    }
+
+    pub(crate) fn inherit(&mut self, base: &str, layout: Layout) {
+        let Layout::Record(fields) = layout else { return self.push(base, layout) };
+        self.fields.extend(fields);
+        self.bases.resize(self.fields.len(), Some(base.into()));
+    }
+
+    /// A name that is hidden by a later one becomes `Base::name`.
+    pub(crate) fn finish(mut self) -> Layout {
+        let mut taken = HashSet::new();
+        for ((name, _), base) in self.fields.iter_mut().zip(&self.bases).rev() {
+            while !taken.insert(name.clone()) {
+                *name = format!("{}::{name}", base.as_deref().unwrap_or(""));
+            }
+        }
+        Layout::Record(self.fields)
+    }
 }

@@ -1,5 +1,7 @@
 //! C++ type names as files spell them.
 
+use skirret_column::DType;
+
 /// Splits `map<int,vector<float> >` into `map` and its two arguments. `std::` is dropped.
 pub(crate) fn split_template(name: &str) -> Option<(&str, Vec<&str>)> {
     let (head, rest) = name.trim().split_once('<')?;
@@ -11,6 +13,19 @@ pub(crate) fn split_template(name: &str) -> Option<(&str, Vec<&str>)> {
     };
     let arguments = inside.split(is_separator).map(str::trim).collect();
     Some((head.strip_prefix("std::").unwrap_or(head), arguments))
+}
+
+/// What a `TArrayF` or one of its kin holds.
+pub(crate) fn array_class_dtype(class: &str) -> Option<DType> {
+    Some(match class.strip_prefix("TArray")? {
+        "C" => DType::I8,
+        "S" => DType::I16,
+        "I" => DType::I32,
+        "L" | "L64" => DType::I64,
+        "F" => DType::F32,
+        "D" => DType::F64,
+        _ => return None,
+    })
 }
 
 #[cfg(test)]

@@ -34,7 +34,7 @@ impl<'a> Bindings<'a> {
         let mut schema = Schema::new();
         for name in self.outline.stored_homes.keys() {
             if table.column(name).is_some() || !is_constant_name(name) {
-                schema.insert(name.clone(), table.layout(name)?.clone());
+                schema.insert(name.clone(), table.numeric_layout(name)?.clone());
             }
         }
         let mut by_schema = self.by_schema.lock().unwrap_or_else(PoisonError::into_inner);
@@ -66,13 +66,25 @@ struct Household<'a> {
 #[derive(Default)]
 struct Columns<'a> {
     stored: HashMap<&'a str, Value>,
-    defined: BTreeMap<NodeId, Value>,
+    /// Each value with its home.
+    defined: BTreeMap<NodeId, Vec<(NodeId, Value)>>,
 }
 
 impl Columns<'_> {
-    fn get(&self, outline: &Outline, seen_from: NodeId, name: &str) -> Option<&Value> {
+    fn get(
+        &self,
+        outline: &Outline,
+        seen_from: NodeId,
+        place: NodeId,
+        name: &str,
+    ) -> Option<&Value> {
         match outline.lineage.definition(seen_from, name) {
-            Some(define) => self.defined.get(&define),
+            Some(define) => {
+                let mut values = self.defined.get(&define)?.iter();
+                values
+                    .rfind(|(home, _)| outline.lineage.leads_to(*home, place))
+                    .map(|(_, value)| value)
+            }
             None => self.stored.get(name),
         }
     }
@@ -101,8 +113,8 @@ impl<'a> Binder<'a> {
                 binder.columns.stored.insert(name, value);
             }
             for define in household.defines {
-                let value = binder.evaluate(define, scope)?;
-                binder.columns.defined.insert(define, value);
+                let value = binder.evaluate(define, filter)?;
+                binder.columns.defined.entry(define).or_default().push((filter, value));
             }
             for action_idx in household.action_idxs {
                 binder.feed(&outline.plan.actions[action_idx], scope)?;
@@ -112,17 +124,22 @@ impl<'a> Binder<'a> {
         Ok(Bound { program: binder.compiler.finish(), action_idx_by_output })
     }
 
-    fn evaluate(&mut self, node: NodeId, scope: Scope) -> Result<Value> {
+    /// The expression of `node`, for the survivors of the filter `place`.
+    fn evaluate(&mut self, node: NodeId, place: NodeId) -> Result<Value> {
         let seen_from = self.outline.plan.nodes[node.0].parent;
-        let named = |name: &str| self.columns.get(self.outline, seen_from, name);
-        Ok(self.compiler.expression(&self.outline.expressions[&node], scope, &named)?)
+        let named = |name: &str| self.columns.get(self.outline, seen_from, place, name);
+        Ok(self.compiler.expression(
+            &self.outline.expressions[&node],
+            self.scopes[&place],
+            &named,
+        )?)
     }
 
     fn enter(&mut self, filter: NodeId) -> Result<Scope> {
         let mut scope = Scope::ALL;
         if let Some(expression) = self.outline.expressions.get(&filter) {
             let previous = self.outline.lineage.filter_of(self.outline.plan.nodes[filter.0].parent);
-            let condition = self.evaluate(filter, self.scopes[&previous])?;
+            let condition = self.evaluate(filter, previous)?;
             let survivors = self.compiler.filter(&condition, "a filter".into());
             scope = survivors
                 .ok_or_else(|| not_a_condition(expression, self.compiler.type_of(&condition)))?;
@@ -134,7 +151,7 @@ impl<'a> Binder<'a> {
     fn feed(&mut self, action: &Action, scope: Scope) -> Result<()> {
         let names = action.kind.columns();
         let value_of = |name: &&str| {
-            let value = self.columns.get(self.outline, action.node, name);
+            let value = self.columns.get(self.outline, action.node, action.node, name);
             value.ok_or_else(|| Error::Invalid(format!("unknown column \"{name}\"")))
         };
         let values: Vec<&Value> = names.iter().map(value_of).collect::<Result<_>>()?;
@@ -163,8 +180,8 @@ fn households<'a>(outline: &Outline, schema: &'a Schema) -> BTreeMap<NodeId, Hou
     for (name, layout) in schema {
         households.entry(outline.stored_homes[name]).or_default().stored.push((name, layout));
     }
-    for (&define, &home) in &outline.define_homes {
-        households.entry(home).or_default().defines.push(define);
+    for (&define, homes) in &outline.define_homes {
+        homes.iter().for_each(|&home| households.entry(home).or_default().defines.push(define));
     }
     for (action_idx, action) in outline.plan.actions.iter().enumerate() {
         households
@@ -181,7 +198,7 @@ fn offsets_homes(outline: &Outline, schema: &Schema) -> HashMap<PartId, NodeId> 
     let mut homes = HashMap::new();
     for (name, mut layout) in schema {
         let place = outline.stored_homes[name];
-        while let Layout::List { offsets, items } = layout {
+        while let Layout::List { offsets, items, .. } = layout {
             let home = homes.entry(*offsets).or_insert(place);
             *home = outline.lineage.common_filter(*home, place);
             layout = items;

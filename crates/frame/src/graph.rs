@@ -91,7 +91,9 @@ impl Graph {
 
     /// The stored and the defined columns that `node` sees, sorted.
     pub fn column_names(&self, node: NodeId) -> Vec<&str> {
-        let stored = self.first_table.columns().iter().map(|column| column.name.as_str());
+        let stored =
+            self.first_table.columns().iter().filter(|column| !column.is_only_its_members());
+        let stored = stored.map(|column| column.name.as_str());
         let mut names: Vec<&str> = stored.chain(self.lineage.defined_names(node)).collect();
         names.sort_unstable();
         names.dedup();
@@ -100,9 +102,9 @@ impl Graph {
 
     fn push(&mut self, parent: NodeId, step: Step) -> NodeId {
         let node = Node { parent, step };
-        self.lineage.push(&node);
+        let id = self.lineage.push(&node);
         self.plan.nodes.push(node);
-        NodeId(self.plan.nodes.len() - 1)
+        id
     }
 
     fn check(&mut self, node: NodeId, expression: &Expression) -> Result<Value> {
@@ -134,7 +136,7 @@ impl Graph {
                 did_you_mean(name, known)
             )));
         }
-        let layout = self.first_table.layout(name)?;
+        let layout = self.first_table.numeric_layout(name)?;
         Ok(self.checker.column(layout, Scope::ALL, &|_| Scope::ALL))
     }
 }

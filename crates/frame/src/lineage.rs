@@ -21,10 +21,11 @@ struct Link {
 
 impl Lineage {
     /// Adds the next node, whose parent must be there already.
-    pub(crate) fn push(&mut self, node: &Node) {
+    pub(crate) fn push(&mut self, node: &Node) -> NodeId {
         let id = NodeId(self.links.len());
         let Some(&parent) = self.links.get(node.parent.0) else {
-            return self.links.push(Link { parent: id, jump: id, depth: 0, filter: id });
+            self.links.push(Link { parent: id, jump: id, depth: 0, filter: id });
+            return id;
         };
         let far = self.link(parent.jump);
         let strides_match = parent.depth - far.depth == far.depth - self.link(far.jump).depth;
@@ -37,6 +38,7 @@ impl Lineage {
         if let Step::Define { name, .. } = &node.step {
             self.defines.entry(name.clone()).or_default().push(id);
         }
+        id
     }
 
     fn link(&self, node: NodeId) -> Link {
@@ -73,9 +75,12 @@ impl Lineage {
 
     /// The Define that `name` refers to at `node`, if any does.
     pub(crate) fn definition(&self, node: NodeId, name: &str) -> Option<NodeId> {
-        let is_visible =
-            |&define: &NodeId| self.ancestor_at(node, self.link(define).depth) == define;
-        self.defines.get(name)?.iter().copied().rfind(is_visible)
+        self.defines.get(name)?.iter().copied().rfind(|&define| self.leads_to(define, node))
+    }
+
+    /// Whether `earlier` is `node` or one of its ancestors.
+    pub(crate) fn leads_to(&self, earlier: NodeId, node: NodeId) -> bool {
+        self.ancestor_at(node, self.link(earlier).depth) == earlier
     }
 
     pub(crate) fn defined_names(&self, node: NodeId) -> impl Iterator<Item = &str> {

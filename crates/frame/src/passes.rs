@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::schedule::run_pass;
 use crate::{
-    Action, ActionKind, Axis, Binning, Monitor, Partial, Plan, Progress, Result, Settings,
+    Action, ActionKind, Axis, Binning, Monitor, Partial, Plan, Progress, Result, Settings, Warn,
 };
 
 /// Gives the result of each of the plan's actions.
@@ -13,6 +13,7 @@ pub fn run(
     files: &[PathBuf],
     settings: Settings,
     monitor: Monitor,
+    warn: Warn,
 ) -> Result<Vec<Partial>> {
     let mut postponed: Vec<(usize, Action)> = Vec::new();
     for (action_idx, action) in plan.actions.iter_mut().enumerate() {
@@ -26,9 +27,10 @@ pub fn run(
     }
     let num_passes = if postponed.is_empty() { 1.0 } else { 2.0 };
     let mut run_as = |pass_idx: f64, plan: &Plan| {
-        run_pass(plan, files, settings, &mut |progress| {
+        let mut overall = |progress: Progress| {
             monitor(Progress { fraction: (pass_idx + progress.fraction) / num_passes, ..progress })
-        })
+        };
+        run_pass(plan, files, settings, &mut overall, warn)
     };
     let mut results = run_as(0.0, &plan)?;
     if postponed.is_empty() {

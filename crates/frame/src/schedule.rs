@@ -3,7 +3,7 @@
 //! Files and then entries are halved recursively, and idle threads steal halves. So each thread
 //! works through neighbouring tasks, whose pages it already holds. The tasks and the order of
 //! merging depend on the data alone, which makes results the same to the bit on any number of
-//! threads.
+//! threads. Entries are cut where pages end, if possible, so that no page is decompressed twice.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ use crate::{Error, Partial, Plan, Result};
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
 /// A file is cut into about this many tasks, within the limits below.
 const TASKS_PER_FILE: u64 = 256;
-const TASK_ENTRIES: Range<u64> = 4096..1 << 18;
+const TASK_ENTRIES: Range<u64> = 2048..1 << 17;
 /// What one finished file adds to the progress.
 const WHOLE_FILE: u64 = 1 << 32;
 
@@ -48,15 +48,20 @@ pub struct Progress {
 /// Called many times a second on the thread that started the run. Returning false cancels it.
 pub type Monitor<'a> = &'a mut dyn FnMut(Progress) -> bool;
 
+/// Called from any thread with something that the user should know.
+pub type Warn<'a> = &'a (dyn Fn(String) + Sync);
+
 pub(crate) fn run_pass(
     plan: &Plan,
     files: &[PathBuf],
     settings: Settings,
     monitor: Monitor,
+    warn: Warn,
 ) -> Result<Vec<Partial>> {
     let pass = Pass {
         bindings: Bindings::new(Outline::new(plan)?),
         settings,
+        warn,
         scanners: (0..settings.threads.max(1)).map(|_| Mutex::default()).collect(),
         cancelled: AtomicBool::new(false),
         entries_done: AtomicU64::new(0),
@@ -88,6 +93,7 @@ pub(crate) fn run_pass(
 struct Pass<'a> {
     bindings: Bindings<'a>,
     settings: Settings,
+    warn: Warn<'a>,
     /// One for each thread. It keeps its pages from one task to the next.
     scanners: Vec<Mutex<Option<Scanner>>>,
     cancelled: AtomicBool,
@@ -101,11 +107,21 @@ impl Pass<'_> {
     }
 
     fn run_files(&self, files: &[PathBuf]) -> Result<Vec<Partial>> {
-        self.merge_all(0..files.len() as u64, &|file_idx| self.run_file(&files[file_idx as usize]))
+        if files.is_empty() {
+            return Ok(self.empty_partials());
+        }
+        let halve = |files: &Range<u64>| {
+            (files.end - files.start > 1).then(|| files.start.midpoint(files.end))
+        };
+        self.merge_all(0..files.len() as u64, &halve, &|file| {
+            self.run_file(&files[file.start as usize])
+        })
     }
 
     fn run_file(&self, path: &Path) -> Result<Vec<Partial>> {
-        let table = Arc::new(File::open(path)?.table(&self.plan().table)?);
+        let file = File::open(path)?;
+        file.warning().into_iter().for_each(self.warn);
+        let table = Arc::new(file.table(&self.plan().table)?);
         let (num_entries, actions) = (table.num_entries(), &self.plan().actions);
         if num_entries == 0 {
             self.files_done.fetch_add(WHOLE_FILE, Relaxed);
@@ -118,8 +134,13 @@ impl Pass<'_> {
         let task_entries =
             num_entries.div_ceil(TASKS_PER_FILE).clamp(TASK_ENTRIES.start, TASK_ENTRIES.end);
         let task_entries = task_entries.max(8 * largest_partial.unwrap_or(0) as u64);
-        self.merge_all(0..num_entries.div_ceil(task_entries), &|task_idx| {
-            let entries = task_idx * task_entries..num_entries.min((task_idx + 1) * task_entries);
+        let names = self.bindings.outline.stored_homes.keys();
+        let page_starts =
+            table.page_starts(names.filter_map(|name| table.column(name)?.layout.as_ref().ok()))?;
+        let halve = |entries: &Range<u64>| {
+            (entries.end - entries.start >= 2 * task_entries).then(|| cut(entries, &page_starts))
+        };
+        self.merge_all(0..num_entries, &halve, &|entries| {
             let len = entries.end - entries.start;
             let worker = &self.scanners[rayon::current_thread_index().unwrap_or(0)];
             let mut scanner = worker.lock().unwrap_or_else(PoisonError::into_inner);
@@ -137,23 +158,22 @@ impl Pass<'_> {
         self.plan().actions.iter().map(|action| Partial::new(&action.kind)).collect()
     }
 
-    /// Runs `work` for each of `pieces` and merges the outcomes in order. An error stops the rest.
+    /// Halves `whole` for as long as `halve` gives a place, runs `work` on each piece, and merges
+    /// the outcomes in order. An error stops the rest.
     fn merge_all(
         &self,
-        pieces: Range<u64>,
-        work: &(dyn Fn(u64) -> Result<Vec<Partial>> + Sync),
+        whole: Range<u64>,
+        halve: &(impl Fn(&Range<u64>) -> Option<u64> + Sync),
+        work: &(impl Fn(Range<u64>) -> Result<Vec<Partial>> + Sync),
     ) -> Result<Vec<Partial>> {
-        let middle = pieces.start.midpoint(pieces.end);
-        match pieces.end - pieces.start {
-            _ if self.cancelled.load(Relaxed) => return Err(Error::Cancelled),
-            0 => return Ok(self.empty_partials()),
-            1 => return work(middle).inspect_err(|_| self.cancelled.store(true, Relaxed)),
-            _ => {}
+        if self.cancelled.load(Relaxed) {
+            return Err(Error::Cancelled);
         }
-        let halves = rayon::join(
-            || self.merge_all(pieces.start..middle, work),
-            || self.merge_all(middle..pieces.end, work),
-        );
+        let Some(middle) = halve(&whole) else {
+            return work(whole).inspect_err(|_| self.cancelled.store(true, Relaxed));
+        };
+        let half = |half| self.merge_all(half, halve, work);
+        let halves = rayon::join(|| half(whole.start..middle), || half(middle..whole.end));
         match halves {
             (Ok(mut earlier), Ok(later)) => {
                 earlier.iter_mut().zip(later).for_each(|(earlier, later)| earlier.merge(later));
@@ -161,5 +181,28 @@ impl Pass<'_> {
             }
             (Ok(_) | Err(Error::Cancelled), Err(error)) | (Err(error), _) => Err(error),
         }
+    }
+}
+
+/// The start of a page that is nearest the middle of `entries`, unless that is far off.
+fn cut(entries: &Range<u64>, page_starts: &[u64]) -> u64 {
+    let middle = entries.start.midpoint(entries.end);
+    let after = page_starts.partition_point(|&start| start < middle);
+    let neighbours = page_starts.iter().copied().skip(after.saturating_sub(1)).take(2);
+    let nearest = neighbours.min_by_key(|start| start.abs_diff(middle));
+    nearest
+        .filter(|start| start.abs_diff(middle) < (entries.end - entries.start) * 7 / 16)
+        .unwrap_or(middle)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::cut;
+
+    #[test]
+    fn a_cut_moves_to_a_page_start_but_never_to_an_end() {
+        assert_eq!(cut(&(100..200), &[0, 100, 130, 175, 200]), 130);
+        assert_eq!(cut(&(100..200), &[0, 100, 199]), 150);
+        assert_eq!(cut(&(100..200), &[]), 150);
     }
 }

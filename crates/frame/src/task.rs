@@ -28,69 +28,67 @@ impl Task<'_> {
     pub(crate) fn run(
         &self,
         scanner: &mut Scanner,
-        mut max_batch_entries: usize,
+        max_batch_entries: usize,
     ) -> Result<Vec<Partial>> {
-        loop {
-            match self.attempt(scanner, max_batch_entries) {
-                // The partials have seen a part of that batch, so the task starts over.
-                Err(Error::TooManyItems { .. } | Error::Scan(ScanError::BatchTooLarge))
-                    if max_batch_entries > 1 =>
-                {
-                    max_batch_entries = max_batch_entries.div_ceil(16);
-                }
-                outcome => return outcome,
-            }
-        }
-    }
-
-    fn attempt(&self, scanner: &mut Scanner, max_batch_entries: usize) -> Result<Vec<Partial>> {
         let mut partials: Vec<Partial> =
             self.actions.iter().map(|action| Partial::new(&action.kind)).collect();
-        let (mut next, mut batch_entries) = (self.entries.start, FIRST_BATCH_ENTRIES);
-        let mut items = 0;
+        let (mut next, mut batch_entries, mut items) = (self.entries.start, FIRST_BATCH_ENTRIES, 0);
         while next < self.entries.end {
-            if self.cancelled.load(Ordering::Relaxed) {
-                return Err(Error::Cancelled);
-            }
             let end = self.entries.end.min(next + batch_entries.min(max_batch_entries) as u64);
-            let num_entries = scanner.start_batch(next..end);
-            let longest = self.run_batch(Batch { scanner, num_entries }, next, &mut partials)?;
-            next += num_entries as u64;
-            items += longest as u64;
+            let end = next + scanner.start_batch(next..end) as u64;
+            // One huge entry should not shrink the batches for the rest of the task.
+            items += (self.run_batch(scanner, next..end, 0, &mut partials)? as u64)
+                .min(8 * TARGET_ITEMS);
+            next = end;
             batch_entries =
                 (TARGET_ITEMS * (next - self.entries.start) / items.max(1)).max(1) as usize;
         }
         Ok(partials)
     }
 
+    /// Gives the length of the batch's longest array. The first `already_fed` outputs are left out.
     fn run_batch(
         &self,
-        mut batch: Batch,
-        first_entry: u64,
+        scanner: &mut Scanner,
+        entries: Range<u64>,
+        already_fed: usize,
         partials: &mut [Partial],
     ) -> Result<usize> {
-        let mut refusal = Ok(());
+        let (num_entries, mut fed, mut refusal) = (scanner.start_batch(entries.clone()), 0, Ok(()));
+        let mut batch = Batch { scanner, num_entries, cancelled: self.cancelled };
         let outcome = self.bound.program.run(&mut batch, &mut |output: Output| {
-            let partial = &mut partials[self.bound.action_idx_by_output[output.id.0]];
-            if let Err(reason) = partial.add(output.num_rows, output.arrays) {
-                refusal = Err(reason);
+            fed += 1;
+            if fed > already_fed && refusal.is_ok() {
+                refusal = partials[self.bound.action_idx_by_output[output.id.0]]
+                    .add(output.num_rows, output.arrays);
             }
         });
-        let file = || batch.scanner.table().file_name().to_owned();
+        let file = || scanner.table().file_name().to_owned();
         refusal.map_err(|reason| Error::Invalid(format!("{}: {reason}", file())))?;
-        outcome.map_err(|stop| match stop {
-            Stop::Input(cause) => cause.into(),
-            Stop::Fault(fault) => {
-                Error::Fault { file: file(), entry: first_entry + fault.row as u64, fault }
+        match outcome {
+            Ok(longest) => Ok(longest),
+            // Outputs come in a fixed order, so the halves carry on where the whole stopped.
+            Err(Stop::TooManyItems | Stop::Input(ScanError::BatchTooLarge)) if num_entries > 1 => {
+                let (middle, fed) = (entries.start.midpoint(entries.end), fed.max(already_fed));
+                let first = self.run_batch(scanner, entries.start..middle, fed, partials)?;
+                Ok(first + self.run_batch(scanner, middle..entries.end, fed, partials)?)
             }
-            Stop::TooManyItems => Error::TooManyItems { file: file(), entry: first_entry },
-        })
+            Err(Stop::TooManyItems) => {
+                Err(Error::TooManyItems { file: file(), entry: entries.start })
+            }
+            Err(Stop::Fault(fault)) => {
+                Err(Error::Fault { file: file(), entry: entries.start + fault.row as u64, fault })
+            }
+            Err(Stop::Input(ScanError::Cancelled)) => Err(Error::Cancelled),
+            Err(Stop::Input(cause)) => Err(cause.into()),
+        }
     }
 }
 
 struct Batch<'a> {
     scanner: &'a mut Scanner,
     num_entries: usize,
+    cancelled: &'a AtomicBool,
 }
 
 impl Inputs for Batch<'_> {
@@ -98,6 +96,10 @@ impl Inputs for Batch<'_> {
 
     fn num_entries(&self) -> usize {
         self.num_entries
+    }
+
+    fn check_cancelled(&self) -> skirret_scan::Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) { Err(ScanError::Cancelled) } else { Ok(()) }
     }
 
     fn numbers(&mut self, part: PartId, wanted: &Selection) -> skirret_scan::Result<Values> {

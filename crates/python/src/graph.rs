@@ -1,11 +1,12 @@
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use pyo3::prelude::*;
 use skirret_frame::{Action, Error, NodeId, Progress, Settings};
+use skirret_scan::File;
 
-use crate::errors::OrRaise;
-use crate::{open_table, results};
+use crate::errors::{OrRaise, lock};
+use crate::results;
 
 /// The Defines and Filters of one frame. Nodes are numbers, and actions are JSON.
 #[pyclass(frozen, module = "skirret._core")]
@@ -15,14 +16,10 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    fn lock(&self) -> MutexGuard<'_, skirret_frame::Graph> {
-        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn book(&self, action: &str) -> Result<Action, Error> {
         let action = serde_json::from_str(action)
             .map_err(|cause| Error::Invalid(format!("bad action: {cause}")))?;
-        self.lock().book(action)
+        lock(&self.inner).book(action)
     }
 }
 
@@ -32,7 +29,7 @@ impl Graph {
     fn new(py: Python, table: String, files: Vec<PathBuf>, ignore_bounds: bool) -> PyResult<Self> {
         let first_file =
             files.first().ok_or_else(|| Error::Invalid("no files were given".into())).or_raise()?;
-        let first_table = open_table(py, first_file.clone(), &table)?;
+        let first_table = py.detach(|| File::open(first_file)?.table(&table)).or_raise()?;
         Ok(Self {
             inner: Mutex::new(skirret_frame::Graph::new(table, first_table, ignore_bounds)),
             files,
@@ -40,11 +37,11 @@ impl Graph {
     }
 
     fn define(&self, parent: usize, name: &str, expression: &str) -> PyResult<usize> {
-        Ok(self.lock().define(NodeId(parent), name, expression).or_raise()?.0)
+        Ok(lock(&self.inner).define(NodeId(parent), name, expression).or_raise()?.0)
     }
 
     fn filter(&self, parent: usize, expression: &str) -> PyResult<usize> {
-        Ok(self.lock().filter(NodeId(parent), expression).or_raise()?.0)
+        Ok(lock(&self.inner).filter(NodeId(parent), expression).or_raise()?.0)
     }
 
     fn check(&self, action: &str) -> PyResult<()> {
@@ -52,9 +49,11 @@ impl Graph {
     }
 
     fn column_names(&self, node: usize) -> Vec<String> {
-        self.lock().column_names(NodeId(node)).into_iter().map(String::from).collect()
+        lock(&self.inner).column_names(NodeId(node)).into_iter().map(String::from).collect()
     }
 
+    /// Gives each action's result, and any warnings.
+    ///
     /// Calls `report(entries, fraction)` now and then. An exception in it, or Ctrl-C, ends the run.
     fn run<'py>(
         &self,
@@ -63,10 +62,10 @@ impl Graph {
         threads: usize,
         batch_entries: usize,
         report: Py<PyAny>,
-    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    ) -> PyResult<(Vec<Bound<'py, PyAny>>, Vec<String>)> {
         let actions =
             actions.iter().map(|action| self.book(action)).collect::<Result<_, _>>().or_raise()?;
-        let plan = self.lock().plan(actions);
+        let plan = lock(&self.inner).plan(actions);
         let mut interruption = Ok(());
         let mut monitor = |Progress { entries, fraction }| {
             interruption = Python::attach(|py| {
@@ -76,8 +75,13 @@ impl Graph {
             interruption.is_ok()
         };
         let settings = Settings { threads, batch_entries };
-        let outcome = py.detach(|| skirret_frame::run(plan, &self.files, settings, &mut monitor));
+        let warnings = Mutex::new(Vec::new());
+        let warn = |warning| lock(&warnings).push(warning);
+        let outcome =
+            py.detach(|| skirret_frame::run(plan, &self.files, settings, &mut monitor, &warn));
         interruption?;
-        outcome.or_raise()?.into_iter().map(|partial| results::to_python(py, partial)).collect()
+        let results =
+            outcome.or_raise()?.into_iter().map(|partial| results::to_python(py, partial));
+        Ok((results.collect::<PyResult<_>>()?, lock(&warnings).clone()))
     }
 }

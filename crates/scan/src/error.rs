@@ -12,12 +12,21 @@ pub enum Error {
     Format { file: String, cause: skirret_format::Error },
     #[error("{file}: there is no table \"{name}\"{hint}")]
     UnknownTable { file: String, name: String, hint: String },
-    #[error("{file}: \"{name}\" is a {class}, not a TTree or an RNTuple")]
-    NotATable { file: String, name: String, class: String },
+    #[error("{file}: there is no object \"{name}\"{hint}")]
+    UnknownObject { file: String, name: String, hint: String },
+    #[error("{file}: \"{name}\" is a {class}, not {wanted}")]
+    WrongClass { file: String, name: String, class: String, wanted: &'static str },
     #[error("{file}: unknown column \"{name}\"{hint}")]
     UnknownColumn { file: String, name: String, hint: String },
-    #[error("{file}: cannot read the column \"{name}\": {obstacle}")]
-    UnreadableColumn { file: String, name: String, obstacle: String },
+    #[error("{file}: cannot read the column \"{name}\" ({type_name}): {obstacle}")]
+    UnreadableColumn { file: String, name: String, type_name: String, obstacle: String },
+    /// A request that does not fit the column.
+    #[error("{file}: column \"{name}\": {problem}")]
+    Misuse { file: String, name: String, problem: String },
+    #[error("cannot convert to Arrow: {0}")]
+    Arrow(#[from] arrow_schema::ArrowError),
+    #[error("reading was cancelled")]
+    Cancelled,
     /// The caller should try again with fewer entries.
     #[error("the lists of a batch hold too many items")]
     BatchTooLarge,

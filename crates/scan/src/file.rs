@@ -1,9 +1,9 @@
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use skirret_column::did_you_mean;
-use skirret_format::{Container, Entry, Fetch};
+use skirret_format::{Container, Entry, Fetch, Histogram};
 use skirret_store::{LocalFile, Source};
 
 use crate::{Error, Result, Table};
@@ -11,7 +11,9 @@ use crate::{Error, Result, Table};
 /// A source of bytes, and what to call it in messages.
 pub(crate) struct Origin {
     pub name: String,
-    source: Box<dyn Source>,
+    size: u64,
+    /// Nothing once the file is closed.
+    source: RwLock<Option<Box<dyn Source>>>,
 }
 
 impl Origin {
@@ -22,11 +24,12 @@ impl Origin {
 
 impl Fetch for Origin {
     fn size(&self) -> u64 {
-        self.source.size()
+        self.size
     }
 
     fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
-        self.source.read_at(offset, out)
+        let source = self.source.read().unwrap_or_else(PoisonError::into_inner);
+        source.as_ref().ok_or_else(|| io::Error::other("the file is closed"))?.read_at(offset, out)
     }
 }
 
@@ -47,7 +50,7 @@ impl File {
     }
 
     pub fn from_source(name: String, source: Box<dyn Source>) -> Result<Self> {
-        let origin = Origin { name, source };
+        let origin = Origin { name, size: source.size(), source: RwLock::new(Some(source)) };
         let container = Container::open(&origin).map_err(|cause| origin.blame(cause))?;
         Ok(Self { origin: Arc::new(origin), container })
     }
@@ -57,17 +60,61 @@ impl File {
         self.container.entries(&*self.origin).map_err(|cause| self.origin.blame(cause))
     }
 
-    pub fn table(&self, name: &str) -> Result<Table> {
-        let blame = |cause| self.origin.blame(cause);
-        let Some(entry) = self.container.find(&*self.origin, name).map_err(blame)? else {
-            return Err(self.unknown_table(name)?);
-        };
-        if !entry.is_table() {
-            let file = self.origin.name.clone();
-            return Err(Error::NotATable { file, name: entry.path, class: entry.class });
+    /// What a user of this file should know.
+    pub fn warning(&self) -> Option<String> {
+        let problem =
+            "the file was not closed by its writer, so only what was saved before is read";
+        self.container.was_recovered().then(|| format!("{}: {problem}", self.origin.name))
+    }
+
+    /// Lets go of the file, even if its tables are still around.
+    pub fn close(&self) {
+        *self.origin.source.write().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+
+    fn find(&self, name: &str) -> Result<Option<Entry>> {
+        self.container.find(&*self.origin, name).map_err(|cause| self.origin.blame(cause))
+    }
+
+    pub fn entry(&self, name: &str) -> Result<Entry> {
+        if let Some(entry) = self.find(name)? {
+            return Ok(entry);
         }
-        let format = self.container.table(&*self.origin, &entry).map_err(blame)?;
+        let hint = did_you_mean(name, self.entries()?.iter().map(|entry| &*entry.path));
+        Err(Error::UnknownObject { file: self.origin.name.clone(), name: name.into(), hint })
+    }
+
+    fn wrong_class(&self, entry: Entry, wanted: &'static str) -> Error {
+        Error::WrongClass {
+            file: self.origin.name.clone(),
+            name: entry.path,
+            class: entry.class,
+            wanted,
+        }
+    }
+
+    pub fn table(&self, name: &str) -> Result<Table> {
+        let Some(entry) = self.find(name)? else { return Err(self.unknown_table(name)?) };
+        if !entry.is_table() {
+            return Err(self.wrong_class(entry, "a TTree or an RNTuple"));
+        }
+        let format = self
+            .container
+            .table(&*self.origin, &entry)
+            .map_err(|cause| self.origin.blame(cause))?;
         Ok(Table::new(Arc::clone(&self.origin), format))
+    }
+
+    pub fn histogram(&self, name: &str) -> Result<Histogram> {
+        match self.entry(name)? {
+            entry if !entry.is_histogram() => {
+                Err(self.wrong_class(entry, "a table, a histogram or a directory"))
+            }
+            entry => self
+                .container
+                .histogram(&*self.origin, &entry)
+                .map_err(|cause| self.origin.blame(cause)),
+        }
     }
 
     fn unknown_table(&self, name: &str) -> Result<Error> {

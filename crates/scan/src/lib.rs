@@ -1,15 +1,26 @@
 //! Opens tables and decodes their pages into batches.
 //!
-//! A [`Table`] is shared between threads. Each thread reads it through a [`Scanner`] of its own.
+//! A [`Table`] is shared between threads. Each thread reads it through a [`Scanner`] of its own,
+//! or through what is built on that: whole arrays, a page at a time, or event by event.
 
+mod array;
+mod array_reader;
+mod arrow;
+mod bulk;
 mod error;
+mod events;
 mod file;
 mod scanner;
 mod stream;
 mod table;
 
+pub use array::Array;
+pub use array_reader::ArrayReader;
+pub use arrow::{ArrowStream, record_batch};
+pub use bulk::{BulkReader, Destination};
 pub use error::{Error, Result};
+pub use events::Events;
 pub use file::File;
 pub use scanner::Scanner;
-pub use skirret_format::{Column, Entry};
+pub use skirret_format::{Axis, Column, Entry, Histogram, Profile, Role};
 pub use table::Table;

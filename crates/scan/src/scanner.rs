@@ -7,7 +7,7 @@ use std::sync::Arc;
 use skirret_column::{
     Buffer, DType, MAX_ENTRY_ITEMS, PartId, Selection, Values, max_items, offsets, vectorized,
 };
-use skirret_format::{Counter, Error as FormatError, PartKind, Stored, StreamId};
+use skirret_format::{Counter, Error as FormatError, Part, PartKind, Stored, StreamId};
 
 use crate::stream::{Cursor, Request};
 use crate::{Error, Result, Table};
@@ -19,6 +19,8 @@ pub struct Scanner {
     /// The batch, counted from the start of its section.
     entries: Range<u64>,
     lists: HashMap<PartId, Lists>,
+    /// Whether the caller can try again with a smaller batch.
+    may_split: bool,
 }
 
 #[derive(Clone)]
@@ -49,7 +51,17 @@ impl Scanner {
             section_idx: 0,
             entries: 0..0,
             lists: HashMap::new(),
+            may_split: true,
         }
+    }
+
+    /// A scanner for batches whose size is given, and so never answers [`Error::BatchTooLarge`].
+    pub(crate) fn without_splitting(table: Arc<Table>) -> Self {
+        Self { may_split: false, ..Self::new(table) }
+    }
+
+    fn max_items(&self) -> usize {
+        if self.may_split { max_items(self.num_entries()) } else { MAX_ENTRY_ITEMS }
     }
 
     pub fn table(&self) -> &Arc<Table> {
@@ -59,11 +71,9 @@ impl Scanner {
     /// Makes the batch start at `entries.start`, and gives its length. It stops short of
     /// `entries.end` where a section of the table does.
     pub fn start_batch(&mut self, entries: Range<u64>) -> usize {
-        let starts = &self.table.format.section_starts;
-        assert!(entries.start < self.table.num_entries(), "the batch lies outside the table");
-        self.section_idx = starts.partition_point(|&start| start <= entries.start) - 1;
-        let (first, end) = (starts[self.section_idx], starts[self.section_idx + 1]);
-        self.entries = entries.start - first..entries.end.min(end) - first;
+        let (section_idx, section) = self.table.section_of(entries.start);
+        self.section_idx = section_idx;
+        self.entries = entries.start - section.start..entries.end.min(section.end) - section.start;
         self.lists.clear();
         self.num_entries()
     }
@@ -93,6 +103,27 @@ impl Scanner {
         }
     }
 
+    /// How many numbers or lists `part` has in the batch.
+    pub(crate) fn len_of(&mut self, part: PartId) -> Result<usize> {
+        Ok(self.items(self.table.format.part(part).parent)?.len())
+    }
+
+    /// Fills `out`, which must be aligned, with all the batch's numbers of `part`.
+    pub(crate) fn fill(&mut self, part: PartId, out: &mut [u8]) -> Result<()> {
+        let Part { parent, kind } = *self.table.format.part(part);
+        let items = self.items(parent)?;
+        let all = Selection::All(items.len());
+        let PartKind::Numbers(stored) = kind else {
+            return self.numbers(part, &all).map(|numbers| out.copy_from_slice(numbers.bytes()));
+        };
+        let request = self.request(stored, &items, all);
+        Self::cursor(&mut self.cursors, &self.table, stored.stream)?.fill(
+            &self.table,
+            &request,
+            out,
+        )
+    }
+
     /// The offsets of the batch's lists of `part`.
     pub fn offsets(&mut self, part: PartId) -> Result<Values> {
         Ok(self.lists(part)?.offsets)
@@ -110,6 +141,7 @@ impl Scanner {
                 let counts = self.read(counts, &owners, Selection::All(owners.len()))?;
                 Lists { offsets: self.offsets_of(&counts, items_per_count)?, first_item: 0 }
             }
+            PartKind::VariantLists { switch, tag } => self.variant_lists(switch, tag, &owners)?,
             PartKind::FixedLists { len } => Lists {
                 offsets: self.offsets_of(&Buffer::filled(owners.len(), len).into(), 1)?,
                 first_item: owners.span.start.saturating_mul(len.into()),
@@ -134,19 +166,48 @@ impl Scanner {
         Ok(Items { span: first_item..end, offsets: chain })
     }
 
-    fn read(&mut self, stored: Stored, items: &Items, wanted: Selection) -> Result<Values> {
+    fn request<'a>(&self, stored: Stored, items: &'a Items, wanted: Selection) -> Request<'a> {
         let (span, offsets) = match stored.spans_entries {
             true => (self.entries.clone(), &items.offsets[..]),
             false => (items.span.clone(), &[][..]),
         };
-        let (section_idx, len) = (self.section_idx, items.len());
-        let cursor = match self.cursors.entry(stored.stream) {
+        Request { stored, section_idx: self.section_idx, span, offsets, len: items.len(), wanted }
+    }
+
+    fn cursor<'a>(
+        cursors: &'a mut HashMap<StreamId, Cursor>,
+        table: &Table,
+        stream: StreamId,
+    ) -> Result<&'a mut Cursor> {
+        Ok(match cursors.entry(stream) {
             hash_map::Entry::Occupied(slot) => slot.into_mut(),
-            hash_map::Entry::Vacant(slot) => {
-                slot.insert(Cursor::new(self.table.stream(stored.stream)?))
-            }
-        };
-        cursor.read(&self.table, &Request { stored, section_idx, span, offsets, len, wanted })
+            hash_map::Entry::Vacant(slot) => slot.insert(Cursor::new(table.stream(stream)?)),
+        })
+    }
+
+    fn read(&mut self, stored: Stored, items: &Items, wanted: Selection) -> Result<Values> {
+        let request = self.request(stored, items, wanted);
+        Self::cursor(&mut self.cursors, &self.table, stored.stream)?.read(&self.table, &request)
+    }
+
+    /// The values of one type in a variant follow each other, as the items of lists do.
+    fn variant_lists(&mut self, switch: Stored, tag: u8, owners: &Items) -> Result<Lists> {
+        const TAG_SHIFT: u32 = 56;
+        let switches = self.read(switch, owners, Selection::All(owners.len()))?;
+        let (switches, holds) =
+            (switches.as_slice::<u64>(), |switch: &u64| switch >> TAG_SHIFT == tag.into());
+        let mut positions = switches
+            .iter()
+            .copied()
+            .filter(holds)
+            .map(|switch| switch % (1 << TAG_SHIFT))
+            .peekable();
+        let first_item = positions.peek().copied().unwrap_or(0);
+        if !positions.zip(first_item..).all(|(position, expected)| position == expected) {
+            return Err(self.corrupt("the values of a variant are out of order"));
+        }
+        let lengths = Buffer::collect(switches.iter().map(|switch| u32::from(holds(switch))));
+        Ok(Lists { offsets: self.offsets_of(&lengths.into(), 1)?, first_item })
     }
 
     fn indexed_lists(&mut self, ends: Stored, owners: &Items) -> Result<Lists> {
@@ -163,7 +224,7 @@ impl Scanner {
         if !ascends || ends.first().is_some_and(|&end| end < first_item) {
             return Err(self.corrupt("its lists are out of order"));
         }
-        if last - first_item > max_items(self.num_entries()) as u64 {
+        if last - first_item > self.max_items() as u64 {
             return Err(self.too_many_items());
         }
         let mut offsets = Buffer::<u32>::scratch(ends.len() + 1);
@@ -185,7 +246,7 @@ impl Scanner {
             }
         }
         let lengths = counts.cast(DType::U32);
-        let max_count = max_items(self.num_entries()) / items_per_count as usize;
+        let max_count = self.max_items() / items_per_count as usize;
         let offsets = offsets::from_lengths(lengths.as_slice(), max_count);
         let mut offsets = offsets.ok_or_else(|| self.too_many_items())?;
         if items_per_count > 1 {
@@ -195,8 +256,10 @@ impl Scanner {
     }
 
     fn too_many_items(&self) -> Error {
-        match self.num_entries() {
-            1 => self.corrupt(&format!("a list's length is negative or above {MAX_ENTRY_ITEMS}")),
+        match self.max_items() {
+            MAX_ENTRY_ITEMS => {
+                self.corrupt(&format!("a list's length is negative or above {MAX_ENTRY_ITEMS}"))
+            }
             _ => Error::BatchTooLarge,
         }
     }

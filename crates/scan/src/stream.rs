@@ -7,11 +7,11 @@ use skirret_column::{Buffer, Selection, Values};
 use skirret_format::{Counter, Error as FormatError, Page, PageInfo, Stored};
 
 use crate::file::Origin;
-use crate::{Result, Table};
+use crate::{Error, Result, Table};
 
 pub(crate) struct Stream {
     name: String,
-    pages: Vec<PageInfo>,
+    pub pages: Vec<PageInfo>,
     is_shared: bool,
     /// The pages that some cursor holds. Threads whose tasks meet inside a page share it.
     loaded: Vec<Mutex<Weak<Page>>>,
@@ -24,55 +24,62 @@ impl Stream {
     }
 
     pub(crate) fn decompress_only(&self, origin: &Origin) -> Result<u64> {
-        let decompress = |page: &PageInfo| match page.decompress_only(origin) {
+        let decompress = |(page_idx, page): (usize, &PageInfo)| match page.decompress_only(origin) {
             Ok(len) => Ok(len as u64),
-            Err(cause) => Err(origin.blame(self.locate(cause, page))),
+            Err(cause) => Err(self.blame(origin, page_idx, cause)),
         };
-        self.pages.iter().map(decompress).sum()
+        self.pages.iter().enumerate().map(decompress).sum()
     }
 
-    /// The pages that hold `span` of a section.
-    fn covering(&self, section_idx: usize, span: &Range<u64>) -> Option<Range<usize>> {
-        let holder = |position: u64| {
-            let is_before =
-                |page: &PageInfo| (page.section_idx, page.span.end) <= (section_idx, position);
-            let idx = self.pages.partition_point(is_before);
-            let page = self.pages.get(idx)?;
-            (page.section_idx == section_idx && page.span.contains(&position)).then_some(idx)
-        };
-        if span.is_empty() {
-            Some(0..0)
-        } else {
-            Some(holder(span.start)?..holder(span.end - 1)? + 1)
+    /// The page that holds `position` of a section.
+    pub(crate) fn holder(
+        &self,
+        origin: &Origin,
+        section_idx: usize,
+        position: u64,
+    ) -> Result<usize> {
+        let is_before =
+            |page: &PageInfo| (page.section_idx, page.span.end) <= (section_idx, position);
+        let page_idx = self.pages.partition_point(is_before);
+        match self.pages.get(page_idx) {
+            Some(page) if page.section_idx == section_idx && page.span.contains(&position) => {
+                Ok(page_idx)
+            }
+            _ => Err(origin.blame(
+                FormatError::corrupt("it holds fewer entries than its table").within(&self.name),
+            )),
         }
     }
 
-    fn load(&self, table: &Table, page_idx: usize) -> Result<Arc<Page>> {
+    fn load_shared(&self, table: &Table, page_idx: usize) -> Result<Arc<Page>> {
         let mut shared = self.loaded[page_idx].lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(page) = shared.upgrade() {
             return Ok(page);
         }
-        let info = &self.pages[page_idx];
+        let page = Arc::new(self.load(table, page_idx)?);
+        *shared = Arc::downgrade(&page);
+        Ok(page)
+    }
+
+    pub(crate) fn load(&self, table: &Table, page_idx: usize) -> Result<Page> {
         let read_counter = |counter: &Counter, entries: Range<u64>| {
             let len = (entries.end - entries.start) as usize;
             let request = Request::whole(counter.counts, 0, entries, len);
             let read = || Cursor::new(table.stream(counter.counts.stream)?).read(table, &request);
             read().map_err(|error| match error {
-                crate::Error::Format { cause, .. } => cause,
+                Error::Format { cause, .. } => cause,
                 other => FormatError::corrupt(other),
             })
         };
-        let loaded = info.load(&*table.origin, &read_counter);
-        let page = Arc::new(loaded.map_err(|cause| table.origin.blame(self.locate(cause, info)))?);
-        *shared = Arc::downgrade(&page);
-        Ok(page)
+        let loaded = self.pages[page_idx].load(&*table.origin, &read_counter);
+        loaded.map_err(|cause| self.blame(&table.origin, page_idx, cause))
     }
 
-    fn locate(&self, cause: FormatError, page: &PageInfo) -> FormatError {
-        match page.offset() {
+    pub(crate) fn blame(&self, origin: &Origin, page_idx: usize, cause: FormatError) -> Error {
+        origin.blame(match self.pages[page_idx].offset() {
             Some(offset) => cause.within(format_args!("{}, page at byte {offset}", self.name)),
             None => cause.within(&self.name),
-        }
+        })
     }
 }
 
@@ -111,19 +118,25 @@ impl Cursor {
         Self { stream, held: Vec::new() }
     }
 
-    /// Gives the wanted numbers. A page that holds none of them is not read.
+    /// Gives the wanted numbers.
     pub(crate) fn read(&mut self, table: &Table, request: &Request) -> Result<Values> {
-        let Request { stored: Stored { dtype, array_idx, .. }, span, .. } = request;
-        let stream = Arc::clone(&self.stream);
-        let Some(pages) = stream.covering(request.section_idx, span) else {
-            let cause = FormatError::corrupt("it holds fewer entries than its table");
-            return Err(table.origin.blame(cause.within(&stream.name)));
-        };
-        if !pages.is_empty() {
-            self.held.retain(|(page_idx, _)| pages.contains(page_idx));
-        }
-
+        let dtype = request.stored.dtype;
         let mut out = Buffer::<u8>::scratch(request.len * dtype.width());
+        self.fill(table, request, &mut out)?;
+        Ok(request.wanted.gather(&Values::new(dtype, out)))
+    }
+
+    /// Puts each number in its place in `out`. A page that holds no wanted one is not read.
+    pub(crate) fn fill(&mut self, table: &Table, request: &Request, out: &mut [u8]) -> Result<()> {
+        let Request { stored: Stored { dtype, array_idx, .. }, span, .. } = request;
+        if span.is_empty() {
+            return Ok(());
+        }
+        let stream = Arc::clone(&self.stream);
+        let holder = |position| stream.holder(&table.origin, request.section_idx, position);
+        let pages = holder(span.start)?..=holder(span.end - 1)?;
+        self.held.retain(|(page_idx, _)| pages.contains(page_idx));
+
         for page_idx in pages {
             let info = &stream.pages[page_idx];
             let (start, end) = (span.start.max(info.span.start), span.end.min(info.span.end));
@@ -134,9 +147,9 @@ impl Cursor {
             let steps = (start - info.span.start) as usize..(end - info.span.start) as usize;
             let out = &mut out[numbers.start * dtype.width()..numbers.end * dtype.width()];
             let unpacked = self.page(table, page_idx)?.unpack(*array_idx, steps, *dtype, out);
-            unpacked.map_err(|cause| table.origin.blame(stream.locate(cause, info)))?;
+            unpacked.map_err(|cause| stream.blame(&table.origin, page_idx, cause))?;
         }
-        Ok(request.wanted.gather(&Values::new(*dtype, out)))
+        Ok(())
     }
 
     fn page(&mut self, table: &Table, page_idx: usize) -> Result<&Page> {
@@ -146,7 +159,7 @@ impl Cursor {
                 if !self.stream.is_shared {
                     self.held.clear();
                 }
-                self.held.push((page_idx, self.stream.load(table, page_idx)?));
+                self.held.push((page_idx, self.stream.load_shared(table, page_idx)?));
                 self.held.len() - 1
             }
         };

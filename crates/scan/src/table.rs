@@ -1,8 +1,10 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::slice;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use skirret_column::{Layout, did_you_mean};
-use skirret_format::{Column, PartKind, StreamId};
+use skirret_column::{Layout, PartId, did_you_mean};
+use skirret_format::{Column, PartKind, Stored, StreamId};
 
 use crate::file::Origin;
 use crate::stream::Stream;
@@ -18,9 +20,22 @@ pub struct Table {
 
 impl Table {
     pub(crate) fn new(origin: Arc<Origin>, format: skirret_format::Table) -> Self {
-        // In reverse, so that the first of two columns of one name wins, as in ROOT.
-        let names = format.columns.iter().map(|column| column.name.clone()).enumerate().rev();
-        let column_idx_by_name = names.map(|(idx, name)| (name, idx)).collect();
+        // Paths come before names, and those before aliases. Of equals the first wins, as in ROOT.
+        let mut column_idx_by_name = HashMap::with_capacity(format.columns.len());
+        let spellings: [fn(&Column) -> &[String]; 3] = [
+            |column| slice::from_ref(&column.path),
+            |column| slice::from_ref(&column.name),
+            |column| &column.aliases,
+        ];
+        for spelling in spellings {
+            for (idx, column) in format.columns.iter().enumerate() {
+                for name in spelling(column) {
+                    if !column_idx_by_name.contains_key(name) {
+                        column_idx_by_name.insert(name.clone(), idx);
+                    }
+                }
+            }
+        }
         Self { origin, format, column_idx_by_name, streams: Mutex::default() }
     }
 
@@ -32,6 +47,14 @@ impl Table {
         self.format.num_entries()
     }
 
+    /// The index and the entries of the section that holds `entry`, which must be in the table.
+    pub(crate) fn section_of(&self, entry: u64) -> (usize, Range<u64>) {
+        assert!(entry < self.num_entries(), "the entry lies outside the table");
+        let starts = &self.format.section_starts;
+        let section_idx = starts.partition_point(|&start| start <= entry) - 1;
+        (section_idx, starts[section_idx]..starts[section_idx + 1])
+    }
+
     pub fn columns(&self) -> &[Column] {
         &self.format.columns
     }
@@ -40,45 +63,77 @@ impl Table {
         self.column_idx_by_name.get(name).map(|&idx| &self.columns()[idx])
     }
 
-    /// How to read the column `name`, or the error that says why it cannot be read.
-    pub fn layout(&self, name: &str) -> Result<&Layout> {
-        let file = || self.origin.name.clone();
-        let Some(column) = self.column(name) else {
-            let hint = did_you_mean(name, self.columns().iter().map(|column| &*column.name));
-            return Err(Error::UnknownColumn { file: file(), name: name.into(), hint });
-        };
-        column.layout.as_ref().map_err(|obstacle| Error::UnreadableColumn {
-            file: file(),
-            name: name.into(),
-            obstacle: obstacle.clone(),
+    pub fn column_idx(&self, name: &str) -> Result<usize> {
+        self.column_idx_by_name.get(name).copied().ok_or_else(|| {
+            let hint = did_you_mean(name, self.column_idx_by_name.keys().map(String::as_str));
+            Error::UnknownColumn { file: self.origin.name.clone(), name: name.into(), hint }
         })
+    }
+
+    /// How to read a column, or the error that says why it cannot be read.
+    pub fn layout(&self, column_idx: usize) -> Result<&Layout> {
+        let layout = self.columns()[column_idx].layout.as_ref();
+        layout.map_err(|obstacle| self.unreadable(column_idx, obstacle))
+    }
+
+    /// The layout of a column that expressions can use.
+    pub fn numeric_layout(&self, name: &str) -> Result<&Layout> {
+        let column_idx = self.column_idx(name)?;
+        let obstacle = "a frame takes only numbers and lists of them; skirret.open reads the rest";
+        let layout = Some(self.layout(column_idx)?).filter(|layout| layout.is_numeric());
+        layout.ok_or_else(|| self.unreadable(column_idx, obstacle))
+    }
+
+    fn unreadable(&self, column_idx: usize, obstacle: &str) -> Error {
+        let Column { path, type_name, .. } = &self.columns()[column_idx];
+        let (file, name, type_name) = (self.origin.name.clone(), path.clone(), type_name.clone());
+        Error::UnreadableColumn { file, name, type_name, obstacle: obstacle.into() }
+    }
+
+    pub(crate) fn misuse(&self, column_idx: usize, problem: impl ToString) -> Error {
+        let (file, name) = (self.origin.name.clone(), self.columns()[column_idx].path.clone());
+        Error::Misuse { file, name, problem: problem.to_string() }
+    }
+
+    /// The stored numbers that a part comes from, unless it is lists of a fixed length.
+    pub(crate) fn stored(&self, part: PartId) -> Option<Stored> {
+        match self.format.part(part).kind {
+            PartKind::Lengths { lists, .. } => self.stored(lists),
+            kind => kind.stored(),
+        }
     }
 
     /// Reads and decompresses every page of the columns, and gives the number of bytes. No reader
     /// can do less, so benchmarks call this the floor.
     pub fn decompress_only(&self, columns: &[String]) -> Result<u64> {
-        let mut streams = Vec::new();
-        for name in columns {
-            self.collect_streams(self.layout(name)?, &mut streams);
+        let layouts = columns.iter().map(|name| self.layout(self.column_idx(name)?));
+        let mut streams = HashSet::new();
+        for layout in layouts {
+            layout?.walk(&mut |layout| {
+                streams.extend(
+                    layout.part().and_then(|part| self.stored(part)).map(|stored| stored.stream),
+                );
+            });
         }
-        let decompress = |&id| self.stream(id)?.decompress_only(&self.origin);
-        streams.iter().map(decompress).sum()
+        streams.into_iter().map(|id| self.stream(id)?.decompress_only(&self.origin)).sum()
     }
 
-    fn collect_streams(&self, layout: &Layout, streams: &mut Vec<StreamId>) {
-        let (Layout::Numbers { part, .. } | Layout::List { offsets: part, .. }) = layout;
-        let kind = match self.format.part(*part).kind {
-            PartKind::Lengths { lists, .. } => self.format.part(lists).kind,
-            kind => kind,
-        };
-        if let Some(stored) = kind.stored()
-            && !streams.contains(&stored.stream)
-        {
-            streams.push(stored.stream);
-        }
-        if let Layout::List { items, .. } = layout {
-            self.collect_streams(items, streams);
-        }
+    /// The entries at which the longest pages of these columns start. Mostly the others do too.
+    pub fn page_starts<'a>(&self, layouts: impl Iterator<Item = &'a Layout>) -> Result<Vec<u64>> {
+        let outermost = layouts.filter_map(|layout| self.stored(layout.part()?));
+        let streams: Vec<_> =
+            outermost.map(|stored| self.stream(stored.stream)).collect::<Result<_>>()?;
+        let pages = streams
+            .iter()
+            .map(|stream| &stream.pages[..])
+            .min_by_key(|pages| pages.len())
+            .unwrap_or_default();
+        Ok(pages
+            .iter()
+            .map(|page| {
+                self.format.section_starts[page.section_idx].saturating_add(page.span.start)
+            })
+            .collect())
     }
 
     pub(crate) fn stream(&self, id: StreamId) -> Result<Arc<Stream>> {

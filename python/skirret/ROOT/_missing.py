@@ -10,7 +10,7 @@ _ALTERNATIVES = {
         "TCanvas TPad TLegend TLatex TStyle TColor THStack TGraph TGraphErrors gStyle gPad gROOT"
     ),
     "fit with iminuit": "TF1 TMinuit RooFit RooRealVar",
-    "pass the files to RDataFrame, and look into them with `skirret ls`": "TFile TChain TTree",
+    "pass the files to RDataFrame, and look into them with skirret.open": "TFile TChain TTree",
     "book histograms with a frame's Histo1D": "TH1D TH1F",
     "write the code as expressions in Define and Filter": "gInterpreter gSystem",
 }

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 
 import typer
 
@@ -20,6 +21,7 @@ def main() -> None:
     )
     app.command()(ls)
     app.command()(hist)
+    warnings.showwarning = lambda message, *_, **__: print(f"skirret: {message}", file=sys.stderr)
     try:
         app(prog_name="skirret")
     except Error as error:

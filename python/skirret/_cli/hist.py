@@ -1,6 +1,7 @@
 """`skirret hist`."""
 
 import math
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -55,7 +56,10 @@ def hist(
     for name, expression in columns.items():
         frame = frame.Define(name, expression)
     report = frame.Report()
-    histogram = frame.Histo1D(("", f";{expr.replace(';', '')}", *axis), *columns).GetValue()
+    try:
+        histogram = frame.Histo1D(("", f";{expr.replace(';', '')}", *axis), *columns).GetValue()
+    except Error as error:
+        raise Error(_in_users_terms(str(error), columns)) from None
 
     if as_json:
         print_json(_as_json(histogram, report.GetValue()))
@@ -64,6 +68,12 @@ def hist(
         _print_bars(histogram)
     if output is not None:
         _plot.save(histogram, output)
+
+
+def _in_users_terms(message: str, columns: dict[str, str]) -> str:
+    """Our columns' names mean nothing to the user, who cannot pass a frame's options either."""
+    message = re.sub(r", or pass ignore_bounds.*", "", message)
+    return re.sub("|".join(columns), lambda name: columns[name.group()], message)
 
 
 def _parse_bins(text: str) -> tuple[int, float, float]:
@@ -79,7 +89,7 @@ def _parse_bins(text: str) -> tuple[int, float, float]:
 
 
 def _only_table(path: Path) -> str:
-    tables = [name for name, _, is_table in _core.objects(path) if is_table]
+    tables = [name for name, _, kind in _core.File(path).objects() if kind == "table"]
     if len(tables) == 1:
         return tables[0]
     if not tables:

@@ -1,13 +1,12 @@
 """`skirret ls`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from skirret import _core, _files
+from skirret import _core, _file
 from skirret._cli.output import AsJson, print_columns, print_json, printable
-from skirret._errors import Error, require_text
+from skirret._errors import require_text
 
 
 def ls(
@@ -18,35 +17,34 @@ def ls(
     as_json: AsJson = False,
 ) -> None:
     """List the objects in a file, or the columns of a table."""
-    path, *others = _files.expand(file)
-    if others:
-        raise Error(f"{file} matches {len(others) + 1} files, and ls lists one")
-    if table is None:
-        _list_objects(path, as_json)
-    else:
-        _list_columns(path, require_text(table, "the name of a table"), as_json)
+    with _file.open(file) as opened:
+        if table is None:
+            _list_objects(opened._file, as_json)
+        else:
+            _list_columns(opened._file, require_text(table, "the name of a table"), as_json)
 
 
-def _list_objects(path: Path, as_json: bool) -> None:
+def _list_objects(file: _core.File, as_json: bool) -> None:
     objects = [
-        (name, kind, _core.describe(path, name)[0] if is_table else None)
-        for name, kind, is_table in _core.objects(path)
+        (name, class_name, file.table(name).num_entries if kind == "table" else None)
+        for name, class_name, kind in file.objects()
     ]
     if as_json:
         keys = ("name", "class", "entries")
         print_json({"objects": [dict(zip(keys, each, strict=True)) for each in objects]})
     else:
-        print_columns([(name, kind, _entries(count)) for name, kind, count in objects])
+        print_columns([(name, class_name, _entries(count)) for name, class_name, count in objects])
 
 
-def _list_columns(path: Path, table: str, as_json: bool) -> None:
-    entries, columns = _core.describe(path, table)
+def _list_columns(file: _core.File, name: str, as_json: bool) -> None:
+    table = file.table(name)
+    columns = [(path, kind, why) for path, role, kind, why in table.columns() if role != "leaf"]
     if as_json:
-        listed = [{"name": name, "type": kind, "readable": not why} for name, kind, why in columns]
-        print_json({"table": table, "entries": entries, "columns": listed})
+        listed = [{"name": path, "type": kind, "readable": not why} for path, kind, why in columns]
+        print_json({"table": name, "entries": table.num_entries, "columns": listed})
     else:
-        print(f"{printable(table)}: {_entries(entries)}, {len(columns):,} columns")
-        print_columns([(name, kind, f"({why})" if why else "") for name, kind, why in columns])
+        print(f"{printable(name)}: {_entries(table.num_entries)}, {len(columns):,} columns")
+        print_columns([(path, kind, f"({why})" if why else "") for path, kind, why in columns])
 
 
 def _entries(count: int | None) -> str:

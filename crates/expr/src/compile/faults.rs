@@ -4,7 +4,7 @@ use skirret_column::DType;
 
 use super::Compiler;
 use super::term::{Shape, Term};
-use crate::fault::{Cause, Site, THROWS};
+use crate::fault::{Cause, Site};
 use crate::program::{Constant, FaultOp, Op, Reg};
 
 impl Compiler {
@@ -43,10 +43,10 @@ impl Compiler {
         Some(self.fault_op(FaultOp::Keep { always }, &[faults?, is_used]))
     }
 
-    /// The faults that count even though their values are not used.
-    pub(super) fn thrown(&mut self, faults: Option<Reg>) -> Option<Reg> {
+    /// The faults that have any of these bits, and so count even though their values are not used.
+    pub(super) fn faults_with(&mut self, faults: Option<Reg>, bits: u32) -> Option<Reg> {
         let never = self.asm.constant(Constant::truth(false));
-        self.faults_where(faults, never, THROWS)
+        self.faults_where(faults, never, bits)
     }
 
     /// For each value, a fault of it or of anything inside it.

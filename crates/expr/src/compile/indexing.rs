@@ -5,7 +5,7 @@ use skirret_column::{DType, did_you_mean};
 use super::functions::check_arity;
 use super::term::{List, Shape, Term};
 use super::{Compiler, Typed};
-use crate::fault::Cause;
+use crate::fault::{Cause, THROWS};
 use crate::program::{Arithmetic, Comparison, Constant, ListOp, Op, Reg};
 
 /// What an index out of range gives.
@@ -72,7 +72,7 @@ impl Compiler {
             Otherwise::Fault(cause) => (found, self.require(is_inside, cause)),
             Otherwise::Default(default) => {
                 // As an argument, the default is computed even where it is not used.
-                (self.select(is_inside, &found, default), self.thrown(default.faults))
+                (self.select(is_inside, &found, default), self.faults_with(default.faults, THROWS))
             }
         };
         found.faults = self.merge([index.faults, found.faults, outside]);
@@ -120,7 +120,7 @@ impl Compiler {
             true => self.need_list_of_numbers(&args[1], "the second argument of Take")?,
             false => self.first_or_last(&list, &args[1], default.is_some()),
         };
-        let thrown = default.as_ref().and_then(|default| self.thrown(default.faults));
+        let thrown = default.as_ref().and_then(|default| self.faults_with(default.faults, THROWS));
         let faults = self.merge([list.faults, indices.faults, thrown]);
         if let Some(positions) = self.chosen_positions(list.offsets, indices.items.number()) {
             let mut items = self.take(&list.items, positions);

@@ -79,7 +79,7 @@ impl Compiler {
         }
     }
 
-    /// Reads a column for the entries of `scope`. `offsets_scope` gives, for each offsets part, a
+    /// Reads a numeric column for the entries of `scope`. `offsets_scope` gives, for each offsets part, a
     /// scope that contains those of all the columns that share it.
     pub fn column(
         &mut self,
@@ -101,7 +101,10 @@ impl Compiler {
             Layout::Numbers { part, dtype } => {
                 self.asm.emit(Op::ReadNumbers(*part), &[wanted], *dtype).into()
             }
-            Layout::List { offsets, items } => {
+            Layout::Record(_) | Layout::Union(_) => {
+                unreachable!("only numeric columns are compiled")
+            }
+            Layout::List { offsets, items, .. } => {
                 let rows = self.scopes.rows(offsets_scope(*offsets));
                 let whole = self.asm.emit(Op::ReadOffsets(*offsets), &[rows], DType::U32);
                 let (offsets, wanted) = self.take_lists(whole, wanted);

@@ -193,7 +193,8 @@ impl Compiler {
         let dtype = common_type(first.dtype, second.dtype);
         let (if_true, if_false) = (self.cast(if_true, dtype), self.cast(if_false, dtype));
         let mut chosen = self.select(condition.number(), &if_true, &if_false);
-        chosen.faults = self.merge([condition.faults, chosen.faults]);
+        let stuck = [&if_true, &if_false].map(|arm| self.faults_with(arm.faults, STICKS));
+        chosen.faults = self.merge([condition.faults, chosen.faults, stuck[0], stuck[1]]);
         Ok(chosen)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use skirret_column::DType;
 
 use super::{Compiler, Typed};
-use crate::fault::{Cause, STICKS};
+use crate::fault::{Cause, THROWS};
 use crate::program::{Arithmetic, Comparison, FaultOp, ListOp, Op, Reg};
 
 /// Numbers inside `depth` levels of lists.
@@ -199,11 +199,12 @@ impl Compiler {
         self.take(&list.items, positions)
     }
 
-    /// For each value, one of two of the same type. The faults of the other are discarded.
+    /// For each value, one of two of the same type. The faults of the other are discarded, since
+    /// what is not chosen may be an item that belongs to another entry.
     pub(super) fn select(&mut self, mask: Reg, if_true: &Term, if_false: &Term) -> Term {
         let inverse = self.asm.not(mask);
-        let true_faults = self.faults_where(if_true.faults, mask, STICKS);
-        let false_faults = self.faults_where(if_false.faults, inverse, STICKS);
+        let true_faults = self.faults_where(if_true.faults, mask, 0);
+        let false_faults = self.faults_where(if_false.faults, inverse, 0);
         let faults = self.merge([true_faults, false_faults]);
         let (Some(first), Some(second)) = (self.as_list(if_true), self.as_list(if_false)) else {
             return Term::numbers(
@@ -243,13 +244,18 @@ impl Compiler {
                 items.push(self.laid_out(list, offsets, None));
             } else {
                 // Garbage beside an empty list is never used, but a throw happens all the same.
-                faults.push(self.thrown(term.faults));
+                faults.push(self.faults_with(term.faults, THROWS));
                 let owners = self.owners(offsets);
                 items.push(self.take(term, owners));
             }
         }
-        let faults = self.merge(faults);
-        Term::list(offsets, self.zip(&items, combine), faults)
+        let items = self.zip(&items, combine);
+        if items.is_list() {
+            // Inner lists of different lengths throw, whichever of them is used later.
+            let thrown = self.faults_with(items.faults, THROWS);
+            faults.push(thrown.map(|thrown| self.fault_op(FaultOp::Fold, &[thrown, offsets])));
+        }
+        Term::list(offsets, items, self.merge(faults))
     }
 
     /// Like [`Self::zip`], for a function that uses all its arguments and cannot fail.

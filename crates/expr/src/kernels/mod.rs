@@ -13,7 +13,7 @@ pub(crate) use faults::first_fault;
 pub(crate) use math::MathFunction;
 use skirret_column::{DType, Selection};
 
-use crate::program::{Op, Slot};
+use crate::program::{Constant, Op, Slot};
 
 /// Runs an operation that needs only its arguments, unless it would make over `max_items` items.
 pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) -> Option<Slot> {
@@ -26,7 +26,13 @@ pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) ->
             [Slot::Identity(_), positions] => (*positions).clone(),
             _ => Slot::Values(args[1].selection().gather(&args[0].values())),
         },
-        Op::Elementwise(op) => Slot::Values(elementwise(op, args, dtype)),
+        Op::Elementwise(op) => match elementwise(op, args, dtype) {
+            // A mask of faults turns out to be constant where there are none.
+            one if args.iter().all(|arg| arg.len().is_none()) => {
+                Slot::Constant(Constant::from_bytes(dtype, one.bytes()))
+            }
+            values => Slot::Values(values),
+        },
         Op::List(op) => lists::compute(op, args, max_items)?,
         Op::Fault(op) => faults::compute(op, args),
         _ => unreachable!("{op:?} needs more than its arguments"),

@@ -12,6 +12,8 @@ pub trait Inputs {
     type Error;
 
     fn num_entries(&self) -> usize;
+    /// Asked between any two steps, since one huge entry can take seconds.
+    fn check_cancelled(&self) -> Result<(), Self::Error>;
     /// The numbers at the `wanted` positions, which are sorted.
     fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values, Self::Error>;
     fn offsets(&mut self, part: PartId) -> Result<Values, Self::Error>;
@@ -62,6 +64,7 @@ impl Program {
     ) -> Result<usize, Stop<I::Error>> {
         let (mut slots, mut longest) = (Vec::<Slot>::with_capacity(self.steps.len()), 0);
         for step in &self.steps {
+            inputs.check_cancelled().map_err(Stop::Input)?;
             let args: SmallVec<[&Slot; 4]> = step.args.iter().map(|&arg| &slots[arg]).collect();
             let result = match step.op {
                 Op::Entries => Slot::Identity(inputs.num_entries()),

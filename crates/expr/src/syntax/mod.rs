@@ -43,6 +43,13 @@ impl Expression {
         })
     }
 
+    /// Whether it can make lists far longer than those it is given.
+    pub fn multiplies_items(&self) -> bool {
+        self.nodes.iter().any(
+            |node| matches!(&node.kind, NodeKind::Call(name) if name.ends_with("Combinations")),
+        )
+    }
+
     pub fn error_at(&self, span: Span, message: impl Display) -> Error {
         Error::new(&self.text, span, message)
     }

@@ -191,7 +191,7 @@ impl<'a> Parser<'a> {
                 (Token::Symbol("."), Token::Word(method)) => {
                     self.advance();
                     let focus = self.advance();
-                    let num_arguments = self.arguments()?;
+                    let num_arguments = self.arguments(None)?;
                     self.push(NodeKind::Method(method.into()), 1 + num_arguments, first, focus);
                 }
                 _ => return Ok(()),
@@ -223,10 +223,11 @@ impl<'a> Parser<'a> {
                 self.advance();
                 self.enclosed(")")
             }
-            Token::Word(word)
-                if STATEMENT_KEYWORDS.contains(&word) || TYPE_KEYWORDS.contains(&word) =>
-            {
+            Token::Word(word) if STATEMENT_KEYWORDS.contains(&word) => {
                 Err(self.error("statements are not supported; write one expression"))
+            }
+            Token::Word(word) if TYPE_KEYWORDS.contains(&word) => {
+                Err(self.error("declarations, templates and `long double` are not supported"))
             }
             Token::Word(_) | Token::Symbol("::") => self.name_or_call(),
             _ => Err(self.expected("a value")),
@@ -260,8 +261,15 @@ impl<'a> Parser<'a> {
             self.next += 2;
         }
         let focus = self.since(first);
-        if self.peek(0) == Token::Symbol("(") {
-            let num_arguments = self.arguments()?;
+        // `std::max<double>(a, b)` converts its arguments.
+        let takes_type = matches!(name.trim_start_matches("std::"), "min" | "max")
+            && self.peek(0) == Token::Symbol("<");
+        let given = self
+            .type_at(1)
+            .filter(|(_, len)| takes_type && self.peek(len + 1) == Token::Symbol(">"));
+        self.next += given.map_or(0, |(_, len)| len + 2);
+        if given.is_some() || self.peek(0) == Token::Symbol("(") {
+            let num_arguments = self.arguments(given.map(|(dtype, _)| dtype))?;
             self.push(NodeKind::Call(name), num_arguments, first, focus);
         } else {
             self.push(NodeKind::Name(name), 0, first, focus);
@@ -269,14 +277,18 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn arguments(&mut self) -> Result<usize, Error> {
+    fn arguments(&mut self, convert_to: Option<DType>) -> Result<usize, Error> {
         self.expect("(")?;
         let mut count = 0;
         while !self.eat(Token::Symbol(")")) {
             if count > 0 && !self.eat(Token::Symbol(",")) {
                 return Err(self.expected("`,` or `)`"));
             }
+            let first = self.here();
             self.nested(Self::conditional)?;
+            if let Some(dtype) = convert_to {
+                self.push(NodeKind::Cast(dtype), 1, first, first);
+            }
             count += 1;
         }
         Ok(count)

@@ -1,6 +1,6 @@
 //! The object in the file's directory that leads to an RNTuple's header and footer.
 
-use skirret_codec::xxh3;
+use skirret_codec::xxh3_matches;
 
 use super::envelope::{Link, Locator};
 use crate::bytes::Cursor;
@@ -24,7 +24,7 @@ impl Anchor {
         if outer.remaining() == 0 {
             return Err(Error::unsupported("an RNTuple from before ROOT 6.34"));
         }
-        ensure!(outer.be::<u64>()? == xxh3(fields), "wrong checksum");
+        ensure!(xxh3_matches(fields, outer.be()?), "wrong checksum");
 
         let mut cursor = Cursor::new(fields);
         let (epoch, major): (u16, u16) = (cursor.be()?, cursor.be()?);

@@ -1,15 +1,17 @@
 //! Finds the columns of an RNTuple in its tree of fields.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
-use skirret_column::{DType, Layout, PartId};
+use skirret_column::{DType, Layout, ListKind, PartId};
 
 use super::page_list::ColumnStream;
-use super::schema::{Field, Role, Schema};
+use super::schema::{Field, Role as FieldRole, Schema};
 use crate::error::ensure;
-use crate::table::{Parts, nest};
+use crate::packing::Packing;
+use crate::table::{Fields, Parts};
 use crate::type_name::split_template;
-use crate::{Column, Error, PartKind, Result, Stored, StreamId};
+use crate::{Column, Error, PartKind, Result, Role, Stored, StreamId};
 
 const MAX_DEPTH: usize = 100;
 
@@ -21,34 +23,52 @@ pub(super) struct Described {
     pub streams: Vec<ColumnStream>,
 }
 
-pub(super) fn describe(schema: &Schema) -> Result<Described> {
+pub(super) fn describe(schema: &Schema) -> Described {
     let mut describer =
         Describer { schema, stream_by_column: HashMap::new(), described: Described::default() };
     for (id, field) in schema.fields.iter().enumerate() {
         if field.parent_id == id {
-            let (name, type_name) = (field.name.clone(), field.type_name.clone());
-            let top = Path { name, type_name, lists: Vec::new(), per_entry: Some(1), depth: 0 };
-            describer.add_columns(field, top)?;
+            let top =
+                Path { name: field.name.clone(), lists: Vec::new(), per_entry: Some(1), depth: 0 };
+            // A field that cannot be read is listed, with the obstacle.
+            let _ = describer.add_column(field, &top, Role::Data);
         }
     }
-    Ok(describer.described)
+    describer.described
 }
 
 /// The way from the top down to a field.
 #[derive(Clone)]
 struct Path {
     name: String,
-    type_name: String,
-    lists: Vec<PartId>,
+    /// The lists that it lies in, outermost first.
+    lists: Vec<(PartId, ListKind)>,
     /// How often the field occurs in each entry, unless that varies.
     per_entry: Option<u64>,
     depth: usize,
 }
 
-/// What is left of a field once the lists and wrappers around it are followed.
-enum Core<'a> {
-    Numbers(Layout),
-    Record(&'a Field),
+impl Path {
+    fn parent(&self) -> Option<PartId> {
+        self.lists.last().map(|(offsets, _)| *offsets)
+    }
+
+    fn into_list(mut self, offsets: PartId, kind: &ListKind) -> Self {
+        let len = if let ListKind::Fixed(shape) = kind { Some(u64::from(shape[0])) } else { None };
+        self.per_entry = self.per_entry.zip(len).and_then(|(outer, len)| outer.checked_mul(len));
+        self.lists.push((offsets, kind.clone()));
+        self
+    }
+}
+
+/// Which of a field's columns is meant.
+#[derive(Clone, Copy, PartialEq)]
+enum Holds {
+    Numbers(DType),
+    Ends,
+    Switch,
+    /// The second column of a string.
+    Characters,
 }
 
 struct Describer<'a> {
@@ -57,118 +77,218 @@ struct Describer<'a> {
     described: Described,
 }
 
-impl<'a> Describer<'a> {
-    /// Adds the column of `field`, and one for each member if it holds records, as RDataFrame does.
-    fn add_columns(&mut self, field: &'a Field, mut path: Path) -> Result<()> {
-        let mut members: &[usize] = &[];
-        let layout = match self.descend(field, &mut path) {
-            Ok(Core::Record(record)) => {
-                members = &record.children;
-                Err(Error::unsupported(format_args!("whole objects of type {}", path.type_name))
-                    .to_string())
-            }
-            Ok(Core::Numbers(items)) => Ok(nest(&path.lists, items)),
-            Err(obstacle) => Err(obstacle.to_string()),
+impl Describer<'_> {
+    /// Adds the column of `field`. The members of records in it become columns too, as in RDataFrame.
+    fn add_column(&mut self, field: &Field, path: &Path, role: Role) -> Result<Layout> {
+        let wrap = |inner, _| format!("ROOT::VecOps::RVec<{inner}>");
+        let own_type = if field.type_name.is_empty() { Column::UNTYPED } else { &field.type_name };
+        let (name, type_name) =
+            (path.name.clone(), path.lists.iter().fold(own_type.to_owned(), wrap));
+        let column = Column {
+            path: as_in_uproot(&name),
+            name,
+            aliases: Vec::new(),
+            role,
+            type_name,
+            layout: Err(String::new()),
         };
-        let is_only_its_members =
-            !members.is_empty() && (path.type_name.is_empty() || is_base(field));
-        if !is_only_its_members {
-            let (name, type_name) = (path.name.clone(), path.type_name.clone());
-            self.described.columns.push(Column { name, type_name, layout });
-        }
-        for &id in members {
-            let member = &self.schema.fields[id];
-            self.add_columns(member, path.to_member(member))?;
-        }
-        Ok(())
+        let column_idx = self.described.columns.len();
+        self.described.columns.push(column);
+
+        let layout = self.layout(field, path.clone());
+        let nest = |items, (offsets, kind): &(PartId, ListKind)| {
+            Layout::list(*offsets, kind.clone(), items)
+        };
+        let whole = layout.clone().map(|items| path.lists.iter().rfold(items, nest));
+        self.described.columns[column_idx].layout = whole.map_err(|obstacle| obstacle.to_string());
+        layout
     }
 
-    fn descend(&mut self, field: &'a Field, path: &mut Path) -> Result<Core<'a>> {
+    fn layout(&mut self, field: &Field, mut path: Path) -> Result<Layout> {
         path.depth += 1;
         ensure!(path.depth <= MAX_DEPTH, "fields nest more than {MAX_DEPTH} deep");
-        let parent = path.lists.last().copied();
+        let (schema, parent) = (self.schema, path.parent());
+        let template = split_template(&field.type_name);
         let unsupported = || Error::unsupported(format_args!("fields of type {}", field.type_name));
         match (field.role, field.repetition, &field.children[..]) {
-            (Role::Record, None, [_, ..]) => Ok(Core::Record(field)),
-            (Role::Collection, None, &[items]) => {
-                let lists = self.indexed_lists(field, path)?;
-                path.lists.push(lists);
-                path.per_entry = None;
-                self.descend(&self.schema.fields[items], path)
+            (FieldRole::Record, None, _) => self.record(field, &path),
+            (FieldRole::Variant, None, [_, ..]) => self.variant(field, &path),
+            (FieldRole::Collection, None, &[items]) => {
+                let is_optional = matches!(template, Some(("optional" | "unique_ptr", _)));
+                let (offsets, kind) = (
+                    self.indexed_lists(field, &path)?,
+                    if is_optional { ListKind::Optional } else { ListKind::PLAIN },
+                );
+                let items = self.layout(&schema.fields[items], path.into_list(offsets, &kind))?;
+                Ok(Layout::list(offsets, kind, items))
             }
-            (Role::Plain, Some(len), &[items]) => {
-                let kind = PartKind::FixedLists { len: len.try_into().map_err(|_| unsupported())? };
-                path.lists.push(self.described.parts.add(parent, kind));
-                path.per_entry = path.per_entry.and_then(|outer| outer.checked_mul(len));
-                self.descend(&self.schema.fields[items], path)
+            (FieldRole::Plain, Some(len), children @ ([] | [_])) => {
+                let len = len.try_into().map_err(|_| unsupported())?;
+                let (offsets, kind) = (
+                    self.described.parts.add(parent, PartKind::FixedLists { len }),
+                    ListKind::Fixed(vec![len]),
+                );
+                let path = path.into_list(offsets, &kind);
+                let items = match children {
+                    &[items] => self.layout(&schema.fields[items], path)?,
+                    _ => self.numbers(field, &path, Holds::Numbers(DType::Bool))?,
+                };
+                Ok(Layout::list(offsets, kind, items))
             }
             // An enum or an atomic.
-            (Role::Plain, None, &[inner]) => self.descend(&self.schema.fields[inner], path),
-            (Role::Plain, None, []) => match split_template(&field.type_name) {
+            (FieldRole::Plain, None, &[inner]) => self.layout(&schema.fields[inner], path),
+            (FieldRole::Plain, None, []) if field.type_name == "std::string" => {
+                let offsets = self.indexed_lists(field, &path)?;
+                let bytes = self.numbers(
+                    field,
+                    &path.into_list(offsets, &ListKind::Text),
+                    Holds::Characters,
+                )?;
+                Ok(Layout::list(offsets, ListKind::Text, bytes))
+            }
+            (FieldRole::Plain, None, []) => match template {
                 Some(("ROOT::RNTupleCardinality", size)) => {
                     let dtype = DType::from_cpp_name(size[0]).ok_or_else(unsupported)?;
-                    let kind = PartKind::Lengths { lists: self.indexed_lists(field, path)?, dtype };
-                    let part = self.described.parts.add(parent, kind);
-                    Ok(Core::Numbers(Layout::Numbers { part, dtype }))
+                    let kind =
+                        PartKind::Lengths { lists: self.indexed_lists(field, &path)?, dtype };
+                    Ok(Layout::Numbers { part: self.described.parts.add(parent, kind), dtype })
                 }
-                _ => {
-                    let dtype = DType::from_cpp_name(&field.type_name).ok_or_else(unsupported)?;
-                    let stored = self.stored(field, path, dtype, false)?;
-                    Ok(Core::Numbers(self.described.parts.numbers(parent, stored)))
-                }
+                _ => self.numbers(
+                    field,
+                    &path,
+                    Holds::Numbers(DType::from_cpp_name(&field.type_name).ok_or_else(unsupported)?),
+                ),
             },
+            (FieldRole::Streamer, ..) => Err(Error::unsupported(format_args!(
+                "streamed objects of type {}",
+                field.type_name
+            ))),
             _ => Err(unsupported()),
         }
     }
 
-    fn indexed_lists(&mut self, field: &Field, path: &Path) -> Result<PartId> {
-        let ends = self.stored(field, path, DType::U64, true)?;
-        Ok(self.described.parts.add(path.lists.last().copied(), PartKind::IndexedLists(ends)))
+    /// A member that cannot be read spoils the record, but not the columns of the other members.
+    fn record(&mut self, record: &Field, path: &Path) -> Result<Layout> {
+        let is_pair = record.type_name.starts_with("std::pair<");
+        let (mut fields, mut obstacle, mut inherited) = (Fields::default(), None, Vec::new());
+        let first_column = self.described.columns.len();
+        for (member_idx, member) in
+            record.children.iter().map(|&id| &self.schema.fields[id]).enumerate()
+        {
+            // A base class is a field named `:_0`.
+            let outcome = if member.name.starts_with(':') {
+                let start = self.described.columns.len();
+                let base = self.layout(member, path.clone());
+                inherited.push((&*member.type_name, start..self.described.columns.len()));
+                base.map(|base| fields.inherit(&member.type_name, base))
+            } else {
+                let path = Path { name: format!("{}.{}", path.name, member.name), ..path.clone() };
+                let name = ["first", "second"]
+                    .get(member_idx)
+                    .filter(|_| is_pair)
+                    .map_or(&*member.name, |name| name);
+                self.add_column(member, &path, Role::Member).map(|layout| fields.push(name, layout))
+            };
+            obstacle = obstacle.or(outcome.err());
+        }
+        self.qualify_hidden(&path.name, first_column, &inherited);
+        obstacle.map_or(Ok(fields.finish()), Err)
     }
 
-    /// The stream of a field that has one column, in each of its representations.
-    fn stored(
+    /// An inherited column also answers to `record.Base::member`, and only to that if a later one hides it.
+    fn qualify_hidden(
         &mut self,
-        field: &Field,
-        path: &Path,
-        dtype: DType,
-        is_index: bool,
-    ) -> Result<Stored> {
-        ensure!(!field.column_ids.is_empty(), "the field {} has no column", field.name);
-        let mut representations = Vec::new();
-        for &id in &field.column_ids {
-            let encoding =
-                self.schema.columns[id].encoding.filter(|known| known.is_index == is_index);
-            let encoding =
-                encoding.ok_or_else(|| Error::unsupported("an unknown type of column"))?;
-            representations.push((id, encoding));
+        record: &str,
+        first_column: usize,
+        inherited: &[(&str, Range<usize>)],
+    ) {
+        if inherited.is_empty() {
+            return;
         }
-        let first_id = field.column_ids[0];
-        let first_element = self.schema.columns[first_id].first_element;
+        let mut taken = HashSet::new();
+        for (column_idx, column) in
+            self.described.columns.iter_mut().enumerate().skip(first_column).rev()
+        {
+            let is_hidden = !taken.insert(column.name.clone());
+            let Some((base, _)) =
+                inherited.iter().find(|(_, columns)| columns.contains(&column_idx))
+            else {
+                continue;
+            };
+            let qualified = format!("{record}.{base}::{}", &column.name[record.len() + 1..]);
+            if is_hidden {
+                (column.path, column.name) = (as_in_uproot(&qualified), qualified);
+            } else {
+                column.aliases.push(qualified);
+            }
+        }
+    }
+
+    fn variant(&mut self, variant: &Field, path: &Path) -> Result<Layout> {
+        ensure!(variant.children.len() <= 125, "a variant has more than 125 types");
+        let (switch, mut alternatives) = (self.stored(variant, path, Holds::Switch)?, Vec::new());
+        for (tag, field) in (1..).zip(variant.children.iter().map(|&id| &self.schema.fields[id])) {
+            let offsets =
+                self.described.parts.add(path.parent(), PartKind::VariantLists { switch, tag });
+            let path = Path { name: format!("{}.{}", path.name, field.name), ..path.clone() };
+            let items = self.layout(field, path.into_list(offsets, &ListKind::Optional))?;
+            alternatives.push(Layout::list(offsets, ListKind::Optional, items));
+        }
+        Ok(Layout::Union(alternatives))
+    }
+
+    fn numbers(&mut self, field: &Field, path: &Path, holds: Holds) -> Result<Layout> {
+        let stored = self.stored(field, path, holds)?;
+        Ok(self.described.parts.numbers(path.parent(), stored))
+    }
+
+    fn indexed_lists(&mut self, field: &Field, path: &Path) -> Result<PartId> {
+        let ends = self.stored(field, path, Holds::Ends)?;
+        Ok(self.described.parts.add(path.parent(), PartKind::IndexedLists(ends)))
+    }
+
+    /// The stream of one of the field's columns, in each of its representations.
+    fn stored(&mut self, field: &Field, path: &Path, holds: Holds) -> Result<Stored> {
+        let columns = &self.schema.columns;
+        let mut representations = Vec::new();
+        for ids in field
+            .column_ids
+            .chunk_by(|&a, &b| columns[a].representation == columns[b].representation)
+        {
+            let id = ids.get(usize::from(holds == Holds::Characters));
+            let known =
+                id.and_then(|&id| Some((id, columns[id].encoding?))).filter(|(_, encoding)| {
+                    (encoding.is_index, encoding.packing == Packing::Switch)
+                        == (holds == Holds::Ends, holds == Holds::Switch)
+                });
+            representations
+                .push(known.ok_or_else(|| Error::unsupported("an unknown type of column"))?);
+        }
+        ensure!(!representations.is_empty(), "the field {} has no column", field.name);
+        let first_id = representations[0].0;
         let streams = &mut self.described.streams;
         let stream = *self.stream_by_column.entry(first_id).or_insert_with(|| {
-            let (name, per_entry) = (path.name.clone(), path.per_entry);
+            let (name, first_element, per_entry) =
+                (path.name.clone(), columns[first_id].first_element, path.per_entry);
             streams.push(ColumnStream { name, representations, first_element, per_entry });
             StreamId(streams.len() - 1)
         });
+        let dtype = match holds {
+            Holds::Numbers(dtype) => dtype,
+            Holds::Characters => DType::I8,
+            Holds::Ends | Holds::Switch => DType::U64,
+        };
         Ok(Stored { stream, array_idx: 0, dtype, spans_entries: false })
     }
 }
 
-impl Path {
-    fn to_member(&self, member: &Field) -> Self {
-        let name = if is_base(member) {
-            self.name.clone()
-        } else {
-            format!("{}.{}", self.name, member.name)
-        };
-        let wrap = |inner, _| format!("ROOT::VecOps::RVec<{inner}>");
-        let type_name = self.lists.iter().fold(member.type_name.clone(), wrap);
-        Self { name, type_name, lists: self.lists.clone(), ..*self }
-    }
-}
-
-/// A base class is a field named `:_0`. Its members count as those of the class itself.
-fn is_base(field: &Field) -> bool {
-    field.name.starts_with(':')
+/// The members `_0` and `_1` of a pair or a tuple are `0` and `1` there.
+fn as_in_uproot(name: &str) -> String {
+    let is_number =
+        |digits: &&str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    let mut pieces = name.split('.');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |path, piece| {
+        path + "." + piece.strip_prefix('_').filter(is_number).unwrap_or(piece)
+    })
 }

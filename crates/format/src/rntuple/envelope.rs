@@ -1,6 +1,6 @@
 //! The building blocks of RNTuple's metadata: envelopes, frames and locators.
 
-use skirret_codec::{decompress, xxh3};
+use skirret_codec::{decompress, xxh3_matches};
 use skirret_column::Buffer;
 
 use crate::bytes::Cursor;
@@ -87,7 +87,7 @@ impl Envelope {
             ensure!(bytes.len() >= 2 * WORD, "it is too short");
             let (checked, stored_checksum) = bytes.split_at(bytes.len() - WORD);
             let checksum = Cursor::new(stored_checksum).le()?;
-            ensure!(checksum == xxh3(checked), "wrong checksum");
+            ensure!(xxh3_matches(checked, checksum), "wrong checksum");
             let preamble = Cursor::new(checked).le::<u64>()?;
             ensure!(preamble == (link.len << 16 | kind as u64), "another envelope is there");
             Ok(Self { bytes, checksum })

@@ -46,7 +46,7 @@ pub(crate) fn open(fetch: &dyn Fetch, anchor: &[u8]) -> Result<Table> {
         page_lists.add(Envelope::read(fetch, &link, EnvelopeKind::PageList)?, header.checksum)?;
     }
 
-    let columns::Described { columns, parts, streams } = columns::describe(&schema)?;
+    let columns::Described { columns, parts, streams } = columns::describe(&schema);
     let section_starts = page_lists.cluster_starts.clone();
     let streams = Box::new(page_list::ColumnStreams { page_lists, streams });
     Ok(Table { columns, section_starts, parts: parts.finish(), streams })
@@ -62,7 +62,10 @@ fn refuse_unknown_features(cursor: &mut Cursor) -> Result<()> {
             MORE_FOLLOW => first_flag += 63,
             flags => {
                 let flag = first_flag + u64::from(flags.trailing_zeros());
-                return Err(Error::unsupported(format_args!("RNTuple feature flag {flag}")));
+                let name = if flag == 0 { "nested deferred columns" } else { "of a later version" };
+                return Err(Error::unsupported(format_args!(
+                    "RNTuple feature flag {flag} ({name})"
+                )));
             }
         }
     }

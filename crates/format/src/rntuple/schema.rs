@@ -19,7 +19,9 @@ pub(super) enum Role {
     Plain,
     Collection,
     Record,
-    Other,
+    Variant,
+    Streamer,
+    Unknown,
 }
 
 pub(super) struct Field {
@@ -41,6 +43,7 @@ pub(super) struct PhysicalColumn {
     pub encoding: Option<Encoding>,
     /// Not zero if the column was added while writing. The elements before are zeros.
     pub first_element: u64,
+    pub representation: u16,
 }
 
 #[derive(Clone, Copy)]
@@ -89,7 +92,9 @@ impl Field {
             0 => Role::Plain,
             1 => Role::Collection,
             2 => Role::Record,
-            _ => Role::Other,
+            3 => Role::Variant,
+            4 => Role::Streamer,
+            _ => Role::Unknown,
         };
         let flags: u16 = cursor.le()?;
         let (name, type_name) = (string(cursor)?, string(cursor)?);
@@ -107,12 +112,15 @@ impl PhysicalColumn {
         const HAS_RANGE: u16 = 2;
         let (type_code, bits): (u16, u16) = (cursor.le()?, cursor.le()?);
         let field_id = cursor.le::<u32>()? as usize;
-        let (flags, _representation): (u16, u16) = (cursor.le()?, cursor.le()?);
+        let (flags, representation): (u16, u16) = (cursor.le()?, cursor.le()?);
         // The sign says only that the column starts out suppressed, which the page lists say too.
         let first_element = if flags & IS_DEFERRED == 0 { 0 } else { cursor.le::<i64>()? };
         let range = if flags & HAS_RANGE == 0 { None } else { Some((cursor.le()?, cursor.le()?)) };
         let encoding = Encoding::new(type_code, bits, range);
-        Ok((field_id, Self { encoding, first_element: first_element.unsigned_abs() }))
+        Ok((
+            field_id,
+            Self { encoding, first_element: first_element.unsigned_abs(), representation },
+        ))
     }
 }
 
@@ -133,6 +141,7 @@ impl Encoding {
             0x0B => Half { is_split: false },
             0x0C => LittleEndian(F32),
             0x0D => LittleEndian(F64),
+            0x10 => Switch,
             0x11 => SplitZigzag(I16),
             0x12 => Split(U16),
             0x13 => SplitZigzag(I32),

@@ -1,7 +1,7 @@
 //! Reads one page of an RNTuple.
 
 use bytemuck::cast_slice_mut;
-use skirret_codec::xxh3;
+use skirret_codec::xxh3_matches;
 use skirret_column::{Buffer, DType};
 
 use super::envelope::{Locator, unpack};
@@ -35,7 +35,7 @@ impl StoredPage {
         let mut stored = Locator { stored_len, ..self.locator }.read(fetch)?;
         if self.has_checksum {
             let (data, checksum) = stored.split_at(stored.len() - CHECKSUM_LEN);
-            ensure!(Cursor::new(checksum).le::<u64>()? == xxh3(data), "wrong checksum");
+            ensure!(xxh3_matches(data, Cursor::new(checksum).le()?), "wrong checksum");
             stored.truncate(stored.len() - CHECKSUM_LEN);
         }
         unpack(stored, (self.num_elements as usize * self.encoding.packing.bits()).div_ceil(8))

@@ -3,29 +3,28 @@
 use skirret_column::DType;
 
 use super::reader::Reader;
-use super::{Member, Object};
+use super::{Member, Object, read_tobject};
 use crate::Result;
 use crate::key::Key;
 use crate::ttree::BasketHeader;
-
-/// Set in the bits of a `TObject` that is followed by the number of its process.
-const IS_REFERENCED: u32 = 1 << 4;
+use crate::type_name::array_class_dtype;
 
 impl<'a> Reader<'a, '_> {
     /// Reads the members of `class` if it is one of these classes, and says whether it was.
     pub(super) fn builtin(&mut self, class: &'a str, object: &mut Object<'a>) -> Result<bool> {
         match class {
-            "TObject" => self.tobject()?,
+            "TObject" => self.tobject(object)?,
             "TNamed" => self.named(object)?,
             "TObjArray" => self.object_array(object)?,
             "TList" | "THashList" => self.list(object)?,
-            "TArrayI" => self.number_array(DType::I32, object)?,
-            "TArrayD" => self.number_array(DType::F64, object)?,
             "TBasket" => self.basket(object)?,
             "TStreamerInfo" => self.streamer_info(object)?,
             "TStreamerElement" => self.streamer_element(object)?,
             _ if class.starts_with("TStreamer") => self.derived_streamer_element(class, object)?,
-            _ => return Ok(false),
+            _ => match array_class_dtype(class) {
+                Some(dtype) => object.members.push(("fArray", self.counted_numbers(dtype)?)),
+                None => return Ok(false),
+            },
         }
         Ok(true)
     }
@@ -40,40 +39,46 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    fn tobject(&mut self) -> Result<()> {
-        self.frame()?;
-        let (_unique_id, bits): (u32, u32) = (self.cursor.be()?, self.cursor.be()?);
-        self.cursor.skip(if bits & IS_REFERENCED == 0 { 0 } else { 2 }).map(drop)
+    fn tobject(&mut self, object: &mut Object<'a>) -> Result<()> {
+        // Only axes and their labels have a use for these, and a tree has thousands of objects.
+        let (id, bits) = read_tobject(&mut self.cursor)?;
+        if matches!(object.class, "TAxis" | "TObjString") {
+            object.members.extend([
+                ("fUniqueID", Member::Integer(id.into())),
+                ("fBits", Member::Integer(bits.into())),
+            ]);
+        }
+        Ok(())
     }
 
     fn named(&mut self, object: &mut Object<'a>) -> Result<()> {
         let frame = self.frame()?;
-        self.tobject()?;
+        self.tobject(object)?;
         self.text("fName", object)?;
         self.text("fTitle", object)?;
-        self.check_end("TNamed", &frame)
+        frame.check_end(&self.cursor, "TNamed")
     }
 
     fn object_array(&mut self, object: &mut Object<'a>) -> Result<()> {
         let frame = self.frame()?;
-        self.tobject()?;
+        self.tobject(object)?;
         let _name = self.cursor.string_bytes()?;
         let (len, _lower_bound): (u32, i32) = (self.cursor.be()?, self.cursor.be()?);
         for _ in 0..len {
             object.items.push(self.pointer()?);
         }
-        self.check_end("TObjArray", &frame)
+        frame.check_end(&self.cursor, "TObjArray")
     }
 
     fn list(&mut self, object: &mut Object<'a>) -> Result<()> {
         let frame = self.frame()?;
-        self.tobject()?;
+        self.tobject(object)?;
         let _name = self.cursor.string_bytes()?;
         for _ in 0..self.cursor.be::<u32>()? {
             object.items.push(self.pointer()?);
             let _drawing_option = self.cursor.string_bytes()?;
         }
-        self.check_end("TList", &frame)
+        frame.check_end(&self.cursor, "TList")
     }
 
     fn counted_numbers(&mut self, dtype: DType) -> Result<Member<'a>> {
@@ -81,8 +86,19 @@ impl<'a> Reader<'a, '_> {
         self.numbers(dtype, len as usize)
     }
 
-    fn number_array(&mut self, dtype: DType, object: &mut Object<'a>) -> Result<()> {
-        object.members.push(("fArray", self.counted_numbers(dtype)?));
+    /// Some writers leave out the records of leaves, whose common part has not changed since ROOT 3.
+    pub(super) fn undescribed_leaf(&mut self, class: &str, object: &mut Object<'a>) -> Result<()> {
+        if class != "TLeaf" {
+            return self.members("TLeaf", object);
+        }
+        self.named(object)?;
+        for name in ["fLen", "fLenType", "fOffset"] {
+            self.integer(name, DType::I32, object)?;
+        }
+        for name in ["fIsRange", "fIsUnsigned"] {
+            self.integer(name, DType::Bool, object)?;
+        }
+        object.members.push(("fLeafCount", self.pointer()?));
         Ok(())
     }
 
@@ -113,7 +129,7 @@ impl<'a> Reader<'a, '_> {
         self.integer("fCheckSum", DType::U32, object)?;
         self.integer("fClassVersion", DType::I32, object)?;
         object.members.push(("fElements", self.pointer()?));
-        self.check_end("TStreamerInfo", &frame)
+        frame.check_end(&self.cursor, "TStreamerInfo")
     }
 
     fn streamer_element(&mut self, object: &mut Object<'a>) -> Result<()> {
@@ -128,7 +144,7 @@ impl<'a> Reader<'a, '_> {
         };
         object.members.push(("fMaxIndex", dimensions));
         self.text("fTypeName", object)?;
-        self.skip_rest(&frame)
+        frame.skip_rest(&mut self.cursor)
     }
 
     fn derived_streamer_element(&mut self, class: &str, object: &mut Object<'a>) -> Result<()> {
@@ -138,7 +154,9 @@ impl<'a> Reader<'a, '_> {
         if matches!(class, "TStreamerBasicPointer" | "TStreamerLoop") {
             self.integer("fCountVersion", DType::I32, object)?;
             self.text("fCountName", object)?;
+        } else if class == "TStreamerBase" && frame.version > 2 {
+            self.integer("fBaseVersion", DType::I32, object)?;
         }
-        self.skip_rest(&frame)
+        frame.skip_rest(&mut self.cursor)
     }
 }

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use skirret_column::DType;
-
-use super::{Member, Object, Objects, read_objects};
+use super::{Member, NumberType, Object, Objects, read_objects};
 use crate::Result;
 use crate::key::Record;
+use crate::table::shape_of;
 
 /// Added to a type code for `T x[3]`, and twice for `T *x; //[n]`.
 const ARRAY_CODE: i64 = 20;
@@ -18,8 +17,8 @@ pub(crate) struct Classes {
 
 /// One version of a class.
 pub(crate) struct Class {
-    version: i64,
-    checksum: i64,
+    pub version: i64,
+    pub checksum: i64,
     pub elements: Vec<Element>,
 }
 
@@ -28,19 +27,31 @@ pub(crate) struct Element {
     pub name: String,
     pub type_name: String,
     pub kind: ElementKind,
+    /// The sizes of its dimensions, if it is an array of fixed size.
+    pub shape: Vec<u32>,
 }
 
 pub(crate) enum ElementKind {
-    Base,
-    Number(DType),
-    FixedArray(DType, usize),
+    Base {
+        version: Option<u16>,
+    },
+    /// A `TObject` base that the class asked ROOT not to write.
+    Absent,
+    Number(NumberType),
+    /// The bits of a `TObject`, which are sometimes followed by two more bytes.
+    Bits,
     /// An array whose length is in an earlier member, of this name.
-    CountedArray(DType, String),
+    CountedArray(NumberType, String),
+    /// A `TString`.
     String,
+    /// A `char *`.
+    CString,
     /// An object written in place, without the name of its class.
     Object,
     /// An object that may be null, of a derived class, or one that was written before.
     Pointer,
+    /// A container or a string of the standard library.
+    Container,
     /// Anything else that starts with its length in bytes.
     Framed,
     Unknown,
@@ -54,13 +65,23 @@ impl Classes {
         for info in objects.top().items.iter().filter_map(Member::as_object) {
             let info = &objects[info];
             let versions = classes.by_name.entry(info.text("fName")?.into_owned()).or_default();
-            versions.push(Class::from_info(&objects, info)?);
+            versions.push(Class::from_info(&objects, info, record.bytes())?);
         }
         Ok(classes)
     }
 
     pub(crate) fn by_version(&self, name: &str, version: u16) -> Option<&Class> {
         self.by_name.get(name)?.iter().find(|class| class.version == version.into())
+    }
+
+    /// The one version that the file has.
+    pub(crate) fn only(&self, name: &str) -> Option<&Class> {
+        self.by_name.get(name).filter(|versions| versions.len() == 1)?.first()
+    }
+
+    /// The latest version, for an object whose own is known only once it is read.
+    pub(crate) fn latest(&self, name: &str) -> Option<&Class> {
+        self.by_name.get(name)?.iter().max_by_key(|class| class.version)
     }
 
     /// Classes without a version of their own are told apart by a checksum.
@@ -70,52 +91,75 @@ impl Classes {
 }
 
 impl Class {
-    fn from_info(objects: &Objects, info: &Object) -> Result<Self> {
+    /// The standard container that it is written as, if it has a collection proxy.
+    pub(crate) fn as_container(&self) -> Option<&str> {
+        match &self.elements[..] {
+            [Element { name, type_name, kind: ElementKind::Container, .. }]
+                if name == Element::WHOLE =>
+            {
+                Some(type_name)
+            }
+            _ => None,
+        }
+    }
+
+    fn from_info(objects: &Objects, info: &Object, record: &[u8]) -> Result<Self> {
         let elements = objects.items(info, "fElements")?.iter().filter_map(Member::as_object);
         Ok(Self {
             version: info.integer("fClassVersion")?,
             checksum: info.integer("fCheckSum")?,
-            elements: elements.map(|id| Element::from_info(&objects[id])).collect::<Result<_>>()?,
+            elements: elements
+                .map(|id| Element::from_info(&objects[id], record))
+                .collect::<Result<_>>()?,
         })
     }
 }
 
 impl Element {
-    fn from_info(info: &Object) -> Result<Self> {
-        let code = info.integer("fType")?;
-        let array_len = info.unsigned("fArrayLength")? as usize;
-        let kind = match (code / ARRAY_CODE, number_type(code % ARRAY_CODE)) {
-            _ if info.class == "TStreamerBase" => ElementKind::Base,
-            (0, Some(dtype)) => ElementKind::Number(dtype),
-            (1, Some(dtype)) if array_len > 0 => ElementKind::FixedArray(dtype, array_len),
-            (2, Some(dtype)) => ElementKind::CountedArray(dtype, info.text("fCountName")?.into()),
-            _ => match code {
-                61..=63 | 66..=68 => ElementKind::Object,
-                64 | 69 => ElementKind::Pointer,
-                65 => ElementKind::String,
-                300 | 365 | 500 | 501 => ElementKind::Framed,
-                _ => ElementKind::Unknown,
-            },
-        };
-        let type_name = info.text("fTypeName")?.trim_end_matches('*').to_owned();
-        Ok(Self { name: info.text("fName")?.into(), type_name, kind })
-    }
-}
+    const WHOLE: &str = "This";
 
-/// The numbers among ROOT's type codes. A `long` takes eight bytes on disk, whatever the machine.
-fn number_type(code: i64) -> Option<DType> {
-    Some(match code {
-        1 | 10 => DType::I8,
-        2 => DType::I16,
-        3 | 6 => DType::I32,
-        4 | 16 => DType::I64,
-        5 => DType::F32,
-        8 => DType::F64,
-        11 => DType::U8,
-        12 => DType::U16,
-        13 | 15 => DType::U32,
-        14 | 17 => DType::U64,
-        18 => DType::Bool,
-        _ => return None,
-    })
+    fn from_info(info: &Object, record: &[u8]) -> Result<Self> {
+        let (code, type_name) = (info.integer("fType")?, info.text("fTypeName")?);
+        // Before there was a code for `bool`, it had that of `unsigned char`.
+        let is_old_bool = code % ARRAY_CODE == 11 && matches!(&*type_name, "bool" | "Bool_t");
+        let number_code = if is_old_bool { 18 } else { code % ARRAY_CODE };
+        let kind = match (code, NumberType::from_code(number_code, &info.text("fTitle")?)) {
+            (-1, _) => ElementKind::Absent,
+            _ if info.class == "TStreamerBase" => {
+                let version = info.unsigned("fBaseVersion").ok();
+                ElementKind::Base { version: version.and_then(|version| version.try_into().ok()) }
+            }
+            _ if info.class.starts_with("TStreamerSTL") => ElementKind::Container,
+            (7, _) => ElementKind::CString,
+            (15, _) => ElementKind::Bits,
+            (0..=39, Some(number)) => ElementKind::Number(number),
+            (40..=59, Some(number)) => {
+                ElementKind::CountedArray(number, info.text("fCountName")?.into())
+            }
+            (61..=63 | 66..=68 | 81 | 82, _) => ElementKind::Object,
+            (64 | 69, _) => ElementKind::Pointer,
+            (65 | 85, _) => ElementKind::String,
+            (86 | 87 | 500 | 501 | 521, _) => ElementKind::Framed,
+            _ => ElementKind::Unknown,
+        };
+
+        let (total, sizes) = (info.unsigned("fArrayLength")?, info.numbers("fMaxIndex")?);
+        let num_dimensions = sizes.len().min(info.unsigned("fArrayDim")? as usize);
+        let size = |idx| sizes.unsigned(record, idx).unwrap_or(0) as u32;
+        let shape = if total == 0 {
+            Vec::new()
+        } else {
+            shape_of(total as u32, (0..num_dimensions).map(size).collect())
+        };
+        let type_name = type_name.trim_start_matches("const ").trim_end_matches('*').to_owned();
+        let name = info.text("fName")?.into_owned();
+        // A class that ROOT treats as a collection has just this member. Its comment names the items.
+        let comment = info.text("fTitle")?;
+        let items = comment
+            .strip_prefix('<')
+            .and_then(|rest| rest.rsplit_once('>'))
+            .filter(|_| name == Self::WHOLE);
+        let type_name = items.map_or(type_name, |(items, _)| format!("vector<{items}>"));
+        Ok(Self { name, type_name, kind, shape })
+    }
 }

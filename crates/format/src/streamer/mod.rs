@@ -3,9 +3,13 @@
 
 mod builtin;
 mod classes;
+mod frame;
+mod number_type;
 mod object;
 mod reader;
 
-pub(crate) use classes::Classes;
+pub(crate) use classes::{Class, Classes, Element, ElementKind};
+pub(crate) use frame::{BYTE_COUNT_FLAG, Frame, Tag, read_bits, read_tobject};
+pub(crate) use number_type::NumberType;
 pub(crate) use object::{Member, Numbers, Object, ObjectId, Objects};
-pub(crate) use reader::{BYTE_COUNT_FLAG, read_objects};
+pub(crate) use reader::read_objects;

@@ -6,6 +6,7 @@ use std::ops::{Index, Range};
 use skirret_column::DType;
 
 use crate::bytes::Cursor;
+use crate::packing::Packing;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,12 +21,14 @@ impl<'a> Objects<'a> {
         &self.0[0]
     }
 
+    /// The object that is member `name` of `owner`.
+    pub(crate) fn child(&self, owner: &Object, name: &str) -> Result<&Object<'a>> {
+        owner.member(name)?.as_object().map(|id| &self[id]).ok_or_else(|| owner.unexpected(name))
+    }
+
     /// The items of the collection that is member `name` of `owner`.
     pub(crate) fn items(&self, owner: &Object, name: &str) -> Result<&[Member<'a>]> {
-        match owner.member(name)? {
-            Member::Object(collection) => Ok(&self[*collection].items),
-            _ => Err(owner.unexpected(name)),
-        }
+        Ok(&self.child(owner, name)?.items)
     }
 }
 
@@ -77,6 +80,13 @@ impl Numbers {
         let number = Member::number(&mut cursor, self.dtype)?.as_unsigned();
         number.ok_or_else(|| Error::corrupt("a count or position is negative"))
     }
+
+    pub(crate) fn to_doubles(&self, record: &[u8]) -> Vec<f64> {
+        let mut doubles = vec![0.0; self.len()];
+        let (packed, out) = (&record[self.bytes.clone()], bytemuck::cast_slice_mut(&mut doubles));
+        Packing::BigEndian(self.dtype).unpack(packed, 0..self.len(), DType::F64, out);
+        doubles
+    }
 }
 
 impl Member<'_> {
@@ -127,6 +137,13 @@ impl<'a> Object<'a> {
 
     pub(crate) fn unsigned(&self, name: &str) -> Result<u64> {
         self.member(name)?.as_unsigned().ok_or_else(|| self.unexpected(name))
+    }
+
+    pub(crate) fn float(&self, name: &str) -> Result<f64> {
+        match self.member(name)? {
+            Member::Float(float) => Ok(*float),
+            _ => Err(self.unexpected(name)),
+        }
     }
 
     pub(crate) fn text(&self, name: &str) -> Result<Cow<'a, str>> {

@@ -11,7 +11,7 @@ use super::entries::EntryFormat;
 use crate::bytes::Cursor;
 use crate::error::ensure;
 use crate::key::{Key, Record};
-use crate::page::{Array, ReadCounter};
+use crate::page::{Array, ReadCounter, Serialized};
 use crate::streamer::Object;
 use crate::{Error, Fetch, Result};
 
@@ -84,10 +84,14 @@ pub(crate) struct Contents {
     /// Big-endian offsets, counted from the start of the key. Empty if there are none.
     table: Range<usize>,
     table_holds_sizes: bool,
-    key_len: usize,
+    pub(super) key_len: usize,
 }
 
 impl Contents {
+    pub(crate) fn into_serialized(self) -> Serialized {
+        Serialized { buffer: self.buffer, range: self.data }
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.data.len() + self.table.len()
     }

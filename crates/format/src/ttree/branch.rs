@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use skirret_column::DType;
+
 use super::basket::{Basket, EmbeddedBasket, Place};
 use super::entries::EntryFormat;
 use crate::error::ensure;
@@ -9,7 +11,7 @@ use crate::key::Record;
 use crate::page::PageSource;
 use crate::streamer::{Numbers, Object, Objects};
 use crate::table::Streams;
-use crate::{Error, PageInfo, Result, StreamId};
+use crate::{Error, Fetch, PageInfo, Result, Serialized, StreamId};
 
 pub(super) struct Branches {
     /// The tree's record, which the branches' arrays and embedded baskets point into.
@@ -45,6 +47,19 @@ impl Branch {
             stored_lens: branch.numbers("fBasketBytes")?,
             embedded,
         })
+    }
+
+    /// The entries in a branch's first basket, before it is known how to decode them.
+    pub(super) fn first_basket(
+        objects: &Objects,
+        branch: &Object,
+        record: &Arc<Record>,
+        fetch: &dyn Fetch,
+    ) -> Option<Vec<u8>> {
+        let as_bytes = EntryFormat::Fixed { number: DType::U8.into(), len: 1 };
+        let pages = Self::new(objects, branch, as_bytes).ok()?.pages(record).ok()?;
+        let Serialized { buffer, range } = pages.first()?.serialized(fetch).ok()?;
+        Some(buffer[range].to_vec())
     }
 
     fn pages(&self, record: &Arc<Record>) -> Result<Vec<PageInfo>> {

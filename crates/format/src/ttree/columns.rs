@@ -1,176 +1,119 @@
-//! Finds the columns of a tree in its branches and leaves.
+//! Finds the columns of a tree in its branches, and names them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use skirret_column::{DType, Layout};
+use skirret_column::Layout;
 
-use super::branch::Branch;
-use super::entries::EntryFormat;
+use super::layouts::Layouts;
 use crate::error::ensure;
 use crate::streamer::{Member, Object, ObjectId, Objects};
-use crate::table::{Parts, nest};
-use crate::type_name::split_template;
-use crate::{Column, Counter, Error, PartKind, Result, Stored, StreamId};
+use crate::table::Fields;
+use crate::{Column, Result, Role};
 
-#[derive(Default)]
-pub(super) struct Described {
-    pub columns: Vec<Column>,
-    pub parts: Parts,
-    /// Indexed by [`StreamId`].
-    pub branches: Vec<Branch>,
-}
+const MAX_DEPTH: usize = 64;
 
-pub(super) fn describe(objects: &Objects) -> Result<Described> {
-    let branches = all_branches(objects)?;
-    let mut describer = Describer {
-        objects,
-        branch_of_leaf: HashMap::new(),
-        scalars: HashMap::new(),
-        described: Described::default(),
-    };
-    for &branch in &branches {
-        if let [leaf] = leaves(objects, branch)?[..] {
-            describer.branch_of_leaf.insert(leaf, branch);
-        }
-    }
-    for branch in branches {
-        describer.add_column(branch)?;
-    }
-    Ok(describer.described)
+pub(super) fn children(objects: &Objects, parent: &Object) -> Result<Vec<ObjectId>> {
+    Ok(objects.items(parent, "fBranches")?.iter().filter_map(Member::as_object).collect())
 }
 
 /// The tree's branches, each followed by its sub-branches.
-fn all_branches<'a>(objects: &'a Objects) -> Result<Vec<&'a Object<'a>>> {
-    let children = |parent| {
-        objects.items(parent, "fBranches").map(|all| all.iter().rev().filter_map(Member::as_object))
-    };
-    let mut pending: Vec<ObjectId> = children(objects.top())?.collect();
+pub(super) fn all_branches(objects: &Objects) -> Result<Vec<ObjectId>> {
+    let mut pending: Vec<_> =
+        children(objects, objects.top())?.into_iter().rev().map(|id| (id, 0)).collect();
     let (mut branches, mut visited) = (Vec::new(), HashSet::new());
-    while let Some(id) = pending.pop() {
-        ensure!(visited.insert(id), "a branch contains itself");
-        branches.push(&objects[id]);
-        pending.extend(children(&objects[id])?);
+    while let Some((id, depth)) = pending.pop() {
+        ensure!(
+            visited.insert(id) && depth < MAX_DEPTH,
+            "a branch contains itself or lies too deep"
+        );
+        branches.push(id);
+        pending.extend(
+            children(objects, &objects[id])?.into_iter().rev().map(|child| (child, depth + 1)),
+        );
     }
     Ok(branches)
 }
 
-fn leaves(objects: &Objects, branch: &Object) -> Result<Vec<ObjectId>> {
-    Ok(objects.items(branch, "fLeaves")?.iter().filter_map(Member::as_object).collect())
-}
-
-struct Describer<'a> {
-    objects: &'a Objects<'a>,
-    branch_of_leaf: HashMap<ObjectId, &'a Object<'a>>,
-    /// The leaves of one number, which may also serve as counters.
-    scalars: HashMap<ObjectId, Stored>,
-    described: Described,
-}
-
-impl Describer<'_> {
-    fn add_column(&mut self, branch: &Object) -> Result<()> {
-        let (type_name, layout) = match (branch.class, &leaves(self.objects, branch)?[..]) {
-            ("TBranch", &[leaf]) => (leaf_type_name(&self.objects[leaf])?, self.leaf(branch, leaf)),
-            ("TBranch", _) => {
-                (branch.text("fTitle")?.into(), Err(Error::unsupported("a leaf list")))
-            }
-            _ => (branch.text("fClassName").unwrap_or_default().into(), self.object(branch)),
-        };
-        let (name, layout) = (branch.text("fName")?.into(), layout.map_err(|why| why.to_string()));
-        self.described.columns.push(Column { name, type_name, layout });
-        Ok(())
-    }
-
-    fn stream(&mut self, branch: &Object, format: EntryFormat, dtype: DType) -> Result<Stored> {
-        if let Ok(other_file) = branch.text("fFileName")
-            && !other_file.is_empty()
-        {
-            return Err(Error::unsupported(format_args!("baskets in another file, {other_file}")));
-        }
-        let stream = StreamId(self.described.branches.len());
-        self.described.branches.push(Branch::new(self.objects, branch, format)?);
-        Ok(Stored { stream, array_idx: 0, dtype, spans_entries: true })
-    }
-
-    /// As in RDataFrame, `x[2][3]` is one list of six numbers, and `x[1]` is a number.
-    fn leaf(&mut self, branch: &Object, id: ObjectId) -> Result<Layout> {
-        let leaf = &self.objects[id];
-        let (dtype, len) = (leaf_dtype(leaf)?, leaf.unsigned("fLen")?);
-        ensure!((1..=i32::MAX as u64).contains(&len), "a leaf has the length {len}");
-        let (format, lists) = match (leaf.member("fLeafCount")?, len as u32) {
-            (Member::Null, 1) => {
-                let stored = self.scalar(branch, id)?;
-                return Ok(self.described.parts.numbers(None, stored));
-            }
-            (Member::Null, len) => {
-                (EntryFormat::Fixed { dtype, numbers: len as usize }, PartKind::FixedLists { len })
-            }
-            (counter, items_per_count) => {
-                let counter = Counter { counts: self.counter(counter)?, items_per_count };
-                (EntryFormat::Counted { dtype, counter }, PartKind::CountedLists(counter))
-            }
-        };
-        let stored = self.stream(branch, format, dtype)?;
-        Ok(self.list_of(lists, stored))
-    }
-
-    fn list_of(&mut self, lists: PartKind, items: Stored) -> Layout {
-        let offsets = self.described.parts.add(None, lists);
-        nest(&[offsets], self.described.parts.numbers(Some(offsets), items))
-    }
-
-    fn scalar(&mut self, branch: &Object, leaf: ObjectId) -> Result<Stored> {
-        if let Some(&stored) = self.scalars.get(&leaf) {
-            return Ok(stored);
-        }
-        let dtype = leaf_dtype(&self.objects[leaf])?;
-        let stored = self.stream(branch, EntryFormat::Fixed { dtype, numbers: 1 }, dtype)?;
-        self.scalars.insert(leaf, stored);
-        Ok(stored)
-    }
-
-    fn counter(&mut self, counter: &Member) -> Result<Stored> {
-        let leaf = counter.as_object();
-        match leaf.and_then(|leaf| Some((leaf, *self.branch_of_leaf.get(&leaf)?))) {
-            Some((leaf, branch)) if branch.class == "TBranch" => self.scalar(branch, leaf),
-            _ => Err(Error::unsupported("an array whose counter is not a branch of its own")),
-        }
-    }
-
-    fn object(&mut self, branch: &Object) -> Result<Layout> {
-        let class = branch.text("fClassName").unwrap_or(branch.class.into());
-        let is_whole_object = branch.integer("fID").is_ok_and(|id| id < 0);
-        let dtype = match split_template(&class) {
-            Some(("vector" | "ROOT::VecOps::RVec", arguments)) if is_whole_object => {
-                DType::from_cpp_name(arguments[0])
-            }
-            _ => None,
-        };
-        let dtype =
-            dtype.ok_or_else(|| Error::unsupported(format_args!("objects of type {class}")))?;
-        let stored = self.stream(branch, EntryFormat::Vector { dtype }, dtype)?;
-        let counter =
-            Counter { counts: Stored { dtype: DType::U32, ..stored }, items_per_count: 1 };
-        Ok(self.list_of(PartKind::CountedLists(counter), Stored { array_idx: 1, ..stored }))
-    }
-}
-
-fn leaf_dtype(leaf: &Object) -> Result<DType> {
-    let (signed, unsigned) = match leaf.class {
-        "TLeafO" => return Ok(DType::Bool),
-        "TLeafF" => return Ok(DType::F32),
-        "TLeafD" => return Ok(DType::F64),
-        "TLeafB" => (DType::I8, DType::U8),
-        "TLeafS" => (DType::I16, DType::U16),
-        "TLeafI" => (DType::I32, DType::U32),
-        "TLeafL" | "TLeafG" => (DType::I64, DType::U64),
-        other => return Err(Error::unsupported(format_args!("leaves of class {other}"))),
+/// Adds the column of a branch and those of its sub-branches. `ancestors` are the names above it.
+pub(super) fn add(
+    layouts: &mut Layouts,
+    id: ObjectId,
+    ancestors: &[&str],
+    columns: &mut Vec<Column>,
+) -> Result<()> {
+    let (objects, own_idx) = (layouts.objects, columns.len());
+    let (branch, name) = (&objects[id], objects[id].text("fName")?);
+    let sub_branches = children(objects, branch)?;
+    // As in uproot, a top-level `TClonesArray` gives its length, any other split branch its members.
+    let is_group = !sub_branches.is_empty()
+        && !branch.text("fClassName").is_ok_and(|class| class == "TClonesArray");
+    let (role, layout) = match is_group {
+        true => (Role::Group, Ok(Layout::Record(Vec::new()))),
+        false => (Role::Data, layouts.of_branch(id).map_err(|why| why.to_string())),
     };
-    Ok(if leaf.integer("fIsUnsigned")? == 0 { signed } else { unsigned })
+    columns.push(named(&name, ancestors, role, layouts.type_name(branch), layout));
+    if branch.class == "TBranch" {
+        add_leaves(layouts, branch, columns)?;
+    }
+
+    let (mut fields, mut obstacle) = (Fields::default(), None);
+    for child in sub_branches {
+        let child_idx = columns.len();
+        add(layouts, child, &[ancestors, &[&name]].concat(), columns)?;
+        match &columns[child_idx].layout {
+            Ok(layout) => fields.push(&objects[child].text("fName")?, layout.clone()),
+            Err(why) => obstacle = obstacle.or(Some(why.clone())),
+        }
+    }
+    if is_group {
+        columns[own_idx].layout = obstacle.map_or(Ok(fields.finish()), Err);
+    }
+    Ok(())
 }
 
-fn leaf_type_name(leaf: &Object) -> Result<String> {
-    let title = leaf.text("fTitle")?;
-    let dimensions = title.find('[').map_or("", |first| &title[first..]);
-    Ok(leaf_dtype(leaf)
-        .map_or(leaf.class.into(), |dtype| format!("{}{dimensions}", dtype.cpp_name())))
+fn named(
+    own: &str,
+    ancestors: &[&str],
+    role: Role,
+    type_name: String,
+    layout: std::result::Result<Layout, String>,
+) -> Column {
+    let without_brackets = |name: &str| name.split('[').next().unwrap_or_default().to_owned();
+    let (path, mut aliases) = ([ancestors, &[own]].concat().join("/"), Vec::new());
+    let mut name = own.to_owned();
+    if let Some(top) = ancestors.first() {
+        let prefix = format!("{}.", top.trim_end_matches('.'));
+        name = without_brackets(&if own.starts_with(&prefix) { name } else { prefix + own });
+        aliases.extend([own.to_owned(), without_brackets(own), format!("{top}/{own}")]);
+    } else if own.contains('[') {
+        aliases.push(without_brackets(own));
+    }
+    Column { path, name, aliases, role, type_name, layout }
+}
+
+/// RDataFrame also knows the last column, a plain branch, by `branch.leaf`.
+fn add_leaves(layouts: &Layouts, branch: &Object, columns: &mut Vec<Column>) -> Result<()> {
+    let (leaves, own_idx) = (layouts.leaves(branch)?, columns.len() - 1);
+    for (leaf_idx, leaf) in leaves.iter().map(|&id| &layouts.objects[id]).enumerate() {
+        let (leaf_name, whole) = (leaf.text("fName")?, &mut columns[own_idx]);
+        if leaves.len() == 1 {
+            whole
+                .aliases
+                .extend((leaf_name != whole.name).then(|| format!("{}.{leaf_name}", whole.name)));
+        } else if let Ok(Layout::Record(fields)) = &whole.layout {
+            let (name, path) =
+                (format!("{}.{leaf_name}", whole.name), format!("{}/{leaf_name}", whole.path));
+            let (type_name, layout) =
+                (super::leaves::type_name(leaf), Ok(fields[leaf_idx].1.clone()));
+            columns.push(Column {
+                path,
+                name,
+                aliases: vec![leaf_name.into()],
+                role: Role::Leaf,
+                type_name,
+                layout,
+            });
+        }
+    }
+    Ok(())
 }

@@ -3,25 +3,39 @@
 mod basket;
 mod branch;
 mod columns;
+mod decoder;
 mod entries;
+mod layouts;
+mod leaves;
+mod shapes;
 
 use std::sync::Arc;
 
 pub(crate) use basket::{Basket, BasketHeader};
 
 use self::branch::Branches;
+use self::layouts::Layouts;
 use crate::key::Record;
 use crate::streamer::{Classes, read_objects};
-use crate::{Result, Table};
+use crate::{Fetch, Result, Table};
 
-pub(crate) fn open(record: Record, class: &str, classes: &Classes) -> Result<Table> {
+pub(crate) fn open(
+    fetch: &dyn Fetch,
+    record: Record,
+    class: &str,
+    classes: &Classes,
+) -> Result<Table> {
     let record = Arc::new(record);
     let is_wanted = |class: &str| {
         ["TBranch", "TLeaf", "TBasket"].iter().any(|kind| class.starts_with(kind))
             && class != "TBranchRef"
     };
     let objects = read_objects(&record, class, classes, &is_wanted)?;
-    let columns::Described { columns, parts, branches } = columns::describe(&objects)?;
+    let (mut layouts, mut columns) = (Layouts::new(&objects, classes, &record, fetch)?, Vec::new());
+    for branch in columns::children(&objects, objects.top())? {
+        columns::add(&mut layouts, branch, &[], &mut columns)?;
+    }
+    let Layouts { parts, branches, .. } = layouts;
     Ok(Table {
         columns,
         section_starts: vec![0, objects.top().unsigned("fEntries")?],

@@ -1,0 +1,95 @@
+use crate::Buffer;
+
+/// Most appends are shorter than this, and one copy of a fixed size is cheaper than an exact one.
+const SHORT_COPY: usize = 32;
+
+/// A buffer of bytes that grows.
+pub struct Appender {
+    buffer: Buffer<u8>,
+    len: usize,
+}
+
+impl Default for Appender {
+    fn default() -> Self {
+        Self::with_capacity(0)
+    }
+}
+
+impl Appender {
+    /// A large capacity costs nothing until it is written to.
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { buffer: Buffer::scratch(capacity.next_power_of_two()), len: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.len]
+    }
+
+    #[inline]
+    fn room(&mut self, len: usize) -> &mut [u8] {
+        if self.len + len > self.buffer.len() {
+            self.reallocate(self.len + len);
+        }
+        &mut self.buffer[self.len..self.len + len]
+    }
+
+    #[cold]
+    fn reallocate(&mut self, needed: usize) {
+        let mut larger = Self::with_capacity(needed.max(4 * self.len)).buffer;
+        larger[..self.len].copy_from_slice(self.bytes());
+        self.buffer = larger;
+    }
+
+    /// Adds `len` bytes, which the caller must write.
+    #[inline]
+    pub fn grow(&mut self, len: usize) -> &mut [u8] {
+        self.room(len);
+        self.len += len;
+        &mut self.buffer[self.len - len..self.len]
+    }
+
+    /// Appends the first `len` bytes of `source`. It is faster if there are more behind them.
+    #[inline]
+    pub fn push_start_of(&mut self, source: &[u8], len: usize) {
+        match source.first_chunk::<SHORT_COPY>() {
+            Some(short) if len <= SHORT_COPY => self.room(SHORT_COPY).copy_from_slice(short),
+            _ => self.room(len).copy_from_slice(&source[..len]),
+        }
+        self.len += len;
+    }
+
+    #[inline]
+    pub fn push_u32(&mut self, number: u32) {
+        self.room(4).copy_from_slice(&number.to_le_bytes());
+        self.len += 4;
+    }
+
+    pub fn finish(mut self) -> Buffer<u8> {
+        self.buffer.truncate(self.len);
+        self.buffer
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_copied_beyond_an_append_is_overwritten() {
+        let source: Vec<u8> = (0..100).collect();
+        let (mut appender, mut expected) = (Appender::default(), Vec::new());
+        for len in 0..60 {
+            appender.push_start_of(&source[len % 40..], len);
+            expected.extend(&source[len % 40..][..len]);
+        }
+        assert_eq!(*appender.finish(), expected);
+    }
+}

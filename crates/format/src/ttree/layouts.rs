@@ -1,0 +1,374 @@
+//! Chooses for each branch between the bulk path and the streamer path, and gives its layout.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use skirret_column::{DType, Layout, ListKind};
+
+use super::branch::Branch;
+use super::decoder::{Count, Item, ObjectForm, TextForm};
+use super::entries::EntryFormat;
+use super::leaves;
+use super::shapes::{Members, Shape, Shaper};
+use crate::key::Record;
+use crate::streamer::{
+    Class, Classes, Element, ElementKind, Member, NumberType, Object, ObjectId, Objects,
+};
+use crate::table::Parts;
+use crate::{Counter, Error, Fetch, PartKind, Result, Stored, StreamId};
+
+/// How many branches may depend on each other in a row, as counters.
+const MAX_COUNTER_DEPTH: usize = 8;
+
+pub(super) struct Layouts<'a> {
+    pub objects: &'a Objects<'a>,
+    classes: &'a Classes,
+    record: &'a Arc<Record>,
+    fetch: &'a dyn Fetch,
+    /// The branch of each leaf, and the leaf's place in it.
+    leaf_owners: HashMap<ObjectId, (ObjectId, usize)>,
+    known: HashMap<ObjectId, Result<Layout>>,
+    depth: usize,
+    pub parts: Parts,
+    /// Indexed by [`StreamId`].
+    pub branches: Vec<Branch>,
+}
+
+impl<'a> Layouts<'a> {
+    pub(super) fn new(
+        objects: &'a Objects,
+        classes: &'a Classes,
+        record: &'a Arc<Record>,
+        fetch: &'a dyn Fetch,
+    ) -> Result<Self> {
+        let (leaf_owners, known, parts) = (HashMap::new(), HashMap::new(), Parts::default());
+        let mut layouts = Self {
+            objects,
+            classes,
+            record,
+            fetch,
+            leaf_owners,
+            known,
+            depth: 0,
+            parts,
+            branches: Vec::new(),
+        };
+        for branch in super::columns::all_branches(objects)? {
+            for (leaf_idx, leaf) in layouts.leaves(&objects[branch])?.into_iter().enumerate() {
+                layouts.leaf_owners.insert(leaf, (branch, leaf_idx));
+            }
+        }
+        Ok(layouts)
+    }
+
+    pub(super) fn leaves(&self, branch: &Object) -> Result<Vec<ObjectId>> {
+        Ok(self.objects.items(branch, "fLeaves")?.iter().filter_map(Member::as_object).collect())
+    }
+
+    /// The layout of what is in the branch's own baskets.
+    pub(super) fn of_branch(&mut self, id: ObjectId) -> Result<Layout> {
+        if let Some(known) = self.known.get(&id) {
+            return known.clone();
+        }
+        if self.depth == MAX_COUNTER_DEPTH {
+            return Err(Error::corrupt("counters depend on each other"));
+        }
+        self.depth += 1;
+        let branch = &self.objects[id];
+        let layout = match (branch.class, branch.text("fFileName").unwrap_or_default()) {
+            (_, file) if !file.is_empty() => {
+                Err(Error::unsupported(format_args!("baskets in another file, {file}")))
+            }
+            _ if self.was_switched_off(branch) => {
+                Err(Error::unsupported("a branch that was never filled, unlike its tree"))
+            }
+            ("TBranch", _) => self.of_leaves(id),
+            ("TBranchElement", _) => self.of_element(branch),
+            ("TBranchObject", _) => self.of_object(branch),
+            (class, _) => Err(Error::unsupported(format_args!("branches of class {class}"))),
+        };
+        self.depth -= 1;
+        self.known.insert(id, layout.clone());
+        layout
+    }
+
+    fn was_switched_off(&self, branch: &Object) -> bool {
+        let is_empty =
+            |object: &Object| object.unsigned("fEntries").is_ok_and(|entries| entries == 0);
+        is_empty(branch) && !is_empty(self.objects.top())
+    }
+
+    fn add_stream(&mut self, branch: &Object, format: EntryFormat) -> Result<StreamId> {
+        self.branches.push(Branch::new(self.objects, branch, format)?);
+        Ok(StreamId(self.branches.len() - 1))
+    }
+
+    /// The bulk path: blocks of numbers, one for each entry or as many as `counts` says.
+    fn in_bulk(
+        &mut self,
+        branch: &Object,
+        number: NumberType,
+        shape: Vec<u32>,
+        counts: Option<Stored>,
+    ) -> Result<Layout> {
+        let len: u32 = shape.iter().product();
+        let (format, lists) = match counts.map(|counts| Counter { counts, items_per_count: len }) {
+            Some(counter) => (
+                EntryFormat::Counted { number, counter },
+                Some((PartKind::CountedLists(counter), ListKind::Variable(shape))),
+            ),
+            None => {
+                let lists = (!shape.is_empty())
+                    .then_some((PartKind::FixedLists { len }, ListKind::Fixed(shape)));
+                (EntryFormat::Fixed { number, len: len as usize }, lists)
+            }
+        };
+        let stream = self.add_stream(branch, format)?;
+        let stored = Stored { stream, array_idx: 0, dtype: number.dtype, spans_entries: true };
+        let Some((part, kind)) = lists else { return Ok(self.parts.numbers(None, stored)) };
+        let offsets = self.parts.add(None, part);
+        Ok(Layout::list(offsets, kind, self.parts.numbers(Some(offsets), stored)))
+    }
+
+    /// The streamer path.
+    fn streamed(
+        &mut self,
+        branch: &Object,
+        describe: impl FnOnce(&mut Shaper) -> Result<Shape>,
+    ) -> Result<Layout> {
+        let (objects, classes, record, fetch) =
+            (self.objects, self.classes, self.record, self.fetch);
+        let mut clones_classes = None;
+        let mut next_clones_class = || {
+            let first_basket = || Branch::first_basket(objects, branch, record, fetch);
+            clones_classes
+                .get_or_insert_with(|| {
+                    classes_of_clones(&first_basket().unwrap_or_default(), classes).into_iter()
+                })
+                .next()
+        };
+        let mut shaper = Shaper::new(
+            classes,
+            &mut self.parts,
+            StreamId(self.branches.len()),
+            &mut next_clones_class,
+        );
+        let (entry, layout) = describe(&mut shaper)?;
+        let format = EntryFormat::Streamed(shaper.finish(entry));
+        self.add_stream(branch, format).map(|_| layout)
+    }
+
+    /// The numbers of a branch, or of one of its leaves, that count the items of others.
+    fn counts(&mut self, branch: ObjectId, leaf_idx: usize) -> Result<Stored> {
+        let layout = match self.of_branch(branch)? {
+            Layout::Record(fields) => fields.into_iter().nth(leaf_idx).map(|(_, layout)| layout),
+            layout => Some(layout),
+        };
+        match layout {
+            Some(Layout::Numbers { part, .. }) => self.parts.get(part).kind.stored(),
+            _ => None,
+        }
+        .ok_or_else(|| Error::unsupported("an array whose counter is not one number"))
+    }
+
+    /// The branch and place of the leaf that counts the items of `leaf`, if one does.
+    fn counter_of(&self, leaf: &Object) -> Result<Option<(ObjectId, usize)>> {
+        match leaf.member("fLeafCount")? {
+            Member::Null => Ok(None),
+            counter => match counter.as_object().and_then(|id| self.leaf_owners.get(&id)) {
+                Some(&owner) => Ok(Some(owner)),
+                None => Err(Error::unsupported("an array whose counter is not in the tree")),
+            },
+        }
+    }
+
+    fn of_leaves(&mut self, id: ObjectId) -> Result<Layout> {
+        let (objects, branch) = (self.objects, &self.objects[id]);
+        let leaves: Vec<&Object> =
+            self.leaves(branch)?.into_iter().map(|leaf| &objects[leaf]).collect();
+        let mut outside_counts = Vec::new();
+        for leaf in &leaves {
+            let outside = self.counter_of(leaf)?.filter(|(owner, _)| *owner != id);
+            outside_counts
+                .push(outside.map(|(owner, leaf_idx)| self.counts(owner, leaf_idx)).transpose()?);
+        }
+        match leaves[..] {
+            [] => Err(Error::unsupported("a branch without leaves")),
+            [leaf] if leaf.class == "TLeafC" => {
+                self.streamed(branch, |shaper| Ok(shaper.text(TextForm::Leaf, None)))
+            }
+            [leaf] => self.in_bulk(
+                branch,
+                leaves::number_type(leaf)?,
+                leaves::shape(leaf)?,
+                outside_counts[0],
+            ),
+            _ => self.streamed(branch, |shaper| {
+                let mut members = Members::default();
+                for (leaf, counts) in leaves.iter().zip(outside_counts) {
+                    add_leaf(shaper, &mut members, objects, leaf, counts)?;
+                }
+                let (object, layout) = members.finish("leaf list", ObjectForm::Unframed, None);
+                Ok((Item::Object(object), layout))
+            }),
+        }
+    }
+
+    /// A whole object in each entry, after the name of its class.
+    fn of_object(&mut self, branch: &Object) -> Result<Layout> {
+        let class = branch.text("fClassName")?;
+        let is_named = self
+            .leaves(branch)?
+            .iter()
+            .any(|&leaf| self.objects[leaf].integer("fVirtual").is_ok_and(|flag| flag != 0));
+        self.streamed(branch, |shaper| {
+            let (object, layout) = shaper.of_type(&class, None)?;
+            let name = is_named.then(|| Item::ClassName(class.to_string()));
+            let members =
+                Members { items: name.into_iter().chain([object]).collect(), ..Members::default() };
+            Ok((Item::Object(members.finish(&class, ObjectForm::Unframed, None).0), layout))
+        })
+    }
+
+    /// The class that a `TBranchElement` holds, or holds a member of.
+    fn class_of(&self, branch: &Object) -> Option<&'a Class> {
+        let name = branch.text("fClassName").ok()?;
+        let by_checksum =
+            || self.classes.by_checksum(&name, branch.integer("fCheckSum").ok()? as u32);
+        let by_version =
+            || self.classes.by_version(&name, branch.integer("fClassVersion").ok()? as u16);
+        by_checksum().or_else(by_version).or_else(|| self.classes.only(&name))
+    }
+
+    fn element_of(&self, branch: &Object) -> Option<&'a Element> {
+        self.class_of(branch)?.elements.get(branch.unsigned("fID").ok()? as usize)
+    }
+
+    fn of_element(&mut self, branch: &Object) -> Result<Layout> {
+        let (kind, class_name) = (branch.integer("fType")?, branch.text("fClassName")?);
+        if matches!(kind, 3 | 4) {
+            return self.in_bulk(branch, DType::I32.into(), Vec::new(), None);
+        }
+        if branch.integer("fID")? < 0 {
+            // With its own streamer an object keeps its frame, and otherwise it is just its members.
+            let class = self.class_of(branch).filter(|_| kind == 0);
+            return self.streamed(branch, |shaper| shaper.of_entry(&class_name, class));
+        }
+        let counts = match (kind, branch.member("fBranchCount")?.as_object()) {
+            (31 | 41, Some(counter)) => Some(self.counts(counter, 0)?),
+            (31 | 41, None) => {
+                return Err(Error::corrupt("a member of a collection has no counter"));
+            }
+            _ => None,
+        };
+        let Some(element) = self.element_of(branch) else {
+            return self.of_undescribed_element(branch, counts);
+        };
+        match (&element.kind, counts) {
+            (ElementKind::Number(number), _) => {
+                self.in_bulk(branch, *number, element.shape.clone(), counts)
+            }
+            (ElementKind::CountedArray(number, _), None) if element.shape.is_empty() => self
+                .streamed(branch, |shaper| {
+                    Ok(shaper.counted(Count::RestOfEntry(number.width()), &[], *number, None))
+                }),
+            (_, None) => self.streamed(branch, |shaper| shaper.of_element(element, None)),
+            (_, Some(counts)) => self.streamed(branch, |shaper| {
+                let counter = Counter { counts, items_per_count: 1 };
+                let offsets = shaper.parts.add(None, PartKind::CountedLists(counter));
+                let (members, layout) = shaper.of_element(element, Some(offsets))?;
+                let item = Item::Split(shaper.counter_in_branch(counter), Box::new(members));
+                Ok((item, Layout::list(offsets, ListKind::PLAIN, layout)))
+            }),
+        }
+    }
+
+    /// Files leave out the streamer records of pairs. For a plain number, the branch says enough.
+    fn of_undescribed_element(
+        &mut self,
+        branch: &Object,
+        counts: Option<Stored>,
+    ) -> Result<Layout> {
+        let (code, class) = (branch.integer("fStreamerType")?, branch.text("fClassName")?);
+        match NumberType::from_code(code, "").filter(|_| !matches!(code, 9 | 15 | 19)) {
+            Some(number) => self.in_bulk(branch, number, Vec::new(), counts),
+            None => Err(Error::unsupported(format_args!(
+                "a member of {class}, which the file does not describe"
+            ))),
+        }
+    }
+
+    pub(super) fn type_name(&self, branch: &Object) -> String {
+        let leaves: Vec<&Object> = self
+            .leaves(branch)
+            .unwrap_or_default()
+            .into_iter()
+            .map(|leaf| &self.objects[leaf])
+            .collect();
+        if branch.class == "TBranch" {
+            let declare = |leaf: &&Object| {
+                format!("{} {}; ", leaves::type_name(leaf), leaf.text("fName").unwrap_or_default())
+            };
+            return match leaves[..] {
+                [leaf] => leaves::type_name(leaf),
+                _ => format!("struct {{ {}}}", leaves.iter().map(declare).collect::<String>()),
+            };
+        }
+        let Some(Element { name, type_name, kind, shape }) = self.element_of(branch) else {
+            return branch.text("fClassName").unwrap_or(branch.class.into()).into();
+        };
+        let is_in_collection = matches!(branch.integer("fType"), Ok(31 | 41));
+        let own = match kind {
+            ElementKind::Base { .. } => name.clone(),
+            ElementKind::CountedArray(_, counter) => format!("{type_name}[{counter}]"),
+            ElementKind::Pointer | ElementKind::CString => format!("{type_name}*"),
+            _ => type_name.clone(),
+        };
+        shape.iter().fold(own + if is_in_collection { "[]" } else { "" }, |name, size| {
+            format!("{name}[{size}]")
+        })
+    }
+}
+
+fn add_leaf(
+    shaper: &mut Shaper,
+    members: &mut Members,
+    objects: &Objects,
+    leaf: &Object,
+    outside: Option<Stored>,
+) -> Result<()> {
+    let name = leaf.text("fName")?;
+    if leaf.class == "TLeafC" {
+        members.push(&name, shaper.text(TextForm::Leaf, None), None);
+        return Ok(());
+    }
+    let (number, shape) = (leaves::number_type(leaf)?, leaves::shape(leaf)?);
+    let count = match (outside, leaf.member("fLeafCount")?.as_object()) {
+        (Some(counts), _) => {
+            Some(Count::Branch(shaper.counter_in_branch(Counter { counts, items_per_count: 1 })))
+        }
+        (None, Some(counter)) => {
+            let count = members.counter(&objects[counter].text("fName")?, false);
+            Some(count.ok_or_else(|| Error::unsupported("a leaf that comes before its counter"))?)
+        }
+        (None, None) => None,
+    };
+    let described = match count {
+        Some(count) => shaper.counted(count, &shape, number, None),
+        None => shaper.shaped(&shape, None, |shaper, parent| Ok(shaper.number(number, parent)))?,
+    };
+    members.push(&name, described, Some(number));
+    Ok(())
+}
+
+/// The classes of the `TClonesArray`s in a basket, in order. Each writes the string `Class;version`.
+fn classes_of_clones(basket: &[u8], classes: &Classes) -> Vec<String> {
+    const MOST_NEEDED: usize = 256;
+    let class_at = |start: usize| {
+        let text = basket.get(start + 1..start + 1 + usize::from(basket[start]))?;
+        let (class, version) = str::from_utf8(text).ok()?.split_once(';')?;
+        (version.parse::<i16>().is_ok() && classes.latest(class).is_some())
+            .then(|| class.to_owned())
+    };
+    (0..basket.len()).filter_map(class_at).take(MOST_NEEDED).collect()
+}

@@ -1,0 +1,136 @@
+//! Hands arrays to Python without a copy.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::{RecordBatchIterator, RecordBatchReader};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyCapsule, PyDict};
+use skirret_column::{DType, Values};
+use skirret_scan::{Array, ArrayReader, record_batch};
+
+use crate::errors::{OrRaise, lock};
+
+/// Looking for Ctrl-C takes the GIL, which another thread may hold for milliseconds.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+
+#[pyclass(frozen, module = "skirret._core")]
+pub(crate) struct Reader(Mutex<ArrayReader>);
+
+impl Reader {
+    pub(crate) fn new(reader: ArrayReader) -> Self {
+        Self(Mutex::new(reader))
+    }
+}
+
+#[pymethods]
+impl Reader {
+    fn read(&self, py: Python, start: u64, stop: u64, threads: usize) -> PyResult<Arrays> {
+        let (mut interruption, mut last_check) = (Ok(()), Instant::now());
+        let mut keep_going = || {
+            if last_check.elapsed() > SIGNAL_INTERVAL {
+                (interruption, last_check) =
+                    (Python::attach(|py| py.check_signals()), Instant::now());
+            }
+            interruption.is_ok()
+        };
+        let arrays = py.detach(|| lock(&self.0).read(start..stop, threads, &mut keep_going));
+        interruption?;
+        Ok(Arrays { arrays: arrays.or_raise()?, len: (stop - start) as usize })
+    }
+}
+
+/// Some columns for a range of entries.
+#[pyclass(frozen, module = "skirret._core")]
+pub(crate) struct Arrays {
+    arrays: Vec<Array>,
+    len: usize,
+}
+
+#[pymethods]
+impl Arrays {
+    #[getter]
+    fn num_bytes(&self) -> usize {
+        self.arrays.iter().map(Array::num_bytes).sum()
+    }
+
+    /// Each array as nested tuples, which start with the name of their kind.
+    fn trees<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.arrays.iter().map(|array| tree(py, array)).collect()
+    }
+
+    fn arrow_stream<'py>(
+        &self,
+        py: Python<'py>,
+        names: Vec<String>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        let batch = py.detach(|| record_batch(&names, &self.arrays, self.len)).or_raise()?;
+        stream_capsule(py, RecordBatchIterator::new([Ok(batch.clone())], batch.schema()))
+    }
+}
+
+pub(crate) fn stream_capsule(
+    py: Python<'_>,
+    batches: impl RecordBatchReader + Send + 'static,
+) -> PyResult<Bound<'_, PyCapsule>> {
+    PyCapsule::new_with_value(
+        py,
+        FFI_ArrowArrayStream::new(Box::new(batches)),
+        c"arrow_array_stream",
+    )
+}
+
+fn tree<'py>(py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyAny>> {
+    let memory = |values: &Values| Memory(values.clone());
+    match array {
+        Array::Numbers(values) => ("numbers", memory(values)).into_bound_py_any(py),
+        Array::Text { offsets, bytes } => {
+            ("text", memory(offsets), memory(bytes)).into_bound_py_any(py)
+        }
+        Array::List { offsets, items } => {
+            ("list", memory(offsets), tree(py, items)?).into_bound_py_any(py)
+        }
+        Array::Regular { len, size, items } => {
+            ("regular", len, size, tree(py, items)?).into_bound_py_any(py)
+        }
+        Array::Optional { index, items } => {
+            ("optional", memory(index), tree(py, items)?).into_bound_py_any(py)
+        }
+        Array::Record { len, fields } => {
+            let trees = PyDict::new(py);
+            fields.iter().try_for_each(|(name, field)| trees.set_item(name, tree(py, field)?))?;
+            ("record", len, trees).into_bound_py_any(py)
+        }
+        Array::Union { tags, variants } => {
+            let trees: Vec<_> =
+                variants.iter().map(|variant| tree(py, variant)).collect::<PyResult<_>>()?;
+            ("union", memory(tags), trees).into_bound_py_any(py)
+        }
+    }
+}
+
+/// Numbers that NumPy takes over. Rust does not look at them again, so they may be written to.
+#[pyclass(frozen, module = "skirret._core")]
+struct Memory(Values);
+
+#[pymethods]
+impl Memory {
+    #[getter]
+    fn __array_interface__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let dtype = self.0.dtype();
+        let kind = match dtype {
+            DType::Bool => 'b',
+            _ if dtype.is_float() => 'f',
+            _ if dtype.is_unsigned() => 'u',
+            _ => 'i',
+        };
+        let interface = PyDict::new(py);
+        interface.set_item("version", 3)?;
+        interface.set_item("shape", (self.0.len(),))?;
+        interface.set_item("typestr", format!("<{kind}{}", dtype.width()))?;
+        interface.set_item("data", (self.0.bytes().as_ptr().expose_provenance(), false))?;
+        Ok(interface)
+    }
+}

@@ -1,0 +1,76 @@
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use skirret_scan::{ArrayReader, ArrowStream, BulkReader, Column, Role};
+
+use crate::arrays::{Reader, stream_capsule};
+use crate::bulk::Bulk;
+use crate::errors::OrRaise;
+
+/// Columns are known by their index.
+#[pyclass(frozen, module = "skirret._core")]
+pub(crate) struct Table(Arc<skirret_scan::Table>);
+
+/// A column's path, role and type, and what stands in the way of reading it.
+type Description = (String, &'static str, String, Option<String>);
+
+impl Table {
+    pub(crate) fn new(table: skirret_scan::Table) -> Self {
+        Self(Arc::new(table))
+    }
+}
+
+fn describe(column: &Column) -> Description {
+    let role = match column.role {
+        Role::Data => "data",
+        Role::Group => "group",
+        Role::Member => "member",
+        Role::Leaf => "leaf",
+    };
+    (column.path.clone(), role, column.type_name.clone(), column.layout.as_ref().err().cloned())
+}
+
+#[pymethods]
+impl Table {
+    #[getter]
+    fn num_entries(&self) -> u64 {
+        self.0.num_entries()
+    }
+
+    fn columns(&self) -> Vec<Description> {
+        self.0.columns().iter().map(describe).collect()
+    }
+
+    fn column(&self, column_idx: usize) -> Description {
+        describe(&self.0.columns()[column_idx])
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.column(name).is_some()
+    }
+
+    fn index(&self, name: &str) -> PyResult<usize> {
+        self.0.column_idx(name).or_raise()
+    }
+
+    fn reader(&self, column_idxs: Vec<usize>) -> PyResult<Reader> {
+        ArrayReader::new(Arc::clone(&self.0), &column_idxs).map(Reader::new).or_raise()
+    }
+
+    fn bulk(&self, column_idx: usize) -> PyResult<Bulk> {
+        BulkReader::new(Arc::clone(&self.0), column_idx).map(Bulk::new).or_raise()
+    }
+
+    /// A capsule of the Arrow C stream interface, which reads as its consumer asks.
+    fn arrow_stream<'py>(
+        &self,
+        py: Python<'py>,
+        column_idxs: Vec<usize>,
+        names: Vec<String>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        let reader = ArrayReader::new(Arc::clone(&self.0), &column_idxs).or_raise()?;
+        stream_capsule(py, ArrowStream::new(reader, names, threads).or_raise()?)
+    }
+}

@@ -1,0 +1,138 @@
+//! Puts a page at a time into the caller's buffer, after "Speeding HEP Analysis with ROOT Bulk I/O".
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use skirret_column::{Buffer, DType, Layout, ListKind, PartId, Values, offsets};
+use skirret_format::{PartKind, Serialized, Stored};
+
+use crate::{Result, Scanner, Table};
+
+pub struct BulkReader {
+    scanner: Scanner,
+    column_idx: usize,
+    /// The stream whose pages are handed out, and how many steps of their spans an entry takes.
+    paged: (Stored, u64),
+    /// The offsets of the outermost lists, if there are any.
+    lists: Option<PartId>,
+    /// The numbers, if those and the lengths of the outermost lists are all that there is.
+    numbers: Option<(PartId, DType)>,
+}
+
+pub struct Destination<'a> {
+    pub out: &'a mut [u8],
+    /// Receives the length of each entry's list, as integers of this type.
+    pub counts: Option<(&'a mut [u8], DType)>,
+    /// Whether to give the entries' bytes as a TTree stores them.
+    pub serialized: bool,
+}
+
+impl BulkReader {
+    pub fn new(table: Arc<Table>, column_idx: usize) -> Result<Self> {
+        let layout = table.layout(column_idx)?;
+        let mut inside = Vec::new();
+        layout.walk(&mut |layout| inside.push(layout));
+        let lists = if let Layout::List { offsets, .. } = layout { Some(*offsets) } else { None };
+        let is_plain = |(depth, layout): (usize, &&Layout)| match layout {
+            Layout::Numbers { .. } | Layout::List { kind: ListKind::Fixed(_), .. } => true,
+            Layout::List { .. } => depth == 0,
+            _ => false,
+        };
+        let numbers = match inside[inside.len() - 1] {
+            Layout::Numbers { part, dtype } if inside.iter().enumerate().all(is_plain) => {
+                Some((*part, *dtype))
+            }
+            _ => None,
+        };
+        let parts: Vec<PartId> = inside.iter().filter_map(|layout| layout.part()).collect();
+        let is_group = table.columns()[column_idx].role == crate::Role::Group;
+        let paged = paged_stream(&table, &parts).filter(|_| !is_group);
+        let paged = paged.ok_or_else(|| table.misuse(column_idx, "it has no pages of its own"))?;
+        Ok(Self { scanner: Scanner::without_splitting(table), column_idx, paged, lists, numbers })
+    }
+
+    /// The type of the numbers that [`Self::read`] gives, if it can give them.
+    pub fn dtype(&self) -> Option<DType> {
+        self.numbers.map(|(_, dtype)| dtype)
+    }
+
+    /// Fills the start of the destination with the page that holds `entry`, and says which entries those are.
+    pub fn read(&mut self, entry: u64, destination: Destination) -> Result<Range<u64>> {
+        let (table, Destination { out, counts, serialized }) =
+            (Arc::clone(self.scanner.table()), destination);
+        let misuse = |problem: String| table.misuse(self.column_idx, problem);
+        if entry >= table.num_entries() {
+            return Err(misuse(format!(
+                "entry {entry} is out of range: there are {}",
+                table.num_entries()
+            )));
+        }
+        let ((section_idx, section), (stored, steps)) = (table.section_of(entry), self.paged);
+        let (first, stream) = (section.start, table.stream(stored.stream)?);
+        let page_idx =
+            stream.holder(&table.origin, section_idx, (entry - first).saturating_mul(steps))?;
+        // An entry belongs to the page in which it starts.
+        let span = &stream.pages[page_idx].span;
+        let end = first.saturating_add(span.end.div_ceil(steps)).min(section.end);
+        let entries = first + span.start.div_ceil(steps)..end;
+        let num_entries = self.scanner.start_batch(entries.clone());
+
+        let fitted = |buffer: &[u8], needed: usize, name: &str| match buffer.len() {
+            size if size < needed => {
+                Err(misuse(format!("{name} has {size} bytes, and this page needs {needed} bytes")))
+            }
+            _ => Ok(..needed),
+        };
+        if let Some((counts, dtype)) = &counts {
+            fitted(counts, num_entries.saturating_mul(dtype.width()), "counts")?;
+        }
+        if serialized {
+            let read = stream.pages[page_idx].serialized(&*table.origin);
+            let Serialized { buffer, range } =
+                read.map_err(|cause| stream.blame(&table.origin, page_idx, cause))?;
+            let filled = fitted(out, range.len(), "out")?;
+            out[filled].copy_from_slice(&buffer[range]);
+        } else {
+            let problem = || misuse("only numbers and lists of numbers can be read in bulk".into());
+            let (part, dtype) = self.numbers.ok_or_else(problem)?;
+            let filled =
+                fitted(out, self.scanner.len_of(part)?.saturating_mul(dtype.width()), "out")?;
+            fill_anywhere(&mut self.scanner, part, dtype, &mut out[filled])?;
+        }
+        if let Some((counts, dtype)) = counts {
+            let lengths = match self.lists {
+                Some(lists) => offsets::to_lengths(self.scanner.offsets(lists)?.as_slice()),
+                None => Buffer::filled(num_entries, 1),
+            };
+            counts[..num_entries * dtype.width()]
+                .copy_from_slice(Values::from(lengths).cast(dtype).bytes());
+        }
+        Ok(entries)
+    }
+}
+
+/// In a TTree, the branch's own baskets. In an RNTuple, the outermost part that is stored.
+fn paged_stream(table: &Table, parts: &[PartId]) -> Option<(Stored, u64)> {
+    let innermost = table.stored(*parts.last()?)?;
+    if innermost.spans_entries {
+        return Some((innermost, 1));
+    }
+    let mut steps = 1u64;
+    for &part in parts {
+        match table.format.part(part).kind {
+            PartKind::FixedLists { len } => {
+                steps = steps.checked_mul(len.into()).filter(|&steps| steps > 0)?
+            }
+            _ => return Some((table.stored(part)?, steps)),
+        }
+    }
+    None
+}
+
+fn fill_anywhere(scanner: &mut Scanner, part: PartId, dtype: DType, out: &mut [u8]) -> Result<()> {
+    if out.as_ptr().addr().is_multiple_of(dtype.width()) {
+        return scanner.fill(part, out);
+    }
+    let mut aligned = Buffer::scratch(out.len());
+    scanner.fill(part, &mut aligned).map(|()| out.copy_from_slice(&aligned))
+}

@@ -1,0 +1,72 @@
+use std::sync::Arc;
+
+use skirret_scan::{
+    ArrayReader, BulkReader, Destination, Entry, File, Result, Table, record_batch,
+};
+
+/// Enough to cross pages, and little enough to try many files.
+const MOST_ENTRIES: u64 = 500;
+
+fn open(bytes: &[u8]) -> Result<File> {
+    File::from_source("input".into(), Box::new(bytes.to_vec()))
+}
+
+pub fn list_objects(bytes: &[u8]) -> Result<Vec<Entry>> {
+    let file = open(bytes)?;
+    file.entries()?.iter().take(8).map(|entry| file.entry(&entry.path)).collect()
+}
+
+/// Everything that is read through the streamer records: schemas and histograms.
+pub fn read_metadata(bytes: &[u8]) -> Result<()> {
+    let file = open(bytes)?;
+    file.entries()?.iter().take(8).try_for_each(|entry| match entry.is_table() {
+        true => file.table(&entry.path).map(drop),
+        false => file.histogram(&entry.path).map(drop),
+    })
+}
+
+/// For each column of each table, the buffers of its first entries, or the error.
+pub fn read_tables(bytes: &[u8]) -> Result<Vec<Result<Vec<u8>>>> {
+    let (file, mut columns) = (open(bytes)?, Vec::new());
+    for entry in file.entries()?.iter().filter(|entry| entry.is_table()).take(2) {
+        let table = Arc::new(file.table(&entry.path)?);
+        columns
+            .extend((0..table.columns().len()).map(|column_idx| read_column(&table, column_idx)));
+    }
+    Ok(columns)
+}
+
+fn read_column(table: &Arc<Table>, column_idx: usize) -> Result<Vec<u8>> {
+    let (mut out, mut counts) = ([0; 1024], [0; 1024]);
+    let destination = Destination {
+        out: &mut out,
+        counts: Some((&mut counts, skirret_column::DType::U32)),
+        serialized: false,
+    };
+    let _ = BulkReader::new(Arc::clone(table), column_idx)
+        .and_then(|mut bulk| bulk.read(0, destination));
+
+    let len = table.num_entries().min(MOST_ENTRIES);
+    let arrays =
+        ArrayReader::new(Arc::clone(table), &[column_idx])?.read(0..len, 1, &mut || true)?;
+    // Arrow checks every offset and length.
+    record_batch(&["column".into()], &arrays, len as usize)?;
+    let mut bytes = Vec::new();
+    append_buffers(&arrays[0], &mut bytes);
+    Ok(bytes)
+}
+
+fn append_buffers(array: &skirret_scan::Array, out: &mut Vec<u8>) {
+    use skirret_scan::Array::*;
+    match array {
+        Numbers(values) => out.extend(values.bytes()),
+        Text { offsets, bytes } => out.extend([offsets.bytes(), bytes.bytes()].concat()),
+        List { offsets: own, items } | Optional { index: own, items } => {
+            out.extend(own.bytes());
+            append_buffers(items, out);
+        }
+        Regular { items, .. } => append_buffers(items, out),
+        Record { fields, .. } => fields.iter().for_each(|(_, field)| append_buffers(field, out)),
+        Union { variants, .. } => variants.iter().for_each(|variant| append_buffers(variant, out)),
+    }
+}

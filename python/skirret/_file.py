@@ -1,0 +1,92 @@
+"""Open files and their directories."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from skirret import _core, _files
+from skirret._errors import UnknownKeyError, require_text
+from skirret._histogram import stored_histogram
+from skirret._table import Table
+
+
+def open(path: _files.FileName) -> File:
+    """Open a ROOT file for reading.
+
+    >>> with skirret.open("events.root") as file:
+    ...     jets = file["Events"].arrays("Jet_*")
+    """
+    location = _files.one(path)
+    file = _core.File(location)
+    if problem := file.warning():
+        warnings.warn(problem, stacklevel=2)
+    return File(file, str(location))
+
+
+class Directory:
+    """Objects by their paths. Of several cycles of one name, it has the latest."""
+
+    def __init__(self, file: _core.File, prefix: str) -> None:
+        self._file, self._prefix = file, prefix
+
+    def keys(self) -> list[str]:
+        """The paths of all the objects, those in sub-directories too."""
+        return [path for path, _ in self._objects()]
+
+    def tables(self) -> list[str]:
+        """The paths of the TTrees and RNTuples."""
+        return [path for path, kind in self._objects() if kind == "table"]
+
+    def __getitem__(self, path: str) -> Any:
+        """A table, a histogram or a directory."""
+        path = self._path_of(path)
+        match self._file.kind(path):
+            case "table":
+                return Table(self._file.table(path), path)
+            case "directory":
+                return Directory(self._file, f"{path}/")
+            case _:
+                return stored_histogram(self._file.histogram(path))
+
+    def __contains__(self, path: str) -> bool:
+        try:
+            self._file.kind(self._path_of(path))
+        except UnknownKeyError:
+            return False
+        return True
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def __repr__(self) -> str:
+        return f'<Directory "{self._prefix}">'
+
+    def _path_of(self, name: str) -> str:
+        return self._prefix + require_text(name, "the name of an object").strip("/")
+
+    def _objects(self) -> list[tuple[str, str]]:
+        objects, prefix = self._file.objects(), self._prefix
+        return [(path[len(prefix) :], kind) for path, _, kind in objects if path.startswith(prefix)]
+
+
+class File(Directory):
+    """The top directory. The file stays open until `close`, or until nothing refers to it."""
+
+    def __init__(self, file: _core.File, name: str) -> None:
+        super().__init__(file, "")
+        self._name = name
+
+    def close(self) -> None:
+        """Arrays and histograms that were read stay valid."""
+        self._file.close()
+
+    def __enter__(self) -> File:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f'<File "{self._name}">'
