@@ -7,6 +7,8 @@ const SHORT_COPY: usize = 32;
 pub struct Appender {
     buffer: Buffer<u8>,
     len: usize,
+    /// The buffer's length, at hand.
+    capacity: usize,
 }
 
 impl Default for Appender {
@@ -18,9 +20,11 @@ impl Default for Appender {
 impl Appender {
     /// A large capacity costs nothing until it is written to.
     pub fn with_capacity(capacity: usize) -> Self {
-        Self { buffer: Buffer::scratch(capacity.next_power_of_two()), len: 0 }
+        let capacity = capacity.next_power_of_two();
+        Self { buffer: Buffer::scratch(capacity), len: 0, capacity }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
@@ -33,23 +37,24 @@ impl Appender {
         &self.buffer[..self.len]
     }
 
-    #[inline]
+    #[inline(always)]
     fn room(&mut self, len: usize) -> &mut [u8] {
-        if self.len + len > self.buffer.len() {
+        if self.len + len > self.capacity {
             self.reallocate(self.len + len);
         }
         &mut self.buffer[self.len..self.len + len]
     }
 
     #[cold]
+    #[inline(never)]
     fn reallocate(&mut self, needed: usize) {
-        let mut larger = Self::with_capacity(needed.max(4 * self.len)).buffer;
-        larger[..self.len].copy_from_slice(self.bytes());
-        self.buffer = larger;
+        let mut larger = Self::with_capacity(needed.max(4 * self.len));
+        larger.grow(self.len).copy_from_slice(self.bytes());
+        *self = larger;
     }
 
     /// Adds `len` bytes, which the caller must write.
-    #[inline]
+    #[inline(always)]
     pub fn grow(&mut self, len: usize) -> &mut [u8] {
         self.room(len);
         self.len += len;
@@ -57,7 +62,7 @@ impl Appender {
     }
 
     /// Appends the first `len` bytes of `source`. It is faster if there are more behind them.
-    #[inline]
+    #[inline(always)]
     pub fn push_start_of(&mut self, source: &[u8], len: usize) {
         match source.first_chunk::<SHORT_COPY>() {
             Some(short) if len <= SHORT_COPY => self.room(SHORT_COPY).copy_from_slice(short),
@@ -66,7 +71,7 @@ impl Appender {
         self.len += len;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_u32(&mut self, number: u32) {
         self.room(4).copy_from_slice(&number.to_le_bytes());
         self.len += 4;

@@ -15,12 +15,12 @@ pub(crate) trait Scalar: Sized {
 macro_rules! scalars {
     ($($type:ty),*) => {
         $(impl Scalar for $type {
-            #[inline]
+            #[inline(always)]
             fn big_endian(cursor: &mut Cursor) -> Result<Self> {
                 cursor.array().map(Self::from_be_bytes)
             }
 
-            #[inline]
+            #[inline(always)]
             fn little_endian(cursor: &mut Cursor) -> Result<Self> {
                 cursor.array().map(Self::from_le_bytes)
             }
@@ -49,7 +49,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The bytes that are left, without taking them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn rest(&self) -> &'a [u8] {
         &self.bytes[self.position..]
     }
@@ -61,19 +61,19 @@ impl<'a> Cursor<'a> {
     }
 
     /// Passes over `len` bytes and says where they are.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn skip(&mut self, len: usize) -> Result<Range<usize>> {
         ensure!(len <= self.remaining(), "a record ends before its contents do");
         self.position += len;
         Ok(self.position - len..self.position)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take(&mut self, len: usize) -> Result<&'a [u8]> {
         Ok(&self.bytes[self.skip(len)?])
     }
 
-    #[inline]
+    #[inline(always)]
     fn array<const LEN: usize>(&mut self) -> Result<[u8; LEN]> {
         let mut array = [0; LEN];
         array.copy_from_slice(self.take(LEN)?);
@@ -81,12 +81,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// A big-endian number, as everywhere but inside an RNTuple.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn be<T: Scalar>(&mut self) -> Result<T> {
         T::big_endian(self)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn le<T: Scalar>(&mut self) -> Result<T> {
         T::little_endian(self)
     }
@@ -97,7 +97,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The length of a `TString` takes one byte, or 255 and then four.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn string_len(&mut self) -> Result<u32> {
         match self.be::<u8>()? {
             255 => self.be(),

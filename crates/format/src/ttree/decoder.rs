@@ -195,7 +195,7 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Reads `n` values, one after the other.
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, item: &Item, n: usize, position: Position) -> Result<()> {
         match item {
             Item::Number { array, width } => self.copy(*array, n.saturating_mul(*width)),
@@ -274,7 +274,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy(&mut self, array: usize, len: usize) -> Result<()> {
         let source = self.cursor.rest();
         self.cursor.skip(len)?;
@@ -282,12 +282,12 @@ impl Run<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn frame_if(&mut self, is_framed: bool) -> Result<Frame> {
         if is_framed { Frame::read(&mut self.cursor) } else { Ok(Frame { version: 0, end: None }) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn text(&mut self, form: TextForm, lengths: usize, bytes: usize) -> Result<()> {
         let len = match form {
             TextForm::Leaf if self.cursor.position() == self.entry_end => 0,
@@ -313,12 +313,25 @@ impl Run<'_> {
             let len = self.cursor.be::<u32>()?;
             self.arrays[lengths].push_u32(len);
             match by_member {
-                None => self.read(items, len as usize, Position::InContainer)?,
+                None => self.items(items, len as usize)?,
                 Some(object) if len > 0 || version < 7 => self.columns(object, len as usize)?,
                 Some(_) => {}
             }
         }
         Ok(())
+    }
+
+    /// The items of a container. Lists of lists of numbers are common enough for a loop of their own.
+    #[inline(always)]
+    fn items(&mut self, items: &Item, n: usize) -> Result<()> {
+        let Item::Container { lengths, items: inner, .. } = items else {
+            return self.read(items, n, Position::InContainer);
+        };
+        (0..n).try_for_each(|_| {
+            let len = self.cursor.be::<u32>()?;
+            self.arrays[*lengths].push_u32(len);
+            self.read(inner, len as usize, Position::InContainer)
+        })
     }
 
     fn columns(&mut self, object: &Object, n: usize) -> Result<()> {
