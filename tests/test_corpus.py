@@ -1,7 +1,9 @@
 """Real files from many writers and versions read as they do in uproot."""
 
+from collections import defaultdict
 from fnmatch import fnmatchcase
 
+import awkward as ak
 import numpy as np
 import pytest
 import skirret
@@ -15,6 +17,9 @@ HISTOGRAM_CLASSES = "TH[123][CSILFD]", "TProfile"
 
 # Reading a bin is a Python call, and the corpus has millions of them.
 MOST_CELLS = 200
+
+# The bit of a TObject that ROOT sets in memory when it reads a referenced one.
+MUST_CLEANUP = 8
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +45,8 @@ def test_nearly_every_column_is_equal(outcomes, capsys):
 )
 def test_list_of_exceptions_is_exact(outcomes, verdict, patterns):
     def listed(outcome):
-        return [pattern for pattern in patterns if fnmatchcase(str(outcome), pattern)]
+        text = outcome.detail if verdict is Verdict.REFUSED else str(outcome)
+        return [pattern for pattern in patterns if fnmatchcase(text, pattern)]
 
     unlisted = [each for each in outcomes if each.verdict is verdict and not listed(each)]
     assert not unlisted, "\n".join(report.by_kind(unlisted, examples=3))
@@ -49,6 +55,75 @@ def test_list_of_exceptions_is_exact(outcomes, verdict, patterns):
     assert used == set(patterns), "some exceptions are no longer needed"
     too_broad = [str(each) for each in outcomes if each.verdict is Verdict.EQUAL and listed(each)]
     assert not too_broad
+
+
+def test_branches_refused_as_never_filled_have_no_entries(corpus, outcomes):
+    refused = {each.column for each in outcomes if "never filled" in each.detail}
+    with uproot.open(corpus / "uproot-issue327.root") as file:
+        branches = [file["DstTree"][column] for column in refused]
+    assert branches
+    for branch in branches:
+        assert any(each.num_entries == 0 for each in (branch, *branch.values())), branch.name
+
+
+def test_root_confirms_our_last_digits(corpus, outcomes, call_in_root):
+    tables = defaultdict(list)
+    for each in outcomes:
+        if each.verdict is Verdict.DIFFERENT and each.typename.startswith(("Float16", "Double32")):
+            tables[str(corpus / each.file), each.table].append(each.column.rpartition("/")[2])
+    assert tables
+
+    for (path, name), branches in tables.items():
+        table = skirret.open(path)[name]
+        ours = {}
+        for branch in branches:
+            array = table[branch].array()
+            if isinstance(array.type.content, ak.types.RegularType):
+                # Draw gives only the first item of these arrays unless it is given an index.
+                ours |= {f"{branch}[{at}]": array[:, at] for at in range(len(array[0]))}
+            else:
+                ours[branch] = array
+        assert_drawn(call_in_root, path, name, ours)
+
+
+def test_root_confirms_our_bits_of_referenced_objects(corpus, call_in_root):
+    path = corpus / "uproot-issue513.root"
+    table = skirret.open(path)["Delphes"]
+    names = [
+        f"{kind}.fBits" for kind in ("Track", "EFlowTrack", "EFlowPhoton", "EFlowNeutralHadron")
+    ]
+    ours = {name: table[name].array() | MUST_CLEANUP for name in names}
+    assert_drawn(call_in_root, path, "Delphes", ours)
+
+
+def test_root_confirms_our_arrays_of_objects(corpus, call_in_root):
+    path = corpus / "uproot-issue-880.root"
+    table = skirret.open(path)["Z"]
+    ours = {
+        "pg.fE": table["pg[6]"].array().fE,
+        "Cluster.ERec": table["Cluster[6]"].array().ERec,
+        "Vertex.pRec.fE": table["Vertex.pRec[2]"].array().fE,
+        "Vertex.pRecPre.fE": table["Vertex.pRecPre[2]"].array().fE,
+    }
+    assert_drawn(call_in_root, path, "Z", ours)
+
+
+def test_root_confirms_our_sizes_of_split_collections(corpus, call_in_root):
+    path = corpus / "uproot-issue213.root"
+    table = skirret.open(path)["T"]
+    ours = {
+        f"@{name}.size()": ak.num(table[name].array()[f"{name}.fUniqueID"])
+        for name in ("fMCHits", "fMCDecayTrees")
+    }
+    assert_drawn(call_in_root, path, "T", ours)
+
+
+def assert_drawn(call_in_root, path, name, ours):
+    """Check arrays, keyed by expression, against `TTree::Draw`."""
+    drawn = call_in_root("corpus.drawn", "values", str(path), name, list(ours))
+    for (expression, array), expected in zip(ours.items(), drawn, strict=True):
+        with naming(expression):
+            np.testing.assert_array_equal(ak.ravel(array).tolist(), expected)
 
 
 def assert_same_histogram(ours, theirs):

@@ -2,6 +2,7 @@
 
 import enum
 import multiprocessing
+import re
 import resource
 import sys
 import warnings
@@ -20,6 +21,10 @@ ENTRIES_AT_EACH_END = 100
 # Where uproot misreads a length, it allocates until something stops it.
 WORKER_MEMORY = 2 << 30
 WORKERS = 2
+
+# One reader starts some fields' names with their branch or base class, and the other does not.
+QUALIFIERS = re.compile(r"^(Primary\.|MultiParent::)")
+EMPTY_TLIST = {"fName": "", "fSize": 0}
 
 
 class Verdict(enum.Enum):
@@ -100,4 +105,17 @@ def _judge(ours, error, theirs):
     if theirs is None:
         return Verdict.ONLY_OURS, ""
     difference = ours != theirs and first_difference(plain(ours), theirs)
+    difference = difference and first_difference(_respelt(plain(ours)), _respelt(theirs))
     return (Verdict.DIFFERENT, difference) if difference else (Verdict.EQUAL, "")
+
+
+def _respelt(value):
+    """A plain value with one spelling for fields' names, and for an empty TList or TObject."""
+    if isinstance(value, list):
+        return [_respelt(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value == EMPTY_TLIST:
+        return []
+    fields = {QUALIFIERS.sub("", name): _respelt(item) for name, item in value.items()}
+    return {name: item for name, item in fields.items() if (name, item) != ("TObject", [])}
