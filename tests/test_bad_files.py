@@ -56,8 +56,10 @@ def test_directory(path):
         (f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n", "Git LFS"),
         ("pt,eta,phi\n" + "1,2,3\n" * 100, "not a ROOT file"),
         ("hi", "not a ROOT file"),
+        ("root files:\n" + "events.root\n" * 100, "not a ROOT file"),
+        ("root files are listed below\n", "not a ROOT file"),
     ],
-    ids=["empty", "doctype", "html", "lfs", "csv", "short"],
+    ids=["empty", "doctype", "html", "lfs", "csv", "short", "same magic", "short with same magic"],
 )
 def test_foreign_file(path, text, cause):
     path.write_text(text)

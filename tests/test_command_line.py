@@ -139,6 +139,11 @@ FAILURES = {
     "unknown column": (["hist", PAGES, "--expr=flots"], ["did you mean", "floats"]),
     "bad expression": (["hist", PAGES, "--expr=i + * 2"], ["i + * 2", "^"]),
     "fault": (["hist", PAGES, "--expr=floats[0]", "--threads=1"], ["floats[0]", "entry 0"]),
+    "faulty weight": (["hist", PAGES, "--expr=i", "--weight=floats[0]"], ["floats[0]"]),
+    "unpaired weights": (
+        ["hist", PAGES, "--expr=floats * 2", "--weight=Concatenate(floats, floats)"],
+        ["different lengths", "floats * 2", "Concatenate(floats, floats)"],
+    ),
     "too few bins": (["hist", PAGES, "--expr=i", "--bins=0,0,1"], ["bins"]),
     "no upper edge": (["hist", PAGES, "--expr=i", "--bins=10,0"], ["bins"]),
     "unwritable picture": (["hist", PAGES, "--expr=i", "-o", "absent/x.png"], ["absent"]),
@@ -153,6 +158,7 @@ def test_failure_is_one_message(failure, tmp_path):
     assert process.returncode > 0
     assert process.stdout == ""
     assert "Traceback" not in process.stderr
+    assert "_skirret_" not in process.stderr
     assert [phrase for phrase in phrases if phrase.lower() not in process.stderr.lower()] == []
 
 

@@ -3,7 +3,9 @@
 The list `v` of the operands is empty in entry 1, and `j` is zero in entry 3.
 """
 
+import awkward as ak
 import pytest
+import uproot
 from skirret import RDataFrame
 from support.checks import assert_column, raises_error
 from support.paths import fixture
@@ -23,6 +25,19 @@ USES = {
     "Report": lambda frame: frame.Filter("first > 1", "cut").Report().GetValue(),
     "AsNumpy": lambda frame: frame.AsNumpy(["first"]),
 }
+
+
+@pytest.fixture
+def short_lists(path):
+    """Only `w` is empty in entry 1."""
+    columns = {
+        "v": ak.Array([[1], [2], [3]]),
+        "w": ak.Array([[5], [], [7]]),
+        "idx": ak.Array([[0, -1], [-1, 0], [0, -1, 0]]),
+    }
+    with uproot.recreate(path) as file:
+        file.mktree("t", dict.fromkeys(columns, "var * int32")).extend(columns)
+    return RDataFrame("t", path)
 
 
 @pytest.mark.parametrize("use", USES)
@@ -56,6 +71,34 @@ def test_guard_in_one_branch_does_not_excuse_another(operands):
     _guarded, unguarded = frame.Filter("n > 0").Sum("first"), frame.Sum("first")
     with raises_error("entry 1"):
         unguarded.GetValue()
+
+
+def test_fault_inside_a_list_spoils_only_its_own_entry(short_lists):
+    frame = short_lists.Define("x", "w.at(0)").Define("y", "Concatenate(v * x, v)")
+    sums = [frame.Filter(guard).Sum("y") for guard in ("nw > 0", "nw == 1")]
+    assert [each.GetValue() for each in sums] == [30, 30]
+    with raises_error("out of range", "entry 1"):
+        frame.Sum("y").GetValue()
+
+
+@pytest.mark.parametrize("mask", ["idx >= 0 && taken > 1", "taken > 1 && idx >= 0"])
+def test_guard_on_items_works_in_either_order(short_lists, mask):
+    frame = short_lists.Define("taken", "Take(v, idx)").Define("kept", f"taken[{mask}]")
+    assert_column(frame.AsNumpy(["kept"])["kept"], "list<int32>", [[], [2], [3, 3]])
+
+
+def test_discarded_constant_fault_beside_faulty_items(short_lists):
+    # `v > 9` is the index 0, which the empty `w` lacks.
+    frame = short_lists.Define("y", "Take(w, v > 9) > 0 && (1 || 1 / 0)")
+    assert_column(frame.Filter("nw > 0").AsNumpy(["y"])["y"], "list<int32>", [[1], [1]])
+    with raises_error("out of range", "entry 1"):
+        frame.AsNumpy(["y"])
+
+
+def test_size_does_not_hide_inner_lists_of_different_lengths(short_lists):
+    frame = short_lists.Define("y", "(Combinations(v, v) + Combinations(v, w)).size()")
+    with raises_error("different lengths", "entry 1"):
+        frame.Sum("y").GetValue()
 
 
 def test_entry_counts_within_its_own_file(form):

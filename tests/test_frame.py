@@ -54,6 +54,12 @@ def test_cut_flow_starts_afresh_in_each_pass(ramp):
     assert cut.GetEff() == pytest.approx(33.5)
 
 
+def test_report_omits_a_filter_that_was_thrown_away(ramp):
+    ramp.Filter("i < 100", "thrown away")
+    _kept = ramp.Filter("third", "kept")
+    assert [(cut.GetName(), cut.GetPass()) for cut in ramp.Report()] == [("kept", 134)]
+
+
 def test_report_refuses_an_unknown_cut(ramp):
     report = ramp.Filter("third", "third").Report()
     with raises_error("fourth"):

@@ -71,6 +71,10 @@ def test_projected_and_cardinality_fields():
     assert_table(frame, projections)
     assert_table(frame, table | projections)
 
+    everything = frame.AsNumpy()
+    assert everything.keys() == (table | projections).keys()
+    assert everything["count32"].tolist() == lengths
+
 
 def test_nanoaod_layout(form):
     assert_table(RDataFrame("Events", fixture(f"events-{form}")), contents.events())
