@@ -104,7 +104,9 @@ def _content(ak: Any, tree: Tree) -> Any:
             return nodes.NumpyArray(np.asarray(memory))
         case ("text", offsets, memory):
             characters = nodes.NumpyArray(np.asarray(memory), parameters={"__array__": "char"})
-            return nodes.ListOffsetArray(index(offsets), characters, parameters={"__array__": "string"})
+            return nodes.ListOffsetArray(
+                index(offsets), characters, parameters={"__array__": "string"}
+            )
         case ("list", offsets, items):
             return nodes.ListOffsetArray(index(offsets), _content(ak, items))
         case ("regular", length, size, items):
@@ -112,7 +114,9 @@ def _content(ak: Any, tree: Tree) -> Any:
         case ("optional", positions, items):
             return nodes.IndexedOptionArray.simplified(index(positions), _content(ak, items))
         case ("record", length, fields):
-            return nodes.RecordArray([_content(ak, each) for each in fields.values()], list(fields), length)
+            return nodes.RecordArray(
+                [_content(ak, each) for each in fields.values()], list(fields), length
+            )
         case _:
             tags, variants = index(tree[1]), [_content(ak, each) for each in tree[2]]
             if len(variants) == 1:

@@ -218,7 +218,9 @@ def _entries_per_step(step_size: int | str, reader: _core.Reader, entries: range
         return step
     size = re.fullmatch(r"\s*(\d+\.?\d*(?:e\d{1,2})?|\.\d+)\s*([a-z]+)\s*", step_size.lower())
     if not size or size[2] not in _BYTES_PER_UNIT or float(size[1]) == 0:
-        raise ArgumentTypeError(f'step_size is a number or a size such as "100 MB", not {step_size!r}')
+        raise ArgumentTypeError(
+            f'step_size is a number or a size such as "100 MB", not {step_size!r}'
+        )
     # Entries may be huge, so the sample starts small.
     wanted, sample = float(size[1]) * _BYTES_PER_UNIT[size[2]], entries[:1]
     while (sampled := _read(reader, sample).num_bytes) * 10 < wanted:

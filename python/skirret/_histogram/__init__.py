@@ -1,4 +1,4 @@
-"""Histograms, with the methods of ROOT's. A frame fills the same classes that files are read into."""
+"""Histograms, with the methods of ROOT's. Frames fill them, and files are read into them."""
 
 from array import array
 from typing import Any

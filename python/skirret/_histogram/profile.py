@@ -11,7 +11,9 @@ _SPREAD, _INTEGER, _GAUSSIAN = 1, 2, 3
 
 
 class Profile1D(Histogram1D):
-    def __init__(self, bin_weights: bytes, bin_squares: bytes, error_mode: int, **sums: Any) -> None:
+    def __init__(
+        self, bin_weights: bytes, bin_squares: bytes, error_mode: int, **sums: Any
+    ) -> None:
         super().__init__(**sums)
         self._bin_weights = array("d", bin_weights)
         self._squared_bin_weights = array("d", bin_squares or bin_weights)
@@ -43,7 +45,9 @@ class Profile1D(Histogram1D):
         bins = self.GetXaxis()._shown
         weights = [self._bin_weights[bin] for bin in bins]
         if idx == 1:
-            first, second = (sum(sums[bin] for bin in bins) for sums in (self._contents, self._squares))
+            first, second = (
+                sum(sums[bin] for bin in bins) for sums in (self._contents, self._squares)
+            )
             return sum(weights), first, second
         weighted = list(zip(weights, map(self.GetBinCenter, bins), strict=True))
         return sum(weights), sum(w * x for w, x in weighted), sum(w * x * x for w, x in weighted)
