@@ -210,3 +210,82 @@ trait Kernel<const ARITY: usize> {
         );
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    type Reference = fn(f64) -> f64;
+    const VECTORISED: [(&str, Reference); 11] = [
+        ("sin", f64::sin),
+        ("cos", f64::cos),
+        ("tan", f64::tan),
+        ("asin", f64::asin),
+        ("acos", f64::acos),
+        ("atan", f64::atan),
+        ("sinh", f64::sinh),
+        ("cosh", f64::cosh),
+        ("tanh", f64::tanh),
+        ("exp", f64::exp),
+        ("log", f64::ln),
+    ];
+
+    /// Both signs and every magnitude, densest where physics is. Not a multiple of any vector's length.
+    fn arguments() -> Vec<f64> {
+        let dense = (-20_000..20_000).map(|step| f64::from(step) * 3.7e-4);
+        let wide =
+            (-3000..3000).map(|step| 1.1f64.powi(step) * if step % 2 == 0 { 1.0 } else { -1.0 });
+        dense.chain(wide).chain([f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 709.0]).collect()
+    }
+
+    fn apply(name: &str, arguments: &Values) -> Values {
+        MathFunction::named(name)
+            .unwrap()
+            .apply(&[&Slot::Values(arguments.clone())], arguments.dtype())
+    }
+
+    #[test]
+    fn floats_are_within_one_ulp() {
+        let arguments = Values::from(&arguments()[..]).cast(DType::F32);
+        for (name, reference) in VECTORISED {
+            for (&x, &found) in
+                arguments.as_slice::<f32>().iter().zip(apply(name, &arguments).as_slice::<f32>())
+            {
+                let expected = reference(x.into()) as f32;
+                let is_close = found.to_bits().abs_diff(expected.to_bits()) <= 1;
+                assert!(
+                    is_close || (found.is_nan() && expected.is_nan()),
+                    "{name}({x:e}) = {found:e}"
+                );
+            }
+        }
+    }
+
+    /// The system's functions, which stand in for the exact values, are off by up to two themselves.
+    #[test]
+    fn doubles_are_within_three_ulp_of_the_systems() {
+        let arguments = Values::from(&arguments()[..]);
+        for (name, reference) in VECTORISED {
+            for (&x, &found) in
+                arguments.as_slice::<f64>().iter().zip(apply(name, &arguments).as_slice::<f64>())
+            {
+                let is_close = found.to_bits().abs_diff(reference(x).to_bits()) <= 3;
+                assert!(
+                    is_close || (found.is_nan() && reference(x).is_nan()),
+                    "{name}({x:e}) = {found:e}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_value_does_not_depend_on_its_neighbours() {
+        let arguments = [0.5, 1e22, 14.9, 3e5, 0.99, 1e-3, 100.0, 0.7, 2.0f64];
+        for (name, _) in VECTORISED {
+            let together = apply(name, &arguments[..].into());
+            let alone =
+                arguments.iter().flat_map(|&x| apply(name, &[x][..].into()).bytes().to_vec());
+            assert_eq!(together.bytes(), alone.collect::<Vec<u8>>(), "{name}");
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Plans and partials are plain data, which can travel to another process.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use skirret_frame::{Graph, NodeId, Partial, Plan, Settings, run};
+use skirret_scan::File;
+
+fn files() -> [PathBuf; 1] {
+    [concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/pages-ttree.root").into()]
+}
+
+fn plan() -> Plan {
+    let mut graph =
+        Graph::new("t".into(), File::open(&files()[0]).unwrap().table("t").unwrap(), false);
+    let defined = graph.define(NodeId::SOURCE, "third_of_i", "i / 3.").unwrap();
+    let node = graph.filter(defined, "i < 100").unwrap();
+    let actions = [
+        json!({"node": node, "kind": "count"}),
+        json!({"node": node, "kind": "take", "column": "floats"}),
+        json!({"node": node, "kind": "histogram", "column": "third_of_i", "weight": "x", "binning": {"bins": 7}}),
+    ];
+    let booked = actions.map(|action| graph.book(serde_json::from_value(action).unwrap()).unwrap());
+    graph.plan(booked.into())
+}
+
+fn results(plan: Plan) -> skirret_frame::Result<Vec<Partial>> {
+    run(plan, &files(), Settings { threads: 2, batch_entries: 64 }, &mut |_| true, &drop)
+}
+
+#[test]
+fn both_survive_a_round_trip() {
+    let sent = serde_json::from_str(&serde_json::to_string(&plan()).unwrap()).unwrap();
+    let returned: Vec<Partial> =
+        serde_json::from_str(&serde_json::to_string(&results(sent).unwrap()).unwrap()).unwrap();
+    assert_eq!(returned[0], Partial::Count(100));
+    assert_eq!(returned, results(plan()).unwrap());
+}
+
+#[test]
+fn a_plan_of_another_version_is_refused() {
+    let mut plan = serde_json::to_value(plan()).unwrap();
+    plan["version"] = json!(99);
+    let error = results(serde_json::from_value(plan).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("version 99"), "{error}");
+}
