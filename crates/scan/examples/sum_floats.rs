@@ -16,9 +16,7 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 
 fn by_events(table: &Table, column: &str) -> Outcome<f64> {
     let mut sum = 0.0;
-    for value in table.events::<f32>(column)? {
-        sum += f64::from(value?);
-    }
+    table.events::<f32>(column)?.visit(|value| sum += f64::from(value))?;
     Ok(sum)
 }
 

@@ -12,7 +12,8 @@ use crate::{Result, Table};
 /// The values of a column that holds one `T` in each entry.
 ///
 /// A TTree's numbers stay as they are stored until `next` takes them, and that inlines into the
-/// caller's loop: a comparison, a load and a byte swap. The `sum_floats` example shows its use.
+/// caller's loop: a comparison, a load and a byte swap. `Events::visit` is faster still, and
+/// the `sum_floats` example shows its use.
 pub struct Events<'a, T> {
     page: Serialized,
     is_big_endian: bool,
@@ -20,7 +21,7 @@ pub struct Events<'a, T> {
     values: PhantomData<T>,
 }
 
-/// What only the turn of a page needs. Kept apart, it leaves the rest in registers.
+/// What only the turn of a page needs.
 struct Pages<'a> {
     table: &'a Table,
     stream: Arc<Stream>,
@@ -93,6 +94,21 @@ impl Pages<'_> {
     }
 }
 
+impl<T: Number> Events<'_, T> {
+    /// Calls `on_event` with each remaining value. Unlike a `for` loop, this turns pages outside
+    /// the loop over events, so the caller's floats can stay in registers.
+    #[inline]
+    pub fn visit(mut self, mut on_event: impl FnMut(T)) -> Result<()> {
+        loop {
+            for stored in self.page.buffer[self.page.range.clone()].chunks_exact(size_of::<T>()) {
+                on_event(decode(stored, self.is_big_endian));
+            }
+            let Some(turned) = self.pages.next() else { return Ok(()) };
+            (self.page, self.is_big_endian) = turned?;
+        }
+    }
+}
+
 impl<T: Number> Iterator for Events<'_, T> {
     type Item = Result<T>;
 
@@ -106,11 +122,15 @@ impl<T: Number> Iterator for Events<'_, T> {
         }
         let start = self.page.range.start;
         self.page.range.start += size_of::<T>();
-        let mut value: T =
-            bytemuck::pod_read_unaligned(&self.page.buffer[start..start + size_of::<T>()]);
-        if self.is_big_endian {
-            bytemuck::bytes_of_mut(&mut value).reverse();
-        }
-        Some(Ok(value))
+        Some(Ok(decode(&self.page.buffer[start..self.page.range.start], self.is_big_endian)))
     }
+}
+
+#[inline]
+fn decode<T: Number>(stored: &[u8], is_big_endian: bool) -> T {
+    let mut value: T = bytemuck::pod_read_unaligned(stored);
+    if is_big_endian {
+        bytemuck::bytes_of_mut(&mut value).reverse();
+    }
+    value
 }

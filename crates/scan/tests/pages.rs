@@ -78,6 +78,17 @@ fn events_come_one_by_one_across_pages() {
 }
 
 #[test]
+fn a_visit_goes_on_where_iteration_stopped() {
+    for stem in STEMS {
+        let (table, _) = open(stem);
+        let (mut events, mut rest) = (table.events::<i32>("i").unwrap(), Vec::new());
+        assert_eq!(events.nth(2).unwrap().unwrap(), 2);
+        events.visit(|value| rest.push(value)).unwrap();
+        assert_eq!(rest, (3..400).collect::<Vec<_>>());
+    }
+}
+
+#[test]
 fn events_of_another_type_are_refused() {
     let (table, _) = open("pages-ttree");
     for name in ["i", "floats"] {
