@@ -59,7 +59,7 @@ def test_ls_lists_columns(form):
 
     assert (listing["table"], listing["entries"]) == ("t", 10)
     readable = {name for name in columns if columns[name]["readable"] and "." not in name}
-    assert readable == set(contents.ramp(0))
+    assert readable == {*contents.ramp(0), "lookup"}
     assert "map" in columns["lookup"]["type"]
     assert "float" in columns["floats"]["type"].lower()
 
