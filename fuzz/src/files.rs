@@ -56,8 +56,8 @@ fn read_column(table: &Arc<Table>, column_idx: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn append_buffers(array: &skirret_scan::Array, out: &mut Vec<u8>) {
-    use skirret_scan::Array::*;
+fn append_buffers(array: &skirret_column::Array, out: &mut Vec<u8>) {
+    use skirret_column::Array::*;
     match array {
         Numbers(values) => out.extend(values.bytes()),
         Text { offsets, bytes } => out.extend([offsets.bytes(), bytes.bytes()].concat()),

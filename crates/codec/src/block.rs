@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use liblzma::stream::{Action, Status, Stream};
 use skirret_column::Buffer;
 
-const HEADER_LEN: usize = 9;
+pub(crate) const HEADER_LEN: usize = 9;
 /// Above the 65 MiB that the highest preset needs.
 const LZMA_MEMORY_LIMIT: u64 = 256 << 20;
 

@@ -1,7 +1,7 @@
-//! Undoes what writers do to numbers before they compress them. Each `out` is aligned for the
-//! numbers' `width`, which is 1, 2, 4 or 8 bytes.
+//! What is done to numbers before they are compressed, and how it is undone. Numbers in their
+//! usual form are aligned for their `width`, which is 1, 2, 4 or 8 bytes.
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, dispatch, u8x16};
 use skirret_column::{simd, vectorized};
@@ -26,6 +26,48 @@ pub fn from_big_endian(stored: &[u8], width: usize, out: &mut [u8]) {
         let (stored, _) = stored.as_chunks::<{ size_of::<T>() }>();
         for (slot, bytes) in cast_slice_mut::<u8, T>(out).iter_mut().zip(stored) {
             *slot = T::from_be_bytes(*bytes);
+        }
+    });
+}
+
+pub fn to_big_endian(numbers: &[u8], width: usize, out: &mut [u8]) {
+    with_unsigned!(width, T => vectorized! {
+        let (slots, _) = out.as_chunks_mut::<{ size_of::<T>() }>();
+        for (slot, number) in slots.iter_mut().zip(cast_slice::<u8, T>(numbers)) {
+            *slot = number.to_be_bytes();
+        }
+    });
+}
+
+/// Fills `planes` with the lowest byte of every number, then the second, and so on.
+pub fn split(numbers: &[u8], width: usize, planes: &mut [u8]) {
+    with_unsigned!(width, T => vectorized! {
+        let numbers = cast_slice::<u8, T>(numbers);
+        for (byte_idx, plane) in planes.chunks_exact_mut(numbers.len().max(1)).enumerate() {
+            for (slot, number) in plane.iter_mut().zip(numbers) {
+                *slot = (number >> (8 * byte_idx)).to_le_bytes()[0];
+            }
+        }
+    });
+}
+
+/// Fills `out` with the first number, and then the difference from each to the next.
+pub fn delta(numbers: &[u8], width: usize, out: &mut [u8]) {
+    with_unsigned!(width, T => vectorized! {
+        let (numbers, out) = (cast_slice::<u8, T>(numbers), cast_slice_mut::<u8, T>(out));
+        let Some((first, rest)) = out.split_first_mut() else { return };
+        *first = numbers[0];
+        for ((slot, number), previous) in rest.iter_mut().zip(&numbers[1..]).zip(numbers) {
+            *slot = number.wrapping_sub(*previous);
+        }
+    });
+}
+
+/// Maps 0, -1, 1, -2, ... to 0, 1, 2, 3, ...
+pub fn zigzag(width: usize, numbers: &mut [u8]) {
+    with_unsigned!(width, T => vectorized! {
+        for number in cast_slice_mut::<u8, T>(numbers) {
+            *number = (*number << 1) ^ (*number >> (T::BITS - 1)).wrapping_neg();
         }
     });
 }

@@ -1,6 +1,7 @@
 //! What every other crate passes around: number types, buffers, selections and column layouts.
 
 mod appender;
+mod array;
 mod block;
 mod buffer;
 mod cast;
@@ -13,6 +14,7 @@ pub mod simd;
 mod values;
 
 pub use appender::Appender;
+pub use array::Array;
 pub use buffer::Buffer;
 pub use cast::cast_into;
 pub use dtype::{DType, Number};

@@ -8,8 +8,8 @@ use arrow_array::{RecordBatchIterator, RecordBatchReader};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
-use skirret_column::{DType, Values};
-use skirret_scan::{Array, ArrayReader, record_batch};
+use skirret_column::{Array, DType, Values};
+use skirret_scan::{ArrayReader, record_batch};
 
 use crate::errors::{OrRaise, lock};
 

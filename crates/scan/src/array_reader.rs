@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 use bytemuck::cast_slice_mut;
-use skirret_column::{Appender, DType, Layout, ListKind, PartId, Values, vectorized};
+use skirret_column::{Appender, Array, DType, Layout, ListKind, PartId, Values, vectorized};
 
-use crate::{Array, Error, Result, Scanner, Table};
+use crate::{Error, Result, Scanner, Table};
 
 const BATCH_ENTRIES: u64 = 16_384;
 /// The number of entries may be damaged, so no more than this is set aside before it is filled.

@@ -9,9 +9,9 @@ use arrow_array::{
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{ArrowError, Field, Fields, Schema, SchemaRef, UnionFields};
-use skirret_column::{DType, Values};
+use skirret_column::{Array, DType, Values};
 
-use crate::{Array, ArrayReader, Result};
+use crate::{ArrayReader, Result};
 
 /// The batches of a stream grow until they are about this large.
 const BATCH_BYTES: u64 = 32 << 20;

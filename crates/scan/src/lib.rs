@@ -3,7 +3,6 @@
 //! A [`Table`] is shared between threads. Each thread reads it through a [`Scanner`] of its own,
 //! or through what is built on that: whole arrays, a page at a time, or event by event.
 
-mod array;
 mod array_reader;
 mod arrow;
 mod bulk;
@@ -14,7 +13,6 @@ mod scanner;
 mod stream;
 mod table;
 
-pub use array::Array;
 pub use array_reader::ArrayReader;
 pub use arrow::{ArrowStream, record_batch};
 pub use bulk::{BulkReader, Destination};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use skirret_column::{Buffer, DType, Layout, ListKind, PartId, Values};
+use crate::{Buffer, DType, Layout, ListKind, PartId, Values};
 
 /// Offsets and indices are `i64`, and offsets start at zero.
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ pub enum Array {
 
 impl Array {
     /// Puts `len` values together from their parts. Lists of a fixed length need no offsets.
-    pub(crate) fn assemble(layout: &Layout, len: usize, parts: &HashMap<PartId, Values>) -> Self {
+    pub fn assemble(layout: &Layout, len: usize, parts: &HashMap<PartId, Values>) -> Self {
         let assemble = |layout, len| Self::assemble(layout, len, parts);
         let (offsets, kind, items) = match layout {
             Layout::Numbers { part, .. } => return Self::Numbers(parts[part].clone()),
