@@ -25,6 +25,12 @@ def one(file: FileName) -> Path:
     return _path(file).absolute()
 
 
+def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
+    """Links, and other spellings of a path, count as the same file."""
+    if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
+        raise Error(f"{output}: this file is an input, so it cannot also be the output")
+
+
 def _matches(given: object) -> list[Path]:
     name = str(_path(given))
     if os.path.lexists(name) or not re.search(r"[*?[]", name):

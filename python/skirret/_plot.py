@@ -1,5 +1,6 @@
 """Pictures of histograms. Only this module needs Matplotlib."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -29,19 +30,26 @@ def draw(histogram: Histogram1D, axes: Axes | None, style: dict[str, Any]) -> Ax
     return axes
 
 
-def check_destination(path: Path) -> None:
-    """Fail before a long run, rather than after it."""
+def check_format(path: Path) -> None:
     formats = Figure().canvas.get_supported_filetypes()
     if path.suffix[1:].lower() not in formats:
         raise Error(f"{path}: a picture's name ends in one of .{', .'.join(sorted(formats))}")
-    if not path.parent.is_dir():
-        raise Error(f"{path}: the directory does not exist")
 
 
 def save(histogram: Histogram1D, path: Path) -> None:
     figure = Figure(layout="constrained")
     draw(histogram, figure.subplots(), {})
+    save_figure(figure, path)
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """The picture appears under its name only when it is complete."""
+    destination = path.resolve()
+    staged = destination.with_name(f".skirret-{os.urandom(6).hex()}.part")
     try:
-        figure.savefig(path, dpi=150)
+        figure.savefig(staged, format=path.suffix[1:].lower(), dpi=150)
+        staged.replace(destination)
     except (OSError, RuntimeError) as error:
         raise Error(f"{path}: cannot save the picture: {error}") from error
+    finally:
+        staged.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from skirret import _core, _files
+from skirret._cli import destination
 from skirret._cli.output import AsJson, print_json, printable
 from skirret._errors import Error
 from skirret._frame import RDataFrame
@@ -38,17 +39,19 @@ def hist(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="Save a picture: .png, .pdf, .svg.")
     ] = None,
+    force: destination.Force = False,
     threads: Annotated[int, typer.Option(metavar="N", help="0 is every core.")] = 0,
     as_json: AsJson = False,
 ) -> None:
     """Histogram an expression."""
     axis = _parse_bins(bins)
+    paths = _files.expand(files)
     if output is not None:
         from skirret import _plot
 
-        _plot.check_destination(output)
+        _plot.check_format(output)
+        destination.check(output, paths, force)
     EnableImplicitMT(threads)
-    paths = _files.expand(files)
     frame = RDataFrame(_only_table(paths[0]) if table is None else table, paths)
     for condition in filters or []:
         frame = frame.Filter(condition, condition)
