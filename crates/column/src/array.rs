@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{Buffer, DType, Layout, ListKind, PartId, Values};
 
-/// Offsets and indices are `i64`, and offsets start at zero.
+/// Offsets and indices are `i64`, and offsets start at zero. Every item is in use, in order.
 #[derive(Clone, Debug)]
 pub enum Array {
     Numbers(Values),
@@ -91,7 +91,7 @@ impl Array {
     }
 
     /// A variant without a value counts as a missing one of its first type.
-    fn union(len: usize, variants: Vec<Self>) -> Self {
+    pub fn union(len: usize, variants: Vec<Self>) -> Self {
         let mut tags = Buffer::filled(len, 0i8);
         for (variant, tag) in variants.iter().zip(0..) {
             if let Self::Optional { index, .. } = variant {
@@ -103,6 +103,19 @@ impl Array {
             }
         }
         Self::Union { tags: tags.into(), variants }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Text { offsets, .. } | Self::List { offsets, .. } => offsets.len() - 1,
+            Self::Regular { len, .. } | Self::Record { len, .. } => *len,
+            Self::Numbers(each) | Self::Optional { index: each, .. } => each.len(),
+            Self::Union { tags, .. } => tags.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     /// The size of its buffers.

@@ -51,6 +51,17 @@ impl Values {
         cast_into(from, self.bytes(), to, &mut out);
         Self::new(to, out)
     }
+
+    /// Converts the numbers, unless that would change one.
+    pub fn cast_exactly(&self, to: DType) -> Option<Self> {
+        let converted = self.cast(to);
+        // Converting back finds lost digits, and comparing as doubles finds a lost sign.
+        let is_exact = || {
+            converted.cast(self.dtype).bytes() == self.bytes()
+                && converted.cast(DType::F64).bytes() == self.cast(DType::F64).bytes()
+        };
+        (to == self.dtype || is_exact()).then_some(converted)
+    }
 }
 
 impl<T: Number> From<Buffer<T>> for Values {

@@ -20,14 +20,13 @@ impl Taken {
 
     pub(super) fn add(&mut self, arrays: &[Values]) -> Result<(), String> {
         let stored = &arrays[self.lengths.len()];
-        let numbers = stored.cast(self.dtype);
-        if stored.dtype() != self.dtype && !are_same_numbers(stored, &numbers) {
+        let Some(numbers) = stored.cast_exactly(self.dtype) else {
             let (column, found, wanted) =
                 (&self.column, stored.dtype().cpp_name(), self.dtype.cpp_name());
             return Err(format!(
                 "\"{column}\" has {found} values that do not fit the first file's {wanted}; Define a column with a cast"
             ));
-        }
+        };
         for (lengths, offsets) in self.lengths.iter_mut().zip(arrays) {
             lengths.extend_from_slice(&offsets::to_lengths(offsets.as_slice()));
         }
@@ -42,11 +41,4 @@ impl Taken {
             .for_each(|(lengths, later)| lengths.extend(later));
         self.pieces.extend(later.pieces);
     }
-}
-
-/// Converting back finds lost digits, and comparing as doubles finds a lost sign.
-fn are_same_numbers(original: &Values, converted: &Values) -> bool {
-    let as_doubles = |values: &Values| values.cast(DType::F64);
-    converted.cast(original.dtype()).bytes() == original.bytes()
-        && as_doubles(converted).bytes() == as_doubles(original).bytes()
 }
