@@ -1,10 +1,12 @@
-//! Ranged reads from where the bytes are kept. This crate knows nothing of ROOT.
+//! Ranged reads from where the bytes are kept, and safe writes. This crate knows nothing of ROOT.
 
 mod local;
+mod staged;
 
 use std::io;
 
 pub use local::LocalFile;
+pub use staged::{Patch, StagedFile};
 
 /// An open object of known size, which any number of threads read at once.
 pub trait Source: Send + Sync {

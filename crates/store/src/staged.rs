@@ -1,0 +1,173 @@
+//! Files that appear, or change, only when they are complete.
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, Seek, SeekFrom};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use tempfile::{Builder, TempPath};
+
+/// The umask narrows it.
+const NEW_FILE_MODE: u32 = 0o666;
+
+/// Bytes for a file, which wait beside it. Dropping this leaves the file as it was.
+pub struct StagedFile {
+    destination: PathBuf,
+    staged: File,
+    /// Where the system allows it the staged file has no name, so that a kill leaves nothing.
+    staged_path: Option<TempPath>,
+    /// The position in the destination of the first staged byte.
+    start: u64,
+    intent: Intent,
+}
+
+enum Intent {
+    Create,
+    Replace,
+    /// With the file as it was when it was read.
+    Extend(File, Metadata),
+}
+
+/// Bytes that take the place of others.
+pub type Patch = (u64, Vec<u8>);
+
+impl StagedFile {
+    /// Stages a whole file.
+    pub fn create(path: &Path, may_replace: bool) -> io::Result<Self> {
+        let intent = if may_replace { Intent::Replace } else { Intent::Create };
+        match fs::metadata(path) {
+            Ok(found) if !found.is_file() => Err(io::Error::other("this is not a regular file")),
+            Ok(_) if !may_replace => Err(io::ErrorKind::AlreadyExists.into()),
+            // Renaming would pass over the file's own write protection.
+            Ok(_) => File::options().write(true).open(path).and(Self::stage(path, 0, intent)),
+            Err(_) => Self::stage(path, 0, intent),
+        }
+    }
+
+    /// Stages what follows the first `start` bytes of a file, which must still be `as_read`.
+    pub fn extend(path: &Path, start: u64, as_read: Metadata) -> io::Result<Self> {
+        let file = File::options().read(true).write(true).open(path)?;
+        Self::stage(path, start, Intent::Extend(file, as_read))
+    }
+
+    fn stage(path: &Path, start: u64, intent: Intent) -> io::Result<Self> {
+        // A link stays a link, and what it leads to is written.
+        let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let directory = destination.parent().ok_or(io::ErrorKind::IsADirectory)?;
+        let (staged, staged_path) = match nameless::create(directory) {
+            Ok(staged) => (staged, None),
+            Err(_) => {
+                let mode = Permissions::from_mode(NEW_FILE_MODE);
+                let (staged, path) =
+                    hidden().permissions(mode).tempfile_in(directory)?.into_parts();
+                (staged, Some(path))
+            }
+        };
+        Ok(Self { destination, staged, staged_path, start, intent })
+    }
+
+    pub fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.staged.write_all_at(bytes, offset - self.start)
+    }
+
+    /// Reads what was staged.
+    pub fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        self.staged.read_exact_at(out, offset - self.start)
+    }
+
+    /// Puts the bytes in place, and then the patches, one by one. A file that is extended must be
+    /// valid after each of them.
+    pub fn commit(self, patches: &[Patch]) -> io::Result<()> {
+        if let Intent::Extend(file, as_read) = &self.intent {
+            return self.append_to(file, as_read, patches);
+        }
+        patches.iter().try_for_each(|(offset, bytes)| self.write_at(*offset, bytes))?;
+        if let Ok(replaced) = fs::metadata(&self.destination) {
+            // Not every file system keeps permissions.
+            let _ = self.staged.set_permissions(replaced.permissions());
+        }
+        self.staged.sync_data()?;
+        let staged_path = match self.staged_path {
+            Some(path) => path,
+            None => {
+                let directory = self.destination.parent().ok_or(io::ErrorKind::IsADirectory)?;
+                let link = |path: &Path| nameless::link(&self.staged, path);
+                hidden().make_in(directory, link)?.into_temp_path()
+            }
+        };
+        Ok(match self.intent {
+            Intent::Create => staged_path.persist_noclobber(&self.destination)?,
+            _ => staged_path.persist(&self.destination)?,
+        })
+    }
+
+    fn append_to(&self, file: &File, as_read: &Metadata, patches: &[Patch]) -> io::Result<()> {
+        // Not every file system has locks. The check below is then all that there is.
+        let _ = file.lock();
+        let version = |of: &Metadata| (of.ino(), of.len(), of.mtime(), of.mtime_nsec());
+        if version(&fs::metadata(&self.destination)?) != version(as_read) {
+            return Err(io::Error::other("something else changed the file meanwhile"));
+        }
+        let original = |(offset, bytes): &Patch| {
+            let mut original = vec![0; bytes.len()];
+            file.read_exact_at(&mut original, *offset).map(|()| (*offset, original))
+        };
+        let originals: Vec<Patch> = patches.iter().map(original).collect::<io::Result<_>>()?;
+        let apply =
+            |(offset, bytes): &Patch| file.write_all_at(bytes, *offset).and(file.sync_data());
+        let mut target = file;
+        let mut append = || {
+            target.seek(SeekFrom::Start(self.start))?;
+            let len = io::copy(&mut &self.staged, &mut target)?;
+            target.set_len(self.start + len)?;
+            target.sync_data()
+        };
+        append().and_then(|()| patches.iter().try_for_each(apply)).inspect_err(|_| {
+            if originals.iter().rev().try_for_each(apply).is_ok() {
+                let _ = file.set_len(as_read.len());
+            }
+        })
+    }
+}
+
+fn hidden() -> Builder<'static, 'static> {
+    let mut builder = Builder::new();
+    builder.prefix(".skirret-").suffix(".part");
+    builder
+}
+
+#[cfg(target_os = "linux")]
+mod nameless {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    use super::*;
+
+    pub(super) fn create(directory: &Path) -> io::Result<File> {
+        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
+        let file = rustix::fs::open(directory, flags, Mode::from_raw_mode(NEW_FILE_MODE))?.into();
+        fs::symlink_metadata(path_of(&file)).map(|_| file)
+    }
+
+    pub(super) fn link(file: &File, path: &Path) -> io::Result<()> {
+        Ok(rustix::fs::linkat(CWD, path_of(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    fn path_of(file: &File) -> String {
+        format!("/proc/self/fd/{}", file.as_raw_fd())
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod nameless {
+    use super::*;
+
+    pub(super) fn create(_directory: &Path) -> io::Result<File> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(super) fn link(_file: &File, _path: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
