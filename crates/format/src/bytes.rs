@@ -1,4 +1,4 @@
-//! A cursor over metadata that checks every read.
+//! A cursor over metadata that checks every read, and its counterpart for writing.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -6,10 +6,12 @@ use std::ops::Range;
 use crate::Result;
 use crate::error::ensure;
 
-/// A number that can be read in either byte order.
+/// A number that can be read and written in either byte order.
 pub(crate) trait Scalar: Sized {
     fn big_endian(cursor: &mut Cursor) -> Result<Self>;
     fn little_endian(cursor: &mut Cursor) -> Result<Self>;
+    fn put_big_endian(self, out: &mut Vec<u8>);
+    fn put_little_endian(self, out: &mut Vec<u8>);
 }
 
 macro_rules! scalars {
@@ -23,6 +25,16 @@ macro_rules! scalars {
             #[inline(always)]
             fn little_endian(cursor: &mut Cursor) -> Result<Self> {
                 cursor.array().map(Self::from_le_bytes)
+            }
+
+            #[inline(always)]
+            fn put_big_endian(self, out: &mut Vec<u8>) {
+                out.extend_from_slice(&self.to_be_bytes());
+            }
+
+            #[inline(always)]
+            fn put_little_endian(self, out: &mut Vec<u8>) {
+                out.extend_from_slice(&self.to_le_bytes());
             }
         })*
     };
@@ -96,6 +108,12 @@ impl<'a> Cursor<'a> {
         if is_large { self.be() } else { self.be::<u32>().map(u64::from) }
     }
 
+    /// Zeros if there is none, as in the files of some writers.
+    pub(crate) fn uuid(&mut self) -> [u8; 16] {
+        let _version = self.skip(2);
+        self.array().unwrap_or_default()
+    }
+
     /// The length of a `TString` takes one byte, or 255 and then four.
     #[inline(always)]
     pub(crate) fn string_len(&mut self) -> Result<u32> {
@@ -119,5 +137,42 @@ impl<'a> Cursor<'a> {
         let rest = self.rest();
         let len = rest.iter().position(|&byte| byte == 0).unwrap_or(rest.len());
         Ok(&self.take(len + 1)?[..len])
+    }
+}
+
+/// Appends what a [`Cursor`] reads.
+pub(crate) trait Put {
+    fn be(&mut self, number: impl Scalar);
+    fn le(&mut self, number: impl Scalar);
+    fn file_offset(&mut self, offset: u64, is_large: bool);
+    fn string(&mut self, text: impl AsRef<[u8]>);
+}
+
+impl Put for Vec<u8> {
+    #[inline]
+    fn be(&mut self, number: impl Scalar) {
+        number.put_big_endian(self);
+    }
+
+    #[inline]
+    fn le(&mut self, number: impl Scalar) {
+        number.put_little_endian(self);
+    }
+
+    fn file_offset(&mut self, offset: u64, is_large: bool) {
+        if is_large { self.be(offset) } else { self.be(offset as u32) }
+    }
+
+    #[inline]
+    fn string(&mut self, text: impl AsRef<[u8]>) {
+        let text = text.as_ref();
+        match text.len() {
+            short @ ..255 => self.push(short as u8),
+            long => {
+                self.push(255);
+                self.be(long as u32);
+            }
+        }
+        self.extend_from_slice(text);
     }
 }

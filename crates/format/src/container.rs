@@ -3,29 +3,62 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
+use skirret_codec::Compression;
+
 use crate::bytes::Cursor;
 use crate::directory::Directory;
 use crate::error::ensure;
 use crate::key::Record;
-use crate::streamer::Classes;
+use crate::streamer::{Catalogue, Classes};
 use crate::{Entry, Error, ErrorKind, Fetch, Histogram, Result, Table, recovery, rntuple, ttree};
 
-const MAGIC: &[u8] = b"root";
+pub(crate) const MAGIC: &[u8] = b"root";
 /// Enough for the header, and to recognise what else a file may be.
 const HEAD_LEN: u64 = 256;
 /// Added to the version in the header of a file with 64-bit offsets.
-const LARGE_FILE: u32 = 1_000_000;
+pub(crate) const LARGE_FILE: u32 = 1_000_000;
 const MAX_DIRECTORY_DEPTH: usize = 100;
 
 /// What the header of a file says. Everything else is read when it is asked for.
 pub struct Container {
-    first_record: u64,
-    top_directory: u64,
+    pub(crate) header: Header,
     /// What a scan found, in a file that was not closed.
     recovered: Option<Vec<Entry>>,
-    streamers_offset: u64,
-    streamers_len: u32,
     classes: OnceLock<Result<Classes>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Header {
+    /// That of the ROOT that made the file.
+    pub version: u32,
+    pub first_record: u64,
+    pub end: u64,
+    /// The offset and the length of each.
+    pub free_list: (u64, u32),
+    pub streamers: (u64, u32),
+    /// How much of the first record comes before the top directory.
+    pub name_len: u32,
+    pub compression: u32,
+    pub uuid: [u8; 16],
+}
+
+impl Header {
+    fn parse(head: &[u8]) -> Result<Self> {
+        let mut cursor = Cursor::new(&head[MAGIC.len()..]);
+        let version: u32 = cursor.be()?;
+        let is_large = version >= LARGE_FILE;
+        let (first_record, end) = (cursor.be::<u32>()?.into(), cursor.file_offset(is_large)?);
+        let free_list = (cursor.file_offset(is_large)?, cursor.be()?);
+        let (_num_free_segments, name_len) = (cursor.skip(4)?, cursor.be()?);
+        let (_offset_width, compression) = (cursor.skip(1)?, cursor.be()?);
+        let streamers = (cursor.file_offset(is_large)?, cursor.be()?);
+        let (version, uuid) = (version % LARGE_FILE, cursor.uuid());
+        Ok(Self { version, first_record, end, free_list, streamers, name_len, compression, uuid })
+    }
+
+    pub(crate) fn top_directory(&self) -> u64 {
+        self.first_record + u64::from(self.name_len)
+    }
 }
 
 impl Container {
@@ -36,20 +69,30 @@ impl Container {
             return Err(Error::new(ErrorKind::Foreign, describe_foreign(&head)));
         }
         let cut_header = |_| Error::new(ErrorKind::Truncated, "it ends inside its header");
-        let (mut container, end) = Self::parse_header(&head).map_err(cut_header)?;
-        if end > fetch.size() {
-            let detail = format!("it has {} of its {end} bytes", fetch.size());
+        let mut header = Header::parse(&head).map_err(cut_header)?;
+        if header.end > fetch.size() {
+            let detail = format!("it has {} of its {} bytes", fetch.size(), header.end);
             return Err(Error::new(ErrorKind::Truncated, detail));
         }
-        if Directory::read(fetch, container.top_directory)?.keys_offset == 0 {
-            let found = recovery::scan(fetch, container.first_record)?;
+        let mut recovered = None;
+        if Directory::read(fetch, header.top_directory())?.keys_offset == 0 {
+            let found = recovery::scan(fetch, header.first_record)?;
             if let Some(streamers) = found.streamers {
-                (container.streamers_offset, container.streamers_len) =
-                    (streamers.offset, streamers.stored_len);
+                header.streamers = (streamers.offset, streamers.stored_len);
             }
-            container.recovered = Some(found.entries);
+            recovered = Some(found.entries);
         }
-        Ok(container)
+        Ok(Self { header, recovered, classes: OnceLock::new() })
+    }
+
+    /// Where its last record ends.
+    pub fn end(&self) -> u64 {
+        self.header.end
+    }
+
+    /// What its writer was set to. Each record may differ.
+    pub fn compression(&self) -> Compression {
+        Compression::from_setting(self.header.compression)
     }
 
     /// Whether its writer never closed it, so that its objects were found by a scan.
@@ -57,31 +100,12 @@ impl Container {
         self.recovered.is_some()
     }
 
-    fn parse_header(head: &[u8]) -> Result<(Self, u64)> {
-        let mut cursor = Cursor::new(&head[MAGIC.len()..]);
-        let is_large = cursor.be::<u32>()? >= LARGE_FILE;
-        let first_record: u32 = cursor.be()?;
-        let end = cursor.file_offset(is_large)?;
-        let _free_segments = (cursor.file_offset(is_large)?, cursor.skip(8)?);
-        let name_len: u32 = cursor.be()?;
-        let _units_and_compression = cursor.skip(5)?;
-        let container = Self {
-            first_record: first_record.into(),
-            recovered: None,
-            top_directory: u64::from(first_record) + u64::from(name_len),
-            streamers_offset: cursor.file_offset(is_large)?,
-            streamers_len: cursor.be()?,
-            classes: OnceLock::new(),
-        };
-        Ok((container, end))
-    }
-
     /// Every object in the file, each directory followed by its contents.
     pub fn entries(&self, fetch: &dyn Fetch) -> Result<Vec<Entry>> {
         if let Some(entries) = &self.recovered {
             return Ok(entries.clone());
         }
-        let mut pending = read_directory(fetch, self.top_directory, "")?;
+        let mut pending = read_directory(fetch, self.header.top_directory(), "")?;
         pending.reverse();
         let (mut entries, mut visited) = (Vec::new(), HashSet::new());
         while let Some(entry) = pending.pop() {
@@ -106,7 +130,7 @@ impl Container {
         if let Some(entries) = &self.recovered {
             return Ok(entries.iter().find(|entry| entry.path == path).cloned());
         }
-        let mut entries = read_directory(fetch, self.top_directory, "")?;
+        let mut entries = read_directory(fetch, self.header.top_directory(), "")?;
         loop {
             if let Some(idx) = entries.iter().position(|entry| entry.path == path) {
                 return Ok(Some(entries.swap_remove(idx)));
@@ -143,10 +167,20 @@ impl Container {
         read().map_err(|error| error.within(format_args!("histogram \"{}\"", entry.path)))
     }
 
+    /// Its streamer records, to carry them to another file.
+    pub fn catalogue(&self, fetch: &dyn Fetch) -> Result<Catalogue> {
+        let read = || match self.header.streamers {
+            (0, _) => Ok(Catalogue::default()),
+            (offset, len) => Catalogue::parse(&Record::read(fetch, offset, len)?),
+        };
+        read().map_err(|error| error.within("the streamer records"))
+    }
+
     fn classes(&self, fetch: &dyn Fetch) -> Result<&Classes> {
         let read = || {
-            ensure!(self.streamers_offset != 0, "the file has none");
-            Classes::parse(&Record::read(fetch, self.streamers_offset, self.streamers_len)?)
+            let (offset, len) = self.header.streamers;
+            ensure!(offset != 0, "the file has none");
+            Classes::parse(&Record::read(fetch, offset, len)?)
         };
         let classes = self.classes.get_or_init(read);
         classes.as_ref().map_err(|error| error.clone().within("the streamer records"))

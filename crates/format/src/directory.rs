@@ -1,12 +1,13 @@
 //! Directories, and the objects that they list.
 
 use std::collections::{HashMap, hash_map};
+use std::mem;
 
 use crate::bytes::Cursor;
 use crate::key::{Extent, Key, LAST_SMALL_VERSION};
-use crate::{Error, ErrorKind, Fetch, Result};
+use crate::{Error, ErrorKind, Fetch, Result, StoredRecord};
 
-const LARGEST_RECORD: u64 = 42;
+const LARGEST_RECORD: u64 = 60;
 
 /// An object in a file. Of several cycles of one name, this is the latest.
 #[derive(Clone, Debug)]
@@ -14,15 +15,21 @@ pub struct Entry {
     /// The names of its directories and its own, joined by `/`.
     pub path: String,
     pub class: String,
-    cycle: u16,
+    pub cycle: u16,
     pub(crate) extent: Extent,
+    /// Its other cycles, in the order in which they were written.
+    pub earlier: Vec<Entry>,
 }
 
 impl Entry {
     pub(crate) fn new(prefix: &str, key: Key) -> Self {
         // A negative cycle only marks a key to be kept.
         let (path, cycle) = (format!("{prefix}{}", key.name), key.cycle.unsigned_abs());
-        Self { path, class: key.class.into_owned(), cycle, extent: key.extent }
+        Self { path, class: key.class.into_owned(), cycle, extent: key.extent, earlier: Vec::new() }
+    }
+
+    pub fn read(&self, fetch: &dyn Fetch) -> Result<StoredRecord> {
+        StoredRecord::read(fetch, self.extent.offset, self.extent.stored_len)
     }
 
     pub fn is_histogram(&self) -> bool {
@@ -36,7 +43,7 @@ impl Entry {
         self.is_rntuple() || matches!(self.class.as_str(), "TTree" | "TNtuple" | "TNtupleD")
     }
 
-    pub(crate) fn is_rntuple(&self) -> bool {
+    pub fn is_rntuple(&self) -> bool {
         matches!(self.class.as_str(), "ROOT::RNTuple" | "ROOT::Experimental::RNTuple")
     }
 
@@ -49,12 +56,18 @@ impl Entry {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Directory {
+    pub created: u32,
     /// Where its own record starts, with the key.
     pub offset: u64,
+    /// How much of that record comes before these fields.
+    pub name_len: u32,
+    pub parent_offset: u64,
     /// Zero if its list of keys was never written.
     pub keys_offset: u64,
-    keys_len: u32,
+    pub keys_len: u32,
+    pub uuid: [u8; 16],
 }
 
 impl Directory {
@@ -65,39 +78,59 @@ impl Directory {
         )?;
         let mut cursor = Cursor::new(&record);
         let is_large = cursor.be::<u16>()? > LAST_SMALL_VERSION;
-        let _dates = cursor.skip(8)?;
-        let (keys_len, _name_len): (u32, u32) = (cursor.be()?, cursor.be()?);
-        let (offset, _parent) = (cursor.file_offset(is_large)?, cursor.file_offset(is_large)?);
-        Ok(Self { offset, keys_offset: cursor.file_offset(is_large)?, keys_len })
+        let (created, _modified) = (cursor.be()?, cursor.skip(4)?);
+        let (keys_len, name_len) = (cursor.be()?, cursor.be()?);
+        let (offset, parent_offset) =
+            (cursor.file_offset(is_large)?, cursor.file_offset(is_large)?);
+        let (keys_offset, uuid) = (cursor.file_offset(is_large)?, cursor.uuid());
+        Ok(Self { created, offset, name_len, parent_offset, keys_offset, keys_len, uuid })
     }
 
-    pub(crate) fn entries(&self, fetch: &dyn Fetch, prefix: &str) -> Result<Vec<Entry>> {
+    /// Calls `visit` with each key in its list, and with that key's bytes.
+    pub(crate) fn visit_keys(
+        &self,
+        fetch: &dyn Fetch,
+        mut visit: impl FnMut(Key, &[u8]),
+    ) -> Result<()> {
         if self.keys_offset == 0 {
             return Err(Error::new(ErrorKind::Truncated, "it was not closed by its writer"));
         }
         let keys = fetch.read(self.keys_offset, self.keys_len.into())?;
         let mut cursor = Cursor::new(&keys);
         Key::parse(&mut cursor)?;
-        let entries =
-            (0..cursor.be::<u32>()?).map(|_| Ok(Entry::new(prefix, Key::parse(&mut cursor)?)));
-        Ok(latest_cycles(entries.collect::<Result<_>>()?))
+        for _ in 0..cursor.be::<u32>()? {
+            let (start, key) = (cursor.position(), Key::parse(&mut cursor)?);
+            visit(key, &keys[start..cursor.position()]);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn entries(&self, fetch: &dyn Fetch, prefix: &str) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        self.visit_keys(fetch, |key, _| entries.push(Entry::new(prefix, key)))?;
+        Ok(latest_cycles(entries))
     }
 }
 
 /// Keeps one entry of each path, in the place of its first.
 pub(crate) fn latest_cycles(all: Vec<Entry>) -> Vec<Entry> {
     let (mut entries, mut idx_by_path) = (Vec::<Entry>::new(), HashMap::new());
-    for entry in all {
+    for mut entry in all {
         match idx_by_path.entry(entry.path.clone()) {
             hash_map::Entry::Vacant(slot) => {
                 slot.insert(entries.len());
                 entries.push(entry);
             }
-            hash_map::Entry::Occupied(slot) if entries[*slot.get()].cycle < entry.cycle => {
-                entries[*slot.get()] = entry
+            hash_map::Entry::Occupied(slot) => {
+                let latest = &mut entries[*slot.get()];
+                if latest.cycle < entry.cycle {
+                    mem::swap(latest, &mut entry);
+                    latest.earlier = mem::take(&mut entry.earlier);
+                }
+                latest.earlier.push(entry);
             }
-            hash_map::Entry::Occupied(_) => {}
         }
     }
+    entries.iter_mut().for_each(|entry| entry.earlier.sort_by_key(|earlier| earlier.cycle));
     entries
 }

@@ -14,6 +14,8 @@ pub enum ErrorKind {
     Unsupported,
     #[error("reading failed")]
     Io,
+    #[error("writing failed")]
+    Write,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -4,6 +4,7 @@
 
 mod bytes;
 mod container;
+mod container_writer;
 mod directory;
 mod error;
 mod fetch;
@@ -11,6 +12,7 @@ mod histogram;
 mod key;
 mod packing;
 mod page;
+mod record;
 mod recovery;
 mod rntuple;
 mod streamer;
@@ -19,9 +21,12 @@ mod ttree;
 mod type_name;
 
 pub use container::Container;
+pub use container_writer::{ContainerWriter, Sink};
 pub use directory::Entry;
 pub use error::{Error, ErrorKind, Result};
 pub use fetch::Fetch;
 pub use histogram::{Axis, Histogram, Profile};
 pub use page::{Page, PageInfo, Serialized};
+pub use record::StoredRecord;
+pub use streamer::Catalogue;
 pub use table::{Column, Counter, Part, PartKind, Role, Stored, StreamId, Table};

@@ -58,7 +58,7 @@ impl File {
         let axis = |Axis { title, bins, low, high, edges, labels, zoom }| {
             (bins, low, high, title, edges, labels, zoom)
         };
-        let profile = |Profile { weights, squared_weights, error_mode }| {
+        let profile = |Profile { weights, squared_weights, error_mode, .. }| {
             (packed(&weights), packed(&squared_weights), error_mode)
         };
 

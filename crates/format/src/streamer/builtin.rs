@@ -40,14 +40,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn tobject(&mut self, object: &mut Object<'a>) -> Result<()> {
-        // Only axes and their labels have a use for these, and a tree has thousands of objects.
-        let (id, bits) = read_tobject(&mut self.cursor)?;
-        if matches!(object.class, "TAxis" | "TObjString") {
-            object.members.extend([
-                ("fUniqueID", Member::Integer(id.into())),
-                ("fBits", Member::Integer(bits.into())),
-            ]);
-        }
+        (object.unique_id, object.bits) = read_tobject(&mut self.cursor)?;
         Ok(())
     }
 

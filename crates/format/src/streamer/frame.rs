@@ -6,10 +6,10 @@ use crate::{Error, Result};
 
 /// Marks the word that gives an object's length in bytes.
 pub(crate) const BYTE_COUNT_FLAG: u32 = 0x4000_0000;
-const CLASS_FLAG: u32 = 0x8000_0000;
-const NEW_CLASS: u32 = u32::MAX;
+pub(super) const CLASS_FLAG: u32 = 0x8000_0000;
+pub(super) const NEW_CLASS: u32 = u32::MAX;
 /// References are positions in the record plus this, so that zero can mean null.
-const REFERENCE_BIAS: usize = 2;
+pub(super) const REFERENCE_BIAS: usize = 2;
 /// Set in the bits of a `TObject` that is followed by the number of its process.
 const IS_REFERENCED: u32 = 1 << 4;
 

@@ -2,14 +2,19 @@
 //! no list of class versions is needed to read them.
 
 mod builtin;
+mod catalogue;
 mod classes;
 mod frame;
 mod number_type;
 mod object;
 mod reader;
+mod standard;
+mod writer;
 
+pub use catalogue::Catalogue;
 pub(crate) use classes::{Class, Classes, Element, ElementKind};
 pub(crate) use frame::{BYTE_COUNT_FLAG, Frame, Tag, read_bits, read_tobject};
 pub(crate) use number_type::NumberType;
 pub(crate) use object::{Member, Numbers, Object, ObjectId, Objects};
 pub(crate) use reader::read_objects;
+pub(crate) use writer::{ObjectWriter, Reference};

@@ -43,6 +43,10 @@ impl<'a> Index<ObjectId> for Objects<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Object<'a> {
     pub class: &'a str,
+    pub version: u16,
+    /// Those of its `TObject`.
+    pub unique_id: u32,
+    pub bits: u32,
     /// The members of its base classes are among them.
     pub members: Vec<(&'a str, Member<'a>)>,
     /// What it holds, if it is a collection.

@@ -71,6 +71,9 @@ impl<'a> Reader<'a, '_> {
 
     fn described(&mut self, name: &str, object: &mut Object<'a>) -> Result<()> {
         let frame = self.frame()?;
+        if name == object.class {
+            object.version = frame.version;
+        }
         let Some(class) = self.layout(name, &frame)? else {
             if name.starts_with("TLeaf") {
                 self.undescribed_leaf(name, object)?;

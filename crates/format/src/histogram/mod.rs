@@ -1,9 +1,13 @@
 //! `TH1`, `TH2`, `TH3` and `TProfile`, in any of their number types.
 
+mod write;
+
 use crate::Result;
 use crate::error::ensure;
 use crate::key::Record;
 use crate::streamer::{Classes, Member, Object, Objects, read_objects};
+
+const IS_ZOOMED: u32 = 1 << 11;
 
 pub struct Histogram {
     pub name: String,
@@ -19,8 +23,11 @@ pub struct Histogram {
     pub squares: Vec<f64>,
     /// The sum of the weights inside the axes, or zero if the contents were set by hand.
     pub weights: f64,
+    pub squared_weights: f64,
     /// For each axis, and for a profile's y, the weighted sums of the values and of their squares.
     pub moments: Vec<[f64; 2]>,
+    /// The weighted sums of xy, xz and yz, where it has those axes.
+    pub cross_moments: [f64; 3],
     pub profile: Option<Profile>,
 }
 
@@ -44,6 +51,8 @@ pub struct Profile {
     pub squared_weights: Vec<f64>,
     /// ROOT's `EErrorType`.
     pub error_mode: i64,
+    /// The values of y that it takes in. If the limits are equal, it takes all.
+    pub limits: [f64; 2],
 }
 
 impl Histogram {
@@ -74,7 +83,10 @@ impl Histogram {
             contents: top.numbers("fArray")?.to_doubles(reader.record),
             squares: reader.array(top, "fSumw2")?,
             weights: top.float("fTsumw")?,
+            squared_weights: top.float("fTsumw2")?,
             moments: moments.collect(),
+            cross_moments: ["fTsumwxy", "fTsumwxz", "fTsumwyz"]
+                .map(|name| top.float(name).unwrap_or(0.0)),
             profile: is_profile.then(|| reader.profile()).transpose()?,
         };
         histogram.check_sizes().map(|()| histogram)
@@ -122,16 +134,12 @@ impl Reader<'_> {
             .iter()
             .filter_map(Member::as_object);
         let label = |id| {
-            Some((
-                self.objects[id].unsigned("fUniqueID").ok()?,
-                self.objects[id].text("fString").ok()?.into(),
-            ))
+            Some((self.objects[id].unique_id.into(), self.objects[id].text("fString").ok()?.into()))
         };
         let (title, low, high) =
             (axis.text("fTitle")?.into(), axis.float("fXmin")?, axis.float("fXmax")?);
-        const IS_ZOOMED: i64 = 1 << 11;
         let zoom = (axis.integer("fFirst")?, axis.integer("fLast")?);
-        let zoom = (axis.integer("fBits")? & IS_ZOOMED != 0).then_some(zoom);
+        let zoom = (axis.bits & IS_ZOOMED != 0).then_some(zoom);
         Ok(Axis { title, bins, low, high, edges, zoom, labels: labels.filter_map(label).collect() })
     }
 
@@ -141,6 +149,7 @@ impl Reader<'_> {
             weights: self.array(top, "fBinEntries")?,
             squared_weights: self.array(top, "fBinSumw2").unwrap_or_default(),
             error_mode: top.integer("fErrorMode")?,
+            limits: [top.float("fYmin")?, top.float("fYmax")?],
         })
     }
 }

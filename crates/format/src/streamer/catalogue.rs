@@ -1,0 +1,183 @@
+//! The streamer records of a file that is written. Those of other files are carried unread.
+
+use super::frame::{Frame, Tag, read_tobject};
+use super::{ObjectWriter, standard};
+use crate::bytes::{Cursor, Put};
+use crate::key::Record;
+use crate::{Error, Result};
+
+const INFO_VERSION: u16 = 9;
+
+#[derive(Clone, Default)]
+pub struct Catalogue {
+    classes: Vec<ClassRecord>,
+    /// The schema evolution rules.
+    rules: Vec<Opaque>,
+}
+
+/// The class and the bytes of an object that points to no other, and so can be put anywhere.
+type Opaque = (String, Vec<u8>);
+
+#[derive(Clone)]
+struct ClassRecord {
+    name: String,
+    version: i32,
+    checksum: u32,
+    /// The version of this record itself, and the bytes of its `TNamed`.
+    head: (u16, Vec<u8>),
+    elements: Vec<Opaque>,
+}
+
+impl ClassRecord {
+    /// Versions up to 1 are those of classes without one, which their checksums tell apart.
+    fn takes_place_of(&self, other: &Self) -> bool {
+        (&self.name, self.version) == (&other.name, other.version)
+            && (self.checksum == other.checksum || self.version > 1 || self.is_roots_own())
+    }
+
+    /// The checksums of these have changed between releases where their layouts have not.
+    fn is_roots_own(&self) -> bool {
+        standard::layout(&self.name).is_some()
+    }
+}
+
+impl Catalogue {
+    pub(crate) fn parse(record: &Record) -> Result<Self> {
+        let mut parser = Parser { cursor: Cursor::new(record.bytes()), key_len: record.key_len };
+        let mut catalogue = Self::default();
+        parser.list(|parser, class, end| {
+            match class {
+                b"TStreamerInfo" => catalogue.classes.push(parser.class_record()?),
+                b"TList" => parser.list(|parser, class, end| {
+                    parser.opaque(class, end).map(|rule| catalogue.rules.push(rule))
+                })?,
+                _ => {}
+            }
+            parser.cursor.seek(end)
+        })?;
+        Ok(catalogue)
+    }
+
+    /// A class that the two describe differently under one version.
+    pub fn conflict_with(&self, other: &Self) -> Option<&str> {
+        let clashes = |own: &&ClassRecord| {
+            let differs = |theirs: &ClassRecord| {
+                own.takes_place_of(theirs) && own.checksum != theirs.checksum && !own.is_roots_own()
+            };
+            other.classes.iter().any(differs)
+        };
+        self.classes.iter().find(clashes).map(|class| &*class.name)
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        other.classes.iter().for_each(|class| _ = self.add(class.clone()));
+        for rule in &other.rules {
+            if !self.rules.contains(rule) {
+                self.rules.push(rule.clone());
+            }
+        }
+    }
+
+    /// Says whether it was new.
+    fn add(&mut self, class: ClassRecord) -> bool {
+        let is_new = !self.classes.iter().any(|known| known.takes_place_of(&class));
+        self.classes.extend(is_new.then_some(class));
+        is_new
+    }
+
+    pub(crate) fn add_standard(&mut self, names: impl Iterator<Item = &'static str>) {
+        for layout in names.filter_map(standard::layout) {
+            let (name, version) = (layout.name, i32::from(layout.version));
+            if self.classes.iter().any(|known| known.name == name && known.version == version) {
+                continue;
+            }
+            let mut named = ObjectWriter::new(0);
+            named.named(name, "", 0);
+            let (head, elements) = ((INFO_VERSION, named.finish()), layout.elements());
+            let checksum = layout.checksum;
+            self.add(ClassRecord { name: name.into(), version, checksum, head, elements });
+            self.add_standard(layout.needs().collect::<Vec<_>>().into_iter());
+        }
+    }
+
+    pub(crate) fn write(&self, out: &mut ObjectWriter) {
+        let write_opaque = |out: &mut ObjectWriter, (class, bytes): &Opaque| {
+            out.pointer(class, |out| out.extend(bytes));
+        };
+        let num_items = self.classes.len() + usize::from(!self.rules.is_empty());
+        out.list("", 0..num_items, |out, idx| match self.classes.get(idx) {
+            Some(class) => out.pointer("TStreamerInfo", |out| {
+                out.framed(class.head.0, |out| {
+                    out.extend(&class.head.1);
+                    out.be(class.checksum);
+                    out.be(class.version);
+                    let elements = class.elements.iter();
+                    out.pointer("TObjArray", |out| out.object_array(elements, write_opaque));
+                });
+            }),
+            None => {
+                out.pointer("TList", |out| {
+                    out.list("listOfRules", self.rules.iter(), write_opaque)
+                });
+            }
+        });
+    }
+}
+
+struct Parser<'a> {
+    cursor: Cursor<'a>,
+    key_len: usize,
+}
+
+impl<'a> Parser<'a> {
+    /// The class of the object that follows and where it ends, unless the pointer is null.
+    fn pointer(&mut self) -> Result<Option<(&'a [u8], usize)>> {
+        match Tag::read(&mut self.cursor, self.key_len)? {
+            Tag::Null => Ok(None),
+            Tag::New { class, frame: Frame { end: Some(end), .. }, .. } => Ok(Some((class, end))),
+            _ => Err(Error::unsupported("streamer records that point to each other")),
+        }
+    }
+
+    /// Gives the number of its items.
+    fn collection_head(&mut self) -> Result<u32> {
+        Frame::read(&mut self.cursor)?;
+        read_tobject(&mut self.cursor)?;
+        let _name = self.cursor.string_bytes()?;
+        self.cursor.be()
+    }
+
+    fn list(&mut self, mut item: impl FnMut(&mut Self, &[u8], usize) -> Result<()>) -> Result<()> {
+        for _ in 0..self.collection_head()? {
+            if let Some((class, end)) = self.pointer()? {
+                item(self, class, end)?;
+            }
+            let _drawing_option = self.cursor.string_bytes()?;
+        }
+        Ok(())
+    }
+
+    fn opaque(&mut self, class: &[u8], end: usize) -> Result<Opaque> {
+        let bytes = self.cursor.take(end.wrapping_sub(self.cursor.position()))?;
+        Ok((String::from_utf8_lossy(class).into_owned(), bytes.to_vec()))
+    }
+
+    fn class_record(&mut self) -> Result<ClassRecord> {
+        let own_version = Frame::read(&mut self.cursor)?.version;
+        let named = self.cursor.rest();
+        Frame::read(&mut self.cursor)?;
+        read_tobject(&mut self.cursor)?;
+        let (name, _title) = (self.cursor.string()?.into_owned(), self.cursor.string_bytes()?);
+        let head = (own_version, named[..named.len() - self.cursor.remaining()].to_vec());
+        let (checksum, version, mut elements) = (self.cursor.be()?, self.cursor.be()?, Vec::new());
+        if self.pointer()?.is_some() {
+            let (len, _lower_bound) = (self.collection_head()?, self.cursor.skip(4)?);
+            for _ in 0..len {
+                if let Some((class, end)) = self.pointer()? {
+                    elements.push(self.opaque(class, end)?);
+                }
+            }
+        }
+        Ok(ClassRecord { name, version, checksum, head, elements })
+    }
+}

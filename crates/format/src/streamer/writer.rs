@@ -1,0 +1,174 @@
+//! Serialises the objects of one record.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::{Deref, DerefMut};
+
+use super::frame::{BYTE_COUNT_FLAG, CLASS_FLAG, NEW_CLASS, REFERENCE_BIAS};
+use super::standard::{self, Layout};
+use crate::bytes::{Put, Scalar};
+use crate::record::overwrite;
+
+/// Stands for an object that was written before.
+#[derive(Clone, Copy)]
+pub(crate) struct Reference(u32);
+
+/// Plain numbers and strings go straight to the bytes that it dereferences to.
+pub(crate) struct ObjectWriter {
+    bytes: Vec<u8>,
+    key_len: usize,
+    class_tags: HashMap<String, u32>,
+    standard_classes: BTreeSet<&'static str>,
+}
+
+impl ObjectWriter {
+    pub(crate) fn new(key_len: usize) -> Self {
+        let (class_tags, standard_classes) = (HashMap::new(), BTreeSet::new());
+        Self { bytes: Vec::new(), key_len, class_tags, standard_classes }
+    }
+
+    /// Those that were written, which the file must describe.
+    pub(crate) fn standard_classes(&self) -> impl Iterator<Item = &'static str> {
+        self.standard_classes.iter().copied()
+    }
+
+    pub(crate) fn finish(self) -> Vec<u8> {
+        self.bytes
+    }
+
+    /// Puts their length before the bytes that `write` adds.
+    fn counted(&mut self, write: impl FnOnce(&mut Self)) {
+        let start = self.len();
+        self.be(0u32);
+        write(self);
+        let count = (self.len() - start - 4) as u32 | BYTE_COUNT_FLAG;
+        overwrite(self, start, count.to_be_bytes());
+    }
+
+    pub(crate) fn framed(&mut self, version: u16, write: impl FnOnce(&mut Self)) {
+        self.counted(|out| {
+            out.be(version);
+            write(out);
+        });
+    }
+
+    /// The members of one of the [`standard`] classes.
+    pub(crate) fn members(&mut self, class: &str, write: impl FnOnce(&mut Self)) {
+        let Layout { name, version, .. } = standard::layout(class).expect("it is a standard class");
+        self.standard_classes.insert(name);
+        self.framed(*version, write);
+    }
+
+    /// What [`Self::pointer`] will be known by, if it comes next.
+    pub(crate) fn next_reference(&self) -> Reference {
+        Reference((self.key_len + self.len() + REFERENCE_BIAS) as u32)
+    }
+
+    /// A pointer to a new object, which `write` adds.
+    pub(crate) fn pointer(&mut self, class: &str, write: impl FnOnce(&mut Self)) {
+        self.counted(|out| {
+            if let Some(&tag) = out.class_tags.get(class) {
+                out.be(tag | CLASS_FLAG);
+            } else {
+                out.class_tags.insert(class.into(), out.next_reference().0);
+                out.be(NEW_CLASS);
+                out.extend(class.bytes().chain([0]));
+            }
+            write(out);
+        });
+    }
+
+    pub(crate) fn earlier(&mut self, reference: Reference) {
+        self.be(reference.0);
+    }
+
+    pub(crate) fn null(&mut self) {
+        self.be(0u32);
+    }
+
+    pub(crate) fn numbers<T: Scalar>(&mut self, numbers: impl IntoIterator<Item = T>) {
+        numbers.into_iter().for_each(|number| self.be(number));
+    }
+
+    /// A `TArrayD` or one of its kin.
+    pub(crate) fn array<T: Scalar + Copy>(&mut self, numbers: &[T]) {
+        self.be(numbers.len() as u32);
+        self.numbers(numbers.iter().copied());
+    }
+
+    /// A member `T *x; //[n]`.
+    pub(crate) fn counted_array<T: Scalar>(&mut self, numbers: impl ExactSizeIterator<Item = T>) {
+        self.push(u8::from(numbers.len() > 0));
+        self.numbers(numbers);
+    }
+
+    pub(crate) fn tobject(&mut self, id: u32, bits: u32) {
+        self.be(1u16);
+        self.numbers([id, bits]);
+    }
+
+    pub(crate) fn named(&mut self, name: &str, title: &str, bits: u32) {
+        self.members("TNamed", |out| {
+            out.tobject(0, bits);
+            out.string(name);
+            out.string(title);
+        });
+    }
+
+    pub(crate) fn object_array<T>(
+        &mut self,
+        items: impl ExactSizeIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
+        self.members("TObjArray", |out| {
+            out.tobject(0, 0);
+            out.string("");
+            out.numbers([items.len() as u32, 0]);
+            items.for_each(|item| write(out, item));
+        });
+    }
+
+    pub(crate) fn list<T>(
+        &mut self,
+        name: &str,
+        items: impl ExactSizeIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
+        self.members("TList", |out| {
+            out.tobject(0, 0);
+            out.string(name);
+            out.be(items.len() as u32);
+            for item in items {
+                write(out, item);
+                out.string("");
+            }
+        });
+    }
+
+    /// ROOT's default line, fill and marker.
+    pub(crate) fn attributes(&mut self) {
+        self.members("TAttLine", |out| out.numbers([602i16, 1, 1]));
+        self.fill_attributes();
+        self.members("TAttMarker", |out| {
+            out.numbers([1i16, 1]);
+            out.be(1f32);
+        });
+    }
+
+    pub(crate) fn fill_attributes(&mut self) {
+        self.members("TAttFill", |out| out.numbers([0i16, 1001]));
+    }
+}
+
+impl Deref for ObjectWriter {
+    type Target = Vec<u8>;
+
+    fn deref(&self) -> &Vec<u8> {
+        &self.bytes
+    }
+}
+
+impl DerefMut for ObjectWriter {
+    fn deref_mut(&mut self) -> &mut Vec<u8> {
+        &mut self.bytes
+    }
+}
