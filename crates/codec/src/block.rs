@@ -21,11 +21,11 @@ pub enum Error {
     Damaged { codec: &'static str, cause: String },
 }
 
-fn damaged(codec: &'static str, cause: impl ToString) -> Error {
+pub(crate) fn damaged(codec: &'static str, cause: impl ToString) -> Error {
     Error::Damaged { codec, cause: cause.to_string() }
 }
 
-fn check_size(found: usize, expected: usize) -> Result<(), Error> {
+pub(crate) fn check_size(found: usize, expected: usize) -> Result<(), Error> {
     if found == expected { Ok(()) } else { Err(Error::WrongSize { found, expected }) }
 }
 

@@ -14,10 +14,10 @@ use crate::block::HEADER_LEN;
 
 /// A block's header has three bytes for each size.
 const MAX_BLOCK_LEN: usize = 0xff_ffff;
-const MAX_LEVEL: u8 = 9;
+pub(crate) const MAX_LEVEL: u8 = 9;
 const FIRST_LZ4_HC_LEVEL: u8 = 4;
 /// A shorter plane does not repay an entropy table of its own.
-const SHORTEST_OWN_PLANE: usize = 512;
+pub(crate) const SHORTEST_OWN_PLANE: usize = 512;
 
 /// Numbered as in ROOT.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -163,6 +163,10 @@ impl FromStr for Compression {
     }
 }
 
+pub(crate) fn libzstd_level(level: u8) -> i32 {
+    2 * i32::from(level)
+}
+
 thread_local! {
     static ZSTD: RefCell<CCtx<'static>> = RefCell::default();
     /// With its level, which cannot be changed.
@@ -172,7 +176,7 @@ thread_local! {
 // Each of these gives the packed length, or nothing if `out` is too short.
 
 fn pack_zstd(data: &[u8], level: u8, plane_len: usize, out: &mut [u8]) -> Option<usize> {
-    let level = 2 * i32::from(level);
+    let level = libzstd_level(level);
     ZSTD.with_borrow_mut(|context| {
         if !(SHORTEST_OWN_PLANE..data.len()).contains(&plane_len) {
             return context.compress(out, data, level).ok();

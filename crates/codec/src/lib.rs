@@ -1,12 +1,23 @@
 //! ROOT's compression blocks, its checksums, and the byte transformations that precede a codec.
+//!
+//! An [`Encoding`] says how the pages of a column are packed, also in ways that ROOT does not
+//! know, and a [`Packer`] carries it out.
 
+mod bits;
 mod block;
 mod compression;
+mod dictionary;
+mod encoding;
+mod packer;
+mod pcodec;
 mod precondition;
 
+pub use bits::{bitshuffle, unbitshuffle};
 pub use block::{Error, decompress};
 pub use compression::{Algorithm, Compression, UnknownCompression};
-pub use precondition::{delta, from_big_endian, split, to_big_endian, unsplit, unzigzag, zigzag};
+pub use encoding::{Codec, Content, Encoding, Preconditioner, Shuffle, UnknownEncoding};
+pub use packer::Packer;
+pub use precondition::{delta, from_big_endian, split, to_big_endian, undelta, unsplit, unzigzag, zigzag};
 
 /// The checksum of RNTuple's anchors, envelopes and pages.
 pub fn xxh3(bytes: &[u8]) -> u64 {

@@ -3,8 +3,10 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, dispatch, u8x16};
+use fearless_simd::{Simd, dispatch, u8x16, u16x8, u32x4, u64x2};
 use skirret_column::{simd, vectorized};
+
+const LANES: usize = 16;
 
 macro_rules! with_unsigned {
     ($width:expr, $T:ident => $body:expr) => {
@@ -41,14 +43,37 @@ pub fn to_big_endian(numbers: &[u8], width: usize, out: &mut [u8]) {
 
 /// Fills `planes` with the lowest byte of every number, then the second, and so on.
 pub fn split(numbers: &[u8], width: usize, planes: &mut [u8]) {
-    with_unsigned!(width, T => vectorized! {
-        let numbers = cast_slice::<u8, T>(numbers);
-        for (byte_idx, plane) in planes.chunks_exact_mut(numbers.len().max(1)).enumerate() {
-            for (slot, number) in plane.iter_mut().zip(numbers) {
-                *slot = (number >> (8 * byte_idx)).to_le_bytes()[0];
+    with_unsigned!(width, T => {
+        dispatch!(simd::level(), simd => deinterleave::<_, { size_of::<T>() }>(simd, numbers, planes));
+    });
+}
+
+#[inline(always)]
+fn deinterleave<S: Simd, const WIDTH: usize>(simd: S, numbers: &[u8], planes: &mut [u8]) {
+    let stride = numbers.len() / WIDTH;
+    let mut position = 0;
+    let mut groups = numbers.chunks_exact(LANES * WIDTH);
+    for group in &mut groups {
+        let mut vectors = [u8x16::splat(simd, 0); WIDTH];
+        for (vector, bytes) in vectors.iter_mut().zip(group.chunks_exact(LANES)) {
+            *vector = u8x16::from_slice(simd, bytes);
+        }
+        // The rounds of `interleave`, backwards.
+        for _ in 0..WIDTH.ilog2() {
+            let before = vectors;
+            for idx in 0..WIDTH / 2 {
+                (vectors[idx], vectors[idx + WIDTH / 2]) =
+                    before[2 * idx].deinterleave(before[2 * idx + 1]);
             }
         }
-    });
+        for (byte_idx, vector) in vectors.iter().enumerate() {
+            vector.store_slice(&mut planes[byte_idx * stride + position..][..LANES]);
+        }
+        position += LANES;
+    }
+    for (idx, &byte) in groups.remainder().iter().enumerate() {
+        planes[idx % WIDTH * stride + position + idx / WIDTH] = byte;
+    }
 }
 
 /// Fills `out` with the first number, and then the difference from each to the next.
@@ -61,6 +86,38 @@ pub fn delta(numbers: &[u8], width: usize, out: &mut [u8]) {
             *slot = number.wrapping_sub(*previous);
         }
     });
+}
+
+/// Replaces each difference with the sum of all up to it.
+pub fn undelta(width: usize, numbers: &mut [u8]) {
+    // No compiler vectorises a running sum. Within a vector it takes a few doubling shifts.
+    macro_rules! running_sum {
+        ($T:ty, $Vector:ident, $($shift:literal)+) => {
+            dispatch!(simd::level(), simd => {
+                const LEN: usize = LANES / size_of::<$T>();
+                let (groups, rest) = cast_slice_mut::<u8, $T>(numbers).as_chunks_mut::<LEN>();
+                let mut before = $Vector::splat(simd, 0);
+                for group in groups {
+                    let mut sums = $Vector::from_slice(simd, group);
+                    $(sums += sums.shift_elements_right::<$shift>(0);)+
+                    (before + sums).store_slice(group);
+                    before += sums[LEN - 1];
+                }
+                let mut total = before[0];
+                for number in rest {
+                    total = number.wrapping_add(total);
+                    *number = total;
+                }
+            })
+        };
+    }
+    match width {
+        1 => running_sum!(u8, u8x16, 1 2 4 8),
+        2 => running_sum!(u16, u16x8, 1 2 4),
+        4 => running_sum!(u32, u32x4, 1 2),
+        8 => running_sum!(u64, u64x2, 1),
+        other => unreachable!("no number is {other} bytes wide"),
+    }
 }
 
 /// Maps 0, -1, 1, -2, ... to 0, 1, 2, 3, ...
@@ -82,7 +139,6 @@ pub fn unsplit(planes: &[u8], width: usize, first: usize, out: &mut [u8]) {
 
 #[inline(always)]
 fn interleave<S: Simd, const WIDTH: usize>(simd: S, planes: &[u8], first: usize, out: &mut [u8]) {
-    const LANES: usize = 16;
     let stride = planes.len() / WIDTH;
     let mut position = first;
     let mut groups = out.chunks_exact_mut(LANES * WIDTH);
