@@ -88,6 +88,11 @@ impl Compression {
         self.0.map_or(0, |(algorithm, level)| 100 * algorithm as u32 + u32::from(level))
     }
 
+    /// The same algorithm at its lowest level.
+    pub fn fastest(self) -> Self {
+        Self(self.0.map(|(algorithm, _)| (algorithm, 1)))
+    }
+
     /// Whether `packed` starts with a block of this algorithm. A block does not say its level.
     pub fn could_have_made(self, packed: &[u8]) -> bool {
         self.0.is_some_and(|(algorithm, _)| packed.starts_with(&algorithm.signature()[..2]))

@@ -168,9 +168,11 @@ mod tests {
             ("none", Preconditioner::PLAIN, Codec::Blocks(Compression::NONE)),
             ("split+zstd:5", Preconditioner::SPLIT, Codec::Blocks(Compression::default())),
             ("pcodec:12", Preconditioner::PLAIN, Codec::Pcodec { level: 12 }),
-            ("delta+zigzag+bitshuffle+zstd-dictionary:3", everything, Codec::ZstdDictionary {
-                level: 3,
-            }),
+            (
+                "delta+zigzag+bitshuffle+zstd-dictionary:3",
+                everything,
+                Codec::ZstdDictionary { level: 3 },
+            ),
         ];
         for (text, preconditioner, codec) in forms {
             let (json, encoding) = (format!("\"{text}\""), Encoding { preconditioner, codec });

@@ -17,7 +17,9 @@ pub use block::{Error, decompress};
 pub use compression::{Algorithm, Compression, UnknownCompression};
 pub use encoding::{Codec, Content, Encoding, Preconditioner, Shuffle, UnknownEncoding};
 pub use packer::Packer;
-pub use precondition::{delta, from_big_endian, split, to_big_endian, undelta, unsplit, unzigzag, zigzag};
+pub use precondition::{
+    delta, from_big_endian, split, to_big_endian, undelta, unsplit, unzigzag, zigzag,
+};
 
 /// The checksum of RNTuple's anchors, envelopes and pages.
 pub fn xxh3(bytes: &[u8]) -> u64 {

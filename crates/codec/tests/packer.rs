@@ -29,7 +29,8 @@ fn encodings() -> impl Strategy<Value = Encoding> {
 fn page(dtype: DType, count: u64, seed: u64, num_distinct: u64) -> Buffer<u8> {
     let mask = if dtype == Bool { 1 } else { u64::MAX };
     let number = |idx: u64| noise(seed ^ (noise(idx) % num_distinct)) & mask;
-    let bytes = (0..count).flat_map(|idx| number(idx).to_le_bytes().into_iter().take(dtype.width()));
+    let bytes =
+        (0..count).flat_map(|idx| number(idx).to_le_bytes().into_iter().take(dtype.width()));
     Buffer::from(&bytes.collect::<Vec<u8>>()[..])
 }
 

@@ -46,7 +46,10 @@ fn to_bytes(numbers: impl Iterator<Item = i128>, width: usize) -> Vec<u8> {
 fn signed(bytes: &[u8], width: usize) -> impl Iterator<Item = i128> {
     bytes.chunks(width).map(|number| {
         let (&highest, lower) = number.split_last().unwrap();
-        lower.iter().rev().fold(i128::from(highest as i8), |sum, &byte| 256 * sum + i128::from(byte))
+        lower
+            .iter()
+            .rev()
+            .fold(i128::from(highest as i8), |sum, &byte| 256 * sum + i128::from(byte))
     })
 }
 

@@ -143,7 +143,8 @@ impl<'a> Cursor<'a> {
 /// Appends what a [`Cursor`] reads.
 pub(crate) trait Put {
     fn be(&mut self, number: impl Scalar);
-    fn le(&mut self, number: impl Scalar);
+    /// Not `le`, which is a comparison.
+    fn little(&mut self, number: impl Scalar);
     fn file_offset(&mut self, offset: u64, is_large: bool);
     fn string(&mut self, text: impl AsRef<[u8]>);
 }
@@ -155,7 +156,7 @@ impl Put for Vec<u8> {
     }
 
     #[inline]
-    fn le(&mut self, number: impl Scalar) {
+    fn little(&mut self, number: impl Scalar) {
         number.put_little_endian(self);
     }
 

@@ -9,8 +9,12 @@ use crate::bytes::Cursor;
 use crate::directory::Directory;
 use crate::error::ensure;
 use crate::key::Record;
+use crate::rntuple::StoredNTuple;
 use crate::streamer::{Catalogue, Classes};
-use crate::{Entry, Error, ErrorKind, Fetch, Histogram, Result, Table, recovery, rntuple, ttree};
+use crate::ttree::StoredTree;
+use crate::{
+    Entry, Error, ErrorKind, Fetch, Histogram, Result, StoredTable, Table, recovery, rntuple, ttree,
+};
 
 pub(crate) const MAGIC: &[u8] = b"root";
 /// Enough for the header, and to recognise what else a file may be.
@@ -154,6 +158,20 @@ impl Container {
             } else {
                 ttree::open(fetch, record, &entry.class, self.classes(fetch)?)
             }
+        };
+        read().map_err(|error| error.within(format_args!("table \"{}\"", entry.path)))
+    }
+
+    /// Reads what it takes to copy `entry`, which must be a table.
+    pub fn stored_table(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<StoredTable> {
+        let read = || {
+            let record = entry.read(fetch)?;
+            if entry.is_rntuple() {
+                return StoredNTuple::read(fetch, &record.unpacked()?.payload)
+                    .map(StoredTable::from);
+            }
+            StoredTree::parse(fetch, record, &entry.class, self.classes(fetch)?)
+                .map(StoredTable::from)
         };
         read().map_err(|error| error.within(format_args!("table \"{}\"", entry.path)))
     }

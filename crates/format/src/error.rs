@@ -16,6 +16,8 @@ pub enum ErrorKind {
     Io,
     #[error("writing failed")]
     Write,
+    #[error("the data cannot be written")]
+    Misfit,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

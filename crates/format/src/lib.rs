@@ -1,6 +1,7 @@
 //! ROOT's file format: the container, streamer records, TTree and RNTuple.
 //!
-//! This crate turns bytes into columns. It does no I/O: the caller supplies a [`Fetch`].
+//! This crate turns bytes into columns and back. It does no I/O: the caller supplies a [`Fetch`] or
+//! a [`Sink`].
 
 mod bytes;
 mod container;
@@ -17,6 +18,8 @@ mod recovery;
 mod rntuple;
 mod streamer;
 mod table;
+mod table_copier;
+mod table_writer;
 mod ttree;
 mod type_name;
 
@@ -30,3 +33,5 @@ pub use page::{Page, PageInfo, Serialized};
 pub use record::StoredRecord;
 pub use streamer::Catalogue;
 pub use table::{Column, Counter, Part, PartKind, Role, Stored, StreamId, Table};
+pub use table_copier::{Recoding, StoredTable, TableCopier};
+pub use table_writer::{Format, Storage, TableWriter};

@@ -7,7 +7,7 @@ use skirret_codec::{Compression, decompress};
 
 use crate::bytes::{Cursor, Put};
 use crate::error::ensure;
-use crate::key::{Key, LAST_SMALL_VERSION};
+use crate::key::{Key, LAST_SMALL_VERSION, Record};
 use crate::{Error, Fetch, Result};
 
 const KEY_VERSION: u16 = 4;
@@ -119,6 +119,12 @@ impl StoredRecord {
         }
         self.payload.truncate(self.object_len());
         Ok(self)
+    }
+
+    /// It must be unpacked.
+    pub(crate) fn to_record(&self) -> Record {
+        let (buffer, key_len) = (self.payload[..].into(), self.key.len());
+        Record { buffer, payload: 0..self.payload.len(), key_len }
     }
 
     /// Whether it is stored as `compression` would store it, as far as its blocks say.

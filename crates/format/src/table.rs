@@ -10,6 +10,7 @@ use skirret_column::{DType, Layout, PartId};
 use crate::{PageInfo, Result};
 
 pub struct Table {
+    pub title: String,
     pub columns: Vec<Column>,
     /// The first entry of each section, and then the number of entries. Positions in a stream
     /// count from the start of a section. An RNTuple has one for each cluster, a TTree only one.
@@ -61,6 +62,8 @@ pub struct Column {
     pub role: Role,
     /// Its C++ type, as the file has it.
     pub type_name: String,
+    /// What its writer said of it.
+    pub description: String,
     /// How to read it, or else what stands in the way.
     pub layout: std::result::Result<Layout, String>,
 }

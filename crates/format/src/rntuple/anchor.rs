@@ -1,12 +1,15 @@
 //! The object in the file's directory that leads to an RNTuple's header and footer.
 
-use skirret_codec::xxh3_matches;
+use skirret_codec::{xxh3, xxh3_matches};
 
 use super::envelope::{Link, Locator};
-use crate::bytes::Cursor;
+use crate::bytes::{Cursor, Put};
 use crate::error::ensure;
-use crate::streamer::BYTE_COUNT_FLAG;
+use crate::streamer::{BYTE_COUNT_FLAG, ObjectWriter};
 use crate::{Error, Result};
+
+/// That of the specification that we write to.
+const VERSION: [u16; 4] = [1, 0, 1, 0];
 
 pub(super) struct Anchor {
     pub header: Link,
@@ -42,5 +45,19 @@ impl Anchor {
             len: numbers[at + 2],
         };
         Ok(Self { header: link(0), footer: link(3), max_key_len })
+    }
+
+    pub(super) fn write(&self, out: &mut ObjectWriter) {
+        let mut fields_start = 0;
+        out.members("ROOT::RNTuple", |out| {
+            fields_start = out.len();
+            out.numbers(VERSION);
+            for Link { locator, len } in [&self.header, &self.footer] {
+                out.numbers([locator.offset, locator.stored_len, *len]);
+            }
+            out.be(self.max_key_len);
+        });
+        let checksum = xxh3(&out[fields_start..]);
+        out.be(checksum);
     }
 }

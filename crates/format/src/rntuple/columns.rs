@@ -90,6 +90,7 @@ impl Describer<'_> {
             aliases: Vec::new(),
             role,
             type_name,
+            description: field.description.clone(),
             layout: Err(String::new()),
         };
         let column_idx = self.described.columns.len();
@@ -257,7 +258,7 @@ impl Describer<'_> {
         {
             let id = ids.get(usize::from(holds == Holds::Characters));
             let known =
-                id.and_then(|&id| Some((id, columns[id].encoding?))).filter(|(_, encoding)| {
+                id.and_then(|&id| Some((id, columns[id].encoding()?))).filter(|(_, encoding)| {
                     (encoding.is_index, encoding.packing == Packing::Switch)
                         == (holds == Holds::Ends, holds == Holds::Switch)
                 });
@@ -269,7 +270,7 @@ impl Describer<'_> {
         let streams = &mut self.described.streams;
         let stream = *self.stream_by_column.entry(first_id).or_insert_with(|| {
             let (name, first_element, per_entry) =
-                (path.name.clone(), columns[first_id].first_element, path.per_entry);
+                (path.name.clone(), columns[first_id].first_element.unsigned_abs(), path.per_entry);
             streams.push(ColumnStream { name, representations, first_element, per_entry });
             StreamId(streams.len() - 1)
         });

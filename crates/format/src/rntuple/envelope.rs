@@ -1,10 +1,11 @@
 //! The building blocks of RNTuple's metadata: envelopes, frames and locators.
 
-use skirret_codec::{decompress, xxh3_matches};
+use skirret_codec::{decompress, xxh3, xxh3_matches};
 use skirret_column::Buffer;
 
-use crate::bytes::Cursor;
+use crate::bytes::{Cursor, Put};
 use crate::error::ensure;
+use crate::record::overwrite;
 use crate::{Error, Fetch, Result};
 
 /// Both the word that starts an envelope and the checksum that ends it.
@@ -29,6 +30,12 @@ impl Locator {
             Err(_) => return Err(Error::unsupported("data that is kept outside the file")),
         };
         Ok(Self { offset: cursor.le()?, stored_len, max_key_len })
+    }
+
+    /// It must be of one key.
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        out.little(self.stored_len as i32);
+        out.little(self.offset);
     }
 
     pub(super) fn read(&self, fetch: &dyn Fetch) -> Result<Buffer<u8>> {
@@ -101,6 +108,17 @@ impl Envelope {
         })
     }
 
+    /// The bytes of an envelope around what `write` adds, and its checksum.
+    pub(super) fn seal(kind: EnvelopeKind, write: impl FnOnce(&mut Vec<u8>)) -> (Vec<u8>, u64) {
+        let mut out = vec![0; WORD];
+        write(&mut out);
+        let preamble = ((out.len() + WORD) as u64) << 16 | kind as u64;
+        overwrite(&mut out, 0, preamble.to_le_bytes());
+        let checksum = xxh3(&out);
+        out.little(checksum);
+        (out, checksum)
+    }
+
     pub(super) fn payload(&self) -> Cursor<'_> {
         Cursor::new(&self.bytes[WORD..self.bytes.len() - WORD])
     }
@@ -138,4 +156,44 @@ pub(super) fn records<T>(
 pub(super) fn string(cursor: &mut Cursor) -> Result<String> {
     let len = cursor.le::<u32>()?;
     Ok(String::from_utf8_lossy(cursor.take(len as usize)?).into_owned())
+}
+
+/// Appends what the functions above read.
+pub(super) trait PutFrames {
+    fn record_frame(&mut self, write: impl FnOnce(&mut Self));
+    fn list_frame(&mut self, len: usize, write: impl FnOnce(&mut Self));
+    fn records<T>(&mut self, items: &[T], write: impl FnMut(&mut Self, &T));
+    fn text(&mut self, text: &str);
+}
+
+fn put_frame(out: &mut Vec<u8>, sign: i64, write: impl FnOnce(&mut Vec<u8>)) {
+    let start = out.len();
+    out.little(0i64);
+    write(out);
+    let size = sign * (out.len() - start) as i64;
+    overwrite(out, start, size.to_le_bytes());
+}
+
+impl PutFrames for Vec<u8> {
+    fn record_frame(&mut self, write: impl FnOnce(&mut Self)) {
+        put_frame(self, 1, write);
+    }
+
+    fn list_frame(&mut self, len: usize, write: impl FnOnce(&mut Self)) {
+        put_frame(self, -1, |out| {
+            out.little(len as u32);
+            write(out);
+        });
+    }
+
+    fn records<T>(&mut self, items: &[T], mut write: impl FnMut(&mut Self, &T)) {
+        self.list_frame(items.len(), |out| {
+            items.iter().for_each(|item| out.record_frame(|out| write(out, item)));
+        });
+    }
+
+    fn text(&mut self, text: &str) {
+        self.little(text.len() as u32);
+        self.extend(text.bytes());
+    }
 }

@@ -1,13 +1,22 @@
 //! RNTuple, after version 1 of its binary format specification.
 
 mod anchor;
+mod column_type;
 mod columns;
+mod copier;
 mod envelope;
+mod fields;
+mod output;
+mod page_buffers;
 mod page_list;
 mod schema;
+mod sealing;
 mod stored_page;
+mod writer;
 
+pub(crate) use copier::{NTupleCopier, StoredNTuple};
 pub(crate) use stored_page::StoredPage;
+pub(crate) use writer::NTupleWriter;
 
 use self::anchor::Anchor;
 use self::envelope::{Envelope, EnvelopeKind, Link, list_frame, record_frame, string};
@@ -18,38 +27,54 @@ use crate::error::ensure;
 use crate::{Error, Fetch, Result, Table};
 
 pub(crate) fn open(fetch: &dyn Fetch, anchor: &[u8]) -> Result<Table> {
-    let anchor = Anchor::parse(anchor).map_err(|error| error.within("its anchor"))?;
-    let header = Envelope::read(fetch, &anchor.header, EnvelopeKind::Header)?;
-    let footer = Envelope::read(fetch, &anchor.footer, EnvelopeKind::Footer)?;
-
-    let mut schema = Schema::default();
-    let mut cursor = header.payload();
-    refuse_unknown_features(&mut cursor)?;
-    let _name_description_writer =
-        (string(&mut cursor)?, string(&mut cursor)?, string(&mut cursor)?);
-    schema.extend(&mut cursor)?;
-
-    let mut cursor = footer.payload();
-    refuse_unknown_features(&mut cursor)?;
-    ensure!(cursor.le::<u64>()? == header.checksum, "its footer has another header's checksum");
-    let mut added_while_writing = record_frame(&mut cursor)?;
-    if added_while_writing.remaining() > 0 {
-        schema.extend(&mut added_while_writing)?;
-    }
-
-    let mut page_lists = PageLists::new(anchor.max_key_len);
-    let (num_groups, mut groups) = list_frame(&mut cursor)?;
-    for _ in 0..num_groups {
-        let mut group = record_frame(&mut groups)?;
-        let _entries_and_clusters = group.skip(20)?;
-        let link = Link::parse(&mut group, anchor.max_key_len)?;
-        page_lists.add(Envelope::read(fetch, &link, EnvelopeKind::PageList)?, header.checksum)?;
-    }
-
+    let Metadata { title, schema, page_lists, .. } = Metadata::read(fetch, anchor)?;
     let columns::Described { columns, parts, streams } = columns::describe(&schema);
     let section_starts = page_lists.cluster_starts.clone();
     let streams = Box::new(page_list::ColumnStreams { page_lists, streams });
-    Ok(Table { columns, section_starts, parts: parts.finish(), streams })
+    Ok(Table { title, columns, section_starts, parts: parts.finish(), streams })
+}
+
+struct Metadata {
+    title: String,
+    schema: Schema,
+    page_lists: PageLists,
+    has_attributes: bool,
+}
+
+impl Metadata {
+    fn read(fetch: &dyn Fetch, anchor: &[u8]) -> Result<Self> {
+        let anchor = Anchor::parse(anchor).map_err(|error| error.within("its anchor"))?;
+        let header = Envelope::read(fetch, &anchor.header, EnvelopeKind::Header)?;
+        let footer = Envelope::read(fetch, &anchor.footer, EnvelopeKind::Footer)?;
+
+        let mut schema = Schema::default();
+        let mut cursor = header.payload();
+        refuse_unknown_features(&mut cursor)?;
+        let (_name, title, _writer) =
+            (string(&mut cursor)?, string(&mut cursor)?, string(&mut cursor)?);
+        schema.extend(&mut cursor)?;
+
+        let mut cursor = footer.payload();
+        refuse_unknown_features(&mut cursor)?;
+        ensure!(cursor.le::<u64>()? == header.checksum, "its footer has another header's checksum");
+        let mut added_while_writing = record_frame(&mut cursor)?;
+        if added_while_writing.remaining() > 0 {
+            schema.num_added = schema.extend(&mut added_while_writing)?;
+        }
+
+        let mut page_lists = PageLists::new(anchor.max_key_len);
+        let (num_groups, mut groups) = list_frame(&mut cursor)?;
+        for _ in 0..num_groups {
+            let mut group = record_frame(&mut groups)?;
+            let _entries_and_clusters = group.skip(20)?;
+            let link = Link::parse(&mut group, anchor.max_key_len)?;
+            page_lists
+                .add(Envelope::read(fetch, &link, EnvelopeKind::PageList)?, header.checksum)?;
+        }
+
+        let has_attributes = list_frame(&mut cursor).is_ok_and(|(num_sets, _)| num_sets > 0);
+        Ok(Self { title, schema, page_lists, has_attributes })
+    }
 }
 
 /// Each flag stands for a change that a reader must know of, and we know of none.

@@ -1,13 +1,58 @@
 //! Where the pages of each column are, cluster by cluster.
 
-use super::envelope::{Envelope, Locator, list_frame, records};
-use super::schema::Encoding;
-use super::stored_page::StoredPage;
-use crate::bytes::Cursor;
+use super::column_type::Encoding;
+use super::envelope::{Envelope, PutFrames, list_frame, records};
+use super::stored_page::{PageRecord, StoredPage};
+use crate::bytes::{Cursor, Put};
 use crate::error::ensure;
 use crate::page::PageSource;
 use crate::table::Streams;
 use crate::{Error, PageInfo, Result, StreamId};
+
+pub(super) struct Cluster {
+    pub num_entries: u64,
+    /// Those that were added later are missing at the end.
+    pub columns: Vec<ColumnPages>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct ColumnPages {
+    pub pages: Vec<PageRecord>,
+    /// Negative if another representation is in use.
+    pub first_element: i64,
+    pub compression: u32,
+}
+
+impl ColumnPages {
+    pub(super) fn num_elements(&self) -> i64 {
+        self.pages.iter().map(|page| i64::from(page.num_elements)).sum()
+    }
+}
+
+pub(super) fn write(out: &mut Vec<u8>, clusters: &[Cluster]) {
+    let mut first_entry = 0;
+    out.records(clusters, |out, cluster| {
+        out.little(first_entry);
+        out.little(cluster.num_entries);
+        first_entry += cluster.num_entries;
+    });
+    let write_column = |out: &mut Vec<u8>, column: &ColumnPages| {
+        out.list_frame(column.pages.len(), |out| {
+            column.pages.iter().for_each(|page| page.write(out));
+            out.little(column.first_element);
+            if column.first_element >= 0 {
+                out.little(column.compression);
+            }
+        });
+    };
+    out.list_frame(clusters.len(), |out| {
+        for Cluster { columns, .. } in clusters {
+            out.list_frame(columns.len(), |out| {
+                columns.iter().for_each(|column| write_column(out, column))
+            });
+        }
+    });
+}
 
 /// The page lists of all cluster groups. They stay serialised, since few columns are ever read.
 pub(super) struct PageLists {
@@ -75,12 +120,26 @@ impl PageLists {
         }
         let (num_pages, mut pages) = list_frame(&mut columns)?;
         let parse = |_| {
-            let signed_len = pages.le::<i32>()?;
-            let locator = Locator::parse(&mut pages, self.max_key_len)?;
-            let (num_elements, has_checksum) = (signed_len.unsigned_abs(), signed_len < 0);
-            Ok(StoredPage { locator, num_elements, has_checksum, encoding })
+            Ok(StoredPage { record: PageRecord::parse(&mut pages, self.max_key_len)?, encoding })
         };
         (0..num_pages).map(parse).collect()
+    }
+
+    /// All of them, parsed.
+    pub(super) fn to_clusters(&self) -> Result<Vec<Cluster>> {
+        let parse_column = |columns: &mut Cursor| {
+            let (num_pages, mut list) = list_frame(columns)?;
+            let pages = (0..num_pages).map(|_| PageRecord::parse(&mut list, self.max_key_len));
+            let (pages, first_element) = (pages.collect::<Result<_>>()?, list.le::<i64>()?);
+            let compression = if first_element < 0 { 0 } else { list.le()? };
+            Ok(ColumnPages { pages, first_element, compression })
+        };
+        let parse = |((num_columns, mut columns), bounds): ((u32, Cursor), &[u64])| {
+            let columns =
+                (0..num_columns).map(|_| parse_column(&mut columns)).collect::<Result<_>>()?;
+            Ok(Cluster { num_entries: bounds[1] - bounds[0], columns })
+        };
+        self.clusters()?.into_iter().zip(self.cluster_starts.windows(2)).map(parse).collect()
     }
 }
 
@@ -124,7 +183,7 @@ impl Streams for ColumnStreams {
             }
             for &representation in &stream.representations {
                 for page in self.page_lists.pages_in(cluster.clone(), representation)? {
-                    let span = end..end.saturating_add(page.num_elements.into());
+                    let span = end..end.saturating_add(page.record.num_elements.into());
                     end = span.end;
                     pages.push(PageInfo { section_idx, span, source: PageSource::RNTuple(page) });
                 }

@@ -1,161 +1,208 @@
 //! The fields of an RNTuple, and the physical columns that store them.
 
-use skirret_column::DType;
-
-use super::envelope::{records, string};
+use super::column_type::{ColumnType, Encoding};
+use super::envelope::{PutFrames, records, string};
 use crate::Result;
-use crate::bytes::Cursor;
+use crate::bytes::{Cursor, Put};
 use crate::error::ensure;
-use crate::packing::Packing;
 
-#[derive(Default)]
+const IS_REPETITIVE: u16 = 1;
+const IS_PROJECTED: u16 = 2;
+const HAS_CHECKSUM: u16 = 4;
+
+const IS_DEFERRED: u16 = 1;
+const HAS_RANGE: u16 = 2;
+
+#[derive(Clone, Default)]
 pub(super) struct Schema {
     pub fields: Vec<Field>,
     pub columns: Vec<PhysicalColumn>,
+    /// For each column of a projected field, the ids of the physical column and of that field.
+    pub aliases: Vec<(usize, usize)>,
+    /// Records that describe the classes of streamed fields.
+    pub type_infos: Vec<Vec<u8>>,
+    /// How many of each of those four were added while writing, and so are in the footer.
+    pub num_added: [usize; 4],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Role {
+    #[default]
     Plain,
     Collection,
     Record,
     Variant,
     Streamer,
-    Unknown,
+    Unknown(u16),
 }
 
+const ROLES: [Role; 5] =
+    [Role::Plain, Role::Collection, Role::Record, Role::Variant, Role::Streamer];
+
+#[derive(Clone, Default)]
 pub(super) struct Field {
     pub name: String,
     pub type_name: String,
+    pub type_alias: String,
+    pub description: String,
+    /// Those of the field and of its type.
+    pub versions: [u32; 2],
+    pub type_checksum: Option<u32>,
     pub role: Role,
     /// The length, if this is an array of fixed size.
     pub repetition: Option<u64>,
     /// A top-level field is its own parent.
     pub parent_id: usize,
+    /// The field that this is a projection of.
+    pub source_id: Option<usize>,
     pub children: Vec<usize>,
     /// For a projected field, these are the columns of its source.
     pub column_ids: Vec<usize>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct PhysicalColumn {
-    /// Nothing for a type that we cannot read.
-    pub encoding: Option<Encoding>,
-    /// Not zero if the column was added while writing. The elements before are zeros.
-    pub first_element: u64,
+    pub ty: ColumnType,
+    pub field_id: usize,
+    /// Not zero if the column was added while writing. The elements before are zeros. The sign says
+    /// only that the column starts out suppressed, which the page lists say too.
+    pub first_element: i64,
+    pub range: Option<(f64, f64)>,
     pub representation: u16,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Encoding {
-    pub packing: Packing,
-    /// Whether the numbers are the ends of lists.
-    pub is_index: bool,
 }
 
 impl Schema {
     /// Adds the fields and columns of the header, or those that the footer appends.
-    pub(super) fn extend(&mut self, cursor: &mut Cursor) -> Result<()> {
+    pub(super) fn extend(&mut self, cursor: &mut Cursor) -> Result<[usize; 4]> {
+        let (fields, columns) =
+            (records(cursor, Field::parse)?, records(cursor, PhysicalColumn::parse)?);
+        let parse_alias = |alias: &mut Cursor| Ok((parse_id(alias)?, parse_id(alias)?));
+        let aliases = records(cursor, parse_alias)?;
+        let type_infos = records(cursor, |info| Ok(info.rest().to_vec()))?;
+        let counts = [fields.len(), columns.len(), aliases.len(), type_infos.len()];
         let first_new = self.fields.len();
-        self.fields.extend(records(cursor, Field::parse)?);
+        self.fields.extend(fields);
         for id in first_new..self.fields.len() {
             let parent_id = self.fields[id].parent_id;
             if parent_id != id {
                 self.field_mut(parent_id)?.children.push(id);
             }
         }
-        for (field_id, column) in records(cursor, PhysicalColumn::parse)? {
+        for column in columns {
             let column_id = self.columns.len();
-            self.field_mut(field_id)?.column_ids.push(column_id);
+            self.field_mut(column.field_id)?.column_ids.push(column_id);
             self.columns.push(column);
         }
-        let parse_alias = |alias: &mut Cursor| Ok((alias.le::<u32>()?, alias.le::<u32>()?));
-        for (column_id, field_id) in records(cursor, parse_alias)? {
-            ensure!((column_id as usize) < self.columns.len(), "an alias names no column");
-            self.field_mut(field_id as usize)?.column_ids.push(column_id as usize);
+        for &(column_id, field_id) in &aliases {
+            ensure!(column_id < self.columns.len(), "an alias names no column");
+            self.field_mut(field_id)?.column_ids.push(column_id);
         }
-        Ok(())
+        self.aliases.extend(aliases);
+        self.type_infos.extend(type_infos);
+        Ok(counts)
     }
 
     fn field_mut(&mut self, id: usize) -> Result<&mut Field> {
         ensure!(id < self.fields.len(), "its schema names a field that is not there");
         Ok(&mut self.fields[id])
     }
+
+    /// Writes what belongs in the header, or else what was added.
+    pub(super) fn write(&self, out: &mut Vec<u8>, is_added: bool) {
+        fn part<T>(items: &[T], num_added: usize, is_added: bool) -> &[T] {
+            let (original, added) = items.split_at(items.len() - num_added);
+            if is_added { added } else { original }
+        }
+        let [fields, columns, aliases, type_infos] = self.num_added;
+        out.records(part(&self.fields, fields, is_added), |out, field| field.write(out));
+        out.records(part(&self.columns, columns, is_added), |out, column| column.write(out));
+        out.records(part(&self.aliases, aliases, is_added), |out, &(column_id, field_id)| {
+            out.little(column_id as u32);
+            out.little(field_id as u32);
+        });
+        out.records(part(&self.type_infos, type_infos, is_added), |out, info| out.extend(info));
+    }
+}
+
+fn parse_id(cursor: &mut Cursor) -> Result<usize> {
+    cursor.le::<u32>().map(|id| id as usize)
+}
+
+fn flag_if(is_set: bool, flag: u16) -> u16 {
+    flag * u16::from(is_set)
 }
 
 impl Field {
     fn parse(cursor: &mut Cursor) -> Result<Self> {
-        const IS_REPETITIVE: u16 = 1;
-        let _versions = cursor.skip(8)?;
-        let parent_id = cursor.le::<u32>()? as usize;
-        let role = match cursor.le::<u16>()? {
-            0 => Role::Plain,
-            1 => Role::Collection,
-            2 => Role::Record,
-            3 => Role::Variant,
-            4 => Role::Streamer,
-            _ => Role::Unknown,
-        };
-        let flags: u16 = cursor.le()?;
-        let (name, type_name) = (string(cursor)?, string(cursor)?);
-        let _alias_and_description = (string(cursor)?, string(cursor)?);
-        let repetition = (flags & IS_REPETITIVE != 0).then(|| cursor.le()).transpose()?;
-        let (children, column_ids) = (Vec::new(), Vec::new());
-        Ok(Self { name, type_name, role, repetition, parent_id, children, column_ids })
+        let (versions, parent_id) = ([cursor.le()?, cursor.le()?], parse_id(cursor)?);
+        let (role, flags): (u16, u16) = (cursor.le()?, cursor.le()?);
+        Ok(Self {
+            versions,
+            parent_id,
+            role: ROLES.get(usize::from(role)).copied().unwrap_or(Role::Unknown(role)),
+            name: string(cursor)?,
+            type_name: string(cursor)?,
+            type_alias: string(cursor)?,
+            description: string(cursor)?,
+            repetition: (flags & IS_REPETITIVE != 0).then(|| cursor.le()).transpose()?,
+            source_id: (flags & IS_PROJECTED != 0).then(|| parse_id(cursor)).transpose()?,
+            type_checksum: (flags & HAS_CHECKSUM != 0).then(|| cursor.le()).transpose()?,
+            ..Self::default()
+        })
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        self.versions.into_iter().for_each(|version| out.little(version));
+        out.little(self.parent_id as u32);
+        out.little(match self.role {
+            Role::Unknown(code) => code,
+            known => ROLES.iter().take_while(|&&role| role != known).count() as u16,
+        });
+        out.little(
+            flag_if(self.repetition.is_some(), IS_REPETITIVE)
+                | flag_if(self.source_id.is_some(), IS_PROJECTED)
+                | flag_if(self.type_checksum.is_some(), HAS_CHECKSUM),
+        );
+        for text in [&self.name, &self.type_name, &self.type_alias, &self.description] {
+            out.text(text);
+        }
+        self.repetition.into_iter().for_each(|len| out.little(len));
+        let source_id = self.source_id.map(|id| id as u32);
+        source_id.into_iter().chain(self.type_checksum).for_each(|number| out.little(number));
     }
 }
 
 impl PhysicalColumn {
-    /// Also gives the id of the column's field.
-    fn parse(cursor: &mut Cursor) -> Result<(usize, Self)> {
-        const IS_DEFERRED: u16 = 1;
-        const HAS_RANGE: u16 = 2;
-        let (type_code, bits): (u16, u16) = (cursor.le()?, cursor.le()?);
-        let field_id = cursor.le::<u32>()? as usize;
-        let (flags, representation): (u16, u16) = (cursor.le()?, cursor.le()?);
-        // The sign says only that the column starts out suppressed, which the page lists say too.
-        let first_element = if flags & IS_DEFERRED == 0 { 0 } else { cursor.le::<i64>()? };
-        let range = if flags & HAS_RANGE == 0 { None } else { Some((cursor.le()?, cursor.le()?)) };
-        let encoding = Encoding::new(type_code, bits, range);
-        Ok((
-            field_id,
-            Self { encoding, first_element: first_element.unsigned_abs(), representation },
-        ))
+    pub(super) fn new(ty: ColumnType, field_id: usize) -> Self {
+        Self { ty, field_id, first_element: 0, range: None, representation: 0 }
     }
-}
 
-impl Encoding {
-    fn new(type_code: u16, bits: u16, range: Option<(f64, f64)>) -> Option<Self> {
-        use DType::*;
-        use Packing::*;
-        let packing = match type_code {
-            0x00 => Bits,
-            0x01 | 0x04 => LittleEndian(U8),
-            0x02 | 0x03 => LittleEndian(I8),
-            0x05 => LittleEndian(I16),
-            0x06 => LittleEndian(U16),
-            0x07 => LittleEndian(I32),
-            0x08 | 0x0E => LittleEndian(U32),
-            0x09 => LittleEndian(I64),
-            0x0A | 0x0F => LittleEndian(U64),
-            0x0B => Half { is_split: false },
-            0x0C => LittleEndian(F32),
-            0x0D => LittleEndian(F64),
-            0x10 => Switch,
-            0x11 => SplitZigzag(I16),
-            0x12 => Split(U16),
-            0x13 => SplitZigzag(I32),
-            0x14 | 0x1A => Split(U32),
-            0x15 => SplitZigzag(I64),
-            0x16 | 0x1B => Split(U64),
-            0x17 => Half { is_split: true },
-            0x18 => Split(F32),
-            0x19 => Split(F64),
-            0x1C if (10..=31).contains(&bits) => Truncated { bits },
-            0x1D if (1..=32).contains(&bits) => Quantized { bits, min: range?.0, max: range?.1 },
-            _ => return None,
-        };
-        let is_index = matches!(type_code, 0x0E | 0x0F | 0x1A | 0x1B);
-        (packing.bits() == bits.into()).then_some(Self { packing, is_index })
+    fn parse(cursor: &mut Cursor) -> Result<Self> {
+        let (ty, field_id) =
+            (ColumnType { code: cursor.le()?, bits: cursor.le()? }, parse_id(cursor)?);
+        let (flags, representation): (u16, u16) = (cursor.le()?, cursor.le()?);
+        let first_element = if flags & IS_DEFERRED == 0 { 0 } else { cursor.le()? };
+        let range = if flags & HAS_RANGE == 0 { None } else { Some((cursor.le()?, cursor.le()?)) };
+        Ok(Self { ty, field_id, first_element, range, representation })
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.little(self.ty.code);
+        out.little(self.ty.bits);
+        out.little(self.field_id as u32);
+        out.little(
+            flag_if(self.first_element != 0, IS_DEFERRED)
+                | flag_if(self.range.is_some(), HAS_RANGE),
+        );
+        out.little(self.representation);
+        if self.first_element != 0 {
+            out.little(self.first_element);
+        }
+        self.range.into_iter().flat_map(<[f64; 2]>::from).for_each(|limit| out.little(limit));
+    }
+
+    /// Nothing for a type that we cannot read.
+    pub(super) fn encoding(&self) -> Option<Encoding> {
+        self.ty.encoding(self.range)
     }
 }

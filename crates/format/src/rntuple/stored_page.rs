@@ -1,12 +1,12 @@
-//! Reads one page of an RNTuple.
+//! One page of an RNTuple.
 
 use bytemuck::cast_slice_mut;
 use skirret_codec::xxh3_matches;
 use skirret_column::{Buffer, DType};
 
+use super::column_type::Encoding;
 use super::envelope::{Locator, unpack};
-use super::schema::Encoding;
-use crate::bytes::Cursor;
+use crate::bytes::{Cursor, Put};
 use crate::error::ensure;
 use crate::packing::Packing;
 use crate::page::Array;
@@ -16,20 +16,29 @@ const CHECKSUM_LEN: usize = 8;
 /// So many ends are summed at a time, while they are in the first-level cache.
 const ENDS_PER_STEP: usize = 2048;
 
-#[derive(Clone)]
-pub(crate) struct StoredPage {
-    pub(super) locator: Locator,
-    pub(super) num_elements: u32,
-    pub(super) has_checksum: bool,
-    pub(super) encoding: Encoding,
+/// What a page list says of a page.
+#[derive(Clone, Copy)]
+pub(super) struct PageRecord {
+    /// Without the checksum that may follow.
+    pub locator: Locator,
+    pub num_elements: u32,
+    pub has_checksum: bool,
 }
 
-impl StoredPage {
-    pub(crate) fn offset(&self) -> u64 {
-        self.locator.offset
+impl PageRecord {
+    pub(super) fn parse(cursor: &mut Cursor, max_key_len: u64) -> Result<Self> {
+        let (signed_len, locator) = (cursor.le::<i32>()?, Locator::parse(cursor, max_key_len)?);
+        Ok(Self { locator, num_elements: signed_len.unsigned_abs(), has_checksum: signed_len < 0 })
     }
 
-    pub(crate) fn read(&self, fetch: &dyn Fetch) -> Result<Buffer<u8>> {
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        let len = self.num_elements as i32;
+        out.little(if self.has_checksum { len.wrapping_neg() } else { len });
+        self.locator.write(out);
+    }
+
+    /// The page as it is stored, once its checksum is verified.
+    pub(super) fn read(&self, fetch: &dyn Fetch) -> Result<Buffer<u8>> {
         let extra = if self.has_checksum { CHECKSUM_LEN as u64 } else { 0 };
         let stored_len = self.locator.stored_len.saturating_add(extra);
         let mut stored = Locator { stored_len, ..self.locator }.read(fetch)?;
@@ -38,14 +47,31 @@ impl StoredPage {
             ensure!(xxh3_matches(data, Cursor::new(checksum).le()?), "wrong checksum");
             stored.truncate(stored.len() - CHECKSUM_LEN);
         }
-        unpack(stored, (self.num_elements as usize * self.encoding.packing.bits()).div_ceil(8))
+        Ok(stored)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct StoredPage {
+    pub(super) record: PageRecord,
+    pub(super) encoding: Encoding,
+}
+
+impl StoredPage {
+    pub(crate) fn offset(&self) -> u64 {
+        self.record.locator.offset
+    }
+
+    pub(crate) fn read(&self, fetch: &dyn Fetch) -> Result<Buffer<u8>> {
+        let bits = self.record.num_elements as usize * self.encoding.packing.bits();
+        unpack(self.record.read(fetch)?, bits.div_ceil(8))
     }
 
     pub(crate) fn load(&self, fetch: &dyn Fetch) -> Result<Array> {
         let bytes = self.read(fetch)?;
         Ok(match self.encoding {
             Encoding { is_index: true, packing: packing @ Packing::Split(_) } => {
-                let ends = sum_deltas(packing, &bytes, self.num_elements as usize);
+                let ends = sum_deltas(packing, &bytes, self.record.num_elements as usize);
                 Array::whole(ends.into_bytes(), Packing::LittleEndian(DType::U64))
             }
             Encoding { packing, .. } => Array::whole(bytes, packing),

@@ -16,5 +16,5 @@ pub(crate) use classes::{Class, Classes, Element, ElementKind};
 pub(crate) use frame::{BYTE_COUNT_FLAG, Frame, Tag, read_bits, read_tobject};
 pub(crate) use number_type::NumberType;
 pub(crate) use object::{Member, Numbers, Object, ObjectId, Objects};
-pub(crate) use reader::read_objects;
+pub(crate) use reader::{read_objects, read_objects_with_places};
 pub(crate) use writer::{ObjectWriter, Reference};

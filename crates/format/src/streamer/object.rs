@@ -21,6 +21,11 @@ impl<'a> Objects<'a> {
         &self.0[0]
     }
 
+    /// Those with a member of this name.
+    pub(crate) fn having(&self, member: &'static str) -> impl Iterator<Item = ObjectId> {
+        (0..self.0.len()).map(ObjectId).filter(move |&id| self[id].get(member).is_some())
+    }
+
     /// The object that is member `name` of `owner`.
     pub(crate) fn child(&self, owner: &Object, name: &str) -> Result<&Object<'a>> {
         owner.member(name)?.as_object().map(|id| &self[id]).ok_or_else(|| owner.unexpected(name))
@@ -49,6 +54,8 @@ pub(crate) struct Object<'a> {
     pub bits: u32,
     /// The members of its base classes are among them.
     pub members: Vec<(&'a str, Member<'a>)>,
+    /// Where its single numbers are, if the reader was asked to note that.
+    pub places: Vec<(&'a str, Numbers)>,
     /// What it holds, if it is a collection.
     pub items: Vec<Member<'a>>,
 }
@@ -83,6 +90,19 @@ impl Numbers {
         cursor.seek(idx * self.dtype.width())?;
         let number = Member::number(&mut cursor, self.dtype)?.as_unsigned();
         number.ok_or_else(|| Error::corrupt("a count or position is negative"))
+    }
+
+    /// Overwrites the number at `idx`, unless its type has no room for `number`.
+    pub(crate) fn set(&self, record: &mut [u8], idx: usize, number: u64) -> Option<()> {
+        let width = self.dtype.width();
+        let slot = record[self.bytes.clone()].chunks_exact_mut(width).nth(idx)?;
+        match self.dtype {
+            DType::F64 => slot.copy_from_slice(&(number as f64).to_be_bytes()),
+            DType::F32 => return None,
+            _ if number >> (8 * width - 1) != 0 => return None,
+            _ => slot.copy_from_slice(&number.to_be_bytes()[8 - width..]),
+        }
+        Some(())
     }
 
     pub(crate) fn to_doubles(&self, record: &[u8]) -> Vec<f64> {
@@ -130,6 +150,11 @@ impl<'a> Object<'a> {
 
     pub(crate) fn member(&self, name: &str) -> Result<&Member<'a>> {
         self.get(name).ok_or_else(|| self.unexpected(name))
+    }
+
+    pub(crate) fn place(&self, name: &str) -> Result<Numbers> {
+        let place = self.places.iter().find(|(known, _)| *known == name);
+        place.map(|(_, place)| place.clone()).ok_or_else(|| self.unexpected(name))
     }
 
     pub(crate) fn integer(&self, name: &str) -> Result<i64> {

@@ -24,17 +24,17 @@ pub(crate) fn read_objects<'a>(
     classes: &'a Classes,
     is_wanted: &dyn Fn(&str) -> bool,
 ) -> Result<Objects<'a>> {
-    let mut reader = Reader {
-        cursor: Cursor::new(record.bytes()),
-        key_len: record.key_len,
-        classes,
-        is_wanted,
-        objects: Vec::new(),
-        id_by_reference: HashMap::new(),
-        depth: 0,
-    };
-    reader.object(class)?;
-    Ok(Objects(reader.objects))
+    Reader::new(record, classes, is_wanted).read(class)
+}
+
+/// Likewise, and notes where each number is, so that the record can be edited.
+pub(crate) fn read_objects_with_places<'a>(
+    record: &'a Record,
+    class: &'a str,
+    classes: &'a Classes,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<Objects<'a>> {
+    Reader { notes_places: true, ..Reader::new(record, classes, is_wanted) }.read(class)
 }
 
 pub(super) struct Reader<'a, 'b> {
@@ -42,12 +42,31 @@ pub(super) struct Reader<'a, 'b> {
     key_len: usize,
     classes: &'a Classes,
     is_wanted: &'b dyn Fn(&str) -> bool,
+    notes_places: bool,
     objects: Vec<Object<'a>>,
     id_by_reference: HashMap<usize, ObjectId>,
     depth: usize,
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a, 'b> Reader<'a, 'b> {
+    fn new(record: &'a Record, classes: &'a Classes, is_wanted: &'b dyn Fn(&str) -> bool) -> Self {
+        Self {
+            cursor: Cursor::new(record.bytes()),
+            key_len: record.key_len,
+            classes,
+            is_wanted,
+            notes_places: false,
+            objects: Vec::new(),
+            id_by_reference: HashMap::new(),
+            depth: 0,
+        }
+    }
+
+    fn read(mut self, class: &'a str) -> Result<Objects<'a>> {
+        self.object(class)?;
+        Ok(Objects(self.objects))
+    }
+
     fn object(&mut self, class: &'a str) -> Result<Member<'a>> {
         // The id is taken first, so that the object's members can point back to it.
         let id = ObjectId(self.objects.len());
@@ -112,7 +131,13 @@ impl<'a> Reader<'a, '_> {
             (ElementKind::Absent, _) => return Ok(()),
             (ElementKind::Base { .. }, _) => return self.members(&element.name, object),
             (ElementKind::Number(number), is_one) => match number.packing {
-                Packing::BigEndian(dtype) if is_one => Member::number(&mut self.cursor, dtype)?,
+                Packing::BigEndian(dtype) if is_one => {
+                    if self.notes_places {
+                        let bytes = self.cursor.clone().skip(dtype.width())?;
+                        object.places.push((&element.name, Numbers { dtype, bytes }));
+                    }
+                    Member::number(&mut self.cursor, dtype)?
+                }
                 Packing::BigEndian(dtype) => self.numbers(dtype, len)?,
                 _ => {
                     self.cursor.skip(len.saturating_mul(number.width())).map(|_| Member::Skipped)?

@@ -58,6 +58,20 @@ impl ObjectWriter {
         self.framed(*version, write);
     }
 
+    /// Has the file describe `class`, if it is a standard one.
+    pub(crate) fn needs_description_of(&mut self, class: &str) {
+        self.standard_classes.extend(standard::layout(class).map(|layout| layout.name));
+    }
+
+    /// The class has no version, so its checksum follows in place of one.
+    pub(crate) fn io_features(&mut self, bits: u8) {
+        let layout = standard::layout("ROOT::TIOFeatures").expect("it is a standard class");
+        self.framed(0, |out| {
+            out.be(layout.checksum);
+            out.push(bits);
+        });
+    }
+
     /// What [`Self::pointer`] will be known by, if it comes next.
     pub(crate) fn next_reference(&self) -> Reference {
         Reference((self.key_len + self.len() + REFERENCE_BIAS) as u32)

@@ -49,6 +49,16 @@ impl Branch {
         })
     }
 
+    /// The baskets of a branch, for those who do not decode them.
+    pub(super) fn undecoded(
+        objects: &Objects,
+        branch: &Object,
+        record: &Arc<Record>,
+    ) -> Result<Vec<PageInfo>> {
+        let as_bytes = EntryFormat::Fixed { number: DType::U8.into(), len: 1 };
+        Self::new(objects, branch, as_bytes)?.pages(record)
+    }
+
     /// The entries in a branch's first basket, before it is known how to decode them.
     pub(super) fn first_basket(
         objects: &Objects,
@@ -56,8 +66,7 @@ impl Branch {
         record: &Arc<Record>,
         fetch: &dyn Fetch,
     ) -> Option<Vec<u8>> {
-        let as_bytes = EntryFormat::Fixed { number: DType::U8.into(), len: 1 };
-        let pages = Self::new(objects, branch, as_bytes).ok()?.pages(record).ok()?;
+        let pages = Self::undecoded(objects, branch, record).ok()?;
         let Serialized { buffer, range } = pages.first()?.serialized(fetch).ok()?;
         Some(buffer[range].to_vec())
     }

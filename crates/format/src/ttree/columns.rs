@@ -51,7 +51,8 @@ pub(super) fn add(
         true => (Role::Group, Ok(Layout::Record(Vec::new()))),
         false => (Role::Data, layouts.of_branch(id).map_err(|why| why.to_string())),
     };
-    columns.push(named(&name, ancestors, role, layouts.type_name(branch), layout));
+    let column = named(&name, ancestors, role, layouts.type_name(branch), layout);
+    columns.push(Column { description: description(branch, &name), ..column });
     if branch.class == "TBranch" {
         add_leaves(layouts, branch, columns)?;
     }
@@ -88,7 +89,17 @@ fn named(
     } else if own.contains('[') {
         aliases.push(without_brackets(own));
     }
-    Column { path, name, aliases, role, type_name, layout }
+    Column { path, name, aliases, role, type_name, description: String::new(), layout }
+}
+
+/// The title of a branch, unless it is still the list of its leaves, or its name.
+fn description(branch: &Object, name: &str) -> String {
+    let title = branch.text("fTitle").unwrap_or_default();
+    let stem = title.split(['[', '/']).next().unwrap_or_default();
+    let has_type = title.rsplit_once('/').is_some_and(|(_, letter)| letter.len() == 1);
+    let is_technical =
+        !title.contains(' ') && (has_type || name.contains(stem.trim_end_matches('_')));
+    if is_technical { String::new() } else { title.into() }
 }
 
 /// RDataFrame also knows the last column, a plain branch, by `branch.leaf`.
@@ -111,6 +122,7 @@ fn add_leaves(layouts: &Layouts, branch: &Object, columns: &mut Vec<Column>) -> 
                 aliases: vec![leaf_name.into()],
                 role: Role::Leaf,
                 type_name,
+                description: String::new(),
                 layout,
             });
         }

@@ -1,17 +1,26 @@
 //! TTree: each branch is a stream of baskets.
 
 mod basket;
+mod basket_buffer;
+mod basket_queue;
 mod branch;
 mod columns;
+mod copier;
 mod decoder;
+mod description;
 mod entries;
 mod layouts;
 mod leaves;
 mod shapes;
+mod stored;
+mod writer;
 
 use std::sync::Arc;
 
 pub(crate) use basket::{Basket, BasketHeader};
+pub(crate) use copier::TreeCopier;
+pub(crate) use stored::StoredTree;
+pub(crate) use writer::TreeWriter;
 
 use self::branch::Branches;
 use self::layouts::Layouts;
@@ -37,6 +46,7 @@ pub(crate) fn open(
     }
     let Layouts { parts, branches, .. } = layouts;
     Ok(Table {
+        title: objects.top().text("fTitle")?.into(),
         columns,
         section_starts: vec![0, objects.top().unsigned("fEntries")?],
         parts: parts.finish(),

@@ -1,0 +1,143 @@
+//! The fields and columns that store arrays of each type.
+
+use skirret_column::{DType, Type};
+
+use super::column_type::ColumnType;
+use super::schema::{Field, PhysicalColumn, Role, Schema};
+
+/// Where the buffers of an array go. The numbers are the ids of columns.
+pub(super) enum Node {
+    Numbers(usize),
+    Text {
+        ends: usize,
+        bytes: usize,
+    },
+    /// Also what may be missing: a list of one item or none.
+    List {
+        ends: usize,
+        items: Box<Node>,
+    },
+    Regular(Box<Node>),
+    Record(Vec<Node>),
+    Union {
+        switch: usize,
+        variants: Vec<Node>,
+    },
+    /// The lengths of another field's lists, which take no room.
+    Lengths,
+}
+
+/// Records have no C++ type here, and only a list can hold something without one.
+pub(super) fn stored_type(ty: &Type) -> Option<Type> {
+    const MAX_VARIANTS: usize = 125;
+    let inner = |ty| stored_type(ty).map(Box::new);
+    Some(match ty {
+        Type::Number(_) | Type::Text => ty.clone(),
+        Type::Regular(size @ 1.., items) if !items.holds_records() => {
+            Type::Regular(*size, inner(items)?)
+        }
+        Type::List(items) | Type::Regular(_, items) => Type::List(inner(items)?),
+        Type::Record(members) => {
+            let member = |(name, ty): &(String, Type)| Some((name.clone(), stored_type(ty)?));
+            Type::Record(members.iter().map(member).collect::<Option<_>>()?)
+        }
+        _ if ty.holds_records() => return None,
+        Type::Optional(item) => Type::Optional(inner(item)?),
+        Type::Union(variants) => {
+            let stays = |variant| stored_type(variant).as_ref() == Some(variant);
+            ((1..=MAX_VARIANTS).contains(&variants.len()) && variants.iter().all(stays))
+                .then(|| ty.clone())?
+        }
+    })
+}
+
+/// One node for each of `fields`, whose types must be as stored.
+pub(super) fn describe(fields: &[skirret_column::Field]) -> (Schema, Vec<Node>) {
+    let (mut schema, mut nodes, mut ids) = (Schema::default(), Vec::new(), Vec::new());
+    // A counter of a type that RNTuple has for that becomes a view of the first list it counts.
+    let counted_by = |idx: usize| {
+        let is_size = matches!(fields[idx].ty, Type::Number(DType::U32 | DType::U64));
+        is_size.then(|| fields.iter().position(|field| field.counter_idx == Some(idx)))?
+    };
+    for (idx, field) in fields.iter().enumerate() {
+        ids.push(schema.fields.len());
+        nodes.push(match counted_by(idx) {
+            Some(_) => {
+                let type_name = format!("ROOT::RNTupleCardinality<{}>", type_name(&field.ty));
+                let (name, parent_id) = (field.name.clone(), ids[idx]);
+                schema.fields.push(Field { name, type_name, parent_id, ..Field::default() });
+                Node::Lengths
+            }
+            None => add(&mut schema, &field.name, &field.ty, None),
+        });
+        schema.fields[ids[idx]].description.clone_from(&field.description);
+    }
+    for (idx, &id) in ids.iter().enumerate() {
+        if let Some((list_idx, Node::List { ends, .. })) =
+            counted_by(idx).map(|at| (at, &nodes[at]))
+        {
+            schema.fields[id].source_id = Some(ids[list_idx]);
+            schema.aliases.push((*ends, id));
+        }
+    }
+    (schema, nodes)
+}
+
+fn add(schema: &mut Schema, name: &str, ty: &Type, parent_id: Option<usize>) -> Node {
+    let id = schema.fields.len();
+    schema.fields.push(Field {
+        name: name.into(),
+        type_name: type_name(ty),
+        parent_id: parent_id.unwrap_or(id),
+        role: match ty {
+            Type::Number(_) | Type::Text | Type::Regular(..) => Role::Plain,
+            Type::List(_) | Type::Optional(_) => Role::Collection,
+            Type::Record(_) => Role::Record,
+            Type::Union(_) => Role::Variant,
+        },
+        repetition: if let Type::Regular(size, _) = ty { Some(*size as u64) } else { None },
+        ..Field::default()
+    });
+    let mut column = |ty| {
+        schema.columns.push(PhysicalColumn::new(ty, id));
+        schema.columns.len() - 1
+    };
+    match ty {
+        Type::Number(dtype) => Node::Numbers(column(ColumnType::of(*dtype))),
+        Type::Text => {
+            Node::Text { ends: column(ColumnType::INDEX), bytes: column(ColumnType::CHARACTER) }
+        }
+        Type::List(items) | Type::Optional(items) => {
+            let ends = column(ColumnType::INDEX);
+            Node::List { ends, items: Box::new(add(schema, "_0", items, Some(id))) }
+        }
+        Type::Regular(_, items) => Node::Regular(Box::new(add(schema, "_0", items, Some(id)))),
+        Type::Record(members) => {
+            Node::Record(members.iter().map(|(name, ty)| add(schema, name, ty, Some(id))).collect())
+        }
+        Type::Union(variants) => {
+            let switch = column(ColumnType::SWITCH);
+            let add_variant = |(idx, ty)| add(schema, &format!("_{idx}"), ty, Some(id));
+            Node::Union { switch, variants: variants.iter().enumerate().map(add_variant).collect() }
+        }
+    }
+}
+
+fn type_name(ty: &Type) -> String {
+    match ty {
+        Type::Record(_) => String::new(),
+        _ if ty.holds_records() => String::new(),
+        Type::Number(dtype @ (DType::Bool | DType::F32 | DType::F64)) => dtype.cpp_name().into(),
+        Type::Number(dtype) => format!("std::{}_t", dtype.numpy_name()),
+        Type::Text => "std::string".into(),
+        Type::List(items) => format!("std::vector<{}>", type_name(items)),
+        Type::Regular(size, items) => format!("std::array<{},{size}>", type_name(items)),
+        Type::Optional(item) => format!("std::optional<{}>", type_name(item)),
+        Type::Union(variants) => {
+            format!(
+                "std::variant<{}>",
+                variants.iter().map(type_name).collect::<Vec<_>>().join(",")
+            )
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Puts the pages of an RNTuple into a file, and at last its metadata.
+
+use std::collections::HashMap;
+
+use skirret_codec::{Compression, xxh3};
+
+use super::anchor::Anchor;
+use super::envelope::{Envelope, EnvelopeKind, Link, Locator, PutFrames};
+use super::page_list::{self, Cluster};
+use super::schema::Schema;
+use crate::bytes::Put;
+use crate::container_writer::split_path;
+use crate::record::Label;
+use crate::{ContainerWriter, Result, Sink, StoredRecord};
+
+const MAX_KEY_LEN: u64 = 1 << 30;
+/// Pages that compress to this are mostly those of constants, which recur all through a cluster.
+const SMALL_PAGE_LEN: usize = 1024;
+
+/// Writes the pages of one cluster, a wave at a time.
+#[derive(Default)]
+pub(super) struct ClusterOutput {
+    small_pages: HashMap<Vec<u8>, u64>,
+    pub stored_bytes: usize,
+}
+
+impl ClusterOutput {
+    /// Writes compressed pages into one record, and says where each is.
+    pub(super) fn write(
+        &mut self,
+        container: &mut ContainerWriter<impl Sink>,
+        pages: &[Vec<u8>],
+        has_checksums: bool,
+        shares_pages: bool,
+    ) -> Result<Vec<Locator>> {
+        let record = blob()?;
+        let start = container.end() + record.key.len() as u64;
+        let mut payload = Vec::with_capacity(pages.iter().map(|page| page.len() + 8).sum());
+        let place = |page: &Vec<u8>| {
+            let next = start + payload.len() as u64;
+            let offset = match shares_pages && page.len() <= SMALL_PAGE_LEN {
+                true => *self.small_pages.entry(page.clone()).or_insert(next),
+                false => next,
+            };
+            if offset == next {
+                payload.extend(page);
+                has_checksums.then(|| payload.little(xxh3(page)));
+            }
+            Locator { offset, stored_len: page.len() as u64, max_key_len: MAX_KEY_LEN }
+        };
+        let locators = pages.iter().map(place).collect();
+        self.stored_bytes += payload.len();
+        if !payload.is_empty() {
+            container.append(&mut record.holding(payload)?)?;
+        }
+        Ok(locators)
+    }
+}
+
+fn blob() -> Result<StoredRecord> {
+    StoredRecord::labelled(Label { class: "RBlob", name: "", title: "" }, true, 0)
+}
+
+pub(super) struct Contents<'a> {
+    pub title: &'a str,
+    pub schema: &'a Schema,
+    pub clusters: &'a [Cluster],
+}
+
+impl Contents<'_> {
+    /// The header comes after the pages, since they decide the types of its columns.
+    pub(super) fn write(
+        &self,
+        container: &mut ContainerWriter<impl Sink>,
+        path: &str,
+        compression: Compression,
+    ) -> Result<()> {
+        const NO_FEATURES: u64 = 0;
+        let Self { title, schema, clusters } = *self;
+        let mut put = |(envelope, _): (Vec<u8>, u64)| -> Result<Link> {
+            let (len, stored) =
+                (envelope.len(), compression.compress(&envelope).unwrap_or(envelope));
+            let locators = ClusterOutput::default().write(container, &[stored], false, false)?;
+            Ok(Link { locator: locators[0], len: len as u64 })
+        };
+        let header = Envelope::seal(EnvelopeKind::Header, |out| {
+            out.little(NO_FEATURES);
+            for text in [split_path(path).1, title, concat!("Skirret ", env!("CARGO_PKG_VERSION"))]
+            {
+                out.text(text);
+            }
+            schema.write(out, false);
+        });
+        let (header_checksum, header) = (header.1, put(header)?);
+        let mut groups = Vec::new();
+        if !clusters.is_empty() {
+            groups.push(put(Envelope::seal(EnvelopeKind::PageList, |out| {
+                out.little(header_checksum);
+                page_list::write(out, clusters);
+            }))?);
+        }
+        let footer = put(Envelope::seal(EnvelopeKind::Footer, |out| {
+            out.little(NO_FEATURES);
+            out.little(header_checksum);
+            out.record_frame(|out| schema.write(out, true));
+            out.records(&groups, |out, page_list| {
+                out.little(0u64);
+                out.little(clusters.iter().map(|cluster| cluster.num_entries).sum::<u64>());
+                out.little(clusters.len() as u32);
+                out.little(page_list.len);
+                page_list.locator.write(out);
+            });
+            let num_attribute_sets = 0;
+            out.list_frame(num_attribute_sets, |_| {});
+        }))?;
+        let anchor = Anchor { header, footer, max_key_len: MAX_KEY_LEN };
+        container
+            .add_object(path, ("ROOT::RNTuple", ""), Compression::NONE, |out| anchor.write(out))
+    }
+}

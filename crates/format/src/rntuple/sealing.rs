@@ -1,0 +1,48 @@
+//! Turns the elements of a column into a stored page, and chooses the form that stores smaller.
+
+use skirret_codec::Compression;
+
+use super::column_type::ColumnType;
+
+/// A first look at a column takes this much of it, at the codec's fastest level.
+const SAMPLE_LEN: usize = 64 << 10;
+/// What splitting must save in that look to be taken without a second.
+const CLEAR_GAIN: f64 = 0.03;
+
+/// `plain` has the elements as they are in memory.
+pub(super) fn seal(plain: &[u8], ty: ColumnType, compression: Compression) -> Vec<u8> {
+    if ty == ColumnType::BIT {
+        let pack =
+            |bools: &[u8]| bools.iter().rfold(0, |byte, &bit| byte << 1 | u8::from(bit != 0));
+        compress(&plain.chunks(8).map(pack).collect::<Vec<_>>(), ty, compression)
+    } else if ty.is_split() {
+        compress(&ty.split_page(plain), ty, compression)
+    } else {
+        compress(plain, ty, compression)
+    }
+}
+
+/// `page` has the form of `ty`.
+pub(super) fn compress(page: &[u8], ty: ColumnType, compression: Compression) -> Vec<u8> {
+    let num_planes = if ty.is_split() { ty.width() } else { 1 };
+    compression.compress_planes(page, num_planes).unwrap_or_else(|| page.to_vec())
+}
+
+/// Seals the first page of a column in the better form. ROOT always splits, so that wins a tie.
+pub(super) fn seal_first(
+    plain: &[u8],
+    ty: ColumnType,
+    compression: Compression,
+) -> (ColumnType, Vec<u8>) {
+    let Some(split) = ty.split().filter(|_| compression != Compression::NONE) else {
+        return (ty, seal(plain, ty, compression));
+    };
+    let sample = &plain[..plain.len().min(SAMPLE_LEN)];
+    let sample_size = |ty| seal(sample, ty, compression.fastest()).len() as f64;
+    let as_split = seal(plain, split, compression);
+    if sample_size(split) < (1.0 - CLEAR_GAIN) * sample_size(ty) {
+        return (split, as_split);
+    }
+    let as_it_is = seal(plain, ty, compression);
+    if as_it_is.len() < as_split.len() { (ty, as_it_is) } else { (split, as_split) }
+}

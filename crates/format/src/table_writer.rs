@@ -1,0 +1,230 @@
+//! Writes a table from arrays, in either format, and checks what it is given.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+
+use skirret_codec::Compression;
+use skirret_column::{Array, DType, Field, Misfit, Type};
+
+use crate::rntuple::NTupleWriter;
+use crate::ttree::TreeWriter;
+use crate::{ContainerWriter, Error, ErrorKind, Result, Sink};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    TTree,
+    RNTuple,
+}
+
+impl Format {
+    /// Whether the name of a column may have this character.
+    pub fn allows_in_name(self, character: char) -> bool {
+        let reserved = match self {
+            Self::TTree => "/[]",
+            Self::RNTuple => "/\\. ",
+        };
+        !character.is_control() && !reserved.contains(character)
+    }
+
+    /// The type that it stores the values of `field` as, if it can store them.
+    pub fn stored_type(self, field: &Field) -> Option<Type> {
+        match self {
+            Self::TTree => TreeWriter::stored_type(&field.ty, field.counter_idx.is_some()),
+            Self::RNTuple => NTupleWriter::stored_type(&field.ty),
+        }
+    }
+}
+
+/// How a table is cut up and compressed.
+#[derive(Clone, Debug)]
+pub struct Storage {
+    pub compression: Compression,
+    pub threads: usize,
+    /// A TTree's baskets end at this size too, and not only with their cluster.
+    pub basket_bytes: Option<usize>,
+    /// A TTree's clusters end after this many entries, whatever their size.
+    pub cluster_entries: Option<usize>,
+    /// The most that a cluster holds before compression. Each format has its own default.
+    pub cluster_bytes: Option<usize>,
+    /// About what a cluster of an RNTuple takes in the file.
+    pub stored_cluster_bytes: usize,
+    pub page_bytes: usize,
+    pub has_page_checksums: bool,
+    /// Whether equal pages of a cluster are stored once.
+    pub shares_pages: bool,
+}
+
+impl Default for Storage {
+    fn default() -> Self {
+        Self {
+            compression: Compression::default(),
+            threads: 1,
+            basket_bytes: None,
+            cluster_entries: None,
+            cluster_bytes: None,
+            stored_cluster_bytes: 128 << 20,
+            page_bytes: 1 << 20,
+            has_page_checksums: true,
+            shares_pages: true,
+        }
+    }
+}
+
+/// Pages wait until they make a wave of this size, in which every thread has enough to compress.
+pub(crate) fn wave_bytes(threads: usize) -> usize {
+    threads.clamp(4, 16) * (8 << 20)
+}
+
+pub struct TableWriter {
+    /// With the types as they are stored.
+    fields: Vec<Field>,
+    encoder: Encoder,
+    num_entries: u64,
+}
+
+enum Encoder {
+    TTree(TreeWriter),
+    RNTuple(NTupleWriter),
+}
+
+impl TableWriter {
+    pub fn new(
+        path: &str,
+        title: &str,
+        mut fields: Vec<Field>,
+        format: Format,
+        storage: Storage,
+    ) -> Result<Self> {
+        check_names(fields.iter().map(|field| &*field.name), format, "column")?;
+        for idx in 0..fields.len() {
+            // ROOT fills the branches of an entry in order, so it needs a counter first.
+            let counts = |&counter_idx: &usize| {
+                (counter_idx < idx || format == Format::RNTuple)
+                    && can_count(&fields[counter_idx], &fields[idx])
+            };
+            fields[idx].counter_idx = fields[idx].counter_idx.filter(counts);
+            let field = &mut fields[idx];
+            field.ty = format.stored_type(field).ok_or_else(|| cannot_hold(format, field))?;
+            check_members(&field.ty, format).map_err(|error| error.within(place(field)))?;
+        }
+        let encoder = match format {
+            Format::TTree => Encoder::TTree(TreeWriter::new(path, title, &fields, storage)),
+            Format::RNTuple => Encoder::RNTuple(NTupleWriter::new(path, title, &fields, storage)),
+        };
+        Ok(Self { fields, encoder, num_entries: 0 })
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    pub fn num_entries(&self) -> u64 {
+        self.num_entries
+    }
+
+    /// Appends one array to each field. If they do not fit, nothing has been appended.
+    pub fn extend(
+        &mut self,
+        container: &mut ContainerWriter<impl Sink>,
+        arrays: &[Array],
+    ) -> Result<()> {
+        assert_eq!(arrays.len(), self.fields.len());
+        let Some(len) = arrays.first().map(Array::len) else { return Ok(()) };
+        let conform = |(array, field): (&Array, &Field)| {
+            if array.len() != len {
+                let (own, first) = (array.len(), &self.fields[0].name);
+                return Err(misfit(
+                    field,
+                    format_args!("{own} entries, but \"{first}\" has {len}"),
+                ));
+            }
+            array.conform(&field.ty, false).map_err(|_: Misfit| {
+                misfit(field, format_args!("the type {}, but had {}", Type::of(array), field.ty))
+            })
+        };
+        let arrays: Vec<_> = arrays.iter().zip(&self.fields).map(conform).collect::<Result<_>>()?;
+        self.check_counters(&arrays)?;
+        self.num_entries += len as u64;
+        match &mut self.encoder {
+            Encoder::TTree(tree) => tree.extend(container, &arrays),
+            Encoder::RNTuple(ntuple) => ntuple.extend(container, &arrays),
+        }
+    }
+
+    fn check_counters(&self, arrays: &[Array]) -> Result<()> {
+        let mut checked = HashSet::new();
+        for (field, array) in self.fields.iter().zip(arrays) {
+            let counter = field.counter_idx.map(|idx| (idx, &arrays[idx]));
+            let (Array::List { offsets, .. }, Some((idx, Array::Numbers(counts)))) =
+                (array, counter)
+            else {
+                continue;
+            };
+            if !checked.insert((idx, offsets.bytes().as_ptr())) {
+                continue;
+            }
+            let (offsets, counts) = (offsets.as_slice::<i64>(), counts.cast(DType::I64));
+            let lengths = offsets.iter().zip(&offsets[1..]).map(|(start, end)| end - start);
+            if !lengths.eq(counts.as_slice::<i64>().iter().copied()) {
+                let counter = &self.fields[idx].name;
+                return Err(misfit(field, format_args!("other lengths than \"{counter}\" says")));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, container: &mut ContainerWriter<impl Sink>) -> Result<()> {
+        match self.encoder {
+            Encoder::TTree(tree) => tree.finish(container),
+            Encoder::RNTuple(ntuple) => ntuple.finish(container),
+        }
+    }
+}
+
+fn can_count(counter: &Field, lists: &Field) -> bool {
+    let is_integer = |dtype: DType| !dtype.is_float() && dtype != DType::Bool;
+    matches!((&counter.ty, &lists.ty), (&Type::Number(dtype), Type::List(_)) if is_integer(dtype))
+}
+
+fn check_names<'a>(names: impl Iterator<Item = &'a str>, format: Format, what: &str) -> Result<()> {
+    let mut taken = HashSet::new();
+    for name in names {
+        let problem = match name.chars().find(|&character| !format.allows_in_name(character)) {
+            Some(character) => {
+                format!("a {what} of a {format:?} cannot have {character:?} in its name")
+            }
+            None if name.is_empty() => format!("a {what} needs a name"),
+            None if !taken.insert(name) => format!("another {what} has the same name"),
+            None => continue,
+        };
+        return Err(Error::new(ErrorKind::Misfit, format_args!("{what} {name:?}: {problem}")));
+    }
+    Ok(())
+}
+
+fn check_members(ty: &Type, format: Format) -> Result<()> {
+    match ty {
+        Type::List(inner) => check_members(inner, format),
+        Type::Record(members) => {
+            check_names(members.iter().map(|(name, _)| &**name), format, "member")?;
+            members.iter().try_for_each(|(_, member)| check_members(member, format))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn place(field: &Field) -> String {
+    format!("column \"{}\"", field.name)
+}
+
+fn misfit(field: &Field, what: impl Display) -> Error {
+    Error::new(ErrorKind::Misfit, format_args!("{} has {what}", place(field)))
+}
+
+fn cannot_hold(format: Format, field: &Field) -> Error {
+    let advice = match format {
+        Format::TTree if Format::RNTuple.stored_type(field).is_some() => "; an RNTuple can",
+        _ => "",
+    };
+    misfit(field, format_args!("the type {}, which a {format:?} cannot hold{advice}", field.ty))
+}

@@ -1,0 +1,192 @@
+//! Copies the baskets of trees, one tree after another, into a single one.
+
+use std::collections::HashMap;
+
+use super::basket_queue::{BasketQueue, QueuedBasket};
+use super::description::Tree;
+use super::stored::{SourceBasket, SourcePlace, StoredTree};
+use crate::container_writer::split_path;
+use crate::{ContainerWriter, Error, Fetch, Recoding, Result, Sink, StoredRecord};
+
+pub(crate) struct TreeCopier {
+    /// It gains the baskets that are written.
+    first: StoredTree,
+    recoding: Recoding,
+    /// Whether the record of `first` is kept, which keeps all that we do not understand of it.
+    is_edited: bool,
+}
+
+impl TreeCopier {
+    pub(crate) fn start(
+        container: &mut ContainerWriter<impl Sink>,
+        fetch: &dyn Fetch,
+        first: StoredTree,
+        is_alone: bool,
+        recoding: Recoding,
+    ) -> Result<Self> {
+        let is_edited = is_alone && first.original.is_some();
+        let mut copier = Self { first, recoding, is_edited };
+        let StoredTree { tree, sources, .. } = &mut copier.first;
+        let wanted =
+            sources.iter().enumerate().filter(|(_, source)| is_edited || source.path.is_some());
+        let baskets = wanted.flat_map(|(idx, source)| source.baskets.iter().map(move |b| (idx, b)));
+        // An edited record keeps the baskets that are inside it.
+        let baskets =
+            baskets.filter(|(_, b)| !is_edited || matches!(b.place, SourcePlace::Stored { .. }));
+        copy_baskets(container, fetch, baskets, tree, recoding)?;
+        Ok(copier)
+    }
+
+    pub(crate) fn accepts(&self, next: &StoredTree) -> bool {
+        !self.is_edited && self.first.can_continue_with(next)
+    }
+
+    pub(crate) fn append(
+        &mut self,
+        container: &mut ContainerWriter<impl Sink>,
+        fetch: &dyn Fetch,
+        next: &StoredTree,
+    ) -> Result<()> {
+        let StoredTree { tree, sources, .. } = &mut self.first;
+        let paths = sources.iter().enumerate().filter_map(|(idx, s)| Some((s.path.as_ref()?, idx)));
+        let (own_idxs, mut baskets) = (paths.collect::<HashMap<_, _>>(), Vec::new());
+        for (source, theirs) in next.sources.iter().zip(&next.tree.branches) {
+            let Some(&idx) = source.path.as_ref().and_then(|path| own_idxs.get(path)) else {
+                continue;
+            };
+            baskets.extend(source.baskets.iter().map(|basket| (idx, basket)));
+            let own = &mut tree.branches[idx];
+            own.num_entries += theirs.num_entries;
+            own.maximum = own.maximum.max(theirs.maximum);
+            for (&own, &theirs) in own.leaves.iter().zip(&theirs.leaves) {
+                let (own, theirs) = (&mut tree.leaves[own], &next.tree.leaves[theirs]);
+                (own.maximum, own.len) = (own.maximum.max(theirs.maximum), own.len.max(theirs.len));
+            }
+        }
+        let mut start = 0;
+        for &(end, size) in &next.tree.cluster_runs {
+            tree.add_clusters(end - start, size);
+            start = end;
+        }
+        copy_baskets(container, fetch, baskets.into_iter(), tree, self.recoding)
+    }
+
+    /// Gives what the first tree had that the copy lacks.
+    pub(crate) fn finish(
+        mut self,
+        container: &mut ContainerWriter<impl Sink>,
+        path: &str,
+    ) -> Result<Vec<&'static str>> {
+        if let Some(compression) = self.recoding.compression {
+            let branches = self.first.tree.branches.iter_mut();
+            branches.for_each(|branch| branch.compression = compression.setting());
+        }
+        let compression = self.recoding.compression.unwrap_or_default();
+        if self.is_edited {
+            container.make_directory(split_path(path).0)?;
+            match self.edited_record().filter(|record| record.fits_at(container.end())) {
+                Some(record) => {
+                    return container
+                        .add(path, record.compressed(compression)?)
+                        .map(|()| Vec::new());
+                }
+                None => self.write_embedded_baskets(container)?,
+            }
+        }
+        self.first.tree.write(container, path, compression).map(|()| self.first.extras)
+    }
+
+    /// Nothing if the new positions are too large for it.
+    fn edited_record(&mut self) -> Option<StoredRecord> {
+        let StoredTree { tree, sources, original, .. } = &mut self.first;
+        let ((mut record, tree_bytes), mut total) = (original.take()?, 0);
+        let payload = &mut record.payload;
+        for (branch, source) in tree.branches.iter().zip(sources) {
+            let ([offsets, stored_lens, branch_bytes, compression], mut sum) = (&source.places, 0);
+            let is_stored =
+                |&idx: &usize| matches!(source.baskets[idx].place, SourcePlace::Stored { .. });
+            for (idx, basket) in (0..source.baskets.len()).filter(is_stored).zip(&branch.baskets) {
+                offsets.set(payload, idx, basket.offset)?;
+                stored_lens.set(payload, idx, basket.stored_len.into())?;
+                sum += u64::from(basket.stored_len);
+            }
+            branch_bytes.set(payload, 0, sum)?;
+            if self.recoding.compression.is_some() {
+                compression.set(payload, 0, branch.compression.into())?;
+            }
+            total += sum;
+        }
+        tree_bytes.set(payload, 0, total).map(|()| record)
+    }
+
+    /// Those that an edited record would have kept. They must be the last of their branches.
+    fn write_embedded_baskets(&mut self, container: &mut ContainerWriter<impl Sink>) -> Result<()> {
+        let StoredTree { tree, sources, is_described, .. } = &mut self.first;
+        let mut queue = BasketQueue::new(self.recoding.threads);
+        for (branch_idx, source) in sources.iter().enumerate() {
+            for basket in &source.baskets[tree.branches[branch_idx].baskets.len()..] {
+                let SourcePlace::Embedded(record) = &basket.place else {
+                    *is_described = false;
+                    continue;
+                };
+                let (record, num_entries) = (record.clone(), basket.num_entries);
+                let compression = Some(self.recoding.compression.unwrap_or_default());
+                queue.push(QueuedBasket { branch_idx, record, num_entries, compression });
+            }
+        }
+        if !*is_described {
+            return Err(Error::unsupported(
+                "moving a tree of this kind beyond a file's first 2 GB",
+            ));
+        }
+        queue.flush(container, &mut tree.branches)
+    }
+}
+
+/// Copies baskets, each to the branch whose index it has. They stay in the order of their file.
+fn copy_baskets<'a>(
+    container: &mut ContainerWriter<impl Sink>,
+    fetch: &dyn Fetch,
+    baskets: impl Iterator<Item = (usize, &'a SourceBasket)>,
+    tree: &mut Tree,
+    recoding: Recoding,
+) -> Result<()> {
+    // A basket that filled a gap lies before earlier ones of its branch, and must yet follow them.
+    let mut furthest = vec![0; tree.branches.len()];
+    let with_rank = |(idx, basket): (usize, &'a SourceBasket)| {
+        furthest[idx] = match basket.place {
+            SourcePlace::Stored { offset, .. } => offset.max(furthest[idx]),
+            SourcePlace::Embedded(_) => u64::MAX,
+        };
+        (furthest[idx], idx, basket)
+    };
+    let mut baskets: Vec<_> = baskets.map(with_rank).collect();
+    baskets.sort_by_key(|(rank, ..)| *rank);
+
+    let mut queue = BasketQueue::new(recoding.threads);
+    for (_, branch_idx, basket) in baskets {
+        let (record, compression) = match basket.place {
+            SourcePlace::Stored { offset, stored_len } => {
+                let (branch, record) =
+                    (&tree.branches[branch_idx], StoredRecord::read(fetch, offset, stored_len));
+                let record = record
+                    .map_err(|error| error.within(format_args!("branch \"{}\"", branch.name)))?;
+                let compression = recoding.for_record(&record, basket.setting);
+                (record, compression)
+            }
+            SourcePlace::Embedded(ref record) => {
+                (record.clone(), Some(recoding.compression.unwrap_or_default()))
+            }
+        };
+        queue.push(QueuedBasket {
+            branch_idx,
+            record,
+            num_entries: basket.num_entries,
+            compression,
+        });
+        if queue.is_full() {
+            queue.flush(container, &mut tree.branches)?;
+        }
+    }
+    queue.flush(container, &mut tree.branches)
+}
