@@ -25,6 +25,11 @@ def one(file: FileName) -> Path:
     return _path(file).absolute()
 
 
+def output(file: FileName) -> Path:
+    """The path of a file to write."""
+    return _path(file, "write").absolute()
+
+
 def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
     """Links, and other spellings of a path, count as the same file."""
     if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
@@ -40,7 +45,7 @@ def _matches(given: object) -> list[Path]:
     raise MissingFileError(f"{name}: the file does not exist, and no file matches the pattern")
 
 
-def _path(given: object) -> Path:
+def _path(given: object, verb: str = "read") -> Path:
     if not isinstance(given, str | bytes | os.PathLike):
         raise ArgumentTypeError(f"a file is named by a string or a path, not by {given!r}")
     name = os.fsdecode(given)
@@ -52,6 +57,6 @@ def _path(given: object) -> Path:
         name = re.sub(r"^file:(//(localhost)?(?=/))?", "", name)
     elif scheme := re.match(r"[a-z][a-z0-9+]*://", name):
         # The rest of a URL may hold a secret.
-        raise Error(f"cannot read {scheme.group()} URLs, only local files")
+        raise Error(f"cannot {verb} {scheme.group()} URLs, only local files")
     # As in ROOT, `~` and `$VARIABLE` are expanded.
     return Path(os.path.expandvars(os.path.expanduser(name)))  # noqa: PTH111

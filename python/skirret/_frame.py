@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import warnings
 import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from skirret._histogram import Histogram1D, filled_histogram
 from skirret._loop import EventLoop, Recipe, Result, action
 from skirret._model import Model, TH1DModel
 from skirret._report import Cut, Report
+from skirret._write import snapshot
+from skirret._write.snapshot import RSnapshotOptions
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -157,6 +160,36 @@ class RDataFrame:
 
         result: Result[Arrays] = self._loop.book(self, lambda: Recipe(actions, finish))
         return result if lazy else result.GetValue()
+
+    def Snapshot(
+        self,
+        table: str,
+        file: _files.FileName,
+        columns: str | Iterable[str] | None = None,
+        options: RSnapshotOptions | None = None,
+    ) -> Result[RDataFrame]:
+        """Write the events, in order, to a table, and give a frame that reads it.
+
+        `columns` is a list, or a regular expression; by default it is all. This runs the event
+        loop at once, unless `options.fLazy` is set.
+        """
+        graph, options = self._loop.graph, RSnapshotOptions() if options is None else options
+        planned = snapshot.plan(graph, self._node, table, file, columns, options)
+        defined = set(graph.defined_names(self._node))
+        taken = [name for _, name, *_ in planned.columns if name in defined]
+        actions = [action(self._node, "entries"), *(action(self._node, "take", column=name) for name in taken)]
+        message = f"the lazy Snapshot to {planned.path} was never run; keep its result and use it"
+
+        def finish(*_: object) -> RDataFrame:
+            reminder.detach()
+            return RDataFrame(planned.table, planned.path)
+
+        result: Result[RDataFrame] = self._loop.book(self, lambda: Recipe(actions, finish, planned))
+        reminder = weakref.finalize(result, warnings.warn, message)
+        if not options.fLazy:
+            reminder.detach()
+            result.GetValue()
+        return result
 
     def GetColumnNames(self) -> list[str]:
         """The stored and the defined columns, sorted."""

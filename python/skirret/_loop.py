@@ -8,11 +8,13 @@ import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from itertools import accumulate
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from skirret import _core, _settings
 from skirret._errors import Error
 from skirret._progress import ProgressBar
+from skirret._write.snapshot import Snapshot, writing
 
 T = TypeVar("T")
 
@@ -26,6 +28,8 @@ class Recipe(NamedTuple):
     actions: Sequence[str]
     # Makes the result from what the core gives for each action.
     finish: Callable[..., Any]
+    # The table that the actions are streamed into.
+    snapshot: Snapshot | None = None
 
 
 class EventLoop:
@@ -64,9 +68,18 @@ class EventLoop:
     def _run(self, results: list[Result[Any]]) -> None:
         recipes = [result._recipe() for result in results]
         actions = [each for recipe in recipes for each in recipe.actions]
-        with closing(ProgressBar()) as bar:
+        starts = accumulate((len(recipe.actions) for recipe in recipes), initial=0)
+        streamed = [
+            (start, start + len(recipe.actions), recipe.snapshot)
+            for start, recipe in zip(starts, recipes, strict=False)
+            if recipe.snapshot
+        ]
+        # In the order of booking, so that the first decides what becomes of a file that they share.
+        streamed.sort(key=lambda each: each[2].number)
+        with writing([each[2] for each in streamed]) as tables, closing(ProgressBar()) as bar:
+            drains = [(*each[:2], *table) for each, table in zip(streamed, tables, strict=True)]
             threads, batch_entries = _settings.threads(), _settings.batch_entries
-            computed, problems = self.graph.run(actions, threads, batch_entries, bar.update)
+            computed, problems = self.graph.run(actions, drains, threads, batch_entries, bar.update)
         for problem in dict.fromkeys(problems):
             warnings.warn(problem, stacklevel=4)
         outcomes = iter(computed)

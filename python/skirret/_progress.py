@@ -19,13 +19,13 @@ class ProgressBar:
         self._is_wanted = _is_terminal()
         self._bar: Progress | None = None
 
-    def update(self, entries: int, fraction: float) -> None:
+    def update(self, entries: int | None, fraction: float) -> None:
         if not self._is_wanted or time.monotonic() - self._started < _SECONDS_BEFORE_SHOWING:
             return
         if self._bar is None:
             self._bar = _new_bar()
             self._bar.start()
-        label = f"{entries:,} events"
+        label = "" if entries is None else f"{entries:,} events"
         self._bar.update(self._bar.task_ids[0], completed=fraction, description=label, refresh=True)
 
     def close(self) -> None:

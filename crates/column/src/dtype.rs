@@ -18,6 +18,11 @@ pub enum DType {
 }
 
 impl DType {
+    pub const ALL: [Self; 11] = {
+        use DType::*;
+        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64]
+    };
+
     /// The size of one number, in bytes.
     pub const fn width(self) -> usize {
         match self {

@@ -22,6 +22,9 @@ const DIRECTORY_VERSION: u16 = 5;
 /// The same with either kind of offset, so that a directory can be rewritten where it is.
 const DIRECTORY_LEN: usize = 60;
 
+/// An offset, and the bytes that belong there.
+type Patch = (u64, Vec<u8>);
+
 /// Takes the bytes of one file.
 pub trait Sink {
     fn put(&self, offset: u64, bytes: &[u8]) -> io::Result<()>;
@@ -232,7 +235,7 @@ impl<S: Sink> ContainerWriter<S> {
     ///
     /// An existing file is valid after each of those steps: its header takes the new records in,
     /// and then each directory does, inner ones first.
-    pub fn finish(mut self, compression: Compression) -> Result<(S, Vec<(u64, Vec<u8>)>)> {
+    pub fn finish(mut self, compression: Compression) -> Result<(S, Vec<Patch>)> {
         let catalogue = std::mem::take(&mut self.catalogue);
         let label = Label { class: "TList", name: "StreamerInfo", title: "Doubly linked list" };
         let mut streamers = self.serialize(label, compression, |out| catalogue.write(out))?;

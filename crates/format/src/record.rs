@@ -121,6 +121,13 @@ impl StoredRecord {
         Ok(self)
     }
 
+    /// Whether its object has a tree inside, and so points to other records.
+    pub fn holds_branches(&self) -> Result<bool> {
+        const NEW_BRANCH: &[u8] = b"\xff\xff\xff\xffTBranch";
+        let object = self.clone().unpacked()?.payload;
+        Ok(object.windows(NEW_BRANCH.len()).any(|bytes| bytes == NEW_BRANCH))
+    }
+
     /// It must be unpacked.
     pub(crate) fn to_record(&self) -> Record {
         let (buffer, key_len) = (self.payload[..].into(), self.key.len());

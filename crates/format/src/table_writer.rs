@@ -1,7 +1,7 @@
 //! Writes a table from arrays, in either format, and checks what it is given.
 
 use std::collections::HashSet;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use skirret_codec::Compression;
 use skirret_column::{Array, DType, Field, Misfit, Type};
@@ -26,12 +26,31 @@ impl Format {
         !character.is_control() && !reserved.contains(character)
     }
 
-    /// The type that it stores the values of `field` as, if it can store them.
-    pub fn stored_type(self, field: &Field) -> Option<Type> {
+    /// Says why it cannot hold the values of `field`, if it cannot.
+    pub fn check_type(self, field: &Field) -> std::result::Result<(), String> {
+        let (name, ty) = (&field.name, &field.ty);
+        let advice = match (self.stored_type(field), Self::RNTuple.stored_type(field)) {
+            (Some(stored), _) => {
+                return check_members(&stored, self)
+                    .map_err(|why| format!("column \"{name}\": {why}"));
+            }
+            (None, Some(_)) => "; an RNTuple can",
+            (None, None) => "",
+        };
+        Err(format!("column \"{name}\" is {ty}, which we cannot write to {self}{advice}"))
+    }
+
+    fn stored_type(self, field: &Field) -> Option<Type> {
         match self {
             Self::TTree => TreeWriter::stored_type(&field.ty, field.counter_idx.is_some()),
             Self::RNTuple => NTupleWriter::stored_type(&field.ty),
         }
+    }
+}
+
+impl Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(if *self == Self::TTree { "a TTree" } else { "an RNTuple" })
     }
 }
 
@@ -95,7 +114,10 @@ impl TableWriter {
         format: Format,
         storage: Storage,
     ) -> Result<Self> {
-        check_names(fields.iter().map(|field| &*field.name), format, "column")?;
+        check_names(fields.iter().map(|field| &*field.name), format, "column").map_err(refusal)?;
+        if fields.is_empty() {
+            return Err(refusal("it has no columns"));
+        }
         for idx in 0..fields.len() {
             // ROOT fills the branches of an entry in order, so it needs a counter first.
             let counts = |&counter_idx: &usize| {
@@ -104,18 +126,14 @@ impl TableWriter {
             };
             fields[idx].counter_idx = fields[idx].counter_idx.filter(counts);
             let field = &mut fields[idx];
-            field.ty = format.stored_type(field).ok_or_else(|| cannot_hold(format, field))?;
-            check_members(&field.ty, format).map_err(|error| error.within(place(field)))?;
+            format.check_type(field).map_err(refusal)?;
+            field.ty = format.stored_type(field).expect("it was checked");
         }
         let encoder = match format {
             Format::TTree => Encoder::TTree(TreeWriter::new(path, title, &fields, storage)),
             Format::RNTuple => Encoder::RNTuple(NTupleWriter::new(path, title, &fields, storage)),
         };
         Ok(Self { fields, encoder, num_entries: 0 })
-    }
-
-    pub fn fields(&self) -> &[Field] {
-        &self.fields
     }
 
     pub fn num_entries(&self) -> u64 {
@@ -129,7 +147,7 @@ impl TableWriter {
         arrays: &[Array],
     ) -> Result<()> {
         assert_eq!(arrays.len(), self.fields.len());
-        let Some(len) = arrays.first().map(Array::len) else { return Ok(()) };
+        let len = arrays[0].len();
         let conform = |(array, field): (&Array, &Field)| {
             if array.len() != len {
                 let (own, first) = (array.len(), &self.fields[0].name);
@@ -186,23 +204,25 @@ fn can_count(counter: &Field, lists: &Field) -> bool {
     matches!((&counter.ty, &lists.ty), (&Type::Number(dtype), Type::List(_)) if is_integer(dtype))
 }
 
-fn check_names<'a>(names: impl Iterator<Item = &'a str>, format: Format, what: &str) -> Result<()> {
+fn check_names<'a>(
+    names: impl Iterator<Item = &'a str>,
+    format: Format,
+    what: &str,
+) -> std::result::Result<(), String> {
     let mut taken = HashSet::new();
     for name in names {
         let problem = match name.chars().find(|&character| !format.allows_in_name(character)) {
-            Some(character) => {
-                format!("a {what} of a {format:?} cannot have {character:?} in its name")
-            }
-            None if name.is_empty() => format!("a {what} needs a name"),
-            None if !taken.insert(name) => format!("another {what} has the same name"),
+            Some(character) => format!("a name in {format} cannot have {character:?}"),
+            None if name.is_empty() => "it needs a name".into(),
+            None if !taken.insert(name) => "another has the same name".into(),
             None => continue,
         };
-        return Err(Error::new(ErrorKind::Misfit, format_args!("{what} {name:?}: {problem}")));
+        return Err(format!("{what} {name:?}: {problem}"));
     }
     Ok(())
 }
 
-fn check_members(ty: &Type, format: Format) -> Result<()> {
+fn check_members(ty: &Type, format: Format) -> std::result::Result<(), String> {
     match ty {
         Type::List(inner) => check_members(inner, format),
         Type::Record(members) => {
@@ -213,18 +233,10 @@ fn check_members(ty: &Type, format: Format) -> Result<()> {
     }
 }
 
-fn place(field: &Field) -> String {
-    format!("column \"{}\"", field.name)
+fn refusal(problem: impl Display) -> Error {
+    Error::new(ErrorKind::Misfit, problem)
 }
 
 fn misfit(field: &Field, what: impl Display) -> Error {
-    Error::new(ErrorKind::Misfit, format_args!("{} has {what}", place(field)))
-}
-
-fn cannot_hold(format: Format, field: &Field) -> Error {
-    let advice = match format {
-        Format::TTree if Format::RNTuple.stored_type(field).is_some() => "; an RNTuple can",
-        _ => "",
-    };
-    misfit(field, format_args!("the type {}, which a {format:?} cannot hold{advice}", field.ty))
+    refusal(format_args!("column \"{}\" has {what}", field.name))
 }

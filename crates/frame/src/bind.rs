@@ -149,6 +149,10 @@ impl<'a> Binder<'a> {
     }
 
     fn feed(&mut self, action: &Action, scope: Scope) -> Result<()> {
+        if action.kind == ActionKind::Entries {
+            self.compiler.output_entries(scope);
+            return Ok(());
+        }
         let names = action.kind.columns();
         let value_of = |name: &&str| {
             let value = self.columns.get(self.outline, action.node, action.node, name);

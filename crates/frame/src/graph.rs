@@ -1,6 +1,7 @@
 //! Books the steps of an analysis, and checks each against the first file as it comes.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use skirret_column::did_you_mean;
 use skirret_expr::{Compiler, Expression, Scope, Type, Value, is_constant_name};
@@ -15,7 +16,7 @@ pub struct Graph {
     /// Without actions: which of them run is decided later.
     plan: Plan,
     lineage: Lineage,
-    first_table: Table,
+    first_table: Arc<Table>,
     /// Compiles everything for its type alone, and so ignores the filters.
     checker: Compiler,
     defined: HashMap<usize, Value>,
@@ -27,7 +28,7 @@ impl Graph {
         let mut graph = Self {
             plan: Plan { version: PLAN_VERSION, table: table_name, ignore_bounds, nodes, actions },
             lineage: Lineage::default(),
-            first_table,
+            first_table: Arc::new(first_table),
             checker: Compiler::new(ignore_bounds),
             defined: HashMap::new(),
         };
@@ -98,6 +99,21 @@ impl Graph {
         names.sort_unstable();
         names.dedup();
         names
+    }
+
+    pub fn first_table(&self) -> &Arc<Table> {
+        &self.first_table
+    }
+
+    /// The columns that were defined on the way to `node`, in that order, with their types.
+    pub fn defined_columns(&self, node: NodeId) -> Vec<(&str, Type)> {
+        let definition = |name| Some((self.lineage.definition(node, name)?, name));
+        let mut defines: Vec<_> = self.lineage.defined_names(node).filter_map(definition).collect();
+        defines.sort_unstable();
+        defines
+            .into_iter()
+            .map(|(id, name)| (name, self.checker.type_of(&self.defined[&id.0])))
+            .collect()
     }
 
     fn push(&mut self, parent: NodeId, step: Step) -> NodeId {

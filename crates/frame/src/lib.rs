@@ -19,4 +19,4 @@ pub use error::{Error, Result};
 pub use graph::Graph;
 pub use passes::run;
 pub use plan::{Action, ActionKind, Binning, NodeId, Plan};
-pub use schedule::{Monitor, Progress, Settings, Warn, available_threads};
+pub use schedule::{Drain, Monitor, Progress, Settings, Warn, available_threads};

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use crate::schedule::run_pass;
 use crate::{
-    Action, ActionKind, Axis, Binning, Monitor, Partial, Plan, Progress, Result, Settings, Warn,
+    Action, ActionKind, Axis, Binning, Drain, Monitor, Partial, Plan, Progress, Result, Settings,
+    Warn,
 };
 
 /// Gives the result of each of the plan's actions.
@@ -14,6 +15,7 @@ pub fn run(
     settings: Settings,
     monitor: Monitor,
     warn: Warn,
+    drain: Option<Drain>,
 ) -> Result<Vec<Partial>> {
     let mut postponed: Vec<(usize, Action)> = Vec::new();
     for (action_idx, action) in plan.actions.iter_mut().enumerate() {
@@ -30,7 +32,7 @@ pub fn run(
         let mut overall = |progress: Progress| {
             monitor(Progress { fraction: (pass_idx + progress.fraction) / num_passes, ..progress })
         };
-        run_pass(plan, files, settings, &mut overall, warn)
+        run_pass(plan, files, settings, &mut overall, warn, drain.filter(|_| pass_idx == 0.0))
     };
     let mut results = run_as(0.0, &plan)?;
     if postponed.is_empty() {

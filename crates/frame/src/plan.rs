@@ -51,6 +51,8 @@ pub struct Action {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ActionKind {
     Count,
+    /// The numbers of the entries. They count within a file, so a [`Drain`](crate::Drain) takes them.
+    Entries,
     Total {
         column: String,
     },
@@ -83,7 +85,7 @@ pub enum Binning {
 impl ActionKind {
     pub(crate) fn columns(&self) -> Vec<&str> {
         match self {
-            Self::Count => Vec::new(),
+            Self::Count | Self::Entries => Vec::new(),
             Self::Total { column } | Self::Extent { column, .. } | Self::Take { column, .. } => {
                 vec![column]
             }

@@ -12,7 +12,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use skirret_scan::{File, Scanner};
+use skirret_scan::{File, Scanner, Table};
 
 use crate::bind::Bindings;
 use crate::outline::Outline;
@@ -51,17 +51,23 @@ pub type Monitor<'a> = &'a mut dyn FnMut(Progress) -> bool;
 /// Called from any thread with something that the user should know.
 pub type Warn<'a> = &'a (dyn Fn(String) + Sync);
 
+/// Called with the partials of one stretch of entries after another, in the order of the files. It
+/// takes out what it wants to stream. It may ask whether to keep going, and says so itself.
+pub type Drain<'a> = &'a (dyn Fn(&Arc<Table>, &mut [Partial], &dyn Fn() -> bool) -> bool + Sync);
+
 pub(crate) fn run_pass(
     plan: &Plan,
     files: &[PathBuf],
     settings: Settings,
     monitor: Monitor,
     warn: Warn,
+    drain: Option<Drain>,
 ) -> Result<Vec<Partial>> {
     let pass = Pass {
         bindings: Bindings::new(Outline::new(plan)?),
         settings,
         warn,
+        drain,
         scanners: (0..settings.threads.max(1)).map(|_| Mutex::default()).collect(),
         cancelled: AtomicBool::new(false),
         entries_done: AtomicU64::new(0),
@@ -94,6 +100,7 @@ struct Pass<'a> {
     bindings: Bindings<'a>,
     settings: Settings,
     warn: Warn<'a>,
+    drain: Option<Drain<'a>>,
     /// One for each thread. It keeps its pages from one task to the next.
     scanners: Vec<Mutex<Option<Scanner>>>,
     cancelled: AtomicBool,
@@ -113,9 +120,9 @@ impl Pass<'_> {
         let halve = |files: &Range<u64>| {
             (files.end - files.start > 1).then(|| files.start.midpoint(files.end))
         };
-        self.merge_all(0..files.len() as u64, &halve, &|file| {
-            self.run_file(&files[file.start as usize])
-        })
+        let (all, run_file) =
+            (0..files.len() as u64, |file: Range<u64>| self.run_file(&files[file.start as usize]));
+        self.merge_all(all, self.drain.is_some(), &halve, &run_file)
     }
 
     fn run_file(&self, path: &Path) -> Result<Vec<Partial>> {
@@ -140,7 +147,7 @@ impl Pass<'_> {
         let halve = |entries: &Range<u64>| {
             (entries.end - entries.start >= 2 * task_entries).then(|| cut(entries, &page_starts))
         };
-        self.merge_all(0..num_entries, &halve, &|entries| {
+        let run_task = |entries: Range<u64>| {
             let len = entries.end - entries.start;
             let worker = &self.scanners[rayon::current_thread_index().unwrap_or(0)];
             let mut scanner = worker.lock().unwrap_or_else(PoisonError::into_inner);
@@ -151,6 +158,19 @@ impl Pass<'_> {
             self.entries_done.fetch_add(len, Relaxed);
             self.files_done.fetch_add(len * WHOLE_FILE / num_entries, Relaxed);
             Ok(partials)
+        };
+        let Some(drain) = self.drain else {
+            return self.merge_all(0..num_entries, false, &halve, &run_task);
+        };
+        // The cuts are the same, but only a stretch with a task for each thread runs at once.
+        let stretch_entries = task_entries.saturating_mul(2 * self.settings.threads as u64);
+        let halve_long = |entries: &Range<u64>| {
+            halve(entries).filter(|_| entries.end - entries.start >= stretch_entries)
+        };
+        self.merge_all(0..num_entries, true, &halve_long, &|stretch| {
+            let mut partials = self.merge_all(stretch, false, &halve, &run_task)?;
+            let is_drained = drain(&table, &mut partials, &|| !self.cancelled.load(Relaxed));
+            if is_drained { Ok(partials) } else { Err(Error::Cancelled) }
         })
     }
 
@@ -163,6 +183,7 @@ impl Pass<'_> {
     fn merge_all(
         &self,
         whole: Range<u64>,
+        one_by_one: bool,
         halve: &(impl Fn(&Range<u64>) -> Option<u64> + Sync),
         work: &(impl Fn(Range<u64>) -> Result<Vec<Partial>> + Sync),
     ) -> Result<Vec<Partial>> {
@@ -172,8 +193,9 @@ impl Pass<'_> {
         let Some(middle) = halve(&whole) else {
             return work(whole).inspect_err(|_| self.cancelled.store(true, Relaxed));
         };
-        let half = |half| self.merge_all(half, halve, work);
-        let halves = rayon::join(|| half(whole.start..middle), || half(middle..whole.end));
+        let half = |half| self.merge_all(half, one_by_one, halve, work);
+        let (earlier, later) = (|| half(whole.start..middle), || half(middle..whole.end));
+        let halves = if one_by_one { (earlier(), later()) } else { rayon::join(earlier, later) };
         match halves {
             (Ok(mut earlier), Ok(later)) => {
                 earlier.iter_mut().zip(later).for_each(|(earlier, later)| earlier.merge(later));

@@ -59,8 +59,11 @@ impl Task<'_> {
         let outcome = self.bound.program.run(&mut batch, &mut |output: Output| {
             fed += 1;
             if fed > already_fed && refusal.is_ok() {
-                refusal = partials[self.bound.action_idx_by_output[output.id.0]]
-                    .add(output.num_rows, output.arrays);
+                refusal = partials[self.bound.action_idx_by_output[output.id.0]].add(
+                    entries.start,
+                    output.num_rows,
+                    output.arrays,
+                );
             }
         });
         let file = || scanner.table().file_name().to_owned();

@@ -25,7 +25,7 @@ fn plan() -> Plan {
 }
 
 fn results(plan: Plan) -> skirret_frame::Result<Vec<Partial>> {
-    run(plan, &files(), Settings { threads: 2, batch_entries: 64 }, &mut |_| true, &drop)
+    run(plan, &files(), Settings { threads: 2, batch_entries: 64 }, &mut |_| true, &drop, None)
 }
 
 #[test]

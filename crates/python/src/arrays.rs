@@ -1,7 +1,7 @@
 //! Hands arrays to Python without a copy.
 
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{RecordBatchIterator, RecordBatchReader};
@@ -12,9 +12,7 @@ use skirret_column::{Array, DType, Values};
 use skirret_scan::{ArrayReader, record_batch};
 
 use crate::errors::{OrRaise, lock};
-
-/// Looking for Ctrl-C takes the GIL, which another thread may hold for milliseconds.
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+use crate::monitor::SIGNAL_INTERVAL;
 
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Reader(Mutex<ArrayReader>);

@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use pyo3::{PyErr, PyResult, import_exception};
 use skirret_frame::Error as FrameError;
 use skirret_scan::Error as ScanError;
+use skirret_write::Error as WriteError;
 
 import_exception!(skirret._errors, Error);
 import_exception!(skirret._errors, MissingFileError);
@@ -14,20 +15,42 @@ pub(crate) trait OrRaise<T> {
     fn or_raise(self) -> PyResult<T>;
 }
 
-impl<T, E: Into<FrameError>> OrRaise<T> for Result<T, E> {
+impl<T, E: Raise> OrRaise<T> for Result<T, E> {
     fn or_raise(self) -> PyResult<T> {
-        self.map_err(|error| exception(&error.into()))
+        self.map_err(|error| error.exception())
     }
 }
 
-fn exception(error: &FrameError) -> PyErr {
-    match error {
-        FrameError::Scan(ScanError::Missing { .. }) => MissingFileError::new_err(error.to_string()),
-        FrameError::Scan(ScanError::UnknownObject { .. } | ScanError::UnknownColumn { .. }) => {
-            UnknownKeyError::new_err(error.to_string())
+pub(crate) trait Raise {
+    fn exception(&self) -> PyErr;
+}
+
+impl Raise for ScanError {
+    fn exception(&self) -> PyErr {
+        match self {
+            Self::Missing { .. } => MissingFileError::new_err(self.to_string()),
+            Self::UnknownObject { .. } | Self::UnknownColumn { .. } => {
+                UnknownKeyError::new_err(self.to_string())
+            }
+            _ => invalid(self),
         }
-        _ => Error::new_err(error.to_string()),
     }
+}
+
+impl Raise for FrameError {
+    fn exception(&self) -> PyErr {
+        if let Self::Scan(cause) = self { cause.exception() } else { invalid(self) }
+    }
+}
+
+impl Raise for WriteError {
+    fn exception(&self) -> PyErr {
+        if let Self::Scan(cause) = self { cause.exception() } else { invalid(self) }
+    }
+}
+
+pub(crate) fn invalid(problem: impl ToString) -> PyErr {
+    Error::new_err(problem.to_string())
 }
 
 /// A panic has been raised in Python already, and need not be raised again by each later call.

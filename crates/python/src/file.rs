@@ -1,20 +1,20 @@
 use std::path::PathBuf;
 
-use bytemuck::cast_slice;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
-use skirret_scan::{Axis, Entry, Profile};
+use skirret_scan::Entry;
 
 use crate::errors::OrRaise;
+use crate::histogram::HistogramFields;
 use crate::table::Table;
 
 #[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct File(skirret_scan::File);
+pub(crate) struct File(pub skirret_scan::File);
 
 fn kind_of(entry: &Entry) -> &'static str {
     match entry {
         _ if entry.is_table() => "table",
         _ if entry.is_directory() => "directory",
+        _ if entry.is_histogram() => "histogram",
         _ => "other",
     }
 }
@@ -51,28 +51,23 @@ impl File {
         py.detach(|| self.0.table(path)).map(Table::new).or_raise()
     }
 
-    /// The fields of a histogram by name. Arrays of doubles are bytes.
-    fn histogram<'py>(&self, py: Python<'py>, path: &str) -> PyResult<Bound<'py, PyDict>> {
-        let histogram = py.detach(|| self.0.histogram(path)).or_raise()?;
-        let packed = |doubles: &[f64]| PyBytes::new(py, cast_slice(doubles));
-        let axis = |Axis { title, bins, low, high, edges, labels, zoom }| {
-            (bins, low, high, title, edges, labels, zoom)
-        };
-        let profile = |Profile { weights, squared_weights, error_mode, .. }| {
-            (packed(&weights), packed(&squared_weights), error_mode)
-        };
+    fn histogram<'py>(&self, py: Python<'py>, path: &str) -> PyResult<HistogramFields<'py>> {
+        Ok(HistogramFields::new(py, py.detach(|| self.0.histogram(path)).or_raise()?))
+    }
 
-        let fields = PyDict::new(py);
-        fields.set_item("name", histogram.name)?;
-        fields.set_item("title", histogram.title)?;
-        fields.set_item("axes", histogram.axes.into_iter().map(axis).collect::<Vec<_>>())?;
-        fields.set_item("contents_title", histogram.contents_title)?;
-        fields.set_item("entries", histogram.entries)?;
-        fields.set_item("contents", packed(&histogram.contents))?;
-        fields.set_item("squares", packed(&histogram.squares))?;
-        fields.set_item("weights", histogram.weights)?;
-        fields.set_item("moments", histogram.moments)?;
-        fields.set_item("profile", histogram.profile.map(profile))?;
-        Ok(fields)
+    /// What its writer was set to.
+    fn compression(&self) -> String {
+        self.0.parts().0.compression().to_string()
+    }
+
+    /// The paths of the objects that have earlier cycles.
+    fn with_earlier_cycles(&self, py: Python) -> PyResult<Vec<String>> {
+        let entries = py.detach(|| self.0.entries()).or_raise()?.into_iter();
+        Ok(entries.filter(|entry| !entry.earlier.is_empty()).map(|entry| entry.path).collect())
+    }
+
+    /// What a table has beside its columns.
+    fn extras(&self, py: Python, path: &str) -> PyResult<Vec<&'static str>> {
+        Ok(py.detach(|| self.0.stored_table(path)).or_raise()?.extras())
     }
 }

@@ -1,17 +1,24 @@
+use std::collections::HashMap;
+use std::mem;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
-use skirret_frame::{Action, Error, NodeId, Progress, Settings};
+use skirret_column::Type;
+use skirret_frame::{Action, Drain, Error, NodeId, Progress, Settings};
 use skirret_scan::File;
 
 use crate::errors::{OrRaise, lock};
+use crate::output::Output;
 use crate::results;
+use crate::rewriter::{Rewriter, WantedColumn};
+use crate::table::Table;
 
 /// The Defines and Filters of one frame. Nodes are numbers, and actions are JSON.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Graph {
     inner: Mutex<skirret_frame::Graph>,
+    #[pyo3(get)]
     files: Vec<PathBuf>,
 }
 
@@ -52,13 +59,41 @@ impl Graph {
         lock(&self.inner).column_names(NodeId(node)).into_iter().map(String::from).collect()
     }
 
-    /// Gives each action's result, and any warnings.
+    fn first_table(&self) -> Table {
+        Table(Arc::clone(lock(&self.inner).first_table()))
+    }
+
+    fn defined_names(&self, node: usize) -> Vec<String> {
+        let graph = lock(&self.inner);
+        graph.defined_columns(NodeId(node)).into_iter().map(|(name, _)| name.into()).collect()
+    }
+
+    /// Plans a table at `path` with these of the columns that `node` sees.
+    fn rewriter(
+        &self,
+        node: usize,
+        columns: Vec<WantedColumn>,
+        path: &str,
+        format: &str,
+    ) -> PyResult<Rewriter> {
+        let graph = lock(&self.inner);
+        let defined: HashMap<_, _> = graph.defined_columns(NodeId(node)).into_iter().collect();
+        let computed = |name: &str| {
+            let ty = defined.get(name)?;
+            Some((0..ty.depth).fold(Type::Number(ty.dtype), |items, _| Type::List(Box::new(items))))
+        };
+        Rewriter::plan(graph.first_table(), columns, computed, (path, format))
+    }
+
+    /// Gives each action's result, and any warnings. Each of `snapshots` streams a range of the
+    /// actions into an output.
     ///
     /// Calls `report(entries, fraction)` now and then. An exception in it, or Ctrl-C, ends the run.
     fn run<'py>(
         &self,
         py: Python<'py>,
         actions: Vec<String>,
+        snapshots: Vec<(usize, usize, Py<Rewriter>, Py<Output>)>,
         threads: usize,
         batch_entries: usize,
         report: Py<PyAny>,
@@ -77,9 +112,19 @@ impl Graph {
         let settings = Settings { threads, batch_entries };
         let warnings = Mutex::new(Vec::new());
         let warn = |warning| lock(&warnings).push(warning);
-        let outcome =
-            py.detach(|| skirret_frame::run(plan, &self.files, settings, &mut monitor, &warn));
+        let failure = Mutex::new(Ok(()));
+        let drain: Drain = &|table, partials, keep_going| {
+            let drained = snapshots.iter().try_for_each(|(start, end, rewriter, output)| {
+                let partials = &mut partials[*start..*end];
+                rewriter.get().drain(output.get(), table, partials, &mut |_| keep_going())
+            });
+            drained.map_err(|error| *lock(&failure) = Err(error)).is_ok()
+        };
+        let drain = Some(drain).filter(|_| !snapshots.is_empty());
+        let outcome = py
+            .detach(|| skirret_frame::run(plan, &self.files, settings, &mut monitor, &warn, drain));
         interruption?;
+        mem::replace(&mut *lock(&failure), Ok(()))?;
         let results =
             outcome.or_raise()?.into_iter().map(|partial| results::to_python(py, partial));
         Ok((results.collect::<PyResult<_>>()?, lock(&warnings).clone()))

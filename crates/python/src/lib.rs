@@ -5,7 +5,12 @@ mod bulk;
 mod errors;
 mod file;
 mod graph;
+mod histogram;
+mod incoming;
+mod monitor;
+mod output;
 mod results;
+mod rewriter;
 mod table;
 
 use std::path::PathBuf;
@@ -33,7 +38,8 @@ mod _core {
     #[pymodule_export]
     use super::{
         arrays::Arrays, arrays::Reader, available_threads, bulk::Bulk, file::File, floor,
-        graph::Graph, table::Table,
+        graph::Graph, histogram::HistogramSum, output::Output, output::can_copy,
+        output::spell_compression, rewriter::Rewriter, table::Table,
     };
 
     #[pymodule_init]

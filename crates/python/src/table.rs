@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
+use skirret_column::Type;
 use skirret_scan::{ArrayReader, ArrowStream, BulkReader, Column, Role};
 
 use crate::arrays::{Reader, stream_capsule};
@@ -10,7 +11,7 @@ use crate::errors::OrRaise;
 
 /// Columns are known by their index.
 #[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct Table(Arc<skirret_scan::Table>);
+pub(crate) struct Table(pub Arc<skirret_scan::Table>);
 
 /// A column's path, role and type, and what stands in the way of reading it.
 type Description = (String, &'static str, String, Option<String>);
@@ -44,6 +45,13 @@ impl Table {
 
     fn column(&self, column_idx: usize) -> Description {
         describe(&self.0.columns()[column_idx])
+    }
+
+    /// Each column's name in a frame, and the type of its arrays if it can be read.
+    fn names_and_types(&self) -> Vec<(String, Option<String>)> {
+        let spelled =
+            |column: &Column| Some(Type::of_layout(column.layout.as_ref().ok()?).to_string());
+        self.0.columns().iter().map(|column| (column.name.clone(), spelled(column))).collect()
     }
 
     fn has(&self, name: &str) -> bool {

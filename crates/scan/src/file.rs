@@ -3,7 +3,7 @@ use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use skirret_column::did_you_mean;
-use skirret_format::{Container, Entry, Fetch, Histogram};
+use skirret_format::{Container, Entry, Fetch, Histogram, StoredTable};
 use skirret_store::{LocalFile, Source};
 
 use crate::{Error, Result, Table};
@@ -55,9 +55,22 @@ impl File {
         Ok(Self { origin: Arc::new(origin), container })
     }
 
+    pub fn name(&self) -> &str {
+        &self.origin.name
+    }
+
+    /// For those who read its records themselves.
+    pub fn parts(&self) -> (&Container, &dyn Fetch) {
+        (&self.container, &*self.origin)
+    }
+
+    pub fn blame(&self, cause: skirret_format::Error) -> Error {
+        self.origin.blame(cause)
+    }
+
     /// Every object in the file, each directory followed by its contents.
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        self.container.entries(&*self.origin).map_err(|cause| self.origin.blame(cause))
+        self.container.entries(&*self.origin).map_err(|cause| self.blame(cause))
     }
 
     /// What a user of this file should know.
@@ -73,7 +86,7 @@ impl File {
     }
 
     fn find(&self, name: &str) -> Result<Option<Entry>> {
-        self.container.find(&*self.origin, name).map_err(|cause| self.origin.blame(cause))
+        self.container.find(&*self.origin, name).map_err(|cause| self.blame(cause))
     }
 
     pub fn entry(&self, name: &str) -> Result<Entry> {
@@ -93,16 +106,22 @@ impl File {
         }
     }
 
-    pub fn table(&self, name: &str) -> Result<Table> {
-        let Some(entry) = self.find(name)? else { return Err(self.unknown_table(name)?) };
-        if !entry.is_table() {
-            return Err(self.wrong_class(entry, "a TTree or an RNTuple"));
+    fn table_entry(&self, name: &str) -> Result<Entry> {
+        match self.find(name)? {
+            Some(entry) if entry.is_table() => Ok(entry),
+            Some(entry) => Err(self.wrong_class(entry, "a TTree or an RNTuple")),
+            None => Err(self.unknown_table(name)?),
         }
-        let format = self
-            .container
-            .table(&*self.origin, &entry)
-            .map_err(|cause| self.origin.blame(cause))?;
-        Ok(Table::new(Arc::clone(&self.origin), format))
+    }
+
+    pub fn table(&self, name: &str) -> Result<Table> {
+        let format = self.container.table(&*self.origin, &self.table_entry(name)?);
+        Ok(Table::new(Arc::clone(&self.origin), format.map_err(|cause| self.blame(cause))?))
+    }
+
+    pub fn stored_table(&self, name: &str) -> Result<StoredTable> {
+        let table = self.container.stored_table(&*self.origin, &self.table_entry(name)?);
+        table.map_err(|cause| self.blame(cause))
     }
 
     pub fn histogram(&self, name: &str) -> Result<Histogram> {
@@ -110,10 +129,9 @@ impl File {
             entry if !entry.is_histogram() => {
                 Err(self.wrong_class(entry, "a table, a histogram or a directory"))
             }
-            entry => self
-                .container
-                .histogram(&*self.origin, &entry)
-                .map_err(|cause| self.origin.blame(cause)),
+            entry => {
+                self.container.histogram(&*self.origin, &entry).map_err(|cause| self.blame(cause))
+            }
         }
     }
 

@@ -43,6 +43,10 @@ impl Table {
         &self.origin.name
     }
 
+    pub fn title(&self) -> &str {
+        &self.format.title
+    }
+
     pub fn num_entries(&self) -> u64 {
         self.format.num_entries()
     }
@@ -74,6 +78,24 @@ impl Table {
     pub fn layout(&self, column_idx: usize) -> Result<&Layout> {
         let layout = self.columns()[column_idx].layout.as_ref();
         layout.map_err(|obstacle| self.unreadable(column_idx, obstacle))
+    }
+
+    /// The column that the file says has the lengths of another's lists.
+    pub fn counter_of(&self, column_idx: usize) -> Option<usize> {
+        let &Layout::List { offsets, .. } = self.columns()[column_idx].layout.as_ref().ok()? else {
+            return None;
+        };
+        let counts_them = |column: &Column| {
+            let Ok(Layout::Numbers { part, .. }) = column.layout else { return false };
+            match (self.format.part(part).kind, self.format.part(offsets).kind) {
+                (PartKind::Lengths { lists, .. }, _) => lists == offsets,
+                (PartKind::Numbers(stored), PartKind::CountedLists(counter)) => {
+                    stored == counter.counts
+                }
+                _ => false,
+            }
+        };
+        self.columns().iter().position(counts_them)
     }
 
     /// The layout of a column that expressions can use.

@@ -95,10 +95,11 @@ impl StagedFile {
                 hidden().make_in(directory, link)?.into_temp_path()
             }
         };
-        Ok(match self.intent {
-            Intent::Create => staged_path.persist_noclobber(&self.destination)?,
-            _ => staged_path.persist(&self.destination)?,
-        })
+        let renamed = match self.intent {
+            Intent::Create => staged_path.persist_noclobber(&self.destination),
+            _ => staged_path.persist(&self.destination),
+        };
+        renamed.map_err(io::Error::from)
     }
 
     fn append_to(&self, file: &File, as_read: &Metadata, patches: &[Patch]) -> io::Result<()> {

@@ -5,6 +5,7 @@ import sys as _sys
 from skirret import _settings
 from skirret._frame import RDataFrame
 from skirret._settings import EnableImplicitMT
+from skirret._write.snapshot import EAlgorithm as _EAlgorithm
 from skirret.ROOT import RDF, _missing, std
 
 __all__ = [
@@ -14,12 +15,26 @@ __all__ = [
     "EnableImplicitMT",
     "GetThreadPoolSize",
     "IsImplicitMTEnabled",
+    "RCompressionSetting",
     "RDataFrame",
+    "kLZ4",
+    "kLZMA",
+    "kZLIB",
+    "kZSTD",
     "std",
 ]
 
 # PyROOT's module holds C++'s `namespace ROOT` under the same name.
 ROOT = _sys.modules[__name__]
+
+
+class RCompressionSetting:
+    EAlgorithm = _EAlgorithm
+
+
+# As scripts from before ROOT 6.36 spell them.
+kZLIB, kLZMA = _EAlgorithm.kZLIB, _EAlgorithm.kLZMA
+kLZ4, kZSTD = _EAlgorithm.kLZ4, _EAlgorithm.kZSTD
 
 
 def DisableImplicitMT() -> None:

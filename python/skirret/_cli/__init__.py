@@ -6,6 +6,7 @@ import warnings
 
 import typer
 
+from skirret._cli.convert import convert
 from skirret._cli.hist import hist
 from skirret._cli.ls import ls
 from skirret._errors import Error
@@ -13,7 +14,7 @@ from skirret._errors import Error
 
 def main() -> None:
     app = typer.Typer(
-        help="Look into ROOT files and analyse them, without ROOT.",
+        help="Look into ROOT files, analyse and convert them, without ROOT.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -21,6 +22,7 @@ def main() -> None:
     )
     app.command()(ls)
     app.command()(hist)
+    app.command()(convert)
     warnings.showwarning = lambda message, *_, **__: print(f"skirret: {message}", file=sys.stderr)
     try:
         app(prog_name="skirret")

@@ -4,6 +4,7 @@ import math
 import re
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,15 +12,17 @@ import typer
 
 from skirret import _core, _files
 from skirret._cli import destination
-from skirret._cli.output import AsJson, print_json, printable
+from skirret._cli.output import AsJson, Threads, print_json, printable
 from skirret._errors import Error
 from skirret._frame import RDataFrame
 from skirret._histogram import Histogram1D
 from skirret._report import Report
 from skirret._settings import EnableImplicitMT
+from skirret._write.file import OutputFile
 
 # Few enough for one screen.
 _DEFAULT_BINS = "30"
+_SAVED_NAME = "hist"
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -37,19 +40,17 @@ def hist(
         str, typer.Option(metavar="N[,LO,HI]", help="Without limits, the axis fits the values.")
     ] = _DEFAULT_BINS,
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="Save a picture: .png, .pdf, .svg.")
+        Path | None, typer.Option("-o", "--output", help="Save it: .root, .png, .pdf, .svg.")
     ] = None,
     force: destination.Force = False,
-    threads: Annotated[int, typer.Option(metavar="N", help="0 is every core.")] = 0,
+    threads: Threads = 0,
     as_json: AsJson = False,
 ) -> None:
     """Histogram an expression."""
     axis = _parse_bins(bins)
     paths = _files.expand(files)
     if output is not None:
-        from skirret import _plot
-
-        _plot.check_format(output)
+        save = _saver(output, force)
         destination.check(output, paths, force)
     EnableImplicitMT(threads)
     frame = RDataFrame(_only_table(paths[0]) if table is None else table, paths)
@@ -70,7 +71,20 @@ def hist(
         report.Print()
         _print_bars(histogram)
     if output is not None:
-        _plot.save(histogram, output)
+        save(histogram)
+
+
+def _saver(path: Path, force: bool) -> Callable[[Histogram1D], None]:
+    def save_as_root(histogram: Histogram1D) -> None:
+        with OutputFile(path, "replace" if force else "refuse") as file:
+            file[_SAVED_NAME] = histogram
+
+    if path.suffix.lower() == ".root":
+        return save_as_root
+    from skirret import _plot
+
+    _plot.check_format(path)
+    return lambda histogram: _plot.save(histogram, path)
 
 
 def _in_users_terms(message: str, columns: dict[str, str]) -> str:

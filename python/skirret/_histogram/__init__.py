@@ -21,9 +21,9 @@ def filled_histogram(
 ) -> Histogram1D:
     """From what a frame computed. `titles` are the histogram's and its axes', as in a model."""
     title, x_title, y_title, *_ = [*titles.split(";"), "", ""]
-    weights = sum(array("d", contents)[1:-1])
+    totals = [sum(array("d", sums)[1:-1]) for sums in (contents, squares or contents)]
     axes = [Axis(*axis, x_title)]
-    return Histogram1D(name, title, axes, y_title, entries, contents, squares, weights, [moments])
+    return Histogram1D(name, title, axes, y_title, entries, contents, squares, totals[0], totals[1], [moments])
 
 
 def stored_histogram(fields: dict[str, Any]) -> Histogram:

@@ -63,6 +63,12 @@ class Axis:
             return self._bins + 1
         return bisect_right(range(1, self._bins + 2), x, key=self.GetBinLowEdge)
 
+    def _fields(self) -> tuple[object, ...]:
+        """The arguments that it was made with."""
+        zoom = (self._shown.start, self._shown.stop - 1) if self._is_zoomed else None
+        labels = list(self._labels.items())
+        return (self._bins, self._low, self._high, self._title, self._uneven_edges, labels, zoom)
+
     def _mean_width(self) -> float:
         return (self._high - self._low) / self._bins
 

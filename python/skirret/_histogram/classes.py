@@ -31,13 +31,16 @@ class Histogram:
         contents: bytes,
         squares: bytes,
         weights: float,
+        squared_weights: float,
         moments: list[list[float]],
+        cross_moments: Sequence[float] = (0.0, 0.0, 0.0),
     ) -> None:
         self._name, self._title, self._contents_title = name, title, contents_title
         self._axes, self._entries = axes, float(entries)
         self._contents = array("d", contents)
         self._squares = array("d", squares or contents)
         self._weights, self._moments = weights, moments
+        self._squared_weights, self._cross_moments = squared_weights, cross_moments
 
     def GetName(self) -> str:
         return self._name
@@ -111,6 +114,23 @@ class Histogram:
             for axis in self._axes
         )
         return f'<{type(self).__name__} "{self._name}": {axes}, {self._entries:.0f} entries>'
+
+    def _fields(self) -> dict[str, Any]:
+        """As the core takes them."""
+        return {
+            "name": self._name,
+            "title": self._title,
+            "axes": [axis._fields() for axis in self._axes],
+            "contents_title": self._contents_title,
+            "entries": self._entries,
+            "contents": self._contents.tobytes(),
+            "squares": b"" if self._squares == self._contents else self._squares.tobytes(),
+            "weights": self._weights,
+            "squared_weights": self._squared_weights,
+            "moments": self._moments,
+            "cross_moments": self._cross_moments,
+            "profile": None,
+        }
 
     def _axis(self, idx: int) -> Axis:
         if idx < len(self._axes):

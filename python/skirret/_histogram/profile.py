@@ -12,16 +12,21 @@ _SPREAD, _INTEGER, _GAUSSIAN = 1, 2, 3
 
 class Profile1D(Histogram1D):
     def __init__(
-        self, bin_weights: bytes, bin_squares: bytes, error_mode: int, **sums: Any
+        self, bin_weights: bytes, bin_squares: bytes, error_mode: int, limits: list[float], **sums: Any
     ) -> None:
         super().__init__(**sums)
         self._bin_weights = array("d", bin_weights)
         self._squared_bin_weights = array("d", bin_squares or bin_weights)
-        self._error_mode = error_mode
+        self._error_mode, self._limits = error_mode, limits
 
     def GetBinEntries(self, bin: int) -> float:
         """The sum of the weights in a bin."""
         return self._bin_weights[self._cell(bin)]
+
+    def _fields(self) -> dict[str, Any]:
+        weights = (self._bin_weights.tobytes(), self._squared_bin_weights.tobytes())
+        profile = (*weights, self._error_mode, self._limits)
+        return super()._fields() | {"squares": self._squares.tobytes(), "profile": profile}
 
     def _content(self, cell: int) -> float:
         weights = self._bin_weights[cell]

@@ -219,6 +219,13 @@ impl Compiler {
         self.output(arrays)
     }
 
+    /// Asks for the positions in the batch of the entries of `scope`.
+    pub fn output_entries(&mut self, scope: Scope) -> OutputId {
+        self.scope = scope;
+        let entries = self.scopes.positions(&mut self.asm, Scope::ALL, scope);
+        self.output(vec![entries])
+    }
+
     fn output(&mut self, mut args: Vec<Reg>) -> OutputId {
         let id = OutputId(self.num_outputs);
         self.num_outputs += 1;

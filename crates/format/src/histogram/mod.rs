@@ -1,5 +1,6 @@
 //! `TH1`, `TH2`, `TH3` and `TProfile`, in any of their number types.
 
+mod sum;
 mod write;
 
 use crate::Result;

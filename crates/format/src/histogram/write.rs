@@ -6,7 +6,7 @@ use super::{Axis, Histogram, IS_ZOOMED};
 use crate::bytes::Put;
 use crate::container_writer::split_path;
 use crate::streamer::ObjectWriter;
-use crate::{ContainerWriter, Result, Sink};
+use crate::{ContainerWriter, Error, ErrorKind, Result, Sink};
 
 /// Stands for no limit on the drawn contents.
 const UNSET: f64 = -1111.0;
@@ -28,7 +28,8 @@ impl Histogram {
         path: &str,
         compression: Compression,
     ) -> Result<()> {
-        self.check_sizes()?;
+        self.check_sizes()
+            .map_err(|_| Error::new(ErrorKind::Misfit, "its contents do not fit its axes"))?;
         let name = split_path(path).1;
         container.add_object(path, (self.class(), &self.title), compression, |out| {
             let Some(profile) = &self.profile else { return self.write_bins(out, name) };
@@ -130,6 +131,7 @@ impl Axis {
         if self.labels.is_empty() {
             return out.null();
         }
+        out.needs_description_of("THashList");
         out.pointer("THashList", |out| {
             out.list("", self.labels.iter(), |out, (bin, label)| {
                 out.pointer("TObjString", |out| {

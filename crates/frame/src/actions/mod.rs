@@ -5,6 +5,8 @@ mod histogram;
 mod summary;
 mod take;
 
+use std::ops::Range;
+
 pub use axis::Axis;
 pub use histogram::Histogram;
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,7 @@ use crate::{ActionKind, Binning};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Partial {
     Count(u64),
+    Entries(Vec<Range<u64>>),
     Total(Total),
     Extent(Extent),
     Histogram(Histogram),
@@ -28,6 +31,7 @@ impl Partial {
     pub(crate) fn new(action: &ActionKind) -> Self {
         match action {
             ActionKind::Count => Self::Count(0),
+            ActionKind::Entries => Self::Entries(Vec::new()),
             ActionKind::Total { .. } => Self::Total(Total::default()),
             ActionKind::Extent { finite_only, .. } => Self::Extent(Extent::new(*finite_only)),
             ActionKind::Histogram { binning: Binning::Fixed(axis), weight, .. } => {
@@ -45,10 +49,23 @@ impl Partial {
     }
 
     /// Takes in one batch, or says why it cannot.
-    pub(crate) fn add(&mut self, num_rows: usize, arrays: &[Values]) -> Result<(), String> {
+    pub(crate) fn add(
+        &mut self,
+        first_entry: u64,
+        num_rows: usize,
+        arrays: &[Values],
+    ) -> Result<(), String> {
         let doubles = |idx: usize| arrays[idx].cast(DType::F64);
         match self {
             Self::Count(count) => *count += num_rows as u64,
+            Self::Entries(runs) => {
+                let entries =
+                    arrays[0].as_slice::<u32>().iter().map(|&idx| first_entry + u64::from(idx));
+                entries.for_each(|entry| match runs.last_mut() {
+                    Some(run) if run.end == entry => run.end += 1,
+                    _ => runs.push(entry..entry + 1),
+                });
+            }
             Self::Total(total) => total.add(doubles(0).as_slice()),
             Self::Extent(extent) => extent.add(doubles(0).as_slice()),
             Self::Histogram(histogram) if arrays.len() == 1 => {
@@ -66,6 +83,7 @@ impl Partial {
     pub(crate) fn merge(&mut self, later: Self) {
         match (self, later) {
             (Self::Count(count), Self::Count(later)) => *count += later,
+            (Self::Entries(runs), Self::Entries(later)) => runs.extend(later),
             (Self::Total(total), Self::Total(later)) => total.merge(&later),
             (Self::Extent(extent), Self::Extent(later)) => extent.merge(&later),
             (Self::Histogram(histogram), Self::Histogram(later)) => histogram.merge(&later),

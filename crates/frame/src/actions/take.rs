@@ -1,7 +1,9 @@
 //! Collects a column's values, in the order of the entries.
 
+use std::mem;
+
 use serde::{Deserialize, Serialize};
-use skirret_column::{DType, Values, offsets};
+use skirret_column::{Appender, Array, Buffer, DType, Values, offsets};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Taken {
@@ -32,6 +34,20 @@ impl Taken {
         }
         self.pieces.extend((!numbers.is_empty()).then(|| numbers.bytes().to_vec()));
         Ok(())
+    }
+
+    /// Gives what it has collected, and starts again.
+    pub fn drain(&mut self) -> Array {
+        let pieces = mem::take(&mut self.pieces);
+        let mut numbers = Appender::with_capacity(pieces.iter().map(Vec::len).sum());
+        pieces.into_iter().for_each(|piece| numbers.grow(piece.len()).copy_from_slice(&piece));
+        let numbers = Array::Numbers(Values::new(self.dtype, numbers.finish()));
+        self.lengths.iter_mut().map(mem::take).rfold(numbers, |items, lengths| {
+            let mut offsets = Buffer::filled(lengths.len() + 1, 0i64);
+            (0..lengths.len())
+                .for_each(|idx| offsets[idx + 1] = offsets[idx] + i64::from(lengths[idx]));
+            Array::List { offsets: offsets.into(), items: Box::new(items) }
+        })
     }
 
     pub(super) fn merge(&mut self, later: Self) {

@@ -1,0 +1,110 @@
+//! Histograms as dicts of their fields, in which arrays of doubles are bytes.
+
+use std::sync::Mutex;
+
+use bytemuck::{cast_slice, pod_collect_to_vec};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use skirret_scan::{Axis, Histogram, Profile};
+
+use crate::errors::{OrRaise, lock};
+use crate::file::File;
+
+type AxisFields = (usize, f64, f64, String, Vec<f64>, Vec<(u64, String)>, Option<(i64, i64)>);
+
+#[derive(FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct HistogramFields<'py> {
+    name: String,
+    title: String,
+    axes: Vec<AxisFields>,
+    contents_title: String,
+    entries: f64,
+    contents: Bound<'py, PyBytes>,
+    squares: Bound<'py, PyBytes>,
+    weights: f64,
+    squared_weights: f64,
+    moments: Vec<[f64; 2]>,
+    cross_moments: [f64; 3],
+    profile: Option<ProfileFields<'py>>,
+}
+
+type ProfileFields<'py> = (Bound<'py, PyBytes>, Bound<'py, PyBytes>, i64, [f64; 2]);
+
+impl<'py> HistogramFields<'py> {
+    pub(crate) fn new(py: Python<'py>, histogram: Histogram) -> Self {
+        let packed = |doubles: &[f64]| PyBytes::new(py, cast_slice(doubles));
+        let axis = |Axis { title, bins, low, high, edges, labels, zoom }| {
+            (bins, low, high, title, edges, labels, zoom)
+        };
+        let profile = |Profile { weights, squared_weights, error_mode, limits }| {
+            (packed(&weights), packed(&squared_weights), error_mode, limits)
+        };
+        Self {
+            name: histogram.name,
+            title: histogram.title,
+            axes: histogram.axes.into_iter().map(axis).collect(),
+            contents_title: histogram.contents_title,
+            entries: histogram.entries,
+            contents: packed(&histogram.contents),
+            squares: packed(&histogram.squares),
+            weights: histogram.weights,
+            squared_weights: histogram.squared_weights,
+            moments: histogram.moments,
+            cross_moments: histogram.cross_moments,
+            profile: histogram.profile.map(profile),
+        }
+    }
+}
+
+impl From<HistogramFields<'_>> for Histogram {
+    fn from(fields: HistogramFields) -> Self {
+        let doubles = |packed: Bound<PyBytes>| pod_collect_to_vec(packed.as_bytes());
+        let axis = |(bins, low, high, title, edges, labels, zoom)| Axis {
+            title,
+            bins,
+            low,
+            high,
+            edges,
+            labels,
+            zoom,
+        };
+        let profile = |(weights, squared_weights, error_mode, limits)| Profile {
+            weights: doubles(weights),
+            squared_weights: doubles(squared_weights),
+            error_mode,
+            limits,
+        };
+        Self {
+            name: fields.name,
+            title: fields.title,
+            axes: fields.axes.into_iter().map(axis).collect(),
+            contents_title: fields.contents_title,
+            entries: fields.entries,
+            contents: doubles(fields.contents),
+            squares: doubles(fields.squares),
+            weights: fields.weights,
+            squared_weights: fields.squared_weights,
+            moments: fields.moments,
+            cross_moments: fields.cross_moments,
+            profile: fields.profile.map(profile),
+        }
+    }
+}
+
+/// The sum of the histograms at one path in several files.
+#[pyclass(frozen, module = "skirret._core")]
+pub(crate) struct HistogramSum(pub Mutex<Histogram>);
+
+#[pymethods]
+impl HistogramSum {
+    #[new]
+    fn new(py: Python, file: &File, path: &str) -> PyResult<Self> {
+        py.detach(|| file.0.histogram(path)).map(Mutex::new).map(Self).or_raise()
+    }
+
+    /// Says whether the bins were the same.
+    fn add(&self, py: Python, file: &File, path: &str) -> PyResult<bool> {
+        py.detach(|| file.0.histogram(path).map(|other| lock(&self.0).add(&other))).or_raise()
+    }
+}

@@ -1,0 +1,200 @@
+//! Files that are being written.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use pyo3::prelude::*;
+use skirret_column::{Field, Type};
+use skirret_write::{Compression, Format, Mode, Recoding, TableCopy};
+
+use crate::errors::{OrRaise, invalid, lock};
+use crate::file::File;
+use crate::histogram::{HistogramFields, HistogramSum};
+use crate::incoming;
+use crate::monitor::monitored;
+
+/// The attributes of Python's `Storage`.
+#[derive(FromPyObject)]
+pub(crate) struct Storage {
+    compression: String,
+    basket_bytes: Option<usize>,
+    cluster_entries: Option<usize>,
+    cluster_bytes: Option<usize>,
+    stored_cluster_bytes: Option<usize>,
+    page_bytes: Option<usize>,
+    has_page_checksums: bool,
+    shares_pages: bool,
+}
+
+impl Storage {
+    pub(crate) fn on_threads(self, threads: usize) -> PyResult<skirret_write::Storage> {
+        let usual = skirret_write::Storage::default();
+        Ok(skirret_write::Storage {
+            compression: parse_compression(&self.compression)?,
+            threads,
+            basket_bytes: self.basket_bytes,
+            cluster_entries: self.cluster_entries,
+            cluster_bytes: self.cluster_bytes,
+            stored_cluster_bytes: self.stored_cluster_bytes.unwrap_or(usual.stored_cluster_bytes),
+            page_bytes: self.page_bytes.unwrap_or(usual.page_bytes),
+            has_page_checksums: self.has_page_checksums,
+            shares_pages: self.shares_pages,
+        })
+    }
+}
+
+fn parse_compression(text: &str) -> PyResult<Compression> {
+    text.parse().map_err(invalid)
+}
+
+/// The usual spelling of a compression.
+#[pyfunction]
+pub(crate) fn spell_compression(text: &str) -> PyResult<String> {
+    parse_compression(text).map(|compression| compression.to_string())
+}
+
+pub(crate) fn format_named(name: &str) -> Format {
+    if name == "ttree" { Format::TTree } else { Format::RNTuple }
+}
+
+fn recoding(compression: Option<&str>, threads: usize) -> PyResult<Recoding> {
+    Ok(Recoding { compression: compression.map(parse_compression).transpose()?, threads })
+}
+
+/// Whether the table at `path` in these files can be copied without decoding it.
+#[pyfunction]
+pub(crate) fn can_copy(
+    py: Python,
+    files: Vec<PathBuf>,
+    path: String,
+    columns: Option<Vec<String>>,
+) -> PyResult<bool> {
+    py.detach(|| skirret_write::can_copy(&TableCopy { files, path, columns })).or_raise()
+}
+
+/// Nothing once it is committed or discarded.
+#[pyclass(frozen, module = "skirret._core")]
+pub(crate) struct Output(Mutex<Option<skirret_write::Output>>);
+
+impl Output {
+    /// The caller must not hold the GIL.
+    pub(crate) fn with<T>(
+        &self,
+        work: impl FnOnce(&mut skirret_write::Output) -> skirret_write::Result<T>,
+    ) -> PyResult<T> {
+        work(lock(&self.0).as_mut().ok_or_else(closed)?).or_raise()
+    }
+}
+
+fn closed() -> PyErr {
+    invalid("the file is closed")
+}
+
+#[pymethods]
+impl Output {
+    #[new]
+    fn new(py: Python, path: PathBuf, mode: &str, compression: &str) -> PyResult<Self> {
+        let mode = match mode {
+            "replace" => Mode::Replace,
+            "add" => Mode::Add,
+            _ => Mode::Refuse,
+        };
+        let compression = parse_compression(compression)?;
+        let output = py.detach(|| skirret_write::Output::open(&path, mode, compression));
+        Ok(Self(Mutex::new(Some(output.or_raise()?))))
+    }
+
+    fn contains(&self, py: Python, path: &str) -> PyResult<bool> {
+        py.detach(|| self.with(|output| Ok(output.contains(path))))
+    }
+
+    fn make_directory(&self, py: Python, path: &str) -> PyResult<()> {
+        py.detach(|| self.with(|output| output.make_directory(path)))
+    }
+
+    fn add_histogram(&self, py: Python, path: &str, fields: HistogramFields) -> PyResult<()> {
+        let histogram = fields.into();
+        py.detach(|| self.with(|output| output.add_histogram(path, &histogram)))
+    }
+
+    /// Starts a table whose columns have the types of these trees.
+    fn start_table(
+        &self,
+        py: Python,
+        path: &str,
+        columns: Vec<(String, Bound<PyAny>)>,
+        format: &str,
+        storage: Storage,
+        threads: usize,
+    ) -> PyResult<()> {
+        let field = |(name, tree)| Ok(Field::new(name, Type::of(&incoming::array(&tree)?)));
+        let fields = columns.into_iter().map(field).collect::<PyResult<_>>()?;
+        let (format, storage) = (format_named(format), storage.on_threads(threads)?);
+        py.detach(|| self.with(|output| output.start_table(path, "", fields, format, storage)))
+    }
+
+    fn extend_table(&self, py: Python, path: &str, trees: Vec<Bound<PyAny>>) -> PyResult<()> {
+        let arrays: Vec<_> = trees.iter().map(incoming::array).collect::<PyResult<_>>()?;
+        py.detach(|| self.with(|output| output.extend_table(path, &arrays)))
+    }
+
+    fn finish_table(&self, py: Python, path: &str) -> PyResult<u64> {
+        py.detach(|| self.with(|output| output.finish_table(path)))
+    }
+
+    fn describe_classes_of(&self, py: Python, file: &File) -> PyResult<()> {
+        py.detach(|| self.with(|output| output.describe_classes_of(&file.0)))
+    }
+
+    fn copy_object(
+        &self,
+        py: Python,
+        file: &File,
+        path: &str,
+        compression: Option<&str>,
+    ) -> PyResult<bool> {
+        let recoding = recoding(compression, 1)?;
+        py.detach(|| self.with(|output| output.copy_object(&file.0, path, recoding)))
+    }
+
+    /// `table` is the files, its path in them, and the columns to keep.
+    fn copy_table(
+        &self,
+        py: Python,
+        table: (Vec<PathBuf>, String, Option<Vec<String>>),
+        compression: Option<&str>,
+        threads: usize,
+        report: Py<PyAny>,
+    ) -> PyResult<(u64, Vec<&'static str>)> {
+        let ((files, path, columns), recoding) = (table, recoding(compression, threads)?);
+        let copy = TableCopy { files, path, columns };
+        monitored(py, &report, |monitor| {
+            self.with(|output| output.copy_table(&copy, recoding, monitor))
+        })
+    }
+
+    fn add_sum(&self, py: Python, path: &str, sum: &HistogramSum) -> PyResult<()> {
+        py.detach(|| self.with(|output| output.add_histogram(path, &lock(&sum.0))))
+    }
+
+    fn arrange(&self, py: Python, paths: Vec<String>) -> PyResult<()> {
+        py.detach(|| {
+            self.with(|output| {
+                output.arrange(&paths);
+                Ok(())
+            })
+        })
+    }
+
+    fn spoil(&self, py: Python) {
+        py.detach(|| lock(&self.0).iter_mut().for_each(skirret_write::Output::spoil));
+    }
+
+    fn commit(&self, py: Python) -> PyResult<()> {
+        py.detach(|| lock(&self.0).take().ok_or_else(closed)?.commit().or_raise())
+    }
+
+    fn discard(&self, py: Python) {
+        py.detach(|| drop(lock(&self.0).take()));
+    }
+}

@@ -1,0 +1,92 @@
+//! Tables that are written from other tables, and from what a frame computes.
+
+use std::sync::{Arc, Mutex};
+
+use pyo3::prelude::*;
+use skirret_frame::Partial;
+use skirret_write::{Monitor, Origin, Rows, Wanted};
+
+use crate::errors::{OrRaise, lock};
+use crate::monitor::monitored;
+use crate::output::{Output, Storage, format_named};
+use crate::table::Table;
+
+/// The name to write, the name to read, any counter, and whether it may not be left out.
+pub(crate) type WantedColumn = (String, String, Option<String>, bool);
+
+#[pyclass(frozen, module = "skirret._core")]
+pub(crate) struct Rewriter(Mutex<skirret_write::Rewriter>);
+
+impl Rewriter {
+    /// `computed` gives the type of a column that is not stored.
+    pub(crate) fn plan(
+        first: &skirret_scan::Table,
+        columns: Vec<WantedColumn>,
+        computed: impl Fn(&str) -> Option<skirret_column::Type>,
+        (path, format): (&str, &str),
+    ) -> PyResult<Self> {
+        let wanted = |(name, column, counter, is_required): WantedColumn| {
+            let origin =
+                computed(&column).map_or(Origin::Stored { column, counter }, Origin::Computed);
+            Wanted { name, origin, is_required }
+        };
+        let wanted = columns.into_iter().map(wanted).collect();
+        let rewriter = skirret_write::Rewriter::new(first, wanted, path, format_named(format));
+        Ok(Self(Mutex::new(rewriter.or_raise()?)))
+    }
+
+    /// Takes the rows out of a frame's partials: their entries, and then each computed column.
+    pub(crate) fn drain(
+        &self,
+        output: &Output,
+        table: &Arc<skirret_scan::Table>,
+        partials: &mut [Partial],
+        monitor: Monitor,
+    ) -> PyResult<()> {
+        let mut rows = Rows { entries: Vec::new(), computed: Vec::new() };
+        for partial in partials {
+            match partial {
+                Partial::Entries(entries) => rows.entries = std::mem::take(entries),
+                Partial::Taken(taken) => rows.computed.push(taken.drain()),
+                _ => unreachable!("a snapshot books only those"),
+            }
+        }
+        output.with(|output| lock(&self.0).append(output, table, &rows, monitor))
+    }
+}
+
+#[pymethods]
+impl Rewriter {
+    #[new]
+    fn new(first: &Table, columns: Vec<WantedColumn>, path: &str, format: &str) -> PyResult<Self> {
+        Self::plan(&first.0, columns, |_| None, (path, format))
+    }
+
+    fn notes(&self) -> Vec<String> {
+        lock(&self.0).notes().to_vec()
+    }
+
+    fn is_empty(&self) -> bool {
+        lock(&self.0).is_empty()
+    }
+
+    fn start(&self, py: Python, output: &Output, storage: Storage, threads: usize) -> PyResult<()> {
+        let storage = storage.on_threads(threads)?;
+        py.detach(|| output.with(|output| lock(&self.0).start(output, storage)))
+    }
+
+    /// Appends every entry of `table`.
+    fn append(
+        &self,
+        py: Python,
+        output: &Output,
+        table: &Table,
+        report: Py<PyAny>,
+    ) -> PyResult<()> {
+        let entries = Some(0..table.0.num_entries()).filter(|all| !all.is_empty());
+        let rows = Rows { entries: entries.into_iter().collect(), computed: Vec::new() };
+        monitored(py, &report, |monitor| {
+            output.with(|output| lock(&self.0).append(output, &table.0, &rows, monitor))
+        })
+    }
+}

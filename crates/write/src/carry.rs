@@ -1,0 +1,171 @@
+//! Takes objects and tables over from other files, without decoding them.
+
+use std::cell::{Cell, RefCell};
+use std::io;
+use std::path::PathBuf;
+
+use skirret_format::{Catalogue, ErrorKind, Fetch, Recoding, StoredTable, TableCopier};
+use skirret_scan::File;
+
+use crate::{Error, Monitor, Output, Result};
+
+impl Output {
+    /// Takes in a file's descriptions of its classes, which the objects from it need.
+    pub fn describe_classes_of(&mut self, file: &File) -> Result<()> {
+        self.container.describe(&catalogue(file)?);
+        Ok(())
+    }
+
+    /// Copies every cycle of an object that is no table, unless it holds a tree, whose baskets
+    /// would stay behind. It says whether it did.
+    pub fn copy_object(&mut self, file: &File, path: &str, recoding: Recoding) -> Result<bool> {
+        let (entry, (container, fetch)) = (file.entry(path)?, file.parts());
+        let mut records = Vec::new();
+        for cycle in entry.earlier.iter().chain([&entry]) {
+            let read = || {
+                let record = cycle.read(fetch)?;
+                if record.holds_branches()? {
+                    return Ok(None);
+                }
+                match recoding.for_record(&record, container.compression().setting()) {
+                    Some(compression) => record.compressed(compression).map(Some),
+                    None => Ok(Some(record)),
+                }
+            };
+            let within = |cause: skirret_format::Error| cause.within(format_args!("\"{path}\""));
+            let Some(record) = read().map_err(|cause| file.blame(within(cause)))? else {
+                return Ok(false);
+            };
+            records.push(record);
+        }
+        self.prepare(path)?;
+        let added = records.into_iter().try_for_each(|record| self.container.add(path, record));
+        self.note(added).map(|()| true)
+    }
+
+    /// Copies the pages of a table, which [`can_copy`] must allow. It gives the number of entries,
+    /// and what the table had beside its columns that the copy lacks.
+    pub fn copy_table(
+        &mut self,
+        copy: &TableCopy,
+        recoding: Recoding,
+        monitor: Monitor,
+    ) -> Result<(u64, Vec<&'static str>)> {
+        self.prepare(&copy.path)?;
+        let was_spoiled = std::mem::replace(&mut self.is_spoiled, true);
+        let (mut copier, mut num_entries, mut lost) = (None, 0, Vec::new());
+        for (file_idx, path) in copy.files.iter().enumerate() {
+            let file = File::open(path)?;
+            let changed = || Error::invalid(file.name(), "it changed while it was being read");
+            let table = copy.open(&file)?.ok_or_else(changed)?;
+            num_entries += table.num_entries();
+            let mut overall =
+                |done: f64| monitor((file_idx as f64 + done) / copy.files.len() as f64);
+            let fetch = Watched::new(file.parts().1, &mut overall);
+            let container = &mut self.container;
+            let copied = match &mut copier {
+                None => {
+                    TableCopier::start(container, &fetch, table, copy.files.len() == 1, recoding)
+                        .map(|started| copier = Some(started))
+                }
+                Some(copier) => {
+                    lost.extend(table.extras());
+                    copier.append(container, &fetch, &table)
+                }
+            };
+            copied.map_err(|cause| {
+                match cause.within(format_args!("table \"{}\"", copy.path)) {
+                    _ if fetch.is_cancelled.get() => Error::Cancelled,
+                    cause if cause.kind == ErrorKind::Write => {
+                        Error::Format { file: self.name.clone(), cause }
+                    }
+                    cause => file.blame(cause).into(),
+                }
+            })?;
+        }
+        if let Some(copier) = copier {
+            let finished = copier.finish(&mut self.container, &copy.path);
+            lost.extend(self.note(finished)?);
+        }
+        self.is_spoiled = was_spoiled;
+        lost.sort_unstable();
+        lost.dedup();
+        Ok((num_entries, lost))
+    }
+}
+
+/// The table at `path` in each of `files`, as one.
+pub struct TableCopy {
+    pub files: Vec<PathBuf>,
+    pub path: String,
+    /// Nothing for all.
+    pub columns: Option<Vec<String>>,
+}
+
+impl TableCopy {
+    fn open(&self, file: &File) -> Result<Option<StoredTable>> {
+        let table = file.stored_table(&self.path)?;
+        let Some(columns) = &self.columns else { return Ok(Some(table)) };
+        Ok(table.retain(&columns.iter().map(String::as_str).collect::<Vec<_>>()))
+    }
+}
+
+/// Whether the stored pages make a table as they are.
+pub fn can_copy(copy: &TableCopy) -> Result<bool> {
+    let open = |path: &PathBuf| {
+        let file = File::open(path)?;
+        match copy.open(&file) {
+            Err(Error::Scan(skirret_scan::Error::Format { cause, .. }))
+                if cause.kind == ErrorKind::Unsupported =>
+            {
+                Ok(None)
+            }
+            table => Ok::<_, Error>(table?.zip(Some(catalogue(&file)?))),
+        }
+    };
+    let mut tables = copy.files.iter().map(open);
+    let Some((first, mut classes)) = tables.next().transpose()?.flatten() else { return Ok(false) };
+    for next in tables {
+        match next? {
+            Some((table, theirs))
+                if first.can_continue_with(&table) && classes.conflict_with(&theirs).is_none() =>
+            {
+                classes.absorb(&theirs);
+            }
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
+}
+
+fn catalogue(file: &File) -> Result<Catalogue> {
+    let (container, fetch) = file.parts();
+    Ok(container.catalogue(fetch).map_err(|cause| file.blame(cause))?)
+}
+
+/// Tells a monitor how far into the file the reads have come, and fails once that says to stop.
+struct Watched<'a> {
+    fetch: &'a dyn Fetch,
+    monitor: RefCell<Monitor<'a>>,
+    is_cancelled: Cell<bool>,
+}
+
+impl<'a> Watched<'a> {
+    fn new(fetch: &'a dyn Fetch, monitor: Monitor<'a>) -> Self {
+        Self { fetch, monitor: RefCell::new(monitor), is_cancelled: Cell::new(false) }
+    }
+}
+
+impl Fetch for Watched<'_> {
+    fn size(&self) -> u64 {
+        self.fetch.size()
+    }
+
+    fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        if !self.monitor.borrow_mut()(offset as f64 / self.size() as f64) {
+            self.is_cancelled.set(true);
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        self.fetch.fill(offset, out)
+    }
+}

@@ -1,0 +1,21 @@
+//! Writes ROOT files, which appear or change only when they are complete.
+//!
+//! An [`Output`] takes arrays and histograms. What comes from another file is copied as it is
+//! stored where that is possible, and otherwise decoded and written anew by a [`Rewriter`].
+
+mod carry;
+mod error;
+mod output;
+mod plan;
+mod rewriter;
+
+pub use carry::{TableCopy, can_copy};
+pub use error::{Error, Result};
+pub use output::{Mode, Output};
+pub use plan::{Origin, Wanted};
+pub use rewriter::{Rewriter, Rows};
+pub use skirret_codec::Compression;
+pub use skirret_format::{Format, Recoding, Storage};
+
+/// Called often with the part of a task that is done. Returning false cancels the task.
+pub type Monitor<'a> = &'a mut dyn FnMut(f64) -> bool;

@@ -1,0 +1,192 @@
+//! A file that is being written.
+
+use std::path::Path;
+use std::{fs, io};
+
+use skirret_codec::Compression;
+use skirret_column::{Array, Field};
+use skirret_format::{ContainerWriter, ErrorKind, Format, Histogram, Sink, Storage, TableWriter};
+use skirret_scan::File;
+use skirret_store::StagedFile;
+
+use crate::{Error, Result};
+
+/// What to do about a file that is there already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Refuse,
+    Replace,
+    Add,
+}
+
+pub(crate) struct Staged(StagedFile);
+
+impl Sink for Staged {
+    fn put(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.0.write_at(offset, bytes)
+    }
+}
+
+/// Nothing of it shows until [`Self::commit`]. Dropping it leaves any earlier file as it was.
+pub struct Output {
+    pub(crate) name: String,
+    pub(crate) container: ContainerWriter<Staged>,
+    compression: Compression,
+    open_tables: Vec<(String, TableWriter)>,
+    /// Whether a step failed halfway, so that the file would lack something.
+    pub(crate) is_spoiled: bool,
+}
+
+impl Output {
+    /// `compression` is that of everything but tables, which each have their own.
+    pub fn open(path: &Path, mode: Mode, compression: Compression) -> Result<Self> {
+        let name = path.display().to_string();
+        let failed = |cause| Error::Io { file: name.clone(), cause };
+        let container = match fs::metadata(path) {
+            Ok(as_read) if mode == Mode::Add => {
+                let file = File::open(path)?;
+                let (container, fetch) = file.parts();
+                let staged = StagedFile::extend(path, container.end(), as_read).map_err(failed)?;
+                ContainerWriter::resume(Staged(staged), container, fetch)
+            }
+            _ => {
+                let staged = StagedFile::create(path, mode == Mode::Replace).map_err(failed)?;
+                let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+                ContainerWriter::create(Staged(staged), &file_name, compression)
+            }
+        };
+        let container = container.map_err(|cause| Error::Format { file: name.clone(), cause })?;
+        Ok(Self { name, container, compression, open_tables: Vec::new(), is_spoiled: false })
+    }
+
+    pub fn contains(&self, path: &str) -> bool {
+        self.container.contains(path) || self.table_idx(path).is_ok()
+    }
+
+    pub fn make_directory(&mut self, path: &str) -> Result<()> {
+        if !self.container.is_directory(path) {
+            self.check_name(path)?;
+            if self.contains(path) {
+                return Err(self.invalid(format!("\"{path}\" is there, and is no directory")));
+            }
+            if let Some((parent, _)) = path.rsplit_once('/') {
+                self.make_directory(parent)?;
+            }
+        }
+        let made = self.container.make_directory(path);
+        self.note(made).map(drop)
+    }
+
+    /// Makes the way to a new object. If another has its path, it will be the next cycle.
+    pub(crate) fn prepare(&mut self, path: &str) -> Result<()> {
+        self.check_name(path)?;
+        if self.container.is_directory(path) {
+            return Err(self.invalid(format!("\"{path}\" is a directory")));
+        }
+        if self.table_idx(path).is_ok() {
+            return Err(self.invalid(format!("the table \"{path}\" is still being written")));
+        }
+        path.rsplit_once('/').map_or(Ok(()), |(parent, _)| self.make_directory(parent))
+    }
+
+    fn check_name(&self, path: &str) -> Result<()> {
+        const MAX_DEPTH: usize = 64;
+        const MAX_LEN: usize = 4096;
+        let is_bad = |name: &str| {
+            ["", ".", ".."].contains(&name)
+                || name.contains(|char: char| char == ';' || char.is_control())
+        };
+        let problem = match path.split('/') {
+            _ if path.len() > MAX_LEN => "it is too long",
+            names if names.clone().any(is_bad) => {
+                "a name has no `;` or control character, and is not empty, `.` or `..`"
+            }
+            names if names.clone().count() > MAX_DEPTH => "it lies too deep",
+            _ => return Ok(()),
+        };
+        Err(self.invalid(format!("{path:?} cannot be the path of an object: {problem}")))
+    }
+
+    pub fn add_histogram(&mut self, path: &str, histogram: &Histogram) -> Result<()> {
+        self.prepare(path)?;
+        let written = histogram.write(&mut self.container, path, self.compression);
+        self.note(written.map_err(|cause| cause.within(format_args!("histogram \"{path}\""))))
+    }
+
+    pub fn start_table(
+        &mut self,
+        path: &str,
+        title: &str,
+        fields: Vec<Field>,
+        format: Format,
+        storage: Storage,
+    ) -> Result<()> {
+        let table = TableWriter::new(path, title, fields, format, storage);
+        let table = self.note_of_table(path, table)?;
+        self.prepare(path)?;
+        self.open_tables.push((path.into(), table));
+        Ok(())
+    }
+
+    /// Appends one array to each field of an open table.
+    pub fn extend_table(&mut self, path: &str, arrays: &[Array]) -> Result<()> {
+        let idx = self.table_idx(path)?;
+        let extended = self.open_tables[idx].1.extend(&mut self.container, arrays);
+        self.note_of_table(path, extended)
+    }
+
+    /// Gives its number of entries.
+    pub fn finish_table(&mut self, path: &str) -> Result<u64> {
+        let (_, table) = self.open_tables.remove(self.table_idx(path)?);
+        let (num_entries, finished) = (table.num_entries(), table.finish(&mut self.container));
+        self.note_of_table(path, finished).map(|()| num_entries)
+    }
+
+    fn table_idx(&self, path: &str) -> Result<usize> {
+        let idx = self.open_tables.iter().position(|(open, _)| open == path);
+        idx.ok_or_else(|| self.invalid(format!("the table \"{path}\" is not being written")))
+    }
+
+    /// Lists these objects in this order.
+    pub fn arrange(&mut self, paths: &[String]) {
+        self.container.arrange(paths);
+    }
+
+    /// Says that it lacks something, so that it must not be committed.
+    pub fn spoil(&mut self) {
+        self.is_spoiled = true;
+    }
+
+    /// Finishes the open tables, and puts the file in place.
+    pub fn commit(mut self) -> Result<()> {
+        if self.is_spoiled {
+            return Err(self.invalid("it was not written, because of an earlier error"));
+        }
+        while let Some((path, _)) = self.open_tables.first() {
+            self.finish_table(&path.clone())?;
+        }
+        let file = self.name;
+        match self.container.finish(self.compression) {
+            Ok((Staged(staged), patches)) => {
+                staged.commit(&patches).map_err(|cause| Error::Io { file, cause })
+            }
+            Err(cause) => Err(Error::Format { file, cause }),
+        }
+    }
+
+    fn invalid(&self, problem: impl ToString) -> Error {
+        Error::invalid(&self.name, problem)
+    }
+
+    /// Data that does not fit is refused before anything is written. Any other error comes halfway.
+    pub(crate) fn note<T>(&mut self, outcome: skirret_format::Result<T>) -> Result<T> {
+        outcome.map_err(|cause| {
+            self.is_spoiled |= cause.kind != ErrorKind::Misfit;
+            Error::Format { file: self.name.clone(), cause }
+        })
+    }
+
+    fn note_of_table<T>(&mut self, path: &str, outcome: skirret_format::Result<T>) -> Result<T> {
+        self.note(outcome.map_err(|cause| cause.within(format_args!("table \"{path}\""))))
+    }
+}

@@ -1,0 +1,199 @@
+//! Decides which fields a table gets that is written from the columns of another.
+
+use std::collections::{HashMap, HashSet};
+
+use skirret_column::{Field, Type};
+use skirret_format::Format;
+use skirret_scan::Table;
+
+use crate::{Error, Result};
+
+/// A column of the new table.
+pub struct Wanted {
+    pub name: String,
+    pub origin: Origin,
+    /// Whether it is an error, and not just worth a note, if the column cannot be written.
+    pub is_required: bool,
+}
+
+pub enum Origin {
+    /// With a column that is known to hold the lengths of its lists, though the table does not say so.
+    Stored {
+        column: String,
+        counter: Option<String>,
+    },
+    Computed(Type),
+}
+
+/// Where the values of a field come from.
+pub(crate) struct Feed {
+    /// Among the stored columns, or else among the computed ones.
+    pub column_idx: usize,
+    pub is_stored: bool,
+    /// The way to it through the column's records.
+    pub members: Vec<String>,
+}
+
+pub(crate) struct Plan {
+    pub format: Format,
+    pub fields: Vec<Field>,
+    /// One for each field.
+    pub feeds: Vec<Feed>,
+    /// The paths of the columns to read, and their types in the first table.
+    pub stored: Vec<(String, Type)>,
+    pub notes: Vec<String>,
+}
+
+impl Plan {
+    pub(crate) fn new(table: &Table, wanted: Vec<Wanted>, format: Format) -> Result<Self> {
+        let plan = Self {
+            format,
+            fields: Vec::new(),
+            feeds: Vec::new(),
+            stored: Vec::new(),
+            notes: Vec::new(),
+        };
+        let mut planner = Planner {
+            plan,
+            table,
+            field_idxs: HashMap::new(),
+            taken: HashSet::new(),
+            num_computed: 0,
+        };
+        planner.add_all(wanted).map(|()| planner.plan)
+    }
+}
+
+struct Planner<'a> {
+    plan: Plan,
+    table: &'a Table,
+    /// For each column of the table that has been added, its first field.
+    field_idxs: HashMap<usize, usize>,
+    taken: HashSet<String>,
+    num_computed: usize,
+}
+
+impl Planner<'_> {
+    fn add_all(&mut self, wanted: Vec<Wanted>) -> Result<()> {
+        let mut counters = Vec::new();
+        for Wanted { name, origin, is_required } in wanted {
+            let added = match origin {
+                Origin::Computed(ty) => {
+                    let feed = Feed {
+                        column_idx: self.num_computed,
+                        is_stored: false,
+                        members: Vec::new(),
+                    };
+                    self.num_computed += 1;
+                    self.add_field(Field::new(name, ty), feed)
+                }
+                Origin::Stored { column, counter } => {
+                    let idx = self.table.column_idx(&column)?;
+                    let hinted = counter.map(|name| self.table.column_idx(&name)).transpose()?;
+                    let counter = hinted.or_else(|| self.table.counter_of(idx));
+                    // As in ROOT, a tree's list brings its counter along, in front of it.
+                    if let Some(counter) = counter.filter(|_| self.plan.format == Format::TTree) {
+                        let _ = self.add_stored(
+                            counter,
+                            self.table.columns()[counter].name.clone(),
+                            None,
+                        );
+                    }
+                    counters.extend(counter.map(|counter| (idx, counter)));
+                    self.add_stored(idx, name, counter)
+                }
+            };
+            match added {
+                Err(problem) if is_required => {
+                    return Err(Error::invalid(self.table.file_name(), problem));
+                }
+                Err(problem) => self.plan.notes.push(format!("left out: {problem}")),
+                Ok(()) => {}
+            }
+        }
+        // In an RNTuple a counter may also follow its lists.
+        for (lists, counter) in counters {
+            if let (Some(&lists), Some(&counter)) =
+                (self.field_idxs.get(&lists), self.field_idxs.get(&counter))
+            {
+                self.plan.fields[lists].counter_idx = Some(counter);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_stored(
+        &mut self,
+        idx: usize,
+        name: String,
+        counter: Option<usize>,
+    ) -> std::result::Result<(), String> {
+        if self.field_idxs.contains_key(&idx) {
+            return Ok(());
+        }
+        let column = &self.table.columns()[idx];
+        let unreadable = |why| {
+            format!("column \"{}\" ({}) cannot be read: {why}", column.name, column.type_name)
+        };
+        let ty = Type::of_layout(column.layout.as_ref().map_err(unreadable)?);
+        let parts = match self.plan.format {
+            Format::TTree => members(&ty),
+            Format::RNTuple => vec![(Vec::new(), ty.clone())],
+        };
+        let (column_idx, first_field, mut problems) =
+            (self.plan.stored.len(), self.plan.fields.len(), Vec::new());
+        let counter_idx = counter.and_then(|counter| self.field_idxs.get(&counter).copied());
+        for (members, ty) in parts {
+            let name = members.iter().fold(name.clone(), |name, member| format!("{name}_{member}"));
+            let field = Field {
+                description: column.description.clone(),
+                counter_idx,
+                ..Field::new(name, ty)
+            };
+            problems
+                .extend(self.add_field(field, Feed { column_idx, is_stored: true, members }).err());
+        }
+        if self.plan.fields.len() > first_field {
+            self.field_idxs.insert(idx, first_field);
+            self.plan.stored.push((column.path.clone(), ty));
+        }
+        if problems.is_empty() { Ok(()) } else { Err(problems.join("; ")) }
+    }
+
+    fn add_field(&mut self, mut field: Field, feed: Feed) -> std::result::Result<(), String> {
+        let Plan { format, fields, feeds, notes, .. } = &mut self.plan;
+        format.check_type(&field)?;
+        let mut name = field.name.replace(|character| !format.allows_in_name(character), "_");
+        while name.is_empty() || !self.taken.insert(name.clone()) {
+            name.push('_');
+        }
+        if name != field.name {
+            notes.push(format!("column \"{}\" is now \"{name}\"", field.name));
+            field.name = name;
+        }
+        fields.push(field);
+        feeds.push(feed);
+        Ok(())
+    }
+}
+
+/// The members of the records in a type that are no records themselves, each with the way to it.
+fn members(ty: &Type) -> Vec<(Vec<String>, Type)> {
+    let wrapped = |items, wrap: &dyn Fn(Box<Type>) -> Type| {
+        members(items).into_iter().map(|(names, ty)| (names, wrap(Box::new(ty)))).collect()
+    };
+    match ty {
+        Type::List(items) => wrapped(items, &Type::List),
+        Type::Regular(size, items) => wrapped(items, &|items| Type::Regular(*size, items)),
+        Type::Record(fields) if !fields.is_empty() => {
+            let of_field = |(name, ty): &(String, Type)| {
+                let name = name.clone();
+                members(ty)
+                    .into_iter()
+                    .map(move |(names, ty)| ([vec![name.clone()], names].concat(), ty))
+            };
+            fields.iter().flat_map(of_field).collect()
+        }
+        _ => vec![(Vec::new(), ty.clone())],
+    }
+}

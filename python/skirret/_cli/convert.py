@@ -1,0 +1,92 @@
+"""`skirret convert`."""
+
+import sys
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from skirret import _files
+from skirret._cli import destination
+from skirret._cli.output import AsJson, Threads, print_columns, print_json, printable, size_label
+from skirret._errors import Error, require_text
+from skirret._progress import ProgressBar
+from skirret._settings import EnableImplicitMT
+from skirret._write import convert as conversion
+from skirret._write import storage
+from skirret._write.tables import Choices
+
+_FORMAT_NAMES = {"ttree": "TTree", "rntuple": "RNTuple"}
+
+
+def convert(
+    files: Annotated[
+        list[str], typer.Argument(metavar="INPUT... OUTPUT", help="Several inputs are merged.")
+    ],
+    format: Annotated[
+        str | None, typer.Option(metavar="rntuple|ttree", help="By default, that of each table.")
+    ] = None,
+    compression: Annotated[
+        str | None,
+        typer.Option(metavar="CODEC[:LEVEL]", help="zstd, lz4, zlib, lzma, none, or ROOT's number."),
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B*", help="Names or globs of those to keep; may be repeated."),
+    ] = None,
+    filters: Annotated[
+        list[str] | None, typer.Option("--filter", metavar="F", help="A cut; may be repeated.")
+    ] = None,
+    tables: Annotated[
+        list[str] | None,
+        typer.Option("--table", metavar="T", help="The table that columns and cuts are about."),
+    ] = None,
+    rewrite: Annotated[
+        bool, typer.Option("--rewrite", help="Cut and encode the pages anew, even if they would do.")
+    ] = False,
+    basket_size: Annotated[
+        int | None, typer.Option(metavar="BYTES", help="End a TTree's baskets at this size too.")
+    ] = None,
+    force: destination.Force = False,
+    threads: Threads = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Convert, recompress, slim, skim or merge files."""
+    if len(files) < 2:
+        raise Error("convert takes one or more inputs, and then the output")
+    inputs, output = _files.expand(files[:-1]), _files.output(files[-1])
+    format = None if format is None else storage.format_named(format)
+    globs = [glob.strip() for listed in columns or [] for glob in listed.split(",") if glob.strip()]
+    if columns and not globs:
+        raise Error("--columns names no column")
+    choices = Choices(
+        format,
+        None if compression is None else storage.compression_named(compression),
+        storage.basket_bytes(basket_size, format or "ttree"),
+        rewrite,
+        [require_text(table, "the name of a table") for table in tables or []],
+        globs,
+        filters or [],
+    )
+    destination.check(output, inputs, force)
+    EnableImplicitMT(threads)
+    with closing(ProgressBar()) as bar:
+        outcome = conversion.convert(inputs, output, choices, force, lambda done: bar.update(None, done))
+    before, after = sum(path.stat().st_size for path in inputs), output.stat().st_size
+
+    for note in outcome.notes:
+        print(f"skirret: {printable(note)}", file=sys.stderr)
+    if as_json:
+        keys = ("name", "format", "entries", "copied")
+        written = [dict(zip(keys, table, strict=True)) for table in outcome.tables]
+        sizes = {"input_bytes": before, "output_bytes": after}
+        print_json({"tables": written, "objects": outcome.objects, "notes": outcome.notes, **sizes})
+        return
+    print_columns(
+        [
+            (name, _FORMAT_NAMES[kind], f"{entries:,} entries", "copied" if is_copy else "rewritten")
+            for name, kind, entries, is_copy in outcome.tables
+        ]
+    )
+    others = f", with {len(outcome.objects):,} other objects" if outcome.objects else ""
+    print(f"{printable(files[-1])}: {size_label(after)} from {size_label(before)}{others}")

@@ -1,0 +1,167 @@
+"""`write`, `create` and `update`."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from skirret import _core, _files, _settings
+from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._histogram import Histogram
+from skirret._loop import Result
+from skirret._write import storage
+from skirret._write.storage import DEFAULT_COMPRESSION, Storage
+
+
+def write(
+    path: _files.FileName,
+    objects: Mapping[str, Any],
+    *,
+    format: str = "rntuple",
+    compression: str | int | None = DEFAULT_COMPRESSION,
+    basket_size: int | None = None,
+) -> None:
+    """Write tables and histograms, by their paths, to a new ROOT file.
+
+    >>> skirret.write("out.root", {"Events": {"pt": pt}, "plots/mass": histogram})
+    """
+    if not isinstance(objects, Mapping):
+        raise ArgumentTypeError('the objects are given by name, as in {"Events": columns}')
+    with create(path, format=format, compression=compression, basket_size=basket_size) as file:
+        for name, value in objects.items():
+            file[name] = value
+
+
+def create(
+    path: _files.FileName,
+    *,
+    format: str = "rntuple",
+    compression: str | int | None = DEFAULT_COMPRESSION,
+    basket_size: int | None = None,
+) -> OutputFile:
+    """Start a ROOT file, which takes the place of any other at `path` once it is closed.
+
+    >>> with skirret.create("out.root") as file:
+    ...     for batch in batches:
+    ...         file.extend("Events", batch)
+    """
+    return OutputFile(path, "replace", format, compression, basket_size)
+
+
+def update(
+    path: _files.FileName,
+    *,
+    format: str = "rntuple",
+    compression: str | int | None = DEFAULT_COMPRESSION,
+    basket_size: int | None = None,
+) -> OutputFile:
+    """Like `create`, but adds to the file at `path`, if there is one."""
+    return OutputFile(path, "add", format, compression, basket_size)
+
+
+class OutputFile:
+    """Nothing changes on disk until it is closed. An exception in its `with` block discards it."""
+
+    _is_open = False
+
+    def __init__(
+        self,
+        path: _files.FileName,
+        mode: str,
+        format: str = "rntuple",
+        compression: str | int | None = DEFAULT_COMPRESSION,
+        basket_size: int | None = None,
+    ) -> None:
+        self._path, self._format = _files.output(path), storage.format_named(format)
+        self._storage = Storage(
+            storage.compression_named(compression), storage.basket_bytes(basket_size, self._format)
+        )
+        self._output = _core.Output(self._path, mode, self._storage.compression)
+        self._is_open = True
+        # The names of the columns of each table that can still grow.
+        self._tables: dict[str, list[str]] = {}
+
+    def __setitem__(self, path: str, value: Any) -> None:
+        """Add a histogram, or start a table. As in ROOT, it hides any earlier one at that path."""
+        path = _object_path(path)
+        if isinstance(value, Result):
+            value = value.GetValue()
+        if isinstance(value, Histogram):
+            self._end_table(path)
+            return self._output.add_histogram(path, value._fields())
+        from skirret._write.histograms import fields_of, is_foreign_histogram
+
+        try:
+            fields = fields_of(value) if is_foreign_histogram(value) else None
+        except Error as error:
+            raise Error(f'histogram "{path}": {error}') from error.__cause__
+        if fields is None:
+            return self._append(path, value, is_new=True)
+        self._end_table(path)
+        return self._output.add_histogram(path, fields)
+
+    def extend(self, path: str, columns: Any) -> None:
+        """Append entries to a table. The first call sets the names and types of its columns."""
+        path = _object_path(path)
+        if path not in self._tables and self._output.contains(path):
+            raise Error(f'{self._path}: "{path}" is there already, and only a new table can grow')
+        self._append(path, columns, is_new=path not in self._tables)
+
+    def mkdir(self, path: str) -> None:
+        """Make an empty directory. Those that objects lie in are made anyway."""
+        self._output.make_directory(_object_path(path))
+
+    def close(self) -> None:
+        """Put the file in place."""
+        if self._is_open:
+            self._is_open = False
+            self._output.commit()
+
+    def __enter__(self) -> OutputFile:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        return self.close() if kind is None else self._discard()
+
+    def __del__(self) -> None:
+        if self._is_open:
+            warnings.warn(f"{self._path} was never closed, and so not written", stacklevel=1)
+
+    def __repr__(self) -> str:
+        return f'<OutputFile "{self._path}">'
+
+    def _discard(self) -> None:
+        self._is_open = False
+        self._output.discard()
+
+    def _end_table(self, path: str) -> None:
+        if self._tables.pop(path, None) is not None:
+            self._output.finish_table(path)
+
+    def _append(self, path: str, table: object, is_new: bool) -> None:
+        from skirret._write.columns import Columns
+
+        columns = Columns(table, keeps_options=self._format == "rntuple")
+        if is_new:
+            names = columns.names()
+            types = list(zip(names, columns.trees(names, slice(0)), strict=True))
+            self._end_table(path)
+            self._output.start_table(path, types, self._format, self._storage, _settings.threads())
+            self._tables[path] = names
+        names = self._tables[path]
+        if odd := [name for name in (*names, *columns.names()) if (name in names) != (name in columns.names())]:
+            problem = "is missing" if odd[0] in names else "was not among its first columns"
+            raise Error(f'{self._path}: table "{path}": column "{odd[0]}" {problem}')
+        for idx, entries in enumerate(columns.slices()):
+            try:
+                self._output.extend_table(path, columns.trees(names, entries))
+            except BaseException:
+                # Some of the entries are in, and a caller who goes on would not know how many.
+                if idx > 0:
+                    self._output.spoil()
+                raise
+
+
+def _object_path(path: str) -> str:
+    return require_text(path, "the name of an object").strip("/")

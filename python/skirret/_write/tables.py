@@ -1,0 +1,195 @@
+"""What `convert` does with each table: copy its pages if they will do, or else write it anew."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from skirret import _core, _settings
+from skirret._errors import Error, UnknownKeyError
+from skirret._frame import RDataFrame
+from skirret._loop import action
+from skirret._table import Table
+from skirret._write.snapshot import data_columns
+from skirret._write.storage import DEFAULT_COMPRESSION, Storage
+
+
+@dataclass(frozen=True)
+class Choices:
+    """None keeps what the input has."""
+
+    format: str | None = None
+    compression: str | None = None
+    basket_bytes: int | None = None
+    rewrites: bool = False
+    # The tables that the columns and the filters are about.
+    tables: Sequence[str] = ()
+    columns: Sequence[str] = ()
+    filters: Sequence[str] = ()
+
+
+class Written(NamedTuple):
+    name: str
+    format: str
+    entries: int
+    is_copy: bool
+
+
+def tables_to_select(tables: dict[str, list[Path]], choices: Choices) -> list[str]:
+    """Without a choice, it is the one table that has the columns and understands the filters."""
+    named = [name.strip("/") for name in choices.tables]
+    if unknown := [name for name in named if name not in tables]:
+        raise UnknownKeyError(f'there is no table "{unknown[0]}" among {", ".join(tables) or "none"}')
+    if not (choices.columns or choices.filters):
+        if named:
+            raise Error("--table says which table --columns and --filter are about; give one of them")
+        return []
+    if named or len(tables) == 1:
+        return named or list(tables)
+    problems = {name: _problem_with(name, files, choices) for name, files in tables.items()}
+    if len(fitting := [name for name, problem in problems.items() if not problem]) == 1:
+        return fitting
+    if fitting:
+        raise Error(f"choose a table with --table: {', '.join(fitting)}")
+    details = "".join(f'\n"{name}": {problem}' for name, problem in problems.items())
+    raise Error(f"no table fits the columns and the filters{details}")
+
+
+def _problem_with(name: str, files: list[Path], choices: Choices) -> str:
+    try:
+        Table(_core.File(files[0]).table(name), name)._choose(choices.columns or None)
+        _filtered(name, files, choices.filters)
+    except Error as error:
+        return str(error)
+    return ""
+
+
+def _filtered(name: str, files: list[Path], filters: Sequence[str]) -> RDataFrame:
+    frame = RDataFrame(name, files)
+    for condition in filters:
+        frame = frame.Filter(condition)
+    return frame
+
+
+class TableConversion:
+    """It is planned, and its inputs are checked, before anything is written."""
+
+    def __init__(self, name: str, files: list[Path], choices: Choices, is_selected: bool) -> None:
+        self.name, self._files, self._choices = name, files, choices
+        self.notes: list[str] = []
+        self._globs, self._filters = (choices.columns, choices.filters) if is_selected else ((), ())
+        first = _core.File(files[0])
+        class_name = next(class_name for path, class_name, _ in first.objects() if path == name)
+        self._found_format = "rntuple" if "RNTuple" in class_name else "ttree"
+        self._format = choices.format or self._found_format
+        self._paths = self._chosen_paths(first.table(name)) if self._globs else None
+        is_recut = choices.rewrites or (choices.basket_bytes and self._format == "ttree")
+        may_copy = self._format == self._found_format and not (is_recut or self._filters)
+        self.is_copy = may_copy and _core.can_copy(files, name, self._paths)
+        if not self.is_copy:
+            self._check_schemas()
+            _filtered(name, files, self._filters)
+
+    def run(self, output: _core.Output, report: Callable[[float], None]) -> Written | None:
+        """Nothing if none of its columns can be written."""
+        if self.is_copy:
+            return self._copy(output, report)
+        first = self._open(self._files[0])
+        columns = self._wanted_columns(first)
+        rewriter = _core.Rewriter(first, columns, self.name, self._format)
+        if rewriter.is_empty() and not self._filters and _core.can_copy(self._files, self.name, self._paths):
+            self.notes.append("it is copied as it is, since none of its columns can be converted")
+            self._format = self._found_format
+            return self._copy(output, report)
+        self.notes.extend(rewriter.notes())
+        if rewriter.is_empty():
+            self.notes.append("left out: all of it")
+            return None
+        self._note_lost(dict.fromkeys(extra for path in self._files for extra in self._extras(path)))
+        storage = Storage(self._choices.compression or DEFAULT_COMPRESSION, self._choices.basket_bytes)
+        rewriter.start(output, storage, _settings.threads())
+        if self._filters:
+            self._append_survivors(rewriter, output, report)
+        else:
+            for idx, path in enumerate(self._files):
+                rewriter.append(output, self._open(path), _part_of(report, idx, len(self._files)))
+        return Written(self.name, self._format, output.finish_table(self.name), is_copy=False)
+
+    def _open(self, path: Path) -> _core.Table:
+        return _core.File(path).table(self.name)
+
+    def _extras(self, path: Path) -> list[str]:
+        try:
+            return _core.File(path).extras(self.name)
+        except Error:
+            return ["aliases, index, friends and user info, if it has any"]
+
+    def _note_lost(self, extras: Sequence[str] | dict[str, None]) -> None:
+        self.notes.extend(f"left out: its {extra}" for extra in extras)
+
+    def _chosen_paths(self, table: _core.Table) -> list[str]:
+        chosen = Table(table, self.name)._choose(self._globs)
+        return [table.column(idx)[0] for idx in sorted(set(chosen.values()))]
+
+    def _copy(self, output: _core.Output, report: Callable[[float], None]) -> Written:
+        table, compression = (self._files, self.name, self._paths), self._choices.compression
+        entries, lost = output.copy_table(table, compression, _settings.threads(), report)
+        self._note_lost(lost)
+        return Written(self.name, self._format, entries, is_copy=True)
+
+    def _schema(self, table: _core.Table) -> dict[str, str | None]:
+        """The types of the columns to write. A split branch stands for its parts."""
+        types, columns = table.names_and_types(), table.columns()
+        if not self._globs:
+            known = dict(types[::-1])
+            return {name: known[name] for name in data_columns(table)}
+        paths = set(self._chosen_paths(table))
+        groups = tuple(f"{path}/" for path, role, *_ in columns if role == "group" and path in paths)
+        return {
+            name: spelled
+            for (name, spelled), (path, role, *_) in zip(types, columns, strict=True)
+            if (path in paths and role != "group") or (role == "data" and path.startswith(groups))
+        }
+
+    def _check_schemas(self) -> None:
+        first, *others = self._files
+        expected = self._schema(self._open(first))
+        for path in others:
+            found = self._schema(self._open(path))
+            for name in expected | found:
+                if (name in found, found.get(name)) != (name in expected, expected.get(name)):
+                    here, there = (each.get(name, "missing") or "unreadable" for each in (found, expected))
+                    raise Error(f'{path}: table "{self.name}": column "{name}" is {here} here, but {there} in {first}')
+
+    def _wanted_columns(self, table: _core.Table) -> list[tuple[str, str, str | None, bool]]:
+        schema = self._schema(table)
+        counters = self._counters_by_name(dict(table.names_and_types()), list(schema))
+        return [(name, name, counters.get(name), name in self._globs) for name in schema]
+
+    def _counters_by_name(self, types: dict[str, str | None], names: list[str]) -> dict[str, str]:
+        """An RNTuple need not say that `nJet` counts `Jet_pt`, so the values are compared."""
+        if (self._found_format, self._format) != ("rntuple", "ttree"):
+            return {}
+        guesses = {}
+        for name in names:
+            if re.fullmatch(r"\w+", name, re.ASCII) and re.fullmatch(r"var \* (\d+ \* )*(?!string)\w+", types[name] or ""):
+                stem = name.partition("_")[0]
+                known = (each for each in (f"n{stem}", f"N{stem}") if re.fullmatch(r"u?int\d+", types.get(each) or ""))
+                guesses[name] = next(known, "")
+        guesses = {name: counter for name, counter in guesses.items() if counter}
+        frame = RDataFrame(self.name, self._files)
+        misses = {name: frame.Filter(f"{name}.size() != {counter}").Count() for name, counter in guesses.items()}
+        return {name: counter for name, counter in guesses.items() if misses[name].GetValue() == 0}
+
+    def _append_survivors(self, rewriter: _core.Rewriter, output: _core.Output, report: Callable[[float], None]) -> None:
+        frame = _filtered(self.name, self._files, self._filters)
+        actions, drains = [action(frame._node, "entries")], [(0, 1, rewriter, output)]
+        threads, batch_entries = _settings.threads(), _settings.batch_entries
+        frame._loop.graph.run(actions, drains, threads, batch_entries, lambda _, done: report(done))
+
+
+def _part_of(report: Callable[[float], None], idx: int, count: int) -> Callable[[float], None]:
+    return lambda done: report((idx + done) / count)

@@ -1,0 +1,290 @@
+"""`skirret convert`."""
+
+import shutil
+
+import awkward as ak
+import numpy as np
+import pytest
+import skirret
+import uproot
+from corpus.survey import distinct_files
+from support import commands
+from support.checks import naming
+from support.commands import Failure
+from support.paths import TESTS, fixture
+
+READER = "support.root_reader"
+NANOAOD = "nanoAOD_2015_CMS_Open_Data_ttbar.root"
+IMPORTED = "cmsopendata2015_ttbar_19980_NANOAOD_RNTupleImporter_rntuple_v1-0-0-1.root"
+
+
+def convert(*arguments):
+    return commands.run_json("convert", *arguments, "--force")
+
+
+def readable_columns(path, name):
+    """By their names in a frame."""
+    table = skirret.open(path)[name]
+    listed = zip(table._table.names_and_types(), table._table.columns(), strict=True)
+    columns = {}
+    for (column, _), (column_path, role, _, obstacle) in listed:
+        if role == "data" and not obstacle and column not in columns:
+            columns[column] = table[column_path].array()
+    return columns
+
+
+def buffers(array):
+    """Bit for bit, so that NaN equals NaN."""
+    form, length, parts = ak.to_buffers(ak.to_packed(array))
+    return form.type, length, [part.tobytes() for part in parts.values()]
+
+
+def assert_same(found, expected):
+    assert list(found) == list(expected)
+    for name, array in expected.items():
+        assert buffers(found[name]) == buffers(array), name
+
+
+def test_to_rntuple_and_back(corpus, tmp_path, call_in_root):
+    source, ntuple, tree = corpus / NANOAOD, tmp_path / "ntuple.root", tmp_path / "tree.root"
+    report = convert(source, ntuple, "--format", "rntuple")
+    assert report["tables"] == [{"name": "Events", "format": "rntuple", "entries": 200, "copied": False}]
+    assert convert(ntuple, tree, "--format", "ttree")["notes"] == report["notes"] == []
+    expected = readable_columns(source, "Events")
+    for each in (ntuple, tree):
+        assert_same(readable_columns(each, "Events"), expected)
+        assert buffers(uproot.open(each)["Events"]["Jet_eta"].array()) == buffers(expected["Jet_eta"])
+    before, after = (uproot.open(each)["Events"] for each in (source, tree))
+    assert after.typenames() == before.typenames()
+    assert after["Jet_pt"].title == before["Jet_pt"].title
+    queries = [(str(each), "Events", "Sum(Jet_pt * Jet_eta) + nMuon") for each in (source, ntuple, tree)]
+    first, *others = call_in_root(READER, "sums", queries)
+    assert others == [first, first]
+
+
+def test_what_roots_importer_made_becomes_its_tree_again(corpus, path):
+    convert(corpus / IMPORTED, path, "--format", "ttree")
+    found, expected = uproot.open(path)["Events"], skirret.open(corpus / IMPORTED)["Events"]
+    assert found.typenames()["Jet_pt"] == "float[]"
+    assert not [name for name in found.keys() if "_collection" in name]  # noqa: SIM118
+    assert found["Jet_pt"].array().tolist() == expected["Jet_pt"].array().tolist()
+
+
+def test_a_counter_is_not_taken_by_its_name_alone(tmp_path):
+    files = tmp_path / "ntuple.root", tmp_path / "tree.root"
+    columns = {"Jet_pt": [[1.0], [2.0, 3.0]], "Jet_hits": [[1], []], "nJet": np.int32([1, 2])}
+    skirret.write(files[0], {"t": columns})
+    convert(*files, "--format", "ttree")
+    tree = uproot.open(files[1])["t"]
+    assert tree.typenames() == {"nJet": "int32_t", "Jet_pt": "double[]", "Jet_hits": "std::vector<int64_t>"}
+    assert tree["Jet_hits"].array().tolist() == columns["Jet_hits"]
+
+
+def test_records_become_branches_and_what_cannot_is_named(tmp_path):
+    files = tmp_path / "ntuple.root", tmp_path / "tree.root"
+    skirret.write(files[0], {"t": {"mu": [[{"pt": 1.5, "p": {"x": 2}}], []], "deep": [[[1]], []]}})
+    notes = convert(*files, "--format", "ttree")["notes"]
+    assert uproot.open(files[1])["t"].arrays().tolist() == [{"mu_pt": [1.5], "mu_p_x": [2]}, {"mu_pt": [], "mu_p_x": []}]
+    assert len(notes) == 1
+    assert 'left out: column "deep" is var * var * int64' in notes[0]
+    with pytest.raises(Failure, match='column "deep" is var'):
+        convert(*files, "--format", "ttree", "--columns", "deep")
+
+
+def stored_pages(path, name, column):
+    content, table = path.read_bytes(), uproot.open(path)[name]
+    branch = table[column]
+    keys = [branch.basket_key(idx) for idx in range(branch.num_baskets)]
+    return [content[key.fSeekKey + key.fKeylen : key.fSeekKey + key.fNbytes] for key in keys]
+
+
+def test_kept_columns_are_copied_as_they_are_with_their_counters(corpus, path, call_in_root):
+    source = corpus / "uproot-HZZ.root"
+    assert convert(source, path, "--columns", "Muon_P?,MET_px", "--columns", "Jet_E")["tables"][0]["copied"]
+    assert uproot.open(path)["events"].keys() == ["NJet", "Jet_E", "NMuon", "Muon_Px", "Muon_Py", "Muon_Pz", "MET_px"]
+    assert stored_pages(path, "events", "Muon_Px") == stored_pages(source, "events", "Muon_Px")
+    ours, theirs = call_in_root(READER, "sums", [(str(each), "events", "Sum(Muon_Px) + Sum(Jet_E)") for each in (path, source)])
+    assert ours == theirs
+
+
+@pytest.mark.parametrize(("columns", "is_copied"), [("nMuon,Muon_*,run", True), ("nJet,Jet_pt", False)])
+def test_columns_of_an_rntuple(corpus, tmp_path, call_in_root, columns, is_copied):
+    """The counter is a view of the first list that it counts, and cannot be copied without it."""
+    files = tmp_path / "all.root", tmp_path / "some.root"
+    convert(corpus / NANOAOD, files[0], "--format", "rntuple")
+    assert convert(*files, "--columns", columns)["tables"][0]["copied"] == is_copied
+    found, expected = (readable_columns(each, "Events") for each in files[::-1])
+    assert_same(found, {name: expected[name] for name in found})
+    assert found.keys() == set(skirret.open(files[0])["Events"].arrays(columns.split(",")).fields)
+    counter = columns.partition(",")[0]
+    assert call_in_root(READER, "sums", [(str(files[1]), "Events", counter)]) == [[ak.sum(expected[counter]), 200]]
+
+
+def test_events_are_kept_by_filters(path, form):
+    source = fixture(f"pages-{form}")
+    report = convert(source, source, path, "--filter", "i % 3 == 0", "--filter", "i > 100")
+    assert (report["tables"][0]["format"], report["tables"][0]["entries"]) == (form, 200)
+    whole = skirret.open(source)["t"].arrays()
+    assert uproot.open(path)["t"].arrays().tolist() == 2 * whole[(whole.i % 3 == 0) & (whole.i > 100)].tolist()
+
+
+@pytest.mark.parametrize("stem", ["pages-ttree", "pages-rntuple", "embedded-ttree", "split-ttree", "objects-ttree", "objects-rntuple", "deferred-rntuple", "representations-rntuple", "offset-map-ttree", "reduced-ttree", "reduced-rntuple", "types-ttree"])
+def test_merging(path, stem):
+    source = fixture(stem)
+    report = convert(source, source, path, "--compression", "lz4")
+    assert report["tables"][0]["copied"] == (stem not in ("deferred-rntuple", "representations-rntuple"))
+    once, twice = (readable_columns(each, "t") for each in (source, path))
+    assert list(once) == list(twice)
+    for name, array in once.items():
+        assert repr(twice[name].tolist()) == repr(2 * array.tolist()), name
+
+
+def test_root_reads_merged_trees_of_growing_lists(tmp_path, call_in_root):
+    """ROOT sizes its buffers by a counter's maximum, and cuts off what is longer."""
+    files = [tmp_path / f"{name}.root" for name in ("a", "b", "merged")]
+    for path, length in zip(files, (1, 50), strict=False):
+        with uproot.recreate(path) as file:
+            file.mktree("t", {"v": "var * float64"}).extend({"v": ak.Array([[1.0] * length] * 3)})
+    assert convert(*files)["tables"][0]["copied"]
+    assert [len(row["v"]) for row in call_in_root(READER, "rows", [(str(files[2]), "t")])[0]] == [1, 1, 1, 50, 50, 50]
+
+
+def test_rntuples_of_different_encodings_merge_without_decoding(tmp_path, call_in_root):
+    files, lengths = [tmp_path / f"{name}.root" for name in ("a", "b", "merged")], np.arange(999) % 3
+    lists = ak.unflatten(np.arange(-499, 500, dtype=np.int32), lengths)
+    for path, compression in zip(files, ("none", "zstd"), strict=False):
+        skirret.write(path, {"t": {"v": lists}}, compression=compression)
+    for inputs in (files[:2], files[1::-1]):
+        assert convert(*inputs, files[2])["tables"][0]["copied"]
+        assert [row["v"] for row in call_in_root(READER, "rows", [(str(files[2]), "t")])[0]] == 2 * lists.tolist()
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        ({"x": [1.5], "y": [1]}, 'column "x" is float64 here, but int64 in'),
+        ({"x": [1]}, 'column "y" is missing here, but int64 in'),
+        ({"x": [1], "y": [1], "z": [1]}, 'column "z" is int64 here, but missing in'),
+    ],
+)
+def test_different_schemas_name_the_column(tmp_path, form, second, message):
+    files = [tmp_path / f"{name}.root" for name in ("a", "b", "merged")]
+    skirret.write(files[0], {"t": {"x": [1], "y": [2]}}, format=form)
+    skirret.write(files[1], {"t": second}, format=form)
+    with pytest.raises(Failure, match=message):
+        convert(*files)
+    assert not files[2].exists()
+
+
+def test_histograms_are_added_as_hadd_does(tmp_path, call_in_root):
+    source, ours, theirs = fixture("histograms"), str(tmp_path / "ours.root"), str(tmp_path / "theirs.root")
+    convert(source, source, ours)
+    call_in_root(READER, "hadd", [[theirs, source, source]])
+    names = [name for name, _, kind in skirret.open(source)._file.objects() if kind == "histogram"]
+    found, expected = (call_in_root(READER, "histograms", each, names) for each in (ours, theirs))
+    for name in names:
+        for part in ("contents", "errors", "statistics", "entries"):
+            assert found[name][part] == pytest.approx(expected[name][part], rel=1e-6), (name, part)
+
+
+def test_what_cannot_be_added_is_kept_and_named(tmp_path):
+    files = [tmp_path / f"{name}.root" for name in ("a", "b", "merged")]
+    for path, bins in zip(files, (1, 2), strict=False):
+        with uproot.recreate(path) as file:
+            file["h"], file["dir/text"], file[f"only{bins}"] = np.histogram([0], bins), path.stem, "x"
+    notes = convert(*files)["notes"]
+    assert [note.split('"')[1] for note in notes] == ["h", "dir/text"]
+    with uproot.open(files[2]) as file:
+        assert [file["dir/text;1"], file["dir/text;2"], file["only2"]] == ["a", "b", "x"]
+        assert [len(file[f"h;{cycle}"].values()) for cycle in (1, 2)] == [1, 2]
+
+
+def test_other_tables_and_objects_come_along(path, call_in_root):
+    source = fixture("mixed")
+    with pytest.raises(Failure, match="choose a table with --table"):
+        convert(source, path, "--filter", "i < 3")
+    report = convert(source, path, "--filter", "i < 3", "--table", "ntuple")
+    assert {table["name"]: table["copied"] for table in report["tables"] if table["entries"] == 3 or not table["copied"]} == {"ntuple": False}
+    assert call_in_root(READER, "keys", str(path)) == call_in_root(READER, "keys", source)
+
+
+def test_recompressing_keeps_all_that_hangs_on_a_tree(tmp_path, call_in_root):
+    source, path = str(tmp_path / "furnished.root"), str(tmp_path / "out.root")
+    call_in_root(READER, "write_furnished_tree", source)
+    notes = convert(source, path, "--compression", "lzma:1")["notes"]
+    assert notes == [f'left out: "box" of {source}, a TList with a tree inside']
+    assert call_in_root(READER, "furniture", path) == ["TNtuple", "2 * x", "v7", 77]
+    for change in (["--columns", "x"], ["--format", "rntuple"]):
+        lost = {note.rpartition("its ")[2] for note in convert(source, path, *change)["notes"][1:]}
+        assert lost == {"aliases", "index", "user info"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--format", "csv"], "a format is"),
+        (["--compression", "brotli"], "a compression is"),
+        (["--columns", "nothing*"], "no column of"),
+        (["--columns", ","], "names no column"),
+        (["--filter", "j > 0"], 'unknown column "j"'),
+        (["--table", "u", "--columns", "i"], 'there is no table "u"'),
+        (["--table", "t"], "give one of them"),
+        (["--format", "rntuple", "--basket-size", "100"], "only a TTree has baskets"),
+    ],
+)
+def test_mistakes_write_nothing(path, arguments, message):
+    with pytest.raises(Failure, match=message):
+        convert(fixture("pages-ttree"), path, *arguments)
+    assert not list(path.parent.iterdir())
+
+
+def test_no_file_is_replaced_unasked_and_an_input_never(path):
+    shutil.copy(fixture("pages-ttree"), path)
+    before = path.read_bytes()
+    with pytest.raises(Failure, match="--force replaces it"):
+        commands.run("convert", fixture("pages-rntuple"), path)
+    with pytest.raises(Failure, match="this file is an input"):
+        convert(f"{path.parent}/*.root", path)
+    assert path.read_bytes() == before
+
+
+def test_the_summary_is_for_people(path):
+    out, err = commands.run("convert", fixture("cycles-ttree"), path, "--format", "RNTuple")
+    assert out.split()[:2] == ["t", "RNTuple"]
+    assert f"{path}: " in out
+    assert 'skirret: left out: the earlier cycles of "t"' in err
+
+
+def every_file(corpus):
+    """With all that we can read of each table."""
+    for source in [*distinct_files(corpus), *sorted((TESTS / "fixtures").glob("*.root"))]:
+        try:
+            with skirret.open(source) as file:
+                yield source, {name: readable_columns(source, name) for name in file.tables()}
+        except skirret.Error:
+            continue
+
+
+@pytest.mark.filterwarnings("ignore:.*not closed by its writer")
+def test_every_file_is_recompressed_and_converted(corpus, tmp_path, call_in_root):
+    trees, num_converted = [], 0
+    for source, tables in every_file(corpus):
+        with naming(source.name):
+            path = tmp_path / source.name
+            report = convert(source, path, "--compression", "lz4:1")
+            assert all(table["copied"] for table in report["tables"])
+            assert skirret.open(path).keys() == skirret.open(source).keys()
+            for name, columns in tables.items():
+                assert_same(readable_columns(path, name), columns)
+            trees += [(source, path, table["name"]) for table in report["tables"] if table["format"] == "ttree"]
+
+            other = tmp_path / "converted.root"
+            notes = " ".join(convert(source, other, "--format", "rntuple", "--rewrite", "--compression", "lz4:1")["notes"])
+            for name, columns in tables.items():
+                found = readable_columns(other, name) if columns else {}
+                for column, array in columns.items():
+                    renamed = "".join("_" if char in "./ \\" else char for char in column)
+                    if f'left out: column "{column}"' not in notes and not column.startswith("_collection"):
+                        assert buffers(ak.from_regular(found[renamed], None)) == buffers(ak.from_regular(array, None)), column
+                        num_converted += 1
+    assert num_converted > 10_000
