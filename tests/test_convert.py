@@ -40,7 +40,7 @@ def buffers(array):
 
 
 def assert_same(found, expected):
-    assert list(found) == list(expected)
+    assert found.keys() == expected.keys()
     for name, array in expected.items():
         assert buffers(found[name]) == buffers(array), name
 
@@ -55,7 +55,7 @@ def test_to_rntuple_and_back(corpus, tmp_path, call_in_root):
         assert_same(readable_columns(each, "Events"), expected)
         assert buffers(uproot.open(each)["Events"]["Jet_eta"].array()) == buffers(expected["Jet_eta"])
     before, after = (uproot.open(each)["Events"] for each in (source, tree))
-    assert after.typenames() == before.typenames()
+    assert list(after.typenames().items()) == list(before.typenames().items())
     assert after["Jet_pt"].title == before["Jet_pt"].title
     queries = [(str(each), "Events", "Sum(Jet_pt * Jet_eta) + nMuon") for each in (source, ntuple, tree)]
     first, *others = call_in_root(READER, "sums", queries)

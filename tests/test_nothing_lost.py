@@ -53,7 +53,7 @@ def test_a_kill(path, earlier, opener, form):
 def test_a_full_disk(path, earlier, opener, form):
     command = [sys.executable, "-c", LIMITED.format(1 << 20) + WRITER, opener, path, form]
     process = subprocess.run(command, input="", capture_output=True, text=True, timeout=120)
-    assert "writing failed: File too large" in process.stderr
+    assert 'writing failed: table "new": File too large' in process.stderr
     assert files_beside(path) == [earlier]
 
 

@@ -104,8 +104,8 @@ def test_columns_by_a_regular_expression(corpus, path):
 
 
 def test_no_events_still_give_a_table(ramp, path, form):
-    written = ramp.Filter("i < 0").Define("x", "1.f").Snapshot("t", path, ["x", "i"], options(form))
-    assert (written.GetColumnNames(), written.Count().GetValue()) == (["i", "x"], 0)
+    written = ramp.Filter("i < 0").Define("one", "1.f").Snapshot("t", path, ["one", "i"], options(form))
+    assert (written.GetColumnNames(), written.Count().GetValue()) == (["i", "one"], 0)
 
 
 def test_modes(ramp, path):
@@ -140,7 +140,7 @@ def test_options_of_an_rntuple(long_files, path, call_in_root):
         assert (pages[0].num_elements, pages[0].has_checksum) == (1250, False)
         assert file["t"].arrays().tolist() == [row for each in long_files for row in skirret.open(each)["t"].arrays().tolist()]
     total = sum(entry * (entry % 3) for entry in range(120_000))
-    assert call_in_root(READER, "sums", [(str(path), "t", "Sum(v, 0.)")]) == [[total, 120_000]]
+    assert call_in_root(READER, "sums", [(str(path), "t", "ROOT::VecOps::Sum(v)")]) == [[total, 120_000]]
 
 
 @pytest.mark.parametrize(
@@ -187,6 +187,6 @@ def test_a_column_that_changes_its_type_between_files_is_named(tmp_path, path):
 
 
 def test_columns_that_cannot_be_written_are_named(path):
-    frame = ROOT.RDataFrame("t", fixture("nested-rntuple"))
+    frame = ROOT.RDataFrame("t", fixture("containers-rntuple"))
     with pytest.warns(UserWarning, match="left out: column .* an RNTuple can"):
         frame.Snapshot("t", path)

@@ -60,26 +60,31 @@ def written(tmp_path_factory):
     for form in FORMATS:
         for codec in CODECS:
             files[form, codec] = str(folder / f"{form}-{codec.replace(':', '')}.root")
-            skirret.write(files[form, codec], {"dir/t": columns_for(form)}, format=form, compression=codec)
+            skirret.write(files[form, codec], {"t": columns_for(form)}, format=form, compression=codec)
     return files
 
 
 @pytest.mark.parametrize("codec", CODECS)
 def test_we_and_uproot_read_every_type(written, form, codec):
     columns = columns_for(form)
-    ours = skirret.open(written[form, codec])["dir/t"].arrays()
+    ours = skirret.open(written[form, codec])["t"].arrays()
     assert ours.tolist() == as_rows(columns)
     for name in columns.keys() - {"either"}:
         assert ours[name].type == ak.Array(columns[name]).type, name
     with uproot.open(written[form, codec]) as file:
-        assert file["dir/t"].arrays().tolist() == as_rows(columns)
-        assert file.classname_of("dir/t") == {"ttree": "TTree", "rntuple": "ROOT::RNTuple"}[form]
+        assert file["t"].arrays().tolist() == as_rows(columns)
+        assert file.classname_of("t") == {"ttree": "TTree", "rntuple": "ROOT::RNTuple"}[form]
 
 
 def test_root_reads_every_type(written, call_in_root):
-    answers = call_in_root(READER, "rows", [(path, "dir/t") for path in written.values()])
+    answers = call_in_root(READER, "rows", [(path, "t") for path in written.values()])
     for (form, codec), rows in zip(written, answers, strict=True):
-        assert rows == as_rows(columns_for(form)), (form, codec)
+        # ROOT does not print variants.
+        expected = [row | {"either": None} for row in as_rows(columns_for(form))]
+        assert [row | {"either": None} for row in rows] == expected, (form, codec)
+    number = "std::holds_alternative<std::int64_t>(either) ? std::get<std::int64_t>(either) : 0"
+    total = sum(entry for entry in range(ENTRIES) if entry % 3)
+    assert call_in_root(READER, "sums", [(written["rntuple", "none"], "t", number)]) == [[total, ENTRIES]]
 
 
 def test_hadd_merges_every_type(written, call_in_root, tmp_path):
@@ -89,7 +94,7 @@ def test_hadd_merges_every_type(written, call_in_root, tmp_path):
         merges[form, f"{tmp_path}/{form}-{codec[:4]}{codec[-1]}.root"] = (path, written[form, "zstd:5"])
     call_in_root(READER, "hadd", [["-f505", merged, *inputs] for (_, merged), inputs in merges.items()])
     for form, merged in merges:
-        assert skirret.open(merged)["dir/t"].arrays().tolist() == 2 * as_rows(columns_for(form)), merged
+        assert skirret.open(merged)["t"].arrays().tolist() == 2 * as_rows(columns_for(form)), merged
 
 
 @pytest.mark.parametrize(("codec", "setting", "signature"), [
@@ -173,7 +178,7 @@ def random_array(random, length, depth):
         return ak.zip({name: random_array(random, length, depth - 1) for name in "ab"}, 1)
     if kind == "option":
         return ak.mask(random_array(random, length, 0), random.random(length) < 0.7)
-    size = random.integers(2, 4)
+    size = int(random.integers(2, 4))
     lengths = random.integers(0, 4, length) if kind == "list" else np.full(length, size)
     items = random_array(random, int(lengths.sum()), depth - 1).layout
     if kind == "regular":
@@ -209,7 +214,7 @@ def test_a_table_without_entries_keeps_its_columns(path, form, call_in_root):
     skirret.write(path, {"t": empty}, format=form)
     assert skirret.open(path)["t"].arrays().fields == list(empty)
     assert uproot.open(path)["t"].num_entries == 0
-    assert call_in_root(READER, "sums", [(str(path), "t", "one_int32")]) == [[0, 0]]
+    assert call_in_root(READER, "rows", [(str(path), "t")]) == [[]]
 
 
 @pytest.mark.parametrize(

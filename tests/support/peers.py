@@ -35,5 +35,5 @@ def call_in_root(module, function, *arguments):
             text=True,
             timeout=900,
         )
-        assert process.returncode == 0, process.stderr[-4000:]
+        assert process.returncode == 0, process.stderr[:1000] + process.stderr[1000:][-3000:]
         return json.loads(output.read_text())

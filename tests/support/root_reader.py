@@ -6,6 +6,12 @@ import subprocess
 import ROOT
 
 
+ROOT.gInterpreter.Declare("""
+    template <class T> std::vector<int> widened(const std::vector<T> &items) {
+        return {items.begin(), items.end()};
+    }""")
+
+
 def _strictly():
     """ROOT reports most damage as a warning, and carries on."""
     ROOT.gErrorAbortLevel = ROOT.kWarning
@@ -22,11 +28,10 @@ def _plain(value):
 def _leaf_value(tree, leaf):
     if leaf.ClassName() == "TLeafElement":
         value = getattr(tree, leaf.GetName())
-        if leaf.GetTypeName() in ("vector<char>", "vector<unsigned char>"):
-            numbers = [ord(item) if isinstance(item, str) else item for item in value]
-            is_signed = leaf.GetTypeName() == "vector<char>"
-            return [(n + 128) % 256 - 128 if is_signed else n % 256 for n in numbers]
-        return [bool(item) for item in value] if "bool" in leaf.GetTypeName() else _plain(value)
+        # PyROOT would make text of small integers, and proxies of bools.
+        if leaf.GetTypeName() in ("vector<char>", "vector<unsigned char>", "vector<bool>"):
+            value = ROOT.widened(value)
+        return _plain(value)
     if leaf.ClassName() == "TLeafL":
         numbers = [leaf.GetValueLong64(idx) for idx in range(leaf.GetLen())]
         numbers = [number % 2**64 if leaf.IsUnsigned() else number for number in numbers]
@@ -43,11 +48,11 @@ def _rows(file, name):
             assert table.GetEntry(entry) >= 0
             rows.append({leaf.GetName(): _leaf_value(table, leaf) for leaf in table.GetListOfLeaves()})
         return rows
-    reader, text = ROOT.RNTupleReader.Open(table), ROOT.std.ostringstream()
+    reader, rows = ROOT.RNTupleReader.Open(table), []
     for entry in range(reader.GetNEntries()):
-        reader.Show(entry, text)
-        text.put(",")
-    return json.loads(f"[{str(text.str())[:-1]}]")
+        reader.Show(entry, text := ROOT.std.ostringstream())
+        rows.append(json.loads(str(text.str())))
+    return rows
 
 
 def rows(tables):

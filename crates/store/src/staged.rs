@@ -70,18 +70,15 @@ impl StagedFile {
         self.staged.write_all_at(bytes, offset - self.start)
     }
 
-    /// Reads what was staged.
-    pub fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
-        self.staged.read_exact_at(out, offset - self.start)
-    }
-
     /// Puts the bytes in place, and then the patches, one by one. A file that is extended must be
     /// valid after each of them.
     pub fn commit(self, patches: &[Patch]) -> io::Result<()> {
+        let (staged, earlier): (Vec<_>, Vec<_>) =
+            patches.iter().cloned().partition(|(offset, _)| *offset >= self.start);
+        staged.iter().try_for_each(|(offset, bytes)| self.write_at(*offset, bytes))?;
         if let Intent::Extend(file, as_read) = &self.intent {
-            return self.append_to(file, as_read, patches);
+            return self.append_to(file, as_read, &earlier);
         }
-        patches.iter().try_for_each(|(offset, bytes)| self.write_at(*offset, bytes))?;
         if let Ok(replaced) = fs::metadata(&self.destination) {
             // Not every file system keeps permissions.
             let _ = self.staged.set_permissions(replaced.permissions());

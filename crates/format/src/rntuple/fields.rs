@@ -1,5 +1,7 @@
 //! The fields and columns that store arrays of each type.
 
+use std::collections::HashMap;
+
 use skirret_column::{DType, Type};
 
 use super::column_type::ColumnType;
@@ -53,34 +55,45 @@ pub(super) fn stored_type(ty: &Type) -> Option<Type> {
 
 /// One node for each of `fields`, whose types must be as stored.
 pub(super) fn describe(fields: &[skirret_column::Field]) -> (Schema, Vec<Node>) {
-    let (mut schema, mut nodes, mut ids) = (Schema::default(), Vec::new(), Vec::new());
     // A counter of a type that RNTuple has for that becomes a view of the first list it counts.
-    let counted_by = |idx: usize| {
-        let is_size = matches!(fields[idx].ty, Type::Number(DType::U32 | DType::U64));
-        is_size.then(|| fields.iter().position(|field| field.counter_idx == Some(idx)))?
-    };
-    for (idx, field) in fields.iter().enumerate() {
-        ids.push(schema.fields.len());
-        nodes.push(match counted_by(idx) {
-            Some(_) => {
-                let type_name = format!("ROOT::RNTupleCardinality<{}>", type_name(&field.ty));
-                let (name, parent_id) = (field.name.clone(), ids[idx]);
-                schema.fields.push(Field { name, type_name, parent_id, ..Field::default() });
-                Node::Lengths
-            }
-            None => add(&mut schema, &field.name, &field.ty, None),
-        });
-        schema.fields[ids[idx]].description.clone_from(&field.description);
-    }
-    for (idx, &id) in ids.iter().enumerate() {
-        if let Some((list_idx, Node::List { ends, .. })) =
-            counted_by(idx).map(|at| (at, &nodes[at]))
-        {
-            schema.fields[id].source_id = Some(ids[list_idx]);
-            schema.aliases.push((*ends, id));
+    let mut views = HashMap::new();
+    for (list_idx, field) in fields.iter().enumerate() {
+        let is_size =
+            |&idx: &usize| matches!(fields[idx].ty, Type::Number(DType::U32 | DType::U64));
+        if let Some(counter_idx) = field.counter_idx.filter(is_size) {
+            views.entry(counter_idx).or_insert(list_idx);
         }
     }
+    let (mut schema, mut nodes) = (Schema::default(), Vec::new());
+    for (idx, field) in fields.iter().enumerate() {
+        if views.contains_key(&idx) {
+            nodes.push(Node::Lengths);
+            continue;
+        }
+        let (id, node) = (schema.fields.len(), add(&mut schema, &field.name, &field.ty, None));
+        schema.fields[id].description.clone_from(&field.description);
+        // ROOT needs a view to come after its source.
+        let counter_idx =
+            field.counter_idx.filter(|counter_idx| views.get(counter_idx) == Some(&idx));
+        if let (Some(counter_idx), Node::List { ends, .. }) = (counter_idx, &node) {
+            add_lengths(&mut schema, &fields[counter_idx], id, *ends);
+        }
+        nodes.push(node);
+    }
     (schema, nodes)
+}
+
+fn add_lengths(schema: &mut Schema, counter: &skirret_column::Field, list_id: usize, ends: usize) {
+    let id = schema.fields.len();
+    schema.aliases.push((ends, id));
+    schema.fields.push(Field {
+        name: counter.name.clone(),
+        description: counter.description.clone(),
+        type_name: format!("ROOT::RNTupleCardinality<{}>", type_name(&counter.ty)),
+        parent_id: id,
+        source_id: Some(list_id),
+        ..Field::default()
+    });
 }
 
 fn add(schema: &mut Schema, name: &str, ty: &Type, parent_id: Option<usize>) -> Node {

@@ -92,13 +92,13 @@ fn named(
     Column { path, name, aliases, role, type_name, description: String::new(), layout }
 }
 
-/// The title of a branch, unless it is still the list of its leaves, or its name.
+/// The title of a branch, unless it is what ROOT put there: a list of leaves, or a name.
 fn description(branch: &Object, name: &str) -> String {
     let title = branch.text("fTitle").unwrap_or_default();
     let stem = title.split(['[', '/']).next().unwrap_or_default();
     let has_type = title.rsplit_once('/').is_some_and(|(_, letter)| letter.len() == 1);
-    let is_technical =
-        !title.contains(' ') && (has_type || name.contains(stem.trim_end_matches('_')));
+    let is_technical = !title.contains(' ')
+        && (has_type || stem == name || branch.class != "TBranch" || title.contains(':'));
     if is_technical { String::new() } else { title.into() }
 }
 
