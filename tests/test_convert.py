@@ -48,16 +48,22 @@ def assert_same(found, expected):
 def test_to_rntuple_and_back(corpus, tmp_path, call_in_root):
     source, ntuple, tree = corpus / NANOAOD, tmp_path / "ntuple.root", tmp_path / "tree.root"
     report = convert(source, ntuple, "--format", "rntuple")
-    assert report["tables"] == [{"name": "Events", "format": "rntuple", "entries": 200, "copied": False}]
+    assert report["tables"] == [
+        {"name": "Events", "format": "rntuple", "entries": 200, "copied": False}
+    ]
     assert convert(ntuple, tree, "--format", "ttree")["notes"] == report["notes"] == []
     expected = readable_columns(source, "Events")
     for each in (ntuple, tree):
         assert_same(readable_columns(each, "Events"), expected)
-        assert buffers(uproot.open(each)["Events"]["Jet_eta"].array()) == buffers(expected["Jet_eta"])
+        assert buffers(uproot.open(each)["Events"]["Jet_eta"].array()) == buffers(
+            expected["Jet_eta"]
+        )
     before, after = (uproot.open(each)["Events"] for each in (source, tree))
     assert list(after.typenames().items()) == list(before.typenames().items())
     assert after["Jet_pt"].title == before["Jet_pt"].title
-    queries = [(str(each), "Events", "Sum(Jet_pt * Jet_eta) + nMuon") for each in (source, ntuple, tree)]
+    queries = [
+        (str(each), "Events", "Sum(Jet_pt * Jet_eta) + nMuon") for each in (source, ntuple, tree)
+    ]
     first, *others = call_in_root(READER, "sums", queries)
     assert others == [first, first]
 
@@ -76,7 +82,11 @@ def test_a_counter_is_not_taken_by_its_name_alone(tmp_path):
     skirret.write(files[0], {"t": columns})
     convert(*files, "--format", "ttree")
     tree = uproot.open(files[1])["t"]
-    assert tree.typenames() == {"nJet": "int32_t", "Jet_pt": "double[]", "Jet_hits": "std::vector<int64_t>"}
+    assert tree.typenames() == {
+        "nJet": "int32_t",
+        "Jet_pt": "double[]",
+        "Jet_hits": "std::vector<int64_t>",
+    }
     assert tree["Jet_hits"].array().tolist() == columns["Jet_hits"]
 
 
@@ -84,7 +94,10 @@ def test_records_become_branches_and_what_cannot_is_named(tmp_path):
     files = tmp_path / "ntuple.root", tmp_path / "tree.root"
     skirret.write(files[0], {"t": {"mu": [[{"pt": 1.5, "p": {"x": 2}}], []], "deep": [[[1]], []]}})
     notes = convert(*files, "--format", "ttree")["notes"]
-    assert uproot.open(files[1])["t"].arrays().tolist() == [{"mu_pt": [1.5], "mu_p_x": [2]}, {"mu_pt": [], "mu_p_x": []}]
+    assert uproot.open(files[1])["t"].arrays().tolist() == [
+        {"mu_pt": [1.5], "mu_p_x": [2]},
+        {"mu_pt": [], "mu_p_x": []},
+    ]
     assert len(notes) == 1
     assert 'left out: column "deep" is var * var * int64' in notes[0]
     with pytest.raises(Failure, match='column "deep" is var'):
@@ -100,14 +113,30 @@ def stored_pages(path, name, column):
 
 def test_kept_columns_are_copied_as_they_are_with_their_counters(corpus, path, call_in_root):
     source = corpus / "uproot-HZZ.root"
-    assert convert(source, path, "--columns", "Muon_P?,MET_px", "--columns", "Jet_E")["tables"][0]["copied"]
-    assert uproot.open(path)["events"].keys() == ["NJet", "Jet_E", "NMuon", "Muon_Px", "Muon_Py", "Muon_Pz", "MET_px"]
+    assert convert(source, path, "--columns", "Muon_P?,MET_px", "--columns", "Jet_E")["tables"][0][
+        "copied"
+    ]
+    assert uproot.open(path)["events"].keys() == [
+        "NJet",
+        "Jet_E",
+        "NMuon",
+        "Muon_Px",
+        "Muon_Py",
+        "Muon_Pz",
+        "MET_px",
+    ]
     assert stored_pages(path, "events", "Muon_Px") == stored_pages(source, "events", "Muon_Px")
-    ours, theirs = call_in_root(READER, "sums", [(str(each), "events", "Sum(Muon_Px) + Sum(Jet_E)") for each in (path, source)])
+    ours, theirs = call_in_root(
+        READER,
+        "sums",
+        [(str(each), "events", "Sum(Muon_Px) + Sum(Jet_E)") for each in (path, source)],
+    )
     assert ours == theirs
 
 
-@pytest.mark.parametrize(("columns", "is_copied"), [("nMuon,Muon_*,run", True), ("nJet,Jet_pt", False)])
+@pytest.mark.parametrize(
+    ("columns", "is_copied"), [("nMuon,Muon_*,run", True), ("nJet,Jet_pt", False)]
+)
 def test_columns_of_an_rntuple(corpus, tmp_path, call_in_root, columns, is_copied):
     """The counter is a view of the first list that it counts, and cannot be copied without it."""
     files = tmp_path / "all.root", tmp_path / "some.root"
@@ -117,7 +146,9 @@ def test_columns_of_an_rntuple(corpus, tmp_path, call_in_root, columns, is_copie
     assert_same(found, {name: expected[name] for name in found})
     assert found.keys() == set(skirret.open(files[0])["Events"].arrays(columns.split(",")).fields)
     counter = columns.partition(",")[0]
-    assert call_in_root(READER, "sums", [(str(files[1]), "Events", counter)]) == [[ak.sum(expected[counter]), 200]]
+    assert call_in_root(READER, "sums", [(str(files[1]), "Events", counter)]) == [
+        [ak.sum(expected[counter]), 200]
+    ]
 
 
 def test_events_are_kept_by_filters(path, form):
@@ -125,14 +156,35 @@ def test_events_are_kept_by_filters(path, form):
     report = convert(source, source, path, "--filter", "i % 3 == 0", "--filter", "i > 100")
     assert (report["tables"][0]["format"], report["tables"][0]["entries"]) == (form, 200)
     whole = skirret.open(source)["t"].arrays()
-    assert uproot.open(path)["t"].arrays().tolist() == 2 * whole[(whole.i % 3 == 0) & (whole.i > 100)].tolist()
+    assert (
+        uproot.open(path)["t"].arrays().tolist()
+        == 2 * whole[(whole.i % 3 == 0) & (whole.i > 100)].tolist()
+    )
 
 
-@pytest.mark.parametrize("stem", ["pages-ttree", "pages-rntuple", "embedded-ttree", "split-ttree", "objects-ttree", "objects-rntuple", "deferred-rntuple", "representations-rntuple", "offset-map-ttree", "reduced-ttree", "reduced-rntuple", "types-ttree"])
+@pytest.mark.parametrize(
+    "stem",
+    [
+        "pages-ttree",
+        "pages-rntuple",
+        "embedded-ttree",
+        "split-ttree",
+        "objects-ttree",
+        "objects-rntuple",
+        "deferred-rntuple",
+        "representations-rntuple",
+        "offset-map-ttree",
+        "reduced-ttree",
+        "reduced-rntuple",
+        "types-ttree",
+    ],
+)
 def test_merging(path, stem):
     source = fixture(stem)
     report = convert(source, source, path, "--compression", "lz4")
-    assert report["tables"][0]["copied"] == (stem not in ("deferred-rntuple", "representations-rntuple"))
+    assert report["tables"][0]["copied"] == (
+        stem not in ("deferred-rntuple", "representations-rntuple")
+    )
     once, twice = (readable_columns(each, "t") for each in (source, path))
     assert list(once) == list(twice)
     for name, array in once.items():
@@ -146,17 +198,29 @@ def test_root_reads_merged_trees_of_growing_lists(tmp_path, call_in_root):
         with uproot.recreate(path) as file:
             file.mktree("t", {"v": "var * float64"}).extend({"v": ak.Array([[1.0] * length] * 3)})
     assert convert(*files)["tables"][0]["copied"]
-    assert [len(row["v"]) for row in call_in_root(READER, "rows", [(str(files[2]), "t")])[0]] == [1, 1, 1, 50, 50, 50]
+    assert [len(row["v"]) for row in call_in_root(READER, "rows", [(str(files[2]), "t")])[0]] == [
+        1,
+        1,
+        1,
+        50,
+        50,
+        50,
+    ]
 
 
 def test_rntuples_of_different_encodings_merge_without_decoding(tmp_path, call_in_root):
-    files, lengths = [tmp_path / f"{name}.root" for name in ("a", "b", "merged")], np.arange(999) % 3
+    files, lengths = (
+        [tmp_path / f"{name}.root" for name in ("a", "b", "merged")],
+        np.arange(999) % 3,
+    )
     lists = ak.unflatten(np.arange(-499, 500, dtype=np.int32), lengths)
     for path, compression in zip(files, ("none", "zstd"), strict=False):
         skirret.write(path, {"t": {"v": lists}}, compression=compression)
     for inputs in (files[:2], files[1::-1]):
         assert convert(*inputs, files[2])["tables"][0]["copied"]
-        assert [row["v"] for row in call_in_root(READER, "rows", [(str(files[2]), "t")])[0]] == 2 * lists.tolist()
+        assert [
+            row["v"] for row in call_in_root(READER, "rows", [(str(files[2]), "t")])[0]
+        ] == 2 * lists.tolist()
 
 
 @pytest.mark.parametrize(
@@ -177,7 +241,11 @@ def test_different_schemas_name_the_column(tmp_path, form, second, message):
 
 
 def test_histograms_are_added_as_hadd_does(tmp_path, call_in_root):
-    source, ours, theirs = fixture("histograms"), str(tmp_path / "ours.root"), str(tmp_path / "theirs.root")
+    source, ours, theirs = (
+        fixture("histograms"),
+        str(tmp_path / "ours.root"),
+        str(tmp_path / "theirs.root"),
+    )
     convert(source, source, ours)
     call_in_root(READER, "hadd", [[theirs, source, source]])
     names = [name for name, _, kind in skirret.open(source)._file.objects() if kind == "histogram"]
@@ -191,7 +259,11 @@ def test_what_cannot_be_added_is_kept_and_named(tmp_path):
     files = [tmp_path / f"{name}.root" for name in ("a", "b", "merged")]
     for path, bins in zip(files, (1, 2), strict=False):
         with uproot.recreate(path) as file:
-            file["h"], file["dir/text"], file[f"only{bins}"] = np.histogram([0], bins), path.stem, "x"
+            file["h"], file["dir/text"], file[f"only{bins}"] = (
+                np.histogram([0], bins),
+                path.stem,
+                "x",
+            )
     notes = convert(*files)["notes"]
     assert [note.split('"')[1] for note in notes] == ["h", "dir/text"]
     with uproot.open(files[2]) as file:
@@ -204,7 +276,11 @@ def test_other_tables_and_objects_come_along(path, call_in_root):
     with pytest.raises(Failure, match="choose a table with --table"):
         convert(source, path, "--filter", "i < 3")
     report = convert(source, path, "--filter", "i < 3", "--table", "ntuple")
-    assert {table["name"]: table["copied"] for table in report["tables"] if table["entries"] == 3 or not table["copied"]} == {"ntuple": False}
+    assert {
+        table["name"]: table["copied"]
+        for table in report["tables"]
+        if table["entries"] == 3 or not table["copied"]
+    } == {"ntuple": False}
     assert call_in_root(READER, "keys", str(path)) == call_in_root(READER, "keys", source)
 
 
@@ -276,15 +352,27 @@ def test_every_file_is_recompressed_and_converted(corpus, tmp_path, call_in_root
             assert skirret.open(path).keys() == skirret.open(source).keys()
             for name, columns in tables.items():
                 assert_same(readable_columns(path, name), columns)
-            trees += [(source, path, table["name"]) for table in report["tables"] if table["format"] == "ttree"]
+            trees += [
+                (source, path, table["name"])
+                for table in report["tables"]
+                if table["format"] == "ttree"
+            ]
 
             other = tmp_path / "converted.root"
-            notes = " ".join(convert(source, other, "--format", "rntuple", "--rewrite", "--compression", "lz4:1")["notes"])
+            notes = " ".join(
+                convert(
+                    source, other, "--format", "rntuple", "--rewrite", "--compression", "lz4:1"
+                )["notes"]
+            )
             for name, columns in tables.items():
                 found = readable_columns(other, name) if columns else {}
                 for column, array in columns.items():
                     renamed = "".join("_" if char in "./ \\" else char for char in column)
-                    if f'left out: column "{column}"' not in notes and not column.startswith("_collection"):
-                        assert buffers(ak.from_regular(found[renamed], None)) == buffers(ak.from_regular(array, None)), column
+                    if f'left out: column "{column}"' not in notes and not column.startswith(
+                        "_collection"
+                    ):
+                        assert buffers(ak.from_regular(found[renamed], None)) == buffers(
+                            ak.from_regular(array, None)
+                        ), column
                         num_converted += 1
     assert num_converted > 10_000

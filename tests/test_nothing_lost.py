@@ -120,7 +120,11 @@ def test_a_link_stays_a_link_and_permissions_stay(path, earlier):
     path.chmod(0o640)
     (link := path.with_name("link.root")).symlink_to(path)
     skirret.write(link, {"new": {"x": [1]}})
-    assert (link.is_symlink(), path.stat().st_mode & 0o777, skirret.open(path).keys()) == (True, 0o640, ["new"])
+    assert (link.is_symlink(), path.stat().st_mode & 0o777, skirret.open(path).keys()) == (
+        True,
+        0o640,
+        ["new"],
+    )
 
 
 def test_beyond_four_gibibytes(path, call_in_root):

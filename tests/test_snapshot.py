@@ -33,7 +33,12 @@ def long_files(tmp_path_factory):
         items = ak.unflatten(np.repeat(entries, entries % 3).astype(np.float32), entries % 3)
         words = np.char.mod("w%d", entries) if count else np.array([], "U1")
         paths.append(folder / f"{len(paths)}.root")
-        skirret.write(paths[-1], {"t": {"i": entries, "v": items, "word": words}}, format=form, compression="lz4:1")
+        skirret.write(
+            paths[-1],
+            {"t": {"i": entries, "v": items, "word": words}},
+            format=form,
+            compression="lz4:1",
+        )
         first += count
     return paths
 
@@ -42,7 +47,11 @@ def long_files(tmp_path_factory):
 def test_rows_are_in_the_order_of_the_input(long_files, path, form, threads, use_threads):
     use_threads(threads)
     frame = ROOT.RDataFrame("t", long_files).Filter("i % 7 != 0").Define("w", "v[v > 1] * 2")
-    written = frame.Filter("i < 30000 || i > 69000").Define("half", "i / 2.").Snapshot("out", path, options=options(form))
+    written = (
+        frame.Filter("i < 30000 || i > 69000")
+        .Define("half", "i / 2.")
+        .Snapshot("out", path, options=options(form))
+    )
     entries = np.arange(120_000)
     entries = entries[(entries % 7 != 0) & ((entries < 30_000) | (entries > 69_000))]
     found = uproot.open(path)["out"].arrays()
@@ -82,18 +91,28 @@ def test_a_lazy_snapshot_that_never_ran_says_so(ramp, path):
 
 
 def test_a_list_brings_its_counter_as_in_root(corpus, path, form, call_in_root):
-    frame = ROOT.RDataFrame("Events", corpus / NANOAOD).Filter("nJet > 2").Define("good", "Jet_pt[Jet_pt > 30]")
+    frame = (
+        ROOT.RDataFrame("Events", corpus / NANOAOD)
+        .Filter("nJet > 2")
+        .Define("good", "Jet_pt[Jet_pt > 30]")
+    )
     frame.Snapshot("Events", path, ["good", "Jet_pt", "MET_pt", "Jet_eta"], options(form))
     with uproot.open(path) as file:
         counter = ["nJet"] if form == "ttree" else []
         assert file["Events"].keys() == ["good", *counter, "Jet_pt", "MET_pt", "Jet_eta"]
         if form == "ttree":
             assert file["Events"].typenames() | {"good": ""} == {
-                "good": "", "nJet": "uint32_t", "Jet_pt": "float[]", "MET_pt": "float", "Jet_eta": "float[]"
+                "good": "",
+                "nJet": "uint32_t",
+                "Jet_pt": "float[]",
+                "MET_pt": "float",
+                "Jet_eta": "float[]",
             }
     expression = "Sum(good) + Sum(Jet_pt * Jet_eta) + MET_pt"
     expected = frame.Define("x", expression).Sum("x").GetValue(), frame.Count().GetValue()
-    assert call_in_root(READER, "sums", [(str(path), "Events", expression)])[0] == pytest.approx(expected)
+    assert call_in_root(READER, "sums", [(str(path), "Events", expression)])[0] == pytest.approx(
+        expected
+    )
 
 
 def test_columns_by_a_regular_expression(corpus, path):
@@ -104,7 +123,9 @@ def test_columns_by_a_regular_expression(corpus, path):
 
 
 def test_no_events_still_give_a_table(ramp, path, form):
-    written = ramp.Filter("i < 0").Define("one", "1.f").Snapshot("t", path, ["one", "i"], options(form))
+    written = (
+        ramp.Filter("i < 0").Define("one", "1.f").Snapshot("t", path, ["one", "i"], options(form))
+    )
     assert (written.GetColumnNames(), written.Count().GetValue()) == (["i", "one"], 0)
 
 
@@ -115,7 +136,9 @@ def test_modes(ramp, path):
     ramp.Snapshot("b", path, ["i"], options(fMode="UPDATE"))
     with pytest.raises(skirret.Error, match="set fOverwriteIfExists"):
         ramp.Snapshot("b", path, ["i"], options(fMode="UPDATE"))
-    ramp.Filter("i < 3").Snapshot("b", path, ["i"], options(fMode="UPDATE", fOverwriteIfExists=True))
+    ramp.Filter("i < 3").Snapshot(
+        "b", path, ["i"], options(fMode="UPDATE", fOverwriteIfExists=True)
+    )
     assert [skirret.open(path)[name].num_entries for name in "ab"] == [400, 3]
     ramp.Snapshot("c", path, ["i"])
     assert skirret.open(path).keys() == ["c"]
@@ -123,7 +146,12 @@ def test_modes(ramp, path):
 
 def test_options_of_a_ttree(ramp, path, call_in_root):
     algorithm = ROOT.RCompressionSetting.EAlgorithm.kLZMA
-    ramp.Snapshot("t", path, ["i"], options(fCompressionAlgorithm=algorithm, fCompressionLevel=3, fAutoFlush=150))
+    ramp.Snapshot(
+        "t",
+        path,
+        ["i"],
+        options(fCompressionAlgorithm=algorithm, fCompressionLevel=3, fAutoFlush=150),
+    )
     assert uproot.open(path).file.fCompress == 203
     assert call_in_root(READER, "clusters", str(path), "t") == [0, 150, 300]
     ramp.Snapshot("t", path, ["i"], options(fBasketSize=200, fCompressionLevel=0))
@@ -132,15 +160,24 @@ def test_options_of_a_ttree(ramp, path, call_in_root):
 
 
 def test_options_of_an_rntuple(long_files, path, call_in_root):
-    chosen = options("rntuple", fMaxUnzippedClusterSize=500_000, fMaxUnzippedPageSize=10_000, fEnablePageChecksums=False)
+    chosen = options(
+        "rntuple",
+        fMaxUnzippedClusterSize=500_000,
+        fMaxUnzippedPageSize=10_000,
+        fEnablePageChecksums=False,
+    )
     ROOT.RDataFrame("t", long_files).Snapshot("t", path, "", chosen)
     with uproot.open(path) as file:
         assert len(file["t"].cluster_summaries) > 5
         pages = file["t"].page_link_list[0][0].pages
         assert (pages[0].num_elements, pages[0].has_checksum) == (1250, False)
-        assert file["t"].arrays().tolist() == [row for each in long_files for row in skirret.open(each)["t"].arrays().tolist()]
+        assert file["t"].arrays().tolist() == [
+            row for each in long_files for row in skirret.open(each)["t"].arrays().tolist()
+        ]
     total = sum(entry * (entry % 3) for entry in range(120_000))
-    assert call_in_root(READER, "sums", [(str(path), "t", "ROOT::VecOps::Sum(v)")]) == [[total, 120_000]]
+    assert call_in_root(READER, "sums", [(str(path), "t", "ROOT::VecOps::Sum(v)")]) == [
+        [total, 120_000]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -179,10 +216,18 @@ def test_a_fault_in_the_run_leaves_the_earlier_file(long_files, path):
 
 
 def test_a_column_that_changes_its_type_between_files_is_named(tmp_path, path):
-    for name, values in {"a": np.float32([1]), "b": np.float64([2]), "c": np.float64([0.1])}.items():
+    for name, values in {
+        "a": np.float32([1]),
+        "b": np.float64([2]),
+        "c": np.float64([0.1]),
+    }.items():
         skirret.write(tmp_path / f"{name}.root", {"t": {"x": values}})
-    assert ROOT.RDataFrame("t", f"{tmp_path}/[ab].root").Snapshot("t", path).Sum("x").GetValue() == 3
-    with pytest.raises(skirret.Error, match=r'c\.root: column "x" has values of float64 that do not fit'):
+    assert (
+        ROOT.RDataFrame("t", f"{tmp_path}/[ab].root").Snapshot("t", path).Sum("x").GetValue() == 3
+    )
+    with pytest.raises(
+        skirret.Error, match=r'c\.root: column "x" has values of float64 that do not fit'
+    ):
         ROOT.RDataFrame("t", f"{tmp_path}/*.root").Snapshot("t", path)
 
 

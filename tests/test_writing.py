@@ -1,6 +1,7 @@
 """Tables that we write read the same in ROOT, in uproot and here."""
 
 import re
+from itertools import pairwise
 
 import awkward as ak
 import numpy as np
@@ -14,7 +15,8 @@ from support.paths import FORMATS, fixture
 
 READER = "support.root_reader"
 CODECS = ["zstd:5", "lz4:1", "lz4:4", "zlib:1", "lzma:7", "none"]
-DTYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float32 float64".split()
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+DTYPES = ["bool", *INTEGERS, "float32", "float64"]
 ENTRIES = 120
 
 
@@ -33,7 +35,10 @@ def numbers(dtype, count):
 def columns_for(form):
     lengths = np.arange(ENTRIES) % 4
     words = ak.Array([["", "muon", "x" * 300][entry % 3] for entry in range(ENTRIES)])
-    columns = {"words": words, "sentences": ak.unflatten(words[np.arange(lengths.sum()) % 3], lengths)}
+    columns = {
+        "words": words,
+        "sentences": ak.unflatten(words[np.arange(lengths.sum()) % 3], lengths),
+    }
     for dtype in DTYPES:
         columns[f"one_{dtype}"] = numbers(dtype, ENTRIES)
         columns[f"some_{dtype}"] = ak.unflatten(numbers(dtype, lengths.sum()), lengths)
@@ -42,7 +47,9 @@ def columns_for(form):
         pairs = ak.zip({"pt": columns["some_float32"], "charge": columns["some_int8"]})
         columns["muons"] = pairs
         columns["point"] = ak.zip({"x": columns["one_float64"], "hits": columns["some_int32"]}, 1)
-        columns["nested"] = ak.Array([[[entry], [], [1, 2]][: entry % 4] for entry in range(ENTRIES)])
+        columns["nested"] = ak.Array(
+            [[[entry], [], [1, 2]][: entry % 4] for entry in range(ENTRIES)]
+        )
         columns["groups"] = ak.unflatten(pairs, np.arange(ENTRIES) % 3)
         columns["maybe"] = ak.Array([entry / 2 if entry % 3 else None for entry in range(ENTRIES)])
         columns["either"] = ak.Array([entry if entry % 3 else "text" for entry in range(ENTRIES)])
@@ -60,7 +67,9 @@ def written(tmp_path_factory):
     for form in FORMATS:
         for codec in CODECS:
             files[form, codec] = str(folder / f"{form}-{codec.replace(':', '')}.root")
-            skirret.write(files[form, codec], {"t": columns_for(form)}, format=form, compression=codec)
+            skirret.write(
+                files[form, codec], {"t": columns_for(form)}, format=form, compression=codec
+            )
     return files
 
 
@@ -84,22 +93,30 @@ def test_root_reads_every_type(written, call_in_root):
         assert [row | {"either": None} for row in rows] == expected, (form, codec)
     number = "std::holds_alternative<std::int64_t>(either) ? std::get<std::int64_t>(either) : 0"
     total = sum(entry for entry in range(ENTRIES) if entry % 3)
-    assert call_in_root(READER, "sums", [(written["rntuple", "none"], "t", number)]) == [[total, ENTRIES]]
+    assert call_in_root(READER, "sums", [(written["rntuple", "none"], "t", number)]) == [
+        [total, ENTRIES]
+    ]
 
 
 def test_hadd_merges_every_type(written, call_in_root, tmp_path):
     """The first of each pair is merged with itself, the second with a file of another codec."""
     merges = {}
     for (form, codec), path in written.items():
-        merges[form, f"{tmp_path}/{form}-{codec[:4]}{codec[-1]}.root"] = (path, written[form, "zstd:5"])
-    call_in_root(READER, "hadd", [["-f505", merged, *inputs] for (_, merged), inputs in merges.items()])
+        merges[form, f"{tmp_path}/{form}-{codec[:4]}{codec[-1]}.root"] = (
+            path,
+            written[form, "zstd:5"],
+        )
+    call_in_root(
+        READER, "hadd", [["-f505", merged, *inputs] for (_, merged), inputs in merges.items()]
+    )
     for form, merged in merges:
         assert skirret.open(merged)["t"].arrays().tolist() == 2 * as_rows(columns_for(form)), merged
 
 
-@pytest.mark.parametrize(("codec", "setting", "signature"), [
-    ("zstd", 505, b"ZS"), ("LZ4:9", 409, b"L4"), (101, 101, b"ZL"), ("lzma:1", 201, b"XZ")
-])
+@pytest.mark.parametrize(
+    ("codec", "setting", "signature"),
+    [("zstd", 505, b"ZS"), ("LZ4:9", 409, b"L4"), (101, 101, b"ZL"), ("lzma:1", 201, b"XZ")],
+)
 def test_the_codec_is_the_one_asked_for(path, codec, setting, signature):
     skirret.write(path, {"t": {"x": np.arange(5000)}}, format="ttree", compression=codec)
     with uproot.open(path) as file:
@@ -122,7 +139,9 @@ def test_baskets_end_only_with_clusters_unless_they_are_given_a_size(path, call_
         for branch, entries in zip(file["t"].branches, [4000, 32_000], strict=True):
             assert max(np.diff(branch.entry_offsets)) == entries
             assert set(clusters) <= set(branch.entry_offsets)
-    assert call_in_root(READER, "sums", [(str(path), "t", "wide")]) == [[count * (count - 1) / 2, count]]
+    assert call_in_root(READER, "sums", [(str(path), "t", "wide")]) == [
+        [count * (count - 1) / 2, count]
+    ]
 
 
 def column_types(path):
@@ -149,7 +168,9 @@ def test_lists_share_their_lengths_only_while_those_are_equal(path):
     batches = []
     for parting in ([0, 0, 0, 0], [0, 0, 1, 1], [0, 1, 2, 2], [0, 0, 0, 0]):
         lengths = random.integers(0, 3, (3, 200_000))
-        lists = [ak.unflatten(np.zeros(lengths[idx].sum(), np.int8), lengths[idx]) for idx in parting]
+        lists = [
+            ak.unflatten(np.zeros(lengths[idx].sum(), np.int8), lengths[idx]) for idx in parting
+        ]
         batches.append(dict(zip("abcd", lists, strict=True)))
     with skirret.create(path, compression="lz4:1") as file:
         for batch in batches:
@@ -167,10 +188,16 @@ def test_lists_share_their_lengths_only_while_those_are_equal(path):
 
 def random_array(random, length, depth):
     """Of any type that an RNTuple holds; with a depth of 1, that a TTree does."""
-    kind = random.choice(["numbers", "text", "list", "regular", "record", "option"][: 2 if depth == 0 else 4 if depth == 1 else 6])
+    kind = random.choice(
+        ["numbers", "text", "list", "regular", "record", "option"][
+            : 2 if depth == 0 else 4 if depth == 1 else 6
+        ]
+    )
     if kind == "numbers":
         dtype = np.dtype(random.choice(DTYPES))
-        bits = random.integers(0, 2 if dtype.kind == "b" else 256, length * dtype.itemsize, np.uint8)
+        bits = random.integers(
+            0, 2 if dtype.kind == "b" else 256, length * dtype.itemsize, np.uint8
+        )
         return ak.Array(bits.view(dtype))
     if kind == "text":
         return ak.Array(["µ" * size for size in [0, *random.choice([0, 1, 127, 128], length)]])[1:]
@@ -183,7 +210,9 @@ def random_array(random, length, depth):
     items = random_array(random, int(lengths.sum()), depth - 1).layout
     if kind == "regular":
         return ak.Array(ak.contents.RegularArray(items, size))
-    return ak.Array(ak.contents.ListOffsetArray(ak.index.Index64(np.append(0, lengths.cumsum())), items))
+    return ak.Array(
+        ak.contents.ListOffsetArray(ak.index.Index64(np.append(0, lengths.cumsum())), items)
+    )
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -194,8 +223,10 @@ def test_random_tables_come_back(path, form, seed, use_threads):
     cuts = [0, *sorted(random.integers(0, length + 1, 3)), length]
     basket_size = random.choice([None, 1, 100]) if form == "ttree" else None
     use_threads(int(random.integers(1, 4)))
-    with skirret.create(path, format=form, compression=str(random.choice(CODECS)), basket_size=basket_size) as file:
-        for start, stop in zip(cuts, cuts[1:], strict=False):
+    with skirret.create(
+        path, format=form, compression=str(random.choice(CODECS)), basket_size=basket_size
+    ) as file:
+        for start, stop in pairwise(cuts):
             file.extend("t", table[start:stop])
     assert repr(skirret.open(path)["t"].arrays().tolist()) == repr(table.tolist())
 
@@ -221,7 +252,9 @@ def test_a_table_without_entries_keeps_its_columns(path, form, call_in_root):
     "make",
     [
         lambda columns: {name: each.tolist() for name, each in columns.items()},
-        lambda columns: {name: each.astype(each.dtype.newbyteorder(">")) for name, each in columns.items()},
+        lambda columns: {
+            name: each.astype(each.dtype.newbyteorder(">")) for name, each in columns.items()
+        },
         lambda columns: {name: np.repeat(each, 2)[::2] for name, each in columns.items()},
         lambda columns: np.rec.fromarrays(columns.values(), names=list(columns)),
         ak.zip,
@@ -232,7 +265,11 @@ def test_a_table_without_entries_keeps_its_columns(path, form, call_in_root):
     ],
 )
 def test_tables_of_each_library(path, form, make):
-    columns = {"n": np.array([1, 2**60 + 1]), "x": np.array([0.5, 2.25]), "s": np.array(["a", "µb"])}
+    columns = {
+        "n": np.array([1, 2**60 + 1]),
+        "x": np.array([0.5, 2.25]),
+        "s": np.array(["a", "µb"]),
+    }
     skirret.write(path, {"t": make(columns)}, format=form)
     assert skirret.open(path)["t"].arrays().tolist() == as_rows(columns)
 
@@ -252,7 +289,7 @@ def test_what_a_frame_gives_keeps_its_types(path, form):
         ({"a": np.zeros(2, complex)}, 'column "a" holds complex128'),
         ({"a": 5}, 'column "a" is a int, not an array'),
         ({"a": [object()]}, 'column "a" cannot be made an array'),
-        ({"a/b": [1]}, "column \"a/b\": a name in"),
+        ({"a/b": [1]}, 'column "a/b": a name in'),
         ({"": [1]}, "needs a name"),
         ({1: [1]}, "must be a string"),
         ({}, "at least one column"),
@@ -277,7 +314,10 @@ def test_a_batch_that_does_not_fit_is_refused_whole(path, form):
         for batch, message in [
             ({"a": [2]}, 'column "b" is missing'),
             ({"a": [2], "b": [[1.5]], "c": [1]}, 'column "c" was not among'),
-            ({"a": [2], "b": [["x"]]}, r'column "b" has the type var \* string, but had var \* float64'),
+            (
+                {"a": [2], "b": [["x"]]},
+                r'column "b" has the type var \* string, but had var \* float64',
+            ),
             ({"a": [2.5], "b": [[1.5]]}, 'column "a" has the type float64, but had int64'),
         ]:
             with pytest.raises(skirret.Error, match=message):
@@ -327,4 +367,9 @@ def test_objects_are_added_to_files_of_any_writer(path, form, call_in_root):
     assert names == directories | {"a/t;1", "a/t;2", "a/b/u;1", "note;1", "text;1", "last;1"}
     assert names == set(uproot.open(path).keys())
     tables = [(str(path), name) for name in ("a/t;1", "a/t", "a/b/u", "last")]
-    assert call_in_root(READER, "rows", tables) == [[{"x": 1}], [{"x": 2}, {"x": 3}], [{"y": 4}], [{"z": 5}]]
+    assert call_in_root(READER, "rows", tables) == [
+        [{"x": 1}],
+        [{"x": 2}, {"x": 3}],
+        [{"y": 4}],
+        [{"z": 5}],
+    ]

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import skirret
 import uproot
-from pytest import approx
 from support import commands
 from support.paths import fixture
 
@@ -18,7 +17,10 @@ def test_roots_own_histograms_survive_being_read_and_written(path, call_in_root)
     source = skirret.open(fixture("histograms"))
     names = [name for name, _, kind in source._file.objects() if kind == "histogram"]
     skirret.write(path, {name: source[name] for name in names})
-    before, after = (call_in_root(READER, "histograms", str(each), names) for each in (fixture("histograms"), path))
+    before, after = (
+        call_in_root(READER, "histograms", str(each), names)
+        for each in (fixture("histograms"), path)
+    )
     assert {each["class"] for each in after.values()} == {"TH1D", "TH2D", "TH3D", "TProfile"}
     for name in names:
         assert after[name] | {"class": ""} == before[name] | {"class": ""}, name
@@ -35,15 +37,27 @@ def test_a_frames_histogram_keeps_its_statistics_through_hadd(tmp_path, call_in_
 
     found = call_in_root(READER, "histograms", files[2], ["plots/h"])["plots/h"]
     x, w = X[abs(X) < 2], WEIGHTS[abs(X) < 2] ** 2
-    assert found["statistics"][:4] == approx([2 * each.sum() for each in (w, w * w, w * x, w * x * x)])
-    assert found["contents"][1:-1] == approx(2 * np.histogram(x, 10, (-2, 2), weights=w)[0])
-    assert found["errors"][1:-1] == approx(np.sqrt(2 * np.histogram(x, 10, (-2, 2), weights=w * w)[0]))
-    assert (found["title"], found["axis_titles"][:2], found["entries"]) == ("Title", ["x", "n"], 2000)
+    assert found["statistics"][:4] == pytest.approx(
+        [2 * each.sum() for each in (w, w * w, w * x, w * x * x)]
+    )
+    assert found["contents"][1:-1] == pytest.approx(2 * np.histogram(x, 10, (-2, 2), weights=w)[0])
+    assert found["errors"][1:-1] == pytest.approx(
+        np.sqrt(2 * np.histogram(x, 10, (-2, 2), weights=w * w)[0])
+    )
+    assert (found["title"], found["axis_titles"][:2], found["entries"]) == (
+        "Title",
+        ["x", "n"],
+        2000,
+    )
 
 
 def test_histograms_of_numpy_and_boost(path, call_in_root):
     uneven = [-3.0, -1.0, 0.0, 2.5]
-    weighted = bh.Histogram(bh.axis.Variable(uneven), bh.axis.Regular(4, -1, 1, underflow=False), storage=bh.storage.Weight())
+    weighted = bh.Histogram(
+        bh.axis.Variable(uneven),
+        bh.axis.Regular(4, -1, 1, underflow=False),
+        storage=bh.storage.Weight(),
+    )
     profile = bh.Histogram(bh.axis.Regular(3, -1, 1), storage=bh.storage.Mean())
     objects = {
         "one": np.histogram(X, uneven),
@@ -55,22 +69,36 @@ def test_histograms_of_numpy_and_boost(path, call_in_root):
     }
     skirret.write(path, objects)
     found = call_in_root(READER, "histograms", str(path), list(objects))
-    assert [each["class"] for each in found.values()] == ["TH1D", "TH2D", "TH3D", "TH2D", "TH1D", "TProfile"]
+    assert [each["class"] for each in found.values()] == [
+        "TH1D",
+        "TH2D",
+        "TH3D",
+        "TH2D",
+        "TH1D",
+        "TProfile",
+    ]
     for name in ("one", "two", "three"):
         counts = objects[name][0]
         assert found[name]["contents"] == np.pad(counts, 1).ravel("F").tolist()
         assert found[name]["entries"] == counts.sum()
         np.testing.assert_array_equal(uproot.open(path)[name].values(), counts)
     assert found["one"]["edges"][0] == uneven
-    x, y, z = np.meshgrid(*((edges[1:] + edges[:-1]) / 2 for edges in objects["three"][1]), indexing="ij")
+    x, y, z = np.meshgrid(
+        *((edges[1:] + edges[:-1]) / 2 for edges in objects["three"][1]), indexing="ij"
+    )
     terms = [1, 1, x, x * x, y, y * y, x * y, z, z * z, x * z, y * z]
-    assert found["three"]["statistics"][:11] == approx([(objects["three"][0] * term).sum() for term in terms])
+    assert found["three"]["statistics"][:11] == pytest.approx(
+        [(objects["three"][0] * term).sum() for term in terms]
+    )
     errors = np.pad(np.sqrt(weighted.variances(flow=True)), [(0, 0), (1, 0)])
-    assert found["weighted"]["errors"] == approx(errors.ravel("F"))
-    assert (found["labelled"]["labels"], found["labelled"]["contents"]) == (["e", "mu"], [0, 1, 2, 1])
+    assert found["weighted"]["errors"] == pytest.approx(errors.ravel("F"))
+    assert (found["labelled"]["labels"], found["labelled"]["contents"]) == (
+        ["e", "mu"],
+        [0, 1, 2, 1],
+    )
     middle = Y[abs(X) < 1 / 3]
-    assert found["profile"]["contents"][2] == approx(middle.mean())
-    assert found["profile"]["errors"][2] == approx(middle.std() / np.sqrt(len(middle)))
+    assert found["profile"]["contents"][2] == pytest.approx(middle.mean())
+    assert found["profile"]["errors"][2] == pytest.approx(middle.std() / np.sqrt(len(middle)))
 
 
 @pytest.mark.parametrize(

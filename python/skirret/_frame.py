@@ -177,7 +177,10 @@ class RDataFrame:
         planned = snapshot.plan(graph, self._node, table, file, columns, options)
         defined = set(graph.defined_names(self._node))
         taken = [name for _, name, *_ in planned.columns if name in defined]
-        actions = [action(self._node, "entries"), *(action(self._node, "take", column=name) for name in taken)]
+        actions = [
+            action(self._node, "entries"),
+            *(action(self._node, "take", column=name) for name in taken),
+        ]
         message = f"the lazy Snapshot to {planned.path} was never run; keep its result and use it"
 
         def finish(*_: object) -> RDataFrame:

@@ -2,9 +2,9 @@
 
 import json
 import subprocess
+from array import array
 
 import ROOT
-
 
 ROOT.gInterpreter.Declare("""
     template <class T> std::vector<int> widened(const std::vector<T> &items) {
@@ -46,7 +46,9 @@ def _rows(file, name):
         rows = []
         for entry in range(table.GetEntries()):
             assert table.GetEntry(entry) >= 0
-            rows.append({leaf.GetName(): _leaf_value(table, leaf) for leaf in table.GetListOfLeaves()})
+            rows.append(
+                {leaf.GetName(): _leaf_value(table, leaf) for leaf in table.GetListOfLeaves()}
+            )
         return rows
     reader, rows = ROOT.RNTupleReader.Open(table), []
     for entry in range(reader.GetNEntries()):
@@ -114,8 +116,6 @@ def histograms(path, names):
 
 
 def _described(histogram):
-    from array import array
-
     statistics, cells = array("d", [0] * 13), range(histogram.GetNcells())
     histogram.GetStats(statistics)
     axes = [histogram.GetXaxis(), histogram.GetYaxis(), histogram.GetZaxis()]
@@ -127,7 +127,9 @@ def _described(histogram):
         "errors": [histogram.GetBinError(cell) for cell in cells],
         "statistics": list(statistics),
         "axis_titles": [axis.GetTitle() for axis in axes],
-        "edges": [[axis.GetBinLowEdge(bin) for bin in range(1, axis.GetNbins() + 2)] for axis in axes],
+        "edges": [
+            [axis.GetBinLowEdge(bin) for bin in range(1, axis.GetNbins() + 2)] for axis in axes
+        ],
         "labels": [axes[0].GetBinLabel(bin) for bin in range(1, axes[0].GetNbins() + 1)],
     }
 
@@ -173,7 +175,12 @@ def write_furnished_tree(path):
 def furniture(path):
     file = ROOT.TFile.Open(path)
     tree = file.Get("t")
-    return [tree.ClassName(), tree.GetAlias("twice"), tree.GetUserInfo().At(0).GetTitle(), tree.GetEntryNumberWithIndex(77)]
+    return [
+        tree.ClassName(),
+        tree.GetAlias("twice"),
+        tree.GetUserInfo().At(0).GetTitle(),
+        tree.GetEntryNumberWithIndex(77),
+    ]
 
 
 def value_at(path, name, leaf, entry):

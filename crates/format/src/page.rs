@@ -55,6 +55,15 @@ impl PageInfo {
         Ok(Page { arrays })
     }
 
+    /// The bytes that it takes in the file, or in the table's own record.
+    pub fn stored_len(&self) -> u64 {
+        match &self.source {
+            PageSource::Basket(basket) => basket.stored_len(),
+            PageSource::RNTuple(page) => page.stored_len(),
+            PageSource::Zeros => 0,
+        }
+    }
+
     /// Where the page is in the file, unless it is part of the table's own record or not stored.
     pub fn offset(&self) -> Option<u64> {
         match &self.source {

@@ -20,7 +20,7 @@ pub(crate) struct Rewriter(Mutex<skirret_write::Rewriter>);
 impl Rewriter {
     /// `computed` gives the type of a column that is not stored.
     pub(crate) fn plan(
-        first: &skirret_scan::Table,
+        first: &Arc<skirret_scan::Table>,
         columns: Vec<WantedColumn>,
         computed: impl Fn(&str) -> Option<skirret_column::Type>,
         (path, format): (&str, &str),

@@ -1,4 +1,5 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -7,7 +8,7 @@ use skirret_scan::{ArrayReader, ArrowStream, BulkReader, Column, Role};
 
 use crate::arrays::{Reader, stream_capsule};
 use crate::bulk::Bulk;
-use crate::errors::OrRaise;
+use crate::errors::{OrRaise, invalid};
 
 /// Columns are known by their index.
 #[pyclass(frozen, module = "skirret._core")]
@@ -64,6 +65,21 @@ impl Table {
 
     fn reader(&self, column_idxs: Vec<usize>) -> PyResult<Reader> {
         ArrayReader::new(Arc::clone(&self.0), &column_idxs).map(Reader::new).or_raise()
+    }
+
+    /// JSON. Only the calling thread sees Ctrl-C, so it tells the others.
+    fn survey(&self, py: Python, seconds: f64, threads: usize) -> PyResult<String> {
+        let time = Duration::try_from_secs_f64(seconds).map_err(invalid)?;
+        let interruption = OnceLock::new();
+        let keep_going = || {
+            if let Err(error) = Python::attach(|py| py.check_signals()) {
+                interruption.get_or_init(|| error);
+            }
+            interruption.get().is_none()
+        };
+        let survey = py.detach(|| skirret_survey::survey(&self.0, time, threads, &keep_going));
+        interruption.into_inner().map_or(Ok(()), Err)?;
+        serde_json::to_string(&survey.or_raise()?).map_err(invalid)
     }
 
     fn bulk(&self, column_idx: usize) -> PyResult<Bulk> {

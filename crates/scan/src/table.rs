@@ -4,7 +4,7 @@ use std::slice;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use skirret_column::{Layout, PartId, did_you_mean};
-use skirret_format::{Column, PartKind, Stored, StreamId};
+use skirret_format::{Column, PageInfo, PartKind, Stored, StreamId};
 
 use crate::file::Origin;
 use crate::stream::Stream;
@@ -95,7 +95,9 @@ impl Table {
                 _ => false,
             }
         };
-        self.columns().iter().position(counts_them)
+        // Of columns with one path, only the first can be asked for.
+        let is_known = |&idx: &usize| self.column_idx_by_name[&self.columns()[idx].path] == idx;
+        self.columns().iter().position(counts_them).filter(is_known)
     }
 
     /// The layout of a column that expressions can use.
@@ -138,6 +140,22 @@ impl Table {
             });
         }
         streams.into_iter().map(|id| self.stream(id)?.decompress_only(&self.origin)).sum()
+    }
+
+    /// What a column takes in the file: all but the ends of its outermost lists, which other
+    /// columns may share, and those. A counter counts for itself alone.
+    pub fn stored_bytes(&self, layout: &Layout) -> Result<(u64, u64)> {
+        let (mut own, mut ends) = (HashSet::new(), None);
+        layout.walk(&mut |inner| match inner.part().map(|part| self.format.part(part).kind) {
+            Some(PartKind::IndexedLists(stored)) if std::ptr::eq(inner, layout) => {
+                ends = Some(stored.stream)
+            }
+            Some(PartKind::CountedLists(_)) => {}
+            kind => own.extend(kind.and_then(PartKind::stored).map(|stored| stored.stream)),
+        });
+        let bytes_of =
+            |id| Ok(self.stream(id)?.pages.iter().map(PageInfo::stored_len).sum::<u64>());
+        Ok((own.into_iter().map(bytes_of).sum::<Result<_>>()?, ends.map_or(Ok(0), bytes_of)?))
     }
 
     /// The entries at which the longest pages of these columns start. Mostly the others do too.

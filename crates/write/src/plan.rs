@@ -1,10 +1,11 @@
 //! Decides which fields a table gets that is written from the columns of another.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use skirret_column::{Field, Type};
-use skirret_format::Format;
-use skirret_scan::Table;
+use skirret_format::{ErrorKind, Format};
+use skirret_scan::{ArrayReader, Error as ScanError, Table};
 
 use crate::{Error, Result};
 
@@ -45,7 +46,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn new(table: &Table, wanted: Vec<Wanted>, format: Format) -> Result<Self> {
+    pub(crate) fn new(table: &Arc<Table>, wanted: Vec<Wanted>, format: Format) -> Result<Self> {
         let plan = Self {
             format,
             fields: Vec::new(),
@@ -66,7 +67,7 @@ impl Plan {
 
 struct Planner<'a> {
     plan: Plan,
-    table: &'a Table,
+    table: &'a Arc<Table>,
     /// For each column of the table that has been added, its first field.
     field_idxs: HashMap<usize, usize>,
     taken: HashSet<String>,
@@ -132,10 +133,13 @@ impl Planner<'_> {
             return Ok(());
         }
         let column = &self.table.columns()[idx];
-        let unreadable = |why| {
+        let unreadable = |why: &String| {
             format!("column \"{}\" ({}) cannot be read: {why}", column.name, column.type_name)
         };
         let ty = Type::of_layout(column.layout.as_ref().map_err(unreadable)?);
+        if ty.holds_records() {
+            self.try_reading(idx).map_err(|why| unreadable(&why))?;
+        }
         let parts = match self.plan.format {
             Format::TTree => members(&ty),
             Format::RNTuple => vec![(Vec::new(), ty.clone())],
@@ -158,6 +162,17 @@ impl Planner<'_> {
             self.plan.stored.push((column.path.clone(), ty));
         }
         if problems.is_empty() { Ok(()) } else { Err(problems.join("; ")) }
+    }
+
+    /// Some classes turn out to be beyond us only once an object of theirs is met.
+    fn try_reading(&self, idx: usize) -> std::result::Result<(), String> {
+        let reader = ArrayReader::new(Arc::clone(self.table), &[idx]);
+        match reader.and_then(|mut reader| reader.read(0..1, 1, &mut || true)) {
+            Err(ScanError::Format { cause, .. }) if cause.kind == ErrorKind::Unsupported => {
+                Err(cause.to_string())
+            }
+            _ => Ok(()),
+        }
     }
 
     fn add_field(&mut self, mut field: Field, feed: Feed) -> std::result::Result<(), String> {

@@ -32,7 +32,12 @@ pub struct Rewriter {
 
 impl Rewriter {
     /// Plans a table at `path`, after the types that the columns have in `first`.
-    pub fn new(first: &Table, wanted: Vec<Wanted>, path: &str, format: Format) -> Result<Self> {
+    pub fn new(
+        first: &Arc<Table>,
+        wanted: Vec<Wanted>,
+        path: &str,
+        format: Format,
+    ) -> Result<Self> {
         Ok(Self {
             path: path.into(),
             title: first.title().into(),

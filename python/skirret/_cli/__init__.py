@@ -6,6 +6,7 @@ import warnings
 
 import typer
 
+from skirret._cli.codecs import codecs
 from skirret._cli.convert import convert
 from skirret._cli.hist import hist
 from skirret._cli.ls import ls
@@ -23,6 +24,7 @@ def main() -> None:
     app.command()(ls)
     app.command()(hist)
     app.command()(convert)
+    app.command()(codecs)
     warnings.showwarning = lambda message, *_, **__: print(f"skirret: {message}", file=sys.stderr)
     try:
         app(prog_name="skirret")

@@ -28,7 +28,9 @@ def convert(
     ] = None,
     compression: Annotated[
         str | None,
-        typer.Option(metavar="CODEC[:LEVEL]", help="zstd, lz4, zlib, lzma, none, or ROOT's number."),
+        typer.Option(
+            metavar="CODEC[:LEVEL]", help="zstd, lz4, zlib, lzma, none, or ROOT's number."
+        ),
     ] = None,
     columns: Annotated[
         list[str] | None,
@@ -42,7 +44,8 @@ def convert(
         typer.Option("--table", metavar="T", help="The table that columns and cuts are about."),
     ] = None,
     rewrite: Annotated[
-        bool, typer.Option("--rewrite", help="Cut and encode the pages anew, even if they would do.")
+        bool,
+        typer.Option("--rewrite", help="Cut and encode the pages anew, even if they would do."),
     ] = False,
     basket_size: Annotated[
         int | None, typer.Option(metavar="BYTES", help="End a TTree's baskets at this size too.")
@@ -71,7 +74,9 @@ def convert(
     destination.check(output, inputs, force)
     EnableImplicitMT(threads)
     with closing(ProgressBar()) as bar:
-        outcome = conversion.convert(inputs, output, choices, force, lambda done: bar.update(None, done))
+        outcome = conversion.convert(
+            inputs, output, choices, force, lambda done: bar.update(None, done)
+        )
     before, after = sum(path.stat().st_size for path in inputs), output.stat().st_size
 
     for note in outcome.notes:
@@ -84,7 +89,12 @@ def convert(
         return
     print_columns(
         [
-            (name, _FORMAT_NAMES[kind], f"{entries:,} entries", "copied" if is_copy else "rewritten")
+            (
+                name,
+                _FORMAT_NAMES[kind],
+                f"{entries:,} entries",
+                "copied" if is_copy else "rewritten",
+            )
             for name, kind, entries, is_copy in outcome.tables
         ]
     )

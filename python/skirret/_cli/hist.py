@@ -10,9 +10,10 @@ from typing import Annotated, Any
 
 import typer
 
-from skirret import _core, _files
+from skirret import _files
 from skirret._cli import destination
-from skirret._cli.output import AsJson, Threads, print_json, printable
+from skirret._cli.inputs import TableName, only_table
+from skirret._cli.output import AsJson, Threads, print_json
 from skirret._errors import Error
 from skirret._frame import RDataFrame
 from skirret._histogram import Histogram1D
@@ -29,9 +30,7 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 def hist(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="ROOT files or globs.")],
     expr: Annotated[str, typer.Option(metavar="E", help="What to histogram, in C++.")],
-    table: Annotated[
-        str | None, typer.Option(metavar="T", help="The table, if the file has several.")
-    ] = None,
+    table: TableName = None,
     filters: Annotated[
         list[str] | None, typer.Option("--filter", metavar="F", help="A cut; may be repeated.")
     ] = None,
@@ -53,7 +52,7 @@ def hist(
         save = _saver(output, force)
         destination.check(output, paths, force)
     EnableImplicitMT(threads)
-    frame = RDataFrame(_only_table(paths[0]) if table is None else table, paths)
+    frame = RDataFrame(only_table(paths[0]) if table is None else table, paths)
     for condition in filters or []:
         frame = frame.Filter(condition, condition)
     columns = {"_skirret_value": expr} | ({} if weight is None else {"_skirret_weight": weight})
@@ -103,15 +102,6 @@ def _parse_bins(text: str) -> tuple[int, float, float]:
     except ValueError:
         pass
     raise Error(f"--bins takes N or N,LO,HI with LO below HI, such as 50,0,200; not {text!r}")
-
-
-def _only_table(path: Path) -> str:
-    tables = [name for name, _, kind in _core.File(path).objects() if kind == "table"]
-    if len(tables) == 1:
-        return tables[0]
-    if not tables:
-        raise Error(f"{path}: there is no TTree or RNTuple in it")
-    raise Error(f"{path}: choose a table with --table: {printable(', '.join(tables))}")
 
 
 def _as_json(histogram: Histogram1D, report: Report) -> dict[str, Any]:

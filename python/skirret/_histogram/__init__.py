@@ -23,7 +23,9 @@ def filled_histogram(
     title, x_title, y_title, *_ = [*titles.split(";"), "", ""]
     totals = [sum(array("d", sums)[1:-1]) for sums in (contents, squares or contents)]
     axes = [Axis(*axis, x_title)]
-    return Histogram1D(name, title, axes, y_title, entries, contents, squares, totals[0], totals[1], [moments])
+    return Histogram1D(
+        name, title, axes, y_title, entries, contents, squares, totals[0], totals[1], [moments]
+    )
 
 
 def stored_histogram(fields: dict[str, Any]) -> Histogram:

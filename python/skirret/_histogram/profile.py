@@ -12,7 +12,12 @@ _SPREAD, _INTEGER, _GAUSSIAN = 1, 2, 3
 
 class Profile1D(Histogram1D):
     def __init__(
-        self, bin_weights: bytes, bin_squares: bytes, error_mode: int, limits: list[float], **sums: Any
+        self,
+        bin_weights: bytes,
+        bin_squares: bytes,
+        error_mode: int,
+        limits: list[float],
+        **sums: Any,
     ) -> None:
         super().__init__(**sums)
         self._bin_weights = array("d", bin_weights)

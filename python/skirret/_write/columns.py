@@ -32,7 +32,9 @@ class Columns:
         (first, self._length), *others = ((name, len(each)) for name, each in self._arrays.items())
         for name, length in others:
             if length != self._length:
-                raise Error(f'column "{name}" has {length} entries, but "{first}" has {self._length}')
+                raise Error(
+                    f'column "{name}" has {length} entries, but "{first}" has {self._length}'
+                )
 
     def names(self) -> list[str]:
         return list(self._arrays)
@@ -119,7 +121,11 @@ def _without_unused_options(array: ak.Array) -> ak.Array:
         inner = continuation()
         return inner.project() if inner.is_option and np.all(inner.mask_as_bool(True)) else inner
 
-    return ak.transform(unwrap, array) if "?" in (text := str(array.type)) or "option" in text else array
+    return (
+        ak.transform(unwrap, array)
+        if "?" in (text := str(array.type)) or "option" in text
+        else array
+    )
 
 
 def _tree(name: str, layout: Any, depth: int = 0) -> Tree:
@@ -142,12 +148,25 @@ def _tree(name: str, layout: Any, depth: int = 0) -> Tree:
         members = [inner(layout.content(field)) for field in layout.fields]
         return ("record", layout.length, list(zip(names, members, strict=True)))
     if layout.is_union:
-        return ("union", layout.length, [_variant(name, layout, tag, depth) for tag in range(len(layout.contents))])
+        return (
+            "union",
+            layout.length,
+            [_variant(name, layout, tag, depth) for tag in range(len(layout.contents))],
+        )
     if layout.is_numpy:
-        return _numbers(name, layout.data) if layout.data.ndim == 1 else inner(layout.to_RegularArray())
+        return (
+            _numbers(name, layout.data)
+            if layout.data.ndim == 1
+            else inner(layout.to_RegularArray())
+        )
     is_text = layout.parameter("__array__") in ("string", "bytestring")
     if layout.is_regular and not is_text:
-        return ("regular", layout.length, layout.size, inner(layout.content[: layout.length * layout.size]))
+        return (
+            "regular",
+            layout.length,
+            layout.size,
+            inner(layout.content[: layout.length * layout.size]),
+        )
     lists = layout.to_ListOffsetArray64(True)
     offsets, items = lists.offsets.data.tobytes(), lists.content[: lists.offsets[-1]]
     return ("text", offsets, items.data.tobytes()) if is_text else ("list", offsets, inner(items))

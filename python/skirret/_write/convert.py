@@ -39,7 +39,9 @@ def convert(
     objects = _survey(inputs, outcome)
     tables = {name: each.files for name, each in objects.items() if each.kind == "table"}
     selected = tables_to_select(tables, choices)
-    conversions = [TableConversion(name, files, choices, name in selected) for name, files in tables.items()]
+    conversions = [
+        TableConversion(name, files, choices, name in selected) for name, files in tables.items()
+    ]
     compression = choices.compression or _kept_compression(inputs[0], conversions)
     output = _core.Output(path, "replace" if may_replace else "refuse", compression)
     try:
@@ -71,12 +73,17 @@ def _survey(inputs: Sequence[Path], outcome: Outcome) -> dict[str, _Object]:
         for name, class_name, kind in file.objects():
             known = objects.setdefault(name, _Object(class_name, kind, []))
             if kind != known.kind:
-                raise Error(f'"{name}" is a {class_name} in {path}, but a {known.class_name} in {known.files[0]}')
+                raise Error(
+                    f'"{name}" is a {class_name} in {path},'
+                    f" but a {known.class_name} in {known.files[0]}"
+                )
             known.files.append(path)
     for name, each in objects.items():
         if each.kind == "table" and len(each.files) < len(inputs):
             lacking = next(path for path in inputs if path not in each.files)
-            outcome.notes.append(f'"{name}" is in {len(each.files)} of the inputs; {lacking} lacks it')
+            outcome.notes.append(
+                f'"{name}" is in {len(each.files)} of the inputs; {lacking} lacks it'
+            )
     return objects
 
 
@@ -101,9 +108,15 @@ def _carry_objects(
         for name, class_name, kind in file.objects():
             if kind == "directory":
                 output.make_directory(name)
-            elif kind != "table" and name not in sums and not output.copy_object(file, name, compression):
+            elif (
+                kind != "table"
+                and name not in sums
+                and not output.copy_object(file, name, compression)
+            ):
                 left_out.add(name)
-                outcome.notes.append(f'left out: "{name}" of {path}, a {class_name} with a tree inside')
+                outcome.notes.append(
+                    f'left out: "{name}" of {path}, a {class_name} with a tree inside'
+                )
         for name in file.with_earlier_cycles():
             if name in sums or objects[name].kind == "table":
                 outcome.notes.append(f'left out: the earlier cycles of "{name}" in {path}')
@@ -113,12 +126,18 @@ def _carry_objects(
         elif each.kind in ("table", "directory") or name in left_out:
             continue
         elif len(each.files) > 1:
-            why = "their bins differ" if each.kind == "histogram" else f"a {each.class_name} cannot be added up"
+            why = (
+                "their bins differ"
+                if each.kind == "histogram"
+                else f"a {each.class_name} cannot be added up"
+            )
             outcome.notes.append(f'"{name}" of each input is a cycle of its own, since {why}')
         outcome.objects.append(name)
 
 
-def _summed_histograms(inputs: Sequence[Path], objects: dict[str, _Object]) -> dict[str, _core.HistogramSum]:
+def _summed_histograms(
+    inputs: Sequence[Path], objects: dict[str, _Object]
+) -> dict[str, _core.HistogramSum]:
     sums: dict[str, _core.HistogramSum] = {}
     unequal = set()
     for _, file in _opened(inputs if len(inputs) > 1 else []):

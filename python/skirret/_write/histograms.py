@@ -16,7 +16,9 @@ Fields = dict[str, Any]
 
 
 def is_foreign_histogram(value: object) -> bool:
-    return isinstance(value, tuple) or all(hasattr(value, name) for name in ("axes", "kind", "variances"))
+    return isinstance(value, tuple) or all(
+        hasattr(value, name) for name in ("axes", "kind", "variances")
+    )
 
 
 def fields_of(histogram: Any) -> Fields:
@@ -45,7 +47,9 @@ def _from_uhi(histogram: Any) -> Fields:
 
     def with_flows(sums: Any) -> Doubles:
         padding = [
-            (0, 0) if size == len(axis) + 2 else (int(not axis.traits.underflow), int(not axis.traits.overflow))
+            (0, 0)
+            if size == len(axis) + 2
+            else (int(not axis.traits.underflow), int(not axis.traits.overflow))
             for axis, size in zip(histogram.axes, np.shape(sums), strict=True)
         ]
         return np.pad(np.asarray(sums, float), padding)
@@ -99,8 +103,13 @@ def _axis(edges: Doubles, title: str = "", labels: Sequence[str] = ()) -> tuple[
 def _fields(axes: list[tuple[Any, ...]], contents: Doubles, squares: Doubles | None) -> Fields:
     inside = (slice(1, -1),) * len(axes)
     weights, variances = contents[inside], contents if squares is None else squares
-    edges = [np.array(uneven or np.linspace(low, high, bins + 1)) for bins, low, high, _, uneven, *_ in axes]
-    centres = np.meshgrid(*((each[1:] + each[:-1]) / 2 for each in edges), indexing="ij", sparse=True)
+    edges = [
+        np.array(uneven or np.linspace(low, high, bins + 1))
+        for bins, low, high, _, uneven, *_ in axes
+    ]
+    centres = np.meshgrid(
+        *((each[1:] + each[:-1]) / 2 for each in edges), indexing="ij", sparse=True
+    )
     crossed = [(weights * a * b).sum() for a, b in combinations(centres, 2)]
     total_variance = variances.sum()
     return {

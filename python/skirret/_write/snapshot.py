@@ -80,7 +80,9 @@ class RSnapshotOptions:
             compression_named(compression),
             basket_bytes=basket if basket > 0 else None,
             cluster_entries=flush if flush > 0 else None,
-            cluster_bytes=(-flush if flush < 0 else None) if is_tree else self._size("fMaxUnzippedClusterSize"),
+            cluster_bytes=(-flush if flush < 0 else None)
+            if is_tree
+            else self._size("fMaxUnzippedClusterSize"),
             stored_cluster_bytes=self._size("fApproxZippedClusterSize"),
             page_bytes=self._size("fMaxUnzippedPageSize"),
             has_page_checksums=bool(self.fEnablePageChecksums),
@@ -182,7 +184,8 @@ def writing(snapshots: Sequence[Snapshot]) -> Iterator[list[tuple[_core.Rewriter
             output, rewriter = outputs[place], each.rewriter()
             if output.contains(each.table) and not each.may_hide_another:
                 raise Error(
-                    f'{each.path}: "{each.table}" is there already; set fOverwriteIfExists to replace it'
+                    f'{each.path}: "{each.table}" is there already;'
+                    " set fOverwriteIfExists to replace it"
                 )
             rewriter.start(output, each.storage, _settings.threads())
             started.append((rewriter, output))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,10 +43,14 @@ def tables_to_select(tables: dict[str, list[Path]], choices: Choices) -> list[st
     """Without a choice, it is the one table that has the columns and understands the filters."""
     named = [name.strip("/") for name in choices.tables]
     if unknown := [name for name in named if name not in tables]:
-        raise UnknownKeyError(f'there is no table "{unknown[0]}" among {", ".join(tables) or "none"}')
+        raise UnknownKeyError(
+            f'there is no table "{unknown[0]}" among {", ".join(tables) or "none"}'
+        )
     if not (choices.columns or choices.filters):
         if named:
-            raise Error("--table says which table --columns and --filter are about; give one of them")
+            raise Error(
+                "--table says which table --columns and --filter are about; give one of them"
+            )
         return []
     if named or len(tables) == 1:
         return named or list(tables)
@@ -100,16 +105,29 @@ class TableConversion:
         first = self._open(self._files[0])
         columns = self._wanted_columns(first)
         rewriter = _core.Rewriter(first, columns, self.name, self._format)
-        if rewriter.is_empty() and not self._filters and _core.can_copy(self._files, self.name, self._paths):
+        if (
+            rewriter.is_empty()
+            and not self._filters
+            and _core.can_copy(self._files, self.name, self._paths)
+        ):
             self.notes.append("it is copied as it is, since none of its columns can be converted")
             self._format = self._found_format
             return self._copy(output, report)
         self.notes.extend(rewriter.notes())
+        repeated = [name for name, uses in Counter(data_columns(first)).items() if uses > 1]
+        hidden = (name for name, *_ in columns if name in repeated)
+        self.notes.extend(
+            f'left out: all but the first of the columns named "{name}"' for name in hidden
+        )
         if rewriter.is_empty():
             self.notes.append("left out: all of it")
             return None
-        self._note_lost(dict.fromkeys(extra for path in self._files for extra in self._extras(path)))
-        storage = Storage(self._choices.compression or DEFAULT_COMPRESSION, self._choices.basket_bytes)
+        self._note_lost(
+            dict.fromkeys(extra for path in self._files for extra in self._extras(path))
+        )
+        storage = Storage(
+            self._choices.compression or DEFAULT_COMPRESSION, self._choices.basket_bytes
+        )
         rewriter.start(output, storage, _settings.threads())
         if self._filters:
             self._append_survivors(rewriter, output, report)
@@ -147,7 +165,9 @@ class TableConversion:
             known = dict(types[::-1])
             return {name: known[name] for name in data_columns(table)}
         paths = set(self._chosen_paths(table))
-        groups = tuple(f"{path}/" for path, role, *_ in columns if role == "group" and path in paths)
+        groups = tuple(
+            f"{path}/" for path, role, *_ in columns if role == "group" and path in paths
+        )
         return {
             name: spelled
             for (name, spelled), (path, role, *_) in zip(types, columns, strict=True)
@@ -161,8 +181,13 @@ class TableConversion:
             found = self._schema(self._open(path))
             for name in expected | found:
                 if (name in found, found.get(name)) != (name in expected, expected.get(name)):
-                    here, there = (each.get(name, "missing") or "unreadable" for each in (found, expected))
-                    raise Error(f'{path}: table "{self.name}": column "{name}" is {here} here, but {there} in {first}')
+                    here, there = (
+                        each.get(name, "missing") or "unreadable" for each in (found, expected)
+                    )
+                    raise Error(
+                        f'{path}: table "{self.name}": column "{name}" is {here} here,'
+                        f" but {there} in {first}"
+                    )
 
     def _wanted_columns(self, table: _core.Table) -> list[tuple[str, str, str | None, bool]]:
         schema = self._schema(table)
@@ -175,16 +200,27 @@ class TableConversion:
             return {}
         guesses = {}
         for name in names:
-            if re.fullmatch(r"\w+", name, re.ASCII) and re.fullmatch(r"var \* (\d+ \* )*(?!string)\w+", types[name] or ""):
+            if re.fullmatch(r"\w+", name, re.ASCII) and re.fullmatch(
+                r"var \* (\d+ \* )*(?!string)\w+", types[name] or ""
+            ):
                 stem = name.partition("_")[0]
-                known = (each for each in (f"n{stem}", f"N{stem}") if re.fullmatch(r"u?int\d+", types.get(each) or ""))
+                known = (
+                    each
+                    for each in (f"n{stem}", f"N{stem}")
+                    if re.fullmatch(r"u?int\d+", types.get(each) or "")
+                )
                 guesses[name] = next(known, "")
         guesses = {name: counter for name, counter in guesses.items() if counter}
         frame = RDataFrame(self.name, self._files)
-        misses = {name: frame.Filter(f"{name}.size() != {counter}").Count() for name, counter in guesses.items()}
+        misses = {
+            name: frame.Filter(f"{name}.size() != {counter}").Count()
+            for name, counter in guesses.items()
+        }
         return {name: counter for name, counter in guesses.items() if misses[name].GetValue() == 0}
 
-    def _append_survivors(self, rewriter: _core.Rewriter, output: _core.Output, report: Callable[[float], None]) -> None:
+    def _append_survivors(
+        self, rewriter: _core.Rewriter, output: _core.Output, report: Callable[[float], None]
+    ) -> None:
         frame = _filtered(self.name, self._files, self._filters)
         actions, drains = [action(frame._node, "entries")], [(0, 1, rewriter, output)]
         threads, batch_entries = _settings.threads(), _settings.batch_entries

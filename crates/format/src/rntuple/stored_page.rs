@@ -62,6 +62,11 @@ impl StoredPage {
         self.record.locator.offset
     }
 
+    pub(crate) fn stored_len(&self) -> u64 {
+        // A damaged length must not overflow a sum of them.
+        self.record.locator.stored_len.min(u32::MAX.into())
+    }
+
     pub(crate) fn read(&self, fetch: &dyn Fetch) -> Result<Buffer<u8>> {
         let bits = self.record.num_elements as usize * self.encoding.packing.bits();
         unpack(self.record.read(fetch)?, bits.div_ceil(8))

@@ -128,6 +128,13 @@ impl Basket {
         if let Place::Stored { offset, .. } = self.place { Some(offset) } else { None }
     }
 
+    pub(crate) fn stored_len(&self) -> u64 {
+        match &self.place {
+            Place::Stored { stored_len, .. } => u64::from(*stored_len),
+            Place::Embedded(_, basket) => (basket.data.len() + basket.table.len()) as u64,
+        }
+    }
+
     pub(crate) fn load(
         &self,
         fetch: &dyn Fetch,

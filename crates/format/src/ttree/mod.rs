@@ -13,6 +13,7 @@ mod layouts;
 mod leaves;
 mod shapes;
 mod stored;
+mod stored_parser;
 mod writer;
 
 use std::sync::Arc;

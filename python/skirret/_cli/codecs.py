@@ -1,0 +1,129 @@
+"""`skirret codecs`."""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skirret import _file, _files, _settings, _survey
+from skirret._cli import destination
+from skirret._cli.inputs import TableName, only_table
+from skirret._cli.output import AsJson, Threads, print_columns, print_json, printable, size_label
+from skirret._errors import Error, require_text
+from skirret._survey import Outcome, Survey
+
+_LAYOUTS = {
+    "rntuple": "RNTuple",
+    "cluster_baskets": "TTree, cluster baskets",
+    "small_baskets": "TTree, 32 kB baskets",
+    "pages": "1 MB pages",
+    "small_pages": "32 kB pages",
+}
+_HEADINGS = (
+    "layout",
+    "preconditioner",
+    "codec",
+    "size",
+    "ratio",
+    "write MB/s",
+    "read MB/s",
+    "ROOT",
+)
+_LONGEST_SECONDS = 86_400
+
+
+def codecs(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A ROOT file.")],
+    table: TableName = None,
+    seconds: Annotated[float, typer.Option(metavar="S", help="How long to measure at most.")] = 20,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", help="Draw ratio against read speed: .png, .pdf, .svg."),
+    ] = None,
+    force: destination.Force = False,
+    threads: Threads = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Try ways to store a table on a sample of it, and recommend one."""
+    if not 0 < seconds <= _LONGEST_SECONDS:
+        raise Error(f"--seconds is above 0 and at most {_LONGEST_SECONDS}, not {seconds:g}")
+    path = _files.one(file)
+    if output is not None:
+        from skirret import _plot
+
+        _plot.check_format(output)
+        destination.check(output, [path], force)
+    _settings.EnableImplicitMT(threads)
+    name = only_table(path) if table is None else require_text(table, "the name of a table")
+    with _file.open(path) as opened:
+        columns = opened._file.table(name)
+        try:
+            survey = _survey.survey(columns, seconds, _settings.threads())
+        except Error as error:
+            raise Error(f'cannot sample "{name}": {error}') from None
+        unreadable = sum(role == "data" and bool(why) for _, role, _, why in columns.columns())
+    commands = {aim: _command(file, best) for aim, best in survey.recommendations().items()}
+
+    if as_json:
+        advice = {
+            aim: asdict(best) | {"command": commands[aim]}
+            for aim, best in survey.recommendations().items()
+        }
+        print_json(
+            {
+                "table": name,
+                **asdict(survey),
+                "num_unreadable": unreadable,
+                "recommendations": advice,
+            }
+        )
+    else:
+        _print_report(name, survey, unreadable, commands)
+    if output is not None:
+        _plot.save_figure(_plot.ratio_against_speed(survey, _LAYOUTS, Path(file).name), output)
+
+
+def _command(file: str, outcome: Outcome) -> str:
+    # A name that starts with a dash would be taken for an option.
+    source = f"./{file}" if file.startswith("-") else file
+    target = f"./{Path(file).stem}-{outcome.codec.replace(':', '')}.root"
+    target = target if target.startswith("./-") else target[2:]
+    return shlex.join(["skirret", "convert", source, target, *outcome.convert_options()])
+
+
+def _cells(outcome: Outcome) -> tuple[str, ...]:
+    return (
+        _LAYOUTS[outcome.layout],
+        outcome.preconditioner,
+        outcome.codec,
+        size_label(outcome.bytes),
+        f"{outcome.ratio:.2f}",
+        f"{outcome.write_mb_per_second:,.0f}",
+        f"{outcome.read_mb_per_second:,.0f}",
+        "reads" if outcome.root_can_read else "no",
+    )
+
+
+def _print_report(name: str, survey: Survey, unreadable: int, commands: dict[str, str]) -> None:
+    share = survey.sampled_bytes / max(survey.stored_bytes, 1)
+    print(
+        f"{printable(name)}: {survey.num_columns:,} columns take {size_label(survey.stored_bytes)}."
+        f" Sampled: {survey.num_sampled:,}, which have {share:.0%} of that."
+        + (f" Left out: {unreadable:,} that we cannot read." if unreadable else "")
+    )
+    print("Sizes are estimates for all the columns. Speeds are of arrays, on one core.\n")
+    print_columns([_HEADINGS, *map(_cells, survey.outcomes)])
+
+    print("\nThe heaviest columns at their smallest, for ROOT and in any way:")
+    rows: list[tuple[str, ...]] = [("column", "now", *_HEADINGS)]
+    for column in survey.heaviest:
+        for_root = [each for each in column.outcomes if each.convert_options()]
+        for best in dict.fromkeys([*for_root[:1], column.outcomes[0]]):
+            rows.append((column.name, size_label(column.stored_bytes), *_cells(best)))
+    print_columns(rows)
+
+    for aim, best in survey.recommendations().items():
+        size, speed = size_label(best.bytes), f"{best.read_mb_per_second:,.0f} MB/s"
+        print(f"\n{aim.capitalize()}: {size}, read at {speed}\n  {printable(commands[aim])}")
