@@ -13,7 +13,7 @@ demo: .venv/plot.installed
 
 test: lint
 	cargo test --locked --workspace
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/dev.installed
 	cargo fmt --all --check

@@ -17,6 +17,7 @@ from .reading import report as reading_report
 from .reading import results as reading_results
 from .samples import FORMATS
 from .toolchain import require_root
+from .writing import codecs, conversion
 
 _SUITES = {"analysis": analysis_queries.QUERIES, "reading": reading_queries.QUERIES}
 
@@ -36,6 +37,12 @@ def main() -> None:
         reading = reading_results.collect(cases, options.scale)
         print(f"\n## Reading\n\n{reading_report.markdown(reading)}")
         comparisons += reading.comparisons()
+    if "writing" in options.suites:
+        converted = conversion.collect(options.scale)
+        print(f"\n## Writing\n\n{conversion.markdown(converted)}", flush=True)
+        comparisons += converted.comparisons
+    if "codecs" in options.suites:
+        print(f"\n## Codecs\n\n{codecs.markdown(options.scale)}")
     if not all(comparison.agrees for comparison in comparisons):
         raise SystemExit("The answers disagree.")
 
@@ -56,8 +63,12 @@ def _parse_arguments() -> argparse.Namespace:
             option, nargs="+", choices=names, default=names, metavar="NAME", help=help_
         )
 
-    add_subset("--suites", _SUITES)
-    add_subset("--queries", [name for queries in _SUITES.values() for name in queries])
+    add_subset("--suites", [*_SUITES, "writing", "codecs"])
+    add_subset(
+        "--queries",
+        [name for queries in _SUITES.values() for name in queries],
+        "for analysis and reading, ",
+    )
     add_subset("--contestants", CONTESTANTS, "for the analysis suite, ")
     add_subset("--formats", FORMATS)
     parser.add_argument("--scale", type=float, default=1.0, help="the data's size (default: 1)")

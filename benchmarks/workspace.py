@@ -8,6 +8,7 @@ from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent
 REPOSITORY = SOURCES.parent
+CORPUS = REPOSITORY.parent / "shared" / "corpus"
 
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "skirret"
 PEERS = Path(os.environ.get("SKIRRET_PEERS") or _CACHE / "peers")

@@ -1,6 +1,9 @@
 """`skirret convert`."""
 
+import contextlib
+import re
 import shutil
+from pathlib import Path
 
 import awkward as ak
 import numpy as np
@@ -331,48 +334,89 @@ def test_the_summary_is_for_people(path):
     assert 'skirret: left out: the earlier cycles of "t"' in err
 
 
+def plain(tree):
+    """One of the core's arrays as bytes, in which lists of one size are like any others."""
+    match tree:
+        case ("regular", length, size, items):
+            return ("list", plain(np.arange(length + 1) * size), plain(items))
+        case tuple() | list():
+            return tuple(map(plain, tree))
+        case dict():
+            return {name: plain(field) for name, field in tree.items()}
+        case str() | int():
+            return tree
+    return np.asarray(tree).dtype, np.asarray(tree).tobytes()
+
+
+def all_values(path):
+    """What can be read of each table. With Awkward Array, the corpus would take minutes."""
+    file, values = skirret._core.File(path), {}
+    for name in (name for name, _, kind in file.objects() if kind == "table"):
+        table = file.table(name)
+        listed = enumerate(zip(table.names_and_types(), table.columns(), strict=True))
+        for idx, ((column, spelled), (_, role, *_)) in listed:
+            if role == "data" and spelled and (name, column) not in values:
+                with contextlib.suppress(skirret.Error):
+                    values[name, column] = plain(
+                        table.reader([idx]).read(0, table.num_entries, 1).trees()[0]
+                    )
+    return values
+
+
+@pytest.fixture(scope="module")
 def every_file(corpus):
-    """With all that we can read of each table."""
-    for source in [*distinct_files(corpus), *sorted((TESTS / "fixtures").glob("*.root"))]:
-        try:
-            with skirret.open(source) as file:
-                yield source, {name: readable_columns(source, name) for name in file.tables()}
-        except skirret.Error:
-            continue
+    fixtures = sorted((TESTS / "fixtures").glob("*.root"))
+    return [
+        path for path in [*distinct_files(corpus), *fixtures] if "killed-early" not in path.name
+    ]
 
 
-@pytest.mark.filterwarnings("ignore:.*not closed by its writer")
-def test_every_file_is_recompressed_and_converted(corpus, tmp_path, call_in_root):
-    trees, num_converted = [], 0
-    for source, tables in every_file(corpus):
+def names_and_kinds(path):
+    return [(name, kind) for name, _, kind in skirret._core.File(path).objects()]
+
+
+def test_every_file_is_recompressed_without_decoding(every_file, path):
+    for source in every_file:
         with naming(source.name):
-            path = tmp_path / source.name
             report = convert(source, path, "--compression", "lz4:1")
             assert all(table["copied"] for table in report["tables"])
-            assert skirret.open(path).keys() == skirret.open(source).keys()
-            for name, columns in tables.items():
-                assert_same(readable_columns(path, name), columns)
-            trees += [
-                (source, path, table["name"])
-                for table in report["tables"]
-                if table["format"] == "ttree"
-            ]
+            assert names_and_kinds(path) == names_and_kinds(source)
+            assert all_values(path) == all_values(source)
 
-            other = tmp_path / "converted.root"
-            notes = " ".join(
-                convert(
-                    source, other, "--format", "rntuple", "--rewrite", "--compression", "lz4:1"
-                )["notes"]
-            )
-            for name, columns in tables.items():
-                found = readable_columns(other, name) if columns else {}
-                for column, array in columns.items():
-                    renamed = "".join("_" if char in "./ \\" else char for char in column)
-                    if f'left out: column "{column}"' not in notes and not column.startswith(
-                        "_collection"
-                    ):
-                        assert buffers(ak.from_regular(found[renamed], None)) == buffers(
-                            ak.from_regular(array, None)
-                        ), column
-                        num_converted += 1
+
+def test_every_column_is_converted_or_named(every_file, path):
+    num_converted = 0
+    # One of its branches is damaged, which is an error.
+    for source in (each for each in every_file if each.name != "uproot-mc10events.root"):
+        notes = convert(source, path, "--format", "rntuple", "--rewrite", "--compression", "lz4:1")[
+            "notes"
+        ]
+        found = all_values(path)
+        for (table, column), values in all_values(source).items():
+            is_named = any(f'left out: column "{column}"' in note for note in notes)
+            if not is_named and not column.startswith("_collection"):
+                assert found[table, re.sub(r"[./ \\]", "_", column)] == values, (
+                    source.name,
+                    column,
+                )
+                num_converted += 1
     assert num_converted > 10_000
+
+
+def test_root_reads_classes_that_were_recompressed_and_merged(corpus, tmp_path, call_in_root):
+    """Among them are classes that we cannot read, and branches of equal names."""
+    trees = {
+        corpus / "uproot-issue513.root": "Delphes",
+        corpus / "uproot-mc10events.root": "Events",
+        corpus / "uproot-small-evnt-tree-fullsplit.root": "tree",
+        **{Path(fixture(f"{stem}-ttree")): "t" for stem in ("opaque", "embedded")},
+    }
+    tables = []
+    for source, name in trees.items():
+        recompressed, merged = (tmp_path / f"{change}-{source.name}" for change in ("xz", "twice"))
+        convert(source, recompressed, "--compression", "lzma:1")
+        convert(source, source, merged)
+        tables += [(str(each), name) for each in (source, recompressed, merged)]
+    sizes = iter(call_in_root(READER, "bytes_read", tables))
+    for source, original, recompressed, merged in zip(trees, sizes, sizes, sizes, strict=True):
+        assert 0 < original == recompressed == merged / 2, source.name

@@ -23,8 +23,10 @@ def examples():
 
 
 @pytest.mark.parametrize("arguments", list(examples()))
-def test_an_example_runs_without_complaint(arguments):
+def test_an_example_runs_without_complaint(arguments, tmp_path):
+    # Some examples write files, which must not land in the checkout.
+    (tmp_path / "examples").symlink_to(CHECKOUT / "examples")
     process = subprocess.run(
-        [sys.executable, *arguments], cwd=CHECKOUT, capture_output=True, text=True, timeout=120
+        [sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True, timeout=120
     )
     assert (process.returncode, process.stderr) == (0, "")

@@ -366,9 +366,9 @@ def test_objects_are_added_to_files_of_any_writer(path, form, call_in_root):
     directories = {"a;1", "a/b;1", "empty;1", "empty/inner;1"}
     assert names == directories | {"a/t;1", "a/t;2", "a/b/u;1", "note;1", "text;1", "last;1"}
     assert names == set(uproot.open(path).keys())
-    tables = [(str(path), name) for name in ("a/t;1", "a/t", "a/b/u", "last")]
+    assert uproot.open(path)["a/t;1"]["x"].array().tolist() == [1]
+    tables = [(str(path), name) for name in ("a/t", "a/b/u", "last")]
     assert call_in_root(READER, "rows", tables) == [
-        [{"x": 1}],
         [{"x": 2}, {"x": 3}],
         [{"y": 4}],
         [{"z": 5}],

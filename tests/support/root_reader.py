@@ -41,7 +41,9 @@ def _leaf_value(tree, leaf):
 
 
 def _rows(file, name):
-    table = file.Get(name)
+    # ROOT crashes on its own RNTuples too, if it gets one by a path with directories.
+    directory, _, name = name.rpartition("/")
+    table = (file.Get(directory) if directory else file).Get(name)
     if isinstance(table, ROOT.TTree):
         rows = []
         for entry in range(table.GetEntries()):

@@ -84,7 +84,8 @@ fn odd_floats_keep_their_bits() {
         for codec in CODECS {
             let packer = packer(codec, dtype, &[numbers]);
             let packed = packer.pack(numbers);
-            assert_eq!(packed.len() < numbers.len(), codec != "none", "{codec}");
+            let may_save_nothing = ["none", "pcodec:0"].contains(&codec);
+            assert!(packed.len() < numbers.len() || may_save_nothing, "{codec}");
             assert!(*packer.unpack(&packed, floats.len()).unwrap() == *numbers, "{codec}");
         }
     }

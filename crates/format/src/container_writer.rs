@@ -1,5 +1,6 @@
 //! Lays records out in a new file, or behind those of an existing one, and lists them at the end.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io;
 
@@ -88,10 +89,6 @@ impl<S: Sink> ContainerWriter<S> {
         Ok(Self { sink, header, directories, directory_idxs, catalogue })
     }
 
-    pub fn sink(&self) -> &S {
-        &self.sink
-    }
-
     /// Where the next record goes.
     pub fn end(&self) -> u64 {
         self.header.end
@@ -111,14 +108,36 @@ impl<S: Sink> ContainerWriter<S> {
         self.append_in(self.header.first_record, record)
     }
 
+    /// Likewise for a record whose object is these pieces, which spares joining them.
+    pub(crate) fn append_pieces(
+        &mut self,
+        mut record: StoredRecord,
+        pieces: &[&[u8]],
+    ) -> Result<()> {
+        let len = pieces.iter().map(|piece| piece.len()).sum();
+        record.set_object_len(len)?;
+        record.place(self.end(), self.header.first_record, len)?;
+        self.put(&[&[&record.key[..]], pieces].concat())
+    }
+
     fn append_in(&mut self, directory: u64, record: &mut StoredRecord) -> Result<u64> {
-        let place = record.place(self.end(), directory)?;
-        let payload_offset = place.start + record.key.len() as u64;
-        let put = |offset, bytes| self.sink.put(offset, bytes);
-        let written = put(place.start, &record.key).and(put(payload_offset, &record.payload));
-        written.map_err(|cause| Error::new(ErrorKind::Write, cause))?;
-        self.header.end = place.end;
-        Ok(place.start)
+        let offset = self.end();
+        record.place(offset, directory, record.payload.len())?;
+        self.put(&[&record.key, &record.payload]).map(|()| offset)
+    }
+
+    fn put(&mut self, pieces: &[&[u8]]) -> Result<()> {
+        // Copying these together costs less than a system call for each.
+        const SHORT_LEN: usize = 32 << 10;
+        for run in pieces.chunk_by(|a, b| a.len().max(b.len()) < SHORT_LEN) {
+            let bytes: Cow<[u8]> =
+                if let [only] = run { (*only).into() } else { run.concat().into() };
+            self.sink
+                .put(self.end(), &bytes)
+                .map_err(|cause| Error::new(ErrorKind::Write, cause))?;
+            self.header.end += bytes.len() as u64;
+        }
+        Ok(())
     }
 
     pub fn is_directory(&self, path: &str) -> bool {

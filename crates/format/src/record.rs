@@ -1,7 +1,5 @@
 //! Records as they are stored: a key, and then an object that may be compressed.
 
-use std::ops::Range;
-
 use chrono::{Datelike, Timelike, Utc};
 use skirret_codec::{Compression, decompress};
 
@@ -63,15 +61,19 @@ impl StoredRecord {
 
     /// Takes `object` in, not yet compressed.
     pub(crate) fn holding(mut self, object: Vec<u8>) -> Result<Self> {
-        if object.len() > MAX_OBJECT_LEN {
-            let len = object.len();
+        self.set_object_len(object.len())?;
+        self.payload = object;
+        Ok(self)
+    }
+
+    pub(crate) fn set_object_len(&mut self, len: usize) -> Result<()> {
+        if len > MAX_OBJECT_LEN {
             return Err(Error::unsupported(format_args!(
                 "{len} bytes, above ROOT's limit of 1 GiB"
             )));
         }
-        overwrite(&mut self.key, OBJECT_LEN_AT, (object.len() as u32).to_be_bytes());
-        self.payload = object;
-        Ok(self)
+        overwrite(&mut self.key, OBJECT_LEN_AT, (len as u32).to_be_bytes());
+        Ok(())
     }
 
     pub fn read(fetch: &dyn Fetch, offset: u64, stored_len: u32) -> Result<Self> {
@@ -161,14 +163,15 @@ impl StoredRecord {
         overwrite(&mut self.key, CYCLE_AT, cycle.to_be_bytes());
     }
 
-    /// Writes its place into its key, and gives the bytes that it will take.
-    pub(crate) fn place(&mut self, offset: u64, directory: u64) -> Result<Range<u64>> {
+    /// Writes its place into its key, and the length that its payload has there.
+    pub(crate) fn place(&mut self, offset: u64, directory: u64, payload_len: usize) -> Result<()> {
         if !self.fits_at(offset) {
             return Err(Error::unsupported(
                 "a record with 32-bit offsets after a file's first 2 GB",
             ));
         }
-        let (is_large, len, mut offsets) = (self.is_large(), self.len() as u32, Vec::new());
+        let (is_large, len, mut offsets) =
+            (self.is_large(), (self.key.len() + payload_len) as u32, Vec::new());
         offsets.file_offset(offset, is_large);
         offsets.file_offset(directory, is_large);
         if is_large {
@@ -177,7 +180,7 @@ impl StoredRecord {
         }
         self.key[OFFSETS_AT..][..offsets.len()].copy_from_slice(&offsets);
         overwrite(&mut self.key, STORED_LEN_AT, len.to_be_bytes());
-        Ok(offset..offset + u64::from(len))
+        Ok(())
     }
 }
 

@@ -58,6 +58,7 @@ impl Output {
             let file = File::open(path)?;
             let changed = || Error::invalid(file.name(), "it changed while it was being read");
             let table = copy.open(&file)?.ok_or_else(changed)?;
+            self.describe_classes_of(&file)?;
             num_entries += table.num_entries();
             let mut overall =
                 |done: f64| monitor((file_idx as f64 + done) / copy.files.len() as f64);

@@ -64,7 +64,7 @@ def codecs(
         except Error as error:
             raise Error(f'cannot sample "{name}": {error}') from None
         unreadable = sum(role == "data" and bool(why) for _, role, _, why in columns.columns())
-    commands = {aim: _command(file, best) for aim, best in survey.recommendations().items()}
+    commands = {aim: _command(file, aim, best) for aim, best in survey.recommendations().items()}
 
     if as_json:
         advice = {
@@ -85,12 +85,12 @@ def codecs(
         _plot.save_figure(_plot.ratio_against_speed(survey, _LAYOUTS, Path(file).name), output)
 
 
-def _command(file: str, outcome: Outcome) -> str:
+def _command(file: str, aim: str, outcome: Outcome) -> str:
     # A name that starts with a dash would be taken for an option.
-    source = f"./{file}" if file.startswith("-") else file
-    target = f"./{Path(file).stem}-{outcome.codec.replace(':', '')}.root"
-    target = target if target.startswith("./-") else target[2:]
-    return shlex.join(["skirret", "convert", source, target, *outcome.convert_options()])
+    names = [
+        f"./{name}" if name[0] == "-" else name for name in (file, f"{Path(file).stem}-{aim}.root")
+    ]
+    return shlex.join(["skirret", "convert", *names, *outcome.convert_options()])
 
 
 def _cells(outcome: Outcome) -> tuple[str, ...]:
@@ -113,7 +113,7 @@ def _print_report(name: str, survey: Survey, unreadable: int, commands: dict[str
         f" Sampled: {survey.num_sampled:,}, which have {share:.0%} of that."
         + (f" Left out: {unreadable:,} that we cannot read." if unreadable else "")
     )
-    print("Sizes are estimates for all the columns. Speeds are of arrays, on one core.\n")
+    print("Sizes are estimates for all the columns' pages. Speeds are of arrays, on one core.\n")
     print_columns([_HEADINGS, *map(_cells, survey.outcomes)])
 
     print("\nThe heaviest columns at their smallest, for ROOT and in any way:")

@@ -104,8 +104,10 @@ def _carry_objects(
     sums = _summed_histograms(inputs, objects)
     left_out = set()
     for path, file in _opened(inputs):
-        output.describe_classes_of(file)
-        for name, class_name, kind in file.objects():
+        listed = file.objects()
+        if any(kind not in ("table", "directory") for *_, kind in listed):
+            output.describe_classes_of(file)
+        for name, class_name, kind in listed:
             if kind == "directory":
                 output.make_directory(name)
             elif (

@@ -34,24 +34,31 @@ impl ClusterOutput {
         shares_pages: bool,
     ) -> Result<Vec<Locator>> {
         let record = blob()?;
-        let start = container.end() + record.key.len() as u64;
-        let mut payload = Vec::with_capacity(pages.iter().map(|page| page.len() + 8).sum());
-        let place = |page: &Vec<u8>| {
-            let next = start + payload.len() as u64;
+        let (start, mut len) = (container.end() + record.key.len() as u64, 0);
+        let (mut locators, mut new_pages) = (Vec::new(), Vec::new());
+        for page in pages {
+            let next = start + len as u64;
             let offset = match shares_pages && page.len() <= SMALL_PAGE_LEN {
                 true => *self.small_pages.entry(page.clone()).or_insert(next),
                 false => next,
             };
             if offset == next {
-                payload.extend(page);
-                has_checksums.then(|| payload.little(xxh3(page)));
+                let checksum = has_checksums.then(|| xxh3(page).to_le_bytes());
+                len += page.len() + checksum.map_or(0, |checksum| checksum.len());
+                new_pages.push((page, checksum));
             }
-            Locator { offset, stored_len: page.len() as u64, max_key_len: MAX_KEY_LEN }
-        };
-        let locators = pages.iter().map(place).collect();
-        self.stored_bytes += payload.len();
-        if !payload.is_empty() {
-            container.append(&mut record.holding(payload)?)?;
+            locators.push(Locator {
+                offset,
+                stored_len: page.len() as u64,
+                max_key_len: MAX_KEY_LEN,
+            });
+        }
+        self.stored_bytes += len;
+        if len > 0 {
+            let pieces = new_pages
+                .iter()
+                .flat_map(|(page, checksum)| [&page[..], checksum.as_slice().as_flattened()]);
+            container.append_pieces(record, &pieces.collect::<Vec<_>>())?;
         }
         Ok(locators)
     }

@@ -27,6 +27,8 @@ pub(super) struct PageBuffers {
     open_bytes: usize,
     full: Vec<PlainPage>,
     full_bytes: usize,
+    /// The memory of written pages. Fresh memory would cost a page fault for every four kilobytes.
+    spare: Vec<Vec<u8>>,
 }
 
 impl PageBuffers {
@@ -36,7 +38,13 @@ impl PageBuffers {
             let capacity = (page_bytes / width).max(1) * width;
             OpenPage { bytes: Vec::new(), capacity, num_items: vec![0] }
         };
-        Self { open: widths.map(open).collect(), open_bytes: 0, full: Vec::new(), full_bytes: 0 }
+        Self {
+            open: widths.map(open).collect(),
+            open_bytes: 0,
+            full: Vec::new(),
+            full_bytes: 0,
+            spare: Vec::new(),
+        }
     }
 
     pub(super) fn open_bytes(&self) -> usize {
@@ -146,6 +154,7 @@ impl PageBuffers {
             self.open_bytes += fitting.len();
             if page.len() == *capacity {
                 self.close(id);
+                self.open[id].bytes = self.spare.pop().unwrap_or_default();
             }
         }
     }
@@ -177,6 +186,11 @@ impl PageBuffers {
     pub(super) fn copy_column(&mut self, from_id: usize, to_id: usize) {
         self.open[to_id] = self.open[from_id].clone();
         self.open_bytes += self.open[to_id].bytes.len();
+    }
+
+    pub(super) fn recycle(&mut self, pages: Vec<PlainPage>) {
+        self.spare = pages.into_iter().map(|page| page.bytes).collect();
+        self.spare.iter_mut().for_each(Vec::clear);
     }
 
     pub(super) fn take_full(&mut self) -> Vec<PlainPage> {

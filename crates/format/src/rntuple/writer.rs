@@ -167,6 +167,7 @@ impl NTupleWriter {
             self.cluster.columns[*column_id].pages.push(page);
             self.sealed_bytes += bytes.len();
         }
+        self.buffers.recycle(pages);
         Ok(())
     }
 

@@ -1,0 +1,1 @@
+"""Converting files against ROOT's importer, and the codecs against each other."""

@@ -1,0 +1,43 @@
+"""How to start each worker of these suites, and what they work on."""
+
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from ..measure import Launch
+from ..samples import Sample
+from ..toolchain import ROOT_PYTHON, root_environment
+from ..workspace import CORPUS
+
+_REAL_FILES = {
+    "NanoAOD": ("nanoAOD_2015_CMS_Open_Data_ttbar.root", "Events"),
+    "HZZ": ("uproot-HZZ.root", "events"),
+    "Zmumu": ("uproot-Zmumu.root", "events"),
+}
+
+
+class Tree(NamedTuple):
+    title: str
+    path: Path
+    table: str
+
+
+def generated(sample: Sample, scale: float) -> Tree:
+    return Tree(sample.name, sample.files(scale)["ttree"], sample.table)
+
+
+def real() -> list[Tree]:
+    """Those of the corpus's files that are there."""
+    trees = (Tree(title, CORPUS / name, table) for title, (name, table) in _REAL_FILES.items())
+    return [tree for tree in trees if tree.path.exists()]
+
+
+def skirret(*arguments: object) -> Launch:
+    return Launch([sys.executable, "-m", "benchmarks.writing.worker", *map(str, arguments)])
+
+
+def importer(tree: Tree, output: Path, setting: int) -> Launch:
+    arguments = [str(tree.path), tree.table, str(output), str(setting)]
+    return Launch(
+        [str(ROOT_PYTHON), "-m", "benchmarks.writing.importer", *arguments], root_environment()
+    )
