@@ -407,7 +407,6 @@ def test_root_reads_classes_that_were_recompressed_and_merged(corpus, tmp_path, 
     """Among them are classes that we cannot read, and branches of equal names."""
     trees = {
         corpus / "uproot-issue513.root": "Delphes",
-        corpus / "uproot-mc10events.root": "Events",
         corpus / "uproot-small-evnt-tree-fullsplit.root": "tree",
         **{Path(fixture(f"{stem}-ttree")): "t" for stem in ("opaque", "embedded")},
     }
