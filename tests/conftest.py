@@ -1,10 +1,12 @@
 import os
+import re
 
 import pytest
 
 pytest.register_assert_rewrite("support.checks", "support.tables")
 
 import skirret  # noqa: E402
+from remote_fixtures import large, minio, server, start_server  # noqa: E402, F401
 from skirret import ROOT  # noqa: E402
 from support import paths, peers  # noqa: E402
 
@@ -29,6 +31,26 @@ def corpus():
 def call_in_root():
     require(peers.PYTHON, "`make peers` installs ROOT")
     return peers.call_in_root
+
+
+@pytest.fixture(scope="session")
+def require_peer():
+    return lambda program: require(program, "`make peers` installs it")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_outside_settings(tmp_path_factory):
+    """Nothing of the user's is used or sent: no cache, credentials or proxy."""
+    empty = tmp_path_factory.mktemp("empty")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if re.fullmatch(r"SKIRRET_CACHE|(AWS|X509|BEARER)_.*|.*_PROXY", name, re.IGNORECASE):
+                patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("XDG_RUNTIME_DIR", str(empty))
+        for name in ("AWS_SHARED_CREDENTIALS_FILE", "X509_USER_PROXY"):
+            patch.setenv(name, str(empty / "none"))
+        yield
 
 
 @pytest.fixture(params=paths.FORMATS)

@@ -9,27 +9,36 @@ from typing import Any
 from skirret import _core, _files
 from skirret._errors import UnknownKeyError, require_text
 from skirret._histogram import stored_histogram
+from skirret._remote.access import Access, StorageOptions
+from skirret._remote.cache import CacheChoice
 from skirret._table import Table
 
 
-def open(path: _files.FileName) -> File:
-    """Open a ROOT file for reading.
+def open(
+    path: _files.FileName, *, cache: CacheChoice = None, storage_options: StorageOptions = None
+) -> File:
+    """Open a ROOT file for reading, by its path or URL. `cache` keeps the columns that are read.
 
     >>> with skirret.open("events.root") as file:
     ...     jets = file["Events"].arrays("Jet_*")
     """
     location = _files.one(path)
-    file = _core.File(location)
+    return open_through(location, Access([location], cache, storage_options))
+
+
+def open_through(location: _files.Location, access: Access) -> File:
+    with access.reading():
+        file = _core.File(location, access.core)
     if problem := file.warning():
-        warnings.warn(problem, stacklevel=2)
-    return File(file, str(location))
+        warnings.warn(problem, stacklevel=3)
+    return File(file, _core.public_name(location), access)
 
 
 class Directory:
     """Objects by their paths. Of several cycles of one name, it has the latest."""
 
-    def __init__(self, file: _core.File, prefix: str) -> None:
-        self._file, self._prefix = file, prefix
+    def __init__(self, file: _core.File, prefix: str, access: Access) -> None:
+        self._file, self._prefix, self._access = file, prefix, access
 
     def keys(self) -> list[str]:
         """The paths of all the objects, those in sub-directories too."""
@@ -44,9 +53,9 @@ class Directory:
         path = self._path_of(path)
         match self._file.kind(path):
             case "table":
-                return Table(self._file.table(path), path)
+                return self._table(path)
             case "directory":
-                return Directory(self._file, f"{path}/")
+                return Directory(self._file, f"{path}/", self._access)
             case _:
                 return stored_histogram(self._file.histogram(path))
 
@@ -63,6 +72,9 @@ class Directory:
     def __repr__(self) -> str:
         return f'<Directory "{self._prefix}">'
 
+    def _table(self, path: str) -> Table:
+        return Table(self._file.table(path), path, self._access)
+
     def _path_of(self, name: str) -> str:
         return self._prefix + require_text(name, "the name of an object").strip("/")
 
@@ -74,13 +86,14 @@ class Directory:
 class File(Directory):
     """The top directory. The file stays open until `close`, or until nothing refers to it."""
 
-    def __init__(self, file: _core.File, name: str) -> None:
-        super().__init__(file, "")
+    def __init__(self, file: _core.File, name: str, access: Access) -> None:
+        super().__init__(file, "", access)
         self._name = name
 
     def close(self) -> None:
         """Arrays and histograms that were read stay valid."""
         self._file.close()
+        self._access.settle()
 
     def __enter__(self) -> File:
         return self

@@ -10,42 +10,58 @@ from skirret._errors import ArgumentTypeError, Error, MissingFileError
 
 FileName = str | os.PathLike[str]
 Files = FileName | Iterable[FileName]
+# A URL stays a string.
+Location = Path | str
+
+_SCHEMES = ("http", "https", "s3", "root", "roots", "xroot", "xroots")
 
 
-def expand(files: Files) -> list[Path]:
-    """The paths in the order given, with each glob's matches sorted."""
+def expand(files: Files) -> list[Location]:
+    """The paths and URLs in the order given, with each glob's matches sorted."""
     is_one = isinstance(files, str | bytes | os.PathLike) or not isinstance(files, Iterable)
     names = [files] if is_one else list(files)  # type: ignore[arg-type]
+    return [location for name in names for location in _matches(_location(name))]
+
+
+def one(file: FileName) -> Location:
+    """The path or URL of one file. Its name is no glob."""
+    location = _location(file)
     # Absolute, because the script may change its directory between booking and running.
-    return [path.absolute() for name in names for path in _matches(name)]
+    return location if isinstance(location, str) else location.absolute()
 
 
-def one(file: FileName) -> Path:
-    """The path of one file. Its name is no glob."""
-    return _path(file).absolute()
+def local(location: Location, verb: str) -> Path:
+    if isinstance(location, str):
+        # The rest of a URL may hold a secret.
+        raise Error(f"cannot {verb} {location.partition(':')[0]}:// URLs, only local files")
+    return location
 
 
 def output(file: FileName) -> Path:
     """The path of a file to write."""
-    return _path(file, "write").absolute()
+    return local(one(file), "write")
 
 
-def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
+def refuse_overwriting(output: Path, inputs: Iterable[Location]) -> None:
     """Links, and other spellings of a path, count as the same file."""
-    if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
+    if output.exists() and any(
+        os.access(each, os.F_OK) and output.samefile(each) for each in inputs
+    ):
         raise Error(f"{output}: this file is an input, so it cannot also be the output")
 
 
-def _matches(given: object) -> list[Path]:
-    name = str(_path(given))
+def _matches(location: Location) -> list[Location]:
+    name = str(location)
+    if isinstance(location, str):
+        return [location]
     if os.path.lexists(name) or not re.search(r"[*?[]", name):
-        return [Path(name)]
+        return [location.absolute()]
     if matches := sorted(glob.glob(name, recursive=True)):  # noqa: PTH207
-        return [Path(match) for match in matches]
+        return [Path(match).absolute() for match in matches]
     raise MissingFileError(f"{name}: the file does not exist, and no file matches the pattern")
 
 
-def _path(given: object, verb: str = "read") -> Path:
+def _location(given: object) -> Location:
     if not isinstance(given, str | bytes | os.PathLike):
         raise ArgumentTypeError(f"a file is named by a string or a path, not by {given!r}")
     name = os.fsdecode(given)
@@ -55,8 +71,9 @@ def _path(given: object, verb: str = "read") -> Path:
         raise MissingFileError("the name of a file is empty")
     if re.match(r"file:/", name):
         name = re.sub(r"^file:(//(localhost)?(?=/))?", "", name)
-    elif scheme := re.match(r"[a-z][a-z0-9+]*://", name):
-        # The rest of a URL may hold a secret.
-        raise Error(f"cannot {verb} {scheme.group()} URLs, only local files")
+    elif url := re.fullmatch(r"\s*([a-zA-Z][a-zA-Z0-9+]*)://(.*?)\s*", name, re.DOTALL):
+        if (scheme := url[1].lower()) not in _SCHEMES:
+            raise Error(f"{scheme}:// URLs are not supported, only {', '.join(_SCHEMES)}")
+        return f"{scheme}://{url[2].encode(errors='replace').decode()}"
     # As in ROOT, `~` and `$VARIABLE` are expanded.
     return Path(os.path.expandvars(os.path.expanduser(name)))  # noqa: PTH111

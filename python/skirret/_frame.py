@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from skirret import _core, _files
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._histogram import Histogram1D, filled_histogram
-from skirret._loop import EventLoop, Recipe, Result, action
+from skirret._loop import EventLoop, Recipe, Result, Statistics, action
 from skirret._model import Model, TH1DModel
+from skirret._remote.access import Access, StorageOptions
+from skirret._remote.cache import CacheChoice
 from skirret._report import Cut, Report
 from skirret._write import snapshot
 from skirret._write.snapshot import RSnapshotOptions
@@ -37,15 +39,28 @@ class _Filter:
 class RDataFrame:
     """A lazy analysis of the table `table`, a TTree or an RNTuple, in one or more files.
 
-    `files` is a path, a glob, or any number of those. With `ignore_bounds`, an index out of
-    range gives 0 instead of an error.
+    `files` is a path, a glob, a URL, or any number of those. `cache` keeps the columns that are
+    read. With `ignore_bounds`, an index out of range gives 0 instead of an error.
     """
 
     __module__ = "skirret"
 
-    def __init__(self, table: str, files: _files.Files, *, ignore_bounds: bool = False) -> None:
+    def __init__(
+        self,
+        table: str,
+        files: _files.Files,
+        *,
+        cache: CacheChoice = None,
+        ignore_bounds: bool = False,
+        storage_options: StorageOptions = None,
+    ) -> None:
         table = require_text(table, "the name of a table")
-        self._loop = EventLoop(_core.Graph(table, _files.expand(files), bool(ignore_bounds)))
+        locations = _files.expand(files)
+        access = Access(locations, cache, storage_options)
+        with access.reading():
+            self._loop = EventLoop(
+                _core.Graph(table, locations, bool(ignore_bounds), access.core), access
+            )
         self._node = _SOURCE
         self._last_filter: _Filter | None = None
         # Shared by all the nodes. As in ROOT, a filter lasts as long as a frame or result below it.
@@ -185,7 +200,7 @@ class RDataFrame:
 
         def finish(*_: object) -> RDataFrame:
             reminder.detach()
-            return RDataFrame(planned.table, planned.path)
+            return RDataFrame(planned.table, planned.path, cache=False)
 
         result: Result[RDataFrame] = self._loop.book(self, lambda: Recipe(actions, finish, planned))
         reminder = weakref.finalize(result, warnings.warn, message)
@@ -201,6 +216,12 @@ class RDataFrame:
     def GetNRuns(self) -> int:
         """How often this frame's event loop has run."""
         return self._loop.runs
+
+    def RunStats(self) -> Statistics:
+        """What the last run of the event loop took. The first includes opening the frame."""
+        if self._loop.stats is None:
+            raise Error("the event loop has not run yet")
+        return self._loop.stats
 
     def _at(self, node: int) -> RDataFrame:
         child = copy.copy(self)

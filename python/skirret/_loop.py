@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import threading
+import time
 import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from skirret import _core, _settings
 from skirret._errors import Error
 from skirret._progress import ProgressBar
+from skirret._remote.access import Access
 from skirret._write.snapshot import Snapshot, writing
 
 T = TypeVar("T")
@@ -32,11 +35,25 @@ class Recipe(NamedTuple):
     snapshot: Snapshot | None = None
 
 
+@dataclass(frozen=True)
+class Statistics:
+    """Requests and bytes count only for remote files, and for those read through a cache."""
+
+    events: int
+    seconds: float
+    requests: int
+    origin_bytes: int
+    cache_bytes: int
+    cache_bytes_written: int
+
+
 class EventLoop:
     """What all the nodes of one frame share."""
 
-    def __init__(self, graph: _core.Graph) -> None:
-        self.graph = graph
+    def __init__(self, graph: _core.Graph, access: Access) -> None:
+        self.graph, self._access = graph, access
+        self.stats: Statistics | None = None
+        self._earlier_totals: dict[str, int] = {}
         self.runs = 0
         # As in ROOT, a result that nobody holds any more is not computed.
         self._booked: list[weakref.ref[Result[Any]]] = []
@@ -76,10 +93,21 @@ class EventLoop:
         ]
         # In the order of booking, so that the first decides what becomes of a file that they share.
         streamed.sort(key=lambda each: each[2].number)
-        with writing([each[2] for each in streamed]) as tables, closing(ProgressBar()) as bar:
+        started = time.perf_counter()
+        with (
+            self._access.reading(),
+            writing([each[2] for each in streamed]) as tables,
+            closing(ProgressBar()) as bar,
+        ):
             drains = [(*each[:2], *table) for each, table in zip(streamed, tables, strict=True)]
             threads, batch_entries = _settings.threads(), _settings.batch_entries
-            computed, problems = self.graph.run(actions, drains, threads, batch_entries, bar.update)
+            computed, problems, events = self.graph.run(
+                actions, drains, threads, batch_entries, bar.update
+            )
+        totals, earlier = self._access.totals(), self._earlier_totals
+        counts = {name: total - earlier.get(name, 0) for name, total in totals.items()}
+        self.stats = Statistics(events, time.perf_counter() - started, **counts)
+        self._earlier_totals = totals
         for problem in dict.fromkeys(problems):
             warnings.warn(problem, stacklevel=4)
         outcomes = iter(computed)

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skirret import _core, _settings
 from skirret._errors import ArgumentTypeError, Error, UnknownKeyError, require_integer, require_text
+from skirret._remote.access import Access
+from skirret._sizes import parse_size
 
 if TYPE_CHECKING:
     from skirret._bulk import BulkReader
@@ -19,11 +21,6 @@ if TYPE_CHECKING:
 Columns = str | Iterable[str] | None
 
 _LIBRARIES = ("ak", "np", "pd", "arrow")
-_BYTES_PER_UNIT = {"b": 1} | {
-    prefix + suffix: base**power
-    for power, prefix in enumerate("kmgt", 1)
-    for suffix, base in (("b", 1000), ("ib", 1024))
-}
 # So many entries are read to learn how large an entry is.
 _SAMPLE_ENTRIES = 1000
 
@@ -44,7 +41,8 @@ class Table:
     A table is also an Arrow stream, so Polars and DuckDB take it as it is.
     """
 
-    def __init__(self, table: _core.Table, name: str) -> None:
+    def __init__(self, table: _core.Table, name: str, access: Access | None = None) -> None:
+        self._access = access or Access([], cache=False)
         self._table, self._name = table, name
 
     @property
@@ -80,7 +78,7 @@ class Table:
 
         chosen, entries = self._choose(columns), self._entries(entry_start, entry_stop)
         _check_library(library)
-        arrays = _read(self._table.reader(list(chosen.values())), entries)
+        arrays = self._read(self._table.reader(list(chosen.values())), entries)
         return as_table(arrays, list(chosen), entries, library)
 
     def iterate(
@@ -99,7 +97,7 @@ class Table:
         reader = self._table.reader(list(chosen.values()))
         step = _entries_per_step(step_size, reader, entries)
         steps = (entries[start : start + step] for start in range(0, len(entries), step))
-        return (as_table(_read(reader, each), list(chosen), each, library) for each in steps)
+        return (as_table(self._read(reader, each), list(chosen), each, library) for each in steps)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """All the columns that can be read."""
@@ -145,6 +143,16 @@ class Table:
         # A record and its members hold the same values, so only one of them is taken.
         return _by_name([each for each in matches if each.role == "data"] or matches)
 
+    def _read(self, reader: _core.Reader, entries: range) -> _core.Arrays:
+        with self._access.reading():
+            return _read(reader, entries)
+
+    def _load(self, columns: Columns) -> None:
+        """Brings the columns into the cache. All means those that can be read."""
+        idxs = self._choose(columns).values()
+        with self._access.reading():
+            self._table.load([idx for idx in idxs if columns or not self._listed[idx].obstacle])
+
     def _entries(self, start: int | None, stop: int | None) -> range:
         ends = [None if end is None else require_integer(end, "an entry") for end in (start, stop)]
         entries = range(self.num_entries)[ends[0] : ends[1]]
@@ -171,7 +179,7 @@ class Column:
 
         entries = self._table._entries(entry_start, entry_stop)
         _check_library(library)
-        arrays = _read(self._table._table.reader([self._idx]), entries)
+        arrays = self._table._read(self._table._table.reader([self._idx]), entries)
         return as_column(arrays, self.name, entries, library)
 
     def read_bulk(
@@ -216,13 +224,12 @@ def _entries_per_step(step_size: int | str, reader: _core.Reader, entries: range
         if (step := require_integer(step_size, "step_size")) < 1:
             raise Error(f"step_size must be at least 1, not {step}")
         return step
-    size = re.fullmatch(r"\s*(\d+\.?\d*(?:e\d{1,2})?|\.\d+)\s*([a-z]+)\s*", step_size.lower())
-    if not size or size[2] not in _BYTES_PER_UNIT or float(size[1]) == 0:
+    if not (wanted := parse_size(step_size)):
         raise ArgumentTypeError(
             f'step_size is a number or a size such as "100 MB", not {step_size!r}'
         )
     # Entries may be huge, so the sample starts small.
-    wanted, sample = float(size[1]) * _BYTES_PER_UNIT[size[2]], entries[:1]
+    sample = entries[:1]
     while (sampled := _read(reader, sample).num_bytes) * 10 < wanted:
         if len(sample) >= min(len(entries), _SAMPLE_ENTRIES):
             break

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use skirret_codec::Compression;
+use skirret_column::Buffer;
 
 use crate::bytes::Cursor;
 use crate::directory::Directory;
@@ -87,6 +88,22 @@ impl Container {
             recovered = Some(found.entries);
         }
         Ok(Self { header, recovered, classes: OnceLock::new() })
+    }
+
+    /// The size that the first bytes of a file say it has.
+    pub fn claimed_size(head: &[u8]) -> Option<u64> {
+        head.starts_with(MAGIC).then(|| Header::parse(head).ok())?.map(|header| header.end)
+    }
+
+    /// ROOT's option `reproducible` gives every file a UUID of zeros.
+    pub fn has_own_uuid(&self) -> bool {
+        self.header.uuid != [0; 16]
+    }
+
+    /// The bytes of the header, and of the record of `entry`.
+    pub fn fingerprint(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<[Buffer<u8>; 2]> {
+        let header = fetch.read(0, self.header.first_record.min(HEAD_LEN))?;
+        Ok([header, fetch.read(entry.extent.offset, entry.extent.stored_len.into())?])
     }
 
     /// Where its last record ends.

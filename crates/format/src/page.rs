@@ -55,6 +55,15 @@ impl PageInfo {
         Ok(Page { arrays })
     }
 
+    /// What reading it reads of the file, if that is one range.
+    pub fn extent(&self) -> Option<Range<u64>> {
+        let len = match &self.source {
+            PageSource::RNTuple(page) => page.record_len()?,
+            _ => self.stored_len(),
+        };
+        self.offset().and_then(|offset| Some(offset..offset.checked_add(len)?))
+    }
+
     /// The bytes that it takes in the file, or in the table's own record.
     pub fn stored_len(&self) -> u64 {
         match &self.source {

@@ -23,12 +23,12 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn new(table_name: String, first_table: Table, ignore_bounds: bool) -> Self {
+    pub fn new(table_name: String, first_table: Arc<Table>, ignore_bounds: bool) -> Self {
         let (nodes, actions) = (Vec::new(), Vec::new());
         let mut graph = Self {
             plan: Plan { version: PLAN_VERSION, table: table_name, ignore_bounds, nodes, actions },
             lineage: Lineage::default(),
-            first_table: Arc::new(first_table),
+            first_table,
             checker: Compiler::new(ignore_bounds),
             defined: HashMap::new(),
         };

@@ -6,6 +6,7 @@
 mod actions;
 mod bind;
 mod error;
+mod files;
 mod graph;
 mod lineage;
 mod outline;
@@ -16,6 +17,7 @@ mod task;
 
 pub use actions::{Axis, Extent, Histogram, Partial, Taken, Total};
 pub use error::{Error, Result};
+pub use files::Files;
 pub use graph::Graph;
 pub use passes::run;
 pub use plan::{Action, ActionKind, Binning, NodeId, Plan};

@@ -1,17 +1,17 @@
 //! Runs a plan in one pass, or in two if an axis must first be fitted to the data.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::schedule::run_pass;
 use crate::{
-    Action, ActionKind, Axis, Binning, Drain, Monitor, Partial, Plan, Progress, Result, Settings,
-    Warn,
+    Action, ActionKind, Axis, Binning, Drain, Files, Monitor, Partial, Plan, Progress, Result,
+    Settings, Warn,
 };
 
 /// Gives the result of each of the plan's actions.
 pub fn run(
     mut plan: Plan,
-    files: &[PathBuf],
+    files: &Arc<Files>,
     settings: Settings,
     monitor: Monitor,
     warn: Warn,
@@ -32,7 +32,10 @@ pub fn run(
         let mut overall = |progress: Progress| {
             monitor(Progress { fraction: (pass_idx + progress.fraction) / num_passes, ..progress })
         };
-        run_pass(plan, files, settings, &mut overall, warn, drain.filter(|_| pass_idx == 0.0))
+        let outcome =
+            run_pass(plan, files, settings, &mut overall, warn, drain.filter(|_| pass_idx == 0.0));
+        files.reset();
+        outcome
     };
     let mut results = run_as(0.0, &plan)?;
     if postponed.is_empty() {

@@ -6,18 +6,17 @@
 //! threads. Entries are cut where pages end, if possible, so that no page is decompressed twice.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use skirret_scan::{File, Scanner, Table};
+use skirret_scan::{Scanner, Table};
 
 use crate::bind::Bindings;
 use crate::outline::Outline;
 use crate::task::Task;
-use crate::{Error, Partial, Plan, Result};
+use crate::{Error, Files, Partial, Plan, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
 /// A file is cut into about this many tasks, within the limits below.
@@ -45,7 +44,8 @@ pub struct Progress {
     pub fraction: f64,
 }
 
-/// Called many times a second on the thread that started the run. Returning false cancels it.
+/// Called on the thread that started the run, many times a second and at the end. Returning false
+/// cancels the run.
 pub type Monitor<'a> = &'a mut dyn FnMut(Progress) -> bool;
 
 /// Called from any thread with something that the user should know.
@@ -57,14 +57,17 @@ pub type Drain<'a> = &'a (dyn Fn(&Arc<Table>, &mut [Partial], &dyn Fn() -> bool)
 
 pub(crate) fn run_pass(
     plan: &Plan,
-    files: &[PathBuf],
+    files: &Arc<Files>,
     settings: Settings,
     monitor: Monitor,
     warn: Warn,
     drain: Option<Drain>,
 ) -> Result<Vec<Partial>> {
+    let outline = Outline::new(plan)?;
     let pass = Pass {
-        bindings: Bindings::new(Outline::new(plan)?),
+        files,
+        columns: outline.stored_homes.keys().cloned().collect(),
+        bindings: Bindings::new(outline),
         settings,
         warn,
         drain,
@@ -78,25 +81,32 @@ pub(crate) fn run_pass(
     let (sender, receiver) = mpsc::channel();
     pool.in_place_scope(|scope| {
         let pass = &pass;
-        scope.spawn(move |_| drop(sender.send(pass.run_files(files))));
+        scope.spawn(move |_| drop(sender.send(pass.run_files())));
         loop {
-            match receiver.recv_timeout(POLL_INTERVAL) {
-                Ok(outcome) => return outcome,
+            let outcome = match receiver.recv_timeout(POLL_INTERVAL) {
+                Ok(outcome) => Some(outcome),
                 // The worker panicked, and the scope is about to pass that on.
                 Err(RecvTimeoutError::Disconnected) => return Err(Error::Cancelled),
-                Err(RecvTimeoutError::Timeout) => {}
-            }
-            let fraction =
-                pass.files_done.load(Relaxed) as f64 / WHOLE_FILE as f64 / files.len() as f64;
+                Err(RecvTimeoutError::Timeout) => None,
+            };
+            let fraction = pass.files_done.load(Relaxed) as f64
+                / WHOLE_FILE as f64
+                / files.paths().len() as f64;
             if !monitor(Progress { entries: pass.entries_done.load(Relaxed), fraction }) {
                 pass.cancelled.store(true, Relaxed);
                 return Err(Error::Cancelled);
+            }
+            if let Some(outcome) = outcome {
+                return outcome;
             }
         }
     })
 }
 
 struct Pass<'a> {
+    files: &'a Arc<Files>,
+    /// The stored ones that it reads.
+    columns: Arc<[String]>,
     bindings: Bindings<'a>,
     settings: Settings,
     warn: Warn<'a>,
@@ -113,7 +123,8 @@ impl Pass<'_> {
         self.bindings.outline.plan
     }
 
-    fn run_files(&self, files: &[PathBuf]) -> Result<Vec<Partial>> {
+    fn run_files(&self) -> Result<Vec<Partial>> {
+        let files = self.files.paths();
         if files.is_empty() {
             return Ok(self.empty_partials());
         }
@@ -121,14 +132,13 @@ impl Pass<'_> {
             (files.end - files.start > 1).then(|| files.start.midpoint(files.end))
         };
         let (all, run_file) =
-            (0..files.len() as u64, |file: Range<u64>| self.run_file(&files[file.start as usize]));
+            (0..files.len() as u64, |file: Range<u64>| self.run_file(file.start as usize));
         self.merge_all(all, self.drain.is_some(), &halve, &run_file)
     }
 
-    fn run_file(&self, path: &Path) -> Result<Vec<Partial>> {
-        let file = File::open(path)?;
-        file.warning().into_iter().for_each(self.warn);
-        let table = Arc::new(file.table(&self.plan().table)?);
+    fn run_file(&self, file_idx: usize) -> Result<Vec<Partial>> {
+        let (table, warning) = self.files.take(file_idx, &self.columns)?;
+        warning.into_iter().for_each(self.warn);
         let (num_entries, actions) = (table.num_entries(), &self.plan().actions);
         if num_entries == 0 {
             self.files_done.fetch_add(WHOLE_FILE, Relaxed);

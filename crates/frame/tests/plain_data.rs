@@ -1,18 +1,18 @@
 //! Plans and partials are plain data, which can travel to another process.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::json;
-use skirret_frame::{Graph, NodeId, Partial, Plan, Settings, run};
-use skirret_scan::File;
+use skirret_frame::{Files, Graph, NodeId, Partial, Plan, Settings, run};
+use skirret_scan::Fetcher;
 
-fn files() -> [PathBuf; 1] {
-    [concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/pages-ttree.root").into()]
+fn files() -> Arc<Files> {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/pages-ttree.root");
+    Files::new(vec![path.into()], "t".into(), Fetcher::plain())
 }
 
 fn plan() -> Plan {
-    let mut graph =
-        Graph::new("t".into(), File::open(&files()[0]).unwrap().table("t").unwrap(), false);
+    let mut graph = Graph::new("t".into(), files().first_table().unwrap(), false);
     let defined = graph.define(NodeId::SOURCE, "third_of_i", "i / 3.").unwrap();
     let node = graph.filter(defined, "i < 100").unwrap();
     let actions = [

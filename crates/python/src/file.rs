@@ -1,8 +1,10 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use pyo3::prelude::*;
-use skirret_scan::Entry;
+use skirret_scan::{Entry, Fetcher};
 
+use crate::access::Access;
 use crate::errors::OrRaise;
 use crate::histogram::HistogramFields;
 use crate::table::Table;
@@ -22,8 +24,10 @@ fn kind_of(entry: &Entry) -> &'static str {
 #[pymethods]
 impl File {
     #[new]
-    fn new(py: Python, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| skirret_scan::File::open(&path)).map(Self).or_raise()
+    #[pyo3(signature = (path, access=None))]
+    fn new(py: Python, path: PathBuf, access: Option<&Access>) -> PyResult<Self> {
+        let fetcher = access.map_or_else(Fetcher::plain, |access| Arc::clone(&access.0));
+        py.detach(|| skirret_scan::File::open_through(&path, &fetcher)).map(Self).or_raise()
     }
 
     fn warning(&self) -> Option<String> {

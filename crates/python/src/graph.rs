@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
 use skirret_column::Type;
-use skirret_frame::{Action, Drain, Error, NodeId, Progress, Settings};
-use skirret_scan::File;
+use skirret_frame::{Action, Drain, Error, Files, NodeId, Progress, Settings};
 
-use crate::errors::{OrRaise, lock};
+use crate::access::Access;
+use crate::errors::{OrRaise, invalid, lock};
 use crate::output::Output;
 use crate::results;
 use crate::rewriter::{Rewriter, WantedColumn};
@@ -18,8 +18,7 @@ use crate::table::Table;
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Graph {
     inner: Mutex<skirret_frame::Graph>,
-    #[pyo3(get)]
-    files: Vec<PathBuf>,
+    files: Arc<Files>,
 }
 
 impl Graph {
@@ -33,14 +32,27 @@ impl Graph {
 #[pymethods]
 impl Graph {
     #[new]
-    fn new(py: Python, table: String, files: Vec<PathBuf>, ignore_bounds: bool) -> PyResult<Self> {
-        let first_file =
-            files.first().ok_or_else(|| Error::Invalid("no files were given".into())).or_raise()?;
-        let first_table = py.detach(|| File::open(first_file)?.table(&table)).or_raise()?;
+    fn new(
+        py: Python,
+        table: String,
+        paths: Vec<PathBuf>,
+        ignore_bounds: bool,
+        access: &Access,
+    ) -> PyResult<Self> {
+        if paths.is_empty() {
+            return Err(invalid("no files were given"));
+        }
+        let files = Files::new(paths, table.clone(), Arc::clone(&access.0));
+        let first_table = py.detach(|| files.first_table()).or_raise()?;
         Ok(Self {
             inner: Mutex::new(skirret_frame::Graph::new(table, first_table, ignore_bounds)),
             files,
         })
+    }
+
+    #[getter]
+    fn files(&self) -> Vec<PathBuf> {
+        self.files.paths().to_vec()
     }
 
     fn define(&self, parent: usize, name: &str, expression: &str) -> PyResult<usize> {
@@ -85,7 +97,7 @@ impl Graph {
         Rewriter::plan(graph.first_table(), columns, computed, (path, format))
     }
 
-    /// Gives each action's result, and any warnings. Each of `snapshots` streams a range of the
+    /// Gives each action's result, any warnings, and the number of entries. Each of `snapshots` streams a range of the
     /// actions into an output.
     ///
     /// Calls `report(entries, fraction)` now and then. An exception in it, or Ctrl-C, ends the run.
@@ -97,12 +109,13 @@ impl Graph {
         threads: usize,
         batch_entries: usize,
         report: Py<PyAny>,
-    ) -> PyResult<(Vec<Bound<'py, PyAny>>, Vec<String>)> {
+    ) -> PyResult<(Vec<Bound<'py, PyAny>>, Vec<String>, u64)> {
         let actions =
             actions.iter().map(|action| self.book(action)).collect::<Result<_, _>>().or_raise()?;
         let plan = lock(&self.inner).plan(actions);
-        let mut interruption = Ok(());
+        let (mut interruption, mut num_entries) = (Ok(()), 0);
         let mut monitor = |Progress { entries, fraction }| {
+            num_entries = entries;
             interruption = Python::attach(|py| {
                 py.check_signals()?;
                 report.call1(py, (entries, fraction)).map(drop)
@@ -127,6 +140,6 @@ impl Graph {
         mem::replace(&mut *lock(&failure), Ok(()))?;
         let results =
             outcome.or_raise()?.into_iter().map(|partial| results::to_python(py, partial));
-        Ok((results.collect::<PyResult<_>>()?, lock(&warnings).clone()))
+        Ok((results.collect::<PyResult<_>>()?, lock(&warnings).clone(), num_entries))
     }
 }

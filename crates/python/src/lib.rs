@@ -1,5 +1,6 @@
 //! `skirret._core`. It only converts values, releases the GIL and maps errors.
 
+mod access;
 mod arrays;
 mod bulk;
 mod errors;
@@ -37,9 +38,9 @@ mod _core {
 
     #[pymodule_export]
     use super::{
-        arrays::Arrays, arrays::Reader, available_threads, bulk::Bulk, file::File, floor,
-        graph::Graph, histogram::HistogramSum, output::Output, output::can_copy,
-        output::spell_compression, rewriter::Rewriter, table::Table,
+        access::Access, access::public_name, arrays::Arrays, arrays::Reader, available_threads,
+        bulk::Bulk, file::File, floor, graph::Graph, histogram::HistogramSum, output::Output,
+        output::can_copy, output::spell_compression, rewriter::Rewriter, table::Table,
     };
 
     #[pymodule_init]

@@ -82,6 +82,17 @@ impl Table {
         serde_json::to_string(&survey.or_raise()?).map_err(invalid)
     }
 
+    /// Reads every page of these columns, which fills a cache.
+    fn load(&self, py: Python, column_idxs: Vec<usize>) -> PyResult<()> {
+        let paths: Vec<_> =
+            column_idxs.iter().map(|&idx| self.0.columns()[idx].path.clone()).collect();
+        py.detach(|| {
+            let layouts = column_idxs.iter().filter_map(|&idx| self.0.layout(idx).ok());
+            self.0.expect(layouts, 0..self.0.num_entries());
+            self.0.decompress_only(&paths).map(drop).or_raise()
+        })
+    }
+
     fn bulk(&self, column_idx: usize) -> PyResult<Bulk> {
         BulkReader::new(Arc::clone(&self.0), column_idx).map(Bulk::new).or_raise()
     }

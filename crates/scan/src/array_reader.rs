@@ -72,6 +72,7 @@ impl ArrayReader {
     ) -> Result<Vec<Array>> {
         let entries = entries.start.min(self.table.num_entries())
             ..entries.end.max(entries.start).min(self.table.num_entries());
+        self.table.expect(self.layouts.iter(), entries.clone());
         let num_helpers = threads.min(self.groups.len()).saturating_sub(1);
         let (queue, stopped) = (Mutex::new(self.groups.iter_mut()), AtomicBool::new(false));
         let work = |keep_going: &mut dyn FnMut() -> bool| {

@@ -87,9 +87,8 @@ impl BulkReader {
             fitted(counts, num_entries.saturating_mul(dtype.width()), "counts")?;
         }
         if serialized {
-            let read = stream.pages[page_idx].serialized(&*table.origin);
             let Serialized { buffer, range } =
-                read.map_err(|cause| stream.blame(&table.origin, page_idx, cause))?;
+                stream.decode(&table.origin, page_idx, |page, fetch| page.serialized(fetch))?;
             let filled = fitted(out, range.len(), "out")?;
             out[filled].copy_from_slice(&buffer[range]);
         } else {

@@ -2,9 +2,10 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use skirret_cache::{Fetcher, RemoteFile};
 use skirret_column::did_you_mean;
-use skirret_format::{Container, Entry, Fetch, Histogram, StoredTable};
-use skirret_store::{LocalFile, Source};
+use skirret_format::{Container, Entry, ErrorKind, Fetch, Histogram, StoredTable};
+use skirret_store::{LocalFile, Source, is_url, without_secrets};
 
 use crate::{Error, Result, Table};
 
@@ -14,11 +15,36 @@ pub(crate) struct Origin {
     size: u64,
     /// Nothing once the file is closed.
     source: RwLock<Option<Box<dyn Source>>>,
+    /// The same file, if its pages come in chunks.
+    pub remote: Option<Arc<RemoteFile>>,
+}
+
+struct Metadata(Arc<RemoteFile>);
+
+impl Source for Metadata {
+    fn size(&self) -> u64 {
+        self.0.size()
+    }
+
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        self.0.read_at(offset, out)
+    }
 }
 
 impl Origin {
     pub(crate) fn blame(&self, cause: skirret_format::Error) -> Error {
         Error::Format { file: self.name.clone(), cause }
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.source.read().unwrap_or_else(PoisonError::into_inner).is_none()
+    }
+
+    /// Metadata that does not decode must not stay in a cache.
+    fn blame_metadata(&self, cause: skirret_format::Error) -> Error {
+        let is_damage = !matches!(cause.kind, ErrorKind::Io | ErrorKind::Unsupported);
+        self.remote.iter().filter(|_| is_damage).for_each(|remote| remote.distrust());
+        self.blame(cause)
     }
 }
 
@@ -41,17 +67,34 @@ pub struct File {
 
 impl File {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = path.display().to_string();
-        match LocalFile::open(path) {
-            Ok(source) => Self::from_source(file, Box::new(source)),
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Err(Error::Missing { file }),
-            Err(cause) => Err(Error::Open { file, cause }),
+        let name = path.display().to_string();
+        let source = LocalFile::open(path).map_err(|cause| cannot_open(&name, cause))?;
+        Self::from_source(name, Box::new(source))
+    }
+
+    /// Whether the file at a path or a URL comes through `fetcher`, and not straight from a disk.
+    pub fn is_fetched(location: &Path, fetcher: &Fetcher) -> bool {
+        is_url(location) || fetcher.cache().is_some()
+    }
+
+    pub fn open_through(location: &Path, fetcher: &Arc<Fetcher>) -> Result<Self> {
+        if !Self::is_fetched(location, fetcher) {
+            return Self::open(location);
         }
+        let name = without_secrets(location);
+        let remote = RemoteFile::open(fetcher, location, Container::claimed_size);
+        let remote = remote.map_err(|cause| cannot_open(&name, cause))?;
+        Self::new(name, Box::new(Metadata(Arc::clone(&remote))), Some(remote))
     }
 
     pub fn from_source(name: String, source: Box<dyn Source>) -> Result<Self> {
-        let origin = Origin { name, size: source.size(), source: RwLock::new(Some(source)) };
-        let container = Container::open(&origin).map_err(|cause| origin.blame(cause))?;
+        Self::new(name, source, None)
+    }
+
+    fn new(name: String, source: Box<dyn Source>, remote: Option<Arc<RemoteFile>>) -> Result<Self> {
+        let origin =
+            Origin { name, size: source.size(), source: RwLock::new(Some(source)), remote };
+        let container = Container::open(&origin).map_err(|cause| origin.blame_metadata(cause))?;
         Ok(Self { origin: Arc::new(origin), container })
     }
 
@@ -65,7 +108,7 @@ impl File {
     }
 
     pub fn blame(&self, cause: skirret_format::Error) -> Error {
-        self.origin.blame(cause)
+        self.origin.blame_metadata(cause)
     }
 
     /// Every object in the file, each directory followed by its contents.
@@ -83,6 +126,7 @@ impl File {
     /// Lets go of the file, even if its tables are still around.
     pub fn close(&self) {
         *self.origin.source.write().unwrap_or_else(PoisonError::into_inner) = None;
+        self.origin.remote.iter().for_each(|remote| remote.close());
     }
 
     fn find(&self, name: &str) -> Result<Option<Entry>> {
@@ -115,8 +159,18 @@ impl File {
     }
 
     pub fn table(&self, name: &str) -> Result<Table> {
-        let format = self.container.table(&*self.origin, &self.table_entry(name)?);
-        Ok(Table::new(Arc::clone(&self.origin), format.map_err(|cause| self.blame(cause))?))
+        let (entry, (container, fetch)) = (self.table_entry(name)?, self.parts());
+        let format = container.table(fetch, &entry).map_err(|cause| self.blame(cause))?;
+        let identify = |remote: &Arc<RemoteFile>| {
+            let [header, record] =
+                container.fingerprint(fetch, &entry).map_err(|cause| self.blame(cause))?;
+            let identity = remote.identity(&header, &record, container.has_own_uuid());
+            // The record that vouches for the chunks goes ahead of them.
+            remote.save();
+            Ok::<_, Error>(identity)
+        };
+        let identity = self.origin.remote.as_ref().map(identify).transpose()?;
+        Ok(Table::new(Arc::clone(&self.origin), format, identity))
     }
 
     pub fn stored_table(&self, name: &str) -> Result<StoredTable> {
@@ -147,5 +201,12 @@ impl File {
             _ => format!("; `skirret ls` lists the {} that it has", tables.len()),
         };
         Ok(Error::UnknownTable { file: self.origin.name.clone(), name: name.into(), hint })
+    }
+}
+
+fn cannot_open(file: &str, cause: io::Error) -> Error {
+    match cause.kind() {
+        io::ErrorKind::NotFound => Error::Missing { file: file.into() },
+        _ => Error::Open { file: file.into(), cause },
     }
 }

@@ -20,5 +20,6 @@ pub use error::{Error, Result};
 pub use events::Events;
 pub use file::File;
 pub use scanner::Scanner;
+pub use skirret_cache::Fetcher;
 pub use skirret_format::{Axis, Column, Entry, Histogram, Profile, Role};
 pub use table::Table;

@@ -195,7 +195,7 @@ impl Scanner {
         const TAG_SHIFT: u32 = 56;
         let switches = self.read(switch, owners, Selection::All(owners.len()))?;
         let (switches, holds) =
-            (switches.as_slice::<u64>(), |switch: &u64| switch >> TAG_SHIFT == tag.into());
+            (switches.as_slice::<u64>(), |switch: &u64| switch >> TAG_SHIFT == u64::from(tag));
         let mut positions = switches
             .iter()
             .copied()

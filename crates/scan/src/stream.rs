@@ -1,10 +1,12 @@
 //! A stream of pages, and one thread's cursor over it.
 
+use std::io;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use skirret_cache::{Chunk, Chunks};
 use skirret_column::{Buffer, Selection, Values};
-use skirret_format::{Counter, Error as FormatError, Page, PageInfo, Stored};
+use skirret_format::{Counter, Error as FormatError, ErrorKind, Fetch, Page, PageInfo, Stored};
 
 use crate::file::Origin;
 use crate::{Error, Result, Table};
@@ -13,22 +15,52 @@ pub(crate) struct Stream {
     name: String,
     pub pages: Vec<PageInfo>,
     is_shared: bool,
+    /// Those of a remote file.
+    pub chunks: Option<Arc<Chunks>>,
     /// The pages that some cursor holds. Threads whose tasks meet inside a page share it.
     loaded: Vec<Mutex<Weak<Page>>>,
 }
 
 impl Stream {
-    pub(crate) fn new(name: String, pages: Vec<PageInfo>, is_shared: bool) -> Self {
+    pub(crate) fn new(
+        name: String,
+        pages: Vec<PageInfo>,
+        is_shared: bool,
+        chunks: Option<Arc<Chunks>>,
+    ) -> Self {
         let loaded = pages.iter().map(|_| Mutex::default()).collect();
-        Self { name, pages, is_shared, loaded }
+        Self { name, pages, is_shared, chunks, loaded }
     }
 
     pub(crate) fn decompress_only(&self, origin: &Origin) -> Result<u64> {
-        let decompress = |(page_idx, page): (usize, &PageInfo)| match page.decompress_only(origin) {
-            Ok(len) => Ok(len as u64),
-            Err(cause) => Err(self.blame(origin, page_idx, cause)),
+        let decompress =
+            |page_idx| self.decode(origin, page_idx, |page, fetch| page.decompress_only(fetch));
+        (0..self.pages.len()).map(|page_idx| Ok(decompress(page_idx)? as u64)).sum()
+    }
+
+    /// Has `decode` read one page. Bytes that it finds damaged are dropped from any cache.
+    pub(crate) fn decode<T>(
+        &self,
+        origin: &Origin,
+        page_idx: usize,
+        decode: impl Fn(&PageInfo, &dyn Fetch) -> skirret_format::Result<T>,
+    ) -> Result<T> {
+        let (page, failed) =
+            (&self.pages[page_idx], |cause| FormatError::new(ErrorKind::Io, cause));
+        let from_chunk = |chunks: &Arc<Chunks>| {
+            let (mut next, mut outcome) = (chunks.get(page_idx).map_err(failed)?, None);
+            while let Some(chunk) = next.take() {
+                let decoded = outcome.insert(decode(page, &FromChunk { chunk: &chunk, origin }));
+                if decoded.as_ref().is_err_and(|error| error.kind == ErrorKind::Corrupt) {
+                    next = chunks.reject(page_idx, &chunk).map_err(failed)?;
+                }
+            }
+            outcome.unwrap_or_else(|| decode(page, origin))
         };
-        self.pages.iter().enumerate().map(decompress).sum()
+        let chunks =
+            self.chunks.as_ref().filter(|_| page.extent().is_some() && !origin.is_closed());
+        let decoded = chunks.map_or_else(|| decode(page, origin), from_chunk);
+        decoded.map_err(|cause| self.blame(origin, page_idx, cause))
     }
 
     /// The page that holds `position` of a section.
@@ -71,8 +103,7 @@ impl Stream {
                 other => FormatError::corrupt(other),
             })
         };
-        let loaded = self.pages[page_idx].load(&*table.origin, &read_counter);
-        loaded.map_err(|cause| self.blame(&table.origin, page_idx, cause))
+        self.decode(&table.origin, page_idx, |page, fetch| page.load(fetch, &read_counter))
     }
 
     pub(crate) fn blame(&self, origin: &Origin, page_idx: usize, cause: FormatError) -> Error {
@@ -80,6 +111,25 @@ impl Stream {
             Some(offset) => cause.within(format_args!("{}, page at byte {offset}", self.name)),
             None => cause.within(&self.name),
         })
+    }
+}
+
+struct FromChunk<'a> {
+    chunk: &'a Chunk,
+    origin: &'a Origin,
+}
+
+impl Fetch for FromChunk<'_> {
+    fn size(&self) -> u64 {
+        self.origin.size()
+    }
+
+    fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        let Some(bytes) = self.chunk.get(offset, out.len()) else {
+            return self.origin.fill(offset, out);
+        };
+        out.copy_from_slice(bytes);
+        Ok(())
     }
 }
 

@@ -3,6 +3,7 @@ use std::ops::Range;
 use std::slice;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use skirret_cache::{Chunks, Identity};
 use skirret_column::{Layout, PartId, did_you_mean};
 use skirret_format::{Column, PageInfo, PartKind, Stored, StreamId};
 
@@ -15,11 +16,17 @@ pub struct Table {
     pub(crate) origin: Arc<Origin>,
     pub(crate) format: skirret_format::Table,
     column_idx_by_name: HashMap<String, usize>,
+    /// Nothing for a file that is read straight from a disk.
+    identity: Option<Identity>,
     streams: Mutex<HashMap<StreamId, Arc<Stream>>>,
 }
 
 impl Table {
-    pub(crate) fn new(origin: Arc<Origin>, format: skirret_format::Table) -> Self {
+    pub(crate) fn new(
+        origin: Arc<Origin>,
+        format: skirret_format::Table,
+        identity: Option<Identity>,
+    ) -> Self {
         // Paths come before names, and those before aliases. Of equals the first wins, as in ROOT.
         let mut column_idx_by_name = HashMap::with_capacity(format.columns.len());
         let spellings: [fn(&Column) -> &[String]; 3] = [
@@ -36,7 +43,7 @@ impl Table {
                 }
             }
         }
-        Self { origin, format, column_idx_by_name, streams: Mutex::default() }
+        Self { origin, format, column_idx_by_name, identity, streams: Mutex::default() }
     }
 
     pub fn file_name(&self) -> &str {
@@ -184,10 +191,47 @@ impl Table {
         let name = self.format.stream_name(id);
         let pages =
             self.format.pages(id).map_err(|cause| self.origin.blame(cause.within(&name)))?;
-        Ok(Arc::clone(streams.entry(id).or_insert(Arc::new(Stream::new(
-            name,
-            pages,
-            self.format.is_shared(id),
-        )))))
+        let chunks = self.origin.remote.as_ref().zip(self.identity.clone());
+        let chunks = chunks.map(|(file, identity)| {
+            Chunks::new(file, identity, pages.iter().map(PageInfo::extent))
+        });
+        let stream = Arc::new(Stream::new(name, pages, self.format.is_shared(id), chunks));
+        Ok(Arc::clone(streams.entry(id).or_insert(stream)))
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.identity.is_some()
+    }
+
+    /// Starts to fetch these columns of a remote file, all at once. Any trouble shows in reading.
+    pub fn expect<'a>(&self, layouts: impl Iterator<Item = &'a Layout>, entries: Range<u64>) {
+        /// So many chunks ahead in all keep a fast link busy.
+        const CHUNKS_AHEAD: usize = 32;
+        if !self.is_remote() || entries.is_empty() {
+            return;
+        }
+        let (section_idx, section) = self.section_of(entries.start);
+        let (position, mut streams) = (entries.start - section.start, HashMap::new());
+        for layout in layouts {
+            layout.walk(&mut |layout| {
+                let Some((part, stored)) =
+                    layout.part().and_then(|part| Some((part, self.stored(part)?)))
+                else {
+                    return;
+                };
+                // Where the items of a list are is known only from its ends.
+                let is_by_entry = stored.spans_entries || self.format.part(part).parent.is_none();
+                streams.insert(stored.stream, is_by_entry || position == 0);
+            });
+        }
+        let is_most = entries.end - entries.start >= self.num_entries() / 2;
+        let num_ahead = usize::from(is_most) * CHUNKS_AHEAD.div_ceil(streams.len().max(1)).max(2);
+        for (id, is_placed) in streams {
+            if let Ok(stream) = self.stream(id) {
+                let first =
+                    is_placed.then(|| stream.holder(&self.origin, section_idx, position).ok());
+                stream.chunks.iter().for_each(|chunks| chunks.expect(first.flatten(), num_ahead));
+            }
+        }
     }
 }

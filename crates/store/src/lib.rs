@@ -1,11 +1,21 @@
 //! Ranged reads from where the bytes are kept, and safe writes. This crate knows nothing of ROOT.
 
+mod directory;
+mod http;
 mod local;
+mod network;
+mod objects;
+mod remote;
+mod s3;
 mod staged;
 
 use std::io;
 
 pub use local::LocalFile;
+pub use network::{Network, Options, Traffic, is_url, without_secrets};
+pub use objects::{Listed, ObjectStore};
+pub use remote::{Remote, Version, read_merged};
+pub use s3::S3Options;
 pub use staged::{Patch, StagedFile};
 
 /// An open object of known size, which any number of threads read at once.

@@ -1,9 +1,9 @@
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
-use crate::Source;
+use crate::{Source, Version};
 
 /// A file on a mounted file system.
 ///
@@ -23,6 +23,14 @@ impl LocalFile {
         }
         let file = File::open(path)?;
         Ok(Self { size: file.metadata()?.len(), file })
+    }
+}
+
+impl LocalFile {
+    pub(crate) fn version(&self) -> io::Result<Version> {
+        let found = self.file.metadata()?;
+        let validator = format!("{}.{}", found.mtime(), found.mtime_nsec());
+        Ok(Version { size: found.len(), validator })
     }
 }
 

@@ -6,6 +6,7 @@ import warnings
 
 import typer
 
+from skirret._cli import cache
 from skirret._cli.codecs import codecs
 from skirret._cli.convert import convert
 from skirret._cli.hist import hist
@@ -25,6 +26,7 @@ def main() -> None:
     app.command()(hist)
     app.command()(convert)
     app.command()(codecs)
+    app.add_typer(cache.commands, name="cache")
     warnings.showwarning = lambda message, *_, **__: print(f"skirret: {message}", file=sys.stderr)
     try:
         app(prog_name="skirret")

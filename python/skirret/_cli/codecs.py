@@ -7,11 +7,12 @@ from typing import Annotated
 
 import typer
 
-from skirret import _file, _files, _settings, _survey
+from skirret import _core, _file, _files, _settings, _survey
 from skirret._cli import destination
-from skirret._cli.inputs import TableName, only_table
+from skirret._cli.inputs import CachePlace, TableName, only_table
 from skirret._cli.output import AsJson, Threads, print_columns, print_json, printable, size_label
 from skirret._errors import Error, require_text
+from skirret._remote.access import Access
 from skirret._survey import Outcome, Survey
 
 _LAYOUTS = {
@@ -43,6 +44,7 @@ def codecs(
         typer.Option("-o", "--output", help="Draw ratio against read speed: .png, .pdf, .svg."),
     ] = None,
     force: destination.Force = False,
+    cache: CachePlace = None,
     threads: Threads = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -56,8 +58,11 @@ def codecs(
         _plot.check_format(output)
         destination.check(output, [path], force)
     _settings.EnableImplicitMT(threads)
-    name = only_table(path) if table is None else require_text(table, "the name of a table")
-    with _file.open(path) as opened:
+    access = Access([path], cache)
+    # A URL's secrets stay out of the report.
+    file = _core.public_name(path) if isinstance(path, str) else file
+    name = only_table(path, access) if table is None else require_text(table, "the name of a table")
+    with _file.open_through(path, access) as opened:
         columns = opened._file.table(name)
         try:
             survey = _survey.survey(columns, seconds, _settings.threads())

@@ -8,6 +8,7 @@ import typer
 
 from skirret import _files
 from skirret._cli import destination
+from skirret._cli.inputs import globs_in
 from skirret._cli.output import AsJson, Threads, print_columns, print_json, printable, size_label
 from skirret._errors import Error, require_text
 from skirret._progress import ProgressBar
@@ -57,18 +58,16 @@ def convert(
     """Convert, recompress, slim, skim or merge files."""
     if len(files) < 2:
         raise Error("convert takes one or more inputs, and then the output")
-    inputs, output = _files.expand(files[:-1]), _files.output(files[-1])
+    inputs = [_files.local(each, "convert") for each in _files.expand(files[:-1])]
+    output = _files.output(files[-1])
     format = None if format is None else storage.format_named(format)
-    globs = [glob.strip() for listed in columns or [] for glob in listed.split(",") if glob.strip()]
-    if columns and not globs:
-        raise Error("--columns names no column")
     choices = Choices(
         format,
         None if compression is None else storage.compression_named(compression),
         storage.basket_bytes(basket_size, format or "ttree"),
         rewrite,
         [require_text(table, "the name of a table") for table in tables or []],
-        globs,
+        globs_in(columns),
         filters or [],
     )
     destination.check(output, inputs, force)

@@ -12,7 +12,7 @@ from skirret._errors import Error
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 
 
-def check(path: Path, inputs: Iterable[Path], force: bool) -> None:
+def check(path: Path, inputs: Iterable[_files.Location], force: bool) -> None:
     """Fail before a long run, rather than after it."""
     _files.refuse_overwriting(path, inputs)
     if not path.parent.is_dir():

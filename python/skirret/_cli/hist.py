@@ -12,11 +12,12 @@ import typer
 
 from skirret import _files
 from skirret._cli import destination
-from skirret._cli.inputs import TableName, only_table
+from skirret._cli.inputs import CachePlace, TableName, only_table
 from skirret._cli.output import AsJson, Threads, print_json
 from skirret._errors import Error
 from skirret._frame import RDataFrame
 from skirret._histogram import Histogram1D
+from skirret._remote.access import Access
 from skirret._report import Report
 from skirret._settings import EnableImplicitMT
 from skirret._write.file import OutputFile
@@ -42,6 +43,7 @@ def hist(
         Path | None, typer.Option("-o", "--output", help="Save it: .root, .png, .pdf, .svg.")
     ] = None,
     force: destination.Force = False,
+    cache: CachePlace = None,
     threads: Threads = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -52,7 +54,8 @@ def hist(
         save = _saver(output, force)
         destination.check(output, paths, force)
     EnableImplicitMT(threads)
-    frame = RDataFrame(only_table(paths[0]) if table is None else table, paths)
+    name = only_table(paths[0], Access(paths[:1], cache)) if table is None else table
+    frame = RDataFrame(name, paths, cache=cache)
     for condition in filters or []:
         frame = frame.Filter(condition, condition)
     columns = {"_skirret_value": expr} | ({} if weight is None else {"_skirret_weight": weight})

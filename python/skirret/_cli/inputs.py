@@ -1,6 +1,5 @@
 """What commands read."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,14 +7,36 @@ import typer
 from skirret import _core
 from skirret._cli.output import printable
 from skirret._errors import Error
+from skirret._files import Location
+from skirret._remote.access import Access
 
 TableName = Annotated[
     str | None, typer.Option(metavar="T", help="The table, if the file has several.")
 ]
 
 
-def only_table(path: Path) -> str:
-    tables = [name for name, _, kind in _core.File(path).objects() if kind == "table"]
+CachePlace = Annotated[
+    str | None,
+    typer.Option(
+        "--cache", metavar="CACHE", help="A directory or an s3:// URL; by default SKIRRET_CACHE."
+    ),
+]
+
+
+def globs_in(options: list[str] | None) -> list[str]:
+    """From `--columns`, which may be repeated and have commas."""
+    globs = [glob.strip() for listed in options or [] for glob in listed.split(",") if glob.strip()]
+    if options and not globs:
+        raise Error("--columns names no column")
+    return globs
+
+
+def only_table(location: Location, access: Access) -> str:
+    file, path = _core.File(location, access.core), _core.public_name(location)
+    tables = [name for name, _, kind in file.objects() if kind == "table"]
+    # Closing it is what puts the list of its objects into a cache.
+    file.close()
+    access.settle()
     if len(tables) == 1:
         return tables[0]
     if not tables:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from skirret import _core, _file
+from skirret._cli.inputs import CachePlace
 from skirret._cli.output import AsJson, print_columns, print_json, printable
 from skirret._errors import require_text
 
@@ -14,10 +15,11 @@ def ls(
     table: Annotated[
         str | None, typer.Argument(metavar="[TABLE]", help="A TTree or an RNTuple in it.")
     ] = None,
+    cache: CachePlace = None,
     as_json: AsJson = False,
 ) -> None:
     """List the objects in a file, or the columns of a table."""
-    with _file.open(file) as opened:
+    with _file.open(file, cache=cache) as opened:
         if table is None:
             _list_objects(opened._file, as_json)
         else:

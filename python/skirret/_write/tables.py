@@ -73,7 +73,7 @@ def _problem_with(name: str, files: list[Path], choices: Choices) -> str:
 
 
 def _filtered(name: str, files: list[Path], filters: Sequence[str]) -> RDataFrame:
-    frame = RDataFrame(name, files)
+    frame = RDataFrame(name, files, cache=False)
     for condition in filters:
         frame = frame.Filter(condition)
     return frame
@@ -211,7 +211,7 @@ class TableConversion:
                 )
                 guesses[name] = next(known, "")
         guesses = {name: counter for name, counter in guesses.items() if counter}
-        frame = RDataFrame(self.name, self._files)
+        frame = RDataFrame(self.name, self._files, cache=False)
         misses = {
             name: frame.Filter(f"{name}.size() != {counter}").Count()
             for name, counter in guesses.items()

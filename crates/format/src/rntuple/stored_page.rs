@@ -62,6 +62,13 @@ impl StoredPage {
         self.record.locator.offset
     }
 
+    /// With its checksum. Nothing if it is spread over several keys.
+    pub(crate) fn record_len(&self) -> Option<u64> {
+        let PageRecord { locator, has_checksum, .. } = self.record;
+        let len = locator.stored_len.checked_add(u64::from(has_checksum) * CHECKSUM_LEN as u64)?;
+        (locator.max_key_len == 0 || len <= locator.max_key_len).then_some(len)
+    }
+
     pub(crate) fn stored_len(&self) -> u64 {
         // A damaged length must not overflow a sum of them.
         self.record.locator.stored_len.min(u32::MAX.into())

@@ -1,0 +1,145 @@
+//! What the files of one analysis share: connections, a cache, threads and a budget of memory.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
+
+use serde::Serialize;
+use skirret_store::{Network, Options};
+
+use crate::chunks::Slot;
+use crate::workers::Workers;
+use crate::{Cache, RemoteFile, lock};
+
+const FETCHING_THREADS: usize = 32;
+/// The most that is fetched, or being fetched, before anyone has asked for it.
+const AHEAD_BYTES: u64 = 128 << 20;
+/// The most that is kept of chunks that were asked for, in case they are again.
+const RECENT_BYTES: u64 = 96 << 20;
+
+#[derive(Serialize)]
+pub struct Totals {
+    pub requests: u64,
+    pub origin_bytes: u64,
+    pub cache_bytes: u64,
+    pub cache_bytes_written: u64,
+}
+
+pub struct Fetcher {
+    pub(crate) network: Network,
+    pub(crate) cache: Option<Arc<Cache>>,
+    workers: Workers,
+    ahead_bytes: Arc<AtomicU64>,
+    recent: Mutex<Recent>,
+    files: Mutex<Vec<Weak<RemoteFile>>>,
+    warnings: Mutex<Vec<String>>,
+}
+
+#[derive(Default)]
+struct Recent {
+    /// Oldest first, each with its size.
+    slots: VecDeque<(Weak<Slot>, u64)>,
+    total: u64,
+}
+
+/// A part of the budget for fetching ahead, which returns to it when this is dropped.
+pub(crate) struct Allowance(Arc<AtomicU64>, u64);
+
+impl Drop for Allowance {
+    fn drop(&mut self) {
+        self.0.fetch_sub(self.1, Relaxed);
+    }
+}
+
+impl Fetcher {
+    pub fn new(network: Network, cache: Option<Arc<Cache>>) -> Arc<Self> {
+        Arc::new(Self {
+            network,
+            cache,
+            workers: Workers::new(FETCHING_THREADS),
+            ahead_bytes: Arc::default(),
+            recent: Mutex::default(),
+            files: Mutex::default(),
+            warnings: Mutex::default(),
+        })
+    }
+
+    /// Without credentials or a cache.
+    pub fn plain() -> Arc<Self> {
+        Self::new(Network::new(Options::default()), None)
+    }
+
+    pub fn cache(&self) -> Option<&Arc<Cache>> {
+        self.cache.as_ref()
+    }
+
+    /// Runs `job` in the background.
+    pub fn spawn(&self, job: impl FnOnce() + Send + 'static) {
+        self.workers.run(job);
+    }
+
+    /// Until nothing runs in the background.
+    pub fn wait(&self) {
+        self.workers.wait_for_all();
+    }
+
+    pub(crate) fn allowance(&self, num_bytes: u64) -> Option<Allowance> {
+        let (before, allowance) = (
+            self.ahead_bytes.fetch_add(num_bytes, Relaxed),
+            Allowance(Arc::clone(&self.ahead_bytes), num_bytes),
+        );
+        (before + num_bytes <= AHEAD_BYTES).then_some(allowance)
+    }
+
+    /// Keeps a chunk that was asked for, at the cost of the oldest.
+    pub(crate) fn keep(&self, slot: &Arc<Slot>, num_bytes: u64) {
+        let mut evicted = Vec::new();
+        {
+            let Recent { slots, total } = &mut *lock(&self.recent);
+            while *total > RECENT_BYTES
+                && let Some((oldest, len)) = slots.pop_front()
+            {
+                *total -= len;
+                evicted.extend(oldest.upgrade());
+            }
+            slots.push_back((Arc::downgrade(slot), num_bytes));
+            *total += num_bytes;
+        }
+        evicted.iter().for_each(|slot| slot.release());
+    }
+
+    pub(crate) fn register(&self, file: &Arc<RemoteFile>) {
+        let mut files = lock(&self.files);
+        files.retain(|file| file.strong_count() > 0);
+        files.push(Arc::downgrade(file));
+    }
+
+    pub(crate) fn warn(&self, warning: String) {
+        lock(&self.warnings).push(warning);
+    }
+
+    /// Finishes what is being written to the cache, and gives what the user should know.
+    pub fn settle(&self) -> Vec<String> {
+        if let Some(cache) = &self.cache {
+            self.wait();
+            let files: Vec<_> = lock(&self.files).iter().filter_map(Weak::upgrade).collect();
+            files.iter().for_each(|file| file.save());
+            cache.flush();
+            lock(&self.warnings).extend(cache.take_warning());
+        }
+        mem::take(&mut lock(&self.warnings))
+    }
+
+    pub fn totals(&self) -> Totals {
+        let of_cache = |count: fn(&Cache) -> &AtomicU64| {
+            self.cache.as_ref().map_or(0, |cache| count(cache).load(Relaxed))
+        };
+        Totals {
+            requests: self.network.traffic().requests.load(Relaxed),
+            origin_bytes: self.network.traffic().bytes.load(Relaxed),
+            cache_bytes: of_cache(|cache| &cache.bytes_read),
+            cache_bytes_written: of_cache(|cache| &cache.bytes_written),
+        }
+    }
+}

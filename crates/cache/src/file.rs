@@ -1,0 +1,267 @@
+//! A file at its origin, and what the cache knows of it.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+use skirret_store::{Remote, Version, read_merged, without_secrets};
+
+use crate::extents::Extents;
+use crate::{Cache, Fetcher, keys, lock};
+
+/// The first request takes this much: the header, and the top directory.
+const HEAD_LEN: u64 = 1024;
+/// The second takes the end, where writers put the list of keys, the classes and the table.
+const TAIL_LEN: u64 = 128 << 10;
+/// A shorter read of metadata is lengthened, since another often follows it.
+const SHORTEST_READ: u64 = 4 << 10;
+const MOST_METADATA: usize = 64 << 20;
+
+/// What a cache keeps under the hash of a URL.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub url: String,
+    pub size: u64,
+    /// The size that the server stated, which may be wrong.
+    stated_size: u64,
+    validator: String,
+    /// The hashes of the file's first bytes, and of the object with its metadata.
+    head: String,
+    metadata: String,
+    /// Those of its tables.
+    pub identities: BTreeSet<String>,
+}
+
+impl Record {
+    pub(crate) fn parse(payload: &[u8]) -> Option<Self> {
+        let record: Self = serde_json::from_slice(payload).ok()?;
+        // They become parts of paths.
+        let are_hashes = record.identities.iter().all(|name| keys::is_hash(name));
+        (are_hashes && keys::is_hash(&record.metadata)).then_some(record)
+    }
+
+    fn describes(&self, version: &Version, head: &[u8]) -> bool {
+        (self.stated_size, &self.validator, &self.head)
+            == (version.size, &version.validator, &keys::hash([head]))
+    }
+}
+
+/// Names the contents of one table, wherever its file is. Nothing if they must not be cached.
+#[derive(Clone)]
+pub struct Identity(pub(crate) Option<String>);
+
+pub struct RemoteFile {
+    pub(crate) fetcher: Arc<Fetcher>,
+    remote: Box<dyn Remote>,
+    record_key: String,
+    size: u64,
+    /// Whether the cache knew this version of it.
+    pub(crate) is_known: bool,
+    /// Whether the origin has been seen to have this version.
+    is_confirmed: Mutex<bool>,
+    pub(crate) is_closed: AtomicBool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    record: Record,
+    /// The record as the cache has it.
+    saved: Record,
+    /// Those that an earlier version of the file had.
+    outdated: BTreeSet<String>,
+    fetched: Extents,
+    /// What was asked for, which is all that is worth keeping.
+    used: Extents,
+    is_metadata_saved: bool,
+    is_bad: bool,
+}
+
+impl RemoteFile {
+    /// `claimed_size` gives the size that a file's first bytes say it has.
+    pub fn open(
+        fetcher: &Arc<Fetcher>,
+        location: &Path,
+        claimed_size: fn(&[u8]) -> Option<u64>,
+    ) -> io::Result<Arc<Self>> {
+        let (remote, url, cache) =
+            (fetcher.network.file(location)?, without_secrets(location), fetcher.cache.as_ref());
+        let record_key = keys::record(&keys::hash([fetcher.network.naming(location)]));
+        let saved = cache.and_then(|cache| Record::parse(&cache.get(&record_key)?));
+        let metadata =
+            |record: &Record| Extents::parse(&cache?.get(&keys::metadata(&record.metadata))?);
+        let cached = saved.as_ref().and_then(metadata);
+
+        let is_trusted = cached.is_some() && cache.is_some_and(|cache| !cache.options.revalidates);
+        let seen = match (!is_trusted).then(|| remote.look(HEAD_LEN, cached.is_none())).transpose()
+        {
+            Err(cause) if cached.is_some() && cause.kind() == io::ErrorKind::HostUnreachable => {
+                fetcher.warn(format!(
+                    "{url} cannot be reached, so the cache stands in for it: {cause}"
+                ));
+                None
+            }
+            seen => seen?,
+        };
+        let is_current = |record: &Record| {
+            seen.as_ref().is_none_or(|(version, head)| record.describes(version, head))
+        };
+        let mut state = State::default();
+        match saved {
+            Some(record) if is_current(&record) => {
+                (state.is_metadata_saved, state.used) =
+                    (cached.is_some(), cached.unwrap_or_default());
+                (state.record, state.saved) = (record.clone(), record);
+            }
+            outdated => state.outdated = outdated.unwrap_or_default().identities,
+        }
+        let is_known = state.is_metadata_saved;
+        if let Some((version, head)) = seen.as_ref().filter(|_| !is_known) {
+            state.fetched.add(0, head);
+            let size = fetch_tail(&*remote, version.size, claimed_size(head), &mut state.fetched)?;
+            let (validator, head) = (version.validator.clone(), keys::hash([head]));
+            state.record =
+                Record { url, size, stated_size: version.size, validator, head, ..state.record };
+        }
+        let file = Arc::new(Self {
+            fetcher: Arc::clone(fetcher),
+            remote,
+            record_key,
+            size: state.record.size,
+            is_known,
+            is_confirmed: Mutex::new(seen.is_some()),
+            is_closed: AtomicBool::new(false),
+            state: Mutex::new(state),
+        });
+        fetcher.register(&file);
+        Ok(file)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub(crate) fn cache(&self) -> Option<&Arc<Cache>> {
+        self.fetcher.cache.as_ref()
+    }
+
+    /// For metadata.
+    pub fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        let len = out.len();
+        let known = {
+            let state = lock(&self.state);
+            let found = state.used.get(offset, len).or_else(|| state.fetched.get(offset, len));
+            found.map(|bytes| out.copy_from_slice(bytes))
+        };
+        if known.is_none() {
+            let range = offset..(offset + len as u64).max(self.size.min(offset + SHORTEST_READ));
+            let bytes = self.read_origin(&[range])?;
+            out.copy_from_slice(&bytes[..len]);
+            let mut state = lock(&self.state);
+            if state.fetched.num_bytes() < MOST_METADATA && bytes.len() > len {
+                state.fetched.add(offset, &bytes);
+            }
+        }
+        let mut state = lock(&self.state);
+        if state.used.num_bytes() < MOST_METADATA && state.used.add(offset, out) {
+            state.is_metadata_saved = false;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn read_origin(&self, ranges: &[Range<u64>]) -> io::Result<Vec<u8>> {
+        {
+            let mut is_confirmed = lock(&self.is_confirmed);
+            if !*is_confirmed {
+                let (version, head) = self.remote.look(HEAD_LEN, true)?;
+                if !lock(&self.state).record.describes(&version, &head) {
+                    self.distrust();
+                    return Err(io::Error::other(
+                        "the file changed after it was cached; the next run will read it anew",
+                    ));
+                }
+                *is_confirmed = true;
+            }
+        }
+        read_merged(&*self.remote, ranges)
+    }
+
+    /// For a table whose record is `table`. `is_unique` is false if other files have this one's UUID.
+    pub fn identity(&self, header: &[u8], table: &[u8], is_unique: bool) -> Identity {
+        let Some(cache) = self.cache() else { return Identity(None) };
+        let mut state = lock(&self.state);
+        let (size, Record { validator, .. }) = (self.size.to_le_bytes(), &state.record);
+        let place =
+            [self.record_key.as_bytes(), validator.as_bytes()].into_iter().filter(|_| !is_unique);
+        let identity = keys::hash([header, &size, table].into_iter().chain(place));
+        // The file was written to, and only its pages can have changed.
+        if state.outdated.contains(&identity) && !cache.delete_chunks_of(&identity) {
+            state.is_bad = true;
+            return Identity(None);
+        }
+        state.outdated.remove(&identity);
+        state.record.identities.insert(identity.clone());
+        Identity(Some(identity))
+    }
+
+    /// Says that its metadata is wrong. The next opening then goes to the origin.
+    pub fn distrust(&self) {
+        lock(&self.state).is_bad = true;
+        if let Some(cache) = self.cache().filter(|_| self.is_known) {
+            cache.delete(&keys::metadata(&lock(&self.state).saved.metadata));
+        }
+    }
+
+    /// Brings the cache's record of it up to date.
+    pub fn save(&self) {
+        let (Some(cache), mut state) = (self.cache(), lock(&self.state)) else { return };
+        // Chunks of an earlier version must not outlive the record that says they are outdated.
+        let is_clean = state.outdated.iter().all(|identity| cache.delete_chunks_of(identity));
+        if state.is_bad || !is_clean {
+            return;
+        }
+        state.outdated.clear();
+        if !std::mem::replace(&mut state.is_metadata_saved, true) {
+            let metadata = state.used.serialize();
+            state.record.metadata = keys::hash([&metadata]);
+            cache.put(keys::metadata(&state.record.metadata), Arc::new(metadata), || true);
+        }
+        if state.record != state.saved {
+            state.saved = state.record.clone();
+            let record = serde_json::to_vec(&state.record).expect("it is plain data");
+            cache.put(self.record_key.clone(), Arc::new(record), || true);
+        }
+    }
+
+    /// Nothing more is fetched ahead.
+    pub fn close(&self) {
+        self.is_closed.store(true, Relaxed);
+        self.save();
+    }
+}
+
+/// Gives the file's size. If the server states less than the file claims, the file is believed as
+/// far as its end can be had.
+fn fetch_tail(
+    remote: &dyn Remote,
+    stated: u64,
+    claimed: Option<u64>,
+    fetched: &mut Extents,
+) -> io::Result<u64> {
+    let Some(claimed) = claimed.filter(|&claimed| claimed > HEAD_LEN) else {
+        return Ok(stated.min(1 << 62));
+    };
+    let tail = claimed.saturating_sub(TAIL_LEN).max(HEAD_LEN / 2)..claimed;
+    match remote.read(std::slice::from_ref(&tail)) {
+        Ok(bytes) => {
+            fetched.add(tail.start, &bytes[0]);
+            Ok(if stated == u64::MAX { claimed } else { stated.max(claimed) })
+        }
+        Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Ok(stated.min(claimed - 1)),
+        Err(cause) => Err(cause),
+    }
+}

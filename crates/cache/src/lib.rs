@@ -1,0 +1,25 @@
+//! Reads files that are far away: ahead of need, and through a cache if there is one.
+//!
+//! A [`RemoteFile`] serves a file's metadata. The pages of each column are grouped into [`Chunks`],
+//! which are what is fetched and kept. `docs/cache.md` specifies what a [`Cache`] stores.
+
+mod cache;
+mod chunks;
+mod extents;
+mod fetcher;
+mod file;
+mod keys;
+mod upkeep;
+mod workers;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use cache::{Cache, CacheOptions};
+pub use chunks::{Chunk, Chunks};
+pub use fetcher::{Fetcher, Totals};
+pub use file::{Identity, RemoteFile};
+pub use upkeep::{CachedFile, Inventory, Removed};
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,172 @@
+//! Lists, checks and prunes a cache. Objects with names that no cache writes are never touched.
+
+use std::collections::HashMap;
+use std::io;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::Serialize;
+use skirret_column::parallel;
+use skirret_store::Listed;
+
+use crate::Cache;
+use crate::file::Record;
+use crate::keys::{self, Kind};
+
+const THREADS: usize = 8;
+/// An unfinished object that is older than this has lost its writer.
+const LONGEST_WRITE_SECONDS: u64 = 3600;
+
+#[derive(Serialize)]
+pub struct Inventory {
+    pub objects: u64,
+    pub bytes: u64,
+    pub chunks: u64,
+    pub files: Vec<CachedFile>,
+}
+
+#[derive(Serialize)]
+pub struct CachedFile {
+    pub url: String,
+    /// That of the whole file.
+    pub size: u64,
+    pub chunks: u64,
+    pub cached_bytes: u64,
+}
+
+#[derive(Default, Serialize)]
+pub struct Removed {
+    pub objects: u64,
+    pub bytes: u64,
+    /// How many were looked at.
+    pub of_objects: u64,
+}
+
+/// In milliseconds since 1970.
+pub(crate) fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
+}
+
+impl Cache {
+    fn own_objects(&self) -> io::Result<Vec<(Kind, Listed)>> {
+        let listed = self.store.list(keys::ROOT)?.into_iter();
+        Ok(listed.filter_map(|object| Some((keys::kind_of(&object.key)?, object))).collect())
+    }
+
+    /// The sound ones among the objects of one kind.
+    fn payloads(&self, objects: &[(Kind, Listed)], kind: Kind) -> io::Result<Vec<Vec<u8>>> {
+        let wanted =
+            objects.iter().filter(|(found, _)| *found == kind).map(|(_, object)| &object.key);
+        let read =
+            |key: &String| Ok(self.store.get(key)?.and_then(|object| keys::unsealed(key, object)));
+        parallel::map(THREADS, wanted.collect(), read)
+            .into_iter()
+            .filter_map(Result::transpose)
+            .collect()
+    }
+
+    fn remove(&self, objects: Vec<&Listed>, of_objects: usize) -> io::Result<Removed> {
+        let (count, bytes) = (objects.len() as u64, objects.iter().map(|object| object.size).sum());
+        let outcomes = parallel::map(THREADS, objects, |object| self.store.delete(&object.key));
+        outcomes.into_iter().collect::<io::Result<()>>()?;
+        Ok(Removed { objects: count, bytes, of_objects: of_objects as u64 })
+    }
+
+    pub fn inventory(&self) -> io::Result<Inventory> {
+        let (objects, mut by_folder) = (self.own_objects()?, HashMap::<_, (u64, u64)>::new());
+        for (_, chunk) in objects.iter().filter(|(kind, _)| *kind == Kind::Chunk) {
+            let (count, bytes) =
+                by_folder.entry(chunk.key.rsplit_once('/').unwrap_or_default().0).or_default();
+            (*count, *bytes) = (*count + 1, *bytes + chunk.size);
+        }
+        let file = |record: Record| {
+            let sums = record
+                .identities
+                .iter()
+                .filter_map(|identity| by_folder.get(&*keys::chunks_of(identity)));
+            let (chunks, cached_bytes) =
+                sums.fold((0, 0), |(count, bytes), sums| (count + sums.0, bytes + sums.1));
+            CachedFile { url: record.url, size: record.size, chunks, cached_bytes }
+        };
+        let records = self.payloads(&objects, Kind::Record)?;
+        let mut files: Vec<_> =
+            records.iter().filter_map(|payload| Record::parse(payload)).map(file).collect();
+        files.sort_by(|a, b| a.url.cmp(&b.url));
+        Ok(Inventory {
+            objects: objects.len() as u64,
+            bytes: objects.iter().map(|(_, object)| object.size).sum(),
+            chunks: by_folder.values().map(|(count, _)| count).sum(),
+            files,
+        })
+    }
+
+    /// Removes the objects that fail their checksums.
+    pub fn verify(&self) -> io::Result<Removed> {
+        let objects = self.own_objects()?;
+        let finished =
+            objects.iter().filter(|(kind, _)| *kind != Kind::Unfinished).map(|(_, object)| object);
+        let finished: Vec<_> = finished.collect();
+        let if_damaged = |object: &'_ Listed| {
+            let found = self.store.get(&object.key)?;
+            Ok(found.is_some_and(|found| keys::unsealed(&object.key, found).is_none()))
+        };
+        let are_damaged = parallel::map(THREADS, finished.clone(), if_damaged)
+            .into_iter()
+            .collect::<io::Result<Vec<_>>>()?;
+        let damaged = finished
+            .iter()
+            .zip(are_damaged)
+            .filter_map(|(object, is_damaged)| is_damaged.then_some(*object));
+        self.remove(damaged.collect(), finished.len())
+    }
+
+    /// Removes what was used longest ago, until the rest fits in `max_size`.
+    pub fn prune(&self, max_size: u64) -> io::Result<Removed> {
+        let objects = self.own_objects()?;
+        let (logs, mut last_uses) = (self.payloads(&objects, Kind::Uses)?, HashMap::new());
+        let lines = logs.iter().flat_map(|log| str::from_utf8(log).unwrap_or_default().lines());
+        for (time, key) in lines.filter_map(|line| line.split_once(' ')) {
+            let last = last_uses.entry(key).or_insert(0);
+            *last = time.parse().unwrap_or(0).max(*last);
+        }
+        let last_use = |object: &Listed| {
+            last_uses
+                .get(&*object.key)
+                .copied()
+                .unwrap_or(0)
+                .max(object.written.saturating_mul(1000))
+        };
+        let of_kinds =
+            |kinds: &'static [Kind]| objects.iter().filter(|(kind, _)| kinds.contains(kind));
+
+        // Chunks go before the records that were used with them, which are what vouches for them.
+        let mut kept: Vec<_> = of_kinds(&[Kind::Record, Kind::Metadata, Kind::Chunk]).collect();
+        kept.sort_by_key(|(kind, object)| {
+            std::cmp::Reverse((
+                last_use(object) + 1000 * u64::from(*kind != Kind::Chunk),
+                &object.key,
+            ))
+        });
+        let line_of = |object: &Listed| format!("{} {}\n", last_use(object), object.key);
+        let (mut log, mut size) = (String::new(), keys::sealed("", &[]).len() as u64);
+        let num_fitting = kept.iter().take_while(|(_, object)| {
+            size += object.size + line_of(object).len() as u64;
+            size <= max_size
+        });
+        let evicted = kept.split_off(num_fitting.count());
+        let abandoned = of_kinds(&[Kind::Unfinished])
+            .filter(|(_, object)| object.written + LONGEST_WRITE_SECONDS < now() / 1000);
+        let removed = self.remove(
+            evicted.into_iter().chain(abandoned).map(|(_, object)| object).collect(),
+            objects.len(),
+        )?;
+
+        // The logs become one.
+        log.extend(kept.iter().map(|(_, object)| line_of(object)));
+        if !log.is_empty() {
+            let key = keys::new_uses();
+            self.store.put(&key, &keys::sealed(&key, log.as_bytes()))?;
+        }
+        self.remove(of_kinds(&[Kind::Uses]).map(|(_, object)| object).collect(), 0)?;
+        Ok(removed)
+    }
+}

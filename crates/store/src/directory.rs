@@ -1,0 +1,96 @@
+//! A directory as a store of objects.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use crate::{Listed, ObjectStore};
+
+/// What it makes gets the permissions of the directory itself, whatever the umask, so that a group
+/// that may write to the one may use the others.
+pub(crate) struct Directory(PathBuf);
+
+impl Directory {
+    pub(crate) fn new(path: &Path) -> Self {
+        Self(path.into())
+    }
+
+    fn make(&self, folder: &Path, mode: u32) -> io::Result<()> {
+        if folder.is_dir() {
+            return Ok(());
+        }
+        folder.parent().map_or(Ok(()), |parent| self.make(parent, mode))?;
+        match fs::create_dir(folder) {
+            Ok(()) => _ = fs::set_permissions(folder, Permissions::from_mode(mode)),
+            Err(error) => unless(io::ErrorKind::AlreadyExists, Err::<(), _>(error)).map(drop)?,
+        }
+        Ok(())
+    }
+
+    fn list_into(&self, folder: &str, listed: &mut Vec<Listed>) -> io::Result<()> {
+        for entry in unless(io::ErrorKind::NotFound, fs::read_dir(self.0.join(folder)))?
+            .into_iter()
+            .flatten()
+        {
+            let entry = entry?;
+            let key = format!("{folder}/{}", entry.file_name().to_string_lossy());
+            // Another process may be evicting. A link is not followed.
+            match unless(io::ErrorKind::NotFound, entry.metadata())? {
+                Some(found) if found.is_dir() => self.list_into(&key, listed)?,
+                Some(found) if found.is_file() => listed.push(Listed {
+                    key,
+                    size: found.len(),
+                    written: found.mtime().max(0) as u64,
+                }),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unless<T>(kind: io::ErrorKind, outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == kind => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl ObjectStore for Directory {
+    fn get(&self, key: &str) -> io::Result<Option<Vec<u8>>> {
+        unless(io::ErrorKind::NotFound, fs::read(self.0.join(key)))
+    }
+
+    /// It is not synced: an object that a crash leaves cut short fails its checksum.
+    fn put(&self, key: &str, bytes: &[u8]) -> io::Result<()> {
+        const READ_AND_WRITE: u32 = 0o666;
+        fs::create_dir_all(&self.0)?;
+        let (mode, path) = (fs::metadata(&self.0)?.mode() & 0o7777, self.0.join(key));
+        let (folder, name) =
+            (path.parent().unwrap_or(&self.0), path.file_name().unwrap_or_default());
+        let prefix = format!("{}.", name.to_string_lossy());
+        let stage = || {
+            self.make(folder, mode)?;
+            tempfile::Builder::new().prefix(&prefix).suffix(".part").tempfile_in(folder)
+        };
+        // Another process may have just removed the folder, since it was empty.
+        let mut staged = unless(io::ErrorKind::NotFound, stage())?.map_or_else(stage, Ok)?;
+        let _ = staged.as_file().set_permissions(Permissions::from_mode(mode & READ_AND_WRITE));
+        staged.write_all(bytes)?;
+        staged.persist(path).map(drop).map_err(io::Error::from)
+    }
+
+    fn delete(&self, key: &str) -> io::Result<()> {
+        let path = self.0.join(key);
+        unless(io::ErrorKind::NotFound, fs::remove_file(&path))?;
+        // This fails unless it is empty.
+        let _ = path.parent().filter(|&folder| folder != self.0).map(fs::remove_dir);
+        Ok(())
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<Listed>> {
+        let mut listed = Vec::new();
+        self.list_into(folder, &mut listed).map(|()| listed)
+    }
+}

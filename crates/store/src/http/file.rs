@@ -1,0 +1,261 @@
+//! A file on a web server, whatever that makes of requests for ranges.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use flate2::read::MultiGzDecoder;
+use skirret_column::parallel;
+use ureq::Body;
+use ureq::http::Response;
+use url::Url;
+
+use super::parts::{content_range, multipart};
+use super::{Client, Failure, Request};
+use crate::remote::replaced;
+use crate::{Remote, Version};
+
+/// Servers refuse more, or a header that long.
+const RANGES_PER_REQUEST: usize = 100;
+/// For a server that takes one range at a time.
+const REQUESTS_AT_ONCE: usize = 12;
+
+pub(crate) struct HttpFile {
+    client: Arc<Client>,
+    url: Url,
+    may_send_token: bool,
+    /// Where the URL last led.
+    shortcut: Mutex<Option<Url>>,
+    version: OnceLock<Version>,
+    takes_several_ranges: AtomicBool,
+    /// All of it, if the server gives nothing less.
+    download: Mutex<Option<Arc<File>>>,
+}
+
+/// Some bytes of the file, and their offset.
+type Piece = (u64, Vec<u8>);
+
+fn header<'a>(response: &'a Response<Body>, name: &str) -> &'a str {
+    response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+fn is_gzipped(response: &Response<Body>) -> bool {
+    header(response, "content-encoding").to_ascii_lowercase().contains("gzip")
+}
+
+fn validator(response: &Response<Body>) -> String {
+    // A server that compresses makes its tag weak, or adds to it.
+    let tag = header(response, "etag")
+        .trim_start_matches("W/")
+        .trim_matches('"')
+        .trim_end_matches("-gzip");
+    if tag.is_empty() { header(response, "last-modified") } else { tag }.into()
+}
+
+impl HttpFile {
+    pub(crate) fn new(client: Arc<Client>, url: Url, may_send_token: bool) -> Self {
+        Self {
+            client,
+            url,
+            // S3 takes no token, and one range.
+            may_send_token,
+            takes_several_ranges: AtomicBool::new(may_send_token),
+            shortcut: Mutex::default(),
+            version: OnceLock::new(),
+            download: Mutex::default(),
+        }
+    }
+
+    /// No ranges means all of it.
+    fn get(&self, ranges: &[Range<u64>]) -> Result<Response<Body>, Failure> {
+        let listed: Vec<_> =
+            ranges.iter().map(|range| format!("{}-{}", range.start, range.end - 1)).collect();
+        let range = (!ranges.is_empty()).then(|| format!("bytes={}", listed.join(",")));
+        let expected_len = if ranges.is_empty() { u64::MAX } else { total_len(ranges) };
+        let trusted = self.may_send_token.then_some(&self.url);
+        let send = |url| {
+            self.client.send(&Request {
+                method: "GET",
+                url,
+                range: range.as_deref(),
+                body: &[],
+                expected_len,
+                trusted,
+            })
+        };
+        let shortcut = || self.shortcut.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = shortcut().clone();
+        // It may have expired, or its server gone away.
+        if let Some(Ok((response, _))) = known.as_ref().map(send)
+            && response.status().is_success()
+        {
+            return Ok(response);
+        }
+        let (response, url) = send(&self.url)?;
+        *shortcut() = Some(url).filter(|url| *url != self.url);
+        Ok(response)
+    }
+
+    fn check_version(&self, response: &Response<Body>, size: Option<u64>) -> Result<(), Failure> {
+        let found = Version { size: size.unwrap_or(u64::MAX), validator: validator(response) };
+        let known = self.version.get_or_init(|| found.clone());
+        let has_other_size = size.is_some() && known.size != u64::MAX && known.size != found.size;
+        let has_other_validator = known.validator != found.validator
+            && !known.validator.is_empty()
+            && !found.validator.is_empty();
+        if has_other_size || has_other_validator { Err(Failure::Final(replaced())) } else { Ok(()) }
+    }
+
+    /// What the server gives for these ranges. Nothing if it will not give parts.
+    fn pieces(&self, ranges: &[Range<u64>]) -> Result<Option<Vec<Piece>>, Failure> {
+        let response = self.get(ranges)?;
+        match response.status().as_u16() {
+            206 if !is_gzipped(&response) => {}
+            200 | 206 => return Ok(None),
+            400 | 413 | 416 | 431 | 501 if ranges.len() > 1 => return Ok(None),
+            416 => return Ok(Some(Vec::new())),
+            _ => return Err(Failure::of(&response)),
+        }
+        let single = content_range(header(&response, "content-range"));
+        self.check_version(&response, single.as_ref().and_then(|(_, total)| *total))?;
+        // A server may also send what lies between the ranges, but it could be gigabytes.
+        let limit = 2 * total_len(ranges) + (1 << 20);
+        if single.as_ref().is_some_and(|(range, _)| range.end - range.start > limit) {
+            return Ok(None);
+        }
+        let mut body = Vec::with_capacity(total_len(ranges) as usize + 128 * ranges.len());
+        let read = response.into_body().into_reader().take(limit).read_to_end(&mut body);
+        self.client.traffic.bytes.fetch_add(body.len() as u64, Relaxed);
+        read?;
+        Ok(Some(match single {
+            Some((range, _)) if range.end - range.start == body.len() as u64 => {
+                vec![(range.start, body)]
+            }
+            Some(_) => return Err(Failure::passing("the answer is not as long as it says")),
+            None => multipart(&body)
+                .into_iter()
+                .map(|(range, data)| (range.start, data.to_vec()))
+                .collect(),
+        }))
+    }
+
+    fn downloaded(&self) -> Option<Arc<File>> {
+        self.download.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Into a file without a name, once.
+    fn download(&self) -> io::Result<Arc<File>> {
+        let mut download = self.download.lock().unwrap_or_else(PoisonError::into_inner);
+        let fetch = || {
+            let (response, mut file) =
+                (self.get(&[])?, tempfile::tempfile().map_err(Failure::Final)?);
+            if response.status() != 200 {
+                return Err(Failure::of(&response));
+            }
+            let (head, body) = response.into_parts();
+            let (head, mut body) =
+                (Response::from_parts(head, Body::builder().data([])), body.into_reader());
+            let len = match is_gzipped(&head) {
+                true => io::copy(&mut MultiGzDecoder::new(body), &mut file)?,
+                false => io::copy(&mut body, &mut file)?,
+            };
+            self.client.traffic.bytes.fetch_add(len, Relaxed);
+            self.check_version(&head, Some(len)).map(|()| Arc::new(file))
+        };
+        let file = download.clone().map_or_else(|| self.client.persist(true, fetch), Ok)?;
+        Ok(Arc::clone(download.insert(file)))
+    }
+
+    /// Fewer bytes if the file ends sooner.
+    fn read_up_to(&self, range: &Range<u64>, is_patient: bool) -> io::Result<Vec<u8>> {
+        let (mut bytes, mut rest) = (Vec::new(), range.clone());
+        while !rest.is_empty() {
+            let ask =
+                || self.client.persist(is_patient, || self.pieces(std::slice::from_ref(&rest)));
+            let Some(pieces) = self.downloaded().map_or_else(ask, |_| Ok(None))? else {
+                let file = self.download()?;
+                let mut bytes = vec![
+                    0;
+                    range.end.min(file.metadata()?.len()).saturating_sub(range.start)
+                        as usize
+                ];
+                return file.read_exact_at(&mut bytes, range.start).map(|()| bytes);
+            };
+            let holds_start =
+                |(start, data): &Piece| (*start..start + data.len() as u64).contains(&rest.start);
+            let Some((start, mut data)) = pieces.into_iter().find(holds_start) else { break };
+            data.truncate((rest.end - start) as usize);
+            data.drain(..(rest.start - start) as usize);
+            rest.start += data.len() as u64;
+            if bytes.is_empty() {
+                bytes = data
+            } else {
+                bytes.extend(data)
+            }
+            // Some servers give only so much at a time, but then not the last of the file.
+            if self.version.get().is_some_and(|version| version.size == rest.start) {
+                break;
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// Those of the ranges that the server gives in one answer.
+    fn read_together(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Option<Vec<u8>>>> {
+        let may_try = ranges.len() > 1
+            && self.takes_several_ranges.load(Relaxed)
+            && self.downloaded().is_none();
+        let pieces = may_try
+            .then(|| self.client.persist(true, || self.pieces(ranges)))
+            .transpose()?
+            .flatten()
+            .unwrap_or_default();
+        let bytes_of = |range: &Range<u64>| {
+            pieces.iter().find_map(|(start, data)| {
+                let first = range.start.checked_sub(*start)? as usize;
+                Some(data.get(first..)?.get(..(range.end - range.start) as usize)?.to_vec())
+            })
+        };
+        let found: Vec<_> = ranges.iter().map(bytes_of).collect();
+        if may_try && found.iter().any(Option::is_none) {
+            self.takes_several_ranges.store(false, Relaxed);
+        }
+        Ok(found)
+    }
+}
+
+fn total_len(ranges: &[Range<u64>]) -> u64 {
+    ranges.iter().map(|range| range.end - range.start).sum()
+}
+
+impl Remote for HttpFile {
+    fn look(&self, len: u64, is_patient: bool) -> io::Result<(Version, Vec<u8>)> {
+        let head = self.read_up_to(&(0..len), is_patient)?;
+        // No range of an empty file can be had.
+        Ok((
+            self.version.get_or_init(|| Version { size: 0, validator: String::new() }).clone(),
+            head,
+        ))
+    }
+
+    fn read(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
+        let groups = ranges.chunks(RANGES_PER_REQUEST).collect();
+        let found = parallel::map(REQUESTS_AT_ONCE, groups, |group| self.read_together(group));
+        let found = found.into_iter().collect::<io::Result<Vec<_>>>()?.into_iter().flatten();
+        let work: Vec<_> = ranges.iter().zip(found).collect();
+        let num_missing = work.iter().filter(|(_, found)| found.is_none()).count();
+        let has_failed = AtomicBool::new(false);
+        let complete = |(range, found): (&Range<u64>, Option<Vec<u8>>)| {
+            // Once one has used up its tries, the others need not.
+            let read = found.map_or_else(|| self.read_up_to(range, !has_failed.load(Relaxed)), Ok);
+            match read.inspect_err(|_| has_failed.store(true, Relaxed))? {
+                bytes if bytes.len() as u64 == range.end - range.start => Ok(bytes),
+                _ => Err(io::ErrorKind::UnexpectedEof.into()),
+            }
+        };
+        parallel::map(REQUESTS_AT_ONCE.min(num_missing), work, complete).into_iter().collect()
+    }
+}

@@ -1,0 +1,8 @@
+//! HTTP, on plain threads: an async runtime would not survive a fork.
+
+mod client;
+mod file;
+mod parts;
+
+pub(crate) use client::{Client, Failure, Request};
+pub(crate) use file::HttpFile;

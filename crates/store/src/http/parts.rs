@@ -1,0 +1,48 @@
+//! The parts of an answer to a request for ranges.
+
+use std::ops::Range;
+
+/// Where a part lies in the file, and the file's size if that is stated.
+pub(super) fn content_range(value: &str) -> Option<(Range<u64>, Option<u64>)> {
+    let (range, total) =
+        value.trim().strip_prefix("bytes")?.trim_start_matches([' ', '=']).split_once('/')?;
+    let (first, last) = range.split_once('-')?;
+    let range = first.parse().ok()?..last.parse::<u64>().ok()?.checked_add(1)?;
+    (!range.is_empty()).then(|| (range, total.parse().ok()))
+}
+
+/// Each part of a `multipart/byteranges` body, with its place in the file. The headers say how
+/// long a part is, so the boundary is not needed, and may occur in the data.
+pub(super) fn multipart(mut body: &[u8]) -> Vec<(Range<u64>, &[u8])> {
+    let (mut parts, mut range) = (Vec::new(), None);
+    while let Some(line_len) = body.iter().position(|&byte| byte == b'\n') {
+        let line = String::from_utf8_lossy(&body[..line_len]).trim().to_ascii_lowercase();
+        body = &body[line_len + 1..];
+        if let Some(value) = line.strip_prefix("content-range:") {
+            range = content_range(value).map(|(range, _)| range);
+        } else if let Some(range) = range.take_if(|_| line.is_empty()) {
+            let Some((data, rest)) = body.split_at_checked((range.end - range.start) as usize)
+            else {
+                break;
+            };
+            // If no boundary follows, the part was not as long as it said.
+            if !rest.trim_ascii_start().starts_with(b"--") {
+                break;
+            }
+            parts.push((range, data));
+            body = rest;
+        }
+    }
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::multipart;
+
+    #[test]
+    fn data_may_look_like_headers_and_a_cut_part_is_left_out() {
+        let body = b"\r\n--b\r\nCONTENT-RANGE: bytes 7-13/*\r\n\r\n\r\n--b\r\n\r\n--b\r\nContent-Range: bytes 0-8/20\r\n\r\nabc";
+        assert_eq!(multipart(body), [(7..14, &b"\r\n--b\r\n"[..])]);
+    }
+}

@@ -1,0 +1,165 @@
+//! From a path or a URL to what reads it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use url::Url;
+
+use crate::directory::Directory;
+use crate::http::{Client, HttpFile};
+use crate::remote::{Counted, Mounted};
+use crate::s3::{S3Options, S3Store};
+use crate::{ObjectStore, Remote};
+
+#[derive(Clone)]
+pub struct Options {
+    /// Sent as a bearer token to the host that a URL names, and to no other.
+    pub token: Option<String>,
+    /// Whether it may also be sent without TLS.
+    pub token_may_go_in_clear: bool,
+    /// PEM files, which may be one.
+    pub certificate_and_key: Option<(PathBuf, PathBuf)>,
+    /// Files and directories with authorities to trust, beside the system's.
+    pub authorities: Vec<PathBuf>,
+    pub s3: S3Options,
+    /// How long a server may take to answer.
+    pub timeout: Duration,
+    pub retries: u32,
+    /// Rust has no client for XRootD, so one is brought in.
+    pub open_xrootd: Option<Arc<Opener>>,
+}
+
+type Opener = dyn Fn(&str) -> io::Result<Box<dyn Remote>> + Send + Sync;
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            token: None,
+            token_may_go_in_clear: false,
+            certificate_and_key: None,
+            authorities: Vec::new(),
+            s3: S3Options::default(),
+            timeout: Duration::from_secs(30),
+            retries: 4,
+            open_xrootd: None,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Traffic {
+    pub requests: AtomicU64,
+    pub bytes: AtomicU64,
+}
+
+/// Connections, which the files that are opened through it share.
+pub struct Network {
+    client: Arc<Client>,
+}
+
+impl Network {
+    pub fn new(options: Options) -> Self {
+        Self { client: Arc::new(Client::new(options)) }
+    }
+
+    /// What its files have asked for and received.
+    pub fn traffic(&self) -> &Arc<Traffic> {
+        &self.client.traffic
+    }
+
+    /// Nothing is sent yet.
+    pub fn file(&self, location: &Path) -> io::Result<Box<dyn Remote>> {
+        let (client, text) = (Arc::clone(&self.client), location.to_string_lossy());
+        if !is_url(location) {
+            let file = Box::new(Mounted { path: location.into(), opened: OnceLock::new() });
+            return Ok(Box::new(Counted(file, Arc::clone(self.traffic()))));
+        }
+        let is_xrootd =
+            ["root:", "roots:", "xroot:", "xroots:"].iter().any(|scheme| text.starts_with(scheme));
+        if let Some(open) = client.options.open_xrootd.as_ref().filter(|_| is_xrootd) {
+            return Ok(Box::new(Counted(open(&text)?, Arc::clone(self.traffic()))));
+        }
+        let (url, may_send_token) = match text.strip_prefix("s3://") {
+            Some(bucket_and_key) => (S3Store::url_of(&client.options.s3, bucket_and_key)?, false),
+            None => (
+                Url::parse(&text).map_err(|cause| io::Error::other(format!("bad URL: {cause}")))?,
+                true,
+            ),
+        };
+        match url.scheme() {
+            "http" | "https" => Ok(Box::new(HttpFile::new(client, url, may_send_token))),
+            other => Err(io::Error::other(format!("{other}:// URLs are not supported"))),
+        }
+    }
+
+    /// What tells the file at `location` from all others. It is only for hashing: a query may say
+    /// which file is meant, and loses just the parameters that are known to hold credentials.
+    pub fn naming(&self, location: &Path) -> String {
+        const CREDENTIALS: [&str; 12] = [
+            "x-amz-",
+            "x-goog-",
+            "authz",
+            "access_token",
+            "token",
+            "signature",
+            "sig=",
+            "expires",
+            "awsaccesskeyid",
+            "key-pair-id",
+            "policy",
+            "se=",
+        ];
+        let (name, text) = (without_secrets(location), location.to_string_lossy());
+        if text.starts_with("s3://") {
+            return format!(
+                "{name} {}",
+                self.client.options.s3.endpoint.as_deref().unwrap_or_default()
+            );
+        }
+        let query =
+            text.split_once('?').filter(|_| is_url(location)).map_or("", |(_, query)| query);
+        let is_name = |pair: &&str| {
+            !pair.is_empty()
+                && !CREDENTIALS.iter().any(|start| pair.to_ascii_lowercase().starts_with(start))
+        };
+        query.split('&').filter(is_name).fold(name, |name, pair| name + " " + pair)
+    }
+
+    /// Nothing is sent or made yet.
+    pub fn store(&self, location: &Path) -> io::Result<Box<dyn ObjectStore>> {
+        match location.to_str().and_then(|text| text.strip_prefix("s3://")) {
+            Some(bucket_and_prefix) => {
+                Ok(Box::new(S3Store::new(Arc::clone(&self.client), bucket_and_prefix)?))
+            }
+            None if is_url(location) => {
+                Err(io::Error::other("a cache is a directory or an s3:// URL"))
+            }
+            None => Ok(Box::new(Directory::new(location))),
+        }
+    }
+}
+
+pub fn is_url(location: &Path) -> bool {
+    let scheme =
+        location.to_str().and_then(|text| text.split_once("://")).map(|(scheme, _)| scheme);
+    scheme.is_some_and(|scheme| {
+        !scheme.is_empty() && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    })
+}
+
+/// What a location may be called in a message or a cache: a URL loses its password and its query.
+pub fn without_secrets(location: &Path) -> String {
+    let text = location.display().to_string();
+    match text.split_once("://").filter(|_| is_url(location)) {
+        None | Some(("s3", _)) => text,
+        Some((scheme, rest)) => {
+            let rest = rest.split(['?', '#']).next().unwrap_or_default();
+            let user_len =
+                rest.split('/').next().and_then(|host| host.rfind('@')).map_or(0, |at| at + 1);
+            format!("{scheme}://{}", &rest[user_len..])
+        }
+    }
+}

@@ -1,0 +1,100 @@
+"""`skirret cache`."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from skirret import _file, _files
+from skirret._cli.inputs import TableName, globs_in, only_table
+from skirret._cli.output import AsJson, print_columns, print_json, size_label
+from skirret._errors import Error
+from skirret._remote.access import Access
+from skirret._remote.cache import Cache, size_in_bytes
+
+Where = Annotated[str, typer.Argument(metavar="CACHE", help="A directory or an s3:// URL.")]
+
+commands = typer.Typer(help="Look after a cache.", no_args_is_help=True, rich_markup_mode=None)
+
+
+def _existing(cache: str) -> Access:
+    location = _files.one(cache)
+    if not isinstance(location, str) and not location.is_dir():
+        raise Error(f"{cache}: there is no such directory")
+    return Access([], cache)
+
+
+@commands.command()
+def ls(cache: Where, as_json: AsJson = False) -> None:
+    """List the files that it has columns of."""
+    files = json.loads(_existing(cache).core.inventory())["files"]
+    if as_json:
+        return print_json({"files": files})
+    return print_columns(
+        [
+            (each["url"], f"{size_label(each['cached_bytes'])} of {size_label(each['size'])}")
+            for each in files
+        ]
+    )
+
+
+@commands.command()
+def stats(cache: Where, as_json: AsJson = False) -> None:
+    """Say how much it holds."""
+    totals = json.loads(_existing(cache).core.inventory())
+    totals["files"] = len(totals["files"])
+    if as_json:
+        return print_json(totals)
+    return print(
+        f"{size_label(totals['bytes'])}: {totals['chunks']:,} chunks of {totals['files']:,} files"
+    )
+
+
+@commands.command()
+def warm(
+    cache: Where,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="URLs, paths or globs.")],
+    table: TableName = None,
+    columns: Annotated[
+        list[str] | None, typer.Option(metavar="A,B*", help="Names or globs; by default all.")
+    ] = None,
+    max_size: Annotated[str | None, typer.Option(metavar="SIZE", help="Such as 50GB.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fetch columns into it."""
+    locations, globs = _files.expand(files), globs_in(columns)
+    access = Access(locations, Cache(cache, max_size=max_size))
+    name = only_table(locations[0], access) if table is None else table
+    for location in locations:
+        with _file.open_through(location, access) as file:
+            file._table(name)._load(globs or None)
+    if access.has_warned:
+        raise Error("the cache may not have all the columns")
+    totals = access.totals()
+    if as_json:
+        return print_json(totals)
+    fetched, found = (size_label(totals[name]) for name in ("origin_bytes", "cache_bytes"))
+    return print(f"fetched {fetched}; {found} were there")
+
+
+@commands.command()
+def verify(cache: Where, as_json: AsJson = False) -> None:
+    """Check every object, and remove the damaged ones."""
+    _report(json.loads(_existing(cache).core.verify()), "damaged ", as_json)
+
+
+@commands.command()
+def prune(
+    cache: Where,
+    max_size: Annotated[str, typer.Option(metavar="SIZE", help="Such as 50GB; 0 empties it.")],
+    as_json: AsJson = False,
+) -> None:
+    """Remove what was used longest ago, down to a size."""
+    _report(json.loads(_existing(cache).core.prune(size_in_bytes(max_size))), "", as_json)
+
+
+def _report(removed: dict[str, Any], kind: str, as_json: bool) -> None:
+    if as_json:
+        return print_json(removed)
+    counts = f"{removed['objects']:,} {kind}objects of {removed['of_objects']:,}"
+    return print(f"removed {counts}, {size_label(removed['bytes'])}")

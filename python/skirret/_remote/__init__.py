@@ -1,0 +1,1 @@
+"""Reaching remote files, and caching them."""

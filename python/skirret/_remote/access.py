@@ -1,0 +1,71 @@
+"""How one frame, or one open file, reaches its data."""
+
+from __future__ import annotations
+
+import atexit
+import json
+import warnings
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from skirret import _core
+from skirret._files import Location
+from skirret._remote import cache as caches
+from skirret._remote import credentials
+
+StorageOptions = Mapping[str, Any] | None
+
+
+class Access:
+    has_warned = False
+
+    def __init__(
+        self,
+        files: Iterable[Location],
+        cache: caches.CacheChoice = None,
+        options: StorageOptions = None,
+    ) -> None:
+        chosen = caches.chosen(cache)
+        places = [*files, *([chosen._location] if chosen else [])]
+        schemes = {each.partition(":")[0] for each in places if isinstance(each, str)}
+        found = credentials.find(options, schemes)
+
+        def open_xrootd(url: str) -> object:
+            from skirret._remote.xrootd import XRootDFile
+
+            return XRootDFile(url, found.timeout)
+
+        settings = (chosen._location, chosen._max_size, chosen._revalidate) if chosen else None
+        self.core = _core.Access(found, settings, open_xrootd)
+        if any("root" in scheme for scheme in schemes):
+            _CALLING_PYTHON.add(self)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """What is read in the block is in the cache when it ends."""
+        try:
+            yield
+        except Exception:
+            self.settle()
+            raise
+        self.settle()
+
+    def settle(self) -> None:
+        for problem in dict.fromkeys(self.core.settle()):
+            self.has_warned = True
+            warnings.warn(problem, stacklevel=4)
+
+    def totals(self) -> dict[str, int]:
+        return dict(json.loads(self.core.totals()))
+
+
+_CALLING_PYTHON: weakref.WeakSet[Access] = weakref.WeakSet()
+
+
+@atexit.register
+def _finish_fetching() -> None:
+    """A thread that called into Python while that shuts down would hang."""
+    for access in list(_CALLING_PYTHON):
+        access.core.wait()

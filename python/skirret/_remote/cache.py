@@ -1,0 +1,55 @@
+"""The settings of a cache."""
+
+from __future__ import annotations
+
+import os
+
+from skirret import _core, _files
+from skirret._errors import Error, require_integer
+from skirret._sizes import parse_size
+
+
+class Cache:
+    """A directory or an `s3://` URL, which keeps the columns that are read through it.
+
+    Beyond `max_size`, such as `"50 GB"`, what was used longest ago is evicted. Without
+    `revalidate`, the origin is not asked whether a cached file has changed.
+    """
+
+    __module__ = "skirret"
+
+    def __init__(
+        self, url: _files.FileName, *, max_size: int | str | None = None, revalidate: bool = True
+    ) -> None:
+        self._location = _files.one(url)
+        self._max_size = None if max_size is None else size_in_bytes(max_size)
+        self._revalidate = bool(revalidate)
+
+    def __repr__(self) -> str:
+        return f'<Cache "{_core.public_name(self._location)}">'
+
+
+CacheChoice = Cache | _files.FileName | bool | None
+
+
+def chosen(cache: CacheChoice) -> Cache | None:
+    """None leaves it to `SKIRRET_CACHE`, and False or an empty name means no cache."""
+    if cache is None:
+        cache = os.environ.get("SKIRRET_CACHE", "").strip()
+    if cache is True:
+        raise Error("cache=True does not say where: give a directory or an s3:// URL")
+    if cache is False or cache == "":
+        return None
+    return cache if isinstance(cache, Cache) else Cache(cache)
+
+
+def size_in_bytes(size: int | str) -> int:
+    if isinstance(size, str):
+        parsed = (
+            int(size) if size.strip().isascii() and size.strip().isdigit() else parse_size(size)
+        )
+    else:
+        parsed = require_integer(size, "a size")
+    if parsed is None or not 0 <= parsed < 2**63:
+        raise Error(f'a size is a number of bytes, or one such as "50 GB"; not {size!r}')
+    return int(parsed)

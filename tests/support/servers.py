@@ -1,0 +1,101 @@
+"""The real MinIO and XRootD, on loopback."""
+
+import os
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+from support.paths import PEERS, TESTS
+
+MINIO, XROOTD = PEERS / "bin" / "minio", PEERS / "bin" / "xrootd"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def _running(command, is_ready, **options):
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, stdout=log, stderr=log, **options) as process,
+    ):
+        try:
+            deadline = time.monotonic() + 60
+            while not _holds(is_ready):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    log.seek(0)
+                    raise RuntimeError(f"{command[0]} did not start:\n{log.read().decode()}")
+                time.sleep(0.1)
+            yield
+        finally:
+            process.kill()
+
+
+def _holds(condition):
+    try:
+        condition().close()
+    except OSError:
+        return False
+    return True
+
+
+@contextmanager
+def minio(folder):
+    """Gives the `storage_options` for it. It has the buckets `data` and `cache`."""
+    endpoint, keys = (
+        f"http://127.0.0.1:{free_port()}",
+        {"access_key": "skirret", "secret_key": "test-secret"},
+    )
+    for bucket in ("data", "cache"):
+        (folder / bucket).mkdir()
+    environment = {
+        "MINIO_ROOT_USER": keys["access_key"],
+        "MINIO_ROOT_PASSWORD": keys["secret_key"],
+        "MINIO_UPDATE": "off",
+        "MINIO_BROWSER": "off",
+        "MINIO_CALLHOME_ENABLE": "off",
+        "HOME": str(folder.parent),
+        "PATH": os.environ["PATH"],
+    }
+    command = [MINIO, "server", "--quiet", "--address", endpoint.removeprefix("http://"), folder]
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with _running(
+        command, lambda: opener.open(f"{endpoint}/minio/health/cluster"), env=environment
+    ):
+        yield {"endpoint": endpoint, **keys}
+
+
+@contextmanager
+def xrootd():
+    """Gives the folder that it serves, and its URL."""
+    # It will not run as root, so another user must be able to get at all of this.
+    with tempfile.TemporaryDirectory() as name:
+        folder, port = Path(name), free_port()
+        for each in (folder, folder / "data", folder / "admin"):
+            each.mkdir(exist_ok=True)
+            each.chmod(0o777 if each.name == "admin" else 0o755)
+        shim = folder / "loopback.so"
+        subprocess.run(
+            ["cc", "-shared", "-fPIC", "-o", shim, TESTS / "support" / "loopback.c"], check=True
+        )
+        paths = (
+            f"oss.localroot {folder}/data\nall.adminpath {folder}/admin\nall.pidpath {folder}/admin"
+        )
+        (folder / "config").write_text(f"all.export / r/o\n{paths}\n")
+        user = ["-R", "nobody"] if os.geteuid() == 0 else []
+        command = [XROOTD, "-I", "v4", "-p", str(port), "-c", folder / "config", *user]
+        environment = {"LD_PRELOAD": str(shim), "PATH": os.environ["PATH"]}
+        with _running(
+            command,
+            lambda: socket.create_connection(("127.0.0.1", port)),
+            env=environment,
+            cwd=folder / "admin",
+        ):
+            yield folder / "data", f"root://127.0.0.1:{port}/"

@@ -1,0 +1,310 @@
+"""Caches. The tests that take `store` are what every kind of store must pass."""
+
+import multiprocessing
+import os
+import uuid
+import warnings
+
+import numpy as np
+import pytest
+import skirret
+from pyarrow import fs
+from remote_fixtures import ENTRIES, QUICK, s3_files, total, write_interleaved
+from support import commands, servers
+from support.paths import fixture
+
+COLUMN_BYTES = 8 * ENTRIES
+
+
+class Store:
+    """A cache, and a way to its objects that does not go through Skirret."""
+
+    def __init__(self, url, options, files, root):
+        self.url, self.options, self._files, self._root = url, QUICK | options, files, root
+
+    def objects(self, kind=""):
+        found = self._files.get_file_info(
+            fs.FileSelector(self._root, allow_not_found=True, recursive=True)
+        )
+        return {each.path: each.size for each in found if each.is_file and kind in each.path}
+
+    def read(self, path):
+        with self._files.open_input_stream(path) as file:
+            return file.read()
+
+    def write(self, path, content):
+        with self._files.open_output_stream(
+            path if path.startswith(self._root) else f"{self._root}/{path}"
+        ) as file:
+            file.write(content)
+
+    def delete(self, path):
+        self._files.delete_file(path)
+
+    def run(self, url, column="a", **settings):
+        cache = skirret.Cache(self.url, **settings)
+        frame = skirret.RDataFrame("t", url, cache=cache, storage_options=self.options)
+        return frame.Sum(column).GetValue(), frame.RunStats()
+
+
+def directory(path):
+    return Store(str(path), {}, fs.LocalFileSystem(), str(path))
+
+
+@pytest.fixture(params=["directory", "s3"])
+def store(request, tmp_path, monkeypatch):
+    if request.param == "directory":
+        return directory(tmp_path / "cache")
+    options, root = request.getfixturevalue("minio"), f"cache/{uuid.uuid4().hex}"
+    for variable, name in {
+        "ENDPOINT_URL": "endpoint",
+        "ACCESS_KEY_ID": "access_key",
+        "SECRET_ACCESS_KEY": "secret_key",
+    }.items():
+        monkeypatch.setenv(f"AWS_{variable}", options[name])
+    return Store(f"s3://{root}", options, s3_files(options), root)
+
+
+@pytest.fixture
+def url(server, large):
+    return server.publish("f.root", large["ttree"])
+
+
+def test_a_warm_run_makes_one_small_request_or_none(store, server, large, form):
+    url = server.publish("f.root", large[form])
+    assert store.run(url, "v")[0] == total("v")
+    for revalidate, requests in ((True, 1), (False, 0)):
+        server.forget_traffic()
+        answer, stats = store.run(url, "v", revalidate=revalidate)
+        assert (answer, len(server.seen), stats.requests) == (total("v"), requests, requests)
+        assert server.bytes_sent <= 1024
+        assert stats.cache_bytes > ENTRIES * 3
+
+
+def test_only_what_is_read_is_kept_and_only_what_is_missing_is_fetched(store, server, url):
+    with skirret.open(url, cache=store.url, storage_options=store.options) as file:
+        file["t"]["a"].array(0, 10)
+    (first,) = store.objects("/chunks/").values()
+    assert 2**20 <= first < 1.1 * 2**20
+    server.forget_traffic()
+    store.run(url, "a")
+    of_a = sum(store.objects("/chunks/").values())
+    assert server.bytes_sent == pytest.approx(of_a - first, rel=0.02)
+    assert of_a <= 1.01 * COLUMN_BYTES
+
+
+def test_replicas_and_signed_urls_share_chunks(store, server, start_server, large, url):
+    store.run(f"{url}?X-Amz-Signature=s3cret&authz=s3cret")
+    assert store.run(f"{url}?X-Amz-Signature=other")[1].requests == 1
+    assert not [path for path in store.objects() if b"s3cret" in store.read(path)]
+    replica = start_server()
+    assert store.run(replica.publish("copy.root", large["ttree"]))[0] == total("a")
+    assert replica.bytes_sent < 200_000
+
+
+def test_a_query_may_say_which_file_is_meant(tmp_path, server):
+    server.publish("get", fixture("pages-ttree"))
+    store = directory(tmp_path)
+    store.run(f"{server.address}/get?file=1", "i")
+    skirret.write(tmp_path / "other.root", {"t": {"i": [7]}})
+    server.publish("get", tmp_path / "other.root")
+    assert store.run(f"{server.address}/get?file=2", "i", revalidate=False)[0] == 7
+
+
+def with_a_value_changed(content, uuid=None):
+    """Uncompressed, so that neither the size nor the table's record changes."""
+    changed = content.replace(np.array(1.0, ">f8").tobytes(), np.array(5.0, ">f8").tobytes(), 1)
+    return [each[:47] + uuid + each[63:] if uuid else each for each in (content, changed)]
+
+
+@pytest.fixture
+def twins(tmp_path):
+    skirret.write(tmp_path / "f.root", {"t": {"a": [1.0, 2.0]}}, format="ttree", compression="none")
+    return (tmp_path / "f.root").read_bytes()
+
+
+def test_pages_that_were_changed_in_place_are_read_anew(store, server, twins):
+    for content, expected in zip(with_a_value_changed(twins), (3, 7), strict=True):
+        server.files["f.root"] = content
+        assert [store.run(f"{server.address}/f.root")[0] for _ in range(2)] == [expected] * 2
+
+
+def test_files_with_the_reproducible_uuid_share_nothing(store, server, twins):
+    server.files = dict(zip("xy", with_a_value_changed(twins, bytes(16)), strict=True))
+    assert [store.run(f"{server.address}/{name}")[0] for name in "xyxy"] == [3, 7, 3, 7]
+
+
+@pytest.mark.parametrize("quirk", ["", "no validator"])
+def test_a_file_that_was_updated_is_read_anew(store, server, path, quirk):
+    server.quirks = {quirk}
+    for values in ([1.0], [2.0, 3.0]):
+        with skirret.update(path) as file:
+            file["t"] = {"a": values}
+        assert store.run(server.publish("f.root", path))[0] == sum(values)
+
+
+def test_a_change_that_shows_only_on_a_miss_is_an_error_once(store, server, url, path):
+    store.run(url, "a")
+    server.publish("f.root", write_interleaved(path, "ttree", seed=1))
+    with pytest.raises(skirret.Error, match="changed after it was cached"):
+        store.run(url, "b", revalidate=False)
+    assert store.run(url, "a", revalidate=False)[0] == total("a", seed=1)
+
+
+@pytest.mark.parametrize("kind", ["/chunks/", "/metadata/", "/files/"])
+def test_damaged_objects_are_fetched_again_and_repaired(store, url, kind):
+    store.run(url)
+    harms = [
+        lambda old: old[:50] + bytes([old[50] ^ 1]) + old[51:],
+        lambda old: old[:-1],
+        lambda old: bytes(len(old)),
+        None,
+    ]
+    for harm in harms:
+        path = min(store.objects(kind))
+        sound = store.read(path)
+        store.write(path, harm(sound)) if harm else store.delete(path)
+        assert store.run(url)[0] == total("a")
+        assert store.read(path) == sound
+
+
+def test_bytes_that_do_not_decode_do_not_stay(store, server, large):
+    server.quirks, url = {"no validator"}, server.publish("f.root", large["rntuple"])
+    sound = server.files["f.root"]
+    server.files["f.root"] = sound[:5000] + bytes(len(sound) // 2) + sound[5000 + len(sound) // 2 :]
+    with pytest.raises(skirret.Error, match="wrong checksum"):
+        store.run(url)
+    server.files["f.root"] = sound
+    assert store.run(url)[0] == total("a")
+    assert store.run(url)[1].requests == 1
+
+
+def test_only_an_unreachable_origin_lets_the_cache_stand_in(store, server, url):
+    store.run(url)
+    for status in (401, 403, 404):
+        server.intercept = lambda handler, status=status: handler.answer(status)
+        with pytest.raises(skirret.Error, match=f"{status}|does not exist"):
+            store.run(url)
+    server.stop()
+    with pytest.warns(UserWarning, match="cannot be reached, so the cache stands in"):
+        assert store.run(url)[0] == total("a")
+    with pytest.warns(UserWarning, match="stands in"), pytest.raises(skirret.Error, match=url):
+        store.run(url, "b")
+
+
+@pytest.mark.parametrize("trouble", ["a file in its place", "unreachable", "refusing", "full"])
+def test_a_cache_in_trouble_gives_one_warning(url, tmp_path, start_server, trouble):
+    (tmp_path / "file").touch()
+    bucket = start_server()
+    bucket.intercept = lambda handler: (
+        handler.hang_up()
+        and handler.answer(
+            404 if handler.command == "GET" else 403 if trouble == "refusing" else 507
+        )
+    )
+    endpoint = (
+        f"http://127.0.0.1:{servers.free_port()}" if trouble == "unreachable" else bucket.address
+    )
+    store = (
+        directory(tmp_path / "file")
+        if "file" in trouble
+        else Store("s3://cache", {"endpoint": endpoint}, None, "")
+    )
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        assert store.run(url)[0] == total("a")
+    assert ["is read from the origin" in str(each.message) for each in caught] == [True]
+
+
+def test_what_was_used_longest_ago_is_evicted(store, url):
+    limit = int(2.3 * COLUMN_BYTES)
+    for column in "abac":
+        store.run(url, column, max_size=limit)
+    assert sum(store.objects().values()) <= limit
+    assert [store.run(url, column)[1].requests for column in "ac"] == [1, 1]
+    assert store.run(url, "b")[1].requests > 1
+
+
+def _fill(store, url, answers):
+    answers.put([store.run(url, column, max_size=COLUMN_BYTES)[0] for column in "abab"])
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_processes_that_fill_and_evict_at_once_and_are_killed(store, url):
+    context = multiprocessing.get_context("fork")
+    answers = context.Queue()
+    processes = [
+        context.Process(target=_fill, args=(store, url, each))
+        for each in (context.Queue(), answers, answers)
+    ]
+    for process in processes:
+        process.start()
+    processes[0].join(0.1)
+    processes[0].kill()
+    assert [answers.get(timeout=120) for _ in range(2)] == [[total("a"), total("b")] * 2] * 2
+    for process in processes:
+        process.join()
+    assert commands.run_json("cache", "verify", store.url)["objects"] == 0
+
+
+def test_the_commands(store, server, url):
+    fetched = commands.run_json("cache", "warm", store.url, url, "--columns", "a,v")
+    assert fetched["cache_bytes_written"] > COLUMN_BYTES
+    assert [store.run(url, column, revalidate=False)[1].requests for column in "av"] == [0, 0]
+    chunks = store.objects("/chunks/")
+    listed = {
+        "url": url,
+        "size": len(server.files["f.root"]),
+        "chunks": len(chunks),
+        "cached_bytes": sum(chunks.values()),
+    }
+    assert commands.run_json("cache", "ls", store.url) == {"files": [listed]}
+    assert commands.run_json("cache", "stats", store.url)["bytes"] == sum(store.objects().values())
+    assert url in commands.run("cache", "ls", store.url)[0]
+
+    store.write(min(chunks), b"damaged")
+    assert commands.run("cache", "verify", store.url)[0].startswith("removed 1 damaged objects")
+    for name in ("notes.txt", "skirret-v1/files/notes.txt", f"{min(chunks)}.bak"):
+        store.write(name, b"not the cache's")
+    commands.run("cache", "prune", store.url, "--max-size", "0")
+    assert [store.read(path) for path in store.objects()] == [b"not the cache's"] * 3
+
+
+def test_the_variable_and_the_option_name_a_cache_for_local_files_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("SKIRRET_CACHE", str(tmp_path / "variable"))
+    skirret.open(fixture("pages-ttree"), cache=False)["t"].arrays()
+    commands.run("hist", fixture("pages-ttree"), "--expr", "i", "--cache", tmp_path / "option")
+    assert [each.name for each in tmp_path.iterdir()] == ["option"]
+    assert skirret.open(fixture("pages-ttree"))["t"]["i"].array().tolist() == list(range(400))
+    assert len(directory(tmp_path / "variable").objects("/chunks/")) == 1
+
+
+def test_a_group_that_may_write_to_the_directory_may_use_all_of_it(tmp_path, url):
+    tmp_path.chmod(0o2770)
+    umask = os.umask(0o077)
+    try:
+        directory(tmp_path).run(url)
+    finally:
+        os.umask(umask)
+    assert {(each.is_dir(), each.stat().st_mode & 0o7777) for each in tmp_path.rglob("*")} == {
+        (True, 0o2770),
+        (False, 0o660),
+    }
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: skirret.Cache("x", max_size="lots"), "a size is a number of bytes"),
+        (lambda: skirret.Cache("x", max_size=-1), "a size is a number of bytes"),
+        (lambda: skirret.open(fixture("mixed"), cache=True), "does not say where"),
+        (
+            lambda: skirret.open(fixture("mixed"), cache="http://127.0.0.1:1/c"),
+            "a directory or an s3",
+        ),
+        (lambda: skirret.RDataFrame("t", fixture("pages-ttree")).RunStats(), "has not run yet"),
+    ],
+)
+def test_mistakes(make, message):
+    with pytest.raises(skirret.Error, match=message):
+        make()

@@ -1,0 +1,293 @@
+"""Files on servers, good and bad."""
+
+import itertools
+import json
+import multiprocessing
+import os
+import ssl
+import time
+
+import numpy as np
+import pytest
+import skirret
+import trustme
+from remote_fixtures import ENTRIES, QUICK, contents, s3_files, total
+from support import commands, servers
+from support.paths import fixture
+
+SMALL = fixture("pages-ttree")
+
+
+def count(url, **options):
+    return skirret.RDataFrame("t", url, storage_options=QUICK | options).Count().GetValue()
+
+
+def test_only_the_columns_in_use_are_moved_in_few_requests(server, large, form):
+    frame = skirret.RDataFrame("t", server.publish("f.root", large[form]))
+    assert frame.Sum("a").GetValue() == total("a")
+    stats = frame.RunStats()
+    assert (stats.events, stats.requests, stats.origin_bytes) == (
+        ENTRIES,
+        len(server.seen),
+        server.bytes_sent,
+    )
+    assert server.bytes_sent < 1.1 * 8 * ENTRIES
+    assert stats.requests <= 7
+    assert {seen.headers["accept-encoding"] for seen in server.seen} == {"identity"}
+
+
+def test_a_few_entries_cost_one_chunk(server, large, form):
+    column = skirret.open(server.publish("f.root", large[form]))["t"]["b"]
+    np.testing.assert_array_equal(column.array(200_000, 200_010), contents()["b"][200_000:200_010])
+    assert server.bytes_sent < 1.3 * 2**20
+
+
+@pytest.mark.parametrize(
+    "stem",
+    ["embedded-ttree", "objects-ttree", "deferred-rntuple", "small-keys-rntuple", "killed-ttree"],
+)
+@pytest.mark.filterwarnings("ignore:.*not closed by its writer")
+def test_unusual_files_read_as_they_do_from_a_disk(server, stem):
+    remote, local = (
+        skirret.open(each)["t"] for each in (server.publish("f", fixture(stem)), fixture(stem))
+    )
+    assert repr(remote.arrays().tolist()) == repr(local.arrays().tolist())
+
+
+def test_many_files_keep_their_order(server, use_threads):
+    use_threads(3)
+    urls = [
+        server.publish(f"{idx}.root", fixture(f"pages-{form}"))
+        for idx, form in enumerate(["ttree", "rntuple"] * 6)
+    ]
+    assert (
+        skirret.RDataFrame("t", [*urls, SMALL]).AsNumpy(["i"])["i"].tolist()
+        == list(range(400)) * 13
+    )
+
+
+@pytest.mark.parametrize(
+    "quirk",
+    [
+        *("ignores ranges", "gzips", "ignores several", "refuses several", "merges", "reorders"),
+        *("limits", "total too low", "total too high", "no total", "no validator"),
+    ],
+)
+def test_a_server_with_a_quirk_still_gives_the_right_values(server, large, quirk):
+    server.quirks = {quirk}
+    arrays = skirret.open(server.publish("f.root", large["ttree"]))["t"].arrays(["a", "v"])
+    np.testing.assert_array_equal(arrays.a, contents()["a"])
+    assert np.sum(np.asarray(arrays.v.layout.content.data), dtype=float) == total("v")
+    if quirk in ("ignores ranges", "gzips"):
+        assert len([seen for seen in server.seen if not seen.ranges]) == 1
+
+
+def test_credentials_do_not_follow_a_redirect_to_another_server(server, start_server):
+    other = start_server()
+    target = other.publish("f.root", SMALL)
+    server.intercept = lambda handler: handler.answer(
+        302, headers={"Location": "/moved" if handler.path == "/f" else target}
+    )
+    assert count(f"{server.address}/f", token="s3cret") == 400
+    assert [seen.headers["authorization"] for seen in server.seen] == ["Bearer s3cret"] * 2
+    assert not [seen for seen in other.seen if "authorization" in seen.headers]
+
+
+def test_a_circle_of_redirects_ends(server):
+    server.intercept = lambda handler: handler.answer(307, headers={"Location": "/f"})
+    with pytest.raises(skirret.Error, match="more than 10 redirects"):
+        count(f"{server.address}/f")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda handler: handler.answer(503),
+        lambda handler: handler.answer(429),
+        lambda handler: handler.hang_up(),
+        lambda handler: handler.serve(cut_at=100),
+        lambda handler: handler.serve(cut_at=100, stall=3),
+    ],
+    ids=["503", "429", "reset", "cut", "stall"],
+)
+def test_a_passing_fault_is_outlasted_and_a_lasting_one_is_named(server, fault):
+    url, numbers = server.publish("f.root", SMALL), itertools.count()
+    server.intercept = lambda handler: next(numbers) == 0 and fault(handler)
+    assert count(url, timeout=1) == 400
+    server.intercept = fault
+    server.forget_traffic()
+    with pytest.raises(skirret.Error, match=f"^{url}: .*on try 2"):
+        count(url, timeout=0.3)
+    assert len(server.seen) == 2
+
+
+def test_retry_after_is_honoured(server):
+    url, start = server.publish("f.root", SMALL), time.monotonic()
+    server.intercept = lambda handler: (
+        time.monotonic() < start + 0.9 and handler.answer(429, headers={"Retry-After": 1})
+    )
+    assert count(url) == 400
+
+
+@pytest.mark.parametrize("quirk", ["", "no validator"])
+def test_a_file_that_is_replaced_during_a_read_is_an_error(server, large, quirk):
+    server.quirks = {quirk}
+    table = skirret.open(server.publish("f.root", large["ttree"]))["t"]
+    server.publish("f.root", large["rntuple"])
+    with pytest.raises(skirret.Error, match="changed while it was being read"):
+        table["a"].array()
+
+
+@pytest.mark.parametrize(
+    ("status", "content", "message"),
+    [
+        (404, b"", "does not exist"),
+        (403, b"", "answers 403 Forbidden"),
+        (200, b"<html>Log in</html>", "an HTML page"),
+        (200, b"", "it is empty"),
+    ],
+)
+def test_errors_name_the_url_without_its_secrets(server, status, content, message):
+    server.intercept = lambda handler: handler.answer(status, content)
+    url = server.address.replace("//", "//me:s3cret@") + "/f.root?authz=s3cret"
+    with pytest.raises(skirret.Error, match=f"^{server.address}/f.root: .*{message}") as caught:
+        count(url, token="s3cret")
+    assert "s3cret" not in str(caught.value)
+
+
+def test_a_truncated_file(server):
+    url = server.publish("f.root", SMALL)
+    server.files["f.root"] = server.files["f.root"][:5000]
+    with pytest.raises(skirret.Error, match="truncated: it has 5000 of its"):
+        count(url)
+
+
+@pytest.fixture
+def secure(start_server, tmp_path):
+    """Starts a server with a certificate of a new authority, which is in the folder `ca`."""
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.configure_trust(tls)
+    (tmp_path / "ca").mkdir()
+    authority.cert_pem.write_to_path(tmp_path / "ca" / "a1b2c3.0")
+    (tmp_path / "ca" / "a1b2c3.signing_policy").write_text("access_id_CA X509")
+    authority.issue_cert("user").private_key_and_cert_chain_pem.write_to_path(tmp_path / "proxy")
+
+    def start(verify_mode=ssl.CERT_NONE):
+        tls.verify_mode = verify_mode
+        return start_server(tls=tls)
+
+    return start
+
+
+def test_authorities_and_client_certificates(secure, tmp_path, monkeypatch):
+    url = secure(ssl.CERT_REQUIRED).publish("f.root", SMALL)
+    with pytest.raises(skirret.Error, match="TLS failed"):
+        count(url)
+    monkeypatch.setenv("X509_CERT_DIR", str(tmp_path / "ca"))
+    with pytest.raises(skirret.Error, match=url):
+        count(url, cert=None)
+    assert count(url, cert=tmp_path / "proxy") == 400
+    monkeypatch.setenv("X509_USER_PROXY", str(tmp_path / "proxy"))
+    assert count(url) == 400
+
+
+def test_tokens_are_discovered_in_the_wlcgs_order_and_sent_only_over_tls(
+    secure, server, tmp_path, monkeypatch
+):
+    protected = secure()
+    url = protected.publish("f.root", SMALL)
+    (tmp_path / f"bt_u{os.geteuid()}").write_text("usual\n")
+    (tmp_path / "named").write_text("\ufeff named\r\n")
+    settings = {
+        "XDG_RUNTIME_DIR": tmp_path,
+        "BEARER_TOKEN_FILE": tmp_path / "named",
+        "BEARER_TOKEN": " direct ",
+    }
+    for (variable, value), token in zip(
+        settings.items(), ["usual", "named", "direct"], strict=True
+    ):
+        monkeypatch.setenv(variable, str(value))
+        count(url, ca=tmp_path / "ca")
+        assert protected.seen[-1].headers["authorization"] == f"Bearer {token}"
+    count(server.publish("f.root", SMALL))
+    assert "authorization" not in server.seen[-1].headers
+
+
+def test_s3(minio, large, form, monkeypatch, tmp_path):
+    with s3_files(minio).open_output_stream(f"data/a b+ü/{form}.root") as file:
+        file.write(large[form].read_bytes())
+    url = f"s3://data/a b+ü/{form}.root"
+    assert skirret.RDataFrame("t", url, storage_options=minio).Sum("v").GetValue() == total("v")
+    with pytest.raises(FileNotFoundError, match="s3://data/other"):
+        count("s3://data/other", **minio)
+    with pytest.raises(skirret.Error, match="403") as caught:
+        count(url, **minio | {"secret_key": "wrong"})
+    assert "Signature" not in str(caught.value)
+
+    monkeypatch.setenv("AWS_ENDPOINT_URL", minio["endpoint"])
+    (tmp_path / "keys").write_text(
+        "[work]\naws_access_key_id = skirret\naws_secret_access_key=test-secret\n"
+    )
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "keys"))
+    monkeypatch.setenv("AWS_PROFILE", "work")
+    assert count(url) == ENTRIES
+    monkeypatch.setenv("AWS_PROFILE", "none")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", minio["access_key"])
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", minio["secret_key"])
+    assert commands.run_json("ls", url)["objects"][0]["entries"] == ENTRIES
+
+
+def test_instance_metadata_is_asked_only_on_request(server, start_server, monkeypatch):
+    service = start_server()
+    keys = {"AccessKeyId": "FROMROLE", "SecretAccessKey": "s", "Token": "t"}
+    roles = "latest/meta-data/iam/security-credentials/"
+    service.files = {
+        "latest/api/token": b"session",
+        roles: b"role",
+        f"{roles}role": json.dumps(keys).encode(),
+    }
+    monkeypatch.setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", service.address)
+    server.publish("bucket/f.root", SMALL)
+    assert count("s3://bucket/f.root", endpoint=server.address) == 400
+    assert not service.seen
+    assert count("s3://bucket/f.root", endpoint=server.address, instance_metadata=True) == 400
+    assert "FROMROLE" in server.seen[-1].path
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_goes_on_reading(server, large):
+    table = skirret.open(server.publish("f.root", large["rntuple"]))["t"]
+    table["a"].array()
+    context = multiprocessing.get_context("fork")
+    answers = context.Queue()
+    child = context.Process(
+        target=lambda: answers.put(float(np.sum(table["b"].array(library="np"))))
+    )
+    child.start()
+    assert np.sum(table["c"].array(library="np")) == total("c")
+    assert answers.get(timeout=60) == total("b")
+    child.join()
+
+
+@pytest.mark.parametrize(
+    ("url", "options", "message"),
+    [
+        ("ftp://127.0.0.1/f", {}, "ftp:// URLs are not supported"),
+        ("http://", {}, "bad URL"),
+        ("s3://bucket", {"endpoint": "http://127.0.0.1:1"}, "no file in it"),
+        ("s3://bucket/f", {"endpoint": "127.0.0.1"}, "endpoint is no http"),
+        ("s3://bucket/f", {"access_key": "k"}, "both an access key and its secret"),
+        ("http://127.0.0.1:1/f", {"tokn": "x"}, "has no 'tokn'"),
+        ("http://127.0.0.1:1/f", {"token": "a\r\nHost: b"}, "no bearer token has"),
+        ("http://127.0.0.1:1/f", {"timeout": 0}, "a positive number"),
+    ],
+)
+def test_mistakes(url, options, message):
+    with pytest.raises(skirret.Error, match=message):
+        count(url, **options)
+
+
+def test_nobody_listens():
+    with pytest.raises(skirret.Error, match=r"refused.*on try 2"):
+        count(f"http://127.0.0.1:{servers.free_port()}/f.root")
