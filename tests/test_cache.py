@@ -2,17 +2,22 @@
 
 import multiprocessing
 import os
+import shutil
 import uuid
 import warnings
 
 import numpy as np
 import pytest
 import skirret
+from fixtures import cache as cached_fixture
 from pyarrow import fs
 from remote_fixtures import ENTRIES, QUICK, s3_files, total, write_interleaved
+from skirret._remote.access import Access
 from support import commands, servers
-from support.paths import fixture
+from support.paths import TESTS, fixture
+from support.values import all_values
 
+FIXTURES = TESTS / "fixtures"
 COLUMN_BYTES = 8 * ENTRIES
 
 
@@ -308,3 +313,38 @@ def test_a_group_that_may_write_to_the_directory_may_use_all_of_it(tmp_path, url
 def test_mistakes(make, message):
     with pytest.raises(skirret.Error, match=message):
         make()
+
+
+@pytest.mark.parametrize("recode", ["fast", "small"])
+def test_a_recoding_cache_serves_a_warm_run(store, server, large, form, recode):
+    url = server.publish("f.root", large[form])
+    answers = [store.run(url, "v", recode=recode, revalidate=False) for _ in range(2)]
+    assert [answer for answer, _ in answers] == [total("v")] * 2
+    assert answers[1][1].requests == 0
+    recoded = store.objects("/chunks/")
+    assert store.run(url, "v")[1].requests > 1
+    assert recode == "fast" or sum(recoded.values()) < sum(store.objects("/chunks/").values()) / 2
+
+
+@pytest.mark.filterwarnings("ignore:.*not closed by its writer")
+@pytest.mark.parametrize("recode", [None, "fast", "small"])
+def test_every_kind_of_column_comes_back_from_a_cache(tmp_path, recode):
+    cache = skirret.Cache(tmp_path, recode=recode, revalidate=False)
+    for source in sorted(FIXTURES.glob("*.root")):
+        if "killed-early" not in source.name:
+            expected = all_values(source)
+            for _ in ("filling", "warm"):
+                access = Access([source], cache)
+                assert all_values(source, access.core) == expected, source.name
+                access.settle()
+            assert access.totals()["cache_bytes_written"] < 20_000, source.name
+
+
+@pytest.mark.parametrize("recode", [None, "fast", "small"])
+def test_a_cache_of_version_1_is_read(tmp_path, form, recode):
+    """It was filled by `python -m fixtures.cache`, from a server that is gone."""
+    shutil.copytree(FIXTURES / "cache-v1", tmp_path / "cache")
+    cache = skirret.Cache(tmp_path / "cache", recode=recode, revalidate=False)
+    cached = skirret.open(cached_fixture.url(form), cache=cache, storage_options=QUICK)["t"]
+    expected = skirret.open(fixture(f"types-{form}"))["t"].arrays(cached_fixture.COLUMNS)
+    assert repr(cached.arrays(cached_fixture.COLUMNS).tolist()) == repr(expected.tolist())

@@ -1,6 +1,5 @@
 """`skirret convert`."""
 
-import contextlib
 import re
 import shutil
 from pathlib import Path
@@ -15,6 +14,7 @@ from support import commands
 from support.checks import naming
 from support.commands import Failure
 from support.paths import TESTS, fixture
+from support.values import all_values
 
 READER = "support.root_reader"
 NANOAOD = "nanoAOD_2015_CMS_Open_Data_ttbar.root"
@@ -334,35 +334,6 @@ def test_the_summary_is_for_people(path):
     assert 'skirret: left out: the earlier cycles of "t"' in err
 
 
-def plain(tree):
-    """One of the core's arrays as bytes, in which lists of one size are like any others."""
-    match tree:
-        case ("regular", length, size, items):
-            return ("list", plain(np.arange(length + 1) * size), plain(items))
-        case tuple() | list():
-            return tuple(map(plain, tree))
-        case dict():
-            return {name: plain(field) for name, field in tree.items()}
-        case str() | int():
-            return tree
-    return np.asarray(tree).dtype, np.asarray(tree).tobytes()
-
-
-def all_values(path):
-    """What can be read of each table. With Awkward Array, the corpus would take minutes."""
-    file, values = skirret._core.File(path), {}
-    for name in (name for name, _, kind in file.objects() if kind == "table"):
-        table = file.table(name)
-        listed = enumerate(zip(table.names_and_types(), table.columns(), strict=True))
-        for idx, ((column, spelled), (_, role, *_)) in listed:
-            if role == "data" and spelled and (name, column) not in values:
-                with contextlib.suppress(skirret.Error):
-                    values[name, column] = plain(
-                        table.reader([idx]).read(0, table.num_entries, 1).trees()[0]
-                    )
-    return values
-
-
 @pytest.fixture(scope="module")
 def every_file(corpus):
     fixtures = sorted((TESTS / "fixtures").glob("*.root"))
@@ -407,7 +378,7 @@ def test_root_reads_classes_that_were_recompressed_and_merged(corpus, tmp_path, 
     """Among them are classes that we cannot read, and branches of equal names."""
     trees = {
         corpus / "uproot-issue513.root": "Delphes",
-        corpus / "uproot-small-evnt-tree-fullsplit.root": "tree",
+        corpus / "uproot-HZZ-objects.root": "events",
         **{Path(fixture(f"{stem}-ttree")): "t" for stem in ("opaque", "embedded")},
     }
     tables = []

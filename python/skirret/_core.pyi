@@ -21,7 +21,7 @@ class Access:
     def __init__(
         self,
         credentials: Credentials,
-        cache: tuple[Path | str, int | None, bool] | None,
+        cache: tuple[Path | str, int | None, bool, str | None] | None,
         open_xrootd: Callable[[str], object],
     ) -> None: ...
     def settle(self) -> list[str]: ...

@@ -23,6 +23,8 @@ pub struct CacheOptions {
     pub max_size: Option<u64>,
     /// Whether the origin is asked if a file has changed.
     pub revalidates: bool,
+    /// The name of what is made of pages before they are kept, if anything is.
+    pub recoding: Option<String>,
 }
 
 pub struct Cache {
@@ -59,6 +61,10 @@ impl Cache {
         &self.options.name
     }
 
+    pub fn recoding(&self) -> Option<&str> {
+        self.options.recoding.as_deref()
+    }
+
     /// Nothing also for an object that is damaged, which the caller will then write anew.
     pub(crate) fn get(&self, key: &str) -> Option<Vec<u8>> {
         let found = self.can_read.load(Relaxed).then(|| self.store.get(key))?;
@@ -75,12 +81,11 @@ impl Cache {
         Some(payload)
     }
 
-    /// The writing happens behind the caller, and only if `is_wanted` still holds by then.
+    /// The payload is made and written behind the caller. By then it may not be wanted any more.
     pub(crate) fn put(
         self: &Arc<Self>,
         key: String,
-        payload: Arc<Vec<u8>>,
-        is_wanted: impl Fn() -> bool + Send + 'static,
+        make_payload: impl FnOnce() -> Option<Vec<u8>> + Send + 'static,
     ) {
         if !self.can_write.load(Relaxed) {
             return;
@@ -88,7 +93,7 @@ impl Cache {
         self.writers.wait_for_room(MOST_QUEUED);
         let cache = Arc::clone(self);
         self.writers.run(move || {
-            if is_wanted() && cache.write(&key, &payload) {
+            if let Some(payload) = make_payload().filter(|payload| cache.write(&key, payload)) {
                 cache.bytes_written.fetch_add(payload.len() as u64, Relaxed);
                 lock(&cache.used).insert(key);
                 // So a long run goes no more than an eighth beyond the limit.

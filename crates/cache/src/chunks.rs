@@ -13,24 +13,78 @@ const CHUNK_BYTES: u64 = 1 << 20;
 /// How many chunks of one column may be fetched ahead of the one that is read.
 const MOST_AHEAD: usize = 16;
 
+/// The bytes of a page.
+pub enum Form<'a> {
+    /// As its file has them.
+    Stored(&'a [u8]),
+    Recoded(&'a [u8]),
+}
+
+/// Makes something else of a column's pages before they are kept.
+pub struct Recoder {
+    /// It tells apart what is made of the same bytes.
+    pub name: String,
+    /// Takes the index and the bytes of a page. It gives nothing for a page that is to stay as it
+    /// is, and an error for one that is damaged.
+    pub recode: Box<Recode>,
+}
+
+type Recode = dyn Fn(usize, &[u8]) -> Result<Option<Vec<u8>>, ()> + Send + Sync;
+
+/// Each page of a run, with its place in the file.
+type Pages = Vec<(usize, Range<u64>)>;
+
 pub struct Chunk {
-    ranges: Vec<Range<u64>>,
-    bytes: Arc<Vec<u8>>,
+    /// For each page, its index, its place in `bytes`, and whether it is recoded.
+    pages: Vec<(usize, Range<usize>, bool)>,
+    bytes: Vec<u8>,
     is_from_cache: bool,
-    is_bad: Arc<AtomicBool>,
+    is_bad: AtomicBool,
 }
 
 impl Chunk {
-    /// The bytes at this offset of the file, if they are within one of its pages.
-    pub fn get(&self, offset: u64, len: usize) -> Option<&[u8]> {
-        let mut position = 0;
-        for range in &self.ranges {
-            if range.start <= offset && offset + len as u64 <= range.end {
-                return Some(&self.bytes[(position + offset - range.start) as usize..][..len]);
+    /// Nothing if the bytes are not those of these pages.
+    fn new(
+        pages: &Pages,
+        bytes: Vec<u8>,
+        is_from_cache: bool,
+        is_framed: bool,
+    ) -> Option<Arc<Self>> {
+        let mut end = 0;
+        let place = |(page_idx, range): &(usize, Range<u64>)| {
+            let (mut len, mut is_recoded) = ((range.end - range.start) as usize, false);
+            if is_framed {
+                let recoded_len = u32::from_le_bytes(*bytes.get(end..)?.first_chunk()?) as usize;
+                (end, is_recoded) = (end + 4, recoded_len > 0);
+                len = if is_recoded { recoded_len } else { len };
             }
-            position += range.end - range.start;
+            end += len;
+            Some((*page_idx, end - len..end, is_recoded))
+        };
+        let pages = pages.iter().map(place).collect::<Option<_>>()?;
+        (end == bytes.len())
+            .then(|| Arc::new(Self { pages, bytes, is_from_cache, is_bad: AtomicBool::new(false) }))
+    }
+
+    pub fn page(&self, page_idx: usize) -> Option<Form<'_>> {
+        let (_, place, is_recoded) =
+            &self.pages[self.pages.binary_search_by_key(&page_idx, |page| page.0).ok()?];
+        Some(if *is_recoded { Form::Recoded } else { Form::Stored }(&self.bytes[place.clone()]))
+    }
+
+    /// What a cache keeps of it. Nothing if it is damaged.
+    fn payload(&self, recoder: Option<&Recoder>) -> Option<Vec<u8>> {
+        let Some(recoder) = recoder else {
+            return (!self.is_bad.load(Relaxed)).then(|| self.bytes.clone());
+        };
+        let mut payload = Vec::new();
+        for (page_idx, place, _) in &self.pages {
+            let stored = &self.bytes[place.clone()];
+            let recoded = (recoder.recode)(*page_idx, stored).ok()?;
+            payload.extend((recoded.as_ref().map_or(0, Vec::len) as u32).to_le_bytes());
+            payload.extend(recoded.as_deref().unwrap_or(stored));
         }
-        None
+        Some(payload)
     }
 }
 
@@ -62,8 +116,8 @@ impl Slot {
 pub struct Chunks {
     file: Arc<RemoteFile>,
     identity: Identity,
-    /// For each chunk, its first page and the places of its pages.
-    chunks: Vec<(usize, Vec<Range<u64>>)>,
+    recoder: Option<Arc<Recoder>>,
+    chunks: Vec<Pages>,
     slots: Vec<Arc<Slot>>,
     num_ahead: AtomicUsize,
     /// Of a file that the cache knows, it has what earlier runs needed. Fetching ahead from the
@@ -76,23 +130,25 @@ impl Chunks {
     pub fn new(
         file: &Arc<RemoteFile>,
         identity: Identity,
+        recoder: Option<Recoder>,
         pages: impl Iterator<Item = Option<Range<u64>>>,
     ) -> Arc<Self> {
-        let (mut chunks, mut num_bytes) = (Vec::<(usize, Vec<_>)>::new(), CHUNK_BYTES);
+        let (mut chunks, mut num_bytes) = (Vec::<Pages>::new(), CHUNK_BYTES);
         let is_inside = |range: &Range<u64>| !range.is_empty() && range.end <= file.size();
         for (page_idx, range) in
             pages.enumerate().filter_map(|(idx, range)| Some((idx, range.filter(is_inside)?)))
         {
             if num_bytes >= CHUNK_BYTES {
-                chunks.push((page_idx, Vec::new()));
+                chunks.push(Vec::new());
                 num_bytes = 0;
             }
             num_bytes += range.end - range.start;
-            chunks.last_mut().expect("one was started").1.push(range);
+            chunks.last_mut().expect("one was started").push((page_idx, range));
         }
         Arc::new(Self {
             file: Arc::clone(file),
             identity,
+            recoder: recoder.map(Arc::new),
             slots: chunks.iter().map(|_| Arc::default()).collect(),
             chunks,
             num_ahead: AtomicUsize::new(0),
@@ -101,21 +157,19 @@ impl Chunks {
     }
 
     fn holder(&self, page_idx: usize) -> Option<usize> {
-        self.chunks.partition_point(|(first, _)| *first <= page_idx).checked_sub(1)
+        self.chunks.partition_point(|pages| pages[0].0 <= page_idx).checked_sub(1)
     }
 
     fn num_bytes(&self, idx: usize) -> u64 {
-        self.chunks[idx].1.iter().map(|range| range.end - range.start).sum()
+        self.chunks[idx].iter().map(|(_, range)| range.end - range.start).sum()
     }
 
     fn key(&self, idx: usize) -> Option<String> {
-        let bounds = self.chunks[idx].1.iter().flat_map(|range| [range.start, range.end]);
+        let bounds = self.chunks[idx].iter().flat_map(|(_, range)| [range.start, range.end]);
         let bounds: Vec<u8> = bounds.flat_map(u64::to_le_bytes).collect();
-        Some(format!(
-            "{}/{}",
-            keys::chunks_of(self.identity.0.as_ref()?),
-            keys::hash([b"stored", &bounds[..]])
-        ))
+        let form = self.recoder.as_ref().map_or("stored", |recoder| &recoder.name);
+        let folder = keys::chunks_of(self.identity.0.as_ref()?);
+        Some(format!("{folder}/{}", keys::hash([form.as_bytes(), &bounds])))
     }
 
     /// Says that the column will be read from this page on, and how many chunks to keep ahead.
@@ -186,21 +240,18 @@ impl Chunks {
         }
     }
 
-    fn chunk(&self, idx: usize, bytes: Vec<u8>, is_from_cache: bool) -> Arc<Chunk> {
-        let ranges = self.chunks[idx].1.clone();
-        Arc::new(Chunk { ranges, bytes: Arc::new(bytes), is_from_cache, is_bad: Arc::default() })
-    }
-
     fn cached(&self, idx: usize) -> Option<Arc<Chunk>> {
         let bytes = self.file.cache()?.get(&self.key(idx)?)?;
-        (bytes.len() as u64 == self.num_bytes(idx)).then(|| self.chunk(idx, bytes, true))
+        Chunk::new(&self.chunks[idx], bytes, true, self.recoder.is_some())
     }
 
     fn fetched(&self, idx: usize) -> io::Result<Arc<Chunk>> {
-        let chunk = self.chunk(idx, self.file.read_origin(&self.chunks[idx].1)?, false);
+        let ranges: Vec<_> = self.chunks[idx].iter().map(|(_, range)| range.clone()).collect();
+        let chunk = Chunk::new(&self.chunks[idx], self.file.read_origin(&ranges)?, false, false);
+        let chunk = chunk.ok_or(io::ErrorKind::UnexpectedEof)?;
         if let Some((cache, key)) = self.file.cache().zip(self.key(idx)) {
-            let is_bad = Arc::clone(&chunk.is_bad);
-            cache.put(key, Arc::clone(&chunk.bytes), move || !is_bad.load(Relaxed));
+            let (chunk, recoder) = (Arc::clone(&chunk), self.recoder.clone());
+            cache.put(key, move || chunk.payload(recoder.as_deref()));
         }
         Ok(chunk)
     }

@@ -145,7 +145,7 @@ impl RemoteFile {
         self.size
     }
 
-    pub(crate) fn cache(&self) -> Option<&Arc<Cache>> {
+    pub fn cache(&self) -> Option<&Arc<Cache>> {
         self.fetcher.cache.as_ref()
     }
 
@@ -228,12 +228,12 @@ impl RemoteFile {
         if !std::mem::replace(&mut state.is_metadata_saved, true) {
             let metadata = state.used.serialize();
             state.record.metadata = keys::hash([&metadata]);
-            cache.put(keys::metadata(&state.record.metadata), Arc::new(metadata), || true);
+            cache.put(keys::metadata(&state.record.metadata), || Some(metadata));
         }
         if state.record != state.saved {
             state.saved = state.record.clone();
             let record = serde_json::to_vec(&state.record).expect("it is plain data");
-            cache.put(self.record_key.clone(), Arc::new(record), || true);
+            cache.put(self.record_key.clone(), || Some(record));
         }
     }
 

@@ -15,7 +15,7 @@ mod workers;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cache::{Cache, CacheOptions};
-pub use chunks::{Chunk, Chunks};
+pub use chunks::{Chunk, Chunks, Form, Recoder};
 pub use fetcher::{Fetcher, Totals};
 pub use file::{Identity, RemoteFile};
 pub use upkeep::{CachedFile, Inventory, Removed};

@@ -128,12 +128,12 @@ impl Cache {
             let last = last_uses.entry(key).or_insert(0);
             *last = time.parse().unwrap_or(0).max(*last);
         }
+        // One that is in no log yet may have been written at the very end of its second.
         let last_use = |object: &Listed| {
+            let written = object.written.saturating_mul(1000);
             last_uses
                 .get(&*object.key)
-                .copied()
-                .unwrap_or(0)
-                .max(object.written.saturating_mul(1000))
+                .map_or(written.saturating_add(999), |&used| used.max(written))
         };
         let of_kinds =
             |kinds: &'static [Kind]| objects.iter().filter(|(kind, _)| kinds.contains(kind));

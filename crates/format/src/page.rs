@@ -91,7 +91,7 @@ pub struct Serialized {
 
 /// A decompressed page. Its numbers stay packed until a batch asks for them.
 pub struct Page {
-    arrays: Vec<Array>,
+    pub(crate) arrays: Vec<Array>,
 }
 
 pub(crate) struct Array {
@@ -149,6 +149,7 @@ impl Page {
         dtype: DType,
         out: &mut [u8],
     ) -> Result<()> {
+        ensure!(array_idx < self.arrays.len(), "it lacks one of its arrays");
         let array = &self.arrays[array_idx];
         let (numbers, expected) = (array.locate(steps)?, out.len() / dtype.width());
         ensure!(

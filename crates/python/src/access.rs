@@ -14,6 +14,9 @@ use skirret_store::{Network, Options, Remote, S3Options, Version, without_secret
 
 use crate::errors::invalid;
 
+/// Its location, its limit, whether to revalidate, and any recoding.
+type CacheSettings = (PathBuf, Option<u64>, bool, Option<String>);
+
 /// The attributes of Python's `Credentials`.
 #[derive(FromPyObject)]
 struct Credentials {
@@ -48,12 +51,11 @@ impl Access {
 
 #[pymethods]
 impl Access {
-    /// `cache` is its location, its limit and whether to revalidate. `open_xrootd(url)` gives an
-    /// object with the methods of a [`Remote`].
+    /// `open_xrootd(url)` gives an object with the methods of a [`Remote`].
     #[new]
     fn new(
         credentials: Credentials,
-        cache: Option<(PathBuf, Option<u64>, bool)>,
+        cache: Option<CacheSettings>,
         open_xrootd: Py<PyAny>,
     ) -> PyResult<Self> {
         let open = move |url: &str| {
@@ -76,12 +78,12 @@ impl Access {
             retries: credentials.retries,
             open_xrootd: Some(Arc::new(open)),
         });
-        let open_cache = |(location, max_size, revalidates): (PathBuf, _, _)| {
+        let open_cache = |(location, max_size, revalidates, recoding): CacheSettings| {
             let name = without_secrets(&location);
             let store = network
                 .store(&location)
                 .map_err(|cause| invalid(format_args!("{name}: {cause}")))?;
-            PyResult::Ok(Cache::new(store, CacheOptions { name, max_size, revalidates }))
+            PyResult::Ok(Cache::new(store, CacheOptions { name, max_size, revalidates, recoding }))
         };
         let cache = cache.map(open_cache).transpose()?;
         Ok(Self(Fetcher::new(network, cache)))

@@ -87,8 +87,12 @@ impl BulkReader {
             fitted(counts, num_entries.saturating_mul(dtype.width()), "counts")?;
         }
         if serialized {
-            let Serialized { buffer, range } =
-                stream.decode(&table.origin, page_idx, |page, fetch| page.serialized(fetch))?;
+            let Serialized { buffer, range } = stream.decode(
+                &table.origin,
+                page_idx,
+                |page, fetch| page.serialized(fetch),
+                |_| None,
+            )?;
             let filled = fitted(out, range.len(), "out")?;
             out[filled].copy_from_slice(&buffer[range]);
         } else {

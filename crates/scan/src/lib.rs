@@ -9,6 +9,7 @@ mod bulk;
 mod error;
 mod events;
 mod file;
+mod recoding;
 mod scanner;
 mod stream;
 mod table;

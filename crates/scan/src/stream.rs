@@ -1,14 +1,14 @@
 //! A stream of pages, and one thread's cursor over it.
 
-use std::io;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use skirret_cache::{Chunk, Chunks};
+use skirret_cache::{Chunks, Form};
 use skirret_column::{Buffer, Selection, Values};
 use skirret_format::{Counter, Error as FormatError, ErrorKind, Fetch, Page, PageInfo, Stored};
 
 use crate::file::Origin;
+use crate::recoding::OnePage;
 use crate::{Error, Result, Table};
 
 pub(crate) struct Stream {
@@ -33,33 +33,40 @@ impl Stream {
     }
 
     pub(crate) fn decompress_only(&self, origin: &Origin) -> Result<u64> {
-        let decompress =
-            |page_idx| self.decode(origin, page_idx, |page, fetch| page.decompress_only(fetch));
+        let decompress = |page_idx| {
+            let recoded = |bytes: &[u8]| Some(Page::from_recoded(bytes).map(|_| bytes.len()));
+            self.decode(origin, page_idx, |page, fetch| page.decompress_only(fetch), recoded)
+        };
         (0..self.pages.len()).map(|page_idx| Ok(decompress(page_idx)? as u64)).sum()
     }
 
-    /// Has `decode` read one page. Bytes that it finds damaged are dropped from any cache.
+    /// Has one of the two functions read a page. Where `recoded` gives nothing, the page is read
+    /// from the origin. Bytes that they find damaged are dropped from any cache.
     pub(crate) fn decode<T>(
         &self,
         origin: &Origin,
         page_idx: usize,
-        decode: impl Fn(&PageInfo, &dyn Fetch) -> skirret_format::Result<T>,
+        stored: impl Fn(&PageInfo, &dyn Fetch) -> skirret_format::Result<T>,
+        recoded: impl Fn(&[u8]) -> Option<skirret_format::Result<T>>,
     ) -> Result<T> {
         let (page, failed) =
             (&self.pages[page_idx], |cause| FormatError::new(ErrorKind::Io, cause));
         let from_chunk = |chunks: &Arc<Chunks>| {
             let (mut next, mut outcome) = (chunks.get(page_idx).map_err(failed)?, None);
             while let Some(chunk) = next.take() {
-                let decoded = outcome.insert(decode(page, &FromChunk { chunk: &chunk, origin }));
-                if decoded.as_ref().is_err_and(|error| error.kind == ErrorKind::Corrupt) {
+                outcome = chunk.page(page_idx).and_then(|form| match form {
+                    Form::Stored(bytes) => Some(stored(page, &OnePage::new(page, bytes))),
+                    Form::Recoded(bytes) => recoded(bytes),
+                });
+                if matches!(&outcome, Some(Err(error)) if error.kind == ErrorKind::Corrupt) {
                     next = chunks.reject(page_idx, &chunk).map_err(failed)?;
                 }
             }
-            outcome.unwrap_or_else(|| decode(page, origin))
+            outcome.unwrap_or_else(|| stored(page, origin))
         };
         let chunks =
             self.chunks.as_ref().filter(|_| page.extent().is_some() && !origin.is_closed());
-        let decoded = chunks.map_or_else(|| decode(page, origin), from_chunk);
+        let decoded = chunks.map_or_else(|| stored(page, origin), from_chunk);
         decoded.map_err(|cause| self.blame(origin, page_idx, cause))
     }
 
@@ -103,7 +110,12 @@ impl Stream {
                 other => FormatError::corrupt(other),
             })
         };
-        self.decode(&table.origin, page_idx, |page, fetch| page.load(fetch, &read_counter))
+        self.decode(
+            &table.origin,
+            page_idx,
+            |page, fetch| page.load(fetch, &read_counter),
+            |bytes| Some(Page::from_recoded(bytes)),
+        )
     }
 
     pub(crate) fn blame(&self, origin: &Origin, page_idx: usize, cause: FormatError) -> Error {
@@ -111,25 +123,6 @@ impl Stream {
             Some(offset) => cause.within(format_args!("{}, page at byte {offset}", self.name)),
             None => cause.within(&self.name),
         })
-    }
-}
-
-struct FromChunk<'a> {
-    chunk: &'a Chunk,
-    origin: &'a Origin,
-}
-
-impl Fetch for FromChunk<'_> {
-    fn size(&self) -> u64 {
-        self.origin.size()
-    }
-
-    fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
-        let Some(bytes) = self.chunk.get(offset, out.len()) else {
-            return self.origin.fill(offset, out);
-        };
-        out.copy_from_slice(bytes);
-        Ok(())
     }
 }
 

@@ -8,6 +8,7 @@ use skirret_column::{Layout, PartId, did_you_mean};
 use skirret_format::{Column, PageInfo, PartKind, Stored, StreamId};
 
 use crate::file::Origin;
+use crate::recoding::recoder;
 use crate::stream::Stream;
 use crate::{Error, Result};
 
@@ -193,7 +194,9 @@ impl Table {
             self.format.pages(id).map_err(|cause| self.origin.blame(cause.within(&name)))?;
         let chunks = self.origin.remote.as_ref().zip(self.identity.clone());
         let chunks = chunks.map(|(file, identity)| {
-            Chunks::new(file, identity, pages.iter().map(PageInfo::extent))
+            let recoding = file.cache().and_then(|cache| cache.recoding());
+            let recoder = recoding.and_then(|recoding| recoder(recoding, &name, &pages));
+            Chunks::new(file, identity, recoder, pages.iter().map(PageInfo::extent))
         });
         let stream = Arc::new(Stream::new(name, pages, self.format.is_shared(id), chunks));
         Ok(Arc::clone(streams.entry(id).or_insert(stream)))

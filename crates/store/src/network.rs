@@ -131,9 +131,10 @@ impl Network {
     /// Nothing is sent or made yet.
     pub fn store(&self, location: &Path) -> io::Result<Box<dyn ObjectStore>> {
         match location.to_str().and_then(|text| text.strip_prefix("s3://")) {
-            Some(bucket_and_prefix) => {
-                Ok(Box::new(S3Store::new(Arc::clone(&self.client), bucket_and_prefix)?))
-            }
+            Some(bucket_and_prefix) => Ok(Box::new(S3Store::new(
+                Client::new(self.client.options.clone()),
+                bucket_and_prefix,
+            )?)),
             None if is_url(location) => {
                 Err(io::Error::other("a cache is a directory or an s3:// URL"))
             }

@@ -1,7 +1,6 @@
 //! S3. Each request is a signed URL, which the HTTP client sends like any other.
 
 use std::io::{self, Read};
-use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::DateTime;
@@ -62,7 +61,8 @@ impl S3Options {
 }
 
 pub(crate) struct S3Store {
-    client: Arc<Client>,
+    /// Its own, since what it moves is not the origin's traffic.
+    client: Client,
     bucket: Bucket,
     credentials: Option<Credentials>,
     /// Empty, or else it ends with `/`.
@@ -78,7 +78,7 @@ impl S3Store {
         Ok(bucket.get_object(credentials.as_ref(), key).sign(SIGNATURE_LIFE))
     }
 
-    pub(crate) fn new(client: Arc<Client>, bucket_and_prefix: &str) -> io::Result<Self> {
+    pub(crate) fn new(client: Client, bucket_and_prefix: &str) -> io::Result<Self> {
         let (bucket, prefix) = client.options.s3.bucket(bucket_and_prefix)?;
         let prefix = prefix
             .split('/')

@@ -59,11 +59,14 @@ def warm(
         list[str] | None, typer.Option(metavar="A,B*", help="Names or globs; by default all.")
     ] = None,
     max_size: Annotated[str | None, typer.Option(metavar="SIZE", help="Such as 50GB.")] = None,
+    recode: Annotated[
+        str | None, typer.Option(metavar="fast|small", help="As its readers will.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Fetch columns into it."""
     locations, globs = _files.expand(files), globs_in(columns)
-    access = Access(locations, Cache(cache, max_size=max_size))
+    access = Access(locations, Cache(cache, max_size=max_size, recode=recode))
     name = only_table(locations[0], access) if table is None else table
     for location in locations:
         with _file.open_through(location, access) as file:

@@ -37,7 +37,7 @@ class Access:
 
             return XRootDFile(url, found.timeout)
 
-        settings = (chosen._location, chosen._max_size, chosen._revalidate) if chosen else None
+        settings = chosen._settings() if chosen else None
         self.core = _core.Access(found, settings, open_xrootd)
         if any("root" in scheme for scheme in schemes):
             _CALLING_PYTHON.add(self)

@@ -12,18 +12,29 @@ from skirret._sizes import parse_size
 class Cache:
     """A directory or an `s3://` URL, which keeps the columns that are read through it.
 
-    Beyond `max_size`, such as `"50 GB"`, what was used longest ago is evicted. Without
-    `revalidate`, the origin is not asked whether a cached file has changed.
+    Beyond `max_size`, such as `"50 GB"`, what was used longest ago is evicted. `recode` keeps
+    columns in a form that is `"fast"` to read, or `"small"`. Without `revalidate`, the origin
+    is not asked whether a cached file has changed.
     """
 
     __module__ = "skirret"
 
     def __init__(
-        self, url: _files.FileName, *, max_size: int | str | None = None, revalidate: bool = True
+        self,
+        url: _files.FileName,
+        *,
+        max_size: int | str | None = None,
+        recode: str | None = None,
+        revalidate: bool = True,
     ) -> None:
         self._location = _files.one(url)
         self._max_size = None if max_size is None else size_in_bytes(max_size)
-        self._revalidate = bool(revalidate)
+        if recode not in (None, "fast", "small"):
+            raise Error(f'recode is "fast", "small" or None, not {recode!r}')
+        self._recode, self._revalidate = recode, bool(revalidate)
+
+    def _settings(self) -> tuple[_files.Location, int | None, bool, str | None]:
+        return self._location, self._max_size, self._revalidate, self._recode
 
     def __repr__(self) -> str:
         return f'<Cache "{_core.public_name(self._location)}">'

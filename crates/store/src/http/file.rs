@@ -99,8 +99,8 @@ impl HttpFile {
         Ok(response)
     }
 
-    fn check_version(&self, response: &Response<Body>, size: Option<u64>) -> Result<(), Failure> {
-        let found = Version { size: size.unwrap_or(u64::MAX), validator: validator(response) };
+    fn check_version(&self, validator: &str, size: Option<u64>) -> Result<(), Failure> {
+        let found = Version { size: size.unwrap_or(u64::MAX), validator: validator.into() };
         let known = self.version.get_or_init(|| found.clone());
         let has_other_size = size.is_some() && known.size != u64::MAX && known.size != found.size;
         let has_other_validator = known.validator != found.validator
@@ -120,7 +120,8 @@ impl HttpFile {
             _ => return Err(Failure::of(&response)),
         }
         let single = content_range(header(&response, "content-range"));
-        self.check_version(&response, single.as_ref().and_then(|(_, total)| *total))?;
+        let validator = validator(&response);
+        self.check_version(&validator, single.as_ref().and_then(|(_, total)| *total))?;
         // A server may also send what lies between the ranges, but it could be gigabytes.
         let limit = 2 * total_len(ranges) + (1 << 20);
         if single.as_ref().is_some_and(|(range, _)| range.end - range.start > limit) {
@@ -135,10 +136,12 @@ impl HttpFile {
                 vec![(range.start, body)]
             }
             Some(_) => return Err(Failure::passing("the answer is not as long as it says")),
-            None => multipart(&body)
-                .into_iter()
-                .map(|(range, data)| (range.start, data.to_vec()))
-                .collect(),
+            None => {
+                let piece = |((range, total), data): ((Range<u64>, _), &[u8])| {
+                    self.check_version(&validator, total).map(|()| (range.start, data.to_vec()))
+                };
+                multipart(&body).into_iter().map(piece).collect::<Result<_, _>>()?
+            }
         }))
     }
 
@@ -155,15 +158,14 @@ impl HttpFile {
             if response.status() != 200 {
                 return Err(Failure::of(&response));
             }
-            let (head, body) = response.into_parts();
-            let (head, mut body) =
-                (Response::from_parts(head, Body::builder().data([])), body.into_reader());
-            let len = match is_gzipped(&head) {
+            let (validator, is_gzipped) = (validator(&response), is_gzipped(&response));
+            let mut body = response.into_body().into_reader();
+            let len = match is_gzipped {
                 true => io::copy(&mut MultiGzDecoder::new(body), &mut file)?,
                 false => io::copy(&mut body, &mut file)?,
             };
             self.client.traffic.bytes.fetch_add(len, Relaxed);
-            self.check_version(&head, Some(len)).map(|()| Arc::new(file))
+            self.check_version(&validator, Some(len)).map(|()| Arc::new(file))
         };
         let file = download.clone().map_or_else(|| self.client.persist(true, fetch), Ok)?;
         Ok(Arc::clone(download.insert(file)))

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 /// Where a part lies in the file, and the file's size if that is stated.
-pub(super) fn content_range(value: &str) -> Option<(Range<u64>, Option<u64>)> {
+type ContentRange = (Range<u64>, Option<u64>);
+
+pub(super) fn content_range(value: &str) -> Option<ContentRange> {
     let (range, total) =
         value.trim().strip_prefix("bytes")?.trim_start_matches([' ', '=']).split_once('/')?;
     let (first, last) = range.split_once('-')?;
@@ -11,16 +13,16 @@ pub(super) fn content_range(value: &str) -> Option<(Range<u64>, Option<u64>)> {
     (!range.is_empty()).then(|| (range, total.parse().ok()))
 }
 
-/// Each part of a `multipart/byteranges` body, with its place in the file. The headers say how
+/// Each part of a `multipart/byteranges` body, with its place and the file's size. The headers say how
 /// long a part is, so the boundary is not needed, and may occur in the data.
-pub(super) fn multipart(mut body: &[u8]) -> Vec<(Range<u64>, &[u8])> {
+pub(super) fn multipart(mut body: &[u8]) -> Vec<(ContentRange, &[u8])> {
     let (mut parts, mut range) = (Vec::new(), None);
     while let Some(line_len) = body.iter().position(|&byte| byte == b'\n') {
         let line = String::from_utf8_lossy(&body[..line_len]).trim().to_ascii_lowercase();
         body = &body[line_len + 1..];
         if let Some(value) = line.strip_prefix("content-range:") {
-            range = content_range(value).map(|(range, _)| range);
-        } else if let Some(range) = range.take_if(|_| line.is_empty()) {
+            range = content_range(value);
+        } else if let Some((range, total)) = range.take_if(|_| line.is_empty()) {
             let Some((data, rest)) = body.split_at_checked((range.end - range.start) as usize)
             else {
                 break;
@@ -29,7 +31,7 @@ pub(super) fn multipart(mut body: &[u8]) -> Vec<(Range<u64>, &[u8])> {
             if !rest.trim_ascii_start().starts_with(b"--") {
                 break;
             }
-            parts.push((range, data));
+            parts.push(((range, total), data));
             body = rest;
         }
     }
@@ -43,6 +45,6 @@ mod tests {
     #[test]
     fn data_may_look_like_headers_and_a_cut_part_is_left_out() {
         let body = b"\r\n--b\r\nCONTENT-RANGE: bytes 7-13/*\r\n\r\n\r\n--b\r\n\r\n--b\r\nContent-Range: bytes 0-8/20\r\n\r\nabc";
-        assert_eq!(multipart(body), [(7..14, &b"\r\n--b\r\n"[..])]);
+        assert_eq!(multipart(body), [((7..14, None), &b"\r\n--b\r\n"[..])]);
     }
 }

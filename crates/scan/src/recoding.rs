@@ -1,0 +1,52 @@
+//! Decodes pages apart from their file, and recodes them for a cache.
+
+use std::io;
+
+use skirret_cache::Recoder;
+use skirret_format::{Aim, Error, ErrorKind, Fetch, PageInfo};
+
+/// A file of which only the bytes of one page can be read.
+pub(crate) struct OnePage<'a> {
+    offset: u64,
+    bytes: &'a [u8],
+}
+
+impl<'a> OnePage<'a> {
+    pub(crate) fn new(page: &PageInfo, bytes: &'a [u8]) -> Self {
+        Self { offset: page.offset().unwrap_or(0), bytes }
+    }
+}
+
+impl Fetch for OnePage<'_> {
+    fn size(&self) -> u64 {
+        self.offset + self.bytes.len() as u64
+    }
+
+    fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        let rest =
+            offset.checked_sub(self.offset).and_then(|skipped| self.bytes.get(skipped as usize..));
+        out.copy_from_slice(
+            rest.and_then(|rest| rest.get(..out.len())).ok_or(io::ErrorKind::InvalidInput)?,
+        );
+        Ok(())
+    }
+}
+
+/// For the stream called `stream`, if `recoding` names an aim.
+pub(crate) fn recoder(recoding: &str, stream: &str, pages: &[PageInfo]) -> Option<Recoder> {
+    let (aim, pages) =
+        ([Aim::Fast, Aim::Small].into_iter().find(|aim| aim.name() == recoding)?, pages.to_vec());
+    let len =
+        pages.iter().fold(0u64, |len, page| len.wrapping_add(page.span.end - page.span.start));
+    let recode = move |page_idx: usize, bytes: &[u8]| {
+        // A basket that cannot be read without its counter stays as it is.
+        let no_counter = |_: &_, _| Err(Error::new(ErrorKind::Unsupported, "a counter"));
+        match pages[page_idx].load(&OnePage::new(&pages[page_idx], bytes), &no_counter) {
+            Ok(page) => Ok(page.recoded(aim)),
+            Err(error) if error.kind == ErrorKind::Unsupported => Ok(None),
+            Err(_) => Err(()),
+        }
+    };
+    // Streams of different types may share the bytes of a page, even the two of one string.
+    Some(Recoder { name: format!("{recoding} {stream} {len}"), recode: Box::new(recode) })
+}
