@@ -1,6 +1,6 @@
 //! A store of checked objects that never fails its user: any trouble with it is a miss.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io;
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -34,8 +34,8 @@ pub struct Cache {
     can_read: AtomicBool,
     can_write: AtomicBool,
     warning: Mutex<Option<String>>,
-    /// The keys that were read or written since the last flush.
-    used: Mutex<BTreeSet<String>>,
+    /// When this process last read or wrote each key, and whether a log in the store says so.
+    pub(crate) uses: Mutex<BTreeMap<String, (u64, bool)>>,
     pub(crate) bytes_read: AtomicU64,
     pub(crate) bytes_written: AtomicU64,
     bytes_since_pruning: AtomicU64,
@@ -50,7 +50,7 @@ impl Cache {
             can_read: AtomicBool::new(true),
             can_write: AtomicBool::new(true),
             warning: Mutex::default(),
-            used: Mutex::default(),
+            uses: Mutex::default(),
             bytes_read: AtomicU64::new(0),
             bytes_written: AtomicU64::new(0),
             bytes_since_pruning: AtomicU64::new(0),
@@ -77,7 +77,7 @@ impl Cache {
         });
         let payload = keys::unsealed(key, found.ok()??)?;
         self.bytes_read.fetch_add(payload.len() as u64, Relaxed);
-        lock(&self.used).insert(key.into());
+        self.note_use(key);
         Some(payload)
     }
 
@@ -95,7 +95,6 @@ impl Cache {
         self.writers.run(move || {
             if let Some(payload) = make_payload().filter(|payload| cache.write(&key, payload)) {
                 cache.bytes_written.fetch_add(payload.len() as u64, Relaxed);
-                lock(&cache.used).insert(key);
                 // So a long run goes no more than an eighth beyond the limit.
                 let added = cache.bytes_since_pruning.fetch_add(payload.len() as u64 + 1, Relaxed);
                 if cache.options.max_size.is_some_and(|max_size| added > max_size / 8) {
@@ -106,6 +105,7 @@ impl Cache {
     }
 
     fn write(&self, key: &str, payload: &[u8]) -> bool {
+        self.note_use(key);
         let put = || self.store.put(key, &keys::sealed(key, payload));
         self.can_write.load(Relaxed)
             && put().inspect_err(|cause| self.stop_writing("cannot be written", cause)).is_ok()
@@ -137,13 +137,19 @@ impl Cache {
         self.keep_within_size();
     }
 
+    fn note_use(&self, key: &str) {
+        lock(&self.uses).insert(key.into(), (now(), false));
+    }
+
     fn record_uses(&self) {
-        let used = mem::take(&mut *lock(&self.used));
-        if !used.is_empty() && self.can_write.load(Relaxed) {
-            let (key, lines) =
-                (keys::new_uses(), used.iter().map(|key| format!("{} {key}\n", now())));
+        let line = |(key, (time, is_logged)): (&String, &mut (u64, bool))| {
+            (!mem::replace(is_logged, true)).then(|| format!("{time} {key}\n"))
+        };
+        let lines: String = lock(&self.uses).iter_mut().filter_map(line).collect();
+        if !lines.is_empty() && self.can_write.load(Relaxed) {
+            let key = keys::new_uses();
             // A cache that may only be read serves as well without.
-            let _ = self.store.put(&key, &keys::sealed(&key, lines.collect::<String>().as_bytes()));
+            let _ = self.store.put(&key, &keys::sealed(&key, lines.as_bytes()));
         }
     }
 

@@ -8,9 +8,9 @@ use serde::Serialize;
 use skirret_column::parallel;
 use skirret_store::Listed;
 
-use crate::Cache;
 use crate::file::Record;
 use crate::keys::{self, Kind};
+use crate::{Cache, lock};
 
 const THREADS: usize = 8;
 /// An unfinished object that is older than this has lost its writer.
@@ -124,9 +124,12 @@ impl Cache {
         let objects = self.own_objects()?;
         let (logs, mut last_uses) = (self.payloads(&objects, Kind::Uses)?, HashMap::new());
         let lines = logs.iter().flat_map(|log| str::from_utf8(log).unwrap_or_default().lines());
-        for (time, key) in lines.filter_map(|line| line.split_once(' ')) {
+        let logged = lines.filter_map(|line| line.split_once(' '));
+        let logged = logged.map(|(time, key)| (key, time.parse().unwrap_or(0)));
+        let own = lock(&self.uses).clone();
+        for (key, time) in logged.chain(own.iter().map(|(key, (time, _))| (&**key, *time))) {
             let last = last_uses.entry(key).or_insert(0);
-            *last = time.parse().unwrap_or(0).max(*last);
+            *last = time.max(*last);
         }
         // One that is in no log yet may have been written at the very end of its second.
         let last_use = |object: &Listed| {
