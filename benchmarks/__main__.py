@@ -15,6 +15,7 @@ from .cases import Case, make_cases
 from .reading import queries as reading_queries
 from .reading import report as reading_report
 from .reading import results as reading_results
+from .remote import suite as remote
 from .samples import FORMATS
 from .toolchain import require_root
 from .writing import codecs, conversion
@@ -43,6 +44,10 @@ def main() -> None:
         comparisons += converted.comparisons
     if "codecs" in options.suites:
         print(f"\n## Codecs\n\n{codecs.markdown(options.scale)}")
+    if "remote" in options.suites:
+        report, compared = remote.run(options.scale)
+        print(f"\n## Remote\n\n{report}")
+        comparisons += compared
     if not all(comparison.agrees for comparison in comparisons):
         raise SystemExit("The answers disagree.")
 
@@ -63,7 +68,7 @@ def _parse_arguments() -> argparse.Namespace:
             option, nargs="+", choices=names, default=names, metavar="NAME", help=help_
         )
 
-    add_subset("--suites", [*_SUITES, "writing", "codecs"])
+    add_subset("--suites", [*_SUITES, "writing", "codecs", "remote"])
     add_subset(
         "--queries",
         [name for queries in _SUITES.values() for name in queries],

@@ -390,3 +390,22 @@ def test_root_reads_classes_that_were_recompressed_and_merged(corpus, tmp_path, 
     sizes = iter(call_in_root(READER, "bytes_read", tables))
     for source, original, recompressed, merged in zip(trees, sizes, sizes, sizes, strict=True):
         assert 0 < original == recompressed == merged / 2, source.name
+
+
+@pytest.mark.parametrize("stem", ["split-ttree", "embedded-ttree", "mixed", "projected-rntuple"])
+def test_a_damaged_input_is_converted_or_refused_but_never_a_panic(path, stem):
+    # Without compression, the damage reaches what parses the records.
+    convert(fixture(stem), path, "--compression", "none")
+    sound, random, output = path.read_bytes(), np.random.default_rng(6), path.with_name("out.root")
+    changes = [[], [path], ["--compression", "lz4:1"], ["--format", "ttree", "--rewrite"]]
+    refusals = 0
+    for attempt in range(80):
+        damaged = np.frombuffer(sound, np.uint8).copy()
+        damaged[random.integers(0, len(sound), 12)] = random.choice([0, 1, 127, 128, 255], 12)
+        path.write_bytes(damaged.tobytes())
+        change = changes[attempt % len(changes)]
+        try:
+            convert(path, *change, output)
+        except Failure:
+            refusals += 1
+    assert 0 < refusals < 80

@@ -1,0 +1,1 @@
+"""Reading from a distant server, with and without caches."""

@@ -1,0 +1,119 @@
+"""A web server on loopback that behaves as if it were far away."""
+
+import re
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+ROUND_TRIP_SECONDS = 0.03
+BYTES_PER_SECOND = 125e6
+_BLOCK_BYTES = 256 << 10
+
+
+class Origin(ThreadingHTTPServer):
+    daemon_threads = True
+    request_queue_size = 512
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.files: dict[str, Path] = {}
+        # By the URL's path.
+        self.bytes_sent: Counter[str] = Counter()
+        self._lock, self._link_free_at = threading.Lock(), 0.0
+
+    def publish(self, path: Path) -> str:
+        """Under a new URL each time, whose bytes are counted apart."""
+        name = f"/{len(self.files)}/{path.name}"
+        self.files[name] = path
+        return f"http://127.0.0.1:{self.server_port}{name}"
+
+    def take_bytes_sent(self, url: str) -> int:
+        return self.bytes_sent.pop(url.partition(str(self.server_port))[2], 0)
+
+    def wait_for_link(self, name: str, num_bytes: int) -> None:
+        """All connections share one link."""
+        with self._lock:
+            self.bytes_sent[name] += num_bytes
+            start = max(self._link_free_at, time.monotonic())
+            self._link_free_at = end = start + num_bytes / BYTES_PER_SECOND
+        time.sleep(max(end - time.monotonic(), 0))
+
+    def handle_error(self, request: object, client_address: object) -> None:
+        """Clients hang up when they like."""
+
+
+@contextmanager
+def serving() -> Iterator[Origin]:
+    with Origin() as origin:
+        threading.Thread(target=origin.serve_forever, daemon=True).start()
+        yield origin
+        origin.shutdown()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: Origin
+
+    def setup(self) -> None:
+        time.sleep(ROUND_TRIP_SECONDS)  # The handshake.
+        super().setup()
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        time.sleep(ROUND_TRIP_SECONDS)
+        if (path := self.server.files.get(self.path)) is None:
+            return self.send_error(404)
+        size, listed = (
+            path.stat().st_size,
+            re.findall(r"(\d+)-(\d+)", self.headers.get("Range", "")),
+        )
+        ranges = [range(int(first), min(int(last) + 1, size)) for first, last in listed]
+        places = [f"bytes {each.start}-{each.stop - 1}/{size}" for each in ranges]
+        headers = {"ETag": f'"{path.stat().st_mtime_ns}"', "Accept-Ranges": "bytes"}
+        parts, ending = [(b"", each) for each in ranges or [range(size)]], b""
+        if len(ranges) == 1:
+            headers["Content-Range"] = places[0]
+        elif ranges:
+            headers["Content-Type"] = "multipart/byteranges; boundary=cut"
+            start = "\r\n--cut\r\nContent-Type: application/octet-stream\r\nContent-Range"
+            heads = [f"{start}: {place}\r\n\r\n" for place in places]
+            parts, ending = (
+                list(zip(map(str.encode, heads), ranges, strict=True)),
+                b"\r\n--cut--\r\n",
+            )
+        headers["Content-Length"] = str(
+            sum(len(head) + len(each) for head, each in parts) + len(ending)
+        )
+        self.send_response(206 if ranges else 200)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command == "GET":
+            self._send(path, parts, ending)
+        return None
+
+    do_HEAD = do_GET
+
+    def _send(self, path: Path, parts: list[tuple[bytes, range]], ending: bytes) -> None:
+        unsent, paid = sum(len(each) for _, each in parts), 0
+        with path.open("rb") as file:
+            for head, each in parts:
+                self.wfile.write(head)
+                for start in each[::_BLOCK_BYTES]:
+                    length = min(_BLOCK_BYTES, each.stop - start)
+                    # Waiting for each small part by itself would make the link slower than it is.
+                    if paid < length:
+                        self.server.wait_for_link(
+                            self.path, more := min(_BLOCK_BYTES, unsent - paid)
+                        )
+                        paid += more
+                    self.connection.sendfile(file, start, length)
+                    unsent, paid = unsent - length, paid - length
+        self.wfile.write(ending)

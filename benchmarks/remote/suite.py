@@ -1,0 +1,214 @@
+"""The caching paper's table, beside ROOT and uproot; and what recoding gains."""
+
+import importlib
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import skirret
+
+from ..agreement import Comparison, agreement_section, compare
+from ..analyses.contestants import PYTHON_RDF, UPROOT
+from ..analyses.queries import QUERIES
+from ..cases import Case, make_cases
+from ..measure import Launch, started, take_turns
+from ..samples import EVENTS, FORMATS
+from ..tables import Row, joined, section
+from ..verdicts import Verdict, targets_section, worst_at_least
+from ..workspace import BUILT, REPOSITORY, note
+from ..writing import launches
+from .origin import BYTES_PER_SECOND, Origin, serving
+
+_BUDGET_SECONDS = 4
+_LZMA_SCALE = 0.1
+_PEERS = {"ROOT": PYTHON_RDF, "uproot": UPROOT}
+_UNCACHED, _LOCAL = "Skirret, no cache", "Skirret, a local file"
+_STORES = ("directory", "MinIO")
+
+Table = dict[Case, dict[str, float]]
+
+
+def run(scale: float) -> tuple[str, list[Comparison]]:
+    sys.path.append(str(REPOSITORY / "tests"))
+    minio = importlib.import_module("support.servers").minio
+    cases = make_cases([QUERIES["lhcb"], QUERIES["adl3"]], FORMATS, scale)
+    seconds: Table = {}
+    moved: Table = {}
+    comparisons: list[Comparison] = []
+    with tempfile.TemporaryDirectory(dir=BUILT) as name, serving() as origin:
+        folder = Path(name)
+        (folder / "minio").mkdir()
+        with minio(folder / "minio") as s3:
+            for idx, case in enumerate(cases):
+                note(f"{case}, from afar")
+                seconds[case], moved[case], compared = _measure(case, origin, folder / str(idx), s3)
+                comparisons += compared
+        fast, fast_rows, compared = _recoded_fast(folder, scale)
+        small, small_rows = _recoded_small(folder)
+    report = joined(
+        section(
+            "Seconds", _rows(seconds, "{:.3f}"), "One thread; an origin 30 ms away, at 1 Gbit/s."
+        ),
+        section(
+            "Megabytes from the origin",
+            _rows(moved, "{:.3f}"),
+            "For each run, counted at the origin.",
+        ),
+        section('An LZMA TTree, and its cache with `recode="fast"`', fast_rows),
+        section(
+            'A cache with `recode="small"`',
+            small_rows,
+            "All its objects, over the file of ROOT's importer at ZSTD 5.",
+        ),
+        agreement_section(comparisons + compared, ""),
+        targets_section([*_verdicts(seconds, moved), fast, small]),
+    )
+    return report, comparisons + compared
+
+
+def _skirret(case: Case, location: object, **settings: Any) -> Launch:
+    job = [case.query.name, case.query.sample.table, str(location), json.dumps(settings)]
+    return Launch([sys.executable, "-m", "benchmarks.remote.worker", *job])
+
+
+def _run_once(launch: Launch) -> None:
+    with started(launch) as worker:
+        worker.run()
+
+
+def _size(folder: Path) -> int:
+    return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file())
+
+
+def _measure(
+    case: Case, origin: Origin, folder: Path, s3: dict[str, str]
+) -> tuple[dict[str, float], dict[str, float], list[Comparison]]:
+    urls: dict[str, str] = {}
+    contestants = {}
+
+    def add(title: str, is_warm: bool = False, **settings: Any) -> None:
+        urls[title] = origin.publish(case.path)
+        contestants[title] = _skirret(case, urls[title], **settings)
+        if is_warm:
+            _run_once(contestants[title])
+            origin.take_bytes_sent(urls[title])
+
+    for title, peer in _PEERS.items():
+        urls[title], (command, environment) = origin.publish(case.path), peer.launch(case)
+        contestants[title] = Launch([*command[:-1], urls[title]], environment)
+    add(_UNCACHED)
+    places: list[dict[str, Any]] = [
+        {"url": str(folder)},
+        {"url": f"s3://cache/{folder.name}", "storage_options": s3},
+    ]
+    for store, place in zip(_STORES, places, strict=True):
+        add(f"{store}, filling", is_always_new=True, **place)
+        add(f"{store}, warm", True, **place)
+    add("directory, warm, no revalidation", True, revalidate=False, **places[0])
+    contestants[_LOCAL] = _skirret(case, case.path)
+
+    timings = take_turns(contestants, case.path, _BUDGET_SECONDS)
+    moved = {
+        title: origin.take_bytes_sent(url) / len(timings[title].runs) / 1e6
+        for title, url in urls.items()
+    }
+    moved["The columns' pages"] = _size(folder / "warm" / "skirret-v1" / "chunks") / 1e6
+    return (
+        {title: timing.median for title, timing in timings.items()},
+        moved,
+        compare(str(case), timings, 0),
+    )
+
+
+def _rows(table: Table, style: str) -> list[Row]:
+    titles = next(iter(table.values()))
+    return [
+        {"Who": title} | {str(case): style.format(row[title]) for case, row in table.items()}
+        for title in titles
+    ]
+
+
+def _at_most(goal: float, target: str, ratios: dict[str, float]) -> Verdict:
+    ratio, where = max((ratio, where) for where, ratio in ratios.items())
+    return Verdict(f"{target}: at most {goal}x", f"{ratio:.2f}x at worst ({where})", ratio <= goal)
+
+
+def _verdicts(seconds: Table, moved: Table) -> list[Verdict]:
+    def ratios(table: Table, upper: str, lower: str) -> dict[str, float]:
+        return {str(case): row[upper] / row[lower] for case, row in table.items()}
+
+    verdicts = []
+    for case, row in seconds.items():
+        lead = min(row[peer] for peer in _PEERS) / row[_UNCACHED]
+        busy = moved[case][_UNCACHED] * 1e6 / BYTES_PER_SECOND / row[_UNCACHED]
+        target = f"{case}, uncached: 3x the faster peer, or the link 80% busy"
+        verdicts.append(Verdict(target, f"{lead:.2f}x; {busy:.0%}", lead >= 3 or busy >= 0.8))
+    of_minio = {
+        where: ratio
+        for where, ratio in ratios(seconds, _UNCACHED, "MinIO, warm").items()
+        if "LHCb" in where
+    }
+    return [
+        *verdicts,
+        _at_most(
+            1.3, "Bytes moved, over the columns'", ratios(moved, _UNCACHED, "The columns' pages")
+        ),
+        *(
+            _at_most(
+                1.1,
+                f"Filling a {store} cache, over not caching",
+                ratios(seconds, f"{store}, filling", _UNCACHED),
+            )
+            for store in _STORES
+        ),
+        _at_most(
+            1.1,
+            "A warm directory, over a local file",
+            ratios(seconds, "directory, warm, no revalidation", _LOCAL),
+        ),
+        worst_at_least(2, "A warm MinIO against the origin, on LHCb: at least 2x", of_minio),
+    ]
+
+
+def _recoded_fast(folder: Path, scale: float) -> tuple[Verdict, list[Row], list[Comparison]]:
+    source, path = EVENTS.files(scale * _LZMA_SCALE)["ttree"], folder / "lzma.root"
+    _run_once(launches.skirret("convert", source, path, "--compression", "lzma:7"))
+    rows, ratios, comparisons = [], {}, []
+    for name in ("adl2", "adl3", "adl5"):
+        case = Case(QUERIES[name], "ttree", path)
+        contestants = {
+            "The file": _skirret(case, path),
+            "The cache": _skirret(case, path, url=str(folder / "fast"), recode="fast"),
+        }
+        timings = take_turns(contestants, path, 1)
+        ratios[case.query.title] = timings["The file"].median / timings["The cache"].median
+        rows.append(
+            {"Query": case.query.title}
+            | {f"{who}, s": f"{timing.median:.3f}" for who, timing in timings.items()}
+        )
+        comparisons += compare(f"{case}, LZMA", timings, 0)
+    return (
+        worst_at_least(6, "Recoded fast, against the local LZMA file: at least 6x", ratios),
+        rows,
+        comparisons,
+    )
+
+
+def _recoded_small(folder: Path) -> tuple[Verdict, list[Row]]:
+    rows, ratios = [], {}
+    for tree in launches.real():
+        imported, row = folder / f"{tree.title}.root", {"File": tree.title}
+        _run_once(launches.importer(tree, imported, 505))
+        for origin, path in {"From that RNTuple": imported, "From the TTree": tree.path}.items():
+            place = folder / f"{tree.title} {origin}"
+            with skirret.open(path, cache=skirret.Cache(place, recode="small")) as file:
+                file[tree.table].arrays()
+            ratios[f"{tree.title}; {origin.lower()}"] = ratio = (
+                _size(place) / imported.stat().st_size
+            )
+            row[origin] = f"{ratio:.2f}x"
+        rows.append(row)
+    target = "Recoded small, over ROOT's RNTuple"
+    return _at_most(0.9, target, ratios) if ratios else Verdict(target), rows

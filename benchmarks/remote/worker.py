@@ -1,0 +1,34 @@
+"""Skirret through a cache, on one thread: `worker.py QUERY TABLE FILE SETTINGS`."""
+
+import itertools
+import json
+import sys
+from functools import partial
+from types import SimpleNamespace
+
+import skirret
+
+from ..analyses import rdataframe
+from ..protocol import Answer, serve, timed
+
+
+def main() -> None:
+    query, table, location, text = sys.argv[1:]
+    settings, runs = json.loads(text), itertools.count()
+    place, options, is_always_new = (
+        settings.pop(key, None) for key in ("url", "storage_options", "is_always_new")
+    )
+    skirret.EnableImplicitMT(1)
+
+    def analyse() -> Answer:
+        cache = place is not None and skirret.Cache(
+            f"{place}/{next(runs) if is_always_new else 'warm'}", **settings
+        )
+        frame = partial(skirret.RDataFrame, cache=cache, storage_options=options)
+        return rdataframe.run(SimpleNamespace(RDataFrame=frame), query, table, [location])
+
+    serve(lambda: timed(analyse, digest=list))
+
+
+if __name__ == "__main__":
+    main()
