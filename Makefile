@@ -12,7 +12,7 @@ demo: .venv/plot.installed
 	$(BIN)/python examples/dimuon.py -o dimuon.png
 
 test: lint
-	cargo test --locked --workspace
+	cargo test --locked --workspace --exclude skirret-python
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/dev.installed
