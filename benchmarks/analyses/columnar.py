@@ -26,7 +26,8 @@ def run(query: str, table: str, paths: list[str], columns: list[str]) -> list[li
 
 
 def _chunks(path: str, name: str, columns: list[str]) -> Iterator[Array]:
-    with uproot.open(path, handler=uproot.MemmapSource, array_cache=None) as file:
+    handler = None if "://" in path else uproot.MemmapSource
+    with uproot.open(path, handler=handler, array_cache=None) as file:
         table = file[name]
         if isinstance(table, uproot.TTree):
             yield from table.iterate(columns, step_size=_TTREE_STEP)
