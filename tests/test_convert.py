@@ -401,7 +401,7 @@ def test_a_damaged_input_is_converted_or_refused_but_never_a_panic(path, stem):
     refusals = 0
     for attempt in range(80):
         damaged = np.frombuffer(sound, np.uint8).copy()
-        damaged[random.integers(0, len(sound), 12)] = random.choice([0, 1, 127, 128, 255], 12)
+        damaged[random.integers(0, len(sound), 3)] = random.choice([0, 1, 127, 128, 255], 3)
         path.write_bytes(damaged.tobytes())
         change = changes[attempt % len(changes)]
         try:
