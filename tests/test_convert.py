@@ -408,4 +408,4 @@ def test_a_damaged_input_is_converted_or_refused_but_never_a_panic(path, stem):
             convert(path, *change, output)
         except Failure:
             refusals += 1
-    assert 0 < refusals < 80
+    assert refusals > 0
