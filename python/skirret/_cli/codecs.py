@@ -69,12 +69,12 @@ def codecs(
         except Error as error:
             raise Error(f'cannot sample "{name}": {error}') from None
         unreadable = sum(role == "data" and bool(why) for _, role, _, why in columns.columns())
-    commands = {aim: _command(file, aim, best) for aim, best in survey.recommendations().items()}
+    recommended = survey.recommendations()
+    commands = {aim: _command(file, aim, best) for aim, best in recommended.items()}
 
     if as_json:
         advice = {
-            aim: asdict(best) | {"command": commands[aim]}
-            for aim, best in survey.recommendations().items()
+            aim: asdict(best) | {"command": commands[aim]} for aim, best in recommended.items()
         }
         print_json(
             {
@@ -85,7 +85,10 @@ def codecs(
             }
         )
     else:
-        _print_report(name, survey, unreadable, commands)
+        _print_report(name, survey, unreadable)
+        for aim, best in recommended.items():
+            size, speed = size_label(best.bytes), f"{best.read_mb_per_second:,.0f} MB/s"
+            print(f"\n{aim.capitalize()}: {size}, read at {speed}\n  {printable(commands[aim])}")
     if output is not None:
         _plot.save_figure(_plot.ratio_against_speed(survey, _LAYOUTS, Path(file).name), output)
 
@@ -111,7 +114,7 @@ def _cells(outcome: Outcome) -> tuple[str, ...]:
     )
 
 
-def _print_report(name: str, survey: Survey, unreadable: int, commands: dict[str, str]) -> None:
+def _print_report(name: str, survey: Survey, unreadable: int) -> None:
     share = survey.sampled_bytes / max(survey.stored_bytes, 1)
     print(
         f"{printable(name)}: {survey.num_columns:,} columns take {size_label(survey.stored_bytes)}."
@@ -128,7 +131,3 @@ def _print_report(name: str, survey: Survey, unreadable: int, commands: dict[str
         for best in dict.fromkeys([*for_root[:1], column.outcomes[0]]):
             rows.append((column.name, size_label(column.stored_bytes), *_cells(best)))
     print_columns(rows)
-
-    for aim, best in survey.recommendations().items():
-        size, speed = size_label(best.bytes), f"{best.read_mb_per_second:,.0f} MB/s"
-        print(f"\n{aim.capitalize()}: {size}, read at {speed}\n  {printable(commands[aim])}")

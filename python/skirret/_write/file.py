@@ -150,13 +150,10 @@ class OutputFile:
             self._output.start_table(path, types, self._format, self._storage, _settings.threads())
             self._tables[path] = names
         names = self._tables[path]
-        if odd := [
-            name
-            for name in (*names, *columns.names())
-            if (name in names) != (name in columns.names())
-        ]:
-            problem = "is missing" if odd[0] in names else "was not among its first columns"
-            raise Error(f'{self._path}: table "{path}": column "{odd[0]}" {problem}')
+        if odd := set(names).symmetric_difference(columns.names()):
+            name = next(name for name in (*names, *columns.names()) if name in odd)
+            problem = "is missing" if name in names else "was not among its first columns"
+            raise Error(f'{self._path}: table "{path}": column "{name}" {problem}')
         for idx, entries in enumerate(columns.slices()):
             try:
                 self._output.extend_table(path, columns.trees(names, entries))
