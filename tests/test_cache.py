@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import shutil
+import subprocess
+import sys
 import uuid
 import warnings
 
@@ -230,6 +232,15 @@ def test_what_was_used_longest_ago_is_evicted(store, url):
     assert store.run(url, "b")[1].requests > 1
 
 
+def test_the_logs_of_many_runs_are_joined_and_still_say_what_is_in_use(tmp_path, url):
+    store = directory(tmp_path / "cache")
+    for column in "ab" + "a" * 40:
+        store.run(url, column)
+    assert len(store.objects("/uses/")) <= 32
+    commands.run("cache", "prune", store.url, "--max-size", int(1.3 * COLUMN_BYTES))
+    assert [store.run(url, column)[1].requests > 1 for column in "ab"] == [False, True]
+
+
 def _fill(store, url, answers):
     answers.put([store.run(url, column, max_size=COLUMN_BYTES)[0] for column in "abab"])
 
@@ -273,6 +284,16 @@ def test_the_commands(store, server, url):
         store.write(name, b"not the cache's")
     commands.run("cache", "prune", store.url, "--max-size", "0")
     assert [store.read(path) for path in store.objects()] == [b"not the cache's"] * 3
+
+
+def test_what_a_stream_read_is_cached_by_the_time_that_python_ends(tmp_path, url):
+    script = (
+        "import sys, numpy, skirret;"
+        "column = skirret.open(sys.argv[1], cache=sys.argv[2])['t']['a'];"
+        "column.read_bulk(0, numpy.empty(1 << 20))"
+    )
+    subprocess.run([sys.executable, "-c", script, url, tmp_path / "cache"], check=True)
+    assert len(directory(tmp_path / "cache").objects("/chunks/")) == 1
 
 
 def test_the_variable_and_the_option_name_a_cache_for_local_files_too(tmp_path, monkeypatch):
@@ -324,6 +345,20 @@ def test_a_recoding_cache_serves_a_warm_run(store, server, large, form, recode):
     recoded = store.objects("/chunks/")
     assert store.run(url, "v")[1].requests > 1
     assert recode == "fast" or sum(recoded.values()) < sum(store.objects("/chunks/").values()) / 2
+
+
+def test_short_pages_that_are_alike_share_a_dictionary(tmp_path):
+    random = np.random.default_rng(0)
+    phrases = random.integers(0, 256, (8, 50), np.uint8)
+    numbers = phrases[random.integers(0, 8, 8000)].ravel()
+    with skirret.create(tmp_path / "f.root", format="ttree", basket_size=400) as out:
+        out.extend("t", {"a": numbers})
+    store = directory(tmp_path / "cache")
+    for _ in ("filling", "warm"):
+        cached = skirret.open(tmp_path / "f.root", cache=skirret.Cache(store.url, recode="small"))
+        np.testing.assert_array_equal(cached["t"]["a"].array(library="np"), numbers)
+    # By itself, each page would have to spell out five phrases of its eight.
+    assert sum(store.objects("/chunks/").values()) < len(numbers) / 4
 
 
 @pytest.mark.filterwarnings("ignore:.*not closed by its writer")

@@ -36,6 +36,24 @@ def test_only_the_columns_in_use_are_moved_in_few_requests(server, large, form):
     assert {seen.headers["accept-encoding"] for seen in server.seen} == {"identity"}
 
 
+@pytest.mark.parametrize("choice", [[], ["--rewrite"], ["--filter", "a >= 0"]])
+def test_convert_moves_only_the_columns_that_it_keeps(server, large, form, path, choice):
+    url = server.publish("f.root", large[form])
+    commands.run("convert", url, url, path, "--columns", "a", *choice)
+    assert skirret.open(path)["t"].keys() == ["a"]
+    np.testing.assert_array_equal(skirret.open(path)["t"]["a"].array(), np.tile(contents()["a"], 2))
+    assert server.bytes_sent < 2 * 1.4 * 8 * ENTRIES * (2 if "--filter" in choice else 1)
+    # An RNTuple is copied cluster by cluster, and this one has many.
+    assert len(server.seen) < (80 if form == "ttree" else 150)
+
+
+def test_convert_names_a_url_without_its_secrets(server, path):
+    urls = [server.publish(f"{n}.root", fixture(f"{n}-ttree")) for n in ("pages", "types")]
+    with pytest.raises(commands.Failure, match=r"types\.root: .*pages\.root") as caught:
+        commands.run("convert", *(f"{url}?authz=secret" for url in urls), path)
+    assert "secret" not in str(caught.value)
+
+
 def test_a_few_entries_cost_one_chunk(server, large, form):
     column = skirret.open(server.publish("f.root", large[form]))["t"]["b"]
     np.testing.assert_array_equal(column.array(200_000, 200_010), contents()["b"][200_000:200_010])

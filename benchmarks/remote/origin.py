@@ -31,8 +31,11 @@ class Origin(ThreadingHTTPServer):
         self.files[name] = path
         return f"http://127.0.0.1:{self.server_port}{name}"
 
+    def name_in(self, url: str) -> str:
+        return url.partition(f":{self.server_port}")[2]
+
     def take_bytes_sent(self, url: str) -> int:
-        return self.bytes_sent.pop(url.partition(str(self.server_port))[2], 0)
+        return self.bytes_sent.pop(self.name_in(url), 0)
 
     def wait_for_link(self, name: str, num_bytes: int) -> None:
         """All connections share one link."""

@@ -4,6 +4,7 @@ import importlib
 import json
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from ..verdicts import Verdict, targets_section, worst_at_least
 from ..workspace import BUILT, REPOSITORY, note
 from ..writing import launches
 from .origin import BYTES_PER_SECOND, Origin, serving
+from .xcache import proxy_for
 
 _BUDGET_SECONDS = 4
 _LZMA_SCALE = 0.1
@@ -32,7 +34,7 @@ Table = dict[Case, dict[str, float]]
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
     sys.path.append(str(REPOSITORY / "tests"))
-    minio = importlib.import_module("support.servers").minio
+    servers = importlib.import_module("support.servers")
     cases = make_cases([QUERIES["lhcb"], QUERIES["adl3"]], FORMATS, scale)
     seconds: Table = {}
     moved: Table = {}
@@ -40,10 +42,15 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
     with tempfile.TemporaryDirectory(dir=BUILT) as name, serving() as origin:
         folder = Path(name)
         (folder / "minio").mkdir()
-        with minio(folder / "minio") as s3:
+        with servers.minio(folder / "minio") as s3:
             for idx, case in enumerate(cases):
                 note(f"{case}, from afar")
-                seconds[case], moved[case], compared = _measure(case, origin, folder / str(idx), s3)
+                with (
+                    proxy_for(case.path, origin, servers.xrootd) as cold,
+                    proxy_for(case.path, origin, servers.xrootd) as warm,
+                ):
+                    measured = _measure(case, origin, folder / str(idx), s3, (cold, warm))
+                seconds[case], moved[case], compared = measured
                 comparisons += compared
         fast, fast_rows, compared = _recoded_fast(folder, scale)
         small, small_rows = _recoded_small(folder)
@@ -83,14 +90,16 @@ def _size(folder: Path) -> int:
 
 
 def _measure(
-    case: Case, origin: Origin, folder: Path, s3: dict[str, str]
+    case: Case, origin: Origin, folder: Path, s3: dict[str, str], proxies: Sequence[tuple[str, str]]
 ) -> tuple[dict[str, float], dict[str, float], list[Comparison]]:
     urls: dict[str, str] = {}
     contestants = {}
 
-    def add(title: str, is_warm: bool = False, **settings: Any) -> None:
-        urls[title] = origin.publish(case.path)
-        contestants[title] = _skirret(case, urls[title], **settings)
+    def add(
+        title: str, is_warm: bool = False, proxy: tuple[str, str] | None = None, **settings: Any
+    ) -> None:
+        url, urls[title] = proxy or (origin.publish(case.path),) * 2
+        contestants[title] = _skirret(case, url, **settings)
         if is_warm:
             _run_once(contestants[title])
             origin.take_bytes_sent(urls[title])
@@ -104,9 +113,12 @@ def _measure(
         {"url": f"s3://cache/{folder.name}", "storage_options": s3},
     ]
     for store, place in zip(_STORES, places, strict=True):
-        add(f"{store}, filling", is_always_new=True, **place)
+        new: dict[str, Any] = place | {"url": f"{place['url']}/new", "is_always_new": True}
+        add(f"{store}, filling", **new)
         add(f"{store}, warm", True, **place)
     add("directory, warm, no revalidation", True, revalidate=False, **places[0])
+    add("XCache, filling", False, proxies[0], is_always_new=True)
+    add("XCache, warm", True, proxies[1])
     contestants[_LOCAL] = _skirret(case, case.path)
 
     timings = take_turns(contestants, case.path, _BUDGET_SECONDS)
@@ -114,7 +126,7 @@ def _measure(
         title: origin.take_bytes_sent(url) / len(timings[title].runs) / 1e6
         for title, url in urls.items()
     }
-    moved["The columns' pages"] = _size(folder / "warm" / "skirret-v1" / "chunks") / 1e6
+    moved["The columns' pages"] = _size(folder / "0" / "skirret-v1" / "chunks") / 1e6
     return (
         {title: timing.median for title, timing in timings.items()},
         moved,
@@ -167,6 +179,11 @@ def _verdicts(seconds: Table, moved: Table) -> list[Verdict]:
             1.1,
             "A warm directory, over a local file",
             ratios(seconds, "directory, warm, no revalidation", _LOCAL),
+        ),
+        worst_at_least(
+            1,
+            "A warm directory against a warm XCache: faster",
+            ratios(seconds, "XCache, warm", "directory, warm, no revalidation"),
         ),
         worst_at_least(2, "A warm MinIO against the origin, on LHCb: at least 2x", of_minio),
     ]

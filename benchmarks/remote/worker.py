@@ -21,11 +21,12 @@ def main() -> None:
     skirret.EnableImplicitMT(1)
 
     def analyse() -> Answer:
-        cache = place is not None and skirret.Cache(
-            f"{place}/{next(runs) if is_always_new else 'warm'}", **settings
-        )
+        run = str(next(runs) if is_always_new else 0)
+        cache = place is not None and skirret.Cache(f"{place}/{run}", **settings)
         frame = partial(skirret.RDataFrame, cache=cache, storage_options=options)
-        return rdataframe.run(SimpleNamespace(RDataFrame=frame), query, table, [location])
+        return rdataframe.run(
+            SimpleNamespace(RDataFrame=frame), query, table, [location.replace("{run}", run)]
+        )
 
     serve(lambda: timed(analyse, digest=list))
 

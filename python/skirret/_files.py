@@ -30,16 +30,12 @@ def one(file: FileName) -> Location:
     return location if isinstance(location, str) else location.absolute()
 
 
-def local(location: Location, verb: str) -> Path:
-    if isinstance(location, str):
-        # The rest of a URL may hold a secret.
-        raise Error(f"cannot {verb} {location.partition(':')[0]}:// URLs, only local files")
-    return location
-
-
 def output(file: FileName) -> Path:
     """The path of a file to write."""
-    return local(one(file), "write")
+    if isinstance(location := one(file), str):
+        # The rest of a URL may hold a secret.
+        raise Error(f"cannot write {location.partition(':')[0]}:// URLs, only local files")
+    return location
 
 
 def refuse_overwriting(output: Path, inputs: Iterable[Location]) -> None:

@@ -51,7 +51,7 @@ class EventLoop:
     """What all the nodes of one frame share."""
 
     def __init__(self, graph: _core.Graph, access: Access) -> None:
-        self.graph, self._access = graph, access
+        self.graph, self.access = graph, access
         self.stats: Statistics | None = None
         self._earlier_totals: dict[str, int] = {}
         self.runs = 0
@@ -95,7 +95,7 @@ class EventLoop:
         streamed.sort(key=lambda each: each[2].number)
         started = time.perf_counter()
         with (
-            self._access.reading(),
+            self.access.reading(),
             writing([each[2] for each in streamed]) as tables,
             closing(ProgressBar()) as bar,
         ):
@@ -104,7 +104,7 @@ class EventLoop:
             computed, problems, events = self.graph.run(
                 actions, drains, threads, batch_entries, bar.update
             )
-        totals, earlier = self._access.totals(), self._earlier_totals
+        totals, earlier = self.access.totals(), self._earlier_totals
         counts = {name: total - earlier.get(name, 0) for name, total in totals.items()}
         self.stats = Statistics(events, time.perf_counter() - started, **counts)
         self._earlier_totals = totals

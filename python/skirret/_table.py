@@ -151,7 +151,8 @@ class Table:
         """Brings the columns into the cache. All means those that can be read."""
         idxs = self._choose(columns).values()
         with self._access.reading():
-            self._table.load([idx for idx in idxs if columns or not self._listed[idx].obstacle])
+            wanted = [idx for idx in idxs if columns or not self._listed[idx].obstacle]
+            self._table.load(wanted, _settings.threads())
 
     def _entries(self, start: int | None, stop: int | None) -> range:
         ends = [None if end is None else require_integer(end, "an entry") for end in (start, stop)]

@@ -73,14 +73,14 @@ def minio(folder):
 
 
 @contextmanager
-def xrootd():
+def xrootd(more_config=""):
     """Gives the folder that it serves, and its URL."""
     # It will not run as root, so another user must be able to get at all of this.
     with tempfile.TemporaryDirectory() as name:
         folder, port = Path(name), free_port()
         for each in (folder, folder / "data", folder / "admin"):
             each.mkdir(exist_ok=True)
-            each.chmod(0o777 if each.name == "admin" else 0o755)
+            each.chmod(0o755 if each == folder else 0o777)
         shim = folder / "loopback.so"
         subprocess.run(
             ["cc", "-shared", "-fPIC", "-o", shim, TESTS / "support" / "loopback.c"], check=True
@@ -88,7 +88,7 @@ def xrootd():
         paths = (
             f"oss.localroot {folder}/data\nall.adminpath {folder}/admin\nall.pidpath {folder}/admin"
         )
-        (folder / "config").write_text(f"all.export / r/o\n{paths}\n")
+        (folder / "config").write_text(f"all.export / r/o\n{paths}\n{more_config}")
         user = ["-R", "nobody"] if os.geteuid() == 0 else []
         command = [XROOTD, "-I", "v4", "-p", str(port), "-c", folder / "config", *user]
         environment = {"LD_PRELOAD": str(shim), "PATH": os.environ["PATH"]}

@@ -1,14 +1,13 @@
 //! A store of checked objects that never fails its user: any trouble with it is a miss.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use skirret_store::ObjectStore;
+use skirret_store::{ObjectStore, spare};
 
-use crate::upkeep::now;
+use crate::uses::{Uses, now};
 use crate::workers::Workers;
 use crate::{keys, lock};
 
@@ -34,8 +33,8 @@ pub struct Cache {
     can_read: AtomicBool,
     can_write: AtomicBool,
     warning: Mutex<Option<String>>,
-    /// When this process last read or wrote each key, and whether a log in the store says so.
-    pub(crate) uses: Mutex<BTreeMap<String, (u64, bool)>>,
+    /// Those that no log in the store has yet.
+    pub(crate) uses: Mutex<Uses>,
     pub(crate) bytes_read: AtomicU64,
     pub(crate) bytes_written: AtomicU64,
     bytes_since_pruning: AtomicU64,
@@ -91,12 +90,15 @@ impl Cache {
             return;
         }
         self.writers.wait_for_room(MOST_QUEUED);
+        self.note_use(&key);
         let cache = Arc::clone(self);
         self.writers.run(move || {
-            if let Some(payload) = make_payload().filter(|payload| cache.write(&key, payload)) {
-                cache.bytes_written.fetch_add(payload.len() as u64, Relaxed);
+            let Some(payload) = make_payload() else { return };
+            let len = payload.len() as u64;
+            if cache.write(&key, payload) {
+                cache.bytes_written.fetch_add(len, Relaxed);
                 // So a long run goes no more than an eighth beyond the limit.
-                let added = cache.bytes_since_pruning.fetch_add(payload.len() as u64 + 1, Relaxed);
+                let added = cache.bytes_since_pruning.fetch_add(len + 1, Relaxed);
                 if cache.options.max_size.is_some_and(|max_size| added > max_size / 8) {
                     cache.keep_within_size();
                 }
@@ -104,11 +106,13 @@ impl Cache {
         });
     }
 
-    fn write(&self, key: &str, payload: &[u8]) -> bool {
-        self.note_use(key);
-        let put = || self.store.put(key, &keys::sealed(key, payload));
-        self.can_write.load(Relaxed)
-            && put().inspect_err(|cause| self.stop_writing("cannot be written", cause)).is_ok()
+    fn write(&self, key: &str, payload: Vec<u8>) -> bool {
+        let object = keys::sealed(key, payload);
+        let put = || self.store.put(key, &object);
+        let is_written = self.can_write.load(Relaxed)
+            && put().inspect_err(|cause| self.stop_writing("cannot be written", cause)).is_ok();
+        spare::give(object);
+        is_written
     }
 
     /// Says whether it is gone.
@@ -132,34 +136,30 @@ impl Cache {
 
     /// Finishes the writing, records what was used, and keeps the size within its limit.
     pub fn flush(&self) {
-        self.writers.wait_for_all();
         self.record_uses();
+        self.writers.wait_for_all();
         self.keep_within_size();
     }
 
     fn note_use(&self, key: &str) {
-        lock(&self.uses).insert(key.into(), (now(), false));
+        lock(&self.uses).note(key, now());
     }
 
     fn record_uses(&self) {
-        let line = |(key, (time, is_logged)): (&String, &mut (u64, bool))| {
-            (!mem::replace(is_logged, true)).then(|| format!("{time} {key}\n"))
-        };
-        let lines: String = lock(&self.uses).iter_mut().filter_map(line).collect();
-        if !lines.is_empty() && self.can_write.load(Relaxed) {
-            let key = keys::new_uses();
+        let mut uses = mem::take(&mut *lock(&self.uses));
+        if !uses.is_empty() && self.can_write.load(Relaxed) {
+            uses.round_up();
             // A cache that may only be read serves as well without.
-            let _ = self.store.put(&key, &keys::sealed(&key, lines.as_bytes()));
+            let _ = self.add_log(uses);
         }
     }
 
     fn keep_within_size(&self) {
         let has_grown = self.bytes_since_pruning.swap(0, Relaxed) > 0;
-        if let Some(max_size) = self.options.max_size.filter(|_| has_grown) {
-            self.record_uses();
-            if let Err(cause) = self.prune(max_size) {
-                self.stop_writing("cannot be pruned", &cause);
-            }
+        if let Some(max_size) = self.options.max_size.filter(|_| has_grown)
+            && let Err(cause) = self.prune(max_size)
+        {
+            self.stop_writing("cannot be pruned", &cause);
         }
     }
 

@@ -5,88 +5,19 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use crate::chunk::Pages;
 use crate::fetcher::Allowance;
-use crate::{Identity, RemoteFile, keys, lock};
+use crate::workers::Urgency;
+use crate::{Chunk, Identity, Recoder, RemoteFile, keys, lock};
 
 /// A chunk ends with the page that brings it to this size. It is part of the stored format.
 const CHUNK_BYTES: u64 = 1 << 20;
-/// How many chunks of one column may be fetched ahead of the one that is read.
-const MOST_AHEAD: usize = 16;
-
-/// The bytes of a page.
-pub enum Form<'a> {
-    /// As its file has them.
-    Stored(&'a [u8]),
-    Recoded(&'a [u8]),
-}
-
-/// Makes something else of a column's pages before they are kept.
-pub struct Recoder {
-    /// It tells apart what is made of the same bytes.
-    pub name: String,
-    /// Takes the index and the bytes of a page. It gives nothing for a page that is to stay as it
-    /// is, and an error for one that is damaged.
-    pub recode: Box<Recode>,
-}
-
-type Recode = dyn Fn(usize, &[u8]) -> Result<Option<Vec<u8>>, ()> + Send + Sync;
-
-/// Each page of a run, with its place in the file.
-type Pages = Vec<(usize, Range<u64>)>;
-
-pub struct Chunk {
-    /// For each page, its index, its place in `bytes`, and whether it is recoded.
-    pages: Vec<(usize, Range<usize>, bool)>,
-    bytes: Vec<u8>,
-    is_from_cache: bool,
-    is_bad: AtomicBool,
-}
-
-impl Chunk {
-    /// Nothing if the bytes are not those of these pages.
-    fn new(
-        pages: &Pages,
-        bytes: Vec<u8>,
-        is_from_cache: bool,
-        is_framed: bool,
-    ) -> Option<Arc<Self>> {
-        let mut end = 0;
-        let place = |(page_idx, range): &(usize, Range<u64>)| {
-            let (mut len, mut is_recoded) = ((range.end - range.start) as usize, false);
-            if is_framed {
-                let recoded_len = u32::from_le_bytes(*bytes.get(end..)?.first_chunk()?) as usize;
-                (end, is_recoded) = (end + 4, recoded_len > 0);
-                len = if is_recoded { recoded_len } else { len };
-            }
-            end += len;
-            Some((*page_idx, end - len..end, is_recoded))
-        };
-        let pages = pages.iter().map(place).collect::<Option<_>>()?;
-        (end == bytes.len())
-            .then(|| Arc::new(Self { pages, bytes, is_from_cache, is_bad: AtomicBool::new(false) }))
-    }
-
-    pub fn page(&self, page_idx: usize) -> Option<Form<'_>> {
-        let (_, place, is_recoded) =
-            &self.pages[self.pages.binary_search_by_key(&page_idx, |page| page.0).ok()?];
-        Some(if *is_recoded { Form::Recoded } else { Form::Stored }(&self.bytes[place.clone()]))
-    }
-
-    /// What a cache keeps of it. Nothing if it is damaged.
-    fn payload(&self, recoder: Option<&Recoder>) -> Option<Vec<u8>> {
-        let Some(recoder) = recoder else {
-            return (!self.is_bad.load(Relaxed)).then(|| self.bytes.clone());
-        };
-        let mut payload = Vec::new();
-        for (page_idx, place, _) in &self.pages {
-            let stored = &self.bytes[place.clone()];
-            let recoded = (recoder.recode)(*page_idx, stored).ok()?;
-            payload.extend((recoded.as_ref().map_or(0, Vec::len) as u32).to_le_bytes());
-            payload.extend(recoded.as_deref().unwrap_or(stored));
-        }
-        Some(payload)
-    }
-}
+/// How many chunks are fetched ahead in all. Each column's share goes by its size.
+const ALL_AHEAD: usize = 64;
+/// So many of a column's next chunks will be needed soon.
+const NEAR: usize = 2;
+/// A column that is waited for is fetched ever further ahead, up to this.
+const MOST_FOR_WAITING: usize = 16;
 
 /// Whoever loads the chunk holds the lock meanwhile, so others wait for it.
 #[derive(Default)]
@@ -172,12 +103,23 @@ impl Chunks {
         Some(format!("{folder}/{}", keys::hash([form.as_bytes(), &bounds])))
     }
 
-    /// Says that the column will be read from this page on, and how many chunks to keep ahead.
-    pub fn expect(self: &Arc<Self>, page_idx: Option<usize>, num_ahead: usize) {
-        self.num_ahead.store(num_ahead.min(MOST_AHEAD), Relaxed);
-        if let Some(idx) = page_idx.and_then(|page_idx| self.holder(page_idx)) {
-            self.fetch_ahead(idx, 1 + usize::from(num_ahead > 0));
+    /// Says that these columns will be read side by side, each from a page on if that is known.
+    /// Unless `is_long`, only the first chunk of each is fetched ahead.
+    pub fn expect(columns: &[(Arc<Self>, Option<usize>)], is_long: bool) {
+        let num_chunks = columns.iter().map(|(column, _)| column.slots.len()).sum::<usize>().max(1);
+        let mut queue = Vec::new();
+        for (column, first_page) in columns {
+            // A cache answers sooner than an origin.
+            let total = if column.may_guess.load(Relaxed) { ALL_AHEAD } else { ALL_AHEAD / 4 };
+            let len = column.slots.len();
+            let num_ahead = if is_long { (total * len).div_ceil(num_chunks) } else { 0 };
+            column.num_ahead.store(num_ahead, Relaxed);
+            let first = first_page.and_then(|page_idx| column.holder(page_idx)).unwrap_or(len);
+            let wanted = (first..len).take(1 + num_ahead);
+            queue.extend(wanted.map(|idx| ((idx - first) * num_chunks / len, column, idx)));
         }
+        queue.sort_by_key(|(turn, ..)| *turn);
+        queue.iter().all(|(_, column, idx)| column.start(*idx, Urgency::Later));
     }
 
     /// The chunk that holds a page.
@@ -185,11 +127,18 @@ impl Chunks {
         let Some(idx) = self.holder(page_idx) else { return Ok(None) };
         let slot = &self.slots[idx];
         slot.is_started.store(true, Relaxed);
-        // A column that is read in order is worth fetching ever further ahead.
+        let is_there = slot.held.try_lock().is_ok_and(|held| held.chunk.is_some());
         let follows =
             idx.checked_sub(1).is_some_and(|before| self.slots[before].is_started.load(Relaxed));
-        let num_ahead = self.num_ahead.load(Relaxed).max(2 * usize::from(follows));
-        self.fetch_ahead(idx + 1, num_ahead);
+        let num_ahead = match self.num_ahead.load(Relaxed) {
+            0 if follows => NEAR,
+            few @ 1..MOST_FOR_WAITING if follows && !is_there => {
+                self.num_ahead.store(few + 1, Relaxed);
+                few + 1
+            }
+            known => known,
+        };
+        self.fetch_after(idx, num_ahead);
 
         let mut held = lock(&slot.held);
         let is_kept = held.chunk.is_some() && held.is_asked_for;
@@ -197,11 +146,9 @@ impl Chunks {
             Some(chunk) => chunk,
             None => {
                 if !self.may_guess.swap(true, Relaxed) {
-                    self.slots[idx + 1..]
-                        .iter()
-                        .take(num_ahead)
-                        .for_each(|slot| slot.is_started.store(false, Relaxed));
-                    self.fetch_ahead(idx + 1, num_ahead);
+                    let passed_over = self.slots[idx + 1..].iter().take(num_ahead);
+                    passed_over.for_each(|slot| slot.is_started.store(false, Relaxed));
+                    self.fetch_after(idx, num_ahead);
                 }
                 self.fetched(idx)?
             }
@@ -211,33 +158,40 @@ impl Chunks {
         if !is_kept {
             self.file.fetcher.keep(slot, self.num_bytes(idx));
         }
+        // A reader that has moved on seldom comes back, and the memory can serve the next chunk.
+        if !is_kept && chunk.is_from_cache && follows {
+            self.file.fetcher.keep_briefly(&self.slots[idx - 1], self.num_bytes(idx - 1));
+        }
         Ok(Some(chunk))
     }
 
-    fn fetch_ahead(self: &Arc<Self>, first_idx: usize, count: usize) {
-        for idx in (first_idx..self.slots.len()).take(count) {
-            if self.slots[idx].is_started.load(Relaxed) {
-                continue;
-            }
-            let Some(allowance) = self.file.fetcher.allowance(self.num_bytes(idx)) else { return };
-            self.slots[idx].is_started.store(true, Relaxed);
-            let chunks = Arc::downgrade(self);
-            self.file.fetcher.spawn(move || {
-                let Some(chunks) =
-                    chunks.upgrade().filter(|chunks| !chunks.file.is_closed.load(Relaxed))
-                else {
-                    return;
-                };
-                let mut held = lock(&chunks.slots[idx].held);
-                if held.chunk.is_none() && !held.is_asked_for {
-                    // A failure is left for whoever needs the chunk to meet.
-                    let guess =
-                        || chunks.may_guess.load(Relaxed).then(|| chunks.fetched(idx).ok())?;
-                    held.chunk = chunks.cached(idx).or_else(guess);
-                    held.allowance = held.chunk.is_some().then_some(allowance);
-                }
-            });
+    fn fetch_after(self: &Arc<Self>, idx: usize, count: usize) {
+        let urgency = |next| if next <= idx + NEAR { Urgency::Soon } else { Urgency::Later };
+        (idx + 1..self.slots.len()).take(count).all(|next| self.start(next, urgency(next)));
+    }
+
+    /// Says whether the chunk is on its way.
+    fn start(self: &Arc<Self>, idx: usize, urgency: Urgency) -> bool {
+        if self.slots[idx].is_started.load(Relaxed) {
+            return true;
         }
+        let chunks = Arc::downgrade(self);
+        let job = move |allowance| {
+            if let Some(chunks) = chunks.upgrade()
+                && !chunks.file.is_closed.load(Relaxed)
+                && let mut held = lock(&chunks.slots[idx].held)
+                && held.chunk.is_none()
+                && !held.is_asked_for
+            {
+                // A failure is left for whoever needs the chunk to meet.
+                let guess = || chunks.may_guess.load(Relaxed).then(|| chunks.fetched(idx).ok())?;
+                held.chunk = chunks.cached(idx).or_else(guess);
+                held.allowance = held.chunk.is_some().then_some(allowance);
+            }
+        };
+        let is_started = self.file.fetcher.fetch_ahead(self.num_bytes(idx), urgency, job);
+        self.slots[idx].is_started.fetch_or(is_started, Relaxed);
+        is_started
     }
 
     fn cached(&self, idx: usize) -> Option<Arc<Chunk>> {

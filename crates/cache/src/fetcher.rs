@@ -9,14 +9,18 @@ use serde::Serialize;
 use skirret_store::{Network, Options};
 
 use crate::chunks::Slot;
-use crate::workers::Workers;
+use crate::workers::{Urgency, Workers};
 use crate::{Cache, RemoteFile, lock};
 
 const FETCHING_THREADS: usize = 32;
 /// The most that is fetched, or being fetched, before anyone has asked for it.
 const AHEAD_BYTES: u64 = 128 << 20;
+/// What is not needed soon gets only this much of it.
+const FAR_AHEAD_BYTES: u64 = 96 << 20;
 /// The most that is kept of chunks that were asked for, in case they are again.
 const RECENT_BYTES: u64 = 96 << 20;
+/// Likewise for those that a reader has moved on from, and that the cache has.
+const FINISHED_BYTES: u64 = 8 << 20;
 
 #[derive(Serialize)]
 pub struct Totals {
@@ -32,6 +36,7 @@ pub struct Fetcher {
     workers: Workers,
     ahead_bytes: Arc<AtomicU64>,
     recent: Mutex<Recent>,
+    finished: Mutex<Recent>,
     files: Mutex<Vec<Weak<RemoteFile>>>,
     warnings: Mutex<Vec<String>>,
 }
@@ -41,6 +46,24 @@ struct Recent {
     /// Oldest first, each with its size.
     slots: VecDeque<(Weak<Slot>, u64)>,
     total: u64,
+}
+
+impl Recent {
+    fn add(recent: &Mutex<Self>, budget: u64, slot: &Arc<Slot>, num_bytes: u64) {
+        let mut evicted = Vec::new();
+        {
+            let Self { slots, total } = &mut *lock(recent);
+            while *total > budget
+                && let Some((oldest, len)) = slots.pop_front()
+            {
+                *total -= len;
+                evicted.extend(oldest.upgrade());
+            }
+            slots.push_back((Arc::downgrade(slot), num_bytes));
+            *total += num_bytes;
+        }
+        evicted.iter().for_each(|slot| slot.release());
+    }
 }
 
 /// A part of the budget for fetching ahead, which returns to it when this is dropped.
@@ -60,6 +83,7 @@ impl Fetcher {
             workers: Workers::new(FETCHING_THREADS),
             ahead_bytes: Arc::default(),
             recent: Mutex::default(),
+            finished: Mutex::default(),
             files: Mutex::default(),
             warnings: Mutex::default(),
         })
@@ -84,29 +108,29 @@ impl Fetcher {
         self.workers.wait_for_all();
     }
 
-    pub(crate) fn allowance(&self, num_bytes: u64) -> Option<Allowance> {
-        let (before, allowance) = (
-            self.ahead_bytes.fetch_add(num_bytes, Relaxed),
-            Allowance(Arc::clone(&self.ahead_bytes), num_bytes),
-        );
-        (before + num_bytes <= AHEAD_BYTES).then_some(allowance)
+    /// Has `job` fetch so many bytes in the background. It says whether the budget allowed that.
+    pub(crate) fn fetch_ahead(
+        &self,
+        num_bytes: u64,
+        urgency: Urgency,
+        job: impl FnOnce(Allowance) + Send + 'static,
+    ) -> bool {
+        let budget = if urgency == Urgency::Soon { AHEAD_BYTES } else { FAR_AHEAD_BYTES };
+        let is_allowed = self.ahead_bytes.fetch_add(num_bytes, Relaxed) + num_bytes <= budget;
+        let allowance = Allowance(Arc::clone(&self.ahead_bytes), num_bytes);
+        if is_allowed {
+            self.workers.transfer(num_bytes, urgency, || job(allowance));
+        }
+        is_allowed
     }
 
     /// Keeps a chunk that was asked for, at the cost of the oldest.
     pub(crate) fn keep(&self, slot: &Arc<Slot>, num_bytes: u64) {
-        let mut evicted = Vec::new();
-        {
-            let Recent { slots, total } = &mut *lock(&self.recent);
-            while *total > RECENT_BYTES
-                && let Some((oldest, len)) = slots.pop_front()
-            {
-                *total -= len;
-                evicted.extend(oldest.upgrade());
-            }
-            slots.push_back((Arc::downgrade(slot), num_bytes));
-            *total += num_bytes;
-        }
-        evicted.iter().for_each(|slot| slot.release());
+        Recent::add(&self.recent, RECENT_BYTES, slot, num_bytes);
+    }
+
+    pub(crate) fn keep_briefly(&self, slot: &Arc<Slot>, num_bytes: u64) {
+        Recent::add(&self.finished, FINISHED_BYTES, slot, num_bytes);
     }
 
     pub(crate) fn register(&self, file: &Arc<RemoteFile>) {

@@ -18,7 +18,7 @@ const HEAD_LEN: u64 = 1024;
 /// The second takes the end, where writers put the list of keys, the classes and the table.
 const TAIL_LEN: u64 = 128 << 10;
 /// A shorter read of metadata is lengthened, since another often follows it.
-const SHORTEST_READ: u64 = 4 << 10;
+const SHORTEST_READ: u64 = 32 << 10;
 const MOST_METADATA: usize = 64 << 20;
 
 /// What a cache keeps under the hash of a URL.
@@ -53,6 +53,10 @@ impl Record {
 /// Names the contents of one table, wherever its file is. Nothing if they must not be cached.
 #[derive(Clone)]
 pub struct Identity(pub(crate) Option<String>);
+
+impl Identity {
+    pub const NONE: Self = Self(None);
+}
 
 pub struct RemoteFile {
     pub(crate) fetcher: Arc<Fetcher>,
@@ -192,7 +196,7 @@ impl RemoteFile {
 
     /// For a table whose record is `table`. `is_unique` is false if other files have this one's UUID.
     pub fn identity(&self, header: &[u8], table: &[u8], is_unique: bool) -> Identity {
-        let Some(cache) = self.cache() else { return Identity(None) };
+        let Some(cache) = self.cache() else { return Identity::NONE };
         let mut state = lock(&self.state);
         let (size, Record { validator, .. }) = (self.size.to_le_bytes(), &state.record);
         let place =
@@ -201,7 +205,7 @@ impl RemoteFile {
         // The file was written to, and only its pages can have changed.
         if state.outdated.contains(&identity) && !cache.delete_chunks_of(&identity) {
             state.is_bad = true;
-            return Identity(None);
+            return Identity::NONE;
         }
         state.outdated.remove(&identity);
         state.record.identities.insert(identity.clone());

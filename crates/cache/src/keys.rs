@@ -5,6 +5,7 @@ use twox_hash::{XxHash3_64, XxHash3_128};
 /// All of a cache lies below this, which has the version of the format.
 pub(crate) const ROOT: &str = "skirret-v1";
 const MAGIC: &[u8; 4] = b"SKC1";
+pub(crate) const SEAL_LEN: usize = 8 + MAGIC.len();
 const HASH_LEN: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +40,12 @@ pub(crate) fn chunks_of(identity: &str) -> String {
     format!("{ROOT}/chunks/{identity}")
 }
 
+pub(crate) fn uses() -> String {
+    format!("{ROOT}/uses")
+}
+
 pub(crate) fn new_uses() -> String {
-    format!("{ROOT}/uses/{}", uuid::Uuid::new_v4().simple())
+    format!("{}/{}", uses(), uuid::Uuid::new_v4().simple())
 }
 
 pub(crate) fn is_hash(name: &str) -> bool {
@@ -68,8 +73,9 @@ fn checksum(key: &str, payload: &[u8]) -> [u8; 8] {
     XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(key.as_bytes()), payload).to_le_bytes()
 }
 
-pub(crate) fn sealed(key: &str, payload: &[u8]) -> Vec<u8> {
-    [payload, &checksum(key, payload), MAGIC].concat()
+pub(crate) fn sealed(key: &str, mut payload: Vec<u8>) -> Vec<u8> {
+    payload.extend(checksum(key, &payload).iter().chain(MAGIC));
+    payload
 }
 
 pub(crate) fn unsealed(key: &str, mut object: Vec<u8>) -> Option<Vec<u8>> {

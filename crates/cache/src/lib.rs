@@ -4,18 +4,21 @@
 //! which are what is fetched and kept. `docs/cache.md` specifies what a [`Cache`] stores.
 
 mod cache;
+mod chunk;
 mod chunks;
 mod extents;
 mod fetcher;
 mod file;
 mod keys;
 mod upkeep;
+mod uses;
 mod workers;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cache::{Cache, CacheOptions};
-pub use chunks::{Chunk, Chunks, Form, Recoder};
+pub use chunk::{Chunk, Form, Recoded, Recoder};
+pub use chunks::Chunks;
 pub use fetcher::{Fetcher, Totals};
 pub use file::{Identity, RemoteFile};
 pub use upkeep::{CachedFile, Inventory, Removed};

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::Serialize;
 use skirret_column::parallel;
@@ -10,9 +9,12 @@ use skirret_store::Listed;
 
 use crate::file::Record;
 use crate::keys::{self, Kind};
+use crate::uses::{self, Uses, now};
 use crate::{Cache, lock};
 
 const THREADS: usize = 8;
+/// Whoever finds so many logs of uses joins them.
+const MOST_LOGS: usize = 32;
 /// An unfinished object that is older than this has lost its writer.
 const LONGEST_WRITE_SECONDS: u64 = 3600;
 
@@ -41,14 +43,9 @@ pub struct Removed {
     pub of_objects: u64,
 }
 
-/// In milliseconds since 1970.
-pub(crate) fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
-}
-
 impl Cache {
-    fn own_objects(&self) -> io::Result<Vec<(Kind, Listed)>> {
-        let listed = self.store.list(keys::ROOT)?.into_iter();
+    fn own_objects(&self, folder: &str) -> io::Result<Vec<(Kind, Listed)>> {
+        let listed = self.store.list(folder)?.into_iter();
         Ok(listed.filter_map(|object| Some((keys::kind_of(&object.key)?, object))).collect())
     }
 
@@ -72,7 +69,8 @@ impl Cache {
     }
 
     pub fn inventory(&self) -> io::Result<Inventory> {
-        let (objects, mut by_folder) = (self.own_objects()?, HashMap::<_, (u64, u64)>::new());
+        let (objects, mut by_folder) =
+            (self.own_objects(keys::ROOT)?, HashMap::<_, (u64, u64)>::new());
         for (_, chunk) in objects.iter().filter(|(kind, _)| *kind == Kind::Chunk) {
             let (count, bytes) =
                 by_folder.entry(chunk.key.rsplit_once('/').unwrap_or_default().0).or_default();
@@ -101,7 +99,7 @@ impl Cache {
 
     /// Removes the objects that fail their checksums.
     pub fn verify(&self) -> io::Result<Removed> {
-        let objects = self.own_objects()?;
+        let objects = self.own_objects(keys::ROOT)?;
         let finished =
             objects.iter().filter(|(kind, _)| *kind != Kind::Unfinished).map(|(_, object)| object);
         let finished: Vec<_> = finished.collect();
@@ -121,22 +119,13 @@ impl Cache {
 
     /// Removes what was used longest ago, until the rest fits in `max_size`.
     pub fn prune(&self, max_size: u64) -> io::Result<Removed> {
-        let objects = self.own_objects()?;
-        let (logs, mut last_uses) = (self.payloads(&objects, Kind::Uses)?, HashMap::new());
-        let lines = logs.iter().flat_map(|log| str::from_utf8(log).unwrap_or_default().lines());
-        let logged = lines.filter_map(|line| line.split_once(' '));
-        let logged = logged.map(|(time, key)| (key, time.parse().unwrap_or(0)));
-        let own = lock(&self.uses).clone();
-        for (key, time) in logged.chain(own.iter().map(|(key, (time, _))| (&**key, *time))) {
-            let last = last_uses.entry(key).or_insert(0);
-            *last = time.max(*last);
-        }
+        let objects = self.own_objects(keys::ROOT)?;
+        let mut known = lock(&self.uses).clone();
+        self.payloads(&objects, Kind::Uses)?.iter().for_each(|log| known.absorb(log));
         // One that is in no log yet may have been written at the very end of its second.
         let last_use = |object: &Listed| {
             let written = object.written.saturating_mul(1000);
-            last_uses
-                .get(&*object.key)
-                .map_or(written.saturating_add(999), |&used| used.max(written))
+            known.last(&object.key).map_or(written.saturating_add(999), |used| used.max(written))
         };
         let of_kinds =
             |kinds: &'static [Kind]| objects.iter().filter(|(kind, _)| kinds.contains(kind));
@@ -149,10 +138,9 @@ impl Cache {
                 &object.key,
             ))
         });
-        let line_of = |object: &Listed| format!("{} {}\n", last_use(object), object.key);
-        let (mut log, mut size) = (String::new(), keys::sealed("", &[]).len() as u64);
+        let mut size = keys::SEAL_LEN as u64;
         let num_fitting = kept.iter().take_while(|(_, object)| {
-            size += object.size + line_of(object).len() as u64;
+            size += object.size + uses::MOST_BYTES_EACH;
             size <= max_size
         });
         let evicted = kept.split_off(num_fitting.count());
@@ -163,13 +151,24 @@ impl Cache {
             objects.len(),
         )?;
 
-        // The logs become one.
-        log.extend(kept.iter().map(|(_, object)| line_of(object)));
-        if !log.is_empty() {
+        let mut of_kept = Uses::default();
+        kept.iter().for_each(|(_, object)| of_kept.note(&object.key, last_use(object)));
+        self.replace_logs(&objects, &of_kept).map(|()| removed)
+    }
+
+    pub(crate) fn add_log(&self, mut uses: Uses) -> io::Result<()> {
+        let logs = self.own_objects(&keys::uses()).unwrap_or_default();
+        let joined = if logs.len() < MOST_LOGS { &[] } else { &logs[..] };
+        self.payloads(joined, Kind::Uses)?.iter().for_each(|log| uses.absorb(log));
+        self.replace_logs(joined, &uses)
+    }
+
+    fn replace_logs(&self, objects: &[(Kind, Listed)], uses: &Uses) -> io::Result<()> {
+        if !uses.is_empty() {
             let key = keys::new_uses();
-            self.store.put(&key, &keys::sealed(&key, log.as_bytes()))?;
+            self.store.put(&key, &keys::sealed(&key, uses.log()))?;
         }
-        self.remove(of_kinds(&[Kind::Uses]).map(|(_, object)| object).collect(), 0)?;
-        Ok(removed)
+        let logs = objects.iter().filter(|(kind, _)| *kind == Kind::Uses);
+        self.remove(logs.map(|(_, object)| object).collect(), 0).map(drop)
     }
 }

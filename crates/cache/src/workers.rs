@@ -1,49 +1,79 @@
 //! Threads that last only while there is work, so that none is missed after a fork.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::{process, thread};
 
 use crate::lock;
 
-type Job = Box<dyn FnOnce() + Send>;
+/// Transfers share a link, so the more there are at once, the later the first ends. These bytes
+/// keep a link busy; more go at once only while much is waiting, to keep a long one busy too.
+const LEAST_WINDOW: u64 = 8 << 20;
+const WAITING_PER_RUNNING: u64 = 3;
 
-pub(crate) struct Workers {
+/// With the bytes that it will transfer.
+type Job = (u64, Box<dyn FnOnce() + Send>);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Urgency {
+    Soon,
+    Later,
+}
+
+pub(crate) struct Workers(Arc<Shared>);
+
+struct Shared {
     max_threads: usize,
-    shared: Arc<(Mutex<State>, Condvar)>,
+    state: Mutex<State>,
+    changed: Condvar,
 }
 
 #[derive(Default)]
 struct State {
     process: u32,
-    jobs: VecDeque<Job>,
+    /// A queue for each urgency.
+    jobs: [VecDeque<Job>; 2],
+    waiting_bytes: u64,
+    running_bytes: u64,
     num_threads: usize,
+}
+
+impl State {
+    fn next_queue(&mut self) -> Option<&mut VecDeque<Job>> {
+        let window = LEAST_WINDOW.max(self.waiting_bytes / WAITING_PER_RUNNING);
+        let has_room = self.running_bytes < window;
+        let queue = self.jobs.iter_mut().find(|queue| !queue.is_empty())?;
+        (has_room || queue[0].0 == 0).then_some(queue)
+    }
 }
 
 impl Workers {
     pub(crate) fn new(max_threads: usize) -> Self {
-        Self { max_threads, shared: Arc::default() }
+        Self(Arc::new(Shared { max_threads, state: Mutex::default(), changed: Condvar::new() }))
     }
 
     pub(crate) fn run(&self, job: impl FnOnce() + Send + 'static) {
-        let mut state = lock(&self.shared.0);
+        self.transfer(0, Urgency::Soon, job);
+    }
+
+    pub(crate) fn transfer(
+        &self,
+        bytes: u64,
+        urgency: Urgency,
+        job: impl FnOnce() + Send + 'static,
+    ) {
+        let mut state = lock(&self.0.state);
         if state.process != process::id() {
-            (state.process, state.num_threads) = (process::id(), 0);
+            (state.process, state.num_threads, state.running_bytes) = (process::id(), 0, 0);
         }
-        state.jobs.push_back(Box::new(job));
-        if state.num_threads < self.max_threads {
-            state.num_threads += 1;
-            drop(state);
-            let shared = Arc::clone(&self.shared);
-            if thread::Builder::new().spawn(move || work(&shared)).is_err() {
-                work(&self.shared);
-            }
-        }
+        state.jobs[urgency as usize].push_back((bytes, Box::new(job)));
+        state.waiting_bytes += bytes;
+        self.0.add_thread(state);
     }
 
     /// Until at most `num_jobs` have yet to start.
     pub(crate) fn wait_for_room(&self, num_jobs: usize) {
-        self.wait_while(|state| state.jobs.len() > num_jobs);
+        self.wait_while(|state| state.jobs.iter().map(VecDeque::len).sum::<usize>() > num_jobs);
     }
 
     pub(crate) fn wait_for_all(&self) {
@@ -51,20 +81,37 @@ impl Workers {
     }
 
     fn wait_while(&self, condition: impl Fn(&State) -> bool) {
-        let (state, changed) = &*self.shared;
+        let Shared { state, changed, .. } = &*self.0;
         let is_on = |state: &mut State| state.process == process::id() && condition(state);
         drop(changed.wait_while(lock(state), is_on).unwrap_or_else(PoisonError::into_inner));
     }
 }
 
-fn work((state, changed): &(Mutex<State>, Condvar)) {
-    loop {
-        let mut state = lock(state);
-        let job = state.jobs.pop_front();
-        state.num_threads -= usize::from(job.is_none());
-        drop(state);
-        changed.notify_all();
-        let Some(job) = job else { return };
-        job();
+impl Shared {
+    /// If there is a job that it could start.
+    fn add_thread(self: &Arc<Self>, mut state: MutexGuard<State>) {
+        if state.num_threads < self.max_threads && state.next_queue().is_some() {
+            state.num_threads += 1;
+            drop(state);
+            let shared = Arc::clone(self);
+            if thread::Builder::new().spawn(move || shared.work()).is_err() {
+                self.work();
+            }
+        }
+    }
+
+    fn work(self: &Arc<Self>) {
+        let mut state = lock(&self.state);
+        while let Some((bytes, job)) = state.next_queue().and_then(VecDeque::pop_front) {
+            state.waiting_bytes -= bytes;
+            state.running_bytes += bytes;
+            self.changed.notify_all();
+            self.add_thread(state);
+            job();
+            state = lock(&self.state);
+            state.running_bytes -= bytes;
+        }
+        state.num_threads -= 1;
+        self.changed.notify_all();
     }
 }

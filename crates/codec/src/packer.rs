@@ -63,6 +63,13 @@ impl Packer {
     }
 
     pub fn pack(&self, numbers: &[u8]) -> Vec<u8> {
+        let mut page = self.pack_unchecked(numbers);
+        page.extend(checksum(&page, numbers.len() / self.dtype.width()));
+        page
+    }
+
+    /// Without the checksum, for a caller that has one of its own.
+    pub fn pack_unchecked(&self, numbers: &[u8]) -> Vec<u8> {
         let changed = self.precondition(numbers);
         let data = changed.as_deref().unwrap_or(numbers);
         // Single bit planes are too alike to repay an entropy table each.
@@ -72,8 +79,7 @@ impl Packer {
             Engine::Dictionary(dictionary) => dictionary.compress(data, num_planes),
             Engine::Pcodec { level } => pcodec::compress(data, self.dtype, *level),
         };
-        let packed = packed.as_deref().unwrap_or(data);
-        [packed, &checksum(packed, numbers.len() / self.dtype.width())].concat()
+        packed.map_or_else(|| data.to_vec(), |packed| packed.to_vec())
     }
 
     /// The `count` numbers of a page.
@@ -83,6 +89,10 @@ impl Packer {
         if *stored_checksum != checksum(packed, count) {
             return Err(damaged("packed", "wrong XXH3"));
         }
+        self.unpack_unchecked(packed, count)
+    }
+
+    pub fn unpack_unchecked(&self, packed: &[u8], count: usize) -> Result<Buffer<u8>, Error> {
         let is_bool = self.dtype == DType::Bool;
         let len = if is_bool { count.div_ceil(8) } else { count * self.dtype.width() };
         let data = match &self.engine {

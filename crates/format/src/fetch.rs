@@ -1,4 +1,5 @@
 use std::io;
+use std::ops::Range;
 
 use skirret_column::Buffer;
 
@@ -10,6 +11,9 @@ pub trait Fetch {
 
     /// Fills all of `out` with the bytes from `offset` on.
     fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()>;
+
+    /// Says that these ranges will be read next, in this order.
+    fn will_read(&self, _ranges: &mut dyn Iterator<Item = Range<u64>>) {}
 }
 
 impl dyn Fetch + '_ {

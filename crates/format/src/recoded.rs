@@ -1,12 +1,47 @@
 //! Pages as a cache recodes them. `docs/cache.md` specifies this form, which must stay readable.
 
+use bytemuck::cast_slice;
 use skirret_codec::{Encoding, Packer};
 use skirret_column::{Buffer, DType};
 
-use crate::bytes::{Cursor, Put};
+use crate::bytes::Cursor;
+use crate::error::ensure;
 use crate::packing::Packing;
-use crate::page::{Array, Spacing};
-use crate::{Error, Page, Result};
+use crate::page::{Array, PageSource, ReadCounter, Spacing};
+use crate::{Error, Page, PageInfo, Result};
+
+/// A block names its encoding by a place in this list, which may only grow.
+const ENCODINGS: [&str; 9] = [
+    "split+lz4:1",
+    "delta+split+lz4:1",
+    "pcodec:12",
+    "zstd:8",
+    "split+zstd:8",
+    "zigzag+split+zstd:8",
+    "delta+split+zstd:8",
+    "bitshuffle+zstd:8",
+    "split+zstd-dictionary:8",
+];
+const WITH_DICTIONARY: u8 = 8;
+/// In place of an encoding: one number that is repeated.
+const CONSTANT: u8 = 255;
+/// Likewise for types. Bools are bytes, or else bits.
+const TYPES: [DType; 11] = {
+    use DType::*;
+    [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64]
+};
+const BITS: u8 = 11;
+
+/// What follows an array's numbers, to say where its entries start. A greater number `n` means that
+/// each has `n - EVEN` of them.
+const STARTS: u64 = 0;
+const BY_COUNTER: u64 = 1;
+const BY_LENGTHS: u64 = 2;
+const EVEN: u64 = 3;
+
+/// A dictionary can repay only so many pages that are so short.
+const FEWEST_TO_TRAIN: usize = 8;
+const LONGEST_TO_TRAIN: usize = 16 << 10;
 
 /// What a recoding is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,105 +55,206 @@ impl Aim {
         if self == Self::Fast { "fast" } else { "small" }
     }
 
-    /// Each page takes the smallest of these. Dictionaries gain nothing on pages of real sizes.
-    fn encodings(self) -> &'static [&'static str] {
+    /// Each block takes the smallest of these.
+    fn encodings(self, ascends: bool) -> &'static [u8] {
         match self {
-            Self::Fast => &["split+lz4:1"],
-            Self::Small => {
-                &["pcodec:8", "zstd:6", "split+zstd:6", "zigzag+split+zstd:6", "bitshuffle+zstd:6"]
+            Self::Fast if ascends => &[1],
+            Self::Fast => &[0],
+            Self::Small => &[2, 3, 4, 5, 6, 7],
+        }
+    }
+
+    /// Gives a dictionary, which may be empty, and each page. One that is not plain numbers, perhaps
+    /// after the lengths of their lists, stays empty: its arrays are as one release lays them out.
+    pub fn recode(self, pages: &[(&PageInfo, Option<Page>)]) -> (Vec<u8>, Vec<Vec<u8>>) {
+        let plain: Vec<_> = pages
+            .iter()
+            .map(|(info, page)| Plain::of(page.as_ref()?, info.is_counted()))
+            .map(Option::unwrap_or_default)
+            .collect();
+        let with = |dictionary: Vec<u8>| {
+            let pages = plain.iter().map(|arrays| self.page(arrays, &dictionary)).collect();
+            (dictionary, pages)
+        };
+        let dictionary = (self == Self::Small).then(|| trained(&plain)).flatten();
+        let candidates = [Vec::new()].into_iter().chain(dictionary).map(with);
+        let size = |(dictionary, pages): &(Vec<u8>, Vec<Vec<u8>>)| {
+            pages.iter().chain([dictionary]).map(Vec::len).sum::<usize>()
+        };
+        candidates.min_by_key(size).expect("there is one without a dictionary")
+    }
+
+    fn page(self, arrays: &[Plain], dictionary: &[u8]) -> Vec<u8> {
+        let mut out = Vec::new();
+        for Plain { type_code, dtype, numbers, spacing, starts } in arrays {
+            out.push(*type_code);
+            put_block(&mut out, numbers, *dtype, self.encodings(false), dictionary);
+            put_number(&mut out, *spacing);
+            if *spacing == STARTS {
+                put_block(&mut out, cast_slice(starts), DType::U32, self.encodings(true), &[]);
             }
         }
+        out
     }
 }
 
-const FOR_BITS: &str = "bits";
+/// An array with its numbers unpacked.
+struct Plain<'a> {
+    type_code: u8,
+    dtype: DType,
+    numbers: Buffer<u8>,
+    spacing: u64,
+    starts: &'a [u32],
+}
 
-impl Page {
-    /// Nothing unless it is plain numbers, perhaps after the lengths of their lists. The arrays of
-    /// anything more are as the decoder of one release happens to lay them out.
-    pub fn recoded(&self, aim: Aim) -> Option<Vec<u8>> {
-        let arrays = (1..=2).contains(&self.arrays.len()).then_some(&self.arrays)?;
-        Some(arrays.iter().map(|array| array.recoded(aim)).collect::<Option<Vec<_>>>()?.concat())
-    }
-
-    pub fn from_recoded(recoded: &[u8]) -> Result<Self> {
-        let (mut cursor, mut arrays) = (Cursor::new(recoded), Vec::new());
-        while cursor.remaining() > 0 {
-            arrays.push(Array::from_recoded(&mut cursor)?);
+impl<'a> Plain<'a> {
+    fn of(page: &'a Page, is_counted: bool) -> Option<Vec<Self>> {
+        let mut arrays = Vec::<Self>::new();
+        for Array { buffer, packed, packing, spacing } in &page.arrays {
+            let (type_code, dtype, numbers) = unpacked(&buffer[packed.clone()], *packing)?;
+            let follows_lengths = |starts: &[u32]| {
+                let implied = |lengths: &Self| starts_of(&lengths.numbers, lengths.dtype, dtype);
+                arrays.last().and_then(implied).is_some_and(|implied| *implied == *starts)
+            };
+            let (spacing, starts) = match spacing {
+                Spacing::Even(step) => (EVEN + *step as u64, &[][..]),
+                Spacing::Starts(_) if is_counted => (BY_COUNTER, &[][..]),
+                Spacing::Starts(starts) if follows_lengths(starts) => (BY_LENGTHS, &[][..]),
+                Spacing::Starts(starts) => (STARTS, &starts[..]),
+            };
+            arrays.push(Self { type_code, dtype, numbers, spacing, starts });
         }
-        Ok(Self { arrays })
+        Some(arrays).filter(|arrays| arrays.len() <= 2)
     }
 }
 
-impl Array {
-    fn recoded(&self, aim: Aim) -> Option<Vec<u8>> {
-        use Packing::*;
-        let Self { buffer, packed, packing, spacing } = self;
-        let (packed, mut out) = (&buffer[packed.clone()], Vec::new());
-        let (dtype, numbers) = match *packing {
-            Bits => (DType::U8, Buffer::from(packed)),
-            BigEndian(dtype) | LittleEndian(dtype) | Split(dtype) | SplitZigzag(dtype)
-                if packed.len() % dtype.width() == 0 =>
-            {
-                let mut numbers = Buffer::scratch(packed.len());
-                packing.unpack(packed, 0..packed.len() / dtype.width(), dtype, &mut numbers);
-                (dtype, numbers)
-            }
-            _ => return None,
-        };
-        out.string(if *packing == Bits { FOR_BITS } else { dtype.numpy_name() });
-        put_packed(&mut out, &numbers, dtype, aim.encodings());
-        match spacing {
-            Spacing::Even(step) => out.little(u32::try_from(*step).ok()?),
-            Spacing::Starts(starts) => {
-                out.little(u32::MAX);
-                let encodings = if aim == Aim::Fast {
-                    &["delta+split+lz4:1"][..]
-                } else {
-                    &["pcodec:8", "delta+split+zstd:6"]
-                };
-                put_packed(&mut out, bytemuck::cast_slice(starts), DType::U32, encodings);
-            }
+fn unpacked(packed: &[u8], packing: Packing) -> Option<(u8, DType, Buffer<u8>)> {
+    use Packing::*;
+    match packing {
+        Bits => Some((BITS, DType::U8, Buffer::from(packed))),
+        BigEndian(dtype) | LittleEndian(dtype) | Split(dtype) | SplitZigzag(dtype)
+            if packed.len().is_multiple_of(dtype.width()) =>
+        {
+            let mut numbers = Buffer::scratch(packed.len());
+            packing.unpack(packed, 0..packed.len() / dtype.width(), dtype, &mut numbers);
+            Some((TYPES.iter().position(|&known| known == dtype)? as u8, dtype, numbers))
         }
-        Some(out)
-    }
-
-    fn from_recoded(cursor: &mut Cursor) -> Result<Self> {
-        let name = cursor.string()?;
-        let packing = match DType::ALL.into_iter().find(|dtype| dtype.numpy_name() == name) {
-            Some(dtype) => Packing::LittleEndian(dtype),
-            None if name == FOR_BITS => Packing::Bits,
-            None => return Err(Error::corrupt("a recoded page has an unknown type")),
-        };
-        let buffer =
-            packed(cursor, if packing == Packing::Bits { DType::U8 } else { packing.dtype() })?;
-        let spacing = match cursor.le::<u32>()? {
-            u32::MAX => Spacing::Starts(Buffer::from(bytemuck::cast_slice::<u8, u32>(&packed(
-                cursor,
-                DType::U32,
-            )?))),
-            step => Spacing::Even(step as usize),
-        };
-        Ok(Self { packed: 0..buffer.len(), buffer, packing, spacing })
+        _ => None,
     }
 }
 
-fn put_packed(out: &mut Vec<u8>, numbers: &[u8], dtype: DType, encodings: &[&str]) {
-    let pack = |&name: &&'_ str| {
-        let packer = Packer::new(name.parse().ok()?, dtype, &[]).ok()?;
-        Some((name.to_owned(), packer.pack(numbers)))
+/// The byte at which each list of `items` starts, and then the end.
+fn starts_of(lengths: &[u8], dtype: DType, items: DType) -> Option<Buffer<u32>> {
+    let lengths: &[u32] = cast_slice(Some(lengths).filter(|_| dtype == DType::U32)?);
+    let (mut starts, mut total) = (Buffer::filled(lengths.len() + 1, 0), 0u32);
+    for (end, length) in starts[1..].iter_mut().zip(lengths) {
+        total = total.checked_add(length.checked_mul(items.width() as u32)?)?;
+        *end = total;
+    }
+    Some(starts)
+}
+
+/// For the last array of each page.
+fn trained(pages: &[Vec<Plain>]) -> Option<Vec<u8>> {
+    let arrays: Vec<_> = pages.iter().filter_map(|arrays| arrays.last()).collect();
+    let samples: Vec<_> = arrays.iter().map(|array| &array.numbers[..]).collect();
+    let mean_len = samples.iter().map(|numbers| numbers.len()).sum::<usize>() / pages.len().max(1);
+    if samples.len() < FEWEST_TO_TRAIN || mean_len > LONGEST_TO_TRAIN {
+        return None;
+    }
+    let packer =
+        Packer::trained(encoding(WITH_DICTIONARY).ok()?, arrays[0].dtype, &samples).ok()?;
+    Some(packer.dictionary().to_vec()).filter(|dictionary| !dictionary.is_empty())
+}
+
+fn encoding(code: u8) -> Result<Encoding> {
+    let name = ENCODINGS.get(usize::from(code)).unwrap_or(&"a later one");
+    name.parse().map_err(Error::corrupt)
+}
+
+fn put_number(out: &mut Vec<u8>, number: u64) {
+    leb128::write::unsigned(out, number).expect("a vector takes any bytes");
+}
+
+fn number(cursor: &mut Cursor) -> Result<u32> {
+    let mut rest = cursor.rest();
+    let number = leb128::read::unsigned(&mut rest).map_err(Error::corrupt)?;
+    cursor.skip(cursor.remaining() - rest.len())?;
+    number.try_into().map_err(Error::corrupt)
+}
+
+fn put_block(out: &mut Vec<u8>, numbers: &[u8], dtype: DType, codes: &[u8], dictionary: &[u8]) {
+    let pack = |&code: &u8| {
+        let packer = Packer::new(encoding(code).ok()?, dtype, dictionary).ok()?;
+        Some((code, packer.pack_unchecked(numbers)))
     };
-    let smallest =
-        encodings.iter().filter_map(pack).min_by_key(|(name, packed)| name.len() + packed.len());
-    let (name, packed) = smallest.expect("the encodings are valid");
-    out.string(name);
-    out.little((numbers.len() / dtype.width()) as u32);
-    out.little(packed.len() as u32);
+    let width = dtype.width();
+    let (code, packed) = match numbers.split_at_checked(width) {
+        Some((first, rest)) if numbers.starts_with(rest) => (CONSTANT, first.to_vec()),
+        _ => {
+            let codes = codes.iter().chain((!dictionary.is_empty()).then_some(&WITH_DICTIONARY));
+            let smallest = codes.filter_map(pack).min_by_key(|(_, packed)| packed.len());
+            smallest.expect("the encodings are valid")
+        }
+    };
+    out.push(code);
+    put_number(out, (numbers.len() / width) as u64);
+    put_number(out, packed.len() as u64);
     out.extend(packed);
 }
 
-fn packed(cursor: &mut Cursor, dtype: DType) -> Result<Buffer<u8>> {
-    let encoding: Encoding = cursor.string()?.parse().map_err(Error::corrupt)?;
-    let (count, len) = (cursor.le::<u32>()?, cursor.le::<u32>()?);
-    Ok(Packer::new(encoding, dtype, &[])?.unpack(cursor.take(len as usize)?, count as usize)?)
+fn block(cursor: &mut Cursor, dtype: DType, dictionary: &[u8]) -> Result<Buffer<u8>> {
+    let (code, count, len) = (cursor.le::<u8>()?, number(cursor)? as usize, number(cursor)?);
+    let packed = cursor.take(len as usize)?;
+    if code != CONSTANT {
+        return Ok(
+            Packer::new(encoding(code)?, dtype, dictionary)?.unpack_unchecked(packed, count)?
+        );
+    }
+    ensure!(packed.len() == dtype.width(), "a constant is not one number");
+    Ok(Buffer::from(&packed.repeat(count)[..]))
+}
+
+impl PageInfo {
+    /// Whether its counter says where its entries start.
+    fn is_counted(&self) -> bool {
+        matches!(&self.source, PageSource::Basket(basket) if basket.is_counted())
+    }
+
+    /// From what [`Aim::recode`] gave.
+    pub fn load_recoded(
+        &self,
+        dictionary: &[u8],
+        recoded: &[u8],
+        read_counter: ReadCounter,
+    ) -> Result<Page> {
+        let (mut cursor, mut arrays) = (Cursor::new(recoded), Vec::<Array>::new());
+        while cursor.remaining() > 0 {
+            let (packing, dtype) = match cursor.le::<u8>()? {
+                BITS => (Packing::Bits, DType::U8),
+                code @ ..BITS => {
+                    (Packing::LittleEndian(TYPES[code as usize]), TYPES[code as usize])
+                }
+                _ => return Err(Error::corrupt("a recoded page has an unknown type")),
+            };
+            let buffer = block(&mut cursor, dtype, dictionary)?;
+            let starts = match (u64::from(number(&mut cursor)?), &self.source) {
+                (step @ EVEN.., _) => Ok(Spacing::Even((step - EVEN) as usize)),
+                (STARTS, _) => {
+                    let starts = block(&mut cursor, DType::U32, &[])?;
+                    Ok(Spacing::Starts(Buffer::from(cast_slice::<u8, u32>(&starts))))
+                }
+                (BY_COUNTER, PageSource::Basket(basket)) => basket
+                    .counted_starts(&self.span, buffer.len(), read_counter)
+                    .map(Spacing::Starts),
+                _ => arrays
+                    .last()
+                    .and_then(|lengths| starts_of(&lengths.buffer, lengths.packing.dtype(), dtype))
+                    .map(Spacing::Starts)
+                    .ok_or_else(|| Error::corrupt("a recoded page lacks its lengths")),
+            };
+            arrays.push(Array { packed: 0..buffer.len(), buffer, packing, spacing: starts? });
+        }
+        Ok(Page { arrays })
+    }
 }

@@ -1,7 +1,6 @@
 //! Hands arrays to Python without a copy.
 
 use std::sync::Mutex;
-use std::time::Instant;
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{RecordBatchIterator, RecordBatchReader};
@@ -12,7 +11,7 @@ use skirret_column::{Array, DType, Values};
 use skirret_scan::{ArrayReader, record_batch};
 
 use crate::errors::{OrRaise, lock};
-use crate::monitor::SIGNAL_INTERVAL;
+use crate::monitor::interruptible;
 
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Reader(Mutex<ArrayReader>);
@@ -26,17 +25,10 @@ impl Reader {
 #[pymethods]
 impl Reader {
     fn read(&self, py: Python, start: u64, stop: u64, threads: usize) -> PyResult<Arrays> {
-        let (mut interruption, mut last_check) = (Ok(()), Instant::now());
-        let mut keep_going = || {
-            if last_check.elapsed() > SIGNAL_INTERVAL {
-                (interruption, last_check) =
-                    (Python::attach(|py| py.check_signals()), Instant::now());
-            }
-            interruption.is_ok()
-        };
-        let arrays = py.detach(|| lock(&self.0).read(start..stop, threads, &mut keep_going));
-        interruption?;
-        Ok(Arrays { arrays: arrays.or_raise()?, len: (stop - start) as usize })
+        let arrays = interruptible(py, |keep_going| {
+            lock(&self.0).read(start..stop, threads, &mut || keep_going()).or_raise()
+        })?;
+        Ok(Arrays { arrays, len: (stop - start) as usize })
     }
 }
 

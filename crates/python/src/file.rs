@@ -30,6 +30,10 @@ impl File {
         py.detach(|| skirret_scan::File::open_through(&path, &fetcher)).map(Self).or_raise()
     }
 
+    fn size(&self) -> u64 {
+        self.0.size()
+    }
+
     fn warning(&self) -> Option<String> {
         self.0.warning()
     }

@@ -24,7 +24,12 @@ use crate::errors::OrRaise;
 /// Reads and decompresses every page of the columns, and gives the number of bytes.
 #[pyfunction]
 fn floor(py: Python, path: PathBuf, table: &str, columns: Vec<String>) -> PyResult<u64> {
-    py.detach(|| File::open(&path)?.table(table)?.decompress_only(&columns)).or_raise()
+    let decompress = || {
+        let table = File::open(&path)?.table(table)?;
+        let idxs = columns.iter().map(|name| table.column_idx(name));
+        table.decompress_only(&idxs.collect::<Result<Vec<_>, _>>()?, 1, &|| true)
+    };
+    py.detach(decompress).or_raise()
 }
 
 #[pyfunction]

@@ -1,11 +1,15 @@
 //! Lets Python follow, and interrupt, work that runs without the GIL.
 
+use std::sync::Mutex;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 
+use crate::errors::lock;
+
 /// Looking for Ctrl-C takes the GIL, which another thread may hold for milliseconds.
-pub(crate) const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Runs `work` with a monitor that calls `report(fraction)` now and then. An exception in that, or
 /// Ctrl-C, has the monitor say stop, and is raised.
@@ -14,17 +18,35 @@ pub(crate) fn monitored<T: Send>(
     report: &Py<PyAny>,
     work: impl FnOnce(&mut dyn FnMut(f64) -> bool) -> PyResult<T> + Send,
 ) -> PyResult<T> {
-    let (mut interruption, mut last_check) = (Ok(()), Instant::now());
-    let mut monitor = |fraction: f64| {
-        if interruption.is_ok() && last_check.elapsed() > SIGNAL_INTERVAL {
-            interruption = Python::attach(|py| {
+    watched(py, Some(report), |monitor| work(&mut |fraction| monitor(fraction)))
+}
+
+/// Any thread may ask whether to keep going, but only this one sees Ctrl-C.
+pub(crate) fn interruptible<T: Send>(
+    py: Python,
+    work: impl FnOnce(&(dyn Fn() -> bool + Sync)) -> PyResult<T> + Send,
+) -> PyResult<T> {
+    watched(py, None, |monitor| work(&|| monitor(0.0)))
+}
+
+fn watched<T: Send>(
+    py: Python,
+    report: Option<&Py<PyAny>>,
+    work: impl FnOnce(&(dyn Fn(f64) -> bool + Sync)) -> PyResult<T> + Send,
+) -> PyResult<T> {
+    let (state, caller) = (Mutex::new((Ok(()), Instant::now())), thread::current().id());
+    let monitor = |fraction: f64| {
+        let (interruption, last_check) = &mut *lock(&state);
+        let is_due = last_check.elapsed() > SIGNAL_INTERVAL && thread::current().id() == caller;
+        if interruption.is_ok() && is_due {
+            *interruption = Python::attach(|py| {
                 py.check_signals()?;
-                report.call1(py, (fraction,)).map(drop)
+                report.map_or(Ok(()), |report| report.call1(py, (fraction,)).map(drop))
             });
-            last_check = Instant::now();
+            *last_check = Instant::now();
         }
         interruption.is_ok()
     };
-    let outcome = py.detach(|| work(&mut monitor));
-    interruption.and(outcome)
+    let outcome = py.detach(|| work(&monitor));
+    std::mem::replace(&mut lock(&state).0, Ok(())).and(outcome)
 }

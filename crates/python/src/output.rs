@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use skirret_column::{Field, Type};
 use skirret_write::{Compression, Format, Mode, Recoding, TableCopy};
 
+use crate::access::Access;
 use crate::errors::{OrRaise, invalid, lock};
 use crate::file::File;
 use crate::histogram::{HistogramFields, HistogramSum};
@@ -63,13 +64,18 @@ fn recoding(compression: Option<&str>, threads: usize) -> PyResult<Recoding> {
 
 /// Whether the table at `path` in these files can be copied without decoding it.
 #[pyfunction]
-pub(crate) fn can_copy(
-    py: Python,
-    files: Vec<PathBuf>,
-    path: String,
-    columns: Option<Vec<String>>,
-) -> PyResult<bool> {
-    py.detach(|| skirret_write::can_copy(&TableCopy { files, path, columns })).or_raise()
+pub(crate) fn can_copy(py: Python, table: CopiedTable) -> PyResult<bool> {
+    py.detach(|| skirret_write::can_copy(&table.into())).or_raise()
+}
+
+/// The files, how to reach them, the table's path, and any choice of columns.
+#[derive(FromPyObject)]
+pub(crate) struct CopiedTable(Vec<PathBuf>, Py<Access>, String, Option<Vec<String>>);
+
+impl From<CopiedTable> for TableCopy {
+    fn from(CopiedTable(files, access, path, columns): CopiedTable) -> Self {
+        Self { files, fetcher: access.get().0.clone(), path, columns }
+    }
 }
 
 /// Nothing once it is committed or discarded.
@@ -161,13 +167,12 @@ impl Output {
     fn copy_table(
         &self,
         py: Python,
-        table: (Vec<PathBuf>, String, Option<Vec<String>>),
+        table: CopiedTable,
         compression: Option<&str>,
         threads: usize,
         report: Py<PyAny>,
     ) -> PyResult<(u64, Vec<&'static str>)> {
-        let ((files, path, columns), recoding) = (table, recoding(compression, threads)?);
-        let copy = TableCopy { files, path, columns };
+        let (copy, recoding) = (table.into(), recoding(compression, threads)?);
         monitored(py, &report, |monitor| {
             self.with(|output| output.copy_table(&copy, recoding, monitor))
         })

@@ -1,4 +1,4 @@
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use pyo3::prelude::*;
@@ -9,6 +9,7 @@ use skirret_scan::{ArrayReader, ArrowStream, BulkReader, Column, Role};
 use crate::arrays::{Reader, stream_capsule};
 use crate::bulk::Bulk;
 use crate::errors::{OrRaise, invalid};
+use crate::monitor::interruptible;
 
 /// Columns are known by their index.
 #[pyclass(frozen, module = "skirret._core")]
@@ -67,29 +68,19 @@ impl Table {
         ArrayReader::new(Arc::clone(&self.0), &column_idxs).map(Reader::new).or_raise()
     }
 
-    /// JSON. Only the calling thread sees Ctrl-C, so it tells the others.
+    /// JSON.
     fn survey(&self, py: Python, seconds: f64, threads: usize) -> PyResult<String> {
         let time = Duration::try_from_secs_f64(seconds).map_err(invalid)?;
-        let interruption = OnceLock::new();
-        let keep_going = || {
-            if let Err(error) = Python::attach(|py| py.check_signals()) {
-                interruption.get_or_init(|| error);
-            }
-            interruption.get().is_none()
-        };
-        let survey = py.detach(|| skirret_survey::survey(&self.0, time, threads, &keep_going));
-        interruption.into_inner().map_or(Ok(()), Err)?;
-        serde_json::to_string(&survey.or_raise()?).map_err(invalid)
+        let survey = interruptible(py, |keep_going| {
+            skirret_survey::survey(&self.0, time, threads, keep_going).or_raise()
+        })?;
+        serde_json::to_string(&survey).map_err(invalid)
     }
 
-    /// Reads every page of these columns, which fills a cache.
-    fn load(&self, py: Python, column_idxs: Vec<usize>) -> PyResult<()> {
-        let paths: Vec<_> =
-            column_idxs.iter().map(|&idx| self.0.columns()[idx].path.clone()).collect();
-        py.detach(|| {
-            let layouts = column_idxs.iter().filter_map(|&idx| self.0.layout(idx).ok());
-            self.0.expect(layouts, 0..self.0.num_entries());
-            self.0.decompress_only(&paths).map(drop).or_raise()
+    /// Reads every page of these columns, which fills a cache. It gives the decompressed bytes.
+    fn load(&self, py: Python, column_idxs: Vec<usize>, threads: usize) -> PyResult<u64> {
+        interruptible(py, |keep_going| {
+            self.0.decompress_only(&column_idxs, threads, keep_going).or_raise()
         })
     }
 

@@ -91,7 +91,7 @@ impl BulkReader {
                 &table.origin,
                 page_idx,
                 |page, fetch| page.serialized(fetch),
-                |_| None,
+                |_, _| None,
             )?;
             let filled = fitted(out, range.len(), "out")?;
             out[filled].copy_from_slice(&buffer[range]);

@@ -1,8 +1,10 @@
+use std::collections::HashMap;
 use std::io;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use skirret_cache::{Fetcher, RemoteFile};
+use skirret_cache::{Chunks, Fetcher, Form, Identity, RemoteFile};
 use skirret_column::did_you_mean;
 use skirret_format::{Container, Entry, ErrorKind, Fetch, Histogram, StoredTable};
 use skirret_store::{LocalFile, Source, is_url, without_secrets};
@@ -17,6 +19,13 @@ pub(crate) struct Origin {
     source: RwLock<Option<Box<dyn Source>>>,
     /// The same file, if its pages come in chunks.
     pub remote: Option<Arc<RemoteFile>>,
+    announced: RwLock<Option<Announced>>,
+}
+
+/// Ranges of a remote file that are fetched ahead for a copy. No reader would find them in a cache.
+struct Announced {
+    chunks: Arc<Chunks>,
+    idx_by_range: HashMap<Range<u64>, usize>,
 }
 
 struct Metadata(Arc<RemoteFile>);
@@ -53,7 +62,24 @@ impl Fetch for Origin {
         self.size
     }
 
+    fn will_read(&self, ranges: &mut dyn Iterator<Item = Range<u64>>) {
+        let Some(remote) = &self.remote else { return };
+        let ranges: Vec<_> = ranges.collect();
+        let chunks = Chunks::new(remote, Identity::NONE, None, ranges.iter().cloned().map(Some));
+        Chunks::expect(&[(Arc::clone(&chunks), Some(0))], true);
+        let announced = Announced { chunks, idx_by_range: ranges.into_iter().zip(0..).collect() };
+        *self.announced.write().unwrap_or_else(PoisonError::into_inner) = Some(announced);
+    }
+
     fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        if let Some(announced) = &*self.announced.read().unwrap_or_else(PoisonError::into_inner)
+            && let Some(&idx) = announced.idx_by_range.get(&(offset..offset + out.len() as u64))
+            && let Some(chunk) = announced.chunks.get(idx)?
+            && let Some(Form::Stored(bytes)) = chunk.page(idx)
+        {
+            out.copy_from_slice(bytes);
+            return Ok(());
+        }
         let source = self.source.read().unwrap_or_else(PoisonError::into_inner);
         source.as_ref().ok_or_else(|| io::Error::other("the file is closed"))?.read_at(offset, out)
     }
@@ -92,14 +118,18 @@ impl File {
     }
 
     fn new(name: String, source: Box<dyn Source>, remote: Option<Arc<RemoteFile>>) -> Result<Self> {
-        let origin =
-            Origin { name, size: source.size(), source: RwLock::new(Some(source)), remote };
+        let (size, source) = (source.size(), RwLock::new(Some(source)));
+        let origin = Origin { name, size, source, remote, announced: RwLock::default() };
         let container = Container::open(&origin).map_err(|cause| origin.blame_metadata(cause))?;
         Ok(Self { origin: Arc::new(origin), container })
     }
 
     pub fn name(&self) -> &str {
         &self.origin.name
+    }
+
+    pub fn size(&self) -> u64 {
+        self.origin.size
     }
 
     /// For those who read its records themselves.

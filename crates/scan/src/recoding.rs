@@ -2,7 +2,7 @@
 
 use std::io;
 
-use skirret_cache::Recoder;
+use skirret_cache::{Recoded, Recoder};
 use skirret_format::{Aim, Error, ErrorKind, Fetch, PageInfo};
 
 /// A file of which only the bytes of one page can be read.
@@ -38,14 +38,18 @@ pub(crate) fn recoder(recoding: &str, stream: &str, pages: &[PageInfo]) -> Optio
         ([Aim::Fast, Aim::Small].into_iter().find(|aim| aim.name() == recoding)?, pages.to_vec());
     let len =
         pages.iter().fold(0u64, |len, page| len.wrapping_add(page.span.end - page.span.start));
-    let recode = move |page_idx: usize, bytes: &[u8]| {
+    let recode = move |stored: &[(usize, &[u8])]| {
         // A basket that cannot be read without its counter stays as it is.
         let no_counter = |_: &_, _| Err(Error::new(ErrorKind::Unsupported, "a counter"));
-        match pages[page_idx].load(&OnePage::new(&pages[page_idx], bytes), &no_counter) {
-            Ok(page) => Ok(page.recoded(aim)),
-            Err(error) if error.kind == ErrorKind::Unsupported => Ok(None),
-            Err(_) => Err(()),
-        }
+        let load = |&(page_idx, bytes): &(usize, &[u8])| {
+            let info = &pages[page_idx];
+            match info.load(&OnePage::new(info, bytes), &no_counter) {
+                Err(error) if error.kind != ErrorKind::Unsupported => None,
+                page => Some((info, page.ok())),
+            }
+        };
+        let (shared, pages) = aim.recode(&stored.iter().map(load).collect::<Option<Vec<_>>>()?);
+        Some(Recoded { shared, pages })
     };
     // Streams of different types may share the bytes of a page, even the two of one string.
     Some(Recoder { name: format!("{recoding} {stream} {len}"), recode: Box::new(recode) })

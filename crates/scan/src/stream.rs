@@ -32,12 +32,9 @@ impl Stream {
         Self { name, pages, is_shared, chunks, loaded }
     }
 
-    pub(crate) fn decompress_only(&self, origin: &Origin) -> Result<u64> {
-        let decompress = |page_idx| {
-            let recoded = |bytes: &[u8]| Some(Page::from_recoded(bytes).map(|_| bytes.len()));
-            self.decode(origin, page_idx, |page, fetch| page.decompress_only(fetch), recoded)
-        };
-        (0..self.pages.len()).map(|page_idx| Ok(decompress(page_idx)? as u64)).sum()
+    pub(crate) fn decompress_only(&self, origin: &Origin, page_idx: usize) -> Result<u64> {
+        let stored = |page: &PageInfo, fetch: &dyn Fetch| page.decompress_only(fetch);
+        self.decode(origin, page_idx, stored, |_, own| Some(Ok(own.len()))).map(|len| len as u64)
     }
 
     /// Has one of the two functions read a page. Where `recoded` gives nothing, the page is read
@@ -47,7 +44,7 @@ impl Stream {
         origin: &Origin,
         page_idx: usize,
         stored: impl Fn(&PageInfo, &dyn Fetch) -> skirret_format::Result<T>,
-        recoded: impl Fn(&[u8]) -> Option<skirret_format::Result<T>>,
+        recoded: impl Fn(&[u8], &[u8]) -> Option<skirret_format::Result<T>>,
     ) -> Result<T> {
         let (page, failed) =
             (&self.pages[page_idx], |cause| FormatError::new(ErrorKind::Io, cause));
@@ -56,7 +53,7 @@ impl Stream {
             while let Some(chunk) = next.take() {
                 outcome = chunk.page(page_idx).and_then(|form| match form {
                     Form::Stored(bytes) => Some(stored(page, &OnePage::new(page, bytes))),
-                    Form::Recoded(bytes) => recoded(bytes),
+                    Form::Recoded { shared, own } => recoded(shared, own),
                 });
                 if matches!(&outcome, Some(Err(error)) if error.kind == ErrorKind::Corrupt) {
                     next = chunks.reject(page_idx, &chunk).map_err(failed)?;
@@ -114,7 +111,7 @@ impl Stream {
             &table.origin,
             page_idx,
             |page, fetch| page.load(fetch, &read_counter),
-            |bytes| Some(Page::from_recoded(bytes)),
+            |shared, own| Some(self.pages[page_idx].load_recoded(shared, own, &read_counter)),
         )
     }
 

@@ -4,7 +4,7 @@ use std::slice;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use skirret_cache::{Chunks, Identity};
-use skirret_column::{Layout, PartId, did_you_mean};
+use skirret_column::{Layout, PartId, did_you_mean, parallel};
 use skirret_format::{Column, PageInfo, PartKind, Stored, StreamId};
 
 use crate::file::Origin;
@@ -137,17 +137,32 @@ impl Table {
 
     /// Reads and decompresses every page of the columns, and gives the number of bytes. No reader
     /// can do less, so benchmarks call this the floor.
-    pub fn decompress_only(&self, columns: &[String]) -> Result<u64> {
-        let layouts = columns.iter().map(|name| self.layout(self.column_idx(name)?));
+    pub fn decompress_only(
+        &self,
+        column_idxs: &[usize],
+        threads: usize,
+        keep_going: &(dyn Fn() -> bool + Sync),
+    ) -> Result<u64> {
+        let layouts: Vec<_> =
+            column_idxs.iter().map(|&idx| self.layout(idx)).collect::<Result<_>>()?;
+        self.expect(layouts.iter().copied(), 0..self.num_entries());
         let mut streams = HashSet::new();
         for layout in layouts {
-            layout?.walk(&mut |layout| {
+            layout.walk(&mut |layout| {
                 streams.extend(
                     layout.part().and_then(|part| self.stored(part)).map(|stored| stored.stream),
                 );
             });
         }
-        streams.into_iter().map(|id| self.stream(id)?.decompress_only(&self.origin)).sum()
+        let of_stream = |id| {
+            let stream = self.stream(id)?;
+            let of_page = |page_idx| match keep_going() {
+                true => stream.decompress_only(&self.origin, page_idx),
+                false => Err(Error::Cancelled),
+            };
+            (0..stream.pages.len()).map(of_page).sum::<Result<u64>>()
+        };
+        parallel::map(threads, streams.into_iter().collect(), of_stream).into_iter().sum()
     }
 
     /// What a column takes in the file: all but the ends of its outermost lists, which other
@@ -208,8 +223,6 @@ impl Table {
 
     /// Starts to fetch these columns of a remote file, all at once. Any trouble shows in reading.
     pub fn expect<'a>(&self, layouts: impl Iterator<Item = &'a Layout>, entries: Range<u64>) {
-        /// So many chunks ahead in all keep a fast link busy.
-        const CHUNKS_AHEAD: usize = 32;
         if !self.is_remote() || entries.is_empty() {
             return;
         }
@@ -227,14 +240,12 @@ impl Table {
                 streams.insert(stored.stream, is_by_entry || position == 0);
             });
         }
+        let column = |(id, is_placed): (StreamId, bool)| {
+            let stream = self.stream(id).ok()?;
+            let first = stream.holder(&self.origin, section_idx, position).ok();
+            Some((stream.chunks.clone()?, first.filter(|_| is_placed)))
+        };
         let is_most = entries.end - entries.start >= self.num_entries() / 2;
-        let num_ahead = usize::from(is_most) * CHUNKS_AHEAD.div_ceil(streams.len().max(1)).max(2);
-        for (id, is_placed) in streams {
-            if let Ok(stream) = self.stream(id) {
-                let first =
-                    is_placed.then(|| stream.holder(&self.origin, section_idx, position).ok());
-                stream.chunks.iter().for_each(|chunks| chunks.expect(first.flatten(), num_ahead));
-            }
-        }
+        Chunks::expect(&streams.into_iter().filter_map(column).collect::<Vec<_>>(), is_most);
     }
 }

@@ -1,11 +1,11 @@
 //! A directory as a store of objects.
 
 use std::fs::{self, Permissions};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use crate::{Listed, ObjectStore};
+use crate::{Listed, ObjectStore, spare};
 
 /// What it makes gets the permissions of the directory itself, whatever the umask, so that a group
 /// that may write to the one may use the others.
@@ -59,7 +59,11 @@ fn unless<T>(kind: io::ErrorKind, outcome: io::Result<T>) -> io::Result<Option<T
 
 impl ObjectStore for Directory {
     fn get(&self, key: &str) -> io::Result<Option<Vec<u8>>> {
-        unless(io::ErrorKind::NotFound, fs::read(self.0.join(key)))
+        let read = |mut file: fs::File| {
+            let mut bytes = spare::take(file.metadata()?.len().min(1 << 30) as usize);
+            file.read_to_end(&mut bytes).map(|_| bytes)
+        };
+        unless(io::ErrorKind::NotFound, fs::File::open(self.0.join(key)).and_then(read))
     }
 
     /// It is not synced: an object that a crash leaves cut short fails its checksum.

@@ -7,6 +7,7 @@ mod network;
 mod objects;
 mod remote;
 mod s3;
+pub mod spare;
 mod staged;
 
 use std::io;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use crate::{LocalFile, Source, Traffic};
+use crate::{LocalFile, Source, Traffic, spare};
 
 /// Ranges with less than this between them are asked for as one.
 const LARGEST_GAP: u64 = 64 << 10;
@@ -48,7 +48,11 @@ pub fn read_merged(remote: &dyn Remote, ranges: &[Range<u64>]) -> io::Result<Vec
         let start = (range.start - merged[idx].start) as usize;
         &pieces[idx][start..start + (range.end - range.start) as usize]
     };
-    Ok(ranges.iter().filter(|range| !range.is_empty()).map(bytes_of).collect::<Vec<_>>().concat())
+    let wanted: Vec<_> = ranges.iter().filter(|range| !range.is_empty()).map(bytes_of).collect();
+    let mut joined = spare::take(wanted.iter().map(|bytes| bytes.len()).sum());
+    wanted.iter().for_each(|bytes| joined.extend_from_slice(bytes));
+    pieces.into_iter().for_each(spare::give);
+    Ok(joined)
 }
 
 fn merged(ranges: &[Range<u64>]) -> Vec<Range<u64>> {

@@ -9,7 +9,7 @@ use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 use url::Url;
 
 use crate::http::{Client, Failure, Request};
-use crate::{Listed, ObjectStore};
+use crate::{Listed, ObjectStore, spare};
 
 /// The longest that S3 allows. A file may be open for that long.
 const SIGNATURE_LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -99,9 +99,10 @@ impl S3Store {
             trusted: None,
         };
         self.client.persist(false, || {
-            let ((response, _), mut answer) = (self.client.send(&request)?, Vec::new());
+            let (response, _) = self.client.send(&request)?;
             let refusal = (!response.status().is_success()).then(|| Failure::of(&response));
-            answer.reserve(response.body().content_length().unwrap_or(0).min(64 << 20) as usize);
+            let len = response.body().content_length().unwrap_or(0);
+            let mut answer = spare::take(len.min(64 << 20) as usize);
             // Reading even a refusal to its end keeps the connection.
             response.into_body().into_reader().read_to_end(&mut answer)?;
             refusal.map_or(Ok(answer), Err)

@@ -2,10 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::io;
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use skirret_format::{Catalogue, ErrorKind, Fetch, Recoding, StoredTable, TableCopier};
-use skirret_scan::File;
+use skirret_scan::{Fetcher, File};
 
 use crate::{Error, Monitor, Output, Result};
 
@@ -55,7 +57,7 @@ impl Output {
         let was_spoiled = std::mem::replace(&mut self.is_spoiled, true);
         let (mut copier, mut num_entries, mut lost) = (None, 0, Vec::new());
         for (file_idx, path) in copy.files.iter().enumerate() {
-            let file = File::open(path)?;
+            let file = File::open_through(path, &copy.fetcher)?;
             let changed = || Error::invalid(file.name(), "it changed while it was being read");
             let table = copy.open(&file)?.ok_or_else(changed)?;
             self.describe_classes_of(&file)?;
@@ -98,6 +100,7 @@ impl Output {
 /// The table at `path` in each of `files`, as one.
 pub struct TableCopy {
     pub files: Vec<PathBuf>,
+    pub fetcher: Arc<Fetcher>,
     pub path: String,
     /// Nothing for all.
     pub columns: Option<Vec<String>>,
@@ -114,7 +117,7 @@ impl TableCopy {
 /// Whether the stored pages make a table as they are.
 pub fn can_copy(copy: &TableCopy) -> Result<bool> {
     let open = |path: &PathBuf| {
-        let file = File::open(path)?;
+        let file = File::open_through(path, &copy.fetcher)?;
         match copy.open(&file) {
             Err(Error::Scan(skirret_scan::Error::Format { cause, .. }))
                 if cause.kind == ErrorKind::Unsupported =>
@@ -160,6 +163,10 @@ impl<'a> Watched<'a> {
 impl Fetch for Watched<'_> {
     fn size(&self) -> u64 {
         self.fetch.size()
+    }
+
+    fn will_read(&self, ranges: &mut dyn Iterator<Item = Range<u64>>) {
+        self.fetch.will_read(ranges);
     }
 
     fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {

@@ -7,10 +7,11 @@ import typer
 
 from skirret import _file, _files
 from skirret._cli.inputs import TableName, globs_in, only_table
-from skirret._cli.output import AsJson, print_columns, print_json, size_label
+from skirret._cli.output import AsJson, Threads, print_columns, print_json, size_label
 from skirret._errors import Error
 from skirret._remote.access import Access
 from skirret._remote.cache import Cache, size_in_bytes
+from skirret._settings import EnableImplicitMT
 
 Where = Annotated[str, typer.Argument(metavar="CACHE", help="A directory or an s3:// URL.")]
 
@@ -62,9 +63,11 @@ def warm(
     recode: Annotated[
         str | None, typer.Option(metavar="fast|small", help="As its readers will.")
     ] = None,
+    threads: Threads = 0,
     as_json: AsJson = False,
 ) -> None:
     """Fetch columns into it."""
+    EnableImplicitMT(threads)
     locations, globs = _files.expand(files), globs_in(columns)
     access = Access(locations, Cache(cache, max_size=max_size, recode=recode))
     name = only_table(locations[0], access) if table is None else table

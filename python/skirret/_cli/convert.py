@@ -8,13 +8,15 @@ import typer
 
 from skirret import _files
 from skirret._cli import destination
-from skirret._cli.inputs import globs_in
+from skirret._cli.inputs import CachePlace, globs_in
 from skirret._cli.output import AsJson, Threads, print_columns, print_json, printable, size_label
 from skirret._errors import Error, require_text
 from skirret._progress import ProgressBar
+from skirret._remote.access import Access
 from skirret._settings import EnableImplicitMT
 from skirret._write import convert as conversion
 from skirret._write import storage
+from skirret._write.inputs import Input
 from skirret._write.tables import Choices
 
 _FORMAT_NAMES = {"ttree": "TTree", "rntuple": "RNTuple"}
@@ -52,13 +54,14 @@ def convert(
         int | None, typer.Option(metavar="BYTES", help="End a TTree's baskets at this size too.")
     ] = None,
     force: destination.Force = False,
+    cache: CachePlace = None,
     threads: Threads = 0,
     as_json: AsJson = False,
 ) -> None:
     """Convert, recompress, slim, skim or merge files."""
     if len(files) < 2:
         raise Error("convert takes one or more inputs, and then the output")
-    inputs = [_files.local(each, "convert") for each in _files.expand(files[:-1])]
+    locations = _files.expand(files[:-1])
     output = _files.output(files[-1])
     format = None if format is None else storage.format_named(format)
     choices = Choices(
@@ -70,13 +73,15 @@ def convert(
         globs_in(columns),
         filters or [],
     )
-    destination.check(output, inputs, force)
+    destination.check(output, locations, force)
+    access = Access(locations, cache)
+    inputs = [Input(location, access) for location in locations]
     EnableImplicitMT(threads)
-    with closing(ProgressBar()) as bar:
+    with access.reading(), closing(ProgressBar()) as bar:
         outcome = conversion.convert(
             inputs, output, choices, force, lambda done: bar.update(None, done)
         )
-    before, after = sum(path.stat().st_size for path in inputs), output.stat().st_size
+    before, after = outcome.input_bytes, output.stat().st_size
 
     for note in outcome.notes:
         print(f"skirret: {printable(note)}", file=sys.stderr)

@@ -27,7 +27,7 @@ class Access:
         cache: caches.CacheChoice = None,
         options: StorageOptions = None,
     ) -> None:
-        chosen = caches.chosen(cache)
+        self.cache = chosen = caches.chosen(cache)
         places = [*files, *([chosen._location] if chosen else [])]
         schemes = {each.partition(":")[0] for each in places if isinstance(each, str)}
         found = credentials.find(options, schemes)
@@ -39,8 +39,8 @@ class Access:
 
         settings = chosen._settings() if chosen else None
         self.core = _core.Access(found, settings, open_xrootd)
-        if any("root" in scheme for scheme in schemes):
-            _CALLING_PYTHON.add(self)
+        if chosen or any("root" in scheme for scheme in schemes):
+            _UNFINISHED.add(self)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -61,11 +61,12 @@ class Access:
         return dict(json.loads(self.core.totals()))
 
 
-_CALLING_PYTHON: weakref.WeakSet[Access] = weakref.WeakSet()
+_UNFINISHED: weakref.WeakSet[Access] = weakref.WeakSet()
 
 
 @atexit.register
-def _finish_fetching() -> None:
-    """A thread that called into Python while that shuts down would hang."""
-    for access in list(_CALLING_PYTHON):
+def _finish() -> None:
+    """Streams leave writing behind, and a thread that called Python as it shuts down would hang."""
+    for access in list(_UNFINISHED):
         access.core.wait()
+        access.core.settle()

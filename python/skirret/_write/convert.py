@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from skirret import _core
 from skirret._errors import Error
+from skirret._write.inputs import Input
 from skirret._write.storage import DEFAULT_COMPRESSION
 from skirret._write.tables import Choices, TableConversion, Written, tables_to_select
 
@@ -17,7 +18,7 @@ class _Object(NamedTuple):
     class_name: str
     kind: str
     # Those that have it.
-    files: list[Path]
+    files: list[Input]
 
 
 @dataclass
@@ -26,10 +27,11 @@ class Outcome:
     # The paths of all the other objects that were written.
     objects: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    input_bytes: int = 0
 
 
 def convert(
-    inputs: Sequence[Path],
+    inputs: Sequence[Input],
     path: Path,
     choices: Choices,
     may_replace: bool,
@@ -58,17 +60,17 @@ def convert(
     return outcome
 
 
-def _opened(paths: Sequence[Path]) -> Iterator[tuple[Path, _core.File]]:
-    """One at a time, since there may be more than a process can hold open."""
+def _opened(paths: Sequence[Input]) -> Iterator[tuple[Input, _core.File]]:
     for path in paths:
-        file = _core.File(path)
+        file = path.open()
         yield path, file
         file.close()
 
 
-def _survey(inputs: Sequence[Path], outcome: Outcome) -> dict[str, _Object]:
+def _survey(inputs: Sequence[Input], outcome: Outcome) -> dict[str, _Object]:
     objects: dict[str, _Object] = {}
     for path, file in _opened(inputs):
+        outcome.input_bytes += file.size()
         outcome.notes.extend(filter(None, [file.warning()]))
         for name, class_name, kind in file.objects():
             known = objects.setdefault(name, _Object(class_name, kind, []))
@@ -87,15 +89,15 @@ def _survey(inputs: Sequence[Path], outcome: Outcome) -> dict[str, _Object]:
     return objects
 
 
-def _kept_compression(first: Path, conversions: Sequence[TableConversion]) -> str:
+def _kept_compression(first: Input, conversions: Sequence[TableConversion]) -> str:
     """What the file's header will say. `hadd -ff` goes by it."""
     if all(conversion.is_copy for conversion in conversions):
-        return _core.File(first).compression()
+        return first.open().compression()
     return DEFAULT_COMPRESSION
 
 
 def _carry_objects(
-    inputs: Sequence[Path],
+    inputs: Sequence[Input],
     objects: dict[str, _Object],
     output: _core.Output,
     compression: str | None,
@@ -138,7 +140,7 @@ def _carry_objects(
 
 
 def _summed_histograms(
-    inputs: Sequence[Path], objects: dict[str, _Object]
+    inputs: Sequence[Input], objects: dict[str, _Object]
 ) -> dict[str, _core.HistogramSum]:
     sums: dict[str, _core.HistogramSum] = {}
     unequal = set()

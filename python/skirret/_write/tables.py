@@ -6,14 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from skirret import _core, _settings
 from skirret._errors import Error, UnknownKeyError
-from skirret._frame import RDataFrame
 from skirret._loop import action
 from skirret._table import Table
+from skirret._write.inputs import Input, frame
 from skirret._write.snapshot import data_columns
 from skirret._write.storage import DEFAULT_COMPRESSION, Storage
 
@@ -39,7 +38,7 @@ class Written(NamedTuple):
     is_copy: bool
 
 
-def tables_to_select(tables: dict[str, list[Path]], choices: Choices) -> list[str]:
+def tables_to_select(tables: dict[str, list[Input]], choices: Choices) -> list[str]:
     """Without a choice, it is the one table that has the columns and understands the filters."""
     named = [name.strip("/") for name in choices.tables]
     if unknown := [name for name in named if name not in tables]:
@@ -63,40 +62,33 @@ def tables_to_select(tables: dict[str, list[Path]], choices: Choices) -> list[st
     raise Error(f"no table fits the columns and the filters{details}")
 
 
-def _problem_with(name: str, files: list[Path], choices: Choices) -> str:
+def _problem_with(name: str, files: list[Input], choices: Choices) -> str:
     try:
-        Table(_core.File(files[0]).table(name), name)._choose(choices.columns or None)
-        _filtered(name, files, choices.filters)
+        Table(files[0].open().table(name), name)._choose(choices.columns or None)
+        frame(name, files, choices.filters)
     except Error as error:
         return str(error)
     return ""
 
 
-def _filtered(name: str, files: list[Path], filters: Sequence[str]) -> RDataFrame:
-    frame = RDataFrame(name, files, cache=False)
-    for condition in filters:
-        frame = frame.Filter(condition)
-    return frame
-
-
 class TableConversion:
     """It is planned, and its inputs are checked, before anything is written."""
 
-    def __init__(self, name: str, files: list[Path], choices: Choices, is_selected: bool) -> None:
+    def __init__(self, name: str, files: list[Input], choices: Choices, is_selected: bool) -> None:
         self.name, self._files, self._choices = name, files, choices
         self.notes: list[str] = []
         self._globs, self._filters = (choices.columns, choices.filters) if is_selected else ((), ())
-        first = _core.File(files[0])
+        first = files[0].open()
         class_name = next(class_name for path, class_name, _ in first.objects() if path == name)
         self._found_format = "rntuple" if "RNTuple" in class_name else "ttree"
         self._format = choices.format or self._found_format
         self._paths = self._chosen_paths(first.table(name)) if self._globs else None
         is_recut = choices.rewrites or (choices.basket_bytes and self._format == "ttree")
         may_copy = self._format == self._found_format and not (is_recut or self._filters)
-        self.is_copy = may_copy and _core.can_copy(files, name, self._paths)
+        self.is_copy = may_copy and _core.can_copy(self._to_copy())
         if not self.is_copy:
             self._check_schemas()
-            _filtered(name, files, self._filters)
+            frame(name, files, self._filters)
 
     def run(self, output: _core.Output, report: Callable[[float], None]) -> Written | None:
         """Nothing if none of its columns can be written."""
@@ -105,11 +97,7 @@ class TableConversion:
         first = self._open(self._files[0])
         columns = self._wanted_columns(first)
         rewriter = _core.Rewriter(first, columns, self.name, self._format)
-        if (
-            rewriter.is_empty()
-            and not self._filters
-            and _core.can_copy(self._files, self.name, self._paths)
-        ):
+        if rewriter.is_empty() and not self._filters and _core.can_copy(self._to_copy()):
             self.notes.append("it is copied as it is, since none of its columns can be converted")
             self._format = self._found_format
             return self._copy(output, report)
@@ -136,12 +124,12 @@ class TableConversion:
                 rewriter.append(output, self._open(path), _part_of(report, idx, len(self._files)))
         return Written(self.name, self._format, output.finish_table(self.name), is_copy=False)
 
-    def _open(self, path: Path) -> _core.Table:
-        return _core.File(path).table(self.name)
+    def _open(self, path: Input) -> _core.Table:
+        return path.open().table(self.name)
 
-    def _extras(self, path: Path) -> list[str]:
+    def _extras(self, path: Input) -> list[str]:
         try:
-            return _core.File(path).extras(self.name)
+            return path.open().extras(self.name)
         except Error:
             return ["aliases, index, friends and user info, if it has any"]
 
@@ -152,8 +140,12 @@ class TableConversion:
         chosen = Table(table, self.name)._choose(self._globs)
         return [table.column(idx)[0] for idx in sorted(set(chosen.values()))]
 
+    def _to_copy(self) -> _core._CopiedTable:
+        locations = [each.location for each in self._files]
+        return locations, self._files[0].access.core, self.name, self._paths
+
     def _copy(self, output: _core.Output, report: Callable[[float], None]) -> Written:
-        table, compression = (self._files, self.name, self._paths), self._choices.compression
+        table, compression = self._to_copy(), self._choices.compression
         entries, lost = output.copy_table(table, compression, _settings.threads(), report)
         self._note_lost(lost)
         return Written(self.name, self._format, entries, is_copy=True)
@@ -211,9 +203,9 @@ class TableConversion:
                 )
                 guesses[name] = next(known, "")
         guesses = {name: counter for name, counter in guesses.items() if counter}
-        frame = RDataFrame(self.name, self._files, cache=False)
+        events = frame(self.name, self._files)
         misses = {
-            name: frame.Filter(f"{name}.size() != {counter}").Count()
+            name: events.Filter(f"{name}.size() != {counter}").Count()
             for name, counter in guesses.items()
         }
         return {name: counter for name, counter in guesses.items() if misses[name].GetValue() == 0}
@@ -221,10 +213,13 @@ class TableConversion:
     def _append_survivors(
         self, rewriter: _core.Rewriter, output: _core.Output, report: Callable[[float], None]
     ) -> None:
-        frame = _filtered(self.name, self._files, self._filters)
-        actions, drains = [action(frame._node, "entries")], [(0, 1, rewriter, output)]
+        survivors = frame(self.name, self._files, self._filters)
+        actions, drains = [action(survivors._node, "entries")], [(0, 1, rewriter, output)]
         threads, batch_entries = _settings.threads(), _settings.batch_entries
-        frame._loop.graph.run(actions, drains, threads, batch_entries, lambda _, done: report(done))
+        with survivors._loop.access.reading():
+            survivors._loop.graph.run(
+                actions, drains, threads, batch_entries, lambda _, done: report(done)
+            )
 
 
 def _part_of(report: Callable[[float], None], idx: int, count: int) -> Callable[[float], None]:

@@ -223,6 +223,9 @@ impl NTupleCopier {
         }
         let mut pages: Vec<_> = users.into_iter().collect();
         pages.sort_by_key(|(change, _)| (change.offset, change.to.code, change.num_elements));
+        fetch.will_read(&mut pages.iter().filter_map(|(change, users)| {
+            Some(change.offset..change.offset.checked_add(users[0].len_with_checksum()?)?)
+        }));
 
         let (mut output, mut pages) = (ClusterOutput::default(), &mut pages[..]);
         while !pages.is_empty() {

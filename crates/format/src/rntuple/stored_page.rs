@@ -49,6 +49,13 @@ impl PageRecord {
         }
         Ok(stored)
     }
+
+    /// Nothing if it is spread over several keys.
+    pub(super) fn len_with_checksum(&self) -> Option<u64> {
+        let Locator { stored_len, max_key_len, .. } = self.locator;
+        let len = stored_len.checked_add(u64::from(self.has_checksum) * CHECKSUM_LEN as u64)?;
+        (max_key_len == 0 || len <= max_key_len).then_some(len)
+    }
 }
 
 #[derive(Clone)]
@@ -62,11 +69,8 @@ impl StoredPage {
         self.record.locator.offset
     }
 
-    /// With its checksum. Nothing if it is spread over several keys.
     pub(crate) fn record_len(&self) -> Option<u64> {
-        let PageRecord { locator, has_checksum, .. } = self.record;
-        let len = locator.stored_len.checked_add(u64::from(has_checksum) * CHECKSUM_LEN as u64)?;
-        (locator.max_key_len == 0 || len <= locator.max_key_len).then_some(len)
+        self.record.len_with_checksum()
     }
 
     pub(crate) fn stored_len(&self) -> u64 {

@@ -144,6 +144,19 @@ impl Basket {
         self.format.decode(self.read(fetch, entries)?, entries, read_counter)
     }
 
+    pub(crate) fn is_counted(&self) -> bool {
+        matches!(*self.format, EntryFormat::Counted { .. })
+    }
+
+    pub(crate) fn counted_starts(
+        &self,
+        entries: &Range<u64>,
+        data_len: usize,
+        read_counter: ReadCounter,
+    ) -> Result<Buffer<u32>> {
+        self.format.counted_starts(entries, data_len, read_counter)
+    }
+
     pub(crate) fn read(&self, fetch: &dyn Fetch, entries: &Range<u64>) -> Result<Contents> {
         let contents = match &self.place {
             Place::Stored { offset, stored_len } => read_stored(fetch, *offset, *stored_len)?,

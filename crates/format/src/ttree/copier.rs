@@ -162,6 +162,12 @@ fn copy_baskets<'a>(
     };
     let mut baskets: Vec<_> = baskets.map(with_rank).collect();
     baskets.sort_by_key(|(rank, ..)| *rank);
+    fetch.will_read(&mut baskets.iter().filter_map(|(.., basket)| match basket.place {
+        SourcePlace::Stored { offset, stored_len } => {
+            Some(offset..offset.checked_add(stored_len.into())?)
+        }
+        SourcePlace::Embedded(_) => None,
+    }));
 
     let mut queue = BasketQueue::new(recoding.threads);
     for (_, branch_idx, basket) in baskets {

@@ -9,7 +9,7 @@ use super::decoder::Decoder;
 use crate::error::ensure;
 use crate::page::{Array, ReadCounter, Spacing};
 use crate::streamer::NumberType;
-use crate::{Counter, Result};
+use crate::{Counter, Error, Result};
 
 /// What each entry of a branch consists of. The first two need no decoding: that is the bulk path.
 pub(super) enum EntryFormat {
@@ -36,16 +36,9 @@ impl EntryFormat {
                 ensure!(expected == Some(basket.data.len()), "its size does not fit its type");
                 (number, Spacing::Even(*len))
             }
-            Self::Counted { number, counter } => {
-                let bytes_per_count = counter.items_per_count as usize * number.width();
-                let starts = match basket.entry_starts()? {
-                    Some(starts) => starts,
-                    None => implied_starts(
-                        counts(counter)?.as_slice(),
-                        bytes_per_count,
-                        basket.data.len(),
-                    )?,
-                };
+            Self::Counted { number, .. } => {
+                let implied = || self.counted_starts(entries, basket.data.len(), read_counter);
+                let starts = basket.entry_starts()?.map_or_else(implied, Ok)?;
                 (number, Spacing::Starts(starts))
             }
             Self::Streamed(decoder) => {
@@ -60,15 +53,26 @@ impl EntryFormat {
             spacing,
         }])
     }
-}
 
-fn implied_starts(counts: &[u64], bytes_per_count: usize, data_len: usize) -> Result<Buffer<u32>> {
-    let mut starts = Buffer::filled(counts.len() + 1, 0);
-    let mut total = 0u64;
-    for (end, count) in starts[1..].iter_mut().zip(counts) {
-        total = total.saturating_add(count.saturating_mul(bytes_per_count as u64));
-        *end = total as u32;
+    /// Where the counter says that each entry starts, and then the end.
+    pub(super) fn counted_starts(
+        &self,
+        entries: &Range<u64>,
+        data_len: usize,
+        read_counter: ReadCounter,
+    ) -> Result<Buffer<u32>> {
+        let Self::Counted { number, counter } = self else {
+            return Err(Error::corrupt("it has no counter"));
+        };
+        let bytes_per_count = u64::from(counter.items_per_count) * number.width() as u64;
+        let counts = read_counter(counter, entries.clone())?.cast(DType::U64);
+        let (mut starts, mut total) = (Buffer::scratch(counts.len() + 1), 0u64);
+        starts[0] = 0;
+        for (end, count) in starts[1..].iter_mut().zip(counts.as_slice::<u64>()) {
+            total = total.saturating_add(count.saturating_mul(bytes_per_count));
+            *end = total as u32;
+        }
+        ensure!(total == data_len as u64, "its size does not fit its counter");
+        Ok(starts)
     }
-    ensure!(total == data_len as u64, "its size does not fit its counter");
-    Ok(starts)
 }

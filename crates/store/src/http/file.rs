@@ -16,7 +16,7 @@ use url::Url;
 use super::parts::{content_range, multipart};
 use super::{Client, Failure, Request};
 use crate::remote::replaced;
-use crate::{Remote, Version};
+use crate::{Remote, Version, spare};
 
 /// Servers refuse more, or a header that long.
 const RANGES_PER_REQUEST: usize = 100;
@@ -127,7 +127,7 @@ impl HttpFile {
         if single.as_ref().is_some_and(|(range, _)| range.end - range.start > limit) {
             return Ok(None);
         }
-        let mut body = Vec::with_capacity(total_len(ranges) as usize + 128 * ranges.len());
+        let mut body = spare::take(total_len(ranges) as usize + 128 * ranges.len());
         let read = response.into_body().into_reader().take(limit).read_to_end(&mut body);
         self.client.traffic.bytes.fetch_add(body.len() as u64, Relaxed);
         read?;
@@ -140,7 +140,9 @@ impl HttpFile {
                 let piece = |((range, total), data): ((Range<u64>, _), &[u8])| {
                     self.check_version(&validator, total).map(|()| (range.start, data.to_vec()))
                 };
-                multipart(&body).into_iter().map(piece).collect::<Result<_, _>>()?
+                let pieces = multipart(&body).into_iter().map(piece).collect::<Result<_, _>>();
+                spare::give(body);
+                pieces?
             }
         }))
     }

@@ -1,0 +1,34 @@
+//! Buffers for chunks, which one thread fills and another drops. Page faults would cost a fresh one
+//! more than filling it does.
+
+use std::sync::Mutex;
+
+/// Shorter ones are left to the allocator.
+const SHORTEST: usize = 256 << 10;
+const MOST_KEPT_BYTES: usize = 64 << 20;
+
+/// It is never waited for, so a fork cannot leave anyone stuck.
+static SPARE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+
+/// An empty buffer with room for `len` bytes.
+pub fn take(len: usize) -> Vec<u8> {
+    if len < SHORTEST {
+        return Vec::with_capacity(len);
+    }
+    let reused = SPARE.try_lock().ok().and_then(|mut spare| {
+        let idx = spare.iter().rposition(|buffer| buffer.capacity() >= len);
+        // If none will do, the oldest makes way for one that does.
+        (!spare.is_empty()).then(|| spare.remove(idx.unwrap_or(0))).filter(|_| idx.is_some())
+    });
+    reused.unwrap_or_else(|| Vec::with_capacity(len.next_multiple_of(SHORTEST)))
+}
+
+pub fn give(mut buffer: Vec<u8>) {
+    if buffer.capacity() >= SHORTEST
+        && let Ok(mut spare) = SPARE.try_lock()
+        && spare.iter().chain([&buffer]).map(Vec::capacity).sum::<usize>() <= MOST_KEPT_BYTES
+    {
+        buffer.clear();
+        spare.push(buffer);
+    }
+}
