@@ -1,6 +1,8 @@
 """Files on a real XRootD server."""
 
 import shutil
+import time
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -65,3 +67,11 @@ def test_the_cache_stands_in_for_a_server_that_is_gone(require_peer, large, tmp_
     with pytest.warns(UserWarning, match="the cache stands in"):
         frame = skirret.RDataFrame("t", url, cache=tmp_path, storage_options={"timeout": 1})
     assert frame.Sum("a").GetValue() == total("a")
+
+
+def test_a_file_behind_an_xcache_does_not_seem_to_change_as_that_fills(site, large):
+    publish(site, "proxied.root", large["ttree"])
+    with servers.xrootd(urlsplit(site[1]).port) as (_, proxy):
+        table = skirret.open(f"{proxy}/proxied.root")["t"]
+        time.sleep(1.1)  # Its times are in whole seconds.
+        np.testing.assert_array_equal(table["a"].array(), contents()["a"])

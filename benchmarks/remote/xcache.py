@@ -14,15 +14,6 @@ from .origin import ROUND_TRIP_SECONDS, Origin
 
 # Each run that fills the proxy knows the file by a new name.
 _MOST_RUNS = 100
-# Prefetching would go on after a run, and slow the next contestant.
-_PROXY = """
-ofs.osslib libXrdPss.so
-pss.cachelib libXrdPfc.so
-pss.origin 127.0.0.1:{port}
-pfc.prefetch 0
-pfc.ram 2g
-pfc.diskusage 0.98 0.99
-"""
 
 Start = Callable[..., AbstractContextManager[tuple[Path, str]]]
 
@@ -37,7 +28,7 @@ def proxy_for(path: Path, link: Origin, xrootd: Start) -> Iterator[tuple[str, st
             (folder / str(run)).symlink_to(".")
         with (
             _relay(int(url.rstrip("/").rpartition(":")[2]), link, counted_as) as port,
-            xrootd(_PROXY.format(port=port)) as (_, proxy),
+            xrootd(port) as (_, proxy),
         ):
             yield f"{proxy}/{{run}}/{path.name}", counted_as
 

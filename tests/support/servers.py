@@ -1,6 +1,8 @@
 """The real MinIO and XRootD, on loopback."""
 
 import os
+import re
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -12,6 +14,15 @@ from pathlib import Path
 from support.paths import PEERS, TESTS
 
 MINIO, XROOTD = PEERS / "bin" / "minio", PEERS / "bin" / "xrootd"
+# Prefetching would go on after a benchmark's run, and slow the next contestant.
+_XCACHE = """
+ofs.osslib libXrdPss.so
+pss.cachelib libXrdPfc.so
+pss.origin 127.0.0.1:{port}
+pfc.prefetch 0
+pfc.ram 2g
+pfc.diskusage 0.98 0.99
+"""
 
 
 def free_port():
@@ -73,8 +84,9 @@ def minio(folder):
 
 
 @contextmanager
-def xrootd(more_config=""):
-    """Gives the folder that it serves, and its URL."""
+def xrootd(origin_port=None):
+    """Gives the folder that it serves, and its URL. Given an origin, it is an XCache."""
+    more_config = _XCACHE.format(port=origin_port) if origin_port else ""
     # It will not run as root, so another user must be able to get at all of this.
     with tempfile.TemporaryDirectory() as name:
         folder, port = Path(name), free_port()
@@ -92,6 +104,11 @@ def xrootd(more_config=""):
         user = ["-R", "nobody"] if os.geteuid() == 0 else []
         command = [XROOTD, "-I", "v4", "-p", str(port), "-c", folder / "config", *user]
         environment = {"LD_PRELOAD": str(shim), "PATH": os.environ["PATH"]}
+        # It loads plug-ins as that other user, who may not be able to reach them or what they need.
+        for name in re.findall(r"libXrd\w+", more_config):
+            shutil.copy(next((PEERS / "lib").glob(f"{name}-*.so")), folder)
+            environment["LD_PRELOAD"] = f"{shim} {PEERS}/lib/libXrdPosix.so"
+            environment["LD_LIBRARY_PATH"] = str(folder)
         with _running(
             command,
             lambda: socket.create_connection(("127.0.0.1", port)),

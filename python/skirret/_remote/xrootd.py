@@ -19,6 +19,8 @@ except ImportError as error:
 # The most pieces in a vector read, and the most bytes in a piece, unless the server says otherwise.
 _USUAL_LIMITS = (1024, 2_097_136)
 _ERROR_RESPONSE, _NOT_FOUND = 400, 3011
+# Among the flags with which a server describes itself.
+_IS_CACHE = 0x80
 # The client's own codes for failures of addresses, sockets and time.
 _UNREACHABLE = (*range(100, 200), 206)
 
@@ -28,6 +30,7 @@ class XRootDFile:
         self._url, self._timeout = url, min(math.ceil(timeout), 65_535)
         self._file, self._lock = client.File(), threading.Lock()
         self._version: tuple[int, str] | None = None
+        self._is_proxy_cache = False
         self._limits: tuple[int, int] | None = None
 
     def look(self, length: int) -> tuple[int, str, bytes]:
@@ -52,11 +55,22 @@ class XRootDFile:
                 self._file.vector_read(wanted[first : first + most_pieces], timeout=self._timeout)
             )
             found |= {(chunk.offset, chunk.length): chunk.buffer for chunk in answer}
-        if self._stat(asks_server=True) != self._version or any(
-            piece not in found for piece in wanted
-        ):
+        if self._has_changed() or any(piece not in found for piece in wanted):
             raise OSError("the file changed while it was being read")
         return [b"".join(found[piece] for piece in each) for each in pieces]
+
+    def _has_changed(self) -> bool:
+        found = self._stat(asks_server=True)
+        if self._version is None or found[0] != self._version[0]:
+            return True
+        # XCache gives the time at which it last added to its own copy.
+        if found != self._version and not self._is_proxy_cache:
+            protocol = self._answer(self._data_server().protocol(self._timeout))
+            self._is_proxy_cache = bool(protocol.hostinfo & _IS_CACHE)
+        return found != self._version and not self._is_proxy_cache
+
+    def _data_server(self) -> Any:
+        return client.FileSystem(self._file.get_property("LastURL"))
 
     def _stat(self, asks_server: bool) -> tuple[int, str]:
         found = self._answer(self._file.stat(force=asks_server, timeout=self._timeout))
@@ -66,8 +80,7 @@ class XRootDFile:
         """Those of the data server, which a redirector's need not be."""
         with self._lock:
             if self._limits is None:
-                server = client.FileSystem(self._file.get_property("LastURL"))
-                _, text = server.query(
+                _, text = self._data_server().query(
                     QueryCode.CONFIG, "readv_iov_max readv_ior_max", self._timeout
                 )
                 numbers = [int(each) for each in re.findall(rb"\b[1-9]\d*\b", text or b"")]
