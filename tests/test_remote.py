@@ -245,7 +245,7 @@ def test_s3(minio, large, form, monkeypatch, tmp_path):
 
     monkeypatch.setenv("AWS_ENDPOINT_URL", minio["endpoint"])
     (tmp_path / "keys").write_text(
-        "[work]\naws_access_key_id = skirret\naws_secret_access_key=test-secret\n"
+        "[work]\naws_access_key_id = skirret  # mine\naws_secret_access_key='test-secret'\n"
     )
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "keys"))
     monkeypatch.setenv("AWS_PROFILE", "work")

@@ -12,6 +12,11 @@ pub trait Fetch {
     /// Fills all of `out` with the bytes from `offset` on.
     fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()>;
 
+    /// The bytes, if they are in memory and so need no copy.
+    fn view(&self, _offset: u64, _len: u64) -> Option<&[u8]> {
+        None
+    }
+
     /// Says that these ranges will be read next, in this order.
     fn will_read(&self, _ranges: &mut dyn Iterator<Item = Range<u64>>) {}
 }

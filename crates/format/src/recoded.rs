@@ -69,7 +69,7 @@ impl Aim {
     pub fn recode(self, pages: &[(&PageInfo, Option<Page>)]) -> (Vec<u8>, Vec<Vec<u8>>) {
         let plain: Vec<_> = pages
             .iter()
-            .map(|(info, page)| Plain::of(page.as_ref()?, info.is_counted()))
+            .map(|(info, page)| Plain::of(page.as_ref()?, self == Self::Small && info.is_counted()))
             .map(Option::unwrap_or_default)
             .collect();
         let with = |dictionary: Vec<u8>| {

@@ -22,11 +22,13 @@ impl Fetch for OnePage<'_> {
         self.offset + self.bytes.len() as u64
     }
 
+    fn view(&self, offset: u64, len: u64) -> Option<&[u8]> {
+        self.bytes.get(offset.checked_sub(self.offset)? as usize..)?.get(..len as usize)
+    }
+
     fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
-        let rest =
-            offset.checked_sub(self.offset).and_then(|skipped| self.bytes.get(skipped as usize..));
         out.copy_from_slice(
-            rest.and_then(|rest| rest.get(..out.len())).ok_or(io::ErrorKind::InvalidInput)?,
+            self.view(offset, out.len() as u64).ok_or(io::ErrorKind::InvalidInput)?,
         );
         Ok(())
     }

@@ -159,13 +159,17 @@ def _profile_keys() -> Keys | None:
     from configparser import Error as ParseError
 
     path = Path(os.environ.get("AWS_SHARED_CREDENTIALS_FILE") or "~/.aws/credentials").expanduser()
-    parser, name = ConfigParser(interpolation=None, strict=False), os.environ.get("AWS_PROFILE")
+    parser, name = (
+        ConfigParser(interpolation=None, strict=False, inline_comment_prefixes="#;"),
+        os.environ.get("AWS_PROFILE"),
+    )
     try:
         parser.read(path, "utf-8-sig")
     except (ParseError, UnicodeError):
         # The parser's message quotes the line.
         raise Error(f"{path} is no AWS credentials file") from None
-    profile = dict(parser.items(name or "default")) if parser.has_section(name or "default") else {}
+    found = parser.items(name or "default") if parser.has_section(name or "default") else []
+    profile = {key: value.strip("\"'") for key, value in found}
     if "aws_access_key_id" in profile and "aws_secret_access_key" in profile:
         return (
             profile["aws_access_key_id"],

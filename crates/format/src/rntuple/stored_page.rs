@@ -42,12 +42,19 @@ impl PageRecord {
         let extra = if self.has_checksum { CHECKSUM_LEN as u64 } else { 0 };
         let stored_len = self.locator.stored_len.saturating_add(extra);
         let mut stored = Locator { stored_len, ..self.locator }.read(fetch)?;
-        if self.has_checksum {
-            let (data, checksum) = stored.split_at(stored.len() - CHECKSUM_LEN);
-            ensure!(xxh3_matches(data, Cursor::new(checksum).le()?), "wrong checksum");
-            stored.truncate(stored.len() - CHECKSUM_LEN);
-        }
+        let len = self.verified(&stored)?.len();
+        stored.truncate(len);
         Ok(stored)
+    }
+
+    /// Without any checksum.
+    fn verified<'a>(&self, stored: &'a [u8]) -> Result<&'a [u8]> {
+        if !self.has_checksum {
+            return Ok(stored);
+        }
+        let (data, checksum) = stored.split_at(stored.len() - CHECKSUM_LEN);
+        ensure!(xxh3_matches(data, Cursor::new(checksum).le()?), "wrong checksum");
+        Ok(data)
     }
 
     /// Nothing if it is spread over several keys.
@@ -80,7 +87,11 @@ impl StoredPage {
 
     pub(crate) fn read(&self, fetch: &dyn Fetch) -> Result<Buffer<u8>> {
         let bits = self.record.num_elements as usize * self.encoding.packing.bits();
-        unpack(self.record.read(fetch)?, bits.div_ceil(8))
+        let (len, in_memory) = (bits.div_ceil(8), |len| fetch.view(self.offset(), len));
+        match self.record_len().filter(|_| self.stored_len() != len as u64).and_then(in_memory) {
+            Some(stored) => Ok(skirret_codec::decompress(self.record.verified(stored)?, len)?),
+            None => unpack(self.record.read(fetch)?, len),
+        }
     }
 
     pub(crate) fn load(&self, fetch: &dyn Fetch) -> Result<Array> {
