@@ -2,7 +2,7 @@
 
 import pytest
 import skirret
-from expressions import cases
+from expressions import cases, generator
 from support.checks import assert_column, raises_error
 from support.paths import fixture
 
@@ -58,3 +58,16 @@ def test_recorded_answers_are_still_roots(call_in_root):
     assert live.keys() == {str(case) for case in recorded}
     changed = [case for case in recorded if not case.agrees_with(live[str(case)])]
     assert {str(case): live[str(case)] for case in changed} == {}
+
+
+def test_generated_expressions_have_roots_types_and_values(call_in_root, operands):
+    texts = generator.expressions(seed=1, count=150)
+    live = call_in_root("expressions.record", "answers", texts)
+    for case in cases.of(texts):
+        case.answer = live[str(case)]
+        assert case.answer != cases.REJECTED, case.expression
+        actual = operands.Define("answer", case.expression).AsNumpy(["answer"])["answer"]
+        try:
+            assert_column(actual, case.type, case.values(len(actual)), 0)
+        except AssertionError as error:
+            raise AssertionError(case.expression) from error

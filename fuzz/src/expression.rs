@@ -63,6 +63,10 @@ impl Inputs for Sample {
         Ok(wanted.gather(&Values::from(&numbers[..]).cast(dtype)))
     }
 
+    fn count(&mut self, _: usize, _: usize) -> u64 {
+        0
+    }
+
     fn offsets(&mut self, part: PartId) -> Result<Values, ()> {
         Ok(OFFSETS[part.0][..].into())
     }

@@ -1,7 +1,7 @@
 """Turns the core's buffers into the arrays of each library, without a copy where it allows."""
 
 from collections.abc import Iterable
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,9 @@ def as_table(arrays: _core.Arrays, names: list[str], entries: range, library: st
     if library == "ak":
         return _awkward(("record", len(entries), trees))
     if library == "np":
-        return {name: _numpy(tree) for name, tree in trees.items()}
+        return {name: as_numpy(tree) for name, tree in trees.items()}
     pandas = require_package("pandas", 'library="pd"')
-    columns = {name: _one_dimensional(_numpy(tree)) for name, tree in trees.items()}
+    columns = {name: _one_dimensional(as_numpy(tree)) for name, tree in trees.items()}
     return pandas.DataFrame(columns, index=pandas.RangeIndex(entries), copy=False)
 
 
@@ -32,14 +32,6 @@ def as_column(arrays: _core.Arrays, name: str, entries: range, library: str) -> 
         return _awkward(arrays.trees()[0])
     column = as_table(arrays, [name], entries, library)[name]
     return column.chunk(0) if library == "arrow" else column
-
-
-def from_lengths(dtype: str, numbers: bytearray, lengths: list[bytes]) -> NDArray[Any]:
-    """A frame's column. `lengths` has each level of lists, outermost first."""
-    array = np.frombuffer(numbers, dtype)
-    for level in reversed(lengths):
-        array = _slices(array, list(accumulate(memoryview(level).cast("I"), initial=0)))
-    return array
 
 
 class _Stream:
@@ -62,7 +54,7 @@ def _one_dimensional(array: NDArray[Any]) -> NDArray[Any]:
     return array if array.ndim == 1 else _objects(array, len(array))
 
 
-def _numpy(tree: Tree) -> NDArray[Any]:
+def as_numpy(tree: Tree) -> NDArray[Any]:
     """Lists are views of one array, records are dicts, and a missing value is None."""
     match tree:
         case ("numbers", memory):
@@ -72,19 +64,19 @@ def _numpy(tree: Tree) -> NDArray[Any]:
             strings = (text[a:b].decode(errors="surrogateescape") for a, b in pairwise(bounds))
             return _objects(strings, len(bounds) - 1)
         case ("list", offsets, items):
-            return _slices(_numpy(items), np.asarray(offsets).tolist())
+            return _slices(as_numpy(items), np.asarray(offsets).tolist())
         case ("regular", length, size, items):
-            flat = _numpy(items)
+            flat = as_numpy(items)
             return flat.reshape(length, size, *flat.shape[1:])
         case ("optional", index, items):
-            present, positions = _numpy(items), np.asarray(index).tolist()
+            present, positions = as_numpy(items), np.asarray(index).tolist()
             return _objects((None if at < 0 else present[at] for at in positions), len(positions))
         case ("record", length, fields):
-            columns = {name: _numpy(field) for name, field in fields.items()}
+            columns = {name: as_numpy(field) for name, field in fields.items()}
             rows = ({name: each[row] for name, each in columns.items()} for row in range(length))
             return _objects(rows, length)
         case _:
-            tags, variants = np.asarray(tree[1]).tolist(), [_numpy(each) for each in tree[2]]
+            tags, variants = np.asarray(tree[1]).tolist(), [as_numpy(each) for each in tree[2]]
             return _objects((variants[tag][row] for row, tag in enumerate(tags)), len(tags))
 
 

@@ -1,10 +1,12 @@
 """From the ways in which people name files to a list of paths."""
 
 import glob
+import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from skirret._errors import ArgumentTypeError, Error, MissingFileError
 
@@ -36,6 +38,20 @@ def output(file: FileName) -> Path:
         # The rest of a URL may hold a secret.
         raise Error(f"cannot write {location.partition(':')[0]}:// URLs, only local files")
     return location
+
+
+def read_json(file: FileName, make_object: Callable[[Any], object]) -> object:
+    """`make_object` gets the keys and values of each object, as pairs."""
+    if isinstance(path := one(file), str):
+        raise Error(
+            f"cannot read JSON from {path.partition(':')[0]}:// URLs, only from local files"
+        )
+    try:
+        return json.loads(path.read_bytes(), object_pairs_hook=make_object)
+    except FileNotFoundError:
+        raise MissingFileError(f"{path}: the file does not exist") from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise Error(f"{path}: cannot read it as JSON: {error}") from None
 
 
 def refuse_overwriting(output: Path, inputs: Iterable[Location]) -> None:

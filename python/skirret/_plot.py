@@ -1,11 +1,12 @@
 """Pictures. Only this module needs Matplotlib."""
 
+import math
 import os
 from pathlib import Path
 from typing import Any
 
 from skirret._errors import Error, MissingPackageError
-from skirret._histogram import Histogram1D
+from skirret._histogram import Histogram
 from skirret._survey import Survey
 
 try:
@@ -15,19 +16,32 @@ except ImportError as error:
     raise MissingPackageError("drawing needs matplotlib: pip install matplotlib") from error
 
 
-def draw(histogram: Histogram1D, axes: Axes | None, style: dict[str, Any]) -> Axes:
+def draw(histogram: Histogram, axes: Axes | None, style: dict[str, Any]) -> Axes:
+    if histogram.GetDimension() > 2:
+        raise Error("three axes cannot be drawn; hist.Hist(histogram) can project them")
     if axes is None:
         from matplotlib import pyplot
 
         axes = pyplot.gca()
-    axis = histogram.GetXaxis()
-    contents = [histogram.GetBinContent(bin) for bin in range(1, axis.GetNbins() + 1)]
-    axes.stairs(contents, axis._edges(), **style)
-    axes.set_xlim(axis.GetXmin(), axis.GetXmax())
+    x, y, contents = histogram.GetXaxis(), histogram.GetYaxis(), histogram.values()
     # Titles are the user's text, in which a dollar sign is no formula.
+    if histogram.GetDimension() == 2:
+        mesh = axes.pcolormesh(x._edges(), y._edges(), contents.T, **style)
+        axes.figure.colorbar(mesh, ax=axes).set_label(
+            histogram.GetZaxis().GetTitle(), parse_math=False
+        )
+    elif histogram.kind == "MEAN":
+        centres = [x.GetBinCenter(bin + 1) for bin in range(x.GetNbins())]
+        contents[histogram.counts() == 0] = math.nan
+        style.setdefault("fmt", ".")
+        axes.errorbar(centres, contents, histogram.variances() ** 0.5, **style)
+    else:
+        axes.stairs(contents, x._edges(), **style)
+    axes.set_xlim(x.GetXmin(), x.GetXmax())
     axes.set_title(histogram.GetTitle(), parse_math=False)
-    axes.set_xlabel(axis.GetTitle(), parse_math=False)
-    axes.set_ylabel(histogram._contents_title or "Entries", parse_math=False)
+    axes.set_xlabel(x.GetTitle(), parse_math=False)
+    is_count = histogram.ClassName() == "TH1D"
+    axes.set_ylabel(y.GetTitle() or "Entries" * is_count, parse_math=False)
     return axes
 
 
@@ -66,7 +80,7 @@ def check_format(path: Path) -> None:
         raise Error(f"{path}: a picture's name ends in one of .{', .'.join(sorted(formats))}")
 
 
-def save(histogram: Histogram1D, path: Path) -> None:
+def save(histogram: Histogram, path: Path) -> None:
     figure = Figure(layout="constrained")
     draw(histogram, figure.subplots(), {})
     save_figure(figure, path)

@@ -78,6 +78,10 @@ def read(path):
     return cases
 
 
+def of(expressions):
+    return [Case(Path("generated"), idx, each) for idx, each in enumerate(expressions)]
+
+
 def read_all():
     return [case for path in FILES for case in read(path)]
 

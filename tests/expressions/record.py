@@ -20,13 +20,14 @@ CAUSES = {
 }
 
 
-def answers():
-    """ROOT's answer to every case that is not our own, keyed by the case's description."""
-    theirs = [case for case in cases.read_all() if not case.is_ours]
+def answers(expressions=None):
+    """ROOT's answer to these, or else to every case that is not our own, by its description."""
+    theirs = cases.of(expressions) if expressions else [case for case in cases.read_all() if not case.is_ours]
 
     # An event loop is slow to start, and a throw ends it. So only suspects get one of their own.
+    # An error can spoil the interpreter for later expressions, so those that give one come last.
     def company(case):
-        return case.where, str(case) if case.answer and case.failure else ""
+        return case.answer == cases.REJECTED, case.where, str(case) if case.answer and case.failure else ""
 
     found = {}
     for _, group in groupby(sorted(theirs, key=company), company):
@@ -41,7 +42,8 @@ def _answers_in_one_loop(group):
     found, booked = {}, {}
     for case in group:
         try:
-            defined = frame.Define("answer", f"expressions::Describe(({case.expression}))")
+            value = f"[&] {{ {case.expression} }}()" if "return" in case.expression else case.expression
+            defined = frame.Define("answer", f"return expressions::Describe(({value}));")
         except ROOT.std.runtime_error:
             found[str(case)] = cases.REJECTED
         else:

@@ -55,14 +55,12 @@ impl Layout {
         Self::List { offsets, kind, items: Box::new(items) }
     }
 
-    /// Whether it is numbers, inside any levels of lists.
-    pub fn is_numeric(&self) -> bool {
+    /// Whether it is numbers or strings, inside any levels of lists.
+    pub fn is_computable(&self) -> bool {
         match self {
             Self::Numbers { .. } => true,
-            Self::List { kind: ListKind::Variable(_) | ListKind::Fixed(_), items, .. } => {
-                items.is_numeric()
-            }
-            _ => false,
+            Self::List { kind, items, .. } => *kind != ListKind::Optional && items.is_computable(),
+            Self::Record(_) | Self::Union(_) => false,
         }
     }
 

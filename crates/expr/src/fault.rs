@@ -19,11 +19,13 @@ pub(crate) enum Cause {
     TooFewItems,
     DifferentLengths,
     DivisionByZero,
+    MissingColumn,
+    WrongNumberOfVariations,
 }
 
 impl Cause {
     pub(crate) fn throws(self) -> bool {
-        matches!(self, Self::CheckedIndexOutOfRange | Self::TooFewItems | Self::DifferentLengths)
+        !self.is_out_of_bounds() && self != Self::DivisionByZero
     }
 
     /// Whether `ignore_bounds` turns it into a zero.
@@ -60,6 +62,12 @@ pub struct Fault {
     pub(crate) consumer: String,
 }
 
+impl Fault {
+    pub fn is_missing_column(&self) -> bool {
+        self.site.cause == Cause::MissingColumn
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Site { cause, piece, expression } = &self.site;
@@ -69,6 +77,15 @@ impl fmt::Display for Fault {
             Cause::TooFewItems => "the count is out of range for the list",
             Cause::DifferentLengths => "the lists have different lengths",
             Cause::DivisionByZero => "integer division by zero",
+            Cause::WrongNumberOfVariations => "there is not one value for each variation",
+            Cause::MissingColumn => {
+                let remedy = "DefaultValueFor or FilterAvailable lets a run go on";
+                let consumer = &self.consumer;
+                return write!(
+                    formatter,
+                    "there is no column \"{piece}\", which {consumer} needs; {remedy}"
+                );
+            }
         };
         write!(formatter, "{problem} in `{piece}`")?;
         if piece != expression {

@@ -10,9 +10,11 @@ mod fault;
 mod kernels;
 mod program;
 mod syntax;
+mod types;
 
-pub use compile::{Compiler, Scope, Type, Value, is_constant_name};
+pub use compile::{Compiler, Scope, Value, is_constant_name};
 pub use error::Error;
 pub use fault::Fault;
 pub use program::{Inputs, Output, OutputId, Program, Stop};
-pub use syntax::{Expression, Span};
+pub use syntax::{Expression, SampleQuery, Span};
+pub use types::{Kind, System, Type};

@@ -35,7 +35,9 @@ impl Entry {
     pub fn is_histogram(&self) -> bool {
         matches!(
             self.class.as_bytes(),
-            b"TProfile" | [b'T', b'H', b'1'..=b'3', b'C' | b'S' | b'I' | b'L' | b'F' | b'D']
+            b"TProfile"
+                | b"TProfile2D"
+                | [b'T', b'H', b'1'..=b'3', b'C' | b'S' | b'I' | b'L' | b'F' | b'D']
         )
     }
 

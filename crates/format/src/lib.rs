@@ -11,6 +11,7 @@ mod error;
 mod fetch;
 mod histogram;
 mod key;
+mod memory;
 mod packing;
 mod page;
 mod recoded;

@@ -23,6 +23,8 @@ pub(crate) enum PageSource {
     RNTuple(rntuple::StoredPage),
     /// The part of a column before it was added.
     Zeros,
+    /// All the numbers of a stream that is in no file.
+    Memory(Values),
 }
 
 /// Reads a counter for a range of entries, for the baskets that do not say where their entries start.
@@ -34,7 +36,7 @@ impl PageInfo {
         match &self.source {
             PageSource::Basket(basket) => Ok(basket.read(fetch, &self.span)?.len()),
             PageSource::RNTuple(page) => Ok(page.read(fetch)?.len()),
-            PageSource::Zeros => Ok(0),
+            PageSource::Zeros | PageSource::Memory(_) => Ok(0),
         }
     }
 
@@ -51,6 +53,14 @@ impl PageInfo {
             PageSource::Basket(basket) => basket.load(fetch, &self.span, read_counter)?,
             PageSource::RNTuple(page) => vec![page.load(fetch)?],
             PageSource::Zeros => vec![Array::whole(Buffer::scratch(0), Packing::Zeros)],
+            PageSource::Memory(values) => {
+                let [start, end] = [self.span.start, self.span.end]
+                    .map(|idx| idx as usize * values.dtype().width());
+                vec![Array::whole(
+                    Buffer::from(&values.bytes()[start..end]),
+                    Packing::LittleEndian(values.dtype()),
+                )]
+            }
         };
         Ok(Page { arrays })
     }
@@ -69,7 +79,7 @@ impl PageInfo {
         match &self.source {
             PageSource::Basket(basket) => basket.stored_len(),
             PageSource::RNTuple(page) => page.stored_len(),
-            PageSource::Zeros => 0,
+            PageSource::Zeros | PageSource::Memory(_) => 0,
         }
     }
 
@@ -78,7 +88,7 @@ impl PageInfo {
         match &self.source {
             PageSource::Basket(basket) => basket.offset(),
             PageSource::RNTuple(page) => Some(page.offset()),
-            PageSource::Zeros => None,
+            PageSource::Zeros | PageSource::Memory(_) => None,
         }
     }
 }

@@ -9,9 +9,9 @@ pub enum Error {
     Scan(#[from] skirret_scan::Error),
     #[error(transparent)]
     Expression(#[from] skirret_expr::Error),
-    /// An expression that fits the first file, but not a later one.
+    /// A plan that fits the first file, but not a later one.
     #[error("{file}: {cause}")]
-    Schema { file: String, cause: skirret_expr::Error },
+    Schema { file: String, cause: String },
     #[error("{file}, entry {entry}: {fault}")]
     Fault { file: String, entry: u64, fault: Fault },
     #[error("{file}, entry {entry}: an expression makes lists of over {MAX_ENTRY_ITEMS} items")]
@@ -20,6 +20,9 @@ pub enum Error {
     Invalid(String),
     #[error("cannot start threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
+    /// A file turned out to be bad after its entries had left a mark. It is skipped from now on.
+    #[error("the run must start again")]
+    Restart,
     #[error("the run was cancelled")]
     Cancelled,
 }

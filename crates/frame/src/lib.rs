@@ -5,20 +5,30 @@
 
 mod actions;
 mod bind;
+mod dataset;
 mod error;
 mod files;
+mod flow;
 mod graph;
-mod lineage;
+mod lower;
 mod outline;
 mod passes;
 mod plan;
+mod ranges;
+mod sample;
 mod schedule;
 mod task;
+mod tree;
+mod type_names;
+mod view;
 
-pub use actions::{Axis, Extent, Histogram, Partial, Taken, Total};
+pub use actions::{Axis, Extent, Histogram, Moments, Partial, Taken, Total};
+pub use dataset::Dataset;
 pub use error::{Error, Result};
-pub use files::Files;
+pub use files::{Files, Member};
 pub use graph::Graph;
 pub use passes::run;
-pub use plan::{Action, ActionKind, Binning, NodeId, Plan};
+pub use plan::{Action, ActionKind, Binning, NodeId, Plan, Step, Variation};
+pub use sample::Sample;
 pub use schedule::{Drain, Monitor, Progress, Settings, Warn, available_threads};
+pub use skirret_expr::{Kind, Type};

@@ -1,27 +1,24 @@
 //! What a plan's actions need, and where to compute it. This much is the same for every schema.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use skirret_expr::Expression;
+use crate::flow::{ALL_ENTRIES, ColumnId, Cut, CutId, Flow, Recipe, Universe};
+use crate::plan::PLAN_VERSION;
+use crate::{Error, Plan, Result};
 
-use crate::lineage::Lineage;
-use crate::plan::{Node, PLAN_VERSION, Step};
-use crate::{Error, NodeId, Plan, Result};
-
-/// Each column has a *home*: the last filter that all its users lie behind. It is computed there,
-/// once, for that filter's survivors. A column without a user has no home and is never computed.
+/// Each column has a *home*: the last cut that all its users lie behind. It is computed there,
+/// once, for that cut's survivors. A column without a user has no home and is never computed.
 ///
 /// Combinations are the exception. Their filters are what keeps them small, so they and whatever
 /// is defined from them have a home in each branch that uses them.
 pub(crate) struct Outline<'a> {
     pub plan: &'a Plan,
-    pub lineage: Lineage,
-    /// The expressions of the Defines and Filters that are needed.
-    pub expressions: BTreeMap<NodeId, Expression>,
-    pub define_homes: BTreeMap<NodeId, Vec<NodeId>>,
-    /// For the names that no Define explains.
-    pub stored_homes: BTreeMap<String, NodeId>,
-    combinatorial: BTreeSet<NodeId>,
+    pub flow: Flow,
+    /// For each action, its cut and its columns.
+    pub feeds: Vec<(CutId, Vec<ColumnId>)>,
+    /// Those that lead to an action.
+    pub cuts: BTreeSet<CutId>,
+    pub homes: BTreeMap<ColumnId, Vec<CutId>>,
 }
 
 impl<'a> Outline<'a> {
@@ -32,76 +29,77 @@ impl<'a> Outline<'a> {
                 plan.version
             )));
         }
-        let mut outline = Self {
-            plan,
-            lineage: Lineage::default(),
-            expressions: BTreeMap::new(),
-            define_homes: BTreeMap::new(),
-            stored_homes: BTreeMap::new(),
-            combinatorial: BTreeSet::new(),
-        };
-        let mut parsed =
-            plan.nodes.iter().map(|node| outline.add(node)).collect::<Result<Vec<_>>>()?;
-
-        let mut leads_to_action = vec![false; plan.nodes.len()];
+        let mut flow = Flow::new();
+        for node in &plan.nodes {
+            flow.push(node.parent, &node.step)?;
+        }
+        let (mut universes, mut feeds) = (HashMap::new(), Vec::new());
         for action in &plan.actions {
-            leads_to_action[action.node.0] = true;
-            for name in action.kind.columns() {
-                outline.note_use(name, action.node, action.node);
+            let mut cut = flow.cut_at(action.node);
+            let mut columns: Vec<_> =
+                action.columns.iter().map(|name| flow.column(action.node, name)).collect();
+            if let Some(variation) = &action.variation {
+                let universe =
+                    universes.entry(variation).or_insert_with(|| Universe::new(&flow, variation));
+                cut = universe.cut(&mut flow, cut);
+                columns.iter_mut().for_each(|column| *column = universe.column(&mut flow, *column));
+            }
+            feeds.push((cut, columns));
+        }
+        let mut cuts = BTreeSet::from([ALL_ENTRIES]);
+        for &(mut cut, _) in &feeds {
+            while cuts.insert(cut) {
+                cut = flow.cut_tree.parent(cut);
             }
         }
-        // Users come after what they use, so going backwards finds each home complete.
-        for (idx, node) in plan.nodes.iter().enumerate().rev() {
-            leads_to_action[node.parent.0] |= leads_to_action[idx];
-            let places = match &node.step {
-                Step::Filter { .. } if leads_to_action[idx] => vec![node.parent],
-                _ => outline.define_homes.get(&NodeId(idx)).cloned().unwrap_or_default(),
-            };
-            let Some(expression) = parsed[idx].take().filter(|_| !places.is_empty()) else {
-                continue;
-            };
-            for (name, _) in expression.names() {
-                places.iter().for_each(|&place| outline.note_use(name, node.parent, place));
-            }
-            outline.expressions.insert(NodeId(idx), expression);
-        }
-        Ok(outline)
+        Ok(Self { homes: homes(&flow, &feeds, &cuts), plan, flow, feeds, cuts })
     }
 
-    /// Takes in the next node, and gives its expression.
-    fn add(&mut self, node: &Node) -> Result<Option<Expression>> {
-        let id = self.lineage.push(node);
-        let (Step::Define { expression, .. } | Step::Filter { expression }) = &node.step else {
-            return Ok(None);
-        };
-        let expression = Expression::parse(expression)?;
-        let is_combinatorial = |name| {
-            self.lineage
-                .definition(node.parent, name)
-                .is_some_and(|define| self.combinatorial.contains(&define))
-        };
-        if expression.multiplies_items()
-            || expression.names().any(|(name, _)| is_combinatorial(name))
-        {
-            self.combinatorial.insert(id);
-        }
-        Ok(Some(expression))
+    /// The stored columns that are needed.
+    pub(crate) fn stored(&self) -> impl Iterator<Item = (ColumnId, &str)> {
+        self.homes.keys().filter_map(|&id| match &self.flow.columns[id.0].recipe {
+            Recipe::Stored(name) => Some((id, &**name)),
+            _ => None,
+        })
     }
+}
 
-    /// Records that what `name` means at `seen_from` is needed for the entries that reach `place`.
-    fn note_use(&mut self, name: &str, seen_from: NodeId, place: NodeId) {
-        let (lineage, place) = (&self.lineage, self.lineage.filter_of(place));
-        let Some(define) = lineage.definition(seen_from, name) else {
-            let home = self.stored_homes.entry(name.into()).or_insert(place);
-            *home = lineage.common_filter(*home, place);
-            return;
-        };
-        let homes = self.define_homes.entry(define).or_default();
-        if !self.combinatorial.contains(&define) {
-            *homes = vec![homes.first().map_or(place, |&home| lineage.common_filter(home, place))];
-        } else if !homes.iter().any(|&home| lineage.leads_to(home, place)) {
-            homes.retain(|&home| !lineage.leads_to(place, home));
+fn homes(
+    flow: &Flow,
+    feeds: &[(CutId, Vec<ColumnId>)],
+    cuts: &BTreeSet<CutId>,
+) -> BTreeMap<ColumnId, Vec<CutId>> {
+    let (tree, mut is_combinatorial) = (&flow.cut_tree, Vec::<bool>::new());
+    for column in &flow.columns {
+        let multiplies =
+            matches!(&column.recipe, Recipe::Computed(expression) if expression.multiplies_items());
+        is_combinatorial
+            .push(multiplies || column.inputs.iter().any(|input| is_combinatorial[input.0]));
+    }
+    let note_use = |homes: &mut Vec<Vec<CutId>>, column: ColumnId, place: CutId| {
+        let homes = &mut homes[column.0];
+        if !is_combinatorial[column.0] {
+            let home = homes.pop().map_or(place, |home| tree.common(home, place));
+            homes.push(home);
+        } else if !homes.iter().any(|&home| tree.leads_to(home, place)) {
+            homes.retain(|&home| !tree.leads_to(place, home));
             homes.push(place);
         }
+    };
+    let mut homes = vec![Vec::new(); flow.columns.len()];
+    for (cut, columns) in feeds {
+        columns.iter().for_each(|&column| note_use(&mut homes, column, *cut));
     }
+    for &cut in cuts {
+        if let Cut::Where(condition) = flow.cut(cut) {
+            note_use(&mut homes, condition, tree.parent(cut));
+        }
+    }
+    // Users come after what they use, so going backwards finds each home complete.
+    for (idx, column) in flow.columns.iter().enumerate().rev() {
+        for place in homes[idx].clone() {
+            column.inputs.iter().for_each(|&input| note_use(&mut homes, input, place));
+        }
+    }
+    (0..).map(ColumnId).zip(homes).filter(|(_, homes)| !homes.is_empty()).collect()
 }

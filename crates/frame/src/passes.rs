@@ -1,30 +1,36 @@
 //! Runs a plan in one pass, or in two if an axis must first be fitted to the data.
 
-use std::sync::Arc;
-
 use crate::schedule::run_pass;
 use crate::{
-    Action, ActionKind, Axis, Binning, Drain, Files, Monitor, Partial, Plan, Progress, Result,
-    Settings, Warn,
+    Action, ActionKind, Axis, Binning, Dataset, Drain, Error, Monitor, Partial, Plan, Progress,
+    Result, Settings, Warn,
 };
 
 /// Gives the result of each of the plan's actions.
 pub fn run(
     mut plan: Plan,
-    files: &Arc<Files>,
+    dataset: &Dataset,
     settings: Settings,
     monitor: Monitor,
     warn: Warn,
     drain: Option<Drain>,
 ) -> Result<Vec<Partial>> {
-    let mut postponed: Vec<(usize, Action)> = Vec::new();
-    for (action_idx, action) in plan.actions.iter_mut().enumerate() {
-        if let ActionKind::Histogram { column, binning: Binning::Automatic { .. }, .. } =
-            &action.kind
-        {
-            let kind = ActionKind::Extent { column: column.clone(), finite_only: true };
-            postponed
-                .push((action_idx, std::mem::replace(action, Action { node: action.node, kind })));
+    // The first pass counts in place of each such histogram, and finds its columns' extents.
+    let (num_actions, mut postponed) = (plan.actions.len(), Vec::new());
+    for action_idx in 0..num_actions {
+        let action = &mut plan.actions[action_idx];
+        let (node, variation) = (action.node, action.variation.clone());
+        let like_it = |columns, kind| Action { node, variation: variation.clone(), columns, kind };
+        let extent = |(column, _): (&String, _)| {
+            like_it(vec![column.clone()], ActionKind::Extent { finite_only: true })
+        };
+        let extents: Vec<_> = automatic_axes(action).map(extent).collect();
+        if !extents.is_empty() {
+            postponed.push((
+                action_idx,
+                std::mem::replace(action, like_it(Vec::new(), ActionKind::Count)),
+            ));
+            plan.actions.extend(extents);
         }
     }
     let num_passes = if postponed.is_empty() { 1.0 } else { 2.0 };
@@ -32,9 +38,15 @@ pub fn run(
         let mut overall = |progress: Progress| {
             monitor(Progress { fraction: (pass_idx + progress.fraction) / num_passes, ..progress })
         };
-        let outcome =
-            run_pass(plan, files, settings, &mut overall, warn, drain.filter(|_| pass_idx == 0.0));
-        files.reset();
+        let outcome = run_pass(
+            plan,
+            dataset,
+            settings,
+            &mut overall,
+            warn,
+            drain.filter(|_| pass_idx == 0.0),
+        );
+        dataset.reset();
         outcome
     };
     let mut results = run_as(0.0, &plan)?;
@@ -42,17 +54,30 @@ pub fn run(
         return Ok(results);
     }
 
-    for (action_idx, action) in &mut postponed {
-        if let (ActionKind::Histogram { binning, .. }, Partial::Extent(extent)) =
-            (&mut action.kind, &results[*action_idx])
-        {
-            *binning = Binning::Fixed(Axis::covering(binning.bins(), extent.limits()));
-        }
+    let axes = postponed.iter_mut().flat_map(|(_, action)| automatic_axes(action));
+    for ((_, binning), extent) in axes.zip(results.split_off(num_actions)) {
+        let Partial::Extent(extent) = extent else { unreachable!("it was booked as one") };
+        *binning = Binning::Fixed(Axis::covering(binning.bins(), extent.limits()));
     }
-    let action_idxs: Vec<usize>;
-    (action_idxs, plan.actions) = postponed.into_iter().unzip();
+    let (action_idxs, num_skipped): (Vec<usize>, _);
+    ((action_idxs, plan.actions), num_skipped) =
+        (postponed.into_iter().unzip(), dataset.skipped().len());
     for (action_idx, histogram) in action_idxs.into_iter().zip(run_as(1.0, &plan)?) {
         results[action_idx] = histogram;
     }
-    Ok(results)
+    if dataset.skipped().len() > num_skipped { Err(Error::Restart) } else { Ok(results) }
+}
+
+/// Each with its column.
+fn automatic_axes(action: &mut Action) -> impl Iterator<Item = (&String, &mut Binning)> {
+    let axes = if let ActionKind::Histogram { axes, .. } = &mut action.kind {
+        &mut axes[..]
+    } else {
+        &mut []
+    };
+    action
+        .columns
+        .iter()
+        .zip(axes)
+        .filter(|(_, binning)| matches!(binning, Binning::Automatic { .. }))
 }

@@ -1,7 +1,9 @@
 //! An analysis as plain data. It has no types, so one plan serves files of different schemas.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
-use skirret_column::DType;
+use skirret_expr::Type;
 
 use crate::Axis;
 
@@ -11,9 +13,10 @@ pub(crate) const PLAN_VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub(crate) version: u32,
-    pub(crate) table: String,
     pub(crate) ignore_bounds: bool,
-    /// A tree in which parents come before their children. The first is the source.
+    /// What stands in for a stored column in a file that lacks it.
+    pub(crate) stored_types: BTreeMap<String, Type>,
+    /// A tree in which parents come before their children. They follow the source, which is node 0.
     pub(crate) nodes: Vec<Node>,
     pub(crate) actions: Vec<Action>,
 }
@@ -32,47 +35,91 @@ pub(crate) struct Node {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Step {
-    Source,
-    Define { name: String, expression: String },
-    Filter { expression: String },
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Step {
+    Define {
+        name: String,
+        expression: String,
+    },
+    Redefine {
+        name: String,
+        expression: String,
+    },
+    Alias {
+        name: String,
+        target: String,
+    },
+    /// The value of a stored column in the files that lack it.
+    Default {
+        name: String,
+        expression: String,
+    },
+    Filter {
+        expression: String,
+    },
+    /// Keeps the entries of the files that have a column, or else of those that lack it.
+    Availability {
+        name: String,
+        is_wanted: bool,
+    },
+    /// Every `stride`th entry of those that reach it, from `begin` to before `end`.
+    Range {
+        begin: u64,
+        end: u64,
+        stride: u64,
+    },
+    Vary(Variation),
+}
+
+/// Other values for some columns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Variation {
+    pub name: String,
+    pub tags: Vec<String>,
+    pub columns: Vec<String>,
+    /// It gives a value for each tag.
+    pub expression: String,
+    /// Whether it gives such a list for each column.
+    pub is_nested: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Action {
     pub node: NodeId,
+    /// The name and the tag of the one variation that it is for.
+    pub variation: Option<(String, String)>,
+    pub columns: Vec<String>,
     #[serde(flatten)]
     pub kind: ActionKind,
 }
 
-/// All but `Take` flatten lists.
+/// All but `Take` flatten lists. A column beyond those that one needs is a weight.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ActionKind {
     Count,
     /// The numbers of the entries. They count within a file, so a [`Drain`](crate::Drain) takes them.
     Entries,
-    Total {
-        column: String,
-    },
+    Total,
+    /// Of integers, without rounding.
+    ExactTotal,
     Extent {
-        column: String,
         finite_only: bool,
     },
+    Moments,
+    /// A profile has one more column than axes, and takes in only values within its limits, unless
+    /// those are equal.
     Histogram {
-        column: String,
-        weight: Option<String>,
-        binning: Binning,
+        axes: Vec<Binning>,
+        profile: Option<[f64; 2]>,
     },
     /// The values themselves. Booking fills in the type that they have in the first file.
     Take {
-        column: String,
-        wanted: Option<(DType, usize)>,
+        wanted: Option<Type>,
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Binning {
     Fixed(Axis),
@@ -82,23 +129,9 @@ pub enum Binning {
     },
 }
 
-impl ActionKind {
-    pub(crate) fn columns(&self) -> Vec<&str> {
-        match self {
-            Self::Count | Self::Entries => Vec::new(),
-            Self::Total { column } | Self::Extent { column, .. } | Self::Take { column, .. } => {
-                vec![column]
-            }
-            Self::Histogram { column, weight, .. } => {
-                [column].into_iter().chain(weight).map(String::as_str).collect()
-            }
-        }
-    }
-}
-
 impl Binning {
-    pub(crate) fn bins(self) -> usize {
+    pub(crate) fn bins(&self) -> usize {
         let (Self::Fixed(Axis { bins, .. }) | Self::Automatic { bins }) = self;
-        bins
+        *bins
     }
 }

@@ -1,14 +1,17 @@
 //! Runs a bound plan over a range of entries of one file, batch by batch.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use skirret_column::{PartId, Selection, Values};
+use skirret_column::{Buffer, PartId, Selection, Values};
 use skirret_expr::{Inputs, Output, Stop};
 use skirret_scan::{Error as ScanError, Scanner};
 
 use crate::bind::Bound;
-use crate::{Action, Error, Partial, Result};
+use crate::ranges::{Counts, Ranges};
+use crate::view::{Part, View};
+use crate::{Error, Partial, Result};
 
 /// Batches are sized so that their longest array has about this many elements, which keeps the
 /// arrays in use within the second-level cache.
@@ -16,71 +19,106 @@ const TARGET_ITEMS: u64 = 24_576;
 /// The first batch is small, because nothing is known yet about the length of the lists.
 const FIRST_BATCH_ENTRIES: usize = 256;
 
-pub(crate) struct Task<'a> {
-    pub bound: &'a Bound,
-    pub actions: &'a [Action],
+/// Some entries that lie in one file of the chain, and in one of each friend.
+pub(crate) struct Stretch {
+    pub file_idx: usize,
+    pub view: View,
+    pub bound: Arc<Bound>,
+    /// Numbered within the data set, where a pass needs that, and else within the file.
     pub entries: Range<u64>,
+    /// Likewise, the first entry of each of the view's tables.
+    pub table_starts: Vec<u64>,
+}
+
+pub(crate) struct Task<'a> {
+    pub stretch: &'a Stretch,
+    /// One for each of the view's tables.
+    pub scanners: &'a mut [Scanner],
+    /// One for each action.
+    pub partials: &'a mut [Partial],
+    pub ranges: &'a Ranges,
+    pub counts: &'a mut Counts,
+    pub slot: u32,
     pub cancelled: &'a AtomicBool,
 }
 
 impl Task<'_> {
-    /// Gives one partial for each action.
-    pub(crate) fn run(
-        &self,
-        scanner: &mut Scanner,
-        max_batch_entries: usize,
-    ) -> Result<Vec<Partial>> {
-        let mut partials: Vec<Partial> =
-            self.actions.iter().map(|action| Partial::new(&action.kind)).collect();
-        let (mut next, mut batch_entries, mut items) = (self.entries.start, FIRST_BATCH_ENTRIES, 0);
-        while next < self.entries.end {
-            let end = self.entries.end.min(next + batch_entries.min(max_batch_entries) as u64);
-            let end = next + scanner.start_batch(next..end) as u64;
+    /// Gives the entry at which it stopped.
+    pub(crate) fn run(&mut self, entries: Range<u64>, max_batch_entries: usize) -> Result<u64> {
+        let (mut next, mut batch_entries, mut items) = (entries.start, FIRST_BATCH_ENTRIES, 0);
+        while next < entries.end && !self.ranges.are_done(self.counts, next) {
+            let end = entries.end.min(next + batch_entries.min(max_batch_entries) as u64);
+            let end = self.start_batch(next..end);
             // One huge entry should not shrink the batches for the rest of the task.
-            items += (self.run_batch(scanner, next..end, 0, &mut partials)? as u64)
-                .min(8 * TARGET_ITEMS);
+            items += (self.run_batch(next..end, 0)? as u64).min(8 * TARGET_ITEMS);
             next = end;
-            batch_entries =
-                (TARGET_ITEMS * (next - self.entries.start) / items.max(1)).max(1) as usize;
+            batch_entries = (TARGET_ITEMS * (next - entries.start) / items.max(1)).max(1) as usize;
         }
-        Ok(partials)
+        Ok(next)
+    }
+
+    /// Gives the batch's end, which is sooner where a section of some table ends.
+    fn start_batch(&mut self, entries: Range<u64>) -> u64 {
+        let scanners = self.scanners.iter_mut().zip(&self.stretch.table_starts);
+        scanners.fold(entries.end, |end, (scanner, start)| {
+            entries.start + scanner.start_batch(entries.start - start..end - start) as u64
+        })
     }
 
     /// Gives the length of the batch's longest array. The first `already_fed` outputs are left out.
-    fn run_batch(
-        &self,
-        scanner: &mut Scanner,
-        entries: Range<u64>,
-        already_fed: usize,
-        partials: &mut [Partial],
-    ) -> Result<usize> {
-        let (num_entries, mut fed, mut refusal) = (scanner.start_batch(entries.clone()), 0, Ok(()));
-        let mut batch = Batch { scanner, num_entries, cancelled: self.cancelled };
-        let outcome = self.bound.program.run(&mut batch, &mut |output: Output| {
+    fn run_batch(&mut self, entries: Range<u64>, already_fed: usize) -> Result<usize> {
+        if self.ranges.are_done(self.counts, entries.start) {
+            return Ok(0);
+        }
+        self.start_batch(entries.clone());
+        let Self {
+            stretch: Stretch { bound, view, table_starts, .. },
+            ranges,
+            slot,
+            cancelled,
+            ..
+        } = *self;
+        let (first_in_file, mut fed, mut refusal) = (entries.start - table_starts[0], 0, Ok(()));
+        let mut batch = Batch {
+            scanners: self.scanners,
+            entries: entries.clone(),
+            slot,
+            cancelled,
+            ranges,
+            counts_before: self.counts,
+            counts_after: Counts::new(),
+        };
+        let outcome = bound.program.run(&mut batch, &mut |output: Output| {
             fed += 1;
             if fed > already_fed && refusal.is_ok() {
-                refusal = partials[self.bound.action_idx_by_output[output.id.0]].add(
-                    entries.start,
-                    output.num_rows,
-                    output.arrays,
-                );
+                let partial = &mut self.partials[bound.action_idx_by_output[output.id.0]];
+                refusal = partial.add(first_in_file, output.num_rows, output.arrays);
             }
         });
-        let file = || scanner.table().file_name().to_owned();
+        let (counts, file) = (batch.counts_after, || view.file_name().to_owned());
         refusal.map_err(|reason| Error::Invalid(format!("{}: {reason}", file())))?;
+        let halves_may_do = match &outcome {
+            Err(Stop::TooManyItems | Stop::Input(ScanError::BatchTooLarge)) => true,
+            // The run may be over before the entry with the fault.
+            Err(Stop::Fault(_)) => ranges.can_end_early(),
+            _ => false,
+        };
         match outcome {
-            Ok(longest) => Ok(longest),
+            Ok(longest) => {
+                self.counts.extend(counts);
+                Ok(longest)
+            }
             // Outputs come in a fixed order, so the halves carry on where the whole stopped.
-            Err(Stop::TooManyItems | Stop::Input(ScanError::BatchTooLarge)) if num_entries > 1 => {
+            Err(_) if halves_may_do && entries.end - entries.start > 1 => {
                 let (middle, fed) = (entries.start.midpoint(entries.end), fed.max(already_fed));
-                let first = self.run_batch(scanner, entries.start..middle, fed, partials)?;
-                Ok(first + self.run_batch(scanner, middle..entries.end, fed, partials)?)
+                Ok(self.run_batch(entries.start..middle, fed)?
+                    + self.run_batch(middle..entries.end, fed)?)
             }
             Err(Stop::TooManyItems) => {
-                Err(Error::TooManyItems { file: file(), entry: entries.start })
+                Err(Error::TooManyItems { file: file(), entry: first_in_file })
             }
             Err(Stop::Fault(fault)) => {
-                Err(Error::Fault { file: file(), entry: entries.start + fault.row as u64, fault })
+                Err(Error::Fault { file: file(), entry: first_in_file + fault.row as u64, fault })
             }
             Err(Stop::Input(ScanError::Cancelled)) => Err(Error::Cancelled),
             Err(Stop::Input(cause)) => Err(cause.into()),
@@ -89,16 +127,20 @@ impl Task<'_> {
 }
 
 struct Batch<'a> {
-    scanner: &'a mut Scanner,
-    num_entries: usize,
+    scanners: &'a mut [Scanner],
+    entries: Range<u64>,
+    slot: u32,
     cancelled: &'a AtomicBool,
+    ranges: &'a Ranges,
+    counts_before: &'a Counts,
+    counts_after: Counts,
 }
 
 impl Inputs for Batch<'_> {
     type Error = ScanError;
 
     fn num_entries(&self) -> usize {
-        self.num_entries
+        (self.entries.end - self.entries.start) as usize
     }
 
     fn check_cancelled(&self) -> skirret_scan::Result<()> {
@@ -106,10 +148,22 @@ impl Inputs for Batch<'_> {
     }
 
     fn numbers(&mut self, part: PartId, wanted: &Selection) -> skirret_scan::Result<Values> {
-        self.scanner.numbers(part, wanted)
+        let entry = |idx| self.entries.start + wanted.position(idx) as u64;
+        match Part::of(part) {
+            Part::Entry => Ok(Buffer::collect((0..wanted.len()).map(entry)).into()),
+            Part::Slot => Ok(Buffer::filled(wanted.len(), self.slot).into()),
+            Part::Stored(table_idx, part) => self.scanners[table_idx].numbers(part, wanted),
+        }
     }
 
     fn offsets(&mut self, part: PartId) -> skirret_scan::Result<Values> {
-        self.scanner.offsets(part)
+        let Part::Stored(table_idx, part) = Part::of(part) else { unreachable!("it is no list") };
+        self.scanners[table_idx].offsets(part)
+    }
+
+    fn count(&mut self, cut: usize, num_rows: usize) -> u64 {
+        let before = self.ranges.count(cut, self.counts_before, self.entries.start);
+        self.counts_after.insert(cut, before + num_rows as u64);
+        before
     }
 }

@@ -3,29 +3,35 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use skirret_frame::{Files, Graph, NodeId, Partial, Plan, Settings, run};
+use skirret_frame::{Dataset, Files, Graph, Member, NodeId, Partial, Plan, Settings, run};
 use skirret_scan::Fetcher;
 
-fn files() -> Arc<Files> {
+fn dataset() -> Arc<Dataset> {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/pages-ttree.root");
-    Files::new(vec![path.into()], "t".into(), Fetcher::plain())
+    let member = Member { path: path.into(), table: "t".into(), sample: None };
+    Dataset::new(Files::new(vec![member], Fetcher::plain()), Vec::new(), false).unwrap()
 }
 
 fn plan() -> Plan {
-    let mut graph = Graph::new("t".into(), files().first_table().unwrap(), false);
-    let defined = graph.define(NodeId::SOURCE, "third_of_i", "i / 3.").unwrap();
-    let node = graph.filter(defined, "i < 100").unwrap();
+    let mut graph = Graph::new(dataset(), false).unwrap();
+    let steps = [
+        json!({"kind": "define", "name": "third_of_i", "expression": "i / 3."}),
+        json!({"kind": "filter", "expression": "i < 100"}),
+    ];
+    let node = steps.into_iter().fold(NodeId::SOURCE, |node, step| {
+        graph.add(node, serde_json::from_value(step).unwrap()).unwrap()
+    });
     let actions = [
-        json!({"node": node, "kind": "count"}),
-        json!({"node": node, "kind": "take", "column": "floats"}),
-        json!({"node": node, "kind": "histogram", "column": "third_of_i", "weight": "x", "binning": {"bins": 7}}),
+        json!({"node": node, "kind": "count", "columns": []}),
+        json!({"node": node, "kind": "take", "columns": ["floats"]}),
+        json!({"node": node, "kind": "histogram", "columns": ["third_of_i", "x"], "axes": [{"bins": 7}]}),
     ];
     let booked = actions.map(|action| graph.book(serde_json::from_value(action).unwrap()).unwrap());
     graph.plan(booked.into())
 }
 
 fn results(plan: Plan) -> skirret_frame::Result<Vec<Partial>> {
-    run(plan, &files(), Settings { threads: 2, batch_entries: 64 }, &mut |_| true, &drop, None)
+    run(plan, &dataset(), Settings { threads: 2, batch_entries: 64 }, &mut |_| true, &drop, None)
 }
 
 #[test]

@@ -35,8 +35,14 @@ impl Reader {
 /// Some columns for a range of entries.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Arrays {
-    arrays: Vec<Array>,
+    pub arrays: Vec<Array>,
     len: usize,
+}
+
+impl Arrays {
+    pub(crate) fn of_one(array: Array) -> Self {
+        Self { len: array.len(), arrays: vec![array] }
+    }
 }
 
 #[pymethods]

@@ -1,118 +1,167 @@
 use std::collections::HashMap;
 use std::mem;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
+use serde::de::DeserializeOwned;
 use skirret_column::Type;
-use skirret_frame::{Action, Drain, Error, Files, NodeId, Progress, Settings};
+use skirret_frame::{Action, Drain, Error, Kind, NodeId, Progress, Settings, Variation};
 
-use crate::access::Access;
+use crate::dataset::Dataset;
 use crate::errors::{OrRaise, invalid, lock};
 use crate::output::Output;
 use crate::results;
 use crate::rewriter::{Rewriter, WantedColumn};
 use crate::table::Table;
 
-/// The Defines and Filters of one frame. Nodes are numbers, and actions are JSON.
+/// The steps of one frame. Nodes are numbers, and steps and actions are JSON.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Graph {
     inner: Mutex<skirret_frame::Graph>,
-    files: Arc<Files>,
+    dataset: Arc<skirret_frame::Dataset>,
+}
+
+/// Its name, its tags and its columns.
+type VariationFields = (String, Vec<String>, Vec<String>);
+/// An action, and the variations to compute it for. Nothing stands for the nominal one.
+type Booking = (String, Vec<Option<(String, String)>>);
+/// Each result, any warnings, and the number of entries.
+type Outcome<'py> = (Vec<Bound<'py, PyAny>>, Vec<String>, u64);
+
+fn parsed<T: DeserializeOwned>(json: &str) -> PyResult<T> {
+    serde_json::from_str(json).map_err(invalid)
+}
+
+fn fields(variation: &Variation) -> VariationFields {
+    (variation.name.clone(), variation.tags.clone(), variation.columns.clone())
 }
 
 impl Graph {
-    fn book(&self, action: &str) -> Result<Action, Error> {
-        let action = serde_json::from_str(action)
-            .map_err(|cause| Error::Invalid(format!("bad action: {cause}")))?;
-        lock(&self.inner).book(action)
+    /// The caller must not hold the GIL while it waits, since a step may open remote files.
+    fn with<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut skirret_frame::Graph) -> T + Send,
+    ) -> T {
+        py.detach(|| work(&mut lock(&self.inner)))
     }
 }
 
 #[pymethods]
 impl Graph {
     #[new]
-    fn new(
-        py: Python,
-        table: String,
-        paths: Vec<PathBuf>,
-        ignore_bounds: bool,
-        access: &Access,
-    ) -> PyResult<Self> {
-        if paths.is_empty() {
-            return Err(invalid("no files were given"));
-        }
-        let files = Files::new(paths, table.clone(), Arc::clone(&access.0));
-        let first_table = py.detach(|| files.first_table()).or_raise()?;
-        Ok(Self {
-            inner: Mutex::new(skirret_frame::Graph::new(table, first_table, ignore_bounds)),
-            files,
+    fn new(py: Python, dataset: &Dataset, ignore_bounds: bool) -> PyResult<Self> {
+        let graph = py.detach(|| skirret_frame::Graph::new(Arc::clone(&dataset.0), ignore_bounds));
+        Ok(Self { inner: Mutex::new(graph.or_raise()?), dataset: Arc::clone(&dataset.0) })
+    }
+
+    fn add(&self, py: Python, parent: usize, step: &str) -> PyResult<usize> {
+        let step = parsed(step)?;
+        Ok(self.with(py, |graph| graph.add(NodeId(parent), step)).or_raise()?.0)
+    }
+
+    fn check(&self, py: Python, action: &str) -> PyResult<()> {
+        let action = parsed(action)?;
+        self.with(py, |graph| graph.book(action)).map(drop).or_raise()
+    }
+
+    fn has_column(&self, py: Python, node: usize, name: &str) -> bool {
+        self.with(py, |graph| graph.has_column(NodeId(node), name))
+    }
+
+    fn column_names(&self, py: Python, node: usize) -> Vec<String> {
+        self.with(py, |graph| graph.column_names(NodeId(node)))
+    }
+
+    fn defined_names(&self, py: Python, node: usize) -> Vec<String> {
+        self.with(py, |graph| {
+            graph.defined_names(NodeId(node)).into_iter().map(String::from).collect()
         })
     }
 
-    #[getter]
-    fn files(&self) -> Vec<PathBuf> {
-        self.files.paths().to_vec()
+    fn is_alias(&self, py: Python, node: usize, name: &str) -> bool {
+        self.with(py, |graph| graph.is_alias(NodeId(node), name))
     }
 
-    fn define(&self, parent: usize, name: &str, expression: &str) -> PyResult<usize> {
-        Ok(lock(&self.inner).define(NodeId(parent), name, expression).or_raise()?.0)
+    /// Whether it is numbers or strings, or else anything that the main table has, if that will do.
+    fn can_take(&self, py: Python, node: usize, name: &str, takes_stored_objects: bool) -> bool {
+        self.with(py, |graph| {
+            (takes_stored_objects && graph.is_in_main_table(NodeId(node), name))
+                || graph
+                    .column_type(NodeId(node), name)
+                    .is_ok_and(|ty| array_type(name, ty).is_ok())
+        })
     }
 
-    fn filter(&self, parent: usize, expression: &str) -> PyResult<usize> {
-        Ok(lock(&self.inner).filter(NodeId(parent), expression).or_raise()?.0)
+    fn type_name(&self, py: Python, node: usize, name: &str) -> PyResult<String> {
+        self.with(py, |graph| graph.type_name(NodeId(node), name)).or_raise()
     }
 
-    fn check(&self, action: &str) -> PyResult<()> {
-        self.book(action).map(drop).or_raise()
+    fn first_tables(&self, py: Python) -> Vec<Table> {
+        self.with(py, |graph| graph.first_tables().iter().cloned().map(Table).collect())
     }
 
-    fn column_names(&self, node: usize) -> Vec<String> {
-        lock(&self.inner).column_names(NodeId(node)).into_iter().map(String::from).collect()
+    fn variations(&self, py: Python, node: usize) -> Vec<VariationFields> {
+        self.with(py, |graph| graph.variations(NodeId(node)).map(fields).collect())
     }
 
-    fn first_table(&self) -> Table {
-        Table(Arc::clone(lock(&self.inner).first_table()))
+    fn variations_of(&self, py: Python, action: &str) -> PyResult<Vec<VariationFields>> {
+        let action = parsed(action)?;
+        Ok(self.with(py, |graph| graph.variations_of(&action).into_iter().map(fields).collect()))
     }
 
-    fn defined_names(&self, node: usize) -> Vec<String> {
-        let graph = lock(&self.inner);
-        graph.defined_columns(NodeId(node)).into_iter().map(|(name, _)| name.into()).collect()
-    }
-
-    /// Plans a table at `path` with these of the columns that `node` sees.
+    /// Plans a table at `path` with these of the columns that `node` sees. Also gives the names of
+    /// those that the frame must compute, since they are not simply the main table's.
     fn rewriter(
         &self,
+        py: Python,
         node: usize,
         columns: Vec<WantedColumn>,
         path: &str,
         format: &str,
-    ) -> PyResult<Rewriter> {
-        let graph = lock(&self.inner);
-        let defined: HashMap<_, _> = graph.defined_columns(NodeId(node)).into_iter().collect();
-        let computed = |name: &str| {
-            let ty = defined.get(name)?;
-            Some((0..ty.depth).fold(Type::Number(ty.dtype), |items, _| Type::List(Box::new(items))))
-        };
-        Rewriter::plan(graph.first_table(), columns, computed, (path, format))
+    ) -> PyResult<(Rewriter, Vec<String>)> {
+        self.with(py, |graph| {
+            let (node, main) = (NodeId(node), Arc::clone(&graph.first_tables()[0]));
+            let (mut names, mut types) = (Vec::new(), HashMap::new());
+            for (_, name, ..) in &columns {
+                if graph.has_column(node, name) && !graph.is_in_main_table(node, name) {
+                    types.insert(
+                        name.clone(),
+                        array_type(name, graph.column_type(node, name).or_raise()?)?,
+                    );
+                    names.push(name.clone());
+                }
+            }
+            Ok((
+                Rewriter::plan(&main, columns, |name| types.get(name).cloned(), (path, format))?,
+                names,
+            ))
+        })
     }
 
-    /// Gives each action's result, any warnings, and the number of entries. Each of `snapshots` streams a range of the
-    /// actions into an output.
+    /// Each of `snapshots` streams a range of the results into an output. It gives nothing if the run
+    /// must start again, without a file that turned out to be bad.
     ///
     /// Calls `report(entries, fraction)` now and then. An exception in it, or Ctrl-C, ends the run.
     fn run<'py>(
         &self,
         py: Python<'py>,
-        actions: Vec<String>,
+        bookings: Vec<Booking>,
         snapshots: Vec<(usize, usize, Py<Rewriter>, Py<Output>)>,
         threads: usize,
         batch_entries: usize,
         report: Py<PyAny>,
-    ) -> PyResult<(Vec<Bound<'py, PyAny>>, Vec<String>, u64)> {
-        let actions =
-            actions.iter().map(|action| self.book(action)).collect::<Result<_, _>>().or_raise()?;
-        let plan = lock(&self.inner).plan(actions);
+    ) -> PyResult<Option<Outcome<'py>>> {
+        let plan = self.with(py, |graph| {
+            let mut actions = Vec::new();
+            for (action, variations) in bookings {
+                let nominal = graph.book(parsed(&action)?).or_raise()?;
+                actions.extend(
+                    variations.into_iter().map(|variation| Action { variation, ..nominal.clone() }),
+                );
+            }
+            PyResult::Ok(graph.plan(actions))
+        })?;
         let (mut interruption, mut num_entries) = (Ok(()), 0);
         let mut monitor = |Progress { entries, fraction }| {
             num_entries = entries;
@@ -127,19 +176,40 @@ impl Graph {
         let warn = |warning| lock(&warnings).push(warning);
         let failure = Mutex::new(Ok(()));
         let drain: Drain = &|table, partials, keep_going| {
-            let drained = snapshots.iter().try_for_each(|(start, end, rewriter, output)| {
+            snapshots.iter().try_for_each(|(start, end, rewriter, output)| {
                 let partials = &mut partials[*start..*end];
-                rewriter.get().drain(output.get(), table, partials, &mut |_| keep_going())
-            });
-            drained.map_err(|error| *lock(&failure) = Err(error)).is_ok()
+                match rewriter.get().drain(output.get(), table, partials, &mut |_| keep_going()) {
+                    Ok(of_input) => Ok(of_input?),
+                    Err(error) => {
+                        Err(Error::Cancelled).inspect_err(|_| *lock(&failure) = Err(error))
+                    }
+                }
+            })
         };
         let drain = Some(drain).filter(|_| !snapshots.is_empty());
-        let outcome = py
-            .detach(|| skirret_frame::run(plan, &self.files, settings, &mut monitor, &warn, drain));
+        let outcome = py.detach(|| {
+            skirret_frame::run(plan, &self.dataset, settings, &mut monitor, &warn, drain)
+        });
         interruption?;
         mem::replace(&mut *lock(&failure), Ok(()))?;
+        if let Err(Error::Restart) = outcome {
+            return Ok(None);
+        }
         let results =
             outcome.or_raise()?.into_iter().map(|partial| results::to_python(py, partial));
-        Ok((results.collect::<PyResult<_>>()?, lock(&warnings).clone(), num_entries))
+        Ok(Some((results.collect::<PyResult<_>>()?, lock(&warnings).clone(), num_entries)))
     }
+}
+
+fn array_type(name: &str, ty: skirret_frame::Type) -> PyResult<Type> {
+    let innermost = match ty.kind {
+        Kind::Number => Type::Number(ty.dtype),
+        Kind::Text => Type::Text,
+        Kind::Vector(_) => {
+            return Err(invalid(format!(
+                "\"{name}\" is {ty}, which cannot be written; its members can"
+            )));
+        }
+    };
+    Ok((0..ty.depth).fold(innermost, |items, _| Type::List(Box::new(items))))
 }

@@ -3,6 +3,7 @@
 mod access;
 mod arrays;
 mod bulk;
+mod dataset;
 mod errors;
 mod file;
 mod graph;
@@ -44,8 +45,9 @@ mod _core {
     #[pymodule_export]
     use super::{
         access::Access, access::public_name, arrays::Arrays, arrays::Reader, available_threads,
-        bulk::Bulk, file::File, floor, graph::Graph, histogram::HistogramSum, output::Output,
-        output::can_copy, output::spell_compression, rewriter::Rewriter, table::Table,
+        bulk::Bulk, dataset::Dataset, file::File, floor, graph::Graph, histogram::HistogramSum,
+        output::Output, output::can_copy, output::spell_compression, rewriter::Rewriter,
+        table::Table,
     };
 
     #[pymodule_init]

@@ -1,43 +1,77 @@
-//! Results as plain Python values. Arrays are bytes, so that nothing here needs NumPy.
+//! Results as plain Python values, so that nothing here needs NumPy.
 
-use bytemuck::cast_slice;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes};
-use skirret_frame::{Axis, Histogram, Partial, Taken};
+use skirret_frame::{Moments, Partial};
+use skirret_scan::{Axis, Histogram, Profile};
+
+use crate::arrays::Arrays;
+use crate::histogram::HistogramFields;
 
 pub(crate) fn to_python(py: Python<'_>, partial: Partial) -> PyResult<Bound<'_, PyAny>> {
     match partial {
         Partial::Count(count) => count.into_bound_py_any(py),
         Partial::Entries(_) => Ok(py.None().into_bound(py)),
         Partial::Total(total) => (total.count, total.sum).into_bound_py_any(py),
+        Partial::ExactTotal(total) => total.into_bound_py_any(py),
         Partial::Extent(extent) => (extent.min, extent.max).into_bound_py_any(py),
-        Partial::Histogram(Histogram {
-            axis: Axis { bins, low, high },
-            entries,
-            contents,
-            variances,
-            moments,
-        }) => {
-            let [contents, variances] =
-                [contents, variances].map(|sums| PyBytes::new(py, cast_slice(&sums)));
-            ((bins, low, high), entries, contents, variances, moments).into_bound_py_any(py)
+        Partial::Moments(Moments {
+            count,
+            weights,
+            squared_weights,
+            sum,
+            squared_deviations,
+            extent,
+            ..
+        }) => (count, weights, squared_weights, sum, squared_deviations, extent.min, extent.max)
+            .into_bound_py_any(py),
+        Partial::Histogram(filled) => {
+            HistogramFields::new(py, untitled(filled)).into_bound_py_any(py)
         }
-        Partial::Taken(Taken { dtype, lengths, pieces, .. }) => {
-            let lengths: Vec<_> =
-                lengths.iter().map(|level| PyBytes::new(py, cast_slice(level))).collect();
-            (dtype.numpy_name(), joined(py, pieces)?, lengths).into_bound_py_any(py)
-        }
+        Partial::Taken(mut taken) => Arrays::of_one(taken.drain()).into_bound_py_any(py),
     }
 }
 
-fn joined(py: Python<'_>, pieces: Vec<Vec<u8>>) -> PyResult<Bound<'_, PyByteArray>> {
-    PyByteArray::new_with(py, pieces.iter().map(Vec::len).sum(), |mut rest| {
-        for piece in pieces {
-            let (filled, after) = rest.split_at_mut(piece.len());
-            filled.copy_from_slice(&piece);
-            rest = after;
+fn untitled(filled: skirret_frame::Histogram) -> Histogram {
+    let [weights, squared_weights] = filled.totals();
+    let axis = |skirret_frame::Axis { bins, low, high, edges }| Axis {
+        title: String::new(),
+        bins,
+        low,
+        high,
+        edges,
+        labels: Vec::new(),
+        zoom: None,
+    };
+    let num_columns = filled.axes.len() + usize::from(filled.profile.is_some());
+    let (contents, squares, profile) = match filled.profile {
+        None => (filled.contents, filled.variances, None),
+        Some(profile) => {
+            let ([sums, squares], limits) = (profile.sums, profile.limits);
+            (
+                sums,
+                squares,
+                Some(Profile {
+                    weights: filled.contents,
+                    squared_weights: filled.variances,
+                    error_mode: 0,
+                    limits,
+                }),
+            )
         }
-        Ok(())
-    })
+    };
+    Histogram {
+        name: String::new(),
+        title: String::new(),
+        axes: filled.axes.into_iter().map(axis).collect(),
+        contents_title: String::new(),
+        entries: filled.entries as f64,
+        contents,
+        squares,
+        weights,
+        squared_weights,
+        moments: filled.moments[..num_columns].to_vec(),
+        cross_moments: filled.cross_moments,
+        profile,
+    }
 }

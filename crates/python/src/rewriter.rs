@@ -36,13 +36,14 @@ impl Rewriter {
     }
 
     /// Takes the rows out of a frame's partials: their entries, and then each computed column.
+    /// The inner error is the input's fault.
     pub(crate) fn drain(
         &self,
         output: &Output,
         table: &Arc<skirret_scan::Table>,
         partials: &mut [Partial],
         monitor: Monitor,
-    ) -> PyResult<()> {
+    ) -> PyResult<skirret_scan::Result<()>> {
         let mut rows = Rows { entries: Vec::new(), computed: Vec::new() };
         for partial in partials {
             match partial {
@@ -51,7 +52,10 @@ impl Rewriter {
                 _ => unreachable!("a snapshot books only those"),
             }
         }
-        output.with(|output| lock(&self.0).append(output, table, &rows, monitor))
+        output.with(|output| match lock(&self.0).append(output, table, &rows, monitor) {
+            Err(skirret_write::Error::Scan(cause)) => Ok(Err(cause)),
+            outcome => outcome.map(Ok),
+        })
     }
 }
 

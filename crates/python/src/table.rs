@@ -6,9 +6,10 @@ use pyo3::types::PyCapsule;
 use skirret_column::Type;
 use skirret_scan::{ArrayReader, ArrowStream, BulkReader, Column, Role};
 
-use crate::arrays::{Reader, stream_capsule};
+use crate::arrays::{Arrays, Reader, stream_capsule};
 use crate::bulk::Bulk;
 use crate::errors::{OrRaise, invalid};
+use crate::incoming;
 use crate::monitor::interruptible;
 
 /// Columns are known by their index.
@@ -36,6 +37,17 @@ fn describe(column: &Column) -> Description {
 
 #[pymethods]
 impl Table {
+    /// Each array is a tree of buffers, or what a frame took.
+    #[staticmethod]
+    fn of_arrays(num_entries: u64, named: Vec<(String, Bound<PyAny>)>) -> PyResult<Self> {
+        let array = |(name, given): (String, Bound<PyAny>)| match given.cast::<Arrays>() {
+            Ok(taken) => Ok((name, taken.get().arrays[0].clone())),
+            Err(_) => Ok((name, incoming::array(&given)?)),
+        };
+        let arrays = named.into_iter().map(array).collect::<PyResult<Vec<_>>>()?;
+        skirret_scan::Table::of_arrays(num_entries, &arrays).map(Self::new).or_raise()
+    }
+
     #[getter]
     fn num_entries(&self) -> u64 {
         self.0.num_entries()

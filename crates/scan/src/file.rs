@@ -41,6 +41,15 @@ impl Source for Metadata {
 }
 
 impl Origin {
+    pub(crate) fn new(
+        name: String,
+        source: Box<dyn Source>,
+        remote: Option<Arc<RemoteFile>>,
+    ) -> Self {
+        let (size, source) = (source.size(), RwLock::new(Some(source)));
+        Self { name, size, source, remote, announced: RwLock::default() }
+    }
+
     pub(crate) fn blame(&self, cause: skirret_format::Error) -> Error {
         Error::Format { file: self.name.clone(), cause }
     }
@@ -118,8 +127,7 @@ impl File {
     }
 
     fn new(name: String, source: Box<dyn Source>, remote: Option<Arc<RemoteFile>>) -> Result<Self> {
-        let (size, source) = (source.size(), RwLock::new(Some(source)));
-        let origin = Origin { name, size, source, remote, announced: RwLock::default() };
+        let origin = Origin::new(name, source, remote);
         let container = Container::open(&origin).map_err(|cause| origin.blame_metadata(cause))?;
         Ok(Self { origin: Arc::new(origin), container })
     }

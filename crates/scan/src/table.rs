@@ -4,8 +4,8 @@ use std::slice;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use skirret_cache::{Chunks, Identity};
-use skirret_column::{Layout, PartId, did_you_mean, parallel};
-use skirret_format::{Column, PageInfo, PartKind, Stored, StreamId};
+use skirret_column::{Array, Layout, PartId, did_you_mean, parallel};
+use skirret_format::{Column, Fetch, PageInfo, PartKind, Stored, StreamId};
 
 use crate::file::Origin;
 use crate::recoding::recoder;
@@ -45,6 +45,14 @@ impl Table {
             }
         }
         Self { origin, format, column_idx_by_name, identity, streams: Mutex::default() }
+    }
+
+    /// See [`skirret_format::Table::of_arrays`].
+    pub fn of_arrays(num_entries: u64, arrays: &[(String, Array)]) -> Result<Self> {
+        let origin = Origin::new("(in memory)".into(), Box::new(Vec::new()), None);
+        let format = skirret_format::Table::of_arrays(num_entries, arrays)
+            .map_err(|cause| origin.blame(cause))?;
+        Ok(Self::new(Arc::new(origin), format, None))
     }
 
     pub fn file_name(&self) -> &str {
@@ -109,10 +117,11 @@ impl Table {
     }
 
     /// The layout of a column that expressions can use.
-    pub fn numeric_layout(&self, name: &str) -> Result<&Layout> {
+    pub fn computable_layout(&self, name: &str) -> Result<&Layout> {
         let column_idx = self.column_idx(name)?;
-        let obstacle = "a frame takes only numbers and lists of them; skirret.open reads the rest";
-        let layout = Some(self.layout(column_idx)?).filter(|layout| layout.is_numeric());
+        let obstacle =
+            "a frame takes only numbers, strings and lists of them; skirret.open reads the rest";
+        let layout = Some(self.layout(column_idx)?).filter(|layout| layout.is_computable());
         layout.ok_or_else(|| self.unreadable(column_idx, obstacle))
     }
 
@@ -215,6 +224,24 @@ impl Table {
         });
         let stream = Arc::new(Stream::new(name, pages, self.format.is_shared(id), chunks));
         Ok(Arc::clone(streams.entry(id).or_insert(stream)))
+    }
+
+    pub fn is_in_memory(&self) -> bool {
+        self.origin.size() == 0
+    }
+
+    /// Whether a column is one of a TTree.
+    pub fn is_in_baskets(&self, column: &Column) -> bool {
+        let mut is_found = false;
+        column.layout.iter().for_each(|layout| {
+            layout.walk(&mut |inner| {
+                is_found |= inner
+                    .part()
+                    .and_then(|part| self.stored(part))
+                    .is_some_and(|stored| stored.spans_entries)
+            });
+        });
+        is_found
     }
 
     pub fn is_remote(&self) -> bool {

@@ -77,6 +77,8 @@ struct Planner<'a> {
 impl Planner<'_> {
     fn add_all(&mut self, wanted: Vec<Wanted>) -> Result<()> {
         let mut counters = Vec::new();
+        let computed = wanted.iter().filter(|wanted| matches!(wanted.origin, Origin::Computed(_)));
+        let computed: HashSet<_> = computed.map(|wanted| wanted.name.clone()).collect();
         for Wanted { name, origin, is_required } in wanted {
             let added = match origin {
                 Origin::Computed(ty) => {
@@ -92,6 +94,9 @@ impl Planner<'_> {
                     let idx = self.table.column_idx(&column)?;
                     let hinted = counter.map(|name| self.table.column_idx(&name)).transpose()?;
                     let counter = hinted.or_else(|| self.table.counter_of(idx));
+                    // A counter that was redefined counts nothing any more.
+                    let counter =
+                        counter.filter(|&idx| !computed.contains(&self.table.columns()[idx].name));
                     // As in ROOT, a tree's list brings its counter along, in front of it.
                     if let Some(counter) = counter.filter(|_| self.plan.format == Format::TTree) {
                         let _ = self.add_stored(

@@ -4,19 +4,32 @@ import sys as _sys
 
 from skirret import _settings
 from skirret._frame import RDataFrame
+from skirret._frame.sources import Chain as TChain
 from skirret._settings import EnableImplicitMT
 from skirret._write.snapshot import EAlgorithm as _EAlgorithm
 from skirret.ROOT import RDF, _missing, std
+from skirret.ROOT._file import TFile
+from skirret.ROOT._histograms import TH1, TH1D, TH2D, TH3D
 
 __all__ = [
     "RDF",
     "ROOT",
+    "TH1",
+    "TH1D",
+    "TH1F",
+    "TH2D",
+    "TH2F",
+    "TH3D",
+    "TH3F",
     "DisableImplicitMT",
     "EnableImplicitMT",
     "GetThreadPoolSize",
     "IsImplicitMTEnabled",
     "RCompressionSetting",
     "RDataFrame",
+    "TChain",
+    "TFile",
+    "gROOT",
     "kLZ4",
     "kLZMA",
     "kZLIB",
@@ -31,6 +44,14 @@ ROOT = _sys.modules[__name__]
 class RCompressionSetting:
     EAlgorithm = _EAlgorithm
 
+
+class gROOT:
+    @staticmethod
+    def SetBatch(is_batch: bool = True) -> None:
+        """No window ever opens."""
+
+
+TH1F, TH2F, TH3F = TH1D, TH2D, TH3D
 
 # As scripts from before ROOT 6.36 spell them.
 kZLIB, kLZMA = _EAlgorithm.kZLIB, _EAlgorithm.kLZMA

@@ -6,12 +6,12 @@ from typing import NoReturn
 from skirret._errors import MissingNameError
 
 _ALTERNATIVES = {
-    "draw with a histogram's plot(), which uses Matplotlib": (
-        "TCanvas TPad TLegend TLatex TStyle TColor THStack TGraph TGraphErrors gStyle gPad gROOT"
+    "draw with mplhep, or with a histogram's plot(), which uses Matplotlib": (
+        "TCanvas TPad TLegend TLatex TLine TPaveText TRatioPlot TStyle TColor THStack TGraph"
+        " TGraphErrors TGraphAsymmErrors TMultiGraph gStyle gPad"
     ),
-    "fit with iminuit": "TF1 TMinuit RooFit RooRealVar",
-    "pass the files to RDataFrame, and look into them with skirret.open": "TFile TChain TTree",
-    "book histograms with a frame's Histo1D": "TH1D TH1F",
+    "fit with iminuit": "TF1 TF2 TFitResult TMinuit RooFit RooRealVar RooWorkspace",
+    "pass the files to RDataFrame, and look into them with skirret.open": "TTree",
     "write the code as expressions in Define and Filter": "gInterpreter gSystem",
 }
 

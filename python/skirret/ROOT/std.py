@@ -1,18 +1,9 @@
 """`ROOT.std`, as far as scripts use it to pass lists."""
 
-from typing import Any as _Any
-
+from skirret._frame.vector import Vector as _Vector
 from skirret.ROOT import _missing
 
 __all__ = ["vector"]
-
-
-class _Vector(list[_Any]):
-    def push_back(self, item: object) -> None:
-        self.append(item)
-
-    def size(self) -> int:
-        return len(self)
 
 
 class _VectorTemplate:

@@ -16,9 +16,9 @@ from skirret._cli.inputs import CachePlace, TableName, only_table
 from skirret._cli.output import AsJson, Threads, print_json
 from skirret._errors import Error
 from skirret._frame import RDataFrame
+from skirret._frame.report import Report
 from skirret._histogram import Histogram1D
 from skirret._remote.access import Access
-from skirret._report import Report
 from skirret._settings import EnableImplicitMT
 from skirret._write.file import OutputFile
 

@@ -1,7 +1,12 @@
 """The axis of a histogram."""
 
+from __future__ import annotations
+
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from typing import Any
+
+from skirret._errors import Error, require_text
 
 
 class Axis:
@@ -26,6 +31,14 @@ class Axis:
 
     def GetTitle(self) -> str:
         return self._title
+
+    def SetTitle(self, title: str) -> None:
+        self._title = require_text(title, "an axis's title")
+
+    def SetBinLabel(self, bin: int, label: str) -> None:
+        if not 1 <= bin <= self._bins:
+            raise Error(f"the axis has the bins 1 to {self._bins}, and no bin {bin}")
+        self._labels[bin] = require_text(label, "a label")
 
     def GetNbins(self) -> int:
         return self._bins
@@ -62,6 +75,20 @@ class Axis:
         if not x < self._high:
             return self._bins + 1
         return bisect_right(range(1, self._bins + 2), x, key=self.GetBinLowEdge)
+
+    FindFixBin = FindBin
+
+    def _arguments(self) -> tuple[Any, ...]:
+        """As a model has them."""
+        return (
+            self._bins,
+            *([self._uneven_edges] if self._uneven_edges else [self._low, self._high]),
+        )
+
+    def _has_bins_of(self, other: Axis) -> bool:
+        tolerance = 1e-9 * abs(self._mean_width())
+        pairs = zip(self._edges(), other._edges(), strict=False)
+        return self._bins == other._bins and all(abs(a - b) <= tolerance for a, b in pairs)
 
     def _fields(self) -> tuple[object, ...]:
         """The arguments that it was made with."""

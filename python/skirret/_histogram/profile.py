@@ -1,16 +1,33 @@
-"""Profiles: in each bin of x, the mean of y."""
+"""Profiles: in each bin, the mean of one more column."""
+
+from __future__ import annotations
 
 import math
 from array import array
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from skirret._histogram.classes import Histogram1D
+from skirret._errors import Error
+from skirret._histogram.classes import Histogram, Histogram1D, Histogram2D
+from skirret._histogram.uhi import ratio
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 # ROOT's options "s", "i" and "g". The default is the error of the mean.
 _SPREAD, _INTEGER, _GAUSSIAN = 1, 2, 3
 
 
-class Profile1D(Histogram1D):
+def error_mode(option: str) -> int:
+    return max(
+        (mode for mode, letter in enumerate("sig", 1) if letter in option.lower()), default=0
+    )
+
+
+class Profile(Histogram):
+    """Its contents and squares are the weighted sums of the values, and of their squares."""
+
+    kind = "MEAN"
+
     def __init__(
         self,
         bin_weights: bytes,
@@ -28,10 +45,60 @@ class Profile1D(Histogram1D):
         """The sum of the weights in a bin."""
         return self._bin_weights[self._cell(bin)]
 
+    def SetErrorOption(self, option: str = "") -> None:
+        self._error_mode = error_mode(option)
+
+    def values(self, flow: bool = False) -> NDArray[Any]:
+        return self._cut(ratio(self._view(self._contents), self._view(self._bin_weights)), flow)
+
+    def variances(self, flow: bool = False) -> NDArray[Any]:
+        """The squares of the bins' errors."""
+        errors = array("d", map(self._error, range(len(self._contents))))
+        return self._cut(self._view(errors) ** 2, flow)
+
+    def counts(self, flow: bool = False) -> NDArray[Any]:
+        return self._cut(
+            ratio(self._view(self._bin_weights) ** 2, self._view(self._squared_bin_weights)), flow
+        )
+
+    def _boost_fields(self) -> tuple[str, dict[str, NDArray[Any]]]:
+        weights, means = self._view(self._bin_weights), self.values(True)
+        return "WeightedMean", {
+            "sum_of_weights": weights,
+            "sum_of_weights_squared": self._view(self._squared_bin_weights),
+            "value": means,
+            "_sum_of_weighted_deltas_squared": self._view(self._squares) - weights * means**2,
+        }
+
     def _fields(self) -> dict[str, Any]:
         weights = (self._bin_weights.tobytes(), self._squared_bin_weights.tobytes())
-        profile = (*weights, self._error_mode, self._limits)
-        return super()._fields() | {"squares": self._squares.tobytes(), "profile": profile}
+        return super()._fields() | {"profile": (*weights, self._error_mode, self._limits)}
+
+    def _sums(self) -> list[array[float]]:
+        return [*super()._sums(), self._bin_weights, self._squared_bin_weights]
+
+    def _refuse_profile(self, what: str) -> None:
+        if what:
+            raise Error(f"{what} is not supported for a profile")
+
+    def _scaled(
+        self, statistics: list[float], factor: float, is_added: bool = False
+    ) -> list[float]:
+        """The factor is for the values, and when adding for the weights."""
+        if is_added:
+            return super()._scaled(statistics, factor)
+        first = 2 + 2 * len(self._axes)
+        return [
+            value * {first: factor, first + 1: factor * factor}.get(idx, 1)
+            for idx, value in enumerate(statistics)
+        ]
+
+    def _add_bins(self, other: Profile, factor: float) -> None:
+        if factor < 0:
+            self._refuse_profile("subtracting")
+        factors = [factor, factor, factor, factor * factor]
+        for own, theirs, each in zip(self._sums(), other._sums(), factors, strict=True):
+            self._view(own)[...] += each * other._view(theirs)
 
     def _content(self, cell: int) -> float:
         weights = self._bin_weights[cell]
@@ -51,13 +118,18 @@ class Profile1D(Histogram1D):
             spread = 1 / math.sqrt(12)
         return spread * math.sqrt(abs(squared_weights)) / abs(weights)
 
-    def _binned_moments(self, idx: int) -> tuple[float, float, float]:
-        bins = self.GetXaxis()._shown
-        weights = [self._bin_weights[bin] for bin in bins]
-        if idx == 1:
-            first, second = (
-                sum(sums[bin] for bin in bins) for sums in (self._contents, self._squares)
-            )
-            return sum(weights), first, second
-        weighted = list(zip(weights, map(self.GetBinCenter, bins), strict=True))
-        return sum(weights), sum(w * x for w, x in weighted), sum(w * x * x for w, x in weighted)
+    def _binned_statistics(self) -> list[float]:
+        statistics = self._statistics_of(self._bin_weights, self._squared_bin_weights)
+        of_values = [
+            sum(sums[cell] for cell in self._cells()) for sums in (self._contents, self._squares)
+        ]
+        first = 2 + 2 * len(self._axes)
+        return [*statistics[:first], *of_values, *statistics[first:]]
+
+
+class Profile1D(Profile, Histogram1D):
+    pass
+
+
+class Profile2D(Profile, Histogram2D):
+    pass

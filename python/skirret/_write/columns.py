@@ -36,6 +36,9 @@ class Columns:
                     f'column "{name}" has {length} entries, but "{first}" has {self._length}'
                 )
 
+    def __len__(self) -> int:
+        return int(self._length)
+
     def names(self) -> list[str]:
         return list(self._arrays)
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from skirret import _core, _files, _settings
 from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._frame.loop import Result
 from skirret._histogram import Histogram
-from skirret._loop import Result
 from skirret._write import storage
 from skirret._write.storage import DEFAULT_COMPRESSION, Storage
 

@@ -107,7 +107,14 @@ class Snapshot:
     number: int = field(default_factory=count().__next__)
 
     def rewriter(self) -> _core.Rewriter:
-        return self.graph.rewriter(self.node, self.columns, self.table, self.format)
+        return self.graph.rewriter(self.node, self.columns, self.table, self.format)[0]
+
+    def check(self) -> list[str]:
+        """Warns of what is renamed or left out, and gives the columns that the frame computes."""
+        rewriter, computed = self.graph.rewriter(self.node, self.columns, self.table, self.format)
+        for note in rewriter.notes():
+            warnings.warn(f"{self.path}: {note}", stacklevel=4)
+        return computed
 
 
 def plan(
@@ -118,16 +125,14 @@ def plan(
     columns: str | Iterable[str] | None,
     options: RSnapshotOptions,
 ) -> Snapshot:
-    """Checks all that can be checked before the run."""
     if not isinstance(options, RSnapshotOptions):
         raise ArgumentTypeError(f"the options are an RSnapshotOptions, not {options!r}")
     if options.fIncludeVariations:
         raise Error("fIncludeVariations is not supported")
     path = _files.output(file)
-    _files.refuse_overwriting(path, graph.files)
     is_listed = not (columns is None or isinstance(columns, str))
-    names = _listed(columns) if is_listed else _matching(graph, node, columns or "")  # type: ignore[arg-type]
-    snapshot = Snapshot(
+    names = selected(graph, node, columns, takes_stored_objects=True)
+    return Snapshot(
         graph,
         node,
         require_text(table, "the name of a table").strip("/"),
@@ -138,9 +143,25 @@ def plan(
         options._mode(),
         bool(options.fOverwriteIfExists),
     )
-    for note in snapshot.rewriter().notes():
-        warnings.warn(f"{path}: {note}", stacklevel=3)
-    return snapshot
+
+
+def selected(
+    graph: _core.Graph,
+    node: int,
+    columns: str | Iterable[str] | None,
+    takes_stored_objects: bool = False,
+) -> list[str]:
+    """From a list or a regular expression. A match that its user cannot take is left out."""
+    if not (columns is None or isinstance(columns, str)):
+        return _listed(columns)
+    names = _matching(graph, node, columns or "")
+    unfit = {name for name in names if not graph.can_take(node, name, takes_stored_objects)}
+    if unfit:
+        warnings.warn(
+            f"left out, since they are no numbers or strings: {', '.join(sorted(unfit))}",
+            stacklevel=5,
+        )
+    return [name for name in names if name not in unfit]
 
 
 def _listed(columns: Iterable[str]) -> list[str]:
@@ -158,7 +179,8 @@ def _matching(graph: _core.Graph, node: int, pattern: str) -> list[str]:
         expression = re.compile(pattern or ".*", re.DOTALL)
     except re.error as error:
         raise Error(f"{pattern!r} is no regular expression: {error}") from None
-    everything = dict.fromkeys([*graph.defined_names(node), *data_columns(graph.first_table())])
+    stored = [name for table in graph.first_tables() for name in data_columns(table)]
+    everything = dict.fromkeys([*graph.defined_names(node), *stored])
     if names := [name for name in everything if expression.fullmatch(name)]:
         return names
     raise Error(f"no column matches the regular expression {pattern!r}")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from skirret import _core, _settings
 from skirret._errors import Error, UnknownKeyError
-from skirret._loop import action
+from skirret._frame.loop import action
 from skirret._table import Table
 from skirret._write.inputs import Input, frame
 from skirret._write.snapshot import data_columns
@@ -214,7 +214,7 @@ class TableConversion:
         self, rewriter: _core.Rewriter, output: _core.Output, report: Callable[[float], None]
     ) -> None:
         survivors = frame(self.name, self._files, self._filters)
-        actions, drains = [action(survivors._node, "entries")], [(0, 1, rewriter, output)]
+        actions, drains = [(action(survivors._node, "entries"), [None])], [(0, 1, rewriter, output)]
         threads, batch_entries = _settings.threads(), _settings.batch_entries
         with survivors._loop.access.reading():
             survivors._loop.graph.run(

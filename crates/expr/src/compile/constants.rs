@@ -13,7 +13,7 @@ pub(super) fn named(name: &str) -> Option<Constant> {
     Some(match name {
         "true" | "kTRUE" => Constant::truth(true),
         "false" | "kFALSE" => Constant::truth(false),
-        "M_PI" => Constant::of(consts::PI),
+        "M_PI" | "std::numbers::pi" => Constant::of(consts::PI),
         "M_PI_2" => Constant::of(consts::FRAC_PI_2),
         "M_PI_4" => Constant::of(consts::FRAC_PI_4),
         "M_1_PI" => Constant::of(consts::FRAC_1_PI),

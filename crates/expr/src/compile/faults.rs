@@ -52,7 +52,7 @@ impl Compiler {
     /// For each value, a fault of it or of anything inside it.
     pub(super) fn all_faults(&mut self, term: &Term) -> Option<Reg> {
         let inner = match &term.shape {
-            Shape::Number(_) => None,
+            Shape::Number(_) | Shape::Text { .. } | Shape::Vector(_) => None,
             Shape::List { offsets, items } => {
                 let of_items = self.all_faults(items);
                 of_items.map(|faults| self.fault_op(FaultOp::Fold, &[faults, *offsets]))

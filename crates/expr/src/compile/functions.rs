@@ -5,17 +5,25 @@ use std::ops::RangeInclusive;
 use skirret_column::{DType, did_you_mean};
 
 use super::term::Term;
-use super::{Compiler, Typed};
+use super::{Compiler, Typed, library};
 use crate::kernels::MathFunction;
 use crate::program::ListOp;
 
-const NAMESPACES: [&str; 3] = ["ROOT::VecOps::", "VecOps::", "std::"];
+const NAMESPACES: [&str; 4] = ["ROOT::", "VecOps::", "Math::", "std::"];
 
 type Lowering = fn(&mut Compiler, &[Term]) -> Typed<Term>;
 
 /// Each with the numbers of arguments that it takes. Plain `<cmath>` functions are not listed.
 static FUNCTIONS: &[(&str, RangeInclusive<usize>, Lowering)] = &[
-    ("Sum", 1..=1, |c, args| c.sum(&args[0])),
+    ("Sum", 1..=2, Compiler::sum_from),
+    ("Product", 1..=2, Compiler::product),
+    ("Var", 1..=1, |c, args| c.variance(&args[0])),
+    ("Enumerate", 1..=1, |c, args| c.enumerate(&args[0])),
+    ("Argsort", 1..=1, |c, args| c.argsort(&args[0])),
+    ("Reverse", 1..=1, |c, args| c.reverse(&args[0])),
+    ("Drop", 2..=2, |c, args| c.drop(&args[0], &args[1])),
+    ("Intersect", 2..=3, |c, args| c.intersect(&args[0], &args[1])),
+    ("Where", 3..=3, Compiler::where_function),
     ("Any", 1..=1, |c, args| c.any(&args[0])),
     ("All", 1..=1, |c, args| c.all(&args[0])),
     ("Min", 1..=1, |c, args| c.extreme(ListOp::ArgMin, "Min", &args[0])),
@@ -30,6 +38,12 @@ static FUNCTIONS: &[(&str, RangeInclusive<usize>, Lowering)] = &[
     ("DeltaR2", 4..=5, Compiler::delta_r2),
     ("InvariantMass", 4..=4, Compiler::invariant_mass),
     ("InvariantMasses", 8..=8, Compiler::invariant_masses),
+    ("InvariantMasses_PxPyPzM", 8..=8, Compiler::invariant_masses_cartesian),
+    ("skirret::Uniform", 1..=16, |c, args| c.random(args, false)),
+    ("skirret::Normal", 1..=16, |c, args| c.random(args, true)),
+    ("skirret::detail::Search", 2..=2, |c, args| c.search(&args[0], &args[1])),
+    ("skirret::detail::Pick", 2..=2, |c, args| c.pick(&args[0], &args[1])),
+    ("skirret::detail::AsFloats", 2..=2, |c, args| Ok(c.as_floats(&args[0], &args[1]))),
     ("abs", 1..=1, Compiler::abs),
     ("min", 2..=2, |c, args| c.min_or_max("min", args)),
     ("max", 2..=2, |c, args| c.min_or_max("max", args)),
@@ -49,10 +63,13 @@ static FUNCTIONS: &[(&str, RangeInclusive<usize>, Lowering)] = &[
 
 impl Compiler {
     pub(super) fn call(&mut self, qualified: &str, args: &[Term]) -> Typed<Term> {
-        let name = NAMESPACES
-            .iter()
-            .find_map(|prefix| qualified.strip_prefix(prefix))
-            .unwrap_or(qualified);
+        let name = unqualified(qualified);
+        if let Some(name) = name.strip_prefix("VectorUtil::") {
+            return self.of_pair(name, args);
+        }
+        if let Some(outcome) = self.call_defined(name, args) {
+            return outcome;
+        }
         if let Some((_, arity, lower)) = FUNCTIONS.iter().find(|(known, ..)| *known == name) {
             check_arity(name, arity.clone(), args)?;
             return lower(self, args);
@@ -69,10 +86,16 @@ impl Compiler {
             let floats: Vec<Term> = args.iter().map(to_float).collect::<Typed<_>>()?;
             return self.call(base, &floats);
         }
-        let known = FUNCTIONS.iter().map(|(known, ..)| *known).chain(MathFunction::names());
-        let last_part = name.rsplit("::").next().unwrap_or(name);
-        Err(format!("unknown function \"{qualified}\"{}", did_you_mean(last_part, known)))
+        let known =
+            FUNCTIONS.iter().map(|(known, ..)| *known).filter(|known| !known.contains("::detail"));
+        let known = known.chain(MathFunction::names()).chain(library::names());
+        Err(format!("unknown function \"{qualified}\"{}", did_you_mean(name, known)))
     }
+}
+
+/// Without the namespaces that ROOT opens, or that make no difference.
+pub(super) fn unqualified(name: &str) -> &str {
+    NAMESPACES.iter().fold(name, |name, prefix| name.strip_prefix(prefix).unwrap_or(name))
 }
 
 pub(super) fn check_arity(name: &str, allowed: RangeInclusive<usize>, args: &[Term]) -> Typed<()> {
@@ -80,6 +103,7 @@ pub(super) fn check_arity(name: &str, allowed: RangeInclusive<usize>, args: &[Te
         _ if allowed.contains(&args.len()) => return Ok(()),
         (1, 1) => "1 argument".into(),
         (least, most) if least == most => format!("{least} arguments"),
+        (least, most) if least + 1 < most => format!("from {least} to {most} arguments"),
         (least, most) => format!("{least} or {most} arguments"),
     };
     Err(format!("{name} takes {wanted}, not {}", args.len()))

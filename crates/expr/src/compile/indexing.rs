@@ -33,7 +33,7 @@ impl Compiler {
     }
 
     /// A list as an index is always a mask, whatever its type.
-    fn masked(&mut self, list: &List, mask: &Term) -> Typed<Term> {
+    pub(super) fn masked(&mut self, list: &List, mask: &Term) -> Typed<Term> {
         let mask_faults = self.all_faults(mask);
         let mask = self.need_list_of_numbers(mask, "a mask")?;
         let unequal = self.require_equal_lengths(mask.offsets, list.offsets);
@@ -106,7 +106,7 @@ impl Compiler {
     ) -> Typed<Option<Term>> {
         let Some(default) = default else { return Ok(None) };
         let (wanted, given) = (self.term_type(&list.items), self.term_type(default));
-        if wanted.depth != given.depth {
+        if !wanted.is_like(given) {
             return Err(format!("the default of {user} must be {wanted}, not {given}"));
         }
         Ok(Some(self.cast(default, wanted.dtype)))

@@ -5,28 +5,35 @@
 
 mod cmath;
 mod constants;
+mod construction;
+mod extras;
 mod faults;
 mod functions;
 mod indexing;
+mod library;
+mod objects;
 mod operators;
+mod outputs;
 mod physics;
+mod reorder;
 mod scope;
 mod term;
 mod vecops;
+mod vectors;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 pub use constants::is_constant_name;
 pub use scope::Scope;
-use skirret_column::{DType, Layout, PartId};
-pub use term::Type;
+use skirret_column::{DType, Layout, ListKind, PartId};
 
 use self::scope::Scopes;
 use self::term::{Shape, Term};
-use crate::fault::Site;
-use crate::program::{Assembler, FaultOp, Op, Reg};
+use crate::fault::{Cause, Site};
+use crate::program::{Assembler, Comparison, Constant, FaultOp, Op, Reg};
 use crate::syntax::{Node, NodeKind};
-use crate::{Error, Expression, OutputId, Program};
+use crate::{Error, Expression, Program, Span, Type};
 
 /// How much of an expression a fault's message quotes.
 const QUOTED_CHARS: usize = 200;
@@ -51,6 +58,8 @@ pub struct Compiler {
     piece: String,
     ignore_bounds: bool,
     choices: HashMap<Reg, vecops::Choice>,
+    /// Our own, once parsed.
+    formulas: HashMap<&'static str, Arc<Expression>>,
     sites: Vec<Site>,
     site_codes: HashMap<Site, u32>,
     consumers: Vec<String>,
@@ -71,6 +80,7 @@ impl Compiler {
             piece: String::new(),
             ignore_bounds,
             choices: HashMap::new(),
+            formulas: HashMap::new(),
             sites: Vec::new(),
             site_codes: HashMap::new(),
             consumers: Vec::new(),
@@ -79,7 +89,7 @@ impl Compiler {
         }
     }
 
-    /// Reads a numeric column for the entries of `scope`. `offsets_scope` gives, for each offsets part, a
+    /// Reads a column that has a [`Type`], for the entries of `scope`. `offsets_scope` gives, for each offsets part, a
     /// scope that contains those of all the columns that share it.
     pub fn column(
         &mut self,
@@ -102,15 +112,28 @@ impl Compiler {
                 self.asm.emit(Op::ReadNumbers(*part), &[wanted], *dtype).into()
             }
             Layout::Record(_) | Layout::Union(_) => {
-                unreachable!("only numeric columns are compiled")
+                unreachable!("such a column has no type")
             }
-            Layout::List { offsets, items, .. } => {
+            Layout::List { offsets, items, kind } => {
                 let rows = self.scopes.rows(offsets_scope(*offsets));
                 let whole = self.asm.emit(Op::ReadOffsets(*offsets), &[rows], DType::U32);
                 let (offsets, wanted) = self.take_lists(whole, wanted);
-                Term::list(offsets, self.read(items, wanted, offsets_scope), None)
+                let items = self.read(items, wanted, offsets_scope);
+                if *kind != ListKind::Text {
+                    return Term::list(offsets, items, None);
+                }
+                let bytes = self.asm.cast(items.number(), DType::U8);
+                Term { shape: Shape::Text { offsets, bytes }, faults: None }
             }
         }
+    }
+
+    /// A column that the file lacks. It is an error only for an entry that needs it.
+    pub fn missing(&mut self, name: &str, ty: Type, scope: Scope) -> Value {
+        self.start(scope, name);
+        let (zero, never) = (self.zero(ty), self.asm.constant(Constant::truth(false)));
+        let faults = self.require(never, Cause::MissingColumn);
+        self.finished(Term { faults, ..zero })
     }
 
     /// Evaluates `expression` for the entries of `scope`. The values that `named` gives must
@@ -121,41 +144,112 @@ impl Compiler {
         scope: Scope,
         named: &dyn Fn(&str) -> Option<&'a Value>,
     ) -> Result<Value, Error> {
-        self.scope = scope;
-        self.expression = quoted(expression.text());
-        let mut stack: Vec<Term> = Vec::new();
-        for node in &expression.nodes {
-            self.piece = quoted(&expression.text()[node.span.start..node.span.end]);
-            let operands = stack.split_off(stack.len() - node.num_operands);
-            let term = self.node(node, &operands, named);
-            stack.push(term.map_err(|message| expression.error_at(node.focus, message))?);
-        }
-        let mut term = stack.pop().expect("the parser accepts no empty expression");
-        // ROOT computes a defined column before the expression that names it, guard or not.
-        term.faults = term.faults.map(|faults| self.fault_op(FaultOp::Stick, &[faults]));
-        Ok(Value { term, scope })
+        self.start(scope, expression.text());
+        let term =
+            self.evaluate(expression, true, &mut |this, name| Some(this.narrowed(named(name)?)));
+        Ok(self.finished(term.map_err(|(span, message)| expression.error_at(span, message))?))
     }
 
-    fn node<'a>(
+    /// One of the values that `expression` gave as `options`, in the type of `nominal`. Each step of
+    /// the `path` to it is an index, and the length that its list must have.
+    pub fn variation(
         &mut self,
-        node: &Node,
-        operands: &[Term],
-        named: &dyn Fn(&str) -> Option<&'a Value>,
-    ) -> Typed<Term> {
+        (expression, options): (&Expression, &Value),
+        path: &[(usize, usize)],
+        nominal: Type,
+        scope: Scope,
+    ) -> Result<Value, Error> {
+        self.start(scope, expression.text());
+        let options = self.narrowed(options);
+        let pick = |term: Term, &(idx, len): &(usize, usize)| {
+            let [idx, len] = [idx, len].map(|number| self.asm.number(number as i64, DType::U32));
+            let lengths = match &term.shape {
+                Shape::Tuple(members) => self.asm.number(members.len() as i64, DType::U32),
+                _ => self.need_list(&term, "Vary").map(|list| self.lengths(list.offsets))?,
+            };
+            let fits = self.asm.compare(Comparison::Equal, lengths, len);
+            let (misfit, member) = (
+                self.require(fits, Cause::WrongNumberOfVariations),
+                self.index(&term, &idx.into())?,
+            );
+            Ok(Term { faults: self.merge([misfit, member.faults]), ..member })
+        };
+        let member =
+            path.iter().try_fold(options, pick).and_then(|member| self.convert(&member, nominal));
+        Ok(self.finished(member.map_err(|message: String| expression.error(message))?))
+    }
+
+    /// As C++ converts it, or else what stands in the way.
+    pub fn converted_value(&mut self, value: &Value, to: Type) -> Result<Value, String> {
+        self.scope = value.scope;
+        self.convert(&value.term, to).map(|term| Value { term, scope: value.scope })
+    }
+
+    fn start(&mut self, scope: Scope, text: &str) {
+        (self.scope, self.expression, self.piece) = (scope, quoted(text), quoted(text));
+    }
+
+    fn finished(&mut self, mut term: Term) -> Value {
+        // ROOT computes a defined column before the expression that names it, guard or not.
+        term.faults = term.faults.map(|faults| self.fault_op(FaultOp::Stick, &[faults]));
+        Value { term, scope: self.scope }
+    }
+
+    fn evaluate(
+        &mut self,
+        expression: &Expression,
+        is_users: bool,
+        named: &mut dyn FnMut(&mut Self, &str) -> Option<Term>,
+    ) -> Result<Term, (Span, String)> {
+        let (mut stack, mut locals) = (Vec::<Term>::new(), Vec::new());
+        for node in &expression.nodes {
+            if is_users && node.num_operands > 0 {
+                self.piece = quoted(&expression.text()[node.span.start..node.span.end]);
+            }
+            let operands = stack.split_off(stack.len() - node.num_operands);
+            match &node.kind {
+                NodeKind::SetAside => locals.extend(operands),
+                NodeKind::Local(idx) => stack.push(locals[*idx].clone()),
+                NodeKind::Name(name) => {
+                    let constant =
+                        |this: &mut Self| Some(this.asm.constant(constants::named(name)?).into());
+                    let term = named(self, name).or_else(|| constant(self));
+                    stack.push(
+                        term.ok_or_else(|| (node.focus, format!("unknown column \"{name}\"")))?,
+                    );
+                }
+                _ => stack.push(
+                    self.operation(node, &operands).map_err(|message| (node.focus, message))?,
+                ),
+            }
+        }
+        Ok(stack.pop().expect("the parser accepts no empty expression"))
+    }
+
+    fn operation(&mut self, node: &Node, operands: &[Term]) -> Typed<Term> {
+        if operands.iter().any(|operand| self.term_type(operand).kind != crate::Kind::Number)
+            && let Some(term) = self.on_objects(&node.kind, operands)?
+        {
+            return Ok(term);
+        }
         match &node.kind {
             NodeKind::Literal(constant) => Ok(self.asm.constant(*constant).into()),
-            NodeKind::Name(name) => match (named(name), constants::named(name)) {
-                (Some(value), _) => Ok(self.narrowed(value)),
-                (None, Some(constant)) => Ok(self.asm.constant(constant).into()),
-                (None, None) => Err(format!("unknown column \"{name}\"")),
-            },
+            NodeKind::Text(bytes) => Ok(self.text(bytes)),
             NodeKind::Unary(operator) => self.unary(*operator, &operands[0]),
             NodeKind::Binary(operator) => self.binary(*operator, operands),
             NodeKind::Conditional => self.conditional(&operands[0], &operands[1], &operands[2]),
             NodeKind::Cast(dtype) => self.converted(&operands[0], *dtype, "a cast"),
+            NodeKind::Convert(ty) => self.convert(&operands[0], *ty),
+            NodeKind::ConvertLike => self.convert(&operands[1], self.term_type(&operands[0])),
+            NodeKind::Construct(ty) => self.construct(*ty, operands),
+            NodeKind::ConstructEach(ty) => self.construct_each(*ty, operands),
+            NodeKind::BraceList(ty) => self.brace_list(*ty, operands),
             NodeKind::Index => self.index(&operands[0], &operands[1]),
             NodeKind::Call(name) => self.call(name, operands),
             NodeKind::Method(name) => self.method(name, &operands[0], &operands[1..]),
+            NodeKind::Name(_) | NodeKind::Local(_) | NodeKind::SetAside => {
+                unreachable!("it is no operation")
+            }
         }
     }
 
@@ -177,74 +271,10 @@ impl Compiler {
         self.term_type(&value.term)
     }
 
-    /// The scope of the entries for which `condition` is true. It must be a number.
-    pub fn filter(&mut self, condition: &Value, consumer: String) -> Option<Scope> {
-        let Shape::Number(number) = condition.term.shape else { return None };
-        self.scope = condition.scope;
-        self.check(&condition.term, consumer);
-        let mask = self.asm.cast(number, DType::Bool);
-        let mask = self.for_each_row(mask);
-        let kept = self.asm.emit(Op::Nonzero, &[mask], DType::U32);
-        Some(self.scopes.child(condition.scope, kept))
-    }
-
-    /// Asks for one array for each of `values`, with lists flattened. The arrays pair up: a number
-    /// is repeated for each item of the lists beside it. With no values, this only counts.
-    pub fn output_flat(&mut self, values: &[&Value], scope: Scope, label: &str) -> OutputId {
-        self.scope = scope;
-        (self.expression, self.piece) = (quoted(label), quoted(label));
-        let terms: Vec<Term> = values.iter().map(|value| self.narrowed(value)).collect();
-        let mut arrays = Vec::new();
-        let paired = self.map(&terms, &mut |this, numbers| {
-            let is_array = |reg: &&Reg| this.asm.as_constant(**reg).is_none();
-            let like = numbers.iter().find(is_array).copied().unwrap_or(this.scopes.rows(scope));
-            arrays.extend(numbers.iter().map(|&number| this.asm.spelled_out(number, like)));
-            like
-        });
-        self.check(&paired, format!("the result for {label}"));
-        self.output(arrays)
-    }
-
-    /// Asks for the offsets of each level of lists in `value`, outermost first, and its numbers.
-    pub fn output_nested(&mut self, value: &Value, scope: Scope, label: &str) -> OutputId {
-        self.scope = scope;
-        let mut term = self.narrowed(value);
-        self.check(&term, format!("the result for {label}"));
-        let mut arrays = Vec::new();
-        while let Some(list) = self.as_list(&term) {
-            arrays.push(list.offsets);
-            term = list.items;
-        }
-        arrays.push(self.for_each_row(term.number()));
-        self.output(arrays)
-    }
-
-    /// Asks for the positions in the batch of the entries of `scope`.
-    pub fn output_entries(&mut self, scope: Scope) -> OutputId {
-        self.scope = scope;
-        let entries = self.scopes.positions(&mut self.asm, Scope::ALL, scope);
-        self.output(vec![entries])
-    }
-
-    fn output(&mut self, mut args: Vec<Reg>) -> OutputId {
-        let id = OutputId(self.num_outputs);
-        self.num_outputs += 1;
-        args.insert(0, self.scopes.rows(self.scope));
-        self.roots.push(self.asm.emit(Op::Output(id), &args, DType::U32));
-        id
-    }
-
-    fn check(&mut self, term: &Term, consumer: String) {
-        let Some(faults) = self.all_faults(term) else { return };
-        let entries = self.scopes.positions(&mut self.asm, Scope::ALL, self.scope);
-        let check = self.asm.emit(Op::Check(self.consumers.len()), &[faults, entries], DType::U32);
-        self.roots.push(check);
-        self.consumers.push(consumer);
-    }
-
     pub fn finish(self) -> Program {
         Program {
             steps: self.asm.schedule(&self.roots),
+            tables: self.asm.tables,
             sites: self.sites,
             consumers: self.consumers,
         }

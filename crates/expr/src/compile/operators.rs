@@ -187,7 +187,7 @@ impl Compiler {
     ) -> Typed<Term> {
         let condition = self.converted(condition, DType::Bool, "the condition of `?:`")?;
         let (first, second) = (self.term_type(if_true), self.term_type(if_false));
-        if first != second && (first.depth > 0 || second.depth > 0) {
+        if first != second && !(first.is_number() && second.is_number()) {
             return Err(format!("the arms of `?:` have different types, {first} and {second}"));
         }
         let dtype = common_type(first.dtype, second.dtype);

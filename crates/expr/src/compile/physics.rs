@@ -131,19 +131,28 @@ impl Compiler {
         let dtype = self.need_lists_of_floats("InvariantMasses", args)?;
         Ok(self.map(args, &mut |this, numbers| {
             let (first, second) = numbers.split_at(4);
-            let mass = this.mass_of_pair(first, second);
+            let pair = [first, second].map(|each| (this.momentum(each, VECTORISED), each[3]));
+            let mass = this.mass_of_pair(pair);
+            this.asm.cast(mass, dtype)
+        }))
+    }
+
+    pub(super) fn invariant_masses_cartesian(&mut self, args: &[Term]) -> Typed<Term> {
+        let dtype = self.need_floats("InvariantMasses_PxPyPzM", args)?;
+        Ok(self.map(args, &mut |this, numbers| {
+            let mass = this.mass_of_pair(
+                [0, 4].map(|at| ([0, 1, 2].map(|idx| numbers[at + idx]), numbers[at + 3])),
+            );
             this.asm.cast(mass, dtype)
         }))
     }
 
     /// m² = m₁² + m₂² + 2 (E₁E₂ − p₁·p₂). For close particles the difference cancels, so there it
     /// is taken as (|p₁×p₂|² + m₁²E₂² + m₂²p₁²) / (E₁E₂ + p₁·p₂), whose terms are all positive.
-    fn mass_of_pair(&mut self, first: &[Reg], second: &[Reg]) -> Reg {
+    fn mass_of_pair(&mut self, momenta_and_masses: [(Vector, Reg); 2]) -> Reg {
         let [(p1, p1_squared, m1_squared, e1_squared), (p2, _, m2_squared, e2_squared)] =
-            [first, second].map(|particle| {
-                let p = self.momentum(particle, VECTORISED);
-                let (p_squared, m_squared) =
-                    (self.dot(&p, &p), self.multiply(particle[3], particle[3]));
+            momenta_and_masses.map(|(p, mass)| {
+                let (p_squared, m_squared) = (self.dot(&p, &p), self.multiply(mass, mass));
                 (p, p_squared, m_squared, self.add(p_squared, m_squared))
             });
         let energies_squared = self.multiply(e1_squared, e2_squared);

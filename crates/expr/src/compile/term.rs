@@ -1,26 +1,12 @@
 //! Values as the compiler sees them, and the operations that work at any depth of lists.
 
-use std::fmt;
-
 use skirret_column::DType;
 
+use super::vectors::Vector;
 use super::{Compiler, Typed};
 use crate::fault::{Cause, THROWS};
 use crate::program::{Arithmetic, Comparison, FaultOp, ListOp, Op, Reg};
-
-/// Numbers inside `depth` levels of lists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Type {
-    pub dtype: DType,
-    pub depth: usize,
-}
-
-impl fmt::Display for Type {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (open, close) = ("RVec<".repeat(self.depth), ">".repeat(self.depth));
-        write!(formatter, "{open}{}{close}", self.dtype.cpp_name())
-    }
-}
+use crate::types::{Kind, Type};
 
 /// An array of values: one for each entry, or one for each item of some lists.
 #[derive(Clone, Debug)]
@@ -40,6 +26,11 @@ pub(super) enum Shape {
     },
     /// A list whose length is known, member by member. A constant index into it costs nothing.
     Tuple(Vec<Term>),
+    Text {
+        offsets: Reg,
+        bytes: Reg,
+    },
+    Vector(Vector),
 }
 
 /// A term that is known to be a list.
@@ -65,12 +56,18 @@ impl Term {
     }
 
     pub(super) fn is_list(&self) -> bool {
-        !matches!(self.shape, Shape::Number(_))
+        matches!(self.shape, Shape::List { .. } | Shape::Tuple(_))
+    }
+
+    /// A string as a list.
+    pub(super) fn bytes(&self) -> Option<List> {
+        let Shape::Text { offsets, bytes } = self.shape else { return None };
+        Some(List { offsets, items: bytes.into(), faults: self.faults })
     }
 
     /// The register of a term that is known to be a number.
     pub(super) fn number(&self) -> Reg {
-        let Shape::Number(number) = self.shape else { unreachable!("a list is not a number") };
+        let Shape::Number(number) = self.shape else { unreachable!("{self:?} is not a number") };
         number
     }
 }
@@ -78,11 +75,13 @@ impl Term {
 impl Compiler {
     pub(super) fn term_type(&self, term: &Term) -> Type {
         let inner = match &term.shape {
-            Shape::Number(number) => return Type { dtype: self.asm.dtype(*number), depth: 0 },
+            Shape::Number(number) => return Type::number(self.asm.dtype(*number)),
+            Shape::Text { .. } => return Type::TEXT,
+            Shape::Vector(vector) => return Type::vector(vector.system),
             Shape::List { items, .. } => self.term_type(items),
             Shape::Tuple(members) => self.term_type(&members[0]),
         };
-        Type { depth: inner.depth + 1, ..inner }
+        inner.list()
     }
 
     pub(super) fn dtype_of(&self, term: &Term) -> DType {
@@ -103,14 +102,14 @@ impl Compiler {
 
     pub(super) fn need_list_of_numbers(&mut self, term: &Term, user: &str) -> Typed<List> {
         match self.term_type(term) {
-            Type { depth: 1, .. } => self.need_list(term, user),
+            Type { kind: Kind::Number, depth: 1, .. } => self.need_list(term, user),
             other => Err(format!("{user} needs a list of numbers, not {other}")),
         }
     }
 
     pub(super) fn as_list(&mut self, term: &Term) -> Option<List> {
         let (offsets, items) = match &term.shape {
-            Shape::Number(_) => return None,
+            Shape::Number(_) | Shape::Text { .. } | Shape::Vector(_) => return None,
             Shape::List { offsets, items } => (*offsets, (**items).clone()),
             Shape::Tuple(members) => self.interleave(members),
         };
@@ -119,17 +118,43 @@ impl Compiler {
 
     /// Lays out the members of a tuple as a real list.
     fn interleave(&mut self, members: &[Term]) -> (Reg, Term) {
+        if let Some(constants) = self.constants(members) {
+            let (offsets, items) = self.constant_list(constants);
+            return (offsets, items.into());
+        }
         let len = self.asm.number(members.len() as i64, DType::U32);
         let offsets = self.offsets_for(len);
-        let (owners, positions) = (self.owners(offsets), self.positions_within(offsets));
-        let mut items = self.take(&members[0], owners);
+        let positions = self.positions_within(offsets);
+        let mut items = self.for_each_item(&members[0], offsets);
         for (member_idx, member) in (0..).zip(members).skip(1) {
             let member_idx = self.asm.number(member_idx, DType::U32);
             let is_here = self.asm.compare(Comparison::Equal, positions, member_idx);
-            let spread = self.take(member, owners);
+            let spread = self.for_each_item(member, offsets);
             items = self.select(is_here, &spread, &items);
         }
         (offsets, items)
+    }
+
+    /// Each entry's value, for each item of its list.
+    pub(super) fn for_each_item(&mut self, term: &Term, offsets: Reg) -> Term {
+        let owners = self.owners(offsets);
+        // A tuple can be laid out only for entries.
+        let term = self
+            .as_list(term)
+            .map_or(term.clone(), |list| Term::list(list.offsets, list.items, list.faults));
+        match self.take(&term, owners) {
+            Term { shape: Shape::Number(number), faults } => {
+                Term::numbers(self.asm.spelled_out(number, owners), faults)
+            }
+            other => other,
+        }
+    }
+
+    /// The numbers of one level of lists, with any constants among them spelled out.
+    pub(super) fn arrays(&mut self, numbers: &[Reg]) -> Vec<Reg> {
+        let array = numbers.iter().find(|&&number| self.asm.as_constant(number).is_none());
+        let like = array.copied().unwrap_or(self.scopes.rows(self.scope));
+        numbers.iter().map(|&number| self.asm.spelled_out(number, like)).collect()
     }
 
     /// The offsets of one list for each entry.
@@ -166,6 +191,15 @@ impl Compiler {
             }
             Shape::Tuple(members) => {
                 Shape::Tuple(members.iter().map(|member| self.take(member, positions)).collect())
+            }
+            &Shape::Text { offsets, bytes } => {
+                let (offsets, byte_positions) = self.take_lists(offsets, positions);
+                Shape::Text { offsets, bytes: self.asm.gather(bytes, byte_positions) }
+            }
+            &Shape::Vector(Vector { system, coordinates }) => {
+                let coordinates =
+                    coordinates.map(|coordinate| self.asm.gather(coordinate, positions));
+                Shape::Vector(Vector { system, coordinates })
             }
         };
         let faults = term.faults.map(|faults| self.fault_op(FaultOp::Gather, &[faults, positions]));
@@ -206,12 +240,28 @@ impl Compiler {
         let true_faults = self.faults_where(if_true.faults, mask, 0);
         let false_faults = self.faults_where(if_false.faults, inverse, 0);
         let faults = self.merge([true_faults, false_faults]);
-        let (Some(first), Some(second)) = (self.as_list(if_true), self.as_list(if_false)) else {
-            return Term::numbers(
-                self.asm.select(mask, if_true.number(), if_false.number()),
-                faults,
-            );
+        let shape = match (&if_true.shape, &if_false.shape) {
+            (&Shape::Number(a), &Shape::Number(b)) => Shape::Number(self.asm.select(mask, a, b)),
+            (&Shape::Vector(Vector { system, coordinates: a }), Shape::Vector(b)) => {
+                let select = |idx: usize| self.asm.select(mask, a[idx], b.coordinates[idx]);
+                Shape::Vector(Vector { system, coordinates: std::array::from_fn(select) })
+            }
+            _ => {
+                let [first, second] = [if_true, if_false].map(|term| {
+                    term.bytes().or_else(|| self.as_list(term)).expect("they are alike")
+                });
+                match (self.select_lists(mask, first, second), &if_true.shape) {
+                    ((offsets, bytes), Shape::Text { .. }) => {
+                        Shape::Text { offsets, bytes: bytes.number() }
+                    }
+                    ((offsets, items), _) => Shape::List { offsets, items: Box::new(items) },
+                }
+            }
         };
+        Term { shape, faults }
+    }
+
+    fn select_lists(&mut self, mask: Reg, first: List, second: List) -> (Reg, Term) {
         let offsets = if first.offsets == second.offsets {
             first.offsets
         } else {
@@ -223,7 +273,7 @@ impl Compiler {
         let item_mask = self.asm.gather(mask, owners);
         let (first, second) =
             (self.laid_out(&first, offsets, None), self.laid_out(&second, offsets, None));
-        Term::list(offsets, self.select(item_mask, &first, &second), faults)
+        (offsets, self.select(item_mask, &first, &second))
     }
 
     /// Pairs up the numbers of `terms` and applies `combine` to them. A number beside a list
@@ -270,8 +320,24 @@ impl Compiler {
         })
     }
 
+    /// Like [`Self::map`], for values that need not be numbers.
+    pub(super) fn map_shapes(
+        &mut self,
+        terms: &[Term],
+        function: &mut dyn FnMut(&mut Self, &[Term]) -> Shape,
+    ) -> Term {
+        self.zip(terms, &mut |this, values| Term {
+            shape: function(this, values),
+            faults: this.merge(values.iter().map(|term| term.faults)),
+        })
+    }
+
+    /// Strings and vectors stay as they are.
     pub(super) fn cast(&mut self, term: &Term, to: DType) -> Term {
-        self.map(std::slice::from_ref(term), &mut |this, numbers| this.asm.cast(numbers[0], to))
+        self.map_shapes(std::slice::from_ref(term), &mut |this, values| match &values[0].shape {
+            Shape::Number(number) => Shape::Number(this.asm.cast(*number, to)),
+            other => other.clone(),
+        })
     }
 
     /// A single number, converted.

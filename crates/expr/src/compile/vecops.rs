@@ -6,6 +6,7 @@ use super::indexing::Otherwise;
 use super::operators::common_type;
 use super::term::{Shape, Term};
 use super::{Compiler, Typed};
+use crate::Type;
 use crate::fault::Cause;
 use crate::program::{Arithmetic, Comparison, ListOp, Op, Reg};
 
@@ -32,7 +33,7 @@ impl Compiler {
         Ok(Term::numbers(reduce(self, list.offsets, list.items.number()), self.all_faults(term)))
     }
 
-    fn count_true(&mut self, offsets: Reg, items: Reg) -> Reg {
+    pub(super) fn count_true(&mut self, offsets: Reg, items: Reg) -> Reg {
         let mask = self.asm.cast(items, DType::Bool);
         let kept = self.asm.list(ListOp::MaskLists, &[offsets, mask]);
         self.lengths(kept)
@@ -47,6 +48,47 @@ impl Compiler {
             let count = this.count_true(offsets, items);
             this.asm.cast(count, if dtype == DType::Bool { DType::U64 } else { dtype })
         })
+    }
+
+    /// A list of type `ty` with any `start` in front, as the first term of a sum or a product.
+    pub(super) fn with_start(
+        &mut self,
+        list: &Term,
+        start: Option<&Term>,
+        ty: Type,
+    ) -> Typed<Term> {
+        let Some(start) = start else { return Ok(list.clone()) };
+        let start =
+            self.convert(start, ty.items().ok_or_else(|| format!("this needs a list, not {ty}"))?)?;
+        self.concatenate(&Term { shape: Shape::Tuple(vec![start]), faults: None }, list)
+    }
+
+    pub(super) fn sum_from(&mut self, args: &[Term]) -> Typed<Term> {
+        // Bools are counted.
+        let is_count = self.dtype_of(&args[0]) == DType::Bool && args.len() > 1;
+        let list = if is_count { self.cast(&args[0], DType::U64) } else { args[0].clone() };
+        let list = self.with_start(&list, args.get(1), self.term_type(&list))?;
+        self.sum(&list)
+    }
+
+    pub(super) fn product(&mut self, args: &[Term]) -> Typed<Term> {
+        let list = self.with_start(&args[0], args.get(1), self.term_type(&args[0]))?;
+        self.reduce("Product", &list, |this, offsets, items| {
+            this.asm.emit(Op::List(ListOp::Product), &[offsets, items], this.asm.dtype(items))
+        })
+    }
+
+    /// ROOT's two sums are in the type of the items, and round or overflow accordingly.
+    pub(super) fn variance(&mut self, list: &Term) -> Typed<Term> {
+        self.need_list_of_numbers(list, "Var")?;
+        if self.dtype_of(list) == DType::Bool {
+            return Err("Var needs numbers, not bools".into());
+        }
+        let formula = "auto squares = v; squares *= v;
+            auto total = Sum(v); total *= total;
+            double n = v.size();
+            return n < 2 ? 0 : 1 / (n - 1) * (Sum(squares) - total / n);";
+        self.formula(formula, &[("v", list.clone())])
     }
 
     pub(super) fn any(&mut self, term: &Term) -> Typed<Term> {
@@ -77,14 +119,19 @@ impl Compiler {
 
     pub(super) fn combinations(&mut self, first: &Term, second: &Term) -> Typed<Term> {
         let (offsets, members) = match (self.as_list(first), self.as_list(second)) {
-            (Some(list), None) => self.choices(list.offsets, second.number())?,
+            (Some(list), None) => {
+                self.choices(list.offsets, self.need_number(second, "Combinations")?)?
+            }
             (Some(first), Some(second)) => {
                 let (first, second) = (self.lengths(first.offsets), self.lengths(second.offsets));
                 self.all_pairs(first, second)
             }
             (None, None) => {
-                let (first, second) =
-                    (self.saturated(first.number()), self.saturated(second.number()));
+                let sizes = (
+                    self.need_number(first, "Combinations")?,
+                    self.need_number(second, "Combinations")?,
+                );
+                let (first, second) = (self.saturated(sizes.0), self.saturated(sizes.1));
                 self.all_pairs(first, second)
             }
             (None, Some(_)) => {
@@ -176,7 +223,7 @@ impl Compiler {
 
     pub(super) fn concatenate(&mut self, first: &Term, second: &Term) -> Typed<Term> {
         let (first_type, second_type) = (self.term_type(first), self.term_type(second));
-        if first_type.depth != second_type.depth {
+        if !first_type.is_like(second_type) {
             return Err(format!("Concatenate cannot join {first_type} and {second_type}"));
         }
         let dtype = common_type(first_type.dtype, second_type.dtype);

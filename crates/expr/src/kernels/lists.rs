@@ -2,7 +2,7 @@
 
 use skirret_column::{Buffer, Selection, Values, offsets, with_type_in, with_width};
 
-use super::{expand, reduce};
+use super::{expand, order, reduce};
 use crate::program::{Arithmetic, ListOp, Slot};
 
 pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Slot> {
@@ -54,6 +54,8 @@ pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Sl
             Slot::Values(Selection::Some(first.clone()).gather(&counts.into()))
         }
         ListOp::Sum => Slot::Values(reduce::sum(own, &second())),
+        ListOp::Product => Slot::Values(reduce::product(own, &second())),
+        ListOp::Argsort => order::argsort(own, &second()).into(),
         ListOp::ArgMin => reduce::arg_min(own, &second()).into(),
         ListOp::ArgMax => reduce::arg_max(own, &second()).into(),
     })

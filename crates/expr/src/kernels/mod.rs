@@ -6,6 +6,7 @@ mod faults;
 mod lists;
 mod map;
 mod math;
+mod order;
 mod reduce;
 
 pub(crate) use elementwise::elementwise;
@@ -26,6 +27,8 @@ pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) ->
             [Slot::Identity(_), positions] => (*positions).clone(),
             _ => Slot::Values(args[1].selection().gather(&args[0].values())),
         },
+        Op::Search => order::search(&args[0].values(), &args[1].values()).into(),
+        Op::Pick => Slot::Values(Selection::Some(args[1].values()).gather(&args[0].values())),
         Op::Elementwise(op) => match elementwise(op, args, dtype) {
             // A mask of faults turns out to be constant where there are none.
             one if args.iter().all(|arg| arg.len().is_none()) => {

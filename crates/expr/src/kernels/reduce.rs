@@ -48,6 +48,19 @@ fn float_sums<T: Number + Add<Output = T>>(offsets: &[u32], items: &[T]) -> Buff
     per_list(offsets, items, |list| list.iter().fold(T::default(), |sum, &item| sum + item))
 }
 
+pub(super) fn product(offsets: &[u32], items: &Values) -> Values {
+    let dtype = items.dtype();
+    if dtype.is_float() {
+        return with_type_in!(dtype, [F32: f32, F64: f64], T => {
+            per_list(offsets, items.as_slice::<T>(), |list| list.iter().product::<T>()).into()
+        });
+    }
+    with_width!(dtype, T => {
+        let product = |list: &[T]| list.iter().fold(1, |product: T, &item| product.wrapping_mul(item));
+        Values::new(dtype, per_list(offsets, items.as_slice(), product))
+    })
+}
+
 pub(super) fn arg_min(offsets: &[u32], items: &Values) -> Buffer<u32> {
     with_type!(items.dtype(), T => arg_best(offsets, items.as_slice(), |a: T, b| a < b))
 }

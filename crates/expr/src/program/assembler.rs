@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use skirret_column::DType;
+use skirret_column::{DType, Values};
 
 use super::instruction::Instruction;
 use super::run::Step;
@@ -13,6 +13,8 @@ use crate::kernels;
 pub(crate) struct Assembler {
     instructions: Vec<Instruction>,
     regs: HashMap<Instruction, Reg>,
+    pub tables: Vec<Values>,
+    table_idxs: HashMap<(DType, Vec<u8>), usize>,
 }
 
 impl Assembler {
@@ -50,6 +52,15 @@ impl Assembler {
 
     pub(crate) fn constant(&mut self, constant: Constant) -> Reg {
         self.emit(Op::Constant(constant), &[], constant.dtype)
+    }
+
+    pub(crate) fn table(&mut self, values: Values) -> Reg {
+        let dtype = values.dtype();
+        let idx = *self.table_idxs.entry((dtype, values.bytes().to_vec())).or_insert_with(|| {
+            self.tables.push(values);
+            self.tables.len() - 1
+        });
+        self.emit(Op::Table(idx), &[], dtype)
     }
 
     /// A small whole number, in the type `dtype`.

@@ -24,6 +24,14 @@ pub(crate) enum Op {
     /// The positions of all the batch's entries.
     Entries,
     Constant(Constant),
+    /// One of the program's arrays of constants.
+    Table(usize),
+    /// `table, numbers`: for each, how many of the table's ascending ones are not above it.
+    Search,
+    /// `table, positions`. A position past the end gives zero.
+    Pick,
+    /// `rows`: the numbers that a counter gives them, going on from earlier batches.
+    Ranks(usize),
     /// `positions`: these of the numbers of a part.
     ReadNumbers(PartId),
     /// `rows`: the whole batch's offsets of a part, unless there are no rows that need them.
@@ -107,6 +115,10 @@ pub(crate) enum ListOp {
     MaskLists,
     /// `offsets, items`: added in order, in their own type.
     Sum,
+    /// `offsets, items`: likewise.
+    Product,
+    /// `offsets, items`: the positions within each list that sort it. Ties keep their order.
+    Argsort,
     /// `offsets, items`.
     ArgMin,
     /// `offsets, items`.
@@ -155,9 +167,13 @@ impl Constant {
         Self { dtype, bytes }
     }
 
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.dtype.width()]
+    }
+
     /// The number as `T`, which must be as wide as it is.
     pub(crate) fn get<T: Number>(self) -> T {
-        bytemuck::pod_read_unaligned(&self.bytes[..self.dtype.width()])
+        bytemuck::pod_read_unaligned(self.bytes())
     }
 
     pub(crate) fn to_f64(self) -> f64 {

@@ -1,6 +1,6 @@
 //! Runs a program on one batch.
 
-use skirret_column::{DType, PartId, Selection, Values, max_items};
+use skirret_column::{Buffer, DType, PartId, Selection, Values, max_items};
 use smallvec::SmallVec;
 
 use super::{Op, Slot};
@@ -17,6 +17,8 @@ pub trait Inputs {
     /// The numbers at the `wanted` positions, which are sorted.
     fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values, Self::Error>;
     fn offsets(&mut self, part: PartId) -> Result<Values, Self::Error>;
+    /// How many rows a counter has seen before the batch, in which it sees `num_rows` more.
+    fn count(&mut self, counter: usize, num_rows: usize) -> u64;
 }
 
 /// Outputs are numbered from zero, in the order in which they were asked for.
@@ -50,6 +52,7 @@ pub(crate) struct Step {
 
 pub struct Program {
     pub(crate) steps: Vec<Step>,
+    pub(crate) tables: Vec<Values>,
     pub(crate) sites: Vec<Site>,
     /// What to call each filter and result in a message.
     pub(crate) consumers: Vec<String>,
@@ -68,6 +71,14 @@ impl Program {
             let args: SmallVec<[&Slot; 4]> = step.args.iter().map(|&arg| &slots[arg]).collect();
             let result = match step.op {
                 Op::Entries => Slot::Identity(inputs.num_entries()),
+                Op::Table(idx) => Slot::Values(self.tables[idx].clone()),
+                Op::Ranks(counter) => {
+                    let num_rows = args[0].selection().len();
+                    let first = inputs.count(counter, num_rows);
+                    Slot::Values(
+                        Buffer::collect((0..num_rows).map(|row| first + row as u64)).into(),
+                    )
+                }
                 Op::ReadNumbers(part) => {
                     Slot::Values(inputs.numbers(part, &args[0].selection()).map_err(Stop::Input)?)
                 }
@@ -88,7 +99,9 @@ impl Program {
                 }
             };
             drop(args);
-            longest = longest.max(result.len().unwrap_or(0));
+            if !matches!(step.op, Op::Table(_)) {
+                longest = longest.max(result.len().unwrap_or(0));
+            }
             slots.push(result);
             step.frees.iter().for_each(|&freed| slots[freed] = Slot::Nothing);
         }

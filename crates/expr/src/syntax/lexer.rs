@@ -5,10 +5,10 @@ use crate::Error;
 use crate::program::Constant;
 
 /// Longer symbols come before those that they start with.
-const SYMBOLS: [&str; 43] = [
+const SYMBOLS: [&str; 45] = [
     "<<=", ">>=", "::", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=", "-=",
     "*=", "/=", "%=", "&=", "|=", "^=", "+", "-", "*", "/", "%", "&", "|", "^", "~", "!", "<", ">",
-    "=", "?", ":", "(", ")", "[", "]", ",", ".", ";",
+    "=", "?", ":", "(", ")", "[", "]", ",", ".", ";", "{", "}",
 ];
 
 const SPELLED_SYMBOLS: [(&str, &str); 8] = [
@@ -26,6 +26,8 @@ const SPELLED_SYMBOLS: [(&str, &str); 8] = [
 pub(super) enum Token<'a> {
     Word(&'a str),
     Literal(Constant),
+    /// What stands between the quotes.
+    Text(&'a str),
     Symbol(&'static str),
     End,
 }
@@ -76,14 +78,15 @@ fn next_token(rest: &str, first: char) -> (usize, Result<Token<'_>, String>) {
         (word.len(), Ok(spelled.map_or(Token::Word(word), |(_, symbol)| Token::Symbol(symbol))))
     } else if let Some((len, character)) = literal::character(rest) {
         (len, Ok(Token::Literal(character)))
+    } else if let Some(len) = literal::string_len(rest) {
+        (len, Ok(Token::Text(&rest[1..len - 1])))
     } else if rest.starts_with("/*") {
         (2, Err("this comment is never closed".into()))
     } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
         (symbol.len(), Ok(Token::Symbol(symbol)))
     } else {
         let message = match first {
-            '"' => "strings are not supported in expressions".into(),
-            '{' | '}' => "blocks and brace lists are not supported in expressions".into(),
+            '"' => "this string is never closed, or has an escape that is not supported".into(),
             _ if first.is_ascii() => format!("unexpected character {first:?}"),
             _ => format!("unexpected character {first:?} (U+{:04X})", u32::from(first)),
         };

@@ -1,4 +1,4 @@
-//! Number and character literals, with the types that C++ gives them.
+//! Number, character and string literals, with the types that C++ gives them.
 
 use skirret_column::DType;
 
@@ -58,16 +58,43 @@ fn integer(text: &str, radix: u32) -> Option<Constant> {
 /// The character literal at the start of `text`, if there is one, and its length.
 pub(super) fn character(text: &str) -> Option<(usize, Constant)> {
     let (len, byte) = match *text.as_bytes() {
-        [b'\'', b'\\', escaped, b'\'', ..] => match escaped {
-            b'n' => (4, b'\n'),
-            b'r' => (4, b'\r'),
-            b't' => (4, b'\t'),
-            b'0'..=b'7' => (4, escaped - b'0'),
-            b'\\' | b'\'' | b'"' => (4, escaped),
-            _ => return None,
-        },
+        [b'\'', b'\\', digit @ b'0'..=b'7', b'\'', ..] => (4, digit - b'0'),
+        [b'\'', b'\\', letter, b'\'', ..] => (4, escaped(letter)?),
         [b'\'', byte, b'\'', ..] if byte != b'\\' => (3, byte),
         _ => return None,
     };
     Some((len, Constant::of(byte as i8)))
+}
+
+fn escaped(letter: u8) -> Option<u8> {
+    Some(match letter {
+        b'n' => b'\n',
+        b'r' => b'\r',
+        b't' => b'\t',
+        b'\\' | b'\'' | b'"' => letter,
+        _ => return None,
+    })
+}
+
+/// The length of the string at the start of `text`, with its quotes.
+pub(super) fn string_len(text: &str) -> Option<usize> {
+    let mut bytes = text.strip_prefix('"')?.bytes();
+    loop {
+        match bytes.next()? {
+            b'"' => return Some(text.len() - bytes.len()),
+            b'\\' => _ = escaped(bytes.next()?)?,
+            _ => {}
+        }
+    }
+}
+
+/// The bytes of a string, from what stands between its quotes.
+pub(super) fn unescaped(inside: &str) -> Vec<u8> {
+    let mut bytes = inside.bytes();
+    let next = || {
+        bytes
+            .next()
+            .and_then(|byte| if byte == b'\\' { escaped(bytes.next()?) } else { Some(byte) })
+    };
+    std::iter::from_fn(next).collect()
 }

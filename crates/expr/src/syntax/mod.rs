@@ -3,13 +3,17 @@
 mod lexer;
 mod literal;
 mod parser;
+mod sample;
+mod statements;
+mod type_names;
 
 use std::fmt::Display;
 
+pub use sample::SampleQuery;
 use skirret_column::DType;
 
-use crate::Error;
 use crate::program::Constant;
+use crate::{Error, Type};
 
 /// A range of bytes in an expression's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,9 +49,12 @@ impl Expression {
 
     /// Whether it can make lists far longer than those it is given.
     pub fn multiplies_items(&self) -> bool {
-        self.nodes.iter().any(
-            |node| matches!(&node.kind, NodeKind::Call(name) if name.ends_with("Combinations")),
-        )
+        const MAKERS: [&str; 5] = ["Combinations", "Range", "Arange", "Linspace", "Logspace"];
+        self.nodes.iter().any(|node| match &node.kind {
+            NodeKind::Call(name) => MAKERS.iter().any(|maker| name.ends_with(maker)),
+            NodeKind::Construct(ty) => ty.depth > 0 && node.num_operands > 0,
+            _ => false,
+        })
     }
 
     pub fn error_at(&self, span: Span, message: impl Display) -> Error {
@@ -74,11 +81,21 @@ pub(crate) struct Node {
 #[derive(Clone, Debug)]
 pub(crate) enum NodeKind {
     Literal(Constant),
+    Text(Vec<u8>),
     Name(String),
+    /// Takes its operand away, to be the next local.
+    SetAside,
+    Local(usize),
     Unary(Unary),
     Binary(Binary),
     Conditional,
     Cast(DType),
+    Convert(Type),
+    /// The second operand, in the type of the first.
+    ConvertLike,
+    Construct(Type),
+    ConstructEach(Type),
+    BraceList(Option<Type>),
     Index,
     Call(String),
     /// The first operand is the object.

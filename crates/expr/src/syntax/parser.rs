@@ -2,20 +2,23 @@
 
 use std::fmt::Display;
 
-use skirret_column::DType;
+use skirret_column::{DType, with_type};
 
 use super::lexer::{Token, tokenize};
-use super::{Binary, Node, NodeKind, Span, Unary};
-use crate::Error;
+use super::sample::SAMPLE_INFO;
+use super::statements::Body;
+use super::type_names::TYPE_KEYWORDS;
+use super::{Binary, Node, NodeKind, SampleQuery, Span, Unary, literal};
+use crate::program::Constant;
+use crate::{Error, Type};
 
 /// Deeper than any expression that a person writes, and shallow enough for any stack.
 const MAX_DEPTH: usize = 256;
-const TYPE_KEYWORDS: [&str; 10] =
-    ["const", "unsigned", "signed", "long", "short", "int", "char", "bool", "float", "double"];
-const STATEMENT_KEYWORDS: [&str; 6] = ["auto", "if", "for", "while", "switch", "do"];
+const STATEMENT_KEYWORDS: [&str; 4] = ["auto", "if", "else", "return"];
+const UNSUPPORTED_KEYWORDS: [&str; 6] = ["for", "while", "switch", "do", "static", "throw"];
 
 /// Each with its precedence: the higher binds tighter.
-fn binary_operator(symbol: &str) -> Option<(Binary, u8)> {
+pub(super) fn binary_operator(symbol: &str) -> Option<(Binary, u8)> {
     Some(match symbol {
         "||" => (Binary::Or, 1),
         "&&" => (Binary::And, 2),
@@ -40,9 +43,13 @@ fn binary_operator(symbol: &str) -> Option<(Binary, u8)> {
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<Node>, Error> {
-    let mut parser = Parser { text, tokens: tokenize(text)?, next: 0, nodes: Vec::new(), depth: 0 };
-    parser.eat(Token::Word("return"));
-    parser.conditional()?;
+    let (tokens, body) = (tokenize(text)?, Body::default());
+    let mut parser = Parser { text, tokens, next: 0, nodes: Vec::new(), depth: 0, body };
+    // As in ROOT, that word tells statements from an expression.
+    match parser.tokens.iter().any(|(token, _)| *token == Token::Word("return")) {
+        true => parser.function_body()?,
+        false => parser.conditional()?,
+    }
     while parser.eat(Token::Symbol(";")) {}
     match parser.peek(0) {
         Token::End => Ok(parser.nodes),
@@ -50,20 +57,21 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, Error> {
     }
 }
 
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     text: &'a str,
     tokens: Vec<(Token<'a>, Span)>,
-    next: usize,
+    pub next: usize,
+    pub body: Body<'a>,
     nodes: Vec<Node>,
     depth: usize,
 }
 
 impl<'a> Parser<'a> {
-    fn peek(&self, ahead: usize) -> Token<'a> {
+    pub(super) fn peek(&self, ahead: usize) -> Token<'a> {
         self.tokens.get(self.next + ahead).map_or(Token::End, |(token, _)| *token)
     }
 
-    fn here(&self) -> Span {
+    pub(super) fn here(&self) -> Span {
         self.tokens[self.next].1
     }
 
@@ -72,18 +80,18 @@ impl<'a> Parser<'a> {
         Span { start: first.start, end: self.tokens[self.next - 1].1.end }
     }
 
-    fn advance(&mut self) -> Span {
+    pub(super) fn advance(&mut self) -> Span {
         self.next += 1;
         self.tokens[self.next - 1].1
     }
 
-    fn eat(&mut self, token: Token) -> bool {
+    pub(super) fn eat(&mut self, token: Token) -> bool {
         let is_there = self.peek(0) == token;
         self.next += usize::from(is_there);
         is_there
     }
 
-    fn expect(&mut self, symbol: &'static str) -> Result<(), Error> {
+    pub(super) fn expect(&mut self, symbol: &'static str) -> Result<(), Error> {
         if self.eat(Token::Symbol(symbol)) {
             Ok(())
         } else {
@@ -91,11 +99,11 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn error(&self, message: impl Display) -> Error {
+    pub(super) fn error(&self, message: impl Display) -> Error {
         Error::new(self.text, self.here(), message)
     }
 
-    fn expected(&self, what: impl Display) -> Error {
+    pub(super) fn expected(&self, what: impl Display) -> Error {
         let found = &self.text[self.here().start..self.here().end];
         match self.peek(0) {
             Token::End => self.error(format_args!("expected {what}, but the expression ends")),
@@ -110,22 +118,25 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn push(&mut self, kind: NodeKind, num_operands: usize, first: Span, focus: Span) {
+    pub(super) fn push(&mut self, kind: NodeKind, num_operands: usize, first: Span, focus: Span) {
         self.nodes.push(Node { kind, num_operands, span: self.since(first), focus });
     }
 
-    fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+    pub(super) fn nested<T>(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         if self.depth == MAX_DEPTH {
             return Err(self.error(format_args!("the expression nests more than {MAX_DEPTH} deep")));
         }
         self.depth += 1;
-        parse(self)?;
+        let parsed = parse(self)?;
         self.depth -= 1;
-        Ok(())
+        Ok(parsed)
     }
 
     /// A loop takes `a ? x : b ? y : ...`, since generated look-up tables have hundreds of arms.
-    fn conditional(&mut self) -> Result<(), Error> {
+    pub(super) fn conditional(&mut self) -> Result<(), Error> {
         let mut unfinished = Vec::new();
         loop {
             let first = self.here();
@@ -164,10 +175,8 @@ impl<'a> Parser<'a> {
             (Token::Symbol("-"), _) => (NodeKind::Unary(Unary::Minus), 1),
             (Token::Symbol("!"), _) => (NodeKind::Unary(Unary::Not), 1),
             (Token::Symbol("~"), _) => (NodeKind::Unary(Unary::Complement), 1),
-            (Token::Symbol("("), Some((dtype, len)))
-                if self.peek(len + 1) == Token::Symbol(")") =>
-            {
-                (NodeKind::Cast(dtype), len + 2)
+            (Token::Symbol("("), Some((ty, len))) if self.peek(len + 1) == Token::Symbol(")") => {
+                (cast_to(ty), len + 2)
             }
             _ => return self.postfix(),
         };
@@ -191,7 +200,7 @@ impl<'a> Parser<'a> {
                 (Token::Symbol("."), Token::Word(method)) => {
                     self.advance();
                     let focus = self.advance();
-                    let num_arguments = self.arguments(None)?;
+                    let num_arguments = self.arguments("(", None)?;
                     self.push(NodeKind::Method(method.into()), 1 + num_arguments, first, focus);
                 }
                 _ => return Ok(()),
@@ -199,19 +208,27 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn enclosed(&mut self, closing: &'static str) -> Result<(), Error> {
+    pub(super) fn enclosed(&mut self, closing: &'static str) -> Result<(), Error> {
         self.nested(Self::conditional)?;
         self.expect(closing)
     }
 
     fn primary(&mut self) -> Result<(), Error> {
         let first = self.here();
-        if let Some(dtype) = self.cast_before_parenthesis()? {
+        if self.eat(Token::Word("static_cast")) {
+            let ty =
+                self.template_argument().ok_or_else(|| self.expected("`<`, a type and `>`"))?;
             let focus = self.since(first);
             self.expect("(")?;
             self.enclosed(")")?;
-            self.push(NodeKind::Cast(dtype), 1, first, focus);
+            self.push(cast_to(ty), 1, first, focus);
             return Ok(());
+        }
+        if let Some((ty, len)) = self.type_at(0)
+            && matches!(self.peek(len), Token::Symbol("(" | "{"))
+        {
+            self.next += len;
+            return self.construction(ty, first);
         }
         match self.peek(0) {
             Token::Literal(constant) => {
@@ -219,32 +236,60 @@ impl<'a> Parser<'a> {
                 self.push(NodeKind::Literal(constant), 0, first, first);
                 Ok(())
             }
+            Token::Text(inside) => {
+                self.advance();
+                self.push(NodeKind::Text(literal::unescaped(inside)), 0, first, first);
+                Ok(())
+            }
+            Token::Symbol("[") => Err(self.error("lambdas are not supported")),
             Token::Symbol("(") => {
                 self.advance();
                 self.enclosed(")")
             }
             Token::Word(word) if STATEMENT_KEYWORDS.contains(&word) => {
-                Err(self.error("statements are not supported; write one expression"))
+                Err(self.error("statements need a `return`, and cannot be part of an expression"))
             }
-            Token::Word(word) if TYPE_KEYWORDS.contains(&word) => {
-                Err(self.error("declarations, templates and `long double` are not supported"))
+            Token::Word(word) if UNSUPPORTED_KEYWORDS.contains(&word) => {
+                Err(self.error(format_args!("`{word}` is not supported")))
+            }
+            Token::Word(word) if TYPE_KEYWORDS.contains(&word) => Err(self.error(
+                "a declaration needs a `return` after it, and `long double` is not supported",
+            )),
+            Token::Word(SAMPLE_INFO) => self.sample_query(),
+            Token::Word(word) if self.body.variable(word).is_some() => {
+                self.advance();
+                self.body.variable(word).into_iter().for_each(|local| self.recall(local, first));
+                Ok(())
             }
             Token::Word(_) | Token::Symbol("::") => self.name_or_call(),
             _ => Err(self.expected("a value")),
         }
     }
 
-    /// Takes `float` or `static_cast<float>`, if a cast starts here.
-    fn cast_before_parenthesis(&mut self) -> Result<Option<DType>, Error> {
-        if self.eat(Token::Word("static_cast")) {
-            self.expect("<")?;
-            let (dtype, len) = self.type_at(0).ok_or_else(|| self.expected("a type of number"))?;
-            self.next += len;
-            return self.expect(">").map(|()| Some(dtype));
-        }
-        let cast = self.type_at(0).filter(|(_, len)| self.peek(*len) == Token::Symbol("("));
-        self.next += cast.map_or(0, |(_, len)| len);
-        Ok(cast.map(|(dtype, _)| dtype))
+    /// The arguments of a constructor, in parentheses or braces.
+    pub(super) fn construction(&mut self, ty: Type, first: Span) -> Result<(), Error> {
+        let focus = self.since(first);
+        let (kind, num_arguments) = match self.peek(0) {
+            Token::Symbol("{") => (NodeKind::BraceList(Some(ty)), self.arguments("{", None)?),
+            _ => (NodeKind::Construct(ty), self.arguments("(", None)?),
+        };
+        self.push(kind, num_arguments, first, focus);
+        Ok(())
+    }
+
+    fn sample_query(&mut self) -> Result<(), Error> {
+        let (first, num_nodes) = (self.advance(), self.nodes.len());
+        self.expect(".")?;
+        let Token::Word(_) = self.peek(0) else { return Err(self.expected("a method")) };
+        self.advance();
+        self.arguments("(", None)?;
+        self.nodes.truncate(num_nodes);
+        let span = self.since(first);
+        let name = &self.text[span.start..span.end];
+        SampleQuery::parse(name)
+            .ok_or_else(|| Error::new(self.text, span, "its key must be a plain string"))?;
+        self.push(NodeKind::Name(name.into()), 0, first, span);
+        Ok(())
     }
 
     fn name_or_call(&mut self) -> Result<(), Error> {
@@ -261,64 +306,73 @@ impl<'a> Parser<'a> {
             self.next += 2;
         }
         let focus = self.since(first);
-        // `std::max<double>(a, b)` converts its arguments.
-        let takes_type = matches!(name.trim_start_matches("std::"), "min" | "max")
-            && self.peek(0) == Token::Symbol("<");
-        let given = self
-            .type_at(1)
-            .filter(|(_, len)| takes_type && self.peek(len + 1) == Token::Symbol(">"));
-        self.next += given.map_or(0, |(_, len)| len + 2);
-        if given.is_some() || self.peek(0) == Token::Symbol("(") {
-            let num_arguments = self.arguments(given.map(|(dtype, _)| dtype))?;
-            self.push(NodeKind::Call(name), num_arguments, first, focus);
-        } else {
-            self.push(NodeKind::Name(name), 0, first, focus);
-        }
+        let last_word = name.rsplit("::").next().unwrap_or_default();
+        let is_template = matches!(last_word, "min" | "max" | "Construct" | "numeric_limits");
+        let (kind, num_operands) = match is_template.then(|| self.template_argument()).flatten() {
+            Some(ty) if last_word == "numeric_limits" => (NodeKind::Literal(self.limit_of(ty)?), 0),
+            Some(ty) if last_word == "Construct" => {
+                (NodeKind::ConstructEach(ty), self.arguments("(", None)?)
+            }
+            None if self.peek(0) != Token::Symbol("(") => (NodeKind::Name(name), 0),
+            // `std::max<double>(a, b)` converts its arguments.
+            given => (NodeKind::Call(name), self.arguments("(", given)?),
+        };
+        self.push(kind, num_operands, first, focus);
         Ok(())
     }
 
-    fn arguments(&mut self, convert_to: Option<DType>) -> Result<usize, Error> {
+    /// What follows `std::numeric_limits<T>`.
+    fn limit_of(&mut self, ty: Type) -> Result<Constant, Error> {
+        self.expect("::")?;
+        let of_floats = |float, double| match ty.dtype {
+            DType::F32 => Some(Constant::of::<f32>(float)),
+            DType::F64 => Some(Constant::of::<f64>(double)),
+            _ => None,
+        };
+        let [lowest, highest] = with_type!(ty.dtype, T => [T::MIN, T::MAX].map(Constant::of));
+        let limit = match self.peek(0) {
+            Token::Word("max") => Some(highest),
+            Token::Word("lowest") => Some(lowest),
+            Token::Word("min") => of_floats(f32::MIN_POSITIVE, f64::MIN_POSITIVE).or(Some(lowest)),
+            Token::Word("epsilon") => of_floats(f32::EPSILON, f64::EPSILON),
+            Token::Word("infinity") => of_floats(f32::INFINITY, f64::INFINITY),
+            Token::Word("quiet_NaN") => of_floats(f32::NAN, f64::NAN),
+            _ => None,
+        };
+        let limit = limit.filter(|_| ty.is_number());
+        let limit = limit.ok_or_else(|| self.expected(format_args!("a limit of {ty}")))?;
+        self.advance();
         self.expect("(")?;
-        let mut count = 0;
-        while !self.eat(Token::Symbol(")")) {
+        self.expect(")").map(|()| limit.cast(ty.dtype))
+    }
+
+    fn arguments(
+        &mut self,
+        opening: &'static str,
+        convert_to: Option<Type>,
+    ) -> Result<usize, Error> {
+        self.expect(opening)?;
+        let (closing, mut count) = (if opening == "(" { ")" } else { "}" }, 0);
+        while !self.eat(Token::Symbol(closing)) {
             if count > 0 && !self.eat(Token::Symbol(",")) {
-                return Err(self.expected("`,` or `)`"));
+                return Err(self.expected(format_args!("`,` or `{closing}`")));
             }
             let first = self.here();
-            self.nested(Self::conditional)?;
-            if let Some(dtype) = convert_to {
-                self.push(NodeKind::Cast(dtype), 1, first, first);
+            match self.peek(0) {
+                Token::Symbol("}") if count > 0 && closing == "}" => continue,
+                Token::Symbol("{") => {
+                    let num_members = self.nested(|parser| parser.arguments("{", None))?;
+                    self.push(NodeKind::BraceList(None), num_members, first, first);
+                }
+                _ => self.nested(Self::conditional)?,
             }
+            convert_to.into_iter().for_each(|ty| self.push(cast_to(ty), 1, first, first));
             count += 1;
         }
         Ok(count)
     }
-
-    /// The type of number whose name starts `ahead` tokens on, and how many tokens that takes.
-    fn type_at(&self, ahead: usize) -> Option<(DType, usize)> {
-        let keyword_at = |idx| match self.peek(idx) {
-            Token::Word(word) if TYPE_KEYWORDS.contains(&word) => Some(word),
-            _ => None,
-        };
-        let keywords: Vec<&str> = (ahead..).map_while(keyword_at).collect();
-        if keywords.iter().any(|&keyword| keyword != "const") {
-            return type_of_keywords(&keywords).map(|dtype| (dtype, keywords.len()));
-        }
-        let at = ahead + keywords.len();
-        let (name, len) = match (self.peek(at), self.peek(at + 1), self.peek(at + 2)) {
-            (Token::Word("std"), Token::Symbol("::"), Token::Word(name)) => (name, 3),
-            (Token::Word(name), ..) => (name, 1),
-            _ => return None,
-        };
-        DType::from_cpp_name(name).map(|dtype| (dtype, keywords.len() + len))
-    }
 }
 
-/// C++ takes the words of `unsigned long int` in any order, and lets some be left out.
-fn type_of_keywords(keywords: &[&str]) -> Option<DType> {
-    let is_implied = |word: &&str| matches!(*word, "const" | "signed" | "unsigned" | "int");
-    let size: Vec<&str> = keywords.iter().copied().filter(|word| !is_implied(word)).collect();
-    let size = if size.is_empty() { "int".into() } else { size.join(" ") };
-    let sign = if keywords.contains(&"unsigned") { "unsigned " } else { "" };
-    DType::from_cpp_name(&format!("{sign}{size}"))
+fn cast_to(ty: Type) -> NodeKind {
+    if ty.is_number() { NodeKind::Cast(ty.dtype) } else { NodeKind::Construct(ty) }
 }

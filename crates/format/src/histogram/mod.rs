@@ -1,4 +1,4 @@
-//! `TH1`, `TH2`, `TH3` and `TProfile`, in any of their number types.
+//! `TH1`, `TH2`, `TH3`, `TProfile` and `TProfile2D`, in any of their number types.
 
 mod sum;
 mod write;
@@ -62,8 +62,9 @@ impl Histogram {
             matches!(class, "THashList" | "TObjString")
         })?;
         let (top, reader) = (objects.top(), Reader { objects: &objects, record: record.bytes() });
-        let is_profile = class == "TProfile";
-        let dimensions = if is_profile { 1 } else { usize::from(class.as_bytes()[2] - b'0') };
+        let is_profile = class.starts_with("TProfile");
+        let dimensions =
+            class.bytes().find(u8::is_ascii_digit).map_or(1, |digit| usize::from(digit - b'0'));
         let mut axes: Vec<Axis> = ["fXaxis", "fYaxis", "fZaxis"]
             .map(|name| reader.axis(name))
             .into_iter()
@@ -88,7 +89,7 @@ impl Histogram {
             moments: moments.collect(),
             cross_moments: ["fTsumwxy", "fTsumwxz", "fTsumwyz"]
                 .map(|name| top.float(name).unwrap_or(0.0)),
-            profile: is_profile.then(|| reader.profile()).transpose()?,
+            profile: is_profile.then(|| reader.profile(dimensions)).transpose()?,
         };
         histogram.check_sizes().map(|()| histogram)
     }
@@ -144,13 +145,14 @@ impl Reader<'_> {
         Ok(Axis { title, bins, low, high, edges, zoom, labels: labels.filter_map(label).collect() })
     }
 
-    fn profile(&self) -> Result<Profile> {
+    fn profile(&self, dimensions: usize) -> Result<Profile> {
+        let [low, high] = if dimensions == 1 { ["fYmin", "fYmax"] } else { ["fZmin", "fZmax"] };
         let top = self.objects.top();
         Ok(Profile {
             weights: self.array(top, "fBinEntries")?,
             squared_weights: self.array(top, "fBinSumw2").unwrap_or_default(),
             error_mode: top.integer("fErrorMode")?,
-            limits: [top.float("fYmin")?, top.float("fYmax")?],
+            limits: [top.float(low)?, top.float(high)?],
         })
     }
 }

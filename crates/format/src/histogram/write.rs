@@ -1,4 +1,4 @@
-//! Writes `TH1D`, `TH2D`, `TH3D` and `TProfile`.
+//! Writes `TH1D`, `TH2D`, `TH3D`, `TProfile` and `TProfile2D`.
 
 use skirret_codec::Compression;
 
@@ -14,7 +14,8 @@ const UNSET: f64 = -1111.0;
 impl Histogram {
     pub fn class(&self) -> &'static str {
         match (self.axes.len(), &self.profile) {
-            (_, Some(_)) => "TProfile",
+            (1, Some(_)) => "TProfile",
+            (_, Some(_)) => "TProfile2D",
             (1, _) => "TH1D",
             (2, _) => "TH2D",
             _ => "TH3D",
@@ -33,12 +34,12 @@ impl Histogram {
         let name = split_path(path).1;
         container.add_object(path, (self.class(), &self.title), compression, |out| {
             let Some(profile) = &self.profile else { return self.write_bins(out, name) };
-            out.members("TProfile", |out| {
+            out.members(self.class(), |out| {
                 self.write_bins(out, name);
                 out.array(&profile.weights);
                 out.be(profile.error_mode as i32);
                 out.numbers(profile.limits);
-                out.numbers(self.moments[1]);
+                out.numbers(self.moments[self.axes.len()]);
                 out.array(&profile.squared_weights);
             });
         })

@@ -96,6 +96,9 @@ static LAYOUTS: &[Layout] = &[
     class("TProfile", 7, 0x4bed_ee54, "
         : TH1D; TArrayD fBinEntries; EErrorType fErrorMode; double fYmin, fYmax, fTsumwy, fTsumwy2;
         TArrayD fBinSumw2;"),
+    class("TProfile2D", 8, 0x36a1_42ac, "
+        : TH2D; TArrayD fBinEntries; EErrorType fErrorMode; double fZmin, fZmax, fTsumwz, fTsumwz2;
+        TArrayD fBinSumw2;"),
 ];
 
 pub(super) fn layout(name: &str) -> Option<&'static Layout> {

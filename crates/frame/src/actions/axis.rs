@@ -1,4 +1,4 @@
-//! An axis of equal bins, which places every value as ROOT does.
+//! An axis, which places every value as ROOT does.
 
 use serde::{Deserialize, Serialize};
 use skirret_column::{Buffer, vectorized};
@@ -8,16 +8,19 @@ use crate::{Error, Result};
 const MAX_BINS: usize = 1 << 26;
 
 /// Bin 0 is the underflow, and bin `bins + 1` the overflow, where NaN also goes.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
     pub bins: usize,
     pub low: f64,
     pub high: f64,
+    /// Empty if the bins are equal.
+    #[serde(default)]
+    pub edges: Vec<f64>,
 }
 
 impl Axis {
     pub(crate) fn validate(&self) -> Result<()> {
-        let Self { bins, low, high } = *self;
+        let Self { bins, low, high, .. } = *self;
         if !(1..=MAX_BINS).contains(&bins) {
             return Err(Error::Invalid(format!(
                 "a histogram needs from 1 to {MAX_BINS} bins, not {bins}"
@@ -35,14 +38,22 @@ impl Axis {
         (self.high - self.low) / self.bins as f64
     }
 
-    /// Where the overflow starts. Rounding may put the last edge a little off `high`.
-    pub(super) fn end(&self) -> f64 {
-        (self.low + self.bins as f64 * self.width()).min(self.high)
+    /// Whether a value is in neither flow.
+    pub(super) fn inside(&self) -> impl Fn(f64) -> bool + Copy + use<> {
+        // Rounding may put the last edge a little off `high`.
+        let last_edge =
+            self.edges.last().copied().unwrap_or(self.low + self.bins as f64 * self.width());
+        let (low, end) = (self.low, last_edge.min(self.high));
+        move |value| (low <= value) & (value < end)
     }
 
     /// Scaling alone misplaces values next to an edge. So it only finds the nearest edge, and a
     /// comparison with that edge decides.
     pub(super) fn bins_of(&self, values: &[f64]) -> Buffer<u32> {
+        if !self.edges.is_empty() {
+            let bin = |value: &f64| self.edges.partition_point(|edge| !value.lt(edge)) as u32;
+            return Buffer::collect(values.iter().map(bin));
+        }
         // Adding this rounds to a whole number, and leaves that in the lowest bits.
         const ROUNDER: f64 = (1u64 << 52) as f64;
         let Self { low, high, .. } = *self;
@@ -62,7 +73,7 @@ impl Axis {
     /// The limits that ROOT chooses for values from `min` to `max`: round ones within a margin of
     /// 10%, and at least 1% outside the values.
     pub(crate) fn covering(bins: usize, limits: Option<(f64, f64)>) -> Self {
-        let Some((mut min, mut max)) = limits else { return Self { bins, low: 0.0, high: 1.0 } };
+        let Some((mut min, mut max)) = limits else { return Self::even(bins, 0.0, 1.0) };
         // Beyond this, the axis's own length would overflow.
         (min, max) = (min.clamp(-1e307, 1e307), max.clamp(-1e307, 1e307));
         let least_range = (min.abs() * 1e-10).max(1e-290);
@@ -75,7 +86,11 @@ impl Axis {
         let from = if min >= 0.0 { (min - 0.1 * range).max(0.0) } else { min - 0.1 * range };
         let to = if max <= 0.0 { (max + 0.1 * range).min(0.0) } else { max + 0.1 * range };
         let (low, high) = round_limits(from, to, bins);
-        Self { bins, low: low.min(min - 0.01 * range), high: high.max(max + 0.01 * range) }
+        Self::even(bins, low.min(min - 0.01 * range), high.max(max + 0.01 * range))
+    }
+
+    fn even(bins: usize, low: f64, high: f64) -> Self {
+        Self { bins, low, high, edges: Vec::new() }
     }
 }
 
@@ -119,7 +134,7 @@ mod tests {
 
         #[test]
         fn bins_are_those_of_a_search_over_the_edges(bins in 1..300usize, low in -1e3..1e3, range in 1e-3..1e4) {
-            let axis = Axis { bins, low, high: low + range };
+            let axis = Axis::even(bins, low, low + range);
             let edge = |idx: usize| (low + idx as f64 * axis.width()).min(axis.high);
             let edges: Vec<f64> = (0..=bins).map(edge).collect();
             let near = edges.iter().flat_map(|edge| [edge.next_down(), *edge, edge.next_up()]);

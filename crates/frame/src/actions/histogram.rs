@@ -1,81 +1,212 @@
-//! A one-dimensional histogram, with the statistics that ROOT keeps.
+//! Histograms and profiles, with the statistics that ROOT keeps.
 
 use serde::{Deserialize, Serialize};
-use skirret_column::{Buffer, vectorized};
+use skirret_column::{Buffer, Selection, Values, vectorized};
 
 use super::Axis;
-use super::summary::sum_of;
+use super::summary::{fold_pairs, sum_of};
+use crate::{Binning, Error, Result};
 
 /// Neighbouring values count in different copies of the bins, so that a run of values in one bin
 /// does not wait for each increment before the next.
 const COPIES: usize = 4;
+const MAX_CELLS: usize = 1 << 27;
 
+/// Each array has a number for each bin, with the flows. A lower axis's index runs faster.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Histogram {
-    pub axis: Axis,
+    pub axes: Vec<Axis>,
     pub entries: u64,
-    /// The sum of the weights in each bin, with the flows.
+    /// The sums of the weights.
     pub contents: Vec<f64>,
-    /// The sum of the squared weights in each bin. Empty if every weight is one.
+    /// The sums of the squared weights. Empty if every weight is one.
     pub variances: Vec<f64>,
-    /// The weighted sums of the values inside the axis, and of their squares.
-    pub moments: [f64; 2],
+    /// For each column, the weighted sums of its values inside the axes, and of their squares.
+    pub moments: [[f64; 2]; 3],
+    /// Likewise of xy, xz and yz.
+    pub cross_moments: [f64; 3],
+    pub profile: Option<Profile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    pub limits: [f64; 2],
+    /// The weighted sums of the last column, and of its squares.
+    pub sums: [Vec<f64>; 2],
 }
 
 impl Histogram {
-    pub(super) fn new(axis: Axis, is_weighted: bool) -> Self {
-        let contents = vec![0.0; axis.bins + 2];
-        let variances = if is_weighted { contents.clone() } else { Vec::new() };
-        Self { axis, entries: 0, contents, variances, moments: [0.0; 2] }
+    /// Saturates.
+    pub(crate) fn num_cells(axes: &[Binning]) -> usize {
+        axes.iter().fold(1, |cells, axis| cells.saturating_mul(axis.bins().saturating_add(2)))
     }
 
-    pub(super) fn fill(&mut self, values: &[f64]) {
-        self.entries += values.len() as u64;
-        let is_inside = self.inside();
-        let inside = move |value: f64| if is_inside(value) { value } else { 0.0 };
-        self.moments[0] += sum_of(values, inside);
-        self.moments[1] += sum_of(values, |value| inside(value) * inside(value));
+    pub(crate) fn validate(axes: &[Binning]) -> Result<()> {
+        for axis in axes {
+            match axis {
+                Binning::Fixed(axis) => axis.validate()?,
+                Binning::Automatic { bins } => Axis::covering(*bins, None).validate()?,
+            }
+        }
+        match Self::num_cells(axes) {
+            ..=MAX_CELLS => Ok(()),
+            _ => Err(Error::Invalid(format!("a histogram cannot have more than {MAX_CELLS} bins"))),
+        }
+    }
 
-        let bins = self.axis.bins_of(values);
-        let (groups, mut rest) = bins.as_chunks::<COPIES>();
+    pub(super) fn new(binnings: &[Binning], profile: Option<[f64; 2]>, num_columns: usize) -> Self {
+        let axis = |binning: &Binning| match binning {
+            Binning::Fixed(axis) => axis.clone(),
+            Binning::Automatic { .. } => unreachable!("it is fitted before it runs"),
+        };
+        let zeros = || vec![0.0; Self::num_cells(binnings)];
+        let is_weighted = num_columns > binnings.len() + usize::from(profile.is_some());
+        Self {
+            axes: binnings.iter().map(axis).collect(),
+            entries: 0,
+            contents: zeros(),
+            variances: if is_weighted { zeros() } else { Vec::new() },
+            moments: Default::default(),
+            cross_moments: Default::default(),
+            profile: profile.map(|limits| Profile { limits, sums: [zeros(), zeros()] }),
+        }
+    }
+
+    /// The columns are doubles: one for each axis, a profile's, and any weights.
+    pub(super) fn fill(&mut self, mut columns: Vec<Values>) {
+        if let Some(Profile { limits: [low, high], .. }) =
+            self.profile.as_ref().filter(|profile| profile.limits[0] != profile.limits[1])
+        {
+            let values = columns[self.axes.len()].as_slice::<f64>().iter();
+            let taken = Selection::from_mask(&Buffer::collect(
+                values.map(|value| u8::from(low <= value && value <= high)),
+            ));
+            columns.iter_mut().for_each(|column| *column = taken.gather(column));
+        }
+        let mut columns: Vec<&[f64]> = columns.iter().map(Values::as_slice).collect();
+        let weights = columns.pop_if(|_| !self.variances.is_empty());
+        let cells = self.cells_of(&columns);
+        self.entries += cells.len() as u64;
+        match (&columns[..], weights) {
+            ([values], None) => self.add_plain_moments(values),
+            ([values], Some(weights)) => self.add_weighted_moments(values, weights),
+            _ => self.add_moments(&columns, weights),
+        }
+        match weights {
+            None => self.count(&cells),
+            Some(weights) => {
+                let (contents, variances) = (&mut self.contents[..], &mut self.variances[..]);
+                for (&cell, &weight) in cells.iter().zip(weights) {
+                    contents[cell as usize] += weight;
+                    variances[cell as usize] += weight * weight;
+                }
+            }
+        }
+        if let Some(Profile { sums: [sums, squares], .. }) = &mut self.profile {
+            for (idx, (&cell, &value)) in cells.iter().zip(columns[self.axes.len()]).enumerate() {
+                let term = weights.map_or(value, |weights| weights[idx] * value);
+                sums[cell as usize] += term;
+                squares[cell as usize] += term * value;
+            }
+        }
+    }
+
+    fn cells_of(&self, columns: &[&[f64]]) -> Buffer<u32> {
+        let mut bins =
+            self.axes.iter().zip(columns).rev().map(|(axis, values)| (axis, axis.bins_of(values)));
+        let (_, mut cells) = bins.next().expect("it has an axis");
+        for (axis, bins) in bins {
+            let stride = axis.bins as u32 + 2;
+            vectorized!(
+                cells.iter_mut().zip(&*bins).for_each(|(cell, bin)| *cell = *cell * stride + bin)
+            );
+        }
+        cells
+    }
+
+    fn count(&mut self, cells: &[u32]) {
+        let (groups, mut rest) = cells.as_chunks::<COPIES>();
         if groups.len() < self.contents.len() {
-            rest = &bins;
+            rest = cells;
         } else {
             let mut buffer = Buffer::filled(self.contents.len(), [0u32; COPIES]);
             let counts = &mut *buffer;
             for group in groups {
-                for (copy, &bin) in group.iter().enumerate() {
-                    counts[bin as usize][copy] += 1;
+                for (copy, &cell) in group.iter().enumerate() {
+                    counts[cell as usize][copy] += 1;
                 }
             }
             for (content, copies) in self.contents.iter_mut().zip(counts) {
                 *content += f64::from(copies.iter().sum::<u32>());
             }
         }
-        rest.iter().for_each(|&bin| self.contents[bin as usize] += 1.0);
+        rest.iter().for_each(|&cell| self.contents[cell as usize] += 1.0);
     }
 
-    pub(super) fn fill_weighted(&mut self, values: &[f64], weights: &[f64]) {
-        self.entries += values.len() as u64;
-        let is_inside = self.inside();
-        for (moment_idx, moment) in self.moments.iter_mut().enumerate() {
-            let terms = vectorized! {
-                Buffer::collect(values.iter().zip(weights).map(|(&value, &weight)| {
-                    let term = weight * value * if moment_idx == 0 { 1.0 } else { value };
-                    if is_inside(value) { term } else { 0.0 }
-                }))
-            };
-            *moment += sum_of(&terms, |term| term);
+    fn add_plain_moments(&mut self, values: &[f64]) {
+        let is_inside = self.axes[0].inside();
+        let inside = move |value: f64| if is_inside(value) { value } else { 0.0 };
+        self.moments[0][0] += sum_of(values, inside);
+        self.moments[0][1] += sum_of(values, |value| inside(value) * inside(value));
+    }
+
+    fn add_weighted_moments(&mut self, values: &[f64], weights: &[f64]) {
+        let is_inside = self.axes[0].inside();
+        let inside = move |value: f64, term: f64| if is_inside(value) { term } else { 0.0 };
+        self.moments[0][0] +=
+            fold_pairs(values, weights, |value, weight| inside(value, weight * value));
+        self.moments[0][1] +=
+            fold_pairs(values, weights, |value, weight| inside(value, weight * value * value));
+    }
+
+    fn add_moments(&mut self, columns: &[&[f64]], weights: Option<&[f64]>) {
+        let mut mask = Buffer::filled(columns[0].len(), 1u8);
+        for (axis, values) in self.axes.iter().zip(columns) {
+            let is_inside = axis.inside();
+            vectorized!(
+                mask.iter_mut()
+                    .zip(*values)
+                    .for_each(|(keep, &value)| *keep &= u8::from(is_inside(value)))
+            );
         }
-        for (&bin, &weight) in self.axis.bins_of(values).iter().zip(weights) {
-            self.contents[bin as usize] += weight;
-            self.variances[bin as usize] += weight * weight;
+        let inside = |values: &[f64]| {
+            vectorized!(Buffer::collect(
+                values.iter().zip(&*mask).map(|(&value, &keep)| if keep != 0 {
+                    value
+                } else {
+                    0.0
+                })
+            ))
+        };
+        let columns: Vec<_> = columns.iter().map(|values| inside(values)).collect();
+        for (idx, values) in columns.iter().enumerate() {
+            let mut weighted = weights.map_or_else(|| Buffer::filled(values.len(), 1.0), inside);
+            vectorized!(
+                weighted.iter_mut().zip(&**values).for_each(|(weight, value)| *weight *= value)
+            );
+            self.moments[idx][0] += sum_of(&weighted, |term| term);
+            self.moments[idx][1] += fold_pairs(&weighted, values, |term, value| term * value);
+            for (other, others) in columns.iter().enumerate().take(self.axes.len()).skip(idx + 1) {
+                self.cross_moments[idx + other - 1] +=
+                    fold_pairs(&weighted, others, |term, value| term * value);
+            }
         }
     }
 
-    fn inside(&self) -> impl Fn(f64) -> bool + Copy + use<> {
-        let (low, end) = (self.axis.low, self.axis.end());
-        move |value| (low <= value) & (value < end)
+    /// The sums of the weights inside the axes, and of their squares.
+    pub fn totals(&self) -> [f64; 2] {
+        let is_inside = |&(mut cell): &usize| {
+            self.axes.iter().all(|axis| {
+                let bin = cell % (axis.bins + 2);
+                cell /= axis.bins + 2;
+                (1..=axis.bins).contains(&bin)
+            })
+        };
+        let squares = if self.variances.is_empty() { &self.contents } else { &self.variances };
+        let inside = (0..self.contents.len()).filter(is_inside);
+        inside.fold([0.0; 2], |[sum, square], cell| {
+            [sum + self.contents[cell], square + squares[cell]]
+        })
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
@@ -85,6 +216,10 @@ impl Histogram {
         self.entries += other.entries;
         add(&mut self.contents, &other.contents);
         add(&mut self.variances, &other.variances);
-        add(&mut self.moments, &other.moments);
+        add(self.moments.as_flattened_mut(), other.moments.as_flattened());
+        add(&mut self.cross_moments, &other.cross_moments);
+        if let (Some(own), Some(theirs)) = (&mut self.profile, &other.profile) {
+            own.sums.iter_mut().zip(&theirs.sums).for_each(|(sums, terms)| add(sums, terms));
+        }
     }
 }

@@ -11,10 +11,10 @@ pub use axis::Axis;
 pub use histogram::Histogram;
 use serde::{Deserialize, Serialize};
 use skirret_column::{DType, Values};
-pub use summary::{Extent, Total};
+pub use summary::{Extent, Moments, Total};
 pub use take::Taken;
 
-use crate::{ActionKind, Binning};
+use crate::{Action, ActionKind};
 
 /// One action's result for some of the entries.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,30 +22,34 @@ pub enum Partial {
     Count(u64),
     Entries(Vec<Range<u64>>),
     Total(Total),
+    ExactTotal(i128),
     Extent(Extent),
+    Moments(Moments),
     Histogram(Histogram),
     Taken(Taken),
 }
 
 impl Partial {
-    pub(crate) fn new(action: &ActionKind) -> Self {
-        match action {
+    pub(crate) fn new(action: &Action) -> Self {
+        match &action.kind {
             ActionKind::Count => Self::Count(0),
             ActionKind::Entries => Self::Entries(Vec::new()),
-            ActionKind::Total { .. } => Self::Total(Total::default()),
-            ActionKind::Extent { finite_only, .. } => Self::Extent(Extent::new(*finite_only)),
-            ActionKind::Histogram { binning: Binning::Fixed(axis), weight, .. } => {
-                Self::Histogram(Histogram::new(*axis, weight.is_some()))
+            ActionKind::Total => Self::Total(Total::default()),
+            ActionKind::ExactTotal => Self::ExactTotal(0),
+            ActionKind::Extent { finite_only } => Self::Extent(Extent::new(*finite_only)),
+            ActionKind::Moments => Self::Moments(Moments::new()),
+            ActionKind::Histogram { axes, profile } => {
+                Self::Histogram(Histogram::new(axes, *profile, action.columns.len()))
             }
-            ActionKind::Take { column, wanted: Some((dtype, depth)) } => {
-                Self::Taken(Taken::new(column.clone(), *dtype, *depth))
-            }
-            _ => unreachable!("{action:?} is completed before it runs"),
+            ActionKind::Take { wanted } => Self::Taken(Taken::new(
+                action.columns[0].clone(),
+                wanted.expect("booking fills it in"),
+            )),
         }
     }
 
     pub(crate) fn num_bins(action: &ActionKind) -> usize {
-        if let ActionKind::Histogram { binning, .. } = action { binning.bins() } else { 0 }
+        if let ActionKind::Histogram { axes, .. } = action { Histogram::num_cells(axes) } else { 0 }
     }
 
     /// Takes in one batch, or says why it cannot.
@@ -68,12 +72,26 @@ impl Partial {
             }
             Self::Total(total) => total.add(doubles(0).as_slice()),
             Self::Extent(extent) => extent.add(doubles(0).as_slice()),
-            Self::Histogram(histogram) if arrays.len() == 1 => {
-                histogram.fill(doubles(0).as_slice())
+            Self::ExactTotal(total) if arrays[0].dtype() == DType::U64 => {
+                *total += arrays[0]
+                    .as_slice::<u64>()
+                    .iter()
+                    .map(|&number| i128::from(number))
+                    .sum::<i128>();
             }
-            Self::Histogram(histogram) => {
-                histogram.fill_weighted(doubles(0).as_slice(), doubles(1).as_slice())
+            Self::ExactTotal(total) => {
+                *total += arrays[0]
+                    .cast(DType::I64)
+                    .as_slice::<i64>()
+                    .iter()
+                    .map(|&number| i128::from(number))
+                    .sum::<i128>();
             }
+            Self::Moments(moments) => {
+                let weights = (arrays.len() > 1).then(|| doubles(1));
+                moments.add(doubles(0).as_slice(), weights.as_ref().map(Values::as_slice));
+            }
+            Self::Histogram(histogram) => histogram.fill((0..arrays.len()).map(doubles).collect()),
             Self::Taken(taken) => return taken.add(arrays),
         }
         Ok(())
@@ -85,6 +103,8 @@ impl Partial {
             (Self::Count(count), Self::Count(later)) => *count += later,
             (Self::Entries(runs), Self::Entries(later)) => runs.extend(later),
             (Self::Total(total), Self::Total(later)) => total.merge(&later),
+            (Self::ExactTotal(total), Self::ExactTotal(later)) => *total += later,
+            (Self::Moments(moments), Self::Moments(later)) => moments.merge(&later),
             (Self::Extent(extent), Self::Extent(later)) => extent.merge(&later),
             (Self::Histogram(histogram), Self::Histogram(later)) => histogram.merge(&later),
             (Self::Taken(taken), Self::Taken(later)) => taken.merge(later),

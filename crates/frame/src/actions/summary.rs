@@ -1,7 +1,7 @@
-//! Sums and extremes.
+//! Sums, spreads and extremes.
 
 use serde::{Deserialize, Serialize};
-use skirret_column::vectorized;
+use skirret_column::{Buffer, vectorized};
 
 /// So many running results, whatever the processor, so that all of them round alike.
 const LANES: usize = 16;
@@ -32,6 +32,88 @@ pub(super) fn fold_lanes(
 #[inline(always)]
 pub(super) fn sum_of(numbers: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     fold_lanes(numbers, 0.0, |sum, number| sum + term(number)).iter().sum()
+}
+
+/// The sum of a term for each pair.
+#[inline(always)]
+pub(super) fn fold_pairs(left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let ((groups, rest), (others, other_rest)) =
+        (left.as_chunks::<LANES>(), right.as_chunks::<LANES>());
+    let lanes = vectorized! {
+        let mut lanes = [0.0; LANES];
+        for (group, other) in groups.iter().zip(others) {
+            for ((lane, &a), &b) in lanes.iter_mut().zip(group).zip(other) {
+                *lane += term(a, b);
+            }
+        }
+        lanes
+    };
+    lanes.into_iter().chain(rest.iter().zip(other_rest).map(|(&a, &b)| term(a, b))).sum()
+}
+
+/// What ROOT's `TStatistic` keeps. Deviations are from the mean, so that no digits cancel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Moments {
+    pub count: u64,
+    pub weights: f64,
+    pub squared_weights: f64,
+    pub sum: f64,
+    pub squared_deviations: f64,
+    /// What the deviations are from. Weights that cancel have no mean.
+    centre: f64,
+    pub extent: Extent,
+}
+
+impl Moments {
+    pub(super) fn new() -> Self {
+        let extent = Extent::new(false);
+        Self {
+            count: 0,
+            weights: 0.0,
+            squared_weights: 0.0,
+            sum: 0.0,
+            squared_deviations: 0.0,
+            centre: 0.0,
+            extent,
+        }
+    }
+
+    pub(super) fn add(&mut self, numbers: &[f64], weights: Option<&[f64]>) {
+        let ones = Buffer::filled(if weights.is_some() { 0 } else { numbers.len() }, 1.0);
+        let weights = weights.unwrap_or(&ones);
+        let (total, sum) = (
+            sum_of(weights, |weight| weight),
+            fold_pairs(numbers, weights, |x, weight| weight * x),
+        );
+        let centre = if total == 0.0 { 0.0 } else { sum / total };
+        self.extent.add(numbers);
+        self.merge(&Self {
+            count: numbers.len() as u64,
+            weights: total,
+            squared_weights: sum_of(weights, |weight| weight * weight),
+            sum,
+            squared_deviations: fold_pairs(numbers, weights, |x, weight| {
+                weight * (x - centre) * (x - centre)
+            }),
+            centre,
+            extent: Extent::new(false),
+        });
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        let (weights, sum) = (self.weights + other.weights, self.sum + other.sum);
+        let centre = if weights == 0.0 { 0.0 } else { sum / weights };
+        let moved = |part: &Self| {
+            let shift = part.centre - centre;
+            let imbalance = if part.weights == 0.0 { part.sum } else { 0.0 };
+            part.squared_deviations + shift * (2.0 * imbalance + part.weights * shift)
+        };
+        self.squared_deviations = moved(self) + moved(other);
+        (self.weights, self.sum, self.centre) = (weights, sum, centre);
+        self.count += other.count;
+        self.squared_weights += other.squared_weights;
+        self.extent.merge(&other.extent);
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

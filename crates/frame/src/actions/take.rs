@@ -3,28 +3,30 @@
 use std::mem;
 
 use serde::{Deserialize, Serialize};
-use skirret_column::{Appender, Array, Buffer, DType, Values, offsets};
+use skirret_column::{Appender, Array, Buffer, Values, offsets};
+use skirret_expr::{Kind, Type};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Taken {
     column: String,
-    pub dtype: DType,
-    /// For each level of lists, outermost first, their lengths.
-    pub lengths: Vec<Vec<u32>>,
+    ty: Type,
+    /// For each level of lists, outermost first, their lengths. Strings are one more level.
+    lengths: Vec<Vec<u32>>,
     /// The numbers. Each batch's stay apart, so that merging copies none.
-    pub pieces: Vec<Vec<u8>>,
+    pieces: Vec<Vec<u8>>,
 }
 
 impl Taken {
-    pub(super) fn new(column: String, dtype: DType, depth: usize) -> Self {
-        Self { column, dtype, lengths: vec![Vec::new(); depth], pieces: Vec::new() }
+    pub(super) fn new(column: String, ty: Type) -> Self {
+        let depth = ty.depth + usize::from(ty.kind == Kind::Text);
+        Self { column, ty, lengths: vec![Vec::new(); depth], pieces: Vec::new() }
     }
 
     pub(super) fn add(&mut self, arrays: &[Values]) -> Result<(), String> {
         let stored = &arrays[self.lengths.len()];
-        let Some(numbers) = stored.cast_exactly(self.dtype) else {
+        let Some(numbers) = stored.cast_exactly(self.ty.dtype) else {
             let (column, found, wanted) =
-                (&self.column, stored.dtype().cpp_name(), self.dtype.cpp_name());
+                (&self.column, stored.dtype().cpp_name(), self.ty.dtype.cpp_name());
             return Err(format!(
                 "\"{column}\" has {found} values that do not fit the first file's {wanted}; Define a column with a cast"
             ));
@@ -41,12 +43,16 @@ impl Taken {
         let pieces = mem::take(&mut self.pieces);
         let mut numbers = Appender::with_capacity(pieces.iter().map(Vec::len).sum());
         pieces.into_iter().for_each(|piece| numbers.grow(piece.len()).copy_from_slice(&piece));
-        let numbers = Array::Numbers(Values::new(self.dtype, numbers.finish()));
+        let numbers = Array::Numbers(Values::new(self.ty.dtype, numbers.finish()));
+        let is_text = self.ty.kind == Kind::Text;
         self.lengths.iter_mut().map(mem::take).rfold(numbers, |items, lengths| {
             let mut offsets = Buffer::filled(lengths.len() + 1, 0i64);
             (0..lengths.len())
                 .for_each(|idx| offsets[idx + 1] = offsets[idx] + i64::from(lengths[idx]));
-            Array::List { offsets: offsets.into(), items: Box::new(items) }
+            match items {
+                Array::Numbers(bytes) if is_text => Array::Text { offsets: offsets.into(), bytes },
+                items => Array::List { offsets: offsets.into(), items: Box::new(items) },
+            }
         })
     }
 

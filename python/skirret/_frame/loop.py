@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import json
+import operator
 import threading
 import time
 import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import accumulate
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import accumulate, islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from skirret import _core, _settings
 from skirret._errors import Error
+from skirret._frame.sources import Source
 from skirret._progress import ProgressBar
-from skirret._remote.access import Access
+from skirret._remote.access import Access, StorageOptions
+from skirret._remote.cache import CacheChoice
 from skirret._write.snapshot import Snapshot, writing
 
 T = TypeVar("T")
 
 
-def action(node: int, kind: str, **fields: object) -> str:
+def action(node: int, kind: str, columns: Sequence[str] = (), **fields: object) -> str:
     """An action of a plan, in the form that the core reads."""
-    return json.dumps({"node": node, "kind": kind, **fields})
+    return json.dumps({"node": node, "kind": kind, "columns": columns, **fields})
 
 
 class Recipe(NamedTuple):
@@ -33,6 +36,12 @@ class Recipe(NamedTuple):
     finish: Callable[..., Any]
     # The table that the actions are streamed into.
     snapshot: Snapshot | None = None
+    # Each action is computed for each of these names and tags, and for None without any.
+    variations: Sequence[tuple[str, str] | None] = (None,)
+
+    @property
+    def num_outcomes(self) -> int:
+        return len(self.actions) * len(self.variations)
 
 
 @dataclass(frozen=True)
@@ -45,13 +54,25 @@ class Statistics:
     origin_bytes: int
     cache_bytes: int
     cache_bytes_written: int
+    # The files that were left out, each with the cause.
+    skipped: dict[str, str] = field(default_factory=dict)
 
 
 class EventLoop:
     """What all the nodes of one frame share."""
 
-    def __init__(self, graph: _core.Graph, access: Access) -> None:
-        self.graph, self.access = graph, access
+    def __init__(
+        self,
+        source: Source,
+        cache: CacheChoice,
+        options: StorageOptions,
+        skips_bad_files: bool,
+        ignore_bounds: bool,
+    ) -> None:
+        self.source, self.access = source, Access(source.locations(), cache, options)
+        self._dataset = source.dataset(skips_bad_files, self.access)
+        with self.access.reading():
+            self.graph = _core.Graph(self._dataset, ignore_bounds)
         self.stats: Statistics | None = None
         self._earlier_totals: dict[str, int] = {}
         self.runs = 0
@@ -83,17 +104,41 @@ class EventLoop:
             self._booked.clear()
 
     def _run(self, results: list[Result[Any]]) -> None:
-        recipes = [result._recipe() for result in results]
-        actions = [each for recipe in recipes for each in recipe.actions]
-        starts = accumulate((len(recipe.actions) for recipe in recipes), initial=0)
+        recipes, started = [result._recipe() for result in results], time.perf_counter()
+        self._dataset.forget_skipped()
+        while True:
+            with suppress(_Restart):
+                computed, problems, events = self._pass(recipes)
+                break
+        members = self.source.chain._members
+        skipped = {
+            _core.public_name(members[idx].location): cause
+            for idx, cause in self._dataset.skipped()
+        }
+        totals, earlier = self.access.totals(), self._earlier_totals
+        counts = {name: total - earlier.get(name, 0) for name, total in totals.items()}
+        self.stats = Statistics(events, time.perf_counter() - started, skipped=skipped, **counts)
+        self._earlier_totals = totals
+        for problem in dict.fromkeys(
+            [*problems, *(f"a file is left out: {cause}" for cause in skipped.values())]
+        ):
+            warnings.warn(problem, stacklevel=4)
+        outcomes = iter(computed)
+        values = [recipe.finish(*islice(outcomes, recipe.num_outcomes)) for recipe in recipes]
+        self.runs += 1
+        for result, value in zip(results, values, strict=True):
+            result._value = [value]
+
+    def _pass(self, recipes: list[Recipe]) -> tuple[list[Any], list[str], int]:
+        bookings = [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
+        starts = accumulate((recipe.num_outcomes for recipe in recipes), initial=0)
         streamed = [
-            (start, start + len(recipe.actions), recipe.snapshot)
+            (start, start + recipe.num_outcomes, recipe.snapshot)
             for start, recipe in zip(starts, recipes, strict=False)
             if recipe.snapshot
         ]
         # In the order of booking, so that the first decides what becomes of a file that they share.
         streamed.sort(key=lambda each: each[2].number)
-        started = time.perf_counter()
         with (
             self.access.reading(),
             writing([each[2] for each in streamed]) as tables,
@@ -101,20 +146,17 @@ class EventLoop:
         ):
             drains = [(*each[:2], *table) for each, table in zip(streamed, tables, strict=True)]
             threads, batch_entries = _settings.threads(), _settings.batch_entries
-            computed, problems, events = self.graph.run(
-                actions, drains, threads, batch_entries, bar.update
-            )
-        totals, earlier = self.access.totals(), self._earlier_totals
-        counts = {name: total - earlier.get(name, 0) for name, total in totals.items()}
-        self.stats = Statistics(events, time.perf_counter() - started, **counts)
-        self._earlier_totals = totals
-        for problem in dict.fromkeys(problems):
-            warnings.warn(problem, stacklevel=4)
-        outcomes = iter(computed)
-        values = [recipe.finish(*[next(outcomes) for _ in recipe.actions]) for recipe in recipes]
-        self.runs += 1
-        for result, value in zip(results, values, strict=True):
-            result._value = [value]
+            if (
+                outcome := self.graph.run(bookings, drains, threads, batch_entries, bar.update)
+            ) is None:
+                raise _Restart
+            if len(skipped := self._dataset.skipped()) == len(self.source.chain._members) > 0:
+                raise Error(f"every file is bad; the first: {skipped[0][1]}")
+            return outcome
+
+
+class _Restart(Exception):
+    """A file turned out to be bad after its entries had left a mark, and is now skipped."""
 
 
 class Result(Generic[T]):
@@ -141,7 +183,8 @@ class Result(Generic[T]):
 
     def __getattr__(self, name: str) -> Any:
         # Notebooks and `copy` probe for private names, which must not start a run.
-        if name.startswith("_"):
+        is_shown = name == "_repr_html_" and self.IsReady()
+        if name.startswith("_") and not is_shown and name != "_to_boost_histogram_":
             raise AttributeError(name)
         return getattr(self.GetValue(), name)
 
@@ -150,6 +193,10 @@ class Result(Generic[T]):
 
     def __getitem__(self: Result[Any], key: object) -> Any:
         return self.GetValue()[key]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle, or a copy, is that of the value."""
+        return operator.getitem, ([self.GetValue()], 0)
 
     def __repr__(self) -> str:
         return f"<Result: {self._value[0]!r}>" if self._value else "<Result: not computed yet>"

@@ -1,0 +1,111 @@
+//! Constructors, brace lists and conversions.
+
+use skirret_column::{Buffer, DType, Values};
+
+use super::operators::common_type;
+use super::term::{Shape, Term};
+use super::{Compiler, Typed};
+use crate::program::{ListOp, Reg};
+use crate::types::{Kind, Type};
+
+impl Compiler {
+    /// What C++ does on its own, as in `T value = term`.
+    pub(super) fn convert(&mut self, term: &Term, to: Type) -> Typed<Term> {
+        let from = self.term_type(term);
+        match (from.kind, to.kind) {
+            _ if from == to => Ok(term.clone()),
+            _ if from.is_like(to) => Ok(self.cast(term, to.dtype)),
+            (Kind::Vector(_), Kind::Vector(system)) if from.depth == to.depth => {
+                Ok(self.convert_vectors(term, system))
+            }
+            _ => Err(format!("{from} does not convert to {to}")),
+        }
+    }
+
+    /// `T(args)`.
+    pub(super) fn construct(&mut self, ty: Type, args: &[Term]) -> Typed<Term> {
+        let are_numbers =
+            |count| args.iter().take(count).all(|arg| self.term_type(arg).is_number());
+        match (ty.items(), ty.kind, args) {
+            (_, _, []) => Ok(self.zero(ty)),
+            (Some(items), _, [count] | [count, _]) if are_numbers(1) => {
+                let value = args
+                    .get(1)
+                    .map_or_else(|| Ok(None), |value| self.convert(value, items).map(Some))?;
+                let (value, lengths) =
+                    (value.unwrap_or_else(|| self.zero(items)), self.saturated(count.number()));
+                Ok(Term { faults: count.faults, ..self.repeated(&value, lengths) })
+            }
+            (_, _, [value]) => self.convert(value, ty),
+            (None, Kind::Vector(system), [_, _, _, _]) if are_numbers(4) => {
+                Ok(self.vectors(system, args))
+            }
+            _ => Err(format!("{ty} cannot be made of these {} arguments", args.len())),
+        }
+    }
+
+    /// `Construct<T>(lists)`.
+    pub(super) fn construct_each(&mut self, ty: Type, args: &[Term]) -> Typed<Term> {
+        for arg in args {
+            self.need_list_of_numbers(arg, "Construct")?;
+        }
+        match (ty.kind, ty.depth, args) {
+            (Kind::Vector(system), 0, [_, _, _, _]) => Ok(self.vectors(system, args)),
+            (Kind::Number, 0, [list]) => Ok(self.cast(list, ty.dtype)),
+            _ => Err("Construct makes four-vectors, of four lists".into()),
+        }
+    }
+
+    /// `T{members}`. Without a type, the members have their common one.
+    pub(super) fn brace_list(&mut self, ty: Option<Type>, members: &[Term]) -> Typed<Term> {
+        let types = members.iter().map(|member| self.term_type(member));
+        let common = types.reduce(|a, b| Type { dtype: common_type(a.dtype, b.dtype), ..a });
+        let ty = ty.unwrap_or(common.unwrap_or(Type::number(DType::I32)).list());
+        let is_copy = members.len() == 1 && common.is_some_and(|only| only.depth == ty.depth);
+        let Some(items) = ty.items().filter(|_| !members.is_empty() && !is_copy) else {
+            return self.construct(ty, members);
+        };
+        let members = members.iter().map(|member| self.convert(member, items));
+        Ok(Term { shape: Shape::Tuple(members.collect::<Typed<_>>()?), faults: None })
+    }
+
+    /// What a constructor without arguments gives.
+    pub(super) fn zero(&mut self, ty: Type) -> Term {
+        let zero = self.asm.number(0, ty.dtype);
+        match (ty.items(), ty.kind) {
+            (Some(items), _) => {
+                let (item, length) = (self.zero(items), self.asm.number(0, DType::U32));
+                self.repeated(&item, length)
+            }
+            (None, Kind::Number) => zero.into(),
+            (None, Kind::Text) => self.text(&[]),
+            (None, Kind::Vector(system)) => self.vectors(system, &[(); 4].map(|()| zero.into())),
+        }
+    }
+
+    /// For each entry, a list that has its value so many times.
+    fn repeated(&mut self, value: &Term, lengths: Reg) -> Term {
+        let offsets = self.offsets_for(lengths);
+        Term::list(offsets, self.for_each_item(value, offsets), None)
+    }
+
+    /// The offsets and the items of the same list for each entry.
+    pub(super) fn constant_list(&mut self, items: Values) -> (Reg, Reg) {
+        let (length, zero) =
+            (self.asm.number(items.len() as i64, DType::U32), self.asm.number(0, DType::U32));
+        let (offsets, table) = (self.offsets_for(length), self.asm.table(items));
+        let positions = self.asm.list(ListOp::Runs, &[offsets, zero]);
+        (offsets, self.asm.gather(table, positions))
+    }
+
+    /// The members of a tuple, if they are all known already.
+    pub(super) fn constants(&self, members: &[Term]) -> Option<Values> {
+        let dtype = self.dtype_of(members.first()?);
+        let mut bytes = Vec::new();
+        for member in members {
+            let Term { shape: Shape::Number(number), faults: None } = member else { return None };
+            bytes.extend_from_slice(self.asm.as_constant(*number)?.bytes());
+        }
+        Some(Values::new(dtype, Buffer::from(&bytes[..])))
+    }
+}

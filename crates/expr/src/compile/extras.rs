@@ -1,0 +1,76 @@
+//! The functions that ROOT lacks: random numbers, and what look-up tables are made of.
+
+use skirret_column::DType;
+
+use super::term::{Shape, Term};
+use super::{Compiler, Typed};
+use crate::program::{Op, Reg};
+
+/// One step of the generator SplitMix64. Analyses depend on its numbers, so it never changes.
+const MIX: &str = "auto z = (state ^ key) + 0x9e3779b97f4a7c15;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+    z = (z ^ z >> 27) * 0x94d049bb133111eb;
+    return z ^ z >> 31;";
+/// The middles of 2⁵² equal steps from 0 to 1.
+const UNIFORM: &str = "(long(state >> 12) + 0.5) / 4503599627370496.";
+
+impl Compiler {
+    /// A number that depends on the keys alone.
+    pub(super) fn random(&mut self, keys: &[Term], is_normal: bool) -> Typed<Term> {
+        if let Some(float) = keys.iter().find(|key| self.dtype_of(key).is_float()) {
+            return Err(format!(
+                "the keys of a random number are integers, not {}",
+                self.term_type(float)
+            ));
+        }
+        Ok(self.map(keys, &mut |this, keys| {
+            let zero = this.asm.number(0, DType::U64);
+            let state = keys.iter().fold(zero, |state, &key| this.mixed(state, key));
+            if !is_normal {
+                return this.formula_on(UNIFORM, &[("state", state)]);
+            }
+            let args = [("u", !0), ("v", !1)].map(|(name, salt)| {
+                let salt = this.asm.number(salt, DType::U64);
+                let state = this.mixed(state, salt);
+                (name, this.formula_on(UNIFORM, &[("state", state)]))
+            });
+            this.formula_on("sqrt(-2 * log(u)) * cos(2 * M_PI * v)", &args)
+        }))
+    }
+
+    fn mixed(&mut self, state: Reg, key: Reg) -> Reg {
+        self.formula_on(MIX, &[("state", state), ("key", key)])
+    }
+
+    fn table(&mut self, term: &Term) -> Typed<Reg> {
+        let Shape::Tuple(members) = &term.shape else {
+            return Err("this needs a brace list".into());
+        };
+        Ok(self.asm.table(self.constants(members).ok_or("this needs a list of constants")?))
+    }
+
+    /// How many of some ascending constants are not above a number.
+    pub(super) fn search(&mut self, bounds: &Term, numbers: &Term) -> Typed<Term> {
+        let dtype = if self.dtype_of(bounds).is_float() { DType::F64 } else { DType::U64 };
+        let (table, numbers) = (self.table(bounds)?, self.cast(numbers, dtype));
+        Ok(self.map(&[numbers], &mut |this, numbers| {
+            let (table, numbers) = (this.asm.cast(table, dtype), this.arrays(numbers));
+            this.asm.emit(Op::Search, &[table, numbers[0]], DType::U32)
+        }))
+    }
+
+    /// The constant at each index, or zero.
+    pub(super) fn pick(&mut self, constants: &Term, indices: &Term) -> Typed<Term> {
+        let table = self.table(constants)?;
+        Ok(self.map(std::slice::from_ref(indices), &mut |this, indices| {
+            let positions = this.saturated(indices[0]);
+            let positions = this.arrays(&[positions])[0];
+            this.asm.emit(Op::Pick, &[table, positions], this.asm.dtype(table))
+        }))
+    }
+
+    /// Doubles, in the type of `like` if that is `float`.
+    pub(super) fn as_floats(&mut self, doubles: &Term, like: &Term) -> Term {
+        self.cast(doubles, if self.dtype_of(like) == DType::F32 { DType::F32 } else { DType::F64 })
+    }
+}

@@ -1,0 +1,208 @@
+//! The functions that are easiest to say in the language itself.
+
+use std::sync::{Arc, LazyLock};
+
+use skirret_column::DType;
+
+use super::functions::check_arity;
+use super::term::Term;
+use super::{Compiler, Typed};
+use crate::Expression;
+use crate::program::Reg;
+
+/// A parameter is a `list` of numbers, any one `number`, or a type to convert to. Functions of one
+/// name differ in how many they take.
+const DEFINITIONS: &[(&str, &str)] = &[
+    ("Dot(list a, list b)", "Sum(a * b)"),
+    ("Mean(list v)", "v.empty() ? 0. : double(Sum(v)) / v.size()"),
+    ("StdDev(list v)", "sqrt(Var(v))"),
+    ("Nonzero(list v)", "Enumerate(v)[v != 0]"),
+    ("StableArgsort(list v)", "Argsort(v)"),
+    ("Sort(list v)", "Take(v, Argsort(v))"),
+    ("StableSort(list v)", "Sort(v)"),
+    ("Range(size_t length)", "Enumerate(RVecB(length))"),
+    ("Range(size_t begin, size_t end)", "begin + Range(begin < end ? end - begin : 0)"),
+    (
+        "Range(long begin, long end, long stride)",
+        "auto count = (end - begin + stride - (stride > 0 ? 1 : -1)) / stride;
+        return begin + RVecL(Range(count > 0 ? count : 0)) * stride;",
+    ),
+    ("Linspace(number start, number end, size_t n = 128, bool endpoint = true)",
+        "auto step = n > 1 ? (double(end) - start) / (n - endpoint) : 0.;
+        auto points = RVec<double>(start + Range(n) * step);
+        return skirret::detail::AsFloats(points, start);",
+    ),
+    (
+        "Logspace(number start, number end, size_t n = 128, bool endpoint = true, double base = 10)",
+        "skirret::detail::AsFloats(pow(base, Linspace(double(start), double(end), n, endpoint)), start)",
+    ),
+    (
+        "Arange(number start, number end, number step)",
+        "auto count = ceil((double(end) - start) / step);
+        return skirret::detail::AsFloats(start + Range(count > 0 ? count : 0) * double(step), start);",
+    ),
+    (
+        "Angle(number x1, number y1, number z1, number x2, number y2, number z2)",
+        "auto x = y1 * z2 - z1 * y2, y = z1 * x2 - x1 * z2, z = x1 * y2 - y1 * x2;
+        return atan2(sqrt(x * x + y * y + z * z), x1 * x2 + y1 * y2 + z1 * z2);",
+    ),
+    ("clamp(number x, number low, number high)", "x < low ? low : high < x ? high : x"),
+    ("Pi()", "M_PI"),
+    ("TMath::Pi()", "M_PI"),
+    ("TMath::TwoPi()", "2 * M_PI"),
+    ("TMath::PiOver2()", "M_PI_2"),
+    ("TMath::PiOver4()", "M_PI_4"),
+    ("TMath::InvPi()", "1 / M_PI"),
+    ("TMath::RadToDeg()", "180 / M_PI"),
+    ("TMath::DegToRad()", "M_PI / 180"),
+    ("TMath::Sqrt2()", "M_SQRT2"),
+    ("TMath::E()", "M_E"),
+    ("TMath::Ln10()", "M_LN10"),
+    ("TMath::C()", "299792458."),
+    ("TMath::Infinity()", "HUGE_VAL"),
+    ("TMath::QuietNaN()", "double(NAN)"),
+    ("TMath::Sq(double x)", "x * x"),
+    ("TMath::Sqrt(double x)", "sqrt(x)"),
+    ("TMath::Power(double x, double y)", "pow(x, y)"),
+    ("TMath::Hypot(double x, double y)", "hypot(x, y)"),
+    ("TMath::Exp(double x)", "exp(x)"),
+    ("TMath::Log(double x)", "log(x)"),
+    ("TMath::Log2(double x)", "log2(x)"),
+    ("TMath::Log10(double x)", "log10(x)"),
+    ("TMath::Sin(double x)", "sin(x)"),
+    ("TMath::Cos(double x)", "cos(x)"),
+    ("TMath::Tan(double x)", "tan(x)"),
+    ("TMath::ASin(double x)", "asin(x)"),
+    ("TMath::ACos(double x)", "acos(x)"),
+    ("TMath::ATan(double x)", "atan(x)"),
+    ("TMath::ATan2(double y, double x)", "x == 0 && y == 0 ? 0 : atan2(y, x)"),
+    ("TMath::SinH(double x)", "sinh(x)"),
+    ("TMath::CosH(double x)", "cosh(x)"),
+    ("TMath::TanH(double x)", "tanh(x)"),
+    ("TMath::ASinH(double x)", "asinh(x)"),
+    ("TMath::ACosH(double x)", "acosh(x)"),
+    ("TMath::ATanH(double x)", "atanh(x)"),
+    ("TMath::Erf(double x)", "erf(x)"),
+    ("TMath::Erfc(double x)", "erfc(x)"),
+    ("TMath::Gamma(double x)", "tgamma(x)"),
+    ("TMath::LnGamma(double x)", "lgamma(x)"),
+    ("TMath::Floor(double x)", "floor(x)"),
+    ("TMath::Ceil(double x)", "ceil(x)"),
+    ("TMath::FloorNint(double x)", "int(floor(x))"),
+    ("TMath::CeilNint(double x)", "int(ceil(x))"),
+    ("TMath::Nint(double x)", "int(rint(x))"),
+    ("TMath::Abs(number x)", "auto own = x; own = abs(x); return own;"),
+    ("TMath::Sign(number x, number y)", "auto own = x; own = signbit(y) ? -abs(x) : abs(x); return own;"),
+    ("TMath::Min(number a, number b)", "a <= b ? a : b"),
+    ("TMath::Max(number a, number b)", "a >= b ? a : b"),
+    ("TMath::Range(number low, number high, number x)", "clamp(x, low, high)"),
+    ("TMath::Even(long n)", "!(n & 1)"),
+    ("TMath::Odd(long n)", "bool(n & 1)"),
+    ("TMath::IsNaN(double x)", "isnan(x)"),
+    ("TMath::Finite(double x)", "int(isfinite(x))"),
+    (
+        "TMath::Gaus(double x, double mean = 0, double sigma = 1, bool norm = false)",
+        "auto pull = (x - mean) / sigma;
+        return sigma == 0 ? 1e30 : exp(-0.5 * pull * pull) / (norm ? sqrt(2 * M_PI) * sigma : 1);",
+    ),
+    (
+        "TMath::BreitWigner(double x, double mean = 0, double width = 1)",
+        "width / (pow(x - mean, 2) + width * width / 4) / (2 * M_PI)",
+    ),
+    (
+        "TMath::Poisson(double n, double mean)",
+        "n < 0 ? 0 : exp((n == 0 ? 0 : n * log(mean) - lgamma(n + 1)) - mean)",
+    ),
+    (
+        "TVector2::Phi_mpi_pi(double x)",
+        "auto y = fmod(x, 2 * M_PI); return y >= M_PI ? y - 2 * M_PI : y < -M_PI ? y + 2 * M_PI : y;",
+    ),
+    (
+        "TVector2::Phi_0_2pi(double x)",
+        "auto y = fmod(x, 2 * M_PI); return y < 0 ? y + 2 * M_PI : y;",
+    ),
+];
+
+struct Function {
+    name: &'static str,
+    /// Each one's type, name and any default.
+    parameters: Vec<(&'static str, &'static str, Option<&'static str>)>,
+    body: &'static str,
+}
+
+static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(|| {
+    let parameter = |text: &'static str| {
+        let words: Vec<_> = text.split(' ').collect();
+        Some((words[0], *words.get(1)?, words.get(3).copied()))
+    };
+    let function = |&(signature, body): &(&'static str, _)| {
+        let (name, parameters) = signature.trim_end_matches(')').split_once('(')?;
+        Some(Function {
+            name,
+            parameters: parameters.split(", ").filter_map(parameter).collect(),
+            body,
+        })
+    };
+    DEFINITIONS.iter().filter_map(function).collect()
+});
+
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    FUNCTIONS.iter().map(|function| function.name)
+}
+
+impl Compiler {
+    /// Nothing if there is no function of this name.
+    pub(super) fn call_defined(&mut self, name: &str, args: &[Term]) -> Option<Typed<Term>> {
+        let overloads: Vec<_> = FUNCTIONS.iter().filter(|function| function.name == name).collect();
+        let least =
+            overloads.first()?.parameters.iter().filter(|(.., default)| default.is_none()).count();
+        let most = overloads.last()?.parameters.len();
+        if let Err(message) = check_arity(name, least..=most, args) {
+            return Some(Err(message));
+        }
+        let function = overloads.iter().find(|function| function.parameters.len() >= args.len())?;
+        Some(self.inline(function, args))
+    }
+
+    fn inline(&mut self, function: &Function, args: &[Term]) -> Typed<Term> {
+        let mut bound = Vec::new();
+        for (idx, &(ty, name, default)) in function.parameters.iter().enumerate() {
+            let given = match args.get(idx) {
+                Some(given) => given.clone(),
+                None => self.formula(default.expect("the arguments were counted"), &[])?,
+            };
+            let value = match DType::from_cpp_name(ty) {
+                Some(dtype) => self.converted(&given, dtype, function.name)?,
+                None if ty == "list" => {
+                    self.need_list_of_numbers(&given, function.name).map(|_| given)?
+                }
+                None => self.need_number(&given, function.name).map(|_| given)?,
+            };
+            bound.push((name, value));
+        }
+        self.formula(function.body, &bound)
+    }
+
+    /// Evaluates text of our own. Any fault in it is that of the user's piece of expression.
+    pub(super) fn formula(&mut self, text: &'static str, args: &[(&str, Term)]) -> Typed<Term> {
+        self.formula_with(text, &mut |_, name| {
+            args.iter().find(|(known, _)| *known == name).map(|(_, term)| term.clone())
+        })
+    }
+
+    pub(super) fn formula_with(
+        &mut self,
+        text: &'static str,
+        named: &mut dyn FnMut(&mut Self, &str) -> Option<Term>,
+    ) -> Typed<Term> {
+        let parse = || Arc::new(Expression::parse(text).expect("our formulas are valid"));
+        let formula = Arc::clone(self.formulas.entry(text).or_insert_with(parse));
+        self.evaluate(&formula, false, named).map_err(|(_, message)| message)
+    }
+
+    /// A formula that cannot fail, on the numbers of any level of lists.
+    pub(super) fn formula_on(&mut self, text: &'static str, args: &[(&str, Reg)]) -> Reg {
+        let terms: Vec<_> = args.iter().map(|&(name, number)| (name, number.into())).collect();
+        self.formula(text, &terms).expect("it suits any numbers").number()
+    }
+}

@@ -1,0 +1,88 @@
+//! What values are computed for: filters, and the arrays that a program hands out.
+
+use skirret_column::DType;
+
+use super::term::{Shape, Term};
+use super::{Compiler, Scope, Value};
+use crate::OutputId;
+use crate::program::{Constant, Op, Reg};
+
+impl Compiler {
+    /// Those of the entries of `scope` for which `condition` is true. It must be a number.
+    pub fn filter(&mut self, condition: &Value, scope: Scope) -> Option<Scope> {
+        self.scope = scope;
+        let term = self.narrowed(condition);
+        let Shape::Number(number) = term.shape else { return None };
+        self.check(&term, "a filter".into());
+        let mask = self.asm.cast(number, DType::Bool);
+        let mask = self.for_each_row(mask);
+        let kept = self.asm.emit(Op::Nonzero, &[mask], DType::U32);
+        Some(self.scopes.child(scope, kept))
+    }
+
+    /// The scope of every `stride`th of the entries of `scope` from `begin` to `end`. They are
+    /// counted by `counter`.
+    pub fn range(&mut self, scope: Scope, counter: usize, [begin, end, stride]: [u64; 3]) -> Scope {
+        self.scope = scope;
+        let rank = self.asm.emit(Op::Ranks(counter), &[self.scopes.rows(scope)], DType::U64);
+        let [begin, end, stride] =
+            [begin, end, stride].map(|number| self.asm.constant(Constant::of(number)));
+        let args = [("rank", rank), ("begin", begin), ("end", end), ("stride", stride)];
+        let is_kept =
+            self.formula_on("rank >= begin && rank < end && (rank - begin) % stride == 0", &args);
+        let kept = self.asm.emit(Op::Nonzero, &[is_kept], DType::U32);
+        self.scopes.child(scope, kept)
+    }
+
+    /// Asks for one array for each of `values`, with lists flattened. The arrays pair up: a number
+    /// is repeated for each item of the lists beside it. With no values, this only counts.
+    pub fn output_flat(&mut self, values: &[&Value], scope: Scope, label: &str) -> OutputId {
+        self.start(scope, label);
+        let terms: Vec<Term> = values.iter().map(|value| self.narrowed(value)).collect();
+        let mut arrays = Vec::new();
+        let paired = self.map(&terms, &mut |this, numbers| {
+            arrays = this.arrays(numbers);
+            arrays.first().copied().unwrap_or(this.scopes.rows(scope))
+        });
+        self.check(&paired, format!("the result for {label}"));
+        self.output(arrays)
+    }
+
+    /// Asks for the offsets of each level of lists in `value`, outermost first, and its numbers.
+    /// A string is one more level.
+    pub fn output_nested(&mut self, value: &Value, scope: Scope, label: &str) -> OutputId {
+        self.scope = scope;
+        let mut term = self.narrowed(value);
+        self.check(&term, format!("the result for {label}"));
+        let mut arrays = Vec::new();
+        while let Some(list) = term.bytes().or_else(|| self.as_list(&term)) {
+            arrays.push(list.offsets);
+            term = list.items;
+        }
+        arrays.push(self.for_each_row(term.number()));
+        self.output(arrays)
+    }
+
+    /// Asks for the positions in the batch of the entries of `scope`.
+    pub fn output_entries(&mut self, scope: Scope) -> OutputId {
+        self.scope = scope;
+        let entries = self.scopes.positions(&mut self.asm, Scope::ALL, scope);
+        self.output(vec![entries])
+    }
+
+    fn output(&mut self, mut args: Vec<Reg>) -> OutputId {
+        let id = OutputId(self.num_outputs);
+        self.num_outputs += 1;
+        args.insert(0, self.scopes.rows(self.scope));
+        self.roots.push(self.asm.emit(Op::Output(id), &args, DType::U32));
+        id
+    }
+
+    fn check(&mut self, term: &Term, consumer: String) {
+        let Some(faults) = self.all_faults(term) else { return };
+        let entries = self.scopes.positions(&mut self.asm, Scope::ALL, self.scope);
+        let check = self.asm.emit(Op::Check(self.consumers.len()), &[faults, entries], DType::U32);
+        self.roots.push(check);
+        self.consumers.push(consumer);
+    }
+}

@@ -1,0 +1,274 @@
+//! GenVector's four-vectors. Each is four arrays of doubles, so they vectorise like the rest.
+
+use skirret_column::{DType, did_you_mean};
+
+use super::functions::check_arity;
+use super::term::{Shape, Term};
+use super::{Compiler, Typed};
+use crate::program::{Arithmetic, Reg};
+use crate::syntax::Binary;
+use crate::types::System::{self, *};
+use crate::types::{Kind, Type};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Vector {
+    pub system: System,
+    /// None of them is a constant.
+    pub coordinates: [Reg; 4],
+}
+
+const ALL: &[System] = &[PxPyPzE, PxPyPzM, PtEtaPhiE, PtEtaPhiM];
+const POLAR: &[System] = &[PtEtaPhiE, PtEtaPhiM];
+const WITH_MASS: &[System] = &[PxPyPzM, PtEtaPhiM];
+
+/// The members that are no coordinate, from others. The first that suits a system counts. Along the
+/// beam, GenVector keeps `Pz` in `Eta`, beyond 22756.
+const MEMBERS: &[(&str, &[System], &str)] = &[
+    ("Px", POLAR, "Pt * cos(Phi)"),
+    ("Py", POLAR, "Pt * sin(Phi)"),
+    ("Pz", POLAR, "Pt > 0 ? Pt * sinh(Eta) : Eta == 0 ? 0 : Eta - copysign(22756., Eta)"),
+    ("P", POLAR, "Pt > 0 ? Pt * cosh(Eta) : fdim(fabs(Eta), 22756.)"),
+    ("P", ALL, "sqrt(P2)"),
+    ("P2", POLAR, "P * P"),
+    ("P2", ALL, "Px * Px + Py * Py + Pz * Pz"),
+    ("Pt", ALL, "sqrt(Perp2)"),
+    ("Perp2", POLAR, "Pt * Pt"),
+    ("Perp2", ALL, "Px * Px + Py * Py"),
+    (
+        "Eta",
+        ALL,
+        "auto slope = fabs(Pz) / Pt;
+        return Pz == 0 ? 0 : copysign(Pt > 0 ? log(slope + sqrt(slope * slope + 1)) : fabs(Pz) + 22756, Pz);",
+    ),
+    ("Phi", ALL, "Px == 0 && Py == 0 ? 0 : atan2(Py, Px)"),
+    ("Theta", POLAR, "Pt > 0 ? 2 * atan(exp(-Eta)) : Eta >= 0 ? 0 : M_PI"),
+    ("Theta", ALL, "Pt == 0 && Pz == 0 ? 0 : atan2(Pt, Pz)"),
+    ("E", ALL, "P2 + M2 > 0 ? sqrt(P2 + M2) : 0"),
+    ("M", ALL, "M2 < 0 ? -sqrt(fabs(M2)) : sqrt(fabs(M2))"),
+    ("M2", WITH_MASS, "M * fabs(M)"),
+    ("M2", POLAR, "E * E - P2"),
+    ("M2", ALL, "E * E - Px * Px - Py * Py - Pz * Pz"),
+    ("Mt", ALL, "Mt2 < 0 ? -sqrt(fabs(Mt2)) : sqrt(fabs(Mt2))"),
+    ("Mt2", WITH_MASS, "M2 + Perp2"),
+    ("Mt2", ALL, "E * E - Pz * Pz"),
+    ("Et", POLAR, "E / cosh(Eta)"),
+    ("Et", ALL, "Pt == 0 ? 0 : E * Pt / P"),
+    ("Et2", ALL, "Et * Et"),
+    ("Rapidity", ALL, "0.5 * log((E + Pz) / (E - Pz))"),
+    ("Beta", ALL, "E == 0 && P2 == 0 ? 0 : P / E"),
+    ("Gamma", ALL, "E == 0 && P2 == 0 ? 1 : 1 / sqrt(1 - P2 / (E * E))"),
+];
+
+const OTHER_NAMES: [(&str, &str); 10] = [
+    ("Px", "X x px"),
+    ("Py", "Y y py"),
+    ("Pz", "Z z pz"),
+    ("E", "T t e energy"),
+    ("M", "mass mag"),
+    ("M2", "mass2 mag2"),
+    ("Pt", "pt Rho rho"),
+    ("P", "R r"),
+    ("Eta", "eta"),
+    ("Phi", "phi"),
+];
+
+/// Of two vectors. Each name ends with which of them it is about.
+const OF_PAIRS: &[(&str, &str)] = &[
+    (
+        "DeltaPhi",
+        "auto turn = Phi_2 - Phi_1;
+        return turn > M_PI ? turn - 2 * M_PI : turn <= -M_PI ? turn + 2 * M_PI : turn;",
+    ),
+    ("DeltaR2", "pow(DeltaPhi, 2) + pow(Eta_2 - Eta_1, 2)"),
+    ("DeltaR", "sqrt(DeltaR2)"),
+    ("DeltaRapidityPhi", "sqrt(pow(DeltaPhi, 2) + pow(Rapidity_2 - Rapidity_1, 2))"),
+    ("CosTheta", "P2_1 * P2_2 > 0 ? clamp(Along / sqrt(P2_1 * P2_2), -1., 1.) : 0"),
+    ("Angle", "acos(CosTheta)"),
+    (
+        "InvariantMass2",
+        "pow(E_1 + E_2, 2) - pow(Px_1 + Px_2, 2) - pow(Py_1 + Py_2, 2) - pow(Pz_1 + Pz_2, 2)",
+    ),
+    ("InvariantMass", "copysign(sqrt(fabs(InvariantMass2)), InvariantMass2)"),
+    ("Dot", "E_1 * E_2 - Px_1 * Px_2 - Py_1 * Py_2 - Pz_1 * Pz_2"),
+    ("Along", "Px_1 * Px_2 + Py_1 * Py_2 + Pz_1 * Pz_2"),
+];
+
+fn coordinate_names(system: System) -> [&'static str; 4] {
+    match system {
+        PxPyPzE => ["Px", "Py", "Pz", "E"],
+        PxPyPzM => ["Px", "Py", "Pz", "M"],
+        PtEtaPhiE => ["Pt", "Eta", "Phi", "E"],
+        PtEtaPhiM => ["Pt", "Eta", "Phi", "M"],
+    }
+}
+
+impl Term {
+    fn vector(&self) -> Option<Vector> {
+        if let Shape::Vector(vector) = self.shape { Some(vector) } else { None }
+    }
+}
+
+impl Compiler {
+    /// From four numbers, or four lists of them.
+    pub(super) fn vectors(&mut self, system: System, args: &[Term]) -> Term {
+        self.map_shapes(args, &mut |this, numbers| {
+            let doubles: Vec<_> = numbers.iter().map(|term| this.asm.cast(term.number(), DType::F64)).collect();
+            let arrays = this.arrays(&doubles);
+            let mut vector = Vector { system, coordinates: std::array::from_fn(|idx| arrays[idx]) };
+            if POLAR.contains(&system) {
+                let wrapped = "phi > -M_PI && phi <= M_PI ? phi : phi - floor(phi / (2 * M_PI) + .5) * 2 * M_PI";
+                vector.coordinates[2] = this.formula_on(wrapped, &[("phi", arrays[2])]);
+            }
+            if WITH_MASS.contains(&system) {
+                // A negative mass stands for a spacelike vector, whose energy is still real.
+                let args = [("m", arrays[3]), ("p", this.component(vector, "P"))];
+                vector.coordinates[3] = this.formula_on("m < -p ? -p : m", &args);
+            }
+            Shape::Vector(vector)
+        })
+    }
+
+    fn member_of(&mut self, vector: Vector, name: &str) -> Option<Reg> {
+        if let Some(idx) = coordinate_names(vector.system).iter().position(|&own| own == name) {
+            return Some(vector.coordinates[idx]);
+        }
+        let suits = |(known, systems, _): &&(_, &[System], _)| {
+            *known == name && systems.contains(&vector.system)
+        };
+        let (.., formula) = MEMBERS.iter().find(suits)?;
+        let member = self
+            .formula_with(formula, &mut |this, name| Some(this.member_of(vector, name)?.into()));
+        Some(member.expect("it suits any vector").number())
+    }
+
+    fn component(&mut self, vector: Vector, name: &str) -> Reg {
+        self.member_of(vector, name).expect("vectors have it")
+    }
+
+    fn in_system(&mut self, vector: Vector, system: System) -> Vector {
+        Vector {
+            system,
+            coordinates: coordinate_names(system).map(|name| self.component(vector, name)),
+        }
+    }
+
+    pub(super) fn convert_vectors(&mut self, term: &Term, system: System) -> Term {
+        self.map_shapes(std::slice::from_ref(term), &mut |this, terms| {
+            Shape::Vector(this.in_system(terms[0].vector().expect("it was checked"), system))
+        })
+    }
+
+    pub(super) fn vector_method(&mut self, name: &str, operands: &[Term]) -> Typed<Term> {
+        if name == "Dot" {
+            return self.of_pair(name, operands);
+        }
+        let is_other_name = |(_, others): &&(_, &str)| others.split(' ').any(|other| other == name);
+        let usual = OTHER_NAMES.iter().find(is_other_name).map_or(name, |(usual, _)| usual);
+        if !MEMBERS.iter().any(|(known, ..)| *known == usual) {
+            let hint = did_you_mean(name, MEMBERS.iter().map(|(known, ..)| *known));
+            return Err(format!("{} has no method \"{name}\"{hint}", self.term_type(&operands[0])));
+        }
+        check_arity(&format!("`.{name}()`"), 0..=0, &operands[1..])?;
+        Ok(self.map_shapes(operands, &mut |this, terms| {
+            Shape::Number(this.component(terms[0].vector().expect("it was checked"), usual))
+        }))
+    }
+
+    /// A function of `VectorUtil`.
+    pub(super) fn of_pair(&mut self, name: &str, args: &[Term]) -> Typed<Term> {
+        if !OF_PAIRS.iter().any(|(known, _)| *known == name) {
+            let hint = did_you_mean(name, OF_PAIRS.iter().map(|(known, _)| *known));
+            return Err(format!("unknown function \"VectorUtil::{name}\"{hint}"));
+        }
+        if args.len() != 2
+            || !args.iter().all(|arg| matches!(self.term_type(arg).kind, Kind::Vector(_)))
+        {
+            return Err(format!("{name} needs two four-vectors"));
+        }
+        Ok(self.map_shapes(args, &mut |this, terms| {
+            let pair = [0, 1].map(|idx| terms[idx].vector().expect("it was checked"));
+            Shape::Number(this.quantity_of(pair, name).expect("it was found"))
+        }))
+    }
+
+    fn quantity_of(&mut self, pair: [Vector; 2], name: &str) -> Option<Reg> {
+        if let Some((member, which @ ("1" | "2"))) = name.split_once('_') {
+            return self.member_of(pair[usize::from(which == "2")], member);
+        }
+        let (_, formula) = OF_PAIRS.iter().find(|(known, _)| *known == name)?;
+        let quantity = self
+            .formula_with(formula, &mut |this, name| Some(this.quantity_of(pair, name)?.into()));
+        Some(quantity.expect("it suits any vectors").number())
+    }
+
+    /// Nothing unless vectors have this operator.
+    pub(super) fn vector_operator(&mut self, operator: Binary, operands: &[Term]) -> Option<Term> {
+        let is_vector = |idx: usize| match self.term_type(&operands[idx]).kind {
+            Kind::Text => None,
+            kind => Some(kind != Kind::Number),
+        };
+        let op = match (operator, is_vector(0)?, is_vector(1)?) {
+            (Binary::Add, true, true) => Arithmetic::Add,
+            (Binary::Subtract, true, true) => Arithmetic::Subtract,
+            (Binary::Multiply, true, false) | (Binary::Multiply, false, true) => {
+                Arithmetic::Multiply
+            }
+            (Binary::Divide, true, false) => Arithmetic::Divide,
+            _ => return None,
+        };
+        Some(self.map_shapes(operands, &mut |this, terms| {
+            Shape::Vector(match (terms[0].vector(), terms[1].vector()) {
+                (Some(left), Some(right)) => {
+                    let [a, b] =
+                        [left, right].map(|side| this.in_system(side, PxPyPzE).coordinates);
+                    let coordinates =
+                        std::array::from_fn(|idx| this.asm.arithmetic(op, a[idx], b[idx]));
+                    this.in_system(Vector { system: PxPyPzE, coordinates }, left.system)
+                }
+                (Some(vector), None) => this.scaled(vector, op, terms[1].number()),
+                (None, vector) => {
+                    this.scaled(vector.expect("one is a vector"), op, terms[0].number())
+                }
+            })
+        }))
+    }
+
+    /// A negative factor turns a vector round. One that is kept by its mass keeps a positive energy.
+    fn scaled(
+        &mut self,
+        Vector { system, coordinates }: Vector,
+        op: Arithmetic,
+        number: Reg,
+    ) -> Vector {
+        let (one, number) = (self.asm.number(1, DType::F64), self.asm.cast(number, DType::F64));
+        let factor = self.asm.arithmetic(op, one, number);
+        let rule = |name| match name {
+            "Pt" | "M" => "own * fabs(factor)",
+            "Eta" => "factor < 0 ? -own : own",
+            "Phi" => "factor < 0 ? own > 0 ? own - M_PI : own + M_PI : own",
+            _ => "own * factor",
+        };
+        let names = coordinate_names(system);
+        let scale = |idx: usize| {
+            self.formula_on(rule(names[idx]), &[("own", coordinates[idx]), ("factor", factor)])
+        };
+        Vector { system, coordinates: std::array::from_fn(scale) }
+    }
+
+    /// `Sum(vectors, zero)`.
+    pub(super) fn sum_of_vectors(&mut self, args: &[Term]) -> Typed<Term> {
+        check_arity("Sum", 1..=2, args)?;
+        let ty @ Type { kind: Kind::Vector(system), depth: 1, .. } = self.term_type(&args[0])
+        else {
+            return Err(format!("Sum cannot add up {}", self.term_type(&args[0])));
+        };
+        let list = self.with_start(&args[0], args.get(1), ty)?;
+        let sum = |name| {
+            let components = self.vector_method(name, std::slice::from_ref(&list))?;
+            self.sum(&components)
+        };
+        let sums: Vec<_> = coordinate_names(PxPyPzE).into_iter().map(sum).collect::<Typed<_>>()?;
+        let total = self.vectors(PxPyPzE, &sums);
+        Ok(self.convert_vectors(&total, system))
+    }
+}

@@ -1,0 +1,106 @@
+//! Recognises the names of types among the tokens.
+
+use skirret_column::DType;
+
+use super::lexer::Token;
+use super::parser::Parser;
+use crate::types::{System, Type};
+
+pub(super) const TYPE_KEYWORDS: [&str; 10] =
+    ["const", "unsigned", "signed", "long", "short", "int", "char", "bool", "float", "double"];
+const NAMESPACES: [&str; 4] = ["ROOT", "VecOps", "Math", "std"];
+
+impl<'a> Parser<'a> {
+    /// The type whose name starts `ahead` tokens on, and how many tokens that takes.
+    pub(super) fn type_at(&self, ahead: usize) -> Option<(Type, usize)> {
+        self.type_inside(ahead, 0).map(|(ty, end)| (ty, end - ahead))
+    }
+
+    /// Takes `<type>`, if that comes next.
+    pub(super) fn template_argument(&mut self) -> Option<Type> {
+        let (ty, len) = self.type_inside(1, 1).filter(|_| self.peek(0) == Token::Symbol("<"))?;
+        self.next += len;
+        Some(ty)
+    }
+
+    /// Also takes the ends of the templates that are open, since `>>` ends two. It gives the place
+    /// of the token after them.
+    fn type_inside(&self, mut at: usize, mut num_open: usize) -> Option<(Type, usize)> {
+        let mut depth = 0;
+        let ty = loop {
+            let keywords: Vec<_> = (at..).map_while(|idx| self.keyword_at(idx)).collect();
+            at += keywords.len();
+            if keywords.iter().any(|&keyword| keyword != "const") {
+                break Type::number(type_of_keywords(&keywords)?);
+            }
+            let (name, is_qualified);
+            (name, is_qualified, at) = self.last_name_at(at)?;
+            if self.peek(at) != Token::Symbol("<") || DType::from_cpp_name(name).is_some() {
+                break type_named(name).filter(|_| is_qualified || name != "string")?;
+            }
+            (at, num_open) = (at + 1, num_open + 1);
+            match name {
+                "RVec" | "vector" => depth += 1,
+                "LorentzVector" => {}
+                _ if matches!(self.peek(at), Token::Word("double" | "Double_t")) => {
+                    at += 1;
+                    break Type::vector(System::named(name.strip_suffix("4D")?)?);
+                }
+                _ => return None,
+            }
+        };
+        while num_open > 0 {
+            let Token::Symbol(symbol @ (">" | ">>")) = self.peek(at) else { return None };
+            (at, num_open) = (at + 1, num_open.checked_sub(symbol.len())?);
+        }
+        Some((Type { depth: ty.depth + depth, ..ty }, at)).filter(|(ty, _)| ty.depth <= 8)
+    }
+
+    fn keyword_at(&self, at: usize) -> Option<&'a str> {
+        match self.peek(at) {
+            Token::Word(word) if TYPE_KEYWORDS.contains(&word) => Some(word),
+            _ => None,
+        }
+    }
+
+    /// The name after any namespaces that we know, whether there were any, and the place after it.
+    fn last_name_at(&self, start: usize) -> Option<(&'a str, bool, usize)> {
+        let mut at = start + usize::from(self.peek(start) == Token::Symbol("::"));
+        loop {
+            let Token::Word(word) = self.peek(at) else { return None };
+            if self.peek(at + 1) != Token::Symbol("::") {
+                return Some((word, at > start, at + 1));
+            }
+            at += NAMESPACES.contains(&word).then_some(2)?;
+        }
+    }
+}
+
+fn type_named(name: &str) -> Option<Type> {
+    use DType::*;
+    let dtype = match name.strip_prefix("RVec") {
+        Some("B") => Bool,
+        Some("C") => I8,
+        Some("D") => F64,
+        Some("F") => F32,
+        Some("I") => I32,
+        Some("L" | "LL") => I64,
+        Some("U") => U32,
+        Some("UL" | "ULL") => U64,
+        _ if name == "string" => return Some(Type::TEXT),
+        _ => {
+            let system = name.strip_suffix("Vector").and_then(System::named);
+            return system.map(Type::vector).or(DType::from_cpp_name(name).map(Type::number));
+        }
+    };
+    Some(Type::number(dtype).list())
+}
+
+/// C++ takes the words of `unsigned long int` in any order, and lets some be left out.
+fn type_of_keywords(keywords: &[&str]) -> Option<DType> {
+    let is_implied = |word: &&str| matches!(*word, "const" | "signed" | "unsigned" | "int");
+    let size: Vec<&str> = keywords.iter().copied().filter(|word| !is_implied(word)).collect();
+    let size = if size.is_empty() { "int".into() } else { size.join(" ") };
+    let sign = if keywords.contains(&"unsigned") { "unsigned " } else { "" };
+    DType::from_cpp_name(&format!("{sign}{size}"))
+}

@@ -1,0 +1,121 @@
+//! Arrays in memory, as a table like those in files.
+
+use skirret_column::{Array, Buffer, DType, Layout, ListKind, PartId, Type, Values};
+
+use crate::page::PageSource;
+use crate::table::{Parts, Streams};
+use crate::{Column, Error, PageInfo, PartKind, Result, Role, Stored, StreamId, Table};
+
+/// A page is copied when it is read, so it should stay in the processor's cache.
+const PAGE_LEN: usize = 16 << 10;
+
+#[derive(Default)]
+struct Arrays(Vec<Values>);
+
+impl Streams for Arrays {
+    fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>> {
+        let values = &self.0[stream.0];
+        let page = |start: usize| PageInfo {
+            section_idx: 0,
+            span: start as u64..values.len().min(start + PAGE_LEN) as u64,
+            source: PageSource::Memory(values.clone()),
+        };
+        Ok((0..values.len()).step_by(PAGE_LEN).map(page).collect())
+    }
+
+    fn name(&self, stream: StreamId) -> String {
+        format!("array {}", stream.0)
+    }
+}
+
+impl Arrays {
+    fn add(&mut self, values: Values) -> Stored {
+        let dtype = values.dtype();
+        self.0.push(values);
+        Stored { stream: StreamId(self.0.len() - 1), array_idx: 0, dtype, spans_entries: false }
+    }
+
+    /// Lists of the same lengths share their ends, and so all that is computed from those.
+    fn lists(&mut self, parts: &mut Parts, parent: Option<PartId>, offsets: &Values) -> PartId {
+        let ends: &[u64] = &offsets.as_slice()[1..];
+        let are_these =
+            |known: &Values| known.dtype() == DType::U64 && known.as_slice::<u64>() == ends;
+        let stored = match self.0.iter().position(are_these) {
+            Some(idx) => Stored {
+                stream: StreamId(idx),
+                array_idx: 0,
+                dtype: DType::U64,
+                spans_entries: false,
+            },
+            None => self.add(Buffer::from(ends).into()),
+        };
+        parts.add(parent, PartKind::IndexedLists(stored))
+    }
+
+    fn layout(
+        &mut self,
+        parts: &mut Parts,
+        parent: Option<PartId>,
+        array: &Array,
+    ) -> Option<Layout> {
+        Some(match array {
+            Array::Numbers(values) => parts.numbers(parent, self.add(values.clone())),
+            Array::Text { offsets, bytes } => {
+                let lists = self.lists(parts, parent, offsets);
+                Layout::list(
+                    lists,
+                    ListKind::Text,
+                    parts.numbers(Some(lists), self.add(bytes.clone())),
+                )
+            }
+            Array::List { offsets, items } => {
+                let lists = self.lists(parts, parent, offsets);
+                Layout::list(lists, ListKind::PLAIN, self.layout(parts, Some(lists), items)?)
+            }
+            Array::Regular { size, items, .. } => {
+                let len = u32::try_from(*size).ok()?;
+                let lists = parts.add(parent, PartKind::FixedLists { len });
+                Layout::list(
+                    lists,
+                    ListKind::Fixed(vec![len]),
+                    self.layout(parts, Some(lists), items)?,
+                )
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl Table {
+    /// Each array is numbers or strings inside any lists, and has `num_entries` of them.
+    pub fn of_arrays(num_entries: u64, named: &[(String, Array)]) -> Result<Self> {
+        let (mut arrays, mut parts, mut columns) =
+            (Arrays::default(), Parts::default(), Vec::new());
+        for (name, array) in named {
+            let type_name = Type::of(array).to_string();
+            let layout = arrays
+                .layout(&mut parts, None, array)
+                .filter(|_| array.len() as u64 == num_entries);
+            let layout = layout.ok_or_else(|| {
+                Error::unsupported(format_args!("the column \"{name}\" of {type_name}"))
+            })?;
+            columns.push(Column {
+                path: name.clone(),
+                name: name.clone(),
+                aliases: Vec::new(),
+                role: Role::Data,
+                type_name,
+                description: String::new(),
+                layout: Ok(layout),
+            });
+        }
+        let section_starts = if num_entries > 0 { vec![0, num_entries] } else { vec![0] };
+        Ok(Self {
+            title: String::new(),
+            columns,
+            section_starts,
+            parts: parts.finish(),
+            streams: Box::new(arrays),
+        })
+    }
+}

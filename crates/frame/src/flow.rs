@@ -1,0 +1,313 @@
+//! A plan with its names resolved: columns that are made of columns, and cuts that follow cuts.
+//!
+//! A variation is a copy of just the columns and the cuts that it changes. From there on nothing
+//! needs to know of variations, and all that they leave alone is shared.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use skirret_expr::Expression;
+
+use crate::Result;
+use crate::plan::{NodeId, Step, Variation};
+use crate::tree::Tree;
+
+/// A column comes after those that it is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ColumnId(pub usize);
+
+/// A cut comes after its parent.
+pub(crate) type CutId = usize;
+pub(crate) const ALL_ENTRIES: CutId = 0;
+
+#[derive(Clone)]
+pub(crate) struct Column {
+    pub recipe: Recipe,
+    pub inputs: Vec<ColumnId>,
+    varied_by: Varies,
+}
+
+#[derive(Clone)]
+pub(crate) enum Recipe {
+    /// A name that no step explains.
+    Stored(String),
+    /// There is an input for each of the expression's names, in their order.
+    Computed(Arc<Expression>),
+    /// The first input if the file has it, and else the second.
+    OrElse,
+    /// Whether the file having its input is as wanted.
+    Availability { is_wanted: bool },
+    /// Its input, which is this column of a Vary.
+    Varied { vary_idx: usize, column_idx: usize },
+    /// One of the values of its first input, in place of the second.
+    Variant { vary_idx: usize, column_idx: usize, tag_idx: usize },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Cut {
+    All,
+    Where(ColumnId),
+    /// Its begin, end and stride.
+    Range([u64; 3]),
+}
+
+pub(crate) struct Vary {
+    pub node: NodeId,
+    pub variation: Variation,
+    pub expression: Arc<Expression>,
+    pub options: ColumnId,
+}
+
+/// The indices of some Vary steps.
+type Varies = Arc<BTreeSet<usize>>;
+
+#[derive(Clone)]
+enum Meaning {
+    Defined(ColumnId),
+    /// A Vary puts this in place of a column, without defining one.
+    Varied(ColumnId),
+    Alias(String),
+}
+
+pub(crate) struct Flow {
+    nodes: Tree,
+    cut_by_node: Vec<CutId>,
+    /// In the order of the nodes.
+    meanings: HashMap<String, Vec<(NodeId, Meaning)>>,
+    stored: HashMap<String, ColumnId>,
+    pub columns: Vec<Column>,
+    pub cut_tree: Tree,
+    cuts: Vec<(Cut, Varies)>,
+    pub varies: Vec<Vary>,
+}
+
+impl Flow {
+    pub(crate) fn new() -> Self {
+        Self {
+            nodes: Tree::new(),
+            cut_by_node: vec![ALL_ENTRIES],
+            meanings: HashMap::new(),
+            stored: HashMap::new(),
+            columns: Vec::new(),
+            cut_tree: Tree::new(),
+            cuts: vec![(Cut::All, Varies::default())],
+            varies: Vec::new(),
+        }
+    }
+
+    /// Adds the next node.
+    pub(crate) fn push(&mut self, parent: NodeId, step: &Step) -> Result<NodeId> {
+        let (node, mut cut) = (NodeId(self.cut_by_node.len()), self.cut_at(parent));
+        let mut meanings = Vec::new();
+        match step {
+            Step::Define { name, expression } | Step::Redefine { name, expression } => {
+                meanings.push((name, Meaning::Defined(self.computed(parent, expression)?.0)));
+            }
+            Step::Alias { name, target } => {
+                meanings.push((name, Meaning::Alias(self.unaliased(parent, target).into())))
+            }
+            Step::Default { name, expression } => {
+                let inputs = vec![self.column(parent, name), self.computed(parent, expression)?.0];
+                meanings.push((name, Meaning::Defined(self.add_column(Recipe::OrElse, inputs))));
+            }
+            Step::Filter { expression } => {
+                let condition = self.computed(parent, expression)?.0;
+                cut = self.add_cut(cut, Cut::Where(condition));
+            }
+            &Step::Availability { ref name, is_wanted } => {
+                let inputs = vec![self.column(parent, name)];
+                let condition = self.add_column(Recipe::Availability { is_wanted }, inputs);
+                cut = self.add_cut(cut, Cut::Where(condition));
+            }
+            &Step::Range { begin, end, stride } => {
+                cut = self.add_cut(cut, Cut::Range([begin, end, stride]))
+            }
+            Step::Vary(variation) => {
+                let ((options, expression), vary_idx) =
+                    (self.computed(parent, &variation.expression)?, self.varies.len());
+                self.varies.push(Vary { node, variation: variation.clone(), expression, options });
+                for (column_idx, name) in variation.columns.iter().enumerate() {
+                    let nominal = self.column(parent, name);
+                    let varied =
+                        self.add_column(Recipe::Varied { vary_idx, column_idx }, vec![nominal]);
+                    Arc::make_mut(&mut self.columns[varied.0].varied_by).insert(vary_idx);
+                    meanings.push((name, Meaning::Varied(varied)));
+                }
+            }
+        }
+        for (name, meaning) in meanings {
+            let name = self.unaliased(parent, name).to_owned();
+            self.meanings.entry(name).or_default().push((node, meaning));
+        }
+        self.nodes.push(parent.0);
+        self.cut_by_node.push(cut);
+        Ok(node)
+    }
+
+    fn computed(&mut self, node: NodeId, text: &str) -> Result<(ColumnId, Arc<Expression>)> {
+        let expression = Arc::new(Expression::parse(text)?);
+        let inputs = expression.names().map(|(name, _)| self.column(node, name)).collect();
+        Ok((self.add_column(Recipe::Computed(Arc::clone(&expression)), inputs), expression))
+    }
+
+    fn add_column(&mut self, recipe: Recipe, inputs: Vec<ColumnId>) -> ColumnId {
+        let varied_by = union(inputs.iter().map(|input| &self.columns[input.0].varied_by));
+        self.columns.push(Column { recipe, inputs, varied_by });
+        ColumnId(self.columns.len() - 1)
+    }
+
+    fn add_cut(&mut self, parent: CutId, cut: Cut) -> CutId {
+        let own = if let Cut::Where(condition) = cut {
+            Some(&self.columns[condition.0].varied_by)
+        } else {
+            None
+        };
+        self.cuts.push((cut, union(own.into_iter().chain([&self.cuts[parent].1]))));
+        self.cut_tree.push(parent)
+    }
+
+    pub(crate) fn cut_at(&self, node: NodeId) -> CutId {
+        self.cut_by_node[node.0]
+    }
+
+    pub(crate) fn cut(&self, id: CutId) -> Cut {
+        self.cuts[id].0
+    }
+
+    /// Whether `earlier` is `node` or one of its ancestors.
+    pub(crate) fn leads_to(&self, earlier: NodeId, node: NodeId) -> bool {
+        self.nodes.leads_to(earlier.0, node.0)
+    }
+
+    /// What the steps up to `node` have made of a name, the latest first.
+    fn history<'a>(
+        &'a self,
+        node: NodeId,
+        name: &str,
+    ) -> impl Iterator<Item = &'a (NodeId, Meaning)> + use<'a> {
+        let all = self.meanings.get(name).map_or(&[][..], Vec::as_slice);
+        let earlier = all[..all.partition_point(|(other, _)| *other <= node)].iter().rev();
+        earlier.filter(move |(other, _)| self.leads_to(*other, node))
+    }
+
+    /// As in ROOT, an alias follows its column through any later Redefine or Vary.
+    pub(crate) fn unaliased<'a>(&'a self, node: NodeId, name: &'a str) -> &'a str {
+        if let Some((_, Meaning::Alias(target))) = self.history(node, name).next() {
+            target
+        } else {
+            name
+        }
+    }
+
+    pub(crate) fn column(&mut self, node: NodeId, name: &str) -> ColumnId {
+        let name = self.unaliased(node, name);
+        if let Some((_, Meaning::Defined(id) | Meaning::Varied(id))) =
+            self.history(node, name).next()
+        {
+            return *id;
+        }
+        if let Some(&id) = self.stored.get(name) {
+            return id;
+        }
+        let name = name.to_owned();
+        let id = self.add_column(Recipe::Stored(name.clone()), Vec::new());
+        *self.stored.entry(name).or_insert(id)
+    }
+
+    /// The last step up to `node` that defined `name`, or made it an alias.
+    pub(crate) fn definition(&self, node: NodeId, name: &str) -> Option<NodeId> {
+        let mut history = self.history(node, name);
+        history.find(|(_, meaning)| !matches!(meaning, Meaning::Varied(_))).map(|(node, _)| *node)
+    }
+
+    /// In the order of their definitions.
+    pub(crate) fn defined_names(&self, node: NodeId) -> Vec<&str> {
+        let names =
+            self.meanings.keys().filter_map(|name| Some((self.definition(node, name)?, &**name)));
+        names.collect::<BTreeSet<_>>().into_iter().map(|(_, name)| name).collect()
+    }
+
+    /// The Vary steps that change a cut or any of these columns.
+    pub(crate) fn variations_of(&self, cut: CutId, columns: &[ColumnId]) -> Vec<&Variation> {
+        let of_columns = columns.iter().map(|column| &self.columns[column.0].varied_by);
+        union(of_columns.chain([&self.cuts[cut].1]))
+            .iter()
+            .map(|&idx| &self.varies[idx].variation)
+            .collect()
+    }
+}
+
+/// Most steps add nothing, and so share the set of an earlier one.
+fn union<'a>(sets: impl Iterator<Item = &'a Varies>) -> Varies {
+    sets.fold(Varies::default(), |so_far, next| match () {
+        () if Arc::ptr_eq(&so_far, next) || so_far.is_subset(next) => Arc::clone(next),
+        () if next.is_subset(&so_far) => so_far,
+        () => Arc::new(&*so_far | &**next),
+    })
+}
+
+/// The copies that one variation makes.
+pub(crate) struct Universe {
+    /// For each Vary that has its name and its tag, the tag's index.
+    tag_idxs: HashMap<usize, usize>,
+    columns: HashMap<ColumnId, ColumnId>,
+    cuts: HashMap<CutId, CutId>,
+}
+
+impl Universe {
+    pub(crate) fn new(flow: &Flow, (name, tag): &(String, String)) -> Self {
+        let tag_idx = |(idx, Vary { variation, .. }): (usize, &Vary)| {
+            Some((
+                idx,
+                variation.tags.iter().position(|own| variation.name == *name && own == tag)?,
+            ))
+        };
+        let tag_idxs = flow.varies.iter().enumerate().filter_map(tag_idx).collect();
+        Self { tag_idxs, columns: HashMap::new(), cuts: HashMap::new() }
+    }
+
+    fn is_among(&self, varies: &Varies) -> bool {
+        self.tag_idxs.keys().any(|idx| varies.contains(idx))
+    }
+
+    pub(crate) fn column(&mut self, flow: &mut Flow, wanted: ColumnId) -> ColumnId {
+        let (mut to_copy, mut pending) = (BTreeSet::new(), vec![wanted]);
+        while let Some(id) = pending.pop() {
+            let column = &flow.columns[id.0];
+            if self.is_among(&column.varied_by)
+                && !self.columns.contains_key(&id)
+                && to_copy.insert(id)
+            {
+                pending.extend(&column.inputs);
+            }
+        }
+        for id in to_copy {
+            let Column { mut recipe, mut inputs, .. } = flow.columns[id.0].clone();
+            inputs.iter_mut().for_each(|input| *input = *self.columns.get(input).unwrap_or(input));
+            if let Recipe::Varied { vary_idx, column_idx } = recipe
+                && let Some(&tag_idx) = self.tag_idxs.get(&vary_idx)
+            {
+                recipe = Recipe::Variant { vary_idx, column_idx, tag_idx };
+                inputs.insert(0, flow.varies[vary_idx].options);
+            }
+            self.columns.insert(id, flow.add_column(recipe, inputs));
+        }
+        *self.columns.get(&wanted).unwrap_or(&wanted)
+    }
+
+    pub(crate) fn cut(&mut self, flow: &mut Flow, mut id: CutId) -> CutId {
+        let mut to_copy = Vec::new();
+        while self.is_among(&flow.cuts[id].1) && !self.cuts.contains_key(&id) {
+            to_copy.push(id);
+            id = flow.cut_tree.parent(id);
+        }
+        let start = *self.cuts.get(&id).unwrap_or(&id);
+        to_copy.into_iter().rfold(start, |parent, id| {
+            let cut = match flow.cut(id) {
+                Cut::Where(condition) => Cut::Where(self.column(flow, condition)),
+                other => other,
+            };
+            *self.cuts.entry(id).or_insert(flow.add_cut(parent, cut))
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! What is known of a group of files, such as their cross section.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use skirret_expr::SampleQuery;
+
+use crate::{Error, Result};
+
+#[derive(Debug, Deserialize)]
+pub struct Sample {
+    pub name: String,
+    /// Its place among the samples.
+    pub id: u32,
+    pub metadata: BTreeMap<String, Fact>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Fact {
+    Integer(i64),
+    Real(f64),
+    Text(String),
+}
+
+impl Sample {
+    /// As an expression. `id` is the name of the file and of the table.
+    pub(crate) fn answer(sample: Option<&Self>, id: &str, query: &SampleQuery) -> Result<String> {
+        let SampleQuery { method, key, default } = query;
+        let name = sample.map_or("", |sample| &sample.name);
+        let fact = sample.zip(key.as_ref()).and_then(|(sample, key)| sample.metadata.get(key));
+        let problem = match (*method, key, fact, default) {
+            ("Contains", Some(part), _, None) => return Ok(id.contains(part).to_string()),
+            ("AsString", None, ..) => return Ok(quoted(id)),
+            ("GetSampleName", None, ..) => return Ok(quoted(name)),
+            ("GetSampleId", None, ..) => {
+                return Ok(format!("{}u", sample.map_or(0, |sample| sample.id)));
+            }
+            ("GetI", _, Some(&Fact::Integer(number)), _) if i32::try_from(number).is_ok() => {
+                return Ok(format!("int({number})"));
+            }
+            ("GetD", _, Some(Fact::Integer(number)), _) => return Ok(format!("{number}.")),
+            ("GetD", _, Some(Fact::Real(number)), _) => return Ok(format!("{number:e}")),
+            ("GetS", _, Some(Fact::Text(text)), _) => return Ok(quoted(text)),
+            ("GetI", _, None, Some(default)) => return Ok(format!("int({default})")),
+            ("GetD", _, None, Some(default)) => return Ok(format!("double({default})")),
+            ("GetS", _, None, Some(default)) => return Ok(format!("std::string({default})")),
+            ("GetI" | "GetD" | "GetS", Some(key), None, _) => {
+                format!("the sample \"{name}\" has no metadata \"{key}\"")
+            }
+            ("GetI" | "GetD" | "GetS", Some(key), ..) => {
+                format!("\"{key}\" of the sample \"{name}\" is of no type for {method}")
+            }
+            _ => "rdfsampleinfo_ has Contains(text), AsString(), GetSampleName(), GetSampleId(), \
+                and GetI, GetD and GetS(key[, default])"
+                .into(),
+        };
+        Err(Error::Invalid(problem))
+    }
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""))
+}

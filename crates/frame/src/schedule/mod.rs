@@ -1,0 +1,245 @@
+//! Runs one pass over the files on a pool of threads.
+//!
+//! The tasks and the order of merging depend on the plan and the data alone, which makes results the
+//! same to the bit on any number of threads.
+
+mod cutter;
+mod halves;
+mod waves;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use skirret_scan::{Scanner, Table};
+
+use self::cutter::Cutter;
+use crate::bind::Bindings;
+use crate::outline::Outline;
+use crate::ranges::{Counts, Ranges};
+use crate::task::{Stretch, Task};
+use crate::view::ENTRY_COLUMN;
+use crate::{Dataset, Error, Files, Partial, Plan, Result};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(40);
+/// Partials with more bins than this in all are too large to keep one for each level of halving.
+const MOST_LIGHT_BINS: usize = 1 << 19;
+/// What one finished file adds to the progress.
+const WHOLE_FILE: u64 = 1 << 32;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub threads: usize,
+    /// The most entries in a batch.
+    pub batch_entries: usize,
+}
+
+/// The cores that this process may use, within its affinity mask and its cgroup's quota.
+pub fn available_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub entries: u64,
+    /// From 0 to 1. Every file counts the same, since their sizes are not known in advance.
+    pub fraction: f64,
+}
+
+/// Called on the thread that started the run, many times a second and at the end. Returning false
+/// cancels the run.
+pub type Monitor<'a> = &'a mut dyn FnMut(Progress) -> bool;
+
+/// Called from any thread with something that the user should know.
+pub type Warn<'a> = &'a (dyn Fn(String) + Sync);
+
+/// Called with the partials of one stretch of entries after another, in the order of the files. It
+/// takes out what it wants to stream. It may ask whether to keep going.
+pub type Drain<'a> =
+    &'a (dyn Fn(&Arc<Table>, &mut [Partial], &dyn Fn() -> bool) -> Result<()> + Sync);
+
+pub(crate) fn run_pass(
+    plan: &Plan,
+    dataset: &Dataset,
+    settings: Settings,
+    monitor: Monitor,
+    warn: Warn,
+    drain: Option<Drain>,
+) -> Result<Vec<Partial>> {
+    let outline = Outline::new(plan)?;
+    let settings =
+        Settings { threads: settings.threads.max(1), batch_entries: settings.batch_entries.max(1) };
+    let bins = plan.actions.iter().map(|action| Partial::num_bins(&action.kind));
+    let pass = Pass {
+        dataset,
+        columns: outline.stored().map(|(_, name)| name.into()).collect(),
+        ranges: Ranges::new(&outline),
+        bindings: Bindings::new(outline),
+        most_bins: bins.clone().max().unwrap_or(0),
+        is_heavy: bins.sum::<usize>() > MOST_LIGHT_BINS,
+        settings,
+        warn,
+        drain,
+        scanners: (0..settings.threads).map(|_| Mutex::default()).collect(),
+        cancelled: AtomicBool::new(false),
+        entries_done: AtomicU64::new(0),
+        files_done: AtomicU64::new(0),
+    };
+    // A pool that outlived the run would be broken in a forked process.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build()?;
+    let (sender, receiver) = mpsc::channel();
+    pool.in_place_scope(|scope| {
+        let pass = &pass;
+        scope.spawn(move |_| drop(sender.send(pass.run())));
+        loop {
+            let outcome = match receiver.recv_timeout(POLL_INTERVAL) {
+                Ok(outcome) => Some(outcome),
+                // The worker panicked, and the scope is about to pass that on.
+                Err(RecvTimeoutError::Disconnected) => return Err(Error::Cancelled),
+                Err(RecvTimeoutError::Timeout) => None,
+            };
+            let fraction = pass.files_done.load(Relaxed) as f64
+                / WHOLE_FILE as f64
+                / dataset.files.members().len() as f64;
+            if !monitor(Progress { entries: pass.entries_done.load(Relaxed), fraction }) {
+                pass.cancelled.store(true, Relaxed);
+                return Err(Error::Cancelled);
+            }
+            if let Some(outcome) = outcome {
+                return outcome;
+            }
+        }
+    })
+}
+
+struct Pass<'a> {
+    dataset: &'a Dataset,
+    /// The stored ones that it reads.
+    columns: Arc<[String]>,
+    bindings: Bindings<'a>,
+    ranges: Ranges,
+    /// Those of the largest histogram.
+    most_bins: usize,
+    is_heavy: bool,
+    settings: Settings,
+    warn: Warn<'a>,
+    drain: Option<Drain<'a>>,
+    /// For each thread, one for each table. They keep their pages from one task to the next.
+    scanners: Vec<Mutex<Vec<Scanner>>>,
+    cancelled: AtomicBool,
+    entries_done: AtomicU64,
+    files_done: AtomicU64,
+}
+
+impl Pass<'_> {
+    fn run(&self) -> Result<Vec<Partial>> {
+        let numbers_chain = self.dataset.files.members().len() > 1
+            && self.columns.iter().any(|name| name == ENTRY_COLUMN);
+        let needs_order =
+            numbers_chain || !self.ranges.is_empty() || !self.dataset.friends.is_empty();
+        if needs_order || self.is_heavy || self.drain.is_some() {
+            self.run_in_waves()
+        } else {
+            self.run_in_halves()
+        }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
+    /// Nothing for a file that is left out, or has no entries.
+    fn open(&self, file_idx: usize) -> Result<Option<Arc<Table>>> {
+        if self.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let is_skipped = self.dataset.skipped().contains_key(&file_idx);
+        let table = (!is_skipped).then(|| self.take(&self.dataset.files, file_idx)).transpose();
+        let table = table.map(|table| table.filter(|table| table.num_entries() > 0));
+        if !matches!(table, Ok(Some(_))) {
+            self.files_done.fetch_add(WHOLE_FILE, Relaxed);
+        }
+        table
+    }
+
+    fn take(&self, files: &Arc<Files>, file_idx: usize) -> Result<Arc<Table>> {
+        // A run that may end early fetches only as it goes.
+        let columns = Some(&self.columns).filter(|_| !self.ranges.can_end_early());
+        let (table, warning) = files.take(file_idx, columns)?;
+        warning.into_iter().for_each(self.warn);
+        Ok(table)
+    }
+
+    /// Each table comes with the number of its first entry.
+    fn stretch(
+        &self,
+        file_idx: usize,
+        entries: Range<u64>,
+        tables: Vec<(Arc<Table>, u64)>,
+    ) -> Result<Stretch> {
+        let (tables, table_starts) = tables.into_iter().unzip();
+        let view = self.dataset.view(file_idx, tables);
+        Ok(Stretch { file_idx, bound: self.bindings.for_view(&view)?, view, entries, table_starts })
+    }
+
+    fn cutter(&self, stretch: &Stretch) -> Result<Cutter> {
+        let table = &stretch.view.tables[0];
+        let layouts =
+            self.columns.iter().filter_map(|name| table.column(name)?.layout.as_ref().ok());
+        let mut page_starts = table.page_starts(layouts)?;
+        page_starts
+            .iter_mut()
+            .for_each(|start| *start = start.saturating_add(stretch.table_starts[0]));
+        // Each task makes and merges its own histograms, which must not outweigh filling them.
+        let least_entries = self.most_bins as u64 * if self.is_heavy { 64 } else { 8 };
+        Ok(Cutter::new(
+            table.num_entries(),
+            least_entries.min(self.most_bins as u64 * 8 + (1 << 16)),
+            page_starts,
+        ))
+    }
+
+    /// Also gives the number of entries that it went through.
+    fn run_task(
+        &self,
+        stretch: &Stretch,
+        entries: Range<u64>,
+        counts: &mut Counts,
+    ) -> Result<(Vec<Partial>, u64)> {
+        let (slot, tables) = (rayon::current_thread_index().unwrap_or(0), &stretch.view.tables);
+        let scanners = &mut *self.scanners[slot].lock().unwrap_or_else(PoisonError::into_inner);
+        if !scanners
+            .iter()
+            .map(|scanner| Arc::as_ptr(scanner.table()))
+            .eq(tables.iter().map(Arc::as_ptr))
+        {
+            *scanners = tables.iter().cloned().map(Scanner::new).collect();
+        }
+        let (mut partials, Self { ranges, cancelled, .. }) = (self.empty_partials(), self);
+        let mut task = Task {
+            stretch,
+            scanners,
+            partials: &mut partials,
+            ranges,
+            counts,
+            slot: slot as u32,
+            cancelled,
+        };
+        let len = task.run(entries.clone(), self.settings.batch_entries)? - entries.start;
+        self.entries_done.fetch_add(len, Relaxed);
+        let share = u128::from(len) * u128::from(WHOLE_FILE) / u128::from(tables[0].num_entries());
+        self.files_done.fetch_add(share as u64, Relaxed);
+        Ok((partials, len))
+    }
+
+    fn empty_partials(&self) -> Vec<Partial> {
+        self.bindings.outline.plan.actions.iter().map(Partial::new).collect()
+    }
+}
+
+fn merged(mut earlier: Vec<Partial>, later: Vec<Partial>) -> Vec<Partial> {
+    earlier.iter_mut().zip(later).for_each(|(earlier, later)| earlier.merge(later));
+    earlier
+}

@@ -1,0 +1,54 @@
+//! Types as ROOT's frame spells them.
+
+use skirret_column::DType;
+use skirret_expr::{Kind, Type};
+use skirret_scan::{Column, Table};
+
+pub(crate) fn of_computed(ty: Type) -> String {
+    let innermost = match ty.kind {
+        Kind::Number => ty.dtype.cpp_name().into(),
+        Kind::Text => "string".into(),
+        Kind::Vector(system) => {
+            format!("ROOT::Math::LorentzVector<ROOT::Math::{system:?}4D<double> >")
+        }
+    };
+    (0..ty.depth).fold(innermost, |items, _| list_of(&items))
+}
+
+/// Arrays and vectors are an `RVec`, and a tree's leaves have ROOT's own names for numbers.
+pub(crate) fn of_stored(table: &Table, column: &Column) -> String {
+    let name = column.type_name.as_str();
+    let arguments =
+        |template| name.trim_start_matches("std::").strip_prefix(template)?.strip_suffix('>');
+    let items = arguments("vector<").or_else(|| Some(arguments("array<")?.rsplit_once(',')?.0));
+    match (items, column.layout.as_ref().ok().and_then(Type::of_layout)) {
+        (Some(items), _) => list_of(items.trim()),
+        (None, Some(ty)) if table.is_in_memory() => of_computed(ty),
+        (None, Some(Type { kind: Kind::Number, dtype, depth }))
+            if table.is_in_baskets(column) && !name.contains('<') =>
+        {
+            (0..depth).fold(leaf_name(dtype).into(), |items: String, _| list_of(&items))
+        }
+        _ => name.into(),
+    }
+}
+
+fn list_of(items: &str) -> String {
+    format!("ROOT::VecOps::RVec<{items}{}>", if items.ends_with('>') { " " } else { "" })
+}
+
+fn leaf_name(dtype: DType) -> &'static str {
+    match dtype {
+        DType::Bool => "Bool_t",
+        DType::I8 => "Char_t",
+        DType::U8 => "UChar_t",
+        DType::I16 => "Short_t",
+        DType::U16 => "UShort_t",
+        DType::I32 => "Int_t",
+        DType::U32 => "UInt_t",
+        DType::I64 => "Long64_t",
+        DType::U64 => "ULong64_t",
+        DType::F32 => "Float_t",
+        DType::F64 => "Double_t",
+    }
+}

@@ -1,0 +1,46 @@
+"""RDataFrame."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from skirret import _files
+from skirret._errors import Error
+from skirret._frame import sources
+from skirret._frame.actions import Actions
+from skirret._frame.loop import EventLoop
+from skirret._frame.queries import Queries
+from skirret._frame.transformations import Transformations
+from skirret._remote.access import StorageOptions
+from skirret._remote.cache import CacheChoice
+
+
+class RDataFrame(Transformations, Actions, Queries):
+    """A lazy analysis of the table `table`, a TTree or an RNTuple, in one or more files.
+
+    `files` is a path, a glob, a URL, or any number of those. Without them, `table` is a `TChain`,
+    an `RDatasetSpec`, arrays by name, or a number of empty entries.
+
+    `cache` keeps the columns that are read. With `on_error="skip"`, a bad file is left out with a
+    warning. With `ignore_bounds`, an index out of range gives 0 instead of an error.
+    """
+
+    __module__ = "skirret"
+
+    def __init__(
+        self,
+        table: Any,
+        files: _files.Files | None = None,
+        *,
+        cache: CacheChoice = None,
+        on_error: str = "raise",
+        ignore_bounds: bool = False,
+        storage_options: StorageOptions = None,
+    ) -> None:
+        if on_error not in ("raise", "skip"):
+            raise Error(f'on_error is "raise" or "skip", not {on_error!r}')
+        source = sources.of(table, files)
+        loop = EventLoop(source, cache, storage_options, on_error == "skip", bool(ignore_bounds))
+        super().__init__(loop)
+        if source.entries is not None:
+            self._node = self.Range(*source.entries)._node

@@ -1,0 +1,258 @@
+"""The methods of a frame that book a result."""
+
+from __future__ import annotations
+
+import re
+import warnings
+import weakref
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+from skirret import _core, _files
+from skirret._errors import ArgumentTypeError, require_integer
+from skirret._frame import models
+from skirret._frame.display import Display
+from skirret._frame.loop import Recipe, Result, action
+from skirret._frame.node import Node, column_name, column_names, templated
+from skirret._frame.report import Cut, Report
+from skirret._frame.statistic import Statistic
+from skirret._frame.vector import Vector
+from skirret._histogram import Histogram1D, Histogram2D, Histogram3D, Profile1D, Profile2D
+from skirret._write import snapshot
+from skirret._write.snapshot import RSnapshotOptions
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from skirret._frame import RDataFrame
+
+    Arrays = dict[str, NDArray[Any]]
+
+Selection = str | Iterable[str] | None
+
+
+class Actions(Node):
+    def Count(self) -> Result[int]:
+        return self._book(int, "count")
+
+    @templated
+    def Sum(self, column: str, initial: float = 0) -> Result[float]:
+        """The sum of a column, over all the items if it holds lists. `Sum["int"]` is exact."""
+        if self._wants_integer():
+            return self._book(lambda total: initial + total, "exact_total", [column])
+        return self._book(lambda total: initial + total[1], "total", [column])
+
+    @templated
+    def Mean(self, column: str) -> Result[float]:
+        """The mean of a column, or 0 if it has no values."""
+        return self._book(lambda total: total[1] / max(total[0], 1), "total", [column])
+
+    @templated
+    def Min(self, column: str) -> Result[float]:
+        """The lowest value, NaN aside, or the largest double if there is none."""
+        return self._extreme(column, 0)
+
+    @templated
+    def Max(self, column: str) -> Result[float]:
+        """The highest value, NaN aside, or the lowest double if there is none."""
+        return self._extreme(column, 1)
+
+    @templated
+    def StdDev(self, column: str) -> Result[float]:
+        """The standard deviation of a sample, or 0 if it has fewer than two values."""
+        return self._book(lambda sums: Statistic(*sums)._sample_deviation(), "moments", [column])
+
+    @templated
+    def Stats(self, column: str, weight: str | None = None) -> Result[Statistic]:
+        columns = [column] if weight is None else [column, weight]
+        return self._book(lambda sums: Statistic(*sums), "moments", columns)
+
+    @templated
+    def Histo1D(self, *arguments: Any) -> Result[Histogram1D]:
+        """`Histo1D([model,] column[, weight])`. A model is `(name, title, bins, low, high)`, or
+        `(name, title, bins, edges)`.
+
+        With no model, or one whose limits are equal, the axis is fitted to the values.
+        """
+        if 1 <= len(arguments) <= 2 and isinstance(arguments[0], str):
+            arguments = (models.TH1DModel._named_after(*map(column_name, arguments)), *arguments)
+        return self._histogram("Histo1D", models.TH1DModel, arguments)
+
+    @templated
+    def Histo2D(self, *arguments: Any) -> Result[Histogram2D]:
+        """`Histo2D(model, x, y[, weight])`. The model goes on with the second axis."""
+        return self._histogram("Histo2D", models.TH2DModel, arguments)
+
+    @templated
+    def Histo3D(self, *arguments: Any) -> Result[Histogram3D]:
+        """`Histo3D(model, x, y, z[, weight])`."""
+        return self._histogram("Histo3D", models.TH3DModel, arguments)
+
+    @templated
+    def Profile1D(self, *arguments: Any) -> Result[Profile1D]:
+        """`Profile1D(model, x, y[, weight])`: the mean of y in each bin of x."""
+        return self._histogram("Profile1D", models.TProfile1DModel, arguments)
+
+    @templated
+    def Profile2D(self, *arguments: Any) -> Result[Profile2D]:
+        """`Profile2D(model, x, y, z[, weight])`."""
+        return self._histogram("Profile2D", models.TProfile2DModel, arguments)
+
+    def Report(self) -> Result[Report]:
+        """The cut flow of the named filters above this node, or of all if none is above it."""
+
+        def recipe() -> Recipe:
+            filters = [each for each in self._filters() if each.name]
+            nodes = [each.node for each in filters] + [each.parent for each in filters]
+
+            def finish(*counts: int) -> Report:
+                names = [each.name for each in filters]
+                return Report(map(Cut, names, counts, counts[len(names) :]))
+
+            return Recipe([action(node, "count") for node in nodes], finish)
+
+        return self._loop.book(self, recipe)
+
+    @templated
+    def Take(self, column: str) -> Result[Vector]:
+        """A list of the column's values. Each that is a list becomes a NumPy array."""
+        return self._book(lambda taken: Vector(_as_numpy(taken).tolist()), "take", [column])
+
+    @overload
+    def AsNumpy(
+        self,
+        columns: Iterable[str] | None = None,
+        exclude: Iterable[str] | None = None,
+        lazy: Literal[False] = False,
+    ) -> Arrays: ...
+
+    @overload
+    def AsNumpy(
+        self,
+        columns: Iterable[str] | None = None,
+        exclude: Iterable[str] | None = None,
+        *,
+        lazy: Literal[True],
+    ) -> Result[Arrays]: ...
+
+    def AsNumpy(
+        self,
+        columns: Iterable[str] | None = None,
+        exclude: Iterable[str] | None = None,
+        lazy: bool = False,
+    ) -> Arrays | Result[Arrays]:
+        """The columns, all by default, as NumPy arrays in the order of the files.
+
+        A column of lists gives an array of objects, each of them an array.
+        """
+        excluded = set(() if exclude is None else column_names(exclude))
+        wanted = (
+            self._loop.graph.column_names(self._node) if columns is None else column_names(columns)
+        )
+        names = [name for name in dict.fromkeys(wanted) if name not in excluded]
+        result = self._taken(
+            names, lambda _, taken: {name: _as_numpy(each) for name, each in taken.items()}
+        )
+        return result if lazy else result.GetValue()
+
+    @templated
+    def Cache(self, columns: Selection = None) -> RDataFrame:
+        """Run now, and give a frame that has these columns of the events in memory."""
+        from skirret._frame import RDataFrame
+
+        names = snapshot.selected(self._loop.graph, self._node, columns)
+        table = self._taken(
+            names, lambda count, taken: _core.Table.of_arrays(count, [*taken.items()])
+        )
+        return RDataFrame(table.GetValue())
+
+    @templated
+    def Display(
+        self, columns: Selection = None, nRows: int = 5, nMaxCollectionElements: int = 10
+    ) -> Result[Display]:
+        """A table of the first events."""
+        names = snapshot.selected(self._loop.graph, self._node, columns)
+        rows, most = (
+            max(require_integer(each, "a count"), 0) for each in (nRows, nMaxCollectionElements)
+        )
+
+        def finish(_: int, taken: dict[str, _core.Arrays]) -> Display:
+            entries = _as_numpy(taken["rdfentry_"]).tolist()
+            return Display(entries, {name: _as_numpy(taken[name]) for name in names}, most)
+
+        return self._then("range", begin=0, end=rows, stride=1)._taken(
+            [*names, "rdfentry_"], finish
+        )
+
+    @templated
+    def Snapshot(
+        self,
+        table: str,
+        file: _files.FileName,
+        columns: Selection = None,
+        options: RSnapshotOptions | None = None,
+    ) -> Result[RDataFrame]:
+        """Write the events, in order, to a table, and give a frame that reads it.
+
+        `columns` is a list, or a regular expression; by default it is all. This runs the event
+        loop at once, unless `options.fLazy` is set.
+        """
+        from skirret._frame import RDataFrame
+
+        options = RSnapshotOptions() if options is None else options
+        planned = snapshot.plan(self._loop.graph, self._node, table, file, columns, options)
+        _files.refuse_overwriting(planned.path, self._loop.source.locations())
+        taken = [action(self._node, "take", [name]) for name in planned.check()]
+        actions = [action(self._node, "entries"), *taken]
+        message = f"the lazy Snapshot to {planned.path} was never run; keep its result and use it"
+
+        def finish(*_: object) -> RDataFrame:
+            reminder.detach()
+            return RDataFrame(planned.table, planned.path, cache=False)
+
+        result: Result[RDataFrame] = self._loop.book(self, lambda: Recipe(actions, finish, planned))
+        reminder = weakref.finalize(result, warnings.warn, message)
+        if not options.fLazy:
+            reminder.detach()
+            result.GetValue()
+        return result
+
+    def _wants_integer(self) -> bool:
+        return bool(self._types) and not re.search(
+            "float|double|RVec[FD]", self._types[0], re.IGNORECASE
+        )
+
+    def _extreme(self, column: str, idx: int) -> Result[float]:
+        convert = int if self._wants_integer() else float
+        return self._book(lambda ends: convert(ends[idx]), "extent", [column], finite_only=False)
+
+    def _histogram(
+        self, method: str, kind: type[models.Model], arguments: tuple[Any, ...]
+    ) -> Result[Any]:
+        count = kind._dimensions + kind._is_profile
+        if len(arguments) - count not in (1, 2):
+            wanted = "a column" if count == 1 else f"{count} columns"
+            raise ArgumentTypeError(f"{method} takes a model, {wanted} and an optional weight")
+        model = kind._of(arguments[0])
+        return self._book(
+            model._filled, "histogram", arguments[1:], axes=model._axes, profile=model._limits
+        )
+
+    def _taken(
+        self, names: list[str], finish: Callable[[int, dict[str, _core.Arrays]], Any]
+    ) -> Result[Any]:
+        """`finish` gets the number of events, and their columns."""
+        actions = [
+            action(self._node, "count"),
+            *(action(self._node, "take", [name]) for name in names),
+        ]
+        recipe = Recipe(
+            actions, lambda count, *taken: finish(count, dict(zip(names, taken, strict=True)))
+        )
+        return self._loop.book(self, lambda: recipe)
+
+
+def _as_numpy(taken: _core.Arrays) -> NDArray[Any]:
+    from skirret._arrays import as_numpy
+
+    return as_numpy(taken.trees()[0])

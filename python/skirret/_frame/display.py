@@ -1,0 +1,53 @@
+"""What `Display` gives."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import Any
+
+
+class Display:
+    """A row for each event, with a line for each item of its lists."""
+
+    def __init__(self, entries: Sequence[int], columns: Mapping[str, Any], most_items: int) -> None:
+        self._rows = [[[name] for name in ("Row", *columns)]]
+        for idx, entry in enumerate(entries):
+            cells = (_lines(values[idx], most_items) for values in columns.values())
+            self._rows.append([[str(entry)], *cells])
+
+    def AsString(self) -> str:
+        widths = [
+            max(len(line) for cell in cells for line in cell)
+            for cells in zip(*self._rows, strict=True)
+        ]
+        lines = [rule := "+" + "".join("-" * (width + 2) + "+" for width in widths)]
+        for row in self._rows:
+            for texts in zip_longest(*row, fillvalue=""):
+                lines.append(
+                    "| "
+                    + "".join(
+                        f"{text:<{width}} | " for text, width in zip(texts, widths, strict=True)
+                    )
+                )
+            lines.append(rule)
+        return "\n".join(lines) + "\n"
+
+    def Print(self) -> None:
+        print(self.AsString(), end="")
+
+    __repr__ = AsString
+
+
+def _lines(value: Any, most_items: int) -> list[str]:
+    if not getattr(value, "ndim", 0):
+        return [_text(value)]
+    return [*map(_text, value[:most_items]), *["..."] * (len(value) > most_items)]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return (
+            '"' + "".join(each if each.isprintable() else ascii(each)[1:-1] for each in value) + '"'
+        )
+    if value.ndim:
+        return f"{{ {', '.join(map(_text, value))} }}"
+    return f"{value:f}" if value.dtype.kind == "f" else str(value).lower()

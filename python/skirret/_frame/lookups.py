@@ -1,0 +1,99 @@
+"""Luminosity masks and scale factors, as expressions that carry their tables along."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any
+
+from skirret import _files
+from skirret._errors import ArgumentTypeError, Error
+from skirret._frame.literals import braces
+from skirret._frame.loop import Result
+from skirret._frame.node import Node, column_name
+from skirret._histogram import Histogram, stored_histogram
+
+_BLOCKS_PER_RUN = 2**32
+
+
+def operands(frame: Node, names: Sequence[str]) -> list[str]:
+    """The names, once they are known to be nothing but columns."""
+    for name in names:
+        frame._loop.graph.type_name(frame._node, column_name(name))
+        if not re.fullmatch(r"(?!\d)\w+(\.(?!\d)\w+)*", name):
+            raise Error(f'"{name}" cannot stand in an expression; give it an Alias')
+    return list(names)
+
+
+def luminosity_mask(golden: Any, run: str, block: str) -> str:
+    if isinstance(golden, Mapping):
+        spans = _spans(list(golden.items()), "the luminosity mask")
+    else:
+        # Pairs, since joining files in an editor repeats runs.
+        spans = _spans(_files.read_json(golden, tuple), str(golden))
+    # An event passes if an odd number of bounds lie at or below it.
+    bounds: list[int] = []
+    for start, stop in sorted(spans):
+        if bounds and start <= bounds[-1]:
+            bounds[-1] = max(bounds[-1], stop)
+        else:
+            bounds += [start, stop]
+    key = f"size_t({run}) << 32 | unsigned({block})"
+    return f"skirret::detail::Search({braces(bounds)}, {key}) % 2" if bounds else "false"
+
+
+def _spans(runs: Any, source: str) -> list[tuple[int, int]]:
+    if not isinstance(runs, tuple | list) or not all(isinstance(each, tuple) for each in runs):
+        raise Error(f'{source}: it must map runs to blocks, as in {{"273158": [[1, 1283]]}}')
+    spans = []
+    for run, ranges in runs:
+        if not re.fullmatch(r"\s*[0-9]{1,9}\s*", str(run)):
+            raise Error(f"{source}: {run!r} is not the number of a run")
+        for each in ranges if isinstance(ranges, list | tuple) else [ranges]:
+            is_pair = isinstance(each, list | tuple) and len(each) == 2
+            if not (
+                is_pair
+                and all(hasattr(end, "__index__") for end in each)
+                and 0 <= each[0] <= each[1]
+            ):
+                raise Error(
+                    f"{source}: run {run} has {each!r} in place of a first and a last block"
+                )
+            first, last = (min(int(end), _BLOCKS_PER_RUN - 1) for end in each)
+            spans.append(
+                (int(run) * _BLOCKS_PER_RUN + first, int(run) * _BLOCKS_PER_RUN + last + 1)
+            )
+    return spans
+
+
+def bin_content(given: Any, columns: Sequence[str], shift: float, clamp: bool) -> str:
+    histogram = _as_histogram(given)
+    if len(columns) != len(histogram._axes):
+        raise Error(f"the histogram has {len(histogram._axes)} axes, so it needs as many columns")
+    if not isinstance(shift, int | float):
+        raise ArgumentTypeError(f"shift is a number of standard deviations, not {shift!r}")
+    counts = [axis.GetNbins() for axis in histogram._axes]
+    sides = [(1, *range(1, bins + 1), bins) if clamp else range(bins + 2) for bins in counts]
+    cells = [histogram._cell(*bins) for bins in product(*sides)]
+    table = (
+        histogram._content(cell) + (shift and shift * histogram._error(cell)) for cell in cells
+    )
+    position = "0"
+    for axis, column in zip(histogram._axes, columns, strict=True):
+        edges = braces(map(float, axis._edges()))
+        position = (
+            f"({position}) * {axis.GetNbins() + 2} + skirret::detail::Search({edges}, {column})"
+        )
+    return f"skirret::detail::Pick({braces(table)}, {position})"
+
+
+def _as_histogram(given: Any) -> Histogram:
+    given = given.GetValue() if isinstance(given, Result) else given
+    if isinstance(given, Histogram):
+        return given
+    from skirret._write.histograms import fields_of, is_foreign_histogram
+
+    if not is_foreign_histogram(given):
+        raise ArgumentTypeError(f"a {type(given).__name__} is no histogram")
+    return stored_histogram(fields_of(given))

@@ -1,0 +1,103 @@
+"""What all the methods of a frame build on."""
+
+from __future__ import annotations
+
+import json
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial, update_wrapper
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._frame.loop import EventLoop, Recipe, Result, action
+
+_SOURCE = 0
+Self = TypeVar("Self", bound="Node")
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+@dataclass(eq=False)
+class Filter:
+    name: str
+    node: int
+    parent: int
+    previous: Filter | None
+
+
+class Node:
+    def __init__(self, loop: EventLoop) -> None:
+        self._loop, self._node = loop, _SOURCE
+        self._last_filter: Filter | None = None
+        # Shared by all the nodes. As in ROOT, a filter lasts as long as a frame or result below it.
+        self._all_filters: list[weakref.ref[Filter]] = []
+        # What stood in brackets after the method that is being called.
+        self._types: tuple[str, ...] = ()
+
+    def _copy(self: Self, **changes: object) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__ | changes
+        return twin
+
+    def _then(self: Self, kind: str, **fields: object) -> Self:
+        node = self._loop.graph.add(self._node, json.dumps({"kind": kind, **fields}))
+        return self._copy(_node=node, _types=())
+
+    def _filtered(self: Self, title: str, kind: str, **fields: object) -> Self:
+        child = self._then(kind, **fields)
+        child._last_filter = Filter(title, child._node, self._node, self._last_filter)
+        self._all_filters.append(weakref.ref(child._last_filter))
+        return child
+
+    def _filters(self) -> list[Filter]:
+        """Those above this node, or all if none is."""
+        above, each = [], self._last_filter
+        while each is not None:
+            above.append(each)
+            each = each.previous
+        return above[::-1] or [alive for known in self._all_filters if (alive := known())]
+
+    def _book(
+        self,
+        finish: Callable[[Any], object],
+        kind: str,
+        columns: Sequence[object] = (),
+        **fields: object,
+    ) -> Result[Any]:
+        recipe = Recipe([action(self._node, kind, [*map(column_name, columns)], **fields)], finish)
+        return self._loop.book(self, lambda: recipe)
+
+
+def column_name(name: object) -> str:
+    return require_text(name, "the name of a column")
+
+
+def column_names(names: Iterable[str]) -> list[str]:
+    if isinstance(names, str):
+        raise Error(f"columns are given as a list: write [{names!r}]")
+    if not isinstance(names, Iterable):
+        raise ArgumentTypeError(f"columns are given as a list of names, not as {names!r}")
+    return [column_name(name) for name in names]
+
+
+class templated(Generic[P, R]):
+    """A method that may have C++ types in brackets, as in `df.Take["float"]("x")`."""
+
+    def __init__(self, method: Callable[Concatenate[Any, P], R]) -> None:
+        self._method, self._frame = method, None
+        update_wrapper(self, method)
+
+    def __get__(self, frame: Any, owner: type | None = None) -> templated[P, R]:
+        bound = object.__new__(templated)
+        bound.__dict__ = self.__dict__ | {"_frame": frame}
+        return bound
+
+    def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> R:
+        method: Any = self._method if self._frame is None else partial(self._method, self._frame)
+        return method(*arguments, **keywords)  # type: ignore[no-any-return]
+
+    def __getitem__(self, types: object) -> templated[P, R]:
+        listed = types if isinstance(types, tuple) else (types,)
+        names = tuple(each if isinstance(each, str) else each.__name__ for each in listed)
+        return self.__get__(self._frame and self._frame._copy(_types=names))

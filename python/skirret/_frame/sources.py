@@ -1,0 +1,156 @@
+"""What a frame reads: files with their friends and samples, or arrays."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from skirret import _core, _files
+from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._remote.access import Access
+
+
+class Member(NamedTuple):
+    location: _files.Location
+    table: str
+    sample_idx: int | None = None
+
+
+class Chain:
+    """ROOT's `TChain`, and what `TFile.Get` gives for a table. It is for passing to a frame."""
+
+    def __init__(self, name: str = "", title: str = "") -> None:
+        self._name = require_text(name, "the name of a table")
+        self._members: list[Member] = []
+        self._friends: list[tuple[str, Chain]] = []
+
+    def GetName(self) -> str:
+        return self._name
+
+    def Add(self, files: _files.FileName | Chain) -> int:
+        """A file, a glob or a chain. `file.root?#table` or `file.root/table` names a table."""
+        if isinstance(files, Chain):
+            added = list(files._members)
+        else:
+            named = isinstance(files, str) and re.fullmatch(
+                r"(.+?)\?#(.+)|(.+\.root)/((?:(?!\.root).)+)", files
+            )
+            files, table = (
+                (named[1] or named[3], named[2] or named[4]) if named else (files, self._name)
+            )
+            added = [Member(location, table) for location in _files.expand(files)]
+        self._members += added
+        return len(added)
+
+    AddFile = Add
+
+    def AddFriend(self, friend: Chain | str, alias_or_file: Any = "") -> None:
+        """`AddFriend(chain[, alias])`, or `AddFriend("[alias=]table"[, file])`."""
+        if isinstance(friend, Chain):
+            self._friends.append((require_text(alias_or_file, "an alias") or friend._name, friend))
+            return
+        alias, _, table = require_text(friend, "a friend").rpartition("=")
+        own = [member.location for member in self._members]
+        self._friends.append(
+            (alias.strip() or table.strip(), chain_of(table.strip(), alias_or_file or own))
+        )
+
+    def GetEntries(self) -> int:
+        access = Access(member.location for member in self._members)
+        return sum(
+            _core.File(location, access.core).table(table).num_entries
+            for location, table, _ in self._members
+        )
+
+    def GetNtrees(self) -> int:
+        return len(self._members)
+
+    def __repr__(self) -> str:
+        return f'<TChain "{self._name}": {len(self._members)} files>'
+
+
+def chain_of(table: str, files: Any) -> Chain:
+    chain = Chain(table)
+    chain._members = [Member(location, table) for location in _files.expand(files)]
+    return chain
+
+
+@dataclass
+class Source:
+    chain: Chain = field(default_factory=Chain)
+    # What stands in for the chain.
+    in_memory: _core.Table | None = None
+    samples: list[dict[str, Any]] = field(default_factory=list)
+    # The first, and the one after the last.
+    entries: tuple[int, int] | None = None
+
+    def locations(self) -> list[_files.Location]:
+        chains = [self.chain, *(friend for _, friend in self.chain._friends)]
+        return [member.location for chain in chains for member in chain._members]
+
+    def dataset(self, skips_bad_files: bool, access: Access) -> _core.Dataset:
+        if any(friend._friends for _, friend in self.chain._friends):
+            raise Error("friends of friends are not supported; add each to the main chain")
+        friends = [(alias, friend._members) for alias, friend in self.chain._friends]
+        main, samples = self.in_memory or self.chain._members, json.dumps(self.samples)
+        return _core.Dataset(main, friends, samples, skips_bad_files, access.core)
+
+    def __str__(self) -> str:
+        if self.in_memory:
+            return f"Dataframe of {self.in_memory.num_entries} entries in memory"
+        chains = [
+            ("Dataframe from", self.chain),
+            *((f"with the friend {alias}:", each) for alias, each in self.chain._friends),
+        ]
+        return "\n".join(
+            f"{title} {chain._members[0].table} in"
+            + "".join(f"\n  {_core.public_name(member.location)}" for member in chain._members)
+            for title, chain in chains
+        )
+
+
+def of(table: Any, files: Any) -> Source:
+    if files is not None:
+        return Source(chain_of(require_text(table, "the name of a table"), files))
+    if isinstance(table, Chain):
+        # It may grow after the frame is made.
+        chain = Chain(table._name)
+        chain._members, chain._friends = list(table._members), list(table._friends)
+        return Source(chain)
+    if hasattr(table, "_source"):
+        return table._source()  # type: ignore[no-any-return]
+    if isinstance(table, str):
+        raise ArgumentTypeError(f'a frame needs the files that hold "{table}"')
+    return Source(in_memory=table if isinstance(table, _core.Table) else _in_memory(table))
+
+
+def _in_memory(given: Any) -> _core.Table:
+    if isinstance(given, int) or (hasattr(given, "__index__") and not hasattr(given, "__len__")):
+        if not 0 <= given < 2**63:
+            raise Error(f"a frame cannot have {given} entries")
+        return _core.Table.of_arrays(int(given), [])
+    from skirret._write.columns import Columns
+
+    columns = Columns(given, keeps_options=False)
+    trees = zip(columns.names(), columns.trees(columns.names(), slice(None)), strict=True)
+    return _core.Table.of_arrays(
+        len(columns), [each for name, tree in trees for each in _members(name, tree)]
+    )
+
+
+def _members(name: str, tree: tuple[Any, ...]) -> Iterator[tuple[str, tuple[Any, ...]]]:
+    """A record's fields become columns with dotted names, inside the same lists."""
+    if tree[0] == "record":
+        for member, inner in tree[2]:
+            yield from _members(f"{name}.{member}", inner)
+    elif tree[0] in ("list", "regular"):
+        yield from ((own, (*tree[:-1], inner)) for own, inner in _members(name, tree[-1]))
+    elif tree[0] in ("optional", "union"):
+        raise Error(
+            f'column "{name}" has missing values or mixed types, which a frame does not take'
+        )
+    else:
+        yield name, tree

@@ -1,0 +1,152 @@
+"""Data sets of several samples, each with its metadata."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+from skirret import _files
+from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._frame import RDataFrame
+from skirret._frame.sources import Chain, Member, Source
+
+
+class RMetaData:
+    def __init__(self) -> None:
+        self._facts: dict[str, int | float | str] = {}
+
+    def Add(self, key: str, value: object) -> None:
+        fact: int | float | str
+        if isinstance(value, str):
+            fact = require_text(value, "metadata")
+        elif isinstance(value, Real) and math.isfinite(value):
+            fact = int(value) if isinstance(value, Integral) else float(value)
+        else:
+            raise Error(f'the metadata "{key}" must be a string or a finite number, not {value!r}')
+        self._facts[require_text(key, "the key of metadata")] = fact
+
+
+class RSample:
+    """`RSample(name, table or tables, glob or globs[, metadata])`."""
+
+    def __init__(
+        self, name: str, tables: Any, files: Any, metadata: RMetaData | None = None
+    ) -> None:
+        self._name, self._members = require_text(name, "a sample's name"), _members(tables, files)
+        self._facts = dict(metadata._facts) if metadata else {}
+
+
+class RDatasetSpec:
+    def __init__(self) -> None:
+        self._samples: list[RSample] = []
+        self._friends: list[tuple[str, Chain]] = []
+        self._entries: tuple[int, int] | None = None
+
+    def AddSample(self, sample: RSample | Sequence[Any]) -> RDatasetSpec:
+        self._samples.append(sample if isinstance(sample, RSample) else RSample(*sample))
+        return self
+
+    def WithGlobalFriends(self, tables: Any, files: Any, alias: str = "") -> RDatasetSpec:
+        friend = Chain()
+        friend._members = _members(tables, files)
+        self._friends.append((require_text(alias, "an alias") or friend._members[0].table, friend))
+        return self
+
+    def WithGlobalRange(self, entries: Sequence[int]) -> RDatasetSpec:
+        """`[end]` or `[begin, end]`."""
+        if not isinstance(entries, Sequence) or len(entries) not in (1, 2):
+            raise ArgumentTypeError(f"a range is [end] or [begin, end], not {entries!r}")
+        begin, end = (require_integer(each, "an end of a range") for each in (0, *entries)[-2:])
+        # To `Range`, an end of 0 means none.
+        self._entries = (begin, end) if end or begin else (1, 1)
+        return self
+
+    def _source(self) -> Source:
+        chain = Chain()
+        chain._friends = list(self._friends)
+        chain._members = [
+            member._replace(sample_idx=idx)
+            for idx, sample in enumerate(self._samples)
+            for member in sample._members
+        ]
+        samples = [
+            {"name": each._name, "id": idx, "metadata": each._facts}
+            for idx, each in enumerate(self._samples)
+        ]
+        return Source(chain, samples=samples, entries=self._entries)
+
+
+def _listed(given: Any) -> list[Any]:
+    return (
+        list(given)
+        if isinstance(given, Iterable) and not isinstance(given, str | bytes)
+        else [given]
+    )
+
+
+def _members(tables: Any, files: Any) -> list[Member]:
+    tables, files = _listed(tables), _listed(files)
+    if not files or len(tables) not in (1, len(files)):
+        raise Error(
+            f"there are {len(tables)} tables for {len(files)} files; give one, or one for each"
+        )
+    return [
+        Member(location, require_text(table, "the name of a table"))
+        for table, glob in zip(tables * len(files), files, strict=False)
+        for location in _files.expand(glob)
+    ]
+
+
+def FromSpec(spec: _files.FileName | Mapping[str, Any], **options: Any) -> RDataFrame:
+    """A frame of the samples in a JSON file, or in its dict. The options are `RDataFrame`'s."""
+    content = spec if isinstance(spec, Mapping) else _files.read_json(spec, _without_repeats)
+    try:
+        built = _built(content)
+    except Error as error:
+        raise error if isinstance(spec, Mapping) else type(error)(f"{spec}: {error}") from None
+    return RDataFrame(built, **options)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    keys = [key for key, _ in pairs]
+    if len(set(keys)) < len(keys):
+        raise ValueError(
+            f'the key "{next(key for key in keys if keys.count(key) > 1)}" is repeated'
+        )
+    return dict(pairs)
+
+
+def _section(
+    given: Any, what: str, required: Sequence[str] = (), optional: Sequence[str] = ()
+) -> Mapping[str, Any]:
+    """With any keys, unless some are required."""
+    if not isinstance(given, Mapping):
+        raise Error(f"{what} must be an object with keys, not {type(given).__name__}")
+    if missing := [key for key in required if key not in given]:
+        raise Error(f'{what} lacks "{missing[0]}"')
+    if unknown := [key for key in given if required and key not in (*required, *optional)]:
+        raise Error(
+            f'{what} has "{unknown[0]}", which is none of {", ".join([*required, *optional])}'
+        )
+    return given
+
+
+def _built(content: Any) -> RDatasetSpec:
+    spec, content = (
+        RDatasetSpec(),
+        _section(content, "the specification", ["samples"], ["friends", "range"]),
+    )
+    for name, given in _section(content["samples"], '"samples"').items():
+        sample, metadata = (
+            _section(given, f'the sample "{name}"', ["trees", "files"], ["metadata"]),
+            RMetaData(),
+        )
+        for key, value in _section(sample.get("metadata", {}), f'the metadata of "{name}"').items():
+            metadata.Add(key, value)
+        spec.AddSample(RSample(name, sample["trees"], sample["files"], metadata))
+    for alias, given in _section(content.get("friends", {}), '"friends"').items():
+        friend = _section(given, f'the friend "{alias}"', ["trees", "files"])
+        spec.WithGlobalFriends(friend["trees"], friend["files"], alias)
+    return spec.WithGlobalRange(content["range"]) if "range" in content else spec

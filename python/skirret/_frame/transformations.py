@@ -1,0 +1,123 @@
+"""The methods of a frame that give another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from skirret._errors import Error, require_integer, require_text
+from skirret._frame import literals, lookups
+from skirret._frame.node import Node, Self, column_name, column_names, templated
+
+_NO_END = 2**64 - 1
+_MOST_TAGS = 1 << 20
+
+
+class Transformations(Node):
+    def Define(self: Self, name: str, expression: str) -> Self:
+        """A frame with one more column, computed by a C++ expression."""
+        return self._then("define", name=column_name(name), expression=_expression(expression))
+
+    def Redefine(self: Self, name: str, expression: str) -> Self:
+        """A frame in which a column has other values. Earlier steps keep the old ones."""
+        return self._then("redefine", name=column_name(name), expression=_expression(expression))
+
+    def DefinePerSample(self: Self, name: str, expression: str) -> Self:
+        """Like `Define`, for an expression of `rdfsampleinfo_`."""
+        return self._then("define", name=column_name(name), expression=_expression(expression))
+
+    def Alias(self: Self, alias: str, column: str) -> Self:
+        return self._then("alias", name=column_name(alias), target=column_name(column))
+
+    @templated
+    def DefaultValueFor(self, column: str, default: object) -> Any:
+        """A frame in which a column has this value in the files that lack it."""
+        expression = literals.spelled(default, next(iter(self._types), None))
+        return self._then("default", name=column_name(column), expression=expression)
+
+    def Filter(self: Self, expression: str, name: str = "") -> Self:
+        """A frame of the events for which a C++ expression holds. `Report` lists it by `name`."""
+        return self._filtered(
+            require_text(name, "a name"), "filter", expression=_expression(expression)
+        )
+
+    def FilterAvailable(self: Self, column: str) -> Self:
+        """A frame of the events whose files have a column."""
+        return self._filtered("", "availability", name=column_name(column), is_wanted=True)
+
+    def FilterMissing(self: Self, column: str) -> Self:
+        """A frame of the events whose files lack a column."""
+        return self._filtered("", "availability", name=column_name(column), is_wanted=False)
+
+    def Range(self: Self, begin: int, end: int | None = None, stride: int = 1) -> Self:
+        """`Range(end)`, or `Range(begin, end, stride)` where an end of 0 is none."""
+        bounds = (0, begin, stride) if end is None else (begin, end, stride)
+        begin, end, stride = (require_integer(each, "a bound of a Range") for each in bounds)
+        if not all(0 <= each <= _NO_END for each in (begin, end, stride)):
+            raise Error(f"a Range cannot go from {begin} to {end} in steps of {stride}")
+        return self._then("range", begin=begin, end=end or _NO_END, stride=stride)
+
+    def Vary(
+        self: Self,
+        colNames: str | Iterable[str],
+        expression: str,
+        variationTags: int | Iterable[str] | None = None,
+        variationName: str = "",
+        *,
+        nVariations: int | None = None,
+    ) -> Self:
+        """Register other values for a column, which `VariationsFor` then propagates to a result.
+
+        `expression` gives a list with a value for each tag; for a list of columns, one such list
+        for each. In place of the tags, a count names them "0", "1" and so on.
+        """
+        is_nested = not isinstance(colNames, str)
+        columns = column_names(colNames) if is_nested else [column_name(colNames)]
+        name = require_text(variationName, "the name of a variation")
+        if is_nested and not name:
+            raise Error("a variation of a list of columns needs a name")
+        tags = _tags(nVariations if variationTags is None else variationTags)
+        fields = {
+            "name": name or columns[0],
+            "tags": tags,
+            "columns": columns,
+            "is_nested": is_nested,
+        }
+        return self._then("vary", expression=_expression(expression), **fields)
+
+    def FilterLuminosity(
+        self: Self, golden: Any, name: str = "", *, run: str = "run", block: str = "luminosityBlock"
+    ) -> Self:
+        """A frame of the events whose blocks a golden JSON file, or its dict, lists."""
+        expression = lookups.luminosity_mask(golden, *lookups.operands(self, [run, block]))
+        return self._filtered(require_text(name, "a name"), "filter", expression=expression)
+
+    def DefineLookup(
+        self: Self,
+        name: str,
+        histogram: Any,
+        columns: Iterable[str],
+        *,
+        shift: float = 0.0,
+        clamp: bool = True,
+    ) -> Self:
+        """A column with the content of the bin of `columns`, plus `shift` times its error.
+
+        With `clamp`, a value beyond an axis takes the nearest bin, and otherwise the flow.
+        """
+        operands = lookups.operands(self, column_names(columns))
+        expression = lookups.bin_content(histogram, operands, shift, clamp)
+        return self._then("define", name=column_name(name), expression=expression)
+
+
+def _expression(text: object) -> str:
+    return require_text(text, "an expression")
+
+
+def _tags(given: object) -> list[str]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [require_text(tag, "a variation's tag") for tag in given]
+    count = require_integer(given, "the number of variations, if there is no list of tags,")
+    if not 0 < count <= _MOST_TAGS:
+        raise Error(f"there can be from 1 to {_MOST_TAGS} variations, not {count}")
+    return [str(idx) for idx in range(count)]

@@ -1,0 +1,77 @@
+"""A result under each of the variations that change it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from skirret._errors import ArgumentTypeError, Error, UnknownKeyError
+from skirret._frame.loop import Recipe, Result
+from skirret._frame.vector import Vector
+from skirret._histogram import Histogram
+
+T = TypeVar("T")
+_NOMINAL = "nominal"
+
+
+def VariationsFor(result: Result[T]) -> Variations[T]:
+    """Book a result again for each variation that changes it. All are computed in one pass."""
+    if not isinstance(result, Result):
+        raise ArgumentTypeError(f"VariationsFor takes a booked result, not {type(result).__name__}")
+    if result._recipe().snapshot is not None:
+        raise Error("a Snapshot cannot be varied")
+    return Variations(result)
+
+
+class Variations(Mapping[str, T]):
+    """By the keys `"nominal"` and `"name:tag"`. Asking for a value runs the event loop."""
+
+    def __init__(self, nominal: Result[T]) -> None:
+        # A cut flow keeps the filters that it has by now, since the keys are settled.
+        recipe, graph = nominal._recipe(), nominal._loop.graph
+        steps = (each for action in recipe.actions for each in graph.variations_of(action))
+        self._variations = {f"{name}:{tag}": (name, tag) for name, tags, _ in steps for tag in tags}
+        keys = [_NOMINAL, *self._variations]
+
+        def by_key(*outcomes: Any) -> dict[str, Any]:
+            return {key: outcomes[idx :: len(keys)] for idx, key in enumerate(keys)}
+
+        varied = Recipe(recipe.actions, by_key, variations=[None, *self._variations.values()])
+        self._outcomes = nominal._loop.book(nominal._frame, lambda: varied)
+        self._finish, self._values = recipe.finish, dict[str, T]()
+
+    def GetKeys(self) -> Vector:
+        return Vector(self)
+
+    def __getitem__(self, key: str) -> T:
+        if key not in self:
+            raise UnknownKeyError(f'the result has no variation "{key}"; it has {", ".join(self)}')
+        if key not in self._values:
+            value = self._values[key] = self._finish(*self._outcomes.GetValue().pop(key))
+            if isinstance(value, Histogram) and key != _NOMINAL:
+                value.SetName(f"{value.GetName()}_{key.replace(':', '_')}")
+        return self._values[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key == _NOMINAL or key in self._variations
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([_NOMINAL, *self._variations])
+
+    def __len__(self) -> int:
+        return 1 + len(self._variations)
+
+    def __repr__(self) -> str:
+        return f"<Variations: {', '.join(self)}>"
+
+
+def RunGraphs(results: Any) -> int:
+    """Compute results of any frames, each frame's in one pass. It gives the number of passes."""
+    listed = [each._outcomes if isinstance(each, Variations) else each for each in results]
+    if odd := [each for each in listed if not isinstance(each, Result)]:
+        raise ArgumentTypeError(f"RunGraphs takes booked results, not {type(odd[0]).__name__}")
+    passes = 0
+    for result in listed:
+        passes += not result.IsReady()
+        result.GetValue()
+    return passes
