@@ -1,10 +1,13 @@
 """Booking, running and taking results."""
 
 import math
+import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import skirret
 from fixtures import contents
 from skirret import RDataFrame
 from support.checks import assert_column, raises_error
@@ -138,3 +141,56 @@ def test_import_loads_no_array_library():
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "skirret" in modules
     assert not {"numpy", "awkward", "matplotlib"} & set(modules)
+
+
+def test_a_long_chain_does_not_overflow_the_stack():
+    frame = skirret.RDataFrame(3).Define("x0", "0.").Vary("x0", "RVecD{1}", 1)
+    for idx in range(10_000):
+        frame = frame.Define(f"x{idx + 1}", f"x{idx} + 1").Filter("rdfentry_ < 2")
+    varied = skirret.ROOT.RDF.Experimental.VariationsFor(frame.Sum("x10000"))
+    assert dict(varied) == {"nominal": 20_000, "x0:0": 20_002}
+
+
+def test_a_spread_keeps_its_digits_far_from_zero():
+    values = 1e9 + np.random.default_rng(0).random(50_000)
+    assert skirret.RDataFrame({"x": values}).StdDev("x").GetValue() == pytest.approx(
+        values.std(ddof=1), rel=1e-8
+    )
+
+
+def test_a_sum_is_a_double_unless_it_is_typed():
+    frame = skirret.RDataFrame({"x": [2**53, 1], "y": [0.5, 1]})
+    assert (frame.Sum("x").GetValue(), frame.Sum[int]("x").GetValue()) == (2**53, 2**53 + 1)
+    with raises_error('"y"', "not an integer"):
+        frame.Sum["int"]("y")
+
+
+def test_describe_lists_the_files_and_the_columns(ramp):
+    text = ramp.Define("y", "floats * 2.").Describe().AsString()
+    assert re.match(r"Dataframe from t in\n  \S+pages-\w+.root\n\nProperty", text)
+    assert re.search(r"\ny +ROOT::VecOps::RVec<double> +Define$", text)
+
+
+@pytest.mark.parametrize(
+    ("step", "problem"),
+    [
+        (lambda frame: frame.Define("i", "1"), "already exists"),
+        (lambda frame: frame.Define("rdfentry_", "1"), "already exists"),
+        (lambda frame: frame.Define("a.b", "1"), "not a valid"),
+        (lambda frame: frame.Redefine("ii", "1"), 'did you mean "i"'),
+        (lambda frame: frame.Alias("j", "ii"), "unknown column"),
+        (lambda frame: frame.Alias("j", "i").Redefine("j", "1"), "alias"),
+        (lambda frame: frame.Range(5, 2), "before its begin"),
+        (lambda frame: frame.Range(0, 2, 0), "stride"),
+        (lambda frame: frame.Range(-1), "cannot go"),
+        (lambda frame: frame.Define("s", '"a"').Sum("s"), "not a number"),
+        (lambda frame: frame.Filter('"a"'), "truth value"),
+        (lambda frame: frame.Define("p", "ROOT::Math::XYZTVector()").Take("p"), "members"),
+        (lambda frame: frame.Histo2D(("h", "", 2, 0, 1, 2), "i", "x"), "two limits"),
+        (lambda frame: frame.Histo2D(("h", "", 2**20, 0, 1, 2**20, 0, 1), "i", "x"), "more than"),
+        (lambda frame: frame.Profile1D(("h", "", 2, 0, 1), "i"), "2 columns"),
+    ],
+)
+def test_a_mistake_shows_when_it_is_booked(ramp, step, problem):
+    with raises_error(problem):
+        step(ramp)

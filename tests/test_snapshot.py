@@ -235,3 +235,22 @@ def test_columns_that_cannot_be_written_are_named(path):
     frame = ROOT.RDataFrame("t", fixture("containers-rntuple"))
     with pytest.warns(UserWarning, match="left out: column .* an RNTuple can"):
         frame.Snapshot("t", path)
+
+
+def test_lists_keep_their_own_lengths_whatever_is_redefined(path):
+    frame = ROOT.RDataFrame("Events", fixture("events-ttree"))
+    original = skirret.open(fixture("events-ttree"))["Events"].arrays(["nJet", "Jet_pt"])
+    frame.Redefine("nJet", "0u").Snapshot("t", path, ["nJet", "Jet_pt"])
+    assert skirret.open(path)["t"].arrays().tolist() == [
+        {**row, "nJet": 0} for row in original.tolist()
+    ]
+    frame.Redefine("Jet_pt", "RVecF{1}").Snapshot("t", path, ["nJet", "Jet_pt"])
+    assert skirret.open(path)["t"].arrays().tolist() == [
+        {**row, "Jet_pt": [1]} for row in original.tolist()
+    ]
+
+
+def test_aliases_are_written_and_four_vectors_left_out(ramp, path):
+    frame = ramp.Alias("j", "i").Define("p", "ROOT::Math::XYZTVector(i, 0, 0, 0)")
+    with pytest.warns(UserWarning, match="left out.*: p$"):
+        assert frame.Snapshot("t", path, "[jp]").AsNumpy()["j"].tolist() == list(range(400))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from support.paths import CORPUS, FORMATS, TESTS, fixture
 
-from analyses import actions, histograms, hzz, nanoaod
+from analyses import actions, histograms, hzz, nanoaod, transformations, variations
 from analyses.summary import summarise
 
 RECORDED = TESTS / "analyses" / "recorded.json"
@@ -51,11 +51,19 @@ _ON_EVENTS = [
     histograms.integers,
     histograms.models,
     histograms.automatic_range,
+    histograms.more_axes,
+    histograms.methods,
+    transformations.redefinitions,
+    transformations.ranges,
+    transformations.more_actions,
+    transformations.data_sets,
+    variations.systematics,
 ]
 
 ON_FIXTURES = [
     *(Job(analysis, f"events-{form}") for analysis in _ON_EVENTS for form in FORMATS),
     *(Job(histograms.not_finite, f"operands-{form}") for form in FORMATS),
+    Job(transformations.queries, "events-ttree"),
     Job(histograms.edges, "probes-ttree"),
     Job(histograms.edges_without_weights, "probes-ttree"),
 ]

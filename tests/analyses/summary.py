@@ -7,10 +7,20 @@ from contextlib import redirect_stdout
 
 
 def summarise(results):
-    return {name: _summary(result.GetValue()) for name, result in results.items()}
+    return {name: _summary(result) for name, result in results.items()}
 
 
 def _summary(value):
+    if "Variations" in (kind := type(value).__name__) or "RResultMap" in kind:
+        return {str(key): _summary(value[key]) for key in value.GetKeys()}
+    value = value.GetValue() if "Result" in kind else value
+    if hasattr(value, "GetMeanErr"):
+        names = ["N", "Neff", "W", "W2", "Mean", "MeanErr", "RMS", "Var", "Min", "Max"]
+        return {name: getattr(value, f"Get{name}")() for name in names}
+    if "Display" in type(value).__name__:
+        return output_of(value.Print)
+    if hasattr(value, "push_back"):
+        return list(value)
     if hasattr(value, "GetNbinsX"):
         return _histogram(value)
     if hasattr(value, "At"):
@@ -22,8 +32,15 @@ def _histogram(histogram):
     # ROOT settles an automatic range only on a call such as this, so it comes first.
     integral = histogram.Integral()
     axis = histogram.GetXaxis()
-    bins_and_flows = range(histogram.GetNbinsX() + 2)
-    return {
+    bins_and_flows = range(histogram.GetNcells())
+    is_profile = "Profile" in histogram.ClassName()
+    others = range(2, histogram.GetDimension() + is_profile + 1)
+    more = {
+        "class": str(histogram.ClassName()),
+        "other_axes": [[histogram.GetMean(idx), histogram.GetStdDev(idx)] for idx in others],
+        "titles": [str(each.GetTitle()) for each in (histogram.GetYaxis(), histogram.GetZaxis())],
+    }
+    return (more if others else {}) | {
         "name": str(histogram.GetName()),
         "title": str(histogram.GetTitle()),
         "axis": [str(axis.GetTitle()), axis.GetNbins(), axis.GetXmin(), axis.GetXmax()],
@@ -40,10 +57,10 @@ def _histogram(histogram):
 def _report(report):
     cuts = [[str(cut.GetName()), cut.GetPass(), cut.GetAll()] for cut in report]
     # The sign of 0 / 0 is the processor's choice.
-    return {"cuts": cuts, "printed": _output_of(report.Print).replace("-nan", "nan")}
+    return {"cuts": cuts, "printed": output_of(report.Print).replace("-nan", "nan")}
 
 
-def _output_of(function):
+def output_of(function):
     """What a function prints, whether through Python or through C."""
     flush_c_streams = ctypes.CDLL(None).fflush
     with tempfile.TemporaryFile("w+") as file, redirect_stdout(file):

@@ -18,7 +18,7 @@ GRAMMAR = {
         "({integer} % 5)",
         "({integer} >> 1)",
         "({integer} ^ {integer})",
-        "(~{integer})",
+        "(-{integer})",
         "(unsigned short)({integer})",
         "({truth} ? {integer} : {integer})",
         "Sum({mask})",
@@ -86,7 +86,7 @@ GRAMMAR = {
     "ragged": [
         "{reals}[{mask}]",
         "Concatenate({ragged}, {integers})",
-        "Take({ragged}, 3, 0)",
+        "Take(ROOT::RVecD({ragged}), 3, 0.)",
         "Drop({ragged}, Nonzero({mask}))",
         "Reverse({ragged})",
     ],

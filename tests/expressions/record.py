@@ -22,12 +22,20 @@ CAUSES = {
 
 def answers(expressions=None):
     """ROOT's answer to these, or else to every case that is not our own, by its description."""
-    theirs = cases.of(expressions) if expressions else [case for case in cases.read_all() if not case.is_ours]
+    theirs = (
+        cases.of(expressions)
+        if expressions
+        else [case for case in cases.read_all() if not case.is_ours]
+    )
 
     # An event loop is slow to start, and a throw ends it. So only suspects get one of their own.
     # An error can spoil the interpreter for later expressions, so those that give one come last.
     def company(case):
-        return case.answer == cases.REJECTED, case.where, str(case) if case.answer and case.failure else ""
+        return (
+            case.answer == cases.REJECTED,
+            case.where,
+            str(case) if case.answer and case.failure else "",
+        )
 
     found = {}
     for _, group in groupby(sorted(theirs, key=company), company):
@@ -42,7 +50,9 @@ def _answers_in_one_loop(group):
     found, booked = {}, {}
     for case in group:
         try:
-            value = f"[&] {{ {case.expression} }}()" if "return" in case.expression else case.expression
+            value = (
+                f"[&] {{ {case.expression} }}()" if "return" in case.expression else case.expression
+            )
             defined = frame.Define("answer", f"return expressions::Describe(({value}));")
         except ROOT.std.runtime_error:
             found[str(case)] = cases.REJECTED

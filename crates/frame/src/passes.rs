@@ -54,10 +54,20 @@ pub fn run(
         return Ok(results);
     }
 
-    let axes = postponed.iter_mut().flat_map(|(_, action)| automatic_axes(action));
-    for ((_, binning), extent) in axes.zip(results.split_off(num_actions)) {
-        let Partial::Extent(extent) = extent else { unreachable!("it was booked as one") };
-        *binning = Binning::Fixed(Axis::covering(binning.bins(), extent.limits()));
+    let mut extents = results.split_off(num_actions).into_iter();
+    // The variations of a histogram follow it, and share its axes.
+    for family in postponed.chunk_by_mut(|_, (_, next)| next.variation.is_some()) {
+        let num_axes = automatic_axes(&mut family[0].1).count();
+        let mut shared: Vec<_> = extents.by_ref().take(num_axes).collect();
+        for (idx, extent) in extents.by_ref().take(num_axes * (family.len() - 1)).enumerate() {
+            shared[idx % num_axes].merge(extent);
+        }
+        for ((_, binning), extent) in
+            family.iter_mut().flat_map(|(_, action)| automatic_axes(action).zip(&shared))
+        {
+            let Partial::Extent(extent) = extent else { unreachable!("it was booked as one") };
+            *binning = Binning::Fixed(Axis::covering(binning.bins(), extent.limits()));
+        }
     }
     let (action_idxs, num_skipped): (Vec<usize>, _);
     ((action_idxs, plan.actions), num_skipped) =

@@ -159,8 +159,8 @@ class TDirectory:
     def _output(self) -> OutputFile:
         if self._contents.output is None:
             raise Error(
-                f'{self.GetName()} is open for reading;'
-' open a file with "RECREATE" or "UPDATE", or cd() into one'
+                f"{self.GetName()} is open for reading;"
+                ' open a file with "RECREATE" or "UPDATE", or cd() into one'
             )
         return self._contents.output
 

@@ -28,7 +28,7 @@ def operands(frame: Node, names: Sequence[str]) -> list[str]:
 
 def luminosity_mask(golden: Any, run: str, block: str) -> str:
     if isinstance(golden, Mapping):
-        spans = _spans(list(golden.items()), "the luminosity mask")
+        spans = _spans(tuple(golden.items()), "the luminosity mask")
     else:
         # Pairs, since joining files in an editor repeats runs.
         spans = _spans(_files.read_json(golden, tuple), str(golden))
@@ -44,7 +44,7 @@ def luminosity_mask(golden: Any, run: str, block: str) -> str:
 
 
 def _spans(runs: Any, source: str) -> list[tuple[int, int]]:
-    if not isinstance(runs, tuple | list) or not all(isinstance(each, tuple) for each in runs):
+    if not isinstance(runs, tuple):
         raise Error(f'{source}: it must map runs to blocks, as in {{"273158": [[1, 1283]]}}')
     spans = []
     for run, ranges in runs:

@@ -19,8 +19,10 @@ class Statistic:
     def GetN(self) -> int:
         return self._count
 
-    def GetNeff(self) -> float:
-        return self._weights**2 / self._squared_weights if self._squared_weights else math.nan
+    def GetNeff(self) -> int:
+        """The effective number of values, rounded down."""
+        ratio = self._weights**2 / self._squared_weights if self._squared_weights else 0
+        return int(ratio) if math.isfinite(ratio) else 0
 
     def GetW(self) -> float:
         return self._weights
@@ -32,7 +34,9 @@ class Statistic:
         return self._sum / self._weights if self._weights > 0 else 0.0
 
     def GetMeanErr(self) -> float:
-        return _root(self.GetVar() / self.GetNeff()) if self._weights > 0 else 0.0
+        return (
+            _root(self.GetVar() / self.GetNeff()) if self._weights > 0 and self.GetNeff() else 0.0
+        )
 
     def GetM2(self) -> float:
         return self._squared_deviations

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class Readable:
+    _is_profile = False
+
     def __init__(
         self,
         name: str,
@@ -47,8 +49,8 @@ class Readable:
         return self._title
 
     def ClassName(self) -> str:
-        is_profile, count = len(self._moments) > len(self._axes), len(self._axes)
-        return ["TProfile", "TProfile2D"][count - 1] if is_profile else f"TH{count}D"
+        count = len(self._axes)
+        return ["TProfile", "TProfile2D"][count - 1] if self._is_profile else f"TH{count}D"
 
     def GetDimension(self) -> int:
         return len(self._axes)

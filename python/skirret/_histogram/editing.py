@@ -52,7 +52,8 @@ class Editable(Readable):
 
     def Sumw2(self, keeps: bool = True) -> None:
         """Keep the errors apart from the contents. Weights, `Scale` and `SetBinError` do too."""
-        self._refuse_profile("Sumw2(False)" * (not keeps))
+        if not keeps:
+            self._refuse_profile("Sumw2(False)")
         if not keeps or not self._squares:
             self._squares = array("d", map(abs, self._contents) if keeps else ())
 
@@ -109,7 +110,7 @@ class Editable(Readable):
         self._view(self._contents)[...] *= factors
         if self._squares:
             self._view(self._squares)[...] *= factors * factors
-        self._put_statistics(self._scaled(statistics, factor))
+        self._put_statistics(statistics if self._is_profile else _scaled(statistics, factor))
         if "width" in option:
             self.ResetStats()
 
@@ -119,27 +120,8 @@ class Editable(Readable):
             terms = [copy.deepcopy(self._alike(each)) for each in (other, rest[0])]
             factors = [*rest[1:], 1.0, 1.0][:2]
             self.Reset()
-            for term, factor in zip(terms, factors, strict=True):
-                self.Add(term, factor)
-            if min(factors) < 0:
-                self.ResetStats()
-            return True
-        other, factor = self._alike(other), float([*rest, 1.0][0])
-        if other._squares:
-            self.Sumw2()
-        entries = abs(self._entries + factor * other._entries)
-        pairs = zip(
-            self._statistics(),
-            self._scaled(other._statistics(), factor, is_added=True),
-            strict=True,
-        )
-        statistics = [own + theirs for own, theirs in pairs]
-        self._add_bins(other, factor)
-        self._entries = entries
-        self._put_statistics(statistics)
-        if factor < 0:
-            self.ResetStats()
-        return True
+            return self._add(list(zip(terms, factors, strict=True)))
+        return self._add([(self._alike(other), float([*rest, 1.0][0]))])
 
     def Multiply(self, other: Any, *rest: Any) -> bool:
         """`Multiply(h)`, or `Multiply(h1, h2, c1=1, c2=1)` to replace this one by a product."""
@@ -169,10 +151,9 @@ class Editable(Readable):
 
     def ResetStats(self) -> None:
         """Take the statistics and the entries from the bins."""
-        self._put_statistics(statistics := self._binned_statistics())
-        weights, squares = statistics[:2]
-        is_effective = self._squares and weights > 0 and squares > 0
-        self._entries = weights * weights / squares if is_effective else abs(weights)
+        self._refuse_profile("ResetStats")
+        self._put_statistics(self._binned_statistics())
+        self._entries = self._effective_entries()
 
     def Rebin(
         self: Self, count: int = 2, name: str = "", edges: Sequence[float] | None = None
@@ -226,7 +207,8 @@ class Editable(Readable):
         return result
 
     def _refuse_profile(self, what: str) -> None:
-        """Those whose bins are means say that they cannot."""
+        if self._is_profile:
+            raise Error(f"{what} is not supported for a profile")
 
     def _exact_cell(self, bins: Sequence[int]) -> int | None:
         """ROOT sets nothing beyond the flows."""
@@ -244,12 +226,27 @@ class Editable(Readable):
             raise Error(f"the bins of {self} are not those of {other}")
         return other
 
-    def _scaled(
-        self, statistics: list[float], factor: float, is_added: bool = False
-    ) -> list[float]:
-        return [
-            value * factor * (factor if idx == 1 else 1) for idx, value in enumerate(statistics)
-        ]
+    def _add(self: Self, terms: list[tuple[Self, float]]) -> bool:
+        factors = [factor for _, factor in terms]
+        is_plain = all(factor == 1 for factor in factors)
+        if not is_plain or any(other._squares for other, _ in terms):
+            self.Sumw2()
+        for other, factor in terms:
+            pairs = zip(self._statistics(), _scaled(other._statistics(), factor), strict=True)
+            statistics = [own + theirs for own, theirs in pairs]
+            self._add_bins(other, factor)
+            self._entries += factor * other._entries
+            self._put_statistics(statistics)
+        if min(factors) < 0:
+            self.ResetStats()
+        elif not (is_plain or self._is_profile):
+            self._entries = self._effective_entries()
+        return True
+
+    def _effective_entries(self) -> float:
+        """With the flows."""
+        weights, squares = sum(self._contents), sum(self._squares)
+        return weights * weights / squares if weights > 0 and squares > 0 else abs(weights)
 
     def _add_bins(self: Self, other: Self, factor: float) -> None:
         if self._squares:
@@ -281,6 +278,11 @@ class Editable(Readable):
 
         widths = ([*map(axis.GetBinWidth, range(axis.GetNbins() + 2))] for axis in self._axes)
         return math.prod(np.meshgrid(*widths, indexing="ij", sparse=True))
+
+
+def _scaled(statistics: list[float], factor: float) -> list[float]:
+    """For weights that are so many times as large."""
+    return [value * factor * (factor if idx == 1 else 1) for idx, value in enumerate(statistics)]
 
 
 def _check_alignment(old: Axis, edges: Sequence[float]) -> None:

@@ -34,7 +34,7 @@ def as_html(histogram: Readable) -> str:
         bottom, top = span(1, bins[1]) if len(bins) == 2 else sorted([height(0), height(content)])
         boxes.append(
             f'<rect x="{left:.4f}" y="{1 - top:.4f}" width="{right - left:.4f}"'
-f' height="{top - bottom:.4f}"'
+            f' height="{top - bottom:.4f}"'
             f' opacity="{height(content) if len(bins) == 2 else 1:.2f}"/>'
         )
     frame = f'width="{_WIDTH}" height="{_HEIGHT}" viewBox="0 0 1 1" preserveAspectRatio="none"'

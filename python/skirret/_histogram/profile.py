@@ -6,7 +6,6 @@ import math
 from array import array
 from typing import TYPE_CHECKING, Any
 
-from skirret._errors import Error
 from skirret._histogram.classes import Histogram, Histogram1D, Histogram2D
 from skirret._histogram.uhi import ratio
 
@@ -26,7 +25,7 @@ def error_mode(option: str) -> int:
 class Profile(Histogram):
     """Its contents and squares are the weighted sums of the values, and of their squares."""
 
-    kind = "MEAN"
+    kind, _is_profile = "MEAN", True
 
     def __init__(
         self,
@@ -76,22 +75,6 @@ class Profile(Histogram):
 
     def _sums(self) -> list[array[float]]:
         return [*super()._sums(), self._bin_weights, self._squared_bin_weights]
-
-    def _refuse_profile(self, what: str) -> None:
-        if what:
-            raise Error(f"{what} is not supported for a profile")
-
-    def _scaled(
-        self, statistics: list[float], factor: float, is_added: bool = False
-    ) -> list[float]:
-        """The factor is for the values, and when adding for the weights."""
-        if is_added:
-            return super()._scaled(statistics, factor)
-        first = 2 + 2 * len(self._axes)
-        return [
-            value * {first: factor, first + 1: factor * factor}.get(idx, 1)
-            for idx, value in enumerate(statistics)
-        ]
 
     def _add_bins(self, other: Profile, factor: float) -> None:
         if factor < 0:
