@@ -17,6 +17,7 @@ from .reading import report as reading_report
 from .reading import results as reading_results
 from .remote import suite as remote
 from .samples import FORMATS
+from .scaling import suite as scaling
 from .toolchain import require_root
 from .writing import codecs, conversion
 
@@ -44,10 +45,11 @@ def main() -> None:
         comparisons += converted.comparisons
     if "codecs" in options.suites:
         print(f"\n## Codecs\n\n{codecs.markdown(options.scale)}")
-    if "remote" in options.suites:
-        report, compared = remote.run(options.scale)
-        print(f"\n## Remote\n\n{report}")
-        comparisons += compared
+    for name, suite in {"remote": remote.run, "scaling": scaling.run}.items():
+        if name in options.suites:
+            report, compared = suite(options.scale)
+            print(f"\n## {name.title()}\n\n{report}", flush=True)
+            comparisons += compared
     if not all(comparison.agrees for comparison in comparisons):
         raise SystemExit("The answers disagree.")
 
@@ -68,7 +70,7 @@ def _parse_arguments() -> argparse.Namespace:
             option, nargs="+", choices=names, default=names, metavar="NAME", help=help_
         )
 
-    add_subset("--suites", [*_SUITES, "writing", "codecs", "remote"])
+    add_subset("--suites", [*_SUITES, "writing", "codecs", "remote", "scaling"])
     add_subset(
         "--queries",
         [name for queries in _SUITES.values() for name in queries],

@@ -1,7 +1,7 @@
 //! The file's header, and the way from it to each object.
 
 use std::collections::HashSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use skirret_codec::Compression;
 use skirret_column::Buffer;
@@ -29,7 +29,7 @@ pub struct Container {
     pub(crate) header: Header,
     /// What a scan found, in a file that was not closed.
     recovered: Option<Vec<Entry>>,
-    classes: OnceLock<Result<Classes>>,
+    classes: OnceLock<Result<Arc<Classes>>>,
 }
 
 #[derive(Clone, Default)]
@@ -215,10 +215,10 @@ impl Container {
         let read = || {
             let (offset, len) = self.header.streamers;
             ensure!(offset != 0, "the file has none");
-            Classes::parse(&Record::read(fetch, offset, len)?)
+            Classes::read(fetch, offset, len)
         };
         let classes = self.classes.get_or_init(read);
-        classes.as_ref().map_err(|error| error.clone().within("the streamer records"))
+        classes.as_deref().map_err(|error| error.clone().within("the streamer records"))
     }
 }
 

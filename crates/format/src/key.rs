@@ -12,7 +12,7 @@ use crate::{Fetch, Result};
 /// Keys and directories of a later version than this have 64-bit offsets.
 pub(crate) const LAST_SMALL_VERSION: u16 = 1000;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Extent {
     pub offset: u64,
     /// The size on disk, with the key.

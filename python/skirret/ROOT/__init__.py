@@ -1,5 +1,6 @@
 """What an RDataFrame script uses of ROOT. `from skirret import ROOT` replaces `import ROOT`."""
 
+import math as _math
 import sys as _sys
 
 from skirret import _settings
@@ -29,6 +30,7 @@ __all__ = [
     "RDataFrame",
     "TChain",
     "TFile",
+    "TMath",
     "gROOT",
     "kLZ4",
     "kLZMA",
@@ -43,6 +45,14 @@ ROOT = _sys.modules[__name__]
 
 class RCompressionSetting:
     EAlgorithm = _EAlgorithm
+
+
+class TMath:
+    """Python's `math` has the rest."""
+
+    @staticmethod
+    def Pi() -> float:
+        return _math.pi
 
 
 class gROOT:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -35,8 +36,10 @@ class Chain:
         if isinstance(files, Chain):
             added = list(files._members)
         else:
-            named = isinstance(files, str) and re.fullmatch(
-                r"(.+?)\?#(.+)|(.+\.root)/((?:(?!\.root).)+)", files
+            named = (
+                isinstance(files, str)
+                and not os.path.lexists(files)
+                and re.fullmatch(r"(.+?)\?#(.+)|(.+\.root)/((?:(?!\.root).)+)", files)
             )
             files, table = (
                 (named[1] or named[3], named[2] or named[4]) if named else (files, self._name)

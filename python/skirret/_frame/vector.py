@@ -13,5 +13,8 @@ class Vector(list[Any]):
     def empty(self) -> bool:
         return not self
 
+    def data(self) -> list[Any]:
+        return self
+
     def at(self, idx: int) -> Any:
         return self[idx]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import combinations, product
 from typing import TYPE_CHECKING, Any
 
@@ -33,8 +34,7 @@ class Readable:
         cross_moments: Sequence[float] = (0.0, 0.0, 0.0),
     ) -> None:
         self._name, self._title = name, title
-        # Those that it lacks. The contents are drawn along the first.
-        self._spare_axes = [Axis(1, 0.0, 1.0, each) for each in (contents_title, "", "")]
+        self._first_contents_title = contents_title
         self._axes, self._entries = axes, float(entries)
         self._contents = array("d", contents)
         # Empty if they are not kept, and so equal the contents.
@@ -175,6 +175,11 @@ class Readable:
             "cross_moments": self._cross_moments,
             "profile": None,
         }
+
+    @cached_property
+    def _spare_axes(self) -> list[Axis]:
+        """Those that it lacks. The contents are drawn along the first."""
+        return [Axis(1, 0.0, 1.0, each) for each in (self._first_contents_title, "", "")]
 
     @property
     def _contents_title(self) -> str:

@@ -1,10 +1,14 @@
 //! The layouts of classes, as a file's streamer records give them.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::{Member, NumberType, Object, Objects, read_objects};
+use crate::Fetch;
 use crate::Result;
-use crate::key::Record;
+use crate::bytes::Cursor;
+use crate::key::{Extent, Key, Record};
 use crate::table::shape_of;
 
 /// Added to a type code for `T x[3]`, and twice for `T *x; //[n]`.
@@ -57,7 +61,32 @@ pub(crate) enum ElementKind {
     Unknown,
 }
 
+/// A record's sizes and bytes, and what they say.
+type Parsed = (Extent, Vec<u8>, Arc<Classes>);
+
+thread_local! {
+    /// The files of a chain mostly have the same record, and parsing it is half of opening one.
+    static LATEST: RefCell<Option<Parsed>> = const { RefCell::new(None) };
+}
+
 impl Classes {
+    pub(crate) fn read(fetch: &dyn Fetch, offset: u64, stored_len: u32) -> Result<Arc<Self>> {
+        let stored = fetch.read(offset, stored_len.into())?;
+        let extent = Key::parse(&mut Cursor::new(&stored))?.extent;
+        let payload = stored.get(extent.key_len.into()..).unwrap_or_default().to_vec();
+        LATEST.with_borrow_mut(|latest| {
+            if let Some((known, bytes, classes)) = latest
+                && extent == (Extent { offset, ..*known })
+                && *bytes == payload
+            {
+                return Ok(Arc::clone(classes));
+            }
+            let classes = Arc::new(Self::parse(&Record::unpack(stored, offset, extent)?)?);
+            *latest = Some((extent, payload, Arc::clone(&classes)));
+            Ok(classes)
+        })
+    }
+
     pub(crate) fn parse(record: &Record) -> Result<Self> {
         let (none, mut classes) = (Self::default(), Self::default());
         let is_wanted = |class: &str| class.starts_with("TStreamer") || class == "TObjArray";

@@ -1,0 +1,102 @@
+"""One script for ROOT and for Skirret, on one thread: `worker.py ENGINE JOB ARGUMENT...`."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ..protocol import Answer, Run, serve, timed
+
+NUM_REGIONS, NUM_RANGES, NUM_SOURCES, NUM_BINS = 10, 10, 5, 50
+OBSERVABLES = {
+    "MET_pt": 100,
+    "MET_sumEt": 1000,
+    "PV_npvs": 50,
+    "num_jets": 10,
+    "ht": 500,
+    "leading": 200,
+    "jets": 200,
+    "btags": 1,
+    "Muon_pt": 100,
+    "ratio": 5,
+}
+
+
+def book_systematics(ROOT: Any, path: str) -> list[Any]:
+    """Each histogram has 10 variations of the jets, and so of its cuts, and 10 of its weight."""
+    frame = ROOT.RDataFrame("Events", path).Define("weight", "1 + 0.125 * nMuon")
+    for idx in range(1, NUM_SOURCES + 1):
+        scaled = (
+            f"ROOT::RVec<ROOT::RVecF>{{Jet_pt * (1 - {idx} / 64.f), Jet_pt * (1 + {idx} / 64.f)}}"
+        )
+        frame = frame.Vary("Jet_pt", scaled, ["down", "up"], f"jes{idx}")
+        shifted = f"ROOT::RVecD{{weight - {idx} / 8., weight + {idx} / 8.}}"
+        frame = frame.Vary("weight", shifted, ["down", "up"], f"sf{idx}")
+    frame = (
+        frame.Define("jets", "Jet_pt[Jet_pt > 25]")
+        .Define("btags", "Jet_btag[Jet_pt > 25]")
+        .Define("num_jets", "jets.size()")
+        .Filter("num_jets > 0")
+        .Define("ht", "Sum(jets)")
+        .Define("leading", "Max(jets)")
+        .Define("ratio", "MET_pt / leading")
+    )
+    regions = [frame.Filter(f"ht > {20 + 10 * idx}") for idx in range(NUM_REGIONS)]
+    return [
+        ROOT.RDF.Experimental.VariationsFor(
+            region.Histo1D(("h", "", NUM_BINS, 0, top * (1 + idx / 4)), column, "weight")
+        )
+        for region in regions
+        for column, top in OBSERVABLES.items()
+        for idx in range(NUM_RANGES)
+    ]
+
+
+def booking(ROOT: Any, path: str) -> Run:
+    return timed(lambda: book_systematics(ROOT, path), lambda booked: [[len(booked)]])
+
+
+def filling(ROOT: Any, path: str) -> Run:
+    booked = book_systematics(ROOT, path)
+    keys = sorted(map(str, booked[0].GetKeys()))
+
+    def digest(filled: list[list[Any]]) -> Answer:
+        # The weights are eighths, so these sums are exact.
+        return [[each.Integral(0, NUM_BINS // 4) for each in row] for row in filled]
+
+    return timed(lambda: [[each[key] for each in booked] for key in keys], digest)
+
+
+def defines(ROOT: Any, count: str) -> Run:
+    def run() -> Answer:
+        frame = ROOT.RDataFrame(1000).Define("x0", "double(rdfentry_)")
+        for idx in range(int(count)):
+            frame = frame.Define(f"x{idx + 1}", f"x{idx} + 1")
+        return [[frame.Sum(f"x{count}").GetValue()]]
+
+    return timed(run, list)
+
+
+def chain(ROOT: Any, folder: str, count: str) -> Run:
+    paths = [f"{folder}/{idx}.root" for idx in range(int(count))]
+
+    def run() -> Any:
+        frame = ROOT.RDataFrame("Events", paths).Filter("Sum(Jet_pt > 40) > 1")
+        return frame.Histo1D(("h", "", 100, 0, 200), "MET_pt").GetValue().Clone()
+
+    return timed(run, lambda found: [[*map(found.GetBinContent, range(102))]])
+
+
+JOBS: dict[str, Callable[..., Run]] = {
+    "booking": booking,
+    "filling": filling,
+    "defines": defines,
+    "chain": chain,
+}
+
+if __name__ == "__main__":
+    engine, job, *arguments = sys.argv[1:]
+    module = importlib.import_module(engine)
+    if module.IsImplicitMTEnabled():
+        module.DisableImplicitMT()
+    serve(lambda: JOBS[job](module, *arguments))
