@@ -35,6 +35,7 @@ pub struct Cache {
     warning: Mutex<Option<String>>,
     /// Those that no log in the store has yet.
     pub(crate) uses: Mutex<Uses>,
+    pub(crate) pruning: Mutex<()>,
     pub(crate) bytes_read: AtomicU64,
     pub(crate) bytes_written: AtomicU64,
     bytes_since_pruning: AtomicU64,
@@ -50,6 +51,7 @@ impl Cache {
             can_write: AtomicBool::new(true),
             warning: Mutex::default(),
             uses: Mutex::default(),
+            pruning: Mutex::default(),
             bytes_read: AtomicU64::new(0),
             bytes_written: AtomicU64::new(0),
             bytes_since_pruning: AtomicU64::new(0),

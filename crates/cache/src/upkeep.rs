@@ -15,6 +15,7 @@ use crate::{Cache, lock};
 const THREADS: usize = 8;
 /// Whoever finds so many logs of uses joins them.
 const MOST_LOGS: usize = 32;
+const MOST_LISTINGS: usize = 3;
 /// An unfinished object that is older than this has lost its writer.
 const LONGEST_WRITE_SECONDS: u64 = 3600;
 
@@ -117,11 +118,24 @@ impl Cache {
         self.remove(damaged.collect(), finished.len())
     }
 
+    fn objects_and_uses(&self) -> io::Result<(Vec<(Kind, Listed)>, Uses)> {
+        let (mut objects, mut known) = (Vec::new(), lock(&self.uses).clone());
+        // A log that is gone by now was joined into one that the listing does not have.
+        for _ in 0..MOST_LISTINGS {
+            objects = self.own_objects(keys::ROOT)?;
+            let logs = self.payloads(&objects, Kind::Uses)?;
+            logs.iter().for_each(|log| known.absorb(log));
+            if logs.len() == objects.iter().filter(|(kind, _)| *kind == Kind::Uses).count() {
+                break;
+            }
+        }
+        Ok((objects, known))
+    }
+
     /// Removes what was used longest ago, until the rest fits in `max_size`.
     pub fn prune(&self, max_size: u64) -> io::Result<Removed> {
-        let objects = self.own_objects(keys::ROOT)?;
-        let mut known = lock(&self.uses).clone();
-        self.payloads(&objects, Kind::Uses)?.iter().for_each(|log| known.absorb(log));
+        let _one_at_a_time = lock(&self.pruning);
+        let (objects, known) = self.objects_and_uses()?;
         // One that is in no log yet may have been written at the very end of its second.
         let last_use = |object: &Listed| {
             let written = object.written.saturating_mul(1000);
