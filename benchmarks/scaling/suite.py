@@ -58,7 +58,7 @@ def _launches(*job: object) -> dict[str, Launch]:
 def _race(title: str, path: Path, *job: object) -> tuple[Row, dict[str, float], list[Comparison]]:
     note(title)
     timings = take_turns(_launches(*job), path, 2)
-    seconds, row = {}, {"Job": title}
+    seconds, row = dict[str, float](), {"Job": title}
     for who, timing in timings.items():
         seconds |= {who: timing.median, f"{who}, first run": timing.first}
     return (
@@ -75,12 +75,12 @@ def _peak_megabytes(*job: object) -> float:
 
 
 def _systematics(few: Path, more: Path, many: Path) -> Part:
-    rows, (booking, on_few, on_more), compared = zip(
+    races = [
         _race(f"Booking {_NUM_HISTOGRAMS:,} histograms with 20 variations", few, "booking", few),
         _race(f"Filling them with {_FEW} events", few, "filling", few),
         _race(f"Filling them with {_MORE:,} events", more, "filling", more),
-        strict=True,
-    )
+    ]
+    booking, on_few, on_more = (seconds for _, seconds, _ in races)
     # That leaves out ROOT's compiling, and what either does once for each histogram.
     filling = {who: on_more[who] - on_few[who] for who in ("ROOT", "Skirret")}
     peak, allowed = _peak_megabytes("filling", many), _HISTOGRAM_MEGABYTES + 300
@@ -96,7 +96,7 @@ def _systematics(few: Path, more: Path, many: Path) -> Part:
         ),
         Verdict(f"Memory: at most {allowed:.0f} MB", f"{peak:.0f} MB", peak <= allowed),
     ]
-    return list(rows), verdicts, [each for listed in compared for each in listed]
+    return [row for row, *_ in races], verdicts, [each for *_, listed in races for each in listed]
 
 
 def _defines() -> Part:
