@@ -12,6 +12,7 @@ from .analyses import report as analysis_report
 from .analyses import results as analysis_results
 from .analyses.contestants import CONTESTANTS
 from .cases import Case, make_cases
+from .declared import suite as declared
 from .reading import queries as reading_queries
 from .reading import report as reading_report
 from .reading import results as reading_results
@@ -45,7 +46,11 @@ def main() -> None:
         comparisons += converted.comparisons
     if "codecs" in options.suites:
         print(f"\n## Codecs\n\n{codecs.markdown(options.scale)}")
-    for name, suite in {"remote": remote.run, "scaling": scaling.run}.items():
+    for name, suite in {
+        "remote": remote.run,
+        "scaling": scaling.run,
+        "declared": declared.run,
+    }.items():
         if name in options.suites:
             report, compared = suite(options.scale)
             print(f"\n## {name.title()}\n\n{report}", flush=True)
@@ -70,7 +75,7 @@ def _parse_arguments() -> argparse.Namespace:
             option, nargs="+", choices=names, default=names, metavar="NAME", help=help_
         )
 
-    add_subset("--suites", [*_SUITES, "writing", "codecs", "remote", "scaling"])
+    add_subset("--suites", [*_SUITES, "writing", "codecs", "remote", "scaling", "declared"])
     add_subset(
         "--queries",
         [name for queries in _SUITES.values() for name in queries],

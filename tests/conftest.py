@@ -7,7 +7,6 @@ pytest.register_assert_rewrite("support.checks", "support.tables")
 
 import skirret  # noqa: E402
 from remote_fixtures import large, minio, server, start_server  # noqa: E402, F401
-from skirret import ROOT  # noqa: E402
 from support import paths, peers  # noqa: E402
 
 
@@ -48,6 +47,7 @@ def _no_outside_settings(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.setenv("XDG_RUNTIME_DIR", str(empty))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         for name in ("AWS_SHARED_CREDENTIALS_FILE", "X509_USER_PROXY"):
             patch.setenv(name, str(empty / "none"))
         yield
@@ -73,11 +73,11 @@ def path(tmp_path_factory):
 
 
 @pytest.fixture
-def use_threads():
+def use_threads(monkeypatch):
     """`EnableImplicitMT`, for the length of a test."""
-    before = ROOT.GetThreadPoolSize()
-    yield skirret.EnableImplicitMT
-    skirret.EnableImplicitMT(before)
+    for name in ("_threads", "_are_wanted"):
+        monkeypatch.setattr(skirret._settings, name, getattr(skirret._settings, name))
+    return skirret.EnableImplicitMT
 
 
 @pytest.fixture

@@ -54,3 +54,14 @@ def test_root_gets_the_same_from_the_same_scripts(call_in_root, corpus, tmp_path
             assert abs(first.GetBinCenter(first.GetMaximumBin()) - PEAKS[name]) < first.GetBinWidth(
                 1
             )
+
+
+def test_scale_factors_weigh_each_event_by_its_muons(tmp_path):
+    sample = EXAMPLES / "data" / "dimuon.root"
+    muons = skirret.open(sample)["Events"].arrays(["nMuon", "Muon_pt", "Muon_eta"])
+    pt, eta = (
+        muons[muons.nMuon == 2][name].to_numpy().astype(float) for name in ("Muon_pt", "Muon_eta")
+    )
+    table = np.array([[0.95, 0.98, 0.99], [0.90, 0.96, 0.97]])
+    weights = table[np.digitize(abs(eta), [1.2]), np.digitize(pt, [20, 50])].prod(axis=1)
+    assert f"is {weights.mean():.6f}" in run("scale_factors", sample, "-o", tmp_path / "out.root")

@@ -9,8 +9,9 @@ from support.paths import fixture
 CASES = cases.read_all()
 UNANSWERED = [case for case in CASES if case.answer is None]
 REJECTED = [case for case in CASES if case.answer == cases.REJECTED]
-FAILING = [case for case in CASES if case.answer and case.failure]
-VALUED = [case for case in CASES if case.answer not in (None, cases.REJECTED) and not case.failure]
+RUNNING = [case for case in CASES if case.answer not in (None, cases.REJECTED)]
+FAILING = [case for case in RUNNING if case.failure and not case.needs_compiler]
+VALUED = [case for case in RUNNING if not case.failure and not case.needs_compiler]
 
 
 def book(case, form):
@@ -41,10 +42,36 @@ def test_failure_when_run(case, form):
 
 
 @pytest.mark.parametrize("case", REJECTED, ids=str)
-def test_rejection_when_booked(case):
+def test_rejection_when_booked(case, monkeypatch):
+    monkeypatch.setenv("CXX", "no compiler")
     with raises_error(case.expression) as caught:
         book(case, "ttree")
-    assert "^" in str(caught.value)
+    assert "^" in str(caught.value) or "needs a C++ compiler" in str(caught.value)
+
+
+@pytest.fixture(scope="module")
+def in_cpp():
+    """A frame for each case, inside a lambda. They share a graph, and so one compilation."""
+    source, frames = skirret.RDataFrame("t", fixture("operands-ttree")), {}
+    for case in (case for case in RUNNING if "built-in" not in case.directives):
+        body = case.expression if "return" in case.expression else f"return {case.expression}"
+        frames[str(case)] = source.Filter(case.where).Define("answer", f"[&] {{ {body}; }}()")
+    return frames
+
+
+@pytest.mark.usefixtures("_each_batch_size")
+@pytest.mark.parametrize(
+    "case", [case for case in RUNNING if "built-in" not in case.directives], ids=str
+)
+def test_the_compiler_agrees(case, in_cpp):
+    if case.failure:
+        entry, cause = case.failure
+        with raises_error(cause.replace("empty", "out of range"), f"entry {entry}"):
+            in_cpp[str(case)].AsNumpy(["answer"])
+    else:
+        actual = in_cpp[str(case)].AsNumpy(["answer"])["answer"]
+        assert len(actual) > 0
+        assert_column(actual, case.type, case.values(len(actual)), case.tolerance)
 
 
 def test_every_case_has_an_answer():

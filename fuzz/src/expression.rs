@@ -67,6 +67,10 @@ impl Inputs for Sample {
         0
     }
 
+    fn call(&mut self, _: usize, _: &Selection, _: &[Values]) -> Result<Vec<Values>, ()> {
+        Err(())
+    }
+
     fn offsets(&mut self, part: PartId) -> Result<Values, ()> {
         Ok(OFFSETS[part.0][..].into())
     }

@@ -19,7 +19,7 @@ def as_table(arrays: _core.Arrays, names: list[str], entries: range, library: st
         return require_package("pyarrow", 'library="arrow"').table(_Stream(arrays, names))
     trees = dict(zip(names, arrays.trees(), strict=True))
     if library == "ak":
-        return _awkward(("record", len(entries), trees))
+        return as_awkward(("record", len(entries), trees))
     if library == "np":
         return {name: as_numpy(tree) for name, tree in trees.items()}
     pandas = require_package("pandas", 'library="pd"')
@@ -29,7 +29,7 @@ def as_table(arrays: _core.Arrays, names: list[str], entries: range, library: st
 
 def as_column(arrays: _core.Arrays, name: str, entries: range, library: str) -> Any:
     if library == "ak":
-        return _awkward(arrays.trees()[0])
+        return as_awkward(arrays.trees()[0])
     column = as_table(arrays, [name], entries, library)[name]
     return column.chunk(0) if library == "arrow" else column
 
@@ -80,7 +80,7 @@ def as_numpy(tree: Tree) -> NDArray[Any]:
             return _objects((variants[tag][row] for row, tag in enumerate(tags)), len(tags))
 
 
-def _awkward(tree: Tree) -> Any:
+def as_awkward(tree: Tree) -> Any:
     ak = require_package("awkward", 'library="ak"')
     return ak.Array(_content(ak, tree))
 

@@ -11,6 +11,10 @@ class Error(Exception):
     __module__ = "skirret"
 
 
+class ExpressionError(Error):
+    """It shows its place with carets."""
+
+
 class MissingFileError(Error, FileNotFoundError):
     pass
 

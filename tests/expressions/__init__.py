@@ -21,4 +21,7 @@ These lines apply from where they stand to the next blank line:
     @where n >= 2                       only the events that pass this filter
     @ulps 4                             values may differ by so many units in the last place
     @relative 1e-5                      values may differ by this fraction
+    @built-in                           C++ does not take it
+
+The others also run through the C++ compiler, and those in `compiled/` only through that.
 """

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-FILES = sorted(Path(__file__).parent.glob("*.txt"))
+FILES = sorted(Path(__file__).parent.rglob("*.txt"))
 INDENT = "    "
 REJECTED = "rejected"
 FLOAT = re.compile(r"-?\d+(?:\.\d+(?:e[-+]\d+)?|e[-+]\d+)")
@@ -23,7 +23,11 @@ class Case:
     is_ours: bool = False
 
     def __str__(self):
-        return f"{self.path.stem}:{self.line_number} {self.expression}"
+        return f"{'compiled ' * self.needs_compiler}{self.path.stem}:{self.line_number} {self.expression}"
+
+    @property
+    def needs_compiler(self):
+        return self.path.parent.name == "compiled"
 
     @property
     def where(self):

@@ -73,6 +73,10 @@ impl DType {
         }
     }
 
+    pub fn from_numpy_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|dtype| dtype.numpy_name() == name)
+    }
+
     /// The type that a C++ or ROOT name stands for on 64-bit Linux, in its usual spelling.
     pub fn from_cpp_name(name: &str) -> Option<Self> {
         Some(match name.strip_prefix("std::").unwrap_or(name) {

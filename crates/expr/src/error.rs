@@ -15,6 +15,15 @@ pub struct Error {
 }
 
 impl Error {
+    /// One about the text as a whole.
+    pub fn about(text: &str, message: impl Display) -> Self {
+        Self::new(
+            text,
+            Span { start: text.len() - text.trim_start().len(), end: text.len() },
+            message,
+        )
+    }
+
     pub(crate) fn new(text: &str, span: Span, message: impl Display) -> Self {
         let line_start = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
         let line_end = text[span.start..].find('\n').map_or(text.len(), |len| span.start + len);

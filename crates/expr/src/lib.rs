@@ -12,7 +12,7 @@ mod program;
 mod syntax;
 mod types;
 
-pub use compile::{Compiler, Scope, Value, is_constant_name};
+pub use compile::{Call, Called, Compiler, Scope, Value, check_calls, is_constant_name};
 pub use error::Error;
 pub use fault::Fault;
 pub use program::{Inputs, Output, OutputId, Program, Stop};

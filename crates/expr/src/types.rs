@@ -1,11 +1,12 @@
 //! The types of values.
 
 use std::fmt;
+use std::iter::repeat_n;
 
 use serde::{Deserialize, Serialize};
 use skirret_column::{DType, Layout, ListKind};
 
-/// Numbers, strings or four-vectors, inside `depth` levels of lists.
+/// Numbers, strings or four-vectors, inside `depth` levels of lists; or else an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Type {
     pub kind: Kind,
@@ -19,6 +20,8 @@ pub enum Kind {
     Number,
     Text,
     Vector(System),
+    /// One of some type that only C++ knows. Its address stands for it.
+    Object(usize),
 }
 
 /// The coordinates in which one of GenVector's four-vectors is kept.
@@ -31,7 +34,7 @@ pub enum System {
 }
 
 impl System {
-    pub(crate) fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "PxPyPzE" | "XYZT" => Self::PxPyPzE,
             "PxPyPzM" => Self::PxPyPzM,
@@ -43,13 +46,13 @@ impl System {
 }
 
 impl Type {
-    pub(crate) const TEXT: Self = Self { kind: Kind::Text, dtype: DType::U8, depth: 0 };
+    pub const TEXT: Self = Self { kind: Kind::Text, dtype: DType::U8, depth: 0 };
 
     pub const fn number(dtype: DType) -> Self {
         Self { kind: Kind::Number, dtype, depth: 0 }
     }
 
-    pub(crate) const fn vector(system: System) -> Self {
+    pub const fn vector(system: System) -> Self {
         Self { kind: Kind::Vector(system), dtype: DType::F64, depth: 0 }
     }
 
@@ -73,6 +76,17 @@ impl Type {
         Some(Self { depth: self.depth.checked_sub(1)?, ..self })
     }
 
+    /// How many arrays of offsets it has. A string is one more level.
+    pub fn levels(self) -> usize {
+        self.depth + usize::from(self.kind == Kind::Text)
+    }
+
+    /// The flat arrays of a column: its offsets, outermost first, and its numbers or coordinates.
+    pub fn arrays(self) -> impl Iterator<Item = DType> {
+        let num_leaves = if let Kind::Vector(_) = self.kind { 4 } else { 1 };
+        repeat_n(DType::U32, self.levels()).chain(repeat_n(self.dtype, num_leaves))
+    }
+
     pub fn is_number(self) -> bool {
         (self.kind, self.depth) == (Kind::Number, 0)
     }
@@ -90,6 +104,7 @@ impl fmt::Display for Type {
             Kind::Number => write!(formatter, "{open}{}{close}", self.dtype.cpp_name()),
             Kind::Text => write!(formatter, "{open}std::string{close}"),
             Kind::Vector(system) => write!(formatter, "{open}ROOT::Math::{system:?}Vector{close}"),
+            Kind::Object(_) => write!(formatter, "a C++ object"),
         }
     }
 }

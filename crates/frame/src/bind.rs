@@ -1,14 +1,17 @@
 //! Turns a plan into a program, once for each distinct schema.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use skirret_column::PartId;
-use skirret_expr::{Compiler, Expression, Kind, Program, Scope, Type, Value};
+use skirret_expr::{Compiler, Kind, Program, Scope, Type, Value};
 
+use crate::checker::Checker;
+use crate::code::{Callee, Linker};
 use crate::flow::{ColumnId, Cut, CutId, Recipe};
+use crate::formula::Formula;
 use crate::lower::{self, Lowered};
-use crate::outline::Outline;
+use crate::outline::{Homes, Outline};
 use crate::view::{Source, View};
 use crate::{Action, ActionKind, Error, Result};
 
@@ -19,6 +22,19 @@ const MOST_KEPT: usize = 16;
 pub(crate) struct Bound {
     pub program: Program,
     pub action_idx_by_output: Vec<usize>,
+    /// By the numbers of their calls.
+    pub callees: Vec<Arc<Callee>>,
+}
+
+impl Bound {
+    /// Whether calls for whole batches could leave users' variables other than ROOT's calls would.
+    pub(crate) fn needs_single_entries(&self, can_end_early: bool) -> bool {
+        let mut seen = HashSet::new();
+        self.callees
+            .iter()
+            .flat_map(|callee| &callee.state)
+            .any(|name| can_end_early || !seen.insert(name))
+    }
 }
 
 /// Where the stored columns that a plan uses come from.
@@ -26,12 +42,13 @@ type Schema = BTreeMap<ColumnId, Source>;
 
 pub(crate) struct Bindings<'a> {
     pub outline: Outline<'a>,
+    linker: &'a Linker,
     recent: Mutex<VecDeque<(Schema, Arc<Bound>)>>,
 }
 
 impl<'a> Bindings<'a> {
-    pub(crate) fn new(outline: Outline<'a>) -> Self {
-        Self { outline, recent: Mutex::default() }
+    pub(crate) fn new(outline: Outline<'a>, linker: &'a Linker) -> Self {
+        Self { outline, linker, recent: Mutex::default() }
     }
 
     pub(crate) fn for_view(&self, view: &View) -> Result<Arc<Bound>> {
@@ -41,26 +58,28 @@ impl<'a> Bindings<'a> {
         if let Some((_, bound)) = recent.iter().find(|(known, _)| *known == schema) {
             return Ok(Arc::clone(bound));
         }
-        let misfit = |cause: Error| Error::Schema {
-            file: view.file_name().into(),
-            cause: cause.to_string(),
+        let misfit = |cause| match cause {
+            Error::Host(_) => cause,
+            _ => Error::Schema { file: view.file_name().into(), cause: cause.to_string() },
         };
-        let bound = Arc::new(Binder::bind(&self.outline, &schema).map_err(misfit)?);
+        let bound = Arc::new(Binder::bind(&self.outline, self.linker, &schema).map_err(misfit)?);
         recent.truncate(MOST_KEPT - 1);
         recent.push_front((schema, Arc::clone(&bound)));
         Ok(bound)
     }
 }
 
-pub(crate) fn not_a_condition(expression: &Expression, found: Type) -> skirret_expr::Error {
+pub(crate) fn not_a_condition(formula: &Formula, found: Type) -> Error {
     let advice = if found.depth > 0 { "; try Any, All or Sum" } else { "" };
-    expression.error(format_args!("a filter needs a single truth value, not {found}{advice}"))
+    formula.error(format_args!("a filter needs a single truth value, not {found}{advice}"))
 }
 
 /// Whether an action takes a column of this type.
 pub(crate) fn check_type(kind: &ActionKind, name: &str, found: Type) -> Result<()> {
     let problem = match (kind, found.kind) {
-        (_, Kind::Vector(_)) => "; define a column with one of its members".into(),
+        (_, Kind::Vector(_) | Kind::Object(_)) => {
+            "; define a column with one of its members".into()
+        }
         (ActionKind::Take { wanted: Some(wanted) }, _) if !wanted.is_like(found) => {
             format!(" here, but {wanted} in the first file")
         }
@@ -97,14 +116,18 @@ impl Columns {
 }
 
 impl<'a> Binder<'a> {
-    fn bind(outline: &'a Outline, schema: &Schema) -> Result<Bound> {
+    fn bind(outline: &'a Outline, linker: &Linker, schema: &Schema) -> Result<Bound> {
         let compiler = Compiler::new(outline.plan.ignore_bounds);
         let mut binder =
             Self { outline, compiler, scopes: HashMap::new(), columns: Columns::default() };
         let (offsets_homes, mut action_idx_by_output) =
             (offsets_homes(outline, schema), Vec::new());
+        let linked = linked(outline, linker, schema)?;
+        let (mut callees, mut called) = (Vec::new(), HashMap::new());
         // In this order a cut comes after those before it, and after the columns that it uses.
-        for (cut, household) in households(outline) {
+        for (cut, household) in
+            households(outline, &outline.shared_homes(|id| linked.contains_key(&id)))
+        {
             let scope = binder.enter(cut)?;
             binder.scopes.insert(cut, scope);
             for id in household.columns {
@@ -119,7 +142,19 @@ impl<'a> Binder<'a> {
                         .iter()
                         .map(|&input| columns.get(outline, input, cut))
                         .collect();
-                    lower::derived(compiler, (&outline.flow, column), &inputs, scope)?
+                    if let Some(callee) = linked.get(&id) {
+                        let numbered = (callees.len(), Arc::clone(callee));
+                        callees.push(Arc::clone(callee));
+                        lower::called(
+                            compiler,
+                            numbered,
+                            &inputs,
+                            scope,
+                            called.entry(id).or_default(),
+                        )
+                    } else {
+                        lower::derived(compiler, (&outline.flow, column), &inputs, scope)?
+                    }
                 };
                 columns.0.entry(id).or_default().push((cut, lowered));
             }
@@ -128,7 +163,7 @@ impl<'a> Binder<'a> {
                 action_idx_by_output.push(action_idx);
             }
         }
-        Ok(Bound { program: binder.compiler.finish(), action_idx_by_output })
+        Ok(Bound { program: binder.compiler.finish(), action_idx_by_output, callees })
     }
 
     fn enter(&mut self, cut: CutId) -> Result<Scope> {
@@ -144,10 +179,8 @@ impl<'a> Binder<'a> {
                     .as_ref()
                     .expect("it is computed");
                 self.compiler.filter(condition, self.scopes[&parent]).ok_or_else(|| {
-                    let Recipe::Computed(expression) = &flow.columns[id.0].recipe else {
-                        unreachable!("availability is a truth value")
-                    };
-                    not_a_condition(expression, self.compiler.type_of(condition)).into()
+                    let formula = flow.formula(id).expect("availability is a truth value");
+                    not_a_condition(formula, self.compiler.type_of(condition))
                 })
             }
         }
@@ -173,10 +206,33 @@ impl<'a> Binder<'a> {
     }
 }
 
-fn households(outline: &Outline) -> BTreeMap<CutId, Household> {
+/// The columns that users' own functions compute.
+fn linked(
+    outline: &Outline,
+    linker: &Linker,
+    schema: &Schema,
+) -> Result<HashMap<ColumnId, Arc<Callee>>> {
+    let mut checker = Checker::new();
+    if outline.has_calls() {
+        for (id, name) in outline.stored() {
+            checker.check_stored(id, (name, &schema[&id], outline.plan.stored_types.get(name)))?;
+        }
+        checker.settle(
+            &outline.flow,
+            linker,
+            &outline.homes.keys().copied().collect::<Vec<_>>(),
+            &[],
+        )?;
+    }
+    let computed =
+        checker.checked.into_iter().filter(|(id, _)| outline.flow.formula(*id).is_some());
+    Ok(computed.filter_map(|(id, lowered)| Some((id, lowered.callee?))).collect())
+}
+
+fn households(outline: &Outline, homes: &Homes) -> BTreeMap<CutId, Household> {
     let mut households: BTreeMap<_, _> =
         outline.cuts.iter().map(|&cut| (cut, Household::default())).collect();
-    for (&column, homes) in &outline.homes {
+    for (&column, homes) in homes {
         homes.iter().for_each(|&home| households.entry(home).or_default().columns.push(column));
     }
     for (action_idx, (cut, _)) in outline.feeds.iter().enumerate() {

@@ -1,5 +1,9 @@
+use std::ops::RangeInclusive;
+
 use skirret_column::MAX_ENTRY_ITEMS;
 use skirret_expr::Fault;
+
+use crate::code::HostError;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -16,6 +20,13 @@ pub enum Error {
     Fault { file: String, entry: u64, fault: Fault },
     #[error("{file}, entry {entry}: an expression makes lists of over {MAX_ENTRY_ITEMS} items")]
     TooManyItems { file: String, entry: u64 },
+    #[error("{file}, entry {entry}: {cause} in `{}`", text.trim())]
+    Call { file: String, entry: u64, text: String, cause: String },
+    /// One of the host's functions failed.
+    #[error("{file}, entries {} to {}", entries.start(), entries.end())]
+    Raised { file: String, entries: RangeInclusive<u64>, cause: HostError },
+    #[error("{0}")]
+    Host(HostError),
     #[error("{0}")]
     Invalid(String),
     #[error("cannot start threads: {0}")]

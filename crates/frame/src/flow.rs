@@ -6,10 +6,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use skirret_expr::Expression;
-
 use crate::Result;
-use crate::plan::{NodeId, Step, Variation};
+use crate::formula::{Formula, Route};
+use crate::plan::{Action, Code, NodeId, Step, Variation};
 use crate::tree::Tree;
 
 /// A column comes after those that it is made of.
@@ -24,6 +23,8 @@ pub(crate) const ALL_ENTRIES: CutId = 0;
 pub(crate) struct Column {
     pub recipe: Recipe,
     pub inputs: Vec<ColumnId>,
+    /// Whether users' own code computes it, or one that it is made of.
+    pub follows_call: bool,
     varied_by: Varies,
 }
 
@@ -31,8 +32,8 @@ pub(crate) struct Column {
 pub(crate) enum Recipe {
     /// A name that no step explains.
     Stored(String),
-    /// There is an input for each of the expression's names, in their order.
-    Computed(Arc<Expression>),
+    /// There is an input for each of the formula's names, in their order.
+    Computed(Arc<Formula>),
     /// The first input if the file has it, and else the second.
     OrElse,
     /// Whether the file having its input is as wanted.
@@ -54,7 +55,6 @@ pub(crate) enum Cut {
 pub(crate) struct Vary {
     pub node: NodeId,
     pub variation: Variation,
-    pub expression: Arc<Expression>,
     pub options: ColumnId,
 }
 
@@ -101,17 +101,17 @@ impl Flow {
         let mut meanings = Vec::new();
         match step {
             Step::Define { name, expression } | Step::Redefine { name, expression } => {
-                meanings.push((name, Meaning::Defined(self.computed(parent, expression)?.0)));
+                meanings.push((name, Meaning::Defined(self.computed(parent, expression)?)));
             }
             Step::Alias { name, target } => {
                 meanings.push((name, Meaning::Alias(self.unaliased(parent, target).into())))
             }
             Step::Default { name, expression } => {
-                let inputs = vec![self.column(parent, name), self.computed(parent, expression)?.0];
+                let inputs = vec![self.column(parent, name), self.computed(parent, expression)?];
                 meanings.push((name, Meaning::Defined(self.add_column(Recipe::OrElse, inputs))));
             }
             Step::Filter { expression } => {
-                let condition = self.computed(parent, expression)?.0;
+                let condition = self.computed(parent, expression)?;
                 cut = self.add_cut(cut, Cut::Where(condition));
             }
             &Step::Availability { ref name, is_wanted } => {
@@ -123,9 +123,9 @@ impl Flow {
                 cut = self.add_cut(cut, Cut::Range([begin, end, stride]))
             }
             Step::Vary(variation) => {
-                let ((options, expression), vary_idx) =
+                let (options, vary_idx) =
                     (self.computed(parent, &variation.expression)?, self.varies.len());
-                self.varies.push(Vary { node, variation: variation.clone(), expression, options });
+                self.varies.push(Vary { node, variation: variation.clone(), options });
                 for (column_idx, name) in variation.columns.iter().enumerate() {
                     let nominal = self.column(parent, name);
                     let varied =
@@ -144,15 +144,26 @@ impl Flow {
         Ok(node)
     }
 
-    fn computed(&mut self, node: NodeId, text: &str) -> Result<(ColumnId, Arc<Expression>)> {
-        let expression = Arc::new(Expression::parse(text)?);
-        let inputs = expression.names().map(|(name, _)| self.column(node, name)).collect();
-        Ok((self.add_column(Recipe::Computed(Arc::clone(&expression)), inputs), expression))
+    /// For the step that is being added after `parent`.
+    fn computed(&mut self, parent: NodeId, code: &Code) -> Result<ColumnId> {
+        let formula = Formula::new(NodeId(self.cut_by_node.len()), code)?;
+        let inputs = formula.names.iter().map(|name| self.column(parent, name)).collect();
+        Ok(self.add_column(Recipe::Computed(Arc::new(formula)), inputs))
+    }
+
+    pub(crate) fn formula(&self, id: ColumnId) -> Option<&Formula> {
+        if let Recipe::Computed(formula) = &self.columns[id.0].recipe {
+            Some(formula)
+        } else {
+            None
+        }
     }
 
     fn add_column(&mut self, recipe: Recipe, inputs: Vec<ColumnId>) -> ColumnId {
         let varied_by = union(inputs.iter().map(|input| &self.columns[input.0].varied_by));
-        self.columns.push(Column { recipe, inputs, varied_by });
+        let is_call = matches!(&recipe, Recipe::Computed(formula) if !matches!(formula.route, Route::BuiltIn(_)));
+        let follows_call = is_call || inputs.iter().any(|input| self.columns[input.0].follows_call);
+        self.columns.push(Column { recipe, inputs, follows_call, varied_by });
         ColumnId(self.columns.len() - 1)
     }
 
@@ -225,6 +236,26 @@ impl Flow {
         let names =
             self.meanings.keys().filter_map(|name| Some((self.definition(node, name)?, &**name)));
         names.collect::<BTreeSet<_>>().into_iter().map(|(_, name)| name).collect()
+    }
+
+    /// Those that an action takes, that its filters test, and that its variation comes from.
+    pub(crate) fn columns_of(&mut self, action: &Action) -> Vec<ColumnId> {
+        let mut columns: Vec<_> =
+            action.columns.iter().map(|name| self.column(action.node, name)).collect();
+        let mut cut = self.cut_at(action.node);
+        while cut != ALL_ENTRIES {
+            columns.extend(if let Cut::Where(condition) = self.cut(cut) {
+                Some(condition)
+            } else {
+                None
+            });
+            cut = self.cut_tree.parent(cut);
+        }
+        let is_own = |vary: &&Vary| {
+            action.variation.as_ref().is_some_and(|(name, _)| *name == vary.variation.name)
+        };
+        columns.extend(self.varies.iter().filter(is_own).map(|vary| vary.options));
+        columns
     }
 
     /// The Vary steps that change a cut or any of these columns.

@@ -1,15 +1,18 @@
 //! Books the steps of an analysis, and checks each against the first file as it comes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skirret_column::did_you_mean;
-use skirret_expr::{Compiler, Scope, Type, is_constant_name};
+use skirret_expr::{Expression, SampleQuery, Type, check_calls, is_constant_name};
 use skirret_scan::Table;
 
 use crate::bind::{check_type, not_a_condition};
+use crate::checker::Checker;
+use crate::code::Linker;
 use crate::flow::{ColumnId, Cut, Flow, Recipe};
-use crate::lower::{self, Lowered};
+use crate::formula::Route;
+use crate::lower::Lowered;
 use crate::plan::{Node, PLAN_VERSION};
 use crate::type_names;
 use crate::view::{Source, View};
@@ -21,9 +24,10 @@ pub struct Graph {
     flow: Flow,
     dataset: Arc<Dataset>,
     first: View,
-    /// Compiles everything for its type alone, and so ignores the filters.
-    checker: Compiler,
-    checked: BTreeMap<ColumnId, Lowered>,
+    linker: Arc<Linker>,
+    checker: Checker,
+    /// The columns whose types wait for C++ to be compiled, which is put off to do it only once.
+    pending: BTreeSet<ColumnId>,
 }
 
 fn invalid<T>(message: String) -> Result<T> {
@@ -31,15 +35,16 @@ fn invalid<T>(message: String) -> Result<T> {
 }
 
 impl Graph {
-    pub fn new(dataset: Arc<Dataset>, ignore_bounds: bool) -> Result<Self> {
+    pub fn new(dataset: Arc<Dataset>, linker: Arc<Linker>, ignore_bounds: bool) -> Result<Self> {
         let (stored_types, nodes, actions) = Default::default();
         Ok(Self {
             plan: Plan { version: PLAN_VERSION, ignore_bounds, stored_types, nodes, actions },
             flow: Flow::new(),
             first: dataset.first_view()?,
             dataset,
-            checker: Compiler::new(ignore_bounds),
-            checked: BTreeMap::new(),
+            linker,
+            checker: Checker::new(),
+            pending: BTreeSet::new(),
         })
     }
 
@@ -49,17 +54,74 @@ impl Graph {
         // If the step fails below, nothing will ever descend from its node.
         let node = self.flow.push(parent, &step)?;
         self.plan.nodes.push(Node { parent, step: step.clone() });
+        let mut pending = Vec::new();
         for id in (first_new..self.flow.columns.len()).map(ColumnId) {
-            if !matches!(self.flow.columns[id.0].recipe, Recipe::Stored(_)) {
-                self.check_column(parent, id)?;
+            if !matches!(self.flow.columns[id.0].recipe, Recipe::Stored(_))
+                && !self.check_column(parent, id)?
+            {
+                pending.push(id);
             }
         }
         match (&step, self.flow.cut(self.flow.cut_at(node))) {
+            _ if !pending.is_empty() => self.pending.extend(pending),
             (Step::Filter { .. }, Cut::Where(condition)) => self.check_condition(condition)?,
             (Step::Vary(variation), _) => self.check_variation(parent, variation)?,
             _ => {}
         }
         Ok(node)
+    }
+
+    /// Has a step compiled now. If that fails, it is not tried again with others.
+    pub fn compile(&mut self, node: NodeId) -> Result<()> {
+        let is_own =
+            |id: &ColumnId| self.flow.formula(*id).is_some_and(|formula| formula.node == node);
+        let own: Vec<_> = self.pending.iter().copied().filter(is_own).collect();
+        self.settle(own.clone()).inspect_err(|_| self.pending.retain(|id| !own.contains(id)))
+    }
+
+    /// Types these columns, and any others that can be compiled with them.
+    fn settle(&mut self, mut to_visit: Vec<ColumnId>) -> Result<()> {
+        let mut wanted = BTreeSet::new();
+        while let Some(id) = to_visit.pop() {
+            if self.pending.contains(&id) && wanted.insert(id) {
+                to_visit.extend(&self.flow.columns[id.0].inputs);
+            }
+        }
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let [wanted, others] =
+            [&wanted, &self.pending].map(|ids| Vec::from_iter(ids.iter().copied()));
+        let outcome = self.checker.settle(&self.flow, &self.linker, &wanted, &others);
+        self.pending.retain(|id| !self.checker.checked.contains_key(id));
+        outcome
+    }
+
+    /// The names in an expression that are no columns, each with its message. There are none unless
+    /// the expression parses.
+    pub fn unknown_names(&self, node: NodeId, text: &str) -> Vec<(String, String)> {
+        let Ok(expression) = Expression::parse(text) else { return Vec::new() };
+        let is_known = |name| {
+            is_constant_name(name)
+                || SampleQuery::parse(name).is_some()
+                || self.is_column(node, name)
+        };
+        let unknown = expression.names().filter(|(name, _)| !is_known(*name));
+        let explained = |(name, span): (&str, _)| {
+            (name.into(), expression.error_at(span, self.unknown(node, name)).to_string())
+        };
+        unknown.map(explained).collect()
+    }
+
+    /// Whether it is an object, or may turn out to be one.
+    pub fn may_be_object(&mut self, node: NodeId, name: &str) -> bool {
+        let id = self.flow.column(node, name);
+        self.pending.contains(&id) || self.checker.is_object(id)
+    }
+
+    /// Also one that only a later file has, if a step has asked for it.
+    pub fn is_column(&self, node: NodeId, name: &str) -> bool {
+        self.has_column(node, name) || self.plan.stored_types.contains_key(name)
     }
 
     fn check_names(&mut self, node: NodeId, step: &Step) -> Result<()> {
@@ -98,7 +160,7 @@ impl Graph {
                 let ty = self.dataset.type_in_any_file(name)?;
                 self.plan.stored_types.extend(ty.map(|ty| (name.clone(), ty)));
                 let id = self.flow.column(node, name);
-                self.checked.remove(&id);
+                self.checker.checked.remove(&id);
                 Ok(())
             }
             Step::Range { begin, end, stride } if *stride == 0 || end < begin => invalid(
@@ -116,61 +178,59 @@ impl Graph {
                         "the variation \"{name}\" needs columns and tags, none of them twice"
                     ));
                 }
-                columns.iter().try_for_each(|column| self.column_type(node, column).map(drop))
+                columns.iter().try_for_each(|column| self.type_so_far(node, column).map(drop))
             }
             _ => Ok(()),
         }
     }
 
-    fn check_column(&mut self, node: NodeId, id: ColumnId) -> Result<()> {
+    /// Says whether its type is known now.
+    fn check_column(&mut self, node: NodeId, id: ColumnId) -> Result<bool> {
         let column = self.flow.columns[id.0].clone();
-        if let Recipe::Computed(expression) = &column.recipe {
-            for ((name, span), &input) in expression.names().zip(&column.inputs) {
-                match self.type_of(node, input, name) {
-                    Err(cause) if !is_constant_name(name) => {
-                        return Err(expression.error_at(span, cause).into());
-                    }
-                    _ => {}
-                }
+        if let Recipe::Computed(formula) = &column.recipe {
+            for name in formula.names.iter().filter(|name| !is_constant_name(name)) {
+                self.type_so_far(node, name).map_err(|cause| formula.error_at(name, cause))?;
             }
         }
         column.inputs.iter().try_for_each(|&input| self.lower_if_stored(input))?;
-        let inputs: Vec<_> = column.inputs.iter().map(|input| &self.checked[input]).collect();
-        if let (
-            Recipe::OrElse,
-            [Lowered { value: Some(usual), .. }, Lowered { value: Some(default), .. }],
-        ) = (&column.recipe, &inputs[..])
+        if let (Recipe::OrElse, &[usual, default]) = (&column.recipe, &column.inputs[..])
+            && let Some(ty) = self.checker.type_of(usual)
+            && let Some(Lowered { value: Some(default), .. }) = self.checker.checked.get(&default)
         {
-            let ty = self.checker.type_of(usual);
-            self.checker
-                .converted_value(default, ty)
-                .map_err(|cause| Error::Invalid(format!("the default: {cause}")))?;
+            let converted = self.checker.compiler.converted_value(default, ty);
+            converted.map_err(|cause| Error::Invalid(format!("the default: {cause}")))?;
         }
-        let lowered =
-            lower::derived(&mut self.checker, (&self.flow, &column), &inputs, Scope::ALL)?;
-        self.checked.insert(id, lowered);
-        Ok(())
+        let is_known = self.checker.check(&self.flow, &self.linker, id)?;
+        if let (false, Some(Route::BuiltIn(expression))) =
+            (is_known, self.flow.formula(id).map(|own| &own.route))
+        {
+            check_calls(expression)?;
+        }
+        Ok(is_known)
     }
 
     fn lower_if_stored(&mut self, id: ColumnId) -> Result<()> {
         if let (Recipe::Stored(name), None) =
-            (&self.flow.columns[id.0].recipe, self.checked.get(&id))
+            (&self.flow.columns[id.0].recipe, self.checker.checked.get(&id))
         {
             let source = self.first.source(name)?;
-            let stored = (&**name, &source, self.plan.stored_types.get(name));
-            let lowered = lower::stored(&mut self.checker, stored, Scope::ALL, &|_| Scope::ALL)?;
-            if let (Source::Read(_), Some(value)) = (source, &lowered.value) {
-                self.plan.stored_types.insert(name.clone(), self.checker.type_of(value));
+            self.checker.check_stored(id, (name, &source, self.plan.stored_types.get(name)))?;
+            if let (Source::Read(_), Some(ty)) = (source, self.checker.type_of(id)) {
+                self.plan.stored_types.insert(name.clone(), ty);
             }
-            self.checked.insert(id, lowered);
         }
         Ok(())
     }
 
-    fn type_of(&mut self, node: NodeId, id: ColumnId, name: &str) -> Result<Type> {
+    /// Nothing if that would take compiling.
+    fn type_so_far(&mut self, node: NodeId, name: &str) -> Result<Option<Type>> {
+        let id = self.flow.column(node, name);
         self.lower_if_stored(id)?;
-        let value = self.checked[&id].value.as_ref();
-        value.map(|value| self.checker.type_of(value)).ok_or_else(|| self.unknown(node, name))
+        if self.checker.is_unknown(id) {
+            Err(self.unknown(node, name))
+        } else {
+            Ok(self.checker.type_of(id))
+        }
     }
 
     fn unknown(&self, node: NodeId, name: &str) -> Error {
@@ -180,20 +240,18 @@ impl Graph {
         Error::Invalid(format!("unknown column \"{name}\"{hint}"))
     }
 
-    fn check_condition(&mut self, condition: ColumnId) -> Result<()> {
-        match (self.type_of(NodeId::SOURCE, condition, "")?, &self.flow.columns[condition.0].recipe)
-        {
-            (found, Recipe::Computed(expression)) if !found.is_number() => {
-                Err(not_a_condition(expression, found).into())
+    fn check_condition(&self, condition: ColumnId) -> Result<()> {
+        match (self.checker.type_of(condition), self.flow.formula(condition)) {
+            (Some(found), Some(formula)) if !found.is_number() => {
+                Err(not_a_condition(formula, found))
             }
             _ => Ok(()),
         }
     }
 
     fn check_variation(&mut self, node: NodeId, variation: &Variation) -> Result<()> {
-        let vary = self.flow.varies.last().expect("it was just added");
-        let (expression, options) = (Arc::clone(&vary.expression), vary.options);
-        let found = self.type_of(node, options, "")?;
+        let options = self.flow.varies.last().expect("it was just added").options;
+        let found = self.checker.type_of(options).expect("it is not pending");
         for name in &variation.columns {
             let nominal = self.column_type(node, name)?;
             let wanted =
@@ -202,34 +260,45 @@ impl Graph {
                 let message = format!(
                     "\"{name}\" is {nominal}, so its variations must be {wanted}, not {found}"
                 );
-                return Err(expression.error(message).into());
+                return Err(self.flow.formula(options).expect("it is computed").error(message));
             }
         }
         Ok(())
     }
 
-    /// Checks an action, and completes it with what the first file says.
-    pub fn book(&mut self, mut action: Action) -> Result<Action> {
+    /// Checks an action, as far as that takes no compiling.
+    pub fn check(&mut self, action: &Action) -> Result<()> {
         for name in &action.columns {
-            let ty = self.column_type(action.node, name)?;
-            if let ActionKind::Take { wanted } = &mut action.kind {
-                *wanted = Some(ty);
-            }
-            check_type(&action.kind, name, ty)?;
+            let ty = self.type_so_far(action.node, name)?;
+            ty.map_or(Ok(()), |ty| check_type(&action.kind, name, ty))?;
         }
         if let ActionKind::Histogram { axes, .. } = &action.kind {
             Histogram::validate(axes)?;
         }
-        Ok(action)
+        Ok(())
     }
 
-    pub fn plan(&self, actions: Vec<Action>) -> Plan {
-        Plan { actions, ..self.plan.clone() }
+    /// Checks the actions, and completes them with what the first file says.
+    pub fn plan(&mut self, mut actions: Vec<Action>) -> Result<Plan> {
+        if !self.pending.is_empty() {
+            let used = actions.iter().flat_map(|action| self.flow.columns_of(action)).collect();
+            self.settle(used)?;
+        }
+        for action in &mut actions {
+            if action.variation.is_none() {
+                self.check(action)?;
+            }
+            if let ActionKind::Take { wanted } = &mut action.kind {
+                *wanted = Some(self.column_type(action.node, &action.columns[0])?);
+            }
+        }
+        Ok(Plan { actions, ..self.plan.clone() })
     }
 
     pub fn column_type(&mut self, node: NodeId, name: &str) -> Result<Type> {
         let id = self.flow.column(node, name);
-        self.type_of(node, id, name)
+        self.settle(vec![id])?;
+        self.type_so_far(node, name)?.ok_or_else(|| self.unknown(node, name))
     }
 
     pub fn has_column(&self, node: NodeId, name: &str) -> bool {
@@ -263,7 +332,14 @@ impl Graph {
             Some(&self.first.tables[idx]).zip(self.first.tables[idx].column(name))
         }) {
             Some((table, column)) => Ok(type_names::of_stored(table, column)),
-            None => self.column_type(node, &name).map(type_names::of_computed),
+            None => {
+                let (ty, id) = (self.column_type(node, &name)?, self.flow.column(node, &name));
+                let own = self.checker.checked[&id].callee.as_ref().map(|callee| &callee.type_name);
+                Ok(own
+                    .filter(|name| !name.is_empty())
+                    .cloned()
+                    .unwrap_or_else(|| type_names::of_computed(ty)))
+            }
         }
     }
 

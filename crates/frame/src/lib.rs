@@ -5,10 +5,13 @@
 
 mod actions;
 mod bind;
+mod checker;
+pub mod code;
 mod dataset;
 mod error;
 mod files;
 mod flow;
+mod formula;
 mod graph;
 mod lower;
 mod outline;
@@ -28,7 +31,7 @@ pub use error::{Error, Result};
 pub use files::{Files, Member};
 pub use graph::Graph;
 pub use passes::run;
-pub use plan::{Action, ActionKind, Binning, NodeId, Plan, Step, Variation};
+pub use plan::{Action, ActionKind, Binning, Code, NodeId, Plan, Step, Variation};
 pub use sample::Sample;
 pub use schedule::{Drain, Monitor, Progress, Settings, Warn, available_threads};
-pub use skirret_expr::{Kind, Type};
+pub use skirret_expr::{Kind, System, Type};

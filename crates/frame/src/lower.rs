@@ -1,12 +1,15 @@
 //! Compiles one column of a flow, both to check it when it is booked and to run it.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use skirret_column::PartId;
-use skirret_expr::{Compiler, Expression, Scope, Type, Value};
+use skirret_expr::{Call, Called, Compiler, Expression, Scope, Type, Value};
 
 use crate::Result;
+use crate::code::{Callee, Linker};
 use crate::flow::{Column, Flow, Recipe};
+use crate::formula::Route;
 use crate::view::Source;
 
 /// A column, as far as a file has it.
@@ -15,11 +18,13 @@ pub(crate) struct Lowered {
     /// Nothing if not even its type is known. Its name may then be that of a constant.
     pub value: Option<Value>,
     pub is_there: bool,
+    /// The function of the user's that computes it.
+    pub callee: Option<Arc<Callee>>,
 }
 
 impl From<Value> for Lowered {
     fn from(value: Value) -> Self {
-        Self { value: Some(value), is_there: true }
+        Self { value: Some(value), is_there: true, callee: None }
     }
 }
 
@@ -40,10 +45,46 @@ pub(crate) fn stored(
         Source::Absent => Ok(Lowered {
             value: usual.map(|&ty| compiler.missing(name, ty, scope)),
             is_there: false,
+            callee: None,
         }),
     }
 }
 
+fn arguments<'a>(inputs: &[&'a Lowered]) -> Vec<&'a Value> {
+    inputs.iter().filter_map(|input| input.value.as_ref()).collect()
+}
+
+/// What has been linked for a column, with inputs of these types.
+pub(crate) fn callee(
+    compiler: &Compiler,
+    linker: &Linker,
+    column: &Column,
+    inputs: &[&Lowered],
+) -> Result<Option<Arc<Callee>>> {
+    let (Recipe::Computed(formula), true) = (&column.recipe, column.follows_call) else {
+        return Ok(None);
+    };
+    linker
+        .find(formula, arguments(inputs).into_iter().map(|value| compiler.type_of(value)).collect())
+}
+
+pub(crate) fn called(
+    compiler: &mut Compiler,
+    (number, callee): (usize, Arc<Callee>),
+    inputs: &[&Lowered],
+    scope: Scope,
+    earlier: &mut Option<Called>,
+) -> Lowered {
+    let call =
+        Call { number, text: &callee.text, arguments: &arguments(inputs), result: callee.result };
+    Lowered {
+        value: Some(compiler.call_users(&call, scope, earlier)),
+        is_there: true,
+        callee: Some(callee),
+    }
+}
+
+/// A column that has no callee.
 pub(crate) fn derived(
     compiler: &mut Compiler,
     (flow, column): (&Flow, &Column),
@@ -53,9 +94,12 @@ pub(crate) fn derived(
     let value = |idx: usize| inputs[idx].value.as_ref();
     Ok(match &column.recipe {
         Recipe::Stored(_) => unreachable!("it is not derived"),
-        Recipe::Computed(expression) => {
+        Recipe::Computed(formula) => {
+            let Route::BuiltIn(expression) = &formula.route else {
+                unreachable!("it has a callee")
+            };
             let by_name: HashMap<_, _> =
-                expression.names().map(|(name, _)| name).zip(inputs).collect();
+                formula.names.iter().map(String::as_str).zip(inputs).collect();
             compiler
                 .expression(expression, scope, &|name| by_name.get(name)?.value.as_ref())?
                 .into()
@@ -81,12 +125,12 @@ pub(crate) fn derived(
                 return Ok(inputs[1].clone());
             };
             let value = compiler.variation(
-                (&vary.expression, options),
+                (&flow.formula(vary.options).expect("it is computed").text, options),
                 &path,
                 compiler.type_of(nominal),
                 scope,
             )?;
-            Lowered { value: Some(value), is_there: inputs[1].is_there }
+            Lowered { value: Some(value), is_there: inputs[1].is_there, callee: None }
         }
     })
 }

@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::flow::{ALL_ENTRIES, ColumnId, Cut, CutId, Flow, Recipe, Universe};
+use crate::formula::Route;
 use crate::plan::PLAN_VERSION;
 use crate::{Error, Plan, Result};
 
 /// Each column has a *home*: the last cut that all its users lie behind. It is computed there,
 /// once, for that cut's survivors. A column without a user has no home and is never computed.
 ///
-/// Combinations are the exception. Their filters are what keeps them small, so they and whatever
-/// is defined from them have a home in each branch that uses them.
+/// Combinations are one exception. Their filters are what keeps them small, so they and whatever
+/// is defined from them have a home in each branch that uses them. Users' own code is the other,
+/// since it must not see an entry that no branch wants.
 pub(crate) struct Outline<'a> {
     pub plan: &'a Plan,
     pub flow: Flow,
@@ -18,8 +20,11 @@ pub(crate) struct Outline<'a> {
     pub feeds: Vec<(CutId, Vec<ColumnId>)>,
     /// Those that lead to an action.
     pub cuts: BTreeSet<CutId>,
-    pub homes: BTreeMap<ColumnId, Vec<CutId>>,
+    pub homes: Homes,
+    is_combinatorial: Vec<bool>,
 }
+
+pub(crate) type Homes = BTreeMap<ColumnId, Vec<CutId>>;
 
 impl<'a> Outline<'a> {
     pub(crate) fn new(plan: &'a Plan) -> Result<Self> {
@@ -52,7 +57,39 @@ impl<'a> Outline<'a> {
                 cut = flow.cut_tree.parent(cut);
             }
         }
-        Ok(Self { homes: homes(&flow, &feeds, &cuts), plan, flow, feeds, cuts })
+        let is_combinatorial = combinatorial_columns(&flow);
+        Ok(Self {
+            homes: homes(&flow, &feeds, &cuts, &is_combinatorial),
+            plan,
+            flow,
+            feeds,
+            cuts,
+            is_combinatorial,
+        })
+    }
+
+    /// The homes, once the types have told calls from what only follows one. That is shared after
+    /// all, where its inputs are there anyway.
+    pub(crate) fn shared_homes(&self, is_call: impl Fn(ColumnId) -> bool) -> Homes {
+        let (tree, mut shared) = (&self.flow.cut_tree, Homes::new());
+        for (&id, homes) in &self.homes {
+            let common = homes.iter().fold(homes[0], |common, &home| tree.common(common, home));
+            let is_there = |input| shared[input].iter().any(|&home| tree.leads_to(home, common));
+            let can_move = !self.is_combinatorial[id.0]
+                && !is_call(id)
+                && self.flow.columns[id.0].inputs.iter().all(is_there);
+            shared.insert(id, if can_move { vec![common] } else { homes.clone() });
+        }
+        shared
+    }
+
+    /// Those of the columns that are needed.
+    pub(crate) fn routes(&self) -> impl Iterator<Item = &Route> {
+        self.homes.keys().filter_map(|&id| Some(&self.flow.formula(id)?.route))
+    }
+
+    pub(crate) fn has_calls(&self) -> bool {
+        self.routes().any(|route| !matches!(route, Route::BuiltIn(_)))
     }
 
     /// The stored columns that are needed.
@@ -64,21 +101,28 @@ impl<'a> Outline<'a> {
     }
 }
 
+fn combinatorial_columns(flow: &Flow) -> Vec<bool> {
+    let mut is_combinatorial = Vec::<bool>::new();
+    for (idx, column) in flow.columns.iter().enumerate() {
+        let route = flow.formula(ColumnId(idx)).map(|formula| &formula.route);
+        let multiplies =
+            matches!(route, Some(Route::BuiltIn(expression)) if expression.multiplies_items());
+        is_combinatorial
+            .push(multiplies || column.inputs.iter().any(|input| is_combinatorial[input.0]));
+    }
+    is_combinatorial
+}
+
 fn homes(
     flow: &Flow,
     feeds: &[(CutId, Vec<ColumnId>)],
     cuts: &BTreeSet<CutId>,
-) -> BTreeMap<ColumnId, Vec<CutId>> {
-    let (tree, mut is_combinatorial) = (&flow.cut_tree, Vec::<bool>::new());
-    for column in &flow.columns {
-        let multiplies =
-            matches!(&column.recipe, Recipe::Computed(expression) if expression.multiplies_items());
-        is_combinatorial
-            .push(multiplies || column.inputs.iter().any(|input| is_combinatorial[input.0]));
-    }
+    is_combinatorial: &[bool],
+) -> Homes {
+    let tree = &flow.cut_tree;
     let note_use = |homes: &mut Vec<Vec<CutId>>, column: ColumnId, place: CutId| {
         let homes = &mut homes[column.0];
-        if !is_combinatorial[column.0] {
+        if !is_combinatorial[column.0] && !flow.columns[column.0].follows_call {
             let home = homes.pop().map_or(place, |home| tree.common(home, place));
             homes.push(home);
         } else if !homes.iter().any(|&home| tree.leads_to(home, place)) {

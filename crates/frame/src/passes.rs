@@ -1,5 +1,6 @@
 //! Runs a plan in one pass, or in two if an axis must first be fitted to the data.
 
+use crate::outline::Outline;
 use crate::schedule::run_pass;
 use crate::{
     Action, ActionKind, Axis, Binning, Dataset, Drain, Error, Monitor, Partial, Plan, Progress,
@@ -16,7 +17,10 @@ pub fn run(
     drain: Option<Drain>,
 ) -> Result<Vec<Partial>> {
     // The first pass counts in place of each such histogram, and finds its columns' extents.
+    // Users' code may give other values the second time, so with it the values are kept instead.
     let (num_actions, mut postponed) = (plan.actions.len(), Vec::new());
+    let is_fitted = plan.actions.iter_mut().any(|action| automatic_axes(action).next().is_some());
+    let keeps_values = is_fitted && Outline::new(&plan)?.has_calls();
     for action_idx in 0..num_actions {
         let action = &mut plan.actions[action_idx];
         let (node, variation) = (action.node, action.variation.clone());
@@ -26,14 +30,15 @@ pub fn run(
         };
         let extents: Vec<_> = automatic_axes(action).map(extent).collect();
         if !extents.is_empty() {
-            postponed.push((
-                action_idx,
-                std::mem::replace(action, like_it(Vec::new(), ActionKind::Count)),
-            ));
+            let stand_in = match keeps_values {
+                true => like_it(action.columns.clone(), ActionKind::Keep),
+                false => like_it(Vec::new(), ActionKind::Count),
+            };
+            postponed.push((action_idx, std::mem::replace(action, stand_in)));
             plan.actions.extend(extents);
         }
     }
-    let num_passes = if postponed.is_empty() { 1.0 } else { 2.0 };
+    let num_passes = if is_fitted && !keeps_values { 2.0 } else { 1.0 };
     let mut run_as = |pass_idx: f64, plan: &Plan| {
         let mut overall = |progress: Progress| {
             monitor(Progress { fraction: (pass_idx + progress.fraction) / num_passes, ..progress })
@@ -68,6 +73,10 @@ pub fn run(
             let Partial::Extent(extent) = extent else { unreachable!("it was booked as one") };
             *binning = Binning::Fixed(Axis::covering(binning.bins(), extent.limits()));
         }
+    }
+    if keeps_values {
+        postponed.iter().for_each(|(idx, action)| results[*idx] = results[*idx].replayed(action));
+        return Ok(results);
     }
     let (action_idxs, num_skipped): (Vec<usize>, _);
     ((action_idxs, plan.actions), num_skipped) =

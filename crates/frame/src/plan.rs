@@ -21,7 +21,7 @@ pub struct Plan {
     pub(crate) actions: Vec<Action>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct NodeId(pub usize);
 
 impl NodeId {
@@ -39,11 +39,11 @@ pub(crate) struct Node {
 pub enum Step {
     Define {
         name: String,
-        expression: String,
+        expression: Code,
     },
     Redefine {
         name: String,
-        expression: String,
+        expression: Code,
     },
     Alias {
         name: String,
@@ -52,10 +52,10 @@ pub enum Step {
     /// The value of a stored column in the files that lack it.
     Default {
         name: String,
-        expression: String,
+        expression: Code,
     },
     Filter {
-        expression: String,
+        expression: Code,
     },
     /// Keeps the entries of the files that have a column, or else of those that lack it.
     Availability {
@@ -71,6 +71,24 @@ pub enum Step {
     Vary(Variation),
 }
 
+/// What computes a column.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Code {
+    /// An expression in the built-in language. C++ takes it over if it is given an object.
+    BuiltIn(String),
+    Cpp {
+        cpp: String,
+        columns: Vec<String>,
+    },
+    /// One of the host's functions, and what to call it in a message.
+    Python {
+        function: usize,
+        title: String,
+        columns: Vec<String>,
+    },
+}
+
 /// Other values for some columns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variation {
@@ -78,7 +96,7 @@ pub struct Variation {
     pub tags: Vec<String>,
     pub columns: Vec<String>,
     /// It gives a value for each tag.
-    pub expression: String,
+    pub expression: Code,
     /// Whether it gives such a list for each column.
     pub is_nested: bool,
 }
@@ -113,6 +131,8 @@ pub enum ActionKind {
         axes: Vec<Binning>,
         profile: Option<[f64; 2]>,
     },
+    /// What a histogram would be filled with, for one whose axis is not known yet.
+    Keep,
     /// The values themselves. Booking fills in the type that they have in the first file.
     Take {
         wanted: Option<Type>,

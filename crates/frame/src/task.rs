@@ -9,6 +9,7 @@ use skirret_expr::{Inputs, Output, Stop};
 use skirret_scan::{Error as ScanError, Scanner};
 
 use crate::bind::Bound;
+use crate::code::Calls;
 use crate::ranges::{Counts, Ranges};
 use crate::view::{Part, View};
 use crate::{Error, Partial, Result};
@@ -18,6 +19,28 @@ use crate::{Error, Partial, Result};
 const TARGET_ITEMS: u64 = 24_576;
 /// The first batch is small, because nothing is known yet about the length of the lists.
 const FIRST_BATCH_ENTRIES: usize = 256;
+
+/// How large batches are.
+#[derive(Clone, Copy)]
+pub(crate) struct Pace {
+    first_entries: usize,
+    most_entries: usize,
+    target_items: u64,
+}
+
+impl Pace {
+    /// A call of a Python function takes tens of microseconds, which is worth leaving the cache for.
+    pub(crate) const PYTHON_FACTOR: usize = 16;
+
+    pub(crate) fn new(most_entries: usize, calls_python: bool) -> Self {
+        let factor = if calls_python { Self::PYTHON_FACTOR } else { 1 };
+        Self {
+            first_entries: FIRST_BATCH_ENTRIES * factor * factor,
+            most_entries: most_entries.saturating_mul(factor),
+            target_items: TARGET_ITEMS * factor as u64,
+        }
+    }
+}
 
 /// Some entries that lie in one file of the chain, and in one of each friend.
 pub(crate) struct Stretch {
@@ -44,15 +67,17 @@ pub(crate) struct Task<'a> {
 
 impl Task<'_> {
     /// Gives the entry at which it stopped.
-    pub(crate) fn run(&mut self, entries: Range<u64>, max_batch_entries: usize) -> Result<u64> {
-        let (mut next, mut batch_entries, mut items) = (entries.start, FIRST_BATCH_ENTRIES, 0);
+    pub(crate) fn run(&mut self, entries: Range<u64>, pace: Pace) -> Result<u64> {
+        let (mut next, mut batch_entries, mut items) = (entries.start, pace.first_entries, 0);
         while next < entries.end && !self.ranges.are_done(self.counts, next) {
-            let end = entries.end.min(next + batch_entries.min(max_batch_entries) as u64);
+            let end = entries.end.min(next + batch_entries.min(pace.most_entries) as u64);
             let end = self.start_batch(next..end);
             // One huge entry should not shrink the batches for the rest of the task.
-            items += (self.run_batch(next..end, 0)? as u64).min(8 * TARGET_ITEMS);
+            items += (self.run_batch(next..end, 0, &mut Calls::default())? as u64)
+                .min(8 * pace.target_items);
             next = end;
-            batch_entries = (TARGET_ITEMS * (next - entries.start) / items.max(1)).max(1) as usize;
+            batch_entries =
+                (pace.target_items * (next - entries.start) / items.max(1)).max(1) as usize;
         }
         Ok(next)
     }
@@ -66,7 +91,12 @@ impl Task<'_> {
     }
 
     /// Gives the length of the batch's longest array. The first `already_fed` outputs are left out.
-    fn run_batch(&mut self, entries: Range<u64>, already_fed: usize) -> Result<usize> {
+    fn run_batch(
+        &mut self,
+        entries: Range<u64>,
+        already_fed: usize,
+        calls: &mut Calls,
+    ) -> Result<usize> {
         if self.ranges.are_done(self.counts, entries.start) {
             return Ok(0);
         }
@@ -80,6 +110,8 @@ impl Task<'_> {
         } = *self;
         let (first_in_file, mut fed, mut refusal) = (entries.start - table_starts[0], 0, Ok(()));
         let mut batch = Batch {
+            stretch: self.stretch,
+            calls,
             scanners: self.scanners,
             entries: entries.clone(),
             slot,
@@ -98,9 +130,9 @@ impl Task<'_> {
         let (counts, file) = (batch.counts_after, || view.file_name().to_owned());
         refusal.map_err(|reason| Error::Invalid(format!("{}: {reason}", file())))?;
         let halves_may_do = match &outcome {
-            Err(Stop::TooManyItems | Stop::Input(ScanError::BatchTooLarge)) => true,
+            Err(Stop::TooManyItems | Stop::Input(Error::Scan(ScanError::BatchTooLarge))) => true,
             // The run may be over before the entry with the fault.
-            Err(Stop::Fault(_)) => ranges.can_end_early(),
+            Err(Stop::Fault(_) | Stop::Input(Error::Call { .. })) => ranges.can_end_early(),
             _ => false,
         };
         match outcome {
@@ -111,8 +143,8 @@ impl Task<'_> {
             // Outputs come in a fixed order, so the halves carry on where the whole stopped.
             Err(_) if halves_may_do && entries.end - entries.start > 1 => {
                 let (middle, fed) = (entries.start.midpoint(entries.end), fed.max(already_fed));
-                Ok(self.run_batch(entries.start..middle, fed)?
-                    + self.run_batch(middle..entries.end, fed)?)
+                Ok(self.run_batch(entries.start..middle, fed, calls)?
+                    + self.run_batch(middle..entries.end, fed, calls)?)
             }
             Err(Stop::TooManyItems) => {
                 Err(Error::TooManyItems { file: file(), entry: first_in_file })
@@ -120,13 +152,15 @@ impl Task<'_> {
             Err(Stop::Fault(fault)) => {
                 Err(Error::Fault { file: file(), entry: first_in_file + fault.row as u64, fault })
             }
-            Err(Stop::Input(ScanError::Cancelled)) => Err(Error::Cancelled),
-            Err(Stop::Input(cause)) => Err(cause.into()),
+            Err(Stop::Input(Error::Scan(ScanError::Cancelled))) => Err(Error::Cancelled),
+            Err(Stop::Input(cause)) => Err(cause),
         }
     }
 }
 
 struct Batch<'a> {
+    stretch: &'a Stretch,
+    calls: &'a mut Calls,
     scanners: &'a mut [Scanner],
     entries: Range<u64>,
     slot: u32,
@@ -137,28 +171,39 @@ struct Batch<'a> {
 }
 
 impl Inputs for Batch<'_> {
-    type Error = ScanError;
+    type Error = Error;
 
     fn num_entries(&self) -> usize {
         (self.entries.end - self.entries.start) as usize
     }
 
-    fn check_cancelled(&self) -> skirret_scan::Result<()> {
-        if self.cancelled.load(Ordering::Relaxed) { Err(ScanError::Cancelled) } else { Ok(()) }
+    fn check_cancelled(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> skirret_scan::Result<Values> {
+    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
         let entry = |idx| self.entries.start + wanted.position(idx) as u64;
         match Part::of(part) {
             Part::Entry => Ok(Buffer::collect((0..wanted.len()).map(entry)).into()),
             Part::Slot => Ok(Buffer::filled(wanted.len(), self.slot).into()),
-            Part::Stored(table_idx, part) => self.scanners[table_idx].numbers(part, wanted),
+            Part::Stored(table_idx, part) => Ok(self.scanners[table_idx].numbers(part, wanted)?),
         }
     }
 
-    fn offsets(&mut self, part: PartId) -> skirret_scan::Result<Values> {
+    fn offsets(&mut self, part: PartId) -> Result<Values> {
         let Part::Stored(table_idx, part) = Part::of(part) else { unreachable!("it is no list") };
-        self.scanners[table_idx].offsets(part)
+        Ok(self.scanners[table_idx].offsets(part)?)
+    }
+
+    fn call(
+        &mut self,
+        number: usize,
+        entries: &Selection,
+        arrays: &[Values],
+    ) -> Result<Vec<Values>> {
+        let Stretch { bound, view, table_starts, .. } = self.stretch;
+        let place = (view.file_name(), self.entries.start - table_starts[0], entries);
+        self.calls.make((number, &bound.callees[number]), place, arrays)
     }
 
     fn count(&mut self, cut: usize, num_rows: usize) -> u64 {

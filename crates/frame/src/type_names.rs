@@ -6,7 +6,7 @@ use skirret_scan::{Column, Table};
 
 pub(crate) fn of_computed(ty: Type) -> String {
     let innermost = match ty.kind {
-        Kind::Number => ty.dtype.cpp_name().into(),
+        Kind::Number | Kind::Object(_) => ty.dtype.cpp_name().into(),
         Kind::Text => "string".into(),
         Kind::Vector(system) => {
             format!("ROOT::Math::LorentzVector<ROOT::Math::{system:?}4D<double> >")

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
+use skirret_frame::code::Linker;
 use skirret_frame::{Dataset, Files, Graph, Member, NodeId, Partial, Plan, Settings, run};
 use skirret_scan::Fetcher;
 
@@ -13,7 +14,7 @@ fn dataset() -> Arc<Dataset> {
 }
 
 fn plan() -> Plan {
-    let mut graph = Graph::new(dataset(), false).unwrap();
+    let mut graph = Graph::new(dataset(), Arc::default(), false).unwrap();
     let steps = [
         json!({"kind": "define", "name": "third_of_i", "expression": "i / 3."}),
         json!({"kind": "filter", "expression": "i < 100"}),
@@ -26,12 +27,13 @@ fn plan() -> Plan {
         json!({"node": node, "kind": "take", "columns": ["floats"]}),
         json!({"node": node, "kind": "histogram", "columns": ["third_of_i", "x"], "axes": [{"bins": 7}]}),
     ];
-    let booked = actions.map(|action| graph.book(serde_json::from_value(action).unwrap()).unwrap());
-    graph.plan(booked.into())
+    graph.plan(actions.map(|action| serde_json::from_value(action).unwrap()).into()).unwrap()
 }
 
 fn results(plan: Plan) -> skirret_frame::Result<Vec<Partial>> {
-    run(plan, &dataset(), Settings { threads: 2, batch_entries: 64 }, &mut |_| true, &drop, None)
+    let settings =
+        Settings { linker: &Linker::default(), threads: 2, keeps_order: true, batch_entries: 64 };
+    run(plan, &dataset(), settings, &mut |_| true, &drop, None)
 }
 
 #[test]

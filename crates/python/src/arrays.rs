@@ -109,7 +109,7 @@ fn tree<'py>(py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyAny>> {
 
 /// Numbers that NumPy takes over. Rust does not look at them again, so they may be written to.
 #[pyclass(frozen, module = "skirret._core")]
-struct Memory(Values);
+pub(crate) struct Memory(pub Values);
 
 #[pymethods]
 impl Memory {

@@ -2,12 +2,14 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pyo3::{PyErr, PyResult, import_exception};
+use pyo3::import_exception;
+use pyo3::prelude::*;
 use skirret_frame::Error as FrameError;
 use skirret_scan::Error as ScanError;
 use skirret_write::Error as WriteError;
 
 import_exception!(skirret._errors, Error);
+import_exception!(skirret._errors, ExpressionError);
 import_exception!(skirret._errors, MissingFileError);
 import_exception!(skirret._errors, UnknownKeyError);
 
@@ -39,7 +41,20 @@ impl Raise for ScanError {
 
 impl Raise for FrameError {
     fn exception(&self) -> PyErr {
-        if let Self::Scan(cause) = self { cause.exception() } else { invalid(self) }
+        let cause = match self {
+            Self::Scan(cause) => return cause.exception(),
+            Self::Expression(cause) => return ExpressionError::new_err(cause.to_string()),
+            Self::Host(cause) | Self::Raised { cause, .. } => cause,
+            _ => return invalid(self),
+        };
+        let Some(original) = cause.downcast_ref::<PyErr>() else { return invalid(cause) };
+        Python::attach(|py| {
+            if let Self::Raised { .. } = self {
+                // Python 3.10 has no notes.
+                let _ = original.value(py).call_method1("add_note", (format!("in {self}"),));
+            }
+            original.clone_ref(py)
+        })
     }
 }
 

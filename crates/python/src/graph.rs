@@ -5,10 +5,12 @@ use std::sync::{Arc, Mutex};
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 use skirret_column::Type;
+use skirret_frame::code::Linker;
 use skirret_frame::{Action, Drain, Error, Kind, NodeId, Progress, Settings, Variation};
 
 use crate::dataset::Dataset;
 use crate::errors::{OrRaise, invalid, lock};
+use crate::host::{Form, Host, form_of};
 use crate::output::Output;
 use crate::results;
 use crate::rewriter::{Rewriter, WantedColumn};
@@ -19,6 +21,7 @@ use crate::table::Table;
 pub(crate) struct Graph {
     inner: Mutex<skirret_frame::Graph>,
     dataset: Arc<skirret_frame::Dataset>,
+    linker: Arc<Linker>,
 }
 
 /// Its name, its tags and its columns.
@@ -50,9 +53,12 @@ impl Graph {
 #[pymethods]
 impl Graph {
     #[new]
-    fn new(py: Python, dataset: &Dataset, ignore_bounds: bool) -> PyResult<Self> {
-        let graph = py.detach(|| skirret_frame::Graph::new(Arc::clone(&dataset.0), ignore_bounds));
-        Ok(Self { inner: Mutex::new(graph.or_raise()?), dataset: Arc::clone(&dataset.0) })
+    fn new(py: Python, dataset: &Dataset, host: Py<PyAny>, ignore_bounds: bool) -> PyResult<Self> {
+        let (dataset, linker) = (Arc::clone(&dataset.0), Arc::new(Linker::new(Host(host))));
+        let graph = py.detach(|| {
+            skirret_frame::Graph::new(Arc::clone(&dataset), Arc::clone(&linker), ignore_bounds)
+        });
+        Ok(Self { inner: Mutex::new(graph.or_raise()?), dataset, linker })
     }
 
     fn add(&self, py: Python, parent: usize, step: &str) -> PyResult<usize> {
@@ -62,7 +68,27 @@ impl Graph {
 
     fn check(&self, py: Python, action: &str) -> PyResult<()> {
         let action = parsed(action)?;
-        self.with(py, |graph| graph.book(action)).map(drop).or_raise()
+        self.with(py, |graph| graph.check(&action)).or_raise()
+    }
+
+    fn compile(&self, py: Python, node: usize) -> PyResult<()> {
+        self.with(py, |graph| graph.compile(NodeId(node))).or_raise()
+    }
+
+    fn unknown_names(&self, py: Python, node: usize, text: &str) -> Vec<(String, String)> {
+        self.with(py, |graph| graph.unknown_names(NodeId(node), text))
+    }
+
+    fn is_column(&self, py: Python, node: usize, name: &str) -> bool {
+        self.with(py, |graph| graph.is_column(NodeId(node), name))
+    }
+
+    fn may_be_object(&self, py: Python, node: usize, name: &str) -> bool {
+        self.with(py, |graph| graph.may_be_object(NodeId(node), name))
+    }
+
+    fn form(&self, py: Python, node: usize, name: &str) -> PyResult<Form> {
+        self.with(py, |graph| graph.column_type(NodeId(node), name)).map(form_of).or_raise()
     }
 
     fn has_column(&self, py: Python, node: usize, name: &str) -> bool {
@@ -84,12 +110,23 @@ impl Graph {
     }
 
     /// Whether it is numbers or strings, or else anything that the main table has, if that will do.
-    fn can_take(&self, py: Python, node: usize, name: &str, takes_stored_objects: bool) -> bool {
+    fn can_take(
+        &self,
+        py: Python,
+        node: usize,
+        name: &str,
+        takes_stored_objects: bool,
+    ) -> PyResult<bool> {
         self.with(py, |graph| {
-            (takes_stored_objects && graph.is_in_main_table(NodeId(node), name))
-                || graph
-                    .column_type(NodeId(node), name)
-                    .is_ok_and(|ty| array_type(name, ty).is_ok())
+            let node = NodeId(node);
+            if takes_stored_objects && graph.is_in_main_table(node, name) {
+                return Ok(true);
+            }
+            match graph.column_type(node, name) {
+                // A defined column whose code does not compile must not be left out in silence.
+                Err(error) if graph.defined_names(node).contains(&name) => Err(error).or_raise(),
+                found => Ok(found.is_ok_and(|ty| array_type(name, ty).is_ok())),
+            }
         })
     }
 
@@ -148,19 +185,18 @@ impl Graph {
         py: Python<'py>,
         bookings: Vec<Booking>,
         snapshots: Vec<(usize, usize, Py<Rewriter>, Py<Output>)>,
-        threads: usize,
-        batch_entries: usize,
+        settings: (usize, bool, usize),
         report: Py<PyAny>,
     ) -> PyResult<Option<Outcome<'py>>> {
         let plan = self.with(py, |graph| {
             let mut actions = Vec::new();
             for (action, variations) in bookings {
-                let nominal = graph.book(parsed(&action)?).or_raise()?;
+                let nominal: Action = parsed(&action)?;
                 actions.extend(
                     variations.into_iter().map(|variation| Action { variation, ..nominal.clone() }),
                 );
             }
-            PyResult::Ok(graph.plan(actions))
+            graph.plan(actions).or_raise()
         })?;
         let (mut interruption, mut num_entries) = (Ok(()), 0);
         let mut monitor = |Progress { entries, fraction }| {
@@ -171,7 +207,8 @@ impl Graph {
             });
             interruption.is_ok()
         };
-        let settings = Settings { threads, batch_entries };
+        let (threads, keeps_order, batch_entries) = settings;
+        let settings = Settings { linker: &self.linker, threads, keeps_order, batch_entries };
         let warnings = Mutex::new(Vec::new());
         let warn = |warning| lock(&warnings).push(warning);
         let failure = Mutex::new(Ok(()));
@@ -205,7 +242,7 @@ fn array_type(name: &str, ty: skirret_frame::Type) -> PyResult<Type> {
     let innermost = match ty.kind {
         Kind::Number => Type::Number(ty.dtype),
         Kind::Text => Type::Text,
-        Kind::Vector(_) => {
+        Kind::Vector(_) | Kind::Object(_) => {
             return Err(invalid(format!(
                 "\"{name}\" is {ty}, which cannot be written; its members can"
             )));

@@ -15,7 +15,7 @@ pub(crate) fn array(tree: &Bound<PyAny>) -> PyResult<Array> {
     let array = match &*item(0)?.extract::<String>()? {
         "numbers" => {
             let name: String = item(1)?.extract()?;
-            let dtype = DType::ALL.into_iter().find(|dtype| dtype.numpy_name() == name);
+            let dtype = DType::from_numpy_name(&name);
             Array::Numbers(values(
                 2,
                 dtype.ok_or_else(|| invalid(format!("no number is {name}")))?,

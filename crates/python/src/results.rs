@@ -11,7 +11,7 @@ use crate::histogram::HistogramFields;
 pub(crate) fn to_python(py: Python<'_>, partial: Partial) -> PyResult<Bound<'_, PyAny>> {
     match partial {
         Partial::Count(count) => count.into_bound_py_any(py),
-        Partial::Entries(_) => Ok(py.None().into_bound(py)),
+        Partial::Entries(_) | Partial::Kept(_) => Ok(py.None().into_bound(py)),
         Partial::Total(total) => (total.count, total.sum).into_bound_py_any(py),
         Partial::ExactTotal(total) => total.into_bound_py_any(py),
         Partial::Extent(extent) => (extent.min, extent.max).into_bound_py_any(py),

@@ -11,6 +11,7 @@ from skirret._write.snapshot import EAlgorithm as _EAlgorithm
 from skirret.ROOT import RDF, _missing, std
 from skirret.ROOT._file import TFile
 from skirret.ROOT._histograms import TH1, TH1D, TH2D, TH3D
+from skirret.ROOT._interpreter import gInterpreter, gROOT, gSystem
 
 __all__ = [
     "RDF",
@@ -31,7 +32,9 @@ __all__ = [
     "TChain",
     "TFile",
     "TMath",
+    "gInterpreter",
     "gROOT",
+    "gSystem",
     "kLZ4",
     "kLZMA",
     "kZLIB",
@@ -53,12 +56,6 @@ class TMath:
     @staticmethod
     def Pi() -> float:
         return _math.pi
-
-
-class gROOT:
-    @staticmethod
-    def SetBatch(is_batch: bool = True) -> None:
-        """No window ever opens."""
 
 
 TH1F, TH2F, TH3F = TH1D, TH2D, TH3D

@@ -16,6 +16,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from skirret import _core, _settings
 from skirret._errors import Error
+from skirret._frame.host import Host
 from skirret._frame.sources import Source
 from skirret._progress import ProgressBar
 from skirret._remote.access import Access, StorageOptions
@@ -71,8 +72,9 @@ class EventLoop:
     ) -> None:
         self.source, self.access = source, Access(source.locations(), cache, options)
         self._dataset = source.dataset(skips_bad_files, self.access)
+        self.host = Host(ignore_bounds)
         with self.access.reading():
-            self.graph = _core.Graph(self._dataset, ignore_bounds)
+            self.graph = _core.Graph(self._dataset, self.host, ignore_bounds)
         self.stats: Statistics | None = None
         self._earlier_totals: dict[str, int] = {}
         self.runs = 0
@@ -94,18 +96,25 @@ class EventLoop:
             if wanted.IsReady():
                 return
             alive = (result for reference in self._booked if (result := reference()) is not None)
-            results = [wanted, *(result for result in alive if result is not wanted)]
+            # In the order of booking, in which ROOT too calls users' code.
+            results = list(dict.fromkeys([*alive, wanted]))
             try:
                 self._run(results)
-            except Error:
+            except Exception:
                 # One bad result must not spoil later runs. Each runs again when it is asked for.
                 self._booked.clear()
                 raise
             self._booked.clear()
 
+    def aside(self, actions: Sequence[str]) -> list[Any]:
+        """The outcomes of a small run of its own, which leaves the booked results waiting."""
+        with self._lock:
+            return self._pass([Recipe(actions, list)])[0]
+
     def _run(self, results: list[Result[Any]]) -> None:
         recipes, started = [result._recipe() for result in results], time.perf_counter()
         self._dataset.forget_skipped()
+        self.host.prepare()
         while True:
             with suppress(_Restart):
                 computed, problems, events = self._pass(recipes)
@@ -145,10 +154,8 @@ class EventLoop:
             closing(ProgressBar()) as bar,
         ):
             drains = [(*each[:2], *table) for each, table in zip(streamed, tables, strict=True)]
-            threads, batch_entries = _settings.threads(), _settings.batch_entries
-            if (
-                outcome := self.graph.run(bookings, drains, threads, batch_entries, bar.update)
-            ) is None:
+            settings = _settings.threads(), _settings.keeps_order(), _settings.batch_entries
+            if (outcome := self.graph.run(bookings, drains, settings, bar.update)) is None:
                 raise _Restart
             if len(skipped := self._dataset.skipped()) == len(self.source.chain._members) > 0:
                 raise Error(f"every file is bad; the first: {skipped[0][1]}")

@@ -41,12 +41,17 @@ class Node:
         return twin
 
     def _then(self: Self, kind: str, **fields: object) -> Self:
-        node = self._loop.graph.add(self._node, json.dumps({"kind": kind, **fields}))
+        return self._at(self._added(kind, **fields))
+
+    def _added(self, kind: str, **fields: object) -> int:
+        return self._loop.graph.add(self._node, json.dumps({"kind": kind, **fields}))
+
+    def _at(self: Self, node: int) -> Self:
         return self._copy(_node=node, _types=())
 
-    def _filtered(self: Self, title: str, kind: str, **fields: object) -> Self:
-        child = self._then(kind, **fields)
-        child._last_filter = Filter(title, child._node, self._node, self._last_filter)
+    def _filtered(self: Self, title: str, node: int) -> Self:
+        child = self._at(node)
+        child._last_filter = Filter(title, node, self._node, self._last_filter)
         self._all_filters.append(weakref.ref(child._last_filter))
         return child
 

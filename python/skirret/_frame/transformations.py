@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from skirret._errors import Error, require_integer, require_text
-from skirret._frame import literals, lookups
+from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._frame import literals, lookups, routes
+from skirret._frame.loop import action
 from skirret._frame.node import Node, Self, column_name, column_names, templated
 
 _NO_END = 2**64 - 1
 _MOST_TAGS = 1 << 20
+_SAMPLE_ENTRIES = 100
+
+Code = str | Callable[..., Any]
 
 
 class Transformations(Node):
-    def Define(self: Self, name: str, expression: str) -> Self:
-        """A frame with one more column, computed by a C++ expression."""
-        return self._then("define", name=column_name(name), expression=_expression(expression))
+    def Define(
+        self: Self, name: str, expression: Code, columns: Iterable[str] | None = None
+    ) -> Self:
+        """A frame with one more column, computed by a C++ expression or a Python function.
 
-    def Redefine(self: Self, name: str, expression: str) -> Self:
+        A function gets arrays of many entries of its `columns`, by default those that its parameters name.
+        """
+        return self._at(self._computing("define", expression, columns, name=column_name(name)))
+
+    def Redefine(
+        self: Self, name: str, expression: Code, columns: Iterable[str] | None = None
+    ) -> Self:
         """A frame in which a column has other values. Earlier steps keep the old ones."""
-        return self._then("redefine", name=column_name(name), expression=_expression(expression))
+        return self._at(self._computing("redefine", expression, columns, name=column_name(name)))
 
     def DefinePerSample(self: Self, name: str, expression: str) -> Self:
         """Like `Define`, for an expression of `rdfsampleinfo_`."""
-        return self._then("define", name=column_name(name), expression=_expression(expression))
+        return self.Define(name, require_text(expression, "an expression"))
 
     def Alias(self: Self, alias: str, column: str) -> Self:
         return self._then("alias", name=column_name(alias), target=column_name(column))
@@ -35,19 +46,32 @@ class Transformations(Node):
         expression = literals.spelled(default, next(iter(self._types), None))
         return self._then("default", name=column_name(column), expression=expression)
 
-    def Filter(self: Self, expression: str, name: str = "") -> Self:
-        """A frame of the events for which a C++ expression holds. `Report` lists it by `name`."""
-        return self._filtered(
-            require_text(name, "a name"), "filter", expression=_expression(expression)
-        )
+    def Filter(
+        self: Self,
+        expression: Code,
+        name: str | Iterable[str] = "",
+        columns: str | Iterable[str] | None = None,
+    ) -> Self:
+        """A frame of the events for which a C++ expression or a Python function holds.
+
+        `Report` lists it by `name`. As in ROOT, a function's columns may also come before that.
+        """
+        if callable(expression) and not isinstance(name, str):
+            name, columns = "" if columns is None else columns, name
+        title = require_text(name, "a name")
+        return self._filtered(title, self._computing("filter", expression, columns))
 
     def FilterAvailable(self: Self, column: str) -> Self:
         """A frame of the events whose files have a column."""
-        return self._filtered("", "availability", name=column_name(column), is_wanted=True)
+        return self._filtered(
+            "", self._added("availability", name=column_name(column), is_wanted=True)
+        )
 
     def FilterMissing(self: Self, column: str) -> Self:
         """A frame of the events whose files lack a column."""
-        return self._filtered("", "availability", name=column_name(column), is_wanted=False)
+        return self._filtered(
+            "", self._added("availability", name=column_name(column), is_wanted=False)
+        )
 
     def Range(self: Self, begin: int, end: int | None = None, stride: int = 1) -> Self:
         """`Range(end)`, or `Range(begin, end, stride)` where an end of 0 is none."""
@@ -83,14 +107,18 @@ class Transformations(Node):
             "columns": columns,
             "is_nested": is_nested,
         }
-        return self._then("vary", expression=_expression(expression), **fields)
+        return self._at(
+            self._computing("vary", require_text(expression, "an expression"), None, **fields)
+        )
 
     def FilterLuminosity(
         self: Self, golden: Any, name: str = "", *, run: str = "run", block: str = "luminosityBlock"
     ) -> Self:
         """A frame of the events whose blocks a golden JSON file, or its dict, lists."""
         expression = lookups.luminosity_mask(golden, *lookups.operands(self, [run, block]))
-        return self._filtered(require_text(name, "a name"), "filter", expression=expression)
+        return self._filtered(
+            require_text(name, "a name"), self._added("filter", expression=expression)
+        )
 
     def DefineLookup(
         self: Self,
@@ -109,9 +137,46 @@ class Transformations(Node):
         expression = lookups.bin_content(histogram, operands, shift, clamp)
         return self._then("define", name=column_name(name), expression=expression)
 
+    def _computing(
+        self, kind: str, code: Code, inputs: Iterable[str] | None, /, **fields: object
+    ) -> int:
+        def add(expression: object) -> int:
+            return self._added(kind, expression=expression, **fields)
 
-def _expression(text: object) -> str:
-    return require_text(text, "an expression")
+        if callable(code):
+            return add(self._python(code, inputs, is_filter=kind == "filter"))
+        if not isinstance(code, str):
+            raise ArgumentTypeError(
+                f"an expression must be a string or a function, not {type(code).__name__}"
+            )
+        if inputs is not None:
+            raise ArgumentTypeError(
+                "an expression names its own columns; only a function takes a list of them"
+            )
+        return routes.added(self._loop.graph, self._node, require_text(code, "an expression"), add)
+
+    def _python(
+        self, function: Callable[..., Any], inputs: Iterable[str] | None, is_filter: bool
+    ) -> object:
+        from skirret._frame import callables
+
+        loop, title = self._loop, callables.title_of(function)
+        columns = callables.parameters_of(function) if inputs is None else column_names(inputs)
+        if not columns:
+            raise Error(
+                f'{title} needs a column to know how many values to give; "rdfentry_" will do'
+            )
+        forms = [loop.graph.form(self._node, name) for name in columns]
+        for name, form in zip(columns, forms, strict=True):
+            callables.check_form(name, form)
+
+        def sample() -> list[Any]:
+            node = self._added("range", begin=0, end=_SAMPLE_ENTRIES, stride=1)
+            return loop.aside([action(node, "take", [name]) for name in columns])
+
+        loop.host.functions.append(wrapped := callables.Function(function, is_filter))
+        wrapped.learn(forms, sample)
+        return {"function": loop.host.functions.index(wrapped), "title": title, "columns": columns}
 
 
 def _tags(given: object) -> list[str]:

@@ -12,11 +12,15 @@ class Directory(Protocol):
     # What its `Write()` writes, by `id`. None if it cannot be written to.
     _owned: dict[int, Any] | None
 
+    def Get(self, name: str) -> Any: ...
+
     def WriteObject(self, value: Any, name: str) -> int: ...
 
 
 _current: weakref.ref[Directory] | None = None
 _owners: weakref.WeakSet[Directory] = weakref.WeakSet()
+# All that were constructed, cloned or read, by `id`.
+_alive: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 adopts = True
 
 
@@ -37,13 +41,19 @@ def current_one() -> Directory:
 
 def adopt(histogram: object) -> None:
     """For one that was just constructed or cloned."""
-    if adopts:
-        move(histogram, current())
+    move(histogram, current() if adopts else None)
+
+
+def named(name: str) -> Any:
+    """The latest of that name, or else the one in the current directory, as C++ finds them."""
+    own = [each for each in _alive.values() if each.GetName() == name]
+    return own[-1] if own else (directory := current()) and directory.Get(name)
 
 
 def move(histogram: object, directory: Directory | None) -> None:
     if directory is not None and not hasattr(directory, "_owned"):
         raise ArgumentTypeError(f"a histogram's directory is a TFile or None, not {directory!r}")
+    _alive[id(histogram)] = histogram
     for owner in _owners:
         (owner._owned or {}).pop(id(histogram), None)
     if directory is not None and directory._owned is not None:

@@ -77,7 +77,7 @@ impl Compiler {
                 let (item, length) = (self.zero(items), self.asm.number(0, DType::U32));
                 self.repeated(&item, length)
             }
-            (None, Kind::Number) => zero.into(),
+            (None, Kind::Number | Kind::Object(_)) => zero.into(),
             (None, Kind::Text) => self.text(&[]),
             (None, Kind::Vector(system)) => self.vectors(system, &[(); 4].map(|()| zero.into())),
         }

@@ -5,9 +5,11 @@ use std::ops::RangeInclusive;
 use skirret_column::{DType, did_you_mean};
 
 use super::term::Term;
-use super::{Compiler, Typed, library};
+use super::{Compiler, Typed, indexing, library, vectors};
 use crate::kernels::MathFunction;
 use crate::program::ListOp;
+use crate::syntax::NodeKind;
+use crate::{Error, Expression};
 
 const NAMESPACES: [&str; 4] = ["ROOT::", "VecOps::", "Math::", "std::"];
 
@@ -86,11 +88,37 @@ impl Compiler {
             let floats: Vec<Term> = args.iter().map(to_float).collect::<Typed<_>>()?;
             return self.call(base, &floats);
         }
-        let known =
-            FUNCTIONS.iter().map(|(known, ..)| *known).filter(|known| !known.contains("::detail"));
-        let known = known.chain(MathFunction::names()).chain(library::names());
-        Err(format!("unknown function \"{qualified}\"{}", did_you_mean(name, known)))
+        Err(unknown_function(qualified))
     }
+}
+
+fn function_names() -> impl Iterator<Item = &'static str> {
+    FUNCTIONS.iter().map(|(known, ..)| *known).chain(MathFunction::names()).chain(library::names())
+}
+
+fn unknown_function(qualified: &str) -> String {
+    let known = function_names().filter(|known| !known.contains("::detail"));
+    format!("unknown function \"{qualified}\"{}", did_you_mean(unqualified(qualified), known))
+}
+
+/// Finds a call that could not be compiled whatever the types of its arguments.
+pub fn check_calls(expression: &Expression) -> Result<(), Error> {
+    let is_function = |name: &str| match name.strip_prefix("VectorUtil::") {
+        Some(name) => vectors::is_of_pair(name),
+        None => function_names()
+            .any(|known| [Some(name), name.strip_suffix('f')].contains(&Some(known))),
+    };
+    let is_method =
+        |name| name == "length" || indexing::METHODS.contains(&name) || vectors::is_method(name);
+    expression.nodes.iter().try_for_each(|node| match &node.kind {
+        NodeKind::Call(name) if !is_function(unqualified(name)) => {
+            Err(expression.error_at(node.focus, unknown_function(name)))
+        }
+        NodeKind::Method(name) if !is_method(name) => {
+            Err(expression.error_at(node.focus, format_args!("unknown method \"{name}\"")))
+        }
+        _ => Ok(()),
+    })
 }
 
 /// Without the namespaces that ROOT opens, or that make no difference.

@@ -8,6 +8,8 @@ use super::{Compiler, Typed};
 use crate::fault::{Cause, THROWS};
 use crate::program::{Arithmetic, Comparison, Constant, ListOp, Op, Reg};
 
+pub(super) const METHODS: [&str; 5] = ["size", "empty", "at", "front", "back"];
+
 /// What an index out of range gives.
 #[derive(Clone, Copy)]
 pub(super) enum Otherwise<'a> {
@@ -159,7 +161,6 @@ impl Compiler {
     }
 
     pub(super) fn method(&mut self, name: &str, target: &Term, args: &[Term]) -> Typed<Term> {
-        const METHODS: [&str; 5] = ["size", "empty", "at", "front", "back"];
         if !METHODS.contains(&name) {
             let (target, hint) = (self.term_type(target), did_you_mean(name, METHODS));
             return Err(format!("{target} has no method \"{name}\"{hint}"));

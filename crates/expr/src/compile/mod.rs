@@ -3,6 +3,7 @@
 //! Lists exist only here: a [`Term`] says which flat arrays make up a value. So two lists that
 //! share their offsets also share everything that is computed from those.
 
+mod calls;
 mod cmath;
 mod constants;
 mod construction;
@@ -24,7 +25,9 @@ mod vectors;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub use calls::{Call, Called};
 pub use constants::is_constant_name;
+pub use functions::check_calls;
 pub use scope::Scope;
 use skirret_column::{DType, Layout, ListKind, PartId};
 
@@ -33,7 +36,7 @@ use self::term::{Shape, Term};
 use crate::fault::{Cause, Site};
 use crate::program::{Assembler, Comparison, Constant, FaultOp, Op, Reg};
 use crate::syntax::{Node, NodeKind};
-use crate::{Error, Expression, Program, Span, Type};
+use crate::{Error, Expression, Kind, Program, Span, Type};
 
 /// How much of an expression a fault's message quotes.
 const QUOTED_CHARS: usize = 200;
@@ -46,6 +49,14 @@ type Typed<T> = Result<T, String>;
 pub struct Value {
     term: Term,
     scope: Scope,
+    /// If the numbers are the addresses of objects, the type of those.
+    object: Option<usize>,
+}
+
+impl Value {
+    fn new(term: Term, scope: Scope) -> Self {
+        Self { term, scope, object: None }
+    }
 }
 
 /// Builds one [`Program`] from any number of expressions, filters and outputs.
@@ -98,7 +109,7 @@ impl Compiler {
         offsets_scope: &dyn Fn(PartId) -> Scope,
     ) -> Value {
         let entries = self.scopes.positions(&mut self.asm, Scope::ALL, scope);
-        Value { term: self.read(layout, entries, offsets_scope), scope }
+        Value::new(self.read(layout, entries, offsets_scope), scope)
     }
 
     fn read(
@@ -137,7 +148,7 @@ impl Compiler {
     }
 
     /// Evaluates `expression` for the entries of `scope`. The values that `named` gives must
-    /// belong to that scope or to one that contains it.
+    /// belong to that scope or to one that contains it, and be no objects.
     pub fn expression<'a>(
         &mut self,
         expression: &Expression,
@@ -150,16 +161,20 @@ impl Compiler {
         Ok(self.finished(term.map_err(|(span, message)| expression.error_at(span, message))?))
     }
 
-    /// One of the values that `expression` gave as `options`, in the type of `nominal`. Each step of
+    /// One of the values that an expression gave as `options`, in the type of `nominal`. Each step of
     /// the `path` to it is an index, and the length that its list must have.
     pub fn variation(
         &mut self,
-        (expression, options): (&Expression, &Value),
+        (text, options): (&str, &Value),
         path: &[(usize, usize)],
         nominal: Type,
         scope: Scope,
     ) -> Result<Value, Error> {
-        self.start(scope, expression.text());
+        let error = |message| Error::about(text, message);
+        if options.object.is_some() {
+            return Err(error("objects cannot be variations".into()));
+        }
+        self.start(scope, text);
         let options = self.narrowed(options);
         let pick = |term: Term, &(idx, len): &(usize, usize)| {
             let [idx, len] = [idx, len].map(|number| self.asm.number(number as i64, DType::U32));
@@ -176,13 +191,13 @@ impl Compiler {
         };
         let member =
             path.iter().try_fold(options, pick).and_then(|member| self.convert(&member, nominal));
-        Ok(self.finished(member.map_err(|message: String| expression.error(message))?))
+        Ok(self.finished(member.map_err(error)?))
     }
 
     /// As C++ converts it, or else what stands in the way.
     pub fn converted_value(&mut self, value: &Value, to: Type) -> Result<Value, String> {
         self.scope = value.scope;
-        self.convert(&value.term, to).map(|term| Value { term, scope: value.scope })
+        self.convert(&value.term, to).map(|term| Value::new(term, value.scope))
     }
 
     fn start(&mut self, scope: Scope, text: &str) {
@@ -192,7 +207,7 @@ impl Compiler {
     fn finished(&mut self, mut term: Term) -> Value {
         // ROOT computes a defined column before the expression that names it, guard or not.
         term.faults = term.faults.map(|faults| self.fault_op(FaultOp::Stick, &[faults]));
-        Value { term, scope: self.scope }
+        Value::new(term, self.scope)
     }
 
     fn evaluate(
@@ -227,7 +242,7 @@ impl Compiler {
     }
 
     fn operation(&mut self, node: &Node, operands: &[Term]) -> Typed<Term> {
-        if operands.iter().any(|operand| self.term_type(operand).kind != crate::Kind::Number)
+        if operands.iter().any(|operand| self.term_type(operand).kind != Kind::Number)
             && let Some(term) = self.on_objects(&node.kind, operands)?
         {
             return Ok(term);
@@ -268,7 +283,8 @@ impl Compiler {
     }
 
     pub fn type_of(&self, value: &Value) -> Type {
-        self.term_type(&value.term)
+        let ty = self.term_type(&value.term);
+        Type { kind: value.object.map_or(ty.kind, Kind::Object), ..ty }
     }
 
     pub fn finish(self) -> Program {

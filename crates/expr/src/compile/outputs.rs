@@ -12,9 +12,9 @@ impl Compiler {
     pub fn filter(&mut self, condition: &Value, scope: Scope) -> Option<Scope> {
         self.scope = scope;
         let term = self.narrowed(condition);
-        let Shape::Number(number) = term.shape else { return None };
+        let (Shape::Number(number), None) = (&term.shape, condition.object) else { return None };
         self.check(&term, "a filter".into());
-        let mask = self.asm.cast(number, DType::Bool);
+        let mask = self.asm.cast(*number, DType::Bool);
         let mask = self.for_each_row(mask);
         let kept = self.asm.emit(Op::Nonzero, &[mask], DType::U32);
         Some(self.scopes.child(scope, kept))
@@ -48,19 +48,26 @@ impl Compiler {
         self.output(arrays)
     }
 
-    /// Asks for the offsets of each level of lists in `value`, outermost first, and its numbers.
-    /// A string is one more level.
+    /// Asks for the arrays that [`Type::arrays`](crate::Type::arrays) lists.
     pub fn output_nested(&mut self, value: &Value, scope: Scope, label: &str) -> OutputId {
         self.scope = scope;
-        let mut term = self.narrowed(value);
+        let term = self.narrowed(value);
         self.check(&term, format!("the result for {label}"));
+        let arrays = self.flattened(term);
+        self.output(arrays)
+    }
+
+    pub(super) fn flattened(&mut self, mut term: Term) -> Vec<Reg> {
         let mut arrays = Vec::new();
         while let Some(list) = term.bytes().or_else(|| self.as_list(&term)) {
             arrays.push(list.offsets);
             term = list.items;
         }
-        arrays.push(self.for_each_row(term.number()));
-        self.output(arrays)
+        match term.shape {
+            Shape::Vector(vector) => arrays.extend(vector.coordinates),
+            _ => arrays.push(self.for_each_row(term.number())),
+        }
+        arrays
     }
 
     /// Asks for the positions in the batch of the entries of `scope`.
@@ -78,7 +85,7 @@ impl Compiler {
         id
     }
 
-    fn check(&mut self, term: &Term, consumer: String) {
+    pub(super) fn check(&mut self, term: &Term, consumer: String) {
         let Some(faults) = self.all_faults(term) else { return };
         let entries = self.scopes.positions(&mut self.asm, Scope::ALL, self.scope);
         let check = self.asm.emit(Op::Check(self.consumers.len()), &[faults, entries], DType::U32);

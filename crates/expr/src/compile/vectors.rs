@@ -102,6 +102,19 @@ fn coordinate_names(system: System) -> [&'static str; 4] {
     }
 }
 
+fn usual_name(name: &str) -> &str {
+    let is_other_name = |(_, others): &&(_, &str)| others.split(' ').any(|other| other == name);
+    OTHER_NAMES.iter().find(is_other_name).map_or(name, |(usual, _)| usual)
+}
+
+pub(super) fn is_method(name: &str) -> bool {
+    name == "Dot" || MEMBERS.iter().any(|(known, ..)| *known == usual_name(name))
+}
+
+pub(super) fn is_of_pair(name: &str) -> bool {
+    OF_PAIRS.iter().any(|(known, _)| *known == name)
+}
+
 impl Term {
     fn vector(&self) -> Option<Vector> {
         if let Shape::Vector(vector) = self.shape { Some(vector) } else { None }
@@ -162,9 +175,8 @@ impl Compiler {
         if name == "Dot" {
             return self.of_pair(name, operands);
         }
-        let is_other_name = |(_, others): &&(_, &str)| others.split(' ').any(|other| other == name);
-        let usual = OTHER_NAMES.iter().find(is_other_name).map_or(name, |(usual, _)| usual);
-        if !MEMBERS.iter().any(|(known, ..)| *known == usual) {
+        let usual = usual_name(name);
+        if !is_method(name) {
             let hint = did_you_mean(name, MEMBERS.iter().map(|(known, ..)| *known));
             return Err(format!("{} has no method \"{name}\"{hint}", self.term_type(&operands[0])));
         }
@@ -176,7 +188,7 @@ impl Compiler {
 
     /// A function of `VectorUtil`.
     pub(super) fn of_pair(&mut self, name: &str, args: &[Term]) -> Typed<Term> {
-        if !OF_PAIRS.iter().any(|(known, _)| *known == name) {
+        if !is_of_pair(name) {
             let hint = did_you_mean(name, OF_PAIRS.iter().map(|(known, _)| *known));
             return Err(format!("unknown function \"VectorUtil::{name}\"{hint}"));
         }

@@ -12,7 +12,7 @@ mod reduce;
 pub(crate) use elementwise::elementwise;
 pub(crate) use faults::first_fault;
 pub(crate) use math::MathFunction;
-use skirret_column::{DType, Selection};
+use skirret_column::{Buffer, DType, Selection};
 
 use crate::program::{Constant, Op, Slot};
 
@@ -26,6 +26,16 @@ pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) ->
             [values, Slot::Identity(_)] => (*values).clone(),
             [Slot::Identity(_), positions] => (*positions).clone(),
             _ => Slot::Values(args[1].selection().gather(&args[0].values())),
+        },
+        Op::Invert => {
+            let (positions, mut rows) =
+                (args[0].selection(), Buffer::filled(args[1].selection().len(), u32::MAX));
+            (0..positions.len()).for_each(|row| rows[positions.position(row)] = row as u32);
+            rows.into()
+        }
+        Op::Returned(idx) => match args[0] {
+            Slot::Returned(arrays) => Slot::Values(arrays[idx].clone()),
+            other => unreachable!("{other:?} is no call"),
         },
         Op::Search => order::search(&args[0].values(), &args[1].values()).into(),
         Op::Pick => Slot::Values(Selection::Some(args[1].values()).gather(&args[0].values())),

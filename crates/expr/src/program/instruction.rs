@@ -42,6 +42,12 @@ pub(crate) enum Op {
     Nonzero,
     /// `values, positions`. A position past the end gives zero.
     Gather,
+    /// `positions, like`: for each element of `like`, where its position is among those, if it is.
+    Invert,
+    /// `entries, arrays...`: all that one of users' functions gives.
+    Call(usize),
+    /// `call`: one of its arrays.
+    Returned(usize),
     Elementwise(Elementwise),
     List(ListOp),
     Fault(FaultOp),

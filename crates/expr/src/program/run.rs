@@ -19,6 +19,14 @@ pub trait Inputs {
     fn offsets(&mut self, part: PartId) -> Result<Values, Self::Error>;
     /// How many rows a counter has seen before the batch, in which it sees `num_rows` more.
     fn count(&mut self, counter: usize, num_rows: usize) -> u64;
+    /// Makes a [`Call`](crate::Call) for these of the batch's entries. It gives the result's arrays,
+    /// and then a mask of the entries for which no index was out of range.
+    fn call(
+        &mut self,
+        number: usize,
+        entries: &Selection,
+        arrays: &[Values],
+    ) -> Result<Vec<Values>, Self::Error>;
 }
 
 /// Outputs are numbered from zero, in the order in which they were asked for.
@@ -69,6 +77,7 @@ impl Program {
         for step in &self.steps {
             inputs.check_cancelled().map_err(Stop::Input)?;
             let args: SmallVec<[&Slot; 4]> = step.args.iter().map(|&arg| &slots[arg]).collect();
+            let arrays = || args[1..].iter().map(|arg| arg.values()).collect::<Vec<_>>();
             let result = match step.op {
                 Op::Entries => Slot::Identity(inputs.num_entries()),
                 Op::Table(idx) => Slot::Values(self.tables[idx].clone()),
@@ -88,9 +97,11 @@ impl Program {
                     Some(fault) => return Err(Stop::Fault(fault)),
                     None => Slot::Nothing,
                 },
+                Op::Call(number) => Slot::Returned(
+                    inputs.call(number, &args[0].selection(), &arrays()).map_err(Stop::Input)?,
+                ),
                 Op::Output(id) => {
-                    let arrays: Vec<Values> = args[1..].iter().map(|arg| arg.values()).collect();
-                    deliver(Output { id, num_rows: args[0].selection().len(), arrays: &arrays });
+                    deliver(Output { id, num_rows: args[0].selection().len(), arrays: &arrays() });
                     Slot::Nothing
                 }
                 op => {

@@ -12,13 +12,14 @@ pub(crate) enum Slot {
     Values(Values),
     /// The positions from zero to this length, which often need not be written down.
     Identity(usize),
+    Returned(Vec<Values>),
 }
 
 impl Slot {
     /// The length, unless this fits any.
     pub(crate) fn len(&self) -> Option<usize> {
         match self {
-            Self::Nothing | Self::Constant(_) => None,
+            Self::Nothing | Self::Constant(_) | Self::Returned(_) => None,
             Self::Values(values) => Some(values.len()),
             Self::Identity(len) => Some(*len),
         }
@@ -26,7 +27,7 @@ impl Slot {
 
     pub(crate) fn dtype(&self) -> DType {
         match self {
-            Self::Nothing | Self::Identity(_) => DType::U32,
+            Self::Nothing | Self::Identity(_) | Self::Returned(_) => DType::U32,
             Self::Constant(constant) => constant.dtype,
             Self::Values(values) => values.dtype(),
         }
@@ -37,7 +38,7 @@ impl Slot {
         match self {
             Self::Values(values) => values.clone(),
             Self::Identity(len) => Buffer::collect(0..*len as u32).into(),
-            Self::Nothing | Self::Constant(_) => unreachable!("{self:?} has no length"),
+            _ => unreachable!("{self:?} has no length"),
         }
     }
 

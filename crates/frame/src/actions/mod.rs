@@ -26,6 +26,8 @@ pub enum Partial {
     Extent(Extent),
     Moments(Moments),
     Histogram(Histogram),
+    /// For each batch, its columns.
+    Kept(Vec<Vec<Vec<f64>>>),
     Taken(Taken),
 }
 
@@ -41,6 +43,7 @@ impl Partial {
             ActionKind::Histogram { axes, profile } => {
                 Self::Histogram(Histogram::new(axes, *profile, action.columns.len()))
             }
+            ActionKind::Keep => Self::Kept(Vec::new()),
             ActionKind::Take { wanted } => Self::Taken(Taken::new(
                 action.columns[0].clone(),
                 wanted.expect("booking fills it in"),
@@ -92,9 +95,23 @@ impl Partial {
                 moments.add(doubles(0).as_slice(), weights.as_ref().map(Values::as_slice));
             }
             Self::Histogram(histogram) => histogram.fill((0..arrays.len()).map(doubles).collect()),
+            Self::Kept(batches) => batches
+                .push((0..arrays.len()).map(|idx| doubles(idx).as_slice().to_vec()).collect()),
             Self::Taken(taken) => return taken.add(arrays),
         }
         Ok(())
+    }
+
+    /// The result of `action`, from the values that were kept in its place.
+    pub(crate) fn replayed(&self, action: &Action) -> Self {
+        let (Self::Kept(batches), Self::Histogram(mut histogram)) = (self, Self::new(action))
+        else {
+            unreachable!("values are kept for histograms")
+        };
+        batches.iter().for_each(|batch| {
+            histogram.fill(batch.iter().map(|column| column[..].into()).collect())
+        });
+        Self::Histogram(histogram)
     }
 
     /// Takes in the result of the same action for the entries that follow.
@@ -107,6 +124,7 @@ impl Partial {
             (Self::Moments(moments), Self::Moments(later)) => moments.merge(&later),
             (Self::Extent(extent), Self::Extent(later)) => extent.merge(&later),
             (Self::Histogram(histogram), Self::Histogram(later)) => histogram.merge(&later),
+            (Self::Kept(batches), Self::Kept(later)) => batches.extend(later),
             (Self::Taken(taken), Self::Taken(later)) => taken.merge(later),
             _ => unreachable!("partials of different actions do not merge"),
         }

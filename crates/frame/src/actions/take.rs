@@ -18,8 +18,7 @@ pub struct Taken {
 
 impl Taken {
     pub(super) fn new(column: String, ty: Type) -> Self {
-        let depth = ty.depth + usize::from(ty.kind == Kind::Text);
-        Self { column, ty, lengths: vec![Vec::new(); depth], pieces: Vec::new() }
+        Self { column, ty, lengths: vec![Vec::new(); ty.levels()], pieces: Vec::new() }
     }
 
     pub(super) fn add(&mut self, arrays: &[Values]) -> Result<(), String> {

@@ -17,21 +17,28 @@ use skirret_scan::{Scanner, Table};
 
 use self::cutter::Cutter;
 use crate::bind::Bindings;
+use crate::code::Linker;
+use crate::formula::Route;
 use crate::outline::Outline;
 use crate::ranges::{Counts, Ranges};
-use crate::task::{Stretch, Task};
+use crate::task::{Pace, Stretch, Task};
 use crate::view::ENTRY_COLUMN;
 use crate::{Dataset, Error, Files, Partial, Plan, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
 /// Partials with more bins than this in all are too large to keep one for each level of halving.
 const MOST_LIGHT_BINS: usize = 1 << 19;
+/// What users' code would have on the main thread.
+const STACK_BYTES: usize = 8 << 20;
 /// What one finished file adds to the progress.
 const WHOLE_FILE: u64 = 1 << 32;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Settings {
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    pub linker: &'a Linker,
     pub threads: usize,
+    /// Whether users' own code is called by one thread, in the order of the entries.
+    pub keeps_order: bool,
     /// The most entries in a batch.
     pub batch_entries: usize,
 }
@@ -69,14 +76,17 @@ pub(crate) fn run_pass(
     drain: Option<Drain>,
 ) -> Result<Vec<Partial>> {
     let outline = Outline::new(plan)?;
-    let settings =
-        Settings { threads: settings.threads.max(1), batch_entries: settings.batch_entries.max(1) };
+    let threads =
+        if settings.keeps_order && outline.has_calls() { 1 } else { settings.threads.max(1) };
+    let settings = Settings { threads, batch_entries: settings.batch_entries.max(1), ..settings };
     let bins = plan.actions.iter().map(|action| Partial::num_bins(&action.kind));
+    let calls_python = outline.routes().any(|route| matches!(route, Route::Python(_)));
     let pass = Pass {
         dataset,
         columns: outline.stored().map(|(_, name)| name.into()).collect(),
         ranges: Ranges::new(&outline),
-        bindings: Bindings::new(outline),
+        calls_python,
+        bindings: Bindings::new(outline, settings.linker),
         most_bins: bins.clone().max().unwrap_or(0),
         is_heavy: bins.sum::<usize>() > MOST_LIGHT_BINS,
         settings,
@@ -88,7 +98,8 @@ pub(crate) fn run_pass(
         files_done: AtomicU64::new(0),
     };
     // A pool that outlived the run would be broken in a forked process.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build()?;
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?;
     let (sender, receiver) = mpsc::channel();
     pool.in_place_scope(|scope| {
         let pass = &pass;
@@ -123,7 +134,8 @@ struct Pass<'a> {
     /// Those of the largest histogram.
     most_bins: usize,
     is_heavy: bool,
-    settings: Settings,
+    calls_python: bool,
+    settings: Settings<'a>,
     warn: Warn<'a>,
     drain: Option<Drain<'a>>,
     /// For each thread, one for each table. They keep their pages from one task to the next.
@@ -194,11 +206,10 @@ impl Pass<'_> {
             .for_each(|start| *start = start.saturating_add(stretch.table_starts[0]));
         // Each task makes and merges its own histograms, which must not outweigh filling them.
         let least_entries = self.most_bins as u64 * if self.is_heavy { 64 } else { 8 };
-        Ok(Cutter::new(
-            table.num_entries(),
-            least_entries.min(self.most_bins as u64 * 8 + (1 << 16)),
-            page_starts,
-        ))
+        let least_entries = least_entries.min(self.most_bins as u64 * 8 + (1 << 16));
+        let python_batch =
+            if self.calls_python { self.settings.batch_entries * Pace::PYTHON_FACTOR } else { 0 };
+        Ok(Cutter::new(table.num_entries(), least_entries.max(python_batch as u64), page_starts))
     }
 
     /// Also gives the number of entries that it went through.
@@ -227,7 +238,14 @@ impl Pass<'_> {
             slot: slot as u32,
             cancelled,
         };
-        let len = task.run(entries.clone(), self.settings.batch_entries)? - entries.start;
+        let pace = if self.settings.keeps_order
+            && stretch.bound.needs_single_entries(ranges.can_end_early())
+        {
+            Pace::new(1, false)
+        } else {
+            Pace::new(self.settings.batch_entries, self.calls_python)
+        };
+        let len = task.run(entries.clone(), pace)? - entries.start;
         self.entries_done.fetch_add(len, Relaxed);
         let share = u128::from(len) * u128::from(WHOLE_FILE) / u128::from(tables[0].num_entries());
         self.files_done.fetch_add(share as u64, Relaxed);

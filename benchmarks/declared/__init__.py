@@ -1,0 +1,1 @@
+"""Analyses that bring their own C++."""

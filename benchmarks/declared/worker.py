@@ -1,0 +1,76 @@
+"""One script for ROOT and for Skirret, on one thread: `worker.py ENGINE QUERY FILE`."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+from ..analyses import axes
+from ..protocol import Answer, serve, timed
+
+
+def adl6(events: Any) -> list[Any]:
+    vectors = "ROOT::VecOps::Construct<Vector>(Jet_pt, Jet_eta, Jet_phi, Jet_mass)"
+    tops = (
+        events.Filter("nJet >= 3")
+        .Define("jets", f"ROOT::VecOps::Construct<ROOT::Math::XYZTVector>({vectors})")
+        .Define("top", "best_trijet(jets, Jet_btag)")
+        .Define("top_pt", "top.pt")
+        .Define("top_btag", "top.btag")
+    )
+    return [
+        tops.Histo1D(("", "", *axes.TRIJET_PT), "top_pt"),
+        tops.Histo1D(("", "", *axes.BTAG), "top_btag"),
+    ]
+
+
+def adl7(events: Any) -> list[Any]:
+    isolated = " && ".join(
+        f"are_isolated(Jet_eta, Jet_phi, {kind}_pt, {kind}_eta, {kind}_phi)"
+        for kind in ("Muon", "Electron")
+    )
+    jets = events.Define("is_isolated", isolated).Define(
+        "ht", "Sum(Jet_pt[is_isolated && Jet_pt > 30])"
+    )
+    return [jets.Histo1D(("", "", 100, 15, 200), "ht")]
+
+
+def adl8(events: Any) -> list[Any]:
+    events = events.Filter("nMuon + nElectron > 2")
+    for member in ("pt", "eta", "phi", "mass", "charge"):
+        events = events.Define(member, f"Concatenate(Muon_{member}, Electron_{member})")
+    triples = (
+        events.Define("flavour", "Concatenate(ROOT::RVecI(nMuon, 0), ROOT::RVecI(nElectron, 1))")
+        .Define("extra", "extra_lepton(pt, eta, phi, mass, charge, flavour)")
+        .Filter("extra >= 0")
+        .Define("mt", "sqrt(2. * pt[extra] * MET_pt * (1 - cos(double(phi[extra]) - MET_phi)))")
+    )
+    return [triples.Histo1D(("", "", *axes.MET), "mt")]
+
+
+def shared_dice(events: Any) -> list[Any]:
+    """Two expressions draw from one generator, so they must take turns entry by entry."""
+    events = events.Define("met", "smeared(MET_pt, rdfentry_ == 0)").Define(
+        "sum", "smeared(MET_sumEt) / 10"
+    )
+    return [events.Histo1D(("", "", *axes.MET), column) for column in ("met", "sum")]
+
+
+QUERIES = {"ADL 6": adl6, "ADL 7": adl7, "ADL 8": adl8, "One generator": shared_dice}
+
+
+def main() -> None:
+    engine, query, path = sys.argv[1:]
+    ROOT = importlib.import_module(engine)
+    ROOT.DisableImplicitMT()
+    ROOT.gInterpreter.Declare(f'#include "{Path(__file__).with_name("functions.hpp")}"')
+
+    def analysis() -> Answer:
+        filled = [each.GetValue() for each in QUERIES[query](ROOT.RDataFrame("Events", path))]
+        return [[h.GetBinContent(idx) for idx in range(h.GetNbinsX() + 2)] for h in filled]
+
+    serve(lambda: timed(analysis, digest=list))
+
+
+if __name__ == "__main__":
+    main()

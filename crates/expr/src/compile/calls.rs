@@ -1,0 +1,94 @@
+//! Calls of users' own functions. Each happens once for each entry that needs it, and for no other.
+
+use skirret_column::DType;
+
+use super::term::{Shape, Term};
+use super::vectors::Vector;
+use super::{Compiler, Scope, Value};
+use crate::fault::{Cause, THROWS};
+use crate::program::{Arithmetic, Comparison, Constant, Op, Reg};
+use crate::types::{Kind, Type};
+
+/// One place in a program where [`Inputs::call`](crate::Inputs::call) is asked for a column.
+pub struct Call<'a> {
+    /// Calls with different numbers are never merged.
+    pub number: usize,
+    /// What to quote in a message.
+    pub text: &'a str,
+    pub arguments: &'a [&'a Value],
+    pub result: Type,
+}
+
+/// What the calls for one column have given so far, in other branches of the graph.
+pub struct Called {
+    value: Value,
+    /// Which of all the batch's entries have it, if that is not just those of its scope.
+    is_known: Option<Reg>,
+}
+
+impl Compiler {
+    /// The column for the entries of `scope`. The function is called for those that `earlier` lacks.
+    pub fn call_users(&mut self, call: &Call, scope: Scope, earlier: &mut Option<Called>) -> Value {
+        let called = match earlier.take() {
+            None => Called { value: self.call_for(call, scope), is_known: None },
+            Some(earlier) => {
+                let (was_known, old) = self.among_all(earlier);
+                let lacks = Value::new(self.asm.not(was_known).into(), Scope::ALL);
+                let rest = self.filter(&lacks, scope).expect("it is a truth value");
+                let fresh = Called { value: self.call_for(call, rest), is_known: None };
+                let (is_fresh, new) = self.among_all(fresh);
+                let value = Value::new(self.select(was_known, &old, &new), Scope::ALL);
+                let is_known = self.asm.arithmetic(Arithmetic::Or, was_known, is_fresh);
+                Called { value, is_known: Some(is_known) }
+            }
+        };
+        let object = if let Kind::Object(id) = call.result.kind { Some(id) } else { None };
+        Value { object, ..earlier.insert(called).value.clone() }
+    }
+
+    /// For each entry of the batch, whether it has the value, and the value or a zero.
+    fn among_all(&mut self, Called { value, is_known }: Called) -> (Reg, Term) {
+        if let Some(is_known) = is_known {
+            return (is_known, value.term);
+        }
+        let entries = self.scopes.positions(&mut self.asm, Scope::ALL, value.scope);
+        let rows = self.asm.emit(Op::Invert, &[entries, self.scopes.rows(Scope::ALL)], DType::U32);
+        let nowhere = self.asm.constant(Constant::of(u32::MAX));
+        (self.asm.compare(Comparison::Less, rows, nowhere), self.take(&value.term, rows))
+    }
+
+    fn call_for(&mut self, call: &Call, scope: Scope) -> Value {
+        self.start(scope, call.text);
+        let (mut args, mut faults) =
+            (vec![self.scopes.positions(&mut self.asm, Scope::ALL, scope)], Vec::new());
+        for argument in call.arguments {
+            let term = self.narrowed(argument);
+            faults.push(self.all_faults(&term));
+            args.extend(self.flattened(term));
+        }
+        // There is no telling whether the function uses an argument, so its faults always count.
+        let inherited = self.merge(faults);
+        let thrown = Term::numbers(args[0], self.faults_with(inherited, THROWS));
+        self.check(&thrown, format!("`{}`", self.expression));
+
+        let made = self.asm.emit(Op::Call(call.number), &args, DType::U32);
+        let mut arrays = (0..).zip(call.result.arrays().chain([DType::Bool]));
+        let mut next = |this: &mut Self| {
+            let (idx, dtype) = arrays.next().expect("the type says how many there are");
+            this.asm.emit(Op::Returned(idx), &[made], dtype)
+        };
+        let offsets: Vec<Reg> = (0..call.result.depth).map(|_| next(self)).collect();
+        let shape = match call.result.kind {
+            Kind::Number | Kind::Object(_) => Shape::Number(next(self)),
+            Kind::Text => Shape::Text { offsets: next(self), bytes: next(self) },
+            Kind::Vector(system) => {
+                Shape::Vector(Vector { system, coordinates: [(); 4].map(|()| next(self)) })
+            }
+        };
+        let in_lists = |items, offsets| Term::list(offsets, items, None);
+        let term = offsets.into_iter().rfold(Term { shape, faults: None }, in_lists);
+        let is_in_bounds = next(self);
+        let own = self.require(is_in_bounds, Cause::IndexOutOfRange);
+        Value::new(Term { faults: self.merge([inherited, own]), ..term }, scope)
+    }
+}

@@ -1,0 +1,59 @@
+//! A step's code, parsed if it is in the built-in language.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+
+use skirret_expr::Expression;
+
+use crate::{Code, Error, NodeId, Result};
+
+pub(crate) struct Formula {
+    pub node: NodeId,
+    pub text: String,
+    pub names: Vec<String>,
+    pub route: Route,
+}
+
+pub(crate) enum Route {
+    BuiltIn(Expression),
+    Cpp,
+    Python(usize),
+}
+
+impl Formula {
+    pub(crate) fn new(node: NodeId, code: &Code) -> Result<Self> {
+        let (text, names, route) = match code {
+            Code::BuiltIn(text) => {
+                let (expression, mut seen) = (Expression::parse(text)?, HashSet::new());
+                let names =
+                    expression.names().map(|(name, _)| name).filter(|name| seen.insert(*name));
+                (text, names.map(String::from).collect(), Route::BuiltIn(expression))
+            }
+            Code::Cpp { cpp, columns } => (cpp, columns.clone(), Route::Cpp),
+            Code::Python { function, title, columns } => {
+                (title, columns.clone(), Route::Python(*function))
+            }
+        };
+        Ok(Self { node, text: text.clone(), names, route })
+    }
+
+    /// An error about it as a whole.
+    pub(crate) fn error(&self, message: impl Display) -> Error {
+        match &self.route {
+            Route::BuiltIn(expression) => expression.error(message).into(),
+            _ => skirret_expr::Error::about(&self.text, message).into(),
+        }
+    }
+
+    pub(crate) fn error_at(&self, name: &str, cause: Error) -> Error {
+        let Route::BuiltIn(expression) = &self.route else { return cause };
+        let (_, span) =
+            expression.names().find(|(own, _)| *own == name).expect("it is one of its names");
+        expression.error_at(span, cause).into()
+    }
+
+    /// Whether it has a call or an index, which is how numbers come out of objects.
+    pub(crate) fn may_open_objects(&self) -> bool {
+        self.text.contains(['(', '['])
+    }
+}

@@ -1,0 +1,105 @@
+//! Lets the frame have C++ compiled, and functions called, by `skirret._frame.host.Host`.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use skirret_column::{Buffer, DType, Values};
+use skirret_frame::code::{
+    self, Compiled, Failure, Function, HostError, Refusal, Returned, Source,
+};
+use skirret_frame::{Kind, System, Type};
+
+use crate::arrays::Memory;
+use crate::errors::invalid;
+use crate::native::Native;
+
+/// How many levels of lists a type has, and the name of what is inside them.
+pub(crate) type Form = (usize, String);
+
+pub(crate) fn form_of(ty: Type) -> Form {
+    let inside = match ty.kind {
+        Kind::Number => ty.dtype.numpy_name().into(),
+        Kind::Text => "text".into(),
+        Kind::Vector(system) => format!("{system:?}"),
+        Kind::Object(_) => "object".into(),
+    };
+    (ty.depth, inside)
+}
+
+/// Nothing for an object.
+fn type_of((depth, inside): &Form) -> Option<Type> {
+    let vector = || System::named(inside).map(Type::vector);
+    let text = || (inside == "text").then_some(Type::TEXT);
+    let innermost =
+        DType::from_numpy_name(inside).map(Type::number).or_else(vector).or_else(text)?;
+    Some(Type { depth: *depth, ..innermost })
+}
+
+pub(crate) struct Host(pub Py<PyAny>);
+
+#[derive(FromPyObject)]
+enum Verdict {
+    Refused(usize, String),
+    /// For each source: its form, its type's name, the address of its loop, and its state.
+    Steps(Vec<(Form, String, Option<usize>, Vec<String>)>),
+}
+
+impl code::Host for Host {
+    fn compile(&self, sources: &[Source]) -> Result<Result<Vec<Compiled>, Refusal>, HostError> {
+        let sources = serde_json::to_string(sources)?;
+        let ask = |py: Python| self.0.call_method1(py, "compile", (sources,))?.extract(py);
+        let steps = match Python::attach(ask)? {
+            Verdict::Refused(source_idx, message) => {
+                return Ok(Err(Refusal { source_idx, message }));
+            }
+            Verdict::Steps(steps) => steps,
+        };
+        let compiled = |(form, type_name, address, state): (Form, _, Option<usize>, _)| {
+            let result = type_of(&form);
+            let dtypes = result.unwrap_or(Type::number(DType::U64)).arrays().collect();
+            #[allow(unsafe_code)]
+            // SAFETY: The library says so itself, is never unloaded, and the linker keeps the types.
+            let function =
+                address.map(|address| Arc::new(unsafe { Native::new(address, dtypes) }) as _);
+            Compiled { result, type_name, function, state }
+        };
+        Ok(Ok(steps.into_iter().map(compiled).collect()))
+    }
+
+    fn function(&self, number: usize, arguments: &[Type]) -> Result<Compiled, HostError> {
+        let forms: Vec<Form> = arguments.iter().copied().map(form_of).collect();
+        let ask = |py: Python| self.0.call_method1(py, "function", (number, forms))?.extract(py);
+        let (form, callable): (Form, _) = Python::attach(ask)?;
+        let function = Some(Arc::new(Callable(callable)) as _);
+        Ok(Compiled {
+            result: type_of(&form),
+            type_name: String::new(),
+            function,
+            state: Vec::new(),
+        })
+    }
+}
+
+/// It takes the number of rows and the flat arrays, and gives each of its own as a type and bytes.
+struct Callable(Py<PyAny>);
+
+impl Function for Callable {
+    fn call(&self, num_rows: usize, arrays: &[Values]) -> Result<Returned, Failure> {
+        let copy = |array: &Values| Memory(Values::new(array.dtype(), Buffer::from(array.bytes())));
+        let copies: Vec<Memory> = arrays.iter().map(copy).collect();
+        let values = |(name, bytes): (String, Bound<PyBytes>)| {
+            let dtype = DType::from_numpy_name(&name)
+                .ok_or_else(|| invalid(format!("no number is {name}")))?;
+            Ok(Values::new(dtype, Buffer::from(bytes.as_bytes())))
+        };
+        let arrays = Python::attach(|py| {
+            let given: Vec<_> = self.0.bind(py).call1((num_rows, copies))?.extract()?;
+            given.into_iter().map(values).collect::<PyResult<_>>()
+        });
+        Ok(Returned {
+            arrays: arrays.map_err(|error| Failure::Host(error.into()))?,
+            ..Returned::default()
+        })
+    }
+}

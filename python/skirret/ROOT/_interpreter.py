@@ -1,0 +1,117 @@
+"""`gInterpreter`, `gSystem` and `gROOT`, as far as scripts use them to bring in their C++."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+from skirret._errors import ArgumentTypeError, Error, MissingFileError, require_text
+from skirret.ROOT import _missing
+
+_Name = str | os.PathLike[str]
+
+
+def _path(name: _Name) -> Path:
+    if not isinstance(name, str | os.PathLike):
+        raise ArgumentTypeError(f"a path is a string, not {type(name).__name__}")
+    return Path(os.path.expandvars(name)).expanduser().absolute()
+
+
+def _declare(code: str, runs_statements: bool = False) -> None:
+    from skirret._cpp import declarations
+
+    declarations.declare(require_text(code, "C++ code"), runs_statements=runs_statements)
+
+
+def _add_include_paths(paths: _Name) -> None:
+    """One folder, or any number with `-I` before each."""
+    from skirret._cpp import declarations
+
+    is_flags = isinstance(paths, str) and paths.lstrip().startswith("-I")
+    names = [word.removeprefix("-I") for word in shlex.split(str(paths))] if is_flags else [paths]
+    for path in map(_path, filter(None, names)):
+        if path not in declarations.include_paths:
+            declarations.include_paths.append(path)
+
+
+def _load(name: _Name) -> int:
+    """A file of source, whose `+` asks ROOT to compile it, or a library."""
+    from skirret._cpp import declarations
+
+    text = re.sub(r"\+\+?[gOkf]*$", "", os.fspath(name).strip())
+    if re.search(r"\.(so|dylib)(\.\d+)*$", text) or "." not in Path(text).name:
+        return _load_library(text)
+    places = [_path(text), *(folder / text for folder in declarations.include_paths)]
+    if (path := next(filter(Path.is_file, places), None)) is None:
+        raise MissingFileError(f"{text}: the file does not exist")
+    if re.search('["\n]', str(path)):
+        raise Error(f"{str(path)!r}: C++ cannot include a file of such a name")
+    _declare(f'#include "{path}"')
+    return 0
+
+
+def _load_library(name: str) -> int:
+    import ctypes
+
+    # What scripts load of ROOT's own is in our headers.
+    if re.fullmatch(r"lib(Physics|GenVector|MathCore|Hist|ROOT\w+)(\.so)?", name):
+        return 1
+    name += "" if "." in Path(name).name else ".so"
+    try:
+        ctypes.CDLL(str(_path(name)) if _path(name).exists() else name, ctypes.RTLD_GLOBAL)
+    except OSError as error:
+        raise Error(f"cannot load {name}: {error}") from None
+    return 0
+
+
+def _process_line(line: str) -> int:
+    """Declarations, statements, `.L file` or `.include folder`."""
+    match require_text(line, "a line").strip().split(maxsplit=1):
+        case [".L", name]:
+            _load(name.rstrip(";"))
+        case [".I" | ".include", folder]:
+            _add_include_paths(folder)
+        case [command, *_] if command.startswith("."):
+            raise Error(f"of ROOT's commands there are only .L and .include, not {command}")
+        case _:
+            _declare(f"{line}\n;", runs_statements=True)
+    return 0
+
+
+class _Explains(type):
+    def __getattr__(cls, name: str) -> object:
+        present = [each for each in vars(cls) if not each.startswith("_")]
+        return _missing.explain_in(f"ROOT.{cls.__name__}", present)(name)
+
+
+class gInterpreter(metaclass=_Explains):
+    @staticmethod
+    def Declare(code: str) -> bool:
+        """Make C++ known to expressions. It is compiled, and so checked, when a graph first needs C++."""
+        _declare(code)
+        return True
+
+    AddIncludePath = staticmethod(_add_include_paths)
+    ProcessLine = staticmethod(_process_line)
+    LoadFile = staticmethod(_load)
+
+
+class gSystem(metaclass=_Explains):
+    AddIncludePath = staticmethod(_add_include_paths)
+    Load = staticmethod(_load)
+
+    @staticmethod
+    def CompileMacro(name: _Name, *options: str) -> int:
+        _load(name)
+        return 1
+
+
+class gROOT(metaclass=_Explains):
+    @staticmethod
+    def SetBatch(is_batch: bool = True) -> None:
+        """No window ever opens."""
+
+    ProcessLine = staticmethod(_process_line)
+    LoadMacro = staticmethod(_load)

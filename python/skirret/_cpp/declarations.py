@@ -1,0 +1,156 @@
+"""All the C++ that has been declared in this process. It is compiled only along with a graph."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from skirret._cpp import sharing, tokens
+from skirret._cpp.definitions import Definition, definitions
+from skirret._errors import Error, MissingFileError
+
+_INCLUDE = re.compile(r'#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
+# What ROOT's headers are called. Ours are included anyway, and many are included for nothing.
+_ROOTS = re.compile(
+    r"(ROOT|Math|TMVA)/.+|(T[A-Z0-9]|Roo[A-Z])\w*\.h|R(types|typesCore|iostream|Version|Config)\.h"
+)
+_LIBRARY_STATE = {"gRandom", "rand", "srand", "random", "drand48", "lrand48"}
+
+
+@dataclass(eq=False)
+class Declaration:
+    """What one call brought, with the headers as they were then."""
+
+    number: int
+    code: str
+    # The code and its headers as the compiler gets them, by the names of their files.
+    files: dict[str, str] = field(default_factory=dict)
+    # The same as the user wrote them, by what messages call them.
+    originals: dict[str, str] = field(default_factory=dict)
+    headers: dict[tuple[Path, str], str] = field(default_factory=dict)
+    definitions: list[Definition] = field(default_factory=list)
+    words: set[str] = field(default_factory=set)
+    has_run: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"declaration {self.number}"
+
+    @property
+    def has_statements(self) -> bool:
+        return any(each.kind == "statement" and not each.names for each in self.definitions)
+
+
+declared: list[Declaration] = []
+include_paths: list[Path] = []
+# What those define, by name.
+names: dict[str, list[Definition]] = {}
+_numbers = count(1)
+
+
+def declare(code: str, *, runs_statements: bool = False) -> None:
+    """The same code again changes nothing, so that a notebook's cell can be run twice."""
+    new = Declaration(next(_numbers), code)
+    if runs_statements or "#" in code or all(each.code != code for each in declared):
+        _Reader(new, runs_statements).read(new.title, code, Path.cwd(), f"{new.number}.hpp")
+        is_repeated = any(each.code == code for each in declared) and not new.headers
+        if not is_repeated or (runs_statements and new.has_statements):
+            declared.append(new)
+        _index()
+
+
+def forget(declaration: Declaration) -> None:
+    if declaration in declared:
+        declared.remove(declaration)
+    _index()
+
+
+def _index() -> None:
+    names.clear()
+    for found in (found for each in declared for found in each.definitions):
+        for name in found.names:
+            names.setdefault(name, []).append(found)
+
+
+def state_used_by(mentioned: Iterable[str]) -> set[str]:
+    """The names of the variables that can be reached from these words, and can change."""
+    seen, pending, state = set[str](), list(mentioned), set()
+    while pending:
+        if (word := pending.pop()) not in seen:
+            seen.add(word)
+            for found in names.get(word, ()):
+                pending += tokens.words(found.tokens)
+                state |= {word} if found.is_state else set()
+    return state | (seen & _LIBRARY_STATE)
+
+
+class _Reader:
+    def __init__(self, declaration: Declaration, runs_statements: bool) -> None:
+        self._new, self._runs_statements = declaration, runs_statements
+        self._known = set(names)
+        self._variables = {
+            name for name, found in names.items() if any(each.kind == "variable" for each in found)
+        }
+
+    def read(self, title: str, text: str, folder: Path, file_name: str) -> None:
+        new, text = self._new, tokens.without_invisibles(text)
+        lexed, edits = tokens.tokenize(text), list[sharing.Edit]()
+        new.originals[title] = text
+        for token in lexed:
+            if token.kind == "directive":
+                new.words.update(re.findall(r"\w+", token.text))
+                if (match := _INCLUDE.match(token.text)) and (
+                    line := self._included(
+                        match, folder, is_certain=title == new.title and "#if" not in text
+                    )
+                ) is not None:
+                    edits.append((token.start, token.start + match.end(), line))
+        for found in definitions(lexed, self._variables):
+            tag = f"skirret_{new.number}"
+            if found.kind == "statement" and not found.names:
+                edits += (
+                    sharing.run_once(found, tag)
+                    if self._runs_statements and title == new.title
+                    else ()
+                )
+            else:
+                edits += sharing.edits(found, tag, self._known)
+            self._known.update(found.names)
+            new.definitions.append(found)
+        new.words |= tokens.words(lexed)
+        new.files[file_name] = (
+            f"#line 1 {tokens.string_literal(title)}\n{sharing.applied(text, edits)}\n\n"
+        )
+
+    def _included(self, match: re.Match[str], folder: Path, is_certain: bool) -> str | None:
+        """What takes the place of an `#include`. Libraries are left to the compiler."""
+        name, is_quoted = match[1] or match[2], match[1] is not None
+        places = (each / name for each in [*[folder] * is_quoted, *include_paths, Path.cwd()])
+        path = next((each.resolve() for each in places if each.is_file()), None)
+        if _ROOTS.fullmatch(name) and (
+            path is None or any((each / "RVersion.h").exists() for each in path.parents[:2])
+        ):
+            return ""
+        if (
+            path is None
+            and is_certain
+            and is_quoted
+            and name.endswith((".C", ".cc", ".cxx", ".cpp"))
+        ):
+            raise MissingFileError(f"{name}: the file does not exist")
+        if path is None or not (is_quoted or re.fullmatch(r"[^/]+\.\w+", name)):
+            return None
+        try:
+            text = path.read_bytes()
+        except OSError as error:
+            raise Error(f"{path}: {error.strerror}") from None
+        is_wide = text.startswith((b"\xff\xfe", b"\xfe\xff"))
+        key = (path, text.decode("utf-16" if is_wide else "utf-8", errors="surrogateescape"))
+        known = {key: name for each in (*declared, self._new) for key, name in each.headers.items()}
+        if key not in known:
+            known[key] = self._new.headers[key] = f"{self._new.number}-{len(self._new.headers)}.hpp"
+            self.read(str(path), key[1], path.parent, known[key])
+        return f'#include "{known[key]}"'

@@ -1,0 +1,61 @@
+"""Picks from a compiler's output the first error, and the line of the user's that led to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+_PLACE = re.compile(r"(?P<title>.+?):(?P<line>\d+):(?:(?P<column>\d+):)? *(?P<rest>.*)")
+_ERROR = re.compile(r"(?:^|: )(?:fatal )?error: (.*)")
+_LONGEST_MESSAGE = 600
+_PLAIN_WORDS = {
+    r"\s*\{aka '[^']*'\}| \(aka '[^']*'\)": "",
+    r"ROOT::VecOps::|__cxx11::|skirret::detail::": "",
+    r"skirret_step_\d+\([^()]*\)::": "",
+    r"(?<=\w)\$(?=\w)": ".",
+}
+
+
+class Diagnosis(NamedTuple):
+    message: str
+    # The texts that are involved, from where the error shows outwards.
+    titles: list[str]
+
+
+def diagnose(output: str, texts: Mapping[str, str]) -> Diagnosis:
+    """`texts` are the user's, by the titles that the compiler knows them by."""
+    lines = [line for line in output.splitlines() if line and not line[0].isspace()]
+    errors = [idx for idx, line in enumerate(lines) if _ERROR.search(line)]
+    if not errors:
+        return Diagnosis(f"the C++ compiler failed: {output.strip()[:_LONGEST_MESSAGE]}", [])
+    first, end = [*errors, len(lines)][:2]
+    # GCC tells how it came to a template before the error, and Clang after it.
+    context = [
+        *lines[:first],
+        *(line for line in lines[first:end] if re.search("requested here|in expansion", line)),
+    ]
+    found = (_PLACE.match(line) for line in [lines[first], *context])
+    places = [place for place in found if place and place["title"] in texts]
+    message = _ERROR.findall(lines[first])[0]
+    for pattern, replacement in _PLAIN_WORDS.items():
+        message = re.sub(pattern, replacement, message)
+    message = message[:_LONGEST_MESSAGE]
+    if places and not texts[places[0]["title"]]:
+        message = "a closing brace or a semicolon is missing"
+    shown = {place["title"]: _shown(place, texts) for place in reversed(places)}
+    titles = list(dict.fromkeys(place["title"] for place in places))
+    return Diagnosis("\n".join([message, *(shown[title] for title in titles[:2])]), titles)
+
+
+def _shown(place: re.Match[str], texts: Mapping[str, str]) -> str:
+    title, lines = place["title"], texts[place["title"]].rstrip().expandtabs().split("\n")
+    number = min(max(int(place["line"]), 1), len(lines))
+    line = lines[number - 1]
+    where = "in the expression" if title.startswith("expression ") else f"in {title}, line {number}"
+    if not line:
+        return f"  at {title}"
+    column = int(place["column"] or 0) - 1 - (len(line) - len(line.lstrip()))
+    # Some lines of declarations are compiled with words in front.
+    is_exact = number == int(place["line"]) and 0 <= column < len(line.strip())
+    return f"  {where}:\n    {line.strip()}" + (f"\n    {' ' * column}^" if is_exact else "")

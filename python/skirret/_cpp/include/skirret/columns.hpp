@@ -1,0 +1,202 @@
+// Turns a column's flat arrays into values, and back.
+//
+// Numbers are one array. A list or a string is its offsets, and then its items' arrays. A four-vector
+// is one array for each coordinate. Any other object stays here, and its address stands for it.
+#pragma once
+
+#include "elementwise.hpp"
+#include "four_vectors.hpp"
+
+namespace skirret::detail {
+
+// The core's side of one call. `native.rs` has the same.
+struct Call {
+    std::size_t num_rows;
+    // Copies, so code may change them.
+    void* const* arrays;
+    void* core;
+    void (*give)(void* core, const void* array, std::size_t num_bytes);
+    // `release(objects)` is called once the batch is done.
+    void (*keep)(void* core, void* objects, void (*release)(void*));
+    // Without a message, an index was out of bounds, and the call goes on.
+    void (*fail)(void* core, std::size_t row, const char* message);
+};
+
+// How many levels of lists a type has, and what is inside them.
+struct Form {
+    int depth;
+    const char* inside;
+};
+
+// A reader takes its arrays from the front of these.
+using Arrays = void* const*&;
+
+template <class T, class = void>
+struct Column {
+    static constexpr bool is_object = true;
+    static constexpr Form form{0, "object"};
+
+    struct Reader {
+        explicit Reader(Arrays arrays) : objects(static_cast<T* const*>(*arrays++)) {}
+
+        T& at(std::size_t row) const {
+            if (!objects[row]) throw OutOfBounds();
+            return *objects[row];
+        }
+
+        T* const* objects;
+    };
+
+    class Writer {
+      public:
+        explicit Writer(const Call& call) : store_(new Store(call.num_rows)) {
+            call.keep(call.core, store_, [](void* store) { delete static_cast<Store*>(store); });
+        }
+
+        // An object is made in its place, since it need not be able to move.
+        template <class Make>
+        void add_result(Make make) {
+            store_->objects.push_back(new (store_->room + store_->objects.size()) T(make()));
+        }
+
+        void skip() { store_->objects.push_back(nullptr); }
+        void give(const Call& call) { call.give(call.core, store_->objects.data(), call.num_rows * sizeof(T*)); }
+
+      private:
+        struct Store {
+            explicit Store(std::size_t count) : count(count), room(std::allocator<T>().allocate(count)) {}
+
+            ~Store() {
+                for (T* object : objects) {
+                    if (object) object->~T();
+                }
+                std::allocator<T>().deallocate(room, count);
+            }
+
+            std::size_t count;
+            T* room;
+            RVec<T*> objects;
+        };
+
+        Store* store_;
+    };
+};
+
+// What the writers of all but objects share.
+template <class T, class Writer>
+struct ValueWriter {
+    template <class Make>
+    void add_result(Make make) {
+        static_cast<Writer*>(this)->add(make());
+    }
+
+    void skip() { static_cast<Writer*>(this)->add(T()); }
+};
+
+template <class T>
+constexpr const char* number_name() {
+    constexpr const char* integers[][2] = {
+        {"uint8", "int8"}, {"uint16", "int16"}, {"uint32", "int32"}, {"uint64", "int64"}};
+    if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? "float32" : "float64";
+    return std::is_same_v<T, bool> ? "bool" : integers[__builtin_ctz(sizeof(T))][std::is_signed_v<T>];
+}
+
+template <class T>
+struct Column<T, std::enable_if_t<std::is_arithmetic_v<T> && sizeof(T) <= 8>> {
+    static constexpr bool is_object = false;
+    static constexpr Form form{0, number_name<T>()};
+
+    struct Reader {
+        explicit Reader(Arrays arrays) : numbers(static_cast<T*>(*arrays++)) {}
+        T at(std::size_t idx) const { return numbers[idx]; }
+        T* numbers;
+    };
+
+    struct Writer : ValueWriter<T, Writer> {
+        explicit Writer(const Call& call) { numbers.reserve(call.num_rows); }
+        void add(T number) { numbers.push_back(number); }
+        void give(const Call& call) { call.give(call.core, numbers.data(), numbers.size() * sizeof(T)); }
+        RVec<T> numbers;
+    };
+};
+
+template <template <class> class System>
+struct Column<ROOT::Math::LorentzVector<System<double>>> {
+    using Vector = ROOT::Math::LorentzVector<System<double>>;
+    static constexpr const char* names[][2] = {{"PxPyPzE", "PxPyPzM"}, {"PtEtaPhiE", "PtEtaPhiM"}};
+    static constexpr bool is_object = false;
+    static constexpr Form form{0, names[System<double>::is_polar][System<double>::has_mass]};
+
+    struct Reader {
+        explicit Reader(Arrays arrays) : a(arrays), b(arrays), c(arrays), d(arrays) {}
+        Vector at(std::size_t idx) const { return Vector().keep(a.at(idx), b.at(idx), c.at(idx), d.at(idx)); }
+        Column<double>::Reader a, b, c, d;
+    };
+
+    struct Writer : ValueWriter<Vector, Writer> {
+        explicit Writer(const Call& call) : a(call), b(call), c(call), d(call) {}
+
+        void add(const Vector& vector) {
+            double at[4];
+            vector.GetCoordinates(at);
+            a.add(at[0]), b.add(at[1]), c.add(at[2]), d.add(at[3]);
+        }
+
+        void give(const Call& call) { a.give(call), b.give(call), c.give(call), d.give(call); }
+        Column<double>::Writer a, b, c, d;
+    };
+};
+
+template <class List, class T = typename List::value_type>
+struct ListColumn {
+    static constexpr bool is_object = false;
+    static constexpr Form form{Column<T>::form.depth + 1, Column<T>::form.inside};
+
+    struct Reader {
+        explicit Reader(Arrays arrays) : offsets(arrays), items(arrays) {}
+
+        List at(std::size_t idx) const {
+            const std::size_t start = offsets.at(idx), count = offsets.at(idx + 1) - start;
+            if constexpr (std::is_arithmetic_v<T> && is_list<List>) {
+                return List(items.numbers + start, count);
+            } else {
+                List list;
+                list.reserve(count);
+                for (std::size_t item = 0; item < count; ++item) list.push_back(items.at(start + item));
+                return list;
+            }
+        }
+
+        Column<std::uint32_t>::Reader offsets;
+        typename Column<T>::Reader items;
+    };
+
+    struct Writer : ValueWriter<List, Writer> {
+        explicit Writer(const Call& call) : offsets(call), items(call) { offsets.add(0); }
+
+        void add(const List& list) {
+            if ((num_items += list.size()) > INT_MAX) fail("a batch has too many items");
+            for (const T& item : list) items.add(item);
+            offsets.add(num_items);
+        }
+
+        void give(const Call& call) { offsets.give(call), items.give(call); }
+
+        std::size_t num_items = 0;
+        Column<std::uint32_t>::Writer offsets;
+        typename Column<T>::Writer items;
+    };
+};
+
+template <class T>
+struct Column<RVec<T>, std::enable_if_t<!Column<T>::is_object>> : ListColumn<RVec<T>> {};
+
+template <class T>
+struct Column<std::vector<T>, std::enable_if_t<!Column<T>::is_object>> : ListColumn<std::vector<T>> {};
+
+template <>
+struct Column<std::string> : ListColumn<std::string> {
+    static constexpr Form form{0, "text"};
+};
+
+}  // namespace skirret::detail

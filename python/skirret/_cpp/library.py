@@ -1,0 +1,148 @@
+"""Compiles expressions together with the declarations, and loads the result."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+import threading
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from skirret import _core
+from skirret._cpp import compiler, declarations, diagnostics, histograms, source, tokens
+from skirret._cpp.declarations import Declaration
+from skirret._cpp.source import Expression
+from skirret._errors import Error
+
+_ROOTS_SPELLING = {
+    r"skirret_step_\d+\(.*?\)::|\[abi:\w+\]|std::(__\w+::)?": "",
+    r"basic_string<char, [^>]*>, [^>]*> ?>": "string",
+    r", allocator<[^<>]*>|(?<=,) ": "",
+    r"(?<!>) >": ">",
+    "unsigned long long": "ULong64_t",
+    "long long": "Long64_t",
+}
+_lock = threading.RLock()
+
+
+class Step(NamedTuple):
+    form: tuple[int, str]
+    type_name: str
+    address: int | None
+    state: list[str]
+
+
+class Refusal(NamedTuple):
+    expression_idx: int
+    message: str
+
+
+class DeclarationError(Error):
+    """It would spoil every graph, whatever its expressions."""
+
+
+class _Step(ctypes.Structure):
+    _fields_ = (
+        ("depth", ctypes.c_int),
+        ("inside", ctypes.c_char_p),
+        ("type_name", ctypes.CFUNCTYPE(ctypes.c_char_p)),
+        ("run", ctypes.c_void_p),
+    )
+
+
+class _Start(ctypes.Structure):
+    _fields_ = (("num_declared", ctypes.c_int), ("problem", ctypes.c_char_p))
+
+
+def link(expressions: Sequence[Expression], ignore_bounds: bool) -> list[Step] | Refusal:
+    with _lock:
+        declared = list(declarations.declared)
+        options = [f"-I{path}" for path in declarations.include_paths]
+        options += ["-DSKIRRET_IGNORE_BOUNDS"] * ignore_bounds
+        try:
+            path = compiler.build(source.files_of(expressions, declared), options)
+        except compiler.RefusedError as refusal:
+            return _explained(str(refusal), expressions, declared)
+        table = (_Step * len(expressions)).in_dll(_loaded(path, declared), "skirret_steps")
+        return [
+            _step(*each) for each in zip(range(len(expressions)), table, expressions, strict=True)
+        ]
+
+
+def run_statements() -> None:
+    """Those that `ProcessLine` was given since the last library was loaded."""
+    if any(each.has_statements and not each.has_run for each in declarations.declared):
+        link([], ignore_bounds=False)
+
+
+def _step(idx: int, found: _Step, expression: Expression) -> Step:
+    words = tokens.words(tokens.tokenize(expression.text)) - {name for name, _ in expression.inputs}
+    state = declarations.state_used_by(words) | (
+        {f"static {expression.text}"} if "static" in words else set()
+    )
+    name = found.type_name().decode()
+    for pattern, replacement in _ROOTS_SPELLING.items():
+        name = re.sub(pattern, replacement, name)
+    return Step((found.depth, found.inside.decode()), name, found.run, sorted(state))
+
+
+def _explained(
+    output: str, expressions: Sequence[Expression], declared: list[Declaration]
+) -> Refusal:
+    idxs = {source.title_of(idx): idx for idx in range(len(expressions))}
+    owners = {
+        title: each for each in declared for title in (*each.originals, f"the end of {each.title}")
+    }
+    texts = {title: owner.originals.get(title, "") for title, owner in owners.items()}
+    texts |= {title: expressions[idx].text for title, idx in idxs.items()}
+    message, titles = diagnostics.diagnose(output, texts)
+    if idx := [idxs[title] for title in titles if title in idxs]:
+        return Refusal(idx[0], message)
+    raise _withdrawn(owners[titles[-1]], message) if titles else DeclarationError(message)
+
+
+def _withdrawn(declaration: Declaration, message: str) -> DeclarationError:
+    declarations.forget(declaration)
+    return DeclarationError(
+        f"{message}\nThat declaration is withdrawn, so a mended one can follow."
+    )
+
+
+def _loaded(path: Path, declared: list[Declaration]) -> ctypes.CDLL:
+    _offer_histograms()
+    try:
+        # Global, so that the variables which libraries share are found. They export nothing else.
+        library = ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
+    except OSError as error:
+        if missing := re.search(r"undefined symbol: (\S+)", str(error)):
+            problem = f"{_readable(missing[1])} is declared, but defined nowhere; gSystem.Load takes a library that has it"
+            raise DeclarationError(problem) from None
+        raise DeclarationError(f"cannot load compiled C++: {error}") from None
+    start = _Start.in_dll(library, "skirret_start")
+    if start.problem:
+        culprit = declared[min(start.num_declared, len(declared) - 1)]
+        raise _withdrawn(
+            culprit, f"{start.problem.decode(errors='replace')} while {culprit.title} was set up"
+        )
+    for each in declared:
+        each.has_run = True
+    return library
+
+
+def _readable(symbol: str) -> str:
+    """The name in a mangled symbol, whose parts each follow their length."""
+    parts, rest = [], re.sub(r"^_Z(NK?)?", "", symbol)
+    while match := re.match(r"\d+", rest):
+        parts.append(rest[match.end() : match.end() + int(match[0])])
+        rest = rest[match.end() + int(match[0]) :] if symbol.startswith("_ZN") else ""
+    return "::".join(parts) or symbol
+
+
+@cache
+def _offer_histograms() -> None:
+    core = ctypes.CDLL(_core.__file__, ctypes.RTLD_GLOBAL)
+    ctypes.c_void_p.in_dll(core, "skirret_find").value = ctypes.cast(
+        histograms.find, ctypes.c_void_p
+    ).value

@@ -1,0 +1,178 @@
+"""Writes the C++ of one library: our headers, the declarations, and a function for each expression."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from skirret._cpp import tokens
+from skirret._cpp.declarations import Declaration, names
+
+HEADERS = Path(__file__).with_name("include")
+MAIN = "main.cpp"
+
+# ROOT's interpreter has every header. Reading them all takes seconds, so these wait for a word.
+_ON_DEMAND = {
+    "skirret/tmath.hpp": "TMath",
+    "skirret/tvectors.hpp": "TVector[23]|TLorentzVector",
+    "skirret/trandom.hpp": "TRandom3?|gRandom",
+    "skirret/directories.hpp": "TH[123][FD]?|TAxis|TObject|TFile|TDirectory|gDirectory|gROOT",
+    "any": r"any(_cast)?",
+    "array": "array",
+    "atomic": "atomic.*",
+    "bitset": "bitset",
+    "chrono": "chrono",
+    "complex": "complex",
+    "deque": "deque",
+    "fstream": "[io]?fstream",
+    "functional": "function|greater|less|plus|minus|multiplies|bind|c?ref|hash|invoke",
+    "iomanip": "set(w|precision|fill)",
+    "iostream": "cout|cerr|clog|cin|endl|[io]stream",
+    "list": "list",
+    "map": "(multi)?map",
+    "memory": r"\w+_ptr|make_(unique|shared)",
+    "mutex": "mutex|(scoped|unique)_lock|lock_guard|call_once",
+    "numbers": "numbers",
+    "numeric": "accumulate|iota|inner_product|partial_sum|(transform_)?reduce|adjacent_difference|gcd",
+    "optional": "optional|nullopt",
+    "queue": "(priority_)?queue",
+    "random": r"mt19937\w*|\w+_distribution|random_device|\w+_engine|seed_seq",
+    "regex": r"regex\w*",
+    "set": "(multi)?set",
+    "sstream": "[io]?stringstream",
+    "thread": "(this_)?thread",
+    "unordered_map": "unordered_map",
+    "unordered_set": "unordered_set",
+    "variant": "variant",
+}
+_OPEN_NAMESPACES = "using namespace ROOT; using namespace ROOT::VecOps; using namespace ROOT::Math;"
+# An expression without these leaves its objects alone, which then need not be copied.
+_MAY_WRITE = re.compile(r"[(\[{]|\+\+|--|[-+*/%&|^]?=")
+
+
+class Expression(NamedTuple):
+    text: str
+    # Each column, with its type or the index of the earlier expression that has that.
+    inputs: Sequence[tuple[str, str | int]]
+    # One of "function", "function_of_objects" and "type".
+    need: str
+
+
+def title_of(idx: int) -> str:
+    return f"expression {idx}"
+
+
+def files_of(
+    expressions: Sequence[Expression], declarations: Sequence[Declaration]
+) -> dict[str, str]:
+    lexed = [tokens.tokenize(tokens.without_invisibles(each.text)) for each in expressions]
+    words = set[str]().union(*map(tokens.words, lexed), *(each.words for each in declarations))
+    lines = ['#include "skirret/prelude.hpp"', *_includes(words)]
+    for idx, each in enumerate(declarations):
+        lines += [
+            f'#include "{each.number}.hpp"',
+            f'#line 1 "the end of {each.title}"',
+            f"SKIRRET_DECLARED({idx})",
+        ]
+    steps = []
+    for idx, expression in enumerate(expressions):
+        inputs = ", ".join(_type_of(origin) for _, origin in expression.inputs)
+        is_run = {"function": "true", "type": "false"}.get(
+            expression.need, f"skirret::detail::any_object<{inputs}>"
+        )
+        loop = f"skirret::detail::Loop<skirret_step_{idx}>"
+        lines += [
+            *_function(idx, expression, lexed[idx], inputs),
+            f"using {_type_of(idx)} = {loop}::Result;",
+            f"constexpr auto skirret_entry_{idx} = {loop}::step<{is_run}>();",
+        ]
+        steps.append(f"skirret_entry_{idx}, ")
+    lines.append(
+        f"SKIRRET_EXPORT const skirret::detail::Step skirret_steps[] = {{{''.join(steps)}{{}}}};"
+    )
+    files = {name: text for each in declarations for name, text in each.files.items()}
+    return files | {MAIN: "\n".join(lines) + "\n"}
+
+
+def _includes(words: Iterable[str]) -> list[str]:
+    text = "\n".join(words)
+    return [
+        f"#include <{header}>"
+        for header, pattern in _ON_DEMAND.items()
+        if re.search(f"^(?:{pattern})$", text, re.MULTILINE)
+    ]
+
+
+def _type_of(origin: str | int) -> str:
+    return origin if isinstance(origin, str) else f"skirret_type_{origin}"
+
+
+def _function(
+    idx: int, expression: Expression, lexed: list[tokens.Token], inputs: str
+) -> list[str]:
+    words, parameters = tokens.words(lexed), []
+    qualifier = "" if any(_MAY_WRITE.fullmatch(token.text) for token in lexed) else "const "
+    text = tokens.without_invisibles(expression.text)
+    for name, origin in sorted(expression.inputs, key=lambda each: -len(each[0])):
+        if _identifier(name) != name:
+            text = _renamed(text, name)
+    for name, origin in expression.inputs:
+        own = _type_of(origin)
+        seen = (
+            f"skirret::detail::Seen<{own}, {inputs}>"
+            if expression.need == "function_of_objects"
+            else own
+        )
+        parameters.append(f"{qualifier}{seen}& {_identifier(name)}")
+    # The built-in language lets namespaces be left out, but that must not steal a call of the user's.
+    opening = "" if words & names.keys() & _our_words() else _OPEN_NAMESPACES
+    place = f'#line 1 "{title_of(idx)}"'
+    signature = f"static auto skirret_step_{idx}({', '.join(parameters)})"
+    start = "" if _has_own_return(lexed) else "return"
+    return [place, f"{signature} {{ {opening} {{ {start}", place, text, "", "; } }", place]
+
+
+def _has_own_return(lexed: list[tokens.Token]) -> bool:
+    """Whether it is statements, rather than an expression whose lambdas have some."""
+    idx = 0
+    while idx < len(lexed):
+        if lexed[idx].text == "return" or lexed[0].text in (
+            "{",
+            "if",
+            "for",
+            "while",
+            "try",
+            "switch",
+        ):
+            return True
+        if lexed[idx].text == ";" and any(each.text != ";" for each in lexed[idx:]):
+            return "return" in tokens.words(lexed[idx:])
+        idx = tokens.group_end(lexed, idx) if lexed[idx].text in tokens.CLOSING else idx + 1
+    return False
+
+
+def _identifier(name: str) -> str:
+    """As long as the name, so that the compiler's columns are right."""
+    return re.sub(r"[^A-Za-z0-9_]", "$", name)
+
+
+def _renamed(text: str, name: str) -> str:
+    lexed = tokens.tokenize(text)
+    for start in (lexed[idx].start for idx in tokens.free_words(lexed)):
+        if text.startswith(name, start) and not re.match(r"\w\w", text[start + len(name) - 1 :]):
+            text = text[:start] + _identifier(name) + text[start + len(name) :]
+    return text
+
+
+@cache
+def our_headers() -> str:
+    return "".join(path.read_text("utf-8") for path in sorted(HEADERS.rglob("*.hpp")))
+
+
+@cache
+def _our_words() -> set[str]:
+    """More than the names in ROOT's namespaces, all of which are capitalised or in `<cmath>`."""
+    return set(re.findall(r"\b[A-Z]\w+|(?<=SKIRRET_MATH\()\w+", our_headers()))

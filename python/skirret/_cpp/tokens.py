@@ -1,0 +1,93 @@
+"""As much of C++'s lexical structure as it takes to find names and brackets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_TOKEN = re.compile(
+    r"""
+    (?P<blank>\s+ | //(?:\\\n|[^\n])* | /\*.*?\*/)
+    | (?P<directive>\#(?:\\\n|"(?:\\.|[^"\n])*"|/\*.*?\*/|[^\n])*)
+    | (?P<literal>
+        \w{0,2}R"(?P<fence>[^(\s]*)\(.*?\)(?P=fence)"
+        | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\\n])+' | \.?\d(?:[eEpP][-+]|'\w|[\w.])*)
+    | (?P<word>[\w$]+)
+    | (?P<symbol>::|->|\+\+|--|&&|[-+*/%&|^!=<>]=|.)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+CLOSING = {"(": ")", "[": "]", "{": "}"}
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def tokenize(text: str) -> list[Token]:
+    """A line for the preprocessor is one token."""
+    found = ((match.lastgroup or "", match) for match in _TOKEN.finditer(text))
+    return [Token(kind, match[0], match.start()) for kind, match in found if kind != "blank"]
+
+
+def words(tokens: list[Token]) -> set[str]:
+    return {token.text for token in tokens if token.kind == "word"}
+
+
+def free_words(tokens: list[Token]) -> Iterator[int]:
+    """The positions of the words that are no members of something."""
+    return (
+        idx
+        for idx, token in enumerate(tokens)
+        if token.kind == "word" and (idx == 0 or tokens[idx - 1].text not in (".", "->"))
+    )
+
+
+def group_end(tokens: list[Token], start: int) -> int:
+    """The position after the bracket that closes the one at `start`, or after the last token."""
+    opening = tokens[start].text
+    closing, depth = CLOSING.get(opening, ">"), 0
+    for idx in range(start, len(tokens)):
+        depth += (tokens[idx].text == opening) - (tokens[idx].text == closing)
+        if depth == 0:
+            return idx + 1
+    return len(tokens)
+
+
+def is_balanced(tokens: list[Token]) -> bool:
+    expected = []
+    for token in tokens:
+        if token.text in CLOSING:
+            expected.append(CLOSING[token.text])
+        elif token.text in CLOSING.values() and (not expected or expected.pop() != token.text):
+            return False
+    return not expected
+
+
+def without_invisibles(text: str) -> str:
+    """Text that is pasted from a web page, or saved on Windows, brings along such characters."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+
+    def clean(match: re.Match[str]) -> str:
+        return (
+            match[0]
+            if match.lastgroup == "literal"
+            else re.sub("[^\\S\n]|[\ufeff\u200b]", " ", match[0])
+        )
+
+    return text if text.isascii() else _TOKEN.sub(clean, text)
+
+
+def string_literal(text: str) -> str:
+    escaped = (
+        chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\?' else f"\\{byte:03o}"
+        for byte in text.encode(errors="surrogateescape")
+    )
+    return f'"{"".join(escaped)}"'

@@ -1,0 +1,156 @@
+"""Python functions in Define and Filter."""
+
+import traceback
+
+import awkward as ak
+import numpy as np
+import pytest
+import skirret
+from skirret import ROOT
+from support.checks import assert_column, raises_error
+
+
+@pytest.mark.usefixtures("_each_batch_size")
+@pytest.mark.parametrize(
+    ("function", "columns", "expression"),
+    [
+        (lambda x, i: x * i.astype("f4"), None, "x * i"),
+        (lambda a, factor=2: a * factor, ["v"], "v * 2"),
+        (np.negative, ["y"], "-y"),
+        (lambda v, w: ak.num(v) > ak.num(w), None, "v.size() > w.size()"),
+        (lambda v: v[v > 1], None, "v[v > 1]"),
+        (lambda x: np.stack([x, -x], axis=1), None, "RVecF{x, -x}"),
+        (lambda v: ak.concatenate([v[:, None], v[:, None]], axis=1), None, "RVec<RVecF>{v, v}"),
+        (lambda n: [int(each) for each in n], None, "long(n)"),
+        (lambda n: [[0.5] * each for each in n], None, "RVecD(n, 0.5)"),
+        (lambda y: y - y[0] * 0, None, "y"),
+        (lambda b: np.where(b, "yes", "no"), None, 'std::string(b ? "yes" : "no")'),
+    ],
+)
+def test_a_function_gives_what_the_expression_does(operands, function, columns, expression):
+    frame = operands.Define("ours", function, columns).Define("theirs", expression)
+    assert frame.GetColumnType("ours") == frame.GetColumnType("theirs")
+    assert len({repr(each) for each in frame.AsNumpy(["ours", "theirs"]).values()}) == 1
+
+
+def test_filters_take_their_name_and_columns_in_either_order(ramp):
+    def is_even(number):
+        return number % 2 == 0
+
+    frame = (
+        ramp.Filter(is_even, ["i"], "even")
+        .Filter(lambda i: i % 3, "rest")
+        .Filter(is_even, "same", columns=["i"])
+    )
+    assert [(cut.GetName(), cut.GetPass()) for cut in frame.Report()] == [
+        ("even", 200),
+        ("rest", 133),
+        ("same", 133),
+    ]
+
+
+def test_strings_arrive_and_columns_never_change(operands):
+    def spoil(x):
+        x[:] = 9
+        return x
+
+    frame = (
+        operands.Define("s", 'std::string(b ? "é" : "")')
+        .Define("len", lambda s: ak.num(s))
+        .Define("nine", spoil)
+    )
+    arrays = frame.Define("same", "x").AsNumpy(["len", "b", "nine", "same"])
+    assert arrays["len"].tolist() == (2 * arrays["b"]).tolist()
+    assert arrays["nine"].tolist() == [9] * 5
+    assert arrays["same"].tolist() == operands.AsNumpy(["x"])["x"].tolist()
+
+
+def test_batches_are_large_and_in_order_and_each_entry_comes_once():
+    seen = []
+
+    def noted(entry):
+        seen.append(entry)
+        return entry
+
+    frame = ROOT.RDataFrame(1_000_000).Define("own", noted, ["rdfentry_"])
+    assert frame.Histo1D("own").Integral() == 1_000_000
+    np.testing.assert_array_equal(np.concatenate(seen), np.arange(1_000_000))
+    assert len(seen) < 30
+
+
+def test_threads_variations_and_branches(use_threads):
+    use_threads(2)
+    frame = (
+        ROOT.RDataFrame(300_000)
+        .Define("i", "long(rdfentry_)")
+        .Vary("i", "RVecL{i + 2}", 1)
+        .Define("twice", lambda i: 2 * i)
+    )
+    sums = [
+        ROOT.RDF.Experimental.VariationsFor(frame.Filter(f"i % {step} == 0").Sum["long"]("twice"))
+        for step in (2, 3)
+    ]
+    for varied, step in zip(sums, (2, 3), strict=True):
+        assert dict(varied) == {
+            key: 2 * sum(i for i in range(shift, 300_000 + shift) if i % step == 0)
+            for key, shift in (("nominal", 0), ("i:0", 2))
+        }
+
+
+def test_each_file_gives_its_own_type(tmp_path):
+    for idx, dtype in enumerate(["f4", "f8"]):
+        skirret.write(tmp_path / f"{idx}.root", {"t": {"x": np.array([0.1], dtype)}})
+    frame = (
+        ROOT.RDataFrame("t", tmp_path / "*.root")
+        .Define("y", lambda x: x * 3)
+        .Define("z", "double(y)")
+    )
+    assert_column(frame.AsNumpy(["z"])["z"], "float64", [np.float32(0.1) * np.float32(3), 0.1 * 3])
+
+
+@pytest.mark.parametrize(
+    ("function", "phrase"),
+    [
+        (lambda x: x[1:], "4 values for 5 entries"),
+        (lambda x: x.sum(), "single"),
+        (lambda x: None, "single"),
+        (lambda x: x * 1j, "complex64"),
+        (lambda v: ak.firsts(v), "missing values"),
+        (lambda x: {"a": x}, "records"),
+        (
+            lambda x: x if len(x) else x.astype("i4"),
+            "float32 values that do not fit its usual int32",
+        ),
+        (lambda x, v: v if len(x) else x, "lists of float32, but float32 before"),
+    ],
+)
+def test_a_wrong_result(operands, function, phrase):
+    result = operands.Define("z", function).Sum("z")
+    with raises_error("<lambda>", phrase):
+        result.GetValue()
+
+
+def test_wrong_arguments(operands):
+    with raises_error("truth value", "float32"):
+        operands.Filter(lambda x: x).Count().GetValue()
+    with raises_error('unknown column "ptt"'):
+        operands.Define("z", lambda ptt: ptt)
+    with raises_error("needs a column"):
+        operands.Define("z", lambda: 1)
+    with raises_error("objects", "members"):
+        operands.Define("p", "ROOT::Math::XYZTVector()").Define("z", lambda p: p)
+    with raises_error("only a function"):
+        operands.Define("z", "x", ["x"])
+
+
+def test_an_exception_keeps_its_traceback_and_spoils_nothing_else(ramp):
+    def picky(i):
+        if (i == 399).any():
+            raise KeyError("not that one")
+        return i
+
+    bad, good = ramp.Define("z", picky).Sum("z"), ramp.Count()
+    with pytest.raises(KeyError, match="not that one") as caught:
+        bad.GetValue()
+    assert "picky" in [frame.name for frame in traceback.extract_tb(caught.tb)]
+    assert good.GetValue() == 400
