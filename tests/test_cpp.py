@@ -50,7 +50,7 @@ def lists(frame, *names):
 
 def test_columns_hold_whatever_code_returns_and_one_compilation_serves(compilations, monkeypatch):
     Declare("""
-        struct Track { int id; ROOT::RVecF hits; std::string name; int twice() { return id *= 2; } };
+        struct Track { int id; ROOT::RVecF hits; string name; int twice() { return id *= 2; } };
         Track track(int id) { return {id, ROOT::RVecF(id, 0.5f), "t" + to_string(id)}; }
         size_t count(const std::vector<int> &ids) { return ids.size(); }
         float spoil(ROOT::RVecF &hits) { hits.push_back(9); return hits[0] = 7; }
@@ -116,6 +116,24 @@ def test_each_schema_is_compiled_for_once_and_gives_its_own_values(compilations,
     )
     assert list(frame.Take("w")) == [4, 8, 5]
     assert compilations() == 2
+
+
+def test_a_function_takes_the_sample():
+    Declare("""
+        std::string label(unsigned slot, const ROOT::RDF::RSampleInfo &info) {
+            return Form("%s %u %d %g %s %d", info.GetSampleName().c_str(), info.GetSampleId(),
+                        info.GetI("n", -1), info.GetD("w"), info.GetS("s", "").c_str(),
+                        info.Contains("rntuple.root/t"));
+        }
+    """)
+    facts = {"ttree": {"w": 2, "n": 7}, "rntuple": {"w": 1e-9, "s": '3:"é\\'}}
+    samples = {
+        name: {"trees": ["t"], "files": [fixture(f"operands-{name}")], "metadata": metadata}
+        for name, metadata in facts.items()
+    }
+    frame = ROOT.RDF.Experimental.FromSpec({"samples": samples})
+    labels = frame.DefinePerSample("z", "label(rdfslot_, rdfsampleinfo_)").Take("z")
+    assert list(labels) == ["ttree 0 7 2  0"] * 5 + ['rntuple 1 -1 1e-09 3:"é\\ 1'] * 5
 
 
 def test_state_sees_the_calls_that_root_would_make(call_in_root):
@@ -194,7 +212,7 @@ def test_what_fails_at_run_time_names_the_file_and_the_entry(ramp):
         int thrower(int i) { if (i == 300) throw std::invalid_argument("too bad"); return i; }
         int odd(int i) { if (i == 7) throw 5; return i; }
         int forgetful(int i) { if (i != 9) return i; }
-        int follow(int i) { static int zero; int *volatile place = i == 11 ? nullptr : &zero; return *place; }
+        int follow(int i) { int *volatile place = i == 11 ? nullptr : &i; return *place; }
         int ratio(int i) { return 100 / (i - 13); }
         int third(int i) { return ROOT::RVecI(i, 1)[2]; }
     """)
@@ -281,14 +299,25 @@ def test_without_a_compiler(operands, monkeypatch, expression, construct):
     assert operands.Define("z", "Sum(v > 0) * 0 + 1").Sum("z").GetValue() == 5
 
 
+OUTER = """#ifndef OUTER
+#define OUTER
+#include "sub/inner.h"
+#include <TCanvas.h>
+#include "Math/Vector4D.h"
+#include "ROOT/RDataFrame.hxx"
+using namespace ROOT::RDF;
+class TH1F;
+RNode skim(RNode df) { return df.Filter("x > 0", "cut").Define("y", [] { return 1; }); }
+int outer()\xa0{ return map<int, int>{{1, kInner}}[1]; }
+#endif"""
+
+
 def test_headers_as_people_write_and_save_them(tmp_path):
     folder = tmp_path / "my héaders"
     (folder / "sub").mkdir(parents=True)
     files = {
         "sub/inner.h": "#pragma once\nconstexpr int kInner = 2; // Zürich".encode("latin-1"),
-        "outer.h": '\ufeff#ifndef OUTER\r\n#define OUTER\r\n#include "sub/inner.h"\r\n#include <TCanvas.h>\r\n'
-        '#include "Math/Vector4D.h"\r\n#include "ROOT/RDataFrame.hxx"\r\nusing namespace ROOT::RDF;\r\nclass TH1F;\r\n'
-        "int outer()\xa0{ return map<int, int>{{1, kInner}}[1]; }\r\n#endif".encode(),
+        "outer.h": OUTER.replace("\n", "\r\n").encode("utf-8-sig"),
         "macro.C": '#include "outer.h"\nint from_macro() { return 10 * outer(); }'.encode("utf-16"),
     }
     for name, content in files.items():

@@ -39,7 +39,7 @@ from skirret._cpp.definitions import definitions
             "g",
         ),
         (
-            "int f() { static const int k[] = {1}; return k[0]; } int g() { static int n; return n; }",
+            "int f() { static const int k = 1; return k; } int g() { static int n; return n; }",
             "f g",
             "g",
         ),
@@ -58,7 +58,8 @@ def test_names_and_state(code, names, state):
 
 
 def test_any_piece_of_code_is_scanned_to_its_end():
-    code = 'namespace a { template <class T> struct S { S() : x{1} {} }; using X = int; TRandom r(1); } extern "C" int f(); int n;'
+    code = "namespace a { template <class T> struct S { S() : x{1} {} };"
+    code += ' using X = int; TRandom r(1); } extern "C" int f(); int n;'
     for cut in range(len(code)):
         for piece in (code[:cut], code[cut:], code[:cut] + code[cut + 1 :]):
             lexed = tokens.tokenize(piece)

@@ -47,7 +47,8 @@ inline RVecI are_isolated(const RVecF& jet_eta, const RVecF& jet_phi, const RVec
     return isolated;
 }
 
-// The hardest lepton outside of the opposite pair of one flavour whose mass is nearest the Z's, or -1.
+// The hardest lepton outside of the opposite pair of one flavour whose mass is nearest the Z's, or
+// -1.
 inline int extra_lepton(const RVecF& pt, const RVecF& eta, const RVecF& phi, const RVecF& mass,
                         const RVecI& charge, const RVecI& flavour) {
     const auto leptons = ROOT::VecOps::Construct<Vector>(pt, eta, phi, mass);

@@ -49,7 +49,16 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
         agreement_section(comparisons, ""),
         targets_section(
             [
-                worst_at_least(2, "Against the same script on ROOT: at least 2x", leads),
+                worst_at_least(
+                    2,
+                    "ADL, against the same script on ROOT: at least 2x",
+                    {title: lead for title, lead in leads.items() if "ADL" in title},
+                ),
+                worst_at_least(
+                    2,
+                    "A shared generator, against the same: at least 2x",
+                    {title: lead for title, lead in leads.items() if "ADL" not in title},
+                ),
                 *start_verdicts,
             ]
         ),

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,11 @@ QUERIES = {"ADL 6": adl6, "ADL 7": adl7, "ADL 8": adl8, "One generator": shared_
 def main() -> None:
     engine, query, path = sys.argv[1:]
     ROOT = importlib.import_module(engine)
-    ROOT.DisableImplicitMT()
+    warnings.filterwarnings("ignore", "this ran slowly")
+    # ROOT starts with one thread, and warns if it is told so again.
+    if ROOT.IsImplicitMTEnabled():
+        ROOT.DisableImplicitMT()
+    ROOT.gSystem.Load("libMathCore")
     ROOT.gInterpreter.Declare(f'#include "{Path(__file__).with_name("functions.hpp")}"')
 
     def analysis() -> Answer:

@@ -29,5 +29,6 @@ def threads() -> int:
     return _threads or _core.available_threads()
 
 
-def keeps_order() -> bool:
-    return not _are_wanted
+def for_run() -> tuple[int, bool, int]:
+    """The threads, whether users' code keeps the order of the entries, and the size of a batch."""
+    return threads(), not _are_wanted, batch_entries

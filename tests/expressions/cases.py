@@ -23,7 +23,8 @@ class Case:
     is_ours: bool = False
 
     def __str__(self):
-        return f"{'compiled ' * self.needs_compiler}{self.path.stem}:{self.line_number} {self.expression}"
+        folder = "compiled/" * self.needs_compiler
+        return f"{folder}{self.path.stem}:{self.line_number} {self.expression}"
 
     @property
     def needs_compiler(self):

@@ -27,13 +27,13 @@ pub(crate) struct Bound {
 }
 
 impl Bound {
-    /// Whether calls for whole batches could leave users' variables other than ROOT's calls would.
-    pub(crate) fn needs_single_entries(&self, can_end_early: bool) -> bool {
+    /// One of users' variables that calls for whole batches could leave other than ROOT's calls would.
+    pub(crate) fn contested_state(&self, can_end_early: bool) -> Option<&String> {
         let mut seen = HashSet::new();
         self.callees
             .iter()
             .flat_map(|callee| &callee.state)
-            .any(|name| can_end_early || !seen.insert(name))
+            .find(|name| can_end_early || !seen.insert(*name))
     }
 }
 

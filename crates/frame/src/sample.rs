@@ -24,6 +24,21 @@ pub enum Fact {
 }
 
 impl Sample {
+    /// All that is known, as an expression of the text that `sample_info.hpp` reads.
+    pub(crate) fn described(sample: Option<&Self>, id: &str) -> String {
+        let (name, number) = sample.map_or(("", 0), |sample| (&sample.name, sample.id));
+        let mut fields = vec![id.to_owned(), name.to_owned(), number.to_string()];
+        for (key, fact) in sample.into_iter().flat_map(|sample| &sample.metadata) {
+            let value = match fact {
+                Fact::Integer(number) => format!("I{number}"),
+                Fact::Real(number) => format!("D{number:e}"),
+                Fact::Text(text) => format!("S{text}"),
+            };
+            fields.extend([key.clone(), value]);
+        }
+        quoted(&fields.iter().map(|field| format!("{}:{field}", field.len())).collect::<String>())
+    }
+
     /// As an expression. `id` is the name of the file and of the table.
     pub(crate) fn answer(sample: Option<&Self>, id: &str, query: &SampleQuery) -> Result<String> {
         let SampleQuery { method, key, default } = query;

@@ -10,6 +10,7 @@ use crate::{Result, Sample};
 
 pub(crate) const ENTRY_COLUMN: &str = "rdfentry_";
 const SLOT_COLUMN: &str = "rdfslot_";
+const SAMPLE_COLUMN: &str = "rdfsampleinfo_";
 
 /// What a part of a [`Source`] stands for.
 pub(crate) enum Part {
@@ -62,7 +63,7 @@ impl View {
     }
 
     pub(crate) fn is_built_in(name: &str) -> bool {
-        [ENTRY_COLUMN, SLOT_COLUMN].contains(&name)
+        [ENTRY_COLUMN, SLOT_COLUMN, SAMPLE_COLUMN].contains(&name)
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
@@ -84,13 +85,13 @@ impl View {
 
     pub(crate) fn source(&self, name: &str) -> Result<Source> {
         let numbers = |part: Part, dtype| Source::Read(Layout::Numbers { part: part.id(), dtype });
+        let (sample, id) =
+            (self.sample.as_deref(), || format!("{}/{}", self.file_name(), self.table_name));
         Ok(match (name, SampleQuery::parse(name), self.find(name)) {
             (ENTRY_COLUMN, ..) => numbers(Part::Entry, DType::U64),
             (SLOT_COLUMN, ..) => numbers(Part::Slot, DType::U32),
-            (_, Some(query), _) => {
-                let id = format!("{}/{}", self.file_name(), self.table_name);
-                Source::Constant(Sample::answer(self.sample.as_deref(), &id, &query)?)
-            }
+            (SAMPLE_COLUMN, ..) => Source::Constant(Sample::described(sample, &id())),
+            (_, Some(query), _) => Source::Constant(Sample::answer(sample, &id(), &query)?),
             (.., Some((idx, name))) => {
                 Source::Read(in_table(idx, self.tables[idx].computable_layout(name)?))
             }

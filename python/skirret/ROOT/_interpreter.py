@@ -89,7 +89,7 @@ class _Explains(type):
 class gInterpreter(metaclass=_Explains):
     @staticmethod
     def Declare(code: str) -> bool:
-        """Make C++ known to expressions. It is compiled, and so checked, when a graph first needs C++."""
+        """Make C++ known to expressions. It is checked only when a graph is compiled."""
         _declare(code)
         return True
 

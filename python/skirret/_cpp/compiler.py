@@ -82,7 +82,7 @@ def _digest(content: bytes) -> str:
 
 
 def _kept(folder: Path, key: str) -> Path | None:
-    """The manifest names the library by its content, and so the headers that were read from elsewhere."""
+    """Its manifest has its digest, and those of the headers that were read from elsewhere."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         manifest = json.loads((folder / f"{key}.json").read_bytes())
         library = folder / f"{manifest['library']}.so"
@@ -148,7 +148,7 @@ def _remove_unused(folder: Path) -> None:
     for path in folder.iterdir():
         with suppress(OSError):
             if path.stat().st_mtime < time.time() - _UNUSED_SECONDS:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+                (shutil.rmtree if path.is_dir() else os.unlink)(path)
 
 
 def _folder() -> Path:
@@ -174,5 +174,10 @@ def _folder() -> Path:
 @cache
 def _temporary_folder() -> Path:
     name, owner = tempfile.mkdtemp(prefix="skirret-"), os.getpid()
-    atexit.register(lambda: owner == os.getpid() and shutil.rmtree(name, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if owner == os.getpid():
+            shutil.rmtree(name, ignore_errors=True)
+
     return Path(name)

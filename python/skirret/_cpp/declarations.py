@@ -121,9 +121,7 @@ class _Reader:
             self._known.update(found.names)
             new.definitions.append(found)
         new.words |= tokens.words(lexed)
-        new.files[file_name] = (
-            f"#line 1 {tokens.string_literal(title)}\n{sharing.applied(text, edits)}\n\n"
-        )
+        new.files[file_name] = f'#line 1 "{title}"\n{sharing.applied(text, edits)}\n\n'
 
     def _included(self, match: re.Match[str], folder: Path, is_certain: bool) -> str | None:
         """What takes the place of an `#include`. Libraries are left to the compiler."""
@@ -152,5 +150,5 @@ class _Reader:
         known = {key: name for each in (*declared, self._new) for key, name in each.headers.items()}
         if key not in known:
             known[key] = self._new.headers[key] = f"{self._new.number}-{len(self._new.headers)}.hpp"
-            self.read(str(path), key[1], path.parent, known[key])
+            self.read(tokens.title_of(path), key[1], path.parent, known[key])
         return f'#include "{known[key]}"'

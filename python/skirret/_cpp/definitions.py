@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from skirret._cpp.tokens import CLOSING, Token, group_end, words
 
@@ -36,7 +37,7 @@ class Definition:
         texts = [token.text for token in self.tokens]
         if self.kind == "variable":
             head = [token.text for token in self.head]
-            is_lambda = any(pair == ("=", "[") for pair in zip(head, head[1:], strict=False))
+            is_lambda = ("=", "[") in pairwise(head)
             is_constant = _CONSTANT & {*head} and not any(map(_POINTS_AT_STATE.fullmatch, texts))
             if "mutable" in texts or not (is_lambda or is_constant):
                 return True
@@ -135,9 +136,7 @@ def _classify(found: Definition, variables: set[str]) -> None:
         found.kind = "function"
     else:
         found.kind, found.names = "variable", [lead[-1].text]
-        found.names += [
-            b for a, b in zip(texts, texts[1:], strict=False) if a == "," and b.isidentifier()
-        ]
+        found.names += [b for a, b in pairwise(texts) if a == "," and b.isidentifier()]
         found.names += before("::", end=first)[-1:] if texts[first - 2] == "::" else []
 
 

@@ -15,14 +15,16 @@ from skirret._histogram import Histogram, directories
 _Receive = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 
 
-@ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_void_p, _Receive)
-def find(path: bytes, name: bytes, receiver: int, receive: Callable[[int, int], None]) -> None:
+def _find(path: bytes, name: bytes, receiver: int, receive: Callable[[int, int], None]) -> None:
     try:
         numbers = _numbers(os.fsdecode(path), name.decode(errors="replace"))
     except Error as error:
         warnings.warn(f"C++ gets a null pointer: {error}", stacklevel=1)
     else:
         receive(receiver, numbers.buffer_info()[0])
+
+
+find = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_void_p, _Receive)(_find)
 
 
 def _numbers(path: str, name: str) -> array[float]:

@@ -7,7 +7,6 @@ import re
 import threading
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from skirret import _core
@@ -24,6 +23,8 @@ _ROOTS_SPELLING = {
     "unsigned long long": "ULong64_t",
     "long long": "Long64_t",
 }
+# For a compiler that is newer than the C++ runtime which Python has loaded.
+_OWN_RUNTIME = ["-static-libstdc++", "-Wl,--exclude-libs,ALL"]
 _lock = threading.RLock()
 
 
@@ -62,10 +63,10 @@ def link(expressions: Sequence[Expression], ignore_bounds: bool) -> list[Step] |
         options = [f"-I{path}" for path in declarations.include_paths]
         options += ["-DSKIRRET_IGNORE_BOUNDS"] * ignore_bounds
         try:
-            path = compiler.build(source.files_of(expressions, declared), options)
+            library = _started(_loaded(source.files_of(expressions, declared), options), declared)
         except compiler.RefusedError as refusal:
             return _explained(str(refusal), expressions, declared)
-        table = (_Step * len(expressions)).in_dll(_loaded(path, declared), "skirret_steps")
+        table = (_Step * len(expressions)).in_dll(library, "skirret_steps")
         return [
             _step(*each) for each in zip(range(len(expressions)), table, expressions, strict=True)
         ]
@@ -110,16 +111,21 @@ def _withdrawn(declaration: Declaration, message: str) -> DeclarationError:
     )
 
 
-def _loaded(path: Path, declared: list[Declaration]) -> ctypes.CDLL:
+def _loaded(files: dict[str, str], options: list[str]) -> ctypes.CDLL:
     _offer_histograms()
     try:
         # Global, so that the variables which libraries share are found. They export nothing else.
-        library = ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
+        return ctypes.CDLL(str(compiler.build(files, options)), ctypes.RTLD_GLOBAL)
     except OSError as error:
+        if re.search("`(GLIBCXX|CXXABI)_", str(error)) and _OWN_RUNTIME[0] not in options:
+            return _loaded(files, [*options, *_OWN_RUNTIME])
         if missing := re.search(r"undefined symbol: (\S+)", str(error)):
-            problem = f"{_readable(missing[1])} is declared, but defined nowhere; gSystem.Load takes a library that has it"
-            raise DeclarationError(problem) from None
+            problem = f"{_readable(missing[1])} is declared, but defined nowhere"
+            raise DeclarationError(f"{problem}; gSystem.Load takes a library that has it") from None
         raise DeclarationError(f"cannot load compiled C++: {error}") from None
+
+
+def _started(library: ctypes.CDLL, declared: list[Declaration]) -> ctypes.CDLL:
     start = _Start.in_dll(library, "skirret_start")
     if start.problem:
         culprit = declared[min(start.num_declared, len(declared) - 1)]

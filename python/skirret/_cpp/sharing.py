@@ -1,7 +1,7 @@
 """Makes users' variables last from one compiled graph to the next.
 
-Each graph is a library of its own, with all the declarations in it. An `inline` variable exists once
-in a process, whichever libraries have it, so that is what those that can change are made.
+Each graph is a library of its own, with all the declarations in it. An `inline` variable exists
+once in a process, whichever libraries have it, so that is what those that can change are made.
 """
 
 from __future__ import annotations

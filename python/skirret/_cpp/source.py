@@ -1,4 +1,4 @@
-"""Writes the C++ of one library: our headers, the declarations, and a function for each expression."""
+"""Writes one library's C++: our headers, the declarations, and a function for each expression."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _ON_DEMAND = {
     "skirret/tvectors.hpp": "TVector[23]|TLorentzVector",
     "skirret/trandom.hpp": "TRandom3?|gRandom",
     "skirret/directories.hpp": "TH[123][FD]?|TAxis|TObject|TFile|TDirectory|gDirectory|gROOT",
+    "skirret/leftovers.hpp": "TString|Form|RNode",
+    "skirret/sample_info.hpp": "RSampleInfo|rdfsampleinfo_",
     "any": r"any(_cast)?",
     "array": "array",
     "atomic": "atomic.*",
@@ -36,7 +38,7 @@ _ON_DEMAND = {
     "memory": r"\w+_ptr|make_(unique|shared)",
     "mutex": "mutex|(scoped|unique)_lock|lock_guard|call_once",
     "numbers": "numbers",
-    "numeric": "accumulate|iota|inner_product|partial_sum|(transform_)?reduce|adjacent_difference|gcd",
+    "numeric": "accumulate|iota|inner_product|partial_sum|(transform_)?reduce|adjacent_.*|gcd",
     "optional": "optional|nullopt",
     "queue": "(priority_)?queue",
     "random": r"mt19937\w*|\w+_distribution|random_device|\w+_engine|seed_seq",
@@ -116,7 +118,7 @@ def _function(
     words, parameters = tokens.words(lexed), []
     qualifier = "" if any(_MAY_WRITE.fullmatch(token.text) for token in lexed) else "const "
     text = tokens.without_invisibles(expression.text)
-    for name, origin in sorted(expression.inputs, key=lambda each: -len(each[0])):
+    for name, _ in sorted(expression.inputs, key=lambda each: -len(each[0])):
         if _identifier(name) != name:
             text = _renamed(text, name)
     for name, origin in expression.inputs:
@@ -126,8 +128,9 @@ def _function(
             if expression.need == "function_of_objects"
             else own
         )
-        parameters.append(f"{qualifier}{seen}& {_identifier(name)}")
-    # The built-in language lets namespaces be left out, but that must not steal a call of the user's.
+        ty = "const ROOT::RDF::RSampleInfo" if name == "rdfsampleinfo_" else qualifier + seen
+        parameters.append(f"{ty}& {_identifier(name)}")
+    # As in the built-in language namespaces may be left out, unless that could steal a call.
     opening = "" if words & names.keys() & _our_words() else _OPEN_NAMESPACES
     place = f'#line 1 "{title_of(idx)}"'
     signature = f"static auto skirret_step_{idx}({', '.join(parameters)})"

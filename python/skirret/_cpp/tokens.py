@@ -85,9 +85,6 @@ def without_invisibles(text: str) -> str:
     return text if text.isascii() else _TOKEN.sub(clean, text)
 
 
-def string_literal(text: str) -> str:
-    escaped = (
-        chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\?' else f"\\{byte:03o}"
-        for byte in text.encode(errors="surrogateescape")
-    )
-    return f'"{"".join(escaped)}"'
+def title_of(path: object) -> str:
+    """What to call a file in a `#line`, where compilers do not agree on escapes."""
+    return "".join(each if each.isprintable() and each not in '"\\' else "_" for each in str(path))

@@ -124,7 +124,7 @@ class Function:
         name = title_of(self._function)
         if np.isscalar(result) or result is None or getattr(result, "ndim", None) == 0:
             raise self._error(
-                f"a single {type(result).__name__}; it is called on arrays of many entries, and must give one"
+                f"a single {type(result).__name__}; it gets arrays, and must give one"
             )
         (tree,), flat = Columns({name: result}, keeps_options=False).trees([name], slice(None)), []
         while tree[0] in ("list", "regular"):

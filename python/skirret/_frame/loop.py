@@ -154,8 +154,9 @@ class EventLoop:
             closing(ProgressBar()) as bar,
         ):
             drains = [(*each[:2], *table) for each, table in zip(streamed, tables, strict=True)]
-            settings = _settings.threads(), _settings.keeps_order(), _settings.batch_entries
-            if (outcome := self.graph.run(bookings, drains, settings, bar.update)) is None:
+            if (
+                outcome := self.graph.run(bookings, drains, _settings.for_run(), bar.update)
+            ) is None:
                 raise _Restart
             if len(skipped := self._dataset.skipped()) == len(self.source.chain._members) > 0:
                 raise Error(f"every file is bad; the first: {skipped[0][1]}")

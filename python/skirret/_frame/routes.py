@@ -14,7 +14,7 @@ from skirret._errors import Error, ExpressionError
 if TYPE_CHECKING:
     from skirret._cpp.tokens import Token
 
-# The built-in language has none of these, so they spare us asking the compiler about each expression.
+# The built-in language has none of these, so the compiler need not be asked about them.
 _KEYWORDS = "for|while|do|switch|static|throw|try|new|sizeof|struct|using|decltype|nullptr|NULL"
 _HALLMARK = re.compile(
     rf"{_KEYWORDS}|->|\+\+|--|Map|Filter|g(Random|Directory|ROOT)|T(LorentzVector|Vector[23]|Random3?|H[123][FD]?)"

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._frame import literals, lookups, routes
 from skirret._frame.loop import action
-from skirret._frame.node import Node, Self, column_name, column_names, templated
+from skirret._frame.node import Node, column_name, column_names, templated
 
 _NO_END = 2**64 - 1
 _MOST_TAGS = 1 << 20
 _SAMPLE_ENTRIES = 100
 
+Self = TypeVar("Self", bound="Transformations")
 Code = str | Callable[..., Any]
 
 
@@ -23,7 +24,7 @@ class Transformations(Node):
     ) -> Self:
         """A frame with one more column, computed by a C++ expression or a Python function.
 
-        A function gets arrays of many entries of its `columns`, by default those that its parameters name.
+        A function gets arrays of its `columns`, by default those that its parameters name.
         """
         return self._at(self._computing("define", expression, columns, name=column_name(name)))
 

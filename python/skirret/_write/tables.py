@@ -215,10 +215,9 @@ class TableConversion:
     ) -> None:
         survivors = frame(self.name, self._files, self._filters)
         actions, drains = [(action(survivors._node, "entries"), [None])], [(0, 1, rewriter, output)]
-        threads, batch_entries = _settings.threads(), _settings.batch_entries
         with survivors._loop.access.reading():
             survivors._loop.graph.run(
-                actions, drains, threads, batch_entries, lambda _, done: report(done)
+                actions, drains, _settings.for_run(), lambda _, done: report(done)
             )
 
 

@@ -30,6 +30,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(40);
 const MOST_LIGHT_BINS: usize = 1 << 19;
 /// What users' code would have on the main thread.
 const STACK_BYTES: usize = 8 << 20;
+/// So many take about a second.
+const MANY_SINGLE_ENTRIES: u64 = 300_000;
 /// What one finished file adds to the progress.
 const WHOLE_FILE: u64 = 1 << 32;
 
@@ -238,18 +240,25 @@ impl Pass<'_> {
             slot: slot as u32,
             cancelled,
         };
-        let pace = if self.settings.keeps_order
-            && stretch.bound.needs_single_entries(ranges.can_end_early())
-        {
-            Pace::new(1, false)
-        } else {
-            Pace::new(self.settings.batch_entries, self.calls_python)
-        };
-        let len = task.run(entries.clone(), pace)? - entries.start;
+        let len = task.run(entries.clone(), self.pace(stretch))? - entries.start;
         self.entries_done.fetch_add(len, Relaxed);
         let share = u128::from(len) * u128::from(WHOLE_FILE) / u128::from(tables[0].num_entries());
         self.files_done.fetch_add(share as u64, Relaxed);
         Ok((partials, len))
+    }
+
+    fn pace(&self, stretch: &Stretch) -> Pace {
+        let contested = stretch.bound.contested_state(self.ranges.can_end_early());
+        let Some(name) = contested.filter(|_| self.settings.keeps_order) else {
+            return Pace::new(self.settings.batch_entries, self.calls_python);
+        };
+        if self.entries_done.load(Relaxed) > MANY_SINGLE_ENTRIES {
+            (self.warn)(format!(
+                "this ran slowly, entry by entry, since its C++ shares `{name}`; \
+                if that never changes, make it const or call EnableImplicitMT"
+            ));
+        }
+        Pace::new(1, false)
     }
 
     fn empty_partials(&self) -> Vec<Partial> {

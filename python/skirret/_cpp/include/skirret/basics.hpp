@@ -43,7 +43,8 @@ using Option_t = const char;
 
 constexpr bool kTRUE = true, kFALSE = false;
 
-#define R__ASSERT(condition) ((condition) ? void() : throw std::runtime_error(#condition " is false"))
+#define R__ASSERT(condition) \
+    ((condition) ? void() : throw std::runtime_error(#condition " is false"))
 
 // So that a `using namespace` of any of them compiles.
 namespace ROOT {

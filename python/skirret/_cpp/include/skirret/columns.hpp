@@ -1,7 +1,8 @@
 // Turns a column's flat arrays into values, and back.
 //
-// Numbers are one array. A list or a string is its offsets, and then its items' arrays. A four-vector
-// is one array for each coordinate. Any other object stays here, and its address stands for it.
+// Numbers are one array. A list or a string is its offsets, and then its items' arrays. A
+// four-vector is one array for each coordinate. Any other object stays here, and its address stands
+// for it.
 #pragma once
 
 #include "elementwise.hpp"
@@ -60,11 +61,14 @@ struct Column {
         }
 
         void skip() { store_->objects.push_back(nullptr); }
-        void give(const Call& call) { call.give(call.core, store_->objects.data(), call.num_rows * sizeof(T*)); }
+        void give(const Call& call) {
+            call.give(call.core, store_->objects.data(), call.num_rows * sizeof(T*));
+        }
 
       private:
         struct Store {
-            explicit Store(std::size_t count) : count(count), room(std::allocator<T>().allocate(count)) {}
+            explicit Store(std::size_t count)
+                : count(count), room(std::allocator<T>().allocate(count)) {}
 
             ~Store() {
                 for (T* object : objects) {
@@ -98,7 +102,8 @@ constexpr const char* number_name() {
     constexpr const char* integers[][2] = {
         {"uint8", "int8"}, {"uint16", "int16"}, {"uint32", "int32"}, {"uint64", "int64"}};
     if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? "float32" : "float64";
-    return std::is_same_v<T, bool> ? "bool" : integers[__builtin_ctz(sizeof(T))][std::is_signed_v<T>];
+    return std::is_same_v<T, bool> ? "bool"
+                                   : integers[__builtin_ctz(sizeof(T))][std::is_signed_v<T>];
 }
 
 template <class T>
@@ -115,7 +120,9 @@ struct Column<T, std::enable_if_t<std::is_arithmetic_v<T> && sizeof(T) <= 8>> {
     struct Writer : ValueWriter<T, Writer> {
         explicit Writer(const Call& call) { numbers.reserve(call.num_rows); }
         void add(T number) { numbers.push_back(number); }
-        void give(const Call& call) { call.give(call.core, numbers.data(), numbers.size() * sizeof(T)); }
+        void give(const Call& call) {
+            call.give(call.core, numbers.data(), numbers.size() * sizeof(T));
+        }
         RVec<T> numbers;
     };
 };
@@ -129,7 +136,9 @@ struct Column<ROOT::Math::LorentzVector<System<double>>> {
 
     struct Reader {
         explicit Reader(Arrays arrays) : a(arrays), b(arrays), c(arrays), d(arrays) {}
-        Vector at(std::size_t idx) const { return Vector().keep(a.at(idx), b.at(idx), c.at(idx), d.at(idx)); }
+        Vector at(std::size_t idx) const {
+            return Vector().keep(a.at(idx), b.at(idx), c.at(idx), d.at(idx));
+        }
         Column<double>::Reader a, b, c, d;
     };
 
@@ -162,7 +171,8 @@ struct ListColumn {
             } else {
                 List list;
                 list.reserve(count);
-                for (std::size_t item = 0; item < count; ++item) list.push_back(items.at(start + item));
+                for (std::size_t item = 0; item < count; ++item)
+                    list.push_back(items.at(start + item));
                 return list;
             }
         }
@@ -192,7 +202,8 @@ template <class T>
 struct Column<RVec<T>, std::enable_if_t<!Column<T>::is_object>> : ListColumn<RVec<T>> {};
 
 template <class T>
-struct Column<std::vector<T>, std::enable_if_t<!Column<T>::is_object>> : ListColumn<std::vector<T>> {};
+struct Column<std::vector<T>, std::enable_if_t<!Column<T>::is_object>>
+    : ListColumn<std::vector<T>> {};
 
 template <>
 struct Column<std::string> : ListColumn<std::string> {

@@ -4,8 +4,8 @@
 #include "histograms.hpp"
 
 // Python sets this. An empty path stands for its own histograms, and an empty name for the file
-// itself. It gives `receive` these, or calls nothing: whether the contents are floats, the number of
-// axes, for each its number of bins and its edges, and for each cell its content and its error.
+// itself. It gives `receive` these, or calls nothing: whether the contents are floats, the number
+// of axes, for each its number of bins and its edges, and for each cell its content and its error.
 extern "C" __attribute__((visibility("default"))) void (*skirret_find)(
     const char* path, const char* name, void* receiver, void (*receive)(void*, const double*));
 

@@ -71,42 +71,44 @@ auto as_mask(T truth) {
 
 // Integers are computed on as doubles.
 template <class... Numbers>
-using Floating = decltype((std::conditional_t<std::is_integral_v<Numbers>, double, Numbers>() + ...));
+using Floating =
+    decltype((std::conditional_t<std::is_integral_v<Numbers>, double, Numbers>() + ...));
 
 }  // namespace skirret::detail
 
 namespace ROOT::VecOps {
 
-#define SKIRRET_BINARY(op, RESULT)                                                             \
-    template <class A, class B, class = skirret::detail::IfAnyList<A, B>,                      \
-              class = decltype(std::declval<const skirret::detail::Item<A>&>()                 \
-                                   op std::declval<const skirret::detail::Item<B>&>())>        \
-    auto operator op(const A& a, const B& b) {                                                 \
-        return skirret::detail::each([](auto& x, auto& y) { return RESULT(x op y); }, a, b);   \
+#define SKIRRET_BINARY(op, RESULT)                                                           \
+    template <class A, class B, class = skirret::detail::IfAnyList<A, B>,                    \
+              class = decltype(std::declval<const skirret::detail::Item<A>&>()               \
+                                   op std::declval<const skirret::detail::Item<B>&>())>      \
+    auto operator op(const A& a, const B& b) {                                               \
+        return skirret::detail::each([](auto& x, auto& y) { return RESULT(x op y); }, a, b); \
     }
 
-#define SKIRRET_ARITHMETIC(op)                                                          \
-    SKIRRET_BINARY(op, )                                                                \
-    template <class T, class B>                                                         \
-    RVec<T>& operator op##=(RVec<T>& list, const B& operand) {                          \
-        const auto size = skirret::detail::paired_size(list, operand);                  \
-        for (std::size_t idx = 0; idx < size; ++idx) {                                  \
-            list.data()[idx] op## = skirret::detail::item(operand, idx);                \
-        }                                                                               \
-        return list;                                                                    \
+#define SKIRRET_ARITHMETIC(op)                                           \
+    SKIRRET_BINARY(op, )                                                 \
+    template <class T, class B>                                          \
+    RVec<T>& operator op## = (RVec<T> & list, const B& operand) {        \
+        const auto size = skirret::detail::paired_size(list, operand);   \
+        for (std::size_t idx = 0; idx < size; ++idx) {                   \
+            list.data()[idx] op## = skirret::detail::item(operand, idx); \
+        }                                                                \
+        return list;                                                     \
     }
 
-#define SKIRRET_UNARY(op)                                                        \
-    template <class T>                                                           \
-    RVec<T> operator op(const RVec<T>& list) {                                   \
-        return skirret::detail::each([](auto& x) { return T(op x); }, list);     \
+#define SKIRRET_UNARY(op)                                                    \
+    template <class T>                                                       \
+    RVec<T> operator op(const RVec<T>& list) {                               \
+        return skirret::detail::each([](auto& x) { return T(op x); }, list); \
     }
 
-#define SKIRRET_MATH(name)                                                                  \
-    template <class... Operands, class = skirret::detail::IfAnyList<Operands...>>           \
-    auto name(const Operands&... operands) {                                                \
-        using T = skirret::detail::Floating<skirret::detail::Item<Operands>...>;            \
-        return skirret::detail::each([](auto... x) { return T(std::name(T(x)...)); }, operands...); \
+#define SKIRRET_MATH(name)                                                            \
+    template <class... Operands, class = skirret::detail::IfAnyList<Operands...>>     \
+    auto name(const Operands&... operands) {                                          \
+        using T = skirret::detail::Floating<skirret::detail::Item<Operands>...>;      \
+        return skirret::detail::each([](auto... x) { return T(std::name(T(x)...)); }, \
+                                     operands...);                                    \
     }
 
 // clang-format off
@@ -140,8 +142,10 @@ SKIRRET_MATH(erf) SKIRRET_MATH(erfc) SKIRRET_MATH(lgamma) SKIRRET_MATH(tgamma)
 #undef SKIRRET_UNARY
 #undef SKIRRET_MATH
 
-template <class Char, class T>
-std::basic_ostream<Char>& operator<<(std::basic_ostream<Char>& stream, const RVec<T>& list) {
+                                                        template <class Char, class T>
+                                                        std::basic_ostream<Char>& operator<<(
+                                                            std::basic_ostream<Char>& stream,
+                                                            const RVec<T>& list) {
     stream << "{ ";
     for (const T& item : list) stream << (&item == list.begin() ? "" : ", ") << item;
     return stream << " }";

@@ -32,7 +32,8 @@ auto Search(std::initializer_list<double> bounds, const Numbers& numbers) {
 
 template <class Indices>
 auto Pick(std::initializer_list<double> table, const Indices& indices) {
-    return each([&](std::size_t idx) { return idx < table.size() ? table.begin()[idx] : 0; }, indices);
+    return each([&](std::size_t idx) { return idx < table.size() ? table.begin()[idx] : 0; },
+                indices);
 }
 
 }  // namespace detail

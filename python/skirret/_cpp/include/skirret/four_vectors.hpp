@@ -68,7 +68,9 @@ class LorentzVector {
         return *this = LorentzVector<PxPyPzE4D<Scalar>>(x, y, z, energy);
     }
 
-    LorentzVector& SetXYZT(Scalar x, Scalar y, Scalar z, Scalar t) { return SetPxPyPzE(x, y, z, t); }
+    LorentzVector& SetXYZT(Scalar x, Scalar y, Scalar z, Scalar t) {
+        return SetPxPyPzE(x, y, z, t);
+    }
     LorentzVector& SetPx(Scalar x) { return set<!is_polar, PxPyPzE4D>(0, x); }
     LorentzVector& SetPy(Scalar y) { return set<!is_polar, PxPyPzE4D>(1, y); }
     LorentzVector& SetPz(Scalar z) { return set<!is_polar, PxPyPzE4D>(2, z); }
@@ -90,16 +92,21 @@ class LorentzVector {
     Scalar P2() const { return is_polar ? P() * P() : Perp2() + Pz() * Pz(); }
     Scalar Mt2() const { return has_mass ? M2() + Perp2() : E() * E() - Pz() * Pz(); }
     Scalar Mt() const { return skirret::detail::signed_root(Mt2()); }
-    Scalar Et() const { return is_polar ? E() / std::cosh(Eta()) : Pt() == 0 ? 0 : E() * Pt() / P(); }
+    Scalar Et() const {
+        return is_polar ? E() / std::cosh(Eta()) : Pt() == 0 ? 0 : E() * Pt() / P();
+    }
     Scalar Et2() const { return Et() * Et(); }
     Scalar Rapidity() const { return Scalar(0.5) * std::log((E() + Pz()) / (E() - Pz())); }
     Scalar ColinearRapidity() const { return Scalar(0.5) * std::log((E() + P()) / (E() - P())); }
     Scalar Beta() const { return E() == 0 && P2() == 0 ? 0 : P() / E(); }
-    Scalar Gamma() const { return E() == 0 && P2() == 0 ? 1 : 1 / std::sqrt(1 - P2() / (E() * E())); }
+    Scalar Gamma() const {
+        return E() == 0 && P2() == 0 ? 1 : 1 / std::sqrt(1 - P2() / (E() * E()));
+    }
 
     Scalar P() const {
         if (!is_polar) return std::sqrt(P2());
-        return Pt() > 0 ? Pt() * std::cosh(Eta()) : std::fdim(std::fabs(Eta()), skirret::detail::kEtaLimit);
+        return Pt() > 0 ? Pt() * std::cosh(Eta())
+                        : std::fdim(std::fabs(Eta()), skirret::detail::kEtaLimit);
     }
 
     Scalar M2() const {
@@ -126,7 +133,9 @@ class LorentzVector {
     // clang-format on
 #undef SKIRRET_ALSO
 
-    bool isTimelike() const { return M2() > 0; }
+                                bool isTimelike() const {
+        return M2() > 0;
+    }
     bool isSpacelike() const { return M2() < 0; }
     BetaVector Vect() const { return {Px(), Py(), Pz()}; }
     BetaVector BoostToCM() const { return E() == 0 ? BetaVector() : -Vect() / E(); }
@@ -177,7 +186,9 @@ class LorentzVector {
     friend LorentzVector operator*(Scalar by, LorentzVector vector) { return vector *= by; }
     friend LorentzVector operator/(LorentzVector vector, Scalar by) { return vector /= by; }
 
-    bool operator==(const LorentzVector& other) const { return std::equal(at_, at_ + 4, other.at_); }
+    bool operator==(const LorentzVector& other) const {
+        return std::equal(at_, at_ + 4, other.at_);
+    }
     bool operator!=(const LorentzVector& other) const { return !(*this == other); }
 
   private:

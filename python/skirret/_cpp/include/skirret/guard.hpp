@@ -1,4 +1,5 @@
-// Turns an exception in users' code into an error of the run, and so the crashes that spoil no memory.
+// Turns an exception in users' code into an error of the run, and so the crashes that spoil no
+// memory.
 #pragma once
 
 #include <cxxabi.h>

@@ -28,11 +28,15 @@ class TAxis {
     int GetLast() const { return GetNbins(); }
     double GetXmin() const { return edges_.front(); }
     double GetXmax() const { return edges_.back(); }
-    int FindBin(double x) const { return std::upper_bound(edges_.begin(), edges_.end(), x) - edges_.begin(); }
+    int FindBin(double x) const {
+        return std::upper_bound(edges_.begin(), edges_.end(), x) - edges_.begin();
+    }
     int FindFixBin(double x) const { return FindBin(x); }
 
     // Beyond the axis, bins of the mean width are imagined.
-    double GetBinLowEdge(int bin) const { return is_inside(bin) ? edges_[bin - 1] : imagined(bin - 1); }
+    double GetBinLowEdge(int bin) const {
+        return is_inside(bin) ? edges_[bin - 1] : imagined(bin - 1);
+    }
     double GetBinUpEdge(int bin) const { return is_inside(bin) ? edges_[bin] : imagined(bin); }
     double GetBinCenter(int bin) const { return (GetBinLowEdge(bin) + GetBinUpEdge(bin)) / 2; }
     double GetBinWidth(int bin) const {
@@ -42,7 +46,9 @@ class TAxis {
 
   private:
     bool is_inside(int bin) const { return bin >= 1 && bin <= GetNbins(); }
-    double imagined(int edge) const { return GetXmin() + edge * ((GetXmax() - GetXmin()) / GetNbins()); }
+    double imagined(int edge) const {
+        return GetXmin() + edge * ((GetXmax() - GetXmin()) / GetNbins());
+    }
 
     std::vector<double> edges_;
 };
@@ -100,12 +106,15 @@ class TH1 : public TObject {
         x = std::clamp(x, GetBinCenter(1), GetBinCenter(GetNbinsX()));
         const int own = FindBin(x), left = x < GetBinCenter(own) ? own - 1 : own;
         if (x == GetBinCenter(own)) return GetBinContent(own);
-        const double share = (x - GetBinCenter(left)) / (GetBinCenter(left + 1) - GetBinCenter(left));
+        const double share =
+            (x - GetBinCenter(left)) / (GetBinCenter(left + 1) - GetBinCenter(left));
         return GetBinContent(left) + share * (GetBinContent(left + 1) - GetBinContent(left));
     }
 
     void SetBinContent(int x, int y, double content) { SetBinContent(GetBin(x, y), content); }
-    void SetBinContent(int x, int y, int z, double content) { SetBinContent(GetBin(x, y, z), content); }
+    void SetBinContent(int x, int y, int z, double content) {
+        SetBinContent(GetBin(x, y, z), content);
+    }
     void SetBinContent(int cell, double content) {
         if (cell == nearest(cell)) contents_[cell] = holds_floats_ ? float(content) : content;
     }
@@ -163,19 +172,19 @@ class TH1 : public TObject {
 class TH2 : public TH1 {};
 class TH3 : public TH1 {};
 
-#define SKIRRET_HISTOGRAM(Name, Base, holds_floats)                                  \
-    class Name : public Base {                                                       \
-      public:                                                                        \
-        Name() = default;                                                            \
-        template <class... Numbers>                                                  \
-        Name(const char* name, const char* /* title */, Numbers... numbers) {        \
-            construct(name, holds_floats, numbers...);                               \
-        }                                                                            \
-        TObject* Clone(const char* name = "") const override {                       \
-            Name* const twin = new Name(*this);                                      \
-            if (*name) twin->SetName(name);                                          \
-            return twin;                                                             \
-        }                                                                            \
+#define SKIRRET_HISTOGRAM(Name, Base, holds_floats)                           \
+    class Name : public Base {                                                \
+      public:                                                                 \
+        Name() = default;                                                     \
+        template <class... Numbers>                                           \
+        Name(const char* name, const char* /* title */, Numbers... numbers) { \
+            construct(name, holds_floats, numbers...);                        \
+        }                                                                     \
+        TObject* Clone(const char* name = "") const override {                \
+            Name* const twin = new Name(*this);                               \
+            if (*name) twin->SetName(name);                                   \
+            return twin;                                                      \
+        }                                                                     \
     };
 SKIRRET_HISTOGRAM(TH1F, TH1, true)
 SKIRRET_HISTOGRAM(TH1D, TH1, false)

@@ -75,7 +75,8 @@ template <class... Numbers, class = skirret::detail::IfNumeric<Numbers...>,
 auto Angle(Numbers... coordinates) {
     using T = skirret::detail::Floating<Numbers...>;
     const T given[] = {T(coordinates)...};
-    const skirret::detail::Particle<T> a{given[0], given[1], given[2]}, b{given[3], given[4], given[5]};
+    const skirret::detail::Particle<T> a{given[0], given[1], given[2]},
+        b{given[3], given[4], given[5]};
     return std::atan2(std::sqrt(a.across_squared(b)), a.along(b));
 }
 

@@ -1,4 +1,5 @@
-// What every library starts with. Our other headers are included when code names something of theirs.
+// What every library starts with. Our other headers are included when code names something of
+// theirs.
 #pragma once
 
 #include "extras.hpp"

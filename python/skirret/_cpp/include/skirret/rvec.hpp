@@ -72,20 +72,20 @@ class RVec {
     size_type capacity() const { return is_view() ? size_ : capacity_; }
     bool empty() const { return size_ == 0; }
 
-#define SKIRRET_ACCESSORS(CONST)                                                                  \
-    CONST T* data() CONST { return items_; }                                                      \
-    CONST T* begin() CONST { return items_; }                                                     \
-    CONST T* end() CONST { return items_ + size_; }                                               \
-    auto rbegin() CONST { return std::make_reverse_iterator(end()); }                             \
-    auto rend() CONST { return std::make_reverse_iterator(begin()); }                             \
-    CONST T& front() CONST { return at(0); }                                                      \
-    CONST T& back() CONST { return at(size_ - 1); }                                               \
-    CONST T& operator[](size_type idx) CONST {                                                    \
-        return idx < size_ ? items_[idx] : skirret::detail::nothing<T>();                         \
-    }                                                                                             \
-    CONST T& at(size_type idx) CONST {                                                            \
-        if (idx >= size_) skirret::detail::fail<std::out_of_range>("an index is out of range");   \
-        return items_[idx];                                                                       \
+#define SKIRRET_ACCESSORS(CONST)                                                                \
+    CONST T* data() CONST { return items_; }                                                    \
+    CONST T* begin() CONST { return items_; }                                                   \
+    CONST T* end() CONST { return items_ + size_; }                                             \
+    auto rbegin() CONST { return std::make_reverse_iterator(end()); }                           \
+    auto rend() CONST { return std::make_reverse_iterator(begin()); }                           \
+    CONST T& front() CONST { return at(0); }                                                    \
+    CONST T& back() CONST { return at(size_ - 1); }                                             \
+    CONST T& operator[](size_type idx) CONST {                                                  \
+        return idx < size_ ? items_[idx] : skirret::detail::nothing<T>();                       \
+    }                                                                                           \
+    CONST T& at(size_type idx) CONST {                                                          \
+        if (idx >= size_) skirret::detail::fail<std::out_of_range>("an index is out of range"); \
+        return items_[idx];                                                                     \
     }
     SKIRRET_ACCESSORS()
     SKIRRET_ACCESSORS(const)

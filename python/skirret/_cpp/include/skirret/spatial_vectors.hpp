@@ -32,18 +32,18 @@ namespace ROOT::Math {
 constexpr double Pi() { return M_PI; }
 
 // A system of coordinates only says what a constructor's arguments mean.
-#define SKIRRET_SYSTEM(Name, x, y, z)                                               \
-    template <class T = double>                                                     \
-    struct Name {                                                                   \
-        using Scalar = T;                                                           \
+#define SKIRRET_SYSTEM(Name, x, y, z)                                                     \
+    template <class T = double>                                                           \
+    struct Name {                                                                         \
+        using Scalar = T;                                                                 \
         static void place(T a, T b, T c, T (&to)[3]) { to[0] = x, to[1] = y, to[2] = z; } \
     };
 SKIRRET_SYSTEM(Cartesian2D, a, b, c)
-SKIRRET_SYSTEM(Polar2D, a * std::cos(b), a * std::sin(b), c)
+SKIRRET_SYSTEM(Polar2D, a* std::cos(b), a* std::sin(b), c)
 SKIRRET_SYSTEM(Cartesian3D, a, b, c)
-SKIRRET_SYSTEM(Polar3D, a * std::sin(b) * std::cos(c), a * std::sin(b) * std::sin(c), a * std::cos(b))
-SKIRRET_SYSTEM(Cylindrical3D, a * std::cos(c), a * std::sin(c), b)
-SKIRRET_SYSTEM(CylindricalEta3D, a * std::cos(c), a * std::sin(c), skirret::detail::z_of(a, b))
+SKIRRET_SYSTEM(Polar3D, a* std::sin(b) * std::cos(c), a* std::sin(b) * std::sin(c), a* std::cos(b))
+SKIRRET_SYSTEM(Cylindrical3D, a* std::cos(c), a* std::sin(c), b)
+SKIRRET_SYSTEM(CylindricalEta3D, a* std::cos(c), a* std::sin(c), skirret::detail::z_of(a, b))
 #undef SKIRRET_SYSTEM
 
 template <class System, int dimensions>
@@ -135,11 +135,19 @@ class DisplacementVector {
     }
 
     DisplacementVector operator-() const { return *this * -1; }
-    friend DisplacementVector operator*(DisplacementVector vector, Scalar by) { return vector *= by; }
-    friend DisplacementVector operator*(Scalar by, DisplacementVector vector) { return vector *= by; }
-    friend DisplacementVector operator/(DisplacementVector vector, Scalar by) { return vector /= by; }
+    friend DisplacementVector operator*(DisplacementVector vector, Scalar by) {
+        return vector *= by;
+    }
+    friend DisplacementVector operator*(Scalar by, DisplacementVector vector) {
+        return vector *= by;
+    }
+    friend DisplacementVector operator/(DisplacementVector vector, Scalar by) {
+        return vector /= by;
+    }
 
-    bool operator==(const DisplacementVector& other) const { return std::equal(at_, at_ + 3, other.at_); }
+    bool operator==(const DisplacementVector& other) const {
+        return std::equal(at_, at_ + 3, other.at_);
+    }
     bool operator!=(const DisplacementVector& other) const { return !(*this == other); }
 
   private:
@@ -151,9 +159,9 @@ using DisplacementVector2D = DisplacementVector<System, 2>;
 template <class System>
 using DisplacementVector3D = DisplacementVector<System, 3>;
 
-#define SKIRRET_NAMES(Name, System, dimensions)                     \
-    using Name = DisplacementVector<System<double>, dimensions>;    \
-    using Name##D = Name;                                           \
+#define SKIRRET_NAMES(Name, System, dimensions)                  \
+    using Name = DisplacementVector<System<double>, dimensions>; \
+    using Name##D = Name;                                        \
     using Name##F = DisplacementVector<System<float>, dimensions>;
 SKIRRET_NAMES(XYVector, Cartesian2D, 2)
 SKIRRET_NAMES(Polar2DVector, Polar2D, 2)

@@ -10,10 +10,10 @@
 #define SKIRRET_EXPORT extern "C" __attribute__((visibility("default")))
 
 // Follows each declaration. It compiles only if that has closed all that it opened.
-#define SKIRRET_DECLARED(idx)                                                      \
-    extern "C++" {                                                                 \
+#define SKIRRET_DECLARED(idx)                                                       \
+    extern "C++" {                                                                  \
     static const int skirret_declared_##idx = skirret_start.num_declared = idx + 1; \
-    }                                                                              \
+    }                                                                               \
     static_assert(sizeof(::skirret_declared_##idx));
 
 namespace skirret::detail {
@@ -40,7 +40,8 @@ static void construct_all();
 
 // The first of those that the loader calls. No exception may pass through the loader, so this calls
 // the others itself, and leaves it nothing to do.
-__attribute__((section(".init_array.00101"), used)) static Constructor first_constructor = construct_all;
+__attribute__((section(".init_array.00101"), used)) static Constructor first_constructor =
+    construct_all;
 
 static void construct_all() {
     catch_crashes();
@@ -52,7 +53,8 @@ static void construct_all() {
     for (std::size_t idx = 1; idx < entry->d_un.d_val / sizeof(Constructor); ++idx) {
         Constructor next = std::exchange(all[idx], [] {});
         if (skirret_start.problem) continue;
-        const auto problem = guarded([](void* next) { (*static_cast<Constructor*>(next))(); }, &next);
+        const auto problem =
+            guarded([](void* next) { (*static_cast<Constructor*>(next))(); }, &next);
         if (!problem.empty()) skirret_start.problem = strdup(problem.c_str());
     }
 }

@@ -107,8 +107,9 @@ struct Loop<function> {
             current = row;
             asm volatile("" ::: "memory");
             try {
-                writer.add_result(
-                    [&]() -> Result { return function(lvalue(argument<Parameters>(readers, row))...); });
+                writer.add_result([&]() -> Result {
+                    return function(lvalue(argument<Parameters>(readers, row))...);
+                });
             } catch (const OutOfBounds&) {
                 writer.skip();
                 call.fail(call.core, row, nullptr);

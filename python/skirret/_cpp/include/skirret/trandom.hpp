@@ -65,7 +65,8 @@ class TRandom {
         if (!(mean > 0)) return 0;
         if (mean >= 25) return std::poisson_distribution<ULong64_t>(mean)(engine_);
         ULong64_t count = 0;
-        for (double product = Rndm(), limit = std::exp(-mean); product > limit; product *= Rndm()) ++count;
+        for (double product = Rndm(), limit = std::exp(-mean); product > limit; product *= Rndm())
+            ++count;
         return count;
     }
 

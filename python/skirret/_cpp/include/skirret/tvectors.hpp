@@ -4,12 +4,12 @@
 #include "tmath.hpp"
 
 // What follows from `+=` and `*=`.
-#define SKIRRET_LINEAR(Vector)                                               \
-    Vector& operator-=(const Vector& other) { return *this += -other; }      \
-    Vector operator-() const { return *this * -1.; }                         \
-    bool operator!=(const Vector& other) const { return !(*this == other); } \
-    friend Vector operator+(Vector a, const Vector& b) { return a += b; }    \
-    friend Vector operator-(Vector a, const Vector& b) { return a -= b; }    \
+#define SKIRRET_LINEAR(Vector)                                                 \
+    Vector& operator-=(const Vector& other) { return *this += -other; }        \
+    Vector operator-() const { return *this * -1.; }                           \
+    bool operator!=(const Vector& other) const { return !(*this == other); }   \
+    friend Vector operator+(Vector a, const Vector& b) { return a += b; }      \
+    friend Vector operator-(Vector a, const Vector& b) { return a -= b; }      \
     friend Vector operator*(Vector vector, double by) { return vector *= by; } \
     friend Vector operator*(double by, Vector vector) { return vector *= by; }
 
@@ -105,7 +105,9 @@ class Momentum {
 
     double Perp(const Momentum& direction) const { return std::sqrt(Perp2(direction)); }
     double Pt(const Momentum& direction) const { return Perp(direction); }
-    double DeltaPhi(const Momentum& other) const { return TVector2::Phi_mpi_pi(Phi() - other.Phi()); }
+    double DeltaPhi(const Momentum& other) const {
+        return TVector2::Phi_mpi_pi(Phi() - other.Phi());
+    }
     double DrEtaPhi(const Momentum& other) const { return distance(Eta() - other.Eta(), other); }
     double Angle(const Momentum& other) const {
         const double squares = along(*this) * other.along(other);
@@ -128,7 +130,8 @@ class Momentum {
         if (axis.length() == 0) return;
         axis.stretch(1);
         const Momentum across = axis.cross(*this);
-        const double sine = std::sin(angle), cosine = std::cos(angle), kept = along(axis) * (1 - cosine);
+        const double sine = std::sin(angle), cosine = std::cos(angle),
+                     kept = along(axis) * (1 - cosine);
         for (int idx : {0, 1, 2}) {
             at_[idx] = at_[idx] * cosine + across.at_[idx] * sine + axis.at_[idx] * kept;
         }
@@ -149,7 +152,9 @@ class Momentum {
         place(pt * std::cos(phi), pt * std::sin(phi), length * std::cos(theta));
     }
 
-    double along(const Momentum& other) const { return X() * other.X() + Y() * other.Y() + Z() * other.Z(); }
+    double along(const Momentum& other) const {
+        return X() * other.X() + Y() * other.Y() + Z() * other.Z();
+    }
     double length() const { return std::sqrt(along(*this)); }
     double distance(double gap, const Momentum& other) const {
         return std::sqrt(squared(gap) + squared(DeltaPhi(other)));
@@ -187,7 +192,9 @@ class TVector3 : public skirret::detail::Momentum {
         place(pt * std::cos(phi), pt * std::sin(phi), theta == 0 ? 0 : pt / std::tan(theta));
     }
 
-    void SetMagThetaPhi(double length, double theta, double phi) { point(std::fabs(length), theta, phi); }
+    void SetMagThetaPhi(double length, double theta, double phi) {
+        point(std::fabs(length), theta, phi);
+    }
     void SetMag(double length) { stretch(length); }
 
     double x() const { return X(); }
@@ -225,8 +232,12 @@ class TLorentzVector : public skirret::detail::Momentum {
     void SetXYZT(double x, double y, double z, double t) { place(x, y, z), energy_ = t; }
     void SetPxPyPzE(double x, double y, double z, double energy) { SetXYZT(x, y, z, energy); }
     void SetXYZM(double x, double y, double z, double mass) { place(x, y, z), weigh(mass); }
-    void SetPtEtaPhiM(double pt, double eta, double phi, double mass) { aim(pt, eta, phi), weigh(mass); }
-    void SetPtEtaPhiE(double pt, double eta, double phi, double energy) { aim(pt, eta, phi), SetE(energy); }
+    void SetPtEtaPhiM(double pt, double eta, double phi, double mass) {
+        aim(pt, eta, phi), weigh(mass);
+    }
+    void SetPtEtaPhiE(double pt, double eta, double phi, double energy) {
+        aim(pt, eta, phi), SetE(energy);
+    }
     void SetVect(const TVector3& momentum) { place(momentum.X(), momentum.Y(), momentum.Z()); }
     void SetVectM(const TVector3& momentum, double mass) { SetVect(momentum), weigh(mass); }
     void SetVectMag(const TVector3& momentum, double mass) { SetVectM(momentum, mass); }
@@ -278,14 +289,18 @@ class TLorentzVector : public skirret::detail::Momentum {
         energy_ = gamma * (E() + forward);
     }
 
-    TLorentzVector& operator+=(const TLorentzVector& other) { return shift(other), energy_ += other.E(), *this; }
+    TLorentzVector& operator+=(const TLorentzVector& other) {
+        return shift(other), energy_ += other.E(), *this;
+    }
     TLorentzVector& operator*=(double by) { return scale(by), energy_ *= by, *this; }
     double operator*(const TLorentzVector& other) const { return Dot(other); }
     bool operator==(const TLorentzVector& other) const { return equals(other) && E() == other.E(); }
     SKIRRET_LINEAR(TLorentzVector)
 
   private:
-    void weigh(double mass) { energy_ = std::sqrt(std::max(along(*this) + mass * std::fabs(mass), 0.)); }
+    void weigh(double mass) {
+        energy_ = std::sqrt(std::max(along(*this) + mass * std::fabs(mass), 0.));
+    }
 
     double energy_ = 0;
 };

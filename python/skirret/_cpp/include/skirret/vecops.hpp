@@ -31,7 +31,8 @@ RVec<T> sorted(RVec<T> list, Less less) {
         return list;
     }
     for (T& next : list) {
-        for (T* at = &next; at != list.begin() && less(at[0], at[-1]); --at) std::swap(at[0], at[-1]);
+        for (T* at = &next; at != list.begin() && less(at[0], at[-1]); --at)
+            std::swap(at[0], at[-1]);
     }
     return list;
 }
@@ -134,7 +135,8 @@ template <class... Arguments>
 auto Map(Arguments&&... arguments) {
     constexpr auto num_lists = sizeof...(Arguments) - 1;
     const auto all = std::tie(arguments...);
-    return skirret::detail::map(std::get<num_lists>(all), all, std::make_index_sequence<num_lists>());
+    return skirret::detail::map(std::get<num_lists>(all), all,
+                                std::make_index_sequence<num_lists>());
 }
 
 template <class T, class Condition>
@@ -196,11 +198,14 @@ RVec<T> Take(const RVec<T>& list, const RVec<std::size_t>& indices,
     return skirret::detail::each([&](std::size_t idx) { return list.at(idx, fallback); }, indices);
 }
 
-// The first `count` items, or the last ones if it is negative. A template, so that `{0}` is no count.
+// The first `count` items, or the last ones if it is negative. A template, so that `{0}` is no
+// count.
 template <class T, class Count, class = std::enable_if_t<std::is_arithmetic_v<Count>>>
 RVec<T> Take(const RVec<T>& list, Count count, const skirret::detail::Converted<T>& fallback) {
-    const std::size_t taken = std::abs(int(count)), first = int(count) < 0 ? list.size() - taken : 0;
-    return RVec<T>::generate(taken, [&](std::size_t idx) { return list.at(first + idx, fallback); });
+    const std::size_t taken = std::abs(int(count)),
+                      first = int(count) < 0 ? list.size() - taken : 0;
+    return RVec<T>::generate(taken,
+                             [&](std::size_t idx) { return list.at(first + idx, fallback); });
 }
 
 template <class T, class Count, class = std::enable_if_t<std::is_arithmetic_v<Count>>>

@@ -6,7 +6,7 @@
 namespace ROOT::Math {
 namespace VectorUtil {
 
-#define SKIRRET_OF_PAIR(name) \
+#define SKIRRET_OF_PAIR(name)   \
     template <class A, class B> \
     typename A::Scalar name(const A& a, const B& b)
 
@@ -78,7 +78,8 @@ template <class Vector, class Velocity>
 Vector boost(Vector vector, const Velocity& velocity) {
     const XYZVector beta(velocity.X(), velocity.Y(), velocity.Z());
     if (beta.Mag2() >= 1) skirret::detail::fail("a boost is not slower than light");
-    const double gamma = 1 / std::sqrt(1 - beta.Mag2()), along = beta.Dot(vector), time = vector.T();
+    const double gamma = 1 / std::sqrt(1 - beta.Mag2()), along = beta.Dot(vector),
+                 time = vector.T();
     const XYZVector shift = beta * (gamma * (gamma / (1 + gamma) * along + time));
     vector.SetXYZT(vector.X() + shift.X(), vector.Y() + shift.Y(), vector.Z() + shift.Z(),
                    gamma * (time + along));

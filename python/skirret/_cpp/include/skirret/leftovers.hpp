@@ -1,0 +1,63 @@
+// Names that users' headers have beside the functions that expressions call.
+#pragma once
+
+#include "basics.hpp"
+
+class TString : public std::string {
+  public:
+    using std::string::string;
+    TString(std::string text = "") : std::string(std::move(text)) {}
+
+    operator const char*() const { return c_str(); }
+    const char* Data() const { return c_str(); }
+    int Length() const { return size(); }
+    bool Contains(const std::string& part) const { return find(part) != npos; }
+    bool BeginsWith(const std::string& part) const { return rfind(part, 0) == 0; }
+
+    template <class... Values>
+    static TString Format(const char* format, Values... values) {
+        std::string text(std::snprintf(nullptr, 0, format, values...), 0);
+        std::snprintf(text.data(), text.size() + 1, format, values...);
+        return text;
+    }
+};
+
+// As in ROOT, the text lasts only for some further calls.
+template <class... Values>
+const char* Form(const char* format, Values... values) {
+    static thread_local TString texts[64];
+    static thread_local unsigned count = 0;
+    return texts[count++ % 64] = TString::Format(format, values...);
+}
+
+namespace ROOT::RDF {
+
+// Functions that add steps to a frame compile, so that the rest of their header can be used. None
+// can be called, since C++ is never given a frame.
+class RNode {
+    RNode();
+    using Names = std::vector<std::string>;
+
+  public:
+    template <class Code>
+    RNode Define(const std::string&, const Code&, const Names& = {}) const {
+        return *this;
+    }
+
+    template <class Code>
+    RNode Redefine(const std::string&, const Code&, const Names& = {}) const {
+        return *this;
+    }
+
+    template <class Code>
+    RNode Filter(const Code&, const std::string& = "") const {
+        return *this;
+    }
+
+    template <class Code>
+    RNode Filter(const Code&, std::initializer_list<std::string>, const std::string& = "") const {
+        return *this;
+    }
+};
+
+}  // namespace ROOT::RDF
