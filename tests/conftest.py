@@ -1,5 +1,6 @@
 import os
 import re
+from functools import partialmethod
 
 import pytest
 
@@ -7,7 +8,7 @@ pytest.register_assert_rewrite("support.checks", "support.tables")
 
 import skirret  # noqa: E402
 from remote_fixtures import large, minio, server, start_server  # noqa: E402, F401
-from support import paths, peers  # noqa: E402
+from support import paths, peers, servers  # noqa: E402
 
 
 def require(path, remedy):
@@ -66,15 +67,50 @@ def _each_batch_size(request, monkeypatch):
         monkeypatch.setattr(skirret._settings, "batch_entries", 2)
 
 
+@pytest.fixture(scope="session")
+def dask_client(_no_outside_settings):
+    with servers.dask(2) as client:
+        yield client
+
+
+def _joining(snapshot):
+    """A `Snapshot` that also joins the tasks' files into the one that a test expects."""
+
+    def joined(frame, table, path, *more):
+        parts = snapshot(frame, table, path, *more)
+        files = str(path).removesuffix(".root") + "_?.root"
+        snapshot(skirret.RDataFrame(table, files, executor=None), table, path)
+        return parts
+
+    return joined
+
+
+def pytest_generate_tests(metafunc):
+    if "_each_mode" in metafunc.fixturenames:
+        is_local = metafunc.definition.get_closest_marker("here_only")
+        modes = ["here"] if is_local else ["here", "on-dask"]
+        metafunc.parametrize("_each_mode", modes, indirect=True)
+
+
+@pytest.fixture
+def _each_mode(request, monkeypatch):
+    """On Dask, every frame is cut into three tasks."""
+    if request.param == "on-dask":
+        client = request.getfixturevalue("dask_client")
+        start = partialmethod(skirret.RDataFrame.__init__, executor=client, npartitions=3)
+        monkeypatch.setattr(skirret.RDataFrame, "__init__", start)
+        monkeypatch.setattr(skirret.RDataFrame, "Snapshot", _joining(skirret.RDataFrame.Snapshot))
+
+
 @pytest.fixture
 def path(tmp_path_factory):
     # `tmp_path` is named after the test, whose words would then be in every message.
     return tmp_path_factory.mktemp("files") / "input.root"
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def use_threads(monkeypatch):
-    """`EnableImplicitMT`, for the length of a test."""
+    """`EnableImplicitMT`. However it is called, it lasts only for the test."""
     for name in ("_threads", "_are_wanted"):
         monkeypatch.setattr(skirret._settings, name, getattr(skirret._settings, name))
     return skirret.EnableImplicitMT

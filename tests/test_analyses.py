@@ -7,6 +7,8 @@ from analyses import catalogue
 from skirret import ROOT
 from support.checks import assert_agree
 
+pytestmark = pytest.mark.usefixtures("_each_mode")
+
 RECORDED = json.loads(catalogue.RECORDED.read_text())
 
 
@@ -26,6 +28,7 @@ def test_on_corpus(job, roots_on_corpus):
     assert_agree(job.run(ROOT), roots_on_corpus[str(job)], job.tolerance)
 
 
+@pytest.mark.here_only("it runs only ROOT")
 def test_recorded_answers_are_still_roots(call_in_root):
     live = call_in_root("analyses.record", "on_fixtures")
     for job in catalogue.ON_FIXTURES:

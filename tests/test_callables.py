@@ -9,6 +9,8 @@ import skirret
 from skirret import ROOT
 from support.checks import assert_column, raises_error
 
+pytestmark = pytest.mark.usefixtures("_each_mode")
+
 
 @pytest.mark.usefixtures("_each_batch_size")
 @pytest.mark.parametrize(
@@ -65,6 +67,7 @@ def test_strings_arrive_and_columns_never_change(operands):
     assert arrays["same"].tolist() == operands.AsNumpy(["x"])["x"].tolist()
 
 
+@pytest.mark.here_only("the function notes its calls in this process")
 def test_batches_are_large_and_in_order_and_each_entry_comes_once():
     seen = []
 
@@ -111,7 +114,7 @@ def test_each_file_gives_its_own_type(tmp_path):
 @pytest.mark.parametrize(
     ("function", "phrase"),
     [
-        (lambda x: x[1:], "4 values for 5 entries"),
+        (lambda x: x[1:], "it must give one for each"),
         (lambda x: x.sum(), "single"),
         (lambda x: None, "single"),
         (lambda x: x * 1j, "complex64"),

@@ -4,9 +4,12 @@ from math import comb
 
 import awkward as ak
 import numpy as np
+import pytest
 import uproot
 from skirret import RDataFrame
 from support.checks import assert_column
+
+pytestmark = pytest.mark.usefixtures("_each_mode")
 
 
 def frame_of_lists(path, lengths):

@@ -14,15 +14,15 @@ from skirret._cpp import compiler, declarations
 from support.checks import raises_error
 from support.paths import fixture
 
+pytestmark = pytest.mark.usefixtures("_each_mode")
+keeps_state = pytest.mark.here_only("each worker has its own state")
+
 Declare = ROOT.gInterpreter.Declare
 
 
 @pytest.fixture(autouse=True)
-def _nothing_declared():
-    yield
-    for each in list(declarations.declared):
-        declarations.forget(each)
-    declarations.include_paths.clear()
+def _nothing_declared(monkeypatch):
+    monkeypatch.setattr(declarations, "current", declarations.Declarations())
 
 
 @pytest.fixture
@@ -107,6 +107,7 @@ def test_columns_hold_whatever_code_returns_and_one_compilation_serves(compilati
     assert compilations() == 1
 
 
+@pytest.mark.here_only("workers do not use the counting compiler")
 def test_each_schema_is_compiled_for_once_and_gives_its_own_values(compilations, tmp_path):
     for idx, dtype in enumerate(["f4", "f8", "f4"]):
         skirret.write(tmp_path / f"{idx}.root", {"t": {"mu": {"pt": np.array([0.1], dtype)}}})
@@ -136,10 +137,12 @@ def test_a_function_takes_the_sample():
     assert list(labels) == ["ttree 0 7 2  0"] * 5 + ['rntuple 1 -1 1e-09 3:"é\\ 1'] * 5
 
 
+@keeps_state
 def test_state_sees_the_calls_that_root_would_make(call_in_root):
     assert declared.results(ROOT) == call_in_root("analyses.declared", "results")
 
 
+@keeps_state
 def test_code_sees_only_the_entries_that_some_branch_wants_and_those_once(ramp, use_threads):
     Declare("""
         ROOT::RVecI checked(int i) {
@@ -157,6 +160,7 @@ def test_code_sees_only_the_entries_that_some_branch_wants_and_those_once(ramp, 
     ]
 
 
+@keeps_state
 def test_calls_are_one_at_a_time_until_threads_are_asked_for(use_threads):
     Declare("""
         long ticket() { static long next = 0; return next++; }
@@ -175,6 +179,7 @@ def test_calls_are_one_at_a_time_until_threads_are_asked_for(use_threads):
     assert frame.Sum("root").GetValue() == alone
 
 
+@keeps_state
 def test_a_batch_that_is_split_repeats_no_call():
     Declare("ROOT::RVecI take() { static int next = 0; ++next; return {next, next}; }")
     frame = (
@@ -262,7 +267,7 @@ def test_a_bad_declaration_is_withdrawn(code, phrases):
     Declare(code)
     with raises_error(*phrases, "withdrawn"):
         ROOT.RDataFrame(1).Define("z", "[] { return 1; }()").Sum("z").GetValue()
-    assert declarations.declared == []
+    assert declarations.current.declared == []
 
 
 def test_mistakes_that_need_no_compiler_get_the_quick_message(operands, compilations):
@@ -367,6 +372,7 @@ print(ROOT.RDataFrame(1).Define("z", "value()").Sum("z").GetValue())
 """
 
 
+@pytest.mark.here_only("workers do not use the counting compiler")
 def test_processes_share_what_is_compiled_until_something_changes(
     compilations, tmp_path, monkeypatch
 ):

@@ -13,6 +13,8 @@ from skirret import ROOT
 from support.checks import raises_error
 from support.paths import FORMATS
 
+pytestmark = pytest.mark.usefixtures("_each_mode")
+
 FromSpec = ROOT.RDF.Experimental.FromSpec
 
 

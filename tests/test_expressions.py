@@ -56,6 +56,10 @@ def in_cpp():
     for case in (case for case in RUNNING if "built-in" not in case.directives):
         body = case.expression if "return" in case.expression else f"return {case.expression}"
         frames[str(case)] = source.Filter(case.where).Define("answer", f"[&] {{ {body}; }}()")
+    # Optimising so many takes minutes. The other tests of C++ have the usual flags.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SKIRRET_CXXFLAGS", "-O0")
+        next(iter(frames.values())).GetColumnType("answer")
     return frames
 
 

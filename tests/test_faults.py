@@ -10,6 +10,8 @@ from skirret import RDataFrame
 from support.checks import assert_column, raises_error
 from support.paths import fixture
 
+pytestmark = pytest.mark.usefixtures("_each_mode")
+
 pytestmark = pytest.mark.usefixtures("_each_batch_size")
 
 USES = {

@@ -8,10 +8,13 @@ import sys
 import numpy as np
 import pytest
 import skirret
+from skirret import ROOT
 from fixtures import contents
 from skirret import RDataFrame
 from support.checks import assert_column, raises_error
 from support.paths import fixture
+
+pytestmark = pytest.mark.usefixtures("_each_mode")
 
 
 def test_nothing_runs_until_a_result_is_asked_for(ramp):
@@ -147,7 +150,7 @@ def test_a_long_chain_does_not_overflow_the_stack():
     frame = skirret.RDataFrame(3).Define("x0", "0.").Vary("x0", "RVecD{1}", 1)
     for idx in range(10_000):
         frame = frame.Define(f"x{idx + 1}", f"x{idx} + 1").Filter("rdfentry_ < 2")
-    varied = skirret.ROOT.RDF.Experimental.VariationsFor(frame.Sum("x10000"))
+    varied = ROOT.RDF.Experimental.VariationsFor(frame.Sum("x10000"))
     assert dict(varied) == {"nominal": 20_000, "x0:0": 20_002}
 
 

@@ -9,6 +9,8 @@ from skirret import ROOT, RDataFrame
 from support.checks import raises_error
 from support.paths import fixture
 
+pytestmark = pytest.mark.usefixtures("_each_mode")
+
 
 @pytest.fixture
 def histogram(operands):

@@ -9,6 +9,8 @@ from skirret import ROOT, RDataFrame
 from support.checks import assert_column, raises_error
 from support.paths import fixture
 
+pytestmark = pytest.mark.usefixtures("_each_mode")
+
 # The column `i` of each.
 EARLY, EARLY_ENTRIES = fixture("unsupported-ttree"), list(range(10))
 LATE, LATE_ENTRIES = fixture("cycles-ttree"), list(range(100, 110))

@@ -6,6 +6,8 @@ import pytest
 from skirret import ROOT
 from support.checks import raises_error
 
+pytestmark = pytest.mark.usefixtures("_each_mode")
+
 
 def taken(frame, column):
     return frame.AsNumpy([column])[column]

@@ -5,6 +5,8 @@ import pytest
 from skirret import ROOT
 from support.checks import raises_error
 
+pytestmark = pytest.mark.usefixtures("_each_mode")
+
 VariationsFor = ROOT.RDF.Experimental.VariationsFor
 
 

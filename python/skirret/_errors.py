@@ -19,6 +19,10 @@ class MissingFileError(Error, FileNotFoundError):
     pass
 
 
+class PassingError(Error):
+    """The same read may well succeed in a while."""
+
+
 class UnknownKeyError(Error, KeyError):
     # A KeyError shows its message in quotes, with the line breaks escaped.
     __str__ = Error.__str__

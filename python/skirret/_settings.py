@@ -1,5 +1,7 @@
 """What applies to every run in this process."""
 
+from typing import NamedTuple
+
 from skirret import _core
 from skirret._errors import Error, require_integer
 
@@ -18,17 +20,33 @@ def EnableImplicitMT(threads: int = 0) -> None:
 
     Until this is called with other than 1, your own C++ and Python run one call at a time.
     """
-    global _threads, _are_wanted
+    global _are_wanted
+    set_threads(threads)
+    _are_wanted = _threads != 1
+
+
+def set_threads(threads: int) -> None:
+    """That says nothing of users' code."""
+    global _threads
     count = require_integer(threads, "the number of threads")
     if not 0 <= count <= _MAX_THREADS:
         raise Error(f"the number of threads must be from 0 to {_MAX_THREADS}, not {count}")
-    _threads, _are_wanted = count, count != 1
+    _threads = count
 
 
 def threads() -> int:
     return _threads or _core.available_threads()
 
 
-def for_run() -> tuple[int, bool, int]:
-    """The threads, whether users' code keeps the order of the entries, and the size of a batch."""
-    return threads(), not _are_wanted, batch_entries
+class RunSettings(NamedTuple):
+    """The core reads these by name."""
+
+    threads: int
+    first_slot: int
+    # Whether users' own code is called by one thread, in the order of the entries.
+    keeps_order: bool
+    batch_entries: int
+
+
+def for_run() -> RunSettings:
+    return RunSettings(threads(), 0, not _are_wanted, batch_entries)

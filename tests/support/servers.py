@@ -1,4 +1,4 @@
-"""The real MinIO and XRootD, on loopback."""
+"""The real MinIO, XRootD and Dask, on loopback."""
 
 import os
 import re
@@ -116,3 +116,23 @@ def xrootd(origin_port=None):
             cwd=folder / "admin",
         ):
             yield folder / "data", f"root://127.0.0.1:{port}/"
+
+
+@contextmanager
+def dask(num_workers, threads=1):
+    """A client of a real scheduler and of worker processes."""
+    import distributed
+
+    with (
+        distributed.LocalCluster(
+            n_workers=num_workers,
+            threads_per_worker=threads,
+            host="127.0.0.1",
+            scheduler_port=0,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+            worker_dashboard_address="127.0.0.1:0",
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client

@@ -51,6 +51,7 @@ pub struct Chunks {
     chunks: Vec<Pages>,
     slots: Vec<Arc<Slot>>,
     num_ahead: AtomicUsize,
+    end_of_ahead: AtomicUsize,
     /// Of a file that the cache knows, it has what earlier runs needed. Fetching ahead from the
     /// origin starts only once that proves too little.
     may_guess: AtomicBool,
@@ -83,6 +84,7 @@ impl Chunks {
             slots: chunks.iter().map(|_| Arc::default()).collect(),
             chunks,
             num_ahead: AtomicUsize::new(0),
+            end_of_ahead: AtomicUsize::new(usize::MAX),
             may_guess: AtomicBool::new(!file.is_known),
         })
     }
@@ -115,11 +117,17 @@ impl Chunks {
             let num_ahead = if is_long { (total * len).div_ceil(num_chunks) } else { 0 };
             column.num_ahead.store(num_ahead, Relaxed);
             let first = first_page.and_then(|page_idx| column.holder(page_idx)).unwrap_or(len);
-            let wanted = (first..len).take(1 + num_ahead);
+            let wanted = (first..len.min(column.end_of_ahead.load(Relaxed).max(first + 1)))
+                .take(1 + num_ahead);
             queue.extend(wanted.map(|idx| ((idx - first) * num_chunks / len, column, idx)));
         }
         queue.sort_by_key(|(turn, ..)| *turn);
         queue.iter().all(|(_, column, idx)| column.start(*idx, Urgency::Later));
+    }
+
+    /// Beyond this fraction of the chunks, only those that are asked for are fetched.
+    pub fn stop_ahead_at(&self, fraction: f64) {
+        self.end_of_ahead.store((self.slots.len() as f64 * fraction).ceil() as usize, Relaxed);
     }
 
     /// The chunk that holds a page.
@@ -167,7 +175,8 @@ impl Chunks {
 
     fn fetch_after(self: &Arc<Self>, idx: usize, count: usize) {
         let urgency = |next| if next <= idx + NEAR { Urgency::Soon } else { Urgency::Later };
-        (idx + 1..self.slots.len()).take(count).all(|next| self.start(next, urgency(next)));
+        let end = self.slots.len().min(self.end_of_ahead.load(Relaxed));
+        (idx + 1..end).take(count).all(|next| self.start(next, urgency(next)));
     }
 
     /// Says whether the chunk is on its way.

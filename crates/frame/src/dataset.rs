@@ -3,17 +3,28 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use serde::Deserialize;
 use skirret_expr::Type;
 use skirret_scan::Table;
 
 use crate::view::View;
 use crate::{Error, Files, Result};
 
+/// Which files are left out, rather than being an error.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Skips {
+    Nothing,
+    /// Not those that may be readable in a while, since the caller will try again.
+    BadForGood,
+    Bad,
+}
+
 pub struct Dataset {
     pub files: Arc<Files>,
     pub(crate) friends: Vec<Arc<Files>>,
     friend_names: Arc<[String]>,
-    pub(crate) skips_bad_files: bool,
+    skips: Skips,
     /// What is wrong with each file that is left out, by its index.
     skipped: Mutex<BTreeMap<usize, String>>,
 }
@@ -22,9 +33,9 @@ impl Dataset {
     pub fn new(
         files: Arc<Files>,
         friends: Vec<(String, Arc<Files>)>,
-        skips_bad_files: bool,
+        skips: Skips,
     ) -> Result<Arc<Self>> {
-        if skips_bad_files && !friends.is_empty() {
+        if skips != Skips::Nothing && !friends.is_empty() {
             let problem = "bad files cannot be skipped in a data set with friends, whose entries would be out of step";
             return Err(Error::Invalid(problem.into()));
         }
@@ -33,7 +44,7 @@ impl Dataset {
             files,
             friends,
             friend_names: names.into(),
-            skips_bad_files,
+            skips,
             skipped: Mutex::default(),
         }))
     }
@@ -42,7 +53,7 @@ impl Dataset {
     pub(crate) fn view(&self, file_idx: usize, tables: Vec<Arc<Table>>) -> View {
         let member = &self.files.members()[file_idx];
         let (table_name, sample) = (member.table.clone(), member.sample.clone());
-        View { tables, friend_names: Arc::clone(&self.friend_names), table_name, sample }
+        View { file_idx, tables, friend_names: Arc::clone(&self.friend_names), table_name, sample }
     }
 
     pub(crate) fn friend_name(&self, idx: usize) -> &str {
@@ -51,7 +62,7 @@ impl Dataset {
 
     /// That of the first file, or the first good one if bad ones are skipped.
     pub(crate) fn first_view(&self) -> Result<View> {
-        let tried = if self.skips_bad_files { self.files.members().len() } else { 1 };
+        let tried = if self.skips != Skips::Nothing { self.files.members().len() } else { 1 };
         let mut outcomes = (0..tried).map(|idx| Ok((idx, self.files.peek(idx)?)));
         let first = outcomes.next().expect("a chain is never empty");
         let (idx, main) =
@@ -93,10 +104,12 @@ impl Dataset {
     }
 
     pub(crate) fn may_skip_for(&self, error: &Error) -> bool {
-        let is_missing_column =
-            matches!(error, Error::Fault { fault, .. } if fault.is_missing_column());
-        self.skips_bad_files
-            && (is_missing_column || matches!(error, Error::Scan(_) | Error::Schema { .. }))
+        let is_its_fault = match error {
+            Error::Scan(cause) => self.skips == Skips::Bad || !cause.may_pass(),
+            Error::Fault { fault, .. } => fault.is_missing_column(),
+            other => matches!(other, Error::Schema { .. }),
+        };
+        is_its_fault && self.skips != Skips::Nothing
     }
 
     /// After a pass, so that the next sees each file as it is by then.

@@ -1,11 +1,13 @@
 //! A chain of files. A remote one is opened, and its first chunks fetched, before its turn.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use skirret_column::Layout;
 use skirret_scan::{Fetcher, File, Table};
 
-use crate::{Result, Sample};
+use crate::{Result, Sample, Window};
 
 /// So many files after the one whose turn it is are opened already.
 const FILES_AHEAD: usize = 3;
@@ -34,22 +36,25 @@ pub struct Files {
     in_memory: Option<Arc<Table>>,
     fetcher: Arc<Fetcher>,
     turns: Vec<Mutex<Turn>>,
+    /// Nothing if the chain is the whole data set.
+    pub(crate) window: Option<Window>,
 }
 
 impl Files {
     /// There must be at least one.
-    pub fn new(members: Vec<Member>, fetcher: Arc<Fetcher>) -> Arc<Self> {
+    pub fn new(members: Vec<Member>, fetcher: Arc<Fetcher>, window: Option<Window>) -> Arc<Self> {
         let turns = members.iter().map(|_| Mutex::default()).collect();
-        Arc::new(Self { members, in_memory: None, fetcher, turns })
+        Arc::new(Self { members, in_memory: None, fetcher, turns, window })
     }
 
-    pub fn in_memory(table: Arc<Table>) -> Arc<Self> {
+    pub fn in_memory(table: Arc<Table>, window: Option<Window>) -> Arc<Self> {
         let members = vec![Member { path: PathBuf::new(), table: String::new(), sample: None }];
         Arc::new(Self {
             members,
             in_memory: Some(table),
             fetcher: Fetcher::plain(),
             turns: vec![Mutex::default()],
+            window,
         })
     }
 
@@ -97,15 +102,42 @@ impl Files {
                 if matches!(*turn, Turn::ToCome)
                     && let Ok(opened) = files.open(next)
                 {
-                    expect(&opened.0, &columns);
+                    files.expect(next, &opened.0, &columns);
                     *turn = Turn::Prepared(opened);
                 }
             });
         }
         let turn = std::mem::replace(&mut *self.turn(idx), Turn::Had);
         let opened = if let Turn::Prepared(opened) = turn { opened } else { self.open(idx)? };
-        expect(&opened.0, columns);
+        self.expect(idx, &opened.0, columns);
         Ok(opened)
+    }
+
+    pub(crate) fn first_entry(&self) -> u64 {
+        self.window.map_or(0, |window| window.first_entry)
+    }
+
+    /// Those of a file that a pass reads.
+    pub(crate) fn entries(
+        &self,
+        idx: usize,
+        table: &Table,
+        columns: &[String],
+    ) -> Result<Range<u64>> {
+        let (ends, len) = ([idx == 0, idx + 1 == self.members.len()], table.num_entries());
+        Ok(match self.window.filter(|_| ends.contains(&true)) {
+            Some(window) => window.entries(ends, len, &table.page_starts(layouts(table, columns))?),
+            None => 0..len,
+        })
+    }
+
+    /// Any trouble shows in reading.
+    fn expect(&self, idx: usize, table: &Table, columns: &[String]) {
+        if table.is_remote()
+            && let Ok(entries) = self.entries(idx, table, columns)
+        {
+            table.expect_only(layouts(table, columns), entries);
+        }
     }
 
     pub(crate) fn reset(&self) {
@@ -115,10 +147,9 @@ impl Files {
     }
 }
 
-fn expect(table: &Table, columns: &[String]) {
+fn layouts<'a>(table: &'a Table, columns: &'a [String]) -> impl Iterator<Item = &'a Layout> {
     // A friend's columns may have its name in front.
     let column =
         |name: &String| table.column(name).or_else(|| table.column(name.split_once('.')?.1));
-    let layouts = columns.iter().filter_map(|name| column(name)?.layout.as_ref().ok());
-    table.expect(layouts, 0..table.num_entries());
+    columns.iter().filter_map(move |name| column(name)?.layout.as_ref().ok())
 }

@@ -238,19 +238,19 @@ impl Flow {
         names.collect::<BTreeSet<_>>().into_iter().map(|(_, name)| name).collect()
     }
 
-    /// Those that an action takes, that its filters test, and that its variation comes from.
+    /// Those of the filters on the way to `node`.
+    pub(crate) fn conditions_at(&self, node: NodeId) -> impl Iterator<Item = ColumnId> {
+        let parent = |&cut: &CutId| (cut != ALL_ENTRIES).then(|| self.cut_tree.parent(cut));
+        let cuts = std::iter::successors(Some(self.cut_at(node)), parent);
+        cuts.filter_map(|cut| {
+            if let Cut::Where(condition) = self.cut(cut) { Some(condition) } else { None }
+        })
+    }
+
+    /// Those that an action takes, and that its variation comes from.
     pub(crate) fn columns_of(&mut self, action: &Action) -> Vec<ColumnId> {
         let mut columns: Vec<_> =
             action.columns.iter().map(|name| self.column(action.node, name)).collect();
-        let mut cut = self.cut_at(action.node);
-        while cut != ALL_ENTRIES {
-            columns.extend(if let Cut::Where(condition) = self.cut(cut) {
-                Some(condition)
-            } else {
-                None
-            });
-            cut = self.cut_tree.parent(cut);
-        }
         let is_own = |vary: &&Vary| {
             action.variation.as_ref().is_some_and(|(name, _)| *name == vary.variation.name)
         };

@@ -37,12 +37,12 @@ impl Formula {
         Ok(Self { node, text: text.clone(), names, route })
     }
 
-    /// An error about it as a whole.
+    /// About its result, which no other route would change.
     pub(crate) fn error(&self, message: impl Display) -> Error {
-        match &self.route {
-            Route::BuiltIn(expression) => expression.error(message).into(),
-            _ => skirret_expr::Error::about(&self.text, message).into(),
-        }
+        Error::Invalid(match &self.route {
+            Route::BuiltIn(expression) => expression.error(message).to_string(),
+            _ => skirret_expr::Error::about(&self.text, message).to_string(),
+        })
     }
 
     pub(crate) fn error_at(&self, name: &str, cause: Error) -> Error {

@@ -280,9 +280,13 @@ impl Graph {
 
     /// Checks the actions, and completes them with what the first file says.
     pub fn plan(&mut self, mut actions: Vec<Action>) -> Result<Plan> {
-        if !self.pending.is_empty() {
-            let used = actions.iter().flat_map(|action| self.flow.columns_of(action)).collect();
+        if self.flow.columns.iter().any(|column| column.follows_call) {
+            let conditions: BTreeSet<_> =
+                actions.iter().flat_map(|action| self.flow.conditions_at(action.node)).collect();
+            let used = actions.iter().flat_map(|action| self.flow.columns_of(action));
+            let used = used.chain(conditions.iter().copied()).collect();
             self.settle(used)?;
+            conditions.into_iter().try_for_each(|condition| self.check_condition(condition))?;
         }
         for action in &mut actions {
             if action.variation.is_none() {
@@ -341,6 +345,11 @@ impl Graph {
                     .unwrap_or_else(|| type_names::of_computed(ty)))
             }
         }
+    }
+
+    /// Its place in the chain, after any bad ones that are skipped.
+    pub fn first_file(&self) -> usize {
+        self.first.file_idx
     }
 
     /// That of the first file, and those of its friends.

@@ -6,7 +6,7 @@ use crate::flow::{ALL_ENTRIES, Cut, CutId};
 use crate::outline::Outline;
 
 /// How many entries each Range has seen, but for those that see all.
-pub(crate) type Counts = BTreeMap<CutId, u64>;
+pub type Counts = BTreeMap<CutId, u64>;
 
 pub(crate) struct Ranges {
     ranges: BTreeMap<CutId, Range>,
@@ -43,6 +43,11 @@ impl Ranges {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.ranges.is_empty()
+    }
+
+    /// Whether some Range goes by the entries' numbers.
+    pub(crate) fn count_entries(&self) -> bool {
+        self.ranges.values().any(|range| range.sees_all)
     }
 
     /// How many entries a Range has seen before the one with this number in the data set.

@@ -44,7 +44,6 @@ impl Pace {
 
 /// Some entries that lie in one file of the chain, and in one of each friend.
 pub(crate) struct Stretch {
-    pub file_idx: usize,
     pub view: View,
     pub bound: Arc<Bound>,
     /// Numbered within the data set, where a pass needs that, and else within the file.

@@ -50,6 +50,7 @@ pub(crate) enum Source {
 
 #[derive(Clone)]
 pub(crate) struct View {
+    pub file_idx: usize,
     /// The main one, and then those of the friends.
     pub tables: Vec<Arc<Table>>,
     pub friend_names: Arc<[String]>,

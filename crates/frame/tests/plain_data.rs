@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use serde_json::json;
 use skirret_frame::code::Linker;
-use skirret_frame::{Dataset, Files, Graph, Member, NodeId, Partial, Plan, Settings, run};
+use skirret_frame::{
+    Dataset, Files, Graph, Hooks, Member, NodeId, Partial, Plan, Settings, Skips, run,
+};
 use skirret_scan::Fetcher;
 
 fn dataset() -> Arc<Dataset> {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/pages-ttree.root");
     let member = Member { path: path.into(), table: "t".into(), sample: None };
-    Dataset::new(Files::new(vec![member], Fetcher::plain()), Vec::new(), false).unwrap()
+    Dataset::new(Files::new(vec![member], Fetcher::plain(), None), Vec::new(), Skips::Nothing)
+        .unwrap()
 }
 
 fn plan() -> Plan {
@@ -31,9 +34,14 @@ fn plan() -> Plan {
 }
 
 fn results(plan: Plan) -> skirret_frame::Result<Vec<Partial>> {
-    let settings =
-        Settings { linker: &Linker::default(), threads: 2, keeps_order: true, batch_entries: 64 };
-    run(plan, &dataset(), settings, &mut |_| true, &drop, None)
+    let settings = Settings {
+        linker: &Linker::default(),
+        threads: 2,
+        first_slot: 0,
+        keeps_order: true,
+        batch_entries: 64,
+    };
+    run(plan, &dataset(), settings, Hooks { monitor: &mut |_| true, warn: &drop, drain: None })
 }
 
 #[test]

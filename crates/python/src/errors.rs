@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::import_exception;
 use pyo3::prelude::*;
+use serde::de::DeserializeOwned;
 use skirret_frame::Error as FrameError;
 use skirret_scan::Error as ScanError;
 use skirret_write::Error as WriteError;
@@ -11,6 +12,7 @@ use skirret_write::Error as WriteError;
 import_exception!(skirret._errors, Error);
 import_exception!(skirret._errors, ExpressionError);
 import_exception!(skirret._errors, MissingFileError);
+import_exception!(skirret._errors, PassingError);
 import_exception!(skirret._errors, UnknownKeyError);
 
 pub(crate) trait OrRaise<T> {
@@ -34,6 +36,7 @@ impl Raise for ScanError {
             Self::UnknownObject { .. } | Self::UnknownColumn { .. } => {
                 UnknownKeyError::new_err(self.to_string())
             }
+            _ if self.may_pass() => PassingError::new_err(self.to_string()),
             _ => invalid(self),
         }
     }
@@ -66,6 +69,10 @@ impl Raise for WriteError {
 
 pub(crate) fn invalid(problem: impl ToString) -> PyErr {
     Error::new_err(problem.to_string())
+}
+
+pub(crate) fn parsed<T: DeserializeOwned>(json: &str) -> PyResult<T> {
+    serde_json::from_str(json).map_err(invalid)
 }
 
 /// A panic has been raised in Python already, and need not be raised again by each later call.

@@ -1,19 +1,16 @@
-use std::collections::HashMap;
-use std::mem;
 use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
-use serde::de::DeserializeOwned;
-use skirret_column::Type;
 use skirret_frame::code::Linker;
-use skirret_frame::{Action, Drain, Error, Kind, NodeId, Progress, Settings, Variation};
+use skirret_frame::{Action, Hooks, NodeId, Plan, Variation};
 
 use crate::dataset::Dataset;
-use crate::errors::{OrRaise, invalid, lock};
+use crate::distributed::Passes;
+use crate::errors::{OrRaise, lock, parsed};
 use crate::host::{Form, Host, form_of};
-use crate::output::Output;
 use crate::results;
-use crate::rewriter::{Rewriter, WantedColumn};
+use crate::rewriter::array_type;
+use crate::running::{Outcome, RunSettings, Snapshot, hooked};
 use crate::table::Table;
 
 /// The steps of one frame. Nodes are numbers, and steps and actions are JSON.
@@ -28,12 +25,6 @@ pub(crate) struct Graph {
 type VariationFields = (String, Vec<String>, Vec<String>);
 /// An action, and the variations to compute it for. Nothing stands for the nominal one.
 type Booking = (String, Vec<Option<(String, String)>>);
-/// Each result, any warnings, and the number of entries.
-type Outcome<'py> = (Vec<Bound<'py, PyAny>>, Vec<String>, u64);
-
-fn parsed<T: DeserializeOwned>(json: &str) -> PyResult<T> {
-    serde_json::from_str(json).map_err(invalid)
-}
 
 fn fields(variation: &Variation) -> VariationFields {
     (variation.name.clone(), variation.tags.clone(), variation.columns.clone())
@@ -47,6 +38,19 @@ impl Graph {
         work: impl FnOnce(&mut skirret_frame::Graph) -> T + Send,
     ) -> T {
         py.detach(|| work(&mut lock(&self.inner)))
+    }
+
+    fn plan(&self, py: Python, bookings: Vec<Booking>) -> PyResult<Plan> {
+        self.with(py, |graph| {
+            let mut actions = Vec::new();
+            for (action, variations) in bookings {
+                let nominal: Action = parsed(&action)?;
+                actions.extend(
+                    variations.into_iter().map(|variation| Action { variation, ..nominal.clone() }),
+                );
+            }
+            graph.plan(actions).or_raise()
+        })
     }
 }
 
@@ -147,106 +151,50 @@ impl Graph {
         Ok(self.with(py, |graph| graph.variations_of(&action).into_iter().map(fields).collect()))
     }
 
-    /// Plans a table at `path` with these of the columns that `node` sees. Also gives the names of
-    /// those that the frame must compute, since they are not simply the main table's.
-    fn rewriter(
+    /// Those of a snapshot's columns that the frame must compute, since they are not simply the main
+    /// table's.
+    fn computed_among(
         &self,
         py: Python,
         node: usize,
-        columns: Vec<WantedColumn>,
-        path: &str,
-        format: &str,
-    ) -> PyResult<(Rewriter, Vec<String>)> {
+        names: Vec<String>,
+    ) -> PyResult<Vec<(String, Form)>> {
         self.with(py, |graph| {
-            let (node, main) = (NodeId(node), Arc::clone(&graph.first_tables()[0]));
-            let (mut names, mut types) = (Vec::new(), HashMap::new());
-            for (_, name, ..) in &columns {
-                if graph.has_column(node, name) && !graph.is_in_main_table(node, name) {
-                    types.insert(
-                        name.clone(),
-                        array_type(name, graph.column_type(node, name).or_raise()?)?,
-                    );
-                    names.push(name.clone());
+            let (node, mut computed) = (NodeId(node), Vec::new());
+            for name in names {
+                if graph.has_column(node, &name) && !graph.is_in_main_table(node, &name) {
+                    let ty = graph.column_type(node, &name).or_raise()?;
+                    array_type(&name, ty)?;
+                    computed.push((name, form_of(ty)));
                 }
             }
-            Ok((
-                Rewriter::plan(&main, columns, |name| types.get(name).cloned(), (path, format))?,
-                names,
-            ))
+            Ok(computed)
         })
     }
 
-    /// Each of `snapshots` streams a range of the results into an output. It gives nothing if the run
-    /// must start again, without a file that turned out to be bad.
-    ///
-    /// Calls `report(entries, fraction)` now and then. An exception in it, or Ctrl-C, ends the run.
+    fn first_file(&self, py: Python) -> usize {
+        self.with(py, |graph| graph.first_file())
+    }
+
+    fn passes(&self, py: Python, bookings: Vec<Booking>) -> PyResult<Passes> {
+        let passes = skirret_frame::Passes::new(self.plan(py, bookings)?);
+        Ok(Passes(Mutex::new(passes.or_raise()?)))
+    }
+
+    /// See [`hooked`].
     fn run<'py>(
         &self,
         py: Python<'py>,
         bookings: Vec<Booking>,
-        snapshots: Vec<(usize, usize, Py<Rewriter>, Py<Output>)>,
-        settings: (usize, bool, usize),
+        snapshots: Vec<Snapshot>,
+        settings: RunSettings,
         report: Py<PyAny>,
-    ) -> PyResult<Option<Outcome<'py>>> {
-        let plan = self.with(py, |graph| {
-            let mut actions = Vec::new();
-            for (action, variations) in bookings {
-                let nominal: Action = parsed(&action)?;
-                actions.extend(
-                    variations.into_iter().map(|variation| Action { variation, ..nominal.clone() }),
-                );
-            }
-            graph.plan(actions).or_raise()
-        })?;
-        let (mut interruption, mut num_entries) = (Ok(()), 0);
-        let mut monitor = |Progress { entries, fraction }| {
-            num_entries = entries;
-            interruption = Python::attach(|py| {
-                py.check_signals()?;
-                report.call1(py, (entries, fraction)).map(drop)
-            });
-            interruption.is_ok()
+    ) -> PyResult<Option<Outcome<Vec<Bound<'py, PyAny>>>>> {
+        let (plan, settings) = (self.plan(py, bookings)?, settings.with(&self.linker));
+        let run = |hooks: Hooks| skirret_frame::run(plan, &self.dataset, settings, hooks);
+        let converted = |(results, warnings, entries)| {
+            Ok((results::all_to_python(py, results)?, warnings, entries))
         };
-        let (threads, keeps_order, batch_entries) = settings;
-        let settings = Settings { linker: &self.linker, threads, keeps_order, batch_entries };
-        let warnings = Mutex::new(Vec::new());
-        let warn = |warning| lock(&warnings).push(warning);
-        let failure = Mutex::new(Ok(()));
-        let drain: Drain = &|table, partials, keep_going| {
-            snapshots.iter().try_for_each(|(start, end, rewriter, output)| {
-                let partials = &mut partials[*start..*end];
-                match rewriter.get().drain(output.get(), table, partials, &mut |_| keep_going()) {
-                    Ok(of_input) => Ok(of_input?),
-                    Err(error) => {
-                        Err(Error::Cancelled).inspect_err(|_| *lock(&failure) = Err(error))
-                    }
-                }
-            })
-        };
-        let drain = Some(drain).filter(|_| !snapshots.is_empty());
-        let outcome = py.detach(|| {
-            skirret_frame::run(plan, &self.dataset, settings, &mut monitor, &warn, drain)
-        });
-        interruption?;
-        mem::replace(&mut *lock(&failure), Ok(()))?;
-        if let Err(Error::Restart) = outcome {
-            return Ok(None);
-        }
-        let results =
-            outcome.or_raise()?.into_iter().map(|partial| results::to_python(py, partial));
-        Ok(Some((results.collect::<PyResult<_>>()?, lock(&warnings).clone(), num_entries)))
+        hooked(py, &snapshots, &report, run)?.map(converted).transpose()
     }
-}
-
-fn array_type(name: &str, ty: skirret_frame::Type) -> PyResult<Type> {
-    let innermost = match ty.kind {
-        Kind::Number => Type::Number(ty.dtype),
-        Kind::Text => Type::Text,
-        Kind::Vector(_) | Kind::Object(_) => {
-            return Err(invalid(format!(
-                "\"{name}\" is {ty}, which cannot be written; its members can"
-            )));
-        }
-    };
-    Ok((0..ty.depth).fold(innermost, |items, _| Type::List(Box::new(items))))
 }

@@ -28,7 +28,7 @@ pub(crate) fn form_of(ty: Type) -> Form {
 }
 
 /// Nothing for an object.
-fn type_of((depth, inside): &Form) -> Option<Type> {
+pub(crate) fn type_of((depth, inside): &Form) -> Option<Type> {
     let vector = || System::named(inside).map(Type::vector);
     let text = || (inside == "text").then_some(Type::TEXT);
     let innermost =

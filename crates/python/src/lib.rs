@@ -4,6 +4,7 @@ mod access;
 mod arrays;
 mod bulk;
 mod dataset;
+mod distributed;
 mod errors;
 mod file;
 mod graph;
@@ -15,6 +16,7 @@ mod native;
 mod output;
 mod results;
 mod rewriter;
+mod running;
 mod table;
 
 use std::path::PathBuf;
@@ -47,9 +49,10 @@ mod _core {
     #[pymodule_export]
     use super::{
         access::Access, access::public_name, arrays::Arrays, arrays::Reader, available_threads,
-        bulk::Bulk, dataset::Dataset, file::File, floor, graph::Graph, histogram::HistogramSum,
-        output::Output, output::can_copy, output::spell_compression, rewriter::Rewriter,
-        table::Table,
+        bulk::Bulk, dataset::Dataset, distributed::Pass, distributed::Passes,
+        distributed::TaskOrder, distributed::merge_partials, file::File, floor, graph::Graph,
+        histogram::HistogramSum, output::Output, output::can_copy, output::spell_compression,
+        rewriter::Rewriter, table::Table,
     };
 
     #[pymodule_init]

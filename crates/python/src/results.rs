@@ -8,7 +8,14 @@ use skirret_scan::{Axis, Histogram, Profile};
 use crate::arrays::Arrays;
 use crate::histogram::HistogramFields;
 
-pub(crate) fn to_python(py: Python<'_>, partial: Partial) -> PyResult<Bound<'_, PyAny>> {
+pub(crate) fn all_to_python(
+    py: Python<'_>,
+    results: Vec<Partial>,
+) -> PyResult<Vec<Bound<'_, PyAny>>> {
+    results.into_iter().map(|partial| to_python(py, partial)).collect()
+}
+
+fn to_python(py: Python<'_>, partial: Partial) -> PyResult<Bound<'_, PyAny>> {
     match partial {
         Partial::Count(count) => count.into_bound_py_any(py),
         Partial::Entries(_) | Partial::Kept(_) => Ok(py.None().into_bound(py)),

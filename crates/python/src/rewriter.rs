@@ -1,40 +1,26 @@
 //! Tables that are written from other tables, and from what a frame computes.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
-use skirret_frame::Partial;
+use skirret_column::Type;
+use skirret_frame::{Kind, Partial};
 use skirret_write::{Monitor, Origin, Rows, Wanted};
 
-use crate::errors::{OrRaise, lock};
+use crate::errors::{OrRaise, invalid, lock};
+use crate::host::{Form, type_of};
 use crate::monitor::monitored;
 use crate::output::{Output, Storage, format_named};
 use crate::table::Table;
 
 /// The name to write, the name to read, any counter, and whether it may not be left out.
-pub(crate) type WantedColumn = (String, String, Option<String>, bool);
+type WantedColumn = (String, String, Option<String>, bool);
 
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Rewriter(Mutex<skirret_write::Rewriter>);
 
 impl Rewriter {
-    /// `computed` gives the type of a column that is not stored.
-    pub(crate) fn plan(
-        first: &Arc<skirret_scan::Table>,
-        columns: Vec<WantedColumn>,
-        computed: impl Fn(&str) -> Option<skirret_column::Type>,
-        (path, format): (&str, &str),
-    ) -> PyResult<Self> {
-        let wanted = |(name, column, counter, is_required): WantedColumn| {
-            let origin =
-                computed(&column).map_or(Origin::Stored { column, counter }, Origin::Computed);
-            Wanted { name, origin, is_required }
-        };
-        let wanted = columns.into_iter().map(wanted).collect();
-        let rewriter = skirret_write::Rewriter::new(first, wanted, path, format_named(format));
-        Ok(Self(Mutex::new(rewriter.or_raise()?)))
-    }
-
     /// Takes the rows out of a frame's partials: their entries, and then each computed column.
     /// The inner error is the input's fault.
     pub(crate) fn drain(
@@ -61,9 +47,26 @@ impl Rewriter {
 
 #[pymethods]
 impl Rewriter {
+    /// `computed` are the columns that are not stored.
     #[new]
-    fn new(first: &Table, columns: Vec<WantedColumn>, path: &str, format: &str) -> PyResult<Self> {
-        Self::plan(&first.0, columns, |_| None, (path, format))
+    #[pyo3(signature = (first, columns, path, format, computed = HashMap::new()))]
+    fn new(
+        first: &Table,
+        columns: Vec<WantedColumn>,
+        path: &str,
+        format: &str,
+        computed: HashMap<String, Form>,
+    ) -> PyResult<Self> {
+        let wanted = |(name, column, counter, is_required): WantedColumn| {
+            let origin = match computed.get(&column).and_then(type_of) {
+                Some(ty) => Origin::Computed(array_type(&column, ty)?),
+                None => Origin::Stored { column, counter },
+            };
+            Ok(Wanted { name, origin, is_required })
+        };
+        let wanted = columns.into_iter().map(wanted).collect::<PyResult<_>>()?;
+        let rewriter = skirret_write::Rewriter::new(&first.0, wanted, path, format_named(format));
+        Ok(Self(Mutex::new(rewriter.or_raise()?)))
     }
 
     fn notes(&self) -> Vec<String> {
@@ -93,4 +96,17 @@ impl Rewriter {
             output.with(|output| lock(&self.0).append(output, &table.0, &rows, monitor))
         })
     }
+}
+
+pub(crate) fn array_type(name: &str, ty: skirret_frame::Type) -> PyResult<Type> {
+    let innermost = match ty.kind {
+        Kind::Number => Type::Number(ty.dtype),
+        Kind::Text => Type::Text,
+        Kind::Vector(_) | Kind::Object(_) => {
+            return Err(invalid(format!(
+                "\"{name}\" is {ty}, which cannot be written; its members can"
+            )));
+        }
+    };
+    Ok((0..ty.depth).fold(innermost, |items, _| Type::List(Box::new(items))))
 }

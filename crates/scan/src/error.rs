@@ -31,3 +31,17 @@ pub enum Error {
     #[error("the lists of a batch hold too many items")]
     BatchTooLarge,
 }
+
+impl Error {
+    /// Whether the same read may well succeed in a while.
+    pub fn may_pass(&self) -> bool {
+        use io::ErrorKind::{InvalidInput, IsADirectory, NotFound, PermissionDenied};
+        match self {
+            Self::Open { cause, .. } => {
+                !matches!(cause.kind(), InvalidInput | IsADirectory | NotFound | PermissionDenied)
+            }
+            Self::Format { cause, .. } => cause.kind == skirret_format::ErrorKind::Io,
+            _ => false,
+        }
+    }
+}

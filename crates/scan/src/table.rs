@@ -250,6 +250,20 @@ impl Table {
 
     /// Starts to fetch these columns of a remote file, all at once. Any trouble shows in reading.
     pub fn expect<'a>(&self, layouts: impl Iterator<Item = &'a Layout>, entries: Range<u64>) {
+        self.fetch_ahead(layouts, entries, false);
+    }
+
+    /// The same, for a reader that will not go on beyond these entries.
+    pub fn expect_only<'a>(&self, layouts: impl Iterator<Item = &'a Layout>, entries: Range<u64>) {
+        self.fetch_ahead(layouts, entries, true);
+    }
+
+    fn fetch_ahead<'a>(
+        &self,
+        layouts: impl Iterator<Item = &'a Layout>,
+        entries: Range<u64>,
+        is_all: bool,
+    ) {
         if !self.is_remote() || entries.is_empty() {
             return;
         }
@@ -270,9 +284,15 @@ impl Table {
         let column = |(id, is_placed): (StreamId, bool)| {
             let stream = self.stream(id).ok()?;
             let first = stream.holder(&self.origin, section_idx, position).ok();
+            if is_all {
+                stream
+                    .chunks
+                    .as_ref()?
+                    .stop_ahead_at(entries.end as f64 / self.num_entries() as f64);
+            }
             Some((stream.chunks.clone()?, first.filter(|_| is_placed)))
         };
-        let is_most = entries.end - entries.start >= self.num_entries() / 2;
-        Chunks::expect(&streams.into_iter().filter_map(column).collect::<Vec<_>>(), is_most);
+        let is_long = is_all || entries.end - entries.start >= self.num_entries() / 2;
+        Chunks::expect(&streams.into_iter().filter_map(column).collect::<Vec<_>>(), is_long);
     }
 }

@@ -22,7 +22,7 @@ def _path(name: _Name) -> Path:
 def _declare(code: str, runs_statements: bool = False) -> None:
     from skirret._cpp import declarations
 
-    declarations.declare(require_text(code, "C++ code"), runs_statements=runs_statements)
+    declarations.current.declare(require_text(code, "C++ code"), runs_statements=runs_statements)
 
 
 def _add_include_paths(paths: _Name) -> None:
@@ -32,8 +32,8 @@ def _add_include_paths(paths: _Name) -> None:
     is_flags = isinstance(paths, str) and paths.lstrip().startswith("-I")
     names = [word.removeprefix("-I") for word in shlex.split(str(paths))] if is_flags else [paths]
     for path in map(_path, filter(None, names)):
-        if path not in declarations.include_paths:
-            declarations.include_paths.append(path)
+        if path not in declarations.current.include_paths:
+            declarations.current.include_paths.append(path)
 
 
 def _load(name: _Name) -> int:
@@ -43,7 +43,7 @@ def _load(name: _Name) -> int:
     text = re.sub(r"\+\+?[gOkf]*$", "", os.fspath(name).strip())
     if re.search(r"\.(so|dylib)(\.\d+)*$", text) or "." not in Path(text).name:
         return _load_library(text)
-    places = [_path(text), *(folder / text for folder in declarations.include_paths)]
+    places = [_path(text), *(folder / text for folder in declarations.current.include_paths)]
     if (path := next(filter(Path.is_file, places), None)) is None:
         raise MissingFileError(f"{text}: the file does not exist")
     if re.search('["\n]', str(path)):
@@ -53,16 +53,14 @@ def _load(name: _Name) -> int:
 
 
 def _load_library(name: str) -> int:
-    import ctypes
+    from skirret._cpp import declarations, library
 
     # What scripts load of ROOT's own is in our headers.
     if re.fullmatch(r"lib(Physics|GenVector|MathCore|Hist|ROOT\w+)(\.so)?", name):
         return 1
     name += "" if "." in Path(name).name else ".so"
-    try:
-        ctypes.CDLL(str(_path(name)) if _path(name).exists() else name, ctypes.RTLD_GLOBAL)
-    except OSError as error:
-        raise Error(f"cannot load {name}: {error}") from None
+    library.load_library(name := str(_path(name)) if _path(name).exists() else name)
+    declarations.current.libraries.append(name)
     return 0
 
 

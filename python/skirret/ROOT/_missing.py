@@ -24,7 +24,7 @@ def explain_in(namespace: str, present: list[str]) -> Callable[[str], NoReturn]:
     def explain(name: str) -> NoReturn:
         advice = [advice for advice, names in _ALTERNATIVES.items() if name in names.split()]
         declarations = sys.modules.get("skirret._cpp.declarations")
-        if namespace == "ROOT" and declarations and name in declarations.names:
+        if namespace == "ROOT" and declarations and name in declarations.current.names:
             advice = ["declared C++ is for expressions in Define and Filter, and not for Python"]
         fallback = f"it has {', '.join(present)}"
         raise MissingNameError(f"Skirret has no {namespace}.{name}; {next(iter(advice), fallback)}")

@@ -11,7 +11,7 @@ from skirret._cli.output import AsJson, Threads, print_columns, print_json, size
 from skirret._errors import Error
 from skirret._remote.access import Access
 from skirret._remote.cache import Cache, size_in_bytes
-from skirret._settings import EnableImplicitMT
+from skirret._settings import set_threads
 
 Where = Annotated[str, typer.Argument(metavar="CACHE", help="A directory or an s3:// URL.")]
 
@@ -67,7 +67,7 @@ def warm(
     as_json: AsJson = False,
 ) -> None:
     """Fetch columns into it."""
-    EnableImplicitMT(threads)
+    set_threads(threads)
     locations, globs = _files.expand(files), globs_in(columns)
     access = Access(locations, Cache(cache, max_size=max_size, recode=recode))
     name = only_table(locations[0], access) if table is None else table

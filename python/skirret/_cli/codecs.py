@@ -57,7 +57,7 @@ def codecs(
 
         _plot.check_format(output)
         destination.check(output, [path], force)
-    _settings.EnableImplicitMT(threads)
+    _settings.set_threads(threads)
     access = Access([path], cache)
     # A URL's secrets stay out of the report.
     file = _core.public_name(path) if isinstance(path, str) else file

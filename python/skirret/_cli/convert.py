@@ -13,7 +13,7 @@ from skirret._cli.output import AsJson, Threads, print_columns, print_json, prin
 from skirret._errors import Error, require_text
 from skirret._progress import ProgressBar
 from skirret._remote.access import Access
-from skirret._settings import EnableImplicitMT
+from skirret._settings import set_threads
 from skirret._write import convert as conversion
 from skirret._write import storage
 from skirret._write.inputs import Input
@@ -76,7 +76,7 @@ def convert(
     destination.check(output, locations, force)
     access = Access(locations, cache)
     inputs = [Input(location, access) for location in locations]
-    EnableImplicitMT(threads)
+    set_threads(threads)
     with access.reading(), closing(ProgressBar()) as bar:
         outcome = conversion.convert(
             inputs, output, choices, force, lambda done: bar.update(None, done)

@@ -14,12 +14,12 @@ from skirret import _files
 from skirret._cli import destination
 from skirret._cli.inputs import CachePlace, TableName, only_table
 from skirret._cli.output import AsJson, Threads, print_json
-from skirret._errors import Error
+from skirret._errors import Error, require_package
 from skirret._frame import RDataFrame
 from skirret._frame.report import Report
 from skirret._histogram import Histogram1D
 from skirret._remote.access import Access
-from skirret._settings import EnableImplicitMT
+from skirret._settings import set_threads
 from skirret._write.file import OutputFile
 
 # Few enough for one screen.
@@ -29,6 +29,7 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def hist(
+    context: typer.Context,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="ROOT files or globs.")],
     expr: Annotated[str, typer.Option(metavar="E", help="What to histogram, in C++.")],
     table: TableName = None,
@@ -44,6 +45,9 @@ def hist(
     ] = None,
     force: destination.Force = False,
     cache: CachePlace = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
     threads: Threads = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -53,9 +57,14 @@ def hist(
     if output is not None:
         save = _saver(output, force)
         destination.check(output, paths, force)
-    EnableImplicitMT(threads)
+    set_threads(threads)
     name = only_table(paths[0], Access(paths[:1], cache)) if table is None else table
-    frame = RDataFrame(name, paths, cache=cache)
+    frame = RDataFrame(
+        name,
+        paths,
+        cache=cache,
+        executor=None if scheduler is None else context.with_resource(_connected(scheduler)),
+    )
     for condition in filters or []:
         frame = frame.Filter(condition, condition)
     columns = {"_skirret_value": expr} | ({} if weight is None else {"_skirret_weight": weight})
@@ -74,6 +83,16 @@ def hist(
         _print_bars(histogram)
     if output is not None:
         save(histogram)
+
+
+def _connected(address: str) -> Any:
+    distributed = require_package("distributed", "--scheduler")
+    if not address.strip():
+        raise Error("--scheduler needs an address, such as tcp://head:8786")
+    try:
+        return distributed.Client(address.strip(), set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise Error(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
 def _saver(path: Path, force: bool) -> Callable[[Histogram1D], None]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import fcntl
 import hashlib
 import json
 import os
@@ -15,8 +16,8 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -74,7 +75,19 @@ def build(files: Mapping[str, str], options: Sequence[str]) -> Path:
         source.our_headers(),
     ]
     folder, key = _folder(), _digest(json.dumps(recipe).encode())
-    return _kept(folder, key) or _compiled(folder, key, files, arguments)
+    if library := _kept(folder, key):
+        return library
+    with _turn(folder / f"{key}.lock"):
+        return _kept(folder, key) or _compiled(folder, key, files, arguments)
+
+
+@contextmanager
+def _turn(lock: Path) -> Iterator[None]:
+    """Spares a host's workers compiling the same. Nothing breaks where locks do not work."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            fcntl.flock(stack.enter_context(lock.open("w")), fcntl.LOCK_EX)
+        yield
 
 
 def _digest(content: bytes) -> str:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 
 from skirret._cpp import sharing, tokens
 from skirret._cpp.definitions import Definition, definitions
-from skirret._errors import Error, MissingFileError
+from skirret._errors import Error
 
 _INCLUDE = re.compile(r'#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 # What ROOT's headers are called. Ours are included anyway, and many are included for nothing.
@@ -33,6 +33,8 @@ class Declaration:
     headers: dict[tuple[Path, str], str] = field(default_factory=dict)
     definitions: list[Definition] = field(default_factory=list)
     words: set[str] = field(default_factory=set)
+    # Of all that was read up to its end. A worker outlives its clients, who may reuse names.
+    digest: str = ""
     has_run: bool = False
 
     @property
@@ -44,52 +46,56 @@ class Declaration:
         return any(each.kind == "statement" and not each.names for each in self.definitions)
 
 
-declared: list[Declaration] = []
-include_paths: list[Path] = []
-# What those define, by name.
-names: dict[str, list[Definition]] = {}
-_numbers = count(1)
+@dataclass
+class Declarations:
+    declared: list[Declaration] = field(default_factory=list)
+    include_paths: list[Path] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+    # What is declared, by name.
+    names: dict[str, list[Definition]] = field(default_factory=dict)
+    # On a worker, those of the client's that the code may ask for.
+    histograms: dict[str, object] | None = None
+    _num_ever: int = 0
 
-
-def declare(code: str, *, runs_statements: bool = False) -> None:
-    """The same code again changes nothing, so that a notebook's cell can be run twice."""
-    new = Declaration(next(_numbers), code)
-    if runs_statements or "#" in code or all(each.code != code for each in declared):
-        _Reader(new, runs_statements).read(new.title, code, Path.cwd(), f"{new.number}.hpp")
-        is_repeated = any(each.code == code for each in declared) and not new.headers
+    def declare(self, code: str, *, runs_statements: bool = False) -> None:
+        """The same code again changes nothing, so that a notebook's cell can be run twice."""
+        new = Declaration(self._num_ever + 1, code)
+        _Reader(self, new, runs_statements).read(new.title, code, Path.cwd(), f"{new.number}.hpp")
+        is_repeated = any(each.code == code for each in self.declared) and not new.headers
         if not is_repeated or (runs_statements and new.has_statements):
-            declared.append(new)
-        _index()
+            self.declared.append(new)
+            self._num_ever += 1
+            self._index()
+
+    def forget(self, declaration: Declaration) -> None:
+        self.declared = [each for each in self.declared if each is not declaration]
+        self._index()
+
+    def _index(self) -> None:
+        self.names = {}
+        for found in (found for each in self.declared for found in each.definitions):
+            for name in found.names:
+                self.names.setdefault(name, []).append(found)
+
+    def state_used_by(self, mentioned: Iterable[str]) -> set[str]:
+        """The names of the variables that can be reached from these words, and can change."""
+        seen, pending, state = set[str](), list(mentioned), set()
+        while pending:
+            if (word := pending.pop()) not in seen:
+                seen.add(word)
+                for found in self.names.get(word, ()):
+                    pending += tokens.words(found.tokens)
+                    state |= {word} if found.is_state else set()
+        return state | (seen & _LIBRARY_STATE)
 
 
-def forget(declaration: Declaration) -> None:
-    if declaration in declared:
-        declared.remove(declaration)
-    _index()
-
-
-def _index() -> None:
-    names.clear()
-    for found in (found for each in declared for found in each.definitions):
-        for name in found.names:
-            names.setdefault(name, []).append(found)
-
-
-def state_used_by(mentioned: Iterable[str]) -> set[str]:
-    """The names of the variables that can be reached from these words, and can change."""
-    seen, pending, state = set[str](), list(mentioned), set()
-    while pending:
-        if (word := pending.pop()) not in seen:
-            seen.add(word)
-            for found in names.get(word, ()):
-                pending += tokens.words(found.tokens)
-                state |= {word} if found.is_state else set()
-    return state | (seen & _LIBRARY_STATE)
+current = Declarations()
 
 
 class _Reader:
-    def __init__(self, declaration: Declaration, runs_statements: bool) -> None:
-        self._new, self._runs_statements = declaration, runs_statements
+    def __init__(self, earlier: Declarations, new: Declaration, runs_statements: bool) -> None:
+        self._earlier, self._new, self._runs_statements = earlier, new, runs_statements
+        names = earlier.names
         self._known = set(names)
         self._variables = {
             name for name, found in names.items() if any(each.kind == "variable" for each in found)
@@ -102,14 +108,14 @@ class _Reader:
         for token in lexed:
             if token.kind == "directive":
                 new.words.update(re.findall(r"\w+", token.text))
-                if (match := _INCLUDE.match(token.text)) and (
-                    line := self._included(
-                        match, folder, is_certain=title == new.title and "#if" not in text
-                    )
-                ) is not None:
+                match = _INCLUDE.match(token.text)
+                if match and (line := self._included(match, folder)) is not None:
                     edits.append((token.start, token.start + match.end(), line))
+        before = new.digest or "".join(each.digest for each in self._earlier.declared[-1:])
+        content = f"{before} {new.number} {text}".encode(errors="surrogateescape")
+        new.digest = hashlib.sha256(content).hexdigest()[:16]
         for found in definitions(lexed, self._variables):
-            tag = f"skirret_{new.number}"
+            tag = f"skirret_{new.digest}"
             if found.kind == "statement" and not found.names:
                 edits += (
                     sharing.run_once(found, tag)
@@ -123,22 +129,18 @@ class _Reader:
         new.words |= tokens.words(lexed)
         new.files[file_name] = f'#line 1 "{title}"\n{sharing.applied(text, edits)}\n\n'
 
-    def _included(self, match: re.Match[str], folder: Path, is_certain: bool) -> str | None:
+    def _included(self, match: re.Match[str], folder: Path) -> str | None:
         """What takes the place of an `#include`. Libraries are left to the compiler."""
         name, is_quoted = match[1] or match[2], match[1] is not None
-        places = (each / name for each in [*[folder] * is_quoted, *include_paths, Path.cwd()])
+        places = (
+            each / name
+            for each in [*[folder] * is_quoted, *self._earlier.include_paths, Path.cwd()]
+        )
         path = next((each.resolve() for each in places if each.is_file()), None)
         if _ROOTS.fullmatch(name) and (
             path is None or any((each / "RVersion.h").exists() for each in path.parents[:2])
         ):
             return ""
-        if (
-            path is None
-            and is_certain
-            and is_quoted
-            and name.endswith((".C", ".cc", ".cxx", ".cpp"))
-        ):
-            raise MissingFileError(f"{name}: the file does not exist")
         if path is None or not (is_quoted or re.fullmatch(r"[^/]+\.\w+", name)):
             return None
         try:
@@ -147,7 +149,11 @@ class _Reader:
             raise Error(f"{path}: {error.strerror}") from None
         is_wide = text.startswith((b"\xff\xfe", b"\xfe\xff"))
         key = (path, text.decode("utf-16" if is_wide else "utf-8", errors="surrogateescape"))
-        known = {key: name for each in (*declared, self._new) for key, name in each.headers.items()}
+        known = {
+            key: name
+            for each in (*self._earlier.declared, self._new)
+            for key, name in each.headers.items()
+        }
         if key not in known:
             known[key] = self._new.headers[key] = f"{self._new.number}-{len(self._new.headers)}.hpp"
             self.read(tokens.title_of(path), key[1], path.parent, known[key])

@@ -19,7 +19,7 @@ _STORAGE = {"static", "thread_local"}
 _NO_NAMES = {"__attribute__", "alignas", "decltype", "noexcept", "operator", "ROOT", "std", "final"}
 _POINTS_AT_STATE = re.compile(r"\*|new|\w+_ptr|make_\w+")
 # Our histograms and files are for reading, whether or not they are called `const`.
-_ONLY_READ = re.compile(r"TH[123][FD]?|TFile")
+_ONLY_READ = re.compile(r"TH[123][FD]?|TFile|TGraph")
 
 
 @dataclass

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import warnings
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from skirret import _file
 from skirret._errors import Error
 from skirret._histogram import Histogram, directories
 
 _Receive = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+# On a worker, the client's histograms take the place of this process's own.
+sent: dict[str, object] | None = None
 
 
 def _find(path: bytes, name: bytes, receiver: int, receive: Callable[[int, int], None]) -> None:
@@ -27,9 +30,19 @@ def _find(path: bytes, name: bytes, receiver: int, receive: Callable[[int, int],
 find = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_void_p, _Receive)(_find)
 
 
+def named_in(texts: Iterable[str]) -> dict[str, object]:
+    """Python's histograms whose names are strings in some code."""
+    names = {name for text in texts for name in re.findall(r'"([^"\n]+)"', text)}
+    return {
+        name: found for name in names if isinstance(found := directories.named(name), Histogram)
+    }
+
+
 def _numbers(path: str, name: str) -> array[float]:
     if not path:
-        return _laid_out(name, directories.named(name), holds_floats=False)
+        return _laid_out(
+            name, directories.named(name) if sent is None else sent.get(name), holds_floats=False
+        )
     with _file.open(path) as file:
         if not name:
             return array("d")

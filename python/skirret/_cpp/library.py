@@ -10,8 +10,8 @@ from functools import cache
 from typing import NamedTuple
 
 from skirret import _core
-from skirret._cpp import compiler, declarations, diagnostics, histograms, source, tokens
-from skirret._cpp.declarations import Declaration
+from skirret._cpp import compiler, diagnostics, histograms, source, tokens
+from skirret._cpp.declarations import Declaration, Declarations
 from skirret._cpp.source import Expression
 from skirret._errors import Error
 
@@ -57,31 +57,41 @@ class _Start(ctypes.Structure):
     _fields_ = (("num_declared", ctypes.c_int), ("problem", ctypes.c_char_p))
 
 
-def link(expressions: Sequence[Expression], ignore_bounds: bool) -> list[Step] | Refusal:
+def link(
+    expressions: Sequence[Expression], own: Declarations, ignore_bounds: bool
+) -> list[Step] | Refusal:
+    options = [f"-I{path}" for path in own.include_paths] + [
+        "-DSKIRRET_IGNORE_BOUNDS"
+    ] * ignore_bounds
     with _lock:
-        declared = list(declarations.declared)
-        options = [f"-I{path}" for path in declarations.include_paths]
-        options += ["-DSKIRRET_IGNORE_BOUNDS"] * ignore_bounds
+        for name in own.libraries:
+            load_library(name)
+        histograms.sent = own.histograms
         try:
-            library = _started(_loaded(source.files_of(expressions, declared), options), declared)
+            library = _started(_loaded(source.files_of(expressions, own), options), own)
         except compiler.RefusedError as refusal:
-            return _explained(str(refusal), expressions, declared)
-        table = (_Step * len(expressions)).in_dll(library, "skirret_steps")
-        return [
-            _step(*each) for each in zip(range(len(expressions)), table, expressions, strict=True)
-        ]
+            return _explained(str(refusal), expressions, own)
+    table = (_Step * len(expressions)).in_dll(library, "skirret_steps")
+    return [_step(*each, own) for each in zip(table, expressions, strict=True)]
 
 
-def run_statements() -> None:
+def run_statements(own: Declarations) -> None:
     """Those that `ProcessLine` was given since the last library was loaded."""
-    if any(each.has_statements and not each.has_run for each in declarations.declared):
-        link([], ignore_bounds=False)
+    if any(each.has_statements and not each.has_run for each in own.declared):
+        link([], own, ignore_bounds=False)
 
 
-def _step(idx: int, found: _Step, expression: Expression) -> Step:
+def load_library(name: str) -> None:
+    try:
+        ctypes.CDLL(name, ctypes.RTLD_GLOBAL)
+    except OSError as error:
+        raise DeclarationError(f"cannot load {name}: {error}") from None
+
+
+def _step(found: _Step, expression: Expression, own: Declarations) -> Step:
     words = tokens.words(tokens.tokenize(expression.text)) - {name for name, _ in expression.inputs}
-    state = declarations.state_used_by(words) | (
-        {f"static {expression.text}"} if "static" in words else set()
+    state = own.state_used_by(words) | (
+        {f"static in {expression.text}"} if "static" in words else set()
     )
     name = found.type_name().decode()
     for pattern, replacement in _ROOTS_SPELLING.items():
@@ -89,23 +99,23 @@ def _step(idx: int, found: _Step, expression: Expression) -> Step:
     return Step((found.depth, found.inside.decode()), name, found.run, sorted(state))
 
 
-def _explained(
-    output: str, expressions: Sequence[Expression], declared: list[Declaration]
-) -> Refusal:
+def _explained(output: str, expressions: Sequence[Expression], own: Declarations) -> Refusal:
     idxs = {source.title_of(idx): idx for idx in range(len(expressions))}
     owners = {
-        title: each for each in declared for title in (*each.originals, f"the end of {each.title}")
+        title: each
+        for each in own.declared
+        for title in (*each.originals, f"the end of {each.title}")
     }
     texts = {title: owner.originals.get(title, "") for title, owner in owners.items()}
     texts |= {title: expressions[idx].text for title, idx in idxs.items()}
     message, titles = diagnostics.diagnose(output, texts)
     if idx := [idxs[title] for title in titles if title in idxs]:
         return Refusal(idx[0], message)
-    raise _withdrawn(owners[titles[-1]], message) if titles else DeclarationError(message)
+    raise _withdrawn(own, owners[titles[-1]], message) if titles else DeclarationError(message)
 
 
-def _withdrawn(declaration: Declaration, message: str) -> DeclarationError:
-    declarations.forget(declaration)
+def _withdrawn(own: Declarations, declaration: Declaration, message: str) -> DeclarationError:
+    own.forget(declaration)
     return DeclarationError(
         f"{message}\nThat declaration is withdrawn, so a mended one can follow."
     )
@@ -125,14 +135,16 @@ def _loaded(files: dict[str, str], options: list[str]) -> ctypes.CDLL:
         raise DeclarationError(f"cannot load compiled C++: {error}") from None
 
 
-def _started(library: ctypes.CDLL, declared: list[Declaration]) -> ctypes.CDLL:
+def _started(library: ctypes.CDLL, own: Declarations) -> ctypes.CDLL:
     start = _Start.in_dll(library, "skirret_start")
     if start.problem:
-        culprit = declared[min(start.num_declared, len(declared) - 1)]
+        culprit = own.declared[min(start.num_declared, len(own.declared) - 1)]
         raise _withdrawn(
-            culprit, f"{start.problem.decode(errors='replace')} while {culprit.title} was set up"
+            own,
+            culprit,
+            f"{start.problem.decode(errors='replace')} while {culprit.title} was set up",
         )
-    for each in declared:
+    for each in own.declared:
         each.has_run = True
     return library
 

@@ -27,10 +27,13 @@ def edits(found: Definition, tag: str, known_names: set[str]) -> Iterator[Edit]:
         return
     start, end = found.tokens[0].start, found.tokens[-1].end
     yield start, start, _EXPORT
-    if found.kind in ("variable", "function") and head[0] not in ("template", "["):
-        # A tag must be there from the first declaration on.
-        is_new = known_names.isdisjoint(found.names)
-        yield start, start, f'__attribute__((abi_tag("{tag}"))) ' * is_new
+    # A tag must be there from the first declaration on.
+    is_new = known_names.isdisjoint(found.names)
+    attribute = f' __attribute__((abi_tag("{tag}"))) ' * is_new
+    if head[0] in ("class", "struct"):
+        yield found.head[0].end, found.head[0].end, attribute
+    elif found.kind in ("variable", "function") and head[0] not in ("template", "["):
+        yield start, start, attribute
         yield start, start, "inline " * ("inline" not in words(found.head))
         if is_new:
             yield from ((each.start, each.end, "") for each in found.head if each.text == "static")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skirret._cpp import tokens
-from skirret._cpp.declarations import Declaration, names
+from skirret._cpp.declarations import Declarations
 
 HEADERS = Path(__file__).with_name("include")
 MAIN = "main.cpp"
@@ -20,7 +20,7 @@ _ON_DEMAND = {
     "skirret/tvectors.hpp": "TVector[23]|TLorentzVector",
     "skirret/trandom.hpp": "TRandom3?|gRandom",
     "skirret/directories.hpp": "TH[123][FD]?|TAxis|TObject|TFile|TDirectory|gDirectory|gROOT",
-    "skirret/leftovers.hpp": "TString|Form|RNode",
+    "skirret/leftovers.hpp": "TString|Form|TGraph|RNode",
     "skirret/sample_info.hpp": "RSampleInfo|rdfsampleinfo_",
     "any": r"any(_cast)?",
     "array": "array",
@@ -67,13 +67,13 @@ def title_of(idx: int) -> str:
     return f"expression {idx}"
 
 
-def files_of(
-    expressions: Sequence[Expression], declarations: Sequence[Declaration]
-) -> dict[str, str]:
+def files_of(expressions: Sequence[Expression], declarations: Declarations) -> dict[str, str]:
     lexed = [tokens.tokenize(tokens.without_invisibles(each.text)) for each in expressions]
-    words = set[str]().union(*map(tokens.words, lexed), *(each.words for each in declarations))
+    words = set[str]().union(
+        *map(tokens.words, lexed), *(each.words for each in declarations.declared)
+    )
     lines = ['#include "skirret/prelude.hpp"', *_includes(words)]
-    for idx, each in enumerate(declarations):
+    for idx, each in enumerate(declarations.declared):
         lines += [
             f'#include "{each.number}.hpp"',
             f'#line 1 "the end of {each.title}"',
@@ -87,7 +87,7 @@ def files_of(
         )
         loop = f"skirret::detail::Loop<skirret_step_{idx}>"
         lines += [
-            *_function(idx, expression, lexed[idx], inputs),
+            *_function(idx, expression, lexed[idx], inputs, declarations.names.keys()),
             f"using {_type_of(idx)} = {loop}::Result;",
             f"constexpr auto skirret_entry_{idx} = {loop}::step<{is_run}>();",
         ]
@@ -95,7 +95,7 @@ def files_of(
     lines.append(
         f"SKIRRET_EXPORT const skirret::detail::Step skirret_steps[] = {{{''.join(steps)}{{}}}};"
     )
-    files = {name: text for each in declarations for name, text in each.files.items()}
+    files = {name: text for each in declarations.declared for name, text in each.files.items()}
     return files | {MAIN: "\n".join(lines) + "\n"}
 
 
@@ -113,7 +113,11 @@ def _type_of(origin: str | int) -> str:
 
 
 def _function(
-    idx: int, expression: Expression, lexed: list[tokens.Token], inputs: str
+    idx: int,
+    expression: Expression,
+    lexed: list[tokens.Token],
+    inputs: str,
+    declared: Iterable[str],
 ) -> list[str]:
     words, parameters = tokens.words(lexed), []
     qualifier = "" if any(_MAY_WRITE.fullmatch(token.text) for token in lexed) else "const "
@@ -131,7 +135,7 @@ def _function(
         ty = "const ROOT::RDF::RSampleInfo" if name == "rdfsampleinfo_" else qualifier + seen
         parameters.append(f"{ty}& {_identifier(name)}")
     # As in the built-in language namespaces may be left out, unless that could steal a call.
-    opening = "" if words & names.keys() & _our_words() else _OPEN_NAMESPACES
+    opening = "" if words.intersection(declared, _our_words()) else _OPEN_NAMESPACES
     place = f'#line 1 "{title_of(idx)}"'
     signature = f"static auto skirret_step_{idx}({', '.join(parameters)})"
     start = "" if _has_own_return(lexed) else "return"

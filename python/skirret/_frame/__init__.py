@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from skirret import _files
-from skirret._errors import Error
+from skirret._errors import Error, require_integer
 from skirret._frame import sources
 from skirret._frame.actions import Actions
 from skirret._frame.loop import EventLoop
@@ -13,6 +13,8 @@ from skirret._frame.queries import Queries
 from skirret._frame.transformations import Transformations
 from skirret._remote.access import StorageOptions
 from skirret._remote.cache import CacheChoice
+
+_MOST_PARTITIONS = 1_000_000
 
 
 class RDataFrame(Transformations, Actions, Queries):
@@ -23,6 +25,9 @@ class RDataFrame(Transformations, Actions, Queries):
 
     `cache` keeps the columns that are read. With `on_error="skip"`, a bad file is left out with a
     warning. With `ignore_bounds`, an index out of range gives 0 instead of an error.
+
+    An `executor`, Dask's `Client` or one of `concurrent.futures`, runs it in `npartitions` tasks.
+    With `pin_numa`, each of those stays in one NUMA domain.
     """
 
     __module__ = "skirret"
@@ -33,14 +38,31 @@ class RDataFrame(Transformations, Actions, Queries):
         files: _files.Files | None = None,
         *,
         cache: CacheChoice = None,
+        executor: Any = None,
+        npartitions: int | None = None,
+        pin_numa: bool = False,
         on_error: str = "raise",
         ignore_bounds: bool = False,
         storage_options: StorageOptions = None,
     ) -> None:
         if on_error not in ("raise", "skip"):
             raise Error(f'on_error is "raise" or "skip", not {on_error!r}')
-        source = sources.of(table, files)
-        loop = EventLoop(source, cache, storage_options, on_error == "skip", bool(ignore_bounds))
+        if (
+            npartitions is not None
+            and not 0
+            < (npartitions := require_integer(npartitions, "npartitions"))
+            <= _MOST_PARTITIONS
+        ):
+            raise Error(f"npartitions is from 1 to {_MOST_PARTITIONS}, not {npartitions}")
+        source, distribution = sources.of(table, files), None
+        if executor is not None:
+            from skirret._distributed.clusters import cluster_of
+            from skirret._distributed.run import Distribution
+
+            distribution = Distribution(cluster_of(executor), npartitions, bool(pin_numa))
+        loop = EventLoop(
+            source, cache, storage_options, on_error == "skip", bool(ignore_bounds), distribution
+        )
         super().__init__(loop)
         if source.entries is not None:
             self._node = self.Range(*source.entries)._node

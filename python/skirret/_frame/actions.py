@@ -202,13 +202,18 @@ class Actions(Node):
         options = RSnapshotOptions() if options is None else options
         planned = snapshot.plan(self._loop.graph, self._node, table, file, columns, options)
         _files.refuse_overwriting(planned.path, self._loop.source.locations())
-        taken = [action(self._node, "take", [name]) for name in planned.check()]
+        planned.warn_of_changes(self._loop.graph.first_tables()[0])
+        taken = [action(self._node, "take", [name]) for name in planned.computed]
         actions = [action(self._node, "entries"), *taken]
         message = f"the lazy Snapshot to {planned.path} was never run; keep its result and use it"
 
         def finish(*_: object) -> RDataFrame:
             reminder.detach()
-            return RDataFrame(planned.table, planned.path, cache=False)
+            how = self._loop.distribution
+            executor = how and how.cluster.executor
+            return RDataFrame(
+                planned.table, planned.written or planned.path, cache=False, executor=executor
+            )
 
         result: Result[RDataFrame] = self._loop.book(self, lambda: Recipe(actions, finish, planned))
         reminder = weakref.finalize(result, warnings.warn, message)

@@ -3,28 +3,38 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from skirret._cpp.declarations import Declarations
     from skirret._cpp.library import Refusal, Step
     from skirret._frame.callables import Form, Function
 
 
 class Host:
     def __init__(self, ignore_bounds: bool) -> None:
-        self._ignore_bounds, self._has_cpp = ignore_bounds, False
+        self._ignore_bounds = ignore_bounds
         self.functions: list[Function] = []
+        # Nothing until some C++ is compiled.
+        self._declarations: Declarations | None = None
+        self._expressions: set[str] = set()
+        self._state: set[str] = set()
         # A failed compilation is often asked for again, to find out who is to blame.
         self._refusals: dict[tuple[str, object], Refusal] = {}
 
     def compile(self, sources: str) -> list[Step] | Refusal:
         from skirret._cpp import declarations, library, source
 
-        self._has_cpp, key = True, (sources, (*declarations.declared, *declarations.include_paths))
+        own = self._declarations = self._declarations or declarations.current
+        key = (sources, (*own.declared, *own.include_paths))
         expressions = [source.Expression(**each) for each in json.loads(sources)]
-        outcome = self._refusals.get(key) or library.link(expressions, self._ignore_bounds)
+        outcome = self._refusals.get(key) or library.link(expressions, own, self._ignore_bounds)
         if isinstance(outcome, library.Refusal):
             self._refusals[key] = outcome
+        else:
+            self._expressions.update(each.text for each in expressions)
+            self._state.update(name for step in outcome for name in step.state)
         return outcome
 
     def function(self, number: int, forms: list[Form]) -> tuple[Form, Any]:
@@ -32,7 +42,29 @@ class Host:
 
     def prepare(self) -> None:
         """Before each run."""
-        if self._has_cpp:
+        if self._declarations:
             from skirret._cpp import library
 
-            library.run_statements()
+            library.run_statements(self._declarations)
+
+    def for_workers(self) -> Host:
+        """With all the code that they need."""
+        twin = Host(self._ignore_bounds)
+        twin.functions = self.functions
+        if own := self._declarations:
+            from skirret._cpp import histograms
+
+            texts = [
+                *self._expressions,
+                *(text for each in own.declared for text in each.originals.values()),
+            ]
+            asking = [text for text in texts if "gDirectory" in text or "gROOT" in text]
+            twin._declarations = replace(own, histograms=histograms.named_in(asking))
+        return twin
+
+    def warnings_for_workers(self) -> list[str]:
+        names = ", ".join(f"`{name}`" for name in sorted(self._state))
+        return [
+            f"each worker has its own copy of {names}; if that changes, results depend on the"
+            " cluster, and a generator repeats its numbers"
+        ] * bool(names)

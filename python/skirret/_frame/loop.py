@@ -8,20 +8,24 @@ import threading
 import time
 import warnings
 import weakref
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate, islice
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from skirret import _core, _settings
 from skirret._errors import Error
 from skirret._frame.host import Host
 from skirret._frame.sources import Source
-from skirret._progress import ProgressBar
+from skirret._frame.waiting import Report, Waiting, finish
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice
 from skirret._write.snapshot import Snapshot, writing
+
+if TYPE_CHECKING:
+    from skirret._distributed.run import Distribution
 
 T = TypeVar("T")
 
@@ -69,7 +73,10 @@ class EventLoop:
         options: StorageOptions,
         skips_bad_files: bool,
         ignore_bounds: bool,
+        distribution: Distribution | None,
     ) -> None:
+        self.cache_choice, self.options = cache, options
+        self.skips_bad_files, self.distribution = skips_bad_files, distribution
         self.source, self.access = source, Access(source.locations(), cache, options)
         self._dataset = source.dataset(skips_bad_files, self.access)
         self.host = Host(ignore_bounds)
@@ -91,7 +98,7 @@ class EventLoop:
             self._booked.append(weakref.ref(result))
         return result
 
-    def compute(self, wanted: Result[Any]) -> None:
+    def compute(self, wanted: Result[Any], report: Report) -> Waiting[None]:
         with self._lock:
             if wanted.IsReady():
                 return
@@ -99,7 +106,7 @@ class EventLoop:
             # In the order of booking, in which ROOT too calls users' code.
             results = list(dict.fromkeys([*alive, wanted]))
             try:
-                self._run(results)
+                yield from self._run(results, report)
             except Exception:
                 # One bad result must not spoil later runs. Each runs again when it is asked for.
                 self._booked.clear()
@@ -107,38 +114,18 @@ class EventLoop:
             self._booked.clear()
 
     def aside(self, actions: Sequence[str]) -> list[Any]:
-        """The outcomes of a small run of its own, which leaves the booked results waiting."""
+        """The outcomes of a small run of its own, here, which leaves the booked results waiting."""
         with self._lock:
-            return self._pass([Recipe(actions, list)])[0]
+            return self._run_here(
+                [(each, (None,)) for each in actions], [], lambda *_: None
+            ).outcomes
 
-    def _run(self, results: list[Result[Any]]) -> None:
+    def require_a_good_file(self, skipped: dict[int, str]) -> None:
+        if len(skipped) == len(self.source.chain._members) > 0:
+            raise Error(f"every file is bad; the first: {skipped[0]}")
+
+    def _run(self, results: list[Result[Any]], report: Report) -> Waiting[None]:
         recipes, started = [result._recipe() for result in results], time.perf_counter()
-        self._dataset.forget_skipped()
-        self.host.prepare()
-        while True:
-            with suppress(_Restart):
-                computed, problems, events = self._pass(recipes)
-                break
-        members = self.source.chain._members
-        skipped = {
-            _core.public_name(members[idx].location): cause
-            for idx, cause in self._dataset.skipped()
-        }
-        totals, earlier = self.access.totals(), self._earlier_totals
-        counts = {name: total - earlier.get(name, 0) for name, total in totals.items()}
-        self.stats = Statistics(events, time.perf_counter() - started, skipped=skipped, **counts)
-        self._earlier_totals = totals
-        for problem in dict.fromkeys(
-            [*problems, *(f"a file is left out: {cause}" for cause in skipped.values())]
-        ):
-            warnings.warn(problem, stacklevel=4)
-        outcomes = iter(computed)
-        values = [recipe.finish(*islice(outcomes, recipe.num_outcomes)) for recipe in recipes]
-        self.runs += 1
-        for result, value in zip(results, values, strict=True):
-            result._value = [value]
-
-    def _pass(self, recipes: list[Recipe]) -> tuple[list[Any], list[str], int]:
         bookings = [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
         starts = accumulate((recipe.num_outcomes for recipe in recipes), initial=0)
         streamed = [
@@ -148,23 +135,79 @@ class EventLoop:
         ]
         # In the order of booking, so that the first decides what becomes of a file that they share.
         streamed.sort(key=lambda each: each[2].number)
-        with (
-            self.access.reading(),
-            writing([each[2] for each in streamed]) as tables,
-            closing(ProgressBar()) as bar,
+        if self.distribution is None:
+            ran = self._run_here(bookings, streamed, report)
+        else:
+            from skirret._distributed.run import Run
+
+            run = Run(self, self.distribution, report)
+            computed = yield from run.results(bookings, streamed)
+            own = run.summary
+            ran = _Ran(computed, list(own.warnings), own.entries, own.skipped, own.totals)
+        self._note(ran, time.perf_counter() - started)
+        outcomes = iter(ran.outcomes)
+        values = [recipe.finish(*islice(outcomes, recipe.num_outcomes)) for recipe in recipes]
+        self.runs += 1
+        for result, value in zip(results, values, strict=True):
+            result._value = [value]
+
+    def _run_here(
+        self, bookings: list[Any], streamed: list[tuple[int, int, Snapshot]], report: Report
+    ) -> _Ran:
+        self._dataset.set_skipped({})
+        self.host.prepare()
+        snapshots, first = [each[2] for each in streamed], self.graph.first_tables()[0]
+        while True:
+            with (
+                suppress(_Restart),
+                self.access.reading(),
+                writing(snapshots, first, _settings.threads()) as tables,
+            ):
+                drains = [(*each[:2], *table) for each, table in zip(streamed, tables, strict=True)]
+                if (
+                    outcome := self.graph.run(bookings, drains, _settings.for_run(), report)
+                ) is None:
+                    raise _Restart
+                self.require_a_good_file(skipped := self._dataset.skipped())
+                return _Ran(*outcome, skipped, {})
+
+    def _note(self, ran: _Ran, seconds: float) -> None:
+        members = self.source.chain._members
+        skipped = {
+            _core.public_name(members[idx].location): cause
+            for idx, cause in sorted(ran.skipped.items())
+        }
+        totals, earlier = self.access.totals(), self._earlier_totals
+        counts = {
+            name: total - earlier.get(name, 0) + ran.totals.get(name, 0)
+            for name, total in totals.items()
+        }
+        self.stats, self._earlier_totals = (
+            Statistics(ran.events, seconds, skipped=skipped, **counts),
+            totals,
+        )
+        for problem in dict.fromkeys(
+            [*ran.warnings, *(f"a file is left out: {cause}" for cause in skipped.values())]
         ):
-            drains = [(*each[:2], *table) for each, table in zip(streamed, tables, strict=True)]
-            if (
-                outcome := self.graph.run(bookings, drains, _settings.for_run(), bar.update)
-            ) is None:
-                raise _Restart
-            if len(skipped := self._dataset.skipped()) == len(self.source.chain._members) > 0:
-                raise Error(f"every file is bad; the first: {skipped[0][1]}")
-            return outcome
+            warnings.warn(problem, stacklevel=6)
+
+
+class _Ran(NamedTuple):
+    outcomes: list[Any]
+    warnings: list[str]
+    events: int
+    skipped: dict[int, str]
+    # The requests and bytes of any workers.
+    totals: Mapping[str, int]
 
 
 class _Restart(Exception):
     """A file turned out to be bad after its entries had left a mark, and is now skipped."""
+
+
+def compute(results: Iterable[Result[Any]]) -> None:
+    """They are of different frames. Those on a cluster run at the same time."""
+    finish([partial(result._loop.compute, result) for result in results])
 
 
 class Result(Generic[T]):
@@ -183,7 +226,7 @@ class Result(Generic[T]):
     def GetValue(self) -> T:
         """The value. If it is not there yet, this computes every booked result in one pass."""
         if not self._value:
-            self._loop.compute(self)
+            compute([self])
         return self._value[0]
 
     def GetPtr(self) -> T:

@@ -58,7 +58,8 @@ class Queries(Node):
 
     def GetNSlots(self) -> int:
         """What `rdfslot_` stays below."""
-        return _settings.threads()
+        how = self._loop.distribution
+        return max(how.cluster.workers().values(), default=1) if how else _settings.threads()
 
     def GetNRuns(self) -> int:
         """How often this frame's event loop has run."""

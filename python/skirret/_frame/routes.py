@@ -19,6 +19,8 @@ _KEYWORDS = "for|while|do|switch|static|throw|try|new|sizeof|struct|using|declty
 _HALLMARK = re.compile(
     rf"{_KEYWORDS}|->|\+\+|--|Map|Filter|g(Random|Directory|ROOT)|T(LorentzVector|Vector[23]|Random3?|H[123][FD]?)"
 )
+# The compiler would take minutes to refuse a longer one.
+_MOST_TOKENS_TO_TRY = 5000
 _SAMPLE_INFO = "rdfsampleinfo_"
 
 
@@ -49,6 +51,8 @@ def added(graph: _core.Graph, parent: int, text: str, add: Callable[[object], in
         compiler.require(f"{construct or objects[0]} in `{text.strip()}`")
         return add(code)
     # It is either a mistake, for which our message is the better one, or some rare piece of C++.
+    if len(lexed) > _MOST_TOKENS_TO_TRY:
+        raise refusal
     if compiler.command() is None:
         raise ExpressionError(
             f"{refusal}\nIf this is C++ beyond the built-in language, install g++ or clang++."
@@ -64,7 +68,7 @@ def added(graph: _core.Graph, parent: int, text: str, add: Callable[[object], in
 
 def _declared_names() -> Container[str]:
     declarations = sys.modules.get("skirret._cpp.declarations")
-    return declarations.names if declarations else ()
+    return declarations.current.names if declarations else ()
 
 
 def _declared_name(graph: _core.Graph, node: int, text: str) -> str | None:

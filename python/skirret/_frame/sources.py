@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -97,9 +97,9 @@ class Source:
     def dataset(self, skips_bad_files: bool, access: Access) -> _core.Dataset:
         if any(friend._friends for _, friend in self.chain._friends):
             raise Error("friends of friends are not supported; add each to the main chain")
-        friends = [(alias, friend._members) for alias, friend in self.chain._friends]
-        main, samples = self.in_memory or self.chain._members, json.dumps(self.samples)
-        return _core.Dataset(main, friends, samples, skips_bad_files, access.core)
+        friends = [(alias, (friend._members, None)) for alias, friend in self.chain._friends]
+        main = (self.in_memory or self.chain._members, None)
+        return dataset(main, friends, self.samples, "bad" if skips_bad_files else "nothing", access)
 
     def __str__(self) -> str:
         if self.in_memory:
@@ -113,6 +113,38 @@ class Source:
             + "".join(f"\n  {_core.public_name(member.location)}" for member in chain._members)
             for title, chain in chains
         )
+
+
+# Files or arrays, and the window on them unless they are read whole.
+Part = tuple[_core.Table | list[Member], dict[str, int] | None]
+
+
+def dataset(
+    main: Part,
+    friends: Sequence[tuple[str, Part]],
+    samples: list[dict[str, Any]],
+    skips: str,
+    access: Access,
+) -> _core.Dataset:
+    chains = [
+        (alias, (members, json.dumps(window)))
+        for alias, (members, window) in [("", main), *friends]
+    ]
+    return _core.Dataset(
+        chains[0][1], chains[1:], json.dumps(samples), json.dumps(skips), access.core
+    )
+
+
+def exported(table: _core.Table) -> tuple[int, list[tuple[str, Any]]]:
+    """What `Table.of_arrays` makes the same of again."""
+    if not (names := [name for name, _ in table.names_and_types()]):
+        return table.num_entries, []
+    from skirret._arrays import as_table
+    from skirret._write.columns import Columns
+
+    arrays = table.reader(range(len(names))).read(0, table.num_entries, 1)
+    columns = Columns(as_table(arrays, names, range(table.num_entries), "ak"), keeps_options=False)
+    return table.num_entries, list(zip(names, columns.trees(names, slice(None)), strict=True))
 
 
 def of(table: Any, files: Any) -> Source:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 from skirret._errors import ArgumentTypeError, Error, UnknownKeyError
-from skirret._frame.loop import Recipe, Result
+from skirret._frame.loop import Recipe, Result, compute
 from skirret._frame.vector import Vector
 from skirret._histogram import Histogram
 
@@ -71,7 +71,8 @@ def RunGraphs(results: Any) -> int:
     if odd := [each for each in listed if not isinstance(each, Result)]:
         raise ArgumentTypeError(f"RunGraphs takes booked results, not {type(odd[0]).__name__}")
     passes = 0
-    for result in listed:
-        passes += not result.IsReady()
-        result.GetValue()
+    # After an error, a frame's other results each take a pass of their own.
+    while wanted := {each._loop: each for each in listed if not each.IsReady()}:
+        compute(wanted.values())
+        passes += len(wanted)
     return passes

@@ -11,7 +11,7 @@ from enum import IntEnum
 from itertools import count
 from pathlib import Path
 
-from skirret import _core, _files, _settings
+from skirret import _core, _files
 from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._write.storage import Storage, compression_named
 
@@ -94,27 +94,27 @@ class RSnapshotOptions:
 class Snapshot:
     """One table that a run of the event loop writes."""
 
-    graph: _core.Graph
-    node: int
     table: str
     path: Path
     # Each one's new name, its name in the frame, no counter, and whether it was asked for by name.
     columns: list[tuple[str, str, str | None, bool]]
+    # Those that the frame computes, each with its depth of lists and what is inside them.
+    computed: dict[str, tuple[int, str]]
     format: str
     storage: Storage
     mode: str
     may_hide_another: bool
     number: int = field(default_factory=count().__next__)
+    # On a cluster, the files that took the place of `path`.
+    written: list[Path] | None = None
 
-    def rewriter(self) -> _core.Rewriter:
-        return self.graph.rewriter(self.node, self.columns, self.table, self.format)[0]
+    def rewriter(self, first: _core.Table) -> _core.Rewriter:
+        return _core.Rewriter(first, self.columns, self.table, self.format, self.computed)
 
-    def check(self) -> list[str]:
-        """Warns of what is renamed or left out, and gives the columns that the frame computes."""
-        rewriter, computed = self.graph.rewriter(self.node, self.columns, self.table, self.format)
-        for note in rewriter.notes():
+    def warn_of_changes(self, first: _core.Table) -> None:
+        """Of what is renamed or left out."""
+        for note in self.rewriter(first).notes():
             warnings.warn(f"{self.path}: {note}", stacklevel=4)
-        return computed
 
 
 def plan(
@@ -133,11 +133,10 @@ def plan(
     is_listed = not (columns is None or isinstance(columns, str))
     names = selected(graph, node, columns, takes_stored_objects=True)
     return Snapshot(
-        graph,
-        node,
         require_text(table, "the name of a table").strip("/"),
         path,
         [(name.replace(".", "_"), name, None, is_listed) for name in names],
+        dict(graph.computed_among(node, names)),
         options._format(),
         options._storage(),
         options._mode(),
@@ -195,7 +194,9 @@ def data_columns(table: _core.Table) -> list[str]:
 
 
 @contextmanager
-def writing(snapshots: Sequence[Snapshot]) -> Iterator[list[tuple[_core.Rewriter, _core.Output]]]:
+def writing(
+    snapshots: Sequence[Snapshot], first: _core.Table, threads: int
+) -> Iterator[list[tuple[_core.Rewriter, _core.Output]]]:
     """Starts each table. The files appear if the block ends well. Tables may share one."""
     outputs: dict[Path, _core.Output] = {}
     try:
@@ -203,13 +204,13 @@ def writing(snapshots: Sequence[Snapshot]) -> Iterator[list[tuple[_core.Rewriter
         for each in snapshots:
             if (place := each.path.resolve()) not in outputs:
                 outputs[place] = _core.Output(each.path, each.mode, each.storage.compression)
-            output, rewriter = outputs[place], each.rewriter()
+            output, rewriter = outputs[place], each.rewriter(first)
             if output.contains(each.table) and not each.may_hide_another:
                 raise Error(
                     f'{each.path}: "{each.table}" is there already;'
                     " set fOverwriteIfExists to replace it"
                 )
-            rewriter.start(output, each.storage, _settings.threads())
+            rewriter.start(output, each.storage, threads)
             started.append((rewriter, output))
         yield started
         for output in outputs.values():

@@ -114,6 +114,12 @@ impl Partial {
         Self::Histogram(histogram)
     }
 
+    /// Those of the same actions, for some entries and for the ones that follow.
+    pub fn merged(mut earlier: Vec<Self>, later: Vec<Self>) -> Vec<Self> {
+        earlier.iter_mut().zip(later).for_each(|(earlier, later)| earlier.merge(later));
+        earlier
+    }
+
     /// Takes in the result of the same action for the entries that follow.
     pub(crate) fn merge(&mut self, later: Self) {
         match (self, later) {

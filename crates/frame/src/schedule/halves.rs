@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Pass, merged};
+use super::Pass;
 use crate::ranges::Counts;
 use crate::{Error, Partial, Result};
 
@@ -23,7 +23,8 @@ impl Pass<'_> {
         let entries_done = AtomicU64::new(0);
         let run = || {
             let Some(table) = self.open(file_idx)? else { return Ok(self.empty_partials()) };
-            let stretch = self.stretch(file_idx, 0..table.num_entries(), vec![(table, 0)])?;
+            let entries = self.dataset.files.entries(file_idx, &table, &self.columns)?;
+            let stretch = self.stretch(file_idx, entries, vec![(table, 0)])?;
             let cutter = self.cutter(&stretch)?;
             self.merge_all(stretch.entries.clone(), &|entries| cutter.halve(entries), &|entries| {
                 let (partials, num_entries) =
@@ -57,7 +58,7 @@ impl Pass<'_> {
         };
         let half = |half| self.merge_all(half, halve, work);
         match rayon::join(|| half(whole.start..middle), || half(middle..whole.end)) {
-            (Ok(earlier), Ok(later)) => Ok(merged(earlier, later)),
+            (Ok(earlier), Ok(later)) => Ok(Partial::merged(earlier, later)),
             (Ok(_) | Err(Error::Cancelled), Err(error)) | (Err(error), _) => Err(error),
         }
     }

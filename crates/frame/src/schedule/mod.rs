@@ -39,6 +39,8 @@ const WHOLE_FILE: u64 = 1 << 32;
 pub struct Settings<'a> {
     pub linker: &'a Linker,
     pub threads: usize,
+    /// The `rdfslot_` of the first thread.
+    pub first_slot: u32,
     /// Whether users' own code is called by one thread, in the order of the entries.
     pub keeps_order: bool,
     /// The most entries in a batch.
@@ -57,25 +59,30 @@ pub struct Progress {
     pub fraction: f64,
 }
 
-/// Called on the thread that started the run, many times a second and at the end. Returning false
-/// cancels the run.
-pub type Monitor<'a> = &'a mut dyn FnMut(Progress) -> bool;
+/// How a run talks to its caller.
+pub struct Hooks<'a> {
+    /// Called on the thread that started the run, many times a second and at the end. Returning
+    /// false cancels the run.
+    pub monitor: &'a mut dyn FnMut(Progress) -> bool,
+    pub warn: Warn<'a>,
+    pub drain: Option<Drain<'a>>,
+}
 
 /// Called from any thread with something that the user should know.
-pub type Warn<'a> = &'a (dyn Fn(String) + Sync);
+type Warn<'a> = &'a (dyn Fn(String) + Sync);
 
 /// Called with the partials of one stretch of entries after another, in the order of the files. It
 /// takes out what it wants to stream. It may ask whether to keep going.
 pub type Drain<'a> =
     &'a (dyn Fn(&Arc<Table>, &mut [Partial], &dyn Fn() -> bool) -> Result<()> + Sync);
 
-pub(crate) fn run_pass(
+/// The plan's axes must be fixed. `counts` say how far its ranges have come, before and after.
+pub fn run_pass(
     plan: &Plan,
     dataset: &Dataset,
     settings: Settings,
-    monitor: Monitor,
-    warn: Warn,
-    drain: Option<Drain>,
+    counts: &mut Counts,
+    Hooks { monitor, warn, drain }: Hooks,
 ) -> Result<Vec<Partial>> {
     let outline = Outline::new(plan)?;
     let threads =
@@ -103,9 +110,9 @@ pub(crate) fn run_pass(
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?;
     let (sender, receiver) = mpsc::channel();
-    pool.in_place_scope(|scope| {
+    let outcome = pool.in_place_scope(|scope| {
         let pass = &pass;
-        scope.spawn(move |_| drop(sender.send(pass.run())));
+        scope.spawn(move |_| drop(sender.send(pass.run(counts))));
         loop {
             let outcome = match receiver.recv_timeout(POLL_INTERVAL) {
                 Ok(outcome) => Some(outcome),
@@ -124,7 +131,10 @@ pub(crate) fn run_pass(
                 return outcome;
             }
         }
-    })
+    });
+    drop(pass);
+    dataset.reset();
+    outcome
 }
 
 struct Pass<'a> {
@@ -148,13 +158,14 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    fn run(&self) -> Result<Vec<Partial>> {
-        let numbers_chain = self.dataset.files.members().len() > 1
+    fn run(&self, counts: &mut Counts) -> Result<Vec<Partial>> {
+        let files = &self.dataset.files;
+        let numbers_chain = (files.members().len() > 1 || files.first_entry() > 0)
             && self.columns.iter().any(|name| name == ENTRY_COLUMN);
         let needs_order =
             numbers_chain || !self.ranges.is_empty() || !self.dataset.friends.is_empty();
         if needs_order || self.is_heavy || self.drain.is_some() {
-            self.run_in_waves()
+            self.run_in_waves(counts)
         } else {
             self.run_in_halves()
         }
@@ -179,8 +190,10 @@ impl Pass<'_> {
     }
 
     fn take(&self, files: &Arc<Files>, file_idx: usize) -> Result<Arc<Table>> {
-        // A run that may end early fetches only as it goes.
-        let columns = Some(&self.columns).filter(|_| !self.ranges.can_end_early());
+        // What may be read only in part is fetched as it goes.
+        let is_friend_of_part = files.window.is_some() && !Arc::ptr_eq(files, &self.dataset.files);
+        let columns =
+            Some(&self.columns).filter(|_| !self.ranges.can_end_early() && !is_friend_of_part);
         let (table, warning) = files.take(file_idx, columns)?;
         warning.into_iter().for_each(self.warn);
         Ok(table)
@@ -195,7 +208,7 @@ impl Pass<'_> {
     ) -> Result<Stretch> {
         let (tables, table_starts) = tables.into_iter().unzip();
         let view = self.dataset.view(file_idx, tables);
-        Ok(Stretch { file_idx, bound: self.bindings.for_view(&view)?, view, entries, table_starts })
+        Ok(Stretch { bound: self.bindings.for_view(&view)?, view, entries, table_starts })
     }
 
     fn cutter(&self, stretch: &Stretch) -> Result<Cutter> {
@@ -237,7 +250,7 @@ impl Pass<'_> {
             partials: &mut partials,
             ranges,
             counts,
-            slot: slot as u32,
+            slot: self.settings.first_slot + slot as u32,
             cancelled,
         };
         let len = task.run(entries.clone(), self.pace(stretch))? - entries.start;
@@ -264,9 +277,4 @@ impl Pass<'_> {
     fn empty_partials(&self) -> Vec<Partial> {
         self.bindings.outline.plan.actions.iter().map(Partial::new).collect()
     }
-}
-
-fn merged(mut earlier: Vec<Partial>, later: Vec<Partial>) -> Vec<Partial> {
-    earlier.iter_mut().zip(later).for_each(|(earlier, later)| earlier.merge(later));
-    earlier
 }

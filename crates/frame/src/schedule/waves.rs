@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use skirret_scan::Table;
 
-use super::{Pass, merged};
+use super::Pass;
 use crate::ranges::Counts;
 use crate::task::Stretch;
 use crate::{Error, Partial, Result};
@@ -32,14 +32,14 @@ struct Waves<'a> {
 }
 
 impl Pass<'_> {
-    pub(super) fn run_in_waves(&self) -> Result<Vec<Partial>> {
+    pub(super) fn run_in_waves(&self, counts: &mut Counts) -> Result<Vec<Partial>> {
         let friends = vec![(0, None); self.dataset.friends.len()];
         let mut waves = Waves {
             pass: self,
             wave: Vec::new(),
             total: None,
-            counts: Counts::new(),
-            next_entry: 0,
+            counts: counts.clone(),
+            next_entry: self.dataset.files.first_entry(),
             friends,
         };
         for file_idx in 0..self.dataset.files.members().len() {
@@ -47,10 +47,11 @@ impl Pass<'_> {
                 waves.add_file(file_idx)?;
             }
         }
-        if !waves.is_done() {
+        if !waves.is_done() && self.dataset.files.window.is_none() {
             waves.check_that_friends_end()?;
         }
         waves.run()?;
+        *counts = waves.counts;
         Ok(waves.total.unwrap_or_else(|| self.empty_partials()))
     }
 }
@@ -68,15 +69,23 @@ impl Waves<'_> {
                 return outcome.map_or_else(|error| pass.dataset.skip(file_idx, error), |_| Ok(()));
             }
         };
-        while self.next_entry < start + table.num_entries() && !self.is_done() {
+        let entries = match pass.dataset.files.entries(file_idx, &table, &pass.columns) {
+            Ok(entries) => start + entries.start..start + entries.end,
+            Err(error) => return pass.dataset.skip(file_idx, error),
+        };
+        self.next_entry = entries.start;
+        while self.next_entry < entries.end && !self.is_done() {
             let mut tables = vec![(Arc::clone(&table), start)];
             for friend_idx in 0..self.friends.len() {
                 tables.push(
                     self.friend(friend_idx)?.ok_or_else(|| self.misfit(friend_idx, "fewer"))?,
                 );
             }
-            let end = tables.iter().map(|(table, start)| start + table.num_entries()).min();
-            let prepared = pass.stretch(file_idx, self.next_entry..end.unwrap_or(0), tables);
+            let end = tables
+                .iter()
+                .map(|(table, start)| start + table.num_entries())
+                .fold(entries.end, u64::min);
+            let prepared = pass.stretch(file_idx, self.next_entry..end, tables);
             let (cutter, stretch) = match prepared
                 .and_then(|stretch| Ok((pass.cutter(&stretch)?, Arc::new(stretch))))
             {
@@ -99,7 +108,9 @@ impl Waves<'_> {
         let (files, (next_file, current)) =
             (&self.pass.dataset.friends[idx], &mut self.friends[idx]);
         loop {
-            let end = current.as_ref().map_or(0, |(table, start)| start + table.num_entries());
+            let end = current
+                .as_ref()
+                .map_or(files.first_entry(), |(table, start)| start + table.num_entries());
             if end > self.next_entry || *next_file == files.members().len() {
                 return Ok(current.clone().filter(|_| end > self.next_entry));
             }
@@ -150,11 +161,11 @@ impl Waves<'_> {
             });
             // What the file has already added cannot be taken out again.
             let (partials, counts) = drained.or_else(|error| {
-                pass.dataset.skip(stretch.file_idx, error).and(Err(Error::Restart))
+                pass.dataset.skip(stretch.view.file_idx, error).and(Err(Error::Restart))
             })?;
             self.counts = counts;
             self.total = Some(match self.total.take() {
-                Some(total) => merged(total, partials),
+                Some(total) => Partial::merged(total, partials),
                 None => partials,
             });
         }

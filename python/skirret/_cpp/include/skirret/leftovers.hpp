@@ -1,4 +1,4 @@
-// Names that users' headers have beside the functions that expressions call.
+// The small part of some other classes that users' headers tend to need.
 #pragma once
 
 #include "basics.hpp"
@@ -29,6 +29,33 @@ const char* Form(const char* format, Values... values) {
     static thread_local unsigned count = 0;
     return texts[count++ % 64] = TString::Format(format, values...);
 }
+
+// Points to interpolate between.
+class TGraph {
+  public:
+    TGraph() = default;
+    template <class T>
+    TGraph(int count, const T* xs, const T* ys) {
+        for (int idx = 0; idx < count; ++idx) points_.emplace_back(xs[idx], ys[idx]);
+        std::stable_sort(points_.begin(), points_.end(),
+                         [](auto a, auto b) { return a.first < b.first; });
+    }
+
+    int GetN() const { return points_.size(); }
+
+    // Along the line through the neighbours, or through the last two on that side.
+    double Eval(double x) const {
+        if (GetN() < 2) return points_.empty() ? 0 : points_[0].second;
+        const auto is_left = [&](auto point) { return point.first < x; };
+        const auto right = std::partition_point(points_.begin() + 1, points_.end() - 1, is_left);
+        const auto [x0, y0] = right[-1];
+        const auto [x1, y1] = right[0];
+        return x0 == x1 ? y0 : y1 + (x - x1) * (y0 - y1) / (x0 - x1);
+    }
+
+  private:
+    std::vector<std::pair<double, double>> points_;
+};
 
 namespace ROOT::RDF {
 

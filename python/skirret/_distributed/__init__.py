@@ -1,0 +1,1 @@
+"""Runs a frame on a Dask cluster, or on any executor."""

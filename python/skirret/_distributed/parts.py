@@ -1,0 +1,117 @@
+"""A snapshot's files, one for each task.
+
+Tasks put theirs into a hidden folder, each under its own number, so one that is run again only
+replaces its file. The client moves them out once the whole run has succeeded.
+"""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from skirret import _files
+from skirret._errors import Error
+from skirret._write import snapshot
+from skirret._write.snapshot import Snapshot
+
+# Each with the range of the results that it takes.
+Streamed = list[tuple[int, int, Snapshot]]
+
+
+class Abandoned(Exception):
+    """Ends `writing` without a file."""
+
+
+def name_of(path: Path, idx: int) -> Path:
+    """As in ROOT."""
+    return path.with_name(f"{path.stem}_{idx}{path.suffix}")
+
+
+@contextmanager
+def staging(streamed: Streamed) -> Iterator[Streamed]:
+    """The snapshots, with paths in folders beside their own, which go when this ends."""
+    folders: dict[Path, Path] = {}
+    with ExitStack() as stack:
+        for *_, each in streamed:
+            if (place := each.path.resolve()) not in folders:
+                try:
+                    folders[place] = Path(
+                        tempfile.mkdtemp(prefix=f".{each.path.name[:100]}.", dir=each.path.parent)
+                    )
+                except OSError as error:
+                    raise Error(f"{each.path}: cannot write it: {error.strerror}") from None
+                stack.callback(_remove, folders[place])
+        yield [
+            (start, end, replace(each, path=folders[each.path.resolve()] / each.path.name))
+            for start, end, each in streamed
+        ]
+
+
+def _remove(folder: Path) -> None:
+    # Under another name, a cancelled task that is still running can add nothing to it.
+    with suppress(OSError):
+        folder = folder.rename(f"{folder}.old")
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location]) -> None:
+    for *_, each in streamed:
+        for path in filter(Path.exists, (name_of(each.path, idx) for idx in range(num_parts))):
+            _files.refuse_overwriting(path, inputs)
+            if each.mode == "refuse":
+                raise Error(f"{path}: the file exists already")
+
+
+@contextmanager
+def writing(staged: Streamed, first: Any, idx: int) -> Iterator[list[Any]]:
+    """Gives what the core streams one task's rows into. They have the schema of `first`."""
+    with ExitStack() as stack:
+        own: dict[Path, Path] = {}
+        try:
+            for *_, each in staged:
+                if each.path not in own:
+                    # Another attempt at the same task may still be writing.
+                    private = stack.enter_context(
+                        tempfile.TemporaryDirectory(
+                            dir=each.path.parent, ignore_cleanup_errors=True
+                        )
+                    )
+                    own[each.path] = Path(private) / name_of(each.path, idx).name
+                    if each.mode == "add" and (old := _final(each.path, idx)).exists():
+                        shutil.copyfile(old, own[each.path])
+        except OSError as error:
+            raise Error(
+                f"a worker cannot write to {each.path.parents[1]}, which it must share"
+                f" with the client: {error.strerror}"
+            ) from None
+        with snapshot.writing(
+            [replace(each, path=own[each.path]) for *_, each in staged], first, threads=1
+        ) as tables:
+            yield [(*each[:2], *table) for each, table in zip(staged, tables, strict=True)]
+        for path, written in own.items():
+            written.replace(name_of(path, idx))
+
+
+def _final(staged: Path, idx: int) -> Path:
+    return name_of(staged.parents[1] / staged.name, idx)
+
+
+def publish(streamed: Streamed, staged: Streamed, num_parts: int) -> None:
+    for path in dict.fromkeys(each.path for *_, each in staged):
+        try:
+            for idx in range(num_parts):
+                name_of(path, idx).replace(_final(path, idx))
+        except OSError as error:
+            raise Error(f"{_final(path, idx)}: cannot put it in place: {error.strerror}") from None
+        if (stale := _final(path, num_parts)).exists():
+            warnings.warn(
+                f"{stale} is not of this Snapshot, though its name suggests it", stacklevel=1
+            )
+    for (*_, planned), (*_, each) in zip(streamed, staged, strict=True):
+        planned.written = [_final(each.path, idx) for idx in range(num_parts)]
