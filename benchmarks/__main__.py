@@ -13,6 +13,7 @@ from .analyses import results as analysis_results
 from .analyses.contestants import CONTESTANTS
 from .cases import Case, make_cases
 from .declared import suite as declared
+from .distributed import suite as distributed
 from .reading import queries as reading_queries
 from .reading import report as reading_report
 from .reading import results as reading_results
@@ -23,6 +24,12 @@ from .toolchain import require_root
 from .writing import codecs, conversion
 
 _SUITES = {"analysis": analysis_queries.QUERIES, "reading": reading_queries.QUERIES}
+_OF_ONE_PIECE = {
+    "remote": remote.run,
+    "scaling": scaling.run,
+    "declared": declared.run,
+    "distributed": distributed.run,
+}
 
 
 def main() -> None:
@@ -46,11 +53,7 @@ def main() -> None:
         comparisons += converted.comparisons
     if "codecs" in options.suites:
         print(f"\n## Codecs\n\n{codecs.markdown(options.scale)}")
-    for name, suite in {
-        "remote": remote.run,
-        "scaling": scaling.run,
-        "declared": declared.run,
-    }.items():
+    for name, suite in _OF_ONE_PIECE.items():
         if name in options.suites:
             report, compared = suite(options.scale)
             print(f"\n## {name.title()}\n\n{report}", flush=True)
@@ -75,7 +78,7 @@ def _parse_arguments() -> argparse.Namespace:
             option, nargs="+", choices=names, default=names, metavar="NAME", help=help_
         )
 
-    add_subset("--suites", [*_SUITES, "writing", "codecs", "remote", "scaling", "declared"])
+    add_subset("--suites", [*_SUITES, "writing", "codecs", *_OF_ONE_PIECE])
     add_subset(
         "--queries",
         [name for queries in _SUITES.values() for name in queries],

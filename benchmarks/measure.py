@@ -76,6 +76,11 @@ def started(launch: Launch) -> Iterator[Worker]:
         raise subprocess.CalledProcessError(process.returncode, command)
 
 
+def run_once(launch: Launch) -> Run:
+    with started(launch) as worker:
+        return worker.run()
+
+
 def take_turns(launches: Mapping[_Who, Launch], path: Path, seconds: float) -> dict[_Who, Timing]:
     """Have each contestant repeat its job on the file, until its runs fill `seconds`.
 

@@ -27,7 +27,7 @@ LENGTHS = [700, 0, 1, 5000, 299]
 
 @pytest.fixture(scope="module")
 def chain(tmp_path_factory):
-    """Files of both formats and unequal lengths, whose column `i` counts on from one to the next."""
+    """Files of both formats and unequal lengths, whose column `i` counts through them all."""
     folder, starts = tmp_path_factory.mktemp("chain"), np.cumsum([0, *LENGTHS])
     for idx in range(len(LENGTHS)):
         numbers = np.arange(starts[idx], starts[idx + 1])

@@ -8,9 +8,8 @@ import sys
 import numpy as np
 import pytest
 import skirret
-from skirret import ROOT
 from fixtures import contents
-from skirret import RDataFrame
+from skirret import ROOT, RDataFrame
 from support.checks import assert_column, raises_error
 from support.paths import fixture
 

@@ -14,7 +14,7 @@ from ..agreement import Comparison, agreement_section, compare
 from ..analyses.contestants import PYTHON_RDF, UPROOT
 from ..analyses.queries import QUERIES
 from ..cases import Case, make_cases
-from ..measure import Launch, started, take_turns
+from ..measure import Launch, run_once, take_turns
 from ..samples import EVENTS, FORMATS
 from ..tables import Row, joined, section
 from ..verdicts import Verdict, targets_section, worst_at_least
@@ -80,11 +80,6 @@ def _skirret(case: Case, location: object, **settings: Any) -> Launch:
     return Launch([sys.executable, "-m", "benchmarks.remote.worker", *job])
 
 
-def _run_once(launch: Launch) -> None:
-    with started(launch) as worker:
-        worker.run()
-
-
 def _size(folder: Path) -> int:
     return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file())
 
@@ -101,7 +96,7 @@ def _measure(
         url, urls[title] = proxy or (origin.publish(case.path),) * 2
         contestants[title] = _skirret(case, url, **settings)
         if is_warm:
-            _run_once(contestants[title])
+            run_once(contestants[title])
             origin.take_bytes_sent(urls[title])
 
     for title, peer in _PEERS.items():
@@ -191,7 +186,7 @@ def _verdicts(seconds: Table, moved: Table) -> list[Verdict]:
 
 def _recoded_fast(folder: Path, scale: float) -> tuple[Verdict, list[Row], list[Comparison]]:
     source, path = EVENTS.files(scale * _LZMA_SCALE)["ttree"], folder / "lzma.root"
-    _run_once(launches.skirret("convert", source, path, "--compression", "lzma:7"))
+    run_once(launches.skirret("convert", source, path, "--compression", "lzma:7"))
     rows, ratios, comparisons = [], {}, []
     for name in ("adl2", "adl3", "adl5"):
         case = Case(QUERIES[name], "ttree", path)
@@ -217,7 +212,7 @@ def _recoded_small(folder: Path) -> tuple[Verdict, list[Row]]:
     rows, ratios = [], {}
     for tree in launches.real():
         imported, row = folder / f"{tree.title}.root", {"File": tree.title}
-        _run_once(launches.importer(tree, imported, 505))
+        run_once(launches.importer(tree, imported, 505))
         for origin, path in {"From that RNTuple": imported, "From the TTree": tree.path}.items():
             place = folder / f"{tree.title} {origin}"
             with skirret.open(path, cache=skirret.Cache(place, recode="small")) as file:

@@ -203,8 +203,7 @@ class Run:
             if (theirs := census.starts[-1]) != (ours := self._census.starts[-1]):
                 raise Error(
                     f'the friend "{alias}" has {"more" if theirs > ours else "fewer"} entries'
-                    " than the table;"
-                    f" one of them ends after {min(ours, theirs)}"
+                    f" than the table; one of them ends after {min(ours, theirs)}"
                 )
 
     def _stretch(self, idx: int) -> Stretch:

@@ -47,13 +47,10 @@ class RDataFrame(Transformations, Actions, Queries):
     ) -> None:
         if on_error not in ("raise", "skip"):
             raise Error(f'on_error is "raise" or "skip", not {on_error!r}')
-        if (
-            npartitions is not None
-            and not 0
-            < (npartitions := require_integer(npartitions, "npartitions"))
-            <= _MOST_PARTITIONS
-        ):
-            raise Error(f"npartitions is from 1 to {_MOST_PARTITIONS}, not {npartitions}")
+        if npartitions is not None:
+            npartitions = require_integer(npartitions, "npartitions")
+            if not 0 < npartitions <= _MOST_PARTITIONS:
+                raise Error(f"npartitions is from 1 to {_MOST_PARTITIONS}, not {npartitions}")
         source, distribution = sources.of(table, files), None
         if executor is not None:
             from skirret._distributed.clusters import cluster_of

@@ -1,0 +1,1 @@
+"""The LHCb selection on a Dask cluster, as in the caching paper."""

@@ -1,0 +1,42 @@
+"""A Dask cluster on loopback, whose workers can run both ROOT and Skirret."""
+
+import importlib
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+
+from ..measure import Launch, started
+from ..toolchain import ROOT_PYTHON, root_environment
+from ..workspace import BUILT, REPOSITORY, build_once
+
+_PACKAGES = BUILT / "dask"
+
+
+def in_roots_python(module: str, *arguments: object) -> Launch:
+    """Only that Python has ROOT. Skirret's extension loads in any, so it is the one that moves."""
+    wanted = f"distributed=={version('distributed')}"
+    options = ["--quiet", "--upgrade", f"--target={_PACKAGES}"]
+    install = [str(ROOT_PYTHON), "-m", "pip", "install", *options, wanted]
+    build_once([_PACKAGES], wanted, lambda: subprocess.run(install, check=True))
+    folders = (_PACKAGES, REPOSITORY / "python", REPOSITORY / "tests")
+    environment = root_environment() | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
+    return Launch([str(ROOT_PYTHON), "-m", module, *map(str, arguments)], environment)
+
+
+@contextmanager
+def running(num_workers: int) -> Iterator[str]:
+    """Gives the scheduler's address. Each worker is a process with one thread."""
+    with started(in_roots_python(__name__, num_workers)) as cluster:
+        assert cluster.process.stdout is not None
+        if not (address := cluster.process.stdout.readline().decode().strip()):
+            raise SystemExit("The Dask cluster did not start.")
+        yield address
+
+
+if __name__ == "__main__":
+    with importlib.import_module("support.servers").dask(int(sys.argv[1])) as client:
+        print(client.scheduler.address, flush=True)
+        sys.stdin.read()

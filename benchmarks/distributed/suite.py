@@ -1,0 +1,217 @@
+"""Skirret and ROOT's distributed RDataFrame on one cluster; what a task and a start cost."""
+
+import json
+import math
+import os
+import shutil
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import skirret
+
+from ..agreement import Comparison, agreement_section, compare
+from ..analyses.contestants import FLOOR
+from ..analyses.queries import QUERIES
+from ..cases import Case
+from ..measure import Launch, Timing, run_once, take_turns
+from ..samples import FORMATS, LHCB
+from ..tables import Row, joined, section
+from ..verdicts import Verdict, targets_section
+from ..workspace import BUILT, note
+from ..writing import launches
+from . import cluster, plot
+from .worker import Job
+
+_QUERY = QUERIES["lhcb"]
+_BUDGET_SECONDS = 10
+_NUM_COPIES, _MANY_TASKS = 4, 200
+_MANY_FILES, _FEW_ENTRIES = 10_000, 100
+_FABRIC_GB_PER_SECOND = 50
+_PLOT = BUILT / "distributed.png"
+
+
+class Setup(NamedTuple):
+    data: str
+    engine: str
+    is_cold: bool = False
+
+    @property
+    def has_cache(self) -> bool:
+        """As in the paper, RNTuple comes from the cache, and TTree from the file system."""
+        return self.engine == "Skirret" and self.data != "TTree"
+
+    def __str__(self) -> str:
+        who = f"{self.engine}'s cache" if self.has_cache else self.engine
+        return f"{self.data}, {who}, {'cold' if self.is_cold else 'warm'}"
+
+
+_UNCOMPRESSED = Setup("Uncompressed RNTuple", "Skirret")
+# Setups of one group take turns. A cold one would empty the page cache for a warm one.
+_GROUPS = [
+    *(
+        [Setup(data, engine, is_cold) for engine in ("Skirret", "ROOT")]
+        for data in ("RNTuple", "TTree")
+        for is_cold in (True, False)
+    ),
+    [_UNCOMPRESSED],
+]
+
+# By the number of workers.
+Addresses = dict[int, str]
+Seconds = dict[Setup, dict[int, float]]
+
+
+def run(scale: float) -> tuple[str, list[Comparison]]:
+    with tempfile.TemporaryDirectory(dir=BUILT) as name, ExitStack() as stack:
+        folder, cores = Path(name), len(os.sched_getaffinity(0))
+        chains = _chains(folder, scale)
+        addresses = {
+            count: stack.enter_context(cluster.running(count))
+            for count in sorted({1, 2, *(2**power for power in range(cores.bit_length()))})
+        }
+        seconds, floors, comparisons = _race(chains, addresses, folder)
+        costs = [_task_overhead(chains, addresses[1]), _start(folder, addresses[2])]
+        gigabytes = _NUM_COPIES * _uncompressed_bytes(chains["TTree"][0]) / 1e9
+    rates = {
+        setup: {count: gigabytes / each for count, each in own.items()}
+        for setup, own in seconds.items()
+    }
+    plot.draw({str(setup): own for setup, own in rates.items()}, _PLOT)
+    note(f"The plot is {_PLOT}")
+    report = joined(
+        section(
+            "Throughput",
+            [_row(setup, own) for setup, own in rates.items()],
+            f"GB/s by the number of one-core workers, of the {gigabytes:.2f} GB that the columns"
+            f" take uncompressed. The median of the runs that fill {_BUDGET_SECONDS} s,"
+            " after a first one.",
+        ),
+        _projection(rates[_UNCOMPRESSED]),
+        agreement_section(comparisons, ""),
+        targets_section([*_verdicts(seconds, floors), *costs]),
+    )
+    return report, comparisons
+
+
+def _chains(folder: Path, scale: float) -> dict[str, list[Path]]:
+    """A converted file has an identity of its own, so the copies share nothing in a cache."""
+    files = LHCB.files(scale)
+    recipes: dict[str, list[object]] = {FORMATS[form]: [path] for form, path in files.items()}
+    recipes[_UNCOMPRESSED.data] = ["--compression", "none", files["rntuple"]]
+    chains = {
+        data: [folder / f"{data} {idx}.root" for idx in range(_NUM_COPIES)] for data in recipes
+    }
+    for data, paths in chains.items():
+        for path in paths:
+            run_once(launches.skirret("convert", *recipes[data], path))
+    return chains
+
+
+def _uncompressed_bytes(path: Path) -> int:
+    with skirret.open(path) as file:
+        table = file[LHCB.table]
+        entry = table.arrays(_QUERY.columns, entry_stop=1, library="np")
+        return int(table.num_entries * sum(column.nbytes for column in entry.values()))
+
+
+def _client(engine: str, address: str, paths: list[Path], **more: Any) -> Launch:
+    module = "ROOT" if engine == "ROOT" else "skirret"
+    job = Job(module, address, LHCB.table, list(map(str, paths)), **more)
+    return cluster.in_roots_python(f"{__package__}.worker", json.dumps(job))
+
+
+def _race(
+    chains: dict[str, list[Path]], addresses: Addresses, folder: Path
+) -> tuple[Seconds, dict[str, float], list[Comparison]]:
+    """Also the floor's seconds on one core, by the kind of data."""
+    seconds: Seconds = {}
+    floors, answers = {}, dict[str, Timing]()
+    for group in _GROUPS:
+        note(" and ".join(map(str, group)))
+        (data, _, is_cold), contestants = group[0], dict[tuple[Setup, int] | None, Launch]()
+        for setup in group:
+            cache = str(folder / "cache") if setup.has_cache else None
+            for count, address in addresses.items():
+                contestants[setup, count] = _client(
+                    setup.engine, address, chains[data], is_cold=is_cold, cache=cache
+                )
+        if not is_cold:
+            contestants[None] = FLOOR.launch(Case(_QUERY, "", chains[data][0]), _NUM_COPIES)
+        for who, timing in take_turns(contestants, chains[data][0], _BUDGET_SECONDS).items():
+            if who is None:
+                floors[data] = timing.median
+            else:
+                seconds.setdefault(who[0], {})[who[1]] = timing.median
+                answers[f"{who[0]}, on {who[1]}"] = timing
+        shutil.rmtree(folder / "cache", ignore_errors=True)
+    return seconds, floors, compare(_QUERY.title, answers, 0)
+
+
+def _row(setup: Setup, rates: dict[int, float]) -> Row:
+    by_count = {str(count): f"{rate:.2f}" for count, rate in rates.items()}
+    return {
+        "Data and who": str(setup),
+        **by_count,
+        "Speed-up": f"{rates[max(rates)] / rates[1]:.2f}x",
+    }
+
+
+def _projection(rates: dict[int, float]) -> str:
+    per_core = rates[max(rates)] / max(rates)
+    return (
+        f"**A projection, not a measurement:** at the {per_core:.2f} GB/s for each core that"
+        f" {max(rates)} workers reach on uncompressed data,"
+        f" {math.ceil(_FABRIC_GB_PER_SECOND / per_core)} cores would fill a fabric of"
+        f" {_FABRIC_GB_PER_SECOND} GB/s."
+    )
+
+
+def _verdicts(seconds: Seconds, floors: dict[str, float]) -> list[Verdict]:
+    verdicts = []
+    for ours, theirs in _GROUPS[:-1]:
+        lead = min(seconds[theirs][count] / each for count, each in seconds[ours].items())
+        above = max(count * each for count, each in seconds[ours].items()) / floors[ours.data]
+        verdicts.append(
+            Verdict(
+                f"{ours}: 3x ROOT, or within 1.5x of the floor",
+                f"{lead:.2f}x; {above:.2f}x at worst",
+                lead >= 3 or above <= 1.5,
+            )
+        )
+    warm = seconds[Setup("RNTuple", "Skirret")]
+    gain = warm[1] / warm[2]
+    target = "Two workers on a warm directory cache: at least 1.7x one"
+    return [*verdicts, Verdict(target, f"{gain:.2f}x", gain >= 1.7)]
+
+
+def _task_overhead(chains: dict[str, list[Path]], address: str) -> Verdict:
+    note("The same work in more tasks")
+    milliseconds = {}
+    for data in FORMATS.values():
+        contestants = {
+            count: _client("Skirret", address, chains[data], npartitions=count)
+            for count in (_NUM_COPIES, _MANY_TASKS)
+        }
+        few, many = take_turns(contestants, chains[data][0], _BUDGET_SECONDS).values()
+        milliseconds[data] = 1000 * (many.median - few.median) / (_MANY_TASKS - _NUM_COPIES)
+    worst, where = max((each, data) for data, each in milliseconds.items())
+    return Verdict(
+        "A task's overhead: under 20 ms", f"{worst:.1f} ms at worst ({where})", worst < 20
+    )
+
+
+def _start(folder: Path, address: str) -> Verdict:
+    note(f"{_MANY_FILES:,} files")
+    (place := folder / "many").mkdir()
+    LHCB.write(_FEW_ENTRIES, [first := place / "0.root"])
+    for idx in range(1, _MANY_FILES):
+        shutil.copyfile(first, place / f"{idx}.root")
+    answer = run_once(_client("Skirret", address, [place / "*.root"], times_start=True))
+    is_whole = answer.answer == [[_MANY_FILES * _FEW_ENTRIES]]
+    return Verdict(
+        f"A job of {_MANY_FILES:,} files starts: within 2 s",
+        f"{answer.seconds:.2f} s",
+        is_whole and answer.seconds <= 2,
+    )
