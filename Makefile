@@ -6,14 +6,18 @@ BIN := .venv/bin
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find crates -name '*.rs' -o -name Cargo.toml)
 CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
 
-.PHONY: demo test lint bench peers wheel
+.PHONY: demo test test-all lint bench peers wheel
 
 demo: .venv/plot.installed
 	$(BIN)/python examples/dimuon.py -o dimuon.png
 
 test: lint
-	cargo test --locked --workspace --exclude skirret-python
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+	cargo test --locked --workspace --exclude skirret-python --exclude skirret-server
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST)
+
+# Also the whole corpus, a file of 4 GiB, and whether ROOT still gives the recorded answers.
+test-all: PYTEST += --exhaustive
+test-all: test
 
 lint: .venv/dev.installed
 	cargo fmt --all --check

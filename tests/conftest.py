@@ -1,6 +1,8 @@
 import os
 import re
 from functools import partialmethod
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,7 +10,26 @@ pytest.register_assert_rewrite("support.checks", "support.tables")
 
 import skirret  # noqa: E402
 from remote_fixtures import large, minio, server, start_server  # noqa: E402, F401
+from skirret._frame import sources  # noqa: E402
 from support import paths, peers, servers  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--exhaustive", action="store_true", help="Also what takes minutes.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("exhaustive"):
+        config.hook.pytest_deselected(
+            items=[item for item in items if "exhaustive" in item.keywords]
+        )
+        items[:] = [item for item in items if "exhaustive" not in item.keywords]
+
+
+@pytest.fixture(scope="session")
+def stride(request):
+    """Tests that take minutes for the whole corpus take every so many files."""
+    return 1 if request.config.getoption("exhaustive") else 7
 
 
 def require(path, remedy):
@@ -30,7 +51,8 @@ def corpus():
 @pytest.fixture(scope="session")
 def call_in_root():
     require(peers.PYTHON, "`make peers` installs ROOT")
-    return peers.call_in_root
+    with peers.root() as call:
+        yield call
 
 
 @pytest.fixture(scope="session")
@@ -44,7 +66,9 @@ def _no_outside_settings(tmp_path_factory):
     empty = tmp_path_factory.mktemp("empty")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if re.fullmatch(r"SKIRRET_CACHE|(AWS|X509|BEARER)_.*|.*_PROXY", name, re.IGNORECASE):
+            if re.fullmatch(
+                r"SKIRRET_CACHE|(AWS|X509|BEARER|SKIRRET_SERVER)_.*|.*_PROXY", name, re.IGNORECASE
+            ):
                 patch.delenv(name)
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.setenv("XDG_RUNTIME_DIR", str(empty))
@@ -73,6 +97,12 @@ def dask_client(_no_outside_settings):
         yield client
 
 
+@pytest.fixture(scope="session")
+def storage(_no_outside_settings, tmp_path_factory):
+    with servers.storage(tmp_path_factory.mktemp("served")) as running:
+        yield running
+
+
 def _joining(snapshot):
     """A `Snapshot` that also joins the tasks' files into the one that a test expects."""
 
@@ -85,16 +115,37 @@ def _joining(snapshot):
     return joined
 
 
+def _pushing_down(storage, start):
+    """A frame's `__init__` that moves its files to the server, under the same paths."""
+
+    def moved(member):
+        url = storage.publish(member.location, f"-{member.location.absolute()}")
+        return member._replace(location=url)
+
+    def pushing(frame, table, files=None, **options):
+        source = sources.of(table, files)
+        members = source.chain._members
+        is_there = [isinstance(each, Path) and each.is_file() for each, *_ in members]
+        if members and all(is_there) and not source.chain._friends:
+            source.chain._members, options["pushdown"] = list(map(moved, members)), True
+        start(frame, SimpleNamespace(_source=lambda: source), **options)
+
+    return pushing
+
+
 def pytest_generate_tests(metafunc):
     if "_each_mode" in metafunc.fixturenames:
         is_local = metafunc.definition.get_closest_marker("here_only")
-        modes = ["here"] if is_local else ["here", "on-dask"]
+        modes = ["here"] if is_local else ["here", "on-dask", "at-server"]
         metafunc.parametrize("_each_mode", modes, indirect=True)
 
 
 @pytest.fixture
 def _each_mode(request, monkeypatch):
-    """On Dask, every frame is cut into three tasks."""
+    """On Dask, every frame is cut into three tasks. At the server, it runs what it can there."""
+    if request.param == "at-server":
+        start = _pushing_down(request.getfixturevalue("storage"), skirret.RDataFrame.__init__)
+        monkeypatch.setattr(skirret.RDataFrame, "__init__", start)
     if request.param == "on-dask":
         client = request.getfixturevalue("dask_client")
         start = partialmethod(skirret.RDataFrame.__init__, executor=client, npartitions=3)

@@ -29,6 +29,7 @@ def test_on_corpus(job, roots_on_corpus):
 
 
 @pytest.mark.here_only("it runs only ROOT")
+@pytest.mark.exhaustive
 def test_recorded_answers_are_still_roots(call_in_root):
     live = call_in_root("analyses.record", "on_fixtures")
     for job in catalogue.ON_FIXTURES:

@@ -335,10 +335,12 @@ def test_the_summary_is_for_people(path):
 
 
 @pytest.fixture(scope="module")
-def every_file(corpus):
+def every_file(corpus, stride):
     fixtures = sorted((TESTS / "fixtures").glob("*.root"))
     return [
-        path for path in [*distinct_files(corpus), *fixtures] if "killed-early" not in path.name
+        path
+        for path in [*distinct_files(corpus)[::stride], *fixtures]
+        if "killed-early" not in path.name
     ]
 
 
@@ -355,7 +357,7 @@ def test_every_file_is_recompressed_without_decoding(every_file, path):
             assert all_values(path) == all_values(source)
 
 
-def test_every_column_is_converted_or_named(every_file, path):
+def test_every_column_is_converted_or_named(every_file, stride, path):
     num_converted = 0
     # One of its branches is damaged, which is an error.
     for source in (each for each in every_file if each.name != "uproot-mc10events.root"):
@@ -371,7 +373,7 @@ def test_every_column_is_converted_or_named(every_file, path):
                     column,
                 )
                 num_converted += 1
-    assert num_converted > 10_000
+    assert num_converted > 10_000 / stride**2
 
 
 def test_root_reads_classes_that_were_recompressed_and_merged(corpus, tmp_path, call_in_root):

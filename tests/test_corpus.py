@@ -23,14 +23,14 @@ MUST_CLEANUP = 8
 
 
 @pytest.fixture(scope="module")
-def outcomes(corpus):
-    return survey(distinct_files(corpus))
+def outcomes(corpus, stride):
+    return survey(distinct_files(corpus)[::stride])
 
 
-def test_nearly_every_column_is_equal(outcomes, capsys):
+def test_nearly_every_column_is_equal(outcomes, stride, capsys):
     with capsys.disabled():
         print(f"\n{report.counts(outcomes)}")
-    assert len(outcomes) > 10_000
+    assert len(outcomes) > 10_000 / stride**2
     assert report.share_equal(outcomes) >= 0.99
 
 
@@ -43,7 +43,7 @@ def test_nearly_every_column_is_equal(outcomes, capsys):
     ],
     ids=["different", "refused", "crashed"],
 )
-def test_list_of_exceptions_is_exact(outcomes, verdict, patterns):
+def test_list_of_exceptions_is_exact(outcomes, stride, verdict, patterns):
     def listed(outcome):
         text = outcome.detail if verdict is Verdict.REFUSED else str(outcome)
         return [pattern for pattern in patterns if fnmatchcase(text, pattern)]
@@ -52,11 +52,12 @@ def test_list_of_exceptions_is_exact(outcomes, verdict, patterns):
     assert not unlisted, "\n".join(report.by_kind(unlisted, examples=3))
 
     used = {pattern for each in outcomes if each.verdict is verdict for pattern in listed(each)}
-    assert used == set(patterns), "some exceptions are no longer needed"
+    assert used == set(patterns) or stride > 1, "some exceptions are no longer needed"
     too_broad = [str(each) for each in outcomes if each.verdict is Verdict.EQUAL and listed(each)]
     assert not too_broad
 
 
+@pytest.mark.exhaustive
 def test_branches_refused_as_never_filled_have_no_entries(corpus, outcomes):
     refused = {each.column for each in outcomes if "never filled" in each.detail}
     with uproot.open(corpus / "uproot-issue327.root") as file:
@@ -66,6 +67,7 @@ def test_branches_refused_as_never_filled_have_no_entries(corpus, outcomes):
         assert any(each.num_entries == 0 for each in (branch, *branch.values())), branch.name
 
 
+@pytest.mark.exhaustive
 def test_root_confirms_our_last_digits(corpus, outcomes, call_in_root):
     tables = defaultdict(list)
     for each in outcomes:

@@ -82,6 +82,7 @@ def test_every_case_has_an_answer():
     assert [str(case) for case in UNANSWERED] == []
 
 
+@pytest.mark.exhaustive
 def test_recorded_answers_are_still_roots(call_in_root):
     live = call_in_root("expressions.record", "answers")
 

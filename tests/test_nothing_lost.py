@@ -127,6 +127,7 @@ def test_a_link_stays_a_link_and_permissions_stay(path, earlier):
     )
 
 
+@pytest.mark.exhaustive
 def test_beyond_four_gibibytes(path, call_in_root):
     if shutil.disk_usage(path.parent).free < 6 << 30:
         pytest.skip("this needs 6 GiB of disk")

@@ -3,6 +3,8 @@
 
 mod expression;
 mod files;
+mod request;
 
 pub use expression::evaluate;
 pub use files::{list_objects, read_metadata, read_tables};
+pub use request::answer;

@@ -10,6 +10,7 @@ static TARGET: LazyLock<fn(&[u8])> =
         Ok("streamers") => |input| drop(skirret_fuzz::read_metadata(input)),
         Ok("ttree" | "rntuple") => |input| drop(skirret_fuzz::read_tables(input)),
         Ok("expression") => |input| drop(skirret_fuzz::evaluate(&String::from_utf8_lossy(input))),
+        Ok("request") => |input| drop(skirret_fuzz::answer(input)),
         _ => panic!("SKIRRET_FUZZ_TARGET names no target"),
     });
 

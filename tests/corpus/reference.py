@@ -10,7 +10,6 @@ from pathlib import Path
 
 import awkward as ak
 import uproot
-from support.paths import CACHE
 
 from corpus import plain
 
@@ -26,13 +25,13 @@ class Reference:
     values: list | None
 
 
-def tables(path, entries_at_each_end):
+def tables(path, entries_at_each_end, cache):
     """For each table's name, a reference for each column's name."""
     # Whatever could change the answers is in their key.
     digest = hashlib.sha256(f"{uproot.__version__} {ak.__version__} {entries_at_each_end}".encode())
     for source in (path, __file__, plain.__file__):
         digest.update(Path(source).read_bytes())
-    kept = CACHE / "uproot-answers" / digest.hexdigest()
+    kept = cache / "uproot-answers" / digest.hexdigest()
     if kept.exists():
         return pickle.loads(gzip.decompress(kept.read_bytes()))
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import chain, repeat
 
 import skirret
+from support.paths import CACHE
 
 from corpus import reference
 from corpus.plain import first_difference, plain
@@ -58,7 +59,9 @@ def distinct_files(folder, pattern="*.root"):
 def survey(paths, entries_at_each_end=ENTRIES_AT_EACH_END):
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(WORKERS, context, _prepare_worker) as pool:
-        return list(chain.from_iterable(pool.map(_survey_file, paths, repeat(entries_at_each_end))))
+        # Workers would find the folder that the tests give Skirret, which does not last.
+        of_files = pool.map(_survey_file, paths, repeat(entries_at_each_end), repeat(CACHE))
+        return list(chain.from_iterable(of_files))
 
 
 def _prepare_worker():
@@ -67,9 +70,9 @@ def _prepare_worker():
         resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY, WORKER_MEMORY))
 
 
-def _survey_file(path, entries_at_each_end):
+def _survey_file(path, entries_at_each_end, cache):
     outcomes = []
-    for name, columns in reference.tables(path, entries_at_each_end).items():
+    for name, columns in reference.tables(path, entries_at_each_end, cache).items():
         table, obstacle = _attempt(_open, path, name)
         for key, theirs in columns.items():
             ours, error = (

@@ -191,3 +191,8 @@ def value_at(path, name, leaf, entry):
     tree = file.Get(name)
     tree.GetEntry(entry)
     return tree.GetLeaf(leaf).GetValue()
+
+
+def sum_of(url, table, column):
+    _strictly()
+    return ROOT.RDataFrame(table, url).Sum(column).GetValue()

@@ -1,14 +1,18 @@
-"""The real MinIO, XRootD and Dask, on loopback."""
+"""The real MinIO, XRootD and Dask, and `skirret serve`, on loopback."""
 
+import http.client
+import json
 import os
 import re
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
+import urllib.parse
 import urllib.request
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from support.paths import PEERS, TESTS
@@ -136,3 +140,58 @@ def dask(num_workers, threads=1):
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         yield client
+
+
+class Storage:
+    """A `skirret serve` that is running."""
+
+    def __init__(self, folder, process, log):
+        self.folder, self.process, self._log = folder, process, log
+        self.url = process.stdout.readline().strip()
+        assert self.url, self.log()
+        self.port = urllib.parse.urlsplit(self.url).port
+
+    def publish(self, path, name=None):
+        place = self.folder / (name or Path(path).name)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(path, place)
+        return self.url + urllib.parse.quote(str(place.relative_to(self.folder)))
+
+    def log(self):
+        return Path(self._log.name).read_text()
+
+    def start_request(self, path, body=None, method=None, **headers):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        sent = json.dumps(body) if isinstance(body, dict) else body
+        connection.request(method or ("GET" if body is None else "POST"), path, sent, headers)
+        return connection
+
+    def request(self, *arguments, **headers):
+        """Gives the status, the body and the headers. The path goes as it is."""
+        with closing(self.start_request(*arguments, **headers)) as connection:
+            response = connection.getresponse()
+            return response.status, response.read(), response.headers
+
+    def metrics(self):
+        lines = self.request("/metrics")[1].decode().splitlines()
+        return {
+            name: float(value) for name, value in (line.split() for line in lines if line[0] != "#")
+        }
+
+    def workers(self):
+        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        return [int(pid) for each in lists for pid in each.read_text().split()]
+
+
+@contextmanager
+def storage(folder, *options):
+    command = [sys.executable, "-m", "skirret", "serve", folder, "--port", "0", *map(str, options)]
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as process,
+    ):
+        try:
+            yield Storage(Path(folder), process, log)
+        finally:
+            process.terminate()

@@ -93,7 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not self.server.intercept(self):
             self.serve()
 
-    do_PUT = do_GET
+    do_PUT = do_POST = do_GET
 
     def serve(self, **faults):
         quirks, content = self.server.quirks, self.server.files.get(self.path[1:].partition("?")[0])

@@ -1,5 +1,6 @@
 //! A store of checked objects that never fails its user: any trouble with it is a miss.
 
+use std::collections::HashSet;
 use std::io;
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -94,18 +95,32 @@ impl Cache {
         self.writers.wait_for_room(MOST_QUEUED);
         self.note_use(&key);
         let cache = Arc::clone(self);
-        self.writers.run(move || {
-            let Some(payload) = make_payload() else { return };
-            let len = payload.len() as u64;
-            if cache.write(&key, payload) {
-                cache.bytes_written.fetch_add(len, Relaxed);
-                // So a long run goes no more than an eighth beyond the limit.
-                let added = cache.bytes_since_pruning.fetch_add(len + 1, Relaxed);
-                if cache.options.max_size.is_some_and(|max_size| added > max_size / 8) {
-                    cache.keep_within_size();
-                }
+        self.writers.run(move || make_payload().map_or((), |payload| cache.add(&key, payload)));
+    }
+
+    pub(crate) fn put_now(&self, key: &str, payload: Vec<u8>) {
+        self.note_use(key);
+        self.add(key, payload);
+    }
+
+    fn add(&self, key: &str, payload: Vec<u8>) {
+        let len = payload.len() as u64;
+        if self.write(key, payload) {
+            self.bytes_written.fetch_add(len, Relaxed);
+            // So a long run goes no more than an eighth beyond the limit.
+            let added = self.bytes_since_pruning.fetch_add(len + 1, Relaxed);
+            if self.options.max_size.is_some_and(|max_size| added > max_size / 8) {
+                self.keep_within_size();
             }
-        });
+        }
+    }
+
+    pub(crate) fn can_write(&self) -> bool {
+        self.can_write.load(Relaxed)
+    }
+
+    pub(crate) fn keys_in(&self, folder: &str) -> Option<HashSet<String>> {
+        Some(self.store.list(folder).ok()?.into_iter().map(|object| object.key).collect())
     }
 
     fn write(&self, key: &str, payload: Vec<u8>) -> bool {
@@ -126,14 +141,8 @@ impl Cache {
     /// Says whether they are all gone.
     pub(crate) fn delete_chunks_of(&self, identity: &str) -> bool {
         let is_chunk = |key: &String| keys::kind_of(key) == Some(keys::Kind::Chunk);
-        let listed = self.store.list(&keys::chunks_of(identity));
-        listed.is_ok_and(|listed| {
-            listed
-                .into_iter()
-                .map(|object| object.key)
-                .filter(is_chunk)
-                .all(|key| self.delete(&key))
-        })
+        let keys = self.keys_in(&keys::chunks_of(identity));
+        keys.is_some_and(|keys| keys.into_iter().filter(is_chunk).all(|key| self.delete(&key)))
     }
 
     /// Finishes the writing, records what was used, and keeps the size within its limit.

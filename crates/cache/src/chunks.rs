@@ -1,9 +1,10 @@
 //! The pages of one column, in runs that are fetched and cached together.
 
+use std::collections::HashSet;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use crate::chunk::Pages;
 use crate::fetcher::Allowance;
@@ -25,6 +26,9 @@ pub(crate) struct Slot {
     held: Mutex<Held>,
     /// Whether it has been queued or asked for. Each is fetched ahead once at most.
     is_started: AtomicBool,
+    /// Whether a stream is going to bring it.
+    is_promised: Mutex<bool>,
+    promise_ended: Condvar,
 }
 
 #[derive(Default)]
@@ -44,9 +48,60 @@ impl Slot {
     }
 }
 
+/// Groups a column's pages, each of which has a place unless it has none of its own.
+pub fn chunks_of(pages: impl Iterator<Item = Option<Range<u64>>>, file_size: u64) -> Vec<Pages> {
+    let (mut chunks, mut num_bytes) = (Vec::<Pages>::new(), CHUNK_BYTES);
+    let is_inside = |range: &Range<u64>| !range.is_empty() && range.end <= file_size;
+    for (page_idx, range) in
+        pages.enumerate().filter_map(|(idx, range)| Some((idx, range.filter(is_inside)?)))
+    {
+        if num_bytes >= CHUNK_BYTES {
+            chunks.push(Vec::new());
+            num_bytes = 0;
+        }
+        num_bytes += range.end - range.start;
+        chunks.last_mut().expect("one was started").push((page_idx, range));
+    }
+    chunks
+}
+
+/// A chunk that a stream is going to bring. Its readers wait until this is kept or dropped.
+pub(crate) struct Promise(Arc<Chunks>, usize);
+
+impl Promise {
+    pub(crate) fn pages(&self) -> Vec<Range<u64>> {
+        self.0.ranges(self.1)
+    }
+
+    pub(crate) fn keep(self, bytes: Vec<u8>) {
+        let Self(chunks, idx) = &self;
+        let Some(chunk) = Chunk::new(&chunks.chunks[*idx], bytes, false, false) else { return };
+        if let Some(allowance) =
+            chunks.file.fetcher.allowance(chunks.num_bytes(*idx), Urgency::Later)
+        {
+            chunks.put(*idx, &chunk);
+            let held = Held { chunk: Some(chunk), is_asked_for: false, allowance: Some(allowance) };
+            *lock(&chunks.slots[*idx].held) = held;
+        } else if let Some((cache, key)) = chunks.file.cache().zip(chunks.key(*idx))
+            && let Some(payload) = chunk.payload(chunks.recoder.as_deref())
+        {
+            cache.put_now(&key, payload);
+        }
+    }
+}
+
+impl Drop for Promise {
+    fn drop(&mut self) {
+        let slot = &self.0.slots[self.1];
+        slot.is_started.store(lock(&slot.held).chunk.is_some(), Relaxed);
+        *lock(&slot.is_promised) = false;
+        slot.promise_ended.notify_all();
+    }
+}
+
 pub struct Chunks {
-    file: Arc<RemoteFile>,
-    identity: Identity,
+    pub(crate) file: Arc<RemoteFile>,
+    pub(crate) identity: Identity,
     recoder: Option<Arc<Recoder>>,
     chunks: Vec<Pages>,
     slots: Vec<Arc<Slot>>,
@@ -58,25 +113,14 @@ pub struct Chunks {
 }
 
 impl Chunks {
-    /// `pages` has the place of each page, unless it has none of its own.
+    /// See [`chunks_of`].
     pub fn new(
         file: &Arc<RemoteFile>,
         identity: Identity,
         recoder: Option<Recoder>,
         pages: impl Iterator<Item = Option<Range<u64>>>,
     ) -> Arc<Self> {
-        let (mut chunks, mut num_bytes) = (Vec::<Pages>::new(), CHUNK_BYTES);
-        let is_inside = |range: &Range<u64>| !range.is_empty() && range.end <= file.size();
-        for (page_idx, range) in
-            pages.enumerate().filter_map(|(idx, range)| Some((idx, range.filter(is_inside)?)))
-        {
-            if num_bytes >= CHUNK_BYTES {
-                chunks.push(Vec::new());
-                num_bytes = 0;
-            }
-            num_bytes += range.end - range.start;
-            chunks.last_mut().expect("one was started").push((page_idx, range));
-        }
+        let chunks = chunks_of(pages, file.size());
         Arc::new(Self {
             file: Arc::clone(file),
             identity,
@@ -125,6 +169,25 @@ impl Chunks {
         queue.iter().all(|(_, column, idx)| column.start(*idx, Urgency::Later));
     }
 
+    /// Those from a page on that would be fetched ahead, and whose keys are not `cached`.
+    pub(crate) fn promise(
+        self: &Arc<Self>,
+        page_idx: Option<usize>,
+        cached: &HashSet<String>,
+    ) -> Vec<Promise> {
+        let end = self.slots.len().min(self.end_of_ahead.load(Relaxed));
+        let first = page_idx.and_then(|page_idx| self.holder(page_idx)).unwrap_or(end);
+        let is_missing = |&idx: &usize| {
+            self.key(idx).is_some_and(|key| !cached.contains(&key))
+                && !self.slots[idx].is_started.swap(true, Relaxed)
+        };
+        let promise = |idx: usize| {
+            *lock(&self.slots[idx].is_promised) = true;
+            Promise(Arc::clone(self), idx)
+        };
+        (first..end).filter(is_missing).map(promise).collect()
+    }
+
     /// Beyond this fraction of the chunks, only those that are asked for are fetched.
     pub fn stop_ahead_at(&self, fraction: f64) {
         self.end_of_ahead.store((self.slots.len() as f64 * fraction).ceil() as usize, Relaxed);
@@ -134,6 +197,8 @@ impl Chunks {
     pub fn get(self: &Arc<Self>, page_idx: usize) -> io::Result<Option<Arc<Chunk>>> {
         let Some(idx) = self.holder(page_idx) else { return Ok(None) };
         let slot = &self.slots[idx];
+        let promised = slot.promise_ended.wait_while(lock(&slot.is_promised), |is_still| *is_still);
+        drop(promised.unwrap_or_else(PoisonError::into_inner));
         slot.is_started.store(true, Relaxed);
         let is_there = slot.held.try_lock().is_ok_and(|held| held.chunk.is_some());
         let follows =
@@ -208,15 +273,21 @@ impl Chunks {
         Chunk::new(&self.chunks[idx], bytes, true, self.recoder.is_some())
     }
 
+    fn ranges(&self, idx: usize) -> Vec<Range<u64>> {
+        self.chunks[idx].iter().map(|(_, range)| range.clone()).collect()
+    }
+
     fn fetched(&self, idx: usize) -> io::Result<Arc<Chunk>> {
-        let ranges: Vec<_> = self.chunks[idx].iter().map(|(_, range)| range.clone()).collect();
-        let chunk = Chunk::new(&self.chunks[idx], self.file.read_origin(&ranges)?, false, false);
-        let chunk = chunk.ok_or(io::ErrorKind::UnexpectedEof)?;
+        let bytes = self.file.read_origin(&self.ranges(idx))?;
+        let chunk = Chunk::new(&self.chunks[idx], bytes, false, false);
+        chunk.inspect(|chunk| self.put(idx, chunk)).ok_or(io::ErrorKind::UnexpectedEof.into())
+    }
+
+    fn put(&self, idx: usize, chunk: &Arc<Chunk>) {
         if let Some((cache, key)) = self.file.cache().zip(self.key(idx)) {
-            let (chunk, recoder) = (Arc::clone(&chunk), self.recoder.clone());
+            let (chunk, recoder) = (Arc::clone(chunk), self.recoder.clone());
             cache.put(key, move || chunk.payload(recoder.as_deref()));
         }
-        Ok(chunk)
     }
 
     /// Says that a page of `chunk` did not decode. If it came from the cache, this gives the

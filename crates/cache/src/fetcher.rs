@@ -23,16 +23,39 @@ const RECENT_BYTES: u64 = 96 << 20;
 const FINISHED_BYTES: u64 = 8 << 20;
 
 #[derive(Serialize)]
-pub struct Totals {
+pub struct Totals<'a> {
     pub requests: u64,
     pub origin_bytes: u64,
     pub cache_bytes: u64,
     pub cache_bytes_written: u64,
+    #[serde(flatten)]
+    pub counts: &'a Counts,
+}
+
+/// What storage servers have done.
+#[derive(Default, Serialize)]
+pub struct Counts {
+    pub events_run_at_server: AtomicU64,
+    pub events_selected_at_server: AtomicU64,
+    pub saved_bytes: AtomicU64,
+    pub slim_bytes: AtomicU64,
+}
+
+/// Whether a storage server is asked for more than ranges.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pushdown {
+    Never,
+    WhereItPays,
+    Always,
 }
 
 pub struct Fetcher {
     pub(crate) network: Network,
     pub(crate) cache: Option<Arc<Cache>>,
+    pub pushdown: Pushdown,
+    pub counts: Counts,
+    /// A stream ends when this changes.
+    pub(crate) era_of_streams: AtomicU64,
     workers: Workers,
     ahead_bytes: Arc<AtomicU64>,
     recent: Mutex<Recent>,
@@ -76,10 +99,13 @@ impl Drop for Allowance {
 }
 
 impl Fetcher {
-    pub fn new(network: Network, cache: Option<Arc<Cache>>) -> Arc<Self> {
+    pub fn new(network: Network, cache: Option<Arc<Cache>>, pushdown: Pushdown) -> Arc<Self> {
         Arc::new(Self {
             network,
             cache,
+            pushdown,
+            counts: Counts::default(),
+            era_of_streams: AtomicU64::new(0),
             workers: Workers::new(FETCHING_THREADS),
             ahead_bytes: Arc::default(),
             recent: Mutex::default(),
@@ -91,7 +117,7 @@ impl Fetcher {
 
     /// Without credentials or a cache.
     pub fn plain() -> Arc<Self> {
-        Self::new(Network::new(Options::default()), None)
+        Self::new(Network::new(Options::default()), None, Pushdown::Never)
     }
 
     pub fn cache(&self) -> Option<&Arc<Cache>> {
@@ -115,13 +141,19 @@ impl Fetcher {
         urgency: Urgency,
         job: impl FnOnce(Allowance) + Send + 'static,
     ) -> bool {
+        let allowance = self.allowance(num_bytes, urgency);
+        allowance.map(|given| self.workers.transfer(num_bytes, urgency, || job(given))).is_some()
+    }
+
+    pub(crate) fn allowance(&self, num_bytes: u64, urgency: Urgency) -> Option<Allowance> {
         let budget = if urgency == Urgency::Soon { AHEAD_BYTES } else { FAR_AHEAD_BYTES };
         let is_allowed = self.ahead_bytes.fetch_add(num_bytes, Relaxed) + num_bytes <= budget;
-        let allowance = Allowance(Arc::clone(&self.ahead_bytes), num_bytes);
-        if is_allowed {
-            self.workers.transfer(num_bytes, urgency, || job(allowance));
-        }
-        is_allowed
+        Some(Allowance(Arc::clone(&self.ahead_bytes), num_bytes)).filter(|_| is_allowed)
+    }
+
+    /// Each ends after the chunk that it is at.
+    pub fn stop_streams(&self) {
+        self.era_of_streams.fetch_add(1, Relaxed);
     }
 
     /// Keeps a chunk that was asked for, at the cost of the oldest.
@@ -155,7 +187,7 @@ impl Fetcher {
         mem::take(&mut lock(&self.warnings))
     }
 
-    pub fn totals(&self) -> Totals {
+    pub fn totals(&self) -> Totals<'_> {
         let of_cache = |count: fn(&Cache) -> &AtomicU64| {
             self.cache.as_ref().map_or(0, |cache| count(cache).load(Relaxed))
         };
@@ -164,6 +196,7 @@ impl Fetcher {
             origin_bytes: self.network.traffic().bytes.load(Relaxed),
             cache_bytes: of_cache(|cache| &cache.bytes_read),
             cache_bytes_written: of_cache(|cache| &cache.bytes_written),
+            counts: &self.counts,
         }
     }
 }

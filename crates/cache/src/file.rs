@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
-use skirret_store::{Remote, Version, read_merged, without_secrets};
+use skirret_store::{Remote, Server, Version, read_merged, without_secrets};
 
 use crate::extents::Extents;
-use crate::{Cache, Fetcher, keys, lock};
+use crate::{Cache, Fetcher, Pushdown, keys, lock};
 
 /// The first request takes this much: the header, and the top directory.
 const HEAD_LEN: u64 = 1024;
@@ -178,20 +178,33 @@ impl RemoteFile {
     }
 
     pub(crate) fn read_origin(&self, ranges: &[Range<u64>]) -> io::Result<Vec<u8>> {
-        {
-            let mut is_confirmed = lock(&self.is_confirmed);
-            if !*is_confirmed {
-                let (version, head) = self.remote.look(HEAD_LEN, true)?;
-                if !lock(&self.state).record.describes(&version, &head) {
-                    self.distrust();
-                    return Err(io::Error::other(
-                        "the file changed after it was cached; the next run will read it anew",
-                    ));
-                }
-                *is_confirmed = true;
-            }
-        }
+        self.confirm()?;
         read_merged(&*self.remote, ranges)
+    }
+
+    /// Makes sure that the origin has the version that the cache described.
+    fn confirm(&self) -> io::Result<()> {
+        let mut is_confirmed = lock(&self.is_confirmed);
+        if !*is_confirmed {
+            let (version, head) = self.remote.look(HEAD_LEN, true)?;
+            if !lock(&self.state).record.describes(&version, &head) {
+                self.distrust();
+                return Err(io::Error::other(
+                    "the file changed after it was cached; the next run will read it anew",
+                ));
+            }
+            *is_confirmed = true;
+        }
+        Ok(())
+    }
+
+    /// If it may be asked for more than ranges.
+    pub fn server(&self) -> Option<&dyn Server> {
+        match self.fetcher.pushdown {
+            Pushdown::Never => None,
+            Pushdown::WhereItPays => self.remote.server(),
+            Pushdown::Always => self.confirm().ok().and_then(|()| self.remote.server()),
+        }
     }
 
     /// For a table whose record is `table`. `is_unique` is false if other files have this one's UUID.

@@ -10,6 +10,7 @@ mod extents;
 mod fetcher;
 mod file;
 mod keys;
+mod slim;
 mod upkeep;
 mod uses;
 mod workers;
@@ -18,9 +19,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cache::{Cache, CacheOptions};
 pub use chunk::{Chunk, Form, Recoded, Recoder};
-pub use chunks::Chunks;
-pub use fetcher::{Fetcher, Totals};
+pub use chunks::{Chunks, chunks_of};
+pub use fetcher::{Counts, Fetcher, Pushdown, Totals};
 pub use file::{Identity, RemoteFile};
+pub use slim::{SlimRequest, slim_header, stream_missing};
 pub use upkeep::{CachedFile, Inventory, Removed};
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

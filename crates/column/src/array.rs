@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::{Buffer, DType, Layout, ListKind, PartId, Values};
 
 /// Offsets and indices are `i64`, and offsets start at zero. Every item is in use, in order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Array {
     Numbers(Values),
     Text {

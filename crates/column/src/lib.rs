@@ -9,6 +9,7 @@ mod dtype;
 mod layout;
 mod names;
 pub mod offsets;
+mod packed;
 pub mod parallel;
 mod reshape;
 mod schema;

@@ -76,6 +76,13 @@ impl<T: Number> From<&[T]> for Values {
     }
 }
 
+/// To the bit.
+impl PartialEq for Values {
+    fn eq(&self, other: &Self) -> bool {
+        (self.dtype, self.bytes()) == (other.dtype, other.bytes())
+    }
+}
+
 impl AsRef<[u8]> for Values {
     fn as_ref(&self) -> &[u8] {
         self.bytes()

@@ -80,7 +80,7 @@ pub(crate) fn check_type(kind: &ActionKind, name: &str, found: Type) -> Result<(
         (_, Kind::Vector(_) | Kind::Object(_)) => {
             "; define a column with one of its members".into()
         }
-        (ActionKind::Take { wanted: Some(wanted) }, _) if !wanted.is_like(found) => {
+        (ActionKind::Take { wanted: Some(wanted), .. }, _) if !wanted.is_like(found) => {
             format!(" here, but {wanted} in the first file")
         }
         (ActionKind::ExactTotal, _) if found.dtype.is_float() => ", and not an integer".into(),
@@ -198,7 +198,7 @@ impl<'a> Binder<'a> {
         let values: Vec<&Value> = ids.iter().zip(names).map(value_of).collect::<Result<_>>()?;
         let label = names.join(" with ");
         match kind {
-            ActionKind::Entries => self.compiler.output_entries(scope),
+            ActionKind::Entries { .. } => self.compiler.output_entries(scope),
             ActionKind::Take { .. } => self.compiler.output_nested(values[0], scope, &label),
             _ => self.compiler.output_flat(&values, scope, &label),
         };

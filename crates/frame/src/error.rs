@@ -37,3 +37,19 @@ pub enum Error {
     #[error("the run was cancelled")]
     Cancelled,
 }
+
+impl Error {
+    /// With other numbers for the entries that it names.
+    pub(crate) fn renumbered(mut self, number: impl Fn(u64) -> u64) -> Self {
+        match &mut self {
+            Self::Fault { entry, .. }
+            | Self::TooManyItems { entry, .. }
+            | Self::Call { entry, .. } => *entry = number(*entry),
+            Self::Raised { entries, .. } => {
+                *entries = number(*entries.start())..=number(*entries.end())
+            }
+            _ => {}
+        }
+        self
+    }
+}

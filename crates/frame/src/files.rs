@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use skirret_column::Layout;
 use skirret_scan::{Fetcher, File, Table};
 
 use crate::{Result, Sample, Window};
@@ -30,11 +30,19 @@ pub struct Member {
     pub sample: Option<Arc<Sample>>,
 }
 
+/// What a pass reads of every entry.
+#[derive(Clone, Default)]
+pub(crate) struct Demand {
+    pub columns: Arc<[String]>,
+    /// While it holds, they are not fetched from a server that can run the pass.
+    pub is_offloaded: Arc<AtomicBool>,
+}
+
 pub struct Files {
     members: Vec<Member>,
     /// What stands in for the one member.
-    in_memory: Option<Arc<Table>>,
-    fetcher: Arc<Fetcher>,
+    open_table: Option<Arc<Table>>,
+    pub(crate) fetcher: Arc<Fetcher>,
     turns: Vec<Mutex<Turn>>,
     /// Nothing if the chain is the whole data set.
     pub(crate) window: Option<Window>,
@@ -44,14 +52,18 @@ impl Files {
     /// There must be at least one.
     pub fn new(members: Vec<Member>, fetcher: Arc<Fetcher>, window: Option<Window>) -> Arc<Self> {
         let turns = members.iter().map(|_| Mutex::default()).collect();
-        Arc::new(Self { members, in_memory: None, fetcher, turns, window })
+        Arc::new(Self { members, open_table: None, fetcher, turns, window })
     }
 
     pub fn in_memory(table: Arc<Table>, window: Option<Window>) -> Arc<Self> {
-        let members = vec![Member { path: PathBuf::new(), table: String::new(), sample: None }];
+        let member = Member { path: PathBuf::new(), table: String::new(), sample: None };
+        Self::of_table(table, member, window)
+    }
+
+    pub(crate) fn of_table(table: Arc<Table>, member: Member, window: Option<Window>) -> Arc<Self> {
         Arc::new(Self {
-            members,
-            in_memory: Some(table),
+            members: vec![member],
+            open_table: Some(table),
             fetcher: Fetcher::plain(),
             turns: vec![Mutex::default()],
             window,
@@ -73,7 +85,7 @@ impl Files {
     }
 
     pub(crate) fn open(&self, idx: usize) -> Result<Opened> {
-        if let Some(table) = &self.in_memory {
+        if let Some(table) = &self.open_table {
             return Ok((Arc::clone(table), None));
         }
         let Member { path, table, .. } = &self.members[idx];
@@ -85,31 +97,27 @@ impl Files {
         self.turns[idx].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Opens a file for a pass that reads all of `columns`, or else perhaps only a little.
-    pub(crate) fn take(
-        self: &Arc<Self>,
-        idx: usize,
-        columns: Option<&Arc<[String]>>,
-    ) -> Result<Opened> {
-        let (num_ahead, columns) =
-            (columns.map_or(0, |_| FILES_AHEAD), &columns.cloned().unwrap_or_default());
+    /// Opens a file for a pass. One without a `demand` may read only a little.
+    pub(crate) fn take(self: &Arc<Self>, idx: usize, demand: Option<Demand>) -> Result<Opened> {
+        let num_ahead = if demand.is_some() { FILES_AHEAD } else { 0 };
+        let demand = demand.unwrap_or_default();
         let is_remote = |&next: &usize| File::is_fetched(&self.members[next].path, &self.fetcher);
         for next in (idx + 1..self.members.len()).take(num_ahead).filter(is_remote) {
-            let (files, columns) = (Arc::clone(self), Arc::clone(columns));
+            let (files, demand) = (Arc::clone(self), demand.clone());
             self.fetcher.spawn(move || {
                 let mut turn = files.turn(next);
                 // A failure is met again when it is the file's turn.
                 if matches!(*turn, Turn::ToCome)
                     && let Ok(opened) = files.open(next)
                 {
-                    files.expect(next, &opened.0, &columns);
+                    files.expect(next, &opened.0, &demand);
                     *turn = Turn::Prepared(opened);
                 }
             });
         }
         let turn = std::mem::replace(&mut *self.turn(idx), Turn::Had);
         let opened = if let Turn::Prepared(opened) = turn { opened } else { self.open(idx)? };
-        self.expect(idx, &opened.0, columns);
+        self.expect(idx, &opened.0, &demand);
         Ok(opened)
     }
 
@@ -126,30 +134,50 @@ impl Files {
     ) -> Result<Range<u64>> {
         let (ends, len) = ([idx == 0, idx + 1 == self.members.len()], table.num_entries());
         Ok(match self.window.filter(|_| ends.contains(&true)) {
-            Some(window) => window.entries(ends, len, &table.page_starts(layouts(table, columns))?),
+            Some(window) => window.entries(
+                ends,
+                len,
+                &table.page_starts(table.layouts(&among(table, columns)))?,
+            ),
             None => 0..len,
         })
     }
 
     /// Any trouble shows in reading.
-    fn expect(&self, idx: usize, table: &Table, columns: &[String]) {
+    fn expect(&self, idx: usize, table: &Table, Demand { columns, is_offloaded }: &Demand) {
         if table.is_remote()
+            && !(is_offloaded.load(Relaxed) && table.server().is_some())
             && let Ok(entries) = self.entries(idx, table, columns)
         {
-            table.expect_only(layouts(table, columns), entries);
+            self.expect_entries(idx, table, columns, entries);
         }
+    }
+
+    pub(crate) fn expect_entries(
+        &self,
+        idx: usize,
+        table: &Table,
+        columns: &[String],
+        entries: Range<u64>,
+    ) {
+        table.expect_only(&self.members[idx].table, &among(table, columns), entries);
     }
 
     pub(crate) fn reset(&self) {
         (0..self.members.len()).for_each(|idx| *self.turn(idx) = Turn::Had);
+        self.fetcher.stop_streams();
         self.fetcher.wait();
         (0..self.members.len()).for_each(|idx| *self.turn(idx) = Turn::ToCome);
     }
 }
 
-fn layouts<'a>(table: &'a Table, columns: &'a [String]) -> impl Iterator<Item = &'a Layout> {
-    // A friend's columns may have its name in front.
-    let column =
-        |name: &String| table.column(name).or_else(|| table.column(name.split_once('.')?.1));
-    columns.iter().filter_map(move |name| column(name)?.layout.as_ref().ok())
+/// Those that a table has and can read. A friend's columns may have its name in front.
+fn among(table: &Table, columns: &[String]) -> Vec<String> {
+    let own = |name: &String| {
+        let spellings = [Some(&**name), name.split_once('.').map(|(_, own)| own)];
+        let mut found =
+            spellings.into_iter().flatten().filter_map(|own| Some((own, table.column(own)?)));
+        found.next().filter(|(_, column)| column.layout.is_ok()).map(|(own, _)| own.into())
+    };
+    columns.iter().filter_map(own).collect()
 }

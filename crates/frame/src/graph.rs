@@ -292,7 +292,7 @@ impl Graph {
             if action.variation.is_none() {
                 self.check(action)?;
             }
-            if let ActionKind::Take { wanted } = &mut action.kind {
+            if let ActionKind::Take { wanted, .. } = &mut action.kind {
                 *wanted = Some(self.column_type(action.node, &action.columns[0])?);
             }
         }

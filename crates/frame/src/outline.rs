@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use crate::flow::{ALL_ENTRIES, ColumnId, Cut, CutId, Flow, Recipe, Universe};
 use crate::formula::Route;
 use crate::plan::PLAN_VERSION;
-use crate::{Error, Plan, Result};
+use crate::{ActionKind, Error, NodeId, Plan, Result};
 
 /// Each column has a *home*: the last cut that all its users lie behind. It is computed there,
 /// once, for that cut's survivors. A column without a user has no home and is never computed.
@@ -41,8 +41,10 @@ impl<'a> Outline<'a> {
         let (mut universes, mut feeds) = (HashMap::new(), Vec::new());
         for action in &plan.actions {
             let mut cut = flow.cut_at(action.node);
+            let is_stored = matches!(action.kind, ActionKind::Take { is_stored: true, .. });
+            let scope = if is_stored { NodeId::SOURCE } else { action.node };
             let mut columns: Vec<_> =
-                action.columns.iter().map(|name| flow.column(action.node, name)).collect();
+                action.columns.iter().map(|name| flow.column(scope, name)).collect();
             if let Some(variation) = &action.variation {
                 let universe =
                     universes.entry(variation).or_insert_with(|| Universe::new(&flow, variation));

@@ -71,6 +71,30 @@ pub enum Step {
     Vary(Variation),
 }
 
+impl Step {
+    pub(crate) fn code(&self) -> Option<&Code> {
+        match self {
+            Self::Define { expression, .. }
+            | Self::Redefine { expression, .. }
+            | Self::Default { expression, .. }
+            | Self::Filter { expression }
+            | Self::Vary(Variation { expression, .. }) => Some(expression),
+            Self::Alias { .. } | Self::Availability { .. } | Self::Range { .. } => None,
+        }
+    }
+
+    pub(crate) fn code_mut(&mut self) -> Option<&mut Code> {
+        match self {
+            Self::Define { expression, .. }
+            | Self::Redefine { expression, .. }
+            | Self::Default { expression, .. }
+            | Self::Filter { expression }
+            | Self::Vary(Variation { expression, .. }) => Some(expression),
+            Self::Alias { .. } | Self::Availability { .. } | Self::Range { .. } => None,
+        }
+    }
+}
+
 /// What computes a column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -117,7 +141,11 @@ pub struct Action {
 pub enum ActionKind {
     Count,
     /// The numbers of the entries. They count within a file, so a [`Drain`](crate::Drain) takes them.
-    Entries,
+    Entries {
+        /// The columns that it will want for them, which a server then sends along.
+        #[serde(default)]
+        stored: Vec<String>,
+    },
     Total,
     /// Of integers, without rounding.
     ExactTotal,
@@ -136,7 +164,17 @@ pub enum ActionKind {
     /// The values themselves. Booking fills in the type that they have in the first file.
     Take {
         wanted: Option<Type>,
+        /// Whether it is the table's own column, whatever the steps have made of its name.
+        #[serde(default)]
+        is_stored: bool,
     },
+}
+
+impl ActionKind {
+    /// Whether its result grows with the entries.
+    pub(crate) fn has_rows(&self) -> bool {
+        matches!(self, Self::Entries { .. } | Self::Keep | Self::Take { .. })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

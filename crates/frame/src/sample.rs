@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use skirret_expr::SampleQuery;
 
 use crate::{Error, Result};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Sample {
     pub name: String,
     /// Its place among the samples.
@@ -15,7 +15,7 @@ pub struct Sample {
     pub metadata: BTreeMap<String, Fact>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Fact {
     Integer(i64),

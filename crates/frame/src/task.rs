@@ -50,6 +50,8 @@ pub(crate) struct Stretch {
     pub entries: Range<u64>,
     /// Likewise, the first entry of each of the view's tables.
     pub table_starts: Vec<u64>,
+    /// The `rdfentry_` of each, if the table holds only what a server has selected.
+    pub entry_numbers: Option<Vec<u64>>,
 }
 
 pub(crate) struct Task<'a> {
@@ -181,7 +183,10 @@ impl Inputs for Batch<'_> {
     }
 
     fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
-        let entry = |idx| self.entries.start + wanted.position(idx) as u64;
+        let entry = |idx| {
+            let own = self.entries.start + wanted.position(idx) as u64;
+            self.stretch.entry_numbers.as_ref().map_or(own, |numbers| numbers[own as usize])
+        };
         match Part::of(part) {
             Part::Entry => Ok(Buffer::collect((0..wanted.len()).map(entry)).into()),
             Part::Slot => Ok(Buffer::filled(wanted.len(), self.slot).into()),

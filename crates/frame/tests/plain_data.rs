@@ -37,7 +37,7 @@ fn results(plan: Plan) -> skirret_frame::Result<Vec<Partial>> {
     let settings = Settings {
         linker: &Linker::default(),
         threads: 2,
-        first_slot: 0,
+        first_slot: None,
         keeps_order: true,
         batch_entries: 64,
     };

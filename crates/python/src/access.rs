@@ -9,7 +9,7 @@ use std::time::Duration;
 use pyo3::exceptions::{PyConnectionError, PyEOFError, PyFileNotFoundError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use skirret_cache::{Cache, CacheOptions, Fetcher};
+use skirret_cache::{Cache, CacheOptions, Fetcher, Pushdown};
 use skirret_store::{Network, Options, Remote, S3Options, Version, without_secrets};
 
 use crate::errors::invalid;
@@ -57,6 +57,7 @@ impl Access {
         credentials: Credentials,
         cache: Option<CacheSettings>,
         open_xrootd: Py<PyAny>,
+        pushdown: Option<bool>,
     ) -> PyResult<Self> {
         let open = move |url: &str| {
             let file = Python::attach(|py| {
@@ -86,7 +87,12 @@ impl Access {
             PyResult::Ok(Cache::new(store, CacheOptions { name, max_size, revalidates, recoding }))
         };
         let cache = cache.map(open_cache).transpose()?;
-        Ok(Self(Fetcher::new(network, cache)))
+        let pushdown = match pushdown {
+            Some(false) => Pushdown::Never,
+            None => Pushdown::WhereItPays,
+            Some(true) => Pushdown::Always,
+        };
+        Ok(Self(Fetcher::new(network, cache, pushdown)))
     }
 
     /// Finishes writing to the cache, and gives any warnings.

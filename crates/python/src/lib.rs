@@ -17,6 +17,7 @@ mod output;
 mod results;
 mod rewriter;
 mod running;
+mod server;
 mod table;
 
 use std::path::PathBuf;
@@ -52,7 +53,7 @@ mod _core {
         bulk::Bulk, dataset::Dataset, distributed::Pass, distributed::Passes,
         distributed::TaskOrder, distributed::merge_partials, file::File, floor, graph::Graph,
         histogram::HistogramSum, output::Output, output::can_copy, output::spell_compression,
-        rewriter::Rewriter, table::Table,
+        rewriter::Rewriter, server::serve, server::work_for_server, table::Table,
     };
 
     #[pymodule_init]

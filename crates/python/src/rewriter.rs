@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
 use skirret_column::Type;
-use skirret_frame::{Kind, Partial};
+use skirret_frame::{Entries, Kind, Partial};
 use skirret_write::{Monitor, Origin, Rows, Wanted};
 
 use crate::errors::{OrRaise, invalid, lock};
@@ -30,15 +30,17 @@ impl Rewriter {
         partials: &mut [Partial],
         monitor: Monitor,
     ) -> PyResult<skirret_scan::Result<()>> {
-        let mut rows = Rows { entries: Vec::new(), computed: Vec::new() };
+        let mut rows = Rows { entries: Vec::new(), computed: Vec::new(), stored: None };
         for partial in partials {
             match partial {
-                Partial::Entries(entries) => rows.entries = std::mem::take(entries),
+                Partial::Entries(entries) => {
+                    Entries { runs: rows.entries, stored: rows.stored } = std::mem::take(entries)
+                }
                 Partial::Taken(taken) => rows.computed.push(taken.drain()),
                 _ => unreachable!("a snapshot books only those"),
             }
         }
-        output.with(|output| match lock(&self.0).append(output, table, &rows, monitor) {
+        output.with(|output| match lock(&self.0).append(output, table, rows, monitor) {
             Err(skirret_write::Error::Scan(cause)) => Ok(Err(cause)),
             outcome => outcome.map(Ok),
         })
@@ -73,6 +75,10 @@ impl Rewriter {
         lock(&self.0).notes().to_vec()
     }
 
+    fn stored_columns(&self) -> Vec<String> {
+        lock(&self.0).stored_columns().cloned().collect()
+    }
+
     fn is_empty(&self) -> bool {
         lock(&self.0).is_empty()
     }
@@ -91,9 +97,10 @@ impl Rewriter {
         report: Py<PyAny>,
     ) -> PyResult<()> {
         let entries = Some(0..table.0.num_entries()).filter(|all| !all.is_empty());
-        let rows = Rows { entries: entries.into_iter().collect(), computed: Vec::new() };
+        let rows =
+            Rows { entries: entries.into_iter().collect(), computed: Vec::new(), stored: None };
         monitored(py, &report, |monitor| {
-            output.with(|output| lock(&self.0).append(output, &table.0, &rows, monitor))
+            output.with(|output| lock(&self.0).append(output, &table.0, rows, monitor))
         })
     }
 }

@@ -18,7 +18,7 @@ pub(crate) type Outcome<T> = (T, Vec<String>, u64);
 #[derive(FromPyObject)]
 pub(crate) struct RunSettings {
     threads: usize,
-    first_slot: u32,
+    first_slot: Option<u32>,
     keeps_order: bool,
     batch_entries: usize,
 }

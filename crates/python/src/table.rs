@@ -45,7 +45,9 @@ impl Table {
             Err(_) => Ok((name, incoming::array(&given)?)),
         };
         let arrays = named.into_iter().map(array).collect::<PyResult<Vec<_>>>()?;
-        skirret_scan::Table::of_arrays(num_entries, &arrays).map(Self::new).or_raise()
+        skirret_scan::Table::of_arrays("(in memory)", num_entries, &arrays)
+            .map(Self::new)
+            .or_raise()
     }
 
     #[getter]

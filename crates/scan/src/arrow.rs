@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use arrow_array::{
-    ArrayRef, BooleanArray, FixedSizeListArray, Int64Array, LargeListArray, LargeStringArray,
-    PrimitiveArray, RecordBatch, RecordBatchOptions, RecordBatchReader, StructArray, UnionArray,
-    types,
+    ArrayRef, BooleanArray, FixedSizeListArray, LargeListArray, LargeStringArray, PrimitiveArray,
+    RecordBatch, RecordBatchOptions, RecordBatchReader, StructArray, UnionArray, types,
 };
-use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow_buffer::{BooleanBuffer, OffsetBuffer, ScalarBuffer};
+use arrow_data::transform::MutableArrayData;
 use arrow_schema::{ArrowError, Field, Fields, Schema, SchemaRef, UnionFields};
 use skirret_column::{Array, DType, Values};
 
@@ -68,16 +68,15 @@ fn convert(array: &Array) -> Result<ArrayRef> {
             )?)
         }
         Array::Optional { index, items } => {
-            let is_there = index.as_slice::<i64>().iter().map(|&position| position >= 0);
-            let positions =
-                index.as_slice::<i64>().iter().map(|&position| position.max(0)).collect();
-            let index = Int64Array::new(positions, Some(NullBuffer::new(is_there.collect())));
-            match convert(items)? {
-                none if none.is_empty() => {
-                    arrow_array::new_null_array(none.data_type(), index.len())
+            let (items, index) = (convert(items)?.to_data(), index.as_slice::<i64>());
+            let mut spread = MutableArrayData::try_new(vec![&items], true, index.len())?;
+            for run in index.chunk_by(|left, right| (*left < 0) == (*right < 0)) {
+                match usize::try_from(run[0]) {
+                    Ok(first) => spread.try_extend(0, first, first + run.len())?,
+                    Err(_) => spread.try_extend_nulls(run.len())?,
                 }
-                items => arrow_select::take::take(&items, &index, None)?,
             }
+            arrow_array::make_array(spread.freeze())
         }
         Array::Record { len, fields } => {
             let (fields, columns) =

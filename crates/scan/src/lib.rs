@@ -3,6 +3,7 @@
 //! A [`Table`] is shared between threads. Each thread reads it through a [`Scanner`] of its own,
 //! or through what is built on that: whole arrays, a page at a time, or event by event.
 
+mod ahead;
 mod array_reader;
 mod arrow;
 mod bulk;
@@ -10,6 +11,7 @@ mod error;
 mod events;
 mod file;
 mod recoding;
+mod row_reader;
 mod scanner;
 mod stream;
 mod table;
@@ -20,7 +22,9 @@ pub use bulk::{BulkReader, Destination};
 pub use error::{Error, Result};
 pub use events::Events;
 pub use file::File;
+pub use row_reader::{RowReader, Slice};
 pub use scanner::Scanner;
-pub use skirret_cache::Fetcher;
+pub use skirret_cache::{Fetcher, Pushdown};
 pub use skirret_format::{Axis, Column, Entry, Histogram, Profile, Role};
+pub use skirret_store::{Operation, Refusal, Server};
 pub use table::Table;

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use skirret_cache::{Chunks, Identity};
 use skirret_column::{Array, Layout, PartId, did_you_mean, parallel};
 use skirret_format::{Column, Fetch, PageInfo, PartKind, Stored, StreamId};
+use skirret_store::Server;
 
 use crate::file::Origin;
 use crate::recoding::recoder;
@@ -48,8 +49,12 @@ impl Table {
     }
 
     /// See [`skirret_format::Table::of_arrays`].
-    pub fn of_arrays(num_entries: u64, arrays: &[(String, Array)]) -> Result<Self> {
-        let origin = Origin::new("(in memory)".into(), Box::new(Vec::new()), None);
+    pub fn of_arrays(
+        file_name: &str,
+        num_entries: u64,
+        arrays: &[(String, Array)],
+    ) -> Result<Self> {
+        let origin = Origin::new(file_name.into(), Box::new(Vec::new()), None);
         let format = skirret_format::Table::of_arrays(num_entries, arrays)
             .map_err(|cause| origin.blame(cause))?;
         Ok(Self::new(Arc::new(origin), format, None))
@@ -144,6 +149,21 @@ impl Table {
         }
     }
 
+    /// Each once, in the order of the columns.
+    pub(crate) fn streams_of<'a>(
+        &self,
+        layouts: impl Iterator<Item = &'a Layout>,
+    ) -> Vec<StreamId> {
+        let (mut streams, mut seen) = (Vec::new(), HashSet::new());
+        for layout in layouts {
+            layout.walk(&mut |layout| {
+                let stored = layout.part().and_then(|part| self.stored(part));
+                streams.extend(stored.map(|stored| stored.stream).filter(|&id| seen.insert(id)));
+            });
+        }
+        streams
+    }
+
     /// Reads and decompresses every page of the columns, and gives the number of bytes. No reader
     /// can do less, so benchmarks call this the floor.
     pub fn decompress_only(
@@ -155,14 +175,7 @@ impl Table {
         let layouts: Vec<_> =
             column_idxs.iter().map(|&idx| self.layout(idx)).collect::<Result<_>>()?;
         self.expect(layouts.iter().copied(), 0..self.num_entries());
-        let mut streams = HashSet::new();
-        for layout in layouts {
-            layout.walk(&mut |layout| {
-                streams.extend(
-                    layout.part().and_then(|part| self.stored(part)).map(|stored| stored.stream),
-                );
-            });
-        }
+        let streams = self.streams_of(layouts.into_iter());
         let of_stream = |id| {
             let stream = self.stream(id)?;
             let of_page = |page_idx| match keep_going() {
@@ -171,7 +184,7 @@ impl Table {
             };
             (0..stream.pages.len()).map(of_page).sum::<Result<u64>>()
         };
-        parallel::map(threads, streams.into_iter().collect(), of_stream).into_iter().sum()
+        parallel::map(threads, streams, of_stream).into_iter().sum()
     }
 
     /// What a column takes in the file: all but the ends of its outermost lists, which other
@@ -248,51 +261,8 @@ impl Table {
         self.identity.is_some()
     }
 
-    /// Starts to fetch these columns of a remote file, all at once. Any trouble shows in reading.
-    pub fn expect<'a>(&self, layouts: impl Iterator<Item = &'a Layout>, entries: Range<u64>) {
-        self.fetch_ahead(layouts, entries, false);
-    }
-
-    /// The same, for a reader that will not go on beyond these entries.
-    pub fn expect_only<'a>(&self, layouts: impl Iterator<Item = &'a Layout>, entries: Range<u64>) {
-        self.fetch_ahead(layouts, entries, true);
-    }
-
-    fn fetch_ahead<'a>(
-        &self,
-        layouts: impl Iterator<Item = &'a Layout>,
-        entries: Range<u64>,
-        is_all: bool,
-    ) {
-        if !self.is_remote() || entries.is_empty() {
-            return;
-        }
-        let (section_idx, section) = self.section_of(entries.start);
-        let (position, mut streams) = (entries.start - section.start, HashMap::new());
-        for layout in layouts {
-            layout.walk(&mut |layout| {
-                let Some((part, stored)) =
-                    layout.part().and_then(|part| Some((part, self.stored(part)?)))
-                else {
-                    return;
-                };
-                // Where the items of a list are is known only from its ends.
-                let is_by_entry = stored.spans_entries || self.format.part(part).parent.is_none();
-                streams.insert(stored.stream, is_by_entry || position == 0);
-            });
-        }
-        let column = |(id, is_placed): (StreamId, bool)| {
-            let stream = self.stream(id).ok()?;
-            let first = stream.holder(&self.origin, section_idx, position).ok();
-            if is_all {
-                stream
-                    .chunks
-                    .as_ref()?
-                    .stop_ahead_at(entries.end as f64 / self.num_entries() as f64);
-            }
-            Some((stream.chunks.clone()?, first.filter(|_| is_placed)))
-        };
-        let is_long = is_all || entries.end - entries.start >= self.num_entries() / 2;
-        Chunks::expect(&streams.into_iter().filter_map(column).collect::<Vec<_>>(), is_long);
+    /// If the file's server may be asked for more than ranges.
+    pub fn server(&self) -> Option<&dyn Server> {
+        self.origin.remote.as_ref()?.server()
     }
 }

@@ -7,16 +7,19 @@ mod network;
 mod objects;
 mod remote;
 mod s3;
+mod server;
 pub mod spare;
 mod staged;
 
 use std::io;
 
+pub use http::cryptography;
 pub use local::LocalFile;
 pub use network::{Network, Options, Traffic, is_url, without_secrets};
 pub use objects::{Listed, ObjectStore};
 pub use remote::{Remote, Version, read_merged};
 pub use s3::S3Options;
+pub use server::{Operation, PROTOCOL_HEADER, PROTOCOL_VERSION, Refusal, Server};
 pub use staged::{Patch, StagedFile};
 
 /// An open object of known size, which any number of threads read at once.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use crate::{LocalFile, Source, Traffic, spare};
+use crate::{LocalFile, Server, Source, Traffic, spare};
 
 /// Ranges with less than this between them are asked for as one.
 const LARGEST_GAP: u64 = 64 << 10;
@@ -30,6 +30,11 @@ pub trait Remote: Send + Sync {
 
     /// The ranges are in order, and neither empty nor overlapping.
     fn read(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>>;
+
+    /// If a look at the file has shown that its server speaks our version of the protocol.
+    fn server(&self) -> Option<&dyn Server> {
+        None
+    }
 }
 
 pub(crate) fn replaced() -> io::Error {

@@ -93,7 +93,7 @@ impl S3Store {
         let request = Request {
             method,
             url: &url,
-            range: None,
+            header: None,
             body,
             expected_len: USUAL_OBJECT_LEN,
             trusted: None,

@@ -5,28 +5,25 @@ use std::sync::Arc;
 
 use skirret_column::{Array, Misfit, Type};
 use skirret_format::{Format, Storage};
-use skirret_scan::{ArrayReader, Table};
+use skirret_scan::{RowReader, Slice, Table};
 
 use crate::plan::{Feed, Plan};
 use crate::{Error, Monitor, Output, Result, Wanted};
-
-/// About so much is decoded at a time.
-const SLICE_BYTES: usize = 24 << 20;
-const FIRST_SLICE_ENTRIES: u64 = 64;
 
 /// Some entries of one table, in order.
 pub struct Rows {
     pub entries: Vec<Range<u64>>,
     /// An array for each computed column that was wanted.
     pub computed: Vec<Array>,
+    /// The values of [`Rewriter::stored_columns`], unless they are still to be read.
+    pub stored: Option<Vec<Slice>>,
 }
 
 pub struct Rewriter {
     path: String,
     title: String,
     plan: Plan,
-    reader: Option<ArrayReader>,
-    slice_entries: u64,
+    reader: Option<RowReader>,
     threads: usize,
 }
 
@@ -43,7 +40,6 @@ impl Rewriter {
             title: first.title().into(),
             plan: Plan::new(first, wanted, format)?,
             reader: None,
-            slice_entries: FIRST_SLICE_ENTRIES,
             threads: 1,
         })
     }
@@ -51,6 +47,10 @@ impl Rewriter {
     /// What is renamed or left out.
     pub fn notes(&self) -> &[String] {
         &self.plan.notes
+    }
+
+    pub fn stored_columns(&self) -> impl Iterator<Item = &String> {
+        self.plan.stored.iter().map(|(name, _)| name)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,7 +73,7 @@ impl Rewriter {
         &mut self,
         output: &mut Output,
         table: &Arc<Table>,
-        rows: &Rows,
+        rows: Rows,
         monitor: Monitor,
     ) -> Result<()> {
         self.append_slices(output, table, rows, monitor).inspect_err(|_| output.spoil())
@@ -83,56 +83,34 @@ impl Rewriter {
         &mut self,
         output: &mut Output,
         table: &Arc<Table>,
-        rows: &Rows,
+        rows: Rows,
         monitor: Monitor,
     ) -> Result<()> {
-        let mut reader = match self.reader.take() {
-            Some(reader) if std::ptr::eq(reader.table(), &**table) => reader,
-            _ => {
-                let idxs = self.plan.stored.iter().map(|(name, _)| table.column_idx(name));
-                ArrayReader::new(
-                    Arc::clone(table),
-                    &idxs.collect::<skirret_scan::Result<Vec<_>>>()?,
-                )?
+        let reader = self.reader.take();
+        let (Self { plan, path, threads, .. }, mut num_done) = (&*self, 0);
+        let append = |Slice { len, arrays }| {
+            let positions = num_done..num_done + len;
+            num_done += len;
+            if rows.computed.iter().any(|array| array.len() < num_done) {
+                return Err(Error::invalid(table.file_name(), "a computed column lacks entries"));
             }
-        };
-        let (mut runs, mut start, mut num_done) = (&rows.entries[..], 0, 0);
-        while let Some(first_run) = runs.first() {
-            start = first_run.start.max(start);
-            let limit = start.saturating_add(self.slice_entries);
-            let touched = &runs[..runs.partition_point(|run| run.start < limit)];
-            let end = touched[touched.len() - 1].end.min(limit);
-            let done = start as f64 / table.num_entries() as f64;
-            if !monitor(done) {
-                return Err(Error::Cancelled);
-            }
-            let within = |run: &Range<u64>| {
-                (run.start.max(start) - start) as usize..(run.end.min(end) - start) as usize
-            };
-            let within: Vec<_> = touched.iter().map(within).collect();
-            let positions = num_done..num_done + within.iter().map(Range::len).sum::<usize>();
-
-            let stored = reader.read(start..end, self.threads, &mut || monitor(done))?;
-            let bytes_per_entry =
-                stored.iter().map(Array::num_bytes).sum::<usize>() as f64 / (end - start) as f64;
-            // Early entries may be unusually small, so the slices grow by steps.
-            self.slice_entries = ((SLICE_BYTES as f64 / bytes_per_entry) as u64)
-                .clamp(1, self.slice_entries.saturating_mul(4).min(1 << 24));
-            let conform =
-                |(array, column): (Array, _)| conformed(&array.select(&within), column, table);
+            let conform = |(array, column)| conformed(array, column, table);
             let stored: Vec<_> =
-                stored.into_iter().zip(&self.plan.stored).map(conform).collect::<Result<_>>()?;
+                arrays.iter().zip(&plan.stored).map(conform).collect::<Result<_>>()?;
             let array_of = |feed: &Feed| match feed.is_stored {
                 true => member(&stored[feed.column_idx], &feed.members),
                 false => rows.computed[feed.column_idx].select(std::slice::from_ref(&positions)),
             };
-            output.extend_table(
-                &self.path,
-                &self.plan.feeds.iter().map(array_of).collect::<Vec<_>>(),
-            )?;
-            (runs, start, num_done) =
-                (&runs[runs.partition_point(|run| run.end <= end)..], end, positions.end);
+            output.extend_table(path, &plan.feeds.iter().map(array_of).collect::<Vec<_>>())
+        };
+        if let Some(slices) = rows.stored {
+            return slices.into_iter().try_for_each(append);
         }
+        let mut reader = match reader {
+            Some(reader) if std::ptr::eq(reader.table(), &**table) => reader,
+            _ => RowReader::new(table, self.stored_columns())?,
+        };
+        reader.read(&rows.entries, *threads, monitor, append)?;
         self.reader = Some(reader);
         Ok(())
     }

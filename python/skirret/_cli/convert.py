@@ -8,7 +8,7 @@ import typer
 
 from skirret import _files
 from skirret._cli import destination
-from skirret._cli.inputs import CachePlace, globs_in
+from skirret._cli.inputs import CachePlace, Pushdown, globs_in
 from skirret._cli.output import AsJson, Threads, print_columns, print_json, printable, size_label
 from skirret._errors import Error, require_text
 from skirret._progress import ProgressBar
@@ -16,7 +16,7 @@ from skirret._remote.access import Access
 from skirret._settings import set_threads
 from skirret._write import convert as conversion
 from skirret._write import storage
-from skirret._write.inputs import Input
+from skirret._write.inputs import inputs_at
 from skirret._write.tables import Choices
 
 _FORMAT_NAMES = {"ttree": "TTree", "rntuple": "RNTuple"}
@@ -55,12 +55,15 @@ def convert(
     ] = None,
     force: destination.Force = False,
     cache: CachePlace = None,
+    pushdown: Pushdown = None,
     threads: Threads = 0,
     as_json: AsJson = False,
 ) -> None:
     """Convert, recompress, slim, skim or merge files."""
     if len(files) < 2:
         raise Error("convert takes one or more inputs, and then the output")
+    if pushdown and not filters:
+        raise Error("--pushdown needs a --filter for the server to run")
     locations = _files.expand(files[:-1])
     output = _files.output(files[-1])
     format = None if format is None else storage.format_named(format)
@@ -74,8 +77,8 @@ def convert(
         filters or [],
     )
     destination.check(output, locations, force)
-    access = Access(locations, cache)
-    inputs = [Input(location, access) for location in locations]
+    access = Access(locations, cache, pushdown=pushdown)
+    inputs = inputs_at(locations, access)
     set_threads(threads)
     with access.reading(), closing(ProgressBar()) as bar:
         outcome = conversion.convert(

@@ -12,7 +12,7 @@ import typer
 
 from skirret import _files
 from skirret._cli import destination
-from skirret._cli.inputs import CachePlace, TableName, only_table
+from skirret._cli.inputs import CachePlace, Pushdown, TableName, only_table
 from skirret._cli.output import AsJson, Threads, print_json
 from skirret._errors import Error, require_package
 from skirret._frame import RDataFrame
@@ -45,6 +45,7 @@ def hist(
     ] = None,
     force: destination.Force = False,
     cache: CachePlace = None,
+    pushdown: Pushdown = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
@@ -63,6 +64,7 @@ def hist(
         name,
         paths,
         cache=cache,
+        pushdown=pushdown,
         executor=None if scheduler is None else context.with_resource(_connected(scheduler)),
     )
     for condition in filters or []:

@@ -22,6 +22,15 @@ CachePlace = Annotated[
     ),
 ]
 
+Pushdown = Annotated[
+    bool | None,
+    typer.Option(
+        "--pushdown/--no-pushdown",
+        help="Require, or forbid, that `skirret serve` selects the events.",
+        show_default=False,
+    ),
+]
+
 
 def globs_in(options: list[str] | None) -> list[str]:
     """From `--columns`, which may be repeated and have commas."""

@@ -35,6 +35,7 @@ class Job:
     snapshots: list[tuple[int, int, Snapshot]]
     cache: CacheChoice
     options: StorageOptions
+    pushdown: bool | None
     skips_bad_files: bool
     settings: RunSettings
     # For pinning to NUMA domains: each worker's place among those of its host, and their number.

@@ -136,6 +136,7 @@ class Run:
             snapshots=staged,
             cache=loop.access.cache or loop.cache_choice,
             options=loop.options,
+            pushdown=loop.access.pushdown,
             skips_bad_files=loop.skips_bad_files,
             settings=_settings.for_run(),
             ranks=self._how.cluster.ranks() if self._how.pins else None,

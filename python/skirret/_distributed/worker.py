@@ -184,7 +184,7 @@ class _Task:
         )
         if (access := self._opened.accesses.get(key)) is None:
             access = self._opened.accesses[key] = Access(
-                locations, self._job.cache, self._job.options
+                locations, self._job.cache, self._job.options, self._job.pushdown
             )
         self._earlier_totals.setdefault(access, Counter(access.totals()))
         return access

@@ -28,6 +28,8 @@ class RDataFrame(Transformations, Actions, Queries):
 
     An `executor`, Dask's `Client` or one of `concurrent.futures`, runs it in `npartitions` tasks.
     With `pin_numa`, each of those stays in one NUMA domain.
+
+    `skirret serve` runs what pays of it next to the files. `pushdown` forbids or requires that.
     """
 
     __module__ = "skirret"
@@ -42,6 +44,7 @@ class RDataFrame(Transformations, Actions, Queries):
         npartitions: int | None = None,
         pin_numa: bool = False,
         on_error: str = "raise",
+        pushdown: bool | None = None,
         ignore_bounds: bool = False,
         storage_options: StorageOptions = None,
     ) -> None:
@@ -51,6 +54,8 @@ class RDataFrame(Transformations, Actions, Queries):
             npartitions = require_integer(npartitions, "npartitions")
             if not 0 < npartitions <= _MOST_PARTITIONS:
                 raise Error(f"npartitions is from 1 to {_MOST_PARTITIONS}, not {npartitions}")
+        if pushdown not in (None, True, False):
+            raise Error(f"pushdown is True, False or None, not {pushdown!r}")
         source, distribution = sources.of(table, files), None
         if executor is not None:
             from skirret._distributed.clusters import cluster_of
@@ -58,7 +63,13 @@ class RDataFrame(Transformations, Actions, Queries):
 
             distribution = Distribution(cluster_of(executor), npartitions, bool(pin_numa))
         loop = EventLoop(
-            source, cache, storage_options, on_error == "skip", bool(ignore_bounds), distribution
+            source,
+            cache,
+            storage_options,
+            None if pushdown is None else bool(pushdown),
+            on_error == "skip",
+            bool(ignore_bounds),
+            distribution,
         )
         super().__init__(loop)
         if source.entries is not None:

@@ -202,9 +202,9 @@ class Actions(Node):
         options = RSnapshotOptions() if options is None else options
         planned = snapshot.plan(self._loop.graph, self._node, table, file, columns, options)
         _files.refuse_overwriting(planned.path, self._loop.source.locations())
-        planned.warn_of_changes(self._loop.graph.first_tables()[0])
+        stored = planned.prepare(self._loop.graph.first_tables()[0])
         taken = [action(self._node, "take", [name]) for name in planned.computed]
-        actions = [action(self._node, "entries"), *taken]
+        actions = [action(self._node, "entries", stored=stored), *taken]
         message = f"the lazy Snapshot to {planned.path} was never run; keep its result and use it"
 
         def finish(*_: object) -> RDataFrame:

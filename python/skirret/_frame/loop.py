@@ -59,6 +59,13 @@ class Statistics:
     origin_bytes: int
     cache_bytes: int
     cache_bytes_written: int
+    # Those for which `skirret serve` ran the whole graph, and those that it only filtered.
+    events_run_at_server: int
+    events_selected_at_server: int
+    # How much less came for them than their columns take in the files.
+    saved_bytes: int
+    # The part of `origin_bytes` that came as a stream of columns.
+    slim_bytes: int
     # The files that were left out, each with the cause.
     skipped: dict[str, str] = field(default_factory=dict)
 
@@ -71,13 +78,14 @@ class EventLoop:
         source: Source,
         cache: CacheChoice,
         options: StorageOptions,
+        pushdown: bool | None,
         skips_bad_files: bool,
         ignore_bounds: bool,
         distribution: Distribution | None,
     ) -> None:
         self.cache_choice, self.options = cache, options
         self.skips_bad_files, self.distribution = skips_bad_files, distribution
-        self.source, self.access = source, Access(source.locations(), cache, options)
+        self.source, self.access = source, Access(source.locations(), cache, options, pushdown)
         self._dataset = source.dataset(skips_bad_files, self.access)
         self.host = Host(ignore_bounds)
         with self.access.reading():

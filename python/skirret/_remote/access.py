@@ -26,8 +26,10 @@ class Access:
         files: Iterable[Location],
         cache: caches.CacheChoice = None,
         options: StorageOptions = None,
+        pushdown: bool | None = None,
     ) -> None:
         self.cache = chosen = caches.chosen(cache)
+        self.pushdown = pushdown
         places = [*files, *([chosen._location] if chosen else [])]
         schemes = {each.partition(":")[0] for each in places if isinstance(each, str)}
         found = credentials.find(options, schemes)
@@ -38,7 +40,7 @@ class Access:
             return XRootDFile(url, found.timeout)
 
         settings = chosen._settings() if chosen else None
-        self.core = _core.Access(found, settings, open_xrootd)
+        self.core = _core.Access(found, settings, open_xrootd, pushdown)
         if chosen or any("root" in scheme for scheme in schemes):
             _UNFINISHED.add(self)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import os
 import re
@@ -10,7 +11,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._errors import (
+    ArgumentTypeError,
+    Error,
+    MissingFileError,
+    require_integer,
+    require_text,
+)
 
 _OPTIONS = (
     *("token", "cert", "key", "ca"),
@@ -96,13 +103,25 @@ def _token(options: Mapping[str, Any]) -> str | None:
         usual = Path(os.environ.get("XDG_RUNTIME_DIR") or "/tmp", f"bt_u{os.geteuid()}")
         for path in [*named, *filter(_is_own, [usual])]:
             try:
-                token, source = path.read_text("utf-8-sig", "replace").strip(), str(path)
-            except FileNotFoundError:
+                token, source = read_token(path), str(path)
+            except MissingFileError:
                 continue
-            except OSError as error:
-                raise Error(f"cannot read the token in {path}: {error.strerror}") from None
             if token:
                 break
+    return checked_token(token, source)
+
+
+def read_token(path: Path) -> str:
+    try:
+        saved = path.read_bytes()
+    except OSError as error:
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else Error
+        raise kind(f"cannot read the token in {path}: {error.strerror}") from None
+    is_wide = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return saved.decode("utf-16" if is_wide else "utf-8-sig", "replace").strip()
+
+
+def checked_token(token: str | None, source: str) -> str | None:
     if token and not re.fullmatch(r"[!-~]+", token.strip()):
         raise Error(f"{source} has characters that no bearer token has")
     return token.strip() if token else None

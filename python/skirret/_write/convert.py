@@ -64,7 +64,8 @@ def _opened(paths: Sequence[Input]) -> Iterator[tuple[Input, _core.File]]:
     for path in paths:
         file = path.open()
         yield path, file
-        file.close()
+        if not path.stays_open:
+            file.close()
 
 
 def _survey(inputs: Sequence[Input], outcome: Outcome) -> dict[str, _Object]:

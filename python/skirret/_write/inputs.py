@@ -10,24 +10,34 @@ from skirret._files import Location
 from skirret._frame import RDataFrame
 from skirret._remote.access import Access
 
+_MOST_KEPT_OPEN = 64
 
-@dataclass(frozen=True)
+
+@dataclass(eq=False)
 class Input:
-    """It is opened anew for each use, since there may be more than a process can hold open."""
-
     location: Location
     access: Access
+    # Opening a remote one takes requests. But there may be more than a process can hold open.
+    stays_open: bool
+    _file: _core.File | None = None
 
     def open(self) -> _core.File:
-        return _core.File(self.location, self.access.core)
+        file = self._file or _core.File(self.location, self.access.core)
+        self._file = file if self.stays_open else None
+        return file
 
     def __str__(self) -> str:
         return _core.public_name(self.location)
 
 
+def inputs_at(locations: Sequence[Location], access: Access) -> list[Input]:
+    return [Input(each, access, idx < _MOST_KEPT_OPEN) for idx, each in enumerate(locations)]
+
+
 def frame(table: str, inputs: Sequence[Input], filters: Sequence[str] = ()) -> RDataFrame:
     locations = [each.location for each in inputs]
-    filtered = RDataFrame(table, locations, cache=inputs[0].access.cache or False)
+    access = inputs[0].access
+    filtered = RDataFrame(table, locations, cache=access.cache or False, pushdown=access.pushdown)
     for condition in filters:
         filtered = filtered.Filter(condition)
     return filtered

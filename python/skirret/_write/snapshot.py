@@ -111,10 +111,12 @@ class Snapshot:
     def rewriter(self, first: _core.Table) -> _core.Rewriter:
         return _core.Rewriter(first, self.columns, self.table, self.format, self.computed)
 
-    def warn_of_changes(self, first: _core.Table) -> None:
-        """Of what is renamed or left out."""
-        for note in self.rewriter(first).notes():
+    def prepare(self, first: _core.Table) -> list[str]:
+        """Warns of what is renamed or left out, and gives the stored columns that it reads."""
+        rewriter = self.rewriter(first)
+        for note in rewriter.notes():
             warnings.warn(f"{self.path}: {note}", stacklevel=4)
+        return rewriter.stored_columns()
 
 
 def plan(

@@ -214,7 +214,8 @@ class TableConversion:
         self, rewriter: _core.Rewriter, output: _core.Output, report: Callable[[float], None]
     ) -> None:
         survivors = frame(self.name, self._files, self._filters)
-        actions, drains = [(action(survivors._node, "entries"), [None])], [(0, 1, rewriter, output)]
+        entries = action(survivors._node, "entries", stored=rewriter.stored_columns())
+        actions, drains = [(entries, [None])], [(0, 1, rewriter, output)]
         with survivors._loop.access.reading():
             survivors._loop.graph.run(
                 actions, drains, _settings.for_run(), lambda _, done: report(done)

@@ -72,6 +72,15 @@ impl Histogram {
         }
     }
 
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let lengths = |own: &Self| {
+            let of_profile =
+                own.profile.as_ref().map(|profile| profile.sums.each_ref().map(Vec::len));
+            (own.contents.len(), own.variances.len(), of_profile)
+        };
+        self.axes == other.axes && lengths(self) == lengths(other)
+    }
+
     /// The columns are doubles: one for each axis, a profile's, and any weights.
     pub(super) fn fill(&mut self, mut columns: Vec<Values>) {
         if let Some(Profile { limits: [low, high], .. }) =

@@ -5,12 +5,14 @@ mod histogram;
 mod summary;
 mod take;
 
+use std::mem::discriminant;
 use std::ops::Range;
 
 pub use axis::Axis;
 pub use histogram::Histogram;
 use serde::{Deserialize, Serialize};
 use skirret_column::{DType, Values};
+use skirret_scan::Slice;
 pub use summary::{Extent, Moments, Total};
 pub use take::Taken;
 
@@ -20,7 +22,7 @@ use crate::{Action, ActionKind};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Partial {
     Count(u64),
-    Entries(Vec<Range<u64>>),
+    Entries(Entries),
     Total(Total),
     ExactTotal(i128),
     Extent(Extent),
@@ -31,11 +33,19 @@ pub enum Partial {
     Taken(Taken),
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Entries {
+    pub runs: Vec<Range<u64>>,
+    /// The stored columns that the action names, if a server has sent them.
+    #[serde(skip)]
+    pub stored: Option<Vec<Slice>>,
+}
+
 impl Partial {
     pub(crate) fn new(action: &Action) -> Self {
         match &action.kind {
             ActionKind::Count => Self::Count(0),
-            ActionKind::Entries => Self::Entries(Vec::new()),
+            ActionKind::Entries { .. } => Self::Entries(Entries::default()),
             ActionKind::Total => Self::Total(Total::default()),
             ActionKind::ExactTotal => Self::ExactTotal(0),
             ActionKind::Extent { finite_only } => Self::Extent(Extent::new(*finite_only)),
@@ -44,7 +54,7 @@ impl Partial {
                 Self::Histogram(Histogram::new(axes, *profile, action.columns.len()))
             }
             ActionKind::Keep => Self::Kept(Vec::new()),
-            ActionKind::Take { wanted } => Self::Taken(Taken::new(
+            ActionKind::Take { wanted, .. } => Self::Taken(Taken::new(
                 action.columns[0].clone(),
                 wanted.expect("booking fills it in"),
             )),
@@ -53,6 +63,29 @@ impl Partial {
 
     pub(crate) fn num_bins(action: &ActionKind) -> usize {
         if let ActionKind::Histogram { axes, .. } = action { Histogram::num_cells(axes) } else { 0 }
+    }
+
+    /// Whether one that comes from elsewhere has the form that `action` gives.
+    pub(crate) fn is_of(&self, action: &Action) -> bool {
+        match (self, &Self::new(action)) {
+            (Self::Histogram(own), Self::Histogram(empty)) => own.is_like(empty),
+            (Self::Taken(own), Self::Taken(empty)) => own.is_like(empty),
+            (Self::Kept(batches), Self::Kept(_)) => batches.iter().all(|columns| {
+                columns.len() == action.columns.len()
+                    && columns.iter().all(|column| column.len() == columns[0].len())
+            }),
+            (own, empty) => discriminant(own) == discriminant(empty),
+        }
+    }
+
+    /// About what its rows take, if it has any.
+    pub(crate) fn row_bytes(&self) -> usize {
+        match self {
+            Self::Entries(entries) => 8 * entries.runs.len(),
+            Self::Kept(batches) => batches.iter().flatten().map(|column| 8 * column.len()).sum(),
+            Self::Taken(taken) => taken.num_bytes(),
+            _ => 0,
+        }
     }
 
     /// Takes in one batch, or says why it cannot.
@@ -65,7 +98,7 @@ impl Partial {
         let doubles = |idx: usize| arrays[idx].cast(DType::F64);
         match self {
             Self::Count(count) => *count += num_rows as u64,
-            Self::Entries(runs) => {
+            Self::Entries(Entries { runs, .. }) => {
                 let entries =
                     arrays[0].as_slice::<u32>().iter().map(|&idx| first_entry + u64::from(idx));
                 entries.for_each(|entry| match runs.last_mut() {
@@ -124,7 +157,10 @@ impl Partial {
     pub(crate) fn merge(&mut self, later: Self) {
         match (self, later) {
             (Self::Count(count), Self::Count(later)) => *count += later,
-            (Self::Entries(runs), Self::Entries(later)) => runs.extend(later),
+            (Self::Entries(entries), Self::Entries(later)) => {
+                entries.runs.extend(later.runs);
+                entries.stored = None;
+            }
             (Self::Total(total), Self::Total(later)) => total.merge(&later),
             (Self::ExactTotal(total), Self::ExactTotal(later)) => *total += later,
             (Self::Moments(moments), Self::Moments(later)) => moments.merge(&later),

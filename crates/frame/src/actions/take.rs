@@ -21,6 +21,30 @@ impl Taken {
         Self { column, ty, lengths: vec![Vec::new(); ty.levels()], pieces: Vec::new() }
     }
 
+    pub(crate) fn column(&self) -> &str {
+        &self.column
+    }
+
+    pub(super) fn num_bytes(&self) -> usize {
+        4 * self.lengths.iter().map(Vec::len).sum::<usize>() + self.number_bytes()
+    }
+
+    fn number_bytes(&self) -> usize {
+        self.pieces.iter().map(Vec::len).sum()
+    }
+
+    /// Whether it is of the same column, and each level has what the lengths of the last add up to.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let (width, num_bytes) = (self.ty.dtype.width(), self.number_bytes());
+        let sums =
+            self.lengths.iter().map(|level| level.iter().map(|&len| len as usize).sum::<usize>());
+        let found = self.lengths.iter().map(Vec::len).chain([num_bytes / width]).skip(1);
+        (&self.column, self.ty, self.lengths.len())
+            == (&other.column, other.ty, other.lengths.len())
+            && num_bytes.is_multiple_of(width)
+            && sums.eq(found)
+    }
+
     pub(super) fn add(&mut self, arrays: &[Values]) -> Result<(), String> {
         let stored = &arrays[self.lengths.len()];
         let Some(numbers) = stored.cast_exactly(self.ty.dtype) else {

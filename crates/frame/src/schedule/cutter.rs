@@ -18,9 +18,30 @@ impl Cutter {
         Self { task_entries: usual.max(least_entries), page_starts }
     }
 
+    /// It cuts in the same places, but stops sooner.
+    pub(super) fn coarser(&self, least_entries: u64) -> Self {
+        Self {
+            task_entries: self.task_entries.max(least_entries),
+            page_starts: self.page_starts.clone(),
+        }
+    }
+
+    /// In order.
+    pub(super) fn pieces(&self, whole: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+        let mut uncut = vec![whole];
+        std::iter::from_fn(move || {
+            let mut first = uncut.pop()?;
+            while let Some(middle) = self.halve(&first) {
+                uncut.push(middle..first.end);
+                first.end = middle;
+            }
+            Some(first)
+        })
+    }
+
     /// Nothing if they are one task.
     pub(super) fn halve(&self, entries: &Range<u64>) -> Option<u64> {
-        (entries.end - entries.start >= 2 * self.task_entries)
+        ((entries.end - entries.start) / 2 >= self.task_entries)
             .then(|| cut(entries, &self.page_starts))
     }
 }

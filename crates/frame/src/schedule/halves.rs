@@ -6,8 +6,10 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::Pass;
+use super::cutter::Cutter;
+use super::{Done, Pass};
 use crate::ranges::Counts;
+use crate::task::Stretch;
 use crate::{Error, Partial, Result};
 
 impl Pass<'_> {
@@ -20,23 +22,46 @@ impl Pass<'_> {
     }
 
     fn run_file(&self, file_idx: usize) -> Result<Vec<Partial>> {
-        let entries_done = AtomicU64::new(0);
         let run = || {
             let Some(table) = self.open(file_idx)? else { return Ok(self.empty_partials()) };
             let entries = self.dataset.files.entries(file_idx, &table, &self.columns)?;
-            let stretch = self.stretch(file_idx, entries, vec![(table, 0)])?;
-            let cutter = self.cutter(&stretch)?;
-            self.merge_all(stretch.entries.clone(), &|entries| cutter.halve(entries), &|entries| {
-                let (partials, num_entries) =
-                    self.run_task(&stretch, entries, &mut Counts::new())?;
-                entries_done.fetch_add(num_entries, Relaxed);
-                Ok(partials)
-            })
+            let work = self.work(file_idx, entries.clone(), vec![(table, 0)])?;
+            let run_piece = |entries| self.run_piece(&work, entries, &mut Counts::new());
+            Ok(self.run_pieces(entries, work.cutter(), &run_piece)?.0)
         };
-        run().or_else(|error| {
-            self.entries_done.fetch_sub(entries_done.load(Relaxed), Relaxed);
-            self.dataset.skip(file_idx, error).map(|()| self.empty_partials())
+        run().or_else(|error| self.dataset.skip(file_idx, error).map(|()| self.empty_partials()))
+    }
+
+    /// Here, and for a plan without a Range.
+    pub(super) fn run_tasks(
+        &self,
+        stretch: &Stretch,
+        entries: Range<u64>,
+        cutter: &Cutter,
+    ) -> Result<Done> {
+        self.run_pieces(entries, cutter, &|entries| {
+            self.run_task(stretch, entries, &mut Counts::new())
         })
+    }
+
+    /// After an error, none of the entries counts as done.
+    fn run_pieces(
+        &self,
+        entries: Range<u64>,
+        cutter: &Cutter,
+        run: &(dyn Fn(Range<u64>) -> Result<Done> + Sync),
+    ) -> Result<Done> {
+        let entries_done = AtomicU64::new(0);
+        let merged = self.merge_all(entries, &|entries| cutter.halve(entries), &|entries| {
+            let (partials, num_entries) = run(entries)?;
+            entries_done.fetch_add(num_entries, Relaxed);
+            Ok(partials)
+        });
+        let entries_done = entries_done.into_inner();
+        Ok((
+            merged.inspect_err(|_| _ = self.entries_done.fetch_sub(entries_done, Relaxed))?,
+            entries_done,
+        ))
     }
 
     /// Halves `whole` for as long as `halve` gives a place, runs `work` on each piece, and merges

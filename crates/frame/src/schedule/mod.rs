@@ -5,6 +5,7 @@
 
 mod cutter;
 mod halves;
+mod offload;
 mod waves;
 
 use std::ops::Range;
@@ -13,17 +14,20 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use skirret_scan::{Scanner, Table};
+use skirret_scan::{Pushdown, Scanner, Table};
 
 use self::cutter::Cutter;
+use self::offload::{Offload, cannot_push_down};
 use crate::bind::Bindings;
 use crate::code::Linker;
+use crate::files::Demand;
 use crate::formula::Route;
 use crate::outline::Outline;
+use crate::pushdown::{Spans, Split};
 use crate::ranges::{Counts, Ranges};
 use crate::task::{Pace, Stretch, Task};
 use crate::view::ENTRY_COLUMN;
-use crate::{Dataset, Error, Files, Partial, Plan, Result};
+use crate::{Dataset, Error, Files, Member, Partial, Plan, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
 /// Partials with more bins than this in all are too large to keep one for each level of halving.
@@ -39,8 +43,8 @@ const WHOLE_FILE: u64 = 1 << 32;
 pub struct Settings<'a> {
     pub linker: &'a Linker,
     pub threads: usize,
-    /// The `rdfslot_` of the first thread.
-    pub first_slot: u32,
+    /// The `rdfslot_` of the first thread. Without it, all have 0, which fits any client's threads.
+    pub first_slot: Option<u32>,
     /// Whether users' own code is called by one thread, in the order of the entries.
     pub keeps_order: bool,
     /// The most entries in a batch.
@@ -88,24 +92,13 @@ pub fn run_pass(
     let threads =
         if settings.keeps_order && outline.has_calls() { 1 } else { settings.threads.max(1) };
     let settings = Settings { threads, batch_entries: settings.batch_entries.max(1), ..settings };
-    let bins = plan.actions.iter().map(|action| Partial::num_bins(&action.kind));
-    let calls_python = outline.routes().any(|route| matches!(route, Route::Python(_)));
-    let pass = Pass {
-        dataset,
-        columns: outline.stored().map(|(_, name)| name.into()).collect(),
-        ranges: Ranges::new(&outline),
-        calls_python,
-        bindings: Bindings::new(outline, settings.linker),
-        most_bins: bins.clone().max().unwrap_or(0),
-        is_heavy: bins.sum::<usize>() > MOST_LIGHT_BINS,
-        settings,
-        warn,
-        drain,
-        scanners: (0..settings.threads).map(|_| Mutex::default()).collect(),
-        cancelled: AtomicBool::new(false),
-        entries_done: AtomicU64::new(0),
-        files_done: AtomicU64::new(0),
-    };
+    let (split, cancelled) = (split(&outline, dataset)?, Arc::default());
+    let pass_of = |outline| Pass::new(outline, dataset, settings, warn, Arc::clone(&cancelled));
+    let mut pass = Pass { drain, ..pass_of(outline) };
+    if let Some(split) = &split {
+        let rest = split.rest.as_ref().map(Outline::new).transpose()?.map(pass_of).map(Box::new);
+        pass.offload = Some(Offload { split, rest, is_on: AtomicBool::new(true).into() });
+    }
     // A pool that outlived the run would be broken in a forked process.
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?;
@@ -123,8 +116,12 @@ pub fn run_pass(
             let fraction = pass.files_done.load(Relaxed) as f64
                 / WHOLE_FILE as f64
                 / dataset.files.members().len() as f64;
-            if !monitor(Progress { entries: pass.entries_done.load(Relaxed), fraction }) {
-                pass.cancelled.store(true, Relaxed);
+            let keeps_going =
+                monitor(Progress { entries: pass.entries_done.load(Relaxed), fraction });
+            if pass.cancelled.fetch_or(!keeps_going, Relaxed) || !keeps_going {
+                dataset.files.fetcher.stop_streams();
+            }
+            if !keeps_going {
                 return Err(Error::Cancelled);
             }
             if let Some(outcome) = outcome {
@@ -135,6 +132,46 @@ pub fn run_pass(
     drop(pass);
     dataset.reset();
     outcome
+}
+
+/// Nothing if no server is to be asked.
+fn split(outline: &Outline, dataset: &Dataset) -> Result<Option<Split>> {
+    let (files, insists) = (&dataset.files, dataset.files.fetcher.pushdown == Pushdown::Always);
+    let is_on_the_web = |member: &Member| member.path.to_string_lossy().starts_with("http");
+    // With a cache, the columns are wanted here.
+    let may_pay = files.fetcher.pushdown == Pushdown::WhereItPays
+        && files.fetcher.cache().is_none()
+        && files.members().iter().any(is_on_the_web);
+    // Your own code on the first few entries reads too little to matter.
+    if !(insists || may_pay) || (outline.has_calls() && Ranges::new(outline).can_end_early()) {
+        return Ok(None);
+    }
+    let split = if dataset.friends.is_empty() {
+        Split::new(outline)?
+    } else {
+        Err("a server takes no friends")
+    };
+    match split {
+        Err(obstacle) if insists => Err(cannot_push_down(obstacle)),
+        split => Ok(split.ok().filter(|split| insists || !split.sends_all_rows)),
+    }
+}
+
+/// The partials of some entries, and how many those were.
+type Done = (Vec<Partial>, u64);
+
+/// A stretch, and how it is cut up.
+struct Work {
+    stretch: Stretch,
+    tasks: Cutter,
+    /// If a server is asked, about pieces that are larger than tasks.
+    spans: Option<(Cutter, Arc<Spans>)>,
+}
+
+impl Work {
+    fn cutter(&self) -> &Cutter {
+        self.spans.as_ref().map_or(&self.tasks, |(cutter, _)| cutter)
+    }
 }
 
 struct Pass<'a> {
@@ -150,14 +187,43 @@ struct Pass<'a> {
     settings: Settings<'a>,
     warn: Warn<'a>,
     drain: Option<Drain<'a>>,
+    offload: Option<Offload<'a>>,
     /// For each thread, one for each table. They keep their pages from one task to the next.
     scanners: Vec<Mutex<Vec<Scanner>>>,
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
     entries_done: AtomicU64,
     files_done: AtomicU64,
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
+    fn new(
+        outline: Outline<'a>,
+        dataset: &'a Dataset,
+        settings: Settings<'a>,
+        warn: Warn<'a>,
+        cancelled: Arc<AtomicBool>,
+    ) -> Self {
+        let bins = outline.plan.actions.iter().map(|action| Partial::num_bins(&action.kind));
+        let calls_python = outline.routes().any(|route| matches!(route, Route::Python(_)));
+        Self {
+            dataset,
+            columns: outline.stored().map(|(_, name)| name.into()).collect(),
+            ranges: Ranges::new(&outline),
+            calls_python,
+            most_bins: bins.clone().max().unwrap_or(0),
+            is_heavy: bins.sum::<usize>() > MOST_LIGHT_BINS,
+            bindings: Bindings::new(outline, settings.linker),
+            settings,
+            warn,
+            drain: None,
+            offload: None,
+            scanners: (0..settings.threads).map(|_| Mutex::default()).collect(),
+            cancelled,
+            entries_done: AtomicU64::new(0),
+            files_done: AtomicU64::new(0),
+        }
+    }
+
     fn run(&self, counts: &mut Counts) -> Result<Vec<Partial>> {
         let files = &self.dataset.files;
         let numbers_chain = (files.members().len() > 1 || files.first_entry() > 0)
@@ -192,11 +258,28 @@ impl Pass<'_> {
     fn take(&self, files: &Arc<Files>, file_idx: usize) -> Result<Arc<Table>> {
         // What may be read only in part is fetched as it goes.
         let is_friend_of_part = files.window.is_some() && !Arc::ptr_eq(files, &self.dataset.files);
-        let columns =
-            Some(&self.columns).filter(|_| !self.ranges.can_end_early() && !is_friend_of_part);
-        let (table, warning) = files.take(file_idx, columns)?;
+        let demand = (!self.ranges.can_end_early() && !is_friend_of_part).then(|| Demand {
+            columns: Arc::clone(&self.columns),
+            is_offloaded: self
+                .offload
+                .as_ref()
+                .map(|own| Arc::clone(&own.is_on))
+                .unwrap_or_default(),
+        });
+        let (table, warning) = files.take(file_idx, demand)?;
         warning.into_iter().for_each(self.warn);
         Ok(table)
+    }
+
+    fn work(
+        &self,
+        file_idx: usize,
+        entries: Range<u64>,
+        tables: Vec<(Arc<Table>, u64)>,
+    ) -> Result<Work> {
+        let stretch = self.stretch(file_idx, entries, tables)?;
+        let tasks = self.cutter(&stretch)?;
+        Ok(Work { spans: self.spans(&stretch, &tasks)?, stretch, tasks })
     }
 
     /// Each table comes with the number of its first entry.
@@ -208,14 +291,13 @@ impl Pass<'_> {
     ) -> Result<Stretch> {
         let (tables, table_starts) = tables.into_iter().unzip();
         let view = self.dataset.view(file_idx, tables);
-        Ok(Stretch { bound: self.bindings.for_view(&view)?, view, entries, table_starts })
+        let bound = self.bindings.for_view(&view)?;
+        Ok(Stretch { bound, view, entries, table_starts, entry_numbers: None })
     }
 
     fn cutter(&self, stretch: &Stretch) -> Result<Cutter> {
         let table = &stretch.view.tables[0];
-        let layouts =
-            self.columns.iter().filter_map(|name| table.column(name)?.layout.as_ref().ok());
-        let mut page_starts = table.page_starts(layouts)?;
+        let mut page_starts = table.page_starts(table.layouts(&self.columns))?;
         page_starts
             .iter_mut()
             .for_each(|start| *start = start.saturating_add(stretch.table_starts[0]));
@@ -227,13 +309,22 @@ impl Pass<'_> {
         Ok(Cutter::new(table.num_entries(), least_entries.max(python_batch as u64), page_starts))
     }
 
-    /// Also gives the number of entries that it went through.
+    /// One of those that the work's cutter makes.
+    fn run_piece(&self, work: &Work, entries: Range<u64>, counts: &mut Counts) -> Result<Done> {
+        match &work.spans {
+            Some((_, spans)) if !entries.is_empty() => {
+                self.run_span((work, spans), entries, counts)
+            }
+            _ => self.run_task(&work.stretch, entries, counts),
+        }
+    }
+
     fn run_task(
         &self,
         stretch: &Stretch,
         entries: Range<u64>,
         counts: &mut Counts,
-    ) -> Result<(Vec<Partial>, u64)> {
+    ) -> Result<Done> {
         let (slot, tables) = (rayon::current_thread_index().unwrap_or(0), &stretch.view.tables);
         let scanners = &mut *self.scanners[slot].lock().unwrap_or_else(PoisonError::into_inner);
         if !scanners
@@ -250,14 +341,19 @@ impl Pass<'_> {
             partials: &mut partials,
             ranges,
             counts,
-            slot: self.settings.first_slot + slot as u32,
+            slot: self.settings.first_slot.map_or(0, |first| first + slot as u32),
             cancelled,
         };
         let len = task.run(entries.clone(), self.pace(stretch))? - entries.start;
-        self.entries_done.fetch_add(len, Relaxed);
-        let share = u128::from(len) * u128::from(WHOLE_FILE) / u128::from(tables[0].num_entries());
-        self.files_done.fetch_add(share as u64, Relaxed);
+        self.note_progress(stretch, len);
         Ok((partials, len))
+    }
+
+    fn note_progress(&self, stretch: &Stretch, num_entries: u64) {
+        self.entries_done.fetch_add(num_entries, Relaxed);
+        let of_file = stretch.view.tables[0].num_entries();
+        let share = u128::from(num_entries) * u128::from(WHOLE_FILE) / u128::from(of_file);
+        self.files_done.fetch_add(share as u64, Relaxed);
     }
 
     fn pace(&self, stretch: &Stretch) -> Pace {

@@ -9,9 +9,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use skirret_scan::Table;
 
-use super::Pass;
+use super::{Pass, Work};
 use crate::ranges::Counts;
-use crate::task::Stretch;
 use crate::{Error, Partial, Result};
 
 /// So many neighbouring tasks for each thread, unless their partials are large.
@@ -22,7 +21,7 @@ type Placed = (Arc<Table>, u64);
 
 struct Waves<'a> {
     pass: &'a Pass<'a>,
-    wave: Vec<(Arc<Stretch>, Range<u64>)>,
+    wave: Vec<(Arc<Work>, Range<u64>)>,
     total: Option<Vec<Partial>>,
     counts: Counts,
     /// The first entry that is in no task yet.
@@ -85,19 +84,13 @@ impl Waves<'_> {
                 .iter()
                 .map(|(table, start)| start + table.num_entries())
                 .fold(entries.end, u64::min);
-            let prepared = pass.stretch(file_idx, self.next_entry..end, tables);
-            let (cutter, stretch) = match prepared
-                .and_then(|stretch| Ok((pass.cutter(&stretch)?, Arc::new(stretch))))
-            {
-                Ok(prepared) => prepared,
+            let work = match pass.work(file_idx, self.next_entry..end, tables) {
+                Ok(work) => Arc::new(work),
                 Err(error) => return pass.dataset.skip(file_idx, error),
             };
-            let mut uncut = vec![stretch.entries.clone()];
-            while let Some(entries) = uncut.pop().filter(|_| !self.is_done()) {
-                match cutter.halve(&entries) {
-                    Some(middle) => uncut.extend([middle..entries.end, entries.start..middle]),
-                    None => self.add_task(&stretch, entries)?,
-                }
+            let mut pieces = work.cutter().pieces(work.stretch.entries.clone());
+            while let Some(entries) = pieces.next().filter(|_| !self.is_done()) {
+                self.add_task(&work, entries)?;
             }
         }
         Ok(())
@@ -131,27 +124,27 @@ impl Waves<'_> {
         ))
     }
 
-    fn add_task(&mut self, stretch: &Arc<Stretch>, entries: Range<u64>) -> Result<()> {
+    fn add_task(&mut self, work: &Arc<Work>, entries: Range<u64>) -> Result<()> {
         let Pass { ranges, settings, is_heavy, .. } = self.pass;
         let wave_len = match () {
             () if ranges.are_counting(&self.counts, entries.start) => 1,
-            () if *is_heavy => settings.threads,
+            () if *is_heavy || work.spans.is_some() => settings.threads,
             () => settings.threads * TASKS_PER_THREAD,
         };
         self.next_entry = entries.end;
-        self.wave.push((Arc::clone(stretch), entries));
+        self.wave.push((Arc::clone(work), entries));
         if self.wave.len() >= wave_len { self.run() } else { Ok(()) }
     }
 
     fn run(&mut self) -> Result<()> {
         let (pass, wave) = (self.pass, std::mem::take(&mut self.wave));
-        let run_task = |(stretch, entries): &(Arc<Stretch>, Range<u64>)| {
+        let run_task = |(work, entries): &(Arc<Work>, Range<u64>)| {
             let mut counts = self.counts.clone();
-            pass.run_task(stretch, entries.clone(), &mut counts)
+            pass.run_piece(work, entries.clone(), &mut counts)
                 .map(|(partials, _)| (partials, counts))
         };
         let outcomes: Vec<_> = wave.par_iter().map(run_task).collect();
-        for ((stretch, _), outcome) in wave.iter().zip(outcomes) {
+        for (stretch, outcome) in wave.iter().map(|(work, _)| &work.stretch).zip(outcomes) {
             let drained = outcome.and_then(|(mut partials, counts)| {
                 let keep_going = || !pass.is_cancelled();
                 pass.drain.map_or(Ok(()), |drain| {

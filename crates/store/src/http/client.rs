@@ -84,7 +84,7 @@ fn retry_after(response: &Response<Body>) -> Option<Duration> {
 pub(crate) struct Request<'a> {
     pub method: &'a str,
     pub url: &'a Url,
-    pub range: Option<&'a str>,
+    pub header: Option<(&'a str, &'a str)>,
     pub body: &'a [u8],
     /// About how long the answer will be.
     pub expected_len: u64,
@@ -152,8 +152,8 @@ impl Client {
             .method(request.method)
             .uri(url.as_str())
             .header("accept-encoding", "identity");
-        if let Some(range) = request.range {
-            message = message.header("range", range);
+        if let Some((name, value)) = request.header {
+            message = message.header(name, value);
         }
         let is_trusted = request.trusted.is_some_and(|trusted| trusted.origin() == url.origin());
         if let Some(token) = options
@@ -198,6 +198,7 @@ impl Client {
             .max_idle_connections_per_host(MAX_CONNECTIONS)
             .timeout_connect(timeout)
             .timeout_recv_response(timeout)
+            .timeout_per_read(timeout)
             .user_agent(concat!("skirret/", env!("CARGO_PKG_VERSION")))
             .tls_config(tls(&self.options, is_secure)?);
         agents.push((key, config.build().into()));
@@ -205,11 +206,15 @@ impl Client {
     }
 }
 
-fn tls(options: &Options, is_needed: bool) -> io::Result<TlsConfig> {
+/// What TLS is done with, by clients and by the server.
+pub fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
     #[allow(deprecated, reason = "it lacks only post-quantum keys, and builds minutes sooner")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+fn tls(options: &Options, is_needed: bool) -> io::Result<TlsConfig> {
     let (mut config, mut roots) =
-        (TlsConfig::builder().unversioned_rustls_crypto_provider(provider), Vec::new());
+        (TlsConfig::builder().unversioned_rustls_crypto_provider(cryptography()), Vec::new());
     if is_needed {
         let of_system = rustls_native_certs::load_native_certs().certs;
         roots.extend(of_system.iter().map(|root| Certificate::from_der(root).to_owned()));

@@ -16,7 +16,7 @@ use url::Url;
 use super::parts::{content_range, multipart};
 use super::{Client, Failure, Request};
 use crate::remote::replaced;
-use crate::{Remote, Version, spare};
+use crate::{PROTOCOL_HEADER, PROTOCOL_VERSION, Remote, Server, Version, spare};
 
 /// Servers refuse more, or a header that long.
 const RANGES_PER_REQUEST: usize = 100;
@@ -24,13 +24,14 @@ const RANGES_PER_REQUEST: usize = 100;
 const REQUESTS_AT_ONCE: usize = 12;
 
 pub(crate) struct HttpFile {
-    client: Arc<Client>,
+    pub(super) client: Arc<Client>,
     url: Url,
     may_send_token: bool,
     /// Where the URL last led.
     shortcut: Mutex<Option<Url>>,
     version: OnceLock<Version>,
     takes_several_ranges: AtomicBool,
+    speaks_our_protocol: AtomicBool,
     /// All of it, if the server gives nothing less.
     download: Mutex<Option<Arc<File>>>,
 }
@@ -63,6 +64,7 @@ impl HttpFile {
             // S3 takes no token, and one range.
             may_send_token,
             takes_several_ranges: AtomicBool::new(may_send_token),
+            speaks_our_protocol: AtomicBool::new(false),
             shortcut: Mutex::default(),
             version: OnceLock::new(),
             download: Mutex::default(),
@@ -80,7 +82,7 @@ impl HttpFile {
             self.client.send(&Request {
                 method: "GET",
                 url,
-                range: range.as_deref(),
+                header: range.as_deref().map(|range| ("range", range)),
                 body: &[],
                 expected_len,
                 trusted,
@@ -97,6 +99,24 @@ impl HttpFile {
         let (response, url) = send(&self.url)?;
         *shortcut() = Some(url).filter(|url| *url != self.url);
         Ok(response)
+    }
+
+    /// It is about the version of the file that was read, at the place where that was found.
+    pub(super) fn post(&self, query: (&str, &str), body: &[u8]) -> Result<Response<Body>, Failure> {
+        let shortcut = self.shortcut.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut url = shortcut.unwrap_or_else(|| self.url.clone());
+        url.query_pairs_mut().append_pair(query.0, query.1);
+        let version = self.version.get().expect("it has been looked at");
+        let tag = format!("\"{}\"", version.validator);
+        let request = Request {
+            method: "POST",
+            url: &url,
+            header: Some(("if-match", &tag)),
+            body,
+            expected_len: version.size,
+            trusted: self.may_send_token.then_some(&self.url),
+        };
+        Ok(self.client.send(&request)?.0)
     }
 
     fn check_version(&self, validator: &str, size: Option<u64>) -> Result<(), Failure> {
@@ -122,6 +142,9 @@ impl HttpFile {
         let single = content_range(header(&response, "content-range"));
         let validator = validator(&response);
         self.check_version(&validator, single.as_ref().and_then(|(_, total)| *total))?;
+        let mut versions = header(&response, PROTOCOL_HEADER).split(',');
+        let speaks_ours = versions.any(|version| version.trim() == PROTOCOL_VERSION);
+        self.speaks_our_protocol.store(speaks_ours, Relaxed);
         // A server may also send what lies between the ranges, but it could be gigabytes.
         let limit = 2 * total_len(ranges) + (1 << 20);
         if single.as_ref().is_some_and(|(range, _)| range.end - range.start > limit) {
@@ -261,5 +284,9 @@ impl Remote for HttpFile {
             }
         };
         parallel::map(REQUESTS_AT_ONCE.min(num_missing), work, complete).into_iter().collect()
+    }
+
+    fn server(&self) -> Option<&dyn Server> {
+        self.speaks_our_protocol.load(Relaxed).then_some(self)
     }
 }

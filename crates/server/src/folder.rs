@@ -1,0 +1,69 @@
+//! The files that are served. The kernel keeps every lookup inside their folder.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+use percent_encoding::percent_decode_str;
+use rustix::fs::OFlags;
+use skirret_store::Source;
+
+pub(crate) struct Folder(Dir);
+
+pub(crate) struct Opened {
+    file: File,
+    size: u64,
+    pub modified: SystemTime,
+    /// Its ETag, with the quotes.
+    pub tag: String,
+}
+
+impl Folder {
+    pub(crate) fn new(path: &Path) -> io::Result<Self> {
+        Dir::open_ambient_dir(path, cap_std::ambient_authority()).map(Self)
+    }
+
+    /// By the path of its URL. Hidden names, `..` among them, do not exist.
+    pub(crate) fn open(&self, url_path: &str) -> io::Result<Opened> {
+        let decoded: Vec<u8> = percent_decode_str(url_path).collect();
+        let names = decoded.split(|&byte| byte == b'/').filter(|name| !name.is_empty());
+        if names.clone().any(|name| name.starts_with(b".")) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        // Opening a pipe would otherwise wait for its writer.
+        let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits() as i32;
+        let path: PathBuf = names.map(OsStr::from_bytes).collect();
+        let file =
+            self.0.open_with(path, OpenOptions::new().read(true).custom_flags(flags))?.into_std();
+        let found = file.metadata()?;
+        if !found.is_file() {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        Ok(Opened { file, size: found.len(), modified: found.modified()?, tag: tag(&found) })
+    }
+}
+
+fn tag(found: &std::fs::Metadata) -> String {
+    format!("\"{:x}.{:x}-{:x}\"", found.mtime(), found.mtime_nsec(), found.len())
+}
+
+impl Opened {
+    pub(crate) fn has_changed(&self) -> bool {
+        !self.file.metadata().is_ok_and(|found| tag(&found) == self.tag)
+    }
+}
+
+impl Source for Opened {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        self.file.read_exact_at(out, offset)
+    }
+}

@@ -1,0 +1,141 @@
+//! A worker process: it reads orders from its input, and writes each outcome to its output.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Read, Write};
+use std::ops::Range;
+use std::os::unix::process::parent_id;
+use std::sync::Arc;
+
+use hyper::StatusCode;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use skirret_cache::SlimRequest;
+use skirret_frame::{Declined, Error, Limits, RunRequest};
+use skirret_scan::{File, Table};
+
+use crate::folder::{Folder, Opened};
+
+const MOST_BINS: usize = 1 << 22;
+const MOST_ROW_BYTES: u64 = 256 << 20;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub is_slim: bool,
+    /// That of the URL.
+    pub path: String,
+    /// The version of the file that it is about.
+    pub tag: String,
+    pub request: Vec<u8>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Order {
+    pub job: Job,
+    pub folder: OsString,
+    pub threads: usize,
+    pub memory_bytes: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Outcome {
+    Ran(Vec<u8>),
+    /// Each as the places of its pages.
+    Chunks(Vec<Vec<Range<u64>>>),
+    NotWorthIt,
+    Refused(u16, String),
+}
+
+impl Outcome {
+    pub(crate) fn refused(status: StatusCode, cause: impl Display) -> Self {
+        Self::Refused(status.as_u16(), cause.to_string())
+    }
+
+    pub(crate) fn over_limit(cause: impl Display) -> Self {
+        Self::refused(StatusCode::INSUFFICIENT_STORAGE, cause)
+    }
+}
+
+/// With its length in front.
+pub(crate) fn framed(message: &impl Serialize) -> Vec<u8> {
+    let mut bytes = postcard::to_extend(message, vec![0; 8]).expect("it is plain data");
+    let len = bytes.len() as u64 - 8;
+    bytes[..8].copy_from_slice(&len.to_le_bytes());
+    bytes
+}
+
+/// Until the server closes its input.
+pub fn work() -> io::Result<()> {
+    let (mut input, mut output, server) = (io::stdin().lock(), io::stdout().lock(), parent_id());
+    let mut len = [0; 8];
+    while input.read_exact(&mut len).is_ok() {
+        let mut bytes = Vec::new();
+        input.by_ref().take(u64::from_le_bytes(len)).read_to_end(&mut bytes)?;
+        let order: Order = postcard::from_bytes(&bytes).map_err(io::Error::other)?;
+        limit(Resource::Core, 0)?;
+        limit(Resource::Data, order.memory_bytes)?;
+        output.write_all(&framed(&order.carry_out(&|| parent_id() == server)))?;
+        output.flush()?;
+    }
+    Ok(())
+}
+
+fn limit(resource: Resource, most: u64) -> io::Result<()> {
+    let maximum = getrlimit(resource).maximum;
+    Ok(setrlimit(resource, Rlimit { current: Some(most.min(maximum.unwrap_or(most))), maximum })?)
+}
+
+fn parsed<T: DeserializeOwned>(request: &[u8]) -> Result<T, Declined> {
+    serde_json::from_slice(request).map_err(|cause| Declined::Malformed(cause.to_string()))
+}
+
+impl Order {
+    fn open(&self) -> Option<Opened> {
+        let file = Folder::new(self.folder.as_ref()).and_then(|folder| folder.open(&self.job.path));
+        file.ok().filter(|file| file.tag == self.job.tag)
+    }
+
+    fn carry_out(&self, keep_going: &dyn Fn() -> bool) -> Outcome {
+        let outcome = self.open().map(|file| match self.job.is_slim {
+            true => self.slim(file).map(Outcome::Chunks),
+            false => self.run(file, keep_going).map(Outcome::Ran),
+        });
+        match outcome.filter(|_| self.open().is_some()) {
+            None => Outcome::refused(StatusCode::PRECONDITION_FAILED, "the file has changed"),
+            Some(Ok(outcome)) => outcome,
+            Some(Err(Declined::NotWorthIt)) => Outcome::NotWorthIt,
+            Some(Err(Declined::Malformed(cause))) => {
+                Outcome::refused(StatusCode::BAD_REQUEST, cause)
+            }
+            Some(Err(Declined::OverLimit(cause))) => Outcome::over_limit(cause),
+            Some(Err(Declined::Failed(cause @ Error::Threads(_)))) => Outcome::over_limit(cause),
+            Some(Err(Declined::Failed(cause))) => {
+                Outcome::refused(StatusCode::UNPROCESSABLE_ENTITY, cause)
+            }
+        }
+    }
+
+    fn slim(&self, file: Opened) -> Result<Vec<Vec<Range<u64>>>, Declined> {
+        let SlimRequest { table, columns, only } = parsed(&self.job.request)?;
+        let table = table_in(file, &self.job.path, &table)?;
+        let layouts = columns.iter().map(|name| table.layout(table.column_idx(name)?));
+        let mut chunks = table.chunks(layouts.collect::<Result<Vec<_>, _>>()?.into_iter())?;
+        chunks.retain(|pages| only.as_ref().is_none_or(|only| only.contains(&pages[0].start)));
+        Ok(chunks)
+    }
+
+    fn run(&self, file: Opened, keep_going: &dyn Fn() -> bool) -> Result<Vec<u8>, Declined> {
+        let request: RunRequest = parsed(&self.job.request)?;
+        let limits = Limits { threads: self.threads, bins: MOST_BINS, row_bytes: MOST_ROW_BYTES };
+        request.answer(
+            Arc::new(table_in(file, &request.file_name, &request.table)?),
+            limits,
+            keep_going,
+        )
+    }
+}
+
+fn table_in(file: Opened, file_name: &str, path: &str) -> skirret_scan::Result<Table> {
+    File::from_source(file_name.into(), Box::new(file))?.table(path)
+}

@@ -1,0 +1,68 @@
+//! Requests that only our own server takes.
+
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::{Failure, HttpFile};
+use crate::{Operation, PROTOCOL_VERSION, Refusal, Server};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(25);
+const LONGEST_PAUSE: Duration = Duration::from_millis(800);
+const LONGEST_MESSAGE: u64 = 4096;
+
+struct Counted<'a, R>(R, &'a AtomicU64);
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.0.read(out).inspect(|&len| _ = self.1.fetch_add(len as u64, Relaxed))
+    }
+}
+
+impl HttpFile {
+    fn ask_once(
+        &self,
+        operation: Operation,
+        request: &[u8],
+        read: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
+    ) -> Result<Result<(), Refusal>, Failure> {
+        let response = self.post((operation.name(), PROTOCOL_VERSION), request)?;
+        let status = response.status();
+        let mut body = Counted(response.into_body().into_reader(), &self.client.traffic.bytes);
+        if status == 200 {
+            return Ok(Ok(read(&mut body)?));
+        }
+        let mut message = Vec::new();
+        body.take(LONGEST_MESSAGE).read_to_end(&mut message)?;
+        let message = String::from_utf8_lossy(&message).trim().replace(char::is_control, " ");
+        Ok(Err(match status.as_u16() {
+            204 => Refusal::NotWorthIt,
+            422 => Refusal::Failed(message),
+            503 => Refusal::Busy,
+            _ => Refusal::Other(format!("the server answers {status}: {message}")),
+        }))
+    }
+}
+
+impl Server for HttpFile {
+    fn ask(
+        &self,
+        operation: Operation,
+        request: &[u8],
+        keeps_waiting: &dyn Fn() -> bool,
+        read: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
+    ) -> Result<(), Refusal> {
+        let (deadline, mut pause) = (Instant::now() + self.client.options.timeout, FIRST_PAUSE);
+        loop {
+            let answer = self.client.persist(false, || self.ask_once(operation, request, read));
+            match answer.map_err(|cause| Refusal::Other(cause.to_string()))? {
+                Err(Refusal::Busy) if keeps_waiting() && Instant::now() < deadline => {
+                    thread::sleep(pause)
+                }
+                outcome => return outcome,
+            }
+            pause = LONGEST_PAUSE.min(2 * pause);
+        }
+    }
+}
