@@ -1,0 +1,1 @@
+"""The in-drive kernel, and an emulator to run it on."""

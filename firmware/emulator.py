@@ -1,0 +1,149 @@
+"""Runs the sieve on an emulated RV32IMC core, and counts the cycles that Ibex would take."""
+
+import struct
+import subprocess
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import unicorn
+from unicorn import riscv_const
+
+HEAD_BYTES = 576
+STATE_BYTES = HEAD_BYTES + 40
+STACK_BYTES = 256
+MOST_BLOCK_BYTES = 1 << 20
+
+# Unmapped memory lies between all of these, so that a stray access is an error.
+_CODE, _STACK, _STATE, _WANTED, _BLOCK, _OUT, _RETURN = 0x10000, *range(1 << 24, 7 << 24, 1 << 24)
+_PAGE = 4096
+_ARGUMENTS = [getattr(riscv_const, f"UC_RISCV_REG_A{idx}") for idx in range(4)]
+
+
+class Branches(NamedTuple):
+    tree: str
+    names: Sequence[str]
+
+    def packed(self) -> bytes:
+        return b"".join(f"{name}\0".encode() for name in (self.tree, *self.names, ""))
+
+
+class Ranges(NamedTuple):
+    offsets_and_lengths: Sequence[tuple[int, int]]
+
+    def packed(self) -> bytes:
+        return b"".join(struct.pack("<2Q", *each) for each in sorted(self.offsets_and_lengths))
+
+
+def build(folder: Path) -> Path:
+    command = ["make", "--silent", "-C", str(Path(__file__).parent), f"BUILD={folder.resolve()}"]
+    subprocess.run(command, check=True)
+    return folder
+
+
+class Core:
+    """One stream. Whatever the sieve is given lies at the very end, or start, of its own memory."""
+
+    def __init__(self, built: Path, wanted: Branches | Ranges) -> None:
+        lines = (line.split() for line in (built / "sieve.symbols").read_text().splitlines())
+        self._functions = {name: int(address, 16) for address, _, name in lines}
+        self.cpu: Any = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
+        read, write = unicorn.UC_PROT_READ, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+        self._map(_CODE, _PAGE, read | unicorn.UC_PROT_EXEC)
+        self.cpu.mem_write(_CODE, (built / "sieve.bin").read_bytes())
+        self._map(_RETURN, _PAGE, unicorn.UC_PROT_EXEC)
+        self._map(_STACK, STACK_BYTES, write)
+        self._state = self._map(_STATE, STATE_BYTES, write) - STATE_BYTES
+        self._block_end = self._map(_BLOCK, MOST_BLOCK_BYTES, read)
+        self._out_end = self._map(_OUT, MOST_BLOCK_BYTES + HEAD_BYTES, write)
+        packed = wanted.packed()
+        address = self._map(_WANTED, len(packed) + 1, read) - len(packed)
+        self.cpu.mem_write(address, packed)
+        if isinstance(wanted, Branches):
+            self._call("sieve_want_branches", address)
+        else:
+            self._call("sieve_want_ranges", address, len(wanted.offsets_and_lengths))
+
+    def _map(self, start: int, length: int, rights: int) -> int:
+        length += -length % _PAGE
+        self.cpu.mem_map(start, length, rights)
+        return start + length
+
+    def _call(self, function: str, *arguments: int) -> int:
+        self.cpu.reg_write(riscv_const.UC_RISCV_REG_SP, _STACK + STACK_BYTES)
+        self.cpu.reg_write(riscv_const.UC_RISCV_REG_RA, _RETURN)
+        for register, argument in zip(_ARGUMENTS, (self._state, *arguments), strict=False):
+            self.cpu.reg_write(register, argument)
+        self.cpu.emu_start(self._functions[function], _RETURN)
+        return int(self.cpu.reg_read(_ARGUMENTS[0]))
+
+    def feed(self, blocks: Iterable[bytes]) -> bytes:
+        passed = bytearray()
+        for block in blocks:
+            start, out = self._block_end - len(block), self._out_end - len(block) - HEAD_BYTES
+            self.cpu.mem_write(start, block)
+            if length := self._call("sieve_feed", start, len(block), out):
+                passed += self.cpu.mem_read(out, length)
+        return bytes(passed)
+
+
+class Ibex:
+    """The costs in "Pipeline Details" of Ibex's manual, for two stages and memory without waits."""
+
+    _ACCESS, _JUMP, _MULTIPLY, _MULTIPLY_HIGH, _DIVIDE = 2, 2, 3, 4, 38
+    _MORE_IF_TAKEN, _MORE_IF_MISALIGNED = 2, 1
+
+    def __init__(self, core: Core) -> None:
+        self.cycles = self.instructions = 0
+        # For each run of instructions: their number, their cycles, and whether a branch ends it.
+        self._runs: dict[tuple[int, int], tuple[int, int, bool]] = {}
+        self._if_not_taken: int | None = None
+        core.cpu.hook_add(unicorn.UC_HOOK_BLOCK, self._enter, begin=_CODE, end=_CODE + _PAGE)
+        core.cpu.hook_add(unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE, self._access)
+        # The hooks are missing from what has been translated already.
+        core.cpu.ctl_flush_tb()
+
+    def _enter(self, cpu: Any, address: int, size: int, _: object) -> None:
+        if (address, size) not in self._runs:
+            costs = list(map(self._cost, _instructions(cpu.mem_read(address, size))))
+            self._runs[address, size] = len(costs), sum(each or 1 for each in costs), not costs[-1]
+        count, cycles, may_branch = self._runs[address, size]
+        self.instructions += count
+        self.cycles += cycles + self._MORE_IF_TAKEN * (self._if_not_taken not in (None, address))
+        self._if_not_taken = address + size if may_branch else None
+
+    def _access(self, _: Any, __: int, address: int, size: int, *___: object) -> None:
+        self.cycles += self._MORE_IF_MISALIGNED * (address % 4 + size > 4)
+
+    def _cost(self, code: int) -> int | None:
+        """Nothing for a conditional branch."""
+        if (quadrant := code & 3) != 3:
+            match quadrant, code >> 13:
+                case (0 | 2, 2 | 6):
+                    return self._ACCESS
+                case (1, 6 | 7):
+                    return None
+                case (1, 1 | 5):
+                    return self._JUMP
+                case (2, 4) if code & 0x7C == 0:
+                    return self._JUMP
+            return 1
+        match code & 0x7F, code >> 25, code >> 12 & 7:
+            case (0x03 | 0x23, _, _):
+                return self._ACCESS
+            case (0x63, _, _):
+                return None
+            case (0x67 | 0x6F, _, _):
+                return self._JUMP
+            case (0x33, 1, kind):
+                return (
+                    self._DIVIDE if kind >= 4 else self._MULTIPLY_HIGH if kind else self._MULTIPLY
+                )
+        return 1
+
+
+def _instructions(code: bytes) -> Iterable[int]:
+    while code:
+        length = 4 if code[0] & 3 == 3 else 2
+        yield int.from_bytes(code[:length], "little")
+        code = code[length:]

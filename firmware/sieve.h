@@ -1,0 +1,41 @@
+/* Passes on only some pages of a ROOT file, as its bytes stream off the medium.
+ *
+ * It is freestanding C11: no heap, no library, and no state but a `struct sieve`. The pages come out
+ * whole and untouched, in the order of the file. A basket comes with its key, which says where it was.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A key up to its title, if the branch's name and the tree's have 255 bytes at most. */
+#define SIEVE_HEAD_BYTES 576
+
+struct sieve_range {
+    uint64_t offset, length;
+};
+
+struct sieve {
+    /* That of the next byte that is fed. */
+    uint64_t position;
+    /* The rest of the current stretch, and whether that is passed on. */
+    uint64_t left;
+    uint8_t is_passing;
+    /* The start of a record, as far as it has come, and how much is needed to learn more. */
+    uint16_t head_length, head_needed;
+    const char *names;
+    const struct sieve_range *ranges, *ranges_end;
+    uint8_t head[SIEVE_HEAD_BYTES];
+};
+
+/* Starts a file with a TTree. `names` has the tree's name and then those of its wanted branches, each
+ * ended by a zero, and a last zero. It must outlive the stream. */
+void sieve_want_branches(struct sieve *sieve, const char *names);
+
+/* Starts a file with an RNTuple, whose pages have no names. The ranges are in the order of their
+ * offsets, and must outlive the stream. What they share is passed on once. */
+void sieve_want_ranges(struct sieve *sieve, const struct sieve_range *ranges, size_t count);
+
+/* Takes the next bytes of the file, in blocks of any size, and says how many it has put into `out`.
+ * That needs room for `length + SIEVE_HEAD_BYTES`. */
+size_t sieve_feed(struct sieve *sieve, const uint8_t *block, size_t length, uint8_t *out);
