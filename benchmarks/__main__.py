@@ -20,6 +20,8 @@ from .reading import results as reading_results
 from .remote import suite as remote
 from .samples import FORMATS
 from .scaling import suite as scaling
+from .serving import drive
+from .serving import suite as serving
 from .toolchain import require_root
 from .writing import codecs, conversion
 
@@ -29,6 +31,8 @@ _OF_ONE_PIECE = {
     "scaling": scaling.run,
     "declared": declared.run,
     "distributed": distributed.run,
+    "serving": serving.run,
+    "drive": drive.run,
 }
 
 

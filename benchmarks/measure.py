@@ -1,6 +1,7 @@
 """The stopwatch: drives workers, by the same rules for every contestant."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -30,8 +31,8 @@ class Timing:
 
     @property
     def median(self) -> float:
-        """Of the runs after the first, which may include compiling."""
-        return statistics.median(run.seconds for run in self.runs[1:])
+        """Of the runs after the first, which may include compiling, if there are any."""
+        return statistics.median(run.seconds for run in self.runs[1:] or self.runs)
 
     @property
     def first(self) -> float:
@@ -53,16 +54,16 @@ class Worker:
         return Run(**json.loads(reply))
 
     def resident_megabytes(self) -> float:
-        return self._megabytes("VmRSS")
+        return megabytes(self.process.pid, "VmRSS")
 
     def peak_megabytes(self) -> float:
         # `ru_maxrss` would not do: a child inherits its parent's.
-        return self._megabytes("VmHWM")
+        return megabytes(self.process.pid, "VmHWM")
 
-    def _megabytes(self, field: str) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        kibibytes = int(status.partition(f"{field}:")[2].split()[0])
-        return kibibytes * 1024 / 1e6
+
+def megabytes(pid: int, field: str) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
 @contextmanager
@@ -81,11 +82,13 @@ def run_once(launch: Launch) -> Run:
         return worker.run()
 
 
-def take_turns(launches: Mapping[_Who, Launch], path: Path, seconds: float) -> dict[_Who, Timing]:
+def take_turns(
+    launches: Mapping[_Who, Launch], path: Path, seconds: float, too_long: float = math.inf
+) -> dict[_Who, Timing]:
     """Have each contestant repeat its job on the file, until its runs fill `seconds`.
 
     They take turns, and whoever has run for the shortest time goes next. So a machine whose speed
-    drifts slows them all alike.
+    drifts slows them all alike. A first run that is `too_long` is the only one.
     """
     read_bytes(path)  # Into the page cache.
     with ExitStack() as stack:
@@ -93,7 +96,7 @@ def take_turns(launches: Mapping[_Who, Launch], path: Path, seconds: float) -> d
         for who, launch in launches.items():
             workers[who] = stack.enter_context(started(launch))
             runs[who] = [workers[who].run()]
-        spent = dict.fromkeys(launches, 0.0)
+        spent = {who: 0.0 if own[0].seconds < too_long else math.inf for who, own in runs.items()}
         while spent[who := min(spent, key=spent.__getitem__)] < seconds:
             runs[who].append(workers[who].run())
             spent[who] += runs[who][-1].seconds

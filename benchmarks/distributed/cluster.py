@@ -1,6 +1,5 @@
 """A Dask cluster on loopback, whose workers can run both ROOT and Skirret."""
 
-import importlib
 import os
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 
 from ..measure import Launch, started
+from ..servers import start
 from ..toolchain import ROOT_PYTHON, root_environment
 from ..workspace import BUILT, REPOSITORY, build_once
 
@@ -21,7 +21,7 @@ def in_roots_python(module: str, *arguments: object) -> Launch:
     options = ["--quiet", "--upgrade", f"--target={_PACKAGES}"]
     install = [str(ROOT_PYTHON), "-m", "pip", "install", *options, wanted]
     build_once([_PACKAGES], wanted, lambda: subprocess.run(install, check=True))
-    folders = (_PACKAGES, REPOSITORY / "python", REPOSITORY / "tests")
+    folders = (_PACKAGES, REPOSITORY / "python")
     environment = root_environment() | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
     return Launch([str(ROOT_PYTHON), "-m", module, *map(str, arguments)], environment)
 
@@ -37,6 +37,6 @@ def running(num_workers: int) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    with importlib.import_module("support.servers").dask(int(sys.argv[1])) as client:
+    with start.dask(int(sys.argv[1])) as client:
         print(client.scheduler.address, flush=True)
         sys.stdin.read()

@@ -3,11 +3,12 @@
 import re
 import threading
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+from ..link import Link
 
 ROUND_TRIP_SECONDS = 0.03
 BYTES_PER_SECOND = 125e6
@@ -21,9 +22,8 @@ class Origin(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.files: dict[str, Path] = {}
-        # By the URL's path.
-        self.bytes_sent: Counter[str] = Counter()
-        self._lock, self._link_free_at = threading.Lock(), 0.0
+        # It counts bytes by the URL's path.
+        self.link = Link(BYTES_PER_SECOND, ROUND_TRIP_SECONDS)
 
     def publish(self, path: Path) -> str:
         """Under a new URL each time, whose bytes are counted apart."""
@@ -35,15 +35,7 @@ class Origin(ThreadingHTTPServer):
         return url.partition(f":{self.server_port}")[2]
 
     def take_bytes_sent(self, url: str) -> int:
-        return self.bytes_sent.pop(self.name_in(url), 0)
-
-    def wait_for_link(self, name: str, num_bytes: int) -> None:
-        """All connections share one link."""
-        with self._lock:
-            self.bytes_sent[name] += num_bytes
-            start = max(self._link_free_at, time.monotonic())
-            self._link_free_at = end = start + num_bytes / BYTES_PER_SECOND
-        time.sleep(max(end - time.monotonic(), 0))
+        return self.link.bytes_sent.pop(self.name_in(url), 0)
 
     def handle_error(self, request: object, client_address: object) -> None:
         """Clients hang up when they like."""
@@ -113,9 +105,7 @@ class _Handler(BaseHTTPRequestHandler):
                     length = min(_BLOCK_BYTES, each.stop - start)
                     # Waiting for each small part by itself would make the link slower than it is.
                     if paid < length:
-                        self.server.wait_for_link(
-                            self.path, more := min(_BLOCK_BYTES, unsent - paid)
-                        )
+                        self.server.link.send(self.path, more := min(_BLOCK_BYTES, unsent - paid))
                         paid += more
                     self.connection.sendfile(file, start, length)
                     unsent, paid = unsent - length, paid - length

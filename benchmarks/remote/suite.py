@@ -1,6 +1,5 @@
 """The caching paper's table, beside ROOT and uproot; and what recoding gains."""
 
-import importlib
 import json
 import sys
 import tempfile
@@ -16,9 +15,10 @@ from ..analyses.queries import QUERIES
 from ..cases import Case, make_cases
 from ..measure import Launch, run_once, take_turns
 from ..samples import EVENTS, FORMATS
+from ..servers import start
 from ..tables import Row, joined, section
 from ..verdicts import Verdict, targets_section, worst_at_least
-from ..workspace import BUILT, REPOSITORY, note
+from ..workspace import BUILT, note
 from ..writing import launches
 from .origin import BYTES_PER_SECOND, Origin, serving
 from .xcache import proxy_for
@@ -33,8 +33,6 @@ Table = dict[Case, dict[str, float]]
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
-    sys.path.append(str(REPOSITORY / "tests"))
-    servers = importlib.import_module("support.servers")
     cases = make_cases([QUERIES["lhcb"], QUERIES["adl3"]], FORMATS, scale)
     seconds: Table = {}
     moved: Table = {}
@@ -42,12 +40,12 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
     with tempfile.TemporaryDirectory(dir=BUILT) as name, serving() as origin:
         folder = Path(name)
         (folder / "minio").mkdir()
-        with servers.minio(folder / "minio") as s3:
+        with start.minio(folder / "minio") as s3:
             for idx, case in enumerate(cases):
                 note(f"{case}, from afar")
                 with (
-                    proxy_for(case.path, origin, servers.xrootd) as cold,
-                    proxy_for(case.path, origin, servers.xrootd) as warm,
+                    proxy_for(case.path, origin) as cold,
+                    proxy_for(case.path, origin) as warm,
                 ):
                     measured = _measure(case, origin, folder / str(idx), s3, (cold, warm))
                 seconds[case], moved[case], compared = measured

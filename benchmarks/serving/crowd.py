@@ -1,0 +1,46 @@
+"""Many clients at once."""
+
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import skirret
+
+from ..analyses import rdataframe
+from ..measure import megabytes
+from ..samples import LHCB
+from ..verdicts import Verdict
+
+_NUM_CLIENTS = 200
+# A client that insists waits so long for a busy server.
+_PATIENCE_SECONDS = 25
+_MOST_MEGABYTES = 1000
+
+
+def verdict(storage: Any, path: Path) -> Verdict:
+    def analyse(location: object, **options: Any) -> list[list[float]]:
+        engine = SimpleNamespace(RDataFrame=partial(skirret.RDataFrame, **options))
+        return rdataframe.run(engine, "lhcb", LHCB.table, [str(location)])
+
+    def outcome(_: int) -> str:
+        start.wait()
+        try:
+            found = analyse(url, pushdown=True, storage_options={"timeout": _PATIENCE_SECONDS})
+        except skirret.Error as error:
+            return "busy" if str(error).endswith("the server is busy") else str(error)
+        return "right" if found == expected else "wrong"
+
+    url, expected, start = storage.url + path.name, analyse(path), threading.Barrier(_NUM_CLIENTS)
+    with ThreadPoolExecutor(_NUM_CLIENTS) as pool:
+        outcomes = Counter(pool.map(outcome, range(_NUM_CLIENTS)))
+    peak = sum(megabytes(pid, "VmHWM") for pid in [storage.process.pid, *storage.workers()])
+    counts = ", ".join(f"{count} {name}" for name, count in outcomes.most_common())
+    return Verdict(
+        f"{_NUM_CLIENTS} clients at once: right or busy, in under {_MOST_MEGABYTES} MB",
+        f"{counts}; {peak:.0f} MB",
+        outcomes.keys() <= {"right", "busy"} and peak < _MOST_MEGABYTES,
+    )

@@ -1,0 +1,85 @@
+"""How many bytes the in-drive kernel gets through in a cycle, by how many of them it passes on."""
+
+import ctypes
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import uproot
+
+from firmware import emulator
+from firmware.emulator import Branches, Core, Ibex, Ranges
+
+from ..agreement import Comparison
+from ..samples import EVENTS
+from ..tables import Row, section
+from ..workspace import BUILT, note
+
+_ENTRIES, _BLOCK_BYTES, _HOST_SECONDS = 60_000, 128 << 10, 0.5
+# The second is the paper's.
+_RATIOS = (0.01, 0.0653, 0.25, 0.5, 1)
+
+
+def run(scale: float) -> tuple[str, list[Comparison]]:
+    built, rows, comparisons = emulator.build(BUILT / "firmware"), [], []
+    with tempfile.TemporaryDirectory(dir=BUILT) as folder:
+        EVENTS.write(max(round(_ENTRIES * scale), 1), [path := Path(folder) / "events.root"])
+        data, baskets = path.read_bytes(), _baskets(path)
+    for ratio in _RATIOS:
+        note(f"The drive, passing on {ratio:.1%}")
+        names = _worth(ratio * len(data), baskets)
+        places = sorted(place for name in names for place in baskets[name])
+        expected = b"".join(data[offset : offset + length] for offset, length in places)
+        row: Row = {"Passed on, %": f"{100 * len(expected) / len(data):.1f}"}
+        for title, wanted in (
+            ("By names", Branches(EVENTS.table, names)),
+            ("By ranges", Ranges(places)),
+        ):
+            ibex = Ibex(core := Core(built, wanted))
+            passed = core.feed(
+                data[at : at + _BLOCK_BYTES] for at in range(0, len(data), _BLOCK_BYTES)
+            )
+            row[f"{title}, bytes/cycle"] = f"{len(data) / ibex.cycles:.2f}"
+            comparisons.append(Comparison(f"The drive, {title}", "uproot", passed != expected, 0))
+        rows.append(row | {"A host core, GB/s": f"{_host_rate(built, data, names) / 1e9:.1f}"})
+    legend = (
+        f"Of the input, a TTree of {len(data) / 1e6:.1f} MB"
+        f" in {sum(map(len, baskets.values()))} baskets, fed in blocks of {_BLOCK_BYTES >> 10} KiB."
+        f" The kernel is {(built / 'sieve.bin').stat().st_size:,} bytes of code."
+    )
+    return section("Rates", rows, legend), comparisons
+
+
+def _baskets(path: Path) -> dict[str, list[tuple[int, int]]]:
+    with uproot.open(path) as file:
+        return {
+            branch.name: [
+                (key.fSeekKey, key.fNbytes)
+                for key in map(branch.basket_key, range(branch.num_baskets))
+            ]
+            for branch in file[EVENTS.table].branches
+        }
+
+
+def _worth(num_bytes: float, baskets: dict[str, list[tuple[int, int]]]) -> list[str]:
+    """The largest branches that together take no more."""
+    sizes, names = {name: sum(length for _, length in own) for name, own in baskets.items()}, []
+    for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if sizes[name] <= num_bytes:
+            names.append(name)
+            num_bytes -= sizes[name]
+    return names
+
+
+def _host_rate(built: Path, data: bytes, names: list[str]) -> float:
+    """The same code, on the whole file in one block."""
+    sieve, wanted = ctypes.CDLL(str(built / "libsieve.so")), Branches(EVENTS.table, names).packed()
+    state, out = (ctypes.create_string_buffer(n + 2 * emulator.HEAD_BYTES) for n in (0, len(data)))
+    seconds: list[float] = []
+    while sum(seconds) < _HOST_SECONDS:
+        sieve.sieve_want_branches(state, wanted)
+        start = time.perf_counter()
+        sieve.sieve_feed(state, data, ctypes.c_size_t(len(data)), out)
+        seconds.append(time.perf_counter() - start)
+    return len(data) / statistics.median(seconds)

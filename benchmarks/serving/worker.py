@@ -1,0 +1,81 @@
+"""One way to analyse a file on a storage server: `worker.py WAY QUERY TABLE URL FOLDER`."""
+
+import shutil
+import sys
+import tempfile
+import urllib.request
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from skirret import ROOT
+
+from ..analyses import axes, rdataframe
+from ..protocol import Answer, Run, serve, timed
+
+WAYS = STAGING, RANGES, SLIM, SELECTION, WHOLE = (
+    "Staging the file",
+    "Range reads",
+    "Slim, into a cache",
+    "Event selection",
+    "Full pushdown",
+)
+
+
+def four_leptons(events: Any) -> list[Any]:
+    for name in ("pt", "eta", "phi", "mass", "charge"):
+        events = events.Define(name, f"Concatenate(Muon_{name}, Electron_{name})")
+    candidates = (
+        events.Define("is_good", "pt > 10 && abs(eta) < 2.4")
+        .Filter("Sum(is_good) == 4")
+        .Filter("Sum(charge[is_good]) == 0")
+        .Define("m", "InvariantMass(pt[is_good], eta[is_good], phi[is_good], mass[is_good])")
+    )
+    return [candidates.Histo1D(("", "", *axes.MET), "m")]
+
+
+class _WithOwnCode:
+    """A frame whose histograms take their values through C++, which a server does not run."""
+
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+
+    def __getattr__(self, step: str) -> Any:
+        return lambda *arguments: _WithOwnCode(getattr(self._frame, step)(*arguments))
+
+    def Histo1D(self, model: Any, column: str) -> Any:
+        return self._frame.Define("own", f"unchanged({column})").Histo1D(model, "own")
+
+
+def _analyse(frame: Any, query: str) -> Answer:
+    if query == "rows":
+        rows = frame.Filter("MET_pt > 5").AsNumpy(["MET_pt", "MET_phi", "event"])
+        return [[float(column.sum(dtype=np.float64)) for column in rows.values()]]
+    book = four_leptons if query == "four_leptons" else getattr(rdataframe, query)
+    return [result.GetValue().values(flow=True).tolist() for result in book(frame)]
+
+
+def main() -> None:
+    way, query, table, url, folder = sys.argv[1:]
+    if way == SELECTION:
+        ROOT.gInterpreter.Declare("double unchanged(double value) { return value; }")
+
+    def work(scratch: Path) -> Answer:
+        location: Path | str = url
+        if way == STAGING:
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            with opener.open(url) as far, (location := scratch / "staged.root").open("wb") as near:
+                shutil.copyfileobj(far, near, 1 << 20)
+        cache, pushdown = way == SLIM and scratch, False if way == RANGES else None
+        frame = ROOT.RDataFrame(table, location, cache=cache, pushdown=pushdown)
+        return _analyse(_WithOwnCode(frame) if way == SELECTION else frame, query)
+
+    def run() -> Run:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            return timed(lambda: work(Path(scratch)), digest=list)
+
+    serve(run)
+
+
+if __name__ == "__main__":
+    main()
