@@ -23,6 +23,7 @@ from .scaling import suite as scaling
 from .serving import drive
 from .serving import suite as serving
 from .toolchain import require_root
+from .workspace import BUILT
 from .writing import codecs, conversion
 
 _SUITES = {"analysis": analysis_queries.QUERIES, "reading": reading_queries.QUERIES}
@@ -39,6 +40,7 @@ _OF_ONE_PIECE = {
 def main() -> None:
     options = _parse_arguments()
     require_root()
+    BUILT.mkdir(parents=True, exist_ok=True)
     print(f"Machine: {machine.hardware()}.\n\nSoftware: {machine.software()}.", flush=True)
 
     comparisons = []
