@@ -1,9 +1,7 @@
 #include "sieve.h"
 
-#include <stdbool.h>
-
 /* Places in the file's header, and in the key that starts each record. */
-enum { FIRST_RECORD_AT = 8, FILE_HEADER_NEEDED = 12 };
+enum { FIRST_RECORD_AT = 8 };
 enum { VERSION_AT = 4, KEY_LENGTH_AT = 14, OWN_OFFSET_AT = 18, KEY_NEEDED = 26 };
 /* A later version of a key has offsets of eight bytes. */
 enum { LAST_NARROW_VERSION = 1000 };
@@ -25,11 +23,11 @@ static uint8_t *copy(uint8_t *to, const uint8_t *from, size_t length) {
     return to;
 }
 
-static uint32_t big_endian(const uint8_t *bytes, int length) {
-    uint32_t number = 0;
-    while (length-- > 0) number = number << 8 | *bytes++;
-    return number;
+static uint32_t big_endian(const uint8_t *bytes) {
+    return (uint32_t)(bytes[0] << 8 | bytes[1]) << 16 | (uint32_t)(bytes[2] << 8 | bytes[3]);
 }
+
+static uint32_t least(uint64_t left, uint32_t right) { return left < right ? (uint32_t)left : right; }
 
 struct text {
     const uint8_t *bytes;
@@ -56,74 +54,71 @@ static bool is_wanted(const char *names, struct text class, struct text branch, 
     return false;
 }
 
-/* What starts with the head is `length` long in all, which is no less than the head. */
-static void enter(struct sieve *sieve, uint32_t length, bool is_passing) {
-    sieve->left = length - sieve->head_length;
-    sieve->is_passing = is_passing;
-    sieve->head_length = 0;
-    sieve->head_needed = sizeof(uint32_t);
-}
-
-/* Reads the string at `*at` of a key, unless the head must first have `*at` bytes. */
-static bool take_text(const struct sieve *sieve, uint32_t *at, struct text *text) {
-    if (++*at > sieve->head_length) return false;
-    text->length = sieve->head[*at - 1];
+/* Reads the string at `*at` of a key, unless that takes `*at` bytes and there are fewer. */
+static bool take_text(struct text key, uint32_t *at, struct text *text) {
+    if (++*at > key.length) return false;
+    text->length = key.bytes[*at - 1];
     if (text->length == LONG_STRING) {
-        if ((*at += 4) > sieve->head_length) return false;
-        text->length = big_endian(sieve->head + *at - 4, 4);
+        if ((*at += 4) > key.length) return false;
+        text->length = big_endian(key.bytes + *at - 4);
     }
-    text->bytes = sieve->head + *at;
-    *at += text->length < SIEVE_HEAD_BYTES ? text->length : SIEVE_HEAD_BYTES;
-    return *at <= sieve->head_length;
+    text->bytes = key.bytes + *at;
+    *at += least(text->length, SIEVE_HEAD_BYTES);
+    return *at <= key.length;
 }
 
-/* Every key holds its own offset. That is how the next one is found after damage. */
-static bool is_key(const struct sieve *sieve, bool is_wide) {
-    const uint8_t *head = sieve->head;
-    uint64_t own_offset = big_endian(head + OWN_OFFSET_AT, 4);
-    if (is_wide) own_offset = own_offset << 32 | big_endian(head + OWN_OFFSET_AT + 4, 4);
-    int32_t length = (int32_t)big_endian(head, 4), key_length = (int32_t)big_endian(head + KEY_LENGTH_AT, 2);
-    return own_offset == sieve->position - sieve->head_length && KEY_NEEDED < key_length &&
-           key_length <= length;
+/* What to do with the bytes from some place on. */
+struct verdict {
+    enum { WAIT_FOR, SKIP, PASS, STRAY } action;
+    uint32_t length;
+};
+
+/* `head` is what has come of the record at `offset`. More of it never changes the verdict. */
+static struct verdict judge(const struct sieve *sieve, struct text head, uint64_t offset) {
+    const struct verdict stray = {STRAY, 1};
+    const uint8_t *bytes = head.bytes;
+    if (head.length < KEY_NEEDED) return (struct verdict){WAIT_FOR, KEY_NEEDED};
+    if (offset == 0) {
+        uint32_t first_record = big_endian(bytes + FIRST_RECORD_AT);
+        return first_record > 0 ? (struct verdict){SKIP, first_record} : stray;
+    }
+    uint32_t length = big_endian(bytes), key_length = big_endian(bytes + KEY_LENGTH_AT) >> 16;
+    /* A negative length marks free space, in which stale baskets may lie. */
+    if ((int32_t)length < 0) return sieve->is_lost ? stray : (struct verdict){SKIP, -length};
+
+    /* Every key holds its own offset. That is how the next one is found after damage. */
+    bool is_wide = big_endian(bytes + VERSION_AT) >> 16 > LAST_NARROW_VERSION;
+    uint64_t own_offset = big_endian(bytes + OWN_OFFSET_AT);
+    if (is_wide) own_offset = own_offset << 32 | big_endian(bytes + OWN_OFFSET_AT + 4);
+    if (own_offset != offset || key_length <= KEY_NEEDED || key_length > length) return stray;
+
+    uint32_t room = least(key_length, SIEVE_HEAD_BYTES), at = OWN_OFFSET_AT + (is_wide ? 16 : 8);
+    struct text key = {bytes, least(head.length, room)}, class, name, title;
+    if (take_text(key, &at, &class) && take_text(key, &at, &name) && take_text(key, &at, &title)) {
+        return (struct verdict){is_wanted(sieve->names, class, name, title) ? PASS : SKIP, length};
+    }
+    return at > room ? (struct verdict){SKIP, length} : (struct verdict){WAIT_FOR, at};
 }
 
-/* Decides about the record, or says how much of it that takes. Gives how many of the head's bytes
- * are to be passed on. */
-static size_t examine(struct sieve *sieve) {
-    uint8_t *head = sieve->head;
-    uint32_t had = sieve->head_length, length = big_endian(head, 4);
-    if (sieve->position == FILE_HEADER_NEEDED && had == FILE_HEADER_NEEDED) {
-        uint32_t first_record = big_endian(head + FIRST_RECORD_AT, 4);
-        enter(sieve, first_record > had ? first_record : had, false);
-        return 0;
+/* Enters the record that starts with the head, or else with the block: most keys lie within one, and
+ * are read where they are. Gives the end of the output. */
+static uint8_t *follow_records(struct sieve *sieve, const uint8_t *block, size_t length, uint8_t *out) {
+    uint32_t had = sieve->head_length;
+    struct text head = {had > 0 ? sieve->head : block, had > 0 ? had : least(length, SIEVE_HEAD_BYTES)};
+    struct verdict verdict = judge(sieve, head, sieve->position - had);
+    sieve->is_keeping = verdict.action == WAIT_FOR;
+    if (sieve->is_keeping) {
+        sieve->left = verdict.length - had;
+        return out;
     }
-    if (had < KEY_NEEDED) {
-        /* A negative length marks free space, in which stale baskets may lie. */
-        if ((int32_t)length <= -(int32_t)had) {
-            enter(sieve, -length, false);
-        } else {
-            sieve->head_needed = KEY_NEEDED;
-        }
-        return 0;
-    }
-    bool is_wide = big_endian(head + VERSION_AT, 2) > LAST_NARROW_VERSION;
-    if (had == KEY_NEEDED && !is_key(sieve, is_wide)) {
-        for (int idx = 1; idx < KEY_NEEDED; idx++) head[idx - 1] = head[idx];
-        sieve->head_length--;
-        return 0;
-    }
-    struct text class, name, title;
-    uint32_t at = OWN_OFFSET_AT + (is_wide ? 16 : 8);
-    if (take_text(sieve, &at, &class) && take_text(sieve, &at, &name) && take_text(sieve, &at, &title)) {
-        enter(sieve, length, is_wanted(sieve->names, class, name, title));
-        return sieve->is_passing ? had : 0;
-    }
-    if (at > SIEVE_HEAD_BYTES || at > big_endian(head + KEY_LENGTH_AT, 2)) {
-        enter(sieve, length, false);
-    } else {
-        sieve->head_needed = (uint16_t)at;
-    }
-    return 0;
+    uint32_t used = least(verdict.length, had);
+    sieve->is_lost = verdict.action == STRAY;
+    sieve->is_passing = verdict.action == PASS;
+    sieve->left = verdict.length - used;
+    sieve->head_length = had - used;
+    if (sieve->is_passing) return copy(out, sieve->head, used);
+    for (uint32_t idx = used; idx < had; idx++) sieve->head[idx - used] = sieve->head[idx];
+    return out;
 }
 
 /* Enters the next range, or the stretch before it. */
@@ -143,7 +138,7 @@ static void follow_ranges(struct sieve *sieve) {
 static void start(struct sieve *sieve, const char *names, const struct sieve_range *ranges, size_t count) {
     sieve->position = sieve->left = 0;
     sieve->head_length = 0;
-    sieve->head_needed = FILE_HEADER_NEEDED;
+    sieve->is_keeping = sieve->is_lost = false;
     sieve->names = names;
     sieve->ranges = ranges;
     sieve->ranges_end = count > 0 ? ranges + count : ranges;
@@ -157,20 +152,26 @@ void sieve_want_ranges(struct sieve *sieve, const struct sieve_range *ranges, si
 
 size_t sieve_feed(struct sieve *sieve, const uint8_t *block, size_t length, uint8_t *out) {
     uint8_t *filled = out;
-    while (length > 0) {
-        if (sieve->left == 0 && sieve->names == NULL) follow_ranges(sieve);
-        bool is_in_head = sieve->left == 0;
-        uint64_t wanted = is_in_head ? (uint64_t)(sieve->head_needed - sieve->head_length) : sieve->left;
-        size_t taken = wanted < length ? (size_t)wanted : length;
-        sieve->position += taken;
-        if (is_in_head) {
-            copy(sieve->head + sieve->head_length, block, taken);
-            sieve->head_length += (uint16_t)taken;
-            if (taken == wanted) filled = copy(filled, sieve->head, examine(sieve));
-        } else {
-            if (sieve->is_passing) filled = copy(filled, block, taken);
-            sieve->left -= taken;
+    for (;;) {
+        if (sieve->left == 0) {
+            if (length == 0 && sieve->head_length == 0) break;
+            if (sieve->names == NULL) {
+                follow_ranges(sieve);
+            } else {
+                filled = follow_records(sieve, block, length, filled);
+            }
+            continue;
         }
+        if (length == 0) break;
+        size_t taken = sieve->left < length ? (size_t)sieve->left : length;
+        if (sieve->is_keeping) {
+            copy(sieve->head + sieve->head_length, block, taken);
+            sieve->head_length += (uint32_t)taken;
+        } else if (sieve->is_passing) {
+            filled = copy(filled, block, taken);
+        }
+        sieve->position += taken;
+        sieve->left -= taken;
         block += taken;
         length -= taken;
     }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -18,11 +19,13 @@ struct sieve_range {
 struct sieve {
     /* That of the next byte that is fed. */
     uint64_t position;
-    /* The rest of the current stretch, and whether that is passed on. */
+    /* The rest of the current stretch, and whether it is kept in `head`, passed on or skipped. */
     uint64_t left;
-    uint8_t is_passing;
-    /* The start of a record, as far as it has come, and how much is needed to learn more. */
-    uint16_t head_length, head_needed;
+    bool is_keeping, is_passing;
+    /* Whether the last bytes that should have been a key were none. */
+    bool is_lost;
+    /* The start of a record whose key lies across blocks. */
+    uint32_t head_length;
     const char *names;
     const struct sieve_range *ranges, *ranges_end;
     uint8_t head[SIEVE_HEAD_BYTES];

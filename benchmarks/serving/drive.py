@@ -26,6 +26,7 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
     with tempfile.TemporaryDirectory(dir=BUILT) as folder:
         EVENTS.write(max(round(_ENTRIES * scale), 1), [path := Path(folder) / "events.root"])
         data, baskets = path.read_bytes(), _baskets(path)
+    by_names: dict[float, float] = {}
     for ratio in _RATIOS:
         note(f"The drive, passing on {ratio:.1%}")
         names = _worth(ratio * len(data), baskets)
@@ -41,12 +42,15 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
                 data[at : at + _BLOCK_BYTES] for at in range(0, len(data), _BLOCK_BYTES)
             )
             row[f"{title}, bytes/cycle"] = f"{len(data) / ibex.cycles:.2f}"
+            by_names.setdefault(len(expected) / len(data), ibex.cycles / len(data))
             comparisons.append(Comparison(f"The drive, {title}", "uproot", passed != expected, 0))
         rows.append(row | {"A host core, GB/s": f"{_host_rate(built, data, names) / 1e9:.1f}"})
+    slope, base = statistics.linear_regression(list(by_names), list(by_names.values()))
     legend = (
         f"Of the input, a TTree of {len(data) / 1e6:.1f} MB"
         f" in {sum(map(len, baskets.values()))} baskets, fed in blocks of {_BLOCK_BYTES >> 10} KiB."
         f" The kernel is {(built / 'sieve.bin').stat().st_size:,} bytes of code."
+        f" By names, it takes {base:.2f} cycles for each byte, and {slope:.2f} more to pass it on."
     )
     return section("Rates", rows, legend), comparisons
 
