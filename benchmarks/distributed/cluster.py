@@ -1,11 +1,13 @@
 """A Dask cluster on loopback, whose workers can run both ROOT and Skirret."""
 
+import itertools
 import os
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
+from pathlib import Path
 
 from ..measure import Launch, started
 from ..servers import start
@@ -28,7 +30,7 @@ def in_roots_python(module: str, *arguments: object) -> Launch:
 
 @contextmanager
 def running(num_workers: int) -> Iterator[str]:
-    """Gives the scheduler's address. Each worker is a process with one thread."""
+    """Gives the scheduler's address. Each worker is a process with a core of its own."""
     with started(in_roots_python(__name__, num_workers)) as cluster:
         assert cluster.process.stdout is not None
         if not (address := cluster.process.stdout.readline().decode().strip()):
@@ -36,7 +38,15 @@ def running(num_workers: int) -> Iterator[str]:
         yield address
 
 
+def _pin(core: int) -> None:
+    """Or the threads that fetch for a lone worker would use the idle cores."""
+    for thread in Path("/proc/self/task").iterdir():
+        os.sched_setaffinity(int(thread.name), {core})
+
+
 if __name__ == "__main__":
     with start.dask(int(sys.argv[1])) as client:
+        for worker, core in zip(client.nthreads(), itertools.cycle(os.sched_getaffinity(0))):
+            client.run(_pin, core, workers=[worker])
         print(client.scheduler.address, flush=True)
         sys.stdin.read()

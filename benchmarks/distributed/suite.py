@@ -72,7 +72,11 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
             for count in sorted({1, 2, *(2**power for power in range(cores.bit_length()))})
         }
         seconds, floors, comparisons = _race(chains, addresses, folder)
-        costs = [_task_overhead(chains, addresses[1]), _start(folder, addresses[2])]
+        small = _small_files(folder / "small")
+        costs = [
+            _task_overhead(small[:_MANY_TASKS], addresses[1]),
+            _start(small[0].parent, addresses[2]),
+        ]
         gigabytes = _NUM_COPIES * _uncompressed_bytes(chains["TTree"][0]) / 1e9
     rates = {
         setup: {count: gigabytes / each for count, each in own.items()}
@@ -186,28 +190,27 @@ def _verdicts(seconds: Seconds, floors: dict[str, float]) -> list[Verdict]:
     return [*verdicts, Verdict(target, f"{gain:.2f}x", gain >= 1.7)]
 
 
-def _task_overhead(chains: dict[str, list[Path]], address: str) -> Verdict:
-    note("The same work in more tasks")
-    milliseconds = {}
-    for data in FORMATS.values():
-        contestants = {
-            count: _client("Skirret", address, chains[data], npartitions=count)
-            for count in (_NUM_COPIES, _MANY_TASKS)
-        }
-        few, many = take_turns(contestants, chains[data][0], _BUDGET_SECONDS).values()
-        milliseconds[data] = 1000 * (many.median - few.median) / (_MANY_TASKS - _NUM_COPIES)
-    worst, where = max((each, data) for data, each in milliseconds.items())
-    return Verdict(
-        "A task's overhead: under 20 ms", f"{worst:.1f} ms at worst ({where})", worst < 20
-    )
+def _small_files(folder: Path) -> list[Path]:
+    folder.mkdir()
+    paths = [folder / f"{idx}.root" for idx in range(_MANY_FILES)]
+    LHCB.write(_FEW_ENTRIES, paths[:1])
+    for path in paths[1:]:
+        shutil.copyfile(paths[0], path)
+    return paths
 
 
-def _start(folder: Path, address: str) -> Verdict:
+def _task_overhead(paths: list[Path], address: str) -> Verdict:
+    note("The same files in one task, and in a task each")
+    contestants = {
+        count: _client("Skirret", address, paths, npartitions=count) for count in (1, len(paths))
+    }
+    one, many = take_turns(contestants, paths[0], _BUDGET_SECONDS).values()
+    milliseconds = 1000 * (many.median - one.median) / (len(paths) - 1)
+    return Verdict("A task's overhead: under 20 ms", f"{milliseconds:.1f} ms", milliseconds < 20)
+
+
+def _start(place: Path, address: str) -> Verdict:
     note(f"{_MANY_FILES:,} files")
-    (place := folder / "many").mkdir()
-    LHCB.write(_FEW_ENTRIES, [first := place / "0.root"])
-    for idx in range(1, _MANY_FILES):
-        shutil.copyfile(first, place / f"{idx}.root")
     answer = run_once(_client("Skirret", address, [place / "*.root"], times_start=True))
     is_whole = answer.answer == [[_MANY_FILES * _FEW_ENTRIES]]
     return Verdict(

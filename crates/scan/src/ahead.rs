@@ -34,6 +34,13 @@ impl Table {
         Ok(all.into_iter().map(|(_, pages)| pages).collect())
     }
 
+    /// What the pages of these columns take in the file.
+    pub fn page_bytes(&self, names: &[String]) -> Result<u64> {
+        let of_stream =
+            |id| Ok(self.stream(id)?.pages.iter().map(PageInfo::stored_len).sum::<u64>());
+        self.streams_of(self.layouts(names)).into_iter().map(of_stream).sum()
+    }
+
     /// Starts to fetch these columns of a remote file, all at once. Any trouble shows in reading.
     pub fn expect<'a>(&self, layouts: impl Iterator<Item = &'a Layout>, entries: Range<u64>) {
         let is_long = entries.end - entries.start >= self.num_entries() / 2;

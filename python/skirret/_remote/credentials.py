@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
 import re
@@ -113,12 +112,10 @@ def _token(options: Mapping[str, Any]) -> str | None:
 
 def read_token(path: Path) -> str:
     try:
-        saved = path.read_bytes()
+        return path.read_text("utf-8-sig", "replace").strip()
     except OSError as error:
         kind = MissingFileError if isinstance(error, FileNotFoundError) else Error
         raise kind(f"cannot read the token in {path}: {error.strerror}") from None
-    is_wide = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return saved.decode("utf-16" if is_wide else "utf-8-sig", "replace").strip()
 
 
 def checked_token(token: str | None, source: str) -> str | None:

@@ -8,9 +8,11 @@ use skirret_scan::{Pushdown, Refusal, Table};
 
 use super::cutter::Cutter;
 use super::{Done, Pass, Work};
+use crate::outline::Outline;
 use crate::pushdown::{Answered, RunRequest, Spans, Split};
+use crate::ranges::Ranges;
 use crate::task::Stretch;
-use crate::{ActionKind, Counts, Error, Partial, Result};
+use crate::{ActionKind, Counts, Dataset, Error, Member, Partial, Result};
 
 /// A span has once to twice so many bytes of pages, which a server gets through in well under a second.
 const SPAN_BYTES: f64 = (64 << 20) as f64;
@@ -25,7 +27,30 @@ pub(super) struct Offload<'a> {
     pub is_on: Arc<AtomicBool>,
 }
 
-pub(super) fn cannot_push_down(cause: impl std::fmt::Display) -> Error {
+/// Nothing if no server is to be asked.
+pub(super) fn split(outline: &Outline, dataset: &Dataset) -> Result<Option<Split>> {
+    let (files, insists) = (&dataset.files, dataset.files.fetcher.pushdown == Pushdown::Always);
+    let is_on_the_web = |member: &Member| member.path.to_string_lossy().starts_with("http");
+    // With a cache, the columns are wanted here.
+    let may_pay = files.fetcher.pushdown == Pushdown::WhereItPays
+        && files.fetcher.cache().is_none()
+        && files.members().iter().any(is_on_the_web);
+    // Your own code on the first few entries reads too little to matter.
+    if !(insists || may_pay) || (outline.has_calls() && Ranges::new(outline).can_end_early()) {
+        return Ok(None);
+    }
+    let split = if dataset.friends.is_empty() {
+        Split::new(outline)?
+    } else {
+        Err("a server takes no friends")
+    };
+    match split {
+        Err(obstacle) if insists => Err(cannot_push_down(obstacle)),
+        split => Ok(split.ok().filter(|split| insists || !split.sends_all_rows)),
+    }
+}
+
+fn cannot_push_down(cause: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("pushdown is required, but {cause}"))
 }
 
@@ -58,9 +83,7 @@ impl Pass<'_> {
             _ => &[],
         });
         let columns: Vec<_> = self.columns.iter().chain(streamed).cloned().collect();
-        let pages = table.chunks(table.layouts(&columns))?.into_iter().flatten();
-        let bytes_per_entry = pages.map(|page| page.end - page.start).sum::<u64>() as f64
-            / table.num_entries() as f64;
+        let bytes_per_entry = table.page_bytes(&columns)? as f64 / table.num_entries() as f64;
         let bins: usize = plan.actions.iter().map(|action| Partial::num_bins(&action.kind)).sum();
         let in_file = |span: Range<u64>| span.start - first_entry..span.end - first_entry;
         let entries = in_file(stretch.entries.clone());

@@ -1,11 +1,13 @@
 //! The pages of one column, in runs that are fetched and cached together.
 
-use std::collections::HashSet;
+mod promise;
+
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
+pub(crate) use self::promise::Promise;
 use crate::chunk::Pages;
 use crate::fetcher::Allowance;
 use crate::workers::Urgency;
@@ -63,40 +65,6 @@ pub fn chunks_of(pages: impl Iterator<Item = Option<Range<u64>>>, file_size: u64
         chunks.last_mut().expect("one was started").push((page_idx, range));
     }
     chunks
-}
-
-/// A chunk that a stream is going to bring. Its readers wait until this is kept or dropped.
-pub(crate) struct Promise(Arc<Chunks>, usize);
-
-impl Promise {
-    pub(crate) fn pages(&self) -> Vec<Range<u64>> {
-        self.0.ranges(self.1)
-    }
-
-    pub(crate) fn keep(self, bytes: Vec<u8>) {
-        let Self(chunks, idx) = &self;
-        let Some(chunk) = Chunk::new(&chunks.chunks[*idx], bytes, false, false) else { return };
-        if let Some(allowance) =
-            chunks.file.fetcher.allowance(chunks.num_bytes(*idx), Urgency::Later)
-        {
-            chunks.put(*idx, &chunk);
-            let held = Held { chunk: Some(chunk), is_asked_for: false, allowance: Some(allowance) };
-            *lock(&chunks.slots[*idx].held) = held;
-        } else if let Some((cache, key)) = chunks.file.cache().zip(chunks.key(*idx))
-            && let Some(payload) = chunk.payload(chunks.recoder.as_deref())
-        {
-            cache.put_now(&key, payload);
-        }
-    }
-}
-
-impl Drop for Promise {
-    fn drop(&mut self) {
-        let slot = &self.0.slots[self.1];
-        slot.is_started.store(lock(&slot.held).chunk.is_some(), Relaxed);
-        *lock(&slot.is_promised) = false;
-        slot.promise_ended.notify_all();
-    }
 }
 
 pub struct Chunks {
@@ -167,25 +135,6 @@ impl Chunks {
         }
         queue.sort_by_key(|(turn, ..)| *turn);
         queue.iter().all(|(_, column, idx)| column.start(*idx, Urgency::Later));
-    }
-
-    /// Those from a page on that would be fetched ahead, and whose keys are not `cached`.
-    pub(crate) fn promise(
-        self: &Arc<Self>,
-        page_idx: Option<usize>,
-        cached: &HashSet<String>,
-    ) -> Vec<Promise> {
-        let end = self.slots.len().min(self.end_of_ahead.load(Relaxed));
-        let first = page_idx.and_then(|page_idx| self.holder(page_idx)).unwrap_or(end);
-        let is_missing = |&idx: &usize| {
-            self.key(idx).is_some_and(|key| !cached.contains(&key))
-                && !self.slots[idx].is_started.swap(true, Relaxed)
-        };
-        let promise = |idx: usize| {
-            *lock(&self.slots[idx].is_promised) = true;
-            Promise(Arc::clone(self), idx)
-        };
-        (first..end).filter(is_missing).map(promise).collect()
     }
 
     /// Beyond this fraction of the chunks, only those that are asked for are fetched.
