@@ -6,7 +6,7 @@ import shlex
 import subprocess
 from collections.abc import Collection
 
-from . import machine
+from . import machine, planner
 from .analyses import queries as analysis_queries
 from .analyses import report as analysis_report
 from .analyses import results as analysis_results
@@ -34,6 +34,7 @@ _OF_ONE_PIECE = {
     "distributed": distributed.run,
     "serving": serving.run,
     "drive": drive.run,
+    "planner": planner.run,
 }
 
 

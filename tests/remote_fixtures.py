@@ -4,6 +4,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import skirret
+import skirret.ROOT
 from pyarrow import fs
 from support import servers, web
 from support.paths import FORMATS

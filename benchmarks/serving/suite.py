@@ -16,7 +16,7 @@ from ..servers import start
 from ..tables import Row, joined, section
 from ..verdicts import Verdict, targets_section, worst_at_least
 from ..workspace import BUILT, note
-from . import crowd
+from . import crowd, prediction
 from .worker import RANGES, SELECTION, WAYS, WHOLE
 
 _BUDGET_SECONDS, _TOO_LONG_SECONDS = 3, 8
@@ -45,6 +45,7 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
         hard = [_measure(case, _LONG, (RANGES, WHOLE), storage, comparisons) for case in others]
         note("A crowd")
         of_crowd = crowd.verdict(storage, LHCB.files(scale)["rntuple"])
+    predicted, of_planner = _predictions(selections, {_SLOW: slow, _LONG: long})
     report = joined(
         section(f"Seconds at {_SLOW}", [_row(each.title, each.seconds) for each in slow]),
         section(f"Seconds at {_LONG}", [_row(each.title, each.seconds) for each in long]),
@@ -57,8 +58,9 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
             ],
             f"Seconds at {_LONG}.",
         ),
+        section("The planner's predictions", predicted, "Seconds, and how far off they are."),
         agreement_section(comparisons, ""),
-        targets_section([*_verdicts(slow, long, hard), of_crowd]),
+        targets_section([*_verdicts(slow, long, hard), of_crowd, of_planner]),
     )
     return report, comparisons
 
@@ -110,3 +112,19 @@ def _verdicts(slow: list[Measured], long: list[Measured], hard: list[Measured]) 
             cost <= 1.1,
         ),
     ]
+
+
+def _predictions(
+    cases: list[Case], measured: dict[Link, list[Measured]]
+) -> tuple[list[Row], Verdict]:
+    rows, errors = [], []
+    for link, of_link in measured.items():
+        for case, found in zip(cases, of_link, strict=True):
+            rows.append(row := {"Query": str(case), "Link": str(link)})
+            for way in prediction.ACCESS:
+                seconds = prediction.seconds(case, link, way)
+                errors.append(seconds / found.seconds[way] - 1)
+                row[way] = f"{seconds:.2f} ({errors[-1]:+.0%})"
+    num_near = sum(abs(error) <= 0.15 for error in errors)
+    summary = f"{num_near} of {len(errors)}; {max(errors, key=abs):+.0%} at worst"
+    return rows, Verdict("The planner's predictions: within 15%", summary, num_near == len(errors))

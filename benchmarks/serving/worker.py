@@ -47,12 +47,15 @@ class _WithOwnCode:
         return self._frame.Define("own", f"unchanged({column})").Histo1D(model, "own")
 
 
+def book(query: str, frame: Any) -> list[Any]:
+    return four_leptons(frame) if query == "four_leptons" else getattr(rdataframe, query)(frame)
+
+
 def _analyse(frame: Any, query: str) -> Answer:
     if query == "rows":
         rows = frame.Filter("MET_pt > 5").AsNumpy(["MET_pt", "MET_phi", "event"])
         return [[float(column.sum(dtype=np.float64)) for column in rows.values()]]
-    book = four_leptons if query == "four_leptons" else getattr(rdataframe, query)
-    return [result.GetValue().values(flow=True).tolist() for result in book(frame)]
+    return [result.GetValue().values(flow=True).tolist() for result in book(query, frame)]
 
 
 def main() -> None:

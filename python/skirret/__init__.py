@@ -11,9 +11,20 @@ from skirret._file import open
 from skirret._frame import RDataFrame
 from skirret._remote.cache import Cache
 from skirret._settings import EnableImplicitMT
+from skirret._site import Site
 from skirret._write.file import create, update, write
 
-__all__ = ["Cache", "EnableImplicitMT", "Error", "RDataFrame", "create", "open", "update", "write"]
+__all__ = [
+    "Cache",
+    "EnableImplicitMT",
+    "Error",
+    "RDataFrame",
+    "Site",
+    "create",
+    "open",
+    "update",
+    "write",
+]
 __version__: str = _core.version
 
 if _core.is_debug_build:

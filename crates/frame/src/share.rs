@@ -61,6 +61,8 @@ pub struct Order {
     /// Whether a task must know the number of its first entry.
     pub numbers_entries: bool,
     pub has_calls: bool,
+    /// The stored ones that it reads.
+    pub columns: Vec<String>,
 }
 
 impl Order {
@@ -69,7 +71,8 @@ impl Order {
         let (ranges, has_calls) = (Ranges::new(&outline), outline.has_calls());
         let numbers_entries =
             ranges.count_entries() || outline.stored().any(|(_, name)| name == ENTRY_COLUMN);
-        Ok(Self { ranges, numbers_entries, has_calls })
+        let columns = outline.stored().map(|(_, name)| name.into()).collect();
+        Ok(Self { ranges, numbers_entries, has_calls, columns })
     }
 
     pub fn can_end_early(&self) -> bool {

@@ -81,6 +81,11 @@ impl TaskOrder {
     }
 
     #[getter]
+    fn columns(&self) -> Vec<String> {
+        self.0.columns.clone()
+    }
+
+    #[getter]
     fn can_end_early(&self) -> bool {
         self.0.can_end_early()
     }

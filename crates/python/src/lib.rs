@@ -18,6 +18,7 @@ mod results;
 mod rewriter;
 mod running;
 mod server;
+mod site;
 mod table;
 
 use std::path::PathBuf;
@@ -53,7 +54,8 @@ mod _core {
         bulk::Bulk, dataset::Dataset, distributed::Pass, distributed::Passes,
         distributed::TaskOrder, distributed::merge_partials, file::File, floor, graph::Graph,
         histogram::HistogramSum, output::Output, output::can_copy, output::spell_compression,
-        rewriter::Rewriter, server::serve, server::work_for_server, table::Table,
+        rewriter::Rewriter, server::serve, server::work_for_server, site::simulate,
+        site::toml_entries, table::Table,
     };
 
     #[pymodule_init]

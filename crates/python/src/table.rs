@@ -70,6 +70,10 @@ impl Table {
         self.0.columns().iter().map(|column| (column.name.clone(), spelled(column))).collect()
     }
 
+    fn page_bytes(&self, names: Vec<String>) -> PyResult<u64> {
+        self.0.page_bytes(&names).or_raise()
+    }
+
     fn has(&self, name: &str) -> bool {
         self.0.column(name).is_some()
     }

@@ -11,6 +11,7 @@ from skirret._cli.codecs import codecs
 from skirret._cli.convert import convert
 from skirret._cli.hist import hist
 from skirret._cli.ls import ls
+from skirret._cli.plan import plan
 from skirret._cli.serve import serve
 from skirret._errors import Error
 
@@ -28,6 +29,7 @@ def main() -> None:
     app.command()(convert)
     app.command()(codecs)
     app.command()(serve)
+    app.command()(plan)
     app.add_typer(cache.commands, name="cache")
     warnings.showwarning = lambda message, *_, **__: print(f"skirret: {message}", file=sys.stderr)
     try:

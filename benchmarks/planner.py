@@ -1,0 +1,59 @@
+"""How long the site planner takes for a scenario. It is its own worker."""
+
+import sys
+
+from skirret import Site
+from skirret._site import study
+
+from .agreement import Comparison
+from .measure import Launch, started
+from .protocol import Run, serve, timed
+from .tables import joined, section
+from .verdicts import Verdict, targets_section
+from .workspace import note
+
+_SCENARIOS = ("baseline", "backbone", "backbone+ssd", "computational-storage")
+# By how many times the paper's nodes and jobs there are.
+_MOST_SECONDS = {1: 1, 10: 20}
+_MOST_MEGABYTES = 1000
+
+
+def run(_: float) -> tuple[str, list[Comparison]]:
+    rows, verdicts = {name: {"Scenario": name} for name in _SCENARIOS}, []
+    for factor, most_seconds in _MOST_SECONDS.items():
+        costs = []
+        for name in _SCENARIOS:
+            note(f"{name}, {factor} times the paper's site")
+            with started(Launch([sys.executable, "-m", __name__, str(factor), name])) as worker:
+                costs.append((worker.run().seconds, worker.peak_megabytes()))
+            rows[name] |= {
+                f"{factor}x, s": f"{costs[-1][0]:.2f}",
+                f"{factor}x, MB": f"{costs[-1][1]:.0f}",
+            }
+        seconds, megabytes = map(max, zip(*costs, strict=True))
+        verdicts.append(
+            Verdict(
+                f"{factor}x the paper's site: under {most_seconds} s and {_MOST_MEGABYTES} MB",
+                f"{seconds:.2f} s and {megabytes:.0f} MB at worst",
+                seconds < most_seconds and megabytes < _MOST_MEGABYTES,
+            )
+        )
+    legend = "One seed on one thread. The larger site has ten times the data, nodes and backbone."
+    return joined(
+        section("Time and memory", list(rows.values()), legend), targets_section(verdicts)
+    ), []
+
+
+def _simulated(factor: int, name: str) -> Run:
+    own = next(
+        each for each in study.scenarios(Site(preset="uchicago")._description) if each.name == name
+    )
+    grown = ("storage.nodes", "compute.nodes", "workload.data", "network.backbone")
+    scenario = own._replace(
+        values={**own.values, **{key: factor * own.values[key] for key in grown}}
+    )
+    return timed(lambda: study.simulate([scenario], 1), digest=lambda _: [])
+
+
+if __name__ == "__main__":
+    serve(lambda: _simulated(int(sys.argv[1]), sys.argv[2]))

@@ -1,0 +1,66 @@
+//! The site planner's simulator, and the lines of its input.
+
+use pyo3::prelude::*;
+use serde_json::json;
+use skirret_column::parallel;
+use skirret_site::{Site, analyse};
+use toml::de::{DeTable, DeValue};
+
+use crate::errors::{invalid, parsed};
+use crate::monitor::interruptible;
+
+/// Its keys, its line, and its text. A table has none.
+type Entry = (Vec<String>, usize, Option<String>);
+
+/// Python's own reader does not say on which line a value is. An error's message starts with the line.
+#[pyfunction]
+pub(crate) fn toml_entries(text: &str) -> PyResult<Vec<Entry>> {
+    let line_at = |at: usize| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
+    let document = DeTable::parse(text).map_err(|error| {
+        invalid(format_args!(
+            "{}: {}",
+            line_at(error.span().unwrap_or_default().start),
+            error.message()
+        ))
+    })?;
+    let (mut entries, mut tables) = (Vec::new(), vec![(Vec::new(), document.get_ref())]);
+    while let Some((above, table)) = tables.pop() {
+        for (key, value) in table {
+            let keys = [&above[..], &[key.get_ref().to_string()]].concat();
+            let own = match value.get_ref() {
+                DeValue::Table(inner) => {
+                    tables.push((keys.clone(), inner));
+                    None
+                }
+                DeValue::String(string) => Some(string.to_string()),
+                _ => Some(text.get(value.span()).unwrap_or_default().into()),
+            };
+            entries.push((keys, line_at(key.span().start), own));
+        }
+    }
+    entries.sort_by_key(|(_, line, _)| *line);
+    Ok(entries)
+}
+
+/// From JSON to JSON: for each site its bound, and an outcome for each seed. The first has a timeline.
+#[pyfunction]
+pub(crate) fn simulate(
+    py: Python,
+    sites: Vec<String>,
+    seeds: u64,
+    threads: usize,
+) -> PyResult<String> {
+    let sites: Vec<Site> = sites.iter().map(|site| parsed(site)).collect::<PyResult<_>>()?;
+    let runs = sites.iter().flat_map(|site| (0..seeds).map(move |seed| (site, seed))).collect();
+    interruptible(py, |keep_going| {
+        let run = |(site, seed)| {
+            keep_going().then(|| skirret_site::simulate(site, seed, seed == 0, keep_going))?
+        };
+        let outcomes = parallel::map(threads, runs, run);
+        let of_site = |(site, own)| json!({"bound": analyse(site), "outcomes": own});
+        Ok(json!(
+            sites.iter().zip(outcomes.chunks(seeds as usize)).map(of_site).collect::<Vec<_>>()
+        )
+        .to_string())
+    })
+}

@@ -1,0 +1,48 @@
+//! The blocks that are at some resource, by the time at which they leave it.
+//!
+//! They leave each in the order in which they came, so only the first of each needs sorting. At a
+//! bottleneck that is one of thousands.
+
+use std::cmp::Reverse;
+use std::collections::binary_heap::PeekMut;
+use std::collections::{BinaryHeap, VecDeque};
+
+/// A block comes to a hop of its job's stage, or past the last.
+#[derive(Clone, Copy)]
+pub(crate) struct Event {
+    pub time: f64,
+    pub job_idx: u32,
+    pub hop_idx: u8,
+}
+
+pub(crate) struct Agenda {
+    queues: Vec<VecDeque<Event>>,
+    /// The time and the index of each that is not empty. Times are not negative, so their bits are
+    /// in the same order.
+    firsts: BinaryHeap<Reverse<(u64, u32)>>,
+}
+
+impl Agenda {
+    pub(crate) fn new(num_queues: usize) -> Self {
+        Self { queues: vec![VecDeque::new(); num_queues], firsts: BinaryHeap::new() }
+    }
+
+    /// It is no earlier than any other in its queue.
+    pub(crate) fn push(&mut self, queue_idx: usize, event: Event) {
+        if self.queues[queue_idx].is_empty() {
+            self.firsts.push(Reverse((event.time.to_bits(), queue_idx as u32)));
+        }
+        self.queues[queue_idx].push_back(event);
+    }
+
+    pub(crate) fn pop(&mut self) -> Option<Event> {
+        let mut first = self.firsts.peek_mut()?;
+        let queue = &mut self.queues[first.0.1 as usize];
+        let event = queue.pop_front();
+        match queue.front() {
+            Some(next) => first.0.0 = next.time.to_bits(),
+            None => _ = PeekMut::pop(first),
+        }
+        event
+    }
+}

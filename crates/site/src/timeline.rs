@@ -1,0 +1,42 @@
+//! How busy each kind of resource is over time, in bins that widen as the run grows.
+
+use serde::Serialize;
+
+use crate::Resource;
+
+const MOST_BINS: usize = 256;
+
+#[derive(Debug, Serialize)]
+pub struct Timeline {
+    pub bin_seconds: f64,
+    /// For each of [`Resource::ALL`], the seconds of work in each bin, over the number of resources.
+    pub busy: Vec<Vec<f64>>,
+}
+
+impl Timeline {
+    pub(crate) fn new(least_seconds: f64) -> Self {
+        let busy = vec![vec![0.0; MOST_BINS]; Resource::ALL.len()];
+        Self { bin_seconds: least_seconds / MOST_BINS as f64, busy }
+    }
+
+    /// `share` is one resource's part of its kind.
+    pub(crate) fn add(&mut self, resource: Resource, share: f64, start: f64, end: f64) {
+        while end >= self.bin_seconds * MOST_BINS as f64 {
+            self.bin_seconds *= 2.0;
+            for bins in &mut self.busy {
+                *bins = bins.chunks(2).map(|pair| pair[0] + pair[1]).collect();
+                bins.resize(MOST_BINS, 0.0);
+            }
+        }
+        let (width, bins) = (self.bin_seconds, &mut self.busy[resource as usize]);
+        let touched = bins
+            .iter_mut()
+            .enumerate()
+            .take((end / width) as usize + 1)
+            .skip((start / width) as usize);
+        for (idx, bin) in touched {
+            let (from, to) = (idx as f64 * width, (idx + 1) as f64 * width);
+            *bin += share * (end.min(to) - start.max(from)).max(0.0);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+"""A Tier-2 site, and which upgrade pays there. Its modules load only when one is described."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from skirret import _core, _files
+from skirret._errors import ArgumentTypeError, Error, MissingFileError, require_integer
+
+if TYPE_CHECKING:
+    from skirret._frame import RDataFrame
+
+PRESETS = ("uchicago", "example")
+_MOST_SEEDS = 1000
+
+
+def preset_text(name: str) -> str:
+    if name not in PRESETS:
+        raise Error(f"there is no preset {name!r}, only {' and '.join(PRESETS)}")
+    return Path(__file__).with_name(f"{name}.toml").read_text("utf-8")
+
+
+class Site:
+    """A site's clusters, workload and possible upgrades, from a TOML file or a preset."""
+
+    __module__ = "skirret"
+
+    def __init__(self, path: _files.FileName | None = None, *, preset: str | None = None) -> None:
+        from skirret._site.description import parse
+
+        if path is not None and preset is None:
+            place = Path(_files.one(path))
+            self._description = parse(_text_of(place), _core.public_name(place))
+        elif preset is not None and path is None:
+            self._description = parse(preset_text(preset), preset)
+        else:
+            raise ArgumentTypeError("a site comes either from a file or from a preset")
+
+    def changed(self, values: Mapping[str, object]) -> Site:
+        """A copy with other parameters, such as `{"network.backbone": "400 Gbps"}`."""
+        site = copy(self)
+        site._description = replace(self._description, values=self._values_with(values))
+        return site
+
+    def _values_with(self, changes: Mapping[str, object]) -> dict[str, Any]:
+        from skirret._site import parameters
+
+        try:
+            read = {key: parameters.read(str(key), str(text)) for key, text in changes.items()}
+        except ValueError as problem:
+            raise Error(str(problem)) from None
+        if found := parameters.conflict(values := self._description.values | read):
+            raise Error(": ".join(found))
+        return values
+
+    @staticmethod
+    def calibrate(
+        file: _files.FileName,
+        table: str,
+        what: Sequence[str] | Callable[[RDataFrame], Sequence[Any]],
+    ) -> dict[str, str]:
+        """Measure parameters for `changed` on a real file.
+
+        `what` is columns to read, or a function that books results on a frame and returns them.
+        """
+        from skirret._site.calibration import measure
+
+        return measure(file, table, what)
+
+    def plan(
+        self,
+        *,
+        seeds: int = 5,
+        sweep: tuple[str, Iterable[object]] | None = None,
+        plot: _files.FileName | None = None,
+    ) -> dict[str, Any]:
+        """Simulate every scenario, and give what `skirret plan --json` prints.
+
+        `sweep` is a parameter, and values to try in the baseline. `plot` is a picture to save.
+        """
+        from skirret._site import study
+
+        if not 0 < (seeds := require_integer(seeds, "seeds")) <= _MOST_SEEDS:
+            raise Error(f"seeds are from 1 to {_MOST_SEEDS}, not {seeds}")
+        if plot is not None:
+            from skirret._plot import check_format
+
+            check_format(plot := _files.output(plot))
+        site, (key, texts) = self._description, sweep or ("", ())
+        swept = [study.Scenario(str(text), self._values_with({key: text}), {}) for text in texts]
+        chosen = list(study.scenarios(site))
+        simulated = study.simulate(chosen + swept, seeds)
+        scenarios, points = simulated[: len(chosen)], simulated[len(chosen) :]
+        report = {
+            "scenarios": scenarios,
+            "by_price": study.ranking(scenarios, "price"),
+            "by_power": study.ranking(scenarios, "power_w"),
+            "currency": site.currency,
+            "silicon": {
+                selector: {"area_mm2": own["area"], "power_w": own["power"]}
+                for selector, own in study.silicon(site.values, "storage").items()
+            },
+            "sweep": {"parameter": key, "points": points} if points else None,
+        }
+        if isinstance(plot, Path):
+            from skirret._site.plot import save
+
+            save(report, plot)
+        return report
+
+    def __repr__(self) -> str:
+        return f'<Site "{self._description.source}">'
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig", "replace")
+    except OSError as error:
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else Error
+        raise kind(f"{path}: cannot read it: {error.strerror}") from None

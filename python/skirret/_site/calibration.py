@@ -1,0 +1,76 @@
+"""Measures a workload on a real file."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from skirret import _core, _files, _settings
+from skirret._errors import Error
+from skirret._frame import RDataFrame
+from skirret._frame.loop import Result
+from skirret._table import Table
+
+_LEAST_RUNS, _LEAST_SECONDS = 3, 0.5
+
+# Books results on a frame, and gives them.
+Analysis = Callable[[RDataFrame], Sequence[Result[Any]]]
+
+
+def measure(file: _files.FileName, table: str, what: Sequence[str] | Analysis) -> dict[str, str]:
+    """The parameters, as a description would have them."""
+    if not isinstance(location := _files.one(file), Path):
+        raise Error("calibration needs a local file, or it would measure the network")
+    opened = _core.File(location, None)
+    stored = opened.table(table)
+    if callable(what):
+        columns, work = _of_analysis(location, table, what)
+    else:
+        columns, work = _of_columns(stored, table, what)
+    if not (selected := stored.page_bytes(columns)):
+        raise Error(f"{location}: those columns hold no data to measure")
+    return {
+        "workload.selection_ratio": f"{min(100 * selected / opened.size(), 100):.4g}%",
+        "workload.analysis_rate": f"{selected / _seconds(work) / 1e6:.4g} MB/s",
+        "workload.analysis_reads": "columns",
+    }
+
+
+def _of_columns(
+    stored: _core.Table, table: str, globs: Sequence[str]
+) -> tuple[list[str], Callable[[], object]]:
+    idxs = sorted(set(Table(stored, table)._choose(globs).values()))
+
+    def read() -> None:
+        reader, step = stored.reader(idxs), 100_000
+        for start in range(0, stored.num_entries, step):
+            reader.read(start, start + step, 1)
+
+    return [stored.column(idx)[0] for idx in idxs], read
+
+
+def _of_analysis(
+    location: _files.Location, table: str, book: Analysis
+) -> tuple[list[str], Callable[[], object]]:
+    frame = RDataFrame(table, location, cache=False)
+    recipes = [result._recipe() for result in book(frame)]
+    bookings = [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
+    graph, settings = frame._loop.graph, _settings.for_run()._replace(threads=1)
+    frame._loop.host.prepare()
+    return graph.passes(bookings).order().columns, lambda: graph.run(
+        bookings, [], settings, lambda *_: None
+    )
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    """After a run that brings the file into memory."""
+    work()
+    runs: list[float] = []
+    while len(runs) < _LEAST_RUNS or sum(runs) < _LEAST_SECONDS:
+        start = time.perf_counter()
+        work()
+        runs.append(time.perf_counter() - start)
+    return statistics.median(runs)
