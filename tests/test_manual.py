@@ -17,7 +17,7 @@ def examples():
         for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
             if language == "python":
                 yield pytest.param(["-c", text], id=page.name)
-            elif text.startswith("skirret "):
+            elif not language and text.startswith("skirret "):
                 for command in text.replace("\\\n", "").splitlines():
                     yield pytest.param(["-m", *shlex.split(command)], id=page.name)
 
