@@ -6,25 +6,29 @@ BIN := .venv/bin
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find crates -name '*.rs' -o -name Cargo.toml)
 CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
 
-.PHONY: demo test test-all lint bench peers wheel
+.PHONY: demo test test-all test-rust lint lint-rust bench peers wheel
 
 demo: .venv/plot.installed
 	$(BIN)/python examples/dimuon.py -o dimuon.png
 
-test: lint
-	cargo test --locked --workspace --exclude skirret-python --exclude skirret-server
+test: lint test-rust
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST)
 
 # Also the whole corpus, a file of 4 GiB, and whether ROOT still gives the recorded answers.
 test-all: PYTEST += --exhaustive
 test-all: test
 
-lint: .venv/dev.installed
-	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- --deny warnings
+test-rust: lint-rust
+	cargo test --locked --workspace --exclude skirret-python --exclude skirret-server
+
+lint: lint-rust .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- --deny warnings
 
 bench: peers .venv/dev.installed
 	$(BIN)/python -m benchmarks $(BENCH)
