@@ -14,7 +14,7 @@ demo: .venv/plot.installed
 test: lint test-rust
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST)
 
-# Also the whole corpus, a file of 4 GiB, and whether ROOT still gives the recorded answers.
+# Also the whole corpus, a file of 4 GiB, and the longest comparisons with ROOT.
 test-all: PYTEST += --exhaustive
 test-all: test
 

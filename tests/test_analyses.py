@@ -24,6 +24,7 @@ def test_on_fixtures(job):
 
 
 @pytest.mark.parametrize("job", catalogue.ON_CORPUS, ids=str)
+@pytest.mark.exhaustive
 def test_on_corpus(job, roots_on_corpus):
     assert_agree(job.run(ROOT), roots_on_corpus[str(job)], job.tolerance)
 

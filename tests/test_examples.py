@@ -28,6 +28,7 @@ def test_it_draws_synthetic_events_by_default(name, tmp_path):
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.exhaustive
 def test_root_gets_the_same_from_the_same_scripts(call_in_root, corpus, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES)
     samples = [

@@ -157,6 +157,8 @@ impl Cache {
     }
 
     fn record_uses(&self) {
+        // Meanwhile a pruning would find them neither here nor in a log.
+        let _not_pruning = lock(&self.pruning);
         let mut uses = mem::take(&mut *lock(&self.uses));
         if !uses.is_empty() && self.can_write.load(Relaxed) {
             uses.round_up();

@@ -119,7 +119,7 @@ impl Cache {
     }
 
     fn objects_and_uses(&self) -> io::Result<(Vec<(Kind, Listed)>, Uses)> {
-        let (mut objects, mut known) = (Vec::new(), lock(&self.uses).clone());
+        let (mut objects, mut known) = (Vec::new(), Uses::default());
         // A log that is gone by now was joined into one that the listing does not have.
         for _ in 0..MOST_LISTINGS {
             objects = self.own_objects(keys::ROOT)?;
@@ -129,6 +129,8 @@ impl Cache {
                 break;
             }
         }
+        // Only now, since more may have been written during the listing.
+        known.absorb(&lock(&self.uses).log());
         Ok((objects, known))
     }
 
