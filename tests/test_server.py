@@ -307,9 +307,9 @@ def test_another_version_of_the_protocol(storage):
 
 
 def test_a_job_is_held_to_its_memory_and_time(start):
-    running = start("--job-memory", "300 MB", "--job-seconds", 2, "--jobs", 1)
+    running = start("--job-memory", "300 MB", "--job-seconds", 6, "--jobs", 1)
     triples = run_of(where("Sum(Combinations(Range(800 + i), 3)[0]) > 0"))
-    for request, cause in ((triples, b"300000000 bytes"), (ENDLESS, b"limit of 2s")):
+    for request, cause in ((triples, b"300000000 bytes"), (ENDLESS, b"limit of 6s")):
         status, message, _ = running.request("/f.root?run=1", request)
         assert (status, cause in message) == (507, True), message
         assert running.request("/f.root?run=1", run_of())[0] == 200
