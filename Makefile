@@ -1,6 +1,8 @@
 PYTHON ?= python3
 SKIRRET_PEERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/skirret/peers
 export SKIRRET_PEERS
+# Cargo shares out the cores by itself.
+unexport MAKEFLAGS MFLAGS
 
 BIN := .venv/bin
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find crates -name '*.rs' -o -name Cargo.toml)
