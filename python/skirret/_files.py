@@ -40,6 +40,15 @@ def output(file: FileName) -> Path:
     return location
 
 
+def read_text(path: Path, failure: str) -> str:
+    """An error's message is `failure`, and then the cause."""
+    try:
+        return path.read_text("utf-8-sig", "replace")
+    except OSError as error:
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else Error
+        raise kind(f"{failure}: {error.strerror}") from None
+
+
 def read_json(file: FileName, make_object: Callable[[Any], object]) -> object:
     """`make_object` gets the keys and values of each object, as pairs."""
     if isinstance(path := one(file), str):

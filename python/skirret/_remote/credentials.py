@@ -17,6 +17,7 @@ from skirret._errors import (
     require_integer,
     require_text,
 )
+from skirret._files import read_text
 
 _OPTIONS = (
     *("token", "cert", "key", "ca"),
@@ -111,11 +112,7 @@ def _token(options: Mapping[str, Any]) -> str | None:
 
 
 def read_token(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig", "replace").strip()
-    except OSError as error:
-        kind = MissingFileError if isinstance(error, FileNotFoundError) else Error
-        raise kind(f"cannot read the token in {path}: {error.strerror}") from None
+    return read_text(path, f"cannot read the token in {path}").strip()
 
 
 def checked_token(token: str | None, source: str) -> str | None:

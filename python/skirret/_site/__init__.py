@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skirret import _core, _files
-from skirret._errors import ArgumentTypeError, Error, MissingFileError, require_integer
+from skirret._errors import ArgumentTypeError, Error, require_integer
 
 if TYPE_CHECKING:
     from skirret._frame import RDataFrame
@@ -34,7 +34,8 @@ class Site:
 
         if path is not None and preset is None:
             place = Path(_files.one(path))
-            self._description = parse(_text_of(place), _core.public_name(place))
+            text = _files.read_text(place, f"{place}: cannot read it")
+            self._description = parse(text, _core.public_name(place))
         elif preset is not None and path is None:
             self._description = parse(preset_text(preset), preset)
         else:
@@ -114,11 +115,3 @@ class Site:
 
     def __repr__(self) -> str:
         return f'<Site "{self._description.source}">'
-
-
-def _text_of(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig", "replace")
-    except OSError as error:
-        kind = MissingFileError if isinstance(error, FileNotFoundError) else Error
-        raise kind(f"{path}: cannot read it: {error.strerror}") from None
