@@ -15,7 +15,7 @@ Files = FileName | Iterable[FileName]
 # A URL stays a string.
 Location = Path | str
 
-_SCHEMES = ("http", "https", "s3", "root", "roots", "xroot", "xroots")
+_SCHEMES = ("http", "https", "s3", "root", "roots", "xroot", "xroots", "daos")
 
 
 def expand(files: Files) -> list[Location]:

@@ -68,8 +68,11 @@ impl Cache {
     }
 
     /// Nothing also for an object that is damaged, which the caller will then write anew.
-    pub(crate) fn get(&self, key: &str) -> Option<Vec<u8>> {
-        let found = self.can_read.load(Relaxed).then(|| self.store.get(key))?;
+    pub(crate) fn get(&self, key: &str, likely_len: usize) -> Option<Vec<u8>> {
+        let found = self
+            .can_read
+            .load(Relaxed)
+            .then(|| self.store.get(key, likely_len + keys::SEAL_LEN))?;
         let found = found.inspect_err(|cause| {
             // One object that may not be read, or is in the way, says nothing of the others.
             if cause.kind() == io::ErrorKind::HostUnreachable {
@@ -109,7 +112,7 @@ impl Cache {
             self.bytes_written.fetch_add(len, Relaxed);
             // So a long run goes no more than an eighth beyond the limit.
             let added = self.bytes_since_pruning.fetch_add(len + 1, Relaxed);
-            if self.options.max_size.is_some_and(|max_size| added > max_size / 8) {
+            if self.max_size().is_some_and(|max_size| added > max_size / 8) {
                 self.keep_within_size();
             }
         }
@@ -120,7 +123,7 @@ impl Cache {
     }
 
     pub(crate) fn keys_in(&self, folder: &str) -> Option<HashSet<String>> {
-        Some(self.store.list(folder).ok()?.into_iter().map(|object| object.key).collect())
+        Some(self.store.keys_in(folder).ok()?.into_iter().collect())
     }
 
     fn write(&self, key: &str, payload: Vec<u8>) -> bool {
@@ -167,9 +170,15 @@ impl Cache {
         }
     }
 
+    fn max_size(&self) -> Option<u64> {
+        self.options.max_size.into_iter().chain(self.store.limit()).min()
+    }
+
     fn keep_within_size(&self) {
         let has_grown = self.bytes_since_pruning.swap(0, Relaxed) > 0;
-        if let Some(max_size) = self.options.max_size.filter(|_| has_grown)
+        if has_grown
+            && let Some(max_size) = self.max_size()
+            && !self.store.surely_fits_in(max_size)
             && let Err(cause) = self.prune(max_size)
         {
             self.stop_writing("cannot be pruned", &cause);

@@ -95,9 +95,10 @@ impl RemoteFile {
         let (remote, url, cache) =
             (fetcher.network.file(location)?, without_secrets(location), fetcher.cache.as_ref());
         let record_key = keys::record(&keys::hash([fetcher.network.naming(location)]));
-        let saved = cache.and_then(|cache| Record::parse(&cache.get(&record_key)?));
-        let metadata =
-            |record: &Record| Extents::parse(&cache?.get(&keys::metadata(&record.metadata))?);
+        let saved = cache.and_then(|cache| Record::parse(&cache.get(&record_key, 1 << 10)?));
+        let metadata = |record: &Record| {
+            Extents::parse(&cache?.get(&keys::metadata(&record.metadata), TAIL_LEN as usize)?)
+        };
         let cached = saved.as_ref().and_then(metadata);
 
         let is_trusted = cached.is_some() && cache.is_some_and(|cache| !cache.options.revalidates);

@@ -15,6 +15,7 @@ use crate::{Cache, lock};
 const THREADS: usize = 8;
 /// Whoever finds so many logs of uses joins them.
 const MOST_LOGS: usize = 32;
+const SHORT_OBJECT_LEN: usize = 16 << 10;
 const MOST_LISTINGS: usize = 3;
 /// An unfinished object that is older than this has lost its writer.
 const LONGEST_WRITE_SECONDS: u64 = 3600;
@@ -45,33 +46,34 @@ pub struct Removed {
 }
 
 impl Cache {
-    fn own_objects(&self, folder: &str) -> io::Result<Vec<(Kind, Listed)>> {
-        let listed = self.store.list(folder)?.into_iter();
+    fn own_objects(&self) -> io::Result<Vec<(Kind, Listed)>> {
+        let listed = self.store.list(keys::ROOT)?.into_iter();
         Ok(listed.filter_map(|object| Some((keys::kind_of(&object.key)?, object))).collect())
     }
 
-    /// The sound ones among the objects of one kind.
-    fn payloads(&self, objects: &[(Kind, Listed)], kind: Kind) -> io::Result<Vec<Vec<u8>>> {
-        let wanted =
-            objects.iter().filter(|(found, _)| *found == kind).map(|(_, object)| &object.key);
-        let read =
-            |key: &String| Ok(self.store.get(key)?.and_then(|object| keys::unsealed(key, object)));
-        parallel::map(THREADS, wanted.collect(), read)
-            .into_iter()
-            .filter_map(Result::transpose)
-            .collect()
+    /// Those of the objects that are sound.
+    fn payloads(&self, wanted: Vec<&str>) -> io::Result<Vec<Vec<u8>>> {
+        let read = |key: &str| {
+            Ok(self
+                .store
+                .get(key, SHORT_OBJECT_LEN)?
+                .and_then(|object| keys::unsealed(key, object)))
+        };
+        parallel::map(THREADS, wanted, read).into_iter().filter_map(Result::transpose).collect()
     }
 
     fn remove(&self, objects: Vec<&Listed>, of_objects: usize) -> io::Result<Removed> {
         let (count, bytes) = (objects.len() as u64, objects.iter().map(|object| object.size).sum());
-        let outcomes = parallel::map(THREADS, objects, |object| self.store.delete(&object.key));
-        outcomes.into_iter().collect::<io::Result<()>>()?;
+        self.delete_all(objects.iter().map(|object| &*object.key).collect())?;
         Ok(Removed { objects: count, bytes, of_objects: of_objects as u64 })
     }
 
+    fn delete_all(&self, keys: Vec<&str>) -> io::Result<()> {
+        parallel::map(THREADS, keys, |key| self.store.delete(key)).into_iter().collect()
+    }
+
     pub fn inventory(&self) -> io::Result<Inventory> {
-        let (objects, mut by_folder) =
-            (self.own_objects(keys::ROOT)?, HashMap::<_, (u64, u64)>::new());
+        let (objects, mut by_folder) = (self.own_objects()?, HashMap::<_, (u64, u64)>::new());
         for (_, chunk) in objects.iter().filter(|(kind, _)| *kind == Kind::Chunk) {
             let (count, bytes) =
                 by_folder.entry(chunk.key.rsplit_once('/').unwrap_or_default().0).or_default();
@@ -86,7 +88,7 @@ impl Cache {
                 sums.fold((0, 0), |(count, bytes), sums| (count + sums.0, bytes + sums.1));
             CachedFile { url: record.url, size: record.size, chunks, cached_bytes }
         };
-        let records = self.payloads(&objects, Kind::Record)?;
+        let records = self.payloads(keys_of(&objects, Kind::Record))?;
         let mut files: Vec<_> =
             records.iter().filter_map(|payload| Record::parse(payload)).map(file).collect();
         files.sort_by(|a, b| a.url.cmp(&b.url));
@@ -100,12 +102,12 @@ impl Cache {
 
     /// Removes the objects that fail their checksums.
     pub fn verify(&self) -> io::Result<Removed> {
-        let objects = self.own_objects(keys::ROOT)?;
+        let objects = self.own_objects()?;
         let finished =
             objects.iter().filter(|(kind, _)| *kind != Kind::Unfinished).map(|(_, object)| object);
         let finished: Vec<_> = finished.collect();
         let if_damaged = |object: &'_ Listed| {
-            let found = self.store.get(&object.key)?;
+            let found = self.store.get(&object.key, object.size as usize)?;
             Ok(found.is_some_and(|found| keys::unsealed(&object.key, found).is_none()))
         };
         let are_damaged = parallel::map(THREADS, finished.clone(), if_damaged)
@@ -122,10 +124,10 @@ impl Cache {
         let (mut objects, mut known) = (Vec::new(), Uses::default());
         // A log that is gone by now was joined into one that the listing does not have.
         for _ in 0..MOST_LISTINGS {
-            objects = self.own_objects(keys::ROOT)?;
-            let logs = self.payloads(&objects, Kind::Uses)?;
+            objects = self.own_objects()?;
+            let logs = self.payloads(keys_of(&objects, Kind::Uses))?;
             logs.iter().for_each(|log| known.absorb(log));
-            if logs.len() == objects.iter().filter(|(kind, _)| *kind == Kind::Uses).count() {
+            if logs.len() == keys_of(&objects, Kind::Uses).len() {
                 break;
             }
         }
@@ -137,11 +139,14 @@ impl Cache {
     /// Removes what was used longest ago, until the rest fits in `max_size`.
     pub fn prune(&self, max_size: u64) -> io::Result<Removed> {
         let _one_at_a_time = lock(&self.pruning);
-        let (objects, known) = self.objects_and_uses()?;
-        // One that is in no log yet may have been written at the very end of its second.
+        let ((objects, known), started) = (self.objects_and_uses()?, now());
+        // One that is in no log yet may have been written at the very end of its second, or just now.
         let last_use = |object: &Listed| {
-            let written = object.written.saturating_mul(1000);
-            known.last(&object.key).map_or(written.saturating_add(999), |used| used.max(written))
+            let written = object.written.map(|seconds| seconds.saturating_mul(1000));
+            match known.last(&object.key) {
+                Some(used) => used.max(written.unwrap_or(0)),
+                None => written.map_or(started, |written| written.saturating_add(999)),
+            }
         };
         let of_kinds =
             |kinds: &'static [Kind]| objects.iter().filter(|(kind, _)| kinds.contains(kind));
@@ -160,8 +165,9 @@ impl Cache {
             size <= max_size
         });
         let evicted = kept.split_off(num_fitting.count());
-        let abandoned = of_kinds(&[Kind::Unfinished])
-            .filter(|(_, object)| object.written + LONGEST_WRITE_SECONDS < now() / 1000);
+        let abandoned = of_kinds(&[Kind::Unfinished]).filter(|(_, object)| {
+            object.written.is_some_and(|time| time + LONGEST_WRITE_SECONDS < started / 1000)
+        });
         let removed = self.remove(
             evicted.into_iter().chain(abandoned).map(|(_, object)| object).collect(),
             objects.len(),
@@ -169,22 +175,27 @@ impl Cache {
 
         let mut of_kept = Uses::default();
         kept.iter().for_each(|(_, object)| of_kept.note(&object.key, last_use(object)));
-        self.replace_logs(&objects, &of_kept).map(|()| removed)
+        self.replace_logs(keys_of(&objects, Kind::Uses), &of_kept).map(|()| removed)
     }
 
     pub(crate) fn add_log(&self, mut uses: Uses) -> io::Result<()> {
-        let logs = self.own_objects(&keys::uses()).unwrap_or_default();
-        let joined = if logs.len() < MOST_LOGS { &[] } else { &logs[..] };
-        self.payloads(joined, Kind::Uses)?.iter().for_each(|log| uses.absorb(log));
+        let found = self.store.keys_in(&keys::uses()).unwrap_or_default();
+        let is_log = |key: &&str| keys::kind_of(key) == Some(Kind::Uses);
+        let logs: Vec<_> = found.iter().map(String::as_str).filter(is_log).collect();
+        let joined = if logs.len() < MOST_LOGS { Vec::new() } else { logs };
+        self.payloads(joined.clone())?.iter().for_each(|log| uses.absorb(log));
         self.replace_logs(joined, &uses)
     }
 
-    fn replace_logs(&self, objects: &[(Kind, Listed)], uses: &Uses) -> io::Result<()> {
+    fn replace_logs(&self, logs: Vec<&str>, uses: &Uses) -> io::Result<()> {
         if !uses.is_empty() {
             let key = keys::new_uses();
             self.store.put(&key, &keys::sealed(&key, uses.log()))?;
         }
-        let logs = objects.iter().filter(|(kind, _)| *kind == Kind::Uses);
-        self.remove(logs.map(|(_, object)| object).collect(), 0).map(drop)
+        self.delete_all(logs)
     }
+}
+
+fn keys_of(objects: &[(Kind, Listed)], kind: Kind) -> Vec<&str> {
+    objects.iter().filter(|(found, _)| *found == kind).map(|(_, object)| &*object.key).collect()
 }

@@ -41,7 +41,7 @@ impl Directory {
                 Some(found) if found.is_file() => listed.push(Listed {
                     key,
                     size: found.len(),
-                    written: found.mtime().max(0) as u64,
+                    written: Some(found.mtime().max(0) as u64),
                 }),
                 _ => {}
             }
@@ -58,7 +58,7 @@ fn unless<T>(kind: io::ErrorKind, outcome: io::Result<T>) -> io::Result<Option<T
 }
 
 impl ObjectStore for Directory {
-    fn get(&self, key: &str) -> io::Result<Option<Vec<u8>>> {
+    fn get(&self, key: &str, _: usize) -> io::Result<Option<Vec<u8>>> {
         let read = |mut file: fs::File| {
             let mut bytes = spare::take(file.metadata()?.len().min(1 << 30) as usize);
             file.read_to_end(&mut bytes).map(|_| bytes)

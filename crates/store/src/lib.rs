@@ -1,5 +1,6 @@
 //! Ranged reads from where the bytes are kept, and safe writes. This crate knows nothing of ROOT.
 
+mod daos;
 mod directory;
 mod http;
 mod local;

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use url::Url;
 
+use crate::daos::DaosStore;
 use crate::directory::Directory;
 use crate::http::{Client, HttpFile};
 use crate::remote::{Counted, Mounted};
@@ -91,6 +92,7 @@ impl Network {
         };
         match url.scheme() {
             "http" | "https" => Ok(Box::new(HttpFile::new(client, url, may_send_token))),
+            "daos" => Err(io::Error::other("a daos:// URL names a cache, not a file")),
             other => Err(io::Error::other(format!("{other}:// URLs are not supported"))),
         }
     }
@@ -130,14 +132,12 @@ impl Network {
 
     /// Nothing is sent or made yet.
     pub fn store(&self, location: &Path) -> io::Result<Box<dyn ObjectStore>> {
-        match location.to_str().and_then(|text| text.strip_prefix("s3://")) {
-            Some(bucket_and_prefix) => Ok(Box::new(S3Store::new(
-                Client::new(self.client.options.clone()),
-                bucket_and_prefix,
-            )?)),
-            None if is_url(location) => {
-                Err(io::Error::other("a cache is a directory or an s3:// URL"))
-            }
+        let options = &self.client.options;
+        match location.to_str().and_then(|text| text.split_once("://")).filter(|_| is_url(location))
+        {
+            Some(("s3", rest)) => Ok(Box::new(S3Store::new(Client::new(options.clone()), rest)?)),
+            Some(("daos", rest)) => Ok(Box::new(DaosStore::new(rest, options.timeout)?)),
+            Some(_) => Err(io::Error::other("a cache is a directory or an s3:// or daos:// URL")),
             None => Ok(Box::new(Directory::new(location))),
         }
     }

@@ -6,13 +6,14 @@ use std::io;
 pub struct Listed {
     pub key: String,
     pub size: u64,
-    /// In seconds since 1970.
-    pub written: u64,
+    /// In seconds since 1970, if the store keeps it.
+    pub written: Option<u64>,
 }
 
 /// Keys are names joined by `/`. An object appears whole or not at all.
 pub trait ObjectStore: Send + Sync {
-    fn get(&self, key: &str) -> io::Result<Option<Vec<u8>>>;
+    /// `likely_len` spares some stores a round trip.
+    fn get(&self, key: &str, likely_len: usize) -> io::Result<Option<Vec<u8>>>;
 
     fn put(&self, key: &str, bytes: &[u8]) -> io::Result<()>;
 
@@ -21,4 +22,19 @@ pub trait ObjectStore: Send + Sync {
 
     /// All that lie below `folder`.
     fn list(&self, folder: &str) -> io::Result<Vec<Listed>>;
+
+    /// The keys in a folder that has no folders.
+    fn keys_in(&self, folder: &str) -> io::Result<Vec<String>> {
+        Ok(self.list(folder)?.into_iter().map(|object| object.key).collect())
+    }
+
+    /// The most that it should be given, where filling it would do harm.
+    fn limit(&self) -> Option<u64> {
+        None
+    }
+
+    /// Whether that is so can sometimes be told without a listing.
+    fn surely_fits_in(&self, _size: u64) -> bool {
+        false
+    }
 }

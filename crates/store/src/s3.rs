@@ -115,7 +115,7 @@ impl S3Store {
 }
 
 impl ObjectStore for S3Store {
-    fn get(&self, key: &str) -> io::Result<Option<Vec<u8>>> {
+    fn get(&self, key: &str, _: usize) -> io::Result<Option<Vec<u8>>> {
         let url =
             self.bucket.get_object(self.credentials.as_ref(), &self.path(key)).sign(SIGNATURE_LIFE);
         match self.call("GET", url, &[]) {
@@ -151,7 +151,7 @@ impl ObjectStore for S3Store {
                 let written =
                     DateTime::parse_from_rfc3339(&object.last_modified?).ok()?.timestamp();
                 let key = object.key.strip_prefix(&self.prefix)?.into();
-                Some(Listed { key, size: object.size?, written: written.max(0) as u64 })
+                Some(Listed { key, size: object.size?, written: Some(written.max(0) as u64) })
             }));
             let Some(token) = page.next_continuation_token else { return Ok(listed) };
             action.with_continuation_token(token);

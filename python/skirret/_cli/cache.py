@@ -13,7 +13,7 @@ from skirret._remote.access import Access
 from skirret._remote.cache import Cache, size_in_bytes
 from skirret._settings import set_threads
 
-Where = Annotated[str, typer.Argument(metavar="CACHE", help="A directory or an s3:// URL.")]
+Where = Annotated[str, typer.Argument(metavar="CACHE", help="A directory, s3://... or daos://...")]
 
 commands = typer.Typer(help="Look after a cache.", no_args_is_help=True, rich_markup_mode=None)
 

@@ -18,7 +18,7 @@ TableName = Annotated[
 CachePlace = Annotated[
     str | None,
     typer.Option(
-        "--cache", metavar="CACHE", help="A directory or an s3:// URL; by default SKIRRET_CACHE."
+        "--cache", metavar="CACHE", help="A directory, s3:// or daos://; by default SKIRRET_CACHE."
     ),
 ]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import json
+import os
 import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
@@ -32,6 +33,10 @@ class Access:
         self.pushdown = pushdown
         places = [*files, *([chosen._location] if chosen else [])]
         schemes = {each.partition(":")[0] for each in places if isinstance(each, str)}
+        if "daos" in schemes:
+            # Or else the library would log among our results, and spin while it waits.
+            os.environ.setdefault("D_LOG_FILE", os.devnull)
+            os.environ.setdefault("D_POLL_TIMEOUT", "1000")
         found = credentials.find(options, schemes)
 
         def open_xrootd(url: str) -> object:

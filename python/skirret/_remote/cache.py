@@ -10,7 +10,7 @@ from skirret._sizes import parse_size
 
 
 class Cache:
-    """A directory or an `s3://` URL, which keeps the columns that are read through it.
+    """A directory, or an `s3://` or `daos://` URL, which keeps the columns that are read.
 
     Beyond `max_size`, such as `"50 GB"`, what was used longest ago is evicted. `recode` keeps
     columns in a form that is `"fast"` to read, or `"small"`. Without `revalidate`, the origin
@@ -48,7 +48,7 @@ def chosen(cache: CacheChoice) -> Cache | None:
     if cache is None:
         cache = os.environ.get("SKIRRET_CACHE", "").strip()
     if cache is True:
-        raise Error("cache=True does not say where: give a directory or an s3:// URL")
+        raise Error("cache=True does not say where: give a directory, or an s3:// or daos:// URL")
     if cache is False or cache == "":
         return None
     return cache if isinstance(cache, Cache) else Cache(cache)

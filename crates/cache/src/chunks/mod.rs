@@ -218,7 +218,7 @@ impl Chunks {
     }
 
     fn cached(&self, idx: usize) -> Option<Arc<Chunk>> {
-        let bytes = self.file.cache()?.get(&self.key(idx)?)?;
+        let bytes = self.file.cache()?.get(&self.key(idx)?, self.num_bytes(idx) as usize)?;
         Chunk::new(&self.chunks[idx], bytes, true, self.recoder.is_some())
     }
 

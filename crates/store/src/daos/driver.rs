@@ -1,0 +1,134 @@
+//! A thread for each container makes all its calls. With the server or the agent down they block
+//! for minutes and cannot be cancelled, so callers wait for the thread, and only until a deadline.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+use std::{io, process, thread};
+
+use super::call::{Call, Code};
+use super::container::{Address, Container, failure};
+use super::library::{Handle, Library, Queue};
+
+const MOST_IN_FLIGHT: usize = 64;
+/// A new call may wait so long for the poll to end. A shorter one would spin.
+const POLL: Duration = Duration::from_millis(1);
+const IDLE: Duration = Duration::from_millis(250);
+
+type Reply = Sender<io::Result<Call>>;
+
+pub(super) struct Driver {
+    process: u32,
+    address: Address,
+    calls: Sender<(Call, Reply)>,
+    /// From a missed deadline until the thread has nothing left to wait for.
+    is_stuck: AtomicBool,
+    /// Held while the library starts. It is the process's own, so a fork cannot inherit it locked.
+    starting: Arc<Mutex<()>>,
+}
+
+impl Driver {
+    /// Connecting is slow, so all the runs of a process share it.
+    pub(super) fn of(library: &'static Library, address: &Address) -> io::Result<Arc<Self>> {
+        static DRIVERS: Mutex<Vec<Arc<Driver>>> = Mutex::new(Vec::new());
+        let mut drivers = DRIVERS.lock().unwrap_or_else(PoisonError::into_inner);
+        let process = process::id();
+        let ours = || drivers.iter().filter(|driver| driver.process == process);
+        if let Some(driver) = ours().find(|driver| driver.address == *address) {
+            return Ok(Arc::clone(driver));
+        }
+        let starting = ours().next().map_or_else(Arc::default, |other| Arc::clone(&other.starting));
+        let ((calls, inbox), address) = (mpsc::channel(), address.clone());
+        let driver = Arc::new(Self { process, address, calls, is_stuck: false.into(), starting });
+        let shared = Arc::clone(&driver);
+        thread::Builder::new().name("daos".into()).spawn(move || shared.serve(library, &inbox))?;
+        drivers.push(Arc::clone(&driver));
+        Ok(driver)
+    }
+
+    /// They come back in any order. It fails when none has for the time of `timeout`.
+    pub(super) fn run(&self, calls: Vec<Call>, timeout: Duration) -> io::Result<Vec<Call>> {
+        if self.is_stuck.load(Relaxed) {
+            return Err(unreachable("DAOS has yet to answer an earlier call"));
+        }
+        let ((reply, replies), count) = (mpsc::channel(), calls.len());
+        calls.into_iter().for_each(|call| _ = self.calls.send((call, reply.clone())));
+        let next = |_| {
+            replies.recv_timeout(timeout).unwrap_or_else(|_| {
+                self.is_stuck.store(true, Relaxed);
+                Err(unreachable(format!("DAOS did not answer within {timeout:?}")))
+            })
+        };
+        (0..count).map(next).collect()
+    }
+
+    fn serve(&self, library: &'static Library, inbox: &Receiver<(Call, Reply)>) {
+        let (mut container, mut queue) = (Container::new(library, self.address.clone()), None);
+        let mut num_in_flight = 0;
+        loop {
+            let next = match num_in_flight {
+                // It wakes now and then, since a deadline may pass just as the last answer comes.
+                0 => inbox
+                    .recv_timeout(IDLE)
+                    .inspect_err(|_| self.is_stuck.store(false, Relaxed))
+                    .ok(),
+                MOST_IN_FLIGHT => None,
+                _ => inbox.try_recv().ok(),
+            };
+            let ended = match (next, &queue) {
+                (Some((call, reply)), _) => {
+                    num_in_flight += 1;
+                    match self.prepare(library, &mut container, &mut queue, &call) {
+                        Ok((queue, Some(target))) => {
+                            Vec::from_iter(queue.start(target, call, reply))
+                        }
+                        Ok((_, None)) => vec![(Call { code: Code::ABSENT, ..call }, reply)],
+                        Err(error) => {
+                            num_in_flight -= 1;
+                            _ = reply.send(Err(error));
+                            continue;
+                        }
+                    }
+                }
+                (None, Some(queue)) if num_in_flight > 0 => queue.poll(POLL),
+                (None, _) => continue,
+            };
+            for (call, reply) in ended {
+                num_in_flight -= 1;
+                if call.code == Code::STALE_HANDLE {
+                    container.forget();
+                }
+                _ = reply.send(Ok(call));
+            }
+        }
+    }
+
+    /// Connects as far as `call` needs it.
+    fn prepare<'a>(
+        &self,
+        library: &'static Library,
+        container: &mut Container,
+        queue: &'a mut Option<Queue<Reply>>,
+        call: &Call,
+    ) -> io::Result<(&'a Queue<Reply>, Option<Handle>)> {
+        let queue = match queue {
+            Some(queue) => queue,
+            None => {
+                let _alone = self.starting.lock().unwrap_or_else(PoisonError::into_inner);
+                let started = library.start().and_then(|()| Queue::new(library));
+                queue.insert(started.map_err(|code| match code {
+                    Code::NOT_IMPLEMENTED => {
+                        unreachable("after a fork, DAOS 2.6.4 or later is needed")
+                    }
+                    _ => failure(library, "asking daos_agent", code),
+                })?)
+            }
+        };
+        Ok((queue, container.target(call)?))
+    }
+}
+
+fn unreachable(why: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::HostUnreachable, why.into())
+}

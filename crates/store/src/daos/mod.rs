@@ -1,0 +1,146 @@
+//! A DAOS container as a store of objects.
+
+mod call;
+mod container;
+mod driver;
+mod library;
+
+use std::ffi::CString;
+use std::io;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use twox_hash::XxHash3_64;
+
+use self::call::{Call, Code, PoolInfo, Verb};
+use self::container::{Address, NUM_SHELVES, failure};
+use self::driver::Driver;
+use self::library::Library;
+use crate::{Listed, ObjectStore, spare};
+
+const LONGEST_LABEL: usize = 127;
+/// Sizes are asked for so many at a time, so that others' calls get between them.
+const SIZES_AT_ONCE: usize = 1024;
+
+pub(crate) struct DaosStore {
+    library: &'static Library,
+    address: Address,
+    timeout: Duration,
+    limit: OnceLock<Option<u64>>,
+}
+
+/// A folder's keys share a shelf, so that it can be listed without the others.
+fn shelf_of_folder(folder: &str) -> usize {
+    (XxHash3_64::oneshot(folder.as_bytes()) % NUM_SHELVES as u64) as usize
+}
+
+fn shelf_of(key: &str) -> usize {
+    shelf_of_folder(key.rsplit_once('/').map_or("", |(folder, _)| folder))
+}
+
+impl DaosStore {
+    pub(crate) fn new(pool_and_container: &str, timeout: Duration) -> io::Result<Self> {
+        let label = |text: &str| {
+            let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b":._-".contains(&byte);
+            let is_label =
+                (1..=LONGEST_LABEL).contains(&text.len()) && text.bytes().all(is_allowed);
+            CString::new(text).ok().filter(|_| is_label)
+        };
+        let names = pool_and_container.trim_end_matches('/').split_once('/');
+        let address = names.and_then(|(pool, container)| {
+            Some(Address { pool: label(pool)?, container: label(container)? })
+        });
+        let address = address.ok_or_else(|| {
+            io::Error::other("a cache in DAOS is daos://POOL/CONTAINER, each a label or a UUID")
+        })?;
+        Ok(Self { library: Library::get()?, address, timeout, limit: OnceLock::new() })
+    }
+
+    /// Those that found what they asked for, even if it did not fit.
+    fn run(&self, doing: &str, calls: Vec<Call>) -> io::Result<Vec<Call>> {
+        let ended = Driver::of(self.library, &self.address)?.run(calls, self.timeout)?;
+        let outcome = |call: Call| match (call.code, &call.verb) {
+            (Code::SUCCESS, _) | (Code::VALUE_TOO_LONG, Verb::Get { .. }) => Some(Ok(call)),
+            (Code::ABSENT, Verb::Get { .. } | Verb::Remove | Verb::List(_)) => None,
+            (code, _) => Some(Err(failure(self.library, doing, code))),
+        };
+        ended.into_iter().filter_map(outcome).collect()
+    }
+
+    fn keys(&self, shelves: impl Iterator<Item = usize>, folder: &str) -> io::Result<Vec<String>> {
+        let (mut keys, prefix) = (Vec::new(), format!("{folder}/"));
+        let mut calls: Vec<_> = shelves.map(Call::list).collect();
+        while !calls.is_empty() {
+            calls = self.run("listing", calls)?;
+            calls.retain(|call| {
+                let Verb::List(page) = &call.verb else { return false };
+                let below = page.keys(&call.bytes).filter(|key| key.starts_with(&prefix));
+                keys.extend(below.map(String::from));
+                !page.is_last()
+            });
+        }
+        Ok(keys)
+    }
+
+    fn space(&self) -> Option<Box<PoolInfo>> {
+        let call = Call::new(Verb::Space(PoolInfo::about_space()), 0, "", Vec::new());
+        match self.run("asking for the pool's size", vec![call]).ok()?.pop()?.verb {
+            Verb::Space(info) => Some(info),
+            _ => None,
+        }
+    }
+}
+
+impl ObjectStore for DaosStore {
+    fn get(&self, key: &str, likely_len: usize) -> io::Result<Option<Vec<u8>>> {
+        let mut room = likely_len.max(1);
+        loop {
+            let found = self.run("reading", vec![Call::get(shelf_of(key), key, room)])?.pop();
+            match found {
+                Some(Call { verb: Verb::Get { size }, bytes, .. }) if size > bytes.capacity() => {
+                    room = size;
+                    spare::give(bytes);
+                }
+                found => return Ok(found.map(|call| call.bytes)),
+            }
+        }
+    }
+
+    fn put(&self, key: &str, bytes: &[u8]) -> io::Result<()> {
+        let mut copy = spare::take(bytes.len());
+        copy.extend_from_slice(bytes);
+        let ended = self.run("writing", vec![Call::new(Verb::Put, shelf_of(key), key, copy)])?;
+        ended.into_iter().for_each(|call| spare::give(call.bytes));
+        Ok(())
+    }
+
+    fn delete(&self, key: &str) -> io::Result<()> {
+        self.run("deleting", vec![Call::new(Verb::Remove, shelf_of(key), key, Vec::new())])
+            .map(drop)
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<Listed>> {
+        let mut listed = Vec::new();
+        for keys in self.keys(0..NUM_SHELVES, folder)?.chunks(SIZES_AT_ONCE) {
+            let calls = keys.iter().map(|key| Call::get(shelf_of(key), key, 0)).collect();
+            listed.extend(self.run("listing", calls)?.into_iter().filter_map(|call| {
+                let Verb::Get { size } = call.verb else { return None };
+                Some(Listed { key: call.key.into_string().ok()?, size: size as u64, written: None })
+            }));
+        }
+        Ok(listed)
+    }
+
+    fn keys_in(&self, folder: &str) -> io::Result<Vec<String>> {
+        self.keys([shelf_of_folder(folder)].into_iter(), folder)
+    }
+
+    /// A pool refuses writes at about two thirds of its size, and frees space only after a while.
+    fn limit(&self) -> Option<u64> {
+        *self.limit.get_or_init(|| self.space().map(|info| info.room_for_values() / 2))
+    }
+
+    fn surely_fits_in(&self, size: u64) -> bool {
+        self.space().is_some_and(|info| info.used() <= size)
+    }
+}
