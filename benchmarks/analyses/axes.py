@@ -12,6 +12,7 @@ class Axis(NamedTuple):
 MET = Axis(100, 0, 200)
 JET_PT = Axis(100, 15, 60)
 TRIJET_PT = Axis(100, 15, 40)
+JET_SUM = Axis(100, 15, 200)
 BTAG = Axis(100, 0, 1)
 B_MASS = Axis(500, 5050, 5500)
 GAUSSIAN = Axis(100, -4, 4)

@@ -106,6 +106,44 @@ def _top_candidates(jets: Array) -> list[Counts]:
     return [_histogram(pt, axes.TRIJET_PT), _histogram(btag, axes.BTAG)]
 
 
+def _leptons(events: Array, *members: str) -> dict[str, Array]:
+    return {
+        name: ak.concatenate([events[f"Muon_{name}"], events[f"Electron_{name}"]], axis=1)
+        for name in members
+    }
+
+
+def adl7(events: Array) -> list[Counts]:
+    members = ("pt", "eta", "phi")
+    jets = ak.zip({name: events[f"Jet_{name}"] for name in members})[events.Jet_pt > 30]
+    leptons = ak.zip(_leptons(events, *members))
+    jet, lepton = ak.unzip(ak.cartesian([jets, leptons[leptons.pt > 10]], nested=True))
+    turn = abs(jet.phi - lepton.phi)
+    is_near = (jet.eta - lepton.eta) ** 2 + np.minimum(turn, 2 * np.pi - turn) ** 2 < 0.16
+    return [_histogram(ak.sum(jets.pt[~ak.any(is_near, axis=2)], axis=1), axes.JET_SUM)]
+
+
+def adl8(events: Array) -> list[Counts]:
+    events = ak.to_packed(events[ak.num(events.Muon_pt) + ak.num(events.Electron_pt) > 2])
+    own = _leptons(events, "pt", "eta", "phi", "mass", "charge")
+    pt, idx = own["pt"], ak.local_index(own["pt"])
+    momenta = _momenta({f"Lepton_{name}": each for name, each in own.items()}, "Lepton")
+    leptons = ak.zip([*momenta, own["charge"], idx < ak.num(events.Muon_pt), idx])
+    a, b = ak.unzip(ak.combinations(leptons, 2))
+    may_be_z = (a["4"] != b["4"]) & (a["5"] == b["5"])
+    has_z = ak.any(may_be_z, axis=1)
+    a, b = (ak.unzip(each[may_be_z][has_z]) for each in (a, b))
+    mass = ak.nan_to_num(_mass(*(a[axis] + b[axis] for axis in range(4))))
+    z = ak.argmin(abs(mass - 91.2), axis=1, keepdims=True)
+    is_extra = (idx[has_z] != ak.flatten(a[6][z])) & (idx[has_z] != ak.flatten(b[6][z]))
+    extra = ak.argmax(pt[has_z] * is_extra, axis=1, keepdims=True)
+    pt, phi = (ak.to_numpy(ak.flatten(own[name][has_z][extra])) for name in ("pt", "phi"))
+    met_pt, met_phi = (
+        ak.to_numpy(events[name][has_z]).astype(np.float64) for name in ("MET_pt", "MET_phi")
+    )
+    return [_histogram(np.sqrt(2 * met_pt * pt * (1 - np.cos(phi - met_phi))), axes.MET)]
+
+
 def lhcb(candidates: Array) -> list[Counts]:
     hadrons = ("H1", "H2", "H3")
     column = {name: ak.to_numpy(candidates[name]) for name in candidates.fields}
@@ -124,5 +162,5 @@ def floats(values: Array) -> list[Counts]:
 
 
 _QUERIES: dict[str, Callable[[Array], list[Counts]]] = {
-    query.__name__: query for query in (adl1, adl2, adl3, adl4, adl5, adl6, lhcb, floats)
+    query.__name__: query for query in (adl1, adl2, adl3, adl4, adl5, adl6, adl7, adl8, lhcb, floats)
 }

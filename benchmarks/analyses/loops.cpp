@@ -91,6 +91,49 @@ Histograms adl6(auto& events) {
     return {pt, btag};
 }
 
+auto directions(auto& table, const std::string& name) {
+    return [pt = list<float>(table, name + "_pt"), eta = list<float>(table, name + "_eta"),
+            phi = list<float>(table, name + "_phi")](Entry entry) mutable {
+        return Directions{pt(entry), eta(entry), phi(entry)};
+    };
+}
+
+Histograms adl7(auto& events) {
+    auto jets = directions(events, "Jet");
+    auto muons = directions(events, "Muon");
+    auto electrons = directions(events, "Electron");
+    TH1D result = histogram(kJetSum);
+    for (const Entry entry : entries(events)) {
+        result.Fill(isolated_jets_pt(jets(entry), muons(entry), electrons(entry)));
+    }
+    return {result};
+}
+
+auto leptons(auto& table, const std::string& name) {
+    return [along = directions(table, name), mass = list<float>(table, name + "_mass"),
+            charge = list<int>(table, name + "_charge")](Entry entry) mutable {
+        const auto [pt, eta, phi] = along(entry);
+        return Leptons{pt, eta, phi, mass(entry), charge(entry)};
+    };
+}
+
+Histograms adl8(auto& events) {
+    auto muon_count = counter(events, "nMuon");
+    auto electron_count = counter(events, "nElectron");
+    auto muons = leptons(events, "Muon");
+    auto electrons = leptons(events, "Electron");
+    auto met_pt = number<float>(events, "MET_pt");
+    auto met_phi = number<float>(events, "MET_phi");
+    Momenta momenta;
+    TH1D result = histogram(kMet);
+    for (const Entry entry : entries(events)) {
+        if (muon_count(entry) + electron_count(entry) <= 2) continue;
+        const Lepton extra = extra_lepton({muons(entry), electrons(entry)}, momenta);
+        if (extra.pt >= 0) result.Fill(extra.transverse_mass(met_pt(entry), met_phi(entry)));
+    }
+    return {result};
+}
+
 // A column that says whether the hadron `h` passes for a kaon.
 auto identification(auto& table, const std::string& h) {
     return
@@ -131,8 +174,8 @@ Histograms floats(auto& values) {
 template <class Table>
 Histograms run_on(Table& table, const std::string& query) {
     static const std::map<std::string, Histograms (*)(Table&)> queries = {
-        {"adl1", adl1}, {"adl2", adl2}, {"adl3", adl3}, {"adl4", adl4},
-        {"adl5", adl5}, {"adl6", adl6}, {"lhcb", lhcb}, {"floats", floats},
+        {"adl1", adl1}, {"adl2", adl2}, {"adl3", adl3}, {"adl4", adl4}, {"adl5", adl5},
+        {"adl6", adl6}, {"adl7", adl7}, {"adl8", adl8}, {"lhcb", lhcb}, {"floats", floats},
     };
     return queries.at(query)(table);
 }

@@ -9,6 +9,10 @@ def _members(collection: str, *members: str) -> tuple[str, ...]:
 
 
 _MUONS = _members("Muon", "pt", "eta", "phi", "mass", "charge")
+_ELECTRONS = _members("Electron", "pt", "eta", "phi", "mass", "charge")
+_DIRECTIONS = tuple(
+    column for kind in ("Jet", "Muon", "Electron") for column in _members(kind, "pt", "eta", "phi")
+)
 _JETS = _members("Jet", "pt", "eta", "phi", "mass", "btag")
 _HADRONS = tuple(
     column
@@ -27,6 +31,8 @@ QUERIES = {
         Query("adl4", "ADL 4", EVENTS, ("Jet_pt", "MET_pt")),
         Query("adl5", "ADL 5", EVENTS, (*_MUONS, "MET_pt"), tolerance=10),
         Query("adl6", "ADL 6", EVENTS, _JETS, tolerance=100),
+        Query("adl7", "ADL 7", EVENTS, _DIRECTIONS, tolerance=10),
+        Query("adl8", "ADL 8", EVENTS, (*_MUONS, *_ELECTRONS, "MET_pt", "MET_phi"), tolerance=100),
         Query("lhcb", "LHCb", LHCB, _HADRONS),
         Query("floats", "Floats", FLOATS, ("x",)),
     )

@@ -65,6 +65,42 @@ Histograms adl6(RDataFrame& events) {
     return {*pt, *btag};
 }
 
+Histograms adl7(RDataFrame& events) {
+    const auto directions = [](const RVecF& pt, const RVecF& eta, const RVecF& phi) {
+        return Directions{pt, eta, phi};
+    };
+    ROOT::RDF::RNode defined = events;
+    for (const std::string kind : {"Jet", "Muon", "Electron"}) {
+        defined = defined.Define(kind + "s", directions, {kind + "_pt", kind + "_eta", kind + "_phi"});
+    }
+    return {*defined.Define("ht", isolated_jets_pt, {"Jets", "Muons", "Electrons"})
+                 .Histo1D<float>(model(kJetSum), "ht")};
+}
+
+Histograms adl8(RDataFrame& events) {
+    const auto leptons = [](const RVecF& pt, const RVecF& eta, const RVecF& phi, const RVecF& mass,
+                            const RVecI& charge) { return Leptons{pt, eta, phi, mass, charge}; };
+    Momenta momenta;
+    const auto extra = [&](const Leptons& muons, const Leptons& electrons) {
+        return extra_lepton({muons, electrons}, momenta);
+    };
+    const auto mass = [](Lepton lepton, float pt, float phi) {
+        return lepton.transverse_mass(pt, phi);
+    };
+    ROOT::RDF::RNode selected =
+        events.Filter([](unsigned muons, unsigned electrons) { return muons + electrons > 2; },
+                      {"nMuon", "nElectron"});
+    for (const std::string kind : {"Muon", "Electron"}) {
+        selected = selected.Define(
+            kind + "s", leptons,
+            {kind + "_pt", kind + "_eta", kind + "_phi", kind + "_mass", kind + "_charge"});
+    }
+    return {*selected.Define("extra", extra, {"Muons", "Electrons"})
+                 .Filter([](Lepton lepton) { return lepton.pt >= 0; }, {"extra"})
+                 .Define("mt", mass, {"extra", "MET_pt", "MET_phi"})
+                 .Histo1D<double>(model(kMet), "mt")};
+}
+
 Histograms lhcb(RDataFrame& candidates) {
     using Kaon = const Momentum<double>&;
     ROOT::RDF::RNode selected = candidates;
@@ -85,8 +121,8 @@ Histograms floats(RDataFrame& values) { return {*values.Histo1D<float>(model(kGa
 
 Histograms run(const Job& job) {
     static const std::map<std::string, Histograms (*)(RDataFrame&)> queries = {
-        {"adl1", adl1}, {"adl2", adl2}, {"adl3", adl3}, {"adl4", adl4},
-        {"adl5", adl5}, {"adl6", adl6}, {"lhcb", lhcb}, {"floats", floats},
+        {"adl1", adl1}, {"adl2", adl2}, {"adl3", adl3}, {"adl4", adl4}, {"adl5", adl5},
+        {"adl6", adl6}, {"adl7", adl7}, {"adl8", adl8}, {"lhcb", lhcb}, {"floats", floats},
     };
     RDataFrame frame(job.table, job.path);
     return queries.at(job.query)(frame);

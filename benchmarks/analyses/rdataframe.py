@@ -38,19 +38,30 @@ def adl4(events: Frame) -> list[Booked]:
     return [_histogram(events.Filter("Sum(Jet_pt > 40) >= 2"), axes.MET, "MET_pt")]
 
 
-def adl5(events: Frame) -> list[Booked]:
+def _pair_masses(prefix: str) -> str:
+    """Of the particles that the columns `first` and `second` index."""
     kinematics = ", ".join(
-        f"Take(Muon_{member}, {muon})"
-        for muon in ("first", "second")
+        f"Take({prefix}{member}, {particle})"
+        for particle in ("first", "second")
         for member in ("pt", "eta", "phi", "mass")
     )
+    return f"InvariantMasses({kinematics})"
+
+
+def _with_leptons(events: Frame, *members: str) -> Frame:
+    for member in members:
+        events = events.Define(member, f"Concatenate(Muon_{member}, Electron_{member})")
+    return events
+
+
+def adl5(events: Frame) -> list[Booked]:
     selected = (
         events.Filter("nMuon >= 2")
         .Define("pairs", "Combinations(Muon_pt, 2)")
         .Define("opposite", "Take(Muon_charge, pairs[0]) != Take(Muon_charge, pairs[1])")
         .Define("first", "pairs[0][opposite]")
         .Define("second", "pairs[1][opposite]")
-        .Define("pair_mass", f"InvariantMasses({kinematics})")
+        .Define("pair_mass", _pair_masses("Muon_"))
         .Filter("Any(pair_mass > 60 && pair_mass < 120)")
     )
     return [_histogram(selected, axes.MET, "MET_pt")]
@@ -78,6 +89,38 @@ def adl6(events: Frame) -> list[Booked]:
         .Define("top_btag", f"fmax(fmax({btags[0]}, {btags[1]}), {btags[2]})")
     )
     return [_histogram(events, axes.TRIJET_PT, "top_pt"), _histogram(events, axes.BTAG, "top_btag")]
+
+
+def adl7(events: Frame) -> list[Booked]:
+    angles = ", ".join(
+        f"Take(Jet_{angle}[hard], pairs[0]), Take({angle}[pt > 10], pairs[1])"
+        for angle in ("eta", "phi")
+    )
+    events = (
+        _with_leptons(events, "pt", "eta", "phi")
+        .Define("hard", "Jet_pt > 30")
+        .Define("pairs", "Combinations(Jet_pt[hard], pt[pt > 10])")
+        .Define("near", f"DeltaR({angles}) < 0.4")
+        .Define("ht", "Sum(Drop(Jet_pt[hard], pairs[0][near]))")
+    )
+    return [_histogram(events, axes.JET_SUM, "ht")]
+
+
+def adl8(events: Frame) -> list[Booked]:
+    events = (
+        _with_leptons(events.Filter("nMuon + nElectron > 2"), "pt", "eta", "phi", "mass", "charge")
+        .Define("pairs", "Combinations(pt, 2)")
+        .Define("opposite", "Take(charge, pairs[0]) != Take(charge, pairs[1])")
+        .Define("may_be_z", "opposite && (pairs[0] < nMuon) == (pairs[1] < nMuon)")
+        .Filter("Any(may_be_z)")
+        .Define("first", "pairs[0][may_be_z]")
+        .Define("second", "pairs[1][may_be_z]")
+        .Define("z", f"ArgMin(abs({_pair_masses('')} - 91.2f))")
+        .Define("is_extra", "Enumerate(pt) != first[z] && Enumerate(pt) != second[z]")
+        .Define("extra", "ArgMax(pt * is_extra)")
+        .Define("mt", "sqrt(2. * pt[extra] * MET_pt * (1 - cos(double(phi[extra]) - MET_phi)))")
+    )
+    return [_histogram(events, axes.MET, "mt")]
 
 
 def lhcb(candidates: Frame) -> list[Booked]:
@@ -109,5 +152,5 @@ def dimuon(events: Frame) -> list[Booked]:
 
 
 _QUERIES: dict[str, Callable[[Frame], list[Booked]]] = {
-    query.__name__: query for query in (adl1, adl2, adl3, adl4, adl5, adl6, lhcb, floats, dimuon)
+    query.__name__: query for query in (adl1, adl2, adl3, adl4, adl5, adl6, adl7, adl8, lhcb, floats, dimuon)
 }

@@ -33,7 +33,7 @@ def adl7(events: Any) -> list[Any]:
     jets = events.Define("is_isolated", isolated).Define(
         "ht", "Sum(Jet_pt[is_isolated && Jet_pt > 30])"
     )
-    return [jets.Histo1D(("", "", 100, 15, 200), "ht")]
+    return [jets.Histo1D(("", "", *axes.JET_SUM), "ht")]
 
 
 def adl8(events: Any) -> list[Any]:
