@@ -12,6 +12,7 @@ from .analyses import report as analysis_report
 from .analyses import results as analysis_results
 from .analyses.contestants import CONTESTANTS
 from .cases import Case, make_cases
+from .daos import suite as daos
 from .declared import suite as declared
 from .distributed import suite as distributed
 from .reading import queries as reading_queries
@@ -29,6 +30,7 @@ from .writing import codecs, conversion
 _SUITES = {"analysis": analysis_queries.QUERIES, "reading": reading_queries.QUERIES}
 _OF_ONE_PIECE = {
     "remote": remote.run,
+    "daos": daos.run,
     "scaling": scaling.run,
     "declared": declared.run,
     "distributed": distributed.run,

@@ -9,7 +9,7 @@ import pytest
 pytest.register_assert_rewrite("support.checks", "support.tables")
 
 import skirret  # noqa: E402
-from remote_fixtures import large, minio, server, start_server  # noqa: E402, F401
+from remote_fixtures import daos_cache, large, minio, server, start_server  # noqa: E402, F401
 from skirret._frame import sources  # noqa: E402
 from support import paths, peers, servers  # noqa: E402
 

@@ -1,13 +1,15 @@
 """What the tests of remote files and of caches share."""
 
+import os
+
 import awkward as ak
 import numpy as np
 import pytest
 import skirret
 import skirret.ROOT
 from pyarrow import fs
-from support import servers, web
-from support.paths import FORMATS
+from support import daos, servers, web
+from support.paths import FORMATS, fixture
 
 ENTRIES = 400_000
 QUICK = {"retries": 1, "timeout": 5}
@@ -61,6 +63,17 @@ def minio(tmp_path_factory, require_peer):
     require_peer(servers.MINIO)
     with servers.minio(tmp_path_factory.mktemp("minio")) as options:
         yield options
+
+
+@pytest.fixture
+def daos_cache():
+    """The URL of a real container, which is emptied, and another client of it."""
+    if not (url := os.environ.get("SKIRRET_TEST_DAOS")):
+        pytest.skip("SKIRRET_TEST_DAOS names no container")
+    skirret.RDataFrame("t", fixture("pages-ttree"), cache=url).Sum("i").GetValue()
+    with daos.client(url) as call:
+        call("empty")
+        yield url, call
 
 
 def s3_files(options):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import uuid
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -54,14 +55,27 @@ class Store:
         return frame.Sum(column).GetValue(), frame.RunStats()
 
 
+class DaosStore(Store):
+    def __init__(self, url, call):
+        super().__init__(url, {}, None, "")
+        self._sizes, self.read, self.write, self.delete = (
+            partial(call, name) for name in ("sizes", "read", "write", "delete")
+        )
+
+    def objects(self, kind=""):
+        return {key: size for key, size in self._sizes().items() if kind in key}
+
+
 def directory(path):
     return Store(str(path), {}, fs.LocalFileSystem(), str(path))
 
 
-@pytest.fixture(params=["directory", "s3"])
+@pytest.fixture(params=["directory", "s3", "daos"])
 def store(request, tmp_path, monkeypatch):
     if request.param == "directory":
         return directory(tmp_path / "cache")
+    if request.param == "daos":
+        return DaosStore(*request.getfixturevalue("daos_cache"))
     options, root = request.getfixturevalue("minio"), f"cache/{uuid.uuid4().hex}"
     for variable, name in {
         "ENDPOINT_URL": "endpoint",

@@ -31,7 +31,7 @@ class Job(NamedTuple):
     times_start: bool = False
 
 
-def _evict(path: str) -> None:
+def evict(path: str) -> None:
     with Path(path).open("rb") as file:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
@@ -57,7 +57,7 @@ def main() -> None:
                 options["cache"] = f"{job.cache}/{next(runs)}"
             os.sync()
             for path in job.paths:
-                _evict(path)
+                evict(path)
         frame = partial(engine.RDataFrame, **{key: each for key, each in options.items() if each})
         if job.times_start:
             return _start(frame, job)

@@ -1,0 +1,23 @@
+"""Reads the LHCb selection's pages from a warm cache, and verifies them: `worker.py FILE CACHE`."""
+
+import sys
+
+import skirret
+
+from ..analyses.queries import QUERIES
+from ..protocol import serve, timed
+
+
+def main() -> None:
+    (path, cache), query = sys.argv[1:], QUERIES["lhcb"]
+    skirret.EnableImplicitMT(1)
+
+    def load() -> None:
+        with skirret.open(path, cache=cache) as file:
+            file[query.sample.table]._load(list(query.columns))
+
+    serve(lambda: timed(load, digest=lambda _: []))
+
+
+if __name__ == "__main__":
+    main()
