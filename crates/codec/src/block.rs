@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use liblzma::stream::{Action, Status, Stream};
 use skirret_column::Buffer;
+use zstd::zstd_safe::{self, DCtx, DParameter, InBuffer, OutBuffer, ResetDirective};
 
 pub(crate) const HEADER_LEN: usize = 9;
 /// Above the 65 MiB that the highest preset needs.
@@ -30,7 +31,13 @@ pub(crate) fn check_size(found: usize, expected: usize) -> Result<(), Error> {
 }
 
 /// Decompresses the blocks at the start of `packed`, which hold `len` bytes in all.
-pub fn decompress(mut packed: &[u8], len: usize) -> Result<Buffer<u8>, Error> {
+pub fn decompress(packed: &[u8], len: usize) -> Result<Buffer<u8>, Error> {
+    decompress_start(packed, len, len)
+}
+
+/// Like [`decompress`], but gives only the first `wanted` bytes if that saves work and leaves no
+/// checksum unverified.
+pub fn decompress_start(mut packed: &[u8], len: usize, wanted: usize) -> Result<Buffer<u8>, Error> {
     // All headers are checked first, so that a damaged length allocates nothing.
     let (mut blocks, mut total) = (Vec::new(), 0);
     while total < len && !packed.is_empty() {
@@ -41,12 +48,17 @@ pub fn decompress(mut packed: &[u8], len: usize) -> Result<Buffer<u8>, Error> {
     check_size(total, len)?;
 
     let mut unpacked = Buffer::scratch(len);
-    let mut start = 0;
+    let (mut start, mut is_whole) = (0, true);
     for block in blocks {
-        let written = block.decompress(&mut unpacked[start..start + block.len])?;
-        check_size(written, block.len)?;
-        start += written;
+        let (out, needed) = (&mut unpacked[start..start + block.len], wanted.saturating_sub(start));
+        if needed < block.len && block.may_stop_early() {
+            is_whole &= unpack_zstd_start(block.payload, needed, out)?;
+        } else {
+            check_size(block.decompress(out)?, block.len)?;
+        }
+        start += block.len;
     }
+    unpacked.truncate(if is_whole { len } else { wanted });
     Ok(unpacked)
 }
 
@@ -58,7 +70,7 @@ struct Block<'a> {
 
 thread_local! {
     static DEFLATE: RefCell<libdeflater::Decompressor> = RefCell::default();
-    static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+    static ZSTD: RefCell<DCtx<'static>> = RefCell::default();
 }
 
 impl<'a> Block<'a> {
@@ -70,11 +82,18 @@ impl<'a> Block<'a> {
         Ok(Self { codec: [header[0], header[1]], payload, len: size_at(6) as usize })
     }
 
+    /// ROOT's ZSTD frames have no checksum. They decode in steps of up to 128 KiB.
+    fn may_stop_early(&self) -> bool {
+        const HAS_CHECKSUM: u8 = 1 << 2;
+        let descriptor = self.payload.get(4);
+        &self.codec == b"ZS" && descriptor.is_some_and(|flags| flags & HAS_CHECKSUM == 0)
+    }
+
     fn decompress(&self, out: &mut [u8]) -> Result<usize, Error> {
         match &self.codec {
-            b"ZS" => ZSTD
-                .with_borrow_mut(|zstd| zstd.decompress_to_buffer(self.payload, out))
-                .map_err(|cause| damaged("ZSTD", cause)),
+            b"ZS" => {
+                ZSTD.with_borrow_mut(|zstd| zstd.decompress(out, self.payload)).map_err(zstd_error)
+            }
             b"ZL" => DEFLATE
                 .with_borrow_mut(|deflate| deflate.zlib_decompress(self.payload, out))
                 .map_err(|cause| damaged("zlib", cause)),
@@ -87,6 +106,30 @@ impl<'a> Block<'a> {
             _ => Err(Error::UnknownCodec(self.codec)),
         }
     }
+}
+
+fn zstd_error(code: zstd_safe::ErrorCode) -> Error {
+    damaged("ZSTD", zstd_safe::get_error_name(code))
+}
+
+/// Fills at least `needed` bytes of `out`, and says whether it filled all.
+fn unpack_zstd_start(mut payload: &[u8], needed: usize, out: &mut [u8]) -> Result<bool, Error> {
+    let (len, mut out) = (out.len(), OutBuffer::around(out));
+    ZSTD.with_borrow_mut(|zstd| {
+        zstd.reset(ResetDirective::SessionOnly).map_err(zstd_error)?;
+        zstd.set_parameter(DParameter::StableOutBuffer(true)).map_err(zstd_error)?;
+        // It decodes all that it is given, so it gets just what it asks for.
+        let mut asked = 1;
+        while out.pos() < needed {
+            let step = payload.split_off(..asked.min(payload.len())).unwrap_or_default();
+            if step.is_empty() {
+                return Err(Error::WrongSize { found: out.pos(), expected: len });
+            }
+            let mut step = InBuffer::around(step);
+            asked = zstd.decompress_stream(&mut out, &mut step).map_err(zstd_error)?;
+        }
+        Ok(out.pos() == len)
+    })
 }
 
 fn unpack_lzma(payload: &[u8], out: &mut [u8]) -> Result<usize, Error> {
@@ -134,8 +177,12 @@ mod tests {
                 packed[..len.unwrap()].to_vec()
             }
         };
+        framed(codec, payload, data.len())
+    }
+
+    fn framed(codec: &[u8; 2], payload: Vec<u8>, len: usize) -> Vec<u8> {
         let size = |len: usize| len.to_le_bytes()[..3].to_vec();
-        [codec.to_vec(), vec![1], size(payload.len()), size(data.len()), payload].concat()
+        [codec.to_vec(), vec![1], size(payload.len()), size(len), payload].concat()
     }
 
     #[test]
@@ -143,6 +190,28 @@ mod tests {
         let data = sample();
         let packed = [b"ZS", b"ZL", b"CS", b"XZ", b"L4"].map(|codec| block(codec, &data)).concat();
         assert_eq!(*decompress(&packed, data.len() * 5).unwrap(), *data.repeat(5));
+    }
+
+    #[test]
+    fn only_zstd_without_a_checksum_stops_early() {
+        let data = sample().repeat(200);
+        let mut checked = zstd::bulk::Compressor::new(3).unwrap();
+        checked.include_checksum(true).unwrap();
+        let checked = framed(b"ZS", checked.compress(&data).unwrap(), data.len());
+        for wanted in [0, 1, 200_000] {
+            let start = |packed: &[u8]| decompress_start(packed, data.len(), wanted).unwrap();
+            assert_eq!(*start(&block(b"ZS", &data)), data[..wanted]);
+            assert_eq!((&*start(&checked), &*start(&block(b"ZL", &data))), (&*data, &*data));
+        }
+        let (twice, len) = (block(b"ZS", &data).repeat(2), data.len());
+        for (wanted, given) in [(9, 9), (len + 9, len + 9), (2 * len - 9, 2 * len)] {
+            assert_eq!(
+                *decompress_start(&twice, 2 * len, wanted).unwrap(),
+                data.repeat(2)[..given]
+            );
+        }
+        let short = framed(b"ZS", zstd::bulk::compress(&data[..9], 3).unwrap(), len);
+        assert!(decompress_start(&short, len, 10).is_err());
     }
 
     #[test]

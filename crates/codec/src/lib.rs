@@ -13,7 +13,7 @@ mod pcodec;
 mod precondition;
 
 pub use bits::{bitshuffle, unbitshuffle};
-pub use block::{Error, decompress};
+pub use block::{Error, decompress, decompress_start};
 pub use compression::{Algorithm, Compression, UnknownCompression};
 pub use encoding::{Codec, Content, Encoding, Preconditioner, Shuffle, UnknownEncoding};
 pub use packer::Packer;

@@ -139,13 +139,13 @@ pub fn unsplit(planes: &[u8], width: usize, first: usize, out: &mut [u8]) {
 
 #[inline(always)]
 fn interleave<S: Simd, const WIDTH: usize>(simd: S, planes: &[u8], first: usize, out: &mut [u8]) {
-    let stride = planes.len() / WIDTH;
+    let (stride, lanes) = (planes.len() / WIDTH, S::u8s::LEN);
     let mut position = first;
-    let mut groups = out.chunks_exact_mut(LANES * WIDTH);
+    let mut groups = out.chunks_exact_mut(lanes * WIDTH);
     for group in &mut groups {
-        let mut vectors = [u8x16::splat(simd, 0); WIDTH];
+        let mut vectors = [S::u8s::splat(simd, 0); WIDTH];
         for (byte_idx, vector) in vectors.iter_mut().enumerate() {
-            *vector = u8x16::from_slice(simd, &planes[byte_idx * stride + position..][..LANES]);
+            *vector = S::u8s::from_slice(simd, &planes[byte_idx * stride + position..][..lanes]);
         }
         // Each round is a perfect shuffle, and so many of them transpose the bytes.
         for _ in 0..WIDTH.ilog2() {
@@ -155,10 +155,10 @@ fn interleave<S: Simd, const WIDTH: usize>(simd: S, planes: &[u8], first: usize,
                     before[idx].interleave(before[idx + WIDTH / 2]);
             }
         }
-        for (vector, bytes) in vectors.iter().zip(group.chunks_exact_mut(LANES)) {
+        for (vector, bytes) in vectors.iter().zip(group.chunks_exact_mut(lanes)) {
             vector.store_slice(bytes);
         }
-        position += LANES;
+        position += lanes;
     }
     for (idx, byte) in groups.into_remainder().iter_mut().enumerate() {
         *byte = planes[idx % WIDTH * stride + position + idx / WIDTH];

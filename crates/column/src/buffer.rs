@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::Mutex;
 use std::{fmt, mem};
 
 use bytemuck::Pod;
@@ -10,18 +11,43 @@ use bytemuck::Pod;
 use crate::block::{Block, SMALLEST_MAPPED};
 
 const SMALLEST_BLOCK: usize = 256;
-/// What one thread keeps for reuse, at most.
+/// What one thread keeps for reuse, at most; and all that have ended, together.
 const POOL_BYTES: usize = 64 << 20;
 
 thread_local! {
-    static POOL: RefCell<Pool> = RefCell::default();
+    static POOL: OwnPool = OwnPool::inherited();
 }
+
+/// The pools of threads that have ended, since threads last for only one run. Nobody waits for the
+/// lock, which a fork may leave locked.
+static LEFT_BEHIND: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
 
 #[derive(Default)]
 struct Pool {
     /// Stacks by the logarithm of the capacity: the block that is handed out is the warmest one.
     free: Vec<Vec<Block>>,
     bytes: usize,
+}
+
+struct OwnPool(RefCell<Pool>);
+
+impl OwnPool {
+    fn inherited() -> Self {
+        let pool = LEFT_BEHIND.try_lock().ok().and_then(|mut pools| pools.pop());
+        Self(RefCell::new(pool.unwrap_or_default()))
+    }
+}
+
+impl Drop for OwnPool {
+    fn drop(&mut self) {
+        let own = self.0.take();
+        if let Ok(mut pools) = LEFT_BEHIND.try_lock()
+            && own.bytes + pools.iter().map(|pool| pool.bytes).sum::<usize>() <= POOL_BYTES
+            && own.bytes >= SMALLEST_MAPPED
+        {
+            pools.push(own);
+        }
+    }
 }
 
 impl Pool {
@@ -66,7 +92,7 @@ impl<T: Pod> Buffer<T> {
     pub fn scratch(len: usize) -> Self {
         let len_bytes = len * size_of::<T>();
         let capacity = len_bytes.max(SMALLEST_BLOCK).next_power_of_two();
-        let reused = POOL.with_borrow_mut(|pool| pool.take(capacity));
+        let reused = POOL.with(|pool| pool.0.borrow_mut().take(capacity));
         let mut block = reused.unwrap_or_else(|| Block::new(capacity));
         if cfg!(debug_assertions) {
             // Makes a kernel that skips an element fail its tests.
@@ -133,7 +159,7 @@ impl<T: Pod> Drop for Buffer<T> {
         let block = mem::take(&mut self.block);
         if block.capacity() > 0 {
             // A thread that is ending has no pool any more, and the block is simply freed.
-            let _ = POOL.try_with(|pool| pool.borrow_mut().keep(block));
+            let _ = POOL.try_with(|pool| pool.0.borrow_mut().keep(block));
         }
     }
 }
@@ -166,6 +192,6 @@ mod tests {
     fn the_pool_is_bounded() {
         let buffers: Vec<_> = (0..5).map(|_| Buffer::<u8>::scratch(POOL_BYTES / 4)).collect();
         drop(buffers);
-        assert_eq!(POOL.with_borrow(|pool| pool.bytes), POOL_BYTES);
+        assert!((POOL_BYTES / 2..=POOL_BYTES).contains(&POOL.with(|pool| pool.0.borrow().bytes)));
     }
 }

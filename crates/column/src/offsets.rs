@@ -1,17 +1,57 @@
 //! Between the offsets of lists and their lengths.
 
-use crate::{Buffer, vectorized};
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, u32x16};
+
+use crate::{Buffer, DType, Values, simd, vectorized};
 
 /// The offsets of lists of these lengths, unless they hold more than `max_items` together.
 pub fn from_lengths(lengths: &[u32], max_items: usize) -> Option<Buffer<u32>> {
-    let mut offsets = Buffer::scratch(lengths.len() + 1);
-    offsets[0] = 0;
-    let mut total = 0u64;
-    for (end, &length) in offsets[1..].iter_mut().zip(lengths) {
-        total += u64::from(length);
-        *end = total as u32;
+    let total: u64 = vectorized!(lengths.iter().map(|&length| u64::from(length)).sum());
+    (total <= max_items as u64).then(|| running_totals(lengths))
+}
+
+/// Likewise for a counter of any type, with so many items for each count.
+pub fn from_counts(counts: &Values, items_per_count: u32, max_items: usize) -> Option<Buffer<u32>> {
+    // Narrower counts that are negative become huge below, and so fail as well.
+    if counts.dtype().width() == 8
+        && counts.cast(DType::U64).as_slice::<u64>().iter().any(|&count| count > u32::MAX.into())
+    {
+        return None;
     }
-    (total <= max_items as u64).then_some(offsets)
+    let max_count = max_items.checked_div(items_per_count as usize).unwrap_or(usize::MAX);
+    let mut offsets = from_lengths(counts.cast(DType::U32).as_slice(), max_count)?;
+    if items_per_count != 1 {
+        vectorized!(offsets.iter_mut().for_each(|at| *at = at.wrapping_mul(items_per_count)));
+    }
+    Some(offsets)
+}
+
+/// The total before each number, and then that of all. It wraps around.
+pub fn running_totals(numbers: &[u32]) -> Buffer<u32> {
+    let mut totals = Buffer::scratch(numbers.len() + 1);
+    totals[0] = 0;
+    let ((groups, rest), (out_groups, out_rest)) =
+        (numbers.as_chunks::<16>(), totals[1..].as_chunks_mut::<16>());
+    // No compiler vectorises a running sum. Within a vector it takes a few doubling shifts.
+    let mut total = dispatch!(simd::level(), simd => {
+        let mut before = u32x16::splat(simd, 0);
+        for (slots, group) in out_groups.iter_mut().zip(groups) {
+            let mut sums = u32x16::load_array_ref(simd, group);
+            sums += sums.shift_elements_right::<1>(0);
+            sums += sums.shift_elements_right::<2>(0);
+            sums += sums.shift_elements_right::<4>(0);
+            sums += sums.shift_elements_right::<8>(0);
+            (before + sums).store_array(slots);
+            before += sums[15];
+        }
+        before[0]
+    });
+    for (slot, &number) in out_rest.iter_mut().zip(rest) {
+        total = total.wrapping_add(number);
+        *slot = total;
+    }
+    totals
 }
 
 pub fn to_lengths(offsets: &[u32]) -> Buffer<u32> {

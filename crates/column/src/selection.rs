@@ -1,6 +1,9 @@
 use std::ops::Range;
 
-use crate::{Buffer, Number, Values, vectorized, with_width};
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, u32x8};
+
+use crate::{Buffer, Values, gather_into, simd};
 
 /// Positions in an array.
 #[derive(Clone, Debug)]
@@ -12,13 +15,13 @@ pub enum Selection {
 }
 
 /// For each byte, the positions of its set bits, in order.
-static SET_BITS: [[u8; 8]; 256] = {
+static SET_BITS: [[u32; 8]; 256] = {
     let mut table = [[0; 8]; 256];
-    let mut byte = 0;
+    let mut byte = 0usize;
     while byte < 256 {
         let (mut rest, mut found) = (byte, 0);
         while rest != 0 {
-            table[byte][found] = rest.trailing_zeros() as u8;
+            table[byte][found] = rest.trailing_zeros();
             rest &= rest - 1;
             found += 1;
         }
@@ -35,16 +38,16 @@ impl Selection {
         let mut buffer = Buffer::<u32>::scratch(mask.len() + 8);
         let positions = &mut *buffer;
         let (groups, rest) = mask.as_chunks::<8>();
-        let mut count = vectorized! {
+        let mut count = dispatch!(simd::level(), simd => {
             let mut count = 0;
             for (group_idx, group) in groups.iter().enumerate() {
                 let bits = u64::from_le_bytes(*group).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-                let found = SET_BITS[bits as usize].map(|bit| group_idx as u32 * 8 + u32::from(bit));
-                positions[count..count + 8].copy_from_slice(&found);
+                let found = u32x8::load_array_ref(simd, &SET_BITS[bits as usize]);
+                (found + group_idx as u32 * 8).store_slice(&mut positions[count..count + 8]);
                 count += bits.count_ones() as usize;
             }
             count
-        };
+        });
         for (position, &keep) in (groups.len() as u32 * 8..).zip(rest) {
             positions[count] = position;
             count += usize::from(keep);
@@ -85,32 +88,11 @@ impl Selection {
     /// The selected numbers. A position past the end gives zero.
     pub fn gather(&self, values: &Values) -> Values {
         let Self::Some(positions) = self else { return values.clone() };
-        with_width!(values.dtype(), T => {
-            Values::new(values.dtype(), gather::<T>(values.as_slice(), positions.as_slice()))
-        })
+        let dtype = values.dtype();
+        let mut out = Buffer::<u8>::scratch(positions.len() * dtype.width());
+        gather_into(dtype, values.bytes(), positions.as_slice(), &mut out);
+        Values::new(dtype, out)
     }
-}
-
-fn gather<T: Number>(values: &[T], positions: &[u32]) -> Buffer<T> {
-    let Some(last) = values.len().checked_sub(1) else {
-        return Buffer::filled(positions.len(), T::default());
-    };
-    // Positions past the end come at random, as with `v[0]` of empty lists, so do not branch.
-    let or_zero = |position: u32| {
-        let value = values[last.min(position as usize)];
-        std::hint::select_unpredictable(position as usize <= last, value, T::default())
-    };
-    let mut out = Buffer::scratch(positions.len());
-    let ((groups, rest), (out_groups, out_rest)) =
-        (positions.as_chunks::<8>(), out.as_chunks_mut::<8>());
-    for (slots, group) in out_groups.iter_mut().zip(groups) {
-        *slots = match group.iter().all(|&position| position as usize <= last) {
-            true => std::array::from_fn(|lane| values[group[lane] as usize]),
-            false => group.map(or_zero),
-        };
-    }
-    out_rest.iter_mut().zip(rest).for_each(|(slot, &position)| *slot = or_zero(position));
-    out
 }
 
 #[cfg(test)]

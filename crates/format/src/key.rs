@@ -71,6 +71,16 @@ impl Record {
 
     /// Decompresses the record `stored`, which was read at `offset` and whose key gives `extent`.
     pub(crate) fn unpack(stored: Buffer<u8>, offset: u64, extent: Extent) -> Result<Self> {
+        Self::unpack_start(stored, offset, extent, usize::MAX)
+    }
+
+    /// The payload may end after its first `wanted` bytes.
+    pub(crate) fn unpack_start(
+        stored: Buffer<u8>,
+        offset: u64,
+        extent: Extent,
+        wanted: usize,
+    ) -> Result<Self> {
         let (key_len, object_len) = (usize::from(extent.key_len), extent.object_len as usize);
         ensure!(
             extent.offset == offset
@@ -81,8 +91,8 @@ impl Record {
         if object_len <= stored.len() - key_len {
             return Ok(Self { buffer: stored, payload: key_len..key_len + object_len, key_len });
         }
-        let buffer = skirret_codec::decompress(&stored[key_len..], object_len)?;
-        Ok(Self { buffer, payload: 0..object_len, key_len })
+        let buffer = skirret_codec::decompress_start(&stored[key_len..], object_len, wanted)?;
+        Ok(Self { payload: 0..buffer.len(), buffer, key_len })
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use skirret_column::{
-    Buffer, DType, MAX_ENTRY_ITEMS, PartId, Selection, Values, max_items, offsets, vectorized,
+    Buffer, MAX_ENTRY_ITEMS, PartId, Selection, Values, max_items, offsets, vectorized,
 };
 use skirret_format::{Counter, Error as FormatError, Part, PartKind, Stored, StreamId};
 
@@ -238,21 +238,8 @@ impl Scanner {
     }
 
     fn offsets_of(&self, counts: &Values, items_per_count: u32) -> Result<Values> {
-        // Narrower counts that are negative become huge below, and so fail as well.
-        if counts.dtype().width() == 8 {
-            let wide = counts.cast(DType::U64);
-            if wide.as_slice::<u64>().iter().any(|&count| count > u32::MAX.into()) {
-                return Err(self.too_many_items());
-            }
-        }
-        let lengths = counts.cast(DType::U32);
-        let max_count = self.max_items() / items_per_count as usize;
-        let offsets = offsets::from_lengths(lengths.as_slice(), max_count);
-        let mut offsets = offsets.ok_or_else(|| self.too_many_items())?;
-        if items_per_count > 1 {
-            offsets.iter_mut().for_each(|offset| *offset *= items_per_count);
-        }
-        Ok(offsets.into())
+        let offsets = offsets::from_counts(counts, items_per_count, self.max_items());
+        offsets.map(Values::from).ok_or_else(|| self.too_many_items())
     }
 
     fn too_many_items(&self) -> Error {

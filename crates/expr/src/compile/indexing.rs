@@ -50,7 +50,7 @@ impl Compiler {
     /// One item of each list.
     pub(super) fn item(&mut self, list: &List, index: &Term, otherwise: Otherwise) -> Term {
         let bounds = (self.starts(list.offsets), self.lengths(list.offsets));
-        let mut item = self.look_up(&list.items, bounds, index, otherwise, Self::take_few);
+        let mut item = self.look_up(bounds, index, otherwise, |this, at| this.take_one(list, at));
         item.faults = self.merge([list.faults, item.faults]);
         item
     }
@@ -58,18 +58,17 @@ impl Compiler {
     /// For each `index`, that item of the list with the matching start and length.
     fn look_up(
         &mut self,
-        items: &Term,
         (starts, lengths): (Reg, Reg),
         index: &Term,
         otherwise: Otherwise,
-        take: fn(&mut Self, &Term, Reg) -> Term,
+        take: impl FnOnce(&mut Self, Reg) -> Term,
     ) -> Term {
         let position = self.saturated(index.number());
         let is_inside = self.asm.compare(Comparison::Less, position, lengths);
         let position = self.asm.arithmetic(Arithmetic::Add, starts, position);
         let nowhere = self.asm.constant(Constant::of(u32::MAX));
         let position = self.asm.select(is_inside, position, nowhere);
-        let found = take(self, items, position);
+        let found = take(self, position);
         let (mut found, outside) = match otherwise {
             Otherwise::Fault(cause) => (found, self.require(is_inside, cause)),
             Otherwise::Default(default) => {
@@ -135,7 +134,8 @@ impl Compiler {
         let default = default.map(|default| self.take(&default, owners));
         let otherwise =
             default.as_ref().map_or(Otherwise::Fault(Cause::IndexOutOfRange), Otherwise::Default);
-        let items = self.look_up(&list.items, bounds, &indices.items, otherwise, Self::take);
+        let items =
+            self.look_up(bounds, &indices.items, otherwise, |this, at| this.take(&list.items, at));
         Ok(Term::list(indices.offsets, items, faults))
     }
 

@@ -5,6 +5,7 @@
 
 mod calls;
 mod cmath;
+mod combinations;
 mod constants;
 mod construction;
 mod extras;
@@ -68,7 +69,7 @@ pub struct Compiler {
     expression: String,
     piece: String,
     ignore_bounds: bool,
-    choices: HashMap<Reg, vecops::Choice>,
+    choices: HashMap<Reg, combinations::Choice>,
     /// Our own, once parsed.
     formulas: HashMap<&'static str, Arc<Expression>>,
     sites: Vec<Site>,

@@ -1,4 +1,4 @@
-//! The functions of `ROOT::VecOps` that reduce, combine and join lists.
+//! The functions of `ROOT::VecOps` that reduce and join lists.
 
 use skirret_column::DType;
 
@@ -9,17 +9,6 @@ use super::{Compiler, Typed};
 use crate::Type;
 use crate::fault::Cause;
 use crate::program::{Arithmetic, Comparison, ListOp, Op, Reg};
-
-/// Each member of a combination is an array of its own.
-const MAX_COMBINATION_SIZE: u32 = 32;
-
-/// One member of the combinations of `k` items from lists of some lengths.
-#[derive(Clone, Copy)]
-pub(super) struct Choice {
-    lengths: Reg,
-    k: u32,
-    member_idx: usize,
-}
 
 impl Compiler {
     /// Gives `reduce` the offsets and the items. Its result depends on every item, so on any fault.
@@ -115,110 +104,6 @@ impl Compiler {
     pub(super) fn extreme(&mut self, op: ListOp, name: &str, term: &Term) -> Typed<Term> {
         let (position, list) = (self.arg_extreme(op, name, term)?, self.need_list(term, name)?);
         Ok(self.item(&list, &position, Otherwise::Fault(Cause::EmptyList)))
-    }
-
-    pub(super) fn combinations(&mut self, first: &Term, second: &Term) -> Typed<Term> {
-        let (offsets, members) = match (self.as_list(first), self.as_list(second)) {
-            (Some(list), None) => {
-                self.choices(list.offsets, self.need_number(second, "Combinations")?)?
-            }
-            (Some(first), Some(second)) => {
-                let (first, second) = (self.lengths(first.offsets), self.lengths(second.offsets));
-                self.all_pairs(first, second)
-            }
-            (None, None) => {
-                let sizes = (
-                    self.need_number(first, "Combinations")?,
-                    self.need_number(second, "Combinations")?,
-                );
-                let (first, second) = (self.saturated(sizes.0), self.saturated(sizes.1));
-                self.all_pairs(first, second)
-            }
-            (None, Some(_)) => {
-                return Err("Combinations takes the list first, then the size".into());
-            }
-        };
-        let as_indices =
-            |member| Term::list(offsets, self.asm.cast(member, DType::U64).into(), None);
-        let shape = Shape::Tuple(members.into_iter().map(as_indices).collect());
-        Ok(Term { shape, faults: self.merge([first.faults, second.faults]) })
-    }
-
-    fn choices(&mut self, offsets: Reg, size: Reg) -> Typed<(Reg, Vec<Reg>)> {
-        let size = self.asm.as_constant(size).map(|constant| constant.to_f64() as u32);
-        let Some(k @ 1..=MAX_COMBINATION_SIZE) = size else {
-            return Err(format!(
-                "the size of Combinations must be a constant from 1 to {MAX_COMBINATION_SIZE}"
-            ));
-        };
-        let lengths = self.lengths(offsets);
-        let zero = self.asm.number(0, DType::U32);
-        let (offsets, members) = self.nested_loops(lengths, k, zero);
-        for (member_idx, &member) in members.iter().enumerate() {
-            self.choices.insert(member, Choice { lengths, k, member_idx });
-        }
-        Ok((offsets, members))
-    }
-
-    /// The counters of `k` nested loops, each starting after the one around it, for lists of these
-    /// `lengths`. Also the offsets of each list's iterations. The outermost loop starts at `firsts`.
-    fn nested_loops(&mut self, lengths: Reg, k: u32, mut firsts: Reg) -> (Reg, Vec<Reg>) {
-        let [zero, one, reserved] =
-            [0, 1, k - 1].map(|number| self.asm.number(number.into(), DType::U32));
-        let suffices = self.asm.compare(Comparison::Less, reserved, lengths);
-        let room = self.asm.arithmetic(Arithmetic::Subtract, lengths, reserved);
-        let mut turns = self.asm.select(suffices, room, zero);
-        let (mut counters, mut per_list) = (Vec::new(), None);
-        for _ in 0..k {
-            let offsets = self.asm.list(ListOp::Offsets, &[turns]);
-            per_list = Some(per_list.map_or(offsets, |outer| self.asm.gather(offsets, outer)));
-            let owners = self.owners(offsets);
-            counters = counters.into_iter().map(|outer| self.asm.gather(outer, owners)).collect();
-            let counter = self.asm.list(ListOp::Runs, &[offsets, firsts]);
-            counters.push(counter);
-            // Each turn leaves the loop inside it one turn fewer.
-            let (all_turns, done) =
-                (self.asm.gather(turns, owners), self.positions_within(offsets));
-            turns = self.asm.arithmetic(Arithmetic::Subtract, all_turns, done);
-            firsts = self.asm.arithmetic(Arithmetic::Add, counter, one);
-        }
-        (per_list.expect("there is at least one loop"), counters)
-    }
-
-    /// If `indices` are a member of the combinations of these very lists, they cannot be out of
-    /// range, and this gives their positions among all the items.
-    pub(super) fn chosen_positions(&mut self, offsets: Reg, indices: Reg) -> Option<Reg> {
-        let indices = self.asm.before_cast(indices, DType::U32)?;
-        let Choice { lengths, k, member_idx } = *self.choices.get(&indices)?;
-        let starts = self.starts(offsets);
-        (self.lengths(offsets) == lengths)
-            .then(|| self.nested_loops(lengths, k, starts).1[member_idx])
-    }
-
-    /// Like [`Self::take`], for one item of each list. Picking the best of many combinations then
-    /// does not need the indices of all.
-    pub(super) fn take_few(&mut self, items: &Term, positions: Reg) -> Term {
-        let mut taken = self.take(items, positions);
-        if let Shape::Number(indices) = items.shape
-            && let Some(member) = self.asm.before_cast(indices, DType::U32)
-            && self.choices.contains_key(&member)
-        {
-            let few = self.asm.gather_few(member, positions);
-            taken.shape = Shape::Number(self.asm.cast(few, self.asm.dtype(indices)));
-        }
-        taken
-    }
-
-    /// The second index runs fastest.
-    fn all_pairs(&mut self, first_lengths: Reg, second_lengths: Reg) -> (Reg, Vec<Reg>) {
-        let wide = self.asm.cast(first_lengths, DType::U64);
-        let counts = self.arithmetic(Arithmetic::Multiply, wide, second_lengths);
-        let counts = self.saturated(counts);
-        let offsets = self.offsets_for(counts);
-        let (owners, positions) = (self.owners(offsets), self.positions_within(offsets));
-        let period = self.asm.gather(second_lengths, owners);
-        let member = |op| self.asm.arithmetic(op, positions, period);
-        (offsets, [Arithmetic::Divide, Arithmetic::Remainder].map(member).into())
     }
 
     pub(super) fn concatenate(&mut self, first: &Term, second: &Term) -> Typed<Term> {

@@ -13,7 +13,7 @@ const LANES: usize = 8;
 /// `write(seed, skip, out)` gives the items of a list from position `skip` on, whether or not the
 /// list is that long. Each list has one of the `seeds`.
 #[inline(always)]
-fn expand<T: Number, S: Copy>(
+pub(super) fn expand<T: Number, S: Copy, const LANES: usize>(
     offsets: &[u32],
     seeds: impl Iterator<Item = S>,
     write: impl Fn(S, u32, &mut [T; LANES]),
@@ -37,7 +37,7 @@ fn expand<T: Number, S: Copy>(
 }
 
 #[inline(always)]
-fn group_at<T>(items: &mut [T], first: usize) -> &mut [T; LANES] {
+fn group_at<T, const LANES: usize>(items: &mut [T], first: usize) -> &mut [T; LANES] {
     (&mut items[first..first + LANES]).try_into().expect("the range has that length")
 }
 
@@ -50,48 +50,28 @@ pub(super) fn spread<T: Number>(offsets: &[u32], values: &[T]) -> Buffer<T> {
 pub(super) fn runs(offsets: &[u32], firsts: &[u32]) -> Buffer<u32> {
     // If the optimiser sees these constants, it adds them one by one.
     let steps: [u32; LANES] = std::hint::black_box(array::from_fn(|lane| lane as u32));
-    expand(offsets, firsts.iter().copied(), move |first, skip, out| {
-        *out = steps.map(|step| first.wrapping_add(skip).wrapping_add(step));
+    expand(offsets, firsts.iter().copied(), move |first, skip, out: &mut [u32; LANES]| {
+        for (slot, step) in out.iter_mut().zip(steps) {
+            *slot = first.wrapping_add(skip).wrapping_add(step);
+        }
     })
 }
 
 /// The same as gathering `values` at the positions that [`runs`] gives.
 pub(super) fn copy_runs<T: Number>(offsets: &[u32], firsts: &[u32], values: &[T]) -> Buffer<T> {
-    expand(offsets, firsts.iter().copied(), move |first, skip, out| {
-        map_run(values, first.wrapping_add(skip), out, |value| value);
+    expand(offsets, firsts.iter().copied(), move |first, skip, out: &mut [T; LANES]| {
+        let first = first.wrapping_add(skip);
+        match values.get(first as usize..first as usize + LANES) {
+            Some(group) => out.copy_from_slice(group),
+            None => copy_near_an_end(values, first, out),
+        }
     })
-}
-
-/// Applies `function` to what [`spread`] and [`copy_runs`] would give, without writing those down.
-pub(super) fn combine_runs<T: Number>(
-    offsets: &[u32],
-    per_list: &[T],
-    (firsts, values): (&[u32], &[T]),
-    function: impl Fn(T, T) -> T + Copy,
-) -> Buffer<T> {
-    expand(offsets, per_list.iter().zip(firsts), move |(&left, &first), skip, out| {
-        map_run(values, first.wrapping_add(skip), out, move |right| function(left, right));
-    })
-}
-
-#[inline(always)]
-fn map_run<T: Number>(values: &[T], first: u32, out: &mut [T; LANES], function: impl Fn(T) -> T) {
-    match values.get(first as usize..first as usize + LANES) {
-        Some(group) => *out = array::from_fn(|lane| function(group[lane])),
-        None => map_run_near_an_end(values, first, out, function),
-    }
 }
 
 #[cold]
 #[inline(never)]
-fn map_run_near_an_end<T: Number>(
-    values: &[T],
-    first: u32,
-    out: &mut [T],
-    function: impl Fn(T) -> T,
-) {
+fn copy_near_an_end<T: Number>(values: &[T], first: u32, out: &mut [T]) {
     for (lane, slot) in (0..).zip(out) {
-        *slot =
-            function(values.get(first.wrapping_add(lane) as usize).copied().unwrap_or_default());
+        *slot = values.get(first.wrapping_add(lane) as usize).copied().unwrap_or_default();
     }
 }

@@ -1,8 +1,7 @@
 //! Kernels on fault codes. Where there are no faults, they cost next to nothing.
 
-use skirret_column::{Buffer, DType, Values, vectorized};
+use skirret_column::{Buffer, DType, Number, Values, vectorized};
 
-use super::map::{map1, map2};
 use super::reduce::per_list;
 use crate::fault::{STICKS, THROWS};
 use crate::program::{Constant, FaultOp, Slot};
@@ -14,7 +13,7 @@ pub(super) fn compute(op: FaultOp, args: &[&Slot]) -> Slot {
             if vectorized!(mask.bytes().iter().fold(1, |all, fine| all & fine)) == 1 {
                 return Slot::Nothing;
             }
-            return map1(args, |fine: u8| if fine == 0 { code } else { 0 }).into();
+            return each(&mask, |fine: u8| if fine == 0 { code } else { 0 }).into();
         }
         (FaultOp::Merge, [Slot::Nothing, other] | [other, Slot::Nothing]) => {
             return (*other).clone();
@@ -23,20 +22,39 @@ pub(super) fn compute(op: FaultOp, args: &[&Slot]) -> Slot {
         (_, [Slot::Nothing, ..]) => return Slot::Nothing,
         (FaultOp::Mask, _) => return Slot::Values(args[0].values().cast(DType::Bool)),
         (FaultOp::Gather, _) => return unless_clean(args[1].selection().gather(&args[0].values())),
-        (FaultOp::Merge, _) => map2(args, u32::max),
+        (FaultOp::Merge, _) => beside(args, u32::max),
         (FaultOp::Keep { always }, _) => {
-            map2(
+            beside(
                 args,
-                |code: u32, is_used: u8| if is_used != 0 || code & always != 0 { code } else { 0 },
+                |code, is_used: u8| {
+                    if is_used != 0 || code & always != 0 { code } else { 0 }
+                },
             )
         }
         (FaultOp::Stick, _) => {
-            map1(args, |code: u32| if code & THROWS != 0 { code | STICKS } else { code })
+            each(
+                &args[0].values(),
+                |code: u32| if code & THROWS != 0 { code | STICKS } else { code },
+            )
         }
         (FaultOp::Fold, _) => worst_of_each_list(&args[0].values(), &args[1].values()),
         (FaultOp::Require(_), _) => unreachable!("it takes one mask"),
     };
     unless_clean(codes.into())
+}
+
+#[inline(always)]
+fn each<T: Number>(values: &Values, code: impl Fn(T) -> u32) -> Buffer<u32> {
+    vectorized!(Buffer::collect(values.as_slice().iter().map(|&value| code(value))))
+}
+
+/// The first argument holds codes. The second may be a constant.
+#[inline(always)]
+fn beside<T: Number>(args: &[&Slot], code: impl Fn(u32, T) -> u32) -> Buffer<u32> {
+    let codes = args[0].values();
+    let others = args[1].values_of_len(codes.len());
+    let pairs = codes.as_slice().iter().zip(others.as_slice());
+    vectorized!(Buffer::collect(pairs.map(|(&own, &other)| code(own, other))))
 }
 
 fn worst_of_each_list(codes: &Values, offsets: &Values) -> Buffer<u32> {

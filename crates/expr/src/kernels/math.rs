@@ -4,14 +4,18 @@
 //! goes through a cheaper double kernel and is then rounded, which costs as much as a float kernel
 //! and is nearly always correctly rounded. The other functions are called for each element.
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use elem_simd_math::f64x::{u10, u35};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd};
 use libm::Libm;
-use skirret_column::{DType, Values, simd};
+use skirret_column::{Buffer, DType, cast_into, simd, vectorized};
+use smallvec::SmallVec;
 
-use super::map::{by_blocks, map1, map2, map3};
-use crate::program::Slot;
+use super::map::{map1, map2, map3};
+use super::series;
+
+type Loop = fn(&[&[u8]], &mut [u8]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct MathFunction(usize);
@@ -29,17 +33,17 @@ impl MathFunction {
         FUNCTIONS[self.0].arity
     }
 
-    pub(super) fn apply(self, args: &[&Slot], dtype: DType) -> Values {
-        let function = &FUNCTIONS[self.0];
-        if dtype == DType::F32 { (function.float)(args) } else { (function.double)(args) }
+    pub(super) fn apply(self, dtype: DType, args: &[&[u8]], out: &mut [u8]) {
+        let Function { float, double, .. } = &FUNCTIONS[self.0];
+        if dtype == DType::F32 { float(args, out) } else { double(args, out) }
     }
 }
 
 struct Function {
     name: &'static str,
     arity: usize,
-    float: fn(&[&Slot]) -> Values,
-    double: fn(&[&Slot]) -> Values,
+    float: Loop,
+    double: Loop,
 }
 
 /// A function that is written for one element, of type `T`.
@@ -50,13 +54,13 @@ macro_rules! each {
         Function {
             name: $name,
             arity: $arity,
-            float: |args| {
+            float: |args, out| {
                 type T = f32;
-                $map(args, |$($arg: T),+| -> T { $body }).into()
+                $map(args, out, |$($arg: T),+| -> T { $body });
             },
-            double: |args| {
+            double: |args, out| {
                 type T = f64;
-                $map(args, |$($arg: T),+| -> T { $body }).into()
+                $map(args, out, |$($arg: T),+| -> T { $body });
             },
         }
     };
@@ -64,11 +68,14 @@ macro_rules! each {
 
 /// A function with vector kernels: one for floats, one for doubles, and a method to fall back on.
 macro_rules! vector {
+    ($name:literal, float: $float:expr, $for_double:path, $method:ident($arg:ident)) => {
+        Function { name: $name, arity: 1, float: $float, double: vector!(@kernel $for_double, $method($arg)) }
+    };
     ($name:literal, $for_float:path, $for_double:path, $method:ident($($arg:ident),+)) => {
         Function {
             name: $name,
             arity: [$(stringify!($arg)),+].len(),
-            float: |args| in_double(args, vector!(@kernel $for_float, $method($($arg),+))),
+            float: |args, out| in_double(args, out, vector!(@kernel $for_float, $method($($arg),+))),
             double: vector!(@kernel $for_double, $method($($arg),+)),
         }
     };
@@ -92,15 +99,15 @@ macro_rules! vector {
 
 static FUNCTIONS: &[Function] = &[
     // The deterministic kernels give a value that does not depend on its neighbours in the batch.
-    vector!("sin", u35::sin_deterministic, u10::sin_deterministic, sin(x)),
-    vector!("cos", u35::cos_deterministic, u10::cos_deterministic, cos(x)),
+    vector!("sin", float: series::sin, u10::sin_deterministic, sin(x)),
+    vector!("cos", float: series::cos, u10::cos_deterministic, cos(x)),
     vector!("tan", u35::tan_deterministic, u10::tan_deterministic, tan(x)),
     vector!("asin", u35::asin, u10::asin, asin(x)),
     vector!("acos", u35::acos, u10::acos, acos(x)),
     vector!("atan", u35::atan, u10::atan, atan(x)),
     vector!("atan2", u35::atan2, u10::atan2, atan2(y, x)),
-    vector!("sinh", u35::sinh, u10::sinh, sinh(x)),
-    vector!("cosh", u35::cosh, u10::cosh, cosh(x)),
+    vector!("sinh", float: series::sinh, u10::sinh, sinh(x)),
+    vector!("cosh", float: series::cosh, u10::cosh, cosh(x)),
     vector!("tanh", u35::tanh, u10::tanh, tanh(x)),
     vector!("exp", u10::exp, u10::exp, exp(x)),
     vector!("log", u35::log, u10::log, ln(x)),
@@ -117,8 +124,12 @@ static FUNCTIONS: &[Function] = &[
     each!("fmax", |x, y| x.max(y)),
     each!("fdim", |x, y| if x <= y { 0.0 } else { x - y }),
     each!("fma", 3, map3, |x, y, z| x.mul_add(y, z)),
-    // Angles are nearly always in range already, and the division is slow.
-    each!("fmod", |x, y| if x.abs() < y.abs() { x } else { x % y }),
+    Function {
+        name: "fmod",
+        arity: 2,
+        float: |args, out| in_double(args, out, fmod),
+        double: fmod,
+    },
     each!("remainder", |x, y| Libm::<T>::remainder(x, y)),
     each!("nextafter", |x, y| Libm::<T>::nextafter(x, y)),
     each!("ldexp", |x, exponent| Libm::<T>::ldexp(x, exponent as i32)),
@@ -147,34 +158,45 @@ static FUNCTIONS: &[Function] = &[
     each!("system sinh", |x| x.sinh()),
 ];
 
-fn in_double(args: &[&Slot], kernel: fn(&[&Slot]) -> Values) -> Values {
-    let widen = |arg: &&Slot| match arg {
-        Slot::Constant(constant) => Slot::Constant(constant.cast(DType::F64)),
-        array => Slot::Values(array.values().cast(DType::F64)),
+fn in_double(args: &[&[u8]], out: &mut [u8], kernel: Loop) {
+    let widen = |floats: &&[u8]| {
+        let mut doubles = Buffer::scratch(2 * floats.len());
+        cast_into(DType::F32, floats, DType::F64, &mut doubles);
+        doubles
     };
-    let widened: Vec<Slot> = args.iter().map(widen).collect();
-    kernel(&widened.iter().collect::<Vec<_>>()).cast(DType::F32)
+    let widened: SmallVec<[Buffer<u8>; 2]> = args.iter().map(widen).collect();
+    let mut result = Buffer::scratch(2 * out.len());
+    kernel(&widened.iter().map(|arg| &**arg).collect::<SmallVec<[_; 2]>>(), &mut result);
+    cast_into(DType::F64, &result, DType::F32, out);
+}
+
+/// Angles are nearly always within two turns. There a subtraction is exact, and far quicker.
+fn fmod(args: &[&[u8]], out: &mut [u8]) {
+    let pairs = cast_slice::<u8, f64>(args[0]).iter().zip(cast_slice::<u8, f64>(args[1]));
+    if vectorized!(pairs.fold(true, |all, (x, y)| all & (x.abs() < 2.0 * y.abs()))) {
+        let reduced = |x: f64, y: f64| if x < y { x } else { x - y };
+        map2(args, out, |x: f64, y: f64| reduced(x.abs(), y.abs()).copysign(x));
+    } else {
+        map2(args, out, |x: f64, y: f64| x % y);
+    }
 }
 
 trait Kernel<const ARITY: usize> {
     fn lanes<S: Simd>(simd: S, args: &[S::f64s]) -> S::f64s;
     fn one(args: &[f64]) -> f64;
 
-    fn apply(args: &[&Slot]) -> Values {
-        let result = by_blocks(args, &|out: &mut [f64], operands, range| {
-            let blocks = std::array::from_fn(|idx| operands[idx].block(range.clone()));
-            match simd::level() {
-                #[cfg(target_arch = "x86_64")]
-                Level::Avx512(avx512) => Self::over_vectors(avx512, blocks, out),
-                #[cfg(target_arch = "x86_64")]
-                Level::Avx2(avx2) => Self::over_vectors(avx2, blocks, out),
-                #[cfg(target_arch = "aarch64")]
-                Level::Neon(neon) => Self::over_vectors(neon, blocks, out),
-                // Without fused multiply-add the kernels are slower than the system's functions.
-                _ => (0..out.len()).for_each(|idx| out[idx] = Self::one(&blocks.map(|b| b[idx]))),
-            }
-        });
-        result.into()
+    fn apply(args: &[&[u8]], out: &mut [u8]) {
+        let (blocks, out) = (std::array::from_fn(|idx| cast_slice(args[idx])), cast_slice_mut(out));
+        match simd::level() {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512(avx512) => Self::over_vectors(avx512, blocks, out),
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2(avx2) => Self::over_vectors(avx2, blocks, out),
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon(neon) => Self::over_vectors(neon, blocks, out),
+            // Without fused multiply-add the kernels are slower than the system's functions.
+            _ => (0..out.len()).for_each(|idx| out[idx] = Self::one(&blocks.map(|b| b[idx]))),
+        }
     }
 
     fn over_vectors<S: Simd>(simd: S, blocks: [&[f64]; ARITY], out: &mut [f64]) {
@@ -213,6 +235,8 @@ trait Kernel<const ARITY: usize> {
 
 #[cfg(test)]
 mod tests {
+    use skirret_column::Values;
+
     use super::*;
 
     type Reference = fn(f64) -> f64;
@@ -239,9 +263,19 @@ mod tests {
     }
 
     fn apply(name: &str, arguments: &Values) -> Values {
-        MathFunction::named(name)
-            .unwrap()
-            .apply(&[&Slot::Values(arguments.clone())], arguments.dtype())
+        let (dtype, mut out) = (arguments.dtype(), Buffer::scratch(arguments.bytes().len()));
+        MathFunction::named(name).unwrap().apply(dtype, &[arguments.bytes()], &mut out);
+        Values::new(dtype, out)
+    }
+
+    #[test]
+    fn fmod_is_exact() {
+        let numbers = [0.0, -0.0, 1.0, -3.0, 3.0, 5.9, -6.0, 6.1, 1e308, f64::INFINITY, f64::NAN];
+        for (x, y) in numbers.iter().flat_map(|&x| numbers.map(|y| (x, y))) {
+            let mut out = [0.0f64];
+            fmod(&[cast_slice(&[x]), cast_slice(&[y])], cast_slice_mut(&mut out));
+            assert_eq!(format!("{:?}", out[0]), format!("{:?}", x % y), "{x} % {y}");
+        }
     }
 
     #[test]
@@ -282,10 +316,11 @@ mod tests {
     fn a_value_does_not_depend_on_its_neighbours() {
         let arguments = [0.5, 1e22, 14.9, 3e5, 0.99, 1e-3, 100.0, 0.7, 2.0f64];
         for (name, _) in VECTORISED {
-            let together = apply(name, &arguments[..].into());
-            let alone =
-                arguments.iter().flat_map(|&x| apply(name, &[x][..].into()).bytes().to_vec());
-            assert_eq!(together.bytes(), alone.collect::<Vec<u8>>(), "{name}");
+            for dtype in [DType::F32, DType::F64] {
+                let of = |arguments: &[f64]| apply(name, &Values::from(arguments).cast(dtype));
+                let alone = arguments.iter().flat_map(|&x| of(&[x]).bytes().to_vec());
+                assert_eq!(of(&arguments).bytes(), alone.collect::<Vec<u8>>(), "{name}");
+            }
         }
     }
 }

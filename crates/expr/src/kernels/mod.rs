@@ -1,20 +1,26 @@
 //! The loops that do the work, each over a whole batch.
 
+mod combinations;
 mod elementwise;
 mod expand;
+mod extremes;
 mod faults;
 mod lists;
 mod map;
 mod math;
 mod order;
 mod reduce;
+mod series;
 
 pub(crate) use elementwise::elementwise;
 pub(crate) use faults::first_fault;
 pub(crate) use math::MathFunction;
 use skirret_column::{Buffer, DType, Selection};
 
-use crate::program::{Constant, Op, Slot};
+use crate::program::{Elementwise, Op, Slot};
+
+/// Adding this rounds a double to a whole number, and leaves that in the lowest bits.
+const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// Runs an operation that needs only its arguments, unless it would make over `max_items` items.
 pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) -> Option<Slot> {
@@ -39,12 +45,10 @@ pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) ->
         },
         Op::Search => order::search(&args[0].values(), &args[1].values()).into(),
         Op::Pick => Slot::Values(Selection::Some(args[1].values()).gather(&args[0].values())),
-        Op::Elementwise(op) => match elementwise(op, args, dtype) {
-            // A mask of faults turns out to be constant where there are none.
-            one if args.iter().all(|arg| arg.len().is_none()) => {
-                Slot::Constant(Constant::from_bytes(dtype, one.bytes()))
-            }
-            values => Slot::Values(values),
+        // One between integers of a width shares the memory.
+        Op::Elementwise(Elementwise::Cast) => match args[0] {
+            Slot::Constant(constant) => Slot::Constant(constant.cast(dtype)),
+            array => Slot::Values(array.values().cast(dtype)),
         },
         Op::List(op) => lists::compute(op, args, max_items)?,
         Op::Fault(op) => faults::compute(op, args),

@@ -2,16 +2,15 @@
 
 use std::collections::HashMap;
 
-use skirret_column::{DType, Values};
+use skirret_column::{Buffer, DType, Values};
 
 use super::instruction::Instruction;
-use super::run::Step;
-use super::{Arithmetic, Comparison, Constant, Elementwise, ListOp, Op, Reg, Slot};
+use super::{Arithmetic, Comparison, Constant, Elementwise, ListOp, Op, Reg};
 use crate::kernels;
 
 #[derive(Default)]
 pub(crate) struct Assembler {
-    instructions: Vec<Instruction>,
+    pub(super) instructions: Vec<Instruction>,
     regs: HashMap<Instruction, Reg>,
     pub tables: Vec<Values>,
     table_idxs: HashMap<(DType, Vec<u8>), usize>,
@@ -76,11 +75,28 @@ impl Assembler {
             let result = self.elementwise(op, &per_list, dtype);
             return self.spread(offsets, result);
         }
-        let constants: Option<Vec<Slot>> =
-            args.iter().map(|&arg| self.as_constant(arg).map(Slot::Constant)).collect();
+        if let (Elementwise::Math(_), &[arg]) = (op, args)
+            && let Some((items, positions)) = self.before_choosing(arg)
+        {
+            let result = self.elementwise(op, &[items], dtype);
+            return self.gather(result, positions);
+        }
+        let constants: Option<Vec<Values>> =
+            args.iter().map(|&arg| Some(self.as_constant(arg)?.repeat(1))).collect();
         let Some(constants) = constants else { return self.emit(Op::Elementwise(op), args, dtype) };
-        let result = kernels::elementwise(op, &constants.iter().collect::<Vec<_>>(), dtype);
-        self.constant(Constant::from_bytes(dtype, result.bytes()))
+        let bytes: Vec<_> = constants.iter().map(Values::bytes).collect();
+        let mut result = Buffer::scratch(dtype.width());
+        kernels::elementwise(op, constants[0].dtype(), &bytes, dtype, &mut result);
+        self.constant(Constant::from_bytes(dtype, &result))
+    }
+
+    /// If `reg` holds a member of combinations, the items, which are fewer, and its positions.
+    fn before_choosing(&mut self, reg: Reg) -> Option<(Reg, Reg)> {
+        let uncast =
+            self.args_if(reg, Op::Elementwise(Elementwise::Cast)).map_or(reg, |args| args[0]);
+        let &[items, positions] = self.args_if(uncast, Op::Gather)? else { return None };
+        let is_chosen = matches!(self.source(positions).0, Op::List(ListOp::Chosen { .. }));
+        is_chosen.then(|| (self.cast(items, self.dtype(reg)), positions))
     }
 
     pub(crate) fn cast(&mut self, reg: Reg, to: DType) -> Reg {
@@ -90,17 +106,7 @@ impl Assembler {
     }
 
     pub(crate) fn arithmetic(&mut self, op: Arithmetic, left: Reg, right: Reg) -> Reg {
-        let dtype = self.dtype(left);
-        // The innermost loop over combinations.
-        if let Some(&[offsets, per_list]) = self.args_if(left, Op::List(ListOp::Spread))
-            && let Some(&[same, firsts, values]) = self.args_if(right, Op::List(ListOp::CopyRuns))
-            && same == offsets
-            && dtype.is_float()
-        {
-            let args = [offsets, per_list, firsts, values];
-            return self.emit(Op::List(ListOp::CombineRuns(op)), &args, dtype);
-        }
-        self.elementwise(Elementwise::Arithmetic(op), &[left, right], dtype)
+        self.elementwise(Elementwise::Arithmetic(op), &[left, right], self.dtype(left))
     }
 
     pub(crate) fn not(&mut self, mask: Reg) -> Reg {
@@ -165,32 +171,6 @@ impl Assembler {
         }
     }
 
-    /// A gather of few of the `values`. If those are only a rule so far, it applies the rule to the
-    /// few, so that the others need never be written down.
-    pub(crate) fn gather_few(&mut self, values: Reg, positions: Reg) -> Reg {
-        match self.source(values) {
-            (Op::List(ListOp::Spread), &[offsets, per_list]) => {
-                let owners = self.list(ListOp::OwnersOf, &[offsets, positions]);
-                self.gather_few(per_list, owners)
-            }
-            (Op::List(ListOp::Runs), &[offsets, firsts]) => {
-                let (owners, starts) = (
-                    self.list(ListOp::OwnersOf, &[offsets, positions]),
-                    self.list(ListOp::Starts, &[offsets]),
-                );
-                let (first, start) = (self.gather(firsts, owners), self.gather(starts, owners));
-                let step = self.arithmetic(Arithmetic::Subtract, positions, start);
-                let (value, zero) =
-                    (self.arithmetic(Arithmetic::Add, first, step), self.number(0, DType::U32));
-                let lengths = self.list(ListOp::Lengths, &[offsets]);
-                let length = self.gather(lengths, owners);
-                let is_inside = self.compare(Comparison::Less, step, length);
-                self.select(is_inside, value, zero)
-            }
-            _ => self.gather(values, positions),
-        }
-    }
-
     fn spread(&mut self, offsets: Reg, values: Reg) -> Reg {
         self.emit(Op::List(ListOp::Spread), &[offsets, values], self.dtype(values))
     }
@@ -222,34 +202,5 @@ impl Assembler {
             return lengths[0];
         }
         self.emit(Op::List(op), args, DType::U32)
-    }
-
-    /// Orders the instructions that the `roots` need, and drops the others.
-    ///
-    /// Each comes just before its first use and is freed after its last, so that few arrays are
-    /// alive at a time and they stay in the processor's cache.
-    pub(crate) fn schedule(&self, roots: &[Reg]) -> Vec<Step> {
-        let mut step_of: Vec<Option<usize>> = vec![None; self.instructions.len()];
-        let (mut steps, mut last_uses) = (Vec::new(), Vec::new());
-        let mut pending: Vec<Reg> = roots.iter().rev().copied().collect();
-        while let Some(&reg) = pending.last() {
-            let Instruction { op, args, dtype } = &self.instructions[reg.0];
-            if let Some(&missing) = args.iter().find(|arg| step_of[arg.0].is_none()) {
-                pending.push(missing);
-                continue;
-            }
-            pending.pop();
-            if step_of[reg.0].is_none() {
-                let args: Vec<usize> = args.iter().filter_map(|arg| step_of[arg.0]).collect();
-                args.iter().for_each(|&arg| last_uses[arg] = steps.len());
-                step_of[reg.0] = Some(steps.len());
-                last_uses.push(steps.len());
-                steps.push(Step { op: *op, args, dtype: *dtype, frees: Vec::new() });
-            }
-        }
-        for (step_idx, last_use) in last_uses.into_iter().enumerate() {
-            steps[last_use].frees.push(step_idx);
-        }
-        steps
     }
 }

@@ -101,16 +101,16 @@ pub(crate) enum ListOp {
     Starts,
     /// `offsets`: for each item, the position of its list.
     Owners,
-    /// `offsets, positions`: the `Owners` of just these items. Past the end there is none.
-    OwnersOf,
     /// `offsets, firsts`: for each list, consecutive numbers from its first on.
     Runs,
     /// `offsets, values`: a gather at the positions that `Owners` gives.
     Spread,
     /// `offsets, firsts, values`: a gather at the positions that `Runs` gives.
     CopyRuns,
-    /// `offsets, per_list, firsts, values`: a `Spread` and a `CopyRuns` of floats, combined.
-    CombineRuns(Arithmetic),
+    /// `lengths`: the ways to choose so many items. It saturates.
+    NumCombinations(u32),
+    /// `offsets, lengths, ends`: where one member of each combination is, in lists that end so.
+    Chosen { k: u32, member_idx: u32 },
     /// `offsets, positions`: the offsets of these lists. A position past the end gives an empty one.
     TakeLists,
     /// `offsets, positions, taken_offsets`: the positions of the items of these lists.

@@ -1,8 +1,10 @@
 //! Straight-line programs over flat arrays.
 
 mod assembler;
+mod chain;
 mod instruction;
 mod run;
+mod schedule;
 mod slot;
 
 pub(crate) use assembler::Assembler;

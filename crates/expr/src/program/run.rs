@@ -3,6 +3,7 @@
 use skirret_column::{Buffer, DType, PartId, Selection, Values, max_items};
 use smallvec::SmallVec;
 
+use super::chain::Chain;
 use super::{Op, Slot};
 use crate::fault::Site;
 use crate::{Fault, kernels};
@@ -49,11 +50,16 @@ pub enum Stop<E> {
     TooManyItems,
 }
 
-/// An instruction whose arguments are earlier steps.
+pub(super) enum Work {
+    /// With the type of its result.
+    One(Op, DType),
+    Chain(Chain),
+}
+
+/// Work whose arguments are earlier steps.
 pub(crate) struct Step {
-    pub(super) op: Op,
+    pub(super) work: Work,
     pub(super) args: Vec<usize>,
-    pub(super) dtype: DType,
     /// The steps whose results nothing needs after this one.
     pub(super) frees: Vec<usize>,
 }
@@ -76,47 +82,59 @@ impl Program {
         let (mut slots, mut longest) = (Vec::<Slot>::with_capacity(self.steps.len()), 0);
         for step in &self.steps {
             inputs.check_cancelled().map_err(Stop::Input)?;
-            let args: SmallVec<[&Slot; 4]> = step.args.iter().map(|&arg| &slots[arg]).collect();
-            let arrays = || args[1..].iter().map(|arg| arg.values()).collect::<Vec<_>>();
-            let result = match step.op {
-                Op::Entries => Slot::Identity(inputs.num_entries()),
-                Op::Table(idx) => Slot::Values(self.tables[idx].clone()),
-                Op::Ranks(counter) => {
-                    let num_rows = args[0].selection().len();
-                    let first = inputs.count(counter, num_rows);
-                    Slot::Values(
-                        Buffer::collect((0..num_rows).map(|row| first + row as u64)).into(),
-                    )
-                }
-                Op::ReadNumbers(part) => {
-                    Slot::Values(inputs.numbers(part, &args[0].selection()).map_err(Stop::Input)?)
-                }
-                Op::ReadOffsets(_) if args[0].len() == Some(0) => Slot::Values([0u32][..].into()),
-                Op::ReadOffsets(part) => Slot::Values(inputs.offsets(part).map_err(Stop::Input)?),
-                Op::Check(consumer_idx) => match self.first_fault(args[0], args[1], consumer_idx) {
-                    Some(fault) => return Err(Stop::Fault(fault)),
-                    None => Slot::Nothing,
-                },
-                Op::Call(number) => Slot::Returned(
-                    inputs.call(number, &args[0].selection(), &arrays()).map_err(Stop::Input)?,
-                ),
-                Op::Output(id) => {
-                    deliver(Output { id, num_rows: args[0].selection().len(), arrays: &arrays() });
-                    Slot::Nothing
-                }
-                op => {
-                    let limit = max_items(inputs.num_entries());
-                    kernels::compute(op, &args, step.dtype, limit).ok_or(Stop::TooManyItems)?
-                }
+            let args: SmallVec<[&Slot; 8]> = step.args.iter().map(|&arg| &slots[arg]).collect();
+            let result = match step.work {
+                Work::Chain(ref chain) => chain.run(&args),
+                Work::One(op, dtype) => self.run_one(op, dtype, &args, inputs, deliver)?,
             };
             drop(args);
-            if !matches!(step.op, Op::Table(_)) {
+            if !matches!(step.work, Work::One(Op::Table(_), _)) {
                 longest = longest.max(result.len().unwrap_or(0));
             }
             slots.push(result);
             step.frees.iter().for_each(|&freed| slots[freed] = Slot::Nothing);
         }
         Ok(longest)
+    }
+
+    fn run_one<I: Inputs>(
+        &self,
+        op: Op,
+        dtype: DType,
+        args: &[&Slot],
+        inputs: &mut I,
+        deliver: &mut dyn FnMut(Output),
+    ) -> Result<Slot, Stop<I::Error>> {
+        let arrays = || args[1..].iter().map(|arg| arg.values()).collect::<Vec<_>>();
+        Ok(match op {
+            Op::Entries => Slot::Identity(inputs.num_entries()),
+            Op::Table(idx) => Slot::Values(self.tables[idx].clone()),
+            Op::Ranks(counter) => {
+                let num_rows = args[0].selection().len();
+                let first = inputs.count(counter, num_rows);
+                Slot::Values(Buffer::collect((0..num_rows).map(|row| first + row as u64)).into())
+            }
+            Op::ReadNumbers(part) => {
+                Slot::Values(inputs.numbers(part, &args[0].selection()).map_err(Stop::Input)?)
+            }
+            Op::ReadOffsets(_) if args[0].len() == Some(0) => Slot::Values([0u32][..].into()),
+            Op::ReadOffsets(part) => Slot::Values(inputs.offsets(part).map_err(Stop::Input)?),
+            Op::Check(consumer_idx) => match self.first_fault(args[0], args[1], consumer_idx) {
+                Some(fault) => return Err(Stop::Fault(fault)),
+                None => Slot::Nothing,
+            },
+            Op::Call(number) => Slot::Returned(
+                inputs.call(number, &args[0].selection(), &arrays()).map_err(Stop::Input)?,
+            ),
+            Op::Output(id) => {
+                deliver(Output { id, num_rows: args[0].selection().len(), arrays: &arrays() });
+                Slot::Nothing
+            }
+            op => {
+                let limit = max_items(inputs.num_entries());
+                kernels::compute(op, args, dtype, limit).ok_or(Stop::TooManyItems)?
+            }
+        })
     }
 
     fn first_fault(&self, faults: &Slot, entries: &Slot, consumer_idx: usize) -> Option<Fault> {

@@ -1,4 +1,4 @@
-use skirret_column::{Buffer, DType, Selection, Values};
+use skirret_column::{Buffer, Selection, Values};
 
 use super::Constant;
 
@@ -22,14 +22,6 @@ impl Slot {
             Self::Nothing | Self::Constant(_) | Self::Returned(_) => None,
             Self::Values(values) => Some(values.len()),
             Self::Identity(len) => Some(*len),
-        }
-    }
-
-    pub(crate) fn dtype(&self) -> DType {
-        match self {
-            Self::Nothing | Self::Identity(_) | Self::Returned(_) => DType::U32,
-            Self::Constant(constant) => constant.dtype,
-            Self::Values(values) => values.dtype(),
         }
     }
 

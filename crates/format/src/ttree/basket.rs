@@ -84,6 +84,8 @@ pub(crate) struct Contents {
     /// Big-endian offsets, counted from the start of the key. Empty if there are none.
     table: Range<usize>,
     table_holds_sizes: bool,
+    /// Whether decompression stopped before it.
+    lacks_table: bool,
     pub(super) key_len: usize,
 }
 
@@ -141,7 +143,15 @@ impl Basket {
         entries: &Range<u64>,
         read_counter: ReadCounter,
     ) -> Result<Vec<Array>> {
-        self.format.decode(self.read(fetch, entries)?, entries, read_counter)
+        let contents = self.read(fetch, entries)?;
+        let lacks_table = contents.lacks_table;
+        match self.format.decode(contents, entries, read_counter) {
+            // The counter is out of reach, or does not fit. The table tells where that matters.
+            Err(_) if lacks_table => {
+                self.format.decode(self.unpack(fetch, entries, true)?, entries, read_counter)
+            }
+            decoded => decoded,
+        }
     }
 
     pub(crate) fn is_counted(&self) -> bool {
@@ -157,9 +167,21 @@ impl Basket {
         self.format.counted_starts(entries, data_len, read_counter)
     }
 
+    /// A table can take longer to decompress than the data, and a counter says the same.
     pub(crate) fn read(&self, fetch: &dyn Fetch, entries: &Range<u64>) -> Result<Contents> {
+        self.unpack(fetch, entries, !self.is_counted())
+    }
+
+    fn unpack(
+        &self,
+        fetch: &dyn Fetch,
+        entries: &Range<u64>,
+        needs_table: bool,
+    ) -> Result<Contents> {
         let contents = match &self.place {
-            Place::Stored { offset, stored_len } => read_stored(fetch, *offset, *stored_len)?,
+            Place::Stored { offset, stored_len } => {
+                read_stored(fetch, *offset, *stored_len, needs_table)?
+            }
             Place::Embedded(record, basket) => read_embedded(record.bytes(), basket),
         };
         let (found, expected) = (contents.num_entries as u64, entries.end - entries.start);
@@ -168,7 +190,12 @@ impl Basket {
     }
 }
 
-fn read_stored(fetch: &dyn Fetch, offset: u64, stored_len: u32) -> Result<Contents> {
+fn read_stored(
+    fetch: &dyn Fetch,
+    offset: u64,
+    stored_len: u32,
+    needs_table: bool,
+) -> Result<Contents> {
     let stored = fetch.read(offset, stored_len.into())?;
     let mut cursor = Cursor::new(&stored);
     let Key { extent, class, .. } = Key::parse(&mut cursor)?;
@@ -176,8 +203,9 @@ fn read_stored(fetch: &dyn Fetch, offset: u64, stored_len: u32) -> Result<Conten
     let header = BasketHeader::parse(&mut cursor)?;
     ensure!(cursor.position() == extent.key_len.into(), "its key is not as long as it says");
 
-    let Record { buffer, payload, key_len } = Record::unpack(stored, offset, extent)?;
-    let data_len = (header.data_end as usize).wrapping_sub(key_len);
+    let data_len = (header.data_end as usize).wrapping_sub(extent.key_len.into());
+    let wanted = if needs_table { usize::MAX } else { data_len };
+    let Record { buffer, payload, key_len } = Record::unpack_start(stored, offset, extent, wanted)?;
     ensure!(data_len <= payload.len(), "its data ends outside it");
     let data = payload.start..payload.start + data_len;
     Ok(Contents {
@@ -187,6 +215,7 @@ fn read_stored(fetch: &dyn Fetch, offset: u64, stored_len: u32) -> Result<Conten
         data,
         num_entries: header.num_entries as usize,
         table_holds_sizes: header.io_features & GENERATE_OFFSET_MAP != 0,
+        lacks_table: payload.len() < extent.object_len as usize,
         key_len,
     })
 }
@@ -199,6 +228,7 @@ fn read_embedded(record: &[u8], basket: &EmbeddedBasket) -> Contents {
         num_entries: basket.num_entries as usize,
         table: data.len()..data.len() + table.len(),
         table_holds_sizes: false,
+        lacks_table: false,
         key_len: basket.key_len,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use skirret_column::{Buffer, DType};
+use skirret_column::{Buffer, DType, offsets};
 
 use super::basket::Contents;
 use super::decoder::Decoder;
@@ -64,15 +64,11 @@ impl EntryFormat {
         let Self::Counted { number, counter } = self else {
             return Err(Error::corrupt("it has no counter"));
         };
-        let bytes_per_count = u64::from(counter.items_per_count) * number.width() as u64;
-        let counts = read_counter(counter, entries.clone())?.cast(DType::U64);
-        let (mut starts, mut total) = (Buffer::scratch(counts.len() + 1), 0u64);
-        starts[0] = 0;
-        for (end, count) in starts[1..].iter_mut().zip(counts.as_slice::<u64>()) {
-            total = total.saturating_add(count.saturating_mul(bytes_per_count));
-            *end = total as u32;
-        }
-        ensure!(total == data_len as u64, "its size does not fit its counter");
-        Ok(starts)
+        let counts = read_counter(counter, entries.clone())?;
+        let bytes_per_count = counter.items_per_count.checked_mul(number.width() as u32);
+        bytes_per_count
+            .and_then(|bytes| offsets::from_counts(&counts, bytes, data_len))
+            .filter(|starts| offsets::num_items(starts) == data_len)
+            .ok_or_else(|| Error::corrupt("its size does not fit its counter"))
     }
 }

@@ -1,0 +1,116 @@
+//! The ways to choose `k` of a list's items, in ROOT's order.
+//!
+//! Count positions back from the list's end, and the combinations of a list are the last ones of
+//! any longer list. So those of the batch's longest list are a pattern that all others copy from.
+
+use skirret_column::{Buffer, offsets, vectorized};
+
+use super::expand::expand;
+
+/// What a copy may read past the end of a pattern.
+const PADDING: usize = 32;
+
+/// The binomial coefficient, or `u32::MAX` if that is less.
+fn count(len: u32, k: u32) -> u32 {
+    let Some(others) = len.checked_sub(k) else { return 0 };
+    let step = |count: u32, idx: u32| {
+        u32::try_from(u64::from(count) * u64::from(len - idx) / u64::from(idx + 1)).ok()
+    };
+    (0..k.min(others)).try_fold(1, step).unwrap_or(u32::MAX)
+}
+
+fn longest(lengths: &[u32]) -> u32 {
+    vectorized!(lengths.iter().fold(0, |a, &b| a.max(b)))
+}
+
+pub(super) fn counts(lengths: &[u32], k: u32) -> Buffer<u32> {
+    let longest = longest(lengths);
+    if longest as usize > lengths.len() {
+        return Buffer::collect(lengths.iter().map(|&len| count(len, k)));
+    }
+    let by_length = &*Buffer::collect((0..longest + 1).map(|len| count(len, k)));
+    Buffer::collect(lengths.iter().map(|&len| by_length[len as usize]))
+}
+
+/// How far one member of each combination of `len` items lies before the end.
+fn pattern(len: u32, k: u32, member_idx: u32) -> Buffer<u32> {
+    let mut distances = Buffer::scratch(count(len, k) as usize + PADDING);
+    let others = (member_idx > 0).then(|| pattern(len - 1, k - 1, member_idx - 1));
+    let mut rest = &mut *distances;
+    for first in (k..=len).rev() {
+        let run = rest.split_off_mut(..count(first - 1, k - 1) as usize).expect("they add up");
+        match &others {
+            None => run.fill(first),
+            Some(others) => {
+                run.copy_from_slice(&others[others.len() - PADDING - run.len()..][..run.len()])
+            }
+        }
+    }
+    distances
+}
+
+/// One member of each list's combinations, as positions in lists that have these `ends`.
+pub(super) fn members(
+    offsets: &[u32],
+    (lengths, ends): (&[u32], &[u32]),
+    (k, member_idx): (u32, u32),
+) -> Buffer<u32> {
+    let pattern = pattern(longest(lengths).max(k), k, member_idx);
+    match offsets::num_items(offsets) / offsets.len() {
+        ..8 => copied::<8>(offsets, &pattern, ends),
+        _ => copied::<PADDING>(offsets, &pattern, ends),
+    }
+}
+
+fn copied<const LANES: usize>(offsets: &[u32], pattern: &[u32], ends: &[u32]) -> Buffer<u32> {
+    let bounds = offsets.iter().zip(&offsets[1..]);
+    let firsts = bounds.map(|(start, end)| pattern.len() - PADDING - (end - start) as usize);
+    expand(
+        offsets,
+        firsts.zip(ends),
+        #[inline(always)]
+        |(first, &end), skip, out: &mut [u32; LANES]| {
+            let distances: [u32; LANES] =
+                *pattern[first + skip as usize..].first_chunk().expect("it is padded");
+            for (slot, distance) in out.iter_mut().zip(distances) {
+                *slot = end.wrapping_sub(distance);
+            }
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn by_nested_loops(from: u32, len: u32, k: u32) -> Vec<Vec<u32>> {
+        let Some(inner) = k.checked_sub(1) else { return vec![Vec::new()] };
+        let starting_with = |first| {
+            by_nested_loops(first + 1, len, inner)
+                .into_iter()
+                .map(move |rest| [vec![first], rest].concat())
+        };
+        (from..len).flat_map(starting_with).collect()
+    }
+
+    #[test]
+    fn members_are_those_of_nested_loops() {
+        let lengths = [3, 0, 9, 1, 5, 12, 2, 4, 4, 7, 0, 6, 8];
+        for (k, lengths) in (1..=13).flat_map(|k| [(k, &lengths[..]), (k, &lengths[..3])]) {
+            let offsets = offsets::from_lengths(&counts(lengths, k), usize::MAX).unwrap();
+            let all: Vec<_> = lengths.iter().flat_map(|&len| by_nested_loops(0, len, k)).collect();
+            for idx in 0..k {
+                let expected: Vec<_> = all.iter().map(|chosen| chosen[idx as usize]).collect();
+                assert_eq!(*members(&offsets, (lengths, lengths), (k, idx)), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn counts_saturate() {
+        assert_eq!(
+            *counts(&[34, 35, 150, u32::MAX], 17),
+            [2_333_606_220, u32::MAX, u32::MAX, u32::MAX]
+        );
+    }
+}

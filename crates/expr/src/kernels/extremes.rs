@@ -1,0 +1,109 @@
+//! Where each list has its least or its greatest item.
+//!
+//! As with `std::max_element`, the first of equals wins, and so does a NaN in first place.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Simd, SimdElement, dispatch};
+use skirret_column::{Buffer, DType, Number, Values, simd, with_type};
+
+use super::reduce::per_list;
+
+/// Up to here, a float counts exactly.
+const LONGEST: usize = 1 << 23;
+
+pub(super) fn position_of(is_max: bool, offsets: &[u32], items: &Values) -> Buffer<u32> {
+    #[inline(always)]
+    fn of_floats<S: Simd>(simd: S, is_max: bool, offsets: &[u32], items: &Values) -> Buffer<u32> {
+        match items.dtype() {
+            DType::F32 => by_vectors::<S, S::f32s>(
+                simd,
+                is_max,
+                offsets,
+                items.as_slice(),
+                |x| x as f32,
+                |x| x as u32,
+            ),
+            _ => {
+                by_vectors::<S, S::f64s>(simd, is_max, offsets, items.as_slice(), f64::from, |x| {
+                    x as u32
+                })
+            }
+        }
+    }
+    if items.dtype().is_float() {
+        return dispatch!(simd::level(), simd => of_floats(simd, is_max, offsets, items));
+    }
+    with_type!(items.dtype(), T => {
+        per_list(offsets, items.as_slice::<T>(), |list| one_by_one(is_max, list))
+    })
+}
+
+fn one_by_one<T: PartialOrd + Copy>(is_max: bool, list: &[T]) -> u32 {
+    let Some(&first) = list.first() else { return 0 };
+    let better = |best: (u32, T), (idx, &item): (u32, &T)| {
+        let wins = if is_max { item > best.1 } else { item < best.1 };
+        std::hint::select_unpredictable(wins, (idx, item), best)
+    };
+    (0..).zip(list).fold((0, first), better).0
+}
+
+/// Each lane keeps its least item, and where that was. The last vector reaches past the list.
+#[inline(always)]
+fn by_vectors<S: Simd, V: SimdFloat<S, Element: Number + SimdElement + PartialOrd>>(
+    simd: S,
+    is_max: bool,
+    offsets: &[u32],
+    items: &[V::Element],
+    to_float: impl Fn(i32) -> V::Element,
+    from_float: impl Fn(V::Element) -> u32,
+) -> Buffer<u32> {
+    let sign = V::splat(simd, to_float(if is_max { -1 } else { 1 }));
+    let (lanes, nowhere) = (V::from_fn(simd, |lane| to_float(lane as i32)), to_float(i32::MAX));
+    let bounds = offsets.iter().zip(&offsets[1..]);
+    let mut positions = Buffer::scratch(bounds.len());
+    for (slot, (&start, &end)) in positions.iter_mut().zip(bounds) {
+        let (start, len) = (start as usize, (end - start) as usize);
+        let padded = items.get(start..start + len.max(1).next_multiple_of(V::LEN));
+        let Some(padded) = padded.filter(|_| len <= LONGEST) else {
+            *slot = one_by_one(is_max, &items[start..start + len]);
+            continue;
+        };
+        let (mut least, mut found) = (sign * padded[0], V::splat(simd, to_float(0)));
+        let mut here = lanes;
+        for group in padded.chunks_exact(V::LEN) {
+            let group = sign * V::from_slice(simd, group);
+            let wins = here.simd_lt(to_float(len as i32)) & group.simd_lt(least);
+            (least, found) = (wins.select(group, least), wins.select(here, found));
+            here += to_float(V::LEN as i32);
+        }
+        // With a NaN in first place, no lane loses.
+        let loses = least.simd_gt(least.reduce_min());
+        *slot = from_float(loses.select(V::splat(simd, nowhere), found).reduce_min());
+    }
+    positions
+}
+
+#[cfg(test)]
+mod tests {
+    use skirret_column::offsets;
+
+    use super::*;
+
+    #[test]
+    fn vectors_find_what_a_plain_search_does() {
+        let lengths: Vec<u32> = (0..300).map(|idx| idx * idx % 71).collect();
+        let offsets = offsets::running_totals(&lengths);
+        let item = |idx: usize| match idx * idx % 1009 % 43 {
+            0..4 => f64::NAN,
+            4 => f64::INFINITY,
+            5 => -0.0,
+            other => other as f64 - 20.0,
+        };
+        let items: Vec<f64> = (0..offsets::num_items(&offsets)).map(item).collect();
+        for (is_max, dtype) in [(false, DType::F32), (true, DType::F32), (true, DType::F64)] {
+            let expected = per_list(&offsets, &items, |list| one_by_one(is_max, list));
+            let found = || position_of(is_max, &offsets, &Values::from(&items[..]).cast(dtype));
+            assert_eq!((&*found(), &*simd::at_baseline(found)), (&*expected, &*expected));
+        }
+    }
+}
