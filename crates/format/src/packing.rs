@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
 use skirret_codec::{from_big_endian, unsplit, unzigzag};
-use skirret_column::{Buffer, DType, cast_into, vectorized};
+use skirret_column::{Buffer, DType, cast_into, vectorized, with_width};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Packing {
@@ -81,6 +81,27 @@ impl Packing {
         cast_into(own, &unconverted, dtype, out);
     }
 
+    /// Those at `positions`, still packed, unless numbers do not start on bytes.
+    pub(crate) fn pick(self, packed: &[u8], positions: &[u32]) -> Option<Buffer<u8>> {
+        let (Self::BigEndian(dtype)
+        | Self::LittleEndian(dtype)
+        | Self::Split(dtype)
+        | Self::SplitZigzag(dtype)) = self
+        else {
+            return None;
+        };
+        let mut picked = Buffer::scratch(positions.len() * dtype.width());
+        if matches!(self, Self::Split(_) | Self::SplitZigzag(_)) {
+            let planes = packed.chunks(packed.len().div_ceil(dtype.width()).max(1));
+            for (plane, out) in planes.zip(picked.chunks_mut(positions.len().max(1))) {
+                pick::<1>(plane, positions, out);
+            }
+        } else {
+            with_width!(dtype, T => pick::<{ size_of::<T>() }>(packed, positions, &mut picked));
+        }
+        Some(picked)
+    }
+
     fn unpack_as_stored(self, packed: &[u8], range: Range<usize>, out: &mut [u8]) {
         let width = self.bits() / 8;
         let plain = || &packed[range.start * width..range.end * width];
@@ -139,6 +160,13 @@ impl Packing {
             }
             Self::Zeros => out.fill(0),
         }
+    }
+}
+
+fn pick<const WIDTH: usize>(packed: &[u8], positions: &[u32], out: &mut [u8]) {
+    let numbers = packed.as_chunks::<WIDTH>().0;
+    for (slot, &position) in out.as_chunks_mut().0.iter_mut().zip(positions) {
+        *slot = numbers[position as usize];
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use skirret_column::{Buffer, DType, Values};
+use skirret_column::{Buffer, DType, Values, gather_into};
 
 use crate::error::ensure;
 use crate::packing::Packing;
@@ -126,6 +126,10 @@ impl Array {
         Self { packed: 0..buffer.len(), buffer, packing, spacing: Spacing::Even(1) }
     }
 
+    fn bytes(&self) -> &[u8] {
+        &self.buffer[self.packed.clone()]
+    }
+
     fn locate(&self, steps: Range<usize>) -> Result<Range<usize>> {
         match &self.spacing {
             Spacing::Even(numbers) => Ok(steps.start * numbers..steps.end * numbers),
@@ -159,15 +163,50 @@ impl Page {
         dtype: DType,
         out: &mut [u8],
     ) -> Result<()> {
+        let (array, numbers) = self.locate(array_idx, steps, out.len() / dtype.width())?;
+        array.packing.unpack(array.bytes(), numbers, dtype, out);
+        Ok(())
+    }
+
+    /// Like [`Self::unpack`], for only some of the numbers. They have the positions `all`.
+    pub fn unpack_some(
+        &self,
+        array_idx: usize,
+        steps: Range<usize>,
+        (all, wanted): (Range<usize>, &[u32]),
+        dtype: DType,
+        out: &mut [u8],
+    ) -> Result<()> {
+        let (array, numbers) = self.locate(array_idx, steps, all.len())?;
+        let counted_from = |first: usize| {
+            let shift = (first as u32).wrapping_sub(all.start as u32);
+            Buffer::collect(wanted.iter().map(|position| position.wrapping_add(shift)))
+        };
+        match array.packing.pick(array.bytes(), &counted_from(numbers.start)) {
+            Some(picked) => array.packing.unpack(&picked, 0..wanted.len(), dtype, out),
+            None => {
+                let mut unpacked = Buffer::scratch(numbers.len() * dtype.width());
+                array.packing.unpack(array.bytes(), numbers, dtype, &mut unpacked);
+                gather_into(dtype, &unpacked, &counted_from(0), out);
+            }
+        }
+        Ok(())
+    }
+
+    fn locate(
+        &self,
+        array_idx: usize,
+        steps: Range<usize>,
+        expected: usize,
+    ) -> Result<(&Array, Range<usize>)> {
         ensure!(array_idx < self.arrays.len(), "it lacks one of its arrays");
         let array = &self.arrays[array_idx];
-        let (numbers, expected) = (array.locate(steps)?, out.len() / dtype.width());
+        let numbers = array.locate(steps)?;
         ensure!(
             numbers.len() == expected,
             "it holds {} numbers where its counter says {expected}",
             numbers.len()
         );
-        array.packing.unpack(&array.buffer[array.packed.clone()], numbers, dtype, out);
-        Ok(())
+        Ok((array, numbers))
     }
 }

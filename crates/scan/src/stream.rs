@@ -11,6 +11,9 @@ use crate::file::Origin;
 use crate::recoding::OnePage;
 use crate::{Error, Result, Table};
 
+/// Where fewer than one in so many numbers are wanted, they are picked before they are unpacked.
+const SPARSE: usize = 8;
+
 pub(crate) struct Stream {
     name: String,
     pub pages: Vec<PageInfo>,
@@ -160,15 +163,47 @@ impl Cursor {
 
     /// Gives the wanted numbers.
     pub(crate) fn read(&mut self, table: &Table, request: &Request) -> Result<Values> {
-        let dtype = request.stored.dtype;
-        let mut out = Buffer::<u8>::scratch(request.len * dtype.width());
-        self.fill(table, request, &mut out)?;
-        Ok(request.wanted.gather(&Values::new(dtype, out)))
+        let Stored { dtype, array_idx, .. } = request.stored;
+        let buffer_for = |len| Buffer::<u8>::scratch(len * dtype.width());
+        let wanted = match &request.wanted {
+            Selection::Some(positions) if positions.len() * SPARSE < request.len => {
+                positions.as_slice::<u32>()
+            }
+            wanted => {
+                let mut all = buffer_for(request.len);
+                self.fill(table, request, &mut all)?;
+                return Ok(wanted.gather(&Values::new(dtype, all)));
+            }
+        };
+        let mut out = buffer_for(wanted.len());
+        out.fill(0);
+        self.for_each_page(table, request, |page, steps, numbers| {
+            let [start, end] = [numbers.start, numbers.end]
+                .map(|bound| wanted.partition_point(|&at| (at as usize) < bound));
+            let out = &mut out[start * dtype.width()..end * dtype.width()];
+            page.unpack_some(array_idx, steps, (numbers, &wanted[start..end]), dtype, out)
+        })?;
+        Ok(Values::new(dtype, out))
     }
 
-    /// Puts each number in its place in `out`. A page that holds no wanted one is not read.
+    /// Puts each number in its place in `out`.
     pub(crate) fn fill(&mut self, table: &Table, request: &Request, out: &mut [u8]) -> Result<()> {
-        let Request { stored: Stored { dtype, array_idx, .. }, span, .. } = request;
+        let Stored { dtype, array_idx, .. } = request.stored;
+        self.for_each_page(table, request, |page, steps, numbers| {
+            let out = &mut out[numbers.start * dtype.width()..numbers.end * dtype.width()];
+            page.unpack(array_idx, steps, dtype, out)
+        })
+    }
+
+    /// Gives `visit` the steps of the page that are asked for, and the positions of their numbers
+    /// in the request. A page that holds no wanted one is not read.
+    fn for_each_page(
+        &mut self,
+        table: &Table,
+        request: &Request,
+        mut visit: impl FnMut(&Page, Range<usize>, Range<usize>) -> skirret_format::Result<()>,
+    ) -> Result<()> {
+        let span = &request.span;
         if span.is_empty() {
             return Ok(());
         }
@@ -185,8 +220,7 @@ impl Cursor {
                 continue;
             }
             let steps = (start - info.span.start) as usize..(end - info.span.start) as usize;
-            let out = &mut out[numbers.start * dtype.width()..numbers.end * dtype.width()];
-            let unpacked = self.page(table, page_idx)?.unpack(*array_idx, steps, *dtype, out);
+            let unpacked = visit(self.page(table, page_idx)?, steps, numbers);
             unpacked.map_err(|cause| stream.blame(&table.origin, page_idx, cause))?;
         }
         Ok(())

@@ -16,7 +16,7 @@ from skirret._cli.serve import serve
 from skirret._errors import Error
 
 
-def main() -> None:
+def commands() -> typer.Typer:
     app = typer.Typer(
         help="Look into ROOT files, analyse and convert them, without ROOT.",
         no_args_is_help=True,
@@ -31,9 +31,13 @@ def main() -> None:
     app.command()(serve)
     app.command()(plan)
     app.add_typer(cache.commands, name="cache")
+    return app
+
+
+def main() -> None:
     warnings.showwarning = lambda message, *_, **__: print(f"skirret: {message}", file=sys.stderr)
     try:
-        app(prog_name="skirret")
+        commands()(prog_name="skirret")
     except Error as error:
         sys.exit(f"skirret: {error}")
     finally:

@@ -5,7 +5,7 @@ use skirret_column::{Buffer, DType, Values};
 use super::operators::common_type;
 use super::term::{Shape, Term};
 use super::{Compiler, Typed};
-use crate::program::{ListOp, Reg};
+use crate::program::Reg;
 use crate::types::{Kind, Type};
 
 impl Compiler {
@@ -94,7 +94,7 @@ impl Compiler {
         let (length, zero) =
             (self.asm.number(items.len() as i64, DType::U32), self.asm.number(0, DType::U32));
         let (offsets, table) = (self.offsets_for(length), self.asm.table(items));
-        let positions = self.asm.list(ListOp::Runs, &[offsets, zero]);
+        let positions = self.asm.runs(offsets, zero);
         (offsets, self.asm.gather(table, positions))
     }
 

@@ -156,7 +156,7 @@ impl Compiler {
             taken = self.asm.select(suffices, taken, zero);
         }
         let offsets = self.offsets_for(taken);
-        let items = self.asm.list(ListOp::Runs, &[offsets, firsts]).into();
+        let items = self.asm.runs(offsets, firsts).into();
         List { offsets, items, faults: self.merge([count.faults, too_few]) }
     }
 

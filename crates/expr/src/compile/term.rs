@@ -178,7 +178,7 @@ impl Compiler {
     /// Each item's position in its own list.
     pub(super) fn positions_within(&mut self, offsets: Reg) -> Reg {
         let zero = self.asm.number(0, DType::U32);
-        self.asm.list(ListOp::Runs, &[offsets, zero])
+        self.asm.runs(offsets, zero)
     }
 
     /// The values at `positions`. One past the end gives zero or an empty list.
@@ -227,7 +227,7 @@ impl Compiler {
             Some(skip) => {
                 let starts = self.starts(list.offsets);
                 let firsts = self.asm.arithmetic(Arithmetic::Subtract, starts, skip);
-                self.asm.list(ListOp::Runs, &[offsets, firsts])
+                self.asm.runs(offsets, firsts)
             }
         };
         self.take(&list.items, positions)

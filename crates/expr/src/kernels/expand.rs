@@ -41,9 +41,9 @@ fn group_at<T, const LANES: usize>(items: &mut [T], first: usize) -> &mut [T; LA
     (&mut items[first..first + LANES]).try_into().expect("the range has that length")
 }
 
-/// Fills each list with its one of `values`.
-pub(super) fn spread<T: Number>(offsets: &[u32], values: &[T]) -> Buffer<T> {
-    expand(offsets, values.iter().copied(), |value, _, out| *out = [value; LANES])
+/// Fills each list with its own position.
+pub(super) fn owners(offsets: &[u32]) -> Buffer<u32> {
+    expand(offsets, 0u32.., |position, _, out| *out = [position; LANES])
 }
 
 /// Fills each list with consecutive numbers, from its one of `firsts` on.
@@ -55,23 +55,4 @@ pub(super) fn runs(offsets: &[u32], firsts: &[u32]) -> Buffer<u32> {
             *slot = first.wrapping_add(skip).wrapping_add(step);
         }
     })
-}
-
-/// The same as gathering `values` at the positions that [`runs`] gives.
-pub(super) fn copy_runs<T: Number>(offsets: &[u32], firsts: &[u32], values: &[T]) -> Buffer<T> {
-    expand(offsets, firsts.iter().copied(), move |first, skip, out: &mut [T; LANES]| {
-        let first = first.wrapping_add(skip);
-        match values.get(first as usize..first as usize + LANES) {
-            Some(group) => out.copy_from_slice(group),
-            None => copy_near_an_end(values, first, out),
-        }
-    })
-}
-
-#[cold]
-#[inline(never)]
-fn copy_near_an_end<T: Number>(values: &[T], first: u32, out: &mut [T]) {
-    for (lane, slot) in (0..).zip(out) {
-        *slot = values.get(first.wrapping_add(lane) as usize).copied().unwrap_or_default();
-    }
 }

@@ -1,6 +1,6 @@
 //! Kernels on the structure of lists.
 
-use skirret_column::{Buffer, DType, Selection, Values, offsets, with_width};
+use skirret_column::{Buffer, DType, Selection, Values, offsets};
 
 use super::{combinations, expand, extremes, order, reduce};
 use crate::program::{ListOp, Slot};
@@ -13,20 +13,8 @@ pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Sl
         ListOp::Offsets => offsets::from_lengths(own, max_items)?.into(),
         ListOp::Lengths => offsets::to_lengths(own).into(),
         ListOp::Starts => Buffer::from(&own[..own.len() - 1]).into(),
-        ListOp::Owners => expand::spread(own, &Buffer::collect(0..own.len() as u32)).into(),
-        ListOp::Spread => {
-            let values = second();
-            Slot::Values(
-                with_width!(values.dtype(), T => Values::new(values.dtype(), expand::spread::<T>(own, values.as_slice()))),
-            )
-        }
-        ListOp::CopyRuns => {
-            let (firsts, values) = (args[1].values_of_len(own.len() - 1), args[2].values());
-            Slot::Values(with_width!(values.dtype(), T => {
-                Values::new(values.dtype(), expand::copy_runs::<T>(own, firsts.as_slice(), values.as_slice()))
-            }))
-        }
-        ListOp::Runs => consecutive(own, &args[1].values_of_len(own.len() - 1)),
+        ListOp::Owners => expand::owners(own).into(),
+        ListOp::Items => Slot::Identity(offsets::num_items(own)),
         ListOp::NumCombinations(k) => combinations::counts(own, k).into(),
         ListOp::Chosen { k, member_idx } => {
             let (lengths, ends) = (second(), args[2].values());

@@ -1,8 +1,10 @@
 //! Kernels that give one number for each list.
 
+use std::hint::select_unpredictable;
 use std::ops::Add;
 
-use skirret_column::{Buffer, Number, Values, with_type_in, with_width};
+use bytemuck::cast;
+use skirret_column::{Buffer, DType, Number, Values, with_type_in, with_width};
 
 #[inline(always)]
 pub(super) fn per_list<T, R: Number>(
@@ -17,7 +19,10 @@ pub(super) fn per_list<T, R: Number>(
 pub(super) fn sum(offsets: &[u32], items: &Values) -> Values {
     let dtype = items.dtype();
     if dtype.is_float() {
-        return with_type_in!(dtype, [F32: f32, F64: f64], T => float_sums::<T>(offsets, items.as_slice()).into());
+        return match dtype {
+            DType::F32 => float_sums::<f32, u32>(offsets, items.as_slice()).into(),
+            _ => float_sums::<f64, u64>(offsets, items.as_slice()).into(),
+        };
     }
     // Integers wrap around, so the difference of two running totals is exact.
     with_width!(dtype, T => {
@@ -33,7 +38,10 @@ pub(super) fn sum(offsets: &[u32], items: &Values) -> Values {
 }
 
 /// Rounding depends on the order, so this adds from the left as ROOT does.
-fn float_sums<T: Number + Add<Output = T>>(offsets: &[u32], items: &[T]) -> Buffer<T> {
+fn float_sums<T: Number + Add<Output = T>, Bits: Number>(
+    offsets: &[u32],
+    items: &[T],
+) -> Buffer<T> {
     /// So many items are added without a branch. A zero stands for each that a list lacks.
     const USUAL: usize = 4;
     let (zero, bounds) = (T::default(), offsets.iter().zip(&offsets[1..]));
@@ -41,7 +49,10 @@ fn float_sums<T: Number + Add<Output = T>>(offsets: &[u32], items: &[T]) -> Buff
         let (mut sum, mut rest) = (zero, start as usize..end as usize);
         if let Some(first) = items[rest.start..].first_chunk::<USUAL>() {
             for (idx, &item) in first.iter().enumerate() {
-                sum = sum + std::hint::select_unpredictable(idx < rest.len(), item, zero);
+                // Only between integers is there a choice without a branch.
+                let bits: Bits =
+                    select_unpredictable(idx < rest.len(), cast(item), Bits::default());
+                sum = sum + cast(bits);
             }
             rest.start += USUAL;
         }

@@ -70,10 +70,10 @@ impl Assembler {
     pub(crate) fn elementwise(&mut self, op: Elementwise, args: &[Reg], dtype: DType) -> Reg {
         // What a compiler would move out of the inner loop. Casts stay, where others look for them.
         if op != Elementwise::Cast
-            && let Some((offsets, per_list)) = self.before_spreading(args)
+            && let Some((owners, per_list)) = self.before_spreading(args)
         {
             let result = self.elementwise(op, &per_list, dtype);
-            return self.spread(offsets, result);
+            return self.gather(result, owners);
         }
         if let (Elementwise::Math(_), &[arg]) = (op, args)
             && let Some((items, positions)) = self.before_choosing(arg)
@@ -157,33 +157,38 @@ impl Assembler {
             let gathered = self.gather(narrow, positions);
             return self.cast(gathered, self.dtype(values));
         }
-        let dtype = self.dtype(values);
-        match self.source(positions) {
-            (Op::List(ListOp::Owners), &[offsets]) => self.spread(offsets, values),
-            (Op::List(ListOp::Spread), &[offsets, positions]) => {
-                let gathered = self.gather(values, positions);
-                self.spread(offsets, gathered)
+        match self.as_spread(positions) {
+            Some((owners, per_list)) => {
+                let gathered = self.gather(values, per_list);
+                self.gather(gathered, owners)
             }
-            (Op::List(ListOp::Runs), &[offsets, firsts]) => {
-                self.emit(Op::List(ListOp::CopyRuns), &[offsets, firsts, values], dtype)
-            }
-            _ => self.emit(Op::Gather, &[values, positions], dtype),
+            _ => self.emit(Op::Gather, &[values, positions], self.dtype(values)),
         }
     }
 
-    fn spread(&mut self, offsets: Reg, values: Reg) -> Reg {
-        self.emit(Op::List(ListOp::Spread), &[offsets, values], self.dtype(values))
+    /// If `reg` repeats a value throughout each list, the items' owners and those values.
+    fn as_spread(&self, reg: Reg) -> Option<(Reg, Reg)> {
+        let &[per_list, owners] = self.args_if(reg, Op::Gather)? else { return None };
+        self.args_if(owners, Op::List(ListOp::Owners)).map(|_| (owners, per_list))
     }
 
-    /// If each of `args` is the same throughout each list, those lists and the args' values for them.
+    /// For each list, consecutive numbers from its one of `firsts` on.
+    pub(crate) fn runs(&mut self, offsets: Reg, firsts: Reg) -> Reg {
+        let [starts, owners] = [ListOp::Starts, ListOp::Owners].map(|op| self.list(op, &[offsets]));
+        let shifts = self.arithmetic(Arithmetic::Subtract, firsts, starts);
+        let (positions, shifts) =
+            (self.list(ListOp::Items, &[offsets]), self.gather(shifts, owners));
+        self.arithmetic(Arithmetic::Add, positions, shifts)
+    }
+
+    /// If each of `args` is the same throughout each list, the items' owners and the lists' values.
     fn before_spreading(&self, args: &[Reg]) -> Option<(Reg, Vec<Reg>)> {
-        let offsets = args.iter().find_map(|&arg| self.args_if(arg, Op::List(ListOp::Spread)))?[0];
-        let per_list = |&arg: &Reg| match self.source(arg) {
-            (Op::Constant(_), _) => Some(arg),
-            (Op::List(ListOp::Spread), &[own, values]) if own == offsets => Some(values),
-            _ => None,
+        let (owners, _) = args.iter().find_map(|&arg| self.as_spread(arg))?;
+        let per_list = |&arg: &Reg| match self.as_spread(arg) {
+            Some((own, values)) => (own == owners).then_some(values),
+            None => self.as_constant(arg).map(|_| arg),
         };
-        Some((offsets, args.iter().map(per_list).collect::<Option<_>>()?))
+        Some((owners, args.iter().map(per_list).collect::<Option<_>>()?))
     }
 
     /// Turns a constant into an array as long as `like`.

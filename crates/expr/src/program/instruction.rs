@@ -101,12 +101,8 @@ pub(crate) enum ListOp {
     Starts,
     /// `offsets`: for each item, the position of its list.
     Owners,
-    /// `offsets, firsts`: for each list, consecutive numbers from its first on.
-    Runs,
-    /// `offsets, values`: a gather at the positions that `Owners` gives.
-    Spread,
-    /// `offsets, firsts, values`: a gather at the positions that `Runs` gives.
-    CopyRuns,
+    /// `offsets`: the positions of all the items.
+    Items,
     /// `lengths`: the ways to choose so many items. It saturates.
     NumCombinations(u32),
     /// `offsets, lengths, ends`: where one member of each combination is, in lists that end so.

@@ -92,7 +92,7 @@ impl Assembler {
         match op {
             Op::Gather => matches!(
                 self.instructions[args[1].0].op,
-                Op::Elementwise(_) | Op::List(ListOp::Chosen { .. })
+                Op::Elementwise(_) | Op::List(ListOp::Owners | ListOp::Chosen { .. })
             ),
             op => matches!(op, Op::Elementwise(_)),
         }

@@ -1,4 +1,4 @@
-use skirret_column::{Buffer, Selection, Values};
+use skirret_column::{Buffer, Selection, Values, vectorized};
 
 use super::Constant;
 
@@ -29,7 +29,7 @@ impl Slot {
     pub(crate) fn values(&self) -> Values {
         match self {
             Self::Values(values) => values.clone(),
-            Self::Identity(len) => Buffer::collect(0..*len as u32).into(),
+            Self::Identity(len) => vectorized!(Buffer::collect(0..*len as u32)).into(),
             _ => unreachable!("{self:?} has no length"),
         }
     }

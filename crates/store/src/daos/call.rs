@@ -93,11 +93,12 @@ pub(super) struct KeyDescriptor {
     _kind: u32,
 }
 
-/// `daos_anchor_t`
+/// `daos_anchor_t`. All its bytes must start as zeros, so it has no padding.
 #[repr(C)]
 #[derive(Default)]
 pub(super) struct Cursor {
     kind: u16,
+    _shard_and_flags: [u16; 3],
     _private: [u64; 14],
 }
 
