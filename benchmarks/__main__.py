@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Collection
 
 from . import machine, planner
+from .analyses import plot as analysis_plot
 from .analyses import queries as analysis_queries
 from .analyses import report as analysis_report
 from .analyses import results as analysis_results
@@ -51,6 +52,7 @@ def main() -> None:
         contestants = [who for name, who in CONTESTANTS.items() if name in options.contestants]
         analysis = analysis_results.collect(cases, contestants, options.scale)
         print(f"\n## Analysis\n\n{analysis_report.markdown(analysis)}", flush=True)
+        analysis_plot.draw(analysis, BUILT / "benchmark.png")
         comparisons += analysis.comparisons()
     if cases := _chosen("reading", options):
         reading = reading_results.collect(cases, options.scale)

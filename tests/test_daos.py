@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import skirret
 from remote_fixtures import ENTRIES, total
-from support import commands, daos
+from support import commands
 
 
 def sum_through(cache, url, column="a", **options):
@@ -21,7 +21,7 @@ def sum_through(cache, url, column="a", **options):
 
 
 def wait_until_it_serves(cache, path):
-    for _ in range(300):
+    for _ in range(150):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             if sum_through(cache, path).cache_bytes > 4 * ENTRIES and not caught:

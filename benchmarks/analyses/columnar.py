@@ -162,5 +162,6 @@ def floats(values: Array) -> list[Counts]:
 
 
 _QUERIES: dict[str, Callable[[Array], list[Counts]]] = {
-    query.__name__: query for query in (adl1, adl2, adl3, adl4, adl5, adl6, adl7, adl8, lhcb, floats)
+    query.__name__: query
+    for query in (adl1, adl2, adl3, adl4, adl5, adl6, adl7, adl8, lhcb, floats)
 }

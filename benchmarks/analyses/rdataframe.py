@@ -152,5 +152,6 @@ def dimuon(events: Frame) -> list[Booked]:
 
 
 _QUERIES: dict[str, Callable[[Frame], list[Booked]]] = {
-    query.__name__: query for query in (adl1, adl2, adl3, adl4, adl5, adl6, adl7, adl8, lhcb, floats, dimuon)
+    query.__name__: query
+    for query in (adl1, adl2, adl3, adl4, adl5, adl6, adl7, adl8, lhcb, floats, dimuon)
 }

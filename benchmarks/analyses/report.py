@@ -33,7 +33,7 @@ def markdown(results: Results) -> str:
             _startup(results),
             f"The dimuon spectrum of the demo's sample; the median of {STARTUP_RUNS} processes.",
         ),
-        section("Skirret's peak memory on two threads", _memory(results)),
+        section("Ten times the input", _growth(results), "Skirret on two threads."),
         agreement_section(
             results.comparisons(),
             "Absolute differences, summed over a histogram's bins and flows; the worst of any run.",
@@ -69,8 +69,13 @@ def _startup(results: Results) -> list[Row]:
     ]
 
 
-def _memory(results: Results) -> list[Row]:
+def _growth(results: Results) -> list[Row]:
     return [
-        {"Query": str(case), "MB": f"{once:.1f}", "MB on ten times the input": f"{tenfold:.1f}"}
-        for case, (once, tenfold) in results.memory.items()
+        {
+            "Query": str(case),
+            "Peak MB": f"{once.peak_megabytes:.1f}",
+            "Peak MB, tenfold": f"{tenfold.peak_megabytes:.1f}",
+            "Time, tenfold": f"{tenfold.seconds / once.seconds:.1f}x",
+        }
+        for case, (once, tenfold) in results.growth.items()
     ]

@@ -1,6 +1,7 @@
 """Everything that one run of the analysis suite measures."""
 
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple
 
 from ..agreement import Comparison, compare
@@ -16,11 +17,18 @@ STARTUP_RUNS = 3
 Timings = dict[Contestant, Timing]
 
 
-class PeakMemory(NamedTuple):
-    """Megabytes, for the file and for a chain of ten times the file."""
+class Cost(NamedTuple):
+    """On two threads."""
 
-    once: float
-    tenfold: float
+    peak_megabytes: float
+    seconds: float
+
+
+class Growth(NamedTuple):
+    """For the file, and for a chain of ten times the file."""
+
+    once: Cost
+    tenfold: Cost
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,7 @@ class Results:
     scale: float
     timings: dict[Case, Timings]
     startup: Timings
-    memory: dict[Case, PeakMemory]
+    growth: dict[Case, Growth]
 
     def comparisons(self) -> list[Comparison]:
         comparisons = []
@@ -42,15 +50,15 @@ class Results:
 def collect(cases: list[Case], contestants: list[Contestant], scale: float) -> Results:
     timings = {case: _time_all(contestants, case) for case in cases}
 
-    note("Measuring start-up and memory")
+    note("Measuring start-up, and ten times the input")
     starters = [contestant for contestant in (SKIRRET, PYTHON_RDF) if contestant in contestants]
     startup: Timings = {who: time_startup(who.launch(STARTUP), STARTUP_RUNS) for who in starters}
-    memory = {
-        case: PeakMemory(_peak_megabytes(case, copies=1), _peak_megabytes(case, copies=10))
+    growth = {
+        case: Growth(_cost(case, copies=1), _cost(case, copies=10))
         for case in cases
         if SKIRRET_TWO_THREADS in contestants
     }
-    return Results(scale, timings, startup, memory)
+    return Results(scale, timings, startup, growth)
 
 
 def _time_all(contestants: list[Contestant], case: Case) -> Timings:
@@ -60,7 +68,8 @@ def _time_all(contestants: list[Contestant], case: Case) -> Timings:
     return timings
 
 
-def _peak_megabytes(case: Case, copies: int) -> float:
+def _cost(case: Case, copies: int) -> Cost:
     with started(SKIRRET_TWO_THREADS.launch(case, copies)) as worker:
         worker.run()
-        return worker.peak_megabytes()
+        peak = worker.peak_megabytes()
+        return Cost(peak, median(worker.run().seconds for _ in range(3 if copies == 1 else 1)))

@@ -1,47 +1,90 @@
 """What Skirret sets out to reach, and whether a run reached it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from statistics import geometric_mean
 
 from ..cases import Case, speedups
 from ..samples import FORMATS
 from ..verdicts import Verdict, flat_memory, mean_at_least, worst_at_least
-from .contestants import COMPILED_RDF, PEERS, PYTHON_RDF, SKIRRET, SKIRRET_TWO_THREADS
-from .queries import QUERIES
+from .contestants import (
+    COMPILED_RDF,
+    FLOOR,
+    LOOPS,
+    PEERS,
+    PYTHON_RDF,
+    SKIRRET,
+    SKIRRET_TWO_THREADS,
+    UPROOT,
+    Contestant,
+)
 from .results import Results
+
+_SIMPLE = ["adl1", "adl2", "adl3", "adl4"]
+_ALL = [*_SIMPLE, "adl5", "adl6", "adl7", "adl8", "lhcb"]
 
 
 def verdicts(results: Results) -> Iterator[Verdict]:
-    over_rdf = speedups(results.timings, of=SKIRRET, over=COMPILED_RDF)
-    scaling = speedups(results.timings, of=SKIRRET_TWO_THREADS, over=SKIRRET)
-    for format_, title in FORMATS.items():
-        yield mean_at_least(
-            3,
-            f"{title}: ADL 1-4 against compiled RDataFrame, geometric mean",
-            _pick(over_rdf, format_, ["adl1", "adl2", "adl3", "adl4"]),
-        )
-        yield mean_at_least(
-            10,
-            f"{title}: floats against compiled RDataFrame",
-            _pick(over_rdf, format_, ["floats"]),
-        )
-        yield mean_at_least(
-            1.7,
-            f"{title}: two threads against one, geometric mean",
-            _pick(scaling, format_, list(QUERIES)),
-        )
+    def ours(over: Contestant, queries: list[str], *formats: str) -> dict[str, float]:
+        return _pick(speedups(results.timings, of=SKIRRET, over=over), queries, formats or FORMATS)
+
+    for goal, peer in ((5, COMPILED_RDF), (10, PYTHON_RDF), (3, UPROOT)):
+        subject = f"ADL 1-8 and LHCb against {peer.title}, geometric mean"
+        yield mean_at_least(goal, subject, [*ours(peer, _ALL).values()])
     yield _never_slower(results)
+    yield _near_the_floor(ours(FLOOR, [*_SIMPLE, "lhcb"], "ttree"))
+    for format_, title in FORMATS.items():
+        for goal, subject, peer, queries in (
+            (3, "ADL 1-4 against Compiled RDF, geometric mean", COMPILED_RDF, _SIMPLE),
+            (3, "ADL 6 against the ROOT loop", LOOPS, ["adl6"]),
+            (10, "floats against Compiled RDF", COMPILED_RDF, ["floats"]),
+        ):
+            yield mean_at_least(
+                goal, f"{title}: {subject}", [*ours(peer, queries, format_).values()]
+            )
+    scaling = _pick(speedups(results.timings, of=SKIRRET_TWO_THREADS, over=SKIRRET), _ALL, FORMATS)
+    yield mean_at_least(1.8, "Two threads against one, geometric mean", [*scaling.values()])
     yield _quick_to_start(results)
+    yield _linear_time(results)
     yield _little_memory(results)
     yield flat_memory(
         "Peak memory on ten times the input",
-        {str(case): peaks.tenfold / peaks.once for case, peaks in results.memory.items()},
+        {
+            str(case): tenfold.peak_megabytes / once.peak_megabytes
+            for case, (once, tenfold) in results.growth.items()
+        },
     )
 
 
-def _pick(ratios: dict[Case, float], format_: str, queries: list[str]) -> list[float]:
+def _pick(
+    ratios: dict[Case, float], queries: list[str], formats: Collection[str]
+) -> dict[str, float]:
     """The ratios of these queries, or none unless all of them ran."""
-    by_query = {case.query.name: ratio for case, ratio in ratios.items() if case.format == format_}
-    return [by_query[query] for query in queries] if by_query.keys() >= set(queries) else []
+    picked = {
+        str(case): ratio
+        for case, ratio in ratios.items()
+        if case.query.name in queries and case.format in formats
+    }
+    return picked if len(picked) == len(queries) * len(formats) else {}
+
+
+def _near_the_floor(shares: dict[str, float]) -> Verdict:
+    goal = 1.5
+    target = f"TTree: ADL 1-4 and LHCb within {goal}x of the floor"
+    if not shares:
+        return Verdict(target)
+    ratio, where = max((1 / share, where) for where, share in shares.items())
+    return Verdict(target, f"{ratio:.2f}x at worst ({where})", ratio <= goal)
+
+
+def _linear_time(results: Results) -> Verdict:
+    goal = 11
+    target = f"Time on ten times the input, geometric mean: at most {goal}x"
+    if not results.growth:
+        return Verdict(target)
+    mean = geometric_mean(
+        tenfold.seconds / once.seconds for once, tenfold in results.growth.values()
+    )
+    return Verdict(target, f"{mean:.1f}x", mean <= goal)
 
 
 def _never_slower(results: Results) -> Verdict:
@@ -64,7 +107,9 @@ def _quick_to_start(results: Results) -> Verdict:
 def _little_memory(results: Results) -> Verdict:
     goal = 300
     target = f"Peak memory on two threads: under {goal} MB"
-    if not results.memory:
+    if not results.growth:
         return Verdict(target)
-    peak, where = max((max(peaks), str(case)) for case, peaks in results.memory.items())
+    peak, where = max(
+        (cost.peak_megabytes, str(case)) for case, costs in results.growth.items() for cost in costs
+    )
     return Verdict(target, f"{peak:.0f} MB at worst ({where})", peak < goal)

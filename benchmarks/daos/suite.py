@@ -38,7 +38,9 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
         alone = {title: _three_ways(path, cache) for title, path in files.items()}
         rates, verdict = _rates(plain, cache, Path(name))
         on_dask = _on_dask(files, cache)
-    timings = {f"{title}, {way}": each for title, ways in alone.items() for way, each in ways.items()}
+    timings = {
+        f"{title}, {way}": each for title, ways in alone.items() for way, each in ways.items()
+    }
     comparisons = compare("LHCb", timings, 0) + compare("LHCb on Dask", on_dask, 0)
     rows = [
         {"Run": way, "The paper": f"{seconds:.3f}"}
@@ -46,7 +48,9 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
         for way, seconds in _PAPER_SECONDS.items()
     ]
     report = joined(
-        section("Seconds", rows, "One thread. Each run starts with the file out of the page cache."),
+        section(
+            "Seconds", rows, "One thread. Each run starts with the file out of the page cache."
+        ),
         section(
             "On Dask, warm",
             [{"Run": title, "Seconds": f"{each.median:.3f}"} for title, each in on_dask.items()],
@@ -84,7 +88,9 @@ def _rates(path: Path, cache: str, folder: Path) -> tuple[str, Verdict]:
     held = _cache_command("stats", cache)
     count, size = held["chunks"], held["bytes"] // held["chunks"]
     source, client = SOURCES / "daos" / "client.cpp", folder / "client"
-    subprocess.run(["c++", "-std=c++20", "-O2", source, "-o", client, "-ldaos", "-lgurt"], check=True)
+    subprocess.run(
+        ["c++", "-std=c++20", "-O2", source, "-o", client, "-ldaos", "-lgurt"], check=True
+    )
     command = [str(client), *cache.removeprefix("daos://").split("/"), str(size), str(count)]
     theirs = {f"libdaos, {each} in flight": Launch([*command, str(each)]) for each in _IN_FLIGHT}
     timings = take_turns({"Skirret": ours} | theirs, path, _BUDGET_SECONDS)
@@ -98,7 +104,7 @@ def _rates(path: Path, cache: str, folder: Path) -> tuple[str, Verdict]:
 
 
 def _on_dask(files: dict[str, Path], cache: str) -> dict[str, Timing]:
-    timings = {}
+    timings: dict[str, Timing] = {}
     for count in (1, 2):
         with cluster.running(count) as address:
             for title, path in files.items():

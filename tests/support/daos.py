@@ -64,7 +64,9 @@ class _Container:
         return handle
 
     def _at(self, key):
-        return self._shelves[xxhash.xxh3_64_intdigest(key.rpartition("/")[0].encode()) % _NUM_SHELVES]
+        return self._shelves[
+            xxhash.xxh3_64_intdigest(key.rpartition("/")[0].encode()) % _NUM_SHELVES
+        ]
 
     def uuids(self):
         return [info.raw[:16] for info in self._infos]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import weakref
-from typing import Any, NamedTuple
+from typing import Any
 
 from skirret import _core, _file, _files
 from skirret._errors import ArgumentTypeError, Error, MissingNameError, require_text
@@ -16,19 +16,18 @@ from skirret._write.file import OutputFile
 _MODES = {"READ": None, "RECREATE": "replace", "UPDATE": "add", "CREATE": "refuse", "NEW": "refuse"}
 
 
-class Key(NamedTuple):
-    directory: TDirectory
-    name: str
-    class_name: str
+class Key:
+    def __init__(self, directory: TDirectory, name: str, class_name: str) -> None:
+        self._directory, self._name, self._class_name = directory, name, class_name
 
     def GetName(self) -> str:
-        return self.name
+        return self._name
 
     def GetClassName(self) -> str:
-        return self.class_name
+        return self._class_name
 
     def ReadObj(self) -> Any:
-        return self.directory.Get(self.name)
+        return self._directory.Get(self._name)
 
 
 class _Contents:
