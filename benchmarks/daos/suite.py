@@ -92,7 +92,8 @@ def _rates(path: Path, cache: str, folder: Path) -> tuple[str, Verdict]:
         ["c++", "-std=c++20", "-O2", source, "-o", client, "-ldaos", "-lgurt"], check=True
     )
     command = [str(client), *cache.removeprefix("daos://").split("/"), str(size), str(count)]
-    theirs = {f"libdaos, {each} in flight": Launch([*command, str(each)]) for each in _IN_FLIGHT}
+    quiet = {"D_LOG_FILE": os.devnull, **os.environ}
+    theirs = {f"libdaos, {each} in flight": Launch([*command, str(each)], quiet) for each in _IN_FLIGHT}
     timings = take_turns({"Skirret": ours} | theirs, path, _BUDGET_SECONDS)
     rates = {who: count * size / timing.median / 1e9 for who, timing in timings.items()}
     share = rates["Skirret"] / max(rates[who] for who in theirs)
