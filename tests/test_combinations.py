@@ -45,3 +45,29 @@ def test_batch_with_too_many_is_split(path):
     assert_column(entries.GetValue()["i"], "int32", list(range(3000)))
     assert_column(arrays.GetValue()["ways"], "uint64", ways)
     assert frame.GetNRuns() == 1
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_sums_over_trios_and_the_best_of_them(path, dtype):
+    random = np.random.default_rng(0)
+    lengths = [*random.integers(0, 12, 500), 40, 0, 3]
+    u, v = (ak.unflatten(random.random(sum(lengths)).astype(dtype), lengths) for _ in "uv")
+    with uproot.recreate(path) as file:
+        file.mktree(
+            "t", {"u": f"var * {dtype}", "v": f"var * {dtype}"}, counter_name=lambda _: "n"
+        ).extend({"u": u, "v": v})
+    frame = (
+        RDataFrame("t", path)
+        .Define("t", "Combinations(u, 3)")
+        .Define("sums", "Take(u, t[0]) + Take(v, t[1]) + Take(u, t[2])")
+        .Define("roots", "sqrt(Take(v, t[2]))")
+        .Define("best", "t[1].at(ArgMax(sums), 99)")
+    )
+    found = frame.AsNumpy(["sums", "roots", "best"])
+
+    first, second, third = ak.unzip(ak.argcombinations(u, 3))
+    sums = u[first] + v[second] + u[third]
+    best = ak.fill_none(ak.firsts(second[ak.argmax(sums, axis=1, keepdims=True)]), 99)
+    assert [list(each) for each in found["sums"]] == sums.tolist()
+    assert [list(each) for each in found["roots"]] == np.sqrt(v[third]).tolist()
+    assert list(found["best"]) == best.tolist()

@@ -5,6 +5,7 @@ import struct
 import warnings
 from pathlib import Path
 
+import awkward as ak
 import numpy as np
 import pytest
 import skirret
@@ -178,3 +179,22 @@ def test_not_root_at_all(path, data, cause):
     path.write_bytes(data)
     with raises_error(cause, path.name):
         skirret.open(path)
+
+
+def test_large_zstd_baskets_are_placed_by_their_counter(path):
+    counts = np.random.default_rng(0).integers(0, 4, 150_000).astype("int32")
+    lists = ak.unflatten(np.arange(counts.sum(), dtype="float32"), counts)
+    with uproot.recreate(path, compression=uproot.ZSTD(1)) as file:
+        tree = file.mktree("t", {"v": "var * float32"})
+        tree["nv"].compression = None
+        tree.extend({"v": lists[:70_000]})
+        tree.extend({"v": lists[70_000:]})
+    assert ak.array_equal(skirret.open(path)["t"]["v"].array(entry_start=5), lists[5:])
+    few = RDataFrame("t", path).Filter("rdfentry_ % 101 == 7").Sum("v")
+    assert few.GetValue() == ak.sum(ak.values_astype(lists[7::101], "float64"))
+
+    stored = bytearray(path.read_bytes())
+    stored[stored.index(counts[100:200].astype(">i4").tobytes()) + 3] += 1
+    path.write_bytes(stored)
+    with pytest.raises(skirret.Error, match="where its counter says"):
+        skirret.open(path)["t"]["v"].array()

@@ -93,7 +93,9 @@ def _rates(path: Path, cache: str, folder: Path) -> tuple[str, Verdict]:
     )
     command = [str(client), *cache.removeprefix("daos://").split("/"), str(size), str(count)]
     quiet = {"D_LOG_FILE": os.devnull, **os.environ}
-    theirs = {f"libdaos, {each} in flight": Launch([*command, str(each)], quiet) for each in _IN_FLIGHT}
+    theirs = {
+        f"libdaos, {each} in flight": Launch([*command, str(each)], quiet) for each in _IN_FLIGHT
+    }
     timings = take_turns({"Skirret": ours} | theirs, path, _BUDGET_SECONDS)
     rates = {who: count * size / timing.median / 1e9 for who, timing in timings.items()}
     share = rates["Skirret"] / max(rates[who] for who in theirs)

@@ -4,7 +4,7 @@ use skirret_column::DType;
 
 use super::term::{List, Shape, Term};
 use super::{Compiler, Typed};
-use crate::program::{Arithmetic, Comparison, Constant, ListOp, Reg};
+use crate::program::{Arithmetic, ListOp, Reg};
 
 /// Each member of a combination is an array of its own.
 const MAX_COMBINATION_SIZE: u32 = 32;
@@ -12,9 +12,11 @@ const MAX_COMBINATION_SIZE: u32 = 32;
 /// One member of the combinations of the items of some lists.
 #[derive(Clone, Copy)]
 pub(super) struct Choice {
-    member: ListOp,
-    /// Those of the lists, and of each one's combinations.
-    source: Reg,
+    k: u32,
+    member_idx: u32,
+    /// Those of the lists.
+    lengths: Reg,
+    /// Those of each list's combinations.
     offsets: Reg,
 }
 
@@ -57,9 +59,9 @@ impl Compiler {
         let counts = self.asm.list(ListOp::NumCombinations(k), &[lengths]);
         let offsets = self.asm.list(ListOp::Offsets, &[counts]);
         let indices = |member_idx| {
-            let member = ListOp::Chosen { k, member_idx };
-            let indices = self.asm.list(member, &[offsets, lengths, lengths]);
-            self.choices.insert(indices, Choice { member, source, offsets });
+            let indices =
+                self.asm.list(ListOp::Chosen { k, member_idx }, &[offsets, lengths, lengths]);
+            self.choices.insert(indices, Choice { k, member_idx, lengths, offsets });
             indices
         };
         Ok((offsets, (0..k).map(indices).collect()))
@@ -72,26 +74,23 @@ impl Compiler {
     /// If `indices` are a member of the combinations of these very lists, they cannot be out of
     /// range, and this gives their positions among all the items.
     pub(super) fn chosen_positions(&mut self, lists: Reg, indices: Reg) -> Option<Reg> {
-        let Choice { member, source, offsets } = self.choice_of(indices)?;
-        let (starts, lengths) = (self.starts(lists), self.lengths(lists));
+        let Choice { k, member_idx, lengths, offsets } = self.choice_of(indices)?;
+        let starts = self.starts(lists);
         let ends = self.asm.arithmetic(Arithmetic::Add, starts, lengths);
-        (self.lengths(source) == lengths).then(|| self.asm.list(member, &[offsets, lengths, ends]))
+        let member = ListOp::Chosen { k, member_idx };
+        (self.lengths(lists) == lengths).then(|| self.asm.list(member, &[offsets, lengths, ends]))
     }
 
-    /// Like [`Self::take`], for one item of each list, or none at `u32::MAX`. The index of the best
-    /// combination then follows from its position, and needs not the indices of all.
+    /// Like [`Self::take`], for one item of each list. Picking the best of many combinations then
+    /// does not need the indices of all.
     pub(super) fn take_one(&mut self, list: &List, positions: Reg) -> Term {
         let mut taken = self.take(&list.items, positions);
         if let Shape::Number(indices) = list.items.shape
-            && let Some(choice) = self.choice_of(indices).filter(|it| it.offsets == list.offsets)
-            && let Some(all) = self.chosen_positions(choice.source, indices)
+            && let Some(Choice { k, member_idx, lengths, offsets }) = self.choice_of(indices)
+            && offsets == list.offsets
         {
-            let (chosen, starts) = (self.asm.gather(all, positions), self.starts(choice.source));
-            let index = self.asm.arithmetic(Arithmetic::Subtract, chosen, starts);
-            let [zero, nowhere] =
-                [0, u32::MAX].map(|number| self.asm.constant(Constant::of(number)));
-            let is_found = self.asm.compare(Comparison::NotEqual, positions, nowhere);
-            let index = self.asm.select(is_found, index, zero);
+            let member = ListOp::ChosenAt { k, member_idx };
+            let index = self.asm.list(member, &[offsets, lengths, positions]);
             taken.shape = Shape::Number(self.asm.cast(index, self.asm.dtype(indices)));
         }
         taken
@@ -105,7 +104,8 @@ impl Compiler {
         let offsets = self.offsets_for(counts);
         let (owners, positions) = (self.owners(offsets), self.positions_within(offsets));
         let period = self.asm.gather(second_lengths, owners);
-        let member = |op| self.asm.arithmetic(op, positions, period);
-        (offsets, [Arithmetic::Divide, Arithmetic::Remainder].map(member).into())
+        let first = self.asm.arithmetic(Arithmetic::Divide, positions, period);
+        let passed = self.asm.arithmetic(Arithmetic::Multiply, first, period);
+        (offsets, vec![first, self.asm.arithmetic(Arithmetic::Subtract, positions, passed)])
     }
 }

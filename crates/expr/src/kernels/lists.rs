@@ -1,6 +1,8 @@
 //! Kernels on the structure of lists.
 
-use skirret_column::{Buffer, DType, Selection, Values, offsets};
+use std::array;
+
+use skirret_column::{Buffer, DType, Selection, Values, offsets, with_type_in};
 
 use super::{combinations, expand, extremes, order, reduce};
 use crate::program::{ListOp, Slot};
@@ -20,6 +22,21 @@ pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Sl
             let (lengths, ends) = (second(), args[2].values());
             combinations::members(own, (lengths.as_slice(), ends.as_slice()), (k, member_idx))
                 .into()
+        }
+        ListOp::ChosenAt { k, member_idx } => {
+            let (lengths, positions) = (second(), args[2].values());
+            let lists = (lengths.as_slice(), positions.as_slice());
+            combinations::indices_at(own, lists, (k, member_idx)).into()
+        }
+        ListOp::SumOfTrios => {
+            let [lengths, ends, seconds, thirds, a, b, c] =
+                array::from_fn(|idx| args[idx + 1].values());
+            let [lengths, ends, seconds, thirds] =
+                [&lengths, &ends, &seconds, &thirds].map(Values::as_slice);
+            Slot::Values(with_type_in!(a.dtype(), [F32: f32, F64: f64], T => {
+                let tails = [(&b, seconds), (&c, thirds)];
+                combinations::sum_of_trios::<T>(own, (lengths, ends), a.as_slice(), tails).into()
+            }))
         }
         ListOp::TakeLists => match args[1].selection() {
             Selection::All(_) => args[0].clone(),

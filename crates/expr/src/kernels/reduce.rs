@@ -1,7 +1,7 @@
 //! Kernels that give one number for each list.
 
-use std::hint::select_unpredictable;
-use std::ops::Add;
+use std::array;
+use std::ops::{Add, BitAnd, Not};
 
 use bytemuck::cast;
 use skirret_column::{Buffer, DType, Number, Values, with_type_in, with_width};
@@ -38,21 +38,20 @@ pub(super) fn sum(offsets: &[u32], items: &Values) -> Values {
 }
 
 /// Rounding depends on the order, so this adds from the left as ROOT does.
-fn float_sums<T: Number + Add<Output = T>, Bits: Number>(
-    offsets: &[u32],
-    items: &[T],
-) -> Buffer<T> {
-    /// So many items are added without a branch. A zero stands for each that a list lacks.
+fn float_sums<T, Bits>(offsets: &[u32], items: &[T]) -> Buffer<T>
+where
+    T: Number + Add<Output = T>,
+    Bits: Number + BitAnd<Output = Bits> + Not<Output = Bits>,
+{
+    /// So many items are added without a branch. Those that a list lacks are masked to zero.
     const USUAL: usize = 4;
-    let (zero, bounds) = (T::default(), offsets.iter().zip(&offsets[1..]));
+    let (none, bounds) = (Bits::default(), offsets.iter().zip(&offsets[1..]));
+    let masks: [Bits; 2 * USUAL] = array::from_fn(|idx| if idx < USUAL { !none } else { none });
     Buffer::collect(bounds.map(|(&start, &end)| {
-        let (mut sum, mut rest) = (zero, start as usize..end as usize);
+        let (mut sum, mut rest) = (T::default(), start as usize..end as usize);
         if let Some(first) = items[rest.start..].first_chunk::<USUAL>() {
-            for (idx, &item) in first.iter().enumerate() {
-                // Only between integers is there a choice without a branch.
-                let bits: Bits =
-                    select_unpredictable(idx < rest.len(), cast(item), Bits::default());
-                sum = sum + cast(bits);
+            for (&item, &mask) in first.iter().zip(&masks[USUAL - rest.len().min(USUAL)..]) {
+                sum = sum + cast(cast::<T, Bits>(item) & mask);
             }
             rest.start += USUAL;
         }

@@ -106,7 +106,41 @@ impl Assembler {
     }
 
     pub(crate) fn arithmetic(&mut self, op: Arithmetic, left: Reg, right: Reg) -> Reg {
-        self.elementwise(Elementwise::Arithmetic(op), &[left, right], self.dtype(left))
+        let dtype = self.dtype(left);
+        if op == Arithmetic::Add
+            && dtype.is_float()
+            && let Some(sum) = self.sum_of_trios(left, right)
+        {
+            return sum;
+        }
+        self.elementwise(Elementwise::Arithmetic(op), &[left, right], dtype)
+    }
+
+    /// `left + right`, if that adds up the members of trios in order, as their momenta are.
+    fn sum_of_trios(&mut self, left: Reg, right: Reg) -> Option<Reg> {
+        let add = Op::Elementwise(Elementwise::Arithmetic(Arithmetic::Add));
+        let &[first, second] = self.args_if(left, add)? else { return None };
+        let mut member = |reg, member_idx| {
+            let (items, positions) = self.before_choosing(reg)?;
+            let lists = self.args_if(positions, Op::List(ListOp::Chosen { k: 3, member_idx }))?;
+            Some((items, <[Reg; 3]>::try_from(lists).ok()?))
+        };
+        let [(a, lists), (b, of_b), (c, of_c)] =
+            [member(first, 0)?, member(second, 1)?, member(right, 2)?];
+        if [of_b, of_c] != [lists; 2] {
+            return None;
+        }
+        let [offsets, lengths, ends] = lists;
+        let is_filled = self.cast(lengths, DType::Bool);
+        let one_if_filled = self.cast(is_filled, DType::U32);
+        let others = self.arithmetic(Arithmetic::Subtract, lengths, one_if_filled);
+        let num_pairs = self.list(ListOp::NumCombinations(2), &[others]);
+        let pairs = self.list(ListOp::Offsets, &[num_pairs]);
+        let [seconds, thirds] = [0, 1].map(|member_idx| {
+            self.list(ListOp::Chosen { k: 2, member_idx }, &[pairs, others, ends])
+        });
+        let args = [offsets, lengths, ends, seconds, thirds, a, b, c];
+        Some(self.emit(Op::List(ListOp::SumOfTrios), &args, self.dtype(a)))
     }
 
     pub(crate) fn not(&mut self, mask: Reg) -> Reg {

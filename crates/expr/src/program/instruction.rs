@@ -107,6 +107,13 @@ pub(crate) enum ListOp {
     NumCombinations(u32),
     /// `offsets, lengths, ends`: where one member of each combination is, in lists that end so.
     Chosen { k: u32, member_idx: u32 },
+    /// `offsets, lengths, positions`: that member's index, in just one combination of each list.
+    /// A position outside the list's combinations gives zero.
+    ChosenAt { k: u32, member_idx: u32 },
+    /// `offsets, lengths, ends, seconds, thirds, items, items, items`: each trio's first member of
+    /// some floats, plus its second of others, plus its third. `seconds` and `thirds` are the
+    /// positions of the pairs of all but each list's first item.
+    SumOfTrios,
     /// `offsets, positions`: the offsets of these lists. A position past the end gives an empty one.
     TakeLists,
     /// `offsets, positions, taken_offsets`: the positions of the items of these lists.

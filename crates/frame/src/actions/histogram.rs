@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use skirret_column::{Buffer, Selection, Values, vectorized};
 
 use super::Axis;
-use super::summary::{fold_pairs, sum_of};
+use super::summary::{fold_pairs, sum_and_squares, sum_of};
 use crate::{Binning, Error, Result};
 
 /// Neighbouring values count in different copies of the bins, so that a run of values in one bin
@@ -155,8 +155,9 @@ impl Histogram {
     fn add_plain_moments(&mut self, values: &[f64]) {
         let is_inside = self.axes[0].inside();
         let inside = move |value: f64| if is_inside(value) { value } else { 0.0 };
-        self.moments[0][0] += sum_of(values, inside);
-        self.moments[0][1] += sum_of(values, |value| inside(value) * inside(value));
+        let [sum, squares] = sum_and_squares(values, inside);
+        self.moments[0][0] += sum;
+        self.moments[0][1] += squares;
     }
 
     fn add_weighted_moments(&mut self, values: &[f64], weights: &[f64]) {

@@ -34,6 +34,25 @@ pub(super) fn sum_of(numbers: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     fold_lanes(numbers, 0.0, |sum, number| sum + term(number)).iter().sum()
 }
 
+/// The sums of a term and of its square, in one pass.
+#[inline(always)]
+pub(super) fn sum_and_squares(numbers: &[f64], term: impl Fn(f64) -> f64) -> [f64; 2] {
+    let (groups, rest) = numbers.as_chunks::<LANES>();
+    vectorized! {
+        let (mut sums, mut squares) = ([0.0; LANES], [0.0; LANES]);
+        for group in groups {
+            for lane in 0..LANES {
+                let term = term(group[lane]);
+                (sums[lane], squares[lane]) = (sums[lane] + term, squares[lane] + term * term);
+            }
+        }
+        for (lane, term) in rest.iter().map(|&number| term(number)).enumerate() {
+            (sums[lane], squares[lane]) = (sums[lane] + term, squares[lane] + term * term);
+        }
+        [sums, squares].map(|lanes| lanes.iter().sum())
+    }
+}
+
 /// The sum of a term for each pair.
 #[inline(always)]
 pub(super) fn fold_pairs(left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {

@@ -113,6 +113,7 @@ pub fn run_pass(
             }
         }
     });
+    pool.broadcast(|thread| pass.release_pages(thread.index()));
     drop(pass);
     dataset.reset();
     outcome

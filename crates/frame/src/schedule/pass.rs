@@ -106,6 +106,11 @@ impl<'a> Pass<'a> {
         }
     }
 
+    /// On the thread of that slot, whose buffers a thread of the next run takes over.
+    pub(super) fn release_pages(&self, slot: usize) {
+        self.scanners[slot].lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     pub(super) fn progress(&self) -> Progress {
         let files_done = self.files_done.load(Relaxed) as f64 / WHOLE_FILE as f64;
         let fraction = files_done / self.dataset.files.members().len() as f64;
