@@ -62,3 +62,8 @@ def test_numbers_and_lists_match_uproot(corpus, pattern, table):
         for name, (kind, values) in expected.items():
             with naming(f"{name} of {path.name}"):
                 assert_column(actual[name], kind, values)
+        # So few that they are picked before they are decoded.
+        few = RDataFrame(table, path).Filter("rdfentry_ % 19 == 2").AsNumpy(list(expected))
+        for name, (kind, values) in expected.items():
+            with naming(f"a few {name} of {path.name}"):
+                assert_column(few[name], kind, values[2::19])
