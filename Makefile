@@ -45,8 +45,10 @@ peers:
 		&& touch "$(SKIRRET_PEERS)/.complete"; }
 	@echo "The peers are in $(SKIRRET_PEERS)"
 
+# The source distribution, and from that a wheel for every Linux whose glibc suffices.
 wheel: $(BIN)/python
-	$(BIN)/python -m pip wheel --no-deps --wheel-dir dist .
+	$(BIN)/python -m pip install --quiet 'maturin>=1.9.4,<2'
+	$(BIN)/maturin build --release --sdist --out dist
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -139,6 +139,14 @@ def test_a_passing_fault_is_outlasted_and_a_lasting_one_is_named(server, fault):
     assert len(server.seen) == 2
 
 
+def test_s3_names_the_region_of_a_bucket_that_is_elsewhere(server):
+    headers = {"x-amz-bucket-region": "eu-west-1"}
+    server.intercept = lambda handler: handler.answer(301, headers=headers)
+    options = {"endpoint": server.address, "access_key": "key", "secret_key": "secret"}
+    with pytest.raises(skirret.Error, match='region is "eu-west-1"'):
+        skirret.open("s3://bucket/f.root", storage_options=options)
+
+
 def test_retry_after_is_honoured(server):
     url, start = server.publish("f.root", SMALL), time.monotonic()
     server.intercept = lambda handler: (

@@ -36,7 +36,7 @@ jobs:
       - uses: PyO3/maturin-action@v1
         with:
           manylinux: "2_28"
-          args: --release --locked --sdist --out dist
+          args: --release --sdist --out dist
       - uses: actions/setup-python@v5
         with:
           python-version: "3.10"

@@ -82,11 +82,12 @@ impl<'a> Block<'a> {
         Ok(Self { codec: [header[0], header[1]], payload, len: size_at(6) as usize })
     }
 
-    /// ROOT's ZSTD frames have no checksum. They decode in steps of up to 128 KiB.
+    /// ROOT's ZSTD frames have no checksum.
     fn may_stop_early(&self) -> bool {
         const HAS_CHECKSUM: u8 = 1 << 2;
-        let descriptor = self.payload.get(4);
-        &self.codec == b"ZS" && descriptor.is_some_and(|flags| flags & HAS_CHECKSUM == 0)
+        const STEP_LEN: usize = 128 << 10;
+        let is_unchecked = self.payload.get(4).is_some_and(|flags| flags & HAS_CHECKSUM == 0);
+        &self.codec == b"ZS" && is_unchecked && self.len > STEP_LEN
     }
 
     fn decompress(&self, out: &mut [u8]) -> Result<usize, Error> {

@@ -34,8 +34,14 @@ impl Failure {
 
     /// For a status that is no success.
     pub(crate) fn of(response: &Response<Body>) -> Self {
-        let (status, problem) =
-            (response.status(), format!("the server answers {}", response.status()));
+        let status = response.status();
+        let mut problem = format!("the server answers {status}");
+        // S3 sends a request for another region nowhere, but names that region.
+        if let (301 | 400, Some(region)) =
+            (status.as_u16(), response.headers().get("x-amz-bucket-region"))
+        {
+            problem += &format!("; the bucket's region is {region:?}");
+        }
         let kind = match status.as_u16() {
             408 | 429 | 500 | 502..=504 => return Self::Passing(problem, retry_after(response)),
             401 | 403 => io::ErrorKind::PermissionDenied,
