@@ -45,10 +45,11 @@ peers:
 		&& touch "$(SKIRRET_PEERS)/.complete"; }
 	@echo "The peers are in $(SKIRRET_PEERS)"
 
-# The source distribution, and from that a wheel for every Linux whose glibc suffices.
+# The wheel is for every Linux whose glibc suffices.
 wheel: $(BIN)/python
 	$(BIN)/python -m pip install --quiet 'maturin>=1.9.4,<2'
-	$(BIN)/maturin build --release --sdist --out dist
+	$(BIN)/maturin sdist --out dist
+	$(BIN)/maturin build --release --locked --out dist
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
