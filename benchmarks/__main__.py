@@ -11,6 +11,7 @@ from .analyses import plot as analysis_plot
 from .analyses import queries as analysis_queries
 from .analyses import report as analysis_report
 from .analyses import results as analysis_results
+from .analyses import storage
 from .analyses.contestants import CONTESTANTS
 from .cases import Case, make_cases
 from .daos import suite as daos
@@ -30,6 +31,7 @@ from .writing import codecs, conversion
 
 _SUITES = {"analysis": analysis_queries.QUERIES, "reading": reading_queries.QUERIES}
 _OF_ONE_PIECE = {
+    "storage": storage.run,
     "remote": remote.run,
     "daos": daos.run,
     "scaling": scaling.run,

@@ -22,7 +22,7 @@ def markdown(results: Results) -> str:
         section(
             "Ratios",
             [
-                {"Query": str(case), **_ratios(timings)}
+                {"Query": str(case), **ratios(timings)}
                 for case, timings in cases
                 if SKIRRET in timings
             ],
@@ -49,17 +49,17 @@ def _seconds(timings: Timings) -> Row:
     return row
 
 
-def _ratios(timings: Timings) -> Row:
+def ratios(timings: Timings) -> Row:
     ours = timings[SKIRRET].median
-    ratios = {}
+    found = {}
     if FLOOR in timings:
-        ratios["Skirret / floor"] = ours / timings[FLOOR].median
+        found["Skirret / floor"] = ours / timings[FLOOR].median
     if SKIRRET_TWO_THREADS in timings:
-        ratios["1 / 2 threads"] = ours / timings[SKIRRET_TWO_THREADS].median
-    ratios |= {peer.title: timings[peer].median / ours for peer in PEERS if peer in timings}
+        found["1 / 2 threads"] = ours / timings[SKIRRET_TWO_THREADS].median
+    found |= {peer.title: timings[peer].median / ours for peer in PEERS if peer in timings}
     if PYTHON_RDF in timings:
-        ratios[f"{PYTHON_RDF.title} with JIT"] = timings[PYTHON_RDF].first / ours
-    return {heading: f"{ratio:.2f}x" for heading, ratio in ratios.items()}
+        found[f"{PYTHON_RDF.title} with JIT"] = timings[PYTHON_RDF].first / ours
+    return {heading: f"{ratio:.2f}x" for heading, ratio in found.items()}
 
 
 def _startup(results: Results) -> list[Row]:

@@ -1,5 +1,6 @@
 """Everything that one run of the analysis suite measures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
@@ -39,16 +40,20 @@ class Results:
     growth: dict[Case, Growth]
 
     def comparisons(self) -> list[Comparison]:
-        comparisons = []
-        for case, timings in {**self.timings, STARTUP: self.startup}.items():
-            peers_first = sorted(timings, key=lambda who: who not in PEERS)
-            answering = {who.title: timings[who] for who in peers_first if who != FLOOR}
-            comparisons += compare(str(case), answering, case.query.tolerance * max(self.scale, 1))
-        return comparisons
+        return compare_answers({**self.timings, STARTUP: self.startup}, self.scale)
+
+
+def compare_answers(timings_by_case: dict[Case, Timings], scale: float) -> list[Comparison]:
+    comparisons = []
+    for case, timings in timings_by_case.items():
+        peers_first = sorted(timings, key=lambda who: who not in PEERS)
+        answering = {who.title: timings[who] for who in peers_first if who != FLOOR}
+        comparisons += compare(str(case), answering, case.query.tolerance * max(scale, 1))
+    return comparisons
 
 
 def collect(cases: list[Case], contestants: list[Contestant], scale: float) -> Results:
-    timings = {case: _time_all(contestants, case) for case in cases}
+    timings = {case: time_all(contestants, case) for case in cases}
 
     note("Measuring start-up, and ten times the input")
     starters = [contestant for contestant in (SKIRRET, PYTHON_RDF) if contestant in contestants]
@@ -61,7 +66,7 @@ def collect(cases: list[Case], contestants: list[Contestant], scale: float) -> R
     return Results(scale, timings, startup, growth)
 
 
-def _time_all(contestants: list[Contestant], case: Case) -> Timings:
+def time_all(contestants: Sequence[Contestant], case: Case) -> Timings:
     timings = take_turns({who: who.launch(case) for who in contestants}, case.path, BUDGET_SECONDS)
     for contestant, timing in timings.items():
         note(f"{case!s:<16} {contestant.title:<19} {timing.median:7.3f} s")

@@ -1,6 +1,6 @@
-// Has ROOT write one seeded sample, with its default basket, page and cluster sizes.
+// Has ROOT write one seeded sample, with its default basket, page and cluster sizes unless stated.
 //
-//     generator events|lhcb|floats|dimuon ENTRIES TTREE_FILE [RNTUPLE_FILE]
+//     generator SAMPLE ENTRIES TTREE_FILE [RNTUPLE_FILE]
 
 #include <TFile.h>
 #include <TRandom3.h>
@@ -20,6 +20,8 @@
 namespace {
 
 constexpr int kUncompressed = 0;
+constexpr int kZlib1 = 101;
+constexpr int kLzma7 = 207;
 constexpr int kZstd5 = 505;
 
 void fill_floats(TTree& tree, TRandom& random, Long64_t entries) {
@@ -36,10 +38,14 @@ struct Sample {
     void (*fill)(TTree&, TRandom&, Long64_t entries);
     int compression;
     UInt_t seed;
+    Long64_t cluster_entries = 0;
 };
 
 const std::map<std::string, Sample> kSamples = {
     {"events", {"Events", fill_events, kZstd5, 1}},
+    {"events-zlib", {"Events", fill_events, kZlib1, 1}},
+    {"events-lzma", {"Events", fill_events, kLzma7, 1}},
+    {"events-small-baskets", {"Events", fill_events, kZstd5, 1, 1000}},
     {"lhcb", {"DecayTree", fill_lhcb, kZstd5, 2}},
     {"floats", {"Floats", fill_floats, kUncompressed, 3}},
     {"dimuon", {"Events", fill_dimuon, kZstd5, 4}},
@@ -49,6 +55,7 @@ void write_ttree(const Sample& sample, Long64_t entries, const char* path) {
     TFile file(path, "RECREATE", "", sample.compression);
     if (file.IsZombie()) throw std::runtime_error(std::string("cannot create ") + path);
     TTree tree(sample.table, "Synthetic data");
+    if (sample.cluster_entries > 0) tree.SetAutoFlush(sample.cluster_entries);
     TRandom3 random(sample.seed);
     sample.fill(tree, random, entries);
     file.Write(nullptr, TObject::kOverwrite);
@@ -73,8 +80,7 @@ void import_as_rntuple(const Sample& sample, const char* ttree_path, const char*
 
 int main(int argc, char** argv) {
     if (argc < 4 || argc > 5 || !kSamples.contains(argv[1])) {
-        std::cerr
-            << "usage: generator events|lhcb|floats|dimuon ENTRIES TTREE_FILE [RNTUPLE_FILE]\n";
+        std::cerr << "usage: generator SAMPLE ENTRIES TTREE_FILE [RNTUPLE_FILE]\n";
         return 2;
     }
     const Sample& sample = kSamples.at(argv[1]);
