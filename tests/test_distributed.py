@@ -1,5 +1,6 @@
 """What only a cluster has. The frame's other tests run on one too, through `_each_mode`."""
 
+import asyncio
 import json
 import multiprocessing
 import os
@@ -314,6 +315,16 @@ def test_the_command_line(dask_client):
         ]
     assert json.loads(outputs[0]) == json.loads(outputs[1])
     assert "run" in task_names(stream)
+
+
+def test_an_asynchronous_client_is_refused(dask_client):
+    async def book():
+        address = dask_client.scheduler.address
+        async with distributed.Client(address, asynchronous=True, set_as_default=False) as other:
+            ROOT.RDataFrame(1, executor=other)
+
+    with raises_error("asynchronous"):
+        asyncio.run(book())
 
 
 def test_wrong_arguments():

@@ -69,11 +69,12 @@ def test_large_locator(editor, reopen):
     assert_contents(reopen(), RAMP)
 
 
-def test_unknown_column_type_spoils_only_its_field(editor, reopen):
-    editor.set_column_type(1, 0x7F)
+@pytest.mark.parametrize("what", ["column_type", "field_version"])
+def test_what_is_unknown_spoils_only_its_field(editor, reopen, what):
+    getattr(editor, f"set_{what}")(1, 0x7F)
     table = reopen()
 
     assert_contents(table, {name: column for name, column in RAMP.items() if name != "x"})
     assert "x" in table
-    with raises_error("x", "type"):
+    with raises_error("x", what.partition("_")[2]):
         table["x"].array()

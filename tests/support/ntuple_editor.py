@@ -13,6 +13,7 @@ FEATURE_FLAGS = WORD
 # From the start of the anchor, whose checksum covers everything from the epoch on.
 EPOCH, MAJOR_VERSION, MINOR_VERSION, FOOTER_LINK = 6, 8, 10, 38
 FILE_END = 12
+FIELDS, COLUMNS = 0, 1
 
 
 def _checksum(data):
@@ -43,14 +44,11 @@ class Editor:
     def set_version(self, part, number):
         struct.pack_into(">H", self.anchor, part, number)
 
+    def set_field_version(self, field_index, version):
+        struct.pack_into("<I", self.header, self._schema_record(FIELDS, field_index), version)
+
     def set_column_type(self, column_index, code):
-        at = FEATURE_FLAGS + WORD
-        for _ in ("name", "description", "writer"):
-            at += 4 + struct.unpack_from("<I", self.header, at)[0]
-        at += _frame_size(self.header, at) + WORD + 4  # Past the fields, into the columns.
-        for _ in range(column_index):
-            at += _frame_size(self.header, at)
-        struct.pack_into("<H", self.header, at + WORD, code)
+        struct.pack_into("<H", self.header, self._schema_record(COLUMNS, column_index), code)
 
     def use_large_locator(self):
         """For the list of pages, whose locator ends the only cluster group's record."""
@@ -81,6 +79,18 @@ class Editor:
 
     def _view(self, name):
         return memoryview(self._data)[self._places[name].start : self._places[name].stop]
+
+    def _schema_record(self, list_index, index):
+        """Where its contents start in the header."""
+        at = FEATURE_FLAGS + WORD
+        for _ in ("name", "description", "writer"):
+            at += 4 + struct.unpack_from("<I", self.header, at)[0]
+        for _ in range(list_index):
+            at += _frame_size(self.header, at)
+        at += WORD + 4
+        for _ in range(index):
+            at += _frame_size(self.header, at)
+        return at + WORD
 
     def _after_footer_flags(self):
         """A word of flags whose top bit is set is followed by another."""

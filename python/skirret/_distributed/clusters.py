@@ -26,6 +26,10 @@ def cluster_of(executor: object) -> Cluster:
     if any(each.__module__ == "distributed.client" for each in type(executor).__mro__) and hasattr(
         executor, "submit"
     ):
+        if getattr(executor, "asynchronous", False):
+            raise ArgumentTypeError(
+                "results are waited for, so a Dask client cannot be asynchronous"
+            )
         return DaskCluster(executor)
     raise ArgumentTypeError(
         "an executor is a dask.distributed.Client or a concurrent.futures.Executor,"

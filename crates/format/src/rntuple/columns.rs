@@ -108,6 +108,10 @@ impl Describer<'_> {
     fn layout(&mut self, field: &Field, mut path: Path) -> Result<Layout> {
         path.depth += 1;
         ensure!(path.depth <= MAX_DEPTH, "fields nest more than {MAX_DEPTH} deep");
+        // A later version may store the same type in another way.
+        if let version @ 1.. = field.versions[0] {
+            return Err(Error::unsupported(format_args!("fields of version {version}")));
+        }
         let (schema, parent) = (self.schema, path.parent());
         let template = split_template(&field.type_name);
         let unsupported = || Error::unsupported(format_args!("fields of type {}", field.type_name));
