@@ -50,8 +50,8 @@ fn transpose_squares(bytes: &mut [u8]) {
     }
 }
 
-/// Eight bools to a byte, from its low end.
-pub(crate) fn pack_bools(bools: &[u8]) -> Buffer<u8> {
+/// Eight bools, each 0 or 1, to a byte, from its low end.
+pub fn pack_bools(bools: &[u8]) -> Buffer<u8> {
     /// Multiplying by it gathers the lowest bit of each byte in the highest byte.
     const GATHER: u64 = 0x0102_0408_1020_4080;
     let (groups, rest) = bools.as_chunks::<8>();
@@ -67,7 +67,7 @@ pub(crate) fn pack_bools(bools: &[u8]) -> Buffer<u8> {
     bits
 }
 
-pub(crate) fn unpack_bools(bits: &[u8], len: usize) -> Buffer<u8> {
+pub fn unpack_bools(bits: &[u8], len: usize) -> Buffer<u8> {
     let mut squares = vectorized!(Buffer::collect(bits.iter().map(|&byte| u64::from(byte))));
     // A square's first row becomes its first column: the lowest bit of each byte.
     transpose_squares(cast_slice_mut(&mut squares));

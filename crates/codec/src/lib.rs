@@ -12,7 +12,7 @@ mod packer;
 mod pcodec;
 mod precondition;
 
-pub use bits::{bitshuffle, unbitshuffle};
+pub use bits::{bitshuffle, pack_bools, unbitshuffle, unpack_bools};
 pub use block::{Error, decompress, decompress_start};
 pub use compression::{Algorithm, Compression, UnknownCompression};
 pub use encoding::{Codec, Content, Encoding, Preconditioner, Shuffle, UnknownEncoding};

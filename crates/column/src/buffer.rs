@@ -56,7 +56,7 @@ impl Pool {
         let mut block = self.free.get_mut(class).and_then(Vec::pop);
         // Pages come in all sizes. If each size kept its own blocks, memory would creep up.
         if block.is_none() && capacity >= SMALLEST_MAPPED {
-            block = self.free.iter_mut().skip(class).take(4).find_map(Vec::pop);
+            block = self.free.iter_mut().skip(class).take(2).find_map(Vec::pop);
             let smaller = self.free.iter_mut().take(class).skip(SMALLEST_MAPPED.ilog2() as usize);
             if let Some(outgrown) =
                 smaller.rev().find_map(|stack| stack.pop_if(|_| block.is_none()))

@@ -54,6 +54,12 @@ pub fn running_totals(numbers: &[u32]) -> Buffer<u32> {
     totals
 }
 
+/// Whether none is below the one before it.
+pub fn ascend<T: PartialOrd>(offsets: &[T]) -> bool {
+    let pairs = offsets.iter().zip(offsets.get(1..).unwrap_or_default());
+    vectorized!(pairs.fold(true, |so_far, (offset, next)| so_far & (offset <= next)))
+}
+
 pub fn to_lengths(offsets: &[u32]) -> Buffer<u32> {
     vectorized!(Buffer::collect(offsets.iter().zip(&offsets[1..]).map(|(start, end)| end - start)))
 }

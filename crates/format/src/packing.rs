@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
-use skirret_codec::{from_big_endian, unsplit, unzigzag};
-use skirret_column::{Buffer, DType, cast_into, vectorized, with_width};
+use skirret_codec::{from_big_endian, unpack_bools, unsplit, unzigzag};
+use skirret_column::{Buffer, DType, cast_into, with_width};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Packing {
@@ -75,6 +75,12 @@ impl Packing {
         let own = self.dtype();
         if own == dtype {
             return self.unpack_as_stored(packed, range, out);
+        }
+        if let Self::LittleEndian(_) = self
+            && packed.as_ptr().addr().is_multiple_of(own.width())
+        {
+            let in_place = &packed[range.start * own.width()..range.end * own.width()];
+            return cast_into(own, in_place, dtype, out);
         }
         let mut unconverted = Buffer::scratch(range.len() * own.width());
         self.unpack_as_stored(packed, range, &mut unconverted);
@@ -172,14 +178,7 @@ fn pick<const WIDTH: usize>(packed: &[u8], positions: &[u32], out: &mut [u8]) {
 
 fn unpack_bits(packed: &[u8], range: Range<usize>, out: &mut [u8]) {
     let bytes = &packed[range.start / 8..range.end.div_ceil(8)];
-    let spread = vectorized! {
-        Buffer::collect(bytes.iter().map(|&byte| {
-            // Byte k of the word keeps bit k; the addition carries a set bit to its byte's top.
-            let picked = (u64::from(byte) * 0x0101_0101_0101_0101) & 0x8040_2010_0804_0201;
-            ((picked + 0x7f7f_7f7f_7f7f_7f7f) >> 7) & 0x0101_0101_0101_0101
-        }))
-    };
-    out.copy_from_slice(&spread.into_bytes()[range.start % 8..][..range.len()]);
+    out.copy_from_slice(&unpack_bools(bytes, 8 * bytes.len())[range.start % 8..][..range.len()]);
 }
 
 /// The field at `idx` in a run of fields of up to 32 bits, lowest bit first.

@@ -217,14 +217,10 @@ impl Scanner {
         let bounds = self.read(ends, &with_previous, Selection::All(with_previous.len()))?;
         let (previous, ends) = bounds.as_slice::<u64>().split_at(bounds.len() - owners.len());
         let first_item = previous.first().copied().unwrap_or(0);
-
-        let last = ends.last().copied().unwrap_or(first_item);
-        let pairs = ends.iter().zip(ends.iter().skip(1));
-        let ascends = vectorized!(pairs.fold(true, |so_far, (end, next)| so_far & (end <= next)));
-        if !ascends || ends.first().is_some_and(|&end| end < first_item) {
+        if !offsets::ascend(bounds.as_slice::<u64>()) {
             return Err(self.corrupt("its lists are out of order"));
         }
-        if last - first_item > self.max_items() as u64 {
+        if ends.last().is_some_and(|last| last - first_item > self.max_items() as u64) {
             return Err(self.too_many_items());
         }
         let mut offsets = Buffer::<u32>::scratch(ends.len() + 1);

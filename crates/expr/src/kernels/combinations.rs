@@ -4,10 +4,8 @@
 //! any longer list. So those of the batch's longest list are a pattern that all others copy from.
 
 use std::hint::select_unpredictable;
-use std::ops::Add;
 
-use bytemuck::cast_slice_mut;
-use skirret_column::{Buffer, Number, Values, gather_into, offsets, vectorized};
+use skirret_column::{Buffer, offsets, vectorized};
 
 use super::expand::expand;
 
@@ -99,54 +97,8 @@ pub(super) fn indices_at(
     }))
 }
 
-/// The trios that start with an item are that item and the last so many pairs of its list. So the
-/// `tails` are gathered once for each pair, and from there on all loads are of whole vectors.
-pub(super) fn sum_of_trios<T: Number + Add<Output = T>>(
-    offsets: &[u32],
-    (lengths, ends): (&[u32], &[u32]),
-    firsts: &[T],
-    tails: [(&Values, &[u32]); 2],
-) -> Buffer<T> {
-    const LANES: usize = 16;
-    let [seconds, thirds] = tails.map(|(items, positions)| {
-        let mut padded = Buffer::<T>::scratch(positions.len() + LANES);
-        let (own, padding) = padded.split_at_mut(positions.len());
-        gather_into(T::DTYPE, items.bytes(), positions, cast_slice_mut(own));
-        padding.fill(T::default());
-        padded
-    });
-    let len = offsets::num_items(offsets);
-    let mut sums = Buffer::<T>::scratch(len + LANES);
-    vectorized! {
-        let (seconds, thirds, out) = (&*seconds, &thirds[..seconds.len()], &mut *sums);
-        let (mut pairs_end, mut written) = (0, 0);
-        for (&len, &end) in lengths.iter().zip(ends).filter(|(len, _)| **len >= 3) {
-            let (mut item, mut others) = ((end - len) as usize, len as usize - 1);
-            let mut run = others * (others - 1) / 2;
-            pairs_end += run;
-            // One loop for all the list's runs, whose ends no processor would predict.
-            let mut left = run;
-            while left > 0 {
-                let (first, pair) = (firsts[item], pairs_end - left);
-                let (b, c): ([T; LANES], [T; LANES]) = (group(seconds, pair), group(thirds, pair));
-                for (lane, slot) in out[written..written + LANES].iter_mut().enumerate() {
-                    *slot = first + b[lane] + c[lane];
-                }
-                let ends_run = left <= LANES;
-                written += left.min(LANES);
-                item += usize::from(ends_run);
-                others -= usize::from(ends_run);
-                run -= select_unpredictable(ends_run, others, 0);
-                left = select_unpredictable(ends_run, run, left.wrapping_sub(LANES));
-            }
-        }
-    }
-    sums.truncate(len);
-    sums
-}
-
 #[inline(always)]
-fn group<T: Copy, const LANES: usize>(padded: &[T], first: usize) -> [T; LANES] {
+pub(super) fn group<T: Copy, const LANES: usize>(padded: &[T], first: usize) -> [T; LANES] {
     padded[first..first + LANES].try_into().expect("the range has that length")
 }
 

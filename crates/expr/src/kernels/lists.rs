@@ -4,7 +4,7 @@ use std::array;
 
 use skirret_column::{Buffer, DType, Selection, Values, offsets, with_type_in};
 
-use super::{combinations, expand, extremes, order, reduce};
+use super::{combinations, expand, extremes, order, reduce, trios};
 use crate::program::{ListOp, Slot};
 
 pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Slot> {
@@ -28,14 +28,14 @@ pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Sl
             let lists = (lengths.as_slice(), positions.as_slice());
             combinations::indices_at(own, lists, (k, member_idx)).into()
         }
+        ListOp::TrioSteps => {
+            trios::steps(own, second().as_slice(), args[2].values().as_slice()).into()
+        }
         ListOp::SumOfTrios => {
-            let [lengths, ends, seconds, thirds, a, b, c] =
-                array::from_fn(|idx| args[idx + 1].values());
-            let [lengths, ends, seconds, thirds] =
-                [&lengths, &ends, &seconds, &thirds].map(Values::as_slice);
+            let [steps, seconds, thirds, a, b, c] = array::from_fn(|idx| args[idx + 1].values());
+            let tails = [(&b, seconds.as_slice()), (&c, thirds.as_slice())];
             Slot::Values(with_type_in!(a.dtype(), [F32: f32, F64: f64], T => {
-                let tails = [(&b, seconds), (&c, thirds)];
-                combinations::sum_of_trios::<T>(own, (lengths, ends), a.as_slice(), tails).into()
+                trios::sums::<T>(own, steps.as_slice(), a.as_slice(), tails).into()
             }))
         }
         ListOp::TakeLists => match args[1].selection() {

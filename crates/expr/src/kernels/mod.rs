@@ -11,11 +11,12 @@ mod math;
 mod order;
 mod reduce;
 mod series;
+mod trios;
 
 pub(crate) use elementwise::elementwise;
 pub(crate) use faults::first_fault;
 pub(crate) use math::MathFunction;
-use skirret_column::{Buffer, DType, Selection};
+use skirret_column::{Buffer, DType, Selection, search, with_type_in};
 
 use crate::program::{Elementwise, Op, Slot};
 
@@ -43,7 +44,12 @@ pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) ->
             Slot::Returned(arrays) => Slot::Values(arrays[idx].clone()),
             other => unreachable!("{other:?} is no call"),
         },
-        Op::Search => order::search(&args[0].values(), &args[1].values()).into(),
+        Op::Search => {
+            let (bounds, numbers) = (args[0].values(), args[1].values());
+            with_type_in!(numbers.dtype(), [F64: f64, U64: u64], T => {
+                search::<T>(bounds.as_slice(), numbers.as_slice()).into()
+            })
+        }
         Op::Pick => Slot::Values(Selection::Some(args[1].values()).gather(&args[0].values())),
         // One between integers of a width shares the memory.
         Op::Elementwise(Elementwise::Cast) => match args[0] {

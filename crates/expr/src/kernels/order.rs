@@ -1,32 +1,100 @@
-//! Kernels that sort and search.
+//! Sorts lists. Ties keep their order, and NaN comes last.
 
-use skirret_column::{Buffer, Number, Values, with_type, with_type_in};
+use fearless_simd::prelude::*;
+use fearless_simd::{Simd, dispatch, u64x8};
+use skirret_column::{Buffer, DType, Number, Values, simd, vectorized};
 
-/// NaN comes last.
+const LANES: usize = 8;
+const SIGN: u64 = 1 << 63;
+
 pub(super) fn argsort(offsets: &[u32], items: &Values) -> Buffer<u32> {
-    with_type!(items.dtype(), T => argsort_as::<T>(offsets, items.as_slice()))
+    let (keys, mut buffer) = (keys(items), Buffer::scratch(items.len() + LANES));
+    let (keys, order) = (&*keys, &mut *buffer);
+    dispatch!(simd::level(), simd => {
+        for (&start, &end) in offsets.iter().zip(&offsets[1..]) {
+            let (keys, order) = (&keys[start as usize..], &mut order[start as usize..]);
+            match (end - start) as usize {
+                len @ ..=LANES => sort_short(simd, keys, len, order),
+                len => sort_long(keys, &mut order[..len]),
+            }
+        }
+    });
+    buffer.truncate(items.len());
+    buffer
 }
 
-fn argsort_as<T: Number>(offsets: &[u32], items: &[T]) -> Buffer<u32> {
-    let is_nan = |item: T| item.partial_cmp(&item).is_none();
-    let mut order = Buffer::scratch(items.len());
-    for (&start, &end) in offsets.iter().zip(&offsets[1..]) {
-        let (list, order) =
-            (&items[start as usize..end as usize], &mut order[start as usize..end as usize]);
-        (0..).zip(order.iter_mut()).for_each(|(position, slot)| *slot = position);
-        order.sort_by(|&a: &u32, &b| {
-            let (a, b) = (list[a as usize], list[b as usize]);
-            a.partial_cmp(&b).unwrap_or_else(|| is_nan(a).cmp(&is_nan(b)))
-        });
+/// Unsigned numbers in the same order as the items, and a vector of padding.
+fn keys(items: &Values) -> Buffer<u64> {
+    match items.dtype() {
+        dtype if dtype.is_float() => padded(items, |item: f64| {
+            // Adding zero makes the two zeros equal.
+            let bits = (item + 0.0).to_bits();
+            let key = if item < 0.0 { !bits } else { bits | SIGN };
+            if item.is_nan() { u64::MAX } else { key }
+        }),
+        DType::U64 => padded(items, |item: u64| item),
+        _ => padded(items, |item: i64| item as u64 ^ SIGN),
     }
-    order
 }
 
-/// NaN is above all the bounds.
-pub(super) fn search(bounds: &Values, numbers: &Values) -> Buffer<u32> {
-    with_type_in!(numbers.dtype(), [F64: f64, U64: u64], T => {
-        let bounds = bounds.as_slice::<T>();
-        let rank = |number: &T| bounds.partition_point(|bound| !number.lt(bound)) as u32;
-        Buffer::collect(numbers.as_slice().iter().map(rank))
-    })
+fn padded<T: Number>(items: &Values, key: impl Fn(T) -> u64) -> Buffer<u64> {
+    let (items, mut keys) = (items.cast(T::DTYPE), Buffer::scratch(items.len() + LANES));
+    vectorized!(keys.iter_mut().zip(items.as_slice()).for_each(|(slot, &item)| *slot = key(item)));
+    keys
+}
+
+/// An item's place is the number of those that go before it, which takes no branch to count.
+/// What this writes past the list's end is overwritten by the lists after it.
+#[inline(always)]
+fn sort_short<S: Simd>(simd: S, keys: &[u64], len: usize, order: &mut [u32]) {
+    let (lanes, order) = (u64x8::from_fn(simd, |lane| lane as u64), &mut order[..LANES]);
+    let highest = u64x8::splat(simd, u64::MAX);
+    let keys = lanes.simd_lt(len as u64).select(u64x8::from_slice(simd, &keys[..LANES]), highest);
+    let mut places = u64x8::splat(simd, 0);
+    for (lane, &key) in (0..).zip(keys.as_slice()) {
+        let is_after = keys.simd_gt(key) | (keys.simd_eq(key) & lanes.simd_gt(lane));
+        places = is_after.select(places + 1, places);
+    }
+    for (position, &place) in (0..).zip(places.as_slice()) {
+        order[place as usize % LANES] = position;
+    }
+}
+
+fn sort_long(keys: &[u64], order: &mut [u32]) {
+    (0..).zip(order.iter_mut()).for_each(|(position, slot)| *slot = position);
+    order.sort_by_key(|&position| keys[position as usize]);
+}
+
+#[cfg(test)]
+mod tests {
+    use skirret_column::{offsets, with_type};
+
+    use super::*;
+
+    fn plainly<T: Number>(list: &[T]) -> Vec<u32> {
+        let is_nan = |item: &T| item.partial_cmp(item).is_none();
+        let mut order: Vec<u32> = (0..list.len() as u32).collect();
+        order.sort_by(|&a, &b| {
+            let (a, b) = (&list[a as usize], &list[b as usize]);
+            a.partial_cmp(b).unwrap_or_else(|| is_nan(a).cmp(&is_nan(b)))
+        });
+        order
+    }
+
+    #[test]
+    fn lists_of_every_type_and_length_sort_as_by_comparing() {
+        let lengths: Vec<u32> = (0..200).map(|idx| idx * idx % 13).collect();
+        let offsets = offsets::running_totals(&lengths);
+        let kinds = [f64::NAN, -f64::NAN, 0.0, -0.0, -1.0, 2.5, -1e300, 1e19, f64::INFINITY, 200.0];
+        let items = (0..offsets::num_items(&offsets)).map(|idx| kinds[idx * idx % 1009 % 10]);
+        let items = Values::from(Buffer::collect(items));
+        for items in DType::ALL.map(|dtype| items.cast(dtype)) {
+            let expected: Vec<u32> = with_type!(items.dtype(), T => {
+                let list = |ends: &[u32]| &items.as_slice::<T>()[ends[0] as usize..ends[1] as usize];
+                offsets.windows(2).map(list).flat_map(plainly).collect()
+            });
+            assert_eq!(*argsort(&offsets, &items), expected);
+            assert_eq!(*simd::at_baseline(|| argsort(&offsets, &items)), expected);
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! Kernels that give one number for each list.
 
 use std::array;
+use std::hint::select_unpredictable;
 use std::ops::{Add, BitAnd, Not};
 
 use bytemuck::cast;
@@ -49,8 +50,10 @@ where
     let masks: [Bits; 2 * USUAL] = array::from_fn(|idx| if idx < USUAL { !none } else { none });
     Buffer::collect(bounds.map(|(&start, &end)| {
         let (mut sum, mut rest) = (T::default(), start as usize..end as usize);
+        let len = (end - start) as usize;
         if let Some(first) = items[rest.start..].first_chunk::<USUAL>() {
-            for (&item, &mask) in first.iter().zip(&masks[USUAL - rest.len().min(USUAL)..]) {
+            let lacking = select_unpredictable(len < USUAL, USUAL.wrapping_sub(len), 0);
+            for (&item, &mask) in first.iter().zip(&masks[lacking..lacking + USUAL]) {
                 sum = sum + cast(cast::<T, Bits>(item) & mask);
             }
             rest.start += USUAL;

@@ -139,7 +139,7 @@ impl Assembler {
         let [seconds, thirds] = [0, 1].map(|member_idx| {
             self.list(ListOp::Chosen { k: 2, member_idx }, &[pairs, others, ends])
         });
-        let args = [offsets, lengths, ends, seconds, thirds, a, b, c];
+        let args = [offsets, self.list(ListOp::TrioSteps, &lists), seconds, thirds, a, b, c];
         Some(self.emit(Op::List(ListOp::SumOfTrios), &args, self.dtype(a)))
     }
 

@@ -110,7 +110,9 @@ pub(crate) enum ListOp {
     /// `offsets, lengths, positions`: that member's index, in just one combination of each list.
     /// A position outside the list's combinations gives zero.
     ChosenAt { k: u32, member_idx: u32 },
-    /// `offsets, lengths, ends, seconds, thirds, items, items, items`: each trio's first member of
+    /// `offsets, lengths, ends`: the way through the trios, which all their sums share.
+    TrioSteps,
+    /// `offsets, steps, seconds, thirds, items, items, items`: each trio's first member of
     /// some floats, plus its second of others, plus its third. `seconds` and `thirds` are the
     /// positions of the pairs of all but each list's first item.
     SumOfTrios,

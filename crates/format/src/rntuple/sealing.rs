@@ -1,6 +1,7 @@
 //! Turns the elements of a column into a stored page, and chooses the form that stores smaller.
 
-use skirret_codec::Compression;
+use skirret_codec::{Compression, pack_bools};
+use skirret_column::{Buffer, DType, cast_into};
 
 use super::column_type::ColumnType;
 
@@ -12,9 +13,9 @@ const CLEAR_GAIN: f64 = 0.03;
 /// `plain` has the elements as they are in memory.
 pub(super) fn seal(plain: &[u8], ty: ColumnType, compression: Compression) -> Vec<u8> {
     if ty == ColumnType::BIT {
-        let pack =
-            |bools: &[u8]| bools.iter().rfold(0, |byte, &bit| byte << 1 | u8::from(bit != 0));
-        compress(&plain.chunks(8).map(pack).collect::<Vec<_>>(), ty, compression)
+        let mut bools = Buffer::scratch(plain.len());
+        cast_into(DType::U8, plain, DType::Bool, &mut bools);
+        compress(&pack_bools(&bools), ty, compression)
     } else if ty.is_split() {
         compress(&ty.split_page(plain), ty, compression)
     } else {

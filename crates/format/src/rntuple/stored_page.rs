@@ -1,8 +1,8 @@
 //! One page of an RNTuple.
 
 use bytemuck::cast_slice_mut;
-use skirret_codec::xxh3_matches;
-use skirret_column::{Buffer, DType};
+use skirret_codec::{undelta, unsplit, xxh3_matches};
+use skirret_column::{Buffer, DType, offsets, vectorized};
 
 use super::column_type::Encoding;
 use super::envelope::{Locator, unpack};
@@ -13,8 +13,6 @@ use crate::page::Array;
 use crate::{Fetch, Result};
 
 const CHECKSUM_LEN: usize = 8;
-/// So many ends are summed at a time, while they are in the first-level cache.
-const ENDS_PER_STEP: usize = 2048;
 
 /// What a page list says of a page.
 #[derive(Clone, Copy)]
@@ -98,8 +96,8 @@ impl StoredPage {
         let bytes = self.read(fetch)?;
         Ok(match self.encoding {
             Encoding { is_index: true, packing: packing @ Packing::Split(_) } => {
-                let ends = sum_deltas(packing, &bytes, self.record.num_elements as usize);
-                Array::whole(ends.into_bytes(), Packing::LittleEndian(DType::U64))
+                let len = self.record.num_elements as usize;
+                narrow_ends(&bytes, len).unwrap_or_else(|| wide_ends(packing, &bytes, len))
             }
             Encoding { packing, .. } => Array::whole(bytes, packing),
         })
@@ -107,15 +105,48 @@ impl StoredPage {
 }
 
 /// A split index page holds its first end, and then the difference from each end to the next.
-fn sum_deltas(packing: Packing, packed: &[u8], len: usize) -> Buffer<u64> {
-    let (mut ends, mut total) = (Buffer::<u64>::scratch(len), 0);
-    for (step_idx, step) in ends.chunks_mut(ENDS_PER_STEP).enumerate() {
-        let first = step_idx * ENDS_PER_STEP;
-        packing.unpack(packed, first..first + step.len(), DType::U64, cast_slice_mut(step));
-        for end in step {
-            total = end.wrapping_add(total);
-            *end = total;
+fn wide_ends(packing: Packing, planes: &[u8], len: usize) -> Array {
+    let mut ends = Buffer::scratch(len * size_of::<u64>());
+    packing.unpack(planes, 0..len, DType::U64, &mut ends);
+    undelta(size_of::<u64>(), &mut ends);
+    Array::whole(ends, Packing::LittleEndian(DType::U64))
+}
+
+/// The same with half the work, if they fit 32 bits, as they do in all but huge clusters.
+fn narrow_ends(planes: &[u8], len: usize) -> Option<Array> {
+    let (low, high) = planes.split_at(len * size_of::<u32>());
+    if vectorized!(high.iter().fold(0, |any, byte| any | byte)) != 0 {
+        return None;
+    }
+    let mut differences = Buffer::<u32>::scratch(len);
+    unsplit(low, size_of::<u32>(), 0, cast_slice_mut(&mut differences));
+    let with_zero = offsets::from_lengths(&differences, u32::MAX as usize)?.into_bytes();
+    let packed = size_of::<u32>()..with_zero.len();
+    Some(Array { packed, ..Array::whole(with_zero, Packing::LittleEndian(DType::U32)) })
+}
+
+#[cfg(test)]
+mod tests {
+    use bytemuck::cast_slice;
+
+    use super::*;
+    use crate::Page;
+    use crate::rntuple::column_type::ColumnType;
+
+    #[test]
+    fn ends_are_narrow_only_if_all_fit() {
+        let ty = ColumnType::INDEX.split().unwrap();
+        for (first, step, fit) in [(7, 3, true), (1 << 32, 0, false), (0, 1 << 26, false)] {
+            let ends: Vec<u64> = (0..99).map(|idx| first + idx * step).collect();
+            let planes = ty.split_page(cast_slice(&ends));
+            let narrow = narrow_ends(&planes, ends.len());
+            assert_eq!(narrow.is_some(), fit);
+            let wide = wide_ends(Packing::Split(DType::U64), &planes, ends.len());
+            for array in narrow.into_iter().chain([wide]) {
+                let (page, mut found) = (Page { arrays: vec![array] }, [0u64; 99]);
+                page.unpack(0, 0..99, DType::U64, cast_slice_mut(&mut found)).unwrap();
+                assert_eq!(found[..], ends);
+            }
         }
     }
-    ends
 }

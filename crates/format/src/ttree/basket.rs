@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::cast_slice_mut;
 use skirret_codec::from_big_endian;
-use skirret_column::{Buffer, vectorized};
+use skirret_column::{Buffer, offsets, vectorized};
 
 use super::entries::EntryFormat;
 use crate::bytes::Cursor;
@@ -118,9 +118,7 @@ impl Contents {
             let key_len = self.key_len as u32;
             vectorized!(stored.iter_mut().for_each(|start| *start = start.wrapping_sub(key_len)));
         }
-        let pairs = starts.iter().zip(&starts[1..]);
-        let ascends = vectorized!(pairs.fold(true, |so_far, (start, end)| so_far & (start <= end)));
-        ensure!(ascends && starts[0] == 0, "its entries are out of order");
+        ensure!(offsets::ascend(&starts) && starts[0] == 0, "its entries are out of order");
         Ok(Some(starts))
     }
 }

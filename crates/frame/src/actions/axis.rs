@@ -1,7 +1,9 @@
 //! An axis, which places every value as ROOT does.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
-use skirret_column::{Buffer, vectorized};
+use skirret_column::{Buffer, search, vectorized};
 
 use crate::{Error, Result};
 
@@ -38,21 +40,19 @@ impl Axis {
         (self.high - self.low) / self.bins as f64
     }
 
-    /// Whether a value is in neither flow.
-    pub(super) fn inside(&self) -> impl Fn(f64) -> bool + Copy + use<> {
+    /// The values that are in neither flow.
+    pub(super) fn inside(&self) -> Range<f64> {
         // Rounding may put the last edge a little off `high`.
         let last_edge =
             self.edges.last().copied().unwrap_or(self.low + self.bins as f64 * self.width());
-        let (low, end) = (self.low, last_edge.min(self.high));
-        move |value| (low <= value) & (value < end)
+        self.low..last_edge.min(self.high)
     }
 
     /// Scaling alone misplaces values next to an edge. So it only finds the nearest edge, and a
     /// comparison with that edge decides.
     pub(super) fn bins_of(&self, values: &[f64]) -> Buffer<u32> {
         if !self.edges.is_empty() {
-            let bin = |value: &f64| self.edges.partition_point(|edge| !value.lt(edge)) as u32;
-            return Buffer::collect(values.iter().map(bin));
+            return search(&self.edges, values);
         }
         // Adding this rounds to a whole number, and leaves that in the lowest bits.
         const ROUNDER: f64 = (1u64 << 52) as f64;

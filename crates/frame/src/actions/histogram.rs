@@ -1,10 +1,12 @@
 //! Histograms and profiles, with the statistics that ROOT keeps.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use skirret_column::{Buffer, Selection, Values, vectorized};
 
 use super::Axis;
-use super::summary::{fold_pairs, sum_and_squares, sum_of};
+use super::summary::{fold_pairs, moments_within, sum_of};
 use crate::{Binning, Error, Result};
 
 /// Neighbouring values count in different copies of the bins, so that a run of values in one bin
@@ -96,9 +98,10 @@ impl Histogram {
         let weights = columns.pop_if(|_| !self.variances.is_empty());
         let cells = self.cells_of(&columns);
         self.entries += cells.len() as u64;
-        match (&columns[..], weights) {
-            ([values], None) => self.add_plain_moments(values),
-            ([values], Some(weights)) => self.add_weighted_moments(values, weights),
+        match columns[..] {
+            [values] => {
+                add(&mut self.moments[0], &moments_within(self.axes[0].inside(), values, weights))
+            }
             _ => self.add_moments(&columns, weights),
         }
         match weights {
@@ -152,32 +155,15 @@ impl Histogram {
         rest.iter().for_each(|&cell| self.contents[cell as usize] += 1.0);
     }
 
-    fn add_plain_moments(&mut self, values: &[f64]) {
-        let is_inside = self.axes[0].inside();
-        let inside = move |value: f64| if is_inside(value) { value } else { 0.0 };
-        let [sum, squares] = sum_and_squares(values, inside);
-        self.moments[0][0] += sum;
-        self.moments[0][1] += squares;
-    }
-
-    fn add_weighted_moments(&mut self, values: &[f64], weights: &[f64]) {
-        let is_inside = self.axes[0].inside();
-        let inside = move |value: f64, term: f64| if is_inside(value) { term } else { 0.0 };
-        self.moments[0][0] +=
-            fold_pairs(values, weights, |value, weight| inside(value, weight * value));
-        self.moments[0][1] +=
-            fold_pairs(values, weights, |value, weight| inside(value, weight * value * value));
-    }
-
     fn add_moments(&mut self, columns: &[&[f64]], weights: Option<&[f64]>) {
         let mut mask = Buffer::filled(columns[0].len(), 1u8);
         for (axis, values) in self.axes.iter().zip(columns) {
-            let is_inside = axis.inside();
-            vectorized!(
-                mask.iter_mut()
-                    .zip(*values)
-                    .for_each(|(keep, &value)| *keep &= u8::from(is_inside(value)))
-            );
+            let Range { start, end } = axis.inside();
+            vectorized! {
+                for (keep, &value) in mask.iter_mut().zip(*values) {
+                    *keep &= u8::from((start <= value) & (value < end));
+                }
+            }
         }
         let inside = |values: &[f64]| {
             vectorized!(Buffer::collect(
@@ -220,9 +206,6 @@ impl Histogram {
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
-        let add = |sums: &mut [f64], terms: &[f64]| {
-            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term)
-        };
         self.entries += other.entries;
         add(&mut self.contents, &other.contents);
         add(&mut self.variances, &other.variances);
@@ -232,4 +215,8 @@ impl Histogram {
             own.sums.iter_mut().zip(&theirs.sums).for_each(|(sums, terms)| add(sums, terms));
         }
     }
+}
+
+fn add(sums: &mut [f64], terms: &[f64]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
 }

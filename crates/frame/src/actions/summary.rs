@@ -1,7 +1,11 @@
 //! Sums, spreads and extremes.
 
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Simd, dispatch, f64x8};
 use serde::{Deserialize, Serialize};
-use skirret_column::{Buffer, vectorized};
+use skirret_column::{Buffer, simd, vectorized};
 
 /// So many running results, whatever the processor, so that all of them round alike.
 const LANES: usize = 16;
@@ -34,23 +38,39 @@ pub(super) fn sum_of(numbers: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     fold_lanes(numbers, 0.0, |sum, number| sum + term(number)).iter().sum()
 }
 
-/// The sums of a term and of its square, in one pass.
+/// The weighted sums of the values that are `inside`, and of their squares.
+pub(super) fn moments_within(
+    inside: Range<f64>,
+    values: &[f64],
+    weights: Option<&[f64]>,
+) -> [f64; 2] {
+    // Left to itself, the optimiser makes a vector of the two sums, and adds one value at a time.
+    dispatch!(simd::level(), simd => {
+        let zero = f64x8::splat(simd, 0.0);
+        let (mut sums, mut squares) = (zero, zero);
+        for first in (0..values.len()).step_by(8) {
+            let values = eight(simd, &values[first..]);
+            let terms = match weights {
+                Some(weights) => eight(simd, &weights[first..]) * values,
+                None => values,
+            };
+            let is_inside = values.simd_ge(inside.start) & values.simd_lt(inside.end);
+            sums += is_inside.select(terms, zero);
+            squares += is_inside.select(terms * values, zero);
+        }
+        [sums.as_slice().iter().sum(), squares.as_slice().iter().sum()]
+    })
+}
+
+/// Any that are missing are NaN.
 #[inline(always)]
-pub(super) fn sum_and_squares(numbers: &[f64], term: impl Fn(f64) -> f64) -> [f64; 2] {
-    let (groups, rest) = numbers.as_chunks::<LANES>();
-    vectorized! {
-        let (mut sums, mut squares) = ([0.0; LANES], [0.0; LANES]);
-        for group in groups {
-            for lane in 0..LANES {
-                let term = term(group[lane]);
-                (sums[lane], squares[lane]) = (sums[lane] + term, squares[lane] + term * term);
-            }
-        }
-        for (lane, term) in rest.iter().map(|&number| term(number)).enumerate() {
-            (sums[lane], squares[lane]) = (sums[lane] + term, squares[lane] + term * term);
-        }
-        [sums, squares].map(|lanes| lanes.iter().sum())
+fn eight<S: Simd>(simd: S, numbers: &[f64]) -> f64x8<S> {
+    if let Some(first) = numbers.first_chunk() {
+        return f64x8::load_array_ref(simd, first);
     }
+    let mut padded = [f64::NAN; 8];
+    padded[..numbers.len()].copy_from_slice(numbers);
+    f64x8::load_array_ref(simd, &padded)
 }
 
 /// The sum of a term for each pair.
