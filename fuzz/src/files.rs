@@ -47,8 +47,7 @@ fn read_column(table: &Arc<Table>, column_idx: usize) -> Result<Vec<u8>> {
         .and_then(|mut bulk| bulk.read(0, destination));
 
     let len = table.num_entries().min(MOST_ENTRIES);
-    let arrays =
-        ArrayReader::new(Arc::clone(table), &[column_idx])?.read(0..len, 1, &mut || true)?;
+    let arrays = ArrayReader::new(Arc::clone(table), &[column_idx])?.read(0..len, 1, &|| true)?;
     // Arrow checks every offset and length.
     record_batch(&["column".into()], &arrays, len as usize)?;
     let mut bytes = Vec::new();

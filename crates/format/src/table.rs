@@ -75,9 +75,16 @@ impl Column {
     pub fn is_only_its_members(&self) -> bool {
         self.role == Role::Group || self.type_name == Self::UNTYPED
     }
+
+    /// The columns that are this hold each of the table's values once. ROOT's importer keeps a
+    /// tree's arrays in collections, and shows each under its old name too.
+    pub fn is_distinct(&self) -> bool {
+        let number = self.name.strip_prefix("_collection");
+        self.role == Role::Data && number.is_none_or(|number| number.parse::<u32>().is_err())
+    }
 }
 
-/// The columns whose role is `Data` hold each of the table's values once.
+/// Only a column whose role is `Data` is neither part of another nor made of others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Data,

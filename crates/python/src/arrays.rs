@@ -26,7 +26,7 @@ impl Reader {
 impl Reader {
     fn read(&self, py: Python, start: u64, stop: u64, threads: usize) -> PyResult<Arrays> {
         let arrays = interruptible(py, |keep_going| {
-            lock(&self.0).read(start..stop, threads, &mut || keep_going()).or_raise()
+            lock(&self.0).read(start..stop, threads, keep_going).or_raise()
         })?;
         Ok(Arrays { arrays, len: (stop - start) as usize })
     }

@@ -5,6 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
+use skirret_write::Monitor;
 
 use crate::errors::lock;
 
@@ -16,9 +17,9 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 pub(crate) fn monitored<T: Send>(
     py: Python,
     report: &Py<PyAny>,
-    work: impl FnOnce(&mut dyn FnMut(f64) -> bool) -> PyResult<T> + Send,
+    work: impl FnOnce(Monitor) -> PyResult<T> + Send,
 ) -> PyResult<T> {
-    watched(py, Some(report), |monitor| work(&mut |fraction| monitor(fraction)))
+    watched(py, Some(report), work)
 }
 
 /// Any thread may ask whether to keep going, but only this one sees Ctrl-C.
@@ -32,7 +33,7 @@ pub(crate) fn interruptible<T: Send>(
 fn watched<T: Send>(
     py: Python,
     report: Option<&Py<PyAny>>,
-    work: impl FnOnce(&(dyn Fn(f64) -> bool + Sync)) -> PyResult<T> + Send,
+    work: impl FnOnce(Monitor) -> PyResult<T> + Send,
 ) -> PyResult<T> {
     let (state, caller) = (Mutex::new((Ok(()), Instant::now())), thread::current().id());
     let monitor = |fraction: f64| {

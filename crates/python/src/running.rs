@@ -53,7 +53,7 @@ pub(crate) fn hooked<T: Send>(
     let drain: Drain = &|table, partials, keep_going| {
         snapshots.iter().try_for_each(|(start, end, rewriter, output)| {
             let partials = &mut partials[*start..*end];
-            match rewriter.get().drain(output.get(), table, partials, &mut |_| keep_going()) {
+            match rewriter.get().drain(output.get(), table, partials, &|_| keep_going()) {
                 Ok(of_input) => Ok(of_input?),
                 Err(error) => Err(Error::Cancelled).inspect_err(|_| *lock(&failure) = Err(error)),
             }

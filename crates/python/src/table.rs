@@ -70,6 +70,12 @@ impl Table {
         self.0.columns().iter().map(|column| (column.name.clone(), spelled(column))).collect()
     }
 
+    /// The names of the columns that hold each of the table's values once.
+    fn distinct_columns(&self) -> Vec<&str> {
+        let distinct = self.0.columns().iter().filter(|column| column.is_distinct());
+        distinct.map(|column| &*column.name).collect()
+    }
+
     fn page_bytes(&self, names: Vec<String>) -> PyResult<u64> {
         self.0.page_bytes(&names).or_raise()
     }

@@ -36,9 +36,7 @@ impl Table {
 
     /// What the pages of these columns take in the file.
     pub fn page_bytes(&self, names: &[String]) -> Result<u64> {
-        let of_stream =
-            |id| Ok(self.stream(id)?.pages.iter().map(PageInfo::stored_len).sum::<u64>());
-        self.streams_of(self.layouts(names)).into_iter().map(of_stream).sum()
+        self.stream_bytes(self.streams_of(self.layouts(names)))
     }
 
     /// Starts to fetch these columns of a remote file, all at once. Any trouble shows in reading.

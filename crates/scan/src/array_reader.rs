@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread;
 
 use bytemuck::cast_slice_mut;
-use skirret_column::{Appender, Array, DType, Layout, ListKind, PartId, Values, vectorized};
+use skirret_column::{
+    Appender, Array, DType, Layout, ListKind, PartId, Values, parallel, vectorized,
+};
 
 use crate::{Error, Result, Scanner, Table};
 
@@ -63,37 +64,22 @@ impl ArrayReader {
         &self.table
     }
 
-    /// One array for each column. The calling thread, one of `threads`, asks `keep_going` often.
+    /// One array for each column. Each of the `threads` asks `keep_going` often.
     pub fn read(
         &mut self,
         entries: Range<u64>,
         threads: usize,
-        keep_going: &mut dyn FnMut() -> bool,
+        keep_going: &(dyn Fn() -> bool + Sync),
     ) -> Result<Vec<Array>> {
         let entries = entries.start.min(self.table.num_entries())
             ..entries.end.max(entries.start).min(self.table.num_entries());
         self.table.expect(self.layouts.iter(), entries.clone());
-        let num_helpers = threads.min(self.groups.len()).saturating_sub(1);
-        let (queue, stopped) = (Mutex::new(self.groups.iter_mut()), AtomicBool::new(false));
-        let work = |keep_going: &mut dyn FnMut() -> bool| {
-            let (mut parts, next) =
-                (Vec::new(), || queue.lock().unwrap_or_else(PoisonError::into_inner).next());
-            while let Some(group) = next() {
-                let read =
-                    group.read(entries.clone(), &mut || !stopped.load(Relaxed) && keep_going());
-                parts.extend(read.inspect_err(|_| stopped.store(true, Relaxed))?);
-            }
-            Ok(parts)
-        };
-        let mut outcomes: Vec<Result<_>> = thread::scope(|scope| {
-            // If a thread cannot be started, the others do its share.
-            let start = |_| thread::Builder::new().spawn_scoped(scope, || work(&mut || true)).ok();
-            let helpers: Vec<_> = (0..num_helpers).filter_map(start).collect();
-            let own = work(keep_going);
-            let joined = helpers.into_iter().map(|helper| {
-                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            });
-            joined.chain([own]).collect()
+        let has_failed = AtomicBool::new(false);
+        let keep_going = || !has_failed.load(Relaxed) && keep_going();
+        let mut outcomes = parallel::map(threads, self.groups.iter_mut().collect(), |group| {
+            group
+                .read(entries.clone(), &keep_going)
+                .inspect_err(|_| has_failed.store(true, Relaxed))
         });
         // The error that stopped the others comes first.
         outcomes.sort_by_key(|outcome| matches!(outcome, Err(Error::Cancelled)));
@@ -108,7 +94,7 @@ impl Group {
     fn read(
         &mut self,
         entries: Range<u64>,
-        keep_going: &mut dyn FnMut() -> bool,
+        keep_going: &dyn Fn() -> bool,
     ) -> Result<Vec<(PartId, Values)>> {
         let mut arrays: Vec<Option<Appender>> = self.parts.iter().map(|_| None).collect();
         let (mut next, mut batch_entries) = (entries.start, BATCH_ENTRIES);

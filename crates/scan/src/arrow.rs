@@ -139,7 +139,7 @@ pub struct ArrowStream {
 
 impl ArrowStream {
     pub fn new(mut reader: ArrayReader, names: Vec<String>, threads: usize) -> Result<Self> {
-        let schema = record_batch(&names, &reader.read(0..0, 1, &mut || true)?, 0)?.schema();
+        let schema = record_batch(&names, &reader.read(0..0, 1, &|| true)?, 0)?.schema();
         Ok(Self {
             reader,
             names,
@@ -152,7 +152,7 @@ impl ArrowStream {
 
     fn read_batch(&mut self, len: u64) -> Result<RecordBatch> {
         let arrays =
-            self.reader.read(self.next_entry..self.next_entry + len, self.threads, &mut || true)?;
+            self.reader.read(self.next_entry..self.next_entry + len, self.threads, &|| true)?;
         let num_bytes: usize = arrays.iter().map(Array::num_bytes).sum();
         self.next_entry += len;
         self.batch_entries = (BATCH_BYTES * len / (num_bytes as u64).max(len)).max(1);

@@ -39,7 +39,7 @@ impl RowReader {
         &mut self,
         mut runs: &[Range<u64>],
         threads: usize,
-        monitor: &mut dyn FnMut(f64) -> bool,
+        monitor: &(dyn Fn(f64) -> bool + Sync),
         mut take: impl FnMut(Slice) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         let mut start = 0;
@@ -56,7 +56,7 @@ impl RowReader {
                 (run.start.max(start) - start) as usize..(run.end.min(end) - start) as usize
             };
             let within: Vec<_> = touched.iter().map(within).collect();
-            let all = self.reader.read(start..end, threads, &mut || monitor(done))?;
+            let all = self.reader.read(start..end, threads, &|| monitor(done))?;
             let bytes_per_entry =
                 all.iter().map(Array::num_bytes).sum::<usize>() as f64 / (end - start) as f64;
             // Early entries may be unusually small, so the slices grow by steps.

@@ -198,9 +198,12 @@ impl Table {
             Some(PartKind::CountedLists(_)) => {}
             kind => own.extend(kind.and_then(PartKind::stored).map(|stored| stored.stream)),
         });
-        let bytes_of =
-            |id| Ok(self.stream(id)?.pages.iter().map(PageInfo::stored_len).sum::<u64>());
-        Ok((own.into_iter().map(bytes_of).sum::<Result<_>>()?, ends.map_or(Ok(0), bytes_of)?))
+        Ok((self.stream_bytes(own)?, self.stream_bytes(ends)?))
+    }
+
+    pub(crate) fn stream_bytes(&self, ids: impl IntoIterator<Item = StreamId>) -> Result<u64> {
+        let of_one = |id| Ok(self.stream(id)?.pages.iter().map(PageInfo::stored_len).sum::<u64>());
+        ids.into_iter().map(of_one).sum()
     }
 
     /// The entries at which the longest pages of these columns start. Mostly the others do too.

@@ -96,7 +96,7 @@ impl Order {
         file.ok().filter(|file| file.tag == self.job.tag)
     }
 
-    fn carry_out(&self, keep_going: &dyn Fn() -> bool) -> Outcome {
+    fn carry_out(&self, keep_going: &(dyn Fn() -> bool + Sync)) -> Outcome {
         let outcome = self.open().map(|file| match self.job.is_slim {
             true => self.slim(file).map(Outcome::Chunks),
             false => self.run(file, keep_going).map(Outcome::Ran),
@@ -125,7 +125,11 @@ impl Order {
         Ok(chunks)
     }
 
-    fn run(&self, file: Opened, keep_going: &dyn Fn() -> bool) -> Result<Vec<u8>, Declined> {
+    fn run(
+        &self,
+        file: Opened,
+        keep_going: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Vec<u8>, Declined> {
         let request: RunRequest = parsed(&self.job.request)?;
         let limits = Limits { threads: self.threads, bins: MOST_BINS, row_bytes: MOST_ROW_BYTES };
         request.answer(

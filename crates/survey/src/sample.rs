@@ -8,7 +8,7 @@ use std::sync::Arc;
 use skirret_codec::Content;
 use skirret_column::{Array, Layout, Values};
 use skirret_format::ErrorKind;
-use skirret_scan::{ArrayReader, Error, Result, Role, Table};
+use skirret_scan::{ArrayReader, Error, Result, Table};
 
 /// A column with an entry larger than this would use up all the time.
 const LARGEST_SAMPLE: usize = 4 << 20;
@@ -22,11 +22,9 @@ pub(crate) struct Candidate {
 
 /// The heaviest come first.
 pub(crate) fn candidates(table: &Table) -> Result<Vec<Candidate>> {
-    let columns =
-        table.columns().iter().enumerate().filter(|(_, column)| column.role == Role::Data);
-    let readable = columns.filter(|(_, column)| !is_imported_collection(&column.name));
+    let distinct = table.columns().iter().enumerate().filter(|(_, column)| column.is_distinct());
     let readable: Vec<_> =
-        readable.filter_map(|(idx, column)| Some((idx, column.layout.as_ref().ok()?))).collect();
+        distinct.filter_map(|(idx, column)| Some((idx, column.layout.as_ref().ok()?))).collect();
     let mut num_sharing = HashMap::new();
     readable.iter().for_each(|(_, layout)| *num_sharing.entry(layout.part()).or_insert(0) += 1);
     let candidate = |&(column_idx, layout): &(usize, &Layout)| {
@@ -37,11 +35,6 @@ pub(crate) fn candidates(table: &Table) -> Result<Vec<Candidate>> {
     let mut candidates: Vec<_> = readable.iter().map(candidate).collect::<Result<_>>()?;
     candidates.sort_by_key(|candidate| Reverse(candidate.stored_bytes));
     Ok(candidates)
-}
-
-/// ROOT's importer shows each member of these as a column of its own too.
-fn is_imported_collection(name: &str) -> bool {
-    name.strip_prefix("_collection").is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 pub(crate) struct Sample {
@@ -67,7 +60,7 @@ impl Sample {
         let mut reader = ArrayReader::new(Arc::clone(table), &[column.column_idx])?;
         let array = loop {
             let start = ((position * total as f64) as u64).min(total - len);
-            let array = match reader.read(start..start + len, 1, &mut || true) {
+            let array = match reader.read(start..start + len, 1, &|| true) {
                 Err(Error::Format { cause, .. }) if cause.kind == ErrorKind::Unsupported => {
                     return Ok(None);
                 }

@@ -114,7 +114,7 @@ fn in_file(sample: &Sample, format: Format, storage: Storage) -> Result<Option<M
     let (own_bytes, bytes_of_ends) = table.stored_bytes(table.layout(column_idx)?)?;
     let read_seconds = quickest(|| {
         let mut reader = ArrayReader::new(Arc::clone(&table), &[column_idx])?;
-        let (read, seconds) = timed(|| reader.read(0..u64::MAX, 1, &mut || true));
+        let (read, seconds) = timed(|| reader.read(0..u64::MAX, 1, &|| true));
         read.map(|_| seconds)
     })?;
     let bytes = own_bytes as f64 + sample.share_of_ends * bytes_of_ends as f64;

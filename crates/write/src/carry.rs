@@ -1,6 +1,6 @@
 //! Takes objects and tables over from other files, without decoding them.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -150,13 +150,13 @@ fn catalogue(file: &File) -> Result<Catalogue> {
 /// Tells a monitor how far into the file the reads have come, and fails once that says to stop.
 struct Watched<'a> {
     fetch: &'a dyn Fetch,
-    monitor: RefCell<Monitor<'a>>,
+    monitor: Monitor<'a>,
     is_cancelled: Cell<bool>,
 }
 
 impl<'a> Watched<'a> {
     fn new(fetch: &'a dyn Fetch, monitor: Monitor<'a>) -> Self {
-        Self { fetch, monitor: RefCell::new(monitor), is_cancelled: Cell::new(false) }
+        Self { fetch, monitor, is_cancelled: Cell::new(false) }
     }
 }
 
@@ -170,7 +170,7 @@ impl Fetch for Watched<'_> {
     }
 
     fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
-        if !self.monitor.borrow_mut()(offset as f64 / self.size() as f64) {
+        if !(self.monitor)(offset as f64 / self.size() as f64) {
             self.is_cancelled.set(true);
             return Err(io::ErrorKind::Interrupted.into());
         }

@@ -18,4 +18,4 @@ pub use skirret_codec::Compression;
 pub use skirret_format::{Format, Recoding, Storage};
 
 /// Called often with the part of a task that is done. Returning false cancels the task.
-pub type Monitor<'a> = &'a mut dyn FnMut(f64) -> bool;
+pub type Monitor<'a> = &'a (dyn Fn(f64) -> bool + Sync);

@@ -172,7 +172,7 @@ impl Planner<'_> {
     /// Some classes turn out to be beyond us only once an object of theirs is met.
     fn try_reading(&self, idx: usize) -> std::result::Result<(), String> {
         let reader = ArrayReader::new(Arc::clone(self.table), &[idx]);
-        match reader.and_then(|mut reader| reader.read(0..1, 1, &mut || true)) {
+        match reader.and_then(|mut reader| reader.read(0..1, 1, &|| true)) {
             Err(ScanError::Format { cause, .. }) if cause.kind == ErrorKind::Unsupported => {
                 Err(cause.to_string())
             }

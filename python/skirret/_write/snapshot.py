@@ -180,19 +180,11 @@ def _matching(graph: _core.Graph, node: int, pattern: str) -> list[str]:
         expression = re.compile(pattern or ".*", re.DOTALL)
     except re.error as error:
         raise Error(f"{pattern!r} is no regular expression: {error}") from None
-    stored = [name for table in graph.first_tables() for name in data_columns(table)]
+    stored = [name for table in graph.first_tables() for name in table.distinct_columns()]
     everything = dict.fromkeys([*graph.defined_names(node), *stored])
     if names := [name for name in everything if expression.fullmatch(name)]:
         return names
     raise Error(f"no column matches the regular expression {pattern!r}")
-
-
-def data_columns(table: _core.Table) -> list[str]:
-    """The names of the columns that hold each of the table's values once."""
-    columns = zip(table.names_and_types(), table.columns(), strict=True)
-    names = [name for (name, _), (_, role, *_) in columns if role == "data"]
-    # ROOT's importer keeps a tree's arrays in these, and shows each under its old name too.
-    return [name for name in names if not re.fullmatch(r"_collection\d+", name)]
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from skirret._errors import Error, UnknownKeyError
 from skirret._frame.loop import action
 from skirret._table import Table
 from skirret._write.inputs import Input, frame
-from skirret._write.snapshot import data_columns
 from skirret._write.storage import DEFAULT_COMPRESSION, Storage
 
 
@@ -102,7 +101,7 @@ class TableConversion:
             self._format = self._found_format
             return self._copy(output, report)
         self.notes.extend(rewriter.notes())
-        repeated = [name for name, uses in Counter(data_columns(first)).items() if uses > 1]
+        repeated = [name for name, uses in Counter(first.distinct_columns()).items() if uses > 1]
         hidden = (name for name, *_ in columns if name in repeated)
         self.notes.extend(
             f'left out: all but the first of the columns named "{name}"' for name in hidden
@@ -155,7 +154,7 @@ class TableConversion:
         types, columns = table.names_and_types(), table.columns()
         if not self._globs:
             known = dict(types[::-1])
-            return {name: known[name] for name in data_columns(table)}
+            return {name: known[name] for name in table.distinct_columns()}
         paths = set(self._chosen_paths(table))
         groups = tuple(
             f"{path}/" for path, role, *_ in columns if role == "group" and path in paths

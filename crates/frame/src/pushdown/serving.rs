@@ -65,7 +65,7 @@ impl RunRequest {
         &self,
         table: Arc<Table>,
         limits: Limits,
-        keep_going: &dyn Fn() -> bool,
+        keep_going: &(dyn Fn() -> bool + Sync),
     ) -> Result<Vec<u8>, Declined> {
         self.vet(table.num_entries(), limits.bins)?;
         let wanted = self.most_bytes.unwrap_or(u64::MAX);
@@ -77,7 +77,7 @@ impl RunRequest {
                 (&action.kind, partial)
             {
                 let mut reader = RowReader::new(&table, stored.iter())?;
-                reader.read(&entries.runs, limits.threads, &mut |_| keep_going(), |slice| {
+                reader.read(&entries.runs, limits.threads, &|_| keep_going(), |slice| {
                     budget.spend(slice.arrays.iter().map(|array| array.num_bytes()).sum())?;
                     slices.push(PackedSlice::of(slice));
                     Ok::<_, Declined>(())

@@ -43,14 +43,7 @@ impl Split {
     /// The inner error says what stands in the way.
     pub(crate) fn new(outline: &Outline) -> Result<std::result::Result<Self, &'static str>> {
         let Outline { plan, flow, feeds, .. } = outline;
-        let mut built_in = BTreeSet::from([ALL_ENTRIES]);
-        for &cut in &outline.cuts {
-            let is_call =
-                matches!(flow.cut(cut), Cut::Where(id) if flow.columns[id.0].follows_call);
-            if !is_call && built_in.contains(&flow.cut_tree.parent(cut)) {
-                built_in.insert(cut);
-            }
-        }
+        let built_in = built_in_cuts(outline);
         let is_remote: Vec<_> = feeds
             .iter()
             .map(|(cut, ids)| {
@@ -76,20 +69,10 @@ impl Split {
         let calls = remote.nodes.iter_mut().filter_map(|node| node.step.code_mut());
         calls.filter(|code| !matches!(code, Code::BuiltIn(_))).for_each(|code| *code = always());
 
-        let (mut rest, mut rest_columns) = (gate.map(|_| part(&rest_idxs)), Vec::new());
-        if let Some((rest, gate)) = rest.as_mut().zip(gate) {
-            for (node, step) in
-                (1..).map(NodeId).zip(rest.nodes.iter_mut().map(|node| &mut node.step))
-            {
-                if matches!(step, Step::Filter { .. } | Step::Availability { .. })
-                    && flow.leads_to(node, gate)
-                {
-                    *step = Step::Filter { expression: always() };
-                }
-            }
-            let outline = Outline::new(rest)?;
-            rest_columns.extend(outline.stored().map(|(_, name)| name.into()));
-        }
+        let rest = gate.map(|gate| opened_up_to(gate, part(&rest_idxs), outline));
+        let rest_outline = rest.as_ref().map(Outline::new).transpose()?;
+        let stored = rest_outline.iter().flat_map(Outline::stored);
+        let rest_columns = stored.map(|(_, name)| name.into()).collect();
         let is_unfiltered =
             |&idx: &usize| plan.actions[idx].kind.has_rows() && feeds[idx].0 == ALL_ENTRIES;
         let sends_all_rows = gate == Some(NodeId::SOURCE) || remote_idxs.iter().any(is_unfiltered);
@@ -149,6 +132,29 @@ impl Split {
         let mut sides = [of_rest.into_iter(), survivors.remote_partials.into_iter()];
         self.is_remote.iter().flat_map(|&side| sides[usize::from(side)].next()).collect()
     }
+}
+
+/// Those that need no users' code, and neither do the cuts before them.
+fn built_in_cuts(Outline { flow, cuts, .. }: &Outline) -> BTreeSet<CutId> {
+    let mut built_in = BTreeSet::from([ALL_ENTRIES]);
+    for &cut in cuts {
+        let is_call = matches!(flow.cut(cut), Cut::Where(id) if flow.columns[id.0].follows_call);
+        if !is_call && built_in.contains(&flow.cut_tree.parent(cut)) {
+            built_in.insert(cut);
+        }
+    }
+    built_in
+}
+
+/// The server has applied the filters up to the gate, so here they let everything pass.
+fn opened_up_to(gate: NodeId, mut plan: Plan, Outline { flow, .. }: &Outline) -> Plan {
+    for (id, node) in (1..).map(NodeId).zip(&mut plan.nodes) {
+        let is_filter = matches!(node.step, Step::Filter { .. } | Step::Availability { .. });
+        if is_filter && flow.leads_to(id, gate) {
+            node.step = Step::Filter { expression: always() };
+        }
+    }
+    plan
 }
 
 fn always() -> Code {

@@ -65,7 +65,7 @@ type Warn<'a> = &'a (dyn Fn(String) + Sync);
 /// Called with the partials of one stretch of entries after another, in the order of the files. It
 /// takes out what it wants to stream. It may ask whether to keep going.
 pub type Drain<'a> =
-    &'a (dyn Fn(&Arc<Table>, &mut [Partial], &dyn Fn() -> bool) -> Result<()> + Sync);
+    &'a (dyn Fn(&Arc<Table>, &mut [Partial], &(dyn Fn() -> bool + Sync)) -> Result<()> + Sync);
 
 /// The plan's axes must be fixed. `counts` say how far its ranges have come, before and after.
 pub fn run_pass(
