@@ -21,7 +21,7 @@ test-all: PYTEST += --exhaustive
 test-all: test
 
 test-rust: lint-rust
-	cargo test --locked --workspace --exclude skirret-python --exclude skirret-server
+	cargo test --locked --workspace
 
 lint: lint-rust .venv/dev.installed
 	$(BIN)/ruff format --check .

@@ -62,9 +62,8 @@ impl Output {
             let table = copy.open(&file)?.ok_or_else(changed)?;
             self.describe_classes_of(&file)?;
             num_entries += table.num_entries();
-            let mut overall =
-                |done: f64| monitor((file_idx as f64 + done) / copy.files.len() as f64);
-            let fetch = Watched::new(file.parts().1, &mut overall);
+            let overall = |done: f64| monitor((file_idx as f64 + done) / copy.files.len() as f64);
+            let fetch = Watched::new(file.parts().1, &overall);
             let container = &mut self.container;
             let copied = match &mut copier {
                 None => {
