@@ -1,6 +1,5 @@
 """Everything that one run of the analysis suite measures."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
@@ -66,7 +65,7 @@ def collect(cases: list[Case], contestants: list[Contestant], scale: float) -> R
     return Results(scale, timings, startup, growth)
 
 
-def time_all(contestants: Sequence[Contestant], case: Case) -> Timings:
+def time_all(contestants: list[Contestant], case: Case) -> Timings:
     timings = take_turns({who: who.launch(case) for who in contestants}, case.path, BUDGET_SECONDS)
     for contestant, timing in timings.items():
         note(f"{case!s:<16} {contestant.title:<19} {timing.median:7.3f} s")

@@ -6,7 +6,7 @@ from ..agreement import Comparison, agreement_section
 from ..cases import make_cases
 from ..samples import FORMATS, Sample, data_section
 from ..tables import joined, section
-from .contestants import COMPILED_RDF, FLOOR, LOOPS, SKIRRET, UPROOT
+from .contestants import COMPILED_RDF, FLOOR, LOOPS, SKIRRET, UPROOT, Contestant
 from .queries import QUERIES
 from .report import ratios
 from .results import compare_answers, time_all
@@ -26,7 +26,7 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
         for query in (QUERIES["adl1"], QUERIES["adl3"], QUERIES["adl7"])
     ]
     cases = make_cases(queries, FORMATS, scale)
-    contestants = [FLOOR, SKIRRET, COMPILED_RDF, LOOPS, UPROOT]
+    contestants: list[Contestant] = [FLOOR, SKIRRET, COMPILED_RDF, LOOPS, UPROOT]
     timings = {case: time_all(contestants, case) for case in cases}
     rows = [
         {"Query": str(case), "Seconds": f"{own[SKIRRET].median:.3f}", **ratios(own)}
