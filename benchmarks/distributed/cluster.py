@@ -6,13 +6,14 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import resources
 from importlib.metadata import version
 from pathlib import Path
 
 from ..measure import Launch, started
 from ..servers import start
 from ..toolchain import ROOT_PYTHON, root_environment
-from ..workspace import BUILT, REPOSITORY, build_once
+from ..workspace import BUILT, build_once
 
 _PACKAGES = BUILT / "dask"
 
@@ -23,9 +24,19 @@ def in_roots_python(module: str, *arguments: object) -> Launch:
     options = ["--quiet", "--upgrade", f"--target={_PACKAGES}"]
     install = [str(ROOT_PYTHON), "-m", "pip", "install", *options, wanted]
     build_once([_PACKAGES], wanted, lambda: subprocess.run(install, check=True))
-    folders = (_PACKAGES, REPOSITORY / "python")
+    folders = (_PACKAGES, _skirret_alone())
     environment = root_environment() | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
     return Launch([str(ROOT_PYTHON), "-m", module, *map(str, arguments)], environment)
+
+
+def _skirret_alone() -> Path:
+    """A folder with the installed package, but not its neighbours, which are for this Python."""
+    link, package = BUILT / "engine" / "skirret", Path(str(resources.files("skirret")))
+    if link.resolve() != package.resolve():
+        link.parent.mkdir(exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(package)
+    return link.parent
 
 
 @contextmanager
