@@ -114,6 +114,8 @@ impl Cache {
             let added = self.bytes_since_pruning.fetch_add(len + 1, Relaxed);
             if self.max_size().is_some_and(|max_size| added > max_size / 8) {
                 self.keep_within_size();
+                // The run's log is still to come, and must fit too.
+                self.bytes_since_pruning.fetch_add(1, Relaxed);
             }
         }
     }
@@ -150,8 +152,9 @@ impl Cache {
 
     /// Finishes the writing, records what was used, and keeps the size within its limit.
     pub fn flush(&self) {
-        self.record_uses();
+        // In this order, since a pruning drops the logged uses of objects that are not there yet.
         self.writers.wait_for_all();
+        self.record_uses();
         self.keep_within_size();
     }
 
