@@ -162,7 +162,7 @@ def path(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def use_threads(monkeypatch):
     """`EnableImplicitMT`. However it is called, it lasts only for the test."""
-    for name in ("_threads", "_are_wanted"):
+    for name in ("_threads", "_are_wanted", "_are_disabled"):
         monkeypatch.setattr(skirret._settings, name, getattr(skirret._settings, name))
     return skirret.EnableImplicitMT
 

@@ -7,7 +7,10 @@ import subprocess
 import sys
 import uuid
 import warnings
+import zlib
+from base64 import b64encode
 from functools import partial
+from hashlib import md5, sha256
 
 import numpy as np
 import pytest
@@ -114,22 +117,70 @@ def test_only_what_is_read_is_kept_and_only_what_is_missing_is_fetched(store, se
     assert of_a <= 1.01 * COLUMN_BYTES
 
 
-def test_replicas_and_signed_urls_share_chunks(store, server, start_server, large, url):
+def test_signed_urls_share_chunks(store, url):
     store.run(f"{url}?X-Amz-Signature=s3cret&authz=s3cret")
     assert store.run(f"{url}?X-Amz-Signature=other")[1].requests == 1
     assert not [path for path in store.objects() if b"s3cret" in store.read(path)]
-    replica = start_server()
-    assert store.run(replica.publish("copy.root", large["ttree"]))[0] == total("a")
-    assert replica.bytes_sent < 200_000
 
 
-def test_a_query_may_say_which_file_is_meant(tmp_path, server):
+DIGESTS = {
+    "none": lambda content: {},
+    "adler32": lambda content: {"Digest": f"adler32={zlib.adler32(content):08x}"},
+    "md5": lambda content: {"Digest": f"MD5={b64encode(md5(content).digest()).decode()}"},
+    "sha-256": lambda content: {
+        "Repr-Digest": f"sha-256=:{b64encode(sha256(content).digest()).decode()}:"
+    },
+}
+
+
+@pytest.mark.parametrize("digest", DIGESTS)
+def test_replicas_share_chunks_only_on_proof(tmp_path, start_server, large, twins, digest):
+    store, (first, second) = directory(tmp_path / "cache"), (start_server(), start_server())
+    for each, content in zip((first, second), with_a_value_changed(twins), strict=True):
+        each.describe, each.files["twin.root"] = DIGESTS[digest], content
+        assert store.run(each.publish("f.root", large["ttree"]))[0] == total("a")
+    assert (second.bytes_sent < 200_000) == (digest in ("md5", "sha-256"))
+    assert [store.run(f"{each.address}/twin.root")[0] for each in (first, second)] == [3, 7]
+
+
+def test_objects_in_s3_share_chunks_if_their_etags_do(tmp_path, minio, large, twins):
+    files, bucket = s3_files(minio), f"cache/{uuid.uuid4().hex}"
+    store = Store(str(tmp_path / "cache"), minio, None, "")
+    contents = [*[large["ttree"].read_bytes()] * 2, *with_a_value_changed(twins)]
+    for idx, content in enumerate(contents):
+        with files.open_output_stream(f"{bucket}/{idx}.root") as file:
+            file.write(content)
+    runs = [store.run(f"s3://{bucket}/{idx}.root") for idx in range(4)]
+    assert [answer for answer, _ in runs] == [total("a"), total("a"), 3, 7]
+    assert runs[1][1].origin_bytes < 200_000 < runs[0][1].origin_bytes
+
+
+def test_copies_that_each_got_another_table_share_nothing(tmp_path, form):
+    skirret.write(tmp_path / "base.root", {"Events": {"x": np.arange(1000.0)}})
+    store = directory(tmp_path / "cache")
+    for weight in range(1, 9):
+        copy = shutil.copy(tmp_path / "base.root", tmp_path / f"{weight}.root")
+        with skirret.update(copy, format=form, compression="none") as file:
+            file["t"] = {"a": np.full(10, weight, np.float32)}
+        assert store.run(copy)[0] == 10 * weight
+
+
+def test_a_local_file_that_keeps_its_size_and_time_is_read_anew(tmp_path, twins):
+    store, path = directory(tmp_path / "cache"), tmp_path / "twin.root"
+    for content, expected in zip(with_a_value_changed(twins), (3, 7), strict=True):
+        path.write_bytes(content)
+        os.utime(path, (1, 1))
+        assert store.run(path)[0] == expected
+
+
+@pytest.mark.parametrize("name", ["file", "token", "tokenset", "policy", "signature", "authzone"])
+def test_a_query_may_say_which_file_is_meant(tmp_path, server, name):
     server.publish("get", fixture("pages-ttree"))
     store = directory(tmp_path)
-    store.run(f"{server.address}/get?file=1", "i")
+    store.run(f"{server.address}/get?{name}=1", "i")
     skirret.write(tmp_path / "other.root", {"t": {"i": [7]}})
     server.publish("get", tmp_path / "other.root")
-    assert store.run(f"{server.address}/get?file=2", "i", revalidate=False)[0] == 7
+    assert store.run(f"{server.address}/get?{name}=2", "i", revalidate=False)[0] == 7
 
 
 def with_a_value_changed(content, uuid=None):
@@ -140,7 +191,8 @@ def with_a_value_changed(content, uuid=None):
 
 @pytest.fixture
 def twins(tmp_path):
-    skirret.write(tmp_path / "f.root", {"t": {"a": [1.0, 2.0]}}, format="ttree", compression="none")
+    columns = {"padding": np.zeros((2, 200)), "a": [1.0, 2.0]}
+    skirret.write(tmp_path / "f.root", {"t": columns}, format="ttree", compression="none")
     return (tmp_path / "f.root").read_bytes()
 
 
@@ -319,6 +371,27 @@ def test_the_variable_and_the_option_name_a_cache_for_local_files_too(tmp_path, 
     assert len(directory(tmp_path / "variable").objects("/chunks/")) == 1
 
 
+def test_a_folder_that_the_cache_makes_is_private(tmp_path, url):
+    directory(top := tmp_path / "new" / "cache").run(url)
+    assert {each.stat().st_mode & 0o777 for each in [top, *top.rglob("*")]} == {0o700, 0o600}
+
+
+def test_verify_compares_with_the_origin(store, server, twins, url):
+    server.quirks, twin = {"no validator"}, f"{server.address}/twin.root?version=2"
+    # The change lies beyond the first kilobyte, which is all that a run would look at.
+    before, after = with_a_value_changed(twins)
+    assert before[:1024] == after[:1024]
+    server.files["twin.root"] = before
+    store.run(url), store.run(twin)
+    server.files["twin.root"] = after
+    assert store.run(twin)[0] == 3
+
+    with pytest.raises(commands.Failure, match="root: give its URL with the query"):
+        commands.run("cache", "verify", store.url, "--origin")
+    assert commands.run_json("cache", "verify", store.url, "--origin", url, twin)["objects"] > 0
+    assert (store.run(twin)[0], store.run(url)[1].requests) == (7, 1)
+
+
 def test_a_group_that_may_write_to_the_directory_may_use_all_of_it(tmp_path, url):
     tmp_path.chmod(0o2770)
     umask = os.umask(0o077)
@@ -390,10 +463,20 @@ def test_every_kind_of_column_comes_back_from_a_cache(tmp_path, recode):
 
 
 @pytest.mark.parametrize("recode", [None, "fast", "small"])
-def test_a_cache_of_version_1_is_read(tmp_path, form, recode):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_cache_is_read(tmp_path, form, recode, version):
     """It was filled by `python -m fixtures.cache`, from a server that is gone."""
-    shutil.copytree(FIXTURES / "cache-v1", tmp_path / "cache")
+    shutil.copytree(FIXTURES / f"cache-v{version}", tmp_path / "cache")
     cache = skirret.Cache(tmp_path / "cache", recode=recode, revalidate=False)
     cached = skirret.open(cached_fixture.url(form), cache=cache, storage_options=QUICK)["t"]
     expected = skirret.open(fixture(f"types-{form}"))["t"].arrays(cached_fixture.COLUMNS)
     assert repr(cached.arrays(cached_fixture.COLUMNS).tolist()) == repr(expected.tolist())
+
+
+def test_chunks_that_copies_shared_in_version_1_are_not_served(tmp_path, start_server):
+    """The released version filled it from the two `twins`, and gave 3 for both."""
+    shutil.copytree(FIXTURES / "cache-v1-twins", tmp_path / "cache")
+    store, server = directory(tmp_path / "cache"), start_server(port=cached_fixture.PORT)
+    contents = with_a_value_changed((FIXTURES / "twin-ttree.root").read_bytes())
+    server.files = dict(zip("xy", contents, strict=True))
+    assert [store.run(f"{server.address}/{name}")[0] for name in "yxyx"] == [7, 3, 7, 3]

@@ -1,6 +1,9 @@
 """Python functions in Define and Filter."""
 
+import math
+import threading
 import traceback
+from pathlib import Path
 
 import awkward as ak
 import numpy as np
@@ -115,7 +118,6 @@ def test_each_file_gives_its_own_type(tmp_path):
     ("function", "phrase"),
     [
         (lambda x: x[1:], "it must give one for each"),
-        (lambda x: x.sum(), "single"),
         (lambda x: None, "single"),
         (lambda x: x * 1j, "complex64"),
         (lambda v: ak.firsts(v), "missing values"),
@@ -157,3 +159,88 @@ def test_an_exception_keeps_its_traceback_and_spoils_nothing_else(ramp):
         bad.GetValue()
     assert "picky" in [frame.name for frame in traceback.extract_tb(caught.tb)]
     assert good.GetValue() == 400
+
+
+def for_one_event(v, x):
+    if x > 1:
+        return float(x)
+    return len(v)
+
+
+@pytest.mark.usefixtures("_each_batch_size")
+@pytest.mark.parametrize(
+    ("function", "expression"),
+    [
+        (lambda v, x: np.sum(v) + x, "Sum(v) + x"),
+        (lambda v, x: len(v) * x, "v.size() * x"),
+        (lambda x: x.sum(), "x"),
+        (lambda x: x - np.mean(x), "x - x"),
+        (lambda v, x: x * np.any(v > 2), "x * Any(v > 2)"),
+        (lambda x, y: max(x, y), "max(double(x), y)"),
+        (lambda x: math.atan(x), "atan(double(x))"),
+        (lambda v: v[::-1], "Reverse(v)"),
+        (lambda v, x: ak.sum(v, axis=1) + ak.sum(x), "Sum(v) + x"),
+        (for_one_event, "x > 1 ? x : v.size()"),
+    ],
+)
+def test_values_do_not_depend_on_the_grouping(operands, function, expression):
+    frame = operands.Define("ours", function).Define("theirs", expression)
+    ours, theirs = (frame.Take(name).GetValue() for name in ("ours", "theirs"))
+    for own, expected in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(own, expected, rtol=1e-6)
+
+
+def test_a_dependence_that_only_real_events_show():
+    frame = ROOT.RDataFrame(1000).Define("x", "1e4 + rdfentry_")
+    assert frame.Filter(lambda x: (x < 1e3) | (x >= x.max())).Count().GetValue() == 1000
+
+
+@pytest.mark.here_only("the code keeps its state in this process")
+def test_finding_a_type_uses_up_no_events():
+    ROOT.gInterpreter.Declare("set<long> met; bool is_new(long i) { return met.insert(i).second; }")
+    frame = ROOT.RDataFrame(1000).Define("i", "long(rdfentry_)").Filter("is_new(i)")
+    frame = frame.Define("y", lambda i: [float(each) ** 0.5 for each in i])
+    assert frame.Histo1D(("h", "", 1, 0, 99), "y").GetEntries() == 1000
+
+
+class Veto:
+    def __init__(self):
+        self.seen, self.lock = set(), threading.Lock()
+
+    def __call__(self, i):
+        with self.lock:
+            is_new = i // 2 not in self.seen
+            self.seen.add(i // 2)
+        return is_new
+
+
+@pytest.mark.here_only("the function keeps its state in this process")
+def test_trials_leave_no_trace_in_a_functions_state(ramp):
+    assert ramp.Filter(veto := Veto()).Count().GetValue() == len(veto.seen) == 200
+
+    numbers, generator = iter(range(400)), (each for each in range(400))
+    frame = ramp.Define("a", lambda i: next(numbers) - i).Define("b", lambda i: next(generator) - i)
+    assert frame.Filter("a == 0 && b == 0").Count().GetValue() == 400
+
+    dice = np.random.default_rng(1)
+    drawn = ramp.Define("r", lambda i: dice.random(len(i))).Take("r").GetValue()
+    assert list(drawn) == list(np.random.default_rng(1).random(400))
+
+
+@pytest.mark.here_only("the function writes from this process")
+@pytest.mark.parametrize("way", ["print", "open", "a file", "a library"])
+def test_trials_leave_no_trace_outside(ramp, path, capsys, way):
+    def noted(i):
+        for each in np.atleast_1d(i):
+            if way == "print":
+                print(each)
+            elif way == "a file":
+                file.write(f"{each}\n")
+            else:
+                with (open if way == "open" else Path.open)(path, "a") as own:
+                    own.write(f"{each}\n")
+        return i >= np.max(i)
+
+    with path.open("w") as file:
+        assert ramp.Filter(noted).Count().GetValue() == 400
+    assert (capsys.readouterr().out + path.read_text()).split() == list(map(str, range(400)))

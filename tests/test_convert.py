@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import awkward as ak
@@ -10,7 +11,7 @@ import pytest
 import skirret
 import uproot
 from corpus.survey import distinct_files
-from support import commands
+from support import commands, peers
 from support.checks import naming
 from support.commands import Failure
 from support.paths import TESTS, fixture
@@ -23,6 +24,19 @@ IMPORTED = "cmsopendata2015_ttbar_19980_NANOAOD_RNTupleImporter_rntuple_v1-0-0-1
 
 def convert(*arguments):
     return commands.run_json("convert", *arguments, "--force")
+
+
+def convert_with_losses(*arguments):
+    """Gives the notes. Unless it is told to leave those things out, it names them and fails."""
+    output = Path([each for each in arguments if str(each).endswith(".root")][-1])
+    output.unlink(missing_ok=True)
+    with pytest.raises(Failure, match="--drop-unsupported leaves it out") as refusal:
+        convert(*arguments)
+    assert not list(output.parent.glob(f"*{output.name}*"))
+    notes = convert(*arguments, "--drop-unsupported")["notes"]
+    losses = [note.removeprefix("left out: ") for note in notes if note.startswith("left out")]
+    assert str(refusal.value).split("\n  ")[1:] == losses
+    return notes
 
 
 def readable_columns(path, name):
@@ -96,15 +110,15 @@ def test_a_counter_is_not_taken_by_its_name_alone(tmp_path):
 def test_records_become_branches_and_what_cannot_is_named(tmp_path):
     files = tmp_path / "ntuple.root", tmp_path / "tree.root"
     skirret.write(files[0], {"t": {"mu": [[{"pt": 1.5, "p": {"x": 2}}], []], "deep": [[[1]], []]}})
-    notes = convert(*files, "--format", "ttree")["notes"]
+    notes = convert_with_losses(*files, "--format", "ttree")
     assert uproot.open(files[1])["t"].arrays().tolist() == [
         {"mu_pt": [1.5], "mu_p_x": [2]},
         {"mu_pt": [], "mu_p_x": []},
     ]
     assert len(notes) == 1
-    assert 'left out: column "deep" is var * var * int64' in notes[0]
+    assert 'left out: "t": column "deep" is var * var * int64' in notes[0]
     with pytest.raises(Failure, match='column "deep" is var'):
-        convert(*files, "--format", "ttree", "--columns", "deep")
+        convert(*files, "--format", "ttree", "--columns", "deep", "--drop-unsupported")
 
 
 def stored_pages(path, name, column):
@@ -258,6 +272,28 @@ def test_histograms_are_added_as_hadd_does(tmp_path, call_in_root):
             assert found[name][part] == pytest.approx(expected[name][part], rel=1e-6), (name, part)
 
 
+@pytest.mark.parametrize("numbers", ["11", "12", "21"])
+def test_buffered_histograms_are_added_as_by_hadd(tmp_path, require_peer, numbers):
+    require_peer(hadd := peers.PYTHON.with_name("hadd"))
+    inputs = [TESTS / "snippets" / "files" / f"buffered{each}.root" for each in numbers]
+    command = [hadd, "-v", "0", tmp_path / "theirs.root", *inputs]
+    subprocess.run(command, check=True, env=peers.environment(), capture_output=True)
+    # ROOT has fixed the axes of these, each to its own file's values.
+    unmerged = [] if numbers == "11" else ["h1_growing", "h1_emptied"]
+    notes = convert(*inputs, tmp_path / "ours.root", "--drop-unsupported")["notes"]
+    assert [note.split('"')[1] for note in notes] == unmerged
+
+    def numbers_in(histogram):
+        edges = np.hstack([np.ravel(list(axis)) for axis in histogram.axes])
+        sums = (histogram.values(flow=True).ravel(), histogram.variances(flow=True).ravel())
+        return np.hstack([edges, *sums, histogram.GetEntries(), histogram.GetMean()])
+
+    ours, theirs = (skirret.open(tmp_path / f"{name}.root") for name in ("ours", "theirs"))
+    for name in set(theirs.keys()) - set(unmerged):
+        with naming(name):
+            np.testing.assert_allclose(numbers_in(ours[name]), numbers_in(theirs[name]), 1e-9)
+
+
 def test_what_cannot_be_added_is_kept_and_named(tmp_path):
     files = [tmp_path / f"{name}.root" for name in ("a", "b", "merged")]
     for path, bins in zip(files, (1, 2), strict=False):
@@ -267,8 +303,7 @@ def test_what_cannot_be_added_is_kept_and_named(tmp_path):
                 path.stem,
                 "x",
             )
-    notes = convert(*files)["notes"]
-    assert [note.split('"')[1] for note in notes] == ["h", "dir/text"]
+    assert [note.split('"')[1] for note in convert_with_losses(*files)] == ["dir/text", "h"]
     with uproot.open(files[2]) as file:
         assert [file["dir/text;1"], file["dir/text;2"], file["only2"]] == ["a", "b", "x"]
         assert [len(file[f"h;{cycle}"].values()) for cycle in (1, 2)] == [1, 2]
@@ -290,11 +325,13 @@ def test_other_tables_and_objects_come_along(path, call_in_root):
 def test_recompressing_keeps_all_that_hangs_on_a_tree(tmp_path, call_in_root):
     source, path = str(tmp_path / "furnished.root"), str(tmp_path / "out.root")
     call_in_root(READER, "write_furnished_tree", source)
-    notes = convert(source, path, "--compression", "lzma:1")["notes"]
+    notes = convert_with_losses(source, path, "--compression", "lzma:1")
     assert notes == [f'left out: "box" of {source}, a TList with a tree inside']
     assert call_in_root(READER, "furniture", path) == ["TNtuple", "2 * x", "v7", 77]
     for change in (["--columns", "x"], ["--format", "rntuple"]):
-        lost = {note.rpartition("its ")[2] for note in convert(source, path, *change)["notes"][1:]}
+        lost = {
+            note.rpartition("its ")[2] for note in convert_with_losses(source, path, *change)[1:]
+        }
         assert lost == {"aliases", "index", "user info"}
 
 
@@ -328,7 +365,8 @@ def test_no_file_is_replaced_unasked_and_an_input_never(path):
 
 
 def test_the_summary_is_for_people(path):
-    out, err = commands.run("convert", fixture("cycles-ttree"), path, "--format", "RNTuple")
+    options = ["--format", "RNTuple", "--drop-unsupported"]
+    out, err = commands.run("convert", fixture("cycles-ttree"), path, *options)
     assert out.split()[:2] == ["t", "RNTuple"]
     assert f"{path}: " in out
     assert 'skirret: left out: the earlier cycles of "t"' in err
@@ -351,7 +389,7 @@ def names_and_kinds(path):
 def test_every_file_is_recompressed_without_decoding(every_file, path):
     for source in every_file:
         with naming(source.name):
-            report = convert(source, path, "--compression", "lz4:1")
+            report = convert(source, path, "--compression", "lz4:1", "--drop-unsupported")
             assert all(table["copied"] for table in report["tables"])
             assert names_and_kinds(path) == names_and_kinds(source)
             assert all_values(path) == all_values(source)
@@ -361,12 +399,11 @@ def test_every_column_is_converted_or_named(every_file, stride, path):
     num_converted = 0
     # One of its branches is damaged, which is an error.
     for source in (each for each in every_file if each.name != "uproot-mc10events.root"):
-        notes = convert(source, path, "--format", "rntuple", "--rewrite", "--compression", "lz4:1")[
-            "notes"
-        ]
+        options = ["--format", "rntuple", "--rewrite", "--compression", "lz4:1"]
+        notes = convert(source, path, *options, "--drop-unsupported")["notes"]
         found = all_values(path)
         for (table, column), values in all_values(source).items():
-            is_named = any(f'left out: column "{column}"' in note for note in notes)
+            is_named = any(f'left out: "{table}": column "{column}"' in note for note in notes)
             if not is_named and not column.startswith("_collection"):
                 assert found[table, re.sub(r"[./ \\]", "_", column)] == values, (
                     source.name,

@@ -313,7 +313,7 @@ OUTER = """#ifndef OUTER
 using namespace ROOT::RDF;
 class TH1F;
 RNode skim(RNode df) { return df.Filter("x > 0", "cut").Define("y", [] { return 1; }); }
-int outer()\xa0{ return map<int, int>{{1, kInner}}[1]; }
+int outer() { return map<int, int>{{1, kInner}}[1]; }
 #endif"""
 
 
@@ -323,11 +323,14 @@ def test_headers_as_people_write_and_save_them(tmp_path):
     files = {
         "sub/inner.h": "#pragma once\nconstexpr int kInner = 2; // Zürich".encode("latin-1"),
         "outer.h": OUTER.replace("\n", "\r\n").encode("utf-8-sig"),
-        "macro.C": '#include "outer.h"\nint from_macro() { return 10 * outer(); }'.encode("utf-16"),
+        "macro.C": b'#include "outer.h"\nint from_macro() { return 10 * outer(); }',
+        "wide.h": "int wide();".encode("utf-16"),
     }
     for name, content in files.items():
         (folder / name).write_bytes(content)
     ROOT.gInterpreter.AddIncludePath(folder)
+    with raises_error("wide.h", "UTF-8"):
+        Declare('#include "wide.h"')
     for _ in range(2):
         Declare("#include <outer.h>\nint own() { return 100; }")
         ROOT.gROOT.ProcessLine(".L macro.C+")

@@ -100,7 +100,7 @@ def test_a_friend_may_be_split_at_other_entries(write, path):
     main.AddFriend("lists=t", write(v=[[i] * (i % 3) for i in range(9000)]))
     frame = ROOT.RDataFrame(main)
     assert frame.Filter("next.i == i + 1 && Sum(v) == i * (i % 3)").Count().GetValue() == 9000
-    assert frame.GetColumnNames() == ["i", "lists.v", "next.i", "v"]
+    assert frame.GetColumnNames() == ["i", "lists.v", "next.i"]
     written = frame.Filter("i == 7001").Snapshot("t", path, ["i", "next.i", "v"]).AsNumpy()
     assert {name: np.hstack(each).tolist() for name, each in written.items()} == {
         "i": [7001],
@@ -137,7 +137,7 @@ def test_samples_from_a_json_file(write, tmp_path):
         "friends": {"f": {"trees": ["t"], "files": [second, first]}},
         "range": [1, 4],
     }
-    (path := tmp_path / "spec.json").write_text(json.dumps(spec), "utf-16")
+    (path := tmp_path / "spec.json").write_text(json.dumps(spec), "utf-8-sig")
     frame = FromSpec(path).DefinePerSample("w", 'rdfsampleinfo_.GetD("xs")')
     assert taken(frame.Define("x", "w * f.i"), "x") == [8, 1e-3, 2e-3]
     names = frame.DefinePerSample("name", "rdfsampleinfo_.GetSampleName()")

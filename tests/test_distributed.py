@@ -4,6 +4,7 @@ import asyncio
 import json
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -194,10 +195,30 @@ def test_a_snapshot_has_a_file_for_each_task(executor, chain, tmp_path, form):
     with raises_error("out_0.root", "exists"):
         frame.Snapshot("skim", tmp_path / "out.root", "", options)
     assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
-    with pytest.warns(UserWarning, match="out_2.root is not of this Snapshot"):
-        ROOT.RDataFrame("t", chain, executor=executor, npartitions=2).Snapshot(
-            "t", tmp_path / "out.root"
-        )
+
+
+def test_a_snapshot_deletes_earlier_parts_and_nothing_else(executor, chain, tmp_path):
+    def snapshot(count):
+        frame = ROOT.RDataFrame("t", chain, executor=executor, npartitions=count)
+        frame.Snapshot("t", tmp_path / "out.root")
+        return sorted(each.name for each in tmp_path.iterdir())
+
+    snapshot(12)
+    shutil.copy(tmp_path / "out_0.root", tmp_path / "out_kept.root")
+    assert snapshot(2) == ["out_0.root", "out_1.root", "out_kept.root"]
+    assert ROOT.RDataFrame("t", tmp_path / "out_?.root").Count().GetValue() == sum(LENGTHS)
+    # A part that somebody has renamed, and files of other origins.
+    for source, name in (
+        (tmp_path / "out_kept.root", "out_2018.root"),
+        (chain[0], "out_2.root"),
+        (chain[0], "out_1.root"),
+    ):
+        shutil.copy(source, tmp_path / name)
+        before = {each: each.read_bytes() for each in tmp_path.iterdir()}
+        with raises_error(name, "in the way"):
+            snapshot(2)
+        assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
+        (tmp_path / name).unlink()
 
 
 def test_a_killed_worker_costs_a_retry(chain, tmp_path):

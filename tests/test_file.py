@@ -104,3 +104,9 @@ def test_closing_releases_the_descriptor_while_a_table_lives(form):
         assert table.num_entries == 3
         assert is_open()
     assert not is_open()
+
+
+def test_a_negative_version_in_the_header(path):
+    content = Path(fixture("pages-ttree")).read_bytes()
+    path.write_bytes(content[:4] + (-938200).to_bytes(4, "big", signed=True) + content[8:])
+    assert skirret.open(path)["t"]["i"].array().tolist() == list(range(400))

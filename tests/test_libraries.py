@@ -114,10 +114,9 @@ def test_stream_of_an_empty_table_has_the_schema(form, table):
     assert (empty.num_rows, empty.schema) == (0, pa.table(table).schema)
 
 
-def test_stream_leaves_out_what_it_cannot_read(form):
-    with pytest.warns(UserWarning, match="opaque"):
-        arrow = pa.table(open_table(f"opaque-{form}"))
-    assert arrow.to_pydict() == {"i": [0, 1, 2]}
+def test_stream_refuses_what_it_cannot_read(form):
+    with raises_error("unreadable: opaque"):
+        pa.table(open_table(f"opaque-{form}"))
 
 
 def test_polars(table):

@@ -37,7 +37,7 @@ def test_a_luminosity_mask(tmp_path):
         ('{"A": []}', "not the number of a run"),
         ('{"1": [1, 2]}', "a first and a last"),
         ('{"1": [[2, 1]]}', "a first and a last"),
-        ('{"1": [["1", "2"]]}', "a first and a last"),
+        ('{"1": [["1", 2.5]]}', "a first and a last"),
     ],
 )
 def test_a_bad_mask(tmp_path, text, problem):
@@ -102,3 +102,13 @@ def test_random_numbers_depend_on_their_keys_alone(use_threads):
     assert np.abs(np.corrcoef([*normal.T, uniform, np.roll(uniform, 1)]) - np.eye(4)).max() < 0.015
     with raises_error("integers"):
         frame.Define("g", "skirret::Normal(u)")
+
+
+def test_a_mask_as_people_type_it(tmp_path):
+    text = '{"_comment": "2018", "1": [["1", 2.0]], " 2 ": [[3, "3"]]}'
+    (path := tmp_path / "golden.json").write_text(text, "utf-8-sig")
+    frame = ROOT.RDataFrame({"run": [1, 1, 1, 2, 2], "luminosityBlock": [1, 2, 3, 2, 3]})
+    assert list(frame.FilterLuminosity(path).Take("rdfentry_").GetValue()) == [0, 1, 4]
+    path.write_text(text, "utf-16")
+    with raises_error("golden.json", "UTF-8"):
+        frame.FilterLuminosity(path)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import skirret
 import uproot
-from skirret._site import parameters, preset_text, study, units
+from skirret import _units as units
+from skirret._site import parameters, preset_text, study
 from support import commands
 from support.checks import raises_error
 from support.paths import CHECKOUT, TESTS
@@ -284,3 +285,9 @@ def test_what_is_missing_is_listed(tmp_path):
 def test_a_file_as_people_save_it(tmp_path, saved):
     (path := tmp_path / "site.toml").write_bytes(saved)
     assert skirret.Site(path).plan(seeds=1) == skirret.Site(ONE_JOB).plan(seeds=1)
+
+
+def test_a_file_in_utf_16_is_told_so(tmp_path):
+    (path := tmp_path / "site.toml").write_text(TEXT, "utf-16")
+    with raises_error("site.toml", "UTF-8"):
+        skirret.Site(path)

@@ -144,7 +144,7 @@ def test_a_snapshot_gets_only_its_rows(url, large, form, tmp_path, has_own_code)
 def test_a_skim_carries_any_type(storage, tmp_path, stem):
     def skimmed(location, *options):
         arguments = ["--filter", "rdfentry_ % 2 == 1", "--format", "rntuple", "--force", *options]
-        commands.run("convert", location, tmp_path / "out.root", *arguments)
+        commands.run("convert", location, tmp_path / "out.root", *arguments, "--drop-unsupported")
         with skirret.open(tmp_path / "out.root") as file:
             arrays = file[file.tables()[0]].arrays()
         return str(arrays.type), str(arrays.tolist())

@@ -9,6 +9,7 @@ import pytest
 import skirret
 import uproot
 from skirret import ROOT
+from support.checks import raises_error
 from support.paths import FORMATS, fixture
 
 READER = "support.root_reader"
@@ -233,8 +234,11 @@ def test_a_column_that_changes_its_type_between_files_is_named(tmp_path, path):
 
 def test_columns_that_cannot_be_written_are_named(path):
     frame = ROOT.RDataFrame("t", fixture("containers-rntuple"))
-    with pytest.warns(UserWarning, match="left out: column .* an RNTuple can"):
+    with raises_error('column "deep"', "an RNTuple can", "drop_unsupported=True"):
         frame.Snapshot("t", path)
+    assert not list(path.parent.iterdir())
+    with pytest.warns(UserWarning, match="left out: column .* an RNTuple can"):
+        frame.Snapshot("t", path, drop_unsupported=True)
 
 
 def test_lists_keep_their_own_lengths_whatever_is_redefined(path):
@@ -252,5 +256,8 @@ def test_lists_keep_their_own_lengths_whatever_is_redefined(path):
 
 def test_aliases_are_written_and_four_vectors_left_out(ramp, path):
     frame = ramp.Alias("j", "i").Define("p", "ROOT::Math::XYZTVector(i, 0, 0, 0)")
+    with raises_error("p", "drop_unsupported=True"):
+        frame.Snapshot("t", path, "[jp]")
     with pytest.warns(UserWarning, match="left out.*: p$"):
-        assert frame.Snapshot("t", path, "[jp]").AsNumpy()["j"].tolist() == list(range(400))
+        written = frame.Snapshot("t", path, "[jp]", drop_unsupported=True)
+    assert written.AsNumpy()["j"].tolist() == list(range(400))

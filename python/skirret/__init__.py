@@ -5,7 +5,7 @@ An existing RDataFrame script needs only `from skirret import ROOT` in place of 
 
 import warnings as _warnings
 
-from skirret import _core
+from skirret import _core, _errors
 from skirret._errors import Error
 from skirret._file import open
 from skirret._frame import RDataFrame
@@ -26,6 +26,11 @@ __all__ = [
     "write",
 ]
 __version__: str = _core.version
+
+
+def __getattr__(name: str) -> object:
+    raise _errors.MissingNameError(f"skirret has no {name}; it has ROOT, {', '.join(__all__)}")
+
 
 if _core.is_debug_build:
     _warnings.warn("this is a debug build of Skirret, which is many times slower", stacklevel=2)

@@ -6,11 +6,12 @@ import numpy as np
 
 from skirret import _core
 from skirret._errors import ArgumentTypeError, Error, require_integer
+from skirret._public import Public
 
 _BYTE_FORMATS = {"B", "b", "c"}
 
 
-class BulkReader:
+class BulkReader(Public):
     def __init__(self, core: _core.Bulk) -> None:
         self._core = core
         self._dtype = core.dtype

@@ -2,6 +2,9 @@
 
 import importlib
 import operator
+import sys
+import warnings
+from types import FrameType
 from typing import Any
 
 
@@ -23,6 +26,10 @@ class PassingError(Error):
     """The same read may well succeed in a while."""
 
 
+class ProcessError(Error):
+    """The process lacks memory, descriptors or permission, so any other file might fail too."""
+
+
 class UnknownKeyError(Error, KeyError):
     # A KeyError shows its message in quotes, with the line breaks escaped.
     __str__ = Error.__str__
@@ -38,6 +45,18 @@ class MissingNameError(Error, AttributeError):
 
 class ArgumentTypeError(Error, TypeError):
     pass
+
+
+def is_ours(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] == "skirret"
+
+
+def warn(message: str) -> None:
+    """Warns at the line of the user's code that has led here."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and (is_ours(frame) or frame.f_globals.get("__name__") == "contextlib"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def require_text(value: object, what: str) -> str:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from skirret import _core, _files
-from skirret._errors import UnknownKeyError, require_text
+from skirret._errors import UnknownKeyError, require_text, warn
 from skirret._histogram import stored_histogram
+from skirret._public import Public
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice
 from skirret._table import Table
@@ -30,11 +30,11 @@ def open_through(location: _files.Location, access: Access) -> File:
     with access.reading():
         file = _core.File(location, access.core)
     if problem := file.warning():
-        warnings.warn(problem, stacklevel=3)
+        warn(problem)
     return File(file, _core.public_name(location), access)
 
 
-class Directory:
+class Directory(Public):
     """Objects by their paths. Of several cycles of one name, it has the latest."""
 
     def __init__(self, file: _core.File, prefix: str, access: Access) -> None:

@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from skirret._errors import ArgumentTypeError, Error, MissingFileError
+from skirret._errors import ArgumentTypeError, Error, MissingFileError, require_text
 
 FileName = str | os.PathLike[str]
 Files = FileName | Iterable[FileName]
@@ -16,20 +16,39 @@ Files = FileName | Iterable[FileName]
 Location = Path | str
 
 _SCHEMES = ("http", "https", "s3", "root", "roots", "xroot", "xroots", "daos")
+_URL = re.compile(r"(?!file:)([a-zA-Z][a-zA-Z0-9+]*)://")
+_WILDCARD = re.compile(r"[*?[]")
+
+
+class Match(NamedTuple):
+    location: Location
+    # What ROOT's `rdfsampleinfo_` calls it. None for a URL, which may hold a secret.
+    given_name: str | None
 
 
 def expand(files: Files) -> list[Location]:
     """The paths and URLs in the order given, with each glob's matches sorted."""
-    is_one = isinstance(files, str | bytes | os.PathLike) or not isinstance(files, Iterable)
-    names = [files] if is_one else list(files)  # type: ignore[arg-type]
-    return [location for name in names for location in _matches(_location(name))]
+    return [match.location for match in matches(files)]
+
+
+def matches(files: Files) -> list[Match]:
+    """Like `expand`. In a list, such as the lines of a text file, blank names are left out."""
+    if isinstance(files, str | bytes | os.PathLike) or not isinstance(files, Iterable):
+        return _matches(_name(files))
+    names = (name for name in files if not isinstance(name, str) or _stripped(name))
+    return [match for name in names for match in _matches(_name(name))]
+
+
+def literal(file: FileName) -> Match:
+    """One file. Its name is no glob."""
+    name = _name(file)
+    # Absolute, because the script may change its directory between booking and running.
+    return Match(name, None) if _is_url(name) else Match(Path(name).absolute(), name)
 
 
 def one(file: FileName) -> Location:
     """The path or URL of one file. Its name is no glob."""
-    location = _location(file)
-    # Absolute, because the script may change its directory between booking and running.
-    return location if isinstance(location, str) else location.absolute()
+    return literal(file).location
 
 
 def output(file: FileName) -> Path:
@@ -40,13 +59,19 @@ def output(file: FileName) -> Path:
     return location
 
 
-def read_text(path: Path, failure: str) -> str:
-    """An error's message is `failure`, and then the cause."""
+def read_text(path: Path, failure: str, errors: str = "strict") -> str:
+    """An error's message is `failure`, and then the cause. `errors` is that of `bytes.decode`."""
+    not_text = Error(f"{failure}: it is not text in UTF-8; save it in that encoding")
     try:
-        return path.read_text("utf-8-sig", "replace")
+        text = path.read_text("utf-8-sig", errors)
+    except UnicodeDecodeError:
+        raise not_text from None
     except OSError as error:
         kind = MissingFileError if isinstance(error, FileNotFoundError) else Error
         raise kind(f"{failure}: {error.strerror}") from None
+    if "\0" in text:
+        raise not_text
+    return text
 
 
 def read_json(file: FileName, make_object: Callable[[Any], object]) -> object:
@@ -55,11 +80,10 @@ def read_json(file: FileName, make_object: Callable[[Any], object]) -> object:
         raise Error(
             f"cannot read JSON from {path.partition(':')[0]}:// URLs, only from local files"
         )
+    text = read_text(path, f"{path}: cannot read it")
     try:
-        return json.loads(path.read_bytes(), object_pairs_hook=make_object)
-    except FileNotFoundError:
-        raise MissingFileError(f"{path}: the file does not exist") from None
-    except (OSError, ValueError, RecursionError) as error:
+        return json.loads(text, object_pairs_hook=make_object)
+    except (ValueError, RecursionError) as error:
         raise Error(f"{path}: cannot read it as JSON: {error}") from None
 
 
@@ -71,30 +95,38 @@ def refuse_overwriting(output: Path, inputs: Iterable[Location]) -> None:
         raise Error(f"{output}: this file is an input, so it cannot also be the output")
 
 
-def _matches(location: Location) -> list[Location]:
-    name = str(location)
-    if isinstance(location, str):
-        return [location]
-    if os.path.lexists(name) or not re.search(r"[*?[]", name):
-        return [location.absolute()]
-    if matches := sorted(glob.glob(name, recursive=True)):  # noqa: PTH207
-        return [Path(match).absolute() for match in matches]
+def _matches(name: str) -> list[Match]:
+    if _is_url(name) or os.path.lexists(name) or not _WILDCARD.search(name):
+        return [literal(name)]
+    # ROOT names the matches from the root if the pattern has no folder of its own in front.
+    base = Path.cwd() if _WILDCARD.search(name.partition("/")[0]) else ""
+    if found := sorted(glob.glob(name, recursive=True)):  # noqa: PTH207
+        return [Match(Path(each).absolute(), os.path.join(base, each)) for each in found]  # noqa: PTH118
     raise MissingFileError(f"{name}: the file does not exist, and no file matches the pattern")
 
 
-def _location(given: object) -> Location:
+def _is_url(name: str) -> bool:
+    return bool(_URL.match(name)) and not os.path.lexists(name)
+
+
+def _stripped(name: str) -> str:
+    """The first line of a list that was saved on Windows starts with a byte-order mark."""
+    return name.removeprefix("\ufeff").strip()
+
+
+def _name(given: object) -> str:
+    """A path with its variables expanded, or a URL."""
     if not isinstance(given, str | bytes | os.PathLike):
         raise ArgumentTypeError(f"a file is named by a string or a path, not by {given!r}")
     name = os.fsdecode(given)
     if os.path.lexists(name):
-        return Path(name)
-    if not name:
+        return name
+    if not (name := _stripped(name)):
         raise MissingFileError("the name of a file is empty")
-    if re.match(r"file:/", name):
-        name = re.sub(r"^file:(//(localhost)?(?=/))?", "", name)
-    elif url := re.fullmatch(r"\s*([a-zA-Z][a-zA-Z0-9+]*)://(.*?)\s*", name, re.DOTALL):
+    if url := _URL.match(name):
         if (scheme := url[1].lower()) not in _SCHEMES:
             raise Error(f"{scheme}:// URLs are not supported, only {', '.join(_SCHEMES)}")
-        return f"{scheme}://{url[2].encode(errors='replace').decode()}"
+        return require_text(f"{scheme}://{name[url.end() :]}", "a URL")
+    name = re.sub(r"^file:(//(localhost)?(?=/))?", "", name)
     # As in ROOT, `~` and `$VARIABLE` are expanded.
-    return Path(os.path.expandvars(os.path.expanduser(name)))  # noqa: PTH111
+    return os.path.expandvars(os.path.expanduser(name))  # noqa: PTH111

@@ -1,7 +1,8 @@
-"""A progress bar for long runs, on a terminal only."""
+"""A progress bar for long runs, on a terminal or where it is asked for."""
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from typing import TYPE_CHECKING
@@ -11,15 +12,21 @@ if TYPE_CHECKING:
 
 # Shorter runs show nothing, and do not pay for importing rich.
 _SECONDS_BEFORE_SHOWING = 1.0
+_SECONDS_BETWEEN_LINES = 10.0
 
 
 class ProgressBar:
-    def __init__(self) -> None:
+    def __init__(self, is_asked_for: bool = False) -> None:
         self._started = time.monotonic()
         self._is_wanted = _is_terminal()
+        # A log, such as a batch job's, gets a line now and then in place of a bar.
+        self._next_line = self._started + _SECONDS_BEFORE_SHOWING if is_asked_for else math.inf
         self._bar: Progress | None = None
 
     def update(self, entries: int | None, fraction: float) -> None:
+        if not self._is_wanted and (now := time.monotonic()) > self._next_line:
+            print(f"skirret: {fraction:.0%}, {entries or 0:,} events", file=sys.stderr)
+            self._next_line = now + _SECONDS_BETWEEN_LINES
         if not self._is_wanted or time.monotonic() - self._started < _SECONDS_BEFORE_SHOWING:
             return
         if self._bar is None:

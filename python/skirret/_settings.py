@@ -11,6 +11,8 @@ _MAX_THREADS = 4096
 _threads = 0
 # Whether threads were asked for, which says that users' own code can take them.
 _are_wanted = False
+# Whether `DisableImplicitMT` has had the last word.
+_are_disabled = False
 # The most entries in a batch. Tests lower it, to put a boundary between any two entries.
 batch_entries = 4096
 
@@ -20,9 +22,25 @@ def EnableImplicitMT(threads: int = 0) -> None:
 
     Until this is called with other than 1, your own C++ and Python run one call at a time.
     """
-    global _are_wanted
+    global _are_wanted, _are_disabled
     set_threads(threads)
     _are_wanted = _threads != 1
+    _are_disabled = False
+
+
+def DisableImplicitMT() -> None:
+    """Run on one thread."""
+    global _are_disabled
+    EnableImplicitMT(1)
+    _are_disabled = True
+
+
+def IsImplicitMTEnabled() -> bool:
+    return not _are_disabled
+
+
+def GetThreadPoolSize() -> int:
+    return 0 if _are_disabled else threads()
 
 
 def set_threads(threads: int) -> None:

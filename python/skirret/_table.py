@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skirret import _core, _settings
+from skirret import _core, _settings, _units
 from skirret._errors import ArgumentTypeError, Error, UnknownKeyError, require_integer, require_text
+from skirret._public import Public
 from skirret._remote.access import Access
-from skirret._sizes import parse_size
 
 if TYPE_CHECKING:
     from skirret._bulk import BulkReader
@@ -35,7 +34,7 @@ class _Listed(NamedTuple):
     obstacle: str | None
 
 
-class Table:
+class Table(Public):
     """Entry ranges count as in a slice, and `library` is "ak", "np", "pd" or "arrow".
 
     A table is also an Arrow stream, so Polars and DuckDB take it as it is.
@@ -100,11 +99,14 @@ class Table:
         return (as_table(self._read(reader, each), list(chosen), each, library) for each in steps)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """All the columns that can be read."""
+        """All the columns."""
         columns = [each for each in self._listed if each.role == "data"]
         if unreadable := [f"{each.path} ({each.type_name})" for each in columns if each.obstacle]:
-            warnings.warn(f"left out, since unreadable: {', '.join(unreadable)}", stacklevel=2)
-        chosen = _by_name(each for each in columns if not each.obstacle)
+            raise Error(
+                f"a stream has every column, but these are unreadable: {', '.join(unreadable)};"
+                ' choose others with arrays(columns, library="arrow")'
+            )
+        chosen = _by_name(columns)
         return self._table.arrow_stream(list(chosen.values()), list(chosen), _settings.threads())
 
     def __repr__(self) -> str:
@@ -160,7 +162,7 @@ class Table:
         return entries or range(entries.start, entries.start)
 
 
-class Column:
+class Column(Public):
     def __init__(self, table: Table, idx: int) -> None:
         self._table, self._idx = table, idx
         self._path, _, self._type_name, _ = table._table.column(idx)
@@ -225,10 +227,13 @@ def _entries_per_step(step_size: int | str, reader: _core.Reader, entries: range
         if (step := require_integer(step_size, "step_size")) < 1:
             raise Error(f"step_size must be at least 1, not {step}")
         return step
-    if not (wanted := parse_size(step_size)):
-        raise ArgumentTypeError(
-            f'step_size is a number or a size such as "100 MB", not {step_size!r}'
-        )
+    problem = f'step_size is a number or a size such as "100 MB", not {step_size!r}'
+    try:
+        wanted = _units.size(step_size)
+    except ValueError as cause:
+        raise ArgumentTypeError(f"{problem}: {cause}") from None
+    if wanted == 0:
+        raise ArgumentTypeError(problem)
     # Entries may be huge, so the sample starts small.
     sample = entries[:1]
     while (sampled := _read(reader, sample).num_bytes) * 10 < wanted:

@@ -12,13 +12,18 @@ from support.paths import PEERS, TESTS
 PYTHON = PEERS / "bin" / "python"
 
 
+def environment():
+    """The variables that ROOT's programs run with."""
+    variables = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+    variables["PATH"] = f"{PYTHON.parent}{os.pathsep}{os.environ['PATH']}"
+    # The inputs are tiny, so nearly all of ROOT's time goes into compiling.
+    variables["EXTRA_CLING_ARGS"] = "-O0"
+    return variables
+
+
 @contextmanager
 def root():
     """Gives a function that calls into one of the tests' modules, in ROOT's Python."""
-    environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
-    environment["PATH"] = f"{PYTHON.parent}{os.pathsep}{os.environ['PATH']}"
-    # The inputs are tiny, so nearly all of ROOT's time goes into compiling.
-    environment["EXTRA_CLING_ARGS"] = "-O0"
     command, pipe = [PYTHON, "-m", "support.root_forker"], subprocess.PIPE
 
     def call(module, function, *arguments):
@@ -29,7 +34,7 @@ def root():
             return json.loads(Path(name, "answer").read_text())
 
     with subprocess.Popen(
-        command, cwd=TESTS, env=environment, stdin=pipe, stdout=pipe, text=True
+        command, cwd=TESTS, env=environment(), stdin=pipe, stdout=pipe, text=True
     ) as forker:
         yield call
 

@@ -32,6 +32,8 @@ class Server(ThreadingHTTPServer):
         self.files, self.seen, self.bytes_sent, self.quirks = {}, [], 0, set()
         # Called with each request's handler. If it returns true, it has answered.
         self.intercept = lambda handler: False
+        # Gives further headers for a file's contents.
+        self.describe = lambda content: {}
         self.lock, self._tags = threading.Lock(), {}
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -100,6 +102,7 @@ class _Handler(BaseHTTPRequestHandler):
         if content is None:
             return self.answer(404)
         headers = {} if "no validator" in quirks else {"ETag": f'"{self.server.tag(content)}"'}
+        headers |= self.server.describe(content)
         ranges = [
             (start, min(end, len(content))) for start, end in self.ranges if start < len(content)
         ]

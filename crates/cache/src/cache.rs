@@ -1,10 +1,10 @@
 //! A store of checked objects that never fails its user: any trouble with it is a miss.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use skirret_store::{ObjectStore, spare};
 
@@ -30,13 +30,15 @@ pub struct CacheOptions {
 pub struct Cache {
     pub(crate) store: Box<dyn ObjectStore>,
     pub(crate) options: CacheOptions,
-    writers: Workers,
+    pub(crate) writers: Workers,
     can_read: AtomicBool,
     can_write: AtomicBool,
     warning: Mutex<Option<String>>,
     /// Those that no log in the store has yet.
     pub(crate) uses: Mutex<Uses>,
     pub(crate) pruning: Mutex<()>,
+    /// How many records list each identity. It is counted only for records of version 1.
+    pub(crate) owners: OnceLock<HashMap<String, usize>>,
     pub(crate) bytes_read: AtomicU64,
     pub(crate) bytes_written: AtomicU64,
     bytes_since_pruning: AtomicU64,
@@ -53,6 +55,7 @@ impl Cache {
             warning: Mutex::default(),
             uses: Mutex::default(),
             pruning: Mutex::default(),
+            owners: OnceLock::new(),
             bytes_read: AtomicU64::new(0),
             bytes_written: AtomicU64::new(0),
             bytes_since_pruning: AtomicU64::new(0),

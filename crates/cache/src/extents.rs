@@ -1,6 +1,7 @@
 //! Some stretches of a file, by their offsets.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 #[derive(Default)]
 pub(crate) struct Extents {
@@ -26,6 +27,13 @@ impl Extents {
             self.by_offset.insert(offset, bytes.to_vec());
         }
         is_new
+    }
+
+    /// Their places in the file, and all their bytes in that order.
+    pub(crate) fn joined(&self) -> (Vec<Range<u64>>, Vec<u8>) {
+        let places =
+            self.by_offset.iter().map(|(&offset, bytes)| offset..offset + bytes.len() as u64);
+        (places.collect(), self.by_offset.values().flatten().copied().collect())
     }
 
     pub(crate) fn serialize(&self) -> Vec<u8> {

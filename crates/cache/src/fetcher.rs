@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::mem;
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -10,7 +11,7 @@ use skirret_store::{Network, Options};
 
 use crate::chunks::Slot;
 use crate::workers::{Urgency, Workers};
-use crate::{Cache, RemoteFile, lock};
+use crate::{Cache, RemoteFile, keys, lock};
 
 const FETCHING_THREADS: usize = 32;
 /// The most that is fetched, or being fetched, before anyone has asked for it.
@@ -122,6 +123,20 @@ impl Fetcher {
 
     pub fn cache(&self) -> Option<&Arc<Cache>> {
         self.cache.as_ref()
+    }
+
+    pub(crate) fn record_key(&self, location: &Path) -> String {
+        keys::record(&keys::hash([self.network.naming(location)]))
+    }
+
+    /// Whether the cache has a record of the file at `location`.
+    pub fn is_cached(&self, location: &Path) -> bool {
+        self.cache().is_some_and(|cache| cache.get(&self.record_key(location), 0).is_some())
+    }
+
+    /// The message of a panic in the background, if there has been one since the last call.
+    pub fn take_panic(&self) -> Option<String> {
+        self.workers.take_panic().or_else(|| self.cache()?.writers.take_panic())
     }
 
     /// Runs `job` in the background.

@@ -7,11 +7,11 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use serde::{Deserialize, Serialize};
-use skirret_store::{Remote, Server, Version, read_merged, without_secrets};
+use skirret_store::{Remote, Server, read_merged, without_secrets};
 
 use crate::extents::Extents;
-use crate::{Cache, Fetcher, Pushdown, keys, lock};
+use crate::record::Record;
+use crate::{Cache, Fetcher, Pushdown, TableFingerprint, keys, lock};
 
 /// The first request takes this much: the header, and the top directory.
 const HEAD_LEN: u64 = 1024;
@@ -21,36 +21,7 @@ const TAIL_LEN: u64 = 128 << 10;
 const SHORTEST_READ: u64 = 32 << 10;
 const MOST_METADATA: usize = 64 << 20;
 
-/// What a cache keeps under the hash of a URL.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Record {
-    pub url: String,
-    pub size: u64,
-    /// The size that the server stated, which may be wrong.
-    stated_size: u64,
-    validator: String,
-    /// The hashes of the file's first bytes, and of the object with its metadata.
-    head: String,
-    metadata: String,
-    /// Those of its tables.
-    pub identities: BTreeSet<String>,
-}
-
-impl Record {
-    pub(crate) fn parse(payload: &[u8]) -> Option<Self> {
-        let record: Self = serde_json::from_slice(payload).ok()?;
-        // They become parts of paths.
-        let are_hashes = record.identities.iter().all(|name| keys::is_hash(name));
-        (are_hashes && keys::is_hash(&record.metadata)).then_some(record)
-    }
-
-    fn describes(&self, version: &Version, head: &[u8]) -> bool {
-        (self.stated_size, &self.validator, &self.head)
-            == (version.size, &version.validator, &keys::hash([head]))
-    }
-}
-
-/// Names the contents of one table, wherever its file is. Nothing if they must not be cached.
+/// Names the contents of one table. Nothing if they must not be cached.
 #[derive(Clone)]
 pub struct Identity(pub(crate) Option<String>);
 
@@ -76,7 +47,7 @@ struct State {
     record: Record,
     /// The record as the cache has it.
     saved: Record,
-    /// Those that an earlier version of the file had.
+    /// The identities whose chunks may be of an earlier version of the file, or of another file.
     outdated: BTreeSet<String>,
     fetched: Extents,
     /// What was asked for, which is all that is worth keeping.
@@ -94,7 +65,7 @@ impl RemoteFile {
     ) -> io::Result<Arc<Self>> {
         let (remote, url, cache) =
             (fetcher.network.file(location)?, without_secrets(location), fetcher.cache.as_ref());
-        let record_key = keys::record(&keys::hash([fetcher.network.naming(location)]));
+        let record_key = fetcher.record_key(location);
         let saved = cache.and_then(|cache| Record::parse(&cache.get(&record_key, 1 << 10)?));
         let metadata = |record: &Record| {
             Extents::parse(&cache?.get(&keys::metadata(&record.metadata), TAIL_LEN as usize)?)
@@ -121,6 +92,11 @@ impl RemoteFile {
                 (state.is_metadata_saved, state.used) =
                     (cached.is_some(), cached.unwrap_or_default());
                 (state.record, state.saved) = (record.clone(), record);
+                if let Some(cache) = cache.filter(|_| state.record.is_of_version_1()) {
+                    let version = seen.as_ref().map(|(version, _)| version);
+                    state.outdated =
+                        state.record.upgrade(version, |identity| cache.has_one_owner(identity));
+                }
             }
             outdated => state.outdated = outdated.unwrap_or_default().identities,
         }
@@ -128,9 +104,7 @@ impl RemoteFile {
         if let Some((version, head)) = seen.as_ref().filter(|_| !is_known) {
             state.fetched.add(0, head);
             let size = fetch_tail(&*remote, version.size, claimed_size(head), &mut state.fetched)?;
-            let (validator, head) = (version.validator.clone(), keys::hash([head]));
-            state.record =
-                Record { url, size, stated_size: version.size, validator, head, ..state.record };
+            state.record.describe(url, size, version, head);
         }
         let file = Arc::new(Self {
             fetcher: Arc::clone(fetcher),
@@ -208,14 +182,10 @@ impl RemoteFile {
         }
     }
 
-    /// For a table whose record is `table`. `is_unique` is false if other files have this one's UUID.
-    pub fn identity(&self, header: &[u8], table: &[u8], is_unique: bool) -> Identity {
+    pub fn identity(&self, table: &TableFingerprint) -> Identity {
         let Some(cache) = self.cache() else { return Identity::NONE };
         let mut state = lock(&self.state);
-        let (size, Record { validator, .. }) = (self.size.to_le_bytes(), &state.record);
-        let place =
-            [self.record_key.as_bytes(), validator.as_bytes()].into_iter().filter(|_| !is_unique);
-        let identity = keys::hash([header, &size, table].into_iter().chain(place));
+        let identity = state.record.identity(&self.record_key, table);
         // The file was written to, and only its pages can have changed.
         if state.outdated.contains(&identity) && !cache.delete_chunks_of(&identity) {
             state.is_bad = true;
@@ -224,6 +194,21 @@ impl RemoteFile {
         state.outdated.remove(&identity);
         state.record.identities.insert(identity.clone());
         Identity(Some(identity))
+    }
+
+    /// Compares the metadata that came from the cache with the origin's bytes, and says whether it
+    /// is the same. If not, all that the cache has of the file goes.
+    pub fn compare_metadata(&self) -> io::Result<bool> {
+        let (ranges, cached) = lock(&self.state).used.joined();
+        if self.read_origin(&ranges)? == cached {
+            return Ok(true);
+        }
+        self.distrust();
+        let identities = lock(&self.state).record.identities.clone();
+        self.cache().into_iter().for_each(|cache| {
+            identities.iter().for_each(|identity| _ = cache.delete_chunks_of(identity));
+        });
+        Ok(false)
     }
 
     /// Says that its metadata is wrong. The next opening then goes to the origin.

@@ -28,8 +28,12 @@ pub(crate) fn hash<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String
     format!("{:032x}", XxHash3_128::oneshot(&bytes))
 }
 
+pub(crate) fn records() -> String {
+    format!("{ROOT}/files")
+}
+
 pub(crate) fn record(url_hash: &str) -> String {
-    format!("{ROOT}/files/{url_hash}")
+    format!("{}/{url_hash}", records())
 }
 
 pub(crate) fn metadata(content_hash: &str) -> String {

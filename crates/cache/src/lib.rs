@@ -10,6 +10,7 @@ mod extents;
 mod fetcher;
 mod file;
 mod keys;
+mod record;
 mod slim;
 mod upkeep;
 mod uses;
@@ -22,6 +23,7 @@ pub use chunk::{Chunk, Form, Recoded, Recoder};
 pub use chunks::{Chunks, chunks_of};
 pub use fetcher::{Counts, Fetcher, Pushdown, Totals};
 pub use file::{Identity, RemoteFile};
+pub use record::TableFingerprint;
 pub use slim::{SlimRequest, slim_header, stream_missing};
 pub use upkeep::{CachedFile, Inventory, Removed};
 

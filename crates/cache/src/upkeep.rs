@@ -1,14 +1,14 @@
 //! Lists, checks and prunes a cache. Objects with names that no cache writes are never touched.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 
 use serde::Serialize;
 use skirret_column::parallel;
 use skirret_store::Listed;
 
-use crate::file::Record;
 use crate::keys::{self, Kind};
+use crate::record::Record;
 use crate::uses::{self, Uses, now};
 use crate::{Cache, lock};
 
@@ -97,6 +97,38 @@ impl Cache {
             bytes: objects.iter().map(|(_, object)| object.size).sum(),
             chunks: by_folder.values().map(|(count, _)| count).sum(),
             files,
+        })
+    }
+
+    /// Whether just one record lists an identity. False if the records cannot be read.
+    pub(crate) fn has_one_owner(&self, identity: &str) -> bool {
+        let count_owners = || {
+            let keys = self.store.keys_in(&keys::records())?;
+            let is_record = |key: &&str| keys::kind_of(key) == Some(Kind::Record);
+            let payloads =
+                self.payloads(keys.iter().map(String::as_str).filter(is_record).collect())?;
+            let mut owners = HashMap::new();
+            for record in payloads.iter().filter_map(|payload| Record::parse(payload)) {
+                record.identities.into_iter().for_each(|own| *owners.entry(own).or_default() += 1);
+            }
+            io::Result::Ok(owners)
+        };
+        self.owners.get_or_init(|| count_owners().unwrap_or_default()).get(identity) == Some(&1)
+    }
+
+    /// Counts the objects that are gone once `work` has run.
+    pub fn removed_by(&self, work: impl FnOnce()) -> io::Result<Removed> {
+        let before = self.own_objects()?;
+        work();
+        let after: HashSet<_> =
+            self.own_objects()?.into_iter().map(|(_, object)| object.key).collect();
+        let is_gone =
+            |(kind, object): &&(Kind, Listed)| *kind != Kind::Uses && !after.contains(&object.key);
+        let sizes: Vec<_> = before.iter().filter(is_gone).map(|(_, object)| object.size).collect();
+        Ok(Removed {
+            objects: sizes.len() as u64,
+            bytes: sizes.iter().sum(),
+            of_objects: before.len() as u64,
         })
     }
 

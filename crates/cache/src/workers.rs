@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::{process, thread};
 
+use skirret_column::parallel::catching_panic;
+
 use crate::lock;
 
 /// Transfers share a link, so the more there are at once, the later the first ends. These bytes
@@ -36,6 +38,8 @@ struct State {
     waiting_bytes: u64,
     running_bytes: u64,
     num_threads: usize,
+    /// The message of the first job that panicked.
+    panic: Option<String>,
 }
 
 impl State {
@@ -80,6 +84,10 @@ impl Workers {
         self.wait_while(|state| state.num_threads > 0);
     }
 
+    pub(crate) fn take_panic(&self) -> Option<String> {
+        lock(&self.0.state).panic.take()
+    }
+
     fn wait_while(&self, condition: impl Fn(&State) -> bool) {
         let Shared { state, changed, .. } = &*self.0;
         let is_on = |state: &mut State| state.process == process::id() && condition(state);
@@ -107,11 +115,32 @@ impl Shared {
             state.running_bytes += bytes;
             self.changed.notify_all();
             self.add_thread(state);
-            job();
+            // A thread that died here would still be counted, and waited for.
+            let outcome = catching_panic(job);
             state = lock(&self.state);
+            state.panic = state.panic.take().or(outcome.err());
             state.running_bytes -= bytes;
         }
         state.num_threads -= 1;
         self.changed.notify_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::Workers;
+
+    #[test]
+    fn a_job_that_panics_is_reported_and_holds_up_no_other() {
+        let workers = Workers::new(1);
+        let (sender, receiver) = mpsc::channel();
+        workers.run(|| panic!("job {} fails", 1));
+        workers.run(move || sender.send("done").unwrap());
+        workers.wait_for_all();
+        assert_eq!(receiver.try_recv(), Ok("done"));
+        assert_eq!(workers.take_panic().as_deref(), Some("job 1 fails"));
+        assert_eq!(workers.take_panic(), None);
     }
 }

@@ -12,6 +12,8 @@ const LZMA_MEMORY_LIMIT: u64 = 256 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    #[error("there is not enough memory to decompress {0}")]
+    OutOfMemory(&'static str),
     #[error("a compression block is cut short")]
     CutShort,
     #[error("a compression block names the unknown codec \"{}\"", .0.escape_ascii())]
@@ -110,7 +112,11 @@ impl<'a> Block<'a> {
 }
 
 fn zstd_error(code: zstd_safe::ErrorCode) -> Error {
-    damaged("ZSTD", zstd_safe::get_error_name(code))
+    const NO_MEMORY: zstd_safe::ErrorCode = 64usize.wrapping_neg();
+    match code {
+        NO_MEMORY => Error::OutOfMemory("ZSTD"),
+        _ => damaged("ZSTD", zstd_safe::get_error_name(code)),
+    }
 }
 
 /// Fills at least `needed` bytes of `out`, and says whether it filled all.
@@ -134,7 +140,10 @@ fn unpack_zstd_start(mut payload: &[u8], needed: usize, out: &mut [u8]) -> Resul
 }
 
 fn unpack_lzma(payload: &[u8], out: &mut [u8]) -> Result<usize, Error> {
-    let fail = |cause| damaged("LZMA", cause);
+    let fail = |cause| match cause {
+        liblzma::stream::Error::Mem => Error::OutOfMemory("LZMA"),
+        _ => damaged("LZMA", cause),
+    };
     let mut stream = Stream::new_stream_decoder(LZMA_MEMORY_LIMIT, 0).map_err(fail)?;
     // The checksum follows the data, so anything short of the stream's end is unverified.
     match stream.process(payload, out, Action::Finish).map_err(fail)? {

@@ -29,3 +29,12 @@ pub fn map<T: Send, R: Send>(
     outcomes.sort_unstable_by_key(|(idx, _)| *idx);
     outcomes.into_iter().map(|(_, outcome)| outcome).collect()
 }
+
+/// Runs `work`, and gives the message of its panic if it has one. The caller must report that.
+pub fn catching_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(panic::AssertUnwindSafe(work)).map_err(|payload| {
+        let literal = payload.downcast_ref::<&str>().copied();
+        let formatted = payload.downcast_ref::<String>().map(String::as_str);
+        literal.or(formatted).unwrap_or("a thread panicked").to_owned()
+    })
+}

@@ -9,7 +9,7 @@ use skirret_column::Buffer;
 use crate::bytes::Cursor;
 use crate::directory::Directory;
 use crate::error::ensure;
-use crate::key::Record;
+use crate::key::{Key, Record};
 use crate::rntuple::StoredNTuple;
 use crate::streamer::{Catalogue, Classes};
 use crate::ttree::StoredTree;
@@ -21,7 +21,7 @@ pub(crate) const MAGIC: &[u8] = b"root";
 /// Enough for the header, and to recognise what else a file may be.
 const HEAD_LEN: u64 = 256;
 /// Added to the version in the header of a file with 64-bit offsets.
-pub(crate) const LARGE_FILE: u32 = 1_000_000;
+pub(crate) const LARGE_FILE: i32 = 1_000_000;
 const MAX_DIRECTORY_DEPTH: usize = 100;
 
 /// What the header of a file says. Everything else is read when it is asked for.
@@ -34,8 +34,8 @@ pub struct Container {
 
 #[derive(Clone, Default)]
 pub(crate) struct Header {
-    /// That of the ROOT that made the file.
-    pub version: u32,
+    /// That of the ROOT that made the file. An early Python writer left a negative one.
+    pub version: i32,
     pub first_record: u64,
     pub end: u64,
     /// The offset and the length of each.
@@ -50,14 +50,15 @@ pub(crate) struct Header {
 impl Header {
     fn parse(head: &[u8]) -> Result<Self> {
         let mut cursor = Cursor::new(&head[MAGIC.len()..]);
-        let version: u32 = cursor.be()?;
+        let version: i32 = cursor.be()?;
         let is_large = version >= LARGE_FILE;
         let (first_record, end) = (cursor.be::<u32>()?.into(), cursor.file_offset(is_large)?);
         let free_list = (cursor.file_offset(is_large)?, cursor.be()?);
         let (_num_free_segments, name_len) = (cursor.skip(4)?, cursor.be()?);
         let (_offset_width, compression) = (cursor.skip(1)?, cursor.be()?);
         let streamers = (cursor.file_offset(is_large)?, cursor.be()?);
-        let (version, uuid) = (version % LARGE_FILE, cursor.uuid());
+        let version = if is_large { version % LARGE_FILE } else { version };
+        let uuid = cursor.uuid();
         Ok(Self { version, first_record, end, free_list, streamers, name_len, compression, uuid })
     }
 
@@ -69,8 +70,9 @@ impl Header {
 impl Container {
     pub fn open(fetch: &dyn Fetch) -> Result<Self> {
         let head = fetch.read(0, fetch.size().min(HEAD_LEN))?;
-        // Text may start with the same word, but the version after it starts with a zero byte.
-        if !head.starts_with(MAGIC) || head.get(MAGIC.len()).is_some_and(|&byte| byte != 0) {
+        // Text may start with the same word, but the version after it is a number near zero.
+        let is_no_version = head.get(MAGIC.len()).is_some_and(|byte| !matches!(byte, 0 | 0xff));
+        if !head.starts_with(MAGIC) || is_no_version {
             return Err(Error::new(ErrorKind::Foreign, describe_foreign(&head)));
         }
         let cut_header = |_| Error::new(ErrorKind::Truncated, "it ends inside its header");
@@ -104,6 +106,12 @@ impl Container {
     pub fn fingerprint(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<[Buffer<u8>; 2]> {
         let header = fetch.read(0, self.header.first_record.min(HEAD_LEN))?;
         Ok([header, fetch.read(entry.extent.offset, entry.extent.stored_len.into())?])
+    }
+
+    /// The title that its writer gave it.
+    pub fn title(&self, fetch: &dyn Fetch) -> Result<String> {
+        let first_record = fetch.read(self.header.first_record, self.header.name_len.into())?;
+        Ok(Key::parse(&mut Cursor::new(&first_record))?.title.into_owned())
     }
 
     /// Where its last record ends.

@@ -17,7 +17,7 @@ use crate::streamer::{Catalogue, ObjectWriter};
 use crate::{Container, Error, ErrorKind, Fetch, Result};
 
 /// The release of ROOT whose classes we write.
-const ROOT_VERSION: u32 = 63400;
+const ROOT_VERSION: i32 = 63400;
 const FIRST_RECORD: u64 = 100;
 const DIRECTORY_VERSION: u16 = 5;
 /// The same with either kind of offset, so that a directory can be rewritten where it is.
@@ -53,7 +53,7 @@ struct OpenDirectory {
 }
 
 impl<S: Sink> ContainerWriter<S> {
-    pub fn create(sink: S, file_name: &str, compression: Compression) -> Result<Self> {
+    pub fn create(sink: S, file_name: &str, title: &str, compression: Compression) -> Result<Self> {
         let header = Header {
             version: ROOT_VERSION,
             first_record: FIRST_RECORD,
@@ -65,7 +65,7 @@ impl<S: Sink> ContainerWriter<S> {
         let (directories, directory_idxs) = (Vec::new(), HashMap::new());
         let catalogue = Catalogue::default();
         let mut writer = Self { sink, header, directories, directory_idxs, catalogue };
-        writer.start_directory("", file_name, None)?;
+        writer.start_directory("", file_name, title, None)?;
         writer.header.name_len = writer.directories[0].fields.name_len;
         writer.directories[0].fields.uuid = writer.header.uuid;
         Ok(writer)
@@ -152,20 +152,32 @@ impl<S: Sink> ContainerWriter<S> {
 
     /// Makes a directory, and those on the way to it. No other object may have their paths.
     pub fn make_directory(&mut self, path: &str) -> Result<usize> {
+        self.make_titled_directory(path, split_path(path).1)
+    }
+
+    /// A directory that is there keeps its title.
+    pub fn make_titled_directory(&mut self, path: &str, title: &str) -> Result<usize> {
         if let Some(&idx) = self.directory_idxs.get(path) {
             return Ok(idx);
         }
         let (parent, name) = split_path(path);
         let parent_idx = self.make_directory(parent)?;
-        self.start_directory(path, name, Some(parent_idx))
+        self.start_directory(path, name, title, Some(parent_idx))
     }
 
-    fn start_directory(&mut self, path: &str, name: &str, parent: Option<usize>) -> Result<usize> {
-        let record = StoredRecord::labelled(label_of(name, parent.is_none()), self.is_large(), 0)?;
+    fn start_directory(
+        &mut self,
+        path: &str,
+        name: &str,
+        title: &str,
+        parent: Option<usize>,
+    ) -> Result<usize> {
+        let label = Label { title, ..label_of(name, parent.is_none()) };
+        let record = StoredRecord::labelled(label, self.is_large(), 0)?;
         let mut object = Vec::new();
         if parent.is_none() {
             object.string(name);
-            object.string("");
+            object.string(title);
         }
         let name_len = (record.key.len() + object.len()) as u32;
         object.resize(object.len() + DIRECTORY_LEN, 0);
@@ -209,6 +221,17 @@ impl<S: Sink> ContainerWriter<S> {
         self.append_in(directory.fields.offset, &mut record)?;
         self.directories[idx].list(name, record);
         Ok(())
+    }
+
+    /// Takes one cycle of an object off its directory's list. Its bytes stay where they are.
+    pub fn unlist(&mut self, path: &str, cycle: u16) {
+        let (parent, name) = split_path(path);
+        let Some(&idx) = self.directory_idxs.get(parent) else { return };
+        let directory = &mut self.directories[idx];
+        if let Some((_, cycles)) = directory.keys.get_mut(name) {
+            cycles.retain(|listed| listed.cycle().unsigned_abs() != cycle);
+            directory.has_changed = true;
+        }
     }
 
     /// Serialises an object, and adds it.
@@ -294,7 +317,7 @@ impl<S: Sink> ContainerWriter<S> {
 
     fn serialize_header(&self) -> Result<Vec<u8>> {
         let (header, is_large, mut out) = (&self.header, self.is_large(), MAGIC.to_vec());
-        out.be(header.version + if is_large { LARGE_FILE } else { 0 });
+        out.be(if is_large { header.version.max(0) + LARGE_FILE } else { header.version });
         out.be(header.first_record as u32);
         out.file_offset(header.end, is_large);
         out.file_offset(header.free_list.0, is_large);

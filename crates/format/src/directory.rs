@@ -15,6 +15,7 @@ pub struct Entry {
     /// The names of its directories and its own, joined by `/`.
     pub path: String,
     pub class: String,
+    pub title: String,
     pub cycle: u16,
     pub(crate) extent: Extent,
     /// Its other cycles, in the order in which they were written.
@@ -25,7 +26,15 @@ impl Entry {
     pub(crate) fn new(prefix: &str, key: Key) -> Self {
         // A negative cycle only marks a key to be kept.
         let (path, cycle) = (format!("{prefix}{}", key.name), key.cycle.unsigned_abs());
-        Self { path, class: key.class.into_owned(), cycle, extent: key.extent, earlier: Vec::new() }
+        let class = key.class.into_owned();
+        Self {
+            path,
+            class,
+            title: key.title.into_owned(),
+            cycle,
+            extent: key.extent,
+            earlier: Vec::new(),
+        }
     }
 
     pub fn read(&self, fetch: &dyn Fetch) -> Result<StoredRecord> {

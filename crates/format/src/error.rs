@@ -1,4 +1,7 @@
 use std::fmt::Display;
+use std::io;
+
+use rustix::io::Errno;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -14,10 +17,34 @@ pub enum ErrorKind {
     Unsupported,
     #[error("reading failed")]
     Io,
+    /// The process lacks something to read it with, such as memory or valid credentials.
+    #[error("reading failed")]
+    Unable,
     #[error("writing failed")]
     Write,
     #[error("the data cannot be written")]
     Misfit,
+}
+
+impl ErrorKind {
+    /// Whether a failure to read is the process's fault, or may be the file's.
+    pub fn of_reading(cause: &io::Error) -> Self {
+        use io::ErrorKind::{
+            OutOfMemory, PermissionDenied, QuotaExceeded, StorageFull, Unsupported, WouldBlock,
+        };
+        let is_shortage = matches!(
+            Errno::from_io_error(cause),
+            Some(Errno::MFILE | Errno::NFILE | Errno::NOBUFS | Errno::ADDRNOTAVAIL)
+        );
+        // Linux's EKEYEXPIRED, which mounts give for an old Kerberos ticket.
+        let is_expired = cfg!(target_os = "linux") && cause.raw_os_error() == Some(127);
+        match cause.kind() {
+            OutOfMemory | PermissionDenied | QuotaExceeded | StorageFull | Unsupported
+            | WouldBlock => Self::Unable,
+            _ if is_shortage || is_expired => Self::Unable,
+            _ => Self::Io,
+        }
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -49,7 +76,10 @@ impl Error {
 
 impl From<skirret_codec::Error> for Error {
     fn from(error: skirret_codec::Error) -> Self {
-        Self::corrupt(error)
+        match error {
+            skirret_codec::Error::OutOfMemory(_) => Self::new(ErrorKind::Unable, error),
+            _ => Self::corrupt(error),
+        }
     }
 }
 

@@ -35,7 +35,7 @@ impl dyn Fetch + '_ {
             io::ErrorKind::UnexpectedEof => {
                 Error::new(ErrorKind::Truncated, "it shrank while open")
             }
-            _ => Error::new(ErrorKind::Io, cause),
+            _ => Error::new(ErrorKind::of_reading(&cause), cause),
         })?;
         Ok(bytes)
     }

@@ -30,6 +30,7 @@ pub(crate) struct Key<'a> {
     pub directory: u64,
     pub class: Cow<'a, str>,
     pub name: Cow<'a, str>,
+    pub title: Cow<'a, str>,
 }
 
 impl<'a> Key<'a> {
@@ -42,13 +43,14 @@ impl<'a> Key<'a> {
         let cycle = cursor.be()?;
         let offset = cursor.file_offset(is_large)?;
         let directory = cursor.file_offset(is_large)?;
-        let (class, name, _title) = (cursor.string()?, cursor.string()?, cursor.string_bytes()?);
+        let (class, name, title) = (cursor.string()?, cursor.string()?, cursor.string()?);
         Ok(Self {
             extent: Extent { offset, stored_len, key_len, object_len },
             cycle,
             directory,
             class,
             name,
+            title,
         })
     }
 }

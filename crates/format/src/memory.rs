@@ -114,6 +114,7 @@ impl Table {
             title: String::new(),
             columns,
             section_starts,
+            links: Default::default(),
             parts: parts.finish(),
             streams: Box::new(arrays),
         })

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use skirret_column::{DType, Layout, PartId};
 
-use crate::{PageInfo, Result};
+use crate::{Links, PageInfo, Result};
 
 pub struct Table {
     pub title: String,
@@ -15,6 +15,7 @@ pub struct Table {
     /// The first entry of each section, and then the number of entries. Positions in a stream
     /// count from the start of a section. An RNTuple has one for each cluster, a TTree only one.
     pub section_starts: Vec<u64>,
+    pub links: Links,
     pub(crate) parts: Vec<Part>,
     pub(crate) streams: Box<dyn Streams>,
 }

@@ -68,6 +68,14 @@ impl StoredTable {
         is_done.then_some(self)
     }
 
+    /// Whether it is an earlier state of `later`, a table in the same file, which has all its entries.
+    pub fn is_backup_of(&self, later: &Self) -> bool {
+        match (&self.0, &later.0) {
+            (Stored::Tree(own), Stored::Tree(later)) => own.is_backup_of(later),
+            _ => false,
+        }
+    }
+
     /// Whether the pages of `next` can follow its own.
     pub fn can_continue_with(&self, next: &Self) -> bool {
         match (&self.0, &next.0) {

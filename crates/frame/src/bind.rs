@@ -7,7 +7,7 @@ use skirret_column::PartId;
 use skirret_expr::{Compiler, Kind, Program, Scope, Type, Value};
 
 use crate::checker::Checker;
-use crate::code::{Callee, Linker};
+use crate::code::{CallSite, Callee, Linker};
 use crate::flow::{ColumnId, Cut, CutId, Recipe};
 use crate::formula::Formula;
 use crate::lower::{self, Lowered};
@@ -22,17 +22,17 @@ const MOST_KEPT: usize = 16;
 pub(crate) struct Bound {
     pub program: Program,
     pub action_idx_by_output: Vec<usize>,
-    /// By the numbers of their calls.
-    pub callees: Vec<Arc<Callee>>,
+    /// By their numbers.
+    pub call_sites: Vec<CallSite>,
 }
 
 impl Bound {
     /// One of users' variables that calls for whole batches could leave other than ROOT's calls would.
     pub(crate) fn contested_state(&self, can_end_early: bool) -> Option<&String> {
         let mut seen = HashSet::new();
-        self.callees
+        self.call_sites
             .iter()
-            .flat_map(|callee| &callee.state)
+            .flat_map(|site| &site.callee.state)
             .find(|name| can_end_early || !seen.insert(*name))
     }
 }
@@ -52,7 +52,12 @@ impl<'a> Bindings<'a> {
     }
 
     pub(crate) fn for_view(&self, view: &View) -> Result<Arc<Bound>> {
-        let source = |(id, name)| Ok((id, view.source(name)?));
+        let in_file = |cause| match cause {
+            Error::Invalid(cause) => Error::Invalid(format!("{}: {cause}", view.file_name())),
+            other => other,
+        };
+        view.check_aliases(&self.outline.plan.tree_aliases).map_err(in_file)?;
+        let source = |(id, name)| Ok((id, view.source(name).map_err(in_file)?));
         let schema: Schema = self.outline.stored().map(source).collect::<Result<_>>()?;
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, bound)) = recent.iter().find(|(known, _)| *known == schema) {
@@ -83,7 +88,9 @@ pub(crate) fn check_type(kind: &ActionKind, name: &str, found: Type) -> Result<(
         (ActionKind::Take { wanted: Some(wanted), .. }, _) if !wanted.is_like(found) => {
             format!(" here, but {wanted} in the first file")
         }
-        (ActionKind::ExactTotal, _) if found.dtype.is_float() => ", and not an integer".into(),
+        (ActionKind::ExactTotal | ActionKind::ExactExtent, _) if found.dtype.is_float() => {
+            ", and not an integer".into()
+        }
         (ActionKind::Take { .. }, _) | (_, Kind::Number) => return Ok(()),
         _ => ", and not a number".into(),
     };
@@ -123,7 +130,7 @@ impl<'a> Binder<'a> {
         let (offsets_homes, mut action_idx_by_output) =
             (offsets_homes(outline, schema), Vec::new());
         let linked = linked(outline, linker, schema)?;
-        let (mut callees, mut called) = (Vec::new(), HashMap::new());
+        let (mut call_sites, mut called) = (Vec::new(), HashMap::new());
         // In this order a cut comes after those before it, and after the columns that it uses.
         for (cut, household) in
             households(outline, &outline.shared_homes(|id| linked.contains_key(&id)))
@@ -143,8 +150,12 @@ impl<'a> Binder<'a> {
                         .map(|&input| columns.get(outline, input, cut))
                         .collect();
                     if let Some(callee) = linked.get(&id) {
-                        let numbered = (callees.len(), Arc::clone(callee));
-                        callees.push(Arc::clone(callee));
+                        let numbered = (call_sites.len(), Arc::clone(callee));
+                        call_sites.push(CallSite {
+                            callee: Arc::clone(callee),
+                            column: id,
+                            input_idx_by_array: lower::input_idx_by_array(compiler, &inputs),
+                        });
                         lower::called(
                             compiler,
                             numbered,
@@ -163,7 +174,7 @@ impl<'a> Binder<'a> {
                 action_idx_by_output.push(action_idx);
             }
         }
-        Ok(Bound { program: binder.compiler.finish(), action_idx_by_output, callees })
+        Ok(Bound { program: binder.compiler.finish(), action_idx_by_output, call_sites })
     }
 
     fn enter(&mut self, cut: CutId) -> Result<Scope> {

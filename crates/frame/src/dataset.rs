@@ -7,6 +7,7 @@ use serde::Deserialize;
 use skirret_expr::Type;
 use skirret_scan::Table;
 
+use crate::friends::check_pairing;
 use crate::view::View;
 use crate::{Error, Files, Result};
 
@@ -23,7 +24,7 @@ pub enum Skips {
 pub struct Dataset {
     pub files: Arc<Files>,
     pub(crate) friends: Vec<Arc<Files>>,
-    friend_names: Arc<[String]>,
+    friend_names: Vec<String>,
     skips: Skips,
     /// What is wrong with each file that is left out, by its index.
     skipped: Mutex<BTreeMap<usize, String>>,
@@ -40,20 +41,39 @@ impl Dataset {
             return Err(Error::Invalid(problem.into()));
         }
         let (names, friends): (Vec<_>, _) = friends.into_iter().unzip();
-        Ok(Arc::new(Self {
-            files,
-            friends,
-            friend_names: names.into(),
-            skips,
-            skipped: Mutex::default(),
-        }))
+        Ok(Arc::new(Self { files, friends, friend_names: names, skips, skipped: Mutex::default() }))
     }
 
-    /// `tables` are that of a file, and then those of the friends.
-    pub(crate) fn view(&self, file_idx: usize, tables: Vec<Arc<Table>>) -> View {
+    /// `tables` are that of a file, and then those of the friends. The friends that are stored with
+    /// the first are added.
+    pub(crate) fn view(&self, file_idx: usize, tables: Vec<Arc<Table>>) -> Result<View> {
         let member = &self.files.members()[file_idx];
-        let (table_name, sample) = (member.table.clone(), member.sample.clone());
-        View { file_idx, tables, friend_names: Arc::clone(&self.friend_names), table_name, sample }
+        let main = Arc::clone(&tables[0]);
+        for (alias, friend) in self.friend_names.iter().zip(&tables[1..]) {
+            check_pairing(&main, alias, friend)?;
+        }
+        let mut view = View {
+            file_idx,
+            tables,
+            friend_names: self.friend_names.clone(),
+            unusable_friend: None,
+            given_name: member.given_name.clone().unwrap_or_else(|| main.file_name().into()),
+            table_name: member.table.clone(),
+            sample: member.sample.clone(),
+        };
+        for friend in &main.links().friends {
+            match self.files.stored_friend(file_idx, &main, friend) {
+                Ok(table) => {
+                    view.tables.push(table);
+                    view.friend_names.push(friend.alias.clone());
+                }
+                Err(Error::Scan(cause)) if cause.is_fault_of_process() => return Err(cause.into()),
+                Err(cause) => {
+                    view.unusable_friend = Some((friend.alias.clone(), cause.to_string()))
+                }
+            }
+        }
+        Ok(view)
     }
 
     pub(crate) fn friend_name(&self, idx: usize) -> &str {
@@ -62,13 +82,24 @@ impl Dataset {
 
     /// That of the first file, or the first good one if bad ones are skipped.
     pub(crate) fn first_view(&self) -> Result<View> {
-        let tried = if self.skips != Skips::Nothing { self.files.members().len() } else { 1 };
-        let mut outcomes = (0..tried).map(|idx| Ok((idx, self.files.peek(idx)?)));
-        let first = outcomes.next().expect("a chain is never empty");
-        let (idx, main) =
-            first.or_else(|error: Error| outcomes.find(Result::is_ok).unwrap_or(Err(error)))?;
+        let (idx, main) = self.first_good_table()?;
         let friends = self.friends.iter().map(|friend| friend.peek(0));
-        Ok(self.view(idx, [Ok(main)].into_iter().chain(friends).collect::<Result<_>>()?))
+        let view = self.view(idx, [Ok(main)].into_iter().chain(friends).collect::<Result<_>>()?)?;
+        // A graph keeps this for its whole life, and a script may have thousands of graphs.
+        view.tables.iter().for_each(|table| table.release_descriptor());
+        Ok(view)
+    }
+
+    fn first_good_table(&self) -> Result<(usize, Arc<Table>)> {
+        let mut first_error = None;
+        for idx in 0..self.files.members().len() {
+            match self.files.peek(idx) {
+                Ok(table) => return Ok((idx, table)),
+                Err(error) if self.may_skip_for(&error) => _ = first_error.get_or_insert(error),
+                Err(error) => return Err(error),
+            }
+        }
+        Err(first_error.expect("a chain is never empty"))
     }
 
     /// For a column that the first file lacks. Any trouble with a file shows when it is read.
@@ -105,6 +136,7 @@ impl Dataset {
 
     pub(crate) fn may_skip_for(&self, error: &Error) -> bool {
         let is_its_fault = match error {
+            Error::Scan(cause) if cause.is_fault_of_process() => false,
             Error::Scan(cause) => self.skips == Skips::Bad || !cause.may_pass(),
             Error::Fault { fault, .. } => fault.is_missing_column(),
             other => matches!(other, Error::Schema { .. }),

@@ -34,6 +34,8 @@ pub enum Error {
     /// A file turned out to be bad after its entries had left a mark. It is skipped from now on.
     #[error("the run must start again")]
     Restart,
+    #[error("Skirret has a bug, which ended the run: {0}")]
+    Panic(String),
     #[error("the run was cancelled")]
     Cancelled,
 }

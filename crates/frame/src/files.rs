@@ -1,13 +1,14 @@
 //! A chain of files. A remote one is opened, and its first chunks fetched, before its turn.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use skirret_scan::{Fetcher, File, Table};
+use skirret_scan::{Fetcher, File, StoredFriend, Table};
 
-use crate::{Result, Sample, Window};
+use crate::friends::{check_pairing, server_of};
+use crate::{Error, Result, Sample, Window};
 
 /// So many files after the one whose turn it is are opened already.
 const FILES_AHEAD: usize = 3;
@@ -24,8 +25,11 @@ enum Turn {
 }
 
 /// A table in a file.
+#[derive(Default)]
 pub struct Member {
     pub path: PathBuf,
+    /// What `rdfsampleinfo_` calls the file, unless it is the name that messages have.
+    pub given_name: Option<String>,
     pub table: String,
     pub sample: Option<Arc<Sample>>,
 }
@@ -56,8 +60,8 @@ impl Files {
     }
 
     pub fn in_memory(table: Arc<Table>, window: Option<Window>) -> Arc<Self> {
-        let member = Member { path: PathBuf::new(), table: String::new(), sample: None };
-        Self::of_table(table, member, window)
+        let given_name = Some(format!("Empty source, range: {{0, {}}}", table.num_entries()));
+        Self::of_table(table, Member { given_name, ..Member::default() }, window)
     }
 
     pub(crate) fn of_table(table: Arc<Table>, member: Member, window: Option<Window>) -> Arc<Self> {
@@ -91,6 +95,29 @@ impl Files {
         let Member { path, table, .. } = &self.members[idx];
         let file = File::open_through(path, &self.fetcher)?;
         Ok((Arc::new(file.table(table)?), file.warning()))
+    }
+
+    /// Opens a friend that is stored with `table`, the one at `idx`, or says why it cannot be used.
+    pub(crate) fn stored_friend(
+        &self,
+        idx: usize,
+        table: &Table,
+        friend: &StoredFriend,
+    ) -> Result<Arc<Table>> {
+        let own = &self.members[idx].path;
+        let path = if friend.file.is_empty() { own } else { Path::new(&friend.file) };
+        // A file must not send our credentials to a server of its choice, nor have us read our disks.
+        if self.open_table.is_some() || server_of(path) != server_of(own) {
+            return Err(Error::Invalid("it lies elsewhere; give it to AddFriend".into()));
+        }
+        let found = File::open_through(path, &self.fetcher)?.table(&friend.table)?;
+        check_pairing(table, &friend.alias, &found)?;
+        if found.num_entries() != table.num_entries() {
+            let counts =
+                format!("{} entries, and the tree {}", found.num_entries(), table.num_entries());
+            return Err(Error::Invalid(format!("it has {counts}")));
+        }
+        Ok(Arc::new(found))
     }
 
     fn turn(&self, idx: usize) -> std::sync::MutexGuard<'_, Turn> {

@@ -16,7 +16,9 @@ use crate::lower::Lowered;
 use crate::plan::{Node, PLAN_VERSION};
 use crate::type_names;
 use crate::view::{Source, View};
-use crate::{Action, ActionKind, Dataset, Error, Histogram, NodeId, Plan, Result, Step, Variation};
+use crate::{
+    Action, ActionKind, Code, Dataset, Error, Histogram, NodeId, Plan, Result, Step, Variation,
+};
 
 pub struct Graph {
     /// Without actions: which of them run is decided later.
@@ -36,9 +38,16 @@ fn invalid<T>(message: String) -> Result<T> {
 
 impl Graph {
     pub fn new(dataset: Arc<Dataset>, linker: Arc<Linker>, ignore_bounds: bool) -> Result<Self> {
-        let (stored_types, nodes, actions) = Default::default();
+        let (stored_types, tree_aliases, nodes, actions) = Default::default();
         Ok(Self {
-            plan: Plan { version: PLAN_VERSION, ignore_bounds, stored_types, nodes, actions },
+            plan: Plan {
+                version: PLAN_VERSION,
+                ignore_bounds,
+                stored_types,
+                tree_aliases,
+                nodes,
+                actions,
+            },
             flow: Flow::new(),
             first: dataset.first_view()?,
             dataset,
@@ -49,6 +58,7 @@ impl Graph {
     }
 
     pub fn add(&mut self, parent: NodeId, step: Step) -> Result<NodeId> {
+        let step = self.with_tree_alias(parent, step)?;
         self.check_names(parent, &step)?;
         let first_new = self.flow.columns.len();
         // If the step fails below, nothing will ever descend from its node.
@@ -69,6 +79,26 @@ impl Graph {
             _ => {}
         }
         Ok(node)
+    }
+
+    /// A default for a name that is an alias in the tree becomes the definition of that alias.
+    fn with_tree_alias(&mut self, node: NodeId, step: Step) -> Result<Step> {
+        let Step::Default { name, .. } = &step else { return Ok(step) };
+        let formula =
+            self.first.tables[0].links().alias(name).filter(|_| !self.has_column(node, name));
+        let Some((formula, text)) = formula.zip(self.first.translated_alias(name)) else {
+            return Ok(step);
+        };
+        let expression = Expression::parse(&text)?;
+        if let Some((own, _)) =
+            expression.names().find(|(own, _)| self.flow.definition(node, own).is_some())
+        {
+            return invalid(format!(
+                "the tree's alias \"{name}\" needs the stored \"{own}\", which is redefined"
+            ));
+        }
+        self.plan.tree_aliases.insert(name.clone(), formula.into());
+        Ok(Step::Define { name: name.clone(), expression: Code::BuiltIn(text) })
     }
 
     /// Has a step compiled now. If that fails, it is not tried again with others.
@@ -357,11 +387,23 @@ impl Graph {
         &self.first.tables
     }
 
+    /// Those of the friends in [`Self::first_tables`]: the given ones, and then the stored ones.
+    pub fn friend_names(&self) -> &[String] {
+        &self.first.friend_names
+    }
+
     /// The Vary steps on the way to `node`.
     pub fn variations(&self, node: NodeId) -> impl Iterator<Item = &Variation> {
         let varies =
             self.flow.varies.iter().filter(move |vary| self.flow.leads_to(vary.node, node));
         varies.map(|vary| &vary.variation)
+    }
+
+    /// Whether users' own code decides which entries reach `node`, or computes one of `names`.
+    pub fn follows_call(&mut self, node: NodeId, names: &[String]) -> bool {
+        let columns: Vec<_> = names.iter().map(|name| self.flow.column(node, name)).collect();
+        let mut used = columns.into_iter().chain(self.flow.conditions_at(node));
+        used.any(|id| self.flow.columns[id.0].follows_call)
     }
 
     /// Those that change an action's result.

@@ -12,6 +12,7 @@ mod error;
 mod files;
 mod flow;
 mod formula;
+mod friends;
 mod graph;
 mod lower;
 mod outline;
@@ -24,10 +25,13 @@ mod schedule;
 mod share;
 mod task;
 mod tree;
+mod tree_alias;
 mod type_names;
 mod view;
 
-pub use actions::{Axis, Entries, Extent, Histogram, Moments, Partial, Taken, Total};
+pub use actions::{
+    Axis, Entries, Extent, Histogram, IntegerExtent, Moments, Partial, Taken, Total,
+};
 pub use dataset::{Dataset, Skips};
 pub use error::{Error, Result};
 pub use files::{Files, Member};

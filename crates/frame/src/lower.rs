@@ -54,6 +54,12 @@ fn arguments<'a>(inputs: &[&'a Lowered]) -> Vec<&'a Value> {
     inputs.iter().filter_map(|input| input.value.as_ref()).collect()
 }
 
+/// For each array that a call is given, the input that it belongs to.
+pub(crate) fn input_idx_by_array(compiler: &Compiler, inputs: &[&Lowered]) -> Vec<usize> {
+    let values = (0..).zip(inputs).filter_map(|(idx, input)| Some((idx, input.value.as_ref()?)));
+    values.flat_map(|(idx, value)| compiler.type_of(value).arrays().map(move |_| idx)).collect()
+}
+
 /// What has been linked for a column, with inputs of these types.
 pub(crate) fn callee(
     compiler: &Compiler,

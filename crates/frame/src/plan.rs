@@ -16,6 +16,9 @@ pub struct Plan {
     pub(crate) ignore_bounds: bool,
     /// What stands in for a stored column in a file that lacks it.
     pub(crate) stored_types: BTreeMap<String, Type>,
+    /// The formula of each alias of a TTree that a step computes. Every file must have the same.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) tree_aliases: BTreeMap<String, String>,
     /// A tree in which parents come before their children. They follow the source, which is node 0.
     pub(crate) nodes: Vec<Node>,
     pub(crate) actions: Vec<Action>,
@@ -152,6 +155,8 @@ pub enum ActionKind {
     Extent {
         finite_only: bool,
     },
+    /// Of integers, without rounding.
+    ExactExtent,
     Moments,
     /// A profile has one more column than axes, and takes in only values within its limits, unless
     /// those are equal.

@@ -10,6 +10,7 @@ use skirret_scan::{Error as ScanError, Scanner};
 
 use crate::bind::Bound;
 use crate::code::Calls;
+use crate::outline::Outline;
 use crate::ranges::{Counts, Ranges};
 use crate::view::{Part, View};
 use crate::{Error, Partial, Result};
@@ -55,6 +56,7 @@ pub(crate) struct Stretch {
 }
 
 pub(crate) struct Task<'a> {
+    pub outline: &'a Outline<'a>,
     pub stretch: &'a Stretch,
     /// One for each of the view's tables.
     pub scanners: &'a mut [Scanner],
@@ -111,6 +113,7 @@ impl Task<'_> {
         } = *self;
         let (first_in_file, mut fed, mut refusal) = (entries.start - table_starts[0], 0, Ok(()));
         let mut batch = Batch {
+            outline: self.outline,
             stretch: self.stretch,
             calls,
             scanners: self.scanners,
@@ -160,6 +163,7 @@ impl Task<'_> {
 }
 
 struct Batch<'a> {
+    outline: &'a Outline<'a>,
     stretch: &'a Stretch,
     calls: &'a mut Calls,
     scanners: &'a mut [Scanner],
@@ -207,7 +211,7 @@ impl Inputs for Batch<'_> {
     ) -> Result<Vec<Values>> {
         let Stretch { bound, view, table_starts, .. } = self.stretch;
         let place = (view.file_name(), self.entries.start - table_starts[0], entries);
-        self.calls.make((number, &bound.callees[number]), place, arrays)
+        self.calls.make((self.outline, number, &bound.call_sites[number]), place, arrays)
     }
 
     fn count(&mut self, cut: usize, num_rows: usize) -> u64 {

@@ -1,12 +1,13 @@
 //! What the names of stored columns mean for some entries: in their file, its friends and its sample.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use skirret_column::{DType, Layout, PartId};
-use skirret_expr::SampleQuery;
+use skirret_expr::{SampleQuery, is_constant_name};
 use skirret_scan::Table;
 
-use crate::{Result, Sample};
+use crate::{Error, Result, Sample, tree_alias};
 
 pub(crate) const ENTRY_COLUMN: &str = "rdfentry_";
 const SLOT_COLUMN: &str = "rdfslot_";
@@ -53,7 +54,11 @@ pub(crate) struct View {
     pub file_idx: usize,
     /// The main one, and then those of the friends.
     pub tables: Vec<Arc<Table>>,
-    pub friend_names: Arc<[String]>,
+    pub friend_names: Vec<String>,
+    /// A friend that is stored with the main table and is not among these, with the cause.
+    pub unusable_friend: Option<(String, String)>,
+    /// The file's name as the user gave it.
+    pub given_name: String,
     pub table_name: String,
     pub sample: Option<Arc<Sample>>,
 }
@@ -86,8 +91,11 @@ impl View {
 
     pub(crate) fn source(&self, name: &str) -> Result<Source> {
         let numbers = |part: Part, dtype| Source::Read(Layout::Numbers { part: part.id(), dtype });
-        let (sample, id) =
-            (self.sample.as_deref(), || format!("{}/{}", self.file_name(), self.table_name));
+        let sample = self.sample.as_deref();
+        let id = || match &*self.table_name {
+            "" => self.given_name.clone(),
+            table_name => format!("{}/{table_name}", self.given_name),
+        };
         Ok(match (name, SampleQuery::parse(name), self.find(name)) {
             (ENTRY_COLUMN, ..) => numbers(Part::Entry, DType::U64),
             (SLOT_COLUMN, ..) => numbers(Part::Slot, DType::U32),
@@ -96,21 +104,65 @@ impl View {
             (.., Some((idx, name))) => {
                 Source::Read(in_table(idx, self.tables[idx].computable_layout(name)?))
             }
-            _ => Source::Absent,
+            _ if is_constant_name(name) => Source::Absent,
+            _ => self.check_absent(name).map(|()| Source::Absent)?,
         })
     }
 
-    /// A friend's columns also go by its name and theirs.
+    /// Refuses a name that no table has, but that may stand for stored values all the same.
+    fn check_absent(&self, name: &str) -> Result<()> {
+        let alias = self.tables.iter().find_map(|table| table.links().alias(name));
+        let has_friends = |table: &&Arc<Table>| !table.links().friends.is_empty();
+        let problem = if let Some(formula) = alias {
+            format!("it is the tree's alias for `{formula}`; Define it")
+        } else if let Some((friend, cause)) = &self.unusable_friend {
+            format!(
+                "the tree's stored friend \"{friend}\" may have it, but cannot be used: {cause}"
+            )
+        } else if let Some(table) = self.tables[1..].iter().find(has_friends) {
+            format!(
+                "a stored friend of the friend in {} may have it; give that to AddFriend",
+                table.file_name()
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::Invalid(format!("unknown column \"{name}\": {problem}")))
+    }
+
+    /// The expression for an alias of the main table, if it has one that can be translated.
+    pub(crate) fn translated_alias(&self, name: &str) -> Option<String> {
+        let formula = self.tables[0].links().alias(name)?.trim();
+        let is_number =
+            |word: &str| matches!(self.source(word), Ok(Source::Read(Layout::Numbers { .. })));
+        if self.has(formula) {
+            Some(formula.into())
+        } else {
+            tree_alias::translated(formula, is_number)
+        }
+    }
+
+    /// Refuses a table in which one of these aliases has another formula, or is a column.
+    pub(crate) fn check_aliases(&self, aliases: &BTreeMap<String, String>) -> Result<()> {
+        let differs = |(name, formula): &(&String, &String)| {
+            self.has(name) || self.tables[0].links().alias(name) != Some(formula)
+        };
+        aliases.iter().find(differs).map_or(Ok(()), |(name, formula)| {
+            Err(Error::Invalid(format!(
+                "\"{name}\" is an alias for `{formula}` in the first file, but not here"
+            )))
+        })
+    }
+
+    /// As in ROOT, a friend's columns are listed with its name in front.
     pub(crate) fn column_names(&self) -> Vec<String> {
+        let prefixes = [String::new()]
+            .into_iter()
+            .chain(self.friend_names.iter().map(|name| format!("{name}.")));
         let mut names = Vec::new();
-        for (idx, table) in self.tables.iter().enumerate() {
-            for column in table.columns().iter().filter(|column| !column.is_only_its_members()) {
-                names.push(column.name.clone());
-                names.extend(
-                    idx.checked_sub(1)
-                        .map(|idx| format!("{}.{}", self.friend_names[idx], column.name)),
-                );
-            }
+        for (prefix, table) in prefixes.zip(&self.tables) {
+            let listed = table.columns().iter().filter(|column| !column.is_only_its_members());
+            names.extend(listed.map(|column| format!("{prefix}{}", column.name)));
         }
         names
     }

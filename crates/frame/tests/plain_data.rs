@@ -11,7 +11,7 @@ use skirret_scan::Fetcher;
 
 fn dataset() -> Arc<Dataset> {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/pages-ttree.root");
-    let member = Member { path: path.into(), table: "t".into(), sample: None };
+    let member = Member { path: path.into(), table: "t".into(), ..Member::default() };
     Dataset::new(Files::new(vec![member], Fetcher::plain(), None), Vec::new(), Skips::Nothing)
         .unwrap()
 }

@@ -6,13 +6,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pyo3::exceptions::{PyConnectionError, PyEOFError, PyFileNotFoundError};
+use pyo3::exceptions::{
+    PyConnectionError, PyEOFError, PyFileNotFoundError, PyMemoryError, PyOSError, PyPermissionError,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use skirret_cache::{Cache, CacheOptions, Fetcher, Pushdown};
+use skirret_scan::compare_with_origin;
 use skirret_store::{Network, Options, Remote, S3Options, Version, without_secrets};
 
-use crate::errors::invalid;
+use crate::errors::{invalid, panicked};
 
 /// Its location, its limit, whether to revalidate, and any recoding.
 type CacheSettings = (PathBuf, Option<u64>, bool, Option<String>);
@@ -96,8 +99,9 @@ impl Access {
     }
 
     /// Finishes writing to the cache, and gives any warnings.
-    fn settle(&self, py: Python) -> Vec<String> {
-        py.detach(|| self.0.settle())
+    fn settle(&self, py: Python) -> PyResult<Vec<String>> {
+        let warnings = py.detach(|| self.0.settle());
+        self.0.take_panic().map_or(Ok(warnings), |message| Err(panicked(message)))
     }
 
     /// Until nothing is being fetched.
@@ -105,7 +109,11 @@ impl Access {
         py.detach(|| self.0.wait());
     }
 
-    /// JSON, as are the next three.
+    fn is_cached(&self, py: Python, location: PathBuf) -> bool {
+        py.detach(|| self.0.is_cached(&location))
+    }
+
+    /// JSON, as are the next four.
     fn totals(&self) -> PyResult<String> {
         serde_json::to_string(&self.0.totals()).map_err(invalid)
     }
@@ -116,6 +124,20 @@ impl Access {
 
     fn verify(&self, py: Python) -> PyResult<String> {
         self.upkeep(py, Cache::verify)
+    }
+
+    /// What was removed, and the error of each file that could not be compared.
+    fn compare_with_origins(&self, py: Python, locations: Vec<PathBuf>) -> PyResult<String> {
+        self.upkeep(py, |cache| {
+            let mut failures = Vec::new();
+            let removed = cache.removed_by(|| {
+                let compare = |location: &PathBuf| compare_with_origin(location, &self.0).err();
+                failures
+                    .extend(locations.iter().filter_map(compare).map(|error| error.to_string()));
+                self.0.settle();
+            });
+            Ok((removed?, failures))
+        })
     }
 
     fn prune(&self, py: Python, max_size: u64) -> PyResult<String> {
@@ -135,7 +157,11 @@ fn as_io(py: Python, error: PyErr) -> io::Error {
         _ if error.is_instance_of::<PyConnectionError>(py) => io::ErrorKind::HostUnreachable,
         _ if error.is_instance_of::<PyFileNotFoundError>(py) => io::ErrorKind::NotFound,
         _ if error.is_instance_of::<PyEOFError>(py) => io::ErrorKind::UnexpectedEof,
-        _ => io::ErrorKind::Other,
+        _ if error.is_instance_of::<PyPermissionError>(py) => io::ErrorKind::PermissionDenied,
+        _ if error.is_instance_of::<PyMemoryError>(py) => io::ErrorKind::OutOfMemory,
+        _ if error.is_instance_of::<PyOSError>(py) => io::ErrorKind::Other,
+        // Such as the lack of the client's package.
+        _ => io::ErrorKind::Unsupported,
     };
     io::Error::new(kind, error.value(py).to_string())
 }
@@ -146,7 +172,7 @@ impl Remote for PythonRemote {
             let answer =
                 self.0.call_method1(py, "look", (len,)).and_then(|answer| answer.extract(py));
             let (size, validator, head) = answer.map_err(|error| as_io(py, error))?;
-            Ok((Version { size, validator }, head))
+            Ok((Version { size, validator, ..Version::default() }, head))
         })
     }
 

@@ -14,8 +14,16 @@ use crate::table::Table;
 #[derive(FromPyObject)]
 enum Members {
     InMemory(Py<Table>),
-    /// Each file, its table, and the index of any sample.
-    InFiles(Vec<(PathBuf, String, Option<usize>)>),
+    InFiles(Vec<MemberFields>),
+}
+
+/// The attributes of Python's `Member`.
+#[derive(FromPyObject)]
+struct MemberFields {
+    location: PathBuf,
+    table: String,
+    given_name: Option<String>,
+    sample_idx: Option<usize>,
 }
 
 /// With its window, as JSON.
@@ -37,10 +45,11 @@ impl Dataset {
     ) -> PyResult<Self> {
         let samples: Vec<Sample> = parsed(samples)?;
         let samples: Vec<_> = samples.into_iter().map(Arc::new).collect();
-        let member = |(path, table, idx): (_, _, Option<usize>)| Member {
-            path,
-            table,
-            sample: idx.map(|idx| Arc::clone(&samples[idx])),
+        let member = |fields: MemberFields| Member {
+            path: fields.location,
+            given_name: fields.given_name,
+            table: fields.table,
+            sample: fields.sample_idx.map(|idx| Arc::clone(&samples[idx])),
         };
         let files = |(members, window): Chain| match members {
             Members::InMemory(table) => {

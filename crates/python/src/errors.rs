@@ -13,6 +13,7 @@ import_exception!(skirret._errors, Error);
 import_exception!(skirret._errors, ExpressionError);
 import_exception!(skirret._errors, MissingFileError);
 import_exception!(skirret._errors, PassingError);
+import_exception!(skirret._errors, ProcessError);
 import_exception!(skirret._errors, UnknownKeyError);
 
 pub(crate) trait OrRaise<T> {
@@ -36,6 +37,7 @@ impl Raise for ScanError {
             Self::UnknownObject { .. } | Self::UnknownColumn { .. } => {
                 UnknownKeyError::new_err(self.to_string())
             }
+            _ if self.is_fault_of_process() => ProcessError::new_err(self.to_string()),
             _ if self.may_pass() => PassingError::new_err(self.to_string()),
             _ => invalid(self),
         }
@@ -69,6 +71,10 @@ impl Raise for WriteError {
 
 pub(crate) fn invalid(problem: impl ToString) -> PyErr {
     Error::new_err(problem.to_string())
+}
+
+pub(crate) fn panicked(message: String) -> PyErr {
+    FrameError::Panic(message).exception()
 }
 
 pub(crate) fn parsed<T: DeserializeOwned>(json: &str) -> PyResult<T> {

@@ -68,10 +68,37 @@ impl File {
         self.0.parts().0.compression().to_string()
     }
 
-    /// The paths of the objects that have earlier cycles.
+    fn title(&self, py: Python) -> PyResult<String> {
+        py.detach(|| self.0.title()).or_raise()
+    }
+
+    /// The path, class, title and cycle of each key. The latest cycle of a name comes first.
+    fn keys(&self, py: Python) -> PyResult<Vec<(String, String, String, u16)>> {
+        let entries = py.detach(|| self.0.entries()).or_raise()?;
+        let cycles =
+            entries.iter().flat_map(|entry| [entry].into_iter().chain(entry.earlier.iter().rev()));
+        Ok(cycles
+            .map(|key| (key.path.clone(), key.class.clone(), key.title.clone(), key.cycle))
+            .collect())
+    }
+
+    /// The paths of the objects with earlier cycles, other than a tree's backups of itself.
     fn with_earlier_cycles(&self, py: Python) -> PyResult<Vec<String>> {
-        let entries = py.detach(|| self.0.entries()).or_raise()?.into_iter();
-        Ok(entries.filter(|entry| !entry.earlier.is_empty()).map(|entry| entry.path).collect())
+        let has_only_backups = |entry: &Entry| {
+            let table = |cycle| self.0.stored_table(&format!("{};{cycle}", entry.path));
+            let is_backup = |earlier: &Entry| {
+                Some(table(earlier.cycle).ok()?.is_backup_of(&table(entry.cycle).ok()?))
+            };
+            entry.earlier.iter().all(|earlier| is_backup(earlier) == Some(true))
+        };
+        py.detach(|| {
+            let entries = self.0.entries().or_raise()?.into_iter();
+            Ok(entries.filter(|entry| !has_only_backups(entry)).map(|entry| entry.path).collect())
+        })
+    }
+
+    fn holds_tree(&self, py: Python, path: &str) -> PyResult<bool> {
+        py.detach(|| skirret_write::holds_tree(&self.0, path)).or_raise()
     }
 
     /// What a table has beside its columns.

@@ -142,6 +142,14 @@ impl Graph {
         self.with(py, |graph| graph.first_tables().iter().cloned().map(Table).collect())
     }
 
+    fn friend_names(&self, py: Python) -> Vec<String> {
+        self.with(py, |graph| graph.friend_names().to_vec())
+    }
+
+    fn follows_call(&self, py: Python, node: usize, names: Vec<String>) -> bool {
+        self.with(py, |graph| graph.follows_call(NodeId(node), &names))
+    }
+
     fn variations(&self, py: Python, node: usize) -> Vec<VariationFields> {
         self.with(py, |graph| graph.variations(NodeId(node)).map(fields).collect())
     }

@@ -5,12 +5,12 @@ use std::sync::Mutex;
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use skirret_scan::{Axis, Histogram, Profile};
+use skirret_scan::{Axis, Histogram, HistogramOptions, Profile};
 
 use crate::errors::{OrRaise, lock};
 use crate::file::File;
 
-type AxisFields = (usize, f64, f64, String, Vec<f64>, Vec<(u64, String)>, Option<(i64, i64)>);
+type AxisFields = (usize, f64, f64, String, Vec<f64>, Vec<(u64, String)>, Option<(i64, i64)>, bool);
 
 #[derive(FromPyObject, IntoPyObject)]
 #[pyo3(from_item_all)]
@@ -27,15 +27,44 @@ pub(crate) struct HistogramFields<'py> {
     moments: Vec<[f64; 2]>,
     cross_moments: [f64; 3],
     profile: Option<ProfileFields<'py>>,
+    options: OptionFields,
+}
+
+#[derive(FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+struct OptionFields {
+    maximum: Option<f64>,
+    minimum: Option<f64>,
+    norm_factor: f64,
+    is_average: bool,
+    is_unweighted: bool,
+    counts_flows: bool,
+    error_option: i64,
+}
+
+/// Moves the options from one of the two structs to the other.
+macro_rules! options_as {
+    ($to:ident, $from:expr) => {
+        $to {
+            maximum: $from.maximum,
+            minimum: $from.minimum,
+            norm_factor: $from.norm_factor,
+            is_average: $from.is_average,
+            is_unweighted: $from.is_unweighted,
+            counts_flows: $from.counts_flows,
+            error_option: $from.error_option,
+        }
+    };
 }
 
 type ProfileFields<'py> = (Bound<'py, PyBytes>, Bound<'py, PyBytes>, i64, [f64; 2]);
 
 impl<'py> HistogramFields<'py> {
-    pub(crate) fn new(py: Python<'py>, histogram: Histogram) -> Self {
+    pub(crate) fn new(py: Python<'py>, mut histogram: Histogram) -> Self {
+        histogram.flush();
         let packed = |doubles: &[f64]| PyBytes::new(py, cast_slice(doubles));
-        let axis = |Axis { title, bins, low, high, edges, labels, zoom }| {
-            (bins, low, high, title, edges, labels, zoom)
+        let axis = |Axis { title, bins, low, high, edges, labels, zoom, can_extend }| {
+            (bins, low, high, title, edges, labels, zoom, can_extend)
         };
         let profile = |Profile { weights, squared_weights, error_mode, limits }| {
             (packed(&weights), packed(&squared_weights), error_mode, limits)
@@ -53,6 +82,7 @@ impl<'py> HistogramFields<'py> {
             moments: histogram.moments,
             cross_moments: histogram.cross_moments,
             profile: histogram.profile.map(profile),
+            options: options_as!(OptionFields, histogram.options),
         }
     }
 }
@@ -60,7 +90,7 @@ impl<'py> HistogramFields<'py> {
 impl From<HistogramFields<'_>> for Histogram {
     fn from(fields: HistogramFields) -> Self {
         let doubles = |packed: Bound<PyBytes>| pod_collect_to_vec(packed.as_bytes());
-        let axis = |(bins, low, high, title, edges, labels, zoom)| Axis {
+        let axis = |(bins, low, high, title, edges, labels, zoom, can_extend)| Axis {
             title,
             bins,
             low,
@@ -68,6 +98,7 @@ impl From<HistogramFields<'_>> for Histogram {
             edges,
             labels,
             zoom,
+            can_extend,
         };
         let profile = |(weights, squared_weights, error_mode, limits)| Profile {
             weights: doubles(weights),
@@ -88,6 +119,8 @@ impl From<HistogramFields<'_>> for Histogram {
             moments: fields.moments,
             cross_moments: fields.cross_moments,
             profile: fields.profile.map(profile),
+            options: options_as!(HistogramOptions, fields.options),
+            buffer: Vec::new(),
         }
     }
 }
@@ -105,6 +138,6 @@ impl HistogramSum {
 
     /// Says whether the bins were the same.
     fn add(&self, py: Python, file: &File, path: &str) -> PyResult<bool> {
-        py.detach(|| file.0.histogram(path).map(|other| lock(&self.0).add(&other))).or_raise()
+        py.detach(|| file.0.histogram(path).map(|other| lock(&self.0).add(other))).or_raise()
     }
 }

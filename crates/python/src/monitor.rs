@@ -5,9 +5,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
+use skirret_column::parallel::catching_panic;
 use skirret_write::Monitor;
 
-use crate::errors::lock;
+use crate::errors::{lock, panicked};
 
 /// Looking for Ctrl-C takes the GIL, which another thread may hold for milliseconds.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -48,6 +49,6 @@ fn watched<T: Send>(
         }
         interruption.is_ok()
     };
-    let outcome = py.detach(|| work(&monitor));
+    let outcome = py.detach(|| catching_panic(|| work(&monitor))).map_err(panicked).flatten();
     std::mem::replace(&mut lock(&state).0, Ok(())).and(outcome)
 }

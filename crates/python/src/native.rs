@@ -1,6 +1,7 @@
 //! Calls the loops that users' C++ has been compiled into. `columns.hpp` has the other side.
 #![allow(unsafe_code)]
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::atomic::AtomicUsize;
 
@@ -19,6 +20,7 @@ struct Call {
     give: unsafe extern "C" fn(&mut Collector, *const u8, usize),
     keep: extern "C" fn(&mut Collector, *mut c_void, unsafe extern "C" fn(*mut c_void)),
     fail: unsafe extern "C" fn(&mut Collector, usize, *const c_char),
+    change: extern "C" fn(&mut Collector, usize),
 }
 
 #[derive(Default)]
@@ -26,6 +28,7 @@ struct Collector {
     arrays: Vec<Buffer<u8>>,
     objects: Option<Objects>,
     out_of_bounds: Vec<usize>,
+    changed_arrays: BTreeSet<usize>,
     failure: Option<Failure>,
 }
 
@@ -60,6 +63,10 @@ unsafe extern "C" fn fail(collector: &mut Collector, row: usize, message: *const
     collector.failure = Some(Failure::At { row, cause });
 }
 
+extern "C" fn change(collector: &mut Collector, array_idx: usize) {
+    collector.changed_arrays.insert(array_idx);
+}
+
 pub(crate) struct Native {
     run: unsafe extern "C" fn(&Call),
     dtypes: Vec<DType>,
@@ -90,14 +97,18 @@ impl Function for Native {
             give,
             keep,
             fail,
+            change,
         };
         // SAFETY: The arrays fit, as `new` was promised, and `guarded` lets no exception out.
         unsafe { (self.run)(&call) };
-        let Collector { arrays, objects, out_of_bounds, failure } = collector;
+        let differs = |&idx: &usize| *copies[idx] != *arrays[idx].bytes();
+        collector.changed_arrays.extend((0..arrays.len()).filter(differs));
+        let Collector { arrays, objects, out_of_bounds, changed_arrays, failure } = collector;
         let typed = |(&dtype, bytes)| Values::new(dtype, bytes);
         failure.map_or(Ok(()), Err).map(|()| Returned {
             arrays: self.dtypes.iter().zip(arrays).map(typed).collect(),
             out_of_bounds,
+            changed_arrays,
             // An object may hold a view of the copies.
             objects: objects.map(|objects| Box::new((objects, copies)) as _),
         })

@@ -99,14 +99,21 @@ fn closed() -> PyErr {
 #[pymethods]
 impl Output {
     #[new]
-    fn new(py: Python, path: PathBuf, mode: &str, compression: &str) -> PyResult<Self> {
+    #[pyo3(signature = (path, mode, compression, title = ""))]
+    fn new(
+        py: Python,
+        path: PathBuf,
+        mode: &str,
+        compression: &str,
+        title: &str,
+    ) -> PyResult<Self> {
         let mode = match mode {
             "replace" => Mode::Replace,
             "add" => Mode::Add,
             _ => Mode::Refuse,
         };
         let compression = parse_compression(compression)?;
-        let output = py.detach(|| skirret_write::Output::open(&path, mode, compression));
+        let output = py.detach(|| skirret_write::Output::open(&path, mode, title, compression));
         Ok(Self(Mutex::new(Some(output.or_raise()?))))
     }
 
@@ -114,8 +121,18 @@ impl Output {
         py.detach(|| self.with(|output| Ok(output.contains(path))))
     }
 
-    fn make_directory(&self, py: Python, path: &str) -> PyResult<()> {
-        py.detach(|| self.with(|output| output.make_directory(path)))
+    #[pyo3(signature = (path, title = None))]
+    fn make_directory(&self, py: Python, path: &str, title: Option<&str>) -> PyResult<()> {
+        py.detach(|| self.with(|output| output.make_directory(path, title)))
+    }
+
+    fn remove(&self, py: Python, path: &str, cycle: u16) -> PyResult<()> {
+        py.detach(|| {
+            self.with(|output| {
+                output.remove(path, cycle);
+                Ok(())
+            })
+        })
     }
 
     fn add_histogram(&self, py: Python, path: &str, fields: HistogramFields) -> PyResult<()> {
@@ -158,7 +175,7 @@ impl Output {
         file: &File,
         path: &str,
         compression: Option<&str>,
-    ) -> PyResult<bool> {
+    ) -> PyResult<()> {
         let recoding = recoding(compression, 1)?;
         py.detach(|| self.with(|output| output.copy_object(&file.0, path, recoding)))
     }
@@ -179,7 +196,11 @@ impl Output {
     }
 
     fn add_sum(&self, py: Python, path: &str, sum: &HistogramSum) -> PyResult<()> {
-        py.detach(|| self.with(|output| output.add_histogram(path, &lock(&sum.0))))
+        py.detach(|| {
+            let mut sum = lock(&sum.0);
+            sum.flush();
+            self.with(|output| output.add_histogram(path, &sum))
+        })
     }
 
     fn arrange(&self, py: Python, paths: Vec<String>) -> PyResult<()> {

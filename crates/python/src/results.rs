@@ -21,6 +21,7 @@ fn to_python(py: Python<'_>, partial: Partial) -> PyResult<Bound<'_, PyAny>> {
         Partial::Entries(_) | Partial::Kept(_) => Ok(py.None().into_bound(py)),
         Partial::Total(total) => (total.count, total.sum).into_bound_py_any(py),
         Partial::ExactTotal(total) => total.into_bound_py_any(py),
+        Partial::ExactExtent(extent) => extent.0.into_bound_py_any(py),
         Partial::Extent(extent) => (extent.min, extent.max).into_bound_py_any(py),
         Partial::Moments(Moments {
             count,
@@ -42,13 +43,11 @@ fn to_python(py: Python<'_>, partial: Partial) -> PyResult<Bound<'_, PyAny>> {
 fn untitled(filled: skirret_frame::Histogram) -> Histogram {
     let [weights, squared_weights] = filled.totals();
     let axis = |skirret_frame::Axis { bins, low, high, edges }| Axis {
-        title: String::new(),
         bins,
         low,
         high,
         edges,
-        labels: Vec::new(),
-        zoom: None,
+        ..Axis::default()
     };
     let num_columns = filled.axes.len() + usize::from(filled.profile.is_some());
     let (contents, squares, profile) = match filled.profile {
@@ -80,5 +79,7 @@ fn untitled(filled: skirret_frame::Histogram) -> Histogram {
         moments: filled.moments[..num_columns].to_vec(),
         cross_moments: filled.cross_moments,
         profile,
+        options: Default::default(),
+        buffer: Vec::new(),
     }
 }

@@ -71,6 +71,10 @@ impl Rewriter {
         Ok(Self(Mutex::new(rewriter.or_raise()?)))
     }
 
+    fn losses(&self) -> Vec<String> {
+        lock(&self.0).losses().to_vec()
+    }
+
     fn notes(&self) -> Vec<String> {
         lock(&self.0).notes().to_vec()
     }

@@ -80,6 +80,11 @@ impl Table {
         self.0.page_bytes(&names).or_raise()
     }
 
+    #[getter]
+    fn title(&self) -> &str {
+        self.0.title()
+    }
+
     fn has(&self, name: &str) -> bool {
         self.0.column(name).is_some()
     }

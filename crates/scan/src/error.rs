@@ -1,5 +1,7 @@
 use std::io;
 
+use skirret_format::ErrorKind;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
@@ -40,7 +42,16 @@ impl Error {
             Self::Open { cause, .. } => {
                 !matches!(cause.kind(), InvalidInput | IsADirectory | NotFound | PermissionDenied)
             }
-            Self::Format { cause, .. } => cause.kind == skirret_format::ErrorKind::Io,
+            Self::Format { cause, .. } => cause.kind == ErrorKind::Io,
+            _ => false,
+        }
+    }
+
+    /// Whether any other file might have failed too: for want of memory, descriptors or permission.
+    pub fn is_fault_of_process(&self) -> bool {
+        match self {
+            Self::Open { cause, .. } => ErrorKind::of_reading(cause) == ErrorKind::Unable,
+            Self::Format { cause, .. } => cause.kind == ErrorKind::Unable,
             _ => false,
         }
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use skirret_cache::{Chunks, Fetcher, Form, Identity, RemoteFile};
+use skirret_cache::{Chunks, Fetcher, Form, Identity, RemoteFile, TableFingerprint};
 use skirret_column::did_you_mean;
 use skirret_format::{Container, Entry, ErrorKind, Fetch, Histogram, StoredTable};
 use skirret_store::{LocalFile, Source, is_url, without_secrets};
@@ -58,9 +58,17 @@ impl Origin {
         self.source.read().unwrap_or_else(PoisonError::into_inner).is_none()
     }
 
+    pub(crate) fn release_descriptor(&self) {
+        let mut source = self.source.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some(released) = source.as_ref().and_then(|source| source.without_descriptor()) {
+            *source = Some(released);
+        }
+    }
+
     /// Metadata that does not decode must not stay in a cache.
     fn blame_metadata(&self, cause: skirret_format::Error) -> Error {
-        let is_damage = !matches!(cause.kind, ErrorKind::Io | ErrorKind::Unsupported);
+        let is_damage =
+            !matches!(cause.kind, ErrorKind::Io | ErrorKind::Unable | ErrorKind::Unsupported);
         self.remote.iter().filter(|_| is_damage).for_each(|remote| remote.distrust());
         self.blame(cause)
     }
@@ -140,6 +148,14 @@ impl File {
         self.origin.size
     }
 
+    pub(crate) fn remote(&self) -> Option<&RemoteFile> {
+        self.origin.remote.as_deref()
+    }
+
+    pub fn title(&self) -> Result<String> {
+        self.container.title(&*self.origin).map_err(|cause| self.blame(cause))
+    }
+
     /// For those who read its records themselves.
     pub fn parts(&self) -> (&Container, &dyn Fetch) {
         (&self.container, &*self.origin)
@@ -167,8 +183,22 @@ impl File {
         self.origin.remote.iter().for_each(|remote| remote.close());
     }
 
+    /// As in ROOT, `name;2` is that cycle of an object.
     fn find(&self, name: &str) -> Result<Option<Entry>> {
-        self.container.find(&*self.origin, name).map_err(|cause| self.blame(cause))
+        let latest =
+            |path| self.container.find(&*self.origin, path).map_err(|cause| self.blame(cause));
+        let numbered = name
+            .rsplit_once(';')
+            .and_then(|(path, cycle)| Some((path, cycle.parse::<u16>().ok()?)));
+        match (latest(name)?, numbered) {
+            (None, Some((path, cycle))) => {
+                let cycles = latest(path)?.into_iter().flat_map(|mut entry| {
+                    std::mem::take(&mut entry.earlier).into_iter().chain([entry])
+                });
+                Ok(cycles.into_iter().find(|entry| entry.cycle == cycle))
+            }
+            (found, _) => Ok(found),
+        }
     }
 
     pub fn entry(&self, name: &str) -> Result<Entry> {
@@ -202,7 +232,12 @@ impl File {
         let identify = |remote: &Arc<RemoteFile>| {
             let [header, record] =
                 container.fingerprint(fetch, &entry).map_err(|cause| self.blame(cause))?;
-            let identity = remote.identity(&header, &record, container.has_own_uuid());
+            let has_own_uuid = container.has_own_uuid();
+            let identity = remote.identity(&TableFingerprint {
+                header: &header,
+                record: &record,
+                has_own_uuid,
+            });
             // The record that vouches for the chunks goes ahead of them.
             remote.save();
             Ok::<_, Error>(identity)

@@ -50,7 +50,7 @@ impl Stream {
         recoded: impl Fn(&[u8], &[u8]) -> Option<skirret_format::Result<T>>,
     ) -> Result<T> {
         let (page, failed) =
-            (&self.pages[page_idx], |cause| FormatError::new(ErrorKind::Io, cause));
+            (&self.pages[page_idx], |cause| FormatError::new(ErrorKind::of_reading(&cause), cause));
         let from_chunk = |chunks: &Arc<Chunks>| {
             let (mut next, mut outcome) = (chunks.get(page_idx).map_err(failed)?, None);
             while let Some(chunk) = next.take() {

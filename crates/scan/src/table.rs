@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use skirret_cache::{Chunks, Identity};
 use skirret_column::{Array, Layout, PartId, did_you_mean, parallel};
-use skirret_format::{Column, Fetch, PageInfo, PartKind, Stored, StreamId};
+use skirret_format::{Column, Fetch, Links, PageInfo, PartKind, Stored, StreamId};
 use skirret_store::Server;
 
 use crate::file::Origin;
@@ -66,6 +66,10 @@ impl Table {
 
     pub fn title(&self) -> &str {
         &self.format.title
+    }
+
+    pub fn links(&self) -> &Links {
+        &self.format.links
     }
 
     pub fn num_entries(&self) -> u64 {
@@ -232,14 +236,27 @@ impl Table {
         let name = self.format.stream_name(id);
         let pages =
             self.format.pages(id).map_err(|cause| self.origin.blame(cause.within(&name)))?;
-        let chunks = self.origin.remote.as_ref().zip(self.identity.clone());
-        let chunks = chunks.map(|(file, identity)| {
-            let recoding = file.cache().and_then(|cache| cache.recoding());
-            let recoder = recoding.and_then(|recoding| recoder(recoding, &name, &pages));
-            Chunks::new(file, identity, recoder, pages.iter().map(PageInfo::extent))
-        });
+        let cache = self.origin.remote.as_ref().and_then(|file| file.cache());
+        let chunks = self.chunks_of_stream(id, &pages, cache.and_then(|cache| cache.recoding()));
         let stream = Arc::new(Stream::new(name, pages, self.format.is_shared(id), chunks));
         Ok(Arc::clone(streams.entry(id).or_insert(stream)))
+    }
+
+    /// A stream's pages as they are fetched and cached, unless they come straight from a disk.
+    pub(crate) fn chunks_of_stream(
+        &self,
+        id: StreamId,
+        pages: &[PageInfo],
+        recoding: Option<&str>,
+    ) -> Option<Arc<Chunks>> {
+        let (file, identity) = self.origin.remote.as_ref().zip(self.identity.clone())?;
+        let recoder = recoding.and_then(|aim| recoder(aim, &self.format.stream_name(id), pages));
+        Some(Chunks::new(file, identity, recoder, pages.iter().map(PageInfo::extent)))
+    }
+
+    /// Closes the file's descriptor. Each later read opens the file anew, so few should follow.
+    pub fn release_descriptor(&self) {
+        self.origin.release_descriptor();
     }
 
     pub fn is_in_memory(&self) -> bool {

@@ -1,8 +1,8 @@
 //! A directory as a store of objects.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::{Listed, ObjectStore, spare};
@@ -14,6 +14,17 @@ pub(crate) struct Directory(PathBuf);
 impl Directory {
     pub(crate) fn new(path: &Path) -> Self {
         Self(path.into())
+    }
+
+    /// One that is made here is private, since it holds the data of files that may be.
+    fn make_top(&self) -> io::Result<()> {
+        const PRIVATE: u32 = 0o700;
+        if self.0.is_dir() {
+            return Ok(());
+        }
+        self.0.parent().map_or(Ok(()), fs::create_dir_all)?;
+        unless(io::ErrorKind::AlreadyExists, DirBuilder::new().mode(PRIVATE).create(&self.0))
+            .map(drop)
     }
 
     fn make(&self, folder: &Path, mode: u32) -> io::Result<()> {
@@ -69,7 +80,7 @@ impl ObjectStore for Directory {
     /// It is not synced: an object that a crash leaves cut short fails its checksum.
     fn put(&self, key: &str, bytes: &[u8]) -> io::Result<()> {
         const READ_AND_WRITE: u32 = 0o666;
-        fs::create_dir_all(&self.0)?;
+        self.make_top()?;
         let (mode, path) = (fs::metadata(&self.0)?.mode() & 0o7777, self.0.join(key));
         let (folder, name) =
             (path.parent().unwrap_or(&self.0), path.file_name().unwrap_or_default());

@@ -4,6 +4,7 @@ mod daos;
 mod directory;
 mod http;
 mod local;
+mod naming;
 mod network;
 mod objects;
 mod remote;
@@ -16,7 +17,8 @@ use std::io;
 
 pub use http::cryptography;
 pub use local::LocalFile;
-pub use network::{Network, Options, Traffic, is_url, without_secrets};
+pub use naming::{is_url, without_secrets};
+pub use network::{Network, Options, Traffic};
 pub use objects::{Listed, ObjectStore};
 pub use remote::{Remote, Version, read_merged};
 pub use s3::S3Options;
@@ -29,6 +31,11 @@ pub trait Source: Send + Sync {
 
     /// Fills all of `out` with the bytes from `offset` on.
     fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()>;
+
+    /// The same bytes from a source that holds no file open, if this one does.
+    fn without_descriptor(&self) -> Option<Box<dyn Source>> {
+        None
+    }
 }
 
 impl Source for Vec<u8> {

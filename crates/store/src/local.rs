@@ -1,16 +1,23 @@
-use std::fs::{self, File};
+//! Files on mounted file systems.
+
+use std::fs::{self, File, Metadata};
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use crate::{Source, Version};
+use crate::remote::replaced;
+use crate::{Remote, Source, Version};
 
-/// A file on a mounted file system.
+/// An open file.
 ///
 /// It is read, not mapped: a mapped file that shrinks, or whose server goes away, kills the process.
 pub struct LocalFile {
     file: File,
-    size: u64,
+    path: PathBuf,
+    version: Version,
+    inode: u64,
 }
 
 impl LocalFile {
@@ -22,24 +29,82 @@ impl LocalFile {
             return Err(io::Error::other(format!("this is {what}, not a file")));
         }
         let file = File::open(path)?;
-        Ok(Self { size: file.metadata()?.len(), file })
+        let found = file.metadata()?;
+        Ok(Self { file, path: path.into(), version: version_of(&found), inode: found.ino() })
     }
 }
 
-impl LocalFile {
-    pub(crate) fn version(&self) -> io::Result<Version> {
-        let found = self.file.metadata()?;
-        let validator = format!("{}.{}", found.mtime(), found.mtime_nsec());
-        Ok(Version { size: found.len(), validator })
+fn version_of(found: &Metadata) -> Version {
+    Version {
+        size: found.len(),
+        validator: format!("{}.{}", found.mtime(), found.mtime_nsec()),
+        changed: Some(format!("{}.{}", found.ctime(), found.ctime_nsec())),
+        digest: None,
     }
 }
 
 impl Source for LocalFile {
     fn size(&self) -> u64 {
-        self.size
+        self.version.size
     }
 
     fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
         self.file.read_exact_at(out, offset)
+    }
+
+    fn without_descriptor(&self) -> Option<Box<dyn Source>> {
+        let first_seen = (self.version.clone(), self.inode).into();
+        Some(Box::new(Mounted { path: self.path.clone(), first_seen }))
+    }
+}
+
+/// A file that is opened anew for each read, and so holds no descriptor in between.
+pub(crate) struct Mounted {
+    path: PathBuf,
+    /// The version and the inode that every read must find.
+    first_seen: OnceLock<(Version, u64)>,
+}
+
+impl Mounted {
+    pub(crate) fn new(path: &Path) -> Self {
+        Self { path: path.into(), first_seen: OnceLock::new() }
+    }
+
+    /// It is an error if the file has changed by the time that `read` ends.
+    fn with_file<T>(&self, read: impl FnOnce(&LocalFile) -> io::Result<T>) -> io::Result<T> {
+        let file = LocalFile::open(&self.path)?;
+        let (known, inode) = self.first_seen.get_or_init(|| (file.version.clone(), file.inode));
+        let outcome = read(&file);
+        let found = version_of(&file.file.metadata()?);
+        let is_unchanged =
+            file.inode == *inode && found.size == known.size && found.validator == known.validator;
+        if is_unchanged { outcome } else { Err(replaced()) }
+    }
+}
+
+fn bytes_of(file: &LocalFile, range: &Range<u64>) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    file.read_at(range.start, &mut bytes).map(|()| bytes)
+}
+
+impl Source for Mounted {
+    fn size(&self) -> u64 {
+        self.first_seen.get().map_or(0, |(version, _)| version.size)
+    }
+
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        self.with_file(|file| file.read_at(offset, out))
+    }
+}
+
+impl Remote for Mounted {
+    fn look(&self, len: u64, _: bool) -> io::Result<(Version, Vec<u8>)> {
+        self.with_file(|file| {
+            Ok((file.version.clone(), bytes_of(file, &(0..len.min(file.size())))?))
+        })
+    }
+
+    fn read(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
+        self.with_file(|file| ranges.iter().map(|range| bytes_of(file, range)).collect())
     }
 }

@@ -2,8 +2,8 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use url::Url;
@@ -11,7 +11,9 @@ use url::Url;
 use crate::daos::DaosStore;
 use crate::directory::Directory;
 use crate::http::{Client, HttpFile};
-use crate::remote::{Counted, Mounted};
+use crate::local::Mounted;
+use crate::naming::{is_url, naming_parameters, without_secrets};
+use crate::remote::Counted;
 use crate::s3::{S3Options, S3Store};
 use crate::{ObjectStore, Remote};
 
@@ -75,7 +77,7 @@ impl Network {
     pub fn file(&self, location: &Path) -> io::Result<Box<dyn Remote>> {
         let (client, text) = (Arc::clone(&self.client), location.to_string_lossy());
         if !is_url(location) {
-            let file = Box::new(Mounted { path: location.into(), opened: OnceLock::new() });
+            let file = Box::new(Mounted::new(location));
             return Ok(Box::new(Counted(file, Arc::clone(self.traffic()))));
         }
         let is_xrootd =
@@ -97,37 +99,17 @@ impl Network {
         }
     }
 
-    /// What tells the file at `location` from all others. It is only for hashing: a query may say
-    /// which file is meant, and loses just the parameters that are known to hold credentials.
+    /// What tells the file at `location` from all others. It is only for hashing, since it may
+    /// have secrets in it.
     pub fn naming(&self, location: &Path) -> String {
-        const CREDENTIALS: [&str; 12] = [
-            "x-amz-",
-            "x-goog-",
-            "authz",
-            "access_token",
-            "token",
-            "signature",
-            "sig=",
-            "expires",
-            "awsaccesskeyid",
-            "key-pair-id",
-            "policy",
-            "se=",
-        ];
-        let (name, text) = (without_secrets(location), location.to_string_lossy());
-        if text.starts_with("s3://") {
-            return format!(
-                "{name} {}",
-                self.client.options.s3.endpoint.as_deref().unwrap_or_default()
-            );
+        let name = without_secrets(location);
+        if name.starts_with("s3://") {
+            let endpoint = self.client.options.s3.endpoint.as_deref().unwrap_or_default();
+            return format!("{name} {endpoint}");
         }
-        let query =
-            text.split_once('?').filter(|_| is_url(location)).map_or("", |(_, query)| query);
-        let is_name = |pair: &&str| {
-            !pair.is_empty()
-                && !CREDENTIALS.iter().any(|start| pair.to_ascii_lowercase().starts_with(start))
-        };
-        query.split('&').filter(is_name).fold(name, |name, pair| name + " " + pair)
+        let text = location.to_string_lossy();
+        let query = text.split_once('?').filter(|_| is_url(location)).unwrap_or_default().1;
+        naming_parameters(query).fold(name, |name, parameter| name + " " + parameter)
     }
 
     /// Nothing is sent or made yet.
@@ -139,28 +121,6 @@ impl Network {
             Some(("daos", rest)) => Ok(Box::new(DaosStore::new(rest, options.timeout)?)),
             Some(_) => Err(io::Error::other("a cache is a directory or an s3:// or daos:// URL")),
             None => Ok(Box::new(Directory::new(location))),
-        }
-    }
-}
-
-pub fn is_url(location: &Path) -> bool {
-    let scheme =
-        location.to_str().and_then(|text| text.split_once("://")).map(|(scheme, _)| scheme);
-    scheme.is_some_and(|scheme| {
-        !scheme.is_empty() && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())
-    })
-}
-
-/// What a location may be called in a message or a cache: a URL loses its password and its query.
-pub fn without_secrets(location: &Path) -> String {
-    let text = location.display().to_string();
-    match text.split_once("://").filter(|_| is_url(location)) {
-        None | Some(("s3", _)) => text,
-        Some((scheme, rest)) => {
-            let rest = rest.split(['?', '#']).next().unwrap_or_default();
-            let user_len =
-                rest.split('/').next().and_then(|host| host.rfind('@')).map_or(0, |at| at + 1);
-            format!("{scheme}://{}", &rest[user_len..])
         }
     }
 }

@@ -2,11 +2,10 @@
 
 use std::io;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
 
-use crate::{LocalFile, Server, Source, Traffic, spare};
+use crate::{Server, Traffic, spare};
 
 /// Ranges with less than this between them are asked for as one.
 const LARGEST_GAP: u64 = 64 << 10;
@@ -14,12 +13,16 @@ const LARGEST_GAP: u64 = 64 << 10;
 const WANTED_PER_WASTED: u64 = 8;
 
 /// What tells one state of a file from another.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Version {
     /// As the server states it. `u64::MAX` if it does not.
     pub size: u64,
     /// An ETag or a time. Empty if the server gives neither.
     pub validator: String,
+    /// For a mounted file, when its inode last changed. Unlike its other times, no tool sets that.
+    pub changed: Option<String>,
+    /// A hash of the whole file, after the name of its algorithm, if the server gives a strong one.
+    pub digest: Option<String>,
 }
 
 /// An error of the kind `HostUnreachable` means that no answer came, and not that it was no.
@@ -95,41 +98,6 @@ impl Remote for Counted {
 
     fn read(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
         self.0.read(ranges).inspect(|pieces| self.count(pieces.iter().map(Vec::len).sum()))
-    }
-}
-
-/// A mounted file as the origin of a cache.
-pub(crate) struct Mounted {
-    pub path: PathBuf,
-    pub opened: OnceLock<(LocalFile, Version)>,
-}
-
-impl Mounted {
-    fn opened(&self) -> io::Result<&(LocalFile, Version)> {
-        if let Some(opened) = self.opened.get() {
-            return Ok(opened);
-        }
-        let file = LocalFile::open(&self.path)?;
-        let version = file.version()?;
-        Ok(self.opened.get_or_init(|| (file, version)))
-    }
-}
-
-impl Remote for Mounted {
-    fn look(&self, len: u64, _: bool) -> io::Result<(Version, Vec<u8>)> {
-        let version = &self.opened()?.1;
-        let head = 0..len.min(version.size);
-        Ok((version.clone(), self.read(&[head])?.concat()))
-    }
-
-    fn read(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
-        let (file, version) = self.opened()?;
-        let read = |range: &Range<u64>| {
-            let mut bytes = vec![0; (range.end - range.start) as usize];
-            file.read_at(range.start, &mut bytes).map(|()| bytes)
-        };
-        let pieces = ranges.iter().map(read).collect();
-        if file.version()? == *version { pieces } else { Err(replaced()) }
     }
 }
 

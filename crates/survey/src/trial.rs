@@ -100,7 +100,7 @@ fn in_file(sample: &Sample, format: Format, storage: Storage) -> Result<Option<M
         return Ok(None);
     };
     let mut container =
-        ContainerWriter::create(Memory::default(), NAME, Compression::NONE).map_err(blame)?;
+        ContainerWriter::create(Memory::default(), NAME, "", Compression::NONE).map_err(blame)?;
     let (written, write_seconds) = timed(|| {
         writer.extend(&mut container, &arrays).and_then(|()| writer.finish(&mut container))
     });

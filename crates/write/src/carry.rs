@@ -18,31 +18,24 @@ impl Output {
         Ok(())
     }
 
-    /// Copies every cycle of an object that is no table, unless it holds a tree, whose baskets
-    /// would stay behind. It says whether it did.
-    pub fn copy_object(&mut self, file: &File, path: &str, recoding: Recoding) -> Result<bool> {
+    /// Copies every cycle of an object that is no table, and for which [`holds_tree`] is false.
+    pub fn copy_object(&mut self, file: &File, path: &str, recoding: Recoding) -> Result<()> {
         let (entry, (container, fetch)) = (file.entry(path)?, file.parts());
         let mut records = Vec::new();
         for cycle in entry.earlier.iter().chain([&entry]) {
             let read = || {
                 let record = cycle.read(fetch)?;
-                if record.holds_branches()? {
-                    return Ok(None);
-                }
                 match recoding.for_record(&record, container.compression().setting()) {
-                    Some(compression) => record.compressed(compression).map(Some),
-                    None => Ok(Some(record)),
+                    Some(compression) => record.compressed(compression),
+                    None => Ok(record),
                 }
             };
             let within = |cause: skirret_format::Error| cause.within(format_args!("\"{path}\""));
-            let Some(record) = read().map_err(|cause| file.blame(within(cause)))? else {
-                return Ok(false);
-            };
-            records.push(record);
+            records.push(read().map_err(|cause| file.blame(within(cause)))?);
         }
         self.prepare(path)?;
         let added = records.into_iter().try_for_each(|record| self.container.add(path, record));
-        self.note(added).map(|()| true)
+        self.note(added)
     }
 
     /// Copies the pages of a table, which [`can_copy`] must allow. It gives the number of entries,
@@ -94,6 +87,18 @@ impl Output {
         lost.dedup();
         Ok((num_entries, lost))
     }
+}
+
+/// Whether any cycle of an object has a tree inside, whose baskets a copy would leave behind.
+pub fn holds_tree(file: &File, path: &str) -> Result<bool> {
+    let entry = file.entry(path)?;
+    for cycle in entry.earlier.iter().chain([&entry]) {
+        let found = cycle.read(file.parts().1).and_then(|record| record.holds_branches());
+        if found.map_err(|cause| file.blame(cause.within(format_args!("\"{path}\""))))? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The table at `path` in each of `files`, as one.

@@ -9,7 +9,7 @@ mod output;
 mod plan;
 mod rewriter;
 
-pub use carry::{TableCopy, can_copy};
+pub use carry::{TableCopy, can_copy, holds_tree};
 pub use error::{Error, Result};
 pub use output::{Mode, Output};
 pub use plan::{Origin, Wanted};

@@ -38,8 +38,9 @@ pub struct Output {
 }
 
 impl Output {
-    /// `compression` is that of everything but tables, which each have their own.
-    pub fn open(path: &Path, mode: Mode, compression: Compression) -> Result<Self> {
+    /// `compression` is that of everything but tables, which each have their own. A file that
+    /// is added to keeps its title.
+    pub fn open(path: &Path, mode: Mode, title: &str, compression: Compression) -> Result<Self> {
         let name = path.display().to_string();
         let failed = |cause| Error::Io { file: name.clone(), cause };
         let container = match fs::metadata(path) {
@@ -52,7 +53,7 @@ impl Output {
             _ => {
                 let staged = StagedFile::create(path, mode == Mode::Replace).map_err(failed)?;
                 let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-                ContainerWriter::create(Staged(staged), &file_name, compression)
+                ContainerWriter::create(Staged(staged), &file_name, title, compression)
             }
         };
         let container = container.map_err(|cause| Error::Format { file: name.clone(), cause })?;
@@ -63,18 +64,27 @@ impl Output {
         self.container.contains(path) || self.table_idx(path).is_ok()
     }
 
-    pub fn make_directory(&mut self, path: &str) -> Result<()> {
+    /// Without a title, a directory has its name for one.
+    pub fn make_directory(&mut self, path: &str, title: Option<&str>) -> Result<()> {
         if !self.container.is_directory(path) {
             self.check_name(path)?;
             if self.contains(path) {
                 return Err(self.invalid(format!("\"{path}\" is there, and is no directory")));
             }
             if let Some((parent, _)) = path.rsplit_once('/') {
-                self.make_directory(parent)?;
+                self.make_directory(parent, None)?;
             }
         }
-        let made = self.container.make_directory(path);
+        let made = match title {
+            Some(title) => self.container.make_titled_directory(path, title),
+            None => self.container.make_directory(path),
+        };
         self.note(made).map(drop)
+    }
+
+    /// Removes one cycle of an object.
+    pub fn remove(&mut self, path: &str, cycle: u16) {
+        self.container.unlist(path, cycle);
     }
 
     /// Makes the way to a new object. If another has its path, it will be the next cycle.
@@ -86,7 +96,7 @@ impl Output {
         if self.table_idx(path).is_ok() {
             return Err(self.invalid(format!("the table \"{path}\" is still being written")));
         }
-        path.rsplit_once('/').map_or(Ok(()), |(parent, _)| self.make_directory(parent))
+        path.rsplit_once('/').map_or(Ok(()), |(parent, _)| self.make_directory(parent, None))
     }
 
     fn check_name(&self, path: &str) -> Result<()> {

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 pub struct Wanted {
     pub name: String,
     pub origin: Origin,
-    /// Whether it is an error, and not just worth a note, if the column cannot be written.
+    /// Whether it is an error if the column cannot be written. Otherwise the caller is told of the loss.
     pub is_required: bool,
 }
 
@@ -42,7 +42,10 @@ pub(crate) struct Plan {
     pub feeds: Vec<Feed>,
     /// The paths of the columns to read, and their types in the first table.
     pub stored: Vec<(String, Type)>,
+    /// The columns that are renamed.
     pub notes: Vec<String>,
+    /// Those that cannot be written, each with the cause.
+    pub losses: Vec<String>,
 }
 
 impl Plan {
@@ -53,6 +56,7 @@ impl Plan {
             feeds: Vec::new(),
             stored: Vec::new(),
             notes: Vec::new(),
+            losses: Vec::new(),
         };
         let mut planner = Planner {
             plan,
@@ -113,7 +117,7 @@ impl Planner<'_> {
                 Err(problem) if is_required => {
                     return Err(Error::invalid(self.table.file_name(), problem));
                 }
-                Err(problem) => self.plan.notes.push(format!("left out: {problem}")),
+                Err(problem) => self.plan.losses.push(problem),
                 Ok(()) => {}
             }
         }

@@ -44,7 +44,12 @@ impl Rewriter {
         })
     }
 
-    /// What is renamed or left out.
+    /// The columns that it leaves out, each with the cause.
+    pub fn losses(&self) -> &[String] {
+        &self.plan.losses
+    }
+
+    /// The columns that it renames.
     pub fn notes(&self) -> &[String] {
         &self.plan.notes
     }

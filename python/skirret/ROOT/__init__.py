@@ -2,14 +2,20 @@
 
 import math as _math
 import sys as _sys
+from types import ModuleType as _ModuleType
 
-from skirret import _settings
 from skirret._frame import RDataFrame
 from skirret._frame.sources import Chain as TChain
-from skirret._settings import EnableImplicitMT
+from skirret._public import Named as _Named
+from skirret._settings import (
+    DisableImplicitMT,
+    EnableImplicitMT,
+    GetThreadPoolSize,
+    IsImplicitMTEnabled,
+)
 from skirret._write.snapshot import EAlgorithm as _EAlgorithm
 from skirret.ROOT import RDF, _missing, std
-from skirret.ROOT._file import TFile
+from skirret.ROOT._file import TFile, TObject
 from skirret.ROOT._histograms import TH1, TH1D, TH2D, TH3D
 from skirret.ROOT._interpreter import gInterpreter, gROOT, gSystem
 
@@ -32,6 +38,7 @@ __all__ = [
     "TChain",
     "TFile",
     "TMath",
+    "TObject",
     "gInterpreter",
     "gROOT",
     "gSystem",
@@ -46,12 +53,14 @@ __all__ = [
 ROOT = _sys.modules[__name__]
 
 
-class RCompressionSetting:
+class RCompressionSetting(_Named):
     EAlgorithm = _EAlgorithm
 
 
-class TMath:
-    """Python's `math` has the rest."""
+class TMath(_Named):
+    @classmethod
+    def _advice(cls, name: str) -> str:
+        return "use it in C++, in Define and Filter, or use Python's math"
 
     @staticmethod
     def Pi() -> float:
@@ -65,17 +74,11 @@ kZLIB, kLZMA = _EAlgorithm.kZLIB, _EAlgorithm.kLZMA
 kLZ4, kZSTD = _EAlgorithm.kLZ4, _EAlgorithm.kZSTD
 
 
-def DisableImplicitMT() -> None:
-    """Run on one thread."""
-    EnableImplicitMT(1)
+class _Module(_ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        _missing.refuse_if_declared(name)
+        super().__setattr__(name, value)
 
 
-def IsImplicitMTEnabled() -> bool:
-    return _settings.threads() > 1
-
-
-def GetThreadPoolSize() -> int:
-    return _settings.threads()
-
-
+ROOT.__class__ = _Module
 __getattr__ = _missing.explain_in("ROOT", __all__)

@@ -2,140 +2,167 @@
 
 from __future__ import annotations
 
-import copy
-import weakref
+import posixpath
+import re
 from typing import Any
 
-from skirret import _core, _file, _files
-from skirret._errors import ArgumentTypeError, Error, MissingNameError, require_text
+from skirret import _core, _files
+from skirret._errors import (
+    ArgumentTypeError,
+    Error,
+    MissingNameError,
+    require_integer,
+    require_text,
+)
 from skirret._frame.loop import Result
-from skirret._frame.sources import chain_of
+from skirret._frame.sources import Chain, Member
 from skirret._histogram import Histogram, directories
+from skirret._histogram.options import words_in
+from skirret._public import Named, Public
 from skirret._write.file import OutputFile
+from skirret._write.storage import DEFAULT_COMPRESSION
+from skirret.ROOT._keys import Contents, Record
 
 _MODES = {"READ": None, "RECREATE": "replace", "UPDATE": "add", "CREATE": "refuse", "NEW": "refuse"}
 
 
-class Key:
-    def __init__(self, directory: TDirectory, name: str, class_name: str) -> None:
-        self._directory, self._name, self._class_name = directory, name, class_name
+class TObject(Named):
+    """The options of `Write`. The last two replace an object's latest cycle."""
+
+    kSingleKey, kOverwrite, kWriteDelete = 1, 2, 4
+
+
+class Key(Public):
+    def __init__(self, directory: TDirectory, record: Record) -> None:
+        self._directory, self._record = directory, record
+
+    @classmethod
+    def _public_name(cls) -> str:
+        return "TKey"
 
     def GetName(self) -> str:
-        return self._name
+        return self._record.path.rpartition("/")[2]
+
+    def GetTitle(self) -> str:
+        return self._record.title
 
     def GetClassName(self) -> str:
-        return self._class_name
+        return self._record.class_name
+
+    def GetCycle(self) -> int:
+        return self._record.cycle
 
     def ReadObj(self) -> Any:
-        return self._directory.Get(self._name)
+        """Unlike `Get`, it reads a histogram anew each time."""
+        return self._directory._read(self._record)
 
 
-class _Contents:
-    """What the directories of one file share. The file is put in place when this goes."""
+class Keys(list[Key], Named):
+    """ROOT's `TList` of keys. A name is in it if a key has that name."""
 
-    def __init__(self, location: _files.Location, mode: str | None) -> None:
-        self.location, self.is_open = location, True
-        self.output = None if mode is None else OutputFile(_files.output(location), mode)
-        is_read = mode is None or (mode == "add" and _files.output(location).exists())
-        self.stored = _file.open(location) if is_read else None
-        # Those that were written, and directories, by their paths.
-        self.known: dict[str, Any] = {}
-        self._finish = weakref.finalize(self, _close, self.stored, self.output)
+    @classmethod
+    def _public_name(cls) -> str:
+        return "list of keys"
 
-    def close(self) -> None:
-        self.is_open = False
-        self._finish()
+    def __contains__(self, key: object) -> bool:
+        return any(each.GetName() == key or each is key for each in self)
 
 
-def _close(stored: _file.File | None, output: OutputFile | None) -> None:
-    for each in (stored, output):
-        if each is not None:
-            each.close()
-
-
-class TDirectory:
-    def __init__(self, contents: _Contents, prefix: str) -> None:
-        self._contents, self._prefix = contents, prefix
-        self._owned: dict[int, Any] | None = None if contents.output is None else {}
+class TDirectory(Public):
+    def __init__(self, contents: Contents, path: str, parent: TDirectory | None) -> None:
+        self._contents, self._path = contents, path
+        self._owned: dict[int, Any] = {}
+        # All but the top one that have been asked for, by their paths.
+        self._directories: dict[str, TDirectory] = parent._directories if parent else {}
+        self._top: TDirectory | None = parent and (parent._top or parent)
 
     def GetName(self) -> str:
-        return self._prefix[:-1].rpartition("/")[2] or _core.public_name(self._contents.location)
+        file = self._contents.file
+        return self._path.rpartition("/")[2] or file.given_name or _core.public_name(file.location)
 
-    def Get(self, name: str) -> Any:
-        """A histogram, a directory, or a table as a `TChain`. None if there is no such object."""
-        path, contents = self._path(name), self._contents
-        if path not in contents.known and contents.stored is not None and path in contents.stored:
-            match contents.stored._file.kind(path):
-                case "table":
-                    return chain_of(path, [contents.location])
-                case "directory":
-                    contents.known[path] = TDirectory(contents, f"{path}/")
-                case _:
-                    contents.known[path] = contents.stored[path]
-                    directories.move(contents.known[path], self)
-        return contents.known.get(path)
-
-    GetDirectory = Get
-
-    def GetListOfKeys(self) -> list[Key]:
-        stored = self._contents.stored._file.objects() if self._contents.stored is not None else []
-        classes = {path: class_name for path, class_name, _ in stored}
-        classes |= {
-            path: each.ClassName()
-            for path, each in self._contents.known.items()
-            if path not in classes
-        }
-        names = (
-            (path.removeprefix(self._prefix), each)
-            for path, each in classes.items()
-            if path.startswith(self._prefix)
-        )
-        return [Key(self, name, class_name) for name, class_name in names if "/" not in name]
+    def GetTitle(self) -> str:
+        return self._contents.records[self._path][0].title
 
     def ClassName(self) -> str:
-        return "TDirectoryFile" if self._prefix else "TFile"
+        return "TDirectoryFile" if self._path else "TFile"
+
+    def Get(self, name: str) -> Any:
+        """A histogram, a directory, or a table as a `TChain`. None if there is no such object.
+
+        As in ROOT, a histogram that the directory holds in memory comes before the stored one.
+        `name;2` asks for that cycle in the file.
+        """
+        numbered = re.fullmatch(r"(.*);([0-9]+)", require_text(name, "a name"), re.DOTALL)
+        folder, own_name = posixpath.split(path := self._path_of(numbered[1] if numbered else name))
+        if (directory := self._directory_at(folder)) is None:
+            return None
+        held = directories.owned_by_name(directory, own_name)
+        if held and not numbered:
+            return held[0]
+        cycles = self._contents.records.get(path, [])
+        wanted = [each for each in cycles if not numbered or each.cycle == int(numbered[2])]
+        return directory._read(wanted[0]) if wanted else None
+
+    def GetDirectory(self, name: str) -> TDirectory | None:
+        return self._directory_at(self._path_of(name))
+
+    def GetListOfKeys(self) -> Keys:
+        """A key for each cycle of each object in it."""
+        self._require_open()
+        own = (
+            cycles
+            for path, cycles in self._contents.records.items()
+            if posixpath.dirname(path) == self._path
+        )
+        return Keys(Key(self, record) for cycles in own for record in cycles)
 
     def mkdir(self, name: str, title: str = "", returnExistingDirectory: bool = False) -> Any:
-        self._output().mkdir(path := self._path(name))
-        parts = path.split("/")
-        for each in ("/".join(parts[: idx + 1]) for idx in range(len(parts))):
-            self._contents.known.setdefault(each, TDirectory(self._contents, f"{each}/"))
-        return self._contents.known[path]
+        """Makes a directory, and those on the way to it. None if the name is taken, as in ROOT."""
+        path, records = self._path_of(name), self._contents.records
+        if records.get(path):
+            return self._directory_at(path) if returnExistingDirectory else None
+        if not path:
+            raise Error("a directory needs a name")
+        parent = posixpath.dirname(path)
+        if self._directory_at(parent) is None:
+            self.mkdir(f"/{parent}", posixpath.basename(parent))
+        self._contents.add_directory(path, require_text(title, "a title") or name)
+        return self._directory_at(path)
 
     def cd(self, name: str = "") -> bool:
-        """Make it, or one inside it, the directory that histograms go to."""
-        directory = self.Get(name) if name else self
-        if not isinstance(directory, TDirectory):
+        """Make it, or the one at that path, the directory that histograms go to."""
+        if (directory := self.GetDirectory(name)) is None:
             raise Error(f'{self.GetName()} has no directory "{name}"')
         directories.enter(directory)
         return True
 
-    def WriteObject(self, value: Any, name: str = "", *_: object) -> int:
+    def WriteObject(self, value: Any, name: str = "", option: str = "", bufsize: int = 0) -> int:
+        """With the option `"Overwrite"` or `"WriteDelete"`, it replaces the latest cycle."""
         value = value.GetValue() if isinstance(value, Result) else value
         if not isinstance(value, Histogram):
             raise ArgumentTypeError(
                 f"a TFile takes histograms, not {type(value).__name__}; see skirret.write"
             )
-        path = self._path(name or value.GetName())
-        self._output()[path] = value
-        self._contents.known[path] = copy.deepcopy(value)
-        return 1
+        flags = {
+            "singlekey": TObject.kSingleKey,
+            "overwrite": TObject.kOverwrite,
+            "writedelete": TObject.kWriteDelete,
+        }
+        words = words_in(option, "WriteObject", *flags)
+        return self._write(value, name or value.GetName(), sum(flags[word] for word in words))
 
     WriteTObject = WriteObject
 
-    def Write(self, *_: object) -> int:
-        """The histograms that were made, cloned or read while it or one inside it was current."""
-        self._output()
-        known = list(self._contents.known.items())
-        inner = [
-            each
-            for path, each in known
-            if isinstance(each, TDirectory) and path.startswith(self._prefix)
-        ]
+    def Write(self, name: str | None = None, option: int = 0, bufsize: int = 0) -> int:
+        """Writes the histograms that it and the directories inside it hold, by their own names."""
+        self._require_open()
+        self._contents.writer()
+        prefix = f"{self._path}/".lstrip("/")
+        inner = [each for path, each in self._directories.items() if path.startswith(prefix)]
         return sum(
-            each.WriteObject(value)
+            each._write(value, value.GetName(), option)
             for each in (self, *inner)
-            for value in list((each._owned or {}).values())
+            for value in list(each._owned.values())
         )
 
     def __getitem__(self, name: str) -> Any:
@@ -147,36 +174,101 @@ class TDirectory:
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
-            raise AttributeError(name)
+            raise self._lack_of(name)
         return self[name]
 
-    def _path(self, name: str) -> str:
+    def _write(self, value: Any, name: str, option: int) -> int:
+        if require_integer(option, "the option of Write") & ~7:
+            raise Error(
+                f"Write has no option {option}, only kSingleKey, kOverwrite and kWriteDelete"
+            )
+        if "/" in name.strip("/"):
+            raise Error(
+                f'"{name}" has a slash, which ROOT would make part of the name; use mkdir and cd'
+            )
+        path = self._path_of(name.strip("/"))
+        replaces = option & (TObject.kOverwrite | TObject.kWriteDelete)
+        old = [
+            each
+            for each in self._contents.records.get(path, [])[:1]
+            if replaces and not each.is_directory
+        ]
+        if old and option & TObject.kOverwrite:
+            self._contents.remove(old.pop())
+        self._contents.add_histogram(path, value)
+        if old:
+            self._contents.remove(old.pop())
+        return 1
+
+    def _read(self, record: Record) -> Any:
+        self._require_open()
+        if record.is_directory:
+            return self._directory_at(record.path)
+        if self._contents.is_table(record):
+            is_latest = record is self._contents.records[record.path][0]
+            table = record.path if is_latest else f"{record.path};{record.cycle}"
+            tree = Chain(record.path)
+            tree._members, tree._is_tree = [Member(*self._contents.file, table)], True
+            return tree
+        histogram = self._contents.histogram(record)
+        directories.move(histogram, self if directories.adopts else None)
+        return histogram
+
+    def _directory_at(self, path: str) -> TDirectory | None:
+        if not path:
+            return self._top or self
+        if path not in self._directories:
+            if not any(record.is_directory for record in self._contents.records.get(path, [])):
+                return None
+            self._directories[path] = TDirectory(self._contents, path, self)
+        return self._directories[path]
+
+    def _path_of(self, name: str) -> str:
+        """From the top of the file. `name` may start there, with `/`, or go up, with `..`."""
+        self._require_open()
+        joined = posixpath.join("/", self._path, require_text(name, "the name of an object"))
+        return posixpath.normpath(joined).strip("/")
+
+    def _require_open(self) -> None:
         if not self._contents.is_open:
             raise Error(f"{self.GetName()}: the file is closed")
-        return self._prefix + require_text(name, "the name of an object").strip("/")
-
-    def _output(self) -> OutputFile:
-        if self._contents.output is None:
-            raise Error(
-                f"{self.GetName()} is open for reading;"
-                ' open a file with "RECREATE" or "UPDATE", or cd() into one'
-            )
-        return self._contents.output
 
 
 class TFile(TDirectory):
-    """What is written appears when the file is closed, or when Python ends."""
+    """What is written appears when the file is closed, or when Python ends.
 
-    def __init__(self, name: _files.FileName, mode: str = "READ", *_: object) -> None:
+    `compress` is ROOT's number for the codec and its level, such as 505.
+    """
+
+    def __init__(
+        self,
+        name: _files.FileName,
+        mode: str = "READ",
+        title: str = "",
+        compress: int | None = None,
+    ) -> None:
         if (mode := require_text(mode, "the mode").upper() or "READ") not in _MODES:
             raise Error(f"the mode is one of {', '.join(_MODES)}, not {mode!r}")
-        super().__init__(_Contents(_files.one(name), _MODES[mode]), "")
+        file, writing = _files.literal(name), _MODES[mode]
+        self._title = require_text(title, "a title")
+        compression = DEFAULT_COMPRESSION if compress is None else int(compress)
+        output = writing and OutputFile(
+            file.location, writing, compression=compression, title=title
+        )
+        is_read = writing is None or (writing == "add" and _files.output(file.location).exists())
+        super().__init__(Contents(file, output or None, is_read), "", None)
         self._previous = directories.current()
         self.cd()
 
     @classmethod
-    def Open(cls, name: _files.FileName, mode: str = "READ", *_: object) -> TFile:
-        return cls(name, mode)
+    def Open(
+        cls, name: _files.FileName, mode: str = "READ", title: str = "", compress: int | None = None
+    ) -> TFile:
+        return cls(name, mode, title, compress)
+
+    def GetTitle(self) -> str:
+        stored = self._contents.stored_title()
+        return self._title if stored is None else stored
 
     def IsOpen(self) -> bool:
         return self._contents.is_open
@@ -191,7 +283,9 @@ class TFile(TDirectory):
         self._contents.close()
 
     def __fspath__(self) -> str:
-        return str(self._contents.location)
+        """The name as it was given, unless the script has changed its folder since."""
+        location, given_name = self._contents.file
+        return given_name if given_name and _files.one(given_name) == location else str(location)
 
     def __enter__(self) -> TFile:
         return self

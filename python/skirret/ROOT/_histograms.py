@@ -9,15 +9,17 @@ from skirret._histogram import (
     Histogram1D,
     Histogram2D,
     Histogram3D,
+    defaults,
     directories,
     stored_histogram,
 )
 from skirret._histogram.binning import parse_axes
+from skirret._public import Explaining, Named, checked
 
 _MOST_CELLS = 1 << 27
 
 
-class _Constructor(type):
+class _Constructor(Explaining):
     """Each of these names also stands for its class in `isinstance`."""
 
     _dimensions: int
@@ -26,8 +28,15 @@ class _Constructor(type):
     def __instancecheck__(cls, value: object) -> bool:
         return isinstance(value, cls._class)
 
-    def __call__(cls, name: Any, title: str = "", *arguments: Any) -> Histogram:
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Histogram:
+        return checked(cls._construct, cls.__name__)(*arguments, **keywords)  # type: ignore[no-any-return]
+
+    def _construct(cls, name: Any, title: str = "", *arguments: Any) -> Histogram:
         if hasattr(name, "Clone"):
+            if name.GetDimension() != cls._dimensions:
+                raise ArgumentTypeError(
+                    f"a {cls.__name__} cannot be a copy of a {name.ClassName()}"
+                )
             return name.Clone()  # type: ignore[no-any-return]
         axes, rest = parse_axes(arguments, cls._dimensions)
         cells = math.prod(axis["bins"] + 2 for axis in axes)
@@ -54,13 +63,13 @@ class _Constructor(type):
         }
         histogram = stored_histogram(fields)
         histogram.SetNameTitle(name, title)
-        histogram.Sumw2(TH1._keeps_squares)
-        directories.adopt(histogram)
+        histogram.Sumw2(defaults.keeps_squares)
+        directories.adopt(histogram, replaces=True)
         return histogram
 
 
-class TH1(metaclass=_Constructor):
-    _dimensions, _class, _keeps_squares = 0, Histogram, False
+class TH1(Named, metaclass=_Constructor):
+    _dimensions, _class = 0, Histogram
 
     @staticmethod
     def AddDirectory(adopts: bool = True) -> None:
@@ -68,7 +77,7 @@ class TH1(metaclass=_Constructor):
 
     @staticmethod
     def SetDefaultSumw2(keeps: bool = True) -> None:
-        TH1._keeps_squares = bool(keeps)
+        defaults.keeps_squares = bool(keeps)
 
 
 class TH1D(TH1):

@@ -8,7 +8,7 @@ import shlex
 from pathlib import Path
 
 from skirret._errors import ArgumentTypeError, Error, MissingFileError, require_text
-from skirret.ROOT import _missing
+from skirret._public import Named
 
 _Name = str | os.PathLike[str]
 
@@ -31,6 +31,8 @@ def _add_include_paths(paths: _Name) -> None:
 
     is_flags = isinstance(paths, str) and paths.lstrip().startswith("-I")
     names = [word.removeprefix("-I") for word in shlex.split(str(paths))] if is_flags else [paths]
+    if flags := [name for name in names if str(name).lstrip().startswith("-")]:
+        raise Error(f"{flags[0]} is no folder of headers; SKIRRET_CXXFLAGS takes other options")
     for path in map(_path, filter(None, names)):
         if path not in declarations.current.include_paths:
             declarations.current.include_paths.append(path)
@@ -78,13 +80,13 @@ def _process_line(line: str) -> int:
     return 0
 
 
-class _Explains(type):
-    def __getattr__(cls, name: str) -> object:
-        present = [each for each in vars(cls) if not each.startswith("_")]
-        return _missing.explain_in(f"ROOT.{cls.__name__}", present)(name)
+class _Global(Named):
+    @classmethod
+    def _advice(cls, name: str) -> str:
+        return f"it has {', '.join(each for each in vars(cls) if not each.startswith('_'))}"
 
 
-class gInterpreter(metaclass=_Explains):
+class gInterpreter(_Global):
     @staticmethod
     def Declare(code: str) -> bool:
         """Make C++ known to expressions. It is checked only when a graph is compiled."""
@@ -96,20 +98,23 @@ class gInterpreter(metaclass=_Explains):
     LoadFile = staticmethod(_load)
 
 
-class gSystem(metaclass=_Explains):
+class gSystem(_Global):
     AddIncludePath = staticmethod(_add_include_paths)
     Load = staticmethod(_load)
 
     @staticmethod
-    def CompileMacro(name: _Name, *options: str) -> int:
+    def CompileMacro(name: _Name, option: str = "") -> int:
+        """The options that it takes are about ROOT's own build, and change no result."""
+        if odd := set(option) - set("kfgOsvd-+ "):
+            raise Error(f'CompileMacro has no option "{min(odd)}"')
         _load(name)
         return 1
 
 
-class gROOT(metaclass=_Explains):
+class gROOT(_Global):
     @staticmethod
     def SetBatch(is_batch: bool = True) -> None:
-        """No window ever opens."""
+        """No window ever opens, and nothing here would open one."""
 
     ProcessLine = staticmethod(_process_line)
     LoadMacro = staticmethod(_load)

@@ -18,14 +18,28 @@ _ALTERNATIVES = {
 }
 
 
+_FOR_DECLARED = "declared C++ is for expressions in Define and Filter, and not for Python"
+
+
+def _is_declared(name: str) -> bool:
+    declarations = sys.modules.get("skirret._cpp.declarations")
+    return bool(declarations and name in declarations.current.names)
+
+
+def refuse_if_declared(name: str) -> None:
+    """For an assignment to `ROOT.name`, which would not reach the variable in C++."""
+    if _is_declared(name):
+        advice = f'set it with gInterpreter.ProcessLine("{name} = ...;")'
+        raise MissingNameError(f"ROOT.{name} cannot be set: {_FOR_DECLARED}; {advice}")
+
+
 def explain_in(namespace: str, present: list[str]) -> Callable[[str], NoReturn]:
     """A module's `__getattr__`."""
 
     def explain(name: str) -> NoReturn:
         advice = [advice for advice, names in _ALTERNATIVES.items() if name in names.split()]
-        declarations = sys.modules.get("skirret._cpp.declarations")
-        if namespace == "ROOT" and declarations and name in declarations.current.names:
-            advice = ["declared C++ is for expressions in Define and Filter, and not for Python"]
+        if namespace == "ROOT" and _is_declared(name):
+            advice = [_FOR_DECLARED]
         fallback = f"it has {', '.join(present)}"
         raise MissingNameError(f"Skirret has no {namespace}.{name}; {next(iter(advice), fallback)}")
 

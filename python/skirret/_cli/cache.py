@@ -1,11 +1,12 @@
 """`skirret cache`."""
 
 import json
+from collections import Counter
 from typing import Annotated, Any
 
 import typer
 
-from skirret import _file, _files
+from skirret import _core, _file, _files
 from skirret._cli.inputs import TableName, globs_in, only_table
 from skirret._cli.output import AsJson, Threads, print_columns, print_json, size_label
 from skirret._errors import Error
@@ -84,9 +85,43 @@ def warm(
 
 
 @commands.command()
-def verify(cache: Where, as_json: AsJson = False) -> None:
+def verify(
+    cache: Where,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE...]", help="With --origin, only these, by these URLs."),
+    ] = None,
+    origin: Annotated[
+        bool, typer.Option("--origin", help="Also read the origins, and remove what differs.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Check every object, and remove the damaged ones."""
-    _report(json.loads(_existing(cache).core.verify()), "damaged ", as_json)
+    if files and not origin:
+        raise Error("files are only for comparing with them: add --origin")
+    removed, failures = json.loads(_existing(cache).core.verify()), list[str]()
+    if origin:
+        differing, failures = _compare_with_origins(cache, files)
+        removed |= {key: removed[key] + differing[key] for key in ("objects", "bytes")}
+    _report(removed, "damaged or outdated " if origin else "damaged ", as_json)
+    if failures:
+        raise Error("\n".join(["not everything could be compared:", *failures]))
+
+
+def _compare_with_origins(cache: str, files: list[str] | None) -> tuple[dict[str, int], list[str]]:
+    """Gives what was removed, and a message for each file that was not compared."""
+    if files:
+        wanted = Counter(set(_files.expand(files)))
+    else:
+        listed = json.loads(_existing(cache).core.inventory())["files"]
+        wanted = Counter(_files.one(each["url"]) for each in listed)
+    access = Access(wanted, cache)
+    known = [location for location in wanted if access.core.is_cached(location)]
+    removed, failures = json.loads(access.core.compare_with_origins(known))
+    # A cache keeps no query, since that may hold a secret.
+    problem = "it is not in the cache" if files else "give its URL with the query or the endpoint"
+    unnamed = wanted - Counter(known)
+    return removed, [*failures, *(f"{_core.public_name(each)}: {problem}" for each in unnamed)]
 
 
 @commands.command()

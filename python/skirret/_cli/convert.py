@@ -53,6 +53,10 @@ def convert(
     basket_size: Annotated[
         int | None, typer.Option(metavar="BYTES", help="End a TTree's baskets at this size too.")
     ] = None,
+    drop_unsupported: Annotated[
+        bool,
+        typer.Option("--drop-unsupported", help="Leave out what cannot be carried, and name it."),
+    ] = False,
     force: destination.Force = False,
     cache: CachePlace = None,
     pushdown: Pushdown = None,
@@ -75,6 +79,7 @@ def convert(
         [require_text(table, "the name of a table") for table in tables or []],
         globs_in(columns),
         filters or [],
+        drop_unsupported,
     )
     destination.check(output, locations, force)
     access = Access(locations, cache, pushdown=pushdown)

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skirret import _files
 from skirret._cpp import sharing, tokens
 from skirret._cpp.definitions import Definition, definitions
-from skirret._errors import Error
 
 _INCLUDE = re.compile(r'#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 # What ROOT's headers are called. Ours are included anyway, and many are included for nothing.
@@ -102,7 +102,7 @@ class _Reader:
         }
 
     def read(self, title: str, text: str, folder: Path, file_name: str) -> None:
-        new, text = self._new, tokens.without_invisibles(text)
+        new = self._new
         lexed, edits = tokens.tokenize(text), list[sharing.Edit]()
         new.originals[title] = text
         for token in lexed:
@@ -143,12 +143,8 @@ class _Reader:
             return ""
         if path is None or not (is_quoted or re.fullmatch(r"[^/]+\.\w+", name)):
             return None
-        try:
-            text = path.read_bytes()
-        except OSError as error:
-            raise Error(f"{path}: {error.strerror}") from None
-        is_wide = text.startswith((b"\xff\xfe", b"\xfe\xff"))
-        key = (path, text.decode("utf-16" if is_wide else "utf-8", errors="surrogateescape"))
+        # Bytes that are no UTF-8, as in a comment in Latin-1, reach the compiler as they are.
+        key = (path, _files.read_text(path, str(path), "surrogateescape"))
         known = {
             key: name
             for each in (*self._earlier.declared, self._new)

@@ -68,7 +68,7 @@ def title_of(idx: int) -> str:
 
 
 def files_of(expressions: Sequence[Expression], declarations: Declarations) -> dict[str, str]:
-    lexed = [tokens.tokenize(tokens.without_invisibles(each.text)) for each in expressions]
+    lexed = [tokens.tokenize(each.text) for each in expressions]
     words = set[str]().union(
         *map(tokens.words, lexed), *(each.words for each in declarations.declared)
     )
@@ -120,8 +120,8 @@ def _function(
     declared: Iterable[str],
 ) -> list[str]:
     words, parameters = tokens.words(lexed), []
-    qualifier = "" if any(_MAY_WRITE.fullmatch(token.text) for token in lexed) else "const "
-    text = tokens.without_invisibles(expression.text)
+    may_write = any(_MAY_WRITE.fullmatch(token.text) for token in lexed)
+    text = expression.text
     for name, _ in sorted(expression.inputs, key=lambda each: -len(each[0])):
         if _identifier(name) != name:
             text = _renamed(text, name)
@@ -132,7 +132,8 @@ def _function(
             if expression.need == "function_of_objects"
             else own
         )
-        ty = "const ROOT::RDF::RSampleInfo" if name == "rdfsampleinfo_" else qualifier + seen
+        given = f"skirret::detail::Given<{seen}>" if may_write else f"const {seen}"
+        ty = "const ROOT::RDF::RSampleInfo" if name == "rdfsampleinfo_" else given
         parameters.append(f"{ty}& {_identifier(name)}")
     # As in the built-in language namespaces may be left out, unless that could steal a call.
     opening = "" if words.intersection(declared, _our_words()) else _OPEN_NAMESPACES

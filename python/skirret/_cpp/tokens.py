@@ -71,20 +71,6 @@ def is_balanced(tokens: list[Token]) -> bool:
     return not expected
 
 
-def without_invisibles(text: str) -> str:
-    """Text that is pasted from a web page, or saved on Windows, brings along such characters."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-
-    def clean(match: re.Match[str]) -> str:
-        return (
-            match[0]
-            if match.lastgroup == "literal"
-            else re.sub("[^\\S\n]|[\ufeff\u200b]", " ", match[0])
-        )
-
-    return text if text.isascii() else _TOKEN.sub(clean, text)
-
-
 def title_of(path: object) -> str:
     """What to call a file in a `#line`, where compilers do not agree on escapes."""
     return "".join(each if each.isprintable() and each not in '"\\' else "_" for each in str(path))

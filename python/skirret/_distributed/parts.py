@@ -2,20 +2,23 @@
 
 Tasks put theirs into a hidden folder, each under its own number, so one that is run again only
 replaces its file. The client moves them out once the whole run has succeeded.
+
+A part's title says that a `Snapshot` wrote it under its name. Only such files are ever replaced or
+deleted.
 """
 
 from __future__ import annotations
 
+import re
 import shutil
 import tempfile
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from skirret import _files
+from skirret import _core, _files
 from skirret._errors import Error
 from skirret._write import snapshot
 from skirret._write.snapshot import Snapshot
@@ -60,12 +63,50 @@ def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location]) -> None:
-    for *_, each in streamed:
-        for path in filter(Path.exists, (name_of(each.path, idx) for idx in range(num_parts))):
+def _title_of(part: Path) -> str:
+    return f"{part.name}, a part of a Snapshot by Skirret"
+
+
+def _is_part(path: Path) -> bool:
+    """Whether a `Snapshot` wrote the file under this very name."""
+    try:
+        return not path.is_symlink() and _core.File(path).title() == _title_of(path)
+    except Error:
+        return False
+
+
+def _named_as_parts(path: Path) -> list[Path]:
+    """The files that a glob for the parts of `path` would find."""
+    pattern = re.compile(rf"{re.escape(path.stem)}_[0-9]+{re.escape(path.suffix)}")
+    try:
+        return sorted(each for each in path.parent.iterdir() if pattern.fullmatch(each.name))
+    except OSError as error:
+        raise Error(f"{path}: cannot write it: {error.strerror}") from None
+
+
+def _first_of_each_file(streamed: Streamed) -> list[Snapshot]:
+    """Of the snapshots that share a file, the first decides what becomes of it."""
+    return list({each.path.resolve(): each for *_, each in reversed(streamed)}.values())
+
+
+def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location]) -> list[Path]:
+    """Refuses whatever is in the way, and gives the earlier parts that no new one replaces."""
+    stale = []
+    for each in _first_of_each_file(streamed):
+        new = {name_of(each.path, idx) for idx in range(num_parts)}
+        for path in _named_as_parts(each.path):
             _files.refuse_overwriting(path, inputs)
             if each.mode == "refuse":
                 raise Error(f"{path}: the file exists already")
+            if each.mode == "add" and path not in new:
+                raise Error(f"{path} would not be updated, since there are only {num_parts} tasks")
+            if each.mode == "replace" and not _is_part(path):
+                raise Error(
+                    f"{path} is in the way: it is named like a part of {each.path.name}, but is not"
+                    " marked as one; move or delete it"
+                )
+            stale += [path] * (path not in new)
+    return stale
 
 
 @contextmanager
@@ -90,9 +131,11 @@ def writing(staged: Streamed, first: Any, idx: int) -> Iterator[list[Any]]:
                 f"a worker cannot write to {each.path.parents[1]}, which it must share"
                 f" with the client: {error.strerror}"
             ) from None
-        with snapshot.writing(
-            [replace(each, path=own[each.path]) for *_, each in staged], first, threads=1
-        ) as tables:
+        titled = [
+            replace(each, path=own[each.path], title=_title_of(own[each.path]))
+            for *_, each in staged
+        ]
+        with snapshot.writing(titled, first, threads=1) as tables:
             yield [(*each[:2], *table) for each, table in zip(staged, tables, strict=True)]
         for path, written in own.items():
             written.replace(name_of(path, idx))
@@ -102,16 +145,21 @@ def _final(staged: Path, idx: int) -> Path:
     return name_of(staged.parents[1] / staged.name, idx)
 
 
-def publish(streamed: Streamed, staged: Streamed, num_parts: int) -> None:
+def publish(
+    streamed: Streamed, staged: Streamed, num_parts: int, inputs: Sequence[_files.Location]
+) -> None:
+    # A `Range` may have left fewer parts than were planned, and other files may have come.
+    stale = check(streamed, num_parts, inputs)
     for path in dict.fromkeys(each.path for *_, each in staged):
         try:
             for idx in range(num_parts):
                 name_of(path, idx).replace(_final(path, idx))
         except OSError as error:
             raise Error(f"{_final(path, idx)}: cannot put it in place: {error.strerror}") from None
-        if (stale := _final(path, num_parts)).exists():
-            warnings.warn(
-                f"{stale} is not of this Snapshot, though its name suggests it", stacklevel=1
-            )
+    for path in stale:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise Error(f"{path}: cannot delete this earlier part: {error.strerror}") from None
     for (*_, planned), (*_, each) in zip(streamed, staged, strict=True):
         planned.written = [_final(each.path, idx) for idx in range(num_parts)]

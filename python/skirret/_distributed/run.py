@@ -78,12 +78,13 @@ class Run:
         return max(min(worthwhile, _TASKS_PER_CORE * self._num_cores), by_files)
 
     def results(self, bookings: list[Any], streamed: parts.Streamed) -> Waiting[list[Any]]:
-        parts.check(streamed, self._num_shares, self._loop.source.locations())
+        inputs = self._loop.source.locations()
+        parts.check(streamed, self._num_shares, inputs)
         with parts.staging(streamed) as staged:
             while (computed := (yield from self._all_passes(bookings, staged))) is None:
                 self._census.add_up()
             self._loop.require_a_good_file(self.summary.skipped)
-            parts.publish(streamed, staged, computed[1])
+            parts.publish(streamed, staged, computed[1], inputs)
         for census in (self._census, *(each for _, each in self._friends)):
             self.summary.totals.update(census.summary.totals)
             self.summary.warnings |= census.summary.warnings

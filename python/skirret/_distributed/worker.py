@@ -18,7 +18,7 @@ from typing import Generic, TypeVar
 from skirret import _core
 from skirret._distributed import numa, parts
 from skirret._distributed.job import Job, Outcome, Parcel, Share, Stretch, Summary
-from skirret._errors import Error, PassingError
+from skirret._errors import Error, PassingError, ProcessError
 from skirret._frame import sources
 from skirret._frame.sources import Member
 from skirret._remote.access import Access
@@ -198,9 +198,8 @@ class _Task:
             try:
                 counts.append(self._table(member).num_entries)
             except Error as error:
-                if not self._job.skips_bad_files or (
-                    isinstance(error, PassingError) and not self.is_last_attempt
-                ):
+                may_pass = isinstance(error, PassingError) and not self.is_last_attempt
+                if may_pass or isinstance(error, ProcessError) or not self._job.skips_bad_files:
                     raise
                 counts.append(0)
                 self._summary.skipped[idx] = str(error)

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import re
-import warnings
 import weakref
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from skirret import _core, _files
-from skirret._errors import ArgumentTypeError, require_integer
-from skirret._frame import models
+from skirret._errors import ArgumentTypeError, Error, require_integer, warn
+from skirret._frame import models, selection, sources
 from skirret._frame.display import Display
 from skirret._frame.loop import Recipe, Result, action
 from skirret._frame.node import Node, column_name, column_names, templated
 from skirret._frame.report import Cut, Report
 from skirret._frame.statistic import Statistic
+from skirret._frame.type_names import DOUBLE, CppType
 from skirret._frame.vector import Vector
-from skirret._histogram import Histogram1D, Histogram2D, Histogram3D, Profile1D, Profile2D
+from skirret._histogram import Histogram1D, Histogram2D, Histogram3D, Profile1D, Profile2D, defaults
 from skirret._write import snapshot
 from skirret._write.snapshot import RSnapshotOptions
 
@@ -38,9 +38,16 @@ class Actions(Node):
     @templated
     def Sum(self, column: str, initial: float = 0) -> Result[float]:
         """The sum of a column, over all the items if it holds lists. `Sum["int"]` is exact."""
-        if self._wants_integer():
-            return self._book(lambda total: initial + total, "exact_total", [column])
-        return self._book(lambda total: initial + total[1], "total", [column])
+        ty, what = self._result_type(), f'the sum of "{column}"'
+        if ty.is_integer:
+            start = require_integer(initial, "the start of a sum of integers")
+            return self._book(
+                lambda total: ty.converted(start + total, what), "exact_total", [column]
+            )
+        start_value = float(initial)
+        return self._book(
+            lambda total: ty.converted(start_value + total[1], what), "total", [column]
+        )
 
     @templated
     def Mean(self, column: str) -> Result[float]:
@@ -49,12 +56,12 @@ class Actions(Node):
 
     @templated
     def Min(self, column: str) -> Result[float]:
-        """The lowest value, NaN aside, or the largest double if there is none."""
+        """The lowest value, NaN aside, or the type's highest if there is none."""
         return self._extreme(column, 0)
 
     @templated
     def Max(self, column: str) -> Result[float]:
-        """The highest value, NaN aside, or the lowest double if there is none."""
+        """The highest value, NaN aside, or the type's lowest if there is none."""
         return self._extreme(column, 1)
 
     @templated
@@ -116,7 +123,7 @@ class Actions(Node):
     @templated
     def Take(self, column: str) -> Result[Vector]:
         """A list of the column's values. Each that is a list becomes a NumPy array."""
-        return self._book(lambda taken: Vector(_as_numpy(taken).tolist()), "take", [column])
+        return self._book(lambda taken: Vector._of_array(_as_numpy(taken)), "take", [column])
 
     @overload
     def AsNumpy(
@@ -160,7 +167,7 @@ class Actions(Node):
         """Run now, and give a frame that has these columns of the events in memory."""
         from skirret._frame import RDataFrame
 
-        names = snapshot.selected(self._loop.graph, self._node, columns)
+        names = selection.computable(self._loop, self._node, columns)
         table = self._taken(
             names, lambda count, taken: _core.Table.of_arrays(count, [*taken.items()])
         )
@@ -171,7 +178,7 @@ class Actions(Node):
         self, columns: Selection = None, nRows: int = 5, nMaxCollectionElements: int = 10
     ) -> Result[Display]:
         """A table of the first events."""
-        names = snapshot.selected(self._loop.graph, self._node, columns)
+        names = selection.computable(self._loop, self._node, columns)
         rows, most = (
             max(require_integer(each, "a count"), 0) for each in (nRows, nMaxCollectionElements)
         )
@@ -180,9 +187,8 @@ class Actions(Node):
             entries = _as_numpy(taken["rdfentry_"]).tolist()
             return Display(entries, {name: _as_numpy(taken[name]) for name in names}, most)
 
-        return self._then("range", begin=0, end=rows, stride=1)._taken(
-            [*names, "rdfentry_"], finish
-        )
+        first_rows = self._then("range", begin=0, end=rows, stride=1)._copy(_types=self._types)
+        return first_rows._taken([*names, "rdfentry_"], finish)
 
     @templated
     def Snapshot(
@@ -191,18 +197,22 @@ class Actions(Node):
         file: _files.FileName,
         columns: Selection = None,
         options: RSnapshotOptions | None = None,
+        *,
+        drop_unsupported: bool = False,
     ) -> Result[RDataFrame]:
         """Write the events, in order, to a table, and give a frame that reads it.
 
         `columns` is a list, or a regular expression; by default it is all. This runs the event
-        loop at once, unless `options.fLazy` is set.
+        loop at once, unless `options.fLazy` is set. A column that cannot be written is an error,
+        unless `drop_unsupported` is set and the column was not listed by name.
         """
         from skirret._frame import RDataFrame
 
         options = RSnapshotOptions() if options is None else options
-        planned = snapshot.plan(self._loop.graph, self._node, table, file, columns, options)
+        chosen = selection.writable(self._loop, self._node, columns, bool(drop_unsupported))
+        planned = snapshot.plan(self._loop.graph, self._node, table, file, chosen, options)
         _files.refuse_overwriting(planned.path, self._loop.source.locations())
-        stored = planned.prepare(self._loop.graph.first_tables()[0])
+        stored = planned.prepare(self._loop.graph.first_tables()[0], bool(drop_unsupported))
         taken = [action(self._node, "take", [name]) for name in planned.computed]
         actions = [action(self._node, "entries", stored=stored), *taken]
         message = f"the lazy Snapshot to {planned.path} was never run; keep its result and use it"
@@ -211,25 +221,39 @@ class Actions(Node):
             reminder.detach()
             how = self._loop.distribution
             executor = how and how.cluster.executor
-            return RDataFrame(
-                planned.table, planned.written or planned.path, cache=False, executor=executor
-            )
+            written = sources.chain_of(planned.table, planned.written or planned.path)
+            if not planned.written:
+                written._members = [written._members[0]._replace(given_name=given_name)]
+            return RDataFrame(written, cache=False, executor=executor)
 
-        result: Result[RDataFrame] = self._loop.book(self, lambda: Recipe(actions, finish, planned))
-        reminder = weakref.finalize(result, warnings.warn, message)
+        given_name = _files.literal(file).given_name
+        recipe = self._checking_types(chosen.names, Recipe(actions, finish, planned))
+        result: Result[RDataFrame] = self._loop.book(self, recipe)
+        reminder = weakref.finalize(result, warn, message)
         if not options.fLazy:
             reminder.detach()
             result.GetValue()
         return result
 
-    def _wants_integer(self) -> bool:
-        return bool(self._types) and not re.search(
-            "float|double|RVec[FD]", self._types[0], re.IGNORECASE
-        )
+    def _result_type(self) -> CppType:
+        """That of `Sum`, `Min` and `Max`: the one in brackets, or else double."""
+        ty = CppType.parse(self._types[0]) if self._types else DOUBLE
+        if ty is None or ty.inside == "text":
+            raise Error(f"{self._types[0]} is no type of numbers, or of lists of them")
+        return ty
 
     def _extreme(self, column: str, idx: int) -> Result[float]:
-        convert = int if self._wants_integer() else float
-        return self._book(lambda ends: convert(ends[idx]), "extent", [column], finite_only=False)
+        """`idx` is 0 for the lowest value, and 1 for the highest."""
+        ty, what = self._result_type(), f'an extreme of "{column}"'
+
+        def finish(ends: tuple[float, float] | None) -> float:
+            if ends is None or ends[0] > ends[1]:
+                return ty.limits[1 - idx]
+            return ty.converted(ends[idx], what)
+
+        if ty.is_integer:
+            return self._book(finish, "exact_extent", [column])
+        return self._book(finish, "extent", [column], finite_only=False)
 
     def _histogram(
         self, method: str, kind: type[models.Model], arguments: tuple[Any, ...]
@@ -239,8 +263,9 @@ class Actions(Node):
             wanted = "a column" if count == 1 else f"{count} columns"
             raise ArgumentTypeError(f"{method} takes a model, {wanted} and an optional weight")
         model = kind._of(arguments[0])
+        finish = partial(model._filled, keeps_squares=defaults.keeps_squares)
         return self._book(
-            model._filled, "histogram", arguments[1:], axes=model._axes, profile=model._limits
+            finish, "histogram", arguments[1:], axes=model._axes, profile=model._limits
         )
 
     def _taken(
@@ -254,7 +279,7 @@ class Actions(Node):
         recipe = Recipe(
             actions, lambda count, *taken: finish(count, dict(zip(names, taken, strict=True)))
         )
-        return self._loop.book(self, lambda: recipe)
+        return self._loop.book(self, self._checking_types(names, recipe))
 
 
 def _as_numpy(taken: _core.Arrays) -> NDArray[Any]:

@@ -1,26 +1,39 @@
 """What `Display` gives."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
+from skirret._public import Public
 
-class Display:
+
+class Display(Public):
     """A row for each event, with a line for each item of its lists."""
 
     def __init__(self, entries: Sequence[int], columns: Mapping[str, Any], most_items: int) -> None:
-        self._rows = [[[name] for name in ("Row", *columns)]]
-        for idx, entry in enumerate(entries):
-            cells = (_lines(values[idx], most_items) for values in columns.values())
-            self._rows.append([[str(entry)], *cells])
+        self._entries, self._columns, self._most_items = entries, columns, most_items
 
     def AsString(self) -> str:
+        """As in ROOT, it has every item of a list."""
+        return self._table(sys.maxsize)
+
+    def Print(self) -> None:
+        print(self._table(self._most_items), end="")
+
+    def __repr__(self) -> str:
+        return self._table(self._most_items)
+
+    def _table(self, most_items: int) -> str:
+        rows = [[[name] for name in ("Row", *self._columns)]]
+        for idx, entry in enumerate(self._entries):
+            cells = (_lines(values[idx], most_items) for values in self._columns.values())
+            rows.append([[str(entry)], *cells])
         widths = [
-            max(len(line) for cell in cells for line in cell)
-            for cells in zip(*self._rows, strict=True)
+            max(len(line) for cell in cells for line in cell) for cells in zip(*rows, strict=True)
         ]
         lines = [rule := "+" + "".join("-" * (width + 2) + "+" for width in widths)]
-        for row in self._rows:
+        for row in rows:
             for texts in zip_longest(*row, fillvalue=""):
                 lines.append(
                     "| "
@@ -30,11 +43,6 @@ class Display:
                 )
             lines.append(rule)
         return "\n".join(lines) + "\n"
-
-    def Print(self) -> None:
-        print(self.AsString(), end="")
-
-    __repr__ = AsString
 
 
 def _lines(value: Any, most_items: int) -> list[str]:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from skirret._cpp.declarations import Declarations
     from skirret._cpp.library import Refusal, Step
-    from skirret._frame.callables import Form, Function
+    from skirret._functions import Function
+    from skirret._functions.forms import Form
 
 
 class Host:

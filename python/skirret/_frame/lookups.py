@@ -15,6 +15,7 @@ from skirret._frame.node import Node, column_name
 from skirret._histogram import Histogram, stored_histogram
 
 _BLOCKS_PER_RUN = 2**32
+_MOST_RUNS = 10**9
 
 
 def operands(frame: Node, names: Sequence[str]) -> list[str]:
@@ -47,24 +48,29 @@ def _spans(runs: Any, source: str) -> list[tuple[int, int]]:
     if not isinstance(runs, tuple):
         raise Error(f'{source}: it must map runs to blocks, as in {{"273158": [[1, 1283]]}}')
     spans = []
-    for run, ranges in runs:
-        if not re.fullmatch(r"\s*[0-9]{1,9}\s*", str(run)):
-            raise Error(f"{source}: {run!r} is not the number of a run")
+    for key, ranges in runs:
+        if isinstance(ranges, str) and re.match(r"[_#/$]|comment", str(key), re.IGNORECASE):
+            continue
+        if (run := _whole_number(key)) is None or run >= _MOST_RUNS:
+            raise Error(f"{source}: {key!r} is not the number of a run")
         for each in ranges if isinstance(ranges, list | tuple) else [ranges]:
             is_pair = isinstance(each, list | tuple) and len(each) == 2
-            if not (
-                is_pair
-                and all(hasattr(end, "__index__") for end in each)
-                and 0 <= each[0] <= each[1]
-            ):
+            first, last = map(_whole_number, each) if is_pair else (None, None)
+            if first is None or last is None or first > last:
                 raise Error(
                     f"{source}: run {run} has {each!r} in place of a first and a last block"
                 )
-            first, last = (min(int(end), _BLOCKS_PER_RUN - 1) for end in each)
-            spans.append(
-                (int(run) * _BLOCKS_PER_RUN + first, int(run) * _BLOCKS_PER_RUN + last + 1)
+            first, last = (
+                run * _BLOCKS_PER_RUN + min(end, _BLOCKS_PER_RUN - 1) for end in (first, last)
             )
+            spans.append((first, last + 1))
     return spans
+
+
+def _whole_number(given: object) -> int | None:
+    """From `1`, `1.0` or `"1"`, as scripts and spreadsheets write it. None if it is no such."""
+    found = re.fullmatch(r"\s*([0-9]{1,30})(\.0*)?\s*", str(given))
+    return int(found[1]) if found else None
 
 
 def bin_content(given: Any, columns: Sequence[str], shift: float, clamp: bool) -> str:

@@ -6,7 +6,6 @@ import json
 import operator
 import threading
 import time
-import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -16,10 +15,11 @@ from itertools import accumulate, islice
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from skirret import _core, _settings
-from skirret._errors import Error
+from skirret._errors import ArgumentTypeError, Error, MissingNameError, warn
 from skirret._frame.host import Host
 from skirret._frame.sources import Source
 from skirret._frame.waiting import Report, Waiting, finish
+from skirret._public import Named, Public
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice
 from skirret._write.snapshot import Snapshot, writing
@@ -50,7 +50,7 @@ class Recipe(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Statistics:
+class Statistics(Public):
     """Requests and bytes count only for remote files, and for those read through a cache."""
 
     events: int
@@ -93,6 +93,8 @@ class EventLoop:
         self.stats: Statistics | None = None
         self._earlier_totals: dict[str, int] = {}
         self.runs = 0
+        # Whether a progress bar is wanted also where standard error is no terminal.
+        self.shows_progress = False
         # As in ROOT, a result that nobody holds any more is not computed.
         self._booked: list[weakref.ref[Result[Any]]] = []
         self._lock = threading.RLock()
@@ -197,7 +199,7 @@ class EventLoop:
         for problem in dict.fromkeys(
             [*ran.warnings, *(f"a file is left out: {cause}" for cause in skipped.values())]
         ):
-            warnings.warn(problem, stacklevel=6)
+            warn(problem)
 
 
 class _Ran(NamedTuple):
@@ -215,11 +217,15 @@ class _Restart(Exception):
 
 def compute(results: Iterable[Result[Any]]) -> None:
     """They are of different frames. Those on a cluster run at the same time."""
-    finish([partial(result._loop.compute, result) for result in results])
+    listed = list(results)
+    starts = [partial(result._loop.compute, result) for result in listed]
+    finish(starts, any(result._loop.shows_progress for result in listed))
 
 
-class Result(Generic[T]):
+class Result(Public, Generic[T]):
     """A value that is computed when it is first needed. It forwards the value's own methods."""
+
+    _for_operators = "; take its GetValue()"
 
     def __init__(self, loop: EventLoop, frame: object, recipe: Callable[[], Recipe]) -> None:
         self._loop = loop
@@ -244,14 +250,22 @@ class Result(Generic[T]):
         # Notebooks and `copy` probe for private names, which must not start a run.
         is_shown = name == "_repr_html_" and self.IsReady()
         if name.startswith("_") and not is_shown and name != "_to_boost_histogram_":
-            raise AttributeError(name)
-        return getattr(self.GetValue(), name)
+            raise self._lack_of(name)
+        value = self.GetValue()
+        if not isinstance(value, Named) and not hasattr(value, name):
+            raise MissingNameError(f"this result is a {type(value).__name__}, which has no {name}")
+        return getattr(value, name)
 
     def __iter__(self: Result[Any]) -> Iterator[Any]:
-        yield from self.GetValue()
+        yield from self._container()
 
     def __getitem__(self: Result[Any], key: object) -> Any:
-        return self.GetValue()[key]
+        return self._container()[key]
+
+    def _container(self) -> Any:
+        if isinstance(value := self.GetValue(), int | float):
+            raise ArgumentTypeError("this result is a number, and has no items")
+        return value
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle, or a copy, is that of the value."""

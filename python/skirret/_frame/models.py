@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 from skirret._errors import ArgumentTypeError, require_text
 from skirret._histogram import Histogram, stored_histogram
 from skirret._histogram.binning import finite_limits, parse_axes
-from skirret._histogram.profile import error_mode
+from skirret._histogram.profile import Profile, error_mode
+from skirret._public import WithoutFields
 
 _AUTOMATIC_BINS = 128
 
 
-class Model:
+class Model(WithoutFields):
     """A name, a title, and each axis as `bins, low, high` or as `bins, edges`.
 
     Unless `low < high`, an axis is fitted to the values. The title may go on with those of the
@@ -25,13 +26,7 @@ class Model:
 
     def __init__(self, name: Any = "", title: str = "", *arguments: Any) -> None:
         if isinstance(name, Histogram):
-            axes = [value for axis in name._axes for value in axis._arguments()]
-            titles = [
-                name.GetTitle(),
-                *(axis.GetTitle() for axis in name._axes),
-                name._contents_title,
-            ]
-            name, title, arguments = name.GetName(), ";".join(titles), tuple(axes)
+            name, title, arguments = name.GetName(), name.GetTitle(), self._arguments_of(name)
         self._name = require_text(name, "a histogram's name")
         self._title = require_text(title, "a histogram's title")
         self._axes, rest = parse_axes(arguments, self._dimensions)
@@ -41,6 +36,13 @@ class Model:
             self._limits, rest = finite_limits(rest[:2] or [0, 0]), rest[2:]
         if rest:
             raise ArgumentTypeError(f"a histogram's model has more than it needs: {rest!r}")
+
+    def _arguments_of(self, histogram: Histogram) -> tuple[Any, ...]:
+        """As in ROOT, its labels and the titles of its axes stay behind."""
+        axes = tuple(value for axis in histogram._axes for value in axis._arguments())
+        if self._is_profile and isinstance(histogram, Profile):
+            return (*axes, *histogram._limits, " sig"[histogram._error_mode])
+        return axes
 
     @classmethod
     def _of(cls, model: object) -> Model:
@@ -56,14 +58,29 @@ class Model:
         form = ", ".join(["name, title", *["bins, low, high"] * cls._dimensions])
         raise ArgumentTypeError(f"a histogram's model is ({form}), not {model!r}")
 
-    def _filled(self, fields: dict[str, Any]) -> Histogram:
+    def _filled(self, fields: dict[str, Any], keeps_squares: bool) -> Histogram:
         """From what the core computed."""
+
+        def if_needed(squares: bytes, weights: bytes) -> bytes:
+            """ROOT starts to keep the squares at the first weight that is not one."""
+            are_all_one = (
+                squares == weights and sum(memoryview(weights).cast("d")) == fields["entries"]
+            )
+            return b"" if are_all_one else squares
+
         if fields["profile"]:
-            fields["profile"] = (*fields["profile"][:2], self._error_mode, self._limits)
-        elif fields["squares"] == fields["contents"]:
-            # ROOT starts to keep them at the first weight that is not one.
-            fields["squares"] = b""
+            weights, squares = fields["profile"][:2]
+            fields["profile"] = (
+                weights,
+                if_needed(squares, weights),
+                self._error_mode,
+                self._limits,
+            )
+        else:
+            fields["squares"] = if_needed(fields["squares"], fields["contents"])
         histogram = stored_histogram(fields | {"name": self._name})
+        if keeps_squares:
+            histogram.Sumw2()
         histogram.SetTitle(self._title)
         return histogram
 

@@ -11,6 +11,8 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._frame.loop import EventLoop, Recipe, Result, action
+from skirret._frame.type_names import CppType
+from skirret._public import Public, checked
 
 _SOURCE = 0
 Self = TypeVar("Self", bound="Node")
@@ -26,7 +28,7 @@ class Filter:
     previous: Filter | None
 
 
-class Node:
+class Node(Public):
     def __init__(self, loop: EventLoop) -> None:
         self._loop, self._node = loop, _SOURCE
         self._last_filter: Filter | None = None
@@ -70,8 +72,35 @@ class Node:
         columns: Sequence[object] = (),
         **fields: object,
     ) -> Result[Any]:
-        recipe = Recipe([action(self._node, kind, [*map(column_name, columns)], **fields)], finish)
-        return self._loop.book(self, lambda: recipe)
+        names = [*map(column_name, columns)]
+        recipe = Recipe([action(self._node, kind, names, **fields)], finish)
+        return self._loop.book(self, self._checking_types(names, recipe, flattens=kind != "take"))
+
+    def _checking_types(
+        self, names: Sequence[str], recipe: Recipe, flattens: bool = False
+    ) -> Callable[[], Recipe]:
+        """Gives `recipe`, if the types in brackets are those of these columns.
+
+        Booking compiles nothing, so a type that C++ has yet to work out waits for the run.
+        """
+        graph, is_booking = self._loop.graph, [True]
+
+        def checked_recipe() -> Recipe:
+            for name, spelled in zip(names, self._types, strict=False):
+                if not (is_booking and graph.may_be_object(self._node, name)):
+                    self._check_type(name, spelled, flattens)
+            is_booking.clear()
+            return recipe
+
+        return checked_recipe
+
+    def _check_type(self, name: str, spelled: str, flattens: bool) -> None:
+        graph = self._loop.graph
+        wanted, found = CppType.parse(spelled), graph.type_name(self._node, name)
+        if (own := CppType.parse(found)) is None:
+            return
+        if not (wanted and wanted.holds(own) and (flattens or wanted.depth == own.depth)):
+            raise Error(f'"{name}" is {found}, and cannot be read as {spelled}')
 
 
 def column_name(name: object) -> str:
@@ -90,7 +119,7 @@ class templated(Generic[P, R]):
     """A method that may have C++ types in brackets, as in `df.Take["float"]("x")`."""
 
     def __init__(self, method: Callable[Concatenate[Any, P], R]) -> None:
-        self._method, self._frame = method, None
+        self._method, self._frame = checked(method, method.__name__), None
         update_wrapper(self, method)
 
     def __get__(self, frame: Any, owner: type | None = None) -> templated[P, R]:

@@ -9,9 +9,10 @@ from skirret._errors import Error
 from skirret._frame.loop import Statistics
 from skirret._frame.node import Node, column_name
 from skirret._frame.vector import Vector
+from skirret._public import Named
 
 
-class Description(str):
+class Description(str, Named):
     def AsString(self, shortFormat: bool = False) -> str:
         return self.partition("\n\n")[0] if shortFormat else str(self)
 

@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterable, Iterator
 
 from skirret._errors import Error
+from skirret._public import Public
 
 
 def _percent(part: int, whole: int) -> float:
     return 100 * part / whole if whole else math.nan
 
 
-class Cut:
+class Cut(Public):
     """How many events reached a named filter, and how many passed it."""
 
     def __init__(self, name: str, passed: int, reached: int) -> None:
@@ -30,7 +31,7 @@ class Cut:
         return _percent(self._passed, self._reached)
 
 
-class Report:
+class Report(Public):
     """The named filters of a frame, in the order in which they were booked."""
 
     def __init__(self, cuts: Iterable[Cut]) -> None:

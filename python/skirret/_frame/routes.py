@@ -22,6 +22,9 @@ _HALLMARK = re.compile(
 # The compiler would take minutes to refuse a longer one.
 _MOST_TOKENS_TO_TRY = 5000
 _SAMPLE_INFO = "rdfsampleinfo_"
+_ASSIGNMENT = re.compile(r"[-+*/%&|^]?=|\+\+|--")
+# What comes before the name in a declaration.
+_TYPE_END = re.compile(r"(?!return$|else$|do$|and$|or$|not$)\w+|[>&]")
 
 
 def added(graph: _core.Graph, parent: int, text: str, add: Callable[[object], int]) -> int:
@@ -34,9 +37,15 @@ def added(graph: _core.Graph, parent: int, text: str, add: Callable[[object], in
             refusal = error
     from skirret._cpp import compiler, library, tokens
 
-    text = tokens.without_invisibles(text)
     lexed = tokens.tokenize(text)
     columns = list(dict.fromkeys(_columns(graph, parent, text, lexed)))
+    if assigned := _assigned_column(lexed, columns):
+        before = text[: assigned.start].rpartition("\n")[2]
+        line = before + text[assigned.start :].partition("\n")[0]
+        raise Error(
+            f'the column "{assigned.text}" cannot be assigned to; `==` compares, and a local'
+            f" variable can hold a copy\n    {line}\n    {' ' * len(before)}^"
+        )
     objects = [name for name in columns if graph.may_be_object(parent, name)]
     for name, message in graph.unknown_names(parent, text):
         if not _may_be_cpp(name, objects, has_near_column="did you mean" in message):
@@ -64,6 +73,35 @@ def added(graph: _core.Graph, parent: int, text: str, add: Callable[[object], in
     except Error:
         raise refusal from None
     return node
+
+
+def columns_in(graph: _core.Graph, node: int, text: str) -> list[str]:
+    """The columns that an expression names, other than `rdfsampleinfo_` and `rdfslot_`."""
+    from skirret._cpp import tokens
+
+    names = _columns(graph, node, text, tokens.tokenize(text))
+    return [name for name in names if not name.startswith((_SAMPLE_INFO, "rdfslot_"))]
+
+
+def _assigned_column(lexed: list[Token], columns: list[str]) -> Token | None:
+    """A column that the code assigns to, whole or by index. In ROOT that lasts."""
+    from skirret._cpp import tokens
+
+    texts = [*(token.text for token in lexed), ""]
+    # Local variables that have a column's name.
+    hidden = set()
+    for idx in tokens.free_words(lexed):
+        name, before = texts[idx], texts[idx - 1]
+        if name not in columns or name in hidden:
+            continue
+        end = idx + 1
+        while texts[end] == "[":
+            end = tokens.group_end(lexed, end)
+        if _TYPE_END.fullmatch(before) and texts[idx + 1] in ("=", ":", ";", "{"):
+            hidden.add(name)
+        elif _ASSIGNMENT.fullmatch(texts[end]) or before in ("++", "--"):
+            return lexed[idx]
+    return None
 
 
 def _declared_names() -> Container[str]:

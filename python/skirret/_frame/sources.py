@@ -10,45 +10,78 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from skirret import _core, _files
-from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._public import Public
 from skirret._remote.access import Access
+
+# ROOT's `kMaxEntries`, which stands for an unknown number.
+_MOST_ENTRIES = 2**63 - 1
 
 
 class Member(NamedTuple):
+    """A table in a file. The core reads these by name."""
+
     location: _files.Location
+    given_name: str | None
     table: str
     sample_idx: int | None = None
 
 
-class Chain:
+class Chain(Public):
     """ROOT's `TChain`, and what `TFile.Get` gives for a table. It is for passing to a frame."""
+
+    _for_operators = "; pass it to RDataFrame"
 
     def __init__(self, name: str = "", title: str = "") -> None:
         self._name = require_text(name, "the name of a table")
+        self._title = require_text(title, "a title")
         self._members: list[Member] = []
         self._friends: list[tuple[str, Chain]] = []
+        # Whether it stands for a `TTree`, whose stored friends count among all its columns.
+        self._is_tree = False
+
+    @classmethod
+    def _public_name(cls) -> str:
+        return "TTree or TChain"
+
+    @classmethod
+    def _advice(cls, name: str) -> str:
+        return super()._advice(name) or "pass it to RDataFrame"
 
     def GetName(self) -> str:
-        return self._name
+        return self._name.rpartition("/")[2] if self._is_tree else self._name
 
-    def Add(self, files: _files.FileName | Chain) -> int:
+    def GetTitle(self) -> str:
+        return self._table(self._members[0]).title if self._is_tree else self._title
+
+    def Add(self, files: _files.FileName | Chain, nentries: int = 0) -> int:
         """A file, a glob or a chain. `file.root?#table` or `file.root/table` names a table."""
         if isinstance(files, Chain):
-            added = list(files._members)
-        else:
-            named = (
-                isinstance(files, str)
-                and not os.path.lexists(files)
-                and re.fullmatch(r"(.+?)\?#(.+)|(.+\.root)/((?:(?!\.root).)+)", files)
-            )
-            files, table = (
-                (named[1] or named[3], named[2] or named[4]) if named else (files, self._name)
-            )
-            added = [Member(location, table) for location in _files.expand(files)]
-        self._members += added
-        return len(added)
+            return self._extend(files._members, nentries)
+        name, table = self._file_and_table(files)
+        return self._extend([Member(*match, table) for match in _files.matches(name)], nentries)
 
-    AddFile = Add
+    def AddFile(self, files: _files.FileName, nentries: int = 0, tname: str = "") -> int:
+        """One file, whose name is no glob."""
+        name, table = self._file_and_table(files)
+        return self._extend([Member(*_files.literal(name), tname or table)], nentries)
+
+    def _file_and_table(self, name: _files.FileName) -> tuple[_files.FileName, str]:
+        if not isinstance(name, str) or os.path.lexists(name):
+            return name, self._name
+        named = re.fullmatch(r"(.+?)\?#(.+)|(.+\.root)/((?:(?!\.root).)+)", name.strip())
+        return (named[1] or named[3], named[2] or named[4]) if named else (name, self._name)
+
+    def _extend(self, members: list[Member], nentries: int) -> int:
+        """ROOT believes a positive `nentries`, unless it is the largest."""
+        count = len(members)
+        if 0 < require_integer(nentries, "nentries") < _MOST_ENTRIES:
+            for member in members:
+                if (found := self._table(member).num_entries) != nentries:
+                    name = _core.public_name(member.location)
+                    raise Error(f"{name} has {found} entries, and not the {nentries} given to Add")
+        self._members += members
+        return count
 
     def AddFriend(self, friend: Chain | str, alias_or_file: Any = "") -> None:
         """`AddFriend(chain[, alias])`, or `AddFriend("[alias=]table"[, file])`."""
@@ -56,20 +89,24 @@ class Chain:
             self._friends.append((require_text(alias_or_file, "an alias") or friend._name, friend))
             return
         alias, _, table = require_text(friend, "a friend").rpartition("=")
-        own = [member.location for member in self._members]
-        self._friends.append(
-            (alias.strip() or table.strip(), chain_of(table.strip(), alias_or_file or own))
-        )
+        if alias_or_file:
+            chain = chain_of(table.strip(), alias_or_file)
+        else:
+            chain = Chain(table.strip())
+            chain._members = [member._replace(table=chain._name) for member in self._members]
+        self._friends.append((alias.strip() or chain._name, chain))
 
     def GetEntries(self) -> int:
         access = Access(member.location for member in self._members)
-        return sum(
-            _core.File(location, access.core).table(table).num_entries
-            for location, table, _ in self._members
-        )
+        return sum(self._table(member, access).num_entries for member in self._members)
 
     def GetNtrees(self) -> int:
         return len(self._members)
+
+    @staticmethod
+    def _table(member: Member, access: Access | None = None) -> _core.Table:
+        access = access or Access([member.location])
+        return _core.File(member.location, access.core).table(member.table)
 
     def __repr__(self) -> str:
         return f'<TChain "{self._name}": {len(self._members)} files>'
@@ -77,7 +114,7 @@ class Chain:
 
 def chain_of(table: str, files: Any) -> Chain:
     chain = Chain(table)
-    chain._members = [Member(location, table) for location in _files.expand(files)]
+    chain._members = [Member(*match, table) for match in _files.matches(files)]
     return chain
 
 
@@ -103,6 +140,8 @@ class Source:
 
     def __str__(self) -> str:
         if self.in_memory:
+            if not self.in_memory.columns():
+                return f"Empty dataframe filling {self.in_memory.num_entries} rows"
             return f"Dataframe of {self.in_memory.num_entries} entries in memory"
         chains = [
             ("Dataframe from", self.chain),
@@ -154,6 +193,7 @@ def of(table: Any, files: Any) -> Source:
         # It may grow after the frame is made.
         chain = Chain(table._name)
         chain._members, chain._friends = list(table._members), list(table._friends)
+        chain._is_tree = table._is_tree
         return Source(chain)
     if hasattr(table, "_source"):
         return table._source()  # type: ignore[no-any-return]

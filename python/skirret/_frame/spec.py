@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,9 +13,13 @@ from skirret import _files
 from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._frame import RDataFrame
 from skirret._frame.sources import Chain, Member, Source
+from skirret._public import Public
+
+# The keys by which people put comments into JSON.
+_COMMENT = re.compile(r"[_#/$].*|.*comment.*", re.IGNORECASE | re.DOTALL)
 
 
-class RMetaData:
+class RMetaData(Public):
     def __init__(self) -> None:
         self._facts: dict[str, int | float | str] = {}
 
@@ -28,7 +34,7 @@ class RMetaData:
         self._facts[require_text(key, "the key of metadata")] = fact
 
 
-class RSample:
+class RSample(Public):
     """`RSample(name, table or tables, glob or globs[, metadata])`."""
 
     def __init__(
@@ -38,7 +44,7 @@ class RSample:
         self._facts = dict(metadata._facts) if metadata else {}
 
 
-class RDatasetSpec:
+class RDatasetSpec(Public):
     def __init__(self) -> None:
         self._samples: list[RSample] = []
         self._friends: list[tuple[str, Chain]] = []
@@ -87,15 +93,16 @@ def _listed(given: Any) -> list[Any]:
 
 
 def _members(tables: Any, files: Any) -> list[Member]:
-    tables, files = _listed(tables), _listed(files)
+    tables = _listed(tables)
+    files = [name for name in _listed(files) if not isinstance(name, str) or name.strip()]
     if not files or len(tables) not in (1, len(files)):
         raise Error(
             f"there are {len(tables)} tables for {len(files)} files; give one, or one for each"
         )
     return [
-        Member(location, require_text(table, "the name of a table"))
+        Member(*match, require_text(table, "the name of a table"))
         for table, glob in zip(tables * len(files), files, strict=False)
-        for location in _files.expand(glob)
+        for match in _files.matches(glob)
     ]
 
 
@@ -110,7 +117,7 @@ def FromSpec(spec: _files.FileName | Mapping[str, Any], **options: Any) -> RData
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    keys = [key for key, _ in pairs]
+    keys = [key for key, _ in pairs if not _COMMENT.fullmatch(key)]
     if len(set(keys)) < len(keys):
         raise ValueError(
             f'the key "{next(key for key in keys if keys.count(key) > 1)}" is repeated'
@@ -121,16 +128,25 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _section(
     given: Any, what: str, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Mapping[str, Any]:
-    """With any keys, unless some are required."""
+    """As in ROOT, other keys are passed over. One that looks misspelt is an error."""
     if not isinstance(given, Mapping):
         raise Error(f"{what} must be an object with keys, not {type(given).__name__}")
     if missing := [key for key in required if key not in given]:
         raise Error(f'{what} lacks "{missing[0]}"')
-    if unknown := [key for key in given if required and key not in (*required, *optional)]:
-        raise Error(
-            f'{what} has "{unknown[0]}", which is none of {", ".join([*required, *optional])}'
-        )
+    for key in given.keys() - {*required, *optional}:
+        near = get_close_matches(str(key).lower(), optional, 1, 0.75)
+        if near := near or [each for each in optional if key and each.startswith(str(key))]:
+            raise Error(f'{what} has "{key}"; did you mean "{near[0]}"?')
     return given
+
+
+def _named(given: Any, what: str) -> list[tuple[str, Any]]:
+    """The samples or friends by their names, without the comments among them."""
+    return [
+        (name, value)
+        for name, value in _section(given, what).items()
+        if isinstance(value, Mapping) or not _COMMENT.fullmatch(str(name))
+    ]
 
 
 def _built(content: Any) -> RDatasetSpec:
@@ -138,7 +154,7 @@ def _built(content: Any) -> RDatasetSpec:
         RDatasetSpec(),
         _section(content, "the specification", ["samples"], ["friends", "range"]),
     )
-    for name, given in _section(content["samples"], '"samples"').items():
+    for name, given in _named(content["samples"], '"samples"'):
         sample, metadata = (
             _section(given, f'the sample "{name}"', ["trees", "files"], ["metadata"]),
             RMetaData(),
@@ -146,7 +162,7 @@ def _built(content: Any) -> RDatasetSpec:
         for key, value in _section(sample.get("metadata", {}), f'the metadata of "{name}"').items():
             metadata.Add(key, value)
         spec.AddSample(RSample(name, sample["trees"], sample["files"], metadata))
-    for alias, given in _section(content.get("friends", {}), '"friends"').items():
+    for alias, given in _named(content.get("friends", {}), '"friends"'):
         friend = _section(given, f'the friend "{alias}"', ["trees", "files"])
         spec.WithGlobalFriends(friend["trees"], friend["files"], alias)
     return spec.WithGlobalRange(content["range"]) if "range" in content else spec

@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 
+from skirret._public import Public
+
 
 @dataclass(frozen=True, repr=False)
-class Statistic:
+class Statistic(Public):
     """ROOT's `TStatistic`. What needs more values than there were is -1, as it is there."""
 
     _count: int
@@ -57,7 +59,7 @@ class Statistic:
         return self._max
 
     def Print(self) -> None:
-        print(self)
+        print("OBJ: TStatistic\t ", repr(self).replace(",", " \t"), sep="\t ")
 
     def __repr__(self) -> str:
         return (

@@ -24,7 +24,8 @@ class Transformations(Node):
     ) -> Self:
         """A frame with one more column, computed by a C++ expression or a Python function.
 
-        A function gets arrays of its `columns`, by default those that its parameters name.
+        A function gets its `columns`, by default those that its parameters name: as arrays of many
+        events, or one event at a time if it is written for that.
         """
         return self._at(self._computing("define", expression, columns, name=column_name(name)))
 
@@ -36,7 +37,11 @@ class Transformations(Node):
 
     def DefinePerSample(self: Self, name: str, expression: str) -> Self:
         """Like `Define`, for an expression of `rdfsampleinfo_`."""
-        return self.Define(name, require_text(expression, "an expression"))
+        if used := routes.columns_in(
+            self._loop.graph, self._node, require_text(expression, "an expression")
+        ):
+            raise Error(f'DefinePerSample takes no columns, and so not "{used[0]}"; Define does')
+        return self.Define(name, expression)
 
     def Alias(self: Self, alias: str, column: str) -> Self:
         return self._then("alias", name=column_name(alias), target=column_name(column))
@@ -159,24 +164,25 @@ class Transformations(Node):
     def _python(
         self, function: Callable[..., Any], inputs: Iterable[str] | None, is_filter: bool
     ) -> object:
-        from skirret._frame import callables
+        from skirret import _functions
 
-        loop, title = self._loop, callables.title_of(function)
-        columns = callables.parameters_of(function) if inputs is None else column_names(inputs)
+        loop, title = self._loop, _functions.title_of(function)
+        columns = _functions.parameters_of(function) if inputs is None else column_names(inputs)
         if not columns:
             raise Error(
                 f'{title} needs a column to know how many values to give; "rdfentry_" will do'
             )
         forms = [loop.graph.form(self._node, name) for name in columns]
         for name, form in zip(columns, forms, strict=True):
-            callables.check_form(name, form)
+            _functions.check_form(name, form)
 
         def sample() -> list[Any]:
             node = self._added("range", begin=0, end=_SAMPLE_ENTRIES, stride=1)
             return loop.aside([action(node, "take", [name]) for name in columns])
 
-        loop.host.functions.append(wrapped := callables.Function(function, is_filter))
-        wrapped.learn(forms, sample)
+        loop.host.functions.append(wrapped := _functions.Function(function, is_filter))
+        # A trial would use up the state of any such code, as of a veto on duplicates.
+        wrapped.learn(forms, None if loop.graph.follows_call(self._node, columns) else sample)
         return {"function": loop.host.functions.index(wrapped), "title": title, "columns": columns}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABCMeta
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ from skirret._errors import ArgumentTypeError, Error, UnknownKeyError
 from skirret._frame.loop import Recipe, Result, compute
 from skirret._frame.vector import Vector
 from skirret._histogram import Histogram
+from skirret._public import Explaining, Public
 
 T = TypeVar("T")
 _NOMINAL = "nominal"
@@ -23,20 +25,28 @@ def VariationsFor(result: Result[T]) -> Variations[T]:
     return Variations(result)
 
 
-class Variations(Mapping[str, T]):
-    """By the keys `"nominal"` and `"name:tag"`. Asking for a value runs the event loop."""
+class _ExplainingMapping(Explaining, ABCMeta):
+    pass
+
+
+class Variations(Mapping[str, T], Public, metaclass=_ExplainingMapping):
+    """By the keys `"nominal"` and `"name:tag"`. Asking for a value runs the event loop.
+
+    As in ROOT, the nominal value is the very object that the result holds.
+    """
 
     def __init__(self, nominal: Result[T]) -> None:
         # A cut flow keeps the filters that it has by now, since the keys are settled.
         recipe, graph = nominal._recipe(), nominal._loop.graph
         steps = (each for action in recipe.actions for each in graph.variations_of(action))
-        self._variations = {f"{name}:{tag}": (name, tag) for name, tags, _ in steps for tag in tags}
-        keys = [_NOMINAL, *self._variations]
+        named = {f"{name}:{tag}": (name, tag) for name, tags, _ in steps for tag in tags}
+        self._variations = dict(sorted(named.items()))
+        self._nominal, keys = nominal, list(self._variations)
 
         def by_key(*outcomes: Any) -> dict[str, Any]:
             return {key: outcomes[idx :: len(keys)] for idx, key in enumerate(keys)}
 
-        varied = Recipe(recipe.actions, by_key, variations=[None, *self._variations.values()])
+        varied = Recipe(recipe.actions, by_key, variations=list(self._variations.values()))
         self._outcomes = nominal._loop.book(nominal._frame, lambda: varied)
         self._finish, self._values = recipe.finish, dict[str, T]()
 
@@ -46,9 +56,12 @@ class Variations(Mapping[str, T]):
     def __getitem__(self, key: str) -> T:
         if key not in self:
             raise UnknownKeyError(f'the result has no variation "{key}"; it has {", ".join(self)}')
+        if key == _NOMINAL:
+            self._outcomes.GetValue()
+            return self._nominal.GetValue()
         if key not in self._values:
             value = self._values[key] = self._finish(*self._outcomes.GetValue().pop(key))
-            if isinstance(value, Histogram) and key != _NOMINAL:
+            if isinstance(value, Histogram):
                 value.SetName(f"{value.GetName()}_{key.replace(':', '_')}")
         return self._values[key]
 
@@ -67,7 +80,11 @@ class Variations(Mapping[str, T]):
 
 def RunGraphs(results: Any) -> int:
     """Compute results of any frames, each frame's in one pass. It gives the number of passes."""
-    listed = [each._outcomes if isinstance(each, Variations) else each for each in results]
+    listed = [
+        part
+        for each in results
+        for part in ([each._outcomes, each._nominal] if isinstance(each, Variations) else [each])
+    ]
     if odd := [each for each in listed if not isinstance(each, Result)]:
         raise ArgumentTypeError(f"RunGraphs takes booked results, not {type(odd[0]).__name__}")
     passes = 0

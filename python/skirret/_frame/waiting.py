@@ -36,7 +36,7 @@ def watch(future: Any, note: Callable[[Any], object] = id) -> Any:
     return future
 
 
-def finish(starts: Sequence[Callable[[Report], Waiting[T]]]) -> list[T]:
+def finish(starts: Sequence[Callable[[Report], Waiting[T]]], shows_progress: bool) -> list[T]:
     """If one fails, or Ctrl-C comes, the others are closed."""
     progress, results = [(0, 0.0)] * len(starts), dict[int, T]()
 
@@ -46,7 +46,7 @@ def finish(starts: Sequence[Callable[[Report], Waiting[T]]]) -> list[T]:
             sum(each[0] for each in progress), sum(each[1] for each in progress) / len(starts)
         )
 
-    with closing(ProgressBar()) as bar, ExitStack() as stack:
+    with closing(ProgressBar(shows_progress)) as bar, ExitStack() as stack:
         running = {
             idx: stack.enter_context(closing(start(partial(report, idx))))
             for idx, start in enumerate(starts)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from skirret._histogram import defaults
 from skirret._histogram.axis import Axis
 from skirret._histogram.classes import Histogram, Histogram1D, Histogram2D, Histogram3D
 from skirret._histogram.profile import Profile1D, Profile2D
@@ -13,6 +14,7 @@ __all__ = [
     "Histogram3D",
     "Profile1D",
     "Profile2D",
+    "defaults",
     "stored_histogram",
 ]
 

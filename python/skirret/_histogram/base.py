@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from skirret._errors import ArgumentTypeError, Error
 from skirret._histogram.axis import Axis
+from skirret._histogram.options import StoredOptions, words_in
+from skirret._public import WithoutFields
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Readable:
+class Readable(WithoutFields):
     _is_profile = False
 
     def __init__(
@@ -32,7 +34,9 @@ class Readable:
         squared_weights: float,
         moments: list[list[float]],
         cross_moments: Sequence[float] = (0.0, 0.0, 0.0),
+        options: dict[str, Any] | None = None,
     ) -> None:
+        self._options = StoredOptions(**(options or {}))
         self._name, self._title = name, title
         self._first_contents_title = contents_title
         self._axes, self._entries = axes, float(entries)
@@ -98,7 +102,9 @@ class Readable:
         self._check_count(1 + len(others), "FindBin")
         return self._cell(*map(Axis.FindBin, self._axes, (x, *others)))
 
-    FindFixBin = FindBin
+    def FindFixBin(self, x: float, *others: float) -> int:
+        self._check_count(1 + len(others), "FindFixBin")
+        return self._cell(*map(Axis.FindFixBin, self._axes, (x, *others)))
 
     def Integral(self, *arguments: Any) -> float:
         """The sum of the bins but the flows, or of those from a first to a last on each axis.
@@ -113,7 +119,7 @@ class Readable:
             # In ROOT, a last bin before the first one means up to the overflow.
             overflow, start = axis.GetNbins() + 1, max(first, 0)
             ranges.append(range(start, 1 + (min(last, overflow) if last >= start else overflow)))
-        if "width" not in (option or "").lower():
+        if not words_in(option or "", "Integral", "width"):
             return sum(map(self._content, self._cells(ranges)), 0.0)
         terms = (
             self.GetBinContent(*bins) * math.prod(map(Axis.GetBinWidth, self._axes, bins))
@@ -129,14 +135,16 @@ class Readable:
         return min(cells, key=self._content, default=0)
 
     def GetMinimum(self) -> float:
-        return self._content(self.GetMinimumBin())
+        stored = self._options.minimum
+        return self._content(self.GetMinimumBin()) if stored is None else stored
 
     def GetMaximumBin(self) -> int:
         cells = (cell for cell in self._cells() if not math.isnan(self._content(cell)))
         return max(cells, key=self._content, default=0)
 
     def GetMaximum(self) -> float:
-        return self._content(self.GetMaximumBin())
+        stored = self._options.maximum
+        return self._content(self.GetMaximumBin()) if stored is None else stored
 
     def GetMean(self, axis: int = 1) -> float:
         return self._averages(axis)[0]
@@ -174,6 +182,7 @@ class Readable:
             "moments": self._moments,
             "cross_moments": self._cross_moments,
             "profile": None,
+            "options": vars(self._options),
         }
 
     @cached_property
@@ -198,7 +207,8 @@ class Readable:
         return np.frombuffer(sums).reshape([axis.GetNbins() + 2 for axis in self._axes], order="F")
 
     def _variances(self) -> NDArray[Any]:
-        return abs(self._view(self._squares or self._contents))
+        """As in ROOT, contents that stand in for them keep their signs."""
+        return self._view(self._squares or self._contents)
 
     def _check_count(self, num_axes: float, user: str) -> None:
         if num_axes != len(self._axes):
@@ -225,7 +235,8 @@ class Readable:
         return self._contents[cell]
 
     def _error(self, cell: int) -> float:
-        return math.sqrt(abs((self._squares or self._contents)[cell]))
+        variance = self._squares[cell] if self._squares else abs(self._contents[cell])
+        return math.sqrt(variance) if variance >= 0 else math.nan
 
     def _averages(self, axis: int) -> tuple[float, float]:
         """Of the values along an axis, counted from 1, and of their squares."""
@@ -240,7 +251,8 @@ class Readable:
 
         ROOT falls back on the bins where an axis is zoomed, or the contents were set one by one.
         """
-        is_binned = self._weights == 0 or any(each._is_zoomed for each in self._axes)
+        is_set_by_hand = self._weights == 0 and self._entries > 0
+        is_binned = is_set_by_hand or any(each._is_zoomed for each in self._axes)
         return self._binned_statistics() if is_binned else self._kept_statistics()
 
     def _kept_statistics(self) -> list[float]:
@@ -255,19 +267,34 @@ class Readable:
     def _binned_statistics(self) -> list[float]:
         return self._statistics_of(self._contents, self._squares or self._contents)
 
+    def _counted_bins(self) -> list[range]:
+        """For each axis, those that the statistics take in."""
+        return [
+            range(axis.GetNbins() + 2)
+            if self._options.counts_flows and not axis._is_zoomed
+            else axis._shown
+            for axis in self._axes
+        ]
+
     def _statistics_of(self, weights: array[float], squares: array[float]) -> list[float]:
         import numpy as np
 
-        shown = np.ix_(*(axis._shown for axis in self._axes))
-        centres = np.ix_(*([*map(axis.GetBinCenter, axis._shown)] for axis in self._axes))
+        counted = self._counted_bins()
+        shown = np.ix_(*counted)
+        centres = np.ix_(
+            *(
+                [*map(axis.GetBinCenter, bins)]
+                for axis, bins in zip(self._axes, counted, strict=True)
+            )
+        )
         inside = self._view(weights)[shown]
+        variances = self._view(squares)[shown]
+        # ROOT's TH2 alone lets negative ones count against the others. The rest square the errors.
+        if len(self._axes) != 2:
+            variances[variances < 0] *= math.nan if self._squares else -1
         terms = [
             *(term for x in centres for term in (x, x * x)),
             *(a * b for a, b in combinations(centres, 2)),
         ]
-        sums = [
-            inside.sum(),
-            abs(self._view(squares)[shown]).sum(),
-            *((inside * term).sum() for term in terms),
-        ]
+        sums = [inside.sum(), variances.sum(), *((inside * term).sum() for term in terms)]
         return [*map(float, sums), 0.0, 0.0, 0.0][: 5 + 2 * len(self._axes)]

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
-from skirret._errors import MissingNameError
 from skirret._histogram.editing import Editable, Self
 from skirret._histogram.uhi import Plottable
 
@@ -33,15 +32,17 @@ class Histogram(Editable, Plottable):
 
         return as_html(self)
 
-    if not TYPE_CHECKING:
+    @classmethod
+    def _public_name(cls) -> str:
+        return "histogram"
 
-        def __getattr__(self, name: str) -> NoReturn:
-            advice = "hist.Hist(histogram) has much more"
-            if re.match(r"Draw|Set(Line|Fill|Marker|Stats|M..imum)", name):
-                advice = "draw it with its plot(), or with mplhep"
-            elif name.startswith(("Fit", "GetFunction")):
-                advice = "fit its values() with iminuit"
-            raise MissingNameError(f"Skirret's histograms have no {name}; {advice}")
+    @classmethod
+    def _advice(cls, name: str) -> str:
+        if re.match(r"Draw|Set(Line|Fill|Marker|Stats|M..imum)", name):
+            return "draw it with its plot(), or with mplhep"
+        if name.startswith(("Fit", "GetFunction")):
+            return "fit its values() with iminuit"
+        return super()._advice(name) or "hist.Hist(histogram) has much more"
 
 
 class Histogram1D(Histogram):
@@ -57,10 +58,10 @@ class Histogram1D(Histogram):
 
 class Histogram2D(Histogram):
     def RebinY(self: Self, count: int = 2, name: str = "") -> Self:
-        return self._rebinned(1, count, name, None)
+        return self._rebinned(name, self._axes[0]._joined(1), self._axes[1]._joined(count))
 
     def Rebin2D(self: Self, x_count: int = 2, y_count: int = 2, name: str = "") -> Self:
-        return self._rebinned(0, x_count, name, None)._rebinned(1, y_count, "", None)
+        return self._rebinned(name, self._axes[0]._joined(x_count), self._axes[1]._joined(y_count))
 
 
 class Histogram3D(Histogram):

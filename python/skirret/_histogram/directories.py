@@ -1,4 +1,4 @@
-"""Where histograms are written: as in ROOT, to the directory that was opened or entered last."""
+"""Which directory a histogram is in. As in ROOT, a new one joins the current directory."""
 
 from __future__ import annotations
 
@@ -9,16 +9,17 @@ from skirret._errors import ArgumentTypeError, Error
 
 
 class Directory(Protocol):
-    # What its `Write()` writes, by `id`. None if it cannot be written to.
-    _owned: dict[int, Any] | None
+    # The histograms that `Get` finds first and `Write()` writes, by `id`, in the order of joining.
+    _owned: dict[int, Any]
 
     def Get(self, name: str) -> Any: ...
 
-    def WriteObject(self, value: Any, name: str) -> int: ...
+    def _write(self, value: Any, name: str, option: int) -> int: ...
 
 
 _current: weakref.ref[Directory] | None = None
-_owners: weakref.WeakSet[Directory] = weakref.WeakSet()
+# The directory of each histogram that is in one, by `id`. A directory keeps its histograms alive.
+_owners: weakref.WeakValueDictionary[int, Directory] = weakref.WeakValueDictionary()
 # All that were constructed, cloned or read, by `id`.
 _alive: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 adopts = True
@@ -39,9 +40,17 @@ def current_one() -> Directory:
     return directory
 
 
-def adopt(histogram: object) -> None:
-    """For one that was just constructed or cloned."""
-    move(histogram, current() if adopts else None)
+def adopt(histogram: Any, replaces: bool = False) -> None:
+    """For one that was just made. If it `replaces`, any others of its name leave the directory."""
+    directory = current() if adopts else None
+    if directory is not None and replaces and histogram.GetName():
+        for earlier in owned_by_name(directory, histogram.GetName()):
+            move(earlier, None)
+    move(histogram, directory)
+
+
+def owned_by_name(directory: Directory, name: str) -> list[Any]:
+    return [each for each in directory._owned.values() if each._name == name]
 
 
 def named(name: str) -> Any:
@@ -54,8 +63,10 @@ def move(histogram: object, directory: Directory | None) -> None:
     if directory is not None and not hasattr(directory, "_owned"):
         raise ArgumentTypeError(f"a histogram's directory is a TFile or None, not {directory!r}")
     _alive[id(histogram)] = histogram
-    for owner in _owners:
-        (owner._owned or {}).pop(id(histogram), None)
-    if directory is not None and directory._owned is not None:
+    if (owner := _owners.get(id(histogram))) is directory:
+        return
+    if owner is not None:
+        del owner._owned[id(histogram)], _owners[id(histogram)]
+    if directory is not None:
         directory._owned[id(histogram)] = histogram
-        _owners.add(directory)
+        _owners[id(histogram)] = directory

@@ -7,6 +7,7 @@ from array import array
 from typing import TYPE_CHECKING, Any
 
 from skirret._histogram.classes import Histogram, Histogram1D, Histogram2D
+from skirret._histogram.options import words_in
 from skirret._histogram.uhi import ratio
 
 if TYPE_CHECKING:
@@ -17,9 +18,8 @@ _SPREAD, _INTEGER, _GAUSSIAN = 1, 2, 3
 
 
 def error_mode(option: str) -> int:
-    return max(
-        (mode for mode, letter in enumerate("sig", 1) if letter in option.lower()), default=0
-    )
+    letters = words_in(option, "a profile's error", *"sig")
+    return max((mode for mode, letter in enumerate("sig", 1) if letter in letters), default=0)
 
 
 class Profile(Histogram):
@@ -37,12 +37,18 @@ class Profile(Histogram):
     ) -> None:
         super().__init__(**sums)
         self._bin_weights = array("d", bin_weights)
-        self._squared_bin_weights = array("d", bin_squares or bin_weights)
+        # Empty if they are not kept, and so equal the weights.
+        self._bin_squares = array("d", bin_squares)
         self._error_mode, self._limits = error_mode, limits
 
     def GetBinEntries(self, bin: int) -> float:
         """The sum of the weights in a bin."""
         return self._bin_weights[self._cell(bin)]
+
+    def Sumw2(self, keeps: bool = True) -> None:
+        """Keep the squares of each bin's weights."""
+        if not keeps or not self._bin_squares:
+            self._bin_squares = array("d", self._bin_weights if keeps else ())
 
     def SetErrorOption(self, option: str = "") -> None:
         self._error_mode = error_mode(option)
@@ -70,18 +76,28 @@ class Profile(Histogram):
         }
 
     def _fields(self) -> dict[str, Any]:
-        weights = (self._bin_weights.tobytes(), self._squared_bin_weights.tobytes())
+        weights = (self._bin_weights.tobytes(), self._bin_squares.tobytes())
         return super()._fields() | {"profile": (*weights, self._error_mode, self._limits)}
 
     def _sums(self) -> list[array[float]]:
-        return [*super()._sums(), self._bin_weights, self._squared_bin_weights]
+        return [*super()._sums(), self._bin_weights, self._bin_squares]
+
+    @property
+    def _squared_bin_weights(self) -> array[float]:
+        return self._bin_squares or self._bin_weights
+
+    def _needs_squares_for(self, other: Profile, factor: float) -> bool:
+        return bool(other._bin_squares)
 
     def _add_bins(self, other: Profile, factor: float) -> None:
         if factor < 0:
             self._refuse_profile("subtracting")
-        factors = [factor, factor, factor, factor * factor]
-        for own, theirs, each in zip(self._sums(), other._sums(), factors, strict=True):
-            self._view(own)[...] += each * other._view(theirs)
+        if self._bin_squares:
+            self._view(self._bin_squares)[...] += factor**2 * other._view(
+                other._squared_bin_weights
+            )
+        for own, theirs in zip(self._sums()[:3], other._sums()[:3], strict=True):
+            self._view(own)[...] += factor * other._view(theirs)
 
     def _content(self, cell: int) -> float:
         weights = self._bin_weights[cell]
@@ -104,7 +120,8 @@ class Profile(Histogram):
     def _binned_statistics(self) -> list[float]:
         statistics = self._statistics_of(self._bin_weights, self._squared_bin_weights)
         of_values = [
-            sum(sums[cell] for cell in self._cells()) for sums in (self._contents, self._squares)
+            sum(sums[cell] for cell in self._cells(self._counted_bins()))
+            for sums in (self._contents, self._squares)
         ]
         first = 2 + 2 * len(self._axes)
         return [*statistics[:first], *of_values, *statistics[first:]]

@@ -59,11 +59,15 @@ class Plottable(Readable):
         return self._cut(self._view(self._contents), flow)
 
     def variances(self, flow: bool = False) -> NDArray[Any]:
-        return self._cut(self._variances(), flow)
+        return self._cut(abs(self._variances()), flow)
 
     def counts(self, flow: bool = False) -> NDArray[Any]:
         """The effective number of entries in each bin."""
         return ratio(self.values(flow) ** 2, self.variances(flow))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        """As in PyROOT, all the cells in the order of their global numbers."""
+        return self.values(True).ravel("F").astype(dtype or float)
 
     def _cut(self, cells: NDArray[Any], flow: bool) -> NDArray[Any]:
         return cells[(slice(None) if flow else slice(1, -1),) * cells.ndim].copy()

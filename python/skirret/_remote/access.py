@@ -5,13 +5,13 @@ from __future__ import annotations
 import atexit
 import json
 import os
-import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from skirret import _core
+from skirret._errors import warn
 from skirret._files import Location
 from skirret._remote import cache as caches
 from skirret._remote import credentials
@@ -62,7 +62,7 @@ class Access:
     def settle(self) -> None:
         for problem in dict.fromkeys(self.core.settle()):
             self.has_warned = True
-            warnings.warn(problem, stacklevel=4)
+            warn(problem)
 
     def totals(self) -> dict[str, int]:
         return dict(json.loads(self.core.totals()))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from skirret import _core, _files
+from skirret import _core, _files, _units
 from skirret._errors import Error, require_integer
-from skirret._sizes import parse_size
+from skirret._public import Public
 
 
-class Cache:
+class Cache(Public):
     """A directory, or an `s3://` or `daos://` URL, which keeps the columns that are read.
 
     Beyond `max_size`, such as `"50 GB"`, what was used longest ago is evicted. `recode` keeps
@@ -55,12 +55,14 @@ def chosen(cache: CacheChoice) -> Cache | None:
 
 
 def size_in_bytes(size: int | str) -> int:
-    if isinstance(size, str):
-        parsed = (
-            int(size) if size.strip().isascii() and size.strip().isdigit() else parse_size(size)
-        )
+    problem = f'a size is a number of bytes, or one such as "50 GB"; not {size!r}'
+    if not isinstance(size, str):
+        parsed: float = require_integer(size, "a size")
     else:
-        parsed = require_integer(size, "a size")
-    if parsed is None or not 0 <= parsed < 2**63:
-        raise Error(f'a size is a number of bytes, or one such as "50 GB"; not {size!r}')
+        try:
+            parsed = int(size) if size.strip().isdecimal() else _units.size(size)
+        except ValueError as cause:
+            raise Error(f"{problem}: {cause}") from None
+    if not 0 <= parsed < 2**63:
+        raise Error(problem)
     return int(parsed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import math
 import re
 import threading
@@ -19,6 +20,8 @@ except ImportError as error:
 # The most pieces in a vector read, and the most bytes in a piece, unless the server says otherwise.
 _USUAL_LIMITS = (1024, 2_097_136)
 _ERROR_RESPONSE, _NOT_FOUND = 400, 3011
+# The server's errors for credentials that it does not accept, and the client's own.
+_NOT_AUTHORISED, _LOGIN_FAILED = (3010, 3030), (203, 204)
 # Among the flags with which a server describes itself.
 _IS_CACHE = 0x80
 # The client's own codes for failures of addresses, sockets and time.
@@ -95,6 +98,11 @@ class XRootDFile:
         problem = re.sub(r"\?\S+|authz=\S+", "", status.message).strip()
         if status.code == _ERROR_RESPONSE and status.errno == _NOT_FOUND:
             raise FileNotFoundError(problem)
+        is_refused = status.code == _ERROR_RESPONSE and status.errno in _NOT_AUTHORISED
+        if is_refused or status.code in _LOGIN_FAILED:
+            raise PermissionError(problem)
+        if status.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
+            raise MemoryError(problem)
         raise (ConnectionError if status.code in _UNREACHABLE else OSError)(problem)
 
 

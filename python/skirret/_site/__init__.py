@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from skirret import _core, _files
 from skirret._errors import ArgumentTypeError, Error, require_integer
+from skirret._public import Public
 
 if TYPE_CHECKING:
     from skirret._frame import RDataFrame
@@ -24,7 +25,7 @@ def preset_text(name: str) -> str:
     return Path(__file__).with_name(f"{name}.toml").read_text("utf-8")
 
 
-class Site:
+class Site(Public):
     """A site's clusters, workload and possible upgrades, from a TOML file or a preset."""
 
     __module__ = "skirret"
@@ -34,7 +35,8 @@ class Site:
 
         if path is not None and preset is None:
             place = Path(_files.one(path))
-            text = _files.read_text(place, f"{place}: cannot read it")
+            # A comment may be in another encoding.
+            text = _files.read_text(place, f"{place}: cannot read it", "replace")
             self._description = parse(text, _core.public_name(place))
         elif preset is not None and path is None:
             self._description = parse(preset_text(preset), preset)

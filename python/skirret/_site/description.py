@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skirret import _core
+from skirret import _units as units
 from skirret._errors import Error
-from skirret._site import parameters, units
+from skirret._site import parameters
 from skirret._site.parameters import PARAMETERS
 
 BASELINE = "baseline"
@@ -70,11 +71,8 @@ def parse(text: str, source: str) -> Description:
 
 
 def _entries(text: str, site: Description) -> list[tuple[list[str], int, str | None]]:
-    if "\0" in text:
-        raise site.error(None, "it is not text in UTF-8, which TOML must be")
     try:
-        # What is copied from a web page may have spaces that do not break.
-        return _core.toml_entries(text.replace("\xa0", " "))
+        return _core.toml_entries(text)
     except Error as error:
         line, _, problem = str(error).partition(": ")
         written = [*text.split("\n"), ""][int(line) - 1].partition("=")[2].strip()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from skirret._site import units
+from skirret import _units as units
 
 # By dotted key.
 Values = Mapping[str, Any]

@@ -13,6 +13,9 @@ from skirret._write.inputs import Input
 from skirret._write.storage import DEFAULT_COMPRESSION
 from skirret._write.tables import Choices, TableConversion, Written, tables_to_select
 
+# ROOT has no way to merge these, so `hadd` too keeps each input's as a cycle of its own.
+_NEVER_MERGED = {"TNamed", "TObjString", "TCanvas", "TF1", "TF2", "TF3", "TMacro", "TProcessID"}
+
 
 class _Object(NamedTuple):
     class_name: str
@@ -44,20 +47,38 @@ def convert(
     conversions = [
         TableConversion(name, files, choices, name in selected) for name, files in tables.items()
     ]
+    sums = _summed_histograms(inputs, objects)
+    others = _OtherObjects(inputs, objects, sums)
+
+    def losses() -> list[str]:
+        of_tables = (f'"{each.name}": {loss}' for each in conversions for loss in each.losses)
+        return _accepted([*others.losses, *of_tables], choices)
+
+    losses()
     compression = choices.compression or _kept_compression(inputs[0], conversions)
     output = _core.Output(path, "replace" if may_replace else "refuse", compression)
     try:
         # These go first, since the keys of most have no room for a position beyond 2 GB.
-        _carry_objects(inputs, objects, output, choices.compression, outcome)
+        outcome.objects = others.write(output, choices.compression)
         for conversion in conversions:
             written = conversion.run(output, report)
             outcome.tables.extend([written] if written else [])
             outcome.notes.extend(f'"{conversion.name}": {note}' for note in conversion.notes)
+        outcome.notes += [*others.notes, *(f"left out: {loss}" for loss in losses())]
         output.arrange(list(objects))
         output.commit()
     finally:
         output.discard()
     return outcome
+
+
+def _accepted(losses: list[str], choices: Choices) -> list[str]:
+    if losses and not choices.drops_unsupported:
+        advice = (
+            "nothing is written, since this cannot be carried; --drop-unsupported leaves it out:"
+        )
+        raise Error("\n  ".join([advice, *losses]))
+    return losses
 
 
 def _opened(paths: Sequence[Input]) -> Iterator[tuple[Input, _core.File]]:
@@ -97,47 +118,61 @@ def _kept_compression(first: Input, conversions: Sequence[TableConversion]) -> s
     return DEFAULT_COMPRESSION
 
 
-def _carry_objects(
-    inputs: Sequence[Input],
-    objects: dict[str, _Object],
-    output: _core.Output,
-    compression: str | None,
-    outcome: Outcome,
-) -> None:
-    sums = _summed_histograms(inputs, objects)
-    left_out = set()
-    for path, file in _opened(inputs):
-        listed = file.objects()
-        if any(kind not in ("table", "directory") for *_, kind in listed):
-            output.describe_classes_of(file)
-        for name, class_name, kind in listed:
-            if kind == "directory":
-                output.make_directory(name)
-            elif (
-                kind != "table"
-                and name not in sums
-                and not output.copy_object(file, name, compression)
-            ):
-                left_out.add(name)
-                outcome.notes.append(
-                    f'left out: "{name}" of {path}, a {class_name} with a tree inside'
-                )
-        for name in file.with_earlier_cycles():
-            if name in sums or objects[name].kind == "table":
-                outcome.notes.append(f'left out: the earlier cycles of "{name}" in {path}')
-    for name, each in objects.items():
-        if name in sums:
-            output.add_sum(name, sums[name])
-        elif each.kind in ("table", "directory") or name in left_out:
-            continue
-        elif len(each.files) > 1:
-            why = (
-                "their bins differ"
-                if each.kind == "histogram"
-                else f"a {each.class_name} cannot be added up"
-            )
-            outcome.notes.append(f'"{name}" of each input is a cycle of its own, since {why}')
-        outcome.objects.append(name)
+class _OtherObjects:
+    """What becomes of all but the tables. It is decided before anything is written."""
+
+    def __init__(
+        self,
+        inputs: Sequence[Input],
+        objects: dict[str, _Object],
+        sums: dict[str, _core.HistogramSum],
+    ) -> None:
+        self._inputs, self._objects, self._sums = inputs, objects, sums
+        self.losses: list[str] = []
+        self.notes: list[str] = []
+        self._left_out: set[str] = set()
+        for path, file in _opened(inputs):
+            for name, class_name, kind in file.objects():
+                if kind == "other" and file.holds_tree(name):
+                    self._left_out.add(name)
+                    self.losses.append(f'"{name}" of {path}, a {class_name} with a tree inside')
+            for name in file.with_earlier_cycles():
+                if name in sums or objects[name].kind == "table":
+                    self.losses.append(f'the earlier cycles of "{name}" in {path}')
+        for name, each in objects.items():
+            if self._is_copied(name) and len(each.files) > 1:
+                self._note_unmerged(name, each)
+
+    def _is_copied(self, name: str) -> bool:
+        is_other = self._objects[name].kind not in ("table", "directory")
+        return is_other and name not in self._sums and name not in self._left_out
+
+    def _note_unmerged(self, name: str, found: _Object) -> None:
+        cause = (
+            "their bins differ"
+            if found.kind == "histogram"
+            else f"a {found.class_name} cannot be added up"
+        )
+        if found.class_name in _NEVER_MERGED:
+            self.notes.append(f'"{name}" of each input is a cycle of its own, since {cause}')
+        else:
+            self.losses.append(f'the sum of "{name}", since {cause}; each input\'s can be a cycle')
+
+    def write(self, output: _core.Output, compression: str | None) -> list[str]:
+        """Gives the paths of those that it wrote."""
+        for _, file in _opened(self._inputs):
+            listed = file.objects()
+            if any(kind not in ("table", "directory") for *_, kind in listed):
+                output.describe_classes_of(file)
+            titles = {name: title for name, _, title, _ in file.keys()}  # noqa: SIM118
+            for name, _, kind in listed:
+                if kind == "directory":
+                    output.make_directory(name, titles[name])
+                elif self._is_copied(name):
+                    output.copy_object(file, name, compression)
+        for name, total in self._sums.items():
+            output.add_sum(name, total)
+        return [name for name in self._objects if name in self._sums or self._is_copied(name)]
 
 
 def _summed_histograms(

@@ -10,6 +10,7 @@ from skirret import _core, _files, _settings
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._frame.loop import Result
 from skirret._histogram import Histogram
+from skirret._public import Public
 from skirret._write import storage
 from skirret._write.storage import DEFAULT_COMPRESSION, Storage
 
@@ -60,7 +61,7 @@ def update(
     return OutputFile(path, "add", format, compression, basket_size)
 
 
-class OutputFile:
+class OutputFile(Public):
     """Nothing changes on disk until it is closed. An exception in its `with` block discards it."""
 
     _is_open = False
@@ -72,12 +73,13 @@ class OutputFile:
         format: str = "rntuple",
         compression: str | int | None = DEFAULT_COMPRESSION,
         basket_size: int | None = None,
+        title: str = "",
     ) -> None:
         self._path, self._format = _files.output(path), storage.format_named(format)
         self._storage = Storage(
             storage.compression_named(compression), storage.basket_bytes(basket_size, self._format)
         )
-        self._output = _core.Output(self._path, mode, self._storage.compression)
+        self._output = _core.Output(self._path, mode, self._storage.compression, title)
         self._is_open = True
         # The names of the columns of each table that can still grow.
         self._tables: dict[str, list[str]] = {}
@@ -89,7 +91,7 @@ class OutputFile:
             value = value.GetValue()
         if isinstance(value, Histogram):
             self._end_table(path)
-            return self._output.add_histogram(path, value._fields())
+            return self._output.add_histogram(path, value._fields() | {"name": ""})
         from skirret._write.histograms import fields_of, is_foreign_histogram
 
         try:

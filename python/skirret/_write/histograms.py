@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skirret._errors import Error
+from skirret._histogram.options import StoredOptions
 
 Doubles = NDArray[np.float64]
 Fields = dict[str, Any]
@@ -97,7 +98,16 @@ def _axis(edges: Doubles, title: str = "", labels: Sequence[str] = ()) -> tuple[
     even = np.linspace(edges[0], edges[-1], len(edges))
     is_even = np.allclose(edges, even, rtol=0, atol=1e-12 * (even[1] - even[0]) * len(edges))
     uneven = [] if is_even else edges.tolist()
-    return (len(edges) - 1, edges[0], edges[-1], title, uneven, list(enumerate(labels, 1)), None)
+    return (
+        len(edges) - 1,
+        edges[0],
+        edges[-1],
+        title,
+        uneven,
+        list(enumerate(labels, 1)),
+        None,
+        False,
+    )
 
 
 def _fields(axes: list[tuple[Any, ...]], contents: Doubles, squares: Doubles | None) -> Fields:
@@ -126,4 +136,5 @@ def _fields(axes: list[tuple[Any, ...]], contents: Doubles, squares: Doubles | N
         "moments": [[(weights * x).sum(), (weights * x * x).sum()] for x in centres],
         "cross_moments": [*crossed, 0.0, 0.0, 0.0][:3],
         "profile": None,
+        "options": vars(StoredOptions()),
     }

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import re
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from skirret import _core, _files
-from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._errors import ArgumentTypeError, Error, require_integer, require_text, warn
+from skirret._public import Public
 from skirret._write.storage import Storage, compression_named
 
 
@@ -24,19 +25,28 @@ class EAlgorithm(IntEnum):
     kInherit, kUseGlobal, kZLIB, kLZMA, kOldCompressionAlgo, kLZ4, kZSTD, kUndefined = range(-1, 7)
 
 
-_CODECS = {EAlgorithm.kZLIB: "zlib", EAlgorithm.kLZMA: "lzma", EAlgorithm.kLZ4: "lz4"}
+_CODECS = {
+    EAlgorithm.kUseGlobal: "zlib",
+    EAlgorithm.kZLIB: "zlib",
+    EAlgorithm.kLZMA: "lzma",
+    EAlgorithm.kLZ4: "lz4",
+    EAlgorithm.kZSTD: "zstd",
+    EAlgorithm.kUndefined: "zstd",
+}
+_FULLY_SPLIT = 99
+LEAVING_OUT = "list the other columns, or pass drop_unsupported=True to leave these out"
 _MODES = {"RECREATE": "replace", "UPDATE": "add", "CREATE": "refuse", "NEW": "refuse"}
 
 
-@dataclass(slots=True)
-class RSnapshotOptions:
+@dataclass
+class RSnapshotOptions(Public):
     """The fields are ROOT's. Sizes that are left as None are chosen by Skirret."""
 
     fMode: str = "RECREATE"
     fCompressionAlgorithm: int = EAlgorithm.kUndefined
     fCompressionLevel: int | None = None
     fAutoFlush: int = 0
-    fSplitLevel: int = 99
+    fSplitLevel: int = _FULLY_SPLIT
     fLazy: bool = False
     fOverwriteIfExists: bool = False
     fVector2RVec: bool = True
@@ -49,6 +59,13 @@ class RSnapshotOptions:
     fMaxUnzippedPageSize: int | None = None
     fEnablePageChecksums: bool = True
     fEnableSamePageMerging: bool = True
+
+    if not TYPE_CHECKING:
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if name not in self.__dataclass_fields__:
+                raise self._lack_of(name)
+            super().__setattr__(name, value)
 
     def _integer(self, name: str, allowed: range = range(-(2**62), 2**62)) -> int:
         value = require_integer(getattr(self, name), name)
@@ -71,7 +88,16 @@ class RSnapshotOptions:
 
     def _storage(self) -> Storage:
         algorithm = EAlgorithm(self._integer("fCompressionAlgorithm", range(-1, 7)))
-        compression = _CODECS.get(algorithm, "zstd")
+        if (compression := _CODECS.get(algorithm)) is None:
+            raise Error(
+                f"fCompressionAlgorithm cannot be {algorithm.name}; name a codec, such as kZSTD"
+            )
+        first_page, page = (
+            self._size("fInitialUnzippedPageSize"),
+            self._size("fMaxUnzippedPageSize"),
+        )
+        if first_page and page and first_page > page:
+            raise Error("fInitialUnzippedPageSize is larger than fMaxUnzippedPageSize")
         if self.fCompressionLevel is not None:
             compression += f":{min(self._integer('fCompressionLevel', range(100)), 9)}"
         flush, basket = self._integer("fAutoFlush"), self._integer("fBasketSize")
@@ -84,10 +110,18 @@ class RSnapshotOptions:
             if is_tree
             else self._size("fMaxUnzippedClusterSize"),
             stored_cluster_bytes=self._size("fApproxZippedClusterSize"),
-            page_bytes=self._size("fMaxUnzippedPageSize"),
+            page_bytes=page,
             has_page_checksums=bool(self.fEnablePageChecksums),
             shares_pages=bool(self.fEnableSamePageMerging),
         )
+
+
+class Chosen(NamedTuple):
+    """The columns of a `Snapshot`."""
+
+    names: list[str]
+    # Whether they were asked for by name.
+    is_listed: bool
 
 
 @dataclass
@@ -104,6 +138,8 @@ class Snapshot:
     storage: Storage
     mode: str
     may_hide_another: bool
+    # That of the file, if it is a new one.
+    title: str = ""
     number: int = field(default_factory=count().__next__)
     # On a cluster, the files that took the place of `path`.
     written: list[Path] | None = None
@@ -111,11 +147,17 @@ class Snapshot:
     def rewriter(self, first: _core.Table) -> _core.Rewriter:
         return _core.Rewriter(first, self.columns, self.table, self.format, self.computed)
 
-    def prepare(self, first: _core.Table) -> list[str]:
-        """Warns of what is renamed or left out, and gives the stored columns that it reads."""
+    def prepare(self, first: _core.Table, drops_unsupported: bool) -> list[str]:
+        """Says what is renamed or left out, and gives the stored columns that it reads."""
         rewriter = self.rewriter(first)
-        for note in rewriter.notes():
-            warnings.warn(f"{self.path}: {note}", stacklevel=4)
+        unlisted = [name for _, name, _, is_listed in self.columns if not is_listed]
+        losses = [*rewriter.losses(), *repeated_names(first, unlisted)]
+        if losses and not drops_unsupported:
+            raise Error(
+                "\n  ".join([f"{self.path}: not all can be written; {LEAVING_OUT}:", *losses])
+            )
+        for note in [*rewriter.notes(), *(f"left out: {loss}" for loss in losses)]:
+            warn(f"{self.path}: {note}")
         return rewriter.stored_columns()
 
 
@@ -124,7 +166,7 @@ def plan(
     node: int,
     table: str,
     file: _files.FileName,
-    columns: str | Iterable[str] | None,
+    chosen: Chosen,
     options: RSnapshotOptions,
 ) -> Snapshot:
     if not isinstance(options, RSnapshotOptions):
@@ -132,8 +174,9 @@ def plan(
     if options.fIncludeVariations:
         raise Error("fIncludeVariations is not supported")
     path = _files.output(file)
-    is_listed = not (columns is None or isinstance(columns, str))
-    names = selected(graph, node, columns, takes_stored_objects=True)
+    names, is_listed = chosen
+    if options._format() == "ttree" and options._integer("fSplitLevel") != _FULLY_SPLIT:
+        _refuse_objects(graph.first_tables()[0], names)
     return Snapshot(
         require_text(table, "the name of a table").strip("/"),
         path,
@@ -146,45 +189,17 @@ def plan(
     )
 
 
-def selected(
-    graph: _core.Graph,
-    node: int,
-    columns: str | Iterable[str] | None,
-    takes_stored_objects: bool = False,
-) -> list[str]:
-    """From a list or a regular expression. A match that its user cannot take is left out."""
-    if not (columns is None or isinstance(columns, str)):
-        return _listed(columns)
-    names = _matching(graph, node, columns or "")
-    unfit = {name for name in names if not graph.can_take(node, name, takes_stored_objects)}
-    if unfit:
-        warnings.warn(
-            f"left out, since they are no numbers or strings: {', '.join(sorted(unfit))}",
-            stacklevel=5,
-        )
-    return [name for name in names if name not in unfit]
+def _refuse_objects(table: _core.Table, names: list[str]) -> None:
+    """Only they can be split."""
+    types = dict(table.names_and_types())
+    if objects := [name for name in names if "{" in (types.get(name) or "")]:
+        raise Error(f'fSplitLevel must be {_FULLY_SPLIT}: "{objects[0]}" is always split fully')
 
 
-def _listed(columns: Iterable[str]) -> list[str]:
-    if not isinstance(columns, Iterable):
-        raise ArgumentTypeError(f"the columns are a list or a regular expression, not {columns!r}")
-    names = list(dict.fromkeys(require_text(name, "the name of a column") for name in columns))
-    if not names:
-        raise Error("the list of columns to write is empty")
-    return names
-
-
-def _matching(graph: _core.Graph, node: int, pattern: str) -> list[str]:
-    """As in ROOT, the defined columns come first, and the pattern must match a whole name."""
-    try:
-        expression = re.compile(pattern or ".*", re.DOTALL)
-    except re.error as error:
-        raise Error(f"{pattern!r} is no regular expression: {error}") from None
-    stored = [name for table in graph.first_tables() for name in table.distinct_columns()]
-    everything = dict.fromkeys([*graph.defined_names(node), *stored])
-    if names := [name for name in everything if expression.fullmatch(name)]:
-        return names
-    raise Error(f"no column matches the regular expression {pattern!r}")
+def repeated_names(table: _core.Table, names: Sequence[str]) -> list[str]:
+    """Of a table's columns with one name, only the first can be read. This names the others."""
+    uses = Counter(table.distinct_columns())
+    return [f'all but the first of the columns named "{name}"' for name in names if uses[name] > 1]
 
 
 @contextmanager
@@ -197,7 +212,9 @@ def writing(
         started = []
         for each in snapshots:
             if (place := each.path.resolve()) not in outputs:
-                outputs[place] = _core.Output(each.path, each.mode, each.storage.compression)
+                outputs[place] = _core.Output(
+                    each.path, each.mode, each.storage.compression, each.title
+                )
             output, rewriter = outputs[place], each.rewriter(first)
             if output.contains(each.table) and not each.may_hide_another:
                 raise Error(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from skirret._errors import Error, UnknownKeyError
 from skirret._frame.loop import action
 from skirret._table import Table
 from skirret._write.inputs import Input, frame
+from skirret._write.snapshot import repeated_names
 from skirret._write.storage import DEFAULT_COMPRESSION, Storage
 
 
@@ -28,6 +28,8 @@ class Choices:
     tables: Sequence[str] = ()
     columns: Sequence[str] = ()
     filters: Sequence[str] = ()
+    # Whether what cannot be carried is left out, rather than being an error.
+    drops_unsupported: bool = False
 
 
 class Written(NamedTuple):
@@ -76,6 +78,8 @@ class TableConversion:
     def __init__(self, name: str, files: list[Input], choices: Choices, is_selected: bool) -> None:
         self.name, self._files, self._choices = name, files, choices
         self.notes: list[str] = []
+        # What the output will lack.
+        self.losses: list[str] = []
         self._globs, self._filters = (choices.columns, choices.filters) if is_selected else ((), ())
         first = files[0].open()
         class_name = next(class_name for path, class_name, _ in first.objects() if path == name)
@@ -88,30 +92,39 @@ class TableConversion:
         if not self.is_copy:
             self._check_schemas()
             frame(name, files, self._filters)
+            self._plan_rewriting()
+        if not (self.is_copy and self._is_whole_tree()):
+            extras = (extra for path in files for extra in self._extras(path))
+            self.losses += [f"its {extra}" for extra in dict.fromkeys(extras)]
+
+    def _plan_rewriting(self) -> None:
+        first = self._open(self._files[0])
+        self._columns = self._wanted_columns(first)
+        rewriter = _core.Rewriter(first, self._columns, self.name, self._format)
+        if rewriter.is_empty() and not self._filters and _core.can_copy(self._to_copy()):
+            self.losses.append(
+                "its conversion, since none of its columns allows that; it can be copied"
+            )
+            self.is_copy, self._format = True, self._found_format
+            return
+        self.notes += rewriter.notes()
+        self.losses += rewriter.losses()
+        self.losses += repeated_names(first, [name for name, *_ in self._columns])
+        self.losses += ["all of it"] * rewriter.is_empty()
+
+    def _is_whole_tree(self) -> bool:
+        """A copy of such a one has its own record, with all that hangs on that."""
+        return self._found_format == "ttree" and len(self._files) == 1 and self._paths is None
 
     def run(self, output: _core.Output, report: Callable[[float], None]) -> Written | None:
         """Nothing if none of its columns can be written."""
         if self.is_copy:
             return self._copy(output, report)
-        first = self._open(self._files[0])
-        columns = self._wanted_columns(first)
-        rewriter = _core.Rewriter(first, columns, self.name, self._format)
-        if rewriter.is_empty() and not self._filters and _core.can_copy(self._to_copy()):
-            self.notes.append("it is copied as it is, since none of its columns can be converted")
-            self._format = self._found_format
-            return self._copy(output, report)
-        self.notes.extend(rewriter.notes())
-        repeated = [name for name, uses in Counter(first.distinct_columns()).items() if uses > 1]
-        hidden = (name for name, *_ in columns if name in repeated)
-        self.notes.extend(
-            f'left out: all but the first of the columns named "{name}"' for name in hidden
+        rewriter = _core.Rewriter(
+            self._open(self._files[0]), self._columns, self.name, self._format
         )
         if rewriter.is_empty():
-            self.notes.append("left out: all of it")
             return None
-        self._note_lost(
-            dict.fromkeys(extra for path in self._files for extra in self._extras(path))
-        )
         storage = Storage(
             self._choices.compression or DEFAULT_COMPRESSION, self._choices.basket_bytes
         )
@@ -132,9 +145,6 @@ class TableConversion:
         except Error:
             return ["aliases, index, friends and user info, if it has any"]
 
-    def _note_lost(self, extras: Sequence[str] | dict[str, None]) -> None:
-        self.notes.extend(f"left out: its {extra}" for extra in extras)
-
     def _chosen_paths(self, table: _core.Table) -> list[str]:
         chosen = Table(table, self.name)._choose(self._globs)
         return [table.column(idx)[0] for idx in sorted(set(chosen.values()))]
@@ -146,7 +156,8 @@ class TableConversion:
     def _copy(self, output: _core.Output, report: Callable[[float], None]) -> Written:
         table, compression = self._to_copy(), self._choices.compression
         entries, lost = output.copy_table(table, compression, _settings.threads(), report)
-        self._note_lost(lost)
+        # A record may have no room for positions beyond 2 GB, which shows only now.
+        self.losses += [f"its {extra}" for extra in lost if f"its {extra}" not in self.losses]
         return Written(self.name, self._format, entries, is_copy=True)
 
     def _schema(self, table: _core.Table) -> dict[str, str | None]:

@@ -239,6 +239,21 @@ impl Chunks {
         }
     }
 
+    /// Removes the cached chunks that are not what the origin's bytes give.
+    pub fn compare_with_origin(&self) -> io::Result<()> {
+        let Some(cache) = self.file.cache() else { return Ok(()) };
+        for (idx, pages) in self.chunks.iter().enumerate() {
+            let Some(key) = self.key(idx) else { break };
+            let Some(cached) = cache.get(&key, self.num_bytes(idx) as usize) else { continue };
+            let chunk = Chunk::new(pages, self.file.read_origin(&self.ranges(idx))?, false, false);
+            let payload = chunk.and_then(|chunk| chunk.payload(self.recoder.as_deref()));
+            if payload != Some(cached) && !cache.delete(&key) {
+                return Err(io::Error::other("a chunk differs from it, and cannot be removed"));
+            }
+        }
+        Ok(())
+    }
+
     /// Says that a page of `chunk` did not decode. If it came from the cache, this gives the
     /// origin's bytes to try instead.
     pub fn reject(&self, page_idx: usize, chunk: &Chunk) -> io::Result<Option<Arc<Chunk>>> {

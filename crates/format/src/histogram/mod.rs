@@ -1,14 +1,31 @@
 //! `TH1`, `TH2`, `TH3`, `TProfile` and `TProfile2D`, in any of their number types.
 
+mod buffer;
+mod limits;
 mod sum;
 mod write;
 
-use crate::Result;
+pub use limits::covering_limits;
+
 use crate::error::ensure;
 use crate::key::Record;
 use crate::streamer::{Classes, Member, Object, Objects, read_objects};
+use crate::{Error, Result};
 
+// Bits of a `TAxis`.
 const IS_ZOOMED: u32 = 1 << 11;
+const HAS_INTEGER_LIMITS: u32 = 1 << 22;
+/// A bit of its `fBits2`.
+const CAN_EXTEND: u16 = 1 << 1;
+// Bits of a `TH1`.
+const IS_AVERAGE: u32 = 1 << 18;
+const IS_UNWEIGHTED: u32 = 1 << 19;
+const HAS_POWER_OF_TWO_LIMITS: u32 = 1 << 20;
+/// What `fMaximum` and `fMinimum` hold unless they were set.
+const UNSET: f64 = -1111.0;
+// Values of `fStatOverflows`.
+const FLOWS_COUNT: i64 = 1;
+const FLOWS_AS_SET_GLOBALLY: i64 = 2;
 
 pub struct Histogram {
     pub name: String,
@@ -30,8 +47,30 @@ pub struct Histogram {
     /// The weighted sums of xy, xz and yz, where it has those axes.
     pub cross_moments: [f64; 3],
     pub profile: Option<Profile>,
+    pub options: HistogramOptions,
+    /// Entries that are in no bin yet, each a weight and its values. See [`Self::flush`].
+    pub buffer: Vec<f64>,
 }
 
+/// The stored settings that change what a histogram's methods give.
+#[derive(Clone, Default)]
+pub struct HistogramOptions {
+    /// What `GetMaximum` and `GetMinimum` give in place of a bin's content.
+    pub maximum: Option<f64>,
+    pub minimum: Option<f64>,
+    /// Unless it is zero, the sum of weights that the histogram is drawn with.
+    pub norm_factor: f64,
+    /// Whether `Add` averages the bins.
+    pub is_average: bool,
+    /// Whether a weight leaves the squares unkept.
+    pub is_unweighted: bool,
+    /// Whether the statistics take in the flows.
+    pub counts_flows: bool,
+    /// ROOT's `EBinErrorOpt`.
+    pub error_option: i64,
+}
+
+#[derive(Clone, Default)]
 pub struct Axis {
     pub title: String,
     pub bins: usize,
@@ -43,6 +82,8 @@ pub struct Axis {
     pub labels: Vec<(u64, String)>,
     /// The first and last bin that count, if it was zoomed.
     pub zoom: Option<(i64, i64)>,
+    /// Whether it grows to take in a value beyond its limits.
+    pub can_extend: bool,
 }
 
 pub struct Profile {
@@ -76,6 +117,10 @@ impl Histogram {
             [format!("fTsumw{axis}"), format!("fTsumw{axis}2")]
                 .map(|name| top.float(&name).unwrap_or(f64::NAN))
         });
+        let buffer = reader.buffer(1 + dimensions + usize::from(is_profile))?;
+        if !buffer.is_empty() && axes.iter().any(|axis| !axis.has_limits()) {
+            reader.require_usual_limits()?;
+        }
         let histogram = Self {
             name: top.text("fName")?.into(),
             title: top.text("fTitle")?.into(),
@@ -90,6 +135,8 @@ impl Histogram {
             cross_moments: ["fTsumwxy", "fTsumwxz", "fTsumwyz"]
                 .map(|name| top.float(name).unwrap_or(0.0)),
             profile: is_profile.then(|| reader.profile(dimensions)).transpose()?,
+            options: reader.options(),
+            buffer,
         };
         histogram.check_sizes().map(|()| histogram)
     }
@@ -142,7 +189,50 @@ impl Reader<'_> {
             (axis.text("fTitle")?.into(), axis.float("fXmin")?, axis.float("fXmax")?);
         let zoom = (axis.integer("fFirst")?, axis.integer("fLast")?);
         let zoom = (axis.bits & IS_ZOOMED != 0).then_some(zoom);
-        Ok(Axis { title, bins, low, high, edges, zoom, labels: labels.filter_map(label).collect() })
+        let labels = labels.filter_map(label).collect();
+        let can_extend = axis.integer("fBits2").is_ok_and(|bits| bits as u16 & CAN_EXTEND != 0);
+        Ok(Axis { title, bins, low, high, edges, zoom, labels, can_extend })
+    }
+
+    /// Early versions lack some of the members.
+    fn options(&self) -> HistogramOptions {
+        let top = self.objects.top();
+        let if_set = |name| top.float(name).ok().filter(|&limit| limit != UNSET);
+        HistogramOptions {
+            maximum: if_set("fMaximum"),
+            minimum: if_set("fMinimum"),
+            norm_factor: top.float("fNormFactor").unwrap_or(0.0),
+            is_average: top.bits & IS_AVERAGE != 0,
+            is_unweighted: top.bits & IS_UNWEIGHTED != 0,
+            counts_flows: top.integer("fStatOverflows").is_ok_and(|mode| mode == FLOWS_COUNT),
+            error_option: top.integer("fBinStatErrOpt").unwrap_or(0),
+        }
+    }
+
+    /// `fBuffer` starts with its number of entries, which is negative once they are in the bins.
+    fn buffer(&self, entry_len: usize) -> Result<Vec<f64>> {
+        let stored = self.objects.top().numbers("fBuffer");
+        let stored = stored.map_or(Vec::new(), |numbers| numbers.to_doubles(self.record));
+        let Some((&count, entries)) = stored.split_first() else { return Ok(Vec::new()) };
+        let len = (count as usize).saturating_mul(entry_len);
+        ensure!(len <= entries.len(), "its buffer is too short for its entries");
+        Ok(entries[..len].to_vec())
+    }
+
+    /// ROOT has two rarer rules for the limits of an axis.
+    fn require_usual_limits(&self) -> Result<()> {
+        let top = self.objects.top();
+        let is_integer = |name| {
+            self.objects.child(top, name).is_ok_and(|axis| axis.bits & HAS_INTEGER_LIMITS != 0)
+        };
+        if top.bits & HAS_POWER_OF_TWO_LIMITS != 0
+            || ["fXaxis", "fYaxis", "fZaxis"].into_iter().any(is_integer)
+        {
+            return Err(Error::unsupported(
+                "its entries are still in the buffer, and its limits are to be integers or powers of two",
+            ));
+        }
+        Ok(())
     }
 
     fn profile(&self, dimensions: usize) -> Result<Profile> {

@@ -3,13 +3,32 @@
 use super::{Axis, Histogram};
 
 impl Histogram {
-    /// Adds `other` if it has the same bins, and says whether it has.
-    pub fn add(&mut self, other: &Self) -> bool {
+    /// Adds `other` if its bins go with these, and says whether they do.
+    pub fn add(&mut self, mut other: Self) -> bool {
+        if self.class() != other.class() {
+            return false;
+        }
+        if self.is_waiting() && !other.is_waiting() {
+            std::mem::swap(self, &mut other);
+        }
+        if other.is_waiting() {
+            self.buffer.extend(other.buffer);
+            return true;
+        }
+        self.flush();
+        other.flush();
+        self.add_bins(&other)
+    }
+
+    /// Whether it has no limits yet, and all its entries in the buffer.
+    fn is_waiting(&self) -> bool {
+        !self.axes.iter().all(Axis::has_limits) && self.contents.iter().all(|&sum| sum == 0.0)
+    }
+
+    fn add_bins(&mut self, other: &Self) -> bool {
         let bins =
             |axis: &Axis| (axis.bins, axis.low, axis.high, axis.edges.clone(), axis.labels.clone());
-        if !self.axes.iter().map(bins).eq(other.axes.iter().map(bins))
-            || self.class() != other.class()
-        {
+        if !self.axes.iter().map(bins).eq(other.axes.iter().map(bins)) {
             return false;
         }
         if let (Some(own), Some(theirs)) = (&mut self.profile, &other.profile) {

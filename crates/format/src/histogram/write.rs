@@ -2,14 +2,14 @@
 
 use skirret_codec::Compression;
 
-use super::{Axis, Histogram, IS_ZOOMED};
+use super::{
+    Axis, CAN_EXTEND, FLOWS_AS_SET_GLOBALLY, FLOWS_COUNT, Histogram, IS_AVERAGE, IS_UNWEIGHTED,
+    IS_ZOOMED, UNSET,
+};
 use crate::bytes::Put;
 use crate::container_writer::split_path;
 use crate::streamer::ObjectWriter;
 use crate::{ContainerWriter, Error, ErrorKind, Result, Sink};
-
-/// Stands for no limit on the drawn contents.
-const UNSET: f64 = -1111.0;
 
 impl Histogram {
     pub fn class(&self) -> &'static str {
@@ -22,7 +22,7 @@ impl Histogram {
         }
     }
 
-    /// It takes the name that `path` ends in.
+    /// Unless it has a name, it takes the one that `path` ends in. Its buffer must be flushed.
     pub fn write(
         &self,
         container: &mut ContainerWriter<impl Sink>,
@@ -31,7 +31,7 @@ impl Histogram {
     ) -> Result<()> {
         self.check_sizes()
             .map_err(|_| Error::new(ErrorKind::Misfit, "its contents do not fit its axes"))?;
-        let name = split_path(path).1;
+        let name = if self.name.is_empty() { split_path(path).1 } else { &self.name };
         container.add_object(path, (self.class(), &self.title), compression, |out| {
             let Some(profile) = &self.profile else { return self.write_bins(out, name) };
             out.members(self.class(), |out| {
@@ -70,9 +70,12 @@ impl Histogram {
     }
 
     fn write_base(&self, out: &mut ObjectWriter, name: &str) {
-        const FLOWS_AS_SET_GLOBALLY: i32 = 2;
+        let options = &self.options;
+        let bits = (IS_AVERAGE * u32::from(options.is_average))
+            | (IS_UNWEIGHTED * u32::from(options.is_unweighted));
+        let flows = if options.counts_flows { FLOWS_COUNT } else { FLOWS_AS_SET_GLOBALLY };
         out.members("TH1", |out| {
-            out.named(name, &self.title, 0);
+            out.named(name, &self.title, bits);
             out.attributes();
             out.be(self.contents.len() as u32);
             for (idx, name) in ["xaxis", "yaxis", "zaxis"].into_iter().enumerate() {
@@ -82,22 +85,22 @@ impl Histogram {
             out.numbers([0i16, 1000]);
             out.numbers([self.entries, self.weights, self.squared_weights]);
             out.numbers(self.moments[0]);
-            out.numbers([UNSET, UNSET, 0.0]);
+            out.numbers([options.maximum, options.minimum].map(|limit| limit.unwrap_or(UNSET)));
+            out.be(options.norm_factor);
             out.array::<f64>(&[]);
             out.array(&self.squares);
             out.string("");
             out.list("", 0..0, |_, _| {});
             out.be(0u32);
             out.counted_array([0f64; 0].into_iter());
-            out.numbers([0, FLOWS_AS_SET_GLOBALLY]);
+            out.numbers([options.error_option as i32, flows as i32]);
         });
     }
 }
 
 impl Axis {
     fn unused(title: &str) -> Self {
-        let (edges, labels) = (Vec::new(), Vec::new());
-        Self { title: title.into(), bins: 1, low: 0.0, high: 1.0, edges, labels, zoom: None }
+        Self { title: title.into(), bins: 1, high: 1.0, ..Self::default() }
     }
 
     fn write(&self, out: &mut ObjectWriter, name: &str) {
@@ -120,8 +123,9 @@ impl Axis {
             out.array(&self.edges);
             let (first, last) = self.zoom.unwrap_or_default();
             out.numbers([first as i32, last as i32]);
-            // No further bits, and no time display.
-            out.extend([0; 3]);
+            out.be(CAN_EXTEND * u16::from(self.can_extend));
+            // No time display, and no format for it.
+            out.push(0);
             out.string("");
             self.write_labels(out);
             out.null();

@@ -27,7 +27,7 @@ use self::branch::Branches;
 use self::layouts::Layouts;
 use crate::key::Record;
 use crate::streamer::{Classes, read_objects};
-use crate::{Fetch, Result, Table};
+use crate::{Fetch, Links, Result, Table};
 
 pub(crate) fn open(
     fetch: &dyn Fetch,
@@ -37,8 +37,9 @@ pub(crate) fn open(
 ) -> Result<Table> {
     let record = Arc::new(record);
     let is_wanted = |class: &str| {
-        ["TBranch", "TLeaf", "TBasket"].iter().any(|kind| class.starts_with(kind))
-            && class != "TBranchRef"
+        let is_of_branch =
+            ["TBranch", "TLeaf", "TBasket"].iter().any(|kind| class.starts_with(kind));
+        (is_of_branch && class != "TBranchRef") || Links::CLASSES.contains(&class)
     };
     let objects = read_objects(&record, class, classes, &is_wanted)?;
     let (mut layouts, mut columns) = (Layouts::new(&objects, classes, &record, fetch)?, Vec::new());
@@ -50,6 +51,7 @@ pub(crate) fn open(
         title: objects.top().text("fTitle")?.into(),
         columns,
         section_starts: vec![0, objects.top().unsigned("fEntries")?],
+        links: Links::of_tree(&objects),
         parts: parts.finish(),
         streams: Box::new(Branches { record: Arc::clone(&record), branches }),
     })

@@ -1,6 +1,6 @@
 //! A tree as a file has it, for copying without decoding.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::description::{Branch, BranchKind, Leaf, Tree};
 use crate::StoredRecord;
@@ -92,6 +92,21 @@ impl StoredTree {
     pub(crate) fn can_continue_with(&self, other: &Self) -> bool {
         let (own, theirs) = (self.outline(), other.outline());
         self.is_whole() && other.is_whole() && own == theirs
+    }
+
+    /// Whether `later` has all its baskets, as a tree has those of the backups of its autosaving.
+    pub(crate) fn is_backup_of(&self, later: &Self) -> bool {
+        let own = self.basket_offsets();
+        let shares_baskets = !own.is_empty() && own.is_subset(&later.basket_offsets());
+        self.num_entries() == 0 || (shares_baskets && self.num_entries() <= later.num_entries())
+    }
+
+    fn basket_offsets(&self) -> HashSet<u64> {
+        let offset = |basket: &SourceBasket| match basket.place {
+            SourcePlace::Stored { offset, .. } => Some(offset),
+            SourcePlace::Embedded(_) => None,
+        };
+        self.sources.iter().flat_map(|source| &source.baskets).filter_map(offset).collect()
     }
 
     fn is_whole(&self) -> bool {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use skirret_column::{Buffer, search, vectorized};
+use skirret_scan::covering_limits;
 
 use crate::{Error, Result};
 
@@ -70,55 +71,15 @@ impl Axis {
         }
     }
 
-    /// The limits that ROOT chooses for values from `min` to `max`: round ones within a margin of
-    /// 10%, and at least 1% outside the values.
+    /// The axis that ROOT chooses for values between these limits.
     pub(crate) fn covering(bins: usize, limits: Option<(f64, f64)>) -> Self {
-        let Some((mut min, mut max)) = limits else { return Self::even(bins, 0.0, 1.0) };
-        // Beyond this, the axis's own length would overflow.
-        (min, max) = (min.clamp(-1e307, 1e307), max.clamp(-1e307, 1e307));
-        let least_range = (min.abs() * 1e-10).max(1e-290);
-        if max - min < least_range {
-            let half = if min == max { least_range.max(1.0) } else { least_range };
-            (min, max) = (min - half, max + half);
-        }
-        let range = max - min;
-        // The margin does not reach across zero.
-        let from = if min >= 0.0 { (min - 0.1 * range).max(0.0) } else { min - 0.1 * range };
-        let to = if max <= 0.0 { (max + 0.1 * range).min(0.0) } else { max + 0.1 * range };
-        let (low, high) = round_limits(from, to, bins);
-        Self::even(bins, low.min(min - 0.01 * range), high.max(max + 0.01 * range))
+        let (low, high) = limits.map_or((0.0, 1.0), |(min, max)| covering_limits(bins, min, max));
+        Self::even(bins, low, high)
     }
 
     fn even(bins: usize, low: f64, high: f64) -> Self {
         Self { bins, low, high, edges: Vec::new() }
     }
-}
-
-/// The outermost multiples of a round step between `from` and `to`.
-fn round_limits(from: f64, to: f64, bins: usize) -> (f64, f64) {
-    const SLACK: f64 = 1e-4;
-    let mut divisions = bins.max(2);
-    loop {
-        let step = round_step((to - from) / divisions as f64);
-        let below = if from < 0.0 { (from / step).ceil() - 1.0 } else { (from / step).floor() };
-        let above = (to / step + 1.00001).floor();
-        // ROOT takes a finer step where this one would give exactly half the bins.
-        if bins > 5 && 2.0 * (above - below) == bins as f64 && divisions < 4 * bins {
-            divisions += 1;
-            continue;
-        }
-        let (outer_low, outer_high) = (step * below, step * above);
-        let low = if from - outer_low >= SLACK * step { outer_low + step } else { outer_low };
-        let high = if outer_high - to >= SLACK * step { outer_high - step } else { outer_high };
-        return if low < high { (low, high) } else { (outer_low, outer_high) };
-    }
-}
-
-/// The least of 1, 2 or 5 times a power of ten that is at least `width`.
-fn round_step(width: f64) -> f64 {
-    let power = 10f64.powf(width.log10().floor());
-    let suffices = |factor: &f64| width / power - 1e-10 <= *factor;
-    [1.0, 2.0, 5.0].into_iter().find(suffices).unwrap_or(10.0) * power
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ pub use histogram::Histogram;
 use serde::{Deserialize, Serialize};
 use skirret_column::{DType, Values};
 use skirret_scan::Slice;
-pub use summary::{Extent, Moments, Total};
+pub use summary::{Extent, IntegerExtent, Moments, Total};
 pub use take::Taken;
 
 use crate::{Action, ActionKind};
@@ -31,6 +31,8 @@ pub enum Partial {
     /// For each batch, its columns.
     Kept(Vec<Vec<Vec<f64>>>),
     Taken(Taken),
+    // The order of the variants is part of the server's protocol.
+    ExactExtent(IntegerExtent),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,6 +51,7 @@ impl Partial {
             ActionKind::Total => Self::Total(Total::default()),
             ActionKind::ExactTotal => Self::ExactTotal(0),
             ActionKind::Extent { finite_only } => Self::Extent(Extent::new(*finite_only)),
+            ActionKind::ExactExtent => Self::ExactExtent(IntegerExtent::default()),
             ActionKind::Moments => Self::Moments(Moments::new()),
             ActionKind::Histogram { axes, profile } => {
                 Self::Histogram(Histogram::new(axes, *profile, action.columns.len()))
@@ -123,6 +126,7 @@ impl Partial {
                     .map(|&number| i128::from(number))
                     .sum::<i128>();
             }
+            Self::ExactExtent(extent) => extent.add(&arrays[0]),
             Self::Moments(moments) => {
                 let weights = (arrays.len() > 1).then(|| doubles(1));
                 moments.add(doubles(0).as_slice(), weights.as_ref().map(Values::as_slice));
@@ -163,6 +167,7 @@ impl Partial {
             }
             (Self::Total(total), Self::Total(later)) => total.merge(&later),
             (Self::ExactTotal(total), Self::ExactTotal(later)) => *total += later,
+            (Self::ExactExtent(extent), Self::ExactExtent(later)) => extent.merge(later),
             (Self::Moments(moments), Self::Moments(later)) => moments.merge(&later),
             (Self::Extent(extent), Self::Extent(later)) => extent.merge(&later),
             (Self::Histogram(histogram), Self::Histogram(later)) => histogram.merge(&later),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, dispatch, f64x8};
 use serde::{Deserialize, Serialize};
-use skirret_column::{Buffer, simd, vectorized};
+use skirret_column::{Buffer, DType, Values, simd, vectorized};
 
 /// So many running results, whatever the processor, so that all of them round alike.
 const LANES: usize = 16;
@@ -202,5 +202,28 @@ impl Extent {
 
     pub(crate) fn limits(&self) -> Option<(f64, f64)> {
         (self.min <= self.max).then_some((self.min, self.max))
+    }
+}
+
+/// The lowest and highest integer, unless there were none. A double would round them above 2^53.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct IntegerExtent(pub Option<(i128, i128)>);
+
+impl IntegerExtent {
+    fn of<T: Copy + Ord + Into<i128>>(numbers: &[T]) -> Self {
+        let ends = numbers.iter().copied().min().zip(numbers.iter().copied().max());
+        Self(ends.map(|(min, max)| (min.into(), max.into())))
+    }
+
+    pub(super) fn add(&mut self, integers: &Values) {
+        self.merge(match integers.dtype() {
+            DType::U64 => Self::of(integers.as_slice::<u64>()),
+            _ => Self::of(integers.cast(DType::I64).as_slice::<i64>()),
+        });
+    }
+
+    pub(super) fn merge(&mut self, other: Self) {
+        let both = self.0.into_iter().chain(other.0);
+        self.0 = both.reduce(|own, other| (own.0.min(other.0), own.1.max(other.1)));
     }
 }

@@ -2,12 +2,24 @@
 //! and no function may see an entry twice.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use skirret_column::{Buffer, DType, Selection, Values, offsets};
 use skirret_expr::Type;
 
-use super::{Callee, Failure, Returned};
+use super::{Callee, Failure, Returned, changes};
+use crate::flow::ColumnId;
+use crate::outline::Outline;
 use crate::{Error, Result};
+
+/// One call in a program.
+pub(crate) struct CallSite {
+    pub callee: Arc<Callee>,
+    /// The one that it computes.
+    pub column: ColumnId,
+    /// For each array that it is given, which of the column's inputs that belongs to.
+    pub input_idx_by_array: Vec<usize>,
+}
 
 #[derive(Default)]
 pub(crate) struct Calls {
@@ -25,10 +37,11 @@ impl Calls {
     /// `entries` count from `first_entry`, in the file `file`. See [`skirret_expr::Inputs::call`].
     pub(crate) fn make(
         &mut self,
-        (number, callee): (usize, &Callee),
+        (outline, number, site): (&Outline, usize, &CallSite),
         (file, first_entry, entries): (&str, u64, &Selection),
         arrays: &[Values],
     ) -> Result<Vec<Values>> {
+        let callee = &site.callee;
         let (ty, num_rows) = (callee.result, entries.len());
         if num_rows == 0 {
             let empty =
@@ -57,6 +70,9 @@ impl Calls {
                     cause,
                 },
             })?;
+        for &array_idx in &returned.changed_arrays {
+            changes::check_unseen(outline, site.column, site.input_idx_by_array[array_idx])?;
+        }
         conform(&mut returned.arrays, ty, num_rows).map_err(|cause| at(0, cause))?;
         let mut is_in_bounds = Buffer::filled(num_rows, 1u8);
         returned.out_of_bounds.iter().for_each(|&row| is_in_bounds[row] = 0);

@@ -1,13 +1,15 @@
 //! Users' own C++ and Python. A [`Host`] makes [`Function`]s of them, which take whole batches.
 
 mod calls;
+mod changes;
 mod linker;
 mod unit;
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub(crate) use calls::Calls;
+pub(crate) use calls::{CallSite, Calls};
 pub(crate) use linker::Callee;
 pub use linker::Linker;
 use serde::Serialize;
@@ -76,6 +78,8 @@ pub struct Returned {
     pub arrays: Vec<Values>,
     /// The rows that have a zero in place of a value.
     pub out_of_bounds: Vec<usize>,
+    /// Those of its arguments' arrays whose copies the function wrote to.
+    pub changed_arrays: BTreeSet<usize>,
     /// What the addresses among the arrays point at.
     pub objects: Option<Box<dyn Any>>,
 }

@@ -99,11 +99,8 @@ impl RunRequest {
         let parts = table.num_entries().max(1);
         let window =
             Window { first_entry, start: entries.start, end: entries.end, parts, spacing: 0 };
-        let member = Member {
-            path: Default::default(),
-            table: self.table.clone(),
-            sample: self.sample.clone(),
-        };
+        let member =
+            Member { table: self.table.clone(), sample: self.sample.clone(), ..Member::default() };
         let files = Files::of_table(Arc::clone(table), member, Some(window));
         let settings = Settings {
             // It has no host, and so could not run users' code even if some came through.

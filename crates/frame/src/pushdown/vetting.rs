@@ -60,7 +60,10 @@ fn vet_action(
     require(node.0 <= num_steps, "an action has no step")?;
     let num_columns = match kind {
         ActionKind::Count | ActionKind::Entries { .. } => 0..=0,
-        ActionKind::Total | ActionKind::ExactTotal | ActionKind::Extent { .. } => 1..=1,
+        ActionKind::Total
+        | ActionKind::ExactTotal
+        | ActionKind::ExactExtent
+        | ActionKind::Extent { .. } => 1..=1,
         ActionKind::Moments => 1..=2,
         ActionKind::Keep => 1..=4,
         ActionKind::Take { wanted, .. } => {

@@ -11,9 +11,10 @@ mod waves;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc;
 use std::time::Duration;
 
+use skirret_column::parallel::catching_panic;
 use skirret_scan::Table;
 
 use self::offload::{Offload, split};
@@ -93,14 +94,12 @@ pub fn run_pass(
     let (sender, receiver) = mpsc::channel();
     let outcome = pool.in_place_scope(|scope| {
         let pass = &pass;
-        scope.spawn(move |_| drop(sender.send(pass.run(counts))));
+        scope.spawn(move |_| {
+            let outcome = catching_panic(|| pass.run(counts));
+            _ = sender.send(outcome.unwrap_or_else(|message| Err(Error::Panic(message))));
+        });
         loop {
-            let outcome = match receiver.recv_timeout(POLL_INTERVAL) {
-                Ok(outcome) => Some(outcome),
-                // The worker panicked, and the scope is about to pass that on.
-                Err(RecvTimeoutError::Disconnected) => return Err(Error::Cancelled),
-                Err(RecvTimeoutError::Timeout) => None,
-            };
+            let outcome = receiver.recv_timeout(POLL_INTERVAL).ok();
             let keeps_going = monitor(pass.progress());
             if pass.cancelled.fetch_or(!keeps_going, Relaxed) || !keeps_going {
                 dataset.files.fetcher.stop_streams();
@@ -116,5 +115,5 @@ pub fn run_pass(
     pool.broadcast(|thread| pass.release_pages(thread.index()));
     drop(pass);
     dataset.reset();
-    outcome
+    dataset.files.fetcher.take_panic().map_or(outcome, |message| Err(Error::Panic(message)))
 }

@@ -77,6 +77,13 @@ impl Pass<'_> {
             );
             return if self.insists() { Err(cannot_push_down(cause)) } else { Ok(None) };
         }
+        let is_of_friend = |name: &String| view.find(name).is_some_and(|(idx, _)| idx > 0);
+        if self.columns.iter().any(is_of_friend)
+            || !self.bindings.outline.plan.tree_aliases.is_empty()
+        {
+            let cause = "a server takes none of a tree's stored friends or aliases";
+            return if self.insists() { Err(cannot_push_down(cause)) } else { Ok(None) };
+        }
         let plan = offload.split.remote_plan(table)?;
         let streamed = plan.actions.iter().flat_map(|action| match &action.kind {
             ActionKind::Entries { stored } => &stored[..],
@@ -97,7 +104,7 @@ impl Pass<'_> {
         let span_bytes = if has_rows { SPAN_BYTES_WITH_ROWS } else { SPAN_BYTES };
         let cutter = tasks.coarser((span_bytes / bytes_per_entry) as u64);
         let request = RunRequest {
-            file_name: table.file_name().into(),
+            file_name: view.given_name.clone(),
             table: view.table_name.clone(),
             sample: view.sample.clone(),
             plan: plan.into(),

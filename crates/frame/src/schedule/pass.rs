@@ -47,7 +47,7 @@ pub(super) struct Pass<'a> {
     pub dataset: &'a Dataset,
     /// The stored ones that it reads.
     pub columns: Arc<[String]>,
-    bindings: Bindings<'a>,
+    pub bindings: Bindings<'a>,
     pub ranges: Ranges,
     /// Those of the largest histogram.
     most_bins: usize,
@@ -169,8 +169,10 @@ impl<'a> Pass<'a> {
         entries: Range<u64>,
         tables: Vec<(Arc<Table>, u64)>,
     ) -> Result<Stretch> {
-        let (tables, table_starts) = tables.into_iter().unzip();
-        let view = self.dataset.view(file_idx, tables);
+        let (tables, mut table_starts): (_, Vec<_>) = tables.into_iter().unzip();
+        let view = self.dataset.view(file_idx, tables)?;
+        // A stored friend starts where its tree does.
+        table_starts.resize(view.tables.len(), table_starts[0]);
         let bound = self.bindings.for_view(&view)?;
         Ok(Stretch { bound, view, entries, table_starts, entry_numbers: None })
     }
@@ -221,6 +223,7 @@ impl<'a> Pass<'a> {
         }
         let (mut partials, Self { ranges, cancelled, .. }) = (self.empty_partials(), self);
         let mut task = Task {
+            outline: &self.bindings.outline,
             stretch,
             scanners,
             partials: &mut partials,

@@ -2,7 +2,7 @@
 //! for minutes and cannot be cancelled, so callers wait for the thread, and only until a deadline.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use std::{io, process, thread};
@@ -54,8 +54,13 @@ impl Driver {
         }
         let ((reply, replies), count) = (mpsc::channel(), calls.len());
         calls.into_iter().for_each(|call| _ = self.calls.send((call, reply.clone())));
+        drop(reply);
         let next = |_| {
-            replies.recv_timeout(timeout).unwrap_or_else(|_| {
+            replies.recv_timeout(timeout).unwrap_or_else(|cause| {
+                assert!(
+                    cause == RecvTimeoutError::Timeout,
+                    "the thread that calls DAOS has failed"
+                );
                 self.is_stuck.store(true, Relaxed);
                 Err(unreachable(format!("DAOS did not answer within {timeout:?}")))
             })

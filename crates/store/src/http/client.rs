@@ -1,20 +1,22 @@
 //! Sends requests, follows redirects, and tries again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{fs, io, process, thread};
 
 use chrono::{DateTime, Utc};
+use rustix::io::Errno;
 use ureq::http::Response;
 use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
-use ureq::{Agent, Body};
+use ureq::{Agent, Body, Proxy};
 use url::Url;
 
 use crate::{Options, Traffic};
 
 const MAX_CONNECTIONS: usize = 128;
+const MOST_POOLS: usize = 8;
 const MAX_REDIRECTS: usize = 10;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -44,7 +46,8 @@ impl Failure {
         }
         let kind = match status.as_u16() {
             408 | 429 | 500 | 502..=504 => return Self::Passing(problem, retry_after(response)),
-            401 | 403 => io::ErrorKind::PermissionDenied,
+            // S3 answers 400 to a token that has expired.
+            400 | 401 | 403 | 407 | 511 => io::ErrorKind::PermissionDenied,
             404 | 410 => io::ErrorKind::NotFound,
             _ => io::ErrorKind::Other,
         };
@@ -56,11 +59,13 @@ impl From<ureq::Error> for Failure {
     /// The library's own words may quote a URL, with its secrets.
     fn from(error: ureq::Error) -> Self {
         use ureq::Error::*;
-        let refusal = |problem: String| Self::Final(io::Error::other(problem));
+        let refusal =
+            |problem: String| Self::Final(io::Error::new(io::ErrorKind::PermissionDenied, problem));
         match error {
             Io(cause) if cause.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) => {
                 refusal(format!("TLS failed: {cause}"))
             }
+            Io(cause) if is_shortage(&cause) => Self::Final(cause),
             Io(cause) => Self::passing(cause),
             Timeout(_) | BodyStalled => Self::passing("it timed out"),
             HostNotFound => Self::passing("the host is not known"),
@@ -77,6 +82,21 @@ impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         ureq::Error::from(error).into()
     }
+}
+
+/// Whether this process has run out of something, which says nothing of the server.
+fn is_shortage(cause: &io::Error) -> bool {
+    matches!(
+        Errno::from_io_error(cause),
+        Some(
+            Errno::MFILE
+                | Errno::NFILE
+                | Errno::NOMEM
+                | Errno::NOBUFS
+                | Errno::NOSPC
+                | Errno::DQUOT
+        )
+    )
 }
 
 fn retry_after(response: &Response<Body>) -> Option<Duration> {
@@ -101,14 +121,52 @@ pub(crate) struct Request<'a> {
 pub(crate) struct Client {
     pub options: Options,
     pub traffic: Arc<Traffic>,
-    /// Each with its process, whose connections a child must not use, and with whether it is for
-    /// TLS, whose certificates take time to load.
-    agents: Mutex<Vec<((u32, bool), Agent)>>,
+    route: Route,
 }
+
+/// All that a connection depends on. Clients that agree on it share their connections, so that a
+/// thousand frames do not hold a thousand idle sockets.
+#[derive(Clone, PartialEq)]
+struct Route {
+    timeout: Duration,
+    proxy: Option<Proxy>,
+    /// The files of the authorities, the certificate and the key, each with the time of its change.
+    files: Vec<(PathBuf, Option<SystemTime>)>,
+    has_certificate: bool,
+}
+
+impl Route {
+    fn of(options: &Options) -> Self {
+        let own =
+            options.certificate_and_key.iter().flat_map(|(certificate, key)| [certificate, key]);
+        let dated = |path: &PathBuf| {
+            (path.clone(), fs::metadata(path).and_then(|found| found.modified()).ok())
+        };
+        Self {
+            timeout: options.timeout,
+            proxy: Proxy::try_from_env(),
+            files: options.authorities.iter().chain(own).map(dated).collect(),
+            has_certificate: options.certificate_and_key.is_some(),
+        }
+    }
+}
+
+/// A pool of connections.
+struct Pool {
+    /// A forked child must not use its parent's connections.
+    process: u32,
+    /// Certificates take time to load, so plain HTTP goes without.
+    is_secure: bool,
+    route: Route,
+    agent: Agent,
+}
+
+/// The oldest first.
+static POOLS: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
 
 impl Client {
     pub(crate) fn new(options: Options) -> Self {
-        Self { options, traffic: Arc::default(), agents: Mutex::default() }
+        Self { route: Route::of(&options), options, traffic: Arc::default() }
     }
 
     /// Repeats `attempt` after passing failures, with ever longer pauses.
@@ -172,7 +230,9 @@ impl Client {
         let len = request.expected_len.max(request.body.len() as u64).min(1 << 40);
         let for_body =
             Some(options.timeout + Duration::from_secs_f64(len as f64 / SLOWEST_BYTES_PER_SECOND));
-        let agent = self.agent(is_secure).map_err(Failure::Final)?;
+        let agent = self.agent(is_secure).map_err(|cause| {
+            Failure::Final(io::Error::new(io::ErrorKind::PermissionDenied, cause))
+        })?;
         self.traffic.requests.fetch_add(1, Relaxed);
         let response = match request.body {
             [] => {
@@ -189,17 +249,19 @@ impl Client {
     }
 
     fn agent(&self, is_secure: bool) -> io::Result<Agent> {
-        let (mut agents, key) = (
-            self.agents.lock().unwrap_or_else(PoisonError::into_inner),
-            (process::id(), is_secure),
-        );
-        if let Some((_, agent)) = agents.iter().find(|(known, _)| *known == key) {
-            return Ok(agent.clone());
+        let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+        let process = process::id();
+        let fits = |pool: &&Pool| {
+            pool.process == process && pool.is_secure == is_secure && pool.route == self.route
+        };
+        if let Some(pool) = pools.iter().find(fits) {
+            return Ok(pool.agent.clone());
         }
         let timeout = Some(self.options.timeout);
         let config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
+            .proxy(self.route.proxy.clone())
             .max_idle_connections(MAX_CONNECTIONS)
             .max_idle_connections_per_host(MAX_CONNECTIONS)
             .timeout_connect(timeout)
@@ -207,8 +269,12 @@ impl Client {
             .timeout_per_read(timeout)
             .user_agent(concat!("skirret/", env!("CARGO_PKG_VERSION")))
             .tls_config(tls(&self.options, is_secure)?);
-        agents.push((key, config.build().into()));
-        Ok(agents[agents.len() - 1].1.clone())
+        let agent = Agent::from(config.build());
+        if pools.len() == MOST_POOLS {
+            pools.remove(0);
+        }
+        pools.push(Pool { process, is_secure, route: self.route.clone(), agent: agent.clone() });
+        Ok(agent)
     }
 }
 

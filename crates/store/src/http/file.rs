@@ -13,6 +13,7 @@ use ureq::Body;
 use ureq::http::Response;
 use url::Url;
 
+use super::digest::digest;
 use super::parts::{content_range, multipart};
 use super::{Client, Failure, Request};
 use crate::remote::replaced;
@@ -119,8 +120,15 @@ impl HttpFile {
         Ok(self.client.send(&request)?.0)
     }
 
-    fn check_version(&self, validator: &str, size: Option<u64>) -> Result<(), Failure> {
-        let found = Version { size: size.unwrap_or(u64::MAX), validator: validator.into() };
+    /// What an answer says of the file, but for its size.
+    fn version_in(&self, response: &Response<Body>) -> Version {
+        let is_s3 = !self.may_send_token;
+        let digest = digest(response.headers(), is_s3).filter(|_| !is_gzipped(response));
+        Version { validator: validator(response), digest, ..Version::default() }
+    }
+
+    fn check_version(&self, stated: &Version, size: Option<u64>) -> Result<(), Failure> {
+        let found = Version { size: size.unwrap_or(u64::MAX), ..stated.clone() };
         let known = self.version.get_or_init(|| found.clone());
         let has_other_size = size.is_some() && known.size != u64::MAX && known.size != found.size;
         let has_other_validator = known.validator != found.validator
@@ -140,8 +148,8 @@ impl HttpFile {
             _ => return Err(Failure::of(&response)),
         }
         let single = content_range(header(&response, "content-range"));
-        let validator = validator(&response);
-        self.check_version(&validator, single.as_ref().and_then(|(_, total)| *total))?;
+        let stated = self.version_in(&response);
+        self.check_version(&stated, single.as_ref().and_then(|(_, total)| *total))?;
         let mut versions = header(&response, PROTOCOL_HEADER).split(',');
         let speaks_ours = versions.any(|version| version.trim() == PROTOCOL_VERSION);
         self.speaks_our_protocol.store(speaks_ours, Relaxed);
@@ -161,7 +169,7 @@ impl HttpFile {
             Some(_) => return Err(Failure::passing("the answer is not as long as it says")),
             None => {
                 let piece = |((range, total), data): ((Range<u64>, _), &[u8])| {
-                    self.check_version(&validator, total).map(|()| (range.start, data.to_vec()))
+                    self.check_version(&stated, total).map(|()| (range.start, data.to_vec()))
                 };
                 let pieces = multipart(&body).into_iter().map(piece).collect::<Result<_, _>>();
                 spare::give(body);
@@ -183,14 +191,15 @@ impl HttpFile {
             if response.status() != 200 {
                 return Err(Failure::of(&response));
             }
-            let (validator, is_gzipped) = (validator(&response), is_gzipped(&response));
+            let stated = self.version_in(&response);
+            let is_gzipped = is_gzipped(&response);
             let mut body = response.into_body().into_reader();
             let len = match is_gzipped {
                 true => io::copy(&mut MultiGzDecoder::new(body), &mut file)?,
                 false => io::copy(&mut body, &mut file)?,
             };
             self.client.traffic.bytes.fetch_add(len, Relaxed);
-            self.check_version(&validator, Some(len)).map(|()| Arc::new(file))
+            self.check_version(&stated, Some(len)).map(|()| Arc::new(file))
         };
         let file = download.clone().map_or_else(|| self.client.persist(true, fetch), Ok)?;
         Ok(Arc::clone(download.insert(file)))
@@ -262,10 +271,7 @@ impl Remote for HttpFile {
     fn look(&self, len: u64, is_patient: bool) -> io::Result<(Version, Vec<u8>)> {
         let head = self.read_up_to(&(0..len), is_patient)?;
         // No range of an empty file can be had.
-        Ok((
-            self.version.get_or_init(|| Version { size: 0, validator: String::new() }).clone(),
-            head,
-        ))
+        Ok((self.version.get_or_init(Version::default).clone(), head))
     }
 
     fn read(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {

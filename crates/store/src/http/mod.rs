@@ -2,6 +2,7 @@
 
 mod asking;
 mod client;
+mod digest;
 mod file;
 mod parts;
 

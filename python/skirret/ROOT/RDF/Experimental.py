@@ -1,5 +1,6 @@
 """`ROOT.RDF.Experimental`."""
 
+from skirret._frame import RDataFrame as _RDataFrame
 from skirret._frame.spec import FromSpec, RDatasetSpec, RMetaData, RSample
 from skirret._frame.variations import VariationsFor
 from skirret.ROOT import _missing
@@ -7,8 +8,9 @@ from skirret.ROOT import _missing
 __all__ = ["AddProgressBar", "FromSpec", "RDatasetSpec", "RMetaData", "RSample", "VariationsFor"]
 
 
-def AddProgressBar(frame: object) -> None:
-    """A long run shows one anyway, on a terminal."""
+def AddProgressBar(frame: _RDataFrame) -> None:
+    """Show a long run's progress also where standard error is no terminal."""
+    frame._loop.shows_progress = True
 
 
 __getattr__ = _missing.explain_in("ROOT.RDF.Experimental", __all__)

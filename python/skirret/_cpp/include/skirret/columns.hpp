@@ -21,6 +21,8 @@ struct Call {
     void (*keep)(void* core, void* objects, void (*release)(void*));
     // Without a message, an index was out of bounds, and the call goes on.
     void (*fail)(void* core, std::size_t row, const char* message);
+    // The code has changed the column that has this one of the arrays.
+    void (*change)(void* core, std::size_t array_idx);
 };
 
 // How many levels of lists a type has, and what is inside them.

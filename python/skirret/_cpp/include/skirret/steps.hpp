@@ -1,7 +1,7 @@
 // Wraps the function that an expression has become in a loop over a batch.
 #pragma once
 
-#include "columns.hpp"
+#include "arguments.hpp"
 #include "guard.hpp"
 
 namespace skirret::detail {
@@ -76,39 +76,21 @@ struct Loop<function> {
     }
 
   private:
-    // Columns never change, so an object is copied unless the expression only reads it.
-    template <class T, class Reader>
-    static decltype(auto) argument(const Reader& reader, std::size_t row) {
-        if constexpr (std::is_const_v<T> || !std::is_copy_constructible_v<T>) {
-            return reader.at(row);
-        } else {
-            return T(reader.at(row));
-        }
-    }
-
-    template <class T>
-    static T& lvalue(T&& value) {
-        return static_cast<T&>(value);
-    }
-
-    template <class T>
-    using Reader = typename Column<std::remove_const_t<T>>::Reader;
-
     static void run(void* context) {
         auto& progress = *static_cast<Progress*>(context);
         [[maybe_unused]] auto arrays = progress.call.arrays;
-        // In braces, the readers take their arrays in order.
-        Loop{progress.call, progress.row, Reader<Parameters>(arrays)...};
+        // In braces, the inputs take their arrays in order.
+        Loop{progress.call, progress.row, Input<Parameters>(progress.call, arrays)...};
     }
 
-    Loop(const Call& call, volatile std::size_t& current, Reader<Parameters>... readers) {
+    Loop(const Call& call, volatile std::size_t& current, Input<Parameters>... inputs) {
         typename Column<Result>::Writer writer(call);
         for (std::size_t row = 0, end = call.num_rows; row < end; ++row) {
             current = row;
             asm volatile("" ::: "memory");
             try {
                 writer.add_result([&]() -> Result {
-                    return function(lvalue(argument<Parameters>(readers, row))...);
+                    return function(Argument<Parameters>(inputs, row).get()...);
                 });
             } catch (const OutOfBounds&) {
                 writer.skip();

@@ -1,0 +1,58 @@
+//! Users' C++ may write to a list or an object that it is given. In ROOT that changes the column for
+//! whatever reads it later. Here it changes a copy, which is the same only if nothing does.
+
+use std::collections::BTreeSet;
+
+use crate::flow::{ColumnId, Flow, Recipe};
+use crate::outline::Outline;
+use crate::{ActionKind, Error, Result};
+
+/// The code that computes `writer` has changed one of its inputs.
+pub(super) fn check_unseen(outline: &Outline, writer: ColumnId, input_idx: usize) -> Result<()> {
+    let flow = &outline.flow;
+    if !is_read_later(outline, writer, origin(flow, flow.columns[writer.0].inputs[input_idx])) {
+        return Ok(());
+    }
+    let formula = flow.formula(writer).expect("it is computed");
+    Err(Error::Invalid(format!(
+        "`{}` changes the column \"{}\", which another step or a result also reads; \
+         have the code take it by value, and Redefine the column if the others need the change",
+        formula.text.trim(),
+        formula.names[input_idx],
+    )))
+}
+
+fn is_read_later(outline: &Outline, writer: ColumnId, changed: ColumnId) -> bool {
+    let Outline { flow, plan, feeds, homes, .. } = outline;
+    let reads = |inputs: &[ColumnId]| inputs.iter().any(|&input| origin(flow, input) == changed);
+    let earlier = computed_by_then(flow, writer);
+    let is_later_step = |id: &&ColumnId| !earlier.contains(id) && origin(flow, **id) == **id;
+    let is_written = |kind: &ActionKind| match (kind, &flow.columns[changed.0].recipe) {
+        (ActionKind::Entries { stored }, Recipe::Stored(name)) => stored.contains(name),
+        _ => false,
+    };
+    homes.keys().filter(is_later_step).any(|id| reads(&flow.columns[id.0].inputs))
+        || feeds.iter().any(|(_, columns)| reads(columns))
+        || plan.actions.iter().any(|action| is_written(&action.kind))
+}
+
+/// A column, the filters above it, and all that those are made of.
+fn computed_by_then(flow: &Flow, column: ColumnId) -> BTreeSet<ColumnId> {
+    let node = flow.formula(column).expect("it is computed").node;
+    let mut pending: Vec<_> = flow.conditions_at(node).chain([column]).collect();
+    let mut computed = BTreeSet::new();
+    while let Some(id) = pending.pop() {
+        if computed.insert(id) {
+            pending.extend(&flow.columns[id.0].inputs);
+        }
+    }
+    computed
+}
+
+/// The column whose values another only passes on.
+fn origin(flow: &Flow, mut id: ColumnId) -> ColumnId {
+    while let Recipe::OrElse | Recipe::Varied { .. } = flow.columns[id.0].recipe {
+        id = flow.columns[id.0].inputs[0];
+    }
+    id
+}

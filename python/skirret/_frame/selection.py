@@ -1,0 +1,78 @@
+"""The columns that `Snapshot`, `Cache` and `Display` take: a list, a pattern, or all."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from skirret._errors import ArgumentTypeError, Error, require_text, warn
+from skirret._frame.loop import EventLoop
+from skirret._write.snapshot import LEAVING_OUT, Chosen
+
+
+def computable(loop: EventLoop, node: int, columns: str | Iterable[str] | None) -> list[str]:
+    """For an action that takes only numbers, strings and lists of them."""
+    if not (columns is None or isinstance(columns, str)):
+        return _listed(columns)
+    names = _matching(loop, node, columns or "")
+    if unfit := [name for name in names if not loop.graph.can_take(node, name, False)]:
+        raise Error(f"{_hold_objects(unfit)}; give a list of the other columns, or a pattern")
+    return names
+
+
+def writable(
+    loop: EventLoop, node: int, columns: str | Iterable[str] | None, drops_unsupported: bool
+) -> Chosen:
+    """For a `Snapshot`, which also takes the main table's objects."""
+    if not (columns is None or isinstance(columns, str)):
+        return Chosen(_listed(columns), is_listed=True)
+    names = _matching(loop, node, columns or "")
+    if unfit := [name for name in names if not loop.graph.can_take(node, name, True)]:
+        if not drops_unsupported:
+            raise Error(f"{_hold_objects(unfit)}; {LEAVING_OUT}")
+        warn(f"left out: {_hold_objects(unfit)}")
+    return Chosen([name for name in names if name not in unfit], is_listed=False)
+
+
+def _hold_objects(names: list[str]) -> str:
+    return f"these columns are no numbers, strings or lists of them: {', '.join(names)}"
+
+
+def _listed(columns: Iterable[str]) -> list[str]:
+    if not isinstance(columns, Iterable):
+        raise ArgumentTypeError(f"the columns are a list or a regular expression, not {columns!r}")
+    names = list(dict.fromkeys(require_text(name, "the name of a column") for name in columns))
+    if not names:
+        raise Error("the list of columns to write is empty")
+    return names
+
+
+def _matching(loop: EventLoop, node: int, pattern: str) -> list[str]:
+    """As in ROOT, the defined columns come first.
+
+    ROOT puts `^` before the pattern and `$` after it, without brackets. So in `a|b|c`, a name must
+    start with `a`, contain `b`, or end with `c`.
+    """
+    try:
+        expression = re.compile(f"^{pattern or '.*'}$", re.DOTALL)
+    except re.error as error:
+        raise Error(f"{pattern!r} is no regular expression: {error.msg}") from None
+    everything = dict.fromkeys([*loop.graph.defined_names(node), *_stored_names(loop)])
+    if names := [name for name in everything if expression.search(name)]:
+        return names
+    raise Error(f"no column matches the regular expression {pattern!r}")
+
+
+def _stored_names(loop: EventLoop) -> list[str]:
+    """A friend's column has the friend's name in front if an earlier table hides it."""
+    main, *friends = loop.graph.first_tables()
+    chain = loop.source.chain
+    # ROOT counts the friends that are stored with a tree only if it was given that tree itself.
+    counted = friends if chain._is_tree else friends[: len(chain._friends)]
+    names = main.distinct_columns()
+    for idx, (alias, friend) in enumerate(zip(loop.graph.friend_names(), counted, strict=False)):
+        earlier = [main, *friends[:idx]]
+        for name in friend.distinct_columns():
+            is_hidden = any(table.has(name) for table in earlier)
+            names.append(f"{alias}.{name}" if is_hidden else name)
+    return names

@@ -1,0 +1,115 @@
+"""Columns as the core hands them over, as a function takes them, and as it gives them back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skirret import _arrays
+from skirret._errors import Error
+
+# How many levels of lists a column has, and what is inside them: a NumPy type's name, or "text".
+Form = tuple[int, str]
+# A column's offsets, outermost first, and then its numbers.
+Flat = list[NDArray[Any]]
+
+
+class Values(NamedTuple):
+    """What a function gave for some events."""
+
+    form: Form
+    flat: Flat
+
+    @property
+    def num_events(self) -> int:
+        return len(self.flat[0]) - (len(self.flat) > 1)
+
+    def of_event(self, idx: int) -> Flat:
+        """The lengths of its lists at each level, and then its numbers."""
+        start, stop, parts = idx, idx + 1, []
+        for offsets in self.flat[:-1]:
+            parts.append(np.diff(offsets[start : stop + 1]))
+            start, stop = offsets[start], offsets[stop]
+        return [*parts, self.flat[-1][start:stop]]
+
+
+def described(form: Form) -> str:
+    return "lists of " * form[0] + form[1].replace("text", "strings")
+
+
+def empty(form: Form) -> Flat:
+    depth, inside = form
+    leaf = np.zeros(0, np.uint8 if inside == "text" else inside)
+    return [*[np.zeros(1, np.uint32)] * (depth + (inside == "text")), leaf]
+
+
+def argument(form: Form, arrays: Iterator[NDArray[Any]]) -> Any:
+    """Takes one column out of the flat arrays: numbers for NumPy, and the rest for Awkward."""
+    return argument_of(_tree(form, arrays))
+
+
+def argument_of(tree: _arrays.Tree) -> Any:
+    return _arrays.as_numpy(tree) if tree[0] == "numbers" else _arrays.as_awkward(tree)
+
+
+def _tree(form: Form, arrays: Iterator[NDArray[Any]]) -> _arrays.Tree:
+    depth, inside = form
+    if depth > 0:
+        return ("list", next(arrays).astype(np.int64), _tree((depth - 1, inside), arrays))
+    if inside == "text":
+        return ("text", next(arrays).astype(np.int64), next(arrays))
+    return ("numbers", next(arrays))
+
+
+def events_of(column: Any) -> list[Any]:
+    """Each event's value: a NumPy number, a string, or a NumPy array for a list."""
+    if isinstance(column, np.ndarray):
+        return list(column)
+    import awkward as ak
+
+    if column.ndim == 1:
+        return list(column.tolist())
+    bounds = np.cumsum([0, *ak.to_numpy(ak.num(column))]).tolist()
+    items = ak.flatten(column)
+    if items.ndim == 1 and "string" not in str(items.type):
+        flat: Any = ak.to_numpy(items).copy()
+    else:
+        flat = events_of(items)
+    return [flat[start:stop] for start, stop in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
+
+
+def values_of(result: Any, title: str) -> Values:
+    """`result` has a value for each event. It is an error if no column can hold that."""
+    if (
+        type(result) is np.ndarray
+        and result.ndim == 1
+        and result.dtype in ("?", "i4", "i8", "f4", "f8")
+    ):
+        numbers = result.view(np.uint8) != 0 if result.dtype == bool else result
+        return Values((0, result.dtype.name), [numbers])
+    from skirret._write.columns import Columns
+
+    if np.isscalar(result) or result is None or getattr(result, "ndim", None) == 0:
+        raise Error(
+            f"{title} gave a single {type(result).__name__}; it gets arrays, and must give one"
+        )
+    (tree,) = Columns({title: result}, keeps_options=False).trees([title], slice(None))
+    levels = []
+    while tree[0] in ("list", "regular"):
+        is_list = tree[0] == "list"
+        levels.append(
+            np.frombuffer(tree[1], np.int64) if is_list else np.arange(tree[1] + 1) * tree[2]
+        )
+        tree = tree[-1]
+    depth = len(levels)
+    if tree[0] == "text":
+        levels.append(np.frombuffer(tree[1], np.int64))
+    elif tree[0] != "numbers":
+        found = {"optional": "missing values", "record": "records", "union": "mixed types"}[tree[0]]
+        raise Error(f"{title} gave {found}, but a column holds numbers, strings or lists of them")
+    inside = "text" if tree[0] == "text" else tree[1]
+    leaf = np.frombuffer(tree[2], np.uint8 if inside == "text" else inside)
+    return Values((depth, inside), [*(offsets.astype(np.uint32) for offsets in levels), leaf])
