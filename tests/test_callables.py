@@ -1,6 +1,9 @@
 """Python functions in Define and Filter."""
 
+import importlib.util
 import math
+import queue
+import random
 import threading
 import traceback
 from pathlib import Path
@@ -161,6 +164,9 @@ def test_an_exception_keeps_its_traceback_and_spoils_nothing_else(ramp):
     assert good.GetValue() == 400
 
 
+EDGES = np.array([-9.0, 0, 1, 9])
+
+
 def for_one_event(v, x):
     if x > 1:
         return float(x)
@@ -181,6 +187,22 @@ def for_one_event(v, x):
         (lambda v: v[::-1], "Reverse(v)"),
         (lambda v, x: ak.sum(v, axis=1) + ak.sum(x), "Sum(v) + x"),
         (for_one_event, "x > 1 ? x : v.size()"),
+        (lambda v, x: len(v) >= 2 and x > 0, "v.size() >= 2 && x > 0"),
+        (lambda v, x: x if len(v) > 0 else 0.5, "v.size() > 0 ? x : 0.5"),
+        (lambda v, x: (x > 0) | ~np.any(v > 1e9), "true"),
+        (lambda v, x: (np.sum(v * 1e-9) < 1) & (x > 0), "x > 0"),
+        (lambda x, n: (x > 0) + (n > 0) if x < 1e9 else 0, "(x > 0) + (n > 0)"),
+        (lambda n: n - 7 if n < 99 else 0, "long(n) - 7"),
+        (lambda b: int(b is True), "b"),
+        (lambda n: 1 if n < 99 else 0.5, "1."),
+        (lambda x, n: (x, n), "RVecD{x, double(n)}"),
+        (lambda v: v[:20], "v"),
+        (
+            lambda v: [each for each in v if each == v.max() > 1e-9],
+            "v[v == Max(Take(v, 9, 0.f)) && v > 0]",
+        ),
+        (lambda x: np.cumsum(x), "x"),
+        (lambda v: np.ones(len(v)), "1."),
     ],
 )
 def test_values_do_not_depend_on_the_grouping(operands, function, expression):
@@ -188,6 +210,49 @@ def test_values_do_not_depend_on_the_grouping(operands, function, expression):
     ours, theirs = (frame.Take(name).GetValue() for name in ("ours", "theirs"))
     for own, expected in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(own, expected, rtol=1e-6)
+
+
+def test_cuts_that_few_events_pass():
+    rng = np.random.default_rng(0)
+    jets = ak.unflatten(rng.exponential(4e4, 20_000), 2)
+    met = rng.exponential(3e4, 10_000)
+    frame = ROOT.RDataFrame({"jets": ak.from_regular(jets), "met": met})
+    ours = frame.Filter(lambda jets, met: (met > 5) & ~np.any(jets > 3e5)).Count().GetValue()
+    assert ours == ak.sum((met > 5) & ~ak.any(jets > 3e5, axis=1)) < 9999
+
+
+@pytest.mark.here_only("each process has a generator of its own")
+def test_random_numbers_differ_from_event_to_event(ramp):
+    dice = random.Random(1)
+    passed = ramp.Filter(lambda i: (i >= 0) & (dice.random() < 0.99)).Count().GetValue()
+    again = random.Random(1)
+    assert passed == sum(again.random() < 0.99 for _ in range(400)) < 400
+    for seeded in (
+        lambda i: np.random.default_rng(1).random(len(i)),
+        lambda i: np.random.default_rng(1).uniform(0 * i, 1),
+    ):
+        assert ramp.Define("r", seeded).StdDev("r").GetValue() > 0.25
+    own = ramp.Define("r", lambda i: np.random.default_rng(i).uniform(0 * i, 1)).Take("r")
+    assert list(own.GetValue()) == [np.random.default_rng(i).uniform() for i in range(400)]
+
+
+@pytest.mark.here_only("the function notes its calls in this process")
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, v: np.clip(x, EDGES.min(), EDGES.max()),
+        lambda x, v: EDGES[np.digitize(x, EDGES[1:])],
+        lambda x, v: ak.sum(v, axis=-1) * x,
+        lambda x, v: (x > 0) + (x < -1),
+        lambda x, v: np.zeros(len(v)),
+        lambda x, v: x * np.random.normal(1, 0.1, x.shape),
+    ],
+)
+def test_vectorised_functions_still_get_batches(operands, function):
+    calls = []
+    frame = operands.Define("z", lambda x, v: (calls.append(np.shape(x)), function(x, v))[1])
+    frame.Sum("z").GetValue()
+    assert calls == [(5,)]
 
 
 def test_a_dependence_that_only_real_events_show():
@@ -219,12 +284,50 @@ def test_trials_leave_no_trace_in_a_functions_state(ramp):
     assert ramp.Filter(veto := Veto()).Count().GetValue() == len(veto.seen) == 200
 
     numbers, generator = iter(range(400)), (each for each in range(400))
-    frame = ramp.Define("a", lambda i: next(numbers) - i).Define("b", lambda i: next(generator) - i)
+
+    def offset(i) -> int:
+        return next(generator) - i
+
+    frame = ramp.Define("a", lambda i: next(numbers) - i).Define("b", offset)
     assert frame.Filter("a == 0 && b == 0").Count().GetValue() == 400
 
     dice = np.random.default_rng(1)
     drawn = ramp.Define("r", lambda i: dice.random(len(i))).Take("r").GetValue()
     assert list(drawn) == list(np.random.default_rng(1).random(400))
+
+
+@pytest.mark.here_only("the function keeps its state in this process")
+def test_trials_leave_no_trace_in_classes_modules_and_queues(ramp, tmp_path):
+    class Counter:
+        count = 0
+
+        def __call__(self, i):
+            type(self).count += len(i)
+            return i >= 0
+
+    (tmp_path / "veto.py").write_text("seen = []\ndef note(i): seen.extend(i); return i >= 0")
+    specification = importlib.util.spec_from_file_location("veto", tmp_path / "veto.py")
+    specification.loader.exec_module(module := importlib.util.module_from_spec(specification))
+    extend, batches = (seen := []).extend, queue.Queue()
+    frame = ramp.Filter(Counter()).Filter(lambda i: module.note(i))
+    frame = frame.Filter(lambda i: extend(i) or i >= 0).Filter(lambda i: batches.put(i) or i >= 0)
+    assert frame.Count().GetValue() == 400
+    assert Counter.count == len(module.seen) == len(seen) == sum(map(len, batches.queue)) == 400
+
+
+@pytest.mark.here_only("the function writes from this process")
+def test_a_function_that_cannot_be_tried_must_not_reduce_a_batch(operands, path):
+    def unclear(v, x):
+        path.touch()
+        return len(v) * x
+
+    def annotated(v, x) -> float:
+        return unclear(v, x)
+
+    with raises_error("unclear takes the len of a whole batch", "writes to a file", "annotate"):
+        operands.Define("z", unclear).Sum("z").GetValue()
+    frame = operands.Define("z", annotated).Define("expected", "double(x) * v.size()")
+    assert frame.Filter("z != expected").Count().GetValue() == 0
 
 
 @pytest.mark.here_only("the function writes from this process")
@@ -239,7 +342,7 @@ def test_trials_leave_no_trace_outside(ramp, path, capsys, way):
             else:
                 with (open if way == "open" else Path.open)(path, "a") as own:
                     own.write(f"{each}\n")
-        return i >= np.max(i)
+        return i >= 0
 
     with path.open("w") as file:
         assert ramp.Filter(noted).Count().GetValue() == 400

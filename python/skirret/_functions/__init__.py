@@ -7,16 +7,18 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from skirret._errors import ArgumentTypeError, Error
-from skirret._functions import grouping
+from skirret._functions import grouping, reductions
 from skirret._functions.effects import Untriable
 from skirret._functions.forms import (
     Form,
     Values,
+    annotated_form,
     argument,
     argument_of,
     described,
@@ -24,10 +26,10 @@ from skirret._functions.forms import (
     values_of,
 )
 from skirret._functions.grouping import Batch, Calling, Verdict
-from skirret._functions.twins import restoring_random_state, twin_of
+from skirret._functions.twins import Twin, restoring_random_state, steps_of
 
 _TRUTH, _DOUBLES = (0, "bool"), (0, "float64")
-_ANNOTATED = {"bool": _TRUTH, "int": (0, "int64"), "float": _DOUBLES, "str": (0, "text")}
+_ANNOTATING = "for one event at a time, annotate its result, as in `def f(x) -> float`"
 
 
 def title_of(function: object) -> str:
@@ -61,8 +63,13 @@ class Function:
         self._results: dict[tuple[Form, ...], Form] = {}
         # None until some events have told how it must be called.
         self._verdict = Verdict(Calling.BY_BATCH) if isinstance(function, np.ufunc) else None
-        # The copy on which events of each batch are tried alone.
-        self._twin: Callable[..., Any] | None = None
+        # Whether real events have yet to confirm that it takes batches.
+        self._is_in_doubt = self._verdict is None
+        # Why it cannot be tried, if so.
+        self._obstacle: str | None = None
+        # Some events of the first batch are tried alone, of the second, the fourth and so on.
+        self._num_batches = 0
+        self._twin: Twin | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_twin": None}
@@ -83,7 +90,8 @@ class Function:
                     batches += (
                         [[argument_of(each.trees()[0]) for each in sample()]] if sample else []
                     )
-                self._judge(batches[-1])
+                if self._verdict is None:
+                    self._judge(batches[-1])
                 result = self._result_on(batches)
         self._results[tuple(forms)] = result or _DOUBLES
 
@@ -100,69 +108,103 @@ class Function:
         return self._verdict.calling if self._verdict else Calling.BY_BATCH
 
     def _judge(self, batch: Batch) -> None:
-        if self._verdict is None and len(batch[0]) > 0:
+        if self._is_in_doubt and not self._obstacle and len(batch[0]) > 0:
             try:
-                self._verdict = grouping.judge(self._function, batch)
-            except Untriable:
-                self._verdict = Verdict(Calling.BY_ROW)
+                self._verdict = grouping.judge(self._function, batch) or self._verdict
+            except Untriable as obstacle:
+                calling = Calling.BY_EVENT if annotated_form(self._function) else Calling.BY_BATCH
+                self._verdict, self._obstacle = Verdict(calling), str(obstacle)
+            self._is_in_doubt = self._calling is Calling.BY_BATCH
 
     def _foreseen(self, forms: Sequence[Form]) -> Form | None:
         """The type of its result, if an annotation or a call with empty arrays tells."""
         if self._is_filter:
             return _TRUTH
-        annotation = getattr(self._function, "__annotations__", {}).get("return")
-        if self._calling is Calling.BY_EVENT:
-            return _ANNOTATED.get(str(getattr(annotation, "__name__", annotation)))
+        if self._calling.is_by_event:
+            return annotated_form(self._function)
         arrays = (array for form in forms for array in empty(form))
         with suppress(Exception, Untriable), warnings.catch_warnings(), restoring_random_state():
             warnings.simplefilter("ignore")
-            result = twin_of(self._function)(*(argument(form, arrays) for form in forms))
+            function = self._function if self._obstacle else Twin(self._function)
+            result = function(*(argument(form, arrays) for form in forms))
             if hasattr(result, "ndim") and "unknown" not in str(getattr(result, "type", "")):
                 return values_of(result, self._title).form
         return None
 
     def _result_on(self, batches: list[Batch]) -> Form | None:
         """The type of its result for the last of these that it takes."""
-        found = []
+        results = []
         with suppress(Untriable), restoring_random_state():
-            twin = twin_of(self._function)
+            twin = Twin(self._function)
             for batch in batches:
-                if self._calling is Calling.BY_EVENT:
+                if self._calling.is_by_event:
                     batch = grouping.fit_for(twin, self._calling, batch)
                 values = grouping.attempt(twin, self._calling, batch)
-                found += [values.form] if values and len(values.flat[-1]) > 0 else []
-        if not found or self._calling is not Calling.BY_EVENT:
+                results += [values] if values and values.num_events > 0 else []
+        # Lists that are all empty tell least.
+        found = [each.form for each in results if len(each.flat[-1]) > 0]
+        found = found or [(each.form[0], "float64") for each in results]
+        if not found or not self._calling.is_by_event:
             return found[-1] if found else None
         # Another event may take another `return`, so the type is the widest of its kind.
         depth, inside = next((form for form in found if "float" in form[1]), found[-1])
-        kind = "float64" if "float" in inside else "int64" if "int" in inside else inside
-        return depth, inside if inside == "uint64" else kind
+        if "float" in inside or ("int" in inside and self._returns_a_fraction()):
+            return depth, "float64"
+        return depth, "int64" if "int" in inside and inside != "uint64" else inside
+
+    def _returns_a_fraction(self) -> bool:
+        """As `1 if is_data else 0.97` does, whichever way the trials went."""
+        code = getattr(self._function, "__code__", None)
+        return any(
+            isinstance(step.argval, float) and f"{step.opname} {after.opname}".count("RETURN")
+            for step, after in pairwise([*steps_of(code)] if code else [])
+        )
 
     def _values(self, batch: Batch) -> Values:
+        is_first = self._is_in_doubt
         self._judge(batch)
-        verdict = self._verdict
-        if verdict is None or not verdict.is_repeatable:
+        verdict, self._is_in_doubt = self._verdict, self._is_in_doubt and self._verdict is None
+        if is_first and self._obstacle and self._calling is Calling.BY_BATCH:
+            return self._watched(batch)
+        self._num_batches += 1
+        if verdict is None or not verdict.is_repeatable or self._num_batches.bit_count() > 1:
             return grouping.call(self._function, self._calling, batch, self._title)
         # It may write to its arguments, which are needed again.
         copies = [each.copy() if isinstance(each, np.ndarray) else each for each in batch]
         values = grouping.call(self._function, Calling.BY_BATCH, copies, self._title)
-        try:
-            if values.num_events != len(batch[0]) or self._holds_alone(batch, values):
-                return values
-            self._verdict = Verdict(grouping.slow_calling(twin_of(self._function), batch))
-        except Untriable:
-            self._verdict = Verdict(Calling.BY_BATCH)
+        if values.num_events != len(batch[0]) or self._holds_alone(batch, values):
             return values
+        single = grouping.single_calling(Twin(self._function), batch)
+        self._verdict = Verdict(single or Calling.BY_ROW)
+        if not is_first:
+            raise self._error(f"values that depend on the rest of their batch; {_ANNOTATING}")
         return grouping.call(self._function, self._calling, batch, self._title)
 
+    def _watched(self, batch: Batch) -> Values:
+        """For a function that cannot be tried. Its real call must show that it takes batches."""
+        self._is_in_doubt = True
+        with reductions.watching(len(batch[0])) as reduced:
+            result = self._function(*batch)
+        if names := [name for name in reduced if name != "random"]:
+            raise Error(
+                f"{self._title} takes the {names[0]} of a whole batch, and cannot be tried on"
+                f" single events, since {self._obstacle}; {_ANNOTATING}"
+            )
+        self._is_in_doubt = False
+        return values_of(result, self._title)
+
     def _holds_alone(self, batch: Batch, values: Values) -> bool:
-        """Real events may show a dependence on the others that the made-up ones did not."""
+        """Later events may show a dependence on the others that those of the trials did not."""
         idxs = grouping.telling_events(values)
-        if self._twin and grouping.holds_alone(self._twin, batch, values, idxs):
+        try:
+            if self._twin and grouping.holds_alone(self._twin, batch, values, idxs):
+                return True
+            # The function's variables may have been changed since the copy was made.
+            self._twin = Twin(self._function)
+            return grouping.holds_alone(self._twin, batch, values, idxs)
+        except Untriable:
+            self._verdict = Verdict(Calling.BY_BATCH)
             return True
-        # The function's variables may have been changed since the copy was made.
-        self._twin = twin_of(self._function)
-        return grouping.holds_alone(self._twin, batch, values, idxs)
 
     def _call(
         self, forms: Sequence[Form], wanted: Form, count: int, memories: list[Any]
@@ -183,6 +225,11 @@ class Function:
             if len(flat[-1]) > 0 or len(flat) > len(empty(wanted)):
                 raise self._error(f"{described(form)}, but {described(wanted)} before")
             flat = [*flat[:-1], *empty(wanted)[len(flat) - 1 :]]
+        elif self._calling.is_by_event and "int" in wanted[1] and np.any(flat[-1] % 1):
+            raise self._error("fractions, but integers before; annotate it with `-> float`")
+        elif self._calling.is_by_event and wanted[1] == "float32":
+            # Its type was found from batches, and Python's numbers are doubles.
+            flat = [*flat[:-1], flat[-1].astype(np.float32)]
         return [(array.dtype.name, array.tobytes()) for array in flat]
 
     def _error(self, what: str) -> Error:

@@ -60,4 +60,4 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     # An import, and a compiler such as Numba's, write to their caches through descriptors too.
     is_harmless = isinstance(arguments[0], int) or "cache" in str(arguments[0]).lower()
     if not is_harmless and (event != "open" or arguments[2] & _WRITING):
-        raise Untriable
+        raise Untriable("it writes to a file, or reaches outside the process")

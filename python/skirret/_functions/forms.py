@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,8 @@ from skirret._errors import Error
 Form = tuple[int, str]
 # A column's offsets, outermost first, and then its numbers.
 Flat = list[NDArray[Any]]
+
+_ANNOTATED = {"bool": "bool", "int": "int64", "float": "float64", "str": "text"}
 
 
 class Values(NamedTuple):
@@ -64,10 +68,21 @@ def _tree(form: Form, arrays: Iterator[NDArray[Any]]) -> _arrays.Tree:
     return ("numbers", next(arrays))
 
 
-def events_of(column: Any) -> list[Any]:
-    """Each event's value: a NumPy number, a string, or a NumPy array for a list."""
+def annotated_form(function: object) -> Form | None:
+    """That of one event's value, if the function's return annotation is such as `list[float]`."""
+    annotation = getattr(function, "__annotations__", {}).get("return")
+    text = annotation.__name__ if type(annotation) is type else str(annotation)
+    found = re.fullmatch(r"((?:list\[)*)(bool|int|float|str)\]*", text)
+    return found and (found[1].count("["), _ANNOTATED[found[2]])
+
+
+def events_of(column: Any, widens: bool) -> list[Any]:
+    """Each event's value: a number, a string, or a NumPy array for a list.
+
+    If it `widens`, the numbers are Python's, and the integers of a list have 64 bits.
+    """
     if isinstance(column, np.ndarray):
-        return list(column)
+        return list(column.tolist() if widens else column)
     import awkward as ak
 
     if column.ndim == 1:
@@ -75,10 +90,12 @@ def events_of(column: Any) -> list[Any]:
     bounds = np.cumsum([0, *ak.to_numpy(ak.num(column))]).tolist()
     items = ak.flatten(column)
     if items.ndim == 1 and "string" not in str(items.type):
-        flat: Any = ak.to_numpy(items).copy()
+        flat: Any = ak.to_numpy(items)
+        is_narrow = widens and flat.dtype.kind in "iu" and flat.itemsize < 8
+        flat = flat.astype(np.int64 if is_narrow else flat.dtype)
     else:
-        flat = events_of(items)
-    return [flat[start:stop] for start, stop in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
+        flat = events_of(items, widens)
+    return [flat[start:stop] for start, stop in pairwise(bounds)]
 
 
 def values_of(result: Any, title: str) -> Values:

@@ -13,14 +13,19 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from skirret._functions.forms import Form, Values, argument, events_of, values_of
-from skirret._functions.twins import restoring_random_state, twin_of
+from skirret._functions import reductions
+from skirret._functions.forms import Form, Values, annotated_form, argument, events_of, values_of
+from skirret._functions.twins import Twin, restoring_random_state
 
 # A function's arguments for some events: an array for each column.
 Batch = Sequence[Any]
 
-_TRIAL_EVENTS = 12
+# A prime, which no table of the user's is likely to have as its length.
+_TRIAL_EVENTS = 97
+# A call with Awkward's arrays takes a millisecond, so fewer are tried in that form.
+_PROBED_EVENTS = 8
 # A product of matrices rounds differently for another number of rows.
 _RELATIVE_TOLERANCE, _TOLERANCE_NEAR_ZERO = 1e-4, 1e-6
 
@@ -29,8 +34,13 @@ class Calling(Enum):
     """How a function is called."""
 
     BY_BATCH = "with arrays of many events"
-    BY_EVENT = "with the values of one event"
+    BY_EVENT = "with the values of one event, whose arithmetic is Python's"
+    BY_NUMPY_EVENT = "with the values of one event, in their own NumPy types"
     BY_ROW = "with arrays of one event"
+
+    @property
+    def is_by_event(self) -> bool:
+        return self in (Calling.BY_EVENT, Calling.BY_NUMPY_EVENT)
 
 
 class Verdict(NamedTuple):
@@ -42,17 +52,21 @@ class Verdict(NamedTuple):
 def call(function: Callable[..., Any], calling: Calling, batch: Batch, title: str) -> Values:
     if calling is Calling.BY_BATCH:
         return values_of(function(*batch), title)
-    if calling is Calling.BY_EVENT:
-        results = [function(*event) for event in zip(*map(events_of, batch), strict=True)]
-        return values_of(
-            [each[()] if isinstance(each, np.ndarray) else each for each in results], title
-        )
+    if calling.is_by_event:
+        columns = (events_of(each, widens=calling is Calling.BY_EVENT) for each in batch)
+        return values_of([_plain(function(*event)) for event in zip(*columns, strict=True)], title)
     import awkward as ak
 
     rows = [function(*_rows(batch, [idx])) for idx in range(len(batch[0]))]
     return values_of(
         ak.concatenate([np.atleast_1d(each) if np.isscalar(each) else each for each in rows]), title
     )
+
+
+def _plain(result: Any) -> Any:
+    if isinstance(result, np.ndarray):
+        return result[()]
+    return list(result) if isinstance(result, tuple) else result
 
 
 def attempt(twin: Callable[..., Any], calling: Calling, batch: Batch) -> Values | None:
@@ -72,35 +86,57 @@ def fit_for(twin: Callable[..., Any], calling: Calling, batch: Batch) -> Batch:
 def judge(function: Callable[..., Any], batch: Batch) -> Verdict | None:
     """None if these events tell nothing, as when the function fails on them in any form."""
     spread = np.unique(np.linspace(0, len(batch[0]) - 1, _TRIAL_EVENTS).astype(int))
-    batch, twin = _rows(batch, spread), twin_of(function)
+    batch, twin = _rows(batch, spread), Twin(function)
     with restoring_random_state():
         whole = attempt(twin, Calling.BY_BATCH, batch)
-        again = whole and attempt(twin, Calling.BY_BATCH, batch)
+        with reductions.watching(len(spread)) as reduced:
+            again = whole and attempt(twin, Calling.BY_BATCH, batch)
+        single = single_calling(twin, batch)
+        if whole is None:
+            fitting = fit_for(twin, single, batch) if single else ()
+            if not single or attempt(twin, Calling.BY_BATCH, fitting) is None:
+                return single and Verdict(single)
     if whole is None:
-        with restoring_random_state():
-            fitting = fit_for(twin, Calling.BY_EVENT, batch)
-            if len(fitting[0]) == 0:
-                return None
-            if attempt(twin, Calling.BY_BATCH, fitting) is None:
-                return Verdict(Calling.BY_EVENT)
         # It only objected to some of the values.
-        return judge(function, fitting) if len(fitting[0]) < len(batch[0]) else None
-    if len(batch[0]) < 2:
+        return judge(function, fitting) if len(fitting[0]) < len(spread) else None
+    if len(spread) < 2:
         return None
-    everyone = range(len(batch[0]))
-    is_repeatable = again is not None and all(_agree(whole, idx, again, idx) for idx in everyone)
+    # Single events would all get the same random numbers.
+    if twin.has_fixed_seed and not reduced:
+        return Verdict(Calling.BY_BATCH)
+    is_repeatable = again is not None and _agree_in_all(whole, again)
+
+    def fresh() -> Twin:
+        return twin if is_repeatable else Twin(function)
+
     with restoring_random_state():
-        if holds_alone(twin if is_repeatable else twin_of(function), batch, whole, everyone):
+        first = _rows(batch, range(min(len(spread), _PROBED_EVENTS)))
+        probe = single and attempt(twin, single, fit_for(twin, single, first))
+    gives_the_same_form = probe and len(probe.flat) == len(whole.flat)
+    if single and gives_the_same_form:
+        # An index such as `[:, None]` may mean something in both ways, so lists are not compared.
+        with restoring_random_state():
+            alone = whole.form[0] == 0 and attempt(fresh(), Calling.BY_NUMPY_EVENT, batch)
+        if reduced or annotated_form(function) or (alone and not _agree_in_all(whole, alone)):
+            return Verdict(single)
+    with restoring_random_state():
+        if holds_alone(fresh(), batch, whole, range(len(first[0]))):
             return Verdict(Calling.BY_BATCH, is_repeatable)
-        calling = slow_calling(twin, batch)
-    # A function that draws arrays of random numbers draws others for another grouping, as good.
-    return Verdict(calling if is_repeatable or calling is Calling.BY_EVENT else Calling.BY_BATCH)
+    if single and (gives_the_same_form or not all(isinstance(it, np.ndarray) for it in batch)):
+        return Verdict(single)
+    # Arrays of random numbers are others for another grouping, and as good.
+    draws = twin.has_fixed_seed or not is_repeatable
+    return Verdict(Calling.BY_BATCH if draws else Calling.BY_ROW)
 
 
-def slow_calling(twin: Callable[..., Any], batch: Batch) -> Calling:
-    """For a function that must get one event at a time."""
-    first = _rows(batch, range(min(len(batch[0]), _TRIAL_EVENTS)))
-    return Calling.BY_EVENT if len(fit_for(twin, Calling.BY_EVENT, first)[0]) else Calling.BY_ROW
+def single_calling(twin: Twin, batch: Batch) -> Calling | None:
+    """The way in which it takes single events, if it does."""
+    first = _rows(batch, range(min(len(batch[0]), _PROBED_EVENTS)))
+    ways = [Calling.BY_EVENT, Calling.BY_NUMPY_EVENT]
+    # For Python, `~True` is -2.
+    ways = ways[::-1] if twin.inverts else ways
+    counts = {way: len(fit_for(twin, way, first)[0]) for way in ways}
+    return max(ways, key=counts.__getitem__) if any(counts.values()) else None
 
 
 def holds_alone(
@@ -117,6 +153,12 @@ def telling_events(values: Values) -> set[int]:
     return {int(keys.argmin()), int(keys.argmax())}
 
 
+def _agree_in_all(values: Values, other: Values) -> bool:
+    if values.form[0] == other.form[0] == 0 and len(values.flat) == len(other.flat) == 1:
+        return _are_close(values.flat[0], other.flat[0], values)
+    return all(_agree(values, idx, other, idx) for idx in range(values.num_events))
+
+
 def _agree(values: Values, idx: int, other: Values, other_idx: int) -> bool:
     *lengths, numbers = values.of_event(idx)
     *other_lengths, other_numbers = other.of_event(other_idx)
@@ -125,6 +167,11 @@ def _agree(values: Values, idx: int, other: Values, other_idx: int) -> bool:
         return all(map(np.array_equal, lengths[:1], other_lengths[:1]))
     if len(lengths) != len(other_lengths) or not all(map(np.array_equal, lengths, other_lengths)):
         return False
+    return _are_close(numbers, other_numbers, values)
+
+
+def _are_close(numbers: NDArray[Any], other_numbers: NDArray[Any], values: Values) -> bool:
+    """`values` tells what counts as near zero."""
     if numbers.dtype.kind != "f":
         return np.array_equal(numbers, other_numbers)
     near_zero = _TOLERANCE_NEAR_ZERO * np.median(abs(np.nan_to_num(values.flat[-1][:100])))
@@ -144,14 +191,13 @@ def made_up_batch(forms: Sequence[Form]) -> Batch:
     for depth, inside in forms:
         arrays, count = [], _TRIAL_EVENTS
         for _ in range(depth + (inside == "text")):
-            arrays.append(np.cumsum([0, *np.resize([3, 2, 5, 1, 4, 8, 2], count)]))
+            arrays.append(np.cumsum([0, *np.resize([3, 2, 5, 1, 4, 0, 8, 2], count)]))
             count = int(arrays[-1][-1])
         if inside == "text":
             numbers = generator.integers(ord("a"), ord("e"), count, np.uint8)
         elif inside.startswith("float"):
-            numbers = (
-                generator.choice([1, 1, 1, -1], count) * 10 ** generator.uniform(-1, 2.3, count)
-            ).astype(inside)
+            sizes = 10 ** generator.uniform(-1, 2.3, count)
+            numbers = (generator.choice([1, 1, 1, -1], count) * sizes).astype(inside)
         else:
             numbers = generator.integers(0, 2 if inside == "bool" else 6, count).astype(inside)
         batch.append(argument((depth, inside), iter([*arrays, numbers])))

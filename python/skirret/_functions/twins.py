@@ -5,29 +5,60 @@ from __future__ import annotations
 import copy
 import dis
 import random
+import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from io import IOBase, TextIOBase
-from types import CellType, CodeType, FunctionType, GeneratorType, MethodType, ModuleType
+from itertools import pairwise
+from pathlib import Path
+from types import (
+    BuiltinMethodType,
+    CellType,
+    CodeType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any
 
 import numpy as np
 
 from skirret._functions.effects import STAND_INS, Untriable, sink, stopping_effects
 
-_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_LIBRARIES = (sysconfig.get_path("stdlib"), "<frozen ", f"{Path(__file__).parents[1]}/")
+# A table that is larger is taken to be looked up in, and is not copied to its depths.
+_MOST_ITEMS, _MOST_BYTES = 10_000, 8 << 20
+_SEEDING = ("default_rng", "RandomState", "seed")
+_LOADING_CONSTANTS = ("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_GLOBAL", "LOAD_DEREF")
 
 
-def twin_of(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The function with its own copies of the variables that it names.
+class Twin:
+    """A function with its own copies of the variables that it names.
 
     What it prints or writes goes nowhere. What cannot be copied, such as a compiled model, is
     shared. So is the state of libraries.
     """
-    twin: Callable[..., Any] = _Copier().copy(function)
-    return stopping_effects()(twin)
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._copier = _Copier()
+        self._function = self._copier.copy(function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        with stopping_effects():
+            return self._function(*arguments)
+
+    @property
+    def inverts(self) -> bool:
+        """Whether its code, or that of the user's which it calls, has a `~`."""
+        return self._copier.inverts
+
+    @property
+    def has_fixed_seed(self) -> bool:
+        """Whether that code starts a generator from a number that is no argument."""
+        return self._copier.has_fixed_seed
 
 
 @contextmanager
@@ -41,64 +72,104 @@ def restoring_random_state() -> Iterator[None]:
         np.random.set_state(of_numpy)
 
 
-def _is_users(value: object) -> bool:
-    return isinstance(value, FunctionType) and not value.__code__.co_filename.startswith(_LIBRARIES)
+def is_users_file(name: str) -> bool:
+    return not name.startswith(_LIBRARIES) and "-packages/" not in name
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from (
-        step.argval for step in dis.get_instructions(code) if step.opname.endswith("_GLOBAL")
-    )
+def steps_of(code: CodeType) -> Iterator[dis.Instruction]:
+    """With those of the functions inside it."""
+    yield from dis.get_instructions(code)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from _global_names(inner)
+            yield from steps_of(inner)
+
+
+def _is_users(value: object) -> bool:
+    return isinstance(value, FunctionType) and is_users_file(value.__code__.co_filename)
+
+
+def _is_users_module(module: object) -> bool:
+    name = getattr(module, "__file__", None)
+    return name is not None and is_users_file(name)
+
+
+def _is_plain_class(cls: type) -> bool:
+    """One of the user's, whose instances are no more than their `__dict__`."""
+    module = sys.modules.get(cls.__module__)
+    is_own = cls.__module__ == "__main__" or _is_users_module(module)
+    has_plain_bases = all(base is object or _is_plain_class(base) for base in cls.__bases__)
+    return is_own and has_plain_bases and type(cls) is type and "__slots__" not in vars(cls)
 
 
 class _Copier:
     def __init__(self) -> None:
-        # By the `id` of the original, as `deepcopy` keeps them.
+        # By the `id` of the original.
         self._copies: dict[int, Any] = {}
+        self.inverts = self.has_fixed_seed = False
 
     def copy(self, value: Any) -> Any:
         if id(value) in self._copies:
             return self._copies[id(value)]
-        if isinstance(value, GeneratorType):
-            raise Untriable
+        if isinstance(value, GeneratorType) or type(value).__name__.endswith("Queue"):
+            raise Untriable("it uses a generator or a queue")
         if isinstance(value, IOBase):
             if not value.closed and not value.writable():
-                raise Untriable
+                raise Untriable("it reads from an open file")
             return sink(is_binary=not isinstance(value, TextIOBase))
+        if isinstance(value, ModuleType):
+            return self._module(value)
+        if isinstance(value, type):
+            return self._class(value) if _is_plain_class(value) else value
         if _is_users(value):
             return self._function(value)
+        return self._wrapper(value) or self._data(value)
+
+    def _wrapper(self, value: Any) -> Any:
+        """None unless it is something that calls a function."""
         if isinstance(value, MethodType):
             return MethodType(self.copy(value.__func__), self.copy(value.__self__))
+        if isinstance(value, BuiltinMethodType) and not isinstance(value.__self__, ModuleType):
+            return getattr(self.copy(value.__self__), value.__name__, value)
+        if isinstance(value, staticmethod | classmethod):
+            return type(value)(self.copy(value.__func__))
         if isinstance(value, partial):
-            keywords = {name: self.copy(each) for name, each in value.keywords.items()}
+            keywords = self._copy_values(value.keywords)
             return partial(self.copy(value.func), *map(self.copy, value.args), **keywords)
-        if isinstance(value, ModuleType | type):
-            return value
-        # A failure halfway must not leave half-made copies among the others.
-        copies = dict(self._copies)
-        try:
-            twin = copy.deepcopy(value, copies)
-        except Exception:
-            return self._copy_piecewise(value)
-        self._copies = copies
+        return None
+
+    def _data(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is np.ndarray and value.nbytes > _MOST_BYTES:
+            # This view cannot be written to.
+            return np.broadcast_to(value, value.shape)
+        if kind in (dict, list, set) and len(value) > _MOST_ITEMS:
+            return self._copies.setdefault(id(value), value.copy())
+        if kind is list:
+            items = self._copies[id(value)] = []
+            items.extend(map(self.copy, value))
+            return items
+        if kind is dict or _is_plain_class(kind):
+            twin = self._copies[id(value)] = {} if kind is dict else object.__new__(self.copy(kind))
+            own, theirs = (twin, value) if kind is dict else (vars(twin), vars(value))
+            own.update(self._copy_values(theirs))
+            return twin
+        with suppress(Exception):
+            return self._copies.setdefault(id(value), copy.deepcopy(value))
+        return value
+
+    def _module(self, module: ModuleType) -> ModuleType:
+        if not _is_users_module(module):
+            return module
+        twin = self._copies[id(module)] = ModuleType(module.__name__)
+        vars(twin)["__getattr__"] = lambda name: self.copy(getattr(module, name))
         return twin
 
-    def _copy_piecewise(self, value: Any) -> Any:
-        """For a container or an object of the user's, of which some part cannot be copied."""
-        kind: Any = type(value)
-        is_own = any(map(_is_users, vars(kind).values())) and hasattr(value, "__dict__")
-        if not is_own and kind not in (dict, list):
-            return value
-        twin = self._copies[id(value)] = kind.__new__(kind)
-        if is_own:
-            vars(twin).update(self._copy_values(vars(value)))
-        elif isinstance(value, dict):
-            twin.update(self._copy_values(value))
-        else:
-            twin.extend(map(self.copy, value))
+    def _class(self, cls: type) -> type:
+        bases = tuple(map(self.copy, cls.__bases__))
+        twin = self._copies[id(cls)] = type(cls.__name__, bases, {})
+        for name, value in vars(cls).items():
+            if name not in ("__dict__", "__weakref__"):
+                setattr(twin, name, self.copy(value))
         return twin
 
     def _function(self, function: FunctionType) -> FunctionType:
@@ -113,15 +184,20 @@ class _Copier:
         twin.__defaults__ = tuple(map(self.copy, function.__defaults__ or ()))
         twin.__kwdefaults__ = self._copy_values(function.__kwdefaults__ or {})
         vars(twin).update(self._copy_values(vars(function)))
-        named = {
-            name: variables[name] for name in _global_names(function.__code__) if name in variables
-        }
-        own_variables.update(self._copy_values(named))
+        steps = [*steps_of(function.__code__)]
+        self.has_fixed_seed |= any(
+            step.argval in _SEEDING and after.opname in _LOADING_CONSTANTS
+            for step, after in pairwise(each for each in steps if each.opname != "PUSH_NULL")
+        )
+        for step in steps:
+            self.inverts |= step.opname == "UNARY_INVERT"
+            if step.opname.endswith("_GLOBAL") and step.argval in variables:
+                own_variables[step.argval] = self.copy(variables[step.argval])
         for cell, own in zip(closure, cells, strict=True):
             # A variable of the enclosing function may have no value yet.
             with suppress(ValueError):
                 own.cell_contents = self.copy(cell.cell_contents)
         return twin
 
-    def _copy_values(self, by_name: dict[str, Any]) -> dict[str, Any]:
-        return {name: self.copy(value) for name, value in by_name.items()}
+    def _copy_values(self, by_key: dict[Any, Any]) -> dict[Any, Any]:
+        return {key: self.copy(value) for key, value in by_key.items()}
