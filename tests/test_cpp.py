@@ -50,7 +50,7 @@ def lists(frame, *names):
 
 def test_columns_hold_whatever_code_returns_and_one_compilation_serves(compilations, monkeypatch):
     Declare("""
-        struct Track { int id; ROOT::RVecF hits; string name; int twice() { return id *= 2; } };
+        struct Track { int id; ROOT::RVecF hits; string name; int twice() { return id * 2; } };
         Track track(int id) { return {id, ROOT::RVecF(id, 0.5f), "t" + to_string(id)}; }
         size_t count(const std::vector<int> &ids) { return ids.size(); }
         float spoil(ROOT::RVecF &hits) { hits.push_back(9); return hits[0] = 7; }
@@ -62,7 +62,8 @@ def test_columns_hold_whatever_code_returns_and_one_compilation_serves(compilati
         "id": "track_.id",
         "name": "track_.name",
         "hits": "track_.hits",
-        "spoilt": "spoil(hits)",
+        "spare": "track_.hits",
+        "spoilt": "spoil(spare)",
         "scaled": "hits * 2 + id",
         "nested": "return ROOT::RVec<ROOT::RVecF>(2, Map(scaled, [](float x) { return -x; }));",
         "pair_": "std::make_pair(i, name)",

@@ -207,6 +207,12 @@ def test_a_snapshot_deletes_earlier_parts_and_nothing_else(executor, chain, tmp_
     shutil.copy(tmp_path / "out_0.root", tmp_path / "out_kept.root")
     assert snapshot(2) == ["out_0.root", "out_1.root", "out_kept.root"]
     assert ROOT.RDataFrame("t", tmp_path / "out_?.root").Count().GetValue() == sum(LENGTHS)
+    snapshot(3)
+    with skirret.update(tmp_path / "out_2.root") as file:
+        file["own"] = {"x": [1]}
+    with raises_error("out_2.root", "added to"):
+        snapshot(2)
+    (tmp_path / "out_2.root").unlink()
     # A part that somebody has renamed, and files of other origins.
     for source, name in (
         (tmp_path / "out_kept.root", "out_2018.root"),

@@ -163,7 +163,7 @@ def test_a_spread_keeps_its_digits_far_from_zero():
 def test_a_sum_is_a_double_unless_it_is_typed():
     frame = skirret.RDataFrame({"x": [2**53, 1], "y": [0.5, 1]})
     assert (frame.Sum("x").GetValue(), frame.Sum["long"]("x").GetValue()) == (2**53, 2**53 + 1)
-    with raises_error('"y"', "not an integer"):
+    with raises_error('"y"', "cannot be read as int"):
         frame.Sum["int"]("y")
 
 

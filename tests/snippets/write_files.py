@@ -85,6 +85,13 @@ def buffered(shift, count):
     ROOT.RDataFrame(500).Define("x", f"{shift} + 1. * rdfentry_").Histo1D("x").Write("from_frame")
 
 
+def chain_of(path):
+    chain = ROOT.TChain("t")
+    chain.Add(path)
+    ROOT.SetOwnership(chain, False)
+    return chain
+
+
 def cut_flow(**counts):
     histogram = ROOT.TH1D("cutflow", "", 3, 0, 3)
     for label, count in counts.items():
@@ -131,6 +138,7 @@ FILES = {
     "reshuffled": lambda: tree("u", SHUFFLED, lambda u: u.SetBit(u.kEntriesReshuffled)),
     "withfriend": lambda: tree("t", MAIN, lambda t: t.AddFriend("u", "plainfriend.root")),
     "withindexed": lambda: tree("t", MAIN, lambda t: t.AddFriend("fr=u", "indexed.root")),
+    "withchain": lambda: tree("t", MAIN, lambda t: t.AddFriend(chain_of("main.root"), "fr")),
     "withalias": lambda: tree(
         "t", MAIN, lambda t: (t.SetAlias("twice", "2*x"), t.SetAlias("same", "x"))
     ),

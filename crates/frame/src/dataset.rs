@@ -56,6 +56,7 @@ impl Dataset {
             file_idx,
             tables,
             friend_names: self.friend_names.clone(),
+            num_given_friends: self.friend_names.len(),
             unusable_friend: None,
             given_name: member.given_name.clone().unwrap_or_else(|| main.file_name().into()),
             table_name: member.table.clone(),
@@ -67,7 +68,6 @@ impl Dataset {
                     view.tables.push(table);
                     view.friend_names.push(friend.alias.clone());
                 }
-                Err(Error::Scan(cause)) if cause.is_fault_of_process() => return Err(cause.into()),
                 Err(cause) => {
                     view.unusable_friend = Some((friend.alias.clone(), cause.to_string()))
                 }

@@ -110,6 +110,11 @@ impl Files {
         if self.open_table.is_some() || server_of(path) != server_of(own) {
             return Err(Error::Invalid("it lies elsewhere; give it to AddFriend".into()));
         }
+        // A `TChain` is saved by its name alone, which is usually that of the tree itself.
+        let own_name = self.members[idx].table.trim_start_matches('/').split(';').next();
+        if friend.file.is_empty() && own_name == Some(&friend.table) {
+            return Err(Error::Invalid("its files are not saved; give it to AddFriend".into()));
+        }
         let found = File::open_through(path, &self.fetcher)?.table(&friend.table)?;
         check_pairing(table, &friend.alias, &found)?;
         if found.num_entries() != table.num_entries() {

@@ -264,6 +264,9 @@ impl Graph {
     }
 
     fn unknown(&self, node: NodeId, name: &str) -> Error {
+        if let Err(explained) = self.first.check_absent(name) {
+            return explained;
+        }
         // Looking for a near name is slow, and a constant's is not needed.
         let known = if is_constant_name(name) { Vec::new() } else { self.column_names(node) };
         let hint = did_you_mean(name, known.iter().map(String::as_str));

@@ -52,9 +52,10 @@ pub(crate) enum Source {
 #[derive(Clone)]
 pub(crate) struct View {
     pub file_idx: usize,
-    /// The main one, and then those of the friends.
+    /// The main one, those of the friends that were given, and those of the stored ones.
     pub tables: Vec<Arc<Table>>,
     pub friend_names: Vec<String>,
+    pub num_given_friends: usize,
     /// A friend that is stored with the main table and is not among these, with the cause.
     pub unusable_friend: Option<(String, String)>,
     /// The file's name as the user gave it.
@@ -76,16 +77,17 @@ impl View {
         Self::is_built_in(name) || self.find(name).is_some()
     }
 
-    /// The index of the table that has a column, and its name there. The main table wins.
+    /// The index of the table that has a column, and its name there. As in ROOT, the main table
+    /// wins, and then its stored friends.
     pub(crate) fn find<'a>(&self, name: &'a str) -> Option<(usize, &'a str)> {
         let in_friend = |(idx, friend): (usize, &String)| {
             Some((idx, name.strip_prefix(friend)?.strip_prefix('.')?))
         };
         let qualified = (1..).zip(&*self.friend_names).filter_map(in_friend);
-        let mut places = [(0, name)]
-            .into_iter()
-            .chain(qualified)
-            .chain((1..self.tables.len()).map(|idx| (idx, name)));
+        let first_stored = 1 + self.num_given_friends;
+        let friends = (first_stored..self.tables.len()).chain(1..first_stored);
+        let mut places =
+            [(0, name)].into_iter().chain(qualified).chain(friends.map(|idx| (idx, name)));
         places.find(|&(idx, name)| self.tables[idx].column(name).is_some())
     }
 
@@ -110,7 +112,7 @@ impl View {
     }
 
     /// Refuses a name that no table has, but that may stand for stored values all the same.
-    fn check_absent(&self, name: &str) -> Result<()> {
+    pub(crate) fn check_absent(&self, name: &str) -> Result<()> {
         let alias = self.tables.iter().find_map(|table| table.links().alias(name));
         let has_friends = |table: &&Arc<Table>| !table.links().friends.is_empty();
         let problem = if let Some(formula) = alias {

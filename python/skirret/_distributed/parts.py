@@ -9,10 +9,11 @@ deleted.
 
 from __future__ import annotations
 
+import json
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -64,15 +65,22 @@ def _remove(folder: Path) -> None:
 
 
 def _title_of(part: Path) -> str:
-    return f"{part.name}, a part of a Snapshot by Skirret"
+    return f"{part.name}, a part of a Snapshot by Skirret, with "
 
 
-def _is_part(path: Path) -> bool:
-    """Whether a `Snapshot` wrote the file under this very name."""
+def _contents(tables: Iterable[str]) -> str:
+    return json.dumps(sorted(name.strip("/") for name in tables))
+
+
+def _is_part(path: Path, may_have_more: bool) -> bool:
+    """Whether a `Snapshot` wrote the file under this very name, and nothing was added to it."""
     try:
-        return not path.is_symlink() and _core.File(path).title() == _title_of(path)
+        file = _core.File(path)
+        contents = _contents(name for name, _, kind in file.objects() if kind != "directory")
+        is_marked = file.title().startswith(_title_of(path) + ("" if may_have_more else contents))
     except Error:
         return False
+    return is_marked and not path.is_symlink()
 
 
 def _named_as_parts(path: Path) -> list[Path]:
@@ -100,10 +108,10 @@ def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location])
                 raise Error(f"{path}: the file exists already")
             if each.mode == "add" and path not in new:
                 raise Error(f"{path} would not be updated, since there are only {num_parts} tasks")
-            if each.mode == "replace" and not _is_part(path):
+            if each.mode == "replace" and not _is_part(path, may_have_more=path in new):
                 raise Error(
                     f"{path} is in the way: it is named like a part of {each.path.name}, but is not"
-                    " marked as one; move or delete it"
+                    " marked as one, or has been added to; move or delete it"
                 )
             stale += [path] * (path not in new)
     return stale
@@ -131,10 +139,11 @@ def writing(staged: Streamed, first: Any, idx: int) -> Iterator[list[Any]]:
                 f"a worker cannot write to {each.path.parents[1]}, which it must share"
                 f" with the client: {error.strerror}"
             ) from None
-        titled = [
-            replace(each, path=own[each.path], title=_title_of(own[each.path]))
-            for *_, each in staged
-        ]
+        titles = {
+            path: _title_of(part) + _contents(it.table for *_, it in staged if it.path == path)
+            for path, part in own.items()
+        }
+        titled = [replace(it, path=own[it.path], title=titles[it.path]) for *_, it in staged]
         with snapshot.writing(titled, first, threads=1) as tables:
             yield [(*each[:2], *table) for each, table in zip(staged, tables, strict=True)]
         for path, written in own.items():

@@ -99,7 +99,7 @@ class Node(Public):
         wanted, found = CppType.parse(spelled), graph.type_name(self._node, name)
         if (own := CppType.parse(found)) is None:
             return
-        if not (wanted and wanted.holds(own) and (flattens or wanted.depth == own.depth)):
+        if not (wanted and (wanted.holds(own) if flattens else wanted.holds_exactly(own))):
             raise Error(f'"{name}" is {found}, and cannot be read as {spelled}')
 
 

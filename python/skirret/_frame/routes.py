@@ -88,6 +88,12 @@ def _assigned_column(lexed: list[Token], columns: list[str]) -> Token | None:
     from skirret._cpp import tokens
 
     texts = [*(token.text for token in lexed), ""]
+    index_ends, open_indices = {}, []
+    for idx, text in enumerate(texts):
+        if text == "[":
+            open_indices.append(idx)
+        elif text == "]" and open_indices:
+            index_ends[open_indices.pop()] = idx + 1
     # Local variables that have a column's name.
     hidden = set()
     for idx in tokens.free_words(lexed):
@@ -95,9 +101,9 @@ def _assigned_column(lexed: list[Token], columns: list[str]) -> Token | None:
         if name not in columns or name in hidden:
             continue
         end = idx + 1
-        while texts[end] == "[":
-            end = tokens.group_end(lexed, end)
-        if _TYPE_END.fullmatch(before) and texts[idx + 1] in ("=", ":", ";", "{"):
+        while end in index_ends:
+            end = index_ends[end]
+        if _TYPE_END.fullmatch(before) and texts[idx + 1] in ("=", ":", ";", "{", ",", ")"):
             hidden.add(name)
         elif _ASSIGNMENT.fullmatch(texts[end]) or before in ("++", "--"):
             return lexed[idx]

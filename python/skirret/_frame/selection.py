@@ -53,8 +53,9 @@ def _matching(loop: EventLoop, node: int, pattern: str) -> list[str]:
     ROOT puts `^` before the pattern and `$` after it, without brackets. So in `a|b|c`, a name must
     start with `a`, contain `b`, or end with `c`.
     """
+    flags, rest = re.findall(r"(?s)(\(\?[a-z]+\))?(.*)", pattern or ".*")[0]
     try:
-        expression = re.compile(f"^{pattern or '.*'}$", re.DOTALL)
+        expression = re.compile(f"{flags}^{rest}$", re.DOTALL)
     except re.error as error:
         raise Error(f"{pattern!r} is no regular expression: {error.msg}") from None
     everything = dict.fromkeys([*loop.graph.defined_names(node), *_stored_names(loop)])

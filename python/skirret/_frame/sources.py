@@ -58,6 +58,8 @@ class Chain(Public):
         """A file, a glob or a chain. `file.root?#table` or `file.root/table` names a table."""
         if isinstance(files, Chain):
             return self._extend(files._members, nentries)
+        if isinstance(files, str) and not files.strip():
+            return 0
         name, table = self._file_and_table(files)
         return self._extend([Member(*match, table) for match in _files.matches(name)], nentries)
 

@@ -74,6 +74,14 @@ class CppType(NamedTuple):
             return other.is_integer
         return self.limits[1] >= other.limits[1]
 
+    def holds_exactly(self, other: CppType) -> bool:
+        """Whether every value of `other` is one of its own."""
+        if self.depth != other.depth or not self.holds(other):
+            return False
+        return not self.is_integer or all(
+            self.limits[0] <= end <= self.limits[1] for end in other.limits
+        )
+
     def converted(self, value: float, what: str) -> float:
         """`value` as one of its items. An integer that does not fit is an error."""
         lowest, highest = self.limits

@@ -72,7 +72,8 @@ def parse(text: str, source: str) -> Description:
 
 def _entries(text: str, site: Description) -> list[tuple[list[str], int, str | None]]:
     try:
-        return _core.toml_entries(text)
+        # Version 1 allows spaces that do not break.
+        return _core.toml_entries(text.replace("\xa0", " "))
     except Error as error:
         line, _, problem = str(error).partition(": ")
         written = [*text.split("\n"), ""][int(line) - 1].partition("=")[2].strip()
