@@ -67,13 +67,15 @@ def _no_outside_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if re.fullmatch(
-                r"SKIRRET_CACHE|(AWS|X509|BEARER|SKIRRET_SERVER)_.*|.*_PROXY", name, re.IGNORECASE
+                r"SKIRRET_(CACHE|TOKEN_HOSTS)|(AWS|X509|BEARER|SKIRRET_SERVER)_.*|.*_PROXY",
+                name,
+                re.IGNORECASE,
             ):
                 patch.delenv(name)
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.setenv("XDG_RUNTIME_DIR", str(empty))
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        for name in ("AWS_SHARED_CREDENTIALS_FILE", "X509_USER_PROXY"):
+        for name in ("AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "X509_USER_PROXY"):
             patch.setenv(name, str(empty / "none"))
         yield
 

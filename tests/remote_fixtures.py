@@ -76,7 +76,7 @@ def daos_cache():
         yield url, call
 
 
-def s3_files(options):
+def s3_files(options, region="us-east-1"):
     """Another client for the same server."""
     keys = {name: options[name] for name in ("access_key", "secret_key")}
-    return fs.S3FileSystem(**keys, endpoint_override=options["endpoint"], region="us-east-1")
+    return fs.S3FileSystem(**keys, endpoint_override=options["endpoint"], region=region)

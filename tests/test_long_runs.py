@@ -3,14 +3,19 @@
 import os
 import pty
 import select
+import shutil
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
 import uproot
+from support import servers
 from support.paths import fixture
 
 TIMEOUT = 60
@@ -58,7 +63,12 @@ def python(script, *arguments, stderr):
     environment = {"TERM": "xterm", "PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-c", script, *map(str, arguments)]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=stderr, env=environment, text=True
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        env=environment,
+        text=True,
     ) as process:
         try:
             yield process
@@ -96,3 +106,57 @@ def test_no_progress_for_a_short_run(terminal):
         output, _ = process.communicate(timeout=TIMEOUT)
     assert output == "400\n"
     assert not has_output(screen, 0)
+
+
+WAITING_JOB = """
+import signal, sys, skirret
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+url, work = sys.argv[1:]
+options = {"timeout": 600}
+try:
+    if work != "open":
+        table = skirret.open(url, storage_options=options)["t"]
+        frame = skirret.RDataFrame("t", url, storage_options=options)
+    print("ready", flush=True)
+    sys.stdin.readline()
+    {
+        "open": lambda: skirret.open(url, storage_options=options),
+        "arrays": lambda: table.arrays(),
+        "run": lambda: frame.Sum("a").GetValue(),
+    }[work]()
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+def check_ctrl_c_ends_the_wait(url, work, stall):
+    """Without Ctrl-C, the job would wait for minutes."""
+    with python(WAITING_JOB, url, work, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == "ready\n"
+        stall()
+        print(file=process.stdin, flush=True)
+        time.sleep(0.7)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=TIMEOUT / 2) == ("interrupted\n", "")
+
+
+@pytest.mark.parametrize("work", ["open", "arrays", "run"])
+@pytest.mark.parametrize("trouble", ["retries", "stall"])
+def test_ctrl_c_while_a_web_server_keeps_us_waiting(server, large, work, trouble):
+    def delay(handler):
+        if trouble == "stall":
+            handler.rfile.read()
+        return handler.answer(503, headers={"Retry-After": 60})
+
+    url = server.publish("f.root", large["ttree"])
+    check_ctrl_c_ends_the_wait(url, work, lambda: setattr(server, "intercept", delay))
+
+
+@pytest.mark.parametrize("work", ["open", "run"])
+def test_ctrl_c_while_xrootd_stalls(require_peer, large, work):
+    require_peer(servers.XROOTD)
+    with servers.storage_element() as element:
+        Path(shutil.copy(large["ttree"], element.folder / "f.root")).chmod(0o644)
+        stall = partial(element.process.send_signal, signal.SIGSTOP)
+        check_ctrl_c_ends_the_wait(f"root://{element.host}//f.root", work, stall)

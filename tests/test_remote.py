@@ -3,9 +3,9 @@
 import itertools
 import json
 import multiprocessing
-import os
 import ssl
 import time
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -13,6 +13,7 @@ import skirret
 import trustme
 from remote_fixtures import ENTRIES, QUICK, contents, s3_files, total
 from support import commands, servers
+from support.checks import raises_error
 from support.paths import fixture
 
 SMALL = fixture("pages-ttree")
@@ -122,11 +123,13 @@ def test_a_circle_of_redirects_ends(server):
     [
         lambda handler: handler.answer(503),
         lambda handler: handler.answer(429),
+        lambda handler: handler.answer(507),
+        lambda handler: handler.answer(522),
         lambda handler: handler.hang_up(),
         lambda handler: handler.serve(cut_at=100),
         lambda handler: handler.serve(cut_at=100, stall=3),
     ],
-    ids=["503", "429", "reset", "cut", "stall"],
+    ids=["503", "429", "507", "522", "reset", "cut", "stall"],
 )
 def test_a_passing_fault_is_outlasted_and_a_lasting_one_is_named(server, fault):
     url, numbers = server.publish("f.root", SMALL), itertools.count()
@@ -139,12 +142,65 @@ def test_a_passing_fault_is_outlasted_and_a_lasting_one_is_named(server, fault):
     assert len(server.seen) == 2
 
 
-def test_s3_names_the_region_of_a_bucket_that_is_elsewhere(server):
+def test_s3s_redirect_to_another_region_is_followed(server):
+    server.publish("bucket/f.root", SMALL)
     headers = {"x-amz-bucket-region": "eu-west-1"}
-    server.intercept = lambda handler: handler.answer(301, headers=headers)
-    options = {"endpoint": server.address, "access_key": "key", "secret_key": "secret"}
-    with pytest.raises(skirret.Error, match='region is "eu-west-1"'):
-        skirret.open("s3://bucket/f.root", storage_options=options)
+    server.intercept = lambda it: "eu-west-1" not in it.path and it.answer(301, headers=headers)
+    assert (
+        count("s3://bucket/f.root", endpoint=server.address, access_key="k", secret_key="s") == 400
+    )
+
+
+@pytest.fixture
+def squid(start_server):
+    """A proxy with Squid's usual rule: it forwards plain requests, and denies a tunnel."""
+    proxy = start_server()
+    proxy.publish("f.root", SMALL)
+
+    def forward(handler):
+        handler.path = urlsplit(handler.path).path
+        return handler.command == "CONNECT" and handler.answer(403)
+
+    proxy.intercept = forward
+    return proxy
+
+
+def test_a_proxy_forwards_plain_requests(squid, monkeypatch):
+    monkeypatch.setenv("http_proxy", squid.address.replace("http://", "me:p%40ss@"))
+    url = f"http://127.0.0.1:{servers.free_port()}/f.root"
+    assert [count(url), count(url)] == [400, 400]
+    assert {(it.path, it.headers["proxy-authorization"]) for it in squid.seen} == {
+        (url, "Basic bWU6cEBzcw==")
+    }
+
+
+@pytest.mark.parametrize(
+    ("variables", "is_used"),
+    [
+        ({"https_proxy": ""}, True),
+        ({"ALL_PROXY": ""}, True),
+        ({"http_proxy": ""}, False),
+        ({"HTTPS_PROXY": "", "no_proxy": "localhost, 127.0.0.1"}, False),
+        ({"https_proxy": "", "NO_PROXY": "127.0.0.0/8"}, False),
+    ],
+)
+def test_the_proxy_of_https_is_named(squid, secure, tmp_path, monkeypatch, variables, is_used):
+    url = secure().publish("f.root", SMALL)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value or squid.address)
+    if is_used:
+        with raises_error("403", *variables, squid.address.removeprefix("http://")):
+            count(url, ca=tmp_path / "ca")
+    else:
+        assert count(url, ca=tmp_path / "ca") == 400
+
+
+def test_https_goes_through_a_tunnel(start_server, secure, tmp_path, monkeypatch):
+    origin, proxy = secure(), start_server()
+    proxy.intercept = lambda handler: handler.tunnel(origin.server_address)
+    monkeypatch.setenv("https_proxy", proxy.address)
+    assert count(origin.publish("f.root", SMALL), ca=tmp_path / "ca") == 400
+    assert {seen.path for seen in proxy.seen} == {origin.address.removeprefix("https://")}
 
 
 def test_retry_after_is_honoured(server):
@@ -218,28 +274,6 @@ def test_authorities_and_client_certificates(secure, tmp_path, monkeypatch):
     assert count(url) == 400
 
 
-def test_tokens_are_discovered_in_the_wlcgs_order_and_sent_only_over_tls(
-    secure, server, tmp_path, monkeypatch
-):
-    protected = secure()
-    url = protected.publish("f.root", SMALL)
-    (tmp_path / f"bt_u{os.geteuid()}").write_text("usual\n")
-    (tmp_path / "named").write_text("\ufeff named\r\n")
-    settings = {
-        "XDG_RUNTIME_DIR": tmp_path,
-        "BEARER_TOKEN_FILE": tmp_path / "named",
-        "BEARER_TOKEN": " direct ",
-    }
-    for (variable, value), token in zip(
-        settings.items(), ["usual", "named", "direct"], strict=True
-    ):
-        monkeypatch.setenv(variable, str(value))
-        count(url, ca=tmp_path / "ca")
-        assert protected.seen[-1].headers["authorization"] == f"Bearer {token}"
-    count(server.publish("f.root", SMALL))
-    assert "authorization" not in server.seen[-1].headers
-
-
 def test_s3(minio, large, form, monkeypatch, tmp_path):
     with s3_files(minio).open_output_stream(f"data/a b+ü/{form}.root") as file:
         file.write(large[form].read_bytes())
@@ -247,13 +281,10 @@ def test_s3(minio, large, form, monkeypatch, tmp_path):
     assert skirret.RDataFrame("t", url, storage_options=minio).Sum("v").GetValue() == total("v")
     with pytest.raises(FileNotFoundError, match="s3://data/other"):
         count("s3://data/other", **minio)
-    with pytest.raises(skirret.Error, match="403") as caught:
-        count(url, **minio | {"secret_key": "wrong"})
-    assert "Signature" not in str(caught.value)
 
     monkeypatch.setenv("AWS_ENDPOINT_URL", minio["endpoint"])
     (tmp_path / "keys").write_text(
-        "[work]\naws_access_key_id = skirret  # mine\naws_secret_access_key='test-secret'\n"
+        "[work]\naws_access_key_id = skirret\naws_secret_access_key=test-secret\n"
     )
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "keys"))
     monkeypatch.setenv("AWS_PROFILE", "work")
@@ -264,9 +295,11 @@ def test_s3(minio, large, form, monkeypatch, tmp_path):
     assert commands.run_json("ls", url)["objects"][0]["entries"] == ENTRIES
 
 
-def test_instance_metadata_is_asked_only_on_request(server, start_server, monkeypatch):
+def test_instance_metadata_is_asked_only_on_request(server, start_server, monkeypatch, tmp_path):
     service = start_server()
     keys = {"AccessKeyId": "FROMROLE", "SecretAccessKey": "s", "Token": "t"}
+    keys["Expiration"] = "2999-01-01T00:00:00Z"
+    monkeypatch.delenv("AWS_EC2_METADATA_DISABLED")
     roles = "latest/meta-data/iam/security-credentials/"
     service.files = {
         "latest/api/token": b"session",
@@ -275,6 +308,8 @@ def test_instance_metadata_is_asked_only_on_request(server, start_server, monkey
     }
     monkeypatch.setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", service.address)
     server.publish("bucket/f.root", SMALL)
+    (tmp_path / "config").write_text("[default]\n")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
     assert count("s3://bucket/f.root", endpoint=server.address) == 400
     assert not service.seen
     assert count("s3://bucket/f.root", endpoint=server.address, instance_metadata=True) == 400

@@ -4,7 +4,7 @@ import glob
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ Files = FileName | Iterable[FileName]
 # A URL stays a string.
 Location = Path | str
 
-_SCHEMES = ("http", "https", "s3", "root", "roots", "xroot", "xroots", "daos")
+_SCHEMES = ("http", "https", "dav", "davs", "s3", "root", "roots", "xroot", "xroots", "daos")
 _URL = re.compile(r"(?!file:)([a-zA-Z][a-zA-Z0-9+]*)://")
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -31,12 +31,12 @@ def expand(files: Files) -> list[Location]:
     return [match.location for match in matches(files)]
 
 
-def matches(files: Files) -> list[Match]:
+def matches(files: Files, storage_options: Mapping[str, Any] | None = None) -> list[Match]:
     """Like `expand`. In a list, such as the lines of a text file, blank names are left out."""
     if isinstance(files, str | bytes | os.PathLike) or not isinstance(files, Iterable):
-        return _matches(_name(files))
+        return _matches(_name(files), storage_options)
     names = (name for name in files if not isinstance(name, str) or _stripped(name))
-    return [match for name in names for match in _matches(_name(name))]
+    return [match for name in names for match in _matches(_name(name), storage_options)]
 
 
 def literal(file: FileName) -> Match:
@@ -52,7 +52,7 @@ def one(file: FileName) -> Location:
 
 
 def output(file: FileName) -> Path:
-    """The path of a file to write."""
+    """The path of a picture or another file that can only be local."""
     if isinstance(location := one(file), str):
         # The rest of a URL may hold a secret.
         raise Error(f"cannot write {location.partition(':')[0]}:// URLs, only local files")
@@ -95,8 +95,12 @@ def refuse_overwriting(output: Path, inputs: Iterable[Location]) -> None:
         raise Error(f"{output}: this file is an input, so it cannot also be the output")
 
 
-def _matches(name: str) -> list[Match]:
-    if _is_url(name) or os.path.lexists(name) or not _WILDCARD.search(name):
+def _matches(name: str, storage_options: Mapping[str, Any] | None) -> list[Match]:
+    if _is_url(name):
+        from skirret._remote import globs
+
+        return [Match(url, None) for url in globs.expand(name, storage_options)]
+    if os.path.lexists(name) or not _WILDCARD.search(name):
         return [literal(name)]
     # ROOT names the matches from the root if the pattern has no folder of its own in front.
     base = Path.cwd() if _WILDCARD.search(name.partition("/")[0]) else ""

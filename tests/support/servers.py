@@ -12,8 +12,10 @@ import tempfile
 import time
 import urllib.parse
 import urllib.request
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 from support.paths import PEERS, TESTS
 
@@ -27,6 +29,17 @@ pfc.prefetch 0
 pfc.ram 2g
 pfc.diskusage 0.98 0.99
 """
+_QUICK_CLUSTER = """
+cms.delay startup 1 servers 1 lookup 1 qdl 1
+cms.space min 1k 2k
+xrd.network nodnr
+"""
+_NEEDED_BY = {
+    "libXrdPss": ["libXrdPosix"],
+    "libXrdPfc": ["libXrdPosix"],
+    "libXrdCryptossl": [],
+    "libXrdHttp": ["libXrdHttpUtils", "libXrdCrypto"],
+}
 
 
 def free_port():
@@ -43,12 +56,12 @@ def _running(command, is_ready, **options):
     ):
         try:
             deadline = time.monotonic() + 60
-            while not _holds(is_ready):
+            while is_ready and not _holds(is_ready):
                 if process.poll() is not None or time.monotonic() > deadline:
                     log.seek(0)
                     raise RuntimeError(f"{command[0]} did not start:\n{log.read().decode()}")
                 time.sleep(0.1)
-            yield
+            yield process
         finally:
             process.kill()
 
@@ -62,7 +75,7 @@ def _holds(condition):
 
 
 @contextmanager
-def minio(folder):
+def minio(folder, region=""):
     """Gives the `storage_options` for it. It has the buckets `data` and `cache`."""
     endpoint, keys = (
         f"http://127.0.0.1:{free_port()}",
@@ -73,6 +86,7 @@ def minio(folder):
     environment = {
         "MINIO_ROOT_USER": keys["access_key"],
         "MINIO_ROOT_PASSWORD": keys["secret_key"],
+        "MINIO_SITE_REGION": region,
         "MINIO_UPDATE": "off",
         "MINIO_BROWSER": "off",
         "MINIO_CALLHOME_ENABLE": "off",
@@ -88,12 +102,11 @@ def minio(folder):
 
 
 @contextmanager
-def xrootd(origin_port=None):
-    """Gives the folder that it serves, and its URL. Given an origin, it is an XCache."""
-    more_config = _XCACHE.format(port=origin_port) if origin_port else ""
+def _xrootd_node(port, config, programs=("xrootd",)):
+    """Gives the folder that it serves, and its processes."""
     # It will not run as root, so another user must be able to get at all of this.
-    with tempfile.TemporaryDirectory() as name:
-        folder, port = Path(name), free_port()
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        folder = Path(name)
         for each in (folder, folder / "data", folder / "admin"):
             each.mkdir(exist_ok=True)
             each.chmod(0o755 if each == folder else 0o777)
@@ -104,22 +117,61 @@ def xrootd(origin_port=None):
         paths = (
             f"oss.localroot {folder}/data\nall.adminpath {folder}/admin\nall.pidpath {folder}/admin"
         )
-        (folder / "config").write_text(f"all.export / r/o\n{paths}\n{more_config}")
-        user = ["-R", "nobody"] if os.geteuid() == 0 else []
-        command = [XROOTD, "-I", "v4", "-p", str(port), "-c", folder / "config", *user]
-        environment = {"LD_PRELOAD": str(shim), "PATH": os.environ["PATH"]}
+        (folder / "config").write_text(f"xrd.port {port} if exec xrootd\n{paths}\n{config}\n")
         # It loads plug-ins as that other user, who may not be able to reach them or what they need.
-        for name in re.findall(r"libXrd\w+", more_config):
+        preloaded = {shim: None}
+        for name in re.findall(r"libXrd\w+", config) + ["libXrdCryptossl"] * ("xrd.tls" in config):
             shutil.copy(next((PEERS / "lib").glob(f"{name}-*.so")), folder)
-            environment["LD_PRELOAD"] = f"{shim} {PEERS}/lib/libXrdPosix.so"
-            environment["LD_LIBRARY_PATH"] = str(folder)
-        with _running(
-            command,
-            lambda: socket.create_connection(("127.0.0.1", port)),
-            env=environment,
-            cwd=folder / "admin",
-        ):
-            yield folder / "data", f"root://127.0.0.1:{port}/"
+            preloaded |= {PEERS / "lib" / f"{each}.so": None for each in _NEEDED_BY[name]}
+        environment = {
+            "LD_PRELOAD": " ".join(map(str, preloaded)),
+            "LD_LIBRARY_PATH": str(folder),
+            "PATH": os.environ["PATH"],
+            "XRDNET_IDENTITY": "localhost",
+        }
+        user = ["-R", "nobody"] if os.geteuid() == 0 else []
+        options = {"env": environment, "cwd": folder / "admin"}
+        processes = []
+        for program in programs:
+            command = [XROOTD.with_name(program), "-I", "v4", "-c", folder / "config", *user]
+            address = ("127.0.0.1", port)
+            is_ready = partial(socket.create_connection, address) if program == "xrootd" else None
+            processes.append(stack.enter_context(_running(command, is_ready, **options)))
+        yield folder / "data", processes
+
+
+@contextmanager
+def xrootd(origin_port=None):
+    """Gives the folder that it serves, and its URL. Given an origin, it is an XCache."""
+    port, more_config = free_port(), _XCACHE.format(port=origin_port) if origin_port else ""
+    with _xrootd_node(port, f"all.export / r/o\n{more_config}") as (folder, _):
+        yield folder, f"root://127.0.0.1:{port}/"
+
+
+@contextmanager
+def storage_element(config=""):
+    """An XRootD that can be written to, has checksums, and also speaks HTTP on its port."""
+    port = free_port()
+    own = f"all.export /\nxrootd.chksum adler32\nxrd.protocol http:{port} libXrdHttp.so\n"
+    with _xrootd_node(port, own + config) as (folder, processes):
+        yield SimpleNamespace(folder=folder, host=f"127.0.0.1:{port}", process=processes[0])
+
+
+@contextmanager
+def federation(num_servers):
+    """Gives a redirector's URL, and each data server's folder and processes."""
+    port, manager = free_port(), free_port()
+    common = f"all.export /\nall.manager localhost:{manager}\n{_QUICK_CLUSTER}"
+    with ExitStack() as stack:
+        role = f"all.role manager\nxrd.port {manager} if exec cmsd"
+        stack.enter_context(_xrootd_node(port, common + role, ("cmsd", "xrootd")))
+        nodes = [
+            stack.enter_context(
+                _xrootd_node(free_port(), f"{common}all.role server", ("cmsd", "xrootd"))
+            )
+            for _ in range(num_servers)
+        ]
+        yield f"root://127.0.0.1:{port}/", nodes
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 import gzip
 import hashlib
 import re
+import select
+import socket
 import threading
 import time
 from contextlib import suppress
@@ -95,7 +97,15 @@ class _Handler(BaseHTTPRequestHandler):
         if not self.server.intercept(self):
             self.serve()
 
-    do_PUT = do_POST = do_GET
+    do_CONNECT = do_PUT = do_POST = do_GET
+
+    def tunnel(self, address):
+        self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        with socket.create_connection(address) as other:
+            ends = {self.connection: other, other: self.connection}
+            while data := (ready := select.select(ends, [], [])[0][0]).recv(1 << 16):
+                ends[ready].sendall(data)
+        return self.hang_up()
 
     def serve(self, **faults):
         quirks, content = self.server.quirks, self.server.files.get(self.path[1:].partition("?")[0])

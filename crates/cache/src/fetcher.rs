@@ -121,6 +121,10 @@ impl Fetcher {
         Self::new(Network::new(Options::default()), None, Pushdown::Never)
     }
 
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
     pub fn cache(&self) -> Option<&Arc<Cache>> {
         self.cache.as_ref()
     }

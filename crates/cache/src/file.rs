@@ -92,6 +92,7 @@ impl RemoteFile {
                 (state.is_metadata_saved, state.used) =
                     (cached.is_some(), cached.unwrap_or_default());
                 (state.record, state.saved) = (record.clone(), record);
+                seen.iter().for_each(|(version, _)| state.record.note_replica(version));
                 if let Some(cache) = cache.filter(|_| state.record.is_of_version_1()) {
                     let version = seen.as_ref().map(|(version, _)| version);
                     state.outdated =

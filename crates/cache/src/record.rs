@@ -1,6 +1,7 @@
 //! What a cache knows of the file at one URL, and the identities that its tables are kept under.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 use skirret_store::Version;
@@ -21,11 +22,31 @@ pub(crate) struct Record {
     validator: String,
     changed: Option<String>,
     digest: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    replicas: Option<Replicas>,
     /// The hashes of the file's first bytes, and of the object with its metadata.
     head: String,
     pub metadata: String,
     /// Those of its tables.
     pub identities: BTreeSet<String>,
+}
+
+/// The copies of a file behind a redirector. Each has the time at which it was made.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Replicas {
+    /// When the file was first seen, in seconds since 1970.
+    known_since: u64,
+    validator_by_server: BTreeMap<String, String>,
+}
+
+impl Replicas {
+    /// A copy that was written later may be of a later version.
+    fn include(&self, server: &str, validator: &str) -> bool {
+        match self.validator_by_server.get(server) {
+            Some(known) => known == validator,
+            None => validator.parse().is_ok_and(|time: u64| time <= self.known_since),
+        }
+    }
 }
 
 /// The bytes of a file that describe one of its tables.
@@ -46,7 +67,7 @@ impl Record {
 
     /// Takes in what the origin says of the file.
     pub(crate) fn describe(&mut self, url: String, size: u64, version: &Version, head: &[u8]) {
-        let Version { size: stated_size, validator, changed, digest } = version.clone();
+        let Version { size: stated_size, validator, changed, digest, .. } = version.clone();
         let head = keys::hash([head]);
         let kept = std::mem::take(self);
         *self = Self {
@@ -57,17 +78,31 @@ impl Record {
             validator,
             changed,
             digest,
+            replicas: None,
             head,
             ..kept
         };
+        self.note_replica(version);
+    }
+
+    /// For a version that it describes.
+    pub(crate) fn note_replica(&mut self, version: &Version) {
+        let Some(server) = &version.replica else { return };
+        let known_since = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let new = Replicas { known_since, validator_by_server: BTreeMap::new() };
+        let known = &mut self.replicas.get_or_insert(new).validator_by_server;
+        known.insert(server.clone(), version.validator.clone());
     }
 
     pub(crate) fn describes(&self, version: &Version, head: &[u8]) -> bool {
         let agree = |own: &Option<String>, seen: &Option<String>| {
             own.as_ref().zip(seen.as_ref()).is_none_or(|(own, seen)| own == seen)
         };
+        let is_a_replica =
+            |(replicas, server): (&Replicas, &String)| replicas.include(server, &version.validator);
         self.stated_size == version.size
-            && self.validator == version.validator
+            && (self.validator == version.validator
+                || self.replicas.as_ref().zip(version.replica.as_ref()).is_some_and(is_a_replica))
             && self.head == keys::hash([head])
             && agree(&self.changed, &version.changed)
             && agree(&self.digest, &version.digest)

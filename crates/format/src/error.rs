@@ -30,7 +30,8 @@ impl ErrorKind {
     /// Whether a failure to read is the process's fault, or may be the file's.
     pub fn of_reading(cause: &io::Error) -> Self {
         use io::ErrorKind::{
-            OutOfMemory, PermissionDenied, QuotaExceeded, StorageFull, Unsupported, WouldBlock,
+            ConnectionAborted, OutOfMemory, PermissionDenied, QuotaExceeded, StorageFull,
+            Unsupported, WouldBlock,
         };
         let is_shortage = matches!(
             Errno::from_io_error(cause),
@@ -40,7 +41,7 @@ impl ErrorKind {
         let is_expired = cfg!(target_os = "linux") && cause.raw_os_error() == Some(127);
         match cause.kind() {
             OutOfMemory | PermissionDenied | QuotaExceeded | StorageFull | Unsupported
-            | WouldBlock => Self::Unable,
+            | WouldBlock | ConnectionAborted => Self::Unable,
             _ if is_shortage || is_expired => Self::Unable,
             _ => Self::Io,
         }

@@ -1,21 +1,25 @@
 //! How files are reached: credentials, and a cache.
 
+use std::collections::HashMap;
 use std::io;
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pyo3::exceptions::{
-    PyConnectionError, PyEOFError, PyFileNotFoundError, PyMemoryError, PyOSError, PyPermissionError,
-};
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::pybacked::PyBackedBytes;
 use skirret_cache::{Cache, CacheOptions, Fetcher, Pushdown};
 use skirret_scan::compare_with_origin;
-use skirret_store::{Network, Options, Remote, S3Options, Version, without_secrets};
+use skirret_store::{
+    Network, Options, Payload, Remote, Request, S3Options, interruption, without_secrets,
+};
 
 use crate::errors::{invalid, panicked};
+use crate::monitor::waiting;
+use crate::storage::{Keys, PythonRemote, PythonSecrets, in_python, s3_keys};
+
+/// That of a long listing, for which time is allowed.
+const LONGEST_ANSWER: u64 = 64 << 20;
 
 /// Its location, its limit, whether to revalidate, and any recoding.
 type CacheSettings = (PathBuf, Option<u64>, bool, Option<String>);
@@ -23,13 +27,14 @@ type CacheSettings = (PathBuf, Option<u64>, bool, Option<String>);
 /// The attributes of Python's `Credentials`.
 #[derive(FromPyObject)]
 struct Credentials {
-    token: Option<String>,
-    is_token_given: bool,
+    is_for_network: bool,
+    given_token: Option<String>,
     certificate_and_key: Option<(PathBuf, PathBuf)>,
-    authorities: Vec<PathBuf>,
+    grid_authorities: Vec<PathBuf>,
+    other_authorities: Vec<PathBuf>,
     s3_endpoint: Option<String>,
     s3_region: String,
-    s3_keys: Option<(String, String, Option<String>)>,
+    s3_keys: Option<Keys>,
     timeout: f64,
     retries: u32,
 }
@@ -44,12 +49,25 @@ impl Access {
         work: impl FnOnce(&Cache) -> io::Result<T> + Send,
     ) -> PyResult<String> {
         let cache = self.0.cache().ok_or_else(|| invalid("there is no cache"))?;
-        py.detach(|| {
+        waiting(py, || {
             let outcome = work(cache)
                 .map_err(|cause| invalid(format_args!("the cache {}: {cause}", cache.name())))?;
             serde_json::to_string(&outcome).map_err(invalid)
-        })
+        })?
     }
+}
+
+/// The body of a request: bytes, or a file.
+#[derive(FromPyObject)]
+enum Content {
+    Bytes(PyBackedBytes),
+    File(PathBuf),
+}
+
+type Pairs = Vec<(String, String)>;
+
+fn borrowed(pairs: &Pairs) -> Vec<(&str, &str)> {
+    pairs.iter().map(|(name, value)| (&**name, &**value)).collect()
 }
 
 #[pymethods]
@@ -57,26 +75,29 @@ impl Access {
     /// `open_xrootd(url)` gives an object with the methods of a [`Remote`].
     #[new]
     fn new(
-        credentials: Credentials,
+        found: Bound<PyAny>,
         cache: Option<CacheSettings>,
         open_xrootd: Py<PyAny>,
         pushdown: Option<bool>,
     ) -> PyResult<Self> {
         let open = move |url: &str| {
-            let file = Python::attach(|py| {
-                open_xrootd.call1(py, (url,)).map_err(|error| as_io(py, error))
-            })?;
+            let file = in_python(|py| open_xrootd.call1(py, (url,)))?;
             Ok(Box::new(PythonRemote(file)) as Box<dyn Remote>)
         };
+        let credentials: Credentials = found.extract()?;
+        if credentials.is_for_network {
+            interruption::expect_waits();
+        }
         let network = Network::new(Options {
-            token: credentials.token,
-            token_may_go_in_clear: credentials.is_token_given,
+            given_token: credentials.given_token,
+            secrets: Some(Arc::new(PythonSecrets(found.unbind()))),
             certificate_and_key: credentials.certificate_and_key,
-            authorities: credentials.authorities,
+            grid_authorities: credentials.grid_authorities,
+            other_authorities: credentials.other_authorities,
             s3: S3Options {
                 endpoint: credentials.s3_endpoint,
                 region: credentials.s3_region,
-                credentials: credentials.s3_keys,
+                keys: credentials.s3_keys.map(s3_keys),
             },
             timeout: Duration::try_from_secs_f64(credentials.timeout).map_err(invalid)?,
             retries: credentials.retries,
@@ -100,17 +121,41 @@ impl Access {
 
     /// Finishes writing to the cache, and gives any warnings.
     fn settle(&self, py: Python) -> PyResult<Vec<String>> {
-        let warnings = py.detach(|| self.0.settle());
+        let warnings = waiting(py, || self.0.settle())?;
         self.0.take_panic().map_or(Ok(warnings), |message| Err(panicked(message)))
     }
 
     /// Until nothing is being fetched.
-    fn wait(&self, py: Python) {
-        py.detach(|| self.0.wait());
+    fn wait(&self, py: Python) -> PyResult<()> {
+        waiting(py, || self.0.wait())
     }
 
-    fn is_cached(&self, py: Python, location: PathBuf) -> bool {
-        py.detach(|| self.0.is_cached(&location))
+    /// Gives the headers and the body of the answer. Any but a success is an `OSError`.
+    fn request(
+        &self,
+        py: Python,
+        method: &str,
+        url: &str,
+        query: Pairs,
+        headers: Pairs,
+        content: Option<Content>,
+    ) -> PyResult<(HashMap<String, String>, Vec<u8>)> {
+        let payload = match &content {
+            None => Payload::None,
+            Some(Content::Bytes(bytes)) => Payload::Bytes(bytes),
+            Some(Content::File(path)) => Payload::File(path),
+        };
+        let (query, headers) = (&borrowed(&query), &borrowed(&headers));
+        let request = Request { method, query, headers, payload, expected_len: LONGEST_ANSWER };
+        let (head, body) = waiting(py, || self.0.network().call(url, &request))??.into_parts();
+        let headers = head.headers.iter().map(|(name, value)| {
+            (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())
+        });
+        Ok((headers.collect(), body))
+    }
+
+    fn is_cached(&self, py: Python, location: PathBuf) -> PyResult<bool> {
+        waiting(py, || self.0.is_cached(&location))
     }
 
     /// JSON, as are the next four.
@@ -148,42 +193,4 @@ impl Access {
 #[pyfunction]
 pub(crate) fn public_name(location: PathBuf) -> String {
     without_secrets(&location)
-}
-
-struct PythonRemote(Py<PyAny>);
-
-fn as_io(py: Python, error: PyErr) -> io::Error {
-    let kind = match error {
-        _ if error.is_instance_of::<PyConnectionError>(py) => io::ErrorKind::HostUnreachable,
-        _ if error.is_instance_of::<PyFileNotFoundError>(py) => io::ErrorKind::NotFound,
-        _ if error.is_instance_of::<PyEOFError>(py) => io::ErrorKind::UnexpectedEof,
-        _ if error.is_instance_of::<PyPermissionError>(py) => io::ErrorKind::PermissionDenied,
-        _ if error.is_instance_of::<PyMemoryError>(py) => io::ErrorKind::OutOfMemory,
-        _ if error.is_instance_of::<PyOSError>(py) => io::ErrorKind::Other,
-        // Such as the lack of the client's package.
-        _ => io::ErrorKind::Unsupported,
-    };
-    io::Error::new(kind, error.value(py).to_string())
-}
-
-impl Remote for PythonRemote {
-    fn look(&self, len: u64, _: bool) -> io::Result<(Version, Vec<u8>)> {
-        Python::attach(|py| {
-            let answer =
-                self.0.call_method1(py, "look", (len,)).and_then(|answer| answer.extract(py));
-            let (size, validator, head) = answer.map_err(|error| as_io(py, error))?;
-            Ok((Version { size, validator, ..Version::default() }, head))
-        })
-    }
-
-    fn read(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
-        let ranges: Vec<_> =
-            ranges.iter().map(|range| (range.start, range.end - range.start)).collect();
-        Python::attach(|py| {
-            let pieces =
-                self.0.bind(py).call_method1("read", (ranges,)).and_then(|pieces| pieces.extract());
-            let pieces: Vec<Bound<PyBytes>> = pieces.map_err(|error| as_io(py, error))?;
-            Ok(pieces.iter().map(|piece| piece.as_bytes().to_vec()).collect())
-        })
-    }
 }

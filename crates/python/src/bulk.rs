@@ -7,6 +7,7 @@ use skirret_column::DType;
 use skirret_scan::{BulkReader, Destination};
 
 use crate::errors::{OrRaise, lock};
+use crate::monitor::waiting;
 
 /// The address and size of a writable buffer. Python 3.10's stable ABI has no buffer protocol.
 type Region = (usize, usize);
@@ -50,7 +51,7 @@ impl Bulk {
             (bytes_at(region), if width == 8 { DType::U64 } else { DType::U32 })
         });
         let destination = Destination { out: bytes_at(out), counts, serialized };
-        let entries = py.detach(|| lock(&self.0).read(entry, destination)).or_raise()?;
+        let entries = waiting(py, || lock(&self.0).read(entry, destination))?.or_raise()?;
         Ok((entries.start, entries.end - entries.start))
     }
 }

@@ -7,6 +7,7 @@ use skirret_scan::{Entry, Fetcher};
 use crate::access::Access;
 use crate::errors::OrRaise;
 use crate::histogram::HistogramFields;
+use crate::monitor::waiting;
 use crate::table::Table;
 
 #[pyclass(frozen, module = "skirret._core")]
@@ -27,7 +28,7 @@ impl File {
     #[pyo3(signature = (path, access=None))]
     fn new(py: Python, path: PathBuf, access: Option<&Access>) -> PyResult<Self> {
         let fetcher = access.map_or_else(Fetcher::plain, |access| Arc::clone(&access.0));
-        py.detach(|| skirret_scan::File::open_through(&path, &fetcher)).map(Self).or_raise()
+        waiting(py, || skirret_scan::File::open_through(&path, &fetcher))?.map(Self).or_raise()
     }
 
     fn size(&self) -> u64 {
@@ -44,7 +45,7 @@ impl File {
 
     /// The path, class and kind of each object.
     fn objects(&self, py: Python) -> PyResult<Vec<(String, String, &'static str)>> {
-        let entries = py.detach(|| self.0.entries()).or_raise()?;
+        let entries = waiting(py, || self.0.entries())?.or_raise()?;
         Ok(entries
             .iter()
             .map(|entry| (entry.path.clone(), entry.class.clone(), kind_of(entry)))
@@ -52,15 +53,15 @@ impl File {
     }
 
     fn kind(&self, py: Python, path: &str) -> PyResult<&'static str> {
-        Ok(kind_of(&py.detach(|| self.0.entry(path)).or_raise()?))
+        Ok(kind_of(&waiting(py, || self.0.entry(path))?.or_raise()?))
     }
 
     fn table(&self, py: Python, path: &str) -> PyResult<Table> {
-        py.detach(|| self.0.table(path)).map(Table::new).or_raise()
+        waiting(py, || self.0.table(path))?.map(Table::new).or_raise()
     }
 
     fn histogram<'py>(&self, py: Python<'py>, path: &str) -> PyResult<HistogramFields<'py>> {
-        Ok(HistogramFields::new(py, py.detach(|| self.0.histogram(path)).or_raise()?))
+        Ok(HistogramFields::new(py, waiting(py, || self.0.histogram(path))?.or_raise()?))
     }
 
     /// What its writer was set to.
@@ -69,12 +70,12 @@ impl File {
     }
 
     fn title(&self, py: Python) -> PyResult<String> {
-        py.detach(|| self.0.title()).or_raise()
+        waiting(py, || self.0.title())?.or_raise()
     }
 
     /// The path, class, title and cycle of each key. The latest cycle of a name comes first.
     fn keys(&self, py: Python) -> PyResult<Vec<(String, String, String, u16)>> {
-        let entries = py.detach(|| self.0.entries()).or_raise()?;
+        let entries = waiting(py, || self.0.entries())?.or_raise()?;
         let cycles =
             entries.iter().flat_map(|entry| [entry].into_iter().chain(entry.earlier.iter().rev()));
         Ok(cycles
@@ -91,18 +92,18 @@ impl File {
             };
             entry.earlier.iter().all(|earlier| is_backup(earlier) == Some(true))
         };
-        py.detach(|| {
+        waiting(py, || {
             let entries = self.0.entries().or_raise()?.into_iter();
             Ok(entries.filter(|entry| !has_only_backups(entry)).map(|entry| entry.path).collect())
-        })
+        })?
     }
 
     fn holds_tree(&self, py: Python, path: &str) -> PyResult<bool> {
-        py.detach(|| skirret_write::holds_tree(&self.0, path)).or_raise()
+        waiting(py, || skirret_write::holds_tree(&self.0, path))?.or_raise()
     }
 
     /// What a table has beside its columns.
     fn extras(&self, py: Python, path: &str) -> PyResult<Vec<&'static str>> {
-        Ok(py.detach(|| self.0.stored_table(path)).or_raise()?.extras())
+        Ok(waiting(py, || self.0.stored_table(path))?.or_raise()?.extras())
     }
 }

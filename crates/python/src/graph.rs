@@ -8,6 +8,7 @@ use crate::dataset::Dataset;
 use crate::distributed::Passes;
 use crate::errors::{OrRaise, lock, parsed};
 use crate::host::{Form, Host, form_of};
+use crate::monitor::waiting;
 use crate::results;
 use crate::rewriter::array_type;
 use crate::running::{Outcome, RunSettings, Snapshot, hooked};
@@ -59,9 +60,9 @@ impl Graph {
     #[new]
     fn new(py: Python, dataset: &Dataset, host: Py<PyAny>, ignore_bounds: bool) -> PyResult<Self> {
         let (dataset, linker) = (Arc::clone(&dataset.0), Arc::new(Linker::new(Host(host))));
-        let graph = py.detach(|| {
+        let graph = waiting(py, || {
             skirret_frame::Graph::new(Arc::clone(&dataset), Arc::clone(&linker), ignore_bounds)
-        });
+        })?;
         Ok(Self { inner: Mutex::new(graph.or_raise()?), dataset, linker })
     }
 

@@ -9,6 +9,7 @@ use skirret_scan::{Axis, Histogram, HistogramOptions, Profile};
 
 use crate::errors::{OrRaise, lock};
 use crate::file::File;
+use crate::monitor::waiting;
 
 type AxisFields = (usize, f64, f64, String, Vec<f64>, Vec<(u64, String)>, Option<(i64, i64)>, bool);
 
@@ -133,11 +134,11 @@ pub(crate) struct HistogramSum(pub Mutex<Histogram>);
 impl HistogramSum {
     #[new]
     fn new(py: Python, file: &File, path: &str) -> PyResult<Self> {
-        py.detach(|| file.0.histogram(path)).map(Mutex::new).map(Self).or_raise()
+        waiting(py, || file.0.histogram(path))?.map(Mutex::new).map(Self).or_raise()
     }
 
     /// Says whether the bins were the same.
     fn add(&self, py: Python, file: &File, path: &str) -> PyResult<bool> {
-        py.detach(|| file.0.histogram(path).map(|other| lock(&self.0).add(other))).or_raise()
+        waiting(py, || file.0.histogram(path).map(|other| lock(&self.0).add(other)))?.or_raise()
     }
 }

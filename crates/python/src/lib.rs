@@ -19,6 +19,7 @@ mod rewriter;
 mod running;
 mod server;
 mod site;
+mod storage;
 mod table;
 
 use std::path::PathBuf;
@@ -55,7 +56,7 @@ mod _core {
         distributed::TaskOrder, distributed::merge_partials, file::File, floor, graph::Graph,
         histogram::HistogramSum, output::Output, output::can_copy, output::spell_compression,
         rewriter::Rewriter, server::serve, server::work_for_server, site::simulate,
-        site::toml_entries, table::Table,
+        site::toml_entries, storage::check_interruption, table::Table,
     };
 
     #[pymodule_init]

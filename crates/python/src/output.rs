@@ -12,7 +12,7 @@ use crate::errors::{OrRaise, invalid, lock};
 use crate::file::File;
 use crate::histogram::{HistogramFields, HistogramSum};
 use crate::incoming;
-use crate::monitor::monitored;
+use crate::monitor::{monitored, waiting};
 
 /// The attributes of Python's `Storage`.
 #[derive(FromPyObject)]
@@ -65,7 +65,7 @@ fn recoding(compression: Option<&str>, threads: usize) -> PyResult<Recoding> {
 /// Whether the table at `path` in these files can be copied without decoding it.
 #[pyfunction]
 pub(crate) fn can_copy(py: Python, table: CopiedTable) -> PyResult<bool> {
-    py.detach(|| skirret_write::can_copy(&table.into())).or_raise()
+    waiting(py, || skirret_write::can_copy(&table.into()))?.or_raise()
 }
 
 /// The files, how to reach them, the table's path, and any choice of columns.
@@ -166,7 +166,7 @@ impl Output {
     }
 
     fn describe_classes_of(&self, py: Python, file: &File) -> PyResult<()> {
-        py.detach(|| self.with(|output| output.describe_classes_of(&file.0)))
+        waiting(py, || self.with(|output| output.describe_classes_of(&file.0)))?
     }
 
     fn copy_object(
@@ -177,7 +177,7 @@ impl Output {
         compression: Option<&str>,
     ) -> PyResult<()> {
         let recoding = recoding(compression, 1)?;
-        py.detach(|| self.with(|output| output.copy_object(&file.0, path, recoding)))
+        waiting(py, || self.with(|output| output.copy_object(&file.0, path, recoding)))?
     }
 
     /// `table` is the files, its path in them, and the columns to keep.

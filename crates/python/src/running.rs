@@ -7,6 +7,7 @@ use skirret_frame::code::Linker;
 use skirret_frame::{Drain, Error, Hooks, Progress, Settings};
 
 use crate::errors::{OrRaise, lock};
+use crate::monitor::following;
 use crate::output::Output;
 use crate::rewriter::Rewriter;
 
@@ -39,15 +40,6 @@ pub(crate) fn hooked<T: Send>(
     report: &Py<PyAny>,
     run: impl FnOnce(Hooks) -> skirret_frame::Result<T> + Send,
 ) -> PyResult<Option<Outcome<T>>> {
-    let (mut interruption, mut num_entries) = (Ok(()), 0);
-    let mut monitor = |Progress { entries, fraction }| {
-        num_entries = entries;
-        interruption = Python::attach(|py| {
-            py.check_signals()?;
-            report.call1(py, (entries, fraction)).map(drop)
-        });
-        interruption.is_ok()
-    };
     let (warnings, failure) = (Mutex::new(Vec::new()), Mutex::new(Ok(())));
     let warn = |warning| lock(&warnings).push(warning);
     let drain: Drain = &|table, partials, keep_going| {
@@ -60,8 +52,15 @@ pub(crate) fn hooked<T: Send>(
         })
     };
     let drain = Some(drain).filter(|_| !snapshots.is_empty());
-    let outcome = py.detach(|| run(Hooks { monitor: &mut monitor, warn: &warn, drain }));
-    interruption?;
+    let report = |py: Python, progress: (u64, f64)| report.call1(py, progress).map(drop);
+    let (outcome, num_entries) = following(py, report, |keep_going| {
+        let mut num_entries = 0;
+        let mut monitor = |Progress { entries, fraction }| {
+            num_entries = entries;
+            keep_going((entries, fraction))
+        };
+        (run(Hooks { monitor: &mut monitor, warn: &warn, drain }), num_entries)
+    })?;
     std::mem::replace(&mut *lock(&failure), Ok(()))?;
     if let Err(Error::Restart) = outcome {
         return Ok(None);

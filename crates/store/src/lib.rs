@@ -3,25 +3,28 @@
 mod daos;
 mod directory;
 mod http;
+pub mod interruption;
 mod local;
 mod naming;
 mod network;
 mod objects;
 mod remote;
 mod s3;
+mod secrets;
 mod server;
 pub mod spare;
 mod staged;
 
 use std::io;
 
-pub use http::cryptography;
+pub use http::{Payload, Request, cryptography};
 pub use local::LocalFile;
 pub use naming::{is_url, without_secrets};
 pub use network::{Network, Options, Traffic};
 pub use objects::{Listed, ObjectStore};
 pub use remote::{Remote, Version, read_merged};
 pub use s3::S3Options;
+pub use secrets::{S3Keys, Secrets, Token};
 pub use server::{Operation, PROTOCOL_HEADER, PROTOCOL_VERSION, Refusal, Server};
 pub use staged::{Patch, StagedFile};
 

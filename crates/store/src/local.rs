@@ -39,7 +39,7 @@ fn version_of(found: &Metadata) -> Version {
         size: found.len(),
         validator: format!("{}.{}", found.mtime(), found.mtime_nsec()),
         changed: Some(format!("{}.{}", found.ctime(), found.ctime_nsec())),
-        digest: None,
+        ..Version::default()
     }
 }
 

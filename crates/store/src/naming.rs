@@ -50,6 +50,11 @@ pub(crate) fn naming_parameters(query: &str) -> impl Iterator<Item = &str> {
         .filter(move |parameter| !parameter.is_empty() && !is_signing(&key_of(parameter)))
 }
 
+pub(crate) fn is_signed(url: &url::Url) -> bool {
+    let query = url.query().unwrap_or_default();
+    naming_parameters(query).count() < query.split('&').filter(|each| !each.is_empty()).count()
+}
+
 pub fn is_url(location: &Path) -> bool {
     let scheme =
         location.to_str().and_then(|text| text.split_once("://")).map(|(scheme, _)| scheme);

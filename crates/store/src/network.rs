@@ -6,27 +6,29 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
+use ureq::http::Response;
 use url::Url;
 
 use crate::daos::DaosStore;
 use crate::directory::Directory;
-use crate::http::{Client, HttpFile};
+use crate::http::{Address, Client, HttpFile, Request};
 use crate::local::Mounted;
 use crate::naming::{is_url, naming_parameters, without_secrets};
 use crate::remote::Counted;
-use crate::s3::{S3Options, S3Store};
-use crate::{ObjectStore, Remote};
+use crate::s3::{self, S3Options, S3Store};
+use crate::{ObjectStore, Remote, Secrets};
 
 #[derive(Clone)]
 pub struct Options {
-    /// Sent as a bearer token to the host that a URL names, and to no other.
-    pub token: Option<String>,
-    /// Whether it may also be sent without TLS.
-    pub token_may_go_in_clear: bool,
+    /// A bearer token that the user gave, and that so may go to the hosts which the user names.
+    pub given_token: Option<String>,
+    pub secrets: Option<Arc<dyn Secrets>>,
     /// PEM files, which may be one.
     pub certificate_and_key: Option<(PathBuf, PathBuf)>,
-    /// Files and directories with authorities to trust, beside the system's.
-    pub authorities: Vec<PathBuf>,
+    /// Files and directories with the authorities of the grid, or those that the user gave.
+    pub grid_authorities: Vec<PathBuf>,
+    /// More of them. Like the system's, these do not vouch for a host that wants a token.
+    pub other_authorities: Vec<PathBuf>,
     pub s3: S3Options,
     /// How long a server may take to answer.
     pub timeout: Duration,
@@ -40,10 +42,11 @@ type Opener = dyn Fn(&str) -> io::Result<Box<dyn Remote>> + Send + Sync;
 impl Default for Options {
     fn default() -> Self {
         Self {
-            token: None,
-            token_may_go_in_clear: false,
+            given_token: None,
+            secrets: None,
             certificate_and_key: None,
-            authorities: Vec::new(),
+            grid_authorities: Vec::new(),
+            other_authorities: Vec::new(),
             s3: S3Options::default(),
             timeout: Duration::from_secs(30),
             retries: 4,
@@ -85,18 +88,30 @@ impl Network {
         if let Some(open) = client.options.open_xrootd.as_ref().filter(|_| is_xrootd) {
             return Ok(Box::new(Counted(open(&text)?, Arc::clone(self.traffic()))));
         }
-        let (url, may_send_token) = match text.strip_prefix("s3://") {
-            Some(bucket_and_key) => (S3Store::url_of(&client.options.s3, bucket_and_key)?, false),
-            None => (
-                Url::parse(&text).map_err(|cause| io::Error::other(format!("bad URL: {cause}")))?,
-                true,
-            ),
-        };
-        match url.scheme() {
-            "http" | "https" => Ok(Box::new(HttpFile::new(client, url, may_send_token))),
-            "daos" => Err(io::Error::other("a daos:// URL names a cache, not a file")),
-            other => Err(io::Error::other(format!("{other}:// URLs are not supported"))),
+        match self.address(&text)? {
+            Address::S3(object) if object.key.is_empty() => {
+                Err(io::Error::other("it names a bucket, and no file in it"))
+            }
+            address => Ok(Box::new(HttpFile::new(client, address))),
         }
+    }
+
+    /// Any request about a URL of the web or of S3. An answer that is no success is an error.
+    pub fn call(&self, url: &str, request: &Request) -> io::Result<Response<Vec<u8>>> {
+        self.client.call(&self.address(url)?, request, true)
+    }
+
+    fn address(&self, url: &str) -> io::Result<Address> {
+        let (scheme, rest) = url.split_once("://").unwrap_or_default();
+        let scheme = match scheme {
+            "s3" => return s3::Object::parse(rest, &self.client.options.s3).map(Address::S3),
+            "http" | "dav" => "http",
+            "https" | "davs" => "https",
+            "daos" => return Err(io::Error::other("a daos:// URL names a cache, not a file")),
+            other => return Err(io::Error::other(format!("{other}:// URLs are not supported"))),
+        };
+        let url = Url::parse(&format!("{scheme}://{rest}"));
+        url.map(Address::Web).map_err(|cause| io::Error::other(format!("bad URL: {cause}")))
     }
 
     /// What tells the file at `location` from all others. It is only for hashing, since it may

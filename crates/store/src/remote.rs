@@ -23,6 +23,9 @@ pub struct Version {
     pub changed: Option<String>,
     /// A hash of the whole file, after the name of its algorithm, if the server gives a strong one.
     pub digest: Option<String>,
+    /// The data server that a redirector chose. The validator is then the time of its own copy,
+    /// in seconds since 1970.
+    pub replica: Option<String>,
 }
 
 /// An error of the kind `HostUnreachable` means that no answer came, and not that it was no.

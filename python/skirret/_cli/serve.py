@@ -13,7 +13,7 @@ import typer
 from skirret import _core
 from skirret._errors import Error
 from skirret._remote.cache import size_in_bytes
-from skirret._remote.credentials import checked_token, read_token
+from skirret._remote.tokens import checked_token, read_token
 
 _TOKEN_VARIABLE = "SKIRRET_SERVER_TOKEN"
 _LEAST_MEMORY, _MOST_JOBS, _MOST_SECONDS = 200_000_000, 1024, 1e6

@@ -56,7 +56,7 @@ class RDataFrame(Transformations, Actions, Queries):
                 raise Error(f"npartitions is from 1 to {_MOST_PARTITIONS}, not {npartitions}")
         if pushdown not in (None, True, False):
             raise Error(f"pushdown is True, False or None, not {pushdown!r}")
-        source, distribution = sources.of(table, files), None
+        source, distribution = sources.of(table, files, storage_options), None
         if executor is not None:
             from skirret._distributed.clusters import cluster_of
             from skirret._distributed.run import Distribution

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from skirret import _core, _files
 from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._public import Public
-from skirret._remote.access import Access
+from skirret._remote.access import Access, StorageOptions
 
 # ROOT's `kMaxEntries`, which stands for an unknown number.
 _MOST_ENTRIES = 2**63 - 1
@@ -114,9 +114,9 @@ class Chain(Public):
         return f'<TChain "{self._name}": {len(self._members)} files>'
 
 
-def chain_of(table: str, files: Any) -> Chain:
+def chain_of(table: str, files: Any, storage_options: StorageOptions = None) -> Chain:
     chain = Chain(table)
-    chain._members = [Member(*match, table) for match in _files.matches(files)]
+    chain._members = [Member(*match, table) for match in _files.matches(files, storage_options)]
     return chain
 
 
@@ -188,9 +188,9 @@ def exported(table: _core.Table) -> tuple[int, list[tuple[str, Any]]]:
     return table.num_entries, list(zip(names, columns.trees(names, slice(None)), strict=True))
 
 
-def of(table: Any, files: Any) -> Source:
+def of(table: Any, files: Any, storage_options: StorageOptions = None) -> Source:
     if files is not None:
-        return Source(chain_of(require_text(table, "the name of a table"), files))
+        return Source(chain_of(require_text(table, "the name of a table"), files, storage_options))
     if isinstance(table, Chain):
         # It may grow after the frame is made.
         chain = Chain(table._name)

@@ -14,6 +14,7 @@ from skirret._errors import ArgumentTypeError, Error, require_integer, require_t
 from skirret._frame import RDataFrame
 from skirret._frame.sources import Chain, Member, Source
 from skirret._public import Public
+from skirret._remote.access import StorageOptions
 
 # The keys by which people put comments into JSON.
 _COMMENT = re.compile(r"[_#/$].*|.*comment.*", re.IGNORECASE | re.DOTALL)
@@ -92,7 +93,7 @@ def _listed(given: Any) -> list[Any]:
     )
 
 
-def _members(tables: Any, files: Any) -> list[Member]:
+def _members(tables: Any, files: Any, options: StorageOptions = None) -> list[Member]:
     tables = _listed(tables)
     files = [name for name in _listed(files) if not isinstance(name, str) or name.strip()]
     if not files or len(tables) not in (1, len(files)):
@@ -102,7 +103,7 @@ def _members(tables: Any, files: Any) -> list[Member]:
     return [
         Member(*match, require_text(table, "the name of a table"))
         for table, glob in zip(tables * len(files), files, strict=False)
-        for match in _files.matches(glob)
+        for match in _files.matches(glob, options)
     ]
 
 
@@ -110,7 +111,7 @@ def FromSpec(spec: _files.FileName | Mapping[str, Any], **options: Any) -> RData
     """A frame of the samples in a JSON file, or in its dict. The options are `RDataFrame`'s."""
     content = spec if isinstance(spec, Mapping) else _files.read_json(spec, _without_repeats)
     try:
-        built = _built(content)
+        built = _built(content, options.get("storage_options"))
     except Error as error:
         raise error if isinstance(spec, Mapping) else type(error)(f"{spec}: {error}") from None
     return RDataFrame(built, **options)
@@ -149,7 +150,15 @@ def _named(given: Any, what: str) -> list[tuple[str, Any]]:
     ]
 
 
-def _built(content: Any) -> RDatasetSpec:
+def _tables_and_files(section: Mapping[str, Any], options: StorageOptions) -> tuple[Any, Any]:
+    """Remote patterns are expanded here, where the credentials are known."""
+    if options is None:
+        return section["trees"], section["files"]
+    members = _members(section["trees"], section["files"], options)
+    return [each.table for each in members], [each.given_name or each.location for each in members]
+
+
+def _built(content: Any, options: StorageOptions) -> RDatasetSpec:
     spec, content = (
         RDatasetSpec(),
         _section(content, "the specification", ["samples"], ["friends", "range"]),
@@ -161,8 +170,8 @@ def _built(content: Any) -> RDatasetSpec:
         )
         for key, value in _section(sample.get("metadata", {}), f'the metadata of "{name}"').items():
             metadata.Add(key, value)
-        spec.AddSample(RSample(name, sample["trees"], sample["files"], metadata))
+        spec.AddSample(RSample(name, *_tables_and_files(sample, options), metadata))
     for alias, given in _named(content.get("friends", {}), '"friends"'):
         friend = _section(given, f'the friend "{alias}"', ["trees", "files"])
-        spec.WithGlobalFriends(friend["trees"], friend["files"], alias)
+        spec.WithGlobalFriends(*_tables_and_files(friend, options), alias)
     return spec.WithGlobalRange(content["range"]) if "range" in content else spec

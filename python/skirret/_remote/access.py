@@ -38,6 +38,7 @@ class Access:
             os.environ.setdefault("D_LOG_FILE", os.devnull)
             os.environ.setdefault("D_POLL_TIMEOUT", "1000")
         found = credentials.find(options, schemes)
+        self.timeout = found.timeout
 
         def open_xrootd(url: str) -> object:
             from skirret._remote.xrootd import XRootDFile

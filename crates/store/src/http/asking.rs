@@ -2,11 +2,10 @@
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Failure, HttpFile};
-use crate::{Operation, PROTOCOL_VERSION, Refusal, Server};
+use crate::{Operation, PROTOCOL_VERSION, Refusal, Server, interruption};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_PAUSE: Duration = Duration::from_millis(800);
@@ -58,7 +57,7 @@ impl Server for HttpFile {
             let answer = self.client.persist(false, || self.ask_once(operation, request, read));
             match answer.map_err(|cause| Refusal::Other(cause.to_string()))? {
                 Err(Refusal::Busy) if keeps_waiting() && Instant::now() < deadline => {
-                    thread::sleep(pause)
+                    interruption::sleep(pause).map_err(|cause| Refusal::Other(cause.to_string()))?
                 }
                 outcome => return outcome,
             }

@@ -1,172 +1,78 @@
 //! Sends requests, follows redirects, and tries again.
 
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
-use std::{fs, io, process, thread};
 
-use chrono::{DateTime, Utc};
-use rustix::io::Errno;
 use ureq::http::Response;
-use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
-use ureq::{Agent, Body, Proxy};
-use url::Url;
+use ureq::{AsSendBody, Body};
+use url::{Origin, Url};
 
-use crate::{Options, Traffic};
+use super::pools::Route;
+use super::proxy::Proxies;
+use super::{Failure, remark_on};
+use crate::s3::{self, Signer};
+use crate::{Options, Token, Traffic, interruption, spare};
 
-const MAX_CONNECTIONS: usize = 128;
-const MOST_POOLS: usize = 8;
 const MAX_REDIRECTS: usize = 10;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// A body that comes slower than this, beyond the timeout, counts as stalled.
 const SLOWEST_BYTES_PER_SECOND: f64 = 50e3;
 
-pub(crate) enum Failure {
-    /// Another try may do better, perhaps after the time that the server named.
-    Passing(String, Option<Duration>),
-    Final(io::Error),
+/// What a request is about.
+pub(crate) enum Address {
+    Web(Url),
+    S3(s3::Object),
 }
 
-impl Failure {
-    pub(crate) fn passing(cause: impl ToString) -> Self {
-        Self::Passing(cause.to_string(), None)
-    }
-
-    /// For a status that is no success.
-    pub(crate) fn of(response: &Response<Body>) -> Self {
-        let status = response.status();
-        let mut problem = format!("the server answers {status}");
-        // S3 sends a request for another region nowhere, but names that region.
-        if let (301 | 400, Some(region)) =
-            (status.as_u16(), response.headers().get("x-amz-bucket-region"))
-        {
-            problem += &format!("; the bucket's region is {region:?}");
-        }
-        let kind = match status.as_u16() {
-            408 | 429 | 500 | 502..=504 => return Self::Passing(problem, retry_after(response)),
-            // S3 answers 400 to a token that has expired.
-            400 | 401 | 403 | 407 | 511 => io::ErrorKind::PermissionDenied,
-            404 | 410 => io::ErrorKind::NotFound,
-            _ => io::ErrorKind::Other,
-        };
-        Self::Final(io::Error::new(kind, problem))
-    }
+#[derive(Clone, Copy, Default)]
+pub enum Payload<'a> {
+    #[default]
+    None,
+    Bytes(&'a [u8]),
+    File(&'a Path),
 }
 
-impl From<ureq::Error> for Failure {
-    /// The library's own words may quote a URL, with its secrets.
-    fn from(error: ureq::Error) -> Self {
-        use ureq::Error::*;
-        let refusal =
-            |problem: String| Self::Final(io::Error::new(io::ErrorKind::PermissionDenied, problem));
-        match error {
-            Io(cause) if cause.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) => {
-                refusal(format!("TLS failed: {cause}"))
-            }
-            Io(cause) if is_shortage(&cause) => Self::Final(cause),
-            Io(cause) => Self::passing(cause),
-            Timeout(_) | BodyStalled => Self::passing("it timed out"),
-            HostNotFound => Self::passing("the host is not known"),
-            Rustls(cause) => refusal(format!("TLS failed: {cause}")),
-            Tls(cause) => refusal(format!("TLS failed: {cause}")),
-            Http(_) | BadUri(_) => refusal("the URL or the token cannot be sent over HTTP".into()),
-            _ => Self::passing("the connection failed"),
-        }
-    }
-}
-
-impl From<io::Error> for Failure {
-    /// For an error in reading a body.
-    fn from(error: io::Error) -> Self {
-        ureq::Error::from(error).into()
-    }
-}
-
-/// Whether this process has run out of something, which says nothing of the server.
-fn is_shortage(cause: &io::Error) -> bool {
-    matches!(
-        Errno::from_io_error(cause),
-        Some(
-            Errno::MFILE
-                | Errno::NFILE
-                | Errno::NOMEM
-                | Errno::NOBUFS
-                | Errno::NOSPC
-                | Errno::DQUOT
-        )
-    )
-}
-
-fn retry_after(response: &Response<Body>) -> Option<Duration> {
-    let text = response.headers().get("retry-after")?.to_str().ok()?;
-    let until = |date| {
-        DateTime::parse_from_rfc2822(date).ok()?.signed_duration_since(Utc::now()).to_std().ok()
-    };
-    text.parse().ok().map(Duration::from_secs).or_else(|| until(text))
-}
-
-pub(crate) struct Request<'a> {
+#[derive(Clone, Copy, Default)]
+pub struct Request<'a> {
     pub method: &'a str,
-    pub url: &'a Url,
-    pub header: Option<(&'a str, &'a str)>,
-    pub body: &'a [u8],
+    pub query: &'a [(&'a str, &'a str)],
+    pub headers: &'a [(&'a str, &'a str)],
+    pub payload: Payload<'a>,
     /// About how long the answer will be.
     pub expected_len: u64,
-    /// Credentials go only to the server of this URL.
-    pub trusted: Option<&'a Url>,
 }
 
 pub(crate) struct Client {
     pub options: Options,
     pub traffic: Arc<Traffic>,
-    route: Route,
+    pub signer: Signer,
+    /// The servers that have asked for a token and may have it.
+    pub(super) tokens: Mutex<HashMap<Origin, Token>>,
+    proxies: Proxies,
+    grid_authorities: Arc<[(PathBuf, Option<SystemTime>)]>,
+    all_authorities: Arc<[(PathBuf, Option<SystemTime>)]>,
 }
-
-/// All that a connection depends on. Clients that agree on it share their connections, so that a
-/// thousand frames do not hold a thousand idle sockets.
-#[derive(Clone, PartialEq)]
-struct Route {
-    timeout: Duration,
-    proxy: Option<Proxy>,
-    /// The files of the authorities, the certificate and the key, each with the time of its change.
-    files: Vec<(PathBuf, Option<SystemTime>)>,
-    has_certificate: bool,
-}
-
-impl Route {
-    fn of(options: &Options) -> Self {
-        let own =
-            options.certificate_and_key.iter().flat_map(|(certificate, key)| [certificate, key]);
-        let dated = |path: &PathBuf| {
-            (path.clone(), fs::metadata(path).and_then(|found| found.modified()).ok())
-        };
-        Self {
-            timeout: options.timeout,
-            proxy: Proxy::try_from_env(),
-            files: options.authorities.iter().chain(own).map(dated).collect(),
-            has_certificate: options.certificate_and_key.is_some(),
-        }
-    }
-}
-
-/// A pool of connections.
-struct Pool {
-    /// A forked child must not use its parent's connections.
-    process: u32,
-    /// Certificates take time to load, so plain HTTP goes without.
-    is_secure: bool,
-    route: Route,
-    agent: Agent,
-}
-
-/// The oldest first.
-static POOLS: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
 
 impl Client {
     pub(crate) fn new(options: Options) -> Self {
-        Self { route: Route::of(&options), options, traffic: Arc::default() }
+        let dated =
+            |path: &PathBuf| (path.clone(), path.metadata().and_then(|it| it.modified()).ok());
+        let of_grid = options.grid_authorities.iter();
+        Self {
+            traffic: Arc::default(),
+            signer: Signer::default(),
+            tokens: Mutex::default(),
+            proxies: Proxies::from_environment(),
+            grid_authorities: of_grid.clone().map(dated).collect(),
+            all_authorities: of_grid.chain(&options.other_authorities).map(dated).collect(),
+            options,
+        }
     }
 
     /// Repeats `attempt` after passing failures, with ever longer pauses.
@@ -189,142 +95,150 @@ impl Client {
                     let problem = format!("{problem}, on try {tries}");
                     return Err(io::Error::new(io::ErrorKind::HostUnreachable, problem));
                 }
-                Err(Failure::Passing(_, wait)) => thread::sleep(wait.unwrap_or(pause)),
+                Err(Failure::Passing(_, wait)) => interruption::sleep(wait.unwrap_or(pause))?,
             }
             pause = LONGEST_PAUSE.min(2 * pause);
         }
     }
 
-    /// Also gives the URL that answered.
-    pub(crate) fn send(&self, request: &Request) -> Result<(Response<Body>, Url), Failure> {
-        let mut url = request.url.clone();
-        for _ in 0..=MAX_REDIRECTS {
-            let response = self.send_to(&url, request)?;
-            let location =
-                response.headers().get("location").filter(|_| response.status().is_redirection());
-            match location.and_then(|location| url.join(location.to_str().ok()?).ok()) {
-                Some(next) if matches!(next.scheme(), "http" | "https") => url = next,
-                _ => return Ok((response, url)),
-            }
-        }
-        Err(Failure::Final(io::Error::other(format!("more than {MAX_REDIRECTS} redirects"))))
+    /// Gives a successful answer, read to its end.
+    pub(crate) fn call(
+        &self,
+        address: &Address,
+        request: &Request,
+        is_patient: bool,
+    ) -> io::Result<Response<Vec<u8>>> {
+        self.persist(is_patient, || {
+            let (response, _) = self.send(address, request)?;
+            let refusal = (!response.status().is_success()).then(|| Failure::of(&response));
+            let (head, body) = response.into_parts();
+            let mut bytes = spare::take(body.content_length().unwrap_or(0).min(64 << 20) as usize);
+            // Reading even a refusal to its end keeps the connection.
+            body.into_reader().read_to_end(&mut bytes)?;
+            refusal.map_or(Ok(Response::from_parts(head, bytes)), Err)
+        })
     }
 
-    fn send_to(&self, url: &Url, request: &Request) -> Result<Response<Body>, Failure> {
-        let (options, is_secure) = (&self.options, url.scheme() == "https");
-        let mut message = ureq::http::Request::builder()
+    /// Also gives the URL that a web address has led to.
+    pub(crate) fn send(
+        &self,
+        address: &Address,
+        request: &Request,
+    ) -> Result<(Response<Body>, Option<Url>), Failure> {
+        match address {
+            Address::Web(url) => self.send_to(url, url, request).map(|(it, url)| (it, Some(url))),
+            Address::S3(object) => Ok((s3::send(self, object, request)?, None)),
+        }
+    }
+
+    /// `home` is the URL that the user gave, which has led to `url`.
+    pub(super) fn send_to(
+        &self,
+        url: &Url,
+        home: &Url,
+        request: &Request,
+    ) -> Result<(Response<Body>, Url), Failure> {
+        let mut url = url.clone();
+        if !request.query.is_empty() {
+            url.query_pairs_mut().extend_pairs(request.query);
+        }
+        follow(url, |url| self.exchange_authorised(url, home, request))
+    }
+
+    pub(crate) fn send_signed(
+        &self,
+        url: Url,
+        request: &Request,
+    ) -> Result<Response<Body>, Failure> {
+        Ok(follow(url, |url| self.exchange(url, request, None))?.0)
+    }
+
+    /// One request, and its answer. A token that is not for the host goes only to one that the
+    /// grid's authorities vouch for: the connection trusts no others.
+    pub(super) fn exchange(
+        &self,
+        url: &Url,
+        request: &Request,
+        token: Option<&Token>,
+    ) -> Result<Response<Body>, Failure> {
+        let trusts_system = token.is_none_or(|token| token.is_for_host);
+        let authorities =
+            if trusts_system { &self.all_authorities } else { &self.grid_authorities };
+        let route = Route {
+            timeout: self.options.timeout,
+            is_secure: url.scheme() == "https",
+            proxy: self.proxies.for_url(url).map_err(Failure::refusal)?,
+            trusts_system,
+            authorities: Arc::clone(authorities),
+            certificate_and_key: self.options.certificate_and_key.clone(),
+        };
+        let pool = route.pool()?;
+        let mut head = ureq::http::Request::builder()
             .method(request.method)
             .uri(url.as_str())
             .header("accept-encoding", "identity");
-        if let Some((name, value)) = request.header {
-            message = message.header(name, value);
+        let credentials = [
+            ("authorization", token.map(|token| format!("Bearer {}", token.value))),
+            ("proxy-authorization", route.forwarder().and_then(|proxy| proxy.authorization())),
+        ];
+        for (name, value) in &credentials {
+            head = value.iter().fold(head, |head, value| head.header(*name, value));
         }
-        let is_trusted = request.trusted.is_some_and(|trusted| trusted.origin() == url.origin());
-        if let Some(token) = options
-            .token
-            .as_ref()
-            .filter(|_| is_trusted && (is_secure || options.token_may_go_in_clear))
-        {
-            message = message.header("authorization", format!("Bearer {token}"));
-        }
-        let len = request.expected_len.max(request.body.len() as u64).min(1 << 40);
-        let for_body =
-            Some(options.timeout + Duration::from_secs_f64(len as f64 / SLOWEST_BYTES_PER_SECOND));
-        let agent = self.agent(is_secure).map_err(|cause| {
-            Failure::Final(io::Error::new(io::ErrorKind::PermissionDenied, cause))
-        })?;
+        head = request.headers.iter().fold(head, |head, (name, value)| head.header(*name, *value));
         self.traffic.requests.fetch_add(1, Relaxed);
-        let response = match request.body {
-            [] => {
-                let message = agent.configure_request(message.body(()).map_err(ureq::Error::Http)?);
-                agent.run(message.timeout_recv_body(for_body).build())
-            }
-            body => {
-                let message =
-                    agent.configure_request(message.body(body).map_err(ureq::Error::Http)?);
-                agent.run(message.timeout_send_body(for_body).timeout_recv_body(for_body).build())
+        let (agent, answer_len) = (&pool.agent, request.expected_len);
+        let outcome = match request.payload {
+            Payload::None => self.run(agent, head, (), answer_len),
+            Payload::Bytes(bytes) => self.run(agent, head, bytes, answer_len + bytes.len() as u64),
+            Payload::File(path) => {
+                // A redirect or a refusal should come before the file is sent.
+                if route.forwarder().is_none() {
+                    head = head.header("expect", "100-continue");
+                }
+                self.run(agent, head, File::open(path).map_err(Failure::Final)?, u64::MAX)
             }
         };
-        Ok(response?)
-    }
-
-    fn agent(&self, is_secure: bool) -> io::Result<Agent> {
-        let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
-        let process = process::id();
-        let fits = |pool: &&Pool| {
-            pool.process == process && pool.is_secure == is_secure && pool.route == self.route
-        };
-        if let Some(pool) = pools.iter().find(fits) {
-            return Ok(pool.agent.clone());
-        }
-        let timeout = Some(self.options.timeout);
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(self.route.proxy.clone())
-            .max_idle_connections(MAX_CONNECTIONS)
-            .max_idle_connections_per_host(MAX_CONNECTIONS)
-            .timeout_connect(timeout)
-            .timeout_recv_response(timeout)
-            .timeout_per_read(timeout)
-            .user_agent(concat!("skirret/", env!("CARGO_PKG_VERSION")))
-            .tls_config(tls(&self.options, is_secure)?);
-        let agent = Agent::from(config.build());
-        if pools.len() == MOST_POOLS {
-            pools.remove(0);
-        }
-        pools.push(Pool { process, is_secure, route: self.route.clone(), agent: agent.clone() });
-        Ok(agent)
-    }
-}
-
-/// What TLS is done with, by clients and by the server.
-pub fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
-    #[allow(deprecated, reason = "it lacks only post-quantum keys, and builds minutes sooner")]
-    Arc::new(rustls::crypto::ring::default_provider())
-}
-
-fn tls(options: &Options, is_needed: bool) -> io::Result<TlsConfig> {
-    let (mut config, mut roots) =
-        (TlsConfig::builder().unversioned_rustls_crypto_provider(cryptography()), Vec::new());
-    if is_needed {
-        let of_system = rustls_native_certs::load_native_certs().certs;
-        roots.extend(of_system.iter().map(|root| Certificate::from_der(root).to_owned()));
-        for path in &options.authorities {
-            match fs::read_dir(path) {
-                // A grid's directory also has policies and revocation lists, and dangling links.
-                Ok(entries) => roots.extend(
-                    entries
-                        .flatten()
-                        .flat_map(|entry| read(&entry.path()))
-                        .flat_map(|pem| certificates(&pem)),
-                ),
-                Err(_) => roots.extend(certificates(&read(path)?)),
+        let is_refused =
+            outcome.as_ref().map_or(true, |it| matches!(it.status().as_u16(), 401 | 403));
+        let of_certificate = is_refused.then(|| pool.identity.problem()).flatten();
+        let remarks = of_certificate.into_iter().chain(route.proxy.map(|proxy| proxy.remark()));
+        remarks.fold(outcome, |outcome, remark| match outcome {
+            Ok(mut response) => {
+                remark_on(&mut response, &remark);
+                Ok(response)
             }
-        }
-        if let Some((certificate, key)) = &options.certificate_and_key {
-            let (chain, private) =
-                (certificates(&read(certificate)?), PrivateKey::from_pem(&read(key)?));
-            let lacks = |path: &Path, what| {
-                io::Error::other(format!("{} has no {what} in PEM form", path.display()))
-            };
-            let private = private.map_err(|_| lacks(key, "unencrypted private key"))?;
-            if chain.is_empty() {
-                return Err(lacks(certificate, "certificate"));
-            }
-            config = config.client_cert(Some(ClientCert::new_with_certs(&chain, private)));
+            Err(failure) => Err(failure.with_remark(&remark)),
+        })
+    }
+
+    /// `len` is about how many bytes will be moved.
+    fn run(
+        &self,
+        agent: &ureq::Agent,
+        head: ureq::http::request::Builder,
+        body: impl AsSendBody,
+        len: u64,
+    ) -> Result<Response<Body>, Failure> {
+        let for_bytes = Duration::from_secs_f64(len.min(1 << 40) as f64 / SLOWEST_BYTES_PER_SECOND);
+        let for_body = Some(self.options.timeout + for_bytes);
+        let message = agent.configure_request(head.body(body).map_err(ureq::Error::Http)?);
+        Ok(agent.run(message.timeout_send_body(for_body).timeout_recv_body(for_body).build())?)
+    }
+}
+
+/// Gives the first answer that is no redirect, and its URL.
+fn follow(
+    mut url: Url,
+    exchange: impl Fn(&Url) -> Result<Response<Body>, Failure>,
+) -> Result<(Response<Body>, Url), Failure> {
+    for _ in 0..=MAX_REDIRECTS {
+        let response = exchange(&url)?;
+        let location =
+            response.headers().get("location").filter(|_| response.status().is_redirection());
+        match location.and_then(|location| url.join(location.to_str().ok()?).ok()) {
+            Some(next) if matches!(next.scheme(), "http" | "https") => url = next,
+            _ => return Ok((response, url)),
         }
     }
-    Ok(config.root_certs(RootCerts::new_with_certs(&roots)).build())
-}
-
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    fs::read(path)
-        .map_err(|cause| io::Error::other(format!("cannot read {}: {cause}", path.display())))
-}
-
-fn certificates(pem: &[u8]) -> Vec<Certificate<'static>> {
-    let certificate =
-        |item| if let PemItem::Certificate(found) = item { Some(found) } else { None };
-    parse_pem(pem).map_while(Result::ok).filter_map(certificate).collect()
+    Err(Failure::Final(io::Error::other(format!("more than {MAX_REDIRECTS} redirects"))))
 }

@@ -15,7 +15,7 @@ use url::Url;
 
 use super::digest::digest;
 use super::parts::{content_range, multipart};
-use super::{Client, Failure, Request};
+use super::{Address, Client, Failure, Payload, Request};
 use crate::remote::replaced;
 use crate::{PROTOCOL_HEADER, PROTOCOL_VERSION, Remote, Server, Version, spare};
 
@@ -26,8 +26,7 @@ const REQUESTS_AT_ONCE: usize = 12;
 
 pub(crate) struct HttpFile {
     pub(super) client: Arc<Client>,
-    url: Url,
-    may_send_token: bool,
+    address: Address,
     /// Where the URL last led.
     shortcut: Mutex<Option<Url>>,
     version: OnceLock<Version>,
@@ -58,13 +57,11 @@ fn validator(response: &Response<Body>) -> String {
 }
 
 impl HttpFile {
-    pub(crate) fn new(client: Arc<Client>, url: Url, may_send_token: bool) -> Self {
+    pub(crate) fn new(client: Arc<Client>, address: Address) -> Self {
         Self {
             client,
-            url,
-            // S3 takes no token, and one range.
-            may_send_token,
-            takes_several_ranges: AtomicBool::new(may_send_token),
+            takes_several_ranges: AtomicBool::new(matches!(address, Address::Web(_))),
+            address,
             speaks_our_protocol: AtomicBool::new(false),
             shortcut: Mutex::default(),
             version: OnceLock::new(),
@@ -76,53 +73,45 @@ impl HttpFile {
     fn get(&self, ranges: &[Range<u64>]) -> Result<Response<Body>, Failure> {
         let listed: Vec<_> =
             ranges.iter().map(|range| format!("{}-{}", range.start, range.end - 1)).collect();
-        let range = (!ranges.is_empty()).then(|| format!("bytes={}", listed.join(",")));
-        let expected_len = if ranges.is_empty() { u64::MAX } else { total_len(ranges) };
-        let trusted = self.may_send_token.then_some(&self.url);
-        let send = |url| {
-            self.client.send(&Request {
-                method: "GET",
-                url,
-                header: range.as_deref().map(|range| ("range", range)),
-                body: &[],
-                expected_len,
-                trusted,
-            })
-        };
-        let shortcut = || self.shortcut.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = shortcut().clone();
-        // It may have expired, or its server gone away.
-        if let Some(Ok((response, _))) = known.as_ref().map(send)
+        let range = [("range", &*format!("bytes={}", listed.join(",")))];
+        let (headers, expected_len) =
+            if ranges.is_empty() { (&[][..], u64::MAX) } else { (&range[..], total_len(ranges)) };
+        let request = Request { method: "GET", headers, expected_len, ..Request::default() };
+        // The shortcut may have expired, or its server gone away.
+        if let Some(Ok(response)) = self.send_by_shortcut(&request)
             && response.status().is_success()
         {
             return Ok(response);
         }
-        let (response, url) = send(&self.url)?;
-        *shortcut() = Some(url).filter(|url| *url != self.url);
+        let (response, url) = self.client.send(&self.address, &request)?;
+        let is_elsewhere = |url: &Url| !matches!(&self.address, Address::Web(own) if own == url);
+        *self.shortcut.lock().unwrap_or_else(PoisonError::into_inner) = url.filter(is_elsewhere);
         Ok(response)
+    }
+
+    fn send_by_shortcut(&self, request: &Request) -> Option<Result<Response<Body>, Failure>> {
+        let shortcut = self.shortcut.lock().unwrap_or_else(PoisonError::into_inner).clone()?;
+        let Address::Web(home) = &self.address else { return None };
+        Some(self.client.send_to(&shortcut, home, request).map(|(response, _)| response))
     }
 
     /// It is about the version of the file that was read, at the place where that was found.
     pub(super) fn post(&self, query: (&str, &str), body: &[u8]) -> Result<Response<Body>, Failure> {
-        let shortcut = self.shortcut.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let mut url = shortcut.unwrap_or_else(|| self.url.clone());
-        url.query_pairs_mut().append_pair(query.0, query.1);
         let version = self.version.get().expect("it has been looked at");
-        let tag = format!("\"{}\"", version.validator);
         let request = Request {
             method: "POST",
-            url: &url,
-            header: Some(("if-match", &tag)),
-            body,
-            expected_len: version.size,
-            trusted: self.may_send_token.then_some(&self.url),
+            query: &[query],
+            headers: &[("if-match", &format!("\"{}\"", version.validator))],
+            payload: Payload::Bytes(body),
+            expected_len: version.size.min(1 << 40),
         };
-        Ok(self.client.send(&request)?.0)
+        let by_address = || Ok(self.client.send(&self.address, &request)?.0);
+        self.send_by_shortcut(&request).unwrap_or_else(by_address)
     }
 
     /// What an answer says of the file, but for its size.
     fn version_in(&self, response: &Response<Body>) -> Version {
-        let is_s3 = !self.may_send_token;
+        let is_s3 = matches!(self.address, Address::S3(_));
         let digest = digest(response.headers(), is_s3).filter(|_| !is_gzipped(response));
         Version { validator: validator(response), digest, ..Version::default() }
     }

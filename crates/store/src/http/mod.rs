@@ -3,9 +3,17 @@
 mod asking;
 mod client;
 mod digest;
+mod failure;
 mod file;
 mod parts;
+mod pools;
+mod proxy;
+mod tls;
+mod tokens;
+mod transport;
 
-pub use client::cryptography;
-pub(crate) use client::{Client, Failure, Request};
+pub(crate) use client::{Address, Client};
+pub use client::{Payload, Request};
+pub(crate) use failure::{Failure, remark_on};
 pub(crate) use file::HttpFile;
+pub use tls::cryptography;

@@ -1,0 +1,58 @@
+//! Who gets the bearer token.
+
+use std::io::ErrorKind::PermissionDenied;
+use std::sync::PoisonError;
+
+use ureq::Body;
+use ureq::http::Response;
+use url::Url;
+
+use super::{Client, Failure, Request, remark_on};
+use crate::Token;
+use crate::naming::is_signed;
+
+impl Client {
+    /// A token that was given goes straight to the server of `home`, the URL that the user named.
+    /// Otherwise a token goes only over TLS, to a host that has asked for it and is trusted.
+    pub(super) fn exchange_authorised(
+        &self,
+        url: &Url,
+        home: &Url,
+        request: &Request,
+    ) -> Result<Response<Body>, Failure> {
+        let origin = url.origin();
+        if let Some(value) = self.options.given_token.clone().filter(|_| origin == home.origin()) {
+            return self.exchange(url, request, Some(&Token { value, is_for_host: true }));
+        }
+        // A server refuses a request that has two kinds of credentials.
+        let Some(secrets) = self.options.secrets.as_ref().filter(|_| !is_signed(url)) else {
+            return self.exchange(url, request, None);
+        };
+        let tokens = || self.tokens.lock().unwrap_or_else(PoisonError::into_inner);
+        let sent = tokens().get(&origin).cloned();
+        let mut first = self.exchange(url, request, sent.as_ref())?;
+        if !matches!(first.status().as_u16(), 401 | 403) {
+            return Ok(first);
+        }
+        let host = url.host_str().unwrap_or_default();
+        let remark = match secrets.token(host).map_err(Failure::refusal)? {
+            None => "no token was found".into(),
+            found if found == sent => "the token may have expired".into(),
+            Some(_) if url.scheme() != "https" => format!("{host} gets no token without TLS"),
+            Some(token) => match self.exchange(url, request, Some(&token)) {
+                // The first request has shown that only the narrower trust can have failed.
+                Err(Failure::Final(cause))
+                    if !token.is_for_host && cause.kind() == PermissionDenied =>
+                {
+                    format!(
+                        "{host} is not trusted with the token; to send it there, \
+                     add the host to SKIRRET_TOKEN_HOSTS"
+                    )
+                }
+                outcome => return outcome.inspect(|_| _ = tokens().insert(origin, token)),
+            },
+        };
+        remark_on(&mut first, &remark);
+        Ok(first)
+    }
+}

@@ -1,0 +1,70 @@
+"""Patterns in the URLs of storage that can list its folders."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from skirret import _core
+from skirret._errors import Error, MissingFileError
+from skirret._remote.settings import Options
+from skirret._remote.storages import Entry, Storage, storage_of
+
+# Outside S3, a `?` starts the query.
+_PATTERN = re.compile(r"s3://[^/]+/.*[*?[]|(x?roots?|davs?)://[^/?]+/[^?]*[*[]", re.DOTALL)
+
+
+def expand(url: str, options: Options | None) -> list[str]:
+    """The sorted matches. A name that exists is taken literally."""
+    if not _PATTERN.match(url):
+        return [url]
+    storage, name = storage_of(url, options), _core.public_name(url)
+    folder, last, query = storage.split(url)
+    *top, path = folder.split("/", 3)
+    patterns = [*map(storage.unquote, path.split("/")[:-1]), last]
+    try:
+        if _exists(storage, url):
+            return [url]
+        found = sorted({*_matches(storage, "/".join([*top, ""]), patterns, query)})
+    except OSError as error:
+        raise Error(f"{name}: cannot list what the pattern may match: {error}") from None
+    if not found:
+        raise MissingFileError(f"{name}: the file does not exist, and no file matches the pattern")
+    return [each + query for each in found]
+
+
+def _exists(storage: Storage, url: str) -> bool:
+    """A server may refuse a name with such characters outright."""
+    try:
+        return storage.exists(url)
+    except (ConnectionError, TimeoutError):
+        raise
+    except OSError:
+        return False
+
+
+def _matches(storage: Storage, folder: str, patterns: list[str], query: str) -> Iterator[str]:
+    pattern, *rest = patterns
+    if rest and not re.search(r"[*?[]", pattern):
+        yield from _matches(storage, f"{folder}{storage.quote(pattern)}/", rest, query)
+        return
+    is_recursive = pattern == "**" and bool(rest)
+    if is_recursive:
+        yield from _matches(storage, folder, rest, query)
+    for name, is_folder in _entries(storage, folder + query):
+        is_hidden = name.startswith(".") and not pattern.startswith(".")
+        if is_hidden or is_folder != bool(rest) or not fnmatchcase(name, pattern):
+            continue
+        if is_folder:
+            below = patterns if is_recursive else rest
+            yield from _matches(storage, f"{folder}{storage.quote(name)}/", below, query)
+        else:
+            yield folder + storage.quote(name)
+
+
+def _entries(storage: Storage, folder: str) -> list[Entry]:
+    try:
+        return storage.entries(folder)
+    except FileNotFoundError:
+        return []

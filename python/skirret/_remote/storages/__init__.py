@@ -1,0 +1,25 @@
+"""What each kind of storage can do beside reading. Failures are `OSError`s."""
+
+from __future__ import annotations
+
+from skirret._remote.settings import Options
+from skirret._remote.storages.base import Entry, Storage
+
+__all__ = ["Entry", "Storage", "storage_of"]
+
+
+def storage_of(url: str, options: Options | None) -> Storage:
+    from skirret._remote.access import Access
+
+    access, scheme = Access([url], cache=False, options=options), url.partition(":")[0]
+    if scheme == "s3":
+        from skirret._remote.storages.s3 import S3
+
+        return S3(access)
+    if "root" in scheme:
+        from skirret._remote.storages.xrootd import XRootD
+
+        return XRootD(access)
+    from skirret._remote.storages.webdav import WebDav
+
+    return WebDav(access)

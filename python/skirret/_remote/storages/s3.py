@@ -1,0 +1,100 @@
+"""S3, where an object appears whole by itself."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote, unquote_plus
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape
+
+from skirret._remote.storages.base import Entry, Storage, blocks_of
+
+_PART_BYTES, _MOST_PARTS = 64 << 20, 10_000
+
+
+class S3(Storage):
+    def size(self, url: str) -> int:
+        return int(self._ask("HEAD", url)[0].get("content-length", -1))
+
+    def entries(self, folder: str) -> list[Entry]:
+        bucket, _, prefix = folder.removeprefix("s3://").partition("/")
+        query = {"list-type": "2", "encoding-type": "url", "delimiter": "/", "prefix": prefix}
+        keys: list[str] = []
+        while True:
+            page = _parsed(self._ask("GET", f"s3://{bucket}", query)[1])
+            named = (*page.iterfind("{*}Contents/{*}Key"), *page.iterfind("*/{*}Prefix"))
+            decode = unquote_plus if page.findtext("{*}EncodingType") else str
+            keys += (decode(each.text or "").removeprefix(prefix) for each in named)
+            if not (token := page.findtext("{*}NextContinuationToken")):
+                return [Entry(key.removesuffix("/"), key.endswith("/")) for key in keys if key]
+            query["continuation-token"] = token
+
+    def delete(self, url: str) -> None:
+        self._ask("DELETE", url)
+
+    def rename(self, url: str, target: str) -> None:
+        self._move(url, target)
+
+    def _move(self, url: str, target: str) -> None:
+        """S3 copies objects of up to 5 GB."""
+        source = {"x-amz-copy-source": quote(url.removeprefix("s3:/"))}
+        _parsed(self._ask("PUT", target, headers=source, content=b"")[1])
+        self.delete(url)
+
+    def upload(self, path: Path, url: str) -> None:
+        self.send(path, url)
+        self.check_size(path, url)
+
+    def send(self, path: Path, url: str) -> None:
+        if (size := path.stat().st_size) <= _PART_BYTES:
+            self._put(url, {}, path.read_bytes())
+            return
+        started = _parsed(self._ask("POST", url, {"uploads": ""}, content=b"")[1])
+        upload, parts = {"uploadId": started.findtext("{*}UploadId", "")}, ""
+        try:
+            for number, block in enumerate(
+                blocks_of(path, max(_PART_BYTES, size // _MOST_PARTS + 1)), 1
+            ):
+                tag = escape(self._put(url, upload | {"partNumber": str(number)}, block))
+                parts += f"<Part><PartNumber>{number}</PartNumber><ETag>{tag}</ETag></Part>"
+            listing = f"<CompleteMultipartUpload>{parts}</CompleteMultipartUpload>"
+            _parsed(self._ask("POST", url, upload, content=listing.encode())[1])
+        except BaseException:
+            with suppress(OSError):
+                self._ask("DELETE", url, upload)
+            raise
+
+    def split(self, url: str) -> tuple[str, str, str]:
+        """A key may have a `?`."""
+        folder, slash, name = url.rpartition("/")
+        return folder + slash, name, ""
+
+    def _put(self, url: str, query: dict[str, str], content: bytes) -> str:
+        """The server refuses bytes that do not have their MD5. Gives the ETag."""
+        digest = base64.b64encode(hashlib.md5(content, usedforsecurity=False).digest()).decode()
+        return self._ask("PUT", url, query, {"content-md5": digest}, content)[0].get("etag", "")
+
+    def _ask(
+        self,
+        method: str,
+        url: str,
+        query: dict[str, str] | None = None,
+        headers: dict[str, str] | None = None,
+        content: bytes | None = None,
+    ) -> tuple[dict[str, str], bytes]:
+        pairs = [[*(each or {}).items()] for each in (query, headers)]
+        return self.access.core.request(method, url, pairs[0], pairs[1], content)
+
+
+def _parsed(answer: bytes) -> ElementTree.Element:
+    """A call that takes long has the status 200 even if it fails."""
+    try:
+        root = ElementTree.fromstring(answer.strip())
+    except ElementTree.ParseError:
+        raise OSError("the server's answer is not S3's") from None
+    if root.tag == "Error":
+        raise OSError(f"S3 says {root.findtext('Code')}")
+    return root
