@@ -1,13 +1,16 @@
 """Files on a real XRootD server."""
 
+import os
 import shutil
 import time
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 import skirret
 from remote_fixtures import ENTRIES, contents, total
+from skirret._remote.xrootd import XRootDFile
 from support import servers
 
 
@@ -75,3 +78,46 @@ def test_a_file_behind_an_xcache_does_not_seem_to_change_as_that_fills(site, lar
         table = skirret.open(f"{proxy}/proxied.root")["t"]
         time.sleep(1.1)  # Its times are in whole seconds.
         np.testing.assert_array_equal(table["a"].array(), contents()["a"])
+
+
+def test_replicas_share_a_cache_and_take_over(require_peer, large, tmp_path):
+    require_peer(servers.XROOTD)
+    with servers.federation(2) as (redirector, nodes):
+        for idx, (folder, _) in enumerate(nodes):
+            publish((folder, ""), "f.root", large["ttree"])
+            os.utime(folder / "f.root", (1e9 + idx, 1e9 + idx))
+        url, chosen, deadline = f"{redirector}/f.root", set(), time.monotonic() + 60
+        # The redirector takes some seconds to hear of both.
+        while len(chosen) < 2:
+            assert time.monotonic() < deadline
+            with suppress(OSError):
+                chosen.add(XRootDFile(url, 10).look(100)[2])
+
+        def fetched():
+            frame = skirret.RDataFrame("t", url, cache=tmp_path)
+            assert frame.Sum("a").GetValue() == total("a")
+            return frame.RunStats().origin_bytes
+
+        assert [fetched() > 5000 for _ in range(5)] == [True, False, False, False, False]
+        for folder, _ in nodes:
+            os.utime(folder / "f.root", (time.time() + 9, time.time() + 9))
+        assert fetched() > 5000
+
+        for idx, (folder, _) in enumerate(nodes):
+            os.utime(folder / "f.root", (1e9 + idx, 1e9 + idx))
+        tables = [skirret.open(url)["t"] for _ in range(4)]
+        for process in nodes[0][1]:
+            process.kill()
+        for table in tables:
+            np.testing.assert_array_equal(table["b"].array(), contents()["b"])
+
+
+def test_files_are_written_and_listed_through_a_redirector(require_peer):
+    require_peer(servers.XROOTD)
+    with servers.federation(2) as (redirector, nodes):
+        for value in (9, *range(4)):
+            skirret.write(f"{redirector}/new/{value % 9}.root", {"t": {"i": [value]}})
+        stored = [path.name for folder, _ in nodes for path in (folder / "new").glob("*")]
+        assert sorted(stored) == [f"{value}.root" for value in range(4)]
+        frame = skirret.RDataFrame("t", f"{redirector}/new/*.root")
+        assert list(frame.Take("i").GetValue()) == list(range(4))

@@ -19,6 +19,7 @@ from skirret._frame.sources import Chain, Member
 from skirret._histogram import Histogram, directories
 from skirret._histogram.options import words_in
 from skirret._public import Named, Public
+from skirret._write.destination import target_of
 from skirret._write.file import OutputFile
 from skirret._write.storage import DEFAULT_COMPRESSION
 from skirret.ROOT._keys import Contents, Record
@@ -252,10 +253,9 @@ class TFile(TDirectory):
         file, writing = _files.literal(name), _MODES[mode]
         self._title = require_text(title, "a title")
         compression = DEFAULT_COMPRESSION if compress is None else int(compress)
-        output = writing and OutputFile(
-            file.location, writing, compression=compression, title=title
-        )
-        is_read = writing is None or (writing == "add" and _files.output(file.location).exists())
+        target = target_of(file.location)
+        output = writing and OutputFile(target, writing, compression=compression, title=title)
+        is_read = writing is None or (writing == "add" and target.exists())
         super().__init__(Contents(file, output or None, is_read), "", None)
         self._previous = directories.current()
         self.cd()

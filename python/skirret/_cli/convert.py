@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,6 +17,7 @@ from skirret._remote.access import Access
 from skirret._settings import set_threads
 from skirret._write import convert as conversion
 from skirret._write import storage
+from skirret._write.destination import failing_to, target_of
 from skirret._write.inputs import inputs_at
 from skirret._write.tables import Choices
 
@@ -69,7 +71,7 @@ def convert(
     if pushdown and not filters:
         raise Error("--pushdown needs a --filter for the server to run")
     locations = _files.expand(files[:-1])
-    output = _files.output(files[-1])
+    output = target_of(files[-1])
     format = None if format is None else storage.format_named(format)
     choices = Choices(
         format,
@@ -89,7 +91,11 @@ def convert(
         outcome = conversion.convert(
             inputs, output, choices, force, lambda done: bar.update(None, done)
         )
-    before, after = outcome.input_bytes, output.stat().st_size
+    before = outcome.input_bytes
+    with failing_to("find it again", output):
+        after = (
+            output.stat().st_size if isinstance(output, Path) else output.storage.size(output.url)
+        )
 
     for note in outcome.notes:
         print(f"skirret: {printable(note)}", file=sys.stderr)

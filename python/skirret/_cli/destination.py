@@ -1,6 +1,5 @@
 """Where commands write."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -8,16 +7,19 @@ import typer
 
 from skirret import _files
 from skirret._errors import Error
+from skirret._write.destination import Target, failing_to, refuse_overwriting
 
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 
 
-def check(path: Path, inputs: Iterable[_files.Location], force: bool) -> None:
+def check(path: Target, inputs: list[_files.Location], force: bool) -> None:
     """Fail before a long run, rather than after it."""
-    _files.refuse_overwriting(path, inputs)
-    if not path.parent.is_dir():
+    refuse_overwriting(path, inputs)
+    if isinstance(path, Path) and not path.parent.is_dir():
         raise Error(f"{path}: the directory does not exist")
-    if path.is_dir():
+    if isinstance(path, Path) and path.is_dir():
         raise Error(f"{path}: this is a directory; the last argument names the file to write")
-    if path.exists() and not force:
+    with failing_to("write it", path):
+        is_in_the_way = not force and path.exists()
+    if is_in_the_way:
         raise Error(f"{path}: the file exists; --force replaces it")

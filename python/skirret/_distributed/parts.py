@@ -1,7 +1,8 @@
 """A snapshot's files, one for each task.
 
-Tasks put theirs into a hidden folder, each under its own number, so one that is run again only
-replaces its file. The client moves them out once the whole run has succeeded.
+Tasks put theirs into a hidden folder, or at remote storage under hidden names. Each has its own
+number, so a task that is run again only replaces its file. The client moves them into place once
+the whole run has succeeded.
 
 A part's title says that a `Snapshot` wrote it under its name. Only such files are ever replaced or
 deleted.
@@ -11,6 +12,7 @@ from __future__ import annotations
 
 import json
 import re
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +23,9 @@ from typing import Any
 
 from skirret import _core, _files
 from skirret._errors import Error
+from skirret._remote.path import RemotePath
 from skirret._write import snapshot
+from skirret._write.destination import Target, failing_to, refuse_overwriting
 from skirret._write.snapshot import Snapshot
 
 # Each with the range of the results that it takes.
@@ -32,39 +36,53 @@ class Abandoned(Exception):
     """Ends `writing` without a file."""
 
 
-def name_of(path: Path, idx: int) -> Path:
+def name_of(path: Target, idx: int) -> Target:
     """As in ROOT."""
     return path.with_name(f"{path.stem}_{idx}{path.suffix}")
 
 
 @contextmanager
 def staging(streamed: Streamed) -> Iterator[Streamed]:
-    """The snapshots, with paths in folders beside their own, which go when this ends."""
-    folders: dict[Path, Path] = {}
+    """The snapshots, with hidden paths beside their own, which go when this ends."""
+    hidden: dict[Target, Target] = {}
     with ExitStack() as stack:
         for *_, each in streamed:
-            if (place := each.path.resolve()) not in folders:
-                try:
-                    folders[place] = Path(
-                        tempfile.mkdtemp(prefix=f".{each.path.name[:100]}.", dir=each.path.parent)
-                    )
-                except OSError as error:
-                    raise Error(f"{each.path}: cannot write it: {error.strerror}") from None
-                stack.callback(_remove, folders[place])
+            if (place := each.path.resolve()) not in hidden:
+                hidden[place] = _hidden(each.path)
+                stack.callback(_remove, hidden[place])
         yield [
-            (start, end, replace(each, path=folders[each.path.resolve()] / each.path.name))
+            (start, end, replace(each, path=hidden[each.path.resolve()]))
             for start, end, each in streamed
         ]
 
 
-def _remove(folder: Path) -> None:
+def _hidden(path: Target) -> Target:
+    if isinstance(path, RemotePath):
+        return path.with_name(f".{secrets.token_hex(6)}.{path.name}")
+    with failing_to("write it", path):
+        return Path(tempfile.mkdtemp(prefix=f".{path.name[:100]}.", dir=path.parent), path.name)
+
+
+def _final(hidden: Target, idx: int) -> Target:
+    if isinstance(hidden, RemotePath):
+        return name_of(hidden.with_name(hidden.name.split(".", 2)[2]), idx)
+    return name_of(hidden.parents[1] / hidden.name, idx)
+
+
+def _remove(hidden: Target) -> None:
+    if isinstance(hidden, RemotePath):
+        with suppress(OSError):
+            for each in _named_as_parts(hidden):
+                each.unlink()
+        return
+    folder = hidden.parent
     # Under another name, a cancelled task that is still running can add nothing to it.
     with suppress(OSError):
         folder = folder.rename(f"{folder}.old")
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _title_of(part: Path) -> str:
+def _title_of(part: Target) -> str:
     return f"{part.name}, a part of a Snapshot by Skirret, with "
 
 
@@ -72,24 +90,22 @@ def _contents(tables: Iterable[str]) -> str:
     return json.dumps(sorted(name.strip("/") for name in tables))
 
 
-def _is_part(path: Path, may_have_more: bool) -> bool:
+def _is_part(path: Target, may_have_more: bool) -> bool:
     """Whether a `Snapshot` wrote the file under this very name, and nothing was added to it."""
     try:
-        file = _core.File(path)
+        file = _core.File(path) if isinstance(path, Path) else path.open()
         contents = _contents(name for name, _, kind in file.objects() if kind != "directory")
         is_marked = file.title().startswith(_title_of(path) + ("" if may_have_more else contents))
     except Error:
         return False
-    return is_marked and not path.is_symlink()
+    return is_marked and not (isinstance(path, Path) and path.is_symlink())
 
 
-def _named_as_parts(path: Path) -> list[Path]:
+def _named_as_parts(path: Target) -> list[Target]:
     """The files that a glob for the parts of `path` would find."""
     pattern = re.compile(rf"{re.escape(path.stem)}_[0-9]+{re.escape(path.suffix)}")
-    try:
-        return sorted(each for each in path.parent.iterdir() if pattern.fullmatch(each.name))
-    except OSError as error:
-        raise Error(f"{path}: cannot write it: {error.strerror}") from None
+    siblings = path.parent.iterdir() if isinstance(path, Path) else path.siblings()
+    return sorted((each for each in siblings if pattern.fullmatch(each.name)), key=str)
 
 
 def _first_of_each_file(streamed: Streamed) -> list[Snapshot]:
@@ -97,13 +113,17 @@ def _first_of_each_file(streamed: Streamed) -> list[Snapshot]:
     return list({each.path.resolve(): each for *_, each in reversed(streamed)}.values())
 
 
-def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location]) -> list[Path]:
+def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location]) -> list[Target]:
     """Refuses whatever is in the way, and gives the earlier parts that no new one replaces."""
     stale = []
     for each in _first_of_each_file(streamed):
         new = {name_of(each.path, idx) for idx in range(num_parts)}
-        for path in _named_as_parts(each.path):
-            _files.refuse_overwriting(path, inputs)
+        with failing_to("write it", each.path):
+            found = _named_as_parts(each.path)
+        for path in found:
+            refuse_overwriting(path, [*inputs])
+            if each.mode == "add" and isinstance(path, RemotePath):
+                raise Error(f"{path}: only local files can be updated")
             if each.mode == "refuse":
                 raise Error(f"{path}: the file exists already")
             if each.mode == "add" and path not in new:
@@ -121,37 +141,45 @@ def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location])
 def writing(staged: Streamed, first: Any, idx: int) -> Iterator[list[Any]]:
     """Gives what the core streams one task's rows into. They have the schema of `first`."""
     with ExitStack() as stack:
-        own: dict[Path, Path] = {}
-        try:
-            for *_, each in staged:
-                if each.path not in own:
-                    # Another attempt at the same task may still be writing.
-                    private = stack.enter_context(
-                        tempfile.TemporaryDirectory(
-                            dir=each.path.parent, ignore_cleanup_errors=True
-                        )
-                    )
-                    own[each.path] = Path(private) / name_of(each.path, idx).name
-                    if each.mode == "add" and (old := _final(each.path, idx)).exists():
-                        shutil.copyfile(old, own[each.path])
-        except OSError as error:
-            raise Error(
-                f"a worker cannot write to {each.path.parents[1]}, which it must share"
-                f" with the client: {error.strerror}"
-            ) from None
-        titles = {
-            path: _title_of(part) + _contents(it.table for *_, it in staged if it.path == path)
-            for path, part in own.items()
-        }
-        titled = [replace(it, path=own[it.path], title=titles[it.path]) for *_, it in staged]
-        with snapshot.writing(titled, first, threads=1) as tables:
-            yield [(*each[:2], *table) for each, table in zip(staged, tables, strict=True)]
+        own: dict[Target, Target] = {}
+        for *_, each in staged:
+            if each.path not in own:
+                own[each.path] = _private(each, idx, stack)
+        titled = []
+        for *_, each in staged:
+            tables = _contents(other.table for *_, other in staged if other.path == each.path)
+            # Only another attempt at this task can have left a file under a hidden URL.
+            mode = "replace" if isinstance(each.path, RemotePath) else each.mode
+            title = _title_of(_final(each.path, idx)) + tables
+            titled.append(replace(each, path=own[each.path], mode=mode, title=title))
+        with snapshot.writing(titled, first, threads=1) as outputs:
+            yield [(*each[:2], *output) for each, output in zip(staged, outputs, strict=True)]
         for path, written in own.items():
-            written.replace(name_of(path, idx))
+            if isinstance(path, Path):
+                _move(written, name_of(path, idx))
 
 
-def _final(staged: Path, idx: int) -> Path:
-    return name_of(staged.parents[1] / staged.name, idx)
+def _private(staged: Snapshot, idx: int, stack: ExitStack) -> Target:
+    """Where a task writes. Another attempt at the same task may still be writing."""
+    if isinstance(path := staged.path, RemotePath):
+        return name_of(path, idx)
+    try:
+        folder = tempfile.TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True)
+        private = Path(stack.enter_context(folder), name_of(path, idx).name)
+        if staged.mode == "add" and (old := _final(path, idx)).exists():
+            shutil.copyfile(str(old), private)
+    except OSError as error:
+        raise Error(
+            f"a worker cannot write to {path.parents[1]}, which it must share"
+            f" with the client: {error.strerror}"
+        ) from None
+    return private
+
+
+def _move(source: Any, target: Target) -> None:
+    """Both are local, or both remote."""
+    with failing_to("put it in place", target):
+        source.replace(target)
 
 
 def publish(
@@ -160,15 +188,10 @@ def publish(
     # A `Range` may have left fewer parts than were planned, and other files may have come.
     stale = check(streamed, num_parts, inputs)
     for path in dict.fromkeys(each.path for *_, each in staged):
-        try:
-            for idx in range(num_parts):
-                name_of(path, idx).replace(_final(path, idx))
-        except OSError as error:
-            raise Error(f"{_final(path, idx)}: cannot put it in place: {error.strerror}") from None
+        for idx in range(num_parts):
+            _move(name_of(path, idx), _final(path, idx))
     for path in stale:
-        try:
-            path.unlink(missing_ok=True)
-        except OSError as error:
-            raise Error(f"{path}: cannot delete this earlier part: {error.strerror}") from None
+        with failing_to("delete this earlier part", path), suppress(FileNotFoundError):
+            path.unlink()
     for (*_, planned), (*_, each) in zip(streamed, staged, strict=True):
         planned.written = [_final(each.path, idx) for idx in range(num_parts)]

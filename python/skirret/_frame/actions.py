@@ -18,7 +18,7 @@ from skirret._frame.statistic import Statistic
 from skirret._frame.type_names import DOUBLE, CppType
 from skirret._frame.vector import Vector
 from skirret._histogram import Histogram1D, Histogram2D, Histogram3D, Profile1D, Profile2D, defaults
-from skirret._write import snapshot
+from skirret._write import destination, snapshot
 from skirret._write.snapshot import RSnapshotOptions
 
 if TYPE_CHECKING:
@@ -210,8 +210,10 @@ class Actions(Node):
 
         options = RSnapshotOptions() if options is None else options
         chosen = selection.writable(self._loop, self._node, columns, bool(drop_unsupported))
-        planned = snapshot.plan(self._loop.graph, self._node, table, file, chosen, options)
-        _files.refuse_overwriting(planned.path, self._loop.source.locations())
+        storage_options = self._loop.options
+        target = destination.target_of(file, storage_options)
+        planned = snapshot.plan(self._loop.graph, self._node, table, target, chosen, options)
+        destination.refuse_overwriting(target, self._loop.source.locations())
         stored = planned.prepare(self._loop.graph.first_tables()[0], bool(drop_unsupported))
         taken = [action(self._node, "take", [name]) for name in planned.computed]
         actions = [action(self._node, "entries", stored=stored), *taken]
@@ -221,10 +223,15 @@ class Actions(Node):
             reminder.detach()
             how = self._loop.distribution
             executor = how and how.cluster.executor
-            written = sources.chain_of(planned.table, planned.written or planned.path)
-            if not planned.written:
-                written._members = [written._members[0]._replace(given_name=given_name)]
-            return RDataFrame(written, cache=False, executor=executor)
+            written = sources.Chain(planned.table)
+            for each in planned.written or [target]:
+                name = given_name if each is target else str(each)
+                written._members.append(
+                    sources.Member(destination.location_of(each), name, planned.table)
+                )
+            return RDataFrame(
+                written, cache=False, executor=executor, storage_options=storage_options
+            )
 
         given_name = _files.literal(file).given_name
         recipe = self._checking_types(chosen.names, Recipe(actions, finish, planned))

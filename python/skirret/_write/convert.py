@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from skirret import _core
 from skirret._errors import Error
+from skirret._write.destination import Destination, Target
 from skirret._write.inputs import Input
 from skirret._write.storage import DEFAULT_COMPRESSION
 from skirret._write.tables import Choices, TableConversion, Written, tables_to_select
@@ -35,7 +35,7 @@ class Outcome:
 
 def convert(
     inputs: Sequence[Input],
-    path: Path,
+    path: Target,
     choices: Choices,
     may_replace: bool,
     report: Callable[[float], None],
@@ -56,7 +56,8 @@ def convert(
 
     losses()
     compression = choices.compression or _kept_compression(inputs[0], conversions)
-    output = _core.Output(path, "replace" if may_replace else "refuse", compression)
+    destination = Destination(path, "replace" if may_replace else "refuse", compression)
+    output = destination.output
     try:
         # These go first, since the keys of most have no room for a position beyond 2 GB.
         outcome.objects = others.write(output, choices.compression)
@@ -66,9 +67,9 @@ def convert(
             outcome.notes.extend(f'"{conversion.name}": {note}' for note in conversion.notes)
         outcome.notes += [*others.notes, *(f"left out: {loss}" for loss in losses())]
         output.arrange(list(objects))
-        output.commit()
+        destination.commit()
     finally:
-        output.discard()
+        destination.discard()
     return outcome
 
 

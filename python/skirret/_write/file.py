@@ -6,12 +6,14 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from skirret import _core, _files, _settings
+from skirret import _files, _settings
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._frame.loop import Result
 from skirret._histogram import Histogram
 from skirret._public import Public
+from skirret._remote.access import StorageOptions
 from skirret._write import storage
+from skirret._write.destination import Destination, Target, target_of
 from skirret._write.storage import DEFAULT_COMPRESSION, Storage
 
 
@@ -22,6 +24,7 @@ def write(
     format: str = "rntuple",
     compression: str | int | None = DEFAULT_COMPRESSION,
     basket_size: int | None = None,
+    storage_options: StorageOptions = None,
 ) -> None:
     """Write tables and histograms, by their paths, to a new ROOT file.
 
@@ -29,7 +32,9 @@ def write(
     """
     if not isinstance(objects, Mapping):
         raise ArgumentTypeError('the objects are given by name, as in {"Events": columns}')
-    with create(path, format=format, compression=compression, basket_size=basket_size) as file:
+    with OutputFile(
+        target_of(path, storage_options), "replace", format, compression, basket_size
+    ) as file:
         for name, value in objects.items():
             file[name] = value
 
@@ -40,6 +45,7 @@ def create(
     format: str = "rntuple",
     compression: str | int | None = DEFAULT_COMPRESSION,
     basket_size: int | None = None,
+    storage_options: StorageOptions = None,
 ) -> OutputFile:
     """Start a ROOT file, which takes the place of any other at `path` once it is closed.
 
@@ -47,7 +53,7 @@ def create(
     ...     for batch in batches:
     ...         file.extend("Events", batch)
     """
-    return OutputFile(path, "replace", format, compression, basket_size)
+    return OutputFile(target_of(path, storage_options), "replace", format, compression, basket_size)
 
 
 def update(
@@ -58,7 +64,7 @@ def update(
     basket_size: int | None = None,
 ) -> OutputFile:
     """Like `create`, but adds to the file at `path`, if there is one."""
-    return OutputFile(path, "add", format, compression, basket_size)
+    return OutputFile(target_of(path), "add", format, compression, basket_size)
 
 
 class OutputFile(Public):
@@ -68,18 +74,19 @@ class OutputFile(Public):
 
     def __init__(
         self,
-        path: _files.FileName,
+        path: Target,
         mode: str,
         format: str = "rntuple",
         compression: str | int | None = DEFAULT_COMPRESSION,
         basket_size: int | None = None,
         title: str = "",
     ) -> None:
-        self._path, self._format = _files.output(path), storage.format_named(format)
+        self._path, self._format = path, storage.format_named(format)
         self._storage = Storage(
             storage.compression_named(compression), storage.basket_bytes(basket_size, self._format)
         )
-        self._output = _core.Output(self._path, mode, self._storage.compression, title)
+        self._destination = Destination(path, mode, self._storage.compression, title)
+        self._output = self._destination.output
         self._is_open = True
         # The names of the columns of each table that can still grow.
         self._tables: dict[str, list[str]] = {}
@@ -118,7 +125,7 @@ class OutputFile(Public):
         """Put the file in place."""
         if self._is_open:
             self._is_open = False
-            self._output.commit()
+            self._destination.commit()
 
     def __enter__(self) -> OutputFile:
         return self
@@ -135,7 +142,7 @@ class OutputFile(Public):
 
     def _discard(self) -> None:
         self._is_open = False
-        self._output.discard()
+        self._destination.discard()
 
     def _end_table(self, path: str) -> None:
         if self._tables.pop(path, None) is not None:

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from skirret import _core, _files
+from skirret import _core
 from skirret._errors import ArgumentTypeError, Error, require_integer, require_text, warn
 from skirret._public import Public
+from skirret._write.destination import Destination, Target
 from skirret._write.storage import Storage, compression_named
 
 
@@ -129,7 +129,7 @@ class Snapshot:
     """One table that a run of the event loop writes."""
 
     table: str
-    path: Path
+    path: Target
     # Each one's new name, its name in the frame, no counter, and whether it was asked for by name.
     columns: list[tuple[str, str, str | None, bool]]
     # Those that the frame computes, each with its depth of lists and what is inside them.
@@ -142,7 +142,7 @@ class Snapshot:
     title: str = ""
     number: int = field(default_factory=count().__next__)
     # On a cluster, the files that took the place of `path`.
-    written: list[Path] | None = None
+    written: list[Target] | None = None
 
     def rewriter(self, first: _core.Table) -> _core.Rewriter:
         return _core.Rewriter(first, self.columns, self.table, self.format, self.computed)
@@ -165,7 +165,7 @@ def plan(
     graph: _core.Graph,
     node: int,
     table: str,
-    file: _files.FileName,
+    path: Target,
     chosen: Chosen,
     options: RSnapshotOptions,
 ) -> Snapshot:
@@ -173,7 +173,6 @@ def plan(
         raise ArgumentTypeError(f"the options are an RSnapshotOptions, not {options!r}")
     if options.fIncludeVariations:
         raise Error("fIncludeVariations is not supported")
-    path = _files.output(file)
     names, is_listed = chosen
     if options._format() == "ttree" and options._integer("fSplitLevel") != _FULLY_SPLIT:
         _refuse_objects(graph.first_tables()[0], names)
@@ -207,15 +206,15 @@ def writing(
     snapshots: Sequence[Snapshot], first: _core.Table, threads: int
 ) -> Iterator[list[tuple[_core.Rewriter, _core.Output]]]:
     """Starts each table. The files appear if the block ends well. Tables may share one."""
-    outputs: dict[Path, _core.Output] = {}
+    outputs: dict[Target, Destination] = {}
     try:
         started = []
         for each in snapshots:
             if (place := each.path.resolve()) not in outputs:
-                outputs[place] = _core.Output(
+                outputs[place] = Destination(
                     each.path, each.mode, each.storage.compression, each.title
                 )
-            output, rewriter = outputs[place], each.rewriter(first)
+            output, rewriter = outputs[place].output, each.rewriter(first)
             if output.contains(each.table) and not each.may_hide_another:
                 raise Error(
                     f'{each.path}: "{each.table}" is there already;'
@@ -224,8 +223,8 @@ def writing(
             rewriter.start(output, each.storage, threads)
             started.append((rewriter, output))
         yield started
-        for output in outputs.values():
-            output.commit()
+        for destination in outputs.values():
+            destination.commit()
     finally:
-        for output in outputs.values():
-            output.discard()
+        for destination in outputs.values():
+            destination.discard()

@@ -1,0 +1,84 @@
+"""Where a ROOT file is written. One for a URL is made in the temporary folder, and then sent."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from skirret import _core, _files
+from skirret._errors import Error
+from skirret._remote.path import RemotePath
+from skirret._remote.settings import Options
+
+Target = Path | RemotePath
+
+
+def target_of(file: _files.FileName, options: Options | None = None) -> Target:
+    location = _files.one(file)
+    return RemotePath(location, options) if isinstance(location, str) else location
+
+
+def location_of(target: Target) -> _files.Location:
+    return target.url if isinstance(target, RemotePath) else target
+
+
+def refuse_overwriting(target: Target, inputs: list[_files.Location]) -> None:
+    if isinstance(target, Path):
+        _files.refuse_overwriting(target, inputs)
+    elif str(target) in (_core.public_name(each) for each in inputs if isinstance(each, str)):
+        raise Error(f"{target}: this file is an input, so it cannot also be the output")
+
+
+@contextmanager
+def failing_to(action: str, target: Target) -> Iterator[None]:
+    """Turns an `OSError` into an error that names the file."""
+    try:
+        yield
+    except Error:
+        raise
+    except OSError as error:
+        raise Error(f"{target}: cannot {action}: {error.strerror or error}") from None
+
+
+class Destination:
+    """`mode` says what becomes of a file that is there: "replace", "refuse" or "add"."""
+
+    def __init__(self, target: Target, mode: str, compression: str, title: str = "") -> None:
+        self._target = target
+        if isinstance(target, Path):
+            self.output = _core.Output(target, mode, compression, title)
+            return
+        if not target.name:
+            raise Error(f"{target}: it names a folder, and no file in it")
+        # The question also shows, before a long run, that the server is there and knows the user.
+        with failing_to("write it", target):
+            is_there = target.exists()
+        if is_there and mode != "replace":
+            cause = "only local files can be updated" if mode == "add" else "it exists already"
+            raise Error(f"{target}: {cause}")
+        folder = tempfile.mkdtemp(prefix="skirret-")
+        self._clean_up = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        # At exit, a `TFile` that is still open is yet to be sent.
+        self._clean_up.atexit = False
+        self._path = Path(folder, target.name[:200])
+        self.output = _core.Output(self._path, "refuse", compression, title)
+
+    def commit(self) -> None:
+        self.output.commit()
+        if isinstance(self._target, RemotePath):
+            try:
+                self._target.upload(self._path)
+            except OSError as error:
+                self._clean_up.detach()
+                problem = f"cannot write it: {error}; the file is kept as {self._path}"
+                raise Error(f"{self._target}: {problem}") from None
+            self._clean_up()
+
+    def discard(self) -> None:
+        self.output.discard()
+        if isinstance(self._target, RemotePath):
+            self._clean_up()
