@@ -6,16 +6,19 @@ import os
 import shutil
 import ssl
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 import skirret
 from remote_fixtures import QUICK, s3_files
+from skirret._remote.access import Access
 from support import pki, servers
 from support.checks import raises_error
 from support.paths import fixture
 
 SMALL = fixture("pages-ttree")
+ANY_HOST = "https://wlcg.cern.ch/jwt/v1/any"
 
 
 def count(url, **options):
@@ -133,7 +136,7 @@ def test_a_token_goes_only_to_who_asks_over_tls(asking, server, keys, monkeypatc
     ("token", "listed", "is_trusted"),
     [
         ("opaque", "", False),
-        (jwt("https://wlcg.cern.ch/jwt/v1/any"), "*.example.org", False),
+        (jwt(ANY_HOST), "*.example.org", False),
         (jwt(["https://storage.example.org", "127.0.0.11"]), "", False),
         (jwt(["other", "https://127.0.0.1:1094"]), "", True),
         ("opaque", "storage.example.org, 127.0.*", True),
@@ -180,6 +183,47 @@ def test_a_token_that_is_renewed_in_a_run_is_read_again(asking, keys, tmp_path, 
     assert frame.Count().GetValue() == 8 * 400
 
 
+def test_a_real_server_gets_a_renewed_token(asking, keys, require_peer, tmp_path, monkeypatch):
+    require_peer(servers.XROOTD)
+    (issuer := asking()).valid = None
+    issuer.files = {
+        ".well-known/openid-configuration": json.dumps(
+            {"jwks_uri": f"{issuer.address}/keys"}
+        ).encode(),
+        "keys": pki.public_keys(keys),
+    }
+    (keys / "issuers").write_text(
+        f"[Global]\naudience = {ANY_HOST}\n[Issuer own]\nissuer = {issuer.address}\nbase_path = /\n"
+    )
+    (keys / "no_rights").touch()
+    config = f"""
+xrd.tls {keys}/host.pem {keys}/host.key
+xrd.tlsca certfile {keys}/ca.pem
+http.header2cgi Authorization authz
+ofs.authorize
+acc.authdb {keys}/no_rights
+ofs.authlib ++ libXrdAccSciTokens.so config={keys}/issuers
+"""
+
+    def save_token(seconds_left):
+        now, scope = int(time.time()), "storage.read:/ storage.modify:/"
+        times = {"iat": now - 3600, "nbf": now - 3600, "exp": now + seconds_left}
+        claims = {"wlcg.ver": "1.0", "iss": issuer.address, "aud": ANY_HOST, "sub": "user"}
+        (tmp_path / "token").write_text(pki.token(keys, scope=scope, **times, **claims))
+
+    monkeypatch.setenv("BEARER_TOKEN_FILE", str(tmp_path / "token"))
+    monkeypatch.setenv("X509_CERT_DIR", str(keys))
+    with servers.storage_element(config) as element:
+        save_token(600)
+        skirret.write(url := f"davs://{element.host}/f.root", {"t": {"i": [1, 2]}})
+        save_token(-600)
+        access = Access([url])
+        with raises_error("403"):
+            skirret._core.File(url, access.core)
+        save_token(900)
+        assert skirret._core.File(url, access.core).table("t").num_entries == 2
+
+
 @pytest.fixture(scope="module")
 def regional(tmp_path_factory, require_peer):
     require_peer(servers.MINIO)
@@ -209,7 +253,7 @@ def test_s3s_keys_are_read_again_from_aws_own_files(regional, tmp_path, monkeypa
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "credentials"))
     monkeypatch.setenv("AWS_PROFILE", "work")
     save("old")
-    access = skirret._remote.access.Access(["s3://data/f.root"])
+    access = Access(["s3://data/f.root"])
     with raises_error("SignatureDoesNotMatch"):
         skirret._core.File("s3://data/f.root", access.core)
     assert access.totals()["requests"] == 1

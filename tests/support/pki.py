@@ -1,5 +1,7 @@
 """An authority, a host's and a user's certificate, and a proxy as `voms-proxy-init` makes it."""
 
+import base64
+import json
 import subprocess
 
 from support.paths import PEERS
@@ -43,3 +45,22 @@ def make(folder):
     openssl("pkey -in user.key -aes256 -passout pass:test -out locked.key")
     parts = ("proxy.pem", "proxy.key", "user.pem")
     (folder / "x509up").write_text("".join((folder / name).read_text() for name in parts))
+
+
+def _encoded(content):
+    content = content if isinstance(content, bytes) else json.dumps(content).encode()
+    return base64.urlsafe_b64encode(content).decode().rstrip("=")
+
+
+def public_keys(folder):
+    """The JWKS of an issuer that signs with the authority's key."""
+    command = [OPENSSL, "rsa", "-in", folder / "ca.key", "-noout", "-modulus"]
+    modulus = bytes.fromhex(subprocess.check_output(command, text=True).partition("=")[2])
+    key = {"kty": "RSA", "alg": "RS256", "kid": "own", "e": "AQAB", "n": _encoded(modulus)}
+    return json.dumps({"keys": [key]}).encode()
+
+
+def token(folder, **claims):
+    signed = f"{_encoded({'alg': 'RS256', 'typ': 'JWT', 'kid': 'own'})}.{_encoded(claims)}"
+    command = [OPENSSL, "dgst", "-sha256", "-sign", folder / "ca.key"]
+    return f"{signed}.{_encoded(subprocess.check_output(command, input=signed.encode()))}"

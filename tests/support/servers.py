@@ -37,6 +37,7 @@ xrd.network nodnr
 _NEEDED_BY = {
     "libXrdPss": ["libXrdPosix"],
     "libXrdPfc": ["libXrdPosix"],
+    "libXrdAccSciTokens": ["libSciTokens"],
     "libXrdCryptossl": [],
     "libXrdHttp": ["libXrdHttpUtils", "libXrdCrypto"],
 }
@@ -127,6 +128,7 @@ def _xrootd_node(port, config, programs=("xrootd",)):
             "LD_PRELOAD": " ".join(map(str, preloaded)),
             "LD_LIBRARY_PATH": str(folder),
             "PATH": os.environ["PATH"],
+            "XDG_CACHE_HOME": str(folder / "admin"),
             "XRDNET_IDENTITY": "localhost",
         }
         user = ["-R", "nobody"] if os.geteuid() == 0 else []
