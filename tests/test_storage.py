@@ -1,6 +1,9 @@
 """Writing to a real XRootD, over its own protocol and WebDAV, and to MinIO; and patterns there."""
 
+import itertools
 import re
+import subprocess
+import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +15,7 @@ import skirret
 from pyarrow import fs
 from remote_fixtures import s3_files
 from skirret import ROOT
-from skirret._remote.storages import base, s3
+from skirret._remote.storages import base, s3, storage_of
 from support import commands, servers
 from support.checks import raises_error
 from support.paths import fixture
@@ -47,6 +50,13 @@ def place(request, monkeypatch):
         return sorted(each.path for each in found if each.is_file)
 
     return SimpleNamespace(url=url, files=files, names=names)
+
+
+def remove_what_was_kept(error):
+    kept = Path(re.search("kept as (.*)", str(error))[1])
+    skirret.open(kept).close()
+    kept.unlink()
+    kept.parent.rmdir()
 
 
 def test_every_writer_takes_a_url(place, tmp_path):
@@ -89,10 +99,7 @@ def test_a_file_that_arrives_damaged_does_not_appear_and_is_kept(place, monkeypa
     with pytest.raises(skirret.Error, match=r"Adler-32|BadDigest") as caught:
         skirret.write(f"{place.url}/a.root", {"t": {"i": [1]}})
     assert place.names() == []
-    kept = Path(re.search("kept as (.*)", str(caught.value))[1])
-    assert skirret.open(kept)["t"].num_entries == 1
-    kept.unlink()
-    kept.parent.rmdir()
+    remove_what_was_kept(caught.value)
 
 
 def test_a_large_file_goes_in_parts(place, monkeypatch):
@@ -162,3 +169,72 @@ def test_workers_send_their_parts_themselves(place, dask_client, request):
     skirret.write(f"{place.url}/o_7.root", {"t": {"i": [1]}})
     with raises_error("o_7.root", "in the way"):
         frame(2).Define("i", "1").Snapshot("t", f"{place.url}/o.root")
+
+
+def test_a_file_that_appears_meanwhile_is_not_overwritten_by_create(place):
+    file = ROOT.TFile(url := f"{place.url}/a.root", "CREATE")
+    skirret.write(url, {"t": {"i": [1]}})
+    with raises_error("exists already") as caught:
+        file.Close()
+    remove_what_was_kept(caught.value)
+    assert (place.names(), skirret.open(url)["t"].num_entries) == (["a.root"], 1)
+
+
+@pytest.mark.parametrize("place", ["root", "dav"], indirect=True)
+@pytest.mark.parametrize("failure", [PermissionError, KeyboardInterrupt])
+def test_the_old_file_is_put_back_if_the_new_one_cannot_be_moved(place, monkeypatch, failure):
+    skirret.write(url := f"{place.url}/a.root", {"t": {"i": [1]}})
+    kind, numbers = type(storage_of(url, None)), itertools.count()
+    move = kind._move
+
+    def second_fails(*arguments):
+        if next(numbers) == 1:
+            raise failure
+        move(*arguments)
+
+    monkeypatch.setattr(kind, "_move", second_fails)
+    with pytest.raises((skirret.Error, KeyboardInterrupt)) as caught:
+        skirret.write(url, {"t": {"i": [2, 3]}})
+    if failure is PermissionError:
+        remove_what_was_kept(caught.value)
+    assert (place.names(), skirret.open(url)["t"].num_entries) == (["a.root"], 1)
+
+
+def test_other_spellings_do_not_get_at_other_files(element):
+    skirret.write(url := f"root://{element.host}//spelt", {"t": {"i": [1]}})
+    with raises_error("is an input"):
+        ROOT.RDataFrame("t", url).Snapshot("t", f"dav://{element.host}/spelt")
+    with raises_error("cannot have a #"):
+        skirret.write(f"dav://{element.host}/spelt#1.root", {})
+
+
+def test_a_tfile_that_is_left_open_is_sent_at_exit(place, path):
+    script = (
+        "import sys; from skirret import ROOT; ROOT.TFile(sys.argv[1], 'RECREATE').Close();"
+        "file = ROOT.TFile(sys.argv[2], 'RECREATE'); ROOT.TH1D('h', '', 1, 0, 1).Write()"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script, path, f"{place.url}/a.root"], check=True, timeout=60
+    )
+    assert skirret.open(f"{place.url}/a.root").keys() == ["h"]
+
+
+@pytest.mark.parametrize("name", ["year=2018/a+b (1).root", "my data/a b.root", "ä/ö.root"])
+def test_odd_names(place, name):
+    if place.url.startswith("dav") and not name.isascii():
+        with raises_error("not ASCII") as caught:
+            skirret.write(f"{place.url}/{name}", {})
+        remove_what_was_kept(caught.value)
+        assert place.names() == []
+        return
+    for value in (1, 2):
+        skirret.write(f"{place.url}/{name}", {"t": {"i": [value]}})
+    assert place.names() == [name]
+    assert ROOT.RDataFrame("t", f"{place.url}/*/*.root").Sum("i").GetValue() == 2
+
+
+def test_snapshots_with_other_tokens_share_a_file(element):
+    url, frame = f"root://{element.host}//shared.root", ROOT.RDataFrame("t", SMALL)
+    lazy = ROOT.RDF.RSnapshotOptions(fLazy=True)
+    ROOT.RDF.RunGraphs([frame.Snapshot(name, f"{url}?authz={name}", "i", lazy) for name in "ab"])
+    assert skirret.open(url).tables() == ["a", "b"]

@@ -80,18 +80,22 @@ def test_a_file_behind_an_xcache_does_not_seem_to_change_as_that_fills(site, lar
         np.testing.assert_array_equal(table["a"].array(), contents()["a"])
 
 
+def wait_for_replicas(url):
+    """A redirector takes some seconds to hear of both."""
+    chosen, deadline = set(), time.monotonic() + 90
+    while len(chosen) < 2:
+        assert time.monotonic() < deadline
+        with suppress(OSError):
+            chosen.add(XRootDFile(url, 10).look(100)[2])
+
+
 def test_replicas_share_a_cache_and_take_over(require_peer, large, tmp_path):
     require_peer(servers.XROOTD)
     with servers.federation(2) as (redirector, nodes):
         for idx, (folder, _) in enumerate(nodes):
             publish((folder, ""), "f.root", large["ttree"])
             os.utime(folder / "f.root", (1e9 + idx, 1e9 + idx))
-        url, chosen, deadline = f"{redirector}/f.root", set(), time.monotonic() + 60
-        # The redirector takes some seconds to hear of both.
-        while len(chosen) < 2:
-            assert time.monotonic() < deadline
-            with suppress(OSError):
-                chosen.add(XRootDFile(url, 10).look(100)[2])
+        wait_for_replicas(url := f"{redirector}/f.root")
 
         def fetched():
             frame = skirret.RDataFrame("t", url, cache=tmp_path)
@@ -112,12 +116,17 @@ def test_replicas_share_a_cache_and_take_over(require_peer, large, tmp_path):
             np.testing.assert_array_equal(table["b"].array(), contents()["b"])
 
 
-def test_files_are_written_and_listed_through_a_redirector(require_peer):
+def test_files_are_written_and_listed_through_a_redirector(require_peer, large):
     require_peer(servers.XROOTD)
     with servers.federation(2) as (redirector, nodes):
-        for value in (9, *range(4)):
-            skirret.write(f"{redirector}/new/{value % 9}.root", {"t": {"i": [value]}})
+        for folder, _ in nodes:
+            (folder / "new").mkdir()
+            (folder / "new").chmod(0o777)
+            publish((folder, ""), "new/0.root", large["ttree"])
+        wait_for_replicas(f"{redirector}/new/0.root")
+        for value in range(2):
+            skirret.write(f"{redirector}/new/{value}.root", {"t": {"i": [value]}})
         stored = [path.name for folder, _ in nodes for path in (folder / "new").glob("*")]
-        assert sorted(stored) == [f"{value}.root" for value in range(4)]
+        assert sorted(stored) == ["0.root", "1.root"]
         frame = skirret.RDataFrame("t", f"{redirector}/new/*.root")
-        assert list(frame.Take("i").GetValue()) == list(range(4))
+        assert list(frame.Take("i").GetValue()) == [0, 1]

@@ -7,17 +7,20 @@ use skirret_column::DType;
 use skirret_scan::{BulkReader, Destination};
 
 use crate::errors::{OrRaise, lock};
-use crate::monitor::waiting;
+use crate::monitor::waiting_if;
 
 /// The address and size of a writable buffer. Python 3.10's stable ABI has no buffer protocol.
 type Region = (usize, usize);
 
 #[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct Bulk(Mutex<BulkReader>);
+pub(crate) struct Bulk {
+    reader: Mutex<BulkReader>,
+    is_remote: bool,
+}
 
 impl Bulk {
-    pub(crate) fn new(reader: BulkReader) -> Self {
-        Self(Mutex::new(reader))
+    pub(crate) fn new(reader: BulkReader, is_remote: bool) -> Self {
+        Self { reader: Mutex::new(reader), is_remote }
     }
 }
 
@@ -35,7 +38,7 @@ fn bytes_at<'a>((address, size): Region) -> &'a mut [u8] {
 impl Bulk {
     #[getter]
     fn dtype(&self, py: Python) -> Option<&'static str> {
-        py.detach(|| lock(&self.0).dtype().map(DType::numpy_name))
+        py.detach(|| lock(&self.reader).dtype().map(DType::numpy_name))
     }
 
     /// `counts` comes with the size of one count. Gives the first entry and how many there are.
@@ -51,7 +54,9 @@ impl Bulk {
             (bytes_at(region), if width == 8 { DType::U64 } else { DType::U32 })
         });
         let destination = Destination { out: bytes_at(out), counts, serialized };
-        let entries = waiting(py, || lock(&self.0).read(entry, destination))?.or_raise()?;
+        let entries =
+            waiting_if(py, self.is_remote, || lock(&self.reader).read(entry, destination))?
+                .or_raise()?;
         Ok((entries.start, entries.end - entries.start))
     }
 }

@@ -7,7 +7,7 @@ use skirret_scan::{Entry, Fetcher};
 use crate::access::Access;
 use crate::errors::OrRaise;
 use crate::histogram::HistogramFields;
-use crate::monitor::waiting;
+use crate::monitor::waiting_if;
 use crate::table::Table;
 
 #[pyclass(frozen, module = "skirret._core")]
@@ -22,13 +22,22 @@ fn kind_of(entry: &Entry) -> &'static str {
     }
 }
 
+impl File {
+    fn waiting<T: Send>(&self, py: Python, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+        waiting_if(py, self.0.is_remote(), work)
+    }
+}
+
 #[pymethods]
 impl File {
     #[new]
     #[pyo3(signature = (path, access=None))]
     fn new(py: Python, path: PathBuf, access: Option<&Access>) -> PyResult<Self> {
         let fetcher = access.map_or_else(Fetcher::plain, |access| Arc::clone(&access.0));
-        waiting(py, || skirret_scan::File::open_through(&path, &fetcher))?.map(Self).or_raise()
+        let is_remote = skirret_scan::File::is_fetched(&path, &fetcher);
+        waiting_if(py, is_remote, || skirret_scan::File::open_through(&path, &fetcher))?
+            .map(Self)
+            .or_raise()
     }
 
     fn size(&self) -> u64 {
@@ -45,7 +54,7 @@ impl File {
 
     /// The path, class and kind of each object.
     fn objects(&self, py: Python) -> PyResult<Vec<(String, String, &'static str)>> {
-        let entries = waiting(py, || self.0.entries())?.or_raise()?;
+        let entries = self.waiting(py, || self.0.entries())?.or_raise()?;
         Ok(entries
             .iter()
             .map(|entry| (entry.path.clone(), entry.class.clone(), kind_of(entry)))
@@ -53,15 +62,15 @@ impl File {
     }
 
     fn kind(&self, py: Python, path: &str) -> PyResult<&'static str> {
-        Ok(kind_of(&waiting(py, || self.0.entry(path))?.or_raise()?))
+        Ok(kind_of(&self.waiting(py, || self.0.entry(path))?.or_raise()?))
     }
 
     fn table(&self, py: Python, path: &str) -> PyResult<Table> {
-        waiting(py, || self.0.table(path))?.map(Table::new).or_raise()
+        self.waiting(py, || self.0.table(path))?.map(Table::new).or_raise()
     }
 
     fn histogram<'py>(&self, py: Python<'py>, path: &str) -> PyResult<HistogramFields<'py>> {
-        Ok(HistogramFields::new(py, waiting(py, || self.0.histogram(path))?.or_raise()?))
+        Ok(HistogramFields::new(py, self.waiting(py, || self.0.histogram(path))?.or_raise()?))
     }
 
     /// What its writer was set to.
@@ -70,12 +79,12 @@ impl File {
     }
 
     fn title(&self, py: Python) -> PyResult<String> {
-        waiting(py, || self.0.title())?.or_raise()
+        self.waiting(py, || self.0.title())?.or_raise()
     }
 
     /// The path, class, title and cycle of each key. The latest cycle of a name comes first.
     fn keys(&self, py: Python) -> PyResult<Vec<(String, String, String, u16)>> {
-        let entries = waiting(py, || self.0.entries())?.or_raise()?;
+        let entries = self.waiting(py, || self.0.entries())?.or_raise()?;
         let cycles =
             entries.iter().flat_map(|entry| [entry].into_iter().chain(entry.earlier.iter().rev()));
         Ok(cycles
@@ -92,18 +101,18 @@ impl File {
             };
             entry.earlier.iter().all(|earlier| is_backup(earlier) == Some(true))
         };
-        waiting(py, || {
+        self.waiting(py, || {
             let entries = self.0.entries().or_raise()?.into_iter();
             Ok(entries.filter(|entry| !has_only_backups(entry)).map(|entry| entry.path).collect())
         })?
     }
 
     fn holds_tree(&self, py: Python, path: &str) -> PyResult<bool> {
-        waiting(py, || skirret_write::holds_tree(&self.0, path))?.or_raise()
+        self.waiting(py, || skirret_write::holds_tree(&self.0, path))?.or_raise()
     }
 
     /// What a table has beside its columns.
     fn extras(&self, py: Python, path: &str) -> PyResult<Vec<&'static str>> {
-        Ok(waiting(py, || self.0.stored_table(path))?.or_raise()?.extras())
+        Ok(self.waiting(py, || self.0.stored_table(path))?.or_raise()?.extras())
     }
 }

@@ -37,6 +37,15 @@ pub(crate) fn waiting<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> P
     watched(py, None, |_| Ok(work()))
 }
 
+/// For calls that are too short to pay for a thread, unless they do go to a server.
+pub(crate) fn waiting_if<T: Send>(
+    py: Python,
+    is_remote: bool,
+    work: impl FnOnce() -> T + Send,
+) -> PyResult<T> {
+    if is_remote { waiting(py, work) } else { Ok(py.detach(work)) }
+}
+
 fn watched<T: Send>(
     py: Python,
     report: Option<&Py<PyAny>>,

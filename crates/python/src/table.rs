@@ -114,7 +114,8 @@ impl Table {
     }
 
     fn bulk(&self, column_idx: usize) -> PyResult<Bulk> {
-        BulkReader::new(Arc::clone(&self.0), column_idx).map(Bulk::new).or_raise()
+        let reader = BulkReader::new(Arc::clone(&self.0), column_idx).or_raise()?;
+        Ok(Bulk::new(reader, self.0.is_remote()))
     }
 
     /// A capsule of the Arrow C stream interface, which reads as its consumer asks.

@@ -148,6 +148,10 @@ impl File {
         self.origin.size
     }
 
+    pub fn is_remote(&self) -> bool {
+        self.remote().is_some()
+    }
+
     pub(crate) fn remote(&self) -> Option<&RemoteFile> {
         self.origin.remote.as_deref()
     }

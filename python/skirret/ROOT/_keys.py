@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import copy
 import weakref
 from dataclasses import dataclass
@@ -38,6 +39,9 @@ class Contents:
         self.file, self._output, self.is_open = file, output, True
         self._stored = _file.open(file.location) if is_read else None
         self._finish = weakref.finalize(self, _close, self._stored, output)
+        if output is not None and isinstance(file.location, str):
+            # It must be sent before XRootD's client ends, whose handler was registered earlier.
+            atexit.register(self._finish)
 
     @cached_property
     def records(self) -> dict[str, list[Record]]:

@@ -18,6 +18,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def staging(streamed: Streamed) -> Iterator[Streamed]:
         for *_, each in streamed:
             if (place := each.path.resolve()) not in hidden:
                 hidden[place] = _hidden(each.path)
-                stack.callback(_remove, hidden[place])
+                stack.push(partial(_remove, hidden[place]))
         yield [
             (start, end, replace(each, path=hidden[each.path.resolve()]))
             for start, end, each in streamed
@@ -69,10 +70,10 @@ def _final(hidden: Target, idx: int) -> Target:
     return name_of(hidden.parents[1] / hidden.name, idx)
 
 
-def _remove(hidden: Target) -> None:
+def _remove(hidden: Target, _kind: object, error: BaseException | None, _trace: object) -> None:
     if isinstance(hidden, RemotePath):
         with suppress(OSError):
-            for each in _named_as_parts(hidden):
+            for each in _named_as_parts(hidden.for_cleaning_up(error)):
                 each.unlink()
         return
     folder = hidden.parent

@@ -50,7 +50,8 @@ class RemotePath:
         return (self.with_name(name) for name, is_folder in entries if not is_folder)
 
     def resolve(self) -> RemotePath:
-        return self
+        """Without the credentials in its query, so that it equals any other URL of the file."""
+        return RemotePath(str(self), None)
 
     def exists(self) -> bool:
         return self.storage.exists(self.url)
@@ -59,13 +60,18 @@ class RemotePath:
         return _core.File(self.url, self.storage.access.core)
 
     def replace(self, target: RemotePath) -> None:
-        self.storage.rename(self.url, target.url)
+        self.storage.rename(self.url, target.url, replaces=True)
 
     def unlink(self) -> None:
         self.storage.delete(self.url)
 
-    def upload(self, source: Path) -> None:
-        self.storage.upload(source, self.url)
+    def upload(self, source: Path, replaces: bool) -> None:
+        self.storage.upload(source, self.url, replaces)
+
+    def for_cleaning_up(self, after: BaseException | None) -> RemotePath:
+        twin = replace(self)
+        vars(twin)["storage"] = self.storage.for_cleaning_up(after)
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
         return {"url": self.url, "options": self.options}

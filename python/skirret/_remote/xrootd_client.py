@@ -21,7 +21,7 @@ try:
 except ImportError as error:
     raise MissingPackageError("root:// URLs need the XRootD client: pip install xrootd") from error
 
-__all__ = ["ask", "client", "flags", "new_file"]
+__all__ = ["abandon", "ask", "client", "flags", "new_file"]
 
 _POLL_SECONDS = 0.1
 _ERROR_RESPONSE = 400
@@ -40,12 +40,17 @@ def new_file() -> Any:
     return file
 
 
+def abandon(file: Any) -> None:
+    """Closes it without waiting, as the client itself would for a server that has stalled."""
+    if file.is_open():
+        file.close(timeout=1, callback=lambda *_: file)
+
+
 @atexit.register
-def _close_files() -> None:
-    """The client's own handler, which runs next, would wait for a server that has stalled."""
+def _abandon_files() -> None:
+    """The client's own handler runs next."""
     for file in list(_files):
-        if file.is_open():
-            file.close(timeout=1, callback=lambda *_: None)
+        abandon(file)
 
 
 def ask(method: Callable[..., Any], *arguments: Any, timeout: float, blocks: bool = False) -> Any:

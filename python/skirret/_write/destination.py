@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import posixpath
+import re
 import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import unquote
 
 from skirret import _core, _files
 from skirret._errors import Error
@@ -19,7 +22,11 @@ Target = Path | RemotePath
 
 def target_of(file: _files.FileName, options: Options | None = None) -> Target:
     location = _files.one(file)
-    return RemotePath(location, options) if isinstance(location, str) else location
+    if isinstance(location, Path):
+        return location
+    if "#" in location and not location.startswith("s3:"):
+        raise Error(f"{_core.public_name(location)}: the URL of a file to write cannot have a #")
+    return RemotePath(location, options)
 
 
 def location_of(target: Target) -> _files.Location:
@@ -29,8 +36,14 @@ def location_of(target: Target) -> _files.Location:
 def refuse_overwriting(target: Target, inputs: list[_files.Location]) -> None:
     if isinstance(target, Path):
         _files.refuse_overwriting(target, inputs)
-    elif str(target) in (_core.public_name(each) for each in inputs if isinstance(each, str)):
+    elif _place(target.url) in (_place(each) for each in inputs if isinstance(each, str)):
         raise Error(f"{target}: this file is an input, so it cannot also be the output")
+
+
+def _place(url: str) -> tuple[str, str]:
+    """The host and the path. A server offers one file under several schemes and ports."""
+    host, _, path = _core.public_name(url).partition("://")[2].partition("/")
+    return re.sub(r":\d*$", "", host.lower()), posixpath.normpath(f"./{unquote(path)}")
 
 
 @contextmanager
@@ -48,7 +61,7 @@ class Destination:
     """`mode` says what becomes of a file that is there: "replace", "refuse" or "add"."""
 
     def __init__(self, target: Target, mode: str, compression: str, title: str = "") -> None:
-        self._target = target
+        self._target, self._replaces = target, mode == "replace"
         if isinstance(target, Path):
             self.output = _core.Output(target, mode, compression, title)
             return
@@ -71,7 +84,7 @@ class Destination:
         self.output.commit()
         if isinstance(self._target, RemotePath):
             try:
-                self._target.upload(self._path)
+                self._target.upload(self._path, self._replaces)
             except OSError as error:
                 self._clean_up.detach()
                 problem = f"cannot write it: {error}; the file is kept as {self._path}"

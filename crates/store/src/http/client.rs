@@ -14,7 +14,7 @@ use url::{Origin, Url};
 
 use super::pools::Route;
 use super::proxy::Proxies;
-use super::{Failure, remark_on};
+use super::{Failure, is_refusal, remark_on};
 use crate::s3::{self, Signer};
 use crate::{Options, Token, Traffic, interruption, spare};
 
@@ -198,8 +198,7 @@ impl Client {
                 self.run(agent, head, File::open(path).map_err(Failure::Final)?, u64::MAX)
             }
         };
-        let is_refused =
-            outcome.as_ref().map_or(true, |it| matches!(it.status().as_u16(), 401 | 403));
+        let is_refused = outcome.as_ref().map_or(true, is_refusal);
         let of_certificate = is_refused.then(|| pool.identity.problem()).flatten();
         let remarks = of_certificate.into_iter().chain(route.proxy.map(|proxy| proxy.remark()));
         remarks.fold(outcome, |outcome, remark| match outcome {

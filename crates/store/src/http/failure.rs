@@ -53,6 +53,11 @@ impl Failure {
     }
 }
 
+/// Whether an answer is about who is asking.
+pub(crate) fn is_refusal(response: &Response<Body>) -> bool {
+    matches!(response.status().as_u16(), 401 | 403)
+}
+
 /// What may explain an answer, should it turn out to be a failure.
 #[derive(Clone, Default)]
 struct Remarks(String);

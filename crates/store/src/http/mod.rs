@@ -14,6 +14,6 @@ mod transport;
 
 pub(crate) use client::{Address, Client};
 pub use client::{Payload, Request};
-pub(crate) use failure::{Failure, remark_on};
+pub(crate) use failure::{Failure, is_refusal, remark_on};
 pub(crate) use file::HttpFile;
 pub use tls::cryptography;

@@ -80,6 +80,7 @@ impl Route {
             .max_idle_connections(MAX_CONNECTIONS)
             .max_idle_connections_per_host(MAX_CONNECTIONS)
             .timeout_connect(timeout)
+            .timeout_await_100(timeout)
             .timeout_recv_response(timeout)
             .timeout_per_read(timeout)
             .timeout_per_write(timeout)

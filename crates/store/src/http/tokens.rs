@@ -7,9 +7,11 @@ use ureq::Body;
 use ureq::http::Response;
 use url::Url;
 
-use super::{Client, Failure, Request, remark_on};
+use super::{Client, Failure, Request, is_refusal, remark_on};
 use crate::Token;
 use crate::naming::is_signed;
+
+const REFUSED: &str = "the token may have expired, or lack the scope";
 
 impl Client {
     /// A token that was given goes straight to the server of `home`, the URL that the user named.
@@ -30,14 +32,14 @@ impl Client {
         };
         let tokens = || self.tokens.lock().unwrap_or_else(PoisonError::into_inner);
         let sent = tokens().get(&origin).cloned();
-        let mut first = self.exchange(url, request, sent.as_ref())?;
-        if !matches!(first.status().as_u16(), 401 | 403) {
-            return Ok(first);
+        let mut answer = self.exchange(url, request, sent.as_ref())?;
+        if !is_refusal(&answer) {
+            return Ok(answer);
         }
         let host = url.host_str().unwrap_or_default();
         let remark = match secrets.token(host).map_err(Failure::refusal)? {
             None => "no token was found".into(),
-            found if found == sent => "the token may have expired".into(),
+            found if found == sent => REFUSED.into(),
             Some(_) if url.scheme() != "https" => format!("{host} gets no token without TLS"),
             Some(token) => match self.exchange(url, request, Some(&token)) {
                 // The first request has shown that only the narrower trust can have failed.
@@ -49,10 +51,16 @@ impl Client {
                      add the host to SKIRRET_TOKEN_HOSTS"
                     )
                 }
-                outcome => return outcome.inspect(|_| _ = tokens().insert(origin, token)),
+                outcome => {
+                    answer = outcome?;
+                    tokens().insert(origin, token);
+                    REFUSED.into()
+                }
             },
         };
-        remark_on(&mut first, &remark);
-        Ok(first)
+        if is_refusal(&answer) {
+            remark_on(&mut answer, &remark);
+        }
+        Ok(answer)
     }
 }

@@ -95,12 +95,12 @@ pub(crate) fn send(
         };
         let url = object.url(options, &region).map_err(Failure::Final)?;
         let response = client.send_signed(signed(url, request, keys.as_ref(), &region), request)?;
-        if !matches!(response.status().as_u16(), 301 | 400 | 403) {
+        if !matches!(response.status().as_u16(), 301 | 400 | 403 | 404) {
             return Ok(response);
         }
         let (response, right_region) = explained(response)?;
         tries += 1;
-        if tries == MOST_TRIES {
+        if tries == MOST_TRIES || response.status() == 404 {
             return Ok(response);
         }
         if let Some(right) = right_region.filter(|right| *right != region) {

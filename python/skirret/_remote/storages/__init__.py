@@ -9,17 +9,15 @@ __all__ = ["Entry", "Storage", "storage_of"]
 
 
 def storage_of(url: str, options: Options | None) -> Storage:
-    from skirret._remote.access import Access
-
-    access, scheme = Access([url], cache=False, options=options), url.partition(":")[0]
+    scheme = url.partition(":")[0]
     if scheme == "s3":
         from skirret._remote.storages.s3 import S3
 
-        return S3(access)
+        return S3(url, options)
     if "root" in scheme:
         from skirret._remote.storages.xrootd import XRootD
 
-        return XRootD(access)
+        return XRootD(url, options)
     from skirret._remote.storages.webdav import WebDav
 
-    return WebDav(access)
+    return WebDav(url, options)

@@ -8,12 +8,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, TypeVar
 
-if TYPE_CHECKING:
-    from skirret._remote.access import Access
+from skirret._errors import warn
+from skirret._remote.access import Access
+from skirret._remote.settings import Options
+
+Self = TypeVar("Self", bound="Storage")
 
 _BLOCK_BYTES = 8 << 20
+_MOST_REPLICAS = 32
+_SLOWEST_BYTES_PER_SECOND = 20e6
 
 
 class Entry(NamedTuple):
@@ -22,8 +27,24 @@ class Entry(NamedTuple):
 
 
 class Storage(ABC):
-    def __init__(self, access: Access) -> None:
-        self.access = access
+    def __init__(self, url: str, options: Options | None) -> None:
+        self._url, self._options = url, options
+        self.access = Access([url], cache=False, options=options)
+
+    def with_one_try(self: Self, seconds: float) -> Self:
+        options = {**(self._options or {}), "timeout": seconds, "retries": 0}
+        return type(self)(self._url, options)
+
+    def for_cleaning_up(self: Self, after: BaseException | None) -> Self:
+        """After Ctrl-C it must not keep the user waiting."""
+        is_interrupted = isinstance(after, KeyboardInterrupt)
+        return self.with_one_try(0.5 if is_interrupted else self.access.timeout)
+
+    def for_checksum(self: Self, path: Path) -> Self:
+        """The server may have to read the whole file."""
+        return self.with_one_try(
+            self.access.timeout + path.stat().st_size / _SLOWEST_BYTES_PER_SECOND
+        )
 
     @abstractmethod
     def size(self, url: str) -> int:
@@ -43,28 +64,59 @@ class Storage(ABC):
     def send(self, path: Path, url: str) -> None:
         """Makes a new file, and compares it with any checksum that the server gives."""
 
-    def rename(self, url: str, target: str) -> None:
-        """It takes the place of any file there.
+    def rename(self, url: str, target: str, replaces: bool) -> None:
+        """A file that is there is put aside until the new one is in its place.
 
         Some servers refuse to move a file onto another. XRootD does it, but goes on serving the old
         one for as long as anybody has that open.
         """
-        if self.exists(target):
-            self.delete(target)
-        self._move(url, target)
+        put_aside: list[str] = []
+        try:
+            # Behind a redirector, each move takes one replica.
+            while self.exists(target):
+                if not replaces or len(put_aside) == _MOST_REPLICAS:
+                    raise FileExistsError("it exists already")
+                put_aside.append(self._hidden(target))
+                self._move_surely(target, put_aside[-1])
+            self._move_surely(url, target)
+        except BaseException as error:
+            for old in put_aside:
+                self.for_cleaning_up(error)._put_back(old, target)
+            raise
+        for old in put_aside:
+            with suppress(FileNotFoundError):
+                self.delete(old)
 
-    def upload(self, path: Path, url: str) -> None:
+    def _put_back(self, old: str, target: str) -> None:
+        try:
+            if self.exists(old):
+                self._move(old, target)
+        except OSError:
+            warn(f"the earlier file may be left under the name {self.split(old)[1]}")
+
+    def _move_surely(self, url: str, target: str) -> None:
+        """A try whose answer was lost may have done it already."""
+        try:
+            self._move(url, target)
+        except FileNotFoundError:
+            if not self.exists(target):
+                raise
+
+    def upload(self, path: Path, url: str, replaces: bool) -> None:
         """The file appears whole or not at all."""
-        folder, name, query = self.split(url)
-        hidden = f"{folder}{self.quote(f'.{name[:100]}.{secrets.token_hex(6)}')}{query}"
+        hidden = self._hidden(url)
         try:
             self.send(path, hidden)
             self.check_size(path, hidden)
-            self.rename(hidden, url)
-        except BaseException:
+            self.rename(hidden, url, replaces)
+        except BaseException as error:
             with suppress(OSError):
-                self.delete(hidden)
+                self.for_cleaning_up(error).delete(hidden)
             raise
+
+    def _hidden(self, url: str) -> str:
+        folder, name, query = self.split(url)
+        return folder + self.quote(f".{name[:100]}.{secrets.token_hex(6)}") + query
 
     def exists(self, url: str) -> bool:
         try:

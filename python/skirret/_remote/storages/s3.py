@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote, unquote_plus
 from xml.etree import ElementTree
@@ -17,7 +18,14 @@ _PART_BYTES, _MOST_PARTS = 64 << 20, 10_000
 
 class S3(Storage):
     def size(self, url: str) -> int:
-        return int(self._ask("HEAD", url)[0].get("content-length", -1))
+        """An answer to `HEAD` could not say why it is a refusal."""
+        headers, _ = self._ask("GET", url, headers={"range": "bytes=0-0"})
+        return int(headers.get("content-range", "").partition("/")[2] or headers["content-length"])
+
+    def exists(self, url: str) -> bool:
+        with _unless_denied():
+            return super().exists(url)
+        return False
 
     def entries(self, folder: str) -> list[Entry]:
         bucket, _, prefix = folder.removeprefix("s3://").partition("/")
@@ -35,7 +43,9 @@ class S3(Storage):
     def delete(self, url: str) -> None:
         self._ask("DELETE", url)
 
-    def rename(self, url: str, target: str) -> None:
+    def rename(self, url: str, target: str, replaces: bool) -> None:
+        if not replaces and self.exists(target):
+            raise FileExistsError("it exists already")
         self._move(url, target)
 
     def _move(self, url: str, target: str) -> None:
@@ -44,13 +54,17 @@ class S3(Storage):
         _parsed(self._ask("PUT", target, headers=source, content=b"")[1])
         self.delete(url)
 
-    def upload(self, path: Path, url: str) -> None:
-        self.send(path, url)
-        self.check_size(path, url)
+    def upload(self, path: Path, url: str, replaces: bool) -> None:
+        if not replaces and self.exists(url):
+            raise FileExistsError("it exists already")
+        self.send(path, url, replaces)
+        with _unless_denied():
+            self.check_size(path, url)
 
-    def send(self, path: Path, url: str) -> None:
+    def send(self, path: Path, url: str, replaces: bool = True) -> None:
+        condition = {} if replaces else {"if-none-match": "*"}
         if (size := path.stat().st_size) <= _PART_BYTES:
-            self._put(url, {}, path.read_bytes())
+            self._put(url, {}, path.read_bytes(), condition)
             return
         started = _parsed(self._ask("POST", url, {"uploads": ""}, content=b"")[1])
         upload, parts = {"uploadId": started.findtext("{*}UploadId", "")}, ""
@@ -58,13 +72,13 @@ class S3(Storage):
             for number, block in enumerate(
                 blocks_of(path, max(_PART_BYTES, size // _MOST_PARTS + 1)), 1
             ):
-                tag = escape(self._put(url, upload | {"partNumber": str(number)}, block))
+                tag = escape(self._put(url, upload | {"partNumber": str(number)}, block, {}))
                 parts += f"<Part><PartNumber>{number}</PartNumber><ETag>{tag}</ETag></Part>"
             listing = f"<CompleteMultipartUpload>{parts}</CompleteMultipartUpload>"
-            _parsed(self._ask("POST", url, upload, content=listing.encode())[1])
-        except BaseException:
+            _parsed(self._ask("POST", url, upload, condition, listing.encode())[1])
+        except BaseException as error:
             with suppress(OSError):
-                self._ask("DELETE", url, upload)
+                self.for_cleaning_up(error)._ask("DELETE", url, upload)
             raise
 
     def split(self, url: str) -> tuple[str, str, str]:
@@ -72,10 +86,12 @@ class S3(Storage):
         folder, slash, name = url.rpartition("/")
         return folder + slash, name, ""
 
-    def _put(self, url: str, query: dict[str, str], content: bytes) -> str:
+    def _put(self, url: str, query: dict[str, str], content: bytes, headers: dict[str, str]) -> str:
         """The server refuses bytes that do not have their MD5. Gives the ETag."""
         digest = base64.b64encode(hashlib.md5(content, usedforsecurity=False).digest()).decode()
-        return self._ask("PUT", url, query, {"content-md5": digest}, content)[0].get("etag", "")
+        return self._ask("PUT", url, query, headers | {"content-md5": digest}, content)[0].get(
+            "etag", ""
+        )
 
     def _ask(
         self,
@@ -87,6 +103,16 @@ class S3(Storage):
     ) -> tuple[dict[str, str], bytes]:
         pairs = [[*(each or {}).items()] for each in (query, headers)]
         return self.access.core.request(method, url, pairs[0], pairs[1], content)
+
+
+@contextmanager
+def _unless_denied() -> Iterator[None]:
+    """Keys may allow writing alone. Without the right to list, even a missing object is denied."""
+    try:
+        yield
+    except PermissionError as error:
+        if "AccessDenied" not in str(error):
+            raise
 
 
 def _parsed(answer: bytes) -> ElementTree.Element:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib import parse
 from xml.etree import ElementTree
 
 from skirret._remote.storages.base import Entry, Storage, check_adler32
+
+_NEED_NO_QUOTING = "/:@!$&'()*+,;="
 
 
 class WebDav(Storage):
@@ -50,21 +54,52 @@ class WebDav(Storage):
         self._ask("DELETE", url)
 
     def _move(self, url: str, target: str) -> None:
-        plain = re.sub(r"^dav", "http", target.partition("?")[0])
-        destination = parse.quote(re.sub(r"//[^/]*@", "//", plain, count=1), ":/[]%")
-        self._ask("MOVE", url, destination=destination, overwrite="F")
+        place, mark, query = target.partition("?")
+        scheme, host, path = re.findall(r"(\w+)://(?:[^/]*@)?([^/]*)(.*)", place)[0]
+        origin, plain = f"{scheme.replace('dav', 'http')}://{host}", parse.unquote(path)
+        quoted = parse.quote(plain, _NEED_NO_QUOTING)
+        self._ask("MOVE", url, destination=origin + quoted, overwrite="F")
+        # XRootD does not unquote the destination.
+        if quoted != plain and not self.exists(target):
+            astray = place.removesuffix(path) + parse.quote(quoted) + mark + query
+            self._ask("MOVE", astray, destination=origin + plain, overwrite="F")
+            if not self.exists(target):
+                raise OSError("the server has given it another name")
 
     def send(self, path: Path, url: str) -> None:
-        self.access.core.request("PUT", url, [], [], path)
+        self._in_its_folder(url, lambda: self.access.core.request("PUT", url, [], [], path))
         try:
-            stated = self._ask("HEAD", url, want_digest="adler32")[0].get("digest", "")
+            headers, _ = self.for_checksum(path)._ask("HEAD", url, want_digest="adler32")
         except ConnectionAbortedError:
             raise
         except OSError:
             # A server without checksums may refuse the question.
             return
-        if found := re.search(r"adler32=(\w+)", stated, re.IGNORECASE):
+        if found := re.search(r"adler32=(\w+)", headers.get("digest", ""), re.IGNORECASE):
             check_adler32(path, found[1])
+
+    def upload(self, path: Path, url: str, replaces: bool) -> None:
+        # Such a name could neither be sent to XRootD as it is, nor be unquoted by it.
+        if not parse.unquote(url.partition("?")[0]).isascii():
+            self._refuse_xrootd(url)
+        super().upload(path, url, replaces)
+
+    def _refuse_xrootd(self, url: str) -> None:
+        with suppress(PermissionError, FileNotFoundError):
+            if "xrootd" in self._ask("OPTIONS", url)[0].get("server", "").lower():
+                raise OSError("XRootD takes a name that is not ASCII only by root://")
+
+    def _in_its_folder(self, url: str, create: Callable[[], object]) -> None:
+        """Most servers make the folders on the way by themselves. The others answer 409."""
+        try:
+            create()
+        except OSError as error:
+            folder, _, query = self.split(url)
+            if "answers 409" not in str(error) or not _names_in(folder):
+                raise
+            parent = folder.rstrip("/") + query
+            self._in_its_folder(parent, lambda: self._ask("MKCOL", folder + query))
+            create()
 
     def quote(self, name: str) -> str:
         return parse.quote(name)

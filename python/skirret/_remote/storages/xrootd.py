@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from skirret._remote.storages.base import Entry, Storage, blocks_of, check_adler32
-from skirret._remote.xrootd_client import ask, client, flags, new_file
+from skirret._remote.xrootd_client import abandon, ask, client, flags, new_file
 
 # The owner reads and writes, and the others read. The client's default is that nobody may.
 _MODE = 0o644
@@ -47,14 +47,17 @@ class XRootD(Storage):
     def send(self, path: Path, url: str) -> None:
         file, offset = new_file(), 0
         self._ask(file.open, url, flags.OpenFlags.NEW | flags.OpenFlags.MAKEPATH, _MODE)
-        for block in blocks_of(path):
-            self._ask(file.write, block, offset, len(block))
-            offset += len(block)
-        self._ask(file.close)
+        try:
+            for block in blocks_of(path):
+                self._ask(file.write, block, offset, len(block))
+                offset += len(block)
+            self._ask(file.close)
+        finally:
+            abandon(file)
         (server, own_path), stated = _parts(url), b""
         # A server without checksums refuses the question.
         with suppress(UnsupportedOperation):
-            stated = self._ask(server.query, flags.QueryCode.CHECKSUM, own_path)
+            stated = self.for_checksum(path)._ask(server.query, flags.QueryCode.CHECKSUM, own_path)
         if found := re.match(rb"adler32 (\w+)", stated):
             check_adler32(path, found[1].decode())
 
