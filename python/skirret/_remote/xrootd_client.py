@@ -6,6 +6,7 @@ import atexit
 import errno
 import math
 import re
+import time
 import weakref
 from collections.abc import Callable
 from io import UnsupportedOperation
@@ -56,7 +57,7 @@ def _abandon_files() -> None:
 def ask(method: Callable[..., Any], *arguments: Any, timeout: float, blocks: bool = False) -> Any:
     """Gives the answer, or raises an `OSError`. Some calls work only if the client `blocks`."""
     replies: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
-    seconds = min(math.ceil(timeout), 65_535)
+    seconds, deadline = min(math.ceil(timeout), 65_535), time.monotonic() + timeout
     if blocks:
         replies.put(method(*arguments, timeout=seconds))
     else:
@@ -66,6 +67,9 @@ def ask(method: Callable[..., Any], *arguments: Any, timeout: float, blocks: boo
             status, answer, *_ = replies.get(timeout=_POLL_SECONDS)
         except Empty:
             _core.check_interruption()
+            # The client looks at its own timeouts only four times a minute.
+            if time.monotonic() > deadline:
+                raise ConnectionError("it timed out") from None
         else:
             _check(status)
             return answer
