@@ -110,11 +110,15 @@ class Function:
     def _judge(self, batch: Batch) -> None:
         if self._is_in_doubt and not self._obstacle and len(batch[0]) > 0:
             try:
-                self._verdict = grouping.judge(self._function, batch) or self._verdict
+                may_draw = self._verdict is None
+                self._verdict = grouping.judge(self._function, batch, may_draw) or self._verdict
             except Untriable as obstacle:
                 calling = Calling.BY_EVENT if annotated_form(self._function) else Calling.BY_BATCH
                 self._verdict, self._obstacle = Verdict(calling), str(obstacle)
-            self._is_in_doubt = self._calling is Calling.BY_BATCH
+            # One with state is not tried again in the run, where other threads change that too.
+            is_stateless = self._verdict is None or self._verdict.is_repeatable
+            is_open = is_stateless or self._obstacle is not None
+            self._is_in_doubt = self._calling is Calling.BY_BATCH and is_open
 
     def _foreseen(self, forms: Sequence[Form]) -> Form | None:
         """The type of its result, if an annotation or a call with empty arrays tells."""

@@ -83,50 +83,77 @@ def fit_for(twin: Callable[..., Any], calling: Calling, batch: Batch) -> Batch:
     return _rows(batch, taken)
 
 
-def judge(function: Callable[..., Any], batch: Batch) -> Verdict | None:
-    """None if these events tell nothing, as when the function fails on them in any form."""
+def judge(function: Callable[..., Any], batch: Batch, may_draw: bool = True) -> Verdict | None:
+    """None if these events tell nothing, as when the function fails on them in any form.
+
+    Unless it `may_draw` random numbers, the generators are left alone: other threads may use them.
+    """
     spread = np.unique(np.linspace(0, len(batch[0]) - 1, _TRIAL_EVENTS).astype(int))
-    batch, twin = _rows(batch, spread), Twin(function)
-    with restoring_random_state():
-        whole = attempt(twin, Calling.BY_BATCH, batch)
-        with reductions.watching(len(spread)) as reduced:
-            again = whole and attempt(twin, Calling.BY_BATCH, batch)
-        single = single_calling(twin, batch)
+    with restoring_random_state(may_draw):
+        return _Trial(function, _rows(batch, spread), may_draw).verdict()
+
+
+class _Trial:
+    def __init__(self, function: Callable[..., Any], batch: Batch, may_draw: bool) -> None:
+        self._may_draw = may_draw
+        self._function, self._batch, self._twin = function, batch, Twin(function)
+        self._first = _rows(batch, range(min(len(batch[0]), _PROBED_EVENTS)))
+        with restoring_random_state(self._may_draw):
+            self._whole = attempt(self._twin, Calling.BY_BATCH, batch)
+            # The first call may have compiled something, which is slow to watch.
+            with reductions.watching(len(batch[0])) as self._reductions:
+                again = self._whole and attempt(self._twin, Calling.BY_BATCH, batch)
+            self._single = single_calling(self._twin, batch)
+        self._is_repeatable = bool(self._whole and again and _agree_in_all(self._whole, again))
+
+    def verdict(self) -> Verdict | None:
+        whole, single = self._whole, self._single
         if whole is None:
-            fitting = fit_for(twin, single, batch) if single else ()
-            if not single or attempt(twin, Calling.BY_BATCH, fitting) is None:
-                return single and Verdict(single)
-    if whole is None:
-        # It only objected to some of the values.
-        return judge(function, fitting) if len(fitting[0]) < len(spread) else None
-    if len(spread) < 2:
-        return None
-    # Single events would all get the same random numbers.
-    if twin.has_fixed_seed and not reduced:
-        return Verdict(Calling.BY_BATCH)
-    is_repeatable = again is not None and _agree_in_all(whole, again)
-
-    def fresh() -> Twin:
-        return twin if is_repeatable else Twin(function)
-
-    with restoring_random_state():
-        first = _rows(batch, range(min(len(spread), _PROBED_EVENTS)))
-        probe = single and attempt(twin, single, fit_for(twin, single, first))
-    gives_the_same_form = probe and len(probe.flat) == len(whole.flat)
-    if single and gives_the_same_form:
-        # An index such as `[:, None]` may mean something in both ways, so lists are not compared.
-        with restoring_random_state():
-            alone = whole.form[0] == 0 and attempt(fresh(), Calling.BY_NUMPY_EVENT, batch)
-        if reduced or annotated_form(function) or (alone and not _agree_in_all(whole, alone)):
+            return single and self._after_a_failure(single)
+        if whole.num_events < 2:
+            return None
+        # Single events would all get the same random numbers.
+        if self._twin.has_fixed_seed and not self._reductions:
+            return Verdict(Calling.BY_BATCH)
+        gives_the_same_form = single and self._gives_the_same_form(single, whole)
+        if single and gives_the_same_form and self._is_for_one_event(whole):
             return Verdict(single)
-    with restoring_random_state():
-        if holds_alone(fresh(), batch, whole, range(len(first[0]))):
-            return Verdict(Calling.BY_BATCH, is_repeatable)
-    if single and (gives_the_same_form or not all(isinstance(it, np.ndarray) for it in batch)):
-        return Verdict(single)
-    # Arrays of random numbers are others for another grouping, and as good.
-    draws = twin.has_fixed_seed or not is_repeatable
-    return Verdict(Calling.BY_BATCH if draws else Calling.BY_ROW)
+        with restoring_random_state(self._may_draw):
+            if holds_alone(self._fresh_twin(), self._batch, whole, range(len(self._first[0]))):
+                return Verdict(Calling.BY_BATCH, self._is_repeatable)
+        takes_lists = not all(isinstance(column, np.ndarray) for column in self._batch)
+        if single and (gives_the_same_form or takes_lists):
+            return Verdict(single)
+        # Arrays of random numbers are others for another grouping, and as good.
+        draws = self._twin.has_fixed_seed or not self._is_repeatable
+        return Verdict(Calling.BY_BATCH if draws else Calling.BY_ROW)
+
+    def _after_a_failure(self, single: Calling) -> Verdict | None:
+        """For a function that fails on the batch. It may only object to some of the values."""
+        fitting = fit_for(self._twin, single, self._batch)
+        if attempt(self._twin, Calling.BY_BATCH, fitting) is None:
+            return Verdict(single)
+        is_fewer = len(fitting[0]) < len(self._batch[0])
+        return judge(self._function, fitting, self._may_draw) if is_fewer else None
+
+    def _gives_the_same_form(self, single: Calling, whole: Values) -> bool:
+        with restoring_random_state(self._may_draw):
+            alone = attempt(self._twin, single, fit_for(self._twin, single, self._first))
+        return alone is not None and len(alone.flat) == len(whole.flat)
+
+    def _is_for_one_event(self, whole: Values) -> bool:
+        if self._reductions or annotated_form(self._function):
+            return True
+        # An index such as `[:, None]` may mean something in both ways, so lists are not compared.
+        if whole.form[0] > 0:
+            return False
+        with restoring_random_state(self._may_draw):
+            alone = attempt(self._fresh_twin(), Calling.BY_NUMPY_EVENT, self._batch)
+        return alone is not None and not _agree_in_all(whole, alone)
+
+    def _fresh_twin(self) -> Twin:
+        """One in the state that the function had at the start."""
+        return self._twin if self._is_repeatable else Twin(self._function)
 
 
 def single_calling(twin: Twin, batch: Batch) -> Calling | None:

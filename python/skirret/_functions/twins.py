@@ -62,8 +62,11 @@ class Twin:
 
 
 @contextmanager
-def restoring_random_state() -> Iterator[None]:
+def restoring_random_state(is_needed: bool = True) -> Iterator[None]:
     """For the generators that `random` and `numpy.random` keep themselves."""
+    if not is_needed:
+        yield
+        return
     of_python, of_numpy = random.getstate(), np.random.get_state()
     try:
         yield
