@@ -4,6 +4,8 @@ import itertools
 import json
 import multiprocessing
 import ssl
+import subprocess
+import sys
 import time
 from urllib.parse import urlsplit
 
@@ -352,3 +354,16 @@ def test_mistakes(url, options, message):
 def test_nobody_listens():
     with pytest.raises(skirret.Error, match=r"refused.*on try 2"):
         count(f"http://127.0.0.1:{servers.free_port()}/f.root")
+
+
+def test_a_declared_variable_reads_a_file_while_its_library_is_loaded(server, path):
+    skirret.write(path, {"h": np.histogram([0.5] * 3, 1)})
+    script = """
+import sys
+from skirret import ROOT
+for idx, name in enumerate(sys.argv[1:]):
+    ROOT.gInterpreter.Declare(f'auto h{idx} = (TH1*)TFile::Open("{name}")->Get("h");')
+print(ROOT.RDataFrame(1).Define("x", "h0->GetBinContent(1) + h1->GetBinContent(1)").Sum("x").GetValue())
+"""  # noqa: E501
+    command = [sys.executable, "-c", script, server.publish("f.root", path), path]
+    assert subprocess.check_output(command, text=True, timeout=120) == "6.0\n"

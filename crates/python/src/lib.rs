@@ -56,7 +56,8 @@ mod _core {
         distributed::TaskOrder, distributed::merge_partials, file::File, floor, graph::Graph,
         histogram::HistogramSum, output::Output, output::can_copy, output::spell_compression,
         rewriter::Rewriter, server::serve, server::work_for_server, site::simulate,
-        site::toml_entries, storage::check_interruption, table::Table,
+        site::toml_entries, storage::check_interruption, storage::keep_to_this_thread,
+        table::Table,
     };
 
     #[pymodule_init]

@@ -9,7 +9,7 @@ import warnings
 from array import array
 from collections.abc import Callable, Iterable
 
-from skirret import _file
+from skirret import _core, _file
 from skirret._errors import Error
 from skirret._histogram import Histogram, directories
 
@@ -19,12 +19,16 @@ sent: dict[str, object] | None = None
 
 
 def _find(path: bytes, name: bytes, receiver: int, receive: Callable[[int, int], None]) -> None:
+    # A declared variable may ask, while its library is being loaded.
+    _core.keep_to_this_thread(True)
     try:
         numbers = _numbers(os.fsdecode(path), name.decode(errors="replace"))
     except Error as error:
         warnings.warn(f"C++ gets a null pointer: {error}", stacklevel=1)
     else:
         receive(receiver, numbers.buffer_info()[0])
+    finally:
+        _core.keep_to_this_thread(False)
 
 
 find = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_void_p, _Receive)(_find)
