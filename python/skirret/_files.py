@@ -87,14 +87,6 @@ def read_json(file: FileName, make_object: Callable[[Any], object]) -> object:
         raise Error(f"{path}: cannot read it as JSON: {error}") from None
 
 
-def refuse_overwriting(output: Path, inputs: Iterable[Location]) -> None:
-    """Links, and other spellings of a path, count as the same file."""
-    if output.exists() and any(
-        os.access(each, os.F_OK) and output.samefile(each) for each in inputs
-    ):
-        raise Error(f"{output}: this file is an input, so it cannot also be the output")
-
-
 def _matches(name: str, storage_options: Mapping[str, Any] | None) -> list[Match]:
     if _is_url(name):
         from skirret._remote import globs

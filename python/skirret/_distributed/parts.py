@@ -122,7 +122,7 @@ def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location])
         with failing_to("write it", each.path):
             found = _named_as_parts(each.path)
         for path in found:
-            refuse_overwriting(path, [*inputs])
+            refuse_overwriting(path, inputs)
             if each.mode == "add" and isinstance(path, RemotePath):
                 raise Error(f"{path}: only local files can be updated")
             if each.mode == "refuse":

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from skirret import _core
 from skirret._errors import Error, MissingFileError
 from skirret._remote.settings import Options
-from skirret._remote.storages import Entry, Storage, storage_of
+from skirret._remote.storages import Storage, storage_of
 
 # Outside S3, a `?` starts the query.
 _PATTERN = re.compile(r"s3://[^/]+/.*[*?[]|(x?roots?|davs?)://[^/?]+/[^?]*[*[]", re.DOTALL)
@@ -52,7 +52,7 @@ def _matches(storage: Storage, folder: str, patterns: list[str], query: str) -> 
     is_recursive = pattern == "**" and bool(rest)
     if is_recursive:
         yield from _matches(storage, folder, rest, query)
-    for name, is_folder in _entries(storage, folder + query):
+    for name, is_folder in storage.listing(folder + query):
         is_hidden = name.startswith(".") and not pattern.startswith(".")
         if is_hidden or is_folder != bool(rest) or not fnmatchcase(name, pattern):
             continue
@@ -61,10 +61,3 @@ def _matches(storage: Storage, folder: str, patterns: list[str], query: str) -> 
             yield from _matches(storage, f"{folder}{storage.quote(name)}/", below, query)
         else:
             yield folder + storage.quote(name)
-
-
-def _entries(storage: Storage, folder: str) -> list[Entry]:
-    try:
-        return storage.entries(folder)
-    except FileNotFoundError:
-        return []

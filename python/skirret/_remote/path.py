@@ -43,10 +43,7 @@ class RemotePath:
     def siblings(self) -> Iterator[RemotePath]:
         """All files in its folder, which need not exist yet."""
         folder, _, query = self.storage.split(self.url)
-        try:
-            entries = self.storage.entries(folder + query)
-        except FileNotFoundError:
-            entries = []
+        entries = self.storage.listing(folder + query)
         return (self.with_name(name) for name, is_folder in entries if not is_folder)
 
     def resolve(self) -> RemotePath:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
@@ -33,10 +34,15 @@ def location_of(target: Target) -> _files.Location:
     return target.url if isinstance(target, RemotePath) else target
 
 
-def refuse_overwriting(target: Target, inputs: list[_files.Location]) -> None:
+def refuse_overwriting(target: Target, inputs: Iterable[_files.Location]) -> None:
+    """Links, and other spellings of a path or a URL, count as the same file."""
     if isinstance(target, Path):
-        _files.refuse_overwriting(target, inputs)
-    elif _place(target.url) in (_place(each) for each in inputs if isinstance(each, str)):
+        is_input = target.exists() and any(
+            os.access(each, os.F_OK) and target.samefile(each) for each in inputs
+        )
+    else:
+        is_input = _place(target.url) in (_place(each) for each in inputs if isinstance(each, str))
+    if is_input:
         raise Error(f"{target}: this file is an input, so it cannot also be the output")
 
 

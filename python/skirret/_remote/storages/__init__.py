@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from skirret._remote.settings import Options
-from skirret._remote.storages.base import Entry, Storage
+from skirret._remote.storages.base import Storage
 
-__all__ = ["Entry", "Storage", "storage_of"]
+__all__ = ["Storage", "storage_of"]
 
 
 def storage_of(url: str, options: Options | None) -> Storage:

@@ -51,7 +51,7 @@ class Storage(ABC):
         """That of a file."""
 
     @abstractmethod
-    def entries(self, folder: str) -> list[Entry]:
+    def _entries(self, folder: str) -> list[Entry]:
         """The path of `folder` ends with `/`."""
 
     @abstractmethod
@@ -124,6 +124,13 @@ class Storage(ABC):
         except FileNotFoundError:
             return False
         return True
+
+    def listing(self, folder: str) -> list[Entry]:
+        """Empty for a folder that does not exist."""
+        try:
+            return self._entries(folder)
+        except FileNotFoundError:
+            return []
 
     def check_size(self, path: Path, url: str) -> None:
         if (stored := self.size(url)) != (sent := path.stat().st_size):

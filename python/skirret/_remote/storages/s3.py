@@ -27,7 +27,7 @@ class S3(Storage):
             return super().exists(url)
         return False
 
-    def entries(self, folder: str) -> list[Entry]:
+    def _entries(self, folder: str) -> list[Entry]:
         bucket, _, prefix = folder.removeprefix("s3://").partition("/")
         query = {"list-type": "2", "encoding-type": "url", "delimiter": "/", "prefix": prefix}
         keys: list[str] = []

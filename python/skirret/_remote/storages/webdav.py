@@ -31,7 +31,7 @@ class WebDav(Storage):
             raise IsADirectoryError("it is a directory")
         return True
 
-    def entries(self, folder: str) -> list[Entry]:
+    def _entries(self, folder: str) -> list[Entry]:
         own = _names_in(parse.urlsplit(folder).path)
         found = self._properties(folder, depth=1)
         return [Entry(names[-1], is_folder) for names, is_folder in found if names and names != own]

@@ -24,7 +24,7 @@ class XRootD(Storage):
             raise IsADirectoryError("it is a directory")
         return int(found.size)
 
-    def entries(self, folder: str) -> list[Entry]:
+    def _entries(self, folder: str) -> list[Entry]:
         server, path = _parts(folder)
         # Behind a redirector, each data server lists only its own.
         how = flags.DirListFlags.STAT | flags.DirListFlags.LOCATE | flags.DirListFlags.MERGE
