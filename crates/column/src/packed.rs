@@ -40,11 +40,15 @@ impl Array {
                 Self::Regular { len, size: *size, items }
             }
             Type::Optional(items) => Self::unpack_optional(items, len, buffers)?,
-            Type::Record(fields) => {
+            Type::Opaque(_) => return None,
+            Type::Record(record) => {
                 let field = |(name, ty): &(String, _)| {
                     Some((name.clone(), Self::unpack(ty, len, buffers)?))
                 };
-                Self::Record { len, fields: fields.iter().map(field).collect::<Option<_>>()? }
+                Self::Record {
+                    len,
+                    fields: record.fields.iter().map(field).collect::<Option<_>>()?,
+                }
             }
             Type::Union(variants) => {
                 let variant = |ty| Self::unpack_optional(ty, len, buffers);

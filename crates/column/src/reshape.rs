@@ -26,8 +26,9 @@ impl Array {
             Type::Optional(items) => {
                 Self::Optional { index: none(DType::I64), items: inner(items) }
             }
-            Type::Record(fields) => {
-                let fields = fields.iter().map(|(name, ty)| (name.clone(), Self::empty(ty)));
+            Type::Opaque(_) => Self::Numbers(none(DType::U64)),
+            Type::Record(record) => {
+                let fields = record.fields.iter().map(|(name, ty)| (name.clone(), Self::empty(ty)));
                 Self::Record { len: 0, fields: fields.collect() }
             }
             Type::Union(variants) => {
@@ -123,12 +124,14 @@ impl Array {
             (_, Type::Optional(ty)) => {
                 Self::optional((0..self.len()).map(|_| true), *inner(self, ty)?)
             }
-            (Self::Record { len, fields }, Type::Record(types)) if fields.len() == types.len() => {
+            (Self::Record { len, fields }, Type::Record(record))
+                if fields.len() == record.fields.len() =>
+            {
                 let conform = |(name, ty): &(String, Type)| {
                     let field = fields.iter().find(|(own, _)| own == name);
                     Ok((name.clone(), field.ok_or(Misfit::Structure)?.1.conform(ty, may_cast)?))
                 };
-                let fields = types.iter().map(conform).collect::<Result<_, _>>()?;
+                let fields = record.fields.iter().map(conform).collect::<Result<_, _>>()?;
                 Self::Record { len: *len, fields }
             }
             (Self::Union { .. }, _) if Type::of(self) == *ty => self.clone(),

@@ -17,4 +17,4 @@ pub use error::Error;
 pub use fault::Fault;
 pub use program::{Inputs, Output, OutputId, Program, Stop};
 pub use syntax::{Expression, SampleQuery, Span};
-pub use types::{Kind, System, Type};
+pub use types::{Flattened, System, type_in_expressions};

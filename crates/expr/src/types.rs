@@ -1,31 +1,13 @@
-//! The types of values.
+//! What a [`Type`] means to expressions: numbers, strings, four-vectors or opaque objects, inside
+//! any levels of lists.
 
-use std::fmt;
 use std::iter::repeat_n;
+use std::sync::{Arc, LazyLock};
 
-use serde::{Deserialize, Serialize};
-use skirret_column::{DType, Layout, ListKind};
-
-/// Numbers, strings or four-vectors, inside `depth` levels of lists; or else an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Type {
-    pub kind: Kind,
-    /// That of the numbers, of a string's bytes, or of a vector's coordinates.
-    pub dtype: DType,
-    pub depth: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Kind {
-    Number,
-    Text,
-    Vector(System),
-    /// One of some type that only C++ knows. Its address stands for it.
-    Object(usize),
-}
+use skirret_column::{DType, Layout, ListKind, Record, Type};
 
 /// The coordinates in which one of GenVector's four-vectors is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum System {
     PxPyPzE,
     PxPyPzM,
@@ -34,6 +16,8 @@ pub enum System {
 }
 
 impl System {
+    const ALL: [Self; 4] = [Self::PxPyPzE, Self::PxPyPzM, Self::PtEtaPhiE, Self::PtEtaPhiM];
+
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "PxPyPzE" | "XYZT" => Self::PxPyPzE,
@@ -43,68 +27,94 @@ impl System {
             _ => return None,
         })
     }
-}
 
-impl Type {
-    pub const TEXT: Self = Self { kind: Kind::Text, dtype: DType::U8, depth: 0 };
-
-    pub const fn number(dtype: DType) -> Self {
-        Self { kind: Kind::Number, dtype, depth: 0 }
-    }
-
-    pub const fn vector(system: System) -> Self {
-        Self { kind: Kind::Vector(system), dtype: DType::F64, depth: 0 }
-    }
-
-    /// Nothing for a column that expressions cannot use.
-    pub fn of_layout(layout: &Layout) -> Option<Self> {
-        match layout {
-            Layout::Numbers { dtype, .. } => Some(Self::number(*dtype)),
-            Layout::List { kind: ListKind::Text, .. } => Some(Self::TEXT),
-            Layout::List { kind: ListKind::Variable(_) | ListKind::Fixed(_), items, .. } => {
-                Self::of_layout(items).map(Self::list)
-            }
-            _ => None,
+    pub(crate) fn coordinate_names(self) -> [&'static str; 4] {
+        match self {
+            Self::PxPyPzE => ["Px", "Py", "Pz", "E"],
+            Self::PxPyPzM => ["Px", "Py", "Pz", "M"],
+            Self::PtEtaPhiE => ["Pt", "Eta", "Phi", "E"],
+            Self::PtEtaPhiM => ["Pt", "Eta", "Phi", "M"],
         }
     }
 
-    pub(crate) fn list(self) -> Self {
-        Self { depth: self.depth + 1, ..self }
+    /// The type of a four-vector in this system: a record of its coordinates.
+    pub fn vector_type(self) -> Type {
+        static TYPES: LazyLock<[Type; 4]> = LazyLock::new(|| {
+            System::ALL.map(|system| {
+                let field = |name: &str| (name.into(), Type::Number(DType::F64));
+                Type::Record(Arc::new(Record {
+                    cpp_name: Some(format!("ROOT::Math::{system:?}Vector")),
+                    fields: system.coordinate_names().map(field).into(),
+                }))
+            })
+        });
+        TYPES[self as usize].clone()
     }
+}
 
-    pub(crate) fn items(self) -> Option<Self> {
-        Some(Self { depth: self.depth.checked_sub(1)?, ..self })
+/// The type that expressions see in a stored column, if they can use it. As in ROOT, an array of any
+/// shape is one list.
+pub fn type_in_expressions(layout: &Layout) -> Option<Type> {
+    match layout {
+        Layout::Numbers { dtype, .. } => Some(Type::Number(*dtype)),
+        Layout::List { kind: ListKind::Text, .. } => Some(Type::Text),
+        Layout::List { kind: ListKind::Variable(_) | ListKind::Fixed(_), items, .. } => {
+            type_in_expressions(items).map(Type::list)
+        }
+        _ => None,
     }
+}
 
-    /// How many arrays of offsets it has. A string is one more level.
-    pub fn levels(self) -> usize {
-        self.depth + usize::from(self.kind == Kind::Text)
-    }
-
-    /// The flat arrays of a column: its offsets, outermost first, and its numbers or coordinates.
-    pub fn arrays(self) -> impl Iterator<Item = DType> {
-        let num_leaves = if let Kind::Vector(_) = self.kind { 4 } else { 1 };
-        repeat_n(DType::U32, self.levels()).chain(repeat_n(self.dtype, num_leaves))
-    }
-
-    pub fn is_number(self) -> bool {
-        (self.kind, self.depth) == (Kind::Number, 0)
-    }
-
+/// How a program holds the values of a type in flat arrays.
+pub trait Flattened {
+    /// The type of the numbers, of a string's bytes, of a vector's coordinates or of an address.
+    fn dtype(&self) -> DType;
+    /// The same lists around another type of number. Any other type stays as it is.
+    fn with_dtype(&self, dtype: DType) -> Type;
+    /// The coordinates of the four-vectors that it holds, if it holds any.
+    fn system(&self) -> Option<System>;
+    fn holds_numbers(&self) -> bool;
+    /// Counts its arrays of offsets. A string is one more level of lists.
+    fn levels(&self) -> usize;
+    /// Its flat arrays: the offsets, outermost first, and then the numbers or coordinates.
+    fn arrays(&self) -> impl Iterator<Item = DType> + use<Self>;
     /// Whether the two differ in the type of their numbers at most.
-    pub fn is_like(self, other: Self) -> bool {
-        (self.kind, self.depth) == (other.kind, other.depth)
-    }
+    fn is_like(&self, other: &Type) -> bool;
 }
 
-impl fmt::Display for Type {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (open, close) = ("RVec<".repeat(self.depth), ">".repeat(self.depth));
-        match self.kind {
-            Kind::Number => write!(formatter, "{open}{}{close}", self.dtype.cpp_name()),
-            Kind::Text => write!(formatter, "{open}std::string{close}"),
-            Kind::Vector(system) => write!(formatter, "{open}ROOT::Math::{system:?}Vector{close}"),
-            Kind::Object(_) => write!(formatter, "a C++ object"),
+impl Flattened for Type {
+    fn dtype(&self) -> DType {
+        match self.innermost() {
+            Self::Number(dtype) => *dtype,
+            Self::Text => DType::U8,
+            Self::Opaque(_) => DType::U64,
+            _ => DType::F64,
         }
+    }
+
+    fn with_dtype(&self, dtype: DType) -> Type {
+        if self.holds_numbers() { Self::Number(dtype).in_lists(self.depth()) } else { self.clone() }
+    }
+
+    fn system(&self) -> Option<System> {
+        let record @ Self::Record(_) = self.innermost() else { return None };
+        System::ALL.into_iter().find(|system| system.vector_type() == *record)
+    }
+
+    fn holds_numbers(&self) -> bool {
+        self.innermost().is_number()
+    }
+
+    fn levels(&self) -> usize {
+        self.depth() + usize::from(*self.innermost() == Self::Text)
+    }
+
+    fn arrays(&self) -> impl Iterator<Item = DType> + use<> {
+        let num_leaves = if self.system().is_some() { 4 } else { 1 };
+        repeat_n(DType::U32, self.levels()).chain(repeat_n(self.dtype(), num_leaves))
+    }
+
+    fn is_like(&self, other: &Type) -> bool {
+        self.with_dtype(other.dtype()) == *other
     }
 }

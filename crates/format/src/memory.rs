@@ -92,7 +92,7 @@ impl Table {
         let (mut arrays, mut parts, mut columns) =
             (Arrays::default(), Parts::default(), Vec::new());
         for (name, array) in named {
-            let type_name = Type::of(array).to_string();
+            let type_name = Type::of(array).awkward_name();
             let layout = arrays
                 .layout(&mut parts, None, array)
                 .filter(|_| array.len() as u64 == num_entries);

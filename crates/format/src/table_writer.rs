@@ -28,7 +28,7 @@ impl Format {
 
     /// Says why it cannot hold the values of `field`, if it cannot.
     pub fn check_type(self, field: &Field) -> std::result::Result<(), String> {
-        let (name, ty) = (&field.name, &field.ty);
+        let (name, ty) = (&field.name, field.ty.awkward_name());
         let advice = match (self.stored_type(field), Self::RNTuple.stored_type(field)) {
             (Some(stored), _) => {
                 return check_members(&stored, self)
@@ -157,7 +157,8 @@ impl TableWriter {
                 ));
             }
             array.conform(&field.ty, false).map_err(|_: Misfit| {
-                misfit(field, format_args!("the type {}, but had {}", Type::of(array), field.ty))
+                let [found, wanted] = [&Type::of(array), &field.ty].map(Type::awkward_name);
+                misfit(field, format_args!("the type {found}, but had {wanted}"))
             })
         };
         let arrays: Vec<_> = arrays.iter().zip(&self.fields).map(conform).collect::<Result<_>>()?;
@@ -225,7 +226,8 @@ fn check_names<'a>(
 fn check_members(ty: &Type, format: Format) -> std::result::Result<(), String> {
     match ty {
         Type::List(inner) => check_members(inner, format),
-        Type::Record(members) => {
+        Type::Record(record) => {
+            let members = &record.fields;
             check_names(members.iter().map(|(name, _)| &**name), format, "member")?;
             members.iter().try_for_each(|(_, member)| check_members(member, format))
         }

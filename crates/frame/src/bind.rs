@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use skirret_column::PartId;
-use skirret_expr::{Compiler, Kind, Program, Scope, Type, Value};
+use skirret_column::{PartId, Type};
+use skirret_expr::{Compiler, Flattened, Program, Scope, Value};
 
 use crate::checker::Checker;
 use crate::code::{CallSite, Callee, Linker};
@@ -74,24 +74,24 @@ impl<'a> Bindings<'a> {
     }
 }
 
-pub(crate) fn not_a_condition(formula: &Formula, found: Type) -> Error {
-    let advice = if found.depth > 0 { "; try Any, All or Sum" } else { "" };
+pub(crate) fn not_a_condition(formula: &Formula, found: &Type) -> Error {
+    let advice = if found.depth() > 0 { "; try Any, All or Sum" } else { "" };
     formula.error(format_args!("a filter needs a single truth value, not {found}{advice}"))
 }
 
 /// Whether an action takes a column of this type.
-pub(crate) fn check_type(kind: &ActionKind, name: &str, found: Type) -> Result<()> {
-    let problem = match (kind, found.kind) {
-        (_, Kind::Vector(_) | Kind::Object(_)) => {
+pub(crate) fn check_type(kind: &ActionKind, name: &str, found: &Type) -> Result<()> {
+    let problem = match (kind, found.innermost()) {
+        (_, Type::Record(_) | Type::Opaque(_)) => {
             "; define a column with one of its members".into()
         }
         (ActionKind::Take { wanted: Some(wanted), .. }, _) if !wanted.is_like(found) => {
             format!(" here, but {wanted} in the first file")
         }
-        (ActionKind::ExactTotal | ActionKind::ExactExtent, _) if found.dtype.is_float() => {
+        (ActionKind::ExactTotal | ActionKind::ExactExtent, _) if found.dtype().is_float() => {
             ", and not an integer".into()
         }
-        (ActionKind::Take { .. }, _) | (_, Kind::Number) => return Ok(()),
+        (ActionKind::Take { .. }, _) | (_, Type::Number(_)) => return Ok(()),
         _ => ", and not a number".into(),
     };
     Err(Error::Invalid(format!("\"{name}\" is {found}{problem}")))
@@ -191,7 +191,7 @@ impl<'a> Binder<'a> {
                     .expect("it is computed");
                 self.compiler.filter(condition, self.scopes[&parent]).ok_or_else(|| {
                     let formula = flow.formula(id).expect("availability is a truth value");
-                    not_a_condition(formula, self.compiler.type_of(condition))
+                    not_a_condition(formula, &self.compiler.type_of(condition))
                 })
             }
         }
@@ -204,7 +204,7 @@ impl<'a> Binder<'a> {
             let value = self.columns.get(self.outline, id, *cut).value.as_ref();
             let value =
                 value.ok_or_else(|| Error::Invalid(format!("unknown column \"{name}\"")))?;
-            check_type(kind, name, self.compiler.type_of(value)).map(|()| value)
+            check_type(kind, name, &self.compiler.type_of(value)).map(|()| value)
         };
         let values: Vec<&Value> = ids.iter().zip(names).map(value_of).collect::<Result<_>>()?;
         let label = names.join(" with ");

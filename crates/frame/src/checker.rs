@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use skirret_expr::{Compiler, Kind, Scope, Type};
+use skirret_column::Type;
+use skirret_expr::{Compiler, Scope};
 
 use crate::code::{Linker, Refusal, Unit};
 use crate::flow::{ColumnId, Flow};
@@ -32,7 +33,7 @@ impl Checker {
     }
 
     pub(crate) fn is_object(&self, id: ColumnId) -> bool {
-        self.type_of(id).is_some_and(|ty| matches!(ty.kind, Kind::Object(_)))
+        matches!(self.type_of(id), Some(Type::Opaque(_)))
     }
 
     /// Whether only the C++ compiler can name its exact type.

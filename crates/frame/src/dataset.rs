@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::Deserialize;
-use skirret_expr::Type;
+use skirret_column::Type;
+use skirret_expr::type_in_expressions;
 use skirret_scan::Table;
 
 use crate::friends::check_pairing;
@@ -114,7 +115,7 @@ impl Dataset {
             let mut tables =
                 (1..files.members().len()).filter_map(|idx| Some(files.open(idx).ok()?.0));
             if let Some(table) = tables.find(|table| table.column(name).is_some()) {
-                return Ok(Type::of_layout(table.computable_layout(name)?));
+                return Ok(type_in_expressions(table.computable_layout(name)?));
             }
         }
         Ok(None)

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use skirret_column::did_you_mean;
-use skirret_expr::{Expression, SampleQuery, Type, check_calls, is_constant_name};
+use skirret_column::{Type, did_you_mean};
+use skirret_expr::{Expression, SampleQuery, check_calls, is_constant_name};
 use skirret_scan::Table;
 
 use crate::bind::{check_type, not_a_condition};
@@ -227,7 +227,7 @@ impl Graph {
             && let Some(ty) = self.checker.type_of(usual)
             && let Some(Lowered { value: Some(default), .. }) = self.checker.checked.get(&default)
         {
-            let converted = self.checker.compiler.converted_value(default, ty);
+            let converted = self.checker.compiler.converted_value(default, &ty);
             converted.map_err(|cause| Error::Invalid(format!("the default: {cause}")))?;
         }
         let is_known = self.checker.check(&self.flow, &self.linker, id)?;
@@ -276,7 +276,7 @@ impl Graph {
     fn check_condition(&self, condition: ColumnId) -> Result<()> {
         match (self.checker.type_of(condition), self.flow.formula(condition)) {
             (Some(found), Some(formula)) if !found.is_number() => {
-                Err(not_a_condition(formula, found))
+                Err(not_a_condition(formula, &found))
             }
             _ => Ok(()),
         }
@@ -287,8 +287,7 @@ impl Graph {
         let found = self.checker.type_of(options).expect("it is not pending");
         for name in &variation.columns {
             let nominal = self.column_type(node, name)?;
-            let wanted =
-                Type { depth: nominal.depth + 1 + usize::from(variation.is_nested), ..nominal };
+            let wanted = nominal.clone().in_lists(1 + usize::from(variation.is_nested));
             if found != wanted {
                 let message = format!(
                     "\"{name}\" is {nominal}, so its variations must be {wanted}, not {found}"
@@ -303,7 +302,7 @@ impl Graph {
     pub fn check(&mut self, action: &Action) -> Result<()> {
         for name in &action.columns {
             let ty = self.type_so_far(action.node, name)?;
-            ty.map_or(Ok(()), |ty| check_type(&action.kind, name, ty))?;
+            ty.map_or(Ok(()), |ty| check_type(&action.kind, name, &ty))?;
         }
         if let ActionKind::Histogram { axes, .. } = &action.kind {
             Histogram::validate(axes)?;
@@ -375,7 +374,7 @@ impl Graph {
                 Ok(own
                     .filter(|name| !name.is_empty())
                     .cloned()
-                    .unwrap_or_else(|| type_names::of_computed(ty)))
+                    .unwrap_or_else(|| type_names::of_computed(&ty)))
             }
         }
     }

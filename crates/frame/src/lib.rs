@@ -43,4 +43,4 @@ pub use ranges::Counts;
 pub use sample::Sample;
 pub use schedule::{Drain, Hooks, Progress, Settings, available_threads, run_pass};
 pub use share::{Order, Window};
-pub use skirret_expr::{Kind, System, Type};
+pub use skirret_expr::{Flattened, System};

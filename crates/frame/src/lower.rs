@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use skirret_column::PartId;
-use skirret_expr::{Call, Called, Compiler, Expression, Scope, Type, Value};
+use skirret_column::{PartId, Type};
+use skirret_expr::{Call, Called, Compiler, Expression, Flattened, Scope, Value};
 
 use crate::Result;
 use crate::code::{Callee, Linker};
@@ -43,7 +43,7 @@ pub(crate) fn stored(
         Source::Read(layout) => Ok(compiler.column(layout, scope, offsets_scope).into()),
         Source::Constant(text) => constant(compiler, text, scope),
         Source::Absent => Ok(Lowered {
-            value: usual.map(|&ty| compiler.missing(name, ty, scope)),
+            value: usual.map(|ty| compiler.missing(name, ty, scope)),
             is_there: false,
             callee: None,
         }),
@@ -82,7 +82,7 @@ pub(crate) fn called(
     earlier: &mut Option<Called>,
 ) -> Lowered {
     let call =
-        Call { number, text: &callee.text, arguments: &arguments(inputs), result: callee.result };
+        Call { number, text: &callee.text, arguments: &arguments(inputs), result: &callee.result };
     Lowered {
         value: Some(compiler.call_users(&call, scope, earlier)),
         is_there: true,
@@ -113,7 +113,7 @@ pub(crate) fn derived(
         Recipe::OrElse => match (value(0), value(1)) {
             (Some(usual), Some(default)) if !inputs[0].is_there => {
                 let ty = compiler.type_of(usual);
-                compiler.converted_value(default, ty).map_err(crate::Error::Invalid)?.into()
+                compiler.converted_value(default, &ty).map_err(crate::Error::Invalid)?.into()
             }
             _ => inputs[usize::from(!inputs[0].is_there)].clone(),
         },
@@ -133,7 +133,7 @@ pub(crate) fn derived(
             let value = compiler.variation(
                 (&flow.formula(vary.options).expect("it is computed").text, options),
                 &path,
-                compiler.type_of(nominal),
+                &compiler.type_of(nominal),
                 scope,
             )?;
             Lowered { value: Some(value), is_there: inputs[1].is_there, callee: None }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use skirret_expr::Type;
+use skirret_column::Type;
 
 use crate::Axis;
 

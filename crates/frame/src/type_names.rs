@@ -1,18 +1,18 @@
 //! Types as ROOT's frame spells them.
 
-use skirret_column::DType;
-use skirret_expr::{Kind, Type};
+use skirret_column::{DType, Type};
+use skirret_expr::{Flattened, type_in_expressions};
 use skirret_scan::{Column, Table};
 
-pub(crate) fn of_computed(ty: Type) -> String {
-    let innermost = match ty.kind {
-        Kind::Number | Kind::Object(_) => ty.dtype.cpp_name().into(),
-        Kind::Text => "string".into(),
-        Kind::Vector(system) => {
+pub(crate) fn of_computed(ty: &Type) -> String {
+    match (ty, ty.system()) {
+        (Type::List(items), _) => list_of(&of_computed(items)),
+        (Type::Text, _) => "string".into(),
+        (_, Some(system)) => {
             format!("ROOT::Math::LorentzVector<ROOT::Math::{system:?}4D<double> >")
         }
-    };
-    (0..ty.depth).fold(innermost, |items, _| list_of(&items))
+        _ => ty.dtype().cpp_name().into(),
+    }
 }
 
 /// Arrays and vectors are an `RVec`, and a tree's leaves have ROOT's own names for numbers.
@@ -21,13 +21,13 @@ pub(crate) fn of_stored(table: &Table, column: &Column) -> String {
     let arguments =
         |template| name.trim_start_matches("std::").strip_prefix(template)?.strip_suffix('>');
     let items = arguments("vector<").or_else(|| Some(arguments("array<")?.rsplit_once(',')?.0));
-    match (items, column.layout.as_ref().ok().and_then(Type::of_layout)) {
+    match (items, column.layout.as_ref().ok().and_then(type_in_expressions)) {
         (Some(items), _) => list_of(items.trim()),
-        (None, Some(ty)) if table.is_in_memory() => of_computed(ty),
-        (None, Some(Type { kind: Kind::Number, dtype, depth }))
-            if table.is_in_baskets(column) && !name.contains('<') =>
+        (None, Some(ty)) if table.is_in_memory() => of_computed(&ty),
+        (None, Some(ty))
+            if ty.holds_numbers() && table.is_in_baskets(column) && !name.contains('<') =>
         {
-            (0..depth).fold(leaf_name(dtype).into(), |items: String, _| list_of(&items))
+            (0..ty.depth()).fold(leaf_name(ty.dtype()).into(), |items: String, _| list_of(&items))
         }
         _ => name.into(),
     }

@@ -6,11 +6,10 @@ use skirret_frame::{Action, Hooks, NodeId, Plan, Variation};
 
 use crate::dataset::Dataset;
 use crate::distributed::Passes;
-use crate::errors::{OrRaise, lock, parsed};
+use crate::errors::{OrRaise, invalid, lock, parsed};
 use crate::host::{Form, Host, form_of};
 use crate::monitor::waiting;
 use crate::results;
-use crate::rewriter::array_type;
 use crate::running::{Outcome, RunSettings, Snapshot, hooked};
 use crate::table::Table;
 
@@ -93,7 +92,9 @@ impl Graph {
     }
 
     fn form(&self, py: Python, node: usize, name: &str) -> PyResult<Form> {
-        self.with(py, |graph| graph.column_type(NodeId(node), name)).map(form_of).or_raise()
+        self.with(py, |graph| graph.column_type(NodeId(node), name))
+            .map(|ty| form_of(&ty))
+            .or_raise()
     }
 
     fn has_column(&self, py: Python, node: usize, name: &str) -> bool {
@@ -130,7 +131,7 @@ impl Graph {
             match graph.column_type(node, name) {
                 // A defined column whose code does not compile must not be left out in silence.
                 Err(error) if graph.defined_names(node).contains(&name) => Err(error).or_raise(),
-                found => Ok(found.is_ok_and(|ty| array_type(name, ty).is_ok())),
+                found => Ok(found.is_ok_and(|ty| ty.is_plain())),
             }
         })
     }
@@ -173,8 +174,12 @@ impl Graph {
             for name in names {
                 if graph.has_column(node, &name) && !graph.is_in_main_table(node, &name) {
                     let ty = graph.column_type(node, &name).or_raise()?;
-                    array_type(&name, ty)?;
-                    computed.push((name, form_of(ty)));
+                    if !ty.is_plain() {
+                        return Err(invalid(format_args!(
+                            "\"{name}\" is {ty}, which cannot be written; its members can"
+                        )));
+                    }
+                    computed.push((name, form_of(&ty)));
                 }
             }
             Ok(computed)

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use skirret_column::{Buffer, DType, Values};
+use skirret_column::{Buffer, DType, Type, Values};
 use skirret_frame::code::{
     self, Compiled, Failure, Function, HostError, Refusal, Returned, Source,
 };
-use skirret_frame::{Kind, System, Type};
+use skirret_frame::{Flattened, System};
 
 use crate::arrays::Memory;
 use crate::errors::invalid;
@@ -17,23 +17,23 @@ use crate::native::Native;
 /// How many levels of lists a type has, and the name of what is inside them.
 pub(crate) type Form = (usize, String);
 
-pub(crate) fn form_of(ty: Type) -> Form {
-    let inside = match ty.kind {
-        Kind::Number => ty.dtype.numpy_name().into(),
-        Kind::Text => "text".into(),
-        Kind::Vector(system) => format!("{system:?}"),
-        Kind::Object(_) => "object".into(),
+pub(crate) fn form_of(ty: &Type) -> Form {
+    let inside = match (ty.innermost(), ty.system()) {
+        (Type::Number(dtype), _) => dtype.numpy_name().into(),
+        (Type::Text, _) => "text".into(),
+        (_, Some(system)) => format!("{system:?}"),
+        _ => "object".into(),
     };
-    (ty.depth, inside)
+    (ty.depth(), inside)
 }
 
 /// Nothing for an object.
 pub(crate) fn type_of((depth, inside): &Form) -> Option<Type> {
-    let vector = || System::named(inside).map(Type::vector);
-    let text = || (inside == "text").then_some(Type::TEXT);
+    let vector = || System::named(inside).map(System::vector_type);
+    let text = || (inside == "text").then_some(Type::Text);
     let innermost =
-        DType::from_numpy_name(inside).map(Type::number).or_else(vector).or_else(text)?;
-    Some(Type { depth: *depth, ..innermost })
+        DType::from_numpy_name(inside).map(Type::Number).or_else(vector).or_else(text)?;
+    Some(innermost.in_lists(*depth))
 }
 
 pub(crate) struct Host(pub Py<PyAny>);
@@ -57,7 +57,7 @@ impl code::Host for Host {
         };
         let compiled = |(form, type_name, address, state): (Form, _, Option<usize>, _)| {
             let result = type_of(&form);
-            let dtypes = result.unwrap_or(Type::number(DType::U64)).arrays().collect();
+            let dtypes = result.as_ref().unwrap_or(&Type::Opaque(0)).arrays().collect();
             #[allow(unsafe_code)]
             // SAFETY: The library says so itself, is never unloaded, and the linker keeps the types.
             let function =
@@ -68,7 +68,7 @@ impl code::Host for Host {
     }
 
     fn function(&self, number: usize, arguments: &[Type]) -> Result<Compiled, HostError> {
-        let forms: Vec<Form> = arguments.iter().copied().map(form_of).collect();
+        let forms: Vec<Form> = arguments.iter().map(form_of).collect();
         let ask = |py: Python| self.0.call_method1(py, "function", (number, forms))?.extract(py);
         let (form, callable): (Form, _) = Python::attach(ask)?;
         let function = Some(Arc::new(Callable(callable)) as _);

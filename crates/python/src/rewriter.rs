@@ -4,11 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
-use skirret_column::Type;
-use skirret_frame::{Entries, Kind, Partial};
+use skirret_frame::{Entries, Partial};
 use skirret_write::{Monitor, Origin, Rows, Wanted};
 
-use crate::errors::{OrRaise, invalid, lock};
+use crate::errors::{OrRaise, lock};
 use crate::host::{Form, type_of};
 use crate::monitor::monitored;
 use crate::output::{Output, Storage, format_named};
@@ -61,7 +60,7 @@ impl Rewriter {
     ) -> PyResult<Self> {
         let wanted = |(name, column, counter, is_required): WantedColumn| {
             let origin = match computed.get(&column).and_then(type_of) {
-                Some(ty) => Origin::Computed(array_type(&column, ty)?),
+                Some(ty) => Origin::Computed(ty),
                 None => Origin::Stored { column, counter },
             };
             Ok(Wanted { name, origin, is_required })
@@ -107,17 +106,4 @@ impl Rewriter {
             output.with(|output| lock(&self.0).append(output, &table.0, rows, monitor))
         })
     }
-}
-
-pub(crate) fn array_type(name: &str, ty: skirret_frame::Type) -> PyResult<Type> {
-    let innermost = match ty.kind {
-        Kind::Number => Type::Number(ty.dtype),
-        Kind::Text => Type::Text,
-        Kind::Vector(_) | Kind::Object(_) => {
-            return Err(invalid(format!(
-                "\"{name}\" is {ty}, which cannot be written; its members can"
-            )));
-        }
-    };
-    Ok((0..ty.depth).fold(innermost, |items, _| Type::List(Box::new(items))))
 }

@@ -66,7 +66,7 @@ impl Table {
     /// Each column's name in a frame, and the type of its arrays if it can be read.
     fn names_and_types(&self) -> Vec<(String, Option<String>)> {
         let spelled =
-            |column: &Column| Some(Type::of_layout(column.layout.as_ref().ok()?).to_string());
+            |column: &Column| Some(Type::of_layout(column.layout.as_ref().ok()?).awkward_name());
         self.0.columns().iter().map(|column| (column.name.clone(), spelled(column))).collect()
     }
 

@@ -209,14 +209,14 @@ fn members(ty: &Type) -> Vec<(Vec<String>, Type)> {
     match ty {
         Type::List(items) => wrapped(items, &Type::List),
         Type::Regular(size, items) => wrapped(items, &|items| Type::Regular(*size, items)),
-        Type::Record(fields) if !fields.is_empty() => {
+        Type::Record(record) if !record.fields.is_empty() => {
             let of_field = |(name, ty): &(String, Type)| {
                 let name = name.clone();
                 members(ty)
                     .into_iter()
                     .map(move |(names, ty)| ([vec![name.clone()], names].concat(), ty))
             };
-            fields.iter().flat_map(of_field).collect()
+            record.fields.iter().flat_map(of_field).collect()
         }
         _ => vec![(Vec::new(), ty.clone())],
     }

@@ -123,7 +123,7 @@ impl Rewriter {
 
 fn conformed(array: &Array, (name, ty): &(String, Type), table: &Table) -> Result<Array> {
     array.conform(ty, true).map_err(|misfit| {
-        let found = Type::of(array);
+        let [found, ty] = [&Type::of(array), ty].map(Type::awkward_name);
         let problem = match misfit {
             Misfit::Structure => {
                 format!("column \"{name}\" is {found} here, but {ty} in the first file")

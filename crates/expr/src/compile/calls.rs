@@ -1,13 +1,13 @@
 //! Calls of users' own functions. Each happens once for each entry that needs it, and for no other.
 
-use skirret_column::DType;
+use skirret_column::{DType, Type};
 
 use super::term::{Shape, Term};
 use super::vectors::Vector;
 use super::{Compiler, Scope, Value};
+use crate::Flattened;
 use crate::fault::{Cause, THROWS};
 use crate::program::{Arithmetic, Comparison, Constant, Op, Reg};
-use crate::types::{Kind, Type};
 
 /// One place in a program where [`Inputs::call`](crate::Inputs::call) is asked for a column.
 pub struct Call<'a> {
@@ -16,7 +16,7 @@ pub struct Call<'a> {
     /// What to quote in a message.
     pub text: &'a str,
     pub arguments: &'a [&'a Value],
-    pub result: Type,
+    pub result: &'a Type,
 }
 
 /// What the calls for one column have given so far, in other branches of the graph.
@@ -42,7 +42,7 @@ impl Compiler {
                 Called { value, is_known: Some(is_known) }
             }
         };
-        let object = if let Kind::Object(id) = call.result.kind { Some(id) } else { None };
+        let object = if let Type::Opaque(id) = *call.result { Some(id) } else { None };
         Value { object, ..earlier.insert(called).value.clone() }
     }
 
@@ -77,13 +77,13 @@ impl Compiler {
             let (idx, dtype) = arrays.next().expect("the type says how many there are");
             this.asm.emit(Op::Returned(idx), &[made], dtype)
         };
-        let offsets: Vec<Reg> = (0..call.result.depth).map(|_| next(self)).collect();
-        let shape = match call.result.kind {
-            Kind::Number | Kind::Object(_) => Shape::Number(next(self)),
-            Kind::Text => Shape::Text { offsets: next(self), bytes: next(self) },
-            Kind::Vector(system) => {
+        let offsets: Vec<Reg> = (0..call.result.depth()).map(|_| next(self)).collect();
+        let shape = match (call.result.innermost(), call.result.system()) {
+            (Type::Text, _) => Shape::Text { offsets: next(self), bytes: next(self) },
+            (_, Some(system)) => {
                 Shape::Vector(Vector { system, coordinates: [(); 4].map(|()| next(self)) })
             }
+            _ => Shape::Number(next(self)),
         };
         let in_lists = |items, offsets| Term::list(offsets, items, None);
         let term = offsets.into_iter().rfold(Term { shape, faults: None }, in_lists);

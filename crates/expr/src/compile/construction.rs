@@ -1,21 +1,21 @@
 //! Constructors, brace lists and conversions.
 
-use skirret_column::{Buffer, DType, Values};
+use skirret_column::{Buffer, DType, Type, Values};
 
 use super::operators::common_type;
 use super::term::{Shape, Term};
 use super::{Compiler, Typed};
+use crate::Flattened;
 use crate::program::Reg;
-use crate::types::{Kind, Type};
 
 impl Compiler {
     /// What C++ does on its own, as in `T value = term`.
-    pub(super) fn convert(&mut self, term: &Term, to: Type) -> Typed<Term> {
+    pub(super) fn convert(&mut self, term: &Term, to: &Type) -> Typed<Term> {
         let from = self.term_type(term);
-        match (from.kind, to.kind) {
-            _ if from == to => Ok(term.clone()),
-            _ if from.is_like(to) => Ok(self.cast(term, to.dtype)),
-            (Kind::Vector(_), Kind::Vector(system)) if from.depth == to.depth => {
+        match (from.system(), to.system()) {
+            _ if from == *to => Ok(term.clone()),
+            _ if from.is_like(to) => Ok(self.cast(term, to.dtype())),
+            (Some(_), Some(system)) if from.depth() == to.depth() => {
                 Ok(self.convert_vectors(term, system))
             }
             _ => Err(format!("{from} does not convert to {to}")),
@@ -23,10 +23,10 @@ impl Compiler {
     }
 
     /// `T(args)`.
-    pub(super) fn construct(&mut self, ty: Type, args: &[Term]) -> Typed<Term> {
+    pub(super) fn construct(&mut self, ty: &Type, args: &[Term]) -> Typed<Term> {
         let are_numbers =
             |count| args.iter().take(count).all(|arg| self.term_type(arg).is_number());
-        match (ty.items(), ty.kind, args) {
+        match (ty.items(), ty.system(), args) {
             (_, _, []) => Ok(self.zero(ty)),
             (Some(items), _, [count] | [count, _]) if are_numbers(1) => {
                 let value = args
@@ -37,31 +37,30 @@ impl Compiler {
                 Ok(Term { faults: count.faults, ..self.repeated(&value, lengths) })
             }
             (_, _, [value]) => self.convert(value, ty),
-            (None, Kind::Vector(system), [_, _, _, _]) if are_numbers(4) => {
-                Ok(self.vectors(system, args))
-            }
+            (None, Some(system), [_, _, _, _]) if are_numbers(4) => Ok(self.vectors(system, args)),
             _ => Err(format!("{ty} cannot be made of these {} arguments", args.len())),
         }
     }
 
     /// `Construct<T>(lists)`.
-    pub(super) fn construct_each(&mut self, ty: Type, args: &[Term]) -> Typed<Term> {
+    pub(super) fn construct_each(&mut self, ty: &Type, args: &[Term]) -> Typed<Term> {
         for arg in args {
             self.need_list_of_numbers(arg, "Construct")?;
         }
-        match (ty.kind, ty.depth, args) {
-            (Kind::Vector(system), 0, [_, _, _, _]) => Ok(self.vectors(system, args)),
-            (Kind::Number, 0, [list]) => Ok(self.cast(list, ty.dtype)),
+        match (ty, ty.system(), args) {
+            (Type::Record(_), Some(system), [_, _, _, _]) => Ok(self.vectors(system, args)),
+            (Type::Number(dtype), _, [list]) => Ok(self.cast(list, *dtype)),
             _ => Err("Construct makes four-vectors, of four lists".into()),
         }
     }
 
     /// `T{members}`. Without a type, the members have their common one.
-    pub(super) fn brace_list(&mut self, ty: Option<Type>, members: &[Term]) -> Typed<Term> {
+    pub(super) fn brace_list(&mut self, ty: Option<&Type>, members: &[Term]) -> Typed<Term> {
         let types = members.iter().map(|member| self.term_type(member));
-        let common = types.reduce(|a, b| Type { dtype: common_type(a.dtype, b.dtype), ..a });
-        let ty = ty.unwrap_or(common.unwrap_or(Type::number(DType::I32)).list());
-        let is_copy = members.len() == 1 && common.is_some_and(|only| only.depth == ty.depth);
+        let common = types.reduce(|a, b| a.with_dtype(common_type(a.dtype(), b.dtype())));
+        let deduced = common.clone().unwrap_or(Type::Number(DType::I32)).list();
+        let ty = ty.unwrap_or(&deduced);
+        let is_copy = members.len() == 1 && common.is_some_and(|only| only.depth() == ty.depth());
         let Some(items) = ty.items().filter(|_| !members.is_empty() && !is_copy) else {
             return self.construct(ty, members);
         };
@@ -70,16 +69,16 @@ impl Compiler {
     }
 
     /// What a constructor without arguments gives.
-    pub(super) fn zero(&mut self, ty: Type) -> Term {
-        let zero = self.asm.number(0, ty.dtype);
-        match (ty.items(), ty.kind) {
-            (Some(items), _) => {
+    pub(super) fn zero(&mut self, ty: &Type) -> Term {
+        let zero = self.asm.number(0, ty.dtype());
+        match (ty, ty.system()) {
+            (Type::List(items), _) => {
                 let (item, length) = (self.zero(items), self.asm.number(0, DType::U32));
                 self.repeated(&item, length)
             }
-            (None, Kind::Number | Kind::Object(_)) => zero.into(),
-            (None, Kind::Text) => self.text(&[]),
-            (None, Kind::Vector(system)) => self.vectors(system, &[(); 4].map(|()| zero.into())),
+            (Type::Text, _) => self.text(&[]),
+            (_, Some(system)) => self.vectors(system, &[(); 4].map(|()| zero.into())),
+            _ => zero.into(),
         }
     }
 

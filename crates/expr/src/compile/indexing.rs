@@ -5,6 +5,7 @@ use skirret_column::{DType, did_you_mean};
 use super::functions::check_arity;
 use super::term::{List, Shape, Term};
 use super::{Compiler, Typed};
+use crate::Flattened;
 use crate::fault::{Cause, THROWS};
 use crate::program::{Arithmetic, Comparison, Constant, ListOp, Op, Reg};
 
@@ -107,10 +108,10 @@ impl Compiler {
     ) -> Typed<Option<Term>> {
         let Some(default) = default else { return Ok(None) };
         let (wanted, given) = (self.term_type(&list.items), self.term_type(default));
-        if !wanted.is_like(given) {
+        if !wanted.is_like(&given) {
             return Err(format!("the default of {user} must be {wanted}, not {given}"));
         }
-        Ok(Some(self.cast(default, wanted.dtype)))
+        Ok(Some(self.cast(default, wanted.dtype())))
     }
 
     /// `Take(v, indices)` and `Take(v, count)`, each with or without a default.

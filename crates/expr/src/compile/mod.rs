@@ -30,14 +30,14 @@ pub use calls::{Call, Called};
 pub use constants::is_constant_name;
 pub use functions::check_calls;
 pub use scope::Scope;
-use skirret_column::{DType, Layout, ListKind, PartId};
+use skirret_column::{DType, Layout, ListKind, PartId, Type};
 
 use self::scope::Scopes;
 use self::term::{Shape, Term};
 use crate::fault::{Cause, Site};
 use crate::program::{Assembler, Comparison, Constant, FaultOp, Op, Reg};
 use crate::syntax::{Node, NodeKind};
-use crate::{Error, Expression, Kind, Program, Span, Type};
+use crate::{Error, Expression, Flattened, Program, Span};
 
 /// How much of an expression a fault's message quotes.
 const QUOTED_CHARS: usize = 200;
@@ -141,7 +141,7 @@ impl Compiler {
     }
 
     /// A column that the file lacks. It is an error only for an entry that needs it.
-    pub fn missing(&mut self, name: &str, ty: Type, scope: Scope) -> Value {
+    pub fn missing(&mut self, name: &str, ty: &Type, scope: Scope) -> Value {
         self.start(scope, name);
         let (zero, never) = (self.zero(ty), self.asm.constant(Constant::truth(false)));
         let faults = self.require(never, Cause::MissingColumn);
@@ -168,7 +168,7 @@ impl Compiler {
         &mut self,
         (text, options): (&str, &Value),
         path: &[(usize, usize)],
-        nominal: Type,
+        nominal: &Type,
         scope: Scope,
     ) -> Result<Value, Error> {
         let error = |message| Error::about(text, message);
@@ -196,7 +196,7 @@ impl Compiler {
     }
 
     /// As C++ converts it, or else what stands in the way.
-    pub fn converted_value(&mut self, value: &Value, to: Type) -> Result<Value, String> {
+    pub fn converted_value(&mut self, value: &Value, to: &Type) -> Result<Value, String> {
         self.scope = value.scope;
         self.convert(&value.term, to).map(|term| Value::new(term, value.scope))
     }
@@ -243,7 +243,7 @@ impl Compiler {
     }
 
     fn operation(&mut self, node: &Node, operands: &[Term]) -> Typed<Term> {
-        if operands.iter().any(|operand| self.term_type(operand).kind != Kind::Number)
+        if operands.iter().any(|operand| !self.term_type(operand).holds_numbers())
             && let Some(term) = self.on_objects(&node.kind, operands)?
         {
             return Ok(term);
@@ -255,11 +255,11 @@ impl Compiler {
             NodeKind::Binary(operator) => self.binary(*operator, operands),
             NodeKind::Conditional => self.conditional(&operands[0], &operands[1], &operands[2]),
             NodeKind::Cast(dtype) => self.converted(&operands[0], *dtype, "a cast"),
-            NodeKind::Convert(ty) => self.convert(&operands[0], *ty),
-            NodeKind::ConvertLike => self.convert(&operands[1], self.term_type(&operands[0])),
-            NodeKind::Construct(ty) => self.construct(*ty, operands),
-            NodeKind::ConstructEach(ty) => self.construct_each(*ty, operands),
-            NodeKind::BraceList(ty) => self.brace_list(*ty, operands),
+            NodeKind::Convert(ty) => self.convert(&operands[0], ty),
+            NodeKind::ConvertLike => self.convert(&operands[1], &self.term_type(&operands[0])),
+            NodeKind::Construct(ty) => self.construct(ty, operands),
+            NodeKind::ConstructEach(ty) => self.construct_each(ty, operands),
+            NodeKind::BraceList(ty) => self.brace_list(ty.as_ref(), operands),
             NodeKind::Index => self.index(&operands[0], &operands[1]),
             NodeKind::Call(name) => self.call(name, operands),
             NodeKind::Method(name) => self.method(name, &operands[0], &operands[1..]),
@@ -284,8 +284,7 @@ impl Compiler {
     }
 
     pub fn type_of(&self, value: &Value) -> Type {
-        let ty = self.term_type(&value.term);
-        Type { kind: value.object.map_or(ty.kind, Kind::Object), ..ty }
+        value.object.map_or_else(|| self.term_type(&value.term), Type::Opaque)
     }
 
     pub fn finish(self) -> Program {

@@ -2,24 +2,24 @@
 //!
 //! Every other operation may count on its operands being numbers, or lists of them.
 
-use skirret_column::{DType, Values};
+use skirret_column::{DType, Type, Values};
 
 use super::functions::{check_arity, unqualified};
 use super::term::{Shape, Term};
 use super::{Compiler, Typed};
+use crate::Flattened;
 use crate::program::{Arithmetic, Comparison, Reg};
 use crate::syntax::{Binary, NodeKind, Unary};
-use crate::types::Kind;
 
 impl Compiler {
     /// For operands that are not all numbers. It gives nothing for an operation that only moves
     /// them about, and so needs no other treatment.
     pub(super) fn on_objects(&mut self, node: &NodeKind, operands: &[Term]) -> Typed<Option<Term>> {
         let types: Vec<_> = operands.iter().map(|operand| self.term_type(operand)).collect();
-        let is_vector = matches!(types[0].kind, Kind::Vector(_));
+        let is_vector = types[0].system().is_some();
         let may_be_objects: &[usize] = match node {
             NodeKind::Binary(operator @ (Binary::Equal | Binary::NotEqual))
-                if types.iter().all(|ty| ty.kind == Kind::Text) =>
+                if types.iter().all(|ty| *ty.innermost() == Type::Text) =>
             {
                 return Ok(Some(self.compare_texts(operands, *operator == Binary::Equal)));
             }
@@ -58,7 +58,7 @@ impl Compiler {
             _ => return Ok(None),
         };
         let mut others = (0..).zip(types).filter(|(idx, _)| !may_be_objects.contains(idx));
-        match others.find(|(_, ty)| ty.kind != Kind::Number) {
+        match others.find(|(_, ty)| !ty.holds_numbers()) {
             Some((_, ty)) => Err(format!("this needs numbers, not {ty}")),
             None => Ok(None),
         }

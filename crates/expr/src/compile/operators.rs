@@ -4,6 +4,7 @@ use skirret_column::DType;
 
 use super::term::Term;
 use super::{Compiler, Typed};
+use crate::Flattened;
 use crate::fault::{Cause, STICKS, THROWS};
 use crate::program::{Arithmetic, Comparison, FaultOp, Reg};
 use crate::syntax::{Binary, Unary};
@@ -190,7 +191,7 @@ impl Compiler {
         if first != second && !(first.is_number() && second.is_number()) {
             return Err(format!("the arms of `?:` have different types, {first} and {second}"));
         }
-        let dtype = common_type(first.dtype, second.dtype);
+        let dtype = common_type(first.dtype(), second.dtype());
         let (if_true, if_false) = (self.cast(if_true, dtype), self.cast(if_false, dtype));
         let mut chosen = self.select(condition.number(), &if_true, &if_false);
         let stuck = [&if_true, &if_false].map(|arm| self.faults_with(arm.faults, STICKS));

@@ -48,7 +48,7 @@ impl Compiler {
         self.output(arrays)
     }
 
-    /// Asks for the arrays that [`Type::arrays`](crate::Type::arrays) lists.
+    /// Asks for the arrays that [`Flattened::arrays`](crate::Flattened::arrays) lists.
     pub fn output_nested(&mut self, value: &Value, scope: Scope, label: &str) -> OutputId {
         self.scope = scope;
         let term = self.narrowed(value);

@@ -5,6 +5,7 @@ use skirret_column::DType;
 use super::operators::common_type;
 use super::term::{List, Term};
 use super::{Compiler, Typed};
+use crate::Flattened;
 use crate::fault::THROWS;
 use crate::program::{Comparison, ListOp, Reg};
 
@@ -69,23 +70,23 @@ impl Compiler {
         let mask = self.need_list_of_numbers(&args[0], "the first argument of Where")?;
         let (first, second) = (self.term_type(&args[1]), self.term_type(&args[2]));
         let items = match (first.items(), second.items()) {
-            (Some(items), None) | (None, Some(items)) => items,
-            (Some(items), Some(_)) if first.depth > second.depth => items,
+            (Some(items), None) | (None, Some(items)) => items.clone(),
+            (Some(items), Some(_)) if first.depth() > second.depth() => items.clone(),
             (a, b) => {
-                let (a, b) = (a.unwrap_or(first), b.unwrap_or(second));
-                crate::Type { dtype: common_type(a.dtype, b.dtype), ..b }
+                let (a, b) = (a.unwrap_or(&first), b.unwrap_or(&second));
+                b.with_dtype(common_type(a.dtype(), b.dtype()))
             }
         };
         let (mut arms, mut faults) = (Vec::new(), vec![mask.faults]);
         for arm in &args[1..] {
-            if self.term_type(arm).depth > items.depth {
-                let arm = self.convert(arm, items.list())?;
+            if self.term_type(arm).depth() > items.depth() {
+                let arm = self.convert(arm, &items.clone().list())?;
                 let list = self.need_list(&arm, "Where")?;
                 faults
                     .extend([list.faults, self.require_equal_lengths(list.offsets, mask.offsets)]);
                 arms.push(self.laid_out(&list, mask.offsets, None));
             } else {
-                let arm = self.convert(arm, items)?;
+                let arm = self.convert(arm, &items)?;
                 faults.push(self.faults_with(arm.faults, THROWS));
                 arms.push(self.for_each_item(&arm, mask.offsets));
             }

@@ -1,12 +1,12 @@
 //! Values as the compiler sees them, and the operations that work at any depth of lists.
 
-use skirret_column::DType;
+use skirret_column::{DType, Type};
 
 use super::vectors::Vector;
 use super::{Compiler, Typed};
+use crate::Flattened;
 use crate::fault::{Cause, THROWS};
 use crate::program::{Arithmetic, Comparison, FaultOp, ListOp, Op, Reg};
-use crate::types::{Kind, Type};
 
 /// An array of values: one for each entry, or one for each item of some lists.
 #[derive(Clone, Debug)]
@@ -75,9 +75,9 @@ impl Term {
 impl Compiler {
     pub(super) fn term_type(&self, term: &Term) -> Type {
         let inner = match &term.shape {
-            Shape::Number(number) => return Type::number(self.asm.dtype(*number)),
-            Shape::Text { .. } => return Type::TEXT,
-            Shape::Vector(vector) => return Type::vector(vector.system),
+            Shape::Number(number) => return Type::Number(self.asm.dtype(*number)),
+            Shape::Text { .. } => return Type::Text,
+            Shape::Vector(vector) => return vector.system.vector_type(),
             Shape::List { items, .. } => self.term_type(items),
             Shape::Tuple(members) => self.term_type(&members[0]),
         };
@@ -85,7 +85,7 @@ impl Compiler {
     }
 
     pub(super) fn dtype_of(&self, term: &Term) -> DType {
-        self.term_type(term).dtype
+        self.term_type(term).dtype()
     }
 
     pub(super) fn need_number(&self, term: &Term, user: &str) -> Typed<Reg> {
@@ -102,7 +102,7 @@ impl Compiler {
 
     pub(super) fn need_list_of_numbers(&mut self, term: &Term, user: &str) -> Typed<List> {
         match self.term_type(term) {
-            Type { kind: Kind::Number, depth: 1, .. } => self.need_list(term, user),
+            Type::List(items) if items.is_number() => self.need_list(term, user),
             other => Err(format!("{user} needs a list of numbers, not {other}")),
         }
     }

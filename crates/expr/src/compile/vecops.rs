@@ -1,12 +1,12 @@
 //! The functions of `ROOT::VecOps` that reduce and join lists.
 
-use skirret_column::DType;
+use skirret_column::{DType, Type};
 
 use super::indexing::Otherwise;
 use super::operators::common_type;
 use super::term::{Shape, Term};
 use super::{Compiler, Typed};
-use crate::Type;
+use crate::Flattened;
 use crate::fault::Cause;
 use crate::program::{Arithmetic, Comparison, ListOp, Op, Reg};
 
@@ -44,7 +44,7 @@ impl Compiler {
         &mut self,
         list: &Term,
         start: Option<&Term>,
-        ty: Type,
+        ty: &Type,
     ) -> Typed<Term> {
         let Some(start) = start else { return Ok(list.clone()) };
         let start =
@@ -56,12 +56,12 @@ impl Compiler {
         // Bools are counted.
         let is_count = self.dtype_of(&args[0]) == DType::Bool && args.len() > 1;
         let list = if is_count { self.cast(&args[0], DType::U64) } else { args[0].clone() };
-        let list = self.with_start(&list, args.get(1), self.term_type(&list))?;
+        let list = self.with_start(&list, args.get(1), &self.term_type(&list))?;
         self.sum(&list)
     }
 
     pub(super) fn product(&mut self, args: &[Term]) -> Typed<Term> {
-        let list = self.with_start(&args[0], args.get(1), self.term_type(&args[0]))?;
+        let list = self.with_start(&args[0], args.get(1), &self.term_type(&args[0]))?;
         self.reduce("Product", &list, |this, offsets, items| {
             this.asm.emit(Op::List(ListOp::Product), &[offsets, items], this.asm.dtype(items))
         })
@@ -108,10 +108,10 @@ impl Compiler {
 
     pub(super) fn concatenate(&mut self, first: &Term, second: &Term) -> Typed<Term> {
         let (first_type, second_type) = (self.term_type(first), self.term_type(second));
-        if !first_type.is_like(second_type) {
+        if !first_type.is_like(&second_type) {
             return Err(format!("Concatenate cannot join {first_type} and {second_type}"));
         }
-        let dtype = common_type(first_type.dtype, second_type.dtype);
+        let dtype = common_type(first_type.dtype(), second_type.dtype());
         let (first, second) = (self.cast(first, dtype), self.cast(second, dtype));
         let (first, second) =
             (self.need_list(&first, "Concatenate")?, self.need_list(&second, "Concatenate")?);

@@ -1,14 +1,14 @@
 //! GenVector's four-vectors. Each is four arrays of doubles, so they vectorise like the rest.
 
-use skirret_column::{DType, did_you_mean};
+use skirret_column::{DType, Type, did_you_mean};
 
 use super::functions::check_arity;
 use super::term::{Shape, Term};
 use super::{Compiler, Typed};
+use crate::Flattened;
 use crate::program::{Arithmetic, Reg};
 use crate::syntax::Binary;
 use crate::types::System::{self, *};
-use crate::types::{Kind, Type};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Vector {
@@ -93,15 +93,6 @@ const OF_PAIRS: &[(&str, &str)] = &[
     ("Along", "Px_1 * Px_2 + Py_1 * Py_2 + Pz_1 * Pz_2"),
 ];
 
-fn coordinate_names(system: System) -> [&'static str; 4] {
-    match system {
-        PxPyPzE => ["Px", "Py", "Pz", "E"],
-        PxPyPzM => ["Px", "Py", "Pz", "M"],
-        PtEtaPhiE => ["Pt", "Eta", "Phi", "E"],
-        PtEtaPhiM => ["Pt", "Eta", "Phi", "M"],
-    }
-}
-
 fn usual_name(name: &str) -> &str {
     let is_other_name = |(_, others): &&(_, &str)| others.split(' ').any(|other| other == name);
     OTHER_NAMES.iter().find(is_other_name).map_or(name, |(usual, _)| usual)
@@ -142,7 +133,7 @@ impl Compiler {
     }
 
     fn member_of(&mut self, vector: Vector, name: &str) -> Option<Reg> {
-        if let Some(idx) = coordinate_names(vector.system).iter().position(|&own| own == name) {
+        if let Some(idx) = vector.system.coordinate_names().iter().position(|&own| own == name) {
             return Some(vector.coordinates[idx]);
         }
         let suits = |(known, systems, _): &&(_, &[System], _)| {
@@ -161,7 +152,7 @@ impl Compiler {
     fn in_system(&mut self, vector: Vector, system: System) -> Vector {
         Vector {
             system,
-            coordinates: coordinate_names(system).map(|name| self.component(vector, name)),
+            coordinates: system.coordinate_names().map(|name| self.component(vector, name)),
         }
     }
 
@@ -192,9 +183,7 @@ impl Compiler {
             let hint = did_you_mean(name, OF_PAIRS.iter().map(|(known, _)| *known));
             return Err(format!("unknown function \"VectorUtil::{name}\"{hint}"));
         }
-        if args.len() != 2
-            || !args.iter().all(|arg| matches!(self.term_type(arg).kind, Kind::Vector(_)))
-        {
+        if args.len() != 2 || !args.iter().all(|arg| self.term_type(arg).system().is_some()) {
             return Err(format!("{name} needs two four-vectors"));
         }
         Ok(self.map_shapes(args, &mut |this, terms| {
@@ -215,9 +204,9 @@ impl Compiler {
 
     /// Nothing unless vectors have this operator.
     pub(super) fn vector_operator(&mut self, operator: Binary, operands: &[Term]) -> Option<Term> {
-        let is_vector = |idx: usize| match self.term_type(&operands[idx]).kind {
-            Kind::Text => None,
-            kind => Some(kind != Kind::Number),
+        let is_vector = |idx: usize| match self.term_type(&operands[idx]).innermost() {
+            Type::Text => None,
+            innermost => Some(!innermost.is_number()),
         };
         let op = match (operator, is_vector(0)?, is_vector(1)?) {
             (Binary::Add, true, true) => Arithmetic::Add,
@@ -260,7 +249,7 @@ impl Compiler {
             "Phi" => "factor < 0 ? own > 0 ? own - M_PI : own + M_PI : own",
             _ => "own * factor",
         };
-        let names = coordinate_names(system);
+        let names = system.coordinate_names();
         let scale = |idx: usize| {
             self.formula_on(rule(names[idx]), &[("own", coordinates[idx]), ("factor", factor)])
         };
@@ -270,16 +259,16 @@ impl Compiler {
     /// `Sum(vectors, zero)`.
     pub(super) fn sum_of_vectors(&mut self, args: &[Term]) -> Typed<Term> {
         check_arity("Sum", 1..=2, args)?;
-        let ty @ Type { kind: Kind::Vector(system), depth: 1, .. } = self.term_type(&args[0])
-        else {
-            return Err(format!("Sum cannot add up {}", self.term_type(&args[0])));
+        let ty = self.term_type(&args[0]);
+        let (Some(system), 1) = (ty.system(), ty.depth()) else {
+            return Err(format!("Sum cannot add up {ty}"));
         };
-        let list = self.with_start(&args[0], args.get(1), ty)?;
+        let list = self.with_start(&args[0], args.get(1), &ty)?;
         let sum = |name| {
             let components = self.vector_method(name, std::slice::from_ref(&list))?;
             self.sum(&components)
         };
-        let sums: Vec<_> = coordinate_names(PxPyPzE).into_iter().map(sum).collect::<Typed<_>>()?;
+        let sums: Vec<_> = PxPyPzE.coordinate_names().into_iter().map(sum).collect::<Typed<_>>()?;
         let total = self.vectors(PxPyPzE, &sums);
         Ok(self.convert_vectors(&total, system))
     }

@@ -10,10 +10,10 @@ mod type_names;
 use std::fmt::Display;
 
 pub use sample::SampleQuery;
-use skirret_column::DType;
+use skirret_column::{DType, Type};
 
+use crate::Error;
 use crate::program::Constant;
-use crate::{Error, Type};
 
 /// A range of bytes in an expression's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl Expression {
         const MAKERS: [&str; 5] = ["Combinations", "Range", "Arange", "Linspace", "Logspace"];
         self.nodes.iter().any(|node| match &node.kind {
             NodeKind::Call(name) => MAKERS.iter().any(|maker| name.ends_with(maker)),
-            NodeKind::Construct(ty) => ty.depth > 0 && node.num_operands > 0,
+            NodeKind::Construct(ty) => ty.depth() > 0 && node.num_operands > 0,
             _ => false,
         })
     }

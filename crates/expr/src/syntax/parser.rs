@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use skirret_column::{DType, with_type};
+use skirret_column::{DType, Type, with_type};
 
 use super::lexer::{Token, tokenize};
 use super::sample::SAMPLE_INFO;
@@ -10,7 +10,7 @@ use super::statements::Body;
 use super::type_names::TYPE_KEYWORDS;
 use super::{Binary, Node, NodeKind, SampleQuery, Span, Unary, literal};
 use crate::program::Constant;
-use crate::{Error, Type};
+use crate::{Error, Flattened};
 
 /// Deeper than any expression that a person writes, and shallow enough for any stack.
 const MAX_DEPTH: usize = 256;
@@ -324,12 +324,12 @@ impl<'a> Parser<'a> {
     /// What follows `std::numeric_limits<T>`.
     fn limit_of(&mut self, ty: Type) -> Result<Constant, Error> {
         self.expect("::")?;
-        let of_floats = |float, double| match ty.dtype {
+        let of_floats = |float, double| match ty.dtype() {
             DType::F32 => Some(Constant::of::<f32>(float)),
             DType::F64 => Some(Constant::of::<f64>(double)),
             _ => None,
         };
-        let [lowest, highest] = with_type!(ty.dtype, T => [T::MIN, T::MAX].map(Constant::of));
+        let [lowest, highest] = with_type!(ty.dtype(), T => [T::MIN, T::MAX].map(Constant::of));
         let limit = match self.peek(0) {
             Token::Word("max") => Some(highest),
             Token::Word("lowest") => Some(lowest),
@@ -343,7 +343,7 @@ impl<'a> Parser<'a> {
         let limit = limit.ok_or_else(|| self.expected(format_args!("a limit of {ty}")))?;
         self.advance();
         self.expect("(")?;
-        self.expect(")").map(|()| limit.cast(ty.dtype))
+        self.expect(")").map(|()| limit.cast(ty.dtype()))
     }
 
     fn arguments(
@@ -366,7 +366,7 @@ impl<'a> Parser<'a> {
                 }
                 _ => self.nested(Self::conditional)?,
             }
-            convert_to.into_iter().for_each(|ty| self.push(cast_to(ty), 1, first, first));
+            convert_to.iter().for_each(|ty| self.push(cast_to(ty.clone()), 1, first, first));
             count += 1;
         }
         Ok(count)
@@ -374,5 +374,5 @@ impl<'a> Parser<'a> {
 }
 
 fn cast_to(ty: Type) -> NodeKind {
-    if ty.is_number() { NodeKind::Cast(ty.dtype) } else { NodeKind::Construct(ty) }
+    if let Type::Number(dtype) = ty { NodeKind::Cast(dtype) } else { NodeKind::Construct(ty) }
 }

@@ -140,14 +140,15 @@ impl<'a> Parser<'a> {
             let Token::Word(name) = self.peek(0) else { return Err(self.expected("a name")) };
             let first = self.advance();
             let has_equals = self.eat(Token::Symbol("="));
-            match (ty, self.peek(0)) {
+            match (ty.clone(), self.peek(0)) {
                 (Some(ty), Token::Symbol("{")) => self.construction(ty, first)?,
                 (Some(ty), Token::Symbol("(")) if !has_equals => self.construction(ty, first)?,
                 (Some(ty), _) if !has_equals => self.push(NodeKind::Construct(ty), 0, first, first),
                 (None, _) if !has_equals => return Err(self.expected("`=`")),
                 _ => {
                     self.nested(Self::conditional)?;
-                    ty.into_iter().for_each(|ty| self.push(NodeKind::Convert(ty), 1, first, first));
+                    ty.iter()
+                        .for_each(|ty| self.push(NodeKind::Convert(ty.clone()), 1, first, first));
                 }
             }
             let local = self.set_aside(first);

@@ -1,10 +1,10 @@
 //! Recognises the names of types among the tokens.
 
-use skirret_column::DType;
+use skirret_column::{DType, Type};
 
 use super::lexer::Token;
 use super::parser::Parser;
-use crate::types::{System, Type};
+use crate::System;
 
 pub(super) const TYPE_KEYWORDS: [&str; 10] =
     ["const", "unsigned", "signed", "long", "short", "int", "char", "bool", "float", "double"];
@@ -31,7 +31,7 @@ impl<'a> Parser<'a> {
             let keywords: Vec<_> = (at..).map_while(|idx| self.keyword_at(idx)).collect();
             at += keywords.len();
             if keywords.iter().any(|&keyword| keyword != "const") {
-                break Type::number(type_of_keywords(&keywords)?);
+                break Type::Number(type_of_keywords(&keywords)?);
             }
             let (name, is_qualified);
             (name, is_qualified, at) = self.last_name_at(at)?;
@@ -44,7 +44,7 @@ impl<'a> Parser<'a> {
                 "LorentzVector" => {}
                 _ if matches!(self.peek(at), Token::Word("double" | "Double_t")) => {
                     at += 1;
-                    break Type::vector(System::named(name.strip_suffix("4D")?)?);
+                    break System::named(name.strip_suffix("4D")?)?.vector_type();
                 }
                 _ => return None,
             }
@@ -53,7 +53,7 @@ impl<'a> Parser<'a> {
             let Token::Symbol(symbol @ (">" | ">>")) = self.peek(at) else { return None };
             (at, num_open) = (at + 1, num_open.checked_sub(symbol.len())?);
         }
-        Some((Type { depth: ty.depth + depth, ..ty }, at)).filter(|(ty, _)| ty.depth <= 8)
+        (ty.depth() + depth <= 8).then(|| (ty.in_lists(depth), at))
     }
 
     fn keyword_at(&self, at: usize) -> Option<&'a str> {
@@ -87,13 +87,15 @@ fn type_named(name: &str) -> Option<Type> {
         Some("L" | "LL") => I64,
         Some("U") => U32,
         Some("UL" | "ULL") => U64,
-        _ if name == "string" => return Some(Type::TEXT),
+        _ if name == "string" => return Some(Type::Text),
         _ => {
             let system = name.strip_suffix("Vector").and_then(System::named);
-            return system.map(Type::vector).or(DType::from_cpp_name(name).map(Type::number));
+            return system
+                .map(System::vector_type)
+                .or(DType::from_cpp_name(name).map(Type::Number));
         }
     };
-    Some(Type::number(dtype).list())
+    Some(Type::Number(dtype).list())
 }
 
 /// C++ takes the words of `unsigned long int` in any order, and lets some be left out.

@@ -39,9 +39,10 @@ pub(super) fn stored_type(ty: &Type) -> Option<Type> {
             Type::Regular(*size, inner(items)?)
         }
         Type::List(items) | Type::Regular(_, items) => Type::List(inner(items)?),
-        Type::Record(members) => {
+        Type::Opaque(_) => return None,
+        Type::Record(record) => {
             let member = |(name, ty): &(String, Type)| Some((name.clone(), stored_type(ty)?));
-            Type::Record(members.iter().map(member).collect::<Option<_>>()?)
+            Type::record(record.fields.iter().map(member).collect::<Option<_>>()?)
         }
         _ if ty.holds_records() => return None,
         Type::Optional(item) => Type::Optional(inner(item)?),
@@ -105,7 +106,7 @@ fn add(schema: &mut Schema, name: &str, ty: &Type, parent_id: Option<usize>) -> 
         role: match ty {
             Type::Number(_) | Type::Text | Type::Regular(..) => Role::Plain,
             Type::List(_) | Type::Optional(_) => Role::Collection,
-            Type::Record(_) => Role::Record,
+            Type::Record(_) | Type::Opaque(_) => Role::Record,
             Type::Union(_) => Role::Variant,
         },
         repetition: if let Type::Regular(size, _) = ty { Some(*size as u64) } else { None },
@@ -125,9 +126,10 @@ fn add(schema: &mut Schema, name: &str, ty: &Type, parent_id: Option<usize>) -> 
             Node::List { ends, items: Box::new(add(schema, "_0", items, Some(id))) }
         }
         Type::Regular(_, items) => Node::Regular(Box::new(add(schema, "_0", items, Some(id)))),
-        Type::Record(members) => {
-            Node::Record(members.iter().map(|(name, ty)| add(schema, name, ty, Some(id))).collect())
-        }
+        Type::Opaque(_) => unreachable!("it has no stored type"),
+        Type::Record(record) => Node::Record(
+            record.fields.iter().map(|(name, ty)| add(schema, name, ty, Some(id))).collect(),
+        ),
         Type::Union(variants) => {
             let switch = column(ColumnType::SWITCH);
             let add_variant = |(idx, ty)| add(schema, &format!("_{idx}"), ty, Some(id));
@@ -138,7 +140,7 @@ fn add(schema: &mut Schema, name: &str, ty: &Type, parent_id: Option<usize>) -> 
 
 fn type_name(ty: &Type) -> String {
     match ty {
-        Type::Record(_) => String::new(),
+        Type::Record(_) | Type::Opaque(_) => String::new(),
         _ if ty.holds_records() => String::new(),
         Type::Number(dtype @ (DType::Bool | DType::F32 | DType::F64)) => dtype.cpp_name().into(),
         Type::Number(dtype) => format!("std::{}_t", dtype.numpy_name()),

@@ -59,7 +59,7 @@ impl Partial {
             ActionKind::Keep => Self::Kept(Vec::new()),
             ActionKind::Take { wanted, .. } => Self::Taken(Taken::new(
                 action.columns[0].clone(),
-                wanted.expect("booking fills it in"),
+                wanted.clone().expect("booking fills it in"),
             )),
         }
     }

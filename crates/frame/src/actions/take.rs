@@ -3,8 +3,8 @@
 use std::mem;
 
 use serde::{Deserialize, Serialize};
-use skirret_column::{Appender, Array, Buffer, Values, offsets};
-use skirret_expr::{Kind, Type};
+use skirret_column::{Appender, Array, Buffer, Type, Values, offsets};
+use skirret_expr::Flattened;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Taken {
@@ -18,7 +18,7 @@ pub struct Taken {
 
 impl Taken {
     pub(super) fn new(column: String, ty: Type) -> Self {
-        Self { column, ty, lengths: vec![Vec::new(); ty.levels()], pieces: Vec::new() }
+        Self { column, lengths: vec![Vec::new(); ty.levels()], ty, pieces: Vec::new() }
     }
 
     pub(crate) fn column(&self) -> &str {
@@ -35,21 +35,21 @@ impl Taken {
 
     /// Whether it is of the same column, and each level has what the lengths of the last add up to.
     pub(super) fn is_like(&self, other: &Self) -> bool {
-        let (width, num_bytes) = (self.ty.dtype.width(), self.number_bytes());
+        let (width, num_bytes) = (self.ty.dtype().width(), self.number_bytes());
         let sums =
             self.lengths.iter().map(|level| level.iter().map(|&len| len as usize).sum::<usize>());
         let found = self.lengths.iter().map(Vec::len).chain([num_bytes / width]).skip(1);
-        (&self.column, self.ty, self.lengths.len())
-            == (&other.column, other.ty, other.lengths.len())
+        (&self.column, &self.ty, self.lengths.len())
+            == (&other.column, &other.ty, other.lengths.len())
             && num_bytes.is_multiple_of(width)
             && sums.eq(found)
     }
 
     pub(super) fn add(&mut self, arrays: &[Values]) -> Result<(), String> {
         let stored = &arrays[self.lengths.len()];
-        let Some(numbers) = stored.cast_exactly(self.ty.dtype) else {
+        let Some(numbers) = stored.cast_exactly(self.ty.dtype()) else {
             let (column, found, wanted) =
-                (&self.column, stored.dtype().cpp_name(), self.ty.dtype.cpp_name());
+                (&self.column, stored.dtype().cpp_name(), self.ty.dtype().cpp_name());
             return Err(format!(
                 "\"{column}\" has {found} values that do not fit the first file's {wanted}; Define a column with a cast"
             ));
@@ -66,8 +66,8 @@ impl Taken {
         let pieces = mem::take(&mut self.pieces);
         let mut numbers = Appender::with_capacity(pieces.iter().map(Vec::len).sum());
         pieces.into_iter().for_each(|piece| numbers.grow(piece.len()).copy_from_slice(&piece));
-        let numbers = Array::Numbers(Values::new(self.ty.dtype, numbers.finish()));
-        let is_text = self.ty.kind == Kind::Text;
+        let numbers = Array::Numbers(Values::new(self.ty.dtype(), numbers.finish()));
+        let is_text = *self.ty.innermost() == Type::Text;
         self.lengths.iter_mut().map(mem::take).rfold(numbers, |items, lengths| {
             let mut offsets = Buffer::filled(lengths.len() + 1, 0i64);
             (0..lengths.len())

@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use skirret_column::{Buffer, DType, Selection, Values, offsets};
-use skirret_expr::Type;
+use skirret_column::{Buffer, DType, Selection, Type, Values, offsets};
+use skirret_expr::Flattened;
 
 use super::{Callee, Failure, Returned, changes};
 use crate::flow::ColumnId;
@@ -42,7 +42,7 @@ impl Calls {
         arrays: &[Values],
     ) -> Result<Vec<Values>> {
         let callee = &site.callee;
-        let (ty, num_rows) = (callee.result, entries.len());
+        let (ty, num_rows) = (&callee.result, entries.len());
         if num_rows == 0 {
             let empty =
                 |(idx, dtype)| Values::from(&[0u32][..usize::from(idx < ty.levels())]).cast(dtype);
@@ -91,7 +91,7 @@ impl Made {
 }
 
 /// Checks what a function gave, and converts its numbers if that changes none.
-fn conform(arrays: &mut [Values], ty: Type, num_rows: usize) -> std::result::Result<(), String> {
+fn conform(arrays: &mut [Values], ty: &Type, num_rows: usize) -> std::result::Result<(), String> {
     let misfit = || format!("the result is no array of {ty} with a value for each entry");
     if arrays.len() != ty.arrays().count() {
         return Err(misfit());
@@ -105,10 +105,10 @@ fn conform(arrays: &mut [Values], ty: Type, num_rows: usize) -> std::result::Res
         len = offsets::num_items(bounds.filter(is_sound).ok_or_else(misfit)?);
     }
     for leaf in leaves {
-        let (given, wanted) = (leaf.dtype().numpy_name(), ty.dtype.numpy_name());
+        let (given, wanted) = (leaf.dtype().numpy_name(), ty.dtype().numpy_name());
         let inexact =
             || format!("the result has {given} values that do not fit its usual {wanted}");
-        *leaf = leaf.cast_exactly(ty.dtype).ok_or_else(inexact)?;
+        *leaf = leaf.cast_exactly(ty.dtype()).ok_or_else(inexact)?;
         if leaf.len() != len {
             return Err(misfit());
         }
@@ -117,7 +117,7 @@ fn conform(arrays: &mut [Values], ty: Type, num_rows: usize) -> std::result::Res
 }
 
 /// Some rows of a result, whose last array has an element for each row.
-fn rows_of(arrays: &[Values], ty: Type, first: usize, count: usize) -> Vec<Values> {
+fn rows_of(arrays: &[Values], ty: &Type, first: usize, count: usize) -> Vec<Values> {
     let mut items = first..first + count;
     let cut = |(idx, array): (usize, &Values)| {
         if idx < ty.levels() {

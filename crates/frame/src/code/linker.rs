@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use skirret_column::DType;
-use skirret_expr::{Kind, Type};
+use skirret_column::Type;
 
 use super::{Compiled, Function, Host, Input, Need, Refusal, Source, Unit};
 use crate::formula::{Formula, Route};
@@ -58,11 +57,11 @@ impl Linker {
         let steps = unit.sources.iter().zip(&unit.origins).zip(compiled);
         for ((Source { text, inputs, need }, (node, known)), compiled) in steps {
             let type_of = |((_, input), known): (&(_, Input), &Option<Type>)| match input {
-                &Input::ResultOf(idx) => known.unwrap_or(results[idx]),
-                Input::Typed(_) => known.expect("it could be spelt"),
+                &Input::ResultOf(idx) => known.as_ref().unwrap_or(&results[idx]).clone(),
+                Input::Typed(_) => known.clone().expect("it could be spelt"),
             };
             let key = (*node, inputs.iter().zip(known).map(type_of).collect());
-            let (foreseen, type_name) = (compiled.result, compiled.type_name.clone());
+            let (foreseen, type_name) = (compiled.result.clone(), compiled.type_name.clone());
             let callee = self.remember(key, text, compiled);
             if let (Need::Type, Some(old)) = (need, &callee)
                 && old.type_name != type_name
@@ -72,7 +71,9 @@ impl Linker {
                     "`{text}` was {was}, but later declarations make it {type_name}; book it again"
                 )));
             }
-            results.push(callee.map(|callee| callee.result).or(foreseen).unwrap_or(object(0)));
+            results.push(
+                callee.map(|callee| callee.result.clone()).or(foreseen).unwrap_or(Type::Opaque(0)),
+            );
         }
         Ok(Ok(()))
     }
@@ -81,12 +82,8 @@ impl Linker {
     fn remember(&self, key: (NodeId, Vec<Type>), text: &str, new: Compiled) -> Option<Arc<Callee>> {
         let (mut callees, Compiled { result, type_name, function, state }) = (self.callees(), new);
         let Some(function) = function else { return callees.get(&key).cloned() };
-        let result = result.unwrap_or(object(callees.len() + 1));
+        let result = result.unwrap_or(Type::Opaque(callees.len() + 1));
         let callee = Callee { text: text.into(), result, type_name, function, state };
         Some(Arc::clone(callees.entry(key).or_insert(Arc::new(callee))))
     }
-}
-
-fn object(id: usize) -> Type {
-    Type { kind: Kind::Object(id), dtype: DType::U64, depth: 0 }
 }

@@ -13,8 +13,7 @@ pub(crate) use calls::{CallSite, Calls};
 pub(crate) use linker::Callee;
 pub use linker::Linker;
 use serde::Serialize;
-use skirret_column::Values;
-use skirret_expr::Type;
+use skirret_column::{Type, Values};
 pub(crate) use unit::Unit;
 
 /// An exception of the host's, which reaches it again unchanged.
@@ -69,7 +68,7 @@ pub struct Refusal {
 }
 
 pub trait Function: Send + Sync {
-    /// Each argument is some of the `arrays`, as [`Type::arrays`] lists them.
+    /// Each argument is some of the `arrays`, as [`Flattened::arrays`](crate::Flattened::arrays) lists them.
     fn call(&self, num_rows: usize, arrays: &[Values]) -> Result<Returned, Failure>;
 }
 

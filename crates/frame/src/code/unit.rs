@@ -4,8 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use skirret_column::DType;
-use skirret_expr::{Kind, Type};
+use skirret_column::{DType, Type};
 
 use super::{Input, Need, Source};
 use crate::NodeId;
@@ -110,8 +109,8 @@ fn arguments<'a>(flow: &'a Flow, checker: &Checker, id: ColumnId) -> Vec<(&'a st
 fn spelled(ty: Type, flow: &Flow, id: ColumnId) -> String {
     let is_stored = matches!(flow.columns[id.0].recipe, Recipe::Stored(_));
     let text = ty.to_string().replace("RVec", "ROOT::RVec");
-    match (ty.kind, ty.dtype) {
-        (Kind::Number, DType::I64 | DType::U64) if is_stored => text.replace("long", "long long"),
+    match ty.innermost() {
+        Type::Number(DType::I64 | DType::U64) if is_stored => text.replace("long", "long long"),
         _ => text,
     }
 }

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use skirret_column::{Array, runs_of};
-use skirret_expr::Type;
+use skirret_expr::type_in_expressions;
 use skirret_scan::{Slice, Table};
 
 use crate::flow::{ALL_ENTRIES, Cut, CutId};
@@ -91,7 +91,7 @@ impl Split {
         plan.actions.extend(entries.map(|kind| action(self.gate, None, kind)));
         for name in &self.rest_columns {
             if !View::is_built_in(name) && table.column(name).is_some() {
-                let wanted = Type::of_layout(table.computable_layout(name)?);
+                let wanted = type_in_expressions(table.computable_layout(name)?);
                 plan.actions.push(action(
                     self.gate,
                     Some(name),

@@ -1,12 +1,9 @@
 //! Checks of a stranger's request all that booking has made sure of in our own plans.
 
-use skirret_expr::{Kind, Type};
-
 use super::{Declined, RunRequest};
 use crate::plan::Node;
 use crate::{Action, ActionKind, Binning, Code, Histogram, Partial, Step};
 
-const MOST_LIST_DEPTH: usize = 64;
 /// Numbers of entries are added to each other.
 const MOST_ENTRIES: u64 = 1 << 62;
 
@@ -23,7 +20,6 @@ impl RunRequest {
         )?;
         let mut numbers = self.counts.values().chain([&self.first_entry]);
         require(numbers.all(|&number| number < MOST_ENTRIES), "a count of entries is too large")?;
-        plan.stored_types.values().try_for_each(vet_type)?;
         plan.nodes.iter().enumerate().try_for_each(|(idx, node)| vet_node(idx, node))?;
         plan.actions.iter().try_for_each(|action| vet_action(action, plan.nodes.len()))?;
         let bins = plan.actions.iter().map(|action| Partial::num_bins(&action.kind));
@@ -34,11 +30,6 @@ impl RunRequest {
             _ => Ok(()),
         }
     }
-}
-
-fn vet_type(ty: &Type) -> Result<(), Declined> {
-    let is_plain = ty.kind == Kind::Number || Type { depth: 0, ..*ty } == Type::TEXT;
-    require(is_plain && ty.depth <= MOST_LIST_DEPTH, "a type is not of numbers or strings in lists")
 }
 
 fn vet_node(idx: usize, Node { parent, step }: &Node) -> Result<(), Declined> {
@@ -67,7 +58,7 @@ fn vet_action(
         ActionKind::Moments => 1..=2,
         ActionKind::Keep => 1..=4,
         ActionKind::Take { wanted, .. } => {
-            wanted.as_ref().map_or(require(false, "a take has no type"), vet_type)?;
+            require(wanted.is_some(), "a take has no type")?;
             1..=1
         }
         ActionKind::Histogram { axes, profile } => {
