@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use skirret_column::{DType, Layout, ListKind, PartId, Selection, Values};
-use skirret_expr::{Compiler, Expression, Inputs, Scope};
+use skirret_expr::{Compiler, Expression, Inputs, Output, Scope};
 
 const ENTRIES: usize = 5;
 /// Each with its type, and the part of its offsets if it holds lists.
@@ -35,15 +35,13 @@ pub fn evaluate(text: &str) -> Result<Vec<Vec<u8>>, String> {
         .map_err(|error| error.to_string())?;
     compiler.output_nested(&value, Scope::ALL, "it");
 
-    let mut arrays = Vec::new();
-    let mut keep = |output: skirret_expr::Output| {
-        arrays.extend(output.arrays.iter().map(|array| array.bytes().to_vec()))
-    };
-    compiler.finish().run(&mut Sample, &mut keep).map_err(|stop| format!("{stop:?}"))?;
-    Ok(arrays)
+    let mut sample = Sample(Vec::new());
+    compiler.finish().run(&mut sample).map_err(|stop| format!("{stop:?}"))?;
+    Ok(sample.0)
 }
 
-struct Sample;
+/// It collects the bytes of the outputs.
+struct Sample(Vec<Vec<u8>>);
 
 impl Inputs for Sample {
     type Error = ();
@@ -69,6 +67,11 @@ impl Inputs for Sample {
 
     fn call(&mut self, _: usize, _: &Selection, _: &[Values]) -> Result<Vec<Values>, ()> {
         Err(())
+    }
+
+    fn deliver(&mut self, output: Output) -> Result<(), ()> {
+        self.0.extend(output.arrays.iter().map(|array| array.bytes().to_vec()));
+        Ok(())
     }
 
     fn offsets(&mut self, part: PartId) -> Result<Values, ()> {

@@ -153,7 +153,7 @@ impl RemoteFile {
         Ok(())
     }
 
-    pub(crate) fn read_origin(&self, ranges: &[Range<u64>]) -> io::Result<Vec<u8>> {
+    pub fn read_origin(&self, ranges: &[Range<u64>]) -> io::Result<Vec<u8>> {
         self.confirm()?;
         read_merged(&*self.remote, ranges)
     }

@@ -75,6 +75,25 @@ impl Layout {
         }
     }
 
+    /// The same layout, with other names for its parts.
+    pub fn with_parts(&self, rename: &dyn Fn(PartId) -> PartId) -> Self {
+        match self {
+            &Self::Numbers { part, dtype } => Self::Numbers { part: rename(part), dtype },
+            Self::List { offsets, kind, items } => {
+                Self::list(rename(*offsets), kind.clone(), items.with_parts(rename))
+            }
+            Self::Record(fields) => Self::Record(
+                fields
+                    .iter()
+                    .map(|(name, field)| (name.clone(), field.with_parts(rename)))
+                    .collect(),
+            ),
+            Self::Union(variants) => {
+                Self::Union(variants.iter().map(|variant| variant.with_parts(rename)).collect())
+            }
+        }
+    }
+
     /// Its own part. Records and unions have none.
     pub fn part(&self) -> Option<PartId> {
         match self {

@@ -5,6 +5,7 @@ mod array;
 mod block;
 mod buffer;
 mod cast;
+mod concatenate;
 mod dtype;
 mod gather;
 mod layout;

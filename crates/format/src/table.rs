@@ -41,6 +41,15 @@ impl Table {
         self.streams.pages(stream)
     }
 
+    /// About what a stream takes when it is decompressed. `pages` are its own.
+    pub fn unpacked_bytes(&self, stream: StreamId, pages: &[PageInfo]) -> u64 {
+        const USUAL_WIDTH: u64 = 4;
+        let of_page =
+            |page: &PageInfo| (page.span.end - page.span.start).saturating_mul(USUAL_WIDTH);
+        let by_pages = || pages.iter().map(of_page).fold(0, u64::saturating_add);
+        self.streams.unpacked_bytes(stream).unwrap_or_else(by_pages)
+    }
+
     /// What to call a stream in a message.
     pub fn stream_name(&self, stream: StreamId) -> String {
         self.streams.name(stream)
@@ -50,6 +59,11 @@ impl Table {
 pub(crate) trait Streams: Send + Sync {
     fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>>;
     fn name(&self, stream: StreamId) -> String;
+
+    /// What a stream takes when it is decompressed, if the table's record says so.
+    fn unpacked_bytes(&self, _stream: StreamId) -> Option<u64> {
+        None
+    }
 }
 
 #[derive(Debug)]

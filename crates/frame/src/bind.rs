@@ -1,7 +1,7 @@
 //! Turns a plan into a program, once for each distinct schema.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use skirret_column::{PartId, Type};
 use skirret_expr::{Compiler, Flattened, Program, Scope, Value};
@@ -12,8 +12,8 @@ use crate::flow::{ColumnId, Cut, CutId, Recipe};
 use crate::formula::Formula;
 use crate::lower::{self, Lowered};
 use crate::outline::{Homes, Outline};
-use crate::view::{Source, View};
-use crate::{Action, ActionKind, Error, Result};
+use crate::view::{Origin, View};
+use crate::{Action, ActionKind, Error, Input, Result, lock};
 
 /// Samples have programs of their own, and there may be thousands.
 const MOST_KEPT: usize = 16;
@@ -38,16 +38,16 @@ impl Bound {
 }
 
 /// Where the stored columns that a plan uses come from.
-type Schema = BTreeMap<ColumnId, Source>;
+type Schema = BTreeMap<ColumnId, Origin>;
 
 pub(crate) struct Bindings<'a> {
-    pub outline: Outline<'a>,
+    pub outline: Outline,
     linker: &'a Linker,
     recent: Mutex<VecDeque<(Schema, Arc<Bound>)>>,
 }
 
 impl<'a> Bindings<'a> {
-    pub(crate) fn new(outline: Outline<'a>, linker: &'a Linker) -> Self {
+    pub(crate) fn new(outline: Outline, linker: &'a Linker) -> Self {
         Self { outline, linker, recent: Mutex::default() }
     }
 
@@ -57,9 +57,9 @@ impl<'a> Bindings<'a> {
             other => other,
         };
         view.check_aliases(&self.outline.plan.tree_aliases).map_err(in_file)?;
-        let source = |(id, name)| Ok((id, view.source(name).map_err(in_file)?));
+        let source = |(id, name)| Ok((id, view.origin(name).map_err(in_file)?));
         let schema: Schema = self.outline.stored().map(source).collect::<Result<_>>()?;
-        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut recent = lock(&self.recent);
         if let Some((_, bound)) = recent.iter().find(|(known, _)| *known == schema) {
             return Ok(Arc::clone(bound));
         }
@@ -81,17 +81,15 @@ pub(crate) fn not_a_condition(formula: &Formula, found: &Type) -> Error {
 
 /// Whether an action takes a column of this type.
 pub(crate) fn check_type(kind: &ActionKind, name: &str, found: &Type) -> Result<()> {
-    let problem = match (kind, found.innermost()) {
+    let problem = match (kind.input(), found.innermost()) {
         (_, Type::Record(_) | Type::Opaque(_)) => {
             "; define a column with one of its members".into()
         }
-        (ActionKind::Take { wanted: Some(wanted), .. }, _) if !wanted.is_like(found) => {
+        (Input::Nested(Some(wanted)), _) if !wanted.is_like(found) => {
             format!(" here, but {wanted} in the first file")
         }
-        (ActionKind::ExactTotal | ActionKind::ExactExtent, _) if found.dtype().is_float() => {
-            ", and not an integer".into()
-        }
-        (ActionKind::Take { .. }, _) | (_, Type::Number(_)) => return Ok(()),
+        (Input::Integers, _) if found.dtype().is_float() => ", and not an integer".into(),
+        (Input::Nested(_), _) | (_, Type::Number(_)) => return Ok(()),
         _ => ", and not a number".into(),
     };
     Err(Error::Invalid(format!("\"{name}\" is {found}{problem}")))
@@ -105,7 +103,7 @@ struct Household {
 }
 
 struct Binder<'a> {
-    outline: &'a Outline<'a>,
+    outline: &'a Outline,
     compiler: Compiler,
     scopes: HashMap<CutId, Scope>,
     columns: Columns,
@@ -208,9 +206,9 @@ impl<'a> Binder<'a> {
         };
         let values: Vec<&Value> = ids.iter().zip(names).map(value_of).collect::<Result<_>>()?;
         let label = names.join(" with ");
-        match kind {
-            ActionKind::Entries { .. } => self.compiler.output_entries(scope),
-            ActionKind::Take { .. } => self.compiler.output_nested(values[0], scope, &label),
+        match kind.input() {
+            Input::Rows(_) => self.compiler.output_entries(scope),
+            Input::Nested(_) => self.compiler.output_nested(values[0], scope, &label),
             _ => self.compiler.output_flat(&values, scope, &label),
         };
         Ok(())
@@ -256,7 +254,7 @@ fn households(outline: &Outline, homes: &Homes) -> BTreeMap<CutId, Household> {
 fn offsets_homes(outline: &Outline, schema: &Schema) -> HashMap<PartId, CutId> {
     let mut homes = HashMap::new();
     for (id, source) in schema {
-        let (Source::Read(layout), place) = (source, outline.homes[id][0]) else { continue };
+        let (Origin::Read(layout), place) = (source, outline.homes[id][0]) else { continue };
         layout.walk(&mut |layout| {
             if let Some(part) = layout.part() {
                 let home = homes.entry(part).or_insert(place);

@@ -9,7 +9,7 @@ use crate::code::{Linker, Refusal, Unit};
 use crate::flow::{ColumnId, Flow};
 use crate::formula::Route;
 use crate::lower::{self, Lowered};
-use crate::view::Source;
+use crate::view::Origin;
 use crate::{Error, Result};
 
 pub(crate) struct Checker {
@@ -45,7 +45,7 @@ impl Checker {
     pub(crate) fn check_stored(
         &mut self,
         id: ColumnId,
-        stored: (&str, &Source, Option<&Type>),
+        stored: (&str, &Origin, Option<&Type>),
     ) -> Result<()> {
         let lowered = lower::stored(&mut self.compiler, stored, Scope::ALL, &|_| Scope::ALL)?;
         self.checked.insert(id, lowered);

@@ -1,16 +1,18 @@
 //! What a frame reads: a chain of files, and the chains of its friends.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use skirret_column::Type;
-use skirret_expr::type_in_expressions;
-use skirret_scan::Table;
+use skirret_expr::{is_constant_name, type_in_expressions};
+use skirret_scan::{Friend, Friends, Table};
 
-use crate::friends::check_pairing;
+use crate::bind::Bindings;
+use crate::code::Linker;
+use crate::outline::Outline;
+use crate::pairing::check_pairing;
 use crate::view::View;
-use crate::{Error, Files, Result};
+use crate::{Error, Files, Opened, Plan, Result};
 
 /// Which files are left out, rather than being an error.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -27,8 +29,6 @@ pub struct Dataset {
     pub(crate) friends: Vec<Arc<Files>>,
     friend_names: Vec<String>,
     skips: Skips,
-    /// What is wrong with each file that is left out, by its index.
-    skipped: Mutex<BTreeMap<usize, String>>,
 }
 
 impl Dataset {
@@ -42,53 +42,92 @@ impl Dataset {
             return Err(Error::Invalid(problem.into()));
         }
         let (names, friends): (Vec<_>, _) = friends.into_iter().unzip();
-        Ok(Arc::new(Self { files, friends, friend_names: names, skips, skipped: Mutex::default() }))
+        Ok(Arc::new(Self { files, friends, friend_names: names, skips }))
     }
 
-    /// `tables` are that of a file, and then those of the friends. The friends that are stored with
-    /// the first are added.
-    pub(crate) fn view(&self, file_idx: usize, tables: Vec<Arc<Table>>) -> Result<View> {
+    /// The main chain and then the friends, each with its alias.
+    pub(crate) fn chains(&self) -> impl Iterator<Item = (&str, &Arc<Files>)> {
+        let friends = self.friend_names.iter().map(String::as_str).zip(&self.friends);
+        [("", &self.files)].into_iter().chain(friends)
+    }
+
+    /// A file's table beside one of each friend, with its [shift](Friend). The friends that are
+    /// stored with the table are added.
+    pub(crate) fn view(
+        &self,
+        file_idx: usize,
+        main: Arc<Table>,
+        given: Vec<(Arc<Table>, u64)>,
+    ) -> Result<View> {
         let member = &self.files.members()[file_idx];
-        let main = Arc::clone(&tables[0]);
-        for (alias, friend) in self.friend_names.iter().zip(&tables[1..]) {
-            check_pairing(&main, alias, friend)?;
+        let mut friends = Vec::new();
+        for (alias, (table, shift)) in self.friend_names.iter().zip(given) {
+            check_pairing(&main, alias, &table)?;
+            friends.push((alias.clone(), table, shift));
         }
-        let mut view = View {
-            file_idx,
-            tables,
-            friend_names: self.friend_names.clone(),
-            num_given_friends: self.friend_names.len(),
-            unusable_friend: None,
-            given_name: member.given_name.clone().unwrap_or_else(|| main.file_name().into()),
-            table_name: member.table.clone(),
-            sample: member.sample.clone(),
-        };
+        let num_given_friends = friends.len();
+        let mut unusable_friend = None;
         for friend in &main.links().friends {
             match self.files.stored_friend(file_idx, &main, friend) {
-                Ok(table) => {
-                    view.tables.push(table);
-                    view.friend_names.push(friend.alias.clone());
-                }
-                Err(cause) => {
-                    view.unusable_friend = Some((friend.alias.clone(), cause.to_string()))
-                }
+                Ok(table) => friends.push((friend.alias.clone(), table, 0)),
+                Err(cause) => unusable_friend = Some((friend.alias.clone(), cause.to_string())),
             }
         }
-        Ok(view)
-    }
-
-    pub(crate) fn friend_name(&self, idx: usize) -> &str {
-        &self.friend_names[idx]
+        let (given, stored) = friends.split_at(num_given_friends);
+        let sources = stored.iter().chain(given).cloned();
+        let sources = sources.map(|(alias, source, shift)| Friend { alias, source, shift });
+        Ok(View {
+            file_idx,
+            source: Friends::new(main.clone(), sources).into(),
+            given_name: member.given_name.clone().unwrap_or_else(|| main.file_name().into()),
+            friend_names: friends.iter().map(|(alias, ..)| alias.clone()).collect(),
+            tables: [main]
+                .into_iter()
+                .chain(friends.into_iter().map(|(_, table, _)| table))
+                .collect(),
+            num_given_friends,
+            unusable_friend,
+            table_name: member.table.clone(),
+            sample: member.sample.clone(),
+        })
     }
 
     /// That of the first file, or the first good one if bad ones are skipped.
     pub(crate) fn first_view(&self) -> Result<View> {
         let (idx, main) = self.first_good_table()?;
-        let friends = self.friends.iter().map(|friend| friend.peek(0));
-        let view = self.view(idx, [Ok(main)].into_iter().chain(friends).collect::<Result<_>>()?)?;
+        let friends = self.friends.iter().map(|friend| Ok((friend.peek(0)?, 0)));
+        let view = self.view(idx, main, friends.collect::<Result<_>>()?)?;
         // A graph keeps this for its whole life, and a script may have thousands of graphs.
         view.tables.iter().for_each(|table| table.release_descriptor());
         Ok(view)
+    }
+
+    /// Counts the entries of a file for a cluster's coordinator. With `checks`, it also makes sure
+    /// that the plan can read them all, if it can. The inner error is why the file is left out.
+    pub fn inspect(
+        &self,
+        file_idx: usize,
+        checks: Option<(&Plan, &Linker)>,
+    ) -> Result<std::result::Result<Opened, String>> {
+        let inspect = || {
+            let (table, _) = self.files.open(file_idx)?;
+            let mut opened = Opened { num_entries: table.num_entries(), ..Opened::default() };
+            if let Some((plan, linker)) = checks.filter(|_| opened.num_entries > 0) {
+                let bindings = Bindings::new(Outline::new(plan.clone())?, linker);
+                let columns = bindings.outline.columns();
+                let view = self.view(file_idx, table, Vec::new())?;
+                bindings.for_view(&view)?;
+                view.tables.iter().try_for_each(|table| table.verify(&columns, &|| true))?;
+                // A missing column is a fault only if some entry turns out to need it.
+                opened.is_checked =
+                    columns.iter().all(|name| view.has(name) || is_constant_name(name));
+            }
+            Ok(opened)
+        };
+        match inspect() {
+            Err(error) if self.may_skip_for(&error) => Ok(Err(error.to_string())),
+            outcome => outcome.map(Ok),
+        }
     }
 
     fn first_good_table(&self) -> Result<(usize, Arc<Table>)> {
@@ -121,20 +160,11 @@ impl Dataset {
         Ok(None)
     }
 
-    /// They stay left out until the caller clears this.
-    pub fn skipped(&self) -> MutexGuard<'_, BTreeMap<usize, String>> {
-        self.skipped.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn skips_bad_files(&self) -> bool {
+        self.skips != Skips::Nothing
     }
 
-    /// Leaves a file out if that is wanted and the error is its fault, and else hands the error back.
-    pub(crate) fn skip(&self, file_idx: usize, error: Error) -> Result<()> {
-        if !self.may_skip_for(&error) {
-            return Err(error);
-        }
-        self.skipped().entry(file_idx).or_insert(error.to_string());
-        Ok(())
-    }
-
+    /// Whether a file is left out for an error: if that is wanted, and the error is its fault.
     pub(crate) fn may_skip_for(&self, error: &Error) -> bool {
         let is_its_fault = match error {
             Error::Scan(cause) if cause.is_fault_of_process() => false,
@@ -142,7 +172,7 @@ impl Dataset {
             Error::Fault { fault, .. } => fault.is_missing_column(),
             other => matches!(other, Error::Schema { .. }),
         };
-        is_its_fault && self.skips != Skips::Nothing
+        is_its_fault && self.skips_bad_files()
     }
 
     /// After a pass, so that the next sees each file as it is by then.

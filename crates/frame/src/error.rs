@@ -1,3 +1,4 @@
+use std::io;
 use std::ops::RangeInclusive;
 
 use skirret_column::MAX_ENTRY_ITEMS;
@@ -30,28 +31,12 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     #[error("cannot start threads: {0}")]
-    Threads(#[from] rayon::ThreadPoolBuildError),
-    /// A file turned out to be bad after its entries had left a mark. It is skipped from now on.
-    #[error("the run must start again")]
-    Restart,
+    Threads(io::Error),
+    /// A file that was read well once has failed since, and other results count on its entries.
+    #[error("{0}; it cannot be left out, since it was good earlier in this run")]
+    TooLateToSkip(String),
     #[error("Skirret has a bug, which ended the run: {0}")]
     Panic(String),
     #[error("the run was cancelled")]
     Cancelled,
-}
-
-impl Error {
-    /// With other numbers for the entries that it names.
-    pub(crate) fn renumbered(mut self, number: impl Fn(u64) -> u64) -> Self {
-        match &mut self {
-            Self::Fault { entry, .. }
-            | Self::TooManyItems { entry, .. }
-            | Self::Call { entry, .. } => *entry = number(*entry),
-            Self::Raised { entries, .. } => {
-                *entries = number(*entries.start())..=number(*entries.end())
-            }
-            _ => {}
-        }
-        self
-    }
 }

@@ -2,25 +2,26 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use skirret_scan::{Fetcher, File, StoredFriend, Table};
 
-use crate::friends::{check_pairing, server_of};
-use crate::{Error, Result, Sample, Window};
+use crate::pairing::{check_pairing, server_of};
+use crate::{Error, Partition, Result, Sample, lock};
 
-/// So many files after the one whose turn it is are opened already.
+/// For each thread, so many files after the one whose turn it is are opened already.
 const FILES_AHEAD: usize = 3;
+const MOST_FILES_AHEAD: usize = 24;
 
 /// A table, and what the user should know of its file.
-type Opened = (Arc<Table>, Option<String>);
+type OpenTable = (Arc<Table>, Option<String>);
 
 #[derive(Default)]
 enum Turn {
     #[default]
     ToCome,
-    Prepared(Opened),
+    Prepared(OpenTable),
     Had,
 }
 
@@ -40,6 +41,7 @@ pub(crate) struct Demand {
     pub columns: Arc<[String]>,
     /// While it holds, they are not fetched from a server that can run the pass.
     pub is_offloaded: Arc<AtomicBool>,
+    pub num_threads: usize,
 }
 
 pub struct Files {
@@ -48,29 +50,47 @@ pub struct Files {
     open_table: Option<Arc<Table>>,
     pub(crate) fetcher: Arc<Fetcher>,
     turns: Vec<Mutex<Turn>>,
+    /// The first file that nobody has begun to open ahead.
+    next_ahead: AtomicUsize,
     /// Nothing if the chain is the whole data set.
-    pub(crate) window: Option<Window>,
+    pub(crate) partition: Option<Partition>,
 }
 
 impl Files {
     /// There must be at least one.
-    pub fn new(members: Vec<Member>, fetcher: Arc<Fetcher>, window: Option<Window>) -> Arc<Self> {
+    pub fn new(
+        members: Vec<Member>,
+        fetcher: Arc<Fetcher>,
+        partition: Option<Partition>,
+    ) -> Arc<Self> {
         let turns = members.iter().map(|_| Mutex::default()).collect();
-        Arc::new(Self { members, open_table: None, fetcher, turns, window })
+        Arc::new(Self {
+            members,
+            open_table: None,
+            fetcher,
+            turns,
+            next_ahead: 0.into(),
+            partition,
+        })
     }
 
-    pub fn in_memory(table: Arc<Table>, window: Option<Window>) -> Arc<Self> {
+    pub fn in_memory(table: Arc<Table>, partition: Option<Partition>) -> Arc<Self> {
         let given_name = Some(format!("Empty source, range: {{0, {}}}", table.num_entries()));
-        Self::of_table(table, Member { given_name, ..Member::default() }, window)
+        Self::of_table(table, Member { given_name, ..Member::default() }, partition)
     }
 
-    pub(crate) fn of_table(table: Arc<Table>, member: Member, window: Option<Window>) -> Arc<Self> {
+    pub(crate) fn of_table(
+        table: Arc<Table>,
+        member: Member,
+        partition: Option<Partition>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             members: vec![member],
             open_table: Some(table),
             fetcher: Fetcher::plain(),
             turns: vec![Mutex::default()],
-            window,
+            next_ahead: 0.into(),
+            partition,
         })
     }
 
@@ -88,7 +108,7 @@ impl Files {
         Ok(table)
     }
 
-    pub(crate) fn open(&self, idx: usize) -> Result<Opened> {
+    pub(crate) fn open(&self, idx: usize) -> Result<OpenTable> {
         if let Some(table) = &self.open_table {
             return Ok((Arc::clone(table), None));
         }
@@ -126,15 +146,16 @@ impl Files {
     }
 
     fn turn(&self, idx: usize) -> std::sync::MutexGuard<'_, Turn> {
-        self.turns[idx].lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.turns[idx])
     }
 
     /// Opens a file for a pass. One without a `demand` may read only a little.
-    pub(crate) fn take(self: &Arc<Self>, idx: usize, demand: Option<Demand>) -> Result<Opened> {
-        let num_ahead = if demand.is_some() { FILES_AHEAD } else { 0 };
+    pub(crate) fn take(self: &Arc<Self>, idx: usize, demand: Option<Demand>) -> Result<OpenTable> {
         let demand = demand.unwrap_or_default();
+        let end = idx + 1 + MOST_FILES_AHEAD.min(FILES_AHEAD * demand.num_threads);
+        let start = self.next_ahead.fetch_max(end, Relaxed).max(idx + 1);
         let is_remote = |&next: &usize| File::is_fetched(&self.members[next].path, &self.fetcher);
-        for next in (idx + 1..self.members.len()).take(num_ahead).filter(is_remote) {
+        for next in (start..end.min(self.members.len())).filter(is_remote) {
             let (files, demand) = (Arc::clone(self), demand.clone());
             self.fetcher.spawn(move || {
                 let mut turn = files.turn(next);
@@ -154,7 +175,7 @@ impl Files {
     }
 
     pub(crate) fn first_entry(&self) -> u64 {
-        self.window.map_or(0, |window| window.first_entry)
+        self.partition.map_or(0, |partition| partition.first_entry)
     }
 
     /// Those of a file that a pass reads.
@@ -165,8 +186,8 @@ impl Files {
         columns: &[String],
     ) -> Result<Range<u64>> {
         let (ends, len) = ([idx == 0, idx + 1 == self.members.len()], table.num_entries());
-        Ok(match self.window.filter(|_| ends.contains(&true)) {
-            Some(window) => window.entries(
+        Ok(match self.partition.filter(|_| ends.contains(&true)) {
+            Some(partition) => partition.entries(
                 ends,
                 len,
                 &table.page_starts(table.layouts(&among(table, columns)))?,
@@ -176,7 +197,7 @@ impl Files {
     }
 
     /// Any trouble shows in reading.
-    fn expect(&self, idx: usize, table: &Table, Demand { columns, is_offloaded }: &Demand) {
+    fn expect(&self, idx: usize, table: &Table, Demand { columns, is_offloaded, .. }: &Demand) {
         if table.is_remote()
             && !(is_offloaded.load(Relaxed) && table.server().is_some())
             && let Ok(entries) = self.entries(idx, table, columns)
@@ -199,6 +220,7 @@ impl Files {
         (0..self.members.len()).for_each(|idx| *self.turn(idx) = Turn::Had);
         self.fetcher.stop_streams();
         self.fetcher.wait();
+        self.next_ahead.store(0, Relaxed);
         (0..self.members.len()).for_each(|idx| *self.turn(idx) = Turn::ToCome);
     }
 }

@@ -15,9 +15,9 @@ use crate::formula::Route;
 use crate::lower::Lowered;
 use crate::plan::{Node, PLAN_VERSION};
 use crate::type_names;
-use crate::view::{Source, View};
+use crate::view::{Origin, View};
 use crate::{
-    Action, ActionKind, Code, Dataset, Error, Histogram, NodeId, Plan, Result, Step, Variation,
+    Action, ActionKind, Code, Dataset, Error, NodeId, Plan, Result, Step, Take, Variation,
 };
 
 pub struct Graph {
@@ -243,9 +243,9 @@ impl Graph {
         if let (Recipe::Stored(name), None) =
             (&self.flow.columns[id.0].recipe, self.checker.checked.get(&id))
         {
-            let source = self.first.source(name)?;
+            let source = self.first.origin(name)?;
             self.checker.check_stored(id, (name, &source, self.plan.stored_types.get(name)))?;
-            if let (Source::Read(_), Some(ty)) = (source, self.checker.type_of(id)) {
+            if let (Origin::Read(_), Some(ty)) = (source, self.checker.type_of(id)) {
                 self.plan.stored_types.insert(name.clone(), ty);
             }
         }
@@ -304,10 +304,7 @@ impl Graph {
             let ty = self.type_so_far(action.node, name)?;
             ty.map_or(Ok(()), |ty| check_type(&action.kind, name, &ty))?;
         }
-        if let ActionKind::Histogram { axes, .. } = &action.kind {
-            Histogram::validate(axes)?;
-        }
-        Ok(())
+        action.check()
     }
 
     /// Checks the actions, and completes them with what the first file says.
@@ -324,8 +321,10 @@ impl Graph {
             if action.variation.is_none() {
                 self.check(action)?;
             }
-            if let ActionKind::Take { wanted, .. } = &mut action.kind {
-                *wanted = Some(self.column_type(action.node, &action.columns[0])?);
+            if action.kind.get::<Take>().is_some() {
+                let wanted = self.column_type(action.node, &action.columns[0])?;
+                check_type(&action.kind, &action.columns[0], &wanted)?;
+                action.kind = ActionKind::new(Take { wanted: Some(wanted), is_stored: false });
             }
         }
         Ok(Plan { actions, ..self.plan.clone() })
@@ -363,10 +362,9 @@ impl Graph {
     /// As ROOT's frame spells it, also for a stored column that ours cannot compute on.
     pub fn type_name(&mut self, node: NodeId, name: &str) -> Result<String> {
         let name = self.flow.unaliased(node, name).to_owned();
-        let stored = self.first.find(&name).filter(|_| self.flow.definition(node, &name).is_none());
-        match stored.and_then(|(idx, name)| {
-            Some(&self.first.tables[idx]).zip(self.first.tables[idx].column(name))
-        }) {
+        let stored =
+            self.first.stored(&name).filter(|_| self.flow.definition(node, &name).is_none());
+        match stored {
             Some((table, column)) => Ok(type_names::of_stored(table, column)),
             None => {
                 let (ty, id) = (self.column_type(node, &name)?, self.flow.column(node, &name));

@@ -1,46 +1,62 @@
-//! Analyses: plans, the scheduler, actions and their partial results.
+//! Analyses: plans, their actions, and the scheduler.
 //!
-//! A [`Graph`] checks each step as it is booked, and gives a [`Plan`]. [`run`] binds the plan to
-//! each file's schema, cuts the files into tasks, and merges the [`Partial`] of every task.
+//! A [`Graph`] checks each step as it is booked, and gives a [`Plan`]. A [`Coordinator`] cuts the
+//! files into tasks. Each task runs the plan on the batches of a [source](skirret_scan::Source), and
+//! gives a partial of each [`Accumulator`]. [`run`] does all that on this machine's threads.
 
+mod accumulator;
 mod actions;
+mod batches;
 mod bind;
 mod checker;
 pub mod code;
+mod coordinator;
 mod dataset;
+mod encoding;
 mod error;
 mod files;
 mod flow;
 mod formula;
-mod friends;
 mod graph;
 mod lower;
 mod outline;
+mod pairing;
 mod passes;
 mod plan;
 mod pushdown;
-mod ranges;
+mod registry;
+mod run;
 mod sample;
-mod schedule;
-mod share;
-mod task;
+mod threads;
 mod tree;
 mod tree_alias;
 mod type_names;
 mod view;
 
-pub use actions::{
-    Axis, Entries, Extent, Histogram, IntegerExtent, Moments, Partial, Taken, Total,
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use accumulator::{Accumulator, Batch, Input, Value};
+pub use actions::snapshot::{Slice, Snapshot};
+pub use actions::take::Take;
+pub use coordinator::{
+    Assignment, Carriers, Coordinator, Counts, FriendFiles, Opened, Partition, Position, Task,
+    Worker,
 };
 pub use dataset::{Dataset, Skips};
 pub use error::{Error, Result};
 pub use files::{Files, Member};
 pub use graph::Graph;
-pub use passes::{Passes, run};
-pub use plan::{Action, ActionKind, Binning, Code, NodeId, Plan, Step, Variation};
+pub use passes::Passes;
+pub use plan::{Action, Code, NodeId, Plan, Step, Variation};
 pub use pushdown::{Declined, Limits, RunRequest};
-pub use ranges::Counts;
+use registry::register;
+pub use registry::{ActionKind, Partial, merged};
+pub use run::{Job, Progress, Ran, Settings, Sink, run};
 pub use sample::Sample;
-pub use schedule::{Drain, Hooks, Progress, Settings, available_threads, run_pass};
-pub use share::{Order, Window};
 pub use skirret_expr::{Flattened, System};
+pub use threads::available_threads;
+
+/// A panic ends the run and is reported once, so a lock that it has poisoned is no further error.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

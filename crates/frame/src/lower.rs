@@ -10,7 +10,7 @@ use crate::Result;
 use crate::code::{Callee, Linker};
 use crate::flow::{Column, Flow, Recipe};
 use crate::formula::Route;
-use crate::view::Source;
+use crate::view::Origin;
 
 /// A column, as far as a file has it.
 #[derive(Clone)]
@@ -35,14 +35,14 @@ fn constant(compiler: &mut Compiler, text: &str, scope: Scope) -> Result<Lowered
 /// `usual` is the type that it has in other files.
 pub(crate) fn stored(
     compiler: &mut Compiler,
-    (name, source, usual): (&str, &Source, Option<&Type>),
+    (name, source, usual): (&str, &Origin, Option<&Type>),
     scope: Scope,
     offsets_scope: &dyn Fn(PartId) -> Scope,
 ) -> Result<Lowered> {
     match source {
-        Source::Read(layout) => Ok(compiler.column(layout, scope, offsets_scope).into()),
-        Source::Constant(text) => constant(compiler, text, scope),
-        Source::Absent => Ok(Lowered {
+        Origin::Read(layout) => Ok(compiler.column(layout, scope, offsets_scope).into()),
+        Origin::Constant(text) => constant(compiler, text, scope),
+        Origin::Absent => Ok(Lowered {
             value: usual.map(|ty| compiler.missing(name, ty, scope)),
             is_there: false,
             callee: None,

@@ -1,11 +1,11 @@
 //! What a plan's actions need, and where to compute it. This much is the same for every schema.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::flow::{ALL_ENTRIES, ColumnId, Cut, CutId, Flow, Recipe, Universe};
 use crate::formula::Route;
 use crate::plan::PLAN_VERSION;
-use crate::{ActionKind, Error, NodeId, Plan, Result};
+use crate::{Error, NodeId, Plan, Result, Take};
 
 /// Each column has a *home*: the last cut that all its users lie behind. It is computed there,
 /// once, for that cut's survivors. A column without a user has no home and is never computed.
@@ -13,8 +13,8 @@ use crate::{ActionKind, Error, NodeId, Plan, Result};
 /// Combinations are one exception. Their filters are what keeps them small, so they and whatever
 /// is defined from them have a home in each branch that uses them. Users' own code is the other,
 /// since it must not see an entry that no branch wants.
-pub(crate) struct Outline<'a> {
-    pub plan: &'a Plan,
+pub(crate) struct Outline {
+    pub plan: Plan,
     pub flow: Flow,
     /// For each action, its cut and its columns.
     pub feeds: Vec<(CutId, Vec<ColumnId>)>,
@@ -26,8 +26,8 @@ pub(crate) struct Outline<'a> {
 
 pub(crate) type Homes = BTreeMap<ColumnId, Vec<CutId>>;
 
-impl<'a> Outline<'a> {
-    pub(crate) fn new(plan: &'a Plan) -> Result<Self> {
+impl Outline {
+    pub(crate) fn new(plan: Plan) -> Result<Self> {
         if plan.version != PLAN_VERSION {
             return Err(Error::Invalid(format!(
                 "the plan has version {}, not {PLAN_VERSION}",
@@ -41,7 +41,7 @@ impl<'a> Outline<'a> {
         let (mut universes, mut feeds) = (HashMap::new(), Vec::new());
         for action in &plan.actions {
             let mut cut = flow.cut_at(action.node);
-            let is_stored = matches!(action.kind, ActionKind::Take { is_stored: true, .. });
+            let is_stored = action.kind.get::<Take>().is_some_and(|take| take.is_stored);
             let scope = if is_stored { NodeId::SOURCE } else { action.node };
             let mut columns: Vec<_> =
                 action.columns.iter().map(|name| flow.column(scope, name)).collect();
@@ -86,7 +86,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Those of the columns that are needed.
-    pub(crate) fn routes(&self) -> impl Iterator<Item = &Route> {
+    fn routes(&self) -> impl Iterator<Item = &Route> {
         self.homes.keys().filter_map(|&id| Some(&self.flow.formula(id)?.route))
     }
 
@@ -94,7 +94,21 @@ impl<'a> Outline<'a> {
         self.routes().any(|route| !matches!(route, Route::BuiltIn(_)))
     }
 
-    /// The stored columns that are needed.
+    pub(crate) fn calls_python(&self) -> bool {
+        self.routes().any(|route| matches!(route, Route::Python(_)))
+    }
+
+    /// All the stored columns that are read: those that are computed on, and those that are copied.
+    pub(crate) fn columns(&self) -> Vec<String> {
+        let names = self
+            .stored()
+            .map(|(_, name)| name)
+            .chain(self.plan.copied_columns().map(|name| &**name));
+        let mut seen = HashSet::new();
+        names.filter(|name| seen.insert(*name)).map(String::from).collect()
+    }
+
+    /// The stored columns that are computed on.
     pub(crate) fn stored(&self) -> impl Iterator<Item = (ColumnId, &str)> {
         self.homes.keys().filter_map(|&id| match &self.flow.columns[id.0].recipe {
             Recipe::Stored(name) => Some((id, &**name)),

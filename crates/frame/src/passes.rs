@@ -1,76 +1,63 @@
 //! Runs a plan in one pass, or in two if an axis must first be fitted to the data.
 
+use std::collections::BTreeMap;
 use std::mem;
 
-use crate::outline::Outline;
-use crate::schedule::run_pass;
-use crate::{
-    Action, ActionKind, Axis, Binning, Counts, Dataset, Error, Hooks, Partial, Plan, Progress,
-    Result, Settings,
-};
-
-/// Gives the result of each of the plan's actions.
-pub fn run(
-    plan: Plan,
-    dataset: &Dataset,
-    settings: Settings,
-    hooks: Hooks,
-) -> Result<Vec<Partial>> {
-    let (mut passes, Hooks { monitor, warn, mut drain }) = (Passes::new(plan)?, hooks);
-    let mut num_skipped = None;
-    loop {
-        let (done, share) = passes.progress();
-        let monitor = &mut |progress: Progress| {
-            monitor(Progress { fraction: done + share * progress.fraction, ..progress })
-        };
-        let hooks = Hooks { monitor, warn, drain: drain.take() };
-        let partials = run_pass(passes.plan(), dataset, settings, &mut Counts::new(), hooks)?;
-        let so_far = dataset.skipped().len();
-        if *num_skipped.get_or_insert(so_far) < so_far {
-            return Err(Error::Restart);
-        }
-        if let Some(results) = passes.finish_one(partials) {
-            return Ok(results);
-        }
-    }
-}
+use crate::actions::extremes::Extent;
+use crate::actions::histogram::Histogram;
+use crate::actions::keep::Keep;
+use crate::actions::sums::Count;
+use crate::actions::{Axis, Binning};
+use crate::{Action, ActionKind, Dataset, Error, Partial, Plan, Result, Value};
 
 /// The first pass counts in place of each histogram with such an axis, and finds its columns' extents.
 pub struct Passes {
     plan: Plan,
-    /// Those histograms, each with its place among the results.
-    postponed: Vec<(usize, Action)>,
+    /// Those histograms, each with its place among the results and that of its first extent.
+    postponed: Vec<Postponed>,
     /// Users' code may give other values a second time, so with it the first pass keeps them.
     keeps_values: bool,
     num_actions: usize,
-    first_results: Option<Vec<Partial>>,
+    /// The results of the first pass, and the files that it left out.
+    first: Option<(Vec<Partial>, BTreeMap<usize, String>)>,
+}
+
+struct Postponed {
+    action: Action,
+    action_idx: usize,
+    /// That of the extent of each automatic axis.
+    extent_idxs: Vec<usize>,
 }
 
 impl Passes {
-    pub fn new(mut plan: Plan) -> Result<Self> {
-        let (num_actions, mut postponed) = (plan.actions.len(), Vec::new());
-        let is_fitted =
-            plan.actions.iter_mut().any(|action| automatic_axes(action).next().is_some());
-        let keeps_values = is_fitted && Outline::new(&plan)?.has_calls();
+    pub fn new(mut plan: Plan, dataset: &Dataset) -> Result<Self> {
+        let num_actions = plan.actions.len();
+        let is_fitted = plan.actions.iter().any(|action| !automatic_axes(action).is_empty());
+        let keeps_values = is_fitted && plan.has_calls()?;
+        let mut postponed = Vec::new();
         for action_idx in 0..num_actions {
-            let action = &mut plan.actions[action_idx];
-            let (node, variation) = (action.node, action.variation.clone());
-            let like_it =
-                |columns, kind| Action { node, variation: variation.clone(), columns, kind };
-            let extent = |(column, _): (&String, _)| {
-                like_it(vec![column.clone()], ActionKind::Extent { finite_only: true })
-            };
-            let extents: Vec<_> = automatic_axes(action).map(extent).collect();
-            if !extents.is_empty() {
-                let stand_in = match keeps_values {
-                    true => like_it(action.columns.clone(), ActionKind::Keep),
-                    false => like_it(Vec::new(), ActionKind::Count),
-                };
-                postponed.push((action_idx, mem::replace(action, stand_in)));
-                plan.actions.extend(extents);
+            let axis_idxs = automatic_axes(&plan.actions[action_idx]);
+            if axis_idxs.is_empty() {
+                continue;
             }
+            let action = plan.actions[action_idx].clone();
+            let like_it = |columns, kind| Action { columns, kind, ..action.clone() };
+            plan.actions[action_idx] = match keeps_values {
+                true => like_it(action.columns.clone(), ActionKind::new(Keep {})),
+                false => like_it(Vec::new(), ActionKind::new(Count {})),
+            };
+            let mut extent_idxs = Vec::new();
+            for (idx, column) in action.columns.iter().enumerate() {
+                extent_idxs.extend(axis_idxs.contains(&idx).then_some(plan.actions.len()));
+                // A file that is bad in another column must be left out of both passes.
+                if axis_idxs.contains(&idx) || dataset.skips_bad_files() {
+                    let extent = ActionKind::new(Extent { finite_only: true });
+                    plan.actions.push(like_it(vec![column.clone()], extent));
+                }
+            }
+            postponed.push(Postponed { action, action_idx, extent_idxs });
         }
-        Ok(Self { plan, postponed, keeps_values, num_actions, first_results: None })
+        Ok(Self { plan, postponed, keeps_values, num_actions, first: None })
     }
 
     /// That of the next pass.
@@ -78,62 +65,89 @@ impl Passes {
         &self.plan
     }
 
-    /// How much of the whole run lies before the next pass, and how much in it.
-    pub fn progress(&self) -> (f64, f64) {
-        let share = if self.postponed.is_empty() || self.keeps_values { 1.0 } else { 0.5 };
-        (if self.first_results.is_some() { share } else { 0.0 }, share)
+    /// How much of the whole run lies before the next pass.
+    pub fn progress(&self) -> f64 {
+        if self.first.is_some() { self.share_of_next() } else { 0.0 }
     }
 
-    /// Takes a pass's partials, and gives the results unless another must follow.
-    pub fn finish_one(&mut self, mut partials: Vec<Partial>) -> Option<Vec<Partial>> {
-        if let Some(mut results) = self.first_results.take() {
-            self.postponed
-                .iter()
-                .zip(partials)
-                .for_each(|((idx, _), filled)| results[*idx] = filled);
-            return Some(results);
+    pub fn share_of_next(&self) -> f64 {
+        if self.postponed.is_empty() || self.keeps_values { 1.0 } else { 0.5 }
+    }
+
+    /// What some partials of the next pass say of each result, if anything yet.
+    pub fn preview(&self, partials: Vec<Partial>) -> Vec<Value> {
+        let mut values: Vec<_> = (0..self.num_actions).map(|_| Value::None).collect();
+        let postponed = self.postponed.iter().map(|postponed| postponed.action_idx);
+        if self.first.is_some() {
+            postponed.zip(partials).for_each(|(idx, partial)| values[idx] = partial.finish());
+        } else {
+            values.iter_mut().zip(partials).for_each(|(value, partial)| *value = partial.finish());
+            postponed.for_each(|idx| values[idx] = Value::None);
         }
-        self.fit_axes(partials.split_off(self.num_actions));
+        values
+    }
+
+    /// Takes a pass's partials and the files that it left out. Gives the results, unless another
+    /// pass must follow.
+    pub fn finish_one(
+        &mut self,
+        mut partials: Vec<Partial>,
+        skipped: &BTreeMap<usize, String>,
+    ) -> Result<Option<Vec<Partial>>> {
+        if let Some((mut results, skipped_first)) = self.first.take() {
+            if let Some((_, cause)) =
+                skipped.iter().find(|(idx, _)| !skipped_first.contains_key(idx))
+            {
+                return Err(Error::TooLateToSkip(cause.clone()));
+            }
+            for (postponed, filled) in self.postponed.iter().zip(partials) {
+                results[postponed.action_idx] = filled;
+            }
+            return Ok(Some(results));
+        }
+        self.fit_axes(&mut partials);
+        partials.truncate(self.num_actions);
         if self.postponed.is_empty() || self.keeps_values {
-            self.postponed
-                .iter()
-                .for_each(|(idx, action)| partials[*idx] = partials[*idx].replayed(action));
-            return Some(partials);
+            for Postponed { action, action_idx, .. } in &self.postponed {
+                let mut kept =
+                    mem::replace(&mut partials[*action_idx], action.kind.start(&action.columns));
+                let filled = partials[*action_idx].get::<Histogram>().expect("it was postponed");
+                for batch in kept.get::<Keep>().expect("it stood in").drain(..) {
+                    filled.fill(batch.iter().map(|column| column[..].into()).collect());
+                }
+            }
+            return Ok(Some(partials));
         }
-        self.plan.actions = self.postponed.iter().map(|(_, action)| action.clone()).collect();
-        self.first_results = Some(partials);
-        None
+        self.plan.actions = self.postponed.iter().map(|it| it.action.clone()).collect();
+        self.first = Some((partials, skipped.clone()));
+        Ok(None)
     }
 
     /// The variations of a histogram follow it, and share its axes.
-    fn fit_axes(&mut self, extents: Vec<Partial>) {
-        let mut extents = extents.into_iter();
-        for family in self.postponed.chunk_by_mut(|_, (_, next)| next.variation.is_some()) {
-            let num_axes = automatic_axes(&mut family[0].1).count();
-            let mut shared: Vec<_> = extents.by_ref().take(num_axes).collect();
-            for (idx, extent) in extents.by_ref().take(num_axes * (family.len() - 1)).enumerate() {
-                shared[idx % num_axes].merge(extent);
-            }
-            for ((_, binning), extent) in
-                family.iter_mut().flat_map(|(_, action)| automatic_axes(action).zip(&shared))
-            {
-                let Partial::Extent(extent) = extent else { unreachable!("it was booked as one") };
-                *binning = Binning::Fixed(Axis::covering(binning.bins(), extent.limits()));
+    fn fit_axes(&mut self, partials: &mut [Partial]) {
+        for family in self.postponed.chunk_by_mut(|_, next| next.action.variation.is_some()) {
+            let mut limits_of = |nth_axis: usize| {
+                let limits = family.iter().filter_map(|member| {
+                    partials[*member.extent_idxs.get(nth_axis)?].get::<Extent>()?.limits()
+                });
+                limits.reduce(|(min, max), (low, high)| (min.min(low), max.max(high)))
+            };
+            let limits = [0, 1, 2].map(&mut limits_of);
+            for Postponed { action, .. } in family {
+                let mut histogram =
+                    action.kind.get::<Histogram>().expect("it was postponed").clone();
+                for (axis_idx, limits) in automatic_axes(action).into_iter().zip(limits) {
+                    let binning = &mut histogram.axes[axis_idx];
+                    *binning = Binning::Fixed(Axis::covering(binning.bins(), limits));
+                }
+                action.kind = ActionKind::new(histogram);
             }
         }
     }
 }
 
-/// Each with its column.
-fn automatic_axes(action: &mut Action) -> impl Iterator<Item = (&String, &mut Binning)> {
-    let axes = if let ActionKind::Histogram { axes, .. } = &mut action.kind {
-        &mut axes[..]
-    } else {
-        &mut []
-    };
-    action
-        .columns
-        .iter()
-        .zip(axes)
-        .filter(|(_, binning)| matches!(binning, Binning::Automatic { .. }))
+/// The indices of the axes that are to be fitted, which are also those of their columns.
+pub(crate) fn automatic_axes(action: &Action) -> Vec<usize> {
+    let axes = action.kind.get::<Histogram>().map_or(&[][..], |histogram| &histogram.axes);
+    (0..axes.len()).filter(|&idx| matches!(axes[idx], Binning::Automatic { .. })).collect()
 }

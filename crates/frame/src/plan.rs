@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use skirret_column::Type;
 
-use crate::Axis;
+use crate::outline::Outline;
+use crate::{ActionKind, Error, Input, Partial, Result};
 
 /// Raised whenever a plan that one release writes could mean something else to another.
 pub(crate) const PLAN_VERSION: u32 = 1;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Plan {
     pub(crate) version: u32,
     pub(crate) ignore_bounds: bool,
@@ -22,6 +23,46 @@ pub struct Plan {
     /// A tree in which parents come before their children. They follow the source, which is node 0.
     pub(crate) nodes: Vec<Node>,
     pub(crate) actions: Vec<Action>,
+}
+
+impl Plan {
+    /// The partial of each action for no entries.
+    pub fn start(&self) -> Vec<Partial> {
+        self.actions.iter().map(|action| action.kind.start(&action.columns)).collect()
+    }
+
+    /// Reads partials of its actions that were encoded one after another. None if they do not fit.
+    pub fn decode(&self, mut bytes: &[u8]) -> Option<Vec<Partial>> {
+        let partial = |action: &Action| action.kind.decode(&action.columns, &mut bytes);
+        self.actions.iter().map(partial).collect::<Option<_>>().filter(|_| bytes.is_empty())
+    }
+
+    /// Counts the bins of all the actions. It saturates.
+    pub(crate) fn num_bins(&self) -> usize {
+        self.actions.iter().map(|action| action.kind.num_bins()).fold(0, usize::saturating_add)
+    }
+
+    /// The stored columns that it reads.
+    pub fn columns(&self) -> Result<Vec<String>> {
+        Ok(Outline::new(self.clone())?.columns())
+    }
+
+    /// Whether it runs any of users' own code.
+    pub fn has_calls(&self) -> Result<bool> {
+        Ok(Outline::new(self.clone())?.has_calls())
+    }
+
+    pub(crate) fn has_rows(&self) -> bool {
+        self.actions.iter().any(|action| action.kind.has_rows())
+    }
+
+    /// The stored columns that actions read whole, past the program.
+    pub(crate) fn copied_columns(&self) -> impl Iterator<Item = &String> {
+        self.actions.iter().flat_map(|action| match action.kind.input() {
+            Input::Rows(stored) => stored,
+            _ => &[],
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -116,6 +157,13 @@ pub enum Code {
     },
 }
 
+impl Code {
+    /// Whether it needs nothing of the user's to run.
+    pub(crate) fn is_built_in(&self) -> bool {
+        matches!(self, Self::BuiltIn(_))
+    }
+}
+
 /// Other values for some columns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variation {
@@ -128,7 +176,7 @@ pub struct Variation {
     pub is_nested: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Action {
     pub node: NodeId,
     /// The name and the tag of the one variation that it is for.
@@ -138,63 +186,18 @@ pub struct Action {
     pub kind: ActionKind,
 }
 
-/// All but `Take` flatten lists. A column beyond those that one needs is a weight.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum ActionKind {
-    Count,
-    /// The numbers of the entries. They count within a file, so a [`Drain`](crate::Drain) takes them.
-    Entries {
-        /// The columns that it will want for them, which a server then sends along.
-        #[serde(default)]
-        stored: Vec<String>,
-    },
-    Total,
-    /// Of integers, without rounding.
-    ExactTotal,
-    Extent {
-        finite_only: bool,
-    },
-    /// Of integers, without rounding.
-    ExactExtent,
-    Moments,
-    /// A profile has one more column than axes, and takes in only values within its limits, unless
-    /// those are equal.
-    Histogram {
-        axes: Vec<Binning>,
-        profile: Option<[f64; 2]>,
-    },
-    /// What a histogram would be filled with, for one whose axis is not known yet.
-    Keep,
-    /// The values themselves. Booking fills in the type that they have in the first file.
-    Take {
-        wanted: Option<Type>,
-        /// Whether it is the table's own column, whatever the steps have made of its name.
-        #[serde(default)]
-        is_stored: bool,
-    },
-}
-
-impl ActionKind {
-    /// Whether its result grows with the entries.
-    pub(crate) fn has_rows(&self) -> bool {
-        matches!(self, Self::Entries { .. } | Self::Keep | Self::Take { .. })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Binning {
-    Fixed(Axis),
-    /// Limits that cover the values, found in a pass of their own.
-    Automatic {
-        bins: usize,
-    },
-}
-
-impl Binning {
-    pub(crate) fn bins(&self) -> usize {
-        let (Self::Fixed(Axis { bins, .. }) | Self::Automatic { bins }) = self;
-        *bins
+impl Action {
+    /// Refuses bad options, and a wrong number of columns.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.kind.check()?;
+        let num_columns = match self.kind.input() {
+            Input::Numbers(num_columns) => num_columns,
+            Input::Integers | Input::Nested(_) => 1..=1,
+            Input::Rows(_) => 0..=0,
+        };
+        match num_columns.contains(&self.columns.len()) {
+            true => Ok(()),
+            false => Err(Error::Invalid("an action has the wrong number of columns".into())),
+        }
     }
 }

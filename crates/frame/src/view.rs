@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use skirret_column::{DType, Layout, PartId};
 use skirret_expr::{SampleQuery, is_constant_name};
-use skirret_scan::Table;
+use skirret_scan::{Column, Friends, Source, Table};
 
 use crate::{Error, Result, Sample, tree_alias};
 
@@ -13,22 +13,20 @@ pub(crate) const ENTRY_COLUMN: &str = "rdfentry_";
 const SLOT_COLUMN: &str = "rdfslot_";
 const SAMPLE_COLUMN: &str = "rdfsampleinfo_";
 
-/// What a part of a [`Source`] stands for.
+/// What a part of an [`Origin`]'s layout stands for.
 pub(crate) enum Part {
     Entry,
     Slot,
-    /// That of one of the view's tables.
-    Stored(usize, PartId),
+    /// One of the source's.
+    Stored(PartId),
 }
 
 impl Part {
-    const TABLE_SHIFT: u32 = 32;
-
     fn id(self) -> PartId {
         PartId(match self {
             Self::Entry => 0,
             Self::Slot => 1,
-            Self::Stored(table_idx, part) => ((table_idx + 1) << Self::TABLE_SHIFT) + part.0,
+            Self::Stored(part) => part.0 + 2,
         })
     }
 
@@ -36,13 +34,14 @@ impl Part {
         match id {
             0 => Self::Entry,
             1 => Self::Slot,
-            _ => Self::Stored((id >> Self::TABLE_SHIFT) - 1, PartId(id % (1 << Self::TABLE_SHIFT))),
+            _ => Self::Stored(PartId(id - 2)),
         }
     }
 }
 
+/// Where the values of a name come from, if no step defines it.
 #[derive(Clone, PartialEq)]
-pub(crate) enum Source {
+pub(crate) enum Origin {
     Read(Layout),
     /// An expression.
     Constant(String),
@@ -52,6 +51,8 @@ pub(crate) enum Source {
 #[derive(Clone)]
 pub(crate) struct View {
     pub file_idx: usize,
+    /// As in ROOT, the main table wins, and then its stored friends.
+    pub source: Arc<Friends>,
     /// The main one, those of the friends that were given, and those of the stored ones.
     pub tables: Vec<Arc<Table>>,
     pub friend_names: Vec<String>,
@@ -74,40 +75,36 @@ impl View {
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
-        Self::is_built_in(name) || self.find(name).is_some()
+        Self::is_built_in(name) || self.source.has(name)
     }
 
-    /// The index of the table that has a column, and its name there. As in ROOT, the main table
-    /// wins, and then its stored friends.
-    pub(crate) fn find<'a>(&self, name: &'a str) -> Option<(usize, &'a str)> {
-        let in_friend = |(idx, friend): (usize, &String)| {
-            Some((idx, name.strip_prefix(friend)?.strip_prefix('.')?))
-        };
-        let qualified = (1..).zip(&*self.friend_names).filter_map(in_friend);
+    /// A stored column, and the table that has it.
+    pub(crate) fn stored(&self, name: &str) -> Option<(&Table, &Column)> {
+        let (source_idx, name) = self.source.find(name)?;
         let first_stored = 1 + self.num_given_friends;
-        let friends = (first_stored..self.tables.len()).chain(1..first_stored);
-        let mut places =
-            [(0, name)].into_iter().chain(qualified).chain(friends.map(|idx| (idx, name)));
-        places.find(|&(idx, name)| self.tables[idx].column(name).is_some())
+        let mut table_idxs =
+            [0].into_iter().chain(first_stored..self.tables.len()).chain(1..first_stored);
+        let table = &self.tables[table_idxs.nth(source_idx)?];
+        Some((table, table.column(name)?))
     }
 
-    pub(crate) fn source(&self, name: &str) -> Result<Source> {
-        let numbers = |part: Part, dtype| Source::Read(Layout::Numbers { part: part.id(), dtype });
+    pub(crate) fn origin(&self, name: &str) -> Result<Origin> {
+        let numbers = |part: Part, dtype| Origin::Read(Layout::Numbers { part: part.id(), dtype });
         let sample = self.sample.as_deref();
         let id = || match &*self.table_name {
             "" => self.given_name.clone(),
             table_name => format!("{}/{table_name}", self.given_name),
         };
-        Ok(match (name, SampleQuery::parse(name), self.find(name)) {
+        Ok(match (name, SampleQuery::parse(name), self.source.has(name)) {
             (ENTRY_COLUMN, ..) => numbers(Part::Entry, DType::U64),
             (SLOT_COLUMN, ..) => numbers(Part::Slot, DType::U32),
-            (SAMPLE_COLUMN, ..) => Source::Constant(Sample::described(sample, &id())),
-            (_, Some(query), _) => Source::Constant(Sample::answer(sample, &id(), &query)?),
-            (.., Some((idx, name))) => {
-                Source::Read(in_table(idx, self.tables[idx].computable_layout(name)?))
-            }
-            _ if is_constant_name(name) => Source::Absent,
-            _ => self.check_absent(name).map(|()| Source::Absent)?,
+            (SAMPLE_COLUMN, ..) => Origin::Constant(Sample::described(sample, &id())),
+            (_, Some(query), _) => Origin::Constant(Sample::answer(sample, &id(), &query)?),
+            (.., true) => Origin::Read(
+                self.source.layout_of(name)?.with_parts(&|part| Part::Stored(part).id()),
+            ),
+            _ if is_constant_name(name) => Origin::Absent,
+            _ => self.check_absent(name).map(|()| Origin::Absent)?,
         })
     }
 
@@ -136,7 +133,7 @@ impl View {
     pub(crate) fn translated_alias(&self, name: &str) -> Option<String> {
         let formula = self.tables[0].links().alias(name)?.trim();
         let is_number =
-            |word: &str| matches!(self.source(word), Ok(Source::Read(Layout::Numbers { .. })));
+            |word: &str| matches!(self.origin(word), Ok(Origin::Read(Layout::Numbers { .. })));
         if self.has(formula) {
             Some(formula.into())
         } else {
@@ -167,16 +164,5 @@ impl View {
             names.extend(listed.map(|column| format!("{prefix}{}", column.name)));
         }
         names
-    }
-}
-
-fn in_table(table_idx: usize, layout: &Layout) -> Layout {
-    let id = |part: &PartId| Part::Stored(table_idx, *part).id();
-    match layout {
-        Layout::Numbers { part, dtype } => Layout::Numbers { part: id(part), dtype: *dtype },
-        Layout::List { offsets, kind, items } => {
-            Layout::list(id(offsets), kind.clone(), in_table(table_idx, items))
-        }
-        _ => unreachable!("expressions take no records or unions"),
     }
 }

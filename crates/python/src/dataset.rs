@@ -1,14 +1,16 @@
 //! What a frame reads.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use skirret_frame::{Files, Member, Sample};
 
 use crate::access::Access;
 use crate::errors::{OrRaise, invalid, parsed};
+use crate::monitor::waiting;
+use crate::plan::Plan;
 use crate::table::Table;
 
 #[derive(FromPyObject)]
@@ -26,7 +28,7 @@ struct MemberFields {
     sample_idx: Option<usize>,
 }
 
-/// With its window, as JSON.
+/// With its partition, as JSON.
 type Chain = (Members, String);
 
 #[pyclass(frozen, module = "skirret._core")]
@@ -51,15 +53,15 @@ impl Dataset {
             table: fields.table,
             sample: fields.sample_idx.map(|idx| Arc::clone(&samples[idx])),
         };
-        let files = |(members, window): Chain| match members {
+        let files = |(members, partition): Chain| match members {
             Members::InMemory(table) => {
-                Ok(Files::in_memory(Arc::clone(&table.get().0), parsed(&window)?))
+                Ok(Files::in_memory(Arc::clone(&table.get().0), parsed(&partition)?))
             }
             Members::InFiles(members) if members.is_empty() => Err(invalid("no files were given")),
             Members::InFiles(members) => Ok(Files::new(
                 members.into_iter().map(member).collect(),
                 Arc::clone(&access.0),
-                parsed(&window)?,
+                parsed(&partition)?,
             )),
         };
         let friends = friends.into_iter().map(|(name, chain)| Ok((name, files(chain)?)));
@@ -67,12 +69,17 @@ impl Dataset {
         skirret_frame::Dataset::new(files(main)?, friends, parsed(skips)?).map(Self).or_raise()
     }
 
-    /// The index of each file that was left out, and the cause.
-    fn skipped(&self) -> BTreeMap<usize, String> {
-        self.0.skipped().clone()
-    }
-
-    fn set_skipped(&self, skipped: BTreeMap<usize, String>) {
-        *self.0.skipped() = skipped;
+    /// A file's entries and whether it has passed the checks of a plan, or else why it is left out.
+    fn inspect<'py>(
+        &self,
+        py: Python<'py>,
+        file_idx: usize,
+        checks: Option<&Plan>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let checks = checks.map(|checks| (&checks.plan, &*checks.linker));
+        match waiting(py, || self.0.inspect(file_idx, checks))?.or_raise()? {
+            Ok(opened) => (opened.num_entries, opened.is_checked).into_bound_py_any(py),
+            Err(cause) => cause.into_bound_py_any(py),
+        }
     }
 }

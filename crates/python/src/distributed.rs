@@ -1,128 +1,118 @@
-//! A run in pieces, for a cluster. Plans travel as JSON, and partials as bytes.
+//! The client's side of a run on a cluster. Python carries the tasks, which it gets as JSON.
 
-use std::sync::Mutex;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
-use skirret_frame::code::Linker;
-use skirret_frame::{Counts, Order, Partial, Plan, run_pass};
+use skirret_frame::{Carriers, Counts, Opened, Worker};
 
 use crate::dataset::Dataset;
 use crate::errors::{OrRaise, invalid, lock, parsed};
-use crate::host::Host;
-use crate::results;
-use crate::running::{Outcome, RunSettings, Snapshot, hooked};
+use crate::plan::{Plan, finished, to_python};
 
-/// The partials, and how far the ranges have come.
-type Computed = (Vec<u8>, Counts);
-
-fn packed(partials: &[Partial]) -> Vec<u8> {
-    postcard::to_stdvec(partials).expect("they are plain data")
-}
-
-fn unpacked(bytes: &[u8]) -> PyResult<Vec<Partial>> {
-    postcard::from_bytes(bytes).map_err(invalid)
-}
-
-/// Those of neighbouring tasks, in their order.
-#[pyfunction]
-pub(crate) fn merge_partials(py: Python, all: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
-    py.detach(|| {
-        let mut each = all.iter().map(|bytes| unpacked(bytes));
-        let first = each.next().unwrap_or_else(|| Err(invalid("there is nothing to merge")))?;
-        Ok(packed(
-            &each.try_fold(first, |so_far, next| next.map(|next| Partial::merged(so_far, next)))?,
-        ))
-    })
-}
-
-/// The client's side of a run.
+/// See [`skirret_frame::Passes`].
 #[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct Passes(pub Mutex<skirret_frame::Passes>);
+pub(crate) struct Passes {
+    passes: Mutex<skirret_frame::Passes>,
+    whole: Py<Plan>,
+}
 
 #[pymethods]
 impl Passes {
-    fn plan(&self) -> PyResult<String> {
-        serde_json::to_string(lock(&self.0).plan()).map_err(invalid)
+    #[new]
+    fn new(whole: Py<Plan>, dataset: &Dataset) -> PyResult<Self> {
+        let passes = skirret_frame::Passes::new(whole.get().plan.clone(), &dataset.0).or_raise()?;
+        Ok(Self { passes: passes.into(), whole })
     }
 
-    fn order(&self) -> PyResult<TaskOrder> {
-        Order::new(lock(&self.0).plan()).map(TaskOrder).or_raise()
+    fn plan(&self) -> Plan {
+        Plan {
+            plan: lock(&self.passes).plan().clone(),
+            linker: Arc::clone(&self.whole.get().linker),
+        }
     }
 
-    fn progress(&self) -> (f64, f64) {
-        lock(&self.0).progress()
+    /// How much of the run is done, if so much of the next pass is.
+    fn progress(&self, fraction: f64) -> f64 {
+        let passes = lock(&self.passes);
+        passes.progress() + passes.share_of_next() * fraction
+    }
+
+    fn preview<'py>(&self, py: Python<'py>, partials: &[u8]) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let partials = self.plan().decode(Some(partials))?;
+        lock(&self.passes).preview(partials).into_iter().map(|value| to_python(py, value)).collect()
     }
 
     fn finish_one<'py>(
         &self,
         py: Python<'py>,
-        partials: &[u8],
+        partials: Option<&[u8]>,
+        skipped: BTreeMap<usize, String>,
     ) -> PyResult<Option<Vec<Bound<'py, PyAny>>>> {
-        let results =
-            py.detach(|| unpacked(partials).map(|partials| lock(&self.0).finish_one(partials)))?;
-        results.map(|results| results::all_to_python(py, results)).transpose()
+        let results = py.detach(|| {
+            let partials = self.plan().decode(partials)?;
+            lock(&self.passes).finish_one(partials, &skipped).or_raise()
+        })?;
+        results.map(|results| finished(py, results)).transpose()
     }
 }
 
+/// See [`skirret_frame::Coordinator`]. A partition's index stands for its partials.
 #[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct TaskOrder(Order);
+pub(crate) struct Coordinator(Mutex<skirret_frame::Coordinator<usize>>);
 
 #[pymethods]
-impl TaskOrder {
-    #[getter]
-    fn numbers_entries(&self) -> bool {
-        self.0.numbers_entries
-    }
-
-    #[getter]
-    fn has_calls(&self) -> bool {
-        self.0.has_calls
-    }
-
-    #[getter]
-    fn columns(&self) -> Vec<String> {
-        self.0.columns.clone()
-    }
-
-    #[getter]
-    fn can_end_early(&self) -> bool {
-        self.0.can_end_early()
-    }
-
-    fn is_done(&self, counts: Counts, entry: u64) -> bool {
-        self.0.is_done(&counts, entry)
-    }
-
-    fn is_counting(&self, counts: Counts, entry: u64) -> bool {
-        self.0.is_counting(&counts, entry)
-    }
-}
-
-/// A worker's side of one pass. Its tasks share what is compiled.
-#[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct Pass(Plan, Linker);
-
-#[pymethods]
-impl Pass {
+impl Coordinator {
     #[new]
-    fn new(plan: &str, host: Py<PyAny>) -> PyResult<Self> {
-        Ok(Self(parsed(plan)?, Linker::new(Host(host))))
+    fn new(
+        plan: &Plan,
+        dataset: &Dataset,
+        num_partitions: usize,
+        num_cores: usize,
+        skipped: BTreeMap<usize, String>,
+    ) -> PyResult<Self> {
+        let carriers = Carriers::Cluster { num_partitions, num_cores };
+        let coordinator =
+            skirret_frame::Coordinator::on_cluster(&plan.plan, &dataset.0, carriers, skipped);
+        Ok(Self(coordinator.or_raise()?.into()))
     }
 
-    fn run(
-        &self,
-        py: Python,
-        dataset: &Dataset,
-        mut counts: Counts,
-        snapshots: Vec<Snapshot>,
-        settings: RunSettings,
-        report: Py<PyAny>,
-    ) -> PyResult<Option<Outcome<Computed>>> {
-        hooked(py, &snapshots, &report, |hooks| {
-            let partials =
-                run_pass(&self.0, &dataset.0, settings.with(&self.1), &mut counts, hooks)?;
-            Ok((packed(&partials), counts))
-        })
+    fn next(&self) -> PyResult<Option<String>> {
+        let task = lock(&self.0).next(Worker::default()).or_raise()?;
+        task.map(|task| serde_json::to_string(&task).map_err(invalid)).transpose()
+    }
+
+    fn opened(&self, chain_idx: usize, file_idx: usize, num_entries: u64, is_checked: bool) {
+        lock(&self.0).opened(
+            chain_idx,
+            file_idx,
+            Some(Opened { num_entries, is_checked, cutter: None }),
+        );
+    }
+
+    /// `position` is JSON.
+    fn ran(&self, position: &str, partition_idx: usize, counts: Counts) -> PyResult<()> {
+        lock(&self.0).ran(parsed(position)?, partition_idx, Some(counts));
+        Ok(())
+    }
+
+    fn delivered(&self) {
+        lock(&self.0).delivered();
+    }
+
+    fn skip(&self, file_idx: usize, cause: String) -> PyResult<()> {
+        lock(&self.0).skip(file_idx, cause).or_raise()
+    }
+
+    fn wants_checks(&self) -> bool {
+        lock(&self.0).wants_checks()
+    }
+
+    fn is_finished(&self) -> bool {
+        lock(&self.0).is_finished()
+    }
+
+    fn skipped(&self) -> BTreeMap<usize, String> {
+        lock(&self.0).skipped().clone()
     }
 }

@@ -2,22 +2,19 @@ use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
 use skirret_frame::code::Linker;
-use skirret_frame::{Action, Hooks, NodeId, Plan, Variation};
+use skirret_frame::{Action, NodeId, Variation};
 
 use crate::dataset::Dataset;
-use crate::distributed::Passes;
 use crate::errors::{OrRaise, invalid, lock, parsed};
 use crate::host::{Form, Host, form_of};
 use crate::monitor::waiting;
-use crate::results;
-use crate::running::{Outcome, RunSettings, Snapshot, hooked};
+use crate::plan::Plan;
 use crate::table::Table;
 
 /// The steps of one frame. Nodes are numbers, and steps and actions are JSON.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Graph {
     inner: Mutex<skirret_frame::Graph>,
-    dataset: Arc<skirret_frame::Dataset>,
     linker: Arc<Linker>,
 }
 
@@ -39,30 +36,17 @@ impl Graph {
     ) -> T {
         py.detach(|| work(&mut lock(&self.inner)))
     }
-
-    fn plan(&self, py: Python, bookings: Vec<Booking>) -> PyResult<Plan> {
-        self.with(py, |graph| {
-            let mut actions = Vec::new();
-            for (action, variations) in bookings {
-                let nominal: Action = parsed(&action)?;
-                actions.extend(
-                    variations.into_iter().map(|variation| Action { variation, ..nominal.clone() }),
-                );
-            }
-            graph.plan(actions).or_raise()
-        })
-    }
 }
 
 #[pymethods]
 impl Graph {
     #[new]
     fn new(py: Python, dataset: &Dataset, host: Py<PyAny>, ignore_bounds: bool) -> PyResult<Self> {
-        let (dataset, linker) = (Arc::clone(&dataset.0), Arc::new(Linker::new(Host(host))));
+        let linker = Arc::new(Linker::new(Host(host)));
         let graph = waiting(py, || {
-            skirret_frame::Graph::new(Arc::clone(&dataset), Arc::clone(&linker), ignore_bounds)
+            skirret_frame::Graph::new(Arc::clone(&dataset.0), Arc::clone(&linker), ignore_bounds)
         })?;
-        Ok(Self { inner: Mutex::new(graph.or_raise()?), dataset, linker })
+        Ok(Self { inner: Mutex::new(graph.or_raise()?), linker })
     }
 
     fn add(&self, py: Python, parent: usize, step: &str) -> PyResult<usize> {
@@ -190,25 +174,16 @@ impl Graph {
         self.with(py, |graph| graph.first_file())
     }
 
-    fn passes(&self, py: Python, bookings: Vec<Booking>) -> PyResult<Passes> {
-        let passes = skirret_frame::Passes::new(self.plan(py, bookings)?);
-        Ok(Passes(Mutex::new(passes.or_raise()?)))
-    }
-
-    /// See [`hooked`].
-    fn run<'py>(
-        &self,
-        py: Python<'py>,
-        bookings: Vec<Booking>,
-        snapshots: Vec<Snapshot>,
-        settings: RunSettings,
-        report: Py<PyAny>,
-    ) -> PyResult<Option<Outcome<Vec<Bound<'py, PyAny>>>>> {
-        let (plan, settings) = (self.plan(py, bookings)?, settings.with(&self.linker));
-        let run = |hooks: Hooks| skirret_frame::run(plan, &self.dataset, settings, hooks);
-        let converted = |(results, warnings, entries)| {
-            Ok((results::all_to_python(py, results)?, warnings, entries))
-        };
-        hooked(py, &snapshots, &report, run)?.map(converted).transpose()
+    fn plan(&self, py: Python, bookings: Vec<Booking>) -> PyResult<Plan> {
+        self.with(py, |graph| {
+            let mut actions = Vec::new();
+            for (action, variations) in bookings {
+                let nominal: Action = parsed(&action)?;
+                actions.extend(
+                    variations.into_iter().map(|variation| Action { variation, ..nominal.clone() }),
+                );
+            }
+            Ok(Plan { plan: graph.plan(actions).or_raise()?, linker: Arc::clone(&self.linker) })
+        })
     }
 }

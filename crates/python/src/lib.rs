@@ -14,7 +14,7 @@ mod incoming;
 mod monitor;
 mod native;
 mod output;
-mod results;
+mod plan;
 mod rewriter;
 mod running;
 mod server;
@@ -52,12 +52,11 @@ mod _core {
     #[pymodule_export]
     use super::{
         access::Access, access::public_name, arrays::Arrays, arrays::Reader, available_threads,
-        bulk::Bulk, dataset::Dataset, distributed::Pass, distributed::Passes,
-        distributed::TaskOrder, distributed::merge_partials, file::File, floor, graph::Graph,
-        histogram::HistogramSum, output::Output, output::can_copy, output::spell_compression,
-        rewriter::Rewriter, server::serve, server::work_for_server, site::simulate,
-        site::toml_entries, storage::check_interruption, storage::keep_to_this_thread,
-        table::Table,
+        bulk::Bulk, dataset::Dataset, distributed::Coordinator, distributed::Passes, file::File,
+        floor, graph::Graph, histogram::HistogramSum, output::Output, output::can_copy,
+        output::spell_compression, plan::Plan, plan::Ran, rewriter::Rewriter, running::run,
+        server::serve, server::work_for_server, site::simulate, site::toml_entries,
+        storage::check_interruption, storage::keep_to_this_thread, table::Table,
     };
 
     #[pymodule_init]

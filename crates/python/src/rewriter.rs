@@ -1,15 +1,13 @@
 //! Tables that are written from other tables, and from what a frame computes.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use pyo3::prelude::*;
-use skirret_frame::{Entries, Partial};
-use skirret_write::{Monitor, Origin, Rows, Wanted};
+use skirret_write::{Origin, Wanted};
 
 use crate::errors::{OrRaise, lock};
 use crate::host::{Form, type_of};
-use crate::monitor::monitored;
 use crate::output::{Output, Storage, format_named};
 use crate::table::Table;
 
@@ -17,34 +15,7 @@ use crate::table::Table;
 type WantedColumn = (String, String, Option<String>, bool);
 
 #[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct Rewriter(Mutex<skirret_write::Rewriter>);
-
-impl Rewriter {
-    /// Takes the rows out of a frame's partials: their entries, and then each computed column.
-    /// The inner error is the input's fault.
-    pub(crate) fn drain(
-        &self,
-        output: &Output,
-        table: &Arc<skirret_scan::Table>,
-        partials: &mut [Partial],
-        monitor: Monitor,
-    ) -> PyResult<skirret_scan::Result<()>> {
-        let mut rows = Rows { entries: Vec::new(), computed: Vec::new(), stored: None };
-        for partial in partials {
-            match partial {
-                Partial::Entries(entries) => {
-                    Entries { runs: rows.entries, stored: rows.stored } = std::mem::take(entries)
-                }
-                Partial::Taken(taken) => rows.computed.push(taken.drain()),
-                _ => unreachable!("a snapshot books only those"),
-            }
-        }
-        output.with(|output| match lock(&self.0).append(output, table, rows, monitor) {
-            Err(skirret_write::Error::Scan(cause)) => Ok(Err(cause)),
-            outcome => outcome.map(Ok),
-        })
-    }
-}
+pub(crate) struct Rewriter(pub Mutex<skirret_write::Rewriter>);
 
 #[pymethods]
 impl Rewriter {
@@ -89,21 +60,5 @@ impl Rewriter {
     fn start(&self, py: Python, output: &Output, storage: Storage, threads: usize) -> PyResult<()> {
         let storage = storage.on_threads(threads)?;
         py.detach(|| output.with(|output| lock(&self.0).start(output, storage)))
-    }
-
-    /// Appends every entry of `table`.
-    fn append(
-        &self,
-        py: Python,
-        output: &Output,
-        table: &Table,
-        report: Py<PyAny>,
-    ) -> PyResult<()> {
-        let entries = Some(0..table.0.num_entries()).filter(|all| !all.is_empty());
-        let rows =
-            Rows { entries: entries.into_iter().collect(), computed: Vec::new(), stored: None };
-        monitored(py, &report, |monitor| {
-            output.with(|output| lock(&self.0).append(output, &table.0, rows, monitor))
-        })
     }
 }

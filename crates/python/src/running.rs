@@ -1,21 +1,19 @@
-//! What a run of the frame needs of Python: a look at Ctrl-C, and outputs to stream into.
+//! Runs plans on this machine, with a look at Ctrl-C and with outputs to stream into.
 
-use std::sync::Mutex;
+use std::collections::BTreeMap;
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use skirret_frame::code::Linker;
-use skirret_frame::{Drain, Error, Hooks, Progress, Settings};
+use skirret_frame::{Counts, Error, Partial, Progress, Settings, Sink, Snapshot, Take};
 
-use crate::errors::{OrRaise, lock};
+use crate::dataset::Dataset;
+use crate::errors::{OrRaise, Raise, lock};
 use crate::monitor::following;
 use crate::output::Output;
+use crate::plan::{Plan, Ran};
 use crate::rewriter::Rewriter;
 
-/// It streams a range of the results into an output.
-pub(crate) type Snapshot = (usize, usize, Py<Rewriter>, Py<Output>);
-/// What was computed, any warnings, and the number of entries.
-pub(crate) type Outcome<T> = (T, Vec<String>, u64);
-
+/// The attributes of Python's `RunSettings`.
 #[derive(FromPyObject)]
 pub(crate) struct RunSettings {
     threads: usize,
@@ -24,46 +22,106 @@ pub(crate) struct RunSettings {
     batch_entries: usize,
 }
 
-impl RunSettings {
-    pub(crate) fn with<'a>(&self, linker: &'a Linker) -> Settings<'a> {
-        let Self { threads, first_slot, keeps_order, batch_entries } = *self;
-        Settings { linker, threads, first_slot, keeps_order, batch_entries }
+/// The attributes of Python's `Job`.
+#[derive(FromPyObject)]
+pub(crate) struct Job {
+    plan: Py<Plan>,
+    dataset: Py<Dataset>,
+    outputs: Outputs,
+    has_state: bool,
+    input_id: Option<usize>,
+    counts: Counts,
+    skipped: BTreeMap<usize, String>,
+}
+
+#[derive(FromPyObject)]
+struct Outputs(Vec<TableOutput>);
+
+/// The attributes of Python's `TableOutput`.
+#[derive(FromPyObject)]
+struct TableOutput {
+    action_idxs: Vec<usize>,
+    rewriter: Py<Rewriter>,
+    output: Py<Output>,
+}
+
+impl Sink for Outputs {
+    fn write(
+        &self,
+        file_name: &str,
+        partials: &mut [Partial],
+        may_be_dropped: bool,
+    ) -> Result<(), Error> {
+        for TableOutput { action_idxs, rewriter, output } in &self.0 {
+            let (&snapshot_idx, take_idxs) = action_idxs.split_first().expect("it has a Snapshot");
+            let drain = |&idx: &usize| partials[idx].get::<Take>().expect("it is one").drain();
+            let computed: Vec<_> = take_idxs.iter().map(drain).collect();
+            let rows = std::mem::take(partials[snapshot_idx].get::<Snapshot>().expect("it is one"));
+            let mut rewriter = lock(&rewriter.get().0);
+            let mut first_row = 0;
+            for slice in rows.slices {
+                let own_rows = first_row..first_row + slice.len;
+                first_row = own_rows.end;
+                let computed =
+                    computed.iter().map(|array| array.select(std::slice::from_ref(&own_rows)));
+                let fields = rewriter.fields(&slice.arrays, &computed.collect::<Vec<_>>());
+                let fields =
+                    fields.map_err(|cause| Error::Schema { file: file_name.into(), cause })?;
+                let written = output.get().with(|output| match may_be_dropped {
+                    true => rewriter.hold(output, fields),
+                    false => rewriter.append(output, &fields),
+                });
+                written.map_err(|error| Error::Host(error.into()))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn end_file(&self, is_good: bool, keep_going: &dyn Fn() -> bool) -> Result<(), Error> {
+        self.0.iter().try_for_each(|TableOutput { rewriter, output, .. }| {
+            let release =
+                |output: &mut _| lock(&rewriter.get().0).release(output, is_good, keep_going);
+            output.get().with(release).map_err(|error| Error::Host(error.into()))
+        })
     }
 }
 
-/// It gives nothing if the run must start again, without a file that turned out to be bad.
+/// Runs the jobs at the same time. Gives for each what it has computed, or its exception, or `None`
+/// if another's failure has cancelled it.
 ///
-/// Calls `report(entries, fraction)` now and then. An exception in it, or Ctrl-C, ends the run.
-pub(crate) fn hooked<T: Send>(
-    py: Python,
-    snapshots: &[Snapshot],
-    report: &Py<PyAny>,
-    run: impl FnOnce(Hooks) -> skirret_frame::Result<T> + Send,
-) -> PyResult<Option<Outcome<T>>> {
-    let (warnings, failure) = (Mutex::new(Vec::new()), Mutex::new(Ok(())));
-    let warn = |warning| lock(&warnings).push(warning);
-    let drain: Drain = &|table, partials, keep_going| {
-        snapshots.iter().try_for_each(|(start, end, rewriter, output)| {
-            let partials = &mut partials[*start..*end];
-            match rewriter.get().drain(output.get(), table, partials, &|_| keep_going()) {
-                Ok(of_input) => Ok(of_input?),
-                Err(error) => Err(Error::Cancelled).inspect_err(|_| *lock(&failure) = Err(error)),
-            }
-        })
-    };
-    let drain = Some(drain).filter(|_| !snapshots.is_empty());
-    let report = |py: Python, progress: (u64, f64)| report.call1(py, progress).map(drop);
-    let (outcome, num_entries) = following(py, report, |keep_going| {
-        let mut num_entries = 0;
-        let mut monitor = |Progress { entries, fraction }| {
-            num_entries = entries;
-            keep_going((entries, fraction))
-        };
-        (run(Hooks { monitor: &mut monitor, warn: &warn, drain }), num_entries)
+/// Calls `report(entries, jobs_done)` now and then. An exception in it, or Ctrl-C, ends the run.
+#[pyfunction]
+pub(crate) fn run<'py>(
+    py: Python<'py>,
+    jobs: Vec<Job>,
+    settings: RunSettings,
+    report: Py<PyAny>,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let RunSettings { threads, first_slot, keeps_order, batch_entries } = settings;
+    let settings = Settings { threads, first_slot, keeps_order, batch_entries };
+    let report = |py: Python, it: Progress| report.call1(py, (it.entries, it.jobs)).map(drop);
+    let outcomes = following(py, report, |keep_going| {
+        let plans = jobs.iter().map(|job| (job.plan.get().plan.clone(), job.borrowed()));
+        skirret_frame::run(plans.collect(), settings, &mut |progress| keep_going(progress))
     })?;
-    std::mem::replace(&mut *lock(&failure), Ok(()))?;
-    if let Err(Error::Restart) = outcome {
-        return Ok(None);
+    let converted = |outcome: skirret_frame::Result<skirret_frame::Ran>| match outcome {
+        Ok(ran) => Ran::from(ran).into_bound_py_any(py),
+        Err(Error::Cancelled) => Ok(py.None().into_bound(py)),
+        Err(error) => Ok(error.exception().into_value(py).into_bound(py).into_any()),
+    };
+    outcomes.or_raise()?.into_iter().map(converted).collect()
+}
+
+impl Job {
+    fn borrowed(&self) -> skirret_frame::Job<'_> {
+        skirret_frame::Job {
+            dataset: &self.dataset.get().0,
+            linker: &self.plan.get().linker,
+            sink: (!self.outputs.0.is_empty()).then_some(&self.outputs as _),
+            has_state: self.has_state,
+            input_id: self.input_id,
+            counts: self.counts.clone(),
+            skipped: self.skipped.clone(),
+        }
     }
-    Ok(Some((outcome.or_raise()?, lock(&warnings).clone(), num_entries)))
 }

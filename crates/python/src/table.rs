@@ -85,6 +85,12 @@ impl Table {
         self.0.title()
     }
 
+    /// Whether it comes from `skirret serve`.
+    #[getter]
+    fn is_served(&self) -> bool {
+        self.0.server().is_some()
+    }
+
     fn has(&self, name: &str) -> bool {
         self.0.column(name).is_some()
     }

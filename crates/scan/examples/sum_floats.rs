@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use skirret_column::{DType, Layout, Selection};
-use skirret_scan::{File, Scanner, Table};
+use skirret_scan::{File, Source, Table};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
@@ -26,7 +26,7 @@ fn by_batches(table: Table, column: &str) -> Outcome<f64> {
     };
     let (mut next, end) = (0, table.num_entries());
     // Several sums, so that no addition waits for the one before it.
-    let (mut scanner, mut sums) = (Scanner::new(Arc::new(table)), [0.0; 8]);
+    let (mut scanner, mut sums) = (Arc::new(table).reader(false), [0.0; 8]);
     while next < end {
         let len = scanner.start_batch(next..end.min(next + 4096));
         let values = scanner.numbers(part, &Selection::All(len))?;

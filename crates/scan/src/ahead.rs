@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::slice;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use skirret_cache::{Chunks, chunks_of, stream_missing};
 use skirret_column::Layout;
@@ -37,6 +39,34 @@ impl Table {
     /// What the pages of these columns take in the file.
     pub fn page_bytes(&self, names: &[String]) -> Result<u64> {
         self.stream_bytes(self.streams_of(self.layouts(names)))
+    }
+
+    /// About what they take when they are decompressed.
+    pub fn unpacked_bytes(&self, names: &[String]) -> Result<u64> {
+        self.streams_of(self.layouts(names)).into_iter().try_fold(0u64, |sum, id| {
+            Ok(sum.saturating_add(self.format.unpacked_bytes(id, &self.stream(id)?.pages)))
+        })
+    }
+
+    /// How many bytes a second range reads bring from a remote file's server. It soon gives up on a
+    /// slow or long link.
+    pub fn probe_link(&self) -> f64 {
+        const ENOUGH: Duration = Duration::from_millis(20);
+        let mut rate = 0.0;
+        for len in [64 << 10, 512 << 10, 4 << 20].map(|len| self.origin.size().min(len)) {
+            let started = Instant::now();
+            let read = self
+                .origin
+                .remote
+                .as_ref()
+                .map(|file| file.read_origin(slice::from_ref(&(0..len))));
+            let Some(Ok(_)) = read else { break };
+            rate = f64::max(rate, len as f64 / started.elapsed().as_secs_f64());
+            if started.elapsed() > ENOUGH {
+                break;
+            }
+        }
+        rate
     }
 
     /// Starts to fetch these columns of a remote file, all at once. Any trouble shows in reading.

@@ -10,7 +10,7 @@ use skirret_column::{
     Appender, Array, DType, Layout, ListKind, PartId, Values, parallel, vectorized,
 };
 
-use crate::{Error, Result, Scanner, Table};
+use crate::{Error, Reader, Result, Scanner, Table};
 
 const BATCH_ENTRIES: u64 = 16_384;
 /// The number of entries may be damaged, so no more than this is set aside before it is filled.

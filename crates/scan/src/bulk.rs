@@ -6,7 +6,7 @@ use std::sync::Arc;
 use skirret_column::{Buffer, DType, Layout, ListKind, PartId, Values, offsets};
 use skirret_format::{PartKind, Serialized, Stored};
 
-use crate::{Result, Scanner, Table};
+use crate::{Reader, Result, Scanner, Table};
 
 pub struct BulkReader {
     scanner: Scanner,

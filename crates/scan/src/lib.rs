@@ -1,7 +1,7 @@
 //! Opens tables and decodes their pages into batches.
 //!
-//! A [`Table`] is shared between threads. Each thread reads it through a [`Scanner`] of its own,
-//! or through what is built on that: whole arrays, a page at a time, or event by event.
+//! A frame reads batches of a [`Source`], such as a [`Table`]. A table can also be read as whole
+//! arrays, a page at a time, or event by event.
 
 mod ahead;
 mod array_reader;
@@ -11,9 +11,11 @@ mod comparison;
 mod error;
 mod events;
 mod file;
+mod friends;
+mod gather;
 mod recoding;
-mod row_reader;
 mod scanner;
+mod source;
 mod stream;
 mod table;
 
@@ -24,12 +26,13 @@ pub use comparison::compare_with_origin;
 pub use error::{Error, Result};
 pub use events::Events;
 pub use file::File;
-pub use row_reader::{RowReader, Slice};
-pub use scanner::Scanner;
+pub use friends::{Friend, Friends};
+use scanner::Scanner;
 pub use skirret_cache::{Fetcher, Pushdown};
 pub use skirret_format::{
     Axis, Column, Entry, Histogram, HistogramOptions, Links, Profile, Role, StoredFriend,
     covering_limits,
 };
 pub use skirret_store::{Operation, Refusal, Server};
+pub use source::{Pages, Reader, Source};
 pub use table::Table;

@@ -3,16 +3,19 @@
 use std::collections::{HashMap, hash_map};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use skirret_column::{
-    Buffer, MAX_ENTRY_ITEMS, PartId, Selection, Values, max_items, offsets, vectorized,
+    Array, Buffer, Layout, MAX_ENTRY_ITEMS, PartId, Selection, Values, max_items, offsets,
+    vectorized,
 };
 use skirret_format::{Counter, Error as FormatError, Part, PartKind, Stored, StreamId};
 
+use crate::gather::Gathered;
 use crate::stream::{Cursor, Request};
-use crate::{Error, Result, Table};
+use crate::{Error, Pages, Reader, Result, Source, Table};
 
-pub struct Scanner {
+pub(crate) struct Scanner {
     table: Arc<Table>,
     cursors: HashMap<StreamId, Cursor>,
     section_idx: usize,
@@ -21,6 +24,9 @@ pub struct Scanner {
     lists: HashMap<PartId, Lists>,
     /// Whether the caller can try again with a smaller batch.
     may_split: bool,
+    keeps_pages: bool,
+    /// A fraction of 256. It is far from those of the scanners that were made just before.
+    turn: u8,
 }
 
 #[derive(Clone)]
@@ -43,34 +49,27 @@ impl Items {
     }
 }
 
-impl Scanner {
-    pub fn new(table: Arc<Table>) -> Self {
-        Self {
-            table,
-            cursors: HashMap::new(),
-            section_idx: 0,
-            entries: 0..0,
-            lists: HashMap::new(),
-            may_split: true,
-        }
+impl Source for Table {
+    fn name(&self) -> &str {
+        self.file_name()
     }
 
-    /// A scanner for batches whose size is given, and so never answers [`Error::BatchTooLarge`].
-    pub(crate) fn without_splitting(table: Arc<Table>) -> Self {
-        Self { may_split: false, ..Self::new(table) }
+    fn has(&self, column: &str) -> bool {
+        self.column(column).is_some()
     }
 
-    fn max_items(&self) -> usize {
-        if self.may_split { max_items(self.num_entries()) } else { MAX_ENTRY_ITEMS }
+    fn layout_of(&self, column: &str) -> Result<Layout> {
+        self.computable_layout(column).cloned()
     }
 
-    pub fn table(&self) -> &Arc<Table> {
-        &self.table
+    fn reader(self: Arc<Self>, keeps_pages: bool) -> Box<dyn Reader> {
+        Box::new(Scanner { keeps_pages, ..Scanner::new(self) })
     }
+}
 
-    /// Makes the batch start at `entries.start`, and gives its length. It stops short of
-    /// `entries.end` where a section of the table does.
-    pub fn start_batch(&mut self, entries: Range<u64>) -> usize {
+/// A batch ends early where a section of the table does.
+impl Reader for Scanner {
+    fn start_batch(&mut self, entries: Range<u64>) -> usize {
         let (section_idx, section) = self.table.section_of(entries.start);
         self.section_idx = section_idx;
         self.entries = entries.start - section.start..entries.end.min(section.end) - section.start;
@@ -78,12 +77,7 @@ impl Scanner {
         self.num_entries()
     }
 
-    fn num_entries(&self) -> usize {
-        (self.entries.end - self.entries.start) as usize
-    }
-
-    /// The `wanted` ones of the batch's numbers of `part`. The positions must be sorted.
-    pub fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
+    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
         let part = *self.table.format.part(part);
         match part.kind {
             PartKind::Numbers(Stored { dtype, .. }) | PartKind::Lengths { dtype, .. }
@@ -103,6 +97,61 @@ impl Scanner {
         }
     }
 
+    fn offsets(&mut self, part: PartId) -> Result<Values> {
+        Ok(self.lists(part)?.offsets)
+    }
+
+    fn arrays(&mut self, columns: &[String], wanted: &Selection) -> Result<Vec<Array>> {
+        let table = Arc::clone(&self.table);
+        let mut gathered = Gathered::default();
+        // Threads whose tasks lie in the same pages start at different columns. So they share out
+        // the decompression, where one would wait for the other at every page.
+        let first = (self.turn as usize * columns.len()) >> u8::BITS;
+        let read =
+            |name: &String| gathered.array(self, table.layout(table.column_idx(name)?)?, wanted);
+        let mut arrays: Vec<_> =
+            columns[first..].iter().chain(&columns[..first]).map(read).collect::<Result<_>>()?;
+        arrays.rotate_right(first);
+        Ok(arrays)
+    }
+
+    fn take_pages(&mut self) -> Pages {
+        self.cursors.values_mut().flat_map(Cursor::take_pages).map(|page| page as _).collect()
+    }
+}
+
+impl Scanner {
+    pub(crate) fn new(table: Arc<Table>) -> Self {
+        static NUM_MADE: AtomicU8 = AtomicU8::new(0);
+        Self {
+            table,
+            cursors: HashMap::new(),
+            section_idx: 0,
+            entries: 0..0,
+            lists: HashMap::new(),
+            may_split: true,
+            keeps_pages: false,
+            turn: NUM_MADE.fetch_add(1, Relaxed).reverse_bits(),
+        }
+    }
+
+    /// A scanner for batches whose size is given, and so never answers [`Error::BatchTooLarge`].
+    pub(crate) fn without_splitting(table: Arc<Table>) -> Self {
+        Self { may_split: false, ..Self::new(table) }
+    }
+
+    fn max_items(&self) -> usize {
+        if self.may_split { max_items(self.num_entries()) } else { MAX_ENTRY_ITEMS }
+    }
+
+    pub(crate) fn table(&self) -> &Arc<Table> {
+        &self.table
+    }
+
+    fn num_entries(&self) -> usize {
+        (self.entries.end - self.entries.start) as usize
+    }
+
     /// How many numbers or lists `part` has in the batch.
     pub(crate) fn len_of(&mut self, part: PartId) -> Result<usize> {
         Ok(self.items(self.table.format.part(part).parent)?.len())
@@ -117,16 +166,8 @@ impl Scanner {
             return self.numbers(part, &all).map(|numbers| out.copy_from_slice(numbers.bytes()));
         };
         let request = self.request(stored, &items, all);
-        Self::cursor(&mut self.cursors, &self.table, stored.stream)?.fill(
-            &self.table,
-            &request,
-            out,
-        )
-    }
-
-    /// The offsets of the batch's lists of `part`.
-    pub fn offsets(&mut self, part: PartId) -> Result<Values> {
-        Ok(self.lists(part)?.offsets)
+        let (cursor, table) = self.cursor(stored.stream)?;
+        cursor.fill(table, &request, out)
     }
 
     fn lists(&mut self, id: PartId) -> Result<Lists> {
@@ -174,20 +215,20 @@ impl Scanner {
         Request { stored, section_idx: self.section_idx, span, offsets, len: items.len(), wanted }
     }
 
-    fn cursor<'a>(
-        cursors: &'a mut HashMap<StreamId, Cursor>,
-        table: &Table,
-        stream: StreamId,
-    ) -> Result<&'a mut Cursor> {
-        Ok(match cursors.entry(stream) {
+    fn cursor(&mut self, stream: StreamId) -> Result<(&mut Cursor, &Table)> {
+        let cursor = match self.cursors.entry(stream) {
             hash_map::Entry::Occupied(slot) => slot.into_mut(),
-            hash_map::Entry::Vacant(slot) => slot.insert(Cursor::new(table.stream(stream)?)),
-        })
+            hash_map::Entry::Vacant(slot) => {
+                slot.insert(Cursor::new(self.table.stream(stream)?, self.keeps_pages))
+            }
+        };
+        Ok((cursor, &self.table))
     }
 
     fn read(&mut self, stored: Stored, items: &Items, wanted: Selection) -> Result<Values> {
         let request = self.request(stored, items, wanted);
-        Self::cursor(&mut self.cursors, &self.table, stored.stream)?.read(&self.table, &request)
+        let (cursor, table) = self.cursor(stored.stream)?;
+        cursor.read(table, &request)
     }
 
     /// The values of one type in a variant follow each other, as the items of lists do.

@@ -1,5 +1,6 @@
 //! A stream of pages, and one thread's cursor over it.
 
+use std::mem;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
@@ -104,7 +105,8 @@ impl Stream {
         let read_counter = |counter: &Counter, entries: Range<u64>| {
             let len = (entries.end - entries.start) as usize;
             let request = Request::whole(counter.counts, 0, entries, len);
-            let read = || Cursor::new(table.stream(counter.counts.stream)?).read(table, &request);
+            let read =
+                || Cursor::new(table.stream(counter.counts.stream)?, false).read(table, &request);
             read().map_err(|error| match error {
                 Error::Format { cause, .. } => cause,
                 other => FormatError::corrupt(other),
@@ -154,11 +156,18 @@ impl Request<'_> {
 pub(crate) struct Cursor {
     stream: Arc<Stream>,
     held: Vec<(usize, Arc<Page>)>,
+    /// All the pages that it has had since they were last taken, if it is to keep them.
+    kept: Option<Vec<Arc<Page>>>,
 }
 
 impl Cursor {
-    pub(crate) fn new(stream: Arc<Stream>) -> Self {
-        Self { stream, held: Vec::new() }
+    pub(crate) fn new(stream: Arc<Stream>, keeps_pages: bool) -> Self {
+        Self { stream, held: Vec::new(), kept: keeps_pages.then(Vec::new) }
+    }
+
+    pub(crate) fn take_pages(&mut self) -> Vec<Arc<Page>> {
+        let held = self.held.iter().map(|(_, page)| Arc::clone(page));
+        self.kept.as_mut().map_or_else(Vec::new, |kept| mem::replace(kept, held.collect()))
     }
 
     /// Gives the wanted numbers.
@@ -233,7 +242,9 @@ impl Cursor {
                 if !self.stream.is_shared {
                     self.held.clear();
                 }
-                self.held.push((page_idx, self.stream.load_shared(table, page_idx)?));
+                let page = self.stream.load_shared(table, page_idx)?;
+                self.kept.iter_mut().for_each(|kept| kept.push(Arc::clone(&page)));
+                self.held.push((page_idx, page));
                 self.held.len() - 1
             }
         };

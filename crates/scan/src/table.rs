@@ -191,6 +191,12 @@ impl Table {
         parallel::map(threads, streams, of_stream).into_iter().sum()
     }
 
+    /// Reads every page of those of the columns that it has, to find any damage.
+    pub fn verify(&self, names: &[String], keep_going: &(dyn Fn() -> bool + Sync)) -> Result<()> {
+        let idxs = names.iter().filter_map(|name| self.column_idx_by_name.get(name).copied());
+        self.decompress_only(&idxs.collect::<Vec<_>>(), 1, keep_going).map(drop)
+    }
+
     /// What a column takes in the file: all but the ends of its outermost lists, which other
     /// columns may share, and those. A counter counts for itself alone.
     pub fn stored_bytes(&self, layout: &Layout) -> Result<(u64, u64)> {

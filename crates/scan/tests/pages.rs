@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use skirret_column::{Layout, Selection};
-use skirret_scan::{File, Result, Scanner, Table};
+use skirret_scan::{File, Result, Source as _, Table};
 use skirret_store::Source;
 
 /// 400 entries in tiny pages. The column `i` is the entry's number.
@@ -36,7 +36,7 @@ fn open(stem: &str) -> (Arc<Table>, Arc<AtomicUsize>) {
 
 fn scan(table: &Arc<Table>, batch_entries: u64, survives: impl Fn(u64) -> bool) -> Vec<i32> {
     let &Layout::Numbers { part, .. } = table.computable_layout("i").unwrap() else { panic!() };
-    let (mut scanner, mut next, mut found) = (Scanner::new(Arc::clone(table)), 0, Vec::new());
+    let (mut scanner, mut next, mut found) = (Arc::clone(table).reader(false), 0, Vec::new());
     while next < table.num_entries() {
         let end = next + scanner.start_batch(next..next + batch_entries) as u64;
         let mask: Vec<u8> = (next..end).map(|entry| survives(entry).into()).collect();

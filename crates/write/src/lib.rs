@@ -3,6 +3,7 @@
 //! An [`Output`] takes arrays and histograms. What comes from another file is copied as it is
 //! stored where that is possible, and otherwise decoded and written anew by a [`Rewriter`].
 
+mod backlog;
 mod carry;
 mod error;
 mod output;
@@ -13,7 +14,7 @@ pub use carry::{TableCopy, can_copy, holds_tree};
 pub use error::{Error, Result};
 pub use output::{Mode, Output};
 pub use plan::{Origin, Wanted};
-pub use rewriter::{Rewriter, Rows};
+pub use rewriter::Rewriter;
 pub use skirret_codec::Compression;
 pub use skirret_format::{Format, Recoding, Storage};
 

@@ -1,6 +1,6 @@
 //! A file that is being written.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use skirret_codec::Compression;
@@ -30,6 +30,8 @@ impl Sink for Staged {
 /// Nothing of it shows until [`Self::commit`]. Dropping it leaves any earlier file as it was.
 pub struct Output {
     pub(crate) name: String,
+    /// The one that the file is in.
+    pub(crate) folder: PathBuf,
     pub(crate) container: ContainerWriter<Staged>,
     compression: Compression,
     open_tables: Vec<(String, TableWriter)>,
@@ -57,7 +59,15 @@ impl Output {
             }
         };
         let container = container.map_err(|cause| Error::Format { file: name.clone(), cause })?;
-        Ok(Self { name, container, compression, open_tables: Vec::new(), is_spoiled: false })
+        let folder = path.with_file_name(".");
+        Ok(Self {
+            name,
+            folder,
+            container,
+            compression,
+            open_tables: Vec::new(),
+            is_spoiled: false,
+        })
     }
 
     pub fn contains(&self, path: &str) -> bool {
@@ -182,6 +192,10 @@ impl Output {
             }
             Err(cause) => Err(Error::Format { file, cause }),
         }
+    }
+
+    pub(crate) fn failed(&self, cause: io::Error) -> Error {
+        Error::Io { file: self.name.clone(), cause }
     }
 
     fn invalid(&self, problem: impl ToString) -> Error {

@@ -1,30 +1,20 @@
-//! Decodes entries of tables, and writes them into a new one, beside any columns that were computed.
+//! Writes the columns of other tables into a new one, beside any that were computed.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use skirret_column::{Array, Misfit, Type};
 use skirret_format::{Format, Storage};
-use skirret_scan::{RowReader, Slice, Table};
+use skirret_scan::Table;
 
+use crate::backlog::Backlog;
 use crate::plan::{Feed, Plan};
-use crate::{Error, Monitor, Output, Result, Wanted};
-
-/// Some entries of one table, in order.
-pub struct Rows {
-    pub entries: Vec<Range<u64>>,
-    /// An array for each computed column that was wanted.
-    pub computed: Vec<Array>,
-    /// The values of [`Rewriter::stored_columns`], unless they are still to be read.
-    pub stored: Option<Vec<Slice>>,
-}
+use crate::{Error, Output, Result, Wanted};
 
 pub struct Rewriter {
     path: String,
     title: String,
     plan: Plan,
-    reader: Option<RowReader>,
-    threads: usize,
+    backlog: Backlog,
 }
 
 impl Rewriter {
@@ -39,8 +29,7 @@ impl Rewriter {
             path: path.into(),
             title: first.title().into(),
             plan: Plan::new(first, wanted, format)?,
-            reader: None,
-            threads: 1,
+            backlog: Backlog::default(),
         })
     }
 
@@ -62,8 +51,7 @@ impl Rewriter {
         self.plan.fields.is_empty()
     }
 
-    pub fn start(&mut self, output: &mut Output, storage: Storage) -> Result<()> {
-        self.threads = storage.threads;
+    pub fn start(&self, output: &mut Output, storage: Storage) -> Result<()> {
         output.start_table(
             &self.path,
             &self.title,
@@ -73,66 +61,65 @@ impl Rewriter {
         )
     }
 
-    /// Appends `rows` of `table`. After an error the output cannot be committed.
-    pub fn append(
-        &mut self,
-        output: &mut Output,
-        table: &Arc<Table>,
-        rows: Rows,
-        monitor: Monitor,
-    ) -> Result<()> {
-        self.append_slices(output, table, rows, monitor).inspect_err(|_| output.spoil())
+    /// The array of each field, from those of the [stored](Self::stored_columns) and the computed
+    /// columns. The error says why they do not fit.
+    pub fn fields(
+        &self,
+        stored: &[Array],
+        computed: &[Array],
+    ) -> std::result::Result<Vec<Array>, String> {
+        let stored =
+            stored.iter().zip(&self.plan.stored).map(|(array, column)| conformed(array, column));
+        let stored: Vec<_> = stored.collect::<std::result::Result<_, _>>()?;
+        let array_of = |feed: &Feed| match feed.is_stored {
+            true => member(&stored[feed.column_idx], &feed.members),
+            false => computed[feed.column_idx].clone(),
+        };
+        Ok(self.plan.feeds.iter().map(array_of).collect())
     }
 
-    fn append_slices(
+    pub fn append(&self, output: &mut Output, fields: &[Array]) -> Result<()> {
+        output.extend_table(&self.path, fields)
+    }
+
+    /// Keeps rows back until they are [released](Self::release).
+    pub fn hold(&mut self, output: &Output, fields: Vec<Array>) -> Result<()> {
+        self.backlog.push(fields, &output.folder).map_err(|cause| output.failed(cause))
+    }
+
+    /// Appends the rows that were held if they `are_good`, and else drops them.
+    pub fn release(
         &mut self,
         output: &mut Output,
-        table: &Arc<Table>,
-        rows: Rows,
-        monitor: Monitor,
+        are_good: bool,
+        keep_going: &dyn Fn() -> bool,
     ) -> Result<()> {
-        let reader = self.reader.take();
-        let (Self { plan, path, threads, .. }, mut num_done) = (&*self, 0);
-        let append = |Slice { len, arrays }| {
-            let positions = num_done..num_done + len;
-            num_done += len;
-            if rows.computed.iter().any(|array| array.len() < num_done) {
-                return Err(Error::invalid(table.file_name(), "a computed column lacks entries"));
-            }
-            let conform = |(array, column)| conformed(array, column, table);
-            let stored: Vec<_> =
-                arrays.iter().zip(&plan.stored).map(conform).collect::<Result<_>>()?;
-            let array_of = |feed: &Feed| match feed.is_stored {
-                true => member(&stored[feed.column_idx], &feed.members),
-                false => rows.computed[feed.column_idx].select(std::slice::from_ref(&positions)),
-            };
-            output.extend_table(path, &plan.feeds.iter().map(array_of).collect::<Vec<_>>())
-        };
-        if let Some(slices) = rows.stored {
-            return slices.into_iter().try_for_each(append);
+        let backlog = std::mem::take(&mut self.backlog);
+        if !are_good {
+            return Ok(());
         }
-        let mut reader = match reader {
-            Some(reader) if std::ptr::eq(reader.table(), &**table) => reader,
-            _ => RowReader::new(table, self.stored_columns())?,
-        };
-        reader.read(&rows.entries, *threads, monitor, append)?;
-        self.reader = Some(reader);
+        for fields in backlog.into_slices().map_err(|cause| output.failed(cause))? {
+            let fields = fields.map_err(|cause| output.failed(cause))?;
+            if !keep_going() {
+                return Err(Error::Cancelled);
+            }
+            self.append(output, &fields)?;
+        }
         Ok(())
     }
 }
 
-fn conformed(array: &Array, (name, ty): &(String, Type), table: &Table) -> Result<Array> {
+fn conformed(array: &Array, (name, ty): &(String, Type)) -> std::result::Result<Array, String> {
     array.conform(ty, true).map_err(|misfit| {
         let [found, ty] = [&Type::of(array), ty].map(Type::awkward_name);
-        let problem = match misfit {
+        match misfit {
             Misfit::Structure => {
                 format!("column \"{name}\" is {found} here, but {ty} in the first file")
             }
             Misfit::Values => format!(
                 "column \"{name}\" has values of {found} that do not fit the first file's {ty}"
             ),
-        };
-        Error::invalid(table.file_name(), problem)
+        }
     })
 }
 

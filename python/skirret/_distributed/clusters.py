@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import concurrent.futures
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from skirret import _core
 from skirret._distributed import worker
-from skirret._distributed.job import Outcome, Parcel, Summary
+from skirret._distributed.job import Assignment, Opening, Outcome, Parcel, Summary
 from skirret._errors import ArgumentTypeError, Error
 
 # So many neighbours are merged by one task.
@@ -71,12 +72,15 @@ class DaskCluster(Cluster):
 
 
 class Tasks:
-    """Those of one pass. An executor sends the job with each, and the client merges."""
+    """Those of one pass. An executor sends the parcel with each, and the client merges."""
 
     def __init__(self, executor: Any, parcel: Parcel) -> None:
         self._executor, self._parcel = executor, parcel
-        self._handed_out: list[Future] = []
-        self._unmerged: deque[Future] = deque()
+        # Those that may not have ended.
+        self._unfinished: set[Future] = set()
+        # By the index of its partition, the outcome of each task that has not been accepted.
+        self._outcomes: dict[int, Future] = {}
+        # The outcomes that the client has merged, or is about to.
         self._merged: list[Outcome] = []
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> Future:
@@ -86,40 +90,55 @@ class Tasks:
             raise Error(f"the executor takes no task: {error}") from error
 
     def _hand_out(self, function: Callable[..., Any], *arguments: object) -> Future:
-        self._handed_out.append(self._submit(function, *arguments))
-        return self._handed_out[-1]
+        self._unfinished.add(future := self._submit(function, *arguments))
+        return future
 
-    def count(self, members: list[Any]) -> Future:
-        return self._hand_out(worker.count, self._parcel, members)
+    def open(self, task: Opening) -> Future:
+        return self._hand_out(worker.inspect, self._parcel, task)
 
-    def add(self, share: Any) -> Future:
-        """Shares come in the order of their entries."""
-        self._unmerged.append(self._submit(worker.run, self._parcel, share))
-        return self._unmerged[-1]
+    def run(self, task: Assignment) -> Future:
+        self._outcomes[task.partition_idx] = self._hand_out(worker.run, self._parcel, task)
+        return self._outcomes[task.partition_idx]
 
     def summary(self, future: Future) -> Summary:
-        """Of one that `add` gave, and that is done."""
-        summary: Summary = result_of(future).summary
-        while self._unmerged and self._unmerged[0].done():
-            self._merged.append(result_of(self._unmerged.popleft()))
-            if len(self._merged) == _FAN_IN:
-                self._merged = [worker.merge(*self._merged)]
-        return summary
+        """Of one that `open` or `run` gave, and that is done."""
+        self._unfinished.discard(future)
+        outcome = result_of(future)
+        return outcome if isinstance(outcome, Summary) else outcome.summary
+
+    def accept(self, partition_idx: int) -> None:
+        """Makes a partition count. They come in the order of their entries."""
+        self._merged.append(result_of(self._outcomes.pop(partition_idx)))
+        if len(self._merged) == _FAN_IN:
+            self.merged_so_far()
+
+    def merged_so_far(self) -> bytes:
+        self._merged = [worker.merge(self._parcel, *self._merged)]
+        self._merged[0].summary.raise_any_error()
+        return self._merged[0].partials
 
     def merged(self) -> Future:
-        """Once all the summaries have been seen."""
+        """The outcome of all that have been accepted."""
         future: Future = concurrent.futures.Future()
-        future.set_result(worker.merge(*self._merged))
+        future.set_result(worker.merge(self._parcel, *self._merged))
         return future
 
     def cancel(self) -> None:
-        worker.cancel_here(self._parcel.token)
-        for future in (*self._handed_out, *self._unmerged):
-            future.cancel()
+        """Drops the tasks that wait, and tells those on this machine to stop."""
+        self._unfinished = {future for future in self._unfinished if not future.cancel()}
+        with suppress(OSError):
+            Path(self._parcel.token).touch()
+
+    def have_stopped(self) -> bool:
+        return all(future.done() for future in self._unfinished)
+
+    def close(self) -> None:
+        if self.have_stopped():
+            Path(self._parcel.token).unlink(missing_ok=True)
 
 
 class DaskTasks(Tasks):
-    """The job is the result of a task, since Dask makes that again if its worker dies.
+    """The parcel is the result of a task, since Dask makes that again if its worker dies.
 
     Partials stay on the workers until a tree of tasks has merged them.
     """
@@ -127,52 +146,54 @@ class DaskTasks(Tasks):
     def __init__(self, executor: Any, parcel: Parcel) -> None:
         super().__init__(executor, parcel)
         self._num_submitted = 0
-        self._job = self._submit(worker.receive, parcel)
+        self._sent = self._submit(worker.receive, parcel)
         # For each height in the tree, the neighbours that wait for more.
         self._levels: list[list[Future]] = [[]]
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> Future:
         self._num_submitted += 1
-        key = (f"skirret-{function.__name__}-{self._parcel.token}", self._num_submitted)
+        key = (f"skirret-{function.__name__}-{Path(self._parcel.token).name}", self._num_submitted)
         # Whatever frees memory goes first, and the rest in order.
-        priority = -self._num_submitted if function in (worker.run, worker.count) else 1
+        priority = -self._num_submitted if function in (worker.run, worker.inspect) else 1
         return self._executor.submit(function, *arguments, key=key, priority=priority)
 
-    def count(self, members: list[Any]) -> Future:
-        return self._hand_out(worker.count, self._job, worker.Whole(members))
+    def open(self, task: Opening) -> Future:
+        return self._hand_out(worker.inspect, self._sent, worker.Whole(task))
 
-    def add(self, share: Any) -> Future:
-        outcome = self._submit(worker.run, self._job, worker.Whole(share))
-        summary = self._hand_out(worker.summary, outcome)
+    def run(self, task: Assignment) -> Future:
+        outcome = self._submit(worker.run, self._sent, worker.Whole(task))
+        self._outcomes[task.partition_idx] = outcome
+        return self._hand_out(worker.summary, outcome)
+
+    def accept(self, partition_idx: int) -> None:
+        outcome = self._outcomes.pop(partition_idx)
         for level in self._levels:
             level.append(outcome)
             if len(level) < _FAN_IN:
-                return summary
-            outcome = self._submit(worker.merge, *level)
+                return
+            outcome = self._submit(worker.merge, self._sent, *level)
             level.clear()
         self._levels.append([outcome])
-        return summary
 
-    def summary(self, future: Future) -> Summary:
-        return result_of(future)  # type: ignore[no-any-return]
+    def merged_so_far(self) -> bytes:
+        outcome: Outcome = result_of(self.merged())
+        outcome.summary.raise_any_error()
+        return outcome.partials
 
     def merged(self) -> Future:
-        rest, self._levels = [future for level in reversed(self._levels) for future in level], []
-        return self._hand_out(worker.merge, *rest)
+        in_order = [future for level in reversed(self._levels) for future in level]
+        return self._submit(worker.merge, self._sent, *in_order)
 
     def cancel(self) -> None:
-        import distributed
-
+        """Returns once no worker runs any of them."""
         # Dask drops the tasks that nobody wants. Its own `cancel` trips over those in between.
-        for future in (
-            self._job,
-            *self._handed_out,
-            *(each for level in self._levels for each in level),
-        ):
+        merging = (future for level in self._levels for future in level)
+        for future in (self._sent, *self._unfinished, *self._outcomes.values(), *merging):
             future.release()
+        self._unfinished.clear()
         # The cluster may be gone, which is then the error to tell of.
         with suppress(Exception):
-            distributed.Event(worker.cancelling_event(self._parcel.token), self._executor).set()
+            self._executor.run(worker.stop, self._parcel.token, on_error="ignore")
 
 
 def result_of(future: Future) -> Any:

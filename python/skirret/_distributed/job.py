@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import pickle
+import tempfile
+import uuid
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from skirret import _core
 from skirret._errors import Error
@@ -14,25 +17,24 @@ from skirret._frame.sources import Member
 from skirret._remote.access import StorageOptions
 from skirret._remote.cache import CacheChoice
 from skirret._settings import RunSettings
-
-if TYPE_CHECKING:
-    from skirret._write.snapshot import Snapshot
+from skirret._write.snapshot import Snapshot
 
 
 @dataclass
-class Job:
+class Pass:
     """What all the tasks of one pass share."""
 
     plan: str
     host: Host
     has_calls: bool
+    has_state: bool
     samples: list[dict[str, Any]]
     # In place of files: the number of entries, and the arrays by name.
     in_memory: tuple[int, list[tuple[str, Any]]] | None
     # The one whose schema snapshots have.
     first: Member | None
-    # Each with the range of the results that it takes. Its path is that of a folder for its parts.
-    snapshots: list[tuple[int, int, Snapshot]]
+    # The path of each is a hidden one for its parts.
+    snapshots: list[Snapshot]
     cache: CacheChoice
     options: StorageOptions
     pushdown: bool | None
@@ -44,21 +46,23 @@ class Job:
 
 @dataclass(frozen=True)
 class Parcel:
-    """A job that stays packed until its worker has checked the version. The fields never change."""
+    """A pass, packed until its worker has checked the version. The fields never change."""
 
     version: str
+    # A file that exists once the pass is cancelled. Its name also tells passes apart.
     token: str
     content: bytes = field(repr=False)
 
     @classmethod
-    def of(cls, job: Job, token: str) -> Parcel:
+    def of(cls, shared: Pass) -> Parcel:
         try:
             # It also takes lambdas, and the functions of a script or a notebook.
             from cloudpickle import dumps
         except ImportError:
             dumps = pickle.dumps
+        token = Path(tempfile.gettempdir(), f"skirret-cancelled-{uuid.uuid4().hex}")
         try:
-            return cls(_core.version, token, dumps(job))
+            return cls(_core.version, str(token), dumps(shared))
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise Error(
                 f"a function cannot be sent to the workers with cloudpickle: {error}"
@@ -66,53 +70,55 @@ class Parcel:
 
 
 @dataclass
-class Stretch:
+class Files:
     """Neighbouring files of a chain."""
 
     first_idx: int
     members: list[Member]
-    # See `Window` in the core.
-    window: dict[str, int]
+    # See `Partition` in the core.
+    partition: dict[str, int] | None
 
 
 @dataclass
-class Share:
-    """One task's part of the data set."""
+class Opening:
+    """A task that counts the entries of some files."""
 
-    idx: int
-    main: Stretch
-    friends: list[tuple[str, Stretch]]
+    files: Files
+    # Whether it also makes sure that the plan can read them.
+    checks: bool
+
+
+@dataclass
+class Assignment:
+    """A task that runs the plan on one partition."""
+
+    partition_idx: int
+    files: Files
+    friends: list[tuple[str, Files]]
     # How far each Range after a filter has come.
     counts: dict[int, int]
     # The files that are known to be bad, by their indices in the whole chain.
     skipped: dict[int, str]
 
 
+class Opened(NamedTuple):
+    num_entries: int
+    is_checked: bool
+
+
 @dataclass
 class Summary:
-    """All but the partials."""
+    """All of a task's outcome but the partials."""
 
     entries: int = 0
     totals: Counter[str] = field(default_factory=Counter)
     warnings: dict[str, None] = field(default_factory=dict)
     skipped: dict[int, str] = field(default_factory=dict)
-    # For each of those, how many tasks have left it out.
-    num_skips: Counter[int] = field(default_factory=Counter)
     counts: dict[int, int] = field(default_factory=dict)
-    # From a task that counts: the entries of each table, as far as it came.
-    lengths: list[int] = field(default_factory=list)
+    opened: list[Opened] = field(default_factory=list)
     # An error is a value, so that it is raised once, by the client, and logged by no worker.
     error: BaseException | None = None
     trace: str = ""
-
-    def absorb(self, later: Summary) -> None:
-        self.entries += later.entries
-        self.totals.update(later.totals)
-        self.warnings |= later.warnings
-        self.skipped = later.skipped | self.skipped
-        self.num_skips.update(later.num_skips)
-        if self.error is None:
-            self.error, self.trace = later.error, later.trace
 
     def raise_any_error(self) -> None:
         if isinstance(self.error, Error):
@@ -128,7 +134,7 @@ class WorkerTraceback(Exception):
 @dataclass
 class Outcome:
     summary: Summary
-    # Packed by the core.
+    # Encoded by the core.
     partials: bytes = b""
 
     def __sizeof__(self) -> int:

@@ -27,14 +27,7 @@ from skirret._errors import Error
 from skirret._remote.path import RemotePath
 from skirret._write import snapshot
 from skirret._write.destination import Target, failing_to, refuse_overwriting
-from skirret._write.snapshot import Snapshot
-
-# Each with the range of the results that it takes.
-Streamed = list[tuple[int, int, Snapshot]]
-
-
-class Abandoned(Exception):
-    """Ends `writing` without a file."""
+from skirret._write.snapshot import Snapshot, TableOutput
 
 
 def name_of(path: Target, idx: int) -> Target:
@@ -43,18 +36,15 @@ def name_of(path: Target, idx: int) -> Target:
 
 
 @contextmanager
-def staging(streamed: Streamed) -> Iterator[Streamed]:
+def staging(snapshots: list[Snapshot]) -> Iterator[list[Snapshot]]:
     """The snapshots, with hidden paths beside their own, which go when this ends."""
     hidden: dict[Target, Target] = {}
     with ExitStack() as stack:
-        for *_, each in streamed:
+        for each in snapshots:
             if (place := each.path.resolve()) not in hidden:
                 hidden[place] = _hidden(each.path)
                 stack.push(partial(_remove, hidden[place]))
-        yield [
-            (start, end, replace(each, path=hidden[each.path.resolve()]))
-            for start, end, each in streamed
-        ]
+        yield [replace(each, path=hidden[each.path.resolve()]) for each in snapshots]
 
 
 def _hidden(path: Target) -> Target:
@@ -76,11 +66,7 @@ def _remove(hidden: Target, _kind: object, error: BaseException | None, _trace: 
             for each in _named_as_parts(hidden.for_cleaning_up(error)):
                 each.unlink()
         return
-    folder = hidden.parent
-    # Under another name, a cancelled task that is still running can add nothing to it.
-    with suppress(OSError):
-        folder = folder.rename(f"{folder}.old")
-    shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(hidden.parent, ignore_errors=True)
 
 
 def _title_of(part: Target) -> str:
@@ -109,16 +95,18 @@ def _named_as_parts(path: Target) -> list[Target]:
     return sorted((each for each in siblings if pattern.fullmatch(each.name)), key=str)
 
 
-def _first_of_each_file(streamed: Streamed) -> list[Snapshot]:
+def _first_of_each_file(snapshots: list[Snapshot]) -> list[Snapshot]:
     """Of the snapshots that share a file, the first decides what becomes of it."""
-    return list({each.path.resolve(): each for *_, each in reversed(streamed)}.values())
+    return list({each.path.resolve(): each for each in reversed(snapshots)}.values())
 
 
-def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location]) -> list[Target]:
+def check(
+    snapshots: list[Snapshot], idxs: Sequence[int], inputs: Sequence[_files.Location]
+) -> list[Target]:
     """Refuses whatever is in the way, and gives the earlier parts that no new one replaces."""
     stale = []
-    for each in _first_of_each_file(streamed):
-        new = {name_of(each.path, idx) for idx in range(num_parts)}
+    for each in _first_of_each_file(snapshots):
+        new = {name_of(each.path, idx) for idx in idxs}
         with failing_to("write it", each.path):
             found = _named_as_parts(each.path)
         for path in found:
@@ -128,7 +116,7 @@ def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location])
             if each.mode == "refuse":
                 raise Error(f"{path}: the file exists already")
             if each.mode == "add" and path not in new:
-                raise Error(f"{path} would not be updated, since there are only {num_parts} tasks")
+                raise Error(f"{path} would not be updated, since there are only {len(idxs)} tasks")
             if each.mode == "replace" and not _is_part(path, may_have_more=path in new):
                 raise Error(
                     f"{path} is in the way: it is named like a part of {each.path.name}, but is not"
@@ -139,22 +127,22 @@ def check(streamed: Streamed, num_parts: int, inputs: Sequence[_files.Location])
 
 
 @contextmanager
-def writing(staged: Streamed, first: Any, idx: int) -> Iterator[list[Any]]:
+def writing(staged: list[Snapshot], first: Any, idx: int) -> Iterator[list[TableOutput]]:
     """Gives what the core streams one task's rows into. They have the schema of `first`."""
     with ExitStack() as stack:
         own: dict[Target, Target] = {}
-        for *_, each in staged:
+        for each in staged:
             if each.path not in own:
                 own[each.path] = _private(each, idx, stack)
         titled = []
-        for *_, each in staged:
-            tables = _contents(other.table for *_, other in staged if other.path == each.path)
+        for each in staged:
+            tables = _contents(other.table for other in staged if other.path == each.path)
             # Only another attempt at this task can have left a file under a hidden URL.
             mode = "replace" if isinstance(each.path, RemotePath) else each.mode
             title = _title_of(_final(each.path, idx)) + tables
             titled.append(replace(each, path=own[each.path], mode=mode, title=title))
         with snapshot.writing(titled, first, threads=1) as outputs:
-            yield [(*each[:2], *output) for each, output in zip(staged, outputs, strict=True)]
+            yield outputs
         for path, written in own.items():
             if isinstance(path, Path):
                 _move(written, name_of(path, idx))
@@ -184,15 +172,19 @@ def _move(source: Any, target: Target) -> None:
 
 
 def publish(
-    streamed: Streamed, staged: Streamed, num_parts: int, inputs: Sequence[_files.Location]
+    snapshots: list[Snapshot],
+    staged: list[Snapshot],
+    idxs: list[int],
+    inputs: Sequence[_files.Location],
 ) -> None:
-    # A `Range` may have left fewer parts than were planned, and other files may have come.
-    stale = check(streamed, num_parts, inputs)
-    for path in dict.fromkeys(each.path for *_, each in staged):
-        for idx in range(num_parts):
+    """Moves the parts of these tasks into place."""
+    # A `Range` or a bad file may have left fewer than were planned, and other files may have come.
+    stale = check(snapshots, idxs, inputs)
+    for path in dict.fromkeys(each.path for each in staged):
+        for idx in idxs:
             _move(name_of(path, idx), _final(path, idx))
     for path in stale:
         with failing_to("delete this earlier part", path), suppress(FileNotFoundError):
             path.unlink()
-    for (*_, planned), (*_, each) in zip(streamed, staged, strict=True):
-        planned.written = [_final(each.path, idx) for idx in range(num_parts)]
+    for planned, each in zip(snapshots, staged, strict=True):
+        planned.written = [_final(each.path, idx) for idx in idxs]

@@ -1,8 +1,8 @@
-"""The client's side of a run: it cuts the data set into shares, and waits for them."""
+"""The client's side of a run: it carries the tasks of the core's coordinator to a cluster."""
 
 from __future__ import annotations
 
-import uuid
+import json
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,19 +10,22 @@ from typing import Any
 
 from skirret import _core, _settings
 from skirret._distributed import parts
-from skirret._distributed.census import Census
 from skirret._distributed.clusters import Cluster, Future, Tasks, result_of
-from skirret._distributed.job import Job, Outcome, Parcel, Share, Stretch, Summary
+from skirret._distributed.job import Assignment, Files, Opening, Outcome, Parcel, Pass, Summary
 from skirret._errors import Error
 from skirret._frame import sources
-from skirret._frame.loop import EventLoop
+from skirret._frame.loop import EventLoop, Ran
 from skirret._frame.waiting import Report, Waiting, watch
+from skirret._write.snapshot import Snapshot
 
 # Several tasks for each core even out their lengths, and more where files differ in size.
 _TASKS_PER_CORE, _MOST_TASKS_PER_CORE = 4, 32
 _LEAST_ENTRIES_PER_TASK = 200_000
 # A cluster that grows on demand has no worker yet.
 _CORES_IF_NONE = 16
+
+# Called with what the entries so far give for each action, or None where that is not known yet.
+Preview = Callable[[list[Any]], None]
 
 
 @dataclass
@@ -32,109 +35,154 @@ class Distribution:
     pins: bool
 
 
-class _Submitted:
-    """Follows a pass's tasks, and raises the first error that any has."""
-
-    def __init__(self, tasks: Tasks, report: Callable[[int, int], None]) -> None:
-        self._tasks, self._report, self._done = tasks, report, deque[Future]()
-        self.count = self._num_done = self._entries = 0
-        self.latest_counts: dict[int, int] = {}
-
-    def add(self, share: Share) -> None:
-        self.count += 1
-        watch(self._tasks.add(share), self._done.append)
-
-    def all_done(self) -> Waiting[None]:
-        while self._num_done < self.count:
-            if not self._done:
-                yield
-            while self._done:
-                summary = self._tasks.summary(self._done.popleft())
-                summary.raise_any_error()
-                self._num_done += 1
-                self._entries += summary.entries
-                self.latest_counts = summary.counts
-            self._report(self._entries, self._num_done)
-
-
 class Run:
-    def __init__(self, loop: EventLoop, how: Distribution, report: Report) -> None:
-        self._loop, self._how, self._report = loop, how, report
-        self._members, self._first_table = loop.source.chain._members, loop.graph.first_tables()[0]
-        self._num_files = max(len(self._members), 1)
+    def __init__(
+        self, loop: EventLoop, how: Distribution, report: Report, preview: Preview | None
+    ) -> None:
+        self._loop, self._how, self._report, self._preview = loop, how, report, preview
+        chain = loop.source.chain
+        self._chains = [("", chain), *chain._friends]
         self._num_cores = sum(how.cluster.workers().values()) or _CORES_IF_NONE
-        self._num_shares = how.num_partitions or self._usual_num_shares()
-        # The entries are those of the last pass, and the rest is of all.
-        self.summary = Summary()
-        self._census = Census(self._members, self.summary.skipped, self._num_cores)
-        self._friends = [
-            (alias, Census(chain._members, {}, self._num_cores))
-            for alias, chain in loop.source.chain._friends
+        self._num_partitions = how.num_partitions or self._usual_num_partitions()
+        self._warnings: dict[str, None] = {}
+        self._totals: Counter[str] = Counter()
+        # Of the last pass: the entries of each partition that counts, by its index.
+        self._accepted: dict[int, int] = {}
+
+    def _usual_num_partitions(self) -> int:
+        num_files = max(len(self._loop.source.chain._members), 1)
+        num_entries = self._loop.graph.first_tables()[0].num_entries * num_files
+        worthwhile = min(num_entries // _LEAST_ENTRIES_PER_TASK, _TASKS_PER_CORE * self._num_cores)
+        return max(worthwhile, min(num_files, _MOST_TASKS_PER_CORE * self._num_cores))
+
+    def results(self, plan: _core.Plan, snapshots: list[Snapshot]) -> Waiting[Ran]:
+        inputs, passes = self._loop.source.locations(), _core.Passes(plan, self._loop.dataset)
+        planned = range(self._num_partitions)
+        parts.check(snapshots, planned, inputs)
+        with parts.staging(snapshots) as staged:
+            partials, skipped = yield from self._one_pass(passes, staged, {})
+            self._loop.require_a_good_file(skipped)
+            written = list(self._accepted)
+            while (results := passes.finish_one(partials, skipped)) is None:
+                partials, skipped = yield from self._one_pass(passes, [], skipped)
+            parts.publish(snapshots, staged, written, inputs)
+        entries = sum(self._accepted.values())
+        return Ran(results, list(self._warnings), entries, skipped, self._totals)
+
+    def _one_pass(
+        self, passes: _core.Passes, snapshots: list[Snapshot], skipped: dict[int, str]
+    ) -> Waiting[tuple[bytes | None, dict[int, str]]]:
+        """Gives the merged partials, unless no task ran, and the files that were left out."""
+        plan, self._accepted = passes.plan(), {}
+        coordinator = _core.Coordinator(
+            plan, self._loop.dataset, self._num_partitions, self._num_cores, skipped
+        )
+        tasks = self._how.cluster.start(self._parcel(plan, snapshots))
+        try:
+            yield from self._carry(coordinator, tasks, passes)
+            if not self._accepted:
+                return None, coordinator.skipped()
+            merged = watch(tasks.merged())
+            while not merged.done():
+                yield None
+            outcome: Outcome = result_of(merged)
+            outcome.summary.raise_any_error()
+        except GeneratorExit:
+            tasks.cancel()
+            raise
+        except BaseException:
+            tasks.cancel()
+            while not tasks.have_stopped():
+                yield None
+            raise
+        finally:
+            tasks.close()
+        if outcome.summary.entries != sum(self._accepted.values()):
+            raise Error("a worker was lost, and the files have changed since it read them")
+        return outcome.partials, coordinator.skipped()
+
+    def _carry(
+        self, coordinator: _core.Coordinator, tasks: Tasks, passes: _core.Passes
+    ) -> Waiting[None]:
+        finished: deque[tuple[dict[str, Any], Future]] = deque()
+        # The entries of each partition that has run, and those that wait for the end of their file.
+        entries: dict[int, int] = {}
+        held: list[int] = []
+        while True:
+            num_accepted = len(self._accepted)
+            for task in map(json.loads, iter(coordinator.next, None)):
+                if task["kind"] in ("open", "run"):
+                    future = self._submit(task, tasks, coordinator)
+                    watch(future, lambda done, task=task: finished.append((task, done)))  # type: ignore[misc]
+                    continue
+                if task["kind"] == "deliver":
+                    held.append(task["partials"])
+                if task["kind"] == "end_file" or not self._loop.skips_bad_files:
+                    for idx in held if task.get("is_good", True) else ():
+                        self._accepted[idx] = entries[idx]
+                        tasks.accept(idx)
+                    held.clear()
+                coordinator.delivered()
+            if self._preview and len(self._accepted) > num_accepted:
+                self._preview(passes.preview(tasks.merged_so_far()))
+            if coordinator.is_finished():
+                return
+            if not finished:
+                yield None
+            while finished:
+                task, future = finished.popleft()
+                entries |= self._note(task, tasks.summary(future), coordinator)
+            done = len(entries) / self._num_partitions
+            self._report(sum(entries.values()), passes.progress(done))
+
+    def _submit(self, task: dict[str, Any], tasks: Tasks, coordinator: _core.Coordinator) -> Future:
+        def files(chain_idx: int, idxs: dict[str, int], partition: dict[str, int] | None) -> Files:
+            members = self._chains[chain_idx][1]._members[idxs["start"] : idxs["end"]]
+            return Files(idxs["start"], members, partition)
+
+        if task["kind"] == "open":
+            opened = files(task["chain_idx"], task["files"], None)
+            return tasks.open(Opening(opened, coordinator.wants_checks()))
+        friends = [
+            (self._chains[idx][0], files(idx, friend["files"], friend["partition"]))
+            for idx, friend in enumerate(task["friends"], start=1)
         ]
+        counts, skipped = (
+            {int(key): value for key, value in task[name].items()} for name in ("counts", "skipped")
+        )
+        main = files(0, task["files"], task["partition"])
+        return tasks.run(Assignment(task["partition_idx"], main, friends, counts, skipped))
 
-    def _usual_num_shares(self) -> int:
-        worthwhile = self._first_table.num_entries * self._num_files // _LEAST_ENTRIES_PER_TASK
-        by_files = min(self._num_files, _MOST_TASKS_PER_CORE * self._num_cores)
-        return max(min(worthwhile, _TASKS_PER_CORE * self._num_cores), by_files)
+    def _note(
+        self, task: dict[str, Any], summary: Summary, coordinator: _core.Coordinator
+    ) -> dict[int, int]:
+        """Reports a task's outcome. Gives the entries of any partition that it ran."""
+        summary.raise_any_error()
+        self._totals.update(summary.totals)
+        self._warnings |= summary.warnings
+        for file_idx, cause in summary.skipped.items():
+            coordinator.skip(file_idx, cause)
+        if task["kind"] == "run":
+            coordinator.ran(json.dumps(task["position"]), task["partition_idx"], summary.counts)
+            return {task["partition_idx"]: summary.entries}
+        for file_idx, opened in enumerate(summary.opened, start=task["files"]["start"]):
+            coordinator.opened(task["chain_idx"], file_idx, *opened)
+        return {}
 
-    def results(self, bookings: list[Any], streamed: parts.Streamed) -> Waiting[list[Any]]:
-        inputs = self._loop.source.locations()
-        parts.check(streamed, self._num_shares, inputs)
-        with parts.staging(streamed) as staged:
-            while (computed := (yield from self._all_passes(bookings, staged))) is None:
-                self._census.add_up()
-            self._loop.require_a_good_file(self.summary.skipped)
-            parts.publish(streamed, staged, computed[1], inputs)
-        for census in (self._census, *(each for _, each in self._friends)):
-            self.summary.totals.update(census.summary.totals)
-            self.summary.warnings |= census.summary.warnings
-        return computed[0]
-
-    def _all_passes(
-        self, bookings: list[Any], staged: parts.Streamed
-    ) -> Waiting[tuple[list[Any], int] | None]:
-        """Also how many tasks the first had. Nothing if a bad file has left a mark."""
-        passes, num_parts, results = self._loop.graph.passes(bookings), 0, None
-        while results is None:
-            order, known = passes.order(), len(self.summary.skipped)
-            tasks = self._how.cluster.start(
-                self._parcel(passes, order, [] if num_parts else staged)
-            )
-            try:
-                outcome, readers, num_tasks = yield from self._one_pass(
-                    tasks, order, passes.progress()
-                )
-            except BaseException:
-                tasks.cancel()
-                raise
-            own = outcome.summary
-            new = own.skipped.keys() - self.summary.skipped.keys()
-            self.summary.entries = own.entries
-            self.summary.totals.update(own.totals)
-            self.summary.warnings |= own.warnings
-            self.summary.skipped.update(own.skipped)
-            is_late = num_parts > 0 and len(self.summary.skipped) > known
-            if is_late or any(
-                self._needs_numbers(order) or own.num_skips[idx] < readers[idx] for idx in new
-            ):
-                return None
-            results, num_parts = passes.finish_one(outcome.partials), num_parts or num_tasks
-        return results, num_parts
-
-    def _parcel(
-        self, passes: _core.Passes, order: _core.TaskOrder, staged: parts.Streamed
-    ) -> Parcel:
+    def _parcel(self, plan: _core.Plan, snapshots: list[Snapshot]) -> Parcel:
         loop, source = self._loop, self._loop.source
-        if order.has_calls:
-            self.summary.warnings |= dict.fromkeys(loop.host.warnings_for_workers())
-        job = Job(
-            plan=passes.plan(),
+        if has_calls := plan.has_calls():
+            self._warnings |= dict.fromkeys(loop.host.warnings_for_workers())
+        members = source.chain._members
+        shared = Pass(
+            plan=plan.json(),
             host=loop.host.for_workers(),
-            has_calls=order.has_calls,
+            has_calls=has_calls,
+            has_state=has_calls and loop.host.has_state(),
             samples=source.samples,
             in_memory=sources.exported(source.in_memory) if source.in_memory else None,
-            first=self._members[loop.graph.first_file()] if self._members else None,
-            snapshots=staged,
+            first=members[loop.graph.first_file()] if members else None,
+            snapshots=snapshots,
             cache=loop.access.cache or loop.cache_choice,
             options=loop.options,
             pushdown=loop.access.pushdown,
@@ -142,94 +190,4 @@ class Run:
             settings=_settings.for_run(),
             ranks=self._how.cluster.ranks() if self._how.pins else None,
         )
-        return Parcel.of(job, uuid.uuid4().hex)
-
-    def _needs_numbers(self, order: _core.TaskOrder) -> bool:
-        return bool(self._friends) or (order.numbers_entries and self._num_files > 1)
-
-    def _one_pass(
-        self, tasks: Tasks, order: _core.TaskOrder, progress: tuple[float, float]
-    ) -> Waiting[tuple[Outcome, Counter[int], int]]:
-        """Also how many tasks have read each file, and how many there were."""
-        needs_numbers, counts = self._needs_numbers(order), dict[int, int]()
-        if needs_numbers and not order.can_end_early:
-            yield from self._count_all(tasks)
-        (before, weight), readers = progress, Counter[int]()
-
-        def report(entries: int, num_done: int) -> None:
-            self._report(entries, before + weight * num_done / self._num_shares)
-
-        submitted = _Submitted(tasks, report)
-        for idx in range(self._num_shares):
-            main = self._stretch(idx)
-            files = range(main.first_idx, main.first_idx + len(main.members))
-            if needs_numbers:
-                yield from self._census.count_files(files.start, tasks)
-                main.window["first_entry"] = self._census.starts[files.start]
-                if idx > 0 and order.is_done(counts, main.window["first_entry"]):
-                    break
-                yield from self._census.count_files(files.start + 1, tasks)
-            entry = self._entry_before(main, needs_numbers)
-            if idx > 0 and order.is_done(counts, entry):
-                break
-            friends = yield from self._friends_of(files, tasks)
-            skipped = {
-                file: self.summary.skipped[file] for file in files if file in self.summary.skipped
-            }
-            submitted.add(Share(idx, main, friends, counts, skipped))
-            readers.update(files)
-            # What passes a Range after a filter depends on all the entries before.
-            if order.is_counting(counts, entry):
-                yield from submitted.all_done()
-                counts = submitted.latest_counts
-        yield from submitted.all_done()
-        merged = watch(tasks.merged())
-        while not merged.done():
-            yield
-        outcome: Outcome = result_of(merged)
-        outcome.summary.raise_any_error()
-        return outcome, readers, submitted.count
-
-    def _friends_of(self, files: range, tasks: Tasks) -> Waiting[list[tuple[str, Stretch]]]:
-        stretches = []
-        for alias, census in self._friends:
-            yield from self._census.count_files(files.stop, tasks)
-            span = self._census.starts[files.start], self._census.starts[files.stop]
-            stretches.append((alias, (yield from census.covering(*span, tasks))))
-        return stretches
-
-    def _count_all(self, tasks: Tasks) -> Waiting[None]:
-        yield from self._census.count_files(self._num_files, tasks)
-        for alias, census in self._friends:
-            yield from census.covering(0, self._census.starts[-1] + 1, tasks)
-            if (theirs := census.starts[-1]) != (ours := self._census.starts[-1]):
-                raise Error(
-                    f'the friend "{alias}" has {"more" if theirs > ours else "fewer"} entries'
-                    f" than the table; one of them ends after {min(ours, theirs)}"
-                )
-
-    def _stretch(self, idx: int) -> Stretch:
-        """Each share is as much of the chain, counting every file as one."""
-        parts_of_file = self._num_shares
-        start, end = idx * self._num_files, (idx + 1) * self._num_files
-        first, last = start // parts_of_file, (end - 1) // parts_of_file
-        window = {
-            "first_entry": 0,
-            "start": start - first * parts_of_file,
-            "end": end - last * parts_of_file,
-            "parts": parts_of_file,
-            "spacing": self._num_files,
-        }
-        return Stretch(first, self._members[first : last + 1], window)
-
-    def _entry_before(self, stretch: Stretch, has_numbers: bool) -> int:
-        """One that is not after the share's first, whichever page that moves to."""
-        window, idx = stretch.window, stretch.first_idx
-        if has_numbers:
-            length = self._census.starts[idx + 1] - self._census.starts[idx]
-        else:
-            length = self._first_table.num_entries if self._num_files == 1 else 0
-        return (
-            window["first_entry"]
-            + length * max(window["start"] - window["spacing"], 0) // window["parts"]
-        )
+        return Parcel.of(shared)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import itertools
+import os
 import pickle
 import socket
-import sys
 import threading
 import time
 import traceback
@@ -17,23 +18,33 @@ from typing import Generic, TypeVar
 
 from skirret import _core
 from skirret._distributed import numa, parts
-from skirret._distributed.job import Job, Outcome, Parcel, Share, Stretch, Summary
-from skirret._errors import Error, PassingError, ProcessError
+from skirret._distributed.job import (
+    Assignment,
+    Files,
+    Opened,
+    Opening,
+    Outcome,
+    Parcel,
+    Pass,
+    Summary,
+)
+from skirret._errors import Error, PassingError
 from skirret._frame import sources
 from skirret._frame.sources import Member
+from skirret._frame.waiting import Job
 from skirret._remote.access import Access
 
 T = TypeVar("T")
 
 # The pauses before a task is tried again, beyond the retries of each request.
 _PAUSES = (0.2, 1.0)
-_MOST_JOBS = 8
-_SECONDS_BETWEEN_ASKING = 1.0
+_MOST_PASSES = 8
 
 _lock = threading.Lock()
-_opened: OrderedDict[str, _OpenJob] = OrderedDict()
-_busy_slots: set[int] = set()
-_cancelled: deque[str] = deque(maxlen=64)
+_opened: OrderedDict[str, _OpenPass] = OrderedDict()
+# The token of the task in each slot that is busy.
+_running: dict[int, str] = {}
+_cancelled: deque[str] = deque(maxlen=4096)
 # Held by a task whose code is not known to be safe for threads.
 _one_at_a_time = threading.Lock()
 
@@ -53,44 +64,49 @@ def receive(parcel: Parcel) -> Parcel:
     return parcel
 
 
-def run(parcel: Parcel, share: Share | Whole[Share]) -> Outcome:
-    return _attempted(parcel, lambda task: task.run(_content(share)))
+def run(parcel: Parcel, assignment: Assignment | Whole[Assignment]) -> Outcome:
+    return _attempted(parcel, lambda task: task.run(_content(assignment)))
 
 
-def count(parcel: Parcel, members: list[Member] | Whole[list[Member]]) -> Outcome:
-    """The entries of each table."""
-    return _attempted(parcel, lambda task: task.count(_content(members)))
+def inspect(parcel: Parcel, opening: Opening | Whole[Opening]) -> Outcome:
+    return _attempted(parcel, lambda task: task.inspect(_content(opening)))
 
 
 def summary(outcome: Outcome) -> Summary:
     return outcome.summary
 
 
-def merge(*outcomes: Outcome) -> Outcome:
-    total = Summary()
-    for each in outcomes:
-        total.absorb(each.summary)
-    return Outcome(
-        total, b"" if total.error else _core.merge_partials([each.partials for each in outcomes])
-    )
+def merge(parcel: Parcel, *outcomes: Outcome) -> Outcome:
+    """Of neighbouring tasks. One that Dask has run again may have failed that time."""
+    if failed := [outcome for outcome in outcomes if outcome.summary.error]:
+        return failed[0]
+    entries = sum(outcome.summary.entries for outcome in outcomes)
+    partials = _open(parcel).plan.merge([outcome.partials for outcome in outcomes])
+    return Outcome(Summary(entries), partials)
 
 
-def cancelling_event(token: str) -> str:
-    return f"skirret-cancelled-{token}"
-
-
-def cancel_here(token: str) -> None:
-    """For tasks on threads of the client's own process."""
+async def stop(token: str) -> None:
+    """Cancels a pass in this process, and returns once none of its tasks is running."""
     _cancelled.append(token)
+    while token in list(_running.values()):
+        await asyncio.sleep(0.01)
+
+
+def _stop_if_cancelled(token: str) -> None:
+    if token in _cancelled or os.access(token, os.F_OK):
+        raise Error("the run was cancelled")
 
 
 def _attempted(parcel: Parcel, work: Callable[[_Task], bytes]) -> Outcome:
     outcome = Outcome(Summary())
     try:
-        with _slot() as slot:
-            task = _Task(_open(parcel), slot, outcome.summary)
+        with _slot(parcel.token) as slot:
+            _stop_if_cancelled(parcel.token)
+            opened = _open(parcel)
+            task = _Task(opened, slot, outcome.summary)
             with task.accounted():
-                for pause in _PAUSES:
+                # Code with state would take the same entries for new ones.
+                for pause in () if opened.shared.has_state else _PAUSES:
                     with suppress(PassingError):
                         outcome.partials = work(task)
                         return outcome
@@ -98,10 +114,8 @@ def _attempted(parcel: Parcel, work: Callable[[_Task], bytes]) -> Outcome:
                 task.is_last_attempt = True
                 outcome.partials = work(task)
     except Exception as error:
-        outcome.summary.error, outcome.summary.trace = (
-            _able_to_travel(error),
-            traceback.format_exc(),
-        )
+        outcome.summary.error = _able_to_travel(error)
+        outcome.summary.trace = traceback.format_exc()
     return outcome
 
 
@@ -113,17 +127,18 @@ def _able_to_travel(error: Exception) -> Exception:
 
 
 @contextmanager
-def _slot() -> Iterator[int]:
+def _slot(token: str) -> Iterator[int]:
     """A number that no other task in this process has meanwhile."""
     with _lock:
-        _busy_slots.add(slot := next(each for each in itertools.count() if each not in _busy_slots))
+        slot = next(number for number in itertools.count() if number not in _running)
+        _running[slot] = token
     try:
         yield slot
     finally:
-        _busy_slots.discard(slot)
+        del _running[slot]
 
 
-def _open(parcel: Parcel) -> _OpenJob:
+def _open(parcel: Parcel) -> _OpenPass:
     if parcel.version != _core.version:
         raise Error(
             f"the client has Skirret {parcel.version}, but a worker on {socket.gethostname()}"
@@ -131,44 +146,43 @@ def _open(parcel: Parcel) -> _OpenJob:
         )
     with _lock:
         if parcel.token not in _opened:
-            _opened[parcel.token] = _OpenJob(parcel)
+            _opened[parcel.token] = _OpenPass(parcel)
         _opened.move_to_end(parcel.token)
-        if len(_opened) > _MOST_JOBS:
+        if len(_opened) > _MOST_PASSES:
             _opened.popitem(last=False)
         return _opened[parcel.token]
 
 
-class _OpenJob:
-    """What a process keeps from one of a job's tasks to the next."""
+class _OpenPass:
+    """What a process keeps from one of a pass's tasks to the next."""
 
     def __init__(self, parcel: Parcel) -> None:
         self.token = parcel.token
         try:
-            self.job: Job = pickle.loads(parcel.content)
+            self.shared: Pass = pickle.loads(parcel.content)
         except Exception as error:
             raise Error(
                 f"a worker on {socket.gethostname()} cannot unpack a function: {error!r}"
             ) from None
-        self.core = _core.Pass(self.job.plan, self.job.host)
+        self.plan = _core.Plan(self.shared.plan, self.shared.host)
         # By slot and kinds of URL. Each has its own connections and its own count of bytes.
         self.accesses: dict[tuple[int, frozenset[str]], Access] = {}
 
     @cached_property
     def in_memory(self) -> _core.Table | None:
-        return self.job.in_memory and _core.Table.of_arrays(*self.job.in_memory)
+        return self.shared.in_memory and _core.Table.of_arrays(*self.shared.in_memory)
 
 
 class _Task:
-    def __init__(self, opened: _OpenJob, slot: int, summary: Summary) -> None:
-        self._opened, self._job, self._slot, self._summary = opened, opened.job, slot, summary
+    def __init__(self, opened: _OpenPass, slot: int, summary: Summary) -> None:
+        self._opened, self._shared, self._slot, self._summary = opened, opened.shared, slot, summary
         self._earlier_totals: dict[Access, Counter[str]] = {}
-        self._next_question = time.monotonic() + _SECONDS_BETWEEN_ASKING
         self.is_last_attempt = False
 
     @contextmanager
     def accounted(self) -> Iterator[None]:
         """What was read is in the cache when this ends, and in the summary."""
-        with numa.pinned(self._job.ranks, self._slot):
+        with numa.pinned(self._shared.ranks, self._slot):
             try:
                 yield
             finally:
@@ -184,7 +198,7 @@ class _Task:
         )
         if (access := self._opened.accesses.get(key)) is None:
             access = self._opened.accesses[key] = Access(
-                locations, self._job.cache, self._job.options, self._job.pushdown
+                locations, self._shared.cache, self._shared.options, self._shared.pushdown
             )
         self._earlier_totals.setdefault(access, Counter(access.totals()))
         return access
@@ -192,80 +206,52 @@ class _Task:
     def _table(self, member: Member) -> _core.Table:
         return _core.File(member.location, self._access([member]).core).table(member.table)
 
-    def count(self, members: list[Member]) -> bytes:
-        counts = self._summary.lengths = []
-        for idx, member in enumerate(members):
-            try:
-                counts.append(self._table(member).num_entries)
-            except Error as error:
-                may_pass = isinstance(error, PassingError) and not self.is_last_attempt
-                if may_pass or isinstance(error, ProcessError) or not self._job.skips_bad_files:
-                    raise
-                counts.append(0)
-                self._summary.skipped[idx] = str(error)
-            self._stop_if_cancelled()
+    def inspect(self, opening: Opening) -> bytes:
+        files, summary = opening.files, self._summary
+        dataset, summary.opened = self._dataset(files, []), []
+        for idx in range(max(len(files.members), 1)):
+            found = dataset.inspect(idx, self._opened.plan if opening.checks else None)
+            if isinstance(found, str):
+                summary.skipped[files.first_idx + idx] = found
+                found = 0, False
+            summary.opened.append(Opened(*found))
+            _stop_if_cancelled(self._opened.token)
         return b""
 
-    def run(self, share: Share) -> bytes:
-        job, dataset = self._job, self._dataset(share)
-        settings = job.settings._replace(threads=1, first_slot=self._slot)
-        outcome = None
-        while outcome is None:
-            with ExitStack() as stack, suppress(parts.Abandoned):
-                if job.has_calls and settings.keeps_order:
-                    stack.enter_context(_one_at_a_time)
-                    settings = settings._replace(first_slot=0)
-                first = job.snapshots and (
-                    self._table(job.first) if job.first else self._opened.in_memory
-                )
-                with parts.writing(job.snapshots, first, share.idx) as drains:
-                    outcome = self._opened.core.run(
-                        dataset, share.counts, drains, settings, self._stop_if_cancelled
-                    )
-                    if outcome is None:
-                        raise parts.Abandoned
-        (partials, self._summary.counts), warnings, self._summary.entries = outcome
-        self._summary.warnings |= dict.fromkeys(warnings)
-        self._summary.skipped = {
-            share.main.first_idx + idx: cause for idx, cause in dataset.skipped().items()
-        }
-        self._summary.num_skips = Counter(self._summary.skipped.keys())
-        return partials
+    def run(self, assignment: Assignment) -> bytes:
+        shared, first_idx = self._shared, assignment.files.first_idx
+        settings = shared.settings._replace(threads=1, first_slot=self._slot)
+        with ExitStack() as stack:
+            if shared.has_calls and settings.keeps_order:
+                stack.enter_context(_one_at_a_time)
+                settings = settings._replace(first_slot=0)
+            first = shared.snapshots and (
+                self._table(shared.first) if shared.first else self._opened.in_memory
+            )
+            writing = parts.writing(shared.snapshots, first, assignment.partition_idx)
+            job = Job(
+                self._opened.plan,
+                self._dataset(assignment.files, assignment.friends),
+                stack.enter_context(writing),
+                shared.has_state,
+                counts=assignment.counts,
+                skipped={idx - first_idx: cause for idx, cause in assignment.skipped.items()},
+            )
+            ran = job.run(settings, lambda *_: _stop_if_cancelled(self._opened.token))
+        self._summary.entries, self._summary.counts = ran.entries, ran.counts
+        self._summary.warnings |= dict.fromkeys(ran.warnings)
+        self._summary.skipped = {first_idx + idx: cause for idx, cause in ran.skipped.items()}
+        return ran.take_partials()
 
-    def _dataset(self, share: Share) -> _core.Dataset:
-        def chain(stretch: Stretch) -> sources.Part:
-            return self._opened.in_memory or stretch.members, stretch.window
+    def _dataset(self, main: Files, friends: list[tuple[str, Files]]) -> _core.Dataset:
+        def chain(files: Files) -> sources.Part:
+            return self._opened.in_memory or files.members, files.partition
 
-        members = [
-            *share.main.members,
-            *(member for _, each in share.friends for member in each.members),
-        ]
-        skips = (
-            ("bad" if self.is_last_attempt else "bad_for_good")
-            if self._job.skips_bad_files
-            else "nothing"
+        members = [*main.members, *(member for _, files in friends for member in files.members)]
+        skips = "nothing"
+        if self._shared.skips_bad_files:
+            skips = "bad" if self.is_last_attempt else "bad_for_good"
+        chains = [(alias, chain(files)) for alias, files in friends]
+        return sources.dataset(
+            chain(main), chains, self._shared.samples, skips, self._access(members)
         )
-        friends = [(alias, chain(stretch)) for alias, stretch in share.friends]
-        dataset = sources.dataset(
-            chain(share.main), friends, self._job.samples, skips, self._access(members)
-        )
-        dataset.set_skipped(
-            {idx - share.main.first_idx: cause for idx, cause in share.skipped.items()}
-        )
-        return dataset
-
-    def _stop_if_cancelled(self, *_: object) -> None:
-        """Dask cannot stop a task that has started, so a long one asks now and then."""
-        is_cancelled = self._opened.token in _cancelled
-        if time.monotonic() > self._next_question and (
-            distributed := sys.modules.get("distributed")
-        ):
-            # It is no task of Dask's, or the scheduler does not answer.
-            with suppress(ValueError, OSError):
-                distributed.get_worker()
-                is_cancelled |= distributed.Event(
-                    cancelling_event(self._opened.token), distributed.get_client()
-                ).is_set()
-            self._next_question = time.monotonic() + _SECONDS_BETWEEN_ASKING
-        if is_cancelled:
-            raise Error("the run was cancelled")

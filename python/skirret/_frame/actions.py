@@ -46,33 +46,33 @@ class Actions(Node):
             )
         start_value = float(initial)
         return self._book(
-            lambda total: ty.converted(start_value + total[1], what), "total", [column]
+            lambda total: ty.converted(start_value + total["sum"], what), "total", [column]
         )
 
     @templated
     def Mean(self, column: str) -> Result[float]:
         """The mean of a column, or 0 if it has no values."""
-        return self._book(lambda total: total[1] / max(total[0], 1), "total", [column])
+        return self._book(lambda total: total["sum"] / max(total["count"], 1), "total", [column])
 
     @templated
     def Min(self, column: str) -> Result[float]:
         """The lowest value, NaN aside, or the type's highest if there is none."""
-        return self._extreme(column, 0)
+        return self._extreme(column, "min")
 
     @templated
     def Max(self, column: str) -> Result[float]:
         """The highest value, NaN aside, or the type's lowest if there is none."""
-        return self._extreme(column, 1)
+        return self._extreme(column, "max")
 
     @templated
     def StdDev(self, column: str) -> Result[float]:
         """The standard deviation of a sample, or 0 if it has fewer than two values."""
-        return self._book(lambda sums: Statistic(*sums)._sample_deviation(), "moments", [column])
+        return self._book(lambda sums: Statistic._of(sums)._sample_deviation(), "moments", [column])
 
     @templated
     def Stats(self, column: str, weight: str | None = None) -> Result[Statistic]:
         columns = [column] if weight is None else [column, weight]
-        return self._book(lambda sums: Statistic(*sums), "moments", columns)
+        return self._book(Statistic._of, "moments", columns)
 
     @templated
     def Histo1D(self, *arguments: Any) -> Result[Histogram1D]:
@@ -249,14 +249,14 @@ class Actions(Node):
             raise Error(f"{self._types[0]} is no type of numbers, or of lists of them")
         return ty
 
-    def _extreme(self, column: str, idx: int) -> Result[float]:
-        """`idx` is 0 for the lowest value, and 1 for the highest."""
+    def _extreme(self, column: str, which: Literal["min", "max"]) -> Result[float]:
         ty, what = self._result_type(), f'an extreme of "{column}"'
 
-        def finish(ends: tuple[float, float] | None) -> float:
-            if ends is None or ends[0] > ends[1]:
-                return ty.limits[1 - idx]
-            return ty.converted(ends[idx], what)
+        def finish(extent: dict[str, float] | None) -> float:
+            lowest, highest = ty.limits
+            if extent is None:
+                return highest if which == "min" else lowest
+            return ty.converted(extent[which], what)
 
         if ty.is_integer:
             return self._book(finish, "exact_extent", [column])

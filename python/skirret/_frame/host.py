@@ -41,6 +41,10 @@ class Host:
     def function(self, number: int, forms: list[Form]) -> tuple[Form, Any]:
         return self.functions[number].bound_to(forms)
 
+    def has_state(self) -> bool:
+        """Whether any of the code is known to remember something from one call to the next."""
+        return bool(self._state) or any(function.has_state for function in self.functions)
+
     def prepare(self) -> None:
         """Before each run."""
         if self._declarations:

@@ -7,21 +7,22 @@ import operator
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate, islice
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from skirret import _core, _settings
 from skirret._errors import ArgumentTypeError, Error, MissingNameError, warn
 from skirret._frame.host import Host
 from skirret._frame.sources import Source
-from skirret._frame.waiting import Report, Waiting, finish
+from skirret._frame.waiting import Job, Report, Waiting, finish
 from skirret._public import Named, Public
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice
+from skirret._write.destination import Target
 from skirret._write.snapshot import Snapshot, writing
 
 if TYPE_CHECKING:
@@ -86,10 +87,10 @@ class EventLoop:
         self.cache_choice, self.options = cache, options
         self.skips_bad_files, self.distribution = skips_bad_files, distribution
         self.source, self.access = source, Access(source.locations(), cache, options, pushdown)
-        self._dataset = source.dataset(skips_bad_files, self.access)
+        self.dataset = source.dataset(skips_bad_files, self.access)
         self.host = Host(ignore_bounds)
         with self.access.reading():
-            self.graph = _core.Graph(self._dataset, self.host, ignore_bounds)
+            self.graph = _core.Graph(self.dataset, self.host, ignore_bounds)
         self.stats: Statistics | None = None
         self._earlier_totals: dict[str, int] = {}
         self.runs = 0
@@ -108,80 +109,95 @@ class EventLoop:
             self._booked.append(weakref.ref(result))
         return result
 
-    def compute(self, wanted: Result[Any], report: Report) -> Waiting[None]:
+    def compute(self, wanted: Result[Any], input_id: int | None, report: Report) -> Waiting[None]:
         with self._lock:
             if wanted.IsReady():
                 return
-            alive = (result for reference in self._booked if (result := reference()) is not None)
             # In the order of booking, in which ROOT too calls users' code.
-            results = list(dict.fromkeys([*alive, wanted]))
+            results = list(dict.fromkeys([*self._alive(), wanted]))
             try:
-                yield from self._run(results, report)
+                yield from self._run(results, report, input_id)
             except Exception:
                 # One bad result must not spoil later runs. Each runs again when it is asked for.
                 self._booked.clear()
                 raise
             self._booked.clear()
 
+    def plan(self, actions: Iterable[str]) -> _core.Plan:
+        """A plan of these actions without variations."""
+        return self.graph.plan([(each, (None,)) for each in actions])
+
     def aside(self, actions: Sequence[str]) -> list[Any]:
         """The outcomes of a small run of its own, here, which leaves the booked results waiting."""
-        with self._lock:
-            return self._run_here(
-                [(each, (None,)) for each in actions], [], lambda *_: None
-            ).outcomes
+        with self._lock, self.access.reading():
+            self.host.prepare()
+            return Job(self.plan(actions), self.dataset).run(_settings.for_run()).take_results()
 
     def require_a_good_file(self, skipped: dict[int, str]) -> None:
         if len(skipped) == len(self.source.chain._members) > 0:
             raise Error(f"every file is bad; the first: {skipped[0]}")
 
-    def _run(self, results: list[Result[Any]], report: Report) -> Waiting[None]:
+    def _run(
+        self, results: list[Result[Any]], report: Report, input_id: int | None
+    ) -> Waiting[None]:
         recipes, started = [result._recipe() for result in results], time.perf_counter()
-        bookings = [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
         starts = accumulate((recipe.num_outcomes for recipe in recipes), initial=0)
-        streamed = [
-            (start, start + recipe.num_outcomes, recipe.snapshot)
-            for start, recipe in zip(starts, recipes, strict=False)
-            if recipe.snapshot
-        ]
+        action_idxs = [range(start, end) for start, end in pairwise(starts)]
+        for recipe, idxs in zip(recipes, action_idxs, strict=True):
+            if recipe.snapshot:
+                recipe.snapshot.action_idxs = idxs
         # In the order of booking, so that the first decides what becomes of a file that they share.
-        streamed.sort(key=lambda each: each[2].number)
+        snapshots = sorted(
+            filter(None, (each.snapshot for each in recipes)), key=lambda it: it.number
+        )
         if self.distribution is None:
-            ran = self._run_here(bookings, streamed, report)
+            self.host.prepare()
+        plan = self.graph.plan(
+            [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
+        )
+        if self.distribution is None:
+            ran = yield from self._run_here(plan, snapshots, input_id)
         else:
             from skirret._distributed.run import Run
 
-            run = Run(self, self.distribution, report)
-            computed = yield from run.results(bookings, streamed)
-            own = run.summary
-            ran = _Ran(computed, list(own.warnings), own.entries, own.skipped, own.totals)
+            ran = yield from Run(self, self.distribution, report, None).results(plan, snapshots)
         self._note(ran, time.perf_counter() - started)
-        outcomes = iter(ran.outcomes)
-        values = [recipe.finish(*islice(outcomes, recipe.num_outcomes)) for recipe in recipes]
+        values = [
+            recipe.finish(*ran.outcomes[idxs.start : idxs.stop])
+            for recipe, idxs in zip(recipes, action_idxs, strict=True)
+        ]
         self.runs += 1
         for result, value in zip(results, values, strict=True):
             result._value = [value]
 
     def _run_here(
-        self, bookings: list[Any], streamed: list[tuple[int, int, Snapshot]], report: Report
-    ) -> _Ran:
-        self._dataset.set_skipped({})
-        self.host.prepare()
-        snapshots, first = [each[2] for each in streamed], self.graph.first_tables()[0]
-        while True:
-            with (
-                suppress(_Restart),
-                self.access.reading(),
-                writing(snapshots, first, _settings.threads()) as tables,
-            ):
-                drains = [(*each[:2], *table) for each, table in zip(streamed, tables, strict=True)]
-                if (
-                    outcome := self.graph.run(bookings, drains, _settings.for_run(), report)
-                ) is None:
-                    raise _Restart
-                self.require_a_good_file(skipped := self._dataset.skipped())
-                return _Ran(*outcome, skipped, {})
+        self, plan: _core.Plan, snapshots: list[Snapshot], input_id: int | None
+    ) -> Waiting[Ran]:
+        first = self.graph.first_tables()[0]
+        with self.access.reading(), writing(snapshots, first, _settings.threads()) as outputs:
+            ran: _core.Ran = yield Job(plan, self.dataset, outputs, self.host.has_state(), input_id)
+            self.require_a_good_file(ran.skipped)
+        return Ran(ran.take_results(), ran.warnings, ran.entries, ran.skipped, {})
 
-    def _note(self, ran: _Ran, seconds: float) -> None:
+    def input_key(self) -> Hashable:
+        """Equal for frames that read the same files in the same way, and can do so together."""
+        chain, cache, pushdown = self.source.chain, self.access.cache, self.access.pushdown
+        is_served = pushdown is None and not cache and self.graph.first_tables()[0].is_served
+        if self.source.in_memory or pushdown or is_served:
+            return self
+        friends = [(alias, friend._members) for alias, friend in chain._friends]
+        how = (cache and cache._settings(), self.options and dict(self.options), pushdown)
+        return tuple(chain._members), repr((friends, self.source.samples, how))
+
+    def written_files(self) -> set[Target]:
+        """Those of the snapshots that are booked."""
+        snapshots = (result._recipe().snapshot for result in self._alive())
+        return {snapshot.path.resolve() for snapshot in snapshots if snapshot}
+
+    def _alive(self) -> list[Result[Any]]:
+        return [result for reference in self._booked if (result := reference()) is not None]
+
+    def _note(self, ran: Ran, seconds: float) -> None:
         members = self.source.chain._members
         skipped = {
             _core.public_name(members[idx].location): cause
@@ -202,7 +218,7 @@ class EventLoop:
             warn(problem)
 
 
-class _Ran(NamedTuple):
+class Ran(NamedTuple):
     outcomes: list[Any]
     warnings: list[str]
     events: int
@@ -211,15 +227,40 @@ class _Ran(NamedTuple):
     totals: Mapping[str, int]
 
 
-class _Restart(Exception):
-    """A file turned out to be bad after its entries had left a mark, and is now skipped."""
-
-
 def compute(results: Iterable[Result[Any]]) -> None:
-    """They are of different frames. Those on a cluster run at the same time."""
+    """They are of different frames, which run at the same time."""
     listed = list(results)
-    starts = [partial(result._loop.compute, result) for result in listed]
-    finish(starts, any(result._loop.shows_progress for result in listed))
+    loops = [result._loop for result in listed]
+    shows_progress = any(loop.shows_progress for loop in loops)
+    if len(listed) == 1:
+        return finish([partial(loops[0].compute, listed[0], None)], shows_progress)
+    ids: dict[Hashable, int] = {}
+    with ExitStack() as stack:
+        # In one order, so that threads with the same frames do not wait for each other for ever.
+        for loop in sorted(loops, key=id):
+            stack.enter_context(loop._lock)
+        for group in _writing_together(listed):
+            starts = [
+                partial(each._loop.compute, each, ids.setdefault(each._loop.input_key(), len(ids)))
+                for each in group
+            ]
+            finish(starts, shows_progress)
+
+
+def _writing_together(results: list[Result[Any]]) -> Iterator[list[Result[Any]]]:
+    """Groups frames in their order. In a group, few files are written, and none by two frames."""
+    group: list[Result[Any]] = []
+    files: set[Target] = set()
+    num_open = 0
+    for result in results:
+        own = result._loop.written_files()
+        if own & files or (own and num_open >= 2 * _settings.threads()):
+            yield group
+            group, files, num_open = [], set(), 0
+        group.append(result)
+        files |= own
+        num_open += 0 if result._loop.distribution else len(own)
+    yield group
 
 
 class Result(Public, Generic[T]):

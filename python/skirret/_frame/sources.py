@@ -156,7 +156,7 @@ class Source:
         )
 
 
-# Files or arrays, and the window on them unless they are read whole.
+# Files or arrays, and the partition on them unless they are read whole.
 Part = tuple[_core.Table | list[Member], dict[str, int] | None]
 
 
@@ -168,8 +168,8 @@ def dataset(
     access: Access,
 ) -> _core.Dataset:
     chains = [
-        (alias, (members, json.dumps(window)))
-        for alias, (members, window) in [("", main), *friends]
+        (alias, (members, json.dumps(partition)))
+        for alias, (members, partition) in [("", main), *friends]
     ]
     return _core.Dataset(
         chains[0][1], chains[1:], json.dumps(samples), json.dumps(skips), access.core

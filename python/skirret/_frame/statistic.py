@@ -1,7 +1,10 @@
 """What `Stats` gives."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from skirret._public import Public
 
@@ -17,6 +20,10 @@ class Statistic(Public):
     _squared_deviations: float
     _min: float
     _max: float
+
+    @classmethod
+    def _of(cls, moments: dict[str, Any]) -> Statistic:
+        return cls(**{f"_{name}": value for name, value in moments.items()})
 
     def GetN(self) -> int:
         return self._count

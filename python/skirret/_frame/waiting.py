@@ -1,23 +1,54 @@
-"""Lets the runs of several frames wait for a cluster together, behind one progress bar."""
+"""Lets the runs of several frames go on together, here and on clusters, behind one progress bar."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from skirret import _core, _settings
 from skirret._progress import ProgressBar
+from skirret._write.snapshot import TableOutput
 
 T = TypeVar("T")
-# It yields whenever it has nothing to do until some task is done.
-Waiting = Generator[None, None, T]
+
+
+class Job(NamedTuple):
+    """A plan to run on this machine's threads. The core reads these by name."""
+
+    plan: _core.Plan
+    dataset: _core.Dataset
+    outputs: Sequence[TableOutput] = ()
+    # Whether users' own code is known to remember anything from one entry to the next.
+    has_state: bool = False
+    # Jobs with the same number read the same data in the same way.
+    input_id: int | None = None
+    # For one of a cluster's tasks: how far the Ranges have come, and the files known to be bad.
+    counts: Mapping[int, int] = {}
+    skipped: Mapping[int, str] = {}
+
+    def run(self, settings: _settings.RunSettings, report: Report = lambda *_: None) -> _core.Ran:
+        """Runs it by itself."""
+        (outcome,) = _core.run([self], settings, report)
+        if isinstance(outcome, BaseException):
+            raise outcome
+        assert outcome is not None
+        return outcome
+
+
+# A frame's run. It yields a job and is sent what that gives, or yields None to wait for a cluster.
+Waiting = Generator[Job | None, Any, T]
 # Called with the entries so far, and the fraction of the run.
 Report = Callable[[int, float], None]
 
 _LONGEST_SLEEP = 0.1
 _own = threading.local()
+
+
+class _Cancelled(BaseException):
+    """Ends a run because another has failed."""
 
 
 def _wake() -> threading.Event:
@@ -36,29 +67,62 @@ def watch(future: Any, note: Callable[[Any], object] = id) -> Any:
     return future
 
 
-def finish(starts: Sequence[Callable[[Report], Waiting[T]]], shows_progress: bool) -> list[T]:
-    """If one fails, or Ctrl-C comes, the others are closed."""
-    progress, results = [(0, 0.0)] * len(starts), dict[int, T]()
+def finish(starts: Sequence[Callable[[Report], Waiting[None]]], shows_progress: bool) -> None:
+    """Takes the runs to their ends. An error, or Ctrl-C, is raised once all have stopped."""
+    progress = [(0, 0.0)] * len(starts)
 
     def report(idx: int, entries: int, fraction: float) -> None:
         progress[idx] = entries, fraction
-        bar.update(
-            sum(each[0] for each in progress), sum(each[1] for each in progress) / len(starts)
-        )
+        all_entries, fractions = zip(*progress, strict=True)
+        bar.update(sum(all_entries), sum(fractions) / len(starts))
 
     with closing(ProgressBar(shows_progress)) as bar, ExitStack() as stack:
         running = {
             idx: stack.enter_context(closing(start(partial(report, idx))))
             for idx, start in enumerate(starts)
         }
-        while running:
-            _wake().clear()
-            for idx, each in list(running.items()):
-                try:
-                    next(each)
-                except StopIteration as stop:
-                    results[idx] = stop.value
-                    del running[idx]
-            if running:
-                _wake().wait(_LONGEST_SLEEP)
-    return [results[idx] for idx in range(len(starts))]
+        try:
+            while running:
+                _step(running, report)
+        except BaseException:
+            _cancel(list(running.values()))
+            raise
+
+
+def _step(running: dict[int, Waiting[None]], report: Callable[[int, int, float], None]) -> None:
+    """Lets each run do what it can, and removes those that end."""
+
+    def resume(idx: int, outcome: object) -> Job | None:
+        run = running[idx]
+        try:
+            return run.throw(outcome) if isinstance(outcome, BaseException) else run.send(outcome)
+        except StopIteration:
+            del running[idx]
+            return None
+
+    _wake().clear()
+    jobs = {idx: job for idx in list(running) if (job := resume(idx, None))}
+    if not jobs:
+        _wake().wait(_LONGEST_SLEEP if running else 0)
+        return
+    outcomes = _core.run(list(jobs.values()), _settings.for_run(), partial(report, min(jobs)))
+    # Results come before any error, since code with state cannot compute them again.
+    for kind in (_core.Ran, BaseException):
+        for idx, outcome in zip(jobs, outcomes, strict=True):
+            if isinstance(outcome, kind):
+                resume(idx, outcome)
+
+
+def _cancel(runs: list[Waiting[None]]) -> None:
+    """Tells the runs to stop, and waits until their tasks have."""
+
+    def goes_on(step: Callable[[], object]) -> bool:
+        with suppress(_Cancelled, Exception):
+            step()
+            return True
+        return False
+
+    runs = [run for run in runs if goes_on(partial(run.throw, _Cancelled()))]
+    while runs := [run for run in runs if goes_on(partial(next, run))]:
+        _wake().wait(_LONGEST_SLEEP)
+        _wake().clear()

@@ -104,6 +104,13 @@ class Function:
         return result, partial(self._call, forms, result)
 
     @property
+    def has_state(self) -> bool:
+        """Whether its trials have shown state, or could not be made."""
+        return self._obstacle is not None or not (
+            self._verdict is None or self._verdict.is_repeatable
+        )
+
+    @property
     def _calling(self) -> Calling:
         return self._verdict.calling if self._verdict else Calling.BY_BATCH
 

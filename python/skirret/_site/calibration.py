@@ -12,6 +12,7 @@ from skirret import _core, _files, _settings
 from skirret._errors import Error
 from skirret._frame import RDataFrame
 from skirret._frame.loop import Result
+from skirret._frame.waiting import Job
 from skirret._table import Table
 
 _LEAST_RUNS, _LEAST_SECONDS = 3, 0.5
@@ -58,11 +59,10 @@ def _of_analysis(
     frame = RDataFrame(table, location, cache=False)
     recipes = [result._recipe() for result in book(frame)]
     bookings = [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
-    graph, settings = frame._loop.graph, _settings.for_run()._replace(threads=1)
-    frame._loop.host.prepare()
-    return graph.passes(bookings).order().columns, lambda: graph.run(
-        bookings, [], settings, lambda *_: None
-    )
+    loop = frame._loop
+    loop.host.prepare()
+    job = Job(loop.graph.plan(bookings), loop.dataset)
+    return job.plan.columns(), lambda: job.run(_settings.for_run()._replace(threads=1))
 
 
 def _seconds(work: Callable[[], object]) -> float:

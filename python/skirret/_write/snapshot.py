@@ -143,6 +143,8 @@ class Snapshot:
     number: int = field(default_factory=count().__next__)
     # On a cluster, the files that took the place of `path`.
     written: list[Target] | None = None
+    # Those of its actions in the plan that is being run.
+    action_idxs: Sequence[int] = ()
 
     def rewriter(self, first: _core.Table) -> _core.Rewriter:
         return _core.Rewriter(first, self.columns, self.table, self.format, self.computed)
@@ -201,10 +203,19 @@ def repeated_names(table: _core.Table, names: Sequence[str]) -> list[str]:
     return [f'all but the first of the columns named "{name}"' for name in names if uses[name] > 1]
 
 
+class TableOutput(NamedTuple):
+    """Where the core streams a snapshot's rows. It reads these by name."""
+
+    # Those of the `Snapshot` action, and of a `Take` for each computed column.
+    action_idxs: Sequence[int]
+    rewriter: _core.Rewriter
+    output: _core.Output
+
+
 @contextmanager
 def writing(
     snapshots: Sequence[Snapshot], first: _core.Table, threads: int
-) -> Iterator[list[tuple[_core.Rewriter, _core.Output]]]:
+) -> Iterator[list[TableOutput]]:
     """Starts each table. The files appear if the block ends well. Tables may share one."""
     outputs: dict[Target, Destination] = {}
     try:
@@ -221,7 +232,7 @@ def writing(
                     " set fOverwriteIfExists to replace it"
                 )
             rewriter.start(output, each.storage, threads)
-            started.append((rewriter, output))
+            started.append(TableOutput(each.action_idxs, rewriter, output))
         yield started
         for destination in outputs.values():
             destination.commit()

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from skirret import _core, _settings
 from skirret._errors import Error, UnknownKeyError
 from skirret._frame.loop import action
+from skirret._frame.waiting import Job
 from skirret._table import Table
 from skirret._write.inputs import Input, frame
-from skirret._write.snapshot import repeated_names
+from skirret._write.snapshot import TableOutput, repeated_names
 from skirret._write.storage import DEFAULT_COMPRESSION, Storage
 
 
@@ -129,11 +130,12 @@ class TableConversion:
             self._choices.compression or DEFAULT_COMPRESSION, self._choices.basket_bytes
         )
         rewriter.start(output, storage, _settings.threads())
-        if self._filters:
-            self._append_survivors(rewriter, output, report)
-        else:
-            for idx, path in enumerate(self._files):
-                rewriter.append(output, self._open(path), _part_of(report, idx, len(self._files)))
+        survivors = frame(self.name, self._files, self._filters)
+        loop = survivors._loop
+        plan = loop.plan([action(survivors._node, "entries", stored=rewriter.stored_columns())])
+        with loop.access.reading():
+            job = Job(plan, loop.dataset, [TableOutput([0], rewriter, output)])
+            job.run(_settings.for_run(), lambda _, done: report(done))
         return Written(self.name, self._format, output.finish_table(self.name), is_copy=False)
 
     def _open(self, path: Input) -> _core.Table:
@@ -219,18 +221,3 @@ class TableConversion:
             for name, counter in guesses.items()
         }
         return {name: counter for name, counter in guesses.items() if misses[name].GetValue() == 0}
-
-    def _append_survivors(
-        self, rewriter: _core.Rewriter, output: _core.Output, report: Callable[[float], None]
-    ) -> None:
-        survivors = frame(self.name, self._files, self._filters)
-        entries = action(survivors._node, "entries", stored=rewriter.stored_columns())
-        actions, drains = [(entries, [None])], [(0, 1, rewriter, output)]
-        with survivors._loop.access.reading():
-            survivors._loop.graph.run(
-                actions, drains, _settings.for_run(), lambda _, done: report(done)
-            )
-
-
-def _part_of(report: Callable[[float], None], idx: int, count: int) -> Callable[[float], None]:
-    return lambda done: report((idx + done) / count)

@@ -8,7 +8,7 @@ use super::{Op, Slot};
 use crate::fault::Site;
 use crate::{Fault, kernels};
 
-/// Supplies a batch's columns, as the flat arrays that their layouts name.
+/// Supplies a batch's columns, as the flat arrays that their layouts name, and takes its outputs.
 pub trait Inputs {
     type Error;
 
@@ -28,6 +28,8 @@ pub trait Inputs {
         entries: &Selection,
         arrays: &[Values],
     ) -> Result<Vec<Values>, Self::Error>;
+    /// Takes each output once, in a fixed order.
+    fn deliver(&mut self, output: Output) -> Result<(), Self::Error>;
 }
 
 /// Outputs are numbered from zero, in the order in which they were asked for.
@@ -73,19 +75,15 @@ pub struct Program {
 }
 
 impl Program {
-    /// Delivers each output once, and gives the length of the longest array that it took.
-    pub fn run<I: Inputs>(
-        &self,
-        inputs: &mut I,
-        deliver: &mut dyn FnMut(Output),
-    ) -> Result<usize, Stop<I::Error>> {
+    /// Gives the length of the longest array that it took.
+    pub fn run<I: Inputs>(&self, inputs: &mut I) -> Result<usize, Stop<I::Error>> {
         let (mut slots, mut longest) = (Vec::<Slot>::with_capacity(self.steps.len()), 0);
         for step in &self.steps {
             inputs.check_cancelled().map_err(Stop::Input)?;
             let args: SmallVec<[&Slot; 8]> = step.args.iter().map(|&arg| &slots[arg]).collect();
             let result = match step.work {
                 Work::Chain(ref chain) => chain.run(&args),
-                Work::One(op, dtype) => self.run_one(op, dtype, &args, inputs, deliver)?,
+                Work::One(op, dtype) => self.run_one(op, dtype, &args, inputs)?,
             };
             drop(args);
             if !matches!(step.work, Work::One(Op::Table(_), _)) {
@@ -103,7 +101,6 @@ impl Program {
         dtype: DType,
         args: &[&Slot],
         inputs: &mut I,
-        deliver: &mut dyn FnMut(Output),
     ) -> Result<Slot, Stop<I::Error>> {
         let arrays = || args[1..].iter().map(|arg| arg.values()).collect::<Vec<_>>();
         Ok(match op {
@@ -127,7 +124,8 @@ impl Program {
                 inputs.call(number, &args[0].selection(), &arrays()).map_err(Stop::Input)?,
             ),
             Op::Output(id) => {
-                deliver(Output { id, num_rows: args[0].selection().len(), arrays: &arrays() });
+                let output = Output { id, num_rows: args[0].selection().len(), arrays: &arrays() };
+                inputs.deliver(output).map_err(Stop::Input)?;
                 Slot::Nothing
             }
             op => {

@@ -23,6 +23,7 @@ pub(super) struct Branch {
     name: String,
     format: Arc<EntryFormat>,
     num_written: usize,
+    unpacked_bytes: u64,
     first_entries: Numbers,
     offsets: Numbers,
     stored_lens: Numbers,
@@ -42,6 +43,7 @@ impl Branch {
             name: branch.text("fName")?.into_owned(),
             format: Arc::new(format),
             num_written: branch.unsigned("fWriteBasket")? as usize,
+            unpacked_bytes: branch.unsigned("fTotBytes").unwrap_or(0),
             first_entries: branch.numbers("fBasketEntry")?,
             offsets: branch.numbers("fBasketSeek")?,
             stored_lens: branch.numbers("fBasketBytes")?,
@@ -103,6 +105,10 @@ impl Branch {
 }
 
 impl Streams for Branches {
+    fn unpacked_bytes(&self, stream: StreamId) -> Option<u64> {
+        Some(self.branches[stream.0].unpacked_bytes).filter(|&bytes| bytes > 0)
+    }
+
     fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>> {
         self.branches[stream.0].pages(&self.record)
     }

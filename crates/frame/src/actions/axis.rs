@@ -10,9 +10,26 @@ use crate::{Error, Result};
 
 const MAX_BINS: usize = 1 << 26;
 
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Binning {
+    Fixed(Axis),
+    /// Limits that cover the values, found in a pass of their own.
+    Automatic {
+        bins: usize,
+    },
+}
+
+impl Binning {
+    pub(crate) fn bins(&self) -> usize {
+        let (Self::Fixed(Axis { bins, .. }) | Self::Automatic { bins }) = self;
+        *bins
+    }
+}
+
 /// Bin 0 is the underflow, and bin `bins + 1` the overflow, where NaN also goes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Axis {
+pub(crate) struct Axis {
     pub bins: usize,
     pub low: f64,
     pub high: f64,
@@ -33,6 +50,10 @@ impl Axis {
             return Err(Error::Invalid(format!(
                 "a histogram cannot have {bins} bins from {low:?} to {high:?}"
             )));
+        }
+        let edges = &self.edges;
+        if !(edges.is_empty() || (edges.len() - 1 == bins && edges.is_sorted())) {
+            return Err(Error::Invalid("an axis has bad edges".into()));
         }
         Ok(())
     }

@@ -5,86 +5,162 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use skirret_column::{Buffer, Selection, Values, vectorized};
 
-use super::Axis;
-use super::summary::{fold_pairs, moments_within, sum_of};
-use crate::{Binning, Error, Result};
+use super::lanes::{fold_pairs, moments_within, sum_of};
+use super::{Axis, Binning};
+use crate::{Accumulator, Batch, Error, Input, Result, Value, register};
 
 /// Neighbouring values count in different copies of the bins, so that a run of values in one bin
 /// does not wait for each increment before the next.
 const COPIES: usize = 4;
 const MAX_CELLS: usize = 1 << 27;
 
-/// Each array has a number for each bin, with the flows. A lower axis's index runs faster.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Histogram {
-    pub axes: Vec<Axis>,
-    pub entries: u64,
-    /// The sums of the weights.
-    pub contents: Vec<f64>,
-    /// The sums of the squared weights. Empty if every weight is one.
-    pub variances: Vec<f64>,
-    /// For each column, the weighted sums of its values inside the axes, and of their squares.
-    pub moments: [[f64; 2]; 3],
-    /// Likewise of xy, xz and yz.
-    pub cross_moments: [f64; 3],
-    pub profile: Option<Profile>,
+/// A histogram or a profile. A column beyond those that it needs holds weights.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Histogram {
+    pub axes: Vec<Binning>,
+    /// A profile has one more column than axes, and takes in only values within these limits,
+    /// unless they are equal.
+    profile: Option<[f64; 2]>,
 }
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Profile {
-    pub limits: [f64; 2],
-    /// The weighted sums of the last column, and of its squares.
-    pub sums: [Vec<f64>; 2],
-}
+register!(Histogram);
 
 impl Histogram {
-    /// Saturates.
-    pub(crate) fn num_cells(axes: &[Binning]) -> usize {
-        axes.iter().fold(1, |cells, axis| cells.saturating_mul(axis.bins().saturating_add(2)))
+    /// Counts its columns, but for the weights.
+    fn num_values(&self) -> usize {
+        self.axes.len() + usize::from(self.profile.is_some())
+    }
+}
+
+impl Accumulator for Histogram {
+    const KIND: &str = "histogram";
+    type Partial = Filled;
+
+    fn input(&self) -> Input<'_> {
+        Input::Numbers(self.num_values()..=self.num_values() + 1)
     }
 
-    pub(crate) fn validate(axes: &[Binning]) -> Result<()> {
-        for axis in axes {
+    fn check(&self) -> Result<()> {
+        if self.axes.is_empty() || self.num_values() > 3 {
+            return Err(Error::Invalid("a histogram has one to three dimensions".into()));
+        }
+        for axis in &self.axes {
             match axis {
                 Binning::Fixed(axis) => axis.validate()?,
                 Binning::Automatic { bins } => Axis::covering(*bins, None).validate()?,
             }
         }
-        match Self::num_cells(axes) {
+        match self.num_bins() {
             ..=MAX_CELLS => Ok(()),
             _ => Err(Error::Invalid(format!("a histogram cannot have more than {MAX_CELLS} bins"))),
         }
     }
 
-    pub(super) fn new(binnings: &[Binning], profile: Option<[f64; 2]>, num_columns: usize) -> Self {
+    fn num_bins(&self) -> usize {
+        self.axes.iter().fold(1, |cells, axis| cells.saturating_mul(axis.bins().saturating_add(2)))
+    }
+
+    fn start(&self, columns: &[String]) -> Filled {
         let axis = |binning: &Binning| match binning {
             Binning::Fixed(axis) => axis.clone(),
             Binning::Automatic { .. } => unreachable!("it is fitted before it runs"),
         };
-        let zeros = || vec![0.0; Self::num_cells(binnings)];
-        let is_weighted = num_columns > binnings.len() + usize::from(profile.is_some());
-        Self {
-            axes: binnings.iter().map(axis).collect(),
+        let zeros = || vec![0.0; self.num_bins()];
+        Filled {
+            axes: self.axes.iter().map(axis).collect(),
             entries: 0,
             contents: zeros(),
-            variances: if is_weighted { zeros() } else { Vec::new() },
+            variances: if columns.len() > self.num_values() { zeros() } else { Vec::new() },
             moments: Default::default(),
             cross_moments: Default::default(),
-            profile: profile.map(|limits| Profile { limits, sums: [zeros(), zeros()] }),
+            profile: self.profile.map(|limits| Profile { limits, sums: [zeros(), zeros()] }),
         }
     }
 
-    pub(super) fn is_like(&self, other: &Self) -> bool {
-        let lengths = |own: &Self| {
-            let of_profile =
-                own.profile.as_ref().map(|profile| profile.sums.each_ref().map(Vec::len));
-            (own.contents.len(), own.variances.len(), of_profile)
-        };
-        self.axes == other.axes && lengths(self) == lengths(other)
+    fn update(&self, filled: &mut Filled, batch: &mut Batch) -> Result<()> {
+        filled.fill((0..batch.arrays.len()).map(|idx| batch.doubles(idx)).collect());
+        Ok(())
     }
 
+    fn merge(&self, filled: &mut Filled, later: Filled) {
+        filled.merge(&later);
+    }
+
+    fn finish(&self, filled: Filled) -> Value {
+        let [weights, squared_weights] = filled.totals();
+        let axis = |Axis { bins, low, high, edges }| skirret_scan::Axis {
+            bins,
+            low,
+            high,
+            edges,
+            ..Default::default()
+        };
+        let (contents, squares, profile) = match filled.profile {
+            None => (filled.contents, filled.variances, None),
+            Some(Profile { limits, sums: [sums, squares] }) => {
+                let profile = skirret_scan::Profile {
+                    weights: filled.contents,
+                    squared_weights: filled.variances,
+                    error_mode: 0,
+                    limits,
+                };
+                (sums, squares, Some(profile))
+            }
+        };
+        Value::Histogram(Box::new(skirret_scan::Histogram {
+            name: String::new(),
+            title: String::new(),
+            axes: filled.axes.into_iter().map(axis).collect(),
+            contents_title: String::new(),
+            entries: filled.entries as f64,
+            contents,
+            squares,
+            weights,
+            squared_weights,
+            moments: filled.moments[..self.num_values()].to_vec(),
+            cross_moments: filled.cross_moments,
+            profile,
+            options: Default::default(),
+            buffer: Vec::new(),
+        }))
+    }
+
+    fn fits(&self, filled: &Filled, columns: &[String]) -> bool {
+        let empty = self.start(columns);
+        let lengths = |filled: &Filled| {
+            let of_profile =
+                filled.profile.as_ref().map(|profile| profile.sums.each_ref().map(Vec::len));
+            (filled.contents.len(), filled.variances.len(), of_profile)
+        };
+        filled.axes == empty.axes && lengths(filled) == lengths(&empty)
+    }
+}
+
+/// Each array has a number for each bin, with the flows. A lower axis's index runs faster.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Filled {
+    axes: Vec<Axis>,
+    entries: u64,
+    /// The sums of the weights.
+    contents: Vec<f64>,
+    /// The sums of the squared weights. Empty if every weight is one.
+    variances: Vec<f64>,
+    /// For each column, the weighted sums of its values inside the axes, and of their squares.
+    moments: [[f64; 2]; 3],
+    /// Likewise of xy, xz and yz.
+    cross_moments: [f64; 3],
+    profile: Option<Profile>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Profile {
+    limits: [f64; 2],
+    /// The weighted sums of the last column, and of its squares.
+    sums: [Vec<f64>; 2],
+}
+
+impl Filled {
     /// The columns are doubles: one for each axis, a profile's, and any weights.
-    pub(super) fn fill(&mut self, mut columns: Vec<Values>) {
+    pub(crate) fn fill(&mut self, mut columns: Vec<Values>) {
         if let Some(Profile { limits: [low, high], .. }) =
             self.profile.as_ref().filter(|profile| profile.limits[0] != profile.limits[1])
         {
@@ -190,7 +266,7 @@ impl Histogram {
     }
 
     /// The sums of the weights inside the axes, and of their squares.
-    pub fn totals(&self) -> [f64; 2] {
+    fn totals(&self) -> [f64; 2] {
         let is_inside = |&(mut cell): &usize| {
             self.axes.iter().all(|axis| {
                 let bin = cell % (axis.bins + 2);
@@ -205,7 +281,7 @@ impl Histogram {
         })
     }
 
-    pub(super) fn merge(&mut self, other: &Self) {
+    fn merge(&mut self, other: &Self) {
         self.entries += other.entries;
         add(&mut self.contents, &other.contents);
         add(&mut self.variances, &other.variances);

@@ -1,4 +1,4 @@
-//! Collects a column's values, in the order of the entries.
+//! `Take` and `AsNumpy`: a column's values, in the order of the entries.
 
 use std::mem;
 
@@ -6,9 +6,21 @@ use serde::{Deserialize, Serialize};
 use skirret_column::{Appender, Array, Buffer, Type, Values, offsets};
 use skirret_expr::Flattened;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+use crate::{Accumulator, Batch, Error, Input, Result, Value, register};
+
+#[derive(Serialize, Deserialize)]
+pub struct Take {
+    /// The type that the column has in the first file. Booking fills it in.
+    pub(crate) wanted: Option<Type>,
+    /// Whether it is the table's own column, whatever the steps have made of its name.
+    #[serde(default)]
+    pub(crate) is_stored: bool,
+}
+register!(Take);
+
+#[derive(Serialize, Deserialize)]
 pub struct Taken {
-    column: String,
+    pub(crate) column: String,
     ty: Type,
     /// For each level of lists, outermost first, their lengths. Strings are one more level.
     lengths: Vec<Vec<u32>>,
@@ -16,49 +28,70 @@ pub struct Taken {
     pieces: Vec<Vec<u8>>,
 }
 
-impl Taken {
-    pub(super) fn new(column: String, ty: Type) -> Self {
-        Self { column, lengths: vec![Vec::new(); ty.levels()], ty, pieces: Vec::new() }
+impl Accumulator for Take {
+    const KIND: &str = "take";
+    const HAS_ROWS: bool = true;
+    type Partial = Taken;
+
+    fn input(&self) -> Input<'_> {
+        Input::Nested(self.wanted.as_ref())
     }
 
-    pub(crate) fn column(&self) -> &str {
-        &self.column
+    fn start(&self, columns: &[String]) -> Taken {
+        let ty = self.wanted.clone().expect("booking fills it in");
+        let lengths = vec![Vec::new(); ty.levels()];
+        Taken { column: columns[0].clone(), ty, lengths, pieces: Vec::new() }
     }
 
-    pub(super) fn num_bytes(&self) -> usize {
-        4 * self.lengths.iter().map(Vec::len).sum::<usize>() + self.number_bytes()
-    }
-
-    fn number_bytes(&self) -> usize {
-        self.pieces.iter().map(Vec::len).sum()
-    }
-
-    /// Whether it is of the same column, and each level has what the lengths of the last add up to.
-    pub(super) fn is_like(&self, other: &Self) -> bool {
-        let (width, num_bytes) = (self.ty.dtype().width(), self.number_bytes());
-        let sums =
-            self.lengths.iter().map(|level| level.iter().map(|&len| len as usize).sum::<usize>());
-        let found = self.lengths.iter().map(Vec::len).chain([num_bytes / width]).skip(1);
-        (&self.column, &self.ty, self.lengths.len())
-            == (&other.column, &other.ty, other.lengths.len())
-            && num_bytes.is_multiple_of(width)
-            && sums.eq(found)
-    }
-
-    pub(super) fn add(&mut self, arrays: &[Values]) -> Result<(), String> {
-        let stored = &arrays[self.lengths.len()];
-        let Some(numbers) = stored.cast_exactly(self.ty.dtype()) else {
-            let (column, found, wanted) =
-                (&self.column, stored.dtype().cpp_name(), self.ty.dtype().cpp_name());
-            return Err(format!(
-                "\"{column}\" has {found} values that do not fit the first file's {wanted}; Define a column with a cast"
-            ));
-        };
-        for (lengths, offsets) in self.lengths.iter_mut().zip(arrays) {
+    fn update(&self, taken: &mut Taken, batch: &mut Batch) -> Result<()> {
+        let stored = &batch.arrays[taken.lengths.len()];
+        let numbers = stored.cast_exactly(taken.ty.dtype()).ok_or_else(|| {
+            Error::Invalid(format!(
+                "{}: \"{}\" has {} values that do not fit the first file's {}; Define a column with a cast",
+                batch.source.name(),
+                taken.column,
+                stored.dtype().cpp_name(),
+                taken.ty.dtype().cpp_name(),
+            ))
+        })?;
+        for (lengths, offsets) in taken.lengths.iter_mut().zip(batch.arrays) {
             lengths.extend_from_slice(&offsets::to_lengths(offsets.as_slice()));
         }
-        self.pieces.extend((!numbers.is_empty()).then(|| numbers.bytes().to_vec()));
+        taken.pieces.extend((!numbers.is_empty()).then(|| numbers.bytes().to_vec()));
         Ok(())
+    }
+
+    fn merge(&self, taken: &mut Taken, later: Taken) {
+        let levels = taken.lengths.iter_mut().zip(later.lengths);
+        levels.for_each(|(lengths, later)| lengths.extend(later));
+        taken.pieces.extend(later.pieces);
+    }
+
+    fn finish(&self, mut taken: Taken) -> Value {
+        Value::Array(taken.drain())
+    }
+
+    fn row_bytes(&self, taken: &Taken) -> usize {
+        4 * taken.lengths.iter().map(Vec::len).sum::<usize>() + taken.number_bytes()
+    }
+
+    /// Each level must have as many items as the lengths of the level above add up to.
+    fn fits(&self, taken: &Taken, columns: &[String]) -> bool {
+        let empty = self.start(columns);
+        let width = taken.ty.dtype().width();
+        let num_bytes = taken.number_bytes();
+        let sum = |level: &Vec<u32>| level.iter().map(|&len| len as usize).sum::<usize>();
+        let found = taken.lengths.iter().map(Vec::len).chain([num_bytes / width]).skip(1);
+        (&taken.column, &taken.ty, taken.lengths.len())
+            == (&empty.column, &empty.ty, empty.lengths.len())
+            && num_bytes.is_multiple_of(width)
+            && taken.lengths.iter().map(sum).eq(found)
+    }
+}
+
+impl Taken {
+    fn number_bytes(&self) -> usize {
+        self.pieces.iter().map(Vec::len).sum()
     }
 
     /// Gives what it has collected, and starts again.
@@ -77,13 +110,5 @@ impl Taken {
                 items => Array::List { offsets: offsets.into(), items: Box::new(items) },
             }
         })
-    }
-
-    pub(super) fn merge(&mut self, later: Self) {
-        self.lengths
-            .iter_mut()
-            .zip(later.lengths)
-            .for_each(|(lengths, later)| lengths.extend(later));
-        self.pieces.extend(later.pieces);
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use skirret_column::{Buffer, DType, Selection, Type, Values, offsets};
 use skirret_expr::Flattened;
+use skirret_scan::Source;
 
 use super::{Callee, Failure, Returned, changes};
 use crate::flow::ColumnId;
@@ -34,11 +35,11 @@ struct Made {
 }
 
 impl Calls {
-    /// `entries` count from `first_entry`, in the file `file`. See [`skirret_expr::Inputs::call`].
+    /// `entries` count from the row `first_entry` of `source`. See [`skirret_expr::Inputs::call`].
     pub(crate) fn make(
         &mut self,
         (outline, number, site): (&Outline, usize, &CallSite),
-        (file, first_entry, entries): (&str, u64, &Selection),
+        (source, first_entry, entries): (&dyn Source, u64, &Selection),
         arrays: &[Values],
     ) -> Result<Vec<Values>> {
         let callee = &site.callee;
@@ -56,8 +57,8 @@ impl Calls {
             return Ok(rows_of(&earlier.returned.arrays, ty, row, num_rows));
         }
         let at = |row, cause| Error::Call {
-            file: file.into(),
-            entry: entry(row),
+            file: source.name().into(),
+            entry: source.entry_of(entry(row)),
             text: callee.text.clone(),
             cause,
         };
@@ -65,8 +66,8 @@ impl Calls {
             callee.function.call(num_rows, arrays).map_err(|failure| match failure {
                 Failure::At { row, cause } => at(row, cause),
                 Failure::Host(cause) => Error::Raised {
-                    file: file.into(),
-                    entries: entry(0)..=entry(num_rows - 1),
+                    file: source.name().into(),
+                    entries: source.entry_of(entry(0))..=source.entry_of(entry(num_rows - 1)),
                     cause,
                 },
             })?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::flow::{ColumnId, Flow, Recipe};
 use crate::outline::Outline;
-use crate::{ActionKind, Error, Result};
+use crate::{Error, Result};
 
 /// The code that computes `writer` has changed one of its inputs.
 pub(super) fn check_unseen(outline: &Outline, writer: ColumnId, input_idx: usize) -> Result<()> {
@@ -27,13 +27,11 @@ fn is_read_later(outline: &Outline, writer: ColumnId, changed: ColumnId) -> bool
     let reads = |inputs: &[ColumnId]| inputs.iter().any(|&input| origin(flow, input) == changed);
     let earlier = computed_by_then(flow, writer);
     let is_later_step = |id: &&ColumnId| !earlier.contains(id) && origin(flow, **id) == **id;
-    let is_written = |kind: &ActionKind| match (kind, &flow.columns[changed.0].recipe) {
-        (ActionKind::Entries { stored }, Recipe::Stored(name)) => stored.contains(name),
-        _ => false,
-    };
+    let is_copied = matches!(&flow.columns[changed.0].recipe,
+        Recipe::Stored(name) if plan.copied_columns().any(|copied| copied == name));
     homes.keys().filter(is_later_step).any(|id| reads(&flow.columns[id.0].inputs))
         || feeds.iter().any(|(_, columns)| reads(columns))
-        || plan.actions.iter().any(|action| is_written(&action.kind))
+        || is_copied
 }
 
 /// A column, the filters above it, and all that those are made of.

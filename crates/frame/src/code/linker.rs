@@ -1,13 +1,13 @@
 //! Remembers what each step has become, for each combination of its inputs' types.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use skirret_column::Type;
 
 use super::{Compiled, Function, Host, Input, Need, Refusal, Source, Unit};
 use crate::formula::{Formula, Route};
-use crate::{Error, NodeId, Result};
+use crate::{Error, NodeId, Result, lock};
 
 pub(crate) struct Callee {
     pub text: String,
@@ -36,7 +36,7 @@ impl Linker {
     }
 
     fn callees(&self) -> MutexGuard<'_, Callees> {
-        self.callees.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.callees)
     }
 
     /// Nothing for an expression that has not been compiled for these types.

@@ -1,114 +1,126 @@
-//! What a server sends back for a run, and the client's check of it.
+//! What a server sends back for a task, and the client's check of it.
 
 use std::io::{self, Read, Write};
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
 use skirret_column::{Array, Type};
-use skirret_scan::{Slice, Table};
+use skirret_scan::Table;
 
 use super::RunRequest;
-use crate::{ActionKind, Counts, Partial};
+use crate::actions::snapshot::{Slice, Snapshot};
+use crate::encoding::{append_to, take_from};
+use crate::{Action, Counts, Partial};
 
 /// No server is allowed to send this much.
 const MOST_UNPACKED_BYTES: u64 = 1 << 30;
+/// A partial follows its kind's place in this list, or else the list's length.
+const TAGS: [&str; 10] = [
+    "count",
+    "entries",
+    "total",
+    "exact_total",
+    "extent",
+    "moments",
+    "histogram",
+    "keep",
+    "take",
+    "exact_extent",
+];
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Answer {
+/// A slice as its number of rows, and the buffers of its arrays.
+type PackedSlice = (usize, Vec<Vec<u8>>);
+
+pub(crate) struct Answer {
     /// How many it went through, which is fewer than were asked for if a Range ended.
     pub num_entries: u64,
     pub counts: Counts,
     pub partials: Vec<Partial>,
-    /// For each action, the slices of any stored columns that it asks for.
-    pub stored: Vec<Vec<PackedSlice>>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct PackedSlice {
-    len: usize,
-    buffers: Vec<Vec<u8>>,
-}
-
-impl PackedSlice {
-    pub(super) fn of(Slice { len, arrays }: Slice) -> Self {
-        let mut buffers = Vec::new();
-        arrays.iter().for_each(|array| array.pack(&mut buffers));
-        Self { len, buffers }
-    }
-
-    fn unpacked(&self, types: &[Type]) -> Option<Slice> {
-        let buffers = &mut self.buffers.iter();
-        let arrays = types.iter().map(|ty| Array::unpack(ty, self.len, buffers));
-        Some(Slice { len: self.len, arrays: arrays.collect::<Option<_>>()? })
-    }
-}
-
-/// An answer that fits its request.
-pub(crate) struct Answered {
-    pub num_entries: u64,
-    pub counts: Counts,
-    pub partials: Vec<Partial>,
-    pub bytes_sent: u64,
+fn tag_of(action: &Action) -> usize {
+    TAGS.iter().position(|&kind| kind == action.kind.name()).unwrap_or(TAGS.len())
 }
 
 impl Answer {
-    pub(super) fn encode(&self) -> io::Result<Vec<u8>> {
+    pub(super) fn encode(mut self, actions: &[Action]) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        append_to(&mut bytes, &(self.num_entries, &self.counts, actions.len()));
+        for (action, partial) in actions.iter().zip(&self.partials) {
+            append_to(&mut bytes, &tag_of(action));
+            partial.encode(&mut bytes);
+        }
+        append_to(&mut bytes, &actions.len());
+        for partial in &mut self.partials {
+            let slices = partial.get::<Snapshot>().map(|rows| std::mem::take(&mut rows.slices));
+            let packed = slices.into_iter().flatten().map(|Slice { len, arrays }| {
+                let mut buffers = Vec::new();
+                arrays.iter().for_each(|array| array.pack(&mut buffers));
+                (len, buffers)
+            });
+            append_to(&mut bytes, &packed.collect::<Vec<PackedSlice>>());
+        }
         let mut encoder = zstd::Encoder::new(Vec::new(), 1)?;
         encoder.include_checksum(true)?;
-        encoder.write_all(&postcard::to_stdvec(self).map_err(io::Error::other)?)?;
+        encoder.write_all(&bytes)?;
         encoder.finish()
     }
-}
 
-impl Answered {
+    /// Reads an answer that must fit the request, and counts the bytes that were sent for it.
     pub(super) fn read(
         body: &mut dyn Read,
         request: &RunRequest,
         table: &Table,
-    ) -> io::Result<Self> {
+    ) -> io::Result<(Self, u64)> {
         let (mut sent, mut bytes) = (Vec::new(), Vec::new());
         body.take(MOST_UNPACKED_BYTES).read_to_end(&mut sent)?;
         zstd::Decoder::new(&sent[..])?.take(MOST_UNPACKED_BYTES).read_to_end(&mut bytes)?;
-        let answer = postcard::from_bytes(&bytes).ok();
-        answer
-            .and_then(|answer| Self::checked(answer, request, table, sent.len() as u64))
-            .ok_or_else(|| io::Error::other("the answer does not fit the request"))
+        let answer = Self::decode(&mut &bytes[..], request, table);
+        let answer =
+            answer.ok_or_else(|| io::Error::other("the answer does not fit the request"))?;
+        Ok((answer, sent.len() as u64))
     }
 
-    fn checked(
-        answer: Answer,
-        request: &RunRequest,
-        table: &Table,
-        bytes_sent: u64,
-    ) -> Option<Self> {
-        let Answer { num_entries, counts, mut partials, stored } = answer;
-        let (actions, entries) = (&request.plan.actions, &request.entries);
-        if [partials.len(), stored.len()] != [actions.len(); 2]
-            || num_entries > entries.end - entries.start
-        {
-            return None;
+    fn decode(bytes: &mut &[u8], request: &RunRequest, table: &Table) -> Option<Self> {
+        let RunRequest { plan, entries, .. } = request;
+        let expect =
+            |bytes: &mut &[u8], number: usize| (take_from(bytes) == Some(number)).then_some(());
+        let (num_entries, counts) = take_from(bytes)?;
+        expect(bytes, plan.actions.len())?;
+        let mut partials = Vec::new();
+        for action in &plan.actions {
+            expect(bytes, tag_of(action))?;
+            partials.push(action.kind.decode(&action.columns, bytes)?);
         }
-        for ((partial, action), slices) in partials.iter_mut().zip(actions).zip(stored) {
-            partial.is_of(action).then_some(())?;
-            if let (Partial::Entries(own), ActionKind::Entries { stored: names }) =
-                (partial, &action.kind)
+        expect(bytes, plan.actions.len())?;
+        for (action, partial) in plan.actions.iter().zip(&mut partials) {
+            let packed: Vec<PackedSlice> = take_from(bytes)?;
+            if let Some((snapshot, rows)) =
+                action.kind.get::<Snapshot>().zip(partial.get::<Snapshot>())
             {
-                let types: Vec<_> = table.layouts(names).map(Type::of_layout).collect();
-                let slices: Vec<_> =
-                    slices.iter().map(|slice| slice.unpacked(&types)).collect::<Option<_>>()?;
-                let len =
-                    slices.iter().try_fold(0usize, |len, slice| len.checked_add(slice.len))?;
-                (len as u64 == num_within(&own.runs, entries)? && types.len() == names.len())
-                    .then_some(())?;
-                own.stored = Some(slices);
+                let types: Vec<_> = table.layouts(&snapshot.stored).map(Type::of_layout).collect();
+                rows.slices =
+                    packed.iter().map(|slice| unpacked(slice, &types)).collect::<Option<_>>()?;
+                let len = packed.iter().try_fold(0usize, |sum, (len, _)| sum.checked_add(*len))?;
+                let is_whole = types.len() == snapshot.stored.len();
+                (is_whole && len as u64 == count_entries(&rows.runs, entries)?).then_some(())?;
             }
         }
-        Some(Self { num_entries, counts, partials, bytes_sent })
+        (num_entries <= entries.end - entries.start).then_some(Self {
+            num_entries,
+            counts,
+            partials,
+        })
     }
 }
 
-/// Nothing unless the runs are in order.
-fn num_within(runs: &[Range<u64>], whole: &Range<u64>) -> Option<u64> {
+fn unpacked((len, buffers): &PackedSlice, types: &[Type]) -> Option<Slice> {
+    let buffers = &mut buffers.iter();
+    let arrays = types.iter().map(|ty| Array::unpack(ty, *len, buffers));
+    Some(Slice { len: *len, arrays: arrays.collect::<Option<_>>()? })
+}
+
+/// Counts the entries in `runs`. None if they overlap, are unsorted or leave `whole`.
+fn count_entries(runs: &[Range<u64>], whole: &Range<u64>) -> Option<u64> {
     let bounds = runs.iter().flat_map(|run| [run.start, run.end]);
     let are_in_order = [whole.start].into_iter().chain(bounds).chain([whole.end]).is_sorted();
     are_in_order.then(|| runs.iter().map(|run| run.end - run.start).sum())

@@ -1,17 +1,16 @@
 //! Runs what it can of a plan at the storage server. `docs/server.md` specifies the messages.
 //!
-//! A client [splits](split) its plan, and asks about one [span](spans) of a file's entries at a time.
-//! Each answer is whole in itself, so a span that is refused, or lost, is just read by ranges.
+//! A client [splits](split) its plan, and sends one [request] for each task. Each [answer] is whole
+//! in itself, so a task that is refused, or lost, is just read by ranges.
 
 mod answer;
 mod request;
 mod serving;
-mod spans;
 mod split;
-mod vetting;
+mod survivors;
 
-pub(crate) use answer::Answered;
+pub(crate) use answer::Answer;
 pub use request::RunRequest;
+pub(crate) use serving::Budget;
 pub use serving::{Declined, Limits};
-pub(crate) use spans::Spans;
 pub(crate) use split::Split;

@@ -1,11 +1,15 @@
+//! The client's side: sending a task to a server.
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use skirret_scan::{Operation, Refusal, Table};
 
+use super::Answer;
 use crate::{Counts, Plan, Sample};
 
-/// It travels as JSON.
+/// A client's request to run a plan on some entries of one file. Sent as JSON.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RunRequest {
@@ -25,4 +29,22 @@ pub struct RunRequest {
     pub(crate) batch_entries: Option<usize>,
     /// Rows that take more than this are not wanted.
     pub(crate) most_bytes: Option<u64>,
+}
+
+impl RunRequest {
+    /// Asks the server of `table`. Gives its answer, and the bytes that were sent for that.
+    pub(crate) fn send(
+        &self,
+        table: &Table,
+        keeps_waiting: &dyn Fn() -> bool,
+    ) -> Result<(Answer, u64), Refusal> {
+        let server =
+            table.server().ok_or_else(|| Refusal::Other("the server has changed".into()))?;
+        let body = serde_json::to_vec(self).map_err(|cause| Refusal::Other(cause.to_string()))?;
+        let mut answer = None;
+        server.ask(Operation::Run, &body, keeps_waiting, &mut |body| {
+            Answer::read(body, self, table).map(|read| answer = Some(read))
+        })?;
+        Ok(answer.expect("it was read"))
+    }
 }

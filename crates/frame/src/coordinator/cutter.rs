@@ -6,43 +6,36 @@ use std::ops::Range;
 const TASKS_PER_FILE: u64 = 256;
 const TASK_ENTRIES: Range<u64> = 2048..1 << 17;
 
-pub(super) struct Cutter {
+/// How one file is cut.
+pub struct Cutter {
+    /// Those of the file that the pass reads.
+    pub(crate) entries: Range<u64>,
+    /// A range is halved while each half has so many entries.
     task_entries: u64,
+    /// The same for a storage server, if one is to be asked. It cuts in the same places.
+    pub(crate) server_entries: Option<u64>,
     page_starts: Vec<u64>,
 }
 
 impl Cutter {
-    pub(super) fn new(num_entries: u64, least_entries: u64, page_starts: Vec<u64>) -> Self {
+    /// Tasks are of the usual size for a file of `num_entries`, or the nearest within `sizes`.
+    pub(crate) fn new(
+        entries: Range<u64>,
+        num_entries: u64,
+        sizes: Range<u64>,
+        page_starts: Vec<u64>,
+    ) -> Self {
         let usual =
             num_entries.div_ceil(TASKS_PER_FILE).clamp(TASK_ENTRIES.start, TASK_ENTRIES.end);
-        Self { task_entries: usual.max(least_entries), page_starts }
+        let task_entries = usual.max(sizes.start).min(sizes.end).max(1);
+        Self { entries, task_entries, server_entries: None, page_starts }
     }
 
-    /// It cuts in the same places, but stops sooner.
-    pub(super) fn coarser(&self, least_entries: u64) -> Self {
-        Self {
-            task_entries: self.task_entries.max(least_entries),
-            page_starts: self.page_starts.clone(),
-        }
-    }
-
-    /// In order.
-    pub(super) fn pieces(&self, whole: Range<u64>) -> impl Iterator<Item = Range<u64>> {
-        let mut uncut = vec![whole];
-        std::iter::from_fn(move || {
-            let mut first = uncut.pop()?;
-            while let Some(middle) = self.halve(&first) {
-                uncut.push(middle..first.end);
-                first.end = middle;
-            }
-            Some(first)
-        })
-    }
-
-    /// Nothing if they are one task.
-    pub(super) fn halve(&self, entries: &Range<u64>) -> Option<u64> {
-        ((entries.end - entries.start) / 2 >= self.task_entries)
-            .then(|| cut(entries, &self.page_starts))
+    /// Where to cut `entries` in two. None if they are one task.
+    pub(super) fn halve(&self, entries: &Range<u64>, is_for_server: bool) -> Option<u64> {
+        let of_server = self.server_entries.filter(|_| is_for_server);
+        let least = self.task_entries.max(of_server.unwrap_or(0));
+        ((entries.end - entries.start) / 2 >= least).then(|| cut(entries, &self.page_starts))
     }
 }
 

@@ -1,0 +1,49 @@
+//! What a histogram would be filled with, for one whose axis is not known yet.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Accumulator, Batch, Input, Result, Value, register};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Keep {}
+register!(Keep);
+
+impl Accumulator for Keep {
+    const KIND: &str = "keep";
+    const HAS_ROWS: bool = true;
+    /// For each batch, its columns.
+    type Partial = Vec<Vec<Vec<f64>>>;
+
+    fn input(&self) -> Input<'_> {
+        Input::Numbers(1..=4)
+    }
+
+    fn start(&self, _: &[String]) -> Self::Partial {
+        Vec::new()
+    }
+
+    fn update(&self, batches: &mut Self::Partial, batch: &mut Batch) -> Result<()> {
+        let column = |idx| batch.doubles(idx).as_slice().to_vec();
+        batches.push((0..batch.arrays.len()).map(column).collect());
+        Ok(())
+    }
+
+    fn merge(&self, batches: &mut Self::Partial, later: Self::Partial) {
+        batches.extend(later);
+    }
+
+    fn finish(&self, _: Self::Partial) -> Value {
+        Value::None
+    }
+
+    fn row_bytes(&self, batches: &Self::Partial) -> usize {
+        batches.iter().flatten().map(|column| 8 * column.len()).sum()
+    }
+
+    fn fits(&self, batches: &Self::Partial, names: &[String]) -> bool {
+        batches.iter().all(|columns| {
+            columns.len() == names.len()
+                && columns.iter().all(|column| column.len() == columns[0].len())
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! `Stats` and `StdDev`.
+
+use serde::{Deserialize, Serialize};
+use skirret_column::{Buffer, Values};
+
+use super::extremes::Extremes;
+use super::lanes::{fold_pairs, sum_of};
+use crate::{Accumulator, Batch, Input, Result, Value, register};
+
+/// The moments of a column. A second column holds weights.
+#[derive(Serialize, Deserialize)]
+struct Stats {}
+register!(Stats);
+
+impl Accumulator for Stats {
+    const KIND: &str = "moments";
+    type Partial = Moments;
+
+    fn input(&self) -> Input<'_> {
+        Input::Numbers(1..=2)
+    }
+
+    fn start(&self, _: &[String]) -> Moments {
+        Moments::default()
+    }
+
+    fn update(&self, moments: &mut Moments, batch: &mut Batch) -> Result<()> {
+        let weights = (batch.arrays.len() > 1).then(|| batch.doubles(1));
+        moments.add(batch.doubles(0).as_slice(), weights.as_ref().map(Values::as_slice));
+        Ok(())
+    }
+
+    fn merge(&self, moments: &mut Moments, later: Moments) {
+        moments.merge(&later);
+    }
+
+    fn finish(&self, moments: Moments) -> Value {
+        Value::Fields(vec![
+            ("count", Value::Integer(moments.count.into())),
+            ("weights", Value::Real(moments.weights)),
+            ("squared_weights", Value::Real(moments.squared_weights)),
+            ("sum", Value::Real(moments.sum)),
+            ("squared_deviations", Value::Real(moments.squared_deviations)),
+            ("min", Value::Real(moments.extremes.min)),
+            ("max", Value::Real(moments.extremes.max)),
+        ])
+    }
+}
+
+/// What ROOT's `TStatistic` keeps. Deviations are from the mean, so that no digits cancel.
+#[derive(Default, Serialize, Deserialize)]
+struct Moments {
+    count: u64,
+    weights: f64,
+    squared_weights: f64,
+    sum: f64,
+    squared_deviations: f64,
+    /// What the deviations are from. Weights that cancel have no mean.
+    centre: f64,
+    extremes: Extremes,
+}
+
+impl Moments {
+    fn add(&mut self, numbers: &[f64], weights: Option<&[f64]>) {
+        let ones = Buffer::filled(if weights.is_some() { 0 } else { numbers.len() }, 1.0);
+        let weights = weights.unwrap_or(&ones);
+        let total = sum_of(weights, |weight| weight);
+        let sum = fold_pairs(numbers, weights, |x, weight| weight * x);
+        let centre = if total == 0.0 { 0.0 } else { sum / total };
+        self.extremes.add(numbers);
+        self.merge(&Self {
+            count: numbers.len() as u64,
+            weights: total,
+            squared_weights: sum_of(weights, |weight| weight * weight),
+            sum,
+            squared_deviations: fold_pairs(numbers, weights, |x, weight| {
+                weight * (x - centre) * (x - centre)
+            }),
+            centre,
+            extremes: Extremes::default(),
+        });
+    }
+
+    fn merge(&mut self, other: &Self) {
+        let weights = self.weights + other.weights;
+        let sum = self.sum + other.sum;
+        let centre = if weights == 0.0 { 0.0 } else { sum / weights };
+        let moved = |part: &Self| {
+            let shift = part.centre - centre;
+            let imbalance = if part.weights == 0.0 { part.sum } else { 0.0 };
+            part.squared_deviations + shift * (2.0 * imbalance + part.weights * shift)
+        };
+        self.squared_deviations = moved(self) + moved(other);
+        (self.weights, self.sum, self.centre) = (weights, sum, centre);
+        self.count += other.count;
+        self.squared_weights += other.squared_weights;
+        self.extremes.merge(&other.extremes);
+    }
+}

@@ -1,0 +1,105 @@
+//! `Count`, `Sum` and `Mean`.
+
+use serde::{Deserialize, Serialize};
+use skirret_column::DType;
+
+use super::lanes::sum_of;
+use crate::{Accumulator, Batch, Input, Result, Value, register};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Count {}
+register!(Count);
+
+impl Accumulator for Count {
+    const KIND: &str = "count";
+    type Partial = u64;
+
+    fn input(&self) -> Input<'_> {
+        Input::Numbers(0..=0)
+    }
+
+    fn start(&self, _: &[String]) -> u64 {
+        0
+    }
+
+    fn update(&self, count: &mut u64, batch: &mut Batch) -> Result<()> {
+        *count += batch.num_rows as u64;
+        Ok(())
+    }
+
+    fn merge(&self, count: &mut u64, later: u64) {
+        *count += later;
+    }
+
+    fn finish(&self, count: u64) -> Value {
+        Value::Integer(count.into())
+    }
+}
+
+/// The number of values, and their sum in doubles.
+#[derive(Serialize, Deserialize)]
+struct Total {}
+register!(Total);
+
+impl Accumulator for Total {
+    const KIND: &str = "total";
+    type Partial = (u64, f64);
+
+    fn start(&self, _: &[String]) -> (u64, f64) {
+        (0, 0.0)
+    }
+
+    fn update(&self, total: &mut (u64, f64), batch: &mut Batch) -> Result<()> {
+        let values = batch.doubles(0);
+        self.merge(total, (values.len() as u64, sum_of(values.as_slice(), |value| value)));
+        Ok(())
+    }
+
+    fn merge(&self, (count, sum): &mut (u64, f64), (later_count, later_sum): (u64, f64)) {
+        *count += later_count;
+        *sum += later_sum;
+    }
+
+    fn finish(&self, (count, sum): (u64, f64)) -> Value {
+        Value::Fields(vec![("count", Value::Integer(count.into())), ("sum", Value::Real(sum))])
+    }
+}
+
+/// The sum of integers, without rounding.
+#[derive(Serialize, Deserialize)]
+struct ExactTotal {}
+register!(ExactTotal);
+
+impl Accumulator for ExactTotal {
+    const KIND: &str = "exact_total";
+    type Partial = i128;
+
+    fn input(&self) -> Input<'_> {
+        Input::Integers
+    }
+
+    fn start(&self, _: &[String]) -> i128 {
+        0
+    }
+
+    fn update(&self, sum: &mut i128, batch: &mut Batch) -> Result<()> {
+        let integers = &batch.arrays[0];
+        *sum += match integers.dtype() {
+            DType::U64 => exact_sum(integers.as_slice::<u64>()),
+            _ => exact_sum(integers.cast(DType::I64).as_slice::<i64>()),
+        };
+        Ok(())
+    }
+
+    fn merge(&self, sum: &mut i128, later: i128) {
+        *sum += later;
+    }
+
+    fn finish(&self, sum: i128) -> Value {
+        Value::Integer(sum)
+    }
+}
+
+fn exact_sum<T: Copy + Into<i128>>(integers: &[T]) -> i128 {
+    integers.iter().map(|&integer| integer.into()).sum()
+}

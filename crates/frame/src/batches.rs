@@ -1,0 +1,214 @@
+//! Runs a bound plan over some rows of a source, batch by batch.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use skirret_column::{Buffer, PartId, Selection, Values};
+use skirret_expr::{Inputs, Output, Stop};
+use skirret_scan::{Error as ScanError, Reader, Source};
+
+use crate::bind::Bound;
+use crate::code::Calls;
+use crate::coordinator::{Counts, Ranges};
+use crate::outline::Outline;
+use crate::view::Part;
+use crate::{Batch, Error, Partial, Result};
+
+/// Batches are sized so that their longest array has about this many elements, which keeps the
+/// arrays in use within the second-level cache.
+const TARGET_ITEMS: u64 = 24_576;
+/// The first batch is small, because nothing is known yet about the length of the lists.
+const FIRST_BATCH_ENTRIES: usize = 256;
+/// A call of a Python function takes tens of microseconds, which is worth leaving the cache for.
+const PYTHON_FACTOR: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(crate) struct BatchSize {
+    first_entries: usize,
+    pub most_entries: usize,
+    target_items: u64,
+}
+
+impl BatchSize {
+    pub(crate) const ONE_ENTRY: Self = Self { first_entries: 1, most_entries: 1, target_items: 1 };
+
+    pub(crate) fn new(most_entries: usize, outline: &Outline) -> Self {
+        let factor = if outline.calls_python() { PYTHON_FACTOR } else { 1 };
+        Self {
+            first_entries: FIRST_BATCH_ENTRIES * factor * factor,
+            most_entries: most_entries.saturating_mul(factor),
+            target_items: TARGET_ITEMS * factor as u64,
+        }
+    }
+}
+
+pub(crate) struct Batches<'a> {
+    pub outline: &'a Outline,
+    pub bound: &'a Bound,
+    pub source: &'a dyn Source,
+    pub reader: &'a mut dyn Reader,
+    /// The number in the data set of the file's first entry.
+    pub first_entry: u64,
+    /// One for each action.
+    pub partials: &'a mut [Partial],
+    pub ranges: &'a Ranges,
+    pub counts: &'a mut Counts,
+    pub slot: u32,
+    pub cancelled: &'a AtomicBool,
+}
+
+impl Batches<'_> {
+    /// Gives the row at which it stopped, which is before the end if a Range ends.
+    pub(crate) fn run(&mut self, rows: Range<u64>, size: BatchSize) -> Result<u64> {
+        let mut next = rows.start;
+        let mut batch_entries = size.first_entries;
+        let mut items = 0;
+        while next < rows.end && !self.is_past_ranges(next) {
+            let end = rows.end.min(next + batch_entries.min(size.most_entries) as u64);
+            let end = next + self.reader.start_batch(next..end) as u64;
+            let longest = self.run_batch(next..end, 0, &mut Calls::default())?;
+            // One huge entry should not shrink the batches for the rest of the task.
+            items += (longest as u64).min(8 * size.target_items);
+            next = end;
+            batch_entries =
+                (size.target_items * (next - rows.start) / items.max(1)).max(1) as usize;
+        }
+        Ok(next)
+    }
+
+    fn is_past_ranges(&self, row: u64) -> bool {
+        self.ranges.are_done(self.counts, self.first_entry + row)
+    }
+
+    /// Runs the batch that the reader is at, and gives the length of its longest array. The first
+    /// `already_fed` outputs are left out.
+    fn run_batch(
+        &mut self,
+        rows: Range<u64>,
+        already_fed: usize,
+        calls: &mut Calls,
+    ) -> Result<usize> {
+        let (bound, source) = (self.bound, self.source);
+        let mut inputs = BatchInputs {
+            batches: self,
+            rows: rows.clone(),
+            calls,
+            counts_after: Counts::new(),
+            num_fed: 0,
+            already_fed,
+        };
+        let outcome = bound.program.run(&mut inputs);
+        let BatchInputs { counts_after, num_fed, .. } = inputs;
+        let halves_may_do = match &outcome {
+            Err(Stop::TooManyItems | Stop::Input(Error::Scan(ScanError::BatchTooLarge))) => true,
+            // The run may be over before the entry with the fault.
+            Err(Stop::Fault(_) | Stop::Input(Error::Call { .. })) => self.ranges.can_end_early(),
+            _ => false,
+        };
+        let file = || source.name().to_owned();
+        match outcome {
+            Ok(longest) => {
+                self.counts.extend(counts_after);
+                Ok(longest)
+            }
+            // Outputs come in a fixed order, so the halves carry on where the whole stopped.
+            Err(_) if halves_may_do && rows.end - rows.start > 1 => {
+                let middle = rows.start.midpoint(rows.end);
+                let mut longest = 0;
+                for half in [rows.start..middle, middle..rows.end] {
+                    if !self.is_past_ranges(half.start) {
+                        self.reader.start_batch(half.clone());
+                        longest += self.run_batch(half, num_fed.max(already_fed), calls)?;
+                    }
+                }
+                Ok(longest)
+            }
+            Err(Stop::TooManyItems) => {
+                Err(Error::TooManyItems { file: file(), entry: source.entry_of(rows.start) })
+            }
+            Err(Stop::Fault(fault)) => {
+                let entry = source.entry_of(rows.start + fault.row as u64);
+                Err(Error::Fault { file: file(), entry, fault })
+            }
+            Err(Stop::Input(Error::Scan(ScanError::Cancelled))) => Err(Error::Cancelled),
+            Err(Stop::Input(cause)) => Err(cause),
+        }
+    }
+}
+
+/// What a program reads from, and writes to, in one batch.
+struct BatchInputs<'a, 'b> {
+    batches: &'a mut Batches<'b>,
+    rows: Range<u64>,
+    calls: &'a mut Calls,
+    counts_after: Counts,
+    num_fed: usize,
+    already_fed: usize,
+}
+
+impl Inputs for BatchInputs<'_, '_> {
+    type Error = Error;
+
+    fn num_entries(&self) -> usize {
+        (self.rows.end - self.rows.start) as usize
+    }
+
+    fn check_cancelled(&self) -> Result<()> {
+        if self.batches.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
+        let Batches { source, reader, first_entry, slot, .. } = self.batches;
+        match Part::of(part) {
+            Part::Entry => {
+                let mut entries = source.entries_of(self.rows.start, wanted);
+                entries.iter_mut().for_each(|entry| *entry += *first_entry);
+                Ok(entries.into())
+            }
+            Part::Slot => Ok(Buffer::filled(wanted.len(), *slot).into()),
+            Part::Stored(part) => Ok(reader.numbers(part, wanted)?),
+        }
+    }
+
+    fn offsets(&mut self, part: PartId) -> Result<Values> {
+        let Part::Stored(part) = Part::of(part) else { unreachable!("it is no list") };
+        Ok(self.batches.reader.offsets(part)?)
+    }
+
+    fn call(
+        &mut self,
+        number: usize,
+        entries: &Selection,
+        arrays: &[Values],
+    ) -> Result<Vec<Values>> {
+        let Batches { outline, bound, source, .. } = *self.batches;
+        let site = (outline, number, &bound.call_sites[number]);
+        self.calls.make(site, (source, self.rows.start, entries), arrays)
+    }
+
+    fn count(&mut self, cut: usize, num_rows: usize) -> u64 {
+        let Batches { ranges, counts, first_entry, .. } = &*self.batches;
+        let before = ranges.count(cut, counts, first_entry + self.rows.start);
+        self.counts_after.insert(cut, before + num_rows as u64);
+        before
+    }
+
+    fn deliver(&mut self, Output { id, num_rows, arrays }: Output) -> Result<()> {
+        if self.num_fed >= self.already_fed {
+            let num_entries = self.num_entries();
+            let Batches { bound, source, reader, partials, .. } = self.batches;
+            let first_row = self.rows.start;
+            let mut batch = Batch {
+                num_rows,
+                arrays,
+                num_entries,
+                first_row,
+                source: *source,
+                reader: *reader,
+            };
+            partials[bound.action_idx_by_output[id.0]].update(&mut batch)?;
+        }
+        self.num_fed += 1;
+        Ok(())
+    }
+}

@@ -1,0 +1,267 @@
+//! Which task a worker gets next.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::{Assignment, Carriers, Coordinator, Piece, Position, Task, Worker};
+use crate::{Error, Result};
+
+/// The most files that one of a cluster's tasks opens.
+const MOST_OPENED_TOGETHER: usize = 64;
+
+impl<P> Coordinator<P> {
+    /// The next task for `worker`, if there is one just now.
+    pub fn next(&mut self, worker: Worker) -> Result<Option<Task<P>>> {
+        self.number_entries()?;
+        self.drop_past_ranges();
+        if worker.is_server {
+            return Ok(self.run_in_order(|piece| piece.is_for_server));
+        }
+        let is_own = |piece: &Piece| !piece.is_for_server || worker.helps_server;
+        let task = self.delivery().or_else(|| self.merges.pop()).or_else(|| self.resumption());
+        Ok(task.or_else(|| match self.streams() || self.is_serial() {
+            true => self.run_in_order(is_own).or_else(|| self.opening()),
+            // A new file comes before half of another's, since no page is then needed by both.
+            false => self
+                .continuation(worker)
+                .or_else(|| self.opening())
+                .or_else(|| self.run_largest())
+                .or_else(|| self.run_in_order(is_own)),
+        }))
+    }
+
+    /// Whether there are tasks that a server has yet to take.
+    pub(crate) fn server_has_backlog(&self) -> bool {
+        self.waiting.values().any(|piece| piece.is_for_server && !self.is_counting(piece))
+    }
+
+    fn is_serial(&self) -> bool {
+        matches!(self.carriers, Carriers::Threads { is_serial: true, .. })
+    }
+
+    fn window(&self) -> usize {
+        if let Carriers::Threads { window, .. } = self.carriers { window } else { usize::MAX }
+    }
+
+    /// Numbers the entries of the files that are sure to count, and compares the friends' lengths.
+    fn number_entries(&mut self) -> Result<()> {
+        let first_unsettled = self.first_unsettled();
+        // A partition's friends reach only as far as its entries.
+        let last = self.waiting.values().next_back().filter(|_| !self.is_whole);
+        let needed = last.and_then(|piece| self.bounds(piece));
+        let (main, friends) = self.chains.split_first_mut().expect("there is a main chain");
+        main.number(|file_idx, length| {
+            let is_sure = !self.skips_bad_files
+                || file_idx < first_unsettled
+                || self.checked.contains(&file_idx);
+            if self.skipped.contains_key(&file_idx) { Some(0) } else { length.filter(|_| is_sure) }
+        });
+        for friend in friends {
+            friend.number(|_, length| length);
+            let end =
+                if self.is_whole { main.end() } else { needed.as_ref().map_or(0, |it| it.end) };
+            let is_short = friend.is_numbered() && friend.end() < end;
+            let is_long = self.is_whole && main.is_numbered() && main.end() < friend.end();
+            if is_short || is_long {
+                return Err(Error::Invalid(format!(
+                    "the friend \"{}\" has {} entries than the table; one of them ends after {}",
+                    friend.alias,
+                    if is_short { "fewer" } else { "more" },
+                    friend.end().min(main.end()),
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The numbers in the data set between which a piece's entries lie. None until they are known.
+    fn bounds(&self, Piece { files, partition, .. }: &Piece) -> Option<Range<u64>> {
+        let main = &self.chains[0];
+        let start = main.starts.get(files.start)? + partition.earliest(main.lengths[files.start]?);
+        let last = files.end - 1;
+        let end = match self.chains.len() {
+            // Only friends need it, and it may take opening more files.
+            1 => u64::MAX,
+            _ => main.starts.get(last)? + partition.latest(main.lengths[last]?),
+        };
+        Some(start..end)
+    }
+
+    /// An entry that is not after the piece's first.
+    fn earliest_entry(&self, piece: &Piece) -> u64 {
+        let main = &self.chains[0];
+        let of_file = || main.starts.get(piece.files.start).copied().unwrap_or(main.end());
+        self.bounds(piece).map_or_else(of_file, |bounds| bounds.start)
+    }
+
+    /// Whether what passes a Range in this piece depends on all the entries before.
+    pub(super) fn is_counting(&self, piece: &Piece) -> bool {
+        self.ranges.are_counting(&self.counts, self.earliest_entry(piece))
+    }
+
+    fn drop_past_ranges(&mut self) {
+        while let Some((position, piece)) = self.waiting.first_key_value()
+            && self.ranges.are_done(&self.counts, self.earliest_entry(piece))
+            && (!self.skips_bad_files || position.file_idx <= self.first_unsettled())
+        {
+            self.waiting.pop_first();
+        }
+    }
+
+    fn delivery(&mut self) -> Option<Task<P>> {
+        if self.is_delivering {
+            return None;
+        }
+        let unfinished = self.first_unfinished();
+        let next = self.done.keys().next().map_or(unfinished, |done| unfinished.min(*done));
+        let task = match self.delivered_files.take_if(|files| files.start < next.file_idx) {
+            Some(files) => Task::EndFile { is_good: !self.is_dropped(&files) },
+            None => {
+                let streams = self.streams();
+                let first = self.done.first_entry().filter(|first| *first.key() < unfinished)?;
+                let is_whole_file = first.get().0.halved == first.get().0.offsets();
+                let (piece, partials) = (streams || is_whole_file).then(|| first.remove())?;
+                self.delivered_files = Some(piece.files);
+                Task::Deliver { file_idx: next.file_idx, partials }
+            }
+        };
+        self.is_delivering = true;
+        Some(task)
+    }
+
+    fn resumption(&mut self) -> Option<Task<P>> {
+        let (&position, (piece, _)) = self.selected.first_key_value()?;
+        let is_due = !self.is_serial() || position == self.first_unfinished();
+        let assignment = self.assignment(piece).filter(|_| is_due)?;
+        let (piece, selected) = self.selected.remove(&position)?;
+        self.running.insert(position, Some(piece));
+        Some(Task::Resume { assignment, selected })
+    }
+
+    /// The entries right after a worker's last.
+    fn continuation(&mut self, worker: Worker) -> Option<Task<P>> {
+        let piece = self.waiting.get(&worker.resumes_at?).filter(|piece| !piece.is_for_server)?;
+        self.start(piece.position())
+    }
+
+    /// The start of the most entries that are waiting together. This is work stealing.
+    fn run_largest(&mut self) -> Option<Task<P>> {
+        let is_ready = |piece: &&Piece| {
+            !piece.is_for_server && (!self.needs_numbers || self.bounds(piece).is_some())
+        };
+        let size = |piece: &&Piece| Reverse(piece.partition.end - piece.partition.start);
+        self.start(self.waiting.values().filter(is_ready).min_by_key(size)?.position())
+    }
+
+    /// The first entries that `takes` accepts, unless too many partials are waiting for earlier ones.
+    fn run_in_order(&mut self, takes: impl Fn(&Piece) -> bool) -> Option<Task<P>> {
+        let piece = self.waiting.values().find(|piece| takes(piece))?;
+        let undelivered = if self.streams() { self.done.len() } else { 0 };
+        let has_room = self.running.len() + self.selected.len() + undelivered < self.window();
+        let must_be_first = self.is_counting(piece) || (self.is_serial() && !piece.is_for_server);
+        let is_first = piece.position() == self.first_unfinished();
+        // The first entries may be all that the others are waiting for.
+        let is_awaited =
+            is_first && self.done.keys().next().is_none_or(|done| *done > piece.position());
+        let may_start = (has_room || is_awaited) && (is_first || !must_be_first);
+        may_start.then_some(piece.position()).and_then(|position| self.start(position))
+    }
+
+    /// Halves a waiting piece until it is one task, and hands that out if all is known that it needs.
+    fn start(&mut self, position: Position) -> Option<Task<P>> {
+        let mut piece = self.waiting.remove(&position)?;
+        while let Some(cutter) = self.cutters.get(&position.file_idx)
+            && let Some(middle) = cutter.halve(&piece.offsets(), piece.is_for_server)
+        {
+            let mut later = Piece { halved: piece.offsets(), ..piece.clone() };
+            later.partition.start = middle;
+            piece.partition.end = middle;
+            self.waiting.insert(later.position(), later);
+        }
+        let Some(assignment) = self.assignment(&piece) else {
+            self.waiting.insert(position, piece);
+            return None;
+        };
+        let task = if piece.is_for_server { Task::Serve } else { Task::Run };
+        self.running.insert(position, Some(piece));
+        Some(task(assignment))
+    }
+
+    /// None until the files have been opened that tell where the piece lies.
+    fn assignment(&self, piece: &Piece) -> Option<Assignment> {
+        let bounds = if self.needs_numbers { self.bounds(piece)? } else { 0..0 };
+        let friends = self.chains[1..].iter().map(|friend| friend.covering(&bounds));
+        let mut partition = piece.partition;
+        partition.first_entry =
+            self.chains[0].starts[if self.needs_numbers { piece.files.start } else { 0 }];
+        let skipped = self.skipped.range(piece.files.clone());
+        Some(Assignment {
+            position: piece.position(),
+            partition_idx: piece.partition_idx,
+            files: piece.files.clone(),
+            partition,
+            friends: friends.collect::<Option<_>>()?,
+            counts: self.counts.clone(),
+            skipped: skipped.map(|(idx, cause)| (*idx, cause.clone())).collect(),
+        })
+    }
+
+    fn opening(&mut self) -> Option<Task<P>> {
+        let first_in_use = self.first_unsettled();
+        while self.cutters.first_key_value().is_some_and(|(idx, _)| *idx < first_in_use) {
+            self.cutters.pop_first();
+        }
+        let chain_idx = (0..self.chains.len()).find(|&idx| self.wants_file_of(idx))?;
+        let counts_all = self.counts_all();
+        let chain = &mut self.chains[chain_idx];
+        let count = match self.carriers {
+            Carriers::Cluster { num_cores, .. } if counts_all => {
+                (chain.lengths.len() / (4 * num_cores)).clamp(1, MOST_OPENED_TOGETHER)
+            }
+            _ => 1,
+        };
+        let files = chain.next_to_open..chain.lengths.len().min(chain.next_to_open + count);
+        chain.next_to_open = files.end;
+        chain.num_opening += files.len();
+        if chain_idx == 0 && self.is_for_threads() {
+            self.running.insert(Position::start_of(files.start), None);
+        }
+        Some(Task::Open { chain_idx, files })
+    }
+
+    /// Whether a cluster counts the entries of all the files at once.
+    fn counts_all(&self) -> bool {
+        !self.is_for_threads() && self.needs_numbers && !self.ranges.can_end_early()
+    }
+
+    /// Whether the next file of a chain is to be opened. None is that a Range may end before.
+    fn wants_file_of(&self, chain_idx: usize) -> bool {
+        let chain = &self.chains[chain_idx];
+        let main = &self.chains[0];
+        if !chain.has_unopened() || !(self.is_for_threads() || self.needs_numbers) {
+            return false;
+        }
+        if self.counts_all() {
+            return true;
+        }
+        if chain_idx == 0 && !self.ranges.can_end_early() {
+            return chain.next_to_open < self.first_unsettled() + self.window();
+        }
+        let is_over = self.ranges.are_done(&self.counts, main.end());
+        let may_end =
+            !self.running.is_empty() && self.ranges.are_counting(&self.counts, main.end());
+        let is_needed = match (chain_idx, self.waiting.values().next()) {
+            (0, Some(piece)) => {
+                !may_end && self.bounds(piece).is_none() && chain.next_to_open < piece.files.end
+            }
+            (0, None) => {
+                let is_due = main.num_numbered() >= chain.next_to_open;
+                self.is_for_threads() && is_due && !may_end && !is_over
+            }
+            (_, Some(piece)) => self.bounds(piece).is_some_and(|it| chain.covering(&it).is_none()),
+            // A friend must not go on after the main chain.
+            (_, None) => self.is_whole && main.is_numbered() && !is_over,
+        };
+        is_needed && chain.num_opening == 0
+    }
+}

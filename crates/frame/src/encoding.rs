@@ -1,0 +1,17 @@
+//! Values one after another in postcard's encoding, which is how partials travel.
+
+use std::mem;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub(crate) fn append_to(bytes: &mut Vec<u8>, value: &impl Serialize) {
+    *bytes = postcard::to_extend(value, mem::take(bytes)).expect("it is plain data");
+}
+
+/// Takes a value from the start of `bytes`. None if they hold no such.
+pub(crate) fn take_from<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
+    let (value, rest) = postcard::take_from_bytes(bytes).ok()?;
+    *bytes = rest;
+    Some(value)
+}

@@ -1,0 +1,186 @@
+//! Opens the files of a pass, decides how each is cut, and binds the plans to them.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+use skirret_scan::Table;
+
+use super::offload::ServedFile;
+use super::pass::{Analysis, Done, Pass};
+use crate::batches::BatchSize;
+use crate::bind::Bound;
+use crate::coordinator::{Assignment, Coordinator, Cutter, Opened};
+use crate::files::Demand;
+use crate::view::View;
+use crate::{Error, Result, lock};
+
+/// A task whose rows wait to be written has once to twice so many bytes, decompressed.
+const STREAMED_TASK_BYTES: u64 = 6 << 20;
+/// The same for one that only holds on to its pages.
+const SHARED_TASK_BYTES: u64 = 64 << 20;
+/// One task may need any number of a friend's files that are shorter than this.
+const SHORT_FRIEND_ENTRIES: u64 = 1 << 16;
+
+pub(super) struct OpenFile {
+    pub table: Arc<Table>,
+    /// The source that was read last, and the files of the friends in it.
+    source: Mutex<Option<(Vec<usize>, Arc<BoundSource>)>>,
+    /// None unless a storage server is asked to run the plan on it.
+    pub served: Option<ServedFile>,
+}
+
+/// A file beside one of each friend, and the program of each analysis for their columns.
+pub(super) struct BoundSource {
+    pub view: View,
+    pub programs: Vec<Arc<Bound>>,
+}
+
+impl BoundSource {
+    pub(super) fn new(view: View, analyses: &[Analysis]) -> Result<Arc<Self>> {
+        let programs = analyses.iter().map(|analysis| analysis.bindings.for_view(&view));
+        Ok(Arc::new(Self { programs: programs.collect::<Result<_>>()?, view }))
+    }
+}
+
+impl Pass<'_> {
+    pub(super) fn file(&self, chain_idx: usize, file_idx: usize) -> Arc<OpenFile> {
+        Arc::clone(&lock(&self.files)[&(chain_idx, file_idx)])
+    }
+
+    /// Lets go of the files that no task will read any more.
+    pub(super) fn close_files(&self, coordinator: &Coordinator<Done>) {
+        lock(&self.files)
+            .retain(|&(chain_idx, file_idx), _| file_idx >= coordinator.first_in_use(chain_idx));
+    }
+
+    pub(super) fn open(&self, chain_idx: usize, file_idx: usize) -> Result<Opened> {
+        let opened = match chain_idx {
+            0 if self.known_bad.contains_key(&file_idx) => Ok(Opened::default()),
+            0 => self.open_main(file_idx),
+            _ => return self.open_friend(chain_idx, file_idx),
+        };
+        if !opened.as_ref().is_ok_and(|opened| opened.cutter.is_some()) {
+            self.note_passed_over();
+        }
+        opened
+    }
+
+    fn take_table(&self, chain_idx: usize, file_idx: usize) -> Result<Arc<Table>> {
+        let (_, files) = self.dataset.chains().nth(chain_idx).expect("it is one of them");
+        // What may be read only in part is fetched as it goes.
+        let is_whole =
+            !self.ranges.can_end_early() && (chain_idx == 0 || files.partition.is_none());
+        let demand = is_whole.then(|| Demand {
+            columns: Arc::clone(&self.columns),
+            is_offloaded: self.offload.as_ref().map(|it| Arc::clone(&it.is_on)).unwrap_or_default(),
+            num_threads: self.num_threads(),
+        });
+        let (table, warning) = files.take(file_idx, demand)?;
+        lock(&self.warnings).extend(warning);
+        Ok(table)
+    }
+
+    fn open_friend(&self, chain_idx: usize, file_idx: usize) -> Result<Opened> {
+        let table = self.take_table(chain_idx, file_idx)?;
+        let num_entries = table.num_entries();
+        if num_entries < SHORT_FRIEND_ENTRIES {
+            table.release_descriptor();
+        }
+        let file = OpenFile { table, source: Mutex::default(), served: None };
+        lock(&self.files).insert((chain_idx, file_idx), file.into());
+        Ok(Opened { num_entries, ..Opened::default() })
+    }
+
+    fn open_main(&self, file_idx: usize) -> Result<Opened> {
+        let table = self.take_table(0, file_idx)?;
+        let num_entries = table.num_entries();
+        let entries = self.dataset.files.entries(file_idx, &table, &self.columns)?;
+        if entries.is_empty() {
+            return Ok(Opened { num_entries, ..Opened::default() });
+        }
+        for name in self.outlines().flat_map(|outline| outline.plan.copied_columns()) {
+            table.layout(table.column_idx(name)?)?;
+        }
+        let page_starts = table.page_starts(table.layouts(&self.columns))?;
+        let mut cutter =
+            Cutter::new(entries.clone(), num_entries, self.task_sizes(&table)?, page_starts);
+        let mut file = OpenFile { table, source: Mutex::default(), served: None };
+        if self.dataset.friends.is_empty() {
+            let source = self.source_of(&file, file_idx, Vec::new())?;
+            // Code with state must see no entry of a file that is then left out.
+            if self.has_state && self.dataset.skips_bad_files() && entries == (0..num_entries) {
+                file.table.verify(&self.columns, &|| !self.cancelled.load(Relaxed))?;
+            }
+            file.served = self.served_file(&source.view, entries)?;
+            cutter.server_entries = file.served.as_ref().map(|served| served.task_entries);
+        }
+        lock(&self.files).insert((0, file_idx), file.into());
+        Ok(Opened { num_entries, is_checked: false, cutter: Some(cutter) })
+    }
+
+    /// The least and the most entries that a task should have.
+    fn task_sizes(&self, table: &Table) -> Result<Range<u64>> {
+        let actions = self.outlines().flat_map(|outline| &outline.plan.actions);
+        let most_bins = actions.map(|action| action.kind.num_bins()).max().unwrap_or(0) as u64;
+        // Each task makes and merges its own histograms, which must not outweigh filling them.
+        let for_bins =
+            most_bins * 8 + if self.is_heavy { (most_bins * 56).min(1 << 16) } else { 0 };
+        let for_python = self.outlines().filter(|outline| outline.calls_python()).map(|outline| {
+            BatchSize::new(self.settings.batch_entries, outline).most_entries as u64
+        });
+        let least = for_python.fold(for_bins, u64::max);
+        if !self.keeps_pages {
+            return Ok(least..u64::MAX);
+        }
+        let is_streamed = self.analyses.iter().any(|analysis| analysis.sink.is_some());
+        let task_bytes = if is_streamed { STREAMED_TASK_BYTES } else { SHARED_TASK_BYTES };
+        let entry_bytes = table.unpacked_bytes(&self.columns)?.div_ceil(table.num_entries());
+        Ok(least..task_bytes / entry_bytes.max(1))
+    }
+
+    /// The source that holds an `entry` of the file, and the entry at which that source ends.
+    pub(super) fn source_at(
+        &self,
+        file: &OpenFile,
+        entry: u64,
+        Assignment { position, partition, friends: covering, .. }: &Assignment,
+    ) -> Result<(Arc<BoundSource>, u64)> {
+        let mut end = file.table.num_entries();
+        let mut friends = Vec::new();
+        for (chain_idx, covering) in (1..).zip(covering) {
+            // The friend's entry, counted from the start of each of its files in turn.
+            let mut own_entry = partition.first_entry + entry - covering.partition.first_entry;
+            let holder = covering.files.clone().find_map(|file_idx| {
+                let table = Arc::clone(&self.file(chain_idx, file_idx).table);
+                let Some(rest) = own_entry.checked_sub(table.num_entries()) else {
+                    return Some((file_idx, table));
+                };
+                own_entry = rest;
+                None
+            });
+            let (file_idx, table) = holder.ok_or(Error::Cancelled)?;
+            end = end.min(entry + table.num_entries() - own_entry);
+            friends.push((file_idx, (table, own_entry.wrapping_sub(entry))));
+        }
+        Ok((self.source_of(file, position.file_idx, friends)?, end))
+    }
+
+    /// `friends` are the index of a file of each, its table, and its [shift](skirret_scan::Friend).
+    fn source_of(
+        &self,
+        file: &OpenFile,
+        file_idx: usize,
+        friends: Vec<(usize, (Arc<Table>, u64))>,
+    ) -> Result<Arc<BoundSource>> {
+        let (friend_idxs, friends): (Vec<_>, _) = friends.into_iter().unzip();
+        let mut last = lock(&file.source);
+        if let Some((_, source)) = last.as_ref().filter(|(known, _)| *known == friend_idxs) {
+            return Ok(Arc::clone(source));
+        }
+        let view = self.dataset.view(file_idx, Arc::clone(&file.table), friends)?;
+        let source = BoundSource::new(view, &self.analyses)?;
+        *last = Some((friend_idxs, Arc::clone(&source)));
+        Ok(source)
+    }
+}

@@ -1,0 +1,356 @@
+//! What the threads of one pass share, and how they carry out its tasks.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use skirret_scan::{Pages, Reader, Source};
+
+use super::offload::Offload;
+use super::opening::{BoundSource, OpenFile};
+use super::queue::{Errand, Outcome, Role};
+use crate::batches::{BatchSize, Batches};
+use crate::bind::Bindings;
+use crate::coordinator::{Assignment, Carriers, Coordinator, Counts, Position, Ranges, Task};
+use crate::outline::Outline;
+use crate::{Dataset, Error, Job, Partial, Progress, Ran, Result, Settings, Sink, lock, merged};
+
+/// Partials with more bins than this in all are too large to keep one for each level of halving.
+const MOST_LIGHT_BINS: usize = 1 << 19;
+/// So many take about a second.
+const MANY_SINGLE_ENTRIES: u64 = 300_000;
+/// What one finished file adds to the progress.
+const WHOLE_FILE: u64 = 1 << 32;
+
+/// One plan of a pass. Several over the same files share the reading.
+pub(crate) struct Analysis<'a> {
+    pub bindings: Bindings<'a>,
+    pub sink: Option<&'a dyn Sink>,
+}
+
+/// What some entries have given.
+#[derive(Default)]
+pub(super) struct Done {
+    /// For each analysis, those of its actions.
+    pub partials: Vec<Vec<Partial>>,
+    pub num_entries: u64,
+    /// The pages that the next task may need too.
+    pub pages: Pages,
+}
+
+impl Done {
+    fn merged(self, later: Self) -> Self {
+        let partials = self.partials.into_iter().zip(later.partials);
+        Self {
+            partials: partials.map(|(earlier, later)| merged(earlier, later)).collect(),
+            num_entries: self.num_entries + later.num_entries,
+            pages: later.pages,
+        }
+    }
+
+    fn add_to(self, total: &mut Option<Self>) {
+        *total = Some(match total.take() {
+            Some(earlier) => earlier.merged(self),
+            None => self,
+        });
+    }
+}
+
+/// What a thread keeps from one task to the next.
+pub(super) struct Thread {
+    pub role: Role,
+    pub pass_idx: Option<usize>,
+    pub resumes_at: Option<Position>,
+    /// It still holds the pages at which it stopped.
+    reader: Option<(Arc<BoundSource>, Box<dyn Reader>)>,
+}
+
+impl Thread {
+    pub(super) fn new(role: Role) -> Self {
+        Self { role, pass_idx: None, resumes_at: None, reader: None }
+    }
+}
+
+pub(crate) struct Pass<'a> {
+    pub(super) dataset: &'a Dataset,
+    pub(super) settings: Settings,
+    pub(super) analyses: Vec<Analysis<'a>>,
+    /// The stored ones that it reads.
+    pub(super) columns: Arc<[String]>,
+    pub(super) ranges: Ranges,
+    first_counts: Counts,
+    pub(super) known_bad: BTreeMap<usize, String>,
+    /// Whether users' own code is called by one thread, in the order of the entries.
+    pub(super) is_serial: bool,
+    pub(super) has_state: bool,
+    pub(super) is_heavy: bool,
+    /// Whether a task reads some pages more than once.
+    pub(super) keeps_pages: bool,
+    pub(super) offload: Option<Offload<'a>>,
+    /// By the indices of their chains, and their own.
+    pub(super) files: Mutex<BTreeMap<(usize, usize), Arc<OpenFile>>>,
+    /// What has been delivered of the current file, and of all the earlier ones.
+    totals: Mutex<[Option<Done>; 2]>,
+    pub(super) warnings: Mutex<Vec<String>>,
+    pub(super) cancelled: AtomicBool,
+    entries_done: AtomicU64,
+    files_done: AtomicU64,
+}
+
+impl<'a> Pass<'a> {
+    /// The jobs read the same data. If there are several, none has a Range or state.
+    pub(crate) fn new(jobs: Vec<(&Job<'a>, Outline)>, settings: Settings) -> Result<Self> {
+        let (job, outline) = &jobs[0];
+        let job = *job;
+        let outlines = || jobs.iter().map(|(_, outline)| outline);
+        let mut columns: Vec<_> = outlines().flat_map(Outline::columns).collect();
+        if jobs.len() > 1 {
+            columns.sort();
+            columns.dedup();
+        }
+        let num_bins =
+            outlines().map(|outline| outline.plan.num_bins()).fold(0, usize::saturating_add);
+        Ok(Self {
+            dataset: job.dataset,
+            settings,
+            columns: columns.into(),
+            ranges: Ranges::new(outline),
+            first_counts: job.counts.clone(),
+            known_bad: job.skipped.clone(),
+            is_serial: settings.keeps_order && outlines().any(Outline::has_calls),
+            has_state: job.has_state && outline.has_calls(),
+            is_heavy: num_bins > MOST_LIGHT_BINS,
+            keeps_pages: jobs.len() > 1 || outline.plan.copied_columns().next().is_some(),
+            offload: if jobs.len() > 1 { None } else { Offload::new(outline, job)? },
+            analyses: Vec::from_iter(jobs.into_iter().map(|(job, outline)| Analysis {
+                bindings: Bindings::new(outline, job.linker),
+                sink: job.sink,
+            })),
+            files: Mutex::default(),
+            totals: Mutex::default(),
+            warnings: Mutex::default(),
+            cancelled: AtomicBool::new(false),
+            entries_done: AtomicU64::new(0),
+            files_done: AtomicU64::new(0),
+        })
+    }
+
+    pub(super) fn outlines(&self) -> impl Iterator<Item = &Outline> {
+        self.analyses.iter().map(|analysis| &analysis.bindings.outline)
+    }
+
+    pub(super) fn num_threads(&self) -> usize {
+        if self.is_serial { 1 } else { self.settings.threads }
+    }
+
+    /// The most requests that a server gets at once.
+    pub(super) fn num_connections(&self) -> usize {
+        if self.offload.is_some() { 2 * self.num_threads() } else { 0 }
+    }
+
+    pub(super) fn coordinator(&self) -> Coordinator<Done> {
+        let streams = self.is_heavy
+            || self.analyses.iter().any(|analysis| analysis.sink.is_some())
+            || !self.ranges.is_empty()
+            || !self.dataset.friends.is_empty();
+        let per_thread = if self.is_heavy { 1 } else { 3 };
+        let window = (per_thread * self.num_threads()).max(self.num_connections() + 1);
+        let carriers = Carriers::Threads { window, streams, is_serial: self.is_serial };
+        let outlines: Vec<_> = self.outlines().collect();
+        let counts = self.first_counts.clone();
+        Coordinator::new(&outlines, self.dataset, carriers, counts, self.known_bad.clone())
+    }
+
+    pub(super) fn carry(&self, errand: Errand, thread: &mut Thread) -> Outcome {
+        let Errand::Task(task) = errand else {
+            return Outcome::Probed { bytes_per_second: self.probe_link() };
+        };
+        match task {
+            Task::Open { chain_idx, files } => {
+                thread.reader.take_if(|_| chain_idx == 0);
+                let opened = self.open(chain_idx, files.start);
+                Outcome::Opened { chain_idx, file_idx: files.start, opened }
+            }
+            Task::Run(mut assignment) => {
+                let position = assignment.position;
+                thread.resumes_at = Some(Position { offset: assignment.partition.end, ..position });
+                let done = self.run(&mut assignment, thread);
+                Outcome::Ran { position, done, counts: Some(assignment.counts) }
+            }
+            Task::Serve(assignment) => self.serve(&assignment, thread.role),
+            Task::Resume { mut assignment, selected } => {
+                let done = self.resume(&mut assignment, selected, thread);
+                Outcome::Ran { position: assignment.position, done, counts: None }
+            }
+            Task::Merge { position, earlier, later } => {
+                Outcome::Ran { position, done: Ok(earlier.merged(later)), counts: None }
+            }
+            Task::Deliver { file_idx, partials } => Outcome::Delivered {
+                file_idx: Some(file_idx),
+                outcome: self.deliver(file_idx, partials),
+            },
+            Task::EndFile { is_good } => {
+                Outcome::Delivered { file_idx: None, outcome: self.end_file(is_good) }
+            }
+        }
+    }
+
+    fn run(&self, assignment: &mut Assignment, thread: &mut Thread) -> Result<Done> {
+        let file = self.file(0, assignment.position.file_idx);
+        let entries = assignment.entries();
+        self.expect_if_unserved(&file, assignment);
+        let mut done = self.start();
+        let mut next = entries.start;
+        while next < entries.end {
+            let (source, end) = self.source_at(&file, next, assignment)?;
+            let rows = next..end.min(entries.end);
+            next = rows.end;
+            self.run_rows((&self.analyses, &source), rows, assignment, thread, &mut done)?;
+        }
+        self.note_progress(&file, done.num_entries);
+        Ok(done)
+    }
+
+    /// Runs each of the `analyses` on some rows of a source that has been bound to them.
+    pub(super) fn run_rows(
+        &self,
+        (analyses, source): (&[Analysis], &Arc<BoundSource>),
+        rows: Range<u64>,
+        assignment: &mut Assignment,
+        thread: &mut Thread,
+        done: &mut Done,
+    ) -> Result<()> {
+        thread.reader.take_if(|(known, _)| !Arc::ptr_eq(known, source));
+        let (_, reader) = thread.reader.get_or_insert_with(|| {
+            (Arc::clone(source), Arc::clone(&source.view.source).reader(self.keeps_pages))
+        });
+        let slot = match (self.settings.first_slot, thread.role) {
+            (Some(first), Role::Thread(slot)) => first + slot as u32,
+            _ => 0,
+        };
+        let mut end = rows.end;
+        for ((analysis, bound), partials) in
+            analyses.iter().zip(&source.programs).zip(&mut done.partials)
+        {
+            let outline = &analysis.bindings.outline;
+            let mut batches = Batches {
+                outline,
+                bound,
+                source: &*source.view.source,
+                reader: &mut **reader,
+                first_entry: assignment.partition.first_entry,
+                partials,
+                ranges: &self.ranges,
+                counts: &mut assignment.counts,
+                slot,
+                cancelled: &self.cancelled,
+            };
+            let size = match bound.contested_state(self.ranges.can_end_early()) {
+                Some(name) if self.settings.keeps_order => self.entry_by_entry(name),
+                _ => BatchSize::new(self.settings.batch_entries, outline),
+            };
+            end = batches.run(rows.clone(), size)?;
+        }
+        done.num_entries += end - rows.start;
+        let pages = reader.take_pages();
+        // Without a sink, a thread goes on with the next entries itself.
+        done.pages
+            .extend(pages.into_iter().filter(|_| analyses.iter().any(|it| it.sink.is_some())));
+        Ok(())
+    }
+
+    fn entry_by_entry(&self, variable: &str) -> BatchSize {
+        if self.entries_done.load(Relaxed) > MANY_SINGLE_ENTRIES {
+            lock(&self.warnings).push(format!(
+                "this ran slowly, entry by entry, since its C++ shares `{variable}`; \
+                if that never changes, make it const or call EnableImplicitMT"
+            ));
+        }
+        BatchSize::ONE_ENTRY
+    }
+
+    fn deliver(&self, file_idx: usize, mut done: Done) -> Result<()> {
+        for (analysis, partials) in self.analyses.iter().zip(&mut done.partials) {
+            if let Some(sink) = analysis.sink {
+                let file = self.file(0, file_idx);
+                sink.write(file.table.file_name(), partials, self.dataset.skips_bad_files())?;
+            }
+        }
+        done.add_to(&mut lock(&self.totals)[0]);
+        Ok(())
+    }
+
+    fn end_file(&self, is_good: bool) -> Result<()> {
+        let [of_file, total] = &mut *lock(&self.totals);
+        if let Some(of_file) = of_file.take().filter(|_| is_good) {
+            Done { pages: Pages::new(), ..of_file }.add_to(total);
+        }
+        let mut sinks = self.analyses.iter().filter_map(|analysis| analysis.sink);
+        sinks.try_for_each(|sink| sink.end_file(is_good, &|| !self.cancelled.load(Relaxed)))
+    }
+
+    pub(super) fn note_progress(&self, file: &OpenFile, num_entries: u64) {
+        self.entries_done.fetch_add(num_entries, Relaxed);
+        let share =
+            u128::from(num_entries) * u128::from(WHOLE_FILE) / u128::from(file.table.num_entries());
+        self.files_done.fetch_add(share as u64, Relaxed);
+    }
+
+    /// For a file of which nothing is run.
+    pub(super) fn note_passed_over(&self) {
+        self.files_done.fetch_add(WHOLE_FILE, Relaxed);
+    }
+
+    pub(super) fn progress(&self) -> Progress {
+        let files_done = self.files_done.load(Relaxed) as f64 / WHOLE_FILE as f64;
+        let fraction = files_done / self.dataset.files.members().len() as f64;
+        let count = self.analyses.len();
+        Progress {
+            entries: self.entries_done.load(Relaxed) * count as u64,
+            jobs: fraction * count as f64,
+        }
+    }
+
+    /// Called once no more of its tasks are handed out. Unless it `is_complete`, the others stop.
+    pub(super) fn end(&self, is_complete: bool) {
+        if is_complete {
+            lock(&self.files).clear();
+        } else {
+            self.cancelled.store(true, Relaxed);
+            self.dataset.files.fetcher.stop_streams();
+        }
+    }
+
+    /// Called once no task is running.
+    pub(super) fn finish(
+        &self,
+        outcome: Result<()>,
+        coordinator: &Coordinator<Done>,
+    ) -> Result<Vec<Ran>> {
+        lock(&self.files).clear();
+        self.dataset.reset();
+        if let Some(message) = self.dataset.files.fetcher.take_panic() {
+            return Err(Error::Panic(message));
+        }
+        outcome?;
+        let total = lock(&self.totals)[1].take();
+        let Done { partials, num_entries, .. } = total.unwrap_or_else(|| self.start());
+        let ran = |partials| Ran {
+            partials,
+            num_entries,
+            counts: coordinator.counts().clone(),
+            skipped: coordinator.skipped().clone(),
+            warnings: lock(&self.warnings).clone(),
+        };
+        Ok(partials.into_iter().map(ran).collect())
+    }
+
+    /// What no entries give.
+    fn start(&self) -> Done {
+        Done {
+            partials: self.outlines().map(|outline| outline.plan.start()).collect(),
+            ..Done::default()
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Sources that are read side by side, as ROOT reads a tree and its friends.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use skirret_column::{Array, Buffer, Layout, PartId, Selection, Values};
+
+use crate::{Pages, Reader, Result, Source};
+
+/// A main source and its friends. Its rows are those of the main one.
+pub struct Friends(Vec<Friend>);
+
+pub struct Friend {
+    /// What may stand before the names of its columns, with a dot.
+    pub alias: String,
+    pub source: Arc<dyn Source>,
+    /// What a row of the main source is short of the same row here. It wraps around.
+    pub shift: u64,
+}
+
+impl Friends {
+    /// Of columns with one name, that of the earliest source counts.
+    pub fn new(main: Arc<dyn Source>, friends: impl IntoIterator<Item = Friend>) -> Self {
+        let main = Friend { alias: String::new(), source: main, shift: 0 };
+        Self([main].into_iter().chain(friends).collect())
+    }
+
+    /// The index of the source that has a column, and the column's name there. The main one is 0.
+    pub fn find<'a>(&self, column: &'a str) -> Option<(usize, &'a str)> {
+        let friends = 1..self.0.len();
+        let unqualified =
+            |idx: usize| Some((idx, column.strip_prefix(&self.0[idx].alias)?.strip_prefix('.')?));
+        let qualified = friends.clone().filter_map(unqualified);
+        let mut places =
+            [(0, column)].into_iter().chain(qualified).chain(friends.map(|idx| (idx, column)));
+        places.find(|&(idx, name)| self.0[idx].source.has(name))
+    }
+}
+
+impl Source for Friends {
+    fn name(&self) -> &str {
+        self.0[0].source.name()
+    }
+
+    fn has(&self, column: &str) -> bool {
+        self.find(column).is_some()
+    }
+
+    /// The sources take turns in the numbers of the parts.
+    fn layout_of(&self, column: &str) -> Result<Layout> {
+        let (idx, name) = self.find(column).unwrap_or((0, column));
+        let layout = self.0[idx].source.layout_of(name)?;
+        Ok(layout.with_parts(&|part| PartId(part.0 * self.0.len() + idx)))
+    }
+
+    fn entries_of(&self, first_row: u64, rows: &Selection) -> Buffer<u64> {
+        self.0[0].source.entries_of(first_row, rows)
+    }
+
+    fn reader(self: Arc<Self>, keeps_pages: bool) -> Box<dyn Reader> {
+        let reader =
+            |friend: &Friend| (Arc::clone(&friend.source).reader(keeps_pages), friend.shift);
+        Box::new(Readers(self.0.iter().map(reader).collect()))
+    }
+}
+
+/// Each source's reader, and its shift.
+struct Readers(Vec<(Box<dyn Reader>, u64)>);
+
+impl Readers {
+    fn owner(&mut self, PartId(part): PartId) -> (&mut dyn Reader, PartId) {
+        let count = self.0.len();
+        (&mut *self.0[part % count].0, PartId(part / count))
+    }
+
+    /// Gives the length of the shortest batch.
+    fn start_each(&mut self, first_row: u64, len: u64) -> u64 {
+        self.0.iter_mut().fold(len, |len, (reader, shift)| {
+            let start = first_row.wrapping_add(*shift);
+            reader.start_batch(start..start + len) as u64
+        })
+    }
+}
+
+impl Reader for Readers {
+    fn start_batch(&mut self, rows: Range<u64>) -> usize {
+        let len = self.start_each(rows.start, rows.end - rows.start);
+        // A later source may have cut the batch short for the earlier ones.
+        self.start_each(rows.start, len) as usize
+    }
+
+    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
+        let (reader, part) = self.owner(part);
+        reader.numbers(part, wanted)
+    }
+
+    fn offsets(&mut self, part: PartId) -> Result<Values> {
+        let (reader, part) = self.owner(part);
+        reader.offsets(part)
+    }
+
+    /// The columns are those of the main source.
+    fn arrays(&mut self, columns: &[String], wanted: &Selection) -> Result<Vec<Array>> {
+        self.0[0].0.arrays(columns, wanted)
+    }
+
+    fn take_pages(&mut self) -> Pages {
+        self.0.iter_mut().flat_map(|(reader, _)| reader.take_pages()).collect()
+    }
+}

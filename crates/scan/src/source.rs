@@ -1,0 +1,57 @@
+//! Where a frame's batches come from.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use skirret_column::{Array, Buffer, Layout, PartId, Selection, Values};
+
+use crate::Result;
+
+/// Columns that can be read batch by batch: a table in a file or in memory, or several sources side
+/// by side.
+///
+/// A source is shared between threads, and each reads it through a [`Reader`] of its own.
+pub trait Source: Send + Sync {
+    /// What messages call it.
+    fn name(&self) -> &str;
+
+    fn has(&self, column: &str) -> bool;
+
+    /// The layout of a column, or the error that says why expressions cannot use it.
+    fn layout_of(&self, column: &str) -> Result<Layout>;
+
+    /// The entries of the file that some `rows` after `first_row` stand for. They differ from the
+    /// rows if the source has only some entries.
+    fn entries_of(&self, first_row: u64, rows: &Selection) -> Buffer<u64> {
+        Buffer::collect((0..rows.len()).map(|idx| first_row + rows.position(idx) as u64))
+    }
+
+    fn entry_of(&self, row: u64) -> u64 {
+        self.entries_of(row, &Selection::All(1))[0]
+    }
+
+    /// With `keeps_pages`, the reader lets go of no page before [`Reader::take_pages`].
+    fn reader(self: Arc<Self>, keeps_pages: bool) -> Box<dyn Reader>;
+}
+
+/// Decompressed pages. While they are held, no reader of their table decompresses them again.
+pub type Pages = Vec<Arc<dyn Any + Send + Sync>>;
+
+/// Reads a [`Source`], one batch at a time. Pages without a wanted value are not read.
+pub trait Reader: Send {
+    /// Starts a batch at `rows.start`, and gives its length. It may end before `rows.end`.
+    fn start_batch(&mut self, rows: Range<u64>) -> usize;
+
+    /// The `wanted` ones of the batch's numbers of `part`. The positions must be sorted.
+    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values>;
+
+    /// The offsets of the batch's lists of `part`.
+    fn offsets(&mut self, part: PartId) -> Result<Values>;
+
+    /// The `wanted` rows of the batch, as one array for each column. These may have any type.
+    fn arrays(&mut self, columns: &[String], wanted: &Selection) -> Result<Vec<Array>>;
+
+    /// The pages that have been in use since the last call.
+    fn take_pages(&mut self) -> Pages;
+}
