@@ -14,10 +14,6 @@ class Error(Exception):
     __module__ = "skirret"
 
 
-class ExpressionError(Error):
-    """It shows its place with carets."""
-
-
 class MissingFileError(Error, FileNotFoundError):
     pass
 

@@ -12,9 +12,11 @@ mod program;
 mod syntax;
 mod types;
 
-pub use compile::{Call, Called, Compiler, Scope, Value, check_calls, is_constant_name};
+pub use compile::{
+    Call, Called, Compiler, Scope, Value, check_calls, is_constant_name, unknown_calls,
+};
 pub use error::Error;
 pub use fault::Fault;
 pub use program::{Inputs, Output, OutputId, Program, Stop};
-pub use syntax::{Expression, SampleQuery, Span};
+pub use syntax::{Expression, SampleQuery, Span, Survey, is_hallmark};
 pub use types::{Flattened, System, type_in_expressions};

@@ -65,7 +65,7 @@ impl Checker {
             None if flow.formula(id).is_some_and(|own| matches!(own.route, Route::Cpp)) => {
                 return Ok(false);
             }
-            None if flow.formula(id).is_some()
+            None if flow.formula(id).is_some_and(|own| matches!(own.route, Route::BuiltIn(_)))
                 && column.inputs.iter().any(|&input| self.is_object(input)) =>
             {
                 return Ok(false);

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::Result;
-use crate::formula::{Formula, Route};
+use crate::formula::Formula;
 use crate::plan::{Action, Code, NodeId, Step, Variation};
 use crate::tree::Tree;
 
@@ -161,7 +161,7 @@ impl Flow {
 
     fn add_column(&mut self, recipe: Recipe, inputs: Vec<ColumnId>) -> ColumnId {
         let varied_by = union(inputs.iter().map(|input| &self.columns[input.0].varied_by));
-        let is_call = matches!(&recipe, Recipe::Computed(formula) if !matches!(formula.route, Route::BuiltIn(_)));
+        let is_call = matches!(&recipe, Recipe::Computed(formula) if formula.route.is_call());
         let follows_call = is_call || inputs.iter().any(|input| self.columns[input.0].follows_call);
         self.columns.push(Column { recipe, inputs, follows_call, varied_by });
         ColumnId(self.columns.len() - 1)

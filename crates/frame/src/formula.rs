@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
+use std::sync::Arc;
 
 use skirret_expr::Expression;
 
-use crate::{Code, Error, NodeId, Result};
+use crate::{Code, Error, Lookup, NodeId, Result};
 
 pub(crate) struct Formula {
     pub node: NodeId,
@@ -16,8 +17,16 @@ pub(crate) struct Formula {
 
 pub(crate) enum Route {
     BuiltIn(Expression),
+    Lookup(Arc<Lookup>),
     Cpp,
     Python(usize),
+}
+
+impl Route {
+    /// Whether it is users' own code.
+    pub(crate) fn is_call(&self) -> bool {
+        matches!(self, Self::Cpp | Self::Python(_))
+    }
 }
 
 impl Formula {
@@ -28,6 +37,9 @@ impl Formula {
                 let names =
                     expression.names().map(|(name, _)| name).filter(|name| seen.insert(*name));
                 (text, names.map(String::from).collect(), Route::BuiltIn(expression))
+            }
+            Code::Lookup { lookup, columns } => {
+                (&"a look-up".into(), columns.clone(), Route::Lookup(Arc::clone(lookup)))
             }
             Code::Cpp { cpp, columns } => (cpp, columns.clone(), Route::Cpp),
             Code::Python { function, title, columns } => {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skirret_column::{Type, did_you_mean};
-use skirret_expr::{Expression, SampleQuery, check_calls, is_constant_name};
+use skirret_expr::{Expression, check_calls, is_constant_name};
 use skirret_scan::Table;
 
 use crate::bind::{check_type, not_a_condition};
@@ -127,22 +127,6 @@ impl Graph {
         outcome
     }
 
-    /// The names in an expression that are no columns, each with its message. There are none unless
-    /// the expression parses.
-    pub fn unknown_names(&self, node: NodeId, text: &str) -> Vec<(String, String)> {
-        let Ok(expression) = Expression::parse(text) else { return Vec::new() };
-        let is_known = |name| {
-            is_constant_name(name)
-                || SampleQuery::parse(name).is_some()
-                || self.is_column(node, name)
-        };
-        let unknown = expression.names().filter(|(name, _)| !is_known(*name));
-        let explained = |(name, span): (&str, _)| {
-            (name.into(), expression.error_at(span, self.unknown(node, name)).to_string())
-        };
-        unknown.map(explained).collect()
-    }
-
     /// Whether it is an object, or may turn out to be one.
     pub fn may_be_object(&mut self, node: NodeId, name: &str) -> bool {
         let id = self.flow.column(node, name);
@@ -150,7 +134,7 @@ impl Graph {
     }
 
     /// Also one that only a later file has, if a step has asked for it.
-    pub fn is_column(&self, node: NodeId, name: &str) -> bool {
+    pub(crate) fn is_column(&self, node: NodeId, name: &str) -> bool {
         self.has_column(node, name) || self.plan.stored_types.contains_key(name)
     }
 
@@ -263,14 +247,18 @@ impl Graph {
         }
     }
 
-    fn unknown(&self, node: NodeId, name: &str) -> Error {
+    pub(crate) fn unknown(&self, node: NodeId, name: &str) -> Error {
         if let Err(explained) = self.first.check_absent(name) {
             return explained;
         }
+        Error::Invalid(format!("unknown column \"{name}\"{}", self.near_column_hint(node, name)))
+    }
+
+    /// Suggests a column whose name is near `name`. It is empty if there is none.
+    pub(crate) fn near_column_hint(&self, node: NodeId, name: &str) -> String {
         // Looking for a near name is slow, and a constant's is not needed.
         let known = if is_constant_name(name) { Vec::new() } else { self.column_names(node) };
-        let hint = did_you_mean(name, known.iter().map(String::as_str));
-        Error::Invalid(format!("unknown column \"{name}\"{hint}"))
+        did_you_mean(name, known.iter().map(String::as_str))
     }
 
     fn check_condition(&self, condition: ColumnId) -> Result<()> {

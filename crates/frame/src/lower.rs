@@ -101,8 +101,12 @@ pub(crate) fn derived(
     Ok(match &column.recipe {
         Recipe::Stored(_) => unreachable!("it is not derived"),
         Recipe::Computed(formula) => {
-            let Route::BuiltIn(expression) = &formula.route else {
-                unreachable!("it has a callee")
+            let expression = match &formula.route {
+                Route::BuiltIn(expression) => expression,
+                Route::Lookup(lookup) => {
+                    return Ok(lookup.compile(compiler, &arguments(inputs), scope)?.into());
+                }
+                Route::Cpp | Route::Python(_) => unreachable!("it has a callee"),
             };
             let by_name: HashMap<_, _> =
                 formula.names.iter().map(String::as_str).zip(inputs).collect();

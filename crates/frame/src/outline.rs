@@ -91,7 +91,7 @@ impl Outline {
     }
 
     pub(crate) fn has_calls(&self) -> bool {
-        self.routes().any(|route| !matches!(route, Route::BuiltIn(_)))
+        self.routes().any(Route::is_call)
     }
 
     pub(crate) fn calls_python(&self) -> bool {

@@ -1,12 +1,13 @@
 //! An analysis as plain data. It has no types, so one plan serves files of different schemas.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use skirret_column::Type;
 
 use crate::outline::Outline;
-use crate::{ActionKind, Error, Input, Partial, Result};
+use crate::{ActionKind, Error, Input, Lookup, Partial, Result};
 
 /// Raised whenever a plan that one release writes could mean something else to another.
 pub(crate) const PLAN_VERSION: u32 = 1;
@@ -149,6 +150,10 @@ pub enum Code {
         cpp: String,
         columns: Vec<String>,
     },
+    Lookup {
+        lookup: Arc<Lookup>,
+        columns: Vec<String>,
+    },
     /// One of the host's functions, and what to call it in a message.
     Python {
         function: usize,
@@ -160,7 +165,7 @@ pub enum Code {
 impl Code {
     /// Whether it needs nothing of the user's to run.
     pub(crate) fn is_built_in(&self) -> bool {
-        matches!(self, Self::BuiltIn(_))
+        matches!(self, Self::BuiltIn(_) | Self::Lookup { .. })
     }
 }
 

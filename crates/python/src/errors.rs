@@ -10,7 +10,6 @@ use skirret_scan::Error as ScanError;
 use skirret_write::Error as WriteError;
 
 import_exception!(skirret._errors, Error);
-import_exception!(skirret._errors, ExpressionError);
 import_exception!(skirret._errors, MissingFileError);
 import_exception!(skirret._errors, PassingError);
 import_exception!(skirret._errors, ProcessError);
@@ -48,7 +47,6 @@ impl Raise for FrameError {
     fn exception(&self) -> PyErr {
         let cause = match self {
             Self::Scan(cause) => return cause.exception(),
-            Self::Expression(cause) => return ExpressionError::new_err(cause.to_string()),
             Self::Host(cause) | Self::Raised { cause, .. } => cause,
             _ => return invalid(self),
         };

@@ -1,21 +1,31 @@
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
 use skirret_frame::code::Linker;
-use skirret_frame::{Action, NodeId, Variation};
+use skirret_frame::{Action, NodeId, Survey, Variation};
 
 use crate::dataset::Dataset;
 use crate::errors::{OrRaise, invalid, lock, parsed};
-use crate::host::{Form, Host, form_of};
+use crate::host::Host;
 use crate::monitor::waiting;
 use crate::plan::Plan;
 use crate::table::Table;
+use crate::types::Type;
 
 /// The steps of one frame. Nodes are numbers, and steps and actions are JSON.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Graph {
     inner: Mutex<skirret_frame::Graph>,
     linker: Arc<Linker>,
+}
+
+/// See [`skirret_frame::Verdict`].
+#[pyclass(frozen, module = "skirret._core")]
+pub(crate) enum Verdict {
+    BuiltIn { node: usize },
+    NeedsCompiler { columns: Vec<String>, cause: String },
+    Doubtful { columns: Vec<String>, mistake: String },
 }
 
 /// Its name, its tags and its columns.
@@ -63,22 +73,44 @@ impl Graph {
         self.with(py, |graph| graph.compile(NodeId(node))).or_raise()
     }
 
-    fn unknown_names(&self, py: Python, node: usize, text: &str) -> Vec<(String, String)> {
-        self.with(py, |graph| graph.unknown_names(NodeId(node), text))
+    /// Books `step`, whose code is `text`, if that is built in. `declared` has the names in users' C++.
+    fn route(
+        &self,
+        py: Python,
+        parent: usize,
+        step: &str,
+        text: &str,
+        declared: Bound<PyAny>,
+    ) -> PyResult<Verdict> {
+        let step = parsed(step)?;
+        let mut mentioned = HashSet::new();
+        for (word, _) in Survey::new(text).free_words() {
+            mentioned.extend(declared.contains(word)?.then_some(word));
+        }
+        let verdict = self.with(py, |graph| {
+            graph.route(NodeId(parent), step, text, &|word| mentioned.contains(word))
+        });
+        Ok(match verdict.or_raise()? {
+            skirret_frame::Verdict::BuiltIn(node) => Verdict::BuiltIn { node: node.0 },
+            skirret_frame::Verdict::NeedsCompiler { columns, cause } => {
+                Verdict::NeedsCompiler { columns, cause }
+            }
+            skirret_frame::Verdict::Doubtful { columns, mistake } => {
+                Verdict::Doubtful { columns, mistake: mistake.to_string() }
+            }
+        })
     }
 
-    fn is_column(&self, py: Python, node: usize, name: &str) -> bool {
-        self.with(py, |graph| graph.is_column(NodeId(node), name))
+    fn columns_in(&self, py: Python, node: usize, text: &str) -> Vec<String> {
+        self.with(py, |graph| graph.columns_in(NodeId(node), text))
     }
 
     fn may_be_object(&self, py: Python, node: usize, name: &str) -> bool {
         self.with(py, |graph| graph.may_be_object(NodeId(node), name))
     }
 
-    fn form(&self, py: Python, node: usize, name: &str) -> PyResult<Form> {
-        self.with(py, |graph| graph.column_type(NodeId(node), name))
-            .map(|ty| form_of(&ty))
-            .or_raise()
+    fn column_type(&self, py: Python, node: usize, name: &str) -> PyResult<Type> {
+        self.with(py, |graph| graph.column_type(NodeId(node), name)).map(Type).or_raise()
     }
 
     fn has_column(&self, py: Python, node: usize, name: &str) -> bool {
@@ -152,7 +184,7 @@ impl Graph {
         py: Python,
         node: usize,
         names: Vec<String>,
-    ) -> PyResult<Vec<(String, Form)>> {
+    ) -> PyResult<Vec<(String, Type)>> {
         self.with(py, |graph| {
             let (node, mut computed) = (NodeId(node), Vec::new());
             for name in names {
@@ -163,7 +195,7 @@ impl Graph {
                             "\"{name}\" is {ty}, which cannot be written; its members can"
                         )));
                     }
-                    computed.push((name, form_of(&ty)));
+                    computed.push((name, Type(ty)));
                 }
             }
             Ok(computed)

@@ -5,44 +5,31 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use skirret_column::{Buffer, DType, Type, Values};
+use skirret_frame::Flattened;
 use skirret_frame::code::{
     self, Compiled, Failure, Function, HostError, Refusal, Returned, Source,
 };
-use skirret_frame::{Flattened, System};
 
 use crate::arrays::Memory;
 use crate::errors::invalid;
 use crate::native::Native;
-
-/// How many levels of lists a type has, and the name of what is inside them.
-pub(crate) type Form = (usize, String);
-
-pub(crate) fn form_of(ty: &Type) -> Form {
-    let inside = match (ty.innermost(), ty.system()) {
-        (Type::Number(dtype), _) => dtype.numpy_name().into(),
-        (Type::Text, _) => "text".into(),
-        (_, Some(system)) => format!("{system:?}"),
-        _ => "object".into(),
-    };
-    (ty.depth(), inside)
-}
-
-/// Nothing for an object.
-pub(crate) fn type_of((depth, inside): &Form) -> Option<Type> {
-    let vector = || System::named(inside).map(System::vector_type);
-    let text = || (inside == "text").then_some(Type::Text);
-    let innermost =
-        DType::from_numpy_name(inside).map(Type::Number).or_else(vector).or_else(text)?;
-    Some(innermost.in_lists(*depth))
-}
+use crate::types;
 
 pub(crate) struct Host(pub Py<PyAny>);
 
 #[derive(FromPyObject)]
-enum Verdict {
-    Refused(usize, String),
-    /// For each source: its form, its type's name, the address of its loop, and its state.
-    Steps(Vec<(Form, String, Option<usize>, Vec<String>)>),
+enum Linked {
+    Refused { expression_idx: usize, message: String },
+    Steps(Vec<Step>),
+}
+
+/// The attributes of Python's `Step`.
+#[derive(FromPyObject)]
+struct Step {
+    result: types::Type,
+    type_name: String,
+    address: Option<usize>,
+    state: Vec<String>,
 }
 
 impl code::Host for Host {
@@ -50,13 +37,13 @@ impl code::Host for Host {
         let sources = serde_json::to_string(sources)?;
         let ask = |py: Python| self.0.call_method1(py, "compile", (sources,))?.extract(py);
         let steps = match Python::attach(ask)? {
-            Verdict::Refused(source_idx, message) => {
+            Linked::Refused { expression_idx: source_idx, message } => {
                 return Ok(Err(Refusal { source_idx, message }));
             }
-            Verdict::Steps(steps) => steps,
+            Linked::Steps(steps) => steps,
         };
-        let compiled = |(form, type_name, address, state): (Form, _, Option<usize>, _)| {
-            let result = type_of(&form);
+        let compiled = |Step { result, type_name, address, state }| {
+            let result = result.unless_opaque();
             let dtypes = result.as_ref().unwrap_or(&Type::Opaque(0)).arrays().collect();
             #[allow(unsafe_code)]
             // SAFETY: The library says so itself, is never unloaded, and the linker keeps the types.
@@ -68,12 +55,13 @@ impl code::Host for Host {
     }
 
     fn function(&self, number: usize, arguments: &[Type]) -> Result<Compiled, HostError> {
-        let forms: Vec<Form> = arguments.iter().map(form_of).collect();
-        let ask = |py: Python| self.0.call_method1(py, "function", (number, forms))?.extract(py);
-        let (form, callable): (Form, _) = Python::attach(ask)?;
+        let arguments: Vec<_> = arguments.iter().cloned().map(types::Type).collect();
+        let ask =
+            |py: Python| self.0.call_method1(py, "function", (number, arguments))?.extract(py);
+        let (result, callable): (types::Type, _) = Python::attach(ask)?;
         let function = Some(Arc::new(Callable(callable)) as _);
         Ok(Compiled {
-            result: type_of(&form),
+            result: result.unless_opaque(),
             type_name: String::new(),
             function,
             state: Vec::new(),

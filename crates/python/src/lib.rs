@@ -21,6 +21,7 @@ mod server;
 mod site;
 mod storage;
 mod table;
+mod types;
 
 use std::path::PathBuf;
 
@@ -53,10 +54,10 @@ mod _core {
     use super::{
         access::Access, access::public_name, arrays::Arrays, arrays::Reader, available_threads,
         bulk::Bulk, dataset::Dataset, distributed::Coordinator, distributed::Passes, file::File,
-        floor, graph::Graph, histogram::HistogramSum, output::Output, output::can_copy,
-        output::spell_compression, plan::Plan, plan::Ran, rewriter::Rewriter, running::run,
-        server::serve, server::work_for_server, site::simulate, site::toml_entries,
-        storage::check_interruption, storage::keep_to_this_thread, table::Table,
+        floor, graph::Graph, graph::Verdict, histogram::HistogramSum, output::Output,
+        output::can_copy, output::spell_compression, plan::Plan, plan::Ran, rewriter::Rewriter,
+        running::run, server::serve, server::work_for_server, site::simulate, site::toml_entries,
+        storage::check_interruption, storage::keep_to_this_thread, table::Table, types::Type,
     };
 
     #[pymodule_init]

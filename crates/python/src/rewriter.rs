@@ -7,9 +7,9 @@ use pyo3::prelude::*;
 use skirret_write::{Origin, Wanted};
 
 use crate::errors::{OrRaise, lock};
-use crate::host::{Form, type_of};
 use crate::output::{Output, Storage, format_named};
 use crate::table::Table;
+use crate::types::Type;
 
 /// The name to write, the name to read, any counter, and whether it may not be left out.
 type WantedColumn = (String, String, Option<String>, bool);
@@ -27,11 +27,11 @@ impl Rewriter {
         columns: Vec<WantedColumn>,
         path: &str,
         format: &str,
-        computed: HashMap<String, Form>,
+        computed: HashMap<String, Type>,
     ) -> PyResult<Self> {
         let wanted = |(name, column, counter, is_required): WantedColumn| {
-            let origin = match computed.get(&column).and_then(type_of) {
-                Some(ty) => Origin::Computed(ty),
+            let origin = match computed.get(&column) {
+                Some(Type(ty)) => Origin::Computed(ty.clone()),
                 None => Origin::Stored { column, counter },
             };
             Ok(Wanted { name, origin, is_required })

@@ -29,7 +29,7 @@ _lock = threading.RLock()
 
 
 class Step(NamedTuple):
-    form: tuple[int, str]
+    result: _core.Type
     type_name: str
     address: int | None
     state: list[str]
@@ -96,7 +96,7 @@ def _step(found: _Step, expression: Expression, own: Declarations) -> Step:
     name = found.type_name().decode()
     for pattern, replacement in _ROOTS_SPELLING.items():
         name = re.sub(pattern, replacement, name)
-    return Step((found.depth, found.inside.decode()), name, found.run, sorted(state))
+    return Step(_core.Type(found.depth, found.inside.decode()), name, found.run, sorted(state))
 
 
 def _explained(output: str, expressions: Sequence[Expression], own: Declarations) -> Refusal:

@@ -61,16 +61,6 @@ def group_end(tokens: list[Token], start: int) -> int:
     return len(tokens)
 
 
-def is_balanced(tokens: list[Token]) -> bool:
-    expected = []
-    for token in tokens:
-        if token.text in CLOSING:
-            expected.append(CLOSING[token.text])
-        elif token.text in CLOSING.values() and (not expected or expected.pop() != token.text):
-            return False
-    return not expected
-
-
 def title_of(path: object) -> str:
     """What to call a file in a `#line`, where compilers do not agree on escapes."""
     return "".join(each if each.isprintable() and each not in '"\\' else "_" for each in str(path))

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from skirret._core import Type
     from skirret._cpp.declarations import Declarations
     from skirret._cpp.library import Refusal, Step
     from skirret._functions import Function
-    from skirret._functions.forms import Form
 
 
 class Host:
@@ -38,7 +38,7 @@ class Host:
             self._state.update(name for step in outcome for name in step.state)
         return outcome
 
-    def function(self, number: int, forms: list[Form]) -> tuple[Form, Any]:
+    def function(self, number: int, forms: list[Type]) -> tuple[Type, Any]:
         return self.functions[number].bound_to(forms)
 
     def has_state(self) -> bool:

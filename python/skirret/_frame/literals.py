@@ -20,11 +20,9 @@ def spelled(value: object, type_name: str | None = None) -> str:
         for name, kind in kinds.items()
         if items and all(isinstance(each, kind) for each in items)
     )
-    return (type_name or f"RVec<{next(fitting, 'double')}>") + braces(items)
-
-
-def braces(values: Iterable[object]) -> str:
-    return f"{{{','.join(map(_single, values))}}}"
+    return (
+        type_name or f"RVec<{next(fitting, 'double')}>"
+    ) + f"{{{','.join(map(_single, items))}}}"
 
 
 def _single(value: object) -> str:

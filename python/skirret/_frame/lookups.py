@@ -1,33 +1,29 @@
-"""Luminosity masks and scale factors, as expressions that carry their tables along."""
+"""Luminosity masks and scale factors, as steps that carry their tables along."""
 
 from __future__ import annotations
 
+import base64
 import re
-from collections.abc import Mapping, Sequence
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 from skirret import _files
 from skirret._errors import ArgumentTypeError, Error
-from skirret._frame.literals import braces
 from skirret._frame.loop import Result
-from skirret._frame.node import Node, column_name
 from skirret._histogram import Histogram, stored_histogram
 
 _BLOCKS_PER_RUN = 2**32
 _MOST_RUNS = 10**9
 
 
-def operands(frame: Node, names: Sequence[str]) -> list[str]:
-    """The names, once they are known to be nothing but columns."""
-    for name in names:
-        frame._loop.graph.type_name(frame._node, column_name(name))
-        if not re.fullmatch(r"(?!\d)\w+(\.(?!\d)\w+)*", name):
-            raise Error(f'"{name}" cannot stand in an expression; give it an Alias')
-    return list(names)
+def _table(typecode: str, numbers: Iterable[Any]) -> str:
+    """Some 64-bit numbers, as a plan holds them."""
+    return base64.b64encode(array(typecode, numbers)).decode()
 
 
-def luminosity_mask(golden: Any, run: str, block: str) -> str:
+def luminosity_mask(golden: Any, run_and_block: Sequence[str]) -> object:
     if isinstance(golden, Mapping):
         spans = _spans(tuple(golden.items()), "the luminosity mask")
     else:
@@ -40,8 +36,8 @@ def luminosity_mask(golden: Any, run: str, block: str) -> str:
             bounds[-1] = max(bounds[-1], stop)
         else:
             bounds += [start, stop]
-    key = f"size_t({run}) << 32 | unsigned({block})"
-    return f"skirret::detail::Search({braces(bounds)}, {key}) % 2" if bounds else "false"
+    lookup = {"kind": "luminosity", "bounds": _table("Q", bounds or [0, 0])}
+    return {"lookup": lookup, "columns": run_and_block}
 
 
 def _spans(runs: Any, source: str) -> list[tuple[int, int]]:
@@ -73,7 +69,7 @@ def _whole_number(given: object) -> int | None:
     return int(found[1]) if found else None
 
 
-def bin_content(given: Any, columns: Sequence[str], shift: float, clamp: bool) -> str:
+def bin_content(given: Any, columns: Sequence[str], shift: float, clamp: bool) -> object:
     histogram = _as_histogram(given)
     if len(columns) != len(histogram._axes):
         raise Error(f"the histogram has {len(histogram._axes)} axes, so it needs as many columns")
@@ -85,13 +81,9 @@ def bin_content(given: Any, columns: Sequence[str], shift: float, clamp: bool) -
     table = (
         histogram._content(cell) + (shift and shift * histogram._error(cell)) for cell in cells
     )
-    position = "0"
-    for axis, column in zip(histogram._axes, columns, strict=True):
-        edges = braces(map(float, axis._edges()))
-        position = (
-            f"({position}) * {axis.GetNbins() + 2} + skirret::detail::Search({edges}, {column})"
-        )
-    return f"skirret::detail::Pick({braces(table)}, {position})"
+    edges = [_table("d", axis._edges()) for axis in histogram._axes]
+    lookup = {"kind": "bins", "edges": edges, "contents": _table("d", table)}
+    return {"lookup": lookup, "columns": columns}
 
 
 def _as_histogram(given: Any) -> Histogram:

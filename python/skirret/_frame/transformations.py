@@ -37,9 +37,8 @@ class Transformations(Node):
 
     def DefinePerSample(self: Self, name: str, expression: str) -> Self:
         """Like `Define`, for an expression of `rdfsampleinfo_`."""
-        if used := routes.columns_in(
-            self._loop.graph, self._node, require_text(expression, "an expression")
-        ):
+        named = self._loop.graph.columns_in(self._node, require_text(expression, "an expression"))
+        if used := [each for each in named if not each.startswith(("rdfsampleinfo_", "rdfslot_"))]:
             raise Error(f'DefinePerSample takes no columns, and so not "{used[0]}"; Define does')
         return self.Define(name, expression)
 
@@ -121,7 +120,7 @@ class Transformations(Node):
         self: Self, golden: Any, name: str = "", *, run: str = "run", block: str = "luminosityBlock"
     ) -> Self:
         """A frame of the events whose blocks a golden JSON file, or its dict, lists."""
-        expression = lookups.luminosity_mask(golden, *lookups.operands(self, [run, block]))
+        expression = lookups.luminosity_mask(golden, column_names([run, block]))
         return self._filtered(
             require_text(name, "a name"), self._added("filter", expression=expression)
         )
@@ -139,18 +138,18 @@ class Transformations(Node):
 
         With `clamp`, a value beyond an axis takes the nearest bin, and otherwise the flow.
         """
-        operands = lookups.operands(self, column_names(columns))
-        expression = lookups.bin_content(histogram, operands, shift, clamp)
+        expression = lookups.bin_content(histogram, column_names(columns), shift, clamp)
         return self._then("define", name=column_name(name), expression=expression)
 
     def _computing(
         self, kind: str, code: Code, inputs: Iterable[str] | None, /, **fields: object
     ) -> int:
-        def add(expression: object) -> int:
-            return self._added(kind, expression=expression, **fields)
+        def step(expression: object) -> object:
+            return {"kind": kind, "expression": expression, **fields}
 
         if callable(code):
-            return add(self._python(code, inputs, is_filter=kind == "filter"))
+            function = self._python(code, inputs, is_filter=kind == "filter")
+            return self._added(kind, expression=function, **fields)
         if not isinstance(code, str):
             raise ArgumentTypeError(
                 f"an expression must be a string or a function, not {type(code).__name__}"
@@ -159,7 +158,7 @@ class Transformations(Node):
             raise ArgumentTypeError(
                 "an expression names its own columns; only a function takes a list of them"
             )
-        return routes.added(self._loop.graph, self._node, require_text(code, "an expression"), add)
+        return routes.added(self._loop.graph, self._node, require_text(code, "an expression"), step)
 
     def _python(
         self, function: Callable[..., Any], inputs: Iterable[str] | None, is_filter: bool
@@ -172,7 +171,7 @@ class Transformations(Node):
             raise Error(
                 f'{title} needs a column to know how many values to give; "rdfentry_" will do'
             )
-        forms = [loop.graph.form(self._node, name) for name in columns]
+        forms = [loop.graph.column_type(self._node, name) for name in columns]
         for name, form in zip(columns, forms, strict=True):
             _functions.check_form(name, form)
 

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from skirret._core import Type
 from skirret._errors import ArgumentTypeError, Error
 from skirret._functions import grouping, reductions
 from skirret._functions.effects import Untriable
 from skirret._functions.forms import (
-    Form,
     Values,
     annotated_form,
     argument,
@@ -28,7 +28,7 @@ from skirret._functions.forms import (
 from skirret._functions.grouping import Batch, Calling, Verdict
 from skirret._functions.twins import Twin, restoring_random_state, steps_of
 
-_TRUTH, _DOUBLES = (0, "bool"), (0, "float64")
+_TRUTH, _DOUBLES = Type(0, "bool"), Type(0, "float64")
 _ANNOTATING = "for one event at a time, annotate its result, as in `def f(x) -> float`"
 
 
@@ -49,8 +49,8 @@ def parameters_of(function: Callable[..., Any]) -> list[str]:
     ]
 
 
-def check_form(name: str, form: Form) -> None:
-    if form[1] != "text" and form[1] not in np.sctypeDict:
+def check_form(name: str, form: Type) -> None:
+    if not form.is_plain:
         raise Error(
             f'"{name}" holds objects, which Python cannot take; define columns of their members'
         )
@@ -60,7 +60,7 @@ class Function:
     def __init__(self, function: Callable[..., Any], is_filter: bool) -> None:
         self._function, self._is_filter = function, is_filter
         self._title = title_of(function)
-        self._results: dict[tuple[Form, ...], Form] = {}
+        self._results: dict[tuple[Type, ...], Type] = {}
         # None until some events have told how it must be called.
         self._verdict = Verdict(Calling.BY_BATCH) if isinstance(function, np.ufunc) else None
         # Whether real events have yet to confirm that it takes batches.
@@ -74,7 +74,7 @@ class Function:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_twin": None}
 
-    def learn(self, forms: Sequence[Form], sample: Callable[[], list[Any]] | None) -> None:
+    def learn(self, forms: Sequence[Type], sample: Callable[[], list[Any]] | None) -> None:
         """Finds how it must be called, and the type of its result.
 
         `sample` gives the first entries of the columns, unless computing those would leave a trace.
@@ -95,7 +95,7 @@ class Function:
                 result = self._result_on(batches)
         self._results[tuple(forms)] = result or _DOUBLES
 
-    def bound_to(self, forms: Sequence[Form]) -> tuple[Form, Callable[..., Any]]:
+    def bound_to(self, forms: Sequence[Type]) -> tuple[Type, Callable[..., Any]]:
         result = (
             self._results.get(tuple(forms))
             or self._foreseen(forms)
@@ -127,7 +127,7 @@ class Function:
             is_open = is_stateless or self._obstacle is not None
             self._is_in_doubt = self._calling is Calling.BY_BATCH and is_open
 
-    def _foreseen(self, forms: Sequence[Form]) -> Form | None:
+    def _foreseen(self, forms: Sequence[Type]) -> Type | None:
         """The type of its result, if an annotation or a call with empty arrays tells."""
         if self._is_filter:
             return _TRUTH
@@ -142,7 +142,7 @@ class Function:
                 return values_of(result, self._title).form
         return None
 
-    def _result_on(self, batches: list[Batch]) -> Form | None:
+    def _result_on(self, batches: list[Batch]) -> Type | None:
         """The type of its result for the last of these that it takes."""
         results = []
         with suppress(Untriable), restoring_random_state():
@@ -154,14 +154,15 @@ class Function:
                 results += [values] if values and values.num_events > 0 else []
         # Lists that are all empty tell least.
         found = [each.form for each in results if len(each.flat[-1]) > 0]
-        found = found or [(each.form[0], "float64") for each in results]
+        found = found or [Type(each.form.depth, "float64") for each in results]
         if not found or not self._calling.is_by_event:
             return found[-1] if found else None
         # Another event may take another `return`, so the type is the widest of its kind.
-        depth, inside = next((form for form in found if "float" in form[1]), found[-1])
+        widest = next((form for form in found if "float" in form.inside), found[-1])
+        depth, inside = widest.depth, widest.inside
         if "float" in inside or ("int" in inside and self._returns_a_fraction()):
-            return depth, "float64"
-        return depth, "int64" if "int" in inside and inside != "uint64" else inside
+            return Type(depth, "float64")
+        return Type(depth, "int64" if "int" in inside and inside != "uint64" else inside)
 
     def _returns_a_fraction(self) -> bool:
         """As `1 if is_data else 0.97` does, whichever way the trials went."""
@@ -218,7 +219,7 @@ class Function:
             return True
 
     def _call(
-        self, forms: Sequence[Form], wanted: Form, count: int, memories: list[Any]
+        self, forms: Sequence[Type], wanted: Type, count: int, memories: list[Any]
     ) -> list[tuple[str, bytes]]:
         arrays = (np.asarray(memory) for memory in memories)
         values = self._values([argument(form, arrays) for form in forms])
@@ -227,18 +228,18 @@ class Function:
             raise self._error(
                 f"{values.num_events} values for {count} entries; it must give one for each"
             )
-        if self._is_filter and form[0] == 0 and flat[0].dtype.kind in "biu" and len(flat) == 1:
+        if self._is_filter and form.depth == 0 and flat[0].dtype.kind in "biu" and len(flat) == 1:
             flat = [flat[0] != 0]
         elif self._is_filter:
             raise self._error(f"{described(form)}, but a filter needs a truth value for each entry")
-        elif (form[0], form[1] == "text") != (wanted[0], wanted[1] == "text"):
+        elif (form.depth, form.inside == "text") != (wanted.depth, wanted.inside == "text"):
             # Lists that are all empty do not tell what they would hold.
             if len(flat[-1]) > 0 or len(flat) > len(empty(wanted)):
                 raise self._error(f"{described(form)}, but {described(wanted)} before")
             flat = [*flat[:-1], *empty(wanted)[len(flat) - 1 :]]
-        elif self._calling.is_by_event and "int" in wanted[1] and np.any(flat[-1] % 1):
+        elif self._calling.is_by_event and "int" in wanted.inside and np.any(flat[-1] % 1):
             raise self._error("fractions, but integers before; annotate it with `-> float`")
-        elif self._calling.is_by_event and wanted[1] == "float32":
+        elif self._calling.is_by_event and wanted.inside == "float32":
             # Its type was found from batches, and Python's numbers are doubles.
             flat = [*flat[:-1], flat[-1].astype(np.float32)]
         return [(array.dtype.name, array.tobytes()) for array in flat]

@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skirret import _arrays
+from skirret._core import Type
 from skirret._errors import Error
 
-# How many levels of lists a column has, and what is inside them: a NumPy type's name, or "text".
-Form = tuple[int, str]
 # A column's offsets, outermost first, and then its numbers.
 Flat = list[NDArray[Any]]
 
@@ -24,7 +23,7 @@ _ANNOTATED = {"bool": "bool", "int": "int64", "float": "float64", "str": "text"}
 class Values(NamedTuple):
     """What a function gave for some events."""
 
-    form: Form
+    form: Type
     flat: Flat
 
     @property
@@ -40,17 +39,17 @@ class Values(NamedTuple):
         return [*parts, self.flat[-1][start:stop]]
 
 
-def described(form: Form) -> str:
-    return "lists of " * form[0] + form[1].replace("text", "strings")
+def described(form: Type) -> str:
+    return "lists of " * form.depth + form.inside.replace("text", "strings")
 
 
-def empty(form: Form) -> Flat:
-    depth, inside = form
+def empty(form: Type) -> Flat:
+    depth, inside = form.depth, form.inside
     leaf = np.zeros(0, np.uint8 if inside == "text" else inside)
     return [*[np.zeros(1, np.uint32)] * (depth + (inside == "text")), leaf]
 
 
-def argument(form: Form, arrays: Iterator[NDArray[Any]]) -> Any:
+def argument(form: Type, arrays: Iterator[NDArray[Any]]) -> Any:
     """Takes one column out of the flat arrays: numbers for NumPy, and the rest for Awkward."""
     return argument_of(_tree(form, arrays))
 
@@ -59,21 +58,21 @@ def argument_of(tree: _arrays.Tree) -> Any:
     return _arrays.as_numpy(tree) if tree[0] == "numbers" else _arrays.as_awkward(tree)
 
 
-def _tree(form: Form, arrays: Iterator[NDArray[Any]]) -> _arrays.Tree:
-    depth, inside = form
+def _tree(form: Type, arrays: Iterator[NDArray[Any]]) -> _arrays.Tree:
+    depth, inside = form.depth, form.inside
     if depth > 0:
-        return ("list", next(arrays).astype(np.int64), _tree((depth - 1, inside), arrays))
+        return ("list", next(arrays).astype(np.int64), _tree(Type(depth - 1, inside), arrays))
     if inside == "text":
         return ("text", next(arrays).astype(np.int64), next(arrays))
     return ("numbers", next(arrays))
 
 
-def annotated_form(function: object) -> Form | None:
+def annotated_form(function: object) -> Type | None:
     """That of one event's value, if the function's return annotation is such as `list[float]`."""
     annotation = getattr(function, "__annotations__", {}).get("return")
     text = annotation.__name__ if type(annotation) is type else str(annotation)
     found = re.fullmatch(r"((?:list\[)*)(bool|int|float|str)\]*", text)
-    return found and (found[1].count("["), _ANNOTATED[found[2]])
+    return found and Type(found[1].count("["), _ANNOTATED[found[2]])
 
 
 def events_of(column: Any, widens: bool) -> list[Any]:
@@ -106,7 +105,7 @@ def values_of(result: Any, title: str) -> Values:
         and result.dtype in ("?", "i4", "i8", "f4", "f8")
     ):
         numbers = result.view(np.uint8) != 0 if result.dtype == bool else result
-        return Values((0, result.dtype.name), [numbers])
+        return Values(Type(0, result.dtype.name), [numbers])
     from skirret._write.columns import Columns
 
     if np.isscalar(result) or result is None or getattr(result, "ndim", None) == 0:
@@ -129,4 +128,4 @@ def values_of(result: Any, title: str) -> Values:
         raise Error(f"{title} gave {found}, but a column holds numbers, strings or lists of them")
     inside = "text" if tree[0] == "text" else tree[1]
     leaf = np.frombuffer(tree[2], np.uint8 if inside == "text" else inside)
-    return Values((depth, inside), [*(offsets.astype(np.uint32) for offsets in levels), leaf])
+    return Values(Type(depth, inside), [*(offsets.astype(np.uint32) for offsets in levels), leaf])

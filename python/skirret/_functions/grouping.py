@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skirret._core import Type
 from skirret._functions import reductions
-from skirret._functions.forms import Form, Values, annotated_form, argument, events_of, values_of
+from skirret._functions.forms import Values, annotated_form, argument, events_of, values_of
 from skirret._functions.twins import Twin, restoring_random_state
 
 # A function's arguments for some events: an array for each column.
@@ -145,7 +146,7 @@ class _Trial:
         if self._reductions or annotated_form(self._function):
             return True
         # An index such as `[:, None]` may mean something in both ways, so lists are not compared.
-        if whole.form[0] > 0:
+        if whole.form.depth > 0:
             return False
         with restoring_random_state(self._may_draw):
             alone = attempt(self._fresh_twin(), Calling.BY_NUMPY_EVENT, self._batch)
@@ -181,7 +182,7 @@ def telling_events(values: Values) -> set[int]:
 
 
 def _agree_in_all(values: Values, other: Values) -> bool:
-    if values.form[0] == other.form[0] == 0 and len(values.flat) == len(other.flat) == 1:
+    if values.form.depth == other.form.depth == 0 and len(values.flat) == len(other.flat) == 1:
         return _are_close(values.flat[0], other.flat[0], values)
     return all(_agree(values, idx, other, idx) for idx in range(values.num_events))
 
@@ -211,11 +212,12 @@ def _rows(batch: Batch, idxs: Iterable[int]) -> Batch:
     return [column[positions] for column in batch]
 
 
-def made_up_batch(forms: Sequence[Form]) -> Batch:
+def made_up_batch(forms: Sequence[Type]) -> Batch:
     """Events with ordinary values. An event's lists are equally long, as a collection's are."""
     generator = np.random.default_rng(0)
     batch = []
-    for depth, inside in forms:
+    for form in forms:
+        depth, inside = form.depth, form.inside
         arrays, count = [], _TRIAL_EVENTS
         for _ in range(depth + (inside == "text")):
             arrays.append(np.cumsum([0, *np.resize([3, 2, 5, 1, 4, 0, 8, 2], count)]))
@@ -227,5 +229,5 @@ def made_up_batch(forms: Sequence[Form]) -> Batch:
             numbers = (generator.choice([1, 1, 1, -1], count) * sizes).astype(inside)
         else:
             numbers = generator.integers(0, 2 if inside == "bool" else 6, count).astype(inside)
-        batch.append(argument((depth, inside), iter([*arrays, numbers])))
+        batch.append(argument(form, iter([*arrays, numbers])))
     return batch

@@ -132,8 +132,8 @@ class Snapshot:
     path: Target
     # Each one's new name, its name in the frame, no counter, and whether it was asked for by name.
     columns: list[tuple[str, str, str | None, bool]]
-    # Those that the frame computes, each with its depth of lists and what is inside them.
-    computed: dict[str, tuple[int, str]]
+    # Those that the frame computes.
+    computed: dict[str, _core.Type]
     format: str
     storage: Storage
     mode: str

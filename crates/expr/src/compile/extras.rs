@@ -1,10 +1,10 @@
-//! The functions that ROOT lacks: random numbers, and what look-up tables are made of.
+//! The functions that ROOT lacks, such as random numbers.
 
 use skirret_column::DType;
 
-use super::term::{Shape, Term};
+use super::term::Term;
 use super::{Compiler, Typed};
-use crate::program::{Op, Reg};
+use crate::program::Reg;
 
 /// One step of the generator SplitMix64. Analyses depend on its numbers, so it never changes.
 const MIX: &str = "auto z = (state ^ key) + 0x9e3779b97f4a7c15;
@@ -40,33 +40,6 @@ impl Compiler {
 
     fn mixed(&mut self, state: Reg, key: Reg) -> Reg {
         self.formula_on(MIX, &[("state", state), ("key", key)])
-    }
-
-    fn table(&mut self, term: &Term) -> Typed<Reg> {
-        let Shape::Tuple(members) = &term.shape else {
-            return Err("this needs a brace list".into());
-        };
-        Ok(self.asm.table(self.constants(members).ok_or("this needs a list of constants")?))
-    }
-
-    /// How many of some ascending constants are not above a number.
-    pub(super) fn search(&mut self, bounds: &Term, numbers: &Term) -> Typed<Term> {
-        let dtype = if self.dtype_of(bounds).is_float() { DType::F64 } else { DType::U64 };
-        let (table, numbers) = (self.table(bounds)?, self.cast(numbers, dtype));
-        Ok(self.map(&[numbers], &mut |this, numbers| {
-            let (table, numbers) = (this.asm.cast(table, dtype), this.arrays(numbers));
-            this.asm.emit(Op::Search, &[table, numbers[0]], DType::U32)
-        }))
-    }
-
-    /// The constant at each index, or zero.
-    pub(super) fn pick(&mut self, constants: &Term, indices: &Term) -> Typed<Term> {
-        let table = self.table(constants)?;
-        Ok(self.map(std::slice::from_ref(indices), &mut |this, indices| {
-            let positions = this.saturated(indices[0]);
-            let positions = this.arrays(&[positions])[0];
-            this.asm.emit(Op::Pick, &[table, positions], this.asm.dtype(table))
-        }))
     }
 
     /// Doubles, in the type of `like` if that is `float`.

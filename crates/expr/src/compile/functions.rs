@@ -43,8 +43,6 @@ static FUNCTIONS: &[(&str, RangeInclusive<usize>, Lowering)] = &[
     ("InvariantMasses_PxPyPzM", 8..=8, Compiler::invariant_masses_cartesian),
     ("skirret::Uniform", 1..=16, |c, args| c.random(args, false)),
     ("skirret::Normal", 1..=16, |c, args| c.random(args, true)),
-    ("skirret::detail::Search", 2..=2, |c, args| c.search(&args[0], &args[1])),
-    ("skirret::detail::Pick", 2..=2, |c, args| c.pick(&args[0], &args[1])),
     ("skirret::detail::AsFloats", 2..=2, |c, args| Ok(c.as_floats(&args[0], &args[1]))),
     ("abs", 1..=1, Compiler::abs),
     ("min", 2..=2, |c, args| c.min_or_max("min", args)),
@@ -101,17 +99,29 @@ fn unknown_function(qualified: &str) -> String {
     format!("unknown function \"{qualified}\"{}", did_you_mean(unqualified(qualified), known))
 }
 
-/// Finds a call that could not be compiled whatever the types of its arguments.
-pub fn check_calls(expression: &Expression) -> Result<(), Error> {
-    let is_function = |name: &str| match name.strip_prefix("VectorUtil::") {
+fn is_function(qualified: &str) -> bool {
+    let name = unqualified(qualified);
+    match name.strip_prefix("VectorUtil::") {
         Some(name) => vectors::is_of_pair(name),
         None => function_names()
             .any(|known| [Some(name), name.strip_suffix('f')].contains(&Some(known))),
-    };
+    }
+}
+
+/// The names of the functions that an expression calls, and that are not built in.
+pub fn unknown_calls(expression: &Expression) -> impl Iterator<Item = &str> {
+    expression.nodes.iter().filter_map(|node| match &node.kind {
+        NodeKind::Call(name) if !is_function(name) => Some(&**name),
+        _ => None,
+    })
+}
+
+/// Finds a call that could not be compiled whatever the types of its arguments.
+pub fn check_calls(expression: &Expression) -> Result<(), Error> {
     let is_method =
         |name| name == "length" || indexing::METHODS.contains(&name) || vectors::is_method(name);
     expression.nodes.iter().try_for_each(|node| match &node.kind {
-        NodeKind::Call(name) if !is_function(unqualified(name)) => {
+        NodeKind::Call(name) if !is_function(name) => {
             Err(expression.error_at(node.focus, unknown_function(name)))
         }
         NodeKind::Method(name) if !is_method(name) => {

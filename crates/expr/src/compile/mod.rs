@@ -13,6 +13,7 @@ mod faults;
 mod functions;
 mod indexing;
 mod library;
+mod lookups;
 mod objects;
 mod operators;
 mod outputs;
@@ -28,7 +29,7 @@ use std::sync::Arc;
 
 pub use calls::{Call, Called};
 pub use constants::is_constant_name;
-pub use functions::check_calls;
+pub use functions::{check_calls, unknown_calls};
 pub use scope::Scope;
 use skirret_column::{DType, Layout, ListKind, PartId, Type};
 

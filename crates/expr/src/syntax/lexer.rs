@@ -49,7 +49,7 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<(Token<'_>, Span)>, Error> {
     }
 }
 
-fn skip_blanks(mut rest: &str) -> &str {
+pub(super) fn skip_blanks(mut rest: &str) -> &str {
     loop {
         // Text pasted from a web page or a file brings along invisible characters.
         rest = rest.trim_start_matches(|char: char| {
@@ -67,7 +67,7 @@ fn skip_blanks(mut rest: &str) -> &str {
     }
 }
 
-fn next_token(rest: &str, first: char) -> (usize, Result<Token<'_>, String>) {
+pub(super) fn next_token(rest: &str, first: char) -> (usize, Result<Token<'_>, String>) {
     let is_word = |char: char| char.is_alphanumeric() || char == '_' || char == '$';
     if rest.strip_prefix('.').unwrap_or(rest).starts_with(|char: char| char.is_ascii_digit()) {
         let len = literal::number_len(rest);

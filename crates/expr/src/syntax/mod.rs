@@ -5,12 +5,14 @@ mod literal;
 mod parser;
 mod sample;
 mod statements;
+mod survey;
 mod type_names;
 
 use std::fmt::Display;
 
 pub use sample::SampleQuery;
 use skirret_column::{DType, Type};
+pub use survey::{Survey, is_hallmark};
 
 use crate::Error;
 use crate::program::Constant;

@@ -64,8 +64,8 @@ fn members(
         let need = match flow.formula(id).map(|formula| &formula.route) {
             Some(Route::BuiltIn(_)) => Need::FunctionOfObjects,
             Some(Route::Cpp) => Need::Function,
-            // C++ cannot foresee what Python returns.
-            Some(Route::Python(_)) | None => continue,
+            // C++ cannot foresee what the others give.
+            Some(Route::Python(_) | Route::Lookup(_)) | None => continue,
         };
         let is_foreseen =
             |(_, origin)| checker.type_of(origin).is_some() || reachable.contains_key(&origin);

@@ -22,20 +22,6 @@ double uniform(Keys... keys) {
     return (long(state >> 12) + 0.5) / 0x1p52;
 }
 
-template <class Numbers>
-auto Search(std::initializer_list<double> bounds, const Numbers& numbers) {
-    const auto search = [&](double number) -> unsigned {
-        return std::upper_bound(bounds.begin(), bounds.end(), number) - bounds.begin();
-    };
-    return each(search, numbers);
-}
-
-template <class Indices>
-auto Pick(std::initializer_list<double> table, const Indices& indices) {
-    return each([&](std::size_t idx) { return idx < table.size() ? table.begin()[idx] : 0; },
-                indices);
-}
-
 }  // namespace detail
 
 template <class... Keys>

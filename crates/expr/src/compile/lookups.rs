@@ -1,0 +1,78 @@
+//! Look-ups in tables that come as data: the bins of a histogram, and luminosity masks.
+
+use skirret_column::{DType, Values};
+
+use super::term::Term;
+use super::{Compiler, Scope, Typed, Value};
+use crate::Flattened;
+use crate::program::{Op, Reg};
+
+impl Compiler {
+    /// The one of `contents` in whose cell the columns lie. Each axis is its ascending edges, and has
+    /// a bin on either side of them. The last axis's index runs fastest.
+    pub fn bin_content(
+        &mut self,
+        axes: &[(&Values, &Value)],
+        contents: &Values,
+        scope: Scope,
+    ) -> Typed<Value> {
+        let columns: Vec<_> = axes.iter().map(|(_, column)| *column).collect();
+        self.for_each_number(&columns, scope, &|this, numbers| {
+            let mut cell = this.asm.number(0, DType::U32);
+            for (&(edges, _), &number) in axes.iter().zip(numbers) {
+                let stride = this.asm.number(edges.len() as i64 + 1, DType::U32);
+                let bin = this.search(edges, number);
+                cell = this.formula_on(
+                    "cell * stride + bin",
+                    &[("cell", cell), ("stride", stride), ("bin", bin)],
+                );
+            }
+            let table = this.asm.table(contents.clone());
+            this.asm.emit(Op::Pick, &[table, cell], contents.dtype())
+        })
+    }
+
+    /// Whether an odd number of the ascending `bounds` are not above a run and a block, which are the
+    /// upper and the lower half of a 64-bit number.
+    pub fn is_in_mask(
+        &mut self,
+        bounds: &Values,
+        run_and_block: &[&Value],
+        scope: Scope,
+    ) -> Typed<Value> {
+        self.for_each_number(run_and_block, scope, &|this, numbers| {
+            let halves = [("run", numbers[0]), ("block", numbers[1])];
+            let key = this.formula_on("size_t(run) << 32 | unsigned(block)", &halves);
+            let count = this.search(bounds, key);
+            this.formula_on("count % 2 == 1", &[("count", count)])
+        })
+    }
+
+    /// Applies `find` to the numbers of the columns, item by item if they hold lists.
+    fn for_each_number(
+        &mut self,
+        columns: &[&Value],
+        scope: Scope,
+        find: &dyn Fn(&mut Self, &[Reg]) -> Reg,
+    ) -> Typed<Value> {
+        self.start(scope, "a look-up");
+        if let Some(odd) =
+            columns.iter().map(|column| self.type_of(column)).find(|ty| !ty.holds_numbers())
+        {
+            return Err(format!("a look-up needs numbers, not {odd}"));
+        }
+        let terms: Vec<Term> = columns.iter().map(|column| self.narrowed(column)).collect();
+        let found = self.map(&terms, &mut |this, numbers| {
+            let arrays = this.arrays(numbers);
+            find(this, &arrays)
+        });
+        Ok(self.finished(found))
+    }
+
+    /// Counts the `bounds` that are not above each number.
+    fn search(&mut self, bounds: &Values, numbers: Reg) -> Reg {
+        let table = self.asm.table(bounds.clone());
+        let numbers = self.asm.cast(numbers, bounds.dtype());
+        self.asm.emit(Op::Search, &[table, numbers], DType::U32)
+    }
+}
