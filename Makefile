@@ -16,9 +16,10 @@ demo: .venv/plot.installed
 test: lint test-rust
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST)
 
-# Also the whole corpus, a file of 4 GiB, and the longest comparisons with ROOT.
+# Also the whole corpus, a file of 4 GiB, the longest comparisons with ROOT, and Spark.
 test-all: PYTEST += --exhaustive
-test-all: test
+test-all: .venv/spark.installed
+	$(MAKE) test PYTEST="$(PYTEST)"
 
 test-rust: lint-rust
 	cargo test --locked --workspace

@@ -1,5 +1,7 @@
+import multiprocessing
 import os
 import re
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partialmethod
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +12,7 @@ pytest.register_assert_rewrite("support.checks", "support.tables")
 
 import skirret  # noqa: E402
 from remote_fixtures import daos_cache, large, minio, server, start_server  # noqa: E402, F401
+from skirret._cpp import declarations  # noqa: E402
 from skirret._frame import sources  # noqa: E402
 from support import paths, peers, servers  # noqa: E402
 
@@ -97,6 +100,33 @@ def _each_batch_size(request, monkeypatch):
 def dask_client(_no_outside_settings):
     with servers.dask(2) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def spark_context(_no_outside_settings):
+    with servers.spark(2) as context:
+        yield context
+
+
+@pytest.fixture(
+    scope="module",
+    params=["dask", "threads", "processes", pytest.param("spark", marks=pytest.mark.exhaustive)],
+)
+def executor(request):
+    """Each kind of cluster in turn."""
+    if fixture := {"dask": "dask_client", "spark": "spark_context"}.get(request.param):
+        yield request.getfixturevalue(fixture)
+        return
+    spawn = multiprocessing.get_context("spawn")
+    is_threads = request.param == "threads"
+    with ThreadPoolExecutor(2) if is_threads else ProcessPoolExecutor(2, spawn) as pool:
+        yield pool
+
+
+@pytest.fixture
+def _own_declarations(monkeypatch):
+    """C++ that a test declares is forgotten after it."""
+    monkeypatch.setattr(declarations, "current", declarations.Declarations())
 
 
 @pytest.fixture(scope="session")

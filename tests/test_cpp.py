@@ -14,15 +14,10 @@ from skirret._cpp import compiler, declarations
 from support.checks import raises_error
 from support.paths import fixture
 
-pytestmark = pytest.mark.usefixtures("_each_mode")
+pytestmark = pytest.mark.usefixtures("_each_mode", "_own_declarations")
 keeps_state = pytest.mark.here_only("each worker has its own state")
 
 Declare = ROOT.gInterpreter.Declare
-
-
-@pytest.fixture(autouse=True)
-def _nothing_declared(monkeypatch):
-    monkeypatch.setattr(declarations, "current", declarations.Declarations())
 
 
 @pytest.fixture

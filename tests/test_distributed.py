@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import multiprocessing
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from skirret._distributed import numa
 from support import servers
 from support.checks import raises_error
 from support.paths import fixture
+from support.waiting import wait_for
 
 LENGTHS = [700, 0, 1, 5000, 299]
 
@@ -37,20 +37,6 @@ def chain(tmp_path_factory):
             folder / f"{idx}.root", {"t": {"i": numbers}}, format=["ttree", "rntuple"][idx % 2]
         )
     return sorted(folder.iterdir())
-
-
-@pytest.fixture(scope="module", params=["dask", "threads", "processes"])
-def executor(request):
-    if request.param == "dask":
-        yield request.getfixturevalue("dask_client")
-        return
-    spawn = multiprocessing.get_context("spawn")
-    with (
-        ThreadPoolExecutor(2)
-        if request.param == "threads"
-        else ProcessPoolExecutor(2, spawn) as pool
-    ):
-        yield pool
 
 
 def task_names(stream):
@@ -96,7 +82,7 @@ def test_the_plan_travels_once_and_workers_merge_in_a_tree(dask_client, chain):
     with distributed.get_task_stream(dask_client) as stream:
         assert frame.Count().GetValue() == sum(LENGTHS)
     names = task_names(stream)
-    assert [names.count(name) for name in ("receive", "count", "run", "merge")] == [1, 0, 70, 10]
+    assert [names.count(name) for name in ("receive", "inspect", "run", "merge")] == [1, 0, 70, 10]
 
 
 def test_only_what_a_range_needs_is_opened(dask_client, chain):
@@ -227,6 +213,27 @@ def test_a_snapshot_deletes_earlier_parts_and_nothing_else(executor, chain, tmp_
         (tmp_path / name).unlink()
 
 
+def test_a_failed_run_is_over_when_its_error_is_raised(executor, tmp_path, use_threads):
+    def fail_once_another_runs(rdfentry_: np.ndarray):
+        if len(rdfentry_) < 1000:  # The trial that finds its type
+            return rdfentry_ >= 0
+        if rdfentry_[0] == 0:
+            wait_for(tmp_path / "busy")
+            raise ZeroDivisionError
+        (tmp_path / "busy").touch()
+        time.sleep(0.5)
+        (tmp_path / "busy").unlink()
+        return rdfentry_ >= 0
+
+    use_threads(2)
+    (folder := tmp_path / "skim").mkdir()
+    frame = ROOT.RDataFrame(10**12, executor=executor, npartitions=2)
+    failing = frame.Filter(fail_once_another_runs).Define("x", "1")
+    with pytest.raises(ZeroDivisionError):
+        failing.Snapshot("t", folder / "out.root", ["x"])
+    assert [*tmp_path.rglob("*")] == [folder]
+
+
 def test_a_killed_worker_costs_a_retry(chain, tmp_path):
     def fatal_once(i):
         if (i == 5000).any():
@@ -259,10 +266,7 @@ def test_graphs_run_at_the_same_time(dask_client, tmp_path):
     def meeting(own, other):
         def meet(rdfentry_):
             (tmp_path / own).touch()
-            deadline = time.monotonic() + 60
-            while not (tmp_path / other).exists() and time.monotonic() < deadline:
-                time.sleep(0.01)
-            return np.full(len(rdfentry_), (tmp_path / other).exists())
+            return np.full(len(rdfentry_), wait_for(tmp_path / other))
 
         return ROOT.RDataFrame(5, executor=dask_client).Filter(meet).Count()
 

@@ -1,4 +1,4 @@
-"""The real MinIO, XRootD and Dask, and `skirret serve`, on loopback."""
+"""The real MinIO, XRootD, Dask and Spark, and `skirret serve`, on loopback."""
 
 import http.client
 import json
@@ -16,6 +16,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 from support.paths import PEERS, TESTS
 
@@ -194,6 +195,26 @@ def dask(num_workers, threads=1):
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         yield client
+
+
+@contextmanager
+def spark(num_cores):
+    """The context of a real Spark, whose tasks run in Python processes of their own."""
+    import pyspark
+
+    settings = {
+        "spark.master": f"local[{num_cores}]",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    variables = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    with mock.patch.dict(os.environ, variables, PYTHONPATH=str(TESTS)):
+        context = pyspark.SparkContext(conf=pyspark.SparkConf().setAll(settings.items()))
+    with context:
+        context.setLogLevel("OFF")
+        yield context
 
 
 class Storage:

@@ -2,6 +2,7 @@
 
 import math as _math
 import sys as _sys
+from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
 from skirret._frame import RDataFrame
@@ -78,6 +79,10 @@ class _Module(_ModuleType):
     def __setattr__(self, name: str, value: object) -> None:
         _missing.refuse_if_declared(name)
         super().__setattr__(name, value)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that a function which uses `ROOT` can travel to a worker."""
+        return _import_module, (__name__,)
 
 
 ROOT.__class__ = _Module

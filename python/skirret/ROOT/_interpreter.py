@@ -62,7 +62,7 @@ def _load_library(name: str) -> int:
         return 1
     name += "" if "." in Path(name).name else ".so"
     library.load_library(name := str(_path(name)) if _path(name).exists() else name)
-    declarations.current.libraries.append(name)
+    declarations.current.libraries.setdefault(name, None)
     return 0
 
 

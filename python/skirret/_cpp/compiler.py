@@ -81,6 +81,17 @@ def build(files: Mapping[str, str], options: Sequence[str]) -> Path:
         return _kept(folder, key) or _compiled(folder, key, files, arguments)
 
 
+def keep(library: bytes) -> Path:
+    """Puts a library that was built elsewhere beside ours, so that it can be loaded."""
+    path = _folder() / f"{_digest(library)}.so"
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as work:
+            Path(work, "library").write_bytes(library)
+            return Path(work, "library").replace(path)
+    except OSError as error:
+        raise Error(f"cannot keep a library in {path.parent}: {error}") from None
+
+
 @contextmanager
 def _turn(lock: Path) -> Iterator[None]:
     """Spares a host's workers compiling the same. Nothing breaks where locks do not work."""

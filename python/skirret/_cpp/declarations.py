@@ -42,6 +42,11 @@ class Declaration:
         return f"declaration {self.number}"
 
     @property
+    def texts(self) -> set[str]:
+        """The code and its headers, without the paths by which they include each other."""
+        return {_INCLUDE.sub("", text).strip() for text in self.originals.values()} - {""}
+
+    @property
     def has_statements(self) -> bool:
         return any(each.kind == "statement" and not each.names for each in self.definitions)
 
@@ -50,7 +55,8 @@ class Declaration:
 class Declarations:
     declared: list[Declaration] = field(default_factory=list)
     include_paths: list[Path] = field(default_factory=list)
-    libraries: list[str] = field(default_factory=list)
+    # The names of those that are loaded, each with its content if that is to travel to workers.
+    libraries: dict[str, bytes | None] = field(default_factory=dict)
     # What is declared, by name.
     names: dict[str, list[Definition]] = field(default_factory=dict)
     # On a worker, those of the client's that the code may ask for.

@@ -6,7 +6,9 @@ import ctypes
 import re
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from skirret import _core
@@ -64,8 +66,8 @@ def link(
         "-DSKIRRET_IGNORE_BOUNDS"
     ] * ignore_bounds
     with _lock:
-        for name in own.libraries:
-            load_library(name)
+        for name, content in own.libraries.items():
+            load_library(name if content is None else _place_of(name, content))
         histograms.sent = own.histograms
         try:
             library = _started(_loaded(source.files_of(expressions, own), options), own)
@@ -86,6 +88,15 @@ def load_library(name: str) -> None:
         ctypes.CDLL(name, ctypes.RTLD_GLOBAL)
     except OSError as error:
         raise DeclarationError(f"cannot load {name}: {error}") from None
+
+
+@cache
+def _place_of(name: str, content: bytes) -> str:
+    """Where a library that has travelled is loaded from. Its own path counts if that has it."""
+    with suppress(OSError):
+        if Path(name).read_bytes() == content:
+            return name
+    return str(compiler.keep(content))
 
 
 def _step(found: _Step, expression: Expression, own: Declarations) -> Step:

@@ -1,4 +1,4 @@
-"""What we need of Dask or of an executor: to run tasks, and to merge what they give."""
+"""What a cluster does: it runs tasks, and merges what they give. Any `Executor` can."""
 
 from __future__ import annotations
 
@@ -15,26 +15,30 @@ from skirret._distributed.job import Assignment, Opening, Outcome, Parcel, Summa
 from skirret._errors import ArgumentTypeError, Error
 
 # So many neighbours are merged by one task.
-_FAN_IN = 8
+FAN_IN = 8
 
 # One of Dask's, or of `concurrent.futures`.
 Future = Any
 
 
 def cluster_of(executor: object) -> Cluster:
+    # By name, so that neither library is imported for the other's sake.
+    classes = {
+        (each.__module__.partition(".")[0], each.__name__) for each in type(executor).__mro__
+    }
     if isinstance(executor, concurrent.futures.Executor):
         return Cluster(executor)
-    if any(each.__module__ == "distributed.client" for each in type(executor).__mro__) and hasattr(
-        executor, "submit"
-    ):
-        if getattr(executor, "asynchronous", False):
-            raise ArgumentTypeError(
-                "results are waited for, so a Dask client cannot be asynchronous"
-            )
+    if ("distributed", "Client") in classes:
+        from skirret._distributed.dask import DaskCluster
+
         return DaskCluster(executor)
+    if ("pyspark", "SparkContext") in classes:
+        from skirret._distributed.spark import SparkCluster
+
+        return SparkCluster(executor)
     raise ArgumentTypeError(
-        "an executor is a dask.distributed.Client or a concurrent.futures.Executor,"
-        f" not a {type(executor).__name__}"
+        "an executor is a dask.distributed.Client, a pyspark.SparkContext or a"
+        f" concurrent.futures.Executor, not a {type(executor).__name__}"
     )
 
 
@@ -57,18 +61,14 @@ class Cluster:
             for rank, address in enumerate(own)
         }
 
+    def send_file(self, path: Path, was_sent: bool) -> None:
+        """Gives each worker a copy. `was_sent` says that they have another of that name.
+
+        An executor's workers have no folder of their own, and read the file where it is.
+        """
+
     def start(self, parcel: Parcel) -> Tasks:
         return Tasks(self.executor, parcel)
-
-
-class DaskCluster(Cluster):
-    def workers(self) -> dict[str, int]:
-        if self.executor.status != "running":
-            raise Error(f"the Dask client is {self.executor.status}")
-        return dict(self.executor.nthreads())
-
-    def start(self, parcel: Parcel) -> Tasks:
-        return DaskTasks(self.executor, parcel)
 
 
 class Tasks:
@@ -109,7 +109,7 @@ class Tasks:
     def accept(self, partition_idx: int) -> None:
         """Makes a partition count. They come in the order of their entries."""
         self._merged.append(result_of(self._outcomes.pop(partition_idx)))
-        if len(self._merged) == _FAN_IN:
+        if len(self._merged) == FAN_IN:
             self.merged_so_far()
 
     def merged_so_far(self) -> bytes:
@@ -133,67 +133,9 @@ class Tasks:
         return all(future.done() for future in self._unfinished)
 
     def close(self) -> None:
-        if self.have_stopped():
-            Path(self._parcel.token).unlink(missing_ok=True)
-
-
-class DaskTasks(Tasks):
-    """The parcel is the result of a task, since Dask makes that again if its worker dies.
-
-    Partials stay on the workers until a tree of tasks has merged them.
-    """
-
-    def __init__(self, executor: Any, parcel: Parcel) -> None:
-        super().__init__(executor, parcel)
-        self._num_submitted = 0
-        self._sent = self._submit(worker.receive, parcel)
-        # For each height in the tree, the neighbours that wait for more.
-        self._levels: list[list[Future]] = [[]]
-
-    def _submit(self, function: Callable[..., Any], *arguments: object) -> Future:
-        self._num_submitted += 1
-        key = (f"skirret-{function.__name__}-{Path(self._parcel.token).name}", self._num_submitted)
-        # Whatever frees memory goes first, and the rest in order.
-        priority = -self._num_submitted if function in (worker.run, worker.inspect) else 1
-        return self._executor.submit(function, *arguments, key=key, priority=priority)
-
-    def open(self, task: Opening) -> Future:
-        return self._hand_out(worker.inspect, self._sent, worker.Whole(task))
-
-    def run(self, task: Assignment) -> Future:
-        outcome = self._submit(worker.run, self._sent, worker.Whole(task))
-        self._outcomes[task.partition_idx] = outcome
-        return self._hand_out(worker.summary, outcome)
-
-    def accept(self, partition_idx: int) -> None:
-        outcome = self._outcomes.pop(partition_idx)
-        for level in self._levels:
-            level.append(outcome)
-            if len(level) < _FAN_IN:
-                return
-            outcome = self._submit(worker.merge, self._sent, *level)
-            level.clear()
-        self._levels.append([outcome])
-
-    def merged_so_far(self) -> bytes:
-        outcome: Outcome = result_of(self.merged())
-        outcome.summary.raise_any_error()
-        return outcome.partials
-
-    def merged(self) -> Future:
-        in_order = [future for level in reversed(self._levels) for future in level]
-        return self._submit(worker.merge, self._sent, *in_order)
-
-    def cancel(self) -> None:
-        """Returns once no worker runs any of them."""
-        # Dask drops the tasks that nobody wants. Its own `cancel` trips over those in between.
-        merging = (future for level in self._levels for future in level)
-        for future in (self._sent, *self._unfinished, *self._outcomes.values(), *merging):
-            future.release()
-        self._unfinished.clear()
-        # The cluster may be gone, which is then the error to tell of.
-        with suppress(Exception):
-            self._executor.run(worker.stop, self._parcel.token, on_error="ignore")
+        token = Path(self._parcel.token)
+        if token.exists() and self.have_stopped():
+            token.unlink()
 
 
 def result_of(future: Future) -> Any:

@@ -6,6 +6,7 @@ import pickle
 import tempfile
 import uuid
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,6 +29,8 @@ class Pass:
     host: Host
     has_calls: bool
     has_state: bool
+    # Called before each task.
+    initializer: Callable[[], object] | None
     samples: list[dict[str, Any]]
     # In place of files: the number of entries, and the arrays by name.
     in_memory: tuple[int, list[tuple[str, Any]]] | None

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from skirret import _core, _settings
-from skirret._distributed import parts
+from skirret._distributed import parts, preparation
 from skirret._distributed.clusters import Cluster, Future, Tasks, result_of
 from skirret._distributed.job import Assignment, Files, Opening, Outcome, Parcel, Pass, Summary
 from skirret._errors import Error
@@ -59,6 +59,7 @@ class Run:
         inputs, passes = self._loop.source.locations(), _core.Passes(plan, self._loop.dataset)
         planned = range(self._num_partitions)
         parts.check(snapshots, planned, inputs)
+        preparation.send_files(self._how.cluster)
         with parts.staging(snapshots) as staged:
             partials, skipped = yield from self._one_pass(passes, staged, {})
             self._loop.require_a_good_file(skipped)
@@ -179,6 +180,7 @@ class Run:
             host=loop.host.for_workers(),
             has_calls=has_calls,
             has_state=has_calls and loop.host.has_state(),
+            initializer=preparation.initializer,
             samples=source.samples,
             in_memory=sources.exported(source.in_memory) if source.in_memory else None,
             first=members[loop.graph.first_file()] if members else None,

@@ -17,7 +17,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from skirret import _core
-from skirret._distributed import numa, parts
+from skirret._distributed import numa, parts, preparation
 from skirret._distributed.job import (
     Assignment,
     Files,
@@ -103,6 +103,8 @@ def _attempted(parcel: Parcel, work: Callable[[_Task], bytes]) -> Outcome:
         with _slot(parcel.token) as slot:
             _stop_if_cancelled(parcel.token)
             opened = _open(parcel)
+            if opened.shared.initializer:
+                preparation.initialize_worker(opened.shared.initializer, opened.shared.host)
             task = _Task(opened, slot, outcome.summary)
             with task.accounted():
                 # Code with state would take the same entries for new ones.

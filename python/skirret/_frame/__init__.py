@@ -26,8 +26,8 @@ class RDataFrame(Transformations, Actions, Queries):
     `cache` keeps the columns that are read. With `on_error="skip"`, a bad file is left out with a
     warning. With `ignore_bounds`, an index out of range gives 0 instead of an error.
 
-    An `executor`, Dask's `Client` or one of `concurrent.futures`, runs it in `npartitions` tasks.
-    With `pin_numa`, each of those stays in one NUMA domain.
+    An `executor` runs it in `npartitions` tasks: Dask's `Client`, a `SparkContext`, or one of
+    `concurrent.futures`. With `pin_numa`, each task stays in one NUMA domain.
 
     `skirret serve` runs what pays of it next to the files. `pushdown` forbids or requires that.
     """

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skirret._core import Type
-    from skirret._cpp.declarations import Declarations
+    from skirret._cpp.declarations import Declaration, Declarations
     from skirret._cpp.library import Refusal, Step
     from skirret._functions import Function
 
@@ -66,6 +66,12 @@ class Host:
             asking = [text for text in texts if "gDirectory" in text or "gROOT" in text]
             twin._declarations = replace(own, histograms=histograms.named_in(asking))
         return twin
+
+    def lacks(self, declaration: Declaration) -> set[str]:
+        """The texts of a declaration that compiled expressions will not see."""
+        if self._declarations is None:
+            return set()
+        return declaration.texts.difference(*(each.texts for each in self._declarations.declared))
 
     def warnings_for_workers(self) -> list[str]:
         names = ", ".join(f"`{name}`" for name in sorted(self._state))

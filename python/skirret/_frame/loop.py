@@ -160,7 +160,11 @@ class EventLoop:
         else:
             from skirret._distributed.run import Run
 
-            ran = yield from Run(self, self.distribution, report, None).results(plan, snapshots)
+            watched = [
+                it for it in zip(results, recipes, action_idxs, strict=True) if it[0]._watchers
+            ]
+            preview = partial(_show, watched) if watched else None
+            ran = yield from Run(self, self.distribution, report, preview).results(plan, snapshots)
         self._note(ran, time.perf_counter() - started)
         values = [
             recipe.finish(*ran.outcomes[idxs.start : idxs.stop])
@@ -216,6 +220,15 @@ class EventLoop:
             [*ran.warnings, *(f"a file is left out: {cause}" for cause in skipped.values())]
         ):
             warn(problem)
+
+
+def _show(watched: list[tuple[Result[Any], Recipe, range]], outcomes: list[Any]) -> None:
+    """Calls the watchers of each result with its value so far, if it has one yet."""
+    for result, recipe, idxs in watched:
+        if None not in (own := outcomes[idxs.start : idxs.stop]):
+            value = recipe.finish(*own)
+            for watcher in result._watchers:
+                watcher(value)
 
 
 class Ran(NamedTuple):
@@ -274,6 +287,8 @@ class Result(Public, Generic[T]):
         self._frame = frame
         self._recipe = recipe
         self._value: list[T] = []
+        # On a cluster, each is called with the value so far whenever tasks have ended.
+        self._watchers: list[Callable[[T], object]] = []
 
     def IsReady(self) -> bool:
         return bool(self._value)

@@ -4,8 +4,17 @@ from skirret._frame import RDataFrame as _RDataFrame
 from skirret._frame.spec import FromSpec, RDatasetSpec, RMetaData, RSample
 from skirret._frame.variations import VariationsFor
 from skirret.ROOT import _missing
+from skirret.ROOT.RDF import Distributed
 
-__all__ = ["AddProgressBar", "FromSpec", "RDatasetSpec", "RMetaData", "RSample", "VariationsFor"]
+__all__ = [
+    "AddProgressBar",
+    "Distributed",
+    "FromSpec",
+    "RDatasetSpec",
+    "RMetaData",
+    "RSample",
+    "VariationsFor",
+]
 
 
 def AddProgressBar(frame: _RDataFrame) -> None:

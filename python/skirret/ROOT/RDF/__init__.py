@@ -7,10 +7,11 @@ from skirret._frame.models import TH1DModel, TH2DModel, TH3DModel, TProfile1DMod
 from skirret._frame.variations import RunGraphs
 from skirret._write.snapshot import ESnapshotOutputFormat, RSnapshotOptions
 from skirret.ROOT import _missing
-from skirret.ROOT.RDF import Experimental
+from skirret.ROOT.RDF import Distributed, Experimental
 
 __all__ = [
     "AsRNode",
+    "Distributed",
     "ESnapshotOutputFormat",
     "Experimental",
     "FromArrow",

@@ -1,0 +1,56 @@
+"""What a script has asked to be done on every worker: a function to call, and files to be there."""
+
+from __future__ import annotations
+
+import socket
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from skirret._errors import Error
+
+if TYPE_CHECKING:
+    from skirret._distributed.clusters import Cluster
+    from skirret._frame.host import Host
+
+initializer: Callable[[], object] | None = None
+# By the names that they have on a worker.
+files: dict[str, Path] = {}
+
+# For each executor, the path, size and time of the file that it has under each name.
+_sent: WeakKeyDictionary[object, dict[str, tuple[Path, int, int]]] = WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+def send_files(cluster: Cluster) -> None:
+    """Sends those that the cluster does not have as they are now."""
+    for name, path in files.items():
+        sent = _sent.setdefault(cluster.executor, {})
+        try:
+            status = path.stat()
+        except OSError as error:
+            raise Error(f"{path} cannot be sent to the workers: {error.strerror}") from None
+        if sent.get(name) != (stamp := (path, status.st_size, status.st_mtime_ns)):
+            cluster.send_file(path, name in sent)
+            sent[name] = stamp
+
+
+def initialize_worker(function: Callable[[], object], host: Host) -> None:
+    """Calls the initializer. Tasks use the client's C++, so it must not declare any other."""
+    from skirret._cpp.declarations import current
+
+    with _lock:
+        earlier = set(current.declared)
+        try:
+            function()
+        finally:
+            new = [each for each in current.declared if each not in earlier]
+            for declaration in new:
+                current.forget(declaration)
+    if text := next((text for each in new for text in host.lacks(each)), None):
+        raise Error(
+            f"on {socket.gethostname()}, the function given to initialize declares C++ that it did"
+            f" not declare on the client: {text[:200]}"
+        )
