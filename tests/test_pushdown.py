@@ -1,6 +1,8 @@
 """Frames and commands against `skirret serve`: the same results, from fewer bytes."""
 
+import re
 import struct
+import threading
 
 import numpy as np
 import pytest
@@ -105,7 +107,7 @@ def test_ranges_and_samples_go_on_from_file_to_file(url):
     assert ENTRIES < frame.RunStats().events_run_at_server < 2 * ENTRIES
 
 
-def test_a_long_file_is_asked_for_in_spans(storage):
+def test_a_long_file_is_asked_for_in_several_tasks(storage):
     numbers = np.arange(9_000_000, dtype=np.float64)
     skirret.write(storage.folder / "long.root", {"t": {"x": numbers}}, compression="none")
     frame = skirret.RDataFrame("t", f"{storage.url}long.root").Filter("long(x) % 1000 == 1")
@@ -288,3 +290,28 @@ def test_a_server_of_another_version_is_only_asked_for_ranges(tampering, server)
     for versions, num_run in (("0", 0), ("2, 1", ENTRIES)):
         found, stats = outcome(lambda frame: [frame.Sum("a")], tampering(forward, versions))
         assert (found, stats.events_run_at_server) == ([total("a")], num_run)
+
+
+def test_a_client_on_a_fast_link_helps_a_slow_server(tampering, server, storage, use_threads):
+    def answer_once_helped(handler, body):
+        is_helped.wait(20)
+        handler.answer(200, body)
+
+    def note_ranges(handler):
+        start = re.match(r"bytes=(\d+)-", handler.headers["Range"] or "")
+        if start and 0.4 < int(start[1]) / path.stat().st_size < 0.8:
+            is_helped.set()
+        return forward(handler)
+
+    def spread(frame):
+        return [frame.StdDev("x")]
+
+    path, is_helped = storage.folder / "slow.root", threading.Event()
+    numbers = np.random.default_rng(1).normal(size=9_000_000)
+    skirret.write(path, {"t": {"x": numbers}}, compression="none")
+    url = tampering(answer_once_helped).replace("f.root", path.name)
+    forward, server.intercept = server.intercept, note_ranges
+    use_threads(2)
+    found, stats = outcome(spread, url)
+    assert found == outcome(spread, path)[0]
+    assert 0 < stats.events_run_at_server < stats.events == len(numbers)

@@ -1,4 +1,4 @@
-//! The one trait that an action implements. `docs/architecture.md` shows how to add one.
+//! The one trait that an action implements. `docs/adding-an-action.md` shows how to add one.
 
 use std::ops::RangeInclusive;
 
