@@ -1,5 +1,6 @@
 """`skirret serve` as a web server: what it gives, to whom, and within which limits."""
 
+import base64
 import email
 import os
 import signal
@@ -229,6 +230,12 @@ def test_a_missing_folder_and_a_taken_port(storage, tmp_path):
         commands.run("serve", tmp_path, "--port", storage.port)
 
 
+def looking_up(edges, contents):
+    lookup = {"kind": "bins", "edges": edges, "contents": contents}
+    return where({"lookup": lookup, "columns": ["x"]})
+
+
+ONE = base64.b64encode(struct.pack("<d", 1)).decode()
 REFUSED = {
     "no JSON": (b"\xff{", 400, "line 1"),
     "deep JSON": (b'{"sample":{"metadata":{"a":' + b"[" * 100_000, 400, "recursion limit"),
@@ -237,6 +244,9 @@ REFUSED = {
     "Python": (run_of(where({"function": 0, "title": "", "columns": []})), 400, "no C++ or Python"),
     "an unknown function": (run_of(where('system("ls")')), 422, "system"),
     "a deep expression": (run_of(where("(" * 5000 + "1" + ")" * 5000)), 422, "deep"),
+    "too few contents": (run_of(looking_up([ONE], ONE)), 422, "1 contents for 2 bins"),
+    "too many edges": (run_of(looking_up([ONE, ONE], ONE)), 422, "number of columns"),
+    "no Base64": (run_of(looking_up(["?"], ONE)), 422, "bad table"),
     "many bins": (run_of(actions=histogram({"bins": 2**22, "low": 0, "high": 1})), 507, "4194304"),
     "no axis": (run_of(actions=histogram()), 400, "dimensions"),
     "no step": (run_of(actions=[COUNT | {"node": 1}]), 400, "no step"),

@@ -16,6 +16,11 @@ impl Compiler {
         contents: &Values,
         scope: Scope,
     ) -> Typed<Value> {
+        let num_cells =
+            axes.iter().fold(1, |count, (edges, _)| (edges.len() + 1).saturating_mul(count));
+        if contents.len() != num_cells {
+            return Err(format!("a look-up has {} contents for {num_cells} bins", contents.len()));
+        }
         let columns: Vec<_> = axes.iter().map(|(_, column)| *column).collect();
         self.for_each_number(&columns, scope, &|this, numbers| {
             let mut cell = this.asm.number(0, DType::U32);

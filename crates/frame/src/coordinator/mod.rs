@@ -10,6 +10,8 @@ mod cutter;
 mod partition;
 mod ranges;
 mod task;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
