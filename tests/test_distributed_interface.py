@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import skirret
 from skirret import ROOT
 from skirret._cpp import compiler
 from skirret._distributed import preparation
+from support import servers
 from support.checks import raises_error
 from support.waiting import wait_for
 
@@ -106,6 +109,35 @@ def test_a_library_travels(dask_client, tmp_path):
     assert total("seven_from_afar()", dask_client) == 70
 
 
+def test_a_rebuilt_library_is_refused_by_a_worker_that_has_the_old_one(tmp_path):
+    def total_with(number):
+        (tmp_path / "n.cpp").write_text(f"int rebuilt_number() {{ return {number}; }}")
+        options = ["-shared", "-fPIC", "n.cpp", "-o", "libn.so"]
+        subprocess.run([*compiler.command(), *options], cwd=tmp_path, check=True)
+        script = f"""
+import sys, distributed
+from skirret import ROOT
+ROOT.RDF.Distributed.DistributeCppCode("int rebuilt_number();")
+ROOT.RDF.Distributed.DistributeSharedLibs("libn.so")
+with distributed.Client({client.scheduler.address!r}) as client:
+    print(ROOT.RDataFrame(2, executor=client).Define("x", "rebuilt_number()").Sum("x").GetValue())
+"""
+        command = [sys.executable, "-c", script]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    with servers.dask(1) as client:
+        assert total_with(3).stdout == "6.0\n"
+        assert "libn.so has changed" in total_with(4).stderr
+
+
+@pytest.mark.filterwarnings("ignore:each worker has its own")
+def test_an_initializers_statements_run_before_each_task(dask_client):
+    Distributed.DistributeCppCode("int num_in_task = 0;")
+    Distributed.initialize(lambda: ROOT.gInterpreter.ProcessLine("num_in_task = 100;"))
+    for _ in range(3):
+        assert total("++num_in_task + 0 * rdfentry_", dask_client) == 2 * sum(range(101, 106))
+
+
 def test_files_reach_dask_workers_and_are_renewed(dask_client, tmp_path):
     def copy_back():
         with suppress(ValueError):  # The client is no worker.
@@ -173,14 +205,16 @@ def test_callbacks_see_the_histograms_grow_and_cannot_change_them(executor):
         Distributed.LiveVisualize([fixed], note)
 
 
-def test_a_callback_comes_while_tasks_still_run(dask_client, tmp_path):
+def test_a_callback_comes_while_tasks_still_run(tmp_path, use_threads):
     def hold_the_second_task(rdfentry_):
         return np.full(len(rdfentry_), rdfentry_[0] < 50 or wait_for(tmp_path / "seen"))
 
-    frame = ROOT.RDataFrame(100, executor=dask_client, npartitions=2).Filter(hold_the_second_task)
-    histogram = frame.Histo1D(("", "", 1, 0, 100), "rdfentry_")
-    Distributed.LiveVisualize([histogram], lambda _: (tmp_path / "seen").touch())
-    assert histogram.GetEntries() == 100
+    use_threads(2)
+    with ThreadPoolExecutor(2) as pool:
+        frame = ROOT.RDataFrame(100, executor=pool, npartitions=2).Filter(hold_the_second_task)
+        histogram = frame.Histo1D(("", "", 1, 0, 100), "rdfentry_")
+        Distributed.LiveVisualize([histogram], callback=lambda _: (tmp_path / "seen").touch())
+        assert histogram.GetEntries() == 100
 
 
 def test_wrong_arguments(dask_client, tmp_path):

@@ -1,6 +1,7 @@
 """What the coordinator promises: no entry is run twice, and no page is read twice."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,24 @@ def test_code_with_state_sees_only_the_good_files(files, path):
     arrays = frame.Snapshot("t", path).AsNumpy()
     np.testing.assert_array_equal(arrays["i"], GOOD)
     np.testing.assert_array_equal(arrays["n"], np.arange(len(GOOD)))
+
+
+def test_on_a_cluster_too_code_with_state_sees_only_the_good_files(files):
+    ROOT.gInterpreter.Declare("long num_seen_there = 0;")
+    with ThreadPoolExecutor(1) as pool:
+        frame = ROOT.RDataFrame("t", files, on_error="skip", executor=pool, npartitions=17)
+        assert frame.Define("n", "i * 0 + ++num_seen_there").Max("n").GetValue() == len(GOOD)
+
+
+def test_a_file_that_code_with_state_has_seen_cannot_be_left_out(tmp_path):
+    skirret.write(tmp_path / "0.root", {"t": {"i": np.int32([1]), "y": [1.0]}})
+    skirret.write(tmp_path / "1.root", {"t": {"i": [2**40]}})
+    ROOT.gInterpreter.Declare("long num_counted = 0;")
+    frame = ROOT.RDataFrame("t", tmp_path / "?.root", on_error="skip").Filter("++num_counted + i")
+    with raises_error("1.root", "code with state has seen"):
+        frame.Sum("y").GetValue()
+    with raises_error("1.root", "code with state has seen"):
+        frame.Snapshot("t", tmp_path / "out.root", ["i"])
 
 
 def check_ranges_and_entry_numbers(files, **options):
@@ -178,3 +197,22 @@ def test_one_frames_error_leaves_the_others_to_be_computed(files):
     with raises_error("division by zero", "entry 7"):
         ROOT.RDF.RunGraphs(sums)
     assert 2 * sums[0].GetValue() == sums[2].GetValue() == LENGTH * (LENGTH - 1)
+
+
+def test_in_a_shared_read_an_error_is_that_of_its_own_frame(files):
+    good, bad = (ROOT.RDataFrame("t", files[0]) for _ in range(2))
+    count, largest = good.Count(), good.Max("i")
+    beside_the_fault = bad.Count()
+    with raises_error("division by zero"):
+        ROOT.RDF.RunGraphs([count, bad.Define("x", "1 / (i - 7)").Sum("x")])
+    assert count.GetValue() == beside_the_fault.GetValue() == LENGTH
+    assert largest.IsReady()
+
+
+def test_a_late_error_costs_another_frame_no_result(files):
+    ROOT.gInterpreter.Declare("long num_before = 0;")
+    too_large = ROOT.RDataFrame("t", files[0]).Sum["int"]("i")
+    first = ROOT.RDataFrame(5).Define("n", "num_before++ + 0 * rdfentry_").Min("n")
+    with raises_error("does not fit"):
+        ROOT.RDF.RunGraphs([too_large, first])
+    assert first.GetValue() == 0

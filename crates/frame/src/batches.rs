@@ -55,6 +55,8 @@ pub(crate) struct Batches<'a> {
     pub counts: &'a mut Counts,
     pub slot: u32,
     pub cancelled: &'a AtomicBool,
+    /// Whether users' own code has been given any entry.
+    pub has_called: bool,
 }
 
 impl Batches<'_> {
@@ -181,6 +183,7 @@ impl Inputs for BatchInputs<'_, '_> {
         entries: &Selection,
         arrays: &[Values],
     ) -> Result<Vec<Values>> {
+        self.batches.has_called |= !entries.is_empty();
         let Batches { outline, bound, source, .. } = *self.batches;
         let site = (outline, number, &bound.call_sites[number]);
         self.calls.make(site, (source, self.rows.start, entries), arrays)

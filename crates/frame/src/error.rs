@@ -35,6 +35,11 @@ pub enum Error {
     /// A file that was read well once has failed since, and other results count on its entries.
     #[error("{0}; it cannot be left out, since it was good earlier in this run")]
     TooLateToSkip(String),
+    #[error("{0}; it cannot be left out, since code with state has seen some of its entries")]
+    SeenByState(String),
+    /// In a pass that several jobs share, that of one of them.
+    #[error("{cause}")]
+    OfAnalysis { analysis_idx: usize, cause: Box<Error> },
     #[error("Skirret has a bug, which ended the run: {0}")]
     Panic(String),
     #[error("the run was cancelled")]

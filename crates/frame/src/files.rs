@@ -226,7 +226,7 @@ impl Files {
 }
 
 /// Those that a table has and can read. A friend's columns may have its name in front.
-fn among(table: &Table, columns: &[String]) -> Vec<String> {
+pub(crate) fn among(table: &Table, columns: &[String]) -> Vec<String> {
     let own = |name: &String| {
         let spellings = [Some(&**name), name.split_once('.').map(|(_, own)| own)];
         let mut found =

@@ -156,6 +156,9 @@ fn run_once(
             Ok(of_each) => {
                 job_idxs.into_iter().zip(of_each).for_each(|(idx, ran)| outcomes[idx] = Ok(ran))
             }
+            Err(Error::OfAnalysis { analysis_idx, cause }) => {
+                outcomes[job_idxs[analysis_idx]] = Err(*cause)
+            }
             Err(error) => outcomes[job_idxs[0]] = Err(error),
         }
     }

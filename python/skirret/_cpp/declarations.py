@@ -32,6 +32,8 @@ class Declaration:
     originals: dict[str, str] = field(default_factory=dict)
     headers: dict[tuple[Path, str], str] = field(default_factory=dict)
     definitions: list[Definition] = field(default_factory=list)
+    # Those that are to be run.
+    statements: list[str] = field(default_factory=list)
     words: set[str] = field(default_factory=set)
     # Of all that was read up to its end. A worker outlives its clients, who may reuse names.
     digest: str = ""
@@ -49,6 +51,10 @@ class Declaration:
     @property
     def has_statements(self) -> bool:
         return any(each.kind == "statement" and not each.names for each in self.definitions)
+
+    @property
+    def has_only_statements(self) -> bool:
+        return bool(self.statements) and len(self.statements) == len(self.definitions)
 
 
 @dataclass
@@ -123,11 +129,9 @@ class _Reader:
         for found in definitions(lexed, self._variables):
             tag = f"skirret_{new.digest}"
             if found.kind == "statement" and not found.names:
-                edits += (
-                    sharing.run_once(found, tag)
-                    if self._runs_statements and title == new.title
-                    else ()
-                )
+                if self._runs_statements and title == new.title:
+                    edits += sharing.run_once(found, tag)
+                    new.statements.append(text[found.tokens[0].start : found.tokens[-1].end])
             else:
                 edits += sharing.edits(found, tag, self._known)
             self._known.update(found.names)

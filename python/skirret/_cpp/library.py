@@ -28,6 +28,8 @@ _ROOTS_SPELLING = {
 # For a compiler that is newer than the C++ runtime which Python has loaded.
 _OWN_RUNTIME = ["-static-libstdc++", "-Wl,--exclude-libs,ALL"]
 _lock = threading.RLock()
+# The content of each library that has travelled to this process, by its name.
+_arrived: dict[str, bytes] = {}
 
 
 class Step(NamedTuple):
@@ -93,6 +95,11 @@ def load_library(name: str) -> None:
 @cache
 def _place_of(name: str, content: bytes) -> str:
     """Where a library that has travelled is loaded from. Its own path counts if that has it."""
+    if _arrived.setdefault(Path(name).name, content) != content:
+        raise DeclarationError(
+            f"{name} has changed since a worker loaded it, and a process cannot unload a library;"
+            " restart the workers"
+        )
     with suppress(OSError):
         if Path(name).read_bytes() == content:
             return name

@@ -44,6 +44,9 @@ class Run:
         self._chains = [("", chain), *chain._friends]
         self._num_cores = sum(how.cluster.workers().values()) or _CORES_IF_NONE
         self._num_partitions = how.num_partitions or self._usual_num_partitions()
+        if loop.skips_bad_files and loop.host.has_state():
+            # A task verifies its files before such code sees them, and each need be verified once.
+            self._num_partitions = min(self._num_partitions, max(len(chain._members), 1))
         self._warnings: dict[str, None] = {}
         self._totals: Counter[str] = Counter()
         # Of the last pass: the entries of each partition that counts, by its index.

@@ -67,6 +67,12 @@ class Host:
             twin._declarations = replace(own, histograms=histograms.named_in(asking))
         return twin
 
+    def has_cpp(self) -> bool:
+        return self._declarations is not None
+
+    def share_declarations(self, other: Host) -> None:
+        self._declarations = other._declarations
+
     def lacks(self, declaration: Declaration) -> set[str]:
         """The texts of a declaration that compiled expressions will not see."""
         if self._declarations is None:

@@ -30,6 +30,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+# That `RunGraphs` writes here. It decides which frames share a pass, and so how their sums are
+# rounded, which must not depend on the number of threads.
+_MOST_FILES_AT_ONCE = 12
+
 
 def action(node: int, kind: str, columns: Sequence[str] = (), **fields: object) -> str:
     """An action of a plan, in the form that the core reads."""
@@ -267,7 +271,7 @@ def _writing_together(results: list[Result[Any]]) -> Iterator[list[Result[Any]]]
     num_open = 0
     for result in results:
         own = result._loop.written_files()
-        if own & files or (own and num_open >= 2 * _settings.threads()):
+        if own & files or (own and num_open >= _MOST_FILES_AT_ONCE):
             yield group
             group, files, num_open = [], set(), 0
         group.append(result)

@@ -107,10 +107,16 @@ def _step(running: dict[int, Waiting[None]], report: Callable[[int, int, float],
         return
     outcomes = _core.run(list(jobs.values()), _settings.for_run(), partial(report, min(jobs)))
     # Results come before any error, since code with state cannot compute them again.
+    errors = []
     for kind in (_core.Ran, BaseException):
         for idx, outcome in zip(jobs, outcomes, strict=True):
-            if isinstance(outcome, kind):
-                resume(idx, outcome)
+            try:
+                if isinstance(outcome, kind):
+                    resume(idx, outcome)
+            except Exception as error:
+                errors.append(error)
+    if errors:
+        raise errors[0]
 
 
 def _cancel(runs: list[Waiting[None]]) -> None:

@@ -49,7 +49,8 @@ impl Compiler {
             let halves = [("run", numbers[0]), ("block", numbers[1])];
             let key = this.formula_on("size_t(run) << 32 | unsigned(block)", &halves);
             let count = this.search(bounds, key);
-            this.formula_on("count % 2 == 1", &[("count", count)])
+            let is_in = "count % 2 == 1 && (size_t(run) | size_t(block)) >> 32 == 0";
+            this.formula_on(is_in, &[("count", count), halves[0], halves[1]])
         })
     }
 

@@ -312,6 +312,14 @@ impl<P> Coordinator<P> {
         &self.counts
     }
 
+    /// Whether a file of the main chain is being opened, or has entries that are yet to be run.
+    pub(crate) fn has_tasks_of(&self, file_idx: usize) -> bool {
+        let of_file = || Position::start_of(file_idx)..Position::start_of(file_idx + 1);
+        self.running.range(of_file()).next().is_some()
+            || self.waiting.range(of_file()).next().is_some()
+            || self.selected.range(of_file()).next().is_some()
+    }
+
     /// The first file of a chain that a task may still read.
     pub(crate) fn first_in_use(&self, chain_idx: usize) -> usize {
         let file_idx = self.first_unsettled();

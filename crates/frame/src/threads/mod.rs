@@ -89,6 +89,7 @@ impl Pool<'_> {
             has_news = next.is_some();
             if let Some((pass_idx, errand)) = next {
                 drop(queue);
+                thread.unused_files.clear();
                 let outcome = self.passes[pass_idx].carry(errand, &mut thread);
                 queue = lock(&self.queue);
                 queue.report(pass_idx, outcome, &mut thread);

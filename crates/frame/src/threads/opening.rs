@@ -7,13 +7,13 @@ use std::sync::{Arc, Mutex};
 use skirret_scan::Table;
 
 use super::offload::ServedFile;
-use super::pass::{Analysis, Done, Pass};
+use super::pass::{Analysis, Done, Pass, blaming};
 use crate::batches::BatchSize;
 use crate::bind::Bound;
 use crate::coordinator::{Assignment, Coordinator, Cutter, Opened};
-use crate::files::Demand;
+use crate::files::{Demand, among};
 use crate::view::View;
-use crate::{Error, Result, lock};
+use crate::{Result, lock};
 
 /// A task whose rows wait to be written has once to twice so many bytes, decompressed.
 const STREAMED_TASK_BYTES: u64 = 6 << 20;
@@ -38,7 +38,9 @@ pub(super) struct BoundSource {
 
 impl BoundSource {
     pub(super) fn new(view: View, analyses: &[Analysis]) -> Result<Arc<Self>> {
-        let programs = analyses.iter().map(|analysis| analysis.bindings.for_view(&view));
+        let programs = analyses.iter().enumerate().map(|(idx, analysis)| {
+            analysis.bindings.for_view(&view).map_err(blaming(analyses, idx))
+        });
         Ok(Arc::new(Self { programs: programs.collect::<Result<_>>()?, view }))
     }
 }
@@ -48,10 +50,20 @@ impl Pass<'_> {
         Arc::clone(&lock(&self.files)[&(chain_idx, file_idx)])
     }
 
-    /// Lets go of the files that no task will read any more.
-    pub(super) fn close_files(&self, coordinator: &Coordinator<Done>) {
-        lock(&self.files)
-            .retain(|&(chain_idx, file_idx), _| file_idx >= coordinator.first_in_use(chain_idx));
+    /// Takes out the files that no task will read any more.
+    pub(super) fn unused_files(&self, coordinator: &Coordinator<Done>) -> Vec<Arc<OpenFile>> {
+        // Delivering to a sink still needs the file.
+        let has_sink = self.analyses.iter().any(|analysis| analysis.sink.is_some());
+        let mut unused = Vec::new();
+        lock(&self.files).retain(|&(chain_idx, file_idx), file| {
+            let is_in_use = match chain_idx {
+                0 if !has_sink => coordinator.has_tasks_of(file_idx),
+                _ => file_idx >= coordinator.first_in_use(chain_idx),
+            };
+            unused.extend((!is_in_use).then(|| Arc::clone(file)));
+            is_in_use
+        });
+        unused
     }
 
     pub(super) fn open(&self, chain_idx: usize, file_idx: usize) -> Result<Opened> {
@@ -109,7 +121,7 @@ impl Pass<'_> {
         if self.dataset.friends.is_empty() {
             let source = self.source_of(&file, file_idx, Vec::new())?;
             // Code with state must see no entry of a file that is then left out.
-            if self.has_state && self.dataset.skips_bad_files() && entries == (0..num_entries) {
+            if self.has_state && self.dataset.skips_bad_files() {
                 file.table.verify(&self.columns, &|| !self.cancelled.load(Relaxed))?;
             }
             file.served = self.served_file(&source.view, entries)?;
@@ -135,8 +147,20 @@ impl Pass<'_> {
         }
         let is_streamed = self.analyses.iter().any(|analysis| analysis.sink.is_some());
         let task_bytes = if is_streamed { STREAMED_TASK_BYTES } else { SHARED_TASK_BYTES };
-        let entry_bytes = table.unpacked_bytes(&self.columns)?.div_ceil(table.num_entries());
+        let mut entry_bytes = self.entry_bytes(table)?;
+        if !(self.dataset.friends.is_empty() && table.links().friends.is_empty()) {
+            // Any trouble with a friend shows when it is read.
+            entry_bytes += self.friend_entry_bytes.get_or_init(|| {
+                let tables = self.dataset.first_view().map(|view| view.tables).unwrap_or_default();
+                tables.iter().skip(1).flat_map(|friend| self.entry_bytes(friend)).sum()
+            });
+        }
         Ok(least..task_bytes / entry_bytes.max(1))
+    }
+
+    /// What the pass's columns take for each entry of a table, decompressed.
+    fn entry_bytes(&self, table: &Table) -> Result<u64> {
+        Ok(table.unpacked_bytes(&among(table, &self.columns))?.div_ceil(table.num_entries().max(1)))
     }
 
     /// The source that holds an `entry` of the file, and the entry at which that source ends.
@@ -159,7 +183,7 @@ impl Pass<'_> {
                 own_entry = rest;
                 None
             });
-            let (file_idx, table) = holder.ok_or(Error::Cancelled)?;
+            let (file_idx, table) = holder.expect("the coordinator has compared the lengths");
             end = end.min(entry + table.num_entries() - own_entry);
             friends.push((file_idx, (table, own_entry.wrapping_sub(entry))));
         }

@@ -1,9 +1,9 @@
 //! What the threads of one pass share, and how they carry out its tasks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use skirret_scan::{Pages, Reader, Source};
 
@@ -27,6 +27,14 @@ const WHOLE_FILE: u64 = 1 << 32;
 pub(crate) struct Analysis<'a> {
     pub bindings: Bindings<'a>,
     pub sink: Option<&'a dyn Sink>,
+}
+
+/// Marks an error as that of one of the `analyses`, if there are several.
+pub(super) fn blaming(analyses: &[Analysis], analysis_idx: usize) -> impl Fn(Error) -> Error {
+    move |cause| match analyses {
+        [_] => cause,
+        _ => Error::OfAnalysis { analysis_idx, cause: cause.into() },
+    }
 }
 
 /// What some entries have given.
@@ -62,13 +70,15 @@ pub(super) struct Thread {
     pub role: Role,
     pub pass_idx: Option<usize>,
     pub resumes_at: Option<Position>,
+    /// Closing them takes long, so that waits until the queue is unlocked.
+    pub unused_files: Vec<Arc<OpenFile>>,
     /// It still holds the pages at which it stopped.
     reader: Option<(Arc<BoundSource>, Box<dyn Reader>)>,
 }
 
 impl Thread {
     pub(super) fn new(role: Role) -> Self {
-        Self { role, pass_idx: None, resumes_at: None, reader: None }
+        Self { role, pass_idx: None, resumes_at: None, unused_files: Vec::new(), reader: None }
     }
 }
 
@@ -84,9 +94,13 @@ pub(crate) struct Pass<'a> {
     /// Whether users' own code is called by one thread, in the order of the entries.
     pub(super) is_serial: bool,
     pub(super) has_state: bool,
+    /// The files of which code with state has been given some entry.
+    pub(super) seen_by_state: Mutex<BTreeSet<usize>>,
     pub(super) is_heavy: bool,
     /// Whether a task reads some pages more than once.
     pub(super) keeps_pages: bool,
+    /// What an entry of the friends takes in those pages, going by their first files.
+    pub(super) friend_entry_bytes: OnceLock<u64>,
     pub(super) offload: Option<Offload<'a>>,
     /// By the indices of their chains, and their own.
     pub(super) files: Mutex<BTreeMap<(usize, usize), Arc<OpenFile>>>,
@@ -120,8 +134,10 @@ impl<'a> Pass<'a> {
             known_bad: job.skipped.clone(),
             is_serial: settings.keeps_order && outlines().any(Outline::has_calls),
             has_state: job.has_state && outline.has_calls(),
+            seen_by_state: Mutex::default(),
             is_heavy: num_bins > MOST_LIGHT_BINS,
             keeps_pages: jobs.len() > 1 || outline.plan.copied_columns().next().is_some(),
+            friend_entry_bytes: OnceLock::new(),
             offload: if jobs.len() > 1 { None } else { Offload::new(outline, job)? },
             analyses: Vec::from_iter(jobs.into_iter().map(|(job, outline)| Analysis {
                 bindings: Bindings::new(outline, job.linker),
@@ -230,9 +246,7 @@ impl<'a> Pass<'a> {
             _ => 0,
         };
         let mut end = rows.end;
-        for ((analysis, bound), partials) in
-            analyses.iter().zip(&source.programs).zip(&mut done.partials)
-        {
+        for (analysis_idx, (analysis, bound)) in analyses.iter().zip(&source.programs).enumerate() {
             let outline = &analysis.bindings.outline;
             let mut batches = Batches {
                 outline,
@@ -240,17 +254,22 @@ impl<'a> Pass<'a> {
                 source: &*source.view.source,
                 reader: &mut **reader,
                 first_entry: assignment.partition.first_entry,
-                partials,
+                partials: &mut done.partials[analysis_idx],
                 ranges: &self.ranges,
                 counts: &mut assignment.counts,
                 slot,
                 cancelled: &self.cancelled,
+                has_called: false,
             };
             let size = match bound.contested_state(self.ranges.can_end_early()) {
                 Some(name) if self.settings.keeps_order => self.entry_by_entry(name),
                 _ => BatchSize::new(self.settings.batch_entries, outline),
             };
-            end = batches.run(rows.clone(), size)?;
+            let outcome = batches.run(rows.clone(), size);
+            if self.has_state && batches.has_called {
+                lock(&self.seen_by_state).insert(assignment.position.file_idx);
+            }
+            end = outcome.map_err(blaming(analyses, analysis_idx))?;
         }
         done.num_entries += end - rows.start;
         let pages = reader.take_pages();
@@ -271,10 +290,12 @@ impl<'a> Pass<'a> {
     }
 
     fn deliver(&self, file_idx: usize, mut done: Done) -> Result<()> {
-        for (analysis, partials) in self.analyses.iter().zip(&mut done.partials) {
+        for (idx, (analysis, partials)) in self.analyses.iter().zip(&mut done.partials).enumerate()
+        {
             if let Some(sink) = analysis.sink {
                 let file = self.file(0, file_idx);
-                sink.write(file.table.file_name(), partials, self.dataset.skips_bad_files())?;
+                sink.write(file.table.file_name(), partials, self.dataset.skips_bad_files())
+                    .map_err(blaming(&self.analyses, idx))?;
             }
         }
         done.add_to(&mut lock(&self.totals)[0]);

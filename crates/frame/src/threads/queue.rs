@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::balance::Balance;
 use super::pass::{Done, Pass, Thread};
 use crate::coordinator::{Coordinator, Counts, Opened, Position, Task, Worker};
-use crate::{Error, Ran, Result};
+use crate::{Error, Ran, Result, lock};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
@@ -197,6 +197,10 @@ impl Run<'_> {
             }
             Outcome::Ran { position, done: Ok(done), counts } => {
                 self.coordinator.ran(position, done, counts);
+                // This thread has most likely opened the file, and freeing another's memory is slow.
+                if !self.coordinator.has_tasks_of(position.file_idx) {
+                    thread.unused_files = self.pass.unused_files(&self.coordinator);
+                }
             }
             Outcome::Ran { position, done: Err(error), .. } => self.abandon(position, error)?,
             Outcome::Served { position, served, time } => {
@@ -218,7 +222,7 @@ impl Run<'_> {
                     (outcome, _) => outcome?,
                 }
                 self.coordinator.delivered();
-                self.pass.close_files(&self.coordinator);
+                thread.unused_files = self.pass.unused_files(&self.coordinator);
             }
             Outcome::Probed { bytes_per_second } => self.balance.probed(bytes_per_second),
         }
@@ -235,6 +239,9 @@ impl Run<'_> {
     fn skip(&mut self, file_idx: usize, error: Error) -> Result<()> {
         if !self.pass.dataset.may_skip_for(&error) {
             return Err(error);
+        }
+        if lock(&self.pass.seen_by_state).contains(&file_idx) {
+            return Err(Error::SeenByState(error.to_string()));
         }
         self.coordinator.skip(file_idx, error.to_string())
     }

@@ -134,26 +134,30 @@ def _files_in(paths: _Paths, pattern: str) -> list[Path]:
 def LiveVisualize(
     drawables: Mapping[Result[Any], _Callback | None] | Iterable[Result[Any]],
     global_callback: _Callback | None = None,
+    *,
+    callback: _Callback | None = None,
 ) -> None:
     """Have callbacks called with each histogram's contents so far, whenever tasks have ended.
 
     `drawables` are booked histograms, or a dict that gives each a callback of its own. A callback
     gets a copy, so it cannot change the result.
     """
-    own = dict(drawables) if isinstance(drawables, Mapping) else dict.fromkeys(drawables)
-    for result, callback in own.items():
+    own = dict(drawables) if isinstance(drawables, Mapping) else dict.fromkeys(drawables, callback)
+    if callback is not None and isinstance(drawables, Mapping):
+        raise ArgumentTypeError("beside a dict, the callback for all is named global_callback")
+    for result, its_callback in own.items():
         kinds = isinstance(result, Result) and map(json.loads, result._recipe().actions)
         if not kinds or [action["kind"] for action in kinds] != ["histogram"]:
             raise ArgumentTypeError("LiveVisualize takes booked histograms and profiles")
         if result._loop.distribution is None:
             raise Error("LiveVisualize is for frames that have an executor")
-        if not all(each is None or callable(each) for each in (callback, global_callback)):
+        if not all(each is None or callable(each) for each in (its_callback, global_callback)):
             raise ArgumentTypeError("a callback of LiveVisualize is a function of one histogram")
     if any(result.IsReady() for result in own):
         warn("LiveVisualize shows nothing, since the results have been computed already")
         return
-    for result, callback in own.items():
-        result._watchers = [each for each in (callback, global_callback) if each is not None]
+    for result, its_callback in own.items():
+        result._watchers = [each for each in (its_callback, global_callback) if each is not None]
 
 
 __getattr__ = _missing.explain_in("ROOT.RDF.Distributed", __all__)
