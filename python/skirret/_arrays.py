@@ -12,6 +12,8 @@ from skirret._errors import require_package
 
 # Nested tuples, each of which starts with the name of its kind.
 Tree = tuple[Any, ...]
+# The parameter in which Awkward keeps the name of a record's class.
+CLASS = "__record__"
 
 
 def as_table(arrays: _core.Arrays, names: list[str], entries: range, library: str) -> Any:
@@ -19,7 +21,7 @@ def as_table(arrays: _core.Arrays, names: list[str], entries: range, library: st
         return require_package("pyarrow", 'library="arrow"').table(_Stream(arrays, names))
     trees = dict(zip(names, arrays.trees(), strict=True))
     if library == "ak":
-        return as_awkward(("record", len(entries), trees))
+        return as_awkward(("record", len(entries), trees, None))
     if library == "np":
         return {name: as_numpy(tree) for name, tree in trees.items()}
     pandas = require_package("pandas", 'library="pd"')
@@ -42,16 +44,16 @@ class _Stream:
         return self._arrays.arrow_stream(self._names)
 
 
-def _objects(values: Iterable[object], count: int) -> NDArray[Any]:
+def object_array(values: Iterable[object], count: int) -> NDArray[Any]:
     return np.fromiter(values, object, count)
 
 
-def _slices(items: NDArray[Any], offsets: list[int]) -> NDArray[Any]:
-    return _objects((items[start:end] for start, end in pairwise(offsets)), len(offsets) - 1)
+def slices(items: NDArray[Any], offsets: list[int]) -> NDArray[Any]:
+    return object_array((items[start:end] for start, end in pairwise(offsets)), len(offsets) - 1)
 
 
 def _one_dimensional(array: NDArray[Any]) -> NDArray[Any]:
-    return array if array.ndim == 1 else _objects(array, len(array))
+    return array if array.ndim == 1 else object_array(array, len(array))
 
 
 def as_numpy(tree: Tree) -> NDArray[Any]:
@@ -62,30 +64,32 @@ def as_numpy(tree: Tree) -> NDArray[Any]:
         case ("text", offsets, memory):
             text, bounds = np.asarray(memory).tobytes(), np.asarray(offsets).tolist()
             strings = (text[a:b].decode(errors="surrogateescape") for a, b in pairwise(bounds))
-            return _objects(strings, len(bounds) - 1)
+            return object_array(strings, len(bounds) - 1)
         case ("list", offsets, items):
-            return _slices(as_numpy(items), np.asarray(offsets).tolist())
+            return slices(as_numpy(items), np.asarray(offsets).tolist())
         case ("regular", length, size, items):
             flat = as_numpy(items)
             return flat.reshape(length, size, *flat.shape[1:])
         case ("optional", index, items):
             present, positions = as_numpy(items), np.asarray(index).tolist()
-            return _objects((None if at < 0 else present[at] for at in positions), len(positions))
-        case ("record", length, fields):
+            return object_array(
+                (None if at < 0 else present[at] for at in positions), len(positions)
+            )
+        case ("record", length, fields, _):
             columns = {name: as_numpy(field) for name, field in fields.items()}
             rows = ({name: each[row] for name, each in columns.items()} for row in range(length))
-            return _objects(rows, length)
+            return object_array(rows, length)
         case _:
             tags, variants = np.asarray(tree[1]).tolist(), [as_numpy(each) for each in tree[2]]
-            return _objects((variants[tag][row] for row, tag in enumerate(tags)), len(tags))
+            return object_array((variants[tag][row] for row, tag in enumerate(tags)), len(tags))
 
 
-def as_awkward(tree: Tree) -> Any:
+def as_awkward(tree: Tree, names_classes: bool = False) -> Any:
     ak = require_package("awkward", 'library="ak"')
-    return ak.Array(_content(ak, tree))
+    return ak.Array(_content(ak, tree, names_classes))
 
 
-def _content(ak: Any, tree: Tree) -> Any:
+def _content(ak: Any, tree: Tree, names_classes: bool) -> Any:
     nodes = ak.contents
 
     def index(memory: object) -> Any:
@@ -100,17 +104,19 @@ def _content(ak: Any, tree: Tree) -> Any:
                 index(offsets), characters, parameters={"__array__": "string"}
             )
         case ("list", offsets, items):
-            return nodes.ListOffsetArray(index(offsets), _content(ak, items))
+            return nodes.ListOffsetArray(index(offsets), _content(ak, items, names_classes))
         case ("regular", length, size, items):
-            return nodes.RegularArray(_content(ak, items), size, length)
+            return nodes.RegularArray(_content(ak, items, names_classes), size, length)
         case ("optional", positions, items):
-            return nodes.IndexedOptionArray.simplified(index(positions), _content(ak, items))
-        case ("record", length, fields):
-            return nodes.RecordArray(
-                [_content(ak, each) for each in fields.values()], list(fields), length
+            return nodes.IndexedOptionArray.simplified(
+                index(positions), _content(ak, items, names_classes)
             )
+        case ("record", length, fields, class_name):
+            contents = [_content(ak, each, names_classes) for each in fields.values()]
+            parameters = {CLASS: class_name} if class_name and names_classes else None
+            return nodes.RecordArray(contents, list(fields), length, parameters=parameters)
         case _:
-            tags, variants = index(tree[1]), [_content(ak, each) for each in tree[2]]
+            tags, variants = index(tree[1]), [_content(ak, each, names_classes) for each in tree[2]]
             if len(variants) == 1:
                 return variants[0]
             # Simplifying would turn integers into floats, so it is only for unions in unions.

@@ -29,6 +29,8 @@ pub enum Array {
     },
     Record {
         len: usize,
+        /// See [`Record::cpp_name`](crate::Record::cpp_name).
+        class: Option<String>,
         fields: Vec<(String, Array)>,
     },
     /// For each value, which of the `variants` has it. All are optional, and as long as the tags.
@@ -44,10 +46,10 @@ impl Array {
         let assemble = |layout, len| Self::assemble(layout, len, parts);
         let (offsets, kind, items) = match layout {
             Layout::Numbers { part, .. } => return Self::Numbers(parts[part].clone()),
-            Layout::Record(fields) => {
+            Layout::Record { class, fields } => {
                 let fields =
                     fields.iter().map(|(name, field)| (name.clone(), assemble(field, len)));
-                return Self::Record { len, fields: fields.collect() };
+                return Self::Record { len, class: class.clone(), fields: fields.collect() };
             }
             Layout::Union(variants) => {
                 return Self::union(

@@ -22,10 +22,10 @@ impl Array {
                 let index = joined_numbers(arrays);
                 Self::optional(index.as_slice::<i64>().iter().map(|&at| at >= 0), inner(0))
             }
-            Self::Record { fields, .. } => {
+            Self::Record { class, fields, .. } => {
                 let fields =
                     fields.iter().enumerate().map(|(idx, (name, _))| (name.clone(), inner(idx)));
-                Self::Record { len, fields: fields.collect() }
+                Self::Record { len, class: class.clone(), fields: fields.collect() }
             }
             Self::Union { variants, .. } => {
                 Self::union(len, (0..variants.len()).map(inner).collect())

@@ -28,7 +28,11 @@ pub enum Layout {
         kind: ListKind,
         items: Box<Layout>,
     },
-    Record(Vec<(String, Layout)>),
+    Record {
+        /// See [`Record::cpp_name`](crate::Record::cpp_name).
+        class: Option<String>,
+        fields: Vec<(String, Layout)>,
+    },
     /// Optional lists, of which at most one holds an item.
     Union(Vec<Layout>),
 }
@@ -55,14 +59,8 @@ impl Layout {
         Self::List { offsets, kind, items: Box::new(items) }
     }
 
-    /// Whether it is numbers or strings, inside any levels of lists.
-    pub fn is_computable(&self) -> bool {
-        match self {
-            Self::Numbers { .. } => true,
-            Self::List { kind, items, .. } => *kind != ListKind::Optional && items.is_computable(),
-            Self::Record(_) | Self::Union(_) => false,
-        }
-    }
+    /// A record without members.
+    pub const EMPTY: Self = Self::Record { class: None, fields: Vec::new() };
 
     /// Calls `visit` for it and for every layout inside it, outer ones first.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
@@ -70,7 +68,7 @@ impl Layout {
         match self {
             Self::Numbers { .. } => {}
             Self::List { items, .. } => items.walk(visit),
-            Self::Record(fields) => fields.iter().for_each(|(_, field)| field.walk(visit)),
+            Self::Record { fields, .. } => fields.iter().for_each(|(_, field)| field.walk(visit)),
             Self::Union(variants) => variants.iter().for_each(|variant| variant.walk(visit)),
         }
     }
@@ -82,12 +80,11 @@ impl Layout {
             Self::List { offsets, kind, items } => {
                 Self::list(rename(*offsets), kind.clone(), items.with_parts(rename))
             }
-            Self::Record(fields) => Self::Record(
-                fields
-                    .iter()
-                    .map(|(name, field)| (name.clone(), field.with_parts(rename)))
-                    .collect(),
-            ),
+            Self::Record { class, fields } => {
+                let renamed =
+                    |(name, field): &(String, Self)| (name.clone(), field.with_parts(rename));
+                Self::Record { class: class.clone(), fields: fields.iter().map(renamed).collect() }
+            }
             Self::Union(variants) => {
                 Self::Union(variants.iter().map(|variant| variant.with_parts(rename)).collect())
             }
@@ -98,7 +95,7 @@ impl Layout {
     pub fn part(&self) -> Option<PartId> {
         match self {
             Self::Numbers { part, .. } | Self::List { offsets: part, .. } => Some(*part),
-            Self::Record(_) | Self::Union(_) => None,
+            Self::Record { .. } | Self::Union(_) => None,
         }
     }
 }

@@ -47,6 +47,7 @@ impl Array {
                 };
                 Self::Record {
                     len,
+                    class: record.cpp_name.clone(),
                     fields: record.fields.iter().map(field).collect::<Option<_>>()?,
                 }
             }

@@ -29,7 +29,7 @@ impl Array {
             Type::Opaque(_) => Self::Numbers(none(DType::U64)),
             Type::Record(record) => {
                 let fields = record.fields.iter().map(|(name, ty)| (name.clone(), Self::empty(ty)));
-                Self::Record { len: 0, fields: fields.collect() }
+                Self::Record { len: 0, class: record.cpp_name.clone(), fields: fields.collect() }
             }
             Type::Union(variants) => {
                 let optional = |ty| Self::Optional { index: none(DType::I64), items: inner(ty) };
@@ -69,9 +69,9 @@ impl Array {
                 let runs = runs_of(positions.clone().filter_map(|&at| at.try_into().ok()));
                 Self::optional(positions.map(|&at| at >= 0), items.select(&runs))
             }
-            Self::Record { fields, .. } => {
+            Self::Record { class, fields, .. } => {
                 let fields = fields.iter().map(|(name, field)| (name.clone(), field.select(runs)));
-                Self::Record { len, fields: fields.collect() }
+                Self::Record { len, class: class.clone(), fields: fields.collect() }
             }
             Self::Union { tags, variants } => Self::Union {
                 tags: select_numbers(tags, runs, len),
@@ -124,7 +124,7 @@ impl Array {
             (_, Type::Optional(ty)) => {
                 Self::optional((0..self.len()).map(|_| true), *inner(self, ty)?)
             }
-            (Self::Record { len, fields }, Type::Record(record))
+            (Self::Record { len, fields, .. }, Type::Record(record))
                 if fields.len() == record.fields.len() =>
             {
                 let conform = |(name, ty): &(String, Type)| {
@@ -132,7 +132,7 @@ impl Array {
                     Ok((name.clone(), field.ok_or(Misfit::Structure)?.1.conform(ty, may_cast)?))
                 };
                 let fields = record.fields.iter().map(conform).collect::<Result<_, _>>()?;
-                Self::Record { len: *len, fields }
+                Self::Record { len: *len, class: record.cpp_name.clone(), fields }
             }
             (Self::Union { .. }, _) if Type::of(self) == *ty => self.clone(),
             _ => return Err(Misfit::Structure),

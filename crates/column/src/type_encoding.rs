@@ -1,11 +1,13 @@
-//! How a type travels in plans and partials, as `docs/server.md` specifies. Only plain ones do.
+//! How a type travels in plans and partials, as `docs/server.md` specifies. Only those that
+//! expressions have do.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::{DType, Type};
 
-const MOST_LIST_DEPTH: usize = 64;
-const NOT_PLAIN: &str = "a type is not of numbers or strings in lists";
+/// Of lists and records together.
+const MOST_DEPTH: usize = 200;
+const NOT_COMPUTABLE: &str = "a type is not made of numbers, strings, lists and records";
 
 #[derive(Serialize, Deserialize)]
 struct Encoded {
@@ -18,14 +20,63 @@ struct Encoded {
 enum Innermost {
     Number,
     Text,
+    /// The record and all the members inside it, depth first. Being flat, they cannot exhaust the stack.
+    Record(Vec<Member>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Member {
+    name: String,
+    depth: usize,
+    kind: MemberKind,
+}
+
+#[derive(Serialize, Deserialize)]
+enum MemberKind {
+    Number(DType),
+    Text,
+    Record { class: Option<String>, num_members: usize },
+}
+
+fn add_member(name: &str, ty: &Type, members: &mut Vec<Member>) -> Option<()> {
+    let (kind, fields) = match ty.innermost() {
+        &Type::Number(dtype) => (MemberKind::Number(dtype), &[][..]),
+        Type::Text => (MemberKind::Text, &[][..]),
+        Type::Record(record) => {
+            let class = record.cpp_name.clone();
+            (MemberKind::Record { class, num_members: record.fields.len() }, &record.fields[..])
+        }
+        _ => return None,
+    };
+    members.push(Member { name: name.into(), depth: ty.depth(), kind });
+    fields.iter().try_for_each(|(name, ty)| add_member(name, ty, members))
+}
+
+/// Takes the next member, which may nest `room` deep.
+fn take_member(members: &mut impl Iterator<Item = Member>, room: usize) -> Option<(String, Type)> {
+    let Member { name, depth, kind } = members.next()?;
+    let room = room.checked_sub(depth)?.checked_sub(1)?;
+    let innermost = match kind {
+        MemberKind::Number(dtype) => Type::Number(dtype),
+        MemberKind::Text => Type::Text,
+        MemberKind::Record { class, num_members } => {
+            let fields = (0..num_members).map(|_| take_member(members, room));
+            Type::record(class, fields.collect::<Option<_>>()?)
+        }
+    };
+    Some((name, innermost.in_lists(depth)))
 }
 
 impl Serialize for Type {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (kind, dtype) = match *self.innermost() {
-            Self::Number(dtype) => (Innermost::Number, dtype),
+        let (kind, dtype) = match self.innermost() {
+            &Self::Number(dtype) => (Innermost::Number, dtype),
             Self::Text => (Innermost::Text, DType::U8),
-            _ => return Err(ser::Error::custom(NOT_PLAIN)),
+            other => {
+                let mut members = Vec::new();
+                add_member("", other, &mut members).ok_or(ser::Error::custom(NOT_COMPUTABLE))?;
+                (Innermost::Record(members), DType::U8)
+            }
         };
         Encoded { kind, dtype, depth: self.depth() }.serialize(serializer)
     }
@@ -34,10 +85,15 @@ impl Serialize for Type {
 impl<'de> Deserialize<'de> for Type {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Encoded { kind, dtype, depth } = Encoded::deserialize(deserializer)?;
-        match (kind, dtype, depth) {
-            (Innermost::Number, _, ..=MOST_LIST_DEPTH) => Ok(Self::Number(dtype).in_lists(depth)),
-            (Innermost::Text, DType::U8, ..=MOST_LIST_DEPTH) => Ok(Self::Text.in_lists(depth)),
-            _ => Err(de::Error::custom(NOT_PLAIN)),
-        }
+        let innermost = |room| match (kind, dtype) {
+            (Innermost::Number, _) => Some(Self::Number(dtype)),
+            (Innermost::Text, DType::U8) => Some(Self::Text),
+            (Innermost::Record(members), DType::U8) => {
+                take_member(&mut members.into_iter(), room).map(|(_, ty)| ty)
+            }
+            _ => None,
+        };
+        let ty = MOST_DEPTH.checked_sub(depth).and_then(innermost);
+        ty.map(|ty| ty.in_lists(depth)).ok_or_else(|| de::Error::custom(NOT_COMPUTABLE))
     }
 }

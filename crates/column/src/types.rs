@@ -23,8 +23,25 @@ pub enum Type {
 /// The members of a class, or of a struct without a name.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Record {
+    /// Without spaces between brackets. The standard library's go by their template alone: `pair`,
+    /// `tuple`, and for the entries of a map its own, such as `multimap`.
     pub cpp_name: Option<String>,
     pub fields: Vec<(String, Type)>,
+}
+
+impl Record {
+    pub const MAPS: [&str; 4] = ["map", "multimap", "unordered_map", "unordered_multimap"];
+
+    /// Whether a [name](Self::cpp_name) is that of one of the standard library's templates.
+    pub fn is_standard(name: &str) -> bool {
+        matches!(name, "pair" | "tuple") || Self::MAPS.contains(&name)
+    }
+
+    /// Spells the type of the standard library that it belongs to.
+    fn standard_name(&self) -> Option<String> {
+        let template = self.cpp_name.as_deref().filter(|name| Self::is_standard(name))?;
+        Some(format!("std::{template}<{}>", joined(&self.fields, |(_, ty)| ty.to_string())))
+    }
 }
 
 /// A column of a table that is written.
@@ -44,9 +61,8 @@ impl Field {
 }
 
 impl Type {
-    /// A record without a C++ name.
-    pub fn record(fields: Vec<(String, Self)>) -> Self {
-        Self::Record(Arc::new(Record { cpp_name: None, fields }))
+    pub fn record(cpp_name: Option<String>, fields: Vec<(String, Self)>) -> Self {
+        Self::Record(Arc::new(Record { cpp_name, fields }))
     }
 
     pub fn of(array: &Array) -> Self {
@@ -57,7 +73,8 @@ impl Type {
             Array::List { items, .. } => Self::List(inner(items)),
             Array::Regular { size, items, .. } => Self::Regular(*size, inner(items)),
             Array::Optional { items, .. } => Self::Optional(inner(items)),
-            Array::Record { fields, .. } => Self::record(
+            Array::Record { class, fields, .. } => Self::record(
+                class.clone(),
                 fields.iter().map(|(name, field)| (name.clone(), Self::of(field))).collect(),
             ),
             Array::Union { variants, .. } => {
@@ -80,7 +97,8 @@ impl Type {
                 ListKind::Text => Self::Text,
                 ListKind::Optional => Self::Optional(Box::new(Self::of_layout(items))),
             },
-            Layout::Record(fields) => Self::record(
+            Layout::Record { class, fields } => Self::record(
+                class.clone(),
                 fields.iter().map(|(name, field)| (name.clone(), Self::of_layout(field))).collect(),
             ),
             Layout::Union(variants) => Self::Union(
@@ -120,6 +138,16 @@ impl Type {
 
     pub fn is_number(&self) -> bool {
         matches!(self, Self::Number(_))
+    }
+
+    /// The C++ name of a record, if it is one and has one.
+    pub fn class(&self) -> Option<&str> {
+        if let Self::Record(record) = self { record.cpp_name.as_deref() } else { None }
+    }
+
+    /// Whether it is a list of the entries of a map.
+    pub fn is_map(&self) -> bool {
+        self.items().and_then(Self::class).is_some_and(|class| Record::MAPS.contains(&class))
     }
 
     /// Whether it is numbers or strings, inside any levels of lists.
@@ -162,11 +190,13 @@ impl fmt::Display for Type {
         match self {
             Self::Number(dtype) => formatter.write_str(dtype.cpp_name()),
             Self::Text => formatter.write_str("std::string"),
+            Self::List(entries) if self.is_map() => entries.fmt(formatter),
             Self::List(items) => write!(formatter, "RVec<{items}>"),
             Self::Regular(size, items) => write!(formatter, "std::array<{items}, {size}>"),
             Self::Optional(inner) => write!(formatter, "std::optional<{inner}>"),
             Self::Record(record) => {
-                formatter.write_str(record.cpp_name.as_deref().unwrap_or("a struct"))
+                let name = record.standard_name().or(record.cpp_name.clone());
+                formatter.write_str(name.as_deref().unwrap_or("a struct"))
             }
             Self::Union(variants) => {
                 write!(formatter, "std::variant<{}>", joined(variants, Self::to_string))

@@ -19,4 +19,4 @@ pub use error::Error;
 pub use fault::Fault;
 pub use program::{Inputs, Output, OutputId, Program, Stop};
 pub use syntax::{Expression, SampleQuery, Span, Survey, is_hallmark};
-pub use types::{Flattened, System, type_in_expressions};
+pub use types::{FlatArray, Flattened, System, type_in_expressions};

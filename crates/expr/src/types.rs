@@ -1,10 +1,9 @@
-//! What a [`Type`] means to expressions: numbers, strings, four-vectors or opaque objects, inside
-//! any levels of lists.
+//! What a [`Type`] means to expressions: numbers, strings, records or opaque objects, inside any
+//! levels of lists. A program holds each in flat arrays.
 
-use std::iter::repeat_n;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use skirret_column::{DType, Layout, ListKind, Record, Type};
+use skirret_column::{DType, Layout, ListKind, Type, vector_class};
 
 /// The coordinates in which one of GenVector's four-vectors is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,47 +36,75 @@ impl System {
         }
     }
 
-    /// The type of a four-vector in this system: a record of its coordinates.
-    pub fn vector_type(self) -> Type {
-        static TYPES: LazyLock<[Type; 4]> = LazyLock::new(|| {
-            System::ALL.map(|system| {
-                let field = |name: &str| (name.into(), Type::Number(DType::F64));
-                Type::Record(Arc::new(Record {
-                    cpp_name: Some(format!("ROOT::Math::{system:?}Vector")),
-                    fields: system.coordinate_names().map(field).into(),
-                }))
-            })
+    /// The type of a four-vector in this system, whose coordinates are floats or doubles.
+    pub fn vector_type(self, dtype: DType) -> Type {
+        static TYPES: LazyLock<[[Type; 2]; 4]> = LazyLock::new(|| {
+            System::ALL.map(|system| PRECISIONS.map(|dtype| system.described(dtype)))
         });
-        TYPES[self as usize].clone()
+        TYPES[self as usize][usize::from(dtype == DType::F64)].clone()
+    }
+
+    fn described(self, dtype: DType) -> Type {
+        let class =
+            format!("ROOT::Math::LorentzVector<ROOT::Math::{self:?}4D<{}>>", dtype.cpp_name());
+        vector_class(&class).expect("it is one of ROOT's")
     }
 }
 
-/// The type that expressions see in a stored column, if they can use it. As in ROOT, an array of any
-/// shape is one list.
-pub fn type_in_expressions(layout: &Layout) -> Option<Type> {
+const PRECISIONS: [DType; 2] = [DType::F32, DType::F64];
+
+/// The type that expressions see in a [computable](Layout::computable) layout. As in ROOT, an array
+/// of any shape is one list.
+pub fn type_in_expressions(layout: &Layout) -> Type {
     match layout {
-        Layout::Numbers { dtype, .. } => Some(Type::Number(*dtype)),
-        Layout::List { kind: ListKind::Text, .. } => Some(Type::Text),
-        Layout::List { kind: ListKind::Variable(_) | ListKind::Fixed(_), items, .. } => {
-            type_in_expressions(items).map(Type::list)
+        Layout::Numbers { dtype, .. } => Type::Number(*dtype),
+        Layout::List { kind: ListKind::Text, .. } => Type::Text,
+        Layout::List { items, .. } => type_in_expressions(items).list(),
+        Layout::Record { class, fields } => {
+            let field = |(name, field): &(String, _)| (name.clone(), type_in_expressions(field));
+            Type::record(class.clone(), fields.iter().map(field).collect())
         }
-        _ => None,
+        Layout::Union(_) => unreachable!("it is not computable"),
     }
+}
+
+/// One of the arrays that hold a column.
+#[derive(Clone, Copy)]
+pub struct FlatArray {
+    pub dtype: DType,
+    /// Whether it is the offsets of lists or strings, and so one longer than they are many.
+    pub is_offsets: bool,
+    /// The earlier offsets for whose items it has a value each. None if it has one for each entry.
+    pub parent_idx: Option<usize>,
+}
+
+fn add_arrays(ty: &Type, parent_idx: Option<usize>, arrays: &mut Vec<FlatArray>) {
+    let items = match ty {
+        Type::List(items) => items,
+        Type::Text => &Type::Number(DType::U8),
+        Type::Record(record) => {
+            return record
+                .fields
+                .iter()
+                .for_each(|(_, field)| add_arrays(field, parent_idx, arrays));
+        }
+        _ => return arrays.push(FlatArray { dtype: ty.dtype(), is_offsets: false, parent_idx }),
+    };
+    arrays.push(FlatArray { dtype: DType::U32, is_offsets: true, parent_idx });
+    add_arrays(items, Some(arrays.len() - 1), arrays);
 }
 
 /// How a program holds the values of a type in flat arrays.
 pub trait Flattened {
-    /// The type of the numbers, of a string's bytes, of a vector's coordinates or of an address.
+    /// The type of the numbers, of a string's bytes, of a record's first member or of an address.
     fn dtype(&self) -> DType;
     /// The same lists around another type of number. Any other type stays as it is.
     fn with_dtype(&self, dtype: DType) -> Type;
     /// The coordinates of the four-vectors that it holds, if it holds any.
     fn system(&self) -> Option<System>;
     fn holds_numbers(&self) -> bool;
-    /// Counts its arrays of offsets. A string is one more level of lists.
-    fn levels(&self) -> usize;
-    /// Its flat arrays: the offsets, outermost first, and then the numbers or coordinates.
-    fn arrays(&self) -> impl Iterator<Item = DType> + use<Self>;
+    /// Its flat arrays, depth first: each list's offsets come before the arrays of its items.
+    fn arrays(&self) -> Vec<FlatArray>;
     /// Whether the two differ in the type of their numbers at most.
     fn is_like(&self, other: &Type) -> bool;
 }
@@ -88,6 +115,7 @@ impl Flattened for Type {
             Self::Number(dtype) => *dtype,
             Self::Text => DType::U8,
             Self::Opaque(_) => DType::U64,
+            Self::Record(record) if !record.fields.is_empty() => record.fields[0].1.dtype(),
             _ => DType::F64,
         }
     }
@@ -98,20 +126,17 @@ impl Flattened for Type {
 
     fn system(&self) -> Option<System> {
         let record @ Self::Record(_) = self.innermost() else { return None };
-        System::ALL.into_iter().find(|system| system.vector_type() == *record)
+        System::ALL.into_iter().find(|system| system.vector_type(record.dtype()) == *record)
     }
 
     fn holds_numbers(&self) -> bool {
         self.innermost().is_number()
     }
 
-    fn levels(&self) -> usize {
-        self.depth() + usize::from(*self.innermost() == Self::Text)
-    }
-
-    fn arrays(&self) -> impl Iterator<Item = DType> + use<> {
-        let num_leaves = if self.system().is_some() { 4 } else { 1 };
-        repeat_n(DType::U32, self.levels()).chain(repeat_n(self.dtype(), num_leaves))
+    fn arrays(&self) -> Vec<FlatArray> {
+        let mut arrays = Vec::new();
+        add_arrays(self, None, &mut arrays);
+        arrays
     }
 
     fn is_like(&self, other: &Type) -> bool {

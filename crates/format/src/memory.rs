@@ -81,13 +81,22 @@ impl Arrays {
                     self.layout(parts, Some(lists), items)?,
                 )
             }
-            _ => return None,
+            Array::Record { class, fields, .. } => {
+                let field = |(name, field): &(String, _)| {
+                    Some((name.clone(), self.layout(parts, parent, field)?))
+                };
+                Layout::Record {
+                    class: class.clone(),
+                    fields: fields.iter().map(field).collect::<Option<_>>()?,
+                }
+            }
+            Array::Optional { .. } | Array::Union { .. } => return None,
         })
     }
 }
 
 impl Table {
-    /// Each array is numbers or strings inside any lists, and has `num_entries` of them.
+    /// Each array has `num_entries` values, of which none is optional or a variant.
     pub fn of_arrays(num_entries: u64, named: &[(String, Array)]) -> Result<Self> {
         let (mut arrays, mut parts, mut columns) =
             (Arrays::default(), Parts::default(), Vec::new());
@@ -107,6 +116,8 @@ impl Table {
                 type_name,
                 description: String::new(),
                 layout: Ok(layout),
+                split_object: None,
+                verbatim: None,
             });
         }
         let section_starts = if num_entries > 0 { vec![0, num_entries] } else { vec![0] };

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use skirret_column::{DType, Layout, PartId};
 
+use crate::type_name::record_name;
 use crate::{Links, PageInfo, Result};
 
 pub struct Table {
@@ -50,6 +51,11 @@ impl Table {
         self.streams.unpacked_bytes(stream).unwrap_or_else(by_pages)
     }
 
+    /// Whether it belongs to a [verbatim](Column::verbatim) layout, which recoded pages cannot serve.
+    pub fn is_verbatim(&self, stream: StreamId) -> bool {
+        self.streams.is_verbatim(stream)
+    }
+
     /// What to call a stream in a message.
     pub fn stream_name(&self, stream: StreamId) -> String {
         self.streams.name(stream)
@@ -59,6 +65,10 @@ impl Table {
 pub(crate) trait Streams: Send + Sync {
     fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>>;
     fn name(&self, stream: StreamId) -> String;
+
+    fn is_verbatim(&self, _stream: StreamId) -> bool {
+        false
+    }
 
     /// What a stream takes when it is decompressed, if the table's record says so.
     fn unpacked_bytes(&self, _stream: StreamId) -> Option<u64> {
@@ -81,14 +91,24 @@ pub struct Column {
     pub description: String,
     /// How to read it, or else what stands in the way.
     pub layout: std::result::Result<Layout, String>,
+    /// The object that a split branch holds, as C++ has it. Its `layout` is as uproot has it.
+    pub split_object: Option<Layout>,
+    /// For a tree's branch of objects, the bytes of its entries and of those of its sub-branches.
+    /// A tree that is written can take them as they are, whatever the class.
+    pub verbatim: Option<Layout>,
 }
 
 impl Column {
     pub(crate) const UNTYPED: &str = "(untyped)";
 
+    /// Its layout as C++ has it, unless it cannot be read.
+    pub fn object(&self) -> Option<&Layout> {
+        self.split_object.as_ref().or(self.layout.as_ref().ok())
+    }
+
     /// Whether it is no C++ object, but just a name for columns that belong together.
     pub fn is_only_its_members(&self) -> bool {
-        self.role == Role::Group || self.type_name == Self::UNTYPED
+        (self.role == Role::Group && self.split_object.is_none()) || self.type_name == Self::UNTYPED
     }
 
     /// The columns that are this hold each of the table's values once. ROOT's importer keeps a
@@ -230,19 +250,19 @@ impl Fields {
     }
 
     pub(crate) fn inherit(&mut self, base: &str, layout: Layout) {
-        let Layout::Record(fields) = layout else { return self.push(base, layout) };
+        let Layout::Record { fields, .. } = layout else { return self.push(base, layout) };
         self.fields.extend(fields);
         self.bases.resize(self.fields.len(), Some(base.into()));
     }
 
     /// A name that is hidden by a later one becomes `Base::name`.
-    pub(crate) fn finish(mut self) -> Layout {
+    pub(crate) fn finish(mut self, class: &str) -> Layout {
         let mut taken = HashSet::new();
         for ((name, _), base) in self.fields.iter_mut().zip(&self.bases).rev() {
             while !taken.insert(name.clone()) {
                 *name = format!("{}::{name}", base.as_deref().unwrap_or(""));
             }
         }
-        Layout::Record(self.fields)
+        Layout::Record { class: record_name(class), fields: self.fields }
     }
 }

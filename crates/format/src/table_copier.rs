@@ -44,6 +44,10 @@ impl From<StoredNTuple> for StoredTable {
 }
 
 impl StoredTable {
+    pub(crate) fn tree(&self) -> Option<&StoredTree> {
+        if let Stored::Tree(tree) = &self.0 { Some(tree) } else { None }
+    }
+
     pub fn num_entries(&self) -> u64 {
         match &self.0 {
             Stored::Tree(tree) => tree.num_entries(),

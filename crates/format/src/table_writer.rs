@@ -8,7 +8,7 @@ use skirret_column::{Array, DType, Field, Misfit, Type};
 
 use crate::rntuple::NTupleWriter;
 use crate::ttree::TreeWriter;
-use crate::{ContainerWriter, Error, ErrorKind, Result, Sink};
+use crate::{ContainerWriter, Error, ErrorKind, Result, Sink, StoredTable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -107,12 +107,14 @@ enum Encoder {
 }
 
 impl TableWriter {
+    /// `original` is the table that any [verbatim](crate::Column::verbatim) fields come from.
     pub fn new(
         path: &str,
         title: &str,
         mut fields: Vec<Field>,
         format: Format,
         storage: Storage,
+        original: Option<&StoredTable>,
     ) -> Result<Self> {
         check_names(fields.iter().map(|field| &*field.name), format, "column").map_err(refusal)?;
         if fields.is_empty() {
@@ -130,7 +132,13 @@ impl TableWriter {
             field.ty = format.stored_type(field).expect("it was checked");
         }
         let encoder = match format {
-            Format::TTree => Encoder::TTree(TreeWriter::new(path, title, &fields, storage)),
+            Format::TTree => Encoder::TTree(TreeWriter::new(
+                path,
+                title,
+                &fields,
+                storage,
+                original.and_then(StoredTable::tree),
+            )?),
             Format::RNTuple => Encoder::RNTuple(NTupleWriter::new(path, title, &fields, storage)),
         };
         Ok(Self { fields, encoder, num_entries: 0 })

@@ -1,6 +1,6 @@
 //! C++ type names as files spell them.
 
-use skirret_column::DType;
+use skirret_column::{DType, Layout, Record};
 
 /// Splits `map<int,vector<float> >` into `map` and its two arguments. `std::` is dropped.
 pub(crate) fn split_template(name: &str) -> Option<(&str, Vec<&str>)> {
@@ -13,6 +13,29 @@ pub(crate) fn split_template(name: &str) -> Option<(&str, Vec<&str>)> {
     };
     let arguments = inside.split(is_separator).map(str::trim).collect();
     Some((head.strip_prefix("std::").unwrap_or(head), arguments))
+}
+
+/// A class as [`Record::cpp_name`](skirret_column::Record::cpp_name) has it, whichever format spelt it.
+pub(crate) fn record_name(class: &str) -> Option<String> {
+    let name = match split_template(class) {
+        Some((template @ ("pair" | "tuple"), _)) => template.into(),
+        _ => class.trim_start_matches("const ").replace(" >", ">").replace(", ", ","),
+    };
+    // That is only a way to store a double.
+    let is_genvector = name.starts_with("ROOT::Math::");
+    Some(if is_genvector { name.replace("Double32_t", "double") } else { name })
+        .filter(|name| !name.is_empty())
+}
+
+/// Marks the items of a container as the entries of a map, if it is one.
+pub(crate) fn as_items_of(container: &str, mut items: Layout) -> Layout {
+    if let (Some((template, _)), Layout::Record { class, .. }) =
+        (split_template(container), &mut items)
+        && Record::MAPS.contains(&template)
+    {
+        *class = Some(template.into());
+    }
+    items
 }
 
 /// What a `TArrayF` or one of its kin holds.

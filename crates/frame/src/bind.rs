@@ -51,6 +51,19 @@ impl<'a> Bindings<'a> {
         Self { outline, linker, recent: Mutex::default() }
     }
 
+    /// For each stored column of which a table's program reads only a part, the paths to that.
+    pub(crate) fn members_read(&self, view: &View) -> Result<BTreeMap<String, Vec<String>>> {
+        let parts = self.for_view(view)?.program.parts().collect();
+        let mut members = BTreeMap::new();
+        for (_, name) in self.outline.stored() {
+            let Some(layout) = view.origin(name)?.layout().cloned() else { continue };
+            let mut paths = Vec::new();
+            layout.paths_to(&parts, name, &mut paths);
+            members.extend((paths != [name]).then(|| (name.into(), paths)));
+        }
+        Ok(members)
+    }
+
     pub(crate) fn for_view(&self, view: &View) -> Result<Arc<Bound>> {
         let in_file = |cause| match cause {
             Error::Invalid(cause) => Error::Invalid(format!("{}: {cause}", view.file_name())),
@@ -82,7 +95,7 @@ pub(crate) fn not_a_condition(formula: &Formula, found: &Type) -> Error {
 /// Whether an action takes a column of this type.
 pub(crate) fn check_type(kind: &ActionKind, name: &str, found: &Type) -> Result<()> {
     let problem = match (kind.input(), found.innermost()) {
-        (_, Type::Record(_) | Type::Opaque(_)) => {
+        (Input::Numbers(_) | Input::Integers, Type::Record(_)) | (_, Type::Opaque(_)) => {
             "; define a column with one of its members".into()
         }
         (Input::Nested(Some(wanted)), _) if !wanted.is_like(found) => {
@@ -254,7 +267,7 @@ fn households(outline: &Outline, homes: &Homes) -> BTreeMap<CutId, Household> {
 fn offsets_homes(outline: &Outline, schema: &Schema) -> HashMap<PartId, CutId> {
     let mut homes = HashMap::new();
     for (id, source) in schema {
-        let (Origin::Read(layout), place) = (source, outline.homes[id][0]) else { continue };
+        let (Some(layout), place) = (source.layout(), outline.homes[id][0]) else { continue };
         layout.walk(&mut |layout| {
             if let Some(part) = layout.part() {
                 let home = homes.entry(part).or_insert(place);

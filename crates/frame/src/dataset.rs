@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use skirret_column::Type;
 use skirret_expr::{is_constant_name, type_in_expressions};
-use skirret_scan::{Friend, Friends, Table};
+use skirret_scan::{Friend, Friends, Source, Table};
 
 use crate::bind::Bindings;
 use crate::code::Linker;
@@ -153,8 +153,8 @@ impl Dataset {
         for (files, name) in [(&self.files, name)].into_iter().chain(friends) {
             let mut tables =
                 (1..files.members().len()).filter_map(|idx| Some(files.open(idx).ok()?.0));
-            if let Some(table) = tables.find(|table| table.column(name).is_some()) {
-                return Ok(type_in_expressions(table.computable_layout(name)?));
+            if let Some(table) = tables.find(|table| table.has(name)) {
+                return Ok(Some(type_in_expressions(&table.computable_layout(name)?)));
             }
         }
         Ok(None)

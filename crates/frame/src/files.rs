@@ -190,7 +190,7 @@ impl Files {
             Some(partition) => partition.entries(
                 ends,
                 len,
-                &table.page_starts(table.layouts(&among(table, columns)))?,
+                &table.page_starts(table.layouts(&among(table, columns)).iter())?,
             ),
             None => 0..len,
         })
@@ -229,9 +229,11 @@ impl Files {
 pub(crate) fn among(table: &Table, columns: &[String]) -> Vec<String> {
     let own = |name: &String| {
         let spellings = [Some(&**name), name.split_once('.').map(|(_, own)| own)];
-        let mut found =
-            spellings.into_iter().flatten().filter_map(|own| Some((own, table.column(own)?)));
-        found.next().filter(|(_, column)| column.layout.is_ok()).map(|(own, _)| own.into())
+        spellings
+            .into_iter()
+            .flatten()
+            .map(String::from)
+            .find(|own| !table.layouts(std::slice::from_ref(own)).is_empty())
     };
     columns.iter().filter_map(own).collect()
 }

@@ -19,6 +19,11 @@ pub(crate) struct ColumnId(pub usize);
 pub(crate) type CutId = usize;
 pub(crate) const ALL_ENTRIES: CutId = 0;
 
+/// Before the name of a column of lists, it names their sizes.
+pub(crate) const SIZE_PREFIX: &str = "R_rdf_sizeof_";
+/// The most that the name of a redefined column has.
+const MOST_DOTS: usize = 16;
+
 #[derive(Clone)]
 pub(crate) struct Column {
     pub recipe: Recipe,
@@ -36,12 +41,22 @@ pub(crate) enum Recipe {
     Computed(Arc<Formula>),
     /// The first input if the file has it, and else the second.
     OrElse,
+    /// Its first input if the file has such a column, and else this part of the second.
+    Inside(Access),
     /// Whether the file having its input is as wanted.
     Availability { is_wanted: bool },
     /// Its input, which is this column of a Vary.
     Varied { vary_idx: usize, column_idx: usize },
     /// One of the values of its first input, in place of the second.
     Variant { vary_idx: usize, column_idx: usize, tag_idx: usize },
+}
+
+/// What a name asks of the column that it is made from.
+#[derive(Clone)]
+pub(crate) enum Access {
+    /// The member at the end of a path such as `p4.fE`.
+    Member(String),
+    Size,
 }
 
 #[derive(Clone, Copy)]
@@ -75,6 +90,8 @@ pub(crate) struct Flow {
     /// In the order of the nodes.
     meanings: HashMap<String, Vec<(NodeId, Meaning)>>,
     stored: HashMap<String, ColumnId>,
+    /// By the inputs of each.
+    insides: HashMap<[ColumnId; 2], ColumnId>,
     pub columns: Vec<Column>,
     pub cut_tree: Tree,
     cuts: Vec<(Cut, Varies)>,
@@ -88,6 +105,7 @@ impl Flow {
             cut_by_node: vec![ALL_ENTRIES],
             meanings: HashMap::new(),
             stored: HashMap::new(),
+            insides: HashMap::new(),
             columns: Vec::new(),
             cut_tree: Tree::new(),
             cuts: vec![(Cut::All, Varies::default())],
@@ -217,12 +235,29 @@ impl Flow {
         {
             return *id;
         }
-        if let Some(&id) = self.stored.get(name) {
-            return id;
-        }
         let name = name.to_owned();
-        let id = self.add_column(Recipe::Stored(name.clone()), Vec::new());
-        *self.stored.entry(name).or_insert(id)
+        let stored = match self.stored.get(&name) {
+            Some(&id) => id,
+            None => self.add_column(Recipe::Stored(name.clone()), Vec::new()),
+        };
+        self.stored.insert(name.clone(), stored);
+        let (whole, access) = match (name.strip_prefix(SIZE_PREFIX), self.owner(node, &name)) {
+            (Some(list), _) if !list.starts_with(SIZE_PREFIX) => (list, Access::Size),
+            (_, Some((object, path))) => (object, Access::Member(path.into())),
+            _ => return stored,
+        };
+        let inputs = [stored, self.column(node, whole)];
+        let known = self.insides.get(&inputs).copied();
+        let id = known.unwrap_or_else(|| self.add_column(Recipe::Inside(access), inputs.into()));
+        *self.insides.entry(inputs).or_insert(id)
+    }
+
+    /// Splits `jet.p4.fE` into a name that some step has given a meaning, and the path after it.
+    pub(crate) fn owner<'a>(&self, node: NodeId, name: &'a str) -> Option<(&'a str, &'a str)> {
+        let has_meaning =
+            |&(end, _): &(usize, _)| self.history(node, &name[..end]).next().is_some();
+        let (end, _) = name.match_indices('.').take(MOST_DOTS).filter(has_meaning).last()?;
+        Some((&name[..end], &name[end + 1..]))
     }
 
     /// The last step up to `node` that defined `name`, or made it an alias.

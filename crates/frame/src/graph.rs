@@ -3,19 +3,20 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use skirret_column::{Type, did_you_mean};
+use skirret_column::{Layout, Type, did_you_mean};
 use skirret_expr::{Expression, check_calls, is_constant_name};
-use skirret_scan::Table;
+use skirret_scan::{Role, Table};
 
-use crate::bind::{check_type, not_a_condition};
+use crate::bind::{Bindings, check_type, not_a_condition};
 use crate::checker::Checker;
 use crate::code::Linker;
-use crate::flow::{ColumnId, Cut, Flow, Recipe};
+use crate::flow::{Access, Column, ColumnId, Cut, Flow, Recipe, SIZE_PREFIX};
 use crate::formula::Route;
 use crate::lower::Lowered;
+use crate::outline::Outline;
 use crate::plan::{Node, PLAN_VERSION};
 use crate::type_names;
-use crate::view::{Origin, View};
+use crate::view::View;
 use crate::{
     Action, ActionKind, Code, Dataset, Error, NodeId, Plan, Result, Step, Take, Variation,
 };
@@ -38,13 +39,14 @@ fn invalid<T>(message: String) -> Result<T> {
 
 impl Graph {
     pub fn new(dataset: Arc<Dataset>, linker: Arc<Linker>, ignore_bounds: bool) -> Result<Self> {
-        let (stored_types, tree_aliases, nodes, actions) = Default::default();
+        let (stored_types, tree_aliases, members_read, nodes, actions) = Default::default();
         Ok(Self {
             plan: Plan {
                 version: PLAN_VERSION,
                 ignore_bounds,
                 stored_types,
                 tree_aliases,
+                members_read,
                 nodes,
                 actions,
             },
@@ -66,7 +68,7 @@ impl Graph {
         self.plan.nodes.push(Node { parent, step: step.clone() });
         let mut pending = Vec::new();
         for id in (first_new..self.flow.columns.len()).map(ColumnId) {
-            if !matches!(self.flow.columns[id.0].recipe, Recipe::Stored(_))
+            if !matches!(self.flow.columns[id.0].recipe, Recipe::Stored(_) | Recipe::Inside(_))
                 && !self.check_column(parent, id)?
             {
                 pending.push(id);
@@ -131,6 +133,11 @@ impl Graph {
     pub fn may_be_object(&mut self, node: NodeId, name: &str) -> bool {
         let id = self.flow.column(node, name);
         self.pending.contains(&id) || self.checker.is_object(id)
+    }
+
+    /// Whether it is known to hold records.
+    pub(crate) fn holds_records(&mut self, node: NodeId, name: &str) -> bool {
+        self.type_so_far(node, name).is_ok_and(|ty| ty.is_some_and(|ty| ty.holds_records()))
     }
 
     /// Also one that only a later file has, if a step has asked for it.
@@ -206,7 +213,7 @@ impl Graph {
                 self.type_so_far(node, name).map_err(|cause| formula.error_at(name, cause))?;
             }
         }
-        column.inputs.iter().try_for_each(|&input| self.lower_if_stored(input))?;
+        column.inputs.iter().try_for_each(|&input| self.lower_if_named(node, input))?;
         if let (Recipe::OrElse, &[usual, default]) = (&column.recipe, &column.inputs[..])
             && let Some(ty) = self.checker.type_of(usual)
             && let Some(Lowered { value: Some(default), .. }) = self.checker.checked.get(&default)
@@ -223,15 +230,38 @@ impl Graph {
         Ok(is_known)
     }
 
-    fn lower_if_stored(&mut self, id: ColumnId) -> Result<()> {
-        if let (Recipe::Stored(name), None) =
-            (&self.flow.columns[id.0].recipe, self.checker.checked.get(&id))
-        {
-            let source = self.first.origin(name)?;
-            self.checker.check_stored(id, (name, &source, self.plan.stored_types.get(name)))?;
-            if let (Origin::Read(_), Some(ty)) = (source, self.checker.type_of(id)) {
-                self.plan.stored_types.insert(name.clone(), ty);
+    /// Types a column that no step has made, but that comes to be by being named.
+    fn lower_if_named(&mut self, node: NodeId, id: ColumnId) -> Result<()> {
+        if self.checker.checked.contains_key(&id) {
+            return Ok(());
+        }
+        let column = self.flow.columns[id.0].clone();
+        match (&column.recipe, &column.inputs[..]) {
+            (Recipe::Stored(name), _) => {
+                let origin = self.first.origin(name)?;
+                self.checker.check_stored(id, (name, &origin, self.plan.stored_types.get(name)))?;
+                if let (Some(_), Some(ty)) = (origin.layout(), self.checker.type_of(id)) {
+                    self.plan.stored_types.insert(name.clone(), ty);
+                }
             }
+            (Recipe::Inside(access), &[stored, whole]) => {
+                self.lower_if_named(node, stored)?;
+                self.lower_if_named(node, whole)?;
+                let is_column = self.checker.checked[&stored].is_column();
+                if is_column || matches!(access, Access::Size) {
+                    self.settle(vec![whole])?;
+                }
+                // Only C++ can look into its own objects.
+                let is_known =
+                    self.checker.checked.contains_key(&whole) && !self.checker.is_object(whole);
+                if let (false, Recipe::Stored(name)) =
+                    (is_known || is_column, &self.flow.columns[stored.0].recipe)
+                {
+                    return Err(self.unknown(node, name));
+                }
+                self.checker.check(&self.flow, &self.linker, id)?;
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -239,7 +269,7 @@ impl Graph {
     /// Nothing if that would take compiling.
     fn type_so_far(&mut self, node: NodeId, name: &str) -> Result<Option<Type>> {
         let id = self.flow.column(node, name);
-        self.lower_if_stored(id)?;
+        self.lower_if_named(node, id)?;
         if self.checker.is_unknown(id) {
             Err(self.unknown(node, name))
         } else {
@@ -315,7 +345,16 @@ impl Graph {
                 action.kind = ActionKind::new(Take { wanted: Some(wanted), is_stored: false });
             }
         }
-        Ok(Plan { actions, ..self.plan.clone() })
+        let mut plan = Plan { actions, ..self.plan.clone() };
+        let takes_sizes = |column: &Column| matches!(column.recipe, Recipe::Inside(Access::Size));
+        if plan.stored_types.values().any(Type::holds_records)
+            || self.flow.columns.iter().any(takes_sizes)
+        {
+            // Any trouble with the first file shows in the run, which may skip it.
+            let bindings = Bindings::new(Outline::new(plan.clone())?, &self.linker);
+            plan.members_read = bindings.members_read(&self.first).unwrap_or_default();
+        }
+        Ok(plan)
     }
 
     pub fn column_type(&mut self, node: NodeId, name: &str) -> Result<Type> {
@@ -325,7 +364,14 @@ impl Graph {
     }
 
     pub fn has_column(&self, node: NodeId, name: &str) -> bool {
-        self.flow.definition(node, name).is_some() || self.first.has(name)
+        let has = |name| {
+            let is_stored = match self.flow.owner(node, name) {
+                Some(_) => self.first.stored(name).is_some(),
+                None => self.first.has(name),
+            };
+            is_stored || self.flow.definition(node, name).is_some()
+        };
+        has(name) || name.strip_prefix(SIZE_PREFIX).is_some_and(has)
     }
 
     /// The stored and the defined columns that `node` sees, sorted.
@@ -339,12 +385,32 @@ impl Graph {
         self.flow.defined_names(node)
     }
 
-    pub fn is_alias(&self, node: NodeId, name: &str) -> bool {
-        self.flow.unaliased(node, name) != name
+    /// The column that `name` is an alias for, or else itself.
+    pub fn unaliased<'a>(&'a self, node: NodeId, name: &'a str) -> &'a str {
+        self.flow.unaliased(node, name)
     }
 
     pub fn is_in_main_table(&self, node: NodeId, name: &str) -> bool {
         self.flow.definition(node, name).is_none() && self.first.tables[0].column(name).is_some()
+    }
+
+    /// Whether a `Snapshot` can take it from the main table as one array. A split object has none.
+    pub fn is_copied(&self, node: NodeId, name: &str) -> bool {
+        let is_split = |column: &skirret_scan::Column| {
+            column.split_object.is_some() && column.role == Role::Group
+        };
+        self.is_in_main_table(node, name)
+            && !self.first.tables[0].column(name).is_some_and(is_split)
+    }
+
+    /// False for a stored column of which a frame has only some members.
+    pub fn is_whole(&self, node: NodeId, name: &str) -> bool {
+        let name = self.flow.unaliased(node, name);
+        let stored = self.first.stored(name).filter(|_| self.flow.definition(node, name).is_none());
+        stored.is_none_or(|(_, column)| {
+            column.layout.is_ok()
+                && column.object().and_then(Layout::computable).as_ref() == column.object()
+        })
     }
 
     /// As ROOT's frame spells it, also for a stored column that ours cannot compute on.

@@ -57,7 +57,7 @@ pub use registry::{ActionKind, Partial, merged};
 pub use route::Verdict;
 pub use run::{Job, Progress, Ran, Settings, Sink, run};
 pub use sample::Sample;
-pub use skirret_expr::{Flattened, Survey, System};
+pub use skirret_expr::{Flattened, Survey, System, type_in_expressions};
 pub use threads::available_threads;
 
 /// A panic ends the run and is reported once, so a lock that it has poisoned is no further error.

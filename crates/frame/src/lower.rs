@@ -8,7 +8,7 @@ use skirret_expr::{Call, Called, Compiler, Expression, Flattened, Scope, Value};
 
 use crate::Result;
 use crate::code::{Callee, Linker};
-use crate::flow::{Column, Flow, Recipe};
+use crate::flow::{Access, Column, Flow, Recipe};
 use crate::formula::Route;
 use crate::view::Origin;
 
@@ -18,13 +18,22 @@ pub(crate) struct Lowered {
     /// Nothing if not even its type is known. Its name may then be that of a constant.
     pub value: Option<Value>,
     pub is_there: bool,
+    /// Whether it is read from inside the objects of a stored column.
+    pub is_member: bool,
     /// The function of the user's that computes it.
     pub callee: Option<Arc<Callee>>,
 }
 
+impl Lowered {
+    /// As in ROOT, such a one goes before a member of a column that has been redefined.
+    pub(crate) fn is_column(&self) -> bool {
+        self.is_there && !self.is_member
+    }
+}
+
 impl From<Value> for Lowered {
     fn from(value: Value) -> Self {
-        Self { value: Some(value), is_there: true, callee: None }
+        Self { value: Some(value), is_there: true, is_member: false, callee: None }
     }
 }
 
@@ -41,10 +50,14 @@ pub(crate) fn stored(
 ) -> Result<Lowered> {
     match source {
         Origin::Read(layout) => Ok(compiler.column(layout, scope, offsets_scope).into()),
+        Origin::Member(layout) => {
+            Ok(Lowered { is_member: true, ..compiler.column(layout, scope, offsets_scope).into() })
+        }
         Origin::Constant(text) => constant(compiler, text, scope),
         Origin::Absent => Ok(Lowered {
             value: usual.map(|ty| compiler.missing(name, ty, scope)),
             is_there: false,
+            is_member: false,
             callee: None,
         }),
     }
@@ -57,7 +70,9 @@ fn arguments<'a>(inputs: &[&'a Lowered]) -> Vec<&'a Value> {
 /// For each array that a call is given, the input that it belongs to.
 pub(crate) fn input_idx_by_array(compiler: &Compiler, inputs: &[&Lowered]) -> Vec<usize> {
     let values = (0..).zip(inputs).filter_map(|(idx, input)| Some((idx, input.value.as_ref()?)));
-    values.flat_map(|(idx, value)| compiler.type_of(value).arrays().map(move |_| idx)).collect()
+    values
+        .flat_map(|(idx, value)| compiler.type_of(value).arrays().into_iter().map(move |_| idx))
+        .collect()
 }
 
 /// What has been linked for a column, with inputs of these types.
@@ -83,11 +98,8 @@ pub(crate) fn called(
 ) -> Lowered {
     let call =
         Call { number, text: &callee.text, arguments: &arguments(inputs), result: &callee.result };
-    Lowered {
-        value: Some(compiler.call_users(&call, scope, earlier)),
-        is_there: true,
-        callee: Some(callee),
-    }
+    let value = compiler.call_users(&call, scope, earlier);
+    Lowered { callee: Some(callee), ..value.into() }
 }
 
 /// A column that has no callee.
@@ -121,6 +133,19 @@ pub(crate) fn derived(
             }
             _ => inputs[usize::from(!inputs[0].is_there)].clone(),
         },
+        Recipe::Inside(access) => match value(1).filter(|_| !inputs[0].is_column()) {
+            None => inputs[0].clone(),
+            Some(whole) => {
+                let part = match access {
+                    Access::Member(path) => compiler.member_value(whole, path),
+                    Access::Size => compiler.size_value(whole),
+                };
+                Lowered {
+                    is_there: inputs[1].is_there,
+                    ..part.map_err(crate::Error::Invalid)?.into()
+                }
+            }
+        },
         Recipe::Availability { is_wanted } => {
             constant(compiler, &(inputs[0].is_there == *is_wanted).to_string(), scope)?
         }
@@ -140,7 +165,7 @@ pub(crate) fn derived(
                 &compiler.type_of(nominal),
                 scope,
             )?;
-            Lowered { value: Some(value), is_there: inputs[1].is_there, callee: None }
+            Lowered { is_there: inputs[1].is_there, ..value.into() }
         }
     })
 }

@@ -98,12 +98,14 @@ impl Outline {
         self.routes().any(|route| matches!(route, Route::Python(_)))
     }
 
-    /// All the stored columns that are read: those that are computed on, and those that are copied.
+    /// All the stored columns or members that are read: those that are computed on, and those that
+    /// are copied.
     pub(crate) fn columns(&self) -> Vec<String> {
-        let names = self
-            .stored()
-            .map(|(_, name)| name)
-            .chain(self.plan.copied_columns().map(|name| &**name));
+        let in_use = self.stored().flat_map(|(_, name)| match self.plan.members_read.get(name) {
+            Some(paths) => paths.iter().map(String::as_str).collect(),
+            None => vec![name],
+        });
+        let names = in_use.chain(self.plan.copied_columns().map(String::as_str));
         let mut seen = HashSet::new();
         names.filter(|name| seen.insert(*name)).map(String::from).collect()
     }

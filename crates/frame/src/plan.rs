@@ -21,6 +21,9 @@ pub struct Plan {
     /// The formula of each alias of a TTree that a step computes. Every file must have the same.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) tree_aliases: BTreeMap<String, String>,
+    /// For a stored column that is used only in part, the paths to what is fetched ahead.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) members_read: BTreeMap<String, Vec<String>>,
     /// A tree in which parents come before their children. They follow the source, which is node 0.
     pub(crate) nodes: Vec<Node>,
     pub(crate) actions: Vec<Action>,

@@ -43,7 +43,11 @@ impl Graph {
         let objects: Vec<_> =
             columns.iter().filter(|name| self.may_be_object(parent, name)).cloned().collect();
         let parsed = Expression::parse(text).ok();
-        let is_known_to_cpp = |word: &str| objects.iter().any(|it| it == word) || is_declared(word);
+        let records: Vec<_> =
+            columns.iter().filter(|name| self.holds_records(parent, name)).collect();
+        let is_known_to_cpp = |word: &str| {
+            objects.iter().chain(records.iter().copied()).any(|it| it == word) || is_declared(word)
+        };
         let qualified = parsed.map(|it| self.check_unknown_names(parent, &it, &is_known_to_cpp));
         let qualified = qualified.transpose()?.flatten();
         if !survey.is_balanced() {

@@ -1,17 +1,19 @@
 //! Types as ROOT's frame spells them.
 
-use skirret_column::{DType, Type};
+use skirret_column::{DType, Layout, Type};
 use skirret_expr::{Flattened, type_in_expressions};
 use skirret_scan::{Column, Table};
 
 pub(crate) fn of_computed(ty: &Type) -> String {
-    match (ty, ty.system()) {
-        (Type::List(items), _) => list_of(&of_computed(items)),
-        (Type::Text, _) => "string".into(),
-        (_, Some(system)) => {
-            format!("ROOT::Math::LorentzVector<ROOT::Math::{system:?}4D<double> >")
-        }
-        _ => ty.dtype().cpp_name().into(),
+    match ty {
+        Type::List(items) if !ty.is_map() => list_of(&of_computed(items)),
+        Type::Text => "string".into(),
+        _ => ty
+            .to_string()
+            .replace("std::", "")
+            .replace(", ", ",")
+            .replace(">>", "> >")
+            .replace(">>", "> >"),
     }
 }
 
@@ -21,7 +23,7 @@ pub(crate) fn of_stored(table: &Table, column: &Column) -> String {
     let arguments =
         |template| name.trim_start_matches("std::").strip_prefix(template)?.strip_suffix('>');
     let items = arguments("vector<").or_else(|| Some(arguments("array<")?.rsplit_once(',')?.0));
-    match (items, column.layout.as_ref().ok().and_then(type_in_expressions)) {
+    match (items, column.object().and_then(Layout::computable).as_ref().map(type_in_expressions)) {
         (Some(items), _) => list_of(items.trim()),
         (None, Some(ty)) if table.is_in_memory() => of_computed(&ty),
         (None, Some(ty))

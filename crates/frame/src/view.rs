@@ -43,9 +43,17 @@ impl Part {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Origin {
     Read(Layout),
+    /// It is no column, but lies inside the objects of one.
+    Member(Layout),
     /// An expression.
     Constant(String),
     Absent,
+}
+
+impl Origin {
+    pub(crate) fn layout(&self) -> Option<&Layout> {
+        if let Self::Read(layout) | Self::Member(layout) = self { Some(layout) } else { None }
+    }
 }
 
 #[derive(Clone)]
@@ -78,13 +86,18 @@ impl View {
         Self::is_built_in(name) || self.source.has(name)
     }
 
-    /// A stored column, and the table that has it.
-    pub(crate) fn stored(&self, name: &str) -> Option<(&Table, &Column)> {
+    /// The table that has a stored column or a member of one, and the name there.
+    fn holder<'a>(&self, name: &'a str) -> Option<(&Table, &'a str)> {
         let (source_idx, name) = self.source.find(name)?;
         let first_stored = 1 + self.num_given_friends;
         let mut table_idxs =
             [0].into_iter().chain(first_stored..self.tables.len()).chain(1..first_stored);
-        let table = &self.tables[table_idxs.nth(source_idx)?];
+        Some((&self.tables[table_idxs.nth(source_idx)?], name))
+    }
+
+    /// A stored column, and the table that has it.
+    pub(crate) fn stored(&self, name: &str) -> Option<(&Table, &Column)> {
+        let (table, name) = self.holder(name)?;
         Some((table, table.column(name)?))
     }
 
@@ -100,9 +113,15 @@ impl View {
             (SLOT_COLUMN, ..) => numbers(Part::Slot, DType::U32),
             (SAMPLE_COLUMN, ..) => Origin::Constant(Sample::described(sample, &id())),
             (_, Some(query), _) => Origin::Constant(Sample::answer(sample, &id(), &query)?),
-            (.., true) => Origin::Read(
-                self.source.layout_of(name)?.with_parts(&|part| Part::Stored(part).id()),
-            ),
+            (.., true) => {
+                let layout =
+                    self.source.layout_of(name)?.with_parts(&|part| Part::Stored(part).id());
+                if self.stored(name).is_some() {
+                    Origin::Read(layout)
+                } else {
+                    Origin::Member(layout)
+                }
+            }
             _ if is_constant_name(name) => Origin::Absent,
             _ => self.check_absent(name).map(|()| Origin::Absent)?,
         })

@@ -94,10 +94,10 @@ fn tree<'py>(py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyAny>> {
         Array::Optional { index, items } => {
             ("optional", memory(index), tree(py, items)?).into_bound_py_any(py)
         }
-        Array::Record { len, fields } => {
+        Array::Record { len, class, fields } => {
             let trees = PyDict::new(py);
             fields.iter().try_for_each(|(name, field)| trees.set_item(name, tree(py, field)?))?;
-            ("record", len, trees).into_bound_py_any(py)
+            ("record", len, trees, class).into_bound_py_any(py)
         }
         Array::Union { tags, variants } => {
             let trees: Vec<_> =

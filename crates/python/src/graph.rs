@@ -127,11 +127,11 @@ impl Graph {
         })
     }
 
-    fn is_alias(&self, py: Python, node: usize, name: &str) -> bool {
-        self.with(py, |graph| graph.is_alias(NodeId(node), name))
+    fn unaliased(&self, py: Python, node: usize, name: &str) -> String {
+        self.with(py, |graph| graph.unaliased(NodeId(node), name).into())
     }
 
-    /// Whether it is numbers or strings, or else anything that the main table has, if that will do.
+    /// Whether it is no object that only C++ knows, or else anything that the main table has, if that will do.
     fn can_take(
         &self,
         py: Python,
@@ -147,7 +147,7 @@ impl Graph {
             match graph.column_type(node, name) {
                 // A defined column whose code does not compile must not be left out in silence.
                 Err(error) if graph.defined_names(node).contains(&name) => Err(error).or_raise(),
-                found => Ok(found.is_ok_and(|ty| ty.is_plain())),
+                found => Ok(found.is_ok_and(|ty| !matches!(ty, skirret_column::Type::Opaque(_)))),
             }
         })
     }
@@ -188,9 +188,14 @@ impl Graph {
         self.with(py, |graph| {
             let (node, mut computed) = (NodeId(node), Vec::new());
             for name in names {
-                if graph.has_column(node, &name) && !graph.is_in_main_table(node, &name) {
+                if graph.has_column(node, &name) && !graph.is_copied(node, &name) {
                     let ty = graph.column_type(node, &name).or_raise()?;
-                    if !ty.is_plain() {
+                    if !graph.is_whole(node, &name) {
+                        return Err(invalid(format_args!(
+                            "\"{name}\" has members that a frame cannot take, so it cannot be written; its other members can"
+                        )));
+                    }
+                    if matches!(ty, skirret_column::Type::Opaque(_)) {
                         return Err(invalid(format_args!(
                             "\"{name}\" is {ty}, which cannot be written; its members can"
                         )));
@@ -200,6 +205,10 @@ impl Graph {
             }
             Ok(computed)
         })
+    }
+
+    fn is_in_main_table(&self, py: Python, node: usize, name: &str) -> bool {
+        self.with(py, |graph| graph.is_in_main_table(NodeId(node), name))
     }
 
     fn first_file(&self, py: Python) -> usize {

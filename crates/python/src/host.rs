@@ -44,7 +44,13 @@ impl code::Host for Host {
         };
         let compiled = |Step { result, type_name, address, state }| {
             let result = result.unless_opaque();
-            let dtypes = result.as_ref().unwrap_or(&Type::Opaque(0)).arrays().collect();
+            let dtypes = result
+                .as_ref()
+                .unwrap_or(&Type::Opaque(0))
+                .arrays()
+                .iter()
+                .map(|array| array.dtype)
+                .collect();
             #[allow(unsafe_code)]
             // SAFETY: The library says so itself, is never unloaded, and the linker keeps the types.
             let function =

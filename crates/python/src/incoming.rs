@@ -33,7 +33,11 @@ pub(crate) fn array(tree: &Bound<PyAny>) -> PyResult<Array> {
         "record" => {
             let fields = item(2)?.extract::<Vec<(String, Bound<PyAny>)>>()?.into_iter();
             let fields = fields.map(|(name, tree)| Ok((name, array(&tree)?)));
-            Array::Record { len: item(1)?.extract()?, fields: fields.collect::<PyResult<_>>()? }
+            Array::Record {
+                len: item(1)?.extract()?,
+                class: item(3)?.extract()?,
+                fields: fields.collect::<PyResult<_>>()?,
+            }
         }
         _ => {
             let variants: Vec<Bound<PyAny>> = item(2)?.extract()?;
@@ -63,7 +67,7 @@ fn is_consistent(array: &Array) -> bool {
         Array::Optional { index, items } => {
             index.as_slice::<i64>().iter().filter(|&&at| at >= 0).count() == items.len()
         }
-        Array::Record { len, fields } => fields.iter().all(|(_, field)| field.len() == *len),
+        Array::Record { len, fields, .. } => fields.iter().all(|(_, field)| field.len() == *len),
         Array::Union { tags, variants } => {
             variants.iter().all(|variant| variant.len() == tags.len())
         }

@@ -153,7 +153,9 @@ impl Output {
         let field = |(name, tree)| Ok(Field::new(name, Type::of(&incoming::array(&tree)?)));
         let fields = columns.into_iter().map(field).collect::<PyResult<_>>()?;
         let (format, storage) = (format_named(format), storage.on_threads(threads)?);
-        py.detach(|| self.with(|output| output.start_table(path, "", fields, format, storage)))
+        py.detach(|| {
+            self.with(|output| output.start_table(path, "", fields, format, storage, None))
+        })
     }
 
     fn extend_table(&self, py: Python, path: &str, trees: Vec<Bound<PyAny>>) -> PyResult<()> {

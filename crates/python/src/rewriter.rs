@@ -1,6 +1,6 @@
 //! Tables that are written from other tables, and from what a frame computes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 
 use pyo3::prelude::*;
@@ -19,19 +19,21 @@ pub(crate) struct Rewriter(pub Mutex<skirret_write::Rewriter>);
 
 #[pymethods]
 impl Rewriter {
-    /// `computed` are the columns that are not stored.
+    /// `computed` are the columns that are not stored, and `verbatim` the branches that are copied as they are.
     #[new]
-    #[pyo3(signature = (first, columns, path, format, computed = HashMap::new()))]
+    #[pyo3(signature = (first, columns, path, format, computed = HashMap::new(), verbatim = HashSet::new()))]
     fn new(
         first: &Table,
         columns: Vec<WantedColumn>,
         path: &str,
         format: &str,
         computed: HashMap<String, Type>,
+        verbatim: HashSet<String>,
     ) -> PyResult<Self> {
         let wanted = |(name, column, counter, is_required): WantedColumn| {
             let origin = match computed.get(&column) {
                 Some(Type(ty)) => Origin::Computed(ty.clone()),
+                None if verbatim.contains(&column) => Origin::Verbatim(column),
                 None => Origin::Stored { column, counter },
             };
             Ok(Wanted { name, origin, is_required })

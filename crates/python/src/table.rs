@@ -1,16 +1,19 @@
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use skirret_column::Type;
+use skirret_column::{Layout, Type};
+use skirret_frame::type_in_expressions;
 use skirret_scan::{ArrayReader, ArrowStream, BulkReader, Column, Role};
+use skirret_write::Format;
 
 use crate::arrays::{Arrays, Reader, stream_capsule};
 use crate::bulk::Bulk;
 use crate::errors::{OrRaise, invalid};
-use crate::incoming;
 use crate::monitor::interruptible;
+use crate::{incoming, types};
 
 /// Columns are known by their index.
 #[pyclass(frozen, module = "skirret._core")]
@@ -74,6 +77,42 @@ impl Table {
     fn distinct_columns(&self) -> Vec<&str> {
         let distinct = self.0.columns().iter().filter(|column| column.is_distinct());
         distinct.map(|column| &*column.name).collect()
+    }
+
+    /// Each class that a frame can take from it, of those whose names end in one of these words.
+    fn classes_named(&self, words: HashSet<String>) -> Vec<types::Type> {
+        let mut classes = BTreeMap::new();
+        let columns = self.0.columns().iter().filter(|column| column.role != Role::Member);
+        for layout in columns.filter_map(|column| column.object()?.computable()) {
+            layout.walk(&mut |inner| {
+                if let Layout::Record { class: Some(class), .. } = inner
+                    && class.rsplit("::").next().is_some_and(|word| words.contains(word))
+                {
+                    classes
+                        .entry(class.clone())
+                        .or_insert_with(|| types::Type(type_in_expressions(inner)));
+                }
+            });
+        }
+        classes.into_values().collect()
+    }
+
+    /// The branches that can be copied as they are, each with the distinct columns inside it.
+    fn verbatim_columns(&self) -> HashMap<&str, Vec<&str>> {
+        let mut branches = HashMap::new();
+        let columns = self.0.columns();
+        for (idx, top) in columns.iter().enumerate().filter(|(_, column)| column.verbatim.is_some())
+        {
+            let prefix = format!("{}/", top.path);
+            let inside =
+                columns[idx + 1..].iter().take_while(|column| column.path.starts_with(&prefix));
+            let distinct = [top].into_iter().chain(inside).filter(|column| column.is_distinct());
+            branches
+                .entry(&*top.name)
+                .or_insert_with(|| distinct.map(|column| &*column.name).collect());
+        }
+        branches.retain(|name, _| name.chars().all(|it| Format::TTree.allows_in_name(it)));
+        branches
     }
 
     fn page_bytes(&self, names: Vec<String>) -> PyResult<u64> {

@@ -1,8 +1,8 @@
 //! The core's type of a column, as Python sees it.
 
 use pyo3::prelude::*;
-use skirret_column::DType;
-use skirret_frame::{Flattened, System};
+use skirret_column::{DType, vector_class};
+use skirret_frame::System;
 
 use crate::errors::invalid;
 
@@ -12,12 +12,12 @@ pub(crate) struct Type(pub skirret_column::Type);
 
 #[pymethods]
 impl Type {
-    /// The inverse of `depth` and `inside`.
+    /// The inverse of `depth` and `inside`. A four-vector of doubles goes by its system of coordinates.
     #[new]
     fn new(depth: usize, inside: &str) -> PyResult<Self> {
         let innermost = match (inside, DType::from_numpy_name(inside), System::named(inside)) {
             (_, Some(dtype), _) => skirret_column::Type::Number(dtype),
-            (.., Some(system)) => system.vector_type(),
+            (.., Some(system)) => system.vector_type(DType::F64),
             ("text", ..) => skirret_column::Type::Text,
             ("object", ..) => return Ok(Self(skirret_column::Type::Opaque(0))),
             _ => return Err(invalid(format_args!("a column cannot hold {inside}"))),
@@ -31,15 +31,48 @@ impl Type {
         self.0.depth()
     }
 
-    /// What is inside them: a NumPy type's name, "text", a four-vector's coordinates, or "object".
+    /// What is inside them: a NumPy type's name, "text", "record", or "object" if only C++ knows.
     #[getter]
-    fn inside(&self) -> String {
-        match (self.0.innermost(), self.0.system()) {
-            (skirret_column::Type::Number(dtype), _) => dtype.numpy_name().into(),
-            (skirret_column::Type::Text, _) => "text".into(),
-            (_, Some(system)) => format!("{system:?}"),
-            _ => "object".into(),
+    fn inside(&self) -> &'static str {
+        match self.0.innermost() {
+            skirret_column::Type::Number(dtype) => dtype.numpy_name(),
+            skirret_column::Type::Text => "text",
+            skirret_column::Type::Record(_) => "record",
+            _ => "object",
         }
+    }
+
+    /// That of its records.
+    #[getter]
+    fn class_name(&self) -> Option<&str> {
+        self.0.innermost().class()
+    }
+
+    /// Those of its records.
+    #[getter]
+    fn members(&self) -> Vec<(String, Self)> {
+        let skirret_column::Type::Record(record) = self.0.innermost() else { return Vec::new() };
+        record.fields.iter().map(|(name, ty)| (name.clone(), Self(ty.clone()))).collect()
+    }
+
+    /// What is inside its lists, inside so many of them.
+    fn with_depth(&self, depth: usize) -> Self {
+        Self(self.0.innermost().clone().in_lists(depth))
+    }
+
+    /// One of ROOT's vectors, by the name of its class.
+    #[staticmethod]
+    fn of_vector(class_name: &str) -> Option<Self> {
+        vector_class(class_name).map(Self)
+    }
+
+    #[staticmethod]
+    fn from_json(json: &str) -> PyResult<Self> {
+        serde_json::from_str(json).map(Self).map_err(invalid)
+    }
+
+    fn json(&self) -> PyResult<String> {
+        serde_json::to_string(&self.0).map_err(invalid)
     }
 
     /// Whether it is numbers or strings, inside any lists.
@@ -48,8 +81,8 @@ impl Type {
         self.0.is_plain()
     }
 
-    fn __getnewargs__(&self) -> (usize, String) {
-        (self.depth(), self.inside())
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, (String,))> {
+        Ok((this.get_type().getattr("from_json")?, (this.get().json()?,)))
     }
 }
 

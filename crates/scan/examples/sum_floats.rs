@@ -21,7 +21,7 @@ fn by_events(table: &Table, column: &str) -> Outcome<f64> {
 }
 
 fn by_batches(table: Table, column: &str) -> Outcome<f64> {
-    let &Layout::Numbers { part, dtype: DType::F32 } = table.computable_layout(column)? else {
+    let Layout::Numbers { part, dtype: DType::F32 } = table.computable_layout(column)? else {
         return Err(format!("{column} does not hold one float in each entry").into());
     };
     let (mut next, end) = (0, table.num_entries());

@@ -1,5 +1,6 @@
 //! The chunks that some columns lie in, and fetching those of a remote file ahead.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::slice;
@@ -10,12 +11,17 @@ use skirret_cache::{Chunks, chunks_of, stream_missing};
 use skirret_column::Layout;
 use skirret_format::{Fetch, PageInfo, StreamId};
 
-use crate::{Result, Table};
+use crate::{Result, Table, VERBATIM};
 
 impl Table {
-    /// Those of the names that are readable columns.
-    pub fn layouts<'a>(&'a self, names: &'a [String]) -> impl Iterator<Item = &'a Layout> {
-        names.iter().filter_map(|name| self.column(name)?.layout.as_ref().ok())
+    /// Those of the names that are readable [objects](Self::object). A split branch counts in full.
+    pub fn layouts(&self, names: &[String]) -> Vec<Layout> {
+        let layout = |name: &String| match self.column(name).map(|column| &column.layout) {
+            Some(Ok(whole @ Layout::Record { .. })) => Some(whole.clone()),
+            _ if name.ends_with(VERBATIM) => self.copied_layout(name).ok().cloned(),
+            _ => self.object(name).map(Cow::into_owned),
+        };
+        names.iter().filter_map(layout).collect()
     }
 
     /// Each as the places of its pages, in the order in which a reader of all the columns needs them.
@@ -38,12 +44,12 @@ impl Table {
 
     /// What the pages of these columns take in the file.
     pub fn page_bytes(&self, names: &[String]) -> Result<u64> {
-        self.stream_bytes(self.streams_of(self.layouts(names)))
+        self.stream_bytes(self.streams_of(self.layouts(names).iter()))
     }
 
     /// About what they take when they are decompressed.
     pub fn unpacked_bytes(&self, names: &[String]) -> Result<u64> {
-        self.streams_of(self.layouts(names)).into_iter().try_fold(0u64, |sum, id| {
+        self.streams_of(self.layouts(names).iter()).into_iter().try_fold(0u64, |sum, id| {
             Ok(sum.saturating_add(self.format.unpacked_bytes(id, &self.stream(id)?.pages)))
         })
     }
@@ -78,7 +84,7 @@ impl Table {
     /// The same, for a reader that will not go on beyond these entries. `path` is the table's own.
     pub fn expect_only(&self, path: &str, columns: &[String], entries: Range<u64>) {
         let fraction = entries.end as f64 / self.num_entries() as f64;
-        let first_pages = self.first_pages(self.layouts(columns), entries);
+        let first_pages = self.first_pages(self.layouts(columns).iter(), entries);
         first_pages.iter().for_each(|(chunks, _)| chunks.stop_ahead_at(fraction));
         stream_missing(&first_pages, path, columns);
         Chunks::expect(&first_pages, true);

@@ -78,7 +78,7 @@ fn convert(array: &Array) -> Result<ArrayRef> {
             }
             arrow_array::make_array(spread.freeze())
         }
-        Array::Record { len, fields } => {
+        Array::Record { len, fields, .. } => {
             let (fields, columns) =
                 named(fields.iter().map(|(name, field)| (name.as_str(), field)))?;
             Arc::new(StructArray::try_new_with_length(fields, columns, None, *len)?)

@@ -105,7 +105,7 @@ impl Fetch for Origin {
 /// An open ROOT file.
 pub struct File {
     origin: Arc<Origin>,
-    container: Container,
+    container: Arc<Container>,
 }
 
 impl File {
@@ -137,7 +137,7 @@ impl File {
     fn new(name: String, source: Box<dyn Source>, remote: Option<Arc<RemoteFile>>) -> Result<Self> {
         let origin = Origin::new(name, source, remote);
         let container = Container::open(&origin).map_err(|cause| origin.blame_metadata(cause))?;
-        Ok(Self { origin: Arc::new(origin), container })
+        Ok(Self { origin: Arc::new(origin), container: Arc::new(container) })
     }
 
     pub fn name(&self) -> &str {
@@ -247,7 +247,9 @@ impl File {
             Ok::<_, Error>(identity)
         };
         let identity = self.origin.remote.as_ref().map(identify).transpose()?;
-        Ok(Table::new(Arc::clone(&self.origin), format, identity))
+        let mut table = Table::new(Arc::clone(&self.origin), format, identity);
+        table.place = Some((Arc::clone(&self.container), entry));
+        Ok(table)
     }
 
     pub fn stored_table(&self, name: &str) -> Result<StoredTable> {

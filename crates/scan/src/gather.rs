@@ -40,7 +40,7 @@ impl Gathered {
                 }
                 self.read(reader, items, &self.items[offsets].clone())
             }
-            Layout::Record(fields) => {
+            Layout::Record { fields, .. } => {
                 fields.iter().try_for_each(|(_, field)| self.read(reader, field, wanted))
             }
             Layout::Union(variants) => {

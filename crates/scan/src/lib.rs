@@ -35,4 +35,4 @@ pub use skirret_format::{
 };
 pub use skirret_store::{Operation, Refusal, Server};
 pub use source::{Pages, Reader, Source};
-pub use table::Table;
+pub use table::{Table, VERBATIM};

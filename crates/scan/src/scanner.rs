@@ -55,11 +55,11 @@ impl Source for Table {
     }
 
     fn has(&self, column: &str) -> bool {
-        self.column(column).is_some()
+        self.column(column).is_some() || self.object(column).is_some()
     }
 
     fn layout_of(&self, column: &str) -> Result<Layout> {
-        self.computable_layout(column).cloned()
+        self.computable_layout(column)
     }
 
     fn reader(self: Arc<Self>, keeps_pages: bool) -> Box<dyn Reader> {
@@ -107,8 +107,7 @@ impl Reader for Scanner {
         // Threads whose tasks lie in the same pages start at different columns. So they share out
         // the decompression, where one would wait for the other at every page.
         let first = (self.turn as usize * columns.len()) >> u8::BITS;
-        let read =
-            |name: &String| gathered.array(self, table.layout(table.column_idx(name)?)?, wanted);
+        let read = |name: &String| gathered.array(self, table.copied_layout(name)?, wanted);
         let mut arrays: Vec<_> =
             columns[first..].iter().chain(&columns[..first]).map(read).collect::<Result<_>>()?;
         arrays.rotate_right(first);

@@ -1,3 +1,4 @@
+use std::borrow::{Borrow, Cow};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::slice;
@@ -5,13 +6,21 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use skirret_cache::{Chunks, Identity};
 use skirret_column::{Array, Layout, PartId, did_you_mean, parallel};
-use skirret_format::{Column, Fetch, Links, PageInfo, PartKind, Stored, StreamId};
+use skirret_format::{
+    Catalogue, Column, Container, Entry, Fetch, Links, PageInfo, PartKind, Stored, StoredTable,
+    StreamId,
+};
 use skirret_store::Server;
 
 use crate::file::Origin;
 use crate::recoding::recoder;
 use crate::stream::Stream;
 use crate::{Error, Result};
+
+/// After the name of a column, it stands for its [verbatim](Column::verbatim) entries.
+pub const VERBATIM: &str = "/#entries";
+/// The most members in a row that a name may have after its column.
+const MOST_PATH_LEN: usize = 64;
 
 /// A TTree or an RNTuple in an open file.
 pub struct Table {
@@ -20,6 +29,8 @@ pub struct Table {
     column_idx_by_name: HashMap<String, usize>,
     /// Nothing for a file that is read straight from a disk.
     identity: Option<Identity>,
+    /// None for one in memory.
+    pub(crate) place: Option<(Arc<Container>, Entry)>,
     streams: Mutex<HashMap<StreamId, Arc<Stream>>>,
 }
 
@@ -45,7 +56,14 @@ impl Table {
                 }
             }
         }
-        Self { origin, format, column_idx_by_name, identity, streams: Mutex::default() }
+        Self {
+            origin,
+            format,
+            column_idx_by_name,
+            identity,
+            place: None,
+            streams: Mutex::default(),
+        }
     }
 
     /// See [`skirret_format::Table::of_arrays`].
@@ -125,13 +143,54 @@ impl Table {
         self.columns().iter().position(counts_them).filter(is_known)
     }
 
-    /// The layout of a column that expressions can use.
-    pub fn computable_layout(&self, name: &str) -> Result<&Layout> {
+    /// The layout of what a `Snapshot` copies: a column, or its [verbatim](Column::verbatim) entries.
+    pub fn copied_layout(&self, name: &str) -> Result<&Layout> {
+        let Some(name) = name.strip_suffix(VERBATIM) else {
+            return self.layout(self.column_idx(name)?);
+        };
         let column_idx = self.column_idx(name)?;
+        let verbatim = self.columns()[column_idx].verbatim.as_ref();
+        verbatim.ok_or_else(|| self.unreadable(column_idx, "it is not stored as in the first file"))
+    }
+
+    /// Its branches and the descriptions of their classes, for a tree that takes verbatim entries.
+    pub fn original(&self) -> Result<Option<(StoredTable, Catalogue)>> {
+        let read = |(container, entry): &(Arc<Container>, Entry)| {
+            Ok((container.stored_table(&*self.origin, entry)?, container.catalogue(&*self.origin)?))
+        };
+        self.place.as_ref().map(read).transpose().map_err(|cause| self.origin.blame(cause))
+    }
+
+    /// The layout, as C++ has it, of a column or of a member inside one, such as `jets.p4.fE`.
+    pub fn object(&self, name: &str) -> Option<Cow<'_, Layout>> {
+        if let Some(column) = self.column(name) {
+            return column.object().map(Cow::Borrowed);
+        }
+        let ends = [name.len()].into_iter().chain(name.rmatch_indices('.').map(|(idx, _)| idx));
+        let member_after = |end| {
+            let (own, path) = name.split_at(end);
+            // A split branch's name may end with a dot.
+            let column = self.column(own).or_else(|| self.column(&format!("{own}.")))?;
+            let member = |layout: Cow<Layout>, name| layout.member(name).map(Cow::Owned);
+            path.split('.').skip(1).try_fold(Cow::Borrowed(column.object()?), member)
+        };
+        ends.take(MOST_PATH_LEN).find_map(member_after)
+    }
+
+    /// What expressions can use of an [object](Self::object).
+    pub fn computable_layout(&self, name: &str) -> Result<Layout> {
+        let object = self.object(name);
+        if let Some(layout) = object.as_ref().and_then(|layout| layout.computable()) {
+            return Ok(layout);
+        }
         let obstacle =
-            "a frame takes only numbers, strings and lists of them; skirret.open reads the rest";
-        let layout = Some(self.layout(column_idx)?).filter(|layout| layout.is_computable());
-        layout.ok_or_else(|| self.unreadable(column_idx, obstacle))
+            "a frame takes no pointers, optional values or variants; skirret.open reads them";
+        if object.is_some() && self.column(name).is_none() {
+            let (file, name) = (self.origin.name.clone(), name.into());
+            return Err(Error::Misuse { file, name, problem: obstacle.into() });
+        }
+        let column_idx = self.column_idx(name)?;
+        self.layout(column_idx).and(Err(self.unreadable(column_idx, obstacle)))
     }
 
     fn unreadable(&self, column_idx: usize, obstacle: &str) -> Error {
@@ -178,8 +237,17 @@ impl Table {
     ) -> Result<u64> {
         let layouts: Vec<_> =
             column_idxs.iter().map(|&idx| self.layout(idx)).collect::<Result<_>>()?;
-        self.expect(layouts.iter().copied(), 0..self.num_entries());
-        let streams = self.streams_of(layouts.into_iter());
+        self.decompress(&layouts, threads, keep_going)
+    }
+
+    fn decompress(
+        &self,
+        layouts: &[impl Borrow<Layout>],
+        threads: usize,
+        keep_going: &(dyn Fn() -> bool + Sync),
+    ) -> Result<u64> {
+        self.expect(layouts.iter().map(Borrow::borrow), 0..self.num_entries());
+        let streams = self.streams_of(layouts.iter().map(Borrow::borrow));
         let of_stream = |id| {
             let stream = self.stream(id)?;
             let of_page = |page_idx| match keep_going() {
@@ -193,8 +261,7 @@ impl Table {
 
     /// Reads every page of those of the columns that it has, to find any damage.
     pub fn verify(&self, names: &[String], keep_going: &(dyn Fn() -> bool + Sync)) -> Result<()> {
-        let idxs = names.iter().filter_map(|name| self.column_idx_by_name.get(name).copied());
-        self.decompress_only(&idxs.collect::<Vec<_>>(), 1, keep_going).map(drop)
+        self.decompress(&self.layouts(names), 1, keep_going).map(drop)
     }
 
     /// What a column takes in the file: all but the ends of its outermost lists, which other
@@ -218,9 +285,19 @@ impl Table {
 
     /// The entries at which the longest pages of these columns start. Mostly the others do too.
     pub fn page_starts<'a>(&self, layouts: impl Iterator<Item = &'a Layout>) -> Result<Vec<u64>> {
-        let outermost = layouts.filter_map(|layout| self.stored(layout.part()?));
+        let mut outermost = Vec::new();
+        let mut pending: Vec<_> = layouts.collect();
+        pending.reverse();
+        while let Some(layout) = pending.pop() {
+            match layout {
+                Layout::Record { fields, .. } => {
+                    pending.extend(fields.iter().map(|(_, field)| field))
+                }
+                _ => outermost.extend(layout.part().and_then(|part| self.stored(part))),
+            }
+        }
         let streams: Vec<_> =
-            outermost.map(|stored| self.stream(stored.stream)).collect::<Result<_>>()?;
+            outermost.iter().map(|stored| self.stream(stored.stream)).collect::<Result<_>>()?;
         let pages = streams
             .iter()
             .map(|stream| &stream.pages[..])
@@ -256,6 +333,7 @@ impl Table {
         recoding: Option<&str>,
     ) -> Option<Arc<Chunks>> {
         let (file, identity) = self.origin.remote.as_ref().zip(self.identity.clone())?;
+        let recoding = recoding.filter(|_| !self.format.is_verbatim(id));
         let recoder = recoding.and_then(|aim| recoder(aim, &self.format.stream_name(id), pages));
         Some(Chunks::new(file, identity, recoder, pages.iter().map(PageInfo::extent)))
     }

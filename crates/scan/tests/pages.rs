@@ -35,7 +35,7 @@ fn open(stem: &str) -> (Arc<Table>, Arc<AtomicUsize>) {
 }
 
 fn scan(table: &Arc<Table>, batch_entries: u64, survives: impl Fn(u64) -> bool) -> Vec<i32> {
-    let &Layout::Numbers { part, .. } = table.computable_layout("i").unwrap() else { panic!() };
+    let Layout::Numbers { part, .. } = table.computable_layout("i").unwrap() else { panic!() };
     let (mut scanner, mut next, mut found) = (Arc::clone(table).reader(false), 0, Vec::new());
     while next < table.num_entries() {
         let end = next + scanner.start_batch(next..next + batch_entries) as u64;
@@ -52,7 +52,7 @@ fn each_page_is_read_once_whatever_the_batches() {
     for (stem, batch_entries) in STEMS.into_iter().flat_map(|stem| [(stem, 7), (stem, 400)]) {
         let (table, reads) = open(stem);
         let num_pages =
-            table.page_starts([table.computable_layout("i").unwrap()].into_iter()).unwrap().len();
+            table.page_starts([table.computable_layout("i").unwrap()].iter()).unwrap().len();
         assert_eq!(scan(&table, batch_entries, |_| true), (0..400).collect::<Vec<_>>());
         assert!(num_pages > 3);
         assert_eq!(reads.load(Relaxed), num_pages, "{stem}");

@@ -119,8 +119,10 @@ impl Order {
     fn slim(&self, file: Opened) -> Result<Vec<Vec<Range<u64>>>, Declined> {
         let SlimRequest { table, columns, only } = parsed(&self.job.request)?;
         let table = table_in(file, &self.job.path, &table)?;
-        let layouts = columns.iter().map(|name| table.layout(table.column_idx(name)?));
-        let mut chunks = table.chunks(layouts.collect::<Result<Vec<_>, _>>()?.into_iter())?;
+        for name in columns.iter().filter(|name| table.object(name).is_none()) {
+            table.copied_layout(name)?;
+        }
+        let mut chunks = table.chunks(table.layouts(&columns).iter())?;
         chunks.retain(|pages| only.as_ref().is_none_or(|only| only.contains(&pages[0].start)));
         Ok(chunks)
     }

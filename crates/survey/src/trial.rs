@@ -96,7 +96,7 @@ fn in_file(sample: &Sample, format: Format, storage: Storage) -> Result<Option<M
         fields.insert(0, Field::new("counter", Type::Number(DType::I32)));
         arrays.insert(0, Array::Numbers(Buffer::collect(lengths).into()));
     }
-    let Ok(mut writer) = TableWriter::new(NAME, "", fields, format, storage) else {
+    let Ok(mut writer) = TableWriter::new(NAME, "", fields, format, storage, None) else {
         return Ok(None);
     };
     let mut container =

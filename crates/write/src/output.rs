@@ -5,7 +5,9 @@ use std::{fs, io};
 
 use skirret_codec::Compression;
 use skirret_column::{Array, Field};
-use skirret_format::{ContainerWriter, ErrorKind, Format, Histogram, Sink, Storage, TableWriter};
+use skirret_format::{
+    ContainerWriter, ErrorKind, Format, Histogram, Sink, Storage, StoredTable, TableWriter,
+};
 use skirret_scan::File;
 use skirret_store::StagedFile;
 
@@ -140,8 +142,9 @@ impl Output {
         fields: Vec<Field>,
         format: Format,
         storage: Storage,
+        original: Option<&StoredTable>,
     ) -> Result<()> {
-        let table = TableWriter::new(path, title, fields, format, storage);
+        let table = TableWriter::new(path, title, fields, format, storage, original);
         let table = self.note_of_table(path, table)?;
         self.prepare(path)?;
         self.open_tables.push((path.into(), table));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use skirret_column::{Field, Type};
 use skirret_format::{ErrorKind, Format};
-use skirret_scan::{ArrayReader, Error as ScanError, Table};
+use skirret_scan::{ArrayReader, Error as ScanError, Table, VERBATIM};
 
 use crate::{Error, Result};
 
@@ -23,6 +23,8 @@ pub enum Origin {
         column: String,
         counter: Option<String>,
     },
+    /// A tree's branch of objects, whose entries are copied as they are.
+    Verbatim(String),
     Computed(Type),
 }
 
@@ -86,12 +88,18 @@ impl Planner<'_> {
         for Wanted { name, origin, is_required } in wanted {
             let added = match origin {
                 Origin::Computed(ty) => {
+                    self.num_computed += 1;
+                    self.add_members(Field::new(name, ty), self.num_computed - 1, false)
+                }
+                Origin::Verbatim(column) => {
+                    let path = column + VERBATIM;
+                    let ty = Type::of_layout(self.table.copied_layout(&path)?);
                     let feed = Feed {
-                        column_idx: self.num_computed,
-                        is_stored: false,
+                        column_idx: self.plan.stored.len(),
+                        is_stored: true,
                         members: Vec::new(),
                     };
-                    self.num_computed += 1;
+                    self.plan.stored.push((path, ty.clone()));
                     self.add_field(Field::new(name, ty), feed)
                 }
                 Origin::Stored { column, counter } => {
@@ -149,26 +157,37 @@ impl Planner<'_> {
         if ty.holds_records() {
             self.try_reading(idx).map_err(|why| unreadable(&why))?;
         }
-        let parts = match self.plan.format {
-            Format::TTree => members(&ty),
-            Format::RNTuple => vec![(Vec::new(), ty.clone())],
+        let first_field = self.plan.fields.len();
+        let field = Field {
+            description: column.description.clone(),
+            counter_idx: counter.and_then(|counter| self.field_idxs.get(&counter).copied()),
+            ..Field::new(name, ty.clone())
         };
-        let (column_idx, first_field, mut problems) =
-            (self.plan.stored.len(), self.plan.fields.len(), Vec::new());
-        let counter_idx = counter.and_then(|counter| self.field_idxs.get(&counter).copied());
-        for (members, ty) in parts {
-            let name = members.iter().fold(name.clone(), |name, member| format!("{name}_{member}"));
-            let field = Field {
-                description: column.description.clone(),
-                counter_idx,
-                ..Field::new(name, ty)
-            };
-            problems
-                .extend(self.add_field(field, Feed { column_idx, is_stored: true, members }).err());
-        }
+        let added = self.add_members(field, self.plan.stored.len(), true);
         if self.plan.fields.len() > first_field {
             self.field_idxs.insert(idx, first_field);
             self.plan.stored.push((column.path.clone(), ty));
+        }
+        added
+    }
+
+    /// Adds a column as one field, or in a tree as one for each member of its records.
+    fn add_members(
+        &mut self,
+        whole: Field,
+        column_idx: usize,
+        is_stored: bool,
+    ) -> std::result::Result<(), String> {
+        let parts = match self.plan.format {
+            Format::TTree => members(&whole.ty),
+            Format::RNTuple => vec![(Vec::new(), whole.ty.clone())],
+        };
+        let mut problems = Vec::new();
+        for (members, ty) in parts {
+            let name =
+                members.iter().fold(whole.name.clone(), |name, member| format!("{name}_{member}"));
+            let feed = Feed { column_idx, is_stored, members };
+            problems.extend(self.add_field(Field { name, ty, ..whole.clone() }, feed).err());
         }
         if problems.is_empty() { Ok(()) } else { Err(problems.join("; ")) }
     }
@@ -201,7 +220,8 @@ impl Planner<'_> {
     }
 }
 
-/// The members of the records in a type that are no records themselves, each with the way to it.
+/// The members of the records in a type that are no records themselves, or are ROOT's vectors. Each
+/// comes with the way to it.
 fn members(ty: &Type) -> Vec<(Vec<String>, Type)> {
     let wrapped = |items, wrap: &dyn Fn(Box<Type>) -> Type| {
         members(items).into_iter().map(|(names, ty)| (names, wrap(Box::new(ty)))).collect()
@@ -209,7 +229,7 @@ fn members(ty: &Type) -> Vec<(Vec<String>, Type)> {
     match ty {
         Type::List(items) => wrapped(items, &Type::List),
         Type::Regular(size, items) => wrapped(items, &|items| Type::Regular(*size, items)),
-        Type::Record(record) if !record.fields.is_empty() => {
+        Type::Record(record) if !record.fields.is_empty() && !ty.is_vector() => {
             let of_field = |(name, ty): &(String, Type)| {
                 let name = name.clone();
                 members(ty)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use skirret_column::{Array, Misfit, Type};
 use skirret_format::{Format, Storage};
-use skirret_scan::Table;
+use skirret_scan::{Table, VERBATIM};
 
 use crate::backlog::Backlog;
 use crate::plan::{Feed, Plan};
@@ -12,7 +12,7 @@ use crate::{Error, Output, Result, Wanted};
 
 pub struct Rewriter {
     path: String,
-    title: String,
+    first: Arc<Table>,
     plan: Plan,
     backlog: Backlog,
 }
@@ -27,7 +27,7 @@ impl Rewriter {
     ) -> Result<Self> {
         Ok(Self {
             path: path.into(),
-            title: first.title().into(),
+            first: Arc::clone(first),
             plan: Plan::new(first, wanted, format)?,
             backlog: Backlog::default(),
         })
@@ -52,12 +52,18 @@ impl Rewriter {
     }
 
     pub fn start(&self, output: &mut Output, storage: Storage) -> Result<()> {
+        let is_verbatim = self.stored_columns().any(|name| name.ends_with(VERBATIM));
+        let original = if is_verbatim { self.first.original()? } else { None };
+        original.iter().for_each(|(_, classes)| output.container.describe(classes));
+        let original = original.as_ref().map(|(table, _)| table);
+        let fields = self.plan.fields.clone();
         output.start_table(
             &self.path,
-            &self.title,
-            self.plan.fields.clone(),
+            self.first.title(),
+            fields,
             self.plan.format,
             storage,
+            original,
         )
     }
 
@@ -73,7 +79,7 @@ impl Rewriter {
         let stored: Vec<_> = stored.collect::<std::result::Result<_, _>>()?;
         let array_of = |feed: &Feed| match feed.is_stored {
             true => member(&stored[feed.column_idx], &feed.members),
-            false => computed[feed.column_idx].clone(),
+            false => member(&computed[feed.column_idx], &feed.members),
         };
         Ok(self.plan.feeds.iter().map(array_of).collect())
     }
@@ -110,6 +116,11 @@ impl Rewriter {
 }
 
 fn conformed(array: &Array, (name, ty): &(String, Type)) -> std::result::Result<Array, String> {
+    if let Some(name) = name.strip_suffix(VERBATIM).filter(|_| Type::of(array) != *ty) {
+        return Err(format!(
+            "the objects of \"{name}\" are of another version of their class than in the first file, or split in another way; list the members to write"
+        ));
+    }
     array.conform(ty, true).map_err(|misfit| {
         let [found, ty] = [&Type::of(array), ty].map(Type::awkward_name);
         match misfit {

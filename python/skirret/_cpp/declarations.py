@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skirret import _files
-from skirret._cpp import sharing, tokens
+from skirret._core import Type
+from skirret._cpp import classes, sharing, tokens
 from skirret._cpp.definitions import Definition, definitions
 
 _INCLUDE = re.compile(r'#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
@@ -65,6 +66,8 @@ class Declarations:
     libraries: dict[str, bytes | None] = field(default_factory=dict)
     # What is declared, by name.
     names: dict[str, list[Definition]] = field(default_factory=dict)
+    # The classes of the files that frames have read, by their keys.
+    classes: dict[str, Type] = field(default_factory=dict)
     # On a worker, those of the client's that the code may ask for.
     histograms: dict[str, object] | None = None
     _num_ever: int = 0
@@ -78,6 +81,11 @@ class Declarations:
             self.declared.append(new)
             self._num_ever += 1
             self._index()
+
+    def learn(self, types: Iterable[Type]) -> None:
+        """Lets all C++ name the classes in these."""
+        for ty in types:
+            self.classes |= {classes.key_of(each): each for each in classes.records_in(ty)}
 
     def forget(self, declaration: Declaration) -> None:
         self.declared = [each for each in self.declared if each is not declaration]

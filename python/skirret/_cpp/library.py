@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skirret import _core
-from skirret._cpp import compiler, diagnostics, histograms, source, tokens
+from skirret._cpp import classes, compiler, diagnostics, histograms, source, tokens
 from skirret._cpp.declarations import Declaration, Declarations
 from skirret._cpp.source import Expression
 from skirret._errors import Error
@@ -67,6 +67,10 @@ def link(
     options = [f"-I{path}" for path in own.include_paths] + [
         "-DSKIRRET_IGNORE_BOUNDS"
     ] * ignore_bounds
+    # The members of a file's objects are mostly private.
+    options += ["-fno-access-control"] * any(
+        classes.last_word(each) in own.names for each in own.classes.values()
+    )
     with _lock:
         for name, content in own.libraries.items():
             load_library(name if content is None else _place_of(name, content))
@@ -114,7 +118,9 @@ def _step(found: _Step, expression: Expression, own: Declarations) -> Step:
     name = found.type_name().decode()
     for pattern, replacement in _ROOTS_SPELLING.items():
         name = re.sub(pattern, replacement, name)
-    return Step(_core.Type(found.depth, found.inside.decode()), name, found.run, sorted(state))
+    inside = found.inside.decode()
+    result = own.classes.get(inside) or _core.Type(0, inside)
+    return Step(result.with_depth(found.depth), name, found.run, sorted(state))
 
 
 def _explained(output: str, expressions: Sequence[Expression], own: Declarations) -> Refusal:

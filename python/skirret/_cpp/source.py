@@ -8,19 +8,31 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from skirret._cpp import tokens
+from skirret._core import Type
+from skirret._cpp import classes, tokens
 from skirret._cpp.declarations import Declarations
 
 HEADERS = Path(__file__).with_name("include")
 MAIN = "main.cpp"
 
+_OF_TSTRING = {
+    "Atof",
+    "Atoi",
+    "BeginsWith",
+    "CompareTo",
+    "Contains",
+    "CountChar",
+    "Data",
+    "EndsWith",
+}
+_OF_TSTRING |= {"EqualTo", "First", "Index", "IsNull", "Last", "Length"}
 # ROOT's interpreter has every header. Reading them all takes seconds, so these wait for a word.
 _ON_DEMAND = {
     "skirret/tmath.hpp": "TMath",
     "skirret/tvectors.hpp": "TVector[23]|TLorentzVector",
     "skirret/trandom.hpp": "TRandom3?|gRandom",
     "skirret/directories.hpp": "TH[123][FD]?|TAxis|TObject|TFile|TDirectory|gDirectory|gROOT",
-    "skirret/leftovers.hpp": "TString|Form|TGraph|RNode",
+    "skirret/leftovers.hpp": "|".join(["TString|Form|TGraph|RNode", *sorted(_OF_TSTRING)]),
     "skirret/sample_info.hpp": "RSampleInfo|rdfsampleinfo_",
     "any": r"any(_cast)?",
     "array": "array",
@@ -58,7 +70,7 @@ _MAY_WRITE = re.compile(r"[(\[{]|\+\+|--|[-+*/%&|^]?=")
 class Expression(NamedTuple):
     text: str
     # Each column, with its type or the index of the earlier expression that has that.
-    inputs: Sequence[tuple[str, str | int]]
+    inputs: Sequence[tuple[str, str | Type | int]]
     # One of "function", "function_of_objects" and "type".
     need: str
 
@@ -72,20 +84,30 @@ def files_of(expressions: Sequence[Expression], declarations: Declarations) -> d
     words = set[str]().union(
         *map(tokens.words, lexed), *(each.words for each in declarations.declared)
     )
-    lines = ['#include "skirret/prelude.hpp"', *_includes(words)]
+    stored = classes_of(expressions, declarations, words)
+    lines = ['#include "skirret/prelude.hpp"', *_includes(words | stored.words)]
+    lines += ['#include "skirret/records.hpp"'] * bool(
+        stored.records
+    ) + stored.before_declarations()
     for idx, each in enumerate(declarations.declared):
         lines += [
             f'#include "{each.number}.hpp"',
             f'#line 1 "the end of {each.title}"',
             f"SKIRRET_DECLARED({idx})",
         ]
+    lines += stored.after_declarations()
     steps = []
     for idx, expression in enumerate(expressions):
-        inputs = ", ".join(_type_of(origin) for _, origin in expression.inputs)
+        origins = [origin for _, origin in expression.inputs]
+        # The built-in language takes a file's objects, so those count as any number would.
+        inputs = ", ".join("int" if isinstance(each, Type) else _type_of(each) for each in origins)
+        columns = (
+            classes.column_of(each) if isinstance(each, Type) else "void" for each in origins
+        )
         is_run = {"function": "true", "type": "false"}.get(
             expression.need, f"skirret::detail::any_object<{inputs}>"
         )
-        loop = f"skirret::detail::Loop<skirret_step_{idx}>"
+        loop = f"skirret::detail::Loop<{', '.join([f'skirret_step_{idx}', *columns])}>"
         lines += [
             *_function(idx, expression, lexed[idx], inputs, declarations.names.keys()),
             f"using {_type_of(idx)} = {loop}::Result;",
@@ -99,6 +121,27 @@ def files_of(expressions: Sequence[Expression], declarations: Declarations) -> d
     return files | {MAIN: "\n".join(lines) + "\n"}
 
 
+def classes_of(
+    expressions: Sequence[Expression], declarations: Declarations, words: set[str]
+) -> classes.Classes:
+    """Those that the expressions are given, and those of the files that any of the code names."""
+    given = [
+        origin for each in expressions for _, origin in each.inputs if isinstance(origin, Type)
+    ]
+    columns = {name for each in expressions for name, _ in each.inputs}
+    declared = {word for each in declarations.declared for word in each.words}
+    named = [
+        ty
+        for key, ty in declarations.classes.items()
+        if {key, f"{key}_column"} & words
+        or (
+            classes.last_word(ty) in (words - columns) | declared
+            and classes.last_word(ty) not in declarations.names
+        )
+    ]
+    return classes.Classes([*given, *named], declarations.names, _our_classes())
+
+
 def _includes(words: Iterable[str]) -> list[str]:
     text = "\n".join(words)
     return [
@@ -108,7 +151,9 @@ def _includes(words: Iterable[str]) -> list[str]:
     ]
 
 
-def _type_of(origin: str | int) -> str:
+def _type_of(origin: str | Type | int) -> str:
+    if isinstance(origin, Type):
+        return classes.value_of(origin)
     return origin if isinstance(origin, str) else f"skirret_type_{origin}"
 
 
@@ -127,9 +172,11 @@ def _function(
             text = _renamed(text, name)
     for name, origin in expression.inputs:
         own = _type_of(origin)
+        # A file's strings may have been `TString`s, which are ours with more methods.
+        own = "TString" if own == "std::string" and words & _OF_TSTRING else own
         seen = (
             f"skirret::detail::Seen<{own}, {inputs}>"
-            if expression.need == "function_of_objects"
+            if expression.need == "function_of_objects" and not isinstance(origin, Type)
             else own
         )
         given = f"skirret::detail::Given<{seen}>" if may_write else f"const {seen}"
@@ -184,3 +231,11 @@ def our_headers() -> str:
 def _our_words() -> set[str]:
     """More than the names in ROOT's namespaces, all of which are capitalised or in `<cmath>`."""
     return set(re.findall(r"\b[A-Z]\w+|(?<=SKIRRET_MATH\()\w+", our_headers()))
+
+
+@cache
+def _our_classes() -> set[str]:
+    """Those outside of any namespace, and more."""
+    return set(
+        re.findall(r"\b(?:class|struct|using|namespace) (T[A-Z]\w*|RNode|TMath)", our_headers())
+    )

@@ -123,7 +123,8 @@ class Actions(Node):
     @templated
     def Take(self, column: str) -> Result[Vector]:
         """A list of the column's values. Each that is a list becomes a NumPy array."""
-        return self._book(lambda taken: Vector._of_array(_as_numpy(taken)), "take", [column])
+        frame = self._with_members([column_name(column)])
+        return frame._book(lambda taken: Vector._of_array(_as_numpy(taken)), "take", [column])
 
     @overload
     def AsNumpy(
@@ -167,7 +168,7 @@ class Actions(Node):
         """Run now, and give a frame that has these columns of the events in memory."""
         from skirret._frame import RDataFrame
 
-        names = selection.computable(self._loop, self._node, columns)
+        names = selection.computable(self, columns)
         table = self._taken(
             names, lambda count, taken: _core.Table.of_arrays(count, [*taken.items()])
         )
@@ -178,7 +179,7 @@ class Actions(Node):
         self, columns: Selection = None, nRows: int = 5, nMaxCollectionElements: int = 10
     ) -> Result[Display]:
         """A table of the first events."""
-        names = selection.computable(self._loop, self._node, columns)
+        names = selection.computable(self, columns)
         rows, most = (
             max(require_integer(each, "a count"), 0) for each in (nRows, nMaxCollectionElements)
         )
@@ -209,14 +210,16 @@ class Actions(Node):
         from skirret._frame import RDataFrame
 
         options = RSnapshotOptions() if options is None else options
-        chosen = selection.writable(self._loop, self._node, columns, bool(drop_unsupported))
+        branches = snapshot.verbatim_branches(self._loop.graph, options)
+        chosen = selection.writable(self, columns, branches, bool(drop_unsupported))
+        node = self._with_members(chosen.names)._node
         storage_options = self._loop.options
         target = destination.target_of(file, storage_options)
-        planned = snapshot.plan(self._loop.graph, self._node, table, target, chosen, options)
+        planned = snapshot.plan(self._loop.graph, node, table, target, chosen, options)
         destination.refuse_overwriting(target, self._loop.source.locations())
         stored = planned.prepare(self._loop.graph.first_tables()[0], bool(drop_unsupported))
-        taken = [action(self._node, "take", [name]) for name in planned.computed]
-        actions = [action(self._node, "entries", stored=stored), *taken]
+        taken = [action(node, "take", [name]) for name in planned.computed]
+        actions = [action(node, "entries", stored=stored), *taken]
         message = f"the lazy Snapshot to {planned.path} was never run; keep its result and use it"
 
         def finish(*_: object) -> RDataFrame:
@@ -279,10 +282,8 @@ class Actions(Node):
         self, names: list[str], finish: Callable[[int, dict[str, _core.Arrays]], Any]
     ) -> Result[Any]:
         """`finish` gets the number of events, and their columns."""
-        actions = [
-            action(self._node, "count"),
-            *(action(self._node, "take", [name]) for name in names),
-        ]
+        node = self._with_members(names)._node
+        actions = [action(node, "count"), *(action(node, "take", [name]) for name in names)]
         recipe = Recipe(
             actions, lambda count, *taken: finish(count, dict(zip(names, taken, strict=True)))
         )
@@ -290,6 +291,6 @@ class Actions(Node):
 
 
 def _as_numpy(taken: _core.Arrays) -> NDArray[Any]:
-    from skirret._arrays import as_numpy
+    from skirret._objects import as_numpy
 
     return as_numpy(taken.trees()[0])

@@ -46,16 +46,25 @@ class Display(Public):
 
 
 def _lines(value: Any, most_items: int) -> list[str]:
-    if not getattr(value, "ndim", 0):
+    if not getattr(value, "__array_interface__", {}).get("shape"):
         return [_text(value)]
     return [*map(_text, value[:most_items]), *["..."] * (len(value) > most_items)]
 
 
 def _text(value: Any) -> str:
+    import numpy as np
+
+    from skirret._objects import Object
+
     if isinstance(value, str):
         return (
             '"' + "".join(each if each.isprintable() else ascii(each)[1:-1] for each in value) + '"'
         )
-    if value.ndim:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{_text(key)} => {_text(item)}' for key, item in value.items())} }}"
+    if isinstance(value, Object):
+        members = (f"{name}: {_text(item)}" for name, item in value._asdict().items())
+        return f"{{ {', '.join(members)} }}"
+    if (value := np.asarray(value)).ndim:
         return f"{{ {', '.join(map(_text, value))} }}"
     return f"{value:f}" if value.dtype.kind == "f" else str(value).lower()

@@ -6,8 +6,10 @@ import json
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from skirret._core import Type
+from skirret._errors import Error
+
 if TYPE_CHECKING:
-    from skirret._core import Type
     from skirret._cpp.declarations import Declaration, Declarations
     from skirret._cpp.library import Refusal, Step
     from skirret._functions import Function
@@ -21,6 +23,8 @@ class Host:
         self._declarations: Declarations | None = None
         self._expressions: set[str] = set()
         self._state: set[str] = set()
+        # The classes for which a struct has been made from the file's description.
+        self._generated: set[str] = set()
         # A failed compilation is often asked for again, to find out who is to blame.
         self._refusals: dict[tuple[str, object], Refusal] = {}
 
@@ -29,7 +33,12 @@ class Host:
 
         own = self._declarations = self._declarations or declarations.current
         key = (sources, (*own.declared, *own.include_paths))
-        expressions = [source.Expression(**each) for each in json.loads(sources)]
+        expressions = [
+            source.Expression(**each) for each in json.loads(sources, object_hook=_typed)
+        ]
+        given = [it for each in expressions for _, it in each.inputs if isinstance(it, Type)]
+        own.learn(given)
+        self._check_declared_in_time(given, own)
         outcome = self._refusals.get(key) or library.link(expressions, own, self._ignore_bounds)
         if isinstance(outcome, library.Refusal):
             self._refusals[key] = outcome
@@ -37,6 +46,17 @@ class Host:
             self._expressions.update(each.text for each in expressions)
             self._state.update(name for step in outcome for name in step.state)
         return outcome
+
+    def _check_declared_in_time(self, given: list[Type], own: Declarations) -> None:
+        """Steps pass objects on by their addresses, so all must agree on what a class is."""
+        from skirret._cpp import classes
+
+        if late := sorted(self._generated.intersection(own.names)):
+            raise Error(
+                f"{late[0]} is declared after this frame has used the file's; make a new frame"
+            )
+        records = (each for ty in given for each in classes.records_in(ty))
+        self._generated |= set(map(classes.last_word, records)).difference(own.names)
 
     def function(self, number: int, forms: list[Type]) -> tuple[Type, Any]:
         return self.functions[number].bound_to(forms)
@@ -85,3 +105,10 @@ class Host:
             f"each worker has its own copy of {names}; if that changes, results depend on the"
             " cluster, and a generator repeats its numbers"
         ] * bool(names)
+
+
+def _typed(found: dict[str, Any]) -> Any:
+    """Makes a `Type` of a JSON object that is one."""
+    return (
+        Type.from_json(json.dumps(found)) if found.keys() == {"kind", "dtype", "depth"} else found
+    )

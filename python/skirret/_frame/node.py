@@ -10,6 +10,7 @@ from functools import partial, update_wrapper
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._frame import routes
 from skirret._frame.loop import EventLoop, Recipe, Result, action
 from skirret._frame.type_names import CppType
 from skirret._public import Public, checked
@@ -50,6 +51,17 @@ class Node(Public):
 
     def _at(self: Self, node: int) -> Self:
         return self._copy(_node=node, _types=())
+
+    def _with_members(self: Self, names: Iterable[str]) -> Self:
+        """A frame in which the objects that C++ has put in these columns are flat arrays."""
+        frame, graph = self, self._loop.graph
+        for name in names:
+            if code := routes.flattening(graph, self._node, name):
+                step = frame._added(
+                    "redefine", name=graph.unaliased(self._node, name), expression=code
+                )
+                frame = frame._copy(_node=step)
+        return frame
 
     def _filtered(self: Self, title: str, node: int) -> Self:
         child = self._at(node)
@@ -104,7 +116,9 @@ class Node(Public):
 
 
 def column_name(name: object) -> str:
-    return require_text(name, "the name of a column")
+    """`#jets` stands for the size of `jets`."""
+    text = require_text(name, "the name of a column")
+    return routes.SIZE_PREFIX + text[1:] if text.startswith("#") else text
 
 
 def column_names(names: Iterable[str]) -> list[str]:

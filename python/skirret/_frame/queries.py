@@ -31,7 +31,7 @@ class Queries(Node):
     def GetDefinedColumnNames(self) -> Vector:
         graph = self._loop.graph
         names = graph.defined_names(self._node)
-        return Vector(name for name in names if not graph.is_alias(self._node, name))
+        return Vector(name for name in names if graph.unaliased(self._node, name) == name)
 
     def HasColumn(self, name: str) -> bool:
         return self._loop.graph.has_column(self._node, column_name(name))

@@ -3,31 +3,37 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from skirret._errors import ArgumentTypeError, Error, require_text, warn
+from skirret._errors import ArgumentTypeError, Error, warn
 from skirret._frame.loop import EventLoop
+from skirret._frame.node import Node, column_name
 from skirret._write.snapshot import LEAVING_OUT, Chosen
 
 
-def computable(loop: EventLoop, node: int, columns: str | Iterable[str] | None) -> list[str]:
-    """For an action that takes only numbers, strings and lists of them."""
+def computable(frame: Node, columns: str | Iterable[str] | None) -> list[str]:
+    """For an action that takes only what expressions can."""
     if not (columns is None or isinstance(columns, str)):
         return _listed(columns)
-    names = _matching(loop, node, columns or "")
-    if unfit := [name for name in names if not loop.graph.can_take(node, name, False)]:
+    names = _matching(frame._loop, frame._node, columns or "", {})
+    node = frame._with_members(names)._node
+    if unfit := [name for name in names if not frame._loop.graph.can_take(node, name, False)]:
         raise Error(f"{_hold_objects(unfit)}; give a list of the other columns, or a pattern")
     return names
 
 
 def writable(
-    loop: EventLoop, node: int, columns: str | Iterable[str] | None, drops_unsupported: bool
+    frame: Node,
+    columns: str | Iterable[str] | None,
+    branches: Mapping[str, list[str]],
+    drops_unsupported: bool,
 ) -> Chosen:
-    """For a `Snapshot`, which also takes the main table's objects."""
+    """For a `Snapshot`, which also takes the main table's objects. Those of `branches` stay whole."""
     if not (columns is None or isinstance(columns, str)):
         return Chosen(_listed(columns), is_listed=True)
-    names = _matching(loop, node, columns or "")
-    if unfit := [name for name in names if not loop.graph.can_take(node, name, True)]:
+    names = _matching(frame._loop, frame._node, columns or "", branches)
+    node = frame._with_members(names)._node
+    if unfit := [name for name in names if not frame._loop.graph.can_take(node, name, True)]:
         if not drops_unsupported:
             raise Error(f"{_hold_objects(unfit)}; {LEAVING_OUT}")
         warn(f"left out: {_hold_objects(unfit)}")
@@ -35,19 +41,21 @@ def writable(
 
 
 def _hold_objects(names: list[str]) -> str:
-    return f"these columns are no numbers, strings or lists of them: {', '.join(names)}"
+    return f"these columns hold objects that a frame cannot take: {', '.join(names)}"
 
 
 def _listed(columns: Iterable[str]) -> list[str]:
     if not isinstance(columns, Iterable):
         raise ArgumentTypeError(f"the columns are a list or a regular expression, not {columns!r}")
-    names = list(dict.fromkeys(require_text(name, "the name of a column") for name in columns))
+    names = list(dict.fromkeys(map(column_name, columns)))
     if not names:
         raise Error("the list of columns to write is empty")
     return names
 
 
-def _matching(loop: EventLoop, node: int, pattern: str) -> list[str]:
+def _matching(
+    loop: EventLoop, node: int, pattern: str, branches: Mapping[str, list[str]]
+) -> list[str]:
     """As in ROOT, the defined columns come first.
 
     ROOT puts `^` before the pattern and `$` after it, without brackets. So in `a|b|c`, a name must
@@ -58,7 +66,11 @@ def _matching(loop: EventLoop, node: int, pattern: str) -> list[str]:
         expression = re.compile(f"{flags}^{rest}$", re.DOTALL)
     except re.error as error:
         raise Error(f"{pattern!r} is no regular expression: {error.msg}") from None
-    everything = dict.fromkeys([*loop.graph.defined_names(node), *_stored_names(loop)])
+    owners = {
+        name: top for top, inside in branches.items() if expression.search(top) for name in inside
+    }
+    stored = (owners.get(name, name) for name in _stored_names(loop))
+    everything = dict.fromkeys([*loop.graph.defined_names(node), *stored])
     if names := [name for name in everything if expression.search(name)]:
         return names
     raise Error(f"no column matches the regular expression {pattern!r}")

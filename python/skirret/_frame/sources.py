@@ -180,11 +180,12 @@ def exported(table: _core.Table) -> tuple[int, list[tuple[str, Any]]]:
     """What `Table.of_arrays` makes the same of again."""
     if not (names := [name for name, _ in table.names_and_types()]):
         return table.num_entries, []
-    from skirret._arrays import as_table
+    from skirret._arrays import as_awkward
     from skirret._write.columns import Columns
 
     arrays = table.reader(range(len(names))).read(0, table.num_entries, 1)
-    columns = Columns(as_table(arrays, names, range(table.num_entries), "ak"), keeps_options=False)
+    whole = ("record", table.num_entries, dict(zip(names, arrays.trees(), strict=True)), None)
+    columns = Columns(as_awkward(whole, names_classes=True), keeps_options=False)
     return table.num_entries, list(zip(names, columns.trees(names, slice(None)), strict=True))
 
 

@@ -50,10 +50,8 @@ def parameters_of(function: Callable[..., Any]) -> list[str]:
 
 
 def check_form(name: str, form: Type) -> None:
-    if not form.is_plain:
-        raise Error(
-            f'"{name}" holds objects, which Python cannot take; define columns of their members'
-        )
+    if form.inside == "object":
+        raise Error(f'"{name}" holds objects that only C++ knows; define columns of their members')
 
 
 class Function:

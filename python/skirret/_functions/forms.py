@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skirret import _arrays
+from skirret import _arrays, _objects
 from skirret._core import Type
 from skirret._errors import Error
 
 # A column's offsets, outermost first, and then its numbers.
 Flat = list[NDArray[Any]]
+
+_Lists = Callable[[int], NDArray[Any]]
+_Numbers = Callable[[str, int], NDArray[Any]]
 
 _ANNOTATED = {"bool": "bool", "int": "int64", "float": "float64", "str": "text"}
 
@@ -43,10 +46,22 @@ def described(form: Type) -> str:
     return "lists of " * form.depth + form.inside.replace("text", "strings")
 
 
+def arrays_of(form: Type, length: int, lists: _Lists, numbers: _Numbers) -> Iterator[NDArray[Any]]:
+    """Makes a column's flat arrays. `lists` gives the offsets of so many, and `numbers` so many."""
+    for _ in range(form.depth + (form.inside == "text")):
+        yield (offsets := lists(length))
+        length = int(offsets[-1])
+    if form.inside != "record":
+        yield numbers(form.inside, length)
+    for _, member in form.members:
+        yield from arrays_of(member, length, lists, numbers)
+
+
 def empty(form: Type) -> Flat:
-    depth, inside = form.depth, form.inside
-    leaf = np.zeros(0, np.uint8 if inside == "text" else inside)
-    return [*[np.zeros(1, np.uint32)] * (depth + (inside == "text")), leaf]
+    def no_numbers(inside: str, _: int) -> NDArray[Any]:
+        return np.zeros(0, inside.replace("text", "uint8"))
+
+    return list(arrays_of(form, 0, lambda _: np.zeros(1, np.uint32), no_numbers))
 
 
 def argument(form: Type, arrays: Iterator[NDArray[Any]]) -> Any:
@@ -55,15 +70,23 @@ def argument(form: Type, arrays: Iterator[NDArray[Any]]) -> Any:
 
 
 def argument_of(tree: _arrays.Tree) -> Any:
-    return _arrays.as_numpy(tree) if tree[0] == "numbers" else _arrays.as_awkward(tree)
+    return (
+        _arrays.as_numpy(tree)
+        if tree[0] == "numbers"
+        else _arrays.as_awkward(tree, names_classes=True)
+    )
 
 
-def _tree(form: Type, arrays: Iterator[NDArray[Any]]) -> _arrays.Tree:
-    depth, inside = form.depth, form.inside
-    if depth > 0:
-        return ("list", next(arrays).astype(np.int64), _tree(Type(depth - 1, inside), arrays))
-    if inside == "text":
+def _tree(form: Type, arrays: Iterator[NDArray[Any]], length: int = 0) -> _arrays.Tree:
+    """`length` counts only for objects without members."""
+    if form.depth > 0:
+        offsets = next(arrays).astype(np.int64)
+        return ("list", offsets, _tree(form.with_depth(form.depth - 1), arrays, int(offsets[-1])))
+    if form.inside == "text":
         return ("text", next(arrays).astype(np.int64), next(arrays))
+    if form.inside == "record":
+        fields = {name: _tree(member, arrays) for name, member in form.members}
+        return ("record", None if fields else length, fields, form.class_name)
     return ("numbers", next(arrays))
 
 
@@ -76,7 +99,7 @@ def annotated_form(function: object) -> Type | None:
 
 
 def events_of(column: Any, widens: bool) -> list[Any]:
-    """Each event's value: a number, a string, or a NumPy array for a list.
+    """Each event's value: a number, a string, an object, or a NumPy array for a list.
 
     If it `widens`, the numbers are Python's, and the integers of a list have 64 bits.
     """
@@ -84,6 +107,8 @@ def events_of(column: Any, widens: bool) -> list[Any]:
         return list(column.tolist() if widens else column)
     import awkward as ak
 
+    if column.fields:
+        return list(_objects.of_awkward(column))
     if column.ndim == 1:
         return list(column.tolist())
     bounds = np.cumsum([0, *ak.to_numpy(ak.num(column))]).tolist()

@@ -17,7 +17,14 @@ from numpy.typing import NDArray
 
 from skirret._core import Type
 from skirret._functions import reductions
-from skirret._functions.forms import Values, annotated_form, argument, events_of, values_of
+from skirret._functions.forms import (
+    Values,
+    annotated_form,
+    argument,
+    arrays_of,
+    events_of,
+    values_of,
+)
 from skirret._functions.twins import Twin, restoring_random_state
 
 # A function's arguments for some events: an array for each column.
@@ -215,19 +222,16 @@ def _rows(batch: Batch, idxs: Iterable[int]) -> Batch:
 def made_up_batch(forms: Sequence[Type]) -> Batch:
     """Events with ordinary values. An event's lists are equally long, as a collection's are."""
     generator = np.random.default_rng(0)
-    batch = []
-    for form in forms:
-        depth, inside = form.depth, form.inside
-        arrays, count = [], _TRIAL_EVENTS
-        for _ in range(depth + (inside == "text")):
-            arrays.append(np.cumsum([0, *np.resize([3, 2, 5, 1, 4, 0, 8, 2], count)]))
-            count = int(arrays[-1][-1])
+
+    def lists(count: int) -> NDArray[Any]:
+        return np.cumsum([0, *np.resize([3, 2, 5, 1, 4, 0, 8, 2], count)])
+
+    def numbers(inside: str, count: int) -> NDArray[Any]:
         if inside == "text":
-            numbers = generator.integers(ord("a"), ord("e"), count, np.uint8)
-        elif inside.startswith("float"):
+            return generator.integers(ord("a"), ord("e"), count, np.uint8)
+        if inside.startswith("float"):
             sizes = 10 ** generator.uniform(-1, 2.3, count)
-            numbers = (generator.choice([1, 1, 1, -1], count) * sizes).astype(inside)
-        else:
-            numbers = generator.integers(0, 2 if inside == "bool" else 6, count).astype(inside)
-        batch.append(argument(form, iter([*arrays, numbers])))
-    return batch
+            return (generator.choice([1, 1, 1, -1], count) * sizes).astype(inside)
+        return generator.integers(0, 2 if inside == "bool" else 6, count).astype(inside)
+
+    return [argument(form, arrays_of(form, _TRIAL_EVENTS, lists, numbers)) for form in forms]

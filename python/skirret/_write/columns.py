@@ -8,6 +8,7 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
+from skirret._arrays import CLASS
 from skirret._errors import ArgumentTypeError, Error, require_text
 
 # Nested tuples, each of which starts with the name of its kind.
@@ -149,7 +150,12 @@ def _tree(name: str, layout: Any, depth: int = 0) -> Tree:
     if layout.is_record:
         names = [f"_{field}" for field in layout.fields] if layout.is_tuple else layout.fields
         members = [inner(layout.content(field)) for field in layout.fields]
-        return ("record", layout.length, list(zip(names, members, strict=True)))
+        return (
+            "record",
+            layout.length,
+            list(zip(names, members, strict=True)),
+            layout.parameter(CLASS),
+        )
     if layout.is_union:
         return (
             "union",

@@ -134,6 +134,8 @@ class Snapshot:
     columns: list[tuple[str, str, str | None, bool]]
     # Those that the frame computes.
     computed: dict[str, _core.Type]
+    # The branches of objects whose entries are copied as they are.
+    verbatim: set[str]
     format: str
     storage: Storage
     mode: str
@@ -147,7 +149,9 @@ class Snapshot:
     action_idxs: Sequence[int] = ()
 
     def rewriter(self, first: _core.Table) -> _core.Rewriter:
-        return _core.Rewriter(first, self.columns, self.table, self.format, self.computed)
+        return _core.Rewriter(
+            first, self.columns, self.table, self.format, self.computed, self.verbatim
+        )
 
     def prepare(self, first: _core.Table, drops_unsupported: bool) -> list[str]:
         """Says what is renamed or left out, and gives the stored columns that it reads."""
@@ -163,6 +167,13 @@ class Snapshot:
         return rewriter.stored_columns()
 
 
+def verbatim_branches(graph: _core.Graph, options: RSnapshotOptions) -> dict[str, list[str]]:
+    """Those of the main table that stay objects, each with the columns inside it."""
+    if not isinstance(options, RSnapshotOptions):
+        raise ArgumentTypeError(f"the options are an RSnapshotOptions, not {options!r}")
+    return graph.first_tables()[0].verbatim_columns() if options._format() == "ttree" else {}
+
+
 def plan(
     graph: _core.Graph,
     node: int,
@@ -171,18 +182,23 @@ def plan(
     chosen: Chosen,
     options: RSnapshotOptions,
 ) -> Snapshot:
-    if not isinstance(options, RSnapshotOptions):
-        raise ArgumentTypeError(f"the options are an RSnapshotOptions, not {options!r}")
     if options.fIncludeVariations:
         raise Error("fIncludeVariations is not supported")
     names, is_listed = chosen
+    branches = verbatim_branches(graph, options)
+    verbatim = {name for name in names if name in branches and graph.is_in_main_table(node, name)}
+    others = [name for name in names if name not in verbatim]
     if options._format() == "ttree" and options._integer("fSplitLevel") != _FULLY_SPLIT:
-        _refuse_objects(graph.first_tables()[0], names)
+        _refuse_objects(graph.first_tables()[0], others)
     return Snapshot(
         require_text(table, "the name of a table").strip("/"),
         path,
-        [(name.replace(".", "_"), name, None, is_listed) for name in names],
-        dict(graph.computed_among(node, names)),
+        [
+            (name if name in verbatim else name.replace(".", "_"), name, None, is_listed)
+            for name in names
+        ],
+        dict(graph.computed_among(node, others)),
+        verbatim,
         options._format(),
         options._storage(),
         options._mode(),

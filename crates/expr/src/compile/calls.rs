@@ -2,8 +2,7 @@
 
 use skirret_column::{DType, Type};
 
-use super::term::{Shape, Term};
-use super::vectors::Vector;
+use super::term::Term;
 use super::{Compiler, Scope, Value};
 use crate::Flattened;
 use crate::fault::{Cause, THROWS};
@@ -72,22 +71,11 @@ impl Compiler {
         self.check(&thrown, format!("`{}`", self.expression));
 
         let made = self.asm.emit(Op::Call(call.number), &args, DType::U32);
-        let mut arrays = (0..).zip(call.result.arrays().chain([DType::Bool]));
-        let mut next = |this: &mut Self| {
-            let (idx, dtype) = arrays.next().expect("the type says how many there are");
-            this.asm.emit(Op::Returned(idx), &[made], dtype)
-        };
-        let offsets: Vec<Reg> = (0..call.result.depth()).map(|_| next(self)).collect();
-        let shape = match (call.result.innermost(), call.result.system()) {
-            (Type::Text, _) => Shape::Text { offsets: next(self), bytes: next(self) },
-            (_, Some(system)) => {
-                Shape::Vector(Vector { system, coordinates: [(); 4].map(|()| next(self)) })
-            }
-            _ => Shape::Number(next(self)),
-        };
-        let in_lists = |items, offsets| Term::list(offsets, items, None);
-        let term = offsets.into_iter().rfold(Term { shape, faults: None }, in_lists);
-        let is_in_bounds = next(self);
+        let dtypes = call.result.arrays().into_iter().map(|array| array.dtype).chain([DType::Bool]);
+        let returned = |(idx, dtype)| self.asm.emit(Op::Returned(idx), &[made], dtype);
+        let mut arrays = (0..).zip(dtypes).map(returned).collect::<Vec<_>>().into_iter();
+        let term = Term::of_arrays(call.result, &mut arrays);
+        let is_in_bounds = arrays.next().expect("it comes last");
         let own = self.require(is_in_bounds, Cause::IndexOutOfRange);
         Value::new(Term { faults: self.merge([inherited, own]), ..term }, scope)
     }

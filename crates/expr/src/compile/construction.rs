@@ -16,7 +16,7 @@ impl Compiler {
             _ if from == *to => Ok(term.clone()),
             _ if from.is_like(to) => Ok(self.cast(term, to.dtype())),
             (Some(_), Some(system)) if from.depth() == to.depth() => {
-                Ok(self.convert_vectors(term, system))
+                Ok(self.convert_vectors(term, system, to.dtype()))
             }
             _ => Err(format!("{from} does not convert to {to}")),
         }
@@ -37,7 +37,12 @@ impl Compiler {
                 Ok(Term { faults: count.faults, ..self.repeated(&value, lengths) })
             }
             (_, _, [value]) => self.convert(value, ty),
-            (None, Some(system), [_, _, _, _]) if are_numbers(4) => Ok(self.vectors(system, args)),
+            (None, Some(system), [_, _, _, _]) if are_numbers(4) => {
+                Ok(self.vectors(system, ty.dtype(), args))
+            }
+            _ if ty.is_vector() && are_numbers(args.len()) && args.len() == ty.arrays().len() => {
+                Ok(self.objects_of_numbers(ty, args))
+            }
             _ => Err(format!("{ty} cannot be made of these {} arguments", args.len())),
         }
     }
@@ -48,9 +53,14 @@ impl Compiler {
             self.need_list_of_numbers(arg, "Construct")?;
         }
         match (ty, ty.system(), args) {
-            (Type::Record(_), Some(system), [_, _, _, _]) => Ok(self.vectors(system, args)),
+            (Type::Record(_), Some(system), [_, _, _, _]) => {
+                Ok(self.vectors(system, ty.dtype(), args))
+            }
+            _ if ty.is_vector() && args.len() == ty.arrays().len() => {
+                Ok(self.objects_of_numbers(ty, args))
+            }
             (Type::Number(dtype), _, [list]) => Ok(self.cast(list, *dtype)),
-            _ => Err("Construct makes four-vectors, of four lists".into()),
+            _ => Err("Construct makes vectors, of a list for each coordinate".into()),
         }
     }
 
@@ -71,13 +81,22 @@ impl Compiler {
     /// What a constructor without arguments gives.
     pub(super) fn zero(&mut self, ty: &Type) -> Term {
         let zero = self.asm.number(0, ty.dtype());
-        match (ty, ty.system()) {
-            (Type::List(items), _) => {
+        match ty {
+            Type::List(items) => {
                 let (item, length) = (self.zero(items), self.asm.number(0, DType::U32));
                 self.repeated(&item, length)
             }
-            (Type::Text, _) => self.text(&[]),
-            (_, Some(system)) => self.vectors(system, &[(); 4].map(|()| zero.into())),
+            Type::Text => self.text(&[]),
+            Type::Record(record) => {
+                let member = |(_, ty): &(String, Type)| match ty {
+                    Type::Number(dtype) => {
+                        let zero = self.asm.number(0, *dtype);
+                        self.for_each_row(zero).into()
+                    }
+                    _ => self.zero(ty),
+                };
+                Term::object(ty, record.fields.iter().map(member).collect())
+            }
             _ => zero.into(),
         }
     }

@@ -57,7 +57,7 @@ impl Compiler {
                 let of_items = self.all_faults(items);
                 of_items.map(|faults| self.fault_op(FaultOp::Fold, &[faults, *offsets]))
             }
-            Shape::Tuple(members) => {
+            Shape::Tuple(members) | Shape::Record(_, members) => {
                 let each: Vec<_> = members.iter().map(|member| self.all_faults(member)).collect();
                 self.merge(each)
             }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use skirret_column::{DType, did_you_mean};
 
 use super::term::Term;
-use super::{Compiler, Typed, indexing, library, vectors};
+use super::{Compiler, Typed, indexing, library, methods, texts, vectors};
 use crate::kernels::MathFunction;
 use crate::program::ListOp;
 use crate::syntax::NodeKind;
@@ -118,8 +118,12 @@ pub fn unknown_calls(expression: &Expression) -> impl Iterator<Item = &str> {
 
 /// Finds a call that could not be compiled whatever the types of its arguments.
 pub fn check_calls(expression: &Expression) -> Result<(), Error> {
-    let is_method =
-        |name| name == "length" || indexing::METHODS.contains(&name) || vectors::is_method(name);
+    let is_method = |name| {
+        indexing::METHODS.contains(&name)
+            || [texts::is_method, vectors::is_method, methods::is_method]
+                .iter()
+                .any(|knows| knows(name))
+    };
     expression.nodes.iter().try_for_each(|node| match &node.kind {
         NodeKind::Call(name) if !is_function(name) => {
             Err(expression.error_at(node.focus, unknown_function(name)))

@@ -14,13 +14,16 @@ mod functions;
 mod indexing;
 mod library;
 mod lookups;
+mod methods;
 mod objects;
 mod operators;
 mod outputs;
 mod physics;
+mod records;
 mod reorder;
 mod scope;
 mod term;
+mod texts;
 mod vecops;
 mod vectors;
 
@@ -38,7 +41,7 @@ use self::term::{Shape, Term};
 use crate::fault::{Cause, Site};
 use crate::program::{Assembler, Comparison, Constant, FaultOp, Op, Reg};
 use crate::syntax::{Node, NodeKind};
-use crate::{Error, Expression, Flattened, Program, Span};
+use crate::{Error, Expression, Flattened, Program, Span, type_in_expressions};
 
 /// How much of an expression a fault's message quotes.
 const QUOTED_CHARS: usize = 200;
@@ -102,7 +105,7 @@ impl Compiler {
         }
     }
 
-    /// Reads a column that has a [`Type`], for the entries of `scope`. `offsets_scope` gives, for each offsets part, a
+    /// Reads a [computable](Layout::computable) column, for the entries of `scope`. `offsets_scope` gives, for each offsets part, a
     /// scope that contains those of all the columns that share it.
     pub fn column(
         &mut self,
@@ -124,9 +127,13 @@ impl Compiler {
             Layout::Numbers { part, dtype } => {
                 self.asm.emit(Op::ReadNumbers(*part), &[wanted], *dtype).into()
             }
-            Layout::Record(_) | Layout::Union(_) => {
-                unreachable!("such a column has no type")
+            Layout::Record { fields, .. } => {
+                let members =
+                    fields.iter().map(|(_, field)| self.read(field, wanted, offsets_scope));
+                let members = members.collect();
+                Term::object(&type_in_expressions(layout), members)
             }
+            Layout::Union(_) => unreachable!("it is not computable"),
             Layout::List { offsets, items, kind } => {
                 let rows = self.scopes.rows(offsets_scope(*offsets));
                 let whole = self.asm.emit(Op::ReadOffsets(*offsets), &[rows], DType::U32);
@@ -194,6 +201,21 @@ impl Compiler {
         let member =
             path.iter().try_fold(options, pick).and_then(|member| self.convert(&member, nominal));
         Ok(self.finished(member.map_err(error)?))
+    }
+
+    /// The member of a value's objects at the end of a `path` such as `p4.fE`, or else what stands
+    /// in the way.
+    pub fn member_value(&mut self, value: &Value, path: &str) -> Result<Value, String> {
+        self.scope = value.scope;
+        let member =
+            path.split('.').try_fold(value.term.clone(), |term, name| self.member(&term, name));
+        member.map(|term| Value::new(term, value.scope))
+    }
+
+    /// The lengths of a value's lists, unless it has none.
+    pub fn size_value(&mut self, value: &Value) -> Result<Value, String> {
+        self.scope = value.scope;
+        self.method("size", &value.term, &[]).map(|term| Value::new(term, value.scope))
     }
 
     /// As C++ converts it, or else what stands in the way.
@@ -264,6 +286,7 @@ impl Compiler {
             NodeKind::Index => self.index(&operands[0], &operands[1]),
             NodeKind::Call(name) => self.call(name, operands),
             NodeKind::Method(name) => self.method(name, &operands[0], &operands[1..]),
+            NodeKind::Member(name) => self.member(&operands[0], name),
             NodeKind::Name(_) | NodeKind::Local(_) | NodeKind::SetAside => {
                 unreachable!("it is no operation")
             }

@@ -1,14 +1,13 @@
-//! Strings and four-vectors: which operations take them, and how strings compare.
+//! Strings and objects: which operations take them.
 //!
 //! Every other operation may count on its operands being numbers, or lists of them.
 
-use skirret_column::{DType, Type, Values};
+use skirret_column::Type;
 
-use super::functions::{check_arity, unqualified};
-use super::term::{Shape, Term};
+use super::functions::unqualified;
+use super::term::Term;
 use super::{Compiler, Typed};
 use crate::Flattened;
-use crate::program::{Arithmetic, Comparison, Reg};
 use crate::syntax::{Binary, NodeKind, Unary};
 
 impl Compiler {
@@ -16,7 +15,10 @@ impl Compiler {
     /// them about, and so needs no other treatment.
     pub(super) fn on_objects(&mut self, node: &NodeKind, operands: &[Term]) -> Typed<Option<Term>> {
         let types: Vec<_> = operands.iter().map(|operand| self.term_type(operand)).collect();
-        let is_vector = types[0].system().is_some();
+        let is_size = matches!(node, NodeKind::Method(name) if matches!(&**name, "size" | "empty"));
+        if let Some(map) = types.iter().find(|ty| ty.is_map() && !is_size) {
+            return Err(format!("only C++ can look into {map}"));
+        }
         let may_be_objects: &[usize] = match node {
             NodeKind::Binary(operator @ (Binary::Equal | Binary::NotEqual))
                 if types.iter().all(|ty| *ty.innermost() == Type::Text) =>
@@ -26,22 +28,30 @@ impl Compiler {
             NodeKind::Binary(operator) => {
                 let problem =
                     || format!("this operator does not take {} and {}", types[0], types[1]);
-                return self.vector_operator(*operator, operands).ok_or_else(problem).map(Some);
+                let term = self
+                    .vector_operator(*operator, operands)
+                    .or_else(|| self.object_operator(*operator, operands));
+                return term.ok_or_else(problem).map(Some);
             }
-            NodeKind::Unary(Unary::Minus) if is_vector => {
-                return self.formula("vector * -1.", &[("vector", operands[0].clone())]).map(Some);
+            NodeKind::Unary(Unary::Minus) => {
+                let negated = self.formula("vector * -1.", &[("vector", operands[0].clone())]);
+                return negated
+                    .map(Some)
+                    .map_err(|_| format!("this needs numbers, not {}", types[0]));
             }
-            NodeKind::Method(name) => match (&operands[0].shape, &**name) {
-                (&Shape::Text { offsets, bytes }, "size" | "length" | "empty") => {
-                    check_arity(name, 0..=0, &operands[1..])?;
-                    let list = Term::list(offsets, bytes.into(), operands[0].faults);
+            NodeKind::Method(name) => match &**name {
+                _ if types[0] == Type::Text => return self.text_method(name, operands).map(Some),
+                "size" | "empty" | "at" | "front" | "back" => &[0, 2],
+                // Those of a `TClonesArray`.
+                "GetEntries" | "GetEntriesFast" if operands.len() == 1 => {
                     return self
-                        .method(if name == "empty" { name } else { "size" }, &list, &[])
+                        .formula("int(list.size())", &[("list", operands[0].clone())])
                         .map(Some);
                 }
-                (_, "size" | "empty" | "at" | "front" | "back") => &[0, 2],
-                _ if is_vector => return self.vector_method(name, operands).map(Some),
-                _ => return Err(format!("{} has no method \"{name}\"", types[0])),
+                _ if types[0].system().is_some() => {
+                    return self.vector_method(name, operands).map(Some);
+                }
+                _ => return self.object_method(name, operands).map(Some),
             },
             NodeKind::Call(name) => match unqualified(name) {
                 "Sum" => return self.sum_of_vectors(operands).map(Some),
@@ -62,30 +72,5 @@ impl Compiler {
             Some((_, ty)) => Err(format!("this needs numbers, not {ty}")),
             None => Ok(None),
         }
-    }
-
-    pub(super) fn text(&mut self, bytes: &[u8]) -> Term {
-        let (offsets, bytes) = self.constant_list(Values::from(bytes));
-        Term { shape: Shape::Text { offsets, bytes }, faults: None }
-    }
-
-    fn compare_texts(&mut self, operands: &[Term], wants_equal: bool) -> Term {
-        let truths = self.map_shapes(operands, &mut |this, texts| {
-            let are_equal = this.are_equal(&texts[0], &texts[1]);
-            Shape::Number(if wants_equal { are_equal } else { this.asm.not(are_equal) })
-        });
-        if truths.is_list() { self.cast(&truths, DType::I32) } else { truths }
-    }
-
-    fn are_equal(&mut self, left: &Term, right: &Term) -> Reg {
-        let [left, right] = [left, right].map(|text| text.bytes().expect("it is a string"));
-        let aligned = self.laid_out(&right, left.offsets, None).number();
-        let differ = self.compare(Comparison::NotEqual, left.items.number(), aligned);
-        let (num_different, zero) =
-            (self.count_true(left.offsets, differ), self.asm.number(0, DType::U32));
-        let (length, other) = (self.lengths(left.offsets), self.lengths(right.offsets));
-        let tests = [(length, other), (num_different, zero)]
-            .map(|(a, b)| self.asm.compare(Comparison::Equal, a, b));
-        self.asm.arithmetic(Arithmetic::And, tests[0], tests[1])
     }
 }

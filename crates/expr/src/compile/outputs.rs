@@ -57,17 +57,17 @@ impl Compiler {
         self.output(arrays)
     }
 
-    pub(super) fn flattened(&mut self, mut term: Term) -> Vec<Reg> {
-        let mut arrays = Vec::new();
-        while let Some(list) = term.bytes().or_else(|| self.as_list(&term)) {
-            arrays.push(list.offsets);
-            term = list.items;
+    pub(super) fn flattened(&mut self, term: Term) -> Vec<Reg> {
+        if let Some(list) = term.bytes().or_else(|| self.as_list(&term)) {
+            return [vec![list.offsets], self.flattened(list.items)].concat();
         }
         match term.shape {
-            Shape::Vector(vector) => arrays.extend(vector.coordinates),
-            _ => arrays.push(self.for_each_row(term.number())),
+            Shape::Vector(vector) => vector.coordinates.into(),
+            Shape::Record(_, members) => {
+                members.into_iter().flat_map(|it| self.flattened(it)).collect()
+            }
+            _ => vec![self.for_each_row(term.number())],
         }
-        arrays
     }
 
     /// Asks for the positions in the batch of the entries of `scope`.

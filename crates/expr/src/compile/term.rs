@@ -1,6 +1,8 @@
 //! Values as the compiler sees them, and the operations that work at any depth of lists.
 
-use skirret_column::{DType, Type};
+use std::sync::Arc;
+
+use skirret_column::{DType, Record, Type};
 
 use super::vectors::Vector;
 use super::{Compiler, Typed};
@@ -31,6 +33,8 @@ pub(super) enum Shape {
         bytes: Reg,
     },
     Vector(Vector),
+    /// A term for each of its members. No number among them is a constant.
+    Record(Arc<Record>, Vec<Term>),
 }
 
 /// A term that is known to be a list.
@@ -77,7 +81,8 @@ impl Compiler {
         let inner = match &term.shape {
             Shape::Number(number) => return Type::Number(self.asm.dtype(*number)),
             Shape::Text { .. } => return Type::Text,
-            Shape::Vector(vector) => return vector.system.vector_type(),
+            Shape::Vector(vector) => return vector.system.vector_type(self.precision(*vector)),
+            Shape::Record(record, _) => return Type::Record(Arc::clone(record)),
             Shape::List { items, .. } => self.term_type(items),
             Shape::Tuple(members) => self.term_type(&members[0]),
         };
@@ -109,7 +114,9 @@ impl Compiler {
 
     pub(super) fn as_list(&mut self, term: &Term) -> Option<List> {
         let (offsets, items) = match &term.shape {
-            Shape::Number(_) | Shape::Text { .. } | Shape::Vector(_) => return None,
+            Shape::Number(_) | Shape::Text { .. } | Shape::Vector(_) | Shape::Record(..) => {
+                return None;
+            }
             Shape::List { offsets, items } => (*offsets, (**items).clone()),
             Shape::Tuple(members) => self.interleave(members),
         };
@@ -192,6 +199,10 @@ impl Compiler {
             Shape::Tuple(members) => {
                 Shape::Tuple(members.iter().map(|member| self.take(member, positions)).collect())
             }
+            Shape::Record(record, members) => Shape::Record(
+                Arc::clone(record),
+                members.iter().map(|member| self.take(member, positions)).collect(),
+            ),
             &Shape::Text { offsets, bytes } => {
                 let (offsets, byte_positions) = self.take_lists(offsets, positions);
                 Shape::Text { offsets, bytes: self.asm.gather(bytes, byte_positions) }
@@ -246,6 +257,10 @@ impl Compiler {
                 let select = |idx: usize| self.asm.select(mask, a[idx], b.coordinates[idx]);
                 Shape::Vector(Vector { system, coordinates: std::array::from_fn(select) })
             }
+            (Shape::Record(record, a), Shape::Record(_, b)) => Shape::Record(
+                Arc::clone(record),
+                a.iter().zip(b).map(|(a, b)| self.select(mask, a, b)).collect(),
+            ),
             _ => {
                 let [first, second] = [if_true, if_false].map(|term| {
                     term.bytes().or_else(|| self.as_list(term)).expect("they are alike")
@@ -332,7 +347,7 @@ impl Compiler {
         })
     }
 
-    /// Strings and vectors stay as they are.
+    /// Strings and objects stay as they are.
     pub(super) fn cast(&mut self, term: &Term, to: DType) -> Term {
         self.map_shapes(std::slice::from_ref(term), &mut |this, values| match &values[0].shape {
             Shape::Number(number) => Shape::Number(this.asm.cast(*number, to)),

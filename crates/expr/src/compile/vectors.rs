@@ -1,6 +1,6 @@
-//! GenVector's four-vectors. Each is four arrays of doubles, so they vectorise like the rest.
+//! GenVector's four-vectors. Each is four arrays of floats or doubles, so they vectorise like the rest.
 
-use skirret_column::{DType, Type, did_you_mean};
+use skirret_column::{DType, did_you_mean};
 
 use super::functions::check_arity;
 use super::term::{Shape, Term};
@@ -113,15 +113,20 @@ impl Term {
 }
 
 impl Compiler {
+    pub(super) fn precision(&self, vector: Vector) -> DType {
+        self.asm.dtype(vector.coordinates[0])
+    }
+
     /// From four numbers, or four lists of them.
-    pub(super) fn vectors(&mut self, system: System, args: &[Term]) -> Term {
+    pub(super) fn vectors(&mut self, system: System, dtype: DType, args: &[Term]) -> Term {
         self.map_shapes(args, &mut |this, numbers| {
-            let doubles: Vec<_> = numbers.iter().map(|term| this.asm.cast(term.number(), DType::F64)).collect();
-            let arrays = this.arrays(&doubles);
+            let numbers: Vec<_> = numbers.iter().map(|term| this.asm.cast(term.number(), dtype)).collect();
+            let arrays = this.arrays(&numbers);
             let mut vector = Vector { system, coordinates: std::array::from_fn(|idx| arrays[idx]) };
             if POLAR.contains(&system) {
                 let wrapped = "phi > -M_PI && phi <= M_PI ? phi : phi - floor(phi / (2 * M_PI) + .5) * 2 * M_PI";
-                vector.coordinates[2] = this.formula_on(wrapped, &[("phi", arrays[2])]);
+                let phi = this.formula_on(wrapped, &[("phi", arrays[2])]);
+                vector.coordinates[2] = this.asm.cast(phi, dtype);
             }
             if WITH_MASS.contains(&system) {
                 // A negative mass stands for a spacelike vector, whose energy is still real.
@@ -142,23 +147,24 @@ impl Compiler {
         let (.., formula) = MEMBERS.iter().find(suits)?;
         let member = self
             .formula_with(formula, &mut |this, name| Some(this.member_of(vector, name)?.into()));
-        Some(member.expect("it suits any vector").number())
+        Some(self.asm.cast(member.expect("it suits any vector").number(), self.precision(vector)))
     }
 
     fn component(&mut self, vector: Vector, name: &str) -> Reg {
         self.member_of(vector, name).expect("vectors have it")
     }
 
-    fn in_system(&mut self, vector: Vector, system: System) -> Vector {
+    fn in_system(&mut self, vector: Vector, system: System, dtype: DType) -> Vector {
+        let coordinates = system.coordinate_names().map(|name| self.component(vector, name));
         Vector {
             system,
-            coordinates: system.coordinate_names().map(|name| self.component(vector, name)),
+            coordinates: coordinates.map(|coordinate| self.asm.cast(coordinate, dtype)),
         }
     }
 
-    pub(super) fn convert_vectors(&mut self, term: &Term, system: System) -> Term {
+    pub(super) fn convert_vectors(&mut self, term: &Term, system: System, dtype: DType) -> Term {
         self.map_shapes(std::slice::from_ref(term), &mut |this, terms| {
-            Shape::Vector(this.in_system(terms[0].vector().expect("it was checked"), system))
+            Shape::Vector(this.in_system(terms[0].vector().expect("it was checked"), system, dtype))
         })
     }
 
@@ -188,7 +194,8 @@ impl Compiler {
         }
         Ok(self.map_shapes(args, &mut |this, terms| {
             let pair = [0, 1].map(|idx| terms[idx].vector().expect("it was checked"));
-            Shape::Number(this.quantity_of(pair, name).expect("it was found"))
+            let quantity = this.quantity_of(pair, name).expect("it was found");
+            Shape::Number(this.asm.cast(quantity, this.precision(pair[0])))
         }))
     }
 
@@ -204,9 +211,9 @@ impl Compiler {
 
     /// Nothing unless vectors have this operator.
     pub(super) fn vector_operator(&mut self, operator: Binary, operands: &[Term]) -> Option<Term> {
-        let is_vector = |idx: usize| match self.term_type(&operands[idx]).innermost() {
-            Type::Text => None,
-            innermost => Some(!innermost.is_number()),
+        let is_vector = |idx: usize| {
+            let ty = self.term_type(&operands[idx]);
+            (ty.holds_numbers() || ty.system().is_some()).then_some(!ty.holds_numbers())
         };
         let op = match (operator, is_vector(0)?, is_vector(1)?) {
             (Binary::Add, true, true) => Arithmetic::Add,
@@ -220,11 +227,16 @@ impl Compiler {
         Some(self.map_shapes(operands, &mut |this, terms| {
             Shape::Vector(match (terms[0].vector(), terms[1].vector()) {
                 (Some(left), Some(right)) => {
-                    let [a, b] =
-                        [left, right].map(|side| this.in_system(side, PxPyPzE).coordinates);
-                    let coordinates =
-                        std::array::from_fn(|idx| this.asm.arithmetic(op, a[idx], b[idx]));
-                    this.in_system(Vector { system: PxPyPzE, coordinates }, left.system)
+                    let dtype = this.precision(left);
+                    let [a, b] = [left, right].map(|side| {
+                        this.in_system(side, PxPyPzE, this.precision(side)).coordinates
+                    });
+                    let sum = Vector {
+                        system: PxPyPzE,
+                        coordinates: std::array::from_fn(|idx| this.arithmetic(op, a[idx], b[idx])),
+                    };
+                    let rounded = this.in_system(sum, PxPyPzE, dtype);
+                    this.in_system(rounded, left.system, dtype)
                 }
                 (Some(vector), None) => this.scaled(vector, op, terms[1].number()),
                 (None, vector) => {
@@ -241,7 +253,8 @@ impl Compiler {
         op: Arithmetic,
         number: Reg,
     ) -> Vector {
-        let (one, number) = (self.asm.number(1, DType::F64), self.asm.cast(number, DType::F64));
+        let dtype = self.asm.dtype(coordinates[0]);
+        let (one, number) = (self.asm.number(1, dtype), self.asm.cast(number, dtype));
         let factor = self.asm.arithmetic(op, one, number);
         let rule = |name| match name {
             "Pt" | "M" => "own * fabs(factor)",
@@ -251,7 +264,9 @@ impl Compiler {
         };
         let names = system.coordinate_names();
         let scale = |idx: usize| {
-            self.formula_on(rule(names[idx]), &[("own", coordinates[idx]), ("factor", factor)])
+            let scaled =
+                self.formula_on(rule(names[idx]), &[("own", coordinates[idx]), ("factor", factor)]);
+            self.asm.cast(scaled, dtype)
         };
         Vector { system, coordinates: std::array::from_fn(scale) }
     }
@@ -269,7 +284,7 @@ impl Compiler {
             self.sum(&components)
         };
         let sums: Vec<_> = PxPyPzE.coordinate_names().into_iter().map(sum).collect::<Typed<_>>()?;
-        let total = self.vectors(PxPyPzE, &sums);
-        Ok(self.convert_vectors(&total, system))
+        let total = self.vectors(PxPyPzE, ty.dtype(), &sums);
+        Ok(self.convert_vectors(&total, system, ty.dtype()))
     }
 }

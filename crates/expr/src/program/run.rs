@@ -75,6 +75,14 @@ pub struct Program {
 }
 
 impl Program {
+    /// The parts that it reads.
+    pub fn parts(&self) -> impl Iterator<Item = PartId> {
+        self.steps.iter().filter_map(|step| match step.work {
+            Work::One(Op::ReadNumbers(part) | Op::ReadOffsets(part), _) => Some(part),
+            _ => None,
+        })
+    }
+
     /// Gives the length of the longest array that it took.
     pub fn run<I: Inputs>(&self, inputs: &mut I) -> Result<usize, Stop<I::Error>> {
         let (mut slots, mut longest) = (Vec::<Slot>::with_capacity(self.steps.len()), 0);

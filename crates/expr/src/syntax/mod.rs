@@ -102,6 +102,7 @@ pub(crate) enum NodeKind {
     Call(String),
     /// The first operand is the object.
     Method(String),
+    Member(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

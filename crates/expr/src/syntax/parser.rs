@@ -197,6 +197,11 @@ impl<'a> Parser<'a> {
                     self.enclosed("]")?;
                     self.push(NodeKind::Index, 2, first, focus);
                 }
+                (Token::Symbol("."), Token::Word(member)) if self.peek(2) != Token::Symbol("(") => {
+                    self.advance();
+                    let focus = self.advance();
+                    self.push(NodeKind::Member(member.into()), 1, first, focus);
+                }
                 (Token::Symbol("."), Token::Word(method)) => {
                     self.advance();
                     let focus = self.advance();

@@ -1,6 +1,6 @@
 //! Recognises the names of types among the tokens.
 
-use skirret_column::{DType, Type};
+use skirret_column::{DType, Type, vector_class};
 
 use super::lexer::Token;
 use super::parser::Parser;
@@ -42,11 +42,12 @@ impl<'a> Parser<'a> {
             match name {
                 "RVec" | "vector" => depth += 1,
                 "LorentzVector" => {}
-                _ if matches!(self.peek(at), Token::Word("double" | "Double_t")) => {
+                _ => {
+                    let Token::Word(precision) = self.peek(at) else { return None };
+                    let dtype = DType::from_cpp_name(precision).filter(|dtype| dtype.is_float())?;
                     at += 1;
-                    break System::named(name.strip_suffix("4D")?)?.vector_type();
+                    break System::named(name.strip_suffix("4D")?)?.vector_type(dtype);
                 }
-                _ => return None,
             }
         };
         while num_open > 0 {
@@ -91,7 +92,8 @@ fn type_named(name: &str) -> Option<Type> {
         _ => {
             let system = name.strip_suffix("Vector").and_then(System::named);
             return system
-                .map(System::vector_type)
+                .map(|system| system.vector_type(F64))
+                .or_else(|| vector_class(name))
                 .or(DType::from_cpp_name(name).map(Type::Number));
         }
     };

@@ -10,7 +10,7 @@ use super::schema::{Field, Role as FieldRole, Schema};
 use crate::error::ensure;
 use crate::packing::Packing;
 use crate::table::{Fields, Parts};
-use crate::type_name::split_template;
+use crate::type_name::{as_items_of, split_template};
 use crate::{Column, Error, PartKind, Result, Role, Stored, StreamId};
 
 const MAX_DEPTH: usize = 100;
@@ -92,6 +92,8 @@ impl Describer<'_> {
             type_name,
             description: field.description.clone(),
             layout: Err(String::new()),
+            split_object: None,
+            verbatim: None,
         };
         let column_idx = self.described.columns.len();
         self.described.columns.push(column);
@@ -125,7 +127,7 @@ impl Describer<'_> {
                     if is_optional { ListKind::Optional } else { ListKind::PLAIN },
                 );
                 let items = self.layout(&schema.fields[items], path.into_list(offsets, &kind))?;
-                Ok(Layout::list(offsets, kind, items))
+                Ok(Layout::list(offsets, kind, as_items_of(&field.type_name, items)))
             }
             (FieldRole::Plain, Some(len), children @ ([] | [_])) => {
                 let len = len.try_into().map_err(|_| unsupported())?;
@@ -197,7 +199,7 @@ impl Describer<'_> {
             obstacle = obstacle.or(outcome.err());
         }
         self.qualify_hidden(&path.name, first_column, &inherited);
-        obstacle.map_or(Ok(fields.finish()), Err)
+        obstacle.map_or(Ok(fields.finish(&record.type_name)), Err)
     }
 
     /// An inherited column also answers to `record.Base::member`, and only to that if a later one hides it.

@@ -29,12 +29,13 @@ pub(super) enum Node {
     Lengths,
 }
 
-/// Records have no C++ type here, and only a list can hold something without one.
+/// Of records only GenVector's have a C++ type here, and only a list can hold something without one.
 pub(super) fn stored_type(ty: &Type) -> Option<Type> {
     const MAX_VARIANTS: usize = 125;
     let inner = |ty| stored_type(ty).map(Box::new);
     Some(match ty {
         Type::Number(_) | Type::Text => ty.clone(),
+        _ if is_genvector(ty) => ty.clone(),
         Type::Regular(size @ 1.., items) if !items.holds_records() => {
             Type::Regular(*size, inner(items)?)
         }
@@ -42,7 +43,7 @@ pub(super) fn stored_type(ty: &Type) -> Option<Type> {
         Type::Opaque(_) => return None,
         Type::Record(record) => {
             let member = |(name, ty): &(String, Type)| Some((name.clone(), stored_type(ty)?));
-            Type::record(record.fields.iter().map(member).collect::<Option<_>>()?)
+            Type::record(None, record.fields.iter().map(member).collect::<Option<_>>()?)
         }
         _ if ty.holds_records() => return None,
         Type::Optional(item) => Type::Optional(inner(item)?),
@@ -52,6 +53,11 @@ pub(super) fn stored_type(ty: &Type) -> Option<Type> {
                 .then(|| ty.clone())?
         }
     })
+}
+
+/// ROOT's other vectors stream themselves, which no field of an RNTuple may.
+fn is_genvector(ty: &Type) -> bool {
+    ty.is_vector() && ty.class().is_some_and(|class| class.starts_with("ROOT::Math::"))
 }
 
 /// One node for each of `fields`, whose types must be as stored.
@@ -140,8 +146,8 @@ fn add(schema: &mut Schema, name: &str, ty: &Type, parent_id: Option<usize>) -> 
 
 fn type_name(ty: &Type) -> String {
     match ty {
-        Type::Record(_) | Type::Opaque(_) => String::new(),
-        _ if ty.holds_records() => String::new(),
+        Type::Record(_) | Type::Opaque(_) => ty.class().unwrap_or_default().into(),
+        _ if ty.holds_records() && ty.innermost().class().is_none() => String::new(),
         Type::Number(dtype @ (DType::Bool | DType::F32 | DType::F64)) => dtype.cpp_name().into(),
         Type::Number(dtype) => format!("std::{}_t", dtype.numpy_name()),
         Type::Text => "std::string".into(),

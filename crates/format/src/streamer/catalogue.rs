@@ -1,7 +1,9 @@
 //! The streamer records of a file that is written. Those of other files are carried unread.
 
+use skirret_column::Type;
+
 use super::frame::{Frame, Tag, read_tobject};
-use super::{ObjectWriter, standard};
+use super::{ObjectWriter, standard, vectors};
 use crate::bytes::{Cursor, Put};
 use crate::key::Record;
 use crate::{Error, Result};
@@ -29,6 +31,12 @@ struct ClassRecord {
 }
 
 impl ClassRecord {
+    fn new(name: String, version: i32, checksum: u32, elements: Vec<Opaque>) -> Self {
+        let mut named = ObjectWriter::new(0);
+        named.named(&name, "", 0);
+        Self { name, version, checksum, head: (INFO_VERSION, named.finish()), elements }
+    }
+
     /// Versions up to 1 are those of classes without one, which their checksums tell apart.
     fn takes_place_of(&self, other: &Self) -> bool {
         (&self.name, self.version) == (&other.name, other.version)
@@ -91,13 +99,22 @@ impl Catalogue {
             if self.classes.iter().any(|known| known.name == name && known.version == version) {
                 continue;
             }
-            let mut named = ObjectWriter::new(0);
-            named.named(name, "", 0);
-            let (head, elements) = ((INFO_VERSION, named.finish()), layout.elements());
-            let checksum = layout.checksum;
-            self.add(ClassRecord { name: name.into(), version, checksum, head, elements });
+            self.add(ClassRecord::new(name.into(), version, layout.checksum, layout.elements()));
             self.add_standard(layout.needs().collect::<Vec<_>>().into_iter());
         }
+    }
+
+    /// Describes any of ROOT's vectors that a type holds.
+    pub(crate) fn add_vectors(&mut self, ty: &Type) {
+        let Type::Record(record) = ty.innermost() else { return };
+        let version = vectors::version(record).into();
+        self.add(ClassRecord::new(
+            vectors::class_name(record),
+            version,
+            vectors::checksum(record),
+            vectors::elements(record),
+        ));
+        record.fields.iter().for_each(|(_, member)| self.add_vectors(member));
     }
 
     pub(crate) fn write(&self, out: &mut ObjectWriter) {

@@ -6,10 +6,10 @@ use crate::{Error, Result};
 
 /// Marks the word that gives an object's length in bytes.
 pub(crate) const BYTE_COUNT_FLAG: u32 = 0x4000_0000;
-pub(super) const CLASS_FLAG: u32 = 0x8000_0000;
-pub(super) const NEW_CLASS: u32 = u32::MAX;
+pub(crate) const CLASS_FLAG: u32 = 0x8000_0000;
+pub(crate) const NEW_CLASS: u32 = u32::MAX;
 /// References are positions in the record plus this, so that zero can mean null.
-pub(super) const REFERENCE_BIAS: usize = 2;
+pub(crate) const REFERENCE_BIAS: usize = 2;
 /// Set in the bits of a `TObject` that is followed by the number of its process.
 const IS_REFERENCED: u32 = 1 << 4;
 
@@ -69,8 +69,8 @@ pub(crate) enum Tag<'a> {
 impl<'a> Tag<'a> {
     /// The cursor must start where the record's key, of `key_len` bytes, ends.
     pub(crate) fn read(cursor: &mut Cursor<'a>, key_len: usize) -> Result<Self> {
-        let origin = key_len + REFERENCE_BIAS;
-        let reference = cursor.position() + origin;
+        let origin = key_len.wrapping_add(REFERENCE_BIAS);
+        let reference = cursor.position().wrapping_add(origin);
         let frame = Frame { version: 0, end: byte_count(cursor) };
         let class = match cursor.be::<u32>()? {
             0 => return Ok(Self::Null),

@@ -9,11 +9,14 @@ mod number_type;
 mod object;
 mod reader;
 mod standard;
+pub(crate) mod vectors;
 mod writer;
 
 pub use catalogue::Catalogue;
 pub(crate) use classes::{Class, Classes, Element, ElementKind};
-pub(crate) use frame::{BYTE_COUNT_FLAG, Frame, Tag, read_bits, read_tobject};
+pub(crate) use frame::{
+    BYTE_COUNT_FLAG, CLASS_FLAG, Frame, NEW_CLASS, REFERENCE_BIAS, Tag, read_bits, read_tobject,
+};
 pub(crate) use number_type::NumberType;
 pub(crate) use object::{Member, Numbers, Object, ObjectId, Objects};
 pub(crate) use reader::{read_objects, read_objects_with_places};

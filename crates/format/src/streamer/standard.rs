@@ -145,17 +145,22 @@ impl Layout {
 
 /// What all of ROOT's streamer elements start with.
 #[derive(Default)]
-struct Element<'a> {
-    name: &'a str,
-    comment: &'a str,
-    code: i32,
-    size: usize,
-    type_name: &'a str,
-    base_checksum: u32,
+pub(super) struct Element<'a> {
+    pub name: &'a str,
+    pub comment: &'a str,
+    pub code: i32,
+    pub size: usize,
+    pub type_name: &'a str,
+    pub base_checksum: u32,
 }
 
 impl Element<'_> {
-    fn write(&self, out: &mut ObjectWriter, version: u16, rest: impl FnOnce(&mut ObjectWriter)) {
+    pub(super) fn write(
+        &self,
+        out: &mut ObjectWriter,
+        version: u16,
+        rest: impl FnOnce(&mut ObjectWriter),
+    ) {
         out.framed(version, |out| {
             out.framed(4, |out| {
                 out.named(self.name, self.comment, 0);
@@ -212,7 +217,7 @@ impl Declaration {
     }
 }
 
-fn write_base(name: &str, out: &mut ObjectWriter) -> &'static str {
+pub(super) fn write_base(name: &str, out: &mut ObjectWriter) -> &'static str {
     let base = layout(name).expect("the base of a standard class is one");
     let code = match name {
         "TObject" => 66,
@@ -226,7 +231,7 @@ fn write_base(name: &str, out: &mut ObjectWriter) -> &'static str {
 }
 
 /// ROOT's code for a number type, and its size. Enums count as `int`.
-fn number_code(type_name: &str) -> Option<(i32, usize)> {
+pub(super) fn number_code(type_name: &str) -> Option<(i32, usize)> {
     let is_enum = type_name.starts_with('E') || type_name.contains("::E");
     let dtype = if is_enum { DType::I32 } else { DType::from_cpp_name(type_name)? };
     let code = match dtype {

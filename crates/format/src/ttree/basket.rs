@@ -98,6 +98,14 @@ impl Contents {
         self.data.len() + self.table.len()
     }
 
+    /// Where an entry lay when it was first written, if it has been moved. ROOT calls that its
+    /// displacement, and has a second table for it.
+    pub(super) fn origin_of(&self, entry_idx: usize) -> Option<usize> {
+        let after_starts =
+            self.buffer[self.table.clone()].get(4 * (self.num_entries + 2 + entry_idx)..)?;
+        after_starts.first_chunk().map(|bytes| u32::from_be_bytes(*bytes) as usize)
+    }
+
     /// Where each entry starts in the data, and then the data's end, if the basket says.
     pub(super) fn entry_starts(&self) -> Result<Option<Buffer<u32>>> {
         if self.table.is_empty() {

@@ -1,19 +1,19 @@
 //! Serialises the entries of one branch, and cuts them into baskets.
 
+use std::collections::BTreeMap;
 use std::mem;
 use std::ops::Range;
 
 use skirret_codec::to_big_endian;
 use skirret_column::{Array, Values};
 
+use super::encoder::Encoder;
 use crate::bytes::Put;
-use crate::record::{Label, StoredRecord, overwrite};
-use crate::streamer::BYTE_COUNT_FLAG;
+use crate::record::{Label, StoredRecord};
 use crate::{Error, Result};
 
 const BASKET_VERSION: u16 = 3;
 const BASKET_HEADER_LEN: usize = 19;
-const VECTOR_VERSION: u16 = 10;
 
 /// How the entries of a branch are written.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,8 +22,10 @@ pub(super) enum EntryKind {
     Fixed(usize),
     /// Only the items of a list. Another branch has their number.
     Counted,
-    Vector,
-    Text,
+    /// A string, one of ROOT's vectors, or a `std::vector` of anything that can be written.
+    Object,
+    /// See [`verbatim`](super::verbatim).
+    Verbatim { has_table: bool },
 }
 
 pub(super) struct BasketBuffer {
@@ -31,12 +33,20 @@ pub(super) struct BasketBuffer {
     data: Vec<u8>,
     /// Where each entry starts, unless they are equally long.
     starts: Vec<usize>,
+    /// By their indices, the origins of the verbatim entries that have one.
+    origins: BTreeMap<usize, u32>,
     num_entries: usize,
 }
 
 impl BasketBuffer {
     pub(super) fn new(kind: EntryKind) -> Self {
-        Self { kind, data: Vec::new(), starts: Vec::new(), num_entries: 0 }
+        Self {
+            kind,
+            data: Vec::new(),
+            starts: Vec::new(),
+            origins: BTreeMap::new(),
+            num_entries: 0,
+        }
     }
 
     /// What it would take as a basket.
@@ -46,7 +56,7 @@ impl BasketBuffer {
 
     /// The array must have the type that the kind was chosen for.
     pub(super) fn append(&mut self, array: &Array, entries: Range<usize>) {
-        let Self { kind, data, starts, num_entries } = self;
+        let Self { kind, data, starts, origins, num_entries } = self;
         *num_entries += entries.len();
         match (*kind, array) {
             (EntryKind::Counted, Array::List { offsets, items }) => {
@@ -57,16 +67,24 @@ impl BasketBuffer {
                 starts.extend(offsets[..entries.len()].iter().map(start_of));
                 put_numbers(data, items, first..end);
             }
-            (EntryKind::Vector, Array::List { offsets, items }) => {
-                for bounds in offsets.as_slice::<i64>()[entries.start..=entries.end].windows(2) {
+            (EntryKind::Object, _) => {
+                let encoder = Encoder::new(array);
+                for entry in entries {
                     starts.push(data.len());
-                    put_vector(data, items, bounds[0] as usize..bounds[1] as usize);
+                    encoder.put_entry(data, entry);
                 }
             }
-            (EntryKind::Text, Array::Text { offsets, bytes }) => {
-                for text in texts(offsets, bytes, entries) {
+            (EntryKind::Verbatim { .. }, Array::Record { fields, .. }) => {
+                let [(_, Array::Text { offsets, bytes }), (_, Array::Numbers(given))] = &fields[..]
+                else {
+                    unreachable!("it was conformed")
+                };
+                for (entry, &origin) in
+                    texts(offsets, bytes, entries.clone()).zip(&given.as_slice::<u32>()[entries])
+                {
+                    origins.extend((origin != 0).then_some((starts.len(), origin)));
                     starts.push(data.len());
-                    data.string(text);
+                    data.extend(entry);
                 }
             }
             _ => put_numbers(data, array, entries),
@@ -95,9 +113,15 @@ impl BasketBuffer {
                 true => mem::take(&mut self.data),
                 false => self.data[bytes.clone()].to_vec(),
             };
-            let starts = self.starts.get(entries.clone()).unwrap_or_default();
+            let has_table = self.kind != EntryKind::Verbatim { has_table: false };
+            let starts = self.starts.get(entries.clone()).filter(|_| has_table).unwrap_or_default();
+            let origins =
+                self.origins.range(entries.clone()).map(|(idx, &origin)| (idx - first, origin));
             let starts = starts.iter().map(|start| start - bytes.start);
-            baskets.push((basket(label, data, entries.len(), starts)?, entries.len() as u64));
+            baskets.push((
+                basket(label, data, entries.len(), starts, &origins.collect())?,
+                entries.len() as u64,
+            ));
             first = entries.end;
         }
         *self = Self::new(self.kind);
@@ -118,12 +142,14 @@ impl BasketBuffer {
     }
 }
 
-/// A basket of `data`. If there are no `starts`, its entries are equally long.
+/// A basket of `data`. If there are no `starts`, its entries are equally long. `origins` are those
+/// of the entries that have been moved, by their indices.
 pub(super) fn basket(
     label: Label,
     mut data: Vec<u8>,
     num_entries: usize,
-    starts: impl ExactSizeIterator<Item = usize>,
+    starts: impl ExactSizeIterator<Item = usize> + Clone,
+    origins: &BTreeMap<usize, u32>,
 ) -> Result<StoredRecord> {
     let mut record = StoredRecord::labelled(label, true, BASKET_HEADER_LEN)?;
     let (key_len, data_len) = (record.key.len(), data.len());
@@ -133,7 +159,14 @@ pub(super) fn basket(
         entry_room = num_entries + 1;
         data.reserve_exact(4 * (num_entries + 2));
         data.be(entry_room as u32);
-        starts.for_each(|start| data.be((key_len + start) as u32));
+        starts.clone().for_each(|start| data.be((key_len + start) as u32));
+        data.be(0u32);
+    }
+    if !origins.is_empty() {
+        data.be(entry_room as u32);
+        for (idx, start) in starts.enumerate() {
+            data.be(origins.get(&idx).copied().unwrap_or((key_len + start) as u32));
+        }
         data.be(0u32);
     }
     record.key.truncate(key_len - BASKET_HEADER_LEN);
@@ -159,29 +192,14 @@ fn flattened(array: &Array) -> (&Values, usize) {
     }
 }
 
-fn put_numbers(out: &mut Vec<u8>, array: &Array, range: Range<usize>) {
+pub(super) fn put_numbers(out: &mut Vec<u8>, array: &Array, range: Range<usize>) {
     let ((values, len), start) = (flattened(array), out.len());
     let numbers = &values.bytes()[range.start * len..range.end * len];
     out.resize(start + numbers.len(), 0);
     to_big_endian(numbers, values.dtype().width(), &mut out[start..]);
 }
 
-fn put_vector(out: &mut Vec<u8>, items: &Array, range: Range<usize>) {
-    let start = out.len();
-    out.be(0u32);
-    out.be(VECTOR_VERSION);
-    out.be(range.len() as u32);
-    match items {
-        Array::Text { offsets, bytes } => {
-            texts(offsets, bytes, range).for_each(|text| out.string(text))
-        }
-        _ => put_numbers(out, items, range),
-    }
-    let count = (out.len() - start - 4) as u32 | BYTE_COUNT_FLAG;
-    overwrite(out, start, count.to_be_bytes());
-}
-
-fn texts<'a>(
+pub(super) fn texts<'a>(
     offsets: &'a Values,
     bytes: &'a Values,
     range: Range<usize>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use skirret_column::DType;
 
 use super::basket::{Basket, EmbeddedBasket, Place};
+use super::decoder::{Decoder, Item};
 use super::entries::EntryFormat;
 use crate::error::ensure;
 use crate::key::Record;
@@ -107,6 +108,13 @@ impl Branch {
 impl Streams for Branches {
     fn unpacked_bytes(&self, stream: StreamId) -> Option<u64> {
         Some(self.branches[stream.0].unpacked_bytes).filter(|&bytes| bytes > 0)
+    }
+
+    fn is_verbatim(&self, stream: StreamId) -> bool {
+        matches!(
+            &*self.branches[stream.0].format,
+            EntryFormat::Streamed(Decoder { entry: Item::Verbatim { .. }, .. })
+        )
     }
 
     fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>> {

@@ -5,9 +5,12 @@ use std::collections::HashSet;
 use skirret_column::Layout;
 
 use super::layouts::Layouts;
+use super::split::split_object;
+use super::verbatim;
 use crate::error::ensure;
-use crate::streamer::{Member, Object, ObjectId, Objects};
+use crate::streamer::{Member, NumberType, Object, ObjectId, Objects};
 use crate::table::Fields;
+use crate::type_name::split_template;
 use crate::{Column, Result, Role};
 
 const MAX_DEPTH: usize = 64;
@@ -48,7 +51,7 @@ pub(super) fn add(
     let is_group = !sub_branches.is_empty()
         && !branch.text("fClassName").is_ok_and(|class| class == "TClonesArray");
     let (role, layout) = match is_group {
-        true => (Role::Group, Ok(Layout::Record(Vec::new()))),
+        true => (Role::Group, Ok(Layout::EMPTY)),
         false => (Role::Data, layouts.of_branch(id).map_err(|why| why.to_string())),
     };
     let column = named(&name, ancestors, role, layouts.type_name(branch), layout);
@@ -58,18 +61,35 @@ pub(super) fn add(
     }
 
     let (mut fields, mut obstacle) = (Fields::default(), None);
+    let mut members = Vec::new();
     for child in sub_branches {
         let child_idx = columns.len();
         add(layouts, child, &[ancestors, &[&name]].concat(), columns)?;
+        members.extend(columns[child_idx].object().map(|layout| (child, layout.clone())));
         match &columns[child_idx].layout {
             Ok(layout) => fields.push(&objects[child].text("fName")?, layout.clone()),
             Err(why) => obstacle = obstacle.or(Some(why.clone())),
         }
     }
+    if !members.is_empty() {
+        columns[own_idx].split_object = split_object(layouts, id, members);
+    }
+    if ancestors.is_empty() && branch.class != "TBranch" && is_worth_keeping(&columns[own_idx]) {
+        columns[own_idx].verbatim = verbatim::layout(layouts, id);
+    }
     if is_group {
-        columns[own_idx].layout = obstacle.map_or(Ok(fields.finish()), Err);
+        columns[own_idx].layout = obstacle.map_or(Ok(fields.finish("")), Err);
     }
     Ok(())
+}
+
+/// Whether a column's type would be lost if its values were written anew.
+fn is_worth_keeping(column: &Column) -> bool {
+    let mut name = &*column.type_name;
+    while let Some(("vector" | "ROOT::VecOps::RVec", arguments)) = split_template(name) {
+        name = arguments[0];
+    }
+    name != "string" && NumberType::from_name(name).is_none()
 }
 
 fn named(
@@ -89,7 +109,17 @@ fn named(
     } else if own.contains('[') {
         aliases.push(without_brackets(own));
     }
-    Column { path, name, aliases, role, type_name, description: String::new(), layout }
+    Column {
+        path,
+        name,
+        aliases,
+        role,
+        type_name,
+        description: String::new(),
+        layout,
+        split_object: None,
+        verbatim: None,
+    }
 }
 
 /// The title of a branch, unless it is what ROOT put there: a list of leaves, or a name.
@@ -111,7 +141,7 @@ fn add_leaves(layouts: &Layouts, branch: &Object, columns: &mut Vec<Column>) -> 
             whole
                 .aliases
                 .extend((leaf_name != whole.name).then(|| format!("{}.{leaf_name}", whole.name)));
-        } else if let Ok(Layout::Record(fields)) = &whole.layout {
+        } else if let Ok(Layout::Record { fields, .. }) = &whole.layout {
             let (name, path) =
                 (format!("{}.{leaf_name}", whole.name), format!("{}/{leaf_name}", whole.path));
             let (type_name, layout) =
@@ -124,6 +154,8 @@ fn add_leaves(layouts: &Layouts, branch: &Object, columns: &mut Vec<Column>) -> 
                 type_name,
                 description: String::new(),
                 layout,
+                split_object: None,
+                verbatim: None,
             });
         }
     }

@@ -5,6 +5,7 @@
 use skirret_column::{Appender, Buffer, DType, Values};
 
 use super::basket::Contents;
+use super::verbatim::refers_to_places;
 use crate::bytes::Cursor;
 use crate::error::ensure;
 use crate::packing::Packing;
@@ -78,6 +79,12 @@ pub(super) enum Item {
     EmptyList {
         lengths: usize,
         class: String,
+    },
+    /// A whole entry. See [`verbatim`](super::verbatim).
+    Verbatim {
+        lengths: usize,
+        bytes: usize,
+        origins: usize,
     },
     /// What we cannot read, for this reason. It is no obstacle in an empty list or a null pointer.
     Refused(Error),
@@ -159,7 +166,14 @@ impl Decoder {
         let (table, mut slots) = (table.as_deref(), ends.iter_mut());
         for entry_idx in 0..num_entries {
             run.entry_idx = entry_idx;
-            run.entry_end = table.map_or(data.len(), |starts| starts[entry_idx + 1] as usize);
+            run.entry_end = match (table, &self.entry) {
+                (Some(starts), _) => starts[entry_idx + 1] as usize,
+                (None, Item::Verbatim { .. }) => data.len() / num_entries * (entry_idx + 1),
+                (None, _) => data.len(),
+            };
+            if let Some(origin) = basket.origin_of(entry_idx) {
+                run.key_len = origin.wrapping_sub(run.cursor.position());
+            }
             run.read(&self.entry, 1, Position::Member)?;
             let fits = table.is_none() || run.cursor.position() == run.entry_end;
             ensure!(fits, "an entry does not have the layout of its class");
@@ -186,6 +200,7 @@ impl Decoder {
 /// The state of decoding one basket.
 struct Run<'a> {
     cursor: Cursor<'a>,
+    /// What the places that pointers name are beyond the positions in the data. It wraps around.
     key_len: usize,
     arrays: Vec<Appender>,
     counts: &'a [Values],
@@ -258,6 +273,19 @@ impl Run<'_> {
             Item::ClassName(class) => {
                 let (_len, name) = (self.cursor.be::<u8>()?, self.cursor.c_string()?);
                 expect_class(name, class)
+            }
+            Item::Verbatim { lengths, bytes, origins } => {
+                let origin = self.key_len.wrapping_add(self.cursor.position());
+                let entry =
+                    self.cursor.take(self.entry_end.wrapping_sub(self.cursor.position()))?;
+                self.arrays[*lengths].push_u32(entry.len() as u32);
+                self.arrays[*origins].push_u32(if refers_to_places(entry, origin) {
+                    origin as u32
+                } else {
+                    0
+                });
+                self.arrays[*bytes].grow(entry.len()).copy_from_slice(entry);
+                Ok(())
             }
             Item::Refused(obstacle) => Err(obstacle.clone()),
             Item::EmptyList { lengths, class } => {

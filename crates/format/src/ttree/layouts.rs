@@ -22,7 +22,7 @@ const MAX_COUNTER_DEPTH: usize = 8;
 
 pub(super) struct Layouts<'a> {
     pub objects: &'a Objects<'a>,
-    classes: &'a Classes,
+    pub classes: &'a Classes,
     record: &'a Arc<Record>,
     fetch: &'a dyn Fetch,
     /// The branch of each leaf, and the leaf's place in it.
@@ -92,7 +92,7 @@ impl<'a> Layouts<'a> {
         layout
     }
 
-    fn was_switched_off(&self, branch: &Object) -> bool {
+    pub(super) fn was_switched_off(&self, branch: &Object) -> bool {
         let is_empty =
             |object: &Object| object.unsigned("fEntries").is_ok_and(|entries| entries == 0);
         is_empty(branch) && !is_empty(self.objects.top())
@@ -131,7 +131,7 @@ impl<'a> Layouts<'a> {
     }
 
     /// The streamer path.
-    fn streamed(
+    pub(super) fn streamed(
         &mut self,
         branch: &Object,
         describe: impl FnOnce(&mut Shaper) -> Result<Shape>,
@@ -159,9 +159,11 @@ impl<'a> Layouts<'a> {
     }
 
     /// The numbers of a branch, or of one of its leaves, that count the items of others.
-    fn counts(&mut self, branch: ObjectId, leaf_idx: usize) -> Result<Stored> {
+    pub(super) fn counts(&mut self, branch: ObjectId, leaf_idx: usize) -> Result<Stored> {
         let layout = match self.of_branch(branch)? {
-            Layout::Record(fields) => fields.into_iter().nth(leaf_idx).map(|(_, layout)| layout),
+            Layout::Record { fields, .. } => {
+                fields.into_iter().nth(leaf_idx).map(|(_, layout)| layout)
+            }
             layout => Some(layout),
         };
         match layout {
@@ -208,7 +210,8 @@ impl<'a> Layouts<'a> {
                 for (leaf, counts) in leaves.iter().zip(outside_counts) {
                     add_leaf(shaper, &mut members, objects, leaf, counts)?;
                 }
-                let (object, layout) = members.finish("leaf list", ObjectForm::Unframed, None);
+                let layout = std::mem::take(&mut members.fields).finish("");
+                let (object, _) = members.finish("leaf list", ObjectForm::Unframed, None);
                 Ok((Item::Object(object), layout))
             }),
         }
@@ -240,7 +243,7 @@ impl<'a> Layouts<'a> {
         by_checksum().or_else(by_version).or_else(|| self.classes.only(&name))
     }
 
-    fn element_of(&self, branch: &Object) -> Option<&'a Element> {
+    pub(super) fn element_of(&self, branch: &Object) -> Option<&'a Element> {
         self.class_of(branch)?.elements.get(branch.unsigned("fID").ok()? as usize)
     }
 

@@ -8,12 +8,15 @@ mod columns;
 mod copier;
 mod decoder;
 mod description;
+mod encoder;
 mod entries;
 mod layouts;
 mod leaves;
 mod shapes;
+mod split;
 mod stored;
 mod stored_parser;
+mod verbatim;
 mod writer;
 
 use std::sync::Arc;

@@ -1,12 +1,12 @@
 //! Works out from a C++ type both how its values are serialised and which parts they give.
 
-use skirret_column::{DType, Layout, ListKind, PartId};
+use skirret_column::{DType, Layout, ListKind, PartId, Record};
 
 use super::decoder::{Count, Decoder, Item, Object, ObjectForm, TextForm};
 use crate::packing::Packing;
 use crate::streamer::{Class, Classes, Element, ElementKind, NumberType};
 use crate::table::{Fields, Parts};
-use crate::type_name::{array_class_dtype, split_template};
+use crate::type_name::{array_class_dtype, as_items_of, split_template};
 use crate::{Counter, Error, PartKind, Result, Stored, StreamId};
 
 const MAX_DEPTH: usize = 48;
@@ -23,7 +23,6 @@ const SEQUENCES: [&str; 9] = [
     "unordered_multiset",
     "ROOT::VecOps::RVec",
 ];
-const MAPS: [&str; 4] = ["map", "multimap", "unordered_map", "unordered_multimap"];
 
 pub(super) type Shape = (Item, Layout);
 /// The list whose items are being described, if any.
@@ -73,7 +72,10 @@ impl Members {
         layout: Option<&Class>,
     ) -> (Object, Layout) {
         let identity = layout.map(|layout| (layout.version, layout.checksum));
-        (Object { class: class.into(), members: self.items, form, identity }, self.fields.finish())
+        (
+            Object { class: class.into(), members: self.items, form, identity },
+            self.fields.finish(class),
+        )
     }
 }
 
@@ -86,7 +88,7 @@ fn undescribed(class: &str) -> Error {
 }
 
 fn without_fields(item: Item) -> Shape {
-    (item, Layout::Record(Vec::new()))
+    (item, Layout::EMPTY)
 }
 
 impl<'a> Shaper<'a> {
@@ -154,6 +156,17 @@ impl<'a> Shaper<'a> {
         let layout =
             Layout::list(offsets, ListKind::Text, self.parts.numbers(Some(offsets), bytes));
         (Item::Text { form, lengths, bytes: bytes.array_idx }, layout)
+    }
+
+    /// A whole entry. See [`verbatim`](super::verbatim).
+    pub(super) fn verbatim(&mut self) -> Shape {
+        let (Item::Text { lengths, bytes, .. }, text) = self.text(TextForm::Bare, None) else {
+            unreachable!("it is a string")
+        };
+        let origins = self.derived();
+        let fields = [("bytes".into(), text), ("origin".into(), self.parts.numbers(None, origins))];
+        let layout = Layout::Record { class: None, fields: fields.into() };
+        (Item::Verbatim { lengths, bytes, origins: origins.array_idx }, layout)
     }
 
     /// An array of this shape, or just the one item if the shape is empty.
@@ -228,8 +241,9 @@ impl<'a> Shaper<'a> {
     /// A whole object at the top of an entry. Given its `class`, it is written without a frame.
     pub(super) fn of_entry(&mut self, type_name: &str, class: Option<&Class>) -> Result<Shape> {
         let template = split_template(type_name).map_or("", |(template, _)| template);
-        let is_container =
-            SEQUENCES.contains(&template) || MAPS.contains(&template) || template == "bitset";
+        let is_container = SEQUENCES.contains(&template)
+            || Record::MAPS.contains(&template)
+            || template == "bitset";
         match class {
             _ if matches!(type_name, "string" | "std::string" | "TString") => {
                 Ok(self.text(TextForm::Bare, None))
@@ -287,11 +301,15 @@ impl<'a> Shaper<'a> {
             [item, ..] if SEQUENCES.contains(&template) => self.inside(type_name, |this| {
                 this.container(true, parent, |this, parent| this.of_type(item, parent))
             }),
-            [key, value, ..] if MAPS.contains(&template) => self.inside(type_name, |this| {
-                this.container(true, parent, |this, parent| {
-                    this.pair([key, value], ObjectForm::MapEntry, parent)
+            [key, value, ..] if Record::MAPS.contains(&template) => {
+                self.inside(type_name, |this| {
+                    this.container(true, parent, |this, parent| {
+                        let (entry, layout) =
+                            this.pair([key, value], ObjectForm::MapEntry, parent)?;
+                        Ok((entry, as_items_of(type_name, layout)))
+                    })
                 })
-            }),
+            }
             [first, second] if template == "pair" => self
                 .inside(type_name, |this| this.pair([first, second], ObjectForm::Framed, parent)),
             _ if template == "bitset" => self.container(true, parent, |this, parent| {
@@ -469,7 +487,7 @@ impl<'a> Shaper<'a> {
                     && !this.enclosing.is_empty() =>
             {
                 let (lengths, offsets) = this.lists(parent);
-                let layout = Layout::list(offsets, ListKind::PLAIN, Layout::Record(Vec::new()));
+                let layout = Layout::list(offsets, ListKind::PLAIN, Layout::EMPTY);
                 Ok((Item::EmptyList { lengths, class: type_name.clone() }, layout))
             }
             ElementKind::Object | ElementKind::Container => this.of_type(type_name, parent),

@@ -266,8 +266,13 @@ impl Parser<'_> {
         let starts = starts.as_deref().map_or(&[][..], |starts| &starts[..contents.num_entries]);
         let label = Label { class: "TBasket", name: &branch.name, title: &tree };
         let data = contents.buffer[contents.data.clone()].to_vec();
-        let record =
-            basket(label, data, contents.num_entries, starts.iter().map(|&at| at as usize))?;
+        let record = basket(
+            label,
+            data,
+            contents.num_entries,
+            starts.iter().map(|&at| at as usize),
+            &Default::default(),
+        )?;
         // Objects point to each other by positions that count from the start of the key.
         self.is_described &= (branch.kind == BranchKind::Leaves
             || record.key.len() == contents.key_len)

@@ -1,13 +1,16 @@
-//! Writes a tree from arrays: one branch for each, and one basket for each branch and cluster.
+//! Writes a tree from arrays: a branch for each, and one basket for each branch and cluster.
 
 use skirret_column::{Array, DType, Field, MAX_ENTRY_ITEMS, Type, parallel};
 
 use super::basket_buffer::{BasketBuffer, EntryKind};
 use super::basket_queue::{BasketQueue, QueuedBasket};
 use super::description::{Branch, BranchKind, DEFAULT_TABLE_LEN, Element, Leaf, Tree};
+use super::stored::StoredTree;
+use super::verbatim::is_verbatim;
 use crate::container_writer::split_path;
 use crate::record::Label;
-use crate::{ContainerWriter, Result, Sink, Storage};
+use crate::streamer::vectors;
+use crate::{Catalogue, ContainerWriter, Error, Result, Sink, Storage};
 
 const CLUSTER_BYTES: usize = 64 << 20;
 /// A cluster also ends when one of its baskets is this large: a larger one compresses no better,
@@ -18,56 +21,87 @@ const ROOTS_BASKET_BYTES: usize = 32_000;
 pub(crate) struct TreeWriter {
     path: String,
     tree: Tree,
+    /// Those of its vectors.
+    classes: Catalogue,
     storage: Storage,
+    /// One for each branch that has baskets, and the indices of those.
     buffers: Vec<BasketBuffer>,
+    branch_idxs: Vec<usize>,
     buffered_entries: usize,
     queue: BasketQueue,
 }
 
 impl TreeWriter {
-    /// Lists in lists need a dictionary in ROOT, unless they are those of a leaf.
+    /// What no leaf can hold is written as `std::vector`s.
     pub(crate) fn stored_type(ty: &Type, is_counted: bool) -> Option<Type> {
-        let is_item = |ty: &Type| matches!(ty, Type::Number(_) | Type::Text);
         match ty {
-            ty if is_item(ty) || leaf_shape(ty).is_some() => Some(ty.clone()),
+            ty if leaf_shape(ty).is_some() || is_verbatim(ty) => Some(ty.clone()),
             Type::List(items) if is_counted && leaf_shape(items).is_some() => Some(ty.clone()),
-            Type::List(items) | Type::Regular(_, items) if is_item(items) => {
-                Some(Type::List(items.clone()))
-            }
-            _ => None,
+            _ => as_object(ty),
         }
     }
 
-    pub(crate) fn new(path: &str, title: &str, fields: &[Field], storage: Storage) -> Self {
-        let mut tree = Tree {
-            title: title.into(),
-            weight: 1.0,
-            top_branches: (0..fields.len()).collect(),
-            listed_leaves: (0..fields.len()).collect(),
-            ..Tree::default()
-        };
+    /// `original` has the branches of any verbatim fields.
+    pub(crate) fn new(
+        path: &str,
+        title: &str,
+        fields: &[Field],
+        storage: Storage,
+        original: Option<&StoredTree>,
+    ) -> Result<Self> {
+        let mut tree = Tree { title: title.into(), weight: 1.0, ..Tree::default() };
         let mut buffers = Vec::new();
-        for (idx, field) in fields.iter().enumerate() {
+        let mut classes = Catalogue::default();
+        let mut first_leaf_idxs = Vec::new();
+        for field in fields {
+            first_leaf_idxs.push(tree.leaves.len());
+            if is_verbatim(&field.ty) {
+                let adopted = original.and_then(|original| tree.adopt(&original.tree, &field.name));
+                let is_whole = |idxs: &Vec<_>| matches!(&field.ty, Type::Record(it) if it.fields.len() == idxs.len());
+                let changed =
+                    || Error::corrupt(format_args!("the branch \"{}\" has changed", field.name));
+                for idx in adopted.filter(is_whole).ok_or_else(changed)? {
+                    let has_table = tree.branches[idx].table_len != 0;
+                    buffers.push((idx, BasketBuffer::new(EntryKind::Verbatim { has_table })));
+                }
+                continue;
+            }
             let (mut branch, leaf, kind) = describe(field, fields);
-            if let Some(counter) = leaf.counter {
+            let counter = leaf.counter.map(|field_idx| first_leaf_idxs[field_idx]);
+            if let Some(counter) = counter {
                 tree.leaves[counter].is_counter = true;
             }
             if !field.description.is_empty() {
                 branch.title.clone_from(&field.description);
             }
+            classes.add_vectors(&field.ty);
+            buffers.push((tree.branches.len(), BasketBuffer::new(kind)));
+            tree.top_branches.push(tree.branches.len());
+            tree.listed_leaves.push(tree.leaves.len());
             tree.branches.push(Branch {
                 name: field.name.clone(),
-                compression: storage.compression.setting(),
                 basket_size: storage.basket_bytes.unwrap_or(ROOTS_BASKET_BYTES).min(1 << 30) as i32,
                 table_len: if matches!(kind, EntryKind::Fixed(_)) { 0 } else { DEFAULT_TABLE_LEN },
-                leaves: vec![idx],
+                leaves: vec![tree.leaves.len()],
                 ..branch
             });
-            tree.leaves.push(Leaf { name: field.name.clone(), version: 1, ..leaf });
-            buffers.push(BasketBuffer::new(kind));
+            tree.leaves.push(Leaf { name: field.name.clone(), version: 1, counter, ..leaf });
         }
+        tree.branches
+            .iter_mut()
+            .for_each(|branch| branch.compression = storage.compression.setting());
+        let (branch_idxs, buffers) = buffers.into_iter().unzip();
         let queue = BasketQueue::new(storage.threads);
-        Self { path: path.into(), tree, storage, buffers, buffered_entries: 0, queue }
+        Ok(Self {
+            path: path.into(),
+            tree,
+            classes,
+            storage,
+            buffers,
+            branch_idxs,
+            buffered_entries: 0,
+            queue,
+        })
     }
 
     pub(crate) fn extend(
@@ -75,6 +109,13 @@ impl TreeWriter {
         container: &mut ContainerWriter<impl Sink>,
         arrays: &[Array],
     ) -> Result<()> {
+        let of_branches = |array: &Array| match array {
+            Array::Record { fields, .. } if is_verbatim(&Type::of(array)) => {
+                fields.iter().map(|(_, entries)| entries.clone()).collect()
+            }
+            _ => vec![array.clone()],
+        };
+        let arrays = &arrays.iter().flat_map(of_branches).collect::<Vec<_>>();
         self.note_maxima(arrays);
         let (len, mut first) = (arrays[0].len(), 0);
         while first < len {
@@ -94,10 +135,27 @@ impl TreeWriter {
     }
 
     fn note_maxima(&mut self, arrays: &[Array]) {
-        for (leaf, array) in self.tree.leaves.iter_mut().zip(arrays) {
-            if let (true, Array::Numbers(counts)) = (leaf.is_counter, array) {
-                let counts = counts.cast(DType::I64);
-                leaf.maximum = counts.as_slice().iter().copied().fold(leaf.maximum, i64::max);
+        for (&branch_idx, array) in self.branch_idxs.iter().zip(arrays) {
+            let branch = &mut self.tree.branches[branch_idx];
+            match array {
+                Array::Numbers(counts) if self.tree.leaves[branch.leaves[0]].is_counter => {
+                    let leaf = &mut self.tree.leaves[branch.leaves[0]];
+                    leaf.maximum = counts
+                        .cast(DType::I64)
+                        .as_slice()
+                        .iter()
+                        .copied()
+                        .fold(leaf.maximum, i64::max);
+                }
+                Array::Record { fields, .. } if branch.is_counter() => {
+                    let Array::Text { bytes, .. } = &fields[0].1 else {
+                        unreachable!("it is verbatim")
+                    };
+                    let counts =
+                        bytes.bytes().as_chunks().0.iter().copied().map(i32::from_be_bytes);
+                    branch.maximum = counts.fold(branch.maximum, i32::max);
+                }
+                _ => {}
             }
         }
     }
@@ -123,12 +181,12 @@ impl TreeWriter {
     }
 
     fn end_cluster(&mut self, container: &mut ContainerWriter<impl Sink>) -> Result<()> {
-        let Self { path, tree, storage, buffers, queue, .. } = self;
+        let Self { path, tree, storage, buffers, branch_idxs, queue, .. } = self;
         let num_entries = std::mem::take(&mut self.buffered_entries) as u64;
         tree.add_clusters(num_entries, num_entries);
-        for (branch_idx, buffer) in buffers.iter_mut().enumerate() {
-            let branch = &mut tree.branches[branch_idx];
-            branch.num_entries += num_entries;
+        tree.branches.iter_mut().for_each(|branch| branch.num_entries += num_entries);
+        for (&mut branch_idx, buffer) in branch_idxs.iter_mut().zip(buffers) {
+            let branch = &tree.branches[branch_idx];
             let label = Label { class: "TBasket", name: &branch.name, title: split_path(path).1 };
             let max_bytes = storage.basket_bytes.unwrap_or(usize::MAX).min(1 << 29);
             for (record, num_entries) in buffer.take_baskets(label, max_bytes)? {
@@ -142,6 +200,7 @@ impl TreeWriter {
     pub(crate) fn finish(mut self, container: &mut ContainerWriter<impl Sink>) -> Result<()> {
         self.end_cluster(container)?;
         self.queue.flush(container, &mut self.tree.branches)?;
+        container.describe(&self.classes);
         self.tree.write(container, &self.path, self.storage.compression)
     }
 }
@@ -156,6 +215,14 @@ fn leaf_shape(mut ty: &Type) -> Option<(DType, Vec<usize>)> {
     let &Type::Number(dtype) = ty else { return None };
     let len = shape.iter().try_fold(1usize, |len, &size| len.checked_mul(size))?;
     (shape.is_empty() || (2..MAX_ENTRY_ITEMS).contains(&len)).then_some((dtype, shape))
+}
+
+/// The type of a string, of one of ROOT's vectors, or of any lists of those or of numbers.
+fn as_object(ty: &Type) -> Option<Type> {
+    match ty {
+        Type::List(items) | Type::Regular(_, items) => as_object(items).map(Type::list),
+        _ => (ty.is_plain() || ty.is_vector()).then(|| ty.clone()),
+    }
 }
 
 /// What depends on the type of a field.
@@ -185,17 +252,20 @@ fn describe(field: &Field, fields: &[Field]) -> (Branch, Leaf, EntryKind) {
     (branch, leaf, counter.map_or(EntryKind::Fixed(len * dtype.width()), |_| EntryKind::Counted))
 }
 
-/// A `std::string` or a `std::vector`, which ROOT knows without a dictionary of ours.
 fn describe_object(field: &Field) -> (Branch, Leaf, EntryKind) {
     const OWNS_OBJECT: u32 = 0x0050_0000;
-    let (class, checksum, class_version, type_code, split_level, kind) = match &field.ty {
+    const STREAMS_ITSELF: i32 = -1;
+    let class = class_name(&field.ty);
+    let (checksum, class_version, type_code, split_level) = match &field.ty {
         Type::List(items) => {
-            let class = format!("vector<{}>", item_class(items));
-            let fold = |sum: u32, byte: u8| sum.wrapping_mul(3).wrapping_add(byte.into());
-            let checksum = class.bytes().fold(0, fold);
-            (class, checksum, 6, 0, 99, EntryKind::Vector)
+            (vectors::mixed(0, &class), 6, 0, if items.holds_records() { 0 } else { 99 })
         }
-        _ => ("string".into(), 0x6e6f_1604, 2, -1, 0, EntryKind::Text),
+        Type::Record(record) => {
+            let version = vectors::version(record);
+            let type_code = if version == vectors::UNVERSIONED { 0 } else { STREAMS_ITSELF };
+            (vectors::checksum(record), version as i16, type_code, 0)
+        }
+        _ => (0x6e6f_1604, 2, STREAMS_ITSELF, 0),
     };
     let (id, streamer_type) = (-1, -1);
     let element = Element {
@@ -215,15 +285,21 @@ fn describe_object(field: &Field) -> (Branch, Leaf, EntryKind) {
         ..Branch::default()
     };
     let (class, title) = ("TLeafElement".into(), field.name.clone());
-    (branch, Leaf { class, title, len: 1, element: [id, streamer_type], ..Leaf::default() }, kind)
+    (
+        branch,
+        Leaf { class, title, len: 1, element: [id, streamer_type], ..Leaf::default() },
+        EntryKind::Object,
+    )
 }
 
-fn item_class(ty: &Type) -> &'static str {
+fn class_name(ty: &Type) -> String {
     match ty {
-        Type::Number(DType::I64) => "Long64_t",
-        Type::Number(DType::U64) => "ULong64_t",
-        Type::Number(dtype) => dtype.cpp_name(),
-        _ => "string",
+        Type::Number(DType::I64) => "Long64_t".into(),
+        Type::Number(DType::U64) => "ULong64_t".into(),
+        Type::Number(dtype) => dtype.cpp_name().into(),
+        Type::List(items) => format!("vector<{}>", class_name(items)).replace(">>", "> >"),
+        Type::Record(record) => vectors::class_name(record),
+        _ => "string".into(),
     }
 }
 

@@ -1,10 +1,11 @@
 //! `Take` and `AsNumpy`: a column's values, in the order of the entries.
 
+use std::collections::HashMap;
 use std::mem;
 
 use serde::{Deserialize, Serialize};
 use skirret_column::{Appender, Array, Buffer, Type, Values, offsets};
-use skirret_expr::Flattened;
+use skirret_expr::{FlatArray, Flattened};
 
 use crate::{Accumulator, Batch, Error, Input, Result, Value, register};
 
@@ -22,9 +23,10 @@ register!(Take);
 pub struct Taken {
     pub(crate) column: String,
     ty: Type,
-    /// For each level of lists, outermost first, their lengths. Strings are one more level.
+    /// For each of the type's arrays of offsets, the lengths of its lists.
     lengths: Vec<Vec<u32>>,
-    /// The numbers. Each batch's stay apart, so that merging copies none.
+    /// For each batch in turn, the bytes of each of the type's other arrays. They stay apart, so that
+    /// merging copies none.
     pieces: Vec<Vec<u8>>,
 }
 
@@ -39,25 +41,33 @@ impl Accumulator for Take {
 
     fn start(&self, columns: &[String]) -> Taken {
         let ty = self.wanted.clone().expect("booking fills it in");
-        let lengths = vec![Vec::new(); ty.levels()];
+        let lengths =
+            ty.arrays().iter().filter(|array| array.is_offsets).map(|_| Vec::new()).collect();
         Taken { column: columns[0].clone(), ty, lengths, pieces: Vec::new() }
     }
 
     fn update(&self, taken: &mut Taken, batch: &mut Batch) -> Result<()> {
-        let stored = &batch.arrays[taken.lengths.len()];
-        let numbers = stored.cast_exactly(taken.ty.dtype()).ok_or_else(|| {
-            Error::Invalid(format!(
-                "{}: \"{}\" has {} values that do not fit the first file's {}; Define a column with a cast",
-                batch.source.name(),
-                taken.column,
-                stored.dtype().cpp_name(),
-                taken.ty.dtype().cpp_name(),
-            ))
-        })?;
-        for (lengths, offsets) in taken.lengths.iter_mut().zip(batch.arrays) {
+        let (levels, leaves): (Vec<_>, Vec<_>) =
+            batch.arrays.iter().zip(taken.ty.arrays()).partition(|(_, array)| array.is_offsets);
+        let piece = |(stored, array): (&Values, FlatArray)| {
+            let misfit = || {
+                Error::Invalid(format!(
+                    "{}: \"{}\" has {} values that do not fit the first file's {}; Define a column with a cast",
+                    batch.source.name(),
+                    taken.column,
+                    stored.dtype().cpp_name(),
+                    array.dtype.cpp_name(),
+                ))
+            };
+            Ok(stored.cast_exactly(array.dtype).ok_or_else(misfit)?.bytes().to_vec())
+        };
+        let pieces: Vec<_> = leaves.into_iter().map(piece).collect::<Result<_>>()?;
+        for (lengths, (offsets, _)) in taken.lengths.iter_mut().zip(levels) {
             lengths.extend_from_slice(&offsets::to_lengths(offsets.as_slice()));
         }
-        taken.pieces.extend((!numbers.is_empty()).then(|| numbers.bytes().to_vec()));
+        if pieces.iter().any(|piece| !piece.is_empty()) {
+            taken.pieces.extend(pieces);
+        }
         Ok(())
     }
 
@@ -72,43 +82,91 @@ impl Accumulator for Take {
     }
 
     fn row_bytes(&self, taken: &Taken) -> usize {
-        4 * taken.lengths.iter().map(Vec::len).sum::<usize>() + taken.number_bytes()
+        4 * taken.lengths.iter().map(Vec::len).sum::<usize>()
+            + taken.pieces.iter().map(Vec::len).sum::<usize>()
     }
 
-    /// Each level must have as many items as the lengths of the level above add up to.
+    /// Each array must be as long as the lengths of the lists around it add up to.
     fn fits(&self, taken: &Taken, columns: &[String]) -> bool {
         let empty = self.start(columns);
-        let width = taken.ty.dtype().width();
-        let num_bytes = taken.number_bytes();
-        let sum = |level: &Vec<u32>| level.iter().map(|&len| len as usize).sum::<usize>();
-        let found = taken.lengths.iter().map(Vec::len).chain([num_bytes / width]).skip(1);
-        (&taken.column, &taken.ty, taken.lengths.len())
-            == (&empty.column, &empty.ty, empty.lengths.len())
-            && num_bytes.is_multiple_of(width)
-            && taken.lengths.iter().map(sum).eq(found)
+        if (&taken.column, &taken.ty, taken.lengths.len())
+            != (&empty.column, &empty.ty, empty.lengths.len())
+        {
+            return false;
+        }
+        let mut levels = taken.lengths.iter();
+        let mut leaf_idxs = 0..;
+        // By the index of each array of offsets, and for None the rows, how many there are.
+        let mut counts = HashMap::new();
+        (0..).zip(taken.ty.arrays()).all(|(idx, array)| {
+            let len = if array.is_offsets {
+                let lengths = levels.next().expect("they were counted");
+                counts.insert(Some(idx), lengths.iter().map(|&len| len as usize).sum());
+                Some(lengths.len())
+            } else {
+                let num_bytes: usize =
+                    taken.pieces_of(leaf_idxs.next().unwrap_or(0)).map(Vec::len).sum();
+                Some(num_bytes / array.dtype.width())
+                    .filter(|_| num_bytes.is_multiple_of(array.dtype.width()))
+            };
+            len.is_some_and(|len| *counts.entry(array.parent_idx).or_insert(len) == len)
+        })
     }
 }
 
 impl Taken {
-    fn number_bytes(&self) -> usize {
-        self.pieces.iter().map(Vec::len).sum()
+    fn num_leaves(&self) -> usize {
+        self.ty.arrays().len() - self.lengths.len()
+    }
+
+    fn pieces_of(&self, leaf_idx: usize) -> impl Iterator<Item = &Vec<u8>> {
+        self.pieces.iter().skip(leaf_idx).step_by(self.num_leaves())
     }
 
     /// Gives what it has collected, and starts again.
     pub fn drain(&mut self) -> Array {
-        let pieces = mem::take(&mut self.pieces);
-        let mut numbers = Appender::with_capacity(pieces.iter().map(Vec::len).sum());
-        pieces.into_iter().for_each(|piece| numbers.grow(piece.len()).copy_from_slice(&piece));
-        let numbers = Array::Numbers(Values::new(self.ty.dtype(), numbers.finish()));
-        let is_text = *self.ty.innermost() == Type::Text;
-        self.lengths.iter_mut().map(mem::take).rfold(numbers, |items, lengths| {
-            let mut offsets = Buffer::filled(lengths.len() + 1, 0i64);
-            (0..lengths.len())
-                .for_each(|idx| offsets[idx + 1] = offsets[idx] + i64::from(lengths[idx]));
-            match items {
-                Array::Numbers(bytes) if is_text => Array::Text { offsets: offsets.into(), bytes },
-                items => Array::List { offsets: offsets.into(), items: Box::new(items) },
-            }
-        })
+        let capacity = |leaf_idx| self.pieces_of(leaf_idx).map(Vec::len).sum();
+        let mut leaves: Vec<_> =
+            (0..self.num_leaves()).map(capacity).map(Appender::with_capacity).collect();
+        for (piece, leaf_idx) in
+            mem::take(&mut self.pieces).into_iter().zip((0..leaves.len()).cycle())
+        {
+            leaves[leaf_idx].grow(piece.len()).copy_from_slice(&piece);
+        }
+        assembled(&self.ty, 0, &mut self.lengths.iter_mut().map(mem::take), &mut leaves.into_iter())
+    }
+}
+
+/// Takes the lengths and the numbers of one array. `len` counts only for objects without members.
+fn assembled(
+    ty: &Type,
+    len: usize,
+    levels: &mut dyn Iterator<Item = Vec<u32>>,
+    leaves: &mut dyn Iterator<Item = Appender>,
+) -> Array {
+    const COUNTED: &str = "the type says how many there are";
+    let mut next_offsets = || {
+        let lengths = levels.next().expect(COUNTED);
+        let mut offsets = Buffer::filled(lengths.len() + 1, 0i64);
+        (0..lengths.len())
+            .for_each(|idx| offsets[idx + 1] = offsets[idx] + i64::from(lengths[idx]));
+        offsets
+    };
+    let mut next_numbers = || Values::new(ty.dtype(), leaves.next().expect(COUNTED).finish());
+    match ty {
+        Type::Text => Array::Text { offsets: next_offsets().into(), bytes: next_numbers() },
+        Type::List(items) => {
+            let offsets = next_offsets();
+            let items = assembled(items, offsets[offsets.len() - 1] as usize, levels, leaves);
+            Array::List { offsets: offsets.into(), items: items.into() }
+        }
+        Type::Record(record) => {
+            let field =
+                |(name, ty): &(String, _)| (name.clone(), assembled(ty, len, levels, leaves));
+            let fields: Vec<_> = record.fields.iter().map(field).collect();
+            let len = fields.first().map_or(len, |(_, first)| first.len());
+            Array::Record { len, class: record.cpp_name.clone(), fields }
+        }
+        _ => Array::Numbers(next_numbers()),
     }
 }

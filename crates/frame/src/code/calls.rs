@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use skirret_column::{Buffer, DType, Selection, Type, Values, offsets};
-use skirret_expr::Flattened;
+use skirret_expr::{FlatArray, Flattened};
 use skirret_scan::Source;
 
 use super::{Callee, Failure, Returned, changes};
@@ -45,9 +45,10 @@ impl Calls {
         let callee = &site.callee;
         let (ty, num_rows) = (&callee.result, entries.len());
         if num_rows == 0 {
-            let empty =
-                |(idx, dtype)| Values::from(&[0u32][..usize::from(idx < ty.levels())]).cast(dtype);
-            return Ok(ty.arrays().chain([DType::Bool]).enumerate().map(empty).collect());
+            let empty = |array: FlatArray| {
+                Values::from(&[0u32][..usize::from(array.is_offsets)]).cast(array.dtype)
+            };
+            return Ok(with_bounds_mask(ty).map(empty).collect());
         }
         let entry = |row: usize| first_entry + entries.position(row) as u64;
         let made = self.made.entry(number).or_default();
@@ -91,46 +92,52 @@ impl Made {
     }
 }
 
+/// The arrays of a call's result, and then the mask of the rows for which no index was out of range.
+fn with_bounds_mask(ty: &Type) -> impl Iterator<Item = FlatArray> {
+    ty.arrays().into_iter().chain([FlatArray {
+        dtype: DType::Bool,
+        is_offsets: false,
+        parent_idx: None,
+    }])
+}
+
 /// Checks what a function gave, and converts its numbers if that changes none.
 fn conform(arrays: &mut [Values], ty: &Type, num_rows: usize) -> std::result::Result<(), String> {
     let misfit = || format!("the result is no array of {ty} with a value for each entry");
-    if arrays.len() != ty.arrays().count() {
+    let expected = ty.arrays();
+    if arrays.len() != expected.len() {
         return Err(misfit());
     }
-    let (levels, leaves) = arrays.split_at_mut(ty.levels());
-    let mut len = num_rows;
-    for level in levels {
-        let bounds = (level.dtype() == DType::U32).then(|| level.as_slice::<u32>());
-        let is_sound =
-            |bounds: &&[u32]| bounds.len() == len + 1 && bounds[0] == 0 && bounds.is_sorted();
-        len = offsets::num_items(bounds.filter(is_sound).ok_or_else(misfit)?);
-    }
-    for leaf in leaves {
-        let (given, wanted) = (leaf.dtype().numpy_name(), ty.dtype().numpy_name());
+    for (idx, FlatArray { dtype, is_offsets, parent_idx }) in expected.into_iter().enumerate() {
+        let len = parent_idx
+            .map_or(num_rows, |parent_idx| offsets::num_items(arrays[parent_idx].as_slice()));
+        let (given, wanted) = (arrays[idx].dtype().numpy_name(), dtype.numpy_name());
         let inexact =
             || format!("the result has {given} values that do not fit its usual {wanted}");
-        *leaf = leaf.cast_exactly(ty.dtype()).ok_or_else(inexact)?;
-        if leaf.len() != len {
+        arrays[idx] = arrays[idx].cast_exactly(dtype).ok_or_else(inexact)?;
+        let are_bounds = |bounds: &[u32]| bounds[0] == 0 && bounds.is_sorted();
+        if arrays[idx].len() != len + usize::from(is_offsets)
+            || (is_offsets && !are_bounds(arrays[idx].as_slice()))
+        {
             return Err(misfit());
         }
     }
     Ok(())
 }
 
-/// Some rows of a result, whose last array has an element for each row.
+/// Some rows of a result and its mask.
 fn rows_of(arrays: &[Values], ty: &Type, first: usize, count: usize) -> Vec<Values> {
-    let mut items = first..first + count;
-    let cut = |(idx, array): (usize, &Values)| {
-        if idx < ty.levels() {
-            let bounds = &array.as_slice::<u32>()[items.start..=items.end];
-            items = bounds[0] as usize..bounds[bounds.len() - 1] as usize;
+    // By the index of each array of offsets, the items of those rows.
+    let mut items = HashMap::from([(None, first..first + count)]);
+    let cut = |((idx, array), flat): ((usize, &Values), FlatArray)| {
+        let own = items[&flat.parent_idx].clone();
+        if flat.is_offsets {
+            let bounds = &array.as_slice::<u32>()[own.start..=own.end];
+            items.insert(Some(idx), bounds[0] as usize..bounds[bounds.len() - 1] as usize);
             return Buffer::collect(bounds.iter().map(|bound| bound - bounds[0])).into();
         }
-        let (own, width) = (
-            if idx + 1 < arrays.len() { items.clone() } else { first..first + count },
-            array.dtype().width(),
-        );
-        Values::new(array.dtype(), Buffer::from(&array.bytes()[own.start * width..own.end * width]))
+        let width = flat.dtype.width();
+        Values::new(flat.dtype, Buffer::from(&array.bytes()[own.start * width..own.end * width]))
     };
-    arrays.iter().enumerate().map(cut).collect()
+    arrays.iter().enumerate().zip(with_bounds_mask(ty)).map(cut).collect()
 }

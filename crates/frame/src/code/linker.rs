@@ -58,7 +58,7 @@ impl Linker {
         for ((Source { text, inputs, need }, (node, known)), compiled) in steps {
             let type_of = |((_, input), known): (&(_, Input), &Option<Type>)| match input {
                 &Input::ResultOf(idx) => known.as_ref().unwrap_or(&results[idx]).clone(),
-                Input::Typed(_) => known.clone().expect("it could be spelt"),
+                Input::Typed(_) | Input::Records(_) => known.clone().expect("it could be spelt"),
             };
             let key = (*node, inputs.iter().zip(known).map(type_of).collect());
             let (foreseen, type_name) = (compiled.result.clone(), compiled.type_name.clone());

@@ -39,6 +39,8 @@ pub struct Source<'a> {
 pub enum Input {
     /// A type, as C++ spells it.
     Typed(String),
+    /// One that holds records, for which the host has to write a reader.
+    Records(Type),
     /// The result of an earlier source.
     ResultOf(usize),
 }

@@ -38,12 +38,13 @@ impl<'a> Unit<'a> {
             for (name, origin) in arguments(flow, checker, id) {
                 known.push(checker.type_of(origin));
                 let earlier = flow.formula(origin).and_then(|own| idx_by_node.get(&own.node));
+                // What the built-in language computes comes as flat arrays, whatever C++ would make of it.
+                let is_records = checker.type_of(origin).is_some_and(|ty| ty.holds_records());
+                let earlier =
+                    earlier.filter(|_| !is_records || checker.is_typed_by_cpp(flow, origin));
                 let typed =
                     || spelled(checker.type_of(origin).expect("it is no member"), flow, origin);
-                inputs.push((
-                    name,
-                    earlier.map_or_else(|| Input::Typed(typed()), |&idx| Input::ResultOf(idx)),
-                ));
+                inputs.push((name, earlier.map_or_else(typed, |&idx| Input::ResultOf(idx))));
             }
             idx_by_node.insert(formula.node, unit.sources.len());
             unit.sources.push(Source { text: &formula.text, inputs, need });
@@ -106,11 +107,14 @@ fn arguments<'a>(flow: &'a Flow, checker: &Checker, id: ColumnId) -> Vec<(&'a st
 }
 
 /// A file's wide integers are `Long64_t`, and an expression's are mostly `size_t`.
-fn spelled(ty: Type, flow: &Flow, id: ColumnId) -> String {
+fn spelled(ty: Type, flow: &Flow, id: ColumnId) -> Input {
     let is_stored = matches!(flow.columns[id.0].recipe, Recipe::Stored(_));
     let text = ty.to_string().replace("RVec", "ROOT::RVec");
     match ty.innermost() {
-        Type::Number(DType::I64 | DType::U64) if is_stored => text.replace("long", "long long"),
-        _ => text,
+        Type::Record(_) => Input::Records(ty),
+        Type::Number(DType::I64 | DType::U64) if is_stored => {
+            Input::Typed(text.replace("long", "long long"))
+        }
+        _ => Input::Typed(text),
     }
 }

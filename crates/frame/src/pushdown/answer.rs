@@ -97,7 +97,12 @@ impl Answer {
             if let Some((snapshot, rows)) =
                 action.kind.get::<Snapshot>().zip(partial.get::<Snapshot>())
             {
-                let types: Vec<_> = table.layouts(&snapshot.stored).map(Type::of_layout).collect();
+                let types: Vec<_> = snapshot
+                    .stored
+                    .iter()
+                    .filter_map(|name| table.copied_layout(name).ok())
+                    .map(Type::of_layout)
+                    .collect();
                 rows.slices =
                     packed.iter().map(|slice| unpacked(slice, &types)).collect::<Option<_>>()?;
                 let len = packed.iter().try_fold(0usize, |sum, (len, _)| sum.checked_add(*len))?;

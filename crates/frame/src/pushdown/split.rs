@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use skirret_column::Array;
 use skirret_expr::type_in_expressions;
-use skirret_scan::Table;
+use skirret_scan::{Source, Table};
 
 use super::survivors::Survivors;
 use crate::flow::{ALL_ENTRIES, Cut, CutId};
@@ -86,8 +86,8 @@ impl Split {
             |columns, kind| plan.actions.push(Action { node, variation: None, columns, kind });
         add(Vec::new(), ActionKind::new(Snapshot { stored: self.copied_columns.clone() }));
         for name in &self.rest_columns {
-            if !View::is_built_in(name) && table.column(name).is_some() {
-                let wanted = type_in_expressions(table.computable_layout(name)?);
+            if !View::is_built_in(name) && table.has(name) {
+                let wanted = Some(type_in_expressions(&table.computable_layout(name)?));
                 add(vec![name.clone()], ActionKind::new(Take { wanted, is_stored: true }));
             }
         }

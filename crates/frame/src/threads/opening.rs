@@ -112,9 +112,9 @@ impl Pass<'_> {
             return Ok(Opened { num_entries, ..Opened::default() });
         }
         for name in self.outlines().flat_map(|outline| outline.plan.copied_columns()) {
-            table.layout(table.column_idx(name)?)?;
+            table.copied_layout(name)?;
         }
-        let page_starts = table.page_starts(table.layouts(&self.columns))?;
+        let page_starts = table.page_starts(table.layouts(&self.columns).iter())?;
         let mut cutter =
             Cutter::new(entries.clone(), num_entries, self.task_sizes(&table)?, page_starts);
         let mut file = OpenFile { table, source: Mutex::default(), served: None };

@@ -21,7 +21,9 @@ std::uint64_t fingerprint(const T& value, std::uint64_t hash = 0) {
     const auto mix = [&](std::uint64_t word) {
         hash = (hash ^ (hash >> 32) ^ word) * 0x9e3779b97f4a7c15;
     };
-    if constexpr (has_items<T>) {
+    if constexpr (requires { value.first, value.second; }) {
+        hash = fingerprint(value.second, fingerprint(value.first, hash));
+    } else if constexpr (has_items<T> || requires { typename T::mapped_type; }) {
         mix(value.size() + 1);
         for (const auto& item : value) hash = fingerprint(item, hash);
     } else {
@@ -48,25 +50,27 @@ std::uint64_t state_of(const RVec<T>& list) {
     return reinterpret_cast<std::uintptr_t>(list.data()) ^ (std::uint64_t(list.size()) << 32);
 }
 
-// A column, for a parameter of the type `T&`.
-template <class T>
+// A column, for a parameter of the type `T&`. A file's objects have a `Stored` column of their own.
+template <class T, class Stored>
 struct Input {
+    using Read = std::conditional_t<std::is_void_v<Stored>, Column<std::remove_const_t<T>>, Stored>;
+
     Input(const Call& call, Arrays arrays)
         : call(call), first_array(arrays - call.arrays), reader(arrays) {}
 
     const Call& call;
     std::size_t first_array;
-    typename Column<std::remove_const_t<T>>::Reader reader;
+    typename Read::Reader reader;
 };
 
 // One row of an input. What the code could change is a copy.
-template <class T>
+template <class T, class Stored>
 class Argument {
     static constexpr bool is_copy = !std::is_const_v<T> && std::is_copy_constructible_v<T>;
-    using Read = decltype(std::declval<Input<T>>().reader.at(0));
+    using Read = decltype(std::declval<Input<T, Stored>>().reader.at(0));
 
   public:
-    Argument(const Input<T>& input, std::size_t row) : input_(input), value_(input.reader.at(row)) {
+    Argument(const Input<T, Stored>& input, std::size_t row) : input_(input), value_(input.reader.at(row)) {
         if constexpr (is_copy) before_ = state_of(value_);
     }
 
@@ -80,7 +84,7 @@ class Argument {
     T& get() { return value_; }
 
   private:
-    const Input<T>& input_;
+    const Input<T, Stored>& input_;
     std::conditional_t<is_copy, T, Read> value_;
     std::uint64_t before_ = 0;
 };

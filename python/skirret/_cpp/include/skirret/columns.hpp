@@ -158,10 +158,11 @@ struct Column<ROOT::Math::LorentzVector<System<double>>> {
     };
 };
 
-template <class List, class T = typename List::value_type>
+template <class List, class Items = Column<typename List::value_type>>
 struct ListColumn {
+    using T = typename List::value_type;
     static constexpr bool is_object = false;
-    static constexpr Form form{Column<T>::form.depth + 1, Column<T>::form.inside};
+    static constexpr Form form{Items::form.depth + 1, Items::form.inside};
 
     struct Reader {
         explicit Reader(Arrays arrays) : offsets(arrays), items(arrays) {}
@@ -172,15 +173,18 @@ struct ListColumn {
                 return List(items.numbers + start, count);
             } else {
                 List list;
-                list.reserve(count);
-                for (std::size_t item = 0; item < count; ++item)
-                    list.push_back(items.at(start + item));
+                if constexpr (requires { list.reserve(count), list.push_back(items.at(start)); }) {
+                    list.reserve(count);
+                    for (auto item = start; item < start + count; ++item) list.push_back(items.at(item));
+                } else {
+                    for (auto item = start; item < start + count; ++item) list.insert(items.at(item));
+                }
                 return list;
             }
         }
 
         Column<std::uint32_t>::Reader offsets;
-        typename Column<T>::Reader items;
+        typename Items::Reader items;
     };
 
     struct Writer : ValueWriter<List, Writer> {
@@ -188,7 +192,7 @@ struct ListColumn {
 
         void add(const List& list) {
             if ((num_items += list.size()) > INT_MAX) fail("a batch has too many items");
-            for (const T& item : list) items.add(item);
+            for (const auto& item : list) items.add(item);
             offsets.add(num_items);
         }
 
@@ -196,7 +200,7 @@ struct ListColumn {
 
         std::size_t num_items = 0;
         Column<std::uint32_t>::Writer offsets;
-        typename Column<T>::Writer items;
+        typename Items::Writer items;
     };
 };
 

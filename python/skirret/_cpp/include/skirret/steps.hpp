@@ -61,11 +61,12 @@ struct Progress {
     if (!problem.empty()) call.fail(call.core, progress.row, problem.c_str());
 }
 
-template <auto function>
+// For each parameter, `Stored` is the column of a file's objects, or else void.
+template <auto function, class... Stored>
 struct Loop;
 
-template <class Returned, class... Parameters, Returned (*function)(Parameters&...)>
-struct Loop<function> {
+template <class Returned, class... Parameters, Returned (*function)(Parameters&...), class... Stored>
+struct Loop<function, Stored...> {
     using Result = typename Keeps<Returned>::Type;
 
     template <bool is_run>
@@ -80,17 +81,17 @@ struct Loop<function> {
         auto& progress = *static_cast<Progress*>(context);
         [[maybe_unused]] auto arrays = progress.call.arrays;
         // In braces, the inputs take their arrays in order.
-        Loop{progress.call, progress.row, Input<Parameters>(progress.call, arrays)...};
+        Loop{progress.call, progress.row, Input<Parameters, Stored>(progress.call, arrays)...};
     }
 
-    Loop(const Call& call, volatile std::size_t& current, Input<Parameters>... inputs) {
+    Loop(const Call& call, volatile std::size_t& current, Input<Parameters, Stored>... inputs) {
         typename Column<Result>::Writer writer(call);
         for (std::size_t row = 0, end = call.num_rows; row < end; ++row) {
             current = row;
             asm volatile("" ::: "memory");
             try {
                 writer.add_result([&]() -> Result {
-                    return function(Argument<Parameters>(inputs, row).get()...);
+                    return function(Argument<Parameters, Stored>(inputs, row).get()...);
                 });
             } catch (const OutOfBounds&) {
                 writer.skip();

@@ -1,0 +1,230 @@
+// Puts a file's objects together from the flat arrays of their members, and takes them apart again.
+#pragma once
+
+#include <array>
+#include <map>
+#include <tuple>
+#include <unordered_map>
+
+#include "columns.hpp"
+
+namespace skirret::detail {
+
+template <class T>
+concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+template <class T>
+concept FixedArray = std::is_array_v<T> || requires(T array) { array.fill(array[0]); };
+
+// Whether each value of the second is one of the first.
+template <class To, class From>
+constexpr bool holds_all_of =
+    sizeof(To) >= sizeof(From) && std::is_floating_point_v<To> == std::is_floating_point_v<From>;
+
+// Calls `visit` for each item of an array that stands for an `Item` of the file's list. A tree has an
+// array of any shape as one list, and an RNTuple has lists of lists.
+template <class Item, class Array, class Visit>
+void for_each_item(Array& array, Visit& visit) {
+    for (auto& inner : array) {
+        if constexpr (FixedArray<std::remove_cvref_t<decltype(inner)>> && !is_list<Item>) {
+            for_each_item<Item>(inner, visit);
+        } else {
+            visit(inner);
+        }
+    }
+}
+
+// Sets a member of the user's type to the file's value, or the reverse.
+template <class To, class From>
+void assign(To& to, From&& from) {
+    using Given = std::remove_cvref_t<From>;
+    if constexpr (Number<To> && Number<Given>) {
+        to = static_cast<To>(from);
+    } else if constexpr (std::is_same_v<To, Given> && !is_list<To>) {
+        to = std::forward<From>(from);
+    } else if constexpr (FixedArray<To>) {
+        std::size_t count = 0;
+        auto set = [&](auto& item) {
+            if (count < from.size()) assign(item, from[count]);
+            ++count;
+        };
+        for_each_item<typename Given::value_type>(to, set);
+        if (count != from.size()) fail("an array of a class has another length than in the file");
+    } else if constexpr (FixedArray<Given>) {
+        auto add = [&](const auto& item) { to.emplace_back(), assign(to.back(), item); };
+        for_each_item<typename To::value_type>(from, add);
+    } else if constexpr (requires { to.first, from.first; }) {
+        assign(to.first, from.first), assign(to.second, from.second);
+    } else {
+        to.clear();
+        for (auto&& each : from) {
+            if constexpr (requires { typename To::mapped_type; }) {
+                std::pair<typename To::key_type, typename To::mapped_type> entry;
+                assign(entry, each), to.insert(std::move(entry));
+            } else {
+                typename To::value_type item{};
+                assign(item, each);
+                if constexpr (requires { to.push_back(item); }) {
+                    to.push_back(std::move(item));
+                } else {
+                    to.insert(std::move(item));
+                }
+            }
+        }
+    }
+}
+
+// Whether a member of the user's type can stand for one of the file's.
+template <class Own, class Stored>
+constexpr bool can_stand_for() {
+    if constexpr (Number<Own> || Number<Stored>) {
+        return Number<Own> && Number<Stored> && holds_all_of<Own, Stored>;
+    } else if constexpr (requires(Own own, Stored stored) { own.first, stored.first; }) {
+        return can_stand_for<std::remove_const_t<decltype(Own::first)>, std::remove_const_t<decltype(Stored::first)>>() &&
+               can_stand_for<decltype(Own::second), decltype(Stored::second)>();
+    } else if constexpr (std::is_same_v<Own, Stored>) {
+        return true;
+    } else if constexpr (std::is_array_v<Own> && requires { typename Stored::value_type; }) {
+        using Item = typename Stored::value_type;
+        return can_stand_for<std::conditional_t<is_list<Item>, std::remove_extent_t<Own>, std::remove_all_extents_t<Own>>, Item>();
+    } else if constexpr (requires { typename Own::value_type; typename Stored::value_type; }) {
+        return can_stand_for<typename Own::value_type, typename Stored::value_type>();
+    } else {
+        return false;
+    }
+}
+
+// Each member of the file's is given a value, and then one more.
+template <class T, class... Members>
+concept takes_one_more = requires { T{{std::declval<std::remove_all_extents_t<Members>>()}..., {}}; };
+
+// Whether a class has more than these members. An aggregate is counted, and any other measured.
+template <class T, class... Members>
+constexpr bool has_other_members() {
+    if constexpr (std::is_aggregate_v<T>) {
+        return takes_one_more<T, Members...>;
+    } else {
+        std::size_t size = std::is_polymorphic_v<T> ? 2 * sizeof(void*) : 0;
+        ((size += -size % alignof(Members) + sizeof(Members)), ...);
+        return sizeof(T) > std::max<std::size_t>(size + -size % alignof(T), 1);
+    }
+}
+
+template <class Members>
+using ValueOf = decltype(std::declval<typename Members::Reader>().at(0));
+
+// `Class` has the C++ type as its `Value`, and `members(object)` ties those that the file has.
+// `Members` are their columns.
+template <class Class, class... Members>
+struct RecordColumn {
+    using Value = typename Class::Value;
+    static constexpr bool is_object = false;
+    static constexpr Form form{0, Class::key};
+
+    struct Reader {
+        explicit Reader([[maybe_unused]] Arrays arrays) : readers{typename Members::Reader(arrays)...} {}
+
+        Value at(std::size_t idx) const {
+            Value object{};
+            std::apply([&](auto&... own) { read(idx, own...); }, Class::members(object));
+            return object;
+        }
+
+        template <class... Own>
+        void read([[maybe_unused]] std::size_t idx, Own&... own) const {
+            static_assert((can_stand_for<Own, ValueOf<Members>>() && ...),
+                          "a member of a declared class has a type that cannot hold the file's values");
+            static_assert(Class::is_generated || !has_other_members<Value, Own...>(),
+                          "a declared class has a member that the file lacks, or that a frame cannot take");
+            std::apply([&](const auto&... reader) { (assign(own, reader.at(idx)), ...); }, readers);
+        }
+
+        std::tuple<typename Members::Reader...> readers;
+    };
+
+    struct Writer : ValueWriter<Value, Writer> {
+        explicit Writer([[maybe_unused]] const Call& call) : writers{typename Members::Writer(call)...} {}
+
+        void add(const Value& object) {
+            std::apply([&](const auto&... own) { write(own...); }, Class::members(object));
+        }
+
+        template <class... Own>
+        void write(const Own&... own) {
+            std::apply([&](auto&... writer) { (writer.add(as<ValueOf<Members>>(own)), ...); }, writers);
+        }
+
+        template <class Stored, class Own>
+        static Stored as(const Own& own) {
+            Stored value{};
+            assign(value, own);
+            return value;
+        }
+
+        void give([[maybe_unused]] const Call& call) {
+            std::apply([&](auto&... writer) { (writer.give(call), ...); }, writers);
+        }
+
+        std::tuple<typename Members::Writer...> writers;
+    };
+};
+
+// One of ROOT's vectors, whose constructor takes the members of the file in their order.
+// `Class::coordinates(vector)` gives them back.
+template <class Class, class... Numbers>
+struct VectorColumn {
+    using Value = typename Class::Value;
+    static constexpr bool is_object = false;
+    static constexpr Form form{0, Class::key};
+
+    struct Reader {
+        explicit Reader(Arrays arrays) : readers{typename Numbers::Reader(arrays)...} {}
+
+        Value at(std::size_t idx) const {
+            return std::apply([&](const auto&... reader) { return Value(reader.at(idx)...); }, readers);
+        }
+
+        std::tuple<typename Numbers::Reader...> readers;
+    };
+
+    struct Writer : ValueWriter<Value, Writer> {
+        explicit Writer(const Call& call) : writers{typename Numbers::Writer(call)...} {}
+
+        void add(const Value& vector) {
+            const auto coordinates = Class::coordinates(vector);
+            auto next = coordinates.begin();
+            std::apply([&](auto&... writer) { (writer.add(*next++), ...); }, writers);
+        }
+
+        void give(const Call& call) {
+            std::apply([&](auto&... writer) { (writer.give(call), ...); }, writers);
+        }
+
+        std::tuple<typename Numbers::Writer...> writers;
+    };
+};
+
+// A result that goes to the core as flat arrays, where it would otherwise stay in C++.
+template <class Stored>
+struct Flat {
+    Flat() = default;
+
+    template <class Own>
+    explicit Flat(const Own& own) {
+        assign(value, own);
+    }
+
+    ValueOf<Stored> value{};
+};
+
+template <class Stored>
+struct Column<Flat<Stored>> : Stored {
+    struct Writer : ValueWriter<Flat<Stored>, Writer> {
+        explicit Writer(const Call& call) : writer(call) {}
+        void add(const Flat<Stored>& flat) { writer.add(flat.value); }
+        void give(const Call& call) { writer.give(call); }
+        typename Stored::Writer writer;
+    };
+};
+
+}  // namespace skirret::detail
