@@ -155,10 +155,10 @@ def _pushing_down(storage, start):
         return member._replace(location=url)
 
     def pushing(frame, table, files=None, **options):
-        source = sources.of(table, files)
+        source = sources.of(table, files, None, None)
         members = source.chain._members
         is_there = [isinstance(each, Path) and each.is_file() for each, *_ in members]
-        if members and all(is_there) and not source.chain._friends:
+        if members and all(is_there) and not source.friends:
             source.chain._members, options["pushdown"] = list(map(moved, members)), True
         start(frame, SimpleNamespace(_source=lambda: source), **options)
 

@@ -146,7 +146,7 @@ def test_wrong_arguments(operands):
     with raises_error("needs a column"):
         operands.Define("z", lambda: 1)
     with raises_error("objects", "members"):
-        operands.Define("p", "ROOT::Math::XYZTVector()").Define("z", lambda p: p)
+        operands.Define("p", "std::complex<float>()").Define("z", lambda p: p)
     with raises_error("only a function"):
         operands.Define("z", "x", ["x"])
 

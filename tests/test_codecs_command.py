@@ -84,7 +84,7 @@ def test_a_sample_stands_for_the_columns_that_there_was_no_time_for(path):
 
 
 def test_what_a_ttree_cannot_hold_is_not_tried_as_one(path):
-    skirret.write(path, {"t": {"nested": [[[1.5]], []]}})
+    skirret.write(path, {"t": {"gapped": [[1.5, None], []]}})
     layouts = {each["layout"] for each in commands.run_json("codecs", path)["outcomes"]}
     assert layouts == {"rntuple", "pages", "small_pages"}
 

@@ -109,14 +109,16 @@ def test_a_counter_is_not_taken_by_its_name_alone(tmp_path):
 
 def test_records_become_branches_and_what_cannot_is_named(tmp_path):
     files = tmp_path / "ntuple.root", tmp_path / "tree.root"
-    skirret.write(files[0], {"t": {"mu": [[{"pt": 1.5, "p": {"x": 2}}], []], "deep": [[[1]], []]}})
+    skirret.write(
+        files[0], {"t": {"mu": [[{"pt": 1.5, "p": {"x": 2}}], []], "deep": [[1, None], []]}}
+    )
     notes = convert_with_losses(*files, "--format", "ttree")
     assert uproot.open(files[1])["t"].arrays().tolist() == [
         {"mu_pt": [1.5], "mu_p_x": [2]},
         {"mu_pt": [], "mu_p_x": []},
     ]
     assert len(notes) == 1
-    assert 'left out: "t": column "deep" is var * var * int64' in notes[0]
+    assert 'left out: "t": column "deep" is var * ?int64' in notes[0]
     with pytest.raises(Failure, match='column "deep" is var'):
         convert(*files, "--format", "ttree", "--columns", "deep", "--drop-unsupported")
 

@@ -288,7 +288,7 @@ def test_the_compiler_decides_on_what_is_neither_plainly_wrong_nor_plainly_cpp(o
         ("mine(i)", "the declared name `mine`"),
         ("[] { return 1; }()", "the lambda"),
         ("int k = 0; while (k < i) k += 2; return k;", "`while`"),
-        ("TLorentzVector(1, 2, 3, 4).M()", "`TLorentzVector`"),
+        ("TRandom3(1).Rndm()", "`TRandom3`"),
     ],
 )
 def test_without_a_compiler(operands, monkeypatch, expression, construct):

@@ -5,7 +5,7 @@ import struct
 import pytest
 import skirret
 from fixtures import contents
-from support import ntuple_editor
+from support import commands, ntuple_editor
 from support.checks import raises_error
 from support.ntuple_editor import FEATURE_FLAGS, WORD
 from support.paths import fixture
@@ -78,3 +78,14 @@ def test_what_is_unknown_spoils_only_its_field(editor, reopen, what):
     assert "x" in table
     with raises_error("x", what.partition("_")[2]):
         table["x"].array()
+
+
+def test_a_copy_keeps_the_flags_and_the_version(editor, tmp_path):
+    editor.add_field_flag(0, 0x08)
+    editor.set_version(ntuple_editor.MINOR_VERSION, 9)
+    source, copy = editor.save(tmp_path / "later.root"), tmp_path / "copy.root"
+    commands.run_json("convert", source, copy, "--compression", "none")
+    copied = ntuple_editor.Editor(copy)
+    assert copied.field_flags(0) == 0x08
+    assert struct.unpack_from(">H", copied.anchor, ntuple_editor.MINOR_VERSION) == (9,)
+    assert b"ROOT v6." in bytes(copied.header)

@@ -187,7 +187,7 @@ def test_describe_lists_the_files_and_the_columns(ramp):
         (lambda frame: frame.Range(-1), "cannot go"),
         (lambda frame: frame.Define("s", '"a"').Sum("s"), "not a number"),
         (lambda frame: frame.Filter('"a"'), "truth value"),
-        (lambda frame: frame.Define("p", "ROOT::Math::XYZTVector()").Take("p"), "members"),
+        (lambda frame: frame.Define("p", "ROOT::Math::XYZTVector()").Sum("p"), "members"),
         (lambda frame: frame.Histo2D(("h", "", 2, 0, 1, 2), "i", "x"), "two limits"),
         (lambda frame: frame.Histo2D(("h", "", 2**20, 0, 1, 2**20, 0, 1), "i", "x"), "more than"),
         (lambda frame: frame.Profile1D(("h", "", 2, 0, 1), "i"), "2 columns"),

@@ -153,3 +153,33 @@ def test_tntuple(name, dtype):
     arrays = open_table("tntuples", name).arrays(library="np")
     assert_column(arrays["x"], dtype, [0, 1, 2])
     assert_column(arrays["y"], dtype, [0, 0.1, 0.2])
+
+
+def shape(number):
+    """As `pointers.cxx` makes it."""
+    return [
+        {"id": number, "radius": number + 0.5},
+        {"id": number, "side": number + 0.25},
+        {"id": number},
+        None,
+    ][number % 4]
+
+
+def drawing(entry):
+    idxs = range(entry % 3)
+    return {
+        "first": shape(entry),
+        "shapes": [shape(entry + idx + 1) for idx in idxs],
+        "samples": [{"adc": 10 * entry + idx} for idx in idxs],
+        "mixed": [{"fString": "note"}, {"adc": entry}][: len(idxs)],
+        "count": len(idxs),
+        "counted": [{"adc": -entry - idx} for idx in idxs],
+    }
+
+
+def test_pointers_to_derived_classes_and_roots_lists():
+    table, expected = open_table("pointers"), [*map(drawing, range(6))]
+    assert table["whole"].array().tolist() == expected
+    assert table["array"].array().tolist() == member(expected, "samples")
+    for name in expected[0]:
+        assert table[f"split.{name}"].array().tolist() == member(expected, name)

@@ -4,7 +4,7 @@ import pytest
 from fixtures import contents
 from fixtures.columns import scalar
 from skirret import RDataFrame
-from support.checks import assert_column, assert_table, raises_error
+from support.checks import assert_column, assert_table
 from support.paths import fixture
 
 pytestmark = pytest.mark.usefixtures("_each_batch_size")
@@ -111,5 +111,4 @@ def test_empty_table_keeps_its_schema(form):
 def test_unsupported_column_does_not_hinder_the_others(form):
     frame = RDataFrame("t", fixture(f"unsupported-{form}"))
     assert_table(frame, contents.ramp(10))
-    with raises_error("lookup", "map"):
-        frame.Define("size", "lookup.size()")
+    assert frame.Define("size", "lookup.size()").Count().GetValue() == 10

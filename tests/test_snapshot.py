@@ -232,9 +232,10 @@ def test_a_column_that_changes_its_type_between_files_is_named(tmp_path, path):
         ROOT.RDataFrame("t", f"{tmp_path}/*.root").Snapshot("t", path)
 
 
-def test_columns_that_cannot_be_written_are_named(path):
-    frame = ROOT.RDataFrame("t", fixture("containers-rntuple"))
-    with raises_error('column "deep"', "an RNTuple can", "drop_unsupported=True"):
+def test_columns_that_cannot_be_written_are_named(path, tmp_path):
+    skirret.write(tmp_path / "in.root", {"t": {"x": [1, 2], "gapped": [1, None]}})
+    frame = ROOT.RDataFrame("t", tmp_path / "in.root")
+    with raises_error('column "gapped"', "an RNTuple can", "drop_unsupported=True"):
         frame.Snapshot("t", path)
     assert not list(path.parent.iterdir())
     with pytest.warns(UserWarning, match="left out: column .* an RNTuple can"):
@@ -254,8 +255,8 @@ def test_lists_keep_their_own_lengths_whatever_is_redefined(path):
     ]
 
 
-def test_aliases_are_written_and_four_vectors_left_out(ramp, path):
-    frame = ramp.Alias("j", "i").Define("p", "ROOT::Math::XYZTVector(i, 0, 0, 0)")
+def test_aliases_are_written_and_unknown_objects_left_out(ramp, path):
+    frame = ramp.Alias("j", "i").Define("p", "std::complex<double>(i, 0)")
     with raises_error("p", "drop_unsupported=True"):
         frame.Snapshot("t", path, "[jp]")
     with pytest.warns(UserWarning, match="left out.*: p$"):

@@ -304,8 +304,8 @@ def test_bad_columns_are_named(path, form, columns, message):
 
 
 def test_a_ttree_says_what_only_an_rntuple_holds(path):
-    with pytest.raises(skirret.Error, match=r'"a" is var \* var \* int64.*an RNTuple can'):
-        skirret.write(path, {"t": {"a": [[[1]]]}}, format="ttree")
+    with pytest.raises(skirret.Error, match=r'"a" is var \* \?int64.*an RNTuple can'):
+        skirret.write(path, {"t": {"a": [[1, None]]}}, format="ttree")
 
 
 def test_a_batch_that_does_not_fit_is_refused_whole(path, form):

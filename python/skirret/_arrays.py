@@ -123,3 +123,19 @@ def _content(ak: Any, tree: Tree, names_classes: bool) -> Any:
             is_nested = any(variant.is_union for variant in variants)
             union = nodes.UnionArray.simplified if is_nested else nodes.UnionArray
             return union(tags, index(np.arange(len(tags))), variants)
+
+
+def in_bytes(tree: Tree) -> Tree:
+    """A frame's column in the form in which the core takes it back."""
+    match tree:
+        case ("numbers", memory):
+            numbers = np.asarray(memory)
+            return ("numbers", numbers.dtype.name, numbers.tobytes())
+        case ("text", offsets, memory):
+            return ("text", np.asarray(offsets).tobytes(), np.asarray(memory).tobytes())
+        case ("list", offsets, items):
+            return ("list", np.asarray(offsets).tobytes(), in_bytes(items))
+        case _:
+            _, length, fields, class_name = tree
+            members = [(name, in_bytes(each)) for name, each in fields.items()]
+            return ("record", length, members, class_name)

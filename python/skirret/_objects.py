@@ -1,4 +1,4 @@
-"""A frame's objects in Python: their members are attributes, and ROOT's vectors have their methods."""
+"""A frame's objects in Python. Members are attributes, and ROOT's vectors have their methods."""
 
 from __future__ import annotations
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from skirret._errors import Error, MissingPackageError
 from skirret._histogram import Histogram
+from skirret._histogram.graph import Graph
 from skirret._survey import Survey
 
 try:
@@ -19,10 +20,7 @@ except ImportError as error:
 def draw(histogram: Histogram, axes: Axes | None, style: dict[str, Any]) -> Axes:
     if histogram.GetDimension() > 2:
         raise Error("three axes cannot be drawn; hist.Hist(histogram) can project them")
-    if axes is None:
-        from matplotlib import pyplot
-
-        axes = pyplot.gca()
+    axes = axes or _current_axes()
     x, y, contents = histogram.GetXaxis(), histogram.GetYaxis(), histogram.values()
     # Titles are the user's text, in which a dollar sign is no formula.
     if histogram.GetDimension() == 2:
@@ -43,6 +41,22 @@ def draw(histogram: Histogram, axes: Axes | None, style: dict[str, Any]) -> Axes
     is_count = histogram.ClassName() == "TH1D"
     axes.set_ylabel(y.GetTitle() or "Entries" * is_count, parse_math=False)
     return axes
+
+
+def draw_graph(graph: Graph, errors: list[Any], axes: Axes | None, style: dict[str, Any]) -> Axes:
+    """`errors` are those of y and of x, if it has any."""
+    axes = axes or _current_axes()
+    axes.errorbar(graph.GetX(), graph.GetY(), *errors, **{"fmt": ".", **style})
+    axes.set_title(graph.GetTitle(), parse_math=False)
+    axes.set_xlabel(graph.GetXaxis().GetTitle(), parse_math=False)
+    axes.set_ylabel(graph.GetYaxis().GetTitle(), parse_math=False)
+    return axes
+
+
+def _current_axes() -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.gca()
 
 
 def ratio_against_speed(survey: Survey, layouts: dict[str, str], title: str) -> Figure:

@@ -5,9 +5,12 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
 
 from skirret._errors import ArgumentTypeError, Error, MissingNameError, is_ours
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def checked(function: Callable[..., Any], title: str) -> Callable[..., Any]:
@@ -26,6 +29,22 @@ def checked(function: Callable[..., Any], title: str) -> Callable[..., Any]:
             raise ArgumentTypeError(f"{title} cannot take these arguments: {error}") from error
 
     return call
+
+
+def also_named(**ours_by_roots: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Lets a method take its arguments by ROOT's keywords too."""
+
+    def decorate(method: Callable[P, R]) -> Callable[P, R]:
+        @functools.wraps(method)
+        def call(*arguments: Any, **keywords: Any) -> R:
+            renamed = {ours_by_roots.get(name, name): value for name, value in keywords.items()}
+            if len(renamed) < len(keywords):
+                raise TypeError(f"two of {', '.join(keywords)} are names for the same")
+            return method(*arguments, **renamed)
+
+        return call
+
+    return decorate
 
 
 def _arose_in_skirret(error: Exception) -> bool:

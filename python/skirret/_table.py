@@ -76,7 +76,7 @@ class Table(Public):
         from skirret._arrays import as_table
 
         chosen, entries = self._choose(columns), self._entries(entry_start, entry_stop)
-        _check_library(library)
+        check_library(library)
         arrays = self._read(self._table.reader(list(chosen.values())), entries)
         return as_table(arrays, list(chosen), entries, library)
 
@@ -92,7 +92,7 @@ class Table(Public):
         from skirret._arrays import as_table
 
         chosen, entries = self._choose(columns), self._entries(entry_start, entry_stop)
-        _check_library(library)
+        check_library(library)
         reader = self._table.reader(list(chosen.values()))
         step = _entries_per_step(step_size, reader, entries)
         steps = (entries[start : start + step] for start in range(0, len(entries), step))
@@ -181,7 +181,7 @@ class Column(Public):
         from skirret._arrays import as_column
 
         entries = self._table._entries(entry_start, entry_stop)
-        _check_library(library)
+        check_library(library)
         arrays = self._table._read(self._table._table.reader([self._idx]), entries)
         return as_column(arrays, self.name, entries, library)
 
@@ -213,7 +213,7 @@ def _by_name(columns: Iterable[_Listed]) -> dict[str, int]:
     return chosen
 
 
-def _check_library(library: str) -> None:
+def check_library(library: str) -> None:
     if library not in _LIBRARIES:
         raise Error(f"the library is one of {', '.join(map(repr, _LIBRARIES))}, not {library!r}")
 

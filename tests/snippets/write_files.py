@@ -123,9 +123,17 @@ def with_backup():
     tree("t", {"x": [1, 2, 3, 4]}, lambda main: (main.Write(), main.Fill()))
 
 
+def indexed_without_its_end(made):
+    count = made.GetEntries()
+    made.SetEntries(count - 1)
+    made.BuildIndex("event")
+    made.SetEntries(count)
+
+
 MAIN = {"event": [1, 2, 3, 4], "x": [10, 20, 30, 40]}
 FRIEND = {"event": [1, 2, 3, 4], "y": [10, 20, 30, 40], "x": [-1, -2, -3, -4]}
 SHUFFLED = {"event": [3, 1, 4, 2], "y": [30, 10, 40, 20]}
+BY_RUN = {"run": [2, 1, 1, 2], "event": [5, 6, 5, 6], "y": [1, 2, 3, 4]}
 FILES = {
     "objects": objects,
     "buffered1": lambda: buffered(0, 40),
@@ -135,6 +143,8 @@ FILES = {
     "main": lambda: tree("t", MAIN),
     "plainfriend": lambda: tree("u", FRIEND),
     "indexed": lambda: tree("u", SHUFFLED, lambda u: u.BuildIndex("event")),
+    "indexed_twice": lambda: tree("u", BY_RUN, lambda u: u.BuildIndex("run", "event")),
+    "indexed_early": lambda: tree("u", SHUFFLED, indexed_without_its_end),
     "reshuffled": lambda: tree("u", SHUFFLED, lambda u: u.SetBit(u.kEntriesReshuffled)),
     "withfriend": lambda: tree("t", MAIN, lambda t: t.AddFriend("u", "plainfriend.root")),
     "withindexed": lambda: tree("t", MAIN, lambda t: t.AddFriend("fr=u", "indexed.root")),

@@ -14,6 +14,8 @@ FEATURE_FLAGS = WORD
 EPOCH, MAJOR_VERSION, MINOR_VERSION, FOOTER_LINK = 6, 8, 10, 38
 FILE_END = 12
 FIELDS, COLUMNS = 0, 1
+# From the start of a field's record.
+FIELD_FLAGS = 14
 
 
 def _checksum(data):
@@ -46,6 +48,12 @@ class Editor:
 
     def set_field_version(self, field_index, version):
         struct.pack_into("<I", self.header, self._schema_record(FIELDS, field_index), version)
+
+    def add_field_flag(self, field_index, flag):
+        self.header[self._schema_record(FIELDS, field_index) + FIELD_FLAGS] |= flag
+
+    def field_flags(self, field_index):
+        return self.header[self._schema_record(FIELDS, field_index) + FIELD_FLAGS]
 
     def set_column_type(self, column_index, code):
         struct.pack_into("<H", self.header, self._schema_record(COLUMNS, column_index), code)

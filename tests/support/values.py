@@ -11,6 +11,8 @@ def plain(tree):
     match tree:
         case ("regular", length, size, items):
             return ("list", plain(np.arange(length + 1) * size), plain(items))
+        case ("record", length, fields, _class_name):
+            return ("record", length, plain(fields))
         case tuple() | list():
             return tuple(map(plain, tree))
         case dict():

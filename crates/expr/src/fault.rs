@@ -20,6 +20,7 @@ pub(crate) enum Cause {
     DifferentLengths,
     DivisionByZero,
     MissingColumn,
+    MissingValue,
     WrongNumberOfVariations,
 }
 
@@ -78,13 +79,14 @@ impl fmt::Display for Fault {
             Cause::DifferentLengths => "the lists have different lengths",
             Cause::DivisionByZero => "integer division by zero",
             Cause::WrongNumberOfVariations => "there is not one value for each variation",
-            Cause::MissingColumn => {
+            Cause::MissingColumn | Cause::MissingValue => {
+                let lack = match cause {
+                    Cause::MissingColumn => "there is no column",
+                    _ => "this entry has no value of",
+                };
                 let remedy = "DefaultValueFor or FilterAvailable lets a run go on";
                 let consumer = &self.consumer;
-                return write!(
-                    formatter,
-                    "there is no column \"{piece}\", which {consumer} needs; {remedy}"
-                );
+                return write!(formatter, "{lack} \"{piece}\", which {consumer} needs; {remedy}");
             }
         };
         write!(formatter, "{problem} in `{piece}`")?;

@@ -14,7 +14,8 @@ use crate::rntuple::StoredNTuple;
 use crate::streamer::{Catalogue, Classes};
 use crate::ttree::StoredTree;
 use crate::{
-    Entry, Error, ErrorKind, Fetch, Histogram, Result, StoredTable, Table, recovery, rntuple, ttree,
+    Entry, Error, ErrorKind, Fetch, Histogram, Result, StoredTable, Table, recovery, rntuple,
+    ttree, validity,
 };
 
 pub(crate) const MAGIC: &[u8] = b"root";
@@ -181,7 +182,9 @@ impl Container {
             if entry.is_rntuple() {
                 rntuple::open(fetch, record.bytes())
             } else {
-                ttree::open(fetch, record, &entry.class, self.classes(fetch)?)
+                let mut table = ttree::open(fetch, record, &entry.class, self.classes(fetch)?)?;
+                table.links.validity = validity::read(self, fetch, (&entry.path, &table))?;
+                Ok(table)
             }
         };
         read().map_err(|error| error.within(format_args!("table \"{}\"", entry.path)))

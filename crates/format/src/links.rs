@@ -1,6 +1,10 @@
 //! What a TTree says of other trees, and of other names for its branches.
 
-use crate::streamer::{Member, Object, Objects};
+use std::sync::Arc;
+
+use crate::key::Record;
+use crate::streamer::{Member, Numbers, Object, Objects};
+use crate::{Error, Result, ValidityBits};
 
 /// The bit that ROOT sets on a tree that several threads have written.
 const IS_RESHUFFLED: u32 = 1 << 19;
@@ -8,13 +12,43 @@ const IS_RESHUFFLED: u32 = 1 << 19;
 /// An RNTuple has none of these.
 #[derive(Default)]
 pub struct Links {
-    /// Whether it has a `TTreeIndex`, by which ROOT matches its entries when it is a friend.
-    pub has_index: bool,
+    /// What its entries are matched by when it is a friend. An error if that cannot be read.
+    pub index: Option<Result<StoredIndex>>,
     /// Whether its entries are in another order than those that it was made from.
     pub is_reshuffled: bool,
     pub friends: Vec<StoredFriend>,
     /// Each name with its `TTreeFormula`.
     pub aliases: Vec<(String, String)>,
+    pub validity: ValidityBits,
+}
+
+/// A `TTreeIndex`.
+pub struct StoredIndex {
+    /// The `TTreeFormula` of the major key, and of the minor one.
+    pub keys: [String; 2],
+    record: Arc<Record>,
+    /// The major keys, the minor ones, and the entry that has each pair.
+    arrays: [Numbers; 3],
+}
+
+impl StoredIndex {
+    fn of(index: &Object, record: &Arc<Record>) -> Result<Self> {
+        let numbers = |name| index.numbers(name);
+        Ok(Self {
+            keys: [index.text("fMajorName")?.into(), index.text("fMinorName")?.into()],
+            record: Arc::clone(record),
+            arrays: [numbers("fIndexValues")?, numbers("fIndexValuesMinor")?, numbers("fIndex")?],
+        })
+    }
+
+    /// Each pair of keys with its entry, in the stored order.
+    pub fn rows(&self) -> impl Iterator<Item = ([i64; 2], u64)> {
+        let [majors, minors, entries] = self.arrays.each_ref().map(|array| {
+            let (words, _) = self.record.bytes()[array.bytes.clone()].as_chunks();
+            words.iter().copied().map(i64::from_be_bytes)
+        });
+        majors.zip(minors).zip(entries).map(|(keys, entry)| (keys.into(), entry as u64))
+    }
 }
 
 pub struct StoredFriend {
@@ -26,9 +60,9 @@ pub struct StoredFriend {
 
 impl Links {
     /// The classes that [`Self::of_tree`] must find among the tree's objects.
-    pub(crate) const CLASSES: [&str; 3] = ["TList", "TFriendElement", "TNamed"];
+    pub(crate) const CLASSES: [&str; 4] = ["TList", "TFriendElement", "TNamed", "TTreeIndex"];
 
-    pub(crate) fn of_tree(objects: &Objects) -> Self {
+    pub(crate) fn of_tree(objects: &Objects, record: &Arc<Record>) -> Self {
         let tree = objects.top();
         let listed = |member| {
             let items = objects.items(tree, member).unwrap_or_default();
@@ -42,7 +76,12 @@ impl Links {
         };
         let alias = |named| (text(named, "fName"), text(named, "fTitle"));
         Self {
-            has_index: !matches!(tree.get("fTreeIndex"), None | Some(Member::Null)),
+            index: match tree.get("fTreeIndex") {
+                None | Some(Member::Null) => None,
+                Some(&Member::Object(id)) => Some(StoredIndex::of(&objects[id], record)),
+                Some(_) => Some(Err(Error::unsupported("an index that is no TTreeIndex"))),
+            },
+            validity: ValidityBits::new(),
             is_reshuffled: tree.bits & IS_RESHUFFLED != 0,
             friends: listed("fFriends").map(friend).collect(),
             aliases: listed("fAliases").map(alias).collect(),

@@ -1,5 +1,6 @@
 //! Runs a bound plan over some rows of a source, batch by batch.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -12,7 +13,7 @@ use crate::code::Calls;
 use crate::coordinator::{Counts, Ranges};
 use crate::outline::Outline;
 use crate::view::Part;
-use crate::{Batch, Error, Partial, Result};
+use crate::{Batch, Error, NodeId, Partial, Result};
 
 /// Batches are sized so that their longest array has about this many elements, which keeps the
 /// arrays in use within the second-level cache.
@@ -57,7 +58,11 @@ pub(crate) struct Batches<'a> {
     pub cancelled: &'a AtomicBool,
     /// Whether users' own code has been given any entry.
     pub has_called: bool,
+    pub per_sample: &'a mut PerSample,
 }
+
+/// What each `DefinePerSample` has given for the current file.
+pub(crate) type PerSample = BTreeMap<NodeId, Calls>;
 
 impl Batches<'_> {
     /// Gives the row at which it stopped, which is before the end if a Range ends.
@@ -65,6 +70,7 @@ impl Batches<'_> {
         let mut next = rows.start;
         let mut batch_entries = size.first_entries;
         let mut items = 0;
+        self.reader.expect_until(rows.end);
         while next < rows.end && !self.is_past_ranges(next) {
             let end = rows.end.min(next + batch_entries.min(size.most_entries) as u64);
             let end = next + self.reader.start_batch(next..end) as u64;
@@ -185,8 +191,17 @@ impl Inputs for BatchInputs<'_, '_> {
     ) -> Result<Vec<Values>> {
         self.batches.has_called |= !entries.is_empty();
         let Batches { outline, bound, source, .. } = *self.batches;
-        let site = (outline, number, &bound.call_sites[number]);
-        self.calls.make(site, (source, self.rows.start, entries), arrays)
+        let site = &bound.call_sites[number];
+        match outline.flow.formula(site.column).filter(|formula| formula.is_per_sample) {
+            // Every batch asks as for the file's first row, and so gets what the first has got.
+            Some(formula) => {
+                let calls = self.batches.per_sample.entry(formula.node).or_default();
+                calls.make((outline, 0, site), (source, 0, entries), arrays)
+            }
+            None => {
+                self.calls.make((outline, number, site), (source, self.rows.start, entries), arrays)
+            }
+        }
     }
 
     fn count(&mut self, cut: usize, num_rows: usize) -> u64 {

@@ -158,7 +158,7 @@ impl<'a> Binder<'a> {
                     let inputs: Vec<_> = column
                         .inputs
                         .iter()
-                        .map(|&input| columns.get(outline, input, cut))
+                        .map(|&input| columns.get(outline, input, column.place_of_inputs(cut)))
                         .collect();
                     if let Some(callee) = linked.get(&id) {
                         let numbered = (call_sites.len(), Arc::clone(callee));
@@ -167,15 +167,15 @@ impl<'a> Binder<'a> {
                             column: id,
                             input_idx_by_array: lower::input_idx_by_array(compiler, &inputs),
                         });
-                        lower::called(
-                            compiler,
-                            numbered,
-                            &inputs,
-                            scope,
-                            called.entry(id).or_default(),
-                        )
+                        let is_per_sample =
+                            outline.flow.formula(id).is_some_and(|it| it.is_per_sample);
+                        let place =
+                            (!is_per_sample).then_some((scope, called.entry(id).or_default()));
+                        lower::called(compiler, numbered, &inputs, place)
                     } else {
-                        lower::derived(compiler, (&outline.flow, column), &inputs, scope)?
+                        lower::derived(compiler, (&outline.flow, column), &inputs, scope, &|cut| {
+                            scopes[&cut]
+                        })?
                     }
                 };
                 columns.0.entry(id).or_default().push((cut, lowered));
@@ -193,6 +193,11 @@ impl<'a> Binder<'a> {
         match flow.cut(cut) {
             Cut::All => Ok(Scope::ALL),
             Cut::Range(bounds) => Ok(self.compiler.range(self.scopes[&parent], cut, bounds)),
+            Cut::Any => {
+                let members: Vec<_> =
+                    flow.members_of(cut).iter().map(|it| self.scopes[it]).collect();
+                Ok(self.compiler.union(&members, self.scopes[&parent]))
+            }
             Cut::Where(id) => {
                 let condition = self
                     .columns

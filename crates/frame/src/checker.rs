@@ -59,9 +59,12 @@ impl Checker {
             column.inputs.iter().map(|input| self.checked.get(input)).collect();
         let Some(inputs) = inputs else { return Ok(false) };
         let lowered = match lower::callee(&self.compiler, linker, column, &inputs)? {
-            Some(callee) => {
-                lower::called(&mut self.compiler, (0, callee), &inputs, Scope::ALL, &mut None)
-            }
+            Some(callee) => lower::called(
+                &mut self.compiler,
+                (0, callee),
+                &inputs,
+                Some((Scope::ALL, &mut None)),
+            ),
             None if flow.formula(id).is_some_and(|own| matches!(own.route, Route::Cpp)) => {
                 return Ok(false);
             }
@@ -70,7 +73,11 @@ impl Checker {
             {
                 return Ok(false);
             }
-            None => lower::derived(&mut self.compiler, (flow, column), &inputs, Scope::ALL)?,
+            None => {
+                lower::derived(&mut self.compiler, (flow, column), &inputs, Scope::ALL, &|_| {
+                    Scope::ALL
+                })?
+            }
         };
         self.checked.insert(id, lowered);
         Ok(true)

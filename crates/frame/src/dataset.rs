@@ -5,14 +5,14 @@ use std::sync::Arc;
 use serde::Deserialize;
 use skirret_column::Type;
 use skirret_expr::{is_constant_name, type_in_expressions};
-use skirret_scan::{Friend, Friends, Source, Table};
+use skirret_scan::{Friends, Source, Table};
 
 use crate::bind::Bindings;
 use crate::code::Linker;
+use crate::friends::{Gathering, Placed};
 use crate::outline::Outline;
-use crate::pairing::check_pairing;
 use crate::view::View;
-use crate::{Error, Files, Opened, Plan, Result};
+use crate::{Error, Files, Friend, Opened, Pairing, Plan, Result};
 
 /// Which files are left out, rather than being an error.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -26,67 +26,49 @@ pub enum Skips {
 
 pub struct Dataset {
     pub files: Arc<Files>,
-    pub(crate) friends: Vec<Arc<Files>>,
-    friend_names: Vec<String>,
+    pub(crate) friends: Vec<Friend>,
     skips: Skips,
 }
 
 impl Dataset {
-    pub fn new(
-        files: Arc<Files>,
-        friends: Vec<(String, Arc<Files>)>,
-        skips: Skips,
-    ) -> Result<Arc<Self>> {
+    pub fn new(files: Arc<Files>, friends: Vec<Friend>, skips: Skips) -> Result<Arc<Self>> {
         if skips != Skips::Nothing && !friends.is_empty() {
             let problem = "bad files cannot be skipped in a data set with friends, whose entries would be out of step";
             return Err(Error::Invalid(problem.into()));
         }
-        let (names, friends): (Vec<_>, _) = friends.into_iter().unzip();
-        Ok(Arc::new(Self { files, friends, friend_names: names, skips }))
+        Ok(Arc::new(Self { files, friends, skips }))
     }
 
-    /// The main chain and then the friends, each with its alias.
+    /// The main chain and then the friends that are paired by position, each with its alias.
     pub(crate) fn chains(&self) -> impl Iterator<Item = (&str, &Arc<Files>)> {
-        let friends = self.friend_names.iter().map(String::as_str).zip(&self.friends);
+        let friends = self.friends.iter().filter_map(|friend| match &friend.pairing {
+            Pairing::ByPosition(files) => Some((&*friend.alias, files)),
+            Pairing::ByIndex(_) => None,
+        });
         [("", &self.files)].into_iter().chain(friends)
     }
 
-    /// A file's table beside one of each friend, with its [shift](Friend). The friends that are
-    /// stored with the table are added.
+    /// Whether some friend is paired by position, so that entries must be numbered.
+    pub(crate) fn has_several_chains(&self) -> bool {
+        self.chains().nth(1).is_some()
+    }
+
+    /// A file's table beside its friends. `placed` has a file of each of the other [`Self::chains`].
     pub(crate) fn view(
         &self,
         file_idx: usize,
         main: Arc<Table>,
-        given: Vec<(Arc<Table>, u64)>,
+        placed: Vec<Placed>,
     ) -> Result<View> {
         let member = &self.files.members()[file_idx];
-        let mut friends = Vec::new();
-        for (alias, (table, shift)) in self.friend_names.iter().zip(given) {
-            check_pairing(&main, alias, &table)?;
-            friends.push((alias.clone(), table, shift));
-        }
-        let num_given_friends = friends.len();
-        let mut unusable_friend = None;
-        for friend in &main.links().friends {
-            match self.files.stored_friend(file_idx, &main, friend) {
-                Ok(table) => friends.push((friend.alias.clone(), table, 0)),
-                Err(cause) => unusable_friend = Some((friend.alias.clone(), cause.to_string())),
-            }
-        }
-        let (given, stored) = friends.split_at(num_given_friends);
-        let sources = stored.iter().chain(given).cloned();
-        let sources = sources.map(|(alias, source, shift)| Friend { alias, source, shift });
+        let friends = Gathering::all((&self.files, file_idx), &main, &self.friends, placed)?;
         Ok(View {
             file_idx,
-            source: Friends::new(main.clone(), sources).into(),
+            source: Friends::new(main.clone(), friends.sources).into(),
             given_name: member.given_name.clone().unwrap_or_else(|| main.file_name().into()),
-            friend_names: friends.iter().map(|(alias, ..)| alias.clone()).collect(),
-            tables: [main]
-                .into_iter()
-                .chain(friends.into_iter().map(|(_, table, _)| table))
-                .collect(),
-            num_given_friends,
-            unusable_friend,
+            main,
+            friends: friends.tables,
+            unusable_friend: friends.unusable,
             table_name: member.table.clone(),
             sample: member.sample.clone(),
         })
@@ -95,10 +77,13 @@ impl Dataset {
     /// That of the first file, or the first good one if bad ones are skipped.
     pub(crate) fn first_view(&self) -> Result<View> {
         let (idx, main) = self.first_good_table()?;
-        let friends = self.friends.iter().map(|friend| Ok((friend.peek(0)?, 0)));
+        let first_of = |(_, files): (_, &Arc<Files>)| {
+            Ok(Placed { file_idx: 0, table: files.peek(0)?, shift: 0 })
+        };
+        let friends = self.chains().skip(1).map(first_of);
         let view = self.view(idx, main, friends.collect::<Result<_>>()?)?;
         // A graph keeps this for its whole life, and a script may have thousands of graphs.
-        view.tables.iter().for_each(|table| table.release_descriptor());
+        view.tables().for_each(|table| table.release_descriptor());
         Ok(view)
     }
 
@@ -117,7 +102,7 @@ impl Dataset {
                 let columns = bindings.outline.columns();
                 let view = self.view(file_idx, table, Vec::new())?;
                 bindings.for_view(&view)?;
-                view.tables.iter().try_for_each(|table| table.verify(&columns, &|| true))?;
+                view.tables().try_for_each(|table| table.verify(&columns, &|| true))?;
                 // A missing column is a fault only if some entry turns out to need it.
                 opened.is_checked =
                     columns.iter().all(|name| view.has(name) || is_constant_name(name));
@@ -144,13 +129,9 @@ impl Dataset {
 
     /// For a column that the first file lacks. Any trouble with a file shows when it is read.
     pub(crate) fn type_in_any_file(&self, name: &str) -> Result<Option<Type>> {
-        let friends = self.friends.iter().zip(&*self.friend_names).map(|(files, friend)| {
-            (
-                files,
-                name.strip_prefix(friend).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name),
-            )
-        });
-        for (files, name) in [(&self.files, name)].into_iter().chain(friends) {
+        for (alias, files) in self.chains() {
+            let own_name = name.strip_prefix(alias).and_then(|rest| rest.strip_prefix('.'));
+            let name = own_name.unwrap_or(name);
             let mut tables =
                 (1..files.members().len()).filter_map(|idx| Some(files.open(idx).ok()?.0));
             if let Some(table) = tables.find(|table| table.has(name)) {
@@ -177,6 +158,16 @@ impl Dataset {
 
     /// After a pass, so that the next sees each file as it is by then.
     pub(crate) fn reset(&self) {
-        self.friends.iter().chain([&self.files]).for_each(|files| files.reset());
+        self.chains().for_each(|(_, files)| files.reset());
+        self.reset_indices();
+    }
+
+    /// The tasks of a cluster's pass are partitions, and share the indices.
+    pub(crate) fn reset_indices(&self) {
+        for friend in self.friends.iter().filter(|_| self.files.partition.is_none()) {
+            if let Pairing::ByIndex(indexed) = &friend.pairing {
+                indexed.reset();
+            }
+        }
     }
 }

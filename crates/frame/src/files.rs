@@ -1,14 +1,13 @@
 //! A chain of files. A remote one is opened, and its first chunks fetched, before its turn.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use skirret_scan::{Fetcher, File, StoredFriend, Table};
+use skirret_scan::{Fetcher, File, Table};
 
-use crate::pairing::{check_pairing, server_of};
-use crate::{Error, Partition, Result, Sample, lock};
+use crate::{Partition, Result, Sample, lock};
 
 /// For each thread, so many files after the one whose turn it is are opened already.
 const FILES_AHEAD: usize = 3;
@@ -117,32 +116,18 @@ impl Files {
         Ok((Arc::new(file.table(table)?), file.warning()))
     }
 
-    /// Opens a friend that is stored with `table`, the one at `idx`, or says why it cannot be used.
-    pub(crate) fn stored_friend(
-        &self,
-        idx: usize,
-        table: &Table,
-        friend: &StoredFriend,
-    ) -> Result<Arc<Table>> {
-        let own = &self.members[idx].path;
-        let path = if friend.file.is_empty() { own } else { Path::new(&friend.file) };
-        // A file must not send our credentials to a server of its choice, nor have us read our disks.
-        if self.open_table.is_some() || server_of(path) != server_of(own) {
-            return Err(Error::Invalid("it lies elsewhere; give it to AddFriend".into()));
+    /// Opens a table outside a pass's order. Nothing of it is fetched ahead.
+    pub(crate) fn table(&self, idx: usize) -> skirret_scan::Result<Arc<Table>> {
+        let Member { path, table, .. } = &self.members[idx];
+        match &self.open_table {
+            Some(table) => Ok(Arc::clone(table)),
+            None => Ok(File::open_through(path, &self.fetcher)?.table(table)?.into()),
         }
-        // A `TChain` is saved by its name alone, which is usually that of the tree itself.
-        let own_name = self.members[idx].table.trim_start_matches('/').split(';').next();
-        if friend.file.is_empty() && own_name == Some(&friend.table) {
-            return Err(Error::Invalid("its files are not saved; give it to AddFriend".into()));
-        }
-        let found = File::open_through(path, &self.fetcher)?.table(&friend.table)?;
-        check_pairing(table, &friend.alias, &found)?;
-        if found.num_entries() != table.num_entries() {
-            let counts =
-                format!("{} entries, and the tree {}", found.num_entries(), table.num_entries());
-            return Err(Error::Invalid(format!("it has {counts}")));
-        }
-        Ok(Arc::new(found))
+    }
+
+    /// Whether its one table was handed to it, so that it may open no file.
+    pub(crate) fn is_open_already(&self) -> bool {
+        self.open_table.is_some()
     }
 
     fn turn(&self, idx: usize) -> std::sync::MutexGuard<'_, Turn> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::formula::Formula;
-use crate::plan::{Action, Code, NodeId, Step, Variation};
+use crate::plan::{Action, Code, NodeId, Step, Unfolding, Variation};
 use crate::tree::Tree;
 
 /// A column comes after those that it is made of.
@@ -49,6 +49,24 @@ pub(crate) enum Recipe {
     Varied { vary_idx: usize, column_idx: usize },
     /// One of the values of its first input, in place of the second.
     Variant { vary_idx: usize, column_idx: usize, tag_idx: usize },
+    /// Its input for the entries that pass this cut, and zero for the others.
+    Widened(CutId),
+    /// Its input, whose faults count only for the entries that pass this cut.
+    UncheckedOutside(CutId),
+    /// A bit for each of these cuts that the entry passes.
+    Mask(Vec<CutId>),
+}
+
+impl Column {
+    /// The cut for whose survivors its inputs are needed, if it is needed for those of `place`.
+    pub(crate) fn place_of_inputs(&self, place: CutId) -> CutId {
+        if let Recipe::Widened(cut) = self.recipe { cut } else { place }
+    }
+
+    /// Whether it looks at other cuts than its own, which must all have been made before it.
+    pub(crate) fn joins_cuts(&self) -> bool {
+        matches!(self.recipe, Recipe::Widened(_) | Recipe::UncheckedOutside(_) | Recipe::Mask(_))
+    }
 }
 
 /// What a name asks of the column that it is made from.
@@ -65,6 +83,8 @@ pub(crate) enum Cut {
     Where(ColumnId),
     /// Its begin, end and stride.
     Range([u64; 3]),
+    /// What passes any of its [members](Flow::members_of).
+    Any,
 }
 
 pub(crate) struct Vary {
@@ -95,6 +115,7 @@ pub(crate) struct Flow {
     pub columns: Vec<Column>,
     pub cut_tree: Tree,
     cuts: Vec<(Cut, Varies)>,
+    members_by_cut: HashMap<CutId, Vec<CutId>>,
     pub varies: Vec<Vary>,
 }
 
@@ -109,6 +130,7 @@ impl Flow {
             columns: Vec::new(),
             cut_tree: Tree::new(),
             cuts: vec![(Cut::All, Varies::default())],
+            members_by_cut: HashMap::new(),
             varies: Vec::new(),
         }
     }
@@ -152,6 +174,11 @@ impl Flow {
                     meanings.push((name, Meaning::Varied(varied)));
                 }
             }
+            Step::Unfold(unfolding) => {
+                let defined;
+                (cut, defined) = self.unfold(parent, unfolding);
+                meanings.extend(defined.into_iter().map(|(name, id)| (name, Meaning::Defined(id))));
+            }
         }
         for (name, meaning) in meanings {
             let name = self.unaliased(parent, name).to_owned();
@@ -177,6 +204,14 @@ impl Flow {
         }
     }
 
+    /// Whether a column has been replaced by one of its variations.
+    fn is_variant(&self, mut id: ColumnId) -> bool {
+        while let Recipe::Varied { .. } = self.columns[id.0].recipe {
+            id = self.columns[id.0].inputs[0];
+        }
+        matches!(self.columns[id.0].recipe, Recipe::Variant { .. })
+    }
+
     fn add_column(&mut self, recipe: Recipe, inputs: Vec<ColumnId>) -> ColumnId {
         let varied_by = union(inputs.iter().map(|input| &self.columns[input.0].varied_by));
         let is_call = matches!(&recipe, Recipe::Computed(formula) if formula.route.is_call());
@@ -193,6 +228,43 @@ impl Flow {
         };
         self.cuts.push((cut, union(own.into_iter().chain([&self.cuts[parent].1]))));
         self.cut_tree.push(parent)
+    }
+
+    /// Gives the cut of the step, and the columns that it defines.
+    fn unfold<'a>(
+        &mut self,
+        parent: NodeId,
+        step: &'a Unfolding,
+    ) -> (CutId, Vec<(&'a String, ColumnId)>) {
+        let nominal_cut = self.cut_at(parent);
+        let mut members = vec![nominal_cut];
+        let mut defined = Vec::new();
+        for (variation, new_names) in &step.variations {
+            let mut universe = Universe::new(self, variation);
+            let cut = universe.cut(self, nominal_cut);
+            members.push(cut);
+            for (name, new_name) in new_names {
+                let nominal = self.column(parent, name);
+                let varied = universe.column(self, nominal);
+                defined.push((new_name, self.add_column(Recipe::Widened(cut), vec![varied])));
+            }
+        }
+        for name in &step.unchecked {
+            let inputs = vec![self.column(parent, name)];
+            defined.push((name, self.add_column(Recipe::UncheckedOutside(nominal_cut), inputs)));
+        }
+        for (name, cuts) in step.masks.iter().zip(members.chunks(u64::BITS as usize)) {
+            defined.push((name, self.add_column(Recipe::Mask(cuts.into()), Vec::new())));
+        }
+        let common = members.iter().fold(nominal_cut, |a, &b| self.cut_tree.common(a, b));
+        let cut = self.add_cut(common, Cut::Any);
+        self.members_by_cut.insert(cut, members);
+        (cut, defined)
+    }
+
+    /// The cuts that a [`Cut::Any`] is made of. Others have none.
+    pub(crate) fn members_of(&self, cut: CutId) -> &[CutId] {
+        self.members_by_cut.get(&cut).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn cut_at(&self, node: NodeId) -> CutId {
@@ -352,6 +424,8 @@ impl Universe {
             inputs.iter_mut().for_each(|input| *input = *self.columns.get(input).unwrap_or(input));
             if let Recipe::Varied { vary_idx, column_idx } = recipe
                 && let Some(&tag_idx) = self.tag_idxs.get(&vary_idx)
+                // As in ROOT, the first of two steps that vary a column under one name and tag counts.
+                && !flow.is_variant(inputs[0])
             {
                 recipe = Recipe::Variant { vary_idx, column_idx, tag_idx };
                 inputs.insert(0, flow.varies[vary_idx].options);

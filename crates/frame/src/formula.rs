@@ -13,6 +13,7 @@ pub(crate) struct Formula {
     pub text: String,
     pub names: Vec<String>,
     pub route: Route,
+    pub is_per_sample: bool,
 }
 
 pub(crate) enum Route {
@@ -41,12 +42,13 @@ impl Formula {
             Code::Lookup { lookup, columns } => {
                 (&"a look-up".into(), columns.clone(), Route::Lookup(Arc::clone(lookup)))
             }
-            Code::Cpp { cpp, columns } => (cpp, columns.clone(), Route::Cpp),
+            Code::Cpp { cpp, columns, .. } => (cpp, columns.clone(), Route::Cpp),
             Code::Python { function, title, columns } => {
                 (title, columns.clone(), Route::Python(*function))
             }
         };
-        Ok(Self { node, text: text.clone(), names, route })
+        let is_per_sample = matches!(code, Code::Cpp { is_per_sample: true, .. });
+        Ok(Self { node, text: text.clone(), names, route, is_per_sample })
     }
 
     /// About its result, which no other route would change.

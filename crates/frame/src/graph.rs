@@ -10,7 +10,7 @@ use skirret_scan::{Role, Table};
 use crate::bind::{Bindings, check_type, not_a_condition};
 use crate::checker::Checker;
 use crate::code::Linker;
-use crate::flow::{Access, Column, ColumnId, Cut, Flow, Recipe, SIZE_PREFIX};
+use crate::flow::{ALL_ENTRIES, Access, Column, ColumnId, Cut, Flow, Recipe, SIZE_PREFIX};
 use crate::formula::Route;
 use crate::lower::Lowered;
 use crate::outline::Outline;
@@ -18,7 +18,8 @@ use crate::plan::{Node, PLAN_VERSION};
 use crate::type_names;
 use crate::view::View;
 use crate::{
-    Action, ActionKind, Code, Dataset, Error, NodeId, Plan, Result, Step, Take, Variation,
+    Action, ActionKind, Code, Dataset, Error, FriendTable, NodeId, Plan, Result, Step, Take,
+    Variation,
 };
 
 pub struct Graph {
@@ -40,6 +41,8 @@ fn invalid<T>(message: String) -> Result<T> {
 impl Graph {
     pub fn new(dataset: Arc<Dataset>, linker: Arc<Linker>, ignore_bounds: bool) -> Result<Self> {
         let (stored_types, tree_aliases, members_read, nodes, actions) = Default::default();
+        let first = dataset.first_view()?;
+        dataset.reset_indices();
         Ok(Self {
             plan: Plan {
                 version: PLAN_VERSION,
@@ -51,7 +54,7 @@ impl Graph {
                 actions,
             },
             flow: Flow::new(),
-            first: dataset.first_view()?,
+            first,
             dataset,
             linker,
             checker: Checker::new(),
@@ -68,9 +71,12 @@ impl Graph {
         self.plan.nodes.push(Node { parent, step: step.clone() });
         let mut pending = Vec::new();
         for id in (first_new..self.flow.columns.len()).map(ColumnId) {
-            if !matches!(self.flow.columns[id.0].recipe, Recipe::Stored(_) | Recipe::Inside(_))
-                && !self.check_column(parent, id)?
-            {
+            let is_named = match self.flow.columns[id.0].recipe {
+                Recipe::Stored(_) => true,
+                Recipe::Inside(_) => !matches!(step, Step::Unfold(_)),
+                _ => false,
+            };
+            if !is_named && !self.check_column(parent, id)? {
                 pending.push(id);
             }
         }
@@ -86,8 +92,7 @@ impl Graph {
     /// A default for a name that is an alias in the tree becomes the definition of that alias.
     fn with_tree_alias(&mut self, node: NodeId, step: Step) -> Result<Step> {
         let Step::Default { name, .. } = &step else { return Ok(step) };
-        let formula =
-            self.first.tables[0].links().alias(name).filter(|_| !self.has_column(node, name));
+        let formula = self.first.main.links().alias(name).filter(|_| !self.has_column(node, name));
         let Some((formula, text)) = formula.zip(self.first.translated_alias(name)) else {
             return Ok(step);
         };
@@ -191,9 +196,6 @@ impl Graph {
                 let is_distinct = |names: &[String]| {
                     !names.is_empty() && names.iter().collect::<BTreeSet<_>>().len() == names.len()
                 };
-                if self.variations(node).any(|known| known.name == *name) {
-                    return invalid(format!("there is a variation \"{name}\" already"));
-                }
                 if !is_distinct(tags) || !is_distinct(columns) {
                     return invalid(format!(
                         "the variation \"{name}\" needs columns and tags, none of them twice"
@@ -208,7 +210,9 @@ impl Graph {
     /// Says whether its type is known now.
     fn check_column(&mut self, node: NodeId, id: ColumnId) -> Result<bool> {
         let column = self.flow.columns[id.0].clone();
-        if let Recipe::Computed(formula) = &column.recipe {
+        if let Recipe::Computed(formula) = &column.recipe
+            && formula.node.0 == self.plan.nodes.len()
+        {
             for name in formula.names.iter().filter(|name| !is_constant_name(name)) {
                 self.type_so_far(node, name).map_err(|cause| formula.error_at(name, cause))?;
             }
@@ -390,8 +394,11 @@ impl Graph {
         self.flow.unaliased(node, name)
     }
 
+    /// Whether it is a column of the main table that every entry has a value of.
     pub fn is_in_main_table(&self, node: NodeId, name: &str) -> bool {
-        self.flow.definition(node, name).is_none() && self.first.tables[0].column(name).is_some()
+        self.flow.definition(node, name).is_none()
+            && self.first.main.column(name).is_some()
+            && !self.first.is_sparse(name)
     }
 
     /// Whether a `Snapshot` can take it from the main table as one array. A split object has none.
@@ -399,8 +406,7 @@ impl Graph {
         let is_split = |column: &skirret_scan::Column| {
             column.split_object.is_some() && column.role == Role::Group
         };
-        self.is_in_main_table(node, name)
-            && !self.first.tables[0].column(name).is_some_and(is_split)
+        self.is_in_main_table(node, name) && !self.first.main.column(name).is_some_and(is_split)
     }
 
     /// False for a stored column of which a frame has only some members.
@@ -436,14 +442,13 @@ impl Graph {
         self.first.file_idx
     }
 
-    /// That of the first file, and those of its friends.
-    pub fn first_tables(&self) -> &[Arc<Table>] {
-        &self.first.tables
+    pub fn first_table(&self) -> &Arc<Table> {
+        &self.first.main
     }
 
-    /// Those of the friends in [`Self::first_tables`]: the given ones, and then the stored ones.
-    pub fn friend_names(&self) -> &[String] {
-        &self.first.friend_names
+    /// Those of the first file, in the order in which a column is looked for.
+    pub fn friends(&self) -> &[FriendTable] {
+        &self.first.friends
     }
 
     /// The Vary steps on the way to `node`.
@@ -458,6 +463,12 @@ impl Graph {
         let columns: Vec<_> = names.iter().map(|name| self.flow.column(node, name)).collect();
         let mut used = columns.into_iter().chain(self.flow.conditions_at(node));
         used.any(|id| self.flow.columns[id.0].follows_call)
+    }
+
+    /// Those that change a column's values, whatever they do to the filters.
+    pub fn variations_of_column(&mut self, node: NodeId, name: &str) -> Vec<&Variation> {
+        let column = self.flow.column(node, name);
+        self.flow.variations_of(ALL_ENTRIES, &[column])
     }
 
     /// Those that change an action's result.

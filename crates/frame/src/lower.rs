@@ -8,7 +8,7 @@ use skirret_expr::{Call, Called, Compiler, Expression, Flattened, Scope, Value};
 
 use crate::Result;
 use crate::code::{Callee, Linker};
-use crate::flow::{Access, Column, Flow, Recipe};
+use crate::flow::{Access, Column, CutId, Flow, Recipe};
 use crate::formula::Route;
 use crate::view::Origin;
 
@@ -18,6 +18,8 @@ pub(crate) struct Lowered {
     /// Nothing if not even its type is known. Its name may then be that of a constant.
     pub value: Option<Value>,
     pub is_there: bool,
+    /// For each entry, whether it has a value. None if all have.
+    pub is_valid: Option<Value>,
     /// Whether it is read from inside the objects of a stored column.
     pub is_member: bool,
     /// The function of the user's that computes it.
@@ -33,7 +35,7 @@ impl Lowered {
 
 impl From<Value> for Lowered {
     fn from(value: Value) -> Self {
-        Self { value: Some(value), is_there: true, is_member: false, callee: None }
+        Self { value: Some(value), is_there: true, is_valid: None, is_member: false, callee: None }
     }
 }
 
@@ -53,10 +55,18 @@ pub(crate) fn stored(
         Origin::Member(layout) => {
             Ok(Lowered { is_member: true, ..compiler.column(layout, scope, offsets_scope).into() })
         }
+        Origin::Sparse(values, validity) => {
+            let values = stored(compiler, (name, values, usual), scope, offsets_scope)?;
+            let masks = compiler.column(&validity.masks, scope, offsets_scope);
+            let is_valid = compiler.has_bit(&masks, validity.bit);
+            let value = values.value.as_ref().map(|it| compiler.only_where(name, it, &is_valid));
+            Ok(Lowered { value, is_valid: Some(is_valid), ..values })
+        }
         Origin::Constant(text) => constant(compiler, text, scope),
         Origin::Absent => Ok(Lowered {
             value: usual.map(|ty| compiler.missing(name, ty, scope)),
             is_there: false,
+            is_valid: None,
             is_member: false,
             callee: None,
         }),
@@ -89,16 +99,19 @@ pub(crate) fn callee(
         .find(formula, arguments(inputs).into_iter().map(|value| compiler.type_of(value)).collect())
 }
 
+/// `place` is the scope, and what earlier branches have called. Without it, one call serves all entries.
 pub(crate) fn called(
     compiler: &mut Compiler,
     (number, callee): (usize, Arc<Callee>),
     inputs: &[&Lowered],
-    scope: Scope,
-    earlier: &mut Option<Called>,
+    place: Option<(Scope, &mut Option<Called>)>,
 ) -> Lowered {
     let call =
         Call { number, text: &callee.text, arguments: &arguments(inputs), result: &callee.result };
-    let value = compiler.call_users(&call, scope, earlier);
+    let value = match place {
+        Some((scope, earlier)) => compiler.call_users(&call, scope, earlier),
+        None => compiler.call_once(&call),
+    };
     Lowered { callee: Some(callee), ..value.into() }
 }
 
@@ -108,6 +121,7 @@ pub(crate) fn derived(
     (flow, column): (&Flow, &Column),
     inputs: &[&Lowered],
     scope: Scope,
+    scope_of: &dyn Fn(CutId) -> Scope,
 ) -> Result<Lowered> {
     let value = |idx: usize| inputs[idx].value.as_ref();
     Ok(match &column.recipe {
@@ -127,9 +141,14 @@ pub(crate) fn derived(
                 .into()
         }
         Recipe::OrElse => match (value(0), value(1)) {
-            (Some(usual), Some(default)) if !inputs[0].is_there => {
+            (Some(usual), Some(default)) if !inputs[0].is_there || inputs[0].is_valid.is_some() => {
                 let ty = compiler.type_of(usual);
-                compiler.converted_value(default, &ty).map_err(crate::Error::Invalid)?.into()
+                let default =
+                    compiler.converted_value(default, &ty).map_err(crate::Error::Invalid)?;
+                match &inputs[0].is_valid {
+                    Some(is_valid) => compiler.or_else(is_valid, [usual, &default], scope).into(),
+                    None => default.into(),
+                }
             }
             _ => inputs[usize::from(!inputs[0].is_there)].clone(),
         },
@@ -142,13 +161,34 @@ pub(crate) fn derived(
                 };
                 Lowered {
                     is_there: inputs[1].is_there,
+                    is_valid: inputs[1].is_valid.clone(),
                     ..part.map_err(crate::Error::Invalid)?.into()
                 }
             }
         },
-        Recipe::Availability { is_wanted } => {
-            constant(compiler, &(inputs[0].is_there == *is_wanted).to_string(), scope)?
+        &Recipe::Availability { is_wanted } => match &inputs[0].is_valid {
+            Some(is_valid) if is_wanted => is_valid.clone().into(),
+            Some(is_valid) => compiler.negation(is_valid).into(),
+            None => {
+                let answer =
+                    constant(compiler, &(inputs[0].is_there == is_wanted).to_string(), scope)?;
+                match (value(0).filter(|_| inputs[0].is_there), &answer.value) {
+                    (Some(column), Some(answer)) => compiler.once_computed(answer, column).into(),
+                    _ => answer,
+                }
+            }
+        },
+        Recipe::Mask(cuts) => {
+            compiler.mask(&cuts.iter().copied().map(scope_of).collect::<Vec<_>>(), scope).into()
         }
+        &Recipe::Widened(cut) => match value(0) {
+            Some(value) => compiler.widened(value, scope_of(cut), scope).into(),
+            None => inputs[0].clone(),
+        },
+        &Recipe::UncheckedOutside(cut) => match value(0) {
+            Some(value) => compiler.unchecked_outside(value, scope_of(cut), scope).into(),
+            None => inputs[0].clone(),
+        },
         Recipe::Varied { .. } => inputs[0].clone(),
         &Recipe::Variant { vary_idx, column_idx, tag_idx } => {
             let (vary, mut path) = (&flow.varies[vary_idx], Vec::new());
@@ -165,7 +205,11 @@ pub(crate) fn derived(
                 &compiler.type_of(nominal),
                 scope,
             )?;
-            Lowered { is_there: inputs[1].is_there, ..value.into() }
+            Lowered {
+                is_there: inputs[1].is_there,
+                is_valid: inputs[1].is_valid.clone(),
+                ..value.into()
+            }
         }
     })
 }

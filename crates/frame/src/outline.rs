@@ -54,9 +54,11 @@ impl Outline {
             feeds.push((cut, columns));
         }
         let mut cuts = BTreeSet::from([ALL_ENTRIES]);
-        for &(mut cut, _) in &feeds {
-            while cuts.insert(cut) {
-                cut = flow.cut_tree.parent(cut);
+        let mut to_visit: Vec<_> = feeds.iter().map(|(cut, _)| *cut).collect();
+        while let Some(cut) = to_visit.pop() {
+            if cuts.insert(cut) {
+                to_visit.push(flow.cut_tree.parent(cut));
+                to_visit.extend(flow.members_of(cut));
             }
         }
         let is_combinatorial = combinatorial_columns(&flow);
@@ -79,6 +81,7 @@ impl Outline {
             let is_there = |input| shared[input].iter().any(|&home| tree.leads_to(home, common));
             let can_move = !self.is_combinatorial[id.0]
                 && !is_call(id)
+                && !self.flow.columns[id.0].joins_cuts()
                 && self.flow.columns[id.0].inputs.iter().all(is_there);
             shared.insert(id, if can_move { vec![common] } else { homes.clone() });
         }
@@ -140,6 +143,8 @@ fn homes(
     let tree = &flow.cut_tree;
     let note_use = |homes: &mut Vec<Vec<CutId>>, column: ColumnId, place: CutId| {
         let homes = &mut homes[column.0];
+        let is_per_sample = flow.formula(column).is_some_and(|formula| formula.is_per_sample);
+        let place = if is_per_sample { ALL_ENTRIES } else { place };
         if !is_combinatorial[column.0] && !flow.columns[column.0].follows_call {
             let home = homes.pop().map_or(place, |home| tree.common(home, place));
             homes.push(home);
@@ -160,6 +165,7 @@ fn homes(
     // Users come after what they use, so going backwards finds each home complete.
     for (idx, column) in flow.columns.iter().enumerate().rev() {
         for place in homes[idx].clone() {
+            let place = column.place_of_inputs(place);
             column.inputs.iter().for_each(|&input| note_use(&mut homes, input, place));
         }
     }

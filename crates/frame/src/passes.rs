@@ -22,6 +22,7 @@ pub struct Passes {
     first: Option<(Vec<Partial>, BTreeMap<usize, String>)>,
 }
 
+#[derive(Clone)]
 struct Postponed {
     action: Action,
     action_idx: usize,
@@ -75,7 +76,13 @@ impl Passes {
     }
 
     /// What some partials of the next pass say of each result, if anything yet.
-    pub fn preview(&self, partials: Vec<Partial>) -> Vec<Value> {
+    pub fn preview(&self, partials: Vec<Partial>) -> Result<Vec<Value>> {
+        if self.keeps_values {
+            let (plan, postponed) = (self.plan.clone(), self.postponed.clone());
+            let mut twin = Self { plan, postponed, first: None, ..*self };
+            let results = twin.finish_one(partials, &BTreeMap::new())?;
+            return Ok(results.into_iter().flatten().map(|result| result.finish()).collect());
+        }
         let mut values: Vec<_> = (0..self.num_actions).map(|_| Value::None).collect();
         let postponed = self.postponed.iter().map(|postponed| postponed.action_idx);
         if self.first.is_some() {
@@ -84,7 +91,7 @@ impl Passes {
             values.iter_mut().zip(partials).for_each(|(value, partial)| *value = partial.finish());
             postponed.for_each(|idx| values[idx] = Value::None);
         }
-        values
+        Ok(values)
     }
 
     /// Takes a pass's partials and the files that it left out. Gives the results, unless another

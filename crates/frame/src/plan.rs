@@ -117,6 +117,7 @@ pub enum Step {
         stride: u64,
     },
     Vary(Variation),
+    Unfold(Unfolding),
 }
 
 impl Step {
@@ -127,7 +128,10 @@ impl Step {
             | Self::Default { expression, .. }
             | Self::Filter { expression }
             | Self::Vary(Variation { expression, .. }) => Some(expression),
-            Self::Alias { .. } | Self::Availability { .. } | Self::Range { .. } => None,
+            Self::Alias { .. }
+            | Self::Availability { .. }
+            | Self::Range { .. }
+            | Self::Unfold(_) => None,
         }
     }
 
@@ -138,7 +142,10 @@ impl Step {
             | Self::Default { expression, .. }
             | Self::Filter { expression }
             | Self::Vary(Variation { expression, .. }) => Some(expression),
-            Self::Alias { .. } | Self::Availability { .. } | Self::Range { .. } => None,
+            Self::Alias { .. }
+            | Self::Availability { .. }
+            | Self::Range { .. }
+            | Self::Unfold(_) => None,
         }
     }
 }
@@ -152,6 +159,9 @@ pub enum Code {
     Cpp {
         cpp: String,
         columns: Vec<String>,
+        /// Whether it is called once for each file, and not for each entry.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_per_sample: bool,
     },
     Lookup {
         lookup: Arc<Lookup>,
@@ -184,6 +194,17 @@ pub struct Variation {
     pub is_nested: bool,
 }
 
+/// Keeps the entries that pass in any variation, and makes each variation's values columns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unfolding {
+    /// Each name and tag, with a new name for each column that it changes.
+    pub variations: Vec<((String, String), BTreeMap<String, String>)>,
+    /// The defined columns whose nominal values need be right only where the nominal cuts pass.
+    pub unchecked: Vec<String>,
+    /// The new columns whose bits say where the nominal cuts pass, and then those of each variation.
+    pub masks: Vec<String>,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Action {
     pub node: NodeId,
@@ -195,6 +216,12 @@ pub struct Action {
 }
 
 impl Action {
+    pub(crate) fn copy_of(&self, partial: &Partial) -> Partial {
+        let mut bytes = Vec::new();
+        partial.encode(&mut bytes);
+        self.kind.decode(&self.columns, &mut &bytes[..]).expect("it is of this action")
+    }
+
     /// Refuses bad options, and a wrong number of columns.
     pub(crate) fn check(&self) -> Result<()> {
         self.kind.check()?;

@@ -7,7 +7,7 @@ use crate::code::Linker;
 use crate::coordinator::Ranges;
 use crate::outline::Outline;
 use crate::threads::{Pass, run_passes};
-use crate::{Counts, Dataset, Error, Partial, Passes, Plan, Result};
+use crate::{Counts, Dataset, Error, Partial, Passes, Plan, Result, Value};
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -25,6 +25,7 @@ pub struct Job<'a> {
     pub dataset: &'a Dataset,
     pub linker: &'a Linker,
     pub sink: Option<&'a dyn Sink>,
+    pub watch: Option<Watch<'a>>,
     /// Whether users' own code is known to remember anything from one entry to the next.
     pub has_state: bool,
     /// Jobs with the same number read the same data in the same way.
@@ -38,7 +39,16 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(dataset: &'a Dataset, linker: &'a Linker) -> Self {
         let (counts, skipped) = Default::default();
-        Self { dataset, linker, sink: None, has_state: false, input_id: None, counts, skipped }
+        Self {
+            dataset,
+            linker,
+            sink: None,
+            watch: None,
+            has_state: false,
+            input_id: None,
+            counts,
+            skipped,
+        }
     }
 }
 
@@ -50,6 +60,30 @@ pub trait Sink: Sync {
 
     /// Writing what was held may take long, so it asks whether to `keep_going`.
     fn end_file(&self, is_good: bool, keep_going: &dyn Fn() -> bool) -> Result<()>;
+
+    /// Whether users' code gets the rows at once, so that none can be dropped any more.
+    fn is_final(&self) -> bool {
+        false
+    }
+}
+
+/// Asks for the results so far, whenever a multiple of one of the `periods` of entries has been run.
+#[derive(Clone, Copy)]
+pub struct Watch<'a> {
+    /// None of them is zero.
+    pub periods: &'a [u64],
+    /// The actions whose rows are wanted. Those of others would be copied each time for nothing.
+    pub action_idxs: &'a [usize],
+    /// Takes the number of entries, and what is known by then of each result.
+    pub show: &'a (dyn Fn(u64, Vec<Value>) -> Result<()> + Sync),
+}
+
+impl Watch<'_> {
+    /// The next number of entries at which results are shown.
+    pub(crate) fn next_after(&self, num_entries: u64) -> u64 {
+        let next = |period: &u64| (num_entries / period + 1).saturating_mul(*period);
+        self.periods.iter().map(next).min().unwrap_or(u64::MAX)
+    }
 }
 
 /// What a job has given.
@@ -98,8 +132,7 @@ pub fn run(
         unfinished.push((idx, Passes::new(plan, job.dataset)?, job, Vec::new()));
     }
     while !unfinished.is_empty() {
-        let jobs: Vec<_> =
-            unfinished.iter().map(|(_, passes, job, _)| (passes.plan(), job)).collect();
+        let jobs: Vec<_> = unfinished.iter().map(|(_, passes, job, _)| (passes, job)).collect();
         let shares = unfinished.iter().map(|(_, passes, ..)| passes.share_of_next());
         let share = shares.sum::<f64>() / jobs.len() as f64;
         let to_come: f64 = unfinished.iter().map(|(_, passes, ..)| 1.0 - passes.progress()).sum();
@@ -130,21 +163,21 @@ pub fn run(
 
 /// Runs one pass of each plan. Those that can share the reading do.
 fn run_once(
-    jobs: &[(&Plan, &Job)],
+    jobs: &[(&Passes, &Job)],
     settings: Settings,
     monitor: &mut dyn FnMut(Progress) -> bool,
 ) -> Result<Vec<Result<Ran>>> {
     let mut groups = Vec::<Vec<_>>::new();
     let mut group_idx_by_input = HashMap::new();
-    for (job_idx, &(plan, job)) in jobs.iter().enumerate() {
-        let outline = Outline::new(plan.clone())?;
+    for (job_idx, &(passes, job)) in jobs.iter().enumerate() {
+        let outline = Outline::new(passes.plan().clone())?;
         let is_serial = settings.keeps_order && outline.has_calls();
         let group_idx = match job.input_id.filter(|_| can_share(job, &outline)) {
             Some(id) => *group_idx_by_input.entry((id, is_serial)).or_insert(groups.len()),
             None => groups.len(),
         };
         groups.resize_with(groups.len().max(group_idx + 1), Vec::new);
-        groups[group_idx].push((job_idx, (job, outline)));
+        groups[group_idx].push((job_idx, (job, passes, outline)));
     }
     let (job_idxs, members): (Vec<Vec<_>>, Vec<Vec<_>>) =
         groups.into_iter().map(|group| group.into_iter().unzip()).unzip();
@@ -166,7 +199,8 @@ fn run_once(
 }
 
 /// Whether a job gives the same in a pass with others. One file may be bad for just one plan, state
-/// needs the calls in their order, and a Range ends the pass.
+/// needs the calls in their order, a watch cuts the tasks, and a Range ends the pass.
 fn can_share(job: &Job, outline: &Outline) -> bool {
-    !(job.dataset.skips_bad_files() || job.has_state) && Ranges::new(outline).is_empty()
+    !(job.dataset.skips_bad_files() || job.has_state || job.watch.is_some())
+        && Ranges::new(outline).is_empty()
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use skirret_column::{DType, Layout, PartId};
 use skirret_expr::{SampleQuery, is_constant_name};
-use skirret_scan::{Column, Friends, Source, Table};
+use skirret_scan::{Column, Friends, Source, Table, Validity};
 
-use crate::{Error, Result, Sample, tree_alias};
+use crate::{Error, FriendTable, Result, Sample, tree_alias};
 
 pub(crate) const ENTRY_COLUMN: &str = "rdfentry_";
 const SLOT_COLUMN: &str = "rdfslot_";
@@ -45,6 +45,8 @@ pub(crate) enum Origin {
     Read(Layout),
     /// It is no column, but lies inside the objects of one.
     Member(Layout),
+    /// Only some entries have a value.
+    Sparse(Box<Origin>, Validity),
     /// An expression.
     Constant(String),
     Absent,
@@ -52,7 +54,11 @@ pub(crate) enum Origin {
 
 impl Origin {
     pub(crate) fn layout(&self) -> Option<&Layout> {
-        if let Self::Read(layout) | Self::Member(layout) = self { Some(layout) } else { None }
+        match self {
+            Self::Read(layout) | Self::Member(layout) => Some(layout),
+            Self::Sparse(values, _) => values.layout(),
+            Self::Constant(_) | Self::Absent => None,
+        }
     }
 }
 
@@ -61,10 +67,9 @@ pub(crate) struct View {
     pub file_idx: usize,
     /// As in ROOT, the main table wins, and then its stored friends.
     pub source: Arc<Friends>,
-    /// The main one, those of the friends that were given, and those of the stored ones.
-    pub tables: Vec<Arc<Table>>,
-    pub friend_names: Vec<String>,
-    pub num_given_friends: usize,
+    pub main: Arc<Table>,
+    /// In the order of the sources.
+    pub friends: Vec<FriendTable>,
     /// A friend that is stored with the main table and is not among these, with the cause.
     pub unusable_friend: Option<(String, String)>,
     /// The file's name as the user gave it.
@@ -75,7 +80,17 @@ pub(crate) struct View {
 
 impl View {
     pub(crate) fn file_name(&self) -> &str {
-        self.tables[0].file_name()
+        self.main.file_name()
+    }
+
+    /// The main one, and then those of the friends.
+    pub(crate) fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
+        [&self.main].into_iter().chain(self.friends.iter().map(|friend| &friend.table))
+    }
+
+    /// Whether only some entries have a value of a stored column.
+    pub(crate) fn is_sparse(&self, name: &str) -> bool {
+        !matches!(self.source.validity_of(name), Ok(None))
     }
 
     pub(crate) fn is_built_in(name: &str) -> bool {
@@ -89,10 +104,7 @@ impl View {
     /// The table that has a stored column or a member of one, and the name there.
     fn holder<'a>(&self, name: &'a str) -> Option<(&Table, &'a str)> {
         let (source_idx, name) = self.source.find(name)?;
-        let first_stored = 1 + self.num_given_friends;
-        let mut table_idxs =
-            [0].into_iter().chain(first_stored..self.tables.len()).chain(1..first_stored);
-        Some((&self.tables[table_idxs.nth(source_idx)?], name))
+        Some((self.tables().nth(source_idx)?, name))
     }
 
     /// A stored column, and the table that has it.
@@ -114,12 +126,15 @@ impl View {
             (SAMPLE_COLUMN, ..) => Origin::Constant(Sample::described(sample, &id())),
             (_, Some(query), _) => Origin::Constant(Sample::answer(sample, &id(), &query)?),
             (.., true) => {
-                let layout =
-                    self.source.layout_of(name)?.with_parts(&|part| Part::Stored(part).id());
-                if self.stored(name).is_some() {
-                    Origin::Read(layout)
-                } else {
-                    Origin::Member(layout)
+                let renamed = |part| Part::Stored(part).id();
+                let layout = self.source.layout_of(name)?.with_parts(&renamed);
+                let values = match self.stored(name) {
+                    Some(_) => Origin::Read(layout),
+                    None => Origin::Member(layout),
+                };
+                match self.source.validity_of(name)? {
+                    Some(validity) => Origin::Sparse(values.into(), validity.with_parts(&renamed)),
+                    None => values,
                 }
             }
             _ if is_constant_name(name) => Origin::Absent,
@@ -129,18 +144,12 @@ impl View {
 
     /// Refuses a name that no table has, but that may stand for stored values all the same.
     pub(crate) fn check_absent(&self, name: &str) -> Result<()> {
-        let alias = self.tables.iter().find_map(|table| table.links().alias(name));
-        let has_friends = |table: &&Arc<Table>| !table.links().friends.is_empty();
+        let alias = self.tables().find_map(|table| table.links().alias(name));
         let problem = if let Some(formula) = alias {
             format!("it is the tree's alias for `{formula}`; Define it")
         } else if let Some((friend, cause)) = &self.unusable_friend {
             format!(
                 "the tree's stored friend \"{friend}\" may have it, but cannot be used: {cause}"
-            )
-        } else if let Some(table) = self.tables[1..].iter().find(has_friends) {
-            format!(
-                "a stored friend of the friend in {} may have it; give that to AddFriend",
-                table.file_name()
             )
         } else {
             return Ok(());
@@ -150,7 +159,7 @@ impl View {
 
     /// The expression for an alias of the main table, if it has one that can be translated.
     pub(crate) fn translated_alias(&self, name: &str) -> Option<String> {
-        let formula = self.tables[0].links().alias(name)?.trim();
+        let formula = self.main.links().alias(name)?.trim();
         let is_number =
             |word: &str| matches!(self.origin(word), Ok(Origin::Read(Layout::Numbers { .. })));
         if self.has(formula) {
@@ -163,7 +172,7 @@ impl View {
     /// Refuses a table in which one of these aliases has another formula, or is a column.
     pub(crate) fn check_aliases(&self, aliases: &BTreeMap<String, String>) -> Result<()> {
         let differs = |(name, formula): &(&String, &String)| {
-            self.has(name) || self.tables[0].links().alias(name) != Some(formula)
+            self.has(name) || self.main.links().alias(name) != Some(formula)
         };
         aliases.iter().find(differs).map_or(Ok(()), |(name, formula)| {
             Err(Error::Invalid(format!(
@@ -176,9 +185,9 @@ impl View {
     pub(crate) fn column_names(&self) -> Vec<String> {
         let prefixes = [String::new()]
             .into_iter()
-            .chain(self.friend_names.iter().map(|name| format!("{name}.")));
+            .chain(self.friends.iter().map(|friend| format!("{}.", friend.alias)));
         let mut names = Vec::new();
-        for (prefix, table) in prefixes.zip(&self.tables) {
+        for (prefix, table) in prefixes.zip(self.tables()) {
             let listed = table.columns().iter().filter(|column| !column.is_only_its_members());
             names.extend(listed.map(|column| format!("{prefix}{}", column.name)));
         }

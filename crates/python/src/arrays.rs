@@ -11,6 +11,7 @@ use skirret_column::{Array, DType, Values};
 use skirret_scan::{ArrayReader, record_batch};
 
 use crate::errors::{OrRaise, lock};
+use crate::incoming;
 use crate::monitor::interruptible;
 
 #[pyclass(frozen, module = "skirret._core")]
@@ -40,8 +41,9 @@ pub(crate) struct Arrays {
 }
 
 impl Arrays {
-    pub(crate) fn of_one(array: Array) -> Self {
-        Self { len: array.len(), arrays: vec![array] }
+    /// There is at least one, and all are equally long.
+    pub(crate) fn of(arrays: Vec<Array>) -> Self {
+        Self { len: arrays[0].len(), arrays }
     }
 }
 
@@ -50,6 +52,31 @@ impl Arrays {
     #[getter]
     fn num_bytes(&self) -> usize {
         self.arrays.iter().map(Array::num_bytes).sum()
+    }
+
+    fn __len__(&self) -> usize {
+        self.len
+    }
+
+    /// Joins some that have the same columns end to end.
+    #[staticmethod]
+    fn concatenate(pieces: Vec<PyRef<Self>>) -> Self {
+        let column = |idx| {
+            Array::concatenate(&pieces.iter().map(|piece| &piece.arrays[idx]).collect::<Vec<_>>())
+        };
+        Self::of((0..pieces[0].arrays.len()).map(column).collect())
+    }
+
+    fn slice(&self, start: usize, stop: usize) -> Self {
+        let rows = start.min(self.len)..stop.max(start).min(self.len);
+        let arrays = self.arrays.iter().map(|array| array.select(std::slice::from_ref(&rows)));
+        Self { arrays: arrays.collect(), len: rows.len() }
+    }
+
+    /// From trees in the form that `Table.of_arrays` takes.
+    #[staticmethod]
+    fn of_trees(trees: Vec<Bound<PyAny>>) -> PyResult<Self> {
+        trees.iter().map(incoming::array).collect::<PyResult<_>>().map(Self::of)
     }
 
     /// Each array as nested tuples, which start with the name of their kind.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use skirret_frame::{Files, Member, Sample};
+use skirret_frame::{Files, Friend, Keying, Member, Pairing, Sample};
 
 use crate::access::Access;
 use crate::errors::{OrRaise, invalid, parsed};
@@ -31,6 +31,72 @@ struct MemberFields {
 /// With its partition, as JSON.
 type Chain = (Members, String);
 
+/// A friend's alias, the friend that has its keys, and its entries.
+type FriendFields = (String, Option<usize>, FriendEntries);
+
+#[derive(FromPyObject)]
+enum FriendEntries {
+    ByIndex(Py<Indexed>),
+    ByPosition(Members, String),
+}
+
+fn files(
+    (members, partition): Chain,
+    samples: &[Arc<Sample>],
+    access: &Access,
+) -> PyResult<Arc<Files>> {
+    let member = |fields: MemberFields| Member {
+        path: fields.location,
+        given_name: fields.given_name,
+        table: fields.table,
+        sample: fields.sample_idx.map(|idx| Arc::clone(&samples[idx])),
+    };
+    match members {
+        Members::InMemory(table) => {
+            Ok(Files::in_memory(Arc::clone(&table.get().0), parsed(&partition)?))
+        }
+        Members::InFiles(members) if members.is_empty() => Err(invalid("no files were given")),
+        Members::InFiles(members) => Ok(Files::new(
+            members.into_iter().map(member).collect(),
+            Arc::clone(&access.0),
+            parsed(&partition)?,
+        )),
+    }
+}
+
+/// See [`skirret_frame::Indexed`].
+#[pyclass(frozen, module = "skirret._core")]
+pub(crate) struct Indexed(Arc<skirret_frame::Indexed>);
+
+/// See [`Keying`].
+#[derive(FromPyObject)]
+enum KeyingFields {
+    Built([String; 2]),
+    Of(Py<Indexed>),
+}
+
+#[pymethods]
+impl Indexed {
+    /// Without a `keying`, the index is the stored one.
+    #[new]
+    fn new(
+        py: Python,
+        members: Members,
+        keying: Option<KeyingFields>,
+        access: &Access,
+    ) -> PyResult<Self> {
+        let keying = match keying {
+            None => Keying::Stored,
+            Some(KeyingFields::Built(formulas)) => Keying::Built(formulas),
+            Some(KeyingFields::Of(other)) => Keying::Of(Arc::clone(&other.get().0)),
+        };
+        let files = files((members, "null".into()), &[], access)?;
+        let indexed = skirret_frame::Indexed::new(files, keying);
+        waiting(py, || indexed.check())?.or_raise()?;
+        Ok(Self(indexed))
+    }
+}
+
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Dataset(pub Arc<skirret_frame::Dataset>);
 
@@ -40,33 +106,25 @@ impl Dataset {
     #[new]
     fn new(
         main: Chain,
-        friends: Vec<(String, Chain)>,
+        friends: Vec<FriendFields>,
         samples: &str,
         skips: &str,
         access: &Access,
     ) -> PyResult<Self> {
         let samples: Vec<Sample> = parsed(samples)?;
         let samples: Vec<_> = samples.into_iter().map(Arc::new).collect();
-        let member = |fields: MemberFields| Member {
-            path: fields.location,
-            given_name: fields.given_name,
-            table: fields.table,
-            sample: fields.sample_idx.map(|idx| Arc::clone(&samples[idx])),
+        let friend = |(alias, parent_idx, entries): FriendFields| {
+            let pairing = match entries {
+                FriendEntries::ByIndex(indexed) => Pairing::ByIndex(Arc::clone(&indexed.get().0)),
+                FriendEntries::ByPosition(members, partition) => {
+                    Pairing::ByPosition(files((members, partition), &samples, access)?)
+                }
+            };
+            Ok(Friend { alias, parent_idx, pairing })
         };
-        let files = |(members, partition): Chain| match members {
-            Members::InMemory(table) => {
-                Ok(Files::in_memory(Arc::clone(&table.get().0), parsed(&partition)?))
-            }
-            Members::InFiles(members) if members.is_empty() => Err(invalid("no files were given")),
-            Members::InFiles(members) => Ok(Files::new(
-                members.into_iter().map(member).collect(),
-                Arc::clone(&access.0),
-                parsed(&partition)?,
-            )),
-        };
-        let friends = friends.into_iter().map(|(name, chain)| Ok((name, files(chain)?)));
-        let friends = friends.collect::<PyResult<_>>()?;
-        skirret_frame::Dataset::new(files(main)?, friends, parsed(skips)?).map(Self).or_raise()
+        let friends = friends.into_iter().map(friend).collect::<PyResult<_>>()?;
+        let main = files(main, &samples, access)?;
+        skirret_frame::Dataset::new(main, friends, parsed(skips)?).map(Self).or_raise()
     }
 
     /// A file's entries and whether it has passed the checks of a plan, or else why it is left out.

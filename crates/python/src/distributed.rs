@@ -40,7 +40,12 @@ impl Passes {
 
     fn preview<'py>(&self, py: Python<'py>, partials: &[u8]) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let partials = self.plan().decode(Some(partials))?;
-        lock(&self.passes).preview(partials).into_iter().map(|value| to_python(py, value)).collect()
+        lock(&self.passes)
+            .preview(partials)
+            .or_raise()?
+            .into_iter()
+            .map(|value| to_python(py, value))
+            .collect()
     }
 
     fn finish_one<'py>(

@@ -3,7 +3,7 @@ use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
 use skirret_frame::code::Linker;
-use skirret_frame::{Action, NodeId, Survey, Variation};
+use skirret_frame::{Action, FriendTable, NodeId, Survey, Variation};
 
 use crate::dataset::Dataset;
 use crate::errors::{OrRaise, invalid, lock, parsed};
@@ -156,12 +156,15 @@ impl Graph {
         self.with(py, |graph| graph.type_name(NodeId(node), name)).or_raise()
     }
 
-    fn first_tables(&self, py: Python) -> Vec<Table> {
-        self.with(py, |graph| graph.first_tables().iter().cloned().map(Table).collect())
+    fn first_table(&self, py: Python) -> Table {
+        self.with(py, |graph| Table(Arc::clone(graph.first_table())))
     }
 
-    fn friend_names(&self, py: Python) -> Vec<String> {
-        self.with(py, |graph| graph.friend_names().to_vec())
+    /// For each friend of the first file: its alias, its table, and whether it is a stored one.
+    fn friends(&self, py: Python) -> Vec<(String, Table, bool)> {
+        let fields =
+            |it: &FriendTable| (it.alias.clone(), Table(Arc::clone(&it.table)), it.is_stored);
+        self.with(py, |graph| graph.friends().iter().map(fields).collect())
     }
 
     fn follows_call(&self, py: Python, node: usize, names: Vec<String>) -> bool {
@@ -170,6 +173,12 @@ impl Graph {
 
     fn variations(&self, py: Python, node: usize) -> Vec<VariationFields> {
         self.with(py, |graph| graph.variations(NodeId(node)).map(fields).collect())
+    }
+
+    fn variations_of_column(&self, py: Python, node: usize, name: &str) -> Vec<VariationFields> {
+        self.with(py, |graph| {
+            graph.variations_of_column(NodeId(node), name).into_iter().map(fields).collect()
+        })
     }
 
     fn variations_of(&self, py: Python, action: &str) -> PyResult<Vec<VariationFields>> {

@@ -1,5 +1,6 @@
 //! Files that are being written.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -138,6 +139,15 @@ impl Output {
     fn add_histogram(&self, py: Python, path: &str, fields: HistogramFields) -> PyResult<()> {
         let histogram = fields.into();
         py.detach(|| self.with(|output| output.add_histogram(path, &histogram)))
+    }
+
+    fn add_validity_bits(
+        &self,
+        py: Python,
+        path: &str,
+        bits: BTreeMap<String, (String, u32)>,
+    ) -> PyResult<()> {
+        py.detach(|| self.with(|output| output.add_validity_bits(path, &bits)))
     }
 
     /// Starts a table whose columns have the types of these trees.

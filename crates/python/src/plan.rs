@@ -118,7 +118,7 @@ pub(crate) fn to_python(py: Python<'_>, value: Value) -> PyResult<Bound<'_, PyAn
                 .try_for_each(|(name, value)| dict.set_item(name, to_python(py, value)?))?;
             Ok(dict.into_any())
         }
-        Value::Array(array) => Arrays::of_one(array).into_bound_py_any(py),
+        Value::Array(array) => Arrays::of(vec![array]).into_bound_py_any(py),
         Value::Histogram(histogram) => HistogramFields::new(py, *histogram).into_bound_py_any(py),
     }
 }

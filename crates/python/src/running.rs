@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use skirret_frame::{Counts, Error, Partial, Progress, Settings, Sink, Snapshot, Take};
+use skirret_column::Array;
+use skirret_frame::{
+    Counts, Error, Partial, Progress, Settings, Sink, Snapshot, Take, Value, Watch,
+};
 
+use crate::arrays::Arrays;
 use crate::dataset::Dataset;
 use crate::errors::{OrRaise, Raise, lock};
 use crate::monitor::following;
 use crate::output::Output;
-use crate::plan::{Plan, Ran};
+use crate::plan::{Plan, Ran, to_python};
 use crate::rewriter::Rewriter;
 
 /// The attributes of Python's `RunSettings`.
@@ -28,14 +32,40 @@ pub(crate) struct Job {
     plan: Py<Plan>,
     dataset: Py<Dataset>,
     outputs: Outputs,
+    watch: Option<WatchFields>,
     has_state: bool,
     input_id: Option<usize>,
     counts: Counts,
     skipped: BTreeMap<usize, String>,
 }
 
+/// The attributes of Python's `Watch`.
 #[derive(FromPyObject)]
-struct Outputs(Vec<TableOutput>);
+struct WatchFields {
+    periods: Vec<u64>,
+    action_idxs: Vec<usize>,
+    show: Py<PyAny>,
+}
+
+/// The attributes of Python's `Outputs`.
+#[derive(FromPyObject)]
+struct Outputs {
+    tables: Vec<TableOutput>,
+    streams: Vec<Stream>,
+}
+
+/// The attributes of Python's `Stream`.
+#[derive(FromPyObject)]
+struct Stream {
+    /// Each is a `Take`.
+    action_idxs: Vec<usize>,
+    consume: Py<PyAny>,
+}
+
+/// Takes the rows out of the partials of some `Take` actions.
+fn drained(partials: &mut [Partial], action_idxs: &[usize]) -> Vec<Array> {
+    action_idxs.iter().map(|&idx| partials[idx].get::<Take>().expect("it is one").drain()).collect()
+}
 
 /// The attributes of Python's `TableOutput`.
 #[derive(FromPyObject)]
@@ -52,10 +82,9 @@ impl Sink for Outputs {
         partials: &mut [Partial],
         may_be_dropped: bool,
     ) -> Result<(), Error> {
-        for TableOutput { action_idxs, rewriter, output } in &self.0 {
+        for TableOutput { action_idxs, rewriter, output } in &self.tables {
             let (&snapshot_idx, take_idxs) = action_idxs.split_first().expect("it has a Snapshot");
-            let drain = |&idx: &usize| partials[idx].get::<Take>().expect("it is one").drain();
-            let computed: Vec<_> = take_idxs.iter().map(drain).collect();
+            let computed = drained(partials, take_idxs);
             let rows = std::mem::take(partials[snapshot_idx].get::<Snapshot>().expect("it is one"));
             let mut rewriter = lock(&rewriter.get().0);
             let mut first_row = 0;
@@ -74,11 +103,22 @@ impl Sink for Outputs {
                 written.map_err(|error| Error::Host(error.into()))?;
             }
         }
+        for Stream { action_idxs, consume } in &self.streams {
+            let arrays = drained(partials, action_idxs);
+            if !arrays[0].is_empty() {
+                Python::attach(|py| consume.call1(py, (Arrays::of(arrays),)).map(drop))
+                    .map_err(|error| Error::Host(error.into()))?;
+            }
+        }
         Ok(())
     }
 
+    fn is_final(&self) -> bool {
+        !self.streams.is_empty()
+    }
+
     fn end_file(&self, is_good: bool, keep_going: &dyn Fn() -> bool) -> Result<(), Error> {
-        self.0.iter().try_for_each(|TableOutput { rewriter, output, .. }| {
+        self.tables.iter().try_for_each(|TableOutput { rewriter, output, .. }| {
             let release =
                 |output: &mut _| lock(&rewriter.get().0).release(output, is_good, keep_going);
             output.get().with(release).map_err(|error| Error::Host(error.into()))
@@ -101,7 +141,10 @@ pub(crate) fn run<'py>(
     let settings = Settings { threads, first_slot, keeps_order, batch_entries };
     let report = |py: Python, it: Progress| report.call1(py, (it.entries, it.jobs)).map(drop);
     let outcomes = following(py, report, |keep_going| {
-        let plans = jobs.iter().map(|job| (job.plan.get().plan.clone(), job.borrowed()));
+        let shows: Vec<_> =
+            jobs.iter().map(|job| |count, values| job.show(count, values)).collect();
+        let plans = jobs.iter().zip(&shows);
+        let plans = plans.map(|(job, show)| (job.plan.get().plan.clone(), job.borrowed(show)));
         skirret_frame::run(plans.collect(), settings, &mut |progress| keep_going(progress))
     })?;
     let converted = |outcome: skirret_frame::Result<skirret_frame::Ran>| match outcome {
@@ -113,11 +156,30 @@ pub(crate) fn run<'py>(
 }
 
 impl Job {
-    fn borrowed(&self) -> skirret_frame::Job<'_> {
+    fn show(&self, num_entries: u64, values: Vec<Value>) -> Result<(), Error> {
+        let Some(watch) = &self.watch else { return Ok(()) };
+        let call = |py: Python| {
+            let values = values.into_iter().map(|value| to_python(py, value));
+            watch.show.call1(py, (num_entries, values.collect::<PyResult<Vec<_>>>()?)).map(drop)
+        };
+        Python::attach(call).map_err(|error| Error::Host(error.into()))
+    }
+
+    fn borrowed<'a>(
+        &'a self,
+        show: &'a (dyn Fn(u64, Vec<Value>) -> Result<(), Error> + Sync),
+    ) -> skirret_frame::Job<'a> {
+        let Outputs { tables, streams } = &self.outputs;
+        let watch = |it: &'a WatchFields| Watch {
+            periods: &it.periods,
+            action_idxs: &it.action_idxs,
+            show,
+        };
         skirret_frame::Job {
             dataset: &self.dataset.get().0,
             linker: &self.plan.get().linker,
-            sink: (!self.outputs.0.is_empty()).then_some(&self.outputs as _),
+            sink: (tables.len() + streams.len() > 0).then_some(&self.outputs as _),
+            watch: self.watch.as_ref().map(watch),
             has_state: self.has_state,
             input_id: self.input_id,
             counts: self.counts.clone(),

@@ -119,6 +119,12 @@ impl Table {
         self.0.page_bytes(&names).or_raise()
     }
 
+    /// Whether it is a tree that has an index saved with it.
+    #[getter]
+    fn has_index(&self) -> bool {
+        self.0.links().index.is_some()
+    }
+
     #[getter]
     fn title(&self) -> &str {
         self.0.title()

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use skirret_column::{Array, Buffer, Layout, PartId, Selection, Values};
 
-use crate::{Pages, Reader, Result, Source};
+use crate::{Pages, Reader, Result, Source, Validity};
 
 /// A main source and its friends. Its rows are those of the main one.
 pub struct Friends(Vec<Friend>);
 
+#[derive(Clone)]
 pub struct Friend {
     /// What may stand before the names of its columns, with a dot.
     pub alias: String,
@@ -23,6 +24,11 @@ impl Friends {
     pub fn new(main: Arc<dyn Source>, friends: impl IntoIterator<Item = Friend>) -> Self {
         let main = Friend { alias: String::new(), source: main, shift: 0 };
         Self([main].into_iter().chain(friends).collect())
+    }
+
+    /// The sources take turns in the numbers of the parts.
+    fn part_of(&self, source_idx: usize, own: PartId) -> PartId {
+        PartId(own.0 * self.0.len() + source_idx)
     }
 
     /// The index of the source that has a column, and the column's name there. The main one is 0.
@@ -46,11 +52,16 @@ impl Source for Friends {
         self.find(column).is_some()
     }
 
-    /// The sources take turns in the numbers of the parts.
     fn layout_of(&self, column: &str) -> Result<Layout> {
         let (idx, name) = self.find(column).unwrap_or((0, column));
         let layout = self.0[idx].source.layout_of(name)?;
-        Ok(layout.with_parts(&|part| PartId(part.0 * self.0.len() + idx)))
+        Ok(layout.with_parts(&|part| self.part_of(idx, part)))
+    }
+
+    fn validity_of(&self, column: &str) -> Result<Option<Validity>> {
+        let (idx, name) = self.find(column).unwrap_or((0, column));
+        let validity = self.0[idx].source.validity_of(name)?;
+        Ok(validity.map(|validity| validity.with_parts(&|part| self.part_of(idx, part))))
     }
 
     fn entries_of(&self, first_row: u64, rows: &Selection) -> Buffer<u64> {
@@ -83,6 +94,10 @@ impl Readers {
 }
 
 impl Reader for Readers {
+    fn expect_until(&mut self, end: u64) {
+        self.0.iter_mut().for_each(|(reader, shift)| reader.expect_until(end.wrapping_add(*shift)));
+    }
+
     fn start_batch(&mut self, rows: Range<u64>) -> usize {
         let len = self.start_each(rows.start, rows.end - rows.start);
         // A later source may have cut the batch short for the earlier ones.

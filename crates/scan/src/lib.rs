@@ -31,8 +31,8 @@ use scanner::Scanner;
 pub use skirret_cache::{Fetcher, Pushdown};
 pub use skirret_format::{
     Axis, Column, Entry, Histogram, HistogramOptions, Links, Profile, Role, StoredFriend,
-    covering_limits,
+    StoredIndex, covering_limits,
 };
 pub use skirret_store::{Operation, Refusal, Server};
-pub use source::{Pages, Reader, Source};
+pub use source::{Pages, Reader, Source, Validity};
 pub use table::{Table, VERBATIM};

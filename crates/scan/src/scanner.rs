@@ -13,7 +13,7 @@ use skirret_format::{Counter, Error as FormatError, Part, PartKind, Stored, Stre
 
 use crate::gather::Gathered;
 use crate::stream::{Cursor, Request};
-use crate::{Error, Pages, Reader, Result, Source, Table};
+use crate::{Error, Pages, Reader, Result, Source, Table, Validity};
 
 pub(crate) struct Scanner {
     table: Arc<Table>,
@@ -60,6 +60,15 @@ impl Source for Table {
 
     fn layout_of(&self, column: &str) -> Result<Layout> {
         self.computable_layout(column)
+    }
+
+    fn validity_of(&self, column: &str) -> Result<Option<Validity>> {
+        let branch = column.split('.').next().unwrap_or(column);
+        let Some((masks, bit)) = self.links().validity.get(branch) else { return Ok(None) };
+        match self.layout_of(masks)? {
+            masks @ Layout::Numbers { .. } => Ok(Some(Validity { masks, bit: *bit })),
+            _ => Err(self.misuse(self.column_idx(masks)?, "it should hold a mask for each entry")),
+        }
     }
 
     fn reader(self: Arc<Self>, keeps_pages: bool) -> Box<dyn Reader> {

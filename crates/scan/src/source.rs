@@ -21,6 +21,11 @@ pub trait Source: Send + Sync {
     /// The layout of a column, or the error that says why expressions cannot use it.
     fn layout_of(&self, column: &str) -> Result<Layout>;
 
+    /// What tells the rows in which a column has a value, unless it has one in all.
+    fn validity_of(&self, _column: &str) -> Result<Option<Validity>> {
+        Ok(None)
+    }
+
     /// The entries of the file that some `rows` after `first_row` stand for. They differ from the
     /// rows if the source has only some entries.
     fn entries_of(&self, first_row: u64, rows: &Selection) -> Buffer<u64> {
@@ -35,11 +40,28 @@ pub trait Source: Send + Sync {
     fn reader(self: Arc<Self>, keeps_pages: bool) -> Box<dyn Reader>;
 }
 
+/// One bit of a number for each row, which is set where a column has a value.
+#[derive(Clone, PartialEq)]
+pub struct Validity {
+    pub masks: Layout,
+    pub bit: u32,
+}
+
+impl Validity {
+    /// The same, with other names for its parts.
+    pub fn with_parts(&self, rename: &dyn Fn(PartId) -> PartId) -> Self {
+        Self { masks: self.masks.with_parts(rename), bit: self.bit }
+    }
+}
+
 /// Decompressed pages. While they are held, no reader of their table decompresses them again.
 pub type Pages = Vec<Arc<dyn Any + Send + Sync>>;
 
 /// Reads a [`Source`], one batch at a time. Pages without a wanted value are not read.
 pub trait Reader: Send {
+    /// Tells it that the batches to come end at this row.
+    fn expect_until(&mut self, _end: u64) {}
+
     /// Starts a batch at `rows.start`, and gives its length. It may end before `rows.end`.
     fn start_batch(&mut self, rows: Range<u64>) -> usize;
 

@@ -7,6 +7,7 @@ use skirret_codec::Compression;
 use skirret_column::{Array, Field};
 use skirret_format::{
     ContainerWriter, ErrorKind, Format, Histogram, Sink, Storage, StoredTable, TableWriter,
+    ValidityBits,
 };
 use skirret_scan::File;
 use skirret_store::StagedFile;
@@ -133,6 +134,12 @@ impl Output {
         self.prepare(path)?;
         let written = histogram.write(&mut self.container, path, self.compression);
         self.note(written.map_err(|cause| cause.within(format_args!("histogram \"{path}\""))))
+    }
+
+    /// Says which values count in the tree at `path`, which holds variations.
+    pub fn add_validity_bits(&mut self, path: &str, bits: &ValidityBits) -> Result<()> {
+        let written = self.container.add_validity_bits(path, bits, self.compression);
+        self.note(written)
     }
 
     pub fn start_table(

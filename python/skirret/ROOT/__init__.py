@@ -6,7 +6,9 @@ from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
 from skirret._frame import RDataFrame
-from skirret._frame.sources import Chain as TChain
+from skirret._frame import logging as _logging
+from skirret._frame.chain import Chain as TChain
+from skirret._frame.logging import ELogLevel, RLogScopedVerbosity
 from skirret._public import Named as _Named
 from skirret._settings import (
     DisableImplicitMT,
@@ -30,12 +32,16 @@ __all__ = [
     "TH2F",
     "TH3D",
     "TH3F",
+    "Detail",
     "DisableImplicitMT",
+    "ELogLevel",
     "EnableImplicitMT",
+    "Experimental",
     "GetThreadPoolSize",
     "IsImplicitMTEnabled",
     "RCompressionSetting",
     "RDataFrame",
+    "RLogScopedVerbosity",
     "TChain",
     "TFile",
     "TMath",
@@ -56,6 +62,18 @@ ROOT = _sys.modules[__name__]
 
 class RCompressionSetting(_Named):
     EAlgorithm = _EAlgorithm
+
+
+class Detail(_Named):
+    class RDF(_Named):
+        RDFLogChannel = staticmethod(_logging.RDFLogChannel)
+
+
+class Experimental(_Named):
+    """Where scripts from before ROOT 6.36 find these."""
+
+    ELogLevel = ELogLevel
+    RLogScopedVerbosity = RLogScopedVerbosity
 
 
 class TMath(_Named):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
+import weakref
+from functools import partial
 from typing import Any
 
 from skirret import _core, _files
@@ -14,8 +16,8 @@ from skirret._errors import (
     require_integer,
     require_text,
 )
-from skirret._frame.loop import Result
-from skirret._frame.sources import Chain, Member
+from skirret._frame.chain import Chain, Member
+from skirret._frame.result import Result
 from skirret._histogram import Histogram, directories
 from skirret._histogram.options import words_in
 from skirret._public import Named, Public
@@ -75,6 +77,7 @@ class TDirectory(Public):
         self._owned: dict[int, Any] = {}
         # All but the top one that have been asked for, by their paths.
         self._directories: dict[str, TDirectory] = parent._directories if parent else {}
+        self._trees: dict[str, Chain] = parent._trees if parent else {}
         self._top: TDirectory | None = parent and (parent._top or parent)
 
     def GetName(self) -> str:
@@ -206,14 +209,24 @@ class TDirectory(Public):
         if record.is_directory:
             return self._directory_at(record.path)
         if self._contents.is_table(record):
-            is_latest = record is self._contents.records[record.path][0]
-            table = record.path if is_latest else f"{record.path};{record.cycle}"
-            tree = Chain(record.path)
-            tree._members, tree._is_tree = [Member(*self._contents.file, table)], True
-            return tree
+            return self._tree(record)
         histogram = self._contents.histogram(record)
         directories.move(histogram, self if directories.adopts else None)
         return histogram
+
+    def _tree(self, record: Record) -> Chain:
+        """As in ROOT, it is one object each time, which keeps its friends and its index."""
+        is_latest = record is self._contents.records[record.path][0]
+        table = record.path if is_latest else f"{record.path};{record.cycle}"
+        if (tree := self._trees.get(table)) is None:
+            tree = self._trees[table] = Chain(record.path)
+            tree._members, tree._is_tree = [Member(*self._contents.file, table)], True
+            tree._find_in_file = partial(_tree_of, weakref.ref(self._top or self))
+        return tree
+
+    def _table_at(self, name: str) -> tuple[TDirectory, str]:
+        """The file, and the path in it of a table of this directory."""
+        return self._top or self, f"{self._path}/{name}" if self._path else name
 
     def _directory_at(self, path: str) -> TDirectory | None:
         if not path:
@@ -233,6 +246,12 @@ class TDirectory(Public):
     def _require_open(self) -> None:
         if not self._contents.is_open:
             raise Error(f"{self.GetName()}: the file is closed")
+
+
+def _tree_of(file: weakref.ref[TDirectory], name: str) -> Chain | None:
+    """A tree that has been got from a file. The reference is weak, so that the file can close."""
+    top = file()
+    return top._trees.get(name.strip("/")) if top else None
 
 
 class TFile(TDirectory):

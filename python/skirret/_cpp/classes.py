@@ -121,7 +121,8 @@ class Classes:
             numbers = _numbers_in(ty)
             getters = ", ".join(f"vector.{member[1:]}()" for member, _ in numbers)
             value = name.replace(",ROOT::Math::DefaultCoordinateSystemTag", "")
-            access = f"static auto coordinates(const Value& vector) {{ return std::array{{{getters}}}; }}"
+            body = f"return std::array{{{getters}}};"
+            access = f"static auto coordinates(const Value& vector) {{ {body} }}"
             template, members = "VectorColumn", [column_of(each) for _, each in numbers]
         else:
             value, names = self._definition(ty, lines)
@@ -131,7 +132,8 @@ class Classes:
             )
             access = (
                 f"static constexpr bool is_generated = {str(not self.is_declared(ty)).lower()};"
-                f" static auto members([[maybe_unused]] auto& object) {{ return std::tie({tied}); }}"
+                f" static auto members([[maybe_unused]] auto& object)"
+                f" {{ return std::tie({tied}); }}"
             )
             list_name = "std::vector" if self._is_library(ty) else "ROOT::RVec"
             template, members = (
@@ -140,12 +142,13 @@ class Classes:
             )
         return [
             *lines,
-            f'struct {key} {{ using Value = {value}; static constexpr auto key = "{key}"; {access} }};',
+            f"struct {key} {{ using Value = {value};"
+            f' static constexpr auto key = "{key}"; {access} }};',
             f"using {key}_column = {_OWN}{template}<{', '.join([key, *members])}>;",
         ]
 
     def _definition(self, ty: Type, lines: list[str]) -> tuple[str, list[str]]:
-        """Adds a struct to `lines` if one is needed. Gives the C++ type, and what its members are called."""
+        """Adds a struct to `lines` if one is needed. Gives the type, and its members' names."""
         name = ty.class_name or ""
         if self._is_library(ty):
             value = _standard("tuple" if name == "tuple" else "pair", ty)

@@ -6,15 +6,17 @@ import pickle
 import tempfile
 import uuid
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skirret import _core
 from skirret._errors import Error
+from skirret._frame.chain import Member
+from skirret._frame.folds import Fold
+from skirret._frame.friends import Friend
 from skirret._frame.host import Host
-from skirret._frame.sources import Member
 from skirret._remote.access import StorageOptions
 from skirret._remote.cache import CacheChoice
 from skirret._settings import RunSettings
@@ -32,6 +34,9 @@ class Pass:
     # Called before each task.
     initializer: Callable[[], object] | None
     samples: list[dict[str, Any]]
+    friends: list[Friend]
+    # Each with the indices of its actions.
+    folds: list[tuple[Fold, Sequence[int]]]
     # In place of files: the number of entries, and the arrays by name.
     in_memory: tuple[int, list[tuple[str, Any]]] | None
     # The one whose schema snapshots have.
@@ -58,18 +63,23 @@ class Parcel:
 
     @classmethod
     def of(cls, shared: Pass) -> Parcel:
-        try:
-            # It also takes lambdas, and the functions of a script or a notebook.
-            from cloudpickle import dumps
-        except ImportError:
-            dumps = pickle.dumps
         token = Path(tempfile.gettempdir(), f"skirret-cancelled-{uuid.uuid4().hex}")
-        try:
-            return cls(_core.version, str(token), dumps(shared))
-        except (pickle.PicklingError, TypeError, AttributeError) as error:
-            raise Error(
-                f"a function cannot be sent to the workers with cloudpickle: {error}"
-            ) from error
+        return cls(
+            _core.version, str(token), pickled(shared, "a function cannot be sent to the workers")
+        )
+
+
+def pickled(content: object, failure: str) -> bytes:
+    """An error's message is `failure`, and then the cause."""
+    try:
+        # It also takes lambdas, and the functions of a script or a notebook.
+        from cloudpickle import dumps
+    except ImportError:
+        dumps = pickle.dumps
+    try:
+        return bytes(dumps(content))
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise Error(f"{failure} with cloudpickle: {error}") from error
 
 
 @dataclass
@@ -97,7 +107,8 @@ class Assignment:
 
     partition_idx: int
     files: Files
-    friends: list[tuple[str, Files]]
+    # Those of each friend that is paired by position.
+    friends: list[Files]
     # How far each Range after a filter has come.
     counts: dict[int, int]
     # The files that are known to be bad, by their indices in the whole chain.
@@ -119,6 +130,8 @@ class Summary:
     skipped: dict[int, str] = field(default_factory=dict)
     counts: dict[int, int] = field(default_factory=dict)
     opened: list[Opened] = field(default_factory=list)
+    # The pickled state of each fold.
+    states: list[bytes] = field(default_factory=list)
     # An error is a value, so that it is raised once, by the client, and logged by no worker.
     error: BaseException | None = None
     trace: str = ""

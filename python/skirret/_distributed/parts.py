@@ -29,6 +29,9 @@ from skirret._write import snapshot
 from skirret._write.destination import Target, failing_to, refuse_overwriting
 from skirret._write.snapshot import Snapshot, TableOutput
 
+# The object that comes with a tree of variations.
+_VALIDITY_PREFIX = "R_rdf_column_to_bitmask_mapping_"
+
 
 def name_of(path: Target, idx: int) -> Target:
     """As in ROOT."""
@@ -81,7 +84,8 @@ def _is_part(path: Target, may_have_more: bool) -> bool:
     """Whether a `Snapshot` wrote the file under this very name, and nothing was added to it."""
     try:
         file = _core.File(path) if isinstance(path, Path) else path.open()
-        contents = _contents(name for name, _, kind in file.objects() if kind != "directory")
+        names = (name for name, _, kind in file.objects() if kind != "directory")
+        contents = _contents(name for name in names if not name.startswith(_VALIDITY_PREFIX))
         is_marked = file.title().startswith(_title_of(path) + ("" if may_have_more else contents))
     except Error:
         return False

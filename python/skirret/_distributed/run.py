@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
+import pickle
 from collections import Counter, deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +14,9 @@ from skirret._distributed.clusters import Cluster, Future, Tasks, result_of
 from skirret._distributed.job import Assignment, Files, Opening, Outcome, Parcel, Pass, Summary
 from skirret._errors import Error
 from skirret._frame import sources
+from skirret._frame.folds import Stream
 from skirret._frame.loop import EventLoop, Ran
-from skirret._frame.waiting import Report, Waiting, watch
+from skirret._frame.waiting import Report, Waiting, Watch, watch
 from skirret._write.snapshot import Snapshot
 
 # Several tasks for each core even out their lengths, and more where files differ in size.
@@ -23,9 +24,6 @@ _TASKS_PER_CORE, _MOST_TASKS_PER_CORE = 4, 32
 _LEAST_ENTRIES_PER_TASK = 200_000
 # A cluster that grows on demand has no worker yet.
 _CORES_IF_NONE = 16
-
-# Called with what the entries so far give for each action, or None where that is not known yet.
-Preview = Callable[[list[Any]], None]
 
 
 @dataclass
@@ -37,11 +35,17 @@ class Distribution:
 
 class Run:
     def __init__(
-        self, loop: EventLoop, how: Distribution, report: Report, preview: Preview | None
+        self,
+        loop: EventLoop,
+        how: Distribution,
+        report: Report,
+        streams: list[Stream],
+        watch: Watch | None,
     ) -> None:
-        self._loop, self._how, self._report, self._preview = loop, how, report, preview
+        self._loop, self._how, self._report = loop, how, report
+        self._streams, self._watch = streams, watch
         chain = loop.source.chain
-        self._chains = [("", chain), *chain._friends]
+        self._chains = [chain._members, *loop.source.by_position().values()]
         self._num_cores = sum(how.cluster.workers().values()) or _CORES_IF_NONE
         self._num_partitions = how.num_partitions or self._usual_num_partitions()
         if loop.skips_bad_files and loop.host.has_state():
@@ -54,7 +58,7 @@ class Run:
 
     def _usual_num_partitions(self) -> int:
         num_files = max(len(self._loop.source.chain._members), 1)
-        num_entries = self._loop.graph.first_tables()[0].num_entries * num_files
+        num_entries = self._loop.graph.first_table().num_entries * num_files
         worthwhile = min(num_entries // _LEAST_ENTRIES_PER_TASK, _TASKS_PER_CORE * self._num_cores)
         return max(worthwhile, min(num_files, _MOST_TASKS_PER_CORE * self._num_cores))
 
@@ -66,7 +70,7 @@ class Run:
         with parts.staging(snapshots) as staged:
             partials, skipped = yield from self._one_pass(passes, staged, {})
             self._loop.require_a_good_file(skipped)
-            written = list(self._accepted)
+            written, self._streams = list(self._accepted), []
             while (results := passes.finish_one(partials, skipped)) is None:
                 partials, skipped = yield from self._one_pass(passes, [], skipped)
             parts.publish(snapshots, staged, written, inputs)
@@ -112,6 +116,8 @@ class Run:
         # The entries of each partition that has run, and those that wait for the end of their file.
         entries: dict[int, int] = {}
         held: list[int] = []
+        # The pickled states of the streams, for each partition that has not been accepted yet.
+        states: dict[int, list[bytes]] = {}
         while True:
             num_accepted = len(self._accepted)
             for task in map(json.loads, iter(coordinator.next, None)):
@@ -125,30 +131,35 @@ class Run:
                     for idx in held if task.get("is_good", True) else ():
                         self._accepted[idx] = entries[idx]
                         tasks.accept(idx)
+                        for stream, later in zip(self._streams, states.pop(idx), strict=True):
+                            stream.state = stream.fold.merge(stream.state, pickle.loads(later))
                     held.clear()
                 coordinator.delivered()
-            if self._preview and len(self._accepted) > num_accepted:
-                self._preview(passes.preview(tasks.merged_so_far()))
+            if self._watch and len(self._accepted) > num_accepted:
+                so_far = passes.preview(tasks.merged_so_far())
+                self._watch.show(sum(self._accepted.values()), so_far)
             if coordinator.is_finished():
                 return
             if not finished:
                 yield None
             while finished:
                 task, future = finished.popleft()
-                entries |= self._note(task, tasks.summary(future), coordinator)
+                summary = tasks.summary(future)
+                entries |= (ran := self._note(task, summary, coordinator))
+                states |= dict.fromkeys(ran, summary.states)
             done = len(entries) / self._num_partitions
             self._report(sum(entries.values()), passes.progress(done))
 
     def _submit(self, task: dict[str, Any], tasks: Tasks, coordinator: _core.Coordinator) -> Future:
         def files(chain_idx: int, idxs: dict[str, int], partition: dict[str, int] | None) -> Files:
-            members = self._chains[chain_idx][1]._members[idxs["start"] : idxs["end"]]
+            members = self._chains[chain_idx][idxs["start"] : idxs["end"]]
             return Files(idxs["start"], members, partition)
 
         if task["kind"] == "open":
             opened = files(task["chain_idx"], task["files"], None)
             return tasks.open(Opening(opened, coordinator.wants_checks()))
         friends = [
-            (self._chains[idx][0], files(idx, friend["files"], friend["partition"]))
+            files(idx, friend["files"], friend["partition"])
             for idx, friend in enumerate(task["friends"], start=1)
         ]
         counts, skipped = (
@@ -185,6 +196,8 @@ class Run:
             has_state=has_calls and loop.host.has_state(),
             initializer=preparation.initializer,
             samples=source.samples,
+            friends=source.friends,
+            folds=[(each.fold.for_workers(), each.action_idxs) for each in self._streams],
             in_memory=sources.exported(source.in_memory) if source.in_memory else None,
             first=members[loop.graph.first_file()] if members else None,
             snapshots=snapshots,

@@ -27,11 +27,14 @@ from skirret._distributed.job import (
     Parcel,
     Pass,
     Summary,
+    pickled,
 )
 from skirret._errors import Error, PassingError
 from skirret._frame import sources
-from skirret._frame.sources import Member
-from skirret._frame.waiting import Job
+from skirret._frame.chain import Member
+from skirret._frame.folds import Stream
+from skirret._frame.friends import indices
+from skirret._frame.waiting import Job, Outputs
 from skirret._remote.access import Access
 
 T = TypeVar("T")
@@ -169,6 +172,14 @@ class _OpenPass:
         self.plan = _core.Plan(self.shared.plan, self.shared.host)
         # By slot and kinds of URL. Each has its own connections and its own count of bytes.
         self.accesses: dict[tuple[int, frozenset[str]], Access] = {}
+        self._indices: dict[int, _core.Indexed] = {}
+        self._lock = threading.Lock()
+
+    def indices(self, access: Access) -> dict[int, _core.Indexed]:
+        """The friends' indices, which all the tasks in this process share."""
+        with self._lock:
+            self._indices = self._indices or indices(self.shared.friends, access)
+            return self._indices
 
     @cached_property
     def in_memory(self) -> _core.Table | None:
@@ -210,7 +221,7 @@ class _Task:
 
     def inspect(self, opening: Opening) -> bytes:
         files, summary = opening.files, self._summary
-        dataset, summary.opened = self._dataset(files, []), []
+        dataset, summary.opened = self._dataset(files, None), []
         for idx in range(max(len(files.members), 1)):
             found = dataset.inspect(idx, self._opened.plan if opening.checks else None)
             if isinstance(found, str):
@@ -231,10 +242,11 @@ class _Task:
                 self._table(shared.first) if shared.first else self._opened.in_memory
             )
             writing = parts.writing(shared.snapshots, first, assignment.partition_idx)
+            streams = [Stream(fold, action_idxs) for fold, action_idxs in shared.folds]
             job = Job(
                 self._opened.plan,
                 self._dataset(assignment.files, assignment.friends),
-                stack.enter_context(writing),
+                Outputs(stack.enter_context(writing), streams),
                 shared.has_state,
                 counts=assignment.counts,
                 skipped={idx - first_idx: cause for idx, cause in assignment.skipped.items()},
@@ -243,17 +255,25 @@ class _Task:
         self._summary.entries, self._summary.counts = ran.entries, ran.counts
         self._summary.warnings |= dict.fromkeys(ran.warnings)
         self._summary.skipped = {first_idx + idx: cause for idx, cause in ran.skipped.items()}
+        failure = "a worker cannot send a result back"
+        self._summary.states = [pickled(stream.state, failure) for stream in streams]
         return ran.take_partials()
 
-    def _dataset(self, main: Files, friends: list[tuple[str, Files]]) -> _core.Dataset:
-        def chain(files: Files) -> sources.Part:
-            return self._opened.in_memory or files.members, files.partition
-
-        members = [*main.members, *(member for _, files in friends for member in files.members)]
+    def _dataset(self, main: Files, by_position: list[Files] | None) -> _core.Dataset:
+        """Without `by_position` it has no friends at all."""
+        shared = self._shared
+        friends = [] if by_position is None else shared.friends
+        members = [*main.members, *(member for friend in friends for member in friend.members)]
+        access = self._access(members)
         skips = "nothing"
-        if self._shared.skips_bad_files:
+        if shared.skips_bad_files:
             skips = "bad" if self.is_last_attempt else "bad_for_good"
-        chains = [(alias, chain(files)) for alias, files in friends]
-        return sources.dataset(
-            chain(main), chains, self._shared.samples, skips, self._access(members)
-        )
+        entries: dict[int, sources.Part | _core.Indexed] = {}
+        if by_position is not None:
+            idxs = (idx for idx, friend in enumerate(friends) if friend.keying is None)
+            entries = dict(
+                zip(idxs, ((it.members, it.partition) for it in by_position), strict=True)
+            )
+            entries |= self._opened.indices(access)
+        part = self._opened.in_memory or main.members, main.partition
+        return sources.dataset(part, friends, entries, shared.samples, skips, access)

@@ -1,7 +1,8 @@
 """What `Display` gives."""
 
+import html
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -43,6 +44,13 @@ class Display(Public):
                 )
             lines.append(rule)
         return "\n".join(lines) + "\n"
+
+
+def html_table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    return f"<table>{line('th', titles)}{''.join(line('td', row) for row in rows)}</table>"
 
 
 def _lines(value: Any, most_items: int) -> list[str]:

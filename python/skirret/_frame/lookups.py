@@ -11,7 +11,7 @@ from typing import Any
 
 from skirret import _files
 from skirret._errors import ArgumentTypeError, Error
-from skirret._frame.loop import Result
+from skirret._frame.result import Result
 from skirret._histogram import Histogram, stored_histogram
 
 _BLOCKS_PER_RUN = 2**32

@@ -1,25 +1,26 @@
-"""Lazy results, and the event loop that computes all the booked ones together."""
+"""The event loop, which computes all the booked results of a frame together."""
 
 from __future__ import annotations
 
-import json
-import operator
+import copy
 import threading
 import time
 import weakref
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skirret import _core, _settings
-from skirret._errors import ArgumentTypeError, Error, MissingNameError, warn
+from skirret._errors import Error, warn
+from skirret._frame import logging
+from skirret._frame.booked import Booked
 from skirret._frame.host import Host
+from skirret._frame.recipe import Recipe
+from skirret._frame.result import Result
 from skirret._frame.sources import Source
-from skirret._frame.waiting import Job, Report, Waiting, finish
-from skirret._public import Named, Public
+from skirret._frame.waiting import Job, Outputs, Report, Waiting
+from skirret._public import Public
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice
 from skirret._write.destination import Target
@@ -27,31 +28,6 @@ from skirret._write.snapshot import Snapshot, writing
 
 if TYPE_CHECKING:
     from skirret._distributed.run import Distribution
-
-T = TypeVar("T")
-
-# That `RunGraphs` writes here. It decides which frames share a pass, and so how their sums are
-# rounded, which must not depend on the number of threads.
-_MOST_FILES_AT_ONCE = 12
-
-
-def action(node: int, kind: str, columns: Sequence[str] = (), **fields: object) -> str:
-    """An action of a plan, in the form that the core reads."""
-    return json.dumps({"node": node, "kind": kind, "columns": columns, **fields})
-
-
-class Recipe(NamedTuple):
-    actions: Sequence[str]
-    # Makes the result from what the core gives for each action.
-    finish: Callable[..., Any]
-    # The table that the actions are streamed into.
-    snapshot: Snapshot | None = None
-    # Each action is computed for each of these names and tags, and for None without any.
-    variations: Sequence[tuple[str, str] | None] = (None,)
-
-    @property
-    def num_outcomes(self) -> int:
-        return len(self.actions) * len(self.variations)
 
 
 @dataclass(frozen=True)
@@ -95,14 +71,35 @@ class EventLoop:
         self.host = Host(ignore_bounds)
         with self.access.reading():
             self.graph = _core.Graph(self.dataset, self.host, ignore_bounds)
+        self._warn_of_unused_indices()
         self.stats: Statistics | None = None
         self._earlier_totals: dict[str, int] = {}
         self.runs = 0
+        # How ROOT spells some types for this kind of source.
+        self.type_names: dict[str, str] = {}
         # Whether a progress bar is wanted also where standard error is no terminal.
         self.shows_progress = False
         # As in ROOT, a result that nobody holds any more is not computed.
         self._booked: list[weakref.ref[Result[Any]]] = []
         self._lock = threading.RLock()
+
+    def _warn_of_unused_indices(self) -> None:
+        by_position = {self.source.friends[idx].alias for idx in self.source.by_position()}
+        for alias, table, is_stored in self.graph.friends():
+            if alias in by_position and table.has_index and not is_stored:
+                warn(
+                    f'the friend "{alias}" is paired by position: as in ROOT, a chain does not use'
+                    " the indices in its files; call its BuildIndex"
+                )
+
+    def twin(self) -> EventLoop:
+        """One with the same graph and nothing booked, which can run while this one does."""
+        twin = copy.copy(self)
+        locations, pushdown = self.source.locations(), self.access.pushdown
+        twin.access = Access(locations, self.cache_choice, self.options, pushdown)
+        twin.dataset = self.source.dataset(self.skips_bad_files, twin.access)
+        twin._earlier_totals, twin._booked, twin._lock = {}, [], threading.RLock()
+        return twin
 
     def book(self, frame: object, recipe: Callable[[], Recipe]) -> Result[Any]:
         """`recipe` is asked again when the loop runs, since a cut flow grows with the graph."""
@@ -118,7 +115,7 @@ class EventLoop:
             if wanted.IsReady():
                 return
             # In the order of booking, in which ROOT too calls users' code.
-            results = list(dict.fromkeys([*self._alive(), wanted]))
+            results = list(dict.fromkeys([*self.alive(), wanted]))
             try:
                 yield from self._run(results, report, input_id)
             except Exception:
@@ -159,50 +156,50 @@ class EventLoop:
         plan = self.graph.plan(
             [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
         )
+        booked = Booked(results, recipes, action_idxs)
+        logging.inform(f"Starting event loop number {self.runs}.")
+        booked.show_start(plan, self.dataset)
         if self.distribution is None:
-            ran = yield from self._run_here(plan, snapshots, input_id)
+            ran = yield from self._run_here(plan, snapshots, booked, input_id)
         else:
             from skirret._distributed.run import Run
 
-            watched = [
-                it for it in zip(results, recipes, action_idxs, strict=True) if it[0]._watchers
-            ]
-            preview = partial(_show, watched) if watched else None
-            ran = yield from Run(self, self.distribution, report, preview).results(plan, snapshots)
-        self._note(ran, time.perf_counter() - started)
-        values = [
-            recipe.finish(*ran.outcomes[idxs.start : idxs.stop])
-            for recipe, idxs in zip(recipes, action_idxs, strict=True)
-        ]
+            run = Run(self, self.distribution, report, booked.streams, booked.watch())
+            ran = yield from run.results(plan, snapshots)
+        self._note(ran, seconds := time.perf_counter() - started)
+        logging.inform(
+            f"Finished event loop number {self.runs} ({ran.events} entries, {seconds:.3g} s)."
+        )
+        booked.finish(ran.outcomes)
         self.runs += 1
-        for result, value in zip(results, values, strict=True):
-            result._value = [value]
 
     def _run_here(
-        self, plan: _core.Plan, snapshots: list[Snapshot], input_id: int | None
+        self, plan: _core.Plan, snapshots: list[Snapshot], booked: Booked, input_id: int | None
     ) -> Waiting[Ran]:
-        first = self.graph.first_tables()[0]
-        with self.access.reading(), writing(snapshots, first, _settings.threads()) as outputs:
-            ran: _core.Ran = yield Job(plan, self.dataset, outputs, self.host.has_state(), input_id)
+        first = self.graph.first_table()
+        with self.access.reading(), writing(snapshots, first, _settings.threads()) as tables:
+            outputs, has_state = Outputs(tables, booked.streams), self.host.has_state()
+            ran: _core.Ran = yield Job(
+                plan, self.dataset, outputs, has_state, input_id, watch=booked.watch()
+            )
             self.require_a_good_file(ran.skipped)
         return Ran(ran.take_results(), ran.warnings, ran.entries, ran.skipped, {})
 
     def input_key(self) -> Hashable:
         """Equal for frames that read the same files in the same way, and can do so together."""
         chain, cache, pushdown = self.source.chain, self.access.cache, self.access.pushdown
-        is_served = pushdown is None and not cache and self.graph.first_tables()[0].is_served
+        is_served = pushdown is None and not cache and self.graph.first_table().is_served
         if self.source.in_memory or pushdown or is_served:
             return self
-        friends = [(alias, friend._members) for alias, friend in chain._friends]
         how = (cache and cache._settings(), self.options and dict(self.options), pushdown)
-        return tuple(chain._members), repr((friends, self.source.samples, how))
+        return tuple(chain._members), repr((self.source.friends, self.source.samples, how))
 
     def written_files(self) -> set[Target]:
         """Those of the snapshots that are booked."""
-        snapshots = (result._recipe().snapshot for result in self._alive())
+        snapshots = (result._recipe().snapshot for result in self.alive())
         return {snapshot.path.resolve() for snapshot in snapshots if snapshot}
 
-    def _alive(self) -> list[Result[Any]]:
+    def alive(self) -> list[Result[Any]]:
         return [result for reference in self._booked if (result := reference()) is not None]
 
     def _note(self, ran: Ran, seconds: float) -> None:
@@ -226,15 +223,6 @@ class EventLoop:
             warn(problem)
 
 
-def _show(watched: list[tuple[Result[Any], Recipe, range]], outcomes: list[Any]) -> None:
-    """Calls the watchers of each result with its value so far, if it has one yet."""
-    for result, recipe, idxs in watched:
-        if None not in (own := outcomes[idxs.start : idxs.stop]):
-            value = recipe.finish(*own)
-            for watcher in result._watchers:
-                watcher(value)
-
-
 class Ran(NamedTuple):
     outcomes: list[Any]
     warnings: list[str]
@@ -242,94 +230,3 @@ class Ran(NamedTuple):
     skipped: dict[int, str]
     # The requests and bytes of any workers.
     totals: Mapping[str, int]
-
-
-def compute(results: Iterable[Result[Any]]) -> None:
-    """They are of different frames, which run at the same time."""
-    listed = list(results)
-    loops = [result._loop for result in listed]
-    shows_progress = any(loop.shows_progress for loop in loops)
-    if len(listed) == 1:
-        return finish([partial(loops[0].compute, listed[0], None)], shows_progress)
-    ids: dict[Hashable, int] = {}
-    with ExitStack() as stack:
-        # In one order, so that threads with the same frames do not wait for each other for ever.
-        for loop in sorted(loops, key=id):
-            stack.enter_context(loop._lock)
-        for group in _writing_together(listed):
-            starts = [
-                partial(each._loop.compute, each, ids.setdefault(each._loop.input_key(), len(ids)))
-                for each in group
-            ]
-            finish(starts, shows_progress)
-
-
-def _writing_together(results: list[Result[Any]]) -> Iterator[list[Result[Any]]]:
-    """Groups frames in their order. In a group, few files are written, and none by two frames."""
-    group: list[Result[Any]] = []
-    files: set[Target] = set()
-    num_open = 0
-    for result in results:
-        own = result._loop.written_files()
-        if own & files or (own and num_open >= _MOST_FILES_AT_ONCE):
-            yield group
-            group, files, num_open = [], set(), 0
-        group.append(result)
-        files |= own
-        num_open += 0 if result._loop.distribution else len(own)
-    yield group
-
-
-class Result(Public, Generic[T]):
-    """A value that is computed when it is first needed. It forwards the value's own methods."""
-
-    _for_operators = "; take its GetValue()"
-
-    def __init__(self, loop: EventLoop, frame: object, recipe: Callable[[], Recipe]) -> None:
-        self._loop = loop
-        # Keeps the frame's filters in the cut flow.
-        self._frame = frame
-        self._recipe = recipe
-        self._value: list[T] = []
-        # On a cluster, each is called with the value so far whenever tasks have ended.
-        self._watchers: list[Callable[[T], object]] = []
-
-    def IsReady(self) -> bool:
-        return bool(self._value)
-
-    def GetValue(self) -> T:
-        """The value. If it is not there yet, this computes every booked result in one pass."""
-        if not self._value:
-            compute([self])
-        return self._value[0]
-
-    def GetPtr(self) -> T:
-        return self.GetValue()
-
-    def __getattr__(self, name: str) -> Any:
-        # Notebooks and `copy` probe for private names, which must not start a run.
-        is_shown = name == "_repr_html_" and self.IsReady()
-        if name.startswith("_") and not is_shown and name != "_to_boost_histogram_":
-            raise self._lack_of(name)
-        value = self.GetValue()
-        if not isinstance(value, Named) and not hasattr(value, name):
-            raise MissingNameError(f"this result is a {type(value).__name__}, which has no {name}")
-        return getattr(value, name)
-
-    def __iter__(self: Result[Any]) -> Iterator[Any]:
-        yield from self._container()
-
-    def __getitem__(self: Result[Any], key: object) -> Any:
-        return self._container()[key]
-
-    def _container(self) -> Any:
-        if isinstance(value := self.GetValue(), int | float):
-            raise ArgumentTypeError("this result is a number, and has no items")
-        return value
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle, or a copy, is that of the value."""
-        return operator.getitem, ([self.GetValue()], 0)
-
-    def __repr__(self) -> str:
-        return f"<Result: {self._value[0]!r}>" if self._value else "<Result: not computed yet>"

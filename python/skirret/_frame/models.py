@@ -2,40 +2,96 @@
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from skirret._errors import ArgumentTypeError, require_text
+from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._frame.vector import Vector
 from skirret._histogram import Histogram, stored_histogram
+from skirret._histogram.axis import Axis
 from skirret._histogram.binning import finite_limits, parse_axes
 from skirret._histogram.profile import Profile, error_mode
-from skirret._public import WithoutFields
+from skirret._histogram.sparse import HistogramND
+from skirret._public import Public
 
-_AUTOMATIC_BINS = 128
+_USUAL_AXIS = (128, 0.0, 64.0)
+_LETTERS = "XYZ"
+_FIELDS_OF_ND = ("fName", "fTitle", "fDim", "fNbins", "fXmin", "fXmax", "fBinEdges", "fChunkSize")
+# ROOT's names for the arguments, in their order.
+_KEYWORDS = [
+    *(key for x in "xyz" for key in (f"nbins{x}", f"{x}low", f"{x}up", f"{x}bins")),
+    "option",
+]
 
 
-class Model(WithoutFields):
+class Model(Public):
     """A name, a title, and each axis as `bins, low, high` or as `bins, edges`.
 
     Unless `low < high`, an axis is fitted to the values. The title may go on with those of the
     axes, as in `"Dimuons;mass;events"`. A profile's model may end with the limits of the values
-    that it takes in, and an option for its errors.
+    that it takes in, and an option for its errors. The fields are ROOT's, such as `fNbinsX`.
     """
 
     _dimensions: ClassVar[int]
     _is_profile: ClassVar[bool] = False
 
-    def __init__(self, name: Any = "", title: str = "", *arguments: Any) -> None:
+    def __init__(self, name: Any = "", title: str = "", *arguments: Any, **keywords: Any) -> None:
         if isinstance(name, Histogram):
             name, title, arguments = name.GetName(), name.GetTitle(), self._arguments_of(name)
-        self._name = require_text(name, "a histogram's name")
-        self._title = require_text(title, "a histogram's title")
-        self._axes, rest = parse_axes(arguments, self._dimensions)
-        self._limits: list[float] | None = None
+        arguments += tuple(keywords.pop(key) for key in _KEYWORDS if key in keywords)
+        if keywords:
+            raise ArgumentTypeError(f"a histogram's model has no argument {next(iter(keywords))}")
+        fields = vars(self)
+        fields["fName"] = require_text(name, "a histogram's name")
+        fields["fTitle"] = require_text(title, "a histogram's title")
+        axes, rest = parse_axes(arguments or _USUAL_AXIS * self._dimensions, self._dimensions)
+        for letter, axis in zip(_LETTERS, axes, strict=False):
+            low, high = (
+                _USUAL_AXIS[1:]
+                if "edges" in axis
+                else (axis.get("low", 0.0), axis.get("high", 0.0))
+            )
+            fields |= {f"fNbins{letter}": axis["bins"], f"f{letter}Low": low, f"f{letter}Up": high}
+            fields[f"fBin{letter}Edges"] = Vector(axis.get("edges", ()))
         if self._is_profile:
-            self._error_mode = error_mode(rest.pop() if rest and isinstance(rest[-1], str) else "")
-            self._limits, rest = finite_limits(rest[:2] or [0, 0]), rest[2:]
+            fields["fOption"] = rest.pop() if rest and isinstance(rest[-1], str) else ""
+            error_mode(fields["fOption"])
+            letter = _LETTERS[self._dimensions]
+            fields[f"f{letter}Low"], fields[f"f{letter}Up"] = finite_limits(rest[:2] or [0, 0])
+            rest = rest[2:]
         if rest:
             raise ArgumentTypeError(f"a histogram's model has more than it needs: {rest!r}")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in vars(self):
+            raise self._lack_of(name)
+        vars(self)[name] = value
+
+    def GetHistogram(self) -> Histogram:
+        """An empty one."""
+        from skirret._frame import RDataFrame
+
+        columns = ["rdfentry_"] * (self._dimensions + self._is_profile)
+        return RDataFrame(0)._histogram("", type(self), (self, *columns)).GetValue()  # type: ignore[no-any-return]
+
+    GetProfile = GetHistogram
+
+    def _axes(self) -> list[dict[str, Any]]:
+        fields, arguments = vars(self), []
+        for letter in _LETTERS[: self._dimensions]:
+            edges = fields[f"fBin{letter}Edges"]
+            limits = [edges] if len(edges) else [fields[f"f{letter}Low"], fields[f"f{letter}Up"]]
+            arguments += [fields[f"fNbins{letter}"], *limits]
+        return parse_axes(arguments, self._dimensions)[0]
+
+    def _limits(self) -> list[float] | None:
+        """Those of the values that a profile takes in."""
+        if not self._is_profile:
+            return None
+        return finite_limits(
+            [vars(self)[f"f{_LETTERS[self._dimensions]}{end}"] for end in ("Low", "Up")]
+        )
 
     def _arguments_of(self, histogram: Histogram) -> tuple[Any, ...]:
         """As in ROOT, its labels and the titles of its axes stay behind."""
@@ -46,8 +102,9 @@ class Model(WithoutFields):
 
     @classmethod
     def _of(cls, model: object) -> Model:
+        """A copy, since the fields may be changed before the run."""
         if isinstance(model, cls):
-            return model
+            return copy.deepcopy(model)
         if isinstance(model, Histogram):
             return cls(model)
         if isinstance(model, tuple | list) and len(model) >= 2 + 2 * cls._dimensions:
@@ -73,15 +130,17 @@ class Model(WithoutFields):
             fields["profile"] = (
                 weights,
                 if_needed(squares, weights),
-                self._error_mode,
-                self._limits,
+                error_mode(vars(self)["fOption"]),
+                self._limits(),
             )
         else:
             fields["squares"] = if_needed(fields["squares"], fields["contents"])
-        histogram = stored_histogram(fields | {"name": self._name})
+        histogram = stored_histogram(
+            fields | {"name": require_text(vars(self)["fName"], "a histogram's name")}
+        )
         if keeps_squares:
             histogram.Sumw2()
-        histogram.SetTitle(self._title)
+        histogram.SetTitle(vars(self)["fTitle"])
         return histogram
 
 
@@ -92,12 +151,18 @@ class TH1DModel(Model):
         self,
         name: Any = "",
         title: str = "",
-        nbinsx: int = _AUTOMATIC_BINS,
+        nbinsx: int = _USUAL_AXIS[0],
         xlow: Any = 0.0,
         xup: float | None = None,
+        *,
+        xbins: Sequence[float] | None = None,
     ) -> None:
-        limits = [xlow] if hasattr(xlow, "__len__") and xup is None else [xlow, xup or 0.0]
-        super().__init__(name, title, nbinsx, *limits)
+        xlow = xlow if xbins is None else xbins
+        if hasattr(xlow, "__len__") and xup is None:
+            super().__init__(name, title, nbinsx, xlow)
+        else:
+            is_bare = isinstance(name, str) and not name and xup is None
+            super().__init__(name, title, nbinsx, xlow, _USUAL_AXIS[2] if is_bare else xup or 0.0)
 
     @classmethod
     def _named_after(cls, column: str, weight: str | None = None) -> TH1DModel:
@@ -121,3 +186,74 @@ class TProfile1DModel(Model):
 
 class TProfile2DModel(Model):
     _dimensions, _is_profile = 2, True
+
+
+class THnDModel(Public):
+    """A name, a title, the number of axes, their bins, and their lows and highs or their edges."""
+
+    _is_sparse: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        dim: int,
+        nbins: Sequence[int],
+        xmin: Sequence[Any] = (),
+        xmax: Sequence[float] = (),
+        *,
+        xbins: Sequence[Sequence[float]] = (),
+    ) -> None:
+        if len(xmin) and hasattr(xmin[0], "__len__"):
+            xbins, xmin = xmin, ()
+        self.fName, self.fTitle, self.fDim = name, title, dim
+        self.fNbins, self.fXmin, self.fXmax = Vector(nbins), Vector(xmin), Vector(xmax)
+        self.fBinEdges = Vector(map(Vector, xbins))
+        self._axes()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in _FIELDS_OF_ND:
+            raise self._lack_of(name)
+        vars(self)[name] = value
+
+    @classmethod
+    def _of(cls, model: Any) -> THnDModel:
+        if isinstance(model, cls) and model._is_sparse == cls._is_sparse:
+            return copy.deepcopy(model)
+        if isinstance(model, tuple | list) and len(model) >= 5:
+            return cls(*model)
+        raise ArgumentTypeError(
+            f"the model is (name, title, axes, bins, lows, highs), not {model!r}"
+        )
+
+    def _axes(self) -> list[dict[str, Any]]:
+        lists = [
+            self.fNbins,
+            *([self.fBinEdges] if len(self.fBinEdges) else [self.fXmin, self.fXmax]),
+        ]
+        if any(len(each) != self.fDim for each in lists):
+            raise Error(f"each list of the model needs a value for each of its {self.fDim} axes")
+        arguments = [value for axis in zip(*lists, strict=True) for value in axis]
+        axes, _ = parse_axes(arguments, self.fDim)
+        if any("low" not in axis for axis in axes):
+            raise Error("the limits of each of the model's axes must increase")
+        return axes
+
+    def _filled(self, fields: dict[str, Any], is_weighted: bool) -> HistogramND:
+        axes = [Axis(title="", **axis) for axis in self._axes()]
+        histogram = HistogramND(axes, fields, self._is_sparse, is_weighted)
+        histogram.SetNameTitle(self.fName, self.fTitle)
+        return histogram
+
+
+class THnSparseDModel(THnDModel):
+    """The same. ROOT's `chunksize` is how it allocates, and shows in no result."""
+
+    _is_sparse = True
+
+    def __init__(self, *arguments: Any, chunksize: int = 16_384, **keywords: Any) -> None:
+        if len(arguments) > 5 and not hasattr(arguments[-1], "__len__"):
+            *given, chunksize = arguments
+            arguments = tuple(given)
+        super().__init__(*arguments, **keywords)
+        self.fChunkSize = chunksize

@@ -11,7 +11,9 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._frame import routes
-from skirret._frame.loop import EventLoop, Recipe, Result, action
+from skirret._frame.loop import EventLoop
+from skirret._frame.recipe import Recipe, action
+from skirret._frame.result import Result
 from skirret._frame.type_names import CppType
 from skirret._public import Public, checked
 
@@ -35,6 +37,7 @@ class Node(Public):
         self._last_filter: Filter | None = None
         # Shared by all the nodes. As in ROOT, a filter lasts as long as a frame or result below it.
         self._all_filters: list[weakref.ref[Filter]] = []
+        self._default_columns: list[str] = []
         # What stood in brackets after the method that is being called.
         self._types: tuple[str, ...] = ()
 
@@ -76,6 +79,36 @@ class Node(Public):
             above.append(each)
             each = each.previous
         return above[::-1] or [alive for known in self._all_filters if (alive := known())]
+
+    def _or_defaults(self, *names: object) -> list[str]:
+        """As in ROOT, if any of the names is left out, the default columns stand for all."""
+        if all(name is not None and name != "" for name in names):
+            return [*map(column_name, names)]
+        if len(defaults := self._default_columns) < len(names):
+            wanted = "a column" if len(names) == 1 else f"{len(names)} columns"
+            raise ArgumentTypeError(
+                f"this needs {wanted}, and the frame has {len(defaults)} default ones"
+            )
+        return defaults[: len(names)]
+
+    def _columns_for(
+        self, function: Callable[..., Any], given: Iterable[str] | None, skipped: int = 0
+    ) -> list[str]:
+        """Those `given`, or those that the function's parameters name, or else the default ones.
+
+        The first so many parameters are `skipped`.
+        """
+        from skirret._functions import parameters_of
+
+        if not callable(function):
+            raise ArgumentTypeError(f"this takes a function, not {type(function).__name__}")
+        if given is not None:
+            return column_names(given)
+        names = parameters_of(function)[skipped:]
+        are_columns = all(self._loop.graph.has_column(self._node, name) for name in names)
+        if are_columns or len(self._default_columns) < len(names):
+            return names
+        return self._default_columns[: len(names)]
 
     def _book(
         self,
@@ -143,7 +176,10 @@ class templated(Generic[P, R]):
 
     def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> R:
         method: Any = self._method if self._frame is None else partial(self._method, self._frame)
-        return method(*arguments, **keywords)  # type: ignore[no-any-return]
+        outcome = method(*arguments, **keywords)
+        if isinstance(outcome, Result):
+            outcome._title = self._method.__name__
+        return outcome  # type: ignore[no-any-return]
 
     def __getitem__(self, types: object) -> templated[P, R]:
         listed = types if isinstance(types, tuple) else (types,)

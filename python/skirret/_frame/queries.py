@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import html
 import re
 
 from skirret import _settings
 from skirret._errors import Error
+from skirret._frame.display import html_table
 from skirret._frame.loop import Statistics
 from skirret._frame.node import Node, column_name
 from skirret._frame.vector import Vector
-from skirret._public import Named
+from skirret._public import Named, also_named
+
+# A notebook folds a longer table away.
+_MOST_COLUMNS_SHOWN = 30
 
 
 class Description(str, Named):
@@ -33,12 +38,15 @@ class Queries(Node):
         names = graph.defined_names(self._node)
         return Vector(name for name in names if graph.unaliased(self._node, name) == name)
 
+    @also_named(columnName="name")
     def HasColumn(self, name: str) -> bool:
         return self._loop.graph.has_column(self._node, column_name(name))
 
+    @also_named(column="name")
     def GetColumnType(self, name: str) -> str:
         """As ROOT spells it. That of a stored column is the first file's."""
-        return self._loop.graph.type_name(self._node, column_name(name))
+        spelled = self._loop.graph.type_name(self._node, column_name(name))
+        return self._loop.type_names.get(spelled, spelled)
 
     def GetFilterNames(self) -> Vector:
         """Those above this node, or all if none is above it."""
@@ -92,6 +100,29 @@ class Queries(Node):
             _table(("Column", "Type", "Origin"), columns),
         ]
         return Description("\n\n".join([str(self._loop.source), *tables]))
+
+    def __repr__(self) -> str:
+        source = str(self._loop.source).partition("\nwith")[0].split("\n  ")
+        more = f" and {len(source) - 2} more files" if len(source) > 2 else ""
+        return f"<{' '.join(source[:2])}{more}: {len(self.GetColumnNames())} columns>"
+
+    def _repr_html_(self) -> str:
+        """It compiles nothing and runs nothing."""
+        graph, node = self._loop.graph, self._node
+        defined = set(graph.defined_names(node))
+
+        def row(name: str) -> tuple[str, str, str]:
+            is_open = name in defined and graph.may_be_object(node, name)
+            type_name = "from C++" if is_open else graph.type_name(node, name)
+            return name, type_name, "Define" if name in defined else "Dataset"
+
+        names = sorted(self.GetColumnNames(), key=lambda name: name not in defined)
+        columns = html_table(("Column", "Type", "Origin"), map(row, names))
+        above = self._filters() if self._last_filter else []
+        filters = ", ".join(each.name or "unnamed" for each in above)
+        caption = repr(self)[1:-1] + (f"; filters: {filters}" if filters else "")
+        is_open = " open" if len(names) <= _MOST_COLUMNS_SHOWN else ""
+        return f"<details{is_open}><summary>{html.escape(caption)}</summary>{columns}</details>"
 
 
 def _table(

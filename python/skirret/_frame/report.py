@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from skirret._errors import Error
+from skirret._frame.display import html_table
 from skirret._public import Public
 
 
@@ -51,6 +52,22 @@ class Report(Public):
 
     def Print(self) -> None:
         print(self, end="")
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (
+                cut.GetName(),
+                f"{cut.GetPass():,}",
+                f"{cut.GetAll():,}",
+                f"{cut.GetEff():.2f} %",
+                f"{_percent(cut.GetPass(), self._cuts[0].GetAll()):.2f} %",
+            )
+            for cut in self._cuts
+        ]
+        return html_table(("Cut", "Pass", "All", "Efficiency", "Cumulative"), rows)
+
+    def __repr__(self) -> str:
+        return str(self) or "<Report: no named filters>"
 
     def __str__(self) -> str:
         return "".join(

@@ -18,7 +18,13 @@ _SIZE = re.compile(
 )
 
 
-def added(graph: _core.Graph, parent: int, text: str, step: Callable[[object], object]) -> int:
+def added(
+    graph: _core.Graph,
+    parent: int,
+    text: str,
+    step: Callable[[object], object],
+    is_per_sample: bool = False,
+) -> int:
     """Gives the new node. `step` makes the step from the code of either route."""
     text = _SIZE.sub(lambda found: found[1] or SIZE_PREFIX, text)
     declarations = sys.modules.get("skirret._cpp.declarations")
@@ -29,7 +35,9 @@ def added(graph: _core.Graph, parent: int, text: str, step: Callable[[object], o
     from skirret._cpp import compiler, library
 
     _learn_classes(graph, text)
-    in_cpp = json.dumps(step({"cpp": text, "columns": verdict.columns}))
+    in_cpp = json.dumps(
+        step({"cpp": text, "columns": verdict.columns, "is_per_sample": is_per_sample})
+    )
     if isinstance(verdict, _core.Verdict.NeedsCompiler):
         compiler.require(f"{verdict.cause} in `{text.strip()}`")
         return graph.add(parent, in_cpp)
@@ -46,7 +54,7 @@ def added(graph: _core.Graph, parent: int, text: str, step: Callable[[object], o
 
 
 def flattening(graph: _core.Graph, node: int, name: str) -> object | None:
-    """The code that takes a column's C++ objects apart, if they are of a class whose members we know."""
+    """The code that takes a column's C++ objects apart, if their class has known members."""
     if not graph.may_be_object(node, name) or graph.column_type(node, name).inside != "object":
         return None
     from skirret._cpp import classes, declarations
@@ -71,4 +79,5 @@ def _learn_classes(graph: _core.Graph, text: str) -> None:
     from skirret._cpp.declarations import current
 
     words = set(re.findall(r"\w+", text)).union(*(each.words for each in current.declared))
-    current.learn(each for table in graph.first_tables() for each in table.classes_named(words))
+    tables = [graph.first_table(), *(table for _, table, _ in graph.friends())]
+    current.learn(each for table in tables for each in table.classes_named(words))

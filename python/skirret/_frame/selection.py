@@ -28,7 +28,7 @@ def writable(
     branches: Mapping[str, list[str]],
     drops_unsupported: bool,
 ) -> Chosen:
-    """For a `Snapshot`, which also takes the main table's objects. Those of `branches` stay whole."""
+    """For a `Snapshot`, which takes all of the main table. The `branches` stay whole objects."""
     if not (columns is None or isinstance(columns, str)):
         return Chosen(_listed(columns), is_listed=True)
     names = _matching(frame._loop, frame._node, columns or "", branches)
@@ -78,14 +78,14 @@ def _matching(
 
 def _stored_names(loop: EventLoop) -> list[str]:
     """A friend's column has the friend's name in front if an earlier table hides it."""
-    main, *friends = loop.graph.first_tables()
-    chain = loop.source.chain
-    # ROOT counts the friends that are stored with a tree only if it was given that tree itself.
-    counted = friends if chain._is_tree else friends[: len(chain._friends)]
-    names = main.distinct_columns()
-    for idx, (alias, friend) in enumerate(zip(loop.graph.friend_names(), counted, strict=False)):
-        earlier = [main, *friends[:idx]]
+    earlier = [loop.graph.first_table()]
+    names = earlier[0].distinct_columns()
+    for alias, friend, is_stored in loop.graph.friends():
+        # ROOT counts the friends that are stored with a tree only if it was given that tree itself.
+        if is_stored and not loop.source.chain._is_tree:
+            continue
         for name in friend.distinct_columns():
             is_hidden = any(table.has(name) for table in earlier)
             names.append(f"{alias}.{name}" if is_hidden else name)
+        earlier.append(friend)
     return names

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 from skirret import _files
-from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._errors import ArgumentTypeError, Error, UnknownKeyError, require_integer, require_text
 from skirret._frame import RDataFrame
-from skirret._frame.sources import Chain, Member, Source
-from skirret._public import Public
+from skirret._frame.chain import Chain, Member
+from skirret._frame.friends import Friend
+from skirret._frame.sources import Source
+from skirret._frame.vector import Vector
+from skirret._public import Public, also_named
 from skirret._remote.access import StorageOptions
+
+T = TypeVar("T")
 
 # The keys by which people put comments into JSON.
 _COMMENT = re.compile(r"[_#/$].*|.*comment.*", re.IGNORECASE | re.DOTALL)
@@ -24,6 +30,7 @@ class RMetaData(Public):
     def __init__(self) -> None:
         self._facts: dict[str, int | float | str] = {}
 
+    @also_named(val="value")
     def Add(self, key: str, value: object) -> None:
         fact: int | float | str
         if isinstance(value, str):
@@ -34,6 +41,28 @@ class RMetaData(Public):
             raise Error(f'the metadata "{key}" must be a string or a finite number, not {value!r}')
         self._facts[require_text(key, "the key of metadata")] = fact
 
+    def GetI(self, key: str, defaultVal: int | None = None) -> int:
+        return self._get(key, int, defaultVal)
+
+    def GetD(self, key: str, defaultVal: float | None = None) -> float:
+        return self._get(key, float, defaultVal)
+
+    def GetS(self, key: str, defaultVal: str | None = None) -> str:
+        return self._get(key, str, defaultVal)
+
+    def Dump(self, key: str) -> str:
+        """The value as JSON."""
+        return json.dumps(self._facts.get(key), ensure_ascii=False)
+
+    def _get(self, key: str, kind: type[T], default: T | None) -> T:
+        if key not in self._facts and default is not None:
+            return default
+        if key not in self._facts:
+            raise UnknownKeyError(f'there is no metadata "{key}"')
+        if not isinstance(fact := self._facts[key], kind):
+            raise Error(f'the metadata "{key}" is {fact!r}, which is no {kind.__name__}')
+        return fact
+
 
 class RSample(Public):
     """`RSample(name, table or tables, glob or globs[, metadata])`."""
@@ -43,12 +72,28 @@ class RSample(Public):
     ) -> None:
         self._name, self._members = require_text(name, "a sample's name"), _members(tables, files)
         self._facts = dict(metadata._facts) if metadata else {}
+        self._globs = [str(each) for each in _listed(files)]
+        self._tables = (_listed(tables) * len(self._globs))[: len(self._globs)]
+
+    def GetSampleName(self) -> str:
+        return self._name
+
+    def GetTreeNames(self) -> Vector:
+        return Vector(self._tables)
+
+    def GetFileNameGlobs(self) -> Vector:
+        return Vector(self._globs)
+
+    def GetMetaData(self) -> RMetaData:
+        metadata = RMetaData()
+        metadata._facts = dict(self._facts)
+        return metadata
 
 
 class RDatasetSpec(Public):
     def __init__(self) -> None:
         self._samples: list[RSample] = []
-        self._friends: list[tuple[str, Chain]] = []
+        self._friends: list[Friend] = []
         self._entries: tuple[int, int] | None = None
 
     def AddSample(self, sample: RSample | Sequence[Any]) -> RDatasetSpec:
@@ -56,9 +101,8 @@ class RDatasetSpec(Public):
         return self
 
     def WithGlobalFriends(self, tables: Any, files: Any, alias: str = "") -> RDatasetSpec:
-        friend = Chain()
-        friend._members = _members(tables, files)
-        self._friends.append((require_text(alias, "an alias") or friend._members[0].table, friend))
+        members = _members(tables, files)
+        self._friends.append(Friend(require_text(alias, "an alias") or members[0].table, members))
         return self
 
     def WithGlobalRange(self, entries: Sequence[int]) -> RDatasetSpec:
@@ -72,7 +116,6 @@ class RDatasetSpec(Public):
 
     def _source(self) -> Source:
         chain = Chain()
-        chain._friends = list(self._friends)
         chain._members = [
             member._replace(sample_idx=idx)
             for idx, sample in enumerate(self._samples)
@@ -82,7 +125,7 @@ class RDatasetSpec(Public):
             {"name": each._name, "id": idx, "metadata": each._facts}
             for idx, each in enumerate(self._samples)
         ]
-        return Source(chain, samples=samples, entries=self._entries)
+        return Source(chain, samples=samples, entries=self._entries, friends=list(self._friends))
 
 
 def _listed(given: Any) -> list[Any]:

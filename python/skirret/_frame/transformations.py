@@ -5,17 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from skirret._core import Type
 from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._frame import literals, lookups, routes
-from skirret._frame.loop import action
 from skirret._frame.node import Node, column_name, column_names, templated
+from skirret._frame.recipe import action
+from skirret._public import also_named
 
 _NO_END = 2**64 - 1
 _MOST_TAGS = 1 << 20
 _SAMPLE_ENTRIES = 100
+_SLOT_AND_ENTRY = ["rdfslot_", "rdfentry_"]
 
 Self = TypeVar("Self", bound="Transformations")
-Code = str | Callable[..., Any]
+Function = Callable[..., Any]
+Code = str | Function
+Columns = Iterable[str] | None
 
 
 class Transformations(Node):
@@ -40,17 +45,47 @@ class Transformations(Node):
         named = self._loop.graph.columns_in(self._node, require_text(expression, "an expression"))
         if used := [each for each in named if not each.startswith(("rdfsampleinfo_", "rdfslot_"))]:
             raise Error(f'DefinePerSample takes no columns, and so not "{used[0]}"; Define does')
-        return self.Define(name, expression)
 
+        def step(code: object) -> object:
+            return {"kind": "define", "name": column_name(name), "expression": code}
+
+        return self._at(
+            routes.added(self._loop.graph, self._node, expression, step, is_per_sample=True)
+        )
+
+    def DefineSlot(self: Self, name: str, expression: Function, columns: Columns = None) -> Self:
+        """Like `Define`, for a function that takes `rdfslot_` before its columns."""
+        return self.Define(name, expression, self._after(["rdfslot_"], expression, columns))
+
+    def DefineSlotEntry(
+        self: Self, name: str, expression: Function, columns: Columns = None
+    ) -> Self:
+        """Like `Define`, for a function that takes `rdfslot_` and `rdfentry_` first."""
+        return self.Define(name, expression, self._after(_SLOT_AND_ENTRY, expression, columns))
+
+    def RedefineSlot(self: Self, name: str, expression: Function, columns: Columns = None) -> Self:
+        return self.Redefine(name, expression, self._after(["rdfslot_"], expression, columns))
+
+    def RedefineSlotEntry(
+        self: Self, name: str, expression: Function, columns: Columns = None
+    ) -> Self:
+        return self.Redefine(name, expression, self._after(_SLOT_AND_ENTRY, expression, columns))
+
+    def _after(self, first: list[str], function: Function, columns: Columns) -> list[str]:
+        return [*first, *self._columns_for(function, columns, len(first))]
+
+    @also_named(columnName="column")
     def Alias(self: Self, alias: str, column: str) -> Self:
         return self._then("alias", name=column_name(alias), target=column_name(column))
 
     @templated
+    @also_named(defaultValue="default", value="default")
     def DefaultValueFor(self, column: str, default: object) -> Any:
         """A frame in which a column has this value in the files that lack it."""
         expression = literals.spelled(default, next(iter(self._types), None))
         return self._then("default", name=column_name(column), expression=expression)
 
+    @also_named(f="expression")
     def Filter(
         self: Self,
         expression: Code,
@@ -78,28 +113,46 @@ class Transformations(Node):
             "", self._added("availability", name=column_name(column), is_wanted=False)
         )
 
-    def Range(self: Self, begin: int, end: int | None = None, stride: int = 1) -> Self:
+    def Range(
+        self: Self, begin: int | None = None, end: int | None = None, stride: int = 1
+    ) -> Self:
         """`Range(end)`, or `Range(begin, end, stride)` where an end of 0 is none."""
-        bounds = (0, begin, stride) if end is None else (begin, end, stride)
+        bounds = (0, begin, stride) if end is None else (begin or 0, end, stride)
         begin, end, stride = (require_integer(each, "a bound of a Range") for each in bounds)
         if not all(0 <= each <= _NO_END for each in (begin, end, stride)):
             raise Error(f"a Range cannot go from {begin} to {end} in steps of {stride}")
         return self._then("range", begin=begin, end=end or _NO_END, stride=stride)
 
+    @also_named(colName="colNames")
     def Vary(
+        self: Self, colNames: str | Iterable[str], expression: Code, *rest: Any, **named: Any
+    ) -> Self:
+        """`Vary(column, expression, tags, name="")` registers other values for a column, which
+        `VariationsFor` then propagates to a result.
+
+        `expression` gives a list with a value for each tag; for a list of columns, one such list
+        for each. In place of the tags, a count names them "0", "1" and so on. As in ROOT, a
+        function's own columns may follow it.
+        """
+        lists_inputs = len(rest) > 1 and not isinstance(rest[1], str)
+        if (
+            callable(expression)
+            and rest
+            and (lists_inputs or {"variationTags", "nVariations"} & {*named})
+        ):
+            named, rest = {"inputColumns": rest[0], **named}, rest[1:]
+        return self._vary(colNames, expression, *rest, **named)
+
+    def _vary(
         self: Self,
         colNames: str | Iterable[str],
-        expression: str,
+        expression: Code,
         variationTags: int | Iterable[str] | None = None,
         variationName: str = "",
         *,
         nVariations: int | None = None,
+        inputColumns: Columns = None,
     ) -> Self:
-        """Register other values for a column, which `VariationsFor` then propagates to a result.
-
-        `expression` gives a list with a value for each tag; for a list of columns, one such list
-        for each. In place of the tags, a count names them "0", "1" and so on.
-        """
         is_nested = not isinstance(colNames, str)
         columns = column_names(colNames) if is_nested else [column_name(colNames)]
         name = require_text(variationName, "the name of a variation")
@@ -112,9 +165,11 @@ class Transformations(Node):
             "columns": columns,
             "is_nested": is_nested,
         }
-        return self._at(
-            self._computing("vary", require_text(expression, "an expression"), None, **fields)
-        )
+        if not callable(expression):
+            return self._at(self._computing("vary", expression, inputColumns, **fields))
+        nominal = self._loop.graph.column_type(self._node, columns[0])
+        code = self._python(expression, inputColumns, varied=(nominal, 1 + is_nested))
+        return self._at(self._added("vary", expression=code, **fields))
 
     def FilterLuminosity(
         self: Self, golden: Any, name: str = "", *, run: str = "run", block: str = "luminosityBlock"
@@ -148,8 +203,10 @@ class Transformations(Node):
             return {"kind": kind, "expression": expression, **fields}
 
         if callable(code):
-            function = self._python(code, inputs, is_filter=kind == "filter")
-            return self._added(kind, expression=function, **fields)
+            columns = self._columns_for(code, inputs)
+            frame = self._with_members(columns)
+            function = frame._python(code, columns, is_filter=kind == "filter")
+            return frame._added(kind, expression=function, **fields)
         if not isinstance(code, str):
             raise ArgumentTypeError(
                 f"an expression must be a string or a function, not {type(code).__name__}"
@@ -161,12 +218,17 @@ class Transformations(Node):
         return routes.added(self._loop.graph, self._node, require_text(code, "an expression"), step)
 
     def _python(
-        self, function: Callable[..., Any], inputs: Iterable[str] | None, is_filter: bool
+        self,
+        function: Function,
+        inputs: Columns,
+        is_filter: bool = False,
+        varied: tuple[Type, int] | None = None,
     ) -> object:
+        """`varied` is the type of a `Vary`'s column, and the levels of lists that go around it."""
         from skirret import _functions
 
         loop, title = self._loop, _functions.title_of(function)
-        columns = _functions.parameters_of(function) if inputs is None else column_names(inputs)
+        columns = self._columns_for(function, inputs)
         if not columns:
             raise Error(
                 f'{title} needs a column to know how many values to give; "rdfentry_" will do'
@@ -179,7 +241,11 @@ class Transformations(Node):
             node = self._added("range", begin=0, end=_SAMPLE_ENTRIES, stride=1)
             return loop.aside([action(node, "take", [name]) for name in columns])
 
-        loop.host.functions.append(wrapped := _functions.Function(function, is_filter))
+        if varied:
+            wrapped = _functions.for_variations(function, forms[0], *varied)
+        else:
+            wrapped = _functions.Function(function, is_filter)
+        loop.host.functions.append(wrapped)
         # A trial would use up the state of any such code, as of a veto on duplicates.
         wrapped.learn(forms, None if loop.graph.follows_call(self._node, columns) else sample)
         return {"function": loop.host.functions.index(wrapped), "title": title, "columns": columns}

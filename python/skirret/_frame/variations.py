@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from abc import ABCMeta
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from skirret._errors import ArgumentTypeError, Error, UnknownKeyError
-from skirret._frame.loop import Recipe, Result, compute
+from skirret._frame.recipe import Recipe
+from skirret._frame.result import Result, compute
 from skirret._frame.vector import Vector
 from skirret._histogram import Histogram
+from skirret._histogram.graph import Graph
+from skirret._histogram.sparse import HistogramND
 from skirret._public import Explaining, Public
 
 T = TypeVar("T")
@@ -21,7 +25,7 @@ def VariationsFor(result: Result[T]) -> Variations[T]:
     if not isinstance(result, Result):
         raise ArgumentTypeError(f"VariationsFor takes a booked result, not {type(result).__name__}")
     if result._recipe().snapshot is not None:
-        raise Error("a Snapshot cannot be varied")
+        raise Error("a Snapshot cannot be varied; its option fIncludeVariations writes them all")
     return Variations(result)
 
 
@@ -46,7 +50,9 @@ class Variations(Mapping[str, T], Public, metaclass=_ExplainingMapping):
         def by_key(*outcomes: Any) -> dict[str, Any]:
             return {key: outcomes[idx :: len(keys)] for idx, key in enumerate(keys)}
 
-        varied = Recipe(recipe.actions, by_key, variations=list(self._variations.values()))
+        varied = Recipe(
+            recipe.actions, by_key, variations=list(self._variations.values()), fold=recipe.fold
+        )
         self._outcomes = nominal._loop.book(nominal._frame, lambda: varied)
         self._finish, self._values = recipe.finish, dict[str, T]()
 
@@ -61,7 +67,7 @@ class Variations(Mapping[str, T], Public, metaclass=_ExplainingMapping):
             return self._nominal.GetValue()
         if key not in self._values:
             value = self._values[key] = self._finish(*self._outcomes.GetValue().pop(key))
-            if isinstance(value, Histogram):
+            if isinstance(value, Histogram | HistogramND | Graph):
                 value.SetName(f"{value.GetName()}_{key.replace(':', '_')}")
         return self._values[key]
 
@@ -73,6 +79,10 @@ class Variations(Mapping[str, T], Public, metaclass=_ExplainingMapping):
 
     def __len__(self) -> int:
         return 1 + len(self._variations)
+
+    if not TYPE_CHECKING:
+        # In an annotation, a script may put any of C++'s types in brackets.
+        __class_getitem__ = classmethod(GenericAlias)
 
     def __repr__(self) -> str:
         return f"<Variations: {', '.join(self)}>"

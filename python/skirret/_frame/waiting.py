@@ -9,10 +9,26 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from skirret import _core, _settings
+from skirret._frame.folds import Stream
 from skirret._progress import ProgressBar
 from skirret._write.snapshot import TableOutput
 
 T = TypeVar("T")
+
+
+class Outputs(NamedTuple):
+    """What takes a run's rows as they come. The core reads these by name."""
+
+    tables: Sequence[TableOutput] = ()
+    streams: Sequence[Stream] = ()
+
+
+class Watch(NamedTuple):
+    """See `Watch` in the core, which reads these by name."""
+
+    periods: list[int]
+    action_idxs: list[int]
+    show: Callable[[int, list[Any]], None]
 
 
 class Job(NamedTuple):
@@ -20,7 +36,7 @@ class Job(NamedTuple):
 
     plan: _core.Plan
     dataset: _core.Dataset
-    outputs: Sequence[TableOutput] = ()
+    outputs: Outputs = Outputs()
     # Whether users' own code is known to remember anything from one entry to the next.
     has_state: bool = False
     # Jobs with the same number read the same data in the same way.
@@ -28,6 +44,7 @@ class Job(NamedTuple):
     # For one of a cluster's tasks: how far the Ranges have come, and the files known to be bad.
     counts: Mapping[int, int] = {}
     skipped: Mapping[int, str] = {}
+    watch: Watch | None = None
 
     def run(self, settings: _settings.RunSettings, report: Report = lambda *_: None) -> _core.Ran:
         """Runs it by itself."""
@@ -67,11 +84,19 @@ def watch(future: Any, note: Callable[[Any], object] = id) -> Any:
     return future
 
 
-def finish(starts: Sequence[Callable[[Report], Waiting[None]]], shows_progress: bool) -> None:
-    """Takes the runs to their ends. An error, or Ctrl-C, is raised once all have stopped."""
+def finish(
+    starts: Sequence[Callable[[Report], Waiting[None]]],
+    shows_progress: bool,
+    check: Callable[[], None] = lambda: None,
+) -> None:
+    """Takes the runs to their ends. An error, or Ctrl-C, is raised once all have stopped.
+
+    `check` is called now and then, and may end them by raising.
+    """
     progress = [(0, 0.0)] * len(starts)
 
     def report(idx: int, entries: int, fraction: float) -> None:
+        check()
         progress[idx] = entries, fraction
         all_entries, fractions = zip(*progress, strict=True)
         bar.update(sum(all_entries), sum(fractions) / len(starts))

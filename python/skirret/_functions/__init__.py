@@ -54,8 +54,42 @@ def check_form(name: str, form: Type) -> None:
         raise Error(f'"{name}" holds objects that only C++ knows; define columns of their members')
 
 
+def for_variations(
+    function: Callable[..., Any], first: Type, nominal: Type, levels: int
+) -> Function:
+    """For a `Vary`'s function, whose `first` argument has this type.
+
+    It gives a list with a value for each tag. For a batch each of those is an array, so they are
+    stacked to give each event its list.
+    """
+    event_ndim = first.depth
+
+    def stacked(*arguments: Any) -> Any:
+        result = function(*arguments)
+        is_batch = getattr(arguments[0], "ndim", 0) > event_ndim
+        return _stacked(result) if is_batch else result
+
+    stacked.__name__ = title_of(function)
+    return Function(stacked, False, nominal.with_depth(nominal.depth + levels))
+
+
+def _stacked(result: Any) -> Any:
+    if not isinstance(result, list | tuple):
+        return result
+    members = [_stacked(each) for each in result]
+    if all(isinstance(each, np.ndarray) for each in members):
+        return np.stack(members, axis=1)
+    import awkward as ak
+
+    return ak.concatenate([each[:, np.newaxis] for each in members], axis=1)
+
+
 class Function:
-    def __init__(self, function: Callable[..., Any], is_filter: bool) -> None:
+    def __init__(
+        self, function: Callable[..., Any], is_filter: bool, result: Type | None = None
+    ) -> None:
+        """`result` is the type that its values must have, unless that is for it to say."""
+        self._required = _TRUTH if is_filter else result
         self._function, self._is_filter = function, is_filter
         self._title = title_of(function)
         self._results: dict[tuple[Type, ...], Type] = {}
@@ -127,8 +161,8 @@ class Function:
 
     def _foreseen(self, forms: Sequence[Type]) -> Type | None:
         """The type of its result, if an annotation or a call with empty arrays tells."""
-        if self._is_filter:
-            return _TRUTH
+        if self._required:
+            return self._required
         if self._calling.is_by_event:
             return annotated_form(self._function)
         arrays = (array for form in forms for array in empty(form))
@@ -237,7 +271,7 @@ class Function:
             flat = [*flat[:-1], *empty(wanted)[len(flat) - 1 :]]
         elif self._calling.is_by_event and "int" in wanted.inside and np.any(flat[-1] % 1):
             raise self._error("fractions, but integers before; annotate it with `-> float`")
-        elif self._calling.is_by_event and wanted.inside == "float32":
+        elif (self._calling.is_by_event or self._required) and wanted.inside == "float32":
             # Its type was found from batches, and Python's numbers are doubles.
             flat = [*flat[:-1], flat[-1].astype(np.float32)]
         return [(array.dtype.name, array.tobytes()) for array in flat]

@@ -231,7 +231,7 @@ def made_up_batch(forms: Sequence[Type]) -> Batch:
             return generator.integers(ord("a"), ord("e"), count, np.uint8)
         if inside.startswith("float"):
             sizes = 10 ** generator.uniform(-1, 2.3, count)
-            return (generator.choice([1, 1, 1, -1], count) * sizes).astype(inside)
+            return np.asarray(generator.choice([1, 1, 1, -1], count) * sizes, inside)
         return generator.integers(0, 2 if inside == "bool" else 6, count).astype(inside)
 
     return [argument(form, arrays_of(form, _TRIAL_EVENTS, lists, numbers)) for form in forms]

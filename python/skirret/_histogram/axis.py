@@ -11,7 +11,24 @@ from skirret._histogram.binning import parse_axes
 from skirret._public import WithoutFields
 
 
-class Axis(WithoutFields):
+class AxisTitle(WithoutFields):
+    """An axis without bins, as a graph has it."""
+
+    def __init__(self, title: str) -> None:
+        self._title = title
+
+    @classmethod
+    def _public_name(cls) -> str:
+        return "TAxis"
+
+    def GetTitle(self) -> str:
+        return self._title
+
+    def SetTitle(self, title: str) -> None:
+        self._title = require_text(title, "an axis's title")
+
+
+class Axis(AxisTitle):
     """Bins numbered from 1. Bin 0 is the underflow, and the last plus one the overflow."""
 
     def __init__(
@@ -25,23 +42,14 @@ class Axis(WithoutFields):
         zoom: tuple[int, int] | None = None,
         can_extend: bool = False,
     ) -> None:
-        self._bins, self._low, self._high, self._title = bins, low, high, title
+        super().__init__(title)
+        self._bins, self._low, self._high = bins, low, high
         self._uneven_edges, self._labels = edges, dict(labels)
         # As in ROOT, the integral and the statistics of a zoomed axis are those of what is shown.
         self._is_zoomed = zoom is not None
         self._can_extend = can_extend
         first, last = zoom or (1, bins)
         self._shown = range(max(first, 0), min(last, bins + 1) + 1)
-
-    @classmethod
-    def _public_name(cls) -> str:
-        return "TAxis"
-
-    def GetTitle(self) -> str:
-        return self._title
-
-    def SetTitle(self, title: str) -> None:
-        self._title = require_text(title, "an axis's title")
 
     def SetBinLabel(self, bin: int, label: str) -> None:
         if not 1 <= bin <= self._bins:

@@ -11,7 +11,7 @@ from typing import Any
 from skirret import _core, _files, _settings
 from skirret._errors import Error
 from skirret._frame import RDataFrame
-from skirret._frame.loop import Result
+from skirret._frame.result import Result
 from skirret._frame.waiting import Job
 from skirret._table import Table
 

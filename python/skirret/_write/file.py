@@ -8,7 +8,7 @@ from typing import Any
 
 from skirret import _files, _settings
 from skirret._errors import ArgumentTypeError, Error, require_text
-from skirret._frame.loop import Result
+from skirret._frame.result import Result
 from skirret._histogram import Histogram
 from skirret._public import Public
 from skirret._remote.access import StorageOptions

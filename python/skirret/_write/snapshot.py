@@ -116,12 +116,17 @@ class RSnapshotOptions(Public):
         )
 
 
+# With variations: for each column, its mask, and the bit that is set where its value counts.
+Validity = dict[str, tuple[str, int]]
+
+
 class Chosen(NamedTuple):
     """The columns of a `Snapshot`."""
 
     names: list[str]
     # Whether they were asked for by name.
     is_listed: bool
+    validity: Validity | None = None
 
 
 @dataclass
@@ -140,6 +145,7 @@ class Snapshot:
     storage: Storage
     mode: str
     may_hide_another: bool
+    validity: Validity | None
     # That of the file, if it is a new one.
     title: str = ""
     number: int = field(default_factory=count().__next__)
@@ -171,7 +177,7 @@ def verbatim_branches(graph: _core.Graph, options: RSnapshotOptions) -> dict[str
     """Those of the main table that stay objects, each with the columns inside it."""
     if not isinstance(options, RSnapshotOptions):
         raise ArgumentTypeError(f"the options are an RSnapshotOptions, not {options!r}")
-    return graph.first_tables()[0].verbatim_columns() if options._format() == "ttree" else {}
+    return graph.first_table().verbatim_columns() if options._format() == "ttree" else {}
 
 
 def plan(
@@ -182,14 +188,14 @@ def plan(
     chosen: Chosen,
     options: RSnapshotOptions,
 ) -> Snapshot:
-    if options.fIncludeVariations:
-        raise Error("fIncludeVariations is not supported")
-    names, is_listed = chosen
+    if options.fIncludeVariations and options._format() != "ttree":
+        raise Error("as in ROOT, fIncludeVariations is only for a TTree")
+    names, is_listed, validity = chosen
     branches = verbatim_branches(graph, options)
     verbatim = {name for name in names if name in branches and graph.is_in_main_table(node, name)}
     others = [name for name in names if name not in verbatim]
     if options._format() == "ttree" and options._integer("fSplitLevel") != _FULLY_SPLIT:
-        _refuse_objects(graph.first_tables()[0], others)
+        _refuse_objects(graph.first_table(), others)
     return Snapshot(
         require_text(table, "the name of a table").strip("/"),
         path,
@@ -203,6 +209,7 @@ def plan(
         options._storage(),
         options._mode(),
         bool(options.fOverwriteIfExists),
+        validity,
     )
 
 
@@ -247,6 +254,8 @@ def writing(
                     f'{each.path}: "{each.table}" is there already;'
                     " set fOverwriteIfExists to replace it"
                 )
+            if each.validity is not None:
+                output.add_validity_bits(each.table, each.validity)
             rewriter.start(output, each.storage, threads)
             started.append(TableOutput(each.action_idxs, rewriter, output))
         yield started

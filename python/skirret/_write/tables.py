@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from skirret import _core, _settings
 from skirret._errors import Error, UnknownKeyError
-from skirret._frame.loop import action
-from skirret._frame.waiting import Job
+from skirret._frame.recipe import action
+from skirret._frame.waiting import Job, Outputs
 from skirret._table import Table
 from skirret._write.inputs import Input, frame
 from skirret._write.snapshot import TableOutput, repeated_names
@@ -134,7 +134,7 @@ class TableConversion:
         loop = survivors._loop
         plan = loop.plan([action(survivors._node, "entries", stored=rewriter.stored_columns())])
         with loop.access.reading():
-            job = Job(plan, loop.dataset, [TableOutput([0], rewriter, output)])
+            job = Job(plan, loop.dataset, Outputs([TableOutput([0], rewriter, output)]))
             job.run(_settings.for_run(), lambda _, done: report(done))
         return Written(self.name, self._format, output.finish_table(self.name), is_copy=False)
 

@@ -45,6 +45,19 @@ impl Compiler {
         Value { object, ..earlier.insert(called).value.clone() }
     }
 
+    /// Makes a call for the batch's first entry alone, and gives every entry that value.
+    pub fn call_once(&mut self, call: &Call) -> Value {
+        let entries = self.scopes.rows(Scope::ALL);
+        let zero = self.asm.constant(Constant::of(0u32));
+        let is_first = self.asm.compare(Comparison::Equal, entries, zero);
+        let first = self.filter(&Value::new(is_first.into(), Scope::ALL), Scope::ALL);
+        let value = self.call_for(call, first.expect("it is a truth value"));
+        self.scope = Scope::ALL;
+        let zeros = self.for_each_row(zero);
+        let object = if let Type::Opaque(id) = *call.result { Some(id) } else { None };
+        Value { object, ..Value::new(self.take(&value.term, zeros), Scope::ALL) }
+    }
+
     /// For each entry of the batch, whether it has the value, and the value or a zero.
     fn among_all(&mut self, Called { value, is_known }: Called) -> (Reg, Term) {
         if let Some(is_known) = is_known {

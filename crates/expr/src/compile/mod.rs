@@ -24,6 +24,7 @@ mod reorder;
 mod scope;
 mod term;
 mod texts;
+mod validity;
 mod vecops;
 mod vectors;
 

@@ -70,6 +70,11 @@ impl Compiler {
         }
     }
 
+    /// The positions in the batch of the entries of `scope`.
+    pub fn entries_value(&mut self, scope: Scope) -> Value {
+        Value::new(self.scopes.positions(&mut self.asm, Scope::ALL, scope).into(), scope)
+    }
+
     /// Asks for the positions in the batch of the entries of `scope`.
     pub fn output_entries(&mut self, scope: Scope) -> OutputId {
         self.scope = scope;

@@ -9,9 +9,10 @@ use crate::streamer::{BYTE_COUNT_FLAG, ObjectWriter};
 use crate::{Error, Result};
 
 /// That of the specification that we write to.
-const VERSION: [u16; 4] = [1, 0, 1, 0];
+pub(super) const VERSION: [u16; 4] = [1, 0, 1, 0];
 
 pub(super) struct Anchor {
+    pub version: [u16; 4],
     pub header: Link,
     pub footer: Link,
     pub max_key_len: u64,
@@ -34,7 +35,7 @@ impl Anchor {
         if epoch != 1 {
             return Err(Error::unsupported(format_args!("RNTuple version {epoch}.{major}")));
         }
-        let _minor_and_patch = cursor.skip(4)?;
+        let version = [epoch, major, cursor.be()?, cursor.be()?];
         let mut numbers = [0u64; 7];
         for number in &mut numbers {
             *number = cursor.be()?;
@@ -44,14 +45,14 @@ impl Anchor {
             locator: Locator { offset: numbers[at], stored_len: numbers[at + 1], max_key_len },
             len: numbers[at + 2],
         };
-        Ok(Self { header: link(0), footer: link(3), max_key_len })
+        Ok(Self { version, header: link(0), footer: link(3), max_key_len })
     }
 
     pub(super) fn write(&self, out: &mut ObjectWriter) {
         let mut fields_start = 0;
         out.members("ROOT::RNTuple", |out| {
             fields_start = out.len();
-            out.numbers(VERSION);
+            out.numbers(self.version);
             for Link { locator, len } in [&self.header, &self.footer] {
                 out.numbers([locator.offset, locator.stored_len, *len]);
             }

@@ -8,7 +8,7 @@ use skirret_column::{Buffer, parallel};
 use super::Metadata;
 use super::column_type::ColumnType;
 use super::envelope::unpack;
-use super::output::{ClusterOutput, Contents};
+use super::output::{Authorship, ClusterOutput, Contents};
 use super::page_list::{Cluster, ColumnPages};
 use super::schema::{Field, PhysicalColumn, Schema};
 use super::sealing::{compress, seal};
@@ -18,6 +18,7 @@ use crate::table_writer::wave_bytes;
 use crate::{ContainerWriter, Error, Fetch, Recoding, Result, Sink};
 
 pub(crate) struct StoredNTuple {
+    authorship: Authorship,
     title: String,
     schema: Schema,
     clusters: Vec<Cluster>,
@@ -26,11 +27,12 @@ pub(crate) struct StoredNTuple {
 
 impl StoredNTuple {
     pub(crate) fn read(fetch: &dyn Fetch, anchor: &[u8]) -> Result<Self> {
-        let Metadata { title, schema, page_lists, has_attributes } = Metadata::read(fetch, anchor)?;
+        let Metadata { authorship, title, schema, page_lists, has_attributes } =
+            Metadata::read(fetch, anchor)?;
         let clusters = page_lists.to_clusters()?;
         let fits = |cluster: &Cluster| cluster.columns.len() <= schema.columns.len();
         ensure!(clusters.iter().all(fits), "a cluster has more columns than the schema");
-        Ok(Self { title, schema, clusters, has_attributes })
+        Ok(Self { authorship, title, schema, clusters, has_attributes })
     }
 
     pub(crate) fn num_entries(&self) -> u64 {
@@ -66,6 +68,7 @@ impl StoredNTuple {
                     field.repetition,
                     field.parent_id,
                     field.source_id,
+                    &field.extension,
                 )
             };
             let of_column =
@@ -167,8 +170,16 @@ impl NTupleCopier {
         recoding: Recoding,
     ) -> Result<Self> {
         let (title, schema) = (first.title.clone(), first.schema.clone());
-        let mut copier =
-            Self { copy: StoredNTuple { title, schema, clusters: Vec::new(), ..first }, recoding };
+        let mut copier = Self {
+            copy: StoredNTuple {
+                authorship: first.authorship.clone(),
+                title,
+                schema,
+                clusters: Vec::new(),
+                ..first
+            },
+            recoding,
+        };
         copier.append(container, fetch, &first).map(|()| copier)
     }
 
@@ -260,9 +271,9 @@ impl NTupleCopier {
         container: &mut ContainerWriter<impl Sink>,
         path: &str,
     ) -> Result<Vec<&'static str>> {
-        let StoredNTuple { title, schema, clusters, .. } = &self.copy;
+        let StoredNTuple { authorship, title, schema, clusters, .. } = &self.copy;
         let compression = self.recoding.compression.unwrap_or_default();
-        Contents { title, schema, clusters }.write(container, path, compression)?;
+        Contents { authorship, title, schema, clusters }.write(container, path, compression)?;
         Ok(self.copy.extras())
     }
 }

@@ -36,6 +36,7 @@ pub(crate) fn open(fetch: &dyn Fetch, anchor: &[u8]) -> Result<Table> {
 }
 
 struct Metadata {
+    authorship: output::Authorship,
     title: String,
     schema: Schema,
     page_lists: PageLists,
@@ -51,7 +52,7 @@ impl Metadata {
         let mut schema = Schema::default();
         let mut cursor = header.payload();
         refuse_unknown_features(&mut cursor)?;
-        let (_name, title, _writer) =
+        let (_name, title, writer) =
             (string(&mut cursor)?, string(&mut cursor)?, string(&mut cursor)?);
         schema.extend(&mut cursor)?;
 
@@ -74,7 +75,8 @@ impl Metadata {
         }
 
         let has_attributes = list_frame(&mut cursor).is_ok_and(|(num_sets, _)| num_sets > 0);
-        Ok(Self { title, schema, page_lists, has_attributes })
+        let authorship = output::Authorship { writer, version: anchor.version };
+        Ok(Self { authorship, title, schema, page_lists, has_attributes })
     }
 }
 

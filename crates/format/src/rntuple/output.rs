@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use skirret_codec::{Compression, xxh3};
 
-use super::anchor::Anchor;
+use super::anchor::{Anchor, VERSION};
 use super::envelope::{Envelope, EnvelopeKind, Link, Locator, PutFrames};
 use super::page_list::{self, Cluster};
 use super::schema::Schema;
@@ -68,7 +68,23 @@ fn blob() -> Result<StoredRecord> {
     StoredRecord::labelled(Label { class: "RBlob", name: "", title: "" }, true, 0)
 }
 
+/// Who encoded an RNTuple's pages, and to which version of the specification.
+///
+/// Readers work round the faults of old writers by these, so a copy of the pages keeps them.
+#[derive(Clone)]
+pub(super) struct Authorship {
+    pub writer: String,
+    pub version: [u16; 4],
+}
+
+impl Authorship {
+    pub(super) fn ours() -> Self {
+        Self { writer: concat!("Skirret ", env!("CARGO_PKG_VERSION")).into(), version: VERSION }
+    }
+}
+
 pub(super) struct Contents<'a> {
+    pub authorship: &'a Authorship,
     pub title: &'a str,
     pub schema: &'a Schema,
     pub clusters: &'a [Cluster],
@@ -83,7 +99,7 @@ impl Contents<'_> {
         compression: Compression,
     ) -> Result<()> {
         const NO_FEATURES: u64 = 0;
-        let Self { title, schema, clusters } = *self;
+        let Self { authorship, title, schema, clusters } = *self;
         let mut put = |(envelope, _): (Vec<u8>, u64)| -> Result<Link> {
             let (len, stored) =
                 (envelope.len(), compression.compress(&envelope).unwrap_or(envelope));
@@ -92,8 +108,7 @@ impl Contents<'_> {
         };
         let header = Envelope::seal(EnvelopeKind::Header, |out| {
             out.little(NO_FEATURES);
-            for text in [split_path(path).1, title, concat!("Skirret ", env!("CARGO_PKG_VERSION"))]
-            {
+            for text in [split_path(path).1, title, &authorship.writer] {
                 out.text(text);
             }
             schema.write(out, false);
@@ -120,7 +135,8 @@ impl Contents<'_> {
             let num_attribute_sets = 0;
             out.list_frame(num_attribute_sets, |_| {});
         }))?;
-        let anchor = Anchor { header, footer, max_key_len: MAX_KEY_LEN };
+        let anchor =
+            Anchor { version: authorship.version, header, footer, max_key_len: MAX_KEY_LEN };
         container
             .add_object(path, ("ROOT::RNTuple", ""), Compression::NONE, |out| anchor.write(out))
     }

@@ -55,6 +55,8 @@ pub(super) struct Field {
     pub parent_id: usize,
     /// The field that this is a projection of.
     pub source_id: Option<usize>,
+    /// The flags that change nothing in how we read it, and whatever follows its known members.
+    pub extension: (u16, Vec<u8>),
     pub children: Vec<usize>,
     /// For a projected field, these are the columns of its source.
     pub column_ids: Vec<usize>,
@@ -147,6 +149,10 @@ impl Field {
             repetition: (flags & IS_REPETITIVE != 0).then(|| cursor.le()).transpose()?,
             source_id: (flags & IS_PROJECTED != 0).then(|| parse_id(cursor)).transpose()?,
             type_checksum: (flags & HAS_CHECKSUM != 0).then(|| cursor.le()).transpose()?,
+            extension: (
+                flags & !(IS_REPETITIVE | IS_PROJECTED | HAS_CHECKSUM),
+                cursor.rest().into(),
+            ),
             ..Self::default()
         })
     }
@@ -161,7 +167,8 @@ impl Field {
         out.little(
             flag_if(self.repetition.is_some(), IS_REPETITIVE)
                 | flag_if(self.source_id.is_some(), IS_PROJECTED)
-                | flag_if(self.type_checksum.is_some(), HAS_CHECKSUM),
+                | flag_if(self.type_checksum.is_some(), HAS_CHECKSUM)
+                | self.extension.0,
         );
         for text in [&self.name, &self.type_name, &self.type_alias, &self.description] {
             out.text(text);
@@ -169,6 +176,7 @@ impl Field {
         self.repetition.into_iter().for_each(|len| out.little(len));
         let source_id = self.source_id.map(|id| id as u32);
         source_id.into_iter().chain(self.type_checksum).for_each(|number| out.little(number));
+        out.extend(&self.extension.1);
     }
 }
 

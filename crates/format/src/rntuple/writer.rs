@@ -7,7 +7,7 @@ use skirret_column::{Array, Field, Type, parallel};
 
 use super::column_type::ColumnType;
 use super::fields::{self, Node};
-use super::output::{ClusterOutput, Contents};
+use super::output::{Authorship, ClusterOutput, Contents};
 use super::page_buffers::{PageBuffers, PlainPage};
 use super::page_list::{Cluster, ColumnPages};
 use super::schema::Schema;
@@ -226,8 +226,12 @@ impl NTupleWriter {
         if self.cluster.num_entries > 0 {
             self.end_cluster(container)?;
         }
-        let contents =
-            Contents { title: &self.title, schema: &self.schema, clusters: &self.clusters };
+        let contents = Contents {
+            authorship: &Authorship::ours(),
+            title: &self.title,
+            schema: &self.schema,
+            clusters: &self.clusters,
+        };
         contents.write(container, &self.path, self.storage.compression)
     }
 }

@@ -18,6 +18,7 @@ impl<'a> Reader<'a, '_> {
             "TObjArray" => self.object_array(object)?,
             "TList" | "THashList" => self.list(object)?,
             "TBasket" => self.basket(object)?,
+            "TTreeIndex" => self.tree_index(object)?,
             "TStreamerInfo" => self.streamer_info(object)?,
             "TStreamerElement" => self.streamer_element(object)?,
             _ if class.starts_with("TStreamer") => self.derived_streamer_element(class, object)?,
@@ -72,6 +73,21 @@ impl<'a> Reader<'a, '_> {
             let _drawing_option = self.cursor.string_bytes()?;
         }
         frame.check_end(&self.cursor, "TList")
+    }
+
+    /// Version 1 packs both keys into one number, and is left without its arrays.
+    fn tree_index(&mut self, object: &mut Object<'a>) -> Result<()> {
+        let frame = self.frame()?;
+        if frame.version > 1 {
+            self.frame()?.skip_rest(&mut self.cursor)?;
+            self.text("fMajorName", object)?;
+            self.text("fMinorName", object)?;
+            let len = self.cursor.be::<u64>()? as usize;
+            for name in ["fIndexValues", "fIndexValuesMinor", "fIndex"] {
+                object.members.push((name, self.numbers(DType::I64, len)?));
+            }
+        }
+        frame.skip_rest(&mut self.cursor)
     }
 
     fn counted_numbers(&mut self, dtype: DType) -> Result<Member<'a>> {

@@ -1,7 +1,7 @@
 //! The layouts of classes, as a file's streamer records give them.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Member, NumberType, Object, Objects, read_objects};
@@ -56,6 +56,8 @@ pub(crate) enum ElementKind {
     Pointer,
     /// A container or a string of the standard library.
     Container,
+    /// An array of objects whose length is in an earlier member, of this name.
+    CountedObjects(String),
     /// Anything else that starts with its length in bytes.
     Framed,
     Unknown,
@@ -113,6 +115,26 @@ impl Classes {
         self.by_name.get(name)?.iter().max_by_key(|class| class.version)
     }
 
+    /// Whether `base` is among the bases of a class, at any remove.
+    pub(crate) fn derives_from(&self, name: &str, base: &str) -> bool {
+        let mut seen = HashSet::new();
+        let mut to_visit = vec![name];
+        while let Some(name) = to_visit.pop() {
+            let elements = self.latest(name).into_iter().flat_map(|class| &class.elements);
+            let bases = elements.filter(|element| matches!(element.kind, ElementKind::Base { .. }));
+            to_visit.extend(bases.map(|base| &*base.name).filter(|name| seen.insert(*name)));
+        }
+        seen.contains(base)
+    }
+
+    /// The names of the classes that derive from `base`, sorted.
+    pub(crate) fn derived_from(&self, base: &str) -> Vec<&str> {
+        let names = self.by_name.keys().map(String::as_str);
+        let mut derived: Vec<_> = names.filter(|name| self.derives_from(name, base)).collect();
+        derived.sort_unstable();
+        derived
+    }
+
     /// Classes without a version of their own are told apart by a checksum.
     pub(crate) fn by_checksum(&self, name: &str, checksum: u32) -> Option<&Class> {
         self.by_name.get(name)?.iter().find(|class| class.checksum == checksum.into())
@@ -168,6 +190,9 @@ impl Element {
             (61..=63 | 66..=68 | 81 | 82, _) => ElementKind::Object,
             (64 | 69, _) => ElementKind::Pointer,
             (65 | 85, _) => ElementKind::String,
+            (501, _) if info.class == "TStreamerLoop" && !type_name.ends_with("**") => {
+                ElementKind::CountedObjects(info.text("fCountName")?.into())
+            }
             (86 | 87 | 500 | 501 | 521, _) => ElementKind::Framed,
             _ => ElementKind::Unknown,
         };

@@ -156,7 +156,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             (ElementKind::String, true) => Member::Text(self.cursor.string_bytes()?),
             (ElementKind::Object, true) => self.object(&element.type_name)?,
             (ElementKind::Pointer, true) => self.pointer()?,
-            (ElementKind::Container | ElementKind::Framed, _) => {
+            (ElementKind::Container | ElementKind::CountedObjects(_) | ElementKind::Framed, _) => {
                 self.frame()?.skip_rest(&mut self.cursor)?;
                 Member::Skipped
             }

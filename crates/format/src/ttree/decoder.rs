@@ -65,9 +65,8 @@ pub(super) enum Item {
     },
     Object(Object),
     Pointer {
-        lengths: usize,
-        object: Box<Item>,
-        class: String,
+        declared: String,
+        pointees: Vec<Pointee>,
     },
     /// The id and bits of a `TObject`. A `TRef` keeps the id, in this array.
     TObject {
@@ -75,10 +74,17 @@ pub(super) enum Item {
     },
     /// The name of its class, which starts each entry of a `TBranchObject`.
     ClassName(String),
-    /// A `TList` or the like, which is no obstacle while it is empty.
-    EmptyList {
+    /// A `TList`, or a `TObjArray`.
+    Collection {
+        is_array: bool,
         lengths: usize,
-        class: String,
+        items: Box<Item>,
+    },
+    /// Objects in a frame. Without a count, there are as many as fill that.
+    CountedObjects {
+        count: Option<Count>,
+        lengths: usize,
+        items: Box<Item>,
     },
     /// A whole entry. See [`verbatim`](super::verbatim).
     Verbatim {
@@ -88,6 +94,14 @@ pub(super) enum Item {
     },
     /// What we cannot read, for this reason. It is no obstacle in an empty list or a null pointer.
     Refused(Error),
+}
+
+/// One of the classes that a pointer may point to.
+pub(super) struct Pointee {
+    pub class: String,
+    /// The array that gets a one for each object of this class, and a zero for any other pointer.
+    pub lengths: usize,
+    pub object: Item,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -232,6 +246,11 @@ impl Run<'_> {
                 self.containers(n, *lengths, items, frame.version)?;
                 frame.check_end(&self.cursor, "container")
             }
+            Item::CountedObjects { count, lengths, items } => {
+                let frame = Frame::read(&mut self.cursor)?;
+                (0..n).try_for_each(|_| self.counted_objects(&frame, *count, *lengths, items))?;
+                frame.check_end(&self.cursor, "counted array")
+            }
             Item::Split(counter_idx, members) => match self.branch_count(*counter_idx)? {
                 // Whether the members of no objects get a frame depends on the version of ROOT.
                 0 if self.cursor.position() == self.entry_end => Ok(()),
@@ -263,7 +282,7 @@ impl Run<'_> {
                 Ok(())
             }
             Item::Clones { lengths, items } => self.clones(*lengths, items),
-            Item::Pointer { lengths, object, class } => self.pointer(*lengths, object, class),
+            Item::Pointer { declared, pointees } => self.pointer(declared, pointees),
             Item::TObject { reference } => {
                 let (id, _) = read_tobject(&mut self.cursor)?;
                 let Some(array) = reference else { return Ok(()) };
@@ -288,15 +307,8 @@ impl Run<'_> {
                 Ok(())
             }
             Item::Refused(obstacle) => Err(obstacle.clone()),
-            Item::EmptyList { lengths, class } => {
-                self.arrays[*lengths].push_u32(0);
-                let frame = Frame::read(&mut self.cursor)?;
-                let _object_and_name =
-                    (read_tobject(&mut self.cursor)?, self.cursor.string_bytes()?);
-                match self.cursor.be::<u32>()? {
-                    0 => frame.skip_rest(&mut self.cursor),
-                    _ => Err(Error::unsupported(format_args!("a {class} that holds objects"))),
-                }
+            Item::Collection { is_array, lengths, items } => {
+                self.collection(*is_array, *lengths, items)
             }
             _ => unreachable!("the others are read many at a time"),
         }
@@ -367,6 +379,21 @@ impl Run<'_> {
     }
 
     fn object(&mut self, object: &Object) -> Result<()> {
+        let start = self.cursor.clone();
+        let outcome = self.framed_object(object);
+        // ROOT 5 wrote nothing at all for a base that has neither members nor a streamer.
+        let is_empty_base = object.form == ObjectForm::Base && object.members.is_empty();
+        if outcome.is_err()
+            && is_empty_base
+            && Frame::read(&mut start.clone()).is_ok_and(|frame| frame.end.is_none())
+        {
+            self.cursor = start;
+            return Ok(());
+        }
+        outcome
+    }
+
+    fn framed_object(&mut self, object: &Object) -> Result<()> {
         let is_framed = matches!(object.form, ObjectForm::Framed | ObjectForm::Base);
         let frame = self.frame_if(is_framed)?;
         if is_framed && frame.end != Some(self.cursor.position()) {
@@ -434,19 +461,58 @@ impl Run<'_> {
         }
     }
 
-    fn pointer(&mut self, lengths: usize, object: &Item, expected: &str) -> Result<()> {
-        match Tag::read(&mut self.cursor, self.key_len)? {
-            Tag::Null => self.arrays[lengths].push_u32(0),
+    fn pointer(&mut self, declared: &str, pointees: &[Pointee]) -> Result<()> {
+        let found = match Tag::read(&mut self.cursor, self.key_len)? {
+            Tag::Null => None,
             Tag::Earlier(_) => {
-                return Err(Error::unsupported(format_args!("two pointers to one {expected}")));
+                return Err(Error::unsupported(format_args!("two pointers to one {declared}")));
             }
             Tag::New { class, frame, .. } => {
-                expect_class(class, expected)?;
-                self.arrays[lengths].push_u32(1);
-                self.read(object, 1, Position::InContainer)?;
-                frame.check_end(&self.cursor, expected)?;
+                let pointee = pointees.iter().find(|pointee| pointee.class.as_bytes() == class);
+                let pointee = pointee.ok_or_else(|| unexpected_class(class, declared))?;
+                self.read(&pointee.object, 1, Position::InContainer)?;
+                frame.check_end(&self.cursor, &pointee.class)?;
+                Some(pointee.lengths)
+            }
+        };
+        for &Pointee { lengths, .. } in pointees {
+            self.arrays[lengths].push_u32(u32::from(found == Some(lengths)));
+        }
+        Ok(())
+    }
+
+    fn collection(&mut self, is_array: bool, lengths: usize, items: &Item) -> Result<()> {
+        let frame = Frame::read(&mut self.cursor)?;
+        let _object_and_name = (read_tobject(&mut self.cursor)?, self.cursor.string_bytes()?);
+        let len = self.cursor.be::<u32>()?;
+        if is_array {
+            let _lower_bound: i32 = self.cursor.be()?;
+        }
+        self.arrays[lengths].push_u32(len);
+        for _ in 0..len {
+            self.read_one(items)?;
+            if !is_array {
+                let _drawing_option = self.cursor.string_bytes()?;
             }
         }
+        frame.check_end(&self.cursor, "list of objects")
+    }
+
+    fn counted_objects(
+        &mut self,
+        frame: &Frame,
+        count: Option<Count>,
+        lengths: usize,
+        items: &Item,
+    ) -> Result<()> {
+        let count = count.map(|count| self.count(count, lengths)).transpose()?;
+        let mut len = 0;
+        // A null pointer has no objects, whatever its counter says.
+        while count != Some(len) && frame.end.is_some_and(|end| self.cursor.position() < end) {
+            self.read(items, 1, Position::InContainer)?;
+            len += 1;
+        }
+        self.arrays[lengths].push_u32(len as u32);
         Ok(())
     }
 
@@ -477,11 +543,9 @@ impl Run<'_> {
 }
 
 fn expect_class(found: &[u8], expected: &str) -> Result<()> {
-    if found == expected.as_bytes() {
-        return Ok(());
-    }
-    Err(Error::unsupported(format_args!(
-        "a {} where a {expected} is declared",
-        found.escape_ascii()
-    )))
+    if found == expected.as_bytes() { Ok(()) } else { Err(unexpected_class(found, expected)) }
+}
+
+fn unexpected_class(found: &[u8], declared: &str) -> Error {
+    Error::unsupported(format_args!("a {} where a {declared} is declared", found.escape_ascii()))
 }

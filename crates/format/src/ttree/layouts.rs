@@ -8,6 +8,7 @@ use skirret_column::{DType, Layout, ListKind};
 use super::branch::Branch;
 use super::decoder::{Count, Item, ObjectForm, TextForm};
 use super::entries::EntryFormat;
+use super::first_basket::FirstBasket;
 use super::leaves;
 use super::shapes::{Members, Shape, Shaper};
 use crate::key::Record;
@@ -138,21 +139,9 @@ impl<'a> Layouts<'a> {
     ) -> Result<Layout> {
         let (objects, classes, record, fetch) =
             (self.objects, self.classes, self.record, self.fetch);
-        let mut clones_classes = None;
-        let mut next_clones_class = || {
-            let first_basket = || Branch::first_basket(objects, branch, record, fetch);
-            clones_classes
-                .get_or_insert_with(|| {
-                    classes_of_clones(&first_basket().unwrap_or_default(), classes).into_iter()
-                })
-                .next()
-        };
-        let mut shaper = Shaper::new(
-            classes,
-            &mut self.parts,
-            StreamId(self.branches.len()),
-            &mut next_clones_class,
-        );
+        let read = || Branch::first_basket(objects, branch, record, fetch).unwrap_or_default();
+        let stream = StreamId(self.branches.len());
+        let mut shaper = Shaper::new(classes, &mut self.parts, stream, FirstBasket::new(&read));
         let (entry, layout) = describe(&mut shaper)?;
         let format = EntryFormat::Streamed(shaper.finish(entry));
         self.add_stream(branch, format).map(|_| layout)
@@ -323,7 +312,9 @@ impl<'a> Layouts<'a> {
         let is_in_collection = matches!(branch.integer("fType"), Ok(31 | 41));
         let own = match kind {
             ElementKind::Base { .. } => name.clone(),
-            ElementKind::CountedArray(_, counter) => format!("{type_name}[{counter}]"),
+            ElementKind::CountedArray(_, counter) | ElementKind::CountedObjects(counter) => {
+                format!("{type_name}[{counter}]")
+            }
             ElementKind::Pointer | ElementKind::CString => format!("{type_name}*"),
             _ => type_name.clone(),
         };
@@ -362,16 +353,4 @@ fn add_leaf(
     };
     members.push(&name, described, Some(number));
     Ok(())
-}
-
-/// The classes of the `TClonesArray`s in a basket, in order. Each writes the string `Class;version`.
-fn classes_of_clones(basket: &[u8], classes: &Classes) -> Vec<String> {
-    const MOST_NEEDED: usize = 256;
-    let class_at = |start: usize| {
-        let text = basket.get(start + 1..start + 1 + usize::from(basket[start]))?;
-        let (class, version) = str::from_utf8(text).ok()?.split_once(';')?;
-        (version.parse::<i16>().is_ok() && classes.latest(class).is_some())
-            .then(|| class.to_owned())
-    };
-    (0..basket.len()).filter_map(class_at).take(MOST_NEEDED).collect()
 }

@@ -10,6 +10,7 @@ mod decoder;
 mod description;
 mod encoder;
 mod entries;
+mod first_basket;
 mod layouts;
 mod leaves;
 mod shapes;
@@ -54,7 +55,7 @@ pub(crate) fn open(
         title: objects.top().text("fTitle")?.into(),
         columns,
         section_starts: vec![0, objects.top().unsigned("fEntries")?],
-        links: Links::of_tree(&objects),
+        links: Links::of_tree(&objects, &record),
         parts: parts.finish(),
         streams: Box::new(Branches { record: Arc::clone(&record), branches }),
     })

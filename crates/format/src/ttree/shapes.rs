@@ -2,7 +2,8 @@
 
 use skirret_column::{DType, Layout, ListKind, PartId, Record};
 
-use super::decoder::{Count, Decoder, Item, Object, ObjectForm, TextForm};
+use super::decoder::{Count, Decoder, Item, Object, ObjectForm, Pointee, TextForm};
+use super::first_basket::FirstBasket;
 use crate::packing::Packing;
 use crate::streamer::{Class, Classes, Element, ElementKind, NumberType};
 use crate::table::{Fields, Parts};
@@ -24,6 +25,13 @@ const SEQUENCES: [&str; 9] = [
     "ROOT::VecOps::RVec",
 ];
 
+/// ROOT's own lists of pointers to objects of any class.
+const COLLECTIONS: [&str; 3] = ["TList", "THashList", "TObjArray"];
+/// Those among the members of histograms and graphs, which hold what is drawn and fitted with them.
+const DECORATIONS: [&str; 3] = ["fFunctions", "fLabels", "fModLabs"];
+/// The most types that a union has.
+const MAX_VARIANTS: usize = i8::MAX as usize;
+
 pub(super) type Shape = (Item, Layout);
 /// The list whose items are being described, if any.
 type Parent = Option<PartId>;
@@ -33,8 +41,7 @@ pub(super) struct Shaper<'a> {
     classes: &'a Classes,
     pub parts: &'a mut Parts,
     stream: StreamId,
-    /// Gives the class of each `TClonesArray` in turn. Only the data says which it is.
-    next_clones_class: &'a mut dyn FnMut() -> Option<String>,
+    first_basket: FirstBasket<'a>,
     packings: Vec<Packing>,
     counters: Vec<Counter>,
     /// The types that are being described, outermost first.
@@ -96,19 +103,10 @@ impl<'a> Shaper<'a> {
         classes: &'a Classes,
         parts: &'a mut Parts,
         stream: StreamId,
-        next_clones_class: &'a mut dyn FnMut() -> Option<String>,
+        first_basket: FirstBasket<'a>,
     ) -> Self {
         let (packings, counters, enclosing) = (Vec::new(), Vec::new(), Vec::new());
-        Self {
-            classes,
-            parts,
-            stream,
-            next_clones_class,
-            packings,
-            counters,
-            enclosing,
-            num_members: 0,
-        }
+        Self { classes, parts, stream, first_basket, packings, counters, enclosing, num_members: 0 }
     }
 
     pub(super) fn finish(self, entry: Item) -> Decoder {
@@ -248,7 +246,9 @@ impl<'a> Shaper<'a> {
             _ if matches!(type_name, "string" | "std::string" | "TString") => {
                 Ok(self.text(TextForm::Bare, None))
             }
-            Some(_) if !is_container => self.of_class(type_name, class, ObjectForm::Unframed, None),
+            Some(_) if !is_container && !COLLECTIONS.contains(&type_name) => {
+                self.of_class(type_name, class, ObjectForm::Unframed, None)
+            }
             _ => self.of_type(type_name, None),
         }
     }
@@ -277,7 +277,8 @@ impl<'a> Shaper<'a> {
             }
             ("TRefArray", _) => self.references(parent),
             ("TClonesArray", _) => self.clones(parent),
-            ("TList" | "THashList" | "TObjArray" | "TMap", _) => Err(unsupported(type_name)),
+            ("TMap", _) => Err(unsupported(type_name)),
+            _ if COLLECTIONS.contains(&type_name) => self.collection(type_name, true, parent),
             _ if type_name.ends_with('*') => {
                 Ok(self.pointer(type_name[..type_name.len() - 1].trim(), parent))
             }
@@ -331,18 +332,80 @@ impl<'a> Shaper<'a> {
         Ok((Item::Object(object), layout))
     }
 
-    fn pointer(&mut self, class: &str, parent: Parent) -> Shape {
+    /// The classes that a pointer to `declared` is read as.
+    ///
+    /// Once the first basket shows a derived class, those are all that the file describes. Too
+    /// many derive from `TObject`, so for that they are just the ones in that basket.
+    fn pointee_classes(&self, declared: &str) -> Vec<String> {
+        let is_derived = |class: &&str| {
+            let is_collection = COLLECTIONS.contains(class) || *class == "TClonesArray";
+            (is_collection && declared == "TObject") || self.classes.derives_from(class, declared)
+        };
+        let described = self.classes.derived_from(declared);
+        let seen = match described.is_empty() && declared != "TObject" {
+            true => Vec::new(),
+            false => self.first_basket.pointed_classes().into_iter().filter(is_derived).collect(),
+        };
+        let classes = match (seen.is_empty(), declared) {
+            (true, _) => vec![declared],
+            (false, "TObject") => seen,
+            (false, _) => [vec![declared], described].concat(),
+        };
+        classes.into_iter().take(MAX_VARIANTS).map(String::from).collect()
+    }
+
+    /// An optional object, or a union of such if it may be of several classes.
+    fn pointer(&mut self, declared: &str, parent: Parent) -> Shape {
+        let classes = self.pointee_classes(declared);
+        let pointee = |class: String| {
+            let (lengths, offsets) = self.lists(parent);
+            let described =
+                self.inside(&format!("{class}*"), |this| this.of_type(&class, Some(offsets)));
+            let (object, layout) =
+                described.unwrap_or_else(|obstacle| without_fields(Item::Refused(obstacle)));
+            (Pointee { class, lengths, object }, Layout::list(offsets, ListKind::Optional, layout))
+        };
+        let (pointees, mut layouts): (_, Vec<_>) = classes.into_iter().map(pointee).unzip();
+        let layout = if layouts.len() == 1 { layouts.remove(0) } else { Layout::Union(layouts) };
+        (Item::Pointer { declared: declared.into(), pointees }, layout)
+    }
+
+    /// One of the [`COLLECTIONS`]. Unless it `may_hold_objects`, it is read only while it is empty.
+    fn collection(&mut self, class: &str, may_hold_objects: bool, parent: Parent) -> Result<Shape> {
         let (lengths, offsets) = self.lists(parent);
-        let described =
-            self.inside(&format!("{class}*"), |this| this.of_type(class, Some(offsets)));
-        let (object, layout) =
-            described.unwrap_or_else(|obstacle| without_fields(Item::Refused(obstacle)));
-        let item = Item::Pointer { lengths, object: Box::new(object), class: class.into() };
-        (item, Layout::list(offsets, ListKind::Optional, layout))
+        let (items, layout) =
+            match may_hold_objects && self.pointee_classes("TObject") != ["TObject"] {
+                true => self.inside(class, |this| Ok(this.pointer("TObject", Some(offsets))))?,
+                false => without_fields(Item::Refused(Error::unsupported(format_args!(
+                    "a {class} that holds objects, where none were expected"
+                )))),
+            };
+        let item =
+            Item::Collection { is_array: class == "TObjArray", lengths, items: items.into() };
+        Ok((item, Layout::list(offsets, ListKind::PLAIN, layout)))
+    }
+
+    /// An array of objects, as long as `count` says or else as its frame.
+    fn counted_objects(
+        &mut self,
+        class: &str,
+        count: Option<Count>,
+        parent: Parent,
+    ) -> Result<Shape> {
+        // A class without members has a streamer of its own, of which the file tells nothing.
+        if self.classes.latest(class).is_some_and(|class| class.elements.is_empty()) {
+            return Err(undescribed(class));
+        }
+        let (lengths, offsets) = self.lists(parent);
+        let (items, layout) = self.of_type(class, Some(offsets))?;
+        let item = Item::CountedObjects { count, lengths, items: items.into() };
+        Ok((item, Layout::list(offsets, ListKind::PLAIN, layout)))
     }
 
     fn clones(&mut self, parent: Parent) -> Result<Shape> {
-        let class = (self.next_clones_class)()
+        let class = self
+            .first_basket
+            .next_clones_class(self.classes)
             .ok_or_else(|| Error::unsupported("a TClonesArray of unknown class"))?;
         let (lengths, offsets) = self.lists(parent);
         let (items, layout) =
@@ -434,6 +497,10 @@ impl<'a> Shaper<'a> {
                 })?;
                 members.push(name, self.counted(count, &[], *number, parent), None);
             }
+            ElementKind::CountedObjects(counter) if shape.is_empty() => {
+                let count = members.counter(counter, false);
+                members.push(name, self.counted_objects(&element.type_name, count, parent)?, None);
+            }
             _ => {
                 let number =
                     if let ElementKind::Number(number) = kind { Some(*number) } else { None };
@@ -453,7 +520,8 @@ impl<'a> Shaper<'a> {
         let class = version
             .and_then(|version| self.classes.by_version(name, version))
             .or(self.classes.latest(name));
-        let is_special = matches!(name, "TObject" | "TString" | "TDatime" | "TList" | "TObjArray")
+        let is_special = matches!(name, "TObject" | "TString" | "TDatime" | "TClonesArray")
+            || COLLECTIONS.contains(&name)
             || array_class_dtype(name).is_some();
         if is_special {
             return self.of_type(name, parent);
@@ -483,12 +551,12 @@ impl<'a> Shaper<'a> {
                 this.base(&mut Members::default(), name, *version, parent)
             }
             ElementKind::Object
-                if matches!(&**type_name, "TList" | "THashList" | "TObjArray")
-                    && !this.enclosing.is_empty() =>
+                if DECORATIONS.contains(&&**name) && COLLECTIONS.contains(&&**type_name) =>
             {
-                let (lengths, offsets) = this.lists(parent);
-                let layout = Layout::list(offsets, ListKind::PLAIN, Layout::EMPTY);
-                Ok((Item::EmptyList { lengths, class: type_name.clone() }, layout))
+                this.collection(type_name, false, parent)
+            }
+            ElementKind::CountedObjects(_) if parent.is_none() => {
+                this.counted_objects(type_name, None, parent)
             }
             ElementKind::Object | ElementKind::Container => this.of_type(type_name, parent),
             ElementKind::Pointer => Ok(this.pointer(type_name, parent)),

@@ -1,6 +1,7 @@
-//! What a histogram would be filled with, for one whose axis is not known yet.
+//! Columns as doubles: the points of a `Graph`, or what fills a histogram whose axis is not known yet.
 
 use serde::{Deserialize, Serialize};
+use skirret_column::Array;
 
 use crate::{Accumulator, Batch, Input, Result, Value, register};
 
@@ -15,7 +16,7 @@ impl Accumulator for Keep {
     type Partial = Vec<Vec<Vec<f64>>>;
 
     fn input(&self) -> Input<'_> {
-        Input::Numbers(1..=4)
+        Input::Numbers(1..=6)
     }
 
     fn start(&self, _: &[String]) -> Self::Partial {
@@ -32,8 +33,11 @@ impl Accumulator for Keep {
         batches.extend(later);
     }
 
-    fn finish(&self, _: Self::Partial) -> Value {
-        Value::None
+    /// One column after another.
+    fn finish(&self, batches: Self::Partial) -> Value {
+        let num_columns = batches.first().map_or(0, Vec::len);
+        let pieces = (0..num_columns).flat_map(|idx| batches.iter().map(move |it| &it[idx][..]));
+        Value::Array(Array::Numbers(pieces.collect::<Vec<_>>().concat()[..].into()))
     }
 
     fn row_bytes(&self, batches: &Self::Partial) -> usize {

@@ -7,6 +7,7 @@ pub(crate) mod keep;
 mod lanes;
 mod moments;
 pub(crate) mod snapshot;
+mod sparse;
 pub(crate) mod sums;
 pub(crate) mod take;
 

@@ -37,6 +37,8 @@ pub enum Carriers {
         streams: bool,
         /// Whether one task must end before the next begins.
         is_serial: bool,
+        /// Whether partial results are shown, which goes by the numbers of the entries.
+        is_watched: bool,
     },
     /// They get fractions of the chain, for which no file need be opened.
     Cluster { num_partitions: usize, num_cores: usize },
@@ -137,7 +139,8 @@ impl<P> Coordinator<P> {
         let mut coordinator = Self {
             carriers,
             needs_numbers: ranges.count_entries()
-                || !dataset.friends.is_empty()
+                || dataset.has_several_chains()
+                || matches!(carriers, Carriers::Threads { is_watched: true, .. })
                 || (depends_on_earlier_files && num_files > 1),
             ranges,
             skips_bad_files,

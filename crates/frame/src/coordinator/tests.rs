@@ -249,7 +249,7 @@ proptest! {
         choices in vec(0..60usize, 0..400),
     ) {
         let is_range = matches!(analysis, Analysis::Range { .. });
-        let carriers = |window| Carriers::Threads { window, streams: streams || is_range, is_serial };
+        let carriers = |window| Carriers::Threads { window, streams: streams || is_range, is_serial, is_watched: false };
         let rows = Simulation::new(&files, analysis, carriers(window)).finish(num_workers, &choices);
         assert_eq!(rows.entries, expected(&files, analysis));
         // Tasks past the end of a Range add nothing, so it does not matter how many there are.

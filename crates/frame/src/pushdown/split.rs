@@ -35,6 +35,9 @@ impl Split {
     /// The inner error says what stands in the way.
     pub(crate) fn new(outline: &Outline) -> Result<std::result::Result<Self, &'static str>> {
         let Outline { plan, flow, feeds, .. } = outline;
+        if outline.cuts.iter().any(|&cut| matches!(flow.cut(cut), Cut::Any)) {
+            return Ok(Err("a server writes no Snapshot with variations"));
+        }
         let built_in = built_in_cuts(outline);
         let is_remote: Vec<_> = feeds
             .iter()

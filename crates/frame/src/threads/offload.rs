@@ -59,17 +59,21 @@ impl<'a> Offload<'a> {
         if !(insists || may_pay) || (outline.has_calls() && Ranges::new(outline).can_end_early()) {
             return Ok(None);
         }
-        let split = match job.dataset.friends.is_empty() {
-            true => Split::new(outline)?,
-            false => Err("a server takes no friends"),
+        let split = match (&job.dataset.friends[..], &job.watch) {
+            ([], None) => Split::new(outline)?,
+            ([], Some(_)) => Err("a server shows no partial results"),
+            _ => Err("a server takes no friends"),
         };
         let mut split = match split {
             Ok(split) if insists || !split.sends_all_rows => split,
             Err(obstacle) if insists => return Err(cannot_push_down(obstacle)),
             _ => return Ok(None),
         };
-        let analysis =
-            |outline| Analysis { bindings: Bindings::new(outline, job.linker), sink: None };
+        let analysis = |outline| Analysis {
+            bindings: Bindings::new(outline, job.linker),
+            sink: None,
+            watch: None,
+        };
         let rest = split.rest.take().map(analysis);
         Ok(Some(Self { split, rest, is_on: AtomicBool::new(true).into() }))
     }
@@ -96,7 +100,7 @@ impl Pass<'_> {
         entries: Range<u64>,
     ) -> Result<Option<ServedFile>> {
         let Some(offload) = &self.offload else { return Ok(None) };
-        let table = &view.tables[0];
+        let table = &view.main;
         let by_ranges = |cause: &str| {
             if self.insists() {
                 return Err(cannot_push_down(cause));
@@ -121,6 +125,9 @@ impl Pass<'_> {
         let has_aliases = self.outlines().any(|outline| !outline.plan.tree_aliases.is_empty());
         if has_aliases || self.columns.iter().any(is_of_friend) {
             return by_ranges("a server takes none of a tree's stored friends or aliases");
+        }
+        if !table.links().validity.is_empty() {
+            return by_ranges("a server takes no Snapshot with variations");
         }
         let plan = offload.split.remote_plan(table)?;
         let file_bytes = table.page_bytes(&self.columns)? as f64;

@@ -12,6 +12,8 @@ use crate::batches::BatchSize;
 use crate::bind::Bound;
 use crate::coordinator::{Assignment, Coordinator, Cutter, Opened};
 use crate::files::{Demand, among};
+use crate::friends::Placed;
+use crate::join::WINDOW_ROWS;
 use crate::view::View;
 use crate::{Result, lock};
 
@@ -115,24 +117,26 @@ impl Pass<'_> {
             table.copied_layout(name)?;
         }
         let page_starts = table.page_starts(table.layouts(&self.columns).iter())?;
-        let mut cutter =
-            Cutter::new(entries.clone(), num_entries, self.task_sizes(&table)?, page_starts);
         let mut file = OpenFile { table, source: Mutex::default(), served: None };
-        if self.dataset.friends.is_empty() {
+        let mut is_joined = self.dataset.chains().count() <= self.dataset.friends.len();
+        if !self.dataset.has_several_chains() {
             let source = self.source_of(&file, file_idx, Vec::new())?;
+            is_joined = source.view.friends.iter().any(|friend| friend.is_joined);
             // Code with state must see no entry of a file that is then left out.
             if self.has_state && self.dataset.skips_bad_files() {
                 file.table.verify(&self.columns, &|| !self.cancelled.load(Relaxed))?;
             }
-            file.served = self.served_file(&source.view, entries)?;
-            cutter.server_entries = file.served.as_ref().map(|served| served.task_entries);
+            file.served = self.served_file(&source.view, entries.clone())?;
         }
+        let sizes = self.task_sizes(&file.table, is_joined)?;
+        let mut cutter = Cutter::new(entries, num_entries, sizes, page_starts);
+        cutter.server_entries = file.served.as_ref().map(|served| served.task_entries);
         lock(&self.files).insert((0, file_idx), file.into());
         Ok(Opened { num_entries, is_checked: false, cutter: Some(cutter) })
     }
 
     /// The least and the most entries that a task should have.
-    fn task_sizes(&self, table: &Table) -> Result<Range<u64>> {
+    fn task_sizes(&self, table: &Table, is_joined: bool) -> Result<Range<u64>> {
         let actions = self.outlines().flat_map(|outline| &outline.plan.actions);
         let most_bins = actions.map(|action| action.kind.num_bins()).max().unwrap_or(0) as u64;
         // Each task makes and merges its own histograms, which must not outweigh filling them.
@@ -141,21 +145,26 @@ impl Pass<'_> {
         let for_python = self.outlines().filter(|outline| outline.calls_python()).map(|outline| {
             BatchSize::new(self.settings.batch_entries, outline).most_entries as u64
         });
-        let least = for_python.fold(for_bins, u64::max);
-        if !self.keeps_pages {
-            return Ok(least..u64::MAX);
-        }
+        // A join may read all of its friend for each window, and no window outlasts its task.
+        let for_join = if is_joined { (table.num_entries() / 4).min(WINDOW_ROWS / 2) } else { 0 };
+        let least = for_python.fold(for_bins.max(for_join), u64::max);
+        // A task keeps a set of partials for each time that they are to be shown.
+        let most = self.watch().map_or(u64::MAX, |watch| watch.next_after(0).saturating_mul(4));
         let is_streamed = self.analyses.iter().any(|analysis| analysis.sink.is_some());
+        if !(self.keeps_pages || is_streamed) {
+            return Ok(least..most);
+        }
         let task_bytes = if is_streamed { STREAMED_TASK_BYTES } else { SHARED_TASK_BYTES };
         let mut entry_bytes = self.entry_bytes(table)?;
         if !(self.dataset.friends.is_empty() && table.links().friends.is_empty()) {
             // Any trouble with a friend shows when it is read.
             entry_bytes += self.friend_entry_bytes.get_or_init(|| {
-                let tables = self.dataset.first_view().map(|view| view.tables).unwrap_or_default();
-                tables.iter().skip(1).flat_map(|friend| self.entry_bytes(friend)).sum()
+                let friends =
+                    self.dataset.first_view().map(|view| view.friends).unwrap_or_default();
+                friends.iter().flat_map(|friend| self.entry_bytes(&friend.table)).sum()
             });
         }
-        Ok(least..task_bytes / entry_bytes.max(1))
+        Ok(least..most.min(task_bytes / entry_bytes.max(1)))
     }
 
     /// What the pass's columns take for each entry of a table, decompressed.
@@ -185,19 +194,18 @@ impl Pass<'_> {
             });
             let (file_idx, table) = holder.expect("the coordinator has compared the lengths");
             end = end.min(entry + table.num_entries() - own_entry);
-            friends.push((file_idx, (table, own_entry.wrapping_sub(entry))));
+            friends.push(Placed { file_idx, table, shift: own_entry.wrapping_sub(entry) });
         }
         Ok((self.source_of(file, position.file_idx, friends)?, end))
     }
 
-    /// `friends` are the index of a file of each, its table, and its [shift](skirret_scan::Friend).
     fn source_of(
         &self,
         file: &OpenFile,
         file_idx: usize,
-        friends: Vec<(usize, (Arc<Table>, u64))>,
+        friends: Vec<Placed>,
     ) -> Result<Arc<BoundSource>> {
-        let (friend_idxs, friends): (Vec<_>, _) = friends.into_iter().unzip();
+        let friend_idxs: Vec<_> = friends.iter().map(|friend| friend.file_idx).collect();
         let mut last = lock(&file.source);
         if let Some((_, source)) = last.as_ref().filter(|(known, _)| *known == friend_idxs) {
             return Ok(Arc::clone(source));

@@ -10,11 +10,14 @@ use skirret_scan::{Pages, Reader, Source};
 use super::offload::Offload;
 use super::opening::{BoundSource, OpenFile};
 use super::queue::{Errand, Outcome, Role};
-use crate::batches::{BatchSize, Batches};
+use crate::batches::{BatchSize, Batches, PerSample};
 use crate::bind::Bindings;
 use crate::coordinator::{Assignment, Carriers, Coordinator, Counts, Position, Ranges, Task};
 use crate::outline::Outline;
-use crate::{Dataset, Error, Job, Partial, Progress, Ran, Result, Settings, Sink, lock, merged};
+use crate::{
+    Dataset, Error, Job, Partial, Passes, Progress, Ran, Result, Settings, Sink, Watch, lock,
+    merged,
+};
 
 /// Partials with more bins than this in all are too large to keep one for each level of halving.
 const MOST_LIGHT_BINS: usize = 1 << 19;
@@ -27,6 +30,8 @@ const WHOLE_FILE: u64 = 1 << 32;
 pub(crate) struct Analysis<'a> {
     pub bindings: Bindings<'a>,
     pub sink: Option<&'a dyn Sink>,
+    /// With the passes that say what the partials mean for the results.
+    pub watch: Option<(Watch<'a>, &'a Passes)>,
 }
 
 /// Marks an error as that of one of the `analyses`, if there are several.
@@ -45,6 +50,8 @@ pub(super) struct Done {
     pub num_entries: u64,
     /// The pages that the next task may need too.
     pub pages: Pages,
+    /// What came before each time that results are to be shown, with the number of entries by then.
+    pub steps: Vec<(u64, Done)>,
 }
 
 impl Done {
@@ -54,6 +61,7 @@ impl Done {
             partials: partials.map(|(earlier, later)| merged(earlier, later)).collect(),
             num_entries: self.num_entries + later.num_entries,
             pages: later.pages,
+            steps: Vec::new(),
         }
     }
 
@@ -74,11 +82,20 @@ pub(super) struct Thread {
     pub unused_files: Vec<Arc<OpenFile>>,
     /// It still holds the pages at which it stopped.
     reader: Option<(Arc<BoundSource>, Box<dyn Reader>)>,
+    /// The indices of the pass and the file that it ran last, and what each analysis has for them.
+    per_sample: ((Option<usize>, usize), BTreeMap<usize, PerSample>),
 }
 
 impl Thread {
     pub(super) fn new(role: Role) -> Self {
-        Self { role, pass_idx: None, resumes_at: None, unused_files: Vec::new(), reader: None }
+        Self {
+            role,
+            pass_idx: None,
+            resumes_at: None,
+            unused_files: Vec::new(),
+            reader: None,
+            per_sample: Default::default(),
+        }
     }
 }
 
@@ -114,10 +131,13 @@ pub(crate) struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     /// The jobs read the same data. If there are several, none has a Range or state.
-    pub(crate) fn new(jobs: Vec<(&Job<'a>, Outline)>, settings: Settings) -> Result<Self> {
-        let (job, outline) = &jobs[0];
+    pub(crate) fn new(
+        jobs: Vec<(&Job<'a>, &'a Passes, Outline)>,
+        settings: Settings,
+    ) -> Result<Self> {
+        let (job, _, outline) = &jobs[0];
         let job = *job;
-        let outlines = || jobs.iter().map(|(_, outline)| outline);
+        let outlines = || jobs.iter().map(|(.., outline)| outline);
         let mut columns: Vec<_> = outlines().flat_map(Outline::columns).collect();
         if jobs.len() > 1 {
             columns.sort();
@@ -133,15 +153,17 @@ impl<'a> Pass<'a> {
             first_counts: job.counts.clone(),
             known_bad: job.skipped.clone(),
             is_serial: settings.keeps_order && outlines().any(Outline::has_calls),
-            has_state: job.has_state && outline.has_calls(),
+            has_state: (job.has_state && outline.has_calls())
+                || job.sink.is_some_and(Sink::is_final),
             seen_by_state: Mutex::default(),
             is_heavy: num_bins > MOST_LIGHT_BINS,
             keeps_pages: jobs.len() > 1 || outline.plan.copied_columns().next().is_some(),
             friend_entry_bytes: OnceLock::new(),
             offload: if jobs.len() > 1 { None } else { Offload::new(outline, job)? },
-            analyses: Vec::from_iter(jobs.into_iter().map(|(job, outline)| Analysis {
+            analyses: Vec::from_iter(jobs.into_iter().map(|(job, passes, outline)| Analysis {
                 bindings: Bindings::new(outline, job.linker),
                 sink: job.sink,
+                watch: job.watch.map(|watch| (watch, passes)),
             })),
             files: Mutex::default(),
             totals: Mutex::default(),
@@ -156,6 +178,11 @@ impl<'a> Pass<'a> {
         self.analyses.iter().map(|analysis| &analysis.bindings.outline)
     }
 
+    /// A pass that is watched has one analysis.
+    pub(super) fn watch(&self) -> Option<Watch<'a>> {
+        self.analyses[0].watch.map(|(watch, _)| watch)
+    }
+
     pub(super) fn num_threads(&self) -> usize {
         if self.is_serial { 1 } else { self.settings.threads }
     }
@@ -166,13 +193,15 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) fn coordinator(&self) -> Coordinator<Done> {
+        let is_watched = self.watch().is_some();
         let streams = self.is_heavy
+            || is_watched
             || self.analyses.iter().any(|analysis| analysis.sink.is_some())
             || !self.ranges.is_empty()
-            || !self.dataset.friends.is_empty();
+            || self.dataset.has_several_chains();
         let per_thread = if self.is_heavy { 1 } else { 3 };
         let window = (per_thread * self.num_threads()).max(self.num_connections() + 1);
-        let carriers = Carriers::Threads { window, streams, is_serial: self.is_serial };
+        let carriers = Carriers::Threads { window, streams, is_serial: self.is_serial, is_watched };
         let outlines: Vec<_> = self.outlines().collect();
         let counts = self.first_counts.clone();
         Coordinator::new(&outlines, self.dataset, carriers, counts, self.known_bad.clone())
@@ -217,15 +246,23 @@ impl<'a> Pass<'a> {
         let entries = assignment.entries();
         self.expect_if_unserved(&file, assignment);
         let mut done = self.start();
+        let mut steps = Vec::new();
+        let first_entry = assignment.partition.first_entry;
         let mut next = entries.start;
         while next < entries.end {
             let (source, end) = self.source_at(&file, next, assignment)?;
-            let rows = next..end.min(entries.end);
+            let pause = self.watch().map(|it| it.next_after(first_entry + next) - first_entry);
+            let rows = next..end.min(entries.end).min(pause.unwrap_or(u64::MAX));
+            let before = done.num_entries;
+            self.run_rows((&self.analyses, &source), rows.clone(), assignment, thread, &mut done)?;
+            let num_entries = done.num_entries - before;
+            self.note_progress(&file, num_entries);
+            if pause == Some(next + num_entries) {
+                steps.push((first_entry + rows.end, std::mem::replace(&mut done, self.start())));
+            }
             next = rows.end;
-            self.run_rows((&self.analyses, &source), rows, assignment, thread, &mut done)?;
         }
-        self.note_progress(&file, done.num_entries);
-        Ok(done)
+        Ok(Done { steps, ..done })
     }
 
     /// Runs each of the `analyses` on some rows of a source that has been bound to them.
@@ -245,6 +282,10 @@ impl<'a> Pass<'a> {
             (Some(first), Role::Thread(slot)) => first + slot as u32,
             _ => 0,
         };
+        let place = (thread.pass_idx, assignment.position.file_idx);
+        if thread.per_sample.0 != place {
+            thread.per_sample = (place, BTreeMap::new());
+        }
         let mut end = rows.end;
         for (analysis_idx, (analysis, bound)) in analyses.iter().zip(&source.programs).enumerate() {
             let outline = &analysis.bindings.outline;
@@ -260,6 +301,7 @@ impl<'a> Pass<'a> {
                 slot,
                 cancelled: &self.cancelled,
                 has_called: false,
+                per_sample: thread.per_sample.1.entry(analysis_idx).or_default(),
             };
             let size = match bound.contested_state(self.ranges.can_end_early()) {
                 Some(name) if self.settings.keeps_order => self.entry_by_entry(name),
@@ -290,6 +332,10 @@ impl<'a> Pass<'a> {
     }
 
     fn deliver(&self, file_idx: usize, mut done: Done) -> Result<()> {
+        for (num_entries, step) in std::mem::take(&mut done.steps) {
+            self.deliver(file_idx, step)?;
+            self.show(num_entries)?;
+        }
         for (idx, (analysis, partials)) in self.analyses.iter().zip(&mut done.partials).enumerate()
         {
             if let Some(sink) = analysis.sink {
@@ -300,6 +346,21 @@ impl<'a> Pass<'a> {
         }
         done.add_to(&mut lock(&self.totals)[0]);
         Ok(())
+    }
+
+    /// Shows a watch what has been delivered so far.
+    fn show(&self, num_entries: u64) -> Result<()> {
+        let Some((watch, passes)) = self.analyses[0].watch else { return Ok(()) };
+        let mut so_far = passes.plan().start();
+        for done in lock(&self.totals).iter().rev().flatten() {
+            let actions = passes.plan().actions.iter().zip(&done.partials[0]).enumerate();
+            for (idx, (action, partial)) in actions {
+                if !action.kind.has_rows() || watch.action_idxs.contains(&idx) {
+                    so_far[idx].merge(action.copy_of(partial));
+                }
+            }
+        }
+        (watch.show)(num_entries, passes.preview(so_far)?)
     }
 
     fn end_file(&self, is_good: bool) -> Result<()> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::balance::Balance;
 use super::pass::{Done, Pass, Thread};
 use crate::coordinator::{Coordinator, Counts, Opened, Position, Task, Worker};
-use crate::{Error, Ran, Result, lock};
+use crate::{Error, Ran, Result, Sink, lock};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
@@ -127,6 +127,12 @@ impl<'a> Queue<'a> {
             Ok(Some(task)) => {
                 if let (Task::Serve(assignment), true) = (&task, is_server) {
                     balance.asked(pass.page_bytes(assignment));
+                }
+                // Under the queue's lock, so that the file cannot be skipped in between.
+                if let Task::Deliver { file_idx, .. } = &task
+                    && pass.analyses.iter().any(|it| it.sink.is_some_and(Sink::is_final))
+                {
+                    lock(&pass.seen_by_state).insert(*file_idx);
                 }
                 thread.pass_idx = Some(idx);
                 return Some((idx, Errand::Task(task)));

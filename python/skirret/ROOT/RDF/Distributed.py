@@ -12,7 +12,8 @@ from typing import Any
 from skirret import _frame
 from skirret._distributed import preparation
 from skirret._errors import ArgumentTypeError, Error, MissingFileError, warn
-from skirret._frame.loop import Result
+from skirret._frame.booked import Watcher
+from skirret._frame.result import Result
 from skirret._frame.spec import FromSpec
 from skirret._frame.variations import RunGraphs, VariationsFor
 from skirret._public import Named
@@ -157,7 +158,7 @@ def LiveVisualize(
         warn("LiveVisualize shows nothing, since the results have been computed already")
         return
     for result, its_callback in own.items():
-        result._watchers = [each for each in (its_callback, global_callback) if each is not None]
+        result._watchers = [Watcher(each, None) for each in (its_callback, global_callback) if each]
 
 
 __getattr__ = _missing.explain_in("ROOT.RDF.Distributed", __all__)

@@ -2,6 +2,7 @@
 
 from skirret._frame import RDataFrame as _RDataFrame
 from skirret._frame.spec import FromSpec, RDatasetSpec, RMetaData, RSample
+from skirret._frame.variations import Variations as RResultMap
 from skirret._frame.variations import VariationsFor
 from skirret.ROOT import _missing
 from skirret.ROOT.RDF import Distributed
@@ -12,6 +13,7 @@ __all__ = [
     "FromSpec",
     "RDatasetSpec",
     "RMetaData",
+    "RResultMap",
     "RSample",
     "VariationsFor",
 ]

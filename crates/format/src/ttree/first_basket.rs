@@ -1,0 +1,47 @@
+//! What only a branch's data says of its type: the classes behind pointers and in a `TClonesArray`.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
+use crate::bytes::Cursor;
+use crate::streamer::{Classes, NEW_CLASS};
+
+/// The first basket of a branch, which is read only if some type needs it.
+pub(super) struct FirstBasket<'a> {
+    read: &'a dyn Fn() -> Vec<u8>,
+    bytes: OnceCell<Vec<u8>>,
+    /// Where the search for the next `TClonesArray` goes on.
+    position: usize,
+}
+
+impl<'a> FirstBasket<'a> {
+    pub(super) fn new(read: &'a dyn Fn() -> Vec<u8>) -> Self {
+        Self { read, bytes: OnceCell::new(), position: 0 }
+    }
+
+    /// The class of each `TClonesArray` in turn. Each writes the string `Class;version`.
+    pub(super) fn next_clones_class(&mut self, classes: &Classes) -> Option<String> {
+        let bytes = self.bytes.get_or_init(self.read);
+        let class_at = |start: usize| {
+            let text = bytes.get(start + 1..start + 1 + usize::from(bytes[start]))?;
+            let (class, version) = str::from_utf8(text).ok()?.split_once(';')?;
+            let is_class = version.parse::<i16>().is_ok() && classes.latest(class).is_some();
+            is_class.then(|| (start, class.to_owned()))
+        };
+        let found = (self.position..bytes.len()).find_map(class_at);
+        self.position = found.as_ref().map_or(bytes.len(), |(start, _)| start + 1);
+        found.map(|(_, class)| class)
+    }
+
+    /// The names of the classes that its pointers point to.
+    pub(super) fn pointed_classes(&self) -> BTreeSet<&str> {
+        const LONGEST_NAME: usize = 1024;
+        let bytes = self.bytes.get_or_init(self.read);
+        let name_at = |start: usize| {
+            let rest = bytes[start..].strip_prefix(&NEW_CLASS.to_be_bytes())?;
+            let rest = rest.first().is_some_and(u8::is_ascii_alphabetic).then_some(rest)?;
+            str::from_utf8(Cursor::new(&rest[..rest.len().min(LONGEST_NAME)]).c_string().ok()?).ok()
+        };
+        (0..bytes.len()).filter_map(name_at).collect()
+    }
+}

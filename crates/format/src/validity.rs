@@ -1,0 +1,75 @@
+//! Which values count in a tree that a `Snapshot` wrote with variations.
+//!
+//! Such a tree has an entry wherever any variation passed the filters, and branches of masks with a
+//! bit for each variation. An object at the top of the file says which bit belongs to which column.
+
+use std::collections::BTreeMap;
+
+use skirret_codec::Compression;
+
+use crate::bytes::{Cursor, Put};
+use crate::container_writer::split_path;
+use crate::error::ensure;
+use crate::key::Record;
+use crate::streamer::Frame;
+use crate::{Container, ContainerWriter, Fetch, Result, Sink, Table};
+
+const CLASS: &str = "unordered_map<string,pair<string,unsigned int> >";
+const PAIR_CHECKSUM: u32 = 0xa90b_bcd8;
+const STRING_VERSION: u16 = 10;
+
+/// For each column, its branch of masks and the bit that is set where its value counts.
+pub type ValidityBits = BTreeMap<String, (String, u32)>;
+
+fn object_name(table_path: &str) -> String {
+    format!("R_rdf_column_to_bitmask_mapping_{}", split_path(table_path).1)
+}
+
+/// Reads those of the table at `path`. Most have none.
+pub(crate) fn read(
+    container: &Container,
+    fetch: &dyn Fetch,
+    (path, table): (&str, &Table),
+) -> Result<ValidityBits> {
+    let has_masks = table.columns.iter().any(|column| column.name.starts_with("R_rdf_mask_"));
+    let entry = if has_masks { container.find(fetch, &object_name(path))? } else { None };
+    let Some(entry) = entry.filter(|entry| entry.class == CLASS) else {
+        return Ok(ValidityBits::new());
+    };
+    let record = Record::read(fetch, entry.extent.offset, entry.extent.stored_len)?;
+    let mut cursor = Cursor::new(record.bytes());
+    let num_columns: u32 = cursor.be()?;
+    let next_column = |_| {
+        let column = cursor.string()?.into_owned();
+        let pair = Frame::read(&mut cursor)?;
+        let _checksum = cursor.skip(4)?;
+        Frame::read(&mut cursor)?;
+        let masks = cursor.string()?.into_owned();
+        let bit: u32 = cursor.be()?;
+        ensure!(bit < u64::BITS, "the mask of \"{column}\" has no bit {bit}");
+        pair.check_end(&cursor, "pair").map(|()| (column, (masks, bit)))
+    };
+    (0..num_columns).map(next_column).collect()
+}
+
+impl<S: Sink> ContainerWriter<S> {
+    /// Adds those of the table at `path`.
+    pub fn add_validity_bits(
+        &mut self,
+        path: &str,
+        bits: &ValidityBits,
+        compression: Compression,
+    ) -> Result<()> {
+        self.add_object(&object_name(path), (CLASS, ""), compression, |out| {
+            out.be(bits.len() as u32);
+            for (column, (masks, bit)) in bits {
+                out.string(column);
+                out.framed(0, |out| {
+                    out.be(PAIR_CHECKSUM);
+                    out.framed(STRING_VERSION, |out| out.string(masks));
+                    out.be(*bit);
+                });
+            }
+        })
+    }
+}

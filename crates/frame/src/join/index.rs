@@ -1,0 +1,154 @@
+//! A friend's files, and the sorted keys of their entries.
+
+use std::sync::{Arc, Mutex};
+
+use skirret_scan::{Error, Result, Source, StoredIndex, Table};
+
+use super::keys::{Key, Keys};
+use super::misuse;
+use crate::{Files, lock};
+
+/// The files of a longer chain are opened for each read, since they would use up the descriptors.
+const MOST_OPEN_FILES: usize = 16;
+
+/// Where the index of a friend comes from.
+pub enum Keying {
+    /// It is saved with the tree, which is the only one.
+    Stored,
+    /// It is built from the formulas of the major and the minor key.
+    Built([String; 2]),
+    /// The entries pair up with those of another friend, which has the index.
+    Of(Arc<Indexed>),
+}
+
+/// A friend that is matched by an index. Files are opened, and the index built, on first use.
+pub struct Indexed {
+    files: Arc<Files>,
+    keying: Keying,
+    first_table: Mutex<Option<Arc<Table>>>,
+    index: Mutex<Option<Arc<Index>>>,
+}
+
+pub(super) struct Index {
+    /// Each with the number that its first entry has in the chain.
+    pub tables: Vec<(u64, Arc<Table>)>,
+    /// Each key with an entry of the chain, ascending by the key.
+    keyed: Arc<Vec<(Key, u64)>>,
+}
+
+impl Indexed {
+    pub fn new(files: Arc<Files>, keying: Keying) -> Arc<Self> {
+        Arc::new(Self { files, keying, first_table: Mutex::default(), index: Mutex::default() })
+    }
+
+    pub(super) fn first_table(&self) -> Result<Arc<Table>> {
+        cached(&self.first_table, || self.files.table(0))
+    }
+
+    pub(super) fn formulas(&self) -> Result<[String; 2]> {
+        match &self.keying {
+            Keying::Stored => Ok(stored_index(&*self.first_table()?)?.keys.clone()),
+            Keying::Built(formulas) => Ok(formulas.clone()),
+            Keying::Of(other) => other.formulas(),
+        }
+    }
+
+    /// Refuses keys that the first file does not have.
+    pub fn check(&self) -> Result<()> {
+        let Keying::Built(formulas) = &self.keying else { return Ok(()) };
+        Keys::new(formulas, &*self.first_table()?).map(drop)
+    }
+
+    pub(super) fn index(&self) -> Result<Arc<Index>> {
+        cached(&self.index, || self.build().map(Arc::new))
+    }
+
+    /// Lets go of the files and the index, so that the next pass sees them as they are by then.
+    pub(crate) fn reset(&self) {
+        *lock(&self.index) = None;
+        *lock(&self.first_table) = None;
+    }
+
+    fn build(&self) -> Result<Index> {
+        let mut tables = Vec::new();
+        let mut keyed = Vec::new();
+        let mut num_entries = 0u64;
+        for file_idx in 0..self.files.members().len() {
+            let table =
+                if file_idx == 0 { self.first_table()? } else { self.files.table(file_idx)? };
+            match &self.keying {
+                Keying::Stored => keyed.extend(stored_index(&table)?.rows()),
+                Keying::Built(formulas) => {
+                    let mut reader = Arc::clone(&table).reader(false);
+                    let entries = 0..table.num_entries();
+                    Keys::new(formulas, &*table)?.read(
+                        &mut *reader,
+                        entries,
+                        num_entries,
+                        &mut keyed,
+                    )?;
+                }
+                Keying::Of(_) => {}
+            }
+            if self.files.members().len() > MOST_OPEN_FILES {
+                table.release_descriptor();
+            }
+            tables.push((num_entries, Arc::clone(&table)));
+            num_entries = num_entries.saturating_add(table.num_entries());
+        }
+        // Of the entries with one key, ROOT takes the first in a stored index.
+        if !keyed.is_sorted_by_key(|(key, _)| key) {
+            keyed.sort_unstable();
+        }
+        keyed.shrink_to_fit();
+        let keyed = match &self.keying {
+            Keying::Of(other) => Arc::clone(&other.index()?.keyed),
+            _ => keyed.into(),
+        };
+        if keyed.iter().any(|&(_, entry)| entry >= num_entries) {
+            let problem = format!("its index points past the {num_entries} entries");
+            return Err(misuse(&*tables[0].1, &self.formulas()?[0], problem));
+        }
+        Ok(Index { tables, keyed })
+    }
+}
+
+impl Index {
+    /// Gives the entry of each key that the index has, with the row that came with the key.
+    ///
+    /// The keys are sorted first, so that the search only goes forward and stays in the cache.
+    pub(super) fn matches(&self, mut wanted: Vec<(Key, u64)>) -> Vec<(u64, u64)> {
+        wanted.sort_unstable_by_key(|&(key, _)| key);
+        let mut rest = &self.keyed[..];
+        let find = |(key, row): (Key, u64)| {
+            let mut reach = 1;
+            while rest.get(reach).is_some_and(|(other, _)| *other < key) {
+                reach *= 2;
+            }
+            let near = &rest[..rest.len().min(reach)];
+            rest = &rest[near.partition_point(|(other, _)| *other < key)..];
+            rest.first().filter(|(found, _)| *found == key).map(|&(_, entry)| (entry, row))
+        };
+        wanted.into_iter().filter_map(find).collect()
+    }
+}
+
+fn stored_index(table: &Table) -> Result<&StoredIndex> {
+    match &table.links().index {
+        Some(Ok(index)) => Ok(index),
+        Some(Err(cause)) => {
+            Err(Error::Format { file: table.file_name().into(), cause: cause.clone() })
+        }
+        None => Err(misuse(table, "the index", "the tree has none any more")),
+    }
+}
+
+/// Other threads wait while one makes it.
+fn cached<T>(
+    slot: &Mutex<Option<Arc<T>>>,
+    make: impl FnOnce() -> Result<Arc<T>>,
+) -> Result<Arc<T>> {
+    let mut slot = lock(slot);
+    let value = slot.take().map_or_else(make, Ok)?;
+    Ok(Arc::clone(slot.insert(value)))
+}
