@@ -17,6 +17,7 @@ from .cases import Case, make_cases
 from .daos import suite as daos
 from .declared import suite as declared
 from .distributed import suite as distributed
+from .objects import suite as objects
 from .reading import queries as reading_queries
 from .reading import report as reading_report
 from .reading import results as reading_results
@@ -36,6 +37,7 @@ _OF_ONE_PIECE = {
     "daos": daos.run,
     "scaling": scaling.run,
     "declared": declared.run,
+    "objects": objects.run,
     "distributed": distributed.run,
     "serving": serving.run,
     "drive": drive.run,

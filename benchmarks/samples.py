@@ -11,6 +11,10 @@ from .workspace import BUILT, REPOSITORY, SOURCES, build_once, fingerprint
 FORMATS = {"ttree": "TTree", "rntuple": "RNTuple"}
 
 
+def folder_at(scale: float) -> Path:
+    return BUILT if scale == 1 else BUILT / f"scale-{scale:g}"
+
+
 @dataclass(frozen=True)
 class Sample:
     name: str
@@ -36,8 +40,7 @@ class Sample:
 
     def files(self, scale: float) -> dict[str, Path]:
         """The sample in each format, written anew only if the generator has changed."""
-        folder = BUILT if scale == 1 else BUILT / f"scale-{scale:g}"
-        files = {format_: folder / f"{self.name}-{format_}.root" for format_ in FORMATS}
+        files = {format_: folder_at(scale) / f"{self.name}-{format_}.root" for format_ in FORMATS}
         entries, paths = self.entries_at(scale), list(files.values())
         inputs = fingerprint(with_headers(self.source), entries)
         build_once(paths, inputs, lambda: self.write(entries, paths))

@@ -37,16 +37,29 @@ def with_headers(source: Path) -> set[Path]:
 
 
 @cache
-def compiled(name: str, source: Path) -> Path:
+def compiled(name: str, source: Path, *dictionaries: Path) -> Path:
     program = BUILT / "bin" / name
     flags = ["-O3", "-Wall", *shlex.split(root_config("--cflags", "--libs")), "-lGenVector"]
-    command = [str(COMPILER), str(source), "-o", str(program), *flags]
+    command = [str(COMPILER), str(source), *map(str, dictionaries), "-o", str(program), *flags]
     build_once(
         [program],
-        fingerprint(with_headers(source), flags, root_config("--version")),
+        fingerprint({*with_headers(source), *dictionaries}, flags, root_config("--version")),
         lambda: subprocess.run(command, env=root_environment(), check=True),
     )
     return program
+
+
+@cache
+def dictionary(name: str, header: Path, selection: Path) -> Path:
+    """The source of one for a header's classes. It lies beside the programs, which look there."""
+    source = BUILT / "bin" / f"{name}.cxx"
+    command = [str(PEERS / "bin" / "rootcling"), "-f", str(source), str(header), str(selection)]
+    build_once(
+        [source],
+        fingerprint([header, selection], command, root_config("--version")),
+        lambda: subprocess.run(command, env=root_environment(), check=True),
+    )
+    return source
 
 
 @cache

@@ -7,7 +7,7 @@ import skirret
 from skirret import ROOT
 from skirret._frame import RDataFrame
 from support.checks import raises_error
-from support.paths import fixture
+from support.paths import TESTS, fixture
 
 NUM_EVENTS = 30_000
 # The friend lacks the events whose numbers are multiples of this.
@@ -117,7 +117,7 @@ def test_a_later_file_of_the_friend_with_values_that_do_not_fit(tmp_path):
 
 
 def test_a_chain_of_indexed_files_warns_that_it_pairs_by_position():
-    files = fixture("collider").parents[1] / "snippets" / "files"
+    files = TESTS / "snippets" / "files"
     main = chain("t", [files / "main.root"])
     main.AddFriend(chain("u", [files / "indexed.root"]))
     with pytest.warns(UserWarning, match="paired by position.*BuildIndex"):

@@ -1,5 +1,7 @@
 """A skim keeps what it was given: ROOT reads it with the expressions that worked on the input."""
 
+from functools import cache, partial
+
 import numpy as np
 import pytest
 import skirret
@@ -14,7 +16,7 @@ COLLIDER = str(fixture("collider"))
 CUT = "id == 0 || id == 3 || id == 4"
 IN_BOTH_FORMATS = [
     "particles[1].momentum.y",
-    "lead.errors[2]",
+    "particles[0].errors[2] + particles[0].pdg + particles[0].hits[1][1]",
     "jets[1].Px() + photons[0].Eta() + met.M() + beam.Rho() + axis.X()",
     "scores[1].second + weights.at(2)",
     "cells[1][0]",
@@ -82,14 +84,14 @@ def test_a_skim_of_a_chain_has_every_column(stem, table, path):
 def test_every_tree_of_the_corpus_is_skimmed_whole(corpus, stride, path):
     num_columns = 0
     for source in sorted(corpus.glob("*.root"))[::stride]:
-        file = skirret._core.File(source)
+        file, original = skirret._core.File(source), cache(partial(all_values, source))
         for name in (name for name, _, kind in file.objects() if kind == "table"):
             table = file.table(name)
             if not (file.holds_tree(name) and table.verbatim_columns()):
                 continue
             RDataFrame(name, source).Snapshot(name, path, list(table.verbatim_columns()))
             found = all_values(path)
-            assert found.items() <= all_values(source).items(), (source.name, name)
+            assert found.items() <= original().items(), (source.name, name)
             num_columns += len(found)
     assert num_columns > 1000 / stride
 

@@ -46,8 +46,8 @@ REFUSED = {
     "*uproot-issue327.root*a branch that was never filled*": (
         "These branches, or some of their members, have no entries in a tree of 98."
     ),
-    "*the member buffer, of type KM3NETDAQ::JDAQHit*": (
-        "Skirret does not read this member, a pointer to the hits of a KM3NeT frame."
+    "*of type KM3NETDAQ::JDAQHit*": (
+        "The hits of a KM3NeT frame have a streamer of their own, which the file does not describe."
     ),
     "*uproot-issue-1610.root*TMatrixTSym<double>, which the file does not describe*": (
         "The file has no streamer record for the class."

@@ -44,6 +44,10 @@ impl From<StoredNTuple> for StoredTable {
 }
 
 impl StoredTable {
+    pub(crate) fn ntuple(&self) -> Option<&StoredNTuple> {
+        if let Stored::NTuple(ntuple) = &self.0 { Some(ntuple) } else { None }
+    }
+
     pub(crate) fn tree(&self) -> Option<&StoredTree> {
         if let Stored::Tree(tree) = &self.0 { Some(tree) } else { None }
     }

@@ -107,7 +107,7 @@ enum Encoder {
 }
 
 impl TableWriter {
-    /// `original` is the table that any [verbatim](crate::Column::verbatim) fields come from.
+    /// `original` is the table that any objects come from, [verbatim](crate::Column::verbatim) or not.
     pub fn new(
         path: &str,
         title: &str,
@@ -139,7 +139,13 @@ impl TableWriter {
                 storage,
                 original.and_then(StoredTable::tree),
             )?),
-            Format::RNTuple => Encoder::RNTuple(NTupleWriter::new(path, title, &fields, storage)),
+            Format::RNTuple => Encoder::RNTuple(NTupleWriter::new(
+                path,
+                title,
+                &fields,
+                storage,
+                original.and_then(StoredTable::ntuple),
+            )),
         };
         Ok(Self { fields, encoder, num_entries: 0 })
     }

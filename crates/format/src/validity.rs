@@ -14,6 +14,8 @@ use crate::key::Record;
 use crate::streamer::Frame;
 use crate::{Container, ContainerWriter, Fetch, Result, Sink, Table};
 
+/// How the name of each branch of masks starts.
+pub(crate) const MASK_PREFIX: &str = "R_rdf_mask_";
 const CLASS: &str = "unordered_map<string,pair<string,unsigned int> >";
 const PAIR_CHECKSUM: u32 = 0xa90b_bcd8;
 const STRING_VERSION: u16 = 10;
@@ -31,7 +33,7 @@ pub(crate) fn read(
     fetch: &dyn Fetch,
     (path, table): (&str, &Table),
 ) -> Result<ValidityBits> {
-    let has_masks = table.columns.iter().any(|column| column.name.starts_with("R_rdf_mask_"));
+    let has_masks = table.columns.iter().any(|column| column.name.starts_with(MASK_PREFIX));
     let entry = if has_masks { container.find(fetch, &object_name(path))? } else { None };
     let Some(entry) = entry.filter(|entry| entry.class == CLASS) else {
         return Ok(ValidityBits::new());

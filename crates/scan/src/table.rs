@@ -153,7 +153,11 @@ impl Table {
         verbatim.ok_or_else(|| self.unreadable(column_idx, "it is not stored as in the first file"))
     }
 
-    /// Its branches and the descriptions of their classes, for a tree that takes verbatim entries.
+    pub fn is_rntuple(&self) -> bool {
+        self.place.as_ref().is_some_and(|(_, entry)| entry.is_rntuple())
+    }
+
+    /// Its branches or fields and the descriptions of their classes, for a table that takes its objects.
     pub fn original(&self) -> Result<Option<(StoredTable, Catalogue)>> {
         let read = |(container, entry): &(Arc<Container>, Entry)| {
             Ok((container.stored_table(&*self.origin, entry)?, container.catalogue(&*self.origin)?))

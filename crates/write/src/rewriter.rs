@@ -53,7 +53,10 @@ impl Rewriter {
 
     pub fn start(&self, output: &mut Output, storage: Storage) -> Result<()> {
         let is_verbatim = self.stored_columns().any(|name| name.ends_with(VERBATIM));
-        let original = if is_verbatim { self.first.original()? } else { None };
+        let keeps_classes = self.plan.format == Format::RNTuple
+            && self.first.is_rntuple()
+            && self.plan.fields.iter().any(|field| field.ty.holds_records());
+        let original = if is_verbatim || keeps_classes { self.first.original()? } else { None };
         original.iter().for_each(|(_, classes)| output.container.describe(classes));
         let original = original.as_ref().map(|(table, _)| table);
         let fields = self.plan.fields.clone();

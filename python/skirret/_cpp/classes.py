@@ -24,6 +24,11 @@ _NUMBERS = {
     "float64": "double",
     "text": "std::string",
 }
+_CHECKS = (
+    'static_assert(fits, "a member of the declared {name} cannot hold the values in the file");'
+    ' static_assert(!has_more, "the declared {name} has a member that the file lacks,'
+    ' or that a frame cannot take");'
+)
 _MAPS = ("map", "multimap", "unordered_map", "unordered_multimap")
 _OWN = "skirret::detail::"
 _PLAIN_NAME = re.compile(r"(?!ROOT::|std::)\w+(::\w+)*", re.ASCII)
@@ -130,8 +135,9 @@ class Classes:
                 f"std::get<{each}>(object)" if each.isdigit() else f"object.{each}"
                 for each in names
             )
+            checks = _CHECKS.format(name=name) if self.is_declared(ty) else ""
             access = (
-                f"static constexpr bool is_generated = {str(not self.is_declared(ty)).lower()};"
+                f"template <bool fits, bool has_more> static void check() {{ {checks} }}"
                 f" static auto members([[maybe_unused]] auto& object)"
                 f" {{ return std::tie({tied}); }}"
             )

@@ -20,7 +20,7 @@ use crate::{ContainerWriter, Error, Fetch, Recoding, Result, Sink};
 pub(crate) struct StoredNTuple {
     authorship: Authorship,
     title: String,
-    schema: Schema,
+    pub(super) schema: Schema,
     clusters: Vec<Cluster>,
     has_attributes: bool,
 }

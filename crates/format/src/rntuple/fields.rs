@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use skirret_column::{DType, Type};
 
 use super::column_type::ColumnType;
+use super::mirror;
 use super::schema::{Field, PhysicalColumn, Role, Schema};
 
 /// Where the buffers of an array go. The numbers are the ids of columns.
@@ -60,8 +61,12 @@ fn is_genvector(ty: &Type) -> bool {
     ty.is_vector() && ty.class().is_some_and(|class| class.starts_with("ROOT::Math::"))
 }
 
-/// One node for each of `fields`, whose types must be as stored.
-pub(super) fn describe(fields: &[skirret_column::Field]) -> (Schema, Vec<Node>) {
+/// One node for each of `fields`, whose types must be as stored. Objects keep the classes that they
+/// have in the `original`.
+pub(super) fn describe(
+    fields: &[skirret_column::Field],
+    original: Option<&Schema>,
+) -> (Schema, Vec<Node>) {
     // A counter of a type that RNTuple has for that becomes a view of the first list it counts.
     let mut views = HashMap::new();
     for (list_idx, field) in fields.iter().enumerate() {
@@ -77,7 +82,11 @@ pub(super) fn describe(fields: &[skirret_column::Field]) -> (Schema, Vec<Node>) 
             nodes.push(Node::Lengths);
             continue;
         }
-        let (id, node) = (schema.fields.len(), add(&mut schema, &field.name, &field.ty, None));
+        let id = schema.fields.len();
+        let original = original.filter(|_| field.ty.holds_records());
+        let node = original
+            .and_then(|original| mirror::add(&mut schema, original, &field.name, &field.ty))
+            .unwrap_or_else(|| add(&mut schema, &field.name, &field.ty, None));
         schema.fields[id].description.clone_from(&field.description);
         // ROOT needs a view to come after its source.
         let counter_idx =

@@ -6,6 +6,7 @@ mod columns;
 mod copier;
 mod envelope;
 mod fields;
+mod mirror;
 mod output;
 mod page_buffers;
 mod page_list;

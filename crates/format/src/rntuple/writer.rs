@@ -5,6 +5,7 @@ use std::mem;
 
 use skirret_column::{Array, Field, Type, parallel};
 
+use super::StoredNTuple;
 use super::column_type::ColumnType;
 use super::fields::{self, Node};
 use super::output::{Authorship, ClusterOutput, Contents};
@@ -46,8 +47,14 @@ impl NTupleWriter {
         fields::stored_type(ty)
     }
 
-    pub(crate) fn new(path: &str, title: &str, fields: &[Field], storage: Storage) -> Self {
-        let (schema, nodes) = fields::describe(fields);
+    pub(crate) fn new(
+        path: &str,
+        title: &str,
+        fields: &[Field],
+        storage: Storage,
+        original: Option<&StoredNTuple>,
+    ) -> Self {
+        let (schema, nodes) = fields::describe(fields, original.map(|original| &original.schema));
         let is_list = |field: &Field| matches!(field.ty, Type::List(_)) && storage.shares_pages;
         let first_list = fields.iter().position(is_list);
         let leader = |(idx, field)| first_list.filter(|_| is_list(field)).unwrap_or(idx);

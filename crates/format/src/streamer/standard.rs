@@ -60,6 +60,7 @@ static LAYOUTS: &[Layout] = &[
     class("TLeafB", 1, 0x0f1e_4b5e, ": TLeaf; char fMinimum, fMaximum;"),
     class("TLeafS", 1, 0x150c_eecf, ": TLeaf; short fMinimum, fMaximum;"),
     class("TLeafI", 1, 0x7e6a_ae19, ": TLeaf; int fMinimum, fMaximum;"),
+    class("TLeafG", 1, 0xeca7_1cb7, ": TLeaf; long fMinimum, fMaximum;"),
     class("TLeafL", 1, 0xde32_0862, ": TLeaf; Long64_t fMinimum, fMaximum;"),
     class("TLeafF", 1, 0x3add_9d72, ": TLeaf; float fMinimum, fMaximum;"),
     class("TLeafD", 1, 0x118e_8776, ": TLeaf; double fMinimum, fMaximum;"),
@@ -244,6 +245,7 @@ pub(super) fn number_code(type_name: &str) -> Option<(i32, usize)> {
         DType::U16 => 12,
         DType::U32 => 13,
         DType::U64 => 14,
+        DType::I64 if type_name == "long" => 4,
         DType::I64 => 16,
         DType::Bool => 18,
     };

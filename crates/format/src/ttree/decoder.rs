@@ -379,21 +379,6 @@ impl Run<'_> {
     }
 
     fn object(&mut self, object: &Object) -> Result<()> {
-        let start = self.cursor.clone();
-        let outcome = self.framed_object(object);
-        // ROOT 5 wrote nothing at all for a base that has neither members nor a streamer.
-        let is_empty_base = object.form == ObjectForm::Base && object.members.is_empty();
-        if outcome.is_err()
-            && is_empty_base
-            && Frame::read(&mut start.clone()).is_ok_and(|frame| frame.end.is_none())
-        {
-            self.cursor = start;
-            return Ok(());
-        }
-        outcome
-    }
-
-    fn framed_object(&mut self, object: &Object) -> Result<()> {
         let is_framed = matches!(object.form, ObjectForm::Framed | ObjectForm::Base);
         let frame = self.frame_if(is_framed)?;
         if is_framed && frame.end != Some(self.cursor.position()) {

@@ -10,13 +10,14 @@ use crate::streamer::{Classes, NEW_CLASS};
 pub(super) struct FirstBasket<'a> {
     read: &'a dyn Fn() -> Vec<u8>,
     bytes: OnceCell<Vec<u8>>,
+    pointed_classes: OnceCell<BTreeSet<String>>,
     /// Where the search for the next `TClonesArray` goes on.
     position: usize,
 }
 
 impl<'a> FirstBasket<'a> {
     pub(super) fn new(read: &'a dyn Fn() -> Vec<u8>) -> Self {
-        Self { read, bytes: OnceCell::new(), position: 0 }
+        Self { read, bytes: OnceCell::new(), pointed_classes: OnceCell::new(), position: 0 }
     }
 
     /// The class of each `TClonesArray` in turn. Each writes the string `Class;version`.
@@ -34,7 +35,7 @@ impl<'a> FirstBasket<'a> {
     }
 
     /// The names of the classes that its pointers point to.
-    pub(super) fn pointed_classes(&self) -> BTreeSet<&str> {
+    pub(super) fn pointed_classes(&self) -> impl Iterator<Item = &str> {
         const LONGEST_NAME: usize = 1024;
         let bytes = self.bytes.get_or_init(self.read);
         let name_at = |start: usize| {
@@ -42,6 +43,7 @@ impl<'a> FirstBasket<'a> {
             let rest = rest.first().is_some_and(u8::is_ascii_alphabetic).then_some(rest)?;
             str::from_utf8(Cursor::new(&rest[..rest.len().min(LONGEST_NAME)]).c_string().ok()?).ok()
         };
-        (0..bytes.len()).filter_map(name_at).collect()
+        let search = || (0..bytes.len()).filter_map(name_at).map(String::from).collect();
+        self.pointed_classes.get_or_init(search).iter().map(String::as_str)
     }
 }

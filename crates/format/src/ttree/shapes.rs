@@ -344,7 +344,7 @@ impl<'a> Shaper<'a> {
         let described = self.classes.derived_from(declared);
         let seen = match described.is_empty() && declared != "TObject" {
             true => Vec::new(),
-            false => self.first_basket.pointed_classes().into_iter().filter(is_derived).collect(),
+            false => self.first_basket.pointed_classes().filter(is_derived).collect(),
         };
         let classes = match (seen.is_empty(), declared) {
             (true, _) => vec![declared],

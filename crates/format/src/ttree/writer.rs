@@ -10,6 +10,7 @@ use super::verbatim::is_verbatim;
 use crate::container_writer::split_path;
 use crate::record::Label;
 use crate::streamer::vectors;
+use crate::validity::MASK_PREFIX;
 use crate::{Catalogue, ContainerWriter, Error, Result, Sink, Storage};
 
 const CLUSTER_BYTES: usize = 64 << 20;
@@ -238,10 +239,15 @@ fn describe(field: &Field, fields: &[Field]) -> (Branch, Leaf, EntryKind) {
     let len: usize = shape.iter().product();
 
     const OWNS_NO_OBJECT: u32 = 1 << 22;
-    let (bits, letter) = (OWNS_NO_OBJECT, type_letter(dtype));
+    let bits = OWNS_NO_OBJECT;
+    // ROOT reads the masks of variations only as `unsigned long`.
+    let (class, letter) = match dtype {
+        DType::U64 if field.name.starts_with(MASK_PREFIX) => ("TLeafG", 'g'),
+        _ => (Leaf::class_for(dtype), type_letter(dtype)),
+    };
     let branch = Branch { title: format!("{title}/{letter}"), bits, ..Branch::default() };
     let leaf = Leaf {
-        class: Leaf::class_for(dtype).into(),
+        class: class.into(),
         title,
         len: len as i32,
         width: dtype.width() as i32,

@@ -113,8 +113,8 @@ constexpr bool has_other_members() {
 template <class Members>
 using ValueOf = decltype(std::declval<typename Members::Reader>().at(0));
 
-// `Class` has the C++ type as its `Value`, and `members(object)` ties those that the file has.
-// `Members` are their columns.
+// `Class` has the C++ type as its `Value`, and `members(object)` ties those that the file has. Its
+// `check` refuses a declared class that does not match. `Members` are their columns.
 template <class Class, class... Members>
 struct RecordColumn {
     using Value = typename Class::Value;
@@ -132,10 +132,7 @@ struct RecordColumn {
 
         template <class... Own>
         void read([[maybe_unused]] std::size_t idx, Own&... own) const {
-            static_assert((can_stand_for<Own, ValueOf<Members>>() && ...),
-                          "a member of a declared class has a type that cannot hold the file's values");
-            static_assert(Class::is_generated || !has_other_members<Value, Own...>(),
-                          "a declared class has a member that the file lacks, or that a frame cannot take");
+            Class::template check<(can_stand_for<Own, ValueOf<Members>>() && ...), has_other_members<Value, Own...>()>();
             std::apply([&](const auto&... reader) { (assign(own, reader.at(idx)), ...); }, readers);
         }
 

@@ -1,0 +1,11 @@
+#pragma link C++ class edm4hep::Vector3f + ;
+#pragma link C++ class edm4hep::ReconstructedParticleData + ;
+#pragma link C++ class podio::ObjectID + ;
+#pragma link C++ class std::vector<edm4hep::ReconstructedParticleData> + ;
+#pragma link C++ class std::vector<podio::ObjectID> + ;
+#pragma link C++ class ROOT::RVec<edm4hep::ReconstructedParticleData> + ;
+#pragma link C++ class ROOT::RVec<podio::ObjectID> + ;
+#pragma link C++ class std::vector<TLorentzVector> + ;
+#pragma link C++ class Jet + ;
+#pragma link C++ class Muon + ;
+#pragma link C++ class MissingET + ;

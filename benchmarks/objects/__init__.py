@@ -1,0 +1,1 @@
+"""Events of objects, and a join."""
