@@ -1,4 +1,4 @@
-"""CSV files, ROOT's keywords, and how a frame shows itself. `snippets/results.txt` has ROOT's answers."""
+"""CSV files, ROOT's keywords, and how a frame shows itself. See also `snippets/results.txt`."""
 
 import pytest
 from skirret import ROOT

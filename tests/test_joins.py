@@ -1,4 +1,4 @@
-"""Friends that are matched by an index, at sizes where windows and tasks end. `snippets/joins.txt` has ROOT's answers."""
+"""Joins at sizes where windows and tasks end. `snippets/joins.txt` has ROOT's answers."""
 
 import awkward as ak
 import numpy as np

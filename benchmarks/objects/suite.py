@@ -27,9 +27,10 @@ _Part = tuple[str, list[Verdict], list[Comparison]]
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
-    reports, verdicts, compared = zip(_analyses(scale), _vectors(scale), _join(scale), strict=True)
-    comparisons = [each for own in compared for each in own]
-    targets = targets_section(each for own in verdicts for each in own)
+    parts = [_analyses(scale), _vectors(scale), _join(scale)]
+    reports = [report for report, _, _ in parts]
+    targets = targets_section(each for _, verdicts, _ in parts for each in verdicts)
+    comparisons = [each for _, _, compared in parts for each in compared]
     return joined(*reports, agreement_section(comparisons, ""), targets), comparisons
 
 
