@@ -141,8 +141,9 @@ def test_bad_step_size(table, step):
 def test_unreadable_column_is_listed_and_does_not_spoil_the_others(form):
     table = open_table(f"opaque-{form}")
     assert table.keys() == ["i", "opaque"]
-    assert table.typenames()["opaque"] == "TList"
+    class_name = {"ttree": "TMap", "rntuple": "TList"}[form]
+    assert table.typenames()["opaque"] == class_name
     assert table.arrays("i")["i"].tolist() == [0, 1, 2]
     for read in (table["opaque"].array, table.arrays, lambda: list(table.iterate())):
-        with raises_error("opaque", "TList"):
+        with raises_error("opaque", class_name):
             read()

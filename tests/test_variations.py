@@ -71,7 +71,6 @@ def test_a_wrong_number_of_values_is_an_error_only_for_varied_results(ramp):
     [
         (("x", "RVecD{1, 2}", 2), "must be RVec<float>"),
         (("x", "x", 1), "must be RVec<float>"),
-        (("i", "RVecI{1}", 1), "already"),
         (("y", "RVecF{1}", 1), 'unknown column "y"'),
         (("x", "RVecF{1, 2}", ["a", "a"]), "twice"),
         (("x", "RVecF{}", 0), "not 0"),

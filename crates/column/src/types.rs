@@ -173,7 +173,10 @@ impl Type {
             Self::Text => "string".into(),
             Self::List(items) => format!("var * {}", items.awkward_name()),
             Self::Regular(size, items) => format!("{size} * {}", items.awkward_name()),
-            Self::Optional(inner) => format!("option[{}]", inner.awkward_name()),
+            Self::Optional(list) if matches!(**list, Self::List(_) | Self::Regular(..)) => {
+                format!("option[{}]", list.awkward_name())
+            }
+            Self::Optional(inner) => format!("?{}", inner.awkward_name()),
             Self::Record(record) => {
                 let field = |(name, ty): &(String, Self)| format!("{name}: {}", ty.awkward_name());
                 format!("{{{}}}", joined(&record.fields, field))
