@@ -45,6 +45,8 @@ def test_csv_with_given_types(from_csv):
         ("a\n1\n".encode("utf-16"), {}, "UTF-8"),
         (b"a,b\n1,2\n3\n", {}, "Expected 2 columns"),
         (b"a\n1.5\nNA\n", {}, "'NA' in its row 2"),
+        (b'a,b\n1,"x\n2,y\n3,z"\n', {}, "quote is still open at the end of its row 2"),
+        (b'a,b\n1,"x#1"\n2,y\n', {"comment": "#"}, "quote is still open"),
         (b"a\n99999999999999999999\n", {}, '"a"'),
         (b"a,a\n1,2\n", {}, 'two columns are named "a"'),
         (b"a\n1\n", {"colTypes": {"b": "D"}}, '"b", which is no column'),

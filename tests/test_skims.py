@@ -157,6 +157,7 @@ def test_only_the_members_in_use_are_read(table):
         ("float x, y, w;", "z"),
         ("float x, y, z, w;", "Vector3f"),
         ("float x, y; std::string z;", "Vector3f"),
+        ("float x, y; int z;", "Vector3f"),
     ],
 )
 def test_a_declared_struct_that_does_not_match_the_file(members, problem):
@@ -172,3 +173,19 @@ def test_a_declared_struct_that_does_not_match_the_file(members, problem):
 def test_display_of_objects():
     frame = RDataFrame("whole", COLLIDER).Define("v", "TVector2(1, 2)")
     assert "{ fX: 1.000000, fY: 2.000000 }" in frame.Display(["v", "weights"], 1).AsString()
+
+
+@pytest.mark.parametrize("columns", [None, "particles|id"])
+def test_cache_keeps_split_objects(columns):
+    frame = RDataFrame("split", COLLIDER)
+    for text in ("particles[1].momentum.y", "Sum(particles.momentum.x)"):
+        sums = [it.Filter(CUT).Define("r", text).Sum("r") for it in (frame, frame.Cache(columns))]
+        assert sums[0].GetValue() == sums[1].GetValue()
+
+
+def test_root_follows_references_in_a_skim(tmp_path, call_in_root):
+    files = [str(tmp_path / f"{idx}.root") for idx in range(3)]
+    for each in files[:2]:
+        call_in_root(READER, "write_references", each)
+    RDataFrame("t", files[:2]).Filter("rdfentry_ % 2 == 0").Snapshot("t", files[2])
+    assert call_in_root(READER, "follow_references", files[2]) == ["0", "2", "0", "2"]

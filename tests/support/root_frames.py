@@ -26,3 +26,30 @@ def available(path, table, columns):
     """The values of each column that count."""
     frame = ROOT.RDataFrame(table, path)
     return [frame.FilterAvailable(name).AsNumpy([name])[name].tolist() for name in columns]
+
+
+def write_references(path):
+    """Each entry has an object whose name is its number, and a `TRef` to that."""
+    with ROOT.TFile(path, "RECREATE"):
+        tree, target, reference = ROOT.TTree("t", ""), ROOT.TNamed(), ROOT.TRef()
+        tree.Branch("target", target)
+        tree.Branch("reference", reference)
+        reference.SetObject(target)
+        for entry in range(4):
+            target.SetName(str(entry))
+            tree.Fill()
+        tree.Write()
+        tree.ResetBranchAddresses()
+
+
+def follow_references(path):
+    with ROOT.TFile(path) as file:
+        tree, target, reference = file.Get("t"), ROOT.TNamed(), ROOT.TRef()
+        tree.SetBranchAddress("target", target)
+        tree.SetBranchAddress("reference", reference)
+        names = []
+        for entry in range(tree.GetEntries()):
+            tree.GetEntry(entry)
+            names.append(reference.GetObject().GetName())
+        tree.ResetBranchAddresses()
+        return names

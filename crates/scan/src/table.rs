@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use skirret_cache::{Chunks, Identity};
 use skirret_column::{Array, Layout, PartId, did_you_mean, parallel};
 use skirret_format::{
-    Catalogue, Column, Container, Entry, Fetch, Links, PageInfo, PartKind, Stored, StoredTable,
-    StreamId,
+    Catalogue, Column, Container, Entry, Fetch, Links, PageInfo, PartKind, Stored, StoredRecord,
+    StoredTable, StreamId,
 };
 use skirret_store::Server;
 
@@ -163,6 +163,18 @@ impl Table {
             Ok((container.stored_table(&*self.origin, entry)?, container.catalogue(&*self.origin)?))
         };
         self.place.as_ref().map(read).transpose().map_err(|cause| self.origin.blame(cause))
+    }
+
+    /// Its file's records of the processes that made its objects, each with its name. ROOT follows a
+    /// `TRef` only if it finds the one of that number.
+    pub fn process_ids(&self) -> Result<Vec<(String, StoredRecord)>> {
+        let read = |container: &Container| {
+            let entries = container.entries(&*self.origin)?.into_iter();
+            let ids = entries.filter(|entry| entry.class == "TProcessID");
+            ids.map(|entry| Ok((entry.path.clone(), entry.read(&*self.origin)?))).collect()
+        };
+        let ids = self.place.as_ref().map_or(Ok(Vec::new()), |(container, _)| read(container));
+        ids.map_err(|cause| self.origin.blame(cause))
     }
 
     /// The layout, as C++ has it, of a column or of a member inside one, such as `jets.p4.fE`.

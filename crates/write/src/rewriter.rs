@@ -58,6 +58,15 @@ impl Rewriter {
             && self.plan.fields.iter().any(|field| field.ty.holds_records());
         let original = if is_verbatim || keeps_classes { self.first.original()? } else { None };
         original.iter().for_each(|(_, classes)| output.container.describe(classes));
+        if is_verbatim {
+            // References stay within an entry, so the first file's processes serve for later files too.
+            for (name, record) in self.first.process_ids()? {
+                if !output.contains(&name) {
+                    let added = output.container.add(&name, record);
+                    output.note(added)?;
+                }
+            }
+        }
         let original = original.as_ref().map(|(table, _)| table);
         let fields = self.plan.fields.clone();
         output.start_table(

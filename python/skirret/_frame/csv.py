@@ -100,7 +100,7 @@ def _chosen_lines(text: str, options: _Options) -> str:
 
 def _cells(content: bytes, options: _Options) -> dict[str, Any]:
     """The text of each column's cells, by its name."""
-    from pyarrow import BufferReader, csv
+    from pyarrow import BufferReader, compute, csv
 
     if len(require_text(options.delimiter, "the delimiter").encode()) != 1:
         raise Error(f"the delimiter is one character, not {options.delimiter!r}")
@@ -114,6 +114,10 @@ def _cells(content: bytes, options: _Options) -> dict[str, Any]:
     with csv.open_csv(BufferReader(content), reading, parsing) as start:
         as_text = csv.ConvertOptions(column_types=dict.fromkeys(start.schema.names, "string"))
     columns = csv.read_csv(BufferReader(content), reading, parsing, as_text).columns
+    # ROOT reads a row from each line. Arrow would take all up to the next quote for one cell.
+    firsts = (compute.index(compute.match_substring(each, "\n"), True).as_py() for each in columns)
+    if rows := [row for row in firsts if row >= 0]:
+        raise Error(f"a quote is still open at the end of its row {min(rows) + 1}")
     names = [f"Col{idx}" for idx in range(len(columns))]
     if options.readHeaders:
         names = [column[0].as_py() for column in columns]

@@ -15,7 +15,14 @@ def computable(frame: Node, columns: str | Iterable[str] | None) -> list[str]:
     """For an action that takes only what expressions can."""
     if not (columns is None or isinstance(columns, str)):
         return _listed(columns)
-    names = _matching(frame._loop, frame._node, columns or "", {})
+    graph = frame._loop.graph
+    # An object stands for those of its branches whose names still lead to its members.
+    objects = {
+        top: [name for name in inside if name == top or name.startswith(f"{top.rstrip('.')}.")]
+        for top, inside in graph.first_table().verbatim_columns().items()
+        if graph.can_take(frame._node, top, False)
+    }
+    names = _matching(frame._loop, frame._node, columns or "", objects)
     node = frame._with_members(names)._node
     if unfit := [name for name in names if not frame._loop.graph.can_take(node, name, False)]:
         raise Error(f"{_hold_objects(unfit)}; give a list of the other columns, or a pattern")
@@ -70,7 +77,7 @@ def _matching(
         name: top for top, inside in branches.items() if expression.search(top) for name in inside
     }
     stored = (owners.get(name, name) for name in _stored_names(loop))
-    everything = dict.fromkeys([*loop.graph.defined_names(node), *stored])
+    everything = dict.fromkeys([*loop.graph.defined_names(node), *stored, *sorted(branches)])
     if names := [name for name in everything if expression.search(name)]:
         return names
     raise Error(f"no column matches the regular expression {pattern!r}")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <map>
 #include <tuple>
 #include <unordered_map>
@@ -16,10 +17,18 @@ concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 template <class T>
 concept FixedArray = std::is_array_v<T> || requires(T array) { array.fill(array[0]); };
 
-// Whether each value of the second is one of the first.
+// Whether each value of `From` is one of `To`. A file does not say whether an enum has a sign.
 template <class To, class From>
-constexpr bool holds_all_of =
-    sizeof(To) >= sizeof(From) && std::is_floating_point_v<To> == std::is_floating_point_v<From>;
+constexpr bool holds_all_of() {
+    if constexpr (std::is_enum_v<To>) {
+        return std::is_integral_v<From> && sizeof(To) >= sizeof(From);
+    } else {
+        using Own = std::numeric_limits<To>;
+        using Stored = std::numeric_limits<From>;
+        return Own::is_integer == Stored::is_integer && Own::digits >= Stored::digits &&
+               Own::is_signed >= Stored::is_signed;
+    }
+}
 
 // Calls `visit` for each item of an array that stands for an `Item` of the file's list. A tree has an
 // array of any shape as one list, and an RNTuple has lists of lists.
@@ -78,7 +87,8 @@ void assign(To& to, From&& from) {
 template <class Own, class Stored>
 constexpr bool can_stand_for() {
     if constexpr (Number<Own> || Number<Stored>) {
-        return Number<Own> && Number<Stored> && holds_all_of<Own, Stored>;
+        if constexpr (Number<Own> && Number<Stored>) return holds_all_of<Own, Stored>();
+        return false;
     } else if constexpr (requires(Own own, Stored stored) { own.first, stored.first; }) {
         return can_stand_for<std::remove_const_t<decltype(Own::first)>, std::remove_const_t<decltype(Stored::first)>>() &&
                can_stand_for<decltype(Own::second), decltype(Stored::second)>();
