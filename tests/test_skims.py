@@ -188,4 +188,4 @@ def test_root_follows_references_in_a_skim(tmp_path, call_in_root):
     for each in files[:2]:
         call_in_root(READER, "write_references", each)
     RDataFrame("t", files[:2]).Filter("rdfentry_ % 2 == 0").Snapshot("t", files[2])
-    assert call_in_root(READER, "follow_references", files[2]) == ["0", "2", "0", "2"]
+    assert call_in_root(READER, "follow_references", files[2]) == "0202"

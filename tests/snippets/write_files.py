@@ -56,6 +56,28 @@ def objects():
     listed.Clear()
 
 
+def curves():
+    xs, ys, errors = (
+        np.array([1.0, 2, 3, 5]),
+        np.array([2.0, 4, 9, 7]),
+        np.array([0.1, 0.2, 0.3, 0.4]),
+    )
+    ROOT.TGraphErrors(4, xs, ys, errors, 2 * errors).Write("errors")
+    ROOT.TGraphAsymmErrors(4, xs, ys, errors, 2 * errors, 3 * errors, 4 * errors).Write("asymm")
+    ROOT.TSpline3("spline", xs, ys, 4).Write("spline")
+    for name, formula in {"numbered": "gaus(0) + pol1(3)", "named": "[b] * x^2 + [a]"}.items():
+        function = ROOT.TF1(name, formula, 0, 5)
+        function.SetParameters(1.5, 2.5, 3.5, 4.5, 5.5)
+        function.Write()
+    total = filled("total")
+    total.Add(filled("more", shift=1))
+    efficiency = ROOT.TEfficiency(filled("passed"), total)
+    efficiency.Write("efficiency")
+    efficiency.SetStatisticOption(ROOT.TEfficiency.kBJeffrey)
+    efficiency.SetConfidenceLevel(0.9)
+    efficiency.Write("jeffreys")
+
+
 def buffered(shift, count):
     """Histograms whose entries are still in the buffer, with limits and without."""
     free, fixed = (4, 0, 0), (4, 2, 8)
@@ -154,6 +176,7 @@ FILES = {
     ),
     "inside_1": lambda: with_friend_inside(10),
     "inside_2": lambda: with_friend_inside(20),
+    "curves": curves,
     "cycles": with_backup,
     "part_1": lambda: tree("t", {"x": [1, 1]}),
     "part_2": lambda: tree("t", {"x": [2, 2]}),

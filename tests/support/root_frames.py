@@ -30,26 +30,34 @@ def available(path, table, columns):
 
 def write_references(path):
     """Each entry has an object whose name is its number, and a `TRef` to that."""
+    ROOT.gInterpreter.Declare("""
+        void write_references() {
+            TTree tree("t", "");
+            TNamed target;
+            TRef reference(&target);
+            tree.Branch("target", &target, 32000, 0);
+            tree.Branch("reference", &reference, 32000, 0);
+            for (const char* name : {"0", "1", "2", "3"}) target.SetName(name), tree.Fill();
+            tree.Write();
+        }
+    """)
     with ROOT.TFile(path, "RECREATE"):
-        tree, target, reference = ROOT.TTree("t", ""), ROOT.TNamed(), ROOT.TRef()
-        tree.Branch("target", target)
-        tree.Branch("reference", reference)
-        reference.SetObject(target)
-        for entry in range(4):
-            target.SetName(str(entry))
-            tree.Fill()
-        tree.Write()
-        tree.ResetBranchAddresses()
+        ROOT.write_references()
 
 
 def follow_references(path):
+    ROOT.gInterpreter.Declare("""
+        std::string follow_references(TTree* tree) {
+            TNamed* target = nullptr;
+            TRef* reference = nullptr;
+            tree->SetBranchAddress("target", &target);
+            tree->SetBranchAddress("reference", &reference);
+            std::string names;
+            for (int entry = 0; tree->GetEntry(entry); ++entry) {
+                names += reference->GetObject() ? reference->GetObject()->GetName() : "?";
+            }
+            return names;
+        }
+    """)
     with ROOT.TFile(path) as file:
-        tree, target, reference = file.Get("t"), ROOT.TNamed(), ROOT.TRef()
-        tree.SetBranchAddress("target", target)
-        tree.SetBranchAddress("reference", reference)
-        names = []
-        for entry in range(tree.GetEntries()):
-            tree.GetEntry(entry)
-            names.append(reference.GetObject().GetName())
-        tree.ResetBranchAddresses()
-        return names
+        return str(ROOT.follow_references(file.Get("t")))

@@ -64,6 +64,10 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub fn is_out_of_bounds(&self) -> bool {
+        self.site.cause.is_out_of_bounds()
+    }
+
     pub fn is_missing_column(&self) -> bool {
         self.site.cause == Cause::MissingColumn
     }

@@ -13,7 +13,7 @@ mod syntax;
 mod types;
 
 pub use compile::{
-    Call, Called, Compiler, Scope, Value, check_calls, is_constant_name, unknown_calls,
+    Call, Called, Compiler, LoopCall, Scope, Value, check_calls, is_constant_name, unknown_calls,
 };
 pub use error::Error;
 pub use fault::Fault;

@@ -7,6 +7,7 @@ use skirret_codec::Compression;
 use skirret_column::Buffer;
 
 use crate::bytes::Cursor;
+use crate::curves::Curve;
 use crate::directory::Directory;
 use crate::error::ensure;
 use crate::key::{Key, Record};
@@ -211,6 +212,15 @@ impl Container {
             Histogram::parse(&record, &entry.class, self.classes(fetch)?)
         };
         read().map_err(|error| error.within(format_args!("histogram \"{}\"", entry.path)))
+    }
+
+    /// Reads `entry`, unless it is of another class than a [`Curve`] can be.
+    pub fn curve(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<Curve> {
+        let read = || {
+            let record = Record::read(fetch, entry.extent.offset, entry.extent.stored_len)?;
+            Curve::parse(&record, &entry.class, self.classes(fetch)?)
+        };
+        read().map_err(|error| error.within(format_args!("\"{}\"", entry.path)))
     }
 
     /// Its streamer records, to carry them to another file.

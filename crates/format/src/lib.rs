@@ -6,6 +6,7 @@
 mod bytes;
 mod container;
 mod container_writer;
+mod curves;
 mod directory;
 mod error;
 mod fetch;
@@ -29,6 +30,7 @@ mod validity;
 
 pub use container::Container;
 pub use container_writer::{ContainerWriter, Sink};
+pub use curves::Curve;
 pub use directory::Entry;
 pub use error::{Error, ErrorKind, Result};
 pub use fetch::Fetch;

@@ -9,7 +9,7 @@ use skirret_expr::{Inputs, Output, Stop};
 use skirret_scan::{Error as ScanError, Reader, Source};
 
 use crate::bind::Bound;
-use crate::code::Calls;
+use crate::code::{Calls, Role};
 use crate::coordinator::{Counts, Ranges};
 use crate::outline::Outline;
 use crate::view::Part;
@@ -31,8 +31,6 @@ pub(crate) struct BatchSize {
 }
 
 impl BatchSize {
-    pub(crate) const ONE_ENTRY: Self = Self { first_entries: 1, most_entries: 1, target_items: 1 };
-
     pub(crate) fn new(most_entries: usize, outline: &Outline) -> Self {
         let factor = if outline.calls_python() { PYTHON_FACTOR } else { 1 };
         Self {
@@ -110,7 +108,9 @@ impl Batches<'_> {
         let halves_may_do = match &outcome {
             Err(Stop::TooManyItems | Stop::Input(Error::Scan(ScanError::BatchTooLarge))) => true,
             // The run may be over before the entry with the fault.
-            Err(Stop::Fault(_) | Stop::Input(Error::Call { .. })) => self.ranges.can_end_early(),
+            Err(Stop::Fault(_) | Stop::Input(Error::Call { .. })) => {
+                self.ranges.can_end_early() && calls.can_be_repeated()
+            }
             _ => false,
         };
         let file = || source.name().to_owned();
@@ -154,6 +154,14 @@ struct BatchInputs<'a, 'b> {
     already_fed: usize,
 }
 
+impl BatchInputs<'_, '_> {
+    /// How many entries a Range has seen before this batch.
+    fn count_before(&self, cut: usize) -> u64 {
+        let Batches { ranges, counts, first_entry, .. } = &*self.batches;
+        ranges.count(cut, counts, first_entry + self.rows.start)
+    }
+}
+
 impl Inputs for BatchInputs<'_, '_> {
     type Error = Error;
 
@@ -192,21 +200,32 @@ impl Inputs for BatchInputs<'_, '_> {
         self.batches.has_called |= !entries.is_empty();
         let Batches { outline, bound, source, .. } = *self.batches;
         let site = &bound.call_sites[number];
-        match outline.flow.formula(site.column).filter(|formula| formula.is_per_sample) {
+        match &site.role {
             // Every batch asks as for the file's first row, and so gets what the first has got.
-            Some(formula) => {
-                let calls = self.batches.per_sample.entry(formula.node).or_default();
+            Role::Column { per_sample: Some(node), .. } => {
+                let calls = self.batches.per_sample.entry(*node).or_default();
                 calls.make((outline, 0, site), (source, 0, entries), arrays)
             }
-            None => {
+            Role::Column { .. } => {
                 self.calls.make((outline, number, site), (source, self.rows.start, entries), arrays)
+            }
+            Role::Loop { ranges, .. } => {
+                let state = |&(cut, [begin, end, stride]): &(_, [u64; 3])| {
+                    Values::from(&[self.count_before(cut), begin, end, stride][..])
+                };
+                let arrays: Vec<_> =
+                    arrays.iter().cloned().chain(ranges.iter().map(state)).collect();
+                self.calls.make(
+                    (outline, number, site),
+                    (source, self.rows.start, entries),
+                    &arrays,
+                )
             }
         }
     }
 
     fn count(&mut self, cut: usize, num_rows: usize) -> u64 {
-        let Batches { ranges, counts, first_entry, .. } = &*self.batches;
-        let before = ranges.count(cut, counts, first_entry + self.rows.start);
+        let before = self.count_before(cut);
         self.counts_after.insert(cut, before + num_rows as u64);
         before
     }

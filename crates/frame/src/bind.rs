@@ -1,14 +1,14 @@
 //! Turns a plan into a program, once for each distinct schema.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use skirret_column::{PartId, Type};
-use skirret_expr::{Compiler, Flattened, Program, Scope, Value};
+use skirret_expr::{Called, Compiler, Flattened, LoopCall, Program, Scope, Value};
 
 use crate::checker::Checker;
-use crate::code::{CallSite, Callee, Linker};
-use crate::flow::{ColumnId, Cut, CutId, Recipe};
+use crate::code::{CallSite, LinkedLoop, Linker, Order, Role, Wanted, link_loop};
+use crate::flow::{ALL_ENTRIES, ColumnId, Cut, CutId, Recipe};
 use crate::formula::Formula;
 use crate::lower::{self, Lowered};
 use crate::outline::{Homes, Outline};
@@ -24,17 +24,6 @@ pub(crate) struct Bound {
     pub action_idx_by_output: Vec<usize>,
     /// By their numbers.
     pub call_sites: Vec<CallSite>,
-}
-
-impl Bound {
-    /// One of users' variables that calls for whole batches could leave other than ROOT's calls would.
-    pub(crate) fn contested_state(&self, can_end_early: bool) -> Option<&String> {
-        let mut seen = HashSet::new();
-        self.call_sites
-            .iter()
-            .flat_map(|site| &site.callee.state)
-            .find(|name| can_end_early || !seen.insert(*name))
-    }
 }
 
 /// Where the stored columns that a plan uses come from.
@@ -115,11 +104,20 @@ struct Household {
     action_idxs: Vec<usize>,
 }
 
+type Households = BTreeMap<CutId, Household>;
+
 struct Binder<'a> {
     outline: &'a Outline,
+    schema: &'a Schema,
+    checker: &'a Checker,
+    offsets_homes: HashMap<PartId, CutId>,
     compiler: Compiler,
     scopes: HashMap<CutId, Scope>,
     columns: Columns,
+    /// By the index of an action, its own values of the columns that code may change.
+    copies: HashMap<(usize, ColumnId), Value>,
+    call_sites: Vec<CallSite>,
+    called: HashMap<ColumnId, Option<Called>>,
 }
 
 /// Each column at each of its homes.
@@ -133,59 +131,114 @@ impl Columns {
     }
 }
 
-impl<'a> Binder<'a> {
-    fn bind(outline: &'a Outline, linker: &Linker, schema: &Schema) -> Result<Bound> {
-        let compiler = Compiler::new(outline.plan.ignore_bounds);
-        let mut binder =
-            Self { outline, compiler, scopes: HashMap::new(), columns: Columns::default() };
-        let (offsets_homes, mut action_idx_by_output) =
-            (offsets_homes(outline, schema), Vec::new());
-        let linked = linked(outline, linker, schema)?;
-        let (mut call_sites, mut called) = (Vec::new(), HashMap::new());
+impl Binder<'_> {
+    fn bind(outline: &Outline, linker: &Linker, schema: &Schema) -> Result<Bound> {
+        let checker = checked(outline, linker, schema)?;
+        let order = outline.has_calls().then(|| Order::new(outline, &checker)).flatten();
+        let is_call = |id| checker.callee(&outline.flow, id).is_some();
+        let homes = outline.shared_homes(is_call, order.as_ref());
+        let mut binder = Binder {
+            outline,
+            schema,
+            checker: &checker,
+            offsets_homes: offsets_homes(outline, schema, &homes),
+            compiler: Compiler::new(outline.plan.ignore_bounds),
+            scopes: HashMap::new(),
+            columns: Columns::default(),
+            copies: HashMap::new(),
+            call_sites: Vec::new(),
+            called: HashMap::new(),
+        };
+        let mut households = households(outline, &homes);
+        if let Some(order) = &order {
+            binder.settle_before(order, &mut households)?;
+            binder.call_loop(order, link_loop(order, &homes, linker)?);
+        }
+        let mut action_idx_by_output = Vec::new();
         // In this order a cut comes after those before it, and after the columns that it uses.
-        for (cut, household) in
-            households(outline, &outline.shared_homes(|id| linked.contains_key(&id)))
-        {
-            let scope = binder.enter(cut)?;
-            binder.scopes.insert(cut, scope);
-            for id in household.columns {
-                let Self { compiler, scopes, columns, .. } = &mut binder;
-                let column = &outline.flow.columns[id.0];
-                let lowered = if let Recipe::Stored(name) = &column.recipe {
-                    let stored = (&**name, &schema[&id], outline.plan.stored_types.get(name));
-                    lower::stored(compiler, stored, scope, &|part| scopes[&offsets_homes[&part]])?
-                } else {
-                    let inputs: Vec<_> = column
-                        .inputs
-                        .iter()
-                        .map(|&input| columns.get(outline, input, column.place_of_inputs(cut)))
-                        .collect();
-                    if let Some(callee) = linked.get(&id) {
-                        let numbered = (call_sites.len(), Arc::clone(callee));
-                        call_sites.push(CallSite {
-                            callee: Arc::clone(callee),
-                            column: id,
-                            input_idx_by_array: lower::input_idx_by_array(compiler, &inputs),
-                        });
-                        let is_per_sample =
-                            outline.flow.formula(id).is_some_and(|it| it.is_per_sample);
-                        let place =
-                            (!is_per_sample).then_some((scope, called.entry(id).or_default()));
-                        lower::called(compiler, numbered, &inputs, place)
-                    } else {
-                        lower::derived(compiler, (&outline.flow, column), &inputs, scope, &|cut| {
-                            scopes[&cut]
-                        })?
-                    }
-                };
-                columns.0.entry(id).or_default().push((cut, lowered));
-            }
+        for (cut, household) in households {
+            let scope = binder.settle(cut, &household.columns)?;
             for action_idx in household.action_idxs {
                 binder.feed(action_idx, scope)?;
                 action_idx_by_output.push(action_idx);
             }
         }
-        Ok(Bound { program: binder.compiler.finish(), action_idx_by_output, call_sites })
+        let Binder { compiler, call_sites, .. } = binder;
+        Ok(Bound { program: compiler.finish(), action_idx_by_output, call_sites })
+    }
+
+    /// Computes all that does not wait for the entry loop, and leaves what follows it in `households`.
+    fn settle_before(&mut self, order: &Order, households: &mut Households) -> Result<()> {
+        for (cut, household) in households {
+            household.columns.retain(|id| !order.inside.contains(id));
+            if !order.late_cuts.contains(cut) {
+                let is_early = |id: &mut ColumnId| !order.late_columns.contains(id);
+                let early: Vec<_> = household.columns.extract_if(.., is_early).collect();
+                self.settle(*cut, &early)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn call_loop(&mut self, order: &Order, linked: LinkedLoop) {
+        let value = |&id| self.columns.get(self.outline, id, order.base).value.as_ref();
+        let call = LoopCall {
+            number: self.call_sites.len(),
+            arguments: &order.given.iter().filter_map(value).collect::<Vec<_>>(),
+            texts: &linked.texts,
+            results: &linked.output_types,
+        };
+        let values = self.compiler.call_loop(&call, self.scopes[&order.base]);
+        self.call_sites.push(linked.site);
+        for (output, value) in linked.outputs.into_iter().zip(values) {
+            match output {
+                // A variation outside the base may ask for its type.
+                Wanted::Column(id) => {
+                    _ = self.columns.0.insert(id, vec![(ALL_ENTRIES, value.into())])
+                }
+                Wanted::Copy(action_idx, id) => {
+                    let taken = self.outline.feeds[action_idx].1.iter().copied();
+                    let taken = taken.filter(|&taken| order.resolved(taken) == id);
+                    self.copies.extend(taken.map(|taken| ((action_idx, taken), value.clone())));
+                }
+            }
+        }
+    }
+
+    /// Computes some columns for the survivors of a cut, and gives the scope of those.
+    fn settle(&mut self, cut: CutId, ids: &[ColumnId]) -> Result<Scope> {
+        if !self.scopes.contains_key(&cut) {
+            let scope = self.enter(cut)?;
+            self.scopes.insert(cut, scope);
+        }
+        for &id in ids {
+            let lowered = self.lower(id, cut)?;
+            self.columns.0.entry(id).or_default().push((cut, lowered));
+        }
+        Ok(self.scopes[&cut])
+    }
+
+    fn lower(&mut self, id: ColumnId, cut: CutId) -> Result<Lowered> {
+        let Self { outline, compiler, scopes, columns, offsets_homes, .. } = self;
+        let (column, scope) = (&outline.flow.columns[id.0], scopes[&cut]);
+        if let Recipe::Stored(name) = &column.recipe {
+            let stored = (&**name, &self.schema[&id], outline.plan.stored_types.get(name));
+            return lower::stored(compiler, stored, scope, &|part| scopes[&offsets_homes[&part]]);
+        }
+        let place = column.place_of_inputs(cut);
+        let inputs: Vec<_> =
+            column.inputs.iter().map(|&it| columns.get(outline, it, place)).collect();
+        let Some(callee) = self.checker.callee(&outline.flow, id) else {
+            let scope_of = |cut| scopes[&cut];
+            return lower::derived(compiler, (&outline.flow, column), &inputs, scope, &scope_of);
+        };
+        let per_sample = outline.flow.formula(id).filter(|it| it.is_per_sample).map(|it| it.node);
+        let input_idx_by_array = lower::input_idx_by_array(compiler, &inputs);
+        let numbered = (self.call_sites.len(), Arc::clone(callee));
+        let role = Role::Column { id, input_idx_by_array, per_sample };
+        self.call_sites.push(CallSite { callee: Arc::clone(callee), role });
+        let place = per_sample.is_none().then_some((scope, self.called.entry(id).or_default()));
+        Ok(lower::called(compiler, numbered, &inputs, place))
     }
 
     fn enter(&mut self, cut: CutId) -> Result<Scope> {
@@ -217,7 +270,8 @@ impl<'a> Binder<'a> {
         let (Action { kind, columns: names, .. }, (cut, ids)) =
             (&self.outline.plan.actions[action_idx], &self.outline.feeds[action_idx]);
         let value_of = |(&id, name): (_, &String)| {
-            let value = self.columns.get(self.outline, id, *cut).value.as_ref();
+            let shared = || self.columns.get(self.outline, id, *cut).value.as_ref();
+            let value = self.copies.get(&(action_idx, id)).or_else(shared);
             let value =
                 value.ok_or_else(|| Error::Invalid(format!("unknown column \"{name}\"")))?;
             check_type(kind, name, &self.compiler.type_of(value)).map(|()| value)
@@ -233,12 +287,8 @@ impl<'a> Binder<'a> {
     }
 }
 
-/// The columns that users' own functions compute.
-fn linked(
-    outline: &Outline,
-    linker: &Linker,
-    schema: &Schema,
-) -> Result<HashMap<ColumnId, Arc<Callee>>> {
+/// Types the columns, and so finds those that users' own functions compute.
+fn checked(outline: &Outline, linker: &Linker, schema: &Schema) -> Result<Checker> {
     let mut checker = Checker::new();
     if outline.has_calls() {
         for (id, name) in outline.stored() {
@@ -251,12 +301,10 @@ fn linked(
             &[],
         )?;
     }
-    let computed =
-        checker.checked.into_iter().filter(|(id, _)| outline.flow.formula(*id).is_some());
-    Ok(computed.filter_map(|(id, lowered)| Some((id, lowered.callee?))).collect())
+    Ok(checker)
 }
 
-fn households(outline: &Outline, homes: &Homes) -> BTreeMap<CutId, Household> {
+fn households(outline: &Outline, homes: &Homes) -> Households {
     let mut households: BTreeMap<_, _> =
         outline.cuts.iter().map(|&cut| (cut, Household::default())).collect();
     for (&column, homes) in homes {
@@ -269,10 +317,11 @@ fn households(outline: &Outline, homes: &Homes) -> BTreeMap<CutId, Household> {
 }
 
 /// Offsets are at home where all the columns that share them are.
-fn offsets_homes(outline: &Outline, schema: &Schema) -> HashMap<PartId, CutId> {
+fn offsets_homes(outline: &Outline, schema: &Schema, of_columns: &Homes) -> HashMap<PartId, CutId> {
     let mut homes = HashMap::new();
     for (id, source) in schema {
-        let (Some(layout), place) = (source.layout(), outline.homes[id][0]) else { continue };
+        let (Some(layout), Some(places)) = (source.layout(), of_columns.get(id)) else { continue };
+        let place = places[0];
         layout.walk(&mut |layout| {
             if let Some(part) = layout.part() {
                 let home = homes.entry(part).or_insert(place);

@@ -1,11 +1,12 @@
 //! Works out the types of columns for one schema, and has C++ compiled where that takes it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use skirret_column::Type;
 use skirret_expr::{Compiler, Scope};
 
-use crate::code::{Linker, Refusal, Unit};
+use crate::code::{Callee, Linker, Refusal, Unit};
 use crate::flow::{ColumnId, Flow};
 use crate::formula::Route;
 use crate::lower::{self, Lowered};
@@ -34,6 +35,11 @@ impl Checker {
 
     pub(crate) fn is_object(&self, id: ColumnId) -> bool {
         matches!(self.type_of(id), Some(Type::Opaque(_)))
+    }
+
+    /// The function of the user's that computes a column.
+    pub(crate) fn callee(&self, flow: &Flow, id: ColumnId) -> Option<&Arc<Callee>> {
+        flow.formula(id).and(self.checked.get(&id)?.callee.as_ref())
     }
 
     /// Whether only the C++ compiler can name its exact type.
@@ -137,8 +143,8 @@ impl Checker {
                 return Ok(());
             }
             let unit = Unit::new((flow, self), &ready, if looks_ahead { &later } else { &[] });
-            if let Err(Refusal { source_idx, message }) = linker.link(&unit)? {
-                let objection = objections.remove(&unit.origins[source_idx].0);
+            if let Err(Refusal { idx, message }) = linker.link(&unit)? {
+                let objection = objections.remove(&unit.origins[idx].0);
                 return Err(objection.unwrap_or(Error::Invalid(message)));
             }
         }

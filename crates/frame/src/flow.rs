@@ -204,6 +204,14 @@ impl Flow {
         }
     }
 
+    /// For a [`Recipe::Variant`], each index on the way to its value and the length that its list must have.
+    pub(crate) fn path_to_variant(&self, recipe: &Recipe) -> Vec<(usize, usize)> {
+        let &Recipe::Variant { vary_idx, column_idx, tag_idx } = recipe else { return Vec::new() };
+        let Variation { is_nested, columns, tags, .. } = &self.varies[vary_idx].variation;
+        let to_column = is_nested.then_some((column_idx, columns.len()));
+        to_column.into_iter().chain([(tag_idx, tags.len())]).collect()
+    }
+
     /// Whether a column has been replaced by one of its variations.
     fn is_variant(&self, mut id: ColumnId) -> bool {
         while let Recipe::Varied { .. } = self.columns[id.0].recipe {

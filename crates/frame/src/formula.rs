@@ -14,6 +14,8 @@ pub(crate) struct Formula {
     pub names: Vec<String>,
     pub route: Route,
     pub is_per_sample: bool,
+    /// Whether its names are a list that was given with a function.
+    pub is_function: bool,
 }
 
 pub(crate) enum Route {
@@ -48,7 +50,8 @@ impl Formula {
             }
         };
         let is_per_sample = matches!(code, Code::Cpp { is_per_sample: true, .. });
-        Ok(Self { node, text: text.clone(), names, route, is_per_sample })
+        let is_function = !matches!(code, Code::BuiltIn(_) | Code::Cpp { is_function: false, .. });
+        Ok(Self { node, text: text.clone(), names, route, is_per_sample, is_function })
     }
 
     /// About its result, which no other route would change.

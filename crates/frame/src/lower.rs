@@ -190,12 +190,8 @@ pub(crate) fn derived(
             None => inputs[0].clone(),
         },
         Recipe::Varied { .. } => inputs[0].clone(),
-        &Recipe::Variant { vary_idx, column_idx, tag_idx } => {
-            let (vary, mut path) = (&flow.varies[vary_idx], Vec::new());
-            path.extend(
-                vary.variation.is_nested.then_some((column_idx, vary.variation.columns.len())),
-            );
-            path.push((tag_idx, vary.variation.tags.len()));
+        &Recipe::Variant { vary_idx, .. } => {
+            let (vary, path) = (&flow.varies[vary_idx], flow.path_to_variant(&column.recipe));
             let (Some(options), Some(nominal)) = (value(0), value(1)) else {
                 return Ok(inputs[1].clone());
             };

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use crate::code::Order;
 use crate::flow::{ALL_ENTRIES, ColumnId, Cut, CutId, Flow, Recipe, Universe};
 use crate::formula::Route;
 use crate::plan::PLAN_VERSION;
@@ -21,7 +22,7 @@ pub(crate) struct Outline {
     /// Those that lead to an action.
     pub cuts: BTreeSet<CutId>,
     pub homes: Homes,
-    is_combinatorial: Vec<bool>,
+    pub is_combinatorial: Vec<bool>,
 }
 
 pub(crate) type Homes = BTreeMap<ColumnId, Vec<CutId>>;
@@ -63,7 +64,7 @@ impl Outline {
         }
         let is_combinatorial = combinatorial_columns(&flow);
         Ok(Self {
-            homes: homes(&flow, &feeds, &cuts, &is_combinatorial),
+            homes: homes(&flow, &feeds, &cuts, &is_combinatorial, None),
             plan,
             flow,
             feeds,
@@ -73,14 +74,21 @@ impl Outline {
     }
 
     /// The homes, once the types have told calls from what only follows one. That is shared after
-    /// all, where its inputs are there anyway.
-    pub(crate) fn shared_homes(&self, is_call: impl Fn(ColumnId) -> bool) -> Homes {
+    /// all, where its inputs are there anyway. An entry loop takes and gives its columns at its base.
+    pub(crate) fn shared_homes(
+        &self,
+        is_call: impl Fn(ColumnId) -> bool,
+        order: Option<&Order>,
+    ) -> Homes {
         let (tree, mut shared) = (&self.flow.cut_tree, Homes::new());
-        for (&id, homes) in &self.homes {
+        let around_loop = order
+            .map(|_| homes(&self.flow, &self.feeds, &self.cuts, &self.is_combinatorial, order));
+        for (&id, homes) in around_loop.as_ref().unwrap_or(&self.homes) {
             let common = homes.iter().fold(homes[0], |common, &home| tree.common(common, home));
             let is_there = |input| shared[input].iter().any(|&home| tree.leads_to(home, common));
             let can_move = !self.is_combinatorial[id.0]
                 && !is_call(id)
+                && !order.is_some_and(|order| order.inside.contains(&id))
                 && !self.flow.columns[id.0].joins_cuts()
                 && self.flow.columns[id.0].inputs.iter().all(is_there);
             shared.insert(id, if can_move { vec![common] } else { homes.clone() });
@@ -139,6 +147,7 @@ fn homes(
     feeds: &[(CutId, Vec<ColumnId>)],
     cuts: &BTreeSet<CutId>,
     is_combinatorial: &[bool],
+    order: Option<&Order>,
 ) -> Homes {
     let tree = &flow.cut_tree;
     let note_use = |homes: &mut Vec<Vec<CutId>>, column: ColumnId, place: CutId| {
@@ -162,8 +171,16 @@ fn homes(
             note_use(&mut homes, condition, tree.parent(cut));
         }
     }
+    if let Some(order) = order {
+        order.given.iter().for_each(|&column| note_use(&mut homes, column, order.base));
+    }
     // Users come after what they use, so going backwards finds each home complete.
     for (idx, column) in flow.columns.iter().enumerate().rev() {
+        if let Some(order) = order.filter(|order| order.inside.contains(&ColumnId(idx))) {
+            homes[idx].truncate(1);
+            homes[idx].fill(order.base);
+            continue;
+        }
         for place in homes[idx].clone() {
             let place = column.place_of_inputs(place);
             column.inputs.iter().for_each(|&input| note_use(&mut homes, input, place));

@@ -162,6 +162,9 @@ pub enum Code {
         /// Whether it is called once for each file, and not for each entry.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_per_sample: bool,
+        /// Whether the columns are a function's arguments, and not names in an expression.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_function: bool,
     },
     Lookup {
         lookup: Arc<Lookup>,

@@ -11,7 +11,7 @@ use crate::{Error, FriendTable, Result, Sample, tree_alias};
 
 pub(crate) const ENTRY_COLUMN: &str = "rdfentry_";
 const SLOT_COLUMN: &str = "rdfslot_";
-const SAMPLE_COLUMN: &str = "rdfsampleinfo_";
+pub(crate) const SAMPLE_COLUMN: &str = "rdfsampleinfo_";
 
 /// What a part of an [`Origin`]'s layout stands for.
 pub(crate) enum Part {

@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use skirret_scan::{Entry, Fetcher};
 
 use crate::access::Access;
+use crate::curves::CurveFields;
 use crate::errors::OrRaise;
 use crate::histogram::HistogramFields;
 use crate::monitor::waiting_if;
@@ -71,6 +72,10 @@ impl File {
 
     fn histogram<'py>(&self, py: Python<'py>, path: &str) -> PyResult<HistogramFields<'py>> {
         Ok(HistogramFields::new(py, self.waiting(py, || self.0.histogram(path))?.or_raise()?))
+    }
+
+    fn curve<'py>(&self, py: Python<'py>, path: &str) -> PyResult<CurveFields<'py>> {
+        Ok(CurveFields::new(py, self.waiting(py, || self.0.curve(path))?.or_raise()?))
     }
 
     /// What its writer was set to.

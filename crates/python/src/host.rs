@@ -1,5 +1,6 @@
 //! Lets the frame have C++ compiled, and functions called, by `skirret._frame.host.Host`.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
@@ -7,7 +8,7 @@ use pyo3::types::PyBytes;
 use skirret_column::{Buffer, DType, Type, Values};
 use skirret_frame::Flattened;
 use skirret_frame::code::{
-    self, Compiled, Failure, Function, HostError, Refusal, Returned, Source,
+    self, Compiled, Effects, EntryLoop, Failure, Function, HostError, Refusal, Returned, Source,
 };
 
 use crate::arrays::Memory;
@@ -18,9 +19,18 @@ use crate::types;
 pub(crate) struct Host(pub Py<PyAny>);
 
 #[derive(FromPyObject)]
-enum Linked {
-    Refused { expression_idx: usize, message: String },
-    Steps(Vec<Step>),
+enum Linked<T> {
+    Refused { idx: usize, message: String },
+    Done(T),
+}
+
+impl<T> Linked<T> {
+    fn into_result(self) -> Result<T, Refusal> {
+        match self {
+            Self::Refused { idx, message } => Err(Refusal { idx, message }),
+            Self::Done(done) => Ok(done),
+        }
+    }
 }
 
 /// The attributes of Python's `Step`.
@@ -29,35 +39,48 @@ struct Step {
     result: types::Type,
     type_name: String,
     address: Option<usize>,
-    state: Vec<String>,
+    has_state: bool,
+    may_write: bool,
+}
+
+impl From<Step> for Compiled {
+    fn from(Step { result, type_name, address, has_state, may_write }: Step) -> Self {
+        let dtypes = result.0.arrays().iter().map(|array| array.dtype).collect();
+        #[allow(unsafe_code)]
+        // SAFETY: The library says so itself, is never unloaded, and the linker keeps the types.
+        let native = address.map(|address| unsafe { Native::new(address, dtypes, HashMap::new()) });
+        Self {
+            result: result.unless_opaque(),
+            type_name,
+            function: native.map(|native| Arc::new(native) as _),
+            effects: Effects { has_state, may_write },
+        }
+    }
 }
 
 impl code::Host for Host {
     fn compile(&self, sources: &[Source]) -> Result<Result<Vec<Compiled>, Refusal>, HostError> {
         let sources = serde_json::to_string(sources)?;
         let ask = |py: Python| self.0.call_method1(py, "compile", (sources,))?.extract(py);
-        let steps = match Python::attach(ask)? {
-            Linked::Refused { expression_idx: source_idx, message } => {
-                return Ok(Err(Refusal { source_idx, message }));
-            }
-            Linked::Steps(steps) => steps,
-        };
-        let compiled = |Step { result, type_name, address, state }| {
-            let result = result.unless_opaque();
-            let dtypes = result
-                .as_ref()
-                .unwrap_or(&Type::Opaque(0))
-                .arrays()
-                .iter()
-                .map(|array| array.dtype)
-                .collect();
-            #[allow(unsafe_code)]
-            // SAFETY: The library says so itself, is never unloaded, and the linker keeps the types.
-            let function =
-                address.map(|address| Arc::new(unsafe { Native::new(address, dtypes) }) as _);
-            Compiled { result, type_name, function, state }
-        };
-        Ok(Ok(steps.into_iter().map(compiled).collect()))
+        let linked: Linked<Vec<Step>> = Python::attach(ask)?;
+        Ok(linked.into_result().map(|steps| steps.into_iter().map(Compiled::from).collect()))
+    }
+
+    fn compile_loop(
+        &self,
+        entry_loop: &EntryLoop,
+        sources: &[Source],
+    ) -> Result<Result<Arc<dyn Function>, Refusal>, HostError> {
+        let texts = (serde_json::to_string(entry_loop)?, serde_json::to_string(sources)?);
+        let ask = |py: Python| self.0.call_method1(py, "compile_loop", texts)?.extract(py);
+        let linked: Linked<usize> = Python::attach(ask)?;
+        let (dtypes, foreign_cells) = (entry_loop.dtypes.clone(), entry_loop.foreign_cells.clone());
+        #[allow(unsafe_code)]
+        // SAFETY: The loop has been generated from this description, and is never unloaded.
+        let native = linked
+            .into_result()
+            .map(|address| unsafe { Native::new(address, dtypes, foreign_cells) });
+        Ok(native.map(|native| Arc::new(native) as _))
     }
 
     fn function(&self, number: usize, arguments: &[Type]) -> Result<Compiled, HostError> {
@@ -70,7 +93,7 @@ impl code::Host for Host {
             result: result.unless_opaque(),
             type_name: String::new(),
             function,
-            state: Vec::new(),
+            effects: Effects::default(),
         })
     }
 }

@@ -3,6 +3,7 @@
 mod access;
 mod arrays;
 mod bulk;
+mod curves;
 mod dataset;
 mod distributed;
 mod errors;
@@ -13,12 +14,14 @@ mod host;
 mod incoming;
 mod monitor;
 mod native;
+mod object_file;
 mod output;
 mod plan;
 mod rewriter;
 mod running;
 mod server;
 mod site;
+mod special;
 mod storage;
 mod table;
 mod types;
@@ -66,6 +69,8 @@ mod _core {
         graph::Graph,
         graph::Verdict,
         histogram::HistogramSum,
+        object_file::relabelled,
+        object_file::survey_object,
         output::Output,
         output::can_copy,
         output::spell_compression,
@@ -78,7 +83,6 @@ mod _core {
         site::simulate,
         site::toml_entries,
         storage::check_interruption,
-        storage::keep_to_this_thread,
         table::Table,
         types::Type,
     };

@@ -1,35 +1,51 @@
 //! Calls the loops that users' C++ has been compiled into. `columns.hpp` has the other side.
 #![allow(unsafe_code)]
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::atomic::AtomicUsize;
 
 use skirret_column::{Buffer, DType, Values};
-use skirret_frame::code::{Failure, Function, Returned};
-
-/// Where compiled code finds Python's function for reading histograms. See `directories.hpp`.
-#[unsafe(export_name = "skirret_find")]
-static FIND: AtomicUsize = AtomicUsize::new(0);
+use skirret_frame::code::{Failure, ForeignCell, Function, Returned};
 
 #[repr(C)]
-struct Call {
+struct Call<'a> {
     num_rows: usize,
     arrays: *const *mut u8,
-    core: *mut Collector,
+    core: *mut Collector<'a>,
     give: unsafe extern "C" fn(&mut Collector, *const u8, usize),
     keep: extern "C" fn(&mut Collector, *mut c_void, unsafe extern "C" fn(*mut c_void)),
-    fail: unsafe extern "C" fn(&mut Collector, usize, *const c_char),
+    fail: unsafe extern "C" fn(&mut Collector, usize, usize, *const c_char),
     change: extern "C" fn(&mut Collector, usize),
+    compute: extern "C" fn(&mut Collector, usize, &mut bool) -> *const *mut u8,
 }
 
-#[derive(Default)]
-struct Collector {
+struct Collector<'a> {
     arrays: Vec<Buffer<u8>>,
     objects: Option<Objects>,
     out_of_bounds: Vec<usize>,
     changed_arrays: BTreeSet<usize>,
     failure: Option<Failure>,
+    foreign_cells: &'a HashMap<usize, ForeignCell>,
+    /// The latest value of each of those.
+    computed: HashMap<usize, Copies>,
+}
+
+/// Arrays that C++ may write to. Copying a batch costs less than checking each access.
+struct Copies {
+    buffers: Vec<Buffer<u8>>,
+    addresses: Vec<*mut u8>,
+}
+
+impl Copies {
+    fn of(arrays: &[Values]) -> Self {
+        let mut buffers: Vec<Buffer<u8>> =
+            arrays.iter().map(|array| array.bytes().into()).collect();
+        Self { addresses: buffers.iter_mut().map(|buffer| buffer.as_mut_ptr()).collect(), buffers }
+    }
+}
+
+fn typed(dtypes: &[DType], arrays: Vec<Buffer<u8>>) -> Vec<Values> {
+    dtypes.iter().zip(arrays).map(|(&dtype, bytes)| Values::new(dtype, bytes)).collect()
 }
 
 struct Objects(*mut c_void, unsafe extern "C" fn(*mut c_void));
@@ -54,13 +70,43 @@ extern "C" fn keep(
     collector.objects = Some(Objects(objects, release));
 }
 
-unsafe extern "C" fn fail(collector: &mut Collector, row: usize, message: *const c_char) {
+unsafe extern "C" fn fail(
+    collector: &mut Collector,
+    row: usize,
+    cell_idx: usize,
+    message: *const c_char,
+) {
     if message.is_null() {
         return collector.out_of_bounds.push(row);
     }
-    // SAFETY: It is that of a `std::string` which lives until this returns.
-    let cause = unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
-    collector.failure = Some(Failure::At { row, cause });
+    // SAFETY: The caller frees the string once this returns.
+    let own = || unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
+    // If a foreign cell has failed, that is the cause.
+    collector.failure = Some(match collector.failure.take() {
+        Some(Failure::Host(cause)) => Failure::Host(cause),
+        Some(Failure::At { cause, .. }) => Failure::At { row, cell_idx, cause },
+        None => Failure::At { row, cell_idx, cause: own() },
+    });
+}
+
+extern "C" fn compute(
+    collector: &mut Collector,
+    cell_idx: usize,
+    is_in_bounds: &mut bool,
+) -> *const *mut u8 {
+    let cell = &collector.foreign_cells[&cell_idx];
+    match cell.function.call(1, &typed(&cell.dtypes, std::mem::take(&mut collector.arrays))) {
+        Ok(returned) => {
+            *is_in_bounds = returned.out_of_bounds.is_empty();
+            let entry =
+                collector.computed.entry(cell_idx).insert_entry(Copies::of(&returned.arrays));
+            entry.get().addresses.as_ptr()
+        }
+        Err(failure) => {
+            collector.failure = Some(failure);
+            std::ptr::null()
+        }
+    }
 }
 
 extern "C" fn change(collector: &mut Collector, array_idx: usize) {
@@ -70,43 +116,46 @@ extern "C" fn change(collector: &mut Collector, array_idx: usize) {
 pub(crate) struct Native {
     run: unsafe extern "C" fn(&Call),
     dtypes: Vec<DType>,
+    foreign_cells: HashMap<usize, ForeignCell>,
 }
 
 impl Native {
     /// # Safety
     ///
-    /// `address` is the `run` of a `Step` whose result has arrays of these types, in a library that
-    /// stays loaded. It is called only on arrays of the types that it was compiled for.
-    pub(crate) unsafe fn new(address: usize, dtypes: Vec<DType>) -> Self {
+    /// `address` is that of a step or an entry loop which gives arrays of these types, in a library
+    /// that stays loaded. It is called only on arrays of the types that it was compiled for.
+    pub(crate) unsafe fn new(
+        address: usize,
+        dtypes: Vec<DType>,
+        foreign_cells: HashMap<usize, ForeignCell>,
+    ) -> Self {
         // SAFETY: As above.
         let run = unsafe { std::mem::transmute::<usize, unsafe extern "C" fn(&Call)>(address) };
-        Self { run, dtypes }
+        Self { run, dtypes, foreign_cells }
     }
 }
 
 impl Function for Native {
     fn call(&self, num_rows: usize, arrays: &[Values]) -> Result<Returned, Failure> {
-        // Code may write to its arguments. Copying a batch costs less than checking each access.
-        let mut copies: Vec<Buffer<u8>> = arrays.iter().map(|array| array.bytes().into()).collect();
-        let addresses: Vec<*mut u8> = copies.iter_mut().map(|copy| copy.as_mut_ptr()).collect();
-        let mut collector = Collector::default();
-        let call = Call {
-            num_rows,
-            arrays: addresses.as_ptr(),
-            core: &raw mut collector,
-            give,
-            keep,
-            fail,
-            change,
+        let copies = Copies::of(arrays);
+        let mut collector = Collector {
+            arrays: Vec::new(),
+            objects: None,
+            out_of_bounds: Vec::new(),
+            changed_arrays: BTreeSet::new(),
+            failure: None,
+            foreign_cells: &self.foreign_cells,
+            computed: HashMap::new(),
         };
-        // SAFETY: The arrays fit, as `new` was promised, and `guarded` lets no exception out.
+        let (addresses, core) = (copies.addresses.as_ptr(), &raw mut collector);
+        let call = Call { num_rows, arrays: addresses, core, give, keep, fail, change, compute };
+        // SAFETY: The arrays fit, as `new` was promised, and the runtime's guard lets no exception out.
         unsafe { (self.run)(&call) };
-        let differs = |&idx: &usize| *copies[idx] != *arrays[idx].bytes();
+        let differs = |&idx: &usize| *copies.buffers[idx] != *arrays[idx].bytes();
         collector.changed_arrays.extend((0..arrays.len()).filter(differs));
-        let Collector { arrays, objects, out_of_bounds, changed_arrays, failure } = collector;
-        let typed = |(&dtype, bytes)| Values::new(dtype, bytes);
+        let Collector { arrays, objects, out_of_bounds, changed_arrays, failure, .. } = collector;
         failure.map_or(Ok(()), Err).map(|()| Returned {
-            arrays: self.dtypes.iter().zip(arrays).map(typed).collect(),
+            arrays: typed(&self.dtypes, arrays),
             out_of_bounds,
             changed_arrays,
             // An object may hold a view of the copies.

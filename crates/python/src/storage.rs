@@ -47,11 +47,6 @@ pub(crate) fn check_interruption() -> PyResult<()> {
     Ok(interruption::check()?)
 }
 
-#[pyfunction]
-pub(crate) fn keep_to_this_thread(keeps: bool) {
-    interruption::keep_to_this_thread(keeps);
-}
-
 /// Python's `Credentials`.
 pub(crate) struct PythonSecrets(pub Py<PyAny>);
 

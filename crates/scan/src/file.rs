@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use skirret_cache::{Chunks, Fetcher, Form, Identity, RemoteFile, TableFingerprint};
 use skirret_column::did_you_mean;
-use skirret_format::{Container, Entry, ErrorKind, Fetch, Histogram, StoredTable};
+use skirret_format::{Container, Curve, Entry, ErrorKind, Fetch, Histogram, StoredTable};
 use skirret_store::{LocalFile, Source, is_url, without_secrets};
 
 use crate::{Error, Result, Table};
@@ -266,6 +266,10 @@ impl File {
                 self.container.histogram(&*self.origin, &entry).map_err(|cause| self.blame(cause))
             }
         }
+    }
+
+    pub fn curve(&self, name: &str) -> Result<Curve> {
+        self.container.curve(&*self.origin, &self.entry(name)?).map_err(|cause| self.blame(cause))
     }
 
     fn unknown_table(&self, name: &str) -> Result<Error> {

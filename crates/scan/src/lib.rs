@@ -30,7 +30,7 @@ pub use friends::{Friend, Friends};
 use scanner::Scanner;
 pub use skirret_cache::{Fetcher, Pushdown};
 pub use skirret_format::{
-    Axis, Column, Entry, Histogram, HistogramOptions, Links, Profile, Role, StoredFriend,
+    Axis, Column, Curve, Entry, Histogram, HistogramOptions, Links, Profile, Role, StoredFriend,
     StoredIndex, covering_limits,
 };
 pub use skirret_store::{Operation, Refusal, Server};

@@ -1,6 +1,5 @@
 //! Ctrl-C ends every wait for the network. Like the signal, that holds for the whole process.
 
-use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -13,16 +12,6 @@ const STACK_BYTES: usize = 8 << 20;
 
 static INTERRUPTIONS: AtomicUsize = AtomicUsize::new(0);
 static MAY_WAIT: AtomicBool = AtomicBool::new(false);
-
-thread_local! {
-    static KEEPS_TO_ITSELF: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether this thread must wait by itself, and so cannot be interrupted. That holds while it loads
-/// a library, since a new thread would wait for the loader's lock.
-pub fn keep_to_this_thread(keeps: bool) {
-    KEEPS_TO_ITSELF.set(keeps);
-}
 
 /// Says that the process is going to use the network.
 pub fn expect_waits() {
@@ -49,9 +38,6 @@ pub(crate) fn sleep(duration: Duration) -> io::Result<()> {
 pub(crate) fn abandonable<T: Send + 'static>(
     call: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
-    if KEEPS_TO_ITSELF.get() {
-        return call();
-    }
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new().spawn(move || _ = sender.send(call()))?;
     loop {
@@ -66,7 +52,7 @@ pub(crate) fn abandonable<T: Send + 'static>(
 /// Runs `work`. If that may wait for the network, it gets another thread, while this one asks
 /// whether to keep going.
 pub fn watching<T: Send>(work: impl FnOnce() -> T + Send, keep_going: impl Fn() -> bool) -> T {
-    if !MAY_WAIT.load(Relaxed) || KEEPS_TO_ITSELF.get() {
+    if !MAY_WAIT.load(Relaxed) {
         return work();
     }
     let mut work = Some(work);

@@ -4,6 +4,7 @@ import math as _math
 import sys as _sys
 from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
+from typing import Any as _Any
 
 from skirret._frame import RDataFrame
 from skirret._frame import logging as _logging
@@ -17,7 +18,7 @@ from skirret._settings import (
     IsImplicitMTEnabled,
 )
 from skirret._write.snapshot import EAlgorithm as _EAlgorithm
-from skirret.ROOT import RDF, _missing, std
+from skirret.ROOT import RDF, _declared, _missing, std
 from skirret.ROOT._file import TFile, TObject
 from skirret.ROOT._histograms import TH1, TH1D, TH2D, TH3D
 from skirret.ROOT._interpreter import gInterpreter, gROOT, gSystem
@@ -39,6 +40,7 @@ __all__ = [
     "Experimental",
     "GetThreadPoolSize",
     "IsImplicitMTEnabled",
+    "Numba",
     "RCompressionSetting",
     "RDataFrame",
     "RLogScopedVerbosity",
@@ -53,6 +55,7 @@ __all__ = [
     "kLZMA",
     "kZLIB",
     "kZSTD",
+    "nullptr",
     "std",
 ]
 
@@ -76,16 +79,32 @@ class Experimental(_Named):
     RLogScopedVerbosity = RLogScopedVerbosity
 
 
-class TMath(_Named):
-    @classmethod
-    def _advice(cls, name: str) -> str:
-        return "use it in C++, in Define and Filter, or use Python's math"
+class _TMath:
+    """Its functions are C++'s."""
 
     @staticmethod
     def Pi() -> float:
         return _math.pi
 
+    def __getattr__(self, name: str) -> object:
+        return _missing.explain_in(
+            "TMath", ["the common functions"], lambda it: _declared.in_cpp(f"::TMath::{it}")
+        )(name)
 
+
+class Numba(_Named):
+    @staticmethod
+    def Declare(
+        input_types: list[str], return_type: str | None = None, name: str | None = None
+    ) -> _Any:
+        """A decorator, which lets expressions call a Python function as `Numba::name`."""
+        from skirret._cpp import numba_functions
+
+        return numba_functions.Declare(input_types, return_type, name)
+
+
+TMath = _TMath()
+nullptr = None
 TH1F, TH2F, TH3F = TH1D, TH2D, TH3D
 
 # As scripts from before ROOT 6.36 spell them.
@@ -95,8 +114,8 @@ kLZ4, kZSTD = _EAlgorithm.kLZ4, _EAlgorithm.kZSTD
 
 class _Module(_ModuleType):
     def __setattr__(self, name: str, value: object) -> None:
-        _missing.refuse_if_declared(name)
-        super().__setattr__(name, value)
+        if not _declared.assign(name, value):
+            super().__setattr__(name, value)
 
     def __reduce__(self) -> tuple[object, ...]:
         """So that a function which uses `ROOT` can travel to a worker."""
@@ -104,4 +123,5 @@ class _Module(_ModuleType):
 
 
 ROOT.__class__ = _Module
-__getattr__ = _missing.explain_in("ROOT", __all__)
+__getattr__ = _missing.explain_in("ROOT", __all__, _declared.find)
+_sys.meta_path.insert(0, _declared.CppyyFinder)

@@ -19,33 +19,33 @@ def _path(name: _Name) -> Path:
     return Path(os.path.expandvars(name)).expanduser().absolute()
 
 
-def _declare(code: str, runs_statements: bool = False) -> None:
-    from skirret._cpp import declarations
+def _declare(code: str, origin: str = "Declare") -> int:
+    from skirret._cpp import session
 
-    declarations.current.declare(require_text(code, "C++ code"), runs_statements=runs_statements)
+    return session.current.declare(require_text(code, "C++ code"), origin)
 
 
 def _add_include_paths(paths: _Name) -> None:
     """One folder, or any number with `-I` before each."""
-    from skirret._cpp import declarations
+    from skirret._cpp import session
 
     is_flags = isinstance(paths, str) and paths.lstrip().startswith("-I")
     names = [word.removeprefix("-I") for word in shlex.split(str(paths))] if is_flags else [paths]
     if flags := [name for name in names if str(name).lstrip().startswith("-")]:
         raise Error(f"{flags[0]} is no folder of headers; SKIRRET_CXXFLAGS takes other options")
     for path in map(_path, filter(None, names)):
-        if path not in declarations.current.include_paths:
-            declarations.current.include_paths.append(path)
+        if path not in session.current.include_paths:
+            session.current.include_paths.append(path)
 
 
 def _load(name: _Name) -> int:
     """A file of source, whose `+` asks ROOT to compile it, or a library."""
-    from skirret._cpp import declarations
+    from skirret._cpp import session
 
     text = re.sub(r"\+\+?[gOkf]*$", "", os.fspath(name).strip())
     if re.search(r"\.(so|dylib)(\.\d+)*$", text) or "." not in Path(text).name:
         return _load_library(text)
-    places = [_path(text), *(folder / text for folder in declarations.current.include_paths)]
+    places = [_path(text), *(folder / text for folder in session.current.include_paths)]
     if (path := next(filter(Path.is_file, places), None)) is None:
         raise MissingFileError(f"{text}: the file does not exist")
     if re.search('["\n]', str(path)):
@@ -55,19 +55,19 @@ def _load(name: _Name) -> int:
 
 
 def _load_library(name: str) -> int:
-    from skirret._cpp import declarations, library
+    from skirret._cpp import libraries, session
 
     # What scripts load of ROOT's own is in our headers.
-    if re.fullmatch(r"lib(Physics|GenVector|MathCore|Hist|ROOT\w+)(\.so)?", name):
+    if re.fullmatch(r"lib(Physics|GenVector|MathCore|Matrix|Hist|ROOT\w+)(\.so)?", name):
         return 1
     name += "" if "." in Path(name).name else ".so"
-    library.load_library(name := str(_path(name)) if _path(name).exists() else name)
-    declarations.current.libraries.setdefault(name, None)
+    libraries.load_users(name := str(_path(name)) if _path(name).exists() else name)
+    session.current.libraries.setdefault(name, None)
     return 0
 
 
 def _process_line(line: str) -> int:
-    """Declarations, statements, `.L file` or `.include folder`."""
+    """Declarations, statements, `.L file` or `.include folder`. Gives a last statement's value."""
     match require_text(line, "a line").strip().split(maxsplit=1):
         case [".L", name]:
             _load(name.rstrip(";"))
@@ -76,7 +76,7 @@ def _process_line(line: str) -> int:
         case [command, *_] if command.startswith("."):
             raise Error(f"of ROOT's commands there are only .L and .include, not {command}")
         case _:
-            _declare(f"{line}\n;", runs_statements=True)
+            return _declare(f"{line}\n;", "ProcessLine")
     return 0
 
 
@@ -89,9 +89,13 @@ class _Global(Named):
 class gInterpreter(_Global):
     @staticmethod
     def Declare(code: str) -> bool:
-        """Make C++ known to expressions. It is checked only when a graph is compiled."""
-        _declare(code)
-        return True
+        """Compile C++, and run its initialisers. If it is wrong, print why and give False."""
+        from skirret._cpp import diagnostics, session
+
+        with diagnostics.printing(session.RefusedError):
+            _declare(code)
+            return True
+        return False
 
     AddIncludePath = staticmethod(_add_include_paths)
     ProcessLine = staticmethod(_process_line)

@@ -1,24 +1,33 @@
 """`ROOT.std`, as far as scripts use it to pass lists and limits."""
 
+import re as _re
 from collections.abc import Callable as _Callable
 from functools import partial as _partial
+from typing import Any as _Any
 
 from skirret._errors import Error as _Error
 from skirret._frame.type_names import CppType as _CppType
 from skirret._frame.vector import Vector as _Vector
 from skirret._public import Explaining as _Explaining
 from skirret._public import Named as _Named
-from skirret.ROOT import _missing
+from skirret.ROOT import _declared, _missing
 
 __all__ = ["numeric_limits", "vector"]
 
 
 class _VectorTemplate:
-    """`vector("string")` and `vector["string"]` make a list of such items."""
+    """`vector("string")` and `vector["string"]` make a list of numbers or strings, or C++'s own."""
 
-    def __call__(self, item_type: str | type) -> _Callable[..., _Vector]:
-        parsed = _CppType.parse(item_type if isinstance(item_type, str) else item_type.__name__)
-        return _partial(_Vector._of_type, parsed if parsed and parsed.depth == 0 else None)
+    def __call__(self, item_type: _Any) -> _Callable[..., _Any]:
+        name = (
+            item_type
+            if isinstance(item_type, str)
+            else getattr(item_type, "_name", None) or item_type.__name__
+        )
+        if (parsed := _CppType.parse(name)) is None or parsed.depth > 0:
+            return _declared.in_cpp("::std::vector")[item_type]  # type: ignore[no-any-return]
+        is_long_long = _re.search("long long|Long64", name)
+        return _partial(_Vector._of_type, parsed, long="long long" if is_long_long else "long")
 
     __getitem__ = __call__
 
@@ -63,4 +72,6 @@ class numeric_limits(_Named):
         return 0 if cls._type.is_integer else float("nan")
 
 
-__getattr__ = _missing.explain_in("ROOT.std", __all__)
+__getattr__ = _missing.explain_in(
+    "ROOT.std", __all__, lambda name: _declared.in_cpp(f"::std::{name}")
+)

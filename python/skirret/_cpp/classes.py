@@ -6,11 +6,12 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Container, Iterable
+from itertools import accumulate
 
 from skirret._core import Type
 from skirret._errors import Error
 
-_NUMBERS = {
+NUMBERS = {
     "bool": "bool",
     "int8": "char",
     "uint8": "unsigned char",
@@ -38,7 +39,7 @@ _TYPE_NAME = re.compile(r"[\w:<>,* ]+", re.ASCII)
 
 
 def key_of(ty: Type) -> str:
-    """Names the records of a type, in C++ and in `Declarations.classes`."""
+    """Names the records of a type, in C++ and in `Session.classes`."""
     return "skirret_" + hashlib.sha256(ty.with_depth(0).json().encode()).hexdigest()[:12]
 
 
@@ -65,7 +66,7 @@ def value_of(ty: Type, list_name: str = "ROOT::RVec") -> str:
         return _standard(ty.class_name, ty)
     if ty.depth > 0:
         return f"{list_name}<{value_of(ty.with_depth(ty.depth - 1), list_name)}>"
-    return _NUMBERS.get(ty.inside) or f"{key_of(ty)}::Value"
+    return NUMBERS.get(ty.inside) or f"{key_of(ty)}::Value"
 
 
 def column_of(ty: Type, list_name: str = "ROOT::RVec") -> str:
@@ -88,7 +89,7 @@ class Classes:
     def __init__(
         self, types: Iterable[Type], declared: Container[str], ours: Container[str]
     ) -> None:
-        """`declared` are the names in the user's C++, and `ours` those in our headers."""
+        """`declared` are the full names of the user's classes, and `ours` those in our headers."""
         self.records = list(dict.fromkeys(each for ty in types for each in records_in(ty)))
         self._declared, self._ours = declared, ours
         self._by_name: dict[str | None, Type] = {}
@@ -101,22 +102,29 @@ class Classes:
         """Those for which our headers have to be included."""
         return {last_word(each) for each in self.records if is_vector(each)}
 
+    @property
+    def has_maps(self) -> bool:
+        return any(each.class_name in _MAPS for each in self.records)
+
     def is_declared(self, ty: Type) -> bool:
-        return not self._is_library(ty) and last_word(ty) in self._declared
+        """Whether the user has declared it, or a class that it is nested in."""
+        scopes = accumulate((ty.class_name or "").partition("<")[0].split("::"), "{}::{}".format)
+        return not self._is_library(ty) and any(scope in self._declared for scope in scopes)
 
     def before_declarations(self) -> list[str]:
         """What the user's code may name, and needs nothing of that."""
         return [
-            line for each in self.records if not self._is_late(each) for line in self._code(each)
+            line for each in self.records if not self.is_late(each) for line in self._code(each)
         ]
 
     def after_declarations(self) -> list[str]:
-        return [line for each in self.records if self._is_late(each) for line in self._code(each)]
+        return [line for each in self.records if self.is_late(each) for line in self._code(each)]
 
     def _is_library(self, ty: Type) -> bool:
         return is_vector(ty) or ty.class_name in ("pair", "tuple", *_MAPS)
 
-    def _is_late(self, ty: Type) -> bool:
+    def is_late(self, ty: Type) -> bool:
+        """Whether its code has to follow the declarations."""
         return any(map(self.is_declared, records_in(ty)))
 
     def _code(self, ty: Type) -> list[str]:

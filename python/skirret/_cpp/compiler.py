@@ -1,41 +1,60 @@
-"""Runs the system's compiler, and keeps what it makes in a folder of the user's own."""
+"""Runs the system's compiler: preprocesses, compiles and links. `store.py` keeps the results."""
 
 from __future__ import annotations
 
-import atexit
-import fcntl
-import hashlib
-import json
 import os
 import platform
 import re
 import shlex
 import shutil
 import subprocess
-import sys
-import tempfile
-import time
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
-from skirret._cpp import source
+from skirret import _core
+from skirret._cpp import sharing, store
+from skirret._cpp.definitions import Index
 from skirret._errors import Error
 
+MAIN = "main.cpp"
+HEADERS = Path(__file__).with_name("include")
+
+_HERE = Path(__file__).parent
 # Arithmetic is that of the built-in language. Dividing by zero, or forgetting to return, traps.
-_FLAGS = (
-    "-std=c++2a -O2 -shared -fPIC -pipe -w -fvisibility=hidden -fdiagnostics-color=never"
+# With a section for each function and variable, the object file shows what reaches what.
+_FLAGS = shlex.split(
+    "-std=c++2a -O2 -fPIC -pipe -fdiagnostics-color=never -ffunction-sections -fdata-sections"
     " -ffp-contract=off -fno-math-errno -fwrapv -fsigned-char -fno-delete-null-pointer-checks"
     " -fsanitize=return,integer-divide-by-zero -fsanitize-undefined-trap-on-error"
-    + (" -undefined dynamic_lookup" if sys.platform == "darwin" else " -Wl,-z,norelro")
-).split()
-_UNUSED_SECONDS = 30 * 24 * 3600
+)
+_WRAPPED = [f"-Wl,--wrap=__cxa_guard_{name}" for name in ("acquire", "release", "abort")]
+_ERROR_IN_CODE = re.compile(r":\d+: (fatal )?error: ")
 
 
-class RefusedError(Exception):
-    """It has all that the compiler said."""
+class Variable(NamedTuple):
+    """Data in an object file that code can write to."""
+
+    symbol: str
+    # Whether other libraries can use the same one.
+    is_shared: bool
+    is_thread_local: bool
+
+
+class Object(NamedTuple):
+    """What the compiler has made of some files."""
+
+    # None if it has refused them, or was only to check them.
+    path: Path | None
+    is_refused: bool
+    messages: str
+    # Of the declaration that is new in them.
+    declared: Index
+    variables: list[Variable]
+    # For each export, the symbols of the variables that it reaches, and those from elsewhere.
+    reach: dict[str, tuple[list[str], list[str]]]
 
 
 def command() -> list[str] | None:
@@ -60,148 +79,153 @@ def require(reason: str) -> list[str]:
     return found
 
 
-def build(files: Mapping[str, str], options: Sequence[str]) -> Path:
-    """The library that is made of these files. A second time, that is only looked up."""
-    program = require("declared code")
-    arguments = [*program, *_FLAGS, *options, *shlex.split(os.environ.get("SKIRRET_CXXFLAGS", ""))]
-    stamp = Path(program[0]).stat()
-    recipe = [
-        files,
-        arguments,
-        stamp.st_size,
-        stamp.st_mtime,
-        platform.machine(),
-        platform.libc_ver(),
-        source.our_headers(),
-    ]
-    folder, key = _folder(), _digest(json.dumps(recipe).encode())
-    if library := _kept(folder, key):
-        return library
-    with _turn(folder / f"{key}.lock"):
-        return _kept(folder, key) or _compiled(folder, key, files, arguments)
+def compiled(files: Mapping[str, str], options: Sequence[str], only_checks: bool = False) -> Object:
+    """Compiles `MAIN`, which may include the other files. `options` come after our own."""
+    recipe = [_toolchain(), files, options, only_checks]
+    facts, path, _ = store.made(recipe, partial(_compile, files, options, only_checks))
+    variables = [Variable(*each) for each in facts["variables"]]
+    return Object(
+        path,
+        facts["is_refused"],
+        facts["messages"],
+        Index(*facts["index"]),
+        variables,
+        facts["reach"],
+    )
 
 
-def keep(library: bytes) -> Path:
-    """Puts a library that was built elsewhere beside ours, so that it can be loaded."""
-    path = _folder() / f"{_digest(library)}.so"
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as work:
-            Path(work, "library").write_bytes(library)
-            return Path(work, "library").replace(path)
-    except OSError as error:
-        raise Error(f"cannot keep a library in {path.parent}: {error}") from None
+def messages_on(files: Mapping[str, str], options: Sequence[str]) -> str:
+    """What the compiler says of the files as they are written, with exact columns."""
+
+    def check(work: Path) -> store.Made:
+        return store.Made(
+            _run(work, files, [*_headers(files, options), "-fsyntax-only", MAIN]).stderr
+        )
+
+    return str(store.made([_toolchain(), files, options], check).facts)
 
 
-@contextmanager
-def _turn(lock: Path) -> Iterator[None]:
-    """Spares a host's workers compiling the same. Nothing breaks where locks do not work."""
-    with ExitStack() as stack:
-        with suppress(OSError):
-            fcntl.flock(stack.enter_context(lock.open("w")), fcntl.LOCK_EX)
-        yield
+def linked(
+    objects: Sequence[Path], suffix: str, plain: Collection[str], options: Sequence[str]
+) -> Path:
+    """Links a library. Its variables get a `suffix`, but for the `plain` symbols."""
+
+    def link(work: Path) -> store.Made:
+        names = [f"{idx}.o" for idx in range(len(objects))]
+        for name, path in zip(names, objects, strict=True):
+            (work / name).write_bytes(_core.relabelled(path.read_bytes(), suffix, {*plain}))
+        return _link(work, [*names, f"-Wl,-T,{_HERE / 'library.ld'}", *_WRAPPED, *options])
+
+    recipe = [_toolchain(), [path.name for path in objects], suffix, sorted(plain), options]
+    return _library(store.made(recipe, link))
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+def runtime(options: Sequence[str]) -> Path:
+    """The library that `runtime.cpp` becomes."""
+    arguments = ["-isystem", str(HEADERS), str(_HERE / "runtime.cpp"), "-O1", "-pthread", "-lrt"]
+    return _library(
+        store.made([_toolchain(), options], lambda work: _link(work, [*arguments, *options]))
+    )
 
 
-def _kept(folder: Path, key: str) -> Path | None:
-    """Its manifest has its digest, and those of the headers that were read from elsewhere."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        manifest = json.loads((folder / f"{key}.json").read_bytes())
-        library = folder / f"{manifest['library']}.so"
-        contents = {library: manifest["library"], **manifest["headers"]}
-        if all(_digest(Path(path).read_bytes()) == digest for path, digest in contents.items()):
-            for path in (library, folder / f"{key}.json"):
-                os.utime(path)
-            return library
-    return None
+def _library(made: store.Made) -> Path:
+    assert made.file
+    return made.file
 
 
-def _compiled(folder: Path, key: str, files: Mapping[str, str], arguments: list[str]) -> Path:
-    try:
-        with tempfile.TemporaryDirectory(dir=folder) as name:
-            work = Path(name)
-            for file_name, text in files.items():
-                (work / file_name).write_text(text, "utf-8", errors="surrogateescape")
-            job = [
-                "-I",
-                str(source.HEADERS),
-                "-MMD",
-                "-MF",
-                "headers",
-                source.MAIN,
-                "-o",
-                "library",
-            ]
-            environment = os.environ | {"LC_ALL": "C"}
-            run = subprocess.run(
-                [*arguments, *job],
-                cwd=work,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                check=False,
-            )
-            if run.returncode != 0:
-                raise RefusedError(
-                    run.stderr.decode(errors="replace") or f"it ended with {run.returncode}"
-                )
-            digest = _digest((work / "library").read_bytes())
-            headers = {
-                str(path): _digest(path.read_bytes()) for path in _other_headers(work / "headers")
-            }
-            (work / "manifest").write_text(json.dumps({"library": digest, "headers": headers}))
-            # Each appears whole, so processes that compile the same at once do each other no harm.
-            (work / "library").replace(folder / f"{digest}.so")
-            (work / "manifest").replace(folder / f"{key}.json")
-    except OSError as error:
-        raise Error(f"cannot compile C++ in {folder}: {error}") from None
-    _remove_unused(folder)
-    return folder / f"{digest}.so"
+def _link(work: Path, arguments: list[str]) -> store.Made:
+    run = _run(work, {}, ["-shared", *arguments, "-o", "library.so"])
+    if run.returncode != 0:
+        raise _failure(run)
+    return store.Made(None, work / "library.so")
 
 
-def _other_headers(rule: Path) -> list[Path]:
-    """Those in a rule for Make that are neither ours nor the system's."""
-    words = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(rule.read_bytes()))
-    paths = (Path(re.sub(r"\\(.)", r"\1", word).replace("$$", "$")) for word in words)
-    return [path for path in paths if path.is_absolute() and source.HEADERS not in path.parents]
+def _compile(
+    files: Mapping[str, str], options: Sequence[str], only_checks: bool, work: Path
+) -> store.Made:
+    facts = {"is_refused": True, "index": Index(), "variables": [], "reach": {}}
+    preprocessing = ["-E", "-fpch-preprocess", "-MMD", "-MF", "headers", MAIN, "-o", "main.ii"]
+    run = _run(work, files, [*_headers(files, options), *preprocessing])
+    if run.returncode != 0:
+        raise PreprocessorError(run.stderr) if _ERROR_IN_CODE.search(run.stderr) else _failure(run)
+    text, facts["index"] = sharing.rewritten(
+        (work / "main.ii").read_text("utf-8", "surrogateescape")
+    )
+    job = ["-fsyntax-only"] if only_checks else ["-c", "-o", "main.o"]
+    run = _run(work, {"main.ii": text}, [*options, *job, "main.ii"])
+    if run.returncode != 0 and (run.returncode != 1 or not _ERROR_IN_CODE.search(run.stderr)):
+        raise _failure(run)
+    facts |= {"is_refused": run.returncode != 0, "messages": run.stderr}
+    path = None if run.returncode != 0 or only_checks else work / "main.o"
+    if path:
+        facts["variables"], facts["reach"] = _core.survey_object(path.read_bytes())
+    return store.Made(facts, path, _other_headers(work / "headers"))
 
 
-def _remove_unused(folder: Path) -> None:
-    for path in folder.iterdir():
-        with suppress(OSError):
-            if path.stat().st_mtime < time.time() - _UNUSED_SECONDS:
-                (shutil.rmtree if path.is_dir() else os.unlink)(path)
+class PreprocessorError(Exception):
+    """What the compiler has said. It is not remembered, since a missing header may yet appear."""
 
 
-def _folder() -> Path:
-    """Whoever can write to it can run code as this user."""
-    try:
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
-        folder = home / "skirret" / "compiled"
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = folder.stat()
-        if (
-            status.st_uid == os.geteuid()
-            and not status.st_mode & 0o022
-            and os.access(folder, os.W_OK)
-        ):
-            return folder
-        problem = f"{folder} must be writable by this user alone"
-    except (OSError, RuntimeError) as error:
-        problem = str(error)
-    warnings.warn(f"compiled C++ is not kept for the next run: {problem}", stacklevel=1)
-    return _temporary_folder()
+def _headers(files: Mapping[str, str], options: Sequence[str]) -> list[str]:
+    """These options, and those that find our headers with `MAIN`'s first one precompiled."""
+    prelude = files[MAIN].split('"', 2)[1]
+    macros = [each for each in options if each.startswith("-D")]
+
+    def precompile(folder: Path) -> None:
+        (folder / "skirret").mkdir(parents=True)
+        job = ["-isystem", str(HEADERS), "-x", "c++-header", MAIN, "-o", f"{prelude}.gch"]
+        run = _run(folder, {MAIN: f"#include <{prelude}>\n"}, [*macros, *job])
+        if run.returncode != 0:
+            raise _failure(run)
+
+    precompiled = store.made_folder([_toolchain(), prelude, macros], precompile)
+    return ["-isystem", str(precompiled), "-isystem", str(HEADERS), *options]
+
+
+def _run(
+    work: Path, files: Mapping[str, str], arguments: list[str]
+) -> subprocess.CompletedProcess[str]:
+    for name, text in files.items():
+        (work / name).write_text(text, "utf-8", errors="surrogateescape")
+    return subprocess.run(
+        [*_command_line(), *arguments],
+        cwd=work,
+        env=os.environ | {"LC_ALL": "C"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+
+
+def _failure(run: subprocess.CompletedProcess[str]) -> Error:
+    cause = run.stderr.strip()[:600] or f"it ended with {run.returncode}"
+    return Error(f"the C++ compiler failed: {cause}")
+
+
+def _command_line() -> list[str]:
+    own = shlex.split(os.environ.get("SKIRRET_CXXFLAGS", ""))
+    return [*require("declared code"), *_FLAGS, *own]
+
+
+def _toolchain() -> list[object]:
+    """All that a product depends on beside its own files and options."""
+    arguments = _command_line()
+    stamp = Path(arguments[0]).stat()
+    return [arguments, stamp.st_size, stamp.st_mtime, _installation()]
 
 
 @cache
-def _temporary_folder() -> Path:
-    name, owner = tempfile.mkdtemp(prefix="skirret-"), os.getpid()
+def _installation() -> list[object]:
+    names = ("runtime.cpp", "library.ld", "sharing.py", "definitions.py", "tokens.py")
+    paths = [*(_HERE / name for name in names), *sorted(HEADERS.rglob("*.hpp"))]
+    content = store.digest_of(b"".join(path.read_bytes() for path in paths))
+    return [content, _core.version, str(_HERE), platform.machine(), platform.libc_ver()]
 
-    @atexit.register
-    def remove() -> None:
-        if owner == os.getpid():
-            shutil.rmtree(name, ignore_errors=True)
 
-    return Path(name)
+def _other_headers(rule: Path) -> tuple[Path, ...]:
+    """Those in a rule for Make that are neither the library's own files nor the system's."""
+    words = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(rule.read_bytes()))
+    paths = (Path(re.sub(r"\\(.)", r"\1", word).replace("$$", "$")) for word in words)
+    return tuple(path for path in paths if path.is_absolute() and path.suffix != ".gch")

@@ -1,152 +1,286 @@
-"""Finds the definitions at the top level of some C++, by its tokens alone.
+"""Splits preprocessed C++ into what stands at its top level, by the grammar alone.
 
-Three things are asked of them. Which names do they declare? Which have variables that can change?
-And which others do they mention? A wrong yes to any of those costs only speed.
+Nothing here asks what a name means: a function and a variable are alike, as in `T x(y);`. The
+compiler checks what is made of the pieces, and the object file says which have state.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
-from skirret._cpp.tokens import CLOSING, Token, group_end, words
+from skirret._cpp.tokens import CLOSING, Token, arguments_end, group_end, words_of
 
 _CLASS_KEYS = {"class", "struct", "union", "enum"}
-_CONSTANT = {"const", "constexpr"}
-_STORAGE = {"static", "thread_local"}
-_NO_NAMES = {"__attribute__", "alignas", "decltype", "noexcept", "operator", "ROOT", "std", "final"}
-_POINTS_AT_STATE = re.compile(r"\*|new|\w+_ptr|make_\w+")
-# Our histograms and files are for reading, whether or not they are called `const`.
-_ONLY_READ = re.compile(r"TH[123][FD]?|TFile|TGraph")
+_ATTRIBUTES = {"__attribute__", "alignas", "__extension__"}
+_STATEMENTS = words_of("if else for while do switch try catch return throw delete new { ( ++ --")
+_NO_DECLARATORS = {"static_assert", "_Static_assert", "asm", "__asm__", "concept", "friend"}
+# A brace that one of these follows has not ended a function.
+_GOING_ON = {";", ",", "{", "&&", "||", "catch"}
+_AFTER_NAME = {"(", "{", ";", ",", "[", "=", "__attribute__", "__asm__"}
+_NO_NAMES = words_of(
+    "ROOT std operator decltype noexcept const final override requires auto void bool char short"
+    " int long unsigned float double __attribute__ __asm__ alignas try catch"
+)
+
+
+class Kind(Enum):
+    # The start of a namespace or of an `extern "C"` block.
+    SCOPE = auto()
+    # One or more functions or variables.
+    DECLARATORS = auto()
+    TEMPLATE = auto()
+    STATEMENT = auto()
+    OTHER = auto()
+
+
+class Index(NamedTuple):
+    """The names that some code declares."""
+
+    # All, without their namespaces.
+    names: Sequence[str] = ()
+    # Those of types, with their namespaces.
+    classes: Sequence[str] = ()
+    # Those that are declared `const`.
+    constants: Sequence[str] = ()
+    # Whether it is more than statements.
+    declares: bool = False
 
 
 @dataclass
 class Definition:
     tokens: list[Token]
-    # Those outside of all brackets, and the opening ones of those.
-    head: list[Token]
-    # One of "variable", "function", "statement", and "other".
-    kind: str = "other"
-    names: list[str] = field(default_factory=list)
+    # The positions of the tokens outside of all brackets, and of the opening ones. A template's
+    # header, `extern "C"` and leading attributes are left out.
+    head: list[int]
+    kind: Kind
+    # The namespaces that it is in.
+    scope: list[str]
+    # The positions of the key of a class that it defines, and of the brace that opens its body.
+    body: tuple[int, int] | None = None
 
-    @property
-    def can_change(self) -> bool:
-        """Whether it is a variable that can, or has a static one inside."""
-        texts = [token.text for token in self.tokens]
-        if self.kind == "variable":
-            head = [token.text for token in self.head]
-            is_lambda = ("=", "[") in pairwise(head)
-            is_constant = _CONSTANT & {*head} and not any(map(_POINTS_AT_STATE.fullmatch, texts))
-            if "mutable" in texts or not (is_lambda or is_constant):
-                return True
-        body = texts.index("{") if "{" in texts else len(texts)
-        is_class = self.kind == "other" and bool(_CLASS_KEYS & words(self.head))
-        return any(_is_static_variable(texts, idx, is_class) for idx in range(body, len(texts)))
+    def texts(self, start: int = 0) -> list[str]:
+        """Those of the head, from a position on."""
+        return [self.tokens[idx].text for idx in self.head if idx >= start]
 
-    @property
-    def is_state(self) -> bool:
-        """Whether the order of the calls that use it can matter."""
-        is_only_read = self.kind == "variable" and any(
-            map(_ONLY_READ.fullmatch, words(self.tokens))
-        )
-        return (self.can_change and not is_only_read) or "mutable" in words(self.tokens)
+    def class_name(self) -> str | None:
+        """That of the class that it defines, as it is written."""
+        if self.body is None:
+            return None
+        name, (key, brace) = "", self.body
+        for token in (self.tokens[idx] for idx in self.head if key < idx < brace):
+            if token.text in (":", "final", "<"):
+                break
+            if token.text not in {*_CLASS_KEYS, *_ATTRIBUTES, "(", "["}:
+                name += token.text
+        return name
+
+    def names(self) -> Iterator[str]:
+        """All that it may declare. One too many costs only speed."""
+        texts = self.texts(self.body[1] + 1 if self.body else 0)
+        if self.kind is Kind.SCOPE:
+            yield from (
+                text
+                for text in texts
+                if text.isidentifier() and text not in ("namespace", "inline")
+            )
+        elif self.kind is not Kind.STATEMENT and not (texts[:1] == ["using"] and "=" not in texts):
+            yield from filter(None, [self.class_name()])
+            yield from self._enumerators()
+            yield from self._declarators()
+
+    def _enumerators(self) -> Iterator[str]:
+        if self.body and self.tokens[self.body[0]].text == "enum":
+            inside = range(self.body[1] + 1, group_end(self.tokens, self.body[1]) - 1)
+            yield from (
+                self.tokens[idx].text for idx in inside if self.tokens[idx - 1].text in "{,"
+            )
+
+    def _declarators(self) -> Iterator[str]:
+        is_in_value = False
+        for idx in (idx for idx in self.head[:-1] if idx > (self.body or (0, -1))[1]):
+            token, before, after = (
+                self.tokens[idx],
+                self.tokens[idx - 1].text,
+                self.tokens[idx + 1].text,
+            )
+            if token.text in (":", "->") and not is_in_value:
+                return
+            is_in_value = token.text == "=" or (is_in_value and token.text != ",")
+            if is_in_value:
+                continue
+            if token.kind == "word" and after in _AFTER_NAME and before != "::":
+                yield token.text
+            elif (token.text == "(" and after in "*&") or (
+                token.text == "[" and before in ("auto", "&", "&&")
+            ):
+                inside = self.tokens[idx : group_end(self.tokens, idx)]
+                yield from (each.text for each in inside if each.kind == "word")
 
 
-def _is_static_variable(texts: list[str], idx: int, is_in_class: bool) -> bool:
-    if texts[idx] not in _STORAGE or _CONSTANT & {texts[idx - 1], *texts[idx + 1 : idx + 3]}:
-        return False
-    # Directly in a class, one with parentheses is a function.
-    is_member = is_in_class and texts[:idx].count("{") - texts[:idx].count("}") == 1
-    return not is_member or next((each for each in texts[idx:] if each in "(;={"), "") != "("
-
-
-def definitions(tokens: list[Token], variables: set[str]) -> Iterator[Definition]:
-    """Also those in namespaces. `variables` are the names of earlier ones, and are added to."""
-    idx = 0
+def definitions(tokens: list[Token]) -> Iterator[Definition]:
+    """Yields the top-level definitions and statements, including those in namespaces."""
+    idx, scopes = 0, list[list[str]]()
     while idx < len(tokens):
-        token = tokens[idx]
-        if token.kind == "directive" or token.text in ("}", ";"):
-            if macro := re.match(r"#\s*define\s+(\w+)(.*)", token.text, re.DOTALL):
-                body = [Token("word", word, token.start) for word in re.findall(r"\w+", macro[2])]
-                yield Definition(body, [], names=[macro[1]])
-            idx += 1
+        if tokens[idx].text in (";", "}"):
+            scopes, idx = scopes[:-1] if tokens[idx].text == "}" else scopes, idx + 1
             continue
-        start, (head, idx) = idx, _head(tokens, idx)
-        found = Definition(tokens[start:idx], head)
-        _classify(found, variables)
-        found.names = [name for name in found.names if name not in _NO_NAMES]
-        if found.kind == "variable":
-            variables.update(found.names)
+        found = _Parser(tokens, idx).definition([name for scope in scopes for name in scope])
+        if found.kind is Kind.SCOPE:
+            scopes.append([] if found.texts()[0] == "inline" else [*found.names()])
+        idx += len(found.tokens)
         yield found
 
 
-def _head(tokens: list[Token], idx: int) -> tuple[list[Token], int]:
-    """Also the position after the definition, or after the brace that opens a namespace."""
-    head: list[Token] = []
-    texts: list[str] = []
-    while idx < len(tokens) and tokens[idx].text != "}":
-        token = tokens[idx]
-        follows_operator = "operator" in texts[-2:]
-        is_template = token.text == "<" and "=" not in texts and not follows_operator
-        if token.kind != "directive":
-            head.append(token)
-            texts.append("" if follows_operator and token.text == "=" else token.text)
-        opens_scope = "namespace" in texts[:2] or (texts[:1] == ["extern"] and len(texts) == 3)
-        if token.text == ";" or (token.text == "{" and opens_scope):
-            return head, idx + 1
-        idx = group_end(tokens, idx) if token.text in CLOSING or is_template else idx + 1
-        goes_on = idx < len(tokens) and tokens[idx].text in (",", "{", "catch")
-        if token.text == "{" and "(" in texts and "=" not in texts and not goes_on:
-            break
-    return head, idx
+def index_of(found: Sequence[Definition]) -> Index:
+    names, classes, constants = set[str](), set[str](), set[str]()
+    for each in found:
+        own, texts = set(each.names()) - _NO_NAMES, each.texts()
+        if texts[:1] in (["using"], ["typedef"]):
+            # Another name for what has that name in ROOT anyway hides nothing.
+            own = {name for name in own if [token.text for token in each.tokens].count(name) == 1}
+        names |= own
+        types = own if texts[:1] in (["using"], ["typedef"]) else filter(None, [each.class_name()])
+        classes |= {"::".join([*each.scope, name]) for name in types}
+        if each.kind is Kind.DECLARATORS and {"const", "constexpr"} & {*texts[: len(texts) - 1]}:
+            constants |= own
+    declares = any(each.kind is not Kind.STATEMENT for each in found)
+    return Index(sorted(names), sorted(classes), sorted(constants), declares)
 
 
-def _classify(found: Definition, variables: set[str]) -> None:
-    head = found.head
-    texts = [token.text for token in head]
+class _Parser:
+    """Reads one definition."""
 
-    def before(*symbols: str, end: int | None = None) -> list[str]:
-        pairs = zip(head[:end], texts[1:], strict=False)
-        return [token.text for token, after in pairs if token.kind == "word" and after in symbols]
+    def __init__(self, tokens: list[Token], start: int) -> None:
+        self._tokens, self._start, self._idx = tokens, start, start
+        self._head: list[int] = []
+        self._texts: list[str] = []
+        self._body: tuple[int, int] | None = None
 
-    first = next((idx for idx, text in enumerate(texts) if text in ("(", "=", "{", ";")), 0)
-    lead = [token for token in head[:first] if token.kind == "word"]
-    if "namespace" in texts:
-        found.names = [] if texts[0] == "using" else [each.text for each in lead[1:]]
-    elif texts[0] in ("using", "typedef"):
-        # Another name for what has that name in ROOT anyway changes nothing.
-        names = before("=") or before(";")
-        is_roots = texts[:2] in (["using", "ROOT"], ["using", "std"])
-        found.names = [name for name in names if texts.count(name) == 1 and not is_roots]
-    elif _CLASS_KEYS & {*texts[:first]} and texts[first] != "(":
-        found.names = before("{", ":", ";", "<", "final")[:1]
-        if "enum" in texts:
-            found.names = sorted(words(found.tokens) - _CLASS_KEYS)
-        elif "{" in texts:
-            found.names += before(",", ";", "=")
-    elif "." in texts[:first] or "->" in texts[:first] or len(lead) - texts[:first].count("::") < 2:
-        # There is no type before the name. It may also be a constructor, or start with a macro.
-        found.kind, found.names = "statement", before("(", "::") if texts[-1] == "{" else []
-    elif texts[first] == "(" and not _are_values(found, head[first], variables):
-        found.kind, found.names = "function", before("(")
-        found.names += before("::", end=first)[-1:] if texts[first - 2] == "::" else []
-    elif "operator" in texts:
-        found.kind = "function"
-    else:
-        found.kind, found.names = "variable", [lead[-1].text]
-        found.names += [b for a, b in pairwise(texts) if a == "," and b.isidentifier()]
-        found.names += before("::", end=first)[-1:] if texts[first - 2] == "::" else []
+    def definition(self, scope: list[str]) -> Definition:
+        is_template = self._skip_preamble()
+        opens_scope = "namespace" in (self._at(0), self._at(0) == "inline" and self._at(1))
+        opens_scope |= (
+            self._at(0) == "{"
+            and self._idx > self._start
+            and self._tokens[self._idx - 1].kind == "literal"
+        )
+        self._read(opens_scope)
+        kind = Kind.SCOPE if opens_scope and self._texts[-1] == "{" else self._kind(is_template)
+        head = [idx - self._start for idx in self._head]
+        body = self._body and (self._body[0] - self._start, self._body[1] - self._start)
+        return Definition(self._tokens[self._start : self._idx], head, kind, scope, body)
 
+    def _at(self, offset: int) -> str:
+        idx = self._idx + offset
+        return self._tokens[idx].text if idx < len(self._tokens) else ""
 
-def _are_values(found: Definition, parenthesis: Token, variables: set[str]) -> bool:
-    """Whether `T name(...);` constructs a variable, rather than announcing a function."""
-    if found.head[-1].text != ";":
-        return False
-    idx = found.tokens.index(parenthesis) + 1
-    while found.tokens[idx + 1 : idx + 2] and found.tokens[idx + 1].text == "::":
-        idx += 2
-    first, after = (found.tokens[min(at, len(found.tokens) - 1)] for at in (idx, idx + 1))
-    starts_value = first.kind == "literal" or first.text in ("-", "{", "&", "[", "new", *variables)
-    return starts_value or (first.kind == "word" and after.text in ("(", "{", ".", "->"))
+    def _skip_preamble(self) -> bool:
+        """Says whether a template follows, other than one that is specialised in full."""
+        is_template = False
+        while True:
+            if self._at(0) == "template" and self._at(1) == "<":
+                is_template |= self._at(2) != ">"
+                self._idx = arguments_end(self._tokens, self._idx + 1)
+            elif self._at(0) == "extern" and self._at(1).startswith('"'):
+                self._idx += 2
+            elif self._at(0) == self._at(1) == "[":
+                self._idx = group_end(self._tokens, self._idx)
+            elif self._at(0) in _ATTRIBUTES:
+                self._idx = (
+                    group_end(self._tokens, self._idx + 1) if self._at(1) == "(" else self._idx + 1
+                )
+            else:
+                return is_template
+
+    def _read(self, opens_scope: bool) -> None:
+        texts, has_value = self._texts, False
+        while self._at(0) not in ("", "}"):
+            text, is_operator = self._at(0), texts[-1:] == ["operator"]
+            is_body = text == "{" and not has_value and self._opens_class()
+            self._head.append(self._idx)
+            texts.append("operator's" if is_operator and text in ("=", "<", ",") else text)
+            has_value |= texts[-1] == "="
+            if text == ";" or (text == "{" and opens_scope):
+                self._idx += 1
+                return
+            if text in CLOSING:
+                self._idx = group_end(self._tokens, self._idx)
+            elif texts[-1] == "<" and self._tokens[self._idx - 1].kind == "word":
+                self._idx = arguments_end(self._tokens, self._idx)
+            else:
+                self._idx += 1
+            if text == "{" and not (is_body or has_value or self._at(0) in _GOING_ON):
+                return
+
+    def _opens_class(self) -> bool:
+        """Whether the brace that is next opens the body of a class. If so, it notes that."""
+        keys = [at for at, text in enumerate(self._texts) if text in _CLASS_KEYS]
+        if self._body or not keys:
+            return False
+        num_names, before = 0, ""
+        for text in self._texts[keys[0] + 1 :]:
+            if text == ":":
+                break
+            is_plain = (
+                text in {*_CLASS_KEYS, *_ATTRIBUTES, "final", "::", "<", "["}
+                or before in _ATTRIBUTES
+            )
+            num_names += 0 if is_plain or before == "::" else 1 if text.isidentifier() else 2
+            before = text
+        if num_names <= 1:
+            self._body = (self._head[keys[0]], self._idx)
+        return num_names <= 1
+
+    def _kind(self, is_template: bool) -> Kind:
+        texts = self._texts
+        if (
+            not texts
+            or texts[0] in _NO_DECLARATORS
+            or {"typedef", "using", "namespace", "template"} & {*texts[:2]}
+        ):
+            return Kind.OTHER
+        if self._body:
+            is_alone = self._head[-2:-1] == [self._body[1]] or "__attribute__" in texts[-3:]
+            return Kind.OTHER if is_alone else Kind.DECLARATORS
+        if is_template:
+            return Kind.TEMPLATE
+        if texts[0] in _STATEMENTS:
+            return Kind.STATEMENT
+        if texts[0] == "extern" and not {"=", "{"} & {*texts}:
+            return Kind.OTHER
+        # What stands before the first bracket or operator: a type and a name, or only one name.
+        end = next(
+            (
+                at
+                for at, text in enumerate(texts)
+                if not (text.isidentifier() or text in ("::", "<", "*", "&", "&&"))
+            ),
+            0,
+        )
+        num_names = sum(
+            text.isidentifier() and texts[at - 1 : at] != ["::"]
+            for at, text in enumerate(texts[:end])
+        )
+        num_names += texts[0] == "::"
+        if (
+            texts[0] in _CLASS_KEYS
+            and (num_names <= 2 or texts[0] == "enum")
+            and not {"(", "=", "{"} & {*texts}
+        ):
+            return (
+                Kind.OTHER
+                if num_names <= 2 or ":" in texts or texts[1] in _CLASS_KEYS
+                else Kind.DECLARATORS
+            )
+        is_constructor = texts[-1] == "{" or texts[-2:] == ["default", ";"]
+        after = self._tokens[self._head[end] + 1 :][:1]
+        is_bracketed = (texts[end] == "[" and texts[0] == "auto") or (
+            texts[end] == "("
+            and [each.text for each in after] in (["*"], ["&"])
+            and texts[end + 1 :][:1] in (["("], ["["])
+        )
+        has_type = num_names >= 2 or is_constructor or is_bracketed or texts[0] == "decltype"
+        return Kind.DECLARATORS if has_type else Kind.STATEMENT

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
 _PLACE = re.compile(r"(?P<title>.+?):(?P<line>\d+):(?:(?P<column>\d+):)? *(?P<rest>.*)")
@@ -12,7 +14,7 @@ _LONGEST_MESSAGE = 600
 _PLAIN_WORDS = {
     r"\s*\{aka '[^']*'\}| \(aka '[^']*'\)": "",
     r"ROOT::VecOps::|__cxx11::|skirret::detail::": "",
-    r"skirret_step_\d+\([^()]*\)::": "",
+    r"skirret_step_\w+\([^()]*\)::": "",
     r"(?<=\w)\$(?=\w)": ".",
 }
 
@@ -48,6 +50,32 @@ def diagnose(output: str, texts: Mapping[str, str]) -> Diagnosis:
     return Diagnosis("\n".join([message, *(shown[title] for title in titles[:2])]), titles)
 
 
+def titles_with_errors(output: str) -> set[str]:
+    """Those of all the places that are at fault, or that have led to one which is."""
+    places = (_PLACE.match(line) for line in output.splitlines() if line and not line[0].isspace())
+    return {place["title"] for place in places if place and not place["rest"].startswith("note:")}
+
+
+def unknown_names(message: str) -> set[str]:
+    """The names that the first line of a message says are not declared."""
+    line = message.partition("\n")[0]
+    is_unknown = re.search(
+        "not (been )?declared|does not name a|undeclared|unknown type|not a member", line
+    )
+    return (
+        set(re.findall(r"\w+", " ".join(re.findall(r"'([^']*)'", line)))) if is_unknown else set()
+    )
+
+
+@contextmanager
+def printing(kind: type[Exception]) -> Iterator[None]:
+    """Prints an error of this kind in place of raising it, as ROOT does for a declaration."""
+    try:
+        yield
+    except kind as error:
+        print(f"error: {error}", file=sys.stderr)
+
+
 def _shown(place: re.Match[str], texts: Mapping[str, str]) -> str:
     title, lines = place["title"], texts[place["title"]].rstrip().expandtabs().split("\n")
     number = min(max(int(place["line"]), 1), len(lines))
@@ -56,6 +84,5 @@ def _shown(place: re.Match[str], texts: Mapping[str, str]) -> str:
     if not line:
         return f"  at {title}"
     column = int(place["column"] or 0) - 1 - (len(line) - len(line.lstrip()))
-    # Some lines of declarations are compiled with words in front.
     is_exact = number == int(place["line"]) and 0 <= column < len(line.strip())
     return f"  {where}:\n    {line.strip()}" + (f"\n    {' ' * column}^" if is_exact else "")

@@ -1,65 +1,182 @@
-"""Hands histograms to C++. `directories.hpp` says how."""
+"""Lets Python and C++ hold the same histogram. `histograms.hpp` has the other side.
+
+Each has a copy, and the two are *linked*: one that has changed is sent over before the other side
+runs. What crosses is a list that is called the histogram's *state*.
+"""
 
 from __future__ import annotations
 
-import ctypes
-import os
+import itertools
+import math
 import re
-import warnings
+import threading
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
-from skirret import _core, _file
-from skirret._errors import Error
-from skirret._histogram import Histogram, directories
+from skirret._histogram import Histogram, directories, stored_histogram
+from skirret._histogram.axis import Axis
 
-_Receive = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
-# On a worker, the client's histograms take the place of this process's own.
-sent: dict[str, object] | None = None
+if TYPE_CHECKING:
+    from skirret._cpp.session import Session
 
-
-def _find(path: bytes, name: bytes, receiver: int, receive: Callable[[int, int], None]) -> None:
-    # A declared variable may ask, while its library is being loaded.
-    _core.keep_to_this_thread(True)
-    try:
-        numbers = _numbers(os.fsdecode(path), name.decode(errors="replace"))
-    except Error as error:
-        warnings.warn(f"C++ gets a null pointer: {error}", stacklevel=1)
-    else:
-        receive(receiver, numbers.buffer_info()[0])
-    finally:
-        _core.keep_to_this_thread(False)
+_NUM_STATISTICS = 11
 
 
-find = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_void_p, _Receive)(_find)
+def state_of(histogram: Histogram) -> list[Any]:
+    contents, squares = histogram._contents, histogram._squares
+    if histogram._is_profile:
+        cells = range(len(contents))
+        contents = array("d", map(histogram._content, cells))
+        squares = array("d", (histogram._error(cell) ** 2 for cell in cells))
+    axes = [
+        [
+            array("d", axis._edges()),
+            not axis._uneven_edges,
+            array("d", [axis._shown.start, axis._shown.stop - 1] * axis._is_zoomed),
+            axis._can_extend,
+        ]
+        for axis in histogram._axes
+    ]
+    statistics = array(
+        "d", [*histogram._kept_statistics(), *[0.0] * _NUM_STATISTICS][:_NUM_STATISTICS]
+    )
+    options = histogram._options
+    extremes = array(
+        "d", (math.nan if each is None else each for each in (options.minimum, options.maximum))
+    )
+    head = [histogram._name, histogram._title, axes]
+    return [
+        *head,
+        contents[:],
+        squares[:],
+        histogram._entries,
+        statistics,
+        histogram._is_profile,
+        extremes,
+    ]
 
 
-def named_in(texts: Iterable[str]) -> dict[str, object]:
-    """Python's histograms whose names are strings in some code."""
-    names = {name for text in texts for name in re.findall(r'"([^"\n]+)"', text)}
+def from_state(state: list[Any]) -> Histogram:
+    """A profile comes back as the histogram of its means."""
+    name, title, axes, contents, squares, entries, statistics, _, extremes = state
+    sums = dict.fromkeys(("weights", "squared_weights"), 0.0) | {
+        "moments": [[0.0, 0.0] for _ in axes]
+    }
+    minimum, maximum = (None if math.isnan(each) else each for each in extremes)
+    fields = {
+        "name": name,
+        "title": title,
+        "axes": [
+            (
+                len(edges) - 1,
+                edges[0],
+                edges[-1],
+                "",
+                () if is_even else [*edges],
+                (),
+                (*map(int, zoom),) or None,
+                can_extend,
+            )
+            for edges, is_even, zoom, can_extend in axes
+        ],
+        "contents_title": "",
+        "entries": entries,
+        "contents": contents.tobytes(),
+        "squares": squares.tobytes(),
+        "profile": None,
+        "options": {"minimum": minimum, "maximum": maximum},
+    }
+    histogram = stored_histogram(fields | sums)
+    histogram._put_statistics([*statistics[: 5 + 2 * len(axes)]])
+    return histogram
+
+
+def named(names: Iterable[str]) -> dict[str, Histogram]:
+    """Those of Python's histograms that have one of the names."""
     return {
         name: found for name in names if isinstance(found := directories.named(name), Histogram)
     }
 
 
-def _numbers(path: str, name: str) -> array[float]:
-    if not path:
-        return _laid_out(
-            name, directories.named(name) if sent is None else sent.get(name), holds_floats=False
+def named_in(texts: Iterable[str]) -> dict[str, Histogram]:
+    """Those whose names are strings in some code."""
+    return named({name for text in texts for name in re.findall(r'"([^"\n]+)"', text)})
+
+
+def links_of(session: Session) -> Links:
+    session.links = session.links or Links(session)
+    return session.links
+
+
+class Links:
+    def __init__(self, session: Session) -> None:
+        self._session, self._lock = session, threading.RLock()
+        # A worker's own links are odd, so that they never meet those of the client's history.
+        self._numbers = itertools.count(session.is_on_worker, 2)
+        self._histograms: dict[int, Histogram] = {}
+        self._numbers_by_id: dict[int, int] = {}
+        # What each was like when the two sides were last the same.
+        self._marks: dict[int, object] = {}
+
+    def new_number(self) -> int:
+        return next(self._numbers)
+
+    def linked(self, histogram: Histogram) -> list[Any]:
+        """What C++ reads as a `LinkedHistogram`."""
+        with self._lock:
+            number = self._numbers_by_id.get(id(histogram))
+            number = self.new_number() if number is None else number
+            is_changed = self._marks.get(number) != _mark_of(histogram)
+            self._note(number, histogram)
+        return [number, f"TH{histogram.GetDimension()}D", is_changed, state_of(histogram)]
+
+    def received(self, number: int, copy: Histogram) -> Histogram:
+        """Python's side of a histogram that C++ has sent. One without a number is not linked."""
+        with self._lock:
+            if number >= 0 and number not in self._histograms:
+                self._note(number, copy)
+            return self._histograms.get(number, copy)
+
+    def take_change(self, number: int, copy: Histogram) -> None:
+        if (histogram := self._histograms.get(number)) is None:
+            return
+        for idx, (own, new) in enumerate(zip(histogram._axes, copy._axes, strict=False)):
+            if not Axis._has_bins_of(own, new):
+                new.SetTitle(own.GetTitle())
+                histogram._axes[idx] = new
+        histogram._contents, histogram._squares, histogram._entries = (
+            copy._contents,
+            copy._squares,
+            copy._entries,
         )
-    with _file.open(path) as file:
-        if not name:
-            return array("d")
-        classes = {known: class_name for known, class_name, _ in file._file.objects()}
-        return _laid_out(name, file[name], classes.get(name.strip("/"), "").endswith("F"))
+        histogram._options.minimum, histogram._options.maximum = (
+            copy._options.minimum,
+            copy._options.maximum,
+        )
+        histogram._put_statistics(copy._kept_statistics())
+        self._note(number, histogram)
+
+    def send_changes(self) -> None:
+        from skirret._cpp.calls import evaluate
+
+        # Each call comes back here, and then finds its histogram sent already.
+        for number, histogram in [*self._histograms.items()]:
+            if self._marks[number] != _mark_of(histogram):
+                evaluate("void($*)", histogram)
+
+    def fetch_changes(self) -> None:
+        from skirret._cpp.calls import evaluate_unrecorded
+
+        evaluate_unrecorded(self._session, "skirret::detail::report_changed_histograms()")
+
+    def _note(self, number: int, histogram: Histogram) -> None:
+        self._histograms[number], self._numbers_by_id[id(histogram)] = histogram, number
+        self._marks[number] = _mark_of(histogram)
 
 
-def _laid_out(name: str, histogram: object, holds_floats: bool) -> array[float]:
-    if not isinstance(histogram, Histogram):
-        raise Error(f'there is no histogram "{name}"')
-    numbers = array("d", [holds_floats, len(histogram._axes)])
-    for axis in histogram._axes:
-        numbers.extend([axis.GetNbins(), *axis._edges()])
-    for cell in range(histogram.GetNcells()):
-        numbers.extend([histogram._content(cell), histogram._error(cell)])
-    return numbers
+def _mark_of(histogram: Histogram) -> object:
+    """Differs whenever the state does, and is quicker to get."""
+    sums = [each.tobytes() for each in histogram._sums()]
+    numbers = (histogram._entries, histogram._kept_statistics(), vars(histogram._options))
+    return sums, repr(numbers), histogram._name, [axis._fields()[:3] for axis in histogram._axes]

@@ -14,7 +14,7 @@ _TOKEN = re.compile(
         \w{0,2}R"(?P<fence>[^(\s]*)\(.*?\)(?P=fence)"
         | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\\n])+' | \.?\d(?:[eEpP][-+]|'\w|[\w.])*)
     | (?P<word>[\w$]+)
-    | (?P<symbol>::|->|\+\+|--|&&|[-+*/%&|^!=<>]=|.)
+    | (?P<symbol>::|->|\+\+|--|&&|\|\||<<|<=>|[-+*/%&|^!=<>]=|.)
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -41,6 +41,11 @@ def words(tokens: list[Token]) -> set[str]:
     return {token.text for token in tokens if token.kind == "word"}
 
 
+def words_of(text: str) -> set[str]:
+    """Those that blanks part."""
+    return set(text.split())
+
+
 def free_words(tokens: list[Token]) -> Iterator[int]:
     """The positions of the words that are no members of something."""
     return (
@@ -52,13 +57,23 @@ def free_words(tokens: list[Token]) -> Iterator[int]:
 
 def group_end(tokens: list[Token], start: int) -> int:
     """The position after the bracket that closes the one at `start`, or after the last token."""
-    opening = tokens[start].text
-    closing, depth = CLOSING.get(opening, ">"), 0
+    opening, depth = tokens[start].text, 0
     for idx in range(start, len(tokens)):
-        depth += (tokens[idx].text == opening) - (tokens[idx].text == closing)
+        depth += (tokens[idx].text == opening) - (tokens[idx].text == CLOSING[opening])
         if depth == 0:
             return idx + 1
     return len(tokens)
+
+
+def arguments_end(tokens: list[Token], start: int) -> int:
+    """The position after a template's arguments, or just after the `<` if it starts none."""
+    idx, depth = start, 0
+    while idx < len(tokens) and tokens[idx].text not in (";", ")", "}"):
+        depth += (tokens[idx].text == "<") - (tokens[idx].text == ">")
+        idx = group_end(tokens, idx) if tokens[idx].text in CLOSING else idx + 1
+        if depth == 0:
+            return idx
+    return start + 1
 
 
 def title_of(path: object) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import socket
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -37,30 +36,7 @@ def send_files(cluster: Cluster) -> None:
             sent[name] = stamp
 
 
-def initialize_worker(function: Callable[[], object], host: Host) -> None:
-    """Calls the initializer, and runs any C++ statements that it gives to `ProcessLine`.
-
-    Tasks use the client's declarations, so it must not make any other.
-    """
-    from skirret._cpp.declarations import current
-    from skirret._frame import RDataFrame
-
+def start_task(host: Host, function: Callable[[], object] | None) -> None:
+    """Gives a worker the client's C++, and calls any initializer, on one thread at a time."""
     with _lock:
-        earlier = set(current.declared)
-        try:
-            function()
-        finally:
-            new = [each for each in current.declared if each not in earlier]
-            for declaration in new:
-                current.forget(declaration)
-    declaring = (each for each in new if not each.has_only_statements)
-    if text := next((text for each in declaring for text in host.lacks(each)), None):
-        raise Error(
-            f"on {socket.gethostname()}, the function given to initialize declares C++ that it did"
-            f" not declare on the client: {text[:200]}"
-        )
-    if (statements := [text for each in new for text in each.statements]) and host.has_cpp():
-        frame = RDataFrame(1)
-        frame._loop.host.share_declarations(host)
-        code = {"cpp": "\n".join([*statements, "; return true;"]), "columns": []}
-        frame._then("filter", expression=code).Count().GetValue()
+        host.start_task(function)

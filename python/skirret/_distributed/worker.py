@@ -106,8 +106,7 @@ def _attempted(parcel: Parcel, work: Callable[[_Task], bytes]) -> Outcome:
         with _slot(parcel.token) as slot:
             _stop_if_cancelled(parcel.token)
             opened = _open(parcel)
-            if opened.shared.initializer:
-                preparation.initialize_worker(opened.shared.initializer, opened.shared.host)
+            preparation.start_task(opened.shared.host, opened.shared.initializer)
             task = _Task(opened, slot, outcome.summary)
             with task.accounted():
                 # Code with state would take the same entries for new ones.

@@ -3,107 +3,151 @@
 from __future__ import annotations
 
 import json
-from dataclasses import replace
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from skirret._core import Type
 from skirret._errors import Error
 
 if TYPE_CHECKING:
-    from skirret._cpp.declarations import Declaration, Declarations
-    from skirret._cpp.library import Refusal, Step
+    from skirret._cpp.session import Session
+    from skirret._cpp.steps import Expression, Refusal, Step
     from skirret._functions import Function
+
+
+def current_session() -> Session | None:
+    """None until the script has used C++."""
+    module = sys.modules.get("skirret._cpp.session")
+    return module.current if module else None
 
 
 class Host:
     def __init__(self, ignore_bounds: bool) -> None:
         self._ignore_bounds = ignore_bounds
         self.functions: list[Function] = []
+        # By node, how many declarations had been made when its expression was booked.
+        self.positions: dict[int, int] = {}
+        # What the built-in language has objected to in expressions that C++ has taken.
+        self.overruled: set[str] = set()
         # Nothing until some C++ is compiled.
-        self._declarations: Declarations | None = None
+        self._session: Session | None = None
         self._expressions: set[str] = set()
-        self._state: set[str] = set()
-        # The classes for which a struct has been made from the file's description.
-        self._generated: set[str] = set()
-        # A failed compilation is often asked for again, to find out who is to blame.
-        self._refusals: dict[tuple[str, object], Refusal] = {}
+        self._has_state = False
+        self._variables: set[str] = set()
+        # The file's classes for which structs have been generated.
+        self._generated: set[Type] = set()
+        # A loop is asked for in each run, and a failed compilation to find out who is to blame.
+        self._outcomes: dict[object, Any] = {}
+        # For a worker: the client's histograms that code may ask for by name.
+        self._histograms: Mapping[str, object] = {}
 
     def compile(self, sources: str) -> list[Step] | Refusal:
-        from skirret._cpp import declarations, library, source
+        from skirret._cpp import steps
 
-        own = self._declarations = self._declarations or declarations.current
-        key = (sources, (*own.declared, *own.include_paths))
-        expressions = [
-            source.Expression(**each) for each in json.loads(sources, object_hook=_typed)
-        ]
-        given = [it for each in expressions for _, it in each.inputs if isinstance(it, Type)]
-        own.learn(given)
-        self._check_declared_in_time(given, own)
-        outcome = self._refusals.get(key) or library.link(expressions, own, self._ignore_bounds)
-        if isinstance(outcome, library.Refusal):
-            self._refusals[key] = outcome
-        else:
+        own, expressions = self._prepared(sources)
+        key = (sources, len(own.declared), *own.include_paths)
+        if key not in self._outcomes:
+            self._outcomes[key] = steps.linked(steps.Unit(expressions, own, self._ignore_bounds))
+        if not isinstance(outcome := self._outcomes[key], steps.Refusal):
             self._expressions.update(each.text for each in expressions)
-            self._state.update(name for step in outcome for name in step.state)
-        return outcome
+            self._has_state |= any(step.has_state for step in outcome)
+            self._variables.update(name for step in outcome for name in step.variables)
+        return outcome  # type: ignore[no-any-return]
 
-    def _check_declared_in_time(self, given: list[Type], own: Declarations) -> None:
-        """Steps pass objects on by their addresses, so all must agree on what a class is."""
-        from skirret._cpp import classes
+    def compile_loop(self, description: str, sources: str) -> int | Refusal:
+        from skirret._cpp import entry_loop, steps
 
-        if late := sorted(self._generated.intersection(own.names)):
-            raise Error(
-                f"{late[0]} is declared after this frame has used the file's; make a new frame"
+        own, expressions = self._prepared(sources)
+        if (key := (description, sources)) not in self._outcomes:
+            loop = entry_loop.EntryLoop.of(json.loads(description, object_hook=_typed))
+            unit = steps.Unit(
+                expressions, own, self._ignore_bounds, (cell.origin for cell in loop.cells)
             )
-        records = (each for ty in given for each in classes.records_in(ty))
-        self._generated |= set(map(classes.last_word, records)).difference(own.names)
+            self._outcomes[key] = entry_loop.linked(loop, unit)
+        return self._outcomes[key]  # type: ignore[no-any-return]
+
+    def _prepared(self, sources: str) -> tuple[Session, list[Expression]]:
+        from skirret._cpp import session, steps
+
+        own = self._session = self._session or session.current
+        own.catch_up()
+        expressions = [
+            steps.Expression(
+                each["text"],
+                each["inputs"],
+                each["need"],
+                self.positions.get(each["node"], len(own.declared)),
+            )
+            for each in json.loads(sources, object_hook=_typed)
+        ]
+        self._check_declared_in_time(
+            own, [it for each in expressions for _, it in each.inputs if isinstance(it, Type)]
+        )
+        return own, expressions
+
+    def _check_declared_in_time(self, own: Session, given: list[Type]) -> None:
+        """Steps pass objects on by their addresses, so all must agree on what a class is."""
+        from skirret._cpp import source
+
+        stored = source.classes_of(own.declared, given)
+        if late := next(filter(stored.is_declared, self._generated), None):
+            raise Error(
+                f"{late.class_name} is declared after this frame has used the file's;"
+                " make a new frame"
+            )
+        self._generated.update(each for each in stored.records if not stored.is_declared(each))
 
     def function(self, number: int, forms: list[Type]) -> tuple[Type, Any]:
         return self.functions[number].bound_to(forms)
 
     def has_state(self) -> bool:
-        """Whether any of the code is known to remember something from one call to the next."""
-        return bool(self._state) or any(function.has_state for function in self.functions)
+        """Whether any of the code may remember something from one call to the next."""
+        return self._has_state or any(function.has_state for function in self.functions)
 
-    def prepare(self) -> None:
-        """Before each run."""
-        if self._declarations:
-            from skirret._cpp import library
-
-            library.run_statements(self._declarations)
+    def running(self) -> AbstractContextManager[None]:
+        """Around a run in this process."""
+        own = self._session or current_session()
+        return own.histograms_in_step() if own and self.has_state() else nullcontext()
 
     def for_workers(self) -> Host:
         """With all the code that they need."""
         twin = Host(self._ignore_bounds)
-        twin.functions = self.functions
-        if own := self._declarations:
-            from skirret._cpp import histograms
+        twin.functions, twin.positions = self.functions, self.positions
+        twin._expressions = self._expressions
+        own = self._session or (current_session() if self.functions else None)
+        if own and (self._session or own.has_history):
+            from skirret._cpp import histograms, session
 
-            texts = [
-                *self._expressions,
-                *(text for each in own.declared for text in each.originals.values()),
-            ]
-            asking = [text for text in texts if "gDirectory" in text or "gROOT" in text]
-            twin._declarations = replace(own, histograms=histograms.named_in(asking))
+            with own.histograms_in_step():
+                if own.obstacle and self._has_state:
+                    raise Error(
+                        f"workers cannot be given the variables of C++, since {own.obstacle}"
+                    )
+            texts = [*self._expressions, *session.texts_of(own.declared).values()]
+            twin._histograms = histograms.named_in(
+                it for it in texts if "gDirectory" in it or "gROOT" in it
+            )
+            twin._session = own
         return twin
 
-    def has_cpp(self) -> bool:
-        return self._declarations is not None
-
-    def share_declarations(self, other: Host) -> None:
-        self._declarations = other._declarations
-
-    def lacks(self, declaration: Declaration) -> set[str]:
-        """The texts of a declaration that compiled expressions will not see."""
-        if self._declarations is None:
-            return set()
-        return declaration.texts.difference(*(each.texts for each in self._declarations.declared))
+    def start_task(self, initializer: Callable[[], object] | None) -> None:
+        """On a worker, before each task."""
+        if own := self._session:
+            own.serve()
+            own.sent_histograms = self._histograms if own.is_on_worker else None
+            if self._expressions:
+                own.catch_up()
+        if initializer:
+            with own.initializing() if own else nullcontext():
+                initializer()
 
     def warnings_for_workers(self) -> list[str]:
-        names = ", ".join(f"`{name}`" for name in sorted(self._state))
+        names = ", ".join(f"`{name}`" for name in sorted(self._variables))
         return [
             f"each worker has its own copy of {names}; if that changes, results depend on the"
-            " cluster, and a generator repeats its numbers"
+            " cluster"
         ] * bool(names)
 
 

@@ -51,6 +51,10 @@ class Statistics(Public):
     skipped: dict[str, str] = field(default_factory=dict)
 
 
+# Declarations may name the classes in their files.
+open_loops: weakref.WeakSet[EventLoop] = weakref.WeakSet()
+
+
 class EventLoop:
     """What all the nodes of one frame share."""
 
@@ -72,6 +76,7 @@ class EventLoop:
         with self.access.reading():
             self.graph = _core.Graph(self.dataset, self.host, ignore_bounds)
         self._warn_of_unused_indices()
+        open_loops.add(self)
         self.stats: Statistics | None = None
         self._earlier_totals: dict[str, int] = {}
         self.runs = 0
@@ -131,8 +136,9 @@ class EventLoop:
     def aside(self, actions: Sequence[str]) -> list[Any]:
         """The outcomes of a small run of its own, here, which leaves the booked results waiting."""
         with self._lock, self.access.reading():
-            self.host.prepare()
-            return Job(self.plan(actions), self.dataset).run(_settings.for_run()).take_results()
+            job = Job(self.plan(actions), self.dataset)
+            with self.host.running():
+                return job.run(_settings.for_run()).take_results()
 
     def require_a_good_file(self, skipped: dict[int, str]) -> None:
         if len(skipped) == len(self.source.chain._members) > 0:
@@ -151,8 +157,6 @@ class EventLoop:
         snapshots = sorted(
             filter(None, (each.snapshot for each in recipes)), key=lambda it: it.number
         )
-        if self.distribution is None:
-            self.host.prepare()
         plan = self.graph.plan(
             [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
         )
@@ -179,9 +183,10 @@ class EventLoop:
         first = self.graph.first_table()
         with self.access.reading(), writing(snapshots, first, _settings.threads()) as tables:
             outputs, has_state = Outputs(tables, booked.streams), self.host.has_state()
-            ran: _core.Ran = yield Job(
-                plan, self.dataset, outputs, has_state, input_id, watch=booked.watch()
-            )
+            with self.host.running():
+                ran: _core.Ran = yield Job(
+                    plan, self.dataset, outputs, has_state, input_id, watch=booked.watch()
+                )
             self.require_a_good_file(ran.skipped)
         return Ran(ran.take_results(), ran.warnings, ran.entries, ran.skipped, {})
 

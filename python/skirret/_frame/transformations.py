@@ -49,9 +49,7 @@ class Transformations(Node):
         def step(code: object) -> object:
             return {"kind": "define", "name": column_name(name), "expression": code}
 
-        return self._at(
-            routes.added(self._loop.graph, self._node, expression, step, is_per_sample=True)
-        )
+        return self._at(routes.added(self._loop, self._node, expression, step, is_per_sample=True))
 
     def DefineSlot(self: Self, name: str, expression: Function, columns: Columns = None) -> Self:
         """Like `Define`, for a function that takes `rdfslot_` before its columns."""
@@ -72,6 +70,7 @@ class Transformations(Node):
         return self.Redefine(name, expression, self._after(_SLOT_AND_ENTRY, expression, columns))
 
     def _after(self, first: list[str], function: Function, columns: Columns) -> list[str]:
+        columns = columns or [] if _is_cpp(function) else columns
         return [*first, *self._columns_for(function, columns, len(first))]
 
     @also_named(columnName="column")
@@ -165,7 +164,7 @@ class Transformations(Node):
             "columns": columns,
             "is_nested": is_nested,
         }
-        if not callable(expression):
+        if not callable(expression) or _is_cpp(expression):
             return self._at(self._computing("vary", expression, inputColumns, **fields))
         nominal = self._loop.graph.column_type(self._node, columns[0])
         code = self._python(expression, inputColumns, varied=(nominal, 1 + is_nested))
@@ -202,6 +201,9 @@ class Transformations(Node):
         def step(expression: object) -> object:
             return {"kind": kind, "expression": expression, **fields}
 
+        if _is_cpp(code):
+            columns = [] if inputs is None else column_names(inputs)
+            return routes.added_call(self._loop, self._node, code._callee(), columns, step)  # type: ignore[union-attr]
         if callable(code):
             columns = self._columns_for(code, inputs)
             frame = self._with_members(columns)
@@ -215,7 +217,7 @@ class Transformations(Node):
             raise ArgumentTypeError(
                 "an expression names its own columns; only a function takes a list of them"
             )
-        return routes.added(self._loop.graph, self._node, require_text(code, "an expression"), step)
+        return routes.added(self._loop, self._node, require_text(code, "an expression"), step)
 
     def _python(
         self,
@@ -249,6 +251,11 @@ class Transformations(Node):
         # A trial would use up the state of any such code, as of a veto on duplicates.
         wrapped.learn(forms, None if loop.graph.follows_call(self._node, columns) else sample)
         return {"function": loop.host.functions.index(wrapped), "title": title, "columns": columns}
+
+
+def _is_cpp(code: object) -> bool:
+    """Whether it is a function or a functor of C++'s."""
+    return hasattr(type(code), "_callee")
 
 
 def _tags(given: object) -> list[str]:

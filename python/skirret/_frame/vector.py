@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._errors import ArgumentTypeError, require_integer, require_text
 from skirret._frame.type_names import CppType
 from skirret._public import Named
 
@@ -15,20 +15,22 @@ if TYPE_CHECKING:
 class Vector(list[Any], Named):
     # What its items are converted to, if they are numbers or strings.
     _item_type: CppType | None = None
+    # What C++ calls its items if they are integers of 64 bits.
+    _long = "long long"
 
     @classmethod
     def _public_name(cls) -> str:
         return "std::vector"
 
     @classmethod
-    def _of_type(cls, item_type: CppType | None, items: Any = (), *value: object) -> Vector:
+    def _of_type(
+        cls, item_type: CppType, items: Any = (), *value: object, long: str = "long"
+    ) -> Vector:
         """From some items, or from their number and perhaps their value."""
         vector = cls()
-        vector._item_type = item_type
+        vector._item_type, vector._long = item_type, long
         if isinstance(items, int):
-            if item_type is None and not value:
-                raise Error("a vector of such items needs a value beside its size")
-            empty = "" if item_type and item_type.inside == "text" else 0
+            empty = "" if item_type.inside == "text" else 0
             items = [*value, empty][:1] * items
         for item in items:
             vector.push_back(item)

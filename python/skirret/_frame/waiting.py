@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from skirret import _core, _settings
+from skirret import _core, _settings, _turns
 from skirret._frame.folds import Stream
 from skirret._progress import ProgressBar
 from skirret._write.snapshot import TableOutput
@@ -130,7 +130,10 @@ def _step(running: dict[int, Waiting[None]], report: Callable[[int, int, float],
     if not jobs:
         _wake().wait(_LONGEST_SLEEP if running else 0)
         return
-    outcomes = _core.run(list(jobs.values()), _settings.for_run(), partial(report, min(jobs)))
+    settings = _settings.for_run()
+    takes_turns = settings.keeps_order and any(job.has_state for job in jobs.values())
+    with _turns.turn() if takes_turns else nullcontext():
+        outcomes = _core.run(list(jobs.values()), settings, partial(report, min(jobs)))
     # Results come before any error, since code with state cannot compute them again.
     errors = []
     for kind in (_core.Ran, BaseException):

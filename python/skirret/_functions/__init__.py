@@ -15,7 +15,6 @@ import numpy as np
 from skirret._core import Type
 from skirret._errors import ArgumentTypeError, Error
 from skirret._functions import grouping, reductions
-from skirret._functions.effects import Untriable
 from skirret._functions.forms import (
     Values,
     annotated_form,
@@ -27,6 +26,7 @@ from skirret._functions.forms import (
 )
 from skirret._functions.grouping import Batch, Calling, Verdict
 from skirret._functions.twins import Twin, restoring_random_state, steps_of
+from skirret._trials import Untriable
 
 _TRUTH, _DOUBLES = Type(0, "bool"), Type(0, "float64")
 _ANNOTATING = "for one event at a time, annotate its result, as in `def f(x) -> float`"
@@ -152,7 +152,8 @@ class Function:
                 may_draw = self._verdict is None
                 self._verdict = grouping.judge(self._function, batch, may_draw) or self._verdict
             except Untriable as obstacle:
-                calling = Calling.BY_EVENT if annotated_form(self._function) else Calling.BY_BATCH
+                takes_events = obstacle.takes_events or annotated_form(self._function)
+                calling = Calling.BY_EVENT if takes_events else Calling.BY_BATCH
                 self._verdict, self._obstacle = Verdict(calling), str(obstacle)
             # One with state is not tried again in the run, where other threads change that too.
             is_stateless = self._verdict is None or self._verdict.is_repeatable

@@ -5,21 +5,17 @@ from __future__ import annotations
 import io
 import os
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import IO, Any
 
+from skirret._trials import Untriable, in_trial, is_in_trial
+
 _WRITING = os.O_WRONLY | os.O_RDWR
 _OTHER_EFFECTS = frozenset(
     ("os.remove", "os.rename", "os.system", "socket.connect", "socket.sendto", "subprocess.Popen")
 )
-_thread = threading.local()
-
-
-class Untriable(BaseException):
-    """A trial of the function would leave a trace. The function's own `except` lets this pass."""
 
 
 def sink(is_binary: bool) -> IO[Any]:
@@ -40,11 +36,8 @@ STAND_INS = {"open": _open, "print": lambda *_values, **_options: None}
 def stopping_effects() -> Iterator[None]:
     """Raises `Untriable` where this thread is about to write a file, or to reach out."""
     _install_hook()
-    _thread.is_in_trial = True
-    try:
+    with in_trial():
         yield
-    finally:
-        _thread.is_in_trial = False
 
 
 @cache
@@ -55,7 +48,7 @@ def _install_hook() -> None:
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event != "open" and event not in _OTHER_EFFECTS:
         return
-    if not getattr(_thread, "is_in_trial", False):
+    if not is_in_trial():
         return
     # An import, and a compiler such as Numba's, write to their caches through descriptors too.
     is_harmless = isinstance(arguments[0], int) or "cache" in str(arguments[0]).lower()

@@ -60,7 +60,6 @@ def _of_analysis(
     recipes = [result._recipe() for result in book(frame)]
     bookings = [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
     loop = frame._loop
-    loop.host.prepare()
     job = Job(loop.graph.plan(bookings), loop.dataset)
     return job.plan.columns(), lambda: job.run(_settings.for_run()._replace(threads=1))
 

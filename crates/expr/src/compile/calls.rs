@@ -1,12 +1,12 @@
 //! Calls of users' own functions. Each happens once for each entry that needs it, and for no other.
 
-use skirret_column::{DType, Type};
+use skirret_column::{Buffer, DType, Type};
 
 use super::term::Term;
 use super::{Compiler, Scope, Value};
 use crate::Flattened;
 use crate::fault::{Cause, THROWS};
-use crate::program::{Arithmetic, Comparison, Constant, Op, Reg};
+use crate::program::{Arithmetic, Comparison, Constant, FaultOp, Op, Reg};
 
 /// One place in a program where [`Inputs::call`](crate::Inputs::call) is asked for a column.
 pub struct Call<'a> {
@@ -16,6 +16,17 @@ pub struct Call<'a> {
     pub text: &'a str,
     pub arguments: &'a [&'a Value],
     pub result: &'a Type,
+}
+
+/// A call that computes many columns entry by entry, and passes their faults on itself.
+///
+/// It is given each argument's arrays and fault codes, and then for each of the `texts` the code of
+/// an index out of range there. It returns each result's arrays and fault codes.
+pub struct LoopCall<'a> {
+    pub number: usize,
+    pub arguments: &'a [&'a Value],
+    pub texts: &'a [String],
+    pub results: &'a [Type],
 }
 
 /// What the calls for one column have given so far, in other branches of the graph.
@@ -56,6 +67,41 @@ impl Compiler {
         let zeros = self.for_each_row(zero);
         let object = if let Type::Opaque(id) = *call.result { Some(id) } else { None };
         Value { object, ..Value::new(self.take(&value.term, zeros), Scope::ALL) }
+    }
+
+    /// The results of a loop over the entries of `scope`.
+    pub fn call_loop(&mut self, call: &LoopCall, scope: Scope) -> Vec<Value> {
+        self.scope = scope;
+        let entries = self.scopes.positions(&mut self.asm, Scope::ALL, scope);
+        let mut args = vec![entries];
+        for argument in call.arguments {
+            let term = self.narrowed(argument);
+            let codes = match self.all_faults(&term) {
+                Some(faults) => self.fault_op(FaultOp::SpellOut, &[faults, entries]),
+                None => self.asm.constant(Constant::of(0u32)),
+            };
+            args.extend(self.flattened(term));
+            args.push(self.for_each_row(codes));
+        }
+        let code_of = |text: &String| {
+            self.start(scope, text);
+            self.fault_code(Cause::IndexOutOfRange)
+        };
+        let codes = Buffer::collect(call.texts.iter().map(code_of));
+        args.push(self.asm.table(codes.into()));
+
+        let made = self.asm.emit(Op::Call(call.number), &args, DType::U32);
+        self.roots.push(made);
+        let mut idxs = 0..;
+        let result = |ty: &Type| {
+            let dtypes = ty.arrays().into_iter().map(|array| array.dtype).chain([DType::U32]);
+            let returned = |(dtype, idx)| self.asm.emit(Op::Returned(idx), &[made], dtype);
+            let mut arrays = dtypes.zip(&mut idxs).map(returned).collect::<Vec<_>>().into_iter();
+            let term = Term::of_arrays(ty, &mut arrays);
+            let faults = arrays.next().map(|codes| self.fault_op(FaultOp::TakeIn, &[codes]));
+            self.finished(Term { faults, ..term })
+        };
+        call.results.iter().map(result).collect()
     }
 
     /// For each entry of the batch, whether it has the value, and the value or a zero.

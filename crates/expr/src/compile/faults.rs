@@ -19,13 +19,18 @@ impl Compiler {
         if always_holds || (self.ignore_bounds && cause.is_out_of_bounds()) {
             return None;
         }
-        let site = Site { cause, piece: self.piece.clone(), expression: self.expression.clone() };
-        let code = *self.site_codes.entry(site).or_insert_with_key(|site| {
-            self.sites.push(site.clone());
-            site.code(self.sites.len() - 1)
-        });
+        let code = self.fault_code(cause);
         let is_fine = self.for_each_row(is_fine);
         Some(self.fault_op(FaultOp::Require(code), &[is_fine]))
+    }
+
+    /// The code of a fault in the text that is being compiled.
+    pub(super) fn fault_code(&mut self, cause: Cause) -> u32 {
+        let site = Site { cause, piece: self.piece.clone(), expression: self.expression.clone() };
+        *self.site_codes.entry(site).or_insert_with_key(|site| {
+            self.sites.push(site.clone());
+            site.code(self.sites.len() - 1)
+        })
     }
 
     pub(super) fn merge(&mut self, faults: impl IntoIterator<Item = Option<Reg>>) -> Option<Reg> {

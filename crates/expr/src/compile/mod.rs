@@ -31,7 +31,7 @@ mod vectors;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub use calls::{Call, Called};
+pub use calls::{Call, Called, LoopCall};
 pub use constants::is_constant_name;
 pub use functions::{check_calls, unknown_calls};
 pub use scope::Scope;

@@ -19,6 +19,11 @@ pub(super) fn compute(op: FaultOp, args: &[&Slot]) -> Slot {
             return (*other).clone();
         }
         (FaultOp::Mask, [Slot::Nothing]) => return Slot::Constant(Constant::truth(false)),
+        (FaultOp::SpellOut, [Slot::Nothing, rows]) => {
+            return Buffer::filled(rows.selection().len(), 0u32).into();
+        }
+        (FaultOp::SpellOut, _) => return args[0].clone(),
+        (FaultOp::TakeIn, _) => return unless_clean(args[0].values()),
         (_, [Slot::Nothing, ..]) => return Slot::Nothing,
         (FaultOp::Mask, _) => return Slot::Values(args[0].values().cast(DType::Bool)),
         (FaultOp::Gather, _) => return unless_clean(args[1].selection().gather(&args[0].values())),

@@ -153,6 +153,10 @@ pub(crate) enum FaultOp {
     Fold,
     /// `faults`: makes those that throw stick.
     Stick,
+    /// `faults, rows`: an array of codes, even if all are zero.
+    SpellOut,
+    /// `codes`: the faults that such an array stands for.
+    TakeIn,
 }
 
 /// A number that is known before any data is read.

@@ -10,7 +10,8 @@ use crate::Error;
 /// The built-in language has none of these.
 const HALLMARKS: &str = "for while do switch static throw try new sizeof struct using decltype \
     nullptr NULL -> ++ -- Map Filter gRandom gDirectory gROOT TLorentzVector TVector2 TVector3 \
-    TRandom TRandom3 TH1 TH1F TH1D TH2 TH2F TH2D TH3 TH3F TH3D";
+    TRandom TRandom3 TH1 TH1F TH1D TH2 TH2F TH2D TH3 TH3F TH3D TF1 TF2 TGraph TGraphErrors \
+    TGraphAsymmErrors TSpline3 TEfficiency TMatrixD TMatrixDSym TVectorD TRotation";
 const LIBRARY_TYPES: [&str; 6] = ["pair", "tuple", "array", "map", "set", "get"];
 const ASSIGNMENTS: &str = "= += -= *= /= %= &= |= ^= <<= >>= ++ --";
 const MOST_NAME_PARTS: usize = 64;

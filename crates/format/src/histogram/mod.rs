@@ -102,7 +102,12 @@ impl Histogram {
         let objects = read_objects(record, class, classes, &|class| {
             matches!(class, "THashList" | "TObjString")
         })?;
-        let (top, reader) = (objects.top(), Reader { objects: &objects, record: record.bytes() });
+        Self::of_object(&objects, objects.top(), record.bytes())
+    }
+
+    /// `top` is one of the `objects` of a `record`.
+    pub(crate) fn of_object(objects: &Objects, top: &Object, record: &[u8]) -> Result<Self> {
+        let (class, reader) = (top.class, Reader { objects, top, record });
         let is_profile = class.starts_with("TProfile");
         let dimensions =
             class.bytes().find(u8::is_ascii_digit).map_or(1, |digit| usize::from(digit - b'0'));
@@ -161,6 +166,7 @@ impl Histogram {
 
 struct Reader<'a> {
     objects: &'a Objects<'a>,
+    top: &'a Object<'a>,
     record: &'a [u8],
 }
 
@@ -170,7 +176,7 @@ impl Reader<'_> {
     }
 
     fn axis(&self, name: &str) -> Result<Axis> {
-        let axis = self.objects.child(self.objects.top(), name)?;
+        let axis = self.objects.child(self.top, name)?;
         let (bins, edges) = (axis.unsigned("fNbins")? as usize, self.array(axis, "fXbins")?);
         ensure!(
             bins > 0 && (edges.is_empty() || edges.len() == bins + 1),
@@ -196,7 +202,7 @@ impl Reader<'_> {
 
     /// Early versions lack some of the members.
     fn options(&self) -> HistogramOptions {
-        let top = self.objects.top();
+        let top = self.top;
         let if_set = |name| top.float(name).ok().filter(|&limit| limit != UNSET);
         HistogramOptions {
             maximum: if_set("fMaximum"),
@@ -211,7 +217,7 @@ impl Reader<'_> {
 
     /// `fBuffer` starts with its number of entries, which is negative once they are in the bins.
     fn buffer(&self, entry_len: usize) -> Result<Vec<f64>> {
-        let stored = self.objects.top().numbers("fBuffer");
+        let stored = self.top.numbers("fBuffer");
         let stored = stored.map_or(Vec::new(), |numbers| numbers.to_doubles(self.record));
         let Some((&count, entries)) = stored.split_first() else { return Ok(Vec::new()) };
         let len = (count as usize).saturating_mul(entry_len);
@@ -221,7 +227,7 @@ impl Reader<'_> {
 
     /// ROOT has two rarer rules for the limits of an axis.
     fn require_usual_limits(&self) -> Result<()> {
-        let top = self.objects.top();
+        let top = self.top;
         let is_integer = |name| {
             self.objects.child(top, name).is_ok_and(|axis| axis.bits & HAS_INTEGER_LIMITS != 0)
         };
@@ -237,7 +243,7 @@ impl Reader<'_> {
 
     fn profile(&self, dimensions: usize) -> Result<Profile> {
         let [low, high] = if dimensions == 1 { ["fYmin", "fYmax"] } else { ["fZmin", "fZmax"] };
-        let top = self.objects.top();
+        let top = self.top;
         Ok(Profile {
             weights: self.array(top, "fBinEntries")?,
             squared_weights: self.array(top, "fBinSumw2").unwrap_or_default(),

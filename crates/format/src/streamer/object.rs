@@ -68,6 +68,8 @@ pub(crate) enum Member<'a> {
     Numbers(Numbers),
     Object(ObjectId),
     Null,
+    /// Where a container's bytes are, after its length and version.
+    Framed(Range<usize>),
     /// Something that the reader was not asked to look into.
     Skipped,
 }
@@ -185,6 +187,14 @@ impl<'a> Object<'a> {
     pub(crate) fn numbers(&self, name: &str) -> Result<Numbers> {
         match self.member(name)? {
             Member::Numbers(numbers) => Ok(numbers.clone()),
+            _ => Err(self.unexpected(name)),
+        }
+    }
+
+    /// The bytes of a container, after its length and version.
+    pub(crate) fn framed<'b>(&self, name: &str, record: &'b [u8]) -> Result<Cursor<'b>> {
+        match self.member(name)? {
+            Member::Framed(bytes) => Ok(Cursor::new(&record[bytes.clone()])),
             _ => Err(self.unexpected(name)),
         }
     }

@@ -156,9 +156,18 @@ impl<'a, 'b> Reader<'a, 'b> {
             (ElementKind::String, true) => Member::Text(self.cursor.string_bytes()?),
             (ElementKind::Object, true) => self.object(&element.type_name)?,
             (ElementKind::Pointer, true) => self.pointer()?,
+            (ElementKind::CountedObjects(counter), true)
+                if (self.is_wanted)(element.type_name.trim_end_matches('*')) =>
+            {
+                self.counted_objects(
+                    element.type_name.trim_end_matches('*'),
+                    object.unsigned(counter)?,
+                )?
+            }
             (ElementKind::Container | ElementKind::CountedObjects(_) | ElementKind::Framed, _) => {
-                self.frame()?.skip_rest(&mut self.cursor)?;
-                Member::Skipped
+                let (frame, start) = (self.frame()?, self.cursor.position());
+                frame.skip_rest(&mut self.cursor)?;
+                Member::Framed(start..self.cursor.position())
             }
             _ => {
                 let (class, Element { name, type_name, .. }) = (object.class, element);
@@ -167,6 +176,15 @@ impl<'a, 'b> Reader<'a, 'b> {
         };
         object.members.push((&element.name, member));
         Ok(())
+    }
+
+    /// Gives a collection of them.
+    fn counted_objects(&mut self, class: &'a str, count: u64) -> Result<Member<'a>> {
+        let frame = self.frame()?;
+        let items = (0..count).map(|_| self.object(class)).collect::<Result<_>>()?;
+        frame.check_end(&self.cursor, class)?;
+        self.objects.push(Object { class, items, ..Object::default() });
+        Ok(Member::Object(ObjectId(self.objects.len() - 1)))
     }
 
     pub(super) fn numbers(&mut self, dtype: DType, len: usize) -> Result<Member<'a>> {

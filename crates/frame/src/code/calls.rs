@@ -9,23 +9,63 @@ use skirret_expr::{FlatArray, Flattened};
 use skirret_scan::Source;
 
 use super::{Callee, Failure, Returned, changes};
-use crate::flow::ColumnId;
+use crate::flow::{ColumnId, CutId};
 use crate::outline::Outline;
-use crate::{Error, Result};
+use crate::{Error, NodeId, Result};
 
 /// One call in a program.
 pub(crate) struct CallSite {
     pub callee: Arc<Callee>,
-    /// The one that it computes.
-    pub column: ColumnId,
-    /// For each array that it is given, which of the column's inputs that belongs to.
-    pub input_idx_by_array: Vec<usize>,
+    pub role: Role,
+}
+
+pub(crate) enum Role {
+    /// It computes one column.
+    Column {
+        id: ColumnId,
+        /// For each array that it is given, which of the column's inputs that belongs to.
+        input_idx_by_array: Vec<usize>,
+        /// Its step, if that is a `DefinePerSample`.
+        per_sample: Option<NodeId>,
+    },
+    /// It is the [entry loop](super::EntryLoop).
+    Loop {
+        /// What to quote for each cell.
+        texts: Vec<String>,
+        /// Those among its gates, each with its bounds.
+        ranges: Vec<(CutId, [u64; 3])>,
+        /// For each array that it is given, the column's name if a `Snapshot` would miss a change to it.
+        written_by_array: Vec<Option<String>>,
+    },
+}
+
+impl CallSite {
+    fn text_of(&self, cell_idx: usize) -> &str {
+        match &self.role {
+            Role::Column { .. } => &self.callee.text,
+            Role::Loop { texts, .. } => &texts[cell_idx],
+        }
+    }
+
+    /// The code has written to one of its arrays. That is an error if ROOT would show it to others.
+    fn check_change(&self, outline: &Outline, array_idx: usize) -> Result<()> {
+        match &self.role {
+            Role::Column { id, input_idx_by_array, .. } => {
+                changes::check_unseen(outline, *id, input_idx_by_array[array_idx])
+            }
+            Role::Loop { written_by_array, .. } => match written_by_array.get(array_idx) {
+                Some(Some(name)) => Err(changes::unseen("C++", name)),
+                _ => Ok(()),
+            },
+        }
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Calls {
     /// By their numbers in the program.
     made: HashMap<usize, Vec<Made>>,
+    has_failed_with_state: bool,
 }
 
 struct Made {
@@ -35,6 +75,11 @@ struct Made {
 }
 
 impl Calls {
+    /// False once code with state has failed, since it has seen entries of which nothing is kept.
+    pub(crate) fn can_be_repeated(&self) -> bool {
+        !self.has_failed_with_state
+    }
+
     /// `entries` count from the row `first_entry` of `source`. See [`skirret_expr::Inputs::call`].
     pub(crate) fn make(
         &mut self,
@@ -57,25 +102,24 @@ impl Calls {
         {
             return Ok(rows_of(&earlier.returned.arrays, ty, row, num_rows));
         }
-        let at = |row, cause| Error::Call {
+        let at = |row, cell_idx, cause| Error::Call {
             file: source.name().into(),
             entry: source.entry_of(entry(row)),
-            text: callee.text.clone(),
+            text: site.text_of(cell_idx).into(),
             cause,
         };
-        let mut returned =
-            callee.function.call(num_rows, arrays).map_err(|failure| match failure {
-                Failure::At { row, cause } => at(row, cause),
-                Failure::Host(cause) => Error::Raised {
-                    file: source.name().into(),
-                    entries: source.entry_of(entry(0))..=source.entry_of(entry(num_rows - 1)),
-                    cause,
-                },
-            })?;
-        for &array_idx in &returned.changed_arrays {
-            changes::check_unseen(outline, site.column, site.input_idx_by_array[array_idx])?;
-        }
-        conform(&mut returned.arrays, ty, num_rows).map_err(|cause| at(0, cause))?;
+        let outcome = callee.function.call(num_rows, arrays);
+        self.has_failed_with_state |= outcome.is_err() && callee.effects.has_state;
+        let mut returned = outcome.map_err(|failure| match failure {
+            Failure::At { row, cell_idx, cause } => at(row, cell_idx, cause),
+            Failure::Host(cause) => Error::Raised {
+                file: source.name().into(),
+                entries: source.entry_of(entry(0))..=source.entry_of(entry(num_rows - 1)),
+                cause,
+            },
+        })?;
+        returned.changed_arrays.iter().try_for_each(|&idx| site.check_change(outline, idx))?;
+        conform(&mut returned.arrays, ty, num_rows).map_err(|cause| at(0, 0, cause))?;
         let mut is_in_bounds = Buffer::filled(num_rows, 1u8);
         returned.out_of_bounds.iter().for_each(|&row| is_in_bounds[row] = 0);
         returned.arrays.push(Values::new(DType::Bool, is_in_bounds));
@@ -102,7 +146,11 @@ fn with_bounds_mask(ty: &Type) -> impl Iterator<Item = FlatArray> {
 }
 
 /// Checks what a function gave, and converts its numbers if that changes none.
-fn conform(arrays: &mut [Values], ty: &Type, num_rows: usize) -> std::result::Result<(), String> {
+pub(super) fn conform(
+    arrays: &mut [Values],
+    ty: &Type,
+    num_rows: usize,
+) -> std::result::Result<(), String> {
     let misfit = || format!("the result is no array of {ty} with a value for each entry");
     let expected = ty.arrays();
     if arrays.len() != expected.len() {

@@ -1,5 +1,6 @@
 //! Users' C++ may write to a list or an object that it is given. In ROOT that changes the column for
-//! whatever reads it later. Here it changes a copy, which is the same only if nothing does.
+//! whatever reads it later, and so it does in an entry loop. A change that some reader would miss is
+//! an error.
 
 use std::collections::BTreeSet;
 
@@ -14,12 +15,14 @@ pub(super) fn check_unseen(outline: &Outline, writer: ColumnId, input_idx: usize
         return Ok(());
     }
     let formula = flow.formula(writer).expect("it is computed");
-    Err(Error::Invalid(format!(
-        "`{}` changes the column \"{}\", which another step or a result also reads; \
-         have the code take it by value, and Redefine the column if the others need the change",
-        formula.text.trim(),
-        formula.names[input_idx],
-    )))
+    Err(unseen(&format!("`{}`", formula.text.trim()), &formula.names[input_idx]))
+}
+
+pub(super) fn unseen(code: &str, name: &str) -> Error {
+    Error::Invalid(format!(
+        "{code} changes the column \"{name}\", which another step or a result also reads; \
+         have the code take it by value, and Redefine the column if the others need the change"
+    ))
 }
 
 fn is_read_later(outline: &Outline, writer: ColumnId, changed: ColumnId) -> bool {
@@ -35,7 +38,7 @@ fn is_read_later(outline: &Outline, writer: ColumnId, changed: ColumnId) -> bool
 }
 
 /// A column, the filters above it, and all that those are made of.
-fn computed_by_then(flow: &Flow, column: ColumnId) -> BTreeSet<ColumnId> {
+pub(super) fn computed_by_then(flow: &Flow, column: ColumnId) -> BTreeSet<ColumnId> {
     let node = flow.formula(column).expect("it is computed").node;
     let mut pending: Vec<_> = flow.conditions_at(node).chain([column]).collect();
     let mut computed = BTreeSet::new();

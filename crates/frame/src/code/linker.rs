@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use skirret_column::Type;
 
-use super::{Compiled, Function, Host, Input, Need, Refusal, Source, Unit};
+use super::{Compiled, Effects, Function, Host, Input, Refusal, Source, Unit};
 use crate::formula::{Formula, Route};
 use crate::{Error, NodeId, Result, lock};
 
@@ -14,7 +14,7 @@ pub(crate) struct Callee {
     pub result: Type,
     pub type_name: String,
     pub function: Arc<dyn Function>,
-    pub state: Vec<String>,
+    pub effects: Effects,
 }
 
 type Callees = HashMap<(NodeId, Vec<Type>), Arc<Callee>>;
@@ -31,7 +31,7 @@ impl Linker {
         Self { host: Some(Box::new(host)), callees: Mutex::default() }
     }
 
-    fn host(&self) -> Result<&dyn Host> {
+    pub(super) fn host(&self) -> Result<&dyn Host> {
         self.host.as_deref().ok_or_else(|| Error::Invalid("users' own code cannot run here".into()))
     }
 
@@ -55,22 +55,14 @@ impl Linker {
         };
         let mut results = Vec::<Type>::new();
         let steps = unit.sources.iter().zip(&unit.origins).zip(compiled);
-        for ((Source { text, inputs, need }, (node, known)), compiled) in steps {
+        for ((Source { text, inputs, .. }, (node, known)), compiled) in steps {
             let type_of = |((_, input), known): (&(_, Input), &Option<Type>)| match input {
                 &Input::ResultOf(idx) => known.as_ref().unwrap_or(&results[idx]).clone(),
                 Input::Typed(_) | Input::Records(_) => known.clone().expect("it could be spelt"),
             };
             let key = (*node, inputs.iter().zip(known).map(type_of).collect());
-            let (foreseen, type_name) = (compiled.result.clone(), compiled.type_name.clone());
+            let foreseen = compiled.result.clone();
             let callee = self.remember(key, text, compiled);
-            if let (Need::Type, Some(old)) = (need, &callee)
-                && old.type_name != type_name
-            {
-                let was = &old.type_name;
-                return Err(Error::Invalid(format!(
-                    "`{text}` was {was}, but later declarations make it {type_name}; book it again"
-                )));
-            }
             results.push(
                 callee.map(|callee| callee.result.clone()).or(foreseen).unwrap_or(Type::Opaque(0)),
             );
@@ -80,10 +72,11 @@ impl Linker {
 
     /// What is there already stays, since programs may be using it.
     fn remember(&self, key: (NodeId, Vec<Type>), text: &str, new: Compiled) -> Option<Arc<Callee>> {
-        let (mut callees, Compiled { result, type_name, function, state }) = (self.callees(), new);
+        let (mut callees, Compiled { result, type_name, function, effects }) =
+            (self.callees(), new);
         let Some(function) = function else { return callees.get(&key).cloned() };
         let result = result.unwrap_or(Type::Opaque(callees.len() + 1));
-        let callee = Callee { text: text.into(), result, type_name, function, state };
+        let callee = Callee { text: text.into(), result, type_name, function, effects };
         Some(Arc::clone(callees.entry(key).or_insert(Arc::new(callee))))
     }
 }

@@ -2,19 +2,27 @@
 
 mod calls;
 mod changes;
+mod entry_loop;
 mod linker;
+mod one_step;
+mod order;
 mod unit;
 
 use std::any::Any;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub(crate) use calls::{CallSite, Calls};
+pub(crate) use calls::{CallSite, Calls, Role};
+pub use entry_loop::{EntryLoop, ForeignCell};
+pub(crate) use entry_loop::{LinkedLoop, link_loop};
 pub(crate) use linker::Callee;
 pub use linker::Linker;
+pub(crate) use order::{Order, Wanted};
 use serde::Serialize;
 use skirret_column::{Type, Values};
 pub(crate) use unit::Unit;
+
+use crate::NodeId;
 
 /// An exception of the host's, which reaches it again unchanged.
 pub type HostError = Box<dyn std::error::Error + Send + Sync>;
@@ -22,6 +30,12 @@ pub type HostError = Box<dyn std::error::Error + Send + Sync>;
 pub trait Host: Send + Sync {
     /// Compiles all the `sources` together.
     fn compile(&self, sources: &[Source]) -> Result<Result<Vec<Compiled>, Refusal>, HostError>;
+    /// Compiles a loop whose cells compute some of the `sources`.
+    fn compile_loop(
+        &self,
+        entry_loop: &EntryLoop,
+        sources: &[Source],
+    ) -> Result<Result<Arc<dyn Function>, Refusal>, HostError>;
     /// One of the host's own functions, for arguments of these types.
     fn function(&self, number: usize, arguments: &[Type]) -> Result<Compiled, HostError>;
 }
@@ -32,6 +46,8 @@ pub struct Source<'a> {
     pub text: &'a str,
     pub inputs: Vec<(&'a str, Input)>,
     pub need: Need,
+    /// Its step. It sees the declarations that were made before that was booked.
+    pub node: NodeId,
 }
 
 #[derive(Serialize)]
@@ -59,13 +75,21 @@ pub struct Compiled {
     pub result: Option<Type>,
     pub type_name: String,
     pub function: Option<Arc<dyn Function>>,
-    /// The names of the variables that it may change, or that others may change for it.
-    pub state: Vec<String>,
+    pub effects: Effects,
 }
 
-/// The compiler's verdict on one of the sources.
+/// What the compiler could not rule out that some code does, beside giving its result.
+#[derive(Clone, Copy, Default)]
+pub struct Effects {
+    /// It reaches a variable that can change, or a function that is not known to be pure.
+    pub has_state: bool,
+    /// It changes the lists or objects that it is given.
+    pub may_write: bool,
+}
+
+/// The compiler's verdict on one of the sources, or on one of the cells of a loop.
 pub struct Refusal {
-    pub source_idx: usize,
+    pub idx: usize,
     pub message: String,
 }
 
@@ -86,6 +110,11 @@ pub struct Returned {
 }
 
 pub enum Failure {
-    At { row: usize, cause: String },
+    /// `cell_idx` is zero unless the function is a loop.
+    At {
+        row: usize,
+        cell_idx: usize,
+        cause: String,
+    },
     Host(HostError),
 }

@@ -17,6 +17,7 @@ pub(crate) struct Unit<'a> {
     pub sources: Vec<Source<'a>>,
     /// For each source, its step, and the types that are known of its inputs.
     pub origins: Vec<(NodeId, Vec<Option<Type>>)>,
+    pub idx_by_node: HashMap<NodeId, usize>,
 }
 
 impl<'a> Unit<'a> {
@@ -27,30 +28,53 @@ impl<'a> Unit<'a> {
         ready: &[ColumnId],
         later: &[ColumnId],
     ) -> Self {
+        Self::of(flow, checker, members(flow, checker, ready, later))
+    }
+
+    /// For a loop in which C++ computes some columns, and holds the values of `others`. All are typed.
+    pub(super) fn for_loop(
+        (flow, checker): (&'a Flow, &Checker),
+        computed: &[ColumnId],
+        others: impl Iterator<Item = ColumnId>,
+    ) -> Self {
+        let need = |id| match checker.is_typed_by_cpp(flow, id) {
+            true => Need::Function,
+            false => Need::FunctionOfObjects,
+        };
+        let needs = computed.iter().map(|&id| (id, need(id))).collect();
+        let others = others.map(|id| type_origin(flow, checker, id));
+        let others = others.filter(|&id| checker.is_typed_by_cpp(flow, id));
+        let wanted = others.chain(computed.iter().copied()).collect();
+        Self::of(flow, checker, with_origins(flow, checker, wanted, &needs))
+    }
+
+    fn of(flow: &'a Flow, checker: &Checker, members: BTreeMap<ColumnId, Need>) -> Self {
         let mut unit = Self::default();
-        let mut idx_by_node = HashMap::new();
-        for (id, need) in members(flow, checker, ready, later) {
-            let (formula, mut known) = (flow.formula(id).expect("it is computed"), Vec::new());
-            if idx_by_node.contains_key(&formula.node) {
+        for (id, need) in members {
+            let Formula { node, text, .. } = flow.formula(id).expect("it is computed");
+            if unit.idx_by_node.contains_key(node) {
                 continue;
             }
-            let mut inputs = Vec::new();
-            for (name, origin) in arguments(flow, checker, id) {
-                known.push(checker.type_of(origin));
-                let earlier = flow.formula(origin).and_then(|own| idx_by_node.get(&own.node));
-                // What the built-in language computes comes as flat arrays, whatever C++ would make of it.
-                let is_records = checker.type_of(origin).is_some_and(|ty| ty.holds_records());
-                let earlier =
-                    earlier.filter(|_| !is_records || checker.is_typed_by_cpp(flow, origin));
-                let typed =
-                    || spelled(checker.type_of(origin).expect("it is no member"), flow, origin);
-                inputs.push((name, earlier.map_or_else(typed, |&idx| Input::ResultOf(idx))));
-            }
-            idx_by_node.insert(formula.node, unit.sources.len());
-            unit.sources.push(Source { text: &formula.text, inputs, need });
-            unit.origins.push((formula.node, known));
+            let arguments = arguments(flow, checker, id);
+            let known = arguments.iter().map(|&(_, origin)| checker.type_of(origin)).collect();
+            let input = |(name, origin)| (name, unit.input_for(flow, checker, origin));
+            let inputs = arguments.into_iter().map(input).collect();
+            unit.idx_by_node.insert(*node, unit.sources.len());
+            unit.sources.push(Source { text, inputs, need, node: *node });
+            unit.origins.push((*node, known));
         }
         unit
+    }
+
+    /// Says how C++ is to name the type of a column.
+    pub(super) fn input_for(&self, flow: &Flow, checker: &Checker, id: ColumnId) -> Input {
+        let id = type_origin(flow, checker, id);
+        // What the built-in language computes comes as flat arrays, whatever C++ would make of it.
+        let formula = flow.formula(id).filter(|_| checker.is_typed_by_cpp(flow, id));
+        match formula.and_then(|formula| self.idx_by_node.get(&formula.node)) {
+            Some(&idx) => Input::ResultOf(idx),
+            None => spelled(checker.type_of(id).expect("it is no member"), flow, id),
+        }
     }
 }
 
@@ -78,10 +102,20 @@ fn members(
     let is_asked_for = |&(&id, &need): &(&ColumnId, &Need)| {
         need == Need::Function || flow.formula(id).is_some_and(Formula::may_open_objects)
     };
-    let mut pending: Vec<_> = reachable.iter().filter(is_asked_for).map(|(&id, _)| id).collect();
+    let wanted = reachable.iter().filter(is_asked_for).map(|(&id, _)| id).collect();
+    with_origins(flow, checker, wanted, &reachable)
+}
+
+/// The `pending` columns, and those that C++ needs for their inputs' types.
+fn with_origins(
+    flow: &Flow,
+    checker: &Checker,
+    mut pending: Vec<ColumnId>,
+    needs: &BTreeMap<ColumnId, Need>,
+) -> BTreeMap<ColumnId, Need> {
     let mut members = BTreeMap::new();
     while let Some(id) = pending.pop() {
-        if members.insert(id, *reachable.get(&id).unwrap_or(&Need::Type)).is_none() {
+        if members.insert(id, *needs.get(&id).unwrap_or(&Need::Type)).is_none() {
             let origins = arguments(flow, checker, id).into_iter().map(|(_, origin)| origin);
             pending.extend(origins.filter(|&origin| checker.is_typed_by_cpp(flow, origin)));
         }
@@ -91,7 +125,14 @@ fn members(
 
 /// Each of a formula's columns, as the one that has given it its type.
 fn arguments<'a>(flow: &'a Flow, checker: &Checker, id: ColumnId) -> Vec<(&'a str, ColumnId)> {
-    let origin = |mut id: ColumnId| loop {
+    let names = flow.formula(id).into_iter().flat_map(|formula| &formula.names);
+    let origins = flow.columns[id.0].inputs.iter().map(|&input| type_origin(flow, checker, input));
+    names.map(String::as_str).zip(origins).filter(|&(_, id)| !checker.is_unknown(id)).collect()
+}
+
+/// The column that has given this one its type.
+fn type_origin(flow: &Flow, checker: &Checker, mut id: ColumnId) -> ColumnId {
+    loop {
         let column = &flow.columns[id.0];
         id = match column.recipe {
             Recipe::OrElse if checker.is_unknown(column.inputs[0]) => column.inputs[1],
@@ -99,11 +140,7 @@ fn arguments<'a>(flow: &'a Flow, checker: &Checker, id: ColumnId) -> Vec<(&'a st
             Recipe::Variant { .. } => column.inputs[1],
             _ => return id,
         };
-    };
-    let names = flow.formula(id).into_iter().flat_map(|formula| &formula.names);
-    let named =
-        names.zip(&flow.columns[id.0].inputs).map(|(name, &input)| (&**name, origin(input)));
-    named.filter(|&(_, origin)| !checker.is_unknown(origin)).collect()
+    }
 }
 
 /// A file's wide integers are `Long64_t`, and an expression's are mostly `size_t`.

@@ -21,8 +21,6 @@ use crate::{
 
 /// Partials with more bins than this in all are too large to keep one for each level of halving.
 const MOST_LIGHT_BINS: usize = 1 << 19;
-/// So many take about a second.
-const MANY_SINGLE_ENTRIES: u64 = 300_000;
 /// What one finished file adds to the progress.
 const WHOLE_FILE: u64 = 1 << 32;
 
@@ -303,10 +301,7 @@ impl<'a> Pass<'a> {
                 has_called: false,
                 per_sample: thread.per_sample.1.entry(analysis_idx).or_default(),
             };
-            let size = match bound.contested_state(self.ranges.can_end_early()) {
-                Some(name) if self.settings.keeps_order => self.entry_by_entry(name),
-                _ => BatchSize::new(self.settings.batch_entries, outline),
-            };
+            let size = BatchSize::new(self.settings.batch_entries, outline);
             let outcome = batches.run(rows.clone(), size);
             if self.has_state && batches.has_called {
                 lock(&self.seen_by_state).insert(assignment.position.file_idx);
@@ -319,16 +314,6 @@ impl<'a> Pass<'a> {
         done.pages
             .extend(pages.into_iter().filter(|_| analyses.iter().any(|it| it.sink.is_some())));
         Ok(())
-    }
-
-    fn entry_by_entry(&self, variable: &str) -> BatchSize {
-        if self.entries_done.load(Relaxed) > MANY_SINGLE_ENTRIES {
-            lock(&self.warnings).push(format!(
-                "this ran slowly, entry by entry, since its C++ shares `{variable}`; \
-                if that never changes, make it const or call EnableImplicitMT"
-            ));
-        }
-        BatchSize::ONE_ENTRY
     }
 
     fn deliver(&self, file_idx: usize, mut done: Done) -> Result<()> {

@@ -50,17 +50,19 @@ std::uint64_t state_of(const RVec<T>& list) {
     return reinterpret_cast<std::uintptr_t>(list.data()) ^ (std::uint64_t(list.size()) << 32);
 }
 
-// A column, for a parameter of the type `T&`. A file's objects have a `Stored` column of their own.
+// A file's objects have a `Stored` column of their own. For other types that is void.
+template <class T, class Stored>
+using ColumnOf = std::conditional_t<std::is_void_v<Stored>, Column<std::remove_const_t<T>>, Stored>;
+
+// A column, for a parameter of the type `T&`.
 template <class T, class Stored>
 struct Input {
-    using Read = std::conditional_t<std::is_void_v<Stored>, Column<std::remove_const_t<T>>, Stored>;
-
     Input(const Call& call, Arrays arrays)
         : call(call), first_array(arrays - call.arrays), reader(arrays) {}
 
     const Call& call;
     std::size_t first_array;
-    typename Read::Reader reader;
+    typename ColumnOf<T, Stored>::Reader reader;
 };
 
 // One row of an input. What the code could change is a copy.
@@ -70,7 +72,8 @@ class Argument {
     using Read = decltype(std::declval<Input<T, Stored>>().reader.at(0));
 
   public:
-    Argument(const Input<T, Stored>& input, std::size_t row) : input_(input), value_(input.reader.at(row)) {
+    Argument(const Input<T, Stored>& input, std::size_t row)
+        : input_(input), value_(input.reader.at(row)) {
         if constexpr (is_copy) before_ = state_of(value_);
     }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 #include <cfloat>
 #include <climits>
@@ -15,13 +16,13 @@
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <typeinfo>
 #include <utility>
 #include <vector>
 
-using namespace std;
+#include "runtime.hpp"
 
-// There is one such variable in a process, however many graphs are compiled.
-#define SKIRRET_SHARED __attribute__((visibility("default"), abi_tag("skirret"))) inline
+using namespace std;
 
 using Bool_t = bool;
 using Char_t = char;
@@ -46,6 +47,12 @@ constexpr bool kTRUE = true, kFALSE = false;
 #define R__ASSERT(condition) \
     ((condition) ? void() : throw std::runtime_error(#condition " is false"))
 
+// No class needs a dictionary.
+#define ClassDef(...)
+#define ClassDefOverride(...)
+#define ClassDefNV(...)
+#define ClassImp(...)
+
 // So that a `using namespace` of any of them compiles.
 namespace ROOT {
 namespace Math {}
@@ -55,15 +62,19 @@ namespace VecOps {}
 
 namespace skirret::detail {
 
-// Where ROOT would read garbage. It is an error only if the expression's value is needed.
-struct OutOfBounds {};
+// The variables in here are no state: what one call leaves in them changes no other call's result.
+namespace scratch {}
 
 #ifdef SKIRRET_IGNORE_BOUNDS
+namespace scratch {
+template <class T>
+inline thread_local T zero;
+}
+
 template <class T>
 [[gnu::cold]] T& nothing() {
     if constexpr (std::is_default_constructible_v<T> && std::is_move_assignable_v<T>) {
-        static thread_local T zero;
-        return zero = T();
+        return scratch::zero<T> = T();
     } else {
         throw OutOfBounds();
     }

@@ -20,9 +20,11 @@ struct Call {
     // `release(objects)` is called once the batch is done.
     void (*keep)(void* core, void* objects, void (*release)(void*));
     // Without a message, an index was out of bounds, and the call goes on.
-    void (*fail)(void* core, std::size_t row, const char* message);
+    void (*fail)(void* core, std::size_t row, std::size_t cell_idx, const char* message);
     // The code has changed the column that has this one of the arrays.
     void (*change)(void* core, std::size_t array_idx);
+    // Has the core compute a cell of an entry loop from the arrays just given. Null if that fails.
+    void* const* (*compute)(void* core, std::size_t cell_idx, bool* is_in_bounds);
 };
 
 // How many levels of lists a type has, and what is inside them.
@@ -175,9 +177,11 @@ struct ListColumn {
                 List list;
                 if constexpr (requires { list.reserve(count), list.push_back(items.at(start)); }) {
                     list.reserve(count);
-                    for (auto item = start; item < start + count; ++item) list.push_back(items.at(item));
+                    for (auto item = start; item < start + count; ++item)
+                        list.push_back(items.at(item));
                 } else {
-                    for (auto item = start; item < start + count; ++item) list.insert(items.at(item));
+                    for (auto item = start; item < start + count; ++item)
+                        list.insert(items.at(item));
                 }
                 return list;
             }
@@ -211,8 +215,9 @@ template <class T>
 struct Column<std::vector<T>, std::enable_if_t<!Column<T>::is_object>>
     : ListColumn<std::vector<T>> {};
 
-template <>
-struct Column<std::string> : ListColumn<std::string> {
+// Partial, so that code without strings instantiates none of it.
+template <class T>
+struct Column<T, std::enable_if_t<std::is_same_v<T, std::string>>> : ListColumn<T> {
     static constexpr Form form{0, "text"};
 };
 

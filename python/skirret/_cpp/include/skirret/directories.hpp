@@ -1,98 +1,118 @@
-// TFile and gDirectory, which ask Python for histograms.
+// TFile and gDirectory, which ask Python for their objects. See `stored.py`.
 #pragma once
 
-#include "histograms.hpp"
+#include <pthread.h>
 
-// Python sets this. An empty path stands for its own histograms, and an empty name for the file
-// itself. It gives `receive` these, or calls nothing: whether the contents are floats, the number
-// of axes, for each its number of bins and its edges, and for each cell its content and its error.
-extern "C" __attribute__((visibility("default"))) void (*skirret_find)(
-    const char* path, const char* name, void* receiver, void (*receive)(void*, const double*));
+#include <map>
 
-class TDirectory {
+#include "graphs.hpp"
+#include "tefficiency.hpp"
+#include "tf1.hpp"
+
+namespace skirret::detail {
+
+template <class Graph>
+Graph* graph_of(Reader& reader) {
+    auto* const graph = new Graph;
+    return graph->restore(reader), graph;
+}
+
+// One of the objects that `stored.py` describes, from its kind and its state.
+inline TNamed* new_object(const std::string& kind, Reader& reader) {
+    if (kind == "linked") return reader.get<LinkedHistogram>().histogram;
+    if (kind == "TGraph") return graph_of<TGraph>(reader);
+    if (kind == "TGraphErrors") return graph_of<TGraphErrors>(reader);
+    if (kind == "TGraphAsymmErrors") return graph_of<TGraphAsymmErrors>(reader);
+    if (kind == "TEfficiency") return new TEfficiency(reader);
+    if (kind == "TSpline3") return new TSpline3(reader);
+    if (kind == "TF1") return new TF1(reader);
+    if (kind == "TF2") return new TF2(reader);
+    return new_histogram(kind, reader);
+}
+
+}  // namespace skirret::detail
+
+class TDirectory : public TNamed {
   public:
-    explicit TDirectory(std::string path = "") : path_(std::move(path)) {}
+    // Without a file, it stands for Python's histograms and its current directory.
+    explicit TDirectory(const std::string& file = "", std::string prefix = "")
+        : TNamed(file.c_str()), file_(file), prefix_(std::move(prefix)) {}
+    TDirectory(const TDirectory&) = delete;
+    ~TDirectory() override { Close(); }
 
-    // Null if there is none. The histogram outlives the file.
-    TObject* Get(const char* name) const {
-        TH1* found = nullptr;
-        // A file that could not be opened is a null pointer, which scripts rarely check for.
-        if (this && *name) skirret_find(path_.c_str(), name, &found, receive);
-        if (found) found->SetName(name);
-        return found;
+    // Null if there is none. The object outlives the file.
+    TObject* Get(const char* name) {
+        const Lock lock(mutex_);
+        TObject*& known = objects_[name];
+        if (known) return known;
+        auto reply = skirret::detail::ask("get_object", file_, prefix_ + name);
+        if (reply.skip_none()) return nullptr;
+        const auto kind = (reply.list(), reply.get<std::string>());
+        const auto own_name = reply.get<std::string>(), title = reply.get<std::string>();
+        TNamed* const object = kind == "TDirectory" ? new TDirectory(file_, prefix_ + name + "/")
+                                                    : skirret::detail::new_object(kind, reply);
+        object->SetName(own_name.c_str()), object->SetTitle(title.c_str());
+        if (!file_.empty()) object->enter_directory(&known);
+        return object;
     }
 
     template <class T>
-    T* Get(const char* name) const {
+    T* Get(const char* name) {
         TObject* const found = Get(name);
-        // Python's histograms hold doubles, whatever they were made as.
-        if constexpr (std::is_base_of_v<TH1, T> && !std::is_abstract_v<T>) {
-            if (found && path_.empty()) {
-                T* const typed = new T;
-                return static_cast<TH1&>(*typed) = *static_cast<TH1*>(found), typed;
-            }
+        if constexpr (std::is_base_of_v<TH1, T>) {
+            // Python's histograms hold doubles, whatever they were made as.
+            if (auto* histogram = dynamic_cast<TH1*>(found); file_.empty())
+                return static_cast<T*>(histogram);
         }
         return dynamic_cast<T*>(found);
     }
 
     template <class T>
-    void GetObject(const char* name, T*& found) const {
+    void GetObject(const char* name, T*& found) {
         found = Get<T>(name);
     }
 
-    TObject* FindObject(const char* name) const { return Get(name); }
-    const char* GetName() const { return path_.c_str(); }
+    TObject* FindObject(const char* name) { return Get(name); }
+    TDirectory* GetDirectory(const char* name) { return Get<TDirectory>(name); }
     bool cd() { return true; }
 
+    void Close() {
+        for (const auto& [name, object] : objects_) {
+            if (object) object->leave_directory();
+        }
+    }
+
   private:
-    static void receive(void* receiver, const double* numbers) {
-        const bool holds_floats = *numbers++;
-        std::vector<TAxis> axes(*numbers++);
-        for (TAxis& axis : axes) {
-            axis = TAxis(int(numbers[0]), numbers + 1);
-            numbers += axis.GetNbins() + 2;
-        }
-        TH1* const histogram = axes.size() == 1   ? make<TH1F, TH1D>(holds_floats)
-                               : axes.size() == 2 ? make<TH2F, TH2D>(holds_floats)
-                                                  : make<TH3F, TH3D>(holds_floats);
-        histogram->lay_out(axes);
-        for (int cell = 0; cell < histogram->GetNcells(); ++cell, numbers += 2) {
-            histogram->SetBinContent(cell, numbers[0]), histogram->SetBinError(cell, numbers[1]);
-        }
-        *static_cast<TH1**>(receiver) = histogram;
-    }
+    struct Lock {
+        explicit Lock(pthread_mutex_t& mutex) : mutex(mutex) { pthread_mutex_lock(&mutex); }
+        ~Lock() { pthread_mutex_unlock(&mutex); }
+        pthread_mutex_t& mutex;
+    };
 
-    template <class OfFloats, class OfDoubles>
-    static TH1* make(bool holds_floats) {
-        return holds_floats ? static_cast<TH1*>(new OfFloats) : new OfDoubles;
-    }
-
-    std::string path_;
+    std::string file_, prefix_;
+    std::map<std::string, TObject*> objects_;
+    pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
 };
 
 class TFile : public TDirectory {
   public:
     explicit TFile(const char* path, const char* mode = "") : TDirectory(path) {
-        const auto note = [](void* is_open, const double*) { *static_cast<bool*>(is_open) = true; };
-        if (*mode && strcasecmp(mode, "READ")) {
-            std::fprintf(stderr, "%s: C++ can open files only to read them\n", path);
-        } else if (*path) {
-            skirret_find(path, "", &is_open_, note);
-        }
+        if (*mode && strcasecmp(mode, "READ"))
+            skirret::detail::fail("C++ can open files only to read them");
+        is_open_ = skirret::detail::ask("can_open", path).get<bool>();
     }
 
     // Null if it cannot be opened.
     static TFile* Open(const char* path, const char* mode = "") {
-        const TFile file(path, mode);
-        return file.IsOpen() ? new TFile(file) : nullptr;
+        TFile* const file = new TFile(path, mode);
+        return file->IsOpen() ? file : (delete file, nullptr);
     }
 
     bool IsOpen() const { return is_open_; }
     bool IsZombie() const { return !is_open_; }
-    void Close() {}
 
   private:
-    bool is_open_ = false;
+    bool is_open_;
 };
 
 inline TDirectory* const gDirectory = new TDirectory;

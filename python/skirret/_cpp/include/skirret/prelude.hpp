@@ -1,10 +1,10 @@
-// What every library starts with. Our other headers are included when code names something of
-// theirs.
+// What every library starts with. It is precompiled, and nearly all of it is templates, which cost
+// nothing until they are used. Our other headers are included when code names something of theirs.
 #pragma once
 
-#include "extras.hpp"
+#include "calls.hpp"
+#include "entry_loop.hpp"
+#include "instances.hpp"
 #include "kinematics.hpp"
-#include "start.hpp"
-#include "steps.hpp"
 #include "vecops.hpp"
 #include "vector_util.hpp"

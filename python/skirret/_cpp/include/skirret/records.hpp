@@ -1,11 +1,7 @@
 // Puts a file's objects together from the flat arrays of their members, and takes them apart again.
 #pragma once
 
-#include <array>
-#include <limits>
-#include <map>
 #include <tuple>
-#include <unordered_map>
 
 #include "columns.hpp"
 
@@ -30,8 +26,8 @@ constexpr bool holds_all_of() {
     }
 }
 
-// Calls `visit` for each item of an array that stands for an `Item` of the file's list. A tree has an
-// array of any shape as one list, and an RNTuple has lists of lists.
+// Calls `visit` for each item of an array that stands for an `Item` of the file's list. A tree has
+// an array of any shape as one list, and an RNTuple has lists of lists.
 template <class Item, class Array, class Visit>
 void for_each_item(Array& array, Visit& visit) {
     for (auto& inner : array) {
@@ -90,14 +86,20 @@ constexpr bool can_stand_for() {
         if constexpr (Number<Own> && Number<Stored>) return holds_all_of<Own, Stored>();
         return false;
     } else if constexpr (requires(Own own, Stored stored) { own.first, stored.first; }) {
-        return can_stand_for<std::remove_const_t<decltype(Own::first)>, std::remove_const_t<decltype(Stored::first)>>() &&
+        return can_stand_for<std::remove_const_t<decltype(Own::first)>,
+                             std::remove_const_t<decltype(Stored::first)>>() &&
                can_stand_for<decltype(Own::second), decltype(Stored::second)>();
     } else if constexpr (std::is_same_v<Own, Stored>) {
         return true;
     } else if constexpr (std::is_array_v<Own> && requires { typename Stored::value_type; }) {
         using Item = typename Stored::value_type;
-        return can_stand_for<std::conditional_t<is_list<Item>, std::remove_extent_t<Own>, std::remove_all_extents_t<Own>>, Item>();
-    } else if constexpr (requires { typename Own::value_type; typename Stored::value_type; }) {
+        return can_stand_for<std::conditional_t<is_list<Item>, std::remove_extent_t<Own>,
+                                                std::remove_all_extents_t<Own>>,
+                             Item>();
+    } else if constexpr (requires {
+                             typename Own::value_type;
+                             typename Stored::value_type;
+                         }) {
         return can_stand_for<typename Own::value_type, typename Stored::value_type>();
     } else {
         return false;
@@ -106,7 +108,8 @@ constexpr bool can_stand_for() {
 
 // Each member of the file's is given a value, and then one more.
 template <class T, class... Members>
-concept takes_one_more = requires { T{{std::declval<std::remove_all_extents_t<Members>>()}..., {}}; };
+concept takes_one_more =
+    requires { T{{std::declval<std::remove_all_extents_t<Members>>()}..., {}}; };
 
 // Whether a class has more than these members. An aggregate is counted, and any other measured.
 template <class T, class... Members>
@@ -132,7 +135,8 @@ struct RecordColumn {
     static constexpr Form form{0, Class::key};
 
     struct Reader {
-        explicit Reader([[maybe_unused]] Arrays arrays) : readers{typename Members::Reader(arrays)...} {}
+        explicit Reader([[maybe_unused]] Arrays arrays)
+            : readers{typename Members::Reader(arrays)...} {}
 
         Value at(std::size_t idx) const {
             Value object{};
@@ -142,7 +146,8 @@ struct RecordColumn {
 
         template <class... Own>
         void read([[maybe_unused]] std::size_t idx, Own&... own) const {
-            Class::template check<(can_stand_for<Own, ValueOf<Members>>() && ...), has_other_members<Value, Own...>()>();
+            Class::template check<(can_stand_for<Own, ValueOf<Members>>() && ...),
+                                  has_other_members<Value, Own...>()>();
             std::apply([&](const auto&... reader) { (assign(own, reader.at(idx)), ...); }, readers);
         }
 
@@ -150,7 +155,8 @@ struct RecordColumn {
     };
 
     struct Writer : ValueWriter<Value, Writer> {
-        explicit Writer([[maybe_unused]] const Call& call) : writers{typename Members::Writer(call)...} {}
+        explicit Writer([[maybe_unused]] const Call& call)
+            : writers{typename Members::Writer(call)...} {}
 
         void add(const Value& object) {
             std::apply([&](const auto&... own) { write(own...); }, Class::members(object));
@@ -158,7 +164,8 @@ struct RecordColumn {
 
         template <class... Own>
         void write(const Own&... own) {
-            std::apply([&](auto&... writer) { (writer.add(as<ValueOf<Members>>(own)), ...); }, writers);
+            std::apply([&](auto&... writer) { (writer.add(as<ValueOf<Members>>(own)), ...); },
+                       writers);
         }
 
         template <class Stored, class Own>
@@ -188,7 +195,8 @@ struct VectorColumn {
         explicit Reader(Arrays arrays) : readers{typename Numbers::Reader(arrays)...} {}
 
         Value at(std::size_t idx) const {
-            return std::apply([&](const auto&... reader) { return Value(reader.at(idx)...); }, readers);
+            return std::apply([&](const auto&... reader) { return Value(reader.at(idx)...); },
+                              readers);
         }
 
         std::tuple<typename Numbers::Reader...> readers;

@@ -2,16 +2,17 @@
 #pragma once
 
 #include "arguments.hpp"
-#include "guard.hpp"
 
 namespace skirret::detail {
 
-// What a library exports for each expression. `library.py` has the same.
+// What a library exports for each expression. `steps.py` has the same.
 struct Step {
     Form form;
-    const char* (*type_name)();
+    const char* (*mangled_type)();
     // Null if only the type was asked for.
     void (*run)(const Call&);
+    // Whether it is given a pointer, through which it could write although that is const.
+    bool takes_pointer;
 };
 
 // What a column holds in place of a value that points at another.
@@ -49,29 +50,72 @@ constexpr bool any_object = (Column<Inputs>::is_object || ...);
 template <class T, class... Inputs>
 using Seen = std::conditional_t<any_object<Inputs...>, T, typename AsBuiltIn<T>::Type>;
 
-// A call, and the row that it has come to.
+// Whether no code can change a variable of this type, or anything that it leads to.
+template <class T>
+constexpr bool is_frozen() {
+    using Plain = std::remove_cv_t<std::remove_all_extents_t<T>>;
+    if constexpr (std::is_arithmetic_v<Plain> || std::is_enum_v<Plain>) {
+        return true;
+    } else if constexpr (requires {
+                             []<class A, class B>(const std::pair<A, B>*) {
+                             }(static_cast<Plain*>(nullptr));
+                         }) {
+        return is_frozen<typename Plain::first_type>() && is_frozen<typename Plain::second_type>();
+    } else if constexpr (
+        is_list<Plain> || requires { typename Plain::allocator_type; } ||
+        requires {
+            []<class A, std::size_t n>(const std::array<A, n>*) {}(static_cast<Plain*>(nullptr));
+        }) {
+        return is_frozen<typename Plain::value_type>();
+    } else {
+        return false;
+    }
+}
+
+template <class T>
+constexpr bool is_constant = std::is_const_v<T> && is_frozen<T>();
+
+// Gives ProcessLine the value of its last statement, if that is a number or an address.
+template <class Statement>
+void note_value(void* place, Statement statement) {
+    using T = std::remove_cvref_t<decltype(statement())>;
+    if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_pointer_v<T>) {
+        *static_cast<long long*>(place) = (long long)statement();
+    } else {
+        statement();
+    }
+}
+
+// A call, and where it has come to.
 struct Progress {
     const Call& call;
-    volatile std::size_t row;
+    volatile std::size_t row, cell_idx;
 };
 
-[[gnu::noinline]] inline void run_guarded(const Call& call, void (*loop)(void* progress)) {
-    Progress progress{call, 0};
-    const auto problem = guarded(loop, &progress);
-    if (!problem.empty()) call.fail(call.core, progress.row, problem.c_str());
+inline void run_guarded(const Call& call, void (*loop)(void* progress)) {
+    Progress progress{call, 0, 0};
+    if (char* const problem = skirret_guarded(loop, &progress, true)) {
+        call.fail(call.core, progress.row, progress.cell_idx, problem);
+        std::free(problem);
+    }
 }
+
+template <class T>
+constexpr bool is_pointer = std::is_pointer_v<T> || requires(T pointer) { pointer.operator->(); };
 
 // For each parameter, `Stored` is the column of a file's objects, or else void.
 template <auto function, class... Stored>
 struct Loop;
 
-template <class Returned, class... Parameters, Returned (*function)(Parameters&...), class... Stored>
+template <class Returned, class... Parameters, Returned (*function)(Parameters&...),
+          class... Stored>
 struct Loop<function, Stored...> {
     using Result = typename Keeps<Returned>::Type;
 
     template <bool is_run>
     static constexpr Step step() {
-        Step step{Column<Result>::form, [] { return readable_name(typeid(Result)); }, nullptr};
+        Step step{Column<Result>::form, [] { return typeid(Result).name(); }, nullptr,
+                  (is_pointer<Parameters> || ...)};
         if constexpr (is_run) step.run = [](const Call& call) { run_guarded(call, run); };
         return step;
     }
@@ -95,7 +139,7 @@ struct Loop<function, Stored...> {
                 });
             } catch (const OutOfBounds&) {
                 writer.skip();
-                call.fail(call.core, row, nullptr);
+                call.fail(call.core, row, 0, nullptr);
             }
         }
         writer.give(call);

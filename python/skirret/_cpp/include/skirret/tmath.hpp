@@ -1,7 +1,7 @@
 // The common part of TMath.
 #pragma once
 
-#include "basics.hpp"
+#include "distributions.hpp"
 
 namespace TMath {
 
@@ -108,13 +108,150 @@ inline double Poisson(double n, double mean) {
     return n < 0 ? 0 : std::exp((n == 0 ? 0 : n * std::log(mean) - std::lgamma(n + 1)) - mean);
 }
 
-// The chance of a higher chi-square. Each term is what two more degrees of freedom add.
+inline double PoissonI(double n, double mean) { return n < 0 ? 0 : Poisson(std::floor(n), mean); }
+
+// The chance of a higher chi-square.
 inline double Prob(double chi2, int degrees) {
-    if (degrees <= 0 || chi2 <= 0) return degrees > 0 && chi2 == 0;
-    const double half = chi2 / 2;
-    double total = Odd(degrees) ? std::erfc(std::sqrt(half)) : 0;
-    for (double power = degrees / 2. - 1; power >= 0; --power) total += Poisson(power, half);
-    return total;
+    return degrees <= 0 || chi2 < 0 ? 0 : ROOT::Math::chisquared_cdf_c(chi2, degrees);
+}
+
+inline double Gamma(double a, double x) { return ROOT::Math::inc_gamma(a, x); }
+inline double Beta(double a, double b) { return ROOT::Math::beta(a, b); }
+inline double BetaIncomplete(double x, double a, double b) { return ROOT::Math::inc_beta(x, a, b); }
+inline double ErfcInverse(double p) {
+    return p <= 0 || p >= 2 ? 0 : skirret_special_inverse_erfc(p);
+}
+inline double ErfInverse(double x) {
+    return std::fabs(x) < 1e-6 ? x * std::sqrt(M_PI) / 2 : ErfcInverse(1 - x);
+}
+inline double BesselI(int n, double x) {
+    return std::cyl_bessel_i(n, std::fabs(x)) * (x < 0 && Odd(n) ? -1 : 1);
+}
+inline double BesselK(int n, double x) { return x <= 0 ? 0 : std::cyl_bessel_k(n, x); }
+inline double BesselI0(double x) { return BesselI(0, x); }
+inline double BesselI1(double x) { return BesselI(1, x); }
+inline double BesselK0(double x) { return BesselK(0, x); }
+inline double BesselK1(double x) { return BesselK(1, x); }
+
+inline double Binomial(int n, int k) {
+    if (n < 0 || k < 0 || n < k) return NAN;
+    double count = 1;
+    for (int idx = 1; idx <= std::min(k, n - k); ++idx) count = count * (n + 1 - idx) / idx;
+    return count;
+}
+
+// The chance of at least `k` successes.
+inline double BinomialI(double p, int n, int k) {
+    return k <= 0 ? 1 : k > n ? 0 : BetaIncomplete(p, k, n - k + 1);
+}
+
+inline double NormQuantile(double p) {
+    return p <= 0 || p >= 1 ? 0 : ROOT::Math::normal_quantile(p);
+}
+inline double ChisquareQuantile(double p, double degrees) {
+    return ROOT::Math::chisquared_quantile(p, degrees);
+}
+inline double Student(double t, double degrees) {
+    return degrees < 1 ? 0 : ROOT::Math::tdistribution_pdf(t, degrees);
+}
+inline double StudentI(double t, double degrees) {
+    return ROOT::Math::tdistribution_cdf(t, degrees);
+}
+inline double StudentQuantile(double p, double degrees, bool is_lower_tail = true) {
+    return ROOT::Math::tdistribution_quantile(is_lower_tail ? p : 1 - p, degrees);
+}
+inline double FDist(double f, double n, double m) { return ROOT::Math::fdistribution_pdf(f, n, m); }
+inline double FDistI(double f, double n, double m) {
+    return ROOT::Math::fdistribution_cdf(f, n, m);
+}
+inline double BetaDist(double x, double a, double b) { return ROOT::Math::beta_pdf(x, a, b); }
+inline double BetaDistI(double x, double a, double b) { return BetaIncomplete(x, a, b); }
+inline double CauchyDist(double x, double mode = 0, double width = 1) {
+    return ROOT::Math::cauchy_pdf(x, width, mode);
+}
+inline double GammaDist(double x, double shape, double start = 0, double scale = 1) {
+    return ROOT::Math::gamma_pdf(x, shape, scale, start);
+}
+inline double LogNormal(double x, double sigma, double start = 0, double median = 1) {
+    return ROOT::Math::lognormal_pdf(x, std::log(median), sigma, start);
+}
+inline double LaplaceDist(double x, double mean = 0, double scale = 1) {
+    return std::exp(-std::fabs((x - mean) / scale)) / (2 * scale);
+}
+inline double LaplaceDistI(double x, double mean = 0, double scale = 1) {
+    const double tail = scale * LaplaceDist(x, mean, scale);
+    return x <= mean ? tail : 1 - tail;
+}
+
+inline double Landau(double x, double mode = 0, double width = 1, bool is_density = false) {
+    return ROOT::Math::landau_pdf(x, width, mode) * (is_density ? 1 : width);
+}
+inline double LandauI(double x) { return ROOT::Math::landau_cdf(x); }
+
+inline double BreitWignerRelativistic(double x, double mass = 0, double width = 1) {
+    const double gamma = std::sqrt(Sq(mass) * (Sq(mass) + Sq(width)));
+    const double norm = 2 * M_SQRT2 / M_PI * mass * width * gamma / std::sqrt(Sq(mass) + gamma);
+    return norm / (Sq(Sq(x) - Sq(mass)) + Sq(mass * width));
+}
+
+// A Gaussian, convolved with a Breit-Wigner distribution. The last argument is ROOT's precision.
+inline double Voigt(double x, double sigma, double width, int = 4) {
+    if (sigma < 0 || width < 0 || (sigma == 0 && width == 0)) return 0;
+    if (sigma == 0 || width == 0)
+        return sigma == 0 ? BreitWigner(x, 0, width) : Gaus(x, 0, sigma, true);
+    // By the angle whose tangent is the shift, over the reach of the Gaussian.
+    const auto angle_of = [&](double shift) { return std::atan(2 * shift / width); };
+    const auto term = [&](double angle) {
+        return Gaus(x, width / 2 * std::tan(angle), sigma, true);
+    };
+    return skirret::detail::integral_of(term, angle_of(x - 9 * sigma), angle_of(x + 9 * sigma)) /
+           M_PI;
+}
+
+// The chance that Kolmogorov's statistic is above `z`.
+inline double KolmogorovProb(double z) {
+    double sum = 0;
+    for (int j = 1; j < 50; ++j) sum += (Odd(j) ? 2 : -2) * std::exp(-2 * Sq(j * z));
+    return std::fabs(z) < 0.2 ? 1 : sum;
+}
+
+template <class Iterator>
+double Mean(Iterator first, Iterator last) {
+    double sum = 0;
+    for (auto item = first; item != last; ++item) sum += *item;
+    return sum / std::distance(first, last);
+}
+
+template <class Iterator>
+double StdDev(Iterator first, Iterator last) {
+    const double mean = Mean(first, last), count = std::distance(first, last);
+    double sum = 0;
+    for (auto item = first; item != last; ++item) sum += Sq(*item - mean);
+    return count > 1 ? std::sqrt(sum / (count - 1)) : 0;
+}
+
+template <class Iterator>
+double RMS(Iterator first, Iterator last) {
+    return StdDev(first, last);
+}
+template <class T>
+double Mean(Long64_t count, const T* items) {
+    return Mean(items, items + count);
+}
+template <class T>
+double StdDev(Long64_t count, const T* items) {
+    return StdDev(items, items + count);
+}
+template <class T>
+double RMS(Long64_t count, const T* items) {
+    return StdDev(count, items);
+}
+
+template <class T>
+double Median(Long64_t count, const T* items) {
+    std::vector<double> sorted(items, items + count);
+    std::sort(sorted.begin(), sorted.end());
+    return count > 0 ? (sorted[(count - 1) / 2] + sorted[count / 2]) / 2 : 0;
 }
 
 template <class T>

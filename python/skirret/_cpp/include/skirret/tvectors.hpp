@@ -1,4 +1,4 @@
-// TVector2, TVector3 and TLorentzVector. Their conventions are not always GenVector's.
+// TVector2, TVector3, TRotation and TLorentzVector. Their conventions are not always GenVector's.
 #pragma once
 
 #include "tmath.hpp"
@@ -66,6 +66,8 @@ class TVector2 {
   private:
     double x_ = 0, y_ = 0;
 };
+
+class TRotation;
 
 namespace skirret::detail {
 
@@ -135,6 +137,11 @@ class Momentum {
         for (int idx : {0, 1, 2}) {
             at_[idx] = at_[idx] * cosine + across.at_[idx] * sine + axis.at_[idx] * kept;
         }
+    }
+
+    // Into the frame whose z axis is this unit vector.
+    void RotateUz(const Momentum& axis) {
+        if (axis.Perp2() > 0 || axis.Z() < 0) RotateY(axis.Theta()), RotateZ(axis.Phi());
     }
 
   protected:
@@ -209,6 +216,14 @@ class TVector3 : public skirret::detail::Momentum {
     double Dot(const TVector3& other) const { return along(other); }
     double DeltaR(const TVector3& other) const { return DrEtaPhi(other); }
 
+    TVector3 Orthogonal() const {
+        const double x = std::fabs(X()), y = std::fabs(Y()), z = std::fabs(Z());
+        if (x < y) return x < z ? TVector3(0, Z(), -Y()) : TVector3(Y(), -X(), 0);
+        return y < z ? TVector3(-Z(), 0, X()) : TVector3(Y(), -X(), 0);
+    }
+
+    TVector3& Transform(const TRotation& rotation);
+    TVector3& operator*=(const TRotation& rotation) { return Transform(rotation); }
     TVector2 XYvector() const { return {X(), Y()}; }
     TVector3 Unit() const { return *this * (Mag2() > 0 ? 1 / Mag() : 1); }
     TVector3 Cross(const TVector3& other) const {
@@ -222,6 +237,101 @@ class TVector3 : public skirret::detail::Momentum {
     bool operator==(const TVector3& other) const { return equals(other); }
     SKIRRET_LINEAR(TVector3)
 };
+
+class TRotation {
+  public:
+    double operator()(unsigned row, unsigned column) const {
+        return row < 3 && column < 3 ? columns_[column][row] : 0;
+    }
+    double XX() const { return columns_[0].X(); }
+    double XY() const { return columns_[1].X(); }
+    double XZ() const { return columns_[2].X(); }
+    double YX() const { return columns_[0].Y(); }
+    double YY() const { return columns_[1].Y(); }
+    double YZ() const { return columns_[2].Y(); }
+    double ZX() const { return columns_[0].Z(); }
+    double ZY() const { return columns_[1].Z(); }
+    double ZZ() const { return columns_[2].Z(); }
+    double PhiX() const { return columns_[0].Phi(); }
+    double PhiY() const { return columns_[1].Phi(); }
+    double PhiZ() const { return columns_[2].Phi(); }
+    double ThetaX() const { return std::acos(ZX()); }
+    double ThetaY() const { return std::acos(ZY()); }
+    double ThetaZ() const { return std::acos(ZZ()); }
+    bool IsIdentity() const { return *this == TRotation(); }
+    bool operator==(const TRotation&) const = default;
+
+    // Each of these follows the rotation so far.
+    TRotation& RotateX(double angle) {
+        return turn([&](auto& column) { column.RotateX(angle); });
+    }
+    TRotation& RotateY(double angle) {
+        return turn([&](auto& column) { column.RotateY(angle); });
+    }
+    TRotation& RotateZ(double angle) {
+        return turn([&](auto& column) { column.RotateZ(angle); });
+    }
+    TRotation& Rotate(double angle, const TVector3& axis) {
+        return turn([&](auto& column) { column.Rotate(angle, axis); });
+    }
+    TRotation& RotateXEulerAngles(double phi, double theta, double psi) {
+        return RotateZ(phi).RotateX(theta).RotateZ(psi);
+    }
+    TRotation& RotateYEulerAngles(double phi, double theta, double psi) {
+        return RotateZ(phi).RotateY(theta).RotateZ(psi);
+    }
+    TRotation& Transform(const TRotation& other) { return *this = other * *this; }
+    TRotation& RotateAxes(const TVector3& x, const TVector3& y, const TVector3& z) {
+        const double flaws[] = {(x.Cross(y) - z).Mag(), x.Mag2() - 1, y.Mag2() - 1, x.Dot(y)};
+        for (const double flaw : flaws) {
+            if (std::fabs(flaw) > 0.002)
+                skirret::detail::fail("RotateAxes needs right-handed unit axes");
+        }
+        return Transform(of_columns(x, y, z));
+    }
+
+    TRotation& SetToIdentity() { return *this = TRotation(); }
+    TRotation& SetXEulerAngles(double phi, double theta, double psi) {
+        return SetToIdentity().RotateXEulerAngles(phi, theta, psi);
+    }
+    TRotation& SetYEulerAngles(double phi, double theta, double psi) {
+        return SetToIdentity().RotateYEulerAngles(phi, theta, psi);
+    }
+    TRotation& SetZAxis(const TVector3& axis, const TVector3& in_zx_plane) {
+        const TVector3 z = axis.Unit(), y = z.Cross(in_zx_plane).Unit();
+        if (y.Mag2() == 0) skirret::detail::fail("SetZAxis needs two directions that differ");
+        return *this = of_columns(y.Cross(z), y, z);
+    }
+
+    TRotation Inverse() const {
+        return of_columns({XX(), XY(), XZ()}, {YX(), YY(), YZ()}, {ZX(), ZY(), ZZ()});
+    }
+    TRotation& Invert() { return *this = Inverse(); }
+    TVector3 operator*(const TVector3& v) const {
+        return columns_[0] * v.X() + columns_[1] * v.Y() + columns_[2] * v.Z();
+    }
+    TRotation operator*(TRotation other) const {
+        return other.turn([&](auto& column) { column = *this * column; });
+    }
+    TRotation& operator*=(const TRotation& other) { return *this = *this * other; }
+
+  private:
+    static TRotation of_columns(const TVector3& x, const TVector3& y, const TVector3& z) {
+        TRotation rotation;
+        rotation.columns_ = {x, y, z};
+        return rotation;
+    }
+
+    template <class Change>
+    TRotation& turn(Change change) {
+        for (TVector3& column : columns_) change(column);
+        return *this;
+    }
+
+    std::array<TVector3, 3> columns_ = {TVector3(1, 0, 0), TVector3(0, 1, 0), TVector3(0, 0, 1)};
+};
+
+inline TVector3& TVector3::Transform(const TRotation& rotation) { return *this = rotation * *this; }
 
 class TLorentzVector : public skirret::detail::Momentum {
   public:
@@ -281,6 +391,10 @@ class TLorentzVector : public skirret::detail::Momentum {
     }
 
     TVector3 Vect() const { return {X(), Y(), Z()}; }
+    TLorentzVector& Transform(const TRotation& rotation) {
+        return SetVect(rotation * Vect()), *this;
+    }
+    TLorentzVector& operator*=(const TRotation& rotation) { return Transform(rotation); }
     TVector3 BoostVector() const { return {X() / E(), Y() / E(), Z() / E()}; }
     void Boost(double x, double y, double z) { Boost({x, y, z}); }
     void Boost(const TVector3& beta) {

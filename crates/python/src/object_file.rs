@@ -1,0 +1,31 @@
+//! What `skirret._cpp` needs of object files.
+
+use std::collections::{BTreeMap, HashSet};
+
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use skirret_elf::{Reach, Variable};
+
+use crate::errors::invalid;
+
+/// The fields of Python's `Variable`s, and the variables and other symbols that each export reaches.
+type Survey = (Vec<(String, bool, bool)>, BTreeMap<String, (Vec<String>, Vec<String>)>);
+
+#[pyfunction]
+pub(crate) fn survey_object(content: &[u8]) -> PyResult<Survey> {
+    let survey = skirret_elf::survey(content).map_err(invalid)?;
+    let variable = |it: Variable| (it.symbol, it.is_shared, it.is_thread_local);
+    let reach = |(name, reach): (String, Reach)| (name, (reach.variables, reach.undefined));
+    let variables = survey.variables.into_iter().map(variable).collect();
+    Ok((variables, survey.exports.into_iter().map(reach).collect()))
+}
+
+#[pyfunction]
+pub(crate) fn relabelled<'py>(
+    py: Python<'py>,
+    content: &[u8],
+    suffix: &str,
+    plain: HashSet<String>,
+) -> PyResult<Bound<'py, PyBytes>> {
+    Ok(PyBytes::new(py, &skirret_elf::relabelled(content, suffix, &plain).map_err(invalid)?))
+}

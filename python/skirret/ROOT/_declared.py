@@ -1,0 +1,96 @@
+"""Finds in C++ the names that `ROOT` and its namespaces lack in Python."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from skirret._cpp.names import ROOTS_NAMES
+from skirret._frame.host import current_session
+
+_ROOTS = re.compile("|".join(ROOTS_NAMES.values()))
+# Those that are inside C++'s `namespace ROOT`.
+_IN_NAMESPACE = re.compile(r"Math|VecOps|RVec[A-Z]*")
+_OF_PYTHON = ("addressof", "SetOwnership")
+
+
+def _is_declared(name: str) -> bool:
+    session = current_session()
+    return bool(session and session.declares(name))
+
+
+def in_cpp(name: str) -> Any:
+    """What a name with all its scopes stands for. None if nothing."""
+    from skirret._cpp import proxies
+
+    return proxies.found(name) if re.fullmatch(r"(::[A-Za-z]\w*)+", name, re.ASCII) else None
+
+
+def find(name: str) -> Any:
+    """`ROOT.name`, or None."""
+    if not (
+        _is_declared(name)
+        or name in _OF_PYTHON
+        or _ROOTS.fullmatch(name)
+        or _IN_NAMESPACE.fullmatch(name)
+    ):
+        return None
+    from skirret._cpp import proxies
+
+    if name in _OF_PYTHON:
+        return getattr(proxies, name)
+    if name in ("Math", "VecOps"):
+        return proxies.Scope(f"::ROOT::{name}")
+    found = None if _IN_NAMESPACE.fullmatch(name) else proxies.found(f"::{name}")
+    return proxies.found(f"::ROOT::{name}") if found is None else found
+
+
+def assign(name: str, value: object) -> bool:
+    """Sets a variable of C++'s, if there is one of this name."""
+    if not (_is_declared(name) or name == "gRandom") or find(name) is None:
+        return False
+    from skirret._cpp import proxies
+
+    proxies.assign(f"::{name}", value)
+    return True
+
+
+class CppyyFinder:
+    """Stands in for `cppyy` where correctionlib imports that, to declare its header."""
+
+    @classmethod
+    def find_spec(
+        cls, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        frame: Any = sys._getframe(1)
+        while (
+            name == "cppyy"
+            and frame
+            and frame.f_globals.get("__name__", "").startswith("importlib")
+        ):
+            frame = frame.f_back
+        is_wanted = (
+            name == "cppyy" and frame and frame.f_globals.get("__name__") == "correctionlib.binding"
+        )
+        return ModuleSpec(name, cls) if is_wanted else None  # type: ignore[arg-type]
+
+    @staticmethod
+    def create_module(spec: ModuleSpec) -> None:
+        return None
+
+    @staticmethod
+    def exec_module(module: ModuleType) -> None:
+        from skirret.ROOT import _interpreter
+
+        def attribute(name: str) -> object:
+            if name != "gbl":
+                raise AttributeError(name)
+            # Real ROOT may yet import the real one.
+            sys.modules.pop("cppyy", None)
+            return SimpleNamespace(**vars(_interpreter))
+
+        vars(module)["__getattr__"] = attribute

@@ -1,0 +1,38 @@
+// Functors and lambdas that frames call. An expression names one by its number, and not by its
+// address, so that it is the same text in each run and on each worker.
+#pragma once
+
+#include "basics.hpp"
+
+namespace skirret::detail {
+
+constexpr std::size_t kMostKept = 1 << 20;
+inline void* kept_objects[kMostKept];
+inline std::size_t num_kept = 0;
+
+}  // namespace skirret::detail
+
+// Keeps an object as a `Kept`, if that is given. All those of an empty class share one number, so
+// that a graph which is built again needs no compiling.
+template <class Kept = void, class T>
+std::size_t skirret_keep(T object) {
+    using namespace skirret::detail;
+    const auto keep = [&] {
+        const std::size_t number = __atomic_fetch_add(&num_kept, 1, __ATOMIC_RELAXED);
+        if (number >= kMostKept) fail("frames have been given over a million functors");
+        kept_objects[number] =
+            new std::conditional_t<std::is_void_v<Kept>, T, Kept>(std::move(object));
+        return number;
+    };
+    if constexpr (std::is_empty_v<T>) {
+        static const std::size_t number = keep();
+        return number;
+    } else {
+        return keep();
+    }
+}
+
+template <class T>
+T& skirret_kept(std::size_t number) {
+    return *static_cast<T*>(skirret::detail::kept_objects[number]);
+}

@@ -1,0 +1,48 @@
+// What exists once in a process, for all compiled libraries. `runtime.cpp` defines it.
+#pragma once
+
+#include <cstddef>
+
+// Marks what Python looks up in a library. The name must start with `skirret_export_`.
+#define SKIRRET_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace skirret::detail {
+
+// Thrown where ROOT would read garbage. It is an error only if the expression's value is needed.
+struct OutOfBounds {};
+
+// Thrown where Python or the core has failed, and knows the cause already.
+struct Raised {};
+
+// The bytes that Python passes to a function, and those that it gets back and frees.
+struct Exchange {
+    const char* arguments;
+    char* result;
+    std::size_t result_size;
+};
+
+// Takes Python's reply to a request.
+using Receive = void (*)(void* receiver, const char* reply, std::size_t size);
+
+}  // namespace skirret::detail
+
+extern "C" {
+
+// Runs `work(context)`. If that throws, crashes without spoiling memory, or is ended by Ctrl-C,
+// gives the cause, which the caller frees.
+char* skirret_guarded(void (*work)(void*), void* context, bool is_per_entry);
+
+// Calls Python or the core from guarded code. No signal jumps out of `work`.
+void skirret_unguarded(void (*work)(void*), void* context);
+
+// Sends a request to `requests.py`.
+void skirret_ask(const char* request, std::size_t size, void* receiver, skirret::detail::Receive);
+
+// Whether a generator that is seeded now would start with the same numbers on every worker.
+bool skirret_seed_is_common();
+
+// A number that no other worker has, while a task runs an entry. Otherwise zero.
+unsigned long skirret_seed_of_worker();
+extern bool skirret_is_worker;
+extern unsigned long skirret_worker_seed;
+}

@@ -1,0 +1,185 @@
+// Special functions, and the numerical methods that distributions and TF1 are built on.
+#pragma once
+
+#include "basics.hpp"
+
+// The core defines these. The incomplete functions are regularised.
+extern "C" {
+double skirret_special_lower_gamma(double a, double x);
+double skirret_special_upper_gamma(double a, double x);
+double skirret_special_beta(double x, double a, double b);
+double skirret_special_inverse_erfc(double p);
+}
+
+namespace skirret::detail {
+
+// The coefficients start with the constant.
+inline double polynomial(double x, std::initializer_list<double> coefficients) {
+    double sum = 0;
+    for (auto next = coefficients.end(); next != coefficients.begin();) sum = sum * x + *--next;
+    return sum;
+}
+
+// Where an increasing function has a value, between limits that may be infinite.
+template <class Function>
+double inverse_of(Function function, double value, double low, double high) {
+    if (std::isnan(value)) return value;
+    for (double step = 1; std::isinf(low) || std::isinf(high); step *= 2) {
+        const double x = std::isinf(high) ? std::fmax(low, 0) + step : std::fmin(high, 0) - step;
+        if (std::isinf(x)) return x;
+        (function(x) < value ? low : high) = x;
+    }
+    // False position, after the Illinois algorithm. Every third step halves, which bounds the work.
+    double at_low = function(low) - value, at_high = function(high) - value;
+    if (at_low >= 0) return low;
+    for (int step = 1, side = 0; high - low > 4 * DBL_EPSILON * std::fabs(low + high); ++step) {
+        double x = (low * at_high - high * at_low) / (at_high - at_low);
+        if (step % 3 == 0 || !(low < x && x < high)) x = low + (high - low) / 2;
+        if (x <= low || x >= high) break;
+        const double gap = function(x) - value;
+        if (gap == 0 || std::isnan(gap)) return x + gap;
+        if (gap < 0) {
+            low = x, at_low = gap, at_high /= side < 0 ? 2 : 1, side = -1;
+        } else {
+            high = x, at_high = gap, at_low /= side > 0 ? 2 : 1, side = 1;
+        }
+    }
+    return low + (high - low) / 2;
+}
+
+// Gauss-Legendre quadrature with five points.
+template <class Function>
+double quadrature(Function& function, double low, double high) {
+    const double middle = (low + high) / 2, half = (high - low) / 2, root = std::sqrt(10. / 7);
+    double sum = 128. / 225 * function(middle);
+    for (const int sign : {-1, 1}) {
+        const double offset = half * std::sqrt(5 + 2 * sign * root) / 3;
+        sum += (322 - 13 * sign * std::sqrt(70.)) / 900 *
+               (function(middle - offset) + function(middle + offset));
+    }
+    return half * sum;
+}
+
+// Halves the interval until that changes `estimate` by less than the tolerance.
+template <class Function>
+double refined(Function& function, double low, double high, double estimate, double tolerance,
+               int depth) {
+    const double middle = (low + high) / 2;
+    const double left = quadrature(function, low, middle),
+                 right = quadrature(function, middle, high);
+    if (depth == 0 || !(std::fabs(left + right - estimate) > tolerance)) return left + right;
+    return refined(function, low, middle, left, tolerance, depth - 1) +
+           refined(function, middle, high, right, tolerance, depth - 1);
+}
+
+// Between finite limits.
+template <class Function>
+double integral_of(Function function, double low, double high) {
+    constexpr int kPieces = 16, kMostHalvings = 40;
+    const auto edge = [&](int idx) { return low + idx * (high - low) / kPieces; };
+    double estimates[kPieces], size = 0, sum = 0;
+    for (int idx = 0; idx < kPieces; ++idx) {
+        size += std::fabs(estimates[idx] = quadrature(function, edge(idx), edge(idx + 1)));
+    }
+    for (int idx = 0; idx < kPieces; ++idx) {
+        const double piece =
+            refined(function, edge(idx), edge(idx + 1), estimates[idx], 1e-6 * size, 8);
+        size += std::fmax(std::fabs(piece) - std::fabs(estimates[idx]), 0);
+    }
+    for (int idx = 0; idx < kPieces; ++idx) {
+        sum += refined(function, edge(idx), edge(idx + 1), estimates[idx], 1e-13 * size,
+                       kMostHalvings);
+    }
+    return sum;
+}
+
+// By the approximations in Kölbig and Schorr, "A program package for the Landau distribution".
+inline double landau_density(double v) {
+    const auto ratio = [](double x, std::initializer_list<double> above,
+                          std::initializer_list<double> below) {
+        return polynomial(x, above) / polynomial(x, below);
+    };
+    if (v < -5.5) {
+        const double u = std::exp(v + 1);
+        const double series = polynomial(u, {1, 0.04166666667, -0.01996527778, 0.02709538966});
+        return u < 1e-10 ? 0 : 0.3989422803 * std::exp(-1 / u) / std::sqrt(u) * series;
+    }
+    if (v < -1) {
+        const double u = std::exp(-v - 1);
+        return std::exp(-u) * std::sqrt(u) *
+               ratio(v,
+                     {0.4259894875, -0.1249762550, 0.03984243700, -0.006298287635, 0.001511162253},
+                     {1, -0.3388260629, 0.09594393323, -0.01608042283, 0.003778942063});
+    }
+    if (v < 1) {
+        return ratio(v,
+                     {0.1788541609, 0.1173957403, 0.01488850518, -0.001394989411, 0.0001283617211},
+                     {1, 0.7428795082, 0.3153932961, 0.06694219548, 0.008790609714});
+    }
+    if (v < 5) {
+        return ratio(
+            v, {0.1788544503, 0.09359161662, 0.006325387654, 0.00006611667319, -0.000002031049101},
+            {1, 0.6097809921, 0.2560616665, 0.04746722384, 0.006957301675});
+    }
+    const double u = v < 300 ? 1 / v : 1 / (v - v * std::log(v) / (v + 1));
+    const double factor =
+        v < 12    ? ratio(u, {0.9874054407, 118.6723273, 849.2794360, -743.7792444, 427.0262186},
+                          {1, 106.8615961, 337.6496214, 2016.712389, 1597.063511})
+        : v < 50  ? ratio(u, {1.003675074, 167.5702434, 4789.711289, 21217.86767, -22324.94910},
+                          {1, 156.9424537, 3745.310488, 9834.698876, 66924.28357})
+        : v < 300 ? ratio(u, {1.000827619, 664.9143136, 62972.92665, 475554.6998, -5743609.109},
+                          {1, 651.4101098, 56974.73333, 165917.4725, -2815759.939})
+                  : polynomial(u, {1, -1.845568670, -4.284640743});
+    return u * u * factor;
+}
+
+// By Zolotarev's integral for a stable distribution.
+inline double landau_distribution(double v) {
+    const auto term = [&](double angle) {
+        return std::exp(-angle / std::sin(angle) * std::exp(-v - angle / std::tan(angle)));
+    };
+    return integral_of(term, 0, M_PI) / M_PI;
+}
+
+// The quantiles at each thousandth, to six decimals as in that paper.
+struct LandauQuantiles {
+    LandauQuantiles() {
+        double v = -2.2;
+        for (int idx = 6; idx < 983; ++idx) {
+            for (int step = 0; step < 4; ++step)
+                v -= (landau_distribution(v) - idx / 1000.) / landau_density(v);
+            at[idx] = std::round(v * 1e6) / 1e6;
+        }
+    }
+
+    double at[983] = {};
+};
+
+namespace scratch {
+inline const double* landau_quantiles() {
+    static const LandauQuantiles quantiles;
+    return quantiles.at;
+}
+}  // namespace scratch
+
+// It interpolates between those, and takes the paper's formulas in the tails.
+inline double landau_inverse(double p) {
+    if (!(p > 0 && p < 1)) return std::isnan(p) ? p : p <= 0 ? -INFINITY : INFINITY;
+    const int idx = 1000 * p;
+    if (idx < 7) {
+        const double v = std::log(p);
+        return polynomial(1 / v, {0.99858950, 34.5213058, 17.0854528}) /
+               polynomial(1 / v, {1, 34.1760202, 4.01244582}) * (-std::log(-0.91893853 - v) - 1);
+    }
+    if (const double u = 1 - p; idx > 980) {
+        return p <= 0.999 ? polynomial(u, {1.00060006, 263.991156, 4373.20068}) /
+                                polynomial(u, {0, 1, 257.368075, 3414.48018})
+                          : polynomial(u, {1.00001538, 6075.14119, 734266.409}) /
+                                polynomial(u, {0, 1, 6065.11919, 694021.044});
+    }
+    const double *at = scratch::landau_quantiles() + idx, share = 1000 * p - idx;
+    const double bend = idx >= 70 && idx < 800 ? 0 : at[2] - at[1] - at[0] + at[-1];
+    return at[0] + share * (at[1] - at[0] - (1 - share) * bend / 4);
+}
+
+}  // namespace skirret::detail

@@ -1,0 +1,153 @@
+"""Compiles files on all cores, links them into a library, and starts that."""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+import re
+import threading
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import TypeVar
+
+from skirret import _core
+from skirret._cpp import compiler, purity, runtime, store
+from skirret._cpp.compiler import Object
+from skirret._errors import Error
+
+T = TypeVar("T")
+
+# The libraries that users have loaded.
+_users: dict[str, ctypes.CDLL] = {}
+# The content of each library that has travelled to this process, by its name.
+_arrived: dict[str, bytes] = {}
+_started: set[int] = set()
+_numbers = itertools.count()
+_lock = threading.Lock()
+
+
+class LoadError(Error):
+    """It would spoil every graph, whatever its expressions."""
+
+
+def in_parallel(jobs: Sequence[Callable[[], T]]) -> list[T]:
+    """Does jobs that run the compiler. In a new installation, the runtime is built beside them."""
+    with ThreadPoolExecutor(_core.available_threads()) as pool:
+        ready = pool.submit(runtime.library)
+        others = [pool.submit(job) for job in jobs[1:]]
+        results = [jobs[0](), *(future.result() for future in others)]
+        ready.result()
+    return results
+
+
+class Loader:
+    """Loads libraries that share their variables with each other, and with no others."""
+
+    def __init__(self) -> None:
+        self._suffix = ""
+        self._num_failed = 0
+
+    def load(
+        self, objects: Sequence[Object], names: Collection[str], is_on_trial: bool = False
+    ) -> ctypes.CDLL:
+        """Links the objects, and runs the initialisers that no earlier library has run.
+
+        `names` are the words of users' code. A library that `is_on_trial` lends its variables to
+        later ones only once it is given to `accept`.
+        """
+        variables = [variable for each in objects for variable in each.variables]
+        _require_shared(variables, names)
+        if any(each.is_thread_local and not purity.is_scratch(each.symbol) for each in variables):
+            runtime.set_flag("keeps_threads", True)
+        with _lock:
+            self._suffix = self._suffix or f".skirret{next(_numbers)}"
+        # A header's variable that one of users' libraries has too is that library's.
+        plain = {
+            each.symbol
+            for each in variables
+            if any(hasattr(it, each.symbol) for it in _users.values())
+        }
+        paths = [each.path for each in objects if each.path]
+        # The loader would give a library that has failed again, as it was left.
+        attempt = [f"-Wl,--defsym=skirret_attempt={self._num_failed}"] * (
+            is_on_trial and self._num_failed > 0
+        )
+        library = _opened(
+            lambda options: compiler.linked(paths, self._suffix, plain, [*attempt, *options]),
+            is_on_trial,
+        )
+        try:
+            _start(library)
+        except BaseException:
+            self._num_failed += 1
+            raise
+        return library
+
+    @staticmethod
+    def accept(library: ctypes.CDLL) -> None:
+        ctypes.CDLL(library._name, ctypes.RTLD_GLOBAL)
+
+
+def address_of(library: ctypes.CDLL, name: str) -> int:
+    return ctypes.addressof(ctypes.c_char.in_dll(library, name))
+
+
+def _opened(link: Callable[[list[str]], Path], is_on_trial: bool) -> ctypes.CDLL:
+    try:
+        return runtime.opened(link, ctypes.RTLD_LOCAL if is_on_trial else ctypes.RTLD_GLOBAL)
+    except OSError as error:
+        if missing := re.search(r"undefined symbol: (\S+)", str(error)):
+            problem = f"{runtime.demangled(missing[1])} is declared, but defined nowhere"
+            raise LoadError(f"{problem}; gSystem.Load takes a library that has it") from None
+        raise LoadError(f"cannot load compiled C++: {error}") from None
+
+
+def _start(library: ctypes.CDLL) -> None:
+    """Runs the initialisers that `library.ld` has kept from the loader."""
+    if library._handle in _started:
+        return
+    at = partial(address_of, library)
+    first, end = at("skirret_export_first_initializer"), at("skirret_export_end_of_initializers")
+    runtime.library().skirret_start_library(at("skirret_export_start"), end)
+    for initializer in (
+        ctypes.c_void_p * ((end - first) // ctypes.sizeof(ctypes.c_void_p))
+    ).from_address(first):
+        runtime.run(initializer or 0)
+    _started.add(library._handle)
+
+
+def _require_shared(variables: Sequence[compiler.Variable], names: Collection[str]) -> None:
+    """Refuses a variable of the user's that each library would have a copy of."""
+    for variable in variables:
+        if not variable.is_shared and "skirret_bound" not in variable.symbol:
+            name = runtime.demangled(variable.symbol.partition(".")[0])
+            if name.rpartition("::")[2] in names:
+                raise LoadError(
+                    f"the variable {name} cannot be shared between graphs; declare it more plainly"
+                )
+
+
+def load_users(name: str, content: bytes | None = None) -> None:
+    """Loads a library of the user's. `content` is that of one which has travelled here."""
+    place = name if content is None else _place_of(name, content)
+    try:
+        _users[place] = _users.get(place) or ctypes.CDLL(place, ctypes.RTLD_GLOBAL)
+    except OSError as error:
+        raise LoadError(f"cannot load {name}: {error}") from None
+
+
+@cache
+def _place_of(name: str, content: bytes) -> str:
+    """Where a library that has travelled is loaded from. Its own path counts if that has it."""
+    if _arrived.setdefault(Path(name).name, content) != content:
+        raise LoadError(
+            f"{name} has changed since a worker loaded it, and a process cannot unload a library;"
+            " restart the workers"
+        )
+    with suppress(OSError):
+        if Path(name).read_bytes() == content:
+            return name
+    return str(store.keep(content))

@@ -1,0 +1,68 @@
+"""Asks the compiler what a name stands for."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum
+from functools import partial
+
+from skirret._cpp import compiler, diagnostics, libraries, source
+from skirret._cpp.session import Session
+from skirret._cpp.thunks import declarations_for
+
+_NO_MEMBER = re.compile(
+    "no member named|is private|is protected|a private|a protected|non-class|not a structure"
+)
+
+
+class Meaning(Enum):
+    """Each has a line that compiles if a name means that. The first that does counts."""
+
+    NAMESPACE = "namespace skirret_namespace = {};"
+    TYPE = "using skirret_type = {}; static_assert(sizeof(skirret_type*));"
+    TEMPLATE = "template <template <class...> class> struct Skirret; Skirret<{}>* skirret_template;"
+    VALUE = "static_assert(!std::is_function_v<std::remove_reference_t<decltype(({}))>>);"
+    FUNCTION = "namespace skirret_function {{ using {}; }}"
+
+
+def meaning_of(session: Session, name: str) -> Meaning | None:
+    """For a name with all its scopes, and perhaps with a template's arguments."""
+    lines = [
+        line for each in Meaning for line in (f'#line 1 "{each.name}"', each.value.format(name))
+    ]
+    messages = _messages(session, name, lines)
+    wrong = diagnostics.titles_with_errors(messages)
+    found = next((each for each in Meaning if each.name not in wrong), None)
+    # A static method, and a function with a template's arguments, can stand in no `using`.
+    is_absent = re.search(
+        "not a member|no member|not been declared|is private|is protected",
+        messages.partition("VALUE:")[2],
+    )
+    return found or (None if is_absent else Meaning.FUNCTION)
+
+
+def member_meaning(
+    session: Session, type_name: str, name: str, is_of_target: bool
+) -> Meaning | None:
+    """For a name after an object of a type, or after the target of a smart pointer of that type."""
+    owner = f"std::declval<std::type_identity_t<{type_name}>&>()"
+    member = f"skirret::detail::target_of({owner}).{name}" if is_of_target else f"{owner}.{name}"
+    messages = _messages(
+        session, type_name, ['#line 1 "VALUE"', Meaning.VALUE.value.format(member)]
+    )
+    if _NO_MEMBER.search(messages):
+        return None
+    return Meaning.FUNCTION if messages else Meaning.VALUE
+
+
+def _messages(session: Session, name: str, lines: list[str]) -> str:
+    session.catch_up()
+    key = (*lines, len(session.declared))
+    if key not in session.compiled:
+        declared = declarations_for(session, name)
+        files = source.files_of(declared, {len(declared): lines})
+        check = partial(
+            compiler.compiled, files, [*session.options(declared), "-w"], only_checks=True
+        )
+        session.compiled[key] = libraries.in_parallel([check])[0].messages
+    return str(session.compiled[key])

@@ -1,0 +1,443 @@
+"""What Python holds in place of C++'s namespaces, classes, functions and objects."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from skirret._cpp import histograms, lookup, messages, requests, runtime, session, source
+from skirret._cpp.arguments import Argument, Kind, read
+from skirret._cpp.calls import evaluate
+from skirret._cpp.lookup import Meaning
+from skirret._cpp.messages import Address
+from skirret._cpp.thunks import CONSTRUCTION
+from skirret._errors import ArgumentTypeError, Error, MissingNameError
+
+_OURS = "skirret::detail::"
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_TYPE_NAME = re.compile(r"[\w:<>,*&()\[\] -]+", re.ASCII)
+_PYTHONS_TYPES = {bool: "bool", int: "int", float: "float", str: "std::string"}
+_OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "mod": "%", "and": "&", "or": "|"}
+_COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+
+
+def found(name: str) -> Any:
+    """What a name with all its scopes stands for. None if nothing."""
+    match lookup.meaning_of(session.current, name):
+        case Meaning.NAMESPACE:
+            return Scope(name)
+        case Meaning.TYPE:
+            return Class(name)
+        case Meaning.TEMPLATE:
+            return Template(name)
+        case Meaning.FUNCTION:
+            return Function(name)
+        case Meaning.VALUE:
+            value = evaluate(name, only_reads=True)
+            # The type of a lambda has no name of its own.
+            if isinstance(value, Object) and not _TYPE_NAME.fullmatch(value._type_name):
+                vars(value)["_type_name"] = f"std::remove_cvref_t<decltype({name})>"
+            return value
+    return None
+
+
+def assign(name: str, value: object) -> None:
+    """Sets the variable that has this name with all its scopes."""
+    _explained(f"{name.removeprefix('::')} cannot be set", f"void({name} = $*)", value)
+    # It may be a pointer.
+    session.current.assigned[name] = value
+
+
+def _explained(failure: str, pattern: str, *values: object, only_reads: bool = False) -> Any:
+    try:
+        return evaluate(pattern, *values, only_reads=only_reads)
+    except ArgumentTypeError as error:
+        raise ArgumentTypeError(f"{failure}: {error}") from None
+
+
+def _call(title: str, pattern: str, values: Sequence[object], keywords: dict[str, object]) -> Any:
+    if keywords:
+        raise ArgumentTypeError(
+            f"{title} takes its arguments by position, and not as {min(keywords)}="
+        )
+    return _explained(f"{title} cannot take these arguments", pattern, *values)
+
+
+def _with_types(name: str, types: object) -> str:
+    """Puts a template's arguments after a name."""
+
+    def spelled(each: Any) -> str:
+        text = each._name if isinstance(each, Scope) else _PYTHONS_TYPES.get(each, each)
+        text = getattr(text, "__name__", str(text).lower() if isinstance(text, bool) else str(text))
+        if not _TYPE_NAME.fullmatch(text):
+            raise ArgumentTypeError(f"{each!r} is no argument for a template")
+        return text
+
+    return f"{name}<{', '.join(map(spelled, types if isinstance(types, tuple) else [types]))}>"
+
+
+class Scope:
+    """A namespace."""
+
+    _name: str
+
+    def __init__(self, name: str) -> None:
+        vars(self)["_name"] = name
+
+    def __getattr__(self, name: str) -> Any:
+        is_cpp = _IDENTIFIER.fullmatch(name) and not name.startswith(("__", "_ipython", "_repr"))
+        if not is_cpp or (value := found(f"{self._name}::{name}")) is None:
+            raise MissingNameError(f"Skirret's C++ has no {self._title}::{name}")
+        return value
+
+    def __setattr__(self, name: str, value: object) -> None:
+        getattr(self, name)
+        assign(f"{self._name}::{name}", value)
+
+    @property
+    def _title(self) -> str:
+        return self._name.removeprefix("::")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scope) and self._name == other._name
+
+    def __hash__(self) -> int:
+        return hash(self._name)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._name,)
+
+    def __repr__(self) -> str:
+        return f"<C++ {type(self).__name__.lower()} {self._title}>"
+
+
+class Class(Scope):
+    def __call__(self, *values: object, **keywords: object) -> Any:
+        return _call(
+            self._title, f"{CONSTRUCTION} std::type_identity_t<{self._name}>($*)", values, keywords
+        )
+
+    def __instancecheck__(self, value: object) -> bool:
+        own = (
+            isinstance(value, Object)
+            and f"std::is_convertible_v<std::add_pointer_t<{value._type_name}>, {self._name}*>"
+        )
+        return bool(own and evaluate(own))
+
+    def __mro_entries__(self, _: object) -> None:
+        raise ArgumentTypeError(f"a class of Python's cannot derive from C++'s {self._title}")
+
+
+class Template(Scope):
+    """Of a class. It takes its arguments in square brackets, or as text in round ones."""
+
+    def __getitem__(self, types: object) -> Class:
+        return Class(_with_types(self._name, types))
+
+    def __call__(self, *values: object) -> Any:
+        if values and all(isinstance(each, str | type | Scope) for each in values):
+            return self[values]
+        return _call(self._title, f"{CONSTRUCTION} {self._name}($*)", values, {})
+
+
+class Function:
+    """All the overloads of a name. Those of a method have an `owner`."""
+
+    def __init__(self, name: str, owner: Object | None = None) -> None:
+        self._name, self._owner = name, owner
+        self.__name__ = name.removeprefix("::")
+
+    def __call__(self, *values: object, **keywords: object) -> Any:
+        if self._owner is None:
+            return _call(self.__name__, f"{self._name}($*)", values, keywords)
+        pattern = f"{self._owner._holder_of(self._name)}.{self._member}($*)"
+        return _call(self.__name__, pattern, [self._owner, *values], keywords)
+
+    def __getitem__(self, types: object) -> Function | Class:
+        name = _with_types(self._name, types)
+        is_type = self._owner is None and lookup.meaning_of(session.current, name) is Meaning.TYPE
+        return Class(name) if is_type else Function(name, self._owner)
+
+    @property
+    def _member(self) -> str:
+        return f"template {self._name}" if "<" in self._name else self._name
+
+    def _callee(self) -> str:
+        """What calls it in an expression."""
+        if self._owner is None:
+            return self._name
+        session.current.kept_alive.append(self._owner)
+        number = evaluate("skirret_keep(std::addressof($0))", self._owner)
+        owner = f"(*skirret_kept<{self._owner._qualified}*>({number}))"
+        return f"{self._owner._holder_of(self._name).replace('$0', owner)}.{self._member}"
+
+    def _argument(self) -> Argument:
+        # A lambda can stand for all the overloads, where the name alone cannot.
+        callee = self._callee()
+        any_overload = (
+            f"[](auto&&... given) -> decltype({callee}(given...)) {{ return {callee}(given...); }}"
+        )
+        forms = [
+            f"{_OURS}depending_on({{}}, {each.replace('{', '{{').replace('}', '}}')})"
+            for each in (callee, any_overload)
+        ]
+        return Argument(Kind("(reader.skip_none(), nullptr)", tuple(forms)), None)
+
+    def __repr__(self) -> str:
+        return f"<C++ function {self.__name__}>"
+
+
+class Enumerator(int):
+    _type_name: str
+
+    def _argument(self) -> Argument:
+        forms = (f"{_OURS}as<{self._type_name}>({{}})", f"{_OURS}as<int>({{}})")
+        own = read(self._type_name) if _TYPE_NAME.fullmatch(self._type_name) else None
+        return Argument(Kind(own, forms) if own else Kind(read("int")), int(self))
+
+
+class Object:
+    """One that C++ has made. If Python owns it, it is destroyed with this."""
+
+    _type_name: str
+    _address: int
+    _is_constant = False
+    # The addresses of the functions that destroy it, and that describe its numbers.
+    _destructor = _numbers = 0
+
+    def __init__(self, type_name: str, address: int, **others: object) -> None:
+        vars(self).update(
+            {f"_{name}": value for name, value in others.items()},
+            _type_name=type_name,
+            _address=address,
+        )
+
+    def __del__(self) -> None:
+        if self._destructor and not sys.is_finalizing():
+            runtime.exchange(self._destructor, messages.encoded(Address(self._address)))
+
+    @property
+    def _qualified(self) -> str:
+        return f"{'const ' * self._is_constant}std::type_identity_t<{self._type_name}>"
+
+    def _checked_address(self) -> int:
+        if not self._address:
+            raise Error(f"this {self._type_name} is a null pointer")
+        session.current.catch_up()
+        return self._address
+
+    def _argument(self) -> Argument:
+        if not self._address:
+            return Argument(Kind(read(f"{self._qualified}*")), Address(0))
+        forms = ("{}", "std::addressof({})", "{}.get()", f"{_OURS}target_of({{}})", "{}.data()")
+        return Argument(Kind(f"*{read(f'{self._qualified}*')}", forms), Address(self._address))
+
+    def _callee(self) -> str:
+        """What calls a copy of it in an expression."""
+        number = _explained(f"a frame cannot copy a {self._type_name}", "skirret_keep($0)", self)
+        return f"skirret_kept<{self._type_name}>({number})"
+
+    def _holder_of(self, member: str) -> str:
+        """The object, or what it points at if it is a smart pointer that lacks the member."""
+        self._checked_address()
+        is_own = lookup.member_meaning(
+            session.current, self._type_name, member.partition("<")[0], False
+        )
+        return "$0" if is_own else f"{_OURS}target_of($0)"
+
+    def _meaning_of(self, name: str) -> Meaning:
+        is_cpp = _IDENTIFIER.fullmatch(name) and not name.startswith(("__", "_ipython", "_repr"))
+        meanings = (
+            lookup.member_meaning(session.current, self._type_name, name, each)
+            for each in (False, True)
+        )
+        if not is_cpp or (meaning := next(filter(None, meanings), None)) is None:
+            raise MissingNameError(f"the C++ class {self._type_name} has no {name}")
+        return meaning
+
+    def __getattr__(self, name: str) -> Any:
+        if self._meaning_of(name) is Meaning.FUNCTION:
+            return Function(name, self)
+        return evaluate(f"{self._holder_of(name)}.{name}", self, only_reads=True)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self._meaning_of(name)
+        _explained(
+            f"{name} cannot be set", f"void({self._holder_of(name)}.{name} = $*)", self, value
+        )
+        vars(self).setdefault("_assigned", {})[name] = value
+
+    def _operate(self, what: str, pattern: str, *values: object, only_reads: bool = False) -> Any:
+        self._checked_address()
+        return _explained(
+            f"{self._type_name} has no {what}", pattern, self, *values, only_reads=only_reads
+        )
+
+    def __call__(self, *values: object) -> Any:
+        return self._operate("operator () for these arguments", "$0($*)", *values)
+
+    def __getitem__(self, key: object) -> Any:
+        if isinstance(key, slice):
+            return [*self][key]
+        try:
+            return self._operate("such operator []", f"{_OURS}item_of($0, $*)", key)
+        except runtime.CodeError as error:
+            raise OutOfRangeError(str(error)) if "out of range" in str(error) else error from None
+
+    def __setitem__(self, key: object, value: object) -> None:
+        self._operate("such operator []", f"void({_OURS}item_of($0, $1) = $*)", key, value)
+
+    def __len__(self) -> int:
+        return int(self._operate("size", "std::size($0)", only_reads=True))
+
+    def __iter__(self) -> Iterator[Any]:
+        is_pair = self._type_name.startswith("std::pair<")
+        return iter(
+            [self.first, self.second]
+            if is_pair
+            else self._operate("begin and end", f"{_OURS}items_of($0)", only_reads=True)
+        )
+
+    def __contains__(self, key: object) -> bool:
+        with suppress(ArgumentTypeError):
+            return bool(evaluate("$0.count($*)", self, key, only_reads=True))
+        return key in iter(self)
+
+    def __bool__(self) -> bool:
+        return bool(self._address and evaluate(f"{_OURS}truth_of($0)", self, only_reads=True))
+
+    def __neg__(self) -> Any:
+        return self._operate("operator -", "-$0")
+
+    def __hash__(self) -> int:
+        return hash(self._address)
+
+    def __copy__(self) -> Any:
+        return self._operate("copy", f"{CONSTRUCTION} std::type_identity_t<{self._type_name}>($0)")
+
+    def __deepcopy__(self, _: object) -> Any:
+        return self.__copy__()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        """Without `copy`, it shares the memory of a list of numbers."""
+        import numpy as np
+
+        if not self._numbers:
+            return np.array([*self], dtype)
+        reply = runtime.exchange(self._numbers, messages.encoded(Address(self._address)))
+        name, start, count = messages.decoded(reply, lambda *_: None)
+        layout = {
+            "shape": (count,),
+            "typestr": np.dtype(name).str,
+            "data": (start, self._is_constant),
+            "version": 3,
+        }
+        owner = type("Numbers", (), {"__array_interface__": layout, "owner": self})()
+        return (np.array if copy else np.asarray)(owner if count else np.empty(0, name), dtype)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker has made the object again, by repeating the history."""
+        if obstacle := session.current.obstacle:
+            raise Error(f"a worker cannot make this {self._type_name} again, since {obstacle}")
+        return _on_worker, (session.current, self._type_name, self._address)
+
+    def __repr__(self) -> str:
+        if self._numbers:
+            return f"{{ {', '.join(map(str, self))} }}"
+        return f"<C++ {self._type_name} at {self._address:#x}>"
+
+
+class OutOfRangeError(Error, IndexError):
+    pass
+
+
+def _on_worker(own: session.Session, type_name: str, address: int) -> Object:
+    own.serve()
+    own.catch_up()
+    return Object(type_name, own.addresses.get(address, address))
+
+
+def _operator(pattern: str, is_in_place: bool = False) -> Callable[[Object, object], Any]:
+    def operate(self: Object, other: object) -> Any:
+        is_null = other is None or not self._address
+        if is_null and pattern[3:5] in ("==", "!="):
+            return (self._address == getattr(other, "_address", other or 0)) == (pattern[3] == "=")
+        try:
+            result = evaluate(pattern, self, other)
+        except ArgumentTypeError:
+            return NotImplemented
+        return self if is_in_place else result
+
+    return operate
+
+
+for _name, _symbol in (_OPERATORS | _COMPARISONS).items():
+    setattr(Object, f"__{_name}__", _operator(f"$0 {_symbol} $1"))
+for _name, _symbol in _OPERATORS.items():
+    setattr(Object, f"__r{_name}__", _operator(f"$1 {_symbol} $0"))
+    setattr(Object, f"__i{_name}__", _operator(f"void($0 {_symbol}= $1)", is_in_place=True))
+
+
+def value_of(letter: str, fields: Any, sources: Sequence[object] = ()) -> object:
+    """Converts a value that C++ has sent. An object may point into its `sources`."""
+    match letter:
+        case "e":
+            enumerator = Enumerator(fields[1])
+            enumerator._type_name = runtime.demangled(fields[0])
+            return enumerator
+        case "h":
+            return requests.handled(fields)
+        case "t":
+            return histograms.from_state(fields)
+        case "k":
+            return histograms.links_of(session.current).received(*fields)
+    type_name, address, actual_type, whole, is_constant, destructor, numbers = fields
+    type_name, actual_type = runtime.demangled(type_name), runtime.demangled(actual_type)
+    # The class of a library's object may have no declaration.
+    word = actual_type.partition("<")[0].rpartition("::")[2]
+    if actual_type != type_name and (word in session.current.names or word in source.our_words()):
+        type_name, address = actual_type, whole
+    # A value that is made of objects does not keep them, or a sum would keep all its terms.
+    kept = (
+        sources
+        if not destructor or numbers or any(not isinstance(it, Object) for it in sources)
+        else ()
+    )
+    return Object(
+        type_name,
+        address,
+        is_constant=is_constant,
+        destructor=destructor,
+        numbers=numbers,
+        sources=kept,
+    )
+
+
+def addressof(value: object) -> int:
+    """The address of an object, or of a histogram's counterpart in C++."""
+    own = session.current
+    is_histogram = hasattr(value, "GetNcells") and not isinstance(value, Object)
+    if not (is_histogram or isinstance(value, Object)):
+        raise ArgumentTypeError(f"a {type(value).__name__} has no address in C++")
+    address: int = (
+        value._address if isinstance(value, Object) else evaluate("std::uintptr_t($*)", value)
+    )
+    own.told_addresses.add(address)
+    own.obstacle = own.obstacle or "code may have an address from addressof, which holds only here"
+    return address
+
+
+def SetOwnership(value: object, is_owned: bool) -> None:
+    """Says whether Python destroys an object that it no longer holds."""
+    if not isinstance(value, Object):
+        # C++ has its own counterpart of anything else, so Python can only lose its side.
+        session.current.kept_alive += [] if is_owned else [value]
+    elif not is_owned:
+        vars(value)["_destructor"] = 0
+    elif value._address and not value._destructor:
+        vars(value)["_destructor"] = evaluate(
+            f"std::uintptr_t(&{_OURS}destroy<{value._type_name}>)"
+        )

@@ -1,0 +1,59 @@
+"""Decides whether compiled code has state, from the symbols that it can reach."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+
+_MATHS = (
+    "a?(sin|cos|tan)h?|atan2|sincos|exp|exp2|exp10|expm1|log|log2|log10|log1p|logb|ilogb|pow|sqrt|cbrt"
+    "|hypot|erfc?|[lt]gamma|floor|ceil|trunc|l?l?round|l?l?rint|nearbyint|fmod|remainder|remquo|fma"
+    "|fmin|fmax|fdim|frexp|ldexp|modf|scalbn|nextafter|c(abs|arg|exp|log|pow|sqrt|sin|cos)"
+)
+# Functions from elsewhere whose results depend on their arguments alone, and constant data.
+_PURE = re.compile(
+    "|".join(
+        [
+            f"({_MATHS})[fl]?|__(mul|div)[sdx]c3|__(u?(div|mod)ti3|popcount[sd]i2|powi[sd]f2)",
+            r"(__)?(mem(cpy|move|set|cmp|chr)|bcmp|v?snprintf)(_chk)?|to(lower|upper)|is(digit|alpha|alnum|space)",
+            r"str(n?len|n?(case)?cmp|r?chr|(case)?str|pbrk)|(__isoc23_)?strto(d|f|ld|u?ll?)|__errno_location",
+            r"malloc|calloc|realloc|free|_Zn[wa]m.*|_Zd[la]Pv.*|qsort|__assert_fail|__stack_chk_(fail|guard)",
+            r"__cxa_\w+|_Unwind_Resume|__gxx_personality_v0|__dynamic_cast|_ZSt9terminatev|_ZT[IVS].*",
+            r"_GLOBAL_OFFSET_TABLE_|__dso_handle|__tls_get_addr|__libc_single_threaded|_ZSt7nothrow",
+            # The standard library's containers, strings and exceptions.
+            r"_ZSt\d+(__throw_|_Rb_tree_|_Hash_bytes).*|_ZNK?St8__detail\d+_(Prime_rehash|List_node).*",
+            r"_ZNK?(St7__cxx1112basic_string|Ss|SaI|St19_Sp_make_shared_tag|St9type_info).*",
+            r"_ZNK?St\d+(\w+_error|out_of_range|invalid_argument|exception|bad_\w+)([CD][012]E|4whatE).*",
+            r"skirret_(guarded|special_\w+|seed_is_common|seed_of_worker|is_worker)",
+        ]
+    )
+)
+
+
+def is_scratch(symbol: str) -> bool:
+    """Whether a variable is in our namespace `scratch`, or guards one that is."""
+    return "7skirret6detail7scratch" in symbol or symbol == "__tls_guard"
+
+
+def addresses_in(text: str) -> set[int]:
+    """The integers in some code that are long enough to be addresses."""
+    return {
+        int(each, 0) for each in re.findall(r"\b(?:0[xX][0-9a-fA-F]{6,16}|[1-9]\d{6,19})", text)
+    }
+
+
+def has_address(text: str, told: Collection[int]) -> bool:
+    """Whether code has an address that Python was `told`, or casts a number that may be another."""
+    cast = re.findall(r"[*&]\s*(?:\)|>\s*\()\s*\(?\s*(\w+)", text)
+    return bool(addresses_in(" ".join(cast)) or addresses_in(text).intersection(told))
+
+
+def state_in(
+    reach: tuple[Sequence[str], Sequence[str]], constants: Collection[str] = ()
+) -> list[str]:
+    """Those of the symbols that some code reaches which keep it from being proven pure."""
+    variables, others = reach
+    return [
+        *(each for each in variables if not is_scratch(each) and each not in constants),
+        *(each for each in others if not _PURE.fullmatch(each)),
+    ]

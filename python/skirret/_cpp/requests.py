@@ -1,0 +1,129 @@
+"""Replies to what C++ asks of Python. A worker that repeats a call gets the client's replies."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from skirret import _settings
+from skirret._cpp import formulas, histograms, messages, runtime, session, stored
+from skirret._errors import Error
+
+# The objects of Python's that C++ holds, by their handles.
+_handled: dict[int, Any] = {}
+_handles = itertools.count(1)
+_thread = threading.local()
+
+
+def handle_of(value: object) -> int:
+    _handled[number := next(_handles)] = value
+    return number
+
+
+def handled(number: int) -> Any:
+    return _handled[number]
+
+
+@contextmanager
+def holding_handles() -> Iterator[None]:
+    """Around a call, whose result may be a handle that C++ has let go of meanwhile."""
+    outer, _thread.released = getattr(_thread, "released", None), []
+    try:
+        yield
+    finally:
+        released, _thread.released = _thread.released, outer
+        for number in released:
+            _handled.pop(number, None)
+
+
+def reply_to(request: bytes, is_per_entry: bool) -> bytes:
+    from skirret._cpp.proxies import value_of
+
+    own = session.current
+    event = None if is_per_entry else own.event
+    name = messages.first_of(request)
+    # These concern this process alone.
+    is_local = name in ("release", "compile_formula", "histogram_changed")
+    try:
+        if own.is_repeating and event and not is_local:
+            if not event.replies or event.replies[0][0] != name:
+                raise Error("C++ does something else on a worker than it did on the client")
+            return event.replies.pop(0)[1]
+        reply = messages.encoded(_REQUESTS[name](*messages.decoded(request, value_of)[1:]))
+    except BaseException as error:
+        runtime.last_raised = error
+        reply = b"x" + messages.encoded(str(error))
+    if event and not is_local:
+        event.replies.append((name, reply))
+    return reply
+
+
+def _release(number: int) -> None:
+    if (released := getattr(_thread, "released", None)) is not None:
+        released.append(number)
+    elif not session.current.is_repeating:
+        _handled.pop(number, None)
+
+
+def _call(owner: Any, method: str, *arguments: object) -> object:
+    """Calls a method of a frame or of a result."""
+    value = getattr(owner, method)(*arguments)
+    if hasattr(type(value), "IsReady") or isinstance(value, type(owner)):
+        return handle_of(value)
+    return value.item() if hasattr(value, "item") else value
+
+
+class _Kept:
+    """A function that C++ has given to a frame."""
+
+    def __init__(self, mangled_type: str, number: int, arity: int) -> None:
+        self._text, self.arity = f"skirret_kept<{runtime.demangled(mangled_type)}>({number})", arity
+
+    def _callee(self) -> str:
+        return self._text
+
+    def __call__(self) -> None:
+        raise Error("only a frame can call this function")
+
+
+def _add_step(frame: Any, method: str, code: Any, columns: list[str], *others: Any) -> int:
+    if isinstance(code, str):
+        arguments = [code, *others] if method == "Filter" else [others[0], code, *others[1:]]
+        return handle_of(getattr(frame, method)(*arguments))
+    function = _Kept(*code)
+    if method == "DefinePerSample":
+        return handle_of(
+            frame.DefinePerSample(*others, f"{function._callee()}(rdfslot_, rdfsampleinfo_)")
+        )
+    num_columns = function.arity - ("Slot" in method) - ("Entry" in method)
+    columns = columns or frame._default_columns[:num_columns]
+    if len(columns) != num_columns:
+        raise Error(
+            f"the function given to {method} takes {num_columns} columns, and not {len(columns)}"
+        )
+    if method == "Filter":
+        return handle_of(frame.Filter(function, *others, columns))
+    return handle_of(getattr(frame, method)(others[0], function, columns, *others[1:]))
+
+
+def _edit_histogram(histogram: Any, method: str, *arguments: object) -> object:
+    getattr(histogram, method)(*arguments)
+    return histograms.state_of(histogram)
+
+
+_REQUESTS: dict[str, Callable[..., object]] = {
+    "release": _release,
+    "call": _call,
+    "add_step": _add_step,
+    "thread_pool_size": _settings.GetThreadPoolSize,
+    "get_object": stored.get_object,
+    "can_open": stored.can_open,
+    "compile_formula": formulas.compiled,
+    "new_link": lambda: histograms.links_of(session.current).new_number(),
+    "histogram_changed": lambda *fields: histograms.links_of(session.current).take_change(*fields),
+    "read_histogram": lambda histogram, method, *arguments: getattr(histogram, method)(*arguments),
+    "edit_histogram": _edit_histogram,
+}

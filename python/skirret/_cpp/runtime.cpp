@@ -1,0 +1,327 @@
+// Guards users' code: turns exceptions, harmless crashes and Ctrl-C into errors.
+
+#include "skirret/runtime.hpp"
+
+#include <cxxabi.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <string>
+#include <typeinfo>
+#include <utility>
+
+using namespace skirret::detail;
+
+// `runtime.py` sets these.
+extern "C" {
+void (*skirret_answer)(const char*, std::size_t, bool is_per_entry, void*, Receive) = nullptr;
+bool skirret_is_worker = false;
+unsigned long skirret_worker_seed = 0;
+// Whether some code has a `thread_local` variable.
+bool skirret_keeps_threads = false;
+// Whether seeds are being set for this worker alone.
+bool skirret_seeds_are_own = false;
+}
+
+namespace {
+
+constexpr int kMostThreads = 4096, kMostNestedStatics = 64;
+// After Ctrl-C, code has 0.3 s to return. Then it is left at the first tick that finds it in its
+// own library, since the C library may hold a lock. After 2,000 ticks it is left wherever it is.
+constexpr itimerspec kTicks{.it_interval = {0, 1'000'000}, .it_value = {0, 300'000'000}};
+constexpr int kMostTicks = 2000, kTickSignal = SIGURG;
+
+// One call of users' code.
+struct Guard {
+    sigjmp_buf way_out;
+    bool is_per_entry = false;
+    volatile bool is_suspended = false, has_timer = false;
+    volatile int num_ticks = 0;
+    timer_t timer{};
+    // The static variables whose initialisers are running.
+    __cxxabiv1::__guard* statics[kMostNestedStatics]{};
+    volatile int num_statics = 0;
+};
+
+// The addresses of one library of users' code.
+struct Library {
+    std::uintptr_t start, end;
+    const Library* next;
+};
+
+thread_local Guard* guard = nullptr;
+std::atomic<pid_t> guarded_threads[kMostThreads];
+std::atomic<const Library*> libraries;
+struct sigaction earlier_actions[NSIG], first_interrupt_action;
+
+void pass_on(const struct sigaction& earlier, int signal, siginfo_t* info, void* context) {
+    if (earlier.sa_flags & SA_SIGINFO) return earlier.sa_sigaction(signal, info, context);
+    if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN) earlier.sa_handler(signal);
+}
+
+void on_crash(int signal, siginfo_t* info, void* context) {
+    const bool is_low = reinterpret_cast<std::uintptr_t>(info->si_addr) >> 16 == 0;
+    const bool is_harmless = signal != SIGSEGV || (is_low && info->si_code == SEGV_MAPERR);
+    if (guard && !guard->is_suspended && is_harmless) siglongjmp(guard->way_out, signal);
+    const struct sigaction& earlier = earlier_actions[signal];
+    if (earlier.sa_flags & SA_SIGINFO) return earlier.sa_sigaction(signal, info, context);
+    sigaction(signal, &earlier, nullptr);
+    raise(signal);
+}
+
+void on_interrupt(int signal, siginfo_t* info, void* context) {
+    // A handler that came between two of ours passes the signal back.
+    static std::atomic<bool> is_passing;
+    if (is_passing.exchange(true)) return pass_on(first_interrupt_action, signal, info, context);
+    pass_on(earlier_actions[signal], signal, info, context);
+    is_passing = false;
+    for (const pid_t thread : guarded_threads) {
+        if (thread) syscall(SYS_tgkill, getpid(), thread, kTickSignal);
+    }
+}
+
+bool is_in_users_code(const void* context) {
+    [[maybe_unused]] const auto& machine = static_cast<const ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+    const std::uintptr_t address = machine.gregs[REG_RIP];
+#elif defined(__aarch64__)
+    const std::uintptr_t address = machine.pc;
+#else
+    const std::uintptr_t address = 0;
+#endif
+    for (const Library* library = libraries; library; library = library->next) {
+        if (library->start <= address && address < library->end) return true;
+    }
+    return false;
+}
+
+void on_tick(int signal, siginfo_t* info, void* context) {
+    if (!guard || (info->si_code != SI_TKILL && info->si_code != SI_TIMER)) {
+        pass_on(earlier_actions[signal], signal, info, context);
+    } else if (info->si_code == SI_TKILL && !guard->has_timer) {
+        sigevent event{};
+        event.sigev_notify = SIGEV_THREAD_ID;
+        event.sigev_signo = kTickSignal;
+        event._sigev_un._tid = syscall(SYS_gettid);
+        guard->has_timer = timer_create(CLOCK_MONOTONIC, &event, &guard->timer) == 0;
+        if (guard->has_timer) timer_settime(guard->timer, 0, &kTicks, nullptr);
+    } else if (info->si_code == SI_TIMER && guard->has_timer && !guard->is_suspended) {
+        guard->num_ticks = guard->num_ticks + 1;
+        if (is_in_users_code(context) || guard->num_ticks > kMostTicks) {
+            siglongjmp(guard->way_out, SIGINT);
+        }
+    }
+}
+
+void handle(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
+    struct sigaction action{};
+    action.sa_sigaction = handler;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | flags;
+    struct sigaction earlier;
+    sigaction(signal, &action, &earlier);
+    if (earlier.sa_sigaction != handler) earlier_actions[signal] = earlier;
+}
+
+// Python may have set its handler again since the last call, as a notebook does for each cell.
+void watch_for_interrupts() {
+    struct sigaction current;
+    sigaction(SIGINT, nullptr, &current);
+    const bool is_handled = current.sa_handler != SIG_DFL && current.sa_handler != SIG_IGN;
+    if (!is_handled || current.sa_sigaction == on_interrupt) return;
+    if (!first_interrupt_action.sa_handler) first_interrupt_action = current;
+    handle(SIGINT, on_interrupt, 0);
+}
+
+char* thrown(const char* detail) {
+    const char* const mangled = abi::__cxa_current_exception_type()->name();
+    char* const name = abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr);
+    char* problem = nullptr;
+    const char* const format = detail ? "C++ threw %s (%s)" : "C++ threw %s";
+    const int length = asprintf(&problem, format, name ? name : mangled, detail);
+    std::free(name);
+    return length < 0 ? strdup("C++ threw") : problem;
+}
+
+char* caught(void (*work)(void*), void* context) {
+    try {
+        work(context);
+        return nullptr;
+    } catch (const OutOfBounds&) {
+        return strdup("an index is out of range");
+    } catch (const std::exception& error) {
+        return thrown(error.what());
+    } catch (const char* text) {
+        return thrown(text);
+    } catch (const std::string& text) {
+        return thrown(text.c_str());
+    } catch (...) {
+        return thrown(nullptr);
+    }
+}
+
+const char* cause_of(int signal) {
+    switch (signal) {
+        case SIGINT:
+            return "Ctrl-C has ended the code";
+        case SIGFPE:
+            return "integer division by zero, or one that overflows,";
+        case SIGSEGV:
+            return "a null pointer is followed";
+        default:
+            return "integer division by zero, or a function that ends without a `return`,";
+    }
+}
+
+char* guarded_here(void (*work)(void*), void* context, bool is_per_entry) {
+    Guard own;
+    own.is_per_entry = is_per_entry;
+    Guard* const outer = guard;
+    const pid_t thread = syscall(SYS_gettid);
+    std::atomic<pid_t>* volatile place = guarded_threads;
+    for (pid_t none = 0; !place->compare_exchange_strong(none, thread); none = 0) {
+        place = place + 1 == std::end(guarded_threads) ? guarded_threads : place + 1;
+    }
+    char* problem;
+    if (const int signal = sigsetjmp(own.way_out, false)) {
+        guard = outer;
+        for (int idx = 0; idx < own.num_statics && idx < kMostNestedStatics; ++idx) {
+            abi::__cxa_guard_abort(own.statics[idx]);
+        }
+        problem = strdup(cause_of(signal));
+    } else {
+        guard = &own;
+        problem = caught(work, context);
+        guard = outer;
+    }
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (own.has_timer) timer_delete(own.timer);
+    *place = 0;
+    return problem;
+}
+
+// A thread that lasts as long as the process. The core's own end with each run, and would take
+// users' `thread_local` variables with them.
+struct LastingThread {
+    static inline thread_local bool is_current = false;
+    std::atomic<bool> is_busy;
+    bool is_started;
+    sem_t has_work, is_done;
+    void (*work)(void*);
+    void* context;
+    bool is_per_entry;
+    char* problem;
+
+    static void* serve(void* self) {
+        auto& own = *static_cast<LastingThread*>(self);
+        for (is_current = true;; sem_post(&own.is_done)) {
+            while (sem_wait(&own.has_work) != 0) continue;
+            own.problem = guarded_here(own.work, own.context, own.is_per_entry);
+        }
+    }
+} lasting_threads[kMostThreads];
+
+char* guarded_on_lasting_thread(void (*work)(void*), void* context, bool is_per_entry) {
+    for (LastingThread& thread : lasting_threads) {
+        if (thread.is_busy.exchange(true)) continue;
+        if (!thread.is_started) {
+            sem_init(&thread.has_work, false, 0);
+            sem_init(&thread.is_done, false, 0);
+            pthread_t handle;
+            thread.is_started = pthread_create(&handle, nullptr, thread.serve, &thread) == 0;
+        }
+        if (!thread.is_started) break;
+        thread.work = work, thread.context = context, thread.is_per_entry = is_per_entry;
+        sem_post(&thread.has_work);
+        while (sem_wait(&thread.is_done) != 0) continue;
+        char* const problem = thread.problem;
+        thread.is_busy = false;
+        return problem;
+    }
+    return strdup("no thread could be started for the code");
+}
+
+[[gnu::constructor]] void start() {
+    for (int signal : {SIGFPE, SIGSEGV, SIGILL, SIGTRAP}) handle(signal, on_crash, SA_NODEFER);
+    handle(kTickSignal, on_tick, SA_NODEFER | SA_RESTART);
+    pthread_atfork(nullptr, nullptr, [] {
+        for (auto& thread : lasting_threads) thread.is_busy = thread.is_started = false;
+        for (auto& thread : guarded_threads) thread = 0;
+    });
+}
+
+}  // namespace
+
+extern "C" {
+
+char* skirret_guarded(void (*work)(void*), void* context, bool is_per_entry) {
+    watch_for_interrupts();
+    const bool moves = skirret_keeps_threads && !LastingThread::is_current;
+    return (moves ? guarded_on_lasting_thread : guarded_here)(work, context, is_per_entry);
+}
+
+void skirret_unguarded(void (*work)(void*), void* context) {
+    if (guard) guard->is_suspended = true;
+    work(context);
+    if (guard) guard->is_suspended = false;
+}
+
+void skirret_ask(const char* request, std::size_t size, void* receiver, Receive receive) {
+    auto ask = [&] {
+        const bool is_per_entry = !guard || guard->is_per_entry;
+        if (skirret_answer) skirret_answer(request, size, is_per_entry, receiver, receive);
+    };
+    skirret_unguarded([](void* work) { (*static_cast<decltype(ask)*>(work))(); }, &ask);
+}
+
+bool skirret_seed_is_common() {
+    const bool is_of_entry = guard && guard->is_per_entry && guard->num_statics == 0;
+    return !is_of_entry && !skirret_seeds_are_own;
+}
+
+unsigned long skirret_seed_of_worker() {
+    return guard && guard->is_per_entry && guard->num_statics == 0 ? skirret_worker_seed : 0;
+}
+
+// Each library's linker script has the addresses.
+void skirret_start_library(const char* start, const char* end) {
+    auto* const library = new Library{std::uintptr_t(start), std::uintptr_t(end), libraries};
+    while (!libraries.compare_exchange_weak(library->next, library)) continue;
+}
+
+// Gives a name that the caller frees, or null.
+char* skirret_demangled(const char* name) {
+    return abi::__cxa_demangle(name, nullptr, nullptr, nullptr);
+}
+
+void skirret_free(void* memory) { std::free(memory); }
+
+// The linker puts these around the initialiser of each static variable.
+int __wrap___cxa_guard_acquire(__cxxabiv1::__guard* variable) {
+    if (!abi::__cxa_guard_acquire(variable)) return false;
+    if (guard && guard->num_statics < kMostNestedStatics)
+        guard->statics[guard->num_statics] = variable;
+    if (guard) guard->num_statics = guard->num_statics + 1;
+    return true;
+}
+
+void __wrap___cxa_guard_release(__cxxabiv1::__guard* variable) {
+    if (guard) guard->num_statics = guard->num_statics - 1;
+    abi::__cxa_guard_release(variable);
+}
+
+void __wrap___cxa_guard_abort(__cxxabiv1::__guard* variable) {
+    if (guard) guard->num_statics = guard->num_statics - 1;
+    abi::__cxa_guard_abort(variable);
+}
+}

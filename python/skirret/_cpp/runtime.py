@@ -1,0 +1,137 @@
+"""Loads `runtime.cpp`, and calls compiled code under its guard."""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from skirret import _core
+from skirret._cpp import compiler
+from skirret._errors import Error
+
+# For a compiler that is newer than the C++ library which Python has loaded.
+_OWN_STANDARD_LIBRARY = ["-static-libstdc++", "-Wl,--exclude-libs,ALL"]
+_Receive = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t)
+_Answer = ctypes.CFUNCTYPE(
+    None, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_bool, ctypes.c_void_p, _Receive
+)
+
+# The last exception that a request from C++ has raised. C++ has thrown its message.
+last_raised: BaseException | None = None
+_lock = threading.Lock()
+
+
+class CodeError(Error):
+    """Users' C++ has thrown or crashed."""
+
+
+class _Exchange(ctypes.Structure):
+    _fields_ = (
+        ("arguments", ctypes.c_char_p),
+        ("result", ctypes.c_void_p),
+        ("result_size", ctypes.c_size_t),
+    )
+
+
+def library() -> ctypes.CDLL:
+    with _lock:
+        return _loaded()
+
+
+@cache
+def _loaded() -> ctypes.CDLL:
+    # The core has the special functions.
+    ctypes.CDLL(_core.__file__, ctypes.RTLD_GLOBAL)
+    runtime = opened(compiler.runtime, ctypes.RTLD_GLOBAL)
+    address = ctypes.c_void_p
+    signatures: dict[str, tuple[Any, ...]] = {
+        "guarded": (address, address, address, ctypes.c_bool),
+        "demangled": (address, ctypes.c_char_p),
+        "start_library": (None, address, address),
+        "free": (None, address),
+    }
+    for name, (result, *parameters) in signatures.items():
+        function = getattr(runtime, f"skirret_{name}")
+        function.restype, function.argtypes = result, parameters
+    answer = address.in_dll(runtime, "skirret_answer")
+    answer.value = ctypes.cast(_answer, address).value
+    # The destructors of users' variables run when Python is gone.
+    atexit.register(setattr, answer, "value", None)
+    return runtime
+
+
+def opened(link: Callable[[list[str]], Path], mode: int) -> ctypes.CDLL:
+    """Loads the library that `link` gives for some options."""
+    try:
+        return ctypes.CDLL(str(link([])), mode)
+    except OSError as error:
+        if not re.search("`(GLIBCXX|CXXABI)_", str(error)):
+            raise
+    return ctypes.CDLL(str(link(_OWN_STANDARD_LIBRARY)), mode)
+
+
+@_Answer  # type: ignore[untyped-decorator]
+def _answer(request: int, size: int, is_per_entry: bool, receiver: int, receive: Any) -> None:
+    from skirret._cpp import requests
+
+    reply = requests.reply_to(ctypes.string_at(request, size), is_per_entry)
+    receive(receiver, reply, len(reply))
+
+
+def set_flag(name: str, value: bool) -> None:
+    ctypes.c_bool.in_dll(library(), f"skirret_{name}").value = value
+
+
+@contextmanager
+def seeding_alone() -> Iterator[None]:
+    """Meanwhile, a seed is taken to be meant for this worker alone."""
+    set_flag("seeds_are_own", True)
+    try:
+        yield
+    finally:
+        set_flag("seeds_are_own", False)
+
+
+def become_worker(seed: int) -> None:
+    """From now on, generators part from those of other workers by this number."""
+    ctypes.c_ulong.in_dll(library(), "skirret_worker_seed").value = seed
+    set_flag("is_worker", True)
+    ctypes.CDLL(None).srand(seed & 0x7FFFFFFF)
+    ctypes.CDLL(None).srand48(seed & 0x7FFFFFFF)
+
+
+def run(function: int, context: object = None) -> None:
+    """Calls the `void(void*)` at an address. What goes wrong in it is raised."""
+    global last_raised
+    if problem := _loaded().skirret_guarded(function, context, False):
+        cause, raised, last_raised = _taken(problem).decode(errors="replace"), last_raised, None
+        raise (
+            raised if raised is not None and str(raised) in cause else CodeError(cause.rstrip(","))
+        )
+
+
+def exchange(function: int, arguments: bytes) -> bytes:
+    """Calls a function that takes an `Exchange`."""
+    both = _Exchange(arguments)
+    run(function, ctypes.addressof(both))
+    return _taken(both.result, both.result_size) if both.result else b""
+
+
+@cache
+def demangled(name: str) -> str:
+    """Spells a symbol, or the name that `typeid` gives, as C++ would."""
+    text = library().skirret_demangled(name.removeprefix("*").encode())
+    return re.sub(r"\[abi:\w+\]|\b__cxx11::", "", _taken(text).decode()) if text else name
+
+
+def _taken(address: int, size: int = -1) -> bytes:
+    content = ctypes.string_at(address, size)
+    _loaded().skirret_free(address)
+    return content
