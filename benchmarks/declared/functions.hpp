@@ -76,3 +76,9 @@ inline float smeared(float value, bool restarts = false) {
     if (restarts) dice.SetSeed(1);
     return value * dice.Uniform(0.9, 1.1);
 }
+
+inline ROOT::RVecF smeared_list(ROOT::RVecF values, bool restarts = false) {
+    if (restarts) dice.SetSeed(1);
+    for (float& value : values) value = smeared(value);
+    return values;
+}

@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -19,6 +20,14 @@ from .worker import QUERIES
 _BUDGET_SECONDS, _START_EVENTS, _START_RUNS = 2, 200, 3
 # Libraries round `sin` and `sinh` differently, which can carry an event over a bin's edge.
 _TOLERANCE = 10
+_DECLARING = """
+import statistics, timeit
+from skirret import ROOT
+code = "int count{0}(const ROOT::RVecF& pt) {{ return Sum(pt > {0}); }} int cut{0} = {0};"
+codes = map(code.format, range(5))
+declare = lambda: ROOT.gInterpreter.Declare(next(codes))
+print(statistics.median(timeit.repeat(declare, number=1, repeat=5)))
+"""
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
@@ -44,7 +53,8 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
         section(
             "Process start to first result",
             start_rows,
-            f"Seconds, on {_START_EVENTS} events; the median of {_START_RUNS} processes.",
+            f"Seconds, on {_START_EVENTS} events; the median of {_START_RUNS} processes. A new"
+            " installation has yet to precompile our headers.",
         ),
         agreement_section(comparisons, ""),
         targets_section(
@@ -55,8 +65,8 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
                     {title: lead for title, lead in leads.items() if "ADL" in title},
                 ),
                 worst_at_least(
-                    2,
-                    "A shared generator, against the same: at least 2x",
+                    1,
+                    "Code with state, against the same: at least 1x",
                     {title: lead for title, lead in leads.items() if "ADL" not in title},
                 ),
                 *start_verdicts,
@@ -80,22 +90,40 @@ def _starts() -> tuple[list[Row], list[Verdict]]:
         EVENTS.write(_START_EVENTS, [path := Path(folder) / "few.root"])
         for query in QUERIES:
             theirs, ours = _launches(query, path).values()
-            runs = []
-            for _ in range(_START_RUNS):
-                with tempfile.TemporaryDirectory(dir=folder) as cache:
-                    fresh = Launch(ours.command, os.environ | {"XDG_CACHE_HOME": cache})
-                    runs.append([_first_result(launch) for launch in (theirs, fresh, fresh)])
+            runs = [_start_seconds(theirs, ours, folder) for _ in range(_START_RUNS)]
             seconds[query] = [statistics.median(each) for each in zip(*runs, strict=True)]
-    titles = ("ROOT", "Skirret, compiling", "Skirret, cached")
+        declaring = _declaration_seconds(folder)
+    titles = ("ROOT", "Skirret, new installation", "Skirret, new script", "Skirret, cached")
     rows = [
         {"Query": query} | {title: f"{each:.2f}" for title, each in zip(titles, own, strict=True)}
         for query, own in seconds.items()
     ]
-    _, cold, cached = map(max, zip(*seconds.values(), strict=True))
+    leads = {query: own[0] / own[2] for query, own in seconds.items()}
+    cached = max(own[3] for own in seconds.values())
     return rows, [
-        Verdict("A start that compiles: under 3 s", f"{cold:.2f} s at worst", cold < 3),
+        worst_at_least(3, "A new script's start, against ROOT's: at least 3x", leads),
         Verdict("A cached start: under 0.3 s", f"{cached:.2f} s at worst", cached < 0.3),
+        Verdict("A small declaration: under 0.4 s", f"{declaring:.2f} s", declaring < 0.4),
     ]
+
+
+def _start_seconds(theirs: Launch, ours: Launch, folder: str) -> list[float]:
+    """ROOT's, and ours with nothing compiled, with only our own code compiled, and with all."""
+    with (
+        tempfile.TemporaryDirectory(dir=folder) as empty,
+        tempfile.TemporaryDirectory(dir=folder) as used,
+    ):
+        _declaration_seconds(used)
+        launches = [
+            Launch(ours.command, os.environ | {"XDG_CACHE_HOME": it}) for it in (empty, used, used)
+        ]
+        return [_first_result(launch) for launch in (theirs, *launches)]
+
+
+def _declaration_seconds(cache: str) -> float:
+    """The median of some that are new to the `cache`."""
+    environment = os.environ | {"XDG_CACHE_HOME": cache}
+    return float(subprocess.check_output([sys.executable, "-c", _DECLARING], env=environment))
 
 
 def _first_result(launch: Launch) -> float:

@@ -2,7 +2,6 @@
 
 import importlib
 import sys
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -57,13 +56,41 @@ def shared_dice(events: Any) -> list[Any]:
     return [events.Histo1D(("", "", *axes.MET), column) for column in ("met", "sum")]
 
 
-QUERIES = {"ADL 6": adl6, "ADL 7": adl7, "ADL 8": adl8, "One generator": shared_dice}
+def smeared_lists(events: Any) -> list[Any]:
+    """Two lists are smeared by one generator, and built-in steps follow."""
+    events = events.Define("jets", "smeared_list(Jet_pt, rdfentry_ == 0)")
+    events = events.Define("muons", "smeared_list(Muon_pt)").Filter("Sum(jets > 40) > 1")
+    return [events.Define("sum", "Sum(jets) + Sum(muons)").Histo1D(("", "", *axes.JET_SUM), "sum")]
+
+
+def circle(events: Any) -> list[Any]:
+    """Random points and their radii, as in ROOT's tutorial df012. It reads no column."""
+    points = (
+        events.Define(
+            "x", "if (rdfentry_ == 0) gRandom->SetSeed(1); return gRandom->Uniform(-1, 1);"
+        )
+        .Define("y", "gRandom->Uniform(-1, 1)")
+        .Define("point", "std::array<double, 2>{x, y}")
+        .Define(
+            "r", "double sum = 0; for (auto each : point) sum += each * each; return sqrt(sum);"
+        )
+    )
+    return [points.Filter("r <= 1").Histo1D(("", "", 10, 0, 1), "r")]
+
+
+QUERIES = {
+    "ADL 6": adl6,
+    "ADL 7": adl7,
+    "ADL 8": adl8,
+    "One generator": shared_dice,
+    "Smeared lists": smeared_lists,
+    "Circle": circle,
+}
 
 
 def main() -> None:
     engine, query, path = sys.argv[1:]
     ROOT = importlib.import_module(engine)
-    warnings.filterwarnings("ignore", "this ran slowly")
     # ROOT starts with one thread, and warns if it is told so again.
     if ROOT.IsImplicitMTEnabled():
         ROOT.DisableImplicitMT()
