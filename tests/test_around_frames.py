@@ -48,6 +48,7 @@ def test_csv_with_given_types(from_csv):
         (b'a,b\n1,"x\n2,y\n3,z"\n', {}, "quote is still open at the end of its row 2"),
         (b'a,b\n1,"x#1"\n2,y\n', {"comment": "#"}, "quote is still open"),
         (b"a\n99999999999999999999\n", {}, '"a"'),
+        (b"a;b\n1;2\n", {}, "';' in it; give that as the delimiter"),
         (b"a,a\n1,2\n", {}, 'two columns are named "a"'),
         (b"a\n1\n", {"colTypes": {"b": "D"}}, '"b", which is no column'),
         (b"a\n1\n", {"colTypes": {"a": "F"}}, "one of L, D, O, T"),

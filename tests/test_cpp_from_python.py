@@ -142,12 +142,22 @@ def test_workers_have_what_python_has_done_to_cpp(dask_client):
         frame.Sum("a").GetValue()
 
 
+def test_a_write_through_numpy_keeps_cpp_from_workers(dask_client):
+    Declare("std::vector<double> table{1, 2};")
+    frame = numbered(2, executor=dask_client).Define("r", "table[i]")
+    assert frame.Sum("r").GetValue() == np.asarray(ROOT.table).sum()
+    np.asarray(ROOT.table)[0] = 50
+    with raises_error("workers cannot", "NumPy"):
+        frame.Sum("r").GetValue()
+
+
 def test_workers_draw_other_numbers_unless_each_entry_has_its_seed(dask_client):
     Declare(
         "TRandom3 dice(1); std::mt19937 engine(1);"
         " double own() { static TRandom3 r(1); return r(); }"
+        " double standard() { static std::mt19937 r{1}; return std::normal_distribution()(r); }"
     )
-    shared = ["gRandom->Rndm()", "dice.Rndm()", "1. * engine()", "own()"]
+    shared = ["gRandom->Rndm()", "dice.Rndm()", "1. * engine()", "own()", "standard()"]
     texts = [
         *shared,
         "TRandom3(rdfentry_ + 1).Rndm()",
@@ -165,8 +175,8 @@ def test_workers_draw_other_numbers_unless_each_entry_has_its_seed(dask_client):
 
     assert [len({*each}) for each in drawn(shared, executor=dask_client, npartitions=12)] == [
         60
-    ] * 4
-    assert drawn(texts[4:], executor=dask_client, npartitions=4) == drawn(texts[4:])
+    ] * 5
+    assert drawn(texts[5:], executor=dask_client, npartitions=4) == drawn(texts[5:])
 
 
 def test_numba(dask_client):

@@ -25,9 +25,9 @@ def _is_declared(name: str) -> bool:
 
 def in_cpp(name: str) -> Any:
     """What a name with all its scopes stands for. None if nothing."""
-    from skirret._cpp import proxies
+    from skirret._cpp import scopes
 
-    return proxies.found(name) if re.fullmatch(r"(::[A-Za-z]\w*)+", name, re.ASCII) else None
+    return scopes.found(name) if re.fullmatch(r"(::[A-Za-z]\w*)+", name, re.ASCII) else None
 
 
 def find(name: str) -> Any:
@@ -39,23 +39,23 @@ def find(name: str) -> Any:
         or _IN_NAMESPACE.fullmatch(name)
     ):
         return None
-    from skirret._cpp import proxies
+    from skirret._cpp import proxies, scopes
 
     if name in _OF_PYTHON:
         return getattr(proxies, name)
     if name in ("Math", "VecOps"):
-        return proxies.Scope(f"::ROOT::{name}")
-    found = None if _IN_NAMESPACE.fullmatch(name) else proxies.found(f"::{name}")
-    return proxies.found(f"::ROOT::{name}") if found is None else found
+        return scopes.Scope(f"::ROOT::{name}")
+    found = None if _IN_NAMESPACE.fullmatch(name) else scopes.found(f"::{name}")
+    return scopes.found(f"::ROOT::{name}") if found is None else found
 
 
 def assign(name: str, value: object) -> bool:
     """Sets a variable of C++'s, if there is one of this name."""
     if not (_is_declared(name) or name == "gRandom") or find(name) is None:
         return False
-    from skirret._cpp import proxies
+    from skirret._cpp import scopes
 
-    proxies.assign(f"::{name}", value)
+    scopes.assign(f"::{name}", value)
     return True
 
 

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from skirret._cpp.classes import NUMBERS
 from skirret._cpp.messages import Address
 from skirret._errors import ArgumentTypeError
 from skirret._frame.result import Result
@@ -33,8 +32,6 @@ class Kind(NamedTuple):
     value: str
     # How it may be passed, the best way first. `{}` is the value.
     forms: tuple[str, ...] = ("{}",)
-    # Whether Python gets the value back, since the function may have changed it.
-    is_returned: bool = False
 
 
 class Argument(NamedTuple):
@@ -64,6 +61,10 @@ def _as(*type_names: str) -> list[str]:
 def argument_of(value: Any) -> Argument:
     """Our own objects say with a method `_argument` what they are."""
     value = value.GetValue() if isinstance(value, Result) else value
+    if type(value) is Vector and value._item_type:
+        from skirret._cpp.vectors import handed_over
+
+        value = handed_over(value)
     if hasattr(type(value), "_argument"):
         return value._argument()  # type: ignore[no-any-return]
     if type(value).__module__ == "numpy" and value.ndim == 0:
@@ -84,12 +85,13 @@ def argument_of(value: Any) -> Argument:
         case float():
             return Argument(Kind(read("double"), (*_as("double", "float"),)), value)
         case str() | bytes() | os.PathLike():
-            forms = ["{}", "{}.c_str()", f"{_OURS}any_character({{}})"]
+            lasting = f"{_OURS}interned({{}})"
+            forms = [lasting, f"{lasting}.c_str()", "{}", f"{_OURS}any_character({{}})"]
             return Argument(Kind(read("std::string"), tuple(forms)), os.fsdecode(value))
         case list() | tuple() | range() | set() | Mapping():
             type_name, content = _container(value)
             forms = [*_CONTAINER_FORMS[: 2 if isinstance(value, Mapping) else None]]
-            return Argument(Kind(read(type_name), tuple(forms), isinstance(value, Vector)), content)
+            return Argument(Kind(read(type_name), tuple(forms)), content)
     return _of_ours(value) or _of_memory(value)
 
 
@@ -138,8 +140,6 @@ def _container(value: Any) -> tuple[str, object]:
         pair = f"std::pair<{key}, {item}>" if value else key
         return f"std::vector<{pair}>", [*zip(keys, items, strict=True)]
     item, items = _items(value)
-    if isinstance(value, Vector) and value._item_type:
-        item = NUMBERS[value._item_type.inside].replace("long long", value._long)
     return f"std::vector<{item}>", array("d", items) if item == "double" else items
 
 

@@ -38,16 +38,14 @@ class Invocation:
     # Those of the objects that it has given on the client.
     addresses: list[int] = field(default_factory=list)
 
-    def run(self, thunk: Thunk, contents: list[Any], convert: messages.Convert) -> list[Any]:
-        """Gives the result, and then the arguments that are returned."""
-
+    def run(self, thunk: Thunk, contents: list[Any], convert: messages.Convert) -> Any:
         def noting(letter: str, fields: Any) -> object:
             self.addresses += fields[1:4:2] if letter == "o" else ()
             return convert(letter, fields)
 
         with requests.holding_handles():
             reply = runtime.exchange(thunk.address, messages.encoded(contents))
-            return list(messages.decoded(reply, noting))
+            return messages.decoded(reply, noting)
 
     def repeat(self, own: Session) -> None:
         def moved(content: Any) -> Any:
@@ -88,16 +86,12 @@ def evaluate(pattern: str, *values: Any, only_reads: bool = False) -> Any:
             if is_recorded
             else nullcontext()
         ):
-            result, *changed = call.run(thunk, contents, partial(value_of, sources=values))
-    returned = (value for value, kind in zip(values, call.kinds, strict=True) if kind.is_returned)
-    for vector, items in zip(returned, changed, strict=True):
-        vector[:] = items
-    return result
+            return call.run(thunk, contents, partial(value_of, sources=values))
 
 
 def evaluate_unrecorded(own: Session, pattern: str) -> Any:
     """For what concerns this process alone, and gives plain values."""
-    return Invocation(pattern, (), []).run(thunk_of(own, pattern, ()), [], lambda *_: None)[0]
+    return Invocation(pattern, (), []).run(thunk_of(own, pattern, ()), [], lambda *_: None)
 
 
 @contextmanager

@@ -218,7 +218,7 @@ def _toolchain() -> list[object]:
 
 @cache
 def _installation() -> list[object]:
-    names = ("runtime.cpp", "library.ld", "sharing.py", "definitions.py", "tokens.py")
+    names = ("runtime.cpp", "library.ld", "sharing.py", "definitions.py", "tokens.py", "names.py")
     paths = [*(_HERE / name for name in names), *sorted(HEADERS.rglob("*.hpp"))]
     content = store.digest_of(b"".join(path.read_bytes() for path in paths))
     return [content, _core.version, str(_HERE), platform.machine(), platform.libc_ver()]

@@ -39,6 +39,9 @@ class Declaration:
     records: list[Type] = field(default_factory=list)
     # Python's histograms that it names as if they were pointers, each with its number of axes.
     histograms: dict[str, int] = field(default_factory=dict)
+    # The names that it defines again, if it may. A macro gives each another from here on.
+    may_shadow: bool = False
+    shadowing: list[str] = field(default_factory=list)
     # The compiler fills in these. The symbols are those of the variables in its object file.
     index: Index = field(default_factory=Index)
     symbols: list[str] = field(default_factory=list)

@@ -47,6 +47,8 @@ class Index(NamedTuple):
     constants: Sequence[str] = ()
     # Whether it is more than statements.
     declares: bool = False
+    # Whether two of its functions may differ only in what is `const`.
+    overloads_const: bool = False
 
 
 @dataclass
@@ -147,7 +149,24 @@ def index_of(found: Sequence[Definition]) -> Index:
         if each.kind is Kind.DECLARATORS and {"const", "constexpr"} & {*texts[: len(texts) - 1]}:
             constants |= own
     declares = any(each.kind is not Kind.STATEMENT for each in found)
-    return Index(sorted(names), sorted(classes), sorted(constants), declares)
+    overloads_const = _overloads_const([token for each in found for token in each.tokens])
+    return Index(sorted(names), sorted(classes), sorted(constants), declares, overloads_const)
+
+
+def _overloads_const(tokens: list[Token]) -> bool:
+    """Compares the functions and methods that have a body, by name and number of parameters."""
+    forms: dict[tuple[str, int], set[tuple[bool, ...]]] = {}
+    for idx, token in enumerate(tokens):
+        if idx == 0 or token.text != "(" or tokens[idx - 1].text in _STATEMENTS:
+            continue
+        end = group_end(tokens, idx)
+        after = [each.text for each in tokens[end : end + 1]]
+        if after in (["{"], ["const"], ["noexcept"], ["override"], ["->"]):
+            parameters = " ".join(each.text for each in tokens[idx:end]).split(",")
+            writes = ("&" in each and "const" not in each for each in parameters)
+            form = (after == ["const"], *writes)
+            forms.setdefault((tokens[idx - 1].text, len(parameters)), set()).add(form)
+    return any(len(each) > 1 for each in forms.values())
 
 
 class _Parser:

@@ -67,6 +67,13 @@ def unknown_names(message: str) -> set[str]:
     )
 
 
+def redefined_name(message: str) -> str:
+    """The name that a message says is defined a second time, if it does."""
+    found = re.match(r"(?:redefinition of|conflicting declaration) '([^']*)'", message)
+    words = re.findall(r"\w+", re.sub(r"[(\[].*|_skirret\d+", "", found[1])) if found else []
+    return words[-1] if words else ""
+
+
 @contextmanager
 def printing(kind: type[Exception]) -> Iterator[None]:
     """Prints an error of this kind in place of raising it, as ROOT does for a declaration."""

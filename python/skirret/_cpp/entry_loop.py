@@ -58,7 +58,7 @@ class EntryLoop(NamedTuple):
 
 def linked(loop: EntryLoop, unit: Unit) -> int | Refusal:
     """Gives the loop's address. A refusal has the index of a cell that C++ cannot compute."""
-    for takes_constants in (True, False):
+    for takes_constants in [False] if unit.overloads_const else [True, False]:
         (built,) = libraries.in_parallel(
             [partial(unit.compile, _code(loop, unit, takes_constants))]
         )

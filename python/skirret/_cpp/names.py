@@ -1,5 +1,10 @@
-"""The names in our headers that Python's `ROOT` has too, by the header that has each."""
+"""Patterns for names in C++ that several modules look for."""
 
+import re
+
+# The standard library's generators of random numbers.
+RANDOM_ENGINES = re.compile(r"mt19937\w*|\w+_engine|minstd_rand0?|ranlux\w+|knuth_b")
+# What Python's `ROOT` has too, by our header that has it.
 ROOTS_NAMES = {
     "tmath": "TMath",
     "tvectors": "TVector[23]|TLorentzVector|TRotation",

@@ -1,9 +1,11 @@
-"""What Python holds in place of C++'s namespaces, classes, functions and objects."""
+"""What Python holds in place of C++'s functions, enumerators and objects."""
 
 from __future__ import annotations
 
+import ctypes
 import re
 import sys
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -13,134 +15,48 @@ from skirret._cpp.arguments import Argument, Kind, read
 from skirret._cpp.calls import evaluate
 from skirret._cpp.lookup import Meaning
 from skirret._cpp.messages import Address
-from skirret._cpp.thunks import CONSTRUCTION
 from skirret._errors import ArgumentTypeError, Error, MissingNameError
 
 _OURS = "skirret::detail::"
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_TYPE_NAME = re.compile(r"[\w:<>,*&()\[\] -]+", re.ASCII)
+TYPE_NAME = re.compile(r"[\w:<>,*&()\[\] -]+", re.ASCII)
 _PYTHONS_TYPES = {bool: "bool", int: "int", float: "float", str: "std::string"}
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "mod": "%", "and": "&", "or": "|"}
 _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 
-def found(name: str) -> Any:
-    """What a name with all its scopes stands for. None if nothing."""
-    match lookup.meaning_of(session.current, name):
-        case Meaning.NAMESPACE:
-            return Scope(name)
-        case Meaning.TYPE:
-            return Class(name)
-        case Meaning.TEMPLATE:
-            return Template(name)
-        case Meaning.FUNCTION:
-            return Function(name)
-        case Meaning.VALUE:
-            value = evaluate(name, only_reads=True)
-            # The type of a lambda has no name of its own.
-            if isinstance(value, Object) and not _TYPE_NAME.fullmatch(value._type_name):
-                vars(value)["_type_name"] = f"std::remove_cvref_t<decltype({name})>"
-            return value
-    return None
+def is_cpp_name(name: str) -> bool:
+    """False for those that Python and notebooks probe for."""
+    return bool(_IDENTIFIER.fullmatch(name)) and not name.startswith(("__", "_ipython", "_repr"))
 
 
-def assign(name: str, value: object) -> None:
-    """Sets the variable that has this name with all its scopes."""
-    _explained(f"{name.removeprefix('::')} cannot be set", f"void({name} = $*)", value)
-    # It may be a pointer.
-    session.current.assigned[name] = value
-
-
-def _explained(failure: str, pattern: str, *values: object, only_reads: bool = False) -> Any:
+def explained(failure: str, pattern: str, *values: object, only_reads: bool = False) -> Any:
     try:
         return evaluate(pattern, *values, only_reads=only_reads)
     except ArgumentTypeError as error:
         raise ArgumentTypeError(f"{failure}: {error}") from None
 
 
-def _call(title: str, pattern: str, values: Sequence[object], keywords: dict[str, object]) -> Any:
+def call(title: str, pattern: str, values: Sequence[object], keywords: dict[str, object]) -> Any:
     if keywords:
         raise ArgumentTypeError(
             f"{title} takes its arguments by position, and not as {min(keywords)}="
         )
-    return _explained(f"{title} cannot take these arguments", pattern, *values)
+    return explained(f"{title} cannot take these arguments", pattern, *values)
 
 
-def _with_types(name: str, types: object) -> str:
+def with_types(name: str, types: object) -> str:
     """Puts a template's arguments after a name."""
+    from skirret._cpp.scopes import Scope
 
     def spelled(each: Any) -> str:
         text = each._name if isinstance(each, Scope) else _PYTHONS_TYPES.get(each, each)
         text = getattr(text, "__name__", str(text).lower() if isinstance(text, bool) else str(text))
-        if not _TYPE_NAME.fullmatch(text):
+        if not TYPE_NAME.fullmatch(text):
             raise ArgumentTypeError(f"{each!r} is no argument for a template")
         return text
 
     return f"{name}<{', '.join(map(spelled, types if isinstance(types, tuple) else [types]))}>"
-
-
-class Scope:
-    """A namespace."""
-
-    _name: str
-
-    def __init__(self, name: str) -> None:
-        vars(self)["_name"] = name
-
-    def __getattr__(self, name: str) -> Any:
-        is_cpp = _IDENTIFIER.fullmatch(name) and not name.startswith(("__", "_ipython", "_repr"))
-        if not is_cpp or (value := found(f"{self._name}::{name}")) is None:
-            raise MissingNameError(f"Skirret's C++ has no {self._title}::{name}")
-        return value
-
-    def __setattr__(self, name: str, value: object) -> None:
-        getattr(self, name)
-        assign(f"{self._name}::{name}", value)
-
-    @property
-    def _title(self) -> str:
-        return self._name.removeprefix("::")
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Scope) and self._name == other._name
-
-    def __hash__(self) -> int:
-        return hash(self._name)
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self._name,)
-
-    def __repr__(self) -> str:
-        return f"<C++ {type(self).__name__.lower()} {self._title}>"
-
-
-class Class(Scope):
-    def __call__(self, *values: object, **keywords: object) -> Any:
-        return _call(
-            self._title, f"{CONSTRUCTION} std::type_identity_t<{self._name}>($*)", values, keywords
-        )
-
-    def __instancecheck__(self, value: object) -> bool:
-        own = (
-            isinstance(value, Object)
-            and f"std::is_convertible_v<std::add_pointer_t<{value._type_name}>, {self._name}*>"
-        )
-        return bool(own and evaluate(own))
-
-    def __mro_entries__(self, _: object) -> None:
-        raise ArgumentTypeError(f"a class of Python's cannot derive from C++'s {self._title}")
-
-
-class Template(Scope):
-    """Of a class. It takes its arguments in square brackets, or as text in round ones."""
-
-    def __getitem__(self, types: object) -> Class:
-        return Class(_with_types(self._name, types))
-
-    def __call__(self, *values: object) -> Any:
-        if values and all(isinstance(each, str | type | Scope) for each in values):
-            return self[values]
-        return _call(self._title, f"{CONSTRUCTION} {self._name}($*)", values, {})
 
 
 class Function:
@@ -152,12 +68,14 @@ class Function:
 
     def __call__(self, *values: object, **keywords: object) -> Any:
         if self._owner is None:
-            return _call(self.__name__, f"{self._name}($*)", values, keywords)
+            return call(self.__name__, f"{self._name}($*)", values, keywords)
         pattern = f"{self._owner._holder_of(self._name)}.{self._member}($*)"
-        return _call(self.__name__, pattern, [self._owner, *values], keywords)
+        return call(self.__name__, pattern, [self._owner, *values], keywords)
 
-    def __getitem__(self, types: object) -> Function | Class:
-        name = _with_types(self._name, types)
+    def __getitem__(self, types: object) -> Any:
+        from skirret._cpp.scopes import Class
+
+        name = with_types(self._name, types)
         is_type = self._owner is None and lookup.meaning_of(session.current, name) is Meaning.TYPE
         return Class(name) if is_type else Function(name, self._owner)
 
@@ -195,7 +113,7 @@ class Enumerator(int):
 
     def _argument(self) -> Argument:
         forms = (f"{_OURS}as<{self._type_name}>({{}})", f"{_OURS}as<int>({{}})")
-        own = read(self._type_name) if _TYPE_NAME.fullmatch(self._type_name) else None
+        own = read(self._type_name) if TYPE_NAME.fullmatch(self._type_name) else None
         return Argument(Kind(own, forms) if own else Kind(read("int")), int(self))
 
 
@@ -237,7 +155,7 @@ class Object:
 
     def _callee(self) -> str:
         """What calls a copy of it in an expression."""
-        number = _explained(f"a frame cannot copy a {self._type_name}", "skirret_keep($0)", self)
+        number = explained(f"a frame cannot copy a {self._type_name}", "skirret_keep($0)", self)
         return f"skirret_kept<{self._type_name}>({number})"
 
     def _holder_of(self, member: str) -> str:
@@ -249,12 +167,11 @@ class Object:
         return "$0" if is_own else f"{_OURS}target_of($0)"
 
     def _meaning_of(self, name: str) -> Meaning:
-        is_cpp = _IDENTIFIER.fullmatch(name) and not name.startswith(("__", "_ipython", "_repr"))
         meanings = (
             lookup.member_meaning(session.current, self._type_name, name, each)
             for each in (False, True)
         )
-        if not is_cpp or (meaning := next(filter(None, meanings), None)) is None:
+        if not is_cpp_name(name) or (meaning := next(filter(None, meanings), None)) is None:
             raise MissingNameError(f"the C++ class {self._type_name} has no {name}")
         return meaning
 
@@ -265,14 +182,14 @@ class Object:
 
     def __setattr__(self, name: str, value: object) -> None:
         self._meaning_of(name)
-        _explained(
+        explained(
             f"{name} cannot be set", f"void({self._holder_of(name)}.{name} = $*)", self, value
         )
         vars(self).setdefault("_assigned", {})[name] = value
 
     def _operate(self, what: str, pattern: str, *values: object, only_reads: bool = False) -> Any:
         self._checked_address()
-        return _explained(
+        return explained(
             f"{self._type_name} has no {what}", pattern, self, *values, only_reads=only_reads
         )
 
@@ -316,7 +233,7 @@ class Object:
         return hash(self._address)
 
     def __copy__(self) -> Any:
-        return self._operate("copy", f"{CONSTRUCTION} std::type_identity_t<{self._type_name}>($0)")
+        return self._operate("copy", f"std::type_identity_t<{self._type_name}>($0)")
 
     def __deepcopy__(self, _: object) -> Any:
         return self.__copy__()
@@ -327,16 +244,12 @@ class Object:
 
         if not self._numbers:
             return np.array([*self], dtype)
-        reply = runtime.exchange(self._numbers, messages.encoded(Address(self._address)))
-        name, start, count = messages.decoded(reply, lambda *_: None)
-        layout = {
-            "shape": (count,),
-            "typestr": np.dtype(name).str,
-            "data": (start, self._is_constant),
-            "version": 3,
-        }
-        owner = type("Numbers", (), {"__array_interface__": layout, "owner": self})()
-        return (np.array if copy else np.asarray)(owner if count else np.empty(0, name), dtype)
+        return (np.array if copy else np.asarray)(_Numbers(self), dtype)
+
+    def __float__(self) -> float:
+        return float(
+            self._operate("conversion to a number", "static_cast<double>($0)", only_reads=True)
+        )
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker has made the object again, by repeating the history."""
@@ -348,6 +261,45 @@ class Object:
         if self._numbers:
             return f"{{ {', '.join(map(str, self))} }}"
         return f"<C++ {self._type_name} at {self._address:#x}>"
+
+
+class _Numbers:
+    """Lends NumPy the memory of a list. No worker can repeat what is written there."""
+
+    def __init__(self, owner: Object) -> None:
+        import numpy as np
+
+        self._owner, self._session = owner, session.current
+        name, start, count = self._layout()
+        # NumPy takes no null pointer, even for no items.
+        data = (start or 1, owner._is_constant)
+        self.__array_interface__ = {
+            "shape": (count,),
+            "typestr": np.dtype(name).str,
+            "data": data,
+            "version": 3,
+        }
+        self._width = np.dtype(name).itemsize
+        self._checksum = self._checksum_now()
+        self._session.views.add(self)
+
+    def _layout(self) -> Any:
+        reply = runtime.exchange(
+            self._owner._numbers, messages.encoded(Address(self._owner._address))
+        )
+        return messages.decoded(reply, lambda *_: None)
+
+    def _checksum_now(self) -> int:
+        _, start, count = self._layout()
+        return zlib.crc32((ctypes.c_char * (count * self._width)).from_address(start))
+
+    def note_change(self) -> None:
+        if self._session.can_remember and self._checksum_now() != self._checksum:
+            self._session.obstacle = "a list of C++'s has changed while NumPy had its memory"
+
+    def __del__(self) -> None:
+        if not sys.is_finalizing():
+            self.note_change()
 
 
 class OutOfRangeError(Error, IndexError):

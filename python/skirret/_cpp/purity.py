@@ -24,7 +24,7 @@ _PURE = re.compile(
             r"_ZSt\d+(__throw_|_Rb_tree_|_Hash_bytes).*|_ZNK?St8__detail\d+_(Prime_rehash|List_node).*",
             r"_ZNK?(St7__cxx1112basic_string|Ss|SaI|St19_Sp_make_shared_tag|St9type_info).*",
             r"_ZNK?St\d+(\w+_error|out_of_range|invalid_argument|exception|bad_\w+)([CD][012]E|4whatE).*",
-            r"skirret_(guarded|special_\w+|seed_is_common|seed_of_worker|is_worker)",
+            r"skirret_(guarded|interned|special_\w+|seed_is_common|seed_of_worker|is_worker)",
         ]
     )
 )

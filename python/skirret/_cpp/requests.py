@@ -80,7 +80,10 @@ class _Kept:
     """A function that C++ has given to a frame."""
 
     def __init__(self, mangled_type: str, number: int, arity: int) -> None:
-        self._text, self.arity = f"skirret_kept<{runtime.demangled(mangled_type)}>({number})", arity
+        self._text, self.arity = (
+            f"skirret_exactly(skirret_kept<{runtime.demangled(mangled_type)}>({number}))",
+            arity,
+        )
 
     def _callee(self) -> str:
         return self._text

@@ -17,8 +17,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <mutex>
 #include <string>
 #include <typeinfo>
+#include <unordered_set>
 #include <utility>
 
 using namespace skirret::detail;
@@ -282,6 +284,13 @@ void skirret_ask(const char* request, std::size_t size, void* receiver, Receive 
         if (skirret_answer) skirret_answer(request, size, is_per_entry, receiver, receive);
     };
     skirret_unguarded([](void* work) { (*static_cast<decltype(ask)*>(work))(); }, &ask);
+}
+
+const std::string* skirret_interned(const char* text, std::size_t size) {
+    static std::mutex mutex;
+    static auto& known = *new std::unordered_set<std::string>;
+    const std::lock_guard lock(mutex);
+    return &*known.emplace(text, size).first;
 }
 
 bool skirret_seed_is_common() {

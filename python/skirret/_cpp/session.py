@@ -11,6 +11,7 @@ import secrets
 import socket
 import threading
 import uuid
+import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ from skirret._cpp import (
 )
 from skirret._cpp.declarations import Declaration
 from skirret._cpp.definitions import definitions, index_of
+from skirret._cpp.names import RANDOM_ENGINES
 from skirret._errors import Error, warn
 from skirret._frame.loop import open_loops
 
@@ -92,6 +94,8 @@ class Session:
         # Python's objects that C++ may point at: those assigned to variables, and others.
         self.assigned: dict[str, object] = {}
         self.kept_alive: list[object] = []
+        # What lends NumPy the memory of a list.
+        self.views: weakref.WeakSet[Any] = weakref.WeakSet()
         self.loader = libraries.Loader()
         # Whatever other modules have compiled in this process, by keys of their own.
         self.compiled: dict[object, Any] = {}
@@ -141,8 +145,10 @@ class Session:
                 None if new.headers else next((it for it in self.declared if it.code == code), None)
             )
             # The same code again changes nothing, so that a notebook's cell can be run twice.
+            runs_again = origin == "ProcessLine" and not self.is_initializing
             if earlier and not new.macros and origin == "Declare":
                 return 0
+            new.may_shadow = runs_again and (earlier is None or bool(earlier.variables()))
             if compiler.command() is None:
                 return self._put_off(new)
             self.catch_up()
@@ -159,11 +165,24 @@ class Session:
                 built = self._compiled(new)
                 break
             except RefusedError as refusal:
-                if not self._supply(new, diagnostics.unknown_names(str(refusal)) & new.words):
+                unknown = diagnostics.unknown_names(str(refusal)) & new.words
+                if not (self._shadow(new, str(refusal)) or self._supply(new, unknown)):
                     raise
         with self.histograms_in_step(), self.happening(new) as event:
             event.is_kept = new.is_lasting or not self.is_initializing
             return self._start(new, built)
+
+    def _shadow(self, new: Declaration, message: str) -> bool:
+        """As at ROOT's prompt, a name that is defined again hides the earlier one."""
+        repeated = diagnostics.redefined_name(message)
+        if (
+            not new.may_shadow
+            or repeated in new.shadowing
+            or repeated not in self.names & new.words
+        ):
+            return False
+        new.shadowing.append(repeated)
+        return True
 
     def _supply(self, new: Declaration, unknown: set[str]) -> bool:
         """Looks for a file's class, or as ROOT's prompt does a histogram, that has such a name."""
@@ -334,7 +353,7 @@ class Session:
 
         runtime.become_worker(secrets.randbits(64) | 1)
         names = (name for each in self.declared for name in each.variables().values())
-        if any(source.RANDOM_ENGINES.fullmatch(word) for word in self.words):
+        if any(RANDOM_ENGINES.fullmatch(word) for word in self.words):
             evaluate_unrecorded(
                 self, f"({''.join(f'skirret::detail::reseed(::{name}), ' for name in names)}0)"
             )

@@ -13,6 +13,7 @@ from itertools import groupby
 
 from skirret._cpp import tokens
 from skirret._cpp.definitions import Definition, Index, Kind, definitions, index_of
+from skirret._cpp.names import RANDOM_ENGINES
 from skirret._cpp.tokens import Token
 
 # Stands before the `#include` of each declaration. `ProcessLine`'s may have statements, which only
@@ -33,6 +34,7 @@ def rewritten(text: str) -> tuple[str, Index]:
     for number, (age, origin, lexed) in enumerate(_declarations_in(text)):
         found = list(definitions(lexed))
         index = index_of(found) if age == "new" else index
+        edits += (edit for each in found for edit in _parting_engines(each))
         groups = [[*group] for _, group in groupby(found, lambda each: each.kind is Kind.STATEMENT)]
         for idx, group in enumerate(groups):
             label = f"{number}_{idx}"
@@ -91,6 +93,19 @@ def _shared(found: Definition, label: str) -> Iterator[Edit]:
     if found.kind is Kind.DECLARATORS and found.body and not found.class_name():
         key = found.tokens[found.body[0]]
         yield key.end, key.end, f" skirret_unnamed_{label}"
+
+
+def _parting_engines(found: Definition) -> Iterator[Edit]:
+    """A static generator inside a function is out of a worker's reach, so it must reseed itself."""
+    lexed = found.tokens
+    for idx in range(1, len(lexed) - 2):
+        if not RANDOM_ENGINES.fullmatch(lexed[idx].text) or lexed[idx + 2].text not in "({=":
+            continue
+        first = lexed[idx - 2 if lexed[idx - 1].text == "::" else idx]
+        before = lexed[lexed.index(first) - 1]
+        if before.text in ("static", "thread_local") and idx not in found.head:
+            yield first.start, first.start, "skirret::detail::Parting<"
+            yield lexed[idx].end, lexed[idx].end, ">"
 
 
 def _shared_bindings(found: Definition, at: int, label: str) -> Iterator[Edit]:

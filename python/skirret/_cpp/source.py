@@ -10,7 +10,7 @@ from skirret._core import Type
 from skirret._cpp import classes, sharing, tokens
 from skirret._cpp.compiler import HEADERS, MAIN
 from skirret._cpp.declarations import Declaration
-from skirret._cpp.names import ROOTS_NAMES
+from skirret._cpp.names import RANDOM_ENGINES, ROOTS_NAMES
 
 TSTRING_METHODS = tokens.words_of(
     "Atof Atoi BeginsWith CompareTo Contains CountChar Data EndsWith EqualTo First Index IsNull"
@@ -28,7 +28,6 @@ _OURS_ON_DEMAND = ROOTS_NAMES | {
     "numba": "call_numba",
 }
 _IN_LONG_PRELUDE = re.compile(r"skirret/(histograms|directories|graphs|tefficiency|tf1)\.hpp")
-RANDOM_ENGINES = re.compile(r"mt19937\w*|\w+_engine|minstd_rand0?|ranlux\w+|knuth_b")
 _ON_DEMAND = {f"skirret/{name}.hpp": words for name, words in _OURS_ON_DEMAND.items()} | {
     "any": r"any(_cast)?",
     "atomic": "atomic.*",
@@ -83,6 +82,7 @@ def files_of(
                 f'#define {name} gDirectory->Get<TH{axes}D>("{name}")'
                 for name, axes in each.histograms.items()
             ),
+            *(f"#undef {name}\n#define {name} {name}_skirret{idx}" for name in each.shadowing),
             sharing.PRAGMA.format(age="new" if each is new else "old", origin=each.origin),
             f'#include "{each.file_name}"',
             *(f"#undef {name}" for name in each.histograms),

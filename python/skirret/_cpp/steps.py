@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skirret import _core
 from skirret._core import Type
@@ -103,15 +103,15 @@ def linked(unit: Unit) -> list[Step] | Refusal:
         idxs[len(idxs) * at // num_files : len(idxs) * (at + 1) // num_files]
         for at in range(num_files)
     ]
-    objects = libraries.in_parallel([partial(unit.compiled, share, True) for share in shares])
-    writers = set[str]()
-    if any(each.is_refused for each in objects) and any(map(unit.may_write, idxs)):
-        jobs: list[Callable[[], compiler.Object]] = [
-            *(partial(unit.compiled, share, False) for share in shares),
-            unit.checked_as_constants,
-        ]
-        *objects, check = libraries.in_parallel(jobs)
-        writers = diagnostics.titles_with_errors(check.messages)
+    suspects = {idx for idx in idxs if unit.may_write(idx)}
+    objects: list[compiler.Object] = []
+    if not (suspects and unit.overloads_const):
+        objects = libraries.in_parallel([partial(unit.compiled, share, True) for share in shares])
+    writers = set[int]()
+    if suspects and (unit.overloads_const or any(each.is_refused for each in objects)):
+        jobs: list[Callable[[], Any]] = [partial(unit.compiled, share, False) for share in shares]
+        jobs.append(partial(unit.writers_among, suspects))
+        *objects, writers = libraries.in_parallel(jobs)
     if refused := next((each for each in objects if each.is_refused), None):
         return unit.refusal(refused.messages)
     library = unit.load(objects)
@@ -122,7 +122,7 @@ def linked(unit: Unit) -> list[Step] | Refusal:
             idx,
             library,
             purity.state_in(reach[f"skirret_export_step_{idx}"], constants),
-            title_of(idx) in writers,
+            idx in writers,
         )
         for idx in idxs
     ]
@@ -150,6 +150,7 @@ class Unit:
             ty for key, ty in session.classes.items() if {key, f"{key}_column"} & self._words
         ]
         stored = source.classes_of(self.declared, self._records)
+        macros = {name for each in self.declared for name in (*each.macros, *each.shadowing)}
         self.names: list[str] = []
         self.positions: list[int] = []
         for idx, (text, inputs, need, position) in enumerate(expressions):
@@ -167,7 +168,8 @@ class Unit:
                 (name, self.names[it] if isinstance(it, int) else type_of(it))
                 for name, it in inputs
             ]
-            identity = ascii((text, types, need == "function_of_objects", self.positions[idx]))
+            place = self.positions[idx] if tokens.words(self._lexed[idx]) & macros else 0
+            identity = ascii((text, types, need == "function_of_objects", place))
             self.names.append(f"skirret_step_{store.digest_of(identity.encode())[:16]}")
 
     @cached_property
@@ -276,15 +278,29 @@ class Unit:
         code[len(self.declared)] += self.exports(idxs) + self._proofs() * (0 in idxs)
         return self.compile(code)
 
-    def checked_as_constants(self) -> compiler.Object:
-        """Has an error for each expression that needs to be able to change its columns."""
-        idxs = range(len(self.expressions))
-        code = self.code(idxs, takes_constants=False)
-        for idx in filter(self.may_write, idxs):
-            code[self.positions[idx]] += self.function(
-                idx, f"inline auto skirret_constant_{idx}", True
-            )
-        return self.compile(code, only_checks=True)
+    @cached_property
+    def overloads_const(self) -> bool:
+        """Whether code that compiles for constants may do something else for what is not."""
+        return any(each.index.overloads_const for each in self.declared)
+
+    def writers_among(self, suspects: set[int]) -> set[int]:
+        """Those that do not compile for constants. A check blames only a template's first user."""
+        writers = {idx for idx in suspects if self.overloads_const and self._is_users(idx)}
+        while suspects - writers:
+            code = self.code(range(len(self.expressions)), takes_constants=False)
+            for idx in sorted(suspects - writers):
+                start = f"inline auto skirret_constant_{idx}"
+                code[self.positions[idx]] += self.function(idx, start, True)
+            blamed = diagnostics.titles_with_errors(self.compile(code, only_checks=True).messages)
+            if not (found := {idx for idx in suspects - writers if title_of(idx) in blamed}):
+                break
+            writers |= found
+        return writers
+
+    def _is_users(self, idx: int) -> bool:
+        """Whether it names something declared, or takes what other C++ has made."""
+        is_made = any(isinstance(origin, int) for _, origin in self.expressions[idx].inputs)
+        return is_made or not self.session.names.isdisjoint(tokens.words(self._lexed[idx]))
 
     def compile(self, code: dict[int, list[str]], only_checks: bool = False) -> compiler.Object:
         files = source.files_of(self.declared, code, [*self._records, *self._named_records()])

@@ -15,9 +15,6 @@ from skirret._cpp.session import Session, texts_of
 from skirret._errors import ArgumentTypeError
 from skirret._frame.type_names import CppType
 
-# Stands before a pattern that calls a constructor.
-CONSTRUCTION = "/* new */"
-
 _OURS = "skirret::detail::"
 _MOST_CANDIDATES = 100
 _NARROWING = re.compile(
@@ -72,7 +69,6 @@ def _compiled(session: Session, pattern: str, kinds: tuple[Kind, ...]) -> Thunk:
 
 def _code(pattern: str, kinds: tuple[Kind, ...]) -> list[str]:
     names = [f"skirret_{idx}" for idx in range(len(kinds))]
-    returned = [name for name, kind in zip(names, kinds, strict=True) if kind.is_returned]
     first, *others = (_expression(pattern, names, forms) for forms in _candidates(kinds))
     tried = [
         f"if constexpr (requires {{ {each}; }}) {_put(each)} else"
@@ -83,24 +79,15 @@ def _code(pattern: str, kinds: tuple[Kind, ...]) -> list[str]:
         "SKIRRET_EXPORT void skirret_export_call(void* skirret_context) {",
         f"auto& skirret_exchange = *static_cast<{_OURS}Exchange*>(skirret_context);",
         f"{_OURS}Reader reader(skirret_exchange.arguments); reader.list();",
-        *map(partial(_variable, is_construction=pattern.startswith(CONSTRUCTION)), names, kinds),
-        f"{_OURS}Writer skirret_writer; skirret_writer.list({1 + len(returned)});",
+        *(f"auto&& {name} = {kind.value};" for name, kind in zip(names, kinds, strict=True)),
+        f"{_OURS}Writer skirret_writer;",
         # In a template, the branches that do not compile are dropped.
         f"[&]({', '.join(f'auto& {name}' for name in names)}) {{",
         *tried,
         _put(first),
         f"}}({', '.join(names)});",
-        *(f"skirret_writer.put({name});" for name in returned),
         f"{_OURS}finish(skirret_exchange, skirret_writer); }}",
     ]
-
-
-def _variable(name: str, kind: Kind, is_construction: bool) -> str:
-    """A new object may keep a reference to a list that it is made from, so that is never freed."""
-    is_kept = is_construction and kind.value.startswith("reader.get<std::vector")
-    return (
-        f"auto& {name} = *new auto({kind.value});" if is_kept else f"auto&& {name} = {kind.value};"
-    )
 
 
 def _put(expression: str) -> str:

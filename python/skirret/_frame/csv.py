@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -122,6 +123,8 @@ def _cells(content: bytes, options: _Options) -> dict[str, Any]:
     if options.readHeaders:
         names = [column[0].as_py() for column in columns]
         columns = [column[1:] for column in columns]
+    if len(names) == 1 and (other := re.search("[,;\t]", names[0].replace(options.delimiter, ""))):
+        raise Error(f"its header is one name with {other[0]!r} in it; give that as the delimiter")
     names = list(options.columnNames) or names
     if len(names) != len(columns):
         raise Error(f"it has {len(columns)} columns, but {len(names)} names are given")

@@ -120,6 +120,8 @@ class Host:
         if own and (self._session or own.has_history):
             from skirret._cpp import histograms, session
 
+            for view in [*own.views]:
+                view.note_change()
             with own.histograms_in_step():
                 if own.obstacle and self._has_state:
                     raise Error(

@@ -47,6 +47,11 @@ constexpr bool kTRUE = true, kFALSE = false;
 #define R__ASSERT(condition) \
     ((condition) ? void() : throw std::runtime_error(#condition " is false"))
 
+// Headers ask for these to tell where they are read.
+#define __CLING__ 1
+#define ROOT_VERSION(major, minor, patch) (((major) << 16) + ((minor) << 8) + (patch))
+#define ROOT_VERSION_CODE ROOT_VERSION(6, 40, 0)
+
 // No class needs a dictionary.
 #define ClassDef(...)
 #define ClassDefOverride(...)

@@ -117,6 +117,9 @@ To as(auto value) {
     return static_cast<To>(value);
 }
 
+// C++ may keep a pointer to a string, as it can to one of Python's in ROOT.
+const std::string& interned(const auto& text) { return *skirret_interned(text.data(), text.size()); }
+
 AnyEnumerator any_enumerator(auto number) { return {long(number)}; }
 AnyCharacter any_character(const auto& text) { return {text}; }
 
@@ -299,6 +302,22 @@ void reseed(T& variable) {
         for (auto& generator : variable) reseed(generator);
     }
 }
+
+// One that does so by itself, when it is first used on a worker.
+template <class Engine>
+struct Parting : Engine {
+    Parting(auto&&... seeds) : Engine(seeds...) { part(); }
+
+    auto operator()() { return part(), Engine::operator()(); }
+    void seed(auto&&... seeds) { Engine::seed(seeds...), is_common_ = skirret_seed_is_common(); }
+
+  private:
+    void part() {
+        if (skirret_is_worker && std::exchange(is_common_, false)) reseed<Engine>(*this);
+    }
+
+    bool is_common_ = true;
+};
 
 }  // namespace skirret::detail
 

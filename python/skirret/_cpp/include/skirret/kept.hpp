@@ -36,3 +36,21 @@ template <class T>
 T& skirret_kept(std::size_t number) {
     return *static_cast<T*>(skirret::detail::kept_objects[number]);
 }
+
+// As in ROOT, a lambda takes a column of numbers only in that column's own type.
+template <class Result, class... Parameters, template <class> class Function>
+auto skirret_exactly(const Function<Result(Parameters...)>& function) {
+    return [&]<class... Columns>(Columns&... columns) {
+        const auto check = []<class Parameter, class Column>() {
+            using Own = std::remove_cvref_t<Parameter>;
+            if constexpr (std::is_arithmetic_v<Own> && std::is_arithmetic_v<Column>) {
+                static_assert(Own(0.5) == Column(0.5) && sizeof(Own) == sizeof(Column),
+                              "a parameter of the function has another type than its column");
+                static_assert(std::is_convertible_v<Column&, Parameter>,
+                              "a function cannot change a column of numbers; take it by value");
+            }
+        };
+        (check.template operator()<Parameters, Columns>(), ...);
+        return function(columns...);
+    };
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 // Marks what Python looks up in a library. The name must start with `skirret_export_`.
 #define SKIRRET_EXPORT extern "C" __attribute__((visibility("default")))
@@ -37,6 +38,9 @@ void skirret_unguarded(void (*work)(void*), void* context);
 
 // Sends a request to `requests.py`.
 void skirret_ask(const char* request, std::size_t size, void* receiver, skirret::detail::Receive);
+
+// Gives a string that lasts as long as the process, and the same one for equal texts.
+const std::string* skirret_interned(const char* text, std::size_t size);
 
 // Whether a generator that is seeded now would start with the same numbers on every worker.
 bool skirret_seed_is_common();

@@ -22,6 +22,13 @@ class TString : public std::string {
     int First(char character) const { return find(character); }
     int Last(char character) const { return rfind(character); }
     int CountChar(char character) const { return std::count(begin(), end(), character); }
+    TString& ReplaceAll(const std::string& part, const std::string& other) {
+        for (auto at = find(part); at != npos && !part.empty(); at = find(part, at + other.size())) {
+            replace(at, part.size(), other);
+        }
+        return *this;
+    }
+
     int Atoi() const { return std::atoi(without_blanks().c_str()); }
     double Atof() const {
         auto text = without_blanks();

@@ -1,0 +1,107 @@
+"""What Python holds in place of C++'s namespaces, classes and class templates."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from skirret._cpp import lookup, session
+from skirret._cpp.calls import evaluate
+from skirret._cpp.lookup import Meaning
+from skirret._cpp.proxies import (
+    TYPE_NAME,
+    Function,
+    Object,
+    call,
+    explained,
+    is_cpp_name,
+    with_types,
+)
+from skirret._errors import ArgumentTypeError, MissingNameError
+
+
+def found(name: str) -> Any:
+    """What a name with all its scopes stands for. None if nothing."""
+    match lookup.meaning_of(session.current, name):
+        case Meaning.NAMESPACE:
+            return Scope(name)
+        case Meaning.TYPE:
+            return Class(name)
+        case Meaning.TEMPLATE:
+            return Template(name)
+        case Meaning.FUNCTION:
+            return Function(name)
+        case Meaning.VALUE:
+            value = evaluate(name, only_reads=True)
+            # The type of a lambda has no name of its own.
+            if isinstance(value, Object) and not TYPE_NAME.fullmatch(value._type_name):
+                vars(value)["_type_name"] = f"std::remove_cvref_t<decltype({name})>"
+            return value
+    return None
+
+
+def assign(name: str, value: object) -> None:
+    """Sets the variable that has this name with all its scopes."""
+    explained(f"{name.removeprefix('::')} cannot be set", f"void({name} = $*)", value)
+    # It may be a pointer.
+    session.current.assigned[name] = value
+
+
+class Scope:
+    """A namespace."""
+
+    _name: str
+
+    def __init__(self, name: str) -> None:
+        vars(self)["_name"] = name
+
+    def __getattr__(self, name: str) -> Any:
+        if not is_cpp_name(name) or (value := found(f"{self._name}::{name}")) is None:
+            raise MissingNameError(f"Skirret's C++ has no {self._title}::{name}")
+        return value
+
+    def __setattr__(self, name: str, value: object) -> None:
+        getattr(self, name)
+        assign(f"{self._name}::{name}", value)
+
+    @property
+    def _title(self) -> str:
+        return self._name.removeprefix("::")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scope) and self._name == other._name
+
+    def __hash__(self) -> int:
+        return hash(self._name)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._name,)
+
+    def __repr__(self) -> str:
+        return f"<C++ {type(self).__name__.lower()} {self._title}>"
+
+
+class Class(Scope):
+    def __call__(self, *values: object, **keywords: object) -> Any:
+        return call(self._title, f"std::type_identity_t<{self._name}>($*)", values, keywords)
+
+    def __instancecheck__(self, value: object) -> bool:
+        own = (
+            isinstance(value, Object)
+            and f"std::is_convertible_v<std::add_pointer_t<{value._type_name}>, {self._name}*>"
+        )
+        return bool(own and evaluate(own))
+
+    def __mro_entries__(self, _: object) -> None:
+        raise ArgumentTypeError(f"a class of Python's cannot derive from C++'s {self._title}")
+
+
+class Template(Scope):
+    """Of a class. It takes its arguments in square brackets, or as text in round ones."""
+
+    def __getitem__(self, types: object) -> Class:
+        return Class(with_types(self._name, types))
+
+    def __call__(self, *values: object) -> Any:
+        if values and all(isinstance(each, str | type | Scope) for each in values):
+            return self[values]
+        return call(self._title, f"{self._name}($*)", values, {})
