@@ -65,15 +65,14 @@ def smeared_lists(events: Any) -> list[Any]:
 
 def circle(events: Any) -> list[Any]:
     """Random points and their radii, as in ROOT's tutorial df012. It reads no column."""
+    draw = "gRandom->Uniform(-1, 1)"
+    radius = "double sum = 0; for (auto each : point) sum += each * each; return sqrt(sum);"
     points = (
-        events.Define(
-            "x", "if (rdfentry_ == 0) gRandom->SetSeed(1); return gRandom->Uniform(-1, 1);"
-        )
-        .Define("y", "gRandom->Uniform(-1, 1)")
+        events.Filter("if (rdfentry_ == 0) gRandom->SetSeed(1); return true;")
+        .Define("x", draw)
+        .Define("y", draw)
         .Define("point", "std::array<double, 2>{x, y}")
-        .Define(
-            "r", "double sum = 0; for (auto each : point) sum += each * each; return sqrt(sum);"
-        )
+        .Define("r", radius)
     )
     return [points.Filter("r <= 1").Histo1D(("", "", 10, 0, 1), "r")]
 

@@ -10,8 +10,9 @@ from ..protocol import Answer, serve, timed
 
 
 def functions(path: str) -> RDataFrame:
+    events = RDataFrame("Events", path)
     ROOT.gInterpreter.Declare(f'#include "{Path(__file__).with_name("functions.hpp")}"')
-    events = RDataFrame("Events", path).Define("muons", "hard_ones(Muons, Particles)")
+    events = events.Define("muons", "hard_ones(Muons, Particles)")
     return events.Filter("is_opposite_pair(muons)").Define("x", "recoil_mass(muons)")
 
 

@@ -39,6 +39,10 @@ void for_each_item(Array& array, Visit& visit) {
     }
 }
 
+template <class To, class From>
+concept TakesNumbersAtOnce = std::is_arithmetic_v<typename To::value_type> &&
+                             requires(To to, From from) { to.assign(from.begin(), from.end()); };
+
 // Sets a member of the user's type to the file's value, or the reverse.
 template <class To, class From>
 void assign(To& to, From&& from) {
@@ -60,6 +64,8 @@ void assign(To& to, From&& from) {
         for_each_item<typename To::value_type>(from, add);
     } else if constexpr (requires { to.first, from.first; }) {
         assign(to.first, from.first), assign(to.second, from.second);
+    } else if constexpr (TakesNumbersAtOnce<To, Given>) {
+        to.assign(from.begin(), from.end());
     } else {
         to.clear();
         for (auto&& each : from) {
