@@ -119,9 +119,8 @@ def _includes(words: Collection[str]) -> list[str]:
 def our_words() -> set[str]:
     """More than the names in ROOT's namespaces, all of which are capitalised or in `<cmath>`."""
     text = "".join(path.read_text("utf-8") for path in HEADERS.rglob("*.hpp"))
-    return set(
-        re.findall(r"\b[A-Z]\w+|(?<=SKIRRET_MATH\()\w+|(?<=^inline double )\w+", text, re.MULTILINE)
-    )
+    patterns = (r"[A-Z]\w+", r"SKIRRET_MATH\((\w+)", r"\ninline double (\w+)")
+    return {word for pattern in patterns for word in re.findall(pattern, text, re.ASCII)}
 
 
 @cache
