@@ -10,6 +10,7 @@ from skirret._frame import RDataFrame
 from skirret._frame import logging as _logging
 from skirret._frame.chain import Chain as TChain
 from skirret._frame.logging import ELogLevel, RLogScopedVerbosity
+from skirret._public import Explaining as _Explaining
 from skirret._public import Named as _Named
 from skirret._settings import (
     DisableImplicitMT,
@@ -79,17 +80,19 @@ class Experimental(_Named):
     RLogScopedVerbosity = RLogScopedVerbosity
 
 
-class _TMath:
-    """Its functions are C++'s."""
+class _InCpp(_Explaining):
+    def __getattr__(cls, name: str) -> _Any:
+        if (found := _declared.in_cpp(f"::{cls.__name__}::{name}")) is None:
+            raise cls._lack_of(name)  # type: ignore[attr-defined]
+        return found
+
+
+class TMath(_Named, metaclass=_InCpp):
+    """Its other functions are C++'s, and need a compiler."""
 
     @staticmethod
     def Pi() -> float:
         return _math.pi
-
-    def __getattr__(self, name: str) -> object:
-        return _missing.explain_in(
-            "TMath", ["the common functions"], lambda it: _declared.in_cpp(f"::TMath::{it}")
-        )(name)
 
 
 class Numba(_Named):
@@ -103,7 +106,6 @@ class Numba(_Named):
         return numba_functions.Declare(input_types, return_type, name)
 
 
-TMath = _TMath()
 nullptr = None
 TH1F, TH2F, TH3F = TH1D, TH2D, TH3D
 
