@@ -12,7 +12,7 @@ pytest.register_assert_rewrite("support.checks", "support.tables")
 
 import skirret  # noqa: E402
 from remote_fixtures import daos_cache, large, minio, server, start_server  # noqa: E402, F401
-from skirret._cpp import session  # noqa: E402
+from skirret._cpp import interpreter  # noqa: E402
 from skirret._frame import sources  # noqa: E402
 from support import paths, peers, servers  # noqa: E402
 
@@ -126,7 +126,7 @@ def executor(request):
 @pytest.fixture
 def _own_declarations(monkeypatch):
     """C++ that a test declares is forgotten after it."""
-    monkeypatch.setattr(session, "current", session.Session())
+    monkeypatch.setattr(interpreter, "current", interpreter.Interpreter())
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ import pytest
 import skirret
 from analyses import declared
 from skirret import ROOT
-from skirret._cpp import compiler, session
+from skirret._cpp import compiler, interpreter
 from support.checks import raises_error
 from support.paths import fixture
 
@@ -259,7 +259,7 @@ def test_a_bad_declaration_is_refused(code, phrases, capsys):
     assert Declare(code) is False
     message = capsys.readouterr().err
     assert [each for each in phrases if each not in message] == []
-    assert session.current.declared == []
+    assert interpreter.current.declared == []
     with raises_error(*phrases[:1]):
         ROOT.gInterpreter.ProcessLine(code)
 

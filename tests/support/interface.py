@@ -24,7 +24,7 @@ CLASSES = {
     for module in MODULES
     for value in vars(module).values()
     if inspect.isclass(value) and value.__module__.split(".")[0] == "skirret"
-    if not value.__name__.startswith("_")
+    if not value.__module__.startswith("skirret._cpp.")
 }
 _HOUSEKEEPING = re.compile(
     r"__(init|new|post_init|repr|del|annotate\w*|replace|hash|[gs]etstate|(set|del)attr|reduce|getnewargs)__"

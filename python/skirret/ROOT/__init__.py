@@ -83,7 +83,7 @@ class Experimental(_Named):
 class _InCpp(_Explaining):
     def __getattr__(cls, name: str) -> _Any:
         if (found := _declared.in_cpp(f"::{cls.__name__}::{name}")) is None:
-            raise cls._lack_of(name)  # type: ignore[attr-defined]
+            raise cls._lack_of(name)
         return found
 
 

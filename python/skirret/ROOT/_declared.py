@@ -10,7 +10,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from skirret._cpp.names import ROOTS_NAMES
-from skirret._frame.host import current_session
+from skirret._frame.host import current_interpreter
 
 _ROOTS = re.compile("|".join(ROOTS_NAMES.values()))
 # Those that are inside C++'s `namespace ROOT`.
@@ -19,8 +19,8 @@ _OF_PYTHON = ("addressof", "SetOwnership")
 
 
 def _is_declared(name: str) -> bool:
-    session = current_session()
-    return bool(session and session.declares(name))
+    interpreter = current_interpreter()
+    return bool(interpreter and interpreter.declares(name))
 
 
 def in_cpp(name: str) -> Any:

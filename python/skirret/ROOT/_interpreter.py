@@ -20,32 +20,32 @@ def _path(name: _Name) -> Path:
 
 
 def _declare(code: str, origin: str = "Declare") -> int:
-    from skirret._cpp import session
+    from skirret._cpp import interpreter
 
-    return session.current.declare(require_text(code, "C++ code"), origin)
+    return interpreter.current.declare(require_text(code, "C++ code"), origin)
 
 
 def _add_include_paths(paths: _Name) -> None:
     """One folder, or any number with `-I` before each."""
-    from skirret._cpp import session
+    from skirret._cpp import interpreter
 
     is_flags = isinstance(paths, str) and paths.lstrip().startswith("-I")
     names = [word.removeprefix("-I") for word in shlex.split(str(paths))] if is_flags else [paths]
     if flags := [name for name in names if str(name).lstrip().startswith("-")]:
         raise Error(f"{flags[0]} is no folder of headers; SKIRRET_CXXFLAGS takes other options")
     for path in map(_path, filter(None, names)):
-        if path not in session.current.include_paths:
-            session.current.include_paths.append(path)
+        if path not in interpreter.current.include_paths:
+            interpreter.current.include_paths.append(path)
 
 
 def _load(name: _Name) -> int:
     """A file of source, whose `+` asks ROOT to compile it, or a library."""
-    from skirret._cpp import session
+    from skirret._cpp import interpreter
 
     text = re.sub(r"\+\+?[gOkf]*$", "", os.fspath(name).strip())
     if re.search(r"\.(so|dylib)(\.\d+)*$", text) or "." not in Path(text).name:
         return _load_library(text)
-    places = [_path(text), *(folder / text for folder in session.current.include_paths)]
+    places = [_path(text), *(folder / text for folder in interpreter.current.include_paths)]
     if (path := next(filter(Path.is_file, places), None)) is None:
         raise MissingFileError(f"{text}: the file does not exist")
     if re.search('["\n]', str(path)):
@@ -55,14 +55,14 @@ def _load(name: _Name) -> int:
 
 
 def _load_library(name: str) -> int:
-    from skirret._cpp import libraries, session
+    from skirret._cpp import interpreter, libraries
 
     # What scripts load of ROOT's own is in our headers.
     if re.fullmatch(r"lib(Physics|GenVector|MathCore|Matrix|Hist|ROOT\w+)(\.so)?", name):
         return 1
     name += "" if "." in Path(name).name else ".so"
     libraries.load_users(name := str(_path(name)) if _path(name).exists() else name)
-    session.current.libraries.setdefault(name, None)
+    interpreter.current.libraries.setdefault(name, None)
     return 0
 
 
@@ -90,9 +90,9 @@ class gInterpreter(_Global):
     @staticmethod
     def Declare(code: str) -> bool:
         """Compile C++, and run its initialisers. If it is wrong, print why and give False."""
-        from skirret._cpp import diagnostics, session
+        from skirret._cpp import diagnostics, interpreter
 
-        with diagnostics.printing(session.RefusedError):
+        with diagnostics.printing(interpreter.RefusedError):
             _declare(code)
             return True
         return False

@@ -96,14 +96,14 @@ def argument_of(value: Any) -> Argument:
 
 
 def _of_ours(value: object) -> Argument | None:
-    from skirret._cpp import histograms, requests, session, stored
+    from skirret._cpp import histograms, interpreter, requests, stored
     from skirret._frame import RDataFrame
     from skirret._histogram.graph import Graph
 
     if isinstance(value, Histogram):
         pointers = [f"{{}}.template as<TH{value.GetDimension()}{letter}>()" for letter in "DF"]
         forms = tuple(form for each in pointers for form in (each, f"*{each}"))
-        content = histograms.links_of(session.current).linked(value)
+        content = histograms.links_of(interpreter.current).linked(value)
         return Argument(Kind(read(f"{_OURS}LinkedHistogram"), forms), content)
     if isinstance(value, Graph):
         made = f"{_OURS}graph_of<{value.ClassName()}>(reader)"

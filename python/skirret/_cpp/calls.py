@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any
 
 from skirret import _turns
-from skirret._cpp import messages, requests, runtime, session
+from skirret._cpp import interpreter, messages, requests, runtime
 from skirret._cpp.arguments import Kind, Memory, argument_of
+from skirret._cpp.interpreter import Interpreter
 from skirret._cpp.messages import Address
-from skirret._cpp.session import Session
 from skirret._cpp.thunks import Thunk, thunk_of
 from skirret._errors import ArgumentTypeError, Error
 from skirret._histogram import Histogram
@@ -47,7 +47,7 @@ class Invocation:
             reply = runtime.exchange(thunk.address, messages.encoded(contents))
             return messages.decoded(reply, noting)
 
-    def repeat(self, own: Session) -> None:
+    def repeat(self, own: Interpreter) -> None:
         def moved(content: Any) -> Any:
             if isinstance(content, Address):
                 return Address(own.addresses.get(content.value, content.value))
@@ -69,7 +69,7 @@ def evaluate(pattern: str, *values: Any, only_reads: bool = False) -> Any:
     """
     from skirret._cpp.proxies import value_of
 
-    own = session.current
+    own = interpreter.current
     own.catch_up()
     _refuse_in_trial(any(isinstance(each, Histogram) for each in values))
     with _turns.turn():
@@ -89,14 +89,14 @@ def evaluate(pattern: str, *values: Any, only_reads: bool = False) -> Any:
             return call.run(thunk, contents, partial(value_of, sources=values))
 
 
-def evaluate_unrecorded(own: Session, pattern: str) -> Any:
+def evaluate_unrecorded(own: Interpreter, pattern: str) -> Any:
     """For what concerns this process alone, and gives plain values."""
     return Invocation(pattern, (), []).run(thunk_of(own, pattern, ()), [], lambda *_: None)
 
 
 @contextmanager
 def _recording(
-    own: Session, call: Invocation, contents: list[Any], has_effects: bool, only_reads: bool
+    own: Interpreter, call: Invocation, contents: list[Any], has_effects: bool, only_reads: bool
 ) -> Iterator[None]:
     """Adds a call to the history if it may have changed something, or has given an object."""
 

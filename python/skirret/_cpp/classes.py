@@ -39,7 +39,7 @@ _TYPE_NAME = re.compile(r"[\w:<>,* ]+", re.ASCII)
 
 
 def key_of(ty: Type) -> str:
-    """Names the records of a type, in C++ and in `Session.classes`."""
+    """Names the records of a type, in C++ and in `Interpreter.classes`."""
     return "skirret_" + hashlib.sha256(ty.with_depth(0).json().encode()).hexdigest()[:12]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from skirret._cpp import session
+from skirret._cpp import interpreter
 from skirret._errors import Error
 
 _MOST_PARAMETERS = 10_000
@@ -53,7 +53,7 @@ def compiled(formula: str) -> list[object]:
     code, names = _translated(formula)
     function = f"std::uintptr_t(+[](double* x, double* p) -> double {{ return {code}; }})"
     try:
-        return [evaluate_unrecorded(session.current, f"[] {{ return {function}; }}()"), names]
+        return [evaluate_unrecorded(interpreter.current, f"[] {{ return {function}; }}()"), names]
     except TypeError as error:
         raise Error(f'the formula "{formula}" is wrong: {error}') from None
 

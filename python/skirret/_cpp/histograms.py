@@ -18,7 +18,7 @@ from skirret._histogram import Histogram, directories, stored_histogram
 from skirret._histogram.axis import Axis
 
 if TYPE_CHECKING:
-    from skirret._cpp.session import Session
+    from skirret._cpp.interpreter import Interpreter
 
 _NUM_STATISTICS = 11
 
@@ -104,16 +104,16 @@ def named_in(texts: Iterable[str]) -> dict[str, Histogram]:
     return named({name for text in texts for name in re.findall(r'"([^"\n]+)"', text)})
 
 
-def links_of(session: Session) -> Links:
-    session.links = session.links or Links(session)
-    return session.links
+def links_of(interpreter: Interpreter) -> Links:
+    interpreter.links = interpreter.links or Links(interpreter)
+    return interpreter.links
 
 
 class Links:
-    def __init__(self, session: Session) -> None:
-        self._session, self._lock = session, threading.RLock()
+    def __init__(self, interpreter: Interpreter) -> None:
+        self._interpreter, self._lock = interpreter, threading.RLock()
         # A worker's own links are odd, so that they never meet those of the client's history.
-        self._numbers = itertools.count(session.is_on_worker, 2)
+        self._numbers = itertools.count(interpreter.is_on_worker, 2)
         self._histograms: dict[int, Histogram] = {}
         self._numbers_by_id: dict[int, int] = {}
         # What each was like when the two sides were last the same.
@@ -168,7 +168,7 @@ class Links:
     def fetch_changes(self) -> None:
         from skirret._cpp.calls import evaluate_unrecorded
 
-        evaluate_unrecorded(self._session, "skirret::detail::report_changed_histograms()")
+        evaluate_unrecorded(self._interpreter, "skirret::detail::report_changed_histograms()")
 
     def _note(self, number: int, histogram: Histogram) -> None:
         self._histograms[number], self._numbers_by_id[id(histogram)] = histogram, number

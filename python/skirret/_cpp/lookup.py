@@ -7,7 +7,7 @@ from enum import Enum
 from functools import partial
 
 from skirret._cpp import compiler, diagnostics, libraries, source
-from skirret._cpp.session import Session
+from skirret._cpp.interpreter import Interpreter
 from skirret._cpp.thunks import declarations_for
 
 _NO_MEMBER = re.compile(
@@ -25,12 +25,12 @@ class Meaning(Enum):
     FUNCTION = "namespace skirret_function {{ using {}; }}"
 
 
-def meaning_of(session: Session, name: str) -> Meaning | None:
+def meaning_of(interpreter: Interpreter, name: str) -> Meaning | None:
     """For a name with all its scopes, and perhaps with a template's arguments."""
     lines = [
         line for each in Meaning for line in (f'#line 1 "{each.name}"', each.value.format(name))
     ]
-    messages = _messages(session, name, lines)
+    messages = _messages(interpreter, name, lines)
     wrong = diagnostics.titles_with_errors(messages)
     found = next((each for each in Meaning if each.name not in wrong), None)
     # A static method, and a function with a template's arguments, can stand in no `using`.
@@ -42,27 +42,27 @@ def meaning_of(session: Session, name: str) -> Meaning | None:
 
 
 def member_meaning(
-    session: Session, type_name: str, name: str, is_of_target: bool
+    interpreter: Interpreter, type_name: str, name: str, is_of_target: bool
 ) -> Meaning | None:
     """For a name after an object of a type, or after the target of a smart pointer of that type."""
     owner = f"std::declval<std::type_identity_t<{type_name}>&>()"
     member = f"skirret::detail::target_of({owner}).{name}" if is_of_target else f"{owner}.{name}"
     messages = _messages(
-        session, type_name, ['#line 1 "VALUE"', Meaning.VALUE.value.format(member)]
+        interpreter, type_name, ['#line 1 "VALUE"', Meaning.VALUE.value.format(member)]
     )
     if _NO_MEMBER.search(messages):
         return None
     return Meaning.FUNCTION if messages else Meaning.VALUE
 
 
-def _messages(session: Session, name: str, lines: list[str]) -> str:
-    session.catch_up()
-    key = (*lines, len(session.declared))
-    if key not in session.compiled:
-        declared = declarations_for(session, name)
+def _messages(interpreter: Interpreter, name: str, lines: list[str]) -> str:
+    interpreter.catch_up()
+    key = (*lines, len(interpreter.declared))
+    if key not in interpreter.compiled:
+        declared = declarations_for(interpreter, name)
         files = source.files_of(declared, {len(declared): lines})
         check = partial(
-            compiler.compiled, files, [*session.options(declared), "-w"], only_checks=True
+            compiler.compiled, files, [*interpreter.options(declared), "-w"], only_checks=True
         )
-        session.compiled[key] = libraries.in_parallel([check])[0].messages
-    return str(session.compiled[key])
+        interpreter.compiled[key] = libraries.in_parallel([check])[0].messages
+    return str(interpreter.compiled[key])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from skirret._cpp import messages, runtime, session
+from skirret._cpp import interpreter, messages, runtime
 from skirret._cpp.arguments import Kind, read
 from skirret._cpp.classes import NUMBERS
 from skirret._cpp.thunks import thunk_of
@@ -50,7 +50,7 @@ def Declare(
         )
         parameters = ", ".join(f"const {each}& x{idx}" for idx, each in enumerate(input_types))
         arguments = "".join(f", x{idx}" for idx in range(len(inputs)))
-        own = session.current
+        own = interpreter.current
         own.declare(
             "namespace Numba { using ROOT::VecOps::RVec;"
             " using ROOT::RVecB, ROOT::RVecD, ROOT::RVecF, ROOT::RVecI, ROOT::RVecL, ROOT::RVecU;"
@@ -109,12 +109,12 @@ class Binding:
         except numba.core.errors.NumbaError as error:
             raise Error(f"{self.name} does not return what it is declared to: {error}") from None
 
-    def bind(self, own: session.Session, compiled: Any) -> None:
+    def bind(self, own: interpreter.Interpreter, compiled: Any) -> None:
         own.kept_alive.append(compiled)
         thunk = thunk_of(own, f"void(::Numba::skirret_{self.name} = $*)", (Kind(read("void*")),))
         runtime.exchange(thunk.address, messages.encoded([compiled.address]))
 
-    def repeat(self, own: session.Session) -> None:
+    def repeat(self, own: interpreter.Interpreter) -> None:
         self.bind(own, self.compiled())
 
 

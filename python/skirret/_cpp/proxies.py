@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from skirret._cpp import histograms, lookup, messages, requests, runtime, session, source
+from skirret._cpp import histograms, interpreter, lookup, messages, requests, runtime, source
 from skirret._cpp.arguments import Argument, Kind, read
 from skirret._cpp.calls import evaluate
 from skirret._cpp.lookup import Meaning
@@ -76,7 +76,9 @@ class Function:
         from skirret._cpp.scopes import Class
 
         name = with_types(self._name, types)
-        is_type = self._owner is None and lookup.meaning_of(session.current, name) is Meaning.TYPE
+        is_type = (
+            self._owner is None and lookup.meaning_of(interpreter.current, name) is Meaning.TYPE
+        )
         return Class(name) if is_type else Function(name, self._owner)
 
     @property
@@ -87,7 +89,7 @@ class Function:
         """What calls it in an expression."""
         if self._owner is None:
             return self._name
-        session.current.kept_alive.append(self._owner)
+        interpreter.current.kept_alive.append(self._owner)
         number = evaluate("skirret_keep(std::addressof($0))", self._owner)
         owner = f"(*skirret_kept<{self._owner._qualified}*>({number}))"
         return f"{self._owner._holder_of(self._name).replace('$0', owner)}.{self._member}"
@@ -144,7 +146,7 @@ class Object:
     def _checked_address(self) -> int:
         if not self._address:
             raise Error(f"this {self._type_name} is a null pointer")
-        session.current.catch_up()
+        interpreter.current.catch_up()
         return self._address
 
     def _argument(self) -> Argument:
@@ -162,13 +164,13 @@ class Object:
         """The object, or what it points at if it is a smart pointer that lacks the member."""
         self._checked_address()
         is_own = lookup.member_meaning(
-            session.current, self._type_name, member.partition("<")[0], False
+            interpreter.current, self._type_name, member.partition("<")[0], False
         )
         return "$0" if is_own else f"{_OURS}target_of($0)"
 
     def _meaning_of(self, name: str) -> Meaning:
         meanings = (
-            lookup.member_meaning(session.current, self._type_name, name, each)
+            lookup.member_meaning(interpreter.current, self._type_name, name, each)
             for each in (False, True)
         )
         if not is_cpp_name(name) or (meaning := next(filter(None, meanings), None)) is None:
@@ -253,9 +255,9 @@ class Object:
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker has made the object again, by repeating the history."""
-        if obstacle := session.current.obstacle:
+        if obstacle := interpreter.current.obstacle:
             raise Error(f"a worker cannot make this {self._type_name} again, since {obstacle}")
-        return _on_worker, (session.current, self._type_name, self._address)
+        return _on_worker, (interpreter.current, self._type_name, self._address)
 
     def __repr__(self) -> str:
         if self._numbers:
@@ -269,7 +271,7 @@ class _Numbers:
     def __init__(self, owner: Object) -> None:
         import numpy as np
 
-        self._owner, self._session = owner, session.current
+        self._owner, self._interpreter = owner, interpreter.current
         name, start, count = self._layout()
         # NumPy takes no null pointer, even for no items.
         data = (start or 1, owner._is_constant)
@@ -281,7 +283,7 @@ class _Numbers:
         }
         self._width = np.dtype(name).itemsize
         self._checksum = self._checksum_now()
-        self._session.views.add(self)
+        self._interpreter.views.add(self)
 
     def _layout(self) -> Any:
         reply = runtime.exchange(
@@ -294,8 +296,8 @@ class _Numbers:
         return zlib.crc32((ctypes.c_char * (count * self._width)).from_address(start))
 
     def note_change(self) -> None:
-        if self._session.can_remember and self._checksum_now() != self._checksum:
-            self._session.obstacle = "a list of C++'s has changed while NumPy had its memory"
+        if self._interpreter.can_remember and self._checksum_now() != self._checksum:
+            self._interpreter.obstacle = "a list of C++'s has changed while NumPy had its memory"
 
     def __del__(self) -> None:
         if not sys.is_finalizing():
@@ -306,7 +308,7 @@ class OutOfRangeError(Error, IndexError):
     pass
 
 
-def _on_worker(own: session.Session, type_name: str, address: int) -> Object:
+def _on_worker(own: interpreter.Interpreter, type_name: str, address: int) -> Object:
     own.serve()
     own.catch_up()
     return Object(type_name, own.addresses.get(address, address))
@@ -345,12 +347,14 @@ def value_of(letter: str, fields: Any, sources: Sequence[object] = ()) -> object
         case "t":
             return histograms.from_state(fields)
         case "k":
-            return histograms.links_of(session.current).received(*fields)
+            return histograms.links_of(interpreter.current).received(*fields)
     type_name, address, actual_type, whole, is_constant, destructor, numbers = fields
     type_name, actual_type = runtime.demangled(type_name), runtime.demangled(actual_type)
     # The class of a library's object may have no declaration.
     word = actual_type.partition("<")[0].rpartition("::")[2]
-    if actual_type != type_name and (word in session.current.names or word in source.our_words()):
+    if actual_type != type_name and (
+        word in interpreter.current.names or word in source.our_words()
+    ):
         type_name, address = actual_type, whole
     # A value that is made of objects does not keep them, or a sum would keep all its terms.
     kept = (
@@ -370,7 +374,7 @@ def value_of(letter: str, fields: Any, sources: Sequence[object] = ()) -> object
 
 def addressof(value: object) -> int:
     """The address of an object, or of a histogram's counterpart in C++."""
-    own = session.current
+    own = interpreter.current
     is_histogram = hasattr(value, "GetNcells") and not isinstance(value, Object)
     if not (is_histogram or isinstance(value, Object)):
         raise ArgumentTypeError(f"a {type(value).__name__} has no address in C++")
@@ -386,7 +390,7 @@ def SetOwnership(value: object, is_owned: bool) -> None:
     """Says whether Python destroys an object that it no longer holds."""
     if not isinstance(value, Object):
         # C++ has its own counterpart of anything else, so Python can only lose its side.
-        session.current.kept_alive += [] if is_owned else [value]
+        interpreter.current.kept_alive += [] if is_owned else [value]
     elif not is_owned:
         vars(value)["_destructor"] = 0
     elif value._address and not value._destructor:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from skirret import _settings
-from skirret._cpp import formulas, histograms, messages, runtime, session, stored
+from skirret._cpp import formulas, histograms, interpreter, messages, runtime, stored
 from skirret._errors import Error
 
 # The objects of Python's that C++ holds, by their handles.
@@ -42,7 +42,7 @@ def holding_handles() -> Iterator[None]:
 def reply_to(request: bytes, is_per_entry: bool) -> bytes:
     from skirret._cpp.proxies import value_of
 
-    own = session.current
+    own = interpreter.current
     event = None if is_per_entry else own.event
     name = messages.first_of(request)
     # These concern this process alone.
@@ -64,7 +64,7 @@ def reply_to(request: bytes, is_per_entry: bool) -> bytes:
 def _release(number: int) -> None:
     if (released := getattr(_thread, "released", None)) is not None:
         released.append(number)
-    elif not session.current.is_repeating:
+    elif not interpreter.current.is_repeating:
         _handled.pop(number, None)
 
 
@@ -125,8 +125,10 @@ _REQUESTS: dict[str, Callable[..., object]] = {
     "get_object": stored.get_object,
     "can_open": stored.can_open,
     "compile_formula": formulas.compiled,
-    "new_link": lambda: histograms.links_of(session.current).new_number(),
-    "histogram_changed": lambda *fields: histograms.links_of(session.current).take_change(*fields),
+    "new_link": lambda: histograms.links_of(interpreter.current).new_number(),
+    "histogram_changed": lambda *fields: histograms.links_of(interpreter.current).take_change(
+        *fields
+    ),
     "read_histogram": lambda histogram, method, *arguments: getattr(histogram, method)(*arguments),
     "edit_histogram": _edit_histogram,
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from skirret._cpp import lookup, session
+from skirret._cpp import interpreter, lookup
 from skirret._cpp.calls import evaluate
 from skirret._cpp.lookup import Meaning
 from skirret._cpp.proxies import (
@@ -21,7 +21,7 @@ from skirret._errors import ArgumentTypeError, MissingNameError
 
 def found(name: str) -> Any:
     """What a name with all its scopes stands for. None if nothing."""
-    match lookup.meaning_of(session.current, name):
+    match lookup.meaning_of(interpreter.current, name):
         case Meaning.NAMESPACE:
             return Scope(name)
         case Meaning.TYPE:
@@ -43,7 +43,7 @@ def assign(name: str, value: object) -> None:
     """Sets the variable that has this name with all its scopes."""
     explained(f"{name.removeprefix('::')} cannot be set", f"void({name} = $*)", value)
     # It may be a pointer.
-    session.current.assigned[name] = value
+    interpreter.current.assigned[name] = value
 
 
 class Scope:

@@ -23,7 +23,7 @@ from skirret._cpp import (
     tokens,
 )
 from skirret._cpp.definitions import Index
-from skirret._cpp.session import Session, texts_of
+from skirret._cpp.interpreter import Interpreter, texts_of
 
 _ROOTS_SPELLING = {
     r"skirret_step_\w+\(.*?\)::|skirret_unnamed::|std::(__\w+::)?": "",
@@ -134,20 +134,24 @@ class Unit:
     def __init__(
         self,
         expressions: Sequence[Expression],
-        session: Session,
+        interpreter: Interpreter,
         ignore_bounds: bool,
         others: Iterable[Origin] = (),
     ) -> None:
         """`others` are any further types that the library has to know."""
-        self.expressions, self.session, self._ignore_bounds = expressions, session, ignore_bounds
-        self.declared = [*session.declared]
+        self.expressions, self.interpreter, self._ignore_bounds = (
+            expressions,
+            interpreter,
+            ignore_bounds,
+        )
+        self.declared = [*interpreter.declared]
         self._lexed = [tokens.tokenize(each.text) for each in expressions]
         self._words = set[str]().union(*map(tokens.words, self._lexed))
         origins = [*others, *(origin for each in expressions for _, origin in each.inputs)]
         self._records = [each for each in origins if isinstance(each, Type)]
-        session.learn(self._records)
+        interpreter.learn(self._records)
         self._records += [
-            ty for key, ty in session.classes.items() if {key, f"{key}_column"} & self._words
+            ty for key, ty in interpreter.classes.items() if {key, f"{key}_column"} & self._words
         ]
         stored = source.classes_of(self.declared, self._records)
         macros = {name for each in self.declared for name in (*each.macros, *each.shadowing)}
@@ -176,7 +180,7 @@ class Unit:
     def _has_address(self) -> bool:
         """Whether any code may reach memory by its number, which leaves no symbol."""
         texts = [*(each.text for each in self.expressions), *texts_of(self.declared).values()]
-        return any(purity.has_address(text, self.session.told_addresses) for text in texts)
+        return any(purity.has_address(text, self.interpreter.told_addresses) for text in texts)
 
     def may_write(self, idx: int) -> bool:
         return bool(self.expressions[idx].inputs) and any(
@@ -241,7 +245,9 @@ class Unit:
             )
         # As in the built-in language namespaces may be left out, unless that could steal a call.
         opening = (
-            "" if words.intersection(self.session.names, source.our_words()) else _OPEN_NAMESPACES
+            ""
+            if words.intersection(self.interpreter.names, source.our_words())
+            else _OPEN_NAMESPACES
         )
         place, verb = f'#line 1 "{title_of(idx)}"', "" if has_own_return(lexed) else "return"
         return [
@@ -300,11 +306,11 @@ class Unit:
     def _is_users(self, idx: int) -> bool:
         """Whether it names something declared, or takes what other C++ has made."""
         is_made = any(isinstance(origin, int) for _, origin in self.expressions[idx].inputs)
-        return is_made or not self.session.names.isdisjoint(tokens.words(self._lexed[idx]))
+        return is_made or not self.interpreter.names.isdisjoint(tokens.words(self._lexed[idx]))
 
     def compile(self, code: dict[int, list[str]], only_checks: bool = False) -> compiler.Object:
         files = source.files_of(self.declared, code, [*self._records, *self._named_records()])
-        options = self.session.options(self.declared, self._records)
+        options = self.interpreter.options(self.declared, self._records)
         options += ["-w", *["-DSKIRRET_IGNORE_BOUNDS"] * self._ignore_bounds]
         try:
             return compiler.compiled(files, options, only_checks)
@@ -314,7 +320,7 @@ class Unit:
     def _named_records(self) -> list[Type]:
         words = self._words - {name for each in self.expressions for name, _ in each.inputs}
         stored = source.classes_of(self.declared, ())
-        named = (ty for ty in self.session.classes.values() if classes.last_word(ty) in words)
+        named = (ty for ty in self.interpreter.classes.values() if classes.last_word(ty) in words)
         return [ty for ty in named if not stored.is_declared(ty)]
 
     def _candidates(self) -> dict[str, str]:
@@ -340,7 +346,7 @@ class Unit:
         return {symbol for symbol, is_proven in zip(symbols, proofs, strict=True) if is_proven}
 
     def load(self, objects: Sequence[compiler.Object]) -> ctypes.CDLL:
-        return self.session.loader.load(objects, self.session.words | self._words)
+        return self.interpreter.loader.load(objects, self.interpreter.words | self._words)
 
     def refusal(self, messages: str) -> Refusal:
         idxs = {title_of(idx): idx for idx in range(len(self.expressions))}
@@ -355,7 +361,7 @@ class Unit:
     def result_of(self, idx: int, library: ctypes.CDLL) -> Type:
         found = _Step.in_dll(library, f"skirret_export_step_{idx}")
         inside = found.inside.decode()
-        return (self.session.classes.get(inside) or Type(0, inside)).with_depth(found.depth)
+        return (self.interpreter.classes.get(inside) or Type(0, inside)).with_depth(found.depth)
 
     def step(self, idx: int, library: ctypes.CDLL, state: list[str], is_writer: bool) -> Step:
         found = _Step.in_dll(library, f"skirret_export_step_{idx}")
@@ -368,7 +374,7 @@ class Unit:
             for it in state
             if not it.startswith("_ZG")
         }
-        variables &= (self.session.words | self._words) - constants
+        variables &= (self.interpreter.words | self._words) - constants
         has_state = bool(state) or self._has_address
         may_write = self.may_write(idx) and (is_writer or found.takes_pointer)
         return Step(

@@ -7,7 +7,7 @@ from array import array
 from typing import Any
 
 from skirret import _file
-from skirret._cpp import histograms, session
+from skirret._cpp import histograms, interpreter
 from skirret._errors import Error, warn
 from skirret._histogram import Histogram, directories, stored_histogram
 from skirret._histogram.graph import Graph
@@ -35,7 +35,7 @@ def rows_of(graph: Graph) -> list[array[float]]:
 
 
 def _in_python(name: str) -> list[Any] | None:
-    own = session.current
+    own = interpreter.current
     found = (
         directories.named(name) if own.sent_histograms is None else own.sent_histograms.get(name)
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from skirret._cpp import compiler, diagnostics, libraries, purity, source
 from skirret._cpp.arguments import Kind
 from skirret._cpp.declarations import Declaration
-from skirret._cpp.session import Session, texts_of
+from skirret._cpp.interpreter import Interpreter, texts_of
 from skirret._errors import ArgumentTypeError
 from skirret._frame.type_names import CppType
 
@@ -31,33 +31,33 @@ class Thunk(NamedTuple):
     narrowed: dict[int, CppType]
 
 
-def thunk_of(session: Session, pattern: str, kinds: tuple[Kind, ...]) -> Thunk:
+def thunk_of(interpreter: Interpreter, pattern: str, kinds: tuple[Kind, ...]) -> Thunk:
     """In `pattern`, `$0` is the first argument, and `$*` are all that it does not name so."""
-    key = (pattern, kinds, len(session.declared))
-    if key not in session.compiled:
+    key = (pattern, kinds, len(interpreter.declared))
+    if key not in interpreter.compiled:
         try:
-            session.compiled[key] = _compiled(session, pattern, kinds)
+            interpreter.compiled[key] = _compiled(interpreter, pattern, kinds)
         except ArgumentTypeError as refusal:
-            session.compiled[key] = str(refusal)
-    if isinstance(thunk := session.compiled[key], str):
+            interpreter.compiled[key] = str(refusal)
+    if isinstance(thunk := interpreter.compiled[key], str):
         raise ArgumentTypeError(thunk)
     return thunk  # type: ignore[no-any-return]
 
 
-def declarations_for(session: Session, code: str) -> list[Declaration]:
+def declarations_for(interpreter: Interpreter, code: str) -> list[Declaration]:
     """Code that names nothing of the user's is the same whatever has been declared."""
-    is_users = "skirret_kept" in code or session.names.intersection(re.findall(r"\w+", code))
-    return [*session.declared] if is_users else []
+    is_users = "skirret_kept" in code or interpreter.names.intersection(re.findall(r"\w+", code))
+    return [*interpreter.declared] if is_users else []
 
 
-def _compiled(session: Session, pattern: str, kinds: tuple[Kind, ...]) -> Thunk:
-    declared = declarations_for(session, " ".join([pattern, *(each.value for each in kinds)]))
+def _compiled(interpreter: Interpreter, pattern: str, kinds: tuple[Kind, ...]) -> Thunk:
+    declared = declarations_for(interpreter, " ".join([pattern, *(each.value for each in kinds)]))
     files = source.files_of(declared, {len(declared): _code(pattern, kinds)})
-    options = [*session.options(declared), "-Wconversion", "-Wsign-conversion"]
+    options = [*interpreter.options(declared), "-Wconversion", "-Wsign-conversion"]
     (built,) = libraries.in_parallel([partial(compiler.compiled, files, options)])
     if built.is_refused:
         raise ArgumentTypeError(diagnostics.diagnose(built.messages, texts_of(declared)).message)
-    library = session.loader.load([built], session.words)
+    library = interpreter.loader.load([built], interpreter.words)
     found = (
         (int(idx), re.findall("'([^']*)'", to)[-1:])
         for idx, to in _NARROWING.findall(built.messages)

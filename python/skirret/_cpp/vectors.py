@@ -17,17 +17,17 @@ _READING = "__add__ __contains__ __eq__ __mul__ __ne__ __repr__ __reversed__ cop
 _WRITING = "__delitem__ __iadd__ __imul__ clear extend insert pop remove reverse sort"
 
 
-def handed_over(vector: Vector) -> _SharedVector:
+def handed_over(vector: Vector) -> SharedVector:
     assert vector._item_type
     item = NUMBERS[vector._item_type.inside].replace("long long", vector._long)
     made = evaluate(f"skirret::detail::converted<std::vector<{item}>>($0)", [*vector])
     vector.clear()
-    vector.__class__, vars(vector)["_object"] = _SharedVector, made
-    assert isinstance(vector, _SharedVector)
+    vector.__class__, vars(vector)["_object"] = SharedVector, made
+    assert isinstance(vector, SharedVector)
     return vector
 
 
-class _SharedVector(Vector):
+class SharedVector(Vector):
     _object: Object
 
     def _argument(self) -> Argument:
@@ -68,8 +68,8 @@ class _SharedVector(Vector):
 
 
 def _on_a_copy(name: str, writes: bool) -> Callable[..., Any]:
-    def method(self: _SharedVector, *arguments: Any, **keywords: Any) -> Any:
-        plain = ([*each] if isinstance(each, _SharedVector) else each for each in arguments)
+    def method(self: SharedVector, *arguments: Any, **keywords: Any) -> Any:
+        plain = ([*each] if isinstance(each, SharedVector) else each for each in arguments)
         result = getattr(items := [*self], name)(*plain, **keywords)
         if writes:
             self._replace(items)
@@ -79,4 +79,4 @@ def _on_a_copy(name: str, writes: bool) -> Callable[..., Any]:
 
 
 for _name in f"{_READING} {_WRITING}".split():
-    setattr(_SharedVector, _name, _on_a_copy(_name, _name in _WRITING.split()))
+    setattr(SharedVector, _name, _on_a_copy(_name, _name in _WRITING.split()))

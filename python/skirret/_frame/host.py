@@ -12,14 +12,14 @@ from skirret._core import Type
 from skirret._errors import Error
 
 if TYPE_CHECKING:
-    from skirret._cpp.session import Session
+    from skirret._cpp.interpreter import Interpreter
     from skirret._cpp.steps import Expression, Refusal, Step
     from skirret._functions import Function
 
 
-def current_session() -> Session | None:
+def current_interpreter() -> Interpreter | None:
     """None until the script has used C++."""
-    module = sys.modules.get("skirret._cpp.session")
+    module = sys.modules.get("skirret._cpp.interpreter")
     return module.current if module else None
 
 
@@ -32,7 +32,7 @@ class Host:
         # What the built-in language has objected to in expressions that C++ has taken.
         self.overruled: set[str] = set()
         # Nothing until some C++ is compiled.
-        self._session: Session | None = None
+        self._interpreter: Interpreter | None = None
         self._expressions: set[str] = set()
         self._has_state = False
         self._variables: set[str] = set()
@@ -68,10 +68,10 @@ class Host:
             self._outcomes[key] = entry_loop.linked(loop, unit)
         return self._outcomes[key]  # type: ignore[no-any-return]
 
-    def _prepared(self, sources: str) -> tuple[Session, list[Expression]]:
-        from skirret._cpp import session, steps
+    def _prepared(self, sources: str) -> tuple[Interpreter, list[Expression]]:
+        from skirret._cpp import interpreter, steps
 
-        own = self._session = self._session or session.current
+        own = self._interpreter = self._interpreter or interpreter.current
         own.catch_up()
         expressions = [
             steps.Expression(
@@ -87,7 +87,7 @@ class Host:
         )
         return own, expressions
 
-    def _check_declared_in_time(self, own: Session, given: list[Type]) -> None:
+    def _check_declared_in_time(self, own: Interpreter, given: list[Type]) -> None:
         """Steps pass objects on by their addresses, so all must agree on what a class is."""
         from skirret._cpp import source
 
@@ -108,7 +108,7 @@ class Host:
 
     def running(self) -> AbstractContextManager[None]:
         """Around a run in this process."""
-        own = self._session or current_session()
+        own = self._interpreter or current_interpreter()
         return own.histograms_in_step() if own and self.has_state() else nullcontext()
 
     def for_workers(self) -> Host:
@@ -116,9 +116,9 @@ class Host:
         twin = Host(self._ignore_bounds)
         twin.functions, twin.positions = self.functions, self.positions
         twin._expressions = self._expressions
-        own = self._session or (current_session() if self.functions else None)
-        if own and (self._session or own.has_history):
-            from skirret._cpp import histograms, session
+        own = self._interpreter or (current_interpreter() if self.functions else None)
+        if own and (self._interpreter or own.has_history):
+            from skirret._cpp import histograms, interpreter
 
             for view in [*own.views]:
                 view.note_change()
@@ -127,16 +127,16 @@ class Host:
                     raise Error(
                         f"workers cannot be given the variables of C++, since {own.obstacle}"
                     )
-            texts = [*self._expressions, *session.texts_of(own.declared).values()]
+            texts = [*self._expressions, *interpreter.texts_of(own.declared).values()]
             twin._histograms = histograms.named_in(
                 it for it in texts if "gDirectory" in it or "gROOT" in it
             )
-            twin._session = own
+            twin._interpreter = own
         return twin
 
     def start_task(self, initializer: Callable[[], object] | None) -> None:
         """On a worker, before each task."""
-        if own := self._session:
+        if own := self._interpreter:
             own.serve()
             own.sent_histograms = self._histograms if own.is_on_worker else None
             if self._expressions:

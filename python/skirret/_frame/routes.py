@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from skirret import _core
 from skirret._errors import Error
-from skirret._frame.host import current_session
+from skirret._frame.host import current_interpreter
 
 if TYPE_CHECKING:
     from skirret._frame.loop import EventLoop
@@ -31,14 +31,14 @@ def added(
 ) -> int:
     """Gives the new node. `step` makes the step from the code of either route."""
     graph, text = loop.graph, _SIZE.sub(lambda found: found[1] or SIZE_PREFIX, text)
-    if own := current_session():
+    if own := current_interpreter():
         own.retry_waiting()
     verdict = graph.route(parent, json.dumps(step(text)), text, own.names if own else ())
     if isinstance(verdict, _core.Verdict.BuiltIn):
         return _placed(loop, verdict.node)
-    from skirret._cpp import compiler, libraries, session
+    from skirret._cpp import compiler, interpreter, libraries
 
-    session.current.records_named(set(re.findall(r"\w+", text)))
+    interpreter.current.records_named(set(re.findall(r"\w+", text)))
     in_cpp = step({"cpp": text, "columns": verdict.columns, "is_per_sample": is_per_sample})
     if isinstance(verdict, _core.Verdict.NeedsCompiler):
         compiler.require(f"{verdict.cause} in `{text.strip()}`")
@@ -73,7 +73,7 @@ def added_call(
 
 def _placed(loop: EventLoop, node: int) -> int:
     """As in ROOT, an expression does not see the declarations and macros that come after it."""
-    own = current_session()
+    own = current_interpreter()
     loop.host.positions[node] = len(own.declared) if own else 0
     return node
 
@@ -82,7 +82,7 @@ def flattening(graph: _core.Graph, node: int, name: str) -> object | None:
     """The code that takes a column's C++ objects apart, if their class has known members."""
     if not graph.may_be_object(node, name) or graph.column_type(node, name).inside != "object":
         return None
-    from skirret._cpp import classes, session
+    from skirret._cpp import classes, interpreter
 
     spelled, depth = graph.type_name(node, name).replace(" >", ">"), 0
     while found := re.fullmatch(
@@ -90,10 +90,10 @@ def flattening(graph: _core.Graph, node: int, name: str) -> object | None:
     ):
         spelled, depth = found[1], depth + 1
     spelled = re.sub(r"(DisplacementVector)<(.*),(\d)>", r"\1\3D<\2>", spelled)
-    known = session.current.classes.items()
+    known = interpreter.current.classes.items()
     stored = (ty for key, ty in known if spelled in (ty.class_name, f"{key}_struct"))
     if (ty := _core.Type.of_vector(spelled) or next(stored, None)) is None:
         return None
-    session.current.learn([ty])
+    interpreter.current.learn([ty])
     column = classes.column_of(ty.with_depth(depth))
     return {"cpp": f"skirret::detail::Flat<{column}>({name})", "columns": [name]}

@@ -84,9 +84,9 @@ def initialize(fun: Callable[..., object], *args: object, **kwargs: object) -> N
     """Call a function now, and on the workers before each task. It replaces any earlier one."""
     if not callable(fun):
         raise ArgumentTypeError(f"initialize takes a function, not {type(fun).__name__}")
-    from skirret._cpp import session
+    from skirret._cpp import interpreter
 
-    with session.current.initializing():
+    with interpreter.current.initializing():
         fun(*args, **kwargs)
     preparation.initializer = partial(fun, *args, **kwargs)
 
@@ -105,13 +105,13 @@ def DistributeHeaders(paths_to_headers: _Paths) -> None:
 
 def DistributeSharedLibs(paths_to_shared_libraries: _Paths) -> None:
     """Load libraries, or all those in some folders, here and on the workers."""
-    from skirret._cpp import session
+    from skirret._cpp import interpreter
 
     for path in _files_in(paths_to_shared_libraries, "*.so"):
         if ".so" not in path.suffixes and path.suffix != ".dylib":
             raise Error(f"{path} is not named like a shared library")
         gSystem.Load(path)
-        session.current.libraries[str(path)] = path.read_bytes()
+        interpreter.current.libraries[str(path)] = path.read_bytes()
 
 
 def DistributeFiles(paths_to_files: _Paths) -> None:

@@ -46,7 +46,7 @@ MOST_CALLS, MOST_BYTES = 10_000, 1 << 28
 
 
 class Call(Protocol):
-    def repeat(self, session: Session) -> None: ...
+    def repeat(self, interpreter: Interpreter) -> None: ...
 
 
 @dataclass
@@ -66,7 +66,7 @@ class RefusedError(Error):
     """The compiler has refused some code."""
 
 
-class Session:
+class Interpreter:
     def __init__(self) -> None:
         # Those that later code can see.
         self.declared: list[Declaration] = []
@@ -107,7 +107,7 @@ class Session:
         # Declarations that name a class which no file has brought yet.
         self._waiting: list[Declaration] = []
         self._catching_up = threading.RLock()
-        _sessions[self._identity] = self
+        _interpreters[self._identity] = self
 
     @property
     def is_on_worker(self) -> bool:
@@ -155,7 +155,7 @@ class Session:
             try:
                 return self._declare(new)
             except RefusedError:
-                if earlier:
+                if earlier and not new.shadowing:
                     return 0
                 raise
 
@@ -395,15 +395,15 @@ def texts_of(declared: Iterable[Declaration]) -> dict[str, str]:
     }
 
 
-def _arrived(identity: str, fields: dict[str, Any]) -> Session:
-    """The session that stands for a client's in this process."""
-    if (session := _sessions.get(identity)) is None:
-        session = _sessions[identity] = Session()
-        session._client = fields["_client"]
-    if session.is_on_worker and fields["_num_events"] >= session._num_events:
-        vars(session).update(fields)
-    return session
+def _arrived(identity: str, fields: dict[str, Any]) -> Interpreter:
+    """The interpreter that stands for a client's in this process."""
+    if (interpreter := _interpreters.get(identity)) is None:
+        interpreter = _interpreters[identity] = Interpreter()
+        interpreter._client = fields["_client"]
+    if interpreter.is_on_worker and fields["_num_events"] >= interpreter._num_events:
+        vars(interpreter).update(fields)
+    return interpreter
 
 
-_sessions: dict[str, Session] = {}
-current = Session()
+_interpreters: dict[str, Interpreter] = {}
+current = Interpreter()
