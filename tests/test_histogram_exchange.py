@@ -151,7 +151,7 @@ def test_a_table_of_a_tfile_goes_to_a_frame(path):
     ("use", "advice"),
     [
         (lambda _: ROOT.TCanvas, "mplhep"),
-        (lambda _: ROOT.TF1, "iminuit"),
+        (lambda _: ROOT.TMinuit, "iminuit"),
         (lambda h: h.Draw, "mplhep"),
         (lambda h: h.SetLineColor, "mplhep"),
         (lambda h: h.Fit, "iminuit"),

@@ -294,7 +294,7 @@ def test_what_a_frame_gives_keeps_its_types(path, form):
         ({1: [1]}, "must be a string"),
         ({}, "at least one column"),
         ([1, 2], "a list is no histogram, and no table"),
-        ({"a": [{"x": 1}, None]}, 'column "a" is option[{x: int64}], which we cannot write'),
+        ({"a": [{"x": 1}, None]}, 'column "a" is ?{x: int64}, which we cannot write'),
     ],
 )
 def test_bad_columns_are_named(path, form, columns, message):

@@ -145,10 +145,9 @@ class Interpreter:
                 None if new.headers else next((it for it in self.declared if it.code == code), None)
             )
             # The same code again changes nothing, so that a notebook's cell can be run twice.
-            runs_again = origin == "ProcessLine" and not self.is_initializing
             if earlier and not new.macros and origin == "Declare":
                 return 0
-            new.may_shadow = runs_again and (earlier is None or bool(earlier.variables()))
+            new.may_shadow = origin == "ProcessLine" and not self.is_initializing
             if compiler.command() is None:
                 return self._put_off(new)
             self.catch_up()
