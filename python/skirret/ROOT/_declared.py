@@ -66,16 +66,12 @@ class CppyyFinder:
     def find_spec(
         cls, name: str, path: Sequence[str] | None, target: object = None
     ) -> ModuleSpec | None:
+        if name != "cppyy":
+            return None
         frame: Any = sys._getframe(1)
-        while (
-            name == "cppyy"
-            and frame
-            and frame.f_globals.get("__name__", "").startswith("importlib")
-        ):
+        while frame and frame.f_globals.get("__name__", "").startswith("importlib"):
             frame = frame.f_back
-        is_wanted = (
-            name == "cppyy" and frame and frame.f_globals.get("__name__") == "correctionlib.binding"
-        )
+        is_wanted = frame and frame.f_globals.get("__name__") == "correctionlib.binding"
         return ModuleSpec(name, cls) if is_wanted else None  # type: ignore[arg-type]
 
     @staticmethod

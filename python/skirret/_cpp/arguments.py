@@ -10,19 +10,19 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from skirret._cpp.messages import Address
+from skirret._cpp.names import DETAIL
 from skirret._errors import ArgumentTypeError
 from skirret._frame.result import Result
 from skirret._frame.vector import Vector
 from skirret._histogram import Histogram
 
-_OURS = "skirret::detail::"
 # By the letters of `struct`.
 _ITEMS = {
     **{"?": "bool", "b": "signed char", "B": "unsigned char", "h": "short", "H": "unsigned short"},
     **{"i": "int", "I": "unsigned", "l": "long", "L": "unsigned long", "q": "long long"},
     **{"Q": "unsigned long long", "f": "float", "d": "double"},
 }
-_CONTAINER_FORMS = ("{}", f"{_OURS}any_container({{}})", f"{_OURS}as_rvec({{}})", "{}.data()")
+_CONTAINER_FORMS = ("{}", f"{DETAIL}any_container({{}})", f"{DETAIL}as_rvec({{}})", "{}.data()")
 
 
 class Kind(NamedTuple):
@@ -55,7 +55,7 @@ def read(type_name: str) -> str:
 
 
 def _as(*type_names: str) -> list[str]:
-    return [f"{_OURS}as<{name}>({{}})" for name in type_names]
+    return [f"{DETAIL}as<{name}>({{}})" for name in type_names]
 
 
 def argument_of(value: Any) -> Argument:
@@ -78,15 +78,15 @@ def argument_of(value: Any) -> Argument:
             own = _integer_type([value])
             forms = [
                 *_as(own),
-                f"{_OURS}any_enumerator({{}})",
+                f"{DETAIL}any_enumerator({{}})",
                 *_as("long", "unsigned long", "double"),
             ]
             return Argument(Kind(read(own), tuple(dict.fromkeys(forms))), int(value))
         case float():
             return Argument(Kind(read("double"), (*_as("double", "float"),)), value)
         case str() | bytes() | os.PathLike():
-            lasting = f"{_OURS}interned({{}})"
-            forms = [lasting, f"{lasting}.c_str()", "{}", f"{_OURS}any_character({{}})"]
+            lasting = f"{DETAIL}interned({{}})"
+            forms = [lasting, f"{lasting}.c_str()", "{}", f"{DETAIL}any_character({{}})"]
             return Argument(Kind(read("std::string"), tuple(forms)), os.fsdecode(value))
         case list() | tuple() | range() | set() | Mapping():
             type_name, content = _container(value)
@@ -104,9 +104,9 @@ def _of_ours(value: object) -> Argument | None:
         pointers = [f"{{}}.template as<TH{value.GetDimension()}{letter}>()" for letter in "DF"]
         forms = tuple(form for each in pointers for form in (each, f"*{each}"))
         content = histograms.links_of(interpreter.current).linked(value)
-        return Argument(Kind(read(f"{_OURS}LinkedHistogram"), forms), content)
+        return Argument(Kind(read(f"{DETAIL}LinkedHistogram"), forms), content)
     if isinstance(value, Graph):
-        made = f"{_OURS}graph_of<{value.ClassName()}>(reader)"
+        made = f"{DETAIL}graph_of<{value.ClassName()}>(reader)"
         return Argument(Kind(made, ("*{}", "{}")), stored.rows_of(value))
     if isinstance(value, RDataFrame):
         return Argument(Kind(read("ROOT::RDF::RNode")), requests.handle_of(value))
@@ -124,8 +124,8 @@ def _of_memory(value: Any) -> Argument:
     forms = _CONTAINER_FORMS[:2] + _CONTAINER_FORMS[3:] if view.ndim else ("{}[0]", "{}.data()")
     if view.readonly or not view.c_contiguous:
         copy = memoryview(bytearray(view.tobytes())).cast(view.format[-1])  # type: ignore[call-overload]
-        return Argument(Kind(f"{_OURS}constant_view_of<{item}>(reader)", forms), Memory(copy))
-    return Argument(Kind(f"{_OURS}view_of<{item}>(reader)", forms), Memory(view))
+        return Argument(Kind(f"{DETAIL}constant_view_of<{item}>(reader)", forms), Memory(copy))
+    return Argument(Kind(f"{DETAIL}view_of<{item}>(reader)", forms), Memory(view))
 
 
 def _integer_type(numbers: Sequence[int]) -> str:

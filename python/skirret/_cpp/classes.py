@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable
 from itertools import accumulate
 
 from skirret._core import Type
+from skirret._cpp.names import DETAIL
 from skirret._errors import Error
 
 NUMBERS = {
@@ -31,7 +32,6 @@ _CHECKS = (
     ' or that a frame cannot take");'
 )
 _MAPS = ("map", "multimap", "unordered_map", "unordered_multimap")
-_OWN = "skirret::detail::"
 _PLAIN_NAME = re.compile(r"(?!ROOT::|std::)\w+(::\w+)*", re.ASCII)
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 # A class's name goes into code, so it may have nothing that no name of a type has.
@@ -72,11 +72,11 @@ def value_of(ty: Type, list_name: str = "ROOT::RVec") -> str:
 def column_of(ty: Type, list_name: str = "ROOT::RVec") -> str:
     """Spells the column that reads a type."""
     if ty.inside != "record":
-        return f"{_OWN}Column<{value_of(ty, list_name)}>"
+        return f"{DETAIL}Column<{value_of(ty, list_name)}>"
     if ty.depth == 0:
         return f"{key_of(ty)}_column"
     items = column_of(ty.with_depth(ty.depth - 1), list_name)
-    return f"{_OWN}ListColumn<{value_of(ty, list_name)}, {items}>"
+    return f"{DETAIL}ListColumn<{value_of(ty, list_name)}, {items}>"
 
 
 def _standard(template: str, ty: Type) -> str:
@@ -158,7 +158,7 @@ class Classes:
             *lines,
             f"struct {key} {{ using Value = {value};"
             f' static constexpr auto key = "{key}"; {access} }};',
-            f"using {key}_column = {_OWN}{template}<{', '.join([key, *members])}>;",
+            f"using {key}_column = {DETAIL}{template}<{', '.join([key, *members])}>;",
         ]
 
     def _definition(self, ty: Type, lines: list[str]) -> tuple[str, list[str]]:

@@ -67,9 +67,7 @@ class Declaration:
     def variables(self) -> dict[str, str]:
         """The names of its variables that any code can use, by their symbols."""
         symbols = (each for each in self.symbols if not each.startswith(("_ZG", "_ZZ")))
-        names = {
-            each: runtime.demangled(each) if each.startswith("_Z") else each for each in symbols
-        }
+        names = {each: runtime.name_of(each) for each in symbols}
         own = {
             symbol: name
             for symbol, name in names.items()

@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 
 from skirret._core import Type
 from skirret._cpp import libraries, steps
+from skirret._cpp.names import DETAIL
 from skirret._cpp.steps import Origin, Refusal, Unit
-
-_OURS = "skirret::detail::"
 
 
 class Cell(NamedTuple):
@@ -99,7 +98,7 @@ def _code(loop: EntryLoop, unit: Unit, takes_constants: bool) -> dict[int, list[
         *unit.exports(range(len(unit.expressions)), are_run=False),
         '#line 1 "the entry loop"',
         "namespace { struct skirret_entries {",
-        f"const {_OURS}Call& call; {_OURS}Progress& progress; {_OURS}Arrays arrays;",
+        f"const {DETAIL}Call& call; {DETAIL}Progress& progress; {DETAIL}Arrays arrays;",
         "std::size_t row = 0;",
         *_members(loop),
         *(line for idx in range(len(loop.cells)) for line in _cell(loop, idx, unit)),
@@ -111,8 +110,8 @@ def _code(loop: EntryLoop, unit: Unit, takes_constants: bool) -> dict[int, list[
         "} void give() {",
         *(f"output_{idx}.give(call);" for idx in loop.outputs),
         "} }; }",
-        f"SKIRRET_EXPORT void skirret_export_loop(const {_OURS}Call& call) {{",
-        f"{_OURS}run_entries<skirret_entries>(call); }}",
+        f"SKIRRET_EXPORT void skirret_export_loop(const {DETAIL}Call& call) {{",
+        f"{DETAIL}run_entries<skirret_entries>(call); }}",
     ]
     return code
 
@@ -125,17 +124,17 @@ def _members(loop: EntryLoop) -> Iterator[str]:
     """They take the core's arrays in their order: the given columns, the faults, and the ranges."""
     for idx, cell in enumerate(loop.cells):
         if cell.kind == "given":
-            yield f"{_OURS}GivenCell<{_types(cell)}> cell_{idx}{{call, arrays}};"
+            yield f"{DETAIL}GivenCell<{_types(cell)}> cell_{idx}{{call, arrays}};"
         else:
-            yield f"{_OURS}Cell<{steps.type_of(cell.origin)}> cell_{idx}{{}};"
-    yield f"const {_OURS}Fault* out_of_bounds = static_cast<const {_OURS}Fault*>(*arrays++);"
+            yield f"{DETAIL}Cell<{steps.type_of(cell.origin)}> cell_{idx}{{}};"
+    yield f"const {DETAIL}Fault* out_of_bounds = static_cast<const {DETAIL}Fault*>(*arrays++);"
     for idx, gate in enumerate(loop.gates):
         if gate.cell_idx is None:
-            yield f"{_OURS}RangeGate gate_{idx}{{static_cast<const std::uint64_t*>(*arrays++)}};"
+            yield f"{DETAIL}RangeGate gate_{idx}{{static_cast<const std::uint64_t*>(*arrays++)}};"
         else:
-            yield f"{_OURS}Gate gate_{idx}{{}};"
+            yield f"{DETAIL}Gate gate_{idx}{{}};"
     for idx in loop.outputs:
-        yield f"{_OURS}Output<{_types(loop.cells[idx])}> output_{idx}{{call}};"
+        yield f"{DETAIL}Output<{_types(loop.cells[idx])}> output_{idx}{{call}};"
 
 
 def _cell(loop: EntryLoop, idx: int, unit: Unit) -> list[str]:
@@ -150,17 +149,17 @@ def _cell(loop: EntryLoop, idx: int, unit: Unit) -> list[str]:
         value = (
             f"skirret_built_in_{cell.source_idx}({', '.join(map('{}, {}'.format, values, faults))})"
         )
-        faults = [f"({fault} & {_OURS}kThrows ? {fault} : 0u)" for fault in faults]
+        faults = [f"({fault} & {DETAIL}kThrows ? {fault} : 0u)" for fault in faults]
     elif cell.kind == "by_core":
         given = (
-            f"{_OURS}give_argument<{_types(loop.cells[at])}>(call, cell_{at}.get()), "
+            f"{DETAIL}give_argument<{_types(loop.cells[at])}>(call, cell_{at}.get()), "
             for at in cell.inputs
         )
-        value = f"{''.join(given)}{_OURS}computed_by_core<{_types(cell)}>(call, {idx})"
+        value = f"{''.join(given)}{DETAIL}computed_by_core<{_types(cell)}>(call, {idx})"
     else:
         value = values[0]
         for step, count in cell.path:
-            value = f"{_OURS}variant_of({value}, {step}, {count})"
+            value = f"{DETAIL}variant_of({value}, {step}, {count})"
     return [
         f'#line 1 "cell {idx}"',
         f"{start} {_needs(cell.order)} progress.cell_idx = {idx};"

@@ -268,7 +268,11 @@ class Interpreter:
         for graph in [loop.graph for loop in list(open_loops)]:
             tables = [graph.first_table(), *(table for _, table, _ in graph.friends())]
             self.learn(each for table in tables for each in table.classes_named(words))
-        stored = source.classes_of(self.declared, ())
+        return self.undeclared_records(words, self.declared)
+
+    def undeclared_records(self, words: set[str], declared: Sequence[Declaration]) -> list[Type]:
+        """The known classes with such a name that need a generated struct."""
+        stored = source.classes_of(declared, ())
         named = (ty for ty in self.classes.values() if classes.last_word(ty) in words)
         return [ty for ty in named if not stored.is_declared(ty)]
 

@@ -1,7 +1,9 @@
-"""Patterns for names in C++ that several modules look for."""
+"""Names in C++ that several modules write or look for."""
 
 import re
 
+# The namespace of our headers' helpers.
+DETAIL = "skirret::detail::"
 # The standard library's generators of random numbers.
 RANDOM_ENGINES = re.compile(r"mt19937\w*|\w+_engine|minstd_rand0?|ranlux\w+|knuth_b")
 # What Python's `ROOT` has too, by our header that has it.

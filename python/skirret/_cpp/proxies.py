@@ -15,9 +15,9 @@ from skirret._cpp.arguments import Argument, Kind, read
 from skirret._cpp.calls import evaluate
 from skirret._cpp.lookup import Meaning
 from skirret._cpp.messages import Address
+from skirret._cpp.names import DETAIL
 from skirret._errors import ArgumentTypeError, Error, MissingNameError
 
-_OURS = "skirret::detail::"
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 TYPE_NAME = re.compile(r"[\w:<>,*&()\[\] -]+", re.ASCII)
 _PYTHONS_TYPES = {bool: "bool", int: "int", float: "float", str: "std::string"}
@@ -101,7 +101,7 @@ class Function:
             f"[](auto&&... given) -> decltype({callee}(given...)) {{ return {callee}(given...); }}"
         )
         forms = [
-            f"{_OURS}depending_on({{}}, {each.replace('{', '{{').replace('}', '}}')})"
+            f"{DETAIL}depending_on({{}}, {each.replace('{', '{{').replace('}', '}}')})"
             for each in (callee, any_overload)
         ]
         return Argument(Kind("(reader.skip_none(), nullptr)", tuple(forms)), None)
@@ -114,7 +114,7 @@ class Enumerator(int):
     _type_name: str
 
     def _argument(self) -> Argument:
-        forms = (f"{_OURS}as<{self._type_name}>({{}})", f"{_OURS}as<int>({{}})")
+        forms = (f"{DETAIL}as<{self._type_name}>({{}})", f"{DETAIL}as<int>({{}})")
         own = read(self._type_name) if TYPE_NAME.fullmatch(self._type_name) else None
         return Argument(Kind(own, forms) if own else Kind(read("int")), int(self))
 
@@ -152,7 +152,7 @@ class Object:
     def _argument(self) -> Argument:
         if not self._address:
             return Argument(Kind(read(f"{self._qualified}*")), Address(0))
-        forms = ("{}", "std::addressof({})", "{}.get()", f"{_OURS}target_of({{}})", "{}.data()")
+        forms = ("{}", "std::addressof({})", "{}.get()", f"{DETAIL}target_of({{}})", "{}.data()")
         return Argument(Kind(f"*{read(f'{self._qualified}*')}", forms), Address(self._address))
 
     def _callee(self) -> str:
@@ -166,7 +166,7 @@ class Object:
         is_own = lookup.member_meaning(
             interpreter.current, self._type_name, member.partition("<")[0], False
         )
-        return "$0" if is_own else f"{_OURS}target_of($0)"
+        return "$0" if is_own else f"{DETAIL}target_of($0)"
 
     def _meaning_of(self, name: str) -> Meaning:
         meanings = (
@@ -202,12 +202,12 @@ class Object:
         if isinstance(key, slice):
             return [*self][key]
         try:
-            return self._operate("such operator []", f"{_OURS}item_of($0, $*)", key)
+            return self._operate("such operator []", f"{DETAIL}item_of($0, $*)", key)
         except runtime.CodeError as error:
             raise OutOfRangeError(str(error)) if "out of range" in str(error) else error from None
 
     def __setitem__(self, key: object, value: object) -> None:
-        self._operate("such operator []", f"void({_OURS}item_of($0, $1) = $*)", key, value)
+        self._operate("such operator []", f"void({DETAIL}item_of($0, $1) = $*)", key, value)
 
     def __len__(self) -> int:
         return int(self._operate("size", "std::size($0)", only_reads=True))
@@ -217,7 +217,7 @@ class Object:
         return iter(
             [self.first, self.second]
             if is_pair
-            else self._operate("begin and end", f"{_OURS}items_of($0)", only_reads=True)
+            else self._operate("begin and end", f"{DETAIL}items_of($0)", only_reads=True)
         )
 
     def __contains__(self, key: object) -> bool:
@@ -226,7 +226,7 @@ class Object:
         return key in iter(self)
 
     def __bool__(self) -> bool:
-        return bool(self._address and evaluate(f"{_OURS}truth_of($0)", self, only_reads=True))
+        return bool(self._address and evaluate(f"{DETAIL}truth_of($0)", self, only_reads=True))
 
     def __neg__(self) -> Any:
         return self._operate("operator -", "-$0")
@@ -395,5 +395,5 @@ def SetOwnership(value: object, is_owned: bool) -> None:
         vars(value)["_destructor"] = 0
     elif value._address and not value._destructor:
         vars(value)["_destructor"] = evaluate(
-            f"std::uintptr_t(&{_OURS}destroy<{value._type_name}>)"
+            f"std::uintptr_t(&{DETAIL}destroy<{value._type_name}>)"
         )

@@ -131,6 +131,11 @@ def demangled(name: str) -> str:
     return re.sub(r"\[abi:\w+\]|\b__cxx11::", "", _taken(text).decode()) if text else name
 
 
+def name_of(symbol: str) -> str:
+    """A variable's qualified name. Those of the global namespace are not mangled."""
+    return demangled(symbol) if symbol.startswith("_Z") else symbol
+
+
 def _taken(address: int, size: int = -1) -> bytes:
     content = ctypes.string_at(address, size)
     _loaded().skirret_free(address)

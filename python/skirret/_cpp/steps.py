@@ -319,9 +319,7 @@ class Unit:
 
     def _named_records(self) -> list[Type]:
         words = self._words - {name for each in self.expressions for name, _ in each.inputs}
-        stored = source.classes_of(self.declared, ())
-        named = (ty for ty in self.interpreter.classes.values() if classes.last_word(ty) in words)
-        return [ty for ty in named if not stored.is_declared(ty)]
+        return self.interpreter.undeclared_records(words, self.declared)
 
     def _candidates(self) -> dict[str, str]:
         """By their symbols, the names of the `const` variables that are made at run time."""
@@ -370,9 +368,7 @@ class Unit:
             name = re.sub(pattern, replacement, name)
         constants = {name for each in self.declared for name in each.index.constants}
         variables = {
-            runtime.demangled(it).rpartition("::")[2] if it.startswith("_Z") else it
-            for it in state
-            if not it.startswith("_ZG")
+            runtime.name_of(it).rpartition("::")[2] for it in state if not it.startswith("_ZG")
         }
         variables &= (self.interpreter.words | self._words) - constants
         has_state = bool(state) or self._has_address

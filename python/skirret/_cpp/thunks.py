@@ -12,10 +12,10 @@ from skirret._cpp import compiler, diagnostics, libraries, purity, source
 from skirret._cpp.arguments import Kind
 from skirret._cpp.declarations import Declaration
 from skirret._cpp.interpreter import Interpreter, texts_of
+from skirret._cpp.names import DETAIL
 from skirret._errors import ArgumentTypeError
 from skirret._frame.type_names import CppType
 
-_OURS = "skirret::detail::"
 _MOST_CANDIDATES = 100
 _NARROWING = re.compile(
     r"^argument (\d+):.* warning: (?:conversion (?:from '.*' )?to|implicit conversion .* to)"
@@ -77,22 +77,22 @@ def _code(pattern: str, kinds: tuple[Kind, ...]) -> list[str]:
     return [
         '#line 1 "the call"',
         "SKIRRET_EXPORT void skirret_export_call(void* skirret_context) {",
-        f"auto& skirret_exchange = *static_cast<{_OURS}Exchange*>(skirret_context);",
-        f"{_OURS}Reader reader(skirret_exchange.arguments); reader.list();",
+        f"auto& skirret_exchange = *static_cast<{DETAIL}Exchange*>(skirret_context);",
+        f"{DETAIL}Reader reader(skirret_exchange.arguments); reader.list();",
         *(f"auto&& {name} = {kind.value};" for name, kind in zip(names, kinds, strict=True)),
-        f"{_OURS}Writer skirret_writer;",
+        f"{DETAIL}Writer skirret_writer;",
         # In a template, the branches that do not compile are dropped.
         f"[&]({', '.join(f'auto& {name}' for name in names)}) {{",
         *tried,
         _put(first),
         f"}}({', '.join(names)});",
-        f"{_OURS}finish(skirret_exchange, skirret_writer); }}",
+        f"{DETAIL}finish(skirret_exchange, skirret_writer); }}",
     ]
 
 
 def _put(expression: str) -> str:
-    result = f"{_OURS}Lasting<decltype(({expression}))>"
-    return f"{_OURS}put_outcome(skirret_writer, [&]() -> {result} {{ return {expression}; }});"
+    result = f"{DETAIL}Lasting<decltype(({expression}))>"
+    return f"{DETAIL}put_outcome(skirret_writer, [&]() -> {result} {{ return {expression}; }});"
 
 
 def _expression(pattern: str, names: Sequence[str], forms: Sequence[str]) -> str:
