@@ -65,8 +65,8 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
                     {title: lead for title, lead in leads.items() if "ADL" in title},
                 ),
                 worst_at_least(
-                    1,
-                    "Code with state, against the same: at least 1x",
+                    2,
+                    "Code with state, against the same: at least 2x",
                     {title: lead for title, lead in leads.items() if "ADL" not in title},
                 ),
                 *start_verdicts,
@@ -99,8 +99,9 @@ def _starts() -> tuple[list[Row], list[Verdict]]:
         for query, own in seconds.items()
     ]
     leads = {query: own[0] / own[2] for query, own in seconds.items()}
-    cached = max(own[3] for own in seconds.values())
+    _, cold, _, cached = map(max, zip(*seconds.values(), strict=True))
     return rows, [
+        Verdict("A new installation's start: under 3 s", f"{cold:.2f} s at worst", cold < 3),
         worst_at_least(3, "A new script's start, against ROOT's: at least 3x", leads),
         Verdict("A cached start: under 0.3 s", f"{cached:.2f} s at worst", cached < 0.3),
         Verdict("A small declaration: under 0.4 s", f"{declaring:.2f} s", declaring < 0.4),
