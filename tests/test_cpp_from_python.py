@@ -97,7 +97,10 @@ def test_threads_of_python_take_turns():
 )
 def test_ctrl_c_ends_an_endless_loop(call):
     script = f"""if True:
+        import signal
         from skirret import ROOT
+        # A shell starts background jobs with SIGINT ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         ROOT.gInterpreter.Declare(
             'bool spin() {{ puts("in"); fflush(stdout); for (volatile int i;;) i = 0; }}'
         )

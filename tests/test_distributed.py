@@ -276,7 +276,10 @@ def test_graphs_run_at_the_same_time(dask_client, tmp_path):
 
 
 ENDLESS = """
-import pathlib, sys, distributed, skirret
+import pathlib, signal, sys, distributed, skirret
+
+# A shell starts background jobs with SIGINT ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def note(rdfentry_, mark=pathlib.Path(sys.argv[2])):
     mark.touch()
