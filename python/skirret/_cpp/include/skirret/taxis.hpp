@@ -7,7 +7,8 @@ class TAxis {
   public:
     TAxis(int bins = 1, double low = 0, double high = 1) : edges_(std::max(bins, 1) + 1, high) {
         if (!(low < high)) skirret::detail::fail("an axis needs limits that increase");
-        for (int idx = 0; idx < GetNbins(); ++idx) edges_[idx] = low + idx * ((high - low) / bins);
+        const double width = (high - low) / GetNbins();
+        for (int idx = 0; idx < GetNbins(); ++idx) edges_[idx] = low + idx * width;
     }
 
     template <class T>
