@@ -1,0 +1,114 @@
+"""The styles of lines, areas, markers and axes. They are kept in files, under ROOT's names."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from skirret._classes.base import Members, TObject
+from skirret._classes.colours import colour_index
+from skirret._errors import Error, require_text
+
+
+def _short(value: Any) -> int:
+    if not -(2**15) <= (number := operator.index(value)) < 2**15:
+        raise Error(f"a style or a colour is a number of 16 bits, unlike {number}")
+    return number
+
+
+def _colour(value: Any) -> int:
+    return _short(colour_index(value))
+
+
+def _single(value: Any) -> float:
+    """Rounded as ROOT keeps it."""
+    from array import array
+
+    return array("f", [value])[0]
+
+
+def text(value: Any) -> str:
+    return require_text(value, "a setting")
+
+
+def accessors(
+    member: str, convert: Callable[[Any], Any], *default: Any
+) -> tuple[Callable[..., Any], Callable[..., None]]:
+    """The getter and the setter of a member. With a `default`, the setter needs no argument."""
+
+    def get(self: TObject) -> Any:
+        return self._member(member)
+
+    def set(self: TObject, value: Any) -> None:
+        self._members[member] = convert(value)
+
+    set.__defaults__ = default or None
+    return get, set
+
+
+class TAttLine(TObject):
+    _defaults: ClassVar[Members] = {"fLineColor": 1, "fLineStyle": 1, "fLineWidth": 1}
+
+    GetLineColor, SetLineColor = accessors("fLineColor", _colour)
+    GetLineStyle, SetLineStyle = accessors("fLineStyle", _short)
+    GetLineWidth, SetLineWidth = accessors("fLineWidth", _short)
+
+
+class TAttFill(TObject):
+    _defaults: ClassVar[Members] = {"fFillColor": 0, "fFillStyle": 1001}
+
+    GetFillColor, SetFillColor = accessors("fFillColor", _colour)
+    GetFillStyle, SetFillStyle = accessors("fFillStyle", _short)
+
+
+class TAttMarker(TObject):
+    _defaults: ClassVar[Members] = {"fMarkerColor": 1, "fMarkerStyle": 1, "fMarkerSize": 1.0}
+
+    GetMarkerColor, SetMarkerColor = accessors("fMarkerColor", _colour, 1)
+    GetMarkerStyle, SetMarkerStyle = accessors("fMarkerStyle", _short, 1)
+    GetMarkerSize, SetMarkerSize = accessors("fMarkerSize", _single, 1.0)
+
+
+class TAttAxis(TObject):
+    _defaults: ClassVar[Members] = {
+        "fNdivisions": 510,
+        **dict.fromkeys(("fAxisColor", "fLabelColor", "fTitleColor"), 1),
+        **dict.fromkeys(("fLabelFont", "fTitleFont"), 42),
+        **dict.fromkeys(("fLabelSize", "fTitleSize"), _single(0.035)),
+        "fLabelOffset": _single(0.005),
+        "fTickLength": _single(0.03),
+        "fTitleOffset": 1.0,
+    }
+
+    GetAxisColor, SetAxisColor = accessors("fAxisColor", _colour, 1)
+    GetLabelColor, SetLabelColor = accessors("fLabelColor", _colour, 1)
+    GetLabelFont, SetLabelFont = accessors("fLabelFont", _short, 62)
+    GetLabelOffset, SetLabelOffset = accessors("fLabelOffset", _single, 0.005)
+    GetLabelSize, SetLabelSize = accessors("fLabelSize", _single, 0.04)
+    GetTickLength, SetTickLength = accessors("fTickLength", _single, 0.03)
+    GetTitleColor, SetTitleColor = accessors("fTitleColor", _colour, 1)
+    GetTitleFont, SetTitleFont = accessors("fTitleFont", _short, 62)
+    GetTitleOffset, SetTitleOffset = accessors("fTitleOffset", _single, 1.0)
+    GetTitleSize, SetTitleSize = accessors("fTitleSize", _single, 0.04)
+    SetTickSize = SetTickLength
+
+    def GetNdivisions(self) -> int:
+        return int(self._member("fNdivisions"))
+
+    def SetNdivisions(self, n: int = 510, *rest: Any) -> None:
+        """`SetNdivisions(n, optimise=True)`, or with a number for each of the three levels."""
+        if len(rest) > 1:
+            n, rest = n + 100 * rest[0] + 10_000 * rest[1], rest[2:]
+        (optimises,) = rest or (True,)
+        count = abs(operator.index(n)) % 1_000_000 + 1_000_000 * self.GetMaxDigits()
+        self._members["fNdivisions"] = count if optimises and n >= 0 else -count
+
+    def GetMaxDigits(self) -> int:
+        return abs(self.GetNdivisions()) // 1_000_000
+
+    def SetMaxDigits(self, maxDigits: int = 5) -> None:
+        """ROOT keeps it in the millions of the number of divisions."""
+        divisions = self.GetNdivisions()
+        count = abs(divisions) % 1_000_000 + 1_000_000 * min(max(maxDigits, 1), 100)
+        self._members["fNdivisions"] = count if divisions >= 0 else -count

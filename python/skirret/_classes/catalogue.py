@@ -1,0 +1,1 @@
+"""Loads every class that an object in a file may have."""
