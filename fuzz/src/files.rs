@@ -16,12 +16,12 @@ pub fn list_objects(bytes: &[u8]) -> Result<Vec<Entry>> {
     file.entries()?.iter().take(8).map(|entry| file.entry(&entry.path)).collect()
 }
 
-/// Everything that is read through the streamer records: schemas and histograms.
+/// Everything that is read through the streamer records: schemas, histograms and other objects.
 pub fn read_metadata(bytes: &[u8]) -> Result<()> {
     let file = open(bytes)?;
     file.entries()?.iter().take(8).try_for_each(|entry| match entry.is_table() {
         true => file.table(&entry.path).map(drop),
-        false => file.histogram(&entry.path).map(drop),
+        false => file.instance(&entry.path).map(drop),
     })
 }
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from skirret import _core, _files
+from skirret._classes.base import restored
 from skirret._errors import UnknownKeyError, require_text, warn
-from skirret._histogram import stored_histogram
 from skirret._public import Public
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice
@@ -49,7 +49,7 @@ class Directory(Public):
         return [path for path, kind in self._objects() if kind == "table"]
 
     def __getitem__(self, path: str) -> Any:
-        """A table, a histogram or a directory."""
+        """A table, a directory, or an object such as a histogram."""
         path = self._path_of(path)
         match self._file.kind(path):
             case "table":
@@ -57,7 +57,7 @@ class Directory(Public):
             case "directory":
                 return Directory(self._file, f"{path}/", self._access)
             case _:
-                return stored_histogram(self._file.histogram(path))
+                return restored(self._file.object(path))
 
     def __contains__(self, path: str) -> bool:
         try:

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,9 @@ Location = Path | str
 _SCHEMES = ("http", "https", "dav", "davs", "s3", "root", "roots", "xroot", "xroots", "daos")
 _URL = re.compile(r"(?!file:)([a-zA-Z][a-zA-Z0-9+]*)://")
 _WILDCARD = re.compile(r"[*?[]")
+
+# For each file that a `TFile` is writing, what puts it in place as it is so far.
+unsaved: dict[Path, Callable[[], None]] = {}
 
 
 class Match(NamedTuple):
@@ -42,8 +46,17 @@ def matches(files: Files, storage_options: Mapping[str, Any] | None = None) -> l
 def literal(file: FileName) -> Match:
     """One file. Its name is no glob."""
     name = _name(file)
+    if _is_url(name):
+        return Match(name, None)
     # Absolute, because the script may change its directory between booking and running.
-    return Match(name, None) if _is_url(name) else Match(Path(name).absolute(), name)
+    save_if_open(path := Path(name).absolute())
+    return Match(path, name)
+
+
+def save_if_open(path: Path) -> None:
+    """Before a file is read: what this process has written to it must be there."""
+    if unsaved and (save := unsaved.get(path.resolve())):
+        save()
 
 
 def one(file: FileName) -> Location:
@@ -94,6 +107,9 @@ def _matches(name: str, storage_options: Mapping[str, Any] | None) -> list[Match
         return [Match(url, None) for url in globs.expand(name, storage_options)]
     if os.path.lexists(name) or not _WILDCARD.search(name):
         return [literal(name)]
+    for path in list(unsaved):
+        if fnmatch(path.name, Path(name).name):
+            save_if_open(path)
     # ROOT names the matches from the root if the pattern has no folder of its own in front.
     base = Path.cwd() if _WILDCARD.search(name.partition("/")[0]) else ""
     if found := sorted(glob.glob(name, recursive=True)):  # noqa: PTH207

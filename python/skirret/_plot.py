@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 from typing import Any
 
+from skirret._classes.graph import TGraph
 from skirret._errors import Error, MissingPackageError
-from skirret._histogram import Histogram
-from skirret._histogram.graph import Graph
+from skirret._histogram import TH1
 from skirret._survey import Survey
 
 try:
@@ -17,7 +17,7 @@ except ImportError as error:
     raise MissingPackageError("drawing needs matplotlib: pip install matplotlib") from error
 
 
-def draw(histogram: Histogram, axes: Axes | None, style: dict[str, Any]) -> Axes:
+def draw(histogram: TH1, axes: Axes | None, style: dict[str, Any]) -> Axes:
     if histogram.GetDimension() > 2:
         raise Error("three axes cannot be drawn; hist.Hist(histogram) can project them")
     axes = axes or _current_axes()
@@ -38,12 +38,12 @@ def draw(histogram: Histogram, axes: Axes | None, style: dict[str, Any]) -> Axes
     axes.set_xlim(x.GetXmin(), x.GetXmax())
     axes.set_title(histogram.GetTitle(), parse_math=False)
     axes.set_xlabel(x.GetTitle(), parse_math=False)
-    is_count = histogram.ClassName() == "TH1D"
+    is_count = histogram.GetDimension() == 1 and histogram.kind == "COUNT"
     axes.set_ylabel(y.GetTitle() or "Entries" * is_count, parse_math=False)
     return axes
 
 
-def draw_graph(graph: Graph, errors: list[Any], axes: Axes | None, style: dict[str, Any]) -> Axes:
+def draw_graph(graph: TGraph, errors: list[Any], axes: Axes | None, style: dict[str, Any]) -> Axes:
     """`errors` are those of y and of x, if it has any."""
     axes = axes or _current_axes()
     axes.errorbar(graph.GetX(), graph.GetY(), *errors, **{"fmt": ".", **style})
@@ -94,7 +94,7 @@ def check_format(path: Path) -> None:
         raise Error(f"{path}: a picture's name ends in one of .{', .'.join(sorted(formats))}")
 
 
-def save(histogram: Histogram, path: Path) -> None:
+def save(histogram: TH1, path: Path) -> None:
     figure = Figure(layout="constrained")
     draw(histogram, figure.subplots(), {})
     save_figure(figure, path)

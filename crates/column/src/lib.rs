@@ -8,6 +8,7 @@ mod cast;
 mod concatenate;
 mod dtype;
 mod gather;
+pub mod lanes;
 mod layout;
 mod members;
 mod names;

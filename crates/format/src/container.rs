@@ -1,22 +1,24 @@
 //! The file's header, and the way from it to each object.
 
-use std::collections::HashSet;
-use std::sync::{Arc, OnceLock};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use skirret_codec::Compression;
 use skirret_column::Buffer;
+use skirret_histogram::Histogram;
 
 use crate::bytes::Cursor;
 use crate::curves::Curve;
 use crate::directory::Directory;
 use crate::error::ensure;
 use crate::key::{Key, Record};
+use crate::objects::{Origin, read_histogram, read_instance};
 use crate::rntuple::StoredNTuple;
 use crate::streamer::{Catalogue, Classes};
 use crate::ttree::StoredTree;
 use crate::{
-    Entry, Error, ErrorKind, Fetch, Histogram, Result, StoredTable, Table, recovery, rntuple,
-    ttree, validity,
+    Entry, Error, ErrorKind, Fetch, Instance, Result, StoredTable, Table, recovery, rntuple, ttree,
+    validity,
 };
 
 pub(crate) const MAGIC: &[u8] = b"root";
@@ -32,6 +34,21 @@ pub struct Container {
     /// What a scan found, in a file that was not closed.
     recovered: Option<Vec<Entry>>,
     classes: OnceLock<Result<Arc<Classes>>>,
+    catalogue: OnceLock<Result<Arc<Catalogue>>>,
+    /// The directories that have been read, by their positions and their paths.
+    listings: Mutex<HashMap<(u64, String), Arc<Listing>>>,
+}
+
+/// The objects in one directory.
+struct Listing {
+    entries: Vec<Entry>,
+    idx_by_path: HashMap<String, usize>,
+}
+
+impl Listing {
+    fn get(&self, path: &str) -> Option<&Entry> {
+        self.idx_by_path.get(path).map(|&idx| &self.entries[idx])
+    }
 }
 
 #[derive(Clone, Default)]
@@ -91,7 +108,8 @@ impl Container {
             }
             recovered = Some(found.entries);
         }
-        Ok(Self { header, recovered, classes: OnceLock::new() })
+        let (classes, catalogue, listings) = Default::default();
+        Ok(Self { header, recovered, classes, catalogue, listings })
     }
 
     /// The size that the first bytes of a file say it has.
@@ -136,7 +154,7 @@ impl Container {
         if let Some(entries) = &self.recovered {
             return Ok(entries.clone());
         }
-        let mut pending = read_directory(fetch, self.header.top_directory(), "")?;
+        let mut pending = self.listing(fetch, self.header.top_directory(), "")?.entries.clone();
         pending.reverse();
         let (mut entries, mut visited) = (Vec::new(), HashSet::new());
         while let Some(entry) = pending.pop() {
@@ -148,7 +166,7 @@ impl Container {
                     entry.path
                 );
                 let prefix = format!("{}/", entry.path);
-                pending.extend(read_directory(fetch, offset, &prefix)?.into_iter().rev());
+                pending.extend(self.listing(fetch, offset, &prefix)?.entries.iter().rev().cloned());
             }
             entries.push(entry);
         }
@@ -161,19 +179,33 @@ impl Container {
         if let Some(entries) = &self.recovered {
             return Ok(entries.iter().find(|entry| entry.path == path).cloned());
         }
-        let mut entries = read_directory(fetch, self.header.top_directory(), "")?;
-        loop {
-            if let Some(idx) = entries.iter().position(|entry| entry.path == path) {
-                return Ok(Some(entries.swap_remove(idx)));
+        let mut listing = self.listing(fetch, self.header.top_directory(), "")?;
+        // A name may have slashes of its own, so not each of them ends that of a directory.
+        for (end, _) in path.match_indices('/') {
+            if listing.get(path).is_some() {
+                break;
             }
-            let leads_there = |entry: &&Entry| {
-                let rest = path.strip_prefix(&entry.path);
-                entry.is_directory() && rest.is_some_and(|rest| rest.starts_with('/'))
-            };
-            let Some(directory) = entries.iter().find(leads_there) else { return Ok(None) };
-            let prefix = format!("{}/", directory.path);
-            entries = read_directory(fetch, directory.subdirectory_offset(), &prefix)?;
+            if let Some(directory) = listing.get(&path[..end]).filter(|entry| entry.is_directory())
+            {
+                listing = self.listing(fetch, directory.subdirectory_offset(), &path[..=end])?;
+            }
         }
+        Ok(listing.get(path).cloned())
+    }
+
+    /// The objects in the directory whose fields are at `offset`. `prefix` starts their paths.
+    fn listing(&self, fetch: &dyn Fetch, offset: u64, prefix: &str) -> Result<Arc<Listing>> {
+        let listings = || self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = (offset, prefix.to_owned());
+        if let Some(known) = listings().get(&place) {
+            return Ok(Arc::clone(known));
+        }
+        let entries = Directory::read(fetch, offset).and_then(|own| own.entries(fetch, prefix));
+        let entries = entries.map_err(|error| error.within(format_args!("directory /{prefix}")))?;
+        let idx_by_path = entries.iter().map(|entry| entry.path.clone()).zip(0..).collect();
+        let listing = Arc::new(Listing { entries, idx_by_path });
+        listings().insert(place, Arc::clone(&listing));
+        Ok(listing)
     }
 
     /// Reads the schema of `entry`, which must be a table.
@@ -205,11 +237,31 @@ impl Container {
         read().map_err(|error| error.within(format_args!("table \"{}\"", entry.path)))
     }
 
-    /// Reads `entry`, which must be a histogram.
+    /// Reads `entry`, which is neither a table nor a directory.
+    pub fn instance(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<Instance> {
+        let catalogue =
+            || self.catalogue.get_or_init(|| self.catalogue(fetch).map(Arc::new)).clone();
+        let read = || {
+            let record = Record::read(fetch, entry.extent.offset, entry.extent.stored_len)?;
+            read_instance(
+                &record,
+                entry,
+                &Origin { classes: self.classes(fetch)?, catalogue: &catalogue },
+            )
+        };
+        read().map_err(|error| error.within(format_args!("{} \"{}\"", entry.noun(), entry.path)))
+    }
+
+    /// The classes that a class derives from, as far as the file says.
+    pub fn bases_of(&self, fetch: &dyn Fetch, class: &str) -> Result<Vec<String>> {
+        Ok(self.classes(fetch)?.bases_of(class).into_iter().map(String::from).collect())
+    }
+
+    /// Reads only the numbers of `entry`, which must be a histogram.
     pub fn histogram(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<Histogram> {
         let read = || {
             let record = Record::read(fetch, entry.extent.offset, entry.extent.stored_len)?;
-            Histogram::parse(&record, &entry.class, self.classes(fetch)?)
+            read_histogram(&record, &entry.class, self.classes(fetch)?)
         };
         read().map_err(|error| error.within(format_args!("histogram \"{}\"", entry.path)))
     }
@@ -241,12 +293,6 @@ impl Container {
         let classes = self.classes.get_or_init(read);
         classes.as_deref().map_err(|error| error.clone().within("the streamer records"))
     }
-}
-
-fn read_directory(fetch: &dyn Fetch, offset: u64, prefix: &str) -> Result<Vec<Entry>> {
-    let entries =
-        Directory::read(fetch, offset).and_then(|directory| directory.entries(fetch, prefix));
-    entries.map_err(|error| error.within(format_args!("directory /{prefix}")))
 }
 
 /// Names the things that end up in place of a ROOT file when a download goes wrong.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io;
+use std::sync::Arc;
 
 use skirret_codec::Compression;
 use uuid::Uuid;
@@ -11,10 +12,11 @@ use crate::bytes::{Cursor, Put};
 use crate::container::{Header, LARGE_FILE, MAGIC};
 use crate::directory::Directory;
 use crate::error::ensure;
-use crate::key::{Key, LAST_SMALL_VERSION};
+use crate::key::{Key, LAST_SMALL_VERSION, Record};
+use crate::objects::{Origin, read_instance};
 use crate::record::{LARGE_FILE_START, Label, StoredRecord, now};
-use crate::streamer::{Catalogue, ObjectWriter};
-use crate::{Container, Error, ErrorKind, Fetch, Result};
+use crate::streamer::{Catalogue, Classes, ObjectWriter};
+use crate::{Container, Entry, Error, ErrorKind, Fetch, Instance, Result};
 
 /// The release of ROOT whose classes we write.
 const ROOT_VERSION: i32 = 63400;
@@ -39,6 +41,10 @@ pub struct ContainerWriter<S> {
     directories: Vec<OpenDirectory>,
     directory_idxs: HashMap<String, usize>,
     pub(crate) catalogue: Catalogue,
+    /// The catalogue of another file that was taken in last.
+    absorbed: Option<Arc<Catalogue>>,
+    /// The catalogue as it was when an object was last read back, and what it describes.
+    pub(crate) described: Option<(Arc<Catalogue>, Classes)>,
 }
 
 struct OpenDirectory {
@@ -49,6 +55,8 @@ struct OpenDirectory {
     room: usize,
     /// The keys of each name, latest first, and the place of that name in the list.
     keys: HashMap<String, (usize, Vec<StoredRecord>)>,
+    /// Counts the keys that it has ever had.
+    num_listed: usize,
     has_changed: bool,
 }
 
@@ -64,7 +72,9 @@ impl<S: Sink> ContainerWriter<S> {
         };
         let (directories, directory_idxs) = (Vec::new(), HashMap::new());
         let catalogue = Catalogue::default();
-        let mut writer = Self { sink, header, directories, directory_idxs, catalogue };
+        let (absorbed, described) = (None, None);
+        let mut writer =
+            Self { sink, header, directories, directory_idxs, catalogue, absorbed, described };
         writer.start_directory("", file_name, title, None)?;
         writer.header.name_len = writer.directories[0].fields.name_len;
         writer.directories[0].fields.uuid = writer.header.uuid;
@@ -86,7 +96,15 @@ impl<S: Sink> ContainerWriter<S> {
             directory_idxs.insert(path, directories.len() - 1);
         }
         let catalogue = container.catalogue(fetch)?;
-        Ok(Self { sink, header, directories, directory_idxs, catalogue })
+        Ok(Self {
+            sink,
+            header,
+            directories,
+            directory_idxs,
+            catalogue,
+            absorbed: None,
+            described: None,
+        })
     }
 
     /// Where the next record goes.
@@ -101,6 +119,47 @@ impl<S: Sink> ContainerWriter<S> {
     /// Takes in descriptions of classes, for objects that come from another file.
     pub fn describe(&mut self, classes: &Catalogue) {
         self.catalogue.absorb(classes);
+    }
+
+    /// Likewise, but at no cost for a run of objects from one file.
+    pub(crate) fn describe_shared(&mut self, classes: &Arc<Catalogue>) {
+        if self.absorbed.as_ref().is_none_or(|last| !Arc::ptr_eq(last, classes)) {
+            self.describe(classes);
+            self.absorbed = Some(Arc::clone(classes));
+        }
+    }
+
+    pub fn sink(&mut self) -> &mut S {
+        &mut self.sink
+    }
+
+    /// Whether it has changed since it was read, or last [sealed](Self::seal).
+    pub fn has_changed(&self) -> bool {
+        self.directories.iter().any(|directory| directory.has_changed)
+    }
+
+    /// Reads one cycle of an object back, which is neither a table nor a directory.
+    pub fn instance(&mut self, path: &str, cycle: u16) -> Result<Option<Instance>>
+    where
+        S: Fetch,
+    {
+        let (parent, name) = split_path(path);
+        let directory = self.directory_idxs.get(parent).map(|&idx| &self.directories[idx]);
+        let mut cycles =
+            directory.and_then(|own| own.keys.get(name)).into_iter().flat_map(|(_, all)| all);
+        let Some(listed) = cycles.find(|listed| listed.cycle().unsigned_abs() == cycle) else {
+            return Ok(None);
+        };
+        let entry = Entry::new("", Key::parse(&mut Cursor::new(&listed.key))?);
+        let (catalogue, classes) = match self.described.take() {
+            Some(known) if known.0.len() == self.catalogue.len() => known,
+            _ => (Arc::new(self.catalogue.clone()), self.catalogue.classes()?),
+        };
+        let origin = Origin { classes: &classes, catalogue: &|| Ok(Arc::clone(&catalogue)) };
+        let record = Record::read(&self.sink, entry.extent.offset, entry.extent.stored_len);
+        let instance = record.and_then(|record| read_instance(&record, &entry, &origin));
+        self.described = Some((catalogue, classes));
+        instance.map(Some)
     }
 
     /// Writes a record that no directory lists, and gives its offset.
@@ -202,6 +261,7 @@ impl<S: Sink> ContainerWriter<S> {
             position: offset + u64::from(name_len),
             room: DIRECTORY_LEN,
             keys: HashMap::new(),
+            num_listed: 0,
             has_changed: true,
         });
         self.directory_idxs.insert(path.into(), self.directories.len() - 1);
@@ -231,6 +291,14 @@ impl<S: Sink> ContainerWriter<S> {
         if let Some((_, cycles)) = directory.keys.get_mut(name) {
             cycles.retain(|listed| listed.cycle().unsigned_abs() != cycle);
             directory.has_changed = true;
+            if cycles.is_empty() {
+                directory.keys.remove(name);
+            }
+        }
+        if self.is_directory(path) {
+            let is_inside =
+                |inner: &str| inner.strip_prefix(path).is_some_and(|rest| rest.starts_with('/'));
+            self.directory_idxs.retain(|inner, _| inner != path && !is_inside(inner));
         }
     }
 
@@ -273,12 +341,12 @@ impl<S: Sink> ContainerWriter<S> {
         }
     }
 
-    /// Writes what leads to the records. It gives the sink back, with what must yet be overwritten.
+    /// Writes what leads to the records. It gives what must yet be overwritten, and can then go on.
     ///
     /// An existing file is valid after each of those steps: its header takes the new records in,
     /// and then each directory does, inner ones first.
-    pub fn finish(mut self, compression: Compression) -> Result<(S, Vec<Patch>)> {
-        let catalogue = std::mem::take(&mut self.catalogue);
+    pub fn seal(&mut self, compression: Compression) -> Result<Vec<Patch>> {
+        let catalogue = self.catalogue.clone();
         let label = Label { class: "TList", name: "StreamerInfo", title: "Doubly linked list" };
         let mut streamers = self.serialize(label, compression, |out| catalogue.write(out))?;
         self.header.streamers = (self.append(&mut streamers)?, streamers.len() as u32);
@@ -291,12 +359,14 @@ impl<S: Sink> ContainerWriter<S> {
             let mut record = record.holding(directory.key_list())?;
             directory.fields.keys_offset = self.append_in(directory.fields.offset, &mut record)?;
             directory.fields.keys_len = record.len() as u32;
+            directory.has_changed = false;
             patches.push((directory.position, directory.serialize()?));
         }
         self.write_free_list(&directories[0].name)?;
+        self.directories = directories;
         patches.push((0, self.serialize_header()?));
         patches.reverse();
-        Ok((self.sink, patches))
+        Ok(patches)
     }
 
     /// It has one segment, from the end of the file on.
@@ -347,12 +417,13 @@ impl OpenDirectory {
             cycles.push(StoredRecord { key: image.to_vec(), payload: Vec::new() });
         })?;
         let (name, room) = (own.name.into_owned(), (end - position) as usize);
-        Ok(Self { fields, name, position, room, keys, has_changed: false })
+        Ok(Self { fields, name, position, room, num_listed: keys.len(), keys, has_changed: false })
     }
 
     /// ROOT takes the first key of a name to be the latest.
     fn list(&mut self, name: &str, record: StoredRecord) {
-        let place = self.keys.len();
+        let place = self.num_listed;
+        self.num_listed += 1;
         let (_, cycles) = self.keys.entry(name.into()).or_insert((place, Vec::new()));
         cycles.insert(0, StoredRecord { payload: Vec::new(), ..record });
         self.has_changed = true;

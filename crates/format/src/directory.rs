@@ -5,6 +5,7 @@ use std::mem;
 
 use crate::bytes::Cursor;
 use crate::key::{Extent, Key, LAST_SMALL_VERSION};
+use crate::objects::is_histogram_class;
 use crate::{Error, ErrorKind, Fetch, Result, StoredRecord};
 
 const LARGEST_RECORD: u64 = 60;
@@ -42,12 +43,12 @@ impl Entry {
     }
 
     pub fn is_histogram(&self) -> bool {
-        matches!(
-            self.class.as_bytes(),
-            b"TProfile"
-                | b"TProfile2D"
-                | [b'T', b'H', b'1'..=b'3', b'C' | b'S' | b'I' | b'L' | b'F' | b'D']
-        )
+        is_histogram_class(&self.class)
+    }
+
+    /// What a message calls it.
+    pub(crate) fn noun(&self) -> &str {
+        if self.is_histogram() { "histogram" } else { &self.class }
     }
 
     pub fn is_table(&self) -> bool {

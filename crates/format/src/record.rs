@@ -125,9 +125,7 @@ impl StoredRecord {
 
     /// Whether its object has a tree inside, and so points to other records.
     pub fn holds_branches(&self) -> Result<bool> {
-        const NEW_BRANCH: &[u8] = b"\xff\xff\xff\xffTBranch";
-        let object = self.clone().unpacked()?.payload;
-        Ok(object.windows(NEW_BRANCH.len()).any(|bytes| bytes == NEW_BRANCH))
+        Ok(holds_branches(&self.clone().unpacked()?.payload))
     }
 
     /// It must be unpacked.
@@ -182,6 +180,12 @@ impl StoredRecord {
         overwrite(&mut self.key, STORED_LEN_AT, len.to_be_bytes());
         Ok(())
     }
+}
+
+/// Whether the bytes of an object have a tree inside.
+pub(crate) fn holds_branches(object: &[u8]) -> bool {
+    const NEW_BRANCH: &[u8] = b"\xff\xff\xff\xffTBranch";
+    object.windows(NEW_BRANCH.len()).any(|bytes| bytes == NEW_BRANCH)
 }
 
 pub(crate) fn overwrite<const LEN: usize>(bytes: &mut [u8], at: usize, with: [u8; LEN]) {

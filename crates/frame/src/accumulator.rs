@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use skirret_column::{Array, DType, Type, Values};
-use skirret_scan::{Histogram, Reader, Source};
+use skirret_histogram::Histogram;
+use skirret_scan::{Reader, Source};
 
 use crate::Result;
 

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::mem;
 
+use skirret_histogram::Axis;
+
 use crate::actions::extremes::Extent;
 use crate::actions::histogram::Histogram;
 use crate::actions::keep::Keep;
 use crate::actions::sums::Count;
-use crate::actions::{Axis, Binning};
+use crate::actions::{Binning, Edges};
 use crate::{Action, ActionKind, Dataset, Error, Partial, Plan, Result, Value};
 
 /// The first pass counts in place of each histogram with such an axis, and finds its columns' extents.
@@ -120,7 +122,7 @@ impl Passes {
                     mem::replace(&mut partials[*action_idx], action.kind.start(&action.columns));
                 let filled = partials[*action_idx].get::<Histogram>().expect("it was postponed");
                 for batch in kept.get::<Keep>().expect("it stood in").drain(..) {
-                    filled.fill(batch.iter().map(|column| column[..].into()).collect());
+                    filled.0.fill_batch(batch.iter().map(|column| column[..].into()).collect());
                 }
             }
             return Ok(Some(partials));
@@ -145,7 +147,7 @@ impl Passes {
                     action.kind.get::<Histogram>().expect("it was postponed").clone();
                 for (axis_idx, limits) in automatic_axes(action).into_iter().zip(limits) {
                     let binning = &mut histogram.axes[axis_idx];
-                    *binning = Binning::Fixed(Axis::covering(binning.bins(), limits));
+                    *binning = Binning::Fixed(Edges::of(Axis::covering(binning.bins(), limits)));
                 }
                 action.kind = ActionKind::new(histogram);
             }

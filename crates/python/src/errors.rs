@@ -61,6 +61,12 @@ impl Raise for FrameError {
     }
 }
 
+impl Raise for skirret_histogram::Error {
+    fn exception(&self) -> PyErr {
+        invalid(self)
+    }
+}
+
 impl Raise for WriteError {
     fn exception(&self) -> PyErr {
         if let Self::Scan(cause) = self { cause.exception() } else { invalid(self) }

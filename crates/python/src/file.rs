@@ -2,12 +2,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use skirret_scan::{Entry, Fetcher};
+use pyo3::types::PyDict;
+use skirret_scan::{Entry, Fetcher, Merging, merging_of};
 
 use crate::access::Access;
 use crate::curves::CurveFields;
 use crate::errors::OrRaise;
-use crate::histogram::HistogramFields;
+use crate::instance;
 use crate::monitor::waiting_if;
 use crate::table::Table;
 
@@ -19,7 +20,11 @@ fn kind_of(entry: &Entry) -> &'static str {
         _ if entry.is_table() => "table",
         _ if entry.is_directory() => "directory",
         _ if entry.is_histogram() => "histogram",
-        _ => "other",
+        _ => match merging_of(&entry.class) {
+            Merging::Merged => "mergeable",
+            Merging::Kept => "never merged",
+            Merging::Unknown => "other",
+        },
     }
 }
 
@@ -70,17 +75,26 @@ impl File {
         self.waiting(py, || self.0.table(path))?.map(Table::new).or_raise()
     }
 
-    fn histogram<'py>(&self, py: Python<'py>, path: &str) -> PyResult<HistogramFields<'py>> {
-        Ok(HistogramFields::new(py, self.waiting(py, || self.0.histogram(path))?.or_raise()?))
+    fn object<'py>(&self, py: Python<'py>, path: &str) -> PyResult<Bound<'py, PyDict>> {
+        instance::to_python(py, self.waiting(py, || self.0.instance(path))?.or_raise()?)
     }
 
-    fn curve<'py>(&self, py: Python<'py>, path: &str) -> PyResult<CurveFields<'py>> {
-        Ok(CurveFields::new(py, self.waiting(py, || self.0.curve(path))?.or_raise()?))
+    fn bases_of(&self, py: Python, class: &str) -> PyResult<Vec<String>> {
+        self.waiting(py, || self.0.bases_of(class))?.or_raise()
+    }
+
+    fn curve(&self, py: Python, path: &str) -> PyResult<CurveFields> {
+        Ok(self.waiting(py, || self.0.curve(path))?.or_raise()?.into())
     }
 
     /// What its writer was set to.
     fn compression(&self) -> String {
         self.0.parts().0.compression().to_string()
+    }
+
+    /// The same as ROOT's number.
+    fn compression_setting(&self) -> u32 {
+        self.0.parts().0.compression().setting()
     }
 
     fn title(&self, py: Python) -> PyResult<String> {
@@ -110,6 +124,12 @@ impl File {
             let entries = self.0.entries().or_raise()?.into_iter();
             Ok(entries.filter(|entry| !has_only_backups(entry)).map(|entry| entry.path).collect())
         })?
+    }
+
+    /// Whether a table has neither entries nor columns.
+    fn is_void(&self, py: Python, path: &str) -> PyResult<bool> {
+        let table = self.waiting(py, || self.0.table(path))?.or_raise()?;
+        Ok(table.num_entries() == 0 && table.columns().is_empty())
     }
 
     fn holds_tree(&self, py: Python, path: &str) -> PyResult<bool> {

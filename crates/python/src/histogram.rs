@@ -1,144 +1,468 @@
-//! Histograms as dicts of their fields, in which arrays of doubles are bytes.
+//! The one histogram, which Python's `TH1` and `THn` are faces on. Arrays are bytes of doubles.
 
-use std::sync::Mutex;
+use std::ops::RangeInclusive;
 
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
-use skirret_scan::{Axis, Histogram, HistogramOptions, Profile};
+use pyo3::types::{PyBytes, PyString, PyTuple};
+use skirret_histogram::{
+    Bins, Buffer, Coordinate, ErrorMode, Histogram as Core, Precision, Statistics,
+};
 
-use crate::errors::{OrRaise, lock};
-use crate::file::File;
-use crate::monitor::waiting;
+use crate::axis::{Axis, Binning};
+use crate::errors::{OrRaise, invalid};
 
-type AxisFields = (usize, f64, f64, String, Vec<f64>, Vec<(u64, String)>, Option<(i64, i64)>, bool);
+#[pyclass(module = "skirret._core")]
+pub(crate) struct Histogram(pub Core);
 
-#[derive(FromPyObject, IntoPyObject)]
-#[pyo3(from_item_all)]
-pub(crate) struct HistogramFields<'py> {
-    name: String,
-    title: String,
-    axes: Vec<AxisFields>,
-    contents_title: String,
-    entries: f64,
-    contents: Bound<'py, PyBytes>,
-    squares: Bound<'py, PyBytes>,
-    weights: f64,
-    squared_weights: f64,
-    moments: Vec<[f64; 2]>,
-    cross_moments: [f64; 3],
-    profile: Option<ProfileFields<'py>>,
-    options: OptionFields,
+/// The first and the last bin of each axis.
+type Ranges = Vec<(usize, usize)>;
+/// The sums of the weights and of their squares, the moments, and the products.
+type Sums = (f64, f64, Vec<[f64; 2]>, [f64; 3]);
+
+fn inclusive(ranges: Ranges) -> Vec<RangeInclusive<usize>> {
+    ranges.into_iter().map(|(first, last)| first..=last).collect()
 }
 
-#[derive(FromPyObject, IntoPyObject)]
-#[pyo3(from_item_all)]
-struct OptionFields {
-    maximum: Option<f64>,
-    minimum: Option<f64>,
-    norm_factor: f64,
-    is_average: bool,
-    is_unweighted: bool,
-    counts_flows: bool,
-    error_option: i64,
+fn packed(py: Python, doubles: impl Iterator<Item = f64>) -> Bound<PyBytes> {
+    PyBytes::new(py, cast_slice(&doubles.collect::<Vec<_>>()))
 }
 
-/// Moves the options from one of the two structs to the other.
-macro_rules! options_as {
-    ($to:ident, $from:expr) => {
-        $to {
-            maximum: $from.maximum,
-            minimum: $from.minimum,
-            norm_factor: $from.norm_factor,
-            is_average: $from.is_average,
-            is_unweighted: $from.is_unweighted,
-            counts_flows: $from.counts_flows,
-            error_option: $from.error_option,
-        }
-    };
-}
+impl Histogram {
+    /// For a look at its cells, which have the buffer's entries then.
+    fn read(&mut self) -> PyResult<&Core> {
+        self.0.flush().or_raise().map(|()| &self.0)
+    }
 
-type ProfileFields<'py> = (Bound<'py, PyBytes>, Bound<'py, PyBytes>, i64, [f64; 2]);
+    /// For a change to its cells, which ends the buffer.
+    fn edit(&mut self) -> PyResult<&mut Core> {
+        self.0.end_buffer().or_raise().map(|()| &mut self.0)
+    }
 
-impl<'py> HistogramFields<'py> {
-    pub(crate) fn new(py: Python<'py>, mut histogram: Histogram) -> Self {
-        histogram.flush();
-        let packed = |doubles: &[f64]| PyBytes::new(py, cast_slice(doubles));
-        let axis = |Axis { title, bins, low, high, edges, labels, zoom, can_extend }| {
-            (bins, low, high, title, edges, labels, zoom, can_extend)
+    /// A copy of another's cells, since that may be this one.
+    fn operand(other: &Bound<Self>) -> PyResult<Core> {
+        other.try_borrow_mut()?.read().cloned()
+    }
+
+    /// As in ROOT, a bin beyond a flow is that flow.
+    fn nearest_bins(&self, bins: &[i64]) -> Bins {
+        let given = bins.iter().chain(std::iter::repeat(&0));
+        self.0
+            .axes
+            .iter()
+            .zip(given)
+            .map(|(axis, &bin)| (bin.max(0) as usize).min(axis.bins + 1))
+            .collect()
+    }
+
+    fn nearest_cell(&mut self, cell: i64) -> PyResult<usize> {
+        let last =
+            self.read()?.num_cells().checked_sub(1).ok_or_else(|| invalid("it has no bins"))?;
+        Ok((cell.max(0) as usize).min(last))
+    }
+
+    fn array_mut(&mut self, name: &str) -> PyResult<&mut Vec<f64>> {
+        let Core { weights, squares, profile, .. } = &mut self.0;
+        let array = match name {
+            "weights" => Some(weights),
+            "squares" => squares.as_mut(),
+            "sums" => profile.as_mut().map(|profile| &mut profile.sums),
+            _ => profile.as_mut().map(|profile| &mut profile.squares),
         };
-        let profile = |Profile { weights, squared_weights, error_mode, limits }| {
-            (packed(&weights), packed(&squared_weights), error_mode, limits)
-        };
-        Self {
-            name: histogram.name,
-            title: histogram.title,
-            axes: histogram.axes.into_iter().map(axis).collect(),
-            contents_title: histogram.contents_title,
-            entries: histogram.entries,
-            contents: packed(&histogram.contents),
-            squares: packed(&histogram.squares),
-            weights: histogram.weights,
-            squared_weights: histogram.squared_weights,
-            moments: histogram.moments,
-            cross_moments: histogram.cross_moments,
-            profile: histogram.profile.map(profile),
-            options: options_as!(OptionFields, histogram.options),
-        }
+        array.ok_or_else(|| invalid(format!("the histogram does not keep its {name}")))
     }
 }
-
-impl From<HistogramFields<'_>> for Histogram {
-    fn from(fields: HistogramFields) -> Self {
-        let doubles = |packed: Bound<PyBytes>| pod_collect_to_vec(packed.as_bytes());
-        let axis = |(bins, low, high, title, edges, labels, zoom, can_extend)| Axis {
-            title,
-            bins,
-            low,
-            high,
-            edges,
-            labels,
-            zoom,
-            can_extend,
-        };
-        let profile = |(weights, squared_weights, error_mode, limits)| Profile {
-            weights: doubles(weights),
-            squared_weights: doubles(squared_weights),
-            error_mode,
-            limits,
-        };
-        Self {
-            name: fields.name,
-            title: fields.title,
-            axes: fields.axes.into_iter().map(axis).collect(),
-            contents_title: fields.contents_title,
-            entries: fields.entries,
-            contents: doubles(fields.contents),
-            squares: doubles(fields.squares),
-            weights: fields.weights,
-            squared_weights: fields.squared_weights,
-            moments: fields.moments,
-            cross_moments: fields.cross_moments,
-            profile: fields.profile.map(profile),
-            options: options_as!(HistogramOptions, fields.options),
-            buffer: Vec::new(),
-        }
-    }
-}
-
-/// The sum of the histograms at one path in several files.
-#[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct HistogramSum(pub Mutex<Histogram>);
 
 #[pymethods]
-impl HistogramSum {
+impl Histogram {
+    /// From what it was pickled as.
     #[new]
-    fn new(py: Python, file: &File, path: &str) -> PyResult<Self> {
-        waiting(py, || file.0.histogram(path))?.map(Mutex::new).map(Self).or_raise()
+    fn new(pickled: &[u8]) -> PyResult<Self> {
+        let histogram: Core = postcard::from_bytes(pickled).map_err(invalid)?;
+        histogram.validate().or_raise().map(|()| Self(histogram))
     }
 
-    /// Says whether the bins were the same.
-    fn add(&self, py: Python, file: &File, path: &str) -> PyResult<bool> {
-        waiting(py, || file.0.histogram(path).map(|other| lock(&self.0).add(other)))?.or_raise()
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+        Ok((postcard::to_stdvec(&self.0).map_err(invalid)?,))
+    }
+
+    fn __deepcopy__(&self, _memo: Bound<PyAny>) -> Self {
+        self.copy()
+    }
+
+    fn __eq__(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+
+    /// `limits` makes it a profile.
+    #[staticmethod]
+    #[pyo3(signature = (axes, limits = None, is_sparse = false))]
+    fn empty(axes: Vec<Binning>, limits: Option<[f64; 2]>, is_sparse: bool) -> PyResult<Self> {
+        let axes = axes.into_iter().map(Into::into).collect();
+        (if is_sparse { Core::new_sparse(axes) } else { Core::new(axes, limits) })
+            .map(Self)
+            .or_raise()
+    }
+
+    fn copy(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    /// Becomes what `other` is, so that the faces on its axes stay valid.
+    fn assign(this: &Bound<Self>, other: &Bound<Self>) -> PyResult<()> {
+        let other = other.try_borrow()?.0.clone();
+        this.try_borrow_mut()?.0 = other;
+        Ok(())
+    }
+
+    fn axis(this: Py<Self>, idx: usize) -> Axis {
+        Axis { owner: this, idx }
+    }
+
+    #[getter]
+    fn shape(&self) -> Vec<usize> {
+        self.0.axes.iter().map(|axis| axis.size()).collect()
+    }
+
+    #[getter]
+    fn num_cells(&self) -> usize {
+        self.0.num_cells()
+    }
+
+    fn shown(&self) -> Ranges {
+        self.0.shown().into_iter().map(RangeInclusive::into_inner).collect()
+    }
+
+    /// Rounds the contents to the precision of the class that ends in `letter`, from now on too.
+    fn round_to(&mut self, letter: char) -> PyResult<()> {
+        let precision = Precision::of_letter(letter).ok_or_else(|| invalid("no such precision"))?;
+        self.0.precision = precision;
+        self.0.weights.iter_mut().for_each(|sum| *sum = precision.round(*sum));
+        Ok(())
+    }
+
+    /// Entries in the buffer count, and stay there.
+    #[getter]
+    fn entries(&self) -> f64 {
+        self.0.entries + self.0.num_buffered() as f64
+    }
+
+    #[setter]
+    fn set_entries(&mut self, entries: f64) -> PyResult<()> {
+        self.read()?;
+        self.0.entries = entries;
+        Ok(())
+    }
+
+    #[getter]
+    fn keeps_squares(&self) -> bool {
+        self.0.squares.is_some()
+    }
+
+    #[setter]
+    fn set_keeps_squares(&mut self, keeps: bool) -> PyResult<()> {
+        self.read()?;
+        if keeps {
+            self.0.keep_squares()
+        } else {
+            self.0.squares = None
+        }
+        Ok(())
+    }
+
+    #[getter]
+    fn extremes(&self) -> (Option<f64>, Option<f64>) {
+        (self.0.options.minimum, self.0.options.maximum)
+    }
+
+    #[setter]
+    fn set_extremes(&mut self, extremes: (Option<f64>, Option<f64>)) {
+        (self.0.options.minimum, self.0.options.maximum) = extremes;
+    }
+
+    #[getter]
+    fn norm_factor(&self) -> f64 {
+        self.0.options.norm_factor
+    }
+
+    #[setter]
+    fn set_norm_factor(&mut self, factor: f64) {
+        self.0.options.norm_factor = factor;
+    }
+
+    /// One of its truth values, by its name in the core. With a `value`, it is set first.
+    #[pyo3(signature = (name, value = None))]
+    fn flag(&mut self, name: &str, value: Option<bool>) -> bool {
+        let flag = match name {
+            "is_average" => &mut self.0.options.is_average,
+            "is_unweighted" => &mut self.0.options.is_unweighted,
+            _ => &mut self.0.options.counts_flows,
+        };
+        *flag = value.unwrap_or(*flag);
+        *flag
+    }
+
+    /// A profile's way of giving errors, and the limits of its values.
+    #[getter]
+    fn profile(&self) -> Option<(i64, [f64; 2])> {
+        self.0.profile.as_ref().map(|profile| (profile.error_mode as i64, profile.limits))
+    }
+
+    #[setter]
+    fn set_profile(&mut self, settings: (i64, [f64; 2])) {
+        let (error_mode, limits) = settings;
+        if let Some(profile) = &mut self.0.profile {
+            profile.error_mode = ErrorMode::of_code(error_mode);
+            profile.limits = limits;
+        }
+    }
+
+    /// The room in its buffer, and the number of entries that are only there.
+    fn buffer(&self) -> (usize, usize) {
+        (self.0.buffer.as_ref().map_or(0, |buffer| buffer.capacity), self.0.num_buffered())
+    }
+
+    /// Ends any buffer, and starts one with so much room unless that is zero.
+    fn start_buffer(&mut self, capacity: usize) -> PyResult<()> {
+        self.edit()?.buffer = (capacity > 0).then(|| Buffer { capacity, ..Buffer::default() });
+        Ok(())
+    }
+
+    fn flush(&mut self) -> PyResult<()> {
+        self.read().map(drop)
+    }
+
+    /// The values or labels of an entry, and perhaps its weight.
+    fn fill(&mut self, given: &Bound<PyTuple>) -> PyResult<i64> {
+        let count = self.0.num_values();
+        let mut numbers = [1.0; 5];
+        if !(count..=count + 1).contains(&given.len()) || count >= numbers.len() {
+            let values: Vec<f64> = given.extract()?;
+            let (values, weight) = values.split_at(count.min(values.len()));
+            return match weight {
+                [] | [_] => self.0.fill(values, *weight.first().unwrap_or(&1.0)).or_raise(),
+                _ => Err(invalid(format!("it takes {count} values, and a weight"))),
+            };
+        }
+        let mut labels: [Option<String>; 5] = Default::default();
+        for (idx, value) in given.iter().enumerate() {
+            match idx < count && value.is_instance_of::<PyString>() {
+                true => labels[idx] = Some(value.extract()?),
+                false => numbers[idx] = value.extract()?,
+            }
+        }
+        if labels.iter().all(Option::is_none) {
+            return self.0.fill(&numbers[..count], numbers[count]).or_raise();
+        }
+        let coordinate = |idx: usize| {
+            labels[idx].as_deref().map_or(Coordinate::Value(numbers[idx]), Coordinate::Label)
+        };
+        self.0
+            .fill_labelled(&(0..count).map(coordinate).collect::<Vec<_>>(), numbers[count])
+            .or_raise()
+    }
+
+    /// Fills entry by entry from a column for each value, and one of weights.
+    fn fill_columns(&mut self, columns: Vec<Bound<PyBytes>>) -> PyResult<()> {
+        let columns: Vec<Vec<f64>> =
+            columns.iter().map(|own| pod_collect_to_vec(own.as_bytes())).collect();
+        let Some((weights, columns)) = columns.split_last() else { return Ok(()) };
+        if columns.iter().any(|column| column.len() != weights.len()) {
+            return Err(invalid("the arrays differ in length"));
+        }
+        let mut values = vec![0.0; columns.len()];
+        for (idx, &weight) in weights.iter().enumerate() {
+            values.iter_mut().zip(columns).for_each(|(value, column)| *value = column[idx]);
+            self.0.fill(&values, weight).or_raise()?;
+        }
+        Ok(())
+    }
+
+    /// The cell of some bins. A sparse histogram that lacks it gives None, unless it `adds` it.
+    #[pyo3(signature = (bins, adds = false))]
+    fn cell(&mut self, bins: Vec<i64>, adds: bool) -> Option<usize> {
+        let bins = self.nearest_bins(&bins);
+        if adds { Some(self.0.cell_for(&bins)) } else { self.0.cell_of(&bins) }
+    }
+
+    fn bins_of(&mut self, cell: i64) -> PyResult<Vec<usize>> {
+        self.nearest_cell(cell).map(|cell| self.0.bins_of(cell).to_vec())
+    }
+
+    fn content(&mut self, cell: i64) -> PyResult<f64> {
+        self.nearest_cell(cell).map(|cell| self.0.content(cell))
+    }
+
+    fn error(&mut self, cell: i64) -> PyResult<f64> {
+        self.nearest_cell(cell).map(|cell| self.0.error(cell))
+    }
+
+    /// Sets a cell and nothing else. One that it lacks is passed over, as in ROOT.
+    fn set_content(&mut self, cell: i64, content: f64) -> PyResult<()> {
+        if (0..self.edit()?.num_cells() as i64).contains(&cell) {
+            self.0.set_content(cell as usize, content);
+        }
+        Ok(())
+    }
+
+    fn add_content(&mut self, cell: i64, term: f64) -> PyResult<()> {
+        if (0..self.edit()?.num_cells() as i64).contains(&cell) {
+            let Core { profile, weights, precision, .. } = &mut self.0;
+            let sum = &mut profile.as_mut().map_or(weights, |own| &mut own.sums)[cell as usize];
+            *sum = precision.add(*sum, term);
+        }
+        Ok(())
+    }
+
+    fn set_variance(&mut self, cell: i64, variance: f64) -> PyResult<()> {
+        if (0..self.edit()?.num_cells() as i64).contains(&cell) {
+            self.0.set_variance(cell as usize, variance);
+        }
+        Ok(())
+    }
+
+    /// Counts one more entry, and has the statistics come from the cells.
+    fn note_set_by_hand(&mut self) {
+        self.0.entries += 1.0;
+        self.0.kept_statistics.weights = 0.0;
+    }
+
+    /// "contents", "errors", "weights", "squares", or a profile's "sums" and "squared values".
+    fn array<'py>(&mut self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyBytes>> {
+        let cells = 0..self.read()?.num_cells();
+        Ok(match name {
+            "contents" => packed(py, cells.map(|cell| self.0.content(cell))),
+            "errors" => packed(py, cells.map(|cell| self.0.error(cell))),
+            "squares" => PyBytes::new(py, cast_slice(self.0.squares_or_weights())),
+            _ => PyBytes::new(py, cast_slice(self.array_mut(name)?)),
+        })
+    }
+
+    fn item(&mut self, name: &str, cell: i64) -> PyResult<f64> {
+        let cell = self.nearest_cell(cell)?;
+        Ok(if name == "squares" {
+            self.0.squares_or_weights()[cell]
+        } else {
+            self.array_mut(name)?[cell]
+        })
+    }
+
+    /// Overwrites one of the arrays that it keeps, from the cell `first` on.
+    #[pyo3(signature = (name, doubles, first = 0))]
+    fn put(&mut self, name: &str, doubles: &[u8], first: usize) -> PyResult<()> {
+        let precision = if name == "weights" { self.edit()?.precision } else { Precision::Double };
+        let doubles: Vec<f64> = pod_collect_to_vec(doubles);
+        let cells = self.array_mut(name)?.get_mut(first..first.saturating_add(doubles.len()));
+        let cells = cells.ok_or_else(|| invalid("the histogram has fewer bins"))?;
+        cells.iter_mut().zip(doubles).for_each(|(sum, new)| *sum = precision.round(new));
+        Ok(())
+    }
+
+    /// Those that ROOT gives, or with `source` those that are "kept" or "binned".
+    #[pyo3(signature = (source = ""))]
+    fn statistics(&mut self, source: &str) -> PyResult<Sums> {
+        let histogram = self.read()?;
+        let Statistics { weights, squared_weights, moments, products } = match source {
+            "kept" => histogram.kept_statistics.clone(),
+            "binned" => histogram.binned_statistics(),
+            _ => histogram.statistics(),
+        };
+        Ok((weights, squared_weights, moments, products))
+    }
+
+    fn put_statistics(&mut self, sums: Sums) {
+        let (weights, squared_weights, mut moments, products) = sums;
+        moments.resize(self.0.num_values(), [0.0; 2]);
+        self.0.kept_statistics = Statistics { weights, squared_weights, moments, products };
+    }
+
+    fn reset_statistics(&mut self) -> PyResult<()> {
+        self.edit().map(Core::reset_statistics)
+    }
+
+    fn integral(&mut self, ranges: Ranges, by_volume: bool) -> PyResult<(f64, f64)> {
+        Ok(self.read()?.integral(&inclusive(ranges), by_volume))
+    }
+
+    fn extreme_cell(&mut self, sign: f64, limit: f64) -> PyResult<Option<usize>> {
+        Ok(self.read()?.extreme_cell(sign, limit))
+    }
+
+    /// Empties the cells, and unless it `keeps_statistics` those and the entries too.
+    fn clear(&mut self, keeps_statistics: bool) -> PyResult<()> {
+        if keeps_statistics {
+            self.read()?;
+            self.0.clear_cells();
+        } else {
+            self.0.buffer.iter_mut().for_each(|buffer| buffer.values.clear());
+            self.0.clear();
+        }
+        Ok(())
+    }
+
+    fn scale(&mut self, factor: f64, by_volume: bool) -> PyResult<()> {
+        self.edit()?.scale(factor, by_volume).or_raise()
+    }
+
+    fn add(this: &Bound<Self>, other: &Bound<Self>, factor: f64) -> PyResult<()> {
+        let other = Self::operand(other)?;
+        this.try_borrow_mut()?.edit()?.add((&other, factor)).or_raise()
+    }
+
+    /// Becomes the "sum", the "product", the "ratio" or the "efficiency" of two others.
+    fn combine(this: &Bound<Self>, kind: &str, terms: [(Bound<Self>, f64); 2]) -> PyResult<()> {
+        let [(one, c1), (other, c2)] = terms;
+        let terms = [(&Self::operand(&one)?, c1), (&Self::operand(&other)?, c2)];
+        let mut own = this.try_borrow_mut()?;
+        let combined = match kind {
+            "sum" => own.edit()?.set_to_sum(terms),
+            "product" => own.edit()?.set_to_product(terms),
+            _ => own.edit()?.set_to_ratio(terms, kind == "efficiency"),
+        };
+        combined.or_raise()
+    }
+
+    /// None keeps an axis as it is.
+    fn rebin(&mut self, axes: Vec<Option<Binning>>) -> PyResult<()> {
+        let histogram = self.edit()?;
+        let new_axis = |(old, new): (&skirret_histogram::Axis, Option<Binning>)| match new {
+            Some(binning) => old.with_bins_of(binning.into()),
+            None => skirret_histogram::Axis { range: None, ..old.clone() },
+        };
+        let axes = histogram.axes.iter().zip(axes).map(new_axis).collect();
+        histogram.rebin(axes).or_raise()
+    }
+
+    fn crop(&mut self, ranges: Ranges) -> PyResult<()> {
+        self.edit()?.crop(&inclusive(ranges)).or_raise()
+    }
+
+    /// Gives it other axes. As in ROOT, the cells keep their numbers, and not their places.
+    fn reshape(&mut self, axes: Vec<Binning>) -> PyResult<()> {
+        self.edit()?.reshape(axes.into_iter().map(Into::into).collect()).or_raise()
+    }
+
+    #[pyo3(signature = (kept, ranges, crops, is_sparse = false))]
+    fn project(
+        &mut self,
+        kept: Vec<usize>,
+        ranges: Ranges,
+        crops: bool,
+        is_sparse: bool,
+    ) -> PyResult<Self> {
+        self.read()?.project(&kept, &inclusive(ranges), crops, is_sparse).map(Self).or_raise()
+    }
+
+    fn project_to_profile(
+        &mut self,
+        kept: Vec<usize>,
+        averaged: usize,
+        ranges: Ranges,
+        crops: bool,
+    ) -> PyResult<Self> {
+        self.read()?
+            .project_to_profile(&kept, averaged, &inclusive(ranges), crops)
+            .map(Self)
+            .or_raise()
     }
 }

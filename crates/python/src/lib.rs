@@ -2,6 +2,7 @@
 
 mod access;
 mod arrays;
+mod axis;
 mod bulk;
 mod curves;
 mod dataset;
@@ -12,6 +13,7 @@ mod graph;
 mod histogram;
 mod host;
 mod incoming;
+mod instance;
 mod monitor;
 mod native;
 mod object_file;
@@ -60,6 +62,7 @@ mod _core {
         arrays::Arrays,
         arrays::Reader,
         available_threads,
+        axis::Axis,
         bulk::Bulk,
         dataset::{Dataset, Indexed},
         distributed::Coordinator,
@@ -68,9 +71,12 @@ mod _core {
         floor,
         graph::Graph,
         graph::Verdict,
-        histogram::HistogramSum,
+        histogram::Histogram,
+        instance::Opaque,
+        instance::merged,
         object_file::relabelled,
         object_file::survey_object,
+        output::Merger,
         output::Output,
         output::can_copy,
         output::spell_compression,
@@ -82,6 +88,10 @@ mod _core {
         server::work_for_server,
         site::simulate,
         site::toml_entries,
+        special::efficiency_limit,
+        special::gamma_quantile,
+        special::normal_quantile,
+        special::upper_gamma,
         storage::check_interruption,
         table::Table,
         types::Type,

@@ -1,19 +1,19 @@
 //! Files that are being written.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use skirret_column::{Field, Type};
 use skirret_write::{Compression, Format, Mode, Recoding, TableCopy};
 
 use crate::access::Access;
 use crate::errors::{OrRaise, invalid, lock};
 use crate::file::File;
-use crate::histogram::{HistogramFields, HistogramSum};
-use crate::incoming;
 use crate::monitor::{monitored, waiting};
+use crate::{incoming, instance};
 
 /// The attributes of Python's `Storage`.
 #[derive(FromPyObject)]
@@ -136,9 +136,35 @@ impl Output {
         })
     }
 
-    fn add_histogram(&self, py: Python, path: &str, fields: HistogramFields) -> PyResult<()> {
-        let histogram = fields.into();
-        py.detach(|| self.with(|output| output.add_histogram(path, &histogram)))
+    fn add_object(&self, py: Python, path: &str, members: &Bound<PyDict>) -> PyResult<usize> {
+        let object = instance::from_python(members)?;
+        py.detach(|| self.with(|output| output.add_object(path, object)))
+    }
+
+    fn object<'py>(&self, py: Python<'py>, path: &str, cycle: u16) -> PyResult<Bound<'py, PyDict>> {
+        instance::to_python(py, py.detach(|| self.with(|output| output.object(path, cycle)))?)
+    }
+
+    fn set_compression(&self, py: Python, compression: &str) -> PyResult<()> {
+        let compression = parse_compression(compression)?;
+        py.detach(|| {
+            self.with(|output| {
+                output.set_compression(compression);
+                Ok(())
+            })
+        })
+    }
+
+    fn redirect(&self, py: Python, name: &str) {
+        py.detach(|| lock(&self.0).iter_mut().for_each(|output| output.redirect(name)));
+    }
+
+    fn has_changed(&self, py: Python) -> PyResult<bool> {
+        py.detach(|| self.with(|output| Ok(output.has_changed())))
+    }
+
+    fn save(&self, py: Python) -> PyResult<()> {
+        py.detach(|| self.with(skirret_write::Output::save))
     }
 
     fn add_validity_bits(
@@ -207,14 +233,6 @@ impl Output {
         })
     }
 
-    fn add_sum(&self, py: Python, path: &str, sum: &HistogramSum) -> PyResult<()> {
-        py.detach(|| {
-            let mut sum = lock(&sum.0);
-            sum.flush();
-            self.with(|output| output.add_histogram(path, &sum))
-        })
-    }
-
     fn arrange(&self, py: Python, paths: Vec<String>) -> PyResult<()> {
         py.detach(|| {
             self.with(|output| {
@@ -234,5 +252,30 @@ impl Output {
 
     fn discard(&self, py: Python) {
         py.detach(|| drop(lock(&self.0).take()));
+    }
+}
+
+/// The sums of the objects that several files have at the same paths.
+#[pyclass(frozen, module = "skirret._core")]
+#[derive(Default)]
+pub(crate) struct Merger(Mutex<skirret_write::Merger>);
+
+#[pymethods]
+impl Merger {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn add(&self, py: Python, file: &File, paths: Vec<String>, threads: usize) -> PyResult<()> {
+        waiting(py, || lock(&self.0).add(&file.0, paths, threads))?.or_raise()
+    }
+
+    fn failures(&self) -> HashMap<String, String> {
+        lock(&self.0).failures()
+    }
+
+    fn write(&self, py: Python, path: &str, output: &Output) -> PyResult<()> {
+        py.detach(|| output.with(|output| lock(&self.0).write(path, output)))
     }
 }

@@ -12,7 +12,7 @@ use skirret_frame::{Counts, Partial, Value, merged};
 
 use crate::arrays::Arrays;
 use crate::errors::{OrRaise, invalid, lock, parsed};
-use crate::histogram::HistogramFields;
+use crate::histogram::Histogram;
 use crate::host::Host;
 
 /// A plan, and what has been compiled for it.
@@ -119,6 +119,6 @@ pub(crate) fn to_python(py: Python<'_>, value: Value) -> PyResult<Bound<'_, PyAn
             Ok(dict.into_any())
         }
         Value::Array(array) => Arrays::of(vec![array]).into_bound_py_any(py),
-        Value::Histogram(histogram) => HistogramFields::new(py, *histogram).into_bound_py_any(py),
+        Value::Histogram(histogram) => Histogram(*histogram).into_bound_py_any(py),
     }
 }

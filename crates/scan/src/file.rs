@@ -6,7 +6,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use skirret_cache::{Chunks, Fetcher, Form, Identity, RemoteFile, TableFingerprint};
 use skirret_column::did_you_mean;
-use skirret_format::{Container, Curve, Entry, ErrorKind, Fetch, Histogram, StoredTable};
+use skirret_format::{Container, Curve, Entry, ErrorKind, Fetch, Instance, StoredTable};
+use skirret_histogram::Histogram;
 use skirret_store::{LocalFile, Source, is_url, without_secrets};
 
 use crate::{Error, Result, Table};
@@ -257,15 +258,28 @@ impl File {
         table.map_err(|cause| self.blame(cause))
     }
 
-    pub fn histogram(&self, name: &str) -> Result<Histogram> {
+    /// An object that is neither a table nor a directory.
+    pub fn instance(&self, name: &str) -> Result<Instance> {
         match self.entry(name)? {
-            entry if !entry.is_histogram() => {
-                Err(self.wrong_class(entry, "a table, a histogram or a directory"))
+            entry if entry.is_table() || entry.is_directory() => {
+                Err(self.wrong_class(entry, "an object that can be read whole"))
             }
             entry => {
-                self.container.histogram(&*self.origin, &entry).map_err(|cause| self.blame(cause))
+                self.container.instance(&*self.origin, &entry).map_err(|cause| self.blame(cause))
             }
         }
+    }
+
+    /// The numbers of a histogram, without its names and styles. None for any other object.
+    pub fn histogram(&self, name: &str) -> Result<Option<Histogram>> {
+        let entry = Some(self.entry(name)?).filter(Entry::is_histogram);
+        let read = entry.map(|entry| self.container.histogram(&*self.origin, &entry));
+        read.transpose().map_err(|cause| self.blame(cause))
+    }
+
+    /// The classes that a class derives from, as far as the file says.
+    pub fn bases_of(&self, class: &str) -> Result<Vec<String>> {
+        self.container.bases_of(&*self.origin, class).map_err(|cause| self.blame(cause))
     }
 
     pub fn curve(&self, name: &str) -> Result<Curve> {

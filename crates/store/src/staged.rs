@@ -70,21 +70,52 @@ impl StagedFile {
         self.staged.write_all_at(bytes, offset - self.start)
     }
 
+    /// Has a whole file go to another name in the same folder.
+    pub fn redirect(&mut self, name: &str) {
+        self.destination.set_file_name(name);
+    }
+
+    /// Reads what has been staged, or what the file had before that.
+    pub fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        match (offset.checked_sub(self.start), &self.intent) {
+            (None, Intent::Extend(file, _)) => file.read_exact_at(out, offset),
+            (staged_offset, _) => self.staged.read_exact_at(out, staged_offset.unwrap_or(0)),
+        }
+    }
+
+    /// Commits what has been staged, and goes on to stage what follows the first `end` bytes.
+    pub fn commit_and_extend(&mut self, patches: &[Patch], end: u64) -> io::Result<()> {
+        let file = match &self.intent {
+            Intent::Extend(file, _) => file.try_clone()?,
+            _ => self.staged.try_clone()?,
+        };
+        let mut next = Self::stage(&self.destination, end, Intent::Create)?;
+        self.commit(patches)?;
+        let as_committed = file.metadata()?;
+        next.intent = Intent::Extend(file, as_committed);
+        *self = next;
+        Ok(())
+    }
+
     /// Puts the bytes in place, and then the patches, one by one. A file that is extended must be
     /// valid after each of them.
-    pub fn commit(self, patches: &[Patch]) -> io::Result<()> {
+    pub fn commit(&mut self, patches: &[Patch]) -> io::Result<()> {
         let (staged, earlier): (Vec<_>, Vec<_>) =
             patches.iter().cloned().partition(|(offset, _)| *offset >= self.start);
         staged.iter().try_for_each(|(offset, bytes)| self.write_at(*offset, bytes))?;
         if let Intent::Extend(file, as_read) = &self.intent {
-            return self.append_to(file, as_read, &earlier);
+            // Not every file system has locks. The check of its version is then all that there is.
+            let _ = file.lock();
+            let appended = self.append_to(file, as_read, &earlier);
+            let _ = file.unlock();
+            return appended;
         }
         if let Ok(replaced) = fs::metadata(&self.destination) {
             // Not every file system keeps permissions.
             let _ = self.staged.set_permissions(replaced.permissions());
         }
         self.staged.sync_data()?;
-        let staged_path = match self.staged_path {
+        let staged_path = match self.staged_path.take() {
             Some(path) => path,
             None => {
                 let directory = self.destination.parent().ok_or(io::ErrorKind::IsADirectory)?;
@@ -100,8 +131,6 @@ impl StagedFile {
     }
 
     fn append_to(&self, file: &File, as_read: &Metadata, patches: &[Patch]) -> io::Result<()> {
-        // Not every file system has locks. The check below is then all that there is.
-        let _ = file.lock();
         let version = |of: &Metadata| (of.ino(), of.len(), of.mtime(), of.mtime_nsec());
         if version(&fs::metadata(&self.destination)?) != version(as_read) {
             return Err(io::Error::other("something else changed the file meanwhile"));

@@ -104,12 +104,11 @@ fn in_file(sample: &Sample, format: Format, storage: Storage) -> Result<Option<M
     let (written, write_seconds) = timed(|| {
         writer.extend(&mut container, &arrays).and_then(|()| writer.finish(&mut container))
     });
-    let (memory, patches) =
-        written.and_then(|()| container.finish(Compression::NONE)).map_err(blame)?;
+    let patches = written.and_then(|()| container.seal(Compression::NONE)).map_err(blame)?;
+    let memory = container.sink();
     patches.iter().for_each(|(offset, bytes)| _ = memory.put(*offset, bytes));
 
-    let table =
-        Arc::new(File::from_source(NAME.into(), Box::new(memory.0.into_inner()))?.table(NAME)?);
+    let table = Arc::new(File::from_source(NAME.into(), Box::new(memory.0.take()))?.table(NAME)?);
     let column_idx = table.column_idx(NAME)?;
     let (own_bytes, bytes_of_ends) = table.stored_bytes(table.layout(column_idx)?)?;
     let read_seconds = quickest(|| {

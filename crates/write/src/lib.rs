@@ -1,17 +1,19 @@
 //! Writes ROOT files, which appear or change only when they are complete.
 //!
-//! An [`Output`] takes arrays and histograms. What comes from another file is copied as it is
+//! An [`Output`] takes arrays and objects. What comes from another file is copied as it is
 //! stored where that is possible, and otherwise decoded and written anew by a [`Rewriter`].
 
 mod backlog;
 mod carry;
 mod error;
+mod merger;
 mod output;
 mod plan;
 mod rewriter;
 
 pub use carry::{TableCopy, can_copy, holds_tree};
 pub use error::{Error, Result};
+pub use merger::Merger;
 pub use output::{Mode, Output};
 pub use plan::{Origin, Wanted};
 pub use rewriter::Rewriter;

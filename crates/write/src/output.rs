@@ -6,7 +6,7 @@ use std::{fs, io};
 use skirret_codec::Compression;
 use skirret_column::{Array, Field};
 use skirret_format::{
-    ContainerWriter, ErrorKind, Format, Histogram, Sink, Storage, StoredTable, TableWriter,
+    ContainerWriter, ErrorKind, Fetch, Format, Instance, Sink, Storage, StoredTable, TableWriter,
     ValidityBits,
 };
 use skirret_scan::File;
@@ -30,7 +30,18 @@ impl Sink for Staged {
     }
 }
 
-/// Nothing of it shows until [`Self::commit`]. Dropping it leaves any earlier file as it was.
+impl Fetch for Staged {
+    /// Only the keys that have been written lead here, so nothing lies beyond its end.
+    fn size(&self) -> u64 {
+        u64::MAX
+    }
+
+    fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        self.0.read_at(offset, out)
+    }
+}
+
+/// Nothing of it shows until [`Self::save`] or [`Self::commit`]. Dropping it leaves any earlier file as it was.
 pub struct Output {
     pub(crate) name: String,
     /// The one that the file is in.
@@ -130,10 +141,26 @@ impl Output {
         Err(self.invalid(format!("{path:?} cannot be the path of an object: {problem}")))
     }
 
-    pub fn add_histogram(&mut self, path: &str, histogram: &Histogram) -> Result<()> {
+    /// Gives the number of bytes that it takes.
+    pub fn add_object(&mut self, path: &str, object: Instance) -> Result<usize> {
         self.prepare(path)?;
-        let written = histogram.write(&mut self.container, path, self.compression);
-        self.note(written.map_err(|cause| cause.within(format_args!("histogram \"{path}\""))))
+        let written = object.write(&mut self.container, path, self.compression);
+        self.note(written.map_err(|cause| cause.within(format_args!("\"{path}\""))))
+    }
+
+    /// Reads one cycle of an object, whether the file had it or it has been added.
+    pub fn object(&mut self, path: &str, cycle: u16) -> Result<Instance> {
+        let read = self.container.instance(path, cycle);
+        let found = read.map_err(|cause| Error::Format {
+            file: self.name.clone(),
+            cause: cause.within(format_args!("\"{path}\"")),
+        })?;
+        found.ok_or_else(|| self.invalid(format!("it has no \"{path};{cycle}\"")))
+    }
+
+    /// Sets the compression of the objects to come.
+    pub fn set_compression(&mut self, compression: Compression) {
+        self.compression = compression;
     }
 
     /// Says which values count in the tree at `path`, which holds variations.
@@ -187,21 +214,46 @@ impl Output {
         self.is_spoiled = true;
     }
 
+    /// Puts the file in place as it is, without its open tables, and goes on adding to it.
+    pub fn save(&mut self) -> Result<()> {
+        self.publish(|staged, patches, end| staged.commit_and_extend(patches, end))
+    }
+
     /// Finishes the open tables, and puts the file in place.
     pub fn commit(mut self) -> Result<()> {
+        while let Some((path, _)) = self.open_tables.first().filter(|_| !self.is_spoiled) {
+            self.finish_table(&path.clone())?;
+        }
+        self.publish(|staged, patches, _| staged.commit(patches))
+    }
+
+    /// Has a file that is not yet in place go to another name in the same folder.
+    pub fn redirect(&mut self, name: &str) {
+        self.container.sink().0.redirect(name);
+    }
+
+    /// Whether it has anything that the file in place lacks.
+    pub fn has_changed(&self) -> bool {
+        self.container.has_changed()
+    }
+
+    fn publish(
+        &mut self,
+        commit: impl FnOnce(&mut StagedFile, &[(u64, Vec<u8>)], u64) -> io::Result<()>,
+    ) -> Result<()> {
         if self.is_spoiled {
             return Err(self.invalid("it was not written, because of an earlier error"));
         }
-        while let Some((path, _)) = self.open_tables.first() {
-            self.finish_table(&path.clone())?;
+        if !self.has_changed() {
+            return Ok(());
         }
-        let file = self.name;
-        match self.container.finish(self.compression) {
-            Ok((Staged(staged), patches)) => {
-                staged.commit(&patches).map_err(|cause| Error::Io { file, cause })
-            }
-            Err(cause) => Err(Error::Format { file, cause }),
-        }
+        self.is_spoiled = true;
+        let sealed = self.container.seal(self.compression);
+        let patches = self.note(sealed)?;
+        let end = self.container.end();
+        commit(&mut self.container.sink().0, &patches, end).map_err(|cause| self.failed(cause))?;
+        self.is_spoiled = false;
+        Ok(())
     }
 
     pub(crate) fn failed(&self, cause: io::Error) -> Error {

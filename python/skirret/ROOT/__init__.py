@@ -6,6 +6,8 @@ from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 from typing import Any as _Any
 
+from skirret._classes import directory as _directory
+from skirret._classes import messages as _messages
 from skirret._frame import RDataFrame
 from skirret._frame import logging as _logging
 from skirret._frame.chain import Chain as TChain
@@ -19,36 +21,31 @@ from skirret._settings import (
     IsImplicitMTEnabled,
 )
 from skirret._write.snapshot import EAlgorithm as _EAlgorithm
-from skirret.ROOT import RDF, _declared, _missing, std
-from skirret.ROOT._file import TFile, TObject
-from skirret.ROOT._histograms import TH1, TH1D, TH2D, TH3D
+from skirret.ROOT import RDF, _declared, _missing, _names, std
+from skirret.ROOT._interpreter import VERSION as _VERSION
 from skirret.ROOT._interpreter import gInterpreter, gROOT, gSystem
+from skirret.ROOT._preamble import EnableThreadSafety, PyConfig, SetOwnership
 
 __all__ = [
     "RDF",
     "ROOT",
-    "TH1",
-    "TH1D",
-    "TH1F",
-    "TH2D",
-    "TH2F",
-    "TH3D",
-    "TH3F",
     "Detail",
     "DisableImplicitMT",
     "ELogLevel",
     "EnableImplicitMT",
+    "EnableThreadSafety",
     "Experimental",
     "GetThreadPoolSize",
     "IsImplicitMTEnabled",
     "Numba",
+    "PyConfig",
     "RCompressionSetting",
     "RDataFrame",
     "RLogScopedVerbosity",
+    "SetOwnership",
     "TChain",
-    "TFile",
     "TMath",
-    "TObject",
+    "gDirectory",
     "gInterpreter",
     "gROOT",
     "gSystem",
@@ -58,7 +55,10 @@ __all__ = [
     "kZSTD",
     "nullptr",
     "std",
+    "vector",
 ]
+__all__ += _names.ALL
+__version__ = _VERSION
 
 # PyROOT's module holds C++'s `namespace ROOT` under the same name.
 ROOT = _sys.modules[__name__]
@@ -107,7 +107,8 @@ class Numba(_Named):
 
 
 nullptr = None
-TH1F, TH2F, TH3F = TH1D, TH2D, TH3D
+gDirectory = _directory.CurrentDirectory()
+vector = std.vector
 
 # As scripts from before ROOT 6.36 spell them.
 kZLIB, kLZMA = _EAlgorithm.kZLIB, _EAlgorithm.kLZMA
@@ -115,6 +116,21 @@ kLZ4, kZSTD = _EAlgorithm.kLZ4, _EAlgorithm.kZSTD
 
 
 class _Module(_ModuleType):
+    @property
+    def gFile(self) -> object:
+        return _directory.current_file()
+
+    @property
+    def gErrorIgnoreLevel(self) -> int:
+        return _messages.ignore_level
+
+    @gErrorIgnoreLevel.setter
+    def gErrorIgnoreLevel(self, level: int) -> None:
+        _messages.ignore_level = int(level)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *__all__})
+
     def __setattr__(self, name: str, value: object) -> None:
         if not _declared.assign(name, value):
             super().__setattr__(name, value)
@@ -124,6 +140,13 @@ class _Module(_ModuleType):
         return _import_module, (__name__,)
 
 
+def _find(name: str) -> _Any:
+    if name not in _names.ALL:
+        return _declared.find(name)
+    found = globals()[name] = _names.find(name)
+    return found
+
+
 ROOT.__class__ = _Module
-__getattr__ = _missing.explain_in("ROOT", __all__, _declared.find)
+__getattr__ = _missing.explain_in("ROOT", __all__, _find)
 _sys.meta_path.insert(0, _declared.CppyyFinder)

@@ -15,7 +15,7 @@ from skirret._frame.host import current_interpreter
 _ROOTS = re.compile("|".join(ROOTS_NAMES.values()))
 # Those that are inside C++'s `namespace ROOT`.
 _IN_NAMESPACE = re.compile(r"Math|VecOps|RVec[A-Z]*")
-_OF_PYTHON = ("addressof", "SetOwnership")
+_OF_PYTHON = ("addressof",)
 
 
 def _is_declared(name: str) -> bool:

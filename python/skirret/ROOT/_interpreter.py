@@ -1,14 +1,24 @@
-"""`gInterpreter`, `gSystem` and `gROOT`, as far as scripts use them to bring in their C++."""
+"""`gInterpreter`, `gSystem` and `gROOT`, through which scripts bring in their C++."""
 
 from __future__ import annotations
 
 import os
 import re
 import shlex
+import sys
 from pathlib import Path
+from typing import Any
 
+from skirret._classes import directory
+from skirret._classes.base import TClass
+from skirret._classes.directory import TDirectory
+from skirret._classes.lists import TList
 from skirret._errors import ArgumentTypeError, Error, MissingFileError, require_text
+from skirret._frame.host import current_interpreter
 from skirret._public import Named
+from skirret.ROOT._system import FileSystem
+
+VERSION = "6.40.00"
 
 _Name = str | os.PathLike[str]
 
@@ -102,7 +112,7 @@ class gInterpreter(_Global):
     LoadFile = staticmethod(_load)
 
 
-class gSystem(_Global):
+class gSystem(_Global, FileSystem):
     AddIncludePath = staticmethod(_add_include_paths)
     Load = staticmethod(_load)
 
@@ -115,10 +125,78 @@ class gSystem(_Global):
         return 1
 
 
-class gROOT(_Global):
-    @staticmethod
-    def SetBatch(is_batch: bool = True) -> None:
-        """No window ever opens, and nothing here would open one."""
+class TROOT(TDirectory):
+    """`gROOT`: the directory in memory, and the way to the open files and to C++."""
 
+    _is_batch = True
+
+    def SetBatch(self, batch: bool = True) -> None:
+        """`IsBatch` then says so. No window opens either way."""
+        self._is_batch = bool(batch)
+
+    def IsBatch(self) -> bool:
+        return self._is_batch
+
+    def GetVersion(self) -> str:
+        """That of the ROOT whose answers we give."""
+        return VERSION
+
+    def GetVersionInt(self) -> int:
+        return int(VERSION.replace(".", ""))
+
+    def GetVersionCode(self) -> int:
+        major, minor, patch = map(int, VERSION.split("."))
+        return major << 16 | minor << 8 | patch
+
+    def GetListOfFiles(self) -> TList:
+        return TList._of(directory.open_files.values())
+
+    def GetFile(self, name: str | None = None) -> Any:
+        return self.GetListOfFiles().FindObject(name) if name else directory.current_file()
+
+    def CloseFiles(self) -> None:
+        for file in self.GetListOfFiles():
+            file.Close()
+
+    def FindObject(self, name: str) -> Any:
+        """An open file, or an object in memory or in the current directory."""
+        found = self.GetListOfFiles().FindObject(name) or super().FindObject(name)
+        return (
+            directory.current().Get(name)
+            if found is None and directory.current() is not self
+            else found
+        )
+
+    def FindObjectAny(self, name: str) -> Any:
+        found = self.FindObject(name)
+        return (
+            directory.current().FindObjectAny(name)
+            if found is None and directory.current() is not self
+            else found
+        )
+
+    def Reset(self, option: str = "") -> None:
+        """In ROOT it forgets what macros have declared, of which a script starts with none."""
+        if current_interpreter():
+            raise Error("gROOT.Reset cannot take back what has been declared")
+
+    GetClass = staticmethod(TClass.GetClass)
     ProcessLine = staticmethod(_process_line)
     LoadMacro = staticmethod(_load)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or (found := self.Get(name)) is None:
+            raise self._lack_of(name)
+        return found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (sys.modules["skirret.ROOT"], "gROOT")
+
+    def _get(self, name: str) -> Any:
+        return super().FindObject(name)
+
+    def _has(self, name: str) -> bool:
+        return self._get(name) is not None
+
+
+gROOT = directory.memory = TROOT("PyROOT", "The ROOT of EVERYTHING")

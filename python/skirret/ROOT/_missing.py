@@ -23,8 +23,13 @@ def explain_in(
     def explain(name: str) -> Any:
         if (found := find(name)) is not None:
             return found
+        from difflib import get_close_matches
+
         advice = [advice for advice, names in _ALTERNATIVES.items() if name in names.split()]
-        fallback = f"it has {', '.join(present)}"
+        near = get_close_matches(name, present, 3)
+        fallback = (
+            f"it has {', '.join(present if len(present) < 40 else near or ['those of dir(ROOT)'])}"
+        )
         raise MissingNameError(f"Skirret has no {namespace}.{name}; {next(iter(advice), fallback)}")
 
     return explain

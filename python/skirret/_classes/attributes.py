@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from array import array
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -23,9 +24,7 @@ def _colour(value: Any) -> int:
 
 def _single(value: Any) -> float:
     """Rounded as ROOT keeps it."""
-    from array import array
-
-    return array("f", [value])[0]
+    return float(array("f", [value])[0])
 
 
 def text(value: Any) -> str:
@@ -44,6 +43,18 @@ def accessors(
         self._members[member] = convert(value)
 
     set.__defaults__ = default or None
+    return get, set
+
+
+def switch(bit: int) -> tuple[Callable[..., bool], Callable[..., None]]:
+    """The getter and the setter of one of an object's bits."""
+
+    def get(self: TObject) -> bool:
+        return self.TestBit(bit)
+
+    def set(self: TObject, on: bool = True) -> None:
+        self.SetBit(bit, on)
+
     return get, set
 
 

@@ -40,7 +40,7 @@ class TObject(WithoutFields):
             for base in reversed(cls.__mro__)
             for member, value in vars(base).get("_defaults", {}).items()
         }
-        if name != "":
+        if name != "" and cls.__module__.startswith("skirret."):
             cls._class_name = name or cls.__name__
             classes[cls._class_name] = cls
 
@@ -149,8 +149,9 @@ class TObject(WithoutFields):
     def _leave_directory(self) -> None:
         """Only an object that a directory can own has anything to do."""
 
-    def _store(self, output: _core.Output, path: str) -> None:
-        output.add_object(path, self._stored())
+    def _store(self, output: _core.Output, path: str) -> int | None:
+        """Adds it to a file, and gives the number of bytes if it knows that."""
+        return output.add_object(path, self._stored())
 
     def _stored(self) -> Members:
         """What the core writes."""
@@ -169,7 +170,7 @@ classes["TObject"] = TObject
 class TNamed(TObject):
     def __init__(self, name: str | TNamed = "", title: str = "") -> None:
         if isinstance(name, TNamed):
-            name, title = name.GetName(), name.GetTitle()
+            title, name = name.GetTitle(), name.GetName()
         self._name, self._title = require_text(name, "a name"), require_text(title, "a title")
 
     def SetName(self, name: str) -> None:
@@ -228,9 +229,9 @@ def restored(members: Members) -> Any:
         import_classes()
     kind = None if "opaque" in members else classes.get(members["class"])
     if kind is None:
-        from skirret._classes.foreign import class_for
+        from skirret._classes.foreign import Foreign
 
-        kind = class_for(members)
+        kind = Foreign
     made = kind.__new__(kind)
     made._restore(members)
     return made

@@ -1,7 +1,7 @@
 """Directories in memory, the current one, and the objects that they own.
 
 As in ROOT, a new histogram or tree joins the current directory. A file keeps its objects alive,
-finds them by name before its keys, and writes them all on `Write()`. No object keeps its file alive.
+finds them by name before its keys, and writes them on `Write()`. No object keeps its file alive.
 """
 
 from __future__ import annotations
@@ -367,6 +367,12 @@ def current() -> TDirectory:
     return memory if directory is None else directory
 
 
+def current_file() -> TDirectory | None:
+    """ROOT's `gFile`."""
+    top = current()._top
+    return None if top is memory else top
+
+
 def enter(directory: TDirectory | None) -> None:
     is_usable = directory is not None and (
         directory._top is memory or id(directory._top) in open_files
@@ -375,8 +381,9 @@ def enter(directory: TDirectory | None) -> None:
 
 
 def find_anywhere(name: str) -> Any:
-    """The object of that name in memory or in the current directory, as ROOT's `gROOT` finds it."""
-    found = memory._held.find(name)
+    """The object of that name that any directory has in memory, or else the current one has stored."""
+    homes = (current(), memory, *reversed(list(open_files.values())))
+    found = next((each for home in homes if (each := home._held.find(name)) is not None), None)
     return current().Get(name) if found is None else found
 
 

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from skirret._cli import cache
+from skirret._cli import cache, merge
 from skirret._cli.codecs import codecs
 from skirret._cli.convert import convert
 from skirret._cli.hist import hist
@@ -27,6 +27,7 @@ def commands() -> typer.Typer:
     app.command()(ls)
     app.command()(hist)
     app.command()(convert)
+    app.command(context_settings=merge.SETTINGS)(merge.merge)
     app.command()(codecs)
     app.command()(serve)
     app.command()(plan)

@@ -17,7 +17,7 @@ from skirret._remote.access import Access
 from skirret._settings import set_threads
 from skirret._write import convert as conversion
 from skirret._write import storage
-from skirret._write.destination import failing_to, target_of
+from skirret._write.destination import Target, failing_to, target_of
 from skirret._write.inputs import inputs_at
 from skirret._write.tables import Choices
 
@@ -91,6 +91,12 @@ def convert(
         outcome = conversion.convert(
             inputs, output, choices, force, lambda done: bar.update(None, done)
         )
+    print_outcome(outcome, output, files[-1], as_json)
+
+
+def print_outcome(
+    outcome: conversion.Outcome, output: Target, given_name: str, as_json: bool
+) -> None:
     before = outcome.input_bytes
     with failing_to("find it again", output):
         after = (
@@ -117,4 +123,4 @@ def convert(
         ]
     )
     others = f", with {len(outcome.objects):,} other objects" if outcome.objects else ""
-    print(f"{printable(files[-1])}: {size_label(after)} from {size_label(before)}{others}")
+    print(f"{printable(given_name)}: {size_label(after)} from {size_label(before)}{others}")

@@ -12,14 +12,14 @@ from skirret._write.destination import Target, failing_to, refuse_overwriting
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 
 
-def check(path: Target, inputs: list[_files.Location], force: bool) -> None:
+def check(path: Target, inputs: list[_files.Location], force: bool, flag: str = "--force") -> None:
     """Fail before a long run, rather than after it."""
     refuse_overwriting(path, inputs)
     if isinstance(path, Path) and not path.parent.is_dir():
         raise Error(f"{path}: the directory does not exist")
     if isinstance(path, Path) and path.is_dir():
-        raise Error(f"{path}: this is a directory; the last argument names the file to write")
+        raise Error(f"{path}: this is a directory, and no file to write")
     with failing_to("write it", path):
         is_in_the_way = not force and path.exists()
     if is_in_the_way:
-        raise Error(f"{path}: the file exists; --force replaces it")
+        raise Error(f"{path}: the file exists; {flag} replaces it")

@@ -17,7 +17,7 @@ from skirret._cli.output import AsJson, Threads, print_json
 from skirret._errors import Error, require_package
 from skirret._frame import RDataFrame
 from skirret._frame.report import Report
-from skirret._histogram import Histogram1D
+from skirret._histogram import TH1D
 from skirret._remote.access import Access
 from skirret._settings import set_threads
 from skirret._write.file import OutputFile
@@ -97,8 +97,8 @@ def _connected(address: str) -> Any:
         raise Error(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-def _saver(path: Path, force: bool) -> Callable[[Histogram1D], None]:
-    def save_as_root(histogram: Histogram1D) -> None:
+def _saver(path: Path, force: bool) -> Callable[[TH1D], None]:
+    def save_as_root(histogram: TH1D) -> None:
         with OutputFile(path, "replace" if force else "refuse") as file:
             file[_SAVED_NAME] = histogram
 
@@ -128,7 +128,7 @@ def _parse_bins(text: str) -> tuple[int, float, float]:
     raise Error(f"--bins takes N or N,LO,HI with LO below HI, such as 50,0,200; not {text!r}")
 
 
-def _as_json(histogram: Histogram1D, report: Report) -> dict[str, Any]:
+def _as_json(histogram: TH1D, report: Report) -> dict[str, Any]:
     bins = range(1, histogram.GetNbinsX() + 1)
     return {
         "edges": histogram.GetXaxis()._edges(),
@@ -145,7 +145,7 @@ def _as_json(histogram: Histogram1D, report: Report) -> dict[str, Any]:
     }
 
 
-def _print_bars(histogram: Histogram1D) -> None:
+def _print_bars(histogram: TH1D) -> None:
     edges = _edge_labels(histogram.GetXaxis()._edges())
     contents = [histogram.GetBinContent(bin) for bin in range(1, len(edges))]
     counts = [_count_label(content) for content in contents]

@@ -14,7 +14,6 @@ from skirret._cpp.names import DETAIL
 from skirret._errors import ArgumentTypeError
 from skirret._frame.result import Result
 from skirret._frame.vector import Vector
-from skirret._histogram import Histogram
 
 # By the letters of `struct`.
 _ITEMS = {
@@ -96,18 +95,14 @@ def argument_of(value: Any) -> Argument:
 
 
 def _of_ours(value: object) -> Argument | None:
-    from skirret._cpp import histograms, interpreter, requests, stored
+    from skirret._cpp import interpreter, links, requests, states
     from skirret._frame import RDataFrame
-    from skirret._histogram.graph import Graph
 
-    if isinstance(value, Histogram):
-        pointers = [f"{{}}.template as<TH{value.GetDimension()}{letter}>()" for letter in "DF"]
-        forms = tuple(form for each in pointers for form in (each, f"*{each}"))
-        content = histograms.links_of(interpreter.current).linked(value)
-        return Argument(Kind(read(f"{DETAIL}LinkedHistogram"), forms), content)
-    if isinstance(value, Graph):
-        made = f"{DETAIL}graph_of<{value.ClassName()}>(reader)"
-        return Argument(Kind(made, ("*{}", "{}")), stored.rows_of(value))
+    if issubclass(type(value), states.Linkable):
+        item: Any = value
+        content = links.links_of(interpreter.current).linked(item)
+        made = f"{DETAIL}linked_object<{item.ClassName()}>(reader)"
+        return Argument(Kind(made, ("{}", "*{}")), content)
     if isinstance(value, RDataFrame):
         return Argument(Kind(read("ROOT::RDF::RNode")), requests.handle_of(value))
     return None

@@ -10,13 +10,13 @@ from functools import partial
 from typing import Any
 
 from skirret import _turns
+from skirret._classes.base import TObject
 from skirret._cpp import interpreter, messages, requests, runtime
 from skirret._cpp.arguments import Kind, Memory, argument_of
 from skirret._cpp.interpreter import Interpreter
 from skirret._cpp.messages import Address
 from skirret._cpp.thunks import Thunk, thunk_of
 from skirret._errors import ArgumentTypeError, Error
-from skirret._histogram import Histogram
 from skirret._trials import Untriable, is_in_trial
 
 
@@ -71,7 +71,7 @@ def evaluate(pattern: str, *values: Any, only_reads: bool = False) -> Any:
 
     own = interpreter.current
     own.catch_up()
-    _refuse_in_trial(any(isinstance(each, Histogram) for each in values))
+    _refuse_in_trial(any(isinstance(each, TObject) for each in values))
     with _turns.turn():
         arguments = [*map(argument_of, values)]
         contents = [each.content for each in arguments]
@@ -106,7 +106,7 @@ def _recording(
             for each in contents
         ]
 
-    with own.histograms_in_step() if has_effects else nullcontext(), own.happening(call) as event:
+    with own.links_in_step() if has_effects else nullcontext(), own.happening(call) as event:
         may_change = has_effects and not only_reads
         call.contents = lasting() if may_change and own.can_remember else []
         yield

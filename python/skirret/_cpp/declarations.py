@@ -37,8 +37,8 @@ class Declaration:
     has_directives: bool = False
     # The classes of files that it names, and for which structs are generated.
     records: list[Type] = field(default_factory=list)
-    # Python's histograms that it names as if they were pointers, each with its number of axes.
-    histograms: dict[str, int] = field(default_factory=dict)
+    # Python's histograms that it names as if they were pointers, each with its class.
+    histograms: dict[str, str] = field(default_factory=dict)
     # The names that it defines again, if it may. A macro gives each another from here on.
     may_shadow: bool = False
     shadowing: list[str] = field(default_factory=list)

@@ -39,7 +39,7 @@ from skirret._errors import Error, warn
 from skirret._frame.loop import open_loops
 
 if TYPE_CHECKING:
-    from skirret._cpp.histograms import Links
+    from skirret._cpp.links import Links
 
 # Beyond these, calls are no longer remembered for workers.
 MOST_CALLS, MOST_BYTES = 10_000, 1 << 28
@@ -88,8 +88,8 @@ class Interpreter:
         # While the function that `initialize` was given runs.
         self.is_initializing = False
         self.links: Links | None = None
-        # On a worker: the client's histograms that code may ask for, and its objects by number.
-        self.sent_histograms: Mapping[str, object] | None = None
+        # On a worker: the client's histograms and the like that code may ask for by name.
+        self.sent_objects: Mapping[str, object] | None = None
         self.addresses: dict[int, int] = {}
         # Python's objects that C++ may point at: those assigned to variables, and others.
         self.assigned: dict[str, object] = {}
@@ -167,7 +167,7 @@ class Interpreter:
                 unknown = diagnostics.unknown_names(str(refusal)) & new.words
                 if not (self._shadow(new, str(refusal)) or self._supply(new, unknown)):
                     raise
-        with self.histograms_in_step(), self.happening(new) as event:
+        with self.links_in_step(), self.happening(new) as event:
             event.is_kept = new.is_lasting or not self.is_initializing
             return self._start(new, built)
 
@@ -185,12 +185,12 @@ class Interpreter:
 
     def _supply(self, new: Declaration, unknown: set[str]) -> bool:
         """Looks for a file's class, or as ROOT's prompt does a histogram, that has such a name."""
-        from skirret._cpp.histograms import named
+        from skirret._cpp.links import named
 
         if not unknown:
             return False
         found = named(unknown - new.histograms.keys()) if new.origin == "ProcessLine" else {}
-        new.histograms |= {name: histogram.GetDimension() for name, histogram in found.items()}
+        new.histograms |= {name: item.ClassName() for name, item in found.items()}
         records = [] if found or new.records else self.records_named(new.words)
         new.records += records
         self._waiting += [] if found or new.records else [new]
@@ -374,8 +374,8 @@ class Interpreter:
             self.is_initializing = False
 
     @contextmanager
-    def histograms_in_step(self) -> Iterator[None]:
-        """Around C++ that may use linked histograms, so that each side sees the other's changes."""
+    def links_in_step(self) -> Iterator[None]:
+        """Around C++ that may use linked objects, so that each side sees the other's changes."""
         if self.links:
             self.links.send_changes()
         try:

@@ -8,7 +8,7 @@ A value starts with a letter, and its numbers are in this machine's order of byt
 | `b`, `c`, `i`, `u`, `d` | The value | A bool, a char, an `int64`, a `uint64`, a double |
 | `s`, `a`, `l` | A count, and the items | A string, an array of doubles, a list of values |
 | `p`, `h` | A number | The address of a C++ object; the handle of a Python object |
-| `e`, `o`, `t`, `k` | A list | From C++: an enumerator, an object, a histogram, a linked one |
+| `e`, `o`, `t`, `k` | A list | From C++: an enumerator, an object, a state, a linked object |
 | `x` | A string | From Python: an exception's message |
 """
 

@@ -11,8 +11,7 @@ ROOTS_NAMES = {
     "tmath": "TMath",
     "tvectors": "TVector[23]|TLorentzVector|TRotation",
     "trandom": "TRandom[23]?|gRandom",
-    "graphs": "TGraph((Asymm)?Errors)?|TSpline3",
-    "tefficiency": "TEfficiency",
+    "graphs": "TSpline3",
     "tf1": "TF[12]",
     "matrices": "TMatrix[DFT](Sym)?|TMatrixDSymEigen|TVector[DFT]",
 }

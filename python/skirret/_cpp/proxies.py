@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from skirret._cpp import histograms, interpreter, lookup, messages, requests, runtime, source
+from skirret._cpp import interpreter, links, lookup, messages, requests, runtime, source, states
 from skirret._cpp.arguments import Argument, Kind, read
 from skirret._cpp.calls import evaluate
 from skirret._cpp.lookup import Meaning
@@ -345,9 +345,9 @@ def value_of(letter: str, fields: Any, sources: Sequence[object] = ()) -> object
         case "h":
             return requests.handled(fields)
         case "t":
-            return histograms.from_state(fields)
+            return states.from_state(fields)
         case "k":
-            return histograms.links_of(interpreter.current).received(*fields)
+            return links.links_of(interpreter.current).received(*fields)
     type_name, address, actual_type, whole, is_constant, destructor, numbers = fields
     type_name, actual_type = runtime.demangled(type_name), runtime.demangled(actual_type)
     # The class of a library's object may have no declaration.
@@ -373,10 +373,9 @@ def value_of(letter: str, fields: Any, sources: Sequence[object] = ()) -> object
 
 
 def addressof(value: object) -> int:
-    """The address of an object, or of a histogram's counterpart in C++."""
+    """The address of an object, or of a linked one's counterpart in C++."""
     own = interpreter.current
-    is_histogram = hasattr(value, "GetNcells") and not isinstance(value, Object)
-    if not (is_histogram or isinstance(value, Object)):
+    if not isinstance(value, Object | states.Linkable):
         raise ArgumentTypeError(f"a {type(value).__name__} has no address in C++")
     address: int = (
         value._address if isinstance(value, Object) else evaluate("std::uintptr_t($*)", value)

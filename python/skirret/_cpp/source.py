@@ -19,8 +19,10 @@ TSTRING_METHODS = tokens.words_of(
 # ROOT's interpreter has every header. Reading them all takes seconds, so these wait for a word.
 _OURS_ON_DEMAND = ROOTS_NAMES | {
     "distributions": r"\w+_(pdf|cdf|quantile)(_c)?|crystalball_function|inc_(gamma(_c)?|beta)",
-    "histograms": "TH[123][FD]?|TAxis|TObject|TNamed|LinkedHistogram|report_changed_histograms",
-    "directories": "TFile|TDirectory|gDirectory|gROOT|graph_of",
+    "histograms": "TH[123][CSILFD]?|TProfile([23]D)?|TAxis|TObject|TNamed|report_changed_links",
+    "graphs": "TGraph((Asymm)?Errors)?|TSpline3",
+    "tefficiency": "TEfficiency",
+    "directories": "TFile|TDirectory|gDirectory|gROOT",
     "tstring": "|".join(["TString|Form", *sorted(TSTRING_METHODS)]),
     "sample_info": "RSampleInfo|rdfsampleinfo_",
     "frames": "RNode|RDataFrame|RResultPtr|ColumnNames_t|GetThreadPoolSize",
@@ -79,8 +81,8 @@ def files_of(
         lines += [
             *code.get(idx, ()),
             *(
-                f'#define {name} gDirectory->Get<TH{axes}D>("{name}")'
-                for name, axes in each.histograms.items()
+                f'#define {name} gDirectory->Get<{kind}>("{name}")'
+                for name, kind in each.histograms.items()
             ),
             *(f"#undef {name}\n#define {name} {name}_skirret{idx}" for name in each.shadowing),
             sharing.PRAGMA.format(age="new" if each is new else "old", origin=each.origin),

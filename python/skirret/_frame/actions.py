@@ -8,6 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from skirret import _core, _files
+from skirret._classes.graph import TGraph
+from skirret._classes.graph_errors import of_columns
 from skirret._errors import ArgumentTypeError, Error, require_integer, warn
 from skirret._frame import models, selection, unfolding
 from skirret._frame.chain import Chain, Member
@@ -19,16 +21,8 @@ from skirret._frame.result import Result
 from skirret._frame.statistic import Statistic
 from skirret._frame.type_names import DOUBLE, CppType
 from skirret._frame.vector import Vector
-from skirret._histogram import (
-    Histogram1D,
-    Histogram2D,
-    Histogram3D,
-    Profile1D,
-    Profile2D,
-    defaults,
-    graph,
-)
-from skirret._histogram.sparse import HistogramND
+from skirret._histogram import TH1D, TH2D, TH3D, TProfile, TProfile2D, defaults
+from skirret._histogram.sparse import THnBase
 from skirret._public import also_named
 from skirret._write import destination, snapshot
 from skirret._write.snapshot import RSnapshotOptions
@@ -103,7 +97,7 @@ class Actions(Node):
         return self._book(Statistic._of, "moments", columns)
 
     @templated
-    def Histo1D(self, *arguments: Any, **keywords: Any) -> Result[Histogram1D]:
+    def Histo1D(self, *arguments: Any, **keywords: Any) -> Result[TH1D]:
         """`Histo1D([model,] column[, weight])`. A model is `(name, title, bins, low, high)`, or
         `(name, title, bins, edges)`.
 
@@ -117,33 +111,31 @@ class Actions(Node):
         return self._histogram("Histo1D", models.TH1DModel, arguments)
 
     @templated
-    def Histo2D(self, *arguments: Any, **keywords: Any) -> Result[Histogram2D]:
+    def Histo2D(self, *arguments: Any, **keywords: Any) -> Result[TH2D]:
         """`Histo2D(model, x, y[, weight])`. The model goes on with the second axis."""
         return self._histogram("Histo2D", models.TH2DModel, _in_order(arguments, keywords, *_AXES))
 
     @templated
-    def Histo3D(self, *arguments: Any, **keywords: Any) -> Result[Histogram3D]:
+    def Histo3D(self, *arguments: Any, **keywords: Any) -> Result[TH3D]:
         """`Histo3D(model, x, y, z[, weight])`."""
         return self._histogram("Histo3D", models.TH3DModel, _in_order(arguments, keywords, *_AXES))
 
     @templated
-    def Profile1D(self, *arguments: Any, **keywords: Any) -> Result[Profile1D]:
+    def Profile1D(self, *arguments: Any, **keywords: Any) -> Result[TProfile]:
         """`Profile1D(model, x, y[, weight])`: the mean of y in each bin of x."""
         return self._histogram(
             "Profile1D", models.TProfile1DModel, _in_order(arguments, keywords, *_AXES)
         )
 
     @templated
-    def Profile2D(self, *arguments: Any, **keywords: Any) -> Result[Profile2D]:
+    def Profile2D(self, *arguments: Any, **keywords: Any) -> Result[TProfile2D]:
         """`Profile2D(model, x, y, z[, weight])`."""
         return self._histogram(
             "Profile2D", models.TProfile2DModel, _in_order(arguments, keywords, *_AXES)
         )
 
     @templated
-    def HistoND(
-        self, model: Any, columnList: Iterable[str], wName: str = ""
-    ) -> Result[HistogramND]:
+    def HistoND(self, model: Any, columnList: Iterable[str], wName: str = "") -> Result[THnBase]:
         """A histogram of any number of axes. The model is `(name, title, number of axes, bins,
         lows, highs)`, or has a list of edges for each axis in place of the limits.
         """
@@ -152,19 +144,19 @@ class Actions(Node):
     @templated
     def HistoNSparseD(
         self, model: Any, columnList: Iterable[str], wName: str = ""
-    ) -> Result[HistogramND]:
+    ) -> Result[THnBase]:
         """The same, of which only the filled bins are numbered."""
         return self._histogram_nd(models.THnSparseDModel._of(model), columnList, wName)
 
     @templated
-    def Graph(self, x: str = "", y: str = "") -> Result[graph.Graph]:
+    def Graph(self, x: str = "", y: str = "") -> Result[TGraph]:
         """A point for each event, or for each item of its lists, in the order of the files."""
         return self._graph(self._or_defaults(x, y))
 
     @templated
     def GraphAsymmErrors(
         self, x: str = "", y: str = "", exl: str = "", exh: str = "", eyl: str = "", eyh: str = ""
-    ) -> Result[graph.Graph]:
+    ) -> Result[TGraph]:
         """The same, with errors below and above each coordinate."""
         return self._graph(self._or_defaults(x, y, exl, exh, eyl, eyh))
 
@@ -347,6 +339,10 @@ class Actions(Node):
         if len(arguments) - count not in (1, 2):
             wanted = "a column" if count == 1 else f"{count} columns"
             raise ArgumentTypeError(f"{method} takes a model, {wanted} and an optional weight")
+        if defaults.counts_flows:
+            raise Error(
+                f"{method} leaves the flows out of its statistics; call TH1.StatOverflows after it"
+            )
         model = kind._of(arguments[0])
         finish = partial(model._filled, keeps_squares=defaults.keeps_squares)
         return self._book(
@@ -355,7 +351,7 @@ class Actions(Node):
 
     def _histogram_nd(
         self, model: models.THnDModel, columns: Iterable[str], weight: str
-    ) -> Result[HistogramND]:
+    ) -> Result[THnBase]:
         axes, names = model._axes(), column_names(columns)
         names += [weight] if weight else []
         if len(names) - len(axes) not in (0, 1):
@@ -365,13 +361,13 @@ class Actions(Node):
         finish = partial(model._filled, is_weighted=len(names) > len(axes))
         return self._book(finish, "sparse", names, axes=axes)
 
-    def _graph(self, names: list[str]) -> Result[graph.Graph]:
+    def _graph(self, names: list[str]) -> Result[TGraph]:
         known = (name for name in names if not self._loop.graph.may_be_object(self._node, name))
         if len({self._loop.graph.column_type(self._node, name).depth > 0 for name in known}) > 1:
             raise Error("a graph takes lists or single numbers, and not both")
 
-        def finish(kept: _core.Arrays) -> graph.Graph:
-            return graph.of_columns(names, _as_numpy(kept).reshape(len(names), -1))
+        def finish(kept: _core.Arrays) -> TGraph:
+            return of_columns(names, _as_numpy(kept).reshape(len(names), -1))
 
         return self._book(finish, "keep", names)
 

@@ -109,7 +109,7 @@ class Host:
     def running(self) -> AbstractContextManager[None]:
         """Around a run in this process."""
         own = self._interpreter or current_interpreter()
-        return own.histograms_in_step() if own and self.has_state() else nullcontext()
+        return own.links_in_step() if own and self.has_state() else nullcontext()
 
     def for_workers(self) -> Host:
         """With all the code that they need."""
@@ -118,17 +118,17 @@ class Host:
         twin._expressions = self._expressions
         own = self._interpreter or (current_interpreter() if self.functions else None)
         if own and (self._interpreter or own.has_history):
-            from skirret._cpp import histograms, interpreter
+            from skirret._cpp import interpreter, links
 
             for view in [*own.views]:
                 view.note_change()
-            with own.histograms_in_step():
+            with own.links_in_step():
                 if own.obstacle and self._has_state:
                     raise Error(
                         f"workers cannot be given the variables of C++, since {own.obstacle}"
                     )
             texts = [*self._expressions, *interpreter.texts_of(own.declared).values()]
-            twin._histograms = histograms.named_in(
+            twin._histograms = links.named_in(
                 it for it in texts if "gDirectory" in it or "gROOT" in it
             )
             twin._interpreter = own
@@ -138,7 +138,7 @@ class Host:
         """On a worker, before each task."""
         if own := self._interpreter:
             own.serve()
-            own.sent_histograms = self._histograms if own.is_on_worker else None
+            own.sent_objects = self._histograms if own.is_on_worker else None
             if self._expressions:
                 own.catch_up()
         if initializer:

@@ -12,7 +12,7 @@ from typing import Any
 from skirret import _files
 from skirret._errors import ArgumentTypeError, Error
 from skirret._frame.result import Result
-from skirret._histogram import Histogram, stored_histogram
+from skirret._histogram import TH1
 
 _BLOCKS_PER_RUN = 2**32
 _MOST_RUNS = 10**9
@@ -75,23 +75,25 @@ def bin_content(given: Any, columns: Sequence[str], shift: float, clamp: bool) -
         raise Error(f"the histogram has {len(histogram._axes)} axes, so it needs as many columns")
     if not isinstance(shift, int | float):
         raise ArgumentTypeError(f"shift is a number of standard deviations, not {shift!r}")
+    histogram._bins.flush()
     counts = [axis.GetNbins() for axis in histogram._axes]
     sides = [(1, *range(1, bins + 1), bins) if clamp else range(bins + 2) for bins in counts]
-    cells = [histogram._cell(*bins) for bins in product(*sides)]
+    cells = [histogram.GetBin(*bins) for bins in product(*sides)]
     table = (
-        histogram._content(cell) + (shift and shift * histogram._error(cell)) for cell in cells
+        histogram.GetBinContent(cell) + (shift and shift * histogram.GetBinError(cell))
+        for cell in cells
     )
     edges = [_table("d", axis._edges()) for axis in histogram._axes]
     lookup = {"kind": "bins", "edges": edges, "contents": _table("d", table)}
     return {"lookup": lookup, "columns": columns}
 
 
-def _as_histogram(given: Any) -> Histogram:
+def _as_histogram(given: Any) -> TH1:
     given = given.GetValue() if isinstance(given, Result) else given
-    if isinstance(given, Histogram):
+    if isinstance(given, TH1):
         return given
-    from skirret._write.histograms import fields_of, is_foreign_histogram
+    from skirret._histogram.foreign import converted, is_foreign_histogram
 
     if not is_foreign_histogram(given):
         raise ArgumentTypeError(f"a {type(given).__name__} is no histogram")
-    return stored_histogram(fields_of(given))
+    return converted(given)

@@ -6,13 +6,13 @@ import copy
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from skirret import _core
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._frame.vector import Vector
-from skirret._histogram import Histogram, stored_histogram
-from skirret._histogram.axis import Axis
+from skirret._histogram import TH1, histogram_of
 from skirret._histogram.binning import finite_limits, parse_axes
 from skirret._histogram.profile import Profile, error_mode
-from skirret._histogram.sparse import HistogramND
+from skirret._histogram.sparse import THnBase, THnD, THnSparseD
 from skirret._public import Public
 
 _USUAL_AXIS = (128, 0.0, 64.0)
@@ -37,7 +37,7 @@ class Model(Public):
     _is_profile: ClassVar[bool] = False
 
     def __init__(self, name: Any = "", title: str = "", *arguments: Any, **keywords: Any) -> None:
-        if isinstance(name, Histogram):
+        if isinstance(name, TH1):
             name, title, arguments = name.GetName(), name.GetTitle(), self._arguments_of(name)
         arguments += tuple(keywords.pop(key) for key in _KEYWORDS if key in keywords)
         if keywords:
@@ -68,7 +68,7 @@ class Model(Public):
             raise self._lack_of(name)
         vars(self)[name] = value
 
-    def GetHistogram(self) -> Histogram:
+    def GetHistogram(self) -> TH1:
         """An empty one."""
         from skirret._frame import RDataFrame
 
@@ -93,11 +93,11 @@ class Model(Public):
             [vars(self)[f"f{_LETTERS[self._dimensions]}{end}"] for end in ("Low", "Up")]
         )
 
-    def _arguments_of(self, histogram: Histogram) -> tuple[Any, ...]:
+    def _arguments_of(self, histogram: TH1) -> tuple[Any, ...]:
         """As in ROOT, its labels and the titles of its axes stay behind."""
         axes = tuple(value for axis in histogram._axes for value in axis._arguments())
         if self._is_profile and isinstance(histogram, Profile):
-            return (*axes, *histogram._limits, " sig"[histogram._error_mode])
+            return (*axes, *histogram._settings[1], histogram.GetErrorOption())
         return axes
 
     @classmethod
@@ -105,7 +105,7 @@ class Model(Public):
         """A copy, since the fields may be changed before the run."""
         if isinstance(model, cls):
             return copy.deepcopy(model)
-        if isinstance(model, Histogram):
+        if isinstance(model, TH1):
             return cls(model)
         if isinstance(model, tuple | list) and len(model) >= 2 + 2 * cls._dimensions:
             parsed = cls.__new__(cls)
@@ -115,29 +115,13 @@ class Model(Public):
         form = ", ".join(["name, title", *["bins, low, high"] * cls._dimensions])
         raise ArgumentTypeError(f"a histogram's model is ({form}), not {model!r}")
 
-    def _filled(self, fields: dict[str, Any], keeps_squares: bool) -> Histogram:
+    def _filled(self, bins: _core.Histogram, keeps_squares: bool) -> TH1:
         """From what the core computed."""
-
-        def if_needed(squares: bytes, weights: bytes) -> bytes:
-            """ROOT starts to keep the squares at the first weight that is not one."""
-            are_all_one = (
-                squares == weights and sum(memoryview(weights).cast("d")) == fields["entries"]
-            )
-            return b"" if are_all_one else squares
-
-        if fields["profile"]:
-            weights, squares = fields["profile"][:2]
-            fields["profile"] = (
-                weights,
-                if_needed(squares, weights),
-                error_mode(vars(self)["fOption"]),
-                self._limits(),
-            )
-        else:
-            fields["squares"] = if_needed(fields["squares"], fields["contents"])
-        histogram = stored_histogram(
-            fields | {"name": require_text(vars(self)["fName"], "a histogram's name")}
-        )
+        histogram = histogram_of(bins, require_text(vars(self)["fName"], "a histogram's name"))
+        if isinstance(histogram, Profile):
+            histogram.SetErrorOption(vars(self)["fOption"])
+        for own, given in zip(histogram._axes, self._axes(), strict=True):
+            own.SetCanExtend("low" not in given)
         if keeps_squares:
             histogram.Sumw2()
         histogram.SetTitle(vars(self)["fTitle"])
@@ -239,9 +223,9 @@ class THnDModel(Public):
             raise Error("the limits of each of the model's axes must increase")
         return axes
 
-    def _filled(self, fields: dict[str, Any], is_weighted: bool) -> HistogramND:
-        axes = [Axis(title="", **axis) for axis in self._axes()]
-        histogram = HistogramND(axes, fields, self._is_sparse, is_weighted)
+    def _filled(self, bins: _core.Histogram, is_weighted: bool) -> THnBase:
+        bins.keeps_squares = is_weighted
+        histogram = (THnSparseD if self._is_sparse else THnD)._of(bins, "")
         histogram.SetNameTitle(self.fName, self.fTitle)
         return histogram
 

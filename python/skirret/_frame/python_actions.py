@@ -15,16 +15,16 @@ from skirret._frame.node import column_names, templated
 from skirret._frame.recipe import Recipe, action
 from skirret._frame.result import Result
 from skirret._frame.waiting import finish
-from skirret._histogram import Histogram
-from skirret._histogram.options import StoredOptions
+from skirret._histogram import TH1
 from skirret._table import check_library
 
-_MODELS: dict[str, type[models.Model]] = {
-    "TH1D": models.TH1DModel,
-    "TH2D": models.TH2DModel,
-    "TH3D": models.TH3DModel,
-    "TProfile": models.TProfile1DModel,
-    "TProfile2D": models.TProfile2DModel,
+# By the number of axes, and whether it is a profile.
+_MODELS: dict[tuple[int, bool], type[models.Model]] = {
+    (1, False): models.TH1DModel,
+    (2, False): models.TH2DModel,
+    (3, False): models.TH3DModel,
+    (1, True): models.TProfile1DModel,
+    (2, True): models.TProfile2DModel,
 }
 
 
@@ -72,12 +72,14 @@ class PythonActions(Actions):
             raise Error("Fill needs a list of columns")
         if not _is_plain_histogram(model):
             return self._folded(folds.Filling(start), names)
-        filled = self._histogram("Fill", _MODELS[model.ClassName()], (model, *names))
+        filled = self._histogram(
+            "Fill", _MODELS[model._dimensions, model._is_profile], (model, *names)
+        )
         inner = filled._recipe
 
-        def added(*outcomes: Any) -> Histogram:
-            total: Histogram = copy.deepcopy(start)
-            total.Add(inner().finish(*outcomes))
+        def added(*outcomes: Any) -> TH1:
+            total: TH1 = copy.deepcopy(start)
+            total.Merge([inner().finish(*outcomes)])
             return total
 
         filled._recipe = lambda: inner()._replace(finish=added)
@@ -125,9 +127,15 @@ class PythonActions(Actions):
 
 def _is_plain_histogram(model: object) -> bool:
     """Whether the core fills it just as its own `Fill` would."""
-    if not isinstance(model, Histogram):
+    if not isinstance(model, TH1) or (model._dimensions, model._is_profile) not in _MODELS:
         return False
-    return model._options == StoredOptions() and not any(axis._can_extend for axis in model._axes)
+    is_special = (
+        model.TestBit(TH1.kIsNotW) or model._bins.flag("counts_flows") or model.GetBufferSize()
+    )
+    is_fixed = not any(
+        (axis.CanExtend() and not axis.IsAlphanumeric()) or axis._core.range for axis in model._axes
+    )
+    return model._letter in "FD" and is_fixed and not is_special
 
 
 def _zero(ty: _core.Type) -> Any:

@@ -7,13 +7,11 @@ from collections.abc import Iterator, Mapping
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from skirret._classes.base import TNamed
 from skirret._errors import ArgumentTypeError, Error, UnknownKeyError
 from skirret._frame.recipe import Recipe
 from skirret._frame.result import Result, compute
 from skirret._frame.vector import Vector
-from skirret._histogram import Histogram
-from skirret._histogram.graph import Graph
-from skirret._histogram.sparse import HistogramND
 from skirret._public import Explaining, Public
 
 T = TypeVar("T")
@@ -67,7 +65,7 @@ class Variations(Mapping[str, T], Public, metaclass=_ExplainingMapping):
             return self._nominal.GetValue()
         if key not in self._values:
             value = self._values[key] = self._finish(*self._outcomes.GetValue().pop(key))
-            if isinstance(value, Histogram | HistogramND | Graph):
+            if isinstance(value, TNamed):
                 value.SetName(f"{value.GetName()}_{key.replace(':', '_')}")
         return self._values[key]
 

@@ -1,27 +1,22 @@
-"""Histograms, with the methods of ROOT's. Frames fill them, and files are read into them."""
-
-from typing import Any
+"""ROOT's classes of histograms. They are faces on the core's one histogram, which does the sums."""
 
 from skirret._histogram import defaults
-from skirret._histogram.axis import Axis
-from skirret._histogram.classes import Histogram, Histogram1D, Histogram2D, Histogram3D
-from skirret._histogram.profile import Profile1D, Profile2D
+from skirret._histogram.classes import TH1, TH1D, TH1F, TH2, TH2D, TH2F, TH3, TH3D, TH3F
+from skirret._histogram.profile import TProfile, TProfile2D, TProfile3D, histogram_of
 
 __all__ = [
-    "Histogram",
-    "Histogram1D",
-    "Histogram2D",
-    "Histogram3D",
-    "Profile1D",
-    "Profile2D",
+    "TH1",
+    "TH1D",
+    "TH1F",
+    "TH2",
+    "TH2D",
+    "TH2F",
+    "TH3",
+    "TH3D",
+    "TH3F",
+    "TProfile",
+    "TProfile2D",
+    "TProfile3D",
     "defaults",
-    "stored_histogram",
+    "histogram_of",
 ]
-
-
-def stored_histogram(fields: dict[str, Any]) -> Histogram:
-    """From what the core read or filled."""
-    fields["axes"] = [Axis(*axis) for axis in fields["axes"]]
-    if profile := fields.pop("profile"):
-        return [Profile1D, Profile2D][len(fields["axes"]) - 1](*profile, **fields)
-    return [Histogram1D, Histogram2D, Histogram3D][len(fields["axes"]) - 1](**fields)

@@ -1,156 +1,279 @@
-"""The axis of a histogram."""
+"""`TAxis`: the bins of one axis of a histogram, and how it is drawn."""
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
-from skirret._errors import Error, require_integer, require_text
-from skirret._histogram.binning import parse_axes
-from skirret._public import WithoutFields
+from skirret import _core
+from skirret._classes.attributes import TAttAxis, accessors, switch, text
+from skirret._classes.base import Members, TNamed
+from skirret._classes.lists import THashList
+from skirret._classes.values import TObjString
+from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._histogram.binning import Binning, binning_of, parse_axes
+from skirret._histogram.buffers import TArrayD
 
-
-class AxisTitle(WithoutFields):
-    """An axis without bins, as a graph has it."""
-
-    def __init__(self, title: str) -> None:
-        self._title = title
-
-    @classmethod
-    def _public_name(cls) -> str:
-        return "TAxis"
-
-    def GetTitle(self) -> str:
-        return self._title
-
-    def SetTitle(self, title: str) -> None:
-        self._title = require_text(title, "an axis's title")
+_HAS_RANGE, _IS_INTEGER = 1 << 11, 1 << 22
+_HAS_DECIMALS = 1 << 7
 
 
-class Axis(AxisTitle):
+class TAxis(TNamed, TAttAxis):
     """Bins numbered from 1. Bin 0 is the underflow, and the last plus one the overflow."""
 
-    def __init__(
-        self,
-        bins: int,
-        low: float,
-        high: float,
-        title: str,
-        edges: Sequence[float] = (),
-        labels: Iterable[tuple[int, str]] = (),
-        zoom: tuple[int, int] | None = None,
-        can_extend: bool = False,
-    ) -> None:
-        super().__init__(title)
-        self._bins, self._low, self._high = bins, low, high
-        self._uneven_edges, self._labels = edges, dict(labels)
-        # As in ROOT, the integral and the statistics of a zoomed axis are those of what is shown.
-        self._is_zoomed = zoom is not None
-        self._can_extend = can_extend
-        first, last = zoom or (1, bins)
-        self._shown = range(max(first, 0), min(last, bins + 1) + 1)
+    kTickPlus, kTickMinus, kAxisRange, kCenterTitle = 1 << 9, 1 << 10, _HAS_RANGE, 1 << 12
+    kCenterLabels, kRotateTitle, kNoExponent = 1 << 14, 1 << 15, 1 << 17
+    kLabelsHori, kLabelsVert, kLabelsDown, kLabelsUp = 1 << 18, 1 << 19, 1 << 20, 1 << 21
+    kIsInteger, kMoreLogLabels = _IS_INTEGER, 1 << 23
 
-    def SetBinLabel(self, bin: int, label: str) -> None:
-        if not 1 <= bin <= self._bins:
-            raise Error(f"the axis has the bins 1 to {self._bins}, and no bin {bin}")
-        self._labels[bin] = require_text(label, "a label")
+    _defaults: ClassVar[Members] = {"fBits2": 0, "fTimeDisplay": 0, "fTimeFormat": ""}
+    # For the axis that a histogram's contents are drawn along, that histogram's numbers.
+    _of_contents: _core.Histogram | None = None
+
+    def __init__(self, *binning: Any) -> None:
+        """`TAxis(bins, low, high)` or `TAxis(bins, edges)` makes one that is in no histogram."""
+        axes, rest = parse_axes(binning or (1, 0, 1), 1)
+        if rest:
+            raise ArgumentTypeError("a TAxis takes a number of bins, and limits or edges")
+        self._attach(_core.Histogram.empty([binning_of(axes[0])], is_sparse=True), 0)
+
+    @classmethod
+    def _on(cls, bins: _core.Histogram, idx: int, members: Members) -> TAxis:
+        """A face on an axis of a histogram, which keeps its `members`."""
+        axis = cls.__new__(cls)
+        axis._members = members
+        axis._attach(bins, idx)
+        return axis
 
     def GetNbins(self) -> int:
-        return self._bins
+        return self._core.bins
 
     def GetXmin(self) -> float:
-        return self._low
+        return self._core.limits[0]
 
     def GetXmax(self) -> float:
-        return self._high
+        return self._core.limits[1]
 
-    def GetBinLabel(self, bin: int) -> str:
-        return self._labels.get(bin, "")
+    def GetXbins(self) -> TArrayD:
+        """The edges, or nothing if the bins are equal."""
+        return TArrayD._of(self._core.uneven_edges)
+
+    def IsVariableBinSize(self) -> bool:
+        return bool(self._core.uneven_edges)
 
     def GetBinWidth(self, bin: int) -> float:
-        if 1 <= bin < len(self._uneven_edges):
-            return self._uneven_edges[bin] - self._uneven_edges[bin - 1]
-        return self._mean_width()
+        return self._core.width(bin)
 
     def GetBinLowEdge(self, bin: int) -> float:
-        if 1 <= bin < len(self._uneven_edges):
-            return self._uneven_edges[bin - 1]
-        return self._low + (bin - 1) * self._mean_width()
+        return self._core.low_edge(bin)
 
     def GetBinUpEdge(self, bin: int) -> float:
-        if 1 <= bin < len(self._uneven_edges):
-            return self._uneven_edges[bin]
-        return self._low + bin * self._mean_width()
+        return self._core.up_edge(bin)
 
     def GetBinCenter(self, bin: int) -> float:
-        if 1 <= bin < len(self._uneven_edges):
-            return self.GetBinLowEdge(bin) + 0.5 * self.GetBinWidth(bin)
-        return self._low + (bin - 0.5) * self._mean_width()
+        return self._core.centre(bin)
 
-    def FindBin(self, x: float) -> int:
-        # One with labels grows only by another label.
-        if self._can_extend and not self._labels and (x < self._low or x >= self._high):
-            raise Error(f"ROOT would extend this axis to take in {x}, which is not supported")
-        return self.FindFixBin(x)
+    def GetBinCenterLog(self, bin: int) -> float:
+        low, high = self.GetBinLowEdge(bin), self.GetBinUpEdge(bin)
+        return float((low * high) ** 0.5) if low > 0 else self.GetBinCenter(bin)
 
-    def FindFixBin(self, x: float) -> int:
-        if not x < self._high:
-            return self._bins + 1
-        if self._uneven_edges:
-            return bisect_right(self._uneven_edges, x)
-        return bisect_right(range(1, self._bins + 2), x, key=self.GetBinLowEdge)
+    def FindBin(self, x: float | str) -> int:
+        """An axis that can extend grows to hold the value, or the label."""
+        if isinstance(x, str):
+            return self._core.bin_for_label(x) or -1
+        return self._core.bin_for(x)
+
+    def FindFixBin(self, x: float | str) -> int:
+        if isinstance(x, str):
+            return self._core.bin_of_label(x) or -1
+        return self._core.bin_of(x)
+
+    def GetBinLabel(self, bin: int) -> str:
+        return self._core.label(bin)
+
+    def SetBinLabel(self, bin: int, label: str) -> None:
+        self._core.set_label(bin, require_text(label, "a label"))
+
+    def GetLabels(self) -> THashList | None:
+        """Copies of the labels, each with its bin as its unique id. None if there are none."""
+        labels = []
+        for bin, label in self._core.labels():
+            labels.append(TObjString(label))
+            labels[-1].SetUniqueID(bin)
+        return THashList._of(labels) if labels else None
+
+    def GetFirst(self) -> int:
+        return (self._core.range or (1, 0))[0]
+
+    def GetLast(self) -> int:
+        return (self._core.range or (1, self.GetNbins()))[1]
+
+    def SetRange(self, first: int = 0, last: int = 0) -> None:
+        """Only these bins are then drawn, and count in the statistics. Without any, all do."""
+        overflow = self.GetNbins() + 1
+        is_reset = last < first or last < 0 or first > overflow or first == last == 0
+        self._core.range = None if is_reset else (max(first, 0), min(last, overflow))
+
+    def SetRangeUser(self, ufirst: float, ulast: float) -> None:
+        """The same by values. For the axis of the contents, it sets the minimum and the maximum."""
+        if self._of_contents is not None:
+            self._of_contents.extremes = (ufirst, ulast)
+            return
+        first, last = self.FindFixBin(ufirst), self.FindFixBin(ulast)
+        first += self.GetBinUpEdge(first) <= ufirst
+        last -= self.GetBinLowEdge(last) >= ulast
+        self.SetRange(first, last)
+
+    def UnZoom(self) -> None:
+        self.SetRange()
+        if self._of_contents is not None:
+            self._of_contents.extremes = (None, None)
+
+    def SetLimits(self, xmin: float, xmax: float) -> None:
+        """The bins keep their contents, and stand for other values."""
+        self._core.limits = (xmin, xmax)
+
+    def Set(self, *binning: Any) -> None:
+        """Gives it other limits or edges. A histogram's `SetBins` also changes their number."""
+        axes, _ = parse_axes(binning, 1)
+        bins, low, high, edges = binning_of(axes[0])
+        if self._bins.num_cells == 0 and len(self._bins.shape) == 1:
+            self._bins.assign(_core.Histogram.empty([(bins, low, high, edges)], is_sparse=True))
+        elif bins != self.GetNbins():
+            raise Error(
+                f"the axis has {self.GetNbins()} bins; the histogram's SetBins changes that"
+            )
+        self._core.limits, self._core.uneven_edges = (low, high), edges
+
+    def CanExtend(self) -> bool:
+        return self._core.flag("can_extend")
+
+    def SetCanExtend(self, canExtend: bool) -> None:
+        self._core.flag("can_extend", bool(canExtend))
+
+    def IsAlphanumeric(self) -> bool:
+        return self._core.flag("is_alphanumeric")
+
+    def CanBeAlphanumeric(self) -> bool:
+        return not self._core.flag("stays_numeric")
+
+    def SetAlphanumeric(self, alphanumeric: bool = True) -> None:
+        self._core.flag("is_alphanumeric", bool(alphanumeric))
+
+    def SetNoAlphanumeric(self, noalpha: bool = True) -> None:
+        self._core.flag("stays_numeric", bool(noalpha))
+        if self.IsAlphanumeric():
+            self.SetCanExtend(False)
+            self.SetAlphanumeric(False)
+
+    GetCenterTitle, CenterTitle = switch(kCenterTitle)
+    GetCenterLabels, CenterLabels = switch(kCenterLabels)
+    GetRotateTitle, RotateTitle = switch(kRotateTitle)
+    GetNoExponent, SetNoExponent = switch(kNoExponent)
+    GetMoreLogLabels, SetMoreLogLabels = switch(kMoreLogLabels)
+    GetTimeFormat, SetTimeFormat = accessors("fTimeFormat", text, "")
+
+    def GetTimeDisplay(self) -> bool:
+        return bool(self._member("fTimeDisplay"))
+
+    def SetTimeDisplay(self, value: int) -> None:
+        self._members["fTimeDisplay"] = int(bool(value))
+
+    def GetDecimals(self) -> bool:
+        return bool(self._member("fBits2") & _HAS_DECIMALS)
+
+    def SetDecimals(self, dot: bool = True) -> None:
+        self._members["fBits2"] = self._member("fBits2") & ~_HAS_DECIMALS | _HAS_DECIMALS * bool(
+            dot
+        )
+
+    def GetTicks(self) -> str:
+        return "+" * self.TestBit(self.kTickPlus) + "-" * self.TestBit(self.kTickMinus)
+
+    def SetTicks(self, option: str = "+") -> None:
+        self.SetBit(self.kTickPlus, "+" in option)
+        self.SetBit(self.kTickMinus, "-" in option)
+
+    def LabelsOption(self, option: str = "h") -> None:
+        """Turns the labels with `h`, `v`, `d` or `u`, and sorts them with `a`, `<` or `>`."""
+        from skirret._histogram.labels import arrange_labels
+
+        arrange_labels(self, option)
+
+    def ImportAttributes(self, axis: TAxis) -> None:
+        """Takes the title and the style of another."""
+        bits = self.kCenterTitle | self.kCenterLabels | self.kRotateTitle | self.kNoExponent
+        bits |= self.kTickPlus | self.kTickMinus | self.kMoreLogLabels
+        for name in (*TAttAxis._defaults, "fTimeFormat"):
+            self._members[name] = axis._member(name)
+        self.SetTitle(axis.GetTitle())
+        self.SetDecimals(axis.GetDecimals())
+        self._bits = self._bits & ~bits | axis._bits & bits
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> TAxis:
+        """A copy belongs to no histogram."""
+        twin = TAxis(*self._arguments())
+        twin._members = dict(self._members)
+        for bin, label in self._core.labels():
+            twin.SetBinLabel(bin, label)
+        twin._core.range = self._core.range
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TAxis._on, (self._bins, self._idx, self._members)
+
+    @property
+    def _name(self) -> str:
+        return str(self._members.get("fName", ""))
+
+    @_name.setter
+    def _name(self, name: str) -> None:
+        self._members["fName"] = name
+
+    @property
+    def _title(self) -> str:
+        return str(self._members.get("fTitle", ""))
+
+    @_title.setter
+    def _title(self, title: str) -> None:
+        self._members["fTitle"] = title
+
+    @property
+    def _bits(self) -> int:
+        """Two of them are the core's."""
+        kept = int(self._members.get("fBits", 0)) & ~(_HAS_RANGE | _IS_INTEGER)
+        return (
+            kept | _HAS_RANGE * bool(self._core.range) | _IS_INTEGER * self._core.flag("is_integer")
+        )
+
+    @_bits.setter
+    def _bits(self, bits: int) -> None:
+        self._members["fBits"] = bits
+        self._core.flag("is_integer", bool(bits & _IS_INTEGER))
+        self._core.range = (self.GetFirst(), self.GetLast()) if bits & _HAS_RANGE else None
+
+    def _attach(self, bins: _core.Histogram, idx: int) -> None:
+        self._bins, self._idx, self._core = bins, idx, bins.axis(idx)
+
+    def _binning(self) -> Binning:
+        return (self._core.bins, *self._core.limits, self._core.uneven_edges)
 
     def _arguments(self) -> tuple[Any, ...]:
-        """As a model has them."""
-        return (
-            self._bins,
-            *([self._uneven_edges] if self._uneven_edges else [self._low, self._high]),
-        )
-
-    def _joined(self, count: int) -> Axis:
-        """With every `count` bins as one. Any that are left over go to the overflow."""
-        edges = self._edges()[:: self._require_count(count)][: self._bins // count + 1]
-        joined = self._like(
-            len(edges) - 1, edges[0], edges[-1], edges if self._uneven_edges else ()
-        )
-        joined._labels = dict(self._labels) if count == 1 else {}
-        return joined
-
-    def _with_edges(self, count: int, given: Sequence[float]) -> Axis:
-        """With an edge inside a bin, ROOT warns and gives bins of other values than they say."""
-        (fields,), _ = parse_axes([self._require_count(count), given], 1)
-        for edge in fields["edges"]:
-            bin = min(max(self.FindFixBin(edge), 1), self._bins)
-            distance = min(abs(edge - self.GetBinLowEdge(bin)), abs(edge - self.GetBinUpEdge(bin)))
-            if self._low < edge < self._high and distance > 1e-6 * self.GetBinWidth(bin):
-                raise Error(
-                    f"the new edge {edge} lies inside an old bin, whose contents cannot be split"
-                )
-        return self._like(**fields)
-
-    def _require_count(self, count: int) -> int:
-        if not 1 <= require_integer(count, "the number of bins") <= self._bins:
-            raise Error(f"{self._bins} bins cannot be rebinned by {count}")
-        return count
-
-    def _like(self, bins: int, low: float, high: float, edges: Sequence[float]) -> Axis:
-        return Axis(bins, low, high, self._title, edges, can_extend=self._can_extend)
-
-    def _has_bins_of(self, other: Axis) -> bool:
-        tolerance = 1e-9 * abs(self._mean_width())
-        pairs = zip(self._edges(), other._edges(), strict=False)
-        return self._bins == other._bins and all(abs(a - b) <= tolerance for a, b in pairs)
-
-    def _fields(self) -> tuple[object, ...]:
-        """The arguments that it was made with."""
-        zoom = (self._shown.start, self._shown.stop - 1) if self._is_zoomed else None
-        labels = list(self._labels.items())
-        limits = (self._bins, self._low, self._high)
-        return (*limits, self._title, self._uneven_edges, labels, zoom, self._can_extend)
-
-    def _mean_width(self) -> float:
-        return (self._high - self._low) / self._bins
+        """As a constructor or a model takes them."""
+        bins, low, high, edges = self._binning()
+        return (bins, edges) if edges else (bins, low, high)
 
     def _edges(self) -> list[float]:
-        return [*map(self.GetBinLowEdge, range(1, self._bins + 1)), self._high]
+        return self._core.edges()
+
+    def _stored(self) -> Members:
+        return super()._stored() | {"bins": self.__deepcopy__({})._bins}
+
+    def _restore(self, members: Members) -> None:
+        self._attach(members.pop("bins"), 0)
+        self._members = members
+
+
+def new_axis_members(name: str) -> Members:
+    """Those of a new histogram's axis. ROOT places the title of y by the width of its labels."""
+    offset = 0.0 if name == "yaxis" else 1.0
+    return TAxis._defaults | {"class": "TAxis", "fName": name, "fTitleOffset": offset}

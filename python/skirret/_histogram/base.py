@@ -1,300 +1,448 @@
-"""What a histogram holds, and the methods that read it."""
+"""What a histogram holds, and the methods that read its axes and its bins."""
 
 from __future__ import annotations
 
 import math
+import sys
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, product
-from typing import TYPE_CHECKING, Any
+from itertools import product
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from skirret import _core
+from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker
+from skirret._classes.base import Members, require_object, split_title
+from skirret._classes.directory import Owned
+from skirret._classes.options import words_in
+from skirret._classes.with_functions import WithFunctions
 from skirret._errors import ArgumentTypeError, Error
-from skirret._histogram.axis import Axis
-from skirret._histogram.options import StoredOptions, words_in
-from skirret._public import WithoutFields
+from skirret._histogram import defaults
+from skirret._histogram.axis import TAxis, new_axis_members
+from skirret._histogram.buffers import TArrayD, give
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+Self = TypeVar("Self", bound="Binned")
 
-class Readable(WithoutFields):
-    _is_profile = False
+_AXES = {"fXaxis": "xaxis", "fYaxis": "yaxis", "fZaxis": "zaxis"}
+_FLAGS = {"is_average": 1 << 18, "is_unweighted": 1 << 19}
+_NUMPY_TYPES = {"C": "i1", "S": "i2", "I": "i4", "L": "i8", "F": "f4", "D": "f8"}
+# The greatest `float`, from which ROOT starts to look for an extreme.
+_MOST = 3.4028234663852886e38
 
-    def __init__(
-        self,
-        name: str,
-        title: str,
-        axes: list[Axis],
-        contents_title: str,
-        entries: float,
-        contents: bytes,
-        squares: bytes,
-        weights: float,
-        squared_weights: float,
-        moments: list[list[float]],
-        cross_moments: Sequence[float] = (0.0, 0.0, 0.0),
-        options: dict[str, Any] | None = None,
-    ) -> None:
-        self._options = StoredOptions(**(options or {}))
-        self._name, self._title = name, title
-        self._first_contents_title = contents_title
-        self._axes, self._entries = axes, float(entries)
-        self._contents = array("d", contents)
-        # Empty if they are not kept, and so equal the contents.
-        self._squares = array("d", squares)
-        self._weights, self._moments = weights, moments
-        self._squared_weights, self._cross_moments = squared_weights, cross_moments
 
-    def GetName(self) -> str:
-        return self._name
+class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
+    """Where a method takes bins, it takes one for each axis, or ROOT's one global number."""
 
-    def GetTitle(self) -> str:
-        return self._title
+    kNormal, kPoisson, kPoisson2 = range(3)
+    kIgnore, kConsider, kNeutral = range(3)
+    kIsAverage, kIsNotW = _FLAGS.values()
 
-    def ClassName(self) -> str:
-        count = len(self._axes)
-        return ["TProfile", "TProfile2D"][count - 1] if self._is_profile else f"TH{count}D"
+    _defaults: ClassVar[Members] = {
+        "fLineColor": 602,
+        "fBarOffset": 0,
+        "fBarWidth": 1000,
+        "fOption": "",
+        "fBinStatErrOpt": kNormal,
+        "fStatOverflows": kNeutral,
+        "fScalefactor": 1.0,
+    }
+    _dimensions: ClassVar[int]
+    # The letter of its precision.
+    _letter: ClassVar[str]
+    _is_profile: ClassVar[bool] = False
+    _bins: _core.Histogram
+
+    @classmethod
+    def _of(cls: type[Self], bins: _core.Histogram, name: str = "") -> Self:
+        """A face on the core's histogram, in no directory."""
+        histogram = cls.__new__(cls)
+        histogram._start(bins, name)
+        return histogram
+
+    def SetTitle(self, title: str = "") -> None:
+        """It may go on with those of the axes, as in `"Dimuons;mass;events"`. `#;` is a `;`."""
+        self._title, *others = split_title(title)
+        for member, other in zip(_AXES, others, strict=False):
+            self._members[member]["fTitle"] = other
 
     def GetDimension(self) -> int:
-        return len(self._axes)
+        return self._dimensions
 
-    def GetXaxis(self) -> Axis:
-        return self._axis(0)
+    def GetXaxis(self) -> TAxis:
+        return self._all_axes[0]
 
-    def GetYaxis(self) -> Axis:
-        return self._axis(1)
+    def GetYaxis(self) -> TAxis:
+        return self._all_axes[1]
 
-    def GetZaxis(self) -> Axis:
-        return self._axis(2)
+    def GetZaxis(self) -> TAxis:
+        return self._all_axes[2]
 
     def GetNbinsX(self) -> int:
-        return self.GetXaxis().GetNbins()
+        return self._all_axes[0]._core.bins
 
     def GetNbinsY(self) -> int:
-        return self.GetYaxis().GetNbins()
+        return self._all_axes[1]._core.bins
 
     def GetNbinsZ(self) -> int:
-        return self.GetZaxis().GetNbins()
+        return self._all_axes[2]._core.bins
 
     def GetNcells(self) -> int:
-        return len(self._contents)
+        return self._bins.num_cells
 
-    def GetEffectiveEntries(self) -> float:
-        weights, squares = self._statistics()[:2]
-        return weights * weights / squares if squares else abs(weights)
+    GetSize = GetNcells
 
-    def GetEntries(self) -> float:
-        """How many values were filled, whatever their weight and bin."""
-        return self._entries
+    def GetBinLowEdge(self, bin: int) -> float:
+        return self._only_axis("GetBinLowEdge").low_edge(bin)
 
-    def GetBin(self, bin: int, *others: int) -> int:
-        return self._cell(bin, *others)
+    def GetBinCenter(self, bin: int) -> float:
+        return self._only_axis("GetBinCenter").centre(bin)
+
+    def GetBinWidth(self, bin: int) -> float:
+        return self._only_axis("GetBinWidth").width(bin)
+
+    def GetBin(self, *bins: int) -> int:
+        """The global number of a cell. As in ROOT, a bin beyond a flow is that flow."""
+        return self._bins.cell(bins) or 0
+
+    def GetBinXYZ(self, binglobal: int, binx: Any, biny: Any, binz: Any) -> None:
+        for target, bin in zip(
+            (binx, biny, binz), [*self._bins.bins_of(binglobal), 0, 0], strict=False
+        ):
+            give(target, [bin])
+
+    def FindBin(self, *point: float) -> int:
+        """The global number of the bin that holds a point. An axis that can extend does so."""
+        return self.GetBin(*map(TAxis.FindBin, self._axes, (*point, 0, 0)))
+
+    def FindFixBin(self, *point: float) -> int:
+        return self.GetBin(*map(TAxis.FindFixBin, self._axes, (*point, 0, 0)))
+
+    def IsBinUnderflow(self, bin: int, axis: int = 0) -> bool:
+        bins = self._bins.bins_of(bin)
+        return 0 in (bins[axis - 1 : axis] if axis else bins)
+
+    def IsBinOverflow(self, bin: int, axis: int = 0) -> bool:
+        pairs = zip(self._bins.bins_of(bin), self._bins.shape, strict=True)
+        are_last = [own == size - 1 for own, size in pairs]
+        return any(are_last[axis - 1 : axis] if axis else are_last)
 
     def GetBinContent(self, bin: int, *others: int) -> float:
-        return self._content(self._cell(bin, *others))
+        return self._bins.content(self._cell(bin, *others) if others else bin)
 
     def GetBinError(self, bin: int, *others: int) -> float:
-        return self._error(self._cell(bin, *others))
+        return self._bins.error(self._cell(bin, *others) if others else bin)
 
-    def FindBin(self, x: float, *others: float) -> int:
-        """The global number of the bin that holds a point."""
-        self._check_count(1 + len(others), "FindBin")
-        return self._cell(*map(Axis.FindBin, self._axes, (x, *others)))
+    def GetBinErrorSqUnchecked(self, bin: int) -> float:
+        return self.GetBinError(bin) ** 2 if self._is_profile else self._bins.item("squares", bin)
 
-    def FindFixBin(self, x: float, *others: float) -> int:
-        self._check_count(1 + len(others), "FindFixBin")
-        return self._cell(*map(Axis.FindFixBin, self._axes, (x, *others)))
+    def GetBinErrorLow(self, *bins: int) -> float:
+        count, tail = self._poisson(*bins)
+        if tail is None:
+            return self.GetBinError(*bins)
+        return count - _core.gamma_quantile(tail, int(count)) if int(count) else 0.0
+
+    def GetBinErrorUp(self, *bins: int) -> float:
+        count, tail = self._poisson(*bins)
+        if tail is None:
+            return self.GetBinError(*bins)
+        return _core.gamma_quantile(1 - tail, int(count) + 1) - count
+
+    def GetBinErrorOption(self) -> int:
+        return int(self._member("fBinStatErrOpt"))
+
+    def SetBinErrorOption(self, option: int) -> None:
+        """`kPoisson` or `kPoisson2` has the lower and the upper errors cover 68% or 95%."""
+        if option not in (self.kNormal, self.kPoisson, self.kPoisson2):
+            raise Error(f"the option is kNormal, kPoisson or kPoisson2, not {option!r}")
+        self._members["fBinStatErrOpt"] = int(option)
+
+    def GetArray(self) -> NDArray[Any]:
+        """All cells by their global numbers, as a copy that cannot be written to."""
+        import numpy as np
+
+        sums = np.frombuffer(self._bins.array("sums" if self._is_profile else "weights"))
+        return np.frombuffer(
+            sums.astype(_NUMPY_TYPES[self._letter]).tobytes(), _NUMPY_TYPES[self._letter]
+        )
+
+    def GetSumw2(self) -> TArrayD:
+        return self._array("squared values" if self._is_profile else "squares")
+
+    def GetSumw2N(self) -> int:
+        return self.GetSumw2().GetSize()
 
     def Integral(self, *arguments: Any) -> float:
         """The sum of the bins but the flows, or of those from a first to a last on each axis.
 
         With `"width"` at the end, each counts with its size.
         """
-        option = arguments[-1] if arguments and isinstance(arguments[-1], str) else None
-        limits, ranges = arguments if option is None else arguments[:-1], []
-        if limits:
-            self._check_count(len(limits) / 2, "Integral")
-        for axis, first, last in zip(self._axes, limits[::2], limits[1::2], strict=False):
-            # In ROOT, a last bin before the first one means up to the overflow.
-            overflow, start = axis.GetNbins() + 1, max(first, 0)
-            ranges.append(range(start, 1 + (min(last, overflow) if last >= start else overflow)))
-        if not words_in(option or "", "Integral", "width"):
-            return sum(map(self._content, self._cells(ranges)), 0.0)
-        terms = (
-            self.GetBinContent(*bins) * math.prod(map(Axis.GetBinWidth, self._axes, bins))
-            for bins in self._bins(ranges)
-        )
-        return sum(terms, 0.0)
+        return self._integral(*arguments)[0]
+
+    def IntegralAndError(self, *arguments: Any) -> float:
+        """Like `Integral`, with a `ctypes.c_double` for the error after the bins."""
+        count = 2 * self._dimensions
+        if len(arguments) <= count:
+            raise ArgumentTypeError("IntegralAndError takes two bins for each axis, and an error")
+        total, error = self._integral(*arguments[:count], *arguments[count + 1 :])
+        give(arguments[count], [error])
+        return total
 
     def GetSumOfWeights(self) -> float:
-        return self.Integral(*(end for axis in self._axes for end in (1, axis.GetNbins())))
+        return self.GetSumOfAllWeights(False)
 
-    def GetMinimumBin(self) -> int:
-        cells = (cell for cell in self._cells() if not math.isnan(self._content(cell)))
-        return min(cells, key=self._content, default=0)
+    def GetSumOfAllWeights(self, includeOverflow: bool) -> float:
+        margin = int(not includeOverflow)
+        return self._bins.integral(
+            [(margin, size - 1 - margin) for size in self._bins.shape], False
+        )[0]
 
-    def GetMinimum(self) -> float:
-        stored = self._options.minimum
-        return self._content(self.GetMinimumBin()) if stored is None else stored
+    def GetMaximumBin(self, *places: Any) -> int:
+        return self._extreme_bin(1, places)
 
-    def GetMaximumBin(self) -> int:
-        cells = (cell for cell in self._cells() if not math.isnan(self._content(cell)))
-        return max(cells, key=self._content, default=0)
+    def GetMinimumBin(self, *places: Any) -> int:
+        return self._extreme_bin(-1, places)
 
-    def GetMaximum(self) -> float:
-        stored = self._options.maximum
-        return self._content(self.GetMaximumBin()) if stored is None else stored
+    def GetMaximum(self, maxval: float = _MOST) -> float:
+        """The maximum that was set, or else the greatest content below `maxval`."""
+        return self._extreme(1, maxval, self._bins.extremes[1])
 
-    def GetMean(self, axis: int = 1) -> float:
-        return self._averages(axis)[0]
+    def GetMinimum(self, minval: float = -_MOST) -> float:
+        return self._extreme(-1, minval, self._bins.extremes[0])
 
-    def GetStdDev(self, axis: int = 1) -> float:
-        mean, mean_square = self._averages(axis)
-        variance = mean_square - mean * mean
-        return math.sqrt(variance) if variance > 0 else 0.0
+    def GetMinimumAndMaximum(self, min: Any, max: Any) -> None:
+        give(min, [self._extreme(-1, -math.inf, None)])
+        give(max, [self._extreme(1, math.inf, None)])
 
-    GetRMS = GetStdDev
+    def FindFirstBinAbove(
+        self, threshold: float = 0, axis: int = 1, firstBin: int = 1, lastBin: int = -1
+    ) -> int:
+        return min(self._bins_above(threshold, axis, firstBin, lastBin), default=-1)
 
-    def GetMeanError(self, axis: int = 1) -> float:
-        entries = self.GetEffectiveEntries()
-        return self.GetStdDev(axis) / math.sqrt(entries) if entries > 0 else 0.0
+    def FindLastBinAbove(
+        self, threshold: float = 0, axis: int = 1, firstBin: int = 1, lastBin: int = -1
+    ) -> int:
+        return max(self._bins_above(threshold, axis, firstBin, lastBin), default=-1)
+
+    def Print(self, option: str = "") -> None:
+        """With `"all"` or `"range"` it lists the bins, and with `"base"` the axes."""
+        words = words_in(option, "Print", "all", "range", "base")
+        entries, total = int(self._bins.entries), self.GetSumOfWeights()
+        print(f"TH1.Print Name  = {self._name}, Entries= {entries}, Total sum= {total:g}")
+        if words & {"all", "range"}:
+            everything = [(0, size - 1) for size in self._bins.shape]
+            sys.stdout.writelines(
+                map(self._line, self._bins_in(everything if "all" in words else None))
+            )
+        elif words:
+            axes = (
+                f"Nbins{x.upper()}= {axis.GetNbins()}, {x}min= {axis.GetXmin():g}, {x}max={axis.GetXmax():g}"
+                for x, axis in zip("xyz", self._axes, strict=False)
+            )
+            print(f"          Title = {self._title}\n          {', '.join(axes)}")
+
+    def Clone(self: Self, newname: str = "") -> Self:
+        twin = self._detached()
+        twin._name = self._name
+        twin.SetName(newname or self._name)
+        if defaults.joins_directory:
+            twin._join_current()
+        return twin
+
+    def Copy(self, other: Any) -> None:
+        """Makes another of its class the same as this one."""
+        other = require_object(other, type(self), "Copy")
+        twin = self._detached()
+        other._leave_directory()
+        other._restore(twin._stored())
+        if defaults.joins_directory:
+            other._join_current()
+
+    def __copy__(self: Self) -> Self:
+        return self.Clone()
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if name not in ("_all_axes", "_axes")}
 
     def __repr__(self) -> str:
         axes = " by ".join(
             f"{axis.GetNbins()} bins from {axis.GetXmin():g} to {axis.GetXmax():g}"
             for axis in self._axes
         )
-        return f'<{type(self).__name__} "{self._name}": {axes}, {self._entries:.0f} entries>'
-
-    def _fields(self) -> dict[str, Any]:
-        """As the core takes them."""
-        return {
-            "name": self._name,
-            "title": self._title,
-            "axes": [axis._fields() for axis in self._axes],
-            "contents_title": self._contents_title,
-            "entries": self._entries,
-            "contents": self._contents.tobytes(),
-            "squares": self._squares.tobytes(),
-            "weights": self._weights,
-            "squared_weights": self._squared_weights,
-            "moments": self._moments,
-            "cross_moments": self._cross_moments,
-            "profile": None,
-            "options": vars(self._options),
-        }
+        return f'<{self._class_name} "{self._name}": {axes}, {self._bins.entries:.0f} entries>'
 
     @cached_property
-    def _spare_axes(self) -> list[Axis]:
-        """Those that it lacks. The contents are drawn along the first."""
-        return [Axis(1, 0.0, 1.0, each) for each in (self._first_contents_title, "", "")]
+    def _all_axes(self) -> list[TAxis]:
+        """Also those that it lacks. The contents are drawn along the first of those."""
+        axes = []
+        for idx, member in enumerate(_AXES):
+            is_own = idx < self._dimensions
+            bins = self._bins if is_own else TAxis()._bins
+            axes.append(TAxis._on(bins, idx * is_own, self._members[member]))
+            axes[-1]._of_contents = self._bins if idx == self._dimensions else None
+        return axes
+
+    @cached_property
+    def _axes(self) -> list[TAxis]:
+        return self._all_axes[: self._dimensions]
 
     @property
-    def _contents_title(self) -> str:
-        return self._spare_axes[0].GetTitle()
+    def _bits(self) -> int:
+        """Two of them are the core's."""
+        kept = int(self._members.get("fBits", 0)) & ~sum(_FLAGS.values())
+        return kept | sum(bit for name, bit in _FLAGS.items() if self._bins.flag(name))
 
-    def _axis(self, idx: int) -> Axis:
-        return [*self._axes, *self._spare_axes][idx]
+    @_bits.setter
+    def _bits(self, bits: int) -> None:
+        self._members["fBits"] = bits
+        for name, bit in _FLAGS.items():
+            self._bins.flag(name, bool(bits & bit))
 
-    def _sums(self) -> list[array[float]]:
-        """All that have a number for each bin, if they are kept."""
-        return [self._contents, self._squares]
+    def _start(self, bins: _core.Histogram, name: str) -> None:
+        self._bins, self._name = bins, name
+        self._members = {member: new_axis_members(axis) for member, axis in _AXES.items()}
+        bins.round_to(self._letter)
+        self._follow_stat_overflows()
 
-    def _view(self, sums: array[float]) -> NDArray[Any]:
-        import numpy as np
+    def _follow_stat_overflows(self) -> None:
+        own = self._member("fStatOverflows")
+        is_neutral = own == self.kNeutral
+        self._bins.flag(
+            "counts_flows", defaults.counts_flows if is_neutral else own == self.kConsider
+        )
 
-        return np.frombuffer(sums).reshape([axis.GetNbins() + 2 for axis in self._axes], order="F")
+    def _detached(self: Self, kind: type[Self] | None = None) -> Self:
+        """A copy in no directory, perhaps of another class with as many axes."""
+        twin = (kind or type(self))._of(self._bins.copy(), self._name)
+        twin._title = self._title
+        twin._members = self._members | {member: dict(self._members[member]) for member in _AXES}
+        twin._copy_functions_of(self)
+        # ROOT's copies lose this setting.
+        twin._members["fStatOverflows"] = self.kNeutral
+        twin._follow_stat_overflows()
+        return twin
 
-    def _variances(self) -> NDArray[Any]:
-        """As in ROOT, contents that stand in for them keep their signs."""
-        return self._view(self._squares or self._contents)
+    def _stored(self) -> Members:
+        return super()._stored() | {"bins": self._bins}
 
-    def _check_count(self, num_axes: float, user: str) -> None:
-        if num_axes != len(self._axes):
-            raise ArgumentTypeError(f"{user} needs arguments for each of {len(self._axes)} axes")
+    def _restore(self, members: Members) -> None:
+        bins = members.pop("bins")
+        if "_bins" in vars(self):
+            # The axes that a script holds must stay those of this histogram.
+            self._bins.assign(bins)
+            for member in _AXES:
+                self._members[member].update(members[member])
+                members[member] = self._members[member]
+        else:
+            self._bins = bins
+        super()._restore(members)
+        if defaults.counts_flows:
+            self._follow_stat_overflows()
+
+    def _only_axis(self, user: str) -> _core.Axis:
+        if self._dimensions > 1:
+            raise Error(f"{user} is for histograms with one axis; ask an axis of this one")
+        return self._all_axes[0]._core
+
+    def _axes_named(self, letters: str) -> list[TAxis]:
+        words = words_in(letters, "the choice of axes", *"xyz")
+        return [axis for x, axis in zip("xyz", self._all_axes, strict=True) if x in words]
 
     def _cell(self, *bins: int) -> int:
-        """As in ROOT, a bin beyond the flows means the nearest one."""
+        """Unlike `GetBin`, it takes one number as a global one."""
         if len(bins) == 1:
-            return min(max(bins[0], 0), len(self._contents) - 1)
-        self._check_count(len(bins), "a bin")
-        cell = 0
-        for axis, bin in zip(self._axes[::-1], bins[::-1], strict=True):
-            cell = cell * (axis.GetNbins() + 2) + min(max(bin, 0), axis.GetNbins() + 1)
-        return cell
+            return bins[0]
+        if not self._dimensions <= len(bins) <= 3:
+            raise ArgumentTypeError(f"a bin needs a number for each of {self._dimensions} axes")
+        return self._bins.cell(bins) or 0
 
-    def _bins(self, ranges: Sequence[range] = ()) -> Iterator[tuple[int, ...]]:
-        ranges = ranges or [axis._shown for axis in self._axes]
-        return (bins[::-1] for bins in product(*ranges[::-1]))
+    def _bins_in(
+        self, ranges: Sequence[tuple[int, int]] | None = None
+    ) -> Iterator[tuple[int, ...]]:
+        """Those from a first to a last on each axis, by default all that are shown. x is fastest."""
+        each = [range(first, last + 1) for first, last in ranges or self._bins.shown()]
+        return (bins[::-1] for bins in product(*each[::-1]))
 
-    def _cells(self, ranges: Sequence[range] = ()) -> Iterator[int]:
-        return (self._cell(*bins) for bins in self._bins(ranges))
+    def _list(self, name: str) -> array[float]:
+        """A copy of one of the core's arrays."""
+        return array("d", self._bins.array(name))
 
-    def _content(self, cell: int) -> float:
-        return self._contents[cell]
-
-    def _error(self, cell: int) -> float:
-        variance = self._squares[cell] if self._squares else abs(self._contents[cell])
-        return math.sqrt(variance) if variance >= 0 else math.nan
-
-    def _averages(self, axis: int) -> tuple[float, float]:
-        """Of the values along an axis, counted from 1, and of their squares."""
-        if not 1 <= axis <= len(self._moments):
-            raise Error(f"the histogram has no axis {axis}; they are numbered from 1")
-        statistics = self._statistics()
-        weights, (first, second) = statistics[0], statistics[2 * axis : 2 * axis + 2]
-        return (first / weights, second / weights) if weights else (0.0, 0.0)
-
-    def _statistics(self) -> list[float]:
-        """The sums of the weights and of their squares, the moments, and the cross moments.
-
-        ROOT falls back on the bins where an axis is zoomed, or the contents were set one by one.
-        """
-        is_set_by_hand = self._weights == 0 and self._entries > 0
-        is_binned = is_set_by_hand or any(each._is_zoomed for each in self._axes)
-        return self._binned_statistics() if is_binned else self._kept_statistics()
-
-    def _kept_statistics(self) -> list[float]:
-        moments = (each for pair in self._moments for each in pair)
-        return [self._weights, self._squared_weights, *moments, *self._cross_moments]
-
-    def _put_statistics(self, statistics: Sequence[float]) -> None:
-        self._weights, self._squared_weights, *moments = statistics[:-3]
-        self._moments = [moments[idx : idx + 2] for idx in range(0, len(moments), 2)]
-        self._cross_moments = list(statistics[-3:])
-
-    def _binned_statistics(self) -> list[float]:
-        return self._statistics_of(self._contents, self._squares or self._contents)
-
-    def _counted_bins(self) -> list[range]:
-        """For each axis, those that the statistics take in."""
-        return [
-            range(axis.GetNbins() + 2)
-            if self._options.counts_flows and not axis._is_zoomed
-            else axis._shown
-            for axis in self._axes
-        ]
-
-    def _statistics_of(self, weights: array[float], squares: array[float]) -> list[float]:
+    def _grid(self, name: str) -> NDArray[Any]:
+        """The same with an index for each axis. It cannot be written to."""
         import numpy as np
 
-        counted = self._counted_bins()
-        shown = np.ix_(*counted)
-        centres = np.ix_(
-            *(
-                [*map(axis.GetBinCenter, bins)]
-                for axis, bins in zip(self._axes, counted, strict=True)
-            )
+        return np.frombuffer(self._bins.array(name)).reshape(self._bins.shape, order="F")
+
+    def _put_grid(self, name: str, grid: NDArray[Any]) -> None:
+        self._bins.put(name, grid.astype(float).tobytes("F"))
+
+    def _array(self, name: str) -> TArrayD:
+        bins = self._bins
+
+        def size() -> int:
+            return bins.num_cells if name != "squares" or bins.keeps_squares else 0
+
+        return TArrayD(
+            lambda: array("d", bins.array(name))[: size()],
+            size,
+            lambda cell: bins.item(name, cell),
+            lambda cell, value: bins.put(name, array("d", [value]).tobytes(), cell),
         )
-        inside = self._view(weights)[shown]
-        variances = self._view(squares)[shown]
-        # ROOT's TH2 alone lets negative ones count against the others. The rest square the errors.
-        if len(self._axes) != 2:
-            variances[variances < 0] *= math.nan if self._squares else -1
-        terms = [
-            *(term for x in centres for term in (x, x * x)),
-            *(a * b for a, b in combinations(centres, 2)),
+
+    def _poisson(self, *bins: int) -> tuple[float, float | None]:
+        """A bin's count, and the probability in each tail. None if its errors are symmetric."""
+        count, option = self.GetBinContent(*bins), self.GetBinErrorOption()
+        if option == self.kNormal or not 0 <= count < math.inf:
+            return count, None
+        weights, squares, *_ = self._bins.statistics("kept")
+        if self.GetSumw2N() and weights != squares:
+            return count, None
+        return count, 0.025 if option == self.kPoisson2 else (1 - 0.682689492) / 2
+
+    def _integral(self, *arguments: Any) -> tuple[float, float]:
+        has_option = bool(arguments) and isinstance(arguments[-1], str)
+        limits = arguments[: len(arguments) - has_option]
+        if len(limits) not in (0, 2 * self._dimensions):
+            raise ArgumentTypeError(f"Integral needs arguments for each of {self._dimensions} axes")
+        self._bins.flush()
+        # In ROOT, a last bin before the first one means up to the overflow.
+        ranges = [
+            (max(first, 0), last if last >= max(first, 0) else size - 1)
+            for size, first, last in zip(self._bins.shape, limits[::2], limits[1::2], strict=False)
         ]
-        sums = [inside.sum(), variances.sum(), *((inside * term).sum() for term in terms)]
-        return [*map(float, sums), 0.0, 0.0, 0.0][: 5 + 2 * len(self._axes)]
+        by_volume = has_option and bool(words_in(arguments[-1], "Integral", "width"))
+        return self._bins.integral(ranges or self._bins.shown(), by_volume)
+
+    def _extreme(self, sign: int, limit: float, stored: float | None) -> float:
+        if stored is not None:
+            return stored
+        cell = self._bins.extreme_cell(sign, limit)
+        return -sign * _MOST if cell is None else self._bins.content(cell)
+
+    def _extreme_bin(self, sign: int, places: Sequence[Any]) -> int:
+        cell = self._bins.extreme_cell(sign, sign * math.inf) or 0
+        if places:
+            self.GetBinXYZ(cell, *places)
+        return cell
+
+    def _bins_above(self, threshold: float, axis: int, first: int, last: int) -> list[int]:
+        if not 1 <= axis <= self._dimensions:
+            raise Error(f"the histogram has no axis {axis}; they are numbered from 1")
+        ranges = [(1, size - 2) for size in self._bins.shape]
+        count = ranges[axis - 1][1]
+        ranges[axis - 1] = (max(first, 1), last if 0 <= last <= count else count)
+        above = (bins for bins in self._bins_in(ranges) if self.GetBinContent(*bins) > threshold)
+        return [bins[axis - 1] for bins in above]
+
+    def _line(self, bins: tuple[int, ...]) -> str:
+        """What `Print` says of a cell."""
+        place = "".join(f"[{bin}]" for bin in bins)
+        fields = [f" fSumw{place}={self.GetBinContent(*bins):g}"]
+        for x, axis, bin in zip("xyz", self._axes, bins, strict=False):
+            fields.append(f"{x}={axis.GetBinCenter(bin):g}")
+        if self.GetSumw2N():
+            fields.append(f"error={self.GetBinError(*bins):g}")
+        return ", ".join(fields) + "\n"

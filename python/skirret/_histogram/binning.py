@@ -8,6 +8,9 @@ from typing import Any
 
 from skirret._errors import ArgumentTypeError, Error
 
+# The number of bins, their limits, and their edges unless they are equal.
+Binning = tuple[int, float, float, list[float]]
+
 
 def parse_axes(arguments: Sequence[Any], count: int) -> tuple[list[dict[str, Any]], list[Any]]:
     """Each axis as the core takes it, and the other arguments. One to be fitted has no limits."""
@@ -52,3 +55,8 @@ def finite_limits(given: Sequence[Any]) -> list[float]:
     ):
         raise ArgumentTypeError(f"a profile's limits are two finite numbers, not {given!r}")
     return [float(each) for each in given]
+
+
+def binning_of(axis: dict[str, Any]) -> Binning:
+    """One of the axes that `parse_axes` gives, as the core's histogram takes it."""
+    return axis["bins"], axis.get("low", 0.0), axis.get("high", 0.0), axis.get("edges", [])

@@ -1,22 +1,72 @@
-"""Histograms of one, two and three dimensions."""
+"""`TH1`, `TH2` and `TH3`, and their classes for each precision."""
 
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from skirret._histogram.editing import Editable, Self
+from skirret import _core
+from skirret._classes.base import unwrapped
+from skirret._classes.options import words_in
+from skirret._classes.random import generator_or_global
+from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._histogram import defaults
+from skirret._histogram.binning import binning_of, parse_axes
+from skirret._histogram.buffers import give
+from skirret._histogram.comparisons import Comparable
+from skirret._histogram.distribution import Distribution
+from skirret._histogram.indexing import Indexable
+from skirret._histogram.projections import profiled, projected, range_of
+from skirret._histogram.smoothing import Smoothed
+from skirret._histogram.styles import Styled
 from skirret._histogram.uhi import Plottable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Self = TypeVar("Self", bound="TH1")
 
-class Histogram(Editable, Plottable):
-    """Where a method takes bins, it takes one for each axis, or ROOT's one global number.
 
-    The mean and the standard deviation are unbinned, and leave out the flows.
+class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
+    """`TH1F(name, title, bins, low, high)` or `TH1F(name, title, bins, edges)`, and likewise with
+    more axes. An axis whose limits do not increase is fitted to the first values.
+
+    It also takes another histogram to copy, or one in UHI's serialisation.
     """
+
+    _dimensions = 1
+
+    def __init__(self, name: Any = None, title: str = "", *binning: Any) -> None:
+        if not hasattr(type(self), "_letter"):
+            raise Error(f"{self._class_name} is only a base; make a {self._class_name}D")
+        if name is None or not isinstance(name := unwrapped(name), str):
+            return self._start_as(name)
+        axes, rest = parse_axes(binning, self._dimensions)
+        self._start(self._new_bins([*map(binning_of, axes)], rest), require_text(name, "a name"))
+        self.SetTitle(title)
+        self._bins.keeps_squares = defaults.keeps_squares
+        if any("low" not in axis for axis in axes):
+            self.SetBuffer(max(defaults.buffer_size, 1))
+        if defaults.joins_directory:
+            self._join_current(replaces=True)
+
+    @staticmethod
+    def AddDirectory(add: bool = True) -> None:
+        """Says whether new histograms, and those that are read, join a directory."""
+        defaults.joins_directory = bool(add)
+
+    @staticmethod
+    def AddDirectoryStatus() -> bool:
+        return defaults.joins_directory
+
+    @staticmethod
+    def SetDefaultSumw2(sumw2: bool = True) -> None:
+        defaults.keeps_squares = bool(sumw2)
+
+    @staticmethod
+    def GetDefaultSumw2() -> bool:
+        return defaults.keeps_squares
 
     def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
         """Draw with Matplotlib, on `ax` or on the current axes.
@@ -33,36 +83,268 @@ class Histogram(Editable, Plottable):
         return as_html(self)
 
     @classmethod
-    def _public_name(cls) -> str:
-        return "histogram"
-
-    @classmethod
     def _advice(cls, name: str) -> str:
-        if re.match(r"Draw|Set(Line|Fill|Marker|Stats|M..imum)", name):
+        if name.startswith("Draw"):
             return "draw it with its plot(), or with mplhep"
-        if name.startswith(("Fit", "GetFunction")):
+        if name.startswith("Fit"):
             return "fit its values() with iminuit"
         return super()._advice(name) or "hist.Hist(histogram) has much more"
 
+    def _new_bins(self, axes: list[Any], rest: list[Any]) -> _core.Histogram:
+        """`rest` is what the constructor was given after the axes."""
+        if rest:
+            raise ArgumentTypeError(
+                f"{self._class_name} takes a name, a title and {self._dimensions} axes"
+            )
+        return _core.Histogram.empty(axes)
 
-class Histogram1D(Histogram):
-    def GetBinLowEdge(self, bin: int) -> float:
-        return self.GetXaxis().GetBinLowEdge(bin)
+    def _start_as(self, original: Any) -> None:
+        """Starts as a copy of a histogram or of a serialised one, or with one bin."""
+        if original is None:
+            return self._start(self._new_bins([(1, 0.0, 1.0, [])] * self._dimensions, []), "")
+        is_serialised = isinstance(original, Mapping)
+        if is_serialised:
+            from skirret._histogram.foreign import deserialised
 
-    def GetBinCenter(self, bin: int) -> float:
-        return self.GetXaxis().GetBinCenter(bin)
+            original = deserialised(original)
+        if not isinstance(original, TH1) or (original._dimensions, original._is_profile) != (
+            self._dimensions,
+            self._is_profile,
+        ):
+            kind = original.ClassName() if isinstance(original, TH1) else type(original).__name__
+            raise ArgumentTypeError(f"a {self._class_name} cannot be a copy of a {kind}")
+        vars(self).update(vars(original._detached(type(self))))
+        if defaults.joins_directory and not is_serialised:
+            self._join_current()
 
-    def GetBinWidth(self, bin: int) -> float:
-        return self.GetXaxis().GetBinWidth(bin)
+    @classmethod
+    def _from_uhi_(cls: type[Self], serialised: Mapping[str, Any]) -> Self:
+        return cls(serialised)
 
 
-class Histogram2D(Histogram):
-    def RebinY(self: Self, count: int = 2, name: str = "") -> Self:
-        return self._rebinned(name, self._axes[0]._joined(1), self._axes[1]._joined(count))
-
-    def Rebin2D(self: Self, x_count: int = 2, y_count: int = 2, name: str = "") -> Self:
-        return self._rebinned(name, self._axes[0]._joined(x_count), self._axes[1]._joined(y_count))
+TH1.EBinErrorOpt = TH1.EStatOverflows = TH1.EStatusBits = TH1  # type: ignore[attr-defined]
 
 
-class Histogram3D(Histogram):
-    pass
+class TH2(TH1):
+    _dimensions = 2
+
+    def ProjectionX(
+        self, name: str = "_px", firstybin: int = 0, lastybin: int = -1, option: str = ""
+    ) -> Any:
+        """The sum over the bins of y, by default with the flows. `"e"` keeps errors."""
+        return self._projection(0, name, firstybin, lastybin, option)
+
+    def ProjectionY(
+        self, name: str = "_py", firstxbin: int = 0, lastxbin: int = -1, option: str = ""
+    ) -> Any:
+        return self._projection(1, name, firstxbin, lastxbin, option)
+
+    def ProfileX(
+        self, name: str = "_pfx", firstybin: int = 1, lastybin: int = -1, option: str = ""
+    ) -> Any:
+        """For each bin of x, the mean of the centres of the bins of y."""
+        return self._profile(0, name, firstybin, lastybin, option)
+
+    def ProfileY(
+        self, name: str = "_pfy", firstxbin: int = 1, lastxbin: int = -1, option: str = ""
+    ) -> Any:
+        return self._profile(1, name, firstxbin, lastxbin, option)
+
+    def RebinY(self: Self, ngroup: int = 2, newname: str = "") -> Self:
+        return self._joined(newname, 1, ngroup)
+
+    def Rebin2D(self: Self, nxgroup: int = 2, nygroup: int = 2, newname: str = "") -> Self:
+        return self._joined(newname, nxgroup, nygroup)
+
+    def GetRandom2(self, x: Any, y: Any, rng: Any = None, option: str = "") -> None:
+        for target, value in zip((x, y), self._draw(generator_or_global(rng), option), strict=True):
+            give(target, [value])
+
+    def _projection(self, kept: int, name: str, first: int, last: int, option: str) -> Any:
+        self._bins.flush()
+        ranges = [range_of(self, 0), range_of(self, 1)]
+        ranges[1 - kept] = range_of(self, 1 - kept, first, last)
+        name = self._name + name if name == f"_p{'xy'[kept]}" else name
+        return projected(
+            self, name, self._title, [kept], ranges, words_in(option, "a projection", *"eo")
+        )
+
+    def _profile(self, kept: int, name: str, first: int, last: int, option: str) -> Any:
+        self._bins.flush()
+        other = self._axes[1 - kept]
+        ranges = [range_of(self, 0), range_of(self, 1)]
+        if last >= first or not other._core.range:
+            count = other.GetNbins()
+            ranges[1 - kept] = (
+                first if first >= 0 else 1,
+                last if 0 <= last <= count + 1 else count,
+            )
+        name = self._name + name if name == f"_pf{'xy'[kept]}" else name
+        return profiled(self, name, self._title, [kept], ranges, option)
+
+
+class TH3(TH1):
+    _dimensions = 3
+
+    def ProjectionX(self, name: str = "_px", *bins_and_option: Any) -> Any:
+        """The sum over the other two axes: by default all of each, or from a first to a last bin."""
+        return self._projection(0, name, *bins_and_option)
+
+    def ProjectionY(self, name: str = "_py", *bins_and_option: Any) -> Any:
+        return self._projection(1, name, *bins_and_option)
+
+    def ProjectionZ(self, name: str = "_pz", *bins_and_option: Any) -> Any:
+        return self._projection(2, name, *bins_and_option)
+
+    def Project3D(self, option: str = "x") -> Any:
+        """Onto the axes that the option names. Of two, as in `"yx"`, the first is the vertical one.
+
+        `"e"` keeps errors, `"o"` whole axes, and `"NUF"` and `"NOF"` leave flows out. As in ROOT,
+        whatever follows a `_` only goes into the name.
+        """
+        letters, words = _parse_projection(option, "nuf", "nof", "e", "o")
+        kept = ["xyz".index(letter) for letter in letters[::-1]]
+        ranges = self._ranges(kept, "nuf" not in words, "nof" not in words)
+        title = f"{self._title} {letters} projection"
+        return projected(self, f"{self._name}_{option}", title, kept, ranges, words)
+
+    def Project3DProfile(self, option: str = "xy") -> Any:
+        """Likewise, to the mean along the third axis. Its flows count with `"UF"` and `"OF"`."""
+        letters, words = _parse_projection(option, "uf", "of", "o")
+        if len(letters) != 2:
+            raise Error(f'Project3DProfile takes two axes, such as "yx", not "{option}"')
+        kept = ["xyz".index(letter) for letter in letters[::-1]]
+        ranges = self._ranges(kept, "uf" in words, "of" in words)
+        title = f"{self._title} profile {letters} projection"
+        return profiled(self, f"{self._name}_p{option}", title, kept, ranges, "o" * ("o" in words))
+
+    def RebinY(self: Self, ngroup: int = 2, newname: str = "") -> Self:
+        return self._joined(newname, 1, ngroup, 1)
+
+    def RebinZ(self: Self, ngroup: int = 2, newname: str = "") -> Self:
+        return self._joined(newname, 1, 1, ngroup)
+
+    def Rebin3D(
+        self: Self, nxgroup: int = 2, nygroup: int = 2, nzgroup: int = 2, newname: str = ""
+    ) -> Self:
+        return self._joined(newname, nxgroup, nygroup, nzgroup)
+
+    def GetRandom3(self, x: Any, y: Any, z: Any, rng: Any = None, option: str = "") -> None:
+        for target, value in zip(
+            (x, y, z), self._draw(generator_or_global(rng), option), strict=True
+        ):
+            give(target, [value])
+
+    def _ranges(
+        self, kept: list[int], has_underflow: bool, has_overflow: bool
+    ) -> list[tuple[int, int]]:
+        self._bins.flush()
+        return [
+            range_of(self, idx)
+            if idx in kept or axis._core.range
+            else (int(not has_underflow), axis.GetNbins() + has_overflow)
+            for idx, axis in enumerate(self._axes)
+        ]
+
+    def _projection(
+        self,
+        kept: int,
+        name: str,
+        first1: int = 0,
+        last1: int = -1,
+        first2: int = 0,
+        last2: int = -1,
+        option: str = "",
+    ) -> Any:
+        ranges = self._ranges([kept], True, True)
+        others = [idx for idx in range(3) if idx != kept]
+        for idx, first, last in zip(others, (first1, first2), (last1, last2), strict=True):
+            # The bins are taken as `SetRange` would take them, whatever range the axis has.
+            overflow = self._axes[idx].GetNbins() + 1
+            is_all = last < first or last < 0 or first > overflow or first == last == 0
+            ranges[idx] = (0, overflow) if is_all else (max(first, 0), min(last, overflow))
+        name = self._name + name if name == f"_p{'xyz'[kept]}" else name
+        title = f"{self._title} ( Projection {'XYZ'[kept]} )"
+        return projected(self, name, title, [kept], ranges, words_in(option, "a projection", *"eo"))
+
+
+def _parse_projection(option: str, *known: str) -> tuple[str, set[str]]:
+    """The letters of the axes in an option, and its other words."""
+    text = require_text(option, "an option").lower().partition("_")[0]
+    if not (letters := re.search("xy|yx|xz|zx|yz|zy|[xyz]", text)):
+        raise Error(f'a projection needs one or two of the axes x, y and z, not "{option}"')
+    return letters[0], words_in(
+        re.sub(r"[0-9]", "", text.replace(letters[0], " ", 1)), "a projection", *known
+    )
+
+
+class TH1C(TH1):
+    _letter = "C"
+
+
+class TH1S(TH1):
+    _letter = "S"
+
+
+class TH1I(TH1):
+    _letter = "I"
+
+
+class TH1L(TH1):
+    _letter = "L"
+
+
+class TH1F(TH1):
+    _letter = "F"
+
+
+class TH1D(TH1):
+    _letter = "D"
+
+
+class TH2C(TH2):
+    _letter = "C"
+
+
+class TH2S(TH2):
+    _letter = "S"
+
+
+class TH2I(TH2):
+    _letter = "I"
+
+
+class TH2L(TH2):
+    _letter = "L"
+
+
+class TH2F(TH2):
+    _letter = "F"
+
+
+class TH2D(TH2):
+    _letter = "D"
+
+
+class TH3C(TH3):
+    _letter = "C"
+
+
+class TH3S(TH3):
+    _letter = "S"
+
+
+class TH3I(TH3):
+    _letter = "I"
+
+
+class TH3L(TH3):
+    _letter = "L"
+
+
+class TH3F(TH3):
+    _letter = "F"
+
+
+class TH3D(TH3):
+    _letter = "D"

@@ -1,364 +1,192 @@
-"""The methods that change a histogram. Its statistics and entries follow as they do in ROOT."""
+"""The methods that fill a histogram, set its bins and change its axes."""
 
 from __future__ import annotations
 
-import copy
-import math
-import re
-from array import array
 from collections.abc import Sequence
-from itertools import combinations
-from numbers import Real
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from skirret._errors import ArgumentTypeError, Error, require_text
-from skirret._histogram import directories
-from skirret._histogram.axis import Axis
-from skirret._histogram.base import Readable
-from skirret._histogram.options import words_in
+from skirret._classes.options import words_in
+from skirret._errors import ArgumentTypeError, Error
+from skirret._histogram import defaults
+from skirret._histogram.axis import TAxis
+from skirret._histogram.binning import binning_of, parse_axes
+from skirret._histogram.buffers import doubles
+from skirret._histogram.statistics import Summarised
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Self = TypeVar("Self", bound="Editable")
+_LEAST_BUFFER = 100
 
 
-class Editable(Readable):
-    def SetName(self, name: str) -> None:
-        self._name = require_text(name, "a histogram's name")
+class Editable(Summarised, name=""):
+    kNoAxis, kXaxis, kYaxis, kZaxis, kAllAxes = 0, 1, 2, 4, 7
 
-    def SetTitle(self, title: str) -> None:
-        """It may go on with those of the axes, as in `"Dimuons;mass;events"`. `#;` is a `;`."""
-        parts = re.split(r"(?<!#);", require_text(title, "a histogram's title"))
-        self._title, *others = (part.replace("#;", ";") for part in parts[:4])
-        for idx, other in enumerate(others):
-            self._axis(idx).SetTitle(other)
+    def Fill(self, *values_and_weight: Any) -> Any:
+        """Takes a number or a label for each axis, a profile's value, and perhaps a weight.
 
-    def SetNameTitle(self, name: str, title: str) -> None:
-        self.SetName(name)
-        self.SetTitle(title)
+        With arrays in place of the numbers, it fills an entry for each of their items.
+        """
+        if (
+            not values_and_weight
+            or not hasattr(values_and_weight[0], "__len__")
+            or isinstance(values_and_weight[0], str)
+        ):
+            return self._bins.fill(values_and_weight)
+        count = self._dimensions + self._is_profile
+        columns, (weights,) = values_and_weight[:count], values_and_weight[count:] or [None]
+        return self._fill_columns(
+            [*map(doubles, columns)], None if weights is None else doubles(weights)
+        )
 
-    def SetEntries(self, entries: float) -> None:
-        self._entries = float(entries)
+    def FillN(self, ntimes: int, *arrays: Any) -> None:
+        """Takes an array for each value, one of weights or None, and perhaps a stride."""
+        count = self._dimensions + self._is_profile
+        if len(arrays) not in (count + 1, count + 2):
+            raise ArgumentTypeError(f"FillN takes a count, {count} arrays, and weights or None")
+        weights, stride = arrays[count], [*arrays[count + 1 :], 1][0]
+
+        def column(given: Any) -> NDArray[Any]:
+            return doubles(given, max((ntimes - 1) * stride + 1, 0))[::stride]
+
+        has_weights = hasattr(weights, "__len__")
+        self._fill_columns([*map(column, arrays[:count])], column(weights) if has_weights else None)
 
     def SetBinContent(self, *bins_and_content: Any) -> None:
-        self._refuse_profile("SetBinContent")
-        self._entries, self._weights = self._entries + 1, 0.0
-        if (cell := self._exact_cell(bins_and_content[:-1])) is not None:
-            self._contents[cell] = bins_and_content[-1]
+        *bins, content = bins_and_content
+        cell = self._cell(*bins)
+        if cell >= self._bins.num_cells - 1 and self._dimensions == 1:
+            self._grow_to(cell)
+        self._bins.set_content(cell, content)
+        self._bins.note_set_by_hand()
+
+    def AddBinContent(self, *bins_and_weight: Any) -> None:
+        """Changes the content alone: no error, no statistics and no entries."""
+        count = len(bins_and_weight)
+        is_by_axis = count > 2 and count >= self._dimensions
+        num_bins = self._dimensions if is_by_axis else 1
+        (weight,) = bins_and_weight[num_bins:] or [1.0]
+        self._bins.add_content(self._cell(*bins_and_weight[:num_bins]), weight)
 
     def SetBinError(self, *bins_and_error: Any) -> None:
-        self._refuse_profile("SetBinError")
-        self.Sumw2()
-        if (cell := self._exact_cell(bins_and_error[:-1])) is not None:
-            self._squares[cell] = bins_and_error[-1] ** 2
+        *bins, error = bins_and_error
+        self._bins.set_variance(self._cell(*bins), error * error)
+        self._members["fBinStatErrOpt"] = self.kNormal
 
-    def Sumw2(self, keeps: bool = True) -> None:
-        """Keep the errors apart from the contents. Weights, `Scale` and `SetBinError` do too."""
-        if not keeps:
-            self._squares = array("d")
-        elif not self._squares:
-            has_entries = self._entries > 0
-            self._squares = array("d", (abs(each) * has_entries for each in self._contents))
+    def SetContent(self, content: Sequence[float]) -> None:
+        """Sets all cells, flows too."""
+        self._bins.put(
+            "sums" if self._is_profile else "weights", doubles(content, self.GetNcells()).tobytes()
+        )
+        self._bins.note_set_by_hand()
+        self._bins.entries = self.GetNcells()
 
-    def Fill(self, *point_and_weight: float) -> int:
-        """One value, slowly. A frame fills many."""
-        self._refuse_profile("Fill")
-        count = len(self._axes)
-        self._check_count(min(len(point_and_weight), max(count, len(point_and_weight) - 1)), "Fill")
-        point, weight = point_and_weight[:count], float([*point_and_weight[count:], 1][0])
-        if odd := [each for each in point if not isinstance(each, Real)]:
-            raise ArgumentTypeError(f"Fill takes single numbers, and no {type(odd[0]).__name__}")
-        bins = list(map(Axis.FindBin, self._axes, point))
-        if weight != 1 and not self._options.is_unweighted:
-            self.Sumw2()
-        self._entries += 1
-        self._contents[cell := self._cell(*bins)] += weight
-        if self._squares:
-            self._squares[cell] += weight * weight
-        is_inside = all(
-            1 <= bin <= axis.GetNbins() for bin, axis in zip(bins, self._axes, strict=True)
-        )
-        if not (is_inside or self._options.counts_flows):
-            return -1
-        terms = [
-            1,
-            weight,
-            *(term for x in point for term in (x, x * x)),
-            *(a * b for a, b in combinations(point, 2)),
-        ]
-        self._put_statistics(
-            [
-                own + weight * term
-                for own, term in zip(self._kept_statistics(), [*terms, 0, 0, 0], strict=False)
-            ]
-        )
-        return cell
+    def SetError(self, error: Sequence[float]) -> None:
+        for cell, own in enumerate(doubles(error, self.GetNcells())):
+            self.SetBinError(cell, own)
+
+    def ClearUnderflowAndOverflow(self) -> None:
+        import numpy as np
+
+        inside = (slice(1, -1),) * self._dimensions
+        names = ["sums", "squared values"] if self._is_profile else ["weights", "squares"]
+        for name in names[: 1 + bool(self.GetSumw2N())]:
+            self._put_grid(name, np.pad(self._grid(name)[inside], 1))
+
+    def Sumw2(self, flag: bool = True) -> None:
+        """Keeps the errors apart from the contents. Weights, `Scale` and `SetBinError` do too."""
+        self._bins.keeps_squares = bool(flag)
 
     def Reset(self, option: str = "") -> None:
         """`"ICE"` keeps the statistics, unless it is `"ICES"`. `"M"` also unsets the extremes."""
         words = words_in(option, "Reset", "ice", "m", "s")
-        for sums in self._sums():
-            sums[:] = array("d", bytes(8 * len(sums)))
+        self._bins.clear("ice" in words and "s" not in words)
         if "m" in words:
-            self._unset_extremes()
-        if "ice" in words and "s" not in words:
-            return
-        self._entries = 0.0
-        self._put_statistics([0.0] * len(self._kept_statistics()))
+            self._bins.extremes = (None, None)
+        if "ice" not in words:
+            self._members.pop("fContour", None)
+            self._members.pop("fFunctions", None)
+            self.GetListOfFunctions().Clear()
 
-    def Clone(self: Self, name: str = "") -> Self:
-        twin = copy.copy(self)
-        twin.SetName(name or self._name)
-        # ROOT's clones lose this setting.
-        twin._options.counts_flows = False
-        return twin
-
-    def __copy__(self: Self) -> Self:
-        twin = copy.deepcopy(self)
-        directories.adopt(twin)
-        return twin
-
-    def Scale(self, factor: float = 1.0, option: str = "") -> None:
-        """With the option `"width"`, each bin is also divided by its size."""
-        factor, words = float(factor), words_in(option, "Scale", "width", "nosw2")
-        if words != {"nosw2"} and not self._is_profile:
-            self.Sumw2()
-        factors = factor
-        if "width" in words:
-            self._refuse_profile('Scale with "width"')
-            factors = factor / self._volumes()
-        self._view(self._contents)[...] *= factors
-        if self._squares:
-            self._view(self._squares)[...] *= factors * factors
-        if not self._is_profile:
-            # As in ROOT, statistics that come from the bins have the factor twice.
-            self._put_statistics(_scaled(self._statistics(), factor))
-        self._unset_extremes()
-        if "width" in words:
-            self.ResetStats()
-
-    def Add(self, other: Any, *rest: Any) -> bool:
-        """`Add(h, factor=1)` adds to this one. `Add(h1, h2, c1=1, c2=1)` replaces it by a sum."""
-        if rest and hasattr(rest[0], "GetNbinsX"):
-            return self._replace_by_sum(other, *rest)
-        return self._add_one(other, *rest)
-
-    def Multiply(self, other: Any, *rest: Any) -> bool:
-        """`Multiply(h)`, or `Multiply(h1, h2, c1=1, c2=1)` to replace this one by a product."""
-        (a, a_variance), (b, b_variance) = self._operands("Multiply", other, rest)
-        self._unset_extremes()
-        return self._replace(a * b, a_variance * b * b + b_variance * a * a)
-
-    def Divide(self, other: Any, *rest: Any) -> bool:
-        """`Divide(h)`, or `Divide(h1, h2, c1=1, c2=1, option="")`; `"B"` is binomial."""
-        import numpy as np
-
-        is_binomial = len(rest) > 3 and bool(words_in(rest[3], "Divide", "b"))
-        (a, a_variance), (b, b_variance) = self._operands("Divide", other, rest[:3])
+    def SetBins(self, *binning: Any) -> None:
+        """Gives it other axes. As in ROOT, the contents are not moved, and so mean nothing."""
+        axes, rest = parse_axes(binning, self._dimensions)
         if rest:
-            self._unset_extremes()
-        with np.errstate(all="ignore"):
-            variances = (a_variance * b * b + b_variance * a * a) / b**4
-            if is_binomial:
-                # As in ROOT, the factors have no part in these.
-                (k, k_variance), (n, n_variance) = self._operands("Divide", other, rest[:1])
-                spread = abs(
-                    ((1 - 2 * k / n) * k_variance + k * k * n_variance / (n * n)) / (n * n)
-                )
-                variances = np.where(k == n, 0, spread)
-                self.Sumw2()
-            self._replace(np.where(b == 0, 0, a / b), np.where(b == 0, 0, variances))
-        if is_binomial:
-            self._entries = self._alike(rest[0])._entries
-        return True
+            raise ArgumentTypeError(f"SetBins takes the bins of {self._dimensions} axes")
+        self._bins.reshape([*map(binning_of, axes)])
 
-    def ResetStats(self) -> None:
-        """Take the statistics and the entries from the bins."""
-        self._refuse_profile("ResetStats")
-        self._put_statistics(self._binned_statistics())
-        if self._options.counts_flows:
-            self._entries = abs(self._weights)
-        else:
-            self._entries = sum(self._contents)
-            self._take_effective_entries()
+    def SetCanExtend(self, extendBitMask: int) -> int:
+        """Says which axes grow to hold a value, such as `kXaxis`. Gives the earlier choice."""
+        earlier = sum(axis.CanExtend() << idx for idx, axis in enumerate(self._axes))
+        for idx, axis in enumerate(self._axes):
+            axis.SetCanExtend(bool(extendBitMask >> idx & 1))
+        return earlier
 
-    def Rebin(
-        self: Self, count: int = 2, name: str = "", edges: Sequence[float] | None = None
-    ) -> Self:
-        """Join every `count` bins of x, or make so many with `edges`. Those or a name copy it."""
-        if edges is None:
-            return self._rebinned(name, self._axes[0]._joined(count))
-        if len(self._axes) > 1:
-            raise Error("only a histogram with one axis can be rebinned to edges")
-        return self._rebinned(
-            name or self._name, self._axes[0]._with_edges(count, edges), is_joined=False
-        )
+    def CanExtendAllAxes(self) -> bool:
+        return all(map(TAxis.CanExtend, self._axes))
 
-    RebinX = Rebin
+    def ExtendAxis(self, x: float, axis: TAxis) -> None:
+        if axis not in self._axes:
+            raise Error("ExtendAxis takes one of the histogram's own axes")
+        if axis.CanExtend():
+            axis._core.extend_to(x)
 
-    def SetDirectory(self, directory: Any) -> None:
-        """The file whose `Write()` writes it; None or 0 for none."""
-        directories.move(self, directory or None)
+    def LabelsDeflate(self, axis: str = "X") -> None:
+        """Cuts an axis off after its last label."""
+        self._one_axis(axis)._core.deflate()
 
-    def Write(self, name: str | None = None, option: int = 0, bufsize: int = 0) -> int:
-        """Into the `ROOT.TFile`, or its directory, that was opened or entered last."""
-        return directories.current_one()._write(self, name or self._name, option)
+    def LabelsInflate(self, axis: str = "X") -> None:
+        self._one_axis(axis)._core.inflate()
 
-    def _rebinned(self: Self, name: str, *axes: Axis, is_joined: bool = True) -> Self:
-        """With these in place of its first axes. Unless there is a name, it changes itself."""
-        result = self.Clone(name) if name or not is_joined else self
-        pairs = list(zip(self._axes, axes, strict=False))
-        loses_bins = is_joined and any(new.GetXmax() < old.GetXmax() for old, new in pairs)
-        # ROOT has code of its own for two axes, which treats the statistics otherwise.
-        has_two_axes = len(self._axes) == 2
-        statistics = self._kept_statistics() if has_two_axes else self._statistics()
-        for idx, new in enumerate(axes):
-            result._move_to_axis(idx, new)
-        if loses_bins and has_two_axes and not self._is_profile:
-            result.ResetStats()
-        else:
-            result._put_statistics(result._binned_statistics() if loses_bins else statistics)
-        return result
+    def LabelsOption(self, option: str = "h", axis: str = "X") -> None:
+        self._one_axis(axis).LabelsOption(option)
 
-    def _move_to_axis(self, idx: int, new: Axis) -> None:
-        """Each bin's sums go to the bin of `new` that holds its centre."""
+    @staticmethod
+    def GetDefaultBufferSize() -> int:
+        return defaults.buffer_size
+
+    @staticmethod
+    def SetDefaultBufferSize(buffersize: int = 1000) -> None:
+        """How many entries the limits of an axis that is given none are fitted to."""
+        defaults.buffer_size = max(int(buffersize), 0)
+
+    def SetBuffer(self, buffersize: int, option: str = "") -> None:
+        self._bins.start_buffer(max(buffersize, _LEAST_BUFFER) if buffersize > 0 else 0)
+
+    def GetBufferLength(self) -> int:
+        return self._bins.buffer()[1]
+
+    def GetBufferSize(self) -> int:
+        capacity = self._bins.buffer()[0]
+        return capacity and 1 + capacity * (1 + self._dimensions + self._is_profile)
+
+    def BufferEmpty(self, action: int = 0) -> int:
+        """Fills the buffer's entries into the bins. A positive `action` also ends the buffer."""
+        count = self.GetBufferLength()
+        self._bins.flush()
+        if action > 0:
+            self._bins.start_buffer(0)
+        return count
+
+    def _fill_columns(self, columns: Sequence[NDArray[Any]], weights: NDArray[Any] | None) -> None:
+        """Fills arrays of doubles, exactly as `Fill` would entry by entry."""
         import numpy as np
 
-        old = self._axes[idx]
-        centres = map(old.GetBinCenter, range(1, old.GetNbins() + 1))
-        targets = [0, *map(new.FindFixBin, centres), new.GetNbins() + 1]
-        for sums in filter(None, self._sums()):
-            cells = np.moveaxis(self._view(sums), idx, 0)
-            joined = np.zeros((new.GetNbins() + 2, *cells.shape[1:]))
-            np.add.at(joined, targets, cells)
-            rebinned = array("d", np.moveaxis(joined, 0, idx).tobytes("F"))
-            del cells
-            sums[:] = rebinned
-        self._axes[idx] = new
+        arrays = [*columns, np.ones(len(columns[0])) if weights is None else weights]
+        self._bins.fill_columns([np.asarray(each, float).tobytes() for each in arrays])
 
-    def _unset_extremes(self) -> None:
-        self._options.maximum = self._options.minimum = None
+    def _extend(self, axis: int, value: float) -> None:
+        """For C++, which fills by itself while no axis must grow."""
+        self._axes[axis].FindBin(value)
 
-    def _refuse_profile(self, what: str) -> None:
-        if self._is_profile:
-            raise Error(f"{what} is not supported for a profile")
+    def _one_axis(self, letter: str) -> TAxis:
+        axes = [each for each in self._axes_named(letter[:1]) if each in self._axes]
+        if not axes:
+            raise Error(f'the histogram has no axis "{letter}"')
+        return axes[0]
 
-    def _exact_cell(self, bins: Sequence[int]) -> int | None:
-        """ROOT sets nothing beyond the flows."""
-        if len(bins) == 1 and not 0 <= bins[0] < len(self._contents):
-            return None
-        return self._cell(*bins)
-
-    def _alike(self: Self, other: Any) -> Self:
-        other = other.GetValue() if hasattr(other, "IsReady") else other
-        if type(other) is not type(self):
-            raise ArgumentTypeError(
-                f"a {type(self).__name__} does not go with a {type(other).__name__}"
-            )
-        if not all(map(Axis._has_bins_of, self._axes, other._axes)):
-            raise Error(f"the bins of {self} are not those of {other}")
-        return other
-
-    def _addend(self: Self, given: Any) -> Self:
-        """Refuses what ROOT would not add bin by bin."""
-        other = self._alike(given)
-        if self._options.is_average and other._options.is_average:
-            raise Error(f"{self} and {other} hold averages, and Add cannot average those")
-        if other._options.norm_factor:
-            raise Error(f"{other} has a norm factor, which Add does not apply")
-        for own, theirs in zip(self._axes, other._axes, strict=True):
-            if own._labels and theirs._labels and own._labels != theirs._labels:
-                raise Error(f"{self} and {other} have other labels, and Add cannot match those")
-        return other
-
-    def _add_one(self: Self, given: Any, factor: float = 1.0) -> bool:
-        other = self._addend(given)
-        entries = self._entries + factor * other._entries
-        self._add([(other, factor)])
-        if factor < 0:
-            self.ResetStats()
-        elif factor == 1 or self._is_profile:
-            self._entries = entries
-        else:
-            self._take_effective_entries()
-        return True
-
-    def _replace_by_sum(
-        self: Self, first: Any, second: Any, c1: float = 1.0, c2: float = 1.0
-    ) -> bool:
-        one, other = self._addend(first), self._addend(second)
-        one._addend(other)
-        if one is other and c2 < 0:
-            raise Error(
-                'ROOT takes Add(h, h, c1, -c2) to divide by the widths; use Scale(c1, "width")'
-            )
-        terms = [(copy.deepcopy(one), c1), (copy.deepcopy(other), c2)]
-        entries, entries_before = abs(c1 * one._entries + c2 * other._entries), self._entries
-        self.Reset()
-        self._add(terms)
-        if c1 * c2 < 0:
-            self.ResetStats()
-        elif c1 == c2 == 1 or self._is_profile:
-            self._entries = entries
-        else:
-            self._entries = entries_before
-            self._take_effective_entries()
-        return True
-
-    def _add(self: Self, terms: list[tuple[Self, float]]) -> None:
-        """Adds the bins and the statistics, each histogram's times its factor."""
-        self._unset_extremes()
-        if any(self._needs_squares_for(other, factor) for other, factor in terms):
-            self.Sumw2()
-        statistics = self._statistics()
-        for other, factor in terms:
-            pairs = zip(statistics, _scaled(other._statistics(), factor), strict=True)
-            statistics = [own + theirs for own, theirs in pairs]
-            self._add_bins(other, factor)
-        self._put_statistics(statistics)
-
-    def _needs_squares_for(self: Self, other: Self, factor: float) -> bool:
-        return factor != 1 or bool(other._squares)
-
-    def _take_effective_entries(self) -> None:
-        """With the flows. Without squares, the entries stay as they are."""
-        weights, squares = sum(self._contents), sum(self._squares)
-        if squares > 0:
-            self._entries = weights * weights / squares
-
-    def _add_bins(self: Self, other: Self, factor: float) -> None:
-        if self._squares:
-            self._view(self._squares)[...] += factor * factor * other._variances()
-        self._view(self._contents)[...] += factor * other._view(other._contents)
-
-    def _operands(
-        self, user: str, first: Any, rest: Sequence[Any]
-    ) -> list[tuple[NDArray[Any], NDArray[Any]]]:
-        self._refuse_profile(user)
-        pair = [self._alike(each) for each in ((first, rest[0]) if rest else (self, first))]
-        if any(each._squares for each in pair):
-            self.Sumw2()
-        factors = [*rest[1:], 1.0, 1.0]
-        return [
-            (c * each._view(each._contents), c * c * each._variances())
-            for each, c in zip(pair, factors, strict=False)
-        ]
-
-    def _replace(self, contents: NDArray[Any], variances: NDArray[Any]) -> bool:
-        self._view(self._contents)[...] = contents
-        if self._squares:
-            self._view(self._squares)[...] = variances
-        self.ResetStats()
-        return True
-
-    def _volumes(self) -> Any:
-        import numpy as np
-
-        widths = ([*map(axis.GetBinWidth, range(axis.GetNbins() + 2))] for axis in self._axes)
-        return math.prod(np.meshgrid(*widths, indexing="ij", sparse=True))
-
-
-def _scaled(statistics: list[float], factor: float) -> list[float]:
-    """For weights that are so many times as large."""
-    return [value * factor * (factor if idx == 1 else 1) for idx, value in enumerate(statistics)]
+    def _grow_to(self, cell: int) -> None:
+        """As in ROOT, an axis that can extend gets more bins until this one is no flow."""
+        axis = self._axes[0]
+        while cell > axis.GetNbins() and (axis.CanExtend() or axis.GetTimeDisplay()):
+            axis._core.inflate()

@@ -3,20 +3,20 @@
 import html
 import math
 
-from skirret._histogram.base import Readable
+from skirret._histogram.base import Binned
 
 _WIDTH, _HEIGHT = 400, 160
 # More cells than this would make a notebook slow.
 _MOST_CELLS = 10_000
 
 
-def as_html(histogram: Readable) -> str:
+def as_html(histogram: Binned) -> str:
     caption = (
         f"<div>{html.escape(histogram.GetTitle())}</div><code>{html.escape(repr(histogram))}</code>"
     )
-    if len(histogram._axes) > 2 or len(histogram._contents) > _MOST_CELLS:
+    if len(histogram._axes) > 2 or histogram.GetNcells() > _MOST_CELLS:
         return f"<div>{caption}</div>"
-    contents = {bins: histogram.GetBinContent(*bins) for bins in histogram._bins()}
+    contents = {bins: histogram.GetBinContent(*bins) for bins in histogram._bins_in()}
     finite = {bins: content for bins, content in contents.items() if math.isfinite(content)}
     low, high = min([0.0, *finite.values()]), max([0.0, *finite.values()])
 
@@ -24,7 +24,7 @@ def as_html(histogram: Readable) -> str:
         return (content / 2 - low / 2) / (high / 2 - low / 2) if high / 2 > low / 2 else 0.0
 
     def span(idx: int, bin: int) -> list[float]:
-        axis = histogram._axis(idx)
+        axis = histogram._axes[idx]
         edges = (axis.GetBinLowEdge(bin), axis.GetBinUpEdge(bin))
         return [(edge - axis.GetXmin()) / (axis.GetXmax() - axis.GetXmin() or 1) for edge in edges]
 

@@ -6,15 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from skirret import _core
-from skirret._errors import Error
+from skirret import _core, _settings
+from skirret._errors import Error, warn
 from skirret._write.destination import Destination, Target
 from skirret._write.inputs import Input
 from skirret._write.storage import DEFAULT_COMPRESSION
 from skirret._write.tables import Choices, TableConversion, Written, tables_to_select
 
-# ROOT has no way to merge these, so `hadd` too keeps each input's as a cycle of its own.
-_NEVER_MERGED = {"TNamed", "TObjString", "TCanvas", "TF1", "TF2", "TF3", "TMacro", "TProcessID"}
+_MERGEABLE = ("histogram", "mergeable")
 
 
 class _Object(NamedTuple):
@@ -22,6 +21,13 @@ class _Object(NamedTuple):
     kind: str
     # Those that have it.
     files: list[Input]
+
+
+class _Survey(NamedTuple):
+    objects: dict[str, _Object]
+    # For each input, the paths of its objects, and of those among them with earlier cycles.
+    paths: dict[Input, list[str]]
+    with_earlier_cycles: dict[Input, list[str]]
 
 
 @dataclass
@@ -32,6 +38,10 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     input_bytes: int = 0
 
+    def tell_notes(self) -> None:
+        for note in self.notes:
+            warn(note)
+
 
 def convert(
     inputs: Sequence[Input],
@@ -41,14 +51,18 @@ def convert(
     report: Callable[[float], None],
 ) -> Outcome:
     outcome = Outcome()
-    objects = _survey(inputs, outcome)
-    tables = {name: each.files for name, each in objects.items() if each.kind == "table"}
+    survey = _survey(inputs, choices, outcome)
+    objects = survey.objects
+    tables = {
+        name: _with_columns(name, each.files)
+        for name, each in objects.items()
+        if each.kind == "table"
+    }
     selected = tables_to_select(tables, choices)
     conversions = [
         TableConversion(name, files, choices, name in selected) for name, files in tables.items()
     ]
-    sums = _summed_histograms(inputs, objects)
-    others = _OtherObjects(inputs, objects, sums)
+    others = _OtherObjects(inputs, survey, choices)
 
     def losses() -> list[str]:
         of_tables = (f'"{each.name}": {loss}' for each in conversions for loss in each.losses)
@@ -90,13 +104,17 @@ def _opened(paths: Sequence[Input]) -> Iterator[tuple[Input, _core.File]]:
             file.close()
 
 
-def _survey(inputs: Sequence[Input], outcome: Outcome) -> dict[str, _Object]:
+def _survey(inputs: Sequence[Input], choices: Choices, outcome: Outcome) -> _Survey:
     objects: dict[str, _Object] = {}
+    survey = _Survey(objects, {}, {})
     for path, file in _opened(inputs):
         outcome.input_bytes += file.size()
         outcome.notes.extend(filter(None, [file.warning()]))
-        for name, class_name, kind in file.objects():
-            known = objects.setdefault(name, _Object(class_name, kind, []))
+        listed = [each for each in file.objects() if choices.wants(each[0], each[2])]
+        survey.paths[path] = [name for name, _, _ in listed]
+        survey.with_earlier_cycles[path] = file.with_earlier_cycles()
+        for name, class_name, kind in listed:
+            known = objects.get(name) or objects.setdefault(name, _Object(class_name, kind, []))
             if kind != known.kind:
                 raise Error(
                     f'"{name}" is a {class_name} in {path},'
@@ -109,7 +127,15 @@ def _survey(inputs: Sequence[Input], outcome: Outcome) -> dict[str, _Object]:
             outcome.notes.append(
                 f'"{name}" is in {len(each.files)} of the inputs; {lacking} lacks it'
             )
-    return objects
+    return survey
+
+
+def _with_columns(table: str, files: list[Input]) -> list[Input]:
+    """Leaves out the tables without entries or branches, which a job that selects nothing writes."""
+    kept = [
+        path for path, file in _opened(files if len(files) > 1 else []) if not file.is_void(table)
+    ]
+    return kept or files[:1]
 
 
 def _kept_compression(first: Input, conversions: Sequence[TableConversion]) -> str:
@@ -122,71 +148,82 @@ def _kept_compression(first: Input, conversions: Sequence[TableConversion]) -> s
 class _OtherObjects:
     """What becomes of all but the tables. It is decided before anything is written."""
 
-    def __init__(
-        self,
-        inputs: Sequence[Input],
-        objects: dict[str, _Object],
-        sums: dict[str, _core.HistogramSum],
-    ) -> None:
-        self._inputs, self._objects, self._sums = inputs, objects, sums
+    def __init__(self, inputs: Sequence[Input], survey: _Survey, choices: Choices) -> None:
+        self._inputs, self._survey, self._objects = inputs, survey, survey.objects
         self.losses: list[str] = []
         self.notes: list[str] = []
         self._left_out: set[str] = set()
-        for path, file in _opened(inputs):
-            for name, class_name, kind in file.objects():
-                if kind == "other" and file.holds_tree(name):
-                    self._left_out.add(name)
-                    self.losses.append(f'"{name}" of {path}, a {class_name} with a tree inside')
-            for name in file.with_earlier_cycles():
-                if name in sums or objects[name].kind == "table":
+        self._merger, self._merged = _core.Merger(), self._to_merge(choices)
+        for path in inputs:
+            self._take_in(path)
+        failures = self._merger.failures()
+        self._merged -= failures.keys()
+        for path, names in survey.with_earlier_cycles.items():
+            for name in names if not choices.takes_latest_cycles else ():
+                if name in self._merged or self._objects[name].kind == "table":
                     self.losses.append(f'the earlier cycles of "{name}" in {path}')
-        for name, each in objects.items():
+        for name, each in self._objects.items():
             if self._is_copied(name) and len(each.files) > 1:
-                self._note_unmerged(name, each)
+                self._note_unmerged(name, each, failures.get(name))
+
+    def _to_merge(self, choices: Choices) -> set[str]:
+        """One that only one input has is merged just to drop its earlier cycles."""
+        repeated = self._survey.with_earlier_cycles.values() if choices.takes_latest_cycles else ()
+        with_cycles = {name for names in repeated for name in names}
+        return {
+            name
+            for name, each in self._objects.items()
+            if each.kind in _MERGEABLE and (len(each.files) > 1 or name in with_cycles)
+        }
+
+    def _take_in(self, path: Input) -> None:
+        names = self._survey.paths[path]
+        merged = [name for name in names if name in self._merged]
+        others = [name for name in names if self._objects[name].kind in ("mergeable", "other")]
+        for _, file in _opened([path] if merged or others else []):
+            for name in filter(file.holds_tree, others):
+                self._left_out.add(name)
+                self._merged.discard(name)
+                self.losses.append(
+                    f'"{name}" of {path}, a {self._objects[name].class_name} with a tree inside'
+                )
+            self._merger.add(file, merged, _settings.threads())
 
     def _is_copied(self, name: str) -> bool:
         is_other = self._objects[name].kind not in ("table", "directory")
-        return is_other and name not in self._sums and name not in self._left_out
+        return is_other and name not in self._merged and name not in self._left_out
 
-    def _note_unmerged(self, name: str, found: _Object) -> None:
-        cause = (
-            "their bins differ"
-            if found.kind == "histogram"
-            else f"a {found.class_name} cannot be added up"
-        )
-        if found.class_name in _NEVER_MERGED:
+    def _note_unmerged(self, name: str, found: _Object, failure: str | None) -> None:
+        cause = failure or f"a {found.class_name} cannot be added up"
+        # ROOT has no way to merge these, so `hadd` too keeps each input's as a cycle of its own.
+        if found.kind == "never merged":
             self.notes.append(f'"{name}" of each input is a cycle of its own, since {cause}')
         else:
             self.losses.append(f'the sum of "{name}", since {cause}; each input\'s can be a cycle')
 
     def write(self, output: _core.Output, compression: str | None) -> list[str]:
         """Gives the paths of those that it wrote."""
-        for _, file in _opened(self._inputs):
-            listed = file.objects()
-            if any(kind not in ("table", "directory") for *_, kind in listed):
-                output.describe_classes_of(file)
+        copied = set(filter(self._is_copied, self._objects))
+        for path in self._inputs:
+            self._copy_from(path, copied, output, compression)
+        for name in filter(self._merged.__contains__, self._objects):
+            self._merger.write(name, output)
+        return [name for name in self._objects if name in self._merged or name in copied]
+
+    def _copy_from(
+        self, path: Input, copied: set[str], output: _core.Output, compression: str | None
+    ) -> None:
+        names = self._survey.paths[path]
+        folders = [
+            name
+            for name in names
+            if self._objects[name].kind == "directory" and self._objects[name].files[0] is path
+        ]
+        for _, file in _opened([path] if folders or not copied.isdisjoint(names) else []):
             titles = {name: title for name, _, title, _ in file.keys()}  # noqa: SIM118
-            for name, _, kind in listed:
-                if kind == "directory":
-                    output.make_directory(name, titles[name])
-                elif self._is_copied(name):
-                    output.copy_object(file, name, compression)
-        for name, total in self._sums.items():
-            output.add_sum(name, total)
-        return [name for name in self._objects if name in self._sums or self._is_copied(name)]
-
-
-def _summed_histograms(
-    inputs: Sequence[Input], objects: dict[str, _Object]
-) -> dict[str, _core.HistogramSum]:
-    sums: dict[str, _core.HistogramSum] = {}
-    unequal = set()
-    for _, file in _opened(inputs if len(inputs) > 1 else []):
-        for name, _, kind in file.objects():
-            if kind != "histogram" or len(objects[name].files) == 1:
-                continue
-            if name not in sums:
-                sums[name] = _core.HistogramSum(file, name)
-            elif not sums[name].add(file, name):
-                unequal.add(name)
-    return {name: total for name, total in sums.items() if name not in unequal}
+            for name in folders:
+                output.make_directory(name, titles[name])
+            if not copied.isdisjoint(names):
+                output.describe_classes_of(file)
+            for name in filter(copied.__contains__, names):
+                output.copy_object(file, name, compression)

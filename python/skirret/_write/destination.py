@@ -68,6 +68,7 @@ class Destination:
 
     def __init__(self, target: Target, mode: str, compression: str, title: str = "") -> None:
         self._target, self._replaces = target, mode == "replace"
+        self._is_sent = False
         if isinstance(target, Path):
             self.output = _core.Output(target, mode, compression, title)
             return
@@ -86,16 +87,29 @@ class Destination:
         self._path = Path(folder, target.name[:200])
         self.output = _core.Output(self._path, "refuse", compression, title)
 
+    def save(self) -> None:
+        """Puts the file in place as it is so far."""
+        self.output.save()
+        self._send()
+
     def commit(self) -> None:
+        has_changed = self.output.has_changed() or not self._is_sent
         self.output.commit()
+        if has_changed:
+            self._send()
+        if isinstance(self._target, RemotePath):
+            self._clean_up()
+
+    def _send(self) -> None:
         if isinstance(self._target, RemotePath):
             try:
-                self._target.upload(self._path, self._replaces)
+                self._target.upload(self._path, self._replaces or self._is_sent)
             except OSError as error:
                 self._clean_up.detach()
+                self._is_sent = False
                 problem = f"cannot write it: {error}; the file is kept as {self._path}"
                 raise Error(f"{self._target}: {problem}") from None
-            self._clean_up()
+            self._is_sent = True
 
     def discard(self) -> None:
         self.output.discard()

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from skirret import _files, _settings
+from skirret._classes.base import TObject
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._frame.result import Result
-from skirret._histogram import Histogram
+from skirret._histogram import TH1
 from skirret._public import Public
 from skirret._remote.access import StorageOptions
 from skirret._write import storage
@@ -92,23 +93,24 @@ class OutputFile(Public):
         self._tables: dict[str, list[str]] = {}
 
     def __setitem__(self, path: str, value: Any) -> None:
-        """Add a histogram, or start a table. As in ROOT, it hides any earlier one at that path."""
+        """Add an object such as a histogram, or start a table. As in ROOT, it hides any earlier one at that path."""
         path = _object_path(path)
         if isinstance(value, Result):
             value = value.GetValue()
-        if isinstance(value, Histogram):
-            self._end_table(path)
-            return self._output.add_histogram(path, value._fields() | {"name": ""})
-        from skirret._write.histograms import fields_of, is_foreign_histogram
+        if not isinstance(value, TObject):
+            from skirret._histogram.foreign import converted, is_foreign_histogram
 
-        try:
-            fields = fields_of(value) if is_foreign_histogram(value) else None
-        except Error as error:
-            raise Error(f'histogram "{path}": {error}') from error.__cause__
-        if fields is None:
-            return self._append(path, value, is_new=True)
+            if not is_foreign_histogram(value):
+                return self._append(path, value, is_new=True)
+            try:
+                value = converted(value)
+            except Error as error:
+                raise Error(f'histogram "{path}": {error}') from error.__cause__
         self._end_table(path)
-        return self._output.add_histogram(path, fields)
+        if isinstance(value, TH1):
+            self._output.add_object(path, value._stored() | {"fName": path.rpartition("/")[2]})
+        else:
+            value._store(self._output, path)
 
     def extend(self, path: str, columns: Any) -> None:
         """Append entries to a table. The first call sets the names and types of its columns."""

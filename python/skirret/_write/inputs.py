@@ -10,7 +10,7 @@ from skirret._files import Location
 from skirret._frame import RDataFrame
 from skirret._remote.access import Access
 
-_MOST_KEPT_OPEN = 64
+MOST_KEPT_OPEN = 64
 
 
 @dataclass(eq=False)
@@ -30,8 +30,10 @@ class Input:
         return _core.public_name(self.location)
 
 
-def inputs_at(locations: Sequence[Location], access: Access) -> list[Input]:
-    return [Input(each, access, idx < _MOST_KEPT_OPEN) for idx, each in enumerate(locations)]
+def inputs_at(
+    locations: Sequence[Location], access: Access, most_open: int = MOST_KEPT_OPEN
+) -> list[Input]:
+    return [Input(each, access, idx < most_open) for idx, each in enumerate(locations)]
 
 
 def frame(table: str, inputs: Sequence[Input], filters: Sequence[str] = ()) -> RDataFrame:

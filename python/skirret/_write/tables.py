@@ -31,6 +31,10 @@ class Choices:
     filters: Sequence[str] = ()
     # Whether what cannot be carried is left out, rather than being an error.
     drops_unsupported: bool = False
+    # Whether the earlier cycles of tables, and of what can be merged, are left out, as by `hadd`.
+    takes_latest_cycles: bool = False
+    # Says by an object's path and kind whether it is to be written.
+    wants: Callable[[str, str], bool] = lambda path, kind: True
 
 
 class Written(NamedTuple):

@@ -56,7 +56,7 @@ impl<'a> Reader<'a, '_> {
     fn object_array(&mut self, object: &mut Object<'a>) -> Result<()> {
         let frame = self.frame()?;
         self.tobject(object)?;
-        let _name = self.cursor.string_bytes()?;
+        self.text("fName", object)?;
         let (len, _lower_bound): (u32, i32) = (self.cursor.be()?, self.cursor.be()?);
         for _ in 0..len {
             object.items.push(self.pointer()?);
@@ -67,10 +67,10 @@ impl<'a> Reader<'a, '_> {
     fn list(&mut self, object: &mut Object<'a>) -> Result<()> {
         let frame = self.frame()?;
         self.tobject(object)?;
-        let _name = self.cursor.string_bytes()?;
+        self.text("fName", object)?;
         for _ in 0..self.cursor.be::<u32>()? {
             object.items.push(self.pointer()?);
-            let _drawing_option = self.cursor.string_bytes()?;
+            object.options.push(self.cursor.string_bytes()?);
         }
         frame.check_end(&self.cursor, "TList")
     }

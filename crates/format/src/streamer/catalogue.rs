@@ -1,16 +1,17 @@
 //! The streamer records of a file that is written. Those of other files are carried unread.
 
+use serde::{Deserialize, Serialize};
 use skirret_column::Type;
 
 use super::frame::{Frame, Tag, read_tobject};
-use super::{ObjectWriter, standard, vectors};
+use super::{Classes, ObjectWriter, standard, vectors};
 use crate::bytes::{Cursor, Put};
 use crate::key::Record;
 use crate::{Error, Result};
 
 const INFO_VERSION: u16 = 9;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Catalogue {
     classes: Vec<ClassRecord>,
     /// The schema evolution rules.
@@ -20,7 +21,7 @@ pub struct Catalogue {
 /// The class and the bytes of an object that points to no other, and so can be put anywhere.
 type Opaque = (String, Vec<u8>);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct ClassRecord {
     name: String,
     version: i32,
@@ -77,6 +78,11 @@ impl Catalogue {
         self.classes.iter().find(clashes).map(|class| &*class.name)
     }
 
+    /// Counts the classes that it describes. It only ever gains some.
+    pub(crate) fn len(&self) -> usize {
+        self.classes.len()
+    }
+
     pub fn absorb(&mut self, other: &Self) {
         other.classes.iter().for_each(|class| _ = self.add(class.clone()));
         for rule in &other.rules {
@@ -115,6 +121,14 @@ impl Catalogue {
             vectors::elements(record),
         ));
         record.fields.iter().for_each(|(_, member)| self.add_vectors(member));
+    }
+
+    /// The layouts that it describes.
+    pub(crate) fn classes(&self) -> Result<Classes> {
+        let mut out = ObjectWriter::new(0);
+        self.write(&mut out);
+        let bytes = out.finish();
+        Classes::parse(&Record { payload: 0..bytes.len(), buffer: bytes[..].into(), key_len: 0 })
     }
 
     pub(crate) fn write(&self, out: &mut ObjectWriter) {

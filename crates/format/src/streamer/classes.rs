@@ -115,16 +115,24 @@ impl Classes {
         self.by_name.get(name)?.iter().max_by_key(|class| class.version)
     }
 
-    /// Whether `base` is among the bases of a class, at any remove.
-    pub(crate) fn derives_from(&self, name: &str, base: &str) -> bool {
+    /// The bases of a class, at any remove.
+    pub(crate) fn bases_of(&self, name: &str) -> Vec<&str> {
         let mut seen = HashSet::new();
+        let mut found = Vec::new();
         let mut to_visit = vec![name];
         while let Some(name) = to_visit.pop() {
             let elements = self.latest(name).into_iter().flat_map(|class| &class.elements);
             let bases = elements.filter(|element| matches!(element.kind, ElementKind::Base { .. }));
-            to_visit.extend(bases.map(|base| &*base.name).filter(|name| seen.insert(*name)));
+            for base in bases.map(|base| &*base.name).filter(|name| seen.insert(*name)) {
+                found.push(base);
+                to_visit.push(base);
+            }
         }
-        seen.contains(base)
+        found
+    }
+
+    pub(crate) fn derives_from(&self, name: &str, base: &str) -> bool {
+        self.bases_of(name).contains(&base)
     }
 
     /// The names of the classes that derive from `base`, sorted.

@@ -10,6 +10,8 @@ pub(crate) const CLASS_FLAG: u32 = 0x8000_0000;
 pub(crate) const NEW_CLASS: u32 = u32::MAX;
 /// References are positions in the record plus this, so that zero can mean null.
 pub(crate) const REFERENCE_BIAS: usize = 2;
+/// What pointers call the object that a record's key names.
+pub(crate) const TOP_REFERENCE: usize = 1;
 /// Set in the bits of a `TObject` that is followed by the number of its process.
 const IS_REFERENCED: u32 = 1 << 4;
 

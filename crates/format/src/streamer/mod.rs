@@ -5,6 +5,8 @@ mod builtin;
 mod catalogue;
 mod classes;
 mod frame;
+mod layouts;
+mod marks;
 mod number_type;
 mod object;
 mod reader;
@@ -15,9 +17,12 @@ mod writer;
 pub use catalogue::Catalogue;
 pub(crate) use classes::{Class, Classes, Element, ElementKind};
 pub(crate) use frame::{
-    BYTE_COUNT_FLAG, CLASS_FLAG, Frame, NEW_CLASS, REFERENCE_BIAS, Tag, read_bits, read_tobject,
+    BYTE_COUNT_FLAG, CLASS_FLAG, Frame, NEW_CLASS, REFERENCE_BIAS, TOP_REFERENCE, Tag, read_bits,
+    read_tobject,
 };
+pub(crate) use marks::{Mark, MarkKind, marks_of};
 pub(crate) use number_type::NumberType;
-pub(crate) use object::{Member, Numbers, Object, ObjectId, Objects};
+pub(crate) use object::{Member, Numbers, Object, ObjectId, Objects, Unread};
 pub(crate) use reader::{read_objects, read_objects_with_places};
+pub(crate) use standard::{Declaration, Form, declarations_of, is_standard_object, item_type_of};
 pub(crate) use writer::{ObjectWriter, Reference};

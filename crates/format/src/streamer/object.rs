@@ -21,6 +21,10 @@ impl<'a> Objects<'a> {
         &self.0[0]
     }
 
+    pub(crate) fn top_id(&self) -> ObjectId {
+        ObjectId(0)
+    }
+
     /// Those with a member of this name.
     pub(crate) fn having(&self, member: &'static str) -> impl Iterator<Item = ObjectId> {
         (0..self.0.len()).map(ObjectId).filter(move |&id| self[id].get(member).is_some())
@@ -58,6 +62,8 @@ pub(crate) struct Object<'a> {
     pub places: Vec<(&'a str, Numbers)>,
     /// What it holds, if it is a collection.
     pub items: Vec<Member<'a>>,
+    /// A list's option for drawing each of its items.
+    pub options: Vec<&'a [u8]>,
 }
 
 #[derive(Debug)]
@@ -70,8 +76,19 @@ pub(crate) enum Member<'a> {
     Null,
     /// Where a container's bytes are, after its length and version.
     Framed(Range<usize>),
-    /// Something that the reader was not asked to look into.
+    Unread(Unread<'a>),
+    /// Anything else that the reader has passed over.
     Skipped,
+}
+
+/// An object that the reader was not asked to look into.
+#[derive(Debug)]
+pub(crate) struct Unread<'a> {
+    pub class: &'a str,
+    /// Where its members are.
+    pub bytes: Range<usize>,
+    /// What pointers call it.
+    pub reference: usize,
 }
 
 /// An array that stays in the record until someone needs it.

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use skirret_column::DType;
 
+use super::marks::Marks;
 use super::{
     Class, Classes, Element, ElementKind, Frame, Member, NumberType, Numbers, Object, ObjectId,
-    Objects, Tag,
+    Objects, Tag, Unread,
 };
 use crate::bytes::Cursor;
 use crate::error::ensure;
@@ -46,10 +47,16 @@ pub(super) struct Reader<'a, 'b> {
     objects: Vec<Object<'a>>,
     id_by_reference: HashMap<usize, ObjectId>,
     depth: usize,
+    /// Where its tags and byte counts are, if the reader was asked to note that.
+    pub marks: Option<Marks>,
 }
 
 impl<'a, 'b> Reader<'a, 'b> {
-    fn new(record: &'a Record, classes: &'a Classes, is_wanted: &'b dyn Fn(&str) -> bool) -> Self {
+    pub(super) fn new(
+        record: &'a Record,
+        classes: &'a Classes,
+        is_wanted: &'b dyn Fn(&str) -> bool,
+    ) -> Self {
         Self {
             cursor: Cursor::new(record.bytes()),
             key_len: record.key_len,
@@ -59,12 +66,13 @@ impl<'a, 'b> Reader<'a, 'b> {
             objects: Vec::new(),
             id_by_reference: HashMap::new(),
             depth: 0,
+            marks: None,
         }
     }
 
-    fn read(mut self, class: &'a str) -> Result<Objects<'a>> {
+    pub(super) fn read(&mut self, class: &'a str) -> Result<Objects<'a>> {
         self.object(class)?;
-        Ok(Objects(self.objects))
+        Ok(Objects(std::mem::take(&mut self.objects)))
     }
 
     fn object(&mut self, class: &'a str) -> Result<Member<'a>> {
@@ -97,6 +105,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             if name.starts_with("TLeaf") {
                 self.undescribed_leaf(name, object)?;
             }
+            ensure!(self.marks.is_none(), "no layout is given for {name}");
             // Whoever needs one of its members will find it missing, and say so.
             return frame.skip_rest(&mut self.cursor).map_err(|_| {
                 Error::corrupt(format_args!(
@@ -166,6 +175,11 @@ impl<'a, 'b> Reader<'a, 'b> {
             }
             (ElementKind::Container | ElementKind::CountedObjects(_) | ElementKind::Framed, _) => {
                 let (frame, start) = (self.frame()?, self.cursor.position());
+                if self.marks.is_some() && element.type_name.contains('*') {
+                    // Only a plain sequence of pointers can be followed.
+                    (0..self.cursor.be::<u32>()?).try_for_each(|_| self.pointer().map(drop))?;
+                    frame.check_end(&self.cursor, &element.type_name)?;
+                }
                 frame.skip_rest(&mut self.cursor)?;
                 Member::Framed(start..self.cursor.position())
             }
@@ -193,7 +207,12 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     pub(super) fn pointer(&mut self) -> Result<Member<'a>> {
-        let (class, reference, frame) = match Tag::read(&mut self.cursor, self.key_len)? {
+        let start = self.cursor.position();
+        let tag = Tag::read(&mut self.cursor, self.key_len)?;
+        if let Some(marks) = &mut self.marks {
+            marks.note_tag(start..self.cursor.position(), &tag)?;
+        }
+        let (class, reference, frame) = match tag {
             Tag::Null => return Ok(Member::Null),
             Tag::Earlier(reference) => {
                 return Ok(self
@@ -206,8 +225,13 @@ impl<'a, 'b> Reader<'a, 'b> {
         let class =
             str::from_utf8(class).map_err(|_| Error::corrupt("a class name is not text"))?;
         if frame.end.is_some() && !(self.is_wanted)(class) {
+            let start = self.cursor.position();
             frame.skip_rest(&mut self.cursor)?;
-            return Ok(Member::Skipped);
+            return Ok(Member::Unread(Unread {
+                class,
+                bytes: start..self.cursor.position(),
+                reference,
+            }));
         }
         self.id_by_reference.insert(reference, ObjectId(self.objects.len()));
         let object = self.object(class)?;
@@ -216,6 +240,11 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     pub(super) fn frame(&mut self) -> Result<Frame> {
-        Frame::read(&mut self.cursor)
+        let start = self.cursor.position();
+        let frame = Frame::read(&mut self.cursor)?;
+        if let Some((marks, end)) = self.marks.as_mut().zip(frame.end) {
+            marks.note_count(start, end);
+        }
+        Ok(frame)
     }
 }

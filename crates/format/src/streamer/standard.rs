@@ -1,146 +1,106 @@
-//! The classes of ROOT that we write, as its streamer records describe them.
+//! The members of the [standard classes](super::layouts), and the streamer elements that describe them.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use skirret_column::DType;
 
 use super::ObjectWriter;
+use super::layouts::LAYOUTS;
+pub(super) use super::layouts::Layout;
 use crate::bytes::Put;
 
-pub(super) struct Layout {
-    pub name: &'static str,
-    pub version: u16,
-    pub checksum: u32,
-    /// Declarations, each ended by `;`. `: Base` is a base class, `T *x[n]` a counted array, `T ->x`
-    /// a pointer that is never null, and `T #x` a counter.
-    members: &'static str,
-}
-
-const fn class(name: &'static str, version: u16, checksum: u32, members: &'static str) -> Layout {
-    Layout { name, version, checksum, members }
-}
-
-#[rustfmt::skip]
-static LAYOUTS: &[Layout] = &[
-    class("TObject", 1, 0x901b_c02d, "unsigned int fUniqueID, fBits;"),
-    class("TNamed", 1, 0xdfb7_4a3c, ": TObject; TString fName, fTitle;"),
-    class("TString", 2, 0x0001_7419, ""),
-    class("TObjString", 1, 0x9c8e_4800, ": TObject; TString fString;"),
-    class("TCollection", 3, 0x57e3_cb9c, ": TObject; TString fName; int fSize;"),
-    class("TSeqCollection", 0, 0xfc6c_3bc6, ": TCollection;"),
-    class("TList", 5, 0x69c5_c3bb, ": TSeqCollection;"),
-    class("THashList", 0, 0xcc7e_49c1, ": TList;"),
-    class("TObjArray", 3, 0xa99e_6552, ": TSeqCollection; int fLowerBound, fLast;"),
-    class("TArrayD", 1, 0x7139_ef34, ""),
-    class("TAttLine", 2, 0x9407_4549, "short fLineColor, fLineStyle, fLineWidth;"),
-    class("TAttFill", 2, 0xffd9_2a92, "short fFillColor, fFillStyle;"),
-    class("TAttMarker", 2, 0x291d_8bec, "short fMarkerColor, fMarkerStyle; float fMarkerSize;"),
-
-    class("ROOT::TIOFeatures", 1, 0x1aa1_2f10, "unsigned char fIOBits;"),
-    class("TTree", 20, 0x7264_e07f, "
-        : TNamed; : TAttLine; : TAttFill; : TAttMarker;
-        Long64_t fEntries, fTotBytes, fZipBytes, fSavedBytes, fFlushedBytes; double fWeight;
-        int fTimerInterval, fScanField, fUpdate, fDefaultEntryOffsetLen, #fNClusterRange;
-        Long64_t fMaxEntries, fMaxEntryLoop, fMaxVirtualSize, fAutoSave, fAutoFlush, fEstimate;
-        Long64_t *fClusterRangeEnd[fNClusterRange], *fClusterSize[fNClusterRange];
-        ROOT::TIOFeatures fIOFeatures; TObjArray fBranches, fLeaves; TList *fAliases;
-        TArrayD fIndexValues; TArrayI fIndex; TVirtualIndex *fTreeIndex;
-        TList *fFriends, *fUserInfo; TBranchRef *fBranchRef;"),
-    class("TBranch", 13, 0x1097_8aac, "
-        : TNamed; : TAttFill; int fCompress, fBasketSize, fEntryOffsetLen, fWriteBasket;
-        Long64_t fEntryNumber; ROOT::TIOFeatures fIOFeatures; int fOffset, #fMaxBaskets, fSplitLevel;
-        Long64_t fEntries, fFirstEntry, fTotBytes, fZipBytes; TObjArray fBranches, fLeaves, fBaskets;
-        int *fBasketBytes[fMaxBaskets];
-        Long64_t *fBasketEntry[fMaxBaskets], *fBasketSeek[fMaxBaskets]; TString fFileName;"),
-    class("TBranchElement", 10, 0xe74f_5e63, "
-        : TBranch; TString fClassName, fParentName, fClonesName; unsigned int fCheckSum;
-        short fClassVersion; int fID, fType, fStreamerType, fMaximum;
-        TBranchElement *fBranchCount, *fBranchCount2;"),
-    class("TLeaf", 2, 0x6d1e_8152, "
-        : TNamed; int fLen, fLenType, fOffset; bool fIsRange, fIsUnsigned; TLeaf *fLeafCount;"),
-    class("TLeafO", 1, 0x02ae_48d3, ": TLeaf; bool fMinimum, fMaximum;"),
-    class("TLeafB", 1, 0x0f1e_4b5e, ": TLeaf; char fMinimum, fMaximum;"),
-    class("TLeafS", 1, 0x150c_eecf, ": TLeaf; short fMinimum, fMaximum;"),
-    class("TLeafI", 1, 0x7e6a_ae19, ": TLeaf; int fMinimum, fMaximum;"),
-    class("TLeafG", 1, 0xeca7_1cb7, ": TLeaf; long fMinimum, fMaximum;"),
-    class("TLeafL", 1, 0xde32_0862, ": TLeaf; Long64_t fMinimum, fMaximum;"),
-    class("TLeafF", 1, 0x3add_9d72, ": TLeaf; float fMinimum, fMaximum;"),
-    class("TLeafD", 1, 0x118e_8776, ": TLeaf; double fMinimum, fMaximum;"),
-    class("TLeafC", 1, 0xfbe3_b2f3, ": TLeaf; int fMinimum, fMaximum;"),
-    class("TLeafElement", 1, 0xa04f_8893, ": TLeaf; int fID, fType;"),
-
-    class("ROOT::RNTuple", 2, 0x28e6_32ec, "
-        unsigned short fVersionEpoch, fVersionMajor, fVersionMinor, fVersionPatch;
-        unsigned long fSeekHeader, fNBytesHeader, fLenHeader, fSeekFooter, fNBytesFooter, fLenFooter,
-            fMaxKeySize;"),
-
-    class("TAttAxis", 4, 0x5c6f_ff3e, "
-        int fNdivisions; short fAxisColor, fLabelColor, fLabelFont;
-        float fLabelOffset, fLabelSize, fTickLength, fTitleOffset, fTitleSize;
-        short fTitleColor, fTitleFont;"),
-    class("TAxis", 10, 0x5a49_6e70, "
-        : TNamed; : TAttAxis; int fNbins; double fXmin, fXmax; TArrayD fXbins; int fFirst, fLast;
-        unsigned short fBits2; bool fTimeDisplay; TString fTimeFormat; THashList *fLabels;
-        TList *fModLabs;"),
-    class("TH1", 8, 0x1c37_40c4, "
-        : TNamed; : TAttLine; : TAttFill; : TAttMarker; int fNcells; TAxis fXaxis, fYaxis, fZaxis;
-        short fBarOffset, fBarWidth;
-        double fEntries, fTsumw, fTsumw2, fTsumwx, fTsumwx2, fMaximum, fMinimum, fNormFactor;
-        TArrayD fContour, fSumw2; TString fOption; TList ->fFunctions; int #fBufferSize;
-        double *fBuffer[fBufferSize]; TH1::EBinErrorOpt fBinStatErrOpt;
-        TH1::EStatOverflows fStatOverflows;"),
-    class("TH2", 5, 0x0182_347f, ": TH1; double fScalefactor, fTsumwy, fTsumwy2, fTsumwxy;"),
-    class("TAtt3D", 1, 0x0000_757a, ""),
-    class("TH3", 6, 0x42d2_445f, "
-        : TH1; : TAtt3D; double fTsumwy, fTsumwy2, fTsumwxy, fTsumwz, fTsumwz2, fTsumwxz, fTsumwyz;"),
-    class("TH1D", 3, 0xf9b1_569f, ": TH1; : TArrayD;"),
-    class("TH2D", 4, 0x7fba_82f0, ": TH2; : TArrayD;"),
-    class("TH3D", 4, 0x64b9_ff86, ": TH3; : TArrayD;"),
-    class("TProfile", 7, 0x4bed_ee54, "
-        : TH1D; TArrayD fBinEntries; EErrorType fErrorMode; double fYmin, fYmax, fTsumwy, fTsumwy2;
-        TArrayD fBinSumw2;"),
-    class("TProfile2D", 8, 0x36a1_42ac, "
-        : TH2D; TArrayD fBinEntries; EErrorType fErrorMode; double fZmin, fZmax, fTsumwz, fTsumwz2;
-        TArrayD fBinSumw2;"),
-];
+static BY_NAME: LazyLock<HashMap<&str, (&Layout, Vec<Declaration>)>> = LazyLock::new(|| {
+    LAYOUTS.iter().map(|layout| (layout.name, (layout, layout.parse().collect()))).collect()
+});
 
 pub(super) fn layout(name: &str) -> Option<&'static Layout> {
-    LAYOUTS.iter().find(|layout| layout.name == name)
+    BY_NAME.get(name).map(|&(layout, _)| layout)
+}
+
+/// The bases and the members of a standard class, in the order in which they are written.
+pub(crate) fn declarations_of(class: &str) -> impl Iterator<Item = Declaration> + use<> {
+    BY_NAME.get(class).into_iter().flat_map(|(_, declarations)| declarations).copied()
+}
+
+/// Whether objects of this class are taken apart when they are read. A table and its parts are not.
+pub(crate) fn is_standard_object(class: &str) -> bool {
+    let is_of_table =
+        ["TTree", "TBranch", "TLeaf", "ROOT::"].iter().any(|it| class.starts_with(it));
+    layout(class).is_some() && !is_of_table && class != "TString"
+}
+
+/// The type of the items of a member that is a vector, in a standard class or one of its bases.
+pub(crate) fn item_type_of(class: &str, member: &str) -> Option<&'static str> {
+    declarations_of(class).find_map(|declaration| match declaration.form {
+        Form::Base => item_type_of(declaration.name, member),
+        Form::Vector(item_type) if declaration.name == member => Some(item_type),
+        _ => None,
+    })
 }
 
 /// One base class or member.
-struct Declaration {
-    type_name: &'static str,
-    /// With its marks.
-    declarator: &'static str,
+#[derive(Clone, Copy)]
+pub(crate) struct Declaration {
+    pub name: &'static str,
+    pub type_name: &'static str,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Form {
+    Base,
+    Number(DType),
+    Counter(DType),
+    /// An array, and the name of its counter.
+    Counted(DType, &'static str),
+    Text,
+    /// With the type of its items.
+    Vector(&'static str),
+    Object,
+    /// A pointer that is written as the object itself.
+    NeverNull,
+    Pointer,
 }
 
 impl Layout {
-    fn declarations(&self) -> impl Iterator<Item = Declaration> {
+    fn parse(&self) -> impl Iterator<Item = Declaration> {
         self.members.split_terminator(';').flat_map(|declaration| {
-            let mut declarators = declaration.split(',').map(str::trim);
-            let first = declarators.next().and_then(|first| first.rsplit_once(' '));
-            let (type_name, first) = first.expect("a declaration has a type and a name");
-            let all = [first].into_iter().chain(declarators);
-            all.map(move |declarator| Declaration { type_name, declarator })
+            // The commas of a template's arguments part no declarators.
+            let first_end =
+                declaration.rfind('>').filter(|_| declaration.contains('<')).unwrap_or(0);
+            let first_end =
+                declaration[first_end..].find(',').map_or(declaration.len(), |len| first_end + len);
+            let (first, others) = declaration.split_at(first_end);
+            let (type_name, first) =
+                first.trim().rsplit_once(' ').expect("a declaration has a type and a name");
+            let declarators = [first].into_iter().chain(others.split(',').skip(1));
+            declarators.map(move |declarator| Declaration::new(type_name, declarator.trim()))
         })
     }
 
     /// The classes that it is made of or points to, as far as files describe them.
     pub(super) fn needs(&self) -> impl Iterator<Item = &'static str> {
-        let names = self.declarations().map(|member| match member.type_name {
-            ":" => member.declarator,
-            type_name => type_name,
-        });
-        names.filter(|&name| layout(name).is_some() && name != "TArrayD")
+        let names = declarations_of(self.name).map(|member| member.type_name);
+        names.filter(|&name| layout(name).is_some() && !name.starts_with("TArray"))
     }
 
     /// The class and the bytes of the element for each base and member.
     pub(super) fn elements(&self) -> Vec<(String, Vec<u8>)> {
         let serialize = |declaration: Declaration| {
             let mut out = ObjectWriter::new(0);
-            let class = declaration.write(self, &mut out);
+            let class = declaration.describe(self, &mut out);
             (class.into(), out.finish())
         };
-        self.declarations().map(serialize).collect()
+        declarations_of(self.name).map(serialize).collect()
+    }
+
+    /// The class that declares a member: this one, or one of its bases.
+    fn declarer_of(&self, member: &str) -> Option<&Self> {
+        declarations_of(self.name).find_map(|declaration| match declaration.form {
+            Form::Base => layout(declaration.name)?.declarer_of(member),
+            _ => (declaration.name == member).then_some(self),
+        })
     }
 }
 
@@ -175,43 +135,72 @@ impl Element<'_> {
 }
 
 impl Declaration {
-    /// Gives the class of what it wrote.
-    fn write(&self, owner: &Layout, out: &mut ObjectWriter) -> &'static str {
-        const POINTER_SIZE: usize = 8;
-        let Self { type_name, declarator } = *self;
-        if type_name == ":" {
-            return write_base(declarator, out);
-        }
+    fn new(type_name: &'static str, declarator: &'static str) -> Self {
         let unmarked = declarator.trim_start_matches(['*', '#', '-', '>']);
         let (name, counter) = unmarked.split_once('[').unwrap_or((unmarked, ""));
-        let (mark, pointer) = (&declarator[..1], format!("{type_name}*"));
-        let plain = Element { name, type_name, ..Element::default() };
+        let item_type = type_name.strip_prefix("vector<").and_then(|rest| rest.strip_suffix('>'));
+        let form = match (dtype_of(type_name), &declarator[..1], item_type) {
+            _ if type_name == ":" => return Self { name, type_name: name, form: Form::Base },
+            (_, _, Some(item_type)) => Form::Vector(item_type.trim()),
+            (Some(dtype), "*", _) => Form::Counted(dtype, counter.trim_end_matches(']')),
+            (Some(dtype), "#", _) => Form::Counter(dtype),
+            (Some(dtype), ..) => Form::Number(dtype),
+            (None, "*", _) => Form::Pointer,
+            (None, "-", _) => Form::NeverNull,
+            _ if type_name == "TString" => Form::Text,
+            _ => Form::Object,
+        };
+        Self { name, type_name, form }
+    }
+
+    /// Writes its streamer element, and gives the class of that.
+    fn describe(&self, owner: &Layout, out: &mut ObjectWriter) -> &'static str {
+        const POINTER_SIZE: usize = 8;
+        let Self { name, type_name, form } = *self;
+        let (code, size) = number_code(type_name).unwrap_or_default();
+        let pointer_type = format!("{type_name}*");
+        let plain = Element { name, type_name, size, ..Element::default() };
         let pointer =
-            Element { name, type_name: &pointer, size: POINTER_SIZE, ..Element::default() };
-        let (class, element) = match (number_code(type_name), mark) {
-            (Some((code, _)), "*") => {
-                let comment = &unmarked[name.len()..];
+            Element { name, type_name: &pointer_type, size: POINTER_SIZE, ..Element::default() };
+        let is_tobject = layout(type_name).is_none_or(|own| own.declarer_of("fBits").is_some())
+            && !type_name.starts_with("TArray");
+        let (class, element) = match form {
+            Form::Base => return write_base(name, out),
+            Form::Counted(_, counter) => {
+                let declarer = owner.declarer_of(counter).unwrap_or(owner);
+                let comment = &format!("[{counter}]");
                 Element { code: code + 40, comment, ..pointer }.write(out, 2, |out| {
-                    out.be(i32::from(owner.version));
-                    out.string(counter.trim_end_matches(']'));
-                    out.string(owner.name);
+                    out.be(i32::from(declarer.version));
+                    out.string(counter);
+                    out.string(declarer.name);
                 });
                 return "TStreamerBasicPointer";
             }
-            (Some((_, size)), "#") => ("TStreamerBasicType", Element { code: 6, size, ..plain }),
-            (Some((_, size)), _) if name == "fBits" => {
-                ("TStreamerBasicType", Element { code: 15, size, ..plain })
+            Form::Vector(item_type) => {
+                const VECTOR: i32 = 1;
+                let item_code = number_code(item_type).map_or(61, |(code, _)| code);
+                Element { code: 500, ..plain }
+                    .write(out, 3, |out| out.numbers([VECTOR, item_code]));
+                return "TStreamerSTL";
             }
-            (Some((code, size)), _) => ("TStreamerBasicType", Element { code, size, ..plain }),
-            (None, "*") => ("TStreamerObjectPointer", Element { code: 64, ..pointer }),
-            (None, "-") => {
+            Form::Counter(_) => ("TStreamerBasicType", Element { code: 6, ..plain }),
+            Form::Number(_) if name == "fBits" => {
+                ("TStreamerBasicType", Element { code: 15, ..plain })
+            }
+            Form::Number(_) => ("TStreamerBasicType", Element { code, ..plain }),
+            Form::Text => ("TStreamerString", Element { code: 65, ..plain }),
+            Form::Object if is_tobject => ("TStreamerObject", Element { code: 61, ..plain }),
+            Form::Object => ("TStreamerObjectAny", Element { code: 62, ..plain }),
+            Form::NeverNull => {
                 ("TStreamerObjectPointer", Element { code: 63, comment: "->", ..pointer })
             }
-            (None, _) => match type_name {
-                "TString" => ("TStreamerString", Element { code: 65, ..plain }),
-                "TObjArray" | "TAxis" => ("TStreamerObject", Element { code: 61, ..plain }),
-                _ => ("TStreamerObjectAny", Element { code: 62, ..plain }),
-            },
+            Form::Pointer if is_tobject => {
+                ("TStreamerObjectPointer", Element { code: 64, ..pointer })
+            }
+            Form::Pointer => {
+                Element { code: 69, ..pointer }.write(out, 1, |_| {});
+                return "TStreamerObjectAnyPointer";
+            }
         };
         element.write(out, 2, |_| {});
         class
@@ -231,10 +220,15 @@ pub(super) fn write_base(name: &str, out: &mut ObjectWriter) -> &'static str {
     "TStreamerBase"
 }
 
-/// ROOT's code for a number type, and its size. Enums count as `int`.
-pub(super) fn number_code(type_name: &str) -> Option<(i32, usize)> {
+/// Enums count as `int`.
+fn dtype_of(type_name: &str) -> Option<DType> {
     let is_enum = type_name.starts_with('E') || type_name.contains("::E");
-    let dtype = if is_enum { DType::I32 } else { DType::from_cpp_name(type_name)? };
+    if is_enum { Some(DType::I32) } else { DType::from_cpp_name(type_name) }
+}
+
+/// ROOT's code for a number type, and its size.
+pub(super) fn number_code(type_name: &str) -> Option<(i32, usize)> {
+    let dtype = dtype_of(type_name)?;
     let code = match dtype {
         DType::I8 => 1,
         DType::I16 => 2,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::{Deref, DerefMut};
 
-use super::frame::{BYTE_COUNT_FLAG, CLASS_FLAG, NEW_CLASS, REFERENCE_BIAS};
+use super::frame::{BYTE_COUNT_FLAG, CLASS_FLAG, NEW_CLASS, REFERENCE_BIAS, TOP_REFERENCE};
 use super::standard::{self, Layout};
 use crate::bytes::{Put, Scalar};
 use crate::record::overwrite;
@@ -18,12 +18,20 @@ pub(crate) struct ObjectWriter {
     key_len: usize,
     class_tags: HashMap<String, u32>,
     standard_classes: BTreeSet<&'static str>,
+    /// The object that was started last.
+    pub latest: Reference,
 }
 
 impl ObjectWriter {
     pub(crate) fn new(key_len: usize) -> Self {
         let (class_tags, standard_classes) = (HashMap::new(), BTreeSet::new());
-        Self { bytes: Vec::new(), key_len, class_tags, standard_classes }
+        Self {
+            bytes: Vec::new(),
+            key_len,
+            class_tags,
+            standard_classes,
+            latest: Reference(TOP_REFERENCE as u32),
+        }
     }
 
     /// Those that were written, which the file must describe.
@@ -37,9 +45,18 @@ impl ObjectWriter {
 
     /// Puts their length before the bytes that `write` adds.
     fn counted(&mut self, write: impl FnOnce(&mut Self)) {
-        let start = self.len();
-        self.be(0u32);
+        let start = self.start_count();
         write(self);
+        self.end_count(start);
+    }
+
+    /// Leaves room for a byte count, and gives its position.
+    pub(crate) fn start_count(&mut self) -> usize {
+        self.be(0u32);
+        self.len() - 4
+    }
+
+    pub(crate) fn end_count(&mut self, start: usize) {
         let count = (self.len() - start - 4) as u32 | BYTE_COUNT_FLAG;
         overwrite(self, start, count.to_be_bytes());
     }
@@ -79,16 +96,22 @@ impl ObjectWriter {
 
     /// A pointer to a new object, which `write` adds.
     pub(crate) fn pointer(&mut self, class: &str, write: impl FnOnce(&mut Self)) {
+        self.latest = self.next_reference();
         self.counted(|out| {
-            if let Some(&tag) = out.class_tags.get(class) {
-                out.be(tag | CLASS_FLAG);
-            } else {
-                out.class_tags.insert(class.into(), out.next_reference().0);
-                out.be(NEW_CLASS);
-                out.extend(class.bytes().chain([0]));
-            }
+            out.class_tag(class);
             write(out);
         });
+    }
+
+    /// Names a class the first time, and refers to that afterwards.
+    pub(crate) fn class_tag(&mut self, class: &str) {
+        if let Some(&tag) = self.class_tags.get(class) {
+            self.be(tag | CLASS_FLAG);
+        } else {
+            self.class_tags.insert(class.into(), self.next_reference().0);
+            self.be(NEW_CLASS);
+            self.extend(class.bytes().chain([0]));
+        }
     }
 
     pub(crate) fn earlier(&mut self, reference: Reference) {
@@ -101,12 +124,6 @@ impl ObjectWriter {
 
     pub(crate) fn numbers<T: Scalar>(&mut self, numbers: impl IntoIterator<Item = T>) {
         numbers.into_iter().for_each(|number| self.be(number));
-    }
-
-    /// A `TArrayD` or one of its kin.
-    pub(crate) fn array<T: Scalar + Copy>(&mut self, numbers: &[T]) {
-        self.be(numbers.len() as u32);
-        self.numbers(numbers.iter().copied());
     }
 
     /// A member `T *x; //[n]`.

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use skirret_column::DType;
 
-use super::lanes::fold_lanes;
 use crate::{Accumulator, Batch, Input, Result, Value, register};
+use skirret_column::lanes::fold_lanes;
 
 /// The lowest and the highest value, NaN aside.
 #[derive(Serialize, Deserialize)]

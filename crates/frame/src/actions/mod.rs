@@ -4,11 +4,10 @@ mod axis;
 pub(crate) mod extremes;
 pub(crate) mod histogram;
 pub(crate) mod keep;
-mod lanes;
 mod moments;
 pub(crate) mod snapshot;
 mod sparse;
 pub(crate) mod sums;
 pub(crate) mod take;
 
-pub(crate) use axis::{Axis, Binning};
+pub(crate) use axis::{Binning, Edges};

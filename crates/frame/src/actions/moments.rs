@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use skirret_column::{Buffer, Values};
 
 use super::extremes::Extremes;
-use super::lanes::{fold_pairs, sum_of};
 use crate::{Accumulator, Batch, Input, Result, Value, register};
+use skirret_column::lanes::{fold_pairs, sum_of};
 
 /// The moments of a column. A second column holds weights.
 #[derive(Serialize, Deserialize)]

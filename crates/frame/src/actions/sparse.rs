@@ -3,16 +3,24 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use skirret_column::{Array, Buffer};
+use skirret_column::Buffer;
+use skirret_histogram::{Axis, Histogram};
 
-use super::Axis;
-use crate::{Accumulator, Batch, Error, Input, Result, Value, register};
+use super::Edges;
+use super::axis::checked;
+use crate::{Accumulator, Batch, Input, Result, Value, register};
 
 #[derive(Serialize, Deserialize)]
 struct Sparse {
-    axes: Vec<Axis>,
+    axes: Vec<Edges>,
 }
 register!(Sparse);
+
+impl Sparse {
+    fn core_axes(&self) -> Vec<Axis> {
+        self.axes.iter().map(Edges::axis).collect()
+    }
+}
 
 #[derive(Default, Serialize, Deserialize)]
 struct Filled {
@@ -48,10 +56,6 @@ fn add_to(total: &mut Sums, [first, second]: Sums) {
     *total = [total[0] + first, total[1] + second];
 }
 
-fn with_flows(axis: &Axis) -> Number {
-    axis.bins as Number + 2
-}
-
 impl Accumulator for Sparse {
     const KIND: &str = "sparse";
     type Partial = Filled;
@@ -62,11 +66,9 @@ impl Accumulator for Sparse {
     }
 
     fn check(&self) -> Result<()> {
-        self.axes.iter().try_for_each(Axis::validate)?;
-        match self.axes.iter().map(with_flows).try_fold(1, Number::checked_mul) {
-            Some(2..) => Ok(()),
-            _ => Err(Error::Invalid("a histogram needs an axis, and under 2^128 bins".into())),
-        }
+        let axes = self.core_axes();
+        checked(axes.iter().try_for_each(Axis::validate))?;
+        checked(Histogram::new_sparse(axes)).map(drop)
     }
 
     fn start(&self, _: &[String]) -> Filled {
@@ -81,10 +83,10 @@ impl Accumulator for Sparse {
         };
         let weights = weights.as_slice::<f64>();
         let mut numbers = vec![0; len];
-        for (idx, (axis, moments)) in self.axes.iter().zip(&mut filled.moments).enumerate() {
+        for (idx, (axis, moments)) in self.core_axes().iter().zip(&mut filled.moments).enumerate() {
             let values = batch.doubles(idx);
             for (number, &bin) in numbers.iter_mut().zip(axis.bins_of(values.as_slice()).iter()) {
-                *number = *number * with_flows(axis) + Number::from(bin);
+                *number = *number * axis.size() as Number + Number::from(bin);
             }
             for (x, weight) in values.as_slice::<f64>().iter().zip(weights) {
                 add_to(moments, [weight * x, weight * x * x]);
@@ -103,23 +105,17 @@ impl Accumulator for Sparse {
         filled.moments.iter_mut().zip(later.moments).for_each(|(own, later)| add_to(own, later));
     }
 
-    /// Each array has its rows one after another.
     fn finish(&self, Filled { num_entries, bins, moments, .. }: Filled) -> Value {
-        let mut coordinates = vec![0u32; bins.len() * self.axes.len()];
-        for (row, &(mut number, _)) in coordinates.chunks_mut(self.axes.len()).zip(&bins) {
-            for (coordinate, axis) in row.iter_mut().zip(&self.axes).rev() {
-                *coordinate = (number % with_flows(axis)) as u32;
-                number /= with_flows(axis);
-            }
-        }
-        let sums: Vec<f64> = bins.iter().flat_map(|(_, sums)| *sums).collect();
-        let array = |numbers| Value::Array(Array::Numbers(numbers));
-        Value::Fields(vec![
-            ("entries", Value::Integer(num_entries.into())),
-            ("coordinates", array(coordinates[..].into())),
-            ("sums", array(sums[..].into())),
-            ("moments", array(moments.as_flattened().into())),
-        ])
+        let mut histogram = Histogram::new_sparse(self.core_axes()).expect("it was checked");
+        let (places, sums): (Vec<Number>, Vec<Sums>) = bins.into_iter().unzip();
+        let [weights, squares] =
+            [0, 1].map(|idx| sums.iter().map(|own| own[idx]).collect::<Vec<_>>());
+        histogram.sparse = Some(places.into());
+        histogram.entries = num_entries as f64;
+        histogram.kept_statistics.weights = weights.iter().sum();
+        histogram.kept_statistics.squared_weights = squares.iter().sum();
+        histogram.kept_statistics.moments = moments;
+        Value::Histogram(Histogram { weights, squares: Some(squares), ..histogram }.into())
     }
 
     fn row_bytes(&self, filled: &Filled) -> usize {

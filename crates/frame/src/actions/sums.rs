@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use skirret_column::DType;
 
-use super::lanes::sum_of;
 use crate::{Accumulator, Batch, Input, Result, Value, register};
+use skirret_column::lanes::sum_of;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Count {}

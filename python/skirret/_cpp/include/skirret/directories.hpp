@@ -11,23 +11,21 @@
 
 namespace skirret::detail {
 
-template <class Graph>
-Graph* graph_of(Reader& reader) {
-    auto* const graph = new Graph;
-    return graph->restore(reader), graph;
+inline Linked* blank_of_class(const std::string& class_name) {
+    if (class_name == "TGraph") return new TGraph;
+    if (class_name == "TGraphErrors") return new TGraphErrors;
+    if (class_name == "TGraphAsymmErrors") return new TGraphAsymmErrors;
+    if (class_name == "TEfficiency") return new TEfficiency;
+    return blank_histogram(class_name);
 }
 
 // One of the objects that `stored.py` describes, from its kind and its state.
 inline TNamed* new_object(const std::string& kind, Reader& reader) {
-    if (kind == "linked") return reader.get<LinkedHistogram>().histogram;
-    if (kind == "TGraph") return graph_of<TGraph>(reader);
-    if (kind == "TGraphErrors") return graph_of<TGraphErrors>(reader);
-    if (kind == "TGraphAsymmErrors") return graph_of<TGraphAsymmErrors>(reader);
-    if (kind == "TEfficiency") return new TEfficiency(reader);
+    if (kind == "linked") return from_link(reader, blank_of_class);
     if (kind == "TSpline3") return new TSpline3(reader);
     if (kind == "TF1") return new TF1(reader);
     if (kind == "TF2") return new TF2(reader);
-    return new_histogram(kind, reader);
+    return from_state(reader, blank_of_class);
 }
 
 }  // namespace skirret::detail
@@ -58,13 +56,7 @@ class TDirectory : public TNamed {
 
     template <class T>
     T* Get(const char* name) {
-        TObject* const found = Get(name);
-        if constexpr (std::is_base_of_v<TH1, T>) {
-            // Python's histograms hold doubles, whatever they were made as.
-            if (auto* histogram = dynamic_cast<TH1*>(found); file_.empty())
-                return static_cast<T*>(histogram);
-        }
-        return dynamic_cast<T*>(found);
+        return dynamic_cast<T*>(Get(name));
     }
 
     template <class T>

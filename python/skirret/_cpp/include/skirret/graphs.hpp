@@ -113,7 +113,7 @@ class TSpline3 : public TNamed {
     std::vector<Piece> pieces_;
 };
 
-class TGraph : public TNamed {
+class TGraph : public skirret::detail::Linked {
   public:
     explicit TGraph(int count = 0) : TGraph(2, count) {}
     template <class T>
@@ -122,6 +122,7 @@ class TGraph : public TNamed {
     }
     explicit TGraph(const TH1* histogram) : TGraph(2, histogram) {}
 
+    const char* ClassName() const override { return "TGraph"; }
     TObject* Clone(const char* name = "") const override { return cloned(*this, name); }
     int GetN() const { return rows_[kX].size(); }
     double* GetX() const { return row(kX); }
@@ -187,13 +188,14 @@ class TGraph : public TNamed {
                    : ys[high] + (x - xs[high]) * (ys[low] - ys[high]) / (xs[low] - xs[high]);
     }
 
-    // A graph crosses as its rows.
-    void restore(skirret::detail::Reader& reader) { reader.read(rows_); }
+    void write_to(skirret::detail::Writer& writer) const override { write_state(writer, rows_); }
 
   protected:
+    void read_state(skirret::detail::Reader& reader) override { reader.read(rows_); }
+
     enum Row { kX, kY, kXLow, kXHigh, kYLow, kYHigh };
 
-    TGraph(int num_rows, int count) : TNamed("Graph", "Graph"), rows_(num_rows) { Set(count); }
+    TGraph(int num_rows, int count) : Linked("Graph", "Graph"), rows_(num_rows) { Set(count); }
     TGraph(int num_rows, const TH1* histogram) : TGraph(num_rows, histogram->GetNbinsX()) {
         for (int bin = 1; bin <= GetN(); ++bin) {
             const double half = histogram->GetBinWidth(bin) / 2,
@@ -245,6 +247,7 @@ class TGraphErrors : public TGraph {
         copy_rows<T>({xs, ys, ex, ex, ey, ey});
     }
 
+    const char* ClassName() const override { return "TGraphErrors"; }
     TObject* Clone(const char* name = "") const override { return cloned(*this, name); }
     const double* GetEX() const { return row(kXLow); }
     const double* GetEY() const { return row(kYLow); }
@@ -265,6 +268,7 @@ class TGraphAsymmErrors : public TGraph {
         copy_rows<T>({xs, ys, left, right, down, up});
     }
 
+    const char* ClassName() const override { return "TGraphAsymmErrors"; }
     TObject* Clone(const char* name = "") const override { return cloned(*this, name); }
     double* GetEXlow() const { return row(kXLow); }
     double* GetEXhigh() const { return row(kXHigh); }

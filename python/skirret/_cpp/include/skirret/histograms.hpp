@@ -1,30 +1,15 @@
 // Histograms. What is done for each entry is here, and Python does the arithmetic of whole ones.
-//
-// A histogram that Python holds too is *linked*: `histograms.py` keeps the two the same.
 #pragma once
 
+#include "linked.hpp"
 #include "taxis.hpp"
-#include "tobject.hpp"
 #include "trandom.hpp"
 
-class TH1;
-
-namespace skirret::detail {
-
-// By the numbers of their links. One that has been deleted is null.
-inline std::vector<TH1*> linked_histograms;
-
-}  // namespace skirret::detail
-
-class TH1 : public TNamed {
+class TH1 : public skirret::detail::Linked {
     using Reader = skirret::detail::Reader;
     using Writer = skirret::detail::Writer;
 
   public:
-    ~TH1() override {
-        if (link_.number >= 0) skirret::detail::linked_histograms[link_.number] = nullptr;
-    }
-
     int GetDimension() const { return dimensions_; }
     TAxis* GetXaxis() const { return &axes_[0]; }
     TAxis* GetYaxis() const { return &axes_[1]; }
@@ -123,6 +108,9 @@ class TH1 : public TNamed {
     }
 
     int Fill(double x, double weight = 1) { return fill<1>({x}, weight); }
+    int Fill(const char* label, double weight) {
+        return edit("Fill", label, weight), axes_[0].FindFixBin(label);
+    }
 
     void AddBinContent(int cell, double weight = 1) { put(cell, GetBinContent(cell) + weight); }
     void SetBinContent(int x, int y, double content) { SetBinContent(GetBin(x, y), content); }
@@ -177,38 +165,26 @@ class TH1 : public TNamed {
     }
     static void AddDirectory(bool = true) {}
 
-    // A histogram crosses as the list that `histograms.py` calls its state.
-    void write_to(Writer& writer) const {
+    void write_to(Writer& writer) const override {
         const std::vector<TAxis> axes(axes_, axes_ + dimensions_);
-        writer.raw('t').list_of(name_, title_, axes, contents_, squares_, entries_, statistics_,
-                                is_profile_, extremes_);
+        write_state(writer, axes, contents_, squares_, entries_, statistics_, extremes_);
     }
 
-    void restore(Reader& reader) {
-        std::vector<TAxis> axes;
-        reader.list(), reader.read(name_, title_, axes, contents_, squares_, entries_, statistics_,
-                                   is_profile_, extremes_);
-        dimensions_ = std::copy(axes.begin(), axes.end(), axes_) - axes_;
-        for (double& content : contents_) content = rounded(content);
+    bool take_change() override {
+        bool is_changed = std::exchange(link_.is_changed, false);
+        for (TAxis& axis : axes_) is_changed |= axis.take_change();
+        return is_changed;
     }
-
-    bool write_link_to(Writer& writer, bool is_owned) const override {
-        if (link_.number < 0 && !is_owned) link(skirret::detail::ask("new_link").get<long>());
-        writer.raw('k').list_of(link_.number, *this);
-        if (is_owned) delete this;
-        return true;
-    }
-
-    void link(long number) const {
-        auto& linked = skirret::detail::linked_histograms;
-        linked.resize(std::max<std::size_t>(linked.size(), number + 1));
-        linked[link_.number = number] = const_cast<TH1*>(this);
-    }
-
-    bool take_change() { return std::exchange(link_.is_changed, false); }
 
   protected:
-    explicit TH1(bool holds_floats = false) : holds_floats_(holds_floats) {}
+    // `precision` is the last letter of its class, or P for a profile.
+    explicit TH1(char precision) : precision_(precision) {}
+
+    void read_state(Reader& reader) override {
+        std::vector<TAxis> axes;
+        reader.read(axes, contents_, squares_, entries_, statistics_, extremes_);
+        dimensions_ = std::copy(axes.begin(), axes.end(), axes_) - axes_;
+    }
 
     // For each axis `bins, low, high`, or `bins, edges`.
     void lay_out() { contents_.assign(GetBin(INT_MAX, INT_MAX, INT_MAX) + 1, 0); }
@@ -226,38 +202,42 @@ class TH1 : public TNamed {
         if (count != dimensions_) skirret::detail::fail("Fill takes a value for each axis");
         int bins[3] = {}, num_inside = 0;
         for (int idx = 0; idx < count; ++idx) {
-            num_inside += axes_[idx].is_inside(bins[idx] = axes_[idx].FindBin(point[idx]));
+            if (axes_[idx].would_extend(point[idx])) edit("_extend", idx, point[idx]);
+            num_inside += axes_[idx].is_inside(bins[idx] = axes_[idx].FindFixBin(point[idx]));
         }
         const int cell = GetBin(bins[0], bins[1], bins[2]);
         if (weight != 1) Sumw2();
         put(cell, contents_[cell] + rounded(weight)), ++entries_;
         if (!squares_.empty()) squares_[cell] += weight * weight;
         if (num_inside < count) return -1;
-        double* sum = statistics_.data();
-        *sum++ += weight, *sum++ += weight * weight;
-        for (const double x : point) *sum++ += weight * x, *sum++ += weight * x * x;
+        // Where ROOT's `GetStats` has the moments of each axis, and the products of two.
+        constexpr int moments[] = {2, 4, 7}, products[] = {6, 9, 10};
+        statistics_[0] += weight, statistics_[1] += weight * weight;
         for (int first = 0; first < count; ++first) {
+            const double term = weight * point[first];
+            statistics_[moments[first]] += term, statistics_[moments[first] + 1] += term * point[first];
             for (int second = first + 1; second < count; ++second)
-                *sum++ += weight * point[first] * point[second];
+                statistics_[products[first + second - 1]] += term * point[second];
         }
         return cell;
     }
 
   private:
-    // A copy has no link, and a linked histogram keeps its own when it is assigned to.
-    struct Link {
-        Link() = default;
-        Link(const Link&) {}
-        void operator=(const Link&) { is_changed = true; }
-        long number = -1;
-        bool is_changed = false;
-    };
-
     int nearest(int cell) const { return std::clamp(cell, 0, GetNcells() - 1); }
-    double rounded(double content) const { return holds_floats_ ? float(content) : content; }
+
+    // Integers are cut towards zero, and stop at their limits.
+    double rounded(double content) const {
+        if (precision_ == 'D' || precision_ == 'P') return content;
+        if (precision_ == 'F') return float(content);
+        const double most = precision_ == 'C'   ? INT8_MAX
+                            : precision_ == 'S' ? INT16_MAX
+                            : precision_ == 'I' ? INT32_MAX
+                                                : double(INT64_MAX);
+        return std::clamp(std::trunc(content), -most, most);
+    }
 
     void note_change() {
-        if (is_profile_) skirret::detail::fail("C++ can only read a profile");
+        if (precision_ == 'P') skirret::detail::fail("C++ can only read a profile");
         link_.is_changed = true;
     }
 
@@ -299,18 +279,18 @@ class TH1 : public TNamed {
     bool edit(const char* method, const Arguments&... arguments) {
         note_change();
         auto reply = skirret::detail::ask("edit_histogram", *this, method, arguments...);
-        return restore(reply), true;
+        reply.list(), reply.template get<std::string>(), restore(reply);
+        return link_.is_changed = true;
     }
 
     int dimensions_ = 0;
-    bool holds_floats_, is_profile_ = false;
+    char precision_;
     mutable TAxis axes_[3];
     // The squares are empty unless they are kept. The extremes are any that a file has stored.
     std::vector<double> contents_ = {0}, squares_, extremes_ = {NAN, NAN};
     double entries_ = 0;
-    // The sums of the weights and of their squares, the moments, and the cross moments.
-    std::vector<double> statistics_ = std::vector<double>(11);
-    mutable Link link_;
+    // In the order of ROOT's `GetStats`.
+    std::vector<double> statistics_ = std::vector<double>(13);
 };
 
 class TH2 : public TH1 {
@@ -329,71 +309,42 @@ class TH3 : public TH1 {
     using TH1::TH1;
 };
 
-#define SKIRRET_HISTOGRAM(Name, Base, holds_floats)                                          \
+#define SKIRRET_HISTOGRAM(Name, Base, precision)                                             \
     class Name : public Base {                                                               \
       public:                                                                                \
-        Name() : Base(holds_floats) {}                                                       \
+        Name() : Base(precision) {}                                                          \
         template <class... Numbers>                                                          \
         Name(const char* name, const char* title, Numbers... numbers) : Name() {             \
+            static_assert(precision != 'P' || !sizeof...(Numbers), "C++ can only read a profile"); \
             SetName(name), SetTitle(title), lay_out(numbers...);                             \
         }                                                                                    \
+        const char* ClassName() const override { return #Name; }                             \
         TObject* Clone(const char* name = "") const override { return cloned(*this, name); } \
+                                                                                             \
+      protected:                                                                             \
+        explicit Name(char own_precision) : Base(own_precision) {}                           \
     };
-SKIRRET_HISTOGRAM(TH1F, TH1, true)
-SKIRRET_HISTOGRAM(TH1D, TH1, false)
-SKIRRET_HISTOGRAM(TH2F, TH2, true)
-SKIRRET_HISTOGRAM(TH2D, TH2, false)
-SKIRRET_HISTOGRAM(TH3F, TH3, true)
-SKIRRET_HISTOGRAM(TH3D, TH3, false)
-#undef SKIRRET_HISTOGRAM
+// Calls `EACH` with the name, the base and the precision of each class.
+#define SKIRRET_OF_AXES(EACH, Base)                                                    \
+    EACH(Base##C, Base, 'C') EACH(Base##S, Base, 'S') EACH(Base##I, Base, 'I')         \
+    EACH(Base##L, Base, 'L') EACH(Base##F, Base, 'F') EACH(Base##D, Base, 'D')
+#define SKIRRET_CLASSES(EACH)                                                          \
+    SKIRRET_OF_AXES(EACH, TH1) SKIRRET_OF_AXES(EACH, TH2) SKIRRET_OF_AXES(EACH, TH3)   \
+    EACH(TProfile, TH1D, 'P') EACH(TProfile2D, TH2D, 'P') EACH(TProfile3D, TH3D, 'P')
+SKIRRET_CLASSES(SKIRRET_HISTOGRAM)
 
 namespace skirret::detail {
 
-// From the name of its class, and its state.
-inline TH1* new_histogram(const std::string& name, Reader& reader) {
-    TH1* const histogram = name == "TH1F"   ? new TH1F
-                           : name == "TH2F" ? new TH2F
-                           : name == "TH3F" ? new TH3F
-                           : name == "TH2D" ? new TH2D
-                           : name == "TH3D" ? new TH3D
-                                            : static_cast<TH1*>(new TH1D);
-    histogram->restore(reader);
-    return histogram;
-}
-
-// One of Python's, from its link's number, the name of its class, whether Python has changed it,
-// and its state.
-struct LinkedHistogram {
-    static LinkedHistogram read_from(Reader& reader) {
-        const long number = (reader.list(), reader.get<long>());
-        const auto name = reader.get<std::string>();
-        const bool is_changed = reader.get<bool>();
-        if (number >= long(linked_histograms.size()) || !linked_histograms[number]) {
-            new_histogram(name, reader)->link(number);
-        } else if (is_changed) {
-            linked_histograms[number]->restore(reader);
-        } else {
-            TH1D().restore(reader);
-        }
-        return {linked_histograms[number]};
-    }
-
-    // Python's histograms hold doubles, whatever they were made as, and all classes are laid out
-    // alike.
-    template <class T>
-    T* as() const {
-        return static_cast<T*>(histogram);
-    }
-
-    TH1* histogram;
-};
-
-// Tells Python of each linked histogram that C++ has changed.
-inline void report_changed_histograms() {
-    for (std::size_t number = 0; number < linked_histograms.size(); ++number) {
-        TH1* const histogram = linked_histograms[number];
-        if (histogram && histogram->take_change()) ask("histogram_changed", number, *histogram);
-    }
+inline Linked* blank_histogram(const std::string& class_name) {
+#define SKIRRET_MAKE(Name, Base, precision) \
+    if (class_name == #Name) return new Name;
+    SKIRRET_CLASSES(SKIRRET_MAKE)
+#undef SKIRRET_MAKE
+    fail("C++ has no such class of histograms");
 }
 
 }  // namespace skirret::detail
+
+#undef SKIRRET_CLASSES
+#undef SKIRRET_OF_AXES
+#undef SKIRRET_HISTOGRAM

@@ -9,6 +9,8 @@ double skirret_special_lower_gamma(double a, double x);
 double skirret_special_upper_gamma(double a, double x);
 double skirret_special_beta(double x, double a, double b);
 double skirret_special_inverse_erfc(double p);
+double skirret_special_efficiency_limit(int method, double total, double passed, double level,
+                                        bool is_upper);
 }
 
 namespace skirret::detail {

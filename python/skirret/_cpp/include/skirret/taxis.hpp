@@ -23,10 +23,38 @@ class TAxis {
         return std::upper_bound(edges_.begin(), edges_.end(), x) - edges_.begin();
     }
     int FindBin(double x) const {
-        const int bin = FindFixBin(x);
-        if (can_extend_ && !is_inside(bin))
-            skirret::detail::fail("ROOT would extend this axis, which is not supported");
+        if (would_extend(x)) skirret::detail::fail("in C++, only Fill extends an axis");
+        return FindFixBin(x);
+    }
+
+    // -1 if no bin has this label.
+    int FindFixBin(const char* label) const {
+        for (const auto& [bin, own] : labels_) {
+            if (own == label) return bin;
+        }
+        return -1;
+    }
+    int FindBin(const char* label) const {
+        const int bin = FindFixBin(label);
+        if (bin < 0 && (is_alphanumeric_ || labels_.empty()))
+            skirret::detail::fail("in C++, only Fill adds a label to an axis");
         return bin;
+    }
+    // These keep a literal 0 from counting as a label.
+    int FindFixBin(std::integral auto x) const { return FindFixBin(double(x)); }
+    int FindBin(std::integral auto x) const { return FindBin(double(x)); }
+
+    const char* GetBinLabel(int bin) const {
+        for (const auto& [own, label] : labels_) {
+            if (own == bin) return label.c_str();
+        }
+        return "";
+    }
+    void SetBinLabel(int bin, const char* label) {
+        if (!is_inside(bin)) skirret::detail::fail("SetBinLabel takes a bin of the axis");
+        std::erase_if(labels_, [&](const auto& own) { return own.first == bin; });
+        labels_.emplace_back(bin, label), is_changed_ = true;
+        if (int(labels_.size()) == GetNbins()) can_extend_ = is_alphanumeric_ = true;
     }
 
     // Beyond the axis, bins of the mean width are imagined.
@@ -42,13 +70,20 @@ class TAxis {
 
     bool is_inside(int bin) const { return bin >= 1 && bin <= GetNbins(); }
     bool is_zoomed() const { return !zoom_.empty(); }
+    bool would_extend(double x) const {
+        return can_extend_ && !is_alphanumeric_ && !is_inside(FindFixBin(x));
+    }
+    bool take_change() { return std::exchange(is_changed_, false); }
 
     void write_to(skirret::detail::Writer& writer) const {
-        writer.list_of(edges_, is_even_, zoom_, can_extend_);
+        writer.list(6).put(edges_).put(zoom_).list(labels_.size());
+        for (const auto& [bin, label] : labels_) writer.list_of(bin, label);
+        writer.put(is_even_).put(can_extend_).put(is_alphanumeric_);
     }
     static TAxis read_from(skirret::detail::Reader& reader) {
         TAxis axis;
-        reader.list(), reader.read(axis.edges_, axis.is_even_, axis.zoom_, axis.can_extend_);
+        reader.list(), reader.read(axis.edges_, axis.zoom_, axis.labels_, axis.is_even_,
+                                   axis.can_extend_, axis.is_alphanumeric_);
         return axis;
     }
 
@@ -58,7 +93,8 @@ class TAxis {
     }
 
     std::vector<double> edges_;
-    bool is_even_ = true, can_extend_ = false;
+    bool is_even_ = true, can_extend_ = false, is_alphanumeric_ = false, is_changed_ = false;
+    std::vector<std::pair<int, std::string>> labels_;
     // The first and the last bin that are shown, if those are not all.
     std::vector<double> zoom_;
 };

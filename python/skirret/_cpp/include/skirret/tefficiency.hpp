@@ -4,12 +4,14 @@
 #include "distributions.hpp"
 #include "histograms.hpp"
 
-class TEfficiency : public TNamed {
+class TEfficiency : public skirret::detail::Linked {
   public:
-    enum EStatOption { kFCP, kFNormal, kFWilson, kFAC, kBJeffrey = 5, kBUniform, kBBayesian };
+    enum EStatOption { kFCP, kFNormal, kFWilson, kFAC, kFFC, kBJeffrey, kBUniform, kBBayesian, kMidP };
+
+    TEfficiency() : TEfficiency("", "", 10, 0., 10.) {}
 
     TEfficiency(const TH1& passed, const TH1& total)
-        : TNamed("eff"), passed_(copy_of(passed)), total_(copy_of(total)) {
+        : Linked("eff"), passed_(copy_of(passed)), total_(copy_of(total)) {
         for (int cell = 0; cell < total.GetNcells(); ++cell) {
             if (passed.GetNcells() != total.GetNcells() ||
                 passed.GetBinContent(cell) > total.GetBinContent(cell)) {
@@ -17,36 +19,35 @@ class TEfficiency : public TNamed {
                     "the histograms of a TEfficiency need the same bins, and no more passed than "
                     "in all");
             }
-            is_weighted_ |= std::fabs(variance(total, cell) - total.GetBinContent(cell)) >
-                            1e-5 * variance(total, cell);
+            const double excess = std::fabs(variance(total, cell) - total.GetBinContent(cell));
+            if (excess > 1e-5 * variance(total, cell)) bits_ |= kUseWeights;
         }
     }
 
     template <class... Numbers>
     TEfficiency(const char* name, const char* title, Numbers... numbers)
-        : TNamed(name, title),
+        : Linked(name, title),
           passed_(new_histogram(numbers...)),
           total_(new_histogram(numbers...)) {}
 
-    explicit TEfficiency(skirret::detail::Reader& reader) {
-        reader.list();
-        for (TH1** histogram : {&passed_, &total_})
-            *histogram = skirret::detail::new_histogram(reader.get<std::string>(), reader);
-        reader.read(option_, level_, alpha_, beta_, is_weighted_);
-    }
-
     TEfficiency(const TEfficiency& other)
-        : TNamed(other),
+        : Linked(other),
           passed_(copy_of(*other.passed_)),
           total_(copy_of(*other.total_)),
           option_(other.option_),
           level_(other.level_),
           alpha_(other.alpha_),
           beta_(other.beta_),
-          is_weighted_(other.is_weighted_) {}
+          bits_(other.bits_) {}
     void operator=(const TEfficiency&) = delete;
     ~TEfficiency() override { delete passed_, delete total_; }
 
+    void write_to(skirret::detail::Writer& writer) const override {
+        const unsigned bits = is_bayesian() ? bits_ | kIsBayesian : bits_ & ~kIsBayesian;
+        write_state(writer, *passed_, *total_, int(option_), level_, alpha_, beta_, bits);
+    }
+
+    const char* ClassName() const override { return "TEfficiency"; }
     TObject* Clone(const char* name = "") const override { return cloned(*this, name); }
     const TH1* GetPassedHistogram() const { return passed_; }
     const TH1* GetTotalHistogram() const { return total_; }
@@ -71,13 +72,14 @@ class TEfficiency : public TNamed {
         fill(has_passed, 1, x, y, z);
     }
     void FillWeighted(bool has_passed, double weight, double x, double y = 0, double z = 0) {
-        is_weighted_ = true, fill(has_passed, weight, x, y, z);
+        bits_ |= kUseWeights, fill(has_passed, weight, x, y, z);
     }
 
     double GetEfficiency(int cell) const {
         if (is_bayesian()) {
             const auto [a, b] = posterior(cell);
-            return a / (a + b);
+            if (!(bits_ & kPosteriorMode)) return a / (a + b);
+            return a > 1 && b > 1 ? (a - 1) / (a + b - 2) : a == b ? 0.5 : a > b;
         }
         const double total = total_->GetBinContent(cell);
         return total ? passed_->GetBinContent(cell) / total : 0;
@@ -89,49 +91,40 @@ class TEfficiency : public TNamed {
     double GetEfficiencyErrorUp(int cell) const { return limit(cell, true) - GetEfficiency(cell); }
 
     // Each gives one end of an interval.
-    static double ClopperPearson(double total, double passed, double level, bool is_upper) {
-        if (is_upper)
-            return passed == total
-                       ? 1
-                       : ROOT::Math::beta_quantile((1 + level) / 2, passed + 1, total - passed);
-        return passed == 0 ? 0
-                           : ROOT::Math::beta_quantile((1 - level) / 2, passed, total - passed + 1);
+#define SKIRRET_INTERVAL(Name, method)                                                   \
+    static double Name(double total, double passed, double level, bool is_upper) {       \
+        return skirret_special_efficiency_limit(method, total, passed, level, is_upper); \
     }
-
-    static double Normal(double total, double passed, double level, bool is_upper) {
-        const double share = passed / total;
-        return total == 0 ? is_upper
-                          : shifted(share, std::sqrt(share * (1 - share) / total), level, is_upper);
-    }
-
-    static double Wilson(double total, double passed, double level, bool is_upper) {
-        const double square = skirret::detail::squared(pull(level)), share = passed / total;
-        const double spread =
-            std::sqrt(total * share * (1 - share) + square / 4) / (total + square);
-        return total == 0
-                   ? is_upper
-                   : shifted((passed + square / 2) / (total + square), spread, level, is_upper);
-    }
-
-    static double AgrestiCoull(double total, double passed, double level, bool is_upper) {
-        const double square = skirret::detail::squared(pull(level));
-        return Normal(total + square, passed + square / 2, level, is_upper);
-    }
+    SKIRRET_INTERVAL(ClopperPearson, kFCP)
+    SKIRRET_INTERVAL(Normal, kFNormal)
+    SKIRRET_INTERVAL(Wilson, kFWilson)
+    SKIRRET_INTERVAL(AgrestiCoull, kFAC)
+    SKIRRET_INTERVAL(FeldmanCousins, kFFC)
+    SKIRRET_INTERVAL(MidPInterval, kMidP)
+#undef SKIRRET_INTERVAL
 
     static double Bayesian(double total, double passed, double level, double alpha, double beta,
-                           bool is_upper) {
-        return ROOT::Math::beta_quantile((1 + (is_upper ? level : -level)) / 2, passed + alpha,
-                                         total - passed + beta);
+                           bool is_upper, bool is_shortest = false) {
+        // The core's numbers for the central and the shortest interval.
+        const int method = is_shortest ? 6 : 5;
+        return skirret_special_efficiency_limit(method, total + alpha + beta, passed + alpha, level,
+                                                is_upper);
     }
 
   private:
+    enum Bit { kIsBayesian = 1 << 14, kPosteriorMode = 1 << 15, kShortest = 1 << 16, kUseWeights = 1 << 18 };
+
+    void read_state(skirret::detail::Reader& reader) override {
+        for (TH1** histogram : {&passed_, &total_}) {
+            auto* const read = skirret::detail::from_state(reader, skirret::detail::blank_histogram);
+            delete std::exchange(*histogram, static_cast<TH1*>(read));
+        }
+        reader.read(option_, level_, alpha_, beta_, bits_);
+    }
+
     static TH1* copy_of(const TH1& histogram) { return static_cast<TH1*>(histogram.Clone()); }
     static double variance(const TH1& histogram, int cell) {
         return skirret::detail::squared(histogram.GetBinError(cell));
-    }
-    static double pull(double level) { return ROOT::Math::normal_quantile((1 + level) / 2); }
-    static double shifted(double centre, double spread, double level, bool is_upper) {
-        return std::clamp(centre + (is_upper ? spread : -spread) * pull(level), 0., 1.);
     }
 
     template <class... Numbers>
@@ -150,33 +143,34 @@ class TEfficiency : public TNamed {
         }
     }
 
-    bool is_bayesian() const { return option_ >= kBJeffrey; }
+    bool is_bayesian() const { return option_ >= kBJeffrey && option_ <= kBBayesian; }
+    bool is_weighted() const { return bits_ & kUseWeights; }
 
     // The parameters of the beta distribution. Weighted events count as their effective number.
     std::pair<double, double> posterior(int cell) const {
         const double total = total_->GetBinContent(cell), passed = passed_->GetBinContent(cell);
-        const double scale = is_weighted_ && total != 0 ? total / variance(*total_, cell) : 1;
+        const double scale = is_weighted() && total != 0 ? total / variance(*total_, cell) : 1;
         return {passed * scale + alpha_, (total - passed) * scale + beta_};
     }
 
     double limit(int cell, bool is_upper) const {
         const double total = total_->GetBinContent(cell), passed = passed_->GetBinContent(cell);
-        if (is_weighted_ && total <= 0) return GetEfficiency(cell);
+        if (is_weighted() && total <= 0) return GetEfficiency(cell);
         if (is_bayesian()) {
             const auto [a, b] = posterior(cell);
-            return Bayesian(0, 0, level_, a, b, is_upper);
+            return Bayesian(0, 0, level_, a, b, is_upper, bits_ & kShortest);
         }
-        if (const double share = passed / total; is_weighted_) {
+        if (const double share = passed / total; is_weighted()) {
             const double square = variance(*passed_, cell) * (1 - 2 * share) +
                                   variance(*total_, cell) * share * share;
-            return shifted(share, std::sqrt(square) / total, level_, is_upper);
+            const double pull = ROOT::Math::normal_quantile((1 + (is_upper ? level_ : -level_)) / 2);
+            return std::clamp(share + pull * std::sqrt(square) / total, 0., 1.);
         }
-        constexpr std::array methods{ClopperPearson, Normal, Wilson, AgrestiCoull};
-        return methods[option_](total, passed, level_, is_upper);
+        return skirret_special_efficiency_limit(option_, total, passed, level_, is_upper);
     }
 
     TH1 *passed_, *total_;
     EStatOption option_ = kFCP;
     double level_ = 0.682689492137, alpha_ = 1, beta_ = 1;
-    bool is_weighted_ = false;
+    unsigned bits_ = 0;
 };

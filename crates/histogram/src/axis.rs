@@ -1,0 +1,254 @@
+//! An axis, which places every value as ROOT does.
+
+use std::ops::{Range, RangeInclusive};
+
+use serde::{Deserialize, Serialize};
+use skirret_column::{Buffer, search, vectorized};
+
+use crate::limits::{covering_integers, covering_limits};
+use crate::{Labels, Result, require};
+
+const MAX_BINS: usize = 1 << 26;
+/// ROOT gives up on an axis that would have to double more often than this.
+const MAX_DOUBLINGS: usize = 64;
+
+/// Bin 0 is the underflow, and bin `bins + 1` the overflow, where NaN also goes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Axis {
+    pub bins: usize,
+    /// Unless it is below `high`, the limits are yet to be fitted to the values.
+    pub low: f64,
+    pub high: f64,
+    /// Empty if the bins are equal.
+    pub edges: Vec<f64>,
+    pub labels: Labels,
+    /// The first and the last bin that count, if a range was set.
+    pub range: Option<(usize, usize)>,
+    /// Whether it grows to take in a value beyond its limits, or another label.
+    pub can_extend: bool,
+    /// Whether its bins stand for their labels, and not for intervals.
+    pub is_alphanumeric: bool,
+    /// Whether labels never make it alphanumeric.
+    pub stays_numeric: bool,
+    /// Whether limits that are fitted to the values are to give bins of a whole width.
+    pub is_integer: bool,
+}
+
+impl Axis {
+    pub fn even(bins: usize, low: f64, high: f64) -> Self {
+        Self { bins, low, high, ..Self::default() }
+    }
+
+    /// The axis that ROOT chooses for values between these limits.
+    pub fn covering(bins: usize, limits: Option<(f64, f64)>) -> Self {
+        let (low, high) = limits.map_or((0.0, 1.0), |(min, max)| covering_limits(bins, min, max));
+        Self::even(bins, low, high)
+    }
+
+    /// Checks an axis that is to have limits.
+    pub fn validate(&self) -> Result<()> {
+        let Self { bins, low, high, .. } = *self;
+        self.validate_sizes()?;
+        require!(
+            self.mean_width().is_normal() && low <= high && self.edges.is_sorted(),
+            "a histogram cannot have {bins} bins from {low:?} to {high:?}"
+        );
+        Ok(())
+    }
+
+    pub(crate) fn validate_sizes(&self) -> Result<()> {
+        let bins = self.bins;
+        require!(
+            (1..=MAX_BINS).contains(&bins),
+            "a histogram needs from 1 to {MAX_BINS} bins, not {bins}"
+        );
+        require!(self.edges.is_empty() || self.edges.len() == bins + 1, "an axis has bad edges");
+        Ok(())
+    }
+
+    pub fn has_limits(&self) -> bool {
+        self.low < self.high
+    }
+
+    /// Counts its bins with the flows.
+    pub fn size(&self) -> usize {
+        self.bins + 2
+    }
+
+    pub fn is_flow(&self, bin: usize) -> bool {
+        bin == 0 || bin > self.bins
+    }
+
+    /// The bins that count: those of its range, or else all but the flows.
+    pub fn shown(&self) -> RangeInclusive<usize> {
+        let (first, last) = self.range.unwrap_or((1, self.bins));
+        first..=last.min(self.bins + 1)
+    }
+
+    pub(crate) fn mean_width(&self) -> f64 {
+        (self.high - self.low) / self.bins as f64
+    }
+
+    /// The edges of a bin of an uneven axis. Beyond any axis, bins of the mean width are imagined.
+    fn own_edges(&self, bin: i64) -> Option<[f64; 2]> {
+        let first = usize::try_from(bin.checked_sub(1)?).ok()?;
+        self.edges.get(first..)?.first_chunk().copied()
+    }
+
+    /// The place that lies so many mean widths above the lower limit.
+    fn imagined(&self, widths: f64) -> f64 {
+        self.low + widths * self.mean_width()
+    }
+
+    pub fn low_edge(&self, bin: i64) -> f64 {
+        self.own_edges(bin).map_or_else(|| self.imagined(bin as f64 - 1.0), |[low, _]| low)
+    }
+
+    pub fn up_edge(&self, bin: i64) -> f64 {
+        self.own_edges(bin).map_or_else(|| self.imagined(bin as f64), |[_, high]| high)
+    }
+
+    pub fn centre(&self, bin: i64) -> f64 {
+        let between = |[low, high]: [f64; 2]| low + 0.5 * (high - low);
+        self.own_edges(bin).map_or_else(|| self.imagined(bin as f64 - 0.5), between)
+    }
+
+    pub fn width(&self, bin: i64) -> f64 {
+        self.own_edges(bin).map_or_else(|| self.mean_width(), |[low, high]| high - low)
+    }
+
+    /// Whether the two have the same edges, but for rounding.
+    pub fn has_bins_of(&self, other: &Self) -> bool {
+        let tolerance = 1e-9 * self.mean_width().abs();
+        let is_near = |own: f64, theirs: f64| (own - theirs).abs() <= tolerance;
+        let are_even = self.edges.is_empty() && other.edges.is_empty();
+        let mut inner = (2..=self.bins as i64).map(|bin| (self.low_edge(bin), other.low_edge(bin)));
+        self.bins == other.bins
+            && is_near(self.low, other.low)
+            && is_near(self.high, other.high)
+            && (are_even || inner.all(|(own, theirs)| is_near(own, theirs)))
+    }
+
+    /// The values that are in neither flow.
+    pub(crate) fn inside(&self) -> Range<f64> {
+        // Rounding may put the last edge a little off `high`.
+        self.low..self.up_edge(self.bins as i64).min(self.high)
+    }
+
+    pub fn bin_of(&self, value: f64) -> usize {
+        match self.edges.is_empty() {
+            true => (self.even_finder()(value) as usize).min(self.bins + 1),
+            false => self.edges.partition_point(|&edge| edge <= value || value.is_nan()),
+        }
+    }
+
+    pub fn bins_of(&self, values: &[f64]) -> Buffer<u32> {
+        if !self.edges.is_empty() {
+            return search(&self.edges, values);
+        }
+        let find = self.even_finder();
+        vectorized!(Buffer::collect(values.iter().map(|&value| find(value))))
+    }
+
+    /// Finds a value's bin among equal ones, without a branch. Scaling alone misplaces values next
+    /// to an edge, so it only finds the nearest edge, and a comparison with that edge decides.
+    #[inline(always)]
+    fn even_finder(&self) -> impl Fn(f64) -> u32 {
+        // Adding this rounds to a whole number, and leaves that in the lowest bits.
+        const ROUNDER: f64 = (1u64 << 52) as f64;
+        let Self { low, high, .. } = *self;
+        let last = self.bins as f64;
+        let width = self.mean_width();
+        let scale = 1.0 / width;
+        let lesser = |a: f64, b: f64| if a < b { a } else { b };
+        #[inline(always)]
+        move |value| {
+            let position = lesser((value - low) * scale, last);
+            let nearest = if position > 0.0 { position } else { 0.0 } + ROUNDER;
+            let edge = lesser(low + (nearest - ROUNDER) * width, high);
+            (nearest + if value < edge { 0.0 } else { 1.0 }).to_bits() as u32
+        }
+    }
+
+    /// The same axis with other bins, and so without labels or a range.
+    pub fn with_bins_of(&self, other: Self) -> Self {
+        let Self { can_extend, is_alphanumeric, stays_numeric, is_integer, .. } = *self;
+        let (labels, range) = Default::default();
+        Self { labels, range, can_extend, is_alphanumeric, stays_numeric, is_integer, ..other }
+    }
+
+    /// Gives it the limits that ROOT chooses for values from `min` to `max`.
+    pub(crate) fn fitted(&self, min: f64, max: f64) -> Self {
+        let (bins, (low, high)) = match self.is_integer {
+            true => covering_integers(self.bins, min, max),
+            false => (self.bins, covering_limits(self.bins, min, max)),
+        };
+        Self { bins, low, high, edges: Vec::new(), ..self.clone() }
+    }
+
+    /// The axis after it has doubled until it holds `value`. None if it need not, or cannot.
+    pub(crate) fn extended_to(&self, value: f64) -> Option<Self> {
+        let holds_it = |&(low, high): &(f64, f64)| (low..high).contains(&value);
+        if holds_it(&(self.low, self.high)) {
+            return None;
+        }
+        let doubled = |&(low, high): &(f64, f64)| match value < low {
+            true => Some((low - (high - low), high)),
+            false => Some((low, high + (high - low))),
+        };
+        let limits = std::iter::successors(Some((self.low, self.high)), doubled);
+        let (low, high) = limits.take(MAX_DOUBLINGS + 1).find(holds_it)?;
+        Some(Self { low, high, ..self.clone() })
+    }
+
+    /// The axis of just these bins, with their labels. Flows among them stay flows.
+    pub fn cropped(&self, bins: &RangeInclusive<usize>) -> Self {
+        let first = (*bins.start()).clamp(1, self.bins);
+        let last = (*bins.end()).clamp(first, self.bins);
+        let mut axis = Self::even(last + 1 - first, self.low_edge(first as i64), self.high);
+        if last < self.bins {
+            axis.high = self.up_edge(last as i64);
+        }
+        axis.edges = self.edges.get(first - 1..=last).unwrap_or_default().to_vec();
+        for (bin, label) in self.labels.iter().filter(|(bin, _)| (first..=last).contains(bin)) {
+            axis.set_label(bin + 1 - first, label);
+        }
+        axis
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use skirret_column::simd::at_baseline;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn bins_are_those_of_a_search_over_the_edges(bins in 1..300usize, low in -1e3..1e3, range in 1e-3..1e4) {
+            let axis = Axis::even(bins, low, low + range);
+            let edge = |idx: usize| (low + idx as f64 * axis.mean_width()).min(axis.high);
+            let edges: Vec<f64> = (0..=bins).map(edge).collect();
+            let near = edges.iter().flat_map(|edge| [edge.next_down(), *edge, edge.next_up()]);
+            let probes: Vec<f64> = near.chain([f64::NAN, f64::INFINITY, f64::MIN, axis.high]).collect();
+            let search = |probe: &f64| edges.partition_point(|edge| probe >= edge || probe.is_nan()) as u32;
+            let expected: Vec<u32> = probes.iter().map(search).collect();
+            prop_assert_eq!(&*axis.bins_of(&probes), &expected);
+            prop_assert_eq!(&*at_baseline(|| axis.bins_of(&probes)), &expected);
+            prop_assert!(probes.iter().map(|&probe| axis.bin_of(probe) as u32).eq(expected));
+        }
+
+        #[test]
+        fn an_automatic_axis_covers_its_values(bins in 1..300usize, a in -1e300..1e300f64, shrink in 0..620i32, gap in 0..20) {
+            let min = a * 10f64.powi(-shrink / 2) * 10f64.powi(-shrink / 2);
+            let max = min + min.abs() * 10f64.powi(3 - gap);
+            let axis = Axis::covering(bins, Some((min, max)));
+            prop_assert!(axis.validate().is_ok(), "{axis:?}");
+            prop_assert!(axis.bins_of(&[min, max]).iter().all(|&bin| (1..=bins as u32).contains(&bin)), "{axis:?}");
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Fills a batch of entries at once, as a frame does.
+//!
+//! It is fast because bins are found, and moments summed, for whole columns with vector
+//! instructions. It suits a new histogram of doubles whose axes are fixed, and leaves the sums of
+//! the weights to [`Histogram::end_batches`].
+
+use std::ops::Range;
+
+use skirret_column::lanes::{fold_pairs, moments_within, sum_of};
+use skirret_column::{Buffer, Selection, Values, vectorized};
+
+use crate::{Histogram, Profile};
+
+/// Neighbouring values count in different copies of the bins, so that a run of values in one bin
+/// does not wait for each increment before the next.
+const COPIES: usize = 4;
+
+impl Histogram {
+    /// The columns are doubles: one for each axis, a profile's, and weights if it keeps squares.
+    pub fn fill_batch(&mut self, mut columns: Vec<Values>) {
+        if let Some(Profile { limits: [low, high], .. }) =
+            self.profile.as_ref().filter(|profile| profile.limits[0] != profile.limits[1])
+        {
+            let values = columns[self.axes.len()].as_slice::<f64>().iter();
+            let taken = Selection::from_mask(&Buffer::collect(
+                values.map(|value| u8::from(low <= value && value <= high)),
+            ));
+            columns.iter_mut().for_each(|column| *column = taken.gather(column));
+        }
+        let mut columns: Vec<&[f64]> = columns.iter().map(Values::as_slice).collect();
+        let weights = columns.pop_if(|_| self.squares.is_some());
+        let cells = self.cells_of(&columns);
+        self.entries += cells.len() as f64;
+        match columns[..] {
+            [values] => {
+                let [first, second] = moments_within(self.axes[0].inside(), values, weights);
+                self.kept_statistics.moments[0][0] += first;
+                self.kept_statistics.moments[0][1] += second;
+            }
+            _ => self.add_moments(&columns, weights),
+        }
+        match weights.zip(self.squares.as_deref_mut()) {
+            None => self.count(&cells),
+            Some((weights, squares)) => {
+                let sums = &mut self.weights[..];
+                for (&cell, &weight) in cells.iter().zip(weights) {
+                    sums[cell as usize] += weight;
+                    squares[cell as usize] += weight * weight;
+                }
+            }
+        }
+        if let Some(Profile { sums, squares, .. }) = &mut self.profile {
+            for (idx, (&cell, &value)) in cells.iter().zip(columns[self.axes.len()]).enumerate() {
+                let term = weights.map_or(value, |weights| weights[idx] * value);
+                sums[cell as usize] += term;
+                squares[cell as usize] += term * value;
+            }
+        }
+    }
+
+    /// Adds one that was made alike, and filled by later batches.
+    pub fn merge_batches(&mut self, later: &Self) {
+        self.add_cells((later, 1.0));
+        self.kept_statistics.add(&later.kept_statistics, 1.0);
+        self.entries += later.entries;
+    }
+
+    /// Completes the statistics. As in ROOT, it keeps no squares if every weight was one.
+    pub fn end_batches(&mut self) {
+        let mut weights = 0.0;
+        let mut squares = 0.0;
+        self.visit_cells(&self.shown(), |cell, _| {
+            weights += self.weights[cell];
+            squares += self.squares_or_weights()[cell];
+        });
+        self.kept_statistics.weights = weights;
+        self.kept_statistics.squared_weights = squares;
+        let adds_up = self.weights.iter().sum::<f64>() == self.entries;
+        self.squares.take_if(|squares| adds_up && *squares == self.weights);
+    }
+
+    fn cells_of(&self, columns: &[&[f64]]) -> Buffer<u32> {
+        let mut bins =
+            self.axes.iter().zip(columns).rev().map(|(axis, values)| (axis, axis.bins_of(values)));
+        let (_, mut cells) = bins.next().expect("it has an axis");
+        for (axis, bins) in bins {
+            let stride = axis.bins as u32 + 2;
+            vectorized!(
+                cells.iter_mut().zip(&*bins).for_each(|(cell, bin)| *cell = *cell * stride + bin)
+            );
+        }
+        cells
+    }
+
+    fn count(&mut self, cells: &[u32]) {
+        let (groups, mut rest) = cells.as_chunks::<COPIES>();
+        if groups.len() < self.weights.len() {
+            rest = cells;
+        } else {
+            let mut buffer = Buffer::filled(self.weights.len(), [0u32; COPIES]);
+            let counts = &mut *buffer;
+            for group in groups {
+                for (copy, &cell) in group.iter().enumerate() {
+                    counts[cell as usize][copy] += 1;
+                }
+            }
+            for (content, copies) in self.weights.iter_mut().zip(counts) {
+                *content += f64::from(copies.iter().sum::<u32>());
+            }
+        }
+        rest.iter().for_each(|&cell| self.weights[cell as usize] += 1.0);
+    }
+
+    fn add_moments(&mut self, columns: &[&[f64]], weights: Option<&[f64]>) {
+        let mut mask = Buffer::filled(columns[0].len(), 1u8);
+        for (axis, values) in self.axes.iter().zip(columns) {
+            let Range { start, end } = axis.inside();
+            vectorized! {
+                for (keep, &value) in mask.iter_mut().zip(*values) {
+                    *keep &= u8::from((start <= value) & (value < end));
+                }
+            }
+        }
+        let inside = |values: &[f64]| {
+            vectorized!(Buffer::collect(
+                values.iter().zip(&*mask).map(|(&value, &keep)| if keep != 0 {
+                    value
+                } else {
+                    0.0
+                })
+            ))
+        };
+        let columns: Vec<_> = columns.iter().map(|values| inside(values)).collect();
+        for (idx, values) in columns.iter().enumerate() {
+            let mut weighted = weights.map_or_else(|| Buffer::filled(values.len(), 1.0), inside);
+            vectorized!(
+                weighted.iter_mut().zip(&**values).for_each(|(weight, value)| *weight *= value)
+            );
+            self.kept_statistics.moments[idx][0] += sum_of(&weighted, |term| term);
+            self.kept_statistics.moments[idx][1] +=
+                fold_pairs(&weighted, values, |term, value| term * value);
+            for (other, others) in columns.iter().enumerate().take(self.axes.len()).skip(idx + 1) {
+                self.kept_statistics.products[idx + other - 1] +=
+                    fold_pairs(&weighted, others, |term, value| term * value);
+            }
+        }
+    }
+}

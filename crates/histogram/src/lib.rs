@@ -1,0 +1,48 @@
+//! The one histogram: any number of axes, dense or sparse, of weights or of means.
+//!
+//! Frames fill it, files hold it, and merging and Python's `TH1` and `THn` compute with it. Its
+//! bins, entries and statistics follow ROOT's. Names and styles are no part of it: they are the
+//! other members of the stored object.
+
+mod arithmetic;
+mod axis;
+mod batch;
+mod cells;
+mod fill;
+mod histogram;
+pub mod intervals;
+mod labels;
+mod limits;
+mod merge;
+mod precision;
+mod regroup;
+mod statistics;
+
+pub use arithmetic::Term;
+pub use axis::Axis;
+pub use cells::{Bins, Sparse};
+pub use fill::{Buffer, Coordinate};
+pub use histogram::{ErrorMode, Histogram, Options, Profile};
+pub use labels::Labels;
+pub use precision::Precision;
+pub use statistics::Statistics;
+
+/// The most cells that a dense histogram has, with its flows.
+pub const MAX_CELLS: usize = 1 << 27;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Says why something cannot be done. The histogram is then as it was.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+/// Returns an error with the formatted message unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::Error(format!($($message)+)));
+        }
+    };
+}
+use require;

@@ -1,0 +1,159 @@
+//! Merges histograms as `hadd` does: by label, and on a common axis where their limits differ.
+
+use crate::regroup::Route;
+use crate::{Axis, Error, Histogram, Result, require};
+
+impl Axis {
+    /// Whether a bin has one label here and another there, or a label has two places.
+    pub(crate) fn contradicts(&self, other: &Self) -> bool {
+        self.labels != other.labels
+            && other.labels.iter().any(|(bin, label)| match self.labels.of(bin) {
+                Some(own) => own != label,
+                None => self.labels.bin_of(label).is_some(),
+            })
+    }
+
+    /// The axis that spans both, with the wider bins. None unless all bins then stay whole.
+    fn spanning(&self, other: &Self) -> Option<Self> {
+        let is_whole = |number: f64| (number - number.round()).abs() < 1e-8;
+        let is_even = |axis: &Self| axis.has_bins_of(&Self::even(axis.bins, axis.low, axis.high));
+        let (wide, narrow) = match self.mean_width() >= other.mean_width() {
+            true => (self, other),
+            false => (other, self),
+        };
+        let width = wide.mean_width();
+        let fits = is_whole(width / narrow.mean_width())
+            && is_whole((narrow.low - wide.low) / narrow.mean_width());
+        let bins_for = |distance: f64| (distance / width - 1e-8).ceil().max(0.0);
+        let below = bins_for(wide.low - narrow.low);
+        let above = bins_for(narrow.high - wide.high);
+        let bins = (below + above + wide.bins as f64) as usize;
+        let spanning = Self::even(bins, wide.low - below * width, wide.high + above * width);
+        (fits && is_even(wide) && is_even(narrow)).then(|| self.with_bins_of(spanning))
+    }
+}
+
+impl Histogram {
+    /// Adds the cells, the entries and the statistics of another.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        self.require_kind_of(other)?;
+        if other.lacks_limits() {
+            return self.take_buffer_of(other);
+        }
+        if other.num_buffered() > 0 {
+            let mut flushed = other.clone();
+            return flushed.end_buffer().and_then(|()| self.merge(&flushed));
+        }
+        if self.lacks_limits() {
+            let limited = self.empty_on(other.axes.clone())?;
+            let waiting = std::mem::replace(self, limited);
+            self.take_buffer_of(&waiting)?;
+        }
+        self.end_buffer()?;
+        let mut pairs = self.axes.iter().zip(&other.axes);
+        if pairs.all(|(own, theirs)| own.has_bins_of(theirs) && own.labels == theirs.labels) {
+            return self.merge_with(other, |own| {
+                own.add_cells((other, 1.0));
+                Ok(())
+            });
+        }
+        // An error may come halfway, when some of the axes have changed.
+        let mut merged = self.clone();
+        merged.merge_with(other, |own| {
+            let routes = (0..own.axes.len()).map(|idx| own.make_room(idx, other));
+            let routes: Vec<Route> = routes.collect::<Result<_>>()?;
+            own.add_routed(other, &routes);
+            Ok(())
+        })?;
+        *self = merged;
+        Ok(())
+    }
+
+    fn merge_with(
+        &mut self,
+        other: &Self,
+        add_cells: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if other.squares.is_some() {
+            self.keep_squares();
+        }
+        let mut statistics = self.statistics();
+        statistics.add(&other.statistics(), 1.0);
+        add_cells(self)?;
+        self.kept_statistics = statistics;
+        self.entries += other.entries;
+        Ok(())
+    }
+
+    /// Whether its limits are yet to be fitted, and any entries are in its buffer.
+    fn lacks_limits(&self) -> bool {
+        !self.axes.iter().all(Axis::has_limits) && self.weights.iter().all(|&sum| sum == 0.0)
+    }
+
+    fn take_buffer_of(&mut self, other: &Self) -> Result<()> {
+        let values = other.buffer.as_ref().map_or(&[][..], |buffer| &buffer.values);
+        let mut entries = values.chunks_exact(1 + self.num_values());
+        entries.try_for_each(|entry| self.fill(&entry[1..], entry[0]).map(drop))
+    }
+
+    /// For each bin of an axis, whether any of its cells is filled.
+    fn filled_bins(&self, axis_idx: usize) -> Vec<bool> {
+        let mut filled = vec![false; self.axes[axis_idx].size()];
+        self.visit_cells(&self.all_bins(), |cell, bins| {
+            filled[bins[axis_idx]] |= !self.is_empty_cell(cell);
+        });
+        filled
+    }
+
+    /// Changes an axis until it has a bin for each of `other`'s, and gives the way there.
+    fn make_room(&mut self, axis_idx: usize, other: &Self) -> Result<Route> {
+        let own = &self.axes[axis_idx];
+        let theirs = &other.axes[axis_idx];
+        let takes_labels = own.is_of_categories() || (own.labels.is_empty() && self.is_empty());
+        if theirs.is_of_categories() && takes_labels && own.labels != theirs.labels {
+            return self.make_room_for_labels(axis_idx, other);
+        }
+        require!(
+            !own.contradicts(theirs) || other.is_empty(),
+            "their labels differ, on axes that cannot extend"
+        );
+        if !own.has_bins_of(theirs) {
+            let differ = || Error("their bins differ".into());
+            let spanning =
+                own.spanning(theirs).filter(|_| self.sparse.is_none()).ok_or_else(differ)?;
+            for histogram in [&*self, other] {
+                let axis = &histogram.axes[axis_idx];
+                let filled = histogram.filled_bins(axis_idx);
+                let is_lost = |flow: usize| {
+                    let is_inside = !spanning.is_flow(spanning.bin_of(axis.centre(flow as i64)));
+                    filled[flow] && (is_inside || spanning.can_extend)
+                };
+                require!(
+                    !is_lost(0) && !is_lost(axis.bins + 1),
+                    "their bins differ, and the flows of one would lie inside the common axis"
+                );
+            }
+            let route = self.route_by_centres(axis_idx, &spanning);
+            self.move_bins(axis_idx, spanning, route)?;
+        }
+        Ok(Route::by_centres(axis_idx, theirs, &self.axes[axis_idx]))
+    }
+
+    fn make_room_for_labels(&mut self, axis_idx: usize, other: &Self) -> Result<Route> {
+        let theirs = &other.axes[axis_idx];
+        let filled = other.filled_bins(axis_idx);
+        let mut targets = vec![None; theirs.size()];
+        for bin in (1..=theirs.bins).filter(|&bin| filled[bin]) {
+            let unlabelled = || Error(format!("they go by labels, and bin {bin} of one has none"));
+            let label = theirs.labels.of(bin).ok_or_else(unlabelled)?;
+            targets[bin] = self.bin_for_label(axis_idx, label)?;
+            require!(targets[bin].is_some(), "one has no bin for the label \"{label}\"");
+        }
+        let overflow = self.axes[axis_idx].bins + 1;
+        Ok(Route::new(axis_idx, theirs, |bin| match bin {
+            0 => Some(0),
+            _ if bin > theirs.bins => Some(overflow),
+            _ => targets[bin].map(|target| target.min(overflow)),
+        }))
+    }
+}

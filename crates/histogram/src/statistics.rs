@@ -1,0 +1,155 @@
+//! The sums that means and spreads come from, and other sums over cells.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::Histogram;
+
+/// The pairs of axes that [`Statistics::products`] is about.
+pub(crate) const PAIRS: [(usize, usize); 3] = [(0, 1), (0, 2), (1, 2)];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Statistics {
+    pub weights: f64,
+    pub squared_weights: f64,
+    /// For each axis, and for a profile's values: their weighted sum, and that of their squares.
+    pub moments: Vec<[f64; 2]>,
+    /// The weighted sums of xy, xz and yz, where it has those axes.
+    pub products: [f64; 3],
+}
+
+impl Statistics {
+    pub fn zero(num_values: usize) -> Self {
+        Self { moments: vec![[0.0; 2]; num_values], ..Self::default() }
+    }
+
+    /// Takes in an entry, or a cell. The first `num_axes` of the values are on the axes.
+    #[inline]
+    pub(crate) fn take_in(&mut self, values: &[f64], num_axes: usize, weight: f64, square: f64) {
+        self.weights += weight;
+        self.squared_weights += square;
+        for ([first, second], value) in self.moments.iter_mut().zip(values) {
+            *first += weight * value;
+            *second += weight * value * value;
+        }
+        for (sum, (one, other)) in self.products.iter_mut().zip(PAIRS) {
+            if other < num_axes {
+                *sum += weight * values[one] * values[other];
+            }
+        }
+    }
+
+    /// Adds those of another histogram, whose weights are taken `factor` times.
+    pub fn add(&mut self, other: &Self, factor: f64) {
+        self.weights += factor * other.weights;
+        self.squared_weights += factor * factor * other.squared_weights;
+        let own = self.moments.as_flattened_mut().iter_mut().chain(&mut self.products);
+        let theirs = other.moments.as_flattened().iter().chain(&other.products);
+        own.zip(theirs).for_each(|(sum, term)| *sum += factor * term);
+    }
+
+    pub(crate) fn scaled(&self, factor: f64) -> Self {
+        let mut scaled = Self::zero(self.moments.len());
+        scaled.add(self, factor);
+        scaled
+    }
+}
+
+impl Histogram {
+    /// As in ROOT, they come from the cells if an axis has a range, or contents were set by hand.
+    pub fn statistics(&self) -> Statistics {
+        let is_set_by_hand =
+            self.kept_statistics.weights == 0.0 && (self.entries > 0.0 || self.profile.is_some());
+        let has_range = self.axes.iter().any(|axis| axis.range.is_some());
+        match self.sparse.is_none() && (is_set_by_hand || has_range) {
+            true => self.binned_statistics(),
+            false => self.kept_statistics.clone(),
+        }
+    }
+
+    /// The statistics that it would have if each value lay at the centre of its bin.
+    pub fn binned_statistics(&self) -> Statistics {
+        let counted = self.axes.iter().map(|axis| match self.options.counts_flows {
+            true if axis.range.is_none() => 0..=axis.bins + 1,
+            _ => axis.shown(),
+        });
+        let num_axes = self.axes.len();
+        let mut statistics = Statistics::zero(self.num_values());
+        self.visit_cells(&counted.collect::<Vec<_>>(), |cell, bins| {
+            let centres = self.axes.iter().zip(bins).map(|(axis, &bin)| {
+                if axis.is_of_categories() { 0.0 } else { axis.centre(bin as i64) }
+            });
+            let centres: SmallVec<[f64; 4]> = centres.collect();
+            // ROOT's `TH2` and profiles let negative ones count. The others square the errors.
+            let square = match self.squares_or_weights()[cell] {
+                square if square < 0.0 && num_axes != 2 && self.profile.is_none() => {
+                    self.error(cell).powi(2)
+                }
+                square => square,
+            };
+            statistics.take_in(&centres, num_axes, self.weights[cell], square);
+            if let Some(profile) = &self.profile {
+                statistics.moments[num_axes][0] += profile.sums[cell];
+                statistics.moments[num_axes][1] += profile.squares[cell];
+            }
+        });
+        statistics
+    }
+
+    /// Takes the statistics and the entries from the cells.
+    pub fn reset_statistics(&mut self) {
+        self.kept_statistics = self.binned_statistics();
+        if self.options.counts_flows {
+            self.entries = self.kept_statistics.weights.abs();
+        } else {
+            self.entries = (0..self.num_cells()).map(|cell| self.content(cell)).sum();
+            self.take_effective_entries();
+        }
+    }
+
+    /// Sets the entries from all cells, flows too. Without squares, they stay as they are.
+    pub(crate) fn take_effective_entries(&mut self) {
+        let squares =
+            self.profile.as_ref().map(|profile| &profile.squares).or(self.squares.as_ref());
+        let squares: f64 = squares.into_iter().flatten().sum();
+        if squares > 0.0 {
+            let total: f64 = (0..self.num_cells()).map(|cell| self.content(cell)).sum();
+            self.entries = total * total / squares;
+        }
+    }
+
+    /// The product of the widths of some bins.
+    pub(crate) fn volume(&self, bins: &[usize]) -> f64 {
+        self.axes.iter().zip(bins).map(|(axis, &bin)| axis.width(bin as i64)).product()
+    }
+
+    /// The sum of the contents in these ranges, and its error. `by_volume` weighs each by its size.
+    pub fn integral(&self, ranges: &[RangeInclusive<usize>], by_volume: bool) -> (f64, f64) {
+        let mut sum = 0.0;
+        let mut variance = 0.0;
+        self.visit_cells(ranges, |cell, bins| {
+            let volume = if by_volume { self.volume(bins) } else { 1.0 };
+            sum += volume * self.content(cell);
+            variance += (volume * volume)
+                * match self.profile {
+                    None => self.squares_or_weights()[cell],
+                    Some(_) => self.error(cell).powi(2),
+                };
+        });
+        (sum, variance.sqrt())
+    }
+
+    /// The first shown cell whose content, times `sign`, is the greatest below `limit` times `sign`.
+    pub fn extreme_cell(&self, sign: f64, limit: f64) -> Option<usize> {
+        let mut best: Option<(usize, f64)> = None;
+        self.visit_cells(&self.shown(), |cell, _| {
+            let height = sign * self.content(cell);
+            if height < sign * limit && best.is_none_or(|(_, highest)| height > highest) {
+                best = Some((cell, height));
+            }
+        });
+        best.map(|(cell, _)| cell)
+    }
+}

@@ -1,0 +1,59 @@
+"""ROOT's classes and constants that are loaded when a script first names them."""
+
+import builtins
+from importlib import import_module
+from typing import Any
+
+from skirret._classes.colours import COLOURS
+from skirret._classes.messages import LEVELS
+
+_LETTERS = "CSILFD"
+_BY_MODULE = {
+    "_classes.attributes": "TAttAxis TAttFill TAttLine TAttMarker",
+    "_classes.base": "TClass TNamed TObject",
+    "_classes.directory": "TDirectory",
+    "_classes.efficiency": "TEfficiency",
+    "_classes.file_directory": "TDirectoryFile TKey",
+    "_classes.files": "TFile",
+    "_classes.graph": "TGraph",
+    "_classes.graph_errors": "TGraphAsymmErrors TGraphErrors",
+    "_classes.lists": "TCollection THashList TIter TList TObjArray TSeqCollection",
+    "_classes.merger": "TFileMerger",
+    "_classes.values": "TObjString TParameter",
+    "_histogram.axis": "TAxis",
+    "_histogram.classes": " ".join(
+        f"TH{axes}{letter}" for axes in "123" for letter in ["", *_LETTERS]
+    ),
+    "_histogram.indexing": "loc overflow rebin underflow",
+    "_histogram.profile": "TProfile TProfile2D TProfile3D",
+    "_histogram.sparse": "THnBase "
+    + " ".join(f"THn{kind}{letter}" for kind in ("", "Sparse") for letter in ["", *_LETTERS]),
+    "ROOT._system": "TStopwatch",
+}
+_MODULES = {name: module for module, names in _BY_MODULE.items() for name in names.split()}
+
+_MARKERS = (
+    "FullCircle FullSquare FullTriangleUp FullTriangleDown OpenCircle OpenSquare OpenTriangleUp"
+    " OpenDiamond OpenCross FullStar OpenStar - OpenTriangleDown FullDiamond FullCross"
+)
+_CONSTANTS: dict[str, Any] = {
+    "kTRUE": True,
+    "kFALSE": False,
+    "sum": builtins.sum,
+    **LEVELS,
+    **COLOURS,
+    **dict(zip(["kSolid", "kDashed", "kDotted", "kDashDotted"], range(1, 5), strict=True)),
+    **dict(zip(["kDot", "kPlus", "kStar", "kCircle", "kMultiply"], range(1, 6), strict=True)),
+    **{f"kFullDot{size}": style for style, size in enumerate(["Small", "Medium", "Large"], 6)},
+    **{f"k{name}": style for style, name in enumerate(_MARKERS.split(), 20) if name != "-"},
+    **{"kFileExists": 0, "kExecutePermission": 1, "kWritePermission": 2, "kReadPermission": 4},
+}
+
+ALL = sorted([*_MODULES, *_CONSTANTS])
+
+
+def find(name: str) -> Any:
+    """What one of `ALL` stands for."""
+    if name in _CONSTANTS:
+        return _CONSTANTS[name]
+    return getattr(import_module(f"skirret.{_MODULES[name]}"), name)

@@ -1,0 +1,315 @@
+"""`TDirectoryFile` and `TKey`: a directory of a file, and the objects that it has stored."""
+
+from __future__ import annotations
+
+import re
+import weakref
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Any
+
+from skirret._classes.base import TNamed, TObject
+from skirret._classes.directory import TDirectory
+from skirret._classes.foreign import Foreign
+from skirret._classes.keys import Contents, Record
+from skirret._classes.lists import THashList
+from skirret._errors import Error, require_integer, require_text
+from skirret._frame.chain import Chain, Member
+from skirret._histogram import TH1, defaults
+
+
+class TKey(TNamed):
+    def __init__(self, directory: TDirectoryFile, record: Record) -> None:
+        self._name, self._title = record.name, record.title
+        self._directory, self._record = directory, record
+
+    def GetClassName(self) -> str:
+        self._directory._contents.note_class(self._record.class_name)
+        return self._record.class_name
+
+    def GetCycle(self) -> int:
+        return self._record.cycle
+
+    def GetMotherDir(self) -> TDirectoryFile:
+        return self._directory
+
+    def IsFolder(self) -> bool:
+        return self._record.is_directory or self._record.is_table
+
+    def ReadObj(self) -> Any:
+        """Unlike `Get`, it reads the object anew each time."""
+        return self._directory._read(self._record)
+
+    def Delete(self, option: str = "") -> None:
+        self._directory._remove(self._record)
+
+    def SetName(self, name: str) -> None:
+        raise Error("a key cannot be renamed; write its object under the new name, and Delete it")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TKey) and other._record is self._record
+
+    def __hash__(self) -> int:
+        return id(self._record)
+
+
+class _Keys(THashList, name=""):
+    """The keys of a directory. Each is made only when it is needed, since scripts ask for the whole
+    list to look for one name.
+    """
+
+    def __init__(self, directory: TDirectoryFile) -> None:
+        self._directory, self._options = directory, {}
+
+    @classmethod
+    def _of(cls, items: Any) -> Any:
+        return THashList._of(items)
+
+    def FindObject(self, wanted: Any) -> Any:
+        if isinstance(wanted, str) and "_items" not in vars(self):
+            return self._directory.GetKey(wanted)
+        return super().FindObject(wanted)
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "_items":
+            raise self._lack_of(name)
+        cycles = self._directory._records.values()
+        self._items = [TKey(self._directory, record) for records in cycles for record in records]
+        return self._items
+
+
+class TDirectoryFile(TDirectory):
+    _kept_mother: TDirectory | None = None
+
+    def __init__(self, name: str, title: str, mother: Any = None) -> None:
+        raise Error("a directory of a file is made with mkdir")
+
+    def GetFile(self) -> Any:
+        return self._top
+
+    def IsWritable(self) -> bool:
+        return self._contents.is_open and self._contents.writer is not None
+
+    def GetListOfKeys(self) -> THashList:
+        """A key for each cycle of each object in it."""
+        self._require_open()
+        return _Keys(self)
+
+    def GetNkeys(self) -> int:
+        return sum(map(len, self._records.values()))
+
+    def GetKey(self, name: str, cycle: int = 9999) -> TKey | None:
+        """The latest key of that name whose cycle is at most `cycle`."""
+        records = (
+            each for each in self._records.get(name, ()) if each.cycle <= cycle or cycle == 9999
+        )
+        return next((TKey(self, record) for record in records), None)
+
+    def FindKey(self, keyname: str) -> TKey | None:
+        name, cycle = _split_cycle(keyname)
+        return self.GetKey(name, cycle or 9999)
+
+    def Get(self, namecycle: str) -> Any:
+        """The object at a path, or None. `name;2` asks for that cycle in the file.
+
+        As in ROOT, an object that the directory has in memory comes before the stored one.
+        """
+        if "/" in require_text(namecycle, "a name") and namecycle not in self._records:
+            return super().Get(namecycle)
+        return self._get(namecycle) if namecycle else None
+
+    def Write(self, name: str | None = None, option: int = 0, bufsize: int = 0) -> int:
+        """Writes the objects that it and the directories inside it hold, by their own names."""
+        self._require_open()
+        self._contents.output()
+        size = sum(
+            self._write(each, each.GetName(), option) for each in self._held if each.GetName()
+        )
+        return size + sum(child.Write(name, option) for child in self._children.values())
+
+    def Save(self) -> None:
+        """Puts the file in place with what has been written, and keeps it open."""
+        self._require_open()
+        self._contents.save()
+
+    def SaveSelf(self, force: bool = False) -> None:
+        self.Save()
+
+    def Close(self, option: str = "") -> None:
+        """Its objects leave it, and stay usable."""
+        for child in self._children.values():
+            child.Close()
+        self.Clear()
+
+    def Delete(self, namecycle: str = "") -> None:
+        """A pattern lets go of objects in memory. With `;2` or `;*`, it removes their keys instead."""
+        folder, _, own = require_text(namecycle, "a name").rpartition("/")
+        if folder:
+            self._existing(folder).Delete(own)
+            return
+        pattern, has_cycle, cycle = own.partition(";")
+        if not has_cycle or cycle == "*":
+            super().Delete(pattern)
+        for name in list(self._records) if has_cycle else ():
+            if pattern == "T*" or name == pattern or fnmatchcase(name, pattern or "*"):
+                for record in list(self._records[name]):
+                    if cycle in ("*", str(record.cycle)):
+                        self._remove(record)
+
+    def rmdir(self, name: str) -> None:
+        self.Delete(f"{name};*")
+
+    def Purge(self, nkeep: int = 1) -> None:
+        """Removes all but the latest cycle of each object."""
+        for records in list(self._records.values()):
+            for record in records[1:]:
+                self._remove(record)
+
+    def __getitem__(self, name: str) -> Any:
+        """As in PyROOT, it gives the same object each time."""
+        if name not in self._items_given:
+            found = super().__getitem__(name)
+            if isinstance(found, TDirectory):
+                return found
+            self._items_given[name] = found
+        return self._items_given[name]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise self._lack_of(name)
+        return super().__getitem__(name)
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self._records)
+
+    def _start(self, contents: Contents, path: str, name: str, title: str) -> None:
+        TDirectory.__init__(self, name, title)
+        self._contents, self._path = contents, path
+        self._items_given: dict[str, Any] = {}
+        self._trees: dict[str, Chain] = {}
+
+    @property
+    def _records(self) -> dict[str, list[Record]]:
+        self._require_open()
+        return self._contents.records_in(self._path)
+
+    def _require_open(self) -> None:
+        if not self._contents.is_open or (self._path and self.GetMotherDir() is None):
+            raise Error(f"{self.GetName()}: the file is closed")
+
+    def _existing(self, path: str) -> Any:
+        if (directory := self.GetDirectory(path)) is None:
+            raise Error(f'{self.GetName()} has no directory "{path}"')
+        return directory
+
+    def _get(self, name: str) -> Any:
+        records = self._records.get(name)
+        if (held := self._held.find(name)) is not None:
+            return held
+        if not records and ";" in name:
+            name, cycle = _split_cycle(name)
+            records = [each for each in self._records.get(name, ()) if cycle in (each.cycle, 9999)]
+        return (
+            self._read(records[0])
+            if records
+            else self.GetDirectory(name)
+            if name in (".", "..")
+            else None
+        )
+
+    def _has(self, name: str) -> bool:
+        return name in self._records
+
+    def _child(self, name: str) -> TDirectory | None:
+        records = self._records.get(name)
+        if name not in self._children and records and records[0].is_directory:
+            child = self._children[name] = TDirectoryFile.__new__(TDirectoryFile)
+            child._start(self._contents, records[0].path, name, records[0].title)
+            child._mother = weakref.ref(self)
+            # A file that is written must close as soon as the script lets go of it.
+            child._kept_mother = None if self.IsWritable() else self
+        return self._children.get(name)
+
+    def _all_children(self) -> list[TDirectory]:
+        return [child for child in map(self._child, self._records) if child is not None]
+
+    def _make_child(self, name: str, title: str) -> TDirectory:
+        self._contents.add_directory(self._path, name, title)
+        return self._existing(name)  # type: ignore[no-any-return]
+
+    def _read(self, record: Record) -> Any:
+        self._require_open()
+        if record.is_directory:
+            return self._child(record.name)
+        if record.is_table:
+            return self._tree(record)
+        item = self._contents.read(record)
+        if type(item) is Foreign:
+            item._source = (str(self._contents.file.location), f"{record.path};{record.cycle}")
+        elif isinstance(item, TH1) and defaults.joins_directory:
+            item._join(self)
+        return item
+
+    def _tree(self, record: Record) -> Chain:
+        """As in ROOT, it is one object each time, which keeps its friends and its index."""
+        self._contents.save()
+        is_latest = record is self._records[record.name][0]
+        table = record.path if is_latest else f"{record.path};{record.cycle}"
+        if (tree := self._trees.get(table)) is None:
+            tree = self._trees[table] = Chain(record.path)
+            tree._members, tree._is_tree = [Member(*self._contents.file, table)], True
+            tree._find_in_file = partial(_tree_of, weakref.ref(self))
+        return tree
+
+    def _table_at(self, name: str) -> tuple[TDirectory, str]:
+        """The file, and the path in it of a table of this directory."""
+        return self._top, f"{self._path}/{name}" if self._path else name
+
+    def _write(self, item: TObject, name: str, option: int) -> int:
+        if require_integer(option, "the option of Write") & ~7:
+            raise Error(
+                f"Write has no option {option}, only kSingleKey, kOverwrite and kWriteDelete"
+            )
+        if "/" in (name := require_text(name, "a name").strip("/")):
+            raise Error(
+                f'"{name}" has a slash, which ROOT would make part of the name; use mkdir and cd'
+            )
+        replaces = option & (self.kOverwrite | self.kWriteDelete)
+        old = [
+            each for each in self._records.get(name, [])[:1] if replaces and not each.is_directory
+        ]
+        if old and option & self.kOverwrite:
+            self._contents.remove(old.pop())
+        size = self._contents.add(self._path, name, item)
+        if old:
+            self._contents.remove(old.pop())
+        return size
+
+    def _remove(self, record: Record) -> None:
+        self._contents.remove(record)
+        if record.is_directory and (child := self._children.pop(record.name, None)) is not None:
+            child._mother = None
+
+    def _listing(self) -> list[str]:
+        lines = [f"{self.ClassName()}*\t\t{self.GetName()}\t{self.GetTitle()}", *super()._listing()]
+        for records in self._records.values():
+            for each in records:
+                state = (
+                    ""
+                    if len(records) == 1
+                    else f" [{'current' if each is records[0] else 'backup'} cycle]"
+                )
+                lines.append(
+                    f" KEY: {each.class_name}\t{each.name};{each.cycle}\t{each.title}{state}"
+                )
+        return lines
+
+
+def _split_cycle(name: str) -> tuple[str, int | None]:
+    numbered = re.fullmatch(r"(.*);([0-9]{1,9})", name, re.DOTALL)
+    return (numbered[1], int(numbered[2])) if numbered else (name, None)
+
+
+def _tree_of(directory: weakref.ref[TDirectoryFile], name: str) -> Chain | None:
+    own = directory()
+    return own._trees.get(name.strip("/")) if own else None

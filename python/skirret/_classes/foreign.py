@@ -1,0 +1,59 @@
+"""Objects of the classes that we lack. They can be named, told apart, and written to other files."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from skirret._classes.base import Members, TObject, classes, foreign_bases, restored
+from skirret._errors import Error, MissingNameError
+
+
+class Foreign(TObject, name=""):
+    # The file and the path that it was read from, for the classes that C++ can evaluate.
+    _source: tuple[str, str] | None = None
+
+    def ClassName(self) -> str:
+        return str(self._members["class"])
+
+    def Clone(self, newname: str = "") -> Foreign:
+        if newname not in ("", self._name):
+            raise Error(f'a {self.ClassName()} cannot be renamed; Write("{newname}") names its key')
+        return self
+
+    def SetBit(self, bits: int, is_set: bool = True) -> None:
+        raise self._lack("SetBit")
+
+    @property
+    def __class__(self) -> type:  # type: ignore[override]
+        """`isinstance` asks this too, and so tells that a `TH2Poly` is a `TH2`."""
+        known = (
+            classes[base] for base in foreign_bases.get(self.ClassName(), ()) if base in classes
+        )
+        return max(known, key=lambda kind: len(kind.__mro__), default=TObject)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return restored, (self._stored(),)
+
+    def __getattr__(self, name: str) -> Any:
+        is_reading = name.startswith(("Eval", "Get", "Integral", "Derivative"))
+        if is_reading and self._source and self.ClassName() in ("TF1", "TF2", "TSpline3"):
+            return getattr(self._in_cpp, name)
+        raise self._lack(name)
+
+    @functools.cached_property
+    def _in_cpp(self) -> Any:
+        from skirret._cpp.calls import evaluate
+
+        assert self._source is not None
+        return evaluate(f"TFile::Open($0)->template Get<{self.ClassName()}>($1)", *self._source)
+
+    def _lack(self, name: str) -> MissingNameError:
+        return MissingNameError(
+            f"Skirret has no {self.ClassName()}, and so no {name}; it can name such an object and write it"
+        )
+
+    def _restore(self, members: Members) -> None:
+        super()._restore(members)
+        bases = members["opaque"].bases if "opaque" in members else ["TNamed"]
+        foreign_bases.setdefault(members["class"], [*bases, "TObject"])

@@ -1,0 +1,451 @@
+"""`TGraph`: points in a plane. Its subclasses add their errors."""
+
+from __future__ import annotations
+
+import copy
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from skirret import _core, _files
+from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker, accessors, text
+from skirret._classes.base import Members, TNamed, merge_into, restored, split_title, unwrapped
+from skirret._classes.options import words_in
+from skirret._classes.with_functions import WithFunctions
+from skirret._errors import ArgumentTypeError, Error, require_integer
+from skirret._histogram import TH1, TH1F
+from skirret._histogram.axis import TAxis
+from skirret._histogram.buffers import doubles, give
+from skirret._histogram.styles import UNSET
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+_MOST_POINTS = 2**28
+_IS_CLIPPED, _HAS_STALE_AXES = 1 << 10, 1 << 17
+
+
+class TGraph(TNamed, WithFunctions, TAttLine, TAttFill, TAttMarker):
+    """`TGraph(n, x, y)`, `TGraph(n)` of zeros, or one of a histogram, a graph or a text file."""
+
+    _defaults: ClassVar[Members] = {
+        "fBits": _IS_CLIPPED,
+        "fFillStyle": 1000,
+        "fMinimum": UNSET,
+        "fMaximum": UNSET,
+        "fOption": "",
+    }
+    # The members that hold a number for each point.
+    _row_names: ClassVar[tuple[str, ...]] = ("fX", "fY")
+    # The histogram that has its axes, once they are asked for.
+    _frame: TH1F | None = None
+
+    def __init__(self, source: Any = None, *arguments: Any) -> None:
+        import numpy as np
+
+        # It has a row for each of the `_row_names`, and room for more points than `_count`.
+        self._room, self._count = np.zeros((len(self._row_names), 0)), 0
+        if source is not None:
+            self._name = self._title = "Graph"
+        if isinstance(source := unwrapped(source), TGraph):
+            self._copy_graph(source)
+        elif isinstance(source, TH1):
+            self._copy_histogram(source, *arguments)
+        elif isinstance(source, str):
+            self._read_text(source, *arguments)
+        elif hasattr(source, "__len__"):
+            self._take_arrays(len(source), source, *arguments)
+        elif source is not None:
+            self._take_arrays(require_integer(source, "the number of points"), *arguments)
+
+    def SetName(self, name: str = "") -> None:
+        super().SetName(name)
+        if self._frame is not None:
+            self._frame.SetName(name)
+
+    def SetTitle(self, title: str = "") -> None:
+        """It may go on with those of the axes, as in `"Dimuons;mass;events"`."""
+        self._title, *others = split_title(title)
+        if others or self._frame is not None:
+            is_stale = self._frame is None or self.TestBit(_HAS_STALE_AXES)
+            self.GetHistogram().SetTitle(title)
+            self.SetBit(_HAS_STALE_AXES, is_stale)
+
+    def GetN(self) -> int:
+        return self._count
+
+    def GetX(self) -> NDArray[Any]:
+        """A view, through which the points can be changed."""
+        return self._row("fX")
+
+    def GetY(self) -> NDArray[Any]:
+        return self._row("fY")
+
+    def GetPointX(self, i: int) -> float:
+        return self._value("fX", i)
+
+    def GetPointY(self, i: int) -> float:
+        return self._value("fY", i)
+
+    def GetPoint(self, i: int, x: Any, y: Any) -> int:
+        if not 0 <= i < self._count:
+            return -1
+        give(x, [self.GetPointX(i)])
+        give(y, [self.GetPointY(i)])
+        return i
+
+    def GetErrorXlow(self, i: int) -> float:
+        """As in ROOT, -1 for a point or an error that it does not have."""
+        return self._value(self._row_for("fEXlow"), i)
+
+    def GetErrorXhigh(self, i: int) -> float:
+        return self._value(self._row_for("fEXhigh"), i)
+
+    def GetErrorYlow(self, i: int) -> float:
+        return self._value(self._row_for("fEYlow"), i)
+
+    def GetErrorYhigh(self, i: int) -> float:
+        return self._value(self._row_for("fEYhigh"), i)
+
+    def GetErrorX(self, i: int) -> float:
+        return _mean_error(self.GetErrorXlow(i), self.GetErrorXhigh(i))
+
+    def GetErrorY(self, i: int) -> float:
+        return _mean_error(self.GetErrorYlow(i), self.GetErrorYhigh(i))
+
+    def Set(self, n: int) -> None:
+        """Changes the number of points. New ones are zero."""
+        import numpy as np
+
+        if (count := max(require_integer(n, "the number of points"), 0)) > _MOST_POINTS:
+            raise Error(f"a graph has at most {_MOST_POINTS} points")
+        self._room[:, count : self._count] = 0
+        if count > self._room.shape[1]:
+            more = max(count, 2 * self._count) - self._room.shape[1]
+            self._room = np.pad(self._room, [(0, 0), (0, more)])
+        self._count = count
+
+    def SetPoint(self, i: int, x: float, y: float) -> None:
+        self._set(i, fX=x, fY=y)
+
+    def SetPointX(self, i: int, x: float) -> None:
+        self._set(i, fX=x)
+
+    def SetPointY(self, i: int, y: float) -> None:
+        self._set(i, fY=y)
+
+    def AddPoint(self, x: float, y: float) -> None:
+        self.SetPoint(self._count, x, y)
+
+    def InsertPointBefore(self, ipoint: int, x: float, y: float) -> None:
+        if not 0 <= ipoint <= self._count:
+            raise Error(f"the graph has {self._count} points, and none at {ipoint}")
+        self.AddPoint(x, y)
+        self._rows[:, ipoint:] = self._rows[:, [-1, *range(ipoint, self._count - 1)]]
+
+    def RemovePoint(self, ipoint: int) -> int:
+        if not 0 <= ipoint < self._count:
+            return -1
+        self._rows[:, ipoint:-1] = self._rows[:, ipoint + 1 :]
+        self.Set(self._count - 1)
+        return ipoint
+
+    def MovePoints(self, dx: float, dy: float) -> None:
+        self._rows[:2] += [[dx], [dy]]
+
+    def Scale(self, c1: float = 1.0, option: str = "y") -> None:
+        """Multiplies the values of x, of y or of both, with their errors."""
+        letters = words_in(option, "Scale", *"xy")
+        for name in self._row_names:
+            if name.removeprefix("fE").removeprefix("f")[0].lower() in letters:
+                self._row(name)[...] *= c1
+
+    def Sort(self) -> None:
+        """Orders the points by x."""
+        self._rows[...] = self._rows[:, self.GetX().argsort(kind="stable")]
+
+    def Merge(self, others: Iterable[Any]) -> int:
+        """Appends the points of other graphs."""
+        merge_into(self, others)
+        return self._count
+
+    def GetMean(self, axis: int = 1) -> float:
+        return float(self._along(axis).mean()) if self._count else 0.0
+
+    def GetRMS(self, axis: int = 1) -> float:
+        return float(self._along(axis).std()) if self._count else 0.0
+
+    def GetCovariance(self) -> float:
+        return (
+            float((self.GetX() * self.GetY()).mean()) - self.GetMean(1) * self.GetMean(2)
+            if self._count
+            else 0.0
+        )
+
+    def GetCorrelationFactor(self) -> float:
+        spreads = self.GetRMS(1) * self.GetRMS(2)
+        return self.GetCovariance() / spreads if spreads else 0.0
+
+    def Integral(self, first: int = 0, last: int = -1) -> float:
+        """The area of the polygon of these points."""
+        import numpy as np
+
+        xs, ys = self._rows[:2, max(first, 0) : None if last < 0 else last + 1]
+        return abs(float(((ys + np.roll(ys, -1)) * (np.roll(xs, -1) - xs)).sum())) / 2
+
+    def Eval(self, x: float, spline: Any = None, option: str = "") -> float:
+        """Along the line through the neighbours, or through the last two on that side.
+
+        The option `"S"` takes a cubic spline, which needs a C++ compiler.
+        """
+        if spline or words_in(option, "Eval", "s"):
+            from skirret._cpp.calls import evaluate
+
+            return float(
+                spline.Eval(x)
+                if spline
+                else evaluate('($0).Eval($1, nullptr, "S")', self, float(x))
+            )
+        xs, ys = self.GetX().tolist(), self.GetY().tolist()
+        if len(xs) < 2 or x in xs:
+            return float(ys[xs.index(x)] if len(xs) > 1 else sum(ys))
+        below, above = (_nearest(xs, x, side) for side in (-1, 1))
+        one, other = (below[0], above[0]) if below and above else below or above or (0, 0)
+        if xs[one] == xs[other]:
+            return float(ys[other if not above else one])
+        return float(ys[other] + (x - xs[other]) * (ys[one] - ys[other]) / (xs[one] - xs[other]))
+
+    def ComputeRange(self, xmin: Any, ymin: Any, xmax: Any, ymax: Any) -> None:
+        (left, right), (bottom, top) = self._extent("X"), self._extent("Y")
+        for target, value in zip((xmin, ymin, xmax, ymax), (left, bottom, right, top), strict=True):
+            give(target, [value])
+
+    def GetHistogram(self) -> TH1F:
+        """The empty histogram that has its axes, with a margin of a tenth around the points."""
+        if self._frame is None or self.TestBit(_HAS_STALE_AXES):
+            self._fit_frame()
+        assert self._frame is not None
+        return self._frame
+
+    def GetXaxis(self) -> TAxis:
+        return self.GetHistogram().GetXaxis()
+
+    def GetYaxis(self) -> TAxis:
+        return self.GetHistogram().GetYaxis()
+
+    def GetMinimum(self) -> float:
+        return float(self._member("fMinimum"))
+
+    def GetMaximum(self) -> float:
+        return float(self._member("fMaximum"))
+
+    def SetMinimum(self, minimum: float = UNSET) -> None:
+        self._members["fMinimum"] = float(minimum)
+        self.GetHistogram().SetMinimum(minimum)
+
+    def SetMaximum(self, maximum: float = UNSET) -> None:
+        self._members["fMaximum"] = float(maximum)
+        self.GetHistogram().SetMaximum(maximum)
+
+    GetOption, SetOption = accessors("fOption", text, " ")
+
+    def Print(self, option: str = "") -> None:
+        labels = [
+            name[1:].lower().replace("low", "l").replace("high", "h") for name in self._row_names
+        ]
+        for idx, values in enumerate(self._rows.T):
+            print(
+                ", ".join(
+                    f"{label}[{idx}]={value:g}" for label, value in zip(labels, values, strict=True)
+                )
+            )
+
+    def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
+        """Draw with Matplotlib, on `ax` or on the current axes. `style` goes to `errorbar`."""
+        from skirret._plot import draw_graph
+
+        errors = [self._errors(letter) for letter in "YX"] if len(self._row_names) > 2 else []
+        return draw_graph(self, errors, ax, style)
+
+    def __repr__(self) -> str:
+        return f'<{self.ClassName()} "{self._name}": {self._count} points>'
+
+    @property
+    def _rows(self) -> NDArray[Any]:
+        return self._room[:, : self._count]
+
+    def _row(self, name: str) -> NDArray[Any]:
+        return self._room[self._row_names.index(name), : self._count]
+
+    def _row_for(self, error: str) -> str | None:
+        """The row that has one side of an error, such as "fEXlow". None if it has no errors."""
+        return next((name for name in (error, error[:3]) if name in self._row_names), None)
+
+    def _errors(self, letter: str) -> NDArray[Any]:
+        """The errors of "X" or "Y": a row of the lower ones, and a row of the upper."""
+        import numpy as np
+
+        names = (self._row_for(f"fE{letter}{side}") for side in ("low", "high"))
+        return np.array([self._row(name) if name else np.zeros(self._count) for name in names])
+
+    def _along(self, axis: int) -> NDArray[Any]:
+        if axis not in (1, 2):
+            raise Error(f"a graph has the axes 1 and 2, and no axis {axis}")
+        return self._row(self._row_names[axis - 1])
+
+    def _value(self, name: str | None, idx: int) -> float:
+        is_there = 0 <= require_integer(idx, "a point") < self._count
+        return float(self._row(name)[idx]) if is_there and name else -1.0
+
+    def _set(self, idx: int, **values: float) -> None:
+        """A point that it lacks is added, with any before that."""
+        if require_integer(idx, "a point") < 0:
+            raise Error(f"a graph has no point {idx}")
+        numbers = [*map(float, values.values())]
+        if idx >= self._count:
+            self.Set(idx + 1)
+        for name, number in zip(values, numbers, strict=True):
+            self._room[self._row_names.index(name), idx] = number
+        if self._frame is not None and ("fX" in values or "fY" in values):
+            self.SetBit(_HAS_STALE_AXES)
+
+    def _extent(self, letter: str) -> tuple[float, float]:
+        """The least and the greatest of "X" or "Y", with the errors."""
+        if not self._count:
+            return 0.0, 0.0
+        values, (below, above) = self._row(f"f{letter}"), self._errors(letter)
+        return float((values - below).min()), float((values + above).max())
+
+    def _fit_frame(self) -> None:
+        def with_margin(low: float, high: float) -> tuple[float, float]:
+            high += low == high
+            return low - 0.1 * (high - low), high + 0.1 * (high - low)
+
+        (left, right), (bottom, top) = self._extent("X"), self._extent("Y")
+        (xmin, xmax), (ymin, ymax) = with_margin(left, right), with_margin(bottom, top)
+        xmin, xmax = (
+            0.0 if xmin < 0 <= left else xmin,
+            0.0 if xmax > 0 >= right + (left == right) else xmax,
+        )
+        ymin = ymin if self.GetMinimum() == UNSET else self.GetMinimum()
+        ymax = ymax if self.GetMaximum() == UNSET else self.GetMaximum()
+        ymin = 0.9 * bottom if ymin < 0 <= bottom else ymin
+        binning = (max(self._count, 100), xmin, xmax, list[float]())
+        if self._frame is None:
+            self._frame = TH1F._of(_core.Histogram.empty([binning]), self._name or "Graph")
+            self._frame._title = self._title
+            self._frame.SetStats(False)
+        self._frame._bins.reshape([binning])
+        self._frame._bins.extremes = (ymin, ymax)
+        self._frame.GetYaxis().SetLimits(ymin, ymax)
+        self.ResetBit(_HAS_STALE_AXES)
+
+    def _take_arrays(self, count: int, *arrays: Any) -> None:
+        if len(arrays) > len(self._row_names):
+            raise ArgumentTypeError(
+                f"a {self.ClassName()} takes at most {len(self._row_names)} arrays"
+            )
+        self.Set(count)
+        for row, given in zip(
+            self._rows, [range(count), *arrays] if len(arrays) == 1 else arrays, strict=False
+        ):
+            if hasattr(given, "__len__"):
+                row[...] = doubles(given, self._count)
+            elif given:
+                raise ArgumentTypeError(f"a graph takes arrays of numbers, not {given!r}")
+
+    def _copy_graph(self, other: TGraph) -> None:
+        self.Set(other._count)
+        for name in self._row_names:
+            if (theirs := name if name in other._row_names else other._row_for(name)) is not None:
+                self._row(name)[...] = other._row(theirs)
+        self._name, self._title = other._name, other._title
+        self._members, self._frame = dict(other._members), copy.deepcopy(other._frame)
+        self._copy_functions_of(other)
+
+    def _copy_histogram(self, histogram: TH1) -> None:
+        histogram._bins.flush()
+        axis = histogram._only_axis("a graph")
+        for bin in range(1, axis.bins + 1):
+            half, error = axis.width(bin) / 2, histogram.GetBinError(bin)
+            values = {
+                "fX": axis.centre(bin),
+                "fY": histogram.GetBinContent(bin),
+                "fEX": half,
+                "fEY": error,
+            }
+            values |= {"fEXlow": half, "fEXhigh": half}
+            values |= {
+                "fEYlow": histogram.GetBinErrorLow(bin),
+                "fEYhigh": histogram.GetBinErrorUp(bin),
+            }
+            self._set(bin - 1, **{name: values[name] for name in self._row_names})
+        self._name, self._title = f"Graph_from_{histogram.GetName()}", histogram.GetTitle()
+        self._take_style_of(histogram)
+
+    def _take_style_of(self, other: Any) -> None:
+        for name in (*TAttLine._defaults, *TAttFill._defaults, *TAttMarker._defaults):
+            self._members[name] = other._member(name)
+
+    def _read_text(self, filename: str, format: str = "", option: str = "") -> None:
+        """`format` has `%lg` for each column to take and `%*s` for each to skip. `option` has any
+        delimiters beside white space. As in ROOT, lines that have no such numbers are passed over.
+        """
+        fields = re.findall(r"%(\*?)l?[gfes]", format) or [""] * len(self._row_names)
+        names = self._columns_of_text(fields.count(""))
+        path = _files.output(filename)
+        delimiters = re.escape(option + re.sub(r"%\*?l?[gfes]|\s", "", format))
+        lines = _files.read_text(path, f"{path}: cannot read it", "replace").splitlines()
+        for line in lines:
+            words = re.split(rf"[\s{delimiters}]+", line.strip())
+            try:
+                numbers = [
+                    float(word) for word, skips in zip(words, fields, strict=False) if not skips
+                ]
+            except ValueError:
+                continue
+            if len(words) >= len(fields):
+                self._set(self._count, **dict(zip(names, numbers, strict=True)))
+        if not self._count and any(map(str.strip, lines)):
+            raise Error(
+                f"{path}: no line has {len(names)} numbers that white space or {option!r} parts"
+            )
+        self._title = filename
+
+    def _columns_of_text(self, count: int) -> Sequence[str]:
+        """The rows that so many columns are. Errors of x are the first that may be left out."""
+        of_y = [name for name in self._row_names if not name.startswith("fEX")]
+        for names in (self._row_names, of_y, self._row_names[:2]):
+            if len(names) == count:
+                return names
+        raise Error(f"a {self.ClassName()} cannot be read from {count} columns")
+
+    def _stored(self) -> Members:
+        rows = {name: self._row(name).tobytes() for name in self._row_names}
+        frame = None if self._frame is None else self._frame._stored()
+        return super()._stored() | rows | {"fNpoints": self._count, "fHistogram": frame}
+
+    def _restore(self, members: Members) -> None:
+        import numpy as np
+
+        rows = [np.frombuffer(members.pop(name, b"")) for name in self._row_names]
+        self._count = len(rows[0])
+        self._room = np.array([row if len(row) == self._count else 0 * rows[0] for row in rows])
+        frame = members.pop("fHistogram", None)
+        self._frame = restored(frame) if frame and "bins" in frame else None
+        super()._restore(members)
+
+
+def _mean_error(low: float, high: float) -> float:
+    return low if low == high else math.sqrt((low * low + high * high) / 2)
+
+
+def _nearest(xs: list[float], x: float, side: int) -> tuple[int, ...]:
+    """On one side of `x`, the nearest point and the one that it displaced, as ROOT finds them."""
+    found: tuple[int, ...] = ()
+    for idx in (idx for idx, own in enumerate(xs) if side * (own - x) > 0):
+        is_nearer = not found or abs(xs[idx] - x) < abs(xs[found[0]] - x)
+        found = ((idx, *found) if is_nearer else (*found, idx))[:2]
+    return found

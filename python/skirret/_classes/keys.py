@@ -1,0 +1,140 @@
+"""The keys of a `TFile`: what it has stored, and what has been written to it since."""
+
+from __future__ import annotations
+
+import weakref
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from skirret import _core, _file, _files
+from skirret._classes.base import TObject, classes, foreign_bases, import_classes, restored
+from skirret._classes.writer import Writer
+from skirret._errors import Error
+
+DIRECTORY = "TDirectoryFile"
+_TABLES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple", "ROOT::Experimental::RNTuple")
+
+
+@dataclass(eq=False)
+class Record:
+    """One cycle of an object."""
+
+    folder: str
+    name: str
+    class_name: str
+    title: str
+    cycle: int
+
+    @property
+    def path(self) -> str:
+        return f"{self.folder}/{self.name}" if self.folder else self.name
+
+    @property
+    def is_directory(self) -> bool:
+        return self.class_name == DIRECTORY
+
+    @property
+    def is_table(self) -> bool:
+        return self.class_name in _TABLES
+
+
+class Contents:
+    """What the directories of one file share. The file is closed when this goes."""
+
+    def __init__(self, file: _files.Match, writer: Writer | None, is_read: bool) -> None:
+        self.file, self.writer, self.is_open = file, writer, True
+        self._stored = _file.open(file.location) if is_read else None
+        # At exit, the writers see to themselves.
+        weakref.finalize(self, _close_unattended, self._stored, writer).atexit = False
+
+    @property
+    def stored(self) -> _core.File | None:
+        """The file as it was when it was opened."""
+        return None if self._stored is None else self._stored._file
+
+    def records_in(self, folder: str) -> dict[str, list[Record]]:
+        """A directory's, by their names. The latest cycle of each comes first."""
+        return self._records.setdefault(folder, {})
+
+    def read(self, record: Record) -> Any:
+        """A new object each time. It is neither a table nor a directory."""
+        if self.writer is not None:
+            return restored(self.writer.output.object(record.path, record.cycle))
+        assert self.stored is not None
+        return restored(self.stored.object(f"{record.path};{record.cycle}"))
+
+    def note_class(self, name: str) -> None:
+        """Has `TClass` know of a class that the file names."""
+        if name not in classes and name not in foreign_bases:
+            import_classes()
+            bases = self.stored.bases_of(name) if self.stored else []
+            foreign_bases[name] = [*bases, "TObject"]
+
+    def add_directory(self, folder: str, name: str, title: str) -> None:
+        record = Record(folder, name, DIRECTORY, title, 1)
+        self.output().make_directory(record.path, title)
+        self.records_in(folder)[name] = [record]
+
+    def add(self, folder: str, name: str, item: TObject) -> int:
+        """Gives the number of bytes. As in ROOT, the object keeps its own name, whatever its key's."""
+        cycles = self.records_in(folder).get(name, [])
+        cycle = max((each.cycle for each in cycles), default=0) + 1
+        record = Record(folder, name, item.ClassName(), item.GetTitle(), cycle)
+        size = item._store(self.output(), record.path)
+        self.records_in(folder)[name] = [record, *cycles]
+        assert self.writer is not None
+        self.writer.has_objects = True
+        return size or 1
+
+    def remove(self, record: Record) -> None:
+        self.output().remove(record.path, record.cycle)
+        records = self.records_in(record.folder)
+        records[record.name].remove(record)
+        if not records[record.name]:
+            del records[record.name]
+        for folder in list(self._records) if record.is_directory else ():
+            if f"{folder}/".startswith(f"{record.path}/"):
+                del self._records[folder]
+
+    def output(self) -> _core.Output:
+        if self.writer is None:
+            raise Error(
+                f"{self.file.given_name or 'the file'} is open for reading;"
+                ' open a file with "RECREATE" or "UPDATE", or cd() into one'
+            )
+        return self.writer.output
+
+    def save(self) -> None:
+        if self.writer is not None:
+            self.writer.save()
+
+    def close(self, is_crash: bool = False) -> None:
+        self.is_open = False
+        if self._stored is not None:
+            self._stored.close()
+        if self.writer is not None:
+            self.writer.close(is_crash)
+
+    @cached_property
+    def _records(self) -> dict[str, dict[str, list[Record]]]:
+        """By the paths of their directories, which come before what is in them."""
+        records: dict[str, dict[str, list[Record]]] = {"": {}}
+        for path, class_name, title, cycle in self.stored.keys() if self.stored else ():
+            folder = path.rpartition("/")[0]
+            while folder not in records:
+                # ROOT lets a name have slashes.
+                folder = folder.rpartition("/")[0]
+            class_name = DIRECTORY if class_name == "TDirectory" else class_name
+            record = Record(folder, path[len(folder) + bool(folder) :], class_name, title, cycle)
+            records[folder].setdefault(record.name, []).append(record)
+            if class_name == DIRECTORY:
+                records.setdefault(path, {})
+        return records
+
+
+def _close_unattended(stored: _file.File | None, writer: Writer | None) -> None:
+    if stored is not None:
+        stored.close()
+    if writer is not None:
+        writer.close_unattended()

@@ -1,0 +1,173 @@
+"""`TObjString` and `TParameter`, which hold one text or one number, and a stored `TVectorD`."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from array import array
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
+
+from skirret._classes.base import Members, TObject, classes, merge_into
+from skirret._errors import Error, require_text
+from skirret._public import Explaining
+
+
+class _Text(str):
+    """ROOT's `TString`, as far as scripts get a string out of one."""
+
+    def Data(self) -> str:
+        return str(self)
+
+    def Length(self) -> int:
+        return len(self.encode())
+
+
+@functools.total_ordering
+class TObjString(TObject):
+    def __init__(self, s: str = "") -> None:
+        self.SetString(s)
+
+    def GetName(self) -> str:
+        return str(self._members["fString"])
+
+    def GetTitle(self) -> str:
+        return "Collectable string class"
+
+    def GetString(self) -> str:
+        return _Text(self.GetName())
+
+    def SetString(self, s: str) -> None:
+        self._members["fString"] = require_text(s, "a string")
+
+    def Print(self, option: str = "") -> None:
+        print(f"TObjString = {self}")
+
+    String, CopyString, __str__ = GetString, GetString, GetName
+
+    def __len__(self) -> int:
+        return len(self.GetName())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, str | TObjString) and str(self) == str(other)
+
+    def __lt__(self, other: object) -> bool:
+        return str(self) < str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+    def _stored(self) -> Members:
+        return super()._stored() | {"fTitle": self.GetTitle()}
+
+
+class TParameter(TObject, name=""):
+    """`TParameter["double"](name, value)`. A third argument says how it is merged.
+
+    That is `"+"` by default, or `"*"`, `"M"` and `"m"` for the extremes, `"f"` and `"l"` for the
+    first and the last.
+    """
+
+    kMultiply, kMax, kMin, kFirst, kLast, kIsConst = (1 << bit for bit in range(16, 22))
+
+    _defaults: ClassVar[Members] = {"fBits": kIsConst}
+    # The code of its type for `array`.
+    _code: ClassVar[str]
+
+    def __class_getitem__(cls, item_type: Any) -> type[TObject]:
+        name = item_type if isinstance(item_type, str) else item_type.__name__
+        name = {"long long": "Long64_t"}.get(name, name.removesuffix("_t").lower())
+        name = {"long64": "Long64_t"}.get(name, name)
+        if (kind := classes.get(f"TParameter<{name}>")) is None:
+            raise Error(f"a TParameter holds {', '.join(_CODES)}, and no {item_type}")
+        return kind
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
+        """`TParameter("double")` is the same as `TParameter["double"]`."""
+        return super().__new__(cls) if cls is not TParameter else cls.__class_getitem__(*arguments)
+
+    def __init__(self, name: str = "", val: Any = 0, mergemode: str = "+") -> None:
+        self._name = require_text(name, "a name")
+        self.SetVal(val)
+        self.SetMergeMode(mergemode)
+
+    def GetTitle(self) -> str:
+        return "Named templated parameter type"
+
+    def GetVal(self) -> Any:
+        return bool(self._members["fVal"]) if self._code == "B" else self._members["fVal"]
+
+    def SetVal(self, val: Any) -> None:
+        number = (
+            val if self._code in "fd" else bool(val) if self._code == "B" else operator.index(val)
+        )
+        self._members["fVal"] = array(self._code, [number])[0]
+
+    def IsConst(self) -> bool:
+        """Whether all that were merged into it had the same value."""
+        return self.TestBit(self.kIsConst)
+
+    def SetMergeMode(self, mergemode: str = "+") -> None:
+        modes = dict(
+            zip(
+                "+*Mmfl",
+                (0, self.kMultiply, self.kMax, self.kMin, self.kFirst, self.kLast),
+                strict=True,
+            )
+        )
+        if mergemode not in modes:
+            raise Error(f"the ways to merge are {', '.join(modes)}, and not {mergemode!r}")
+        self.ResetBit(sum(modes.values()))
+        self.SetBit(modes[mergemode])
+
+    def Merge(self, others: Iterable[TParameter]) -> int:
+        merge_into(self, others := list(others))
+        return len(others)
+
+    def Print(self, option: str = "") -> None:
+        value = self._members["fVal"]
+        print(f"{self.ClassName()}\t{self._name} = {value:{'g' if self._code in 'fd' else 'd'}}")
+
+    def _stored(self) -> Members:
+        return super()._stored() | {"fTitle": self.GetTitle()}
+
+
+_CODES = {"double": "d", "float": "f", "int": "i", "long": "q", "Long64_t": "q", "bool": "B"}
+for _item, _code in _CODES.items():
+    # Pickles find a class by its name in this module.
+    _name = f"TParameter_{_item}"
+    _fields = {"_code": _code, "__module__": __name__}
+    globals()[_name] = Explaining(_name, (TParameter,), _fields, name=f"TParameter<{_item}>")
+
+
+class StoredVector(TObject, name="TVectorT<double>"):
+    """A `TVectorD` from a file. It can be read, and written again."""
+
+    def GetName(self) -> str:
+        return self.ClassName()
+
+    def GetNrows(self) -> int:
+        return len(self._values)
+
+    def GetLwb(self) -> int:
+        return int(self._members["fRowLwb"])
+
+    def Sum(self) -> float:
+        return sum(self._values, 0.0)
+
+    def __getitem__(self, idx: int) -> float:
+        if not 0 <= idx - self.GetLwb() < len(self):
+            raise Error(f"the vector has {len(self)} numbers, and none at {idx}")
+        return self._values[idx - self.GetLwb()]
+
+    def __iter__(self) -> Iterator[float]:
+        return iter(self._values)
+
+    GetNoElements, __len__, __call__ = GetNrows, GetNrows, __getitem__
+
+    @functools.cached_property
+    def _values(self) -> array[float]:
+        return array("d", self._members["fElements"])

@@ -1,0 +1,239 @@
+"""The tests of whether two histograms come from one distribution.
+
+The chi-square tests are those of Gagunashvili's "Comparison of weighted and unweighted histograms".
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import permutations
+from typing import Any, NamedTuple
+
+from skirret import _core
+from skirret._classes.base import require_object
+from skirret._classes.options import words_in
+from skirret._errors import Error
+from skirret._histogram.buffers import give
+from skirret._histogram.statistics import Summarised
+
+
+class _Bin(NamedTuple):
+    content: float
+    variance: float
+
+    def effective(self) -> _Bin:
+        """With the count that would have its relative error."""
+        count = math.floor(self.content**2 / self.variance + 0.5) if self.variance > 0 else 0
+        return _Bin(count, self.variance)
+
+    def is_scarce(self, is_weighted: bool) -> bool:
+        """Whether it has too few entries for the test to be trusted."""
+        return self.content**2 < 10 * self.variance if is_weighted else self.content < 1
+
+
+class _Outcome(NamedTuple):
+    chi2: float
+    ndf: int
+    # ROOT's `igood`: a bit for each histogram that has bins with too few entries.
+    doubts: int
+    residuals: list[float]
+
+    @property
+    def probability(self) -> float:
+        return chi2_probability(self.chi2, self.ndf)
+
+
+class Comparable(Summarised, name=""):
+    def Chi2Test(self, h2: Any, option: str = "UU", res: Any = None) -> float:
+        """The p-value, or with `"CHI2"` or `"CHI2/NDF"` that. `res` gets the residuals.
+
+        `"UU"`, `"UW"` and `"WW"` say which of the two are weighted, `"NORM"` that both were
+        scaled, and `"UF"` and `"OF"` take in the flows. `"P"` prints the outcome.
+        """
+        words = _chi2_words(option)
+        outcome = self._chi2(h2, words, res)
+        if "p" in words:
+            print(
+                f"Chi2 = {outcome.chi2:f}, Prob = {outcome.probability:g},"
+                f" NDF = {outcome.ndf}, igood = {outcome.doubts}"
+            )
+        if "chi2/ndf" in words:
+            return outcome.chi2 / outcome.ndf if outcome.ndf else 0.0
+        return outcome.chi2 if "chi2" in words else outcome.probability
+
+    def Chi2TestX(
+        self, h2: Any, chi2: Any, ndf: Any, igood: Any, option: str = "UU", res: Any = None
+    ) -> float:
+        outcome = self._chi2(h2, _chi2_words(option), res)
+        for target, value in zip((chi2, ndf, igood), outcome[:3], strict=True):
+            give(target, [value])
+        return outcome.probability
+
+    def KolmogorovTest(self, h2: Any, option: str = "") -> float:
+        """The p-value, or with `"M"` the distance. `"U"` and `"O"` take in the flows.
+
+        With `"N"`, the normalisations are compared too.
+        """
+        import numpy as np
+
+        words, other = (
+            words_in(option, "KolmogorovTest", *"uonm"),
+            self._alike(h2, "KolmogorovTest"),
+        )
+        counted = (
+            slice(0 if "u" in words else 1, None if "o" in words else -1),
+        ) * self._dimensions
+        grids = [each._grid("contents")[counted] for each in (self, other)]
+        variances = [(each._grid("errors")[counted] ** 2).sum() for each in (self, other)]
+        if not all(grid.sum() for grid in grids) or not any(variances):
+            raise Error("KolmogorovTest needs histograms that are not empty, and errors in one")
+        difference = grids[0] / grids[0].sum() - grids[1] / grids[1].sum()
+        # With several axes, it is the mean over the orders in which the bins can be summed.
+        orders = permutations(range(self._dimensions))
+        distance = float(np.mean([abs(difference.transpose(it).cumsum()).max() for it in orders]))
+        if "m" in words:
+            return distance
+        # One without errors stands for a function, and so for endless entries.
+        counts = [grid.sum() ** 2 / own for grid, own in zip(grids, variances, strict=True) if own]
+        probability = kolmogorov_probability(distance / math.sqrt(sum(1 / it for it in counts)))
+        if "n" in words and len(counts) == 2:
+            both = probability * chi2_probability((counts[0] - counts[1]) ** 2 / sum(counts), 1)
+            return both * (1 - math.log(both)) if both > 0 else 0.0
+        return probability
+
+    def _alike(self, given: Any, user: str) -> Comparable:
+        other = require_object(given, Comparable, user)
+        for each in (self, other):
+            each._bins.flush()
+        pairs = zip(self._axes, other._axes, strict=False)
+        are_alike = other._bins.shape == self._bins.shape and (
+            user == "Chi2Test" or all(own._core.has_bins_of(theirs._core) for own, theirs in pairs)
+        )
+        if not are_alike:
+            raise Error(f"{user} cannot take {self} and {other}: their bins differ")
+        return other
+
+    def _chi2(self, given: Any, words: set[str], residuals: Any) -> _Outcome:
+        other = self._alike(given, "Chi2Test")
+        ranges = [
+            (0 if "uf" in words else first, size - 1 if "of" in words else last)
+            for (first, last), size in zip(self._bins.shown(), self._bins.shape, strict=True)
+        ]
+        places = sorted(self._bins_in(ranges))
+        cells = [self.GetBin(*bins) for bins in places]
+        first, second = (
+            [_Bin(each.GetBinContent(cell), each.GetBinErrorSqUnchecked(cell)) for cell in cells]
+            for each in (self, other)
+        )
+        kind = min(words & {"uu", "uw", "ww"}, default=None) or self._weighting(other)
+        if kind == "uu" and "norm" in words:
+            first, second = ([*map(_Bin.effective, each)] for each in (first, second))
+        outcome = _chi2(kind, first, second)
+        if residuals is not None:
+            self._only_axis("Chi2Test with residuals")
+            give(residuals, outcome.residuals)
+        return outcome
+
+    def _weighting(self, other: Comparable) -> str:
+        """Which of the two are weighted, as their statistics tell."""
+        own, theirs = (
+            abs(each._bins.statistics()[0] - each.GetEffectiveEntries()) >= 1
+            for each in (self, other)
+        )
+        return "ww" if own else "uw" if theirs else "uu"
+
+
+def chi2_probability(chi2: float, ndf: int) -> float:
+    """ROOT's `TMath::Prob`."""
+    if ndf <= 0 or chi2 <= 0:
+        return float(ndf > 0 and chi2 == 0)
+    return _core.upper_gamma(ndf / 2, chi2 / 2)
+
+
+def kolmogorov_probability(z: float) -> float:
+    """The probability of a larger scaled distance. Each series converges quickly on its side."""
+    if z < 0.2:
+        return 1.0
+    if z < 0.755:
+        terms = (math.exp(-((odd * math.pi / z) ** 2) / 8) for odd in (1, 3, 5))
+        return 1 - math.sqrt(2 * math.pi) * sum(terms) / z
+    counts = range(1, 1 + max(1, round(3 / z))) if z < 6.8116 else ()
+    return 2.0 * sum((-1) ** (count - 1) * math.exp(-2 * (count * z) ** 2) for count in counts)
+
+
+def _chi2_words(option: str) -> set[str]:
+    return words_in(
+        option, "Chi2Test", "chi2/ndf", "chi2", "norm", "uu", "uw", "ww", "uf", "of", "p"
+    )
+
+
+def _total(bins: Iterable[_Bin]) -> _Bin:
+    return _Bin(*map(sum, zip(*bins, strict=True)))
+
+
+def _chi2(kind: str, first: Sequence[_Bin], second: Sequence[_Bin]) -> _Outcome:
+    sum1, (sum2, variance2) = _total(first).content, _total(second)
+    if sum1 == 0 or sum2 == 0:
+        raise Error("Chi2Test needs histograms that are not empty")
+    chi2, ndf, doubts, residuals = 0.0, len(first) - 1, 0, []
+    for one, other in zip(first, second, strict=True):
+        contents = [int(each.content) if kind == "uu" else each.content for each in (one, other)]
+        if not any(contents):
+            ndf -= 1
+            residuals.append(0.0)
+            continue
+        if kind == "uw" and not any(other):
+            other = _Bin(0.0, variance2 / sum2)
+        doubts |= one.is_scarce(kind == "ww") | other.is_scarce(kind != "uu") << 1
+        if kind == "uw" and one.content == 0 and sum2 * other.content <= sum1 * other.variance:
+            # The estimate of the bin's share would be zero, so ROOT counts one more entry.
+            one, sum1 = _Bin(1.0, 1.0), sum1 + 1
+        term, residual = _TERMS[kind](one, other, sum1, sum2)
+        chi2 += term
+        residuals.append(residual)
+    return _Outcome(chi2, ndf, doubts, residuals)
+
+
+def _ratio(upper: float, variance: float) -> float:
+    return upper / math.sqrt(variance) if variance > 0 else math.nan
+
+
+def _unweighted(one: _Bin, other: _Bin, sum1: float, sum2: float) -> tuple[float, float]:
+    """Each of these gives a bin's term of the chi-square, and its residual."""
+    both, total = one.content + other.content, sum1 + sum2
+    expected = both * sum1 / total
+    term = (sum2 * one.content - sum1 * other.content) ** 2 / (both * sum1 * sum2)
+    return term, _ratio(one.content - expected, expected * (1 - sum1 / total) * (1 - both / total))
+
+
+def _half_weighted(one: _Bin, other: _Bin, sum1: float, sum2: float) -> tuple[float, float]:
+    linear = sum2 * other.content - sum1 * other.variance
+    root = math.sqrt(linear**2 + 4 * sum2**2 * one.content * other.variance)
+    share = (linear + root) / (2 * sum2**2)
+    miss1, miss2 = one.content - share * sum1, other.content - share * sum2
+    term = miss1**2 / (share * sum1)
+    if other.variance <= 0:
+        return term, _ratio(miss1, share * sum1)
+    variance = (sum2 * other.variance / root) ** 2 * sum1 * share * (1 - share)
+    variance += (1 - linear / root) ** 2 * other.variance / 4
+    return term + miss2**2 / other.variance, _ratio(-miss2, variance)
+
+
+def _weighted(one: _Bin, other: _Bin, sum1: float, sum2: float) -> tuple[float, float]:
+    if one.variance == other.variance == 0:
+        raise Error("Chi2Test of weighted histograms needs an error in each filled bin")
+    variance = sum1**2 * other.variance + sum2**2 * one.variance
+    share = (one.content * sum1 * other.variance + other.content * sum2 * one.variance) / variance
+    if one.variance > other.variance:
+        residual = _ratio(
+            one.content - sum1 * share, one.variance * (1 - other.variance * sum1**2 / variance)
+        )
+    else:
+        residual = _ratio(
+            sum2 * share - other.content, other.variance * (1 - one.variance * sum2**2 / variance)
+        )
+    return (sum2 * one.content - sum1 * other.content) ** 2 / variance, residual
+
+
+_TERMS = {"uu": _unweighted, "uw": _half_weighted, "ww": _weighted}
