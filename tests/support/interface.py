@@ -12,7 +12,6 @@ import typer
 from skirret._cli import commands
 from skirret._frame.node import templated
 from skirret._table import Column, Table
-from skirret.ROOT._file import Key
 
 MODULES = [
     importlib.import_module(module.name)
@@ -34,7 +33,7 @@ _HOUSEKEEPING = re.compile(
 def lines():
     found, classes = (
         set(_commands(typer.main.get_command(commands()), "skirret")),
-        {Table, Column, Key},
+        {Table, Column},
     )
     for module in [skirret, *(each for each in MODULES if "._" not in each.__name__)]:
         for name in module.__all__:

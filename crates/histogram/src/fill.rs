@@ -136,7 +136,10 @@ impl Histogram {
         if is_flow && !self.options.counts_flows {
             return -1;
         }
-        self.kept_statistics.take_in(values, bins.len(), weight, weight * weight);
+        // A `THn` keeps statistics only along with the squares.
+        if self.sparse.is_none() || self.squares.is_some() {
+            self.kept_statistics.take_in(values, bins.len(), weight, weight * weight);
+        }
         cell as i64
     }
 

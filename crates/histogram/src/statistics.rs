@@ -111,9 +111,10 @@ impl Histogram {
 
     /// Sets the entries from all cells, flows too. Without squares, they stay as they are.
     pub(crate) fn take_effective_entries(&mut self) {
-        let squares =
-            self.profile.as_ref().map(|profile| &profile.squares).or(self.squares.as_ref());
-        let squares: f64 = squares.into_iter().flatten().sum();
+        let squares: f64 = match self.profile {
+            Some(_) => (0..self.num_cells()).map(|cell| self.error(cell).powi(2)).sum(),
+            None => self.squares.iter().flatten().sum(),
+        };
         if squares > 0.0 {
             let total: f64 = (0..self.num_cells()).map(|cell| self.content(cell)).sum();
             self.entries = total * total / squares;

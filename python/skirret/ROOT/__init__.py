@@ -21,7 +21,7 @@ from skirret._settings import (
     IsImplicitMTEnabled,
 )
 from skirret._write.snapshot import EAlgorithm as _EAlgorithm
-from skirret.ROOT import RDF, _declared, _missing, _names, std
+from skirret.ROOT import RDF, _declared, _missing, _names, std, uhi
 from skirret.ROOT._interpreter import VERSION as _VERSION
 from skirret.ROOT._interpreter import gInterpreter, gROOT, gSystem
 from skirret.ROOT._preamble import EnableThreadSafety, PyConfig, SetOwnership
@@ -55,6 +55,7 @@ __all__ = [
     "kZSTD",
     "nullptr",
     "std",
+    "uhi",
     "vector",
 ]
 __all__ += _names.ALL

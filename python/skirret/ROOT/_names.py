@@ -1,6 +1,5 @@
 """ROOT's classes and constants that are loaded when a script first names them."""
 
-import builtins
 from importlib import import_module
 from typing import Any
 
@@ -24,7 +23,6 @@ _BY_MODULE = {
     "_histogram.classes": " ".join(
         f"TH{axes}{letter}" for axes in "123" for letter in ["", *_LETTERS]
     ),
-    "_histogram.indexing": "loc overflow rebin underflow",
     "_histogram.profile": "TProfile TProfile2D TProfile3D",
     "_histogram.sparse": "THnBase "
     + " ".join(f"THn{kind}{letter}" for kind in ("", "Sparse") for letter in ["", *_LETTERS]),
@@ -39,7 +37,6 @@ _MARKERS = (
 _CONSTANTS: dict[str, Any] = {
     "kTRUE": True,
     "kFALSE": False,
-    "sum": builtins.sum,
     **LEVELS,
     **COLOURS,
     **dict(zip(["kSolid", "kDashed", "kDotted", "kDashDotted"], range(1, 5), strict=True)),

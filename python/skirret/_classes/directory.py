@@ -14,7 +14,7 @@ from typing import Any
 
 from skirret._classes.base import TNamed, TObject, require_object
 from skirret._classes.lists import TList
-from skirret._classes.messages import remark
+from skirret._classes.messages import warn_as_root
 from skirret._errors import ArgumentTypeError, Error, MissingNameError, require_text
 from skirret._public import Public
 
@@ -57,7 +57,7 @@ class Owned(TNamed, name=""):
         directory = current()
         while replaces and self._name and (earlier := directory._held.find(self._name)):
             problem = f"Replacing existing {earlier.ClassName()}: {self._name}"
-            remark("Warning", f"{directory.ClassName()}::Append", problem)
+            warn_as_root(f"{directory.ClassName()}::Append", problem)
             directory.Remove(earlier)
         self._join(directory, is_kept)
 

@@ -290,8 +290,8 @@ class TEfficiency(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker):
         histogram.Reset()
         histogram.Sumw2(False)
         histogram._name, histogram._title = "eff_histo", self._title
-        for bins in histogram._bins_in():
-            histogram.SetBinContent(*bins, self.GetEfficiency(histogram.GetBin(*bins)))
+        for cell in range(histogram.GetNcells()):
+            histogram.SetBinContent(cell, self.GetEfficiency(cell))
         histogram.SetStats(False)
         self._lend_style(histogram)
         return histogram  # type: ignore[no-any-return]

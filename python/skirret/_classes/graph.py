@@ -412,7 +412,7 @@ class TGraph(TNamed, WithFunctions, TAttLine, TAttFill, TAttMarker):
             raise Error(
                 f"{path}: no line has {len(names)} numbers that white space or {option!r} parts"
             )
-        self._title = filename
+        self._title = filename if type(self) is TGraph else self._title
 
     def _columns_of_text(self, count: int) -> Sequence[str]:
         """The rows that so many columns are. Errors of x are the first that may be left out."""

@@ -102,8 +102,8 @@ class TGraphAsymmErrors(TGraph):
         both = [require_object(each, TH1, "Divide") for each in (passed, total)]
         axis = both[0]._alike(both[1], "Divide")._only_axis("Divide")
         estimator, words = _parse(opt)
-        # The sums of the weights and of their squares, in the bins but the flows.
-        sums = [[sum(each._list(name)[1:-1]) for name in ("weights", "squares")] for each in both]
+        # The sums of the weights and of their squares, over all bins.
+        sums = [[sum(each._list(name)) for name in ("weights", "squares")] for each in both]
         estimator.is_weighted = any(
             abs(weights - squares) > 1e-6 * abs(weights) and squares > 0
             for weights, squares in sums

@@ -1,6 +1,6 @@
-"""The remarks that ROOT prints as it goes on, and the level below which they are dropped."""
+"""The warnings that ROOT gives as it goes on, and the level below which they are dropped."""
 
-import sys
+import warnings
 
 LEVELS = {
     "kUnset": -1,
@@ -17,7 +17,7 @@ LEVELS = {
 ignore_level = LEVELS["kUnset"]
 
 
-def remark(kind: str, method: str, text: str) -> None:
-    """`kind` is "Info", "Warning" or "Error"."""
-    if LEVELS[f"k{kind}"] >= ignore_level:
-        print(f"{kind} in <{method}>: {text}", file=sys.stderr)
+def warn_as_root(method: str, text: str) -> None:
+    """As in PyROOT, it is a `RuntimeWarning` whose file is the method of ROOT's that gives it."""
+    if ignore_level <= LEVELS["kWarning"]:
+        warnings.warn_explicit(text, RuntimeWarning, method, 0)

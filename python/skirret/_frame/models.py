@@ -224,8 +224,8 @@ class THnDModel(Public):
         return axes
 
     def _filled(self, bins: _core.Histogram, is_weighted: bool) -> THnBase:
-        bins.keeps_squares = is_weighted
         histogram = (THnSparseD if self._is_sparse else THnD)._of(bins, "")
+        histogram.CalculateErrors(is_weighted)
         histogram.SetNameTitle(self.fName, self.fTitle)
         return histogram
 

@@ -27,12 +27,12 @@ class Arithmetic(Editable, name=""):
         self._bins.scale(c1, "width" in words)
 
     def Normalize(self, option: str = "") -> None:
-        """To an integral of one. `"width"` makes it a density, and `"max"` has a peak of one."""
-        words = words_in(option, "Normalize", "width", "max", "sum")
-        total = self.GetMaximum() if "max" in words else self.Integral()
+        """To a density, or with `"sum"` to a sum of one, or with `"max"` to a peak of one."""
+        words = words_in(option, "Normalize", "max", "sum")
+        total = self.GetMaximum() if "max" in words else self.Integral("" if words else "width")
         if total == 0:
             raise Error(f"{self} is empty, and cannot be normalised")
-        self.Scale(1 / total, "width" * (not words & {"max", "sum"}))
+        self.Scale(1 / total)
 
     def Add(self, h1: Any, *rest: Any) -> bool:
         """`Add(h, c=1)` adds to this one. `Add(h1, h2, c1=1, c2=1)` replaces it by a sum.
@@ -73,8 +73,8 @@ class Arithmetic(Editable, name=""):
         import numpy as np
 
         other = _histogram(h2, "GetAsymmetry")
-        asymmetry = self.Clone(f"Asymmetry_{self._name}_{other._name}")
-        asymmetry.SetTitle(f"Asymmetry of {self._name} and {other._name}")
+        asymmetry = self.Clone(f"Asymmetry_{self._name}-{other._name}")
+        asymmetry.SetTitle(f"({self._name} - {other._name})/({self._name}+{other._name})")
         asymmetry.Sumw2()
         top, bottom = asymmetry._detached(), asymmetry._detached()
         top.Add(self, other, 1, -c2)

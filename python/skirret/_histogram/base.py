@@ -425,7 +425,8 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
     def _extreme_bin(self, sign: int, places: Sequence[Any]) -> int:
         cell = self._bins.extreme_cell(sign, sign * math.inf) or 0
         if places:
-            self.GetBinXYZ(cell, *places)
+            for target, bin in zip(places, [*self._bins.bins_of(cell), 1, 1], strict=False):
+                give(target, [bin])
         return cell
 
     def _bins_above(self, threshold: float, axis: int, first: int, last: int) -> list[int]:

@@ -206,7 +206,7 @@ class TH3(TH1):
         kept = ["xyz".index(letter) for letter in letters[::-1]]
         ranges = self._ranges(kept, "nuf" not in words, "nof" not in words)
         title = f"{self._title} {letters} projection"
-        return projected(self, f"{self._name}_{option}", title, kept, ranges, words)
+        return projected(self, f"{self._name}_{_without(words, option)}", title, kept, ranges, words)
 
     def Project3DProfile(self, option: str = "xy") -> Any:
         """Likewise, to the mean along the third axis. Its flows count with `"UF"` and `"OF"`."""
@@ -216,7 +216,7 @@ class TH3(TH1):
         kept = ["xyz".index(letter) for letter in letters[::-1]]
         ranges = self._ranges(kept, "uf" in words, "of" in words)
         title = f"{self._title} profile {letters} projection"
-        return profiled(self, f"{self._name}_p{option}", title, kept, ranges, "o" * ("o" in words))
+        return profiled(self, f"{self._name}_p{_without(words, option)}", title, kept, ranges, "o" * ("o" in words))
 
     def RebinY(self: Self, ngroup: int = 2, newname: str = "") -> Self:
         return self._joined(newname, 1, ngroup, 1)
@@ -266,6 +266,13 @@ class TH3(TH1):
         name = self._name + name if name == f"_p{'xyz'[kept]}" else name
         title = f"{self._title} ( Projection {'XYZ'[kept]} )"
         return projected(self, name, title, [kept], ranges, words_in(option, "a projection", *"eo"))
+
+
+def _without(words: set[str], option: str) -> str:
+    """What is left of an option goes into the projection's name."""
+    own, underscore, rest = option.partition("_")
+    pattern = "|".join(sorted(words, key=len, reverse=True))
+    return re.sub(pattern, "", own, flags=re.IGNORECASE) + underscore + rest
 
 
 def _parse_projection(option: str, *known: str) -> tuple[str, set[str]]:

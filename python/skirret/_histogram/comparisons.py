@@ -81,6 +81,8 @@ class Comparable(Summarised, name=""):
             words_in(option, "KolmogorovTest", *"uonm"),
             self._alike(h2, "KolmogorovTest"),
         )
+        if self._dimensions == 3:
+            raise Error("KolmogorovTest is not supported for three axes, where ROOT's distance is too small")
         counted = (
             slice(0 if "u" in words else 1, None if "o" in words else -1),
         ) * self._dimensions
@@ -89,14 +91,18 @@ class Comparable(Summarised, name=""):
         if not all(grid.sum() for grid in grids) or not any(variances):
             raise Error("KolmogorovTest needs histograms that are not empty, and errors in one")
         difference = grids[0] / grids[0].sum() - grids[1] / grids[1].sum()
-        # With several axes, it is the mean over the orders in which the bins can be summed.
+        # With two axes, it is the mean over both orders in which the bins can be summed.
         orders = permutations(range(self._dimensions))
         distance = float(np.mean([abs(difference.transpose(it).cumsum()).max() for it in orders]))
         if "m" in words:
             return distance
         # One without errors stands for a function, and so for endless entries.
         counts = [grid.sum() ** 2 / own for grid, own in zip(grids, variances, strict=True) if own]
-        probability = kolmogorov_probability(distance / math.sqrt(sum(1 / it for it in counts)))
+        count = 1 / sum(1 / each for each in counts)
+        if self._dimensions == 2 and len(counts) == 2:
+            # Here ROOT takes the second's sum of weights once in place of its effective entries.
+            count *= grids[1].sum() / counts[1]
+        probability = kolmogorov_probability(distance * math.sqrt(abs(count)))
         if "n" in words and len(counts) == 2:
             both = probability * chi2_probability((counts[0] - counts[1]) ** 2 / sum(counts), 1)
             return both * (1 - math.log(both)) if both > 0 else 0.0

@@ -44,17 +44,19 @@ class Distribution(Arithmetic, name=""):
         return len(wanted)
 
     def GetCumulative(self: Self, forward: bool = True, suffix: str = "_cumulative") -> Self:
-        """A new histogram, in which each shown bin has the sum up to it, or from it on."""
+        """A new histogram, in which each shown bin has the sum up to it, or from it on.
+
+        With several axes, the bins are summed in the order of their global numbers.
+        """
         cumulative = self.Clone(self._name + suffix)
         cumulative.Reset()
         shown = tuple(slice(first, last + 1) for first, last in self._bins.shown())
-        backwards = (slice(None, None, 1 if forward else -1),) * self._dimensions
+        step = 1 if forward else -1
         sources = {"weights": self._grid("contents"), "squares": self._grid("errors") ** 2}
         for name in list(sources)[: 1 + self._bins.keeps_squares]:
-            sums, grid = sources[name][shown][backwards], cumulative._grid(name).copy()
-            for axis in range(self._dimensions):
-                sums = sums.cumsum(axis)
-            grid[shown] = sums[backwards]
+            terms, grid = sources[name][shown], cumulative._grid(name).copy()
+            sums = terms.ravel("F")[::step].cumsum()[::step]
+            grid[shown] = sums.reshape(terms.shape, order="F")
             cumulative._put_grid(name, grid)
         return cumulative
 

@@ -1,4 +1,4 @@
-"""UHI's indexing: `h[3]`, `h[ROOT.loc(1.5):]`, `h[::ROOT.rebin(2)]` and `h[:, ::sum]`."""
+"""UHI's indexing: `h[3]`, `h[ROOT.uhi.loc(1.5):]`, `h[::ROOT.uhi.rebin(2)]` and `h[:, ::sum]`."""
 
 from __future__ import annotations
 
@@ -76,10 +76,8 @@ class Indexable(Arithmetic, name=""):
         if any(slices[idx].stop <= max(slices[idx].start, 1) for idx in kept):
             raise _OutOfRangeError("a slice of a histogram needs at least one bin")
         result = self._summed(kept, ranges) if len(kept) < len(slices) else self._detached()
-        statistics, before = result._bins.statistics(), result._bins.shape
         result._bins.crop([ranges[idx] for idx in kept])
-        is_cut = result._bins.shape != before
-        result._bins.put_statistics(result._bins.statistics("binned") if is_cut else statistics)
+        result.ResetStats()
         counts = [getattr(slices[idx].action, "ngroup", 1) for idx in kept]
         return result._joined("", *counts) if max(counts) > 1 else result
 
@@ -107,8 +105,7 @@ class Indexable(Arithmetic, name=""):
             raise Error(f"the slice has {np.prod(shape)} bins, and not {values.size}") from None
         grid[tuple(slice(each.start, each.stop) for each in slices)] = cells
         self._put_grid("weights", grid)
-        self._bins.note_set_by_hand()
-        self._bins.entries += cells.size - 1
+        self.ResetStats()
 
     def __iter__(self) -> Iterator[float]:
         """As in PyROOT, all cells with the flows, and the last axis fastest."""
@@ -136,7 +133,7 @@ class Indexable(Arithmetic, name=""):
             bin = self._bin_at(index, axis, is_stop=False)
             return _Slice(bin, bin + 1, builtins.sum, is_one_bin=True)
         if not (index.step is None or index.step is builtins.sum or isinstance(index.step, rebin)):
-            raise Error(f"the step of a slice is sum or ROOT.rebin(n), not {index.step!r}")
+            raise Error(f"the step of a slice is sum or ROOT.uhi.rebin(n), not {index.step!r}")
         start = (
             int(not has_flows) if index.start is None else self._bin_at(index.start, axis, False)
         )
@@ -172,5 +169,4 @@ class Indexable(Arithmetic, name=""):
         result._title = self._title
         for axis, idx in zip(result._axes, kept, strict=True):
             axis.ImportAttributes(self._axes[idx])
-        result.ResetStats()
         return result

@@ -73,7 +73,7 @@ class Profile(TH1, name=""):
         """A plain histogram of the means, or with an option of the entries, errors or sums."""
         words = words_in(option, "a profile's projection", "c=e", *"ebw")
         bins = _core.Histogram.empty([axis._binning() for axis in self._axes])
-        histogram = kind._of(bins, self._name + name if name == suffix else name)
+        histogram = kind._of(bins, self._name + name if name == suffix != "" else name)
         histogram._title = self._title
         contents, squares = self._grid("contents"), self._grid("errors") ** 2
         if "b" in words:
@@ -162,7 +162,7 @@ class TProfile3D(Profile, TH3D):
         return self._settings[1][1]
 
     def ProjectionXYZ(self, name: str = "_pxyz", option: str = "e") -> TH3D:
-        return self._flattened(TH3D, name, "_pxyz", option)  # type: ignore[no-any-return]
+        return self._flattened(TH3D, name, "", option)  # type: ignore[no-any-return]
 
     def _ranges(self, *_: Any) -> list[tuple[int, int]]:
         raise self._lack_of("projections but ProjectionXYZ")

@@ -77,15 +77,10 @@ class Smoothed(Binned, name=""):
             windows = np.lib.stride_tricks.sliding_window_view(padded, weights.shape)
             return np.einsum("xyij,ij->xy", windows, weights)
 
-        def in_range(name: str) -> NDArray[Any]:
-            grid = np.zeros(self._bins.shape)
-            grid[shown] = self._grid(name)[shown]
-            return grid
-
         norms = spread(np.ones(self._bins.shape), kernel)
         for name, power in [("weights", 1), ("squares", 2)][: 1 + self._bins.keeps_squares]:
             grid = self._grid(name).copy()
-            grid[shown] = (spread(in_range(name), kernel**power) / np.maximum(norms, 1) ** power)[
+            grid[shown] = (spread(grid, kernel**power) / np.maximum(norms, 1) ** power)[
                 shown
             ]
             self._put_grid(name, grid)

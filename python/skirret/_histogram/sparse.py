@@ -87,26 +87,25 @@ class THnBase(TNamed):
 
     def Sumw2(self) -> None:
         """Keeps the errors and the sums of weights, from now on. Unlike a `TH1`, it must be told."""
-        if not self._bins.keeps_squares:
-            self._bins.keeps_squares = True
-            self._bins.put_statistics((0.0, 0.0, [], [0.0] * 3))
+        self._bins.keeps_squares = True
 
     def CalculateErrors(self, calc: bool = True) -> None:
-        self.Sumw2()
         self._bins.keeps_squares = bool(calc)
+        if not calc:
+            self._forget_statistics()
 
     def GetSumw(self) -> float:
         """As in ROOT, the sums are kept only with the errors, and take in the flows."""
-        return self._bins.statistics()[0] * self.GetCalculateErrors()
+        return self._bins.statistics()[0]
 
     def GetSumw2(self) -> float:
         return self._bins.statistics()[1] if self.GetCalculateErrors() else -1.0
 
     def GetSumwx(self, dim: int) -> float:
-        return self._bins.statistics()[2][self.GetAxis(dim)._idx][0] * self.GetCalculateErrors()
+        return self._bins.statistics()[2][self.GetAxis(dim)._idx][0]
 
     def GetSumwx2(self, dim: int) -> float:
-        return self._bins.statistics()[2][self.GetAxis(dim)._idx][1] * self.GetCalculateErrors()
+        return self._bins.statistics()[2][self.GetAxis(dim)._idx][1]
 
     def Fill(self, *point_and_weight: Any) -> int:
         """Takes an array with a value for each axis, or the values, and perhaps a weight."""
@@ -118,8 +117,8 @@ class THnBase(TNamed):
         )
         return self._number_of(self._bins.fill(tuple(map(float, given))))
 
-    def GetBin(self, at: Sequence[Any], allocate: bool = True) -> int:
-        """Integers are bins, and reals a point. A sparse one gets the bin, or else gives -1."""
+    def GetBin(self, at: Sequence[Any], allocate: bool = False) -> int:
+        """Integers are bins, and reals a point. A sparse one that lacks the bin gives -1, or `allocate`s it."""
         at = self._one_for_each_axis(at)
         is_bins = all(hasattr(each, "__index__") for each in at)
         bins = self._bins_of(at if is_bins else [*map(TAxis.FindFixBin, self._axes, at)])
@@ -168,10 +167,7 @@ class THnBase(TNamed):
         self._bins.scale(c, False)
 
     def Add(self, h: Any, c: float = 1.0) -> None:
-        other = require_object(h, THnBase, "Add")
-        if other.GetCalculateErrors():
-            self.Sumw2()
-        self._bins.add(other._bins, c)
+        self._bins.add(require_object(h, THnBase, "Add")._bins, c)
 
     def Multiply(self, h: Any) -> None:
         self._combine("product", self, h)
@@ -194,8 +190,9 @@ class THnBase(TNamed):
             if hasattr(group, "__len__")
             else [group] * len(self._axes)
         )
-        twin = self.Clone(f"{self._name}_rebin")
+        twin = self.Clone("_".join([self._name, *map(str, counts)]))
         twin._bins.rebin([*map(_in_groups, self._axes, counts)])
+        twin._forget_statistics()
         return twin
 
     def Projection(self, *arguments: Any) -> Any:
@@ -260,6 +257,9 @@ class THnBase(TNamed):
             self._bins = bins
         super()._restore(members)
 
+    def _forget_statistics(self) -> None:
+        self._bins.put_statistics((0.0, 0.0, [], [0.0] * 3))
+
     def _one_for_each_axis(self, values: Any) -> list[Any]:
         if len(values) != len(self._axes):
             raise ArgumentTypeError(f"a bin needs a value for each of {len(self._axes)} axes")
@@ -295,8 +295,6 @@ class THnBase(TNamed):
 
     def _combine(self, kind: str, first: Any, second: Any, c1: float = 1, c2: float = 1) -> None:
         one, other = (require_object(each, THnBase, "this operation") for each in (first, second))
-        if one.GetCalculateErrors() or other.GetCalculateErrors():
-            self.Sumw2()
         entries = one.GetEntries()
         self._bins.combine(kind, [(one._bins, c1), (other._bins, c2)])
         self._bins.entries = entries
@@ -319,9 +317,10 @@ class THnBase(TNamed):
             own.SetTitle(source.GetTitle())
         total = bins.integral([(0, size - 1) for size in bins.shape], False)[0]
         # If the ranges have left something out, ROOT estimates the entries.
-        if total != self.Integral(False) and is_own_class:
+        is_whole = math.isclose(total, self.Integral(False), rel_tol=1e-12)
+        if not is_whole and is_own_class:
             bins.entries = total
-        elif not math.isclose(total, self.Integral(False), rel_tol=1e-12):
+        elif not is_whole:
             projection.ResetStats()
             entries = projection.GetEffectiveEntries()
             bins.entries = entries if bins.keeps_squares else math.floor(entries + 0.5)

@@ -18,6 +18,8 @@ def rewritten(h):
     with ROOT.TFile("again.root", "RECREATE") as file: h.Write("h")
     with ROOT.TFile("again.root") as file: h = file.Get("h"); h.SetDirectory(0)
     return h
+def listed(h):
+    others = ROOT.TList(); others.Add(h); return others
 def state(h):
     cells = np.array([(h.GetBinContent(i), h.GetBinError(i)) for i in range(h.GetNcells())])
     places = 1 + np.arange(len(cells))
@@ -28,13 +30,7 @@ def state(h):
         sum=h.Integral(), ends=[h.GetMinimum(), h.GetMaximum()],
     )
 """  # noqa: E501
-REFUSALS = (
-    "are not those of",
-    "is not supported for a profile",
-    "Add cannot average",
-    "has a norm factor",
-    "would extend this axis",
-)
+REFUSALS = ("their bins differ", "not supported for a profile")
 
 _AXES = {
     "TH1D": ["10, 0, 10", '6, array("d", [0, 1, 2, 4, 5, 8, 10])'],
@@ -43,12 +39,17 @@ _AXES = {
     "TH3D": ["2, 0, 8, 3, 0, 9, 2, 2, 6"],
 }
 _STORED = ["maxed", "zoom", "avg", "notw", "normed", "ext", "statover", "pois", "cyc"]
+_DERIVED = {
+    1: ["GetCumulative()", "GetCumulative(False)"],
+    2: ["ProjectionX()", 'ProjectionY("p", 1, 4)', 'ProjectionX("p", 2, 3, "e")', "ProfileX()"],
+    3: ["ProjectionZ()", 'Project3D("yx")', 'Project3D("xze")', 'Project3D("y")'],
+}
 _NAMES = ["a", "b", "c"]
 
 
 def _starts(rng):
     """Gives the number of axes, whether they are profiles, and an expression for each histogram."""
-    kind = rng.choice(["TH1D", "TH1D", "TH2D", "TH3D", "stored", "profile"])
+    kind = rng.choice(["TH1D", "TH1D", "TH2D", "TH3D", "stored", "stored", "profile"])
     seeds = [rng.randrange(1000) for _ in _NAMES]
     if kind == "stored":
         return 1, False, [f'stored("{rng.choice(_STORED)}")' for _ in _NAMES]
@@ -60,6 +61,7 @@ def _starts(rng):
         ]
         return len(axes) // 3, True, calls
     axes, ns = rng.choice(_AXES[kind]), [0, 20, 60, 60]
+    kind = kind[:3] + rng.choice("DDF")
     calls = [
         f'filled(ROOT.{kind}("{name}", "", {axes}), {seed}, {rng.choice(ns)}, {rng.randrange(2)})'
         for name, seed in zip(_NAMES, seeds, strict=True)
@@ -73,12 +75,14 @@ def _steps(rng, own, dimensions, is_profile):
     steps = [
         f"{own}.Scale({factor})",
         f"{own}.Add({one})",
-        f"{own}.Add({one}, {abs(factor) if is_profile else factor})",
+        f"{own}.Add({one}, {factor})",
         f'{own}.Reset("{rng.choice(["", "ICE", "ICES", "ICESM", "M"])}")',
         f"{own}.SetEntries(7)",
         f'{own} = {one}.Clone("{own}")',
         f"{own} = copy.copy({one})",
         f"{own} = rewritten({own})",
+        f"{own}.Merge(listed({one}))",
+        f"{own}.GetXaxis().SetRange({rng.randint(0, 2)}, {rng.randint(0, 4)})",
     ]
     if is_profile:
         return [
@@ -123,5 +127,7 @@ def generate(rng):
         yield f"{rng.choice(_steps(rng, own, dimensions, is_profile))}; see(state({own}))"
     limits = ", ".join(f"{rng.randint(-1, 2)}, {rng.randint(-1, 5)}" for _ in range(dimensions))
     yield f'see(b.Integral({limits}, "{rng.choice(["", "width"])}"))'
+    if not is_profile:
+        yield f"see(state(c.{rng.choice(_DERIVED[dimensions])}))"
     yield f"see(state(a.{rng.choice(_rebinnings(rng, dimensions))}))"
     yield "state(a)"

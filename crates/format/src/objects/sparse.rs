@@ -144,15 +144,11 @@ pub(super) fn complete(object: &mut Instance, histogram: Histogram) {
     object.set("fNdimensions", histogram.axes.len());
     object.set("fEntries", histogram.entries);
     let has_errors = histogram.squares.is_some();
-    let if_kept = |sum: f64| if has_errors { sum } else { 0.0 };
     let statistics = &histogram.kept_statistics;
-    object.set("fTsumw", if_kept(statistics.weights));
+    object.set("fTsumw", statistics.weights);
     object.set("fTsumw2", if has_errors { statistics.squared_weights } else { -1.0 });
     for (idx, name) in ["fTsumwx", "fTsumwx2"].into_iter().enumerate() {
-        object.set(
-            name,
-            statistics.moments.iter().map(|sums| if_kept(sums[idx])).collect::<Vec<_>>(),
-        );
+        object.set(name, statistics.moments.iter().map(|sums| sums[idx]).collect::<Vec<_>>());
     }
     match is_dense(&object.class) {
         true => complete_dense(object, &histogram),
