@@ -27,6 +27,7 @@ from .scaling import suite as scaling
 from .serving import drive
 from .serving import suite as serving
 from .toolchain import require_root
+from .trees import suite as trees
 from .workspace import BUILT
 from .writing import codecs, conversion
 
@@ -38,6 +39,7 @@ _OF_ONE_PIECE = {
     "scaling": scaling.run,
     "declared": declared.run,
     "objects": objects.run,
+    "trees": trees.run,
     "distributed": distributed.run,
     "serving": serving.run,
     "drive": drive.run,

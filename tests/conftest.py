@@ -156,10 +156,10 @@ def _pushing_down(storage, start):
 
     def pushing(frame, table, files=None, **options):
         source = sources.of(table, files, None, None)
-        members = source.chain._members
+        members = source.chain._files
         is_there = [isinstance(each, Path) and each.is_file() for each, *_ in members]
         if members and all(is_there) and not source.friends:
-            source.chain._members, options["pushdown"] = list(map(moved, members)), True
+            source.chain._files, options["pushdown"] = list(map(moved, members)), True
         start(frame, SimpleNamespace(_source=lambda: source), **options)
 
     return pushing

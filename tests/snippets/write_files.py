@@ -152,12 +152,61 @@ def indexed_without_its_end(made):
     made.SetEntries(count)
 
 
+def kinds():
+    """A tree of four entries with a branch of each kind that scripts make."""
+    made = ROOT.TTree("t", "all kinds")
+    leaves = {
+        "x/D": np.zeros(1),
+        "n/I": np.zeros(1, "i4"),
+        "a[n]/F": np.zeros(3, "f4"),
+        "w[n][2]/D": np.zeros((3, 2)),
+        "m[2][3]/I": np.zeros((2, 3), "i4"),
+        "c/C": np.zeros(3, "u1"),
+        "b/B": np.zeros(1, "i1"),
+        "u/b": np.zeros(1, "u1"),
+        "sb[3]/B": np.zeros(3, "i1"),
+        "ub[3]/b": np.zeros(3, "u1"),
+        "o/O": np.zeros(1, bool),
+        "big/L": np.zeros(1, "i8"),
+    }
+    arrays = {leaf.split("/")[0].split("[")[0]: each for leaf, each in leaves.items()}
+    for leaf, (name, each) in zip(leaves, arrays.items(), strict=True):
+        made.Branch(name, each, leaf)
+    arrays["ll"] = np.zeros(2, "f4")
+    made.Branch("ll", arrays["ll"], "p/F:q")
+    items = {"v": "float", "vv": "vector<int>", "vb": "bool", "vc": "unsigned char", "vs": "string"}
+    vectors = {name: ROOT.std.vector(each)() for name, each in items.items()}
+    text = ROOT.std.string()
+    for name, each in (vectors | {"s": text}).items():
+        made.Branch(name, each)
+    for idx in range(4):
+        numbers = {
+            **{"x": idx - 1.5, "n": idx, "b": 65 + idx, "u": 200 + idx, "o": idx % 2},
+            **{"a": 10 * idx + np.arange(3), "w": idx + np.arange(6).reshape(3, 2) / 2},
+            **{"m": idx + np.arange(6).reshape(2, 3), "c": [*b"c%d\0" % idx], "ll": [idx, -idx]},
+            **{"sb": [65, 66, idx], "ub": 65 + idx, "big": 2**60 + idx},
+        }
+        for name, value in numbers.items():
+            arrays[name][:] = value
+        vectors["v"].clear()
+        vectors["v"] += [0.5, 1.5, 2.5][: 3 - idx]
+        if idx:
+            vectors["vv"].push_back(list(range(idx)))
+        vectors["vb"].push_back(idx != 1)
+        vectors["vc"].push_back(65)
+        vectors["vs"].push_back(f"q{idx}")
+        text.assign(f"s{idx}")
+        made.Fill()
+    made.Write()
+
+
 MAIN = {"event": [1, 2, 3, 4], "x": [10, 20, 30, 40]}
 FRIEND = {"event": [1, 2, 3, 4], "y": [10, 20, 30, 40], "x": [-1, -2, -3, -4]}
 SHUFFLED = {"event": [3, 1, 4, 2], "y": [30, 10, 40, 20]}
 BY_RUN = {"run": [2, 1, 1, 2], "event": [5, 6, 5, 6], "y": [1, 2, 3, 4]}
 FILES = {
     "objects": objects,
+    "kinds": kinds,
     "buffered1": lambda: buffered(0, 40),
     "buffered2": lambda: buffered(20, 50),
     "cutflow1": lambda: cut_flow(ee=1, mumu=10, emu=100),

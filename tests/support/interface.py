@@ -12,6 +12,7 @@ import typer
 from skirret._cli import commands
 from skirret._frame.node import templated
 from skirret._table import Column, Table
+from skirret._tree.reading import BranchAttribute
 
 MODULES = [
     importlib.import_module(module.name)
@@ -61,6 +62,8 @@ def _commands(command, name):
 def _members(cls):
     for name, value in (dict.fromkeys(inspect.get_annotations(cls)) | dict(vars(cls))).items():
         is_operator = name.endswith("__") and inspect.isfunction(value)
+        if isinstance(value, BranchAttribute):
+            continue
         if not name.startswith("_") or (is_operator and not _HOUSEKEEPING.fullmatch(name)):
             yield name, _function_of(value)
 

@@ -196,3 +196,16 @@ def value_at(path, name, leaf, entry):
 def sum_of(url, table, column):
     _strictly()
     return ROOT.RDataFrame(table, url).Sum(column).GetValue()
+
+
+def drawn(queries):
+    """For each `(file, tree, formula[, selection])`: its class, the rows and their weights."""
+    _strictly()
+    answers = []
+    for path, name, formula, *selection in queries:
+        tree = (file := ROOT.TFile.Open(path)).Get(name)
+        rows = range(tree.Draw(formula, "".join(selection), "goff"))
+        columns = ([column[idx] for idx in rows] for column in (tree.GetV1(), tree.GetW()))
+        answers.append([tree.ClassName(), *columns])
+        file.Close()
+    return answers

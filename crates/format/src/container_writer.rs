@@ -112,6 +112,20 @@ impl<S: Sink> ContainerWriter<S> {
         self.header.end
     }
 
+    /// Leaves room for records that are written by other means.
+    pub(crate) fn skip_to(&mut self, end: u64) {
+        self.header.end = end;
+    }
+
+    /// Whether it adds to this file.
+    pub fn continues(&self, file: &Container) -> bool {
+        self.header.uuid == file.header.uuid && file.end() <= self.end()
+    }
+
+    pub(crate) fn uuid(&self) -> [u8; 16] {
+        self.header.uuid
+    }
+
     pub(crate) fn is_large(&self) -> bool {
         self.end() > LARGE_FILE_START
     }

@@ -43,4 +43,8 @@ pub use streamer::Catalogue;
 pub use table::{Column, Counter, Part, PartKind, Role, Stored, StreamId, Table};
 pub use table_copier::{Recoding, StoredTable, TableCopier};
 pub use table_writer::{Format, Storage, TableWriter};
+pub use ttree::{
+    Attachments, BasketTotals, BranchSummary, DraftTree, LeafSummary, NewLeaf, TreeHeader,
+    TreeIndex,
+};
 pub use validity::ValidityBits;

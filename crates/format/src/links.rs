@@ -20,6 +20,8 @@ pub struct Links {
     /// Each name with its `TTreeFormula`.
     pub aliases: Vec<(String, String)>,
     pub validity: ValidityBits,
+    /// What `TTree::Draw` multiplies its weights by.
+    pub weight: Option<f64>,
 }
 
 /// A `TTreeIndex`.
@@ -51,6 +53,7 @@ impl StoredIndex {
     }
 }
 
+#[derive(Clone)]
 pub struct StoredFriend {
     pub alias: String,
     pub table: String,
@@ -82,6 +85,7 @@ impl Links {
                 Some(_) => Some(Err(Error::unsupported("an index that is no TTreeIndex"))),
             },
             validity: ValidityBits::new(),
+            weight: tree.float("fWeight").ok(),
             is_reshuffled: tree.bits & IS_RESHUFFLED != 0,
             friends: listed("fFriends").map(friend).collect(),
             aliases: listed("fAliases").map(alias).collect(),

@@ -3,7 +3,7 @@
 use skirret_codec::Compression;
 
 use crate::rntuple::{NTupleCopier, StoredNTuple};
-use crate::ttree::{StoredTree, TreeCopier};
+use crate::ttree::{BranchSummary, StoredTree, TreeCopier};
 use crate::{ContainerWriter, Error, ErrorKind, Fetch, Result, Sink, StoredRecord};
 
 /// What happens to the pages on their way.
@@ -57,6 +57,11 @@ impl StoredTable {
             Stored::Tree(tree) => tree.num_entries(),
             Stored::NTuple(ntuple) => ntuple.num_entries(),
         }
+    }
+
+    /// Its branches. An RNTuple has none.
+    pub fn summaries(&self) -> Vec<BranchSummary> {
+        self.tree().map(StoredTree::summaries).unwrap_or_default()
     }
 
     /// What it has beside its columns, which only the copy of a whole tree keeps.

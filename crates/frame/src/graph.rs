@@ -1,6 +1,6 @@
 //! Books the steps of an analysis, and checks each against the first file as it comes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use skirret_column::{Layout, Type, did_you_mean};
@@ -15,6 +15,7 @@ use crate::formula::Route;
 use crate::lower::Lowered;
 use crate::outline::Outline;
 use crate::plan::{Node, PLAN_VERSION};
+use crate::tree_formula::{self, Translation, TreeNames};
 use crate::type_names;
 use crate::view::View;
 use crate::{
@@ -106,6 +107,18 @@ impl Graph {
         }
         self.plan.tree_aliases.insert(name.clone(), formula.into());
         Ok(Step::Define { name: name.clone(), expression: Code::BuiltIn(text) })
+    }
+
+    /// The steps that compute `TTreeFormula`s of the tree `tree_name`, which has these `aliases`.
+    pub fn translate(
+        &self,
+        formulas: &[String],
+        selection: Option<&str>,
+        tree_name: &str,
+        aliases: &HashMap<String, String>,
+    ) -> Result<Translation> {
+        let names = TreeNames { view: &self.first, tree_name, aliases };
+        tree_formula::translate(formulas, selection, &names).map_err(Error::Invalid)
     }
 
     /// Has a step compiled now. If that fails, it is not tried again with others.

@@ -32,7 +32,7 @@ mod run;
 mod sample;
 mod threads;
 mod tree;
-mod tree_alias;
+mod tree_formula;
 mod type_names;
 mod view;
 
@@ -62,6 +62,7 @@ pub use run::{Job, Progress, Ran, Settings, Sink, Watch, run};
 pub use sample::Sample;
 pub use skirret_expr::{Flattened, Survey, System, type_in_expressions};
 pub use threads::available_threads;
+pub use tree_formula::{FormulaStep, Translation};
 
 /// A panic ends the run and is reported once, so a lock that it has poisoned is no further error.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -7,7 +7,8 @@ use skirret_column::{DType, Layout, PartId};
 use skirret_expr::{SampleQuery, is_constant_name};
 use skirret_scan::{Column, Friends, Source, Table, Validity};
 
-use crate::{Error, FriendTable, Result, Sample, tree_alias};
+use crate::tree_formula::{self, NumberColumns};
+use crate::{Error, FriendTable, Result, Sample};
 
 pub(crate) const ENTRY_COLUMN: &str = "rdfentry_";
 const SLOT_COLUMN: &str = "rdfslot_";
@@ -160,12 +161,10 @@ impl View {
     /// The expression for an alias of the main table, if it has one that can be translated.
     pub(crate) fn translated_alias(&self, name: &str) -> Option<String> {
         let formula = self.main.links().alias(name)?.trim();
-        let is_number =
-            |word: &str| matches!(self.origin(word), Ok(Origin::Read(Layout::Numbers { .. })));
         if self.has(formula) {
             Some(formula.into())
         } else {
-            tree_alias::translated(formula, is_number)
+            tree_formula::as_expression(formula, &NumberColumns(&*self.source))
         }
     }
 

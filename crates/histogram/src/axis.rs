@@ -178,7 +178,7 @@ impl Axis {
     }
 
     /// Gives it the limits that ROOT chooses for values from `min` to `max`.
-    pub(crate) fn fitted(&self, min: f64, max: f64) -> Self {
+    pub fn fitted(&self, min: f64, max: f64) -> Self {
         let (bins, (low, high)) = match self.is_integer {
             true => covering_integers(self.bins, min, max),
             false => (self.bins, covering_limits(self.bins, min, max)),

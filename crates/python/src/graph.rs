@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
@@ -11,6 +11,7 @@ use crate::host::Host;
 use crate::monitor::waiting;
 use crate::plan::Plan;
 use crate::table::Table;
+use crate::tree::Translation;
 use crate::types::Type;
 
 /// The steps of one frame. Nodes are numbers, and steps and actions are JSON.
@@ -99,6 +100,19 @@ impl Graph {
                 Verdict::Doubtful { columns, mistake: mistake.to_string() }
             }
         })
+    }
+
+    fn translate(
+        &self,
+        py: Python,
+        formulas: Vec<String>,
+        selection: Option<&str>,
+        tree_name: &str,
+        aliases: HashMap<String, String>,
+    ) -> PyResult<Translation> {
+        let translation =
+            self.with(py, |graph| graph.translate(&formulas, selection, tree_name, &aliases));
+        translation.map(Translation::from).or_raise()
     }
 
     fn columns_in(&self, py: Python, node: usize, text: &str) -> Vec<String> {

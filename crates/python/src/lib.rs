@@ -26,6 +26,7 @@ mod site;
 mod special;
 mod storage;
 mod table;
+mod tree;
 mod types;
 
 use std::path::PathBuf;
@@ -94,6 +95,7 @@ mod _core {
         special::upper_gamma,
         storage::check_interruption,
         table::Table,
+        tree::{Draft, Original, Translation, add_again, covering_axis},
         types::Type,
     };
 

@@ -45,7 +45,7 @@ impl Storage {
     }
 }
 
-fn parse_compression(text: &str) -> PyResult<Compression> {
+pub(crate) fn parse_compression(text: &str) -> PyResult<Compression> {
     text.parse().map_err(invalid)
 }
 

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use skirret_column::{Layout, Type};
+use skirret_column::{Layout, Type, Values};
 use skirret_frame::type_in_expressions;
 use skirret_scan::{ArrayReader, ArrowStream, BulkReader, Column, Role};
 use skirret_write::Format;
 
-use crate::arrays::{Arrays, Reader, stream_capsule};
+use crate::arrays::{Arrays, Memory, Reader, stream_capsule};
 use crate::bulk::Bulk;
 use crate::errors::{OrRaise, invalid};
 use crate::monitor::interruptible;
@@ -123,6 +123,47 @@ impl Table {
     #[getter]
     fn has_index(&self) -> bool {
         self.0.links().index.is_some()
+    }
+
+    /// The formulas of the saved index's keys, and its rows of major key, minor key and entry.
+    fn stored_index(&self) -> PyResult<Option<([String; 2], Memory)>> {
+        let Some(index) = &self.0.links().index else { return Ok(None) };
+        let index = index.as_ref().map_err(invalid)?;
+        let rows = index.rows().flat_map(|([major, minor], entry)| [major, minor, entry as i64]);
+        let rows = Values::from(&rows.collect::<Vec<_>>()[..]);
+        Ok(Some((index.keys.clone(), Memory(rows))))
+    }
+
+    /// Each name with its formula.
+    #[getter]
+    fn aliases(&self) -> Vec<(String, String)> {
+        self.0.links().aliases.clone()
+    }
+
+    /// The alias, the tree and the file of each friend that is saved with it.
+    #[getter]
+    fn friends(&self) -> Vec<(&str, &str, &str)> {
+        self.0.links().friends.iter().map(|it| (&*it.alias, &*it.table, &*it.file)).collect()
+    }
+
+    /// Whether it is a TTree.
+    #[getter]
+    fn is_tree(&self) -> bool {
+        self.0.container().is_some() && !self.0.is_rntuple()
+    }
+
+    #[getter]
+    fn weight(&self) -> f64 {
+        self.0.links().weight.unwrap_or(1.0)
+    }
+
+    /// Reads a column, or a member of one, as C++ has it. None if there is no such name.
+    fn object_reader(&self, name: &str) -> PyResult<Option<Reader>> {
+        if self.0.column(name).is_none() && self.0.object(name).is_none() {
+            return Ok(None);
+        }
+        let layout = self.0.computable_layout(name).or_raise()?;
+        Ok(Some(Reader::new(ArrayReader::of_layouts(Arc::clone(&self.0), vec![layout]))))
     }
 
     #[getter]

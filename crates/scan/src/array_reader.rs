@@ -34,6 +34,11 @@ impl ArrayReader {
     pub fn new(table: Arc<Table>, column_idxs: &[usize]) -> Result<Self> {
         let layouts: Vec<Layout> =
             column_idxs.iter().map(|&idx| table.layout(idx).cloned()).collect::<Result<_>>()?;
+        Ok(Self::of_layouts(table, layouts))
+    }
+
+    /// The `layouts` must be made of the table's parts.
+    pub fn of_layouts(table: Arc<Table>, layouts: Vec<Layout>) -> Self {
         let (mut groups, mut group_idxs) = (Vec::new(), HashMap::new());
         let mut add = |layout: &Layout| {
             let (part, dtype) = match *layout {
@@ -57,7 +62,7 @@ impl ArrayReader {
             }
         };
         layouts.iter().for_each(|layout| layout.walk(&mut add));
-        Ok(Self { table, layouts, groups })
+        Self { table, layouts, groups }
     }
 
     pub fn table(&self) -> &Table {

@@ -165,6 +165,22 @@ impl Table {
         self.place.as_ref().map(read).transpose().map_err(|cause| self.origin.blame(cause))
     }
 
+    /// The bytes of its file, for those who copy its pages.
+    pub fn fetch(&self) -> &dyn Fetch {
+        &*self.origin
+    }
+
+    /// None for one in memory.
+    pub fn container(&self) -> Option<&Container> {
+        self.place.as_ref().map(|(container, _)| &**container)
+    }
+
+    /// Its own record in its file. None for one in memory.
+    pub fn record(&self) -> Result<Option<StoredRecord>> {
+        let record = self.place.as_ref().map(|(_, entry)| entry.read(&*self.origin));
+        record.transpose().map_err(|cause| self.origin.blame(cause))
+    }
+
     /// Its file's records of the processes that made its objects, each with its name. ROOT follows a
     /// `TRef` only if it finds the one of that number.
     pub fn process_ids(&self) -> Result<Vec<(String, StoredRecord)>> {

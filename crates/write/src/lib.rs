@@ -5,20 +5,26 @@
 
 mod backlog;
 mod carry;
+mod draft;
 mod error;
 mod merger;
 mod output;
 mod plan;
 mod rewriter;
+mod spool;
 
 pub use carry::{TableCopy, can_copy, holds_tree};
+pub use draft::{Draft, Original};
 pub use error::{Error, Result};
 pub use merger::Merger;
 pub use output::{Mode, Output};
 pub use plan::{Origin, Wanted};
 pub use rewriter::Rewriter;
 pub use skirret_codec::Compression;
-pub use skirret_format::{Format, Recoding, Storage};
+pub use skirret_format::{
+    Attachments, BranchSummary, Format, LeafSummary, NewLeaf, Recoding, Storage, StoredFriend,
+    TreeHeader, TreeIndex,
+};
 
 /// Called often with the part of a task that is done. Returning false cancels the task.
 pub type Monitor<'a> = &'a (dyn Fn(f64) -> bool + Sync);

@@ -10,7 +10,6 @@ from skirret._classes import directory as _directory
 from skirret._classes import messages as _messages
 from skirret._frame import RDataFrame
 from skirret._frame import logging as _logging
-from skirret._frame.chain import Chain as TChain
 from skirret._frame.logging import ELogLevel, RLogScopedVerbosity
 from skirret._public import Explaining as _Explaining
 from skirret._public import Named as _Named
@@ -43,7 +42,6 @@ __all__ = [
     "RDataFrame",
     "RLogScopedVerbosity",
     "SetOwnership",
-    "TChain",
     "TMath",
     "gDirectory",
     "gInterpreter",

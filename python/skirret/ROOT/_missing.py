@@ -11,7 +11,8 @@ _ALTERNATIVES = {
         " gStyle gPad"
     ),
     "fit with iminuit": "TFitResult TMinuit RooFit RooRealVar RooWorkspace",
-    "pass the files to RDataFrame, and look into them with skirret.open": "TTree",
+    "loop over the tree itself, with `for event in tree`": "TTreeReader TTreeReaderValue",
+    "use the tree's Draw, GetEntries or CopyTree": "TTreeFormula TEntryList TEventList",
 }
 
 

@@ -26,6 +26,7 @@ _BY_MODULE = {
     "_histogram.profile": "TProfile TProfile2D TProfile3D",
     "_histogram.sparse": "THnBase "
     + " ".join(f"THn{kind}{letter}" for kind in ("", "Sparse") for letter in ["", *_LETTERS]),
+    "_tree": "TBranch TBranchElement TChain TCut TLeaf TNtuple TNtupleD TTree",
     "ROOT._system": "TStopwatch",
 }
 _MODULES = {name: module for module, names in _BY_MODULE.items() for name in names.split()}

@@ -6,13 +6,14 @@ from functools import partial as _partial
 from typing import Any as _Any
 
 from skirret._errors import Error as _Error
+from skirret._frame.string import String as _String
 from skirret._frame.type_names import CppType as _CppType
 from skirret._frame.vector import Vector as _Vector
 from skirret._public import Explaining as _Explaining
 from skirret._public import Named as _Named
 from skirret.ROOT import _declared, _missing
 
-__all__ = ["numeric_limits", "vector"]
+__all__ = ["numeric_limits", "string", "vector"]
 
 
 class _VectorTemplate:
@@ -33,6 +34,19 @@ class _VectorTemplate:
 
 
 vector = _VectorTemplate()
+
+
+class _StringClass:
+    """`string()` makes one that can change. With arguments it is C++'s, whose results are `str`."""
+
+    __name__ = "std::string"
+    npos = 2**64 - 1
+
+    def __call__(self, *arguments: _Any) -> _Any:
+        return _declared.in_cpp("::std::string")(*arguments) if arguments else _String()
+
+
+string = _StringClass()
 
 
 class numeric_limits(_Named):

@@ -1,6 +1,7 @@
 """Loads every class that an object in a file may have."""
 
+from skirret import _tree
 from skirret._classes import efficiency, files, graph_errors, lists, values
 from skirret._histogram import sparse
 
-__all__ = ["efficiency", "files", "graph_errors", "lists", "sparse", "values"]
+__all__ = ["_tree", "efficiency", "files", "graph_errors", "lists", "sparse", "values"]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import weakref
 from fnmatch import fnmatchcase
-from functools import partial
 from typing import Any
 
 from skirret._classes.base import TNamed, TObject
@@ -14,7 +13,7 @@ from skirret._classes.foreign import Foreign
 from skirret._classes.keys import Contents, Record
 from skirret._classes.lists import THashList
 from skirret._errors import Error, require_integer, require_text
-from skirret._frame.chain import Chain, Member
+from skirret._frame.chain import Member
 from skirret._histogram import TH1, defaults
 
 
@@ -186,7 +185,6 @@ class TDirectoryFile(TDirectory):
         TDirectory.__init__(self, name, title)
         self._contents, self._path = contents, path
         self._items_given: dict[str, Any] = {}
-        self._trees: dict[str, Chain] = {}
 
     @property
     def _records(self) -> dict[str, list[Record]]:
@@ -250,16 +248,14 @@ class TDirectoryFile(TDirectory):
             item._join(self)
         return item
 
-    def _tree(self, record: Record) -> Chain:
-        """As in ROOT, it is one object each time, which keeps its friends and its index."""
+    def _tree(self, record: Record) -> Any:
+        from skirret._tree import stored_tree
+
         self._contents.save()
         is_latest = record is self._records[record.name][0]
         table = record.path if is_latest else f"{record.path};{record.cycle}"
-        if (tree := self._trees.get(table)) is None:
-            tree = self._trees[table] = Chain(record.path)
-            tree._members, tree._is_tree = [Member(*self._contents.file, table)], True
-            tree._find_in_file = partial(_tree_of, weakref.ref(self))
-        return tree
+        member = Member(*self._contents.file, table)
+        return stored_tree(self, member, record.path, record.class_name)
 
     def _table_at(self, name: str) -> tuple[TDirectory, str]:
         """The file, and the path in it of a table of this directory."""
@@ -308,8 +304,3 @@ class TDirectoryFile(TDirectory):
 def _split_cycle(name: str) -> tuple[str, int | None]:
     numbered = re.fullmatch(r"(.*);([0-9]{1,9})", name, re.DOTALL)
     return (numbered[1], int(numbered[2])) if numbered else (name, None)
-
-
-def _tree_of(directory: weakref.ref[TDirectoryFile], name: str) -> Chain | None:
-    own = directory()
-    return own._trees.get(name.strip("/")) if own else None

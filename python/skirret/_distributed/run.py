@@ -45,19 +45,19 @@ class Run:
         self._loop, self._how, self._report = loop, how, report
         self._streams, self._watch = streams, watch
         chain = loop.source.chain
-        self._chains = [chain._members, *loop.source.by_position().values()]
+        self._chains = [chain._files, *loop.source.by_position().values()]
         self._num_cores = sum(how.cluster.workers().values()) or _CORES_IF_NONE
         self._num_partitions = how.num_partitions or self._usual_num_partitions()
         if loop.skips_bad_files and loop.host.has_state():
             # A task verifies its files before such code sees them, and each need be verified once.
-            self._num_partitions = min(self._num_partitions, max(len(chain._members), 1))
+            self._num_partitions = min(self._num_partitions, max(len(chain._files), 1))
         self._warnings: dict[str, None] = {}
         self._totals: Counter[str] = Counter()
         # Of the last pass: the entries of each partition that counts, by its index.
         self._accepted: dict[int, int] = {}
 
     def _usual_num_partitions(self) -> int:
-        num_files = max(len(self._loop.source.chain._members), 1)
+        num_files = max(len(self._loop.source.chain._files), 1)
         num_entries = self._loop.graph.first_table().num_entries * num_files
         worthwhile = min(num_entries // _LEAST_ENTRIES_PER_TASK, _TASKS_PER_CORE * self._num_cores)
         return max(worthwhile, min(num_files, _MOST_TASKS_PER_CORE * self._num_cores))
@@ -188,7 +188,7 @@ class Run:
         loop, source = self._loop, self._loop.source
         if has_calls := plan.has_calls():
             self._warnings |= dict.fromkeys(loop.host.warnings_for_workers())
-        members = source.chain._members
+        members = source.chain._files
         shared = Pass(
             plan=plan.json(),
             host=loop.host.for_workers(),

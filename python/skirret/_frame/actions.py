@@ -295,7 +295,7 @@ class Actions(Node):
             written = Chain(planned.table)
             for each in planned.written or [target]:
                 name = given_name if each is target else str(each)
-                written._members.append(Member(destination.location_of(each), name, planned.table))
+                written._files.append(Member(destination.location_of(each), name, planned.table))
             return RDataFrame(
                 written, cache=False, executor=executor, storage_options=storage_options
             )

@@ -29,7 +29,7 @@ def flattened(main: Chain, cache: CacheChoice, options: StorageOptions) -> list[
         for alias, chain in on_the_way[-1]._friends:
             if chain in on_the_way:
                 continue
-            friend = Friend(alias, list(chain._members), parent_idx, _keying(chain, cache, options))
+            friend = Friend(alias, chain._saved_files(), parent_idx, _keying(chain, cache, options))
             parent = None if parent_idx is None else friends[parent_idx]
             if friend.keying is None and parent and parent.keying is not None:
                 friend = friend._replace(parent_idx=parent.parent_idx, keying=parent_idx)
@@ -44,12 +44,12 @@ def _keying(
     chain: Chain, cache: CacheChoice, options: StorageOptions
 ) -> tuple[str, str] | Literal["stored"] | None:
     """As in ROOT, a `TChain` takes no notice of the indices that its files have."""
-    if chain._keys or not (chain._is_tree and chain._members):
+    if chain._keys or not (chain._is_tree and chain._files):
         return chain._keys
-    first = chain._members[0]
-    if not Chain._table(first, Access([first.location], cache, options)).has_index:
+    first = chain._files[0]
+    if not first.open(Access([first.location], cache, options)).has_index:
         return None
-    if len(chain._members) > 1:
+    if len(chain._files) > 1:
         raise Error(
             f'the friend "{chain._name}" has an index in each of several files;'
             " make it a TChain, and call its BuildIndex"

@@ -141,7 +141,7 @@ class EventLoop:
                 return job.run(_settings.for_run()).take_results()
 
     def require_a_good_file(self, skipped: dict[int, str]) -> None:
-        if len(skipped) == len(self.source.chain._members) > 0:
+        if len(skipped) == len(self.source.chain._files) > 0:
             raise Error(f"every file is bad; the first: {skipped[0]}")
 
     def _run(
@@ -197,7 +197,7 @@ class EventLoop:
         if self.source.in_memory or pushdown or is_served:
             return self
         how = (cache and cache._settings(), self.options and dict(self.options), pushdown)
-        return tuple(chain._members), repr((self.source.friends, self.source.samples, how))
+        return tuple(chain._files), repr((self.source.friends, self.source.samples, how))
 
     def written_files(self) -> set[Target]:
         """Those of the snapshots that are booked."""
@@ -208,7 +208,7 @@ class EventLoop:
         return [result for reference in self._booked if (result := reference()) is not None]
 
     def _note(self, ran: Ran, seconds: float) -> None:
-        members = self.source.chain._members
+        members = self.source.chain._files
         skipped = {
             _core.public_name(members[idx].location): cause
             for idx, cause in sorted(ran.skipped.items())

@@ -63,7 +63,7 @@ class Queries(Node):
         return Description("".join(line(*each) for each in self._loop.graph.variations(self._node)))
 
     def GetNFiles(self) -> int:
-        return len(self._loop.source.chain._members)
+        return len(self._loop.source.chain._files)
 
     def GetNSlots(self) -> int:
         """What `rdfslot_` stays below."""

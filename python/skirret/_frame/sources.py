@@ -26,7 +26,7 @@ class Source:
     friends: list[Friend] = field(default_factory=list)
 
     def locations(self) -> list[_files.Location]:
-        chains = [self.chain._members, *(friend.members for friend in self.friends)]
+        chains = [self.chain._files, *(friend.members for friend in self.friends)]
         return [member.location for members in chains for member in members]
 
     def by_position(self) -> dict[int, list[Member]]:
@@ -34,7 +34,7 @@ class Source:
         return {idx: each.members for idx, each in enumerate(self.friends) if each.keying is None}
 
     def dataset(self, skips_bad_files: bool, access: Access) -> _core.Dataset:
-        main = (self.in_memory or self.chain._members, None)
+        main = (self.in_memory or self.chain._files, None)
         whole: dict[int, Part] = {idx: (each, None) for idx, each in self.by_position().items()}
         entries = whole | indices(self.friends, access)
         skips = "bad" if skips_bad_files else "nothing"
@@ -46,7 +46,7 @@ class Source:
                 return f"Empty dataframe filling {self.in_memory.num_entries} rows"
             return f"Dataframe of {self.in_memory.num_entries} entries in memory"
         chains = [
-            ("Dataframe from", self.chain._members),
+            ("Dataframe from", self.chain._files),
             *((f"with the friend {each.alias}:", each.members) for each in self.friends),
         ]
         return "\n".join(
@@ -96,13 +96,16 @@ def of(table: Any, files: Any, cache: CacheChoice, storage_options: StorageOptio
     if files is not None:
         name = require_text(table, "the name of a table")
         if hasattr(files, "_table_at"):
+            if isinstance(held := files.FindObject(name), Chain) and held._unsaved_table():
+                return of(held, None, cache, storage_options)
             files, name = files._table_at(name)
         return Source(chain_of(name, files, storage_options))
     if isinstance(table, Chain):
         # It may grow after the frame is made.
         chain = Chain(table._name)
-        chain._members, chain._is_tree = list(table._members), table._is_tree
-        return Source(chain, friends=flattened(table, cache, storage_options))
+        unsaved = table._unsaved_table()
+        chain._files, chain._is_tree = [] if unsaved else list(table._files), table._is_tree
+        return Source(chain, unsaved, friends=flattened(table, cache, storage_options))
     if hasattr(table, "_source"):
         return table._source()  # type: ignore[no-any-return]
     if isinstance(table, str):

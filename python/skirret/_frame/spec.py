@@ -116,7 +116,7 @@ class RDatasetSpec(Public):
 
     def _source(self) -> Source:
         chain = Chain()
-        chain._members = [
+        chain._files = [
             member._replace(sample_idx=idx)
             for idx, sample in enumerate(self._samples)
             for member in sample._members

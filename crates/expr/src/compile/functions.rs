@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use skirret_column::{DType, did_you_mean};
 
+use super::loops::EACH;
 use super::term::Term;
 use super::{Compiler, Typed, indexing, library, methods, texts, vectors};
 use crate::kernels::MathFunction;
@@ -44,6 +45,10 @@ static FUNCTIONS: &[(&str, RangeInclusive<usize>, Lowering)] = &[
     ("skirret::Uniform", 1..=16, |c, args| c.random(args, false)),
     ("skirret::Normal", 1..=16, |c, args| c.random(args, true)),
     ("skirret::detail::AsFloats", 2..=2, |c, args| Ok(c.as_floats(&args[0], &args[1]))),
+    ("skirret::detail::Sizes", 1..=1, |c, args| c.inner_sizes(&args[0])),
+    ("skirret::detail::Starts", 1..=1, |c, args| c.inner_starts(&args[0])),
+    ("skirret::detail::Joined", 1..=1, |c, args| c.joined(&args[0])),
+    ("skirret::detail::Ranges", 1..=1, |c, args| c.ranges(&args[0])),
     ("abs", 1..=1, Compiler::abs),
     ("min", 2..=2, |c, args| c.min_or_max("min", args)),
     ("max", 2..=2, |c, args| c.min_or_max("max", args)),
@@ -63,6 +68,9 @@ static FUNCTIONS: &[(&str, RangeInclusive<usize>, Lowering)] = &[
 
 impl Compiler {
     pub(super) fn call(&mut self, qualified: &str, args: &[Term]) -> Typed<Term> {
+        if let Some(name) = qualified.strip_prefix(EACH) {
+            return self.call_for_each(name, args);
+        }
         let name = unqualified(qualified);
         if let Some(name) = name.strip_prefix("VectorUtil::") {
             return self.of_pair(name, args);
@@ -100,7 +108,7 @@ fn unknown_function(qualified: &str) -> String {
 }
 
 fn is_function(qualified: &str) -> bool {
-    let name = unqualified(qualified);
+    let name = unqualified(qualified.strip_prefix(EACH).unwrap_or(qualified));
     match name.strip_prefix("VectorUtil::") {
         Some(name) => vectors::is_of_pair(name),
         None => function_names()

@@ -47,6 +47,8 @@ const DEFINITIONS: &[(&str, &str)] = &[
         return atan2(sqrt(x * x + y * y + z * z), x1 * x2 + y1 * y2 + z1 * z2);",
     ),
     ("clamp(number x, number low, number high)", "x < low ? low : high < x ? high : x"),
+    ("skirret::detail::If(bool condition, double a, double b)", "condition ? a : b"),
+    ("skirret::detail::Bits(double x)", "x < 0 ? size_t(long(x)) : size_t(x)"),
     ("Pi()", "M_PI"),
     ("TMath::Pi()", "M_PI"),
     ("TMath::TwoPi()", "2 * M_PI"),

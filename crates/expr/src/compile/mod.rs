@@ -14,6 +14,7 @@ mod functions;
 mod indexing;
 mod library;
 mod lookups;
+mod loops;
 mod methods;
 mod objects;
 mod operators;

@@ -44,6 +44,11 @@ pub(super) static LAYOUTS: &[Layout] = &[
         ROOT::TIOFeatures fIOFeatures; TObjArray fBranches, fLeaves; TList *fAliases;
         TArrayD fIndexValues; TArrayI fIndex; TVirtualIndex *fTreeIndex;
         TList *fFriends, *fUserInfo; TBranchRef *fBranchRef;"),
+    class("TNtuple", 2, 0xb8a5_1cab, ": TTree; int fNvar;"),
+    class("TNtupleD", 1, 0x8de8_d873, ": TTree; int fNvar;"),
+    class("TFriendElement", 2, 0x2771_167d, ": TNamed; TString fTreeName; bool fOwnFile;"),
+    class("TVirtualIndex", 1, 0x3c18_25a4, ": TNamed;"),
+    class("TTreeIndex", 2, 0xb0dd_6362, ": TVirtualIndex; TString fMajorName, fMinorName; Long64_t fN;"),
     class("TBranch", 13, 0x1097_8aac, "
         : TNamed; : TAttFill; int fCompress, fBasketSize, fEntryOffsetLen, fWriteBasket;
         Long64_t fEntryNumber; ROOT::TIOFeatures fIOFeatures; int fOffset, #fMaxBaskets, fSplitLevel;

@@ -26,7 +26,9 @@ pub(crate) fn declarations_of(class: &str) -> impl Iterator<Item = Declaration> 
 /// Whether objects of this class are taken apart when they are read. A table and its parts are not.
 pub(crate) fn is_standard_object(class: &str) -> bool {
     let is_of_table =
-        ["TTree", "TBranch", "TLeaf", "ROOT::"].iter().any(|it| class.starts_with(it));
+        ["TTree", "TNtuple", "TBranch", "TLeaf", "TFriendElement", "TVirtualIndex", "ROOT::"]
+            .iter()
+            .any(|it| class.starts_with(it));
     layout(class).is_some() && !is_of_table && class != "TString"
 }
 

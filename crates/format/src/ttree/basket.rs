@@ -13,7 +13,7 @@ use crate::error::ensure;
 use crate::key::{Key, Record};
 use crate::page::{Array, ReadCounter, Serialized};
 use crate::streamer::Object;
-use crate::{Error, Fetch, Result};
+use crate::{Error, Fetch, Result, StoredRecord};
 
 /// The one I/O feature so far: the table holds sizes in place of offsets, or is left out.
 const GENERATE_OFFSET_MAP: u8 = 1;
@@ -196,13 +196,23 @@ impl Basket {
     }
 }
 
-fn read_stored(
+pub(super) fn read_stored(
     fetch: &dyn Fetch,
     offset: u64,
     stored_len: u32,
     needs_table: bool,
 ) -> Result<Contents> {
-    let stored = fetch.read(offset, stored_len.into())?;
+    unpack_record(fetch.read(offset, stored_len.into())?, offset, needs_table)
+}
+
+/// Reads a basket that is in no file yet.
+pub(super) fn read_unplaced(record: &StoredRecord) -> Result<Contents> {
+    let mut record = record.clone();
+    record.place(0, 0, record.payload.len())?;
+    unpack_record(Buffer::from(&[record.key, record.payload].concat()[..]), 0, true)
+}
+
+fn unpack_record(stored: Buffer<u8>, offset: u64, needs_table: bool) -> Result<Contents> {
     let mut cursor = Cursor::new(&stored);
     let Key { extent, class, .. } = Key::parse(&mut cursor)?;
     ensure!(class == "TBasket", "something other than a basket is there");

@@ -28,6 +28,7 @@ pub(super) enum EntryKind {
     Verbatim { has_table: bool },
 }
 
+#[derive(Clone)]
 pub(super) struct BasketBuffer {
     kind: EntryKind,
     data: Vec<u8>,
@@ -89,6 +90,14 @@ impl BasketBuffer {
             }
             _ => put_numbers(data, array, entries),
         }
+    }
+
+    /// Appends the verbatim entry that `write` adds. An `origin` of zero is none.
+    pub(super) fn push(&mut self, origin: u32, write: impl FnOnce(&mut Vec<u8>)) {
+        self.origins.extend((origin != 0).then_some((self.num_entries, origin)));
+        self.starts.push(self.data.len());
+        self.num_entries += 1;
+        write(&mut self.data);
     }
 
     fn start_of(&self, entry: usize) -> usize {

@@ -50,18 +50,13 @@ impl TreeCopier {
         let StoredTree { tree, sources, .. } = &mut self.first;
         let paths = sources.iter().enumerate().filter_map(|(idx, s)| Some((s.path.as_ref()?, idx)));
         let (own_idxs, mut baskets) = (paths.collect::<HashMap<_, _>>(), Vec::new());
-        for (source, theirs) in next.sources.iter().zip(&next.tree.branches) {
+        for (next_idx, source) in next.sources.iter().enumerate() {
             let Some(&idx) = source.path.as_ref().and_then(|path| own_idxs.get(path)) else {
                 continue;
             };
             baskets.extend(source.baskets.iter().map(|basket| (idx, basket)));
-            let own = &mut tree.branches[idx];
-            own.num_entries += theirs.num_entries;
-            own.maximum = own.maximum.max(theirs.maximum);
-            for (&own, &theirs) in own.leaves.iter().zip(&theirs.leaves) {
-                let (own, theirs) = (&mut tree.leaves[own], &next.tree.leaves[theirs]);
-                (own.maximum, own.len) = (own.maximum.max(theirs.maximum), own.len.max(theirs.len));
-            }
+            tree.branches[idx].num_entries += next.tree.branches[next_idx].num_entries;
+            tree.raise_maxima(idx, &next.tree, next_idx);
         }
         let mut start = 0;
         for &(end, size) in &next.tree.cluster_runs {
@@ -144,7 +139,7 @@ impl TreeCopier {
 }
 
 /// Copies baskets, each to the branch whose index it has. They stay in the order of their file.
-fn copy_baskets<'a>(
+pub(super) fn copy_baskets<'a>(
     container: &mut ContainerWriter<impl Sink>,
     fetch: &dyn Fetch,
     baskets: impl Iterator<Item = (usize, &'a SourceBasket)>,

@@ -3,6 +3,7 @@
 use skirret_codec::Compression;
 use skirret_column::DType;
 
+use super::Attachments;
 use crate::bytes::Put;
 use crate::container_writer::split_path;
 use crate::streamer::{ObjectWriter, Reference};
@@ -16,6 +17,9 @@ pub(super) const DEFAULT_TABLE_LEN: i32 = 1000;
 pub(super) struct Tree {
     pub title: String,
     pub weight: f64,
+    /// `TNtuple` or `TNtupleD`. None for a `TTree`.
+    pub ntuple_class: Option<String>,
+    pub attachments: Attachments,
     pub num_entries: u64,
     /// For each run of equal clusters, its end and their size, or zero if that is not known.
     pub cluster_runs: Vec<(u64, u64)>,
@@ -155,9 +159,46 @@ impl Tree {
             branch_references: vec![None; self.branches.len()],
             leaf_references: vec![None; self.leaves.len()],
         };
-        container.add_object(path, ("TTree", &self.title), compression, |out| {
+        let mut write_tree = |out: &mut ObjectWriter| {
             out.members("TTree", |out| serializer.tree(out, split_path(path).1));
+        };
+        let Some(class) = &self.ntuple_class else {
+            return container.add_object(path, ("TTree", &self.title), compression, write_tree);
+        };
+        container.add_object(path, (class, &self.title), compression, |out| {
+            out.members(class, |out| {
+                write_tree(out);
+                out.be(self.top_branches.len() as i32);
+            });
         })
+    }
+
+    /// What decides how the baskets of a branch are read.
+    pub(super) fn storage_of(&self, branch_idx: usize) -> impl PartialEq {
+        let branch = &self.branches[branch_idx];
+        let of_leaf = |&idx: &usize| {
+            let Leaf { class, title, len, is_unsigned, element, is_virtual, .. } =
+                &self.leaves[idx];
+            // The length of a string's leaf is that of its longest string.
+            (class, title, (class != "TLeafC").then_some(len), is_unsigned, element, is_virtual)
+        };
+        let (mut kind, mut counters) = (branch.kind.clone(), [None; 2]);
+        if let BranchKind::Element(element) = &mut kind {
+            let idxs = std::mem::take(&mut element.counters);
+            counters = idxs.map(|idx| idx.map(|idx| &self.branches[idx].name));
+        }
+        let leaves: Vec<_> = branch.leaves.iter().map(of_leaf).collect();
+        (kind, counters, leaves, branch.table_len != 0)
+    }
+
+    /// Lets a branch and its leaves make room for the entries of one of `other`.
+    pub(super) fn raise_maxima(&mut self, branch_idx: usize, other: &Self, other_idx: usize) {
+        let (own, theirs) = (&mut self.branches[branch_idx], &other.branches[other_idx]);
+        own.maximum = own.maximum.max(theirs.maximum);
+        for (&own, &theirs) in own.leaves.iter().zip(&theirs.leaves) {
+            let (own, theirs) = (&mut self.leaves[own], &other.leaves[theirs]);
+            (own.maximum, own.len) = (own.maximum.max(theirs.maximum), own.len.max(theirs.len));
+        }
     }
 }
 
@@ -198,8 +239,7 @@ impl Serializer<'_> {
         out.io_features(0);
         out.object_array(tree.top_branches.iter(), |out, &idx| self.branch_pointer(out, Some(idx)));
         out.object_array(tree.listed_leaves.iter(), |out, &idx| self.leaf_pointer(out, Some(idx)));
-        // No aliases, two empty arrays of an index, and no index, friends, notes or references.
-        out.numbers([0u32; 7]);
+        tree.attachments.write(out);
     }
 
     fn branch_pointer(&mut self, out: &mut ObjectWriter, idx: Option<usize>) {

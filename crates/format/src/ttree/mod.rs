@@ -1,5 +1,6 @@
 //! TTree: each branch is a stream of baskets.
 
+mod attachments;
 mod basket;
 mod basket_buffer;
 mod basket_queue;
@@ -8,6 +9,7 @@ mod columns;
 mod copier;
 mod decoder;
 mod description;
+mod draft;
 mod encoder;
 mod entries;
 mod first_basket;
@@ -17,14 +19,18 @@ mod shapes;
 mod split;
 mod stored;
 mod stored_parser;
+mod summary;
 mod verbatim;
 mod writer;
 
 use std::sync::Arc;
 
+pub use attachments::{Attachments, TreeIndex};
 pub(crate) use basket::{Basket, BasketHeader};
 pub(crate) use copier::TreeCopier;
+pub use draft::{DraftTree, NewLeaf, TreeHeader};
 pub(crate) use stored::StoredTree;
+pub use summary::{BasketTotals, BranchSummary, LeafSummary};
 pub(crate) use writer::TreeWriter;
 
 use self::branch::Branches;

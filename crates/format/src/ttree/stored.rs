@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::description::{Branch, BranchKind, Leaf, Tree};
+use super::description::{Branch, BranchKind, Tree};
 use crate::StoredRecord;
 use crate::streamer::Numbers;
 
@@ -23,6 +23,7 @@ pub(super) struct BranchSource {
     /// As a [`Column`](crate::Column) has it. Nothing if `tree` does not lead to the branch.
     pub path: Option<String>,
     pub baskets: Vec<SourceBasket>,
+    pub unpacked_bytes: u64,
     /// Where the record has the offsets, the sizes, the total size and the compression.
     pub places: [Numbers; 4],
 }
@@ -122,22 +123,11 @@ impl StoredTree {
     }
 
     /// For each branch, what decides how its baskets are read.
-    fn outline(&self) -> HashMap<&str, impl PartialEq> {
-        let Tree { branches, leaves, .. } = &self.tree;
-        let of_leaf = |&idx: &usize| {
-            let Leaf { class, title, len, is_unsigned, element, is_virtual, .. } = &leaves[idx];
-            // The length of a string's leaf is that of its longest string.
-            (class, title, (class != "TLeafC").then_some(len), is_unsigned, element, is_virtual)
+    fn outline<'a>(&'a self) -> HashMap<&'a str, impl PartialEq> {
+        let of_branch = |(idx, source): (usize, &'a BranchSource)| {
+            let storage = (self.tree.storage_of(idx), self.tree.branches[idx].io_features);
+            Some((source.path.as_deref()?, storage))
         };
-        let of_branch = |branch: &Branch| {
-            let (mut kind, mut counters) = (branch.kind.clone(), [None; 2]);
-            if let BranchKind::Element(element) = &mut kind {
-                let idxs = std::mem::take(&mut element.counters);
-                counters = idxs.map(|idx| idx.map(|idx| &branches[idx].name));
-            }
-            let leaves: Vec<_> = branch.leaves.iter().map(of_leaf).collect();
-            (kind, counters, leaves, branch.table_len != 0, branch.io_features)
-        };
-        self.kept().map(|(path, branch)| (path, of_branch(branch))).collect()
+        self.sources.iter().enumerate().filter_map(of_branch).collect()
     }
 }

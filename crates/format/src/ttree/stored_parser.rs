@@ -251,7 +251,8 @@ impl Parser<'_> {
             object.place("fZipBytes")?,
             object.place("fCompress")?,
         ];
-        Ok(BranchSource { path, baskets, places })
+        let unpacked_bytes = object.unsigned("fTotBytes").unwrap_or(0);
+        Ok(BranchSource { path, baskets, unpacked_bytes, places })
     }
 
     fn on_its_own(

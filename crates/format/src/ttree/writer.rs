@@ -17,7 +17,9 @@ const CLUSTER_BYTES: usize = 64 << 20;
 /// A cluster also ends when one of its baskets is this large: a larger one compresses no better,
 /// and leaves a reader's threads less to share.
 const LARGEST_BASKET: usize = 8 << 20;
-const ROOTS_BASKET_BYTES: usize = 32_000;
+pub(super) const ROOTS_BASKET_BYTES: usize = 32_000;
+/// The bit of a branch of leaves.
+pub(super) const OWNS_NO_OBJECT: u32 = 1 << 22;
 
 pub(crate) struct TreeWriter {
     path: String,
@@ -232,13 +234,14 @@ fn describe(field: &Field, fields: &[Field]) -> (Branch, Leaf, EntryKind) {
         (Type::List(items), Some(idx)) => (Some(idx), &**items),
         (ty, _) => (None, ty),
     };
-    let Some((dtype, shape)) = leaf_shape(items) else { return describe_object(field) };
+    let Some((dtype, shape)) = leaf_shape(items) else {
+        return describe_object(field, class_name(&field.ty));
+    };
     let dimensions = counter.map(|idx| fields[idx].name.clone()).into_iter();
     let dimensions = dimensions.chain(shape.iter().map(usize::to_string));
     let title = dimensions.fold(field.name.clone(), |title, size| format!("{title}[{size}]"));
     let len: usize = shape.iter().product();
 
-    const OWNS_NO_OBJECT: u32 = 1 << 22;
     let bits = OWNS_NO_OBJECT;
     // ROOT reads the masks of variations only as `unsigned long`.
     let (class, letter) = match dtype {
@@ -258,10 +261,9 @@ fn describe(field: &Field, fields: &[Field]) -> (Branch, Leaf, EntryKind) {
     (branch, leaf, counter.map_or(EntryKind::Fixed(len * dtype.width()), |_| EntryKind::Counted))
 }
 
-fn describe_object(field: &Field) -> (Branch, Leaf, EntryKind) {
+pub(super) fn describe_object(field: &Field, class: String) -> (Branch, Leaf, EntryKind) {
     const OWNS_OBJECT: u32 = 0x0050_0000;
     const STREAMS_ITSELF: i32 = -1;
-    let class = class_name(&field.ty);
     let (checksum, class_version, type_code, split_level) = match &field.ty {
         Type::List(items) => {
             (vectors::mixed(0, &class), 6, 0, if items.holds_records() { 0 } else { 99 })

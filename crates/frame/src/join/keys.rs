@@ -8,7 +8,7 @@ use skirret_expr::{Compiler, Expression, Inputs, Output, Program, Scope, Stop};
 use skirret_scan::{Error, Reader, Result, Source};
 
 use super::misuse;
-use crate::tree_alias;
+use crate::tree_formula::{self, NumberColumns};
 
 const BATCH_ROWS: u64 = 16 << 10;
 
@@ -31,7 +31,7 @@ impl Keys {
             // A formula computes in doubles, which would round a large event number.
             let text = match is_number(formula) {
                 true => Some(formula.into()),
-                false => tree_alias::translated(formula, is_number),
+                false => tree_formula::as_expression(formula, &NumberColumns(source)),
             };
             let expression = text.and_then(|text| Expression::parse(&text).ok());
             let expression = expression.ok_or_else(unfit)?;

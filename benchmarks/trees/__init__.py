@@ -1,0 +1,1 @@
+"""Loops over a tree in Python, against PyROOT."""

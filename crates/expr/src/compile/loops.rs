@@ -1,0 +1,68 @@
+//! What the loops of a `TTreeFormula` are made of: functions of each item, and lists of lists.
+
+use skirret_column::DType;
+
+use super::term::{List, Term};
+use super::{Compiler, Typed};
+use crate::program::{Arithmetic, ListOp};
+
+/// Before the name of a function of single numbers, it makes one that takes lists too.
+pub(super) const EACH: &str = "skirret::each::";
+
+impl Compiler {
+    /// Calls a function for each item. A number beside a list stands for each of its items.
+    pub(super) fn call_for_each(&mut self, name: &str, args: &[Term]) -> Typed<Term> {
+        let mut mistake = None;
+        let results = self.zip(args, &mut |this, items| {
+            this.call(name, items).unwrap_or_else(|message| {
+                mistake = Some(message);
+                this.asm.number(0, DType::I32).into()
+            })
+        });
+        mistake.map_or(Ok(results), Err)
+    }
+
+    /// A list of lists, and its items.
+    fn need_nested(&mut self, term: &Term, user: &str) -> Typed<(List, List)> {
+        let outer = self.need_list(term, user)?;
+        let inner = self.need_list(&outer.items, user)?;
+        Ok((outer, inner))
+    }
+
+    /// The length of each inner list.
+    pub(super) fn inner_sizes(&mut self, nested: &Term) -> Typed<Term> {
+        let (outer, inner) = self.need_nested(nested, "Sizes")?;
+        let sizes = Term::numbers(self.lengths(inner.offsets), inner.faults);
+        Ok(Term::list(outer.offsets, sizes, outer.faults))
+    }
+
+    /// The inner lists, end to end.
+    pub(super) fn joined(&mut self, nested: &Term) -> Typed<Term> {
+        let (_, inner) = self.need_nested(nested, "Joined")?;
+        let sizes = self.inner_sizes(nested)?;
+        let total = self.sum(&sizes)?;
+        Ok(Term::list(self.offsets_for(total.number()), inner.items, total.faults))
+    }
+
+    /// Where each inner list starts once they are [joined](Self::joined).
+    pub(super) fn inner_starts(&mut self, nested: &Term) -> Typed<Term> {
+        let (outer, inner) = self.need_nested(nested, "Starts")?;
+        let joined = self.joined(nested)?;
+        let joined = self.need_list(&joined, "Starts")?;
+        let entry_starts = self.starts(joined.offsets).into();
+        let entry_starts = self.for_each_item(&entry_starts, outer.offsets).number();
+        let starts = self.starts(inner.offsets);
+        let starts = self.asm.arithmetic(Arithmetic::Subtract, starts, entry_starts);
+        Ok(Term::list(outer.offsets, starts.into(), joined.faults))
+    }
+
+    /// For each count, the list of the numbers below it.
+    pub(super) fn ranges(&mut self, counts: &Term) -> Typed<Term> {
+        let faults = self.all_faults(counts);
+        let counts = self.need_list_of_numbers(counts, "Ranges")?;
+        let lengths = self.asm.cast(counts.items.number(), DType::U32);
+        let offsets = self.asm.list(ListOp::Offsets, &[lengths]);
+        let ranges = Term::list(offsets, self.positions_within(offsets).into(), None);
+        Ok(Term::list(counts.offsets, ranges, faults))
+    }
+}

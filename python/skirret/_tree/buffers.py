@@ -1,0 +1,186 @@
+"""What a script gives to `Branch` and `SetBranchAddress`: memory that a tree reads and fills."""
+
+from __future__ import annotations
+
+import re
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from skirret._errors import ArgumentTypeError, Error
+from skirret._frame.string import String
+from skirret._frame.vector import Vector, converter
+from skirret._tree.columns import Column
+from skirret._tree.leaf_lists import TYPE_CODES, Leaf
+from skirret._tree.objects import ObjectType
+from skirret._tree.views import character
+
+Loader = Callable[[int], object]
+
+
+class Buffer(ABC):
+    # Whether the tree's attribute should show it, rather than the file's value.
+    is_readable = False
+    # That of its branch.
+    path = ""
+
+    @abstractmethod
+    def shown(self) -> Any:
+        """What the tree's attribute gives for it."""
+
+    @abstractmethod
+    def loader(self, column: Column) -> Loader:
+        """What gives it the value of a row. That is called for each entry, so it does little."""
+
+    @abstractmethod
+    def holds(self, column: Column, row: int) -> bool:
+        """Whether it still has the value of that row."""
+
+
+class Memory(Buffer):
+    """The bytes of one leaf, and any after them, in an array or a struct."""
+
+    def __init__(self, data: memoryview, leaf: Leaf, owner: object) -> None:
+        self.data, self.leaf = data, leaf
+        self.is_readable = leaf.length == 1 and not (leaf.counter or leaf.is_string)
+        # C++ frees a struct when Python lets go of it.
+        self._owner = owner
+
+    def loader(self, column: Column) -> Loader:
+        leaf, data, bytes_of = self.leaf, self.data, column.bytes_of
+        if column.dtype != (None if leaf.is_string else leaf.dtype):
+            raise Error(f'"{leaf.name}" holds {column.dtype} here, but its buffer {leaf.dtype}')
+        if column.tree[0] == "numbers":
+            numbers = column.rows
+            number = data[: numbers.itemsize].cast(numbers.format)
+
+            def load_number(row: int) -> None:
+                number[0] = numbers[row]
+
+            return load_number
+
+        def load_array(row: int) -> None:
+            stored = bytes_of(row)
+            try:
+                data[: len(stored)] = stored
+            except ValueError:
+                problem = f"has {len(data)} bytes, but this entry needs {len(stored)}"
+                raise Error(f'the buffer of "{leaf.name}" {problem}') from None
+
+        return load_array
+
+    def shown(self) -> Any:
+        return character(self.number()) if self.leaf.letter in "Bb" else self.number()
+
+    def number(self) -> Any:
+        """The first that it holds."""
+        assert self.leaf.dtype is not None
+        return struct.unpack_from(TYPE_CODES[self.leaf.dtype], self.data)[0]
+
+    def holds(self, column: Column, row: int) -> bool:
+        stored = column.bytes_of(row)
+        return self.data[: len(stored)] == stored
+
+
+class Held(Buffer):
+    """A `std::vector`, a string, or one of ROOT's vectors."""
+
+    is_readable = True
+
+    def __init__(self, value: Any, ty: ObjectType) -> None:
+        self.value, self.type = value, ty
+
+    def shown(self) -> Any:
+        return self.value
+
+    def loader(self, column: Column) -> Loader:
+        value, rows = self.value, column.rows
+        if column.depth != self.type.depth or (column.inside[0] == "text") != (
+            self.type.inside == "text"
+        ):
+            raise Error(f'the branch "{self.path}" cannot be read into a {self.type.class_name}')
+        if isinstance(value, String):
+            return lambda row: value.assign(rows[row])
+        if not isinstance(value, Vector):
+            return lambda row: self.type.assign(value, rows[row])
+        items_of, whole = column.items_of, slice(None)
+        if self.type.inside == (column.dtype or "text"):
+            return lambda row: value.__setitem__(whole, items_of(row))
+        convert = converter(value._item_type)
+        return lambda row: value.__setitem__(whole, [*map(convert, items_of(row))])
+
+    def holds(self, column: Column, row: int) -> bool:
+        return bool(self.type.plain(self.value) == self.type.plain(column.rows[row]))
+
+
+def memories(given: Any, leaves: list[Leaf], is_filled: bool) -> list[Memory]:
+    """Divides memory among leaves. As in ROOT, each follows the one before without padding.
+
+    `is_filled` says whether the tree will write to it.
+    """
+    whole = _memory_of(given)
+    if not whole.c_contiguous or (is_filled and whole.readonly):
+        raise ArgumentTypeError("a branch needs memory that is contiguous, and that can be changed")
+    data = whole.cast("B") if whole.nbytes else memoryview(bytearray())
+    shares, offset = [], 0
+    for idx, leaf in enumerate(leaves):
+        if len(leaves) == 1 or len({each.dtype for each in leaves}) == 1:
+            _check_type(whole, leaf, is_filled)
+        size = leaf.length * leaf.item_bytes
+        varies = leaf.counter is not None or leaf.is_string
+        if varies and idx < len(leaves) - 1 and not (leaf.is_string and "[" in leaf.title):
+            raise Error(f'"{leaf.title}" varies in size, so it must be the last leaf of its branch')
+        if not varies and offset + size > len(data):
+            raise Error(f'"{leaf.title}" needs {offset + size} bytes; its buffer has {len(data)}')
+        shares.append(Memory(data[offset : None if varies else offset + size], leaf, given))
+        offset += size
+    return shares
+
+
+def is_in_cpp(value: object) -> bool:
+    return hasattr(type(value), "_checked_address")
+
+
+def object_type(value: Any) -> ObjectType | None:
+    """None unless it is something that a branch can hold without a leaf list."""
+    if isinstance(value, Vector) and value._item_type:
+        return ObjectType.of_vector(value._item_type, value._long)
+    if isinstance(value, String):
+        return ObjectType.named("string")
+    return ObjectType.named(value._type_name) if is_in_cpp(value) else None
+
+
+def _memory_of(given: Any) -> memoryview:
+    if is_in_cpp(given):
+        import ctypes
+
+        from skirret._cpp.calls import evaluate
+
+        size = evaluate("sizeof($0)", given, only_reads=True)
+        return memoryview((ctypes.c_char * size).from_address(given._checked_address()))
+    try:
+        return memoryview(given)
+    except (TypeError, ValueError):
+        raise ArgumentTypeError(
+            "a branch of numbers needs an array.array, a NumPy array, a number of ctypes or a"
+            f" struct, not {type(given).__name__}"
+        ) from None
+
+
+def _check_type(memory: memoryview, leaf: Leaf, is_filled: bool) -> None:
+    """Refuses an array whose numbers ROOT would take for others. Bytes and structs have no type."""
+    typed = re.fullmatch(r"([@=<>!]?)([hHiIlLqQefd])", memory.format)
+    if not typed or leaf.is_string:
+        return
+    is_float = typed[2] in "efd"
+    # The low bytes of a wider integer come first, and scripts rely on that.
+    may_be_wider = not (is_float or is_filled or leaf.counter) and leaf.length == 1
+    fits = memory.itemsize == leaf.item_bytes or (
+        may_be_wider and memory.itemsize > leaf.item_bytes
+    )
+    if not fits or is_float != ("float" in (leaf.dtype or "")) or typed[1] in (">", "!"):
+        raise ArgumentTypeError(
+            f'"{leaf.name}" holds {leaf.dtype}, but its buffer has items of the type'
+            f' "{memory.format}", {memory.itemsize} bytes wide'
+        )

@@ -1,0 +1,143 @@
+"""The objects that a new branch can hold: strings, ROOT's vectors, and `std::vector`s."""
+
+from __future__ import annotations
+
+import re
+from array import array
+from itertools import accumulate, chain
+from typing import Any, NamedTuple
+
+from skirret import _core
+from skirret._frame.type_names import CppType
+from skirret._tree.columns import Tree
+from skirret._tree.leaf_lists import TYPE_CODES
+
+_VECTOR = re.compile(r"(?:std::)?vector<(.+)>")
+_STRING = re.compile(r"(std::)?(__cxx11::|__1::)?(string|basic_string<char.*>)")
+_NAMES = {
+    **{"bool": "bool", "float32": "float", "float64": "double", "text": "string"},
+    **{"int8": "char", "int16": "short", "int32": "int", "int64": "long"},
+    **{f"uint{bits}": f"unsigned {name}" for bits, name in ((8, "char"), (16, "short"))},
+    **{"uint32": "unsigned int", "uint64": "unsigned long"},
+}
+_SETTERS = {"TLorentzVector": "SetXYZT", "TVector3": "SetXYZ", "TVector2": "Set"}
+
+
+class ObjectType(NamedTuple):
+    # How many `std::vector`s are around what is inside.
+    depth: int
+    # The name of a number, "text", or the class of one of ROOT's vectors.
+    inside: str
+    # What ROOT calls that.
+    inner_name: str
+
+    @classmethod
+    def of_vector(cls, items: CppType, long: str) -> ObjectType:
+        name = _NAMES[items.inside]
+        if long == "long long":
+            name = {"int64": "Long64_t", "uint64": "ULong64_t"}.get(items.inside, name)
+        return cls(1, items.inside, name)
+
+    @classmethod
+    def named(cls, name: str) -> ObjectType | None:
+        """None for a type that no new branch can have."""
+        name = name.strip().removeprefix("::")
+        if listed := _VECTOR.fullmatch(name):
+            inner = _first_argument(listed[1])
+            if (items := CppType.parse(inner)) and not items.depth and "TString" not in inner:
+                is_long_long = re.search("long long|Long64", inner)
+                return cls.of_vector(items, "long long" if is_long_long else "long")
+            ty = cls.named(inner)
+            return ty and ty._replace(depth=ty.depth + 1)
+        if _STRING.fullmatch(name):
+            return cls(0, "text", "string")
+        vector = _core.Type.of_vector(name.replace(" >", ">"))
+        return (
+            cls(0, vector.class_name, vector.class_name) if vector and vector.class_name else None
+        )
+
+    @property
+    def class_name(self) -> str:
+        name = "vector<" * self.depth + self.inner_name + ">" * self.depth
+        return re.sub(r">(?=>)", "> ", name)
+
+    @property
+    def _record(self) -> _core.Type | None:
+        return None if self.inside in _NAMES else _core.Type.of_vector(self.inside)
+
+    def plain(self, value: Any) -> Any:
+        """A copy of a value in Python's own lists, numbers and strings."""
+        if self.depth == 1 and self.inside in TYPE_CODES and not self.inside.endswith("int8"):
+            return [*value]
+        if self.depth:
+            return [*map(self._replace(depth=self.depth - 1).plain, value)]
+        if record := self._record:
+            # The getter of each coordinate has the name of its member.
+            return [getattr(value, name[1:])() for name in _coordinates(record)]
+        if self.inside == "text":
+            return str(value)
+        if isinstance(value, str):
+            return int.from_bytes([ord(value)], "big", signed=self.inside == "int8")
+        return value
+
+    def tree(self, values: list[Any]) -> Tree:
+        """Some `plain` values, as the core takes them."""
+        if self.depth:
+            items = self._replace(depth=self.depth - 1).tree([*chain.from_iterable(values)])
+            return ("list", offsets_of(values), items)
+        if record := self._record:
+            columns = zip(*values, strict=True) if values else ([] for _ in _coordinates(record))
+            return _records(record, len(values), iter(columns))
+        if self.inside == "text":
+            return texts([each.encode(errors="surrogateescape") for each in values])
+        return numbers(self.inside, values)
+
+    def assign(self, target: Any, value: Any) -> None:
+        """Gives an object in C++ the value that was read."""
+        from skirret._cpp.calls import evaluate
+
+        if not self._record:
+            converted = f"skirret::detail::converted<{target._type_name}>($1)"
+            evaluate(f"void($0 = {converted})", target, self.plain(value))
+        elif self.depth:
+            target.resize(len(value))
+            for idx, item in enumerate(value):
+                self._replace(depth=self.depth - 1).assign(target[idx], item)
+        else:
+            getattr(target, _SETTERS.get(self.inside, "SetCoordinates"))(*self.plain(value))
+
+
+def offsets_of(lists: list[Any], item_size: int = 1) -> bytes:
+    sizes = map(len, lists) if item_size == 1 else (len(each) // item_size for each in lists)
+    return array("q", accumulate(sizes, initial=0)).tobytes()
+
+
+def texts(encoded: list[bytes]) -> Tree:
+    return ("text", offsets_of(encoded), b"".join(encoded))
+
+
+def numbers(dtype: str, values: Any) -> Tree:
+    if dtype == "bool":
+        return ("numbers", dtype, bytes(map(bool, values)))
+    return ("numbers", dtype, array(TYPE_CODES[dtype], values).tobytes())
+
+
+def _first_argument(arguments: str) -> str:
+    """Of a template's, which leaves out a vector's allocator."""
+    depths = accumulate((char == "<") - (char == ">") for char in arguments)
+    commas = (idx for idx, depth in enumerate(depths) if not depth and arguments[idx] == ",")
+    return arguments[: next(commas, None)].strip()
+
+
+def _coordinates(record: _core.Type) -> list[str]:
+    return [
+        it for name, ty in record.members for it in (_coordinates(ty) if ty.members else [name])
+    ]
+
+
+def _records(record: _core.Type, length: int, columns: Any) -> Tree:
+    members = [
+        (name, _records(ty, length, columns) if ty.members else numbers(ty.inside, next(columns)))
+        for name, ty in record.members
+    ]
+    return ("record", length, members, record.class_name)

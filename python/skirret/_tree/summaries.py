@@ -1,0 +1,139 @@
+"""What a tree's record says of its branches, and which of those a script has switched off."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from skirret._tree.leaf_lists import Leaf
+
+
+class Header(NamedTuple):
+    """What is saved with a tree's branches. The core reads these by name."""
+
+    class_name: str
+    title: str
+    weight: float
+    aliases: list[tuple[str, str]]
+    # Each one's alias, tree and file.
+    friends: list[tuple[str, str, str]]
+    # The formulas of its keys; and the major keys, minor keys and entries as 64-bit integers.
+    index: tuple[list[str], list[bytes]] | None  # type: ignore[assignment]
+
+
+@dataclass
+class Summary:
+    """One branch. The core gives these by name."""
+
+    # With those of its mothers, as in `event/p4/p4.x`.
+    path: str
+    name: str
+    title: str
+    # Its own class, such as `TBranchElement`, and the one that it holds or is a member of.
+    kind: str
+    class_name: str
+    leaves: list[Leaf]
+    mother_idx: int | None = None
+    num_entries: int = 0
+    basket_size: int = 32_000
+    num_baskets: int = 0
+    unpacked_bytes: int = 0
+    stored_bytes: int = 0
+
+    @property
+    def plain_name(self) -> str:
+        """Without the dimensions that the name of an array in a class has."""
+        return self.name.partition("[")[0]
+
+    def column_names(self, own_name: str | None = None) -> list[str]:
+        """That of each of its leaves. Its own column has `own_name`, or else its path."""
+        name = own_name or self.path
+        return [name] if len(self.leaves) == 1 else [f"{name}/{it.name}" for it in self.leaves]
+
+
+class Branches:
+    """The branches of one tree, each followed by its sub-branches."""
+
+    def __init__(self, described: Iterable[dict[str, Any]] = ()) -> None:
+        self._all: list[Summary] = []
+        self.by_path: dict[str, Summary] = {}
+        self._by_name: dict[str, Summary] = {}
+        self._by_leaf: dict[str, tuple[Summary, Leaf]] = {}
+        self._children: dict[str, list[Summary]] = {}
+        self._matches: dict[tuple[str, str], list[Summary]] = {}
+        for fields in described:
+            fields["leaves"] = [Leaf(**leaf) for leaf in fields["leaves"]]
+            self.add(Summary(**fields))
+
+    def add(self, branch: Summary) -> None:
+        mother = self.mother_of(branch)
+        self._all.append(branch)
+        self._matches.clear()
+        self.by_path.setdefault(branch.path, branch)
+        self._children.setdefault(mother.path if mother else "", []).append(branch)
+        top = branch.path.partition("/")[0].rstrip(".")
+        qualified = [f"{top}.{branch.plain_name}"] if mother else []
+        for name in (branch.name, branch.plain_name, *qualified):
+            known = self._by_name.get(name)
+            if known is None or (mother is None and known.mother_idx is not None):
+                self._by_name[name] = branch
+        for leaf in branch.leaves:
+            for name in (leaf.name, f"{branch.name}.{leaf.name}", f"{branch.name}/{leaf.name}"):
+                self._by_leaf.setdefault(name, (branch, leaf))
+
+    def __iter__(self) -> Iterator[Summary]:
+        return iter(self._all)
+
+    def named(self, name: str) -> Summary | None:
+        return self._by_name.get(name)
+
+    def leaf_named(self, name: str) -> tuple[Summary, Leaf] | None:
+        return self._by_leaf.get(name)
+
+    def mother_of(self, branch: Summary) -> Summary | None:
+        return None if branch.mother_idx is None else self._all[branch.mother_idx]
+
+    def children_of(self, branch: Summary | None) -> list[Summary]:
+        """Those of None are the tree's own."""
+        return self._children.get(branch.path if branch else "", [])
+
+    def counters_of(self, branch: Summary) -> list[Summary]:
+        names = (leaf.counter for leaf in branch.leaves if leaf.counter)
+        return [self._by_leaf[name][0] for name in names if name in self._by_leaf]
+
+    def matching(self, pattern: str, tree_name: str) -> list[Summary]:
+        """Those that `SetBranchStatus` means by a name, which may have wildcards."""
+        if (pattern, tree_name) not in self._matches:
+            names, matches = (pattern, pattern.removeprefix(f"{tree_name}.")), _matcher(pattern)
+            found = [it for it in self._all if it.name in names or matches(it.name)]
+            self._matches[pattern, tree_name] = found
+        return self._matches[pattern, tree_name]
+
+    def disabled_by(self, rules: Iterable[tuple[str, bool]], tree_name: str) -> set[str]:
+        """The paths of those that are off after these calls of `SetBranchStatus`.
+
+        A counter follows its arrays, and stays on while any is. A mother is on while a child is.
+        """
+        disabled: set[str] = set()
+        for pattern, is_on in rules:
+            matches = self.matching(pattern, tree_name)
+            paths = {it.path for match in matches for it in (match, *self.counters_of(match))}
+            disabled = disabled - paths if is_on else disabled | paths
+        for branch in reversed(self._all) if disabled else ():
+            if branch.path not in disabled:
+                needed = (*self.counters_of(branch), self.mother_of(branch))
+                disabled -= {each.path for each in needed if each}
+        return disabled
+
+
+def _matcher(pattern: str) -> Callable[[str], object]:
+    """For ROOT's wildcards: `*`, `?`, and sets of characters in brackets."""
+    wildcards = {"*": ".*", "?": "."}
+    pieces = re.findall(r"\[[^][]+\]|.", pattern)
+    text = "".join(wildcards.get(it, it if len(it) > 1 else re.escape(it)) for it in pieces)
+    try:
+        return re.compile(text).fullmatch
+    except re.error:
+        return pattern.__eq__
