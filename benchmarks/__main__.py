@@ -17,6 +17,7 @@ from .cases import Case, make_cases
 from .daos import suite as daos
 from .declared import suite as declared
 from .distributed import suite as distributed
+from .files import suite as files
 from .objects import suite as objects
 from .reading import queries as reading_queries
 from .reading import report as reading_report
@@ -40,6 +41,7 @@ _OF_ONE_PIECE = {
     "declared": declared.run,
     "objects": objects.run,
     "trees": trees.run,
+    "files": files.run,
     "distributed": distributed.run,
     "serving": serving.run,
     "drive": drive.run,

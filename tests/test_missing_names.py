@@ -68,16 +68,23 @@ def test_a_missing_name(name):
     assert not hasattr(subject, "Absent")
 
 
-@pytest.mark.parametrize("make", [frame, histogram, file])
+@pytest.mark.parametrize("make", [frame, file])
 @pytest.mark.parametrize("apply", [operator.add, operator.mul, operator.truediv])
 def test_a_missing_operator(make, apply):
     with raises_error("has no operator"):
         apply(make(), 2)
 
 
+def test_a_histogram_has_only_roots_operators():
+    with raises_error("takes a histogram"):
+        histogram() + 2
+    with raises_error("has no operator"):
+        histogram() ** 2
+
+
 def test_arguments_that_a_method_does_not_take():
     with raises_error("GetMaximum"):
-        histogram().GetMaximum(5)
+        histogram().GetMaximum(5, 6)
     with raises_error("Count"):
         frame().Count("i")
 

@@ -2,6 +2,7 @@
 
 import pytest
 import skirret
+from skirret import ROOT
 from support.checks import assert_agree
 from support.histograms import summarise
 from support.paths import fixture
@@ -26,8 +27,9 @@ def test_histograms_are_keys_but_not_tables(file):
     assert (sorted(file.keys()), file.tables()) == (sorted(RECORDED), [])
 
 
-def test_class_is_the_frames(file, operands):
-    assert type(file["th1f"]) is type(operands.Histo1D("x").GetValue())
+def test_class_is_the_stored_one(file, operands):
+    assert type(file["th1f"]) is ROOT.TH1F
+    assert type(file["th1d"]) is type(operands.Histo1D("x").GetValue())
 
 
 def test_mean_is_of_the_first_axis_by_default(file):

@@ -21,9 +21,9 @@ def test_roots_own_histograms_survive_being_read_and_written(path, call_in_root)
         call_in_root(READER, "histograms", str(each), names)
         for each in (fixture("histograms"), path)
     )
-    assert {each["class"] for each in after.values()} == {"TH1D", "TH2D", "TH3D", "TProfile"}
+    assert {each["class"] for each in after.values()} >= {"TH1C", "TH2F", "TH3D", "TProfile"}
     for name in names:
-        assert after[name] | {"class": ""} == before[name] | {"class": ""}, name
+        assert after[name] == before[name], name
         ours, theirs = (uproot.open(each)[name] for each in (path, fixture("histograms")))
         np.testing.assert_array_equal(ours.values(flow=True), theirs.values(flow=True))
 

@@ -53,7 +53,10 @@ impl Histogram {
         let mut pairs = self.axes.iter().zip(&other.axes);
         if pairs.all(|(own, theirs)| own.has_bins_of(theirs) && own.labels == theirs.labels) {
             return self.merge_with(other, |own| {
-                own.add_cells((other, 1.0));
+                // As in ROOT, the errors of one without contents do not count.
+                if !other.is_empty() {
+                    own.add_cells((other, 1.0));
+                }
                 Ok(())
             });
         }

@@ -206,5 +206,6 @@ class TStopwatch(Public):
         shown = f"{seconds:0{digits + 3}.{digits}f}" if digits else f"{int(seconds):02d}"
         slices = f", {self._counter} slices" if self._counter > 1 else ""
         print(
-            f"Real time {int(minutes // 60)}:{int(minutes % 60):02d}:{shown}, CP time {self._cpu:.3f}{slices}"
+            f"Real time {int(minutes // 60)}:{int(minutes % 60):02d}:{shown},"
+            f" CP time {self._cpu:.3f}{slices}"
         )

@@ -381,7 +381,7 @@ def enter(directory: TDirectory | None) -> None:
 
 
 def find_anywhere(name: str) -> Any:
-    """The object of that name that any directory has in memory, or else the current one has stored."""
+    """The object of that name in any directory's memory, or else stored in the current one."""
     homes = (current(), memory, *reversed(list(open_files.values())))
     found = next((each for home in homes if (each := home._held.find(name)) is not None), None)
     return current().Get(name) if found is None else found

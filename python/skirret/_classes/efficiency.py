@@ -40,7 +40,7 @@ def _limit_by(method: int) -> Any:
 
 
 class TEfficiency(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker):
-    """`TEfficiency(passed, total)` takes copies of two histograms. It can also be made as they are."""
+    """`TEfficiency(passed, total)` copies two histograms. It also takes their arguments."""
 
     kFCP, kFNormal, kFWilson, kFAC, kFFC, kBJeffrey, kBUniform, kBBayesian, kMidP = range(9)
 

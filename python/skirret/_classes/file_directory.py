@@ -141,7 +141,7 @@ class TDirectoryFile(TDirectory):
         self.Clear()
 
     def Delete(self, namecycle: str = "") -> None:
-        """A pattern lets go of objects in memory. With `;2` or `;*`, it removes their keys instead."""
+        """A pattern lets go of objects in memory. With `;2` or `;*`, it removes their keys."""
         folder, _, own = require_text(namecycle, "a name").rpartition("/")
         if folder:
             self._existing(folder).Delete(own)

@@ -1,4 +1,4 @@
-"""Objects of the classes that we lack. They can be named, told apart, and written to other files."""
+"""Objects of the classes that we lack. They can be named, told apart and written."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ class Foreign(TObject, name=""):
     def SetBit(self, bits: int, is_set: bool = True) -> None:
         raise self._lack("SetBit")
 
-    @property
-    def __class__(self) -> type:  # type: ignore[override]
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
         """`isinstance` asks this too, and so tells that a `TH2Poly` is a `TH2`."""
         known = (
             classes[base] for base in foreign_bases.get(self.ClassName(), ()) if base in classes
@@ -50,7 +50,8 @@ class Foreign(TObject, name=""):
 
     def _lack(self, name: str) -> MissingNameError:
         return MissingNameError(
-            f"Skirret has no {self.ClassName()}, and so no {name}; it can name such an object and write it"
+            f"Skirret has no {self.ClassName()}, and so no {name};"
+            " it can name such an object and write it"
         )
 
     def _restore(self, members: Members) -> None:

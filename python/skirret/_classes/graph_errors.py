@@ -114,7 +114,8 @@ class TGraphAsymmErrors(TGraph):
             counts = Counts(*contents, *(each.GetBinErrorSqUnchecked(bin) for each in both))
             if "pois" not in words and counts.passed > counts.total:
                 raise Error(
-                    f"bin {bin} of {both[0]} has more than that of {both[1]}; give the option pois for a ratio"
+                    f"bin {bin} of {both[0]} has more than that of {both[1]};"
+                    " give the option pois for a ratio"
                 )
             if not estimator.is_weighted:
                 counts = Counts(*(math.floor(each + 0.5) for each in contents * 2))
@@ -145,7 +146,7 @@ class TGraphAsymmErrors(TGraph):
 
 
 def of_columns(names: list[str], rows: NDArray[Any]) -> TGraph:
-    """A frame's graph. `rows` has the values of each column: x, y, and perhaps their four errors."""
+    """A frame's graph. `rows` has the columns x, y, and perhaps their four errors."""
     x, y, *errors = names
     graph = (TGraphAsymmErrors if errors else TGraph)(rows.shape[1], *rows)
     graph._name, graph._title = f"{y}_vs_{x}", f"{y} vs {x}"

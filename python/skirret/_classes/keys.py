@@ -77,7 +77,7 @@ class Contents:
         self.records_in(folder)[name] = [record]
 
     def add(self, folder: str, name: str, item: TObject) -> int:
-        """Gives the number of bytes. As in ROOT, the object keeps its own name, whatever its key's."""
+        """Gives the number of bytes. As in ROOT, `name` is only that of the key."""
         cycles = self.records_in(folder).get(name, [])
         cycle = max((each.cycle for each in cycles), default=0) + 1
         record = Record(folder, name, item.ClassName(), item.GetTitle(), cycle)

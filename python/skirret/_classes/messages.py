@@ -1,5 +1,6 @@
-"""The warnings that ROOT gives as it goes on, and the level below which they are dropped."""
+"""The messages that ROOT gives as it goes on, and the level below which they are dropped."""
 
+import sys
 import warnings
 
 LEVELS = {
@@ -21,3 +22,9 @@ def warn_as_root(method: str, text: str) -> None:
     """As in PyROOT, it is a `RuntimeWarning` whose file is the method of ROOT's that gives it."""
     if ignore_level <= LEVELS["kWarning"]:
         warnings.warn_explicit(text, RuntimeWarning, method, 0)
+
+
+def complain_as_root(method: str, text: str) -> None:
+    """Prints an error that ROOT goes on after."""
+    if ignore_level <= LEVELS["kError"]:
+        print(f"Error in <{method}>: {text}", file=sys.stderr)

@@ -94,9 +94,6 @@ class TParameter(TObject, name=""):
         self.SetVal(val)
         self.SetMergeMode(mergemode)
 
-    def GetTitle(self) -> str:
-        return "Named templated parameter type"
-
     def GetVal(self) -> Any:
         return bool(self._members["fVal"]) if self._code == "B" else self._members["fVal"]
 
@@ -130,9 +127,6 @@ class TParameter(TObject, name=""):
     def Print(self, option: str = "") -> None:
         value = self._members["fVal"]
         print(f"{self.ClassName()}\t{self._name} = {value:{'g' if self._code in 'fd' else 'd'}}")
-
-    def _stored(self) -> Members:
-        return super()._stored() | {"fTitle": self.GetTitle()}
 
 
 _CODES = {"double": "d", "float": "f", "int": "i", "long": "q", "Long64_t": "q", "bool": "B"}

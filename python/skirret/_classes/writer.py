@@ -57,7 +57,7 @@ class Writer:
             del _files.unsaved[path]
         if not (is_crash and self._replaces):
             return self._destination.commit()
-        note = f"skirret: {self._target} is left as it was, since an error came before its Write or Close"
+        note = f"skirret: {self._target} is left as it was, since an error came before its Close"
         if self.has_objects:
             self.output.redirect(name := f"{self._target.name}.unfinished")
             self._destination.commit()

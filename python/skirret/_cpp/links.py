@@ -1,4 +1,4 @@
-"""Lets Python and C++ hold the same histogram, graph or efficiency. `linked.hpp` has the other side.
+"""Lets Python and C++ share a histogram, graph or efficiency. `linked.hpp` has the other side.
 
 Each has a copy, and the two are *linked*: the state of one that has changed is sent over before the
 other side runs.

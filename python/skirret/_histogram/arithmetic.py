@@ -94,13 +94,13 @@ class Arithmetic(Editable, name=""):
     def Rebin(
         self: Self, ngroup: int = 2, newname: str = "", xbins: Sequence[float] | None = None
     ) -> Self:
-        """Joins every `ngroup` bins of x, or makes so many with `xbins`. Those or a name copy it."""
+        """Joins every `ngroup` bins of x. With a name it makes a copy, which may have `xbins`."""
         if xbins is None:
             return self.RebinX(ngroup, newname)
         if self._dimensions > 1:
             raise Error("only a histogram with one axis can be rebinned to edges")
         edges = _at_edges(self._axes[0], ngroup, xbins)
-        return self.Clone(newname)._rebinned([edges], is_by_groups=False)
+        return self._rebin_into(self.Clone(newname), [edges], is_by_groups=False)
 
     def RebinX(self: Self, ngroup: int = 2, newname: str = "") -> Self:
         return self._joined(newname, ngroup)
@@ -142,6 +142,9 @@ class Arithmetic(Editable, name=""):
         self, method: str, kind: str, first: Any, second: Any, c1: float = 1.0, c2: float = 1.0
     ) -> bool:
         one, other = _histogram(first, method), _histogram(second, method)
+        if one._bins.keeps_squares or other._bins.keeps_squares:
+            # It may be an operand itself, whose negative contents then have positive squares.
+            self.Sumw2()
         with self._blaming(method, one, other):
             self._bins.combine(kind, [(one._bins, c1), (other._bins, c2)])
         return True
@@ -150,20 +153,28 @@ class Arithmetic(Editable, name=""):
         """With so many bins of each axis as one. Unless there is a name, it changes itself."""
         self._bins.flush()
         axes = [_in_groups(axis, count) for axis, count in zip(self._axes, counts, strict=False)]
-        return (self.Clone(name) if name else self)._rebinned(axes, is_by_groups=True)
+        return self._rebin_into(self.Clone(name) if name else self, axes, is_by_groups=True)
 
-    def _rebinned(self: Self, axes: Sequence[Binning | None], is_by_groups: bool) -> Self:
+    def _rebin_into(
+        self: Self, twin: Self, axes: Sequence[Binning | None], is_by_groups: bool
+    ) -> Self:
+        """`twin` is this histogram or its clone. ROOT has code of its own for each kind."""
         pairs = zip(self._axes, axes, strict=False)
         loses_bins = is_by_groups and any(new and new[2] < old.GetXmax() for old, new in pairs)
-        # ROOT has code of its own for two axes, which treats the statistics otherwise.
         has_two_axes = self._dimensions == 2
         statistics = self._bins.statistics("kept" if has_two_axes else "")
-        self._bins.rebin([*axes, None, None])
-        if loses_bins and has_two_axes and not self._is_profile:
-            self.ResetStats()
+        ranges = [axis._core.range or (0, 0) for axis in self._axes]
+        twin._bins.rebin([*axes, None, None])
+        if self._is_profile or (has_two_axes and not any(axes)):
+            for axis, shown in zip(twin._axes, ranges, strict=True):
+                axis.SetRange(*shown)
+        if not loses_bins:
+            twin._bins.put_statistics(statistics)
+        elif has_two_axes and not self._is_profile:
+            twin.ResetStats()
         else:
-            self._bins.put_statistics(self._bins.statistics("binned") if loses_bins else statistics)
-        return self
+            twin._bins.put_statistics(twin._bins.statistics("binned"))
+        return twin
 
 
 def _histogram(given: Any, user: str) -> Binned:

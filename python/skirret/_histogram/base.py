@@ -238,7 +238,8 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
             )
         elif words:
             axes = (
-                f"Nbins{x.upper()}= {axis.GetNbins()}, {x}min= {axis.GetXmin():g}, {x}max={axis.GetXmax():g}"
+                f"Nbins{x.upper()}= {axis.GetNbins()},"
+                f" {x}min= {axis.GetXmin():g}, {x}max={axis.GetXmax():g}"
                 for x, axis in zip("xyz", self._axes, strict=False)
             )
             print(f"          Title = {self._title}\n          {', '.join(axes)}")
@@ -362,7 +363,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
     def _bins_in(
         self, ranges: Sequence[tuple[int, int]] | None = None
     ) -> Iterator[tuple[int, ...]]:
-        """Those from a first to a last on each axis, by default all that are shown. x is fastest."""
+        """The bins in a range of each axis, by default all that are shown. x is fastest."""
         each = [range(first, last + 1) for first, last in ranges or self._bins.shown()]
         return (bins[::-1] for bins in product(*each[::-1]))
 

@@ -24,7 +24,7 @@ def doubles(values: Any, count: int | None = None) -> NDArray[Any]:
 
 
 def give(target: Any, values: Iterable[float]) -> None:
-    """Writes into what C++ would take by reference or by pointer: an array, or a `ctypes` number."""
+    """Writes into what C++ would take by reference: an array, or a `ctypes` number."""
     values = list(values)
     if hasattr(target, "value") and len(values) == 1:
         target.value = values[0]

@@ -187,7 +187,7 @@ class TH3(TH1):
     _dimensions = 3
 
     def ProjectionX(self, name: str = "_px", *bins_and_option: Any) -> Any:
-        """The sum over the other two axes: by default all of each, or from a first to a last bin."""
+        """The sum over the other two axes: all of each, or from a first to a last bin."""
         return self._projection(0, name, *bins_and_option)
 
     def ProjectionY(self, name: str = "_py", *bins_and_option: Any) -> Any:
@@ -206,7 +206,9 @@ class TH3(TH1):
         kept = ["xyz".index(letter) for letter in letters[::-1]]
         ranges = self._ranges(kept, "nuf" not in words, "nof" not in words)
         title = f"{self._title} {letters} projection"
-        return projected(self, f"{self._name}_{_without(words, option)}", title, kept, ranges, words)
+        return projected(
+            self, f"{self._name}_{_without(words, option)}", title, kept, ranges, words
+        )
 
     def Project3DProfile(self, option: str = "xy") -> Any:
         """Likewise, to the mean along the third axis. Its flows count with `"UF"` and `"OF"`."""
@@ -216,7 +218,14 @@ class TH3(TH1):
         kept = ["xyz".index(letter) for letter in letters[::-1]]
         ranges = self._ranges(kept, "uf" in words, "of" in words)
         title = f"{self._title} profile {letters} projection"
-        return profiled(self, f"{self._name}_p{_without(words, option)}", title, kept, ranges, "o" * ("o" in words))
+        return profiled(
+            self,
+            f"{self._name}_p{_without(words, option)}",
+            title,
+            kept,
+            ranges,
+            "o" * ("o" in words),
+        )
 
     def RebinY(self: Self, ngroup: int = 2, newname: str = "") -> Self:
         return self._joined(newname, 1, ngroup, 1)

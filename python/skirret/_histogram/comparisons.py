@@ -82,7 +82,9 @@ class Comparable(Summarised, name=""):
             self._alike(h2, "KolmogorovTest"),
         )
         if self._dimensions == 3:
-            raise Error("KolmogorovTest is not supported for three axes, where ROOT's distance is too small")
+            raise Error(
+                "KolmogorovTest is not supported for three axes, where ROOT's distance is too small"
+            )
         counted = (
             slice(0 if "u" in words else 1, None if "o" in words else -1),
         ) * self._dimensions

@@ -135,7 +135,7 @@ def _binning(edges: Doubles) -> Binning:
 
 
 def _filled(axes: list[_Axis], arrays: dict[str, Any]) -> TH1:
-    """`arrays` has the core's by their names. Each has the flows that its axes say, or all, or none."""
+    """`arrays` go by the core's names. Each has the flows that its axes say, or all, or none."""
     if not 1 <= len(axes) <= 3:
         raise Error(f"a histogram in a ROOT file has from 1 to 3 axes, not {len(axes)}")
     limits = [0.0, 0.0] if "sums" in arrays else None

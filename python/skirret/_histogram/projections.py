@@ -20,7 +20,7 @@ _STYLE = ("fLineColor", "fFillColor", "fMarkerColor", "fMarkerStyle")
 
 
 def range_of(histogram: Editable, idx: int, first: int = 0, last: int = -1) -> Range:
-    """The bins of an axis to sum over. By default they are its range, or else all with the flows."""
+    """The bins of an axis to sum over. By default its range, or else all with the flows."""
     axis = histogram._axes[idx]
     if last < first and axis._core.range:
         return axis._core.range

@@ -80,9 +80,7 @@ class Smoothed(Binned, name=""):
         norms = spread(np.ones(self._bins.shape), kernel)
         for name, power in [("weights", 1), ("squares", 2)][: 1 + self._bins.keeps_squares]:
             grid = self._grid(name).copy()
-            grid[shown] = (spread(grid, kernel**power) / np.maximum(norms, 1) ** power)[
-                shown
-            ]
+            grid[shown] = (spread(grid, kernel**power) / np.maximum(norms, 1) ** power)[shown]
             self._put_grid(name, grid)
         entries = self._bins.entries
         self._bins.note_set_by_hand()

@@ -86,7 +86,7 @@ class THnBase(TNamed):
         return self._bins.keeps_squares
 
     def Sumw2(self) -> None:
-        """Keeps the errors and the sums of weights, from now on. Unlike a `TH1`, it must be told."""
+        """Keeps the errors and the sums of weights, from now on. A weight alone does not."""
         self._bins.keeps_squares = True
 
     def CalculateErrors(self, calc: bool = True) -> None:
@@ -118,7 +118,7 @@ class THnBase(TNamed):
         return self._number_of(self._bins.fill(tuple(map(float, given))))
 
     def GetBin(self, at: Sequence[Any], allocate: bool = False) -> int:
-        """Integers are bins, and reals a point. A sparse one that lacks the bin gives -1, or `allocate`s it."""
+        """Integers are bins, and reals a point. A sparse one adds the bin, or else gives -1."""
         at = self._one_for_each_axis(at)
         is_bins = all(hasattr(each, "__index__") for each in at)
         bins = self._bins_of(at if is_bins else [*map(TAxis.FindFixBin, self._axes, at)])

@@ -16,8 +16,8 @@ _WIDTH = 78
 
 
 def print_tree(name: str, title: str, num_entries: int, branches: Branches, option: str) -> None:
-    """`option` is `"all"`, `"toponly"`, or a name with wildcards for the branches to list."""
-    if option not in ("", "all", "toponly") and "*" not in option:
+    """`option` is `"toponly"`, or a name with a `*`. As in ROOT, a name without one lists all."""
+    if option.startswith(("clusters", "debug")):
         raise Error(f'Print has no option "{option}", only all, toponly, or a name with a *')
     total = sum(each.unpacked_bytes for each in branches)
     stored = sum(each.stored_bytes for each in branches)

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from skirret._classes.messages import remark
+from skirret._classes.messages import complain_as_root
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._tree import buffers
 from skirret._tree.buffers import Buffer
@@ -90,7 +90,7 @@ class Reading(TreeState, name=""):
         if found is not None:
             memoryview(found).cast("B")[:4].cast("I")[0] = count
         elif not count and bname != "*" and (self._is_tree or self._files):
-            remark("Error", "TTree::SetBranchStatus", f"unknown branch -> {bname}")
+            complain_as_root("TTree::SetBranchStatus", f"unknown branch -> {bname}")
 
     def GetBranchStatus(self, branchname: str) -> bool:
         found = self._branch_named(branchname)
@@ -104,7 +104,7 @@ class Reading(TreeState, name=""):
         # A later file of a chain may have it.
         later = (piece.branches.named(bname) for piece in self._all_pieces())
         if (branch := found[1] if found else next(filter(None, later), None)) is None:
-            remark("Error", "TTree::SetBranchAddress", f"unknown branch -> {bname}")
+            complain_as_root("TTree::SetBranchAddress", f"unknown branch -> {bname}")
             return _MISSING_BRANCH
         is_own = found is None or found[0] is self
         self._bind(branch.path if is_own else bname, branch, address)

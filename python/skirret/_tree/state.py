@@ -10,7 +10,6 @@ from skirret import _core
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker
 from skirret._classes.base import Members
 from skirret._classes.directory import Owned
-from skirret._errors import Error
 from skirret._frame.chain import Chain
 from skirret._tree.cursor import Cursor
 from skirret._tree.friends import Friend, stored_friends

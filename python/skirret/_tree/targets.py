@@ -10,7 +10,7 @@ import numpy as np
 from skirret import _core, _histogram
 from skirret._classes import directory
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker
-from skirret._classes.messages import remark
+from skirret._classes.messages import warn_as_root
 from skirret._errors import Error
 
 _TEMPORARY = "htemp"
@@ -142,8 +142,7 @@ class Target:
         if fits and not is_replaced:
             return found
         if not is_replaced:
-            remark(
-                "Warning",
+            warn_as_root(
                 "TSelectorDraw::Begin",
                 "Deleting old histogram with different dimensions",
             )

@@ -131,7 +131,7 @@ def _survey(inputs: Sequence[Input], choices: Choices, outcome: Outcome) -> _Sur
 
 
 def _with_columns(table: str, files: list[Input]) -> list[Input]:
-    """Leaves out the tables without entries or branches, which a job that selects nothing writes."""
+    """Leaves out the tables without entries or branches, from jobs that selected nothing."""
     kept = [
         path for path, file in _opened(files if len(files) > 1 else []) if not file.is_void(table)
     ]

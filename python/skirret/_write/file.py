@@ -93,7 +93,7 @@ class OutputFile(Public):
         self._tables: dict[str, list[str]] = {}
 
     def __setitem__(self, path: str, value: Any) -> None:
-        """Add an object such as a histogram, or start a table. As in ROOT, it hides any earlier one at that path."""
+        """Add an object, or start a table. As in ROOT, it hides any earlier one at that path."""
         path = _object_path(path)
         if isinstance(value, Result):
             value = value.GetValue()

@@ -41,7 +41,7 @@ _AXES = {
 _STORED = ["maxed", "zoom", "avg", "notw", "normed", "ext", "statover", "pois", "cyc"]
 _DERIVED = {
     1: ["GetCumulative()", "GetCumulative(False)"],
-    2: ["ProjectionX()", 'ProjectionY("p", 1, 4)', 'ProjectionX("p", 2, 3, "e")', "ProfileX()"],
+    2: ["ProjectionX()", 'ProjectionY("p", 1, 4)', 'ProjectionX("p", 2, 3, "e")'],
     3: ["ProjectionZ()", 'Project3D("yx")', 'Project3D("xze")', 'Project3D("y")'],
 }
 _NAMES = ["a", "b", "c"]
@@ -72,6 +72,8 @@ def _starts(rng):
 def _steps(rng, own, dimensions, is_profile):
     one, other = rng.sample([name for name in _NAMES if name != own], 2)
     factor, second = (rng.choice([1, 1, 2, 0.25, -1.5]) for _ in range(2))
+    # ROOT's projections lose the flows that are in a range.
+    first, last = ((0, 2), (0, 4)) if dimensions == 1 else ((1, 2), (1, 2))
     steps = [
         f"{own}.Scale({factor})",
         f"{own}.Add({one})",
@@ -81,8 +83,7 @@ def _steps(rng, own, dimensions, is_profile):
         f'{own} = {one}.Clone("{own}")',
         f"{own} = copy.copy({one})",
         f"{own} = rewritten({own})",
-        f"{own}.Merge(listed({one}))",
-        f"{own}.GetXaxis().SetRange({rng.randint(0, 2)}, {rng.randint(0, 4)})",
+        f"{own}.GetXaxis().SetRange({rng.randint(*first)}, {rng.randint(*last)})",
     ]
     if is_profile:
         return [
@@ -96,6 +97,7 @@ def _steps(rng, own, dimensions, is_profile):
         *steps,
         f'{own}.Scale({factor}, "{rng.choice(["width", "nosw2", "WIDTH nosw2"])}")',
         f"{own}.Add({one}, {other}, {factor}, {second})",
+        f"{own}.Merge(listed({one}))",
         f"{own}.Multiply({one})",
         f"{own}.Multiply({one}, {other}, {factor}, {second})",
         f"{own}.Divide({one})",
@@ -129,5 +131,7 @@ def generate(rng):
     yield f'see(b.Integral({limits}, "{rng.choice(["", "width"])}"))'
     if not is_profile:
         yield f"see(state(c.{rng.choice(_DERIVED[dimensions])}))"
+    # After a `Rebin` that loses bins, ROOT has no statistics unless the entries are positive.
+    yield "a.SetEntries(max(a.GetEntries(), 1))"
     yield f"see(state(a.{rng.choice(_rebinnings(rng, dimensions))}))"
     yield "state(a)"

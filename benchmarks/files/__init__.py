@@ -1,0 +1,1 @@
+"""Files of histograms: reading them against PyROOT, and merging them against `hadd`."""
