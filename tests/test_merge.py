@@ -120,3 +120,32 @@ def test_what_cannot_be_merged_is_an_error(tmp_path, arguments, message):
 def test_rntuples_are_merged_too():
     skirret.write("r.root", {"t": {"x": [1.0, 2.0]}})
     assert merged("out.root", "r.root", "r.root")["t"].num_entries == 4
+
+
+@pytest.mark.parametrize(
+    "flags", [["-T"], *(["-L", "names.txt", "-Ltype", f"{x}Listed"] for x in ("Skip", "Only"))]
+)
+def test_appending_loses_nothing_of_the_output(tmp_path, flags):
+    (tmp_path / "names.txt").write_text("h")
+    merged("out.root", "a.root")
+    with ROOT.TFile("out.root", "UPDATE"):
+        for _ in range(2):
+            ROOT.TH1D("", "", 1, 0, 1).Write("own")
+    before = set(uproot.open("out.root").keys())
+    file = merged("-a", *flags, "out.root", "b.root")
+    assert set(file.keys()) == before
+    assert file["t"].num_entries == (5 if "SkipListed" in flags else 2)
+    assert file["h"].values().sum() == (2 if "SkipListed" in flags else 5)
+
+
+def test_other_classes_lose_nothing():
+    for name, kind, graph in [("i", ROOT.TH1I, ROOT.TGraph), ("d", ROOT.TH1D, ROOT.TGraphErrors)]:
+        with ROOT.TFile(f"{name}.root", "RECREATE"):
+            histogram = kind("h", "", 1, 0, 1)
+            histogram.Fill(0.5, 1.25)
+            histogram.Write()
+            graph(1).Write("g")
+    with pytest.raises(commands.Failure, match="a TGraph, and another a TGraphErrors"):
+        merged("out.root", "i.root", "d.root")
+    total = merged("--drop-unsupported", "out.root", "i.root", "d.root")["h"]
+    assert (total.classname, total.values().tolist()) == ("TH1D", [2.25])

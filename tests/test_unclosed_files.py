@@ -17,6 +17,12 @@ def write(count):
     h.SetEntries(count)
     h.Write()
 
+def in_function(end):
+    global file
+    write(2)
+    local, file = file, None
+    end()
+
 def fill_the_disk():
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
@@ -54,6 +60,8 @@ def entries_in(path):
         "write(2); file.Write(); os._exit(0)",
         "in_child(lambda: write(2))",
         "write(2); in_child(lambda: None)",
+        "in_function(lambda: sys.exit(0))",
+        "with multiprocessing.get_context('fork').Pool(1) as pool: pool.map(write, [2])",
     ],
 )
 def test_it_is_put_in_place(run, tmp_path, code):
@@ -63,8 +71,19 @@ def test_it_is_put_in_place(run, tmp_path, code):
     assert [each.name for each in tmp_path.iterdir()] == ["out.root"]
 
 
-@pytest.mark.parametrize("code", ["write(2); 1 / 0", "in_child(lambda: [write(2), 1 / 0])"])
-def test_after_an_exception_the_earlier_file_stays(run, tmp_path, code):
+@pytest.mark.parametrize(
+    "code",
+    [
+        "write(2); 1 / 0",
+        "write(2); sys.exit('no input')",
+        "write(2)\nwith file: raise SystemExit(1)",
+        "in_function(lambda: sys.exit(1))",
+        "try: in_function(lambda: 1 / 0)\nexcept Exception: sys.exit(1)",
+        "in_child(lambda: [write(2), 1 / 0])",
+        "in_child(lambda: [write(2), sys.exit(1)])",
+    ],
+)
+def test_after_a_failure_the_earlier_file_stays(run, tmp_path, code):
     process = run(code)
     assert process.returncode == 1
     assert "what was written is in out.root.unfinished" in process.stderr

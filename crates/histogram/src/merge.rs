@@ -144,6 +144,17 @@ impl Histogram {
 
     fn make_room_for_labels(&mut self, axis_idx: usize, other: &Self) -> Result<Route> {
         let theirs = &other.axes[axis_idx];
+        let own = &self.axes[axis_idx];
+        // As in ROOT, the axis first grows to the longer of the two, and only then by doubling.
+        if let Some(longer) = own.spanning(theirs)
+            && longer.low == own.low
+            && longer.bins > own.bins
+            && self.sparse.is_none()
+        {
+            let longer = Axis { labels: own.labels.clone(), ..longer };
+            let route = self.route_by_centres(axis_idx, &longer);
+            self.move_bins(axis_idx, longer, route)?;
+        }
         let filled = other.filled_bins(axis_idx);
         let mut targets = vec![None; theirs.size()];
         for bin in (1..=theirs.bins).filter(|&bin| filled[bin]) {

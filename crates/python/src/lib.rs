@@ -7,6 +7,7 @@ mod bulk;
 mod curves;
 mod dataset;
 mod distributed;
+mod ending;
 mod errors;
 mod file;
 mod graph;
@@ -68,6 +69,7 @@ mod _core {
         dataset::{Dataset, Indexed},
         distributed::Coordinator,
         distributed::Passes,
+        ending::{fail_at_exit, rename_on_success},
         file::File,
         floor,
         graph::Graph,

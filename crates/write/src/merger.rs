@@ -57,8 +57,14 @@ fn merged(earlier: Option<Sum>, file: &File, path: &str) -> Result<Sum> {
     };
     // The first has given the names and styles, so only the numbers of a histogram are read.
     let outcome = match file.histogram(path)? {
-        Some(bins) => sum.merge_bins(&bins),
-        None => sum.merge(file.instance(path)?),
+        Some(bins) => {
+            sum.widen_for(&bins);
+            sum.merge_bins(&bins)
+        }
+        None => match file.instance(path)? {
+            other if other.class == sum.class => sum.merge(other),
+            other => Err(format!("one is a {}, and another a {}", sum.class, other.class)),
+        },
     };
     Ok(outcome.map(|()| sum).map_err(|cause| format!("{cause}, at {}", file.name())))
 }

@@ -201,7 +201,8 @@ class TDirectory(TNamed):
         folder, own_name = posixpath.split(require_text(name, "a name").rstrip("/"))
         if not own_name:
             raise Error("a directory needs a name")
-        if (mother := self.GetDirectory(folder) or self.mkdir(folder)) is None:
+        mother = self.GetDirectory(folder) or self.mkdir(folder, posixpath.basename(folder))
+        if mother is None:
             return None
         if mother._has(own_name):
             return mother._child(own_name) if returnExistingDirectory else None

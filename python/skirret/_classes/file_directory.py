@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -39,6 +41,11 @@ class TKey(TNamed):
         """Unlike `Get`, it reads the object anew each time."""
         return self._directory._read(self._record)
 
+    @property
+    def ReadObject(self) -> _Reader:
+        """`key.ReadObject["TH1"]()` is `ReadObj()`, or None if the object is of no such class."""
+        return _Reader(self)
+
     def Delete(self, option: str = "") -> None:
         self._directory._remove(self._record)
 
@@ -52,6 +59,15 @@ class TKey(TNamed):
         return id(self._record)
 
 
+@dataclass
+class _Reader:
+    key: TKey
+
+    def __getitem__(self, kind: Any) -> Callable[[], Any]:
+        name = kind if isinstance(kind, str) else kind.Class_Name()
+        return lambda: item if (item := self.key.ReadObj()).InheritsFrom(name) else None
+
+
 class _Keys(THashList, name=""):
     """The keys of a directory. Each is made only when it is needed, since scripts ask for the whole
     list to look for one name.
@@ -59,22 +75,26 @@ class _Keys(THashList, name=""):
 
     def __init__(self, directory: TDirectoryFile) -> None:
         self._directory, self._options = directory, {}
+        # The keys that were made, and the version of the file's contents that they are of.
+        self._keys: list[Any] = []
+        self._version = -1
 
     @classmethod
     def _of(cls, items: Any) -> Any:
         return THashList._of(items)
 
     def FindObject(self, wanted: Any) -> Any:
-        if isinstance(wanted, str) and "_items" not in vars(self):
+        if isinstance(wanted, str) and self._version != self._directory._contents.version:
             return self._directory.GetKey(wanted)
         return super().FindObject(wanted)
 
-    def __getattr__(self, name: str) -> Any:
-        if name != "_items":
-            raise self._lack_of(name)
-        cycles = self._directory._records.values()
-        self._items = [TKey(self._directory, record) for records in cycles for record in records]
-        return self._items
+    @property
+    def _items(self) -> list[Any]:  # type: ignore[override]
+        if self._version != (version := self._directory._contents.version):
+            cycles = self._directory._records.values()
+            self._keys = [TKey(self._directory, record) for records in cycles for record in records]
+            self._version = version
+        return self._keys
 
 
 class TDirectoryFile(TDirectory):
@@ -93,6 +113,10 @@ class TDirectoryFile(TDirectory):
         """A key for each cycle of each object in it."""
         self._require_open()
         return _Keys(self)
+
+    def cd(self, path: str = "") -> bool:
+        self._require_open()
+        return super().cd(path)
 
     def GetNkeys(self) -> int:
         return sum(map(len, self._records.values()))
@@ -193,7 +217,7 @@ class TDirectoryFile(TDirectory):
 
     def _require_open(self) -> None:
         if not self._contents.is_open or (self._path and self.GetMotherDir() is None):
-            raise Error(f"{self.GetName()}: the file is closed")
+            raise Error(f"{self.GetName()}: the file is closed, or the script has let go of it")
 
     def _existing(self, path: str) -> Any:
         if (directory := self.GetDirectory(path)) is None:

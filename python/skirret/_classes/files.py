@@ -9,7 +9,7 @@ from skirret import _core, _files
 from skirret._classes import directory
 from skirret._classes.file_directory import TDirectoryFile
 from skirret._classes.keys import Contents
-from skirret._classes.writer import Writer
+from skirret._classes.writer import Outcome, Writer
 from skirret._errors import Error, require_integer, require_text
 from skirret._write.destination import target_of
 from skirret._write.storage import compression_named
@@ -119,7 +119,7 @@ class TFile(TDirectoryFile):
         return 0
 
     def Close(self, option: str = "") -> None:
-        self._close(is_crash=False)
+        self._close(Outcome.SUCCESS)
 
     def __fspath__(self) -> str:
         """The name as it was given, unless the script has changed its folder since."""
@@ -129,8 +129,8 @@ class TFile(TDirectoryFile):
     def __enter__(self) -> TFile:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._close(is_crash=kind not in (None, SystemExit, GeneratorExit))
+    def __exit__(self, kind: object, exception: BaseException | None, trace: object) -> None:
+        self._close(Outcome.of(exception))
         self._context.__exit__()
 
     def _opened(self, file: _files.Match, mode: str, title: str, compress: Any) -> Contents:
@@ -165,13 +165,13 @@ class TFile(TDirectoryFile):
                 writer.output.set_compression(contents.stored.compression())
         return contents
 
-    def _close(self, is_crash: bool) -> None:
+    def _close(self, outcome: Outcome) -> None:
         if directory.current()._top is self:
             directory.enter(None)
         directory.open_files.pop(id(self), None)
         self._items_given.clear()
         super().Close()
-        self._contents.close(is_crash)
+        self._contents.close(outcome)
 
     def _listing(self) -> list[str]:
         return [

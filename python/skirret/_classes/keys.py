@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 import weakref
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from skirret import _core, _file, _files
 from skirret._classes.base import TObject, classes, foreign_bases, import_classes, restored
-from skirret._classes.writer import Writer
+from skirret._classes.writer import Outcome, Writer
 from skirret._errors import Error
 
 DIRECTORY = "TDirectoryFile"
@@ -45,8 +45,12 @@ class Contents:
     def __init__(self, file: _files.Match, writer: Writer | None, is_read: bool) -> None:
         self.file, self.writer, self.is_open = file, writer, True
         self._stored = _file.open(file.location) if is_read else None
+        # It counts the changes to the keys.
+        self.version = 0
         # At exit, the writers see to themselves.
         weakref.finalize(self, _close_unattended, self._stored, writer).atexit = False
+        # The keys are read now, since an update of the file would point its directories elsewhere.
+        self._records = self._stored_records()
 
     @property
     def stored(self) -> _core.File | None:
@@ -75,6 +79,7 @@ class Contents:
         record = Record(folder, name, DIRECTORY, title, 1)
         self.output().make_directory(record.path, title)
         self.records_in(folder)[name] = [record]
+        self.version += 1
 
     def add(self, folder: str, name: str, item: TObject) -> int:
         """Gives the number of bytes. As in ROOT, `name` is only that of the key."""
@@ -83,12 +88,12 @@ class Contents:
         record = Record(folder, name, item.ClassName(), item.GetTitle(), cycle)
         size = item._store(self.output(), record.path)
         self.records_in(folder)[name] = [record, *cycles]
-        assert self.writer is not None
-        self.writer.has_objects = True
+        self.version += 1
         return size or 1
 
     def remove(self, record: Record) -> None:
         self.output().remove(record.path, record.cycle)
+        self.version += 1
         records = self.records_in(record.folder)
         records[record.name].remove(record)
         if not records[record.name]:
@@ -109,15 +114,14 @@ class Contents:
         if self.writer is not None:
             self.writer.save()
 
-    def close(self, is_crash: bool = False) -> None:
+    def close(self, outcome: Outcome = Outcome.SUCCESS) -> None:
         self.is_open = False
         if self._stored is not None:
             self._stored.close()
         if self.writer is not None:
-            self.writer.close(is_crash)
+            self.writer.close(outcome)
 
-    @cached_property
-    def _records(self) -> dict[str, dict[str, list[Record]]]:
+    def _stored_records(self) -> dict[str, dict[str, list[Record]]]:
         """By the paths of their directories, which come before what is in them."""
         records: dict[str, dict[str, list[Record]]] = {"": {}}
         for path, class_name, title, cycle in self.stored.keys() if self.stored else ():
@@ -137,4 +141,6 @@ def _close_unattended(stored: _file.File | None, writer: Writer | None) -> None:
     if stored is not None:
         stored.close()
     if writer is not None:
-        writer.close_unattended()
+        # With no code below the finaliser, Python is clearing up after `sys.exit`.
+        is_over = sys._getframe(1).f_back is None
+        writer.close_unattended(Outcome.UNKNOWN if is_over else Outcome.SUCCESS)

@@ -77,7 +77,7 @@ class TFileMerger(TObject):
         return self.PartialMerge(self.kAll | self.kRegular)
 
     def PartialMerge(self, type: int = kAllIncremental) -> bool:
-        """With `kIncremental`, the files that are added later are merged into the same output."""
+        """With `kIncremental`, objects are added to those of the output. Else they replace them."""
         if type & self.kAll in (self.kResetable, self.kNonResetable):
             raise Error("PartialMerge takes kAll, and not only kResetable or kNonResetable")
         if self._output is None:
@@ -88,6 +88,7 @@ class TFileMerger(TObject):
         self._options.takes_listed = bool(type & self.kOnlyListed)
         for idx, location in enumerate(self._inputs if self._print_level > 0 else (), 1):
             print(f"TFileMerger Source file {idx}: {_core.public_name(location)}")
+        self._options.supersedes = not type & self.kIncremental
         merge(self._inputs, self._output, self._options).tell_notes()
         self._inputs = []
         self._options.appends |= bool(type & self.kIncremental)

@@ -7,9 +7,15 @@ What is written waits beside the file, which is replaced only by a complete one:
 from __future__ import annotations
 
 import atexit
+import itertools
 import os
+import signal
 import sys
+import threading
+import traceback
+from enum import Enum, auto
 from pathlib import Path
+from types import FrameType
 
 from skirret import _core, _files
 from skirret._errors import Error
@@ -17,19 +23,33 @@ from skirret._write.destination import Destination, Target
 
 # Those of this process that are open, by their `id`.
 _open: dict[int, Writer] = {}
-_has_failed = False
 # The process whose end is being watched.
 _watched: int | None = None
+
+
+class Outcome(Enum):
+    """How the code ended that wrote a file."""
+
+    SUCCESS = auto()
+    FAILURE = auto()
+    # The script is over, and only the exit status will tell.
+    UNKNOWN = auto()
+
+    @classmethod
+    def of(cls, exception: BaseException | None) -> Outcome:
+        is_clean_exit = isinstance(exception, SystemExit) and not exception.code
+        is_fine = is_clean_exit or isinstance(exception, GeneratorExit | None)
+        return cls.SUCCESS if is_fine else cls.FAILURE
 
 
 class Writer:
     def __init__(self, target: Target, mode: str, compression: str, title: str) -> None:
         self._target, self._process = target, os.getpid()
-        # Whether putting it in place would destroy a file of an earlier run.
-        self._replaces = mode == "replace" and isinstance(target, Path) and target.exists()
+        # The file of an earlier run, while putting this one in place would destroy it.
+        self._earlier: Path | None = None
+        if mode == "replace" and isinstance(target, Path) and target.exists():
+            self._earlier = target.resolve()
         self._destination = Destination(target, mode, compression, title)
-        self._earlier_error = getattr(sys, "last_value", None)
-        self.has_objects = False
         _open[id(self)] = self
         if isinstance(target, Path):
             _files.unsaved[target.resolve()] = self.save
@@ -47,78 +67,74 @@ class Writer:
         """Puts the file in place as it is, and goes on."""
         if self._process == os.getpid() and self.output.has_changed():
             self._destination.save()
-            self._replaces = False
+            self._earlier = None
 
-    def close(self, is_crash: bool = False) -> None:
-        """After a crash, a file of an earlier run stays, and what was written goes beside it."""
+    def close(self, outcome: Outcome = Outcome.SUCCESS) -> None:
+        """After a failure, a file of an earlier run stays, and what was written goes beside it."""
         if self._process != os.getpid() or _open.pop(id(self), None) is None:
             return
         for path in [path for path, save in _files.unsaved.items() if save == self.save]:
             del _files.unsaved[path]
-        if not (is_crash and self._replaces):
+        if outcome is Outcome.SUCCESS or self._earlier is None:
             return self._destination.commit()
-        note = f"skirret: {self._target} is left as it was, since an error came before its Close"
-        if self.has_objects:
-            self.output.redirect(name := f"{self._target.name}.unfinished")
-            self._destination.commit()
-            note += f"; what was written is in {name}"
-        self._destination.discard()
-        print(note, file=sys.stderr)
+        beside = self._earlier.with_name(f"{self._earlier.name}.unfinished")
+        self.output.redirect(beside.name)
+        self._destination.commit()
+        note = (
+            f"skirret: {self._target} is left as it was, since the script failed before its Close;"
+            f" what was written is in {beside.name}"
+        )
+        if outcome is Outcome.UNKNOWN:
+            _core.rename_on_success(beside, self._earlier, note)
+        else:
+            print(note, file=sys.stderr)
 
-    def close_unattended(self) -> None:
-        """Where nobody could catch an error. The process then ends with a failure."""
-        latest = getattr(sys, "last_value", None)
-        is_crash = latest is not self._earlier_error and not hasattr(sys, "ps1")
+    def close_unattended(self, outcome: Outcome = Outcome.SUCCESS) -> bool:
+        """Closes it where nobody could catch an error. The process then ends with a failure."""
         try:
-            self.close(is_crash or (_is_child_ending and _is_crashing()))
+            self.close(outcome)
         except Error as error:
             print(f"skirret: {error}", file=sys.stderr)
-            _fail_at_exit()
-
-
-_is_child_ending = False
-
-
-def _is_crashing() -> bool:
-    return not isinstance(sys.exc_info()[1], SystemExit | None)
+            _core.fail_at_exit()
+            return False
+        return True
 
 
 def _watch_the_end(is_remote: bool) -> None:
     global _watched
     # A remote file must be sent before XRootD's client ends, whose handler is registered by now.
     if is_remote or _watched is None:
-        atexit.register(_close_all)
+        atexit.register(_close_all, Outcome.UNKNOWN)
     processes = sys.modules.get("multiprocessing")
     if _watched != os.getpid() and processes and processes.parent_process():
         from multiprocessing.util import Finalize
 
-        # A child of `multiprocessing` ends without the handlers of `atexit`.
+        # A child of `multiprocessing` ends without the handlers of `atexit`, or by a pool's signal.
         Finalize(None, _end_child, exitpriority=0)
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, _end_terminated_child)
     _watched = os.getpid()
 
 
-def _close_all() -> None:
-    for writer in list(_open.values()):
-        writer.close_unattended()
+def _close_all(outcome: Outcome) -> bool:
+    """Says whether all could be closed."""
+    successes = [writer.close_unattended(outcome) for writer in list(_open.values())]
+    return all(successes)
 
 
 def _end_child() -> None:
-    global _is_child_ending
-    _is_child_ending = True
-    _close_all()
-    if _has_failed:
+    if not _close_all(Outcome.of(sys.exc_info()[1])):
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(1)
 
 
-def _fail_at_exit() -> None:
-    """Python has settled its exit status by the time its handlers run, so C's last one sets it."""
-    import ctypes
-
-    global _has_failed
-    if not _has_failed:
-        libc = ctypes.CDLL(None)
-        libc["__cxa_atexit"](libc["_exit"], ctypes.c_void_p(1), None)
-        libc["__cxa_atexit"](libc["fflush"], None, None)
-    _has_failed = True
+def _end_terminated_child(number: int, frame: FrameType | None) -> None:
+    """A pool terminates its workers when it is done, too. Those then wait for a job."""
+    modules = (each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame))
+    in_worker = itertools.takewhile("multiprocessing.process".__ne__, modules)
+    is_idle = all(name.startswith("multiprocessing.") for name in in_worker)
+    _close_all(Outcome.SUCCESS if is_idle else Outcome.FAILURE)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)

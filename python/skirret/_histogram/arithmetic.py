@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
@@ -34,7 +35,7 @@ class Arithmetic(Editable, name=""):
             raise Error(f"{self} is empty, and cannot be normalised")
         self.Scale(1 / total)
 
-    def Add(self, h1: Any, *rest: Any) -> bool:
+    def Add(self, h1: Any, *rest: Any, c1: float = 1.0) -> bool:
         """`Add(h, c=1)` adds to this one. `Add(h1, h2, c1=1, c2=1)` replaces it by a sum.
 
         A plain sum of histograms with other labels or limits is a `Merge`.
@@ -44,8 +45,8 @@ class Arithmetic(Editable, name=""):
                 raise Error(
                     'ROOT takes Add(h, h, c1, -c2) to divide by the widths; use Scale(c1, "width")'
                 )
-            return self._combine("Add", "sum", h1, *rest)
-        (factor,) = rest or [1.0]
+            return self._combine("Add", "sum", h1, rest[0], *rest[1:] or [c1])
+        (factor,) = rest or [c1]
         with self._blaming("Add", other := _histogram(h1, "Add")):
             self._bins.add(other._bins, factor)
         return True
@@ -57,7 +58,9 @@ class Arithmetic(Editable, name=""):
 
     def Divide(self, h1: Any, *rest: Any) -> bool:
         """`Divide(h)`, or `Divide(h1, h2, c1=1, c2=1, option="")`; `"B"` is binomial."""
-        kind = "efficiency" if words_in("".join(rest[3:]), "Divide", "b") else "ratio"
+        # Scripts often give it the option of a graph's `Divide`, in which ROOT sees just the "b".
+        option = re.sub(r"cl=[\d.]+|\([\d., ]*\)|mode", "", "".join(rest[3:]))
+        kind = "efficiency" if words_in(option, "Divide", "b") else "ratio"
         self._combine("Divide", kind, *((h1, *rest[:3]) if rest else (self, h1)))
         if rest:
             self._bins.extremes = (None, None)

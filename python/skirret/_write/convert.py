@@ -110,7 +110,9 @@ def _survey(inputs: Sequence[Input], choices: Choices, outcome: Outcome) -> _Sur
     for path, file in _opened(inputs):
         outcome.input_bytes += file.size()
         outcome.notes.extend(filter(None, [file.warning()]))
-        listed = [each for each in file.objects() if choices.wants(each[0], each[2])]
+        listed = file.objects()
+        if path is not choices.earlier_output:
+            listed = [each for each in listed if choices.wants(each[0], each[2])]
         survey.paths[path] = [name for name, _, _ in listed]
         survey.with_earlier_cycles[path] = file.with_earlier_cycles()
         for name, class_name, kind in listed:
@@ -121,9 +123,16 @@ def _survey(inputs: Sequence[Input], choices: Choices, outcome: Outcome) -> _Sur
                     f" but a {known.class_name} in {known.files[0]}"
                 )
             known.files.append(path)
+    if choices.supersedes and (earlier := choices.earlier_output):
+        for each in objects.values():
+            if each.kind != "directory" and each.files[0] is earlier and each.files[1:]:
+                del each.files[0]
+        for names in (survey.paths[earlier], survey.with_earlier_cycles[earlier]):
+            names[:] = [name for name in names if objects[name].files[0] is earlier]
     for name, each in objects.items():
-        if each.kind == "table" and len(each.files) < len(inputs):
-            lacking = next(path for path in inputs if path not in each.files)
+        sources = (path for path in inputs if path is not choices.earlier_output)
+        is_new_table = each.kind == "table" and each.files != [choices.earlier_output]
+        if is_new_table and (lacking := next((it for it in sources if it not in each.files), None)):
             outcome.notes.append(
                 f'"{name}" is in {len(each.files)} of the inputs; {lacking} lacks it'
             )
@@ -159,7 +168,8 @@ class _OtherObjects:
         failures = self._merger.failures()
         self._merged -= failures.keys()
         for path, names in survey.with_earlier_cycles.items():
-            for name in names if not choices.takes_latest_cycles else ():
+            keeps_cycles = path is choices.earlier_output or not choices.takes_latest_cycles
+            for name in names if keeps_cycles else ():
                 if name in self._merged or self._objects[name].kind == "table":
                     self.losses.append(f'the earlier cycles of "{name}" in {path}')
         for name, each in self._objects.items():
@@ -168,8 +178,12 @@ class _OtherObjects:
 
     def _to_merge(self, choices: Choices) -> set[str]:
         """One that only one input has is merged just to drop its earlier cycles."""
-        repeated = self._survey.with_earlier_cycles.values() if choices.takes_latest_cycles else ()
-        with_cycles = {name for names in repeated for name in names}
+        with_cycles = {
+            name
+            for path, names in self._survey.with_earlier_cycles.items()
+            if choices.takes_latest_cycles and path is not choices.earlier_output
+            for name in names
+        }
         return {
             name
             for name, each in self._objects.items()

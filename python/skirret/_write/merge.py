@@ -20,6 +20,8 @@ class MergeOptions:
     replaces: bool = False
     # Whether an output that is there is the first of the inputs.
     appends: bool = False
+    # Whether the inputs' objects then replace the output's, and are not added to them.
+    supersedes: bool = False
     # None keeps each page as it is.
     compression: str | None = None
     # Whether all is compressed as the first input is.
@@ -64,6 +66,8 @@ def merge(
             drops_unsupported=options.drops_unsupported,
             takes_latest_cycles=True,
             wants=options.wants,
+            earlier_output=inputs[0] if appends else None,
+            supersedes=options.supersedes,
         )
         outcome = convert(inputs, output, choices, options.replaces or appends, report)
     outcome.notes[:0] = notes

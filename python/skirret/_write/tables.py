@@ -35,6 +35,10 @@ class Choices:
     takes_latest_cycles: bool = False
     # Says by an object's path and kind whether it is to be written.
     wants: Callable[[str, str], bool] = lambda path, kind: True
+    # The input that is the output's earlier state. The last two choices take nothing from it.
+    earlier_output: Input | None = None
+    # Whether the other inputs' objects replace that one's, and are not added to them.
+    supersedes: bool = False
 
 
 class Written(NamedTuple):

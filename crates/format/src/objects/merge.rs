@@ -1,6 +1,6 @@
 //! Merges two objects as their classes' `Merge` methods do in ROOT.
 
-use skirret_histogram::Histogram;
+use skirret_histogram::{Histogram, Precision};
 
 use super::{Body, Instance, Value, histogram, sparse};
 
@@ -14,7 +14,7 @@ pub enum Merging {
     Unknown,
 }
 
-const NEVER_MERGED: [&str; 22] = [
+const NEVER_MERGED: [&str; 25] = [
     "TObject",
     "TNamed",
     "TObjString",
@@ -33,7 +33,10 @@ const NEVER_MERGED: [&str; 22] = [
     "TLatex",
     "TPaveText",
     "TFitResult",
+    "RooFitResult",
+    "RooWorkspace",
     "TDatime",
+    "TTime",
     "TUUID",
     "TMap",
     "string",
@@ -83,6 +86,17 @@ impl Instance {
             _ if class == "THStack" => self.merge_member("fHists", "TList", &mut other),
             _ if class == "TMultiGraph" => self.merge_member("fGraphs", "TList", &mut other),
             _ => Err(format!("a {class} cannot be merged")),
+        }
+    }
+
+    /// Makes a histogram one of doubles if `other` has another precision, so that no sum is cut.
+    pub fn widen_for(&mut self, other: &Histogram) {
+        if let Body::Bins(own) = &mut self.body
+            && own.precision != other.precision
+            && histogram::suits(&self.class, other)
+        {
+            own.precision = Precision::Double;
+            self.class = format!("TH{}D", own.axes.len());
         }
     }
 

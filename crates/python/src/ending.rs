@@ -1,0 +1,63 @@
+//! What must wait for the process's exit status, which Python tells none of its handlers.
+#![allow(unsafe_code)]
+
+use std::ffi::{c_int, c_void};
+use std::path::PathBuf;
+use std::sync::{Mutex, Once};
+
+use pyo3::prelude::*;
+
+unsafe extern "C" {
+    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    safe fn exit(status: c_int) -> !;
+}
+
+enum Step {
+    Rename { from: PathBuf, to: PathBuf, note: String },
+    Fail,
+}
+
+/// Each step has the id of the process that asked for it, since a fork inherits them.
+static STEPS: Mutex<Vec<(u32, Step)>> = Mutex::new(Vec::new());
+
+/// Renames a file if the process ends with success. Otherwise it prints the note.
+#[pyfunction]
+pub(crate) fn rename_on_success(from: PathBuf, to: PathBuf, note: String) {
+    add(Step::Rename { from, to, note });
+}
+
+/// Has the process end with a failure.
+#[pyfunction]
+pub(crate) fn fail_at_exit() {
+    add(Step::Fail);
+}
+
+fn add(step: Step) {
+    static REGISTERED: Once = Once::new();
+    // SAFETY: the handler ignores its argument, and Python never unloads an extension.
+    REGISTERED.call_once(|| _ = unsafe { on_exit(take_steps, std::ptr::null_mut()) });
+    if let Ok(mut steps) = STEPS.lock() {
+        steps.push((std::process::id(), step));
+    }
+}
+
+extern "C" fn take_steps(status: c_int, _: *mut c_void) {
+    let steps = STEPS.lock().map(|mut steps| std::mem::take(&mut *steps)).unwrap_or_default();
+    let mut has_failed = false;
+    for (_, step) in steps.into_iter().filter(|&(process, _)| process == std::process::id()) {
+        match step {
+            Step::Rename { note, .. } if status != 0 => eprintln!("{note}"),
+            Step::Rename { from, to, .. } => {
+                if let Err(cause) = std::fs::rename(&from, &to) {
+                    eprintln!("skirret: cannot put {} in place: {cause}", from.display());
+                    has_failed = true;
+                }
+            }
+            Step::Fail => has_failed = true,
+        }
+    }
+    if has_failed && status == 0 {
+        // glibc lets a handler call it again: the other handlers still run, with the new status.
+        exit(1);
+    }
+}
