@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from skirret._classes import directory
+from skirret._classes import current_style, directory
 from skirret._classes.base import TClass
 from skirret._classes.directory import TDirectory
 from skirret._classes.lists import TList
@@ -154,13 +154,43 @@ class TROOT(TDirectory):
     def GetFile(self, name: str | None = None) -> Any:
         return self.GetListOfFiles().FindObject(name) if name else directory.current_file()
 
+    def SetStyle(self, stylename: str = "Default") -> None:
+        """Makes one of ROOT's styles, or one that the script has made, `gStyle`."""
+        from skirret._graphics import style
+
+        style.choose(stylename)
+
+    def GetStyle(self, name: str) -> Any:
+        from skirret._graphics import style
+
+        return style.named(name)
+
+    def ForceStyle(self, force: bool = True) -> None:
+        """Has the objects that are read from now on take the current style."""
+        current_style.is_forced = bool(force)
+
+    def GetForceStyle(self) -> bool:
+        return current_style.is_forced
+
+    def GetColor(self, color: int) -> Any:
+        from skirret._graphics.colour import TColor
+
+        return TColor._of(color)
+
+    def GetListOfCanvases(self) -> TList:
+        from skirret._graphics.canvas import canvases
+
+        return TList._of(canvases.values())
+
     def CloseFiles(self) -> None:
         for file in self.GetListOfFiles():
             file.Close()
 
     def FindObject(self, name: str) -> Any:
-        """An open file, or an object in memory or in the current directory."""
+        """An open file, or an object in memory, on a canvas or in the current directory."""
         found = self.GetListOfFiles().FindObject(name) or super().FindObject(name)
+        if found is None and (canvas := sys.modules.get("skirret._graphics.canvas")):
+            found = canvas.find(name)
         return (
             directory.current().Get(name)
             if found is None and directory.current() is not self

@@ -6,10 +6,6 @@ from typing import Any
 from skirret._errors import MissingNameError
 
 _ALTERNATIVES = {
-    "draw with mplhep, or with a histogram's plot(), which uses Matplotlib": (
-        "TCanvas TPad TLegend TLatex TLine TPaveText TRatioPlot TStyle TColor THStack TMultiGraph"
-        " gStyle gPad"
-    ),
     "fit with iminuit": "TFitResult TMinuit RooFit RooRealVar RooWorkspace",
     "loop over the tree itself, with `for event in tree`": "TTreeReader TTreeReaderValue",
     "use the tree's Draw, GetEntries or CopyTree": "TTreeFormula TEntryList TEventList",

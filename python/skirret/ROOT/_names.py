@@ -5,10 +5,11 @@ from typing import Any
 
 from skirret._classes.colours import COLOURS
 from skirret._classes.messages import LEVELS
+from skirret._graphics.palettes import PALETTES
 
 _LETTERS = "CSILFD"
 _BY_MODULE = {
-    "_classes.attributes": "TAttAxis TAttFill TAttLine TAttMarker",
+    "_classes.attributes": "TAttAxis TAttFill TAttLine TAttMarker TAttText",
     "_classes.base": "TClass TNamed TObject",
     "_classes.directory": "TDirectory",
     "_classes.efficiency": "TEfficiency",
@@ -19,6 +20,16 @@ _BY_MODULE = {
     "_classes.lists": "TCollection THashList TIter TList TObjArray TSeqCollection",
     "_classes.merger": "TFileMerger",
     "_classes.values": "TObjString TParameter",
+    "_graphics.canvas": "TCanvas",
+    "_graphics.colour": "TColor",
+    "_graphics.legend": "TLegend TLegendEntry",
+    "_graphics.pad": "TPad gPad",
+    "_graphics.paves": "TPaletteAxis TPave TPaveLabel TPaveStats TPaveText",
+    "_graphics.ratio": "TRatioPlot",
+    "_graphics.shapes": "TArrow TBox TEllipse TFrame TGaxis TLine TMarker TPolyLine",
+    "_graphics.stacks": "THStack TMultiGraph",
+    "_graphics.style": "TStyle gStyle",
+    "_graphics.texts": "TLatex TText",
     "_histogram.axis": "TAxis",
     "_histogram.classes": " ".join(
         f"TH{axes}{letter}" for axes in "123" for letter in ["", *_LETTERS]
@@ -40,6 +51,10 @@ _CONSTANTS: dict[str, Any] = {
     "kFALSE": False,
     **LEVELS,
     **COLOURS,
+    **PALETTES,
+    **{"kHAlignLeft": 10, "kHAlignCenter": 20, "kHAlignRight": 30},
+    **{"kVAlignBottom": 1, "kVAlignCenter": 2, "kVAlignTop": 3},
+    **{"kFEmpty": 0, "kFSolid": 1001},
     **dict(zip(["kSolid", "kDashed", "kDotted", "kDashDotted"], range(1, 5), strict=True)),
     **dict(zip(["kDot", "kPlus", "kStar", "kCircle", "kMultiply"], range(1, 6), strict=True)),
     **{f"kFullDot{size}": style for style, size in enumerate(["Small", "Medium", "Large"], 6)},

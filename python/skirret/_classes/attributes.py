@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import operator
+import re
 from array import array
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 from skirret._classes.base import Members, TObject
-from skirret._classes.colours import colour_index
+from skirret._classes.colours import colour_index, with_opacity
 from skirret._errors import Error, require_text
 
 
 def _short(value: Any) -> int:
-    if not -(2**15) <= (number := operator.index(value)) < 2**15:
+    number = int(value) if isinstance(value, float) else operator.index(value)
+    if not -(2**15) <= number < 2**15:
         raise Error(f"a style or a colour is a number of 16 bits, unlike {number}")
     return number
 
@@ -29,6 +31,28 @@ def _single(value: Any) -> float:
 
 def text(value: Any) -> str:
     return require_text(value, "a setting")
+
+
+def _format(value: Any) -> str:
+    if not re.fullmatch(r"[-+ #0]*[0-9]{0,2}(\.[0-9]{0,2})?[eEfFgG][^%]*", text(value)):
+        raise Error(f'a format of numbers is like "6.4g" or ".2f", unlike "{value}"')
+    return str(value)
+
+
+def converter_for(setting: str, usual: Any) -> Callable[[Any], Any]:
+    """What checks the values of a setting, by its name and by the value that it starts with."""
+    if "Color" in setting:
+        return _colour
+    if "Format" in setting:
+        return _format
+    return {bool: bool, int: int, float: float}[type(usual)]
+
+
+def _set_with_opacity(member: str) -> Callable[[TObject, Any, float], None]:
+    def set(self: TObject, color: Any, alpha: float) -> None:
+        self._members[member] = _short(with_opacity(color, alpha))
+
+    return set
 
 
 def accessors(
@@ -64,6 +88,7 @@ class TAttLine(TObject):
     GetLineColor, SetLineColor = accessors("fLineColor", _colour)
     GetLineStyle, SetLineStyle = accessors("fLineStyle", _short)
     GetLineWidth, SetLineWidth = accessors("fLineWidth", _short)
+    SetLineColorAlpha = _set_with_opacity("fLineColor")
 
 
 class TAttFill(TObject):
@@ -71,6 +96,7 @@ class TAttFill(TObject):
 
     GetFillColor, SetFillColor = accessors("fFillColor", _colour)
     GetFillStyle, SetFillStyle = accessors("fFillStyle", _short)
+    SetFillColorAlpha = _set_with_opacity("fFillColor")
 
 
 class TAttMarker(TObject):
@@ -79,6 +105,21 @@ class TAttMarker(TObject):
     GetMarkerColor, SetMarkerColor = accessors("fMarkerColor", _colour, 1)
     GetMarkerStyle, SetMarkerStyle = accessors("fMarkerStyle", _short, 1)
     GetMarkerSize, SetMarkerSize = accessors("fMarkerSize", _single, 1.0)
+    SetMarkerColorAlpha = _set_with_opacity("fMarkerColor")
+
+
+class TAttText(TObject):
+    _defaults: ClassVar[Members] = {
+        **{"fTextAlign": 11, "fTextAngle": 0.0, "fTextColor": 1, "fTextFont": 62},
+        "fTextSize": _single(0.05),
+    }
+
+    GetTextAlign, SetTextAlign = accessors("fTextAlign", _short, 11)
+    GetTextAngle, SetTextAngle = accessors("fTextAngle", _single, 0)
+    GetTextColor, SetTextColor = accessors("fTextColor", _colour, 1)
+    GetTextFont, SetTextFont = accessors("fTextFont", _short, 62)
+    GetTextSize, SetTextSize = accessors("fTextSize", _single, 1)
+    SetTextColorAlpha = _set_with_opacity("fTextColor")
 
 
 class TAttAxis(TObject):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 from skirret import _core
+from skirret._classes import current_style
 from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._public import Public, WithoutFields
 
@@ -29,6 +30,10 @@ class TObject(WithoutFields):
 
     # What a new one has of the members that only drawing and files care about.
     _defaults: ClassVar[Members] = {}
+    # The setting of `gStyle` that each of these members starts as.
+    _style_settings: ClassVar[Mapping[str, str]] = {}
+    # Whether a pad makes it for the histogram or graph whose list of functions it is in.
+    _is_made_by_layout: ClassVar[bool] = False
     _class_name: ClassVar[str] = "TObject"
     _name = _title = ""
 
@@ -48,6 +53,8 @@ class TObject(WithoutFields):
         self = super().__new__(cls)
         # Those that have been read or set. `_defaults` has the others.
         self._members = {}
+        if current_style.changes:
+            self._members = current_style.members_from(cls._style_settings, current_style.changes)
         return self
 
     _members: Members
@@ -118,6 +125,23 @@ class TObject(WithoutFields):
         with TFile(filename, "RECREATE"):
             self.Write()
 
+    def Draw(self, option: str = "") -> None:
+        """Puts it in the current pad, which is cleared first unless the option has `SAME`."""
+        from skirret._graphics.drawing import draw
+
+        draw(self, option)
+
+    def DrawClone(self: Self, option: str = "") -> Self:
+        """Draws a copy, which later changes to the object leave alone."""
+        twin = copy.deepcopy(self)
+        twin.Draw(option)
+        return twin
+
+    DrawCopy = DrawClone
+
+    def UseCurrentStyle(self) -> None:
+        self._take_style(current_style.all_settings())
+
     def Delete(self, option: str = "") -> None:
         """Takes it out of its directory. Python frees it once nothing refers to it."""
         self._leave_directory()
@@ -145,6 +169,9 @@ class TObject(WithoutFields):
 
     def _member(self, name: str) -> Any:
         return self._members.get(name, self._defaults.get(name))
+
+    def _take_style(self, style: current_style.Changes) -> None:
+        self._members |= current_style.members_from(self._style_settings, style)
 
     def _leave_directory(self) -> None:
         """Only an object that a directory can own has anything to do."""
@@ -234,6 +261,8 @@ def restored(members: Members) -> Any:
         kind = Foreign
     made = kind.__new__(kind)
     made._restore(members)
+    if current_style.is_forced:
+        made.UseCurrentStyle()
     return made
 
 

@@ -2,6 +2,7 @@
 
 from skirret import _tree
 from skirret._classes import efficiency, files, graph_errors, lists, values
+from skirret._graphics import stacks
 from skirret._histogram import sparse
 
-__all__ = ["_tree", "efficiency", "files", "graph_errors", "lists", "sparse", "values"]
+__all__ = ["_tree", "efficiency", "files", "graph_errors", "lists", "sparse", "stacks", "values"]

@@ -54,6 +54,9 @@ class TEfficiency(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker):
         "fWeight": 1.0,
     }
 
+    _style_settings = TGraphAsymmErrors._style_settings
+    _painted: Any = None
+
     def __init__(self, first: Any = "", second: Any = "", *binning: Any) -> None:
         if isinstance(first := unwrapped(first), TEfficiency):
             vars(self).update(vars(copy.deepcopy(first)))
@@ -295,6 +298,27 @@ class TEfficiency(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker):
         histogram.SetStats(False)
         self._lend_style(histogram)
         return histogram  # type: ignore[no-any-return]
+
+    def GetPaintedGraph(self) -> Any:
+        """The graph or histogram that stands for it in a pad, from when that is laid out."""
+        return self._painted
+
+    GetPaintedHistogram = GetPaintedGraph
+
+    def _refreshed(self, option: str = "") -> Any:
+        """The painted object with today's numbers. Its axes stay as the script has set them."""
+        fresh: Any = (
+            self.CreateGraph(option) if self.GetDimension() == 1 else self.CreateHistogram()
+        )
+        if self._painted is None:
+            self._painted = fresh
+        elif self.GetDimension() == 1:
+            self._painted._room, self._painted._count = fresh._room, fresh._count
+            self._painted._take_style_of(self)
+        else:
+            fresh._bins.extremes = self._painted._bins.extremes
+            self._painted._bins.assign(fresh._bins)
+        return self._painted
 
     def _lend_style(self, other: Any) -> None:
         for name in (*TAttLine._defaults, *TAttFill._defaults, *TAttMarker._defaults):

@@ -21,6 +21,9 @@ class Foreign(TObject, name=""):
             raise Error(f'a {self.ClassName()} cannot be renamed; Write("{newname}") names its key')
         return self
 
+    def UseCurrentStyle(self) -> None:
+        """It is never drawn, and is written as it was read."""
+
     def SetBit(self, bits: int, is_set: bool = True) -> None:
         raise self._lack("SetBit")
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from skirret import _core, _files
+from skirret._classes import current_style
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker, accessors, text
 from skirret._classes.base import Members, TNamed, merge_into, restored, split_title, unwrapped
 from skirret._classes.options import words_in
@@ -37,6 +38,7 @@ class TGraph(TNamed, WithFunctions, TAttLine, TAttFill, TAttMarker):
         "fMaximum": UNSET,
         "fOption": "",
     }
+    _style_settings = current_style.LINE | current_style.MARKER
     # The members that hold a number for each point.
     _row_names: ClassVar[tuple[str, ...]] = ("fX", "fY")
     # The histogram that has its axes, once they are asked for.
@@ -264,10 +266,9 @@ class TGraph(TNamed, WithFunctions, TAttLine, TAttFill, TAttMarker):
 
     def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
         """Draw with Matplotlib, on `ax` or on the current axes. `style` goes to `errorbar`."""
-        from skirret._plot import draw_graph
+        from skirret._painting.plots import plot_graph
 
-        errors = [self._errors(letter) for letter in "YX"] if len(self._row_names) > 2 else []
-        return draw_graph(self, errors, ax, style)
+        return plot_graph(self, ax, style)
 
     def __repr__(self) -> str:
         return f'<{self.ClassName()} "{self._name}": {self._count} points>'

@@ -17,8 +17,8 @@ _IS_OWNER = 1 << 14
 class TCollection(TObject):
     def __init__(self, capacity: int = 0) -> None:
         self._items: list[Any] = []
-        # The options for drawing that some of the items were added with, by their `id`.
-        self._options: dict[int, str] = {}
+        # By an item's `id`: the option for drawing of each of its places in the list, in order.
+        self._options: dict[int, list[str]] = {}
 
     @classmethod
     def _of(cls: type[Self], items: Iterable[Any]) -> Self:
@@ -92,6 +92,10 @@ class TCollection(TObject):
             return super().Write(name, option)
         return sum(each.Write(name, option) for each in list(self))
 
+    def Draw(self, option: str = "") -> None:
+        for item in self:
+            item.Draw(option)
+
     def Print(self, option: str = "") -> None:
         print(f"Collection name='{self.GetName()}', class='{self.ClassName()}', size={len(self)}")
         for each in self:
@@ -117,38 +121,53 @@ class TCollection(TObject):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy's items have other `id`s."""
-        return vars(self) | {"_options": [self._options.get(id(each)) for each in self._items]}
+        return vars(self) | {"_options": self._option_of_each()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        pairs = zip(state["_items"], state["_options"], strict=True)
-        vars(self).update(state, _options={id(each): option for each, option in pairs if option})
+        vars(self).update(state)
+        self._set_options(state["_options"])
 
     def __repr__(self) -> str:
         return f'<{self.ClassName()} "{self.GetName()}": {len(self)} objects>'
 
+    def _with_options(self) -> list[tuple[Any, str]]:
+        return list(zip(self._items, self._option_of_each(), strict=True))
+
+    def _option_of_each(self) -> list[str]:
+        waiting = {key: iter(options) for key, options in self._options.items()}
+        return [next(waiting.get(id(item), iter(())), "") for item in self._items]
+
+    def _set_options(self, options: Iterable[str]) -> None:
+        self._options = {}
+        for item, option in zip(self._items, options, strict=True):
+            self._options.setdefault(id(item), []).append(option)
+
+    def _times_before(self, idx: int, item: Any) -> int:
+        return sum(other is item for other in self._items[:idx]) if self._options[id(item)] else 0
+
     def _insert(self, idx: int, given: Any, option: str = "") -> None:
         if not isinstance(item := unwrapped(given), TObject):
             raise ArgumentTypeError(f"a list holds ROOT's objects, and no {type(item).__name__}")
+        options = self._options.setdefault(id(item), [])
+        options.insert(self._times_before(idx, item), require_text(option or "", "an option"))
         self._items.insert(idx, item)
-        if option:
-            self._options[id(item)] = require_text(option, "an option")
 
     def _take(self, idx: int) -> Any:
-        self._options.pop(id(self._items[idx]), None)
+        if options := self._options.get(id(item := self._items[idx])):
+            del options[min(self._times_before(idx, item), len(options) - 1)]
         return self._items.pop(idx)
 
     def _stored(self) -> Members:
         items = [
-            (None if each is None else each._stored(), self._options.get(id(each), ""))
-            for each in self._items
+            (None if item is None else item._stored(), option)
+            for item, option in self._with_options()
         ]
         return super()._stored() | {"items": items}
 
     def _restore(self, members: Members) -> None:
         items = members.pop("items")
         self._items = [each and restored(each) for each, _ in items]
-        pairs = zip(self._items, items, strict=True)
-        self._options = {id(each): option for each, (_, option) in pairs if option}
+        self._set_options(option for _, option in items)
         super()._restore(members)
 
 

@@ -24,13 +24,25 @@ class WithFunctions(TObject, name=""):
 
     FindObject = GetFunction
 
+    def _attached(self, name: str, kind: type[TObject]) -> Any:
+        """What a pad has added under this name. One that ROOT has stored gives way to a new one."""
+        found = self.GetFunction(name) if self._has_functions() else None
+        if found is not None and not isinstance(found, kind):
+            self.GetListOfFunctions().Remove(found)
+            return None
+        return found
+
     def _copy_functions_of(self, other: WithFunctions) -> None:
         self._functions = copy.deepcopy(other._functions)
 
     def _stored(self) -> Members:
         members = super()._stored()
         if self._functions is not None:
-            members["fFunctions"] = self._functions._stored()
+            # ROOT makes its own box of statistics and its own palette when it draws.
+            lasting = TList._of(())
+            lasting._members, lasting._options = self._functions._members, self._functions._options
+            lasting._items = [item for item in self._functions if not item._is_made_by_layout]
+            members["fFunctions"] = lasting._stored()
         return members | {"fFunctions": members.get("fFunctions") or TList()._stored()}
 
     def _restore(self, members: Members) -> None:

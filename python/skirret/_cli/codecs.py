@@ -53,9 +53,10 @@ def codecs(
         raise Error(f"--seconds is above 0 and at most {_LONGEST_SECONDS}, not {seconds:g}")
     path = _files.one(file)
     if output is not None:
-        from skirret import _plot
+        from skirret._painting import files
+        from skirret._painting.survey import ratio_against_speed
 
-        _plot.check_format(output)
+        files.check_format(output)
         destination.check(output, [path], force)
     _settings.set_threads(threads)
     access = Access([path], cache)
@@ -90,7 +91,7 @@ def codecs(
             size, speed = size_label(best.bytes), f"{best.read_mb_per_second:,.0f} MB/s"
             print(f"\n{aim.capitalize()}: {size}, read at {speed}\n  {printable(commands[aim])}")
     if output is not None:
-        _plot.save_figure(_plot.ratio_against_speed(survey, _LAYOUTS, Path(file).name), output)
+        files.save(ratio_against_speed(survey, _LAYOUTS, Path(file).name), output, dpi=150)
 
 
 def _command(file: str, aim: str, outcome: Outcome) -> str:

@@ -104,10 +104,17 @@ def _saver(path: Path, force: bool) -> Callable[[TH1D], None]:
 
     if path.suffix.lower() == ".root":
         return save_as_root
-    from skirret import _plot
+    from skirret._graphics.canvas import TCanvas
+    from skirret._painting import files
 
-    _plot.check_format(path)
-    return lambda histogram: _plot.save(histogram, path)
+    def save_as_picture(histogram: TH1D) -> None:
+        canvas = TCanvas()
+        canvas.SetLeftMargin(0.12)
+        histogram.Draw()
+        files.save(canvas.figure(), path, dpi=144)
+
+    files.check_format(path)
+    return save_as_picture
 
 
 def _in_users_terms(message: str, columns: dict[str, str]) -> str:

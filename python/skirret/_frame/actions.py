@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from skirret import _core, _files
+from skirret._classes import current_style
 from skirret._classes.graph import TGraph
 from skirret._classes.graph_errors import of_columns
 from skirret._errors import ArgumentTypeError, Error, require_integer, warn
@@ -344,7 +345,9 @@ class Actions(Node):
                 f"{method} leaves the flows out of its statistics; call TH1.StatOverflows after it"
             )
         model = kind._of(arguments[0])
-        finish = partial(model._filled, keeps_squares=defaults.keeps_squares)
+        finish = partial(
+            model._filled, keeps_squares=defaults.keeps_squares, style=dict(current_style.changes)
+        )
         return self._book(
             finish, "histogram", arguments[1:], axes=model._axes(), profile=model._limits()
         )

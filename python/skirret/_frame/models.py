@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from skirret import _core
+from skirret._classes import current_style
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._frame.vector import Vector
 from skirret._histogram import TH1, histogram_of
@@ -115,9 +116,13 @@ class Model(Public):
         form = ", ".join(["name, title", *["bins, low, high"] * cls._dimensions])
         raise ArgumentTypeError(f"a histogram's model is ({form}), not {model!r}")
 
-    def _filled(self, bins: _core.Histogram, keeps_squares: bool) -> TH1:
-        """From what the core computed."""
+    def _filled(
+        self, bins: _core.Histogram, keeps_squares: bool, style: current_style.Changes
+    ) -> TH1:
+        """From what the core computed, and the defaults that held when it was booked."""
         histogram = histogram_of(bins, require_text(vars(self)["fName"], "a histogram's name"))
+        if style != current_style.changes:
+            histogram._take_style(current_style.all_settings(style))
         if isinstance(histogram, Profile):
             histogram.SetErrorOption(vars(self)["fOption"])
         for own, given in zip(histogram._axes, self._axes(), strict=True):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any
 
 from skirret import _core
-from skirret._classes.attributes import TAttAxis, accessors, switch, text
-from skirret._classes.base import Members, TNamed
+from skirret._classes.attributes import TAttAxis
+from skirret._classes.base import Members
+from skirret._classes.drawn_axis import DrawnAxis
 from skirret._classes.lists import THashList
 from skirret._classes.values import TObjString
 from skirret._errors import ArgumentTypeError, Error, require_text
@@ -14,18 +15,13 @@ from skirret._histogram.binning import Binning, binning_of, parse_axes
 from skirret._histogram.buffers import TArrayD
 
 _HAS_RANGE, _IS_INTEGER = 1 << 11, 1 << 22
-_HAS_DECIMALS = 1 << 7
 
 
-class TAxis(TNamed, TAttAxis):
+class TAxis(DrawnAxis):
     """Bins numbered from 1. Bin 0 is the underflow, and the last plus one the overflow."""
 
-    kTickPlus, kTickMinus, kAxisRange, kCenterTitle = 1 << 9, 1 << 10, _HAS_RANGE, 1 << 12
-    kCenterLabels, kRotateTitle, kNoExponent = 1 << 14, 1 << 15, 1 << 17
-    kLabelsHori, kLabelsVert, kLabelsDown, kLabelsUp = 1 << 18, 1 << 19, 1 << 20, 1 << 21
-    kIsInteger, kMoreLogLabels = _IS_INTEGER, 1 << 23
+    kAxisRange, kIsInteger = _HAS_RANGE, _IS_INTEGER
 
-    _defaults: ClassVar[Members] = {"fBits2": 0, "fTimeDisplay": 0, "fTimeFormat": ""}
     # For the axis that a histogram's contents are drawn along, that histogram's numbers.
     _of_contents: _core.Histogram | None = None
 
@@ -164,34 +160,6 @@ class TAxis(TNamed, TAttAxis):
         if self.IsAlphanumeric():
             self.SetCanExtend(False)
             self.SetAlphanumeric(False)
-
-    GetCenterTitle, CenterTitle = switch(kCenterTitle)
-    GetCenterLabels, CenterLabels = switch(kCenterLabels)
-    GetRotateTitle, RotateTitle = switch(kRotateTitle)
-    GetNoExponent, SetNoExponent = switch(kNoExponent)
-    GetMoreLogLabels, SetMoreLogLabels = switch(kMoreLogLabels)
-    GetTimeFormat, SetTimeFormat = accessors("fTimeFormat", text, "")
-
-    def GetTimeDisplay(self) -> bool:
-        return bool(self._member("fTimeDisplay"))
-
-    def SetTimeDisplay(self, value: int) -> None:
-        self._members["fTimeDisplay"] = int(bool(value))
-
-    def GetDecimals(self) -> bool:
-        return bool(self._member("fBits2") & _HAS_DECIMALS)
-
-    def SetDecimals(self, dot: bool = True) -> None:
-        self._members["fBits2"] = self._member("fBits2") & ~_HAS_DECIMALS | _HAS_DECIMALS * bool(
-            dot
-        )
-
-    def GetTicks(self) -> str:
-        return "+" * self.TestBit(self.kTickPlus) + "-" * self.TestBit(self.kTickMinus)
-
-    def SetTicks(self, option: str = "+") -> None:
-        self.SetBit(self.kTickPlus, "+" in option)
-        self.SetBit(self.kTickMinus, "-" in option)
 
     def LabelsOption(self, option: str = "h") -> None:
         """Turns the labels with `h`, `v`, `d` or `u`, and sorts them with `a`, `<` or `>`."""

@@ -11,6 +11,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from skirret import _core
+from skirret._classes import current_style
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker
 from skirret._classes.base import Members, require_object, split_title
 from skirret._classes.directory import Owned
@@ -49,6 +50,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         "fStatOverflows": kNeutral,
         "fScalefactor": 1.0,
     }
+    _style_settings = current_style.HISTOGRAM
     _dimensions: ClassVar[int]
     # The letter of its precision.
     _letter: ClassVar[str]
@@ -307,6 +309,8 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         self._members = {member: new_axis_members(axis) for member, axis in _AXES.items()}
         bins.round_to(self._letter)
         self._follow_stat_overflows()
+        if current_style.changes:
+            self._take_style(current_style.changes)
 
     def _follow_stat_overflows(self) -> None:
         own = self._member("fStatOverflows")

@@ -73,9 +73,9 @@ class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
 
         `style` goes to `stairs`, or for a profile to `errorbar`, or for two axes to `pcolormesh`.
         """
-        from skirret._plot import draw
+        from skirret._painting.plots import plot_histogram
 
-        return draw(self, ax, style)
+        return plot_histogram(self, ax, style)
 
     def _repr_html_(self) -> str:
         from skirret._histogram.notebook import as_html
@@ -84,8 +84,6 @@ class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
 
     @classmethod
     def _advice(cls, name: str) -> str:
-        if name.startswith("Draw"):
-            return "draw it with its plot(), or with mplhep"
         if name.startswith("Fit"):
             return "fit its values() with iminuit"
         return super()._advice(name) or "hist.Hist(histogram) has much more"

@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from skirret._classes import current_style
 from skirret._classes.attributes import accessors, text
 from skirret._errors import Error
 from skirret._histogram.axis import TAxis
@@ -123,6 +124,35 @@ class Styled(Binned, name=""):
             own[level] = value
             self._members["fContour"] = own.tobytes()
             self.SetBit(self.kUserContour)
+
+    def DrawCopy(self, option: str = "", name_postfix: str = "_copy") -> Any:
+        twin = self._detached()
+        twin.SetName(self._name + (name_postfix or ""))
+        twin.Draw(option)
+        return twin
+
+    def DrawNormalized(self, option: str = "", norm: float = 1) -> Any:
+        """Draws a copy whose sum of weights is `norm`."""
+        if not (total := self.GetSumOfWeights()):
+            raise Error(f"{self} is empty, and cannot be normalised")
+        twin = self._detached()
+        # As in ROOT, scaling it brings no error bars that it had not had.
+        is_plain = not self.GetSumw2N() and option.strip().lower() in ("", "same")
+        twin._bins.keeps_squares |= not self._is_profile
+        twin._bins.scale(norm / total, False)
+        twin._bins.extremes = tuple(x and x * norm / total for x in self._bins.extremes)  # type: ignore[assignment]
+        twin.Draw(f"{option} hist" if is_plain and self._dimensions == 1 else option)
+        return twin
+
+    def _take_style(self, style: current_style.Changes) -> None:
+        super()._take_style(style)
+        for axis, settings in current_style.AXES.items():
+            self._members[axis].update(current_style.members_from(settings, style))
+        for name in ("BarOffset", "BarWidth"):
+            if name in style:
+                self._members[f"f{name}"] = _thousandths(style[name])
+        if "OptStat" in style:
+            self.SetBit(self.kNoStats, not (style["OptStat"] or style.get("OptFit")))
 
     def _contours(self) -> array[float]:
         return array("d", self._members.get("fContour") or b"")

@@ -90,7 +90,7 @@ class Site(Public):
         if not 0 < (seeds := require_integer(seeds, "seeds")) <= _MOST_SEEDS:
             raise Error(f"seeds are from 1 to {_MOST_SEEDS}, not {seeds}")
         if plot is not None:
-            from skirret._plot import check_format
+            from skirret._painting.files import check_format
 
             check_format(plot := _files.output(plot))
         site, (key, texts) = self._description, sweep or ("", ())

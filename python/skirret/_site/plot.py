@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from skirret import _plot
+from skirret._painting import files
 from skirret._site.study import Report
 
 _COLUMNS, _LEAST_SHOWN = 3, 0.02
@@ -36,7 +36,7 @@ def save(report: Report, path: Path) -> None:
     if sweep:
         _draw_sweep(panels[-1], sweep["parameter"], sweep["points"])
     figure.legend(lines.values(), map(_label, lines), loc="outside right upper", frameon=False)
-    _plot.save_figure(figure, path)
+    files.save(figure, path, dpi=150)
 
 
 def _draw_scenario(panel: Any, scenario: Report) -> dict[str, Any]:

@@ -39,7 +39,7 @@ class Drawn:
 
     def finish(self) -> None:
         self._start()
-        self._target.finish(self.histogram)
+        self._target.finish(self.histogram, [pieces[0] for pieces in self._kept])
 
     def values(self, idx: int) -> Any:
         return self._column(idx) if 0 <= idx < self._num_formulas else None

@@ -10,8 +10,10 @@ import numpy as np
 from skirret import _core, _histogram
 from skirret._classes import directory
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker
+from skirret._classes.graph import TGraph
 from skirret._classes.messages import warn_as_root
 from skirret._errors import Error
+from skirret._graphics import options, pad
 
 _TEMPORARY = "htemp"
 _DESTINATION = re.compile(r"\s*(\+?)\s*([^()]*?)\s*(?:\(([^()]*)\)\s*)?")
@@ -54,10 +56,12 @@ class Target:
         self._existing = self._earlier(
             is_added_to=bool(parsed[1]), is_replaced=parsed[3] is not None
         )
-        if self._existing is None and "same" in option and self._is_temporary:
-            raise Error(
-                'the option "same" takes its bins from a canvas; name a histogram with ">>"'
-            )
+        self._painting = None if "goff" in option else re.sub("prof[sig]?|norm", "", option)
+        if self._painting is not None:
+            kind = "TH1" if len(formulas) == 1 + self._is_profile else "TH2"
+            options.parse(self._painting, "TH3" if len(formulas) == 3 + self._is_profile else kind)
+        if "same" in option and self._is_temporary:
+            self._take_bins_of_pad()
         if len(formulas) == 3 and "col" in option and not self._is_profile:
             raise Error('with the option "col", ROOT fills no histogram from three formulas')
 
@@ -67,7 +71,8 @@ class Target:
             return self._existing
         class_name = _CLASSES[len(columns)][-1 if self._is_profile else 0]
         counts = _bins[class_name]
-        axes = [(count, *self._binning[idx][1:]) for idx, count in enumerate(counts)]
+        given = zip(counts, self._binning, strict=False)
+        axes = [(int(own) or usual, low, high) for usual, (own, low, high) in given]
         is_automatic = any(low >= high for _, low, high in axes)
         if is_automatic:
             axes = list(map(_covering_axis, counts, columns[::-1], self._are_integers))
@@ -85,12 +90,29 @@ class Target:
         if histogram is not None and len(weights) and not self._is_scatter_plot:
             histogram._fill_columns(values[::-1], None if (weights == 1).all() else weights)
 
-    def finish(self, histogram: Any) -> None:
+    def finish(self, histogram: Any, columns: list[Any]) -> None:
+        """`columns` has the first rows, which are the points of a scatter plot."""
         if histogram is None:
             return
         histogram.SetCanExtend(histogram.kNoAxis)
         if "norm" in self._option and (total := histogram.GetSumOfWeights()):
             histogram.Scale(1 / total)
+        if self._painting is None:
+            return
+        if self._is_scatter_plot and len(self._formulas) == 2:
+            histogram.Draw("same axis" if "same" in self._painting else "axis")
+            points = TGraph(len(columns[0]), columns[1], columns[0])
+            points._take_style_of(histogram)
+            points.Draw("".join(re.findall("[p*l]", self._painting)) or "p")
+        else:
+            histogram.Draw(self._painting)
+
+    def _take_bins_of_pad(self) -> None:
+        current = pad.current()
+        if current is not None and (frame := current._scene().frame):
+            ranges = zip(self._binning, (frame.x, frame.y), frame.histogram._axes, strict=False)
+            for binning, limits, axis in ranges:
+                binning[:] = axis.GetLast() - axis.GetFirst() + 1, *limits
 
     @property
     def _is_profile(self) -> bool:
@@ -105,7 +127,7 @@ class Target:
             return False
         has_markers = len(self._formulas) == 2 and re.search("[p*l]", self._option)
         has_bins = re.search("surf|lego|cont|col|hist|scat|box", self._option)
-        return not self._option or bool(has_markers and not has_bins)
+        return self._option.strip() in ("", "same") or bool(has_markers and not has_bins)
 
     def _parsed_binning(self, text: str | None) -> list[list[float]]:
         """For each axis its number of bins and its limits, with zeros for what is left out."""

@@ -7,7 +7,7 @@ use skirret_histogram::Histogram;
 use super::{Body, Instance, Value, axis, histogram, sparse};
 use crate::bytes::Put;
 use crate::container_writer::split_path;
-use crate::streamer::{Declaration, Form, ObjectWriter, declarations_of, is_standard_object};
+use crate::streamer::{Declaration, Form, ObjectWriter, declarations_of, is_picture, is_standard_object};
 use crate::type_name::array_class_dtype;
 use crate::{ContainerWriter, Error, ErrorKind, Result, Sink};
 
@@ -50,7 +50,7 @@ impl Instance {
                 self.body = Body::Opaque(opaque);
                 return Ok(());
             }
-            _ if !is_standard_object(&self.class) => {
+            _ if !is_standard_object(&self.class) && !is_picture(&self.class) => {
                 return Err(misfit(format!("a {} cannot be written", self.class)));
             }
             Body::Bins(bins) => self.complete(*bins).map_err(misfit)?,
@@ -89,6 +89,7 @@ impl Instance {
         match (class, &self.body) {
             (_, Body::Opaque(opaque)) => opaque.write(out),
             ("TObject", _) => out.tobject(self.get("fUniqueID").integer() as u32, self.bits()),
+            ("TQObject", _) => {}
             ("TList" | "THashList", _) => {
                 out.needs_description_of(class);
                 let items: Vec<_> = items.iter().filter(|(item, _)| item.is_some()).collect();

@@ -9,7 +9,7 @@ pub(super) struct Layout {
     pub members: &'static str,
 }
 
-const fn class(name: &'static str, version: u16, checksum: u32, members: &'static str) -> Layout {
+pub(super) const fn class(name: &'static str, version: u16, checksum: u32, members: &'static str) -> Layout {
     Layout { name, version, checksum, members }
 }
 
@@ -81,6 +81,10 @@ pub(super) static LAYOUTS: &[Layout] = &[
         int fNdivisions; short fAxisColor, fLabelColor, fLabelFont;
         float fLabelOffset, fLabelSize, fTickLength, fTitleOffset, fTitleSize;
         short fTitleColor, fTitleFont;"),
+    class("TAttText", 2, 0x2c09_02d2, "
+        float fTextAngle, fTextSize; short fTextAlign, fTextColor, fTextFont;"),
+    class("TAxisModLab", 4, 0x2a08_7040, "
+        : TObject; : TAttText; int fLabNum; double fLabValue; TString fLabText;"),
     class("TAxis", 10, 0x5a49_6e70, "
         : TNamed; : TAttAxis; int fNbins; double fXmin, fXmax; TArrayD fXbins; int fFirst, fLast;
         unsigned short fBits2; bool fTimeDisplay; TString fTimeFormat; THashList *fLabels;

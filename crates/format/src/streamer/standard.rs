@@ -8,10 +8,12 @@ use skirret_column::DType;
 use super::ObjectWriter;
 use super::layouts::LAYOUTS;
 pub(super) use super::layouts::Layout;
+use super::picture_layouts::PICTURE_LAYOUTS;
 use crate::bytes::Put;
 
 static BY_NAME: LazyLock<HashMap<&str, (&Layout, Vec<Declaration>)>> = LazyLock::new(|| {
-    LAYOUTS.iter().map(|layout| (layout.name, (layout, layout.parse().collect()))).collect()
+    let layouts = LAYOUTS.iter().chain(PICTURE_LAYOUTS);
+    layouts.map(|layout| (layout.name, (layout, layout.parse().collect()))).collect()
 });
 
 pub(super) fn layout(name: &str) -> Option<&'static Layout> {
@@ -29,7 +31,12 @@ pub(crate) fn is_standard_object(class: &str) -> bool {
         ["TTree", "TNtuple", "TBranch", "TLeaf", "TFriendElement", "TVirtualIndex", "ROOT::"]
             .iter()
             .any(|it| class.starts_with(it));
-    layout(class).is_some() && !is_of_table && class != "TString"
+    layout(class).is_some() && !is_of_table && !is_picture(class) && class != "TString"
+}
+
+/// Whether this is the class of a canvas, or of a shape that is drawn on one.
+pub(crate) fn is_picture(class: &str) -> bool {
+    PICTURE_LAYOUTS.iter().any(|layout| layout.name == class)
 }
 
 /// The type of the items of a member that is a vector, in a standard class or one of its bases.

@@ -1,0 +1,49 @@
+"""What `Draw` does: it checks the option, and puts the object in the current pad."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from skirret._classes.foreign import Foreign
+from skirret._errors import Error
+from skirret._graphics import options
+from skirret._graphics.options import Words
+from skirret._graphics.pad import current_or_new
+from skirret._graphics.shapes import Shape
+
+# The classes that have data, each before its bases.
+_KINDS = ("TF2", "TF1", "TH3", "TH2", "TH1", "TGraph", "THStack", "TMultiGraph", "TEfficiency")
+
+
+def kind_of(item: Any) -> str | None:
+    """The base class that says how an object's data are drawn. None if it has no data to draw."""
+    return None if type(item) is Foreign else next(filter(item.InheritsFrom, _KINDS), None)
+
+
+def words_for(item: Any, option: str) -> Words:
+    """The words of an object's option, or of its own one if that is empty."""
+    kind = kind_of(item)
+    if kind == "TEfficiency":
+        kind = "TGraph" if item.GetDimension() == 1 else "TH2"
+    if kind is None:
+        return frozenset()
+    words = options.parse(option, kind)
+    if all(word.startswith("same") for word in words):
+        words |= options.parse(item._member("fOption") or "", kind)
+    return words
+
+
+def draw(item: Any, option: str) -> None:
+    kind, words = kind_of(item), words_for(item, option)
+    if kind is None and not isinstance(item, Shape):
+        raise Error(f"Skirret cannot draw a {item.ClassName()}")
+    if kind == "TEfficiency" and item.GetDimension() > 2:
+        raise Error("an efficiency of three axes cannot be drawn")
+    pad = current_or_new()
+    if kind in ("TGraph", "TMultiGraph"):
+        clears = "a" in words
+    else:
+        clears = kind is not None and not options.overlays(words) and "noclear" not in words
+    if clears:
+        pad.Clear()
+    pad._append(item, option)

@@ -1,0 +1,51 @@
+"""The options of `Draw`, as sets of words."""
+
+from __future__ import annotations
+
+import re
+
+from skirret._errors import Error, require_text
+
+Words = frozenset[str]
+
+_COMMON = r"sames|same0?|plc|pmc|pfc|[xy]\+|goff"
+_OF_ONE_AXIS = r"axi[sg]|hist|func|min0|h?bar[0-4]?|text[0-9]{0,2}|lf2|ex0|x0|e[0-6]?|p0|\]\[|ah"
+_OF_TWO_AXES = r"axi[sg]|col[012]?|box1?|cont[0-4]?|lego[0-4]?|surf[0-7]?|text[0-9]{0,2}|min0|[fb]b"
+_OF_GRAPH = r"hist|r[xy]|\|\||\[\]|\|?>"
+_STACKING = r"nostackb?|noclear|pads"
+# ROOT passes over the last few letters of each, which scripts often have.
+_PATTERNS = {
+    "TH1": rf"{_COMMON}|{_OF_ONE_AXIS}|norm|colz|[abclp*]|[hfoz01]",
+    "TH2": rf"{_COMMON}|{_OF_TWO_AXES}|scat|hist|func|norm|[az0ep]|[hcl1]",
+    "TGraph": rf"{_COMMON}|{_OF_GRAPH}|[abcfilpxz*0-5]|[ehrs]",
+}
+_PATTERNS |= {
+    "TH3": rf"{_COMMON}|box[1-3]?|scat|iso|lego|col|z",
+    "THStack": rf"{_STACKING}|{_PATTERNS['TH1']}",
+    "TMultiGraph": _PATTERNS["TGraph"],
+    "TF1": _PATTERNS["TH1"],
+    "TF2": _PATTERNS["TH2"],
+}
+
+
+def parse(option: str, kind: str) -> Words:
+    """The words of an option for an object of one of ROOT's base classes. Others are an error."""
+    text = require_text(option, "an option").lower()
+    pattern = _PATTERNS[kind]
+    if rest := re.sub(rf"{pattern}|[\s,;]", "", text):
+        raise Error(f'a {kind} cannot be drawn with "{option}": there is no option "{rest}"')
+    return frozenset(re.findall(pattern, text))
+
+
+def starting(words: Words, *prefixes: str) -> str:
+    """The first of the words that has one of these starts, or ""."""
+    return min((word for word in words if word.startswith(prefixes)), default="")
+
+
+def overlays(words: Words) -> bool:
+    return bool(starting(words, "same"))
+
+
+def has_errors(histogram_keeps_them: bool, words: Words) -> bool:
+    """Whether a histogram of one axis is drawn with error bars."""
+    return bool(starting(words, "e")) or (histogram_keeps_them and "hist" not in words)

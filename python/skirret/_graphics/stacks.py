@@ -1,0 +1,180 @@
+"""`THStack` and `TMultiGraph`: several histograms or graphs on one set of axes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
+
+from skirret._classes.base import Members, TNamed, merge_into, require_object, restored
+from skirret._classes.graph import TGraph
+from skirret._classes.lists import TList, TObjArray
+from skirret._classes.with_functions import WithFunctions
+from skirret._errors import Error
+from skirret._graphics import frames, options
+from skirret._histogram import TH1
+from skirret._histogram.axis import TAxis
+from skirret._histogram.styles import UNSET
+
+
+class Group(TNamed, name=""):
+    _defaults: ClassVar[Members] = {"fMinimum": UNSET, "fMaximum": UNSET}
+    # The member that its items are stored in, and their class.
+    _list_name: ClassVar[str]
+    _item_class: ClassVar[type[Any]]
+    # The histogram that has its axes, once they are asked for.
+    _frame: TH1 | None = None
+
+    def __init__(self, name: str = "", title: str = "") -> None:
+        super().__init__(name, title)
+        self._items = TList()
+
+    def Add(self, item: Any, option: str = "") -> None:
+        """The option is for drawing this item."""
+        item = require_object(item, self._item_class, f"a {self.ClassName()}")
+        options.parse(option, self._item_class.Class_Name())
+        self._items.Add(item, option)
+
+    def RecursiveRemove(self, item: Any) -> None:
+        self._items.Remove(item)
+
+    def SetTitle(self, title: str = "") -> None:
+        """It may go on with those of the axes, as in `"Dimuons;mass;events"`."""
+        super().SetTitle(title)
+        if self._frame is not None:
+            self._frame.SetTitle(title)
+
+    def SetMinimum(self, minimum: float = UNSET) -> None:
+        self._members["fMinimum"] = float(minimum)
+
+    def SetMaximum(self, maximum: float = UNSET) -> None:
+        self._members["fMaximum"] = float(maximum)
+
+    def GetHistogram(self) -> TH1:
+        """The empty histogram that has its axes."""
+        if self._frame is None:
+            if not self._items:
+                raise Error(f'the {self.ClassName()} "{self._name}" is empty, and has no axes yet')
+            self._frame = self._new_frame()
+        return self._frame
+
+    def GetXaxis(self) -> TAxis:
+        return self.GetHistogram().GetXaxis()
+
+    def GetYaxis(self) -> TAxis:
+        return self.GetHistogram().GetYaxis()
+
+    def Merge(self, others: Iterable[Any]) -> int:
+        merge_into(self, others)
+        return len(self._items)
+
+    def Print(self, option: str = "") -> None:
+        for item in self._items:
+            item.Print(option)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._items)
+
+    def _new_frame(self) -> TH1:
+        raise NotImplementedError
+
+    def _stored(self) -> Members:
+        frame = None if self._frame is None else self._frame._stored()
+        return super()._stored() | {self._list_name: self._items._stored(), "fHistogram": frame}
+
+    def _restore(self, members: Members) -> None:
+        items, frame = members.pop(self._list_name, None), members.pop("fHistogram", None)
+        self._items = restored(items) if items else TList()
+        self._frame = restored(frame) if frame and "bins" in frame else None
+        super()._restore(members)
+
+
+class THStack(Group):
+    """Each histogram is drawn on top of those before it, unless the option is `"nostack"`."""
+
+    _list_name, _item_class = "fHists", TH1
+
+    def GetHists(self) -> TList | None:
+        return self._items or None
+
+    def GetNhists(self) -> int:
+        return len(self._items)
+
+    def GetStack(self) -> TObjArray | None:
+        """The running sums of the histograms. The last is the total."""
+        sums: list[Any] = []
+        for histogram in self._items:
+            total = histogram._detached()
+            if sums:
+                total.Add(sums[-1])
+            sums.append(total)
+        return TObjArray._of(sums) or None
+
+    def GetMaximum(self, option: str = "") -> float:
+        """That of the total, or with `"nostack"` of any histogram. `"e"` includes the errors."""
+        return self._extreme(1, option)
+
+    def GetMinimum(self, option: str = "") -> float:
+        return self._extreme(-1, option)
+
+    def Modified(self) -> None:
+        """Has the axes made anew."""
+        self._frame = None
+
+    def _extreme(self, sign: int, option: str, is_log: bool = False) -> float:
+        words = options.parse(option, "THStack")
+        is_stacked = not options.starting(words, "nostack")
+        extremes = []
+        for histogram in list(self.GetStack() or ())[-1:] if is_stacked else self._items:
+            extreme = histogram.GetMaximum() if sign > 0 else histogram.GetMinimum()
+            extremes.append(histogram.GetMinimum(0) if is_log and extreme <= 0 else extreme)
+        for histogram in self._items if options.starting(words, "e") else ():
+            extremes += (
+                histogram.GetBinContent(*bins) + sign * histogram.GetBinError(*bins)
+                for bins in histogram._bins_in()
+            )
+        return sign * max((sign * extreme for extreme in extremes), default=0.0)
+
+    def _new_frame(self) -> TH1:
+        first = self._items.First()
+        if first.GetDimension() > 1:
+            raise Error("only a stack of histograms with one axis can be drawn")
+        axes = [histogram.GetXaxis() for histogram in self._items]
+        limits = min(axis.GetXmin() for axis in axes), max(axis.GetXmax() for axis in axes)
+        frame = frames.empty_histogram(self._name, self._title, limits, first.GetNbinsX())
+        if limits == (axes[0].GetXmin(), axes[0].GetXmax()):
+            frame.SetBins(*axes[0]._arguments())
+        for bin, label in axes[0]._core.labels():
+            frame.GetXaxis().SetBinLabel(bin, label)
+        return frame
+
+
+class TMultiGraph(Group, WithFunctions):
+    _list_name, _item_class = "fGraphs", TGraph
+
+    def Add(self, item: Any, option: str = "") -> None:
+        """Takes a graph, or all those of another `TMultiGraph`."""
+        for graph in item if isinstance(item, TMultiGraph) else [item]:
+            super().Add(graph, option)
+
+    def GetListOfGraphs(self) -> TList | None:
+        return self._items or None
+
+    def _extent(self, letter: str) -> tuple[float, float]:
+        extents = [graph._extent(letter) for graph in self._items if graph.GetN()] or [(0.0, 1.0)]
+        low, high = min(low for low, _ in extents), max(high for _, high in extents)
+        return low, high + (low == high)
+
+    def _with_margin(self, letter: str) -> tuple[float, float]:
+        """The extent with a twentieth more on each side, but not across zero."""
+        low, high = self._extent(letter)
+        margin = 0.05 * (high - low)
+        return max(low - margin, 0 if low >= 0 else -math.inf), min(
+            high + margin, 0 if high <= 0 else math.inf
+        )
+
+    def _new_frame(self) -> TH1:
+        bins = max(100, *(graph.GetN() for graph in self._items))
+        frame = frames.empty_histogram(self._name, self._title, self._with_margin("X"), bins)
+        frame.GetYaxis().SetLimits(*self._with_margin("Y"))
+        return frame

@@ -1,0 +1,34 @@
+"""The picture of `skirret codecs`."""
+
+from matplotlib.figure import Figure
+
+from skirret._survey import Survey
+
+
+def ratio_against_speed(survey: Survey, layouts: dict[str, str], title: str) -> Figure:
+    """A colour for each codec and a shape for each layout. What ROOT cannot read is hollow."""
+    figure = Figure(figsize=(9, 5.5), layout="constrained")
+    axes = figure.subplots()
+    families = sorted({outcome.codec.partition(":")[0] for outcome in survey.outcomes})
+    colours = {family: f"C{idx}" for idx, family in enumerate(families)}
+    markers = dict(zip(layouts, "os^Dv", strict=True))
+    for outcome in survey.outcomes:
+        colour = colours[outcome.codec.partition(":")[0]]
+        face = colour if outcome.root_can_read else "none"
+        point = (outcome.read_mb_per_second, outcome.ratio)
+        axes.plot(*point, marker=markers[outcome.layout], color=colour, markerfacecolor=face)
+    for idx, (aim, best) in enumerate(survey.recommendations().items()):
+        point, offset = (best.read_mb_per_second, best.ratio), (14, 14 + 12 * idx)
+        axes.annotate(
+            aim, point, offset, textcoords="offset points", arrowprops={"arrowstyle": "-"}
+        )
+    for family, colour in colours.items():
+        axes.plot([], [], color=colour, linewidth=6, label=family)
+    for layout, marker in markers.items():
+        axes.plot([], [], marker, color="grey", label=layouts[layout])
+    axes.plot([], [], "o", color="grey", markerfacecolor="none", label="ROOT cannot read it")
+    figure.legend(loc="outside right upper")
+    axes.set(xscale="log", xlabel="Read speed on one core (MB/s)", ylabel="Compression ratio")
+    axes.margins(0.12)
+    axes.set_title(title, parse_math=False)
+    return figure
