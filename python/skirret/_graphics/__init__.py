@@ -1,1 +1,1 @@
-"""ROOT's classes for pictures, and the layout of a pad. `_painting` has all that needs Matplotlib."""
+"""ROOT's classes for pictures, and the layout of a pad. Only `_painting` needs Matplotlib."""

@@ -14,23 +14,23 @@ from skirret._graphics import palettes
 
 
 class TColor(TNamed):
-    """`TColor(number, r, g, b[, name, a])` defines a colour, and `TColor(r, g, b[, a])` a new one."""
+    """`TColor(number, r, g, b[, name, a])` defines a colour. `TColor(r, g, b[, a])` adds one."""
 
     def __init__(self, *arguments: Any) -> None:
+        self._number = 0
         if len(arguments) >= 4 and isinstance(arguments[0], Integral):
-            number, red, green, blue, self._name, alpha = (
-                *arguments,
-                *("", 1)[len(arguments) - 4 :],
-            )
+            self._define(*arguments)
         elif len(arguments) in (3, 4):
-            number, red, green, blue, alpha = (colours.free_number(), *arguments, 1)[:5]
-        elif not arguments:
-            number, red, green, blue, alpha = 0, 1, 1, 1, 1
-        else:
+            red, green, blue, *alpha = arguments
+            self._define(colours.free_number(), red, green, blue, "", *alpha)
+        elif arguments:
             raise ArgumentTypeError("a TColor takes a number, and red, green and blue from 0 to 1")
-        self._number = require_integer(number, "a colour's number")
-        if arguments:
-            colours.defined()[number] = _clipped(red, green, blue, alpha)
+
+    def _define(
+        self, number: int, red: float, green: float, blue: float, name: str = "", alpha: float = 1
+    ) -> None:
+        self._number, self._name = require_integer(number, "a colour's number"), name
+        colours.defined()[number] = _clipped(red, green, blue, alpha)
 
     @classmethod
     def _of(cls, number: int) -> TColor | None:

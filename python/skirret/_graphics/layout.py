@@ -33,6 +33,10 @@ class Scene:
     frame: Frame | None = None
     layers: list[Layer] = field(default_factory=list)
 
+    @property
+    def num_layers_up_to_last_data(self) -> int:
+        return max((idx for idx, it in enumerate(self.layers, 1) if kind_of(it.item)), default=0)
+
     def axis_range(self, letter: str) -> Range:
         """Where an axis starts and ends, as logarithms if it is logarithmic."""
         if self.frame is None:
@@ -71,10 +75,8 @@ def lay_out(pad: TPad) -> Scene:
         else:
             _UNFOLDERS[kind](scene, item, words_for(item, option))
     # The boxes of statistics lie over all data, and below the shapes that were drawn after those.
-    last_data = max((idx for idx, (item, _) in enumerate(scene.layers) if kind_of(item)), default=0)
-    scene.layers[: last_data + 1] = sorted(
-        scene.layers[: last_data + 1], key=lambda layer: layer.item._is_made_by_layout
-    )
+    count = scene.num_layers_up_to_last_data
+    scene.layers[:count] = sorted(scene.layers[:count], key=lambda it: it.item._is_made_by_layout)
     if scene.frame is not None and gStyle["OptTitle"]:
         _add_title(scene, scene.frame.histogram)
     return scene
@@ -211,6 +213,7 @@ def _add_palette(scene: Scene, histogram: Any) -> None:
         left, (bottom, top) = 1.005 - scene.margins("x")[1], scene.margins("y")
         palette = TPaletteAxis(left, bottom, min(left + 0.045, 0.999), 1 - top, histogram)
         histogram.GetListOfFunctions().Add(palette)
+    palette._histogram = histogram
     scene.layers.append(Layer(palette, frozenset()))
 
 

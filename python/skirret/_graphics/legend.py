@@ -66,10 +66,8 @@ class TLegend(TPave, TAttText):
 
     def __init__(self, *arguments: Any, header: str = "", option: str = "brNDC") -> None:
         numbers = [value for value in arguments if not isinstance(value, str)]
-        header, option = [
-            *arguments[len(numbers) :],
-            *(header, option)[len(arguments) - len(numbers) :],
-        ]
+        texts = list(arguments[len(numbers) :])
+        header, option = texts + [header, option][len(texts) :]
         if len(numbers) not in (0, 2, 4):
             raise ArgumentTypeError("a TLegend takes two corners, or a width and a height")
         if len(numbers) < 4:
@@ -143,7 +141,7 @@ def legend_of(pad: TPad, *arguments: Any) -> TLegend:
 
 def _with_data(pad: TPad) -> list[Any]:
     """The histograms, graphs and functions in a pad, those in stacks too, each once."""
-    found = {}
+    found: dict[int, Any] = {}
     for item in filter(kind_of, pad.GetListOfPrimitives()):
         is_group = kind_of(item) in ("THStack", "TMultiGraph")
         found |= {id(member): member for member in (item if is_group else [item])}

@@ -86,12 +86,16 @@ def parse(text: str) -> Formula:
     return _Parser(text).formula(0)
 
 
-def plain(formula: Formula) -> str:
-    """Its characters in one line."""
-    parts = (
-        part if isinstance(part, str) else " ".join(map(plain, part.arguments)) for part in formula
+def plain(text: str) -> str:
+    """Its characters in one line, for where only those can be shown."""
+    return _flattened(parse(text))
+
+
+def _flattened(formula: Formula) -> str:
+    return "".join(
+        part if isinstance(part, str) else " ".join(map(_flattened, part.arguments))
+        for part in formula
     )
-    return "".join(parts)
 
 
 class _Parser:

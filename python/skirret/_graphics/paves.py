@@ -111,7 +111,8 @@ class TPaveText(TPave, TAttText):
 
     def AddText(self, *place_and_text: Any) -> TLatex:
         """Takes a text, or before it its place in shares of the box."""
-        line = TLatex(*(0, 0, *place_and_text)[-3:])
+        x, y, text = [0, 0, *place_and_text][-3:]
+        line = TLatex(x, y, text)
         line._members |= INHERITED
         self._lines.Add(line)
         return line
@@ -190,12 +191,16 @@ class TPaletteAxis(TPave):
     def __init__(self, x1: float, y1: float, x2: float, y2: float, h: Any) -> None:
         super().__init__(x1, y1, x2, y2, 0, "NDC")
         self.SetName("palette")
-        self._axis = h.GetZaxis()
+        self._histogram = h
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy gets its histogram when it is laid out."""
+        return vars(self) | {"_histogram": None}
 
     def GetAxis(self) -> Any:
-        return self._axis
+        return self._histogram.GetZaxis()
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith(("SetLabel", "SetTitle", "SetNdivisions", "SetTick")):
-            return getattr(self._axis, name)
+            return getattr(self.GetAxis(), name)
         raise self._lack_of(name)

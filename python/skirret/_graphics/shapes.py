@@ -252,7 +252,7 @@ class TGaxis(TLine, DrawnAxis, TAttText):
     _exponent_offsets: ClassVar[dict[str, tuple[float, float]]] = {}
 
     @staticmethod
-    def SetMaxDigits(maxd: int = 5) -> None:  # type: ignore[override]
+    def SetMaxDigits(maxd: int = 5) -> None:
         """For all axes: how many digits a label may have before a power of ten is taken out."""
         from skirret._graphics.style import gStyle
 

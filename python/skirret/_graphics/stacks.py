@@ -121,6 +121,11 @@ class THStack(Group):
         """Has the axes made anew."""
         self._frame = None
 
+    def _total(self) -> TH1:
+        if not (sums := self.GetStack()):
+            raise Error(f'the stack "{self._name}" is empty')
+        return sums.Last()  # type: ignore[no-any-return]
+
     def _extreme(self, sign: int, option: str, is_log: bool = False) -> float:
         words = options.parse(option, "THStack")
         is_stacked = not options.starting(words, "nostack")

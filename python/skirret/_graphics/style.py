@@ -185,20 +185,19 @@ def statistics_mode(mode: int | str) -> int:
 def _accessors(setting: str) -> tuple[Callable[..., Any], Callable[..., None]]:
     usual = MODERN[setting]
     convert = converter_for(setting, usual)
+    unsaid = 1 if setting.startswith(("Opt", "PadGrid")) else usual
 
     def get(self: TStyle) -> Any:
         return self[setting]
 
-    def set(
-        self: TStyle, value: Any = 1 if setting.startswith(("Opt", "PadGrid")) else usual
-    ) -> None:
+    def set(self: TStyle, value: Any = unsaid) -> None:
         self._members[setting] = convert(value)
 
     return get, set
 
 
 def _of_axes(name: str) -> tuple[Callable[..., Any], Callable[..., None]]:
-    """Those of a setting that each axis has. With none of their letters, it is the pad's title's."""
+    """Those of a setting that each axis has. Any other letter stands for the pad's title."""
     convert = converter_for(name, MODERN[f"{name}X"])
     of_title = {
         "TitleFont": "TitleFontT",

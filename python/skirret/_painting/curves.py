@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.transforms import offset_copy
 
 from skirret._graphics import options
 from skirret._graphics.options import Words
@@ -49,7 +50,7 @@ class CurvePainter:
         elif words & {"p", "p0", "*"}:
             self._markers(points if "p0" in words else points.where(points.y != 0))
         if text:
-            self._numbers(points.where(points.y != 0), int(text[4:] or 0))
+            self._numbers(points.where(points.y != 0), text)
 
     def graph(self) -> None:
         words, points = self._words, Points.of_graph(self._item)
@@ -64,7 +65,7 @@ class CurvePainter:
             halves = np.full(
                 len(points.x), np.ptp(points.x) / len(points.x) * gStyle["BarWidth"] / 2 or 0.5
             )
-            self._rectangles(points.x - halves, points.x + halves, 0 * points.y, points.y, False)
+            self._rectangles((points.x - halves, points.x + halves), (0 * points.y, points.y))
         if words & {"l", "c"}:
             self._curve(points.x, points.y)
         if has_errors and not words & set("2345"):
@@ -113,7 +114,7 @@ class CurvePainter:
         self._axes.plot(inside.x, inside.y, clip_on=False, **style, **self._next())
 
     def _inside(self, points: Points) -> Points:
-        """As in ROOT, a point is drawn whole if its centre is inside the frame, or else not at all."""
+        """As in ROOT, only a point whose centre is inside the frame is drawn."""
         left, right = sorted(self._axes.get_xlim())
         bottom, top = sorted(self._axes.get_ylim())
         xs, ys = points.x, points.y
@@ -126,7 +127,7 @@ class CurvePainter:
         share = 0 if words & {"x0", "ex0"} else 2 * gStyle["ErrorX"]
         points = points._replace(x_errors=points.x_errors * share)
         if "e2" in words:
-            self._boxes(points, has_outline=not self._item.GetFillColor())
+            self._boxes(points, has_outline=False)
         else:
             points = points if "e0" in words else self._inside(points)
             self._error_bars(points, gStyle["EndErrorSize"] * ("e1" in words))
@@ -149,52 +150,34 @@ class CurvePainter:
             lines.set_linestyle(line["linestyle"])
 
     def _boxes(self, points: Points, has_outline: bool) -> None:
-        lefts, rights = points.x - points.x_errors[0], points.x + points.x_errors[1]
-        self._rectangles(lefts, rights, points.lows, points.highs, has_outline)
+        sides = points.x - points.x_errors[0], points.x + points.x_errors[1]
+        self._rectangles(sides, (points.lows, points.highs), has_outline)
 
     def _band(self, points: Points, is_smooth: bool) -> None:
         columns = [points.x, points.lows, points.highs]
+        xs, lows, highs = marks.smoothed(*columns) if is_smooth else columns
         style = pens.fill(self._item) or pens.outline(self._item)
-        self._axes.fill_between(
-            *marks.smoothed(*columns) if is_smooth else columns, **style, **self._next()
-        )
+        self._axes.fill_between(xs, lows, highs, **style, **self._next())
 
     def _bars(self, points: Points) -> None:
         widths = 2 * points.x_errors[0]
         lefts = points.x + widths * (self._item.GetBarOffset() - 0.5)
-        sides = [lefts, lefts + widths * self._item.GetBarWidth()]
-        heights = [0 * points.y, points.y]
-        is_hollow = not self._item.GetFillColor()
-        self._rectangles(
-            *(heights + sides if options.starting(self._words, "hbar") else sides + heights),
-            is_hollow,
-        )  # type: ignore[call-arg,arg-type]
+        sides, ends = (lefts, lefts + widths * self._item.GetBarWidth()), (0 * points.y, points.y)
+        if options.starting(self._words, "hbar"):
+            sides, ends = ends, sides
+        self._rectangles(sides, ends)
 
     def _rectangles(
-        self, lefts: Doubles, rights: Doubles, bottoms: Doubles, tops: Doubles, has_outline: bool
+        self, xs: Sequence[Doubles], ys: Sequence[Doubles], has_outline: bool = False
     ) -> None:
-        corners = np.array([(lefts, bottoms), (rights, bottoms), (rights, tops), (lefts, tops)])
-        fill = pens.data_fill(self._item)
-        for style in filter(
-            None, [fill, pens.outline(self._item) if has_outline or not fill else None]
-        ):
-            boxes = PolyCollection(corners.transpose(2, 0, 1), **style, **self._next())
-            self._axes.add_collection(boxes, autolim=False)
+        if fill := pens.data_fill(self._item):
+            marks.rectangles(self._axes, xs, ys, fill | self._next())
+        if has_outline or not fill:
+            marks.rectangles(self._axes, xs, ys, pens.outline(self._item) | self._next())
 
-    def _numbers(self, points: Points, angle: int) -> None:
-        size = self._surface.font_size(0.02 * self._item.GetMarkerSize(), 42)
-        lift = 0.02 * np.ptp(self._axes.get_ylim()) * (self._axes.get_yscale() != "log")
+    def _numbers(self, points: Points, word: str) -> None:
+        lettering = self._surface.lettering_of_numbers(self._item, word)
+        lifted = offset_copy(self._axes.transData, self._surface.figure, y=4, units="points")
         for x, y in zip(points.x, points.y, strict=True):
-            text = f"%{gStyle['PaintTextFormat']}" % y
-            label = self._surface.label(
-                x,
-                y + lift,
-                text,
-                42,
-                size,
-                self._item.GetMarkerColor(),
-                12 if angle else 21,
-                min(angle, 90),
-            )
-            label.set_zorder(self._surface.next_zorder())
-            self._axes.add_artist(label)
+            label = lettering.label(f"%{gStyle['PaintTextFormat']}" % y, x, y)
+            self._axes.add_artist(label).set(transform=lifted, **self._next())

@@ -19,7 +19,7 @@ from skirret._errors import Error
 # The PDFs that are getting pages, by their paths. Each is held in memory until its last.
 _documents: dict[Path, tuple[io.BytesIO, Any]] = {}
 # What the script has set for its own figures must not crop or scale ours.
-_SETTINGS = {"savefig.bbox": "standard", "savefig.dpi": "figure", "savefig.transparent": False}
+_SETTINGS: Any = {"savefig.bbox": "standard", "savefig.dpi": "figure", "savefig.transparent": False}
 
 
 def check_format(path: Path, format: str | None = None) -> None:

@@ -2,27 +2,59 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
+from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, IdentityTransform
 
+from skirret._classes.colours import rgba
 from skirret._graphics import notation
 from skirret._painting.fonts import Face
 from skirret._painting.typesetting import Box, Pen, typeset
 
+# As a share of the font's size.
+CAPITAL_HEIGHT = 0.72
 _HORIZONTAL = {"left": 0.0, "center": 0.5, "right": 1.0}
+
+
+class Lettering(NamedTuple):
+    """ROOT's attributes of a text, but with the size in points."""
+
+    font: int
+    size: float
+    colour: int
+    align: int
+    angle: float = 0
+
+    def label(self, text: str, x: float = 0, y: float = 0, is_literal: bool = False) -> Label:
+        horizontal, vertical = divmod(self.align, 10)
+        style = {
+            "fontproperties": Face.of_root(self.font).at(max(self.size, 1)),
+            "color": rgba(self.colour),
+            "horizontalalignment": {2: "center", 3: "right"}.get(horizontal, "left"),
+            "verticalalignment": {2: "center", 3: "top"}.get(vertical, "baseline"),
+        }
+        return Label(x, y, text, is_literal, rotation=self.angle, visible=self.size > 0, **style)
+
+    def width_of(self, text: str) -> float:
+        return typeset(notation.parse(text), Pen(Face.of_root(self.font), self.size, None)).width
+
+    def within(self, width: float, *texts: str) -> Lettering:
+        """Small enough for each of the texts to be at most so wide."""
+        widest = max(map(self.width_of, texts), default=0)
+        return self._replace(size=self.size * width / widest) if widest > max(width, 0) else self
 
 
 class Label(Text):
     """`get_text()` gives it as it was written. After `set_text`, it is a text like any other."""
 
-    def __init__(
-        self, x: float, y: float, text: str, is_literal: bool = False, **style: Any
-    ) -> None:
+    _formula: notation.Formula | None = None
+
+    def __init__(self, x: float, y: float, text: str, is_literal: bool = False, **style: Any):
         super().__init__(x, y, text, parse_math=False, rotation_mode="anchor", **style)
-        self._formula: notation.Formula | None = [text] if is_literal else notation.parse(text)
+        self._formula = [text] if is_literal else notation.parse(text)
 
     @classmethod
     def in_place_of(cls, other: Text, text: str) -> Label:
@@ -32,17 +64,14 @@ class Label(Text):
         return label
 
     def set_text(self, s: Any) -> None:
-        if getattr(self, "_formula", None) is not None:
+        if self._formula is not None:
             self._formula = None
             self.set_parse_math(True)
         super().set_text(s)
 
     def box(self) -> Box:
-        face = Face(
-            tuple(self.get_fontfamily()),
-            self.get_fontweight() == "bold",
-            self.get_fontstyle() == "italic",
-        )
+        is_bold, is_italic = self.get_fontweight() == "bold", self.get_fontstyle() == "italic"
+        face = Face(tuple(self.get_fontfamily()), is_bold, is_italic)
         return typeset(self._formula or [], Pen(face, float(self.get_fontsize()), self.get_color()))
 
     def get_window_extent(self, renderer: Any = None, dpi: Any = None) -> Bbox:
@@ -58,20 +87,12 @@ class Label(Text):
             return super().draw(renderer)
         box = self.box()
         to_display = self._to_display(box)
-        artists: list[Any] = [
-            Text(
-                *to_display.transform((run.x, run.y)),
-                run.text,
-                color=run.pen.colour,
-                fontproperties=run.pen.face.at(run.pen.size),
-                rotation=self.get_rotation(),
-                rotation_mode="anchor",
-                parse_math=False,
-                usetex=False,
-            )
-            for run in box.runs
-            if run.pen.size >= 1
-        ]
+        artists: list[Artist] = []
+        for x, y, text, pen in (run for run in box.runs if run.pen.size >= 1):
+            run = Text(text=text, color=pen.colour, fontproperties=pen.face.at(pen.size))
+            run.set(position=to_display.transform((x, y)), parse_math=False, usetex=False)
+            run.set(rotation=self.get_rotation(), rotation_mode="anchor")
+            artists.append(run)
         for points, pen in box.strokes:
             xs, ys = to_display.transform(points).T
             artists.append(Line2D(xs, ys, color=pen.colour, linewidth=pen.size / 16, snap=False))
@@ -80,18 +101,13 @@ class Label(Text):
             artist.draw(renderer)
 
     def _to_display(self, box: Box) -> Affine2D:
-        # A line is centred by the height of its capitals, so that those beside it are level.
-        middle = max(box.ascent - box.descent, 0.72 * float(self.get_fontsize())) / 2
-        middle = (
-            middle
-            if box.descent > 0.4 * float(self.get_fontsize())
-            else 0.36 * float(self.get_fontsize())
-        )
+        size = float(self.get_fontsize())
+        # One line is centred by the height of its capitals, so that those beside it are level.
+        is_one_line = box.descent < 0.4 * size
+        middle = (CAPITAL_HEIGHT * size if is_one_line else box.ascent - box.descent) / 2
         heights = {"bottom": -box.descent, "center": middle, "top": box.ascent}
-        anchor = (
-            _HORIZONTAL[self.get_horizontalalignment()] * box.width,
-            heights.get(self.get_verticalalignment(), 0),
-        )
-        placed = Affine2D().translate(-anchor[0], -anchor[1]).scale(self.figure.dpi / 72)
+        x = _HORIZONTAL[self.get_horizontalalignment()] * box.width
+        y = heights.get(self.get_verticalalignment(), 0)
+        placed = Affine2D().translate(-x, -y).scale(self.figure.dpi / 72)
         position = self.get_transform().transform(self.get_unitless_position())
         return placed.rotate_deg(self.get_rotation()).translate(*position)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from matplotlib.lines import Line2D
 
@@ -12,114 +10,88 @@ from skirret._graphics.drawing import kind_of
 from skirret._graphics.legend import TLegend, TLegendEntry
 from skirret._painting import pens
 from skirret._painting.marks import Points
-from skirret._painting.paves import TRIAL_SIZE, line_of, paint_box
-from skirret._painting.shapes import frame_place, place_of
+from skirret._painting.paves import lettering_of, paint_box
 from skirret._painting.surface import Place, Surface
+
+# The largest text of a legend that is given no size, as a share of the pad.
+_MOST_TEXT_SIZE = 0.06
 
 
 def paint_legend(surface: Surface, legend: TLegend) -> None:
-    place = (
-        place_of(surface, legend) if legend._is_placed else _free_corner(surface, *legend._ends[:2])
-    )
-    left, bottom, width, height = place
+    if legend._is_placed:
+        place = surface.place_of(legend)
+    else:
+        place = _free_corner(surface, legend.GetX1(), legend.GetY1())
     paint_box(surface, legend, place)
+    left, bottom, width, height = place
     header, num_columns = legend._header, legend.GetNColumns()
     entries = [entry for entry in legend.GetListOfPrimitives() if entry is not header]
-    pitch, margin = height / (legend.GetNRows() or 1), legend.GetMargin() * width / num_columns
-
-    def label(entry: TLegendEntry, size: float) -> Any:
-        return line_of(surface, legend, entry, entry.GetLabel(), size)
-
-    # Each column gets room in proportion to its longest text.
-    needs = np.array(
-        [
-            max(
-                (label(entry, TRIAL_SIZE).box().width for entry in entries[idx::num_columns]),
-                default=0,
-            )
-            + 1
-            for idx in range(num_columns)
-        ]
-    )
+    pitch = height / (legend.GetNRows() or 1)
+    # Each column has a margin for the samples, and then room in proportion to its longest text.
+    margin = legend.GetMargin() * width / num_columns
     gap = legend.GetColumnSeparation() * width / max(num_columns - 1, 1)
     room = width - num_columns * margin - (num_columns - 1) * gap
+    size = surface.font_size(min((1 - legend.GetEntrySeparation()) * pitch, _MOST_TEXT_SIZE), 42)
+    needs = np.ones(num_columns)
+    for idx, entry in enumerate(entries):
+        need = lettering_of(surface, legend, entry, size).width_of(entry.GetLabel())
+        needs[idx % num_columns] = max(needs[idx % num_columns], need)
     starts = left + np.cumsum([0, *(margin + gap + room * needs / needs.sum())])
-    size = min(
-        surface.font_size(min((1 - legend.GetEntrySeparation()) * pitch, 0.06), 42),
-        TRIAL_SIZE * 0.95 * room * surface.width / needs.sum(),
-    )
+    size *= min(0.95 * room * surface.width / needs.sum(), 1)
+
+    def paint_text(entry: TLegendEntry, start: float, end: float, y: float) -> None:
+        lettering = lettering_of(surface, legend, entry, size)
+        if not (entry.GetTextSize() or legend.GetTextSize()):
+            lettering = lettering.within((end - start) * surface.width, entry.GetLabel())
+        horizontal = lettering.align // 10
+        x = {2: (start + end) / 2, 3: end}.get(horizontal, start)
+        surface.add(lettering._replace(align=10 * horizontal + 2).label(entry.GetLabel(), x, y))
+
+    top = bottom + height - pitch / 2
     if header:
-        size = min(
-            size,
-            TRIAL_SIZE
-            * 0.95
-            * width
-            * surface.width
-            / (label(header, TRIAL_SIZE).box().width or 1),
-        )
-        _put(
-            surface,
-            label(header, size),
-            left + margin / 10,
-            left + width - margin / 10,
-            bottom + height - pitch / 2,
-        )
+        paint_text(header, left + margin / 10, left + width - margin / 10, top)
     for idx, entry in enumerate(entries):
         row, column = divmod(idx, num_columns)
-        y = bottom + height - (row + bool(header) + 0.5) * pitch
-        _sample(surface, entry, (starts[column] + margin / 2, y), 0.35 * margin, 0.35 * pitch)
-        _put(
-            surface,
-            label(entry, size),
-            starts[column] + margin,
-            starts[column + 1] - gap - margin / 10,
-            y,
-        )
+        x, y = starts[column], top - (row + bool(header)) * pitch
+        sample = (x + 0.15 * margin, y - 0.35 * pitch, 0.7 * margin, 0.7 * pitch)
+        _paint_sample(surface, entry, sample)
+        paint_text(entry, x + margin, starts[column + 1] - gap - margin / 10, y)
 
 
-def _put(surface: Surface, label: Any, left: float, right: float, y: float) -> None:
-    x = {"left": left, "right": right}.get(label.get_horizontalalignment(), (left + right) / 2)
-    label.set(position=(x, y), va="center")
-    surface.add(label)
-
-
-def _sample(
-    surface: Surface, entry: TLegendEntry, centre: tuple[float, float], dx: float, dy: float
-) -> None:
+def _paint_sample(surface: Surface, entry: TLegendEntry, place: Place) -> None:
     """The fill, the line, the error bar and the marker that stand for the entry's object."""
-    (x, y), letters, line = centre, entry.GetOption().lower(), entry._look(TAttLine)
+    left, bottom, width, height = place
+    x, y = left + width / 2, bottom + height / 2
+    letters, line = entry.GetOption().lower(), entry._look(TAttLine)
     if "f" in letters:
-        surface.rectangle((x - dx, y - dy, 2 * dx, 2 * dy), pens.fill(entry._look(TAttFill)))
-        if "l" not in letters:
-            surface.rectangle((x - dx, y - dy, 2 * dx, 2 * dy), pens.outline(line))
+        surface.rectangle(place, pens.fill(entry._look(TAttFill)))
     if "l" in letters:
-        surface.add(Line2D([x - dx, x + dx], [y, y], **pens.line(line)))
+        surface.add(Line2D([left, left + width], [y, y], **pens.line(line)))
+    elif "f" in letters:
+        surface.rectangle(place, pens.outline(line))
     if "e" in letters:
-        surface.add(Line2D([x, x], [y - 0.85 * dy, y + 0.85 * dy], **pens.line(line)))
+        surface.add(Line2D([x, x], [y - 0.43 * height, y + 0.43 * height], **pens.line(line)))
     if "p" in letters:
         surface.add(Line2D([x], [y], **pens.marker(entry._look(TAttMarker))))
 
 
 def _free_corner(surface: Surface, width: float, height: float) -> Place:
-    """The corner of the frame in which a box of this size hides the least."""
-    left, bottom, frame_width, frame_height = frame_place(surface)
-    covered = [np.zeros((0, 2))]
+    """The corner of the frame in which a box of this size hides the fewest points."""
+    to_ndc = surface.user - surface.ndc
+    points = [np.zeros((0, 2))]
     for item, _ in surface.scene.layers:
         if (kind := kind_of(item)) in ("TH1", "TGraph"):
-            points = Points.of_histogram(item) if kind == "TH1" else Points.of_graph(item)
-            covered.append((surface.user - surface.ndc).transform(np.transpose(points[:2])))
-        elif item.GetName() == "stats":
-            covered.append(np.tile(np.mean(np.reshape(item._ends, (2, 2)), axis=0), (1000, 1)))
-    xs, ys = np.concatenate(covered).T
-    corners = [
-        (x, y)
-        for y in (bottom + frame_height - height - 0.02, bottom + 0.03)
-        for x in (left + frame_width - width - 0.02, left + 0.03)
-    ]
-    x, y = min(
-        corners,
-        key=lambda at: np.sum(
-            (at[0] < xs) & (xs < at[0] + width) & (at[1] < ys) & (ys < at[1] + height)
-        ),
-    )
-    return x, y, width, height
+            own = Points.of_histogram(item) if kind == "TH1" else Points.of_graph(item)
+            points.append(to_ndc.transform(np.transpose([own.x, own.y])))
+    xs, ys = np.concatenate(points).T
+
+    def hidden(corner: tuple[float, float]) -> int:
+        x, y = corner
+        return int(np.sum((x < xs) & (xs < x + width) & (y < ys) & (ys < y + height)))
+
+    left, bottom, frame_width, frame_height = surface.frame_place
+    lefts = left + frame_width - width - 0.02, left + 0.03
+    bottoms = bottom + frame_height - height - 0.02, bottom + 0.03
+    corners = [(x, y) for y in bottoms for x in lefts]
+    has_statistics = any(item.GetName() == "stats" for item, _ in surface.scene.layers)
+    return *min(corners[has_statistics:], key=hidden), width, height

@@ -1,11 +1,11 @@
-"""Paints histograms of two axes from above, and those of two and three in perspective."""
+"""Paints histograms of two axes from above."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
-from matplotlib.collections import PolyCollection
+from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, ListedColormap
 
 from skirret._classes.colours import rgba
@@ -21,6 +21,7 @@ from skirret._painting.surface import Surface
 _MOST_VECTOR_CELLS = 20_000
 # The most cells that get a number, a column or a dot each.
 _MOST_MARKS = 50_000
+_MOST_LEVELS = 999
 
 
 class Levels:
@@ -28,212 +29,114 @@ class Levels:
 
     def __init__(self, surface: Surface, histogram: Any, words: Words = frozenset()) -> None:
         frame, is_log = surface.scene.frame, surface.pad.GetLogz()
-        is_shared = frame and frame.z and "same0" not in words and histogram.GetDimension() == 2
-        low, high = (
-            frame.z if frame and frame.z and is_shared else frames.levels_range(histogram, is_log)
-        )
-        count = min(histogram.GetContour() or max(gStyle["NumberContours"], 1), 999)
+        shared = frame.z if frame and "same0" not in words else None
+        low, high = shared or frames.levels_range(histogram, is_log)
+        count = min(histogram.GetContour() or max(gStyle["NumberContours"], 1), _MOST_LEVELS)
         self.edges: Doubles = (np.geomspace if is_log else np.linspace)(low, high, count + 1)
         if histogram.TestBit(histogram.kUserContour):
             own = sorted(set(histogram._contours()))
             self.edges = np.array([*own, max(high, own[-1] + 1e-9 * (1 + abs(own[-1])))])
         palette, count = palettes.current(), len(self.edges) - 1
         colours = [rgba(palette[int((idx + 0.99) * len(palette) / count)]) for idx in range(count)]
-        self.keywords = {
+        self.keywords: pens.Keywords = {
             "cmap": ListedColormap(colours),
             "norm": BoundaryNorm(self.edges, count, clip=True),
         }
 
+    def colours_of(self, contents: Doubles) -> Any:
+        return self.keywords["cmap"](self.keywords["norm"](contents))
+
 
 class MapPainter:
-    def __init__(self, surface: Surface, axes: Any, histogram: Any, words: Words) -> None:
+    def __init__(self, surface: Surface, axes: Axes, histogram: Any, words: Words) -> None:
         self._surface, self._axes, self._histogram, self._words = surface, axes, histogram, words
+        self._x_edges, self._y_edges, self._contents = marks.cells(histogram)
+        self._levels = Levels(surface, histogram, words)
 
-    def flat(self) -> None:
-        chosen = {
-            "box": self._boxes,
-            "cont": self._contours,
-            "scat": self._scatter,
-            "p": self._scatter,
-            "text": self._numbers,
-        }
-        painters = [
-            (paint, word)
-            for start, paint in chosen.items()
-            if (word := options.starting(self._words - {"plc", "pmc", "pfc"}, start))
-        ]
-        if options.starting(self._words, "col") or not painters:
+    def paint(self) -> None:
+        box, contour, text = (options.starting(self._words, x) for x in ("box", "cont", "text"))
+        has_dots = self._words & {"scat", "p"}
+        if options.starting(self._words, "col") or not (box or contour or text or has_dots):
             self._colours()
-        for paint, word in painters:
-            paint(word)
+        if box:
+            self._boxes()
+        if contour:
+            self._contours(contour)
+        if has_dots:
+            self._dots()
+        if text:
+            self._numbers(text)
 
-    def solid(self) -> None:
-        if self._histogram.GetDimension() == 3:
-            return self._dots()
-        x_edges, y_edges, contents = marks.cells(self._histogram)
-        levels = Levels(self._surface, self._histogram)
-        heights = np.nan_to_num(contents).clip(*levels.edges[[0, -1]])
-        colours = levels.keywords["cmap"](levels.keywords["norm"](heights))
-        floor = levels.edges[0]
-        if self._surface.pad.GetLogz():
-            heights, floor = np.log10(heights), np.log10(floor)
-        word = options.starting(self._words, "lego", "surf")
-        line = pens.line(self._histogram)
-        plain = rgba(self._histogram.GetFillColor())
-        if word.startswith("surf"):
-            xs, ys = np.meshgrid(_centres(x_edges), _centres(y_edges))
-            style = (
-                {"color": plain, "edgecolor": line["color"]}
-                if word == "surf"
-                else {"facecolors": colours}
-            )
-            self._axes.plot_surface(xs, ys, heights, shade=False, linewidth=0.4, **style)
-            return
-        is_shown = _limited(heights > floor)
-        (xs, ys), (widths, depths) = (
-            np.meshgrid(x_edges[:-1], y_edges[:-1]),
-            np.meshgrid(np.diff(x_edges), np.diff(y_edges)),
-        )
-        if is_shown.any():
-            columns = (
-                xs[is_shown],
-                ys[is_shown],
-                floor,
-                widths[is_shown],
-                depths[is_shown],
-                heights[is_shown] - floor,
-            )
-            colour = colours[is_shown] if word == "lego2" else plain
-            self._axes.bar3d(
-                *columns,
-                color=colour,
-                edgecolor=line["color"],
-                linewidth=0.4,
-                shade=word not in ("lego", "lego0"),
-            )
-
-    def _next(self) -> dict[str, Any]:
+    def _next(self) -> pens.Keywords:
         return {"zorder": self._surface.next_zorder(), "label": self._histogram.GetName()}
 
     def _colours(self) -> None:
         """As in ROOT, an empty cell stays blank unless some contents are negative."""
-        x_edges, y_edges, contents = marks.cells(self._histogram)
-        levels = Levels(self._surface, self._histogram, self._words)
-        is_blank = (contents == 0) & (
-            levels.edges[0] >= 0 or "col1" in self._words or "1" in self._words
-        )
+        contents, lowest = self._contents, self._levels.edges[0]
+        is_blank = (contents == 0) & bool(lowest >= 0 or self._words & {"col1", "1"})
         if self._histogram._is_profile:
-            (x_bins, _), (y_bins, _) = map(marks.shown_bins, self._histogram._axes)
-            is_blank = self._histogram._grid("weights")[x_bins, y_bins].T == 0
+            is_blank = marks.cells(self._histogram, "weights")[2] == 0
         if not self._words & {"col0", "0"}:
-            is_blank |= contents < levels.edges[0]
+            is_blank |= contents < lowest
         shown = np.ma.masked_where(is_blank | np.isnan(contents), contents)
-        is_large = contents.size > _MOST_VECTOR_CELLS
-        self._axes.pcolormesh(
-            x_edges, y_edges, shown, rasterized=is_large, **levels.keywords, **self._next()
-        )
+        style = self._levels.keywords | {"rasterized": contents.size > _MOST_VECTOR_CELLS}
+        self._axes.pcolormesh(self._x_edges, self._y_edges, shown, **style, **self._next())
 
-    def _boxes(self, _: str) -> None:
+    def _boxes(self) -> None:
         """The area of each box is in proportion to its cell's content."""
-        x_edges, y_edges, contents = marks.cells(self._histogram)
-        sizes = np.nan_to_num(abs(contents))
+        sizes = np.nan_to_num(abs(self._contents))
         if self._surface.pad.GetLogz():
             sizes = np.log10(1 + sizes)
         rows, columns = np.nonzero(sizes)
         shares = np.sqrt(sizes[rows, columns] / (sizes.max() or 1)) / 2
-        xs, ys = _centres(x_edges)[columns], _centres(y_edges)[rows]
-        dx, dy = np.diff(x_edges)[columns] * shares, np.diff(y_edges)[rows] * shares
-        corners = np.array(
-            [(xs - dx, ys - dy), (xs + dx, ys - dy), (xs + dx, ys + dy), (xs - dx, ys + dy)]
-        )
+        xs, dx = centres(self._x_edges)[columns], np.diff(self._x_edges)[columns] * shares
+        ys, dy = centres(self._y_edges)[rows], np.diff(self._y_edges)[rows] * shares
         style = pens.data_fill(self._histogram) or pens.outline(self._histogram)
-        self._axes.add_collection(
-            PolyCollection(corners.transpose(2, 0, 1), **style, **self._next()), autolim=False
-        )
+        marks.rectangles(self._axes, (xs - dx, xs + dx), (ys - dy, ys + dy), style | self._next())
 
     def _contours(self, word: str) -> None:
-        x_edges, y_edges, contents = marks.cells(self._histogram)
-        if min(contents.shape) < 2:
+        if min(self._contents.shape) < 2:
             raise Error(f"contours need two bins each way, unlike {self._histogram!r}")
-        levels = Levels(self._surface, self._histogram, self._words)
-        grid = _centres(x_edges), _centres(y_edges), np.nan_to_num(contents)
-        zorder, line = self._surface.next_zorder(), pens.line(self._histogram)
+        grid = centres(self._x_edges), centres(self._y_edges), np.nan_to_num(self._contents)
         is_own = self._histogram.TestBit(self._histogram.kUserContour)
-        heights = levels.edges[0 if is_own or word == "cont4" else 1 :]
+        heights = self._levels.edges[0 if is_own or word == "cont4" else 1 :]
+        style = self._levels.keywords | {"zorder": self._surface.next_zorder()}
         if word in ("cont", "cont0", "cont4") and len(heights) > 1:
-            self._axes.contourf(*grid, heights, zorder=zorder, **levels.keywords)
-        else:
-            colours = levels.keywords if word == "cont1" else {"colors": [line["color"]]}
-            self._axes.contour(
-                *grid,
-                heights[:-1],
-                linewidths=line["linewidth"],
-                linestyles=[line["linestyle"]],
-                zorder=zorder,
-                **colours,
-            )
+            self._axes.contourf(*grid, heights, **style)
+            return
+        line = pens.line(self._histogram)
+        if word != "cont1":
+            style = {"colors": [line["color"]], "zorder": style["zorder"]}
+        style |= {"linewidths": line["linewidth"], "linestyles": [line["linestyle"]]}
+        self._axes.contour(*grid, heights[:-1], **style)
 
-    def _scatter(self, _: str) -> None:
+    def _dots(self) -> None:
         """Each cell has dots at random places, in proportion to its content."""
-        x_edges, y_edges, contents = marks.cells(self._histogram)
-        weights = np.nan_to_num(contents).clip(0)
+        weights = np.nan_to_num(self._contents).clip(0)
         counts = np.ceil(weights * min(1, _MOST_MARKS / (weights.sum() or 1))).astype(int)
-        rows, columns = np.divmod(
-            np.repeat(np.arange(counts.size), counts.ravel()), counts.shape[1]
-        )
-        across, up = np.random.default_rng(0).random((2, len(rows)))
-        xs, ys = (
-            x_edges[columns] + across * np.diff(x_edges)[columns],
-            y_edges[rows] + up * np.diff(y_edges)[rows],
-        )
+        cells = np.repeat(np.arange(counts.size), counts.ravel())
+        rows, columns = np.unravel_index(cells, counts.shape)
+        across, up = np.random.default_rng(0).random((2, len(cells)))
+        xs = self._x_edges[columns] + across * np.diff(self._x_edges)[columns]
+        ys = self._y_edges[rows] + up * np.diff(self._y_edges)[rows]
         self._axes.plot(xs, ys, **pens.marker(self._histogram), **self._next())
 
     def _numbers(self, word: str) -> None:
-        x_edges, y_edges, contents = marks.cells(self._histogram)
-        histogram, form = self._histogram, f"%{gStyle['PaintTextFormat']}"
-        size, zorder = (
-            self._surface.font_size(0.02 * histogram.GetMarkerSize(), 42),
-            self._surface.next_zorder(),
-        )
-        xs, ys = _centres(x_edges), _centres(y_edges)
-        for row, column in np.argwhere(_limited((contents != 0) | ("min0" in self._words))):
-            text = form % contents[row, column]
+        form, errors = f"%{gStyle['PaintTextFormat']}", marks.cells(self._histogram, "errors")[2]
+        lettering = self._surface.lettering_of_numbers(self._histogram, word)._replace(align=22)
+        xs, ys = centres(self._x_edges), centres(self._y_edges)
+        for row, column in np.argwhere(limited((self._contents != 0) | ("min0" in self._words))):
+            text = form % self._contents[row, column]
             if "e" in self._words:
-                error = histogram.GetBinError(histogram.FindFixBin(xs[column], ys[row]))
-                text = f"#splitline{{{text}}}{{#pm {form % error}}}"
-            label = self._surface.label(
-                xs[column],
-                ys[row],
-                text,
-                42,
-                size,
-                histogram.GetMarkerColor(),
-                22,
-                min(int(word[4:] or 0), 90),
-            )
-            label.set_zorder(zorder)
-            self._axes.add_artist(label)
-
-    def _dots(self) -> None:
-        """For three axes: a square in each cell, whose area is in proportion to its content."""
-        bins, edges = zip(*map(marks.shown_bins, self._histogram._axes), strict=True)
-        contents = np.nan_to_num(self._histogram._grid("contents")[bins])
-        cells = np.nonzero(_limited(contents > 0))
-        centres = (_centres(own)[idx] for own, idx in zip(edges, cells, strict=True))
-        side = 0.5 * min(self._surface.measure) / max(contents.shape)
-        colour = rgba(self._histogram.GetFillColor() or self._histogram.GetLineColor())
-        self._axes.scatter(
-            *centres, s=side**2 * contents[cells] / (contents.max() or 1), marker="s", color=colour
-        )
+                text = f"#splitline{{{text}}}{{#pm {form % errors[row, column]}}}"
+            self._axes.add_artist(lettering.label(text, xs[column], ys[row])).set(**self._next())
 
 
-def _centres(edges: Doubles) -> Doubles:
+def centres(edges: Doubles) -> Doubles:
     return (edges[:-1] + edges[1:]) / 2
 
 
-def _limited(is_marked: Any) -> Any:
+def limited(is_marked: Any) -> Any:
     if is_marked.sum() > _MOST_MARKS:
-        raise Error(
-            f"this option marks each filled cell, of which there may be {_MOST_MARKS}; use COL"
-        )
+        raise Error(f"this option marks each cell, of which {_MOST_MARKS} may be filled; use COL")
     return is_marked

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from numpy.typing import NDArray
 
 Doubles = NDArray[np.float64]
@@ -46,11 +48,11 @@ class Points(NamedTuple):
 
     @property
     def lows(self) -> Doubles:
-        return self.y - self.y_errors[0]  # type: ignore[no-any-return]
+        return np.subtract(self.y, self.y_errors[0])
 
     @property
     def highs(self) -> Doubles:
-        return self.y + self.y_errors[1]  # type: ignore[no-any-return]
+        return np.add(self.y, self.y_errors[1])
 
 
 def finite(values: Doubles) -> Doubles:
@@ -77,10 +79,18 @@ def error_bars(
     return axes.errorbar(points.x, points.y, *errors, **style)
 
 
-def cells(histogram: Any) -> tuple[Doubles, Doubles, Doubles]:
+def rectangles(
+    axes: Axes, xs: Sequence[Doubles], ys: Sequence[Doubles], style: dict[str, Any]
+) -> None:
+    """`xs` has their left and right ends, and `ys` their lower and upper ones."""
+    corners: Any = np.array([(xs[0], ys[0]), (xs[1], ys[0]), (xs[1], ys[1]), (xs[0], ys[1])])
+    axes.add_collection(PolyCollection(corners.transpose(2, 0, 1), **style), autolim=False)
+
+
+def cells(histogram: Any, array: str = "contents") -> tuple[Doubles, Doubles, Doubles]:
     """The edges of x and of y that are shown, and the contents, with a row for each bin of y."""
     (x_bins, x_edges), (y_bins, y_edges) = map(shown_bins, histogram._axes)
-    return x_edges, y_edges, finite(histogram._grid("contents")[x_bins, y_bins].T)
+    return x_edges, y_edges, finite(histogram._grid(array)[x_bins, y_bins].T)
 
 
 def smoothed(*columns: Doubles) -> list[Doubles]:

@@ -10,31 +10,23 @@ from skirret._classes.colours import rgba
 from skirret._graphics.paves import TPaletteAxis, TPave, TPaveLabel, TPaveStats, TPaveText
 from skirret._painting import pens
 from skirret._painting.axes import AxisPainter
-from skirret._painting.label import Label
-from skirret._painting.maps import Levels
-from skirret._painting.shapes import place_of
+from skirret._painting.label import Lettering
+from skirret._painting.maps import Levels, centres
 from skirret._painting.surface import Place, Surface
 
-# Texts are measured at this size, in points, before they get the one that fits.
-TRIAL_SIZE = 10.0
+# The size of a text that is given none, as a share of its line's height.
+_TEXT_SHARE = 0.8
 
 
 def paint_pave(surface: Surface, pave: TPave) -> None:
-    place = place_of(surface, pave)
+    place = surface.place_of(pave)
     paint_box(surface, pave, place)
     if isinstance(pave, TPaveStats):
-        _statistics(surface, pave, place)
+        _paint_statistics(surface, pave, place)
     elif isinstance(pave, TPaveText):
-        _lines(surface, pave, place)
+        _paint_lines(surface, pave, place)
     elif isinstance(pave, TPaveLabel):
-        left, bottom, width, height = place
-        label = line_of(surface, pave, pave, pave.GetLabel(), TRIAL_SIZE)
-        fitting = TRIAL_SIZE * 0.95 * width * surface.width / (label.box().width or 1)
-        label.set_fontsize(
-            max(min(0.85 * pave.GetTextSize() * height * surface.height, fitting), 1)
-        )
-        label.set_position((left + width * _share_across(label, 0.02), bottom + height / 2))
-        surface.add(label)
+        _paint_label(surface, pave, place)
 
 
 def paint_box(surface: Surface, pave: TPave, place: Place) -> None:
@@ -53,78 +45,69 @@ def paint_box(surface: Surface, pave: TPave, place: Place) -> None:
         surface.rectangle(place, pens.outline(pave))
 
 
-def line_of(surface: Surface, box: Any, line: Any, text: str, usual_size: float) -> Label:
-    """A line of a box. Its attributes that are zero are the box's, and then its size `usual_size`."""
-    font, size = line.GetTextFont() or box.GetTextFont(), line.GetTextSize() or box.GetTextSize()
-    colour, align = (
-        line.GetTextColor() or box.GetTextColor(),
-        line.GetTextAlign() or box.GetTextAlign(),
+def lettering_of(surface: Surface, box: Any, line: Any, usual_size: float) -> Lettering:
+    """A line's attributes that are zero are those of its box, and then its size is `usual_size`."""
+    font = line.GetTextFont() or box.GetTextFont()
+    size = surface.font_size(line.GetTextSize() or box.GetTextSize(), font) or usual_size
+    colour = line.GetTextColor() or box.GetTextColor()
+    return Lettering(font, size, colour, line.GetTextAlign() or box.GetTextAlign())
+
+
+def _fitting_size(surface: Surface, box: TPaveText, place: Place, texts: list[str]) -> float:
+    _, _, width, height = place
+    tallest = _TEXT_SHARE * height * surface.height / max(len(texts), 1)
+    return (
+        Lettering(box.GetTextFont(), tallest, 1, 0).within(0.9 * width * surface.width, *texts).size
     )
-    points = (
-        surface.font_size(size, font) if size and not isinstance(box, TPaveLabel) else usual_size
-    )
-    return surface.label(0, 0, text, font, points, colour, align, line.GetTextAngle())
 
 
-def _share_across(label: Label, margin: float) -> float:
-    return {"left": margin, "right": 1 - margin}.get(label.get_horizontalalignment(), 0.5)
+def _share_across(align: int, margin: float) -> float:
+    return {2: 0.5, 3: 1 - margin}.get(align // 10, margin)
 
 
-def _lines(surface: Surface, pave: TPaveText, place: Place) -> None:
+def _paint_label(surface: Surface, pave: TPaveLabel, place: Place) -> None:
+    left, bottom, width, height = place
+    size = _TEXT_SHARE * pave.GetTextSize() * height * surface.height
+    lettering = Lettering(pave.GetTextFont(), size, pave.GetTextColor(), pave.GetTextAlign())
+    lettering = lettering.within(0.95 * width * surface.width, pave.GetLabel())
+    x = left + width * _share_across(lettering.align, 0.02)
+    surface.add(lettering.label(pave.GetLabel(), x, bottom + height / 2))
+
+
+def _paint_lines(surface: Surface, pave: TPaveText, place: Place) -> None:
     left, bottom, width, height = place
     lines = list(pave.GetListOfLines())
-    pitch = height / (len(lines) or 1)
-    widest = max(
-        (line_of(surface, pave, line, line.GetTitle(), TRIAL_SIZE).box().width for line in lines),
-        default=0,
-    )
-    size = min(
-        0.85 * 0.93 * pitch * surface.height,
-        TRIAL_SIZE * 0.92 * width * surface.width / (widest or 1),
-    )
+    size = _fitting_size(surface, pave, place, [line.GetTitle() for line in lines])
     for idx, line in enumerate(lines):
-        label = line_of(surface, pave, line, line.GetTitle(), size)
-        x = line.GetX() if 0 < line.GetX() < 1 else _share_across(label, pave.GetMargin())
-        y = line.GetY() * height if 0 < line.GetY() < 1 else height - (idx + 0.5) * pitch
-        label.set_position((left + x * width, bottom + y))
-        surface.add(label)
+        lettering = lettering_of(surface, pave, line, size)._replace(angle=line.GetTextAngle())
+        x = line.GetX() if 0 < line.GetX() < 1 else _share_across(lettering.align, pave.GetMargin())
+        y = line.GetY() if 0 < line.GetY() < 1 else 1 - (idx + 0.5) / len(lines)
+        surface.add(lettering.label(line.GetTitle(), left + x * width, bottom + y * height))
 
 
-def _statistics(surface: Surface, box: TPaveStats, place: Place) -> None:
+def _paint_statistics(surface: Surface, box: TPaveStats, place: Place) -> None:
     """Each name is on the left and its value on the right, below the histogram's name."""
     left, bottom, width, height = place
-    rows = [
-        (line, [part.strip() for part in line.GetTitle().split("=", 1)])
-        for line in box.GetListOfLines()
-    ]
-    pitch = height / (len(rows) or 1)
-    widths = (
-        line_of(surface, box, line, "   ".join(parts), TRIAL_SIZE).box().width
-        for line, parts in rows
-    )
-    size = min(
-        0.8 * pitch * surface.height,
-        TRIAL_SIZE * 0.9 * width * surface.width / max(widths, default=1),
-    )
-    for idx, (line, parts) in enumerate(rows):
-        y = bottom + height - (idx + 0.5) * pitch
-        for text, side in zip(parts, ("left", "right") if parts[1:] else ("center",), strict=True):
-            label = line_of(
-                surface, box, line, text.replace("-", "#minus") if side == "right" else text, size
-            )
-            label.set(ha=side, va="center")
-            label.set_position((left + width * _share_across(label, box.GetMargin()), y))
-            surface.add(label)
-        if idx == 0 and not parts[1:] and box.GetBorderSize():
-            surface.add(Line2D([left, left + width], [y - pitch / 2] * 2, **pens.line(box)))
+    lines = list(box.GetListOfLines())
+    size = _fitting_size(surface, box, place, [line.GetTitle() for line in lines])
+    for idx, line in enumerate(lines):
+        y = bottom + height * (1 - (idx + 0.5) / len(lines))
+        name, _, value = (part.strip() for part in line.GetTitle().partition("="))
+        parts = {12: name, 32: value.replace("-", "#minus")} if value else {22: name}
+        for align, text in parts.items():
+            lettering = lettering_of(surface, box, line, size)._replace(align=align)
+            x = left + width * _share_across(align, box.GetMargin())
+            surface.add(lettering.label(text, x, y))
+        if idx == 0 and not value and box.GetBorderSize():
+            rule = y - height / len(lines) / 2
+            surface.add(Line2D([left, left + width], [rule, rule], **pens.line(box)))
 
 
-def paint_palette(surface: Surface, palette: TPaletteAxis, histogram: Any) -> None:
-    levels = Levels(surface, histogram)
-    axes = surface.add_axes(place_of(surface, palette), frameon=False, label="palette")
+def paint_palette(surface: Surface, palette: TPaletteAxis) -> None:
+    levels = Levels(surface, palette._histogram)
+    axes = surface.add_axes(surface.place_of(palette), frameon=False, label="palette")
     axes.set_yscale("log" if surface.pad.GetLogz() else "linear")
-    centres = (levels.edges[:-1] + levels.edges[1:]) / 2
-    axes.pcolormesh([0, 1], levels.edges, centres[:, None], zorder=0, **levels.keywords)
+    axes.pcolormesh([0, 1], levels.edges, centres(levels.edges)[:, None], **levels.keywords)
     axes.set(xlim=(0, 1), ylim=levels.edges[[0, -1]])
     axes.xaxis.set_visible(False)
-    AxisPainter(surface, axes, "y", histogram.GetZaxis(), is_opposite=True).paint()
+    AxisPainter(surface, axes, "y", palette.GetAxis(), is_opposite=True).paint()

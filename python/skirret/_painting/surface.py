@@ -12,11 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import Bbox, BboxTransform, BboxTransformTo, Transform
 
-from skirret._classes.colours import rgba
 from skirret._graphics.layout import Scene
 from skirret._painting import pens
-from skirret._painting.fonts import Face
-from skirret._painting.label import Label
+from skirret._painting.label import Lettering
 
 A = TypeVar("A", bound=Artist)
 # The left, the bottom, the width and the height.
@@ -45,10 +43,25 @@ class Surface:
     @property
     def user(self) -> Transform:
         """From the coordinates of the axes, or without any from the pad's range."""
-        if self.axes is not None and not hasattr(self.axes, "zaxis"):
+        if self.axes is not None and not self.is_solid:
             return self.axes.transData
         (left, right), (bottom, top) = map(self.scene.pad_range, "xy")
         return BboxTransform(Bbox.from_extents(left, bottom, right, top), Bbox.unit()) + self.ndc
+
+    @property
+    def is_solid(self) -> bool:
+        return self.scene.frame is not None and self.scene.frame.is_solid
+
+    @property
+    def frame_place(self) -> Place:
+        (left, right), (bottom, top) = map(self.scene.margins, "xy")
+        return left, bottom, 1 - left - right, 1 - bottom - top
+
+    def place_of(self, box: Any) -> Place:
+        """That of a shape between two points, in shares of the pad."""
+        x1, y1 = self.to_ndc(box, box.GetX1(), box.GetY1())
+        x2, y2 = self.to_ndc(box, box.GetX2(), box.GetY2())
+        return min(x1, x2), min(y1, y2), abs(x2 - x1), abs(y2 - y1)
 
     def next_zorder(self) -> int:
         return next(self._order)
@@ -67,7 +80,7 @@ class Surface:
         return self.figure.add_axes(self.within(place), zorder=self.next_zorder(), **keywords)
 
     def add(self, artist: A, transform: Transform | None = None) -> A:
-        """Puts it over all that has been painted. Its coordinates are by default shares of the pad."""
+        """Puts it over all that is painted. Its coordinates are by default shares of the pad."""
         artist.set(transform=transform or self.ndc, zorder=self.next_zorder())
         (self.axes if self.axes and self.is_below_data else self.figure).add_artist(artist)
         artist.set_clip_on(False)
@@ -85,32 +98,11 @@ class Surface:
             self.add(Rectangle(place[:2], *place[2:], **keywords))
 
     def font_size(self, size: float, font: int) -> float:
-        """In points. A font that ends in 3 has its size in pixels, and others a share of the pad."""
+        """In points. `size` is in pixels if the font ends in 3, and else a share of the pad."""
         return min(_FONT_SCALE * size * (1 if font % 10 == 3 else min(self.measure)), 1000)
 
-    def label(
-        self,
-        x: float,
-        y: float,
-        text: str,
-        font: int,
-        size: float,
-        colour: int,
-        align: int,
-        angle: float = 0,
-        is_literal: bool = False,
-    ) -> Label:
-        """Makes a text, whose `size` is in points. It is not yet added."""
-        horizontal, vertical = divmod(align, 10)
-        return Label(
-            x,
-            y,
-            text,
-            is_literal,
-            fontproperties=Face.of_root(font).at(max(size, 1)),
-            color=rgba(colour),
-            horizontalalignment={2: "center", 3: "right"}.get(horizontal, "left"),
-            verticalalignment={2: "center", 3: "top"}.get(vertical, "baseline"),
-            rotation=angle,
-            visible=size > 0,
-        )
+    def lettering_of_numbers(self, histogram: Any, word: str) -> Lettering:
+        """For the option `TEXT`, which may end with an angle."""
+        size = self.font_size(0.02 * histogram.GetMarkerSize(), 42)
+        angle = min(int(word.removeprefix("text") or 0), 90)
+        return Lettering(42, size, histogram.GetMarkerColor(), 12 if angle else 21, angle)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import calendar
 import math
 import time
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-_TIME_STEPS = (1, 2, 5, 10, 15, 30, *(60 * x for x in (1, 2, 5, 10, 15, 30)))
-_TIME_STEPS += (
-    *(3600 * x for x in (1, 2, 3, 6, 12)),
-    *(86400 * x for x in (1, 2, 7, 14, 30, 91, 182)),
-)
+from skirret._graphics.style import gStyle
+
+_MINUTE, _HOUR, _DAY, _YEAR = 60, 3600, 86_400, 31_557_600
+_TIME_STEPS = [unit * count for unit in (1, _MINUTE) for count in (1, 2, 5, 10, 15, 30)]
+_TIME_STEPS += [_HOUR * count for count in (1, 2, 3, 6, 12)]
+_TIME_STEPS += [_DAY * count for count in (1, 2, 7, 14, 30, 91, 182)]
 
 
 class Ticks(NamedTuple):
@@ -20,78 +23,91 @@ class Ticks(NamedTuple):
     labels: list[tuple[float, str]]
     # The power of ten that has been taken out of the labels.
     exponent: int = 0
+    are_of_bins: bool = False
 
 
-def linear(
-    low: float, high: float, divisions: int, most_digits: int | None, strips_zeros: bool
-) -> Ticks:
-    """`divisions` is ROOT's number. With `most_digits`, longer labels lose a power of ten."""
-    secondary, primary = divmod(abs(divisions) % 10_000, 100)
-    if not primary:
+def of_axis(look: Any, limits: Sequence[float], is_log: bool) -> Ticks:
+    """`look` is a `TAxis` or a `TGaxis`."""
+    low, high = limits
+    if hasattr(look, "GetLabels") and look.GetLabels() is not None:
+        return _of_bins(look, low, high)
+    if look.GetNdivisions() % 100 == 0:
         return Ticks([], [], [])
-    if divisions < 0:
+    if is_log and (ticks := _logarithmic(look, low, high)):
+        return ticks
+    return _of_time(look, low, high) if look.GetTimeDisplay() else _linear(look, low, high)
+
+
+def _of_bins(look: Any, low: float, high: float) -> Ticks:
+    bins = range(look.GetFirst(), look.GetLast() + 1)
+    edges = [*map(look.GetBinLowEdge, bins), look.GetBinUpEdge(bins[-1])]
+    labels = [(look.GetBinCenter(bin), look.GetBinLabel(bin)) for bin in bins]
+    shown = [(place, text) for place, text in labels if text and low <= place <= high]
+    return Ticks(edges, [], shown, are_of_bins=True)
+
+
+def _linear(look: Any, low: float, high: float) -> Ticks:
+    secondary, primary = divmod(abs(look.GetNdivisions()) % 10_000, 100)
+    if look.GetNdivisions() < 0:
         step = (high - low) / primary
         major = [low + idx * step for idx in range(primary + 1)]
         minor = [low + idx * step / secondary for idx in range(primary * secondary)]
     else:
-        step = _round_step((high - low) / max(primary, 2))
-        # If that gives just half of the divisions, ROOT tries for one more.
-        if (
-            primary > 5
-            and 2 * (math.floor(high / step + 1.00001) - math.floor(low / step)) == primary
-        ):
-            step = _round_step((high - low) / (primary + 1))
+        step = _major_step(low, high, primary)
         major = _multiples(step, low, high)
         minor = _multiples(_round_step(step / secondary), low, high) if secondary > 1 else []
-    exponent = _exponent(max(abs(low), abs(high)), most_digits) if most_digits else 0
+    most_digits = look.GetMaxDigits() or gStyle["AxisMaxDigits"]
+    exponent = 0 if look.GetNoExponent() else _exponent(max(abs(low), abs(high)), most_digits)
     shown = [value / 10.0**exponent for value in major]
-    decimals = next(
-        (
-            n
-            for n in range(15)
-            if all(abs(round(x, n) - x) < 1e-3 * step / 10.0**exponent for x in shown)
-        ),
-        15,
-    )
+    decimals = _decimals(shown, tolerance=1e-3 * step / 10.0**exponent)
+    strips_zeros = gStyle["StripDecimals"] and not look.GetDecimals()
+    places = [value + step / 2 for value in major[:-1]] if look.GetCenterLabels() else major
     texts = (_number(value, decimals, strips_zeros) for value in shown)
-    return Ticks(major, minor, list(zip(major, texts, strict=True)), exponent)
+    return Ticks(major, minor, list(zip(places, texts, strict=False)), exponent)
 
 
-def logarithmic(low: float, high: float, divisions: int, has_more: bool, is_plain: bool) -> Ticks:
-    """With `has_more`, or too few decades, values between the decades have labels too."""
-    powers = range(math.floor(math.log10(low)), min(math.ceil(math.log10(high)) + 1, 309))
-    inside = [
-        (digit, power)
+def _logarithmic(look: Any, low: float, high: float) -> Ticks | None:
+    """None if the range is so narrow that it gets the ticks of a linear axis."""
+    powers = range(math.floor(math.log10(low)), min(math.ceil(math.log10(high)), 308) + 1)
+    inside = {
+        value: (digit, power)
         for power in powers
         for digit in range(1, 10)
-        if low * (1 - 1e-9) <= digit * 10.0**power <= high * (1 + 1e-9)
-    ]
-    decades = [(digit, power) for digit, power in inside if digit == 1]
+        if low * (1 - 1e-9) <= (value := digit * 10.0**power) <= high * (1 + 1e-9)
+    }
     if len(inside) < 2:
-        return linear(low, high, divisions, None, True)
-    labelled = decades[:: math.ceil(len(decades) / (abs(divisions) % 100 or 1)) or 1]
-    if has_more or not decades:
+        return None
+    decades = [value for value, (digit, _) in inside.items() if digit == 1]
+    if look.GetMoreLogLabels() or not decades:
         digits = range(10) if len(inside) < 12 else (1, 2, 3, 5) if len(inside) < 30 else (1, 3)
-        labelled = [(digit, power) for digit, power in inside if digit in digits]
-    labels = [(digit * 10.0**power, _power(digit, power, is_plain)) for digit, power in labelled]
-    minor = [digit * 10.0**power for digit, power in inside if digit > 1 and len(decades) < 20]
-    return Ticks([10.0**power for _, power in decades], minor, labels if divisions else [])
+        labelled = [value for value, (digit, _) in inside.items() if digit in digits]
+    else:
+        labelled = decades[:: math.ceil(len(decades) / (abs(look.GetNdivisions()) % 100))]
+    minor = [value for value in inside if value not in decades] if len(decades) < 20 else []
+    labels = [(value, _power(*inside[value], look.GetNoExponent())) for value in labelled]
+    return Ticks(decades, minor, labels)
 
 
-def of_time(low: float, high: float, divisions: int, form: str, offset: float) -> Ticks:
-    """The values are seconds since `offset`, or since the date that follows `%F` in the format."""
-    form, _, start = form.partition("%F")
+def _of_time(look: Any, low: float, high: float) -> Ticks:
+    """The values are seconds since the style's offset, or since the date after `%F` in the format."""
+    form, _, start = look.GetTimeFormat().partition("%F")
+    offset = gStyle["TimeOffset"]
     if start:
-        import calendar
-
         offset = calendar.timegm(time.strptime(start[:19], "%Y-%m-%d %H:%M:%S"))
-    least = (high - low) / max(abs(divisions) % 100, 2)
-    step = next((step for step in _TIME_STEPS if step >= least), 0) or 31_557_600 * _round_step(
-        least / 31_557_600
-    )
-    major = [value - offset for value in _multiples(step, low + offset, high + offset)]
-    form = form or ("%H:%M:%S" if step < 60 else "%H:%M" if step < 86400 else "%d/%m/%y")
-    return Ticks(major, [], [(x, time.strftime(form, time.gmtime(x + offset))) for x in major])
+    least = (high - low) / max(abs(look.GetNdivisions()) % 100, 2)
+    step = next((step for step in _TIME_STEPS if step >= least), _YEAR * _round_step(least / _YEAR))
+    form = form or ("%H:%M:%S" if step < _MINUTE else "%H:%M" if step < _DAY else "%d/%m/%y")
+    moments = _multiples(step, low + offset, high + offset)
+    labels = [(moment - offset, time.strftime(form, time.gmtime(moment))) for moment in moments]
+    return Ticks([place for place, _ in labels], [], labels)
+
+
+def _major_step(low: float, high: float, divisions: int) -> float:
+    """If a round step gives just half of the divisions, ROOT tries for one more."""
+    step = _round_step((high - low) / max(divisions, 2))
+    count = math.floor(high / step + 1.00001) - math.floor(low / step)
+    is_too_coarse = divisions > 5 and 2 * count == divisions
+    return _round_step((high - low) / (divisions + 1)) if is_too_coarse else step
 
 
 def _round_step(least: float) -> float:
@@ -101,28 +117,35 @@ def _round_step(least: float) -> float:
 
 
 def _multiples(step: float, low: float, high: float) -> list[float]:
-    return [
-        idx * step
-        for idx in range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)
-    ]
+    first, last = math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6)
+    return [idx * step for idx in range(first, last + 1)]
 
 
 def _exponent(largest: float, most_digits: int) -> int:
-    """A multiple of three."""
-    if largest >= 10.0**most_digits:
-        return 3 * math.ceil((math.log10(largest) - most_digits + 1) / 3 - 1e-9)
-    if largest < 10.0 ** (3 - most_digits) / 10 and largest < 1:
-        return -3 * math.ceil((2 - most_digits - math.log10(largest)) / 3 + 1e-9)
+    """The multiple of three that keeps labels to so many digits."""
+    digits = math.log10(largest)
+    if digits >= most_digits:
+        return 3 * math.ceil((digits - most_digits + 1) / 3 - 1e-9)
+    if digits < min(2 - most_digits, 0):
+        return -3 * math.ceil((2 - most_digits - digits) / 3 + 1e-9)
     return 0
 
 
-def _number(value: float, decimals: int, strips_zeros: bool) -> str:
+def _decimals(values: list[float], tolerance: float) -> int:
+    """The fewest that show all the values."""
+    for decimals in range(15):
+        if all(abs(round(value, decimals) - value) < tolerance for value in values):
+            break
+    return decimals
+
+
+def _number(value: float, decimals: int, strips_zeros: bool = True) -> str:
     text = f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "\N{MINUS SIGN}")
     return text.rstrip("0").rstrip(".") if decimals and strips_zeros else text
 
 
 def _power(digit: int, power: int, is_plain: bool) -> str:
     if is_plain or power in (0, 1):
-        return _number(digit * 10.0**power, max(-power, 0), True)
+        return _number(digit * 10.0**power, max(-power, 0))
     factor = f"{digit}#times" if digit > 1 else ""
-    return f"{factor}10^{{{_number(power, 0, True)}}}"
+    return f"{factor}10^{{{_number(power, 0)}}}"

@@ -94,7 +94,7 @@ def typeset(formula: Formula, pen: Pen) -> Box:
 
 
 def _run(text: str, pen: Pen) -> Box:
-    """As in ROOT, Greek letters are upright and have serifs, so that none looks like a Latin one."""
+    """As in ROOT, Greek letters are upright with serifs, so that none looks like a Latin one."""
     line = Box()
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     for idx, part in enumerate(_GREEK.split(text)):

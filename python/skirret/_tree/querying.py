@@ -39,7 +39,7 @@ class Querying(TreeState, name=""):
         frame, translation = formulas.query(self, [require_text(columname, "a branch")])
         return min(float(frame.Min(translation.values[0]).GetValue()), sys.float_info.max)
 
-    def Draw(
+    def Draw(  # type: ignore[override]
         self,
         varexp: str | TCut,
         selection: str | TCut = "",
