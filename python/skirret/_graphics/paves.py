@@ -111,7 +111,8 @@ class TPaveText(TPave, TAttText):
 
     def AddText(self, *place_and_text: Any) -> TLatex:
         """Takes a text, or before it its place in shares of the box."""
-        x, y, text = [0, 0, *place_and_text][-3:]
+        *place, text = place_and_text
+        x, y = place or (0, 0)
         line = TLatex(x, y, text)
         line._members |= INHERITED
         self._lines.Add(line)

@@ -44,7 +44,7 @@ class AxisPainter:
         # The pad's extent at right angles to the axis. Distances from the axis are shares of it.
         self._across = self.surface.measure[self._is_x]
         size = self.axes.get_position().size * self.surface.figure.get_size_inches() * 72
-        self._length = float(size[not self._is_x])
+        self._length = float(size[0 if self._is_x else 1])
 
     def paint(self) -> None:
         self._paint_ticks(self._ticks)

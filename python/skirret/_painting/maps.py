@@ -79,8 +79,9 @@ class MapPainter:
         if not self._words & {"col0", "0"}:
             is_blank |= contents < lowest
         shown = np.ma.masked_where(is_blank | np.isnan(contents), contents)
-        style = self._levels.keywords | {"rasterized": contents.size > _MOST_VECTOR_CELLS}
-        self._axes.pcolormesh(self._x_edges, self._y_edges, shown, **style, **self._next())
+        style = self._levels.keywords | self._next()
+        mesh = self._axes.pcolormesh(self._x_edges, self._y_edges, shown, **style)
+        mesh.set_rasterized(contents.size > _MOST_VECTOR_CELLS)
 
     def _boxes(self) -> None:
         """The area of each box is in proportion to its cell's content."""
@@ -100,7 +101,7 @@ class MapPainter:
         grid = centres(self._x_edges), centres(self._y_edges), np.nan_to_num(self._contents)
         is_own = self._histogram.TestBit(self._histogram.kUserContour)
         heights = self._levels.edges[0 if is_own or word == "cont4" else 1 :]
-        style = self._levels.keywords | {"zorder": self._surface.next_zorder()}
+        style: pens.Keywords = self._levels.keywords | {"zorder": self._surface.next_zorder()}
         if word in ("cont", "cont0", "cont4") and len(heights) > 1:
             self._axes.contourf(*grid, heights, **style)
             return

@@ -48,11 +48,11 @@ class Points(NamedTuple):
 
     @property
     def lows(self) -> Doubles:
-        return np.subtract(self.y, self.y_errors[0])
+        return self.y - self.y_errors[0, :]
 
     @property
     def highs(self) -> Doubles:
-        return np.add(self.y, self.y_errors[1])
+        return self.y + self.y_errors[1, :]
 
 
 def finite(values: Doubles) -> Doubles:

@@ -29,7 +29,7 @@ def add_axes(surface: Surface, frame: Frame) -> Any:
         axes.zaxis.set_major_formatter(lambda power, _: f"{10**power:.3g}")
     axes.set(xlim=frame.x, ylim=frame.y, zlim=(low, high), facecolor="none", label=pad.GetName())
     axes.view_init(pad.GetTheta(), -90 - pad.GetPhi())
-    axes.set_box_aspect((4, 4, 2.4), zoom=min(0.85 * surface.width / surface.height, 1.2))
+    axes.set_box_aspect((4, 4, 2.4), zoom=min(0.85 * surface.width / surface.height, 1.05))
     for axis, look in zip((axes.xaxis, axes.yaxis, axes.zaxis), histogram._all_axes, strict=True):
         size = max(surface.font_size(look.GetLabelSize(), look.GetLabelFont()), 1)
         face = Face.of_root(look.GetLabelFont())

@@ -20,7 +20,7 @@ _TURNS = {
 
 
 def fitted(lettering: Lettering, ticks: Ticks, look: Any, room: float) -> Lettering:
-    """Turns the labels of x's bins as the axis asks, or else if they need more than their `room`."""
+    """Turns the labels of x's bins as the axis asks, or else if they exceed their `room`."""
     lettering = lettering._replace(size=min(lettering.size, room))
     turn = next((bit for bit in _TURNS if look.TestBit(getattr(look, bit))), None)
     if turn is None and any(lettering.width_of(text) > room for _, text in ticks.labels):

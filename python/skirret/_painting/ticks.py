@@ -89,7 +89,7 @@ def _logarithmic(look: Any, low: float, high: float) -> Ticks | None:
 
 
 def _of_time(look: Any, low: float, high: float) -> Ticks:
-    """The values are seconds since the style's offset, or since the date after `%F` in the format."""
+    """The values are seconds since the style's offset, or since the format's date after `%F`."""
     form, _, start = look.GetTimeFormat().partition("%F")
     offset = gStyle["TimeOffset"]
     if start:
