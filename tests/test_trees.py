@@ -360,7 +360,7 @@ def test_bad_branches(arguments, message):
         (lambda t: t.Draw("-" * 999 + "x"), "nest more than"),
         (lambda t: t.Draw("x>>h(a)"), "plain numbers"),
         (lambda t: t.Draw("x>>h(1,0,1,2)"), "for each axis"),
-        (lambda t: t.Draw("x", "", "same"), "from a canvas"),
+        (lambda t: t.Draw("x", "", "hsit"), "no option"),
         (lambda t: t.Draw("x", "", "", 1, -1), "firstentry"),
         (lambda t: t.CloneTree(-1, "quick"), "no option"),
         (lambda t: ROOT.TChain("t").Fill(), "cannot be changed"),

@@ -209,3 +209,21 @@ def drawn(queries):
         answers.append([tree.ClassName(), *columns])
         file.Close()
     return answers
+
+
+def canvas(path):
+    """What the second pad of the canvas "c" holds, once ROOT has painted it."""
+    ROOT.gROOT.SetBatch(True)
+    _strictly()
+    file = ROOT.TFile.Open(path)
+    (whole := file.Get("c")).Draw()
+    whole.Update()
+    pad = whole.GetPad(2)
+    items = [it for it in pad.GetListOfPrimitives() if it.GetName() not in ("TFrame", "title")]
+    return {
+        "classes": [item.ClassName() for item in items],
+        "top": pad.GetUymax(),
+        "fill": ROOT.gROOT.GetColor(items[0].GetFillColor()).AsHexString(),
+        "label": items[-1].GetListOfPrimitives().First().GetLabel(),
+        "changed labels": items[0].GetXaxis().GetModifiedLabels().GetSize(),
+    }

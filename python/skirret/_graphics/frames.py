@@ -101,9 +101,7 @@ def shown_range(axis: TAxis, is_log: bool, histogram: TH1 | None = None) -> Rang
     if not is_log or low > 0:
         return _checked((low, high), is_log)
     for bin in range(axis.GetFirst(), axis.GetLast() + 1):
-        is_filled = (
-            histogram is None or histogram.GetDimension() > 1 or histogram.GetBinContent(bin)
-        )
+        is_filled = histogram and histogram.GetDimension() == 1 and histogram.GetBinContent(bin)
         if (edge := axis.GetBinLowEdge(bin)) > 0 or (edge == 0 and is_filled):
             return edge or 0.001 * axis.GetBinUpEdge(bin), high
     return _checked((low, high), True)

@@ -16,7 +16,7 @@ from skirret._graphics.shapes import Shape
 from skirret._graphics.style import gStyle
 
 _FROM_PALETTE = {"plc": "SetLineColor", "pmc": "SetMarkerColor", "pfc": "SetFillColor"}
-_STACKING = frozenset(("nostack", "nostackb", "noclear", "pads"))
+_STACKING = frozenset(("nostack", "nostackb", "noclear"))
 _AS_GRAPH = frozenset("bcflp*2345")
 
 

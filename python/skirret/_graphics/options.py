@@ -11,8 +11,8 @@ Words = frozenset[str]
 _COMMON = r"sames|same0?|plc|pmc|pfc|[xy]\+|goff"
 _OF_ONE_AXIS = r"axi[sg]|hist|func|min0|h?bar[0-4]?|text[0-9]{0,2}|lf2|ex0|x0|e[0-6]?|p0|\]\[|ah"
 _OF_TWO_AXES = r"axi[sg]|col[012]?|box1?|cont[0-4]?|lego[0-4]?|surf[0-7]?|text[0-9]{0,2}|min0|[fb]b"
-_OF_GRAPH = r"hist|r[xy]|\|\||\[\]|\|?>"
-_STACKING = r"nostackb?|noclear|pads"
+_OF_GRAPH = r"hist|r[xy]|\|\||\[\]"
+_STACKING = r"nostackb?|noclear"
 # ROOT passes over the last few letters of each, which scripts often have.
 _PATTERNS = {
     "TH1": rf"{_COMMON}|{_OF_ONE_AXIS}|norm|colz|[abclp*]|[hfoz01]",

@@ -18,7 +18,6 @@ def of_histograms(top: TH1, bottom: TH1, option: str) -> TGraph:
         top.Add(bottom, -1)
         return TGraphErrors(top)
     if "divsym" in option:
-        top.Sumw2()
         top.Divide(bottom)
         return TGraphErrors(top)
     ratio = TGraphAsymmErrors()
@@ -40,7 +39,8 @@ def band_of_fit(histogram: Any, function: Any, xs: Any, deviations: float) -> TG
 def _pulls(histogram: TH1, expected: Sequence[float], option: str) -> TGraph:
     """For each bin that has an error, by how many of those its content exceeds what is expected."""
     graph = TGraphAsymmErrors()
-    for bin in range(1, histogram.GetNbinsX() + 1):
+    # As in ROOT, the underflow has a point too.
+    for bin in range(histogram.GetNbinsX() + 1):
         excess = histogram.GetBinContent(bin) - expected[bin]
         if "errasym" in option:
             error = histogram.GetBinErrorLow(bin) if excess > 0 else histogram.GetBinErrorUp(bin)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
@@ -138,7 +137,8 @@ class THStack(Group):
                 histogram.GetBinContent(*bins) + sign * histogram.GetBinError(*bins)
                 for bins in histogram._bins_in()
             )
-        return sign * max((sign * extreme for extreme in extremes), default=0.0)
+        usable = (extreme for extreme in extremes if extreme > 0 or not is_log)
+        return sign * max((sign * extreme for extreme in usable), default=0.0)
 
     def _new_frame(self) -> TH1:
         first = self._items.First()
@@ -171,12 +171,12 @@ class TMultiGraph(Group, WithFunctions):
         return low, high + (low == high)
 
     def _with_margin(self, letter: str) -> tuple[float, float]:
-        """The extent with a twentieth more on each side, but not across zero."""
+        """The extent with a twentieth more on each side. That of y does not cross zero for it."""
         low, high = self._extent(letter)
-        margin = 0.05 * (high - low)
-        return max(low - margin, 0 if low >= 0 else -math.inf), min(
-            high + margin, 0 if high <= 0 else math.inf
-        )
+        start, end = low - 0.05 * (high - low), high + 0.05 * (high - low)
+        if letter == "Y":
+            return 0.0 if start < 0 <= low else start, 0.0 if high <= 0 < end else end
+        return start, end
 
     def _new_frame(self) -> TH1:
         bins = max(100, *(graph.GetN() for graph in self._items))

@@ -24,7 +24,9 @@ def box_of(owner: Any) -> TPaveStats | None:
     if not lines + fit_lines:
         return None
     if earlier is None:
-        _place(box, len(lines), len(fit_lines))
+        # ROOT leaves room for two lines where a digit of the mode is 2.
+        num_doubled = sum("#pm" in line or "(w)" in line for line in lines)
+        _place(box, len(lines) + num_doubled, len(fit_lines))
         owner.GetListOfFunctions().AddFirst(box)
     box.Clear()
     for line in lines + fit_lines:

@@ -12,6 +12,7 @@ from skirret._classes.base import TNamed
 from skirret._classes.options import words_in
 from skirret._errors import Error, require_integer, require_text
 from skirret._graphics.colour import TColor
+from skirret._histogram.buffers import give
 from skirret._public import checked
 
 Settings = dict[str, Any]
@@ -159,8 +160,13 @@ class TStyle(TNamed):
         self._members[f"Dashes{i}"] = " ".join(re.findall(r"[0-9]+", require_text(text, "a style")))
 
     def SetPaperSize(self, xsize: float = 20, ysize: float = 26) -> None:
-        """The centimetres that a page of PDF fits in. One number is ROOT's `kA4` or `kUSLetter`."""
-        self._members["PaperSize"] = (float(xsize), float(ysize)) if xsize > 1 else (20.0, 26.0)
+        """In centimetres, or `kA4` or `kUSLetter`. A page has the size of its canvas even so."""
+        usual = (20.0, 24.0 if xsize == self.kUSLetter else 26.0)
+        self._members["PaperSize"] = (float(xsize), float(ysize)) if xsize > 1 else usual
+
+    def GetPaperSize(self, xsize: Any, ysize: Any) -> None:
+        for target, size in zip((xsize, ysize), self["PaperSize"] or (20.0, 26.0), strict=True):
+            give(target, [size])
 
     kA4, kUSLetter = range(2)
     SetPalette = staticmethod(TColor.SetPalette)
