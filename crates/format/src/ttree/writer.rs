@@ -18,8 +18,8 @@ const CLUSTER_BYTES: usize = 64 << 20;
 /// and leaves a reader's threads less to share.
 const LARGEST_BASKET: usize = 8 << 20;
 pub(super) const ROOTS_BASKET_BYTES: usize = 32_000;
-/// The bit of a branch of leaves.
-pub(super) const OWNS_NO_OBJECT: u32 = 1 << 22;
+/// ROOT's `kDoNotUseBufferMap`. With it, a reader keeps its map of objects from entry to entry.
+pub(super) const NEEDS_NO_MAP: u32 = 1 << 22;
 
 pub(crate) struct TreeWriter {
     path: String,
@@ -242,7 +242,7 @@ fn describe(field: &Field, fields: &[Field]) -> (Branch, Leaf, EntryKind) {
     let title = dimensions.fold(field.name.clone(), |title, size| format!("{title}[{size}]"));
     let len: usize = shape.iter().product();
 
-    let bits = OWNS_NO_OBJECT;
+    let bits = NEEDS_NO_MAP;
     // ROOT reads the masks of variations only as `unsigned long`.
     let (class, letter) = match dtype {
         DType::U64 if field.name.starts_with(MASK_PREFIX) => ("TLeafG", 'g'),
@@ -262,7 +262,7 @@ fn describe(field: &Field, fields: &[Field]) -> (Branch, Leaf, EntryKind) {
 }
 
 pub(super) fn describe_object(field: &Field, class: String) -> (Branch, Leaf, EntryKind) {
-    const OWNS_OBJECT: u32 = 0x0050_0000;
+    const HAS_ADDRESS: u32 = 1 << 20;
     const STREAMS_ITSELF: i32 = -1;
     let (checksum, class_version, type_code, split_level) = match &field.ty {
         Type::List(items) => {
@@ -274,6 +274,10 @@ pub(super) fn describe_object(field: &Field, class: String) -> (Branch, Leaf, En
             (vectors::checksum(record), version as i16, type_code, 0)
         }
         _ => (0x6e6f_1604, 2, STREAMS_ITSELF, 0),
+    };
+    let holds_tobjects = match field.ty.innermost() {
+        Type::Record(record) => vectors::version(record) != vectors::UNVERSIONED,
+        _ => false,
     };
     let (id, streamer_type) = (-1, -1);
     let element = Element {
@@ -287,7 +291,7 @@ pub(super) fn describe_object(field: &Field, class: String) -> (Branch, Leaf, En
     };
     let branch = Branch {
         title: field.name.clone(),
-        bits: OWNS_OBJECT,
+        bits: if holds_tobjects { HAS_ADDRESS } else { HAS_ADDRESS | NEEDS_NO_MAP },
         kind: BranchKind::Element(element),
         split_level,
         ..Branch::default()

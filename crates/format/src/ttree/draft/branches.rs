@@ -4,7 +4,7 @@ use skirret_column::{DType, Field, Type};
 
 use super::{DraftTree, misfit, open_basket};
 use crate::ttree::description::{Branch, DEFAULT_TABLE_LEN, Leaf};
-use crate::ttree::writer::{OWNS_NO_OBJECT, ROOTS_BASKET_BYTES, describe_object};
+use crate::ttree::writer::{NEEDS_NO_MAP, ROOTS_BASKET_BYTES, describe_object};
 use crate::{Catalogue, Error, Result, Sink, StoredTable};
 
 /// One item of a leaf list, such as `x[n][3]/F`.
@@ -57,7 +57,7 @@ impl<S: Sink> DraftTree<S> {
         }
         let varies = leaves.iter().any(|leaf| leaf.counter.is_some() || leaf.class == "TLeafC");
         let table_len = if varies { DEFAULT_TABLE_LEN } else { 0 };
-        let branch = Branch { title: title.into(), bits: OWNS_NO_OBJECT, ..Branch::default() };
+        let branch = Branch { title: title.into(), bits: NEEDS_NO_MAP, ..Branch::default() };
         self.add(name, Branch { table_len, ..branch }, leaves);
         Ok(())
     }
