@@ -106,6 +106,24 @@ impl Column {
         self.split_object.as_ref().or(self.layout.as_ref().ok())
     }
 
+    /// Whether it is a tree's branch of a class, and so has no list of leaves.
+    pub fn holds_objects(&self) -> bool {
+        self.verbatim.is_some() || self.role == Role::Group || self.type_name.contains('<')
+    }
+
+    /// The name of its leaf, if it is one of a leaf list or a tree's branch that has only one.
+    pub fn leaf_name(&self) -> Option<&str> {
+        if self.role == Role::Leaf {
+            return self.aliases.first().map(String::as_str);
+        }
+        let is_record = matches!(self.layout, Ok(Layout::Record { .. }));
+        if is_record || self.path != self.name || self.holds_objects() {
+            return None;
+        }
+        let mut aliases = self.aliases.iter();
+        aliases.find_map(|it| it.strip_prefix(&self.name)?.strip_prefix('.')).or(Some(&self.name))
+    }
+
     /// Whether it is no C++ object, but just a name for columns that belong together.
     pub fn is_only_its_members(&self) -> bool {
         (self.role == Role::Group && self.split_object.is_none()) || self.type_name == Self::UNTYPED

@@ -181,6 +181,10 @@ impl Table {
         self.0.column(name).is_some()
     }
 
+    fn path_of_leaf(&self, name: &str) -> Option<&str> {
+        self.0.column_of_leaf(name).map(|column| column.path.as_str())
+    }
+
     fn index(&self, name: &str) -> PyResult<usize> {
         self.0.column_idx(name).or_raise()
     }

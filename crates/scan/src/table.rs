@@ -110,6 +110,17 @@ impl Table {
         self.column_idx_by_name.get(name).map(|&idx| &self.columns()[idx])
     }
 
+    /// The column of a tree's first leaf of this name, unless [`Self::column`] gives the same.
+    /// `TTree` prefers that leaf to a branch of the name, if the branch holds no objects.
+    pub fn column_of_leaf(&self, name: &str) -> Option<&Column> {
+        let named = self.column(name);
+        if self.is_rntuple() || named.is_some_and(Column::holds_objects) {
+            return None;
+        }
+        let first = self.columns().iter().find(|column| column.leaf_name() == Some(name))?;
+        named.is_none_or(|named| !std::ptr::eq(named, first)).then_some(first)
+    }
+
     pub fn column_idx(&self, name: &str) -> Result<usize> {
         self.column_idx_by_name.get(name).copied().ok_or_else(|| {
             let hint = did_you_mean(name, self.column_idx_by_name.keys().map(String::as_str));

@@ -68,7 +68,11 @@ impl Branch {
         (dimensions, layout)
     }
 
+    /// To ROOT the size of a `TClonesArray` is an integer, and that of a vector is not.
     pub(super) fn holds_integers(&self) -> bool {
+        if self.is_container {
+            return self.is_clones_array;
+        }
         matches!(self.shape().1, Layout::Numbers { dtype, .. } if !dtype.is_float())
             && self.methods.is_empty()
     }

@@ -1,6 +1,7 @@
 //! What the names in formulas stand for.
 
 use std::collections::HashMap;
+use std::ptr;
 
 use skirret_column::{Layout, did_you_mean};
 use skirret_scan::Source;
@@ -9,7 +10,11 @@ use crate::view::View;
 
 pub(crate) trait Names {
     /// The column that has this name, and its layout.
-    fn column<'a>(&self, name: &'a str) -> Option<(&'a str, Layout)>;
+    fn column(&self, name: &str) -> Option<(String, Layout)>;
+
+    fn is_clones_array(&self, _column: &str) -> bool {
+        false
+    }
 
     fn alias(&self, _name: &str) -> Option<&str> {
         None
@@ -25,9 +30,9 @@ pub(crate) trait Names {
 pub(crate) struct NumberColumns<'a>(pub &'a dyn Source);
 
 impl Names for NumberColumns<'_> {
-    fn column<'a>(&self, name: &'a str) -> Option<(&'a str, Layout)> {
+    fn column(&self, name: &str) -> Option<(String, Layout)> {
         let layout = self.0.layout_of(name).ok()?;
-        matches!(layout, Layout::Numbers { .. }).then_some((name, layout))
+        matches!(layout, Layout::Numbers { .. }).then(|| (name.into(), layout))
     }
 }
 
@@ -40,11 +45,33 @@ pub(crate) struct TreeNames<'a> {
     pub aliases: &'a HashMap<String, String>,
 }
 
+impl TreeNames<'_> {
+    /// The column of the leaf that `name` or `friend.name` means, if a frame would not find it.
+    fn column_of_leaf(&self, name: &str) -> Option<String> {
+        let (prefix, leaf_name) = name.split_at(name.rfind('.').map_or(0, |idx| idx + 1));
+        let holder = self.view.stored(name).map(|(table, _)| table);
+        let tables = self.view.tables();
+        tables.filter(|table| holder.is_none_or(|it| ptr::eq(it, &***table))).find_map(|table| {
+            let column = table.column_of_leaf(leaf_name)?;
+            let spelled = format!("{prefix}{}", column.name);
+            ptr::eq(self.view.stored(&spelled)?.1, column).then_some(spelled)
+        })
+    }
+}
+
 impl Names for TreeNames<'_> {
-    fn column<'a>(&self, name: &'a str) -> Option<(&'a str, Layout)> {
+    fn column(&self, name: &str) -> Option<(String, Layout)> {
         let unqualified = name.strip_prefix(self.tree_name).and_then(|it| it.strip_prefix('.'));
-        let with_layout = |name| Some((name, self.view.source.layout_of(name).ok()?));
+        let with_layout = |name: &str| {
+            let column = self.column_of_leaf(name).unwrap_or_else(|| name.into());
+            self.view.source.layout_of(&column).ok().map(|layout| (column, layout))
+        };
         with_layout(name).or_else(|| with_layout(unqualified?))
+    }
+
+    fn is_clones_array(&self, column: &str) -> bool {
+        let type_name = self.view.stored(column).map(|(_, column)| column.type_name.as_str());
+        matches!(type_name, Some("TClonesArray" | "TObjArray"))
     }
 
     fn alias(&self, name: &str) -> Option<&str> {

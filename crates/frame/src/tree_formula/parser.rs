@@ -48,6 +48,7 @@ pub(super) struct Branch {
     pub methods: Vec<String>,
     /// Whether it is marked with `@`, so that its methods are the list's and not the items'.
     pub is_container: bool,
+    pub is_clones_array: bool,
 }
 
 pub(super) struct Parser<'a> {
@@ -231,8 +232,9 @@ impl<'a> Parser<'a> {
             }
         }
         if let Some((column, layout)) = self.names.column(&column) {
-            let column = column.into();
-            return Ok(Node::Branch(Branch { column, layout, indices, methods, is_container }));
+            let is_clones_array = self.names.is_clones_array(&column);
+            let branch = Branch { column, layout, indices, methods, is_container, is_clones_array };
+            return Ok(Node::Branch(branch));
         }
         let members = &column[first.len()..];
         let is_bare = members.is_empty() && indices.is_empty() && methods.is_empty();
@@ -243,9 +245,11 @@ impl<'a> Parser<'a> {
         match (Parser { rest: alias, ..*self }).whole()? {
             node if is_bare => Ok(node),
             Node::Branch(mut branch) => {
-                branch.column += members;
-                let found = self.names.column(&branch.column);
-                (_, branch.layout) = found.ok_or_else(|| self.names.explain(&branch.column))?;
+                if !members.is_empty() {
+                    branch.column += members;
+                    let found = self.names.column(&branch.column);
+                    (_, branch.layout) = found.ok_or_else(|| self.names.explain(&branch.column))?;
+                }
                 branch.indices.extend(indices);
                 branch.methods.extend(methods);
                 branch.is_container |= is_container;
