@@ -141,7 +141,9 @@ class _Module(_ModuleType):
 
 def _find(name: str) -> _Any:
     if name not in _names.ALL:
-        return _declared.find(name)
+        found = _declared.find(name)
+        # PyROOT also finds the objects of directories, such as those that `Draw` has made.
+        return _directory.find_anywhere(name) if found is None and name[:1] != "_" else found
     found = globals()[name] = _names.find(name)
     return found
 
