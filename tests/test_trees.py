@@ -14,6 +14,7 @@ import pytest
 import skirret
 import uproot
 from skirret import ROOT, RDataFrame, _core
+from skirret._tree.writing import Writing
 from snippets.cases import FOLDER
 from support.checks import raises_error
 from support.paths import fixture
@@ -352,7 +353,8 @@ def test_bad_branches(arguments, message):
         (lambda t: (t.GetEntry(1), t.GetLeaf("a").GetValue(1)), "has 1 values"),
         (lambda t: (t.GetEntry(1), t.vv[0].push_back(1)), "has no push_back"),
         (lambda t: t.CloneTree(0).Fill(), "no entry has been read"),
-        (lambda t: t.SetCacheSize(0), "drop the call"),
+        (lambda t: t.GetUserInfo(), "beside the tree"),
+        (lambda t: ROOT.TTree().ReadFile(__file__, "x"), "line 1"),
         (lambda t: t.Draw("s"), "a string can only be compared"),
         (lambda t: t.Draw("xx"), 'unknown branch "xx"'),
         (lambda t: t.Draw("x[0]"), "more indices"),
@@ -384,3 +386,68 @@ def test_any_formula_gives_rows_or_an_error():
     assert len(counts) > 15
     assert set(counts) <= set(range(5))
     assert not [each for each in mistakes if "formula_" in each or "panic" in each]
+
+
+@pytest.mark.parametrize("is_bound", [False, True])
+def test_numpy_cannot_lose_a_change_to_a_vector(is_bound):
+    tree = stored(KINDS)
+    if is_bound:
+        tree.SetBranchAddress("v", ROOT.std.vector("float")())
+    tree.GetEntry(0)
+    with pytest.raises(ValueError, match="read-only"):
+        np.asarray(tree.v)[0] = 1
+    np.array(tree.v)[0] = np.asarray(tree.v, "f8")[0] = 1
+    assert tree.v[0] == 0.5
+
+
+@pytest.mark.parametrize("has_earlier", [False, True])
+def test_what_a_killed_process_leaves(has_earlier, tmp_path):
+    path = tmp_path / "out.root"
+    if has_earlier:
+        with ROOT.TFile(str(path), "RECREATE"):
+            counting(3)[0].Write()
+    script = f"""
+import os
+from skirret import ROOT
+file, tree = ROOT.TFile({str(path)!r}, "RECREATE"), ROOT.TNtuple("t", "", "x")
+tree.SetAutoSave(4)
+for number in range(10):
+    tree.Fill(number)
+os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert [event.x for event in stored(path)] == [*range(3 if has_earlier else 8)]
+
+
+def test_limits_in_bytes(tmp_path, monkeypatch):
+    path = str(tmp_path / "out.root")
+    monkeypatch.setattr(Writing, "_max_bytes", None)
+    with ROOT.TFile(path, "RECREATE"):
+        tree, fill = noise(0)
+        tree.SetAutoFlush(10)
+        tree.SetAutoSave(-200_000)
+        fill(50)
+        assert uproot.open(path)["t"].num_entries == 30
+        ROOT.TTree.SetMaxTreeSize(500_000)
+        with raises_error("500000 bytes of SetMaxTreeSize"):
+            fill(50)
+        with raises_error("SetMaxTreeSize"):
+            tree.Write()
+
+
+def test_root_may_keep_a_map_only_for_branches_without_tobjects(tmp_path):
+    """With `kDoNotUseBufferMap`, ROOT complains of each `TObject` after the first entry."""
+    filled, snapshot = str(tmp_path / "filled.root"), str(tmp_path / "snapshot.root")
+    with ROOT.TFile(filled, "RECREATE"):
+        tree, jets = ROOT.TTree("t", ""), ROOT.std.vector("TLorentzVector")()
+        tree.Branch("jets", jets)
+        tree.Branch("tags", ROOT.std.vector("int")())
+        # That is more than the first call has room for.
+        jets.resize(200, ROOT.TLorentzVector(1, 2, 3, 4))
+        tree.Fill()
+        tree.Write()
+    assert [[jet.E() for jet in event.jets] for event in stored(filled)] == [[4] * 200]
+    RDataFrame("t", filled).Define("first", "jets[0]").Snapshot("t", snapshot)
+    for path in (filled, snapshot):
+        for branch in uproot.open(path)["t"].branches:
+            assert bool(branch.member("@fBits") & 1 << 22) == (branch.name == "tags")

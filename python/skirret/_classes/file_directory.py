@@ -261,6 +261,10 @@ class TDirectoryFile(TDirectory):
         """The file, and the path in it of a table of this directory."""
         return self._top, f"{self._path}/{name}" if self._path else name
 
+    def _save_for_recovery(self) -> None:
+        if (writer := self._contents.writer) is not None:
+            writer.save_for_recovery()
+
     def _write(self, item: TObject, name: str, option: int) -> int:
         if require_integer(option, "the option of Write") & ~7:
             raise Error(

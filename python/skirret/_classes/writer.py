@@ -49,6 +49,11 @@ class Writer:
             self._destination.save()
             self._replaces = False
 
+    def save_for_recovery(self) -> None:
+        """Likewise, unless a crash could then leave less than an earlier run had written."""
+        if isinstance(self._target, Path) and not self._replaces:
+            self.save()
+
     def close(self, is_crash: bool = False) -> None:
         """After a crash, a file of an earlier run stays, and what was written goes beside it."""
         if self._process != os.getpid() or _open.pop(id(self), None) is None:

@@ -44,6 +44,8 @@ class Vector(list[Any], Items):
     # What C++ calls its items if they are integers of 64 bits.
     _long = "long long"
     _reserved = 0
+    # Whether a branch is filled from it.
+    _is_buffer = False
 
     @classmethod
     def _public_name(cls) -> str:
@@ -105,7 +107,21 @@ class Vector(list[Any], Items):
         import numpy as np
 
         own = self._item_type and self._item_type.inside
-        return np.array(list(self), dtype or (None if own == "text" else own))
+        own = None if own == "text" else own
+        if self._is_buffer:
+            return array_of_branch(list(self), own, dtype, copy)
+        return np.array(list(self), dtype or own)
+
+
+def array_of_branch(items: Any, own: str | None, dtype: Any, copy: bool | None) -> NDArray[Any]:
+    """A copy of items whose type is `own`. Where PyROOT would share their memory it is read-only,
+    since a change would not reach the branch.
+    """
+    import numpy as np
+
+    numbers = np.array(items, dtype or own)
+    numbers.flags.writeable = bool(copy) or own is None or numbers.dtype != own
+    return numbers
 
 
 @functools.cache

@@ -16,6 +16,9 @@ from skirret._tree.summaries import Summary
 if TYPE_CHECKING:
     from skirret._tree.tree import TTree
 
+# What ROOT allows for the key of a basket, apart from the name.
+_KEY_BYTES = 100
+
 
 class TBranch(TNamed):
     def __init__(self, tree: TTree, summary: Summary) -> None:
@@ -68,7 +71,13 @@ class TBranch(TNamed):
         return self._sized.num_entries
 
     def GetBasketSize(self) -> int:
-        return self._summary.basket_size
+        return self._tree._basket_sizes.get(self._path, self._summary.basket_size)
+
+    def SetBasketSize(self, bufsize: int) -> None:
+        """Only `GetBasketSize` shows it, since baskets end with their clusters."""
+        least = _KEY_BYTES + len(self._name)
+        size = require_integer(bufsize, "the size of a basket")
+        self._tree._basket_sizes[self._path] = max(size, least)
 
     def GetWriteBasket(self) -> int:
         return self._sized.num_baskets
@@ -76,6 +85,11 @@ class TBranch(TNamed):
     def GetTotBytes(self, option: str = "") -> int:
         """With the option `"*"`, those of its sub-branches count too."""
         return sum(each.unpacked_bytes for each in self._with_children(option))
+
+    def GetTotalSize(self, option: str = "") -> int:
+        """That of its baskets, as `Print` shows it. ROOT adds the size of the branch's record."""
+        words_in(option, "GetTotalSize", "")
+        return self.GetTotBytes()
 
     def GetZipBytes(self, option: str = "") -> int:
         return sum(each.stored_bytes for each in self._with_children(option))
@@ -92,8 +106,8 @@ class TBranch(TNamed):
             return 0
         if not cursor.load(piece.entries.start + entry, fills_buffers=False):
             return 0
-        for buffer, holder, name in cursor.links():
-            if holder is cursor and f"{buffer.path}/".startswith(f"{self._path}/"):
+        for name, buffer in cursor.live_buffers().items():
+            if f"{buffer.path}/".startswith(f"{self._path}/"):
                 buffer.loader(cursor.columns[name])(cursor.row)
         return 1
 
@@ -104,10 +118,10 @@ class TBranch(TNamed):
         return cursor.entry - cursor.piece.entries.start if cursor.piece and cursor.stop else -1
 
     def SetAddress(self, address: Any) -> None:
-        self._tree._bind(self._path, self._summary, address)
+        self._tree._bind(self._summary, address)
 
     def ResetAddress(self) -> None:
-        self._tree._unbind(self._path)
+        self._tree._addresses.bind(self._path, {})
 
     def SetStatus(self, status: bool = True) -> None:
         self._tree._reconsider()
@@ -197,8 +211,7 @@ class TLeaf(TNamed):
 
     def GetLen(self) -> int:
         """How many numbers it has in the current entry."""
-        counter = self.GetLeafCount()
-        return self._leaf.length * (int(counter.GetValue()) if counter else 1)
+        return self._leaf.length * self._tree._cursor.count_of(self._leaf)
 
     GetNdata = GetLen
 
@@ -222,18 +235,16 @@ class TLeaf(TNamed):
         return hash(self._column)
 
     def _value(self) -> Any:
-        buffer, cursor = self._tree._buffers.get(self._column), self._tree._cursor
-        if buffer is not None and buffer.is_readable and hasattr(buffer, "number"):
-            return buffer.number()
+        cursor = self._tree._cursor
         return cursor.rows[self._column][cursor.row]
 
     def _number(self, idx: int) -> Any:
         value = self._value()
         if isinstance(value, str):
             value = [*value.encode(errors="surrogateescape"), 0]
-        elif not isinstance(value, list):
+        elif not isinstance(value, list | tuple | memoryview):
             value = [value]
-        elif value and isinstance(value[0], tuple):
+        elif len(value) and isinstance(value[0], tuple | memoryview):
             value = [*flattened(value)]
         if not 0 <= idx < len(value):
             raise Error(f'the leaf "{self._name}" has {len(value)} values, and none at {idx}')

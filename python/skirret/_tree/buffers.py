@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-import struct
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from skirret._errors import ArgumentTypeError, Error
 from skirret._frame.string import String
-from skirret._frame.vector import Vector, converter
-from skirret._tree.columns import Column
+from skirret._frame.vector import Vector
+from skirret._tree.columns import Column, Inner, Text, ValueType
 from skirret._tree.leaf_lists import TYPE_CODES, Leaf
 from skirret._tree.objects import ObjectType
 from skirret._tree.views import character
@@ -20,14 +21,17 @@ Loader = Callable[[int], object]
 
 
 class Buffer(ABC):
-    # Whether the tree's attribute should show it, rather than the file's value.
-    is_readable = False
     # That of its branch.
     path = ""
+    value_type: ValueType
 
     @abstractmethod
+    def value(self) -> Any:
+        """What it holds. Changing an item of that changes the buffer."""
+
     def shown(self) -> Any:
         """What the tree's attribute gives for it."""
+        return self.value()
 
     @abstractmethod
     def loader(self, column: Column) -> Loader:
@@ -43,7 +47,9 @@ class Memory(Buffer):
 
     def __init__(self, data: memoryview, leaf: Leaf, owner: object) -> None:
         self.data, self.leaf = data, leaf
-        self.is_readable = leaf.length == 1 and not (leaf.counter or leaf.is_string)
+        self.is_array = (leaf.length > 1 or leaf.counter is not None) and not leaf.is_string
+        depth = len(self._inner_shape) + 1 if self.is_array else 0
+        self.value_type = ValueType(depth, "text" if leaf.is_string else str(leaf.dtype))
         # C++ frees a struct when Python lets go of it.
         self._owner = owner
 
@@ -70,13 +76,34 @@ class Memory(Buffer):
 
         return load_array
 
-    def shown(self) -> Any:
-        return character(self.number()) if self.leaf.letter in "Bb" else self.number()
+    def value(self) -> Any:
+        if self.leaf.is_string:
+            return Text(bytes(self.data).partition(b"\0")[0], "utf-8", "surrogateescape")
+        return self.items(1) if self.is_array else self._numbers[0]
 
-    def number(self) -> Any:
-        """The first that it holds."""
-        assert self.leaf.dtype is not None
-        return struct.unpack_from(TYPE_CODES[self.leaf.dtype], self.data)[0]
+    def shown(self) -> Any:
+        return character(self.value()) if self.leaf.letter in "Bb" else self.value()
+
+    def items(self, count: int) -> Any:
+        """Those of an array whose counter has this value."""
+        items: Any = self._numbers[: max(count, 0) * self.leaf.length]
+        for size in reversed(self._inner_shape):
+            items = Inner(items[start : start + size] for start in range(0, len(items), size))
+        return items
+
+    @cached_property
+    def _inner_shape(self) -> list[int]:
+        """The sizes of an array's dimensions after the first."""
+        sizes = [int(size) for size in re.findall(r"\[(\d+)\]", self.leaf.title)]
+        if self.leaf.counter is None:
+            return sizes[1:]
+        return sizes or ([self.leaf.length] if self.leaf.length > 1 else [])
+
+    @cached_property
+    def _numbers(self) -> Any:
+        size = len(self.data) - len(self.data) % self.leaf.item_bytes
+        code: Any = TYPE_CODES[self.value_type.inside]
+        return self.data[:size].cast(code) if size else memoryview(array("b"))
 
     def holds(self, column: Column, row: int) -> bool:
         stored = column.bytes_of(row)
@@ -86,32 +113,36 @@ class Memory(Buffer):
 class Held(Buffer):
     """A `std::vector`, a string, or one of ROOT's vectors."""
 
-    is_readable = True
-
     def __init__(self, value: Any, ty: ObjectType) -> None:
-        self.value, self.type = value, ty
+        self._value, self.type = value, ty
+        is_plain = ty.inside in TYPE_CODES or ty.inside == "text"
+        self.value_type = ValueType(ty.depth, ty.inside if is_plain else "record")
+        if isinstance(value, Vector):
+            value._is_buffer = True
 
-    def shown(self) -> Any:
-        return self.value
+    def value(self) -> Any:
+        return self._value
+
+    def check(self, column: Column, name: str) -> None:
+        """Refuses a column whose values ROOT would take for others."""
+        if column.value_type != self.value_type:
+            raise ArgumentTypeError(
+                f'the branch "{name}" has another type, and cannot be read into a'
+                f" {self.type.class_name}"
+            )
 
     def loader(self, column: Column) -> Loader:
-        value, rows = self.value, column.rows
-        if column.depth != self.type.depth or (column.inside[0] == "text") != (
-            self.type.inside == "text"
-        ):
-            raise Error(f'the branch "{self.path}" cannot be read into a {self.type.class_name}')
+        self.check(column, self.path)
+        value, rows = self._value, column.rows
         if isinstance(value, String):
             return lambda row: value.assign(rows[row])
         if not isinstance(value, Vector):
             return lambda row: self.type.assign(value, rows[row])
         items_of, whole = column.items_of, slice(None)
-        if self.type.inside == (column.dtype or "text"):
-            return lambda row: value.__setitem__(whole, items_of(row))
-        convert = converter(value._item_type)
-        return lambda row: value.__setitem__(whole, [*map(convert, items_of(row))])
+        return lambda row: value.__setitem__(whole, items_of(row))
 
     def holds(self, column: Column, row: int) -> bool:
-        return bool(self.type.plain(self.value) == self.type.plain(column.rows[row]))
+        return bool(self.type.plain(self._value) == self.type.plain(column.rows[row]))
 
 
 def memories(given: Any, leaves: list[Leaf], is_filled: bool) -> list[Memory]:

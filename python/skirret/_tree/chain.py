@@ -15,6 +15,7 @@ from skirret._classes.options import words_in
 from skirret._errors import Error, require_integer, require_text
 from skirret._frame.chain import Member
 from skirret._tree import printing
+from skirret._tree.addresses import Inheritance
 from skirret._tree.formulas import MAX_ENTRIES
 from skirret._tree.pieces import Piece
 from skirret._tree.tree import TTree, tree_of
@@ -68,19 +69,30 @@ class TChain(TTree):
     def GetTreeNumber(self) -> int:
         return -1 if self._cursor.piece is None else self._cursor.piece.number
 
+    def GetChainOffset(self) -> int:
+        """The first entry of the current file."""
+        return 0 if self._cursor.piece is None else self._cursor.piece.entries.start
+
+    def GetReadEntry(self) -> int:
+        return -1 if self._cursor.has_missed else self._cursor.entry
+
+    GetReadEvent = GetReadEntry
+
     def GetTreeOffset(self) -> list[int]:
         """The first entry of each file, and then the number of entries."""
         self._count()
         return [0, *self._pieces.ends]
 
     def GetTree(self) -> TTree | None:
-        """That of the current file. It follows the chain there, and shares its buffers."""
+        """That of the current file. It follows the chain there, and shares its addresses."""
         if (piece := self._cursor.piece) is None or piece.member is None:
             return None
         if self._current_tree is None:
             name = piece.member.table.rpartition("/")[2]
-            self._current_tree = piece, tree_of(Piece(piece.table, piece.member), name)
-            self._reconsider()
+            tree = tree_of(Piece(piece.table, piece.member), name)
+            tree._chain_offset = piece.entries.start
+            tree._addresses.inherit(Inheritance(self._addresses, None))
+            self._current_tree = piece, tree
             self._lead(self._cursor.entry)
         return self._current_tree[1]
 
@@ -134,10 +146,10 @@ class TChain(TTree):
             tree._cursor.leave("its chain has gone on to another file")
             self._current_tree = None
             return False
-        if (tree._buffers, tree._statuses) != (self._buffers, self._statuses):
+        if tree._statuses != self._statuses:
             tree._reconsider()
-            tree._buffers, tree._statuses = dict(self._buffers), list(self._statuses)
-        return tree._cursor.load(entry - piece.entries.start, fills_buffers=False)
+            tree._statuses = list(self._statuses)
+        return tree._cursor.keep_up(entry - piece.entries.start)
 
     def _file_and_table(self, name: _files.FileName) -> tuple[_files.FileName, str]:
         if not isinstance(name, str) or os.path.lexists(name):

@@ -4,13 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from skirret._errors import Error
 from skirret._frame.vector import Items
 
 # Nested tuples, each of which starts with the name of its kind.
 Tree = tuple[Any, ...]
+
+
+class ValueType(NamedTuple):
+    # How many levels of lists it has.
+    depth: int
+    # What is inside them: the name of a number, "text" or "record".
+    inside: str
+
+    @property
+    def dtype(self) -> str | None:
+        return None if self.inside in ("text", "record") else self.inside
 
 
 class Text(str):
@@ -69,28 +80,21 @@ class Column:
         """Makes the list of a row anew."""
         return _lists(self.tree)
 
-    @property
-    def depth(self) -> int:
-        """How many levels of lists it has."""
+    @cached_property
+    def value_type(self) -> ValueType:
+        import numpy as np
+
         depth, tree = 0, self.tree
         while tree[0] in ("list", "regular"):
             depth, tree = depth + 1, tree[-1]
-        return depth
+        if tree[0] == "numbers":
+            return ValueType(depth, np.asarray(tree[1]).dtype.name)
+        return ValueType(depth, "text" if tree[0] == "text" else "record")
 
-    @cached_property
-    def inside(self) -> Tree:
-        """What is inside all its lists."""
-        tree = self.tree
-        while tree[0] in ("list", "regular"):
-            tree = tree[-1]
-        return tree
-
-    @cached_property
+    @property
     def dtype(self) -> str | None:
         """None unless it holds numbers."""
-        import numpy as np
-
-        return np.asarray(self.inside[1]).dtype.name if self.inside[0] == "numbers" else None
+        return self.value_type.dtype
 
     @cached_property
     def bytes_of(self) -> Callable[[int], memoryview | bytes]:
@@ -119,7 +123,7 @@ class Column:
 
 def flattened(value: Any) -> Iterator[Any]:
     """The items of any lists in lists."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | memoryview):
         for item in value:
             yield from flattened(item)
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
@@ -9,6 +10,7 @@ from skirret._classes.base import require_object
 from skirret._classes.options import words_in
 from skirret._errors import Error, require_integer, warn
 from skirret._tree import formulas
+from skirret._tree.addresses import Inheritance
 from skirret._tree.cut import TCut, formula_of
 from skirret._tree.filling import Filling
 from skirret._tree.formulas import MAX_ENTRIES
@@ -64,7 +66,8 @@ class Copying(Writing, name=""):
             return 0
         count = source._count() if nentries < 0 else min(nentries, source._count())
         index = source._index if self._count() == 0 else self._index
-        if self._buffers:
+        is_fast = "fast" in words and count == source._count()
+        if self._addresses.own and not is_fast:
             self._fill_from(source, count)
         else:
             self._copy_from(source, count, recodes="fast" not in words)
@@ -75,7 +78,32 @@ class Copying(Writing, name=""):
 
     def CopyAddresses(self, tree: Copying, undo: bool = False) -> None:
         """Has the `Fill` of `tree` take its values from this one, as that of a clone does."""
-        require_object(tree, Copying, "CopyAddresses")._follow(None if undo else self)
+        heir = require_object(tree, Copying, "CopyAddresses")
+        if undo:
+            heir._addresses.reset()
+        elif self._addresses not in heir._addresses.descendants():
+            shared = self._places_for(heir)
+            for name, buffer in list(heir._addresses.own.items()):
+                if shared.covers(name) and buffer.path not in self._disabled():
+                    heir._addresses.bind(buffer.path, {})
+            heir._addresses.inherit(shared)
+
+    @staticmethod
+    def MergeTrees(list: Iterable[Copying], option: str = "") -> Any:
+        """A clone of the first tree that has entries, with those of all. None if none has any."""
+        merged = None
+        for tree in (require_object(each, Copying, "MergeTrees") for each in list):
+            if merged is not None:
+                merged.CopyEntries(tree, -1, option)
+            elif tree._count():
+                merged = tree.CloneTree(-1, option)
+                merged._addresses.reset()
+        return merged
+
+    def _places_for(self, heir: Copying) -> Inheritance:
+        """Those of the branches that both have."""
+        names = heir._branches().columns() & self._branches().columns()
+        return Inheritance(self._addresses, names, self)
 
     def _empty_clone(self) -> Copying:
         from skirret._tree.tree import TTree
@@ -89,19 +117,21 @@ class Copying(Writing, name=""):
             self._name.rpartition("/")[2], self._title if self._is_tree else piece.table.title
         )
         clone._take_header_of(self)
-        clone._follow(self)
         clone._saved_friends = self._saved_friends or piece.table.friends
         clone._friends = list(self._friends) if self._is_tree else []
         clone._join_current()
         disabled = piece.branches.disabled_by(self._statuses, self._name)
         ends = (it for it in piece.branches if not piece.branches.children_of(it))
         clone._filled().adopt(piece.table, [it.path for it in ends if it.path not in disabled])
+        clone._addresses.inherit(Inheritance(self._addresses, clone._branches().columns(), self))
         return clone
 
     def _copying_all(self) -> Filling:
         filling = self._filled()
+        enabled = [it.path for it in filling.branches if it.path not in self._disabled()]
+        filling.require_level(enabled)
         filling.unplan()
-        filling.plan([], [it.path for it in filling.branches if it.path not in self._disabled()])
+        filling.plan([], enabled)
         return filling
 
     def _copy_from(self, source: Copying, count: int, recodes: bool) -> None:
@@ -119,14 +149,15 @@ class Copying(Writing, name=""):
 
     def _fill_from(self, source: Copying, count: int) -> None:
         """Entry by entry, since some branches have buffers of their own."""
-        origin = self._origin
-        self._follow(source)
+        earlier = self._addresses.inheritance
+        if source._addresses not in self._addresses.relatives():
+            self._addresses.inherit(source._places_for(self))
         try:
             for entry in range(count):
                 source._cursor.load(entry)
                 Writing.Fill(self)
         finally:
-            self._follow(origin)
+            self._addresses.inherit(earlier)
 
     @classmethod
     def _blank(cls, name: str, title: str) -> Any:

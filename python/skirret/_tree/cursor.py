@@ -9,16 +9,16 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from skirret._errors import Error, MissingNameError
-from skirret._frame.type_names import CppType
-from skirret._frame.vector import converter
-from skirret._tree.columns import Column, Lazy
+from skirret._tree.addresses import Addresses
+from skirret._tree.buffers import Buffer, Loader, Memory
+from skirret._tree.columns import Column, Lazy, ValueType
 from skirret._tree.views import Characters, View, character
 
 if TYPE_CHECKING:
-    from skirret._tree.buffers import Buffer, Loader
+    from skirret._tree.leaf_lists import Leaf
     from skirret._tree.pieces import Piece
     from skirret._tree.state import TreeState
 
@@ -51,26 +51,24 @@ class _Computed:
         return self.compute()
 
 
-class Link(NamedTuple):
-    """A buffer of the script's, and the column that fills it."""
-
-    buffer: Buffer
-    cursor: Cursor
-    name: str
-
-
 class Cursor:
     def __init__(self, tree: TreeState) -> None:
         # A cycle would keep the tree's file open until the garbage is collected.
         self._tree: TreeState = weakref.proxy(tree)
+        self.addresses = Addresses(self)
         self.piece: Piece | None = None
         # The entries of the batch, and the place of the current one in it.
         self.start = self.stop = self.row = 0
         # Why there is no current entry, if that is not just because none has been read.
         self._absence: str | None = None
+        # Whether the last entry that was asked for does not exist.
+        self.has_missed = False
+        # By the names of its own columns: what is stored, what gives the value that the column's
+        # place has in each row, and what gives that as a script sees it.
         self.columns = _ByName(self._column)
-        # For each name, what gives its value in each row, and what gives the tree's attribute.
         self.rows = _ByName(self._rows)
+        self._shown = _ByName(self._shown_of)
+        # The same by any name that the script uses, which may be a leaf's or a friend's.
         self.attributes = _ByName(self._attribute)
         self._views: dict[str, View] = {}
         self._num_bytes = 0
@@ -79,8 +77,10 @@ class Cursor:
         self.edited: set[str] = set()
         # Whether there is more to a move than a change of the row.
         self.has_chores = False
-        self._links: list[Link] | None = None
-        # For this batch, what fills each buffer of the tree's own branches.
+        self._live_buffers: dict[str, Buffer] | None = None
+        # How often the tree's addresses or settings have changed.
+        self.num_changes = 0
+        # For this batch, what fills each buffer.
         self._loaders: list[Loader] = []
         self._is_moving = False
 
@@ -97,16 +97,26 @@ class Cursor:
                 for load in self._loaders:
                     load(row)
             return True
+        return self._move(entry, fills_buffers, is_reading=True)
+
+    def keep_up(self, entry: int) -> bool:
+        """Goes to an entry that a relative has just read."""
+        return self._move(entry, fills_buffers=False, is_reading=False)
+
+    def _move(self, entry: int, fills_buffers: bool, is_reading: bool) -> bool:
         # Friends may be each other's.
         if self._is_moving:
             return True
         tree = self._tree
         is_outdated = tree._filling is not None and tree._filling.outdates(self.piece, entry)
         if (is_outdated or not self.start <= entry < self.stop) and not self._start_batch(entry):
+            self.has_missed = self.has_chores = True
             return False
         while self._edited_now:
-            self.rows[self._edited_now.pop()].pop(self.row, None)
-        self.row = entry - self.start
+            self.columns[self._edited_now.pop()].rows.pop(self.row, None)
+        self.row, self.has_missed = entry - self.start, False
+        if is_reading and not self.addresses.has_read_last:
+            self.addresses.note_reading(has_entry=True)
         if friends := tree._friends_here():
             self._is_moving = True
             try:
@@ -117,20 +127,19 @@ class Cursor:
         leads = tree._lead(entry)
         if fills_buffers:
             self._fill_buffers()
+        lacks_loaders = self.addresses.buffers and not self._loaders
         self.has_chores = bool(
-            leads or friends or tree._filling or (tree._buffers and not self._loaders)
+            leads or friends or tree._filling or lacks_loaders or not self.addresses.has_read_last
         )
         return True
 
     def _fill_buffers(self) -> None:
         if not self._loaders:
-            own = (link for link in self.links() if link.cursor is self)
-            self._loaders = [link.buffer.loader(self.columns[link.name]) for link in own]
+            self._loaders = [
+                it.loader(self.columns[name]) for name, it in self.live_buffers().items()
+            ]
         for load in self._loaders:
             load(self.row)
-        for buffer, cursor, name in self.links():
-            if cursor is not self and cursor.entry >= 0:
-                buffer.loader(cursor.columns[name])(cursor.row)
 
     def _start_batch(self, entry: int) -> bool:
         """A batch starts small after a jump, and grows while the entries come in order."""
@@ -146,55 +155,77 @@ class Cursor:
         is_backwards = entry < self.start and not piece.short_branches
         start = max(entry + 1 - size, piece.entries.start) if is_backwards else entry
         ends = (end for end in piece.short_branches.values() if end > entry)
-        if piece is not self.piece or piece.short_branches:
-            self._links = None
-        self.leave()
-        self.has_chores = True
-        self.piece, self.start, self.stop = (
-            piece,
-            start,
-            min(start + size, piece.entries.stop, *ends),
-        )
+        is_new_piece = piece is not self.piece
+        if is_new_piece or piece.short_branches:
+            self._live_buffers = None
+        self._drop_batch(None)
+        self.piece, self.start = piece, start
+        self.stop = min(start + size, piece.entries.stop, *ends)
+        self._tree._bind_waiting(is_new_piece)
         return True
 
-    def leave(self, cause: str | None = None) -> None:
-        """Drops the batch. With a `cause`, asking for a value is an error that names it."""
+    def _drop_batch(self, cause: str | None) -> None:
         self.start = self.stop = self.row = self._num_bytes = 0
         self._absence = cause
-        for made in (self.columns, self.rows, self.attributes, self._edited_now, self._loaders):
+        self.forget_values()
+        for made in (self.columns, self._edited_now, self._loaders):
             made.clear()
+
+    def leave(self, cause: str | None = None) -> None:
+        """Has no current entry. With a `cause`, asking for a value is an error that names it."""
+        self._drop_batch(cause)
+        self.addresses.note_reading(has_entry=False)
 
     def close(self, cause: str | None = None) -> None:
         self.leave(cause)
-        self.piece = self._links = None
+        self.piece = self._live_buffers = None
+
+    def forget_values(self) -> None:
+        """For when they may have gone to other places."""
+        for made in (self.rows, self._shown, self.attributes):
+            made.clear()
+        self.has_chores = True
 
     def reconsider(self) -> None:
-        """For after a change to the tree's buffers, statuses, aliases or friends."""
-        self.attributes.clear()
-        self._links, self._loaders, self.has_chores = None, [], True
+        """For a change to the tree's buffers, statuses, aliases or friends."""
+        self.forget_values()
+        self._live_buffers, self._loaders = None, []
+        self.num_changes += 1
 
-    def links(self) -> list[Link]:
-        """The buffers that reading an entry fills."""
-        if self._links is None:
-            tree, self._links = self._tree, []
-            for name, buffer in tree._buffers.items():
-                if (found := tree._holder_of(name)) and found.tree._has_now(found.name):
-                    self._links.append(Link(buffer, found.tree._cursor, found.name))
-        return self._links
+    def live_buffers(self) -> dict[str, Buffer]:
+        """Those that reading the current entry fills."""
+        if self._live_buffers is None:
+            buffers = self.addresses.buffers.items()
+            self._live_buffers = {name: it for name, it in buffers if self._tree._has_now(name)}
+        return self._live_buffers
 
-    def edit(self, name: str) -> list[Any]:
+    def edit(self, name: str) -> Any:
         """A list of the current entry, for changing."""
-        self._edited_now.add(name)
-        self.edited.add(name)
-        self.has_chores = True
-        return self.rows[name][self.row]  # type: ignore[no-any-return]
+        if name not in self.addresses.buffers:
+            reader = self._reader_of(name)
+            reader._edited_now.add(name)
+            reader.edited.add(name)
+            reader.has_chores = True
+        return self.rows[name][self.row]
 
-    def converted(self, name: str, value: Any) -> Any:
-        """`value` as an item of a list of this column."""
-        column = self.columns[name]
-        if column.tree[-1][0] not in ("numbers", "text"):
-            raise Error(f'the items of "{name}" cannot be replaced; use SetBranchAddress')
-        return converter(CppType(0, column.dtype or "text"))(value)
+    def type_of(self, name: str) -> ValueType:
+        buffer = self.addresses.buffers.get(name)
+        return buffer.value_type if buffer else self._reader_of(name).columns[name].value_type
+
+    def count_of(self, leaf: Leaf) -> int:
+        """The value of a leaf's counter. 1 if it has none."""
+        if leaf.counter is None:
+            return 1
+        name = self._tree._branches().column_of(leaf.counter)
+        value = self.rows[name][self.row]
+        # The counter of a split collection stands for its items.
+        return len(value) if isinstance(value, list) else int(value)
+
+    def _reader_of(self, name: str) -> Cursor:
+        return self if self._absence else self.addresses.reader_of(name) or self
+
+    def _buffer_of(self, name: str) -> Buffer | None:
+        return None if self._absence else self.addresses.buffers.get(name)
 
     def _column(self, name: str) -> Column:
         if self._absence:
@@ -208,32 +239,46 @@ class Cursor:
         return Column(arrays.trees()[0])
 
     def _rows(self, name: str) -> Any:
+        if buffer := self._buffer_of(name):
+            if isinstance(buffer, Memory) and buffer.leaf.counter:
+                leaf, items = buffer.leaf, buffer.items
+                return _Computed(lambda: items(self.count_of(leaf)))
+            return _Computed(buffer.value)
+        if (reader := self._reader_of(name)) is not self:
+            return _Computed(lambda: reader.rows[name][reader.row])
         column = self.columns[name]
         return column.rows if self.start < self.stop else {0: column.blank()}
 
     def _attribute(self, name: str) -> Any:
-        tree = self._tree
-        if (buffer := tree._buffers.get(name)) and buffer.is_readable and not self._absence:
-            return _Computed(buffer.shown)
-        if (found := tree._holder_of(name)) is None:
+        if (found := self._tree._place_of(name)) is None:
             # A script may ask in each event whether there is such a branch.
-            return _Computed(partial(_refuse, tree._explain_missing(name)))
+            return _Computed(partial(_refuse, self._tree._explain_missing(name)))
         cursor, own_name = found.tree._cursor, found.name
-        if cursor is not self or own_name != name:
-            return _Computed(lambda: cursor.attributes[own_name][cursor.row])
+        if cursor is self:
+            return self._shown[own_name]
+        return _Computed(lambda: cursor._shown[own_name][cursor.row])
+
+    def _shown_of(self, name: str) -> Any:
+        if buffer := self._buffer_of(name):
+            if not (isinstance(buffer, Memory) and buffer.is_array):
+                return _Computed(buffer.shown)
+            return self._views_of(name, buffer.value_type == (1, "int8"))
+        if (reader := self._reader_of(name)) is not self:
+            return _Computed(lambda: reader._shown[name][reader.row])
         column, rows = self.columns[name], self.rows[name]
         if column.is_list:
-            return [self._view(name, column)] * (self.stop - self.start or 1)
-        is_character = column.dtype in ("int8", "uint8")
-        return Lazy(lambda row: character(rows[row])) if is_character else rows
-
-    def _view(self, name: str, column: Column) -> View:
-        if name not in self._views:
             has_characters = column.tree[-1][0] == "numbers" and (
                 column.dtype == "int8" or (column.dtype == "uint8" and self._is_vector(name))
             )
+            return self._views_of(name, has_characters)
+        is_character = column.dtype in ("int8", "uint8")
+        return Lazy(lambda row: character(rows[row])) if is_character else rows
+
+    def _views_of(self, name: str, has_characters: bool) -> list[View]:
+        """The one view of a column, once for each row."""
+        if name not in self._views:
             self._views[name] = (Characters if has_characters else View)(self, name)
-        return self._views[name]
+        return [self._views[name]] * (self.stop - self.start or 1)
 
     def _is_vector(self, name: str) -> bool:
         piece = self._tree._current_piece()

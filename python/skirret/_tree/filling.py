@@ -51,6 +51,8 @@ class Filling:
         self._gained: Counter[str] = Counter()
         # Whether the draft, `branches` and the snapshot have all that was filled.
         self._is_flushed = self._are_sizes_current = self._is_snapshot_current = True
+        # The paths of the branches that were added when it had entries already.
+        self._late: list[str] = []
         # The error that left the draft with only a part of some entries.
         self._damage: str | None = None
 
@@ -86,8 +88,28 @@ class Filling:
 
     def _added(self, branch: Summary) -> Summary:
         self.branches.add(branch)
+        self._late += [branch.path] if self.num_entries else []
         self._snapshot = None
         return branch
+
+    def require_level(self, paths: list[str]) -> None:
+        """Refuses to go on with branches whose next values would land in earlier entries."""
+        for path in filter(paths.__contains__, self._late):
+            if (count := self.sized_branches().by_path[path].num_entries) < self.num_entries:
+                raise Error(
+                    f'the branch "{path}" has {count} entries and the tree {self.num_entries}, so'
+                    " the tree's Fill would put its value into an earlier entry than the others;"
+                    " call the branch's own Fill for the entries that it lacks"
+                )
+
+    @property
+    def has_waiting(self) -> bool:
+        """Whether there are entries that the draft lacks."""
+        return not self._is_flushed
+
+    def stored_bytes(self) -> int:
+        """Those of the baskets that are full."""
+        return sum(branch.stored_bytes for branch in self.sized_branches())
 
     def fill(self, source: Piece | None, entry: int) -> None:
         """Appends an entry, whose copied branches are those of `entry` in `source`."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from skirret import _core
 from skirret._errors import Error, require_integer
 from skirret._frame import RDataFrame, folds
+from skirret._frame.chain import Chain
 
 if TYPE_CHECKING:
     from skirret._tree.state import TreeState
@@ -39,6 +40,18 @@ class Query(NamedTuple):
         self.frame._folded(folds.Visiting(flatten), names).GetValue()
 
 
+class _WithFriends(Chain):
+    """The entries of a tree, with other friends than it has."""
+
+    def __init__(self, tree: Chain, friends: list[tuple[str, Chain]]) -> None:
+        super().__init__(tree._name)
+        self._tree, self._files, self._is_tree = tree, tree._files, tree._is_tree
+        self._friends = friends
+
+    def _unsaved_table(self) -> _core.Table | None:
+        return self._tree._unsaved_table()
+
+
 def entry_range(nentries: int, firstentry: int) -> range:
     first, count = require_integer(firstentry, "firstentry"), require_integer(nentries, "nentries")
     if first < 0:
@@ -55,6 +68,8 @@ def query(
     frame = _frame_of(tree, entries)
     translation = _translated(tree, frame, formulas, selection)
     family = tree._family()
+    if len(family) > 1 and (lean := _with_friends_for(tree, translation.columns)) is not None:
+        frame = _frame_of(lean, entries)
     for column in translation.columns:
         if any(each._statuses for _, each in family):
             place = tree._holder_of(column)
@@ -83,7 +98,26 @@ def key_values(tree: TreeState, keys: Sequence[str], entries: range) -> list[Any
     return [arrays[name].astype("int64") for name in names]
 
 
-def _frame_of(tree: TreeState, entries: range) -> RDataFrame:
+def _with_friends_for(tree: TreeState, columns: list[str]) -> Chain | _core.Table | None:
+    """The tree without the friends that have none of the columns, whose lengths then do not matter.
+
+    None if it has no such friends, or if a frame would find them anyway.
+    """
+    places = [tree._holder_of(column) for column in columns]
+    holders = {id(place.tree) for place in places if place}
+    if not all(places):
+        return None
+    if tree._is_tree and holders <= {id(tree)} and (piece := tree._first_piece()):
+        return piece.table
+    used = [
+        (alias, friend)
+        for alias, friend in tree._friends
+        if any(id(each) in holders for _, each in friend._family((tree,)))  # type: ignore[attr-defined]
+    ]
+    return _WithFriends(tree, used) if len(used) < len(tree._friends) else None
+
+
+def _frame_of(tree: Chain | _core.Table, entries: range) -> RDataFrame:
     frame = RDataFrame(tree)
     if entries == range(MAX_ENTRIES):
         return frame

@@ -30,7 +30,7 @@ class _Ntuple(TTree, name=""):
         branches = self._branches().children_of(None)
         row = array(self._type_code, [0] * len(branches))
         for idx, branch in enumerate(branches):
-            self._bind(branch.path, branch, memoryview(row)[idx : idx + 1])
+            self._bind(branch, memoryview(row)[idx : idx + 1])
         self._cursor.load(self._cursor.entry)
         return row
 

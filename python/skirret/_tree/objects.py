@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from array import array
-from itertools import accumulate, chain
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 
 from skirret import _core
@@ -13,6 +15,7 @@ from skirret._tree.columns import Tree
 from skirret._tree.leaf_lists import TYPE_CODES
 
 _VECTOR = re.compile(r"(?:std::)?vector<(.+)>")
+_RVEC = re.compile(r"ROOT::(?:VecOps::)?RVec<(.+)>")
 _STRING = re.compile(r"(std::)?(__cxx11::|__1::)?(string|basic_string<char.*>)")
 _NAMES = {
     **{"bool": "bool", "float32": "float", "float64": "double", "text": "string"},
@@ -20,6 +23,8 @@ _NAMES = {
     **{f"uint{bits}": f"unsigned {name}" for bits, name in ((8, "char"), (16, "short"))},
     **{"uint32": "unsigned int", "uint64": "unsigned long"},
 }
+# How many numbers a list of vectors is first expected to have.
+_USUAL_ROOM = 512
 _SETTERS = {"TLorentzVector": "SetXYZT", "TVector3": "SetXYZ", "TVector2": "Set"}
 
 
@@ -30,6 +35,8 @@ class ObjectType(NamedTuple):
     inside: str
     # What ROOT calls that.
     inner_name: str
+    # What ROOT calls the lists. Only those of numbers may be `RVec`s.
+    list_name: str = "vector"
 
     @classmethod
     def of_vector(cls, items: CppType, long: str) -> ObjectType:
@@ -49,6 +56,10 @@ class ObjectType(NamedTuple):
                 return cls.of_vector(items, "long long" if is_long_long else "long")
             ty = cls.named(inner)
             return ty and ty._replace(depth=ty.depth + 1)
+        if listed := _RVEC.fullmatch(name):
+            ty = cls.named(f"vector<{listed[1]}>")
+            is_plain = ty and ty.depth == 1 and ty.inside in TYPE_CODES
+            return ty._replace(list_name="ROOT::VecOps::RVec") if ty and is_plain else None
         if _STRING.fullmatch(name):
             return cls(0, "text", "string")
         vector = _core.Type.of_vector(name.replace(" >", ">"))
@@ -58,7 +69,7 @@ class ObjectType(NamedTuple):
 
     @property
     def class_name(self) -> str:
-        name = "vector<" * self.depth + self.inner_name + ">" * self.depth
+        name = f"{self.list_name}<" * self.depth + self.inner_name + ">" * self.depth
         return re.sub(r">(?=>)", "> ", name)
 
     @property
@@ -69,11 +80,12 @@ class ObjectType(NamedTuple):
         """A copy of a value in Python's own lists, numbers and strings."""
         if self.depth == 1 and self.inside in TYPE_CODES and not self.inside.endswith("int8"):
             return [*value]
+        if self.inside not in _NAMES and hasattr(type(value), "_checked_address"):
+            return _fetched(value, self.depth, _getters(self.inside))
         if self.depth:
             return [*map(self._replace(depth=self.depth - 1).plain, value)]
-        if record := self._record:
-            # The getter of each coordinate has the name of its member.
-            return [getattr(value, name[1:])() for name in _coordinates(record)]
+        if self.inside not in _NAMES:
+            return [getattr(value, name)() for name in _getters(self.inside)]
         if self.inside == "text":
             return str(value)
         if isinstance(value, str):
@@ -127,6 +139,44 @@ def _first_argument(arguments: str) -> str:
     depths = accumulate((char == "<") - (char == ">") for char in arguments)
     commas = (idx for idx, depth in enumerate(depths) if not depth and arguments[idx] == ",")
     return arguments[: next(commas, None)].strip()
+
+
+@cache
+def _getters(class_name: str) -> tuple[str, ...]:
+    """Those of the coordinates of one of ROOT's vectors. Each has the name of its member."""
+    record = _core.Type.of_vector(class_name)
+    assert record is not None
+    return tuple(name[1:] for name in _coordinates(record))
+
+
+def _fetched(value: Any, depth: int, getters: tuple[str, ...]) -> Any:
+    """The coordinates of ROOT's vectors in C++, in lists of any depth, with a single call."""
+    from skirret._cpp.calls import evaluate
+
+    def nested(numbers: Iterator[float], depth: int) -> list[Any]:
+        if not depth:
+            return [*islice(numbers, len(getters))]
+        return [nested(numbers, depth - 1) for _ in range(int(next(numbers)))]
+
+    pattern, room = _fetching(depth, getters), _USUAL_ROOM if depth else len(getters)
+    while True:
+        out = array("d", bytes(8 * room))
+        if (needed := evaluate(pattern, value, out, room, only_reads=True)) <= room:
+            return nested(iter(out), depth)
+        room = needed
+
+
+@cache
+def _fetching(depth: int, getters: tuple[str, ...]) -> str:
+    """C++ that writes the size of each list before its items, and counts all that it has."""
+    code = "".join(f"put(level0.{name}()); " for name in getters)
+    for level in range(1, depth + 1):
+        code = f"put(level{level}.size()); for (auto& level{level - 1} : level{level}) {{ {code}}} "
+    return (
+        f"[](const auto& level{depth}, double* out, long room) {{ long count = 0; "
+        "auto put = [&](double number) { if (count++ < room) out[count - 1] = number; }; "
+        f"{code}return count; }}($0, $1, $2)"
+    )
 
 
 def _coordinates(record: _core.Type) -> list[str]:

@@ -10,6 +10,7 @@ from skirret._classes.messages import complain_as_root
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._tree import buffers
 from skirret._tree.buffers import Buffer
+from skirret._tree.columns import Column
 from skirret._tree.state import TreeState
 from skirret._tree.summaries import Summary
 
@@ -17,6 +18,8 @@ Self = TypeVar("Self", bound="Reading")
 
 # What ROOT's `SetBranchAddress` gives for a name that is no branch.
 _MISSING_BRANCH = -5
+# And where it has no tree to look in.
+_UNCHECKED = 5
 
 
 class BranchAttribute:
@@ -39,6 +42,12 @@ class BranchAttribute:
 
 
 class Reading(TreeState, name=""):
+    def __init__(self, name: str = "", title: str = "") -> None:
+        super().__init__(name, title)
+        # The arguments of each `SetBranchAddress` that must be repeated in each file: a chain had
+        # no files yet, or the branch is that of a friend which is saved with the file.
+        self._waiting: dict[str, Any] = {}
+
     def GetEntry(self, entry: int = 0, getall: int = 0) -> int:
         """Goes to an entry, and fills the script's buffers. Gives 1, or 0 if there is none."""
         if getall and self._statuses:
@@ -98,24 +107,29 @@ class Reading(TreeState, name=""):
 
     def SetBranchAddress(self, bname: str, address: Any) -> int:
         """Has `GetEntry` fill an array, a struct, a vector or a string from a branch."""
+        self._waiting.pop(require_text(bname, "the name of a branch"), None)
         if not (self._is_tree or self._files):
-            raise Error("the chain has no branches yet; call Add before SetBranchAddress")
-        found = self._branch_named(bname)
+            self._waiting[bname] = address
+            return _UNCHECKED
         # A later file of a chain may have it.
-        later = (piece.branches.named(bname) for piece in self._all_pieces())
-        if (branch := found[1] if found else next(filter(None, later), None)) is None:
+        later = ((self, it) for piece in self._all_pieces() if (it := piece.branches.named(bname)))
+        if (found := self._branch_named(bname) or next(later, None)) is None:
             complain_as_root("TTree::SetBranchAddress", f"unknown branch -> {bname}")
             return _MISSING_BRANCH
-        is_own = found is None or found[0] is self
-        self._bind(branch.path if is_own else bname, branch, address)
+        tree, branch = found
+        tree._bind(branch, address)
+        if not self._keeps(tree):
+            self._waiting[bname] = address
         return 0
 
     def ResetBranchAddress(self, branch: Any) -> None:
-        self._unbind(branch._path)
+        branch.ResetAddress()
 
     def ResetBranchAddresses(self) -> None:
-        self._reconsider()
-        self._buffers.clear()
+        """Those of its friends too. A clone then shares nothing with its original."""
+        self._waiting.clear()
+        for _, tree in self._family():
+            tree._addresses.reset()
 
     def _branch_named(self, name: str) -> tuple[Any, Summary] | None:
         """The branch, and the tree or friend that has it."""
@@ -124,32 +138,41 @@ class Reading(TreeState, name=""):
                 return tree, branch
         return None
 
-    def _bind(self, name: str, branch: Summary, address: Any) -> None:
-        """Gives the branch, whose column has this `name`, a buffer. None takes that away."""
-        made = {} if address is None or address is False else _buffers_for(name, branch, address)
-        self._unbind(branch.path)
-        self._attach(branch.path, made)
+    def _keeps(self, tree: TreeState) -> bool:
+        """Whether that is itself, or a friend that it has in all its files."""
+        stored = (friend.tree for friend in self._stored_friends[1])
+        return tree is self or all(tree is not it for top in stored for _, it in top._family())
 
-    def _attach(self, path: str, made: dict[str, Buffer]) -> None:
-        for buffer in made.values():
-            buffer.path = path
-        self._buffers |= made
+    def _bind_waiting(self, is_new_file: bool) -> None:
+        for name, address in list(self._waiting.items()):
+            if found := self._branch_named(name):
+                found[0]._bind(found[1], address)
+                if self._keeps(found[0]):
+                    del self._waiting[name]
+            elif is_new_file:
+                complain_as_root("TChain::SetBranchAddress", f"unknown branch -> {name}")
 
-    def _unbind(self, path: str) -> None:
-        self._reconsider()
-        self._buffers = {name: it for name, it in self._buffers.items() if it.path != path}
+    def _bind(self, branch: Summary, address: Any) -> None:
+        """Gives one of its own branches a buffer. None takes that away."""
+        made = {} if address is None or address is False else _buffers_for(branch, address)
+        for name, buffer in made.items():
+            piece = self._current_piece() if isinstance(buffer, buffers.Held) else None
+            if isinstance(buffer, buffers.Held) and piece and (reader := piece.reader(name)):
+                buffer.check(Column(reader.read(0, 0, 1).trees()[0]), branch.name)
+        self._addresses.bind(branch.path, made)
 
 
-def _buffers_for(name: str, branch: Summary, address: Any) -> dict[str, Buffer]:
+def _buffers_for(branch: Summary, address: Any) -> dict[str, Buffer]:
+    name = branch.name
     holds_numbers = bool(branch.leaves) and all(leaf.dtype for leaf in branch.leaves)
     if ty := buffers.object_type(address):
         if holds_numbers:
             raise ArgumentTypeError(f'the branch "{name}" cannot be read into a {ty.class_name}')
-        return {name: buffers.Held(address, ty)}
+        return {branch.path: buffers.Held(address, ty)}
     if not holds_numbers:
         raise ArgumentTypeError(
             f'the branch "{name}" holds a {branch.class_name}. Only a std.vector, a std.string or'
             " one of ROOT's vectors can be its buffer; the tree's attribute gives any object"
         )
     memories = buffers.memories(address, branch.leaves, is_filled=True)
-    return dict(zip(branch.column_names(name), memories, strict=True))
+    return dict(zip(branch.column_names(), memories, strict=True))

@@ -128,12 +128,12 @@ class CString(Recorder):
 
 
 class Objects(Recorder):
-    def __init__(self, ty: ObjectType, value: Any) -> None:
+    def __init__(self, ty: ObjectType, read: Callable[[], Any]) -> None:
         super().__init__()
-        self._type, self._value = ty, value
+        self._type, self._read = ty, read
 
     def capture(self) -> Any:
-        return self._type.plain(self._value)
+        return self._type.plain(self._read())
 
     def tree(self) -> Tree:
         return self._type.tree(self.entries)

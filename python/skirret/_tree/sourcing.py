@@ -1,12 +1,11 @@
-"""Decides where `Fill` takes the value of each branch from.
+"""Decides how `Fill` takes the value of each branch from its place. See `addresses`.
 
-That is the tree's own buffer if it has one. In ROOT a clone shares the buffers of its original, so
-otherwise it is the original's current entry: copied, unless the script has changed it.
+A value that is still that of a stored entry is copied from there. Any other is recorded.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import weakref
 from typing import TYPE_CHECKING, Any
 
 from skirret._errors import Error
@@ -20,40 +19,95 @@ from skirret._tree.summaries import Summary
 from skirret._tree.views import View
 
 if TYPE_CHECKING:
+    from skirret._tree.cursor import Cursor
     from skirret._tree.filling import Filling
-    from skirret._tree.writing import Writing
+    from skirret._tree.state import TreeState
 
 
-def changed_paths(origin: Writing) -> set[str]:
-    """Those of the branches whose buffers or lists differ from the current entry."""
-    cursor = origin._cursor
-    if not (origin._buffers or cursor.edited):
-        return set()
-    if cursor.piece is None or cursor.entry < 0:
-        return {buffer.path for buffer in origin._buffers.values()}
-    table = cursor.piece.table
-    paths = {table.column(table.index(name))[0] for name in cursor.edited}
-    for buffer, holder, name in cursor.links():
-        if holder is cursor and not buffer.holds(cursor.columns[name], cursor.row):
-            paths.add(buffer.path)
-    return paths
+class Sourcing:
+    """That of one tree."""
+
+    def __init__(self) -> None:
+        # The paths of the branches whose places were seen to differ from the entry that is copied.
+        self._changed: set[str] = set()
+        # The cursor's number of changes when the plan was made.
+        self._planned_at = -1
+        # The last one that was found to have read all the copied branches.
+        self._source: weakref.ref[Cursor] | None = None
+
+    def prepare(self, tree: TreeState, filling: Filling) -> Cursor | None:
+        """Brings the plan up to date. Gives the cursor whose entry the next `Fill` copies from."""
+        if not filling.is_planned or self._planned_at != tree._cursor.num_changes:
+            self._plan(tree, filling)
+        # A plain skim comes here for each entry: nothing can differ from its source's.
+        known = self._source and self._source()
+        if (
+            known
+            and known.addresses.has_read_last
+            and not (known.edited or tree._addresses.inherited)
+        ):
+            return known
+        while filling.copied:
+            source = tree._addresses.reader_of(filling.copied[0])
+            if changed := self._differing(tree, filling, source) - self._changed:
+                self._changed |= changed
+                self._plan(tree, filling)
+            elif source is None:
+                raise Error(
+                    f'Fill has no value for the branch "{filling.copied[0]}": it has no buffer,'
+                    " and no entry has been read to take it from"
+                )
+            else:
+                return source
+        return None
+
+    def record_branch(self, tree: TreeState, filling: Filling, path: str) -> None:
+        """Makes sure that one branch has recorders."""
+        if self._planned_at != tree._cursor.num_changes:
+            filling.unplan()
+            self._planned_at = tree._cursor.num_changes
+        if path not in filling.recorders:
+            filling.recorders[path] = _recorders_of(tree, filling.branches.by_path[path])
+
+    def _differing(self, tree: TreeState, filling: Filling, source: Cursor | None) -> set[str]:
+        """The paths of the branches whose places do not hold the current entry of `source`."""
+        addresses = tree._addresses
+        if source is None:
+            return {buffer.path for buffer in addresses.inherited.values()}
+        paths = set(source.edited)
+        if addresses.inherited:
+            live = source.live_buffers()
+            for name, buffer in addresses.inherited.items():
+                if buffer.path not in self._changed and not (
+                    name in live and buffer.holds(source.columns[name], source.row)
+                ):
+                    paths.add(buffer.path)
+        if not (source.addresses.has_read_last and self._source and self._source() is source):
+            others = [path for path in filling.copied if addresses.reader_of(path) is not source]
+            self._source = None if others else weakref.ref(source)
+            paths.update(others)
+        return paths
+
+    def _plan(self, tree: TreeState, filling: Filling) -> None:
+        enabled = [it for it in filling.branches if it.path not in tree._disabled()]
+        filling.require_level([it.path for it in enabled])
+        edited = {
+            name.rpartition("/")[0] for name in self._changed - filling.branches.by_path.keys()
+        }
+        paths = self._changed | edited | {buffer.path for buffer in tree._addresses.own.values()}
+        # An array has as many items as its counter now says.
+        recorded = {
+            branch.path: branch
+            for branch in enabled
+            if any(it.path in paths for it in (branch, *filling.branches.counters_of(branch)))
+        }
+        filling.unplan()
+        filling.recorders = {path: _recorders_of(tree, it) for path, it in recorded.items()}
+        filling.plan(list(recorded), [it.path for it in enabled if it.path not in recorded])
+        self._planned_at, self._source = tree._cursor.num_changes, None
 
 
-def plan(tree: Writing, filling: Filling) -> None:
-    enabled = [it for it in filling.branches if it.path not in tree._disabled()]
-    paths = tree._changed | {buffer.path for buffer in tree._buffers.values()}
-    # An array has as many items as its counter now says.
-    recorded = {
-        branch.path: branch
-        for branch in enabled
-        if any(it.path in paths for it in (branch, *filling.branches.counters_of(branch)))
-    }
-    filling.unplan()
-    filling.recorders = {path: recorders_of(tree, branch) for path, branch in recorded.items()}
-    filling.plan(list(recorded), [it.path for it in enabled if it.path not in recorded])
-
-
-def recorders_of(tree: Writing, branch: Summary) -> list[Recorder]:
+def _recorders_of(tree: TreeState, branch: Summary) -> list[Recorder]:
     names = branch.column_names()
     if branch.kind == "TBranch" and not any(leaf.letter in "fd" for leaf in branch.leaves):
         return [_of_leaf(tree, *pair) for pair in zip(names, branch.leaves, strict=True)]
@@ -64,47 +118,33 @@ def recorders_of(tree: Writing, branch: Summary) -> list[Recorder]:
             f'Fill cannot write new values to the branch "{branch.name}", only copy its entries;'
             " give the new values a branch of their own"
         )
-    buffer = _buffer_of(tree, names[0])
-    return [
-        recorders.Objects(ty, buffer.value if isinstance(buffer, Held) else _view(tree, names[0]))
-    ]
+    buffer = tree._addresses.buffers.get(names[0])
+    read = buffer.value if isinstance(buffer, Held) else View(tree._cursor, names[0])._items
+    return [recorders.Objects(ty, read)]
 
 
-def _buffer_of(tree: Writing, name: str) -> Any:
-    return tree._buffers.get(name) or (tree._origin or tree)._buffers.get(name)
-
-
-def _view(tree: Writing, name: str) -> View:
-    return View((tree._origin or tree)._cursor, name)
-
-
-def _of_leaf(tree: Writing, name: str, leaf: Leaf) -> Recorder:
-    source = _source(tree, name, leaf)
+def _of_leaf(tree: TreeState, name: str, leaf: Leaf) -> Recorder:
+    source, cursor = _source(tree, name, leaf), tree._cursor
     if leaf.is_string:
         return recorders.CString(source)
     if leaf.counter is None:
         return recorders.Fixed(leaf, source)
-    return recorders.Counted(leaf, source, _counter(tree, leaf.counter))
+    counter = tree._branches().column_of(leaf.counter)
+    buffer = tree._addresses.buffers.get(counter)
+    return recorders.Counted(leaf, source, buffer.value if buffer else View(cursor, counter)._items)
 
 
-def _source(tree: Writing, name: str, leaf: Leaf) -> Source:
-    if isinstance(buffer := _buffer_of(tree, name), Memory):
+def _source(tree: TreeState, name: str, leaf: Leaf) -> Source:
+    if isinstance(buffer := tree._addresses.buffers.get(name), Memory):
+        if buffer.leaf.dtype != leaf.dtype:
+            raise Error(f'"{leaf.name}" holds {leaf.dtype}, but its buffer {buffer.leaf.dtype}')
         return buffer.data
-    view = _view(tree, name)
+    view = View(tree._cursor, name)
 
     def read() -> Any:
         if leaf.is_string:
-            return view._items().encode(errors="surrogateescape")  # type: ignore[attr-defined]
+            return view._items().encode(errors="surrogateescape")
         assert leaf.dtype is not None
         return objects.numbers(leaf.dtype, flattened(view._items()))[2]
 
     return read
-
-
-def _counter(tree: Writing, leaf_name: str) -> Callable[[], Any]:
-    found = tree._branches().leaf_named(leaf_name)
-    assert found is not None
-    branch, leaf = found
-    name = branch.column_names()[branch.leaves.index(leaf)]
-    buffer = _buffer_of(tree, name)
-    return buffer.number if isinstance(buffer, Memory) else _view(tree, name)._items

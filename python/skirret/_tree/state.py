@@ -18,17 +18,11 @@ from skirret._tree.pieces import Piece, Pieces
 from skirret._tree.summaries import Branches
 
 if TYPE_CHECKING:
-    from skirret._tree.buffers import Buffer
     from skirret._tree.filling import Filling
 
 _ADVICE = {
-    "Skirret reads only the branches in use, and fetches them ahead by itself; drop the call": (
-        "SetCacheSize AddBranchToCache DropBranchFromCache SetCacheLearnEntries SetCacheEntryRange"
-        " StopCacheLearningPhase SetClusterPrefetch SetParallelUnzip LoadBaskets DropBaskets"
-    ),
-    "Skirret sizes baskets by their clusters; see SetAutoFlush": "SetBasketSize OptimizeBaskets",
     "select the entries with CopyTree, or with RDataFrame's Filter": "SetEntryList SetEventList",
-    "Skirret never splits a tree over files; drop the call": "SetMaxTreeSize",
+    "write the objects into the file, beside the tree": "GetUserInfo",
     "use RDataFrame's AsNumpy": "AsMatrix",
 }
 
@@ -52,14 +46,14 @@ class TreeState(Owned, TAttLine, TAttFill, TAttMarker, Chain, name=""):
         self._filling: Filling | None = None
         # What it was before that, if it is from a file.
         self._stored_piece: Piece | None = None
-        # The script's buffers, by the names of the columns that fill them.
-        self._buffers: dict[str, Buffer] = {}
+        self._addresses = self._cursor.addresses
         # The arguments of each `SetBranchStatus`.
         self._statuses: list[tuple[str, bool]] = []
         self._aliases: dict[str, str] = {}
         # None leaves each file of a chain its own.
         self._weight: float | None = None
         self._known_friends: tuple[Piece | None, list[Friend]] | None = None
+        self._stored_friends: tuple[Piece | None, list[Friend]] = None, []
         self._known_disabled: tuple[Branches, int, set[str]] | None = None
         self._explanations: dict[str, str] = {}
 
@@ -130,21 +124,29 @@ class TreeState(Owned, TAttLine, TAttFill, TAttMarker, Chain, name=""):
 
     def _has_now(self, name: str) -> bool:
         """Whether reading the current entry gives one of its own columns a value."""
-        shorts = self._cursor.piece.short_branches if self._cursor.piece else {}
+        if (piece := self._cursor.piece) is None or not self._is_enabled(name):
+            return False
+        shorts = piece.short_branches
         ends = (shorts[path] for path in (name, name.rpartition("/")[0]) if path in shorts)
-        return all(self._cursor.entry < end for end in ends) and self._is_enabled(name)
+        return all(self._cursor.entry < end for end in ends) and piece.reader(name) is not None
 
     def _friends_here(self) -> list[Friend]:
         """Those that are saved with the current file, and then those that were added."""
         piece = self._stored_piece if self._filling else self._current_piece()
         if self._known_friends is None or self._known_friends[0] is not piece:
+            if self._stored_friends[0] is not piece:
+                self._stored_friends = piece, stored_friends(piece)
             added = [Friend(alias, tree) for alias, tree in self._friends]
-            self._known_friends = piece, [*stored_friends(piece), *added]
+            self._known_friends = piece, [*self._stored_friends[1], *added]
         return self._known_friends[1]
 
     def _lead(self, entry: int) -> bool:
         """Brings any tree that stands for its current file to `entry`, and says if there is one."""
         return False
+
+    def _bind_waiting(self, is_new_file: bool) -> None:
+        """Gives branches the buffers that had to wait for the current file."""
+        raise NotImplementedError
 
     def _family(self, visited: tuple[TreeState, ...] = ()) -> list[tuple[str, TreeState]]:
         """Itself, its friends and theirs, each with what may stand before the names in it."""
@@ -165,17 +167,44 @@ class TreeState(Owned, TAttLine, TAttFill, TAttMarker, Chain, name=""):
         )
         return [Place(self, name), *qualified, *(Place(tree, name) for _, tree in family[1:])]
 
-    def _holder_of(self, name: str) -> Place | None:
-        """Finds a column, a leaf, or an alias that is just the name of one."""
-        name = self._alias(name) or name
-        for tree, own_name in self._candidates(name):
-            if (piece := tree._current_piece()) is None:
-                continue
-            if piece.table.has(own_name) or piece.reader(own_name):
-                return Place(tree, own_name)
-            if piece.table.is_tree and (found := piece.branches.leaf_named(own_name)):
-                return Place(tree, found[0].path)
+    def _place_of(self, name: str) -> Place | None:
+        """What a script means by a name: a leaf, a column, or an alias that is the name of one."""
+        for tree, own_name in self._candidates(self._alias(name) or name):
+            if column := tree._column_of_leaf(own_name) or tree._column_named(own_name):
+                return Place(tree, column)
         return None
+
+    def _holder_of(self, column: str) -> Place | None:
+        """Finds a column by the name that a frame has for it."""
+        for tree, own_name in self._candidates(column):
+            if found := tree._column_named(own_name):
+                return Place(tree, found)
+        return None
+
+    def _column_of_leaf(self, name: str) -> str | None:
+        """None also where `_column_named` gives the same."""
+        if self._filling:
+            found = self._filling.branches.leaf_named(name)
+            named = self._filling.branches.named(name)
+            is_plain = found and all(it.kind == "TBranch" for it in (found[0], named) if it)
+            return self._filling.branches.column_of(name) if is_plain else None
+        piece = self._current_piece()
+        return piece.table.path_of_leaf(name) if piece else None
+
+    def _column_named(self, name: str) -> str | None:
+        """The one name that the cursor and the addresses have for a column of its own."""
+        if name in self._addresses.buffers:
+            return name
+        if (piece := self._current_piece()) is None:
+            return None
+        table = piece.table
+        if table.is_tree and table.has(name):
+            path = table.column(idx := table.index(name))[0]
+            return path if table.has(path) and table.index(path) == idx else name
+        if table.has(name) or piece.reader(name):
+            return name
+        found = table.is_tree and piece.branches.leaf_named(name)
+        return found[0].path if found else None
 
     def _alias(self, name: str) -> str | None:
         piece = None if self._is_tree else self._current_piece()
@@ -205,7 +234,7 @@ class TreeState(Owned, TAttLine, TAttFill, TAttMarker, Chain, name=""):
             self._index = Index.built_for(self, keys)
 
     def _reconsider(self) -> None:
-        """For before a change to its buffers, statuses, aliases, friends or branches."""
+        """For a change to its statuses, aliases, friends or branches."""
         self._known_friends = None
         self._cursor.reconsider()
         if self._filling:

@@ -47,9 +47,11 @@ class Summary:
         """Without the dimensions that the name of an array in a class has."""
         return self.name.partition("[")[0]
 
-    def column_names(self, own_name: str | None = None) -> list[str]:
-        """That of each of its leaves. Its own column has `own_name`, or else its path."""
-        name = own_name or self.path
+    def column_names(
+        self,
+    ) -> list[str]:
+        """That of each of its leaves."""
+        name = self.path
         return [name] if len(self.leaves) == 1 else [f"{name}/{it.name}" for it in self.leaves]
 
 
@@ -91,6 +93,14 @@ class Branches:
 
     def leaf_named(self, name: str) -> tuple[Summary, Leaf] | None:
         return self._by_leaf.get(name)
+
+    def column_of(self, leaf_name: str) -> str:
+        branch, leaf = self._by_leaf[leaf_name]
+        return branch.column_names()[branch.leaves.index(leaf)]
+
+    def columns(self) -> frozenset[str]:
+        """The names of those of all the branches and leaves."""
+        return frozenset(name for it in self._all for name in (it.path, *it.column_names()))
 
     def mother_of(self, branch: Summary) -> Summary | None:
         return None if branch.mother_idx is None else self._all[branch.mother_idx]

@@ -38,6 +38,9 @@ class TTree(Copying, Querying):
 
     kMaxEntries = 2**63 - 1
 
+    # Its first entry in the chain, if it is the tree of a chain's file.
+    _chain_offset = 0
+
     def __init__(
         self, name: str = "", title: str = "", splitlevel: int = 99, dir: Any = ...
     ) -> None:
@@ -60,7 +63,7 @@ class TTree(Copying, Querying):
         return 0
 
     def GetChainOffset(self) -> int:
-        return 0
+        return self._chain_offset
 
     def GetCurrentFile(self) -> Any:
         home = self.GetDirectory()
@@ -127,6 +130,12 @@ class TTree(Copying, Querying):
         elements = [TFriendElement(it.alias, it.tree) for it in self._friends_here()]
         return TList._of(elements) if elements else None
 
+    def ReadFile(self, filename: Any, branchDescriptor: str = "", delimiter: str = " ") -> int:
+        """Appends an entry for each line of a text file, and gives their number."""
+        from skirret._tree.text_files import read_file
+
+        return read_file(self, filename, require_text(branchDescriptor, "a leaf list"), delimiter)
+
     def Print(self, option: str = "") -> None:
         """Lists its branches, or those whose names match `option`, with their sizes."""
         branches = self._sized_branches()
@@ -178,6 +187,11 @@ class TTree(Copying, Querying):
 
     def _leave_directory(self) -> None:
         """That is how it learns that its file is closed."""
+        home = self.GetDirectory()
+        if home and home._top is not directory.memory and id(home._top) not in directory.open_files:
+            # ROOT deletes the tree then, which parts it from its clones.
+            self._addresses.disinherit()
+            self._addresses.inherit(None)
         super()._leave_directory()
         self._pieces.close()
 

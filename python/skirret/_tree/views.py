@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from skirret._errors import Error
-from skirret._frame.vector import Items
+from skirret._frame.type_names import CppType
+from skirret._frame.vector import Items, array_of_branch, converter
 
 if TYPE_CHECKING:
     from skirret._tree.cursor import Cursor
@@ -17,7 +18,7 @@ class OutOfRangeError(Error, IndexError):
 
 
 class View(Items):
-    """As in ROOT, it shows whichever entry is the current one, and a change reaches clones."""
+    """As in ROOT, it shows the place of a column: its buffer, or else the entry last read."""
 
     __slots__ = ("_cursor", "_name")
 
@@ -28,9 +29,9 @@ class View(Items):
     def _public_name(cls) -> str:
         return "array or vector of a branch"
 
-    def _items(self) -> list[Any]:
+    def _items(self) -> Any:
         cursor = self._cursor
-        return cursor.rows[self._name][cursor.row]  # type: ignore[no-any-return]
+        return cursor.rows[self._name][cursor.row]
 
     # An event loop spends its time in these three, so they spare the call of `_items`.
     def __getitem__(self, idx: Any) -> Any:
@@ -53,23 +54,36 @@ class View(Items):
         return isinstance(other, View | list | tuple) and [*self] == [*other]
 
     def __repr__(self) -> str:
-        return repr([*self])
+        return repr(_copied([*self]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy keeps the items of this entry."""
-        return list, ([*self],)
+        return list, (_copied([*self]),)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         import numpy as np
 
-        return np.array(self._items(), dtype or self._cursor.columns[self._name].dtype)
+        if isinstance(items := self._items(), memoryview):
+            return (np.array if copy else np.asarray)(items, dtype)
+        return array_of_branch(items, self._cursor.type_of(self._name).dtype, dtype, copy)
 
     def _argument(self) -> Any:
         """What C++ is given for it."""
         from skirret._cpp.arguments import argument_of
 
-        has_numbers = self._cursor.columns[self._name].tree[-1][0] == "numbers"
-        return argument_of(self.__array__() if has_numbers else self._items())
+        items = self._items()
+        if isinstance(items, memoryview):
+            return argument_of(self.__array__())
+        ty = self._cursor.type_of(self._name)
+        has_numbers = ty.dtype and ty.depth == 1
+        return argument_of(self.__array__(copy=True) if has_numbers else _copied(items))
+
+    def _converted(self, value: Any) -> Any:
+        """`value` as one of its items."""
+        ty = self._cursor.type_of(self._name)
+        if ty.depth > 1 or ty.inside == "record":
+            raise Error(f'the items of "{self._name}" cannot be replaced; use SetBranchAddress')
+        return converter(CppType(0, ty.inside))(value)
 
     def data(self) -> View:
         return self
@@ -82,10 +96,10 @@ class View(Items):
 
     def __setitem__(self, idx: int, value: Any) -> None:
         self[idx]
-        self._cursor.edit(self._name)[idx] = self._cursor.converted(self._name, value)
+        self._cursor.edit(self._name)[idx] = self._converted(value)
 
     def push_back(self, value: Any) -> None:
-        self._cursor.edit(self._name).append(self._cursor.converted(self._name, value))
+        self._cursor.edit(self._name).append(self._converted(value))
 
     def pop_back(self) -> None:
         self.back()
@@ -106,6 +120,11 @@ class Characters(View):
 
     def __iter__(self) -> Iterator[str]:
         return map(character, self._items())
+
+
+def _copied(items: Any) -> list[Any]:
+    """Without the views of a buffer, which the rows of an array of several dimensions are."""
+    return [_copied(it) if isinstance(it, memoryview | tuple) else it for it in items]
 
 
 def character(number: int) -> str:

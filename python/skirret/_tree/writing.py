@@ -7,39 +7,42 @@ import tempfile
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from skirret import _core
 from skirret._classes import directory
 from skirret._classes.options import words_in
 from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._frame.chain import Member
-from skirret._tree import buffers, leaf_lists, sourcing
+from skirret._tree import buffers, leaf_lists
 from skirret._tree.branches import TBranch, branch_of
 from skirret._tree.buffers import Buffer
 from skirret._tree.filling import Filling
 from skirret._tree.leaf_lists import Leaf
 from skirret._tree.objects import ObjectType
 from skirret._tree.pieces import Piece
-from skirret._tree.reading import Reading
+from skirret._tree.sourcing import Sourcing
 from skirret._tree.summaries import Branches, Header
+from skirret._tree.tuning import Tuning
 from skirret._write.storage import DEFAULT_COMPRESSION, compression_named
 
 # What a tree's record may have that a draft does not keep.
 UNKEPT = ("user info", "table of references")
+_USUAL_MAX_BYTES = 100_000_000_000
+_BRANCH_NAME = re.compile(r"[^][/\x00-\x1f]+(\[\w+\])*")
 
 
-class Writing(Reading, name=""):
-    # The tree whose current entry gives the branches that have no buffer here their values.
-    _origin: Writing | None = None
+class Writing(Tuning, name=""):
+    # The most that the baskets of any tree may take in a file, if a script has set that.
+    _max_bytes: ClassVar[int | None] = None
     # ROOT's settings: entries if positive, and bytes if negative.
     _auto_flush, _auto_save = -30_000_000, 0
+    # What its baskets took at the last `AutoSave`.
+    _saved_bytes = 0
 
     def __init__(self, name: str = "", title: str = "") -> None:
         super().__init__(name, title)
-        self._clones: weakref.WeakSet[Writing] = weakref.WeakSet()
-        # The paths of the cloned branches whose values the script has been seen to change.
-        self._changed: set[str] = set()
+        self._sourcing = Sourcing()
         # The alias, the tree and the file of each friend that its original was saved with.
         self._saved_friends: list[tuple[str, str, str]] = []
 
@@ -54,7 +57,7 @@ class Writing(Reading, name=""):
         leaf_list = given.pop(0) if given and isinstance(given[0], str) else None
         for number in given:
             require_integer(number, "the size of a basket, or a split level,")
-        if re.search(r"^$|[][/\x00-\x1f]", require_text(name, "the name of a branch")):
+        if not _BRANCH_NAME.fullmatch(require_text(name, "the name of a branch")):
             raise Error(f"a branch cannot be called {name!r}")
         filling = self._filled()
         if name in filling.branches.by_path:
@@ -68,7 +71,9 @@ class Writing(Reading, name=""):
             leaves = _leaves(name, leaf_list, filling.branches)
             made = [] if address is None else buffers.memories(address, leaves, is_filled=False)
             branch = filling.add_leaves(name, leaf_list, leaves)
-        self._attach(name, dict(zip(branch.column_names(name), made, strict=False)))
+        self._addresses.bind(name, dict(zip(branch.column_names(), made, strict=False)))
+        if given:
+            self._basket_sizes[name] = given[0]
         if self._statuses:
             self._statuses.append((name, True))
         return branch_of(self, branch)  # type: ignore[arg-type]
@@ -76,24 +81,17 @@ class Writing(Reading, name=""):
     def Fill(self) -> int:
         """Appends an entry from the buffers, and for a clone from its original's current entry."""
         filling = self._filling or self._filled()
-        origin = self._origin
-        if origin is not None and (changed := sourcing.changed_paths(origin) - self._changed):
-            self._changed |= changed
-            filling.unplan()
-        if not filling.is_planned:
-            sourcing.plan(self, filling)
-        if filling.copied:
-            cursor = (origin or self)._cursor
-            if cursor.piece is None or (entry := cursor.entry) < 0:
-                raise Error(
-                    f'Fill has no value for the branch "{filling.copied[0]}": it has no buffer,'
-                    " and no entry has been read to take it from"
-                )
-            filling.fill(cursor.piece, entry - cursor.piece.entries.start)
-        else:
+        if (source := self._sourcing.prepare(self, filling)) is None:
             filling.fill(None, 0)
-        if self._auto_save and filling.num_entries % self._auto_save == 0:
+        else:
+            assert source.piece is not None
+            filling.fill(source.piece, source.entry - source.piece.entries.start)
+        if self._auto_save > 0 and filling.num_entries % self._auto_save == 0:
             self.AutoSave()
+        elif (self._auto_save < 0 or Writing._max_bytes) and not filling.has_waiting:
+            self._require_room(filling)
+            if 0 < -self._auto_save < filling.stored_bytes() - self._saved_bytes:
+                self.AutoSave()
         return 1
 
     def SetEntries(self, n: int = -1) -> int:
@@ -115,26 +113,35 @@ class Writing(Reading, name=""):
 
     def SetAutoFlush(self, autof: int = -30_000_000) -> None:
         """A cluster ends after so many entries, or if that is negative after so many bytes."""
-        filling = self._filled()
         self._auto_flush = require_integer(autof, "the size of a cluster")
-        filling.cluster_entries = max(autof, 0)
-        if autof < 0:
-            filling.draft.set_cluster_bytes(-autof)
+        if self._filling:
+            self._size_clusters(self._filling)
 
     def GetAutoFlush(self) -> int:
         return self._auto_flush
 
     def FlushBaskets(self) -> int:
         """Ends the cluster."""
-        filling = self._filled()
-        filling.set_entries(filling.num_entries, ends_cluster=True)
+        if self._filling is None:
+            return 0
+        self._filling.set_entries(self._filling.num_entries, ends_cluster=True)
         return 1
 
-    def SetAutoSave(self, autos: int = 0) -> None:
-        """Has `Fill` call `AutoSave` after each so many entries."""
-        if require_integer(autos, "a number of entries") < 0:
-            raise Error("SetAutoSave takes a number of entries, and no negative one of bytes")
-        self._auto_save = autos
+    def SetAutoSave(self, autos: int = -300_000_000) -> None:
+        """Has `Fill` call `AutoSave` after so many entries, or if negative compressed bytes."""
+        self._auto_save = require_integer(autos, "a number of entries or bytes")
+
+    def GetAutoSave(self) -> int:
+        return self._auto_save
+
+    @staticmethod
+    def SetMaxTreeSize(maxsize: float = _USUAL_MAX_BYTES) -> None:
+        """For all trees. One that grows larger is an error, where ROOT starts another file."""
+        Writing._max_bytes = int(maxsize)
+
+    @staticmethod
+    def GetMaxTreeSize() -> int:
+        return _USUAL_MAX_BYTES if Writing._max_bytes is None else Writing._max_bytes
 
     def AutoSave(self, option: str = "") -> int:
         """Writes it into its own directory, in place of what was saved before."""
@@ -147,6 +154,9 @@ class Writing(Reading, name=""):
         num_bytes = home._write(self, self._name, replacing)
         if "saveself" in words:
             home.SaveSelf()
+        else:
+            home._save_for_recovery()
+        self._saved_bytes = self._filling.stored_bytes() if self._filling else 0
         return num_bytes
 
     def _filled(self) -> Filling:
@@ -166,27 +176,34 @@ class Writing(Reading, name=""):
             filling.unplan()
             self._saved_friends = piece.table.friends
             self._stored_piece = piece
+        self._size_clusters(filling)
         self._filling = filling
         self._reconsider()
         return filling
 
-    def _follow(self, origin: Writing | None) -> None:
-        self._reconsider()
-        self._origin = origin
-        if origin is not None:
-            origin._clones.add(self)
+    def _size_clusters(self, filling: Filling) -> None:
+        filling.cluster_entries = max(self._auto_flush, 0)
+        if self._auto_flush < 0 and "_auto_flush" in vars(self):
+            filling.draft.set_cluster_bytes(-self._auto_flush)
 
-    def _reconsider(self) -> None:
-        super()._reconsider()
-        for clone in self._clones:
-            clone._filled().unplan()
+    def _require_room(self, filling: Filling, is_complete: bool = False) -> None:
+        """Refuses a tree in a file that is beyond `SetMaxTreeSize`."""
+        limit, home = Writing._max_bytes, self.GetDirectory()
+        if limit is None or home is None or not home.IsWritable():
+            return
+        if is_complete and sum(it.unpacked_bytes for it in filling.sized_branches()) > limit:
+            self.FlushBaskets()
+        if filling.stored_bytes() > limit:
+            raise Error(
+                f'the tree "{self._name}" takes more than the {limit} bytes of SetMaxTreeSize.'
+                " ROOT would go on in another file, which Skirret cannot; raise the limit"
+            )
 
     def _fill_branch(self, path: str) -> int:
         filling = self._filled()
         if path in self._disabled():
             return 0
-        if path not in filling.recorders:
-            filling.recorders[path] = sourcing.recorders_of(self, filling.branches.by_path[path])
+        self._sourcing.record_branch(self, filling, path)
         filling.fill_branch(path)
         return 1
 
@@ -218,6 +235,7 @@ class Writing(Reading, name=""):
             return
         filling = self._filled()
         filling.flush()
+        self._require_room(filling, is_complete=True)
         filling.draft.set_compression(self._compression())
         filling.draft.save(output, path, self._header())
 
