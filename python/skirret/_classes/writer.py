@@ -69,6 +69,11 @@ class Writer:
             self._destination.save()
             self._earlier = None
 
+    def save_for_recovery(self) -> None:
+        """Likewise, unless a crash could then leave less than an earlier run had written."""
+        if isinstance(self._target, Path) and self._earlier is None:
+            self.save()
+
     def close(self, outcome: Outcome = Outcome.SUCCESS) -> None:
         """After a failure, a file of an earlier run stays, and what was written goes beside it."""
         if self._process != os.getpid() or _open.pop(id(self), None) is None:
