@@ -153,7 +153,6 @@ def test_a_table_of_a_tfile_goes_to_a_frame(path):
         (lambda _: ROOT.TCanvas, "mplhep"),
         (lambda _: ROOT.TMinuit, "iminuit"),
         (lambda h: h.Draw, "mplhep"),
-        (lambda h: h.Fit, "iminuit"),
         (lambda h: h.Add(ROOT.TH1D("", "", 3, 0, 300)), "their bins differ"),
         (lambda h: h.Rebin(2, "new", [0, 60, 300]), "inside an old bin"),
         (lambda h: h.Rebin(4), "cannot be rebinned"),

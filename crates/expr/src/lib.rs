@@ -7,6 +7,7 @@
 mod compile;
 mod error;
 mod fault;
+mod function;
 mod kernels;
 mod program;
 mod syntax;
@@ -17,6 +18,8 @@ pub use compile::{
 };
 pub use error::Error;
 pub use fault::Fault;
+pub use function::Function;
+pub use kernels::landau_density;
 pub use program::{Inputs, Output, OutputId, Program, Stop};
 pub use syntax::{Expression, SampleQuery, Span, Survey, is_hallmark};
 pub use types::{FlatArray, Flattened, System, type_in_expressions};

@@ -8,12 +8,12 @@ use skirret_column::Buffer;
 use skirret_histogram::Histogram;
 
 use crate::bytes::Cursor;
-use crate::curves::Curve;
 use crate::directory::Directory;
 use crate::error::ensure;
 use crate::key::{Key, Record};
 use crate::objects::{Origin, read_histogram, read_instance};
 use crate::rntuple::StoredNTuple;
+use crate::spline::Spline;
 use crate::streamer::{Catalogue, Classes};
 use crate::ttree::StoredTree;
 use crate::{
@@ -266,11 +266,11 @@ impl Container {
         read().map_err(|error| error.within(format_args!("histogram \"{}\"", entry.path)))
     }
 
-    /// Reads `entry`, unless it is of another class than a [`Curve`] can be.
-    pub fn curve(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<Curve> {
+    /// Reads `entry`, unless it is of another class than `TSpline3`.
+    pub fn spline(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<Spline> {
         let read = || {
             let record = Record::read(fetch, entry.extent.offset, entry.extent.stored_len)?;
-            Curve::parse(&record, &entry.class, self.classes(fetch)?)
+            Spline::parse(&record, &entry.class, self.classes(fetch)?)
         };
         read().map_err(|error| error.within(format_args!("\"{}\"", entry.path)))
     }

@@ -6,7 +6,6 @@ use pyo3::types::PyDict;
 use skirret_scan::{Entry, Fetcher, Merging, merging_of};
 
 use crate::access::Access;
-use crate::curves::CurveFields;
 use crate::errors::OrRaise;
 use crate::instance;
 use crate::monitor::waiting_if;
@@ -83,8 +82,8 @@ impl File {
         self.waiting(py, || self.0.bases_of(class))?.or_raise()
     }
 
-    fn curve(&self, py: Python, path: &str) -> PyResult<CurveFields> {
-        Ok(self.waiting(py, || self.0.curve(path))?.or_raise()?.into())
+    fn spline(&self, py: Python, path: &str) -> PyResult<Vec<[f64; 5]>> {
+        Ok(self.waiting(py, || self.0.spline(path))?.or_raise()?.pieces)
     }
 
     /// What its writer was set to.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyFloat, PyString};
+use pyo3::types::{PyBytes, PyDict, PyFloat, PyList, PyString};
 use pyo3::{IntoPyObjectExt, intern};
 use skirret_scan::{Body, Instance, Value};
 
@@ -50,6 +50,7 @@ pub(crate) fn to_python(py: Python, instance: Instance) -> PyResult<Bound<PyDict
             Value::Real(real) => real.into_bound_py_any(py)?,
             Value::Text(text) => text.into_bound_py_any(py)?,
             Value::Numbers(numbers) => PyBytes::new(py, cast_slice(&numbers)).into_any(),
+            Value::Texts(texts) => texts.into_bound_py_any(py)?,
             Value::Object(object) => to_python(py, *object)?.into_any(),
         };
         dict.set_item(PyString::intern(py, &name), value)?;
@@ -104,6 +105,8 @@ fn value_of(value: &Bound<PyAny>) -> PyResult<Value> {
         Value::Text(value.extract()?)
     } else if let Ok(packed) = value.cast::<PyBytes>() {
         Value::Numbers(pod_collect_to_vec(packed.as_bytes()))
+    } else if value.is_instance_of::<PyList>() {
+        Value::Texts(value.extract()?)
     } else if let Ok(members) = value.cast::<PyDict>() {
         Value::Object(from_python(members)?.into())
     } else {

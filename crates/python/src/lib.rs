@@ -4,11 +4,11 @@ mod access;
 mod arrays;
 mod axis;
 mod bulk;
-mod curves;
 mod dataset;
 mod distributed;
 mod errors;
 mod file;
+mod function;
 mod graph;
 mod histogram;
 mod host;
@@ -70,6 +70,7 @@ mod _core {
         distributed::Passes,
         file::File,
         floor,
+        function::Function,
         graph::Graph,
         graph::Verdict,
         histogram::Histogram,

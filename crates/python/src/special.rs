@@ -26,6 +26,11 @@ extern "C" fn skirret_special_inverse_erfc(p: f64) -> f64 {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn skirret_special_landau_density(v: f64) -> f64 {
+    skirret_expr::landau_density(v)
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn skirret_special_efficiency_limit(
     method: i32,
     total: f64,

@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use skirret_cache::{Chunks, Fetcher, Form, Identity, RemoteFile, TableFingerprint};
 use skirret_column::did_you_mean;
-use skirret_format::{Container, Curve, Entry, ErrorKind, Fetch, Instance, StoredTable};
+use skirret_format::{Container, Entry, ErrorKind, Fetch, Instance, Spline, StoredTable};
 use skirret_histogram::Histogram;
 use skirret_store::{LocalFile, Source, is_url, without_secrets};
 
@@ -282,8 +282,8 @@ impl File {
         self.container.bases_of(&*self.origin, class).map_err(|cause| self.blame(cause))
     }
 
-    pub fn curve(&self, name: &str) -> Result<Curve> {
-        self.container.curve(&*self.origin, &self.entry(name)?).map_err(|cause| self.blame(cause))
+    pub fn spline(&self, name: &str) -> Result<Spline> {
+        self.container.spline(&*self.origin, &self.entry(name)?).map_err(|cause| self.blame(cause))
     }
 
     fn unknown_table(&self, name: &str) -> Result<Error> {

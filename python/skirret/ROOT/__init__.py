@@ -8,6 +8,7 @@ from typing import Any as _Any
 
 from skirret._classes import directory as _directory
 from skirret._classes import messages as _messages
+from skirret._fit import probability as _probability
 from skirret._frame import RDataFrame
 from skirret._frame import logging as _logging
 from skirret._frame.logging import ELogLevel, RLogScopedVerbosity
@@ -92,6 +93,11 @@ class TMath(_Named, metaclass=_InCpp):
     @staticmethod
     def Pi() -> float:
         return _math.pi
+
+    @staticmethod
+    def Prob(chi2: float, ndf: int) -> float:
+        """The chance of a higher chi-square."""
+        return _probability(chi2, ndf)
 
 
 class Numba(_Named):

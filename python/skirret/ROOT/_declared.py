@@ -44,7 +44,11 @@ def find(name: str) -> Any:
     if name in _OF_PYTHON:
         return getattr(proxies, name)
     if name in ("Math", "VecOps"):
-        return scopes.Scope(f"::ROOT::{name}")
+        from skirret._fit.options import MinimizerOptions
+
+        scope = scopes.Scope(f"::ROOT::{name}")
+        vars(scope).update({"MinimizerOptions": MinimizerOptions} if name == "Math" else {})
+        return scope
     found = None if _IN_NAMESPACE.fullmatch(name) else scopes.found(f"::{name}")
     return scopes.found(f"::ROOT::{name}") if found is None else found
 

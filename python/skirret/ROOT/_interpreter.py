@@ -14,6 +14,7 @@ from skirret._classes.base import TClass
 from skirret._classes.directory import TDirectory
 from skirret._classes.lists import TList
 from skirret._errors import ArgumentTypeError, Error, MissingFileError, require_text
+from skirret._fit import registry
 from skirret._frame.host import current_interpreter
 from skirret._public import Named
 from skirret.ROOT._system import FileSystem
@@ -154,13 +155,21 @@ class TROOT(TDirectory):
     def GetFile(self, name: str | None = None) -> Any:
         return self.GetListOfFiles().FindObject(name) if name else directory.current_file()
 
+    def GetListOfFunctions(self) -> TList:
+        return registry.functions
+
+    def GetFunction(self, name: str) -> Any:
+        """The function that was last made under this name, or a standard one such as "gaus"."""
+        return registry.find(name)
+
     def CloseFiles(self) -> None:
         for file in self.GetListOfFiles():
             file.Close()
 
     def FindObject(self, name: str) -> Any:
-        """An open file, or an object in memory or in the current directory."""
-        found = self.GetListOfFiles().FindObject(name) or super().FindObject(name)
+        """An open file, a function, or an object in memory or in the current directory."""
+        found = self.GetListOfFiles().FindObject(name) or registry.made_by_script(name)
+        found = found or super().FindObject(name)
         return (
             directory.current().Get(name)
             if found is None and directory.current() is not self

@@ -10,7 +10,7 @@ _ALTERNATIVES = {
         "TCanvas TPad TLegend TLatex TLine TPaveText TRatioPlot TStyle TColor THStack TMultiGraph"
         " gStyle gPad"
     ),
-    "fit with iminuit": "TFitResult TMinuit RooFit RooRealVar RooWorkspace",
+    "fit with iminuit": "TMinuit RooFit RooRealVar RooWorkspace",
     "loop over the tree itself, with `for event in tree`": "TTreeReader TTreeReaderValue",
     "use the tree's Draw, GetEntries or CopyTree": "TTreeFormula TEntryList TEventList",
 }

@@ -19,6 +19,10 @@ _BY_MODULE = {
     "_classes.lists": "TCollection THashList TIter TList TObjArray TSeqCollection",
     "_classes.merger": "TFileMerger",
     "_classes.values": "TObjString TParameter",
+    "_fit.formula": "TFormula",
+    "_fit.function": "TF1",
+    "_fit.function2": "TF2",
+    "_fit.result": "TFitResult TFitResultPtr",
     "_histogram.axis": "TAxis",
     "_histogram.classes": " ".join(
         f"TH{axes}{letter}" for axes in "123" for letter in ["", *_LETTERS]

@@ -2,6 +2,17 @@
 
 from skirret import _tree
 from skirret._classes import efficiency, files, graph_errors, lists, values
+from skirret._fit import function2, result
 from skirret._histogram import sparse
 
-__all__ = ["_tree", "efficiency", "files", "graph_errors", "lists", "sparse", "values"]
+__all__ = [
+    "_tree",
+    "efficiency",
+    "files",
+    "function2",
+    "graph_errors",
+    "lists",
+    "result",
+    "sparse",
+    "values",
+]

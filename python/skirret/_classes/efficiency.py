@@ -269,6 +269,12 @@ class TEfficiency(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker):
     def __add__(self, other: Any) -> TEfficiency:
         return TEfficiency(self).__iadd__(other)
 
+    def Fit(self, f1: Any, option: str = "") -> Any:
+        """Fits a `TF1` by the binomial likelihood, and keeps a copy in its list of functions."""
+        from skirret._fit.fitting import fit
+
+        return fit(self, f1, option)
+
     def CreateGraph(self, opt: str = "") -> TGraphAsymmErrors:
         """A point for each bin that has events, or with `"e0"` for each bin."""
         axis, graph = self._total._only_axis("CreateGraph"), TGraphAsymmErrors()

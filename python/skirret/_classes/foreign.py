@@ -10,7 +10,7 @@ from skirret._errors import Error, MissingNameError
 
 
 class Foreign(TObject, name=""):
-    # The file and the path that it was read from, for the classes that C++ can evaluate.
+    # The file and the path that it was read from, by which C++ can evaluate a spline.
     _source: tuple[str, str] | None = None
 
     def ClassName(self) -> str:
@@ -37,7 +37,7 @@ class Foreign(TObject, name=""):
 
     def __getattr__(self, name: str) -> Any:
         is_reading = name.startswith(("Eval", "Get", "Integral", "Derivative"))
-        if is_reading and self._source and self.ClassName() in ("TF1", "TF2", "TSpline3"):
+        if is_reading and self._source and self.ClassName() == "TSpline3":
             return getattr(self._in_cpp, name)
         raise self._lack(name)
 
@@ -49,6 +49,11 @@ class Foreign(TObject, name=""):
         return evaluate(f"TFile::Open($0)->template Get<{self.ClassName()}>($1)", *self._source)
 
     def _lack(self, name: str) -> MissingNameError:
+        if self.ClassName() in ("TF1", "TF2", "TFormula"):
+            return MissingNameError(
+                f"{self} is of ROOT 5, a convolution or a normalised sum, and so has no {name};"
+                " Skirret can name such a function and write it"
+            )
         return MissingNameError(
             f"Skirret has no {self.ClassName()}, and so no {name};"
             " it can name such an object and write it"

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
 
+    from skirret._fit.result import TFitResultPtr
+
 _MOST_POINTS = 2**28
 _IS_CLIPPED, _HAS_STALE_AXES = 1 << 10, 1 << 17
 
@@ -216,6 +218,14 @@ class TGraph(TNamed, WithFunctions, TAttLine, TAttFill, TAttMarker):
         if xs[one] == xs[other]:
             return float(ys[other if not above else one])
         return float(ys[other] + (x - xs[other]) * (ys[one] - ys[other]) / (xs[one] - xs[other]))
+
+    def Fit(
+        self, f1: Any, option: str = "", goption: str = "", xmin: float = 0.0, xmax: float = 0.0
+    ) -> TFitResultPtr:
+        """Fits a `TF1`, or the function of that name, and keeps a copy in its list of functions."""
+        from skirret._fit.fitting import fit
+
+        return fit(self, f1, option, goption, xmin, xmax)
 
     def ComputeRange(self, xmin: Any, ymin: Any, xmax: Any, ymax: Any) -> None:
         (left, right), (bottom, top) = self._extent("X"), self._extent("Y")

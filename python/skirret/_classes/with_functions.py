@@ -17,12 +17,18 @@ class WithFunctions(TObject, name=""):
         if self._functions is None:
             stored = self._members.pop("fFunctions", None)
             self._functions = restored(copy.deepcopy(stored)) if stored else TList()
+            for function in self._functions:
+                if hasattr(type(function), "_join_owner"):
+                    function._join_owner(self)
         return self._functions
 
     def GetFunction(self, name: str) -> Any:
         return self.GetListOfFunctions().FindObject(name)
 
     FindObject = GetFunction
+
+    def _show_fit(self, goption: str) -> None:
+        """Draws it after a fit that has neither of the options N and 0."""
 
     def _copy_functions_of(self, other: WithFunctions) -> None:
         self._functions = copy.deepcopy(other._functions)

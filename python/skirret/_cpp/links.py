@@ -1,4 +1,4 @@
-"""Lets Python and C++ share a histogram, graph or efficiency. `linked.hpp` has the other side.
+"""Lets Python and C++ share a histogram, graph, efficiency or function. See `linked.hpp`.
 
 Each has a copy, and the two are *linked*: the state of one that has changed is sent over before the
 other side runs.
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from skirret._classes import directory
 from skirret._cpp import messages, states
 from skirret._cpp.states import Linkable
+from skirret._fit import registry
 from skirret._histogram import TH1
 
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
 
 def named(names: Iterable[str]) -> dict[str, Linkable]:
     """Those of Python's objects that have one of the names."""
-    found = {name: directory.find_anywhere(name) for name in names}
-    return {name: item for name, item in found.items() if isinstance(item, Linkable)}
+    found = {name: directory.find_anywhere(name) or registry.made_by_script(name) for name in names}
+    return {name: item for name, item in found.items() if issubclass(type(item), Linkable)}
 
 
 def named_in(texts: Iterable[str]) -> dict[str, Linkable]:

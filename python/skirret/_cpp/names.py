@@ -12,6 +12,5 @@ ROOTS_NAMES = {
     "tvectors": "TVector[23]|TLorentzVector|TRotation",
     "trandom": "TRandom[23]?|gRandom",
     "graphs": "TSpline3",
-    "tf1": "TF[12]",
     "matrices": "TMatrix[DFT](Sym)?|TMatrixDSymEigen|TVector[DFT]",
 }

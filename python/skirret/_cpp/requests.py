@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from skirret import _settings
-from skirret._cpp import formulas, interpreter, links, messages, runtime, states, stored
+from skirret._cpp import functions, interpreter, links, messages, runtime, states, stored
 from skirret._errors import Error
 
 # The objects of Python's that C++ holds, by their handles.
@@ -46,7 +46,7 @@ def reply_to(request: bytes, is_per_entry: bool) -> bytes:
     event = None if is_per_entry else own.event
     name = messages.first_of(request)
     # These concern this process alone.
-    is_local = name in ("release", "compile_formula", "link_changed")
+    is_local = name in ("release", "compile_function", "link_changed")
     try:
         if own.is_repeating and event and not is_local:
             if not event.replies or event.replies[0][0] != name:
@@ -124,7 +124,8 @@ _REQUESTS: dict[str, Callable[..., object]] = {
     "thread_pool_size": _settings.GetThreadPoolSize,
     "get_object": stored.get_object,
     "can_open": stored.can_open,
-    "compile_formula": formulas.compiled,
+    "parse_formula": functions.parsed,
+    "compile_function": functions.compiled,
     "new_link": lambda: links.links_of(interpreter.current).new_number(),
     "link_changed": lambda *fields: links.links_of(interpreter.current).take_change(*fields),
     "read_histogram": lambda histogram, method, *arguments: getattr(histogram, method)(*arguments),

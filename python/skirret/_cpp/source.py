@@ -21,6 +21,7 @@ _OURS_ON_DEMAND = ROOTS_NAMES | {
     "distributions": r"\w+_(pdf|cdf|quantile)(_c)?|crystalball_function|inc_(gamma(_c)?|beta)",
     "histograms": "TH[123][CSILFD]?|TProfile([23]D)?|TAxis|TObject|TNamed|report_changed_links",
     "graphs": "TGraph((Asymm)?Errors)?|TSpline3",
+    "tf1": "TF[12]",
     "tefficiency": "TEfficiency",
     "directories": "TFile|TDirectory|gDirectory|gROOT",
     "tstring": "|".join(["TString|Form", *sorted(TSTRING_METHODS)]),

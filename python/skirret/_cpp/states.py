@@ -1,6 +1,6 @@
-"""The *state* of a histogram, a graph or an efficiency: the list that it crosses to C++ as.
+"""The *state* of a histogram, a graph, an efficiency or a function: the list that it crosses as.
 
-`histograms.hpp`, `graphs.hpp` and `tefficiency.hpp` have the other side.
+`histograms.hpp`, `graphs.hpp`, `tefficiency.hpp` and `tf1.hpp` have C++'s side.
 """
 
 from __future__ import annotations
@@ -13,11 +13,13 @@ from skirret import _core
 from skirret._classes.base import classes
 from skirret._classes.efficiency import TEfficiency
 from skirret._classes.graph import TGraph
+from skirret._cpp import functions
 from skirret._errors import Error
+from skirret._fit.function import TF1
 from skirret._histogram import TH1
 from skirret._histogram.axis import TAxis
 
-Linkable = TH1 | TGraph | TEfficiency
+Linkable = TH1 | TGraph | TEfficiency | TF1
 
 # The rows that C++ keeps of a graph with errors.
 _ERRORS = ("fEXlow", "fEXhigh", "fEYlow", "fEYhigh")
@@ -33,6 +35,8 @@ def state_of(item: Linkable) -> list[Any]:
     elif isinstance(item, TGraph):
         errors = [name for name in map(item._row_for, _ERRORS) if name]
         own = [[array("d", item._row(name).tobytes()) for name in ("fX", "fY", *errors)]]
+    elif isinstance(item, TF1):
+        own = functions.state_of(item)
     elif item.TestBit(_HAS_BIN_PRIORS):
         raise Error("C++ cannot take a TEfficiency that has a prior for each bin")
     else:
@@ -49,6 +53,8 @@ def from_state(state: list[Any]) -> Linkable:
         item = TEfficiency.__new__(TEfficiency)
         item._passed, item._total = own[:2]
         item._members = dict(zip(_OF_EFFICIENCY, own[2:], strict=True))
+    elif class_name in ("TF1", "TF2"):
+        item = functions.from_state(class_name, own)
     elif class_name.startswith("TGraph"):
         (rows,) = own
         rows = [*rows[:3], rows[4]] if class_name == "TGraphErrors" else rows
@@ -67,6 +73,8 @@ def take_over(item: Any, changed: Any) -> None:
         take_over(item._passed, changed._passed)
         take_over(item._total, changed._total)
         item._members |= changed._members
+    elif isinstance(item, TF1):
+        functions.take_over(item, changed)
     elif not item._is_profile:
         for name in _OPTIONS:
             changed._bins.flag(name, item._bins.flag(name))

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from array import array
 from typing import Any
 
 from skirret import _file
-from skirret._classes import directory
 from skirret._cpp import interpreter, links, states
 from skirret._errors import Error, warn
 
@@ -31,9 +29,7 @@ def get_object(path: str, name: str) -> list[Any] | None:
 
 def _in_python(name: str) -> list[Any] | None:
     own = interpreter.current
-    found = (
-        directory.find_anywhere(name) if own.sent_objects is None else own.sent_objects.get(name)
-    )
+    found = (links.named([name]) if own.sent_objects is None else own.sent_objects).get(name)
     if not isinstance(found, states.Linkable):
         return None
     return ["linked", found.GetName(), found.GetTitle(), links.links_of(own).linked(found)]
@@ -49,18 +45,5 @@ def _in_file(path: str, name: str) -> list[Any] | None:
         found = file[name]
         if issubclass(type(found), states.Linkable):
             return ["stored", found.GetName(), found.GetTitle(), states.state_of(found)]
-        state = _state_of(file._file.curve(name))
-        return [found.ClassName(), own_name, found.GetTitle(), state]
-
-
-def _state_of(fields: dict[str, Any]) -> list[Any]:
-    """That of a spline or a function."""
-    if "rows" in fields:
-        return [array("d", row) for row in fields["rows"]]
-    names = [name for name, _ in fields["parameters"]]
-    numbers = {name: f"[{idx}]" for idx, name in enumerate(names)}
-    formula = re.sub(
-        r"\[([^][]*)\]", lambda found: numbers.get(found[1], found[0]), fields["formula"]
-    )
-    values = array("d", (value for _, value in fields["parameters"]))
-    return [formula, names, values, *fields["range"], fields["num_points"]]
+        pieces = [array("d", piece) for piece in file._file.spline(name)]
+        return [found.ClassName(), own_name, found.GetTitle(), pieces]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from numbers import Real
 from typing import Any, TypeVar
 
-from skirret._classes.base import merge_into, unwrapped
+from skirret._classes.base import classes, merge_into, unwrapped
 from skirret._classes.options import words_in
 from skirret._errors import ArgumentTypeError, Error, require_integer
 from skirret._histogram.axis import TAxis
@@ -37,8 +37,11 @@ class Arithmetic(Editable, name=""):
     def Add(self, h1: Any, *rest: Any) -> bool:
         """`Add(h, c=1)` adds to this one. `Add(h1, h2, c1=1, c2=1)` replaces it by a sum.
 
-        A plain sum of histograms with other labels or limits is a `Merge`.
+        A plain sum of histograms with other labels or limits is a `Merge`. `Add`, `Multiply` and
+        `Divide` also take a `TF1` and a factor, for the bins within its range.
         """
+        if _is_function(h1):
+            return self._with_function("add", h1, *rest)
         if rest and not isinstance(rest[0], Real):
             if unwrapped(h1) is unwrapped(rest[0]) and [*rest[2:], 1][0] < 0:
                 raise Error(
@@ -52,11 +55,15 @@ class Arithmetic(Editable, name=""):
 
     def Multiply(self, h1: Any, *rest: Any) -> bool:
         """`Multiply(h)`, or `Multiply(h1, h2, c1=1, c2=1)` to replace this one by a product."""
+        if _is_function(h1):
+            return self._with_function("multiply", h1, *rest)
         words_in("".join(rest[3:]), "Multiply")
         return self._combine("Multiply", "product", *((h1, *rest[:3]) if rest else (self, h1)))
 
     def Divide(self, h1: Any, *rest: Any) -> bool:
         """`Divide(h)`, or `Divide(h1, h2, c1=1, c2=1, option="")`; `"B"` is binomial."""
+        if _is_function(h1):
+            return self._with_function("divide", h1, *rest)
         kind = "efficiency" if words_in("".join(rest[3:]), "Divide", "b") else "ratio"
         self._combine("Divide", kind, *((h1, *rest[:3]) if rest else (self, h1)))
         if rest:
@@ -149,6 +156,11 @@ class Arithmetic(Editable, name=""):
             self._bins.combine(kind, [(one._bins, c1), (other._bins, c2)])
         return True
 
+    def _with_function(self, operation: str, *arguments: Any) -> bool:
+        from skirret._fit import arithmetic
+
+        return bool(getattr(arithmetic, operation)(self, *arguments))
+
     def _joined(self: Self, name: str, *counts: int) -> Self:
         """With so many bins of each axis as one. Unless there is a name, it changes itself."""
         self._bins.flush()
@@ -175,6 +187,11 @@ class Arithmetic(Editable, name=""):
         else:
             twin._bins.put_statistics(twin._bins.statistics("binned"))
         return twin
+
+
+def _is_function(given: Any) -> bool:
+    """Tells without loading `TF1`, since there can be none before that is loaded."""
+    return "TF1" in classes and issubclass(type(given), classes["TF1"])
 
 
 def _histogram(given: Any, user: str) -> Binned:

@@ -25,6 +25,8 @@ from skirret._histogram.uhi import Plottable
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from skirret._fit.result import TFitResultPtr
+
 Self = TypeVar("Self", bound="TH1")
 
 
@@ -68,6 +70,14 @@ class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
     def GetDefaultSumw2() -> bool:
         return defaults.keeps_squares
 
+    def Fit(
+        self, f1: Any, option: str = "", goption: str = "", xmin: float = 0.0, xmax: float = 0.0
+    ) -> TFitResultPtr:
+        """Fits a `TF1`, or the function of that name, and keeps a copy in its list of functions."""
+        from skirret._fit.fitting import fit
+
+        return fit(self, f1, option, goption, xmin, xmax)
+
     def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
         """Draw with Matplotlib, on `ax` or on the current axes.
 
@@ -86,8 +96,6 @@ class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
     def _advice(cls, name: str) -> str:
         if name.startswith("Draw"):
             return "draw it with its plot(), or with mplhep"
-        if name.startswith("Fit"):
-            return "fit its values() with iminuit"
         return super()._advice(name) or "hist.Hist(histogram) has much more"
 
     def _new_bins(self, axes: list[Any], rest: list[Any]) -> _core.Histogram:
@@ -155,6 +163,36 @@ class TH2(TH1):
 
     def Rebin2D(self: Self, nxgroup: int = 2, nygroup: int = 2, newname: str = "") -> Self:
         return self._joined(newname, nxgroup, nygroup)
+
+    def FitSlicesX(
+        self,
+        f1: Any = None,
+        firstybin: int = 0,
+        lastybin: int = -1,
+        cut: int = 0,
+        option: str = "QNR",
+        arr: Any = None,
+    ) -> None:
+        """Fits along x in each bin of y, by default a Gaussian.
+
+        The parameters go into new histograms `NAME_0`, `NAME_1` and so on, beside `NAME_chi2`.
+        """
+        from skirret._fit.slices import fit_slices
+
+        fit_slices(self, 0, f1, (firstybin, lastybin), cut, option, arr)
+
+    def FitSlicesY(
+        self,
+        f1: Any = None,
+        firstxbin: int = 0,
+        lastxbin: int = -1,
+        cut: int = 0,
+        option: str = "QNR",
+        arr: Any = None,
+    ) -> None:
+        from skirret._fit.slices import fit_slices
+
+        fit_slices(self, 1, f1, (firstxbin, lastxbin), cut, option, arr)
 
     def GetRandom2(self, x: Any, y: Any, rng: Any = None, option: str = "") -> None:
         for target, value in zip((x, y), self._draw(generator_or_global(rng), option), strict=True):

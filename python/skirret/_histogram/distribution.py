@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from skirret._classes.base import unwrapped
+from skirret._classes.base import require_object, unwrapped
 from skirret._classes.options import words_in
-from skirret._classes.random import generator_or_global, standard_function, uniform_numbers
+from skirret._classes.random import generator_or_global, uniform_numbers
 from skirret._errors import Error
 from skirret._histogram.arithmetic import Arithmetic
 from skirret._histogram.buffers import doubles, give
@@ -69,9 +69,7 @@ class Distribution(Arithmetic, name=""):
         """Fills values that are distributed as a histogram, a `TF1`, or a function of that name."""
         source, generator = unwrapped(source), generator_or_global(rng)
         if not isinstance(source, Distribution):
-            self._fill_from_function(
-                standard_function(source) if isinstance(source, str) else source, ntimes, generator
-            )
+            self._fill_from_function(source, ntimes, generator)
         elif source._dimensions != self._dimensions:
             raise Error(f"{source} has another number of axes than {self}")
         elif self._dimensions == 1 and ntimes > 10 * len(list(self._bins_in())):
@@ -132,21 +130,33 @@ class Distribution(Arithmetic, name=""):
             point.append(axis.GetBinLowEdge(bin + 1) + axis.GetBinWidth(bin + 1) * inside)
         return point
 
-    def _fill_from_function(self, function: Any, count: int, generator: Any) -> None:
+    def _fill_from_function(self, source: Any, count: int, generator: Any) -> None:
+        """As in ROOT, values are spread evenly over a bin of one axis, but centred in a cell."""
         import numpy as np
 
-        self._only_axis("FillRandom of a function")
-        axis = self.GetXaxis()
-        if not axis.GetXmin() < axis.GetXmax():
-            raise Error("FillRandom of a function needs an axis with limits")
-        edges = np.array([*map(axis.GetBinLowEdge, range(axis.GetFirst(), axis.GetLast() + 2))])
-        sums = np.cumsum([0.0, *(function.Integral(*pair) for pair in pairwise(edges.tolist()))])
+        from skirret._fit import registry
+        from skirret._fit.function import TF1
+        from skirret._fit.sampling import cell_integrals
+
+        given = registry.require(source) if isinstance(source, str) else source
+        function = require_object(given, TF1, "FillRandom")
+        if function.GetNdim() != self._dimensions:
+            raise Error(f"{function} has another number of variables than {self} has axes")
+        if not all(axis.GetXmin() < axis.GetXmax() for axis in self._axes):
+            raise Error("FillRandom of a function needs axes with limits")
+        edges = [np.array(axis._edges()) for axis in self._axes]
+        if self._dimensions == 1:
+            ((first, last),) = self._bins.shown()
+            edges = [np.array([*map(self.GetBinLowEdge, range(first, last + 2))])]
+        sums = np.cumsum([0.0, *cell_integrals(function._values, edges)])
         if not sums[-1] > 0:
             raise Error("FillRandom needs a function whose integral is above zero")
         shares, drawn = sums / sums[-1], uniform_numbers(generator, count)
         places = np.searchsorted(shares[:-1], drawn, "right") - 1
-        inside = (drawn - shares[places]) / np.diff(shares)[places]
-        self._fill_columns([edges[places] + np.diff(edges)[places] * inside], None)
+        inside = (drawn - shares[places]) / np.diff(shares)[places] if len(edges) == 1 else 0.5
+        bins = np.unravel_index(places, [len(own) - 1 for own in edges], order="F")
+        pairs = zip(edges, bins, strict=True)
+        self._fill_columns([own[idxs] + np.diff(own)[idxs] * inside for own, idxs in pairs], None)
 
     def _fill_by_counts(self, source: Distribution, count: int, generator: Any) -> None:
         """ROOT's way for many values: a Poisson count for each bin, and then single corrections."""

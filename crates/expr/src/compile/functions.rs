@@ -49,6 +49,9 @@ static FUNCTIONS: &[(&str, RangeInclusive<usize>, Lowering)] = &[
     ("skirret::detail::Starts", 1..=1, |c, args| c.inner_starts(&args[0])),
     ("skirret::detail::Joined", 1..=1, |c, args| c.joined(&args[0])),
     ("skirret::detail::Ranges", 1..=1, |c, args| c.ranges(&args[0])),
+    ("skirret::detail::Landau", 1..=1, |c, args| {
+        Ok(c.map(args, &mut |this, numbers| this.math("landau density", numbers)))
+    }),
     ("abs", 1..=1, Compiler::abs),
     ("min", 2..=2, |c, args| c.min_or_max("min", args)),
     ("max", 2..=2, |c, args| c.min_or_max("max", args)),

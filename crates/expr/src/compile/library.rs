@@ -116,6 +116,37 @@ const DEFINITIONS: &[(&str, &str)] = &[
         "n < 0 ? 0 : exp((n == 0 ? 0 : n * log(mean) - lgamma(n + 1)) - mean)",
     ),
     (
+        "TMath::Landau(double x, double mode = 0, double width = 1, bool norm = false)",
+        "width <= 0 ? 0 : skirret::detail::Landau((x - mode) / width) / (norm ? width : 1)",
+    ),
+    ("landau_pdf(double x, double width = 1, double x0 = 0)", "TMath::Landau(x, x0, width, true)"),
+    (
+        "normal_pdf(double x, double sigma = 1, double mean = 0)",
+        "exp(-pow((x - mean) / sigma, 2) / 2) / (sqrt(2 * M_PI) * fabs(sigma))",
+    ),
+    ("gaussian_pdf(double x, double sigma = 1, double mean = 0)", "normal_pdf(x, sigma, mean)"),
+    (
+        "normal_cdf(double x, double sigma = 1, double mean = 0)",
+        "erfc((mean - x) / (sigma * M_SQRT2)) / 2",
+    ),
+    (
+        "bigaussian_pdf(double x, double y, double sx = 1, double sy = 1, double rho = 0, double x0 = 0, double y0 = 0)",
+        "auto u = (x - x0) / sx, v = (y - y0) / sy, rest = 1 - rho * rho;
+        return exp(-(u * u - 2 * rho * u * v + v * v) / (2 * rest)) / (2 * M_PI * sx * sy * sqrt(rest));",
+    ),
+    ("breitwigner_pdf(double x, double width, double x0 = 0)", "TMath::BreitWigner(x, x0, width)"),
+    (
+        "crystalball_function(double x, double alpha, double n, double sigma, double mean = 0)",
+        "auto z = (alpha < 0 ? mean - x : x - mean) / sigma, a = fabs(alpha);
+        return sigma < 0 ? 0 : z > -a ? exp(-z * z / 2) : exp(-a * a / 2) * pow(n / a / (n / a - a - z), n);",
+    ),
+    (
+        "crystalball_pdf(double x, double alpha, double n, double sigma, double mean = 0)",
+        "auto a = fabs(alpha), tail = n / a / (n - 1) * exp(-a * a / 2);
+        auto area = sigma * (tail + sqrt(2 * M_PI) * normal_cdf(a));
+        return n <= 1 ? NAN : crystalball_function(x, alpha, n, sigma, mean) / area;",
+    ),
+    (
         "TVector2::Phi_mpi_pi(double x)",
         "auto y = fmod(x, 2 * M_PI); return y >= M_PI ? y - 2 * M_PI : y < -M_PI ? y + 2 * M_PI : y;",
     ),

@@ -13,7 +13,7 @@ use skirret_column::{Buffer, DType, cast_into, simd, vectorized};
 use smallvec::SmallVec;
 
 use super::map::{map1, map2, map3};
-use super::series;
+use super::{landau_density, series};
 
 type Loop = fn(&[&[u8]], &mut [u8]);
 
@@ -152,6 +152,7 @@ static FUNCTIONS: &[Function] = &[
     each!("erfc", |x| Libm::<T>::erfc(x)),
     each!("lgamma", |x| Libm::<T>::lgamma(x)),
     each!("tgamma", |x| Libm::<T>::tgamma(x)),
+    each!("landau density", |x| landau_density(x as _) as _),
     // The very functions that ROOT calls on this machine, for formulas that amplify the last bit.
     each!("system sin", |x| x.sin()),
     each!("system cos", |x| x.cos()),

@@ -5,6 +5,7 @@ mod elementwise;
 mod expand;
 mod extremes;
 mod faults;
+mod landau;
 mod lists;
 mod map;
 mod math;
@@ -15,6 +16,7 @@ mod trios;
 
 pub(crate) use elementwise::elementwise;
 pub(crate) use faults::first_fault;
+pub use landau::landau_density;
 pub(crate) use math::MathFunction;
 use skirret_column::{Buffer, DType, Selection, search, with_type_in};
 

@@ -4,6 +4,7 @@
 //! can be changed, merged and written in today's layout. Any other stays [`Opaque`].
 
 mod axis;
+mod function;
 mod histogram;
 mod merge;
 mod opaque;
@@ -50,6 +51,7 @@ pub enum Value {
     Text(String),
     /// An array or a vector of any type of numbers.
     Numbers(Vec<f64>),
+    Texts(Vec<String>),
     Object(Box<Instance>),
 }
 
@@ -60,6 +62,11 @@ impl Instance {
 
     pub(crate) fn of_items(class: &str, items: impl Iterator<Item = Self>) -> Self {
         Self::new(class, Body::Items(items.map(|item| (Some(item), String::new())).collect()))
+    }
+
+    /// Its items, if it is a collection.
+    fn items(&self) -> &[(Option<Self>, String)] {
+        if let Body::Items(items) = &self.body { items } else { &[] }
     }
 
     pub fn get(&self, name: &str) -> &Value {
@@ -115,6 +122,10 @@ impl Value {
 
     pub(crate) fn text(&self) -> &str {
         if let Self::Text(text) = self { text } else { "" }
+    }
+
+    pub(crate) fn texts(&self) -> &[String] {
+        if let Self::Texts(texts) = self { texts } else { &[] }
     }
 
     pub(crate) fn numbers(&self) -> &[f64] {

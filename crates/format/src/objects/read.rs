@@ -6,12 +6,12 @@ use std::sync::Arc;
 use skirret_column::DType;
 use skirret_histogram::Histogram;
 
-use super::{Body, Instance, Opaque, Value, axis, histogram, sparse};
+use super::{Body, Instance, Opaque, Value, axis, function, histogram, sparse};
 use crate::error::ensure;
 use crate::key::Record;
 use crate::streamer::{
-    Catalogue, Classes, Member, Numbers, Object, ObjectId, Objects, TOP_REFERENCE, Unread,
-    is_standard_object, item_type_of, read_objects,
+    Catalogue, Classes, Form, Member, Numbers, Object, ObjectId, Objects, TOP_REFERENCE, Unread,
+    form_of, is_standard_object, read_objects, read_objects_at,
 };
 use crate::{Entry, Result};
 
@@ -28,24 +28,40 @@ pub(crate) struct Origin<'a> {
 }
 
 pub(crate) fn read_instance(record: &Record, entry: &Entry, origin: &Origin) -> Result<Instance> {
-    if !is_standard_object(&entry.class) {
-        let mut instance = Opaque::instance(
-            record,
-            &Unread {
-                class: &entry.class,
-                bytes: 0..record.bytes().len(),
-                reference: TOP_REFERENCE,
-            },
-            origin,
-        )?;
+    if is_read_in_place(&entry.class) {
+        let objects = read_objects(record, &entry.class, origin.classes, &is_read_in_place)?;
+        return converted(&objects, record, origin);
+    }
+    let bytes = 0..record.bytes().len();
+    let whole = Unread { class: &entry.class, bytes, reference: TOP_REFERENCE };
+    let mut instance = read_apart(record, &whole, origin)?;
+    if let Body::Opaque(_) = instance.body {
         if let Value::Null = instance.get("fName") {
             instance.set("fName", entry.path.rsplit('/').next().unwrap_or_default());
         }
         instance.set("fTitle", &*entry.title);
-        return Ok(instance);
     }
-    let objects = read_objects(record, &entry.class, origin.classes, &is_standard_object)?;
-    let stored = Stored { objects: &objects, record: record.bytes() };
+    Ok(instance)
+}
+
+/// Whether an object of this class is always taken apart, with the one that points to it.
+fn is_read_in_place(class: &str) -> bool {
+    is_standard_object(class) && !function::is_function_class(class)
+}
+
+/// Reads an object of any other class: a function if it can be taken apart, and else an opaque one.
+fn read_apart(record: &Record, unread: &Unread, origin: &Origin) -> Result<Instance> {
+    let as_function = || {
+        let objects = read_objects_at(record, unread, origin.classes, &is_standard_object).ok()?;
+        function::fits_todays_layout(objects.top())
+            .then(|| converted(&objects, record, origin).ok())?
+    };
+    let function = function::is_function_class(unread.class).then(as_function).flatten();
+    function.map_or_else(|| Opaque::instance(record, unread, origin), Ok)
+}
+
+fn converted(objects: &Objects, record: &Record, origin: &Origin) -> Result<Instance> {
+    let stored = Stored { objects, record: record.bytes() };
     Converter { stored, record, origin, copies: HashMap::new(), path: Vec::new() }
         .instance(objects.top_id())
 }
@@ -156,7 +172,7 @@ impl Converter<'_> {
     fn pointee(&mut self, member: &Member) -> Result<Option<Instance>> {
         match member {
             Member::Object(id) if !self.path.contains(id) => self.instance(*id).map(Some),
-            Member::Unread(unread) => Opaque::instance(self.record, unread, self.origin).map(Some),
+            Member::Unread(unread) => read_apart(self.record, unread, self.origin).map(Some),
             _ => Ok(None),
         }
     }
@@ -170,9 +186,17 @@ impl Converter<'_> {
             Member::Object(id) if self.stored.objects[*id].class.starts_with("TArray") => {
                 Value::Numbers(self.stored.doubles(owner, name)?)
             }
-            Member::Framed(bytes) => match item_type_of(owner.class, name) {
-                Some("pair<double,double>") => self.pairs(owner, name, bytes.start)?,
-                Some("double") => Value::Numbers(self.stored.doubles(owner, name)?),
+            Member::Framed(bytes) => match form_of(owner.class, name) {
+                Some(Form::Vector("pair<double,double>")) => {
+                    self.pairs(owner, name, bytes.start)?
+                }
+                Some(Form::Vector("double")) => Value::Numbers(self.stored.doubles(owner, name)?),
+                Some(Form::Vector("string")) => {
+                    function::read_names(owner.framed(name, self.stored.record)?)?
+                }
+                Some(Form::Numbering) => {
+                    function::read_numbered_names(owner.framed(name, self.stored.record)?)?
+                }
                 _ => Value::Null,
             },
             _ => self.pointee(member)?.map_or(Value::Null, Value::from),

@@ -4,7 +4,7 @@ use skirret_codec::Compression;
 use skirret_column::DType;
 use skirret_histogram::Histogram;
 
-use super::{Body, Instance, Value, axis, histogram, sparse};
+use super::{Body, Instance, Value, axis, function, histogram, sparse};
 use crate::bytes::Put;
 use crate::container_writer::split_path;
 use crate::streamer::{Declaration, Form, ObjectWriter, declarations_of, is_standard_object};
@@ -85,7 +85,7 @@ impl Instance {
 
     /// Writes what `class`, its own or one of its bases, has of it.
     fn write_members(&self, class: &str, out: &mut ObjectWriter) {
-        let items = if let Body::Items(items) = &self.body { &items[..] } else { &[] };
+        let items = self.items();
         match (class, &self.body) {
             (_, Body::Opaque(opaque)) => opaque.write(out),
             ("TObject", _) => out.tobject(self.get("fUniqueID").integer() as u32, self.bits()),
@@ -146,6 +146,14 @@ impl Instance {
                 write_numbers(&numbers, dtype, out);
             }
             Form::Text => out.string(value.text()),
+            Form::Numbering | Form::Vector("string") => out.framed(CONTAINER_VERSION, |out| {
+                function::write_names(value.texts(), matches!(member.form, Form::Numbering), out);
+            }),
+            Form::Vector("TObject*") => out.framed(CONTAINER_VERSION, |out| {
+                let items = object.map_or(&[][..], Self::items);
+                out.be(items.len() as u32);
+                items.iter().for_each(|(item, _)| write_pointer(item.as_ref(), out));
+            }),
             Form::Vector(item_type) => write_vector(value.numbers(), item_type, out),
             Form::Object | Form::NeverNull => match array_class_dtype(member.type_name) {
                 Some(dtype) => write_sized(value.numbers(), dtype, out),

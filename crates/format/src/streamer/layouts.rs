@@ -170,6 +170,17 @@ pub(super) static LAYOUTS: &[Layout] = &[
         vector<pair<double,double> > fBeta_bin_params; double fConfLevel; TList ->fFunctions;
         TH1 *fPassedHistogram; TEfficiency::EStatOption fStatisticOption; TH1 *fTotalHistogram;
         double fWeight;"),
+    class("TFormula", 14, 0xc741_b47d, "
+        : TNamed; vector<double> fClingParameters; bool fAllParametersSetted;
+        map<TString,int,TFormulaParamOrder> fParams; TString fFormula; int fNdim, fNumber;
+        vector<TObject*> fLinearParts; bool fVectorized;"),
+    class("TF1Parameters", 1, 0xd703_028e, "vector<double> fParameters; vector<string> fParNames;"),
+    class("TF1", 12, 0x7223_ffd8, "
+        : TNamed; : TAttLine; : TAttFill; : TAttMarker; double fXmin, fXmax; int fNpar, fNdim, fNpx;
+        TF1::EFType fType; int fNpfits, fNDF; double fChisquare, fMinimum, fMaximum;
+        vector<double> fParErrors, fParMin, fParMax, fSave; bool fNormalized; double fNormIntegral;
+        TFormula *fFormula; TF1Parameters *fParams; TF1AbsComposition *fComposition;"),
+    class("TF2", 4, 0xb9b4_6e98, ": TF1; double fYmin, fYmax; int fNpy; TArrayD fContour;"),
     class("TVectorT<double>", 4, 0x6a0d_4caf, "
         : TObject; int #fNrows, fRowLwb; double *fElements[fNrows];"),
     class("TParameter<double>", 2, 0x755b_05d8, ": TObject; TString fName; double fVal;"),

@@ -23,6 +23,6 @@ pub(crate) use frame::{
 pub(crate) use marks::{Mark, MarkKind, marks_of};
 pub(crate) use number_type::NumberType;
 pub(crate) use object::{Member, Numbers, Object, ObjectId, Objects, Unread};
-pub(crate) use reader::{read_objects, read_objects_with_places};
-pub(crate) use standard::{Declaration, Form, declarations_of, is_standard_object, item_type_of};
+pub(crate) use reader::{read_objects, read_objects_at, read_objects_with_places};
+pub(crate) use standard::{Declaration, Form, declarations_of, form_of, is_standard_object};
 pub(crate) use writer::{ObjectWriter, Reference};

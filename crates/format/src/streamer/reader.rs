@@ -28,7 +28,19 @@ pub(crate) fn read_objects<'a>(
     Reader::new(record, classes, is_wanted).read(class)
 }
 
-/// Likewise, and notes where each number is, so that the record can be edited.
+/// Likewise for an object inside the record, which an earlier reading has passed over.
+pub(crate) fn read_objects_at<'a>(
+    record: &'a Record,
+    unread: &Unread<'a>,
+    classes: &'a Classes,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<Objects<'a>> {
+    let mut reader = Reader::new(record, classes, is_wanted);
+    reader.cursor.seek(unread.bytes.start)?;
+    reader.read(unread.class)
+}
+
+/// Like [`read_objects`], and notes where each number is, so that the record can be edited.
 pub(crate) fn read_objects_with_places<'a>(
     record: &'a Record,
     class: &'a str,
@@ -173,6 +185,9 @@ impl<'a, 'b> Reader<'a, 'b> {
                     object.unsigned(counter)?,
                 )?
             }
+            (ElementKind::Container, true) if element.type_name == "vector<TObject*>" => {
+                self.vector_of_pointers()?
+            }
             (ElementKind::Container | ElementKind::CountedObjects(_) | ElementKind::Framed, _) => {
                 let (frame, start) = (self.frame()?, self.cursor.position());
                 if self.marks.is_some() && element.type_name.contains('*') {
@@ -198,6 +213,15 @@ impl<'a, 'b> Reader<'a, 'b> {
         let items = (0..count).map(|_| self.object(class)).collect::<Result<_>>()?;
         frame.check_end(&self.cursor, class)?;
         self.objects.push(Object { class, items, ..Object::default() });
+        Ok(Member::Object(ObjectId(self.objects.len() - 1)))
+    }
+
+    /// Gives a `TObjArray` of the objects.
+    fn vector_of_pointers(&mut self) -> Result<Member<'a>> {
+        let frame = self.frame()?;
+        let items = (0..self.cursor.be::<u32>()?).map(|_| self.pointer()).collect::<Result<_>>()?;
+        frame.check_end(&self.cursor, "a vector of pointers")?;
+        self.objects.push(Object { class: "TObjArray", items, ..Object::default() });
         Ok(Member::Object(ObjectId(self.objects.len() - 1)))
     }
 

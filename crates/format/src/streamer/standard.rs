@@ -32,12 +32,11 @@ pub(crate) fn is_standard_object(class: &str) -> bool {
     layout(class).is_some() && !is_of_table && class != "TString"
 }
 
-/// The type of the items of a member that is a vector, in a standard class or one of its bases.
-pub(crate) fn item_type_of(class: &str, member: &str) -> Option<&'static str> {
+/// How a member of a standard class, or of one of its bases, is declared.
+pub(crate) fn form_of(class: &str, member: &str) -> Option<Form> {
     declarations_of(class).find_map(|declaration| match declaration.form {
-        Form::Base => item_type_of(declaration.name, member),
-        Form::Vector(item_type) if declaration.name == member => Some(item_type),
-        _ => None,
+        Form::Base => form_of(declaration.name, member),
+        form => (declaration.name == member).then_some(form),
     })
 }
 
@@ -59,6 +58,8 @@ pub(crate) enum Form {
     Text,
     /// With the type of its items.
     Vector(&'static str),
+    /// A map from names to their numbers.
+    Numbering,
     Object,
     /// A pointer that is written as the object itself.
     NeverNull,
@@ -143,6 +144,7 @@ impl Declaration {
         let item_type = type_name.strip_prefix("vector<").and_then(|rest| rest.strip_suffix('>'));
         let form = match (dtype_of(type_name), &declarator[..1], item_type) {
             _ if type_name == ":" => return Self { name, type_name: name, form: Form::Base },
+            _ if type_name.starts_with("map<TString,int") => Form::Numbering,
             (_, _, Some(item_type)) => Form::Vector(item_type.trim()),
             (Some(dtype), "*", _) => Form::Counted(dtype, counter.trim_end_matches(']')),
             (Some(dtype), "#", _) => Form::Counter(dtype),
@@ -180,9 +182,15 @@ impl Declaration {
             }
             Form::Vector(item_type) => {
                 const VECTOR: i32 = 1;
-                let item_code = number_code(item_type).map_or(61, |(code, _)| code);
+                let object_code = if item_type.ends_with('*') { 63 } else { 61 };
+                let item_code = number_code(item_type).map_or(object_code, |(code, _)| code);
                 Element { code: 500, ..plain }
                     .write(out, 3, |out| out.numbers([VECTOR, item_code]));
+                return "TStreamerSTL";
+            }
+            Form::Numbering => {
+                const MAP: i32 = 4;
+                Element { code: 500, ..plain }.write(out, 3, |out| out.numbers([MAP, 61]));
                 return "TStreamerSTL";
             }
             Form::Counter(_) => ("TStreamerBasicType", Element { code: 6, ..plain }),

@@ -16,6 +16,8 @@ inline Linked* blank_of_class(const std::string& class_name) {
     if (class_name == "TGraphErrors") return new TGraphErrors;
     if (class_name == "TGraphAsymmErrors") return new TGraphAsymmErrors;
     if (class_name == "TEfficiency") return new TEfficiency;
+    if (class_name == "TF1") return new TF1;
+    if (class_name == "TF2") return new TF2;
     return blank_histogram(class_name);
 }
 
@@ -23,8 +25,6 @@ inline Linked* blank_of_class(const std::string& class_name) {
 inline TNamed* new_object(const std::string& kind, Reader& reader) {
     if (kind == "linked") return from_link(reader, blank_of_class);
     if (kind == "TSpline3") return new TSpline3(reader);
-    if (kind == "TF1") return new TF1(reader);
-    if (kind == "TF2") return new TF2(reader);
     return from_state(reader, blank_of_class);
 }
 
@@ -65,6 +65,7 @@ class TDirectory : public TNamed {
     }
 
     TObject* FindObject(const char* name) { return Get(name); }
+    TF1* GetFunction(const char* name) { return Get<TF1>(name); }
     TDirectory* GetDirectory(const char* name) { return Get<TDirectory>(name); }
     bool cd() { return true; }
 

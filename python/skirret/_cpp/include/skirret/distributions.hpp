@@ -51,6 +51,13 @@ inline double gaussian_quantile_c(double p, double sigma = 1) {
     return normal_quantile_c(p, sigma);
 }
 
+inline double bigaussian_pdf(double x, double y, double sigma_x = 1, double sigma_y = 1,
+                             double rho = 0, double x0 = 0, double y0 = 0) {
+    const double u = (x - x0) / sigma_x, v = (y - y0) / sigma_y, rest = 1 - rho * rho;
+    return std::exp(-(u * u - 2 * rho * u * v + v * v) / (2 * rest)) /
+           (2 * M_PI * sigma_x * sigma_y * std::sqrt(rest));
+}
+
 inline double lognormal_pdf(double x, double m, double s, double x0 = 0) {
     return x <= x0 ? 0 : normal_pdf(std::log(x - x0), s, m) / (x - x0);
 }
@@ -235,7 +242,7 @@ inline double negative_binomial_cdf_c(unsigned k, double p, double n) {
 }
 
 inline double landau_pdf(double x, double width = 1, double x0 = 0) {
-    return width <= 0 ? 0 : skirret::detail::landau_density((x - x0) / width) / width;
+    return width <= 0 ? 0 : skirret_special_landau_density((x - x0) / width) / width;
 }
 inline double landau_cdf(double x, double width = 1, double x0 = 0) {
     return skirret::detail::landau_distribution((x - x0) / width);

@@ -1,4 +1,4 @@
-// The objects that Python and C++ both hold: histograms, graphs and efficiencies.
+// The objects that Python and C++ both hold: histograms, graphs, efficiencies and functions.
 //
 // Each side has a copy, and `links.py` keeps the two the same. What crosses is a list that is
 // called the object's *state*, and `states.py` has the other side of that.

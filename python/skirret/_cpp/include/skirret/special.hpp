@@ -9,6 +9,7 @@ double skirret_special_lower_gamma(double a, double x);
 double skirret_special_upper_gamma(double a, double x);
 double skirret_special_beta(double x, double a, double b);
 double skirret_special_inverse_erfc(double p);
+double skirret_special_landau_density(double v);
 double skirret_special_efficiency_limit(int method, double total, double passed, double level,
                                         bool is_upper);
 }
@@ -95,46 +96,6 @@ double integral_of(Function function, double low, double high) {
     return sum;
 }
 
-// By the approximations in Kölbig and Schorr, "A program package for the Landau distribution".
-inline double landau_density(double v) {
-    const auto ratio = [](double x, std::initializer_list<double> above,
-                          std::initializer_list<double> below) {
-        return polynomial(x, above) / polynomial(x, below);
-    };
-    if (v < -5.5) {
-        const double u = std::exp(v + 1);
-        const double series = polynomial(u, {1, 0.04166666667, -0.01996527778, 0.02709538966});
-        return u < 1e-10 ? 0 : 0.3989422803 * std::exp(-1 / u) / std::sqrt(u) * series;
-    }
-    if (v < -1) {
-        const double u = std::exp(-v - 1);
-        return std::exp(-u) * std::sqrt(u) *
-               ratio(v,
-                     {0.4259894875, -0.1249762550, 0.03984243700, -0.006298287635, 0.001511162253},
-                     {1, -0.3388260629, 0.09594393323, -0.01608042283, 0.003778942063});
-    }
-    if (v < 1) {
-        return ratio(v,
-                     {0.1788541609, 0.1173957403, 0.01488850518, -0.001394989411, 0.0001283617211},
-                     {1, 0.7428795082, 0.3153932961, 0.06694219548, 0.008790609714});
-    }
-    if (v < 5) {
-        return ratio(
-            v, {0.1788544503, 0.09359161662, 0.006325387654, 0.00006611667319, -0.000002031049101},
-            {1, 0.6097809921, 0.2560616665, 0.04746722384, 0.006957301675});
-    }
-    const double u = v < 300 ? 1 / v : 1 / (v - v * std::log(v) / (v + 1));
-    const double factor =
-        v < 12    ? ratio(u, {0.9874054407, 118.6723273, 849.2794360, -743.7792444, 427.0262186},
-                          {1, 106.8615961, 337.6496214, 2016.712389, 1597.063511})
-        : v < 50  ? ratio(u, {1.003675074, 167.5702434, 4789.711289, 21217.86767, -22324.94910},
-                          {1, 156.9424537, 3745.310488, 9834.698876, 66924.28357})
-        : v < 300 ? ratio(u, {1.000827619, 664.9143136, 62972.92665, 475554.6998, -5743609.109},
-                          {1, 651.4101098, 56974.73333, 165917.4725, -2815759.939})
-                  : polynomial(u, {1, -1.845568670, -4.284640743});
-    return u * u * factor;
-}
-
 // By Zolotarev's integral for a stable distribution.
 inline double landau_distribution(double v) {
     const auto term = [&](double angle) {
@@ -143,13 +104,14 @@ inline double landau_distribution(double v) {
     return integral_of(term, 0, M_PI) / M_PI;
 }
 
-// The quantiles at each thousandth, to six decimals as in that paper.
+// The quantiles at each thousandth, to six decimals as in Kölbig and Schorr, "A program package for
+// the Landau distribution".
 struct LandauQuantiles {
     LandauQuantiles() {
         double v = -2.2;
         for (int idx = 6; idx < 983; ++idx) {
             for (int step = 0; step < 4; ++step)
-                v -= (landau_distribution(v) - idx / 1000.) / landau_density(v);
+                v -= (landau_distribution(v) - idx / 1000.) / skirret_special_landau_density(v);
             at[idx] = std::round(v * 1e6) / 1e6;
         }
     }

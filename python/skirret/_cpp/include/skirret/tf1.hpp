@@ -1,25 +1,30 @@
-// TF1 and TF2: functions with parameters. `formulas.py` compiles those that are given as text.
+// TF1 and TF2: functions with parameters. `functions.py` translates and compiles their formulas.
 #pragma once
 
 #include <functional>
 
-#include "tobject.hpp"
+#include "kept.hpp"
+#include "linked.hpp"
 #include "trandom.hpp"
 
-class TF1 : public TNamed {
+class TF1 : public skirret::detail::Linked {
     using Function = std::function<double(double* point, double* parameters)>;
 
   public:
+    TF1() = default;
     TF1(const char* name, const char* formula, double low = 0, double high = 1)
-        : TNamed(name, formula), low_(low), high_(high) {
-        compile(formula);
+        : Linked(name, formula), low_(low), high_(high) {
+        auto reply = skirret::detail::ask("parse_formula", formula);
+        reply.list(), read_definition(reply);
     }
 
     template <class Callable>
-        requires std::is_invocable_r_v<double, Callable&, double*, double*>
-    TF1(const char* name, Callable function, double low = 0, double high = 1,
-        int num_parameters = 0)
-        : TNamed(name, name),
+    requires std::is_invocable_r_v<double, Callable&, double*, double*> TF1(const char* name,
+                                                                            Callable function,
+                                                                            double low = 0,
+                                                                            double high = 1,
+                                                                            int num_parameters = 0)
+        : Linked(name, name),
           function_(function),
           parameters_(num_parameters),
           low_(low),
@@ -27,9 +32,17 @@ class TF1 : public TNamed {
         for (int idx = 0; idx < num_parameters; ++idx) names_.push_back(numbered(idx));
     }
 
-    explicit TF1(skirret::detail::Reader& reader) {
-        reader.list(), compile(reader.get<std::string>().c_str());
-        reader.read(names_, parameters_, low_, high_, num_points_);
+    const char* ClassName() const override { return "TF1"; }
+
+    // Python calls a function of C++'s through a copy that is kept for that.
+    void write_to(skirret::detail::Writer& writer) const override {
+        if (!function_) skirret::detail::fail("this TF1 has neither a formula nor a function");
+        if (code_.empty()) {
+            code_ = "skirret_kept<std::function<double(double*, double*)>>(" +
+                    std::to_string(skirret_keep(function_)) + ")(x, p)";
+        }
+        const std::vector<double> limits{low_, y_low_, high_, y_high_};
+        write_state(writer, code_, formula_, number_, names_, parameters_, limits, num_points_);
     }
 
     TObject* Clone(const char* name = "") const override { return cloned(*this, name); }
@@ -123,16 +136,28 @@ class TF1 : public TNamed {
         return x_at(position(idx) + offset);
     }
 
+  protected:
+    double y_low_ = 0, y_high_ = 1;
+
   private:
     static std::string numbered(int idx) {
         char name[16];
         return std::snprintf(name, sizeof name, "p%d", idx), name;
     }
 
-    void compile(const char* formula) {
-        auto reply = skirret::detail::ask("compile_formula", formula);
-        function_ = (reply.list(), reply.get<double (*)(double*, double*)>());
-        reply.read(names_), parameters_.resize(names_.size());
+    void read_definition(skirret::detail::Reader& reader) {
+        const std::string earlier = code_;
+        reader.read(code_, formula_, number_, names_, parameters_);
+        if (code_ == earlier) return;
+        auto reply = skirret::detail::ask("compile_function", code_);
+        function_ = reply.get<double (*)(double*, double*)>();
+    }
+
+    void read_state(skirret::detail::Reader& reader) override {
+        read_definition(reader);
+        const auto limits = reader.get<std::vector<double>>();
+        low_ = limits[0], y_low_ = limits[1], high_ = limits[2], y_high_ = limits[3];
+        reader.read(num_points_), cumulative_.clear();
     }
 
     int number_of(const char* name) const {
@@ -170,22 +195,29 @@ class TF1 : public TNamed {
     }
 
     Function function_;
+    // The C++ that Python evaluates it by, any expanded formula, and ROOT's number for its shape.
+    mutable std::string code_;
+    std::string formula_;
+    int number_ = 0;
     std::vector<std::string> names_;
     std::vector<double> parameters_;
-    double low_, high_;
+    double low_ = 0, high_ = 1;
     int num_points_ = 100;
     // For GetRandom: the share of the integral below each point, and in the half step after it.
     std::vector<double> cumulative_, first_halves_;
 };
 
-// It is only evaluated, so the range of y has no part in anything.
+// C++ can only evaluate it.
 class TF2 : public TF1 {
   public:
-    TF2(const char* name, const char* formula, double low = 0, double high = 1, double = 0,
-        double = 1)
-        : TF1(name, formula, low, high) {}
-    explicit TF2(skirret::detail::Reader& reader) : TF1(reader) {}
+    TF2() = default;
+    TF2(const char* name, const char* formula, double low = 0, double high = 1, double y_low = 0,
+        double y_high = 1)
+        : TF1(name, formula, low, high) {
+        y_low_ = y_low, y_high_ = y_high;
+    }
 
+    const char* ClassName() const override { return "TF2"; }
     TObject* Clone(const char* name = "") const override { return cloned(*this, name); }
     void Integral(double, double) const = delete;
     void GetRandom() = delete;

@@ -1,0 +1,68 @@
+"""Adds a function to a histogram, or multiplies or divides a histogram by one."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from skirret._classes.options import words_in
+from skirret._errors import Error
+from skirret._fit.function import TF1
+from skirret._fit.numerics import Array, integrals
+from skirret._histogram.editing import Editable
+
+
+def add(histogram: Editable, function: TF1, c1: float = 1.0, option: str = "") -> bool:
+    """Leaves the errors as they are. With `"I"`, it adds the function's mean over each bin."""
+    terms, is_covered = _at_bins(histogram, function, "Add")
+    if words_in(option, "Add", "i"):
+        axis = histogram._only_axis('Add with the option "I"')
+        edges = np.array([*map(axis.low_edge, range(axis.bins + 3))])
+        lows, highs = edges[:-1][is_covered], edges[1:][is_covered]
+        terms = integrals(function._values, [lows], [highs]) / (highs - lows)
+    contents = histogram._grid("contents").copy()
+    contents[is_covered] += c1 * terms
+    _put(histogram, contents)
+    return True
+
+
+def multiply(histogram: Editable, function: TF1, c1: float = 1.0) -> bool:
+    values, is_covered = _at_bins(histogram, function, "Multiply")
+    return _scale(histogram, c1 * values, is_covered)
+
+
+def divide(histogram: Editable, function: TF1, c1: float = 1.0) -> bool:
+    """A bin becomes empty where the function is zero."""
+    values, is_covered = _at_bins(histogram, function, "Divide")
+    factors = np.divide(1, c1 * values, out=np.zeros(len(values)), where=c1 * values != 0)
+    return _scale(histogram, factors, is_covered)
+
+
+def _at_bins(histogram: Editable, function: TF1, method: str) -> tuple[Array, Array]:
+    """The function's values at the cells whose centres it covers, and the mask of those cells."""
+    if histogram._is_profile or function.GetNdim() > histogram.GetDimension():
+        raise Error(f"{method} cannot take {histogram} and {function}")
+    histogram._bins.flush()
+    along = ([*map(axis.GetBinCenter, range(axis.GetNbins() + 2))] for axis in histogram._axes)
+    centres = np.meshgrid(*along, indexing="ij")
+    pairs = zip(centres, function._ranges, strict=False)
+    is_covered = np.all([(low <= xs) & (xs <= high) for xs, (low, high) in pairs], 0)
+    inside = [xs[is_covered] for xs in centres]
+    is_covered[is_covered.copy()] = function._body.accepts(inside, function._parameters)
+    return function._values(*(xs[is_covered] for xs in centres)), is_covered
+
+
+def _scale(histogram: Editable, factors: Array, is_covered: Array) -> bool:
+    scales = np.ones(is_covered.shape)
+    scales[is_covered] = factors
+    if histogram._bins.keeps_squares:
+        histogram._put_grid("squares", histogram._grid("squares") * scales**2)
+    _put(histogram, histogram._grid("contents") * scales)
+    histogram.ResetStats()
+    return True
+
+
+def _put(histogram: Editable, contents: Array) -> None:
+    histogram._put_grid("weights", contents)
+    histogram._bins.round_to(histogram._letter)
+    histogram._bins.extremes = (None, None)
+    histogram.PutStats([0.0] * 13)

@@ -1,0 +1,241 @@
+"""`TFormula`, and the parameters that it and `TF1` both have."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from skirret._classes.base import Members, TNamed
+from skirret._classes.options import words_in
+from skirret._errors import Error, require_integer, require_text
+from skirret._fit import notation, registry, shapes
+from skirret._fit.bodies import Body, Formula, blaming
+from skirret._fit.notation import Expansion
+from skirret._histogram.buffers import doubles, give
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+NOT_GLOBAL, _IS_NORMALISED, _IS_LINEAR = 1 << 10, 1 << 14, 1 << 16
+
+
+class Parametrised(TNamed, name=""):
+    """A function of a point and of parameters. A parameter goes by its number or by its name."""
+
+    kNotGlobal = NOT_GLOBAL
+
+    _body: Body
+    _dimensions: int
+    _names: list[str]
+    _parameters: array[float]
+
+    def GetNdim(self) -> int:
+        return self._dimensions
+
+    def GetNpar(self) -> int:
+        return len(self._names)
+
+    def GetNumber(self) -> int:
+        """ROOT's number for the shape that is its whole formula, such as 100 for `gaus`, or 0."""
+        return int(self._of_formula("fNumber"))
+
+    def IsLinear(self) -> bool:
+        return bool(self._of_formula("fBits") & _IS_LINEAR)
+
+    def IsValid(self) -> bool:
+        """A formula with a mistake is an error instead."""
+        return True
+
+    def GetExpFormula(self, option: str = "") -> str:
+        """Its expanded formula. With `"p"`, that has the values of the parameters."""
+        if not isinstance(self._body, Formula):
+            return ""
+        if words_in(option, "GetExpFormula", "p"):
+            return notation.with_texts(self._body.text, [f"{each:g}" for each in self._parameters])
+        return notation.with_names(self._body.text, self._names)
+
+    def GetParName(self, ipar: int) -> str:
+        return self._names[self._idx(ipar)]
+
+    def GetParNumber(self, name: str) -> int:
+        return self._names.index(name) if name in self._names else -1
+
+    def SetParName(self, ipar: int, name: str) -> None:
+        self._names[self._idx(ipar)] = require_text(name, "a name")
+
+    def SetParNames(self, *names: str) -> None:
+        """An empty name leaves the old one."""
+        for idx, name in enumerate(names[: len(self._names)]):
+            self.SetParName(idx, name or self._names[idx])
+
+    def GetParameter(self, ipar: int | str) -> float:
+        return self._parameters[self._idx(ipar)]
+
+    def GetParameters(self, params: Any = None) -> Any:
+        """The array of its own values, or else it writes them into `params`."""
+        return self._parameters if params is None else give(params, self._parameters)
+
+    def SetParameter(self, ipar: int | str, value: float) -> None:
+        self._parameters[self._idx(ipar)] = value
+
+    def SetParameters(self, *values: Any) -> None:
+        """Takes an array of all, or the first few one by one. Of those, a NaN changes nothing."""
+        if len(values) == 1 and hasattr(values[0], "__len__"):
+            self._parameters[:] = self._given(values[0])
+            return
+        for idx, value in enumerate(values[: len(self._names)]):
+            if not math.isnan(value):
+                self._parameters[idx] = value
+
+    def Eval(self, x: Any, y: Any = 0.0, z: Any = 0.0, t: Any = 0.0) -> Any:
+        """Given NumPy arrays, it gives an array, so a frame can call it on whole batches."""
+        if getattr(x, "ndim", 0):
+            return self._values(x, y, z, t)
+        return self._value_at((x, y, z, t), self._parameters)
+
+    def EvalPar(self, x: Any, params: Any = None) -> Any:
+        """Its value at the point `x`, or an array of those at each row of `x`."""
+        if getattr(x, "ndim", 1) == 2:
+            return self._values(*x.T, parameters=self._given(params))
+        return self._value_at(doubles(x, self._dimensions).tolist(), self._given(params))
+
+    def __call__(self, x: Any, *rest: Any) -> Any:
+        return self.EvalPar(x, *rest) if hasattr(x, "__len__") else self.Eval(x, *rest)
+
+    def _values(self, *coordinates: Any, parameters: array[float] | None = None) -> NDArray[Any]:
+        """Its values at the points whose coordinates are in these arrays, which broadcast."""
+        import numpy as np
+
+        columns = np.broadcast_arrays(*(np.asarray(each, float) for each in coordinates))
+        flat = [column.ravel() for column in columns]
+        values = self._evaluated(flat, self._parameters if parameters is None else parameters)
+        return values.reshape(columns[0].shape)
+
+    def _value_at(self, point: Iterable[float], parameters: array[float]) -> float:
+        import numpy as np
+
+        columns = np.frombuffer(array("d", point)).reshape(-1, 1)
+        return float(self._evaluated([*columns] or [np.zeros(1)], parameters)[0])
+
+    def _evaluated(self, columns: list[NDArray[Any]], parameters: array[float]) -> NDArray[Any]:
+        """Like `_values`, for flat arrays of doubles that have one length."""
+        return self._body.values(columns, parameters)
+
+    def _given(self, params: Any) -> array[float]:
+        """The parameters that a caller has passed, or else its own."""
+        return self._parameters if params is None else array("d", doubles(params, self.GetNpar()))
+
+    def _idx(self, parameter: int | str) -> int:
+        if isinstance(parameter, str):
+            idx = self.GetParNumber(parameter)
+        else:
+            idx = require_integer(parameter, "the number of a parameter")
+        if not 0 <= idx < len(self._names):
+            own = ", ".join(self._names) or "none"
+            raise Error(f"{self} has no parameter {parameter!r}; it has {own}")
+        return idx
+
+    def _of_formula(self, member: str) -> Any:
+        return self._body.members.get(member, 0) if isinstance(self._body, Formula) else 0
+
+    def _take_formula(self, text: str, least_dimensions: int) -> None:
+        expansion = expansion_of(text)
+        self._dimensions = max(notation.count_variables(expansion.formula), least_dimensions)
+        self._body = body = new_formula(expansion, self._name, text, self._dimensions)
+        self._names, self._parameters = [*expansion.names], array("d", expansion.values)
+        body.check()
+
+    def _restore_formula(self, members: Members) -> None:
+        """Takes the body and the parameters from the members of a `TFormula`."""
+        members = {"fName": "", "fTitle": "", "fFormula": "", "fParams": []} | members
+        self._names = [*members["fParams"]]
+        self._parameters = padded(members.get("fClingParameters"), len(self._names))
+        self._body = Formula(notation.with_numbers(members["fFormula"], self._names), members)
+
+    def _stored_formula(self, formula: Formula) -> Members:
+        members = formula.members | {"fClingParameters": self._parameters.tobytes()}
+        if self._names != members["fParams"]:
+            names = _storable(self._names)
+            members |= {"fParams": names, "fFormula": notation.with_names(formula.text, names)}
+        return members
+
+
+class TFormula(Parametrised):
+    """`TFormula(name, formula)`: a function without a range."""
+
+    def __init__(self, name: str, formula: str = "", addToGlobList: bool = True) -> None:
+        super().__init__(name, formula)
+        self._take_formula(formula, 0)
+        if addToGlobList:
+            registry.add(self)
+
+    def Print(self, option: str = "") -> None:
+        words_in(option, "Print")
+        counts = f"Ndim= {self.GetNdim()}, Npar= {self.GetNpar()}, Number= {self.GetNumber()}"
+        print(f" {self._name:>20} : {self._title} {counts} ")
+        print(f" Formula expression: \n\t{self.GetExpFormula()} ")
+
+    def _stored(self) -> Members:
+        assert isinstance(self._body, Formula)
+        return self._stored_formula(self._body) | super()._stored()
+
+    def _restore(self, members: Members) -> None:
+        self._dimensions = members.get("fNdim", 0)
+        self._restore_formula(members)
+        super()._restore(
+            {name: members[name] for name in ("fName", "fTitle", "fBits", "fUniqueID")}
+        )
+
+
+def expansion_of(text: str) -> Expansion:
+    with blaming(text):
+        return notation.expanded(text, _expansion_named)
+
+
+def new_formula(expansion: Expansion, name: str, title: str, dimensions: int) -> Formula:
+    """The body of a function, with the members of the `TFormula` that ROOT would make for it."""
+    shape = expansion.shape or shapes.Shape("", 0)
+    is_linear = bool(expansion.terms) or shapes.is_polynomial(shape.number)
+    terms = (
+        new_formula(Expansion(term, [], []), f"__linear{number}", term, dimensions).members
+        for number, term in enumerate(expansion.terms, 1)
+    )
+    members = {
+        "class": "TFormula",
+        "fName": name,
+        "fTitle": title,
+        "fBits": NOT_GLOBAL | _IS_LINEAR * is_linear | _IS_NORMALISED * shape.is_normalised,
+        "fAllParametersSetted": 1,
+        "fParams": _storable(expansion.names),
+        "fFormula": notation.with_names(expansion.formula, _storable(expansion.names)),
+        "fNdim": dimensions,
+        "fNumber": shape.number,
+        "fLinearParts": {"class": "TObjArray", "items": [(term, "") for term in terms]},
+    }
+    return Formula(expansion.formula, members)
+
+
+def padded(packed: bytes | None, count: int) -> array[float]:
+    """A stored array with a number for each parameter, whatever its file says."""
+    return array("d", (packed or b"")[: 8 * count].ljust(8 * count, b"\0"))
+
+
+def _storable(names: Sequence[str]) -> list[str]:
+    """A stored formula names its parameters, so ROOT needs them distinct and without `[` or `]`."""
+    plain = [name.replace("[", "(").replace("]", ")") for name in names]
+    first_idxs = {name: idx for idx, name in reversed([*enumerate(plain)])}
+    return [
+        name if name and first_idxs[name] == idx else f"{name}_{idx}"
+        for idx, name in enumerate(plain)
+    ]
+
+
+def _expansion_named(name: str) -> Expansion | None:
+    """What the name of another function stands for in a formula."""
+    if not isinstance(function := registry.made_by_script(name), Parametrised):
+        return None
+    if not isinstance(function._body, Formula):
+        raise Error(f"{function} is made of code, and so cannot be a part of it")
+    return Expansion(function._body.text, function._names, function._parameters)

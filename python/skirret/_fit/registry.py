@@ -1,0 +1,66 @@
+"""`gROOT`'s list of functions, in which a fit or a formula finds one by its name."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from skirret._classes.lists import TList
+from skirret._errors import Error, require_text
+
+functions = TList()
+
+# The functions that ROOT has from the start, with their parameters. Those not listed are 1.
+_STANDARD = {
+    r"gausn?|landaun?": (1, 0, 1),
+    r"expo|pol[0-9]|chebyshev[0-9]": (),
+    r"xygaus|bigaus": (1, 0, 1, 0, 1, 0),
+    r"xyexpo": (1, 0, 1),
+    r"xylandaun?": (1, 0, 1, 1, 0),
+}
+
+
+def add(function: Any) -> None:
+    """A new function takes the place of any other of its name."""
+    if (earlier := made_by_script(function._name)) is not None:
+        functions.Remove(earlier)
+    functions.Add(function)
+
+
+def add_if_new(function: Any) -> None:
+    if made_by_script(function._name) is None:
+        functions.Add(function)
+
+
+def made_by_script(name: str) -> Any:
+    """The function of this name, or None. A standard one counts once it has been asked for."""
+    return next((function for function in functions._items if function._name == name), None)
+
+
+def find(name: str) -> Any:
+    """Likewise, but it makes a standard function that is asked for."""
+    if (function := made_by_script(require_text(name, "a name"))) is not None:
+        return function
+    for pattern, values in _STANDARD.items():
+        if re.fullmatch(pattern, name):
+            return _standard(name, values)
+    return None
+
+
+def require(name: str) -> Any:
+    if (function := find(name)) is None:
+        raise Error(f'there is no function "{name}"; make a TF1 of the formula first')
+    return function
+
+
+def _standard(name: str, values: tuple[int, ...]) -> Any:
+    from skirret._fit.function import TF1
+    from skirret._fit.function2 import TF2
+
+    if name.startswith(("xy", "bi")):
+        function: TF1 = TF2(name, name, -1, 1, -1, 1)
+    else:
+        function = TF1(name, name.replace("chebyshev", "cheb"), -1, 1)
+        function.SetTitle(name)
+    function.SetParameters(*values, *[1] * function.GetNpar())
+    return function

@@ -1,0 +1,232 @@
+"""`TFitResult`, and the `TFitResultPtr` that `Fit` gives."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from skirret._classes.base import TNamed
+from skirret._classes.options import words_in
+from skirret._errors import Error, MissingNameError, require_integer
+from skirret._fit import probability
+from skirret._fit.matrix import Matrix
+from skirret._frame.vector import Vector
+from skirret._histogram.buffers import give
+from skirret._public import Public
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from skirret._fit.minimiser import Minimum
+    from skirret._fit.minimiser import Parameter as FittedParameter
+
+_RULE = "*" * 40
+
+
+class TFitResult(TNamed):
+    """All that a fit has found."""
+
+    _minimum: Minimum
+    _chi2: float
+    _ndf: int
+
+    def __init__(self) -> None:
+        raise Error('a TFitResult comes from Fit with the option "S"')
+
+    @classmethod
+    def _of(cls, minimum: Minimum, chi2: float, ndf: int) -> TFitResult:
+        result = cls.__new__(cls)
+        result._minimum, result._chi2, result._ndf = minimum, chi2, ndf
+        return result
+
+    def IsValid(self) -> bool:
+        return self._minimum.is_valid
+
+    def IsEmpty(self) -> bool:
+        return False
+
+    def Status(self) -> int:
+        return self._minimum.status
+
+    def CovMatrixStatus(self) -> int:
+        return self._minimum.covariance_status
+
+    def MinimizerType(self) -> str:
+        return f"{self._minimum.minimiser} / Migrad"
+
+    def MinFcnValue(self) -> float:
+        return self._minimum.cost
+
+    def Edm(self) -> float:
+        return self._minimum.edm
+
+    def NCalls(self) -> int:
+        return self._minimum.num_calls
+
+    def Chi2(self) -> float:
+        """That of a likelihood fit is twice its `MinFcnValue`."""
+        return self._chi2
+
+    def Ndf(self) -> int:
+        return self._ndf
+
+    def Prob(self) -> float:
+        return probability(self._chi2, self._ndf)
+
+    def NPar(self) -> int:
+        return len(self._minimum.parameters)
+
+    def NFreeParameters(self) -> int:
+        return len(self._minimum.free_idxs)
+
+    def Index(self, name: str) -> int:
+        names = [parameter.name for parameter in self._minimum.parameters]
+        return names.index(name) if name in names else -1
+
+    def ParName(self, i: int) -> str:
+        return self._parameter(i).name
+
+    def Parameter(self, i: int) -> float:
+        return self._parameter(i).value
+
+    def ParError(self, i: int) -> float:
+        return self._parameter(i).error
+
+    def Parameters(self) -> Vector:
+        return _vector(parameter.value for parameter in self._minimum.parameters)
+
+    def Errors(self) -> Vector:
+        return _vector(parameter.error for parameter in self._minimum.parameters)
+
+    NTotalParameters, GetParameterName, Value, Error = NPar, ParName, Parameter, ParError
+    GetParams, GetErrors = Parameters, Errors
+
+    def HasMinosError(self, i: int) -> bool:
+        return self._parameter(i).minos_errors is not None
+
+    def LowerError(self, i: int) -> float:
+        """Its lower Minos error, which is negative. Without one it is `ParError`, as in ROOT."""
+        return (self._parameter(i).minos_errors or [self.ParError(i)])[0]
+
+    def UpperError(self, i: int) -> float:
+        return (self._parameter(i).minos_errors or [self.ParError(i)])[-1]
+
+    def IsParameterFixed(self, ipar: int) -> bool:
+        return self._parameter(ipar).is_fixed
+
+    def IsParameterBound(self, ipar: int) -> bool:
+        return self._parameter(ipar).limits is not None
+
+    def ParameterBounds(self, ipar: int, lower: Any, upper: Any) -> bool:
+        limits = self._parameter(ipar).limits or (-float("inf"), float("inf"))
+        give(lower, limits[:1])
+        give(upper, limits[1:])
+        return self.IsParameterBound(ipar)
+
+    def GetCovarianceMatrix(self) -> Matrix:
+        return Matrix(self._minimum.covariance)
+
+    def GetCorrelationMatrix(self) -> Matrix:
+        return Matrix(self._correlations())
+
+    def CovMatrix(self, i: int, j: int) -> float:
+        return self.GetCovarianceMatrix()(i, j)
+
+    def Correlation(self, i: int, j: int) -> float:
+        return self.GetCorrelationMatrix()(i, j)
+
+    def Print(self, option: str = "") -> None:
+        """With `"V"`, it adds the covariances and the correlations."""
+        is_verbose = words_in(option, "Print", "v")
+        print(*self._summary(), sep="\n")
+        if is_verbose:
+            self._print_matrices()
+
+    def __str__(self) -> str:
+        return "\n".join(["", *self._summary(), ""])
+
+    def _parameter(self, idx: int) -> FittedParameter:
+        if not 0 <= require_integer(idx, "the number of a parameter") < self.NPar():
+            raise Error(f"the fit has {self.NPar()} parameters, and none at {idx}")
+        return self._minimum.parameters[idx]
+
+    def _correlations(self) -> NDArray[Any]:
+        import numpy as np
+
+        covariance = self._minimum.covariance
+        products = np.outer(covariance.diagonal(), covariance.diagonal())
+        return np.where(products > 0, covariance / np.sqrt(np.where(products > 0, products, 1)), 0)
+
+    def _summary(self) -> list[str]:
+        minimum = self._minimum
+        failure = [f"         Invalid FitResult  (status = {minimum.status} )", _RULE]
+        figures = {"MinFCN": minimum.cost} if minimum.cost != self._chi2 else {}
+        figures |= {"Chi2": self._chi2, "NDf": self._ndf}
+        if minimum.minimiser != "Linear":
+            figures |= {"Edm": minimum.edm, "NCalls": minimum.num_calls}
+        return [
+            _RULE,
+            *([] if minimum.is_valid else failure),
+            f"Minimizer is {self.MinimizerType()}",
+            *(f"{name:25} = {figure:12g}" for name, figure in figures.items()),
+            *map(_line_for, minimum.parameters),
+        ]
+
+    def _print_matrices(self) -> None:
+        idxs = self._minimum.free_idxs
+        matrices = {"Covariance": self._minimum.covariance, "Correlation": self._correlations()}
+        for title, matrix in matrices.items():
+            print(f"\n{title} Matrix:\n")
+            print(" " * 12 + "\t" + "".join(f"{self.ParName(idx):>12}" for idx in idxs))
+            for idx in idxs:
+                print(
+                    f"{self.ParName(idx):12}\t" + "".join(f"{x:12.5g}" for x in matrix[idx, idxs])
+                )
+
+
+class TFitResultPtr(Public):
+    """`int` of it is the status of a fit. With the option `"S"` it also stands for the result."""
+
+    def __init__(self, status: int = -1, result: TFitResult | None = None) -> None:
+        self._status, self._result = status, result
+
+    def Get(self) -> TFitResult | None:
+        return self._result
+
+    def __int__(self) -> int:
+        return self._status
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or self._status == other
+
+    def __hash__(self) -> int:
+        return hash(self._status)
+
+    def __str__(self) -> str:
+        return repr(self) if self._result is None else str(self._result)
+
+    def __repr__(self) -> str:
+        return f"<TFitResultPtr: status {self._status}>"
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise self._lack_of(name)
+        if self._result is None:
+            cause = "the fit had no data" if self._status < 0 else 'give Fit the option "S"'
+            raise MissingNameError(f"there is no result to ask for {name}: {cause}")
+        return getattr(self._result, name)
+
+
+def _vector(numbers: Any) -> Vector:
+    from skirret.ROOT import std
+
+    return std.vector["double"](list(numbers))  # type: ignore[no-any-return]
+
+
+def _line_for(parameter: FittedParameter) -> str:
+    line = f"{parameter.name:25} = {parameter.value:12g}"
+    if parameter.is_fixed:
+        return f"{line}{'':21} \t (fixed)"
+    line += f"   +/-   {parameter.error:<12g}"
+    if parameter.minos_errors:
+        line += "  {:<12g} +{:<12g} (Minos) ".format(*parameter.minos_errors)
+    return f"{line} \t (limited)" if parameter.limits else line
