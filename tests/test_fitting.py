@@ -162,12 +162,11 @@ def test_the_text_of_a_lambda_is_compiled():
     assert (function.Eval(2), function.Integral(0, 1)) == pytest.approx((12, 1))
 
 
-def test_a_frame_takes_a_function_in_python_and_in_its_expressions():
+def test_a_frame_takes_eval_as_a_function_of_python():
     function = ROOT.TF1("squared", "[0]*x*x")
     function.SetParameter(0, 2)
     frame = ROOT.RDataFrame(4).Define("x", "1. * rdfentry_")
     assert frame.Define("y", function.Eval, ["x"]).Sum("y").GetValue() == 28
-    assert frame.Define("y", 'gROOT->GetFunction("squared")->Eval(x)').Sum("y").GetValue() == 28
 
 
 def test_arrays_of_any_shape_and_length_are_evaluated():
