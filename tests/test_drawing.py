@@ -255,6 +255,24 @@ def test_a_ratio_plot_shares_its_x_axis(canvas):
     assert [0.5, 2] in [line.get_ydata().tolist() for line in lower.lines]
 
 
+def test_a_fitted_function_is_drawn_over_its_range_unless_the_option_says_not(canvas):
+    drawn = histogram([10, 20, 30, 90])
+    drawn.Fit("pol1", "Q", "", 0, 3)
+    (line,) = canvas.figure().axes[0].lines
+    assert line.get_xydata()[[0, -1]] == pytest.approx(np.array([[0, 5], [3, 35]]))
+    assert to_hex(line.get_color()) == "#ff0000"
+    drawn.Draw("HIST")
+    assert not canvas.figure().axes[0].lines
+
+
+def test_the_pulls_of_a_fit_have_bands_of_its_errors(canvas):
+    drawn = histogram([100, 100, 100, 100])
+    drawn.Fit("pol0", "Q")
+    ROOT.TRatioPlot(drawn).Draw()
+    bands = [it for it in in_order(canvas.figure().axes[1].collections) if len(it.get_paths()) == 1]
+    assert [band.get_paths()[0].vertices[:, 1].max() for band in bands] == pytest.approx([1, 0.5])
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -6,7 +6,7 @@ from typing import Any
 from skirret._errors import MissingNameError
 
 _ALTERNATIVES = {
-    "fit with iminuit": "TFitResult TMinuit RooFit RooRealVar RooWorkspace",
+    "fit with iminuit": "TMinuit RooFit RooRealVar RooWorkspace",
     "loop over the tree itself, with `for event in tree`": "TTreeReader TTreeReaderValue",
     "use the tree's Draw, GetEntries or CopyTree": "TTreeFormula TEntryList TEventList",
 }

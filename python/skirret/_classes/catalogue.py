@@ -2,7 +2,19 @@
 
 from skirret import _tree
 from skirret._classes import efficiency, files, graph_errors, lists, values
+from skirret._fit import function2, result
 from skirret._graphics import stacks
 from skirret._histogram import sparse
 
-__all__ = ["_tree", "efficiency", "files", "graph_errors", "lists", "sparse", "stacks", "values"]
+__all__ = [
+    "_tree",
+    "efficiency",
+    "files",
+    "function2",
+    "graph_errors",
+    "lists",
+    "result",
+    "sparse",
+    "stacks",
+    "values",
+]

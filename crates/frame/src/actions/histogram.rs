@@ -94,9 +94,11 @@ struct Packed<'a> {
     squares: Cow<'a, [f64]>,
     moments: [[f64; 2]; 3],
     products: [f64; 3],
-    /// Its limits, its sums and its squares.
-    profile: Option<([f64; 2], [Cow<'a, [f64]>; 2])>,
+    profile: Option<ProfileOnWire<'a>>,
 }
+
+/// A profile's limits, and its sums and its squares.
+type ProfileOnWire<'a> = ([f64; 2], [Cow<'a, [f64]>; 2]);
 
 impl Serialize for Filled {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
