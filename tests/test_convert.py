@@ -280,8 +280,8 @@ def test_buffered_histograms_are_added_as_by_hadd(tmp_path, require_peer, number
     inputs = [TESTS / "snippets" / "files" / f"buffered{each}.root" for each in numbers]
     command = [hadd, "-v", "0", tmp_path / "theirs.root", *inputs]
     subprocess.run(command, check=True, env=peers.environment(), capture_output=True)
-    # ROOT has fixed the axes of these, each to its own file's values.
-    unmerged = [] if numbers == "11" else ["h1_growing", "h1_emptied"]
+    # ROOT has fixed the axis of this one, in each file to that file's values.
+    unmerged = [] if numbers == "11" else ["h1_emptied"]
     notes = convert(*inputs, tmp_path / "ours.root", "--drop-unsupported")["notes"]
     assert [note.split('"')[1] for note in notes] == unmerged
 
@@ -297,14 +297,14 @@ def test_buffered_histograms_are_added_as_by_hadd(tmp_path, require_peer, number
                 np.testing.assert_allclose(numbers_in(ours[name]), numbers_in(theirs[name]), 1e-9)
             elif numbers == "11":
                 # hadd garbles the buffers of profiles: even a file and itself get other means.
-                own = skirret.open(inputs[0])[name]
-                np.testing.assert_allclose(ours[name].values(), own.values(), 1e-9)
-                assert ours[name].GetEntries() == 2 * own.GetEntries()
+                own, merged = skirret.open(inputs[0])[name], ours[name]
+                np.testing.assert_allclose(merged.values(), own.values(), 1e-9)
+                assert merged.GetEntries() == 2 * own.GetEntries()
 
 
 def test_what_cannot_be_added_is_kept_and_named(tmp_path):
     files = [tmp_path / f"{name}.root" for name in ("a", "b", "merged")]
-    for path, bins in zip(files, (1, 2), strict=False):
+    for path, bins in zip(files, (3, 2), strict=False):
         with uproot.recreate(path) as file:
             file["h"], file["dir/text"], file[f"only{bins}"] = (
                 np.histogram([0], bins),
@@ -314,7 +314,7 @@ def test_what_cannot_be_added_is_kept_and_named(tmp_path):
     assert [note.split('"')[1] for note in convert_with_losses(*files)] == ["dir/text", "h"]
     with uproot.open(files[2]) as file:
         assert [file["dir/text;1"], file["dir/text;2"], file["only2"]] == ["a", "b", "x"]
-        assert [len(file[f"h;{cycle}"].values()) for cycle in (1, 2)] == [1, 2]
+        assert [len(file[f"h;{cycle}"].values()) for cycle in (1, 2)] == [3, 2]
 
 
 def test_other_tables_and_objects_come_along(path, call_in_root):

@@ -55,8 +55,7 @@ def test_unknown_name(mixed):
 
 def test_object_of_another_class(mixed):
     assert "note" in mixed
-    with raises_error("note", "TNamed"):
-        mixed["note"]
+    assert (mixed["note"].ClassName(), mixed["note"].GetName()) == ("TNamed", "note")
 
 
 def test_missing_file(path):

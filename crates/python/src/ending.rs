@@ -8,6 +8,7 @@ use std::sync::{Mutex, Once};
 use pyo3::prelude::*;
 
 unsafe extern "C" {
+    #[cfg(target_env = "gnu")]
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
     safe fn exit(status: c_int) -> !;
 }
@@ -32,6 +33,13 @@ pub(crate) fn fail_at_exit() {
     add(Step::Fail);
 }
 
+/// Only glibc tells the status. Elsewhere a file is put in place at once.
+#[cfg(not(target_env = "gnu"))]
+fn add(step: Step) {
+    take(step, 0);
+}
+
+#[cfg(target_env = "gnu")]
 fn add(step: Step) {
     static REGISTERED: Once = Once::new();
     // SAFETY: the handler ignores its argument, and Python never unloads an extension.
@@ -41,23 +49,26 @@ fn add(step: Step) {
     }
 }
 
+#[cfg(target_env = "gnu")]
 extern "C" fn take_steps(status: c_int, _: *mut c_void) {
     let steps = STEPS.lock().map(|mut steps| std::mem::take(&mut *steps)).unwrap_or_default();
-    let mut has_failed = false;
-    for (_, step) in steps.into_iter().filter(|&(process, _)| process == std::process::id()) {
-        match step {
-            Step::Rename { note, .. } if status != 0 => eprintln!("{note}"),
-            Step::Rename { from, to, .. } => {
-                if let Err(cause) = std::fs::rename(&from, &to) {
-                    eprintln!("skirret: cannot put {} in place: {cause}", from.display());
-                    has_failed = true;
-                }
-            }
-            Step::Fail => has_failed = true,
-        }
-    }
-    if has_failed && status == 0 {
+    let own = steps.into_iter().filter(|&(process, _)| process == std::process::id());
+    let failures = own.map(|(_, step)| take(step, status)).filter(|succeeded| !succeeded).count();
+    if failures > 0 && status == 0 {
         // glibc lets a handler call it again: the other handlers still run, with the new status.
         exit(1);
     }
+}
+
+/// Says whether the process may still end with success.
+fn take(step: Step, status: c_int) -> bool {
+    match step {
+        Step::Rename { note, .. } if status != 0 => eprintln!("{note}"),
+        Step::Rename { from, to, .. } => match std::fs::rename(&from, &to) {
+            Ok(()) => return true,
+            Err(cause) => eprintln!("skirret: cannot put {} in place: {cause}", from.display()),
+        },
+        Step::Fail => {}
+    }
+    false
 }

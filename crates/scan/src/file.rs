@@ -99,8 +99,12 @@ impl Fetch for Origin {
             return Ok(());
         }
         let source = self.source.read().unwrap_or_else(PoisonError::into_inner);
-        source.as_ref().ok_or_else(|| io::Error::other("the file is closed"))?.read_at(offset, out)
+        source.as_ref().ok_or_else(closed)?.read_at(offset, out)
     }
+}
+
+fn closed() -> io::Error {
+    io::Error::other("the file is closed")
 }
 
 /// An open ROOT file.
@@ -172,6 +176,12 @@ impl File {
 
     /// Every object in the file, each directory followed by its contents.
     pub fn entries(&self) -> Result<Vec<Entry>> {
+        // The container remembers its directories, and would answer without a read.
+        if self.origin.is_closed() {
+            let cause = closed();
+            let kind = skirret_format::ErrorKind::of_reading(&cause);
+            return Err(self.blame(skirret_format::Error::new(kind, cause)));
+        }
         self.container.entries(&*self.origin).map_err(|cause| self.blame(cause))
     }
 

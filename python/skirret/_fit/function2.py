@@ -42,6 +42,10 @@ class TF2(TF1):
     def SetNpy(self, npy: int = 100) -> None:
         self._set_count("fNpy", npy)
 
+    def SetContour(self, nlevels: int = 20, levels: Any = None) -> None:
+        """The levels that it is drawn with."""
+        self.GetHistogram().SetContour(nlevels, levels)
+
     def Integral(  # type: ignore[override]
         self, ax: float, bx: float, ay: float, by: float, epsrel: float = 1e-6
     ) -> float:
