@@ -25,22 +25,33 @@ def arguments(description: str | None, name: str) -> Iterator[tuple[str, str]]:
         yield str(given.file), given.output
 
 
-def save(output: str, panels: Sequence[Sequence[Any]], scale: str = "linear") -> None:
+def save(output: str, panels: Sequence[Sequence[Any]]) -> None:
     """Each panel is some histograms that are drawn together."""
     if output.endswith(".root"):
         with ROOT.TFile(output, "RECREATE"):
             for histogram in (each for panel in panels for each in panel):
                 histogram.Write()
     else:
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(6.4 * len(panels), 4.8), layout="constrained")
-        for axes, panel in zip(
-            figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
-        ):
-            for histogram in panel:
-                histogram.plot(axes, label=histogram.GetName()).set_yscale(scale)
-            if len(panel) > 1:
-                axes.legend()
-        figure.savefig(output, dpi=150)
+        canvas = ROOT.TCanvas("canvas", "", 700 * len(panels), 520)
+        canvas.Divide(len(panels))
+        for number, panel in enumerate(panels, 1):
+            canvas.cd(number)
+            _draw(panel)
+        canvas.SaveAs(output)
     print(f"The histograms are in {output}")
+
+
+def _draw(histograms: Sequence[Any]) -> None:
+    first = histograms[0]
+    first.SetStats(False)
+    if first.GetDimension() == 2:
+        first.Draw("COLZ")
+        return
+    first.SetMaximum(1.1 * max(histogram.GetMaximum() for histogram in histograms))
+    legend = ROOT.TLegend(0.7, 0.74, 0.88, 0.88)
+    for idx, histogram in enumerate(histograms):
+        histogram.SetLineColor(ROOT.kP6Blue + idx)
+        histogram.Draw("HIST SAME" if idx else "HIST")
+        legend.AddEntry(histogram, histogram.GetName(), "l")
+    if len(histograms) > 1:
+        legend.Draw()

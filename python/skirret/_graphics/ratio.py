@@ -88,7 +88,7 @@ class TRatioPlot(TObject):
         mother.Clear()
         for pad in (self._upper, self._lower):
             pad.Clear()
-            pad.SetFillStyle(0)
+            pad.SetFillStyle(4000)
             pad.SetLogx(mother.GetLogx())
             pad.SetGrid(mother.GetGridx(), mother.GetGridy())
             pad.SetTicks(mother.GetTickx(), mother.GetTicky())

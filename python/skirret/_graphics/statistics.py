@@ -24,9 +24,9 @@ def box_of(owner: Any) -> TPaveStats | None:
     if not lines + fit_lines:
         return None
     if earlier is None:
-        # ROOT leaves room for two lines where a digit of the mode is 2.
+        # ROOT leaves room for two lines where a digit of the mode is 2, and for one more of a fit.
         num_doubled = sum("#pm" in line or "(w)" in line for line in lines)
-        _place(box, len(lines) + num_doubled, len(fit_lines))
+        _place(box, len(lines) + num_doubled, len(fit_lines) + bool(fit_lines))
         owner.GetListOfFunctions().AddFirst(box)
     box.Clear()
     for line in lines + fit_lines:
