@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from array import array
+from itertools import pairwise
 
 import matplotlib
 import numpy as np
@@ -122,7 +123,7 @@ def test_boxes_and_bands_of_errors(canvas, option, corners):
     drawn.Draw(option)
     (filled,) = canvas.figure().axes[0].collections
     assert corners <= {tuple(point) for path in filled.get_paths() for point in path.vertices}
-    assert set(filled.get_hatch()) == {"\\"}
+    assert set(filled.get_hatch()) == {"/"}
 
 
 def test_a_graph_has_its_line_markers_and_errors(canvas):
@@ -136,6 +137,54 @@ def test_a_graph_has_its_line_markers_and_errors(canvas):
     assert line.is_dashed()
     assert (markers.get_marker(), markers.get_markerfacecolor()) == ("s", "none")
     assert np.array(axes.containers[0][2][1].get_segments())[:, :, 1].tolist() == [[2, 5], [4, 7]]
+
+
+def test_a_band_goes_down_to_empty_bins(canvas):
+    drawn = histogram([4, 0, 9])
+    drawn.Draw("E3")
+    assert [1.5, 0] in canvas.figure().axes[0].collections[0].get_paths()[0].vertices.tolist()
+
+
+@pytest.mark.parametrize(("width", "ends"), [(1602, (5, 6)), (-1602, (4, 5))])
+def test_the_side_that_a_graph_excludes(canvas, width, ends):
+    canvas.DrawFrame(0, 0, 10, 10)
+    limit = ROOT.TGraph(2, [1, 9], [5, 5])
+    limit.SetLineWidth(width)
+    limit.Draw("L")
+    heights = canvas.figure().axes[0].patches[0].get_xy()[:, 1]
+    assert (heights.min(), heights.max()) == pytest.approx(ends)
+
+
+def test_a_title_in_pixels_is_as_far_from_the_axis_in_any_pad(canvas):
+    for bottom, top in ((0, 0.3), (0.3, 1)):
+        canvas.cd()
+        (pad := ROOT.TPad("", "", 0, bottom, 1, top)).Draw()
+        axis = pad.DrawFrame(0, 0, 1, 1, ";;y").GetYaxis()
+        axis.SetTitleFont(43)
+        axis.SetTitleSize(20)
+        axis.SetTitleOffset(1.5)
+    titles = [axes.yaxis.label for axes in canvas.figure().axes]
+    assert [it.get_transform().transform(it.get_position())[0] for it in titles] == pytest.approx(
+        [22, 22]
+    )
+
+
+def test_more_labels_of_a_logarithmic_axis_do_not_run_into_each_other(canvas):
+    canvas.SetLogx()
+    frame = canvas.DrawFrame(200, 0, 3000, 1)
+    frame.GetYaxis().SetLabelSize(0)
+    frame.GetXaxis().SetLabelSize(0.07)
+    frame.GetXaxis().SetMoreLogLabels()
+    frame.GetXaxis().SetNoExponent()
+    shown = labels(canvas.figure())
+    assert {"200", "1000", "2000"} <= {label.get_text() for label in shown}
+    assert all(a.get_window_extent().x1 < b.get_window_extent().x0 for a, b in pairwise(shown))
+
+
+def test_a_negative_box_is_crossed_out(canvas):
+    cells([[0, -1], [0, 4]]).DrawCopy("BOX")
+    (cross,) = canvas.figure().axes[0].lines
+    assert np.nanmean(cross.get_xydata(), axis=0) == pytest.approx([0.5, 2.25])
 
 
 def test_a_smooth_curve_passes_through_its_points(canvas):
@@ -367,7 +416,9 @@ def test_a_notebook_shows_a_canvas(canvas):
     assert metadata["image/png"] == {"width": 700, "height": 500}
 
 
-def test_root_draws_a_canvas_that_we_have_written(canvas, call_in_root, tmp_path):
+@pytest.mark.parametrize("name", ["canvas.root", "canvas.C"])
+def test_root_draws_a_canvas_that_we_have_written(canvas, call_in_root, tmp_path, name):
+    ROOT.gStyle.SetOptStat(110)
     canvas.Divide(1, 2)
     canvas.cd(2).SetLogy()
     drawn = histogram([1, 20], "title")
@@ -386,9 +437,10 @@ def test_root_draws_a_canvas_that_we_have_written(canvas, call_in_root, tmp_path
     shapes[-1].AddEntry(drawn, "entry", "f")
     for shape in shapes:
         shape.Draw()
-    canvas.SaveAs("canvas.root")
-    found = call_in_root("support.root_reader", "canvas", str(tmp_path / "canvas.root"))
+    canvas.SaveAs(name)
+    found = call_in_root("support.root_reader", "canvas", str(tmp_path / name))
     assert found["classes"] == ["TH1D", *(shape.ClassName() for shape in shapes)]
+    assert found["statistics"] == 110
     assert found["top"] == pytest.approx(canvas.GetPad(2).GetUymax())
     assert (found["fill"], found["label"], found["changed labels"]) == ("#123456", "entry", 1)
 
@@ -398,7 +450,7 @@ def test_root_draws_a_canvas_that_we_have_written(canvas, call_in_root, tmp_path
     [
         (lambda c: histogram([1]).Draw("hsit"), "no option"),
         (lambda c: ROOT.TNamed("a", "").Draw(), "cannot draw a TNamed"),
-        (lambda c: c.SaveAs("a.C"), "name ends in one of"),
+        (lambda c: c.SaveAs("a.tex"), "name ends in one of"),
         (lambda c: c.SaveAs("gone/a.png"), "No such file or directory"),
         (lambda c: c.SaveAs("a.png("), "only a PDF"),
         (lambda c: c.cd(3), "has no pad 3"),

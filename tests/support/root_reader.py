@@ -215,13 +215,18 @@ def canvas(path):
     """What the second pad of the canvas "c" holds, once ROOT has painted it."""
     ROOT.gROOT.SetBatch(True)
     _strictly()
-    file = ROOT.TFile.Open(path)
-    (whole := file.Get("c")).Draw()
-    whole.Update()
+    if path.endswith(".C"):
+        ROOT.gROOT.Macro(path)
+    else:
+        file = ROOT.TFile.Open(path)
+        (stored := file.Get("c")).Draw()
+        ROOT.SetOwnership(stored, False)
+    (whole := ROOT.gROOT.GetListOfCanvases().FindObject("c")).Update()
     pad = whole.GetPad(2)
     items = [it for it in pad.GetListOfPrimitives() if it.GetName() not in ("TFrame", "title")]
     return {
         "classes": [item.ClassName() for item in items],
+        "statistics": items[0].FindObject("stats").GetOptStat(),
         "top": pad.GetUymax(),
         "fill": ROOT.gROOT.GetColor(items[0].GetFillColor()).AsHexString(),
         "label": items[-1].GetListOfPrimitives().First().GetLabel(),

@@ -181,7 +181,7 @@ class TROOT(TDirectory):
     def GetListOfCanvases(self) -> TList:
         from skirret._graphics.canvas import canvases
 
-        return TList._of(canvases.values())
+        return TList._of(canvases)
 
     def GetListOfFunctions(self) -> TList:
         return registry.functions

@@ -20,6 +20,7 @@ _BY_MODULE = {
     "_classes.lists": "TCollection THashList TIter TList TObjArray TSeqCollection",
     "_classes.merger": "TFileMerger",
     "_classes.values": "TObjString TParameter",
+    "_fit.fitter": "TVirtualFitter",
     "_fit.formula": "TFormula",
     "_fit.function": "TF1",
     "_fit.function2": "TF2",

@@ -139,6 +139,13 @@ class TObject(WithoutFields):
 
     DrawCopy = DrawClone
 
+    def GetDrawOption(self) -> str:
+        """The option that it has in the current pad."""
+        from skirret._graphics import pad
+
+        drawn = current.GetListOfPrimitives()._with_options() if (current := pad.current()) else ()
+        return next((option for item, option in drawn if item is self), "")
+
     def UseCurrentStyle(self) -> None:
         self._take_style(current_style.all_settings())
 

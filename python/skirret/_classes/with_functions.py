@@ -48,10 +48,12 @@ class WithFunctions(TObject, name=""):
     def _stored(self) -> Members:
         members = super()._stored()
         if self._functions is not None:
-            # ROOT makes its own box of statistics and its own palette when it draws.
+            # ROOT makes its own palette when it draws.
             lasting = TList._of(())
             lasting._members, lasting._options = self._functions._members, self._functions._options
-            lasting._items = [item for item in self._functions if not item._is_made_by_layout]
+            lasting._items = [
+                item for item in self._functions if item._class_name != "TPaletteAxis"
+            ]
             members["fFunctions"] = lasting._stored()
         return members | {"fFunctions": members.get("fFunctions") or TList()._stored()}
 

@@ -14,6 +14,7 @@ from skirret._errors import ArgumentTypeError, Error
 from skirret._fit import minimiser, points, registry, shapes, starts
 from skirret._fit.bodies import Saved
 from skirret._fit.costs import ChiSquare, Cost, cost_for
+from skirret._fit.fitter import TVirtualFitter
 from skirret._fit.function import TF1
 from skirret._fit.minimiser import Minimum
 from skirret._fit.options import OF_EFFICIENCIES, OF_GRAPHS, OF_HISTOGRAMS, Options, settings
@@ -86,6 +87,8 @@ def fitted(owner: Fitted, function: TF1, options: Options, ranges: Ranges) -> TF
     function._members |= {"fChisquare": chi2, "fNDF": ndf, "fNpfits": len(data)}
     function._covariance = minimum.covariance
     result = TFitResult._of(minimum, chi2, ndf)
+    result._function, result._positions = copy.copy(function), data.positions
+    TVirtualFitter._latest = result
     result.SetName(f"TFitResult-{owner.GetName()}-{function.GetName()}")
     result.SetTitle(f"TFitResult-{owner.GetTitle()}")
     return result

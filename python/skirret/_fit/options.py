@@ -9,10 +9,11 @@ from skirret._classes.options import words_in
 from skirret._errors import Error, require_integer
 from skirret._public import Named
 
-_OF_ALL = ("r", "s", "q", "v", "n", "0", "+", "e", "m")
+# The first two and G say how ROOT computes the cost. It passes over the A of "same".
+_OF_ALL = ("multithread", "serial", "ex0", *"rsqvn0+emga")
 # The words that each kind of object takes. One that starts with another comes before that.
 OF_HISTOGRAMS = ("width", "ww", "w", "l", "p", "i", "b", "c", "f", *_OF_ALL)
-OF_GRAPHS = ("ex0", "w", "b", "c", "f", *_OF_ALL)
+OF_GRAPHS = ("w", "b", "c", "f", *_OF_ALL)
 OF_EFFICIENCIES = ("i", *_OF_ALL)
 
 

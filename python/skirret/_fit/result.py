@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 from skirret._classes.base import TNamed
@@ -10,7 +11,7 @@ from skirret._errors import Error, MissingNameError, require_integer
 from skirret._fit import probability
 from skirret._fit.matrix import Matrix
 from skirret._frame.vector import Vector
-from skirret._histogram.buffers import give
+from skirret._histogram.buffers import doubles, give
 from skirret._public import Public
 
 if TYPE_CHECKING:
@@ -28,6 +29,9 @@ class TFitResult(TNamed):
     _minimum: Minimum
     _chi2: float
     _ndf: int
+    # The function as it was fitted, and the positions of the points, in a row for each variable.
+    _function: Any
+    _positions: NDArray[Any]
 
     def __init__(self) -> None:
         raise Error('a TFitResult comes from Fit with the option "S"')
@@ -37,6 +41,25 @@ class TFitResult(TNamed):
         result = cls.__new__(cls)
         result._minimum, result._chi2, result._ndf = minimum, chi2, ndf
         return result
+
+    def FittedFunction(self) -> Any:
+        return self._function
+
+    def GetConfidenceIntervals(self, *arguments: Any) -> Vector | None:
+        """Half the width of the function's band, at each fitted point.
+
+        With `(n, stride1, stride2, x, ci)` before the level, it writes those at `x` into `ci`.
+        """
+        if len(arguments) < 5:
+            return Vector(self._half_widths(self._positions[0], *arguments).tolist())
+        count, stride, _, xs, target, *level = arguments
+        give(target, self._half_widths(doubles(xs)[:: stride or 1][:count], *level))
+        return None
+
+    def _half_widths(self, xs: NDArray[Any], level: float = 0.95, norm: bool = False) -> Any:
+        if self._function.GetNdim() > 1 or norm or not 0 < level < 1:
+            raise Error("confidence intervals take one variable, a level from 0 to 1, and no norm")
+        return NormalDist().inv_cdf((1 + level) / 2) * self._function._spreads(xs)
 
     def IsValid(self) -> bool:
         return self._minimum.is_valid

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-import weakref
-from typing import Any
+from typing import Any, ClassVar
 
+from skirret._classes.attributes import accessors
 from skirret._classes.base import Members
 from skirret._errors import ArgumentTypeError, Error, require_integer
 from skirret._graphics.pad import TPad
@@ -16,15 +16,14 @@ _WINDOW_FRAME = (4, 28)
 _MOST_PIXELS = 16_384
 _FORMS = {2: (500, 500), 3: (400, 400), 4: (500, 500), 5: (500, 500)}
 
-# Those that are open, by their `id`, in the order of their making.
-canvases: weakref.WeakValueDictionary[int, TCanvas] = weakref.WeakValueDictionary()
-# Those that `Draw` has made, which no script holds.
-_made_by_default: list[TCanvas] = []
+# As in ROOT, a canvas lasts until it is closed, or until another takes its name.
+canvases: list[TCanvas] = []
 
 
 class TCanvas(TPad):
     """`TCanvas(name, title, width, height)`, where a window's place may come before the size."""
 
+    _defaults: ClassVar[Members] = {"fBatch": True, "fFixedAspectRatio": False}
     _style_settings = TPad._style_settings | {
         "fFillColor": "CanvasColor",
         "fBorderMode": "CanvasBorderMode",
@@ -33,7 +32,7 @@ class TCanvas(TPad):
 
     def __init__(self, name: str | bool | None = None, title: str = "", *geometry: int) -> None:
         if not isinstance(name, str):
-            is_taken = any(canvas._name == "c1" for canvas in canvases.values())
+            is_taken = any(canvas._name == "c1" for canvas in canvases)
             name = title = f"c1_n{len(canvases) + 1}" if is_taken else "c1"
         super().__init__(name, title)
         self._mother = None
@@ -41,13 +40,12 @@ class TCanvas(TPad):
             raise ArgumentTypeError("a TCanvas takes a name, a title, a width and a height")
         usual = gStyle["CanvasDefW"], gStyle["CanvasDefH"]
         self.SetWindowSize(*geometry[-2:] if geometry[1:] else _FORMS.get(sum(geometry), usual))
-        canvases[id(self)] = self
+        canvases[:] = [*(other for other in canvases if other._name != name), self]
         self.cd()
 
     @staticmethod
     def MakeDefCanvas() -> TCanvas:
-        _made_by_default.append(TCanvas())
-        return _made_by_default[-1]
+        return TCanvas()
 
     def SetCanvasSize(self, ww: int, wh: int) -> None:
         """The size of the picture."""
@@ -69,8 +67,9 @@ class TCanvas(TPad):
     def GetCanvas(self) -> TCanvas:
         return self
 
-    def IsBatch(self) -> bool:
-        return True
+    IsBatch, SetBatch = accessors("fBatch", bool, True)
+    HasFixedAspectRatio, SetFixedAspectRatio = accessors("fFixedAspectRatio", bool, True)
+    Flush = TPad.Update
 
     def Draw(self, option: str = "") -> None:
         """Shows it in a notebook. Elsewhere there is no display, and it is only laid out."""
@@ -83,12 +82,11 @@ class TCanvas(TPad):
 
     def Clear(self, option: str = "") -> None:
         super().Clear(option)
-        if hasattr(self, "_pixels") and id(self) in canvases:
+        if self in canvases:
             self.cd()
 
     def Close(self, option: str = "") -> None:
-        canvases.pop(id(self), None)
-        _made_by_default[:] = [canvas for canvas in _made_by_default if canvas is not self]
+        canvases[:] = [other for other in canvases if other is not self]
         super().Close()
 
     def _place_on_canvas(self) -> tuple[float, float, float, float]:
@@ -102,6 +100,7 @@ class TCanvas(TPad):
 
 def find(name: str) -> Any:
     """The latest canvas of that name, or what has it on any canvas. None if there is nothing."""
-    latest_first = list(canvases.values())[::-1]
-    found = (canvas if canvas._name == name else canvas.FindObject(name) for canvas in latest_first)
+    found = (
+        canvas if canvas._name == name else canvas.FindObject(name) for canvas in canvases[::-1]
+    )
     return next((item for item in found if item is not None), None)

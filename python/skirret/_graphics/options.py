@@ -15,9 +15,9 @@ _OF_GRAPH = r"hist|r[xy]|\|\||\[\]"
 _STACKING = r"nostackb?|noclear"
 # ROOT passes over the last few letters of each, which scripts often have.
 _PATTERNS = {
-    "TH1": rf"{_COMMON}|{_OF_ONE_AXIS}|norm|colz|[abclp*]|[hfoz01]",
-    "TH2": rf"{_COMMON}|{_OF_TWO_AXES}|scat|hist|func|norm|[az0ep]|[hcl1]",
-    "TGraph": rf"{_COMMON}|{_OF_GRAPH}|[abcfilpxz*0-5]|[ehrs]",
+    "TH1": rf"{_COMMON}|{_OF_ONE_AXIS}|norm|nostack|colz|[abclp*]|[hfosz019]",
+    "TH2": rf"{_COMMON}|{_OF_TWO_AXES}|scat|hist|func|norm|[az0ep]|[hcls129]",
+    "TGraph": rf"{_COMMON}|{_OF_GRAPH}|[abcfilpxz*0-5]|[ehrs9]",
 }
 _PATTERNS |= {
     "TH3": rf"{_COMMON}|box[1-3]?|scat|iso|lego|col|z",
@@ -32,8 +32,9 @@ def parse(option: str, kind: str) -> Words:
     """The words of an option for an object of one of ROOT's base classes. Others are an error."""
     text = require_text(option, "an option").lower()
     pattern = _PATTERNS[kind]
-    if rest := re.sub(rf"{pattern}|[\s,;]", "", text):
-        raise Error(f'a {kind} cannot be drawn with "{option}": there is no option "{rest}"')
+    for token in re.split(r"[\s,;]+", text):
+        if re.sub(pattern, "", token):
+            raise Error(f'drawing a {kind} has no option "{token}"')
     return frozenset(re.findall(pattern, text))
 
 

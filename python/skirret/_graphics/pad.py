@@ -47,6 +47,17 @@ def _setting(name: str, *default: Any) -> Any:
     return accessors(f"f{name}", converter_for(name, MODERN[_FROM_STYLE[f"f{name}"]]), *default)
 
 
+class _Primitives(TList, name=""):
+    """As in ROOT, it also finds the box around the axes, and the title's."""
+
+    _pad: TPad | None = None
+
+    def FindObject(self, wanted: Any) -> Any:
+        if self._pad is not None and isinstance(wanted, str) and wanted in ("TFrame", "title"):
+            return self._pad.GetFrame() if wanted == "TFrame" else self._pad._furniture.get(wanted)
+        return super().FindObject(wanted)
+
+
 class TPad(TNamed, TAttLine, TAttFill):
     """Its corners are shares of its mother's width and height."""
 
@@ -74,7 +85,8 @@ class TPad(TNamed, TAttLine, TAttFill):
         bordermode: int = -2,
     ) -> None:
         super().__init__(name, title)
-        self._primitives = TList()
+        self._primitives = _Primitives()
+        self._primitives._pad = self
         # What the layout has added: the title, and the box around the axes.
         self._furniture: dict[str, Any] = {}
         self.SetPad(xlow, ylow, xup, yup)
@@ -274,7 +286,10 @@ class TPad(TNamed, TAttLine, TAttFill):
 
     def GetFrame(self) -> Any:
         """The box around the axes, whose line and fill can be set."""
-        return self._furniture.setdefault("TFrame", self._frame_box())
+        (left, right), (bottom, top) = map(self._scene().axis_range, "xy")
+        box = self._furniture["TFrame"] = self._frame_box()
+        box._place(fX1=left, fY1=bottom, fX2=right, fY2=top)
+        return box
 
     def Modified(self, flag: bool = True) -> None:
         """A pad is laid out anew whenever it is needed, so only `IsModified` tells."""
@@ -290,6 +305,10 @@ class TPad(TNamed, TAttLine, TAttFill):
             pad.Modified(False)
 
     Paint = ModifiedUpdate = ForceUpdate = Update
+
+    def WaitPrimitive(self, pname: str = "", emode: str = "") -> None:
+        """There is no window to click in, so it returns at once, as in ROOT's batch mode."""
+        self.Update()
 
     def Range(self, x1: float, y1: float, x2: float, y2: float) -> None:
         """Sets the coordinates of the corners of a pad without axes."""

@@ -179,10 +179,6 @@ class TPaveStats(TPaveText):
     GetStatFormat, SetStatFormat = accessors("fStatFormat", converter_for("Format", ""), "6.4g")
     GetFitFormat, SetFitFormat = accessors("fFitFormat", converter_for("Format", ""), "5.4g")
 
-    def _stored(self) -> Members:
-        """One that a script has drawn by itself keeps its lines."""
-        return super()._stored() | {"class": "TPaveText"}
-
 
 class TPaletteAxis(TPave):
     """The bar of colours beside a histogram of two axes. Its axis is the histogram's z."""

@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
+import base64
 import os
 import re
+import tempfile
+import textwrap
+from pathlib import Path
 from typing import Any
 
 from skirret import _files
 from skirret._classes.files import TFile
-from skirret._errors import require_text
+from skirret._errors import Error, require_text
 from skirret._graphics.pad import TPad
 
 _FORMAT = re.compile(r"\b(pdf|png|svg|eps|ps|jpe?g|gif|tiff?|root)\b", re.IGNORECASE)
+_MACRO = """#include "TBase64.h"
+#include "TMemFile.h"
+
+void {function}() {{
+    TString bytes = TBase64::Decode(
+{lines});
+    TDirectory::TContext unchanged;
+    auto file = new TMemFile("pad.root", const_cast<char*>(bytes.Data()), bytes.Length());
+    file->Get("pad")->Draw();
+}}
+"""
 
 
 def save(pad: TPad, filename: Any, option: str) -> None:
@@ -27,6 +42,8 @@ def save(pad: TPad, filename: Any, option: str) -> None:
         with TFile(path, "RECREATE"):
             pad.Write()
         return
+    if format in ("c", "cxx", "cpp"):
+        return _save_macro(pad, path)
     from skirret._painting import files
 
     files.check_format(path, format)
@@ -35,3 +52,17 @@ def save(pad: TPad, filename: Any, option: str) -> None:
         files.add_page(path, format, page, title, is_last=bracket in (")", "]"))
     else:
         files.save(pad.figure(), path, format)
+
+
+def _save_macro(pad: TPad, path: Path) -> None:
+    """A macro that draws the pad in ROOT. It holds the pad as the bytes of a ROOT file."""
+    with tempfile.TemporaryDirectory() as folder:
+        with TFile(stored := Path(folder, "pad.root"), "RECREATE"):
+            pad.Write("pad")
+        digits = base64.b64encode(stored.read_bytes()).decode()
+    lines = "\n".join(f'        "{line}"' for line in textwrap.wrap(digits, 88))
+    function = re.sub(r"\W|^(?=[0-9])", "_", path.stem, flags=re.ASCII)
+    try:
+        path.write_text(_MACRO.format(function=function, lines=lines))
+    except OSError as error:
+        raise Error(f"{path}: cannot save the macro: {error.strerror}") from None

@@ -97,7 +97,7 @@ def _of_fit(owner: Any, box: TPaveStats) -> Iterator[str]:
 def _with_error(value: float, error: float, form: str) -> str:
     """The error has as many decimals as the value, unless that would hide it."""
     shown = (form % value).strip()
-    decimals = len(shown.partition(".")[2])
+    decimals = len(shown.partition(".")[2]) or int(error < 1)
     rounded = f"{error:.{decimals}f}"
     is_hidden = "e" in shown.lower() or not float(rounded)
     return f"{shown} #pm {f'{error:.2g}' if is_hidden else rounded}"

@@ -45,4 +45,17 @@ class TLatex(TText, TAttLine):
 
     _defaults: ClassVar[Members] = {"fLineWidth": 2, "fLimitFactorSize": 3}
 
+    def GetXsize(self) -> float:
+        """Its width, in the coordinates of the current pad."""
+        return self._extent()[0]
+
+    def GetYsize(self) -> float:
+        return self._extent()[1]
+
+    def _extent(self) -> tuple[float, float]:
+        from skirret._graphics.pad import current_or_new
+        from skirret._painting.shapes import extent_of
+
+        return extent_of(self, current_or_new())
+
     DrawLatex, DrawLatexNDC = TText.DrawText, TText.DrawTextNDC

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import FixedFormatter, FixedLocator, NullFormatter
@@ -109,6 +110,8 @@ class AxisPainter:
         if self._is_x and self._ticks.are_of_bins:
             room = self._length / (len(self._ticks.major) - 1)
             lettering = tick_labels.fitted(lettering, self._ticks, self.look, room)
+        if self._is_log and not self._ticks.are_of_bins:
+            self._ticks = self._without_crowded_labels(lettering)
         gap = self.look.GetLabelOffset() * self._across
         gap += lettering.size * (0.25 if self._is_x else 0.1)
         # Labels below the axis hang from one baseline, which leaves room for any exponents.
@@ -122,11 +125,24 @@ class AxisPainter:
             depth = max(depth, label.box().width if is_across else lettering.size)
         return gap + depth if lettering.size else 0.0
 
+    def _without_crowded_labels(self, lettering: Lettering) -> Ticks:
+        """Those of the decades have the first claim to the room on a logarithmic axis."""
+        low, high = np.log10(self._axis.get_view_interval())
+        kept: dict[tuple[float, str], tuple[float, float]] = {}
+        for value, text in sorted(
+            self._ticks.labels, key=lambda it: it[0] not in self._ticks.major
+        ):
+            centre = self._length * (np.log10(value) - low) / (high - low)
+            reach = 0.55 * (lettering.width_of(text) if self._is_x else 0.8 * lettering.size)
+            if all(abs(centre - other) >= reach + more for other, more in kept.values()):
+                kept[value, text] = centre, reach
+        return self._ticks._replace(labels=sorted(kept))
+
     def _paint_title(self, labels_depth: float) -> None:
         look, font = self.look, self.look.GetTitleFont()
         size = self.surface.font_size(look.GetTitleSize(), font)
-        share = look.GetTitleSize() / (self.surface.measure[1] if font % 10 == 3 else 1)
-        distance = look.GetTitleOffset() * share * self._across
+        unit = look.GetTitleSize() * (1 if font % 10 == 3 else self._across)
+        distance = look.GetTitleOffset() * unit
         if not distance:
             distance = labels_depth + 0.95 * size
         elif self.is_opposite:

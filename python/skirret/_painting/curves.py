@@ -27,7 +27,7 @@ class CurvePainter:
     def histogram(self) -> None:
         histogram, words = self._item, self._words
         points = Points.of_histogram(histogram)
-        if "func" in words or histogram.GetName() == "hframe":
+        if "func" in words or not (points.y.any() or points.y_errors.any()):
             return
         has_errors = (
             options.has_errors(bool(histogram.GetSumw2N()), words) and points.y_errors.any()
@@ -45,7 +45,7 @@ class CurvePainter:
         is_filled = (points.y != 0) | points.y_errors.any(axis=0)
         if has_errors:
             self._errors_of_bins(
-                points if "e0" in words or "p0" in words else points.where(is_filled)
+                points if words & {"e0", "p0", "e3", "e4"} else points.where(is_filled)
             )
         elif words & {"p", "p0", "*"}:
             self._markers(points if "p0" in words else points.where(points.y != 0))
@@ -67,6 +67,7 @@ class CurvePainter:
             )
             self._rectangles((points.x - halves, points.x + halves), (0 * points.y, points.y))
         if words & {"l", "c"}:
+            self._excluded_side(points)
             self._curve(points.x, points.y)
         if has_errors and not words & set("2345"):
             cap = 0 if "z" in words else gStyle["EndErrorSize"]
@@ -101,6 +102,18 @@ class CurvePainter:
         if fills_down and (fill := pens.data_fill(self._item)):
             self._axes.fill_between(xs, ys, **fill, **self._next())
         self._axes.plot(xs, ys, **pens.line(self._item), **self._next())
+
+    def _excluded_side(self, points: Points) -> None:
+        """The hundreds of a graph's width are that of a strip beside it, on the sign's side."""
+        width, fill = 0.005 * int(self._item.GetLineWidth() / 100), pens.fill(self._item)
+        if not (width and fill and len(points.x) > 1):
+            return
+        to_ndc = self._axes.transData - self._surface.ndc
+        line = to_ndc.transform(np.transpose([points.x, points.y]))
+        dx, dy = np.gradient(line, axis=0).T
+        normals = np.transpose([-dy, dx]) / np.hypot(dx, dy).clip(1e-12)[:, None]
+        strip = to_ndc.inverted().transform(np.vstack([line, (line + width * normals)[::-1]]))
+        self._axes.fill(*strip.T, **fill, **self._next())
 
     def _markers(self, points: Points) -> None:
         style = pens.marker(self._item)

@@ -84,16 +84,21 @@ class MapPainter:
         mesh.set_rasterized(contents.size > _MOST_VECTOR_CELLS)
 
     def _boxes(self) -> None:
-        """The area of each box is in proportion to its cell's content."""
-        sizes = np.nan_to_num(abs(self._contents))
-        if self._surface.pad.GetLogz():
-            sizes = np.log10(1 + sizes)
-        rows, columns = np.nonzero(sizes)
-        shares = np.sqrt(sizes[rows, columns] / (sizes.max() or 1)) / 2
+        """The area of each box follows its cell's content. A negative one is crossed out."""
+        low, high = self._levels.edges[[0, -1]]
+        scale: Any = np.log10 if self._surface.pad.GetLogz() else abs
+        floor, ceiling = scale(max(low, 0)), scale(max(high, -low))
+        rows, columns = np.nonzero((self._contents != 0) & (self._contents >= low))
+        contents = self._contents[rows, columns]
+        shares = np.sqrt(((scale(contents) - floor) / (ceiling - floor)).clip(0, 1)) / 2
         xs, dx = centres(self._x_edges)[columns], np.diff(self._x_edges)[columns] * shares
         ys, dy = centres(self._y_edges)[rows], np.diff(self._y_edges)[rows] * shares
         style = pens.data_fill(self._histogram) or pens.outline(self._histogram)
         marks.rectangles(self._axes, (xs - dx, xs + dx), (ys - dy, ys + dy), style | self._next())
+        for x, y, across, up in np.transpose([xs, ys, dx, dy])[limited(contents < 0)]:
+            cross = [x - across, x + across, np.nan, x - across, x + across]
+            heights = [y - up, y + up, np.nan, y + up, y - up]
+            self._axes.plot(cross, heights, **pens.line(self._histogram), **self._next())
 
     def _contours(self, word: str) -> None:
         if min(self._contents.shape) < 2:
@@ -126,7 +131,9 @@ class MapPainter:
         form, errors = f"%{gStyle['PaintTextFormat']}", marks.cells(self._histogram, "errors")[2]
         lettering = self._surface.lettering_of_numbers(self._histogram, word)._replace(align=22)
         xs, ys = centres(self._x_edges), centres(self._y_edges)
-        for row, column in np.argwhere(limited((self._contents != 0) | ("min0" in self._words))):
+        is_shown = (self._contents != 0) | ("min0" in self._words)
+        is_shown &= self._contents >= self._histogram.GetMinimum()
+        for row, column in np.argwhere(limited(is_shown)):
             text = form % self._contents[row, column]
             if "e" in self._words:
                 text = f"#splitline{{{text}}}{{#pm {form % errors[row, column]}}}"

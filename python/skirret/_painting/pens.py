@@ -89,9 +89,9 @@ def _hatch(pattern: int) -> str:
     """From 100 on, the digits are the spacing and the angles of two sets of lines."""
     if pattern < 100:
         return _HATCHES.get(pattern, "xx")
-    spacing, rising, falling = map(int, str(pattern))
+    spacing, first, second = map(int, str(pattern))
     density = min(max(round(7 / (spacing * gStyle["HatchesSpacing"] or 1)), 1), 8)
-    lines = (_ANGLES.get(digit, slant) for digit, slant in ((rising, "/"), (falling, "\\")))
+    lines = (_ANGLES.get(digit, slant) for digit, slant in ((first, "\\"), (second, "/")))
     return "".join(lines) * density
 
 

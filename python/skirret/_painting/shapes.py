@@ -11,6 +11,7 @@ from matplotlib.patches import Polygon
 
 from skirret._errors import Error
 from skirret._graphics.options import Words
+from skirret._graphics.pad import TPad
 from skirret._graphics.shapes import (
     TArrow,
     TBox,
@@ -25,7 +26,7 @@ from skirret._graphics.texts import TLatex, TText
 from skirret._painting import pens
 from skirret._painting.axes import AxisPainter
 from skirret._painting.label import Label, Lettering
-from skirret._painting.surface import Surface
+from skirret._painting.surface import Surface, font_size
 
 
 def paint_shape(surface: Surface, shape: Any, letters: Words) -> None:
@@ -57,14 +58,22 @@ def paint_shape(surface: Surface, shape: Any, letters: Words) -> None:
         case TMarker():
             surface.add(Line2D([shape.GetX()], [shape.GetY()], **pens.marker(shape)), transform)
         case TText():
-            surface.add(_label_of(surface, shape), transform)
+            surface.add(_label_of(shape, surface.measure), transform)
         case _:
             raise Error(f"Skirret cannot draw a {shape.ClassName()}")
 
 
-def _label_of(surface: Surface, text: TText) -> Label:
+def extent_of(text: TText, pad: TPad) -> tuple[float, float]:
+    """Its width and its height, in the pad's coordinates."""
+    width, height = pad.GetWw() * pad.GetAbsWNDC(), pad.GetWh() * pad.GetAbsHNDC()
+    box = _label_of(text, (width, height)).box()
+    (left, right), (bottom, top) = map(pad._scene().pad_range, "xy")
+    return box.width / width * (right - left), (box.ascent + box.descent) / height * (top - bottom)
+
+
+def _label_of(text: TText, pad_size: tuple[float, float]) -> Label:
     font, colour, align = text.GetTextFont(), text.GetTextColor(), text.GetTextAlign()
-    size = surface.font_size(text.GetTextSize(), font)
+    size = font_size(text.GetTextSize(), font, pad_size)
     lettering = Lettering(font, size, colour, align, text.GetTextAngle())
     return lettering.label(text.GetTitle(), text.GetX(), text.GetY(), not isinstance(text, TLatex))
 

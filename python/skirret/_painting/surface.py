@@ -24,6 +24,11 @@ Place = tuple[float, float, float, float]
 _FONT_SCALE = 0.93
 
 
+def font_size(size: float, font: int, pad_size: tuple[float, float]) -> float:
+    """In points. `size` is in pixels if the font ends in 3, and else a share of the pad."""
+    return min(_FONT_SCALE * size * (1 if font % 10 == 3 else min(pad_size)), 1000)
+
+
 class Surface:
     axes: Axes | None = None
     # Whether data are yet to be painted, so that a shape must go into the axes to lie below them.
@@ -98,8 +103,7 @@ class Surface:
             self.add(Rectangle(place[:2], *place[2:], **keywords))
 
     def font_size(self, size: float, font: int) -> float:
-        """In points. `size` is in pixels if the font ends in 3, and else a share of the pad."""
-        return min(_FONT_SCALE * size * (1 if font % 10 == 3 else min(self.measure)), 1000)
+        return font_size(size, font, self.measure)
 
     def lettering_of_numbers(self, histogram: Any, word: str) -> Lettering:
         """For the option `TEXT`, which may end with an angle."""

@@ -21,7 +21,9 @@ _TURNS = {
 
 def fitted(lettering: Lettering, ticks: Ticks, look: Any, room: float) -> Lettering:
     """Turns the labels of x's bins as the axis asks, or else if they exceed their `room`."""
-    lettering = lettering._replace(size=min(lettering.size, room))
+    # ROOT sets them smaller than numbers, unless their size is in pixels.
+    size = lettering.size * (1 if lettering.font % 10 == 3 else 2 / 3)
+    lettering = lettering._replace(size=min(size, room))
     turn = next((bit for bit in _TURNS if look.TestBit(getattr(look, bit))), None)
     if turn is None and any(lettering.width_of(text) > room for _, text in ticks.labels):
         turn = "kLabelsDown" if room > 2.5 * lettering.size else "kLabelsVert"

@@ -53,6 +53,10 @@ pub(super) static PICTURE_LAYOUTS: &[Layout] = &[
         double fCornerRadius; TString fOption, fName;"),
     class("TPaveText", 2, 0x9cd2_638d, "
         : TPave; : TAttText; TString fLabel; int fLongest; float fMargin; TList *fLines;"),
+    class("TVirtualPaveStats", 0, 0x4f46_652c, ""),
+    class("TPaveStats", 5, 0x5b80_dacc, "
+        : TPaveText; : TVirtualPaveStats; int fOptFit, fOptStat; TString fFitFormat, fStatFormat;
+        TObject *fParent;"),
     class("TPaveLabel", 1, 0x0845_81de, ": TPave; : TAttText; TString fLabel;"),
     class("TLegend", 3, 0x2a66_ff20, "
         : TPave; : TAttText; TList *fPrimitives; float fEntrySeparation, fMargin; int fNColumns;
