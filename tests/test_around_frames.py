@@ -95,7 +95,7 @@ def test_a_drawing_has_the_booked_results_and_keeps_text_as_text(events):
         line.partition("label=")[2].partition(", style")[0]
         for line in ROOT.RDF.SaveGraph(events).splitlines()
     ]
-    assert labels[2:5] == [r'"a \"b\" \\"', '"Count"', '"Sum"']
+    assert {r'"a \"b\" \\"', '"Count"', '"Sum"'} < set(labels)
     assert "Sum" not in ROOT.RDF.SaveGraph(kept[0])
 
 

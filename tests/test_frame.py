@@ -169,7 +169,7 @@ def test_a_sum_is_a_double_unless_it_is_typed():
 
 def test_describe_lists_the_files_and_the_columns(ramp):
     text = ramp.Define("y", "floats * 2.").Describe().AsString()
-    assert re.match(r"Dataframe from t in\n  \S+pages-\w+.root\n\nProperty", text)
+    assert re.match(r"Dataframe from TChain t in file \S+pages-\w+.root\n\nProperty", text)
     assert re.search(r"\ny +ROOT::VecOps::RVec<double> +Define$", text)
 
 

@@ -13,7 +13,7 @@ from skirret._errors import Error, require_text
 from skirret._public import Explaining
 
 
-class _Text(str):
+class Text(str):
     """ROOT's `TString`, as far as scripts get a string out of one."""
 
     def Data(self) -> str:
@@ -35,7 +35,7 @@ class TObjString(TObject):
         return "Collectable string class"
 
     def GetString(self) -> str:
-        return _Text(self.GetName())
+        return Text(self.GetName())
 
     def SetString(self, s: str) -> None:
         self._members["fString"] = require_text(s, "a string")

@@ -11,6 +11,7 @@ from typing import Any
 from skirret import _settings
 from skirret._cpp import formulas, interpreter, links, messages, runtime, states, stored
 from skirret._errors import Error
+from skirret._frame import RDataFrame
 
 # The objects of Python's that C++ holds, by their handles.
 _handled: dict[int, Any] = {}
@@ -71,7 +72,7 @@ def _release(number: int) -> None:
 def _call(owner: Any, method: str, *arguments: object) -> object:
     """Calls a method of a frame or of a result."""
     value = getattr(owner, method)(*arguments)
-    if hasattr(type(value), "IsReady") or isinstance(value, type(owner)):
+    if hasattr(type(value), "IsReady") or isinstance(value, RDataFrame):
         return handle_of(value)
     return value.item() if hasattr(value, "item") else value
 
@@ -120,6 +121,7 @@ def _edit_histogram(histogram: Any, method: str, *arguments: object) -> object:
 _REQUESTS: dict[str, Callable[..., object]] = {
     "release": _release,
     "call": _call,
+    "open_frame": lambda *arguments: handle_of(RDataFrame(*arguments)),
     "add_step": _add_step,
     "thread_pool_size": _settings.GetThreadPoolSize,
     "get_object": stored.get_object,

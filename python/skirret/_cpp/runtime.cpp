@@ -19,6 +19,7 @@
 #include <ctime>
 #include <mutex>
 #include <string>
+#include <tuple>
 #include <typeinfo>
 #include <unordered_set>
 #include <utility>
@@ -253,9 +254,13 @@ char* guarded_on_lasting_thread(void (*work)(void*), void* context, bool is_per_
     return strdup("no thread could be started for the code");
 }
 
-[[gnu::constructor]] void start() {
+void handle_signals() {
     for (int signal : {SIGFPE, SIGSEGV, SIGILL, SIGTRAP}) handle(signal, on_crash, SA_NODEFER);
     handle(kTickSignal, on_tick, SA_NODEFER | SA_RESTART);
+}
+
+[[gnu::constructor]] void start() {
+    handle_signals();
     pthread_atfork(nullptr, nullptr, [] {
         for (auto& thread : lasting_threads) thread.is_busy = thread.is_started = false;
         for (auto& thread : guarded_threads) thread = 0;
@@ -265,6 +270,20 @@ char* guarded_on_lasting_thread(void (*work)(void*), void* context, bool is_per_
 }  // namespace
 
 extern "C" {
+
+void skirret_handle_signals() { handle_signals(); }
+
+// `getentropy` is newer than the C library that conda's compilers may build for.
+unsigned skirret_entropy() {
+    timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    unsigned number = now.tv_nsec ^ getpid() << 16;
+    if (std::FILE* const source = std::fopen("/dev/urandom", "rb")) {
+        std::ignore = std::fread(&number, sizeof number, 1, source);
+        std::fclose(source);
+    }
+    return number;
+}
 
 char* skirret_guarded(void (*work)(void*), void* context, bool is_per_entry) {
     watch_for_interrupts();

@@ -26,7 +26,7 @@ _OURS_ON_DEMAND = ROOTS_NAMES | {
     "tstring": "|".join(["TString|Form", *sorted(TSTRING_METHODS)]),
     "sample_info": "RSampleInfo|rdfsampleinfo_",
     "frames": "RNode|RDataFrame|RResultPtr|ColumnNames_t|GetThreadPoolSize",
-    "kept": "skirret_(keep|kept)",
+    "kept": "skirret_(keep|kept|box|unbox)",
     "numba": "call_numba",
 }
 _IN_LONG_PRELUDE = re.compile(r"skirret/(histograms|directories|graphs|tefficiency|tf1)\.hpp")

@@ -99,3 +99,11 @@ class RDataFrame(Transformations, PythonActions, Queries):
         self._default_columns = [] if defaultColumns is None else column_names(defaultColumns)
         if source.entries is not None:
             self._node = self.Range(*source.entries)._node
+
+    @property
+    def _headnode(self) -> Any:
+        from skirret.ROOT.RDF._head_node import HeadNode
+
+        if self._loop.distribution is None:
+            raise self._lack_of("_headnode")
+        return HeadNode()

@@ -11,7 +11,7 @@ from skirret import _core, _files
 from skirret._classes.graph import TGraph
 from skirret._classes.graph_errors import of_columns
 from skirret._errors import ArgumentTypeError, Error, require_integer, warn
-from skirret._frame import models, selection, unfolding
+from skirret._frame import cpp_objects, models, selection, unfolding
 from skirret._frame.chain import Chain, Member
 from skirret._frame.display import Display
 from skirret._frame.node import Node, column_name, column_names, templated
@@ -217,9 +217,16 @@ class Actions(Node):
             self._loop.graph.column_names(self._node) if columns is None else column_names(columns)
         )
         names = [name for name in dict.fromkeys(wanted) if name not in excluded]
-        result = self._taken(
-            names, lambda _, taken: {name: _as_numpy(each) for name, each in taken.items()}
-        )
+        object_types = cpp_objects.types_among(self, names)
+
+        def finish(_: int, taken: dict[str, _core.Arrays]) -> Arrays:
+            arrays = {name: _as_numpy(each) for name, each in taken.items()}
+            return arrays | {
+                name: cpp_objects.unboxed(arrays[name], type_name)
+                for name, type_name in object_types.items()
+            }
+
+        result = cpp_objects.boxed(self, [*object_types])._taken(names, finish)
         return result if lazy else result.GetValue()
 
     @templated
@@ -239,8 +246,10 @@ class Actions(Node):
     def Display(
         self, columns: Selection = None, nRows: int = 5, nMaxCollectionElements: int = 10
     ) -> Result[Display]:
-        """A table of the first events."""
+        """A table of the first events. Unless the columns are listed, they are sorted by name."""
         names = selection.computable(self, columns)
+        if columns is None or isinstance(columns, str):
+            names.sort()
         rows, most = (
             max(require_integer(each, "a count"), 0) for each in (nRows, nMaxCollectionElements)
         )

@@ -74,5 +74,15 @@ def _text(value: Any) -> str:
         members = (f"{name}: {_text(item)}" for name, item in value._asdict().items())
         return f"{{ {', '.join(members)} }}"
     if (value := np.asarray(value)).ndim:
-        return f"{{ {', '.join(map(_text, value))} }}"
+        return f"{{ {', '.join(map(_inner_text, value))} }}"
     return f"{value:f}" if value.dtype.kind == "f" else str(value).lower()
+
+
+def _inner_text(item: Any) -> str:
+    """That of an item of a list inside a list, which ROOT leaves to its interpreter to print."""
+    match type(item).__name__:
+        case "float32":
+            return f"{item:#.6g}f"
+        case "float64":
+            return f"{item:#.8g}"
+    return _text(item)

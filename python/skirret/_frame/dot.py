@@ -10,6 +10,7 @@ from skirret import _files
 from skirret._errors import ArgumentTypeError
 from skirret._frame.node import Node
 from skirret._frame.result import Result
+from skirret._frame.sources import Source
 from skirret._write.destination import failing_to
 
 # ROOT's colour and shape for each kind of node.
@@ -18,6 +19,8 @@ _DEFINE = ("#4285f4", "ellipse")
 _FILTER = ("#0f9d58", "hexagon")
 _RANGE = ("#9574b4", "diamond")
 _ACTION = ("#e47c7e", "box")
+# A node's label, and its colour and shape.
+_Box = tuple[str, tuple[str, str]]
 
 
 def SaveGraph(node: Node | Result[Any], outputFile: _files.FileName | None = None) -> str:
@@ -29,23 +32,19 @@ def SaveGraph(node: Node | Result[Any], outputFile: _files.FileName | None = Non
     results = [node] if isinstance(node, Result) else [] if frame._node else loop.alive()
     steps = dict(enumerate(json.loads(loop.plan([]).json())["nodes"], start=1))
     names = {each.node: each.name for known in frame._all_filters if (each := known())}
-    boxes = {0: (str(loop.source).replace("\n  ", "\n", 1).split("\n  ")[0], _SOURCE)}
-    edges = []
+    boxes = {0: (_source_label(loop.source), _SOURCE)}
+    parents = {idx: step["parent"] for idx, step in steps.items()}
+    boxes |= {idx: _box(step["step"], names.get(idx, "")) for idx, step in steps.items()}
     for idx, result in enumerate(results, start=len(steps) + 1):
         boxes[idx] = (result._title, _ACTION)
-        edges.append((result._frame._node, idx))  # type: ignore[attr-defined]
-    for idx in [frame._node, *(parent for parent, _ in edges)]:
-        while idx not in boxes:
-            boxes[idx] = _box(steps[idx]["step"], names.get(idx, ""))
-            edges.append((steps[idx]["parent"], idx))
-            idx = steps[idx]["parent"]
+        parents[idx] = result._frame._node  # type: ignore[attr-defined]
+    leaves = range(len(steps) + 1, len(boxes)) or [frame._node]
+    paths = [_path_up_from(leaf, parents) for leaf in leaves]
+    numbers = _numbered(paths, boxes)
+    shown = dict.fromkeys(idx for path in paths for idx in path)
     lines = [
-        *(
-            f'{idx} [label={_quoted(label)}, style="filled",'
-            f' fillcolor="{colour}", shape="{shape}"];'
-            for idx, (label, (colour, shape)) in sorted(boxes.items())
-        ),
-        *(f"{parent} -> {child};" for parent, child in sorted(edges)),
+        *(_line_of(numbers[idx], boxes[idx]) for idx in shown),
+        *(f"{numbers[parents[idx]]} -> {numbers[idx]};" for idx in shown if idx),
     ]
     text = "".join(["digraph {\n", *(f"\t{line}\n" for line in lines), "}"])
     if outputFile is not None:
@@ -54,7 +53,39 @@ def SaveGraph(node: Node | Result[Any], outputFile: _files.FileName | None = Non
     return text
 
 
-def _box(step: dict[str, Any], filter_name: str) -> tuple[str, tuple[str, str]]:
+def _source_label(source: Source) -> str:
+    if source.in_memory and not source.in_memory.columns():
+        return f"Empty source\nEntries: {source.in_memory.num_entries}"
+    return source.summary()
+
+
+def _path_up_from(idx: int, parents: dict[int, int]) -> list[int]:
+    path = [idx]
+    while path[-1]:
+        path.append(parents[path[-1]])
+    return path
+
+
+def _numbered(paths: list[list[int]], boxes: dict[int, _Box]) -> dict[int, int]:
+    """As in ROOT, a cut or an action is numbered before the definitions that lead up to it."""
+    numbers: dict[int, int] = {}
+    for path in paths:
+        waiting: list[int] = []
+        for idx in reversed(path):
+            waiting.append(idx)
+            if boxes[idx][1] is not _DEFINE or idx == path[0]:
+                while waiting:
+                    numbers.setdefault(waiting.pop(), len(numbers))
+    return numbers
+
+
+def _line_of(number: int, box: _Box) -> str:
+    label, (colour, shape) = box
+    style = f'style="filled", fillcolor="{colour}", shape="{shape}"'
+    return f"{number} [label={_quoted(label)}, {style}];"
+
+
+def _box(step: dict[str, Any], filter_name: str) -> _Box:
     match step["kind"]:
         case "filter":
             return filter_name or "Filter", _FILTER

@@ -15,6 +15,7 @@ from skirret._public import Named, also_named
 
 # A notebook folds a longer table away.
 _MOST_COLUMNS_SHOWN = 30
+_COLUMN_TITLES = ("Column", "Type", "Origin")
 
 
 class Description(str, Named):
@@ -22,7 +23,7 @@ class Description(str, Named):
         return self.partition("\n\n")[0] if shortFormat else str(self)
 
     def Print(self, shortFormat: bool = False) -> None:
-        print(self.AsString(shortFormat))
+        print(self.AsString(shortFormat), end="")
 
     def __repr__(self) -> str:
         return self.AsString()
@@ -93,18 +94,12 @@ class Queries(Node):
             (name, self.GetColumnType(name), "Define" if name in defined else "Dataset")
             for name in names
         ]
-        tables = [
-            _table(
-                ("Property", "Value"), [(name, str(value)) for name, value in properties.items()]
-            ),
-            _table(("Column", "Type", "Origin"), columns),
-        ]
-        return Description("\n\n".join([str(self._loop.source), *tables]))
+        values = [(name, f"{value:>5}") for name, value in properties.items()]
+        tables = [_table(("Property", "Value"), values), _table(_COLUMN_TITLES, columns)]
+        return Description("\n\n".join([str(self._loop.source), *tables]) + "\n")
 
     def __repr__(self) -> str:
-        source = str(self._loop.source).partition("\nwith")[0].split("\n  ")
-        more = f" and {len(source) - 2} more files" if len(source) > 2 else ""
-        return f"<{' '.join(source[:2])}{more}: {len(self.GetColumnNames())} columns>"
+        return f"<{self._loop.source.summary()}: {len(self.GetColumnNames())} columns>"
 
     def _repr_html_(self) -> str:
         """It compiles nothing and runs nothing."""
@@ -117,7 +112,7 @@ class Queries(Node):
             return name, type_name, "Define" if name in defined else "Dataset"
 
         names = sorted(self.GetColumnNames(), key=lambda name: name not in defined)
-        columns = html_table(("Column", "Type", "Origin"), map(row, names))
+        columns = html_table(_COLUMN_TITLES, map(row, names))
         above = self._filters() if self._last_filter else []
         filters = ", ".join(each.name or "unnamed" for each in above)
         caption = repr(self)[1:-1] + (f"; filters: {filters}" if filters else "")
@@ -129,5 +124,6 @@ def _table(
     titles: tuple[str, ...], rows: list[tuple[str, str]] | list[tuple[str, str, str]]
 ) -> str:
     lines = [titles, tuple(re.sub(".", "-", title) for title in titles), *rows]
-    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    # As in ROOT, each column ends at a tab stop.
+    widths = [max(map(len, cells)) // 8 * 8 + 8 for cells in zip(*lines, strict=True)]
+    return "\n".join("".join(map(str.ljust, line, widths)).rstrip() for line in lines)

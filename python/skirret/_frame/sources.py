@@ -40,20 +40,40 @@ class Source:
         skips = "bad" if skips_bad_files else "nothing"
         return dataset(main, self.friends, entries, self.samples, skips, access)
 
-    def __str__(self) -> str:
+    def summary(self) -> str:
+        """What it is, in one line."""
         if self.in_memory:
+            return str(self)
+        first, *others = self.chain._files
+        more = f" and {len(others)} more files" if others else ""
+        return f"Dataframe from {first.table} in {_core.public_name(first.location)}{more}"
+
+    def __str__(self) -> str:
+        """The head of `Describe`, in ROOT's words."""
+        if self.in_memory:
+            count = self.in_memory.num_entries
             if not self.in_memory.columns():
-                return f"Empty dataframe filling {self.in_memory.num_entries} rows"
-            return f"Dataframe of {self.in_memory.num_entries} entries in memory"
-        chains = [
-            ("Dataframe from", self.chain._files),
-            *((f"with the friend {each.alias}:", each.members) for each in self.friends),
-        ]
-        return "\n".join(
-            f"{title} {members[0].table} in"
-            + "".join(f"\n  {_core.public_name(member.location)}" for member in members)
-            for title, members in chains
+                return f"Empty dataframe filling {count} {'row' if count == 1 else 'rows'}"
+            return f"Dataframe of {count} entries in memory"
+        members = self.chain._files
+        kind = "TTree" if self.chain._is_tree else "TChain"
+        files = (
+            "files" + _listed(members, "\n  ") if members[1:] else "file" + _listed(members, " ")
         )
+        lines = [f"Dataframe from {kind} {members[0].table} in {files}"]
+        if self.friends:
+            lines.append("with friends" if self.friends[1:] else "with friend")
+        for friend in self.friends:
+            table = friend.members[0].table
+            alias = "" if friend.alias == table else f" ({friend.alias})"
+            start = f"\n    {table} " if friend.members[1:] else " "
+            lines.append(f"  {table}{alias}{_listed(friend.members, start)}")
+        return "\n".join(lines)
+
+
+def _listed(members: Sequence[Member], start: str) -> str:
+    """The names of some files, with `start` before each."""
+    return "".join(start + _core.public_name(it.given_name or it.location) for it in members)
 
 
 # Files or arrays, and the partition on them unless they are read whole.

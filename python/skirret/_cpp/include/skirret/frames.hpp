@@ -1,4 +1,4 @@
-// RNode: a frame of Python's, to which C++ adds steps.
+// RNode: a frame of Python's, which C++ makes or adds steps to.
 #pragma once
 
 #include <functional>
@@ -45,7 +45,7 @@ namespace ROOT::RDF {
 
 using ColumnNames_t = std::vector<std::string>;
 
-// A booked result that is a number.
+// A booked result that is a number, or the frame of a `Snapshot`.
 template <class T>
 class RResultPtr : public skirret::detail::Handle {
   public:
@@ -71,8 +71,26 @@ class RNode : public skirret::detail::Handle {
             .template get<RNode>();
     }
 
+    template <class... Arguments>
+    static RNode opened(const Arguments&... arguments) {
+        return skirret::detail::ask("open_frame", arguments...).template get<RNode>();
+    }
+
+    template <class Columns>
+    RResultPtr<RNode> snapshot(Name table, Name file, const Columns& columns) const {
+        return RResultPtr<RNode>(call<Handle>("Snapshot", table, file, columns));
+    }
+
   public:
     explicit RNode(Handle handle) : Handle(handle) {}
+    explicit RNode(ULong64_t num_entries) : RNode(opened(num_entries)) {}
+    RNode(Name table, Name files, const Names& columns = {})
+        : RNode(opened(table, files, columns)) {}
+    RNode(Name table, const Names& files, const Names& columns = {})
+        : RNode(opened(table, files, columns)) {}
+    RNode(Name table, std::initializer_list<std::string> files, const Names& columns = {})
+        : RNode(opened(table, Names(files), columns)) {}
+
     static RNode read_from(skirret::detail::Reader& reader) {
         return RNode(Handle::read_from(reader));
     }
@@ -153,6 +171,17 @@ class RNode : public skirret::detail::Handle {
     SKIRRET_ACTION(Min)
     SKIRRET_ACTION(Max)
 #undef SKIRRET_ACTION
+
+    RResultPtr<RNode> Snapshot(Name table, Name file, Name pattern = "") const {
+        return snapshot(table, file, pattern);
+    }
+    RResultPtr<RNode> Snapshot(Name table, Name file, const Names& columns) const {
+        return snapshot(table, file, columns);
+    }
+    RResultPtr<RNode> Snapshot(Name table, Name file,
+                               std::initializer_list<std::string> columns) const {
+        return snapshot(table, file, Names(columns));
+    }
 };
 
 inline RNode AsRNode(RNode frame) { return frame; }

@@ -8,7 +8,7 @@ namespace skirret::detail {
 
 constexpr std::size_t kMostKept = 1 << 20;
 inline void* kept_objects[kMostKept];
-inline std::size_t num_kept = 0;
+inline std::size_t num_kept = 0, num_boxed = 0;
 
 }  // namespace skirret::detail
 
@@ -35,6 +35,22 @@ std::size_t skirret_keep(T object) {
 template <class T>
 T& skirret_kept(std::size_t number) {
     return *static_cast<T*>(skirret::detail::kept_objects[number]);
+}
+
+// Copies a column's object for Python, and gives the address. Counting them gives the call state,
+// so that no run repeats it or remembers its value.
+template <class T>
+unsigned long skirret_box(const T& object) {
+    __atomic_fetch_add(&skirret::detail::num_boxed, 1, __ATOMIC_RELAXED);
+    return reinterpret_cast<unsigned long>(new T(object));
+}
+
+template <class T>
+T skirret_unbox(unsigned long address) {
+    T* const box = reinterpret_cast<T*>(address);
+    T object(std::move(*box));
+    delete box;
+    return object;
 }
 
 // As in ROOT, a lambda takes a column of numbers only in that column's own type.

@@ -42,6 +42,9 @@ void skirret_ask(const char* request, std::size_t size, void* receiver, skirret:
 // Gives a string that lasts as long as the process, and the same one for equal texts.
 const std::string* skirret_interned(const char* text, std::size_t size);
 
+// A number that the system has drawn at random.
+unsigned skirret_entropy();
+
 // Whether a generator that is seeded now would start with the same numbers on every worker.
 bool skirret_seed_is_common();
 

@@ -1,8 +1,6 @@
 // ROOT's generators of random numbers. Each has the sequence of its published algorithm.
 #pragma once
 
-#include <unistd.h>
-
 #include "extras.hpp"
 #include "special.hpp"
 
@@ -93,7 +91,7 @@ class TRandom {
     // The number to start from, for this seed.
     unsigned start(unsigned long seed) {
         is_common_ = seed != 0 && skirret_seed_is_common();
-        while (seed == 0) getentropy(&seed, sizeof seed), seed &= 0x7fffffff;
+        while (seed == 0) seed = skirret_entropy() & 0x7fffffff;
         return seed;
     }
 
