@@ -9,6 +9,7 @@ from skirret import _core, _errors
 from skirret._errors import Error
 from skirret._file import open
 from skirret._frame import RDataFrame
+from skirret._pyroot import from_root, to_root
 from skirret._remote.cache import Cache
 from skirret._settings import EnableImplicitMT
 from skirret._site import Site
@@ -21,7 +22,9 @@ __all__ = [
     "RDataFrame",
     "Site",
     "create",
+    "from_root",
     "open",
+    "to_root",
     "update",
     "write",
 ]

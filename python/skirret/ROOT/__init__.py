@@ -20,7 +20,7 @@ from skirret._settings import (
     IsImplicitMTEnabled,
 )
 from skirret._write.snapshot import EAlgorithm as _EAlgorithm
-from skirret.ROOT import RDF, _declared, _missing, _names, std, uhi
+from skirret.ROOT import RDF, _declared, _missing, _names, _star, std, uhi
 from skirret.ROOT._interpreter import VERSION as _VERSION
 from skirret.ROOT._interpreter import gInterpreter, gROOT, gSystem
 from skirret.ROOT._preamble import EnableThreadSafety, PyConfig, SetOwnership
@@ -127,10 +127,17 @@ class _Module(_ModuleType):
     def gErrorIgnoreLevel(self, level: int) -> None:
         _messages.ignore_level = int(level)
 
+    @property
+    def __all__(self) -> list[str]:
+        return [*__all__, *_star.costly_names_in(_sys._getframe(1))]
+
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *__all__})
 
     def __setattr__(self, name: str, value: object) -> None:
+        # `import ROOT.Math` would put a module in place of the namespace.
+        if type(value).__module__ == "skirret._scripts.imports":
+            return
         if not _declared.assign(name, value):
             super().__setattr__(name, value)
 

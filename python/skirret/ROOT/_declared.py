@@ -9,7 +9,9 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from skirret import _pyroot
 from skirret._cpp.names import ROOTS_NAMES
+from skirret._errors import MissingNameError
 from skirret._frame.host import current_interpreter
 
 _ROOTS = re.compile("|".join(ROOTS_NAMES.values()))
@@ -30,15 +32,15 @@ def in_cpp(name: str) -> Any:
     return scopes.found(name) if re.fullmatch(r"(::[A-Za-z]\w*)+", name, re.ASCII) else None
 
 
+def is_in_headers(name: str) -> bool:
+    """Whether `ROOT.name` is something of our C++ headers. It asks no compiler."""
+    return bool(name in _OF_PYTHON or _ROOTS.fullmatch(name) or _IN_NAMESPACE.fullmatch(name))
+
+
 def find(name: str) -> Any:
     """`ROOT.name`, or None."""
-    if not (
-        _is_declared(name)
-        or name in _OF_PYTHON
-        or _ROOTS.fullmatch(name)
-        or _IN_NAMESPACE.fullmatch(name)
-    ):
-        return None
+    if not (_is_declared(name) or is_in_headers(name)):
+        return _in_real_root(name) if _pyroot.provides(name) else None
     from skirret._cpp import proxies, scopes
 
     if name in _OF_PYTHON:
@@ -47,6 +49,14 @@ def find(name: str) -> Any:
         return scopes.Scope(f"::ROOT::{name}")
     found = None if _IN_NAMESPACE.fullmatch(name) else scopes.found(f"::{name}")
     return scopes.found(f"::ROOT::{name}") if found is None else found
+
+
+def _in_real_root(name: str) -> Any:
+    from skirret._pyroot import loading
+
+    if not loading.is_installed():
+        raise MissingNameError(loading.lack_of_root(f"ROOT.{name}"))
+    return getattr(loading.real_root(), name, None)
 
 
 def assign(name: str, value: object) -> bool:

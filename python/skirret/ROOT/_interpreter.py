@@ -58,10 +58,15 @@ def _load(name: _Name) -> int:
     places = [_path(text), *(folder / text for folder in interpreter.current.include_paths)]
     if (path := next(filter(Path.is_file, places), None)) is None:
         raise MissingFileError(f"{text}: the file does not exist")
+    _declare(including(path))
+    return 0
+
+
+def including(path: _Name) -> str:
+    """The line of C++ that includes a file."""
     if re.search('["\n]', str(path)):
         raise Error(f"{str(path)!r}: C++ cannot include a file of such a name")
-    _declare(f'#include "{path}"')
-    return 0
+    return f'#include "{path}"'
 
 
 def _load_library(name: str) -> int:
@@ -147,6 +152,22 @@ class TROOT(TDirectory):
     def GetVersionCode(self) -> int:
         major, minor, patch = map(int, VERSION.split("."))
         return major << 16 | minor << 8 | patch
+
+    def GetTutorialDir(self) -> str:
+        """That of an installation of ROOT: the one that `ROOTSYS` names, or this Python's."""
+        from skirret._classes.values import Text
+
+        prefixes = filter(None, [os.environ.get("ROOTSYS"), sys.prefix])
+        places = ("tutorials", "share/root/tutorials", "share/doc/root/tutorials")
+        for folder in (Path(prefix, place) for prefix in prefixes for place in places):
+            if folder.is_dir():
+                return Text(folder)
+        raise MissingFileError(
+            "ROOT's tutorials are not here; set ROOTSYS to the folder above them"
+        )
+
+    def GetTutorialsDir(self) -> str:
+        return str(self.GetTutorialDir())
 
     def GetListOfFiles(self) -> TList:
         return TList._of(directory.open_files.values())

@@ -1,16 +1,17 @@
 """Says what to use in place of a ROOT name that we lack."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
-from skirret._errors import MissingNameError
+from skirret._errors import MissingNameError, MissingPackageError
 
 _ALTERNATIVES = {
     "draw with mplhep, or with a histogram's plot(), which uses Matplotlib": (
         "TCanvas TPad TLegend TLatex TLine TPaveText TRatioPlot TStyle TColor THStack TMultiGraph"
         " gStyle gPad"
     ),
-    "fit with iminuit": "TFitResult TMinuit RooFit RooRealVar RooWorkspace",
+    "fit with iminuit": "TFitResult TMinuit",
     "loop over the tree itself, with `for event in tree`": "TTreeReader TTreeReaderValue",
     "use the tree's Draw, GetEntries or CopyTree": "TTreeFormula TEntryList TEventList",
 }
@@ -22,15 +23,30 @@ def explain_in(
     """A module's `__getattr__`. It first tries to `find` the name in C++."""
 
     def explain(name: str) -> Any:
-        if (found := find(name)) is not None:
-            return found
-        from difflib import get_close_matches
-
-        advice = [advice for advice, names in _ALTERNATIVES.items() if name in names.split()]
-        near = get_close_matches(name, present, 3)
-        fallback = (
-            f"it has {', '.join(present if len(present) < 40 else near or ['those of dir(ROOT)'])}"
-        )
-        raise MissingNameError(f"Skirret has no {namespace}.{name}; {next(iter(advice), fallback)}")
+        try:
+            if (found := find(name)) is None:
+                advice = advice_on(name, present)
+                raise MissingNameError(
+                    f"Skirret has no {namespace}.{name}{advice and '; '}{advice}"
+                )
+        except MissingNameError as error:
+            # `from ROOT import X` would drop the message of an `AttributeError`.
+            if sys._getframe(1).f_code.co_name == "_handle_fromlist" and name[0] != "_":
+                raise MissingPackageError(str(error)) from None
+            raise
+        return found
 
     return explain
+
+
+def advice_on(name: str, present: list[str]) -> str:
+    """What to use for a name that a namespace lacks, if anything."""
+    from difflib import get_close_matches
+
+    for advice, names in _ALTERNATIVES.items():
+        if name in names.split():
+            return advice
+    if len(present) < 40:
+        return f"it has {', '.join(present)}"
+    near = get_close_matches(name, present, 1, 0.8)
+    return f"did you mean {near[0]}?" if near else ""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from skirret import _pyroot
 from skirret._classes.base import TObject, unwrapped
 from skirret._frame.host import current_interpreter
 from skirret._public import Explaining, Named
@@ -32,7 +33,11 @@ def EnableThreadSafety() -> None:
 
 def SetOwnership(value: object, is_owned: bool) -> None:
     """Says whether an object goes once the script no longer holds it."""
-    if not isinstance(item := unwrapped(value), TObject) and current_interpreter():
+    if _pyroot.is_real(value):
+        from skirret._pyroot.loading import real_root
+
+        real_root().SetOwnership(value, is_owned)
+    elif not isinstance(item := unwrapped(value), TObject) and current_interpreter():
         from skirret._cpp import proxies
 
         proxies.SetOwnership(value, is_owned)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, ClassVar, TypeVar
 
-from skirret import _core
+from skirret import _core, _pyroot
 from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._public import Public, WithoutFields
 
@@ -124,6 +124,12 @@ class TObject(WithoutFields):
 
     def Print(self, option: str = "") -> None:
         print(f"OBJ: {self.ClassName()}\t{self.GetName()}\t{self.GetTitle()}")
+
+    def __cast_cpp__(self) -> Any:
+        """What a function of real ROOT's gets for it."""
+        from skirret._pyroot import loans
+
+        return loans.lend(self)
 
     def __copy__(self: Self) -> Self:
         return copy.deepcopy(self)
@@ -246,8 +252,16 @@ def merge_into(target: TObject, others: Iterable[Any]) -> None:
 
 
 def unwrapped(value: Any) -> Any:
-    """The object itself, if `value` is a frame's result."""
-    return value.GetValue() if hasattr(type(value), "IsReady") else value
+    """The object itself if `value` is a frame's result, and a copy if it is real ROOT's."""
+    value = value.GetValue() if hasattr(type(value), "IsReady") else value
+    return _pyroot.from_root(value) if _pyroot.is_real(value) else value
+
+
+def require_own(value: Any, kind: type[Self], user: str) -> Self:
+    """For an argument that is to be changed or watched, so that a copy would not do."""
+    if _pyroot.is_real(value):
+        raise ArgumentTypeError(f"{user} takes no object of ROOT's own; see skirret.from_root")
+    return require_object(value, kind, user)
 
 
 def require_object(value: Any, kind: type[Self], user: str) -> Self:

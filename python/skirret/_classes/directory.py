@@ -12,7 +12,8 @@ import weakref
 from collections.abc import Iterator
 from typing import Any
 
-from skirret._classes.base import TNamed, TObject, require_object
+from skirret import _pyroot
+from skirret._classes.base import TNamed, TObject, require_object, require_own
 from skirret._classes.lists import TList
 from skirret._classes.messages import warn_as_root
 from skirret._errors import ArgumentTypeError, Error, MissingNameError, require_text
@@ -236,7 +237,7 @@ class TDirectory(TNamed):
         return None
 
     def Append(self, obj: Any, replace: bool = False) -> None:
-        item = require_object(obj, TObject, "Append")
+        item = require_own(obj, TObject, "Append")
         while replace and (earlier := self._held.find(item.GetName())) is not None:
             self.Remove(earlier)
         if isinstance(item, Owned):
@@ -378,6 +379,10 @@ def enter(directory: TDirectory | None) -> None:
         directory._top is memory or id(directory._top) in open_files
     )
     _thread.entered = weakref.ref(directory) if is_usable else None
+    if _pyroot.is_running():
+        from skirret._pyroot import annex
+
+        annex.follow(current())
 
 
 def find_anywhere(name: str) -> Any:

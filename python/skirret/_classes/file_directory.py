@@ -7,6 +7,7 @@ import weakref
 from fnmatch import fnmatchcase
 from typing import Any
 
+from skirret import _pyroot
 from skirret._classes.base import TNamed, TObject
 from skirret._classes.directory import TDirectory
 from skirret._classes.foreign import Foreign
@@ -15,6 +16,7 @@ from skirret._classes.lists import THashList
 from skirret._errors import Error, require_integer, require_text
 from skirret._frame.chain import Member
 from skirret._histogram import TH1, defaults
+from skirret._pyroot import loading
 
 
 class TKey(TNamed):
@@ -121,10 +123,18 @@ class TDirectoryFile(TDirectory):
         """Writes the objects that it and the directories inside it hold, by their own names."""
         self._require_open()
         self._contents.output()
-        size = sum(
-            self._write(each, each.GetName(), option) for each in self._held if each.GetName()
-        )
-        return size + sum(child.Write(name, option) for child in self._children.values())
+        annex = self._contents.writer and self._contents.writer.annex
+        return self._write_held(option) + (annex.write_held(self._path, option) if annex else 0)
+
+    def WriteObject(self, obj: Any, name: str = "", option: str = "", bufsize: int = 0) -> int:
+        if not _pyroot.is_real(obj):
+            return super().WriteObject(obj, name, option, bufsize)
+        from skirret._pyroot import annex
+
+        self._contents.output()
+        return int(annex.twin_of(self).WriteTObject(obj, name or obj.GetName(), option))
+
+    WriteTObject = WriteObject
 
     def Save(self) -> None:
         """Puts the file in place with what has been written, and keeps it open."""
@@ -241,12 +251,22 @@ class TDirectoryFile(TDirectory):
             return self._child(record.name)
         if record.is_table:
             return self._tree(record)
+        if _pyroot.provides(record.class_name) and loading.is_installed():
+            return self._read_by_root(record)
         item = self._contents.read(record)
         if type(item) is Foreign:
             item._source = (str(self._contents.file.location), f"{record.path};{record.cycle}")
         elif isinstance(item, TH1) and defaults.joins_directory:
             item._join(self)
         return item
+
+    def _read_by_root(self, record: Record) -> Any:
+        from skirret._pyroot import copies
+
+        self._contents.save()
+        stored = None if self.IsWritable() else self._contents.stored
+        has_tree = stored is not None and stored.holds_tree(record.path)
+        return copies.read(self._contents.file.location, f"{record.path};{record.cycle}", has_tree)
 
     def _tree(self, record: Record) -> Any:
         from skirret._tree import stored_tree
@@ -260,6 +280,13 @@ class TDirectoryFile(TDirectory):
     def _table_at(self, name: str) -> tuple[TDirectory, str]:
         """The file, and the path in it of a table of this directory."""
         return self._top, f"{self._path}/{name}" if self._path else name
+
+    def _write_held(self, option: int) -> int:
+        self._require_open()
+        size = sum(
+            self._write(each, each.GetName(), option) for each in self._held if each.GetName()
+        )
+        return size + sum(child._write_held(option) for child in self._children.values())
 
     def _write(self, item: TObject, name: str, option: int) -> int:
         if require_integer(option, "the option of Write") & ~7:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+from skirret import _pyroot
 from skirret._classes.base import Members, TObject, classes, foreign_bases, restored
 from skirret._errors import Error, MissingNameError
+from skirret._pyroot.loading import lack_of_root
 
 
 class Foreign(TObject, name=""):
@@ -49,6 +51,8 @@ class Foreign(TObject, name=""):
         return evaluate(f"TFile::Open($0)->template Get<{self.ClassName()}>($1)", *self._source)
 
     def _lack(self, name: str) -> MissingNameError:
+        if _pyroot.provides(self.ClassName()):
+            return MissingNameError(lack_of_root(f"{self.ClassName()}.{name}"))
         return MissingNameError(
             f"Skirret has no {self.ClassName()}, and so no {name};"
             " it can name such an object and write it"

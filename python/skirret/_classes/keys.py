@@ -55,6 +55,8 @@ class Contents:
 
     def records_in(self, folder: str) -> dict[str, list[Record]]:
         """A directory's, by their names. The latest cycle of each comes first."""
+        if self.writer is not None:
+            self.writer.gather()
         return self._records.setdefault(folder, {})
 
     def read(self, record: Record) -> Any:
@@ -78,14 +80,17 @@ class Contents:
 
     def add(self, folder: str, name: str, item: TObject) -> int:
         """Gives the number of bytes. As in ROOT, `name` is only that of the key."""
+        size = item._store(self.output(), f"{folder}/{name}" if folder else name)
+        self.note_key(folder, name, item.ClassName(), item.GetTitle())
+        return size or 1
+
+    def note_key(self, folder: str, name: str, class_name: str, title: str) -> None:
+        """Lists an object that has just been written, as the next cycle of its name."""
         cycles = self.records_in(folder).get(name, [])
         cycle = max((each.cycle for each in cycles), default=0) + 1
-        record = Record(folder, name, item.ClassName(), item.GetTitle(), cycle)
-        size = item._store(self.output(), record.path)
-        self.records_in(folder)[name] = [record, *cycles]
+        self.records_in(folder)[name] = [Record(folder, name, class_name, title, cycle), *cycles]
         assert self.writer is not None
         self.writer.has_objects = True
-        return size or 1
 
     def remove(self, record: Record) -> None:
         self.output().remove(record.path, record.cycle)

@@ -10,10 +10,14 @@ import atexit
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skirret import _core, _files
 from skirret._errors import Error
 from skirret._write.destination import Destination, Target
+
+if TYPE_CHECKING:
+    from skirret._pyroot.annex import Annex
 
 # Those of this process that are open, by their `id`.
 _open: dict[int, Writer] = {}
@@ -30,6 +34,8 @@ class Writer:
         self._destination = Destination(target, mode, compression, title)
         self._earlier_error = getattr(sys, "last_value", None)
         self.has_objects = False
+        # Where real ROOT writes what is meant for this file.
+        self.annex: Annex | None = None
         _open[id(self)] = self
         if isinstance(target, Path):
             _files.unsaved[target.resolve()] = self.save
@@ -43,8 +49,14 @@ class Writer:
             )
         return self._destination.output
 
+    def gather(self) -> None:
+        """Takes in what real ROOT has written for this file."""
+        if self.annex is not None and self._process == os.getpid():
+            self.annex.move_keys()
+
     def save(self) -> None:
         """Puts the file in place as it is, and goes on."""
+        self.gather()
         if self._process == os.getpid() and self.output.has_changed():
             self._destination.save()
             self._replaces = False
@@ -55,6 +67,14 @@ class Writer:
             return
         for path in [path for path, save in _files.unsaved.items() if save == self.save]:
             del _files.unsaved[path]
+        annex, self.annex = self.annex, None
+        try:
+            if annex is not None:
+                self.has_objects |= annex.close()
+        finally:
+            self._finish(is_crash)
+
+    def _finish(self, is_crash: bool) -> None:
         if not (is_crash and self._replaces):
             return self._destination.commit()
         note = f"skirret: {self._target} is left as it was, since an error came before its Close"

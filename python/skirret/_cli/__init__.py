@@ -6,7 +6,8 @@ import warnings
 
 import typer
 
-from skirret._cli import cache, merge
+from skirret._cli import cache, merge, run
+from skirret._cli.check import check
 from skirret._cli.codecs import codecs
 from skirret._cli.convert import convert
 from skirret._cli.hist import hist
@@ -24,6 +25,8 @@ def commands() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+    app.command(context_settings=run.SETTINGS)(run.run)
+    app.command()(check)
     app.command()(ls)
     app.command()(hist)
     app.command()(convert)

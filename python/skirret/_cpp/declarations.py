@@ -83,6 +83,10 @@ class Declaration:
         self.originals[self.title] = original
 
 
+def is_roots_header(name: str) -> bool:
+    return bool(_ROOTS.fullmatch(name))
+
+
 def read(
     code: str, origin: str, earlier: Sequence[Declaration], include_paths: Sequence[Path]
 ) -> Declaration:
@@ -119,7 +123,7 @@ class _Reader:
         name, is_quoted = match[1] or match[2], match[1] is not None
         places = (each / name for each in [*[folder] * is_quoted, *self._include_paths, Path.cwd()])
         path = next((each.resolve() for each in places if each.is_file()), None)
-        if _ROOTS.fullmatch(name) and (
+        if is_roots_header(name) and (
             path is None or any((each / "RVersion.h").exists() for each in path.parents[:2])
         ):
             return ""

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from skirret import _core
+from skirret import _core, _pyroot
 from skirret._cpp import compiler
 from skirret._errors import Error
 
@@ -42,7 +42,15 @@ class _Exchange(ctypes.Structure):
 
 def library() -> ctypes.CDLL:
     with _lock:
+        if _pyroot.is_running():
+            _take_signals_from_root()
         return _loaded()
+
+
+@cache
+def _take_signals_from_root() -> None:
+    """Real ROOT replaces our handlers when it starts. Ours pass on to its what is not for us."""
+    _loaded().skirret_handle_signals()
 
 
 @cache
@@ -56,6 +64,7 @@ def _loaded() -> ctypes.CDLL:
         "demangled": (address, ctypes.c_char_p),
         "start_library": (None, address, address),
         "free": (None, address),
+        "handle_signals": (None,),
     }
     for name, (result, *parameters) in signatures.items():
         function = getattr(runtime, f"skirret_{name}")

@@ -122,6 +122,10 @@ class Result(Public, Generic[T]):
             raise MissingNameError(f"this result is a {type(value).__name__}, which has no {name}")
         return getattr(value, name)
 
+    def __cast_cpp__(self: Result[Any]) -> Any:
+        """What a function of real ROOT's gets for it."""
+        return self.GetValue().__cast_cpp__()
+
     def __iter__(self: Result[Any]) -> Iterator[Any]:
         yield from self._container()
 

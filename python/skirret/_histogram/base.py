@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from skirret import _core
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker
-from skirret._classes.base import Members, require_object, split_title
+from skirret._classes.base import Members, require_own, split_title
 from skirret._classes.directory import Owned
 from skirret._classes.options import words_in
 from skirret._classes.with_functions import WithFunctions
@@ -254,7 +254,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
 
     def Copy(self, other: Any) -> None:
         """Makes another of its class the same as this one."""
-        other = require_object(other, type(self), "Copy")
+        other = require_own(other, type(self), "Copy")
         twin = self._detached()
         other._leave_directory()
         other._restore(twin._stored())

@@ -7,9 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from skirret import _files, _settings
-from skirret._classes.base import TObject
+from skirret._classes.base import TObject, unwrapped
 from skirret._errors import ArgumentTypeError, Error, require_text
-from skirret._frame.result import Result
 from skirret._histogram import TH1
 from skirret._public import Public
 from skirret._remote.access import StorageOptions
@@ -95,8 +94,7 @@ class OutputFile(Public):
     def __setitem__(self, path: str, value: Any) -> None:
         """Add an object, or start a table. As in ROOT, it hides any earlier one at that path."""
         path = _object_path(path)
-        if isinstance(value, Result):
-            value = value.GetValue()
+        value = unwrapped(value)
         if not isinstance(value, TObject):
             from skirret._histogram.foreign import converted, is_foreign_histogram
 

@@ -1,0 +1,130 @@
+"""Finds and parses scripts: files, notebooks, and the modules beside them that they import."""
+
+from __future__ import annotations
+
+import ast
+import json
+import os
+import re
+import tokenize
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from skirret._errors import MissingFileError
+
+# A line of IPython's own, such as `%time x = 1`, `!ls` or `files = !ls`.
+_MAGIC = re.compile(r"^([ \t]*)(?:%time +(.*)|(?:\w+ *= *)?[%!].*|[\w.]+\?+)$", re.MULTILINE)
+
+
+class Cell(NamedTuple):
+    # In a notebook it counts from 1, among cells of any kind.
+    number: int | None
+    tree: ast.Module
+
+
+@dataclass
+class Script:
+    path: Path
+    cells: list[Cell] = field(default_factory=list)
+
+    def nodes(self) -> Iterator[ast.AST]:
+        return (node for cell in self.cells for node in ast.walk(cell.tree))
+
+
+def gather(paths: Sequence[Path]) -> tuple[list[Script], dict[Path, str]]:
+    """The scripts, and why each other file cannot be read."""
+    scripts, unreadable, seen = [], {}, set()
+    # Each comes with the folder that would be first on `sys.path`.
+    waiting = [(file, file.parent) for path in paths for file in _files_at(path)]
+    for path, top in waiting:
+        if path.resolve() in seen:
+            continue
+        seen.add(path.resolve())
+        try:
+            script = _parsed(path)
+        except SyntaxError as error:
+            unreadable[path] = f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
+        except (OSError, ValueError, RecursionError) as error:
+            unreadable[path] = getattr(error, "strerror", None) or str(error)
+        else:
+            scripts.append(script)
+            waiting += [(module, top) for module in _imported_by(script, top)]
+    return scripts, unreadable
+
+
+def files_below(folder: Path) -> Iterator[Path]:
+    """Leaves out hidden folders and Python's environments."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not _is_foreign(Path(parent, name)))
+        yield from (Path(parent, name) for name in sorted(names))
+
+
+def _is_foreign(folder: Path) -> bool:
+    markers = (folder / "pyvenv.cfg", folder / "conda-meta")
+    return folder.name.startswith(".") or any(map(os.path.exists, markers))
+
+
+def _files_at(path: Path) -> list[Path]:
+    if not path.exists():
+        raise MissingFileError(f"{path}: it does not exist")
+    if not path.is_dir():
+        return [path]
+    if files := [file for file in files_below(path) if file.suffix in (".py", ".ipynb")]:
+        return files
+    raise MissingFileError(f"{path}: it has no script or notebook in it")
+
+
+def _parsed(path: Path) -> Script:
+    if path.suffix != ".ipynb":
+        with tokenize.open(path) as file:
+            return Script(path, [Cell(None, _tree_of(file.read()))])
+    script = Script(path)
+    for number, text in _code_cells(path):
+        try:
+            script.cells.append(Cell(number, _tree_of_cell(text)))
+        except SyntaxError as error:
+            raise ValueError(f"cell {number}, line {error.lineno}: {error.msg}") from None
+    return script
+
+
+def _code_cells(path: Path) -> list[tuple[int, str]]:
+    try:
+        cells = enumerate(json.loads(path.read_bytes())["cells"], 1)
+        return [(n, "".join(cell["source"])) for n, cell in cells if cell["cell_type"] == "code"]
+    except (KeyError, TypeError, ValueError):
+        raise ValueError("it is no notebook of Jupyter's") from None
+
+
+def _tree_of_cell(text: str) -> ast.Module:
+    if text.lstrip().startswith("%%") and not re.match(r"\s*%%(time|timeit|capture)\b", text):
+        # It is another language. As a string, any C++ in it counts as declared.
+        return _tree_of(repr(text.lstrip().partition("\n")[2]))
+    try:
+        return _tree_of(text)
+    except SyntaxError:
+        return _tree_of(_MAGIC.sub(lambda line: line[1] + (line[2] or "pass"), text))
+
+
+def _tree_of(text: str) -> ast.Module:
+    with warnings.catch_warnings():
+        # Scripts are full of escapes such as "\mu".
+        warnings.simplefilter("ignore")
+        return ast.parse(text)
+
+
+def _imported_by(script: Script, top: Path) -> Iterator[Path]:
+    for node in script.nodes():
+        if isinstance(node, ast.Import):
+            folder, names = top, [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            folder = script.path.parent.joinpath(*[".."] * (node.level - 1)) if node.level else top
+            package = node.module or ""
+            names = [package, *(f"{package}.{alias.name}" for alias in node.names)]
+        else:
+            continue
+        for name in names:
+            module = folder.joinpath(*name.split("."))
+            yield from filter(os.path.isfile, [Path(f"{module}.py"), module / "__init__.py"])

@@ -1,0 +1,38 @@
+"""Real ROOT in our process, for RooFit and TMVA. This module alone is loaded with Skirret."""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import Any
+
+_ITS_NAMES = re.compile(r"Roo[A-Z0-9]\w*|TMVA")
+
+
+def provides(name: str) -> bool:
+    """Whether a class or a namespace is one that we leave to real ROOT."""
+    return bool(_ITS_NAMES.fullmatch(name.partition("::")[0]))
+
+
+def is_running() -> bool:
+    """Whether real ROOT has started in this process, by the script's doing or by ours."""
+    return "ROOT._application" in sys.modules
+
+
+def is_real(value: object) -> bool:
+    """Whether it is an object of real ROOT's."""
+    return is_running() and hasattr(type(value), "__cpp_name__")
+
+
+def to_root(value: Any) -> Any:
+    """A copy of a histogram, a graph or any other object that a file can hold, as real ROOT's."""
+    from skirret._pyroot import copies
+
+    return copies.to_root(value)
+
+
+def from_root(value: Any) -> Any:
+    """A copy of an object of real ROOT's, as Skirret's."""
+    from skirret._pyroot import copies
+
+    return copies.from_root(value)

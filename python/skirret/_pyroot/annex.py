@@ -1,0 +1,163 @@
+"""Brings what real ROOT writes into our `TFile`.
+
+A file that we write gets an *annex*: a scratch file of real ROOT's with the same directories. That
+is ROOT's current directory whenever the file is ours, and its keys move into the file.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from skirret import _core, _settings
+from skirret._classes.directory import TDirectory
+from skirret._classes.file_directory import TDirectoryFile
+from skirret._classes.keys import Contents
+from skirret._errors import Error
+from skirret._pyroot import copies
+from skirret._pyroot.loading import real_root
+from skirret._remote.access import Access
+
+_NAME = "skirret-annex.root"
+
+
+def follow(directory: TDirectory) -> None:
+    """Makes real ROOT's current directory the one that stands for ours."""
+    real = real_root()
+    if threading.current_thread() is not threading.main_thread():
+        # Only then has each thread a current directory of its own in ROOT.
+        real.EnableThreadSafety()
+    if directory.IsWritable():
+        twin_of(directory).cd()
+    elif _NAME in real.gDirectory.GetPath():
+        real.gROOT.cd()
+
+
+def twin_of(directory: TDirectory) -> Any:
+    """What real ROOT's functions get in place of one of our directories."""
+    real = real_root()
+    if not isinstance(directory, TDirectoryFile):
+        return real.gROOT
+    directory._require_open()
+    contents = directory._contents
+    with real.TDirectory.TContext():
+        if (writer := contents.writer) is None:
+            file = real.TFile.Open(str(contents.file.location))
+            real.SetOwnership(file, False)
+        else:
+            if writer.annex is None:
+                writer.annex = Annex(contents, directory.GetFile().GetCompressionSettings())
+            file = writer.annex.file
+        if not directory._path:
+            return file
+        return file.GetDirectory(directory._path) or _made_directory(file, directory._path)
+
+
+class Annex:
+    def __init__(self, contents: Contents, compression: int) -> None:
+        # The file must close when the script lets go of it.
+        self._contents = weakref.ref(contents)
+        self._output = contents.output()
+        self._path = Path(tempfile.mkdtemp(prefix="skirret-"), _NAME)
+        self._inherited = self._start_file(contents.stored)
+        self.file = real_root().TFile(str(self._path), "UPDATE")
+        self.file.SetCompressionSettings(compression)
+        # TMVA keeps its pointer to a file that has been closed.
+        real_root().SetOwnership(self.file, False)
+        self._bytes_moved = self.file.GetBytesWritten()
+
+    def write_held(self, path: str, option: int) -> int:
+        """Writes the objects of ROOT's own that have joined a directory, or one inside it."""
+        directory = self.file.GetDirectory(path) if path else self.file
+        return int(directory.Write("", option)) if directory else 0
+
+    def move_keys(self) -> None:
+        """Moves into our file whatever ROOT has written since the last time."""
+        if self.file.GetBytesWritten() == self._bytes_moved:
+            return
+        self.file.WriteStreamerInfo()
+        self.file.Save()
+        self.file.WriteHeader()
+        self.file.Flush()
+        self._bytes_moved = self.file.GetBytesWritten()
+        refused = self._copy_keys(_core.File(self._path))
+        for directory in _directories_in(self.file):
+            for key in [key for key in directory.GetListOfKeys() if not _is_directory(key)]:
+                key.Delete()
+        self._bytes_moved = self.file.GetBytesWritten()
+        if refused:
+            raise Error(f'"{refused[0]}" is not written, since it has a tree inside')
+
+    def close(self) -> bool:
+        """Says whether there was anything left to move."""
+        real, bytes_before = real_root(), self._bytes_moved
+        try:
+            self.move_keys()
+            return bool(self._bytes_moved != bytes_before)
+        finally:
+            for directory in _directories_in(self.file):
+                for held in list(directory.GetList()):
+                    if not isinstance(held, real.TTree):
+                        copies.release(held)
+            self.file.Close()
+            shutil.rmtree(self._path.parent)
+
+    def _start_file(self, updated: _core.File | None) -> set[str]:
+        """Makes the file, with the `TProcessID`s of one that is `updated`, and gives their names.
+
+        A `TRef` names its process by a number, which ROOT must not give out again.
+        """
+        objects = updated.objects() if updated else []
+        names = {name for name, class_name, _ in objects if class_name == "TProcessID"}
+        output = _core.Output(self._path, "refuse", "none")
+        for name in sorted(names):
+            assert updated is not None
+            output.copy_object(updated, name, None)
+        output.commit()
+        return names
+
+    def _copy_keys(self, source: _core.File) -> list[str]:
+        """Gives the paths of the objects that cannot be copied."""
+        output, contents, refused = self._output, self._contents(), []
+        keys = source.keys()
+        output.describe_classes_of(source)
+        for path, class_name, kind in source.objects():
+            titles = [title for key_path, _, title, _ in reversed(keys) if key_path == path]
+            if path in self._inherited or (kind == "directory" and output.contains(path)):
+                continue
+            if kind == "directory":
+                output.make_directory(path, titles[0])
+            elif kind == "table":
+                table = ([self._path], Access([self._path]).core, path, None)
+                output.copy_table(table, None, _settings.threads(), lambda _: None)
+                titles = titles[-1:]
+            elif source.holds_tree(path):
+                refused.append(path)
+                continue
+            else:
+                output.copy_object(source, path, None)
+            for title in titles if contents else ():
+                contents.note_key(*posixpath.split(path), class_name, title)  # type: ignore[union-attr]
+        return refused
+
+
+def _made_directory(file: Any, path: str) -> Any:
+    file.mkdir(path)
+    return file.GetDirectory(path)
+
+
+def _is_directory(key: Any) -> bool:
+    return bool(key.GetClassName().startswith("TDirectory"))
+
+
+def _directories_in(directory: Any) -> Iterator[Any]:
+    """Yields a directory of real ROOT's, and all those below it."""
+    yield directory
+    for key in filter(_is_directory, list(directory.GetListOfKeys())):
+        yield from _directories_in(directory.GetDirectory(key.GetName()))

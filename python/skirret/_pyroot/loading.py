@@ -1,0 +1,118 @@
+"""Imports real ROOT, also under `skirret run`, where the names `ROOT` and `cppyy` are ours."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
+from importlib.machinery import PathFinder
+from types import ModuleType
+from typing import Any
+
+from skirret._errors import MissingPackageError
+from skirret._scripts import STAND_INS
+
+_real: Any = None
+_lock = threading.RLock()
+
+
+def is_installed() -> bool:
+    spec = PathFinder.find_spec("ROOT", _path_without_stand_ins())
+    # A mere folder of that name has no origin.
+    return bool(spec and spec.origin)
+
+
+def lack_of_root(subject: str) -> str:
+    return (
+        f"{subject} needs ROOT itself, which this Python does not have;"
+        " install both in one environment, as by `conda install -c conda-forge root`"
+    )
+
+
+def real_root(subject: str = "this") -> Any:
+    """PyROOT's module. `subject` is what needs it, for the error if it is not installed."""
+    global _real
+    with _lock:
+        if _real is None:
+            if not is_installed():
+                raise MissingPackageError(lack_of_root(subject))
+            _real = _SharedNames().start() if STAND_INS in sys.path else _started()
+            _join()
+    return _real
+
+
+def _started() -> Any:
+    is_scripts_own = "ROOT" in sys.modules
+    real = import_module("ROOT")
+    if not is_scripts_own:
+        real.PyConfig.DisableRootLogon = True
+        real.gROOT.SetBatch(True)
+    # PyROOT starts when it is first asked for something.
+    real.gROOT.GetVersion()
+    return real
+
+
+def _join() -> None:
+    from skirret._classes import directory
+    from skirret._pyroot import annex
+
+    annex.follow(directory.current())
+
+
+def _path_without_stand_ins() -> list[str]:
+    return [entry for entry in sys.path if entry != STAND_INS]
+
+
+class _SharedNames:
+    """Lets `import ROOT` give real ROOT to that package's own modules, and ours to all others.
+
+    PyROOT's functions import it each time that they are called, so who asks must decide.
+    """
+
+    def __init__(self) -> None:
+        from skirret._scripts import imports
+
+        imports.install()
+        self._ours = imports.MODULES
+        self._theirs: dict[str, ModuleType] = {}
+        self._plain_import = builtins.__import__
+
+    def start(self) -> Any:
+        path, sys.path = sys.path, _path_without_stand_ins()
+        try:
+            with self._named_theirs():
+                real = _started()
+                self._theirs = {name: sys.modules[name] for name in self._ours}
+        finally:
+            sys.path = path
+        builtins.__import__ = self._import
+        return real
+
+    def _import(
+        self,
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> ModuleType:
+        is_theirs = str((globals or {}).get("__name__")).partition(".")[0] in self._theirs
+        if is_theirs and not level and name in ("ROOT", "cppyy"):
+            return self._theirs[name]
+        # Others wait, since the names may be lent out on another thread.
+        is_shared = name.partition(".")[0] in self._ours
+        with self._named_theirs() if is_theirs else _lock if is_shared else nullcontext():
+            return self._plain_import(name, globals, locals, fromlist, level)
+
+    @contextmanager
+    def _named_theirs(self) -> Iterator[None]:
+        with _lock:
+            earlier = {name: sys.modules.pop(name) for name in self._ours if name in sys.modules}
+            sys.modules.update(self._theirs)
+            try:
+                yield
+            finally:
+                sys.modules.update(earlier)

@@ -1,0 +1,94 @@
+"""Lends our objects to real ROOT's functions, and takes over what those change.
+
+cppyy asks an argument for a *twin* before a call, and says nothing afterwards. So the object is
+*on loan* until the script next uses it, which is when the twin is looked at.
+"""
+
+from __future__ import annotations
+
+import pickle
+import weakref
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from skirret._classes.base import TObject
+from skirret._classes.directory import TDirectory
+from skirret._errors import Error, warn
+from skirret._frame.chain import Chain
+from skirret._pyroot import annex, copies
+from skirret._pyroot.loading import real_root
+
+
+@dataclass
+class _Loan:
+    twin: Any
+    # What the object and its twin held when they last agreed.
+    our_state: bytes
+    twins_state: bytes
+
+
+# By the `id` of each object that has been lent.
+_loans: dict[int, _Loan] = {}
+
+
+def lend(item: TObject) -> Any:
+    """The twin. cppyy never frees one, so C++ may keep a pointer to it."""
+    try:
+        if isinstance(item, TDirectory):
+            return annex.twin_of(item)
+        return copies.to_root(item) if isinstance(item, Chain) else _twin_on_loan(item)
+    except Error as error:
+        # cppyy drops the error, and says only that no overload matches.
+        warn(f"ROOT cannot take this {item.ClassName()}: {error}")
+        raise
+
+
+def _twin_on_loan(item: TObject) -> Any:
+    state = pickle.dumps(item._stored())
+    loan = _loans.get(id(item))
+    if loan is None:
+        weakref.finalize(item, _loans.pop, id(item), None).atexit = False
+    if loan is None or loan.our_state != state or not _is_alive(loan.twin):
+        twin = copies.to_root(item)
+        # With this bit, PyROOT hears of it if C++ deletes the twin.
+        twin.SetBit(TObject.kMustCleanup)
+        loan = _loans[id(item)] = _Loan(twin, state, _state_of(twin))
+    _set_class(item, _on_loan(type(item)))
+    return loan.twin
+
+
+@cache
+def _on_loan(kind: type[TObject]) -> type[TObject]:
+    """The class of an object on loan. Objects of `kind` itself so pay nothing for the watch."""
+
+    def __getattribute__(item: TObject, name: str) -> Any:
+        if name == "__cast_cpp__":
+            return lambda: _loans[id(item)].twin
+        _set_class(item, kind)
+        _take_changes(item)
+        return getattr(item, name)
+
+    fields = {"__getattribute__": __getattribute__, "__module__": kind.__module__}
+    return type(kind)(kind.__name__, (kind,), fields, name="")  # type: ignore[misc, no-any-return]
+
+
+def _take_changes(item: TObject) -> None:
+    loan = _loans[id(item)]
+    if _is_alive(loan.twin) and (state := _state_of(loan.twin)) != loan.twins_state:
+        item._restore(copies.members_of(loan.twin))
+        loan.our_state, loan.twins_state = pickle.dumps(item._stored()), state
+
+
+def _set_class(item: TObject, kind: type[TObject]) -> None:
+    """Goes round the `__class__` that `Foreign` has of its own."""
+    vars(object)["__class__"].__set__(item, kind)
+
+
+def _is_alive(twin: Any) -> bool:
+    real = real_root()
+    return isinstance(twin, real.TObject) and twin != real.nullptr
+
+
+def _state_of(twin: Any) -> bytes:
+    return pickle.dumps(twin.__reduce__()[1])

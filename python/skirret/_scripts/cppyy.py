@@ -1,0 +1,49 @@
+"""The part of `cppyy` that PyROOT scripts use."""
+
+from typing import Any
+
+from skirret import ROOT as gbl
+from skirret.ROOT import _interpreter, _missing
+
+__all__ = [
+    "add_include_path",
+    "addressof",  # noqa: F822
+    "cppdef",
+    "cppexec",
+    "gbl",
+    "include",
+    "load_library",
+    "nullptr",
+]
+# As in a package, so that `import cppyy.gbl` works.
+__path__: list[str] = []
+
+nullptr = gbl.nullptr
+add_include_path = gbl.gInterpreter.AddIncludePath
+
+
+def cppdef(src: str) -> bool:
+    """Like `gInterpreter.Declare`, but a mistake is an error."""
+    _interpreter._declare(src)
+    return True
+
+
+def cppexec(stmt: str) -> bool:
+    gbl.gInterpreter.ProcessLine(stmt)
+    return True
+
+
+def include(header: str) -> bool:
+    return cppdef(_interpreter.including(header))
+
+
+def load_library(name: str) -> bool:
+    gbl.gSystem.Load(name)
+    return True
+
+
+def _find(name: str) -> Any:
+    return gbl.addressof if name == "addressof" else None
+
+
+__getattr__ = _missing.explain_in("cppyy", __all__, _find)
