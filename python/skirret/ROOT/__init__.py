@@ -34,6 +34,7 @@ __all__ = [
     "EnableImplicitMT",
     "EnableThreadSafety",
     "Experimental",
+    "GetImplicitMTPoolSize",
     "GetThreadPoolSize",
     "IsImplicitMTEnabled",
     "Numba",
@@ -112,6 +113,7 @@ vector = std.vector
 # As scripts from before ROOT 6.36 spell them.
 kZLIB, kLZMA = _EAlgorithm.kZLIB, _EAlgorithm.kLZMA
 kLZ4, kZSTD = _EAlgorithm.kLZ4, _EAlgorithm.kZSTD
+GetImplicitMTPoolSize = GetThreadPoolSize
 
 
 class _Module(_ModuleType):

@@ -16,11 +16,13 @@ from skirret._classes.lists import TList
 from skirret._errors import ArgumentTypeError, Error, MissingFileError, require_text
 from skirret._frame.host import current_interpreter
 from skirret._public import Named
+from skirret._pyroot.loading import real_root
 from skirret.ROOT._system import FileSystem
 
 VERSION = "6.40.00"
 
 _Name = str | os.PathLike[str]
+_USES_ROOFIT = re.compile(rb'#\s*include\s*["<]Roo(Abs|Real)\w+\.h')
 
 
 def _path(name: _Name) -> Path:
@@ -49,17 +51,43 @@ def _add_include_paths(paths: _Name) -> None:
 
 
 def _load(name: _Name) -> int:
-    """A file of source, whose `+` asks ROOT to compile it, or a library."""
-    from skirret._cpp import interpreter
-
-    text = re.sub(r"\+\+?[gOkf]*$", "", os.fspath(name).strip())
+    """A file of source, or a library. One that is for RooFit goes to real ROOT."""
+    text = _without_options(name)
     if re.search(r"\.(so|dylib)(\.\d+)*$", text) or "." not in Path(text).name:
         return _load_library(text)
-    places = [_path(text), *(folder / text for folder in interpreter.current.include_paths)]
-    if (path := next(filter(Path.is_file, places), None)) is None:
-        raise MissingFileError(f"{text}: the file does not exist")
+    path = _source_file(text)
+    if _USES_ROOFIT.search(path.read_bytes()):
+        return int(real_root(f"{text}, which uses RooFit,").gROOT.LoadMacro(os.fspath(name)))
     _declare(including(path))
     return 0
+
+
+def _execute(call: str) -> int:
+    """Runs a macro, as `file.C` or `file.C(arguments)`: its one block, or its function."""
+    from skirret._cpp import tokens
+
+    name, bracket, arguments = require_text(call, "a macro").strip().rstrip(";").partition("(")
+    path = _source_file(_without_options(name))
+    code = path.read_text("utf-8", "replace")
+    first = next((token for token in tokens.tokenize(code) if token.kind != "directive"), None)
+    if first and first.text == "{":
+        return _declare(code, "ProcessLine")
+    _declare(including(path))
+    return _declare(f"{path.stem}({arguments if bracket else ')'};", "ProcessLine")
+
+
+def _without_options(name: _Name) -> str:
+    """A `+` after a file's name asks ROOT to compile it, as we do anyway."""
+    return re.sub(r"\+\+?[gOkf]*$", "", os.fspath(name).strip())
+
+
+def _source_file(name: str) -> Path:
+    from skirret._cpp import interpreter
+
+    places = [_path(name), *(folder / name for folder in interpreter.current.include_paths)]
+    if (path := next(filter(Path.is_file, places), None)) is None:
+        raise MissingFileError(f"{name}: the file does not exist")
+    return path
 
 
 def including(path: _Name) -> str:
@@ -75,6 +103,8 @@ def _load_library(name: str) -> int:
     # What scripts load of ROOT's own is in our headers.
     if re.fullmatch(r"lib(Physics|GenVector|MathCore|Matrix|Hist|ROOT\w+)(\.so)?", name):
         return 1
+    if re.fullmatch(r"lib(Roo\w+|HistFactory|TMVA)(\.so)?", name):
+        return int(real_root(name).gSystem.Load(name))
     name += "" if "." in Path(name).name else ".so"
     libraries.load_users(name := str(_path(name)) if _path(name).exists() else name)
     interpreter.current.libraries.setdefault(name, None)
@@ -82,14 +112,16 @@ def _load_library(name: str) -> int:
 
 
 def _process_line(line: str) -> int:
-    """Declarations, statements, `.L file` or `.include folder`. Gives a last statement's value."""
+    """Declarations, statements, `.L file`, `.x file` or `.include folder`. Gives the last value."""
     match require_text(line, "a line").strip().split(maxsplit=1):
         case [".L", name]:
             _load(name.rstrip(";"))
+        case [".x" | ".X", call]:
+            return _execute(call)
         case [".I" | ".include", folder]:
             _add_include_paths(folder)
         case [command, *_] if command.startswith("."):
-            raise Error(f"of ROOT's commands there are only .L and .include, not {command}")
+            raise Error(f"of ROOT's commands there are only .L, .x and .include, not {command}")
         case _:
             return _declare(f"{line}\n;", "ProcessLine")
     return 0
@@ -204,6 +236,7 @@ class TROOT(TDirectory):
     GetClass = staticmethod(TClass.GetClass)
     ProcessLine = staticmethod(_process_line)
     LoadMacro = staticmethod(_load)
+    Macro = staticmethod(_execute)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or (found := self.Get(name)) is None:

@@ -34,7 +34,7 @@ class Declared:
         # The C++ and the libraries that are loaded, and cannot be looked into.
         self.unseen: set[str] = set()
         for script in scripts:
-            for node in script.nodes():
+            for node in script.nodes:
                 self._note(node)
 
     def _note(self, node: ast.AST) -> None:

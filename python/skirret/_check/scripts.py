@@ -10,6 +10,7 @@ import tokenize
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,8 +31,9 @@ class Script:
     path: Path
     cells: list[Cell] = field(default_factory=list)
 
-    def nodes(self) -> Iterator[ast.AST]:
-        return (node for cell in self.cells for node in ast.walk(cell.tree))
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return [node for cell in self.cells for node in ast.walk(cell.tree)]
 
 
 def gather(paths: Sequence[Path]) -> tuple[list[Script], dict[Path, str]]:
@@ -116,7 +118,7 @@ def _tree_of(text: str) -> ast.Module:
 
 
 def _imported_by(script: Script, top: Path) -> Iterator[Path]:
-    for node in script.nodes():
+    for node in script.nodes:
         if isinstance(node, ast.Import):
             folder, names = top, [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):

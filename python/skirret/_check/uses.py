@@ -100,7 +100,7 @@ def _is_declared(title: str, declared: Declared) -> bool:
 
 def _guarded_in(script: Script) -> Iterator[ast.AST]:
     """Yields the nodes whose failure the script is ready for, as with names of other versions."""
-    for node in script.nodes():
+    for node in script.nodes:
         match node:
             case ast.Try(body, handlers) if any(map(_has_fallback, handlers)):
                 yield from own_nodes(body)

@@ -100,7 +100,7 @@ class Class(Value):
     kind: type[Named]
 
     def attribute(self, name: str, is_called: bool) -> Value:
-        if name in dir(self.kind):
+        if name in _attributes_of(self.kind):
             member = inspect.getattr_static(self.kind, name)
             return value_of(member) if isinstance(member, type) else _method(member, self.called())
         if self.kind is ROOT.TMath:
@@ -123,7 +123,7 @@ class Instance(Value):
 
     def attribute(self, name: str, is_called: bool) -> Value:
         for kind in self.kinds:
-            if name in dir(kind):
+            if name in _attributes_of(kind):
                 return _method(inspect.getattr_static(kind, name), self)
         # One that is not called may be a field, a branch of a tree or an object in a file.
         if not is_called or name.startswith("_"):
@@ -165,13 +165,18 @@ def all_methods() -> frozenset[str]:
 
 @cache
 def python_methods() -> frozenset[str]:
-    return frozenset(name for kind in _classes() for name in dir(kind))
+    return frozenset(name for kind in _classes() for name in _attributes_of(kind))
 
 
 @cache
 def header_words() -> frozenset[str]:
     code = (re.sub("//.*", "", path.read_text("utf-8")) for path in HEADERS.rglob("*.hpp"))
     return frozenset(re.findall(r"\w+", "\n".join(code)))
+
+
+@cache
+def _attributes_of(kind: type) -> frozenset[str]:
+    return frozenset(dir(kind))
 
 
 def _absence(kind: type[Named], name: str) -> Absent:

@@ -24,6 +24,8 @@ T = TypeVar("T")
 _users: dict[str, ctypes.CDLL] = {}
 # The content of each library that has travelled to this process, by its name.
 _arrived: dict[str, bytes] = {}
+# The form of the names of ROOT's classes, but not of its numbers, such as `Float_t`.
+_HAS_LAYOUT = re.compile(r"(?!TMath$)(T[A-Z]\w+|RVec\w*|RNode|\w+Vector(\dD)?)")
 _started: set[int] = set()
 _numbers = itertools.count()
 _lock = threading.Lock()
@@ -60,6 +62,7 @@ class Loader:
         """
         variables = [variable for each in objects for variable in each.variables]
         _require_shared(variables, names)
+        _refuse_roots_layouts(objects)
         if any(each.is_thread_local and not purity.is_scratch(each.symbol) for each in variables):
             runtime.set_flag("keeps_threads", True)
         with _lock:
@@ -128,6 +131,34 @@ def _require_shared(variables: Sequence[compiler.Variable], names: Collection[st
                 raise LoadError(
                     f"the variable {name} cannot be shared between graphs; declare it more plainly"
                 )
+
+
+def _refuse_roots_layouts(objects: Sequence[Object]) -> None:
+    """Refuses to pass our classes to a user's library, which has ROOT's layouts of them."""
+    wanted = {symbol for each in objects for _, others in each.reach.values() for symbol in others}
+    for place, library in _users.items():
+        for symbol in sorted(wanted):
+            if symbol.startswith("_Z") and hasattr(library, symbol):
+                signature = runtime.demangled(symbol)
+                if class_name := _roots_class_in(signature):
+                    raise LoadError(
+                        f"{signature.partition('(')[0]} of {place} was compiled with ROOT's own"
+                        f" {class_name}, which is not ours; give its source to gROOT.LoadMacro,"
+                        " in place of loading the library"
+                    )
+
+
+def _roots_class_in(signature: str) -> str | None:
+    """A symbol does not tell the type of a function's result, so that is from its declaration."""
+    from skirret._cpp import interpreter, source
+
+    name = re.escape(signature.partition("(")[0].rpartition("::")[2])
+    code = "\n".join(interpreter.texts_of(interpreter.current.declared).values())
+    results = re.findall(rf"^[\w\t :<>,*&]*(?=\b{name}\s*\([^;{{]*;)", code, re.MULTILINE)
+    words = re.findall(r"\w+", " ".join([signature, *results]))
+    return next(
+        (word for word in words if _HAS_LAYOUT.fullmatch(word) and word in source.our_words()), None
+    )
 
 
 def load_users(name: str, content: bytes | None = None) -> None:

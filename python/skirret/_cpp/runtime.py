@@ -42,14 +42,17 @@ class _Exchange(ctypes.Structure):
 
 def library() -> ctypes.CDLL:
     with _lock:
-        if _pyroot.is_running():
-            _take_signals_from_root()
         return _loaded()
 
 
-@cache
-def _take_signals_from_root() -> None:
+def keep_signals() -> None:
     """Real ROOT replaces our handlers when it starts. Ours pass on to its what is not for us."""
+    if _pyroot.is_running():
+        _handle_signals_again()
+
+
+@cache
+def _handle_signals_again() -> None:
     _loaded().skirret_handle_signals()
 
 
@@ -119,6 +122,7 @@ def become_worker(seed: int) -> None:
 def run(function: int, context: object = None) -> None:
     """Calls the `void(void*)` at an address. What goes wrong in it is raised."""
     global last_raised
+    keep_signals()
     if problem := _loaded().skirret_guarded(function, context, False):
         cause, raised, last_raised = _taken(problem).decode(errors="replace"), last_raised, None
         raise (

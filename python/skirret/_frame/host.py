@@ -109,6 +109,10 @@ class Host:
     def running(self) -> AbstractContextManager[None]:
         """Around a run in this process."""
         own = self._interpreter or current_interpreter()
+        if self._interpreter:
+            from skirret._cpp import runtime
+
+            runtime.keep_signals()
         return own.links_in_step() if own and self.has_state() else nullcontext()
 
     def for_workers(self) -> Host:

@@ -1,5 +1,7 @@
 """`ROOT.RDF.Experimental`."""
 
+from typing import Any as _Any
+
 from skirret._frame import RDataFrame as _RDataFrame
 from skirret._frame.spec import FromSpec, RDatasetSpec, RMetaData, RSample
 from skirret._frame.variations import Variations as RResultMap
@@ -10,6 +12,7 @@ from skirret.ROOT.RDF import Distributed
 __all__ = [
     "AddProgressBar",
     "Distributed",
+    "FromRNTuple",
     "FromSpec",
     "RDatasetSpec",
     "RMetaData",
@@ -17,6 +20,11 @@ __all__ = [
     "RSample",
     "VariationsFor",
 ]
+
+
+def FromRNTuple(ntupleName: _Any, fileNames: _Any = None) -> _RDataFrame:
+    """Takes a name and files, or what a file's `Get` has given. `RDataFrame` does so too."""
+    return _RDataFrame(ntupleName, fileNames)
 
 
 def AddProgressBar(frame: _RDataFrame) -> None:

@@ -29,6 +29,8 @@ __all__ = [
     "FromCSV",
     "FromNumpy",
     "FromPandas",
+    "FromRNTuple",
+    "MakeNumpyDataFrame",
     "MakeTrivialDataFrame",
     "RNode",
     "RResultPtr",
@@ -50,7 +52,8 @@ def FromNumpy(columns: _Any) -> RNode:
     return RNode(columns)
 
 
-FromArrow = FromPandas = FromNumpy
+FromArrow = FromPandas = MakeNumpyDataFrame = FromNumpy
+FromRNTuple = Experimental.FromRNTuple
 
 
 def MakeTrivialDataFrame(size: int = 2**63 - 1, skipEvenEntries: bool = False) -> RNode:
