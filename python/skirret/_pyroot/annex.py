@@ -94,12 +94,10 @@ class Annex:
         if refused:
             raise Error(f'"{refused[0]}" is not written, since it has a tree inside')
 
-    def close(self) -> bool:
-        """Says whether there was anything left to move."""
-        real, bytes_before = real_root(), self._bytes_moved
+    def close(self) -> None:
+        real = real_root()
         try:
             self.move_keys()
-            return bool(self._bytes_moved != bytes_before)
         finally:
             for directory in _directories_in(self.file):
                 for held in list(directory.GetList()):
