@@ -27,6 +27,17 @@ def test_a_macro_makes_a_frame_and_writes_it():
     assert ROOT.RDataFrame("t", "twice.root").AsNumpy()["x"].tolist() == [2, 4, 2, 4]
 
 
+def test_a_macro_sets_a_style():
+    Path("style.C").write_text("""{
+        TStyle* style = new TStyle("of a macro", "");
+        style->SetPadLeftMargin(2 * gStyle->GetPadTopMargin());
+        style->SetLabelColor(kRed + 1, "y");
+    }""")
+    ROOT.gROOT.Macro("style.C")
+    style = ROOT.gROOT.GetStyle("of a macro")
+    assert (style.GetPadLeftMargin(), style.GetLabelColor("y")) == (0.2, ROOT.kRed + 1)
+
+
 def test_asnumpy_gives_copies_of_objects():
     ROOT.gInterpreter.Declare("struct Hit { int layer; };")
     hits = ROOT.RDataFrame(3).Define("hit", "Hit{int(rdfentry_)}").AsNumpy()["hit"]

@@ -159,6 +159,29 @@ def tmva_trains_on_our_trees_and_writes_our_file():
 
 
 @case
+def a_rooplot_is_drawn_in_our_pad_and_can_be_styled_afterwards():
+    x = variable()
+    pdf, plot = gaussian(x), x.frame()
+    ROOT.RooDataHist("data", "", [x], Import=peak()).plotOn(plot)
+    pdf.plotOn(plot, Name="curve")
+    pdf.paramOn(plot)
+    canvas, legend = ROOT.TCanvas(), ROOT.TLegend()
+    plot.Draw()
+    entry = legend.AddEntry(plot.findObject("curve"), "fit", "l")
+    plot.GetXaxis().SetTitle("mass")
+    plot.findObject("curve").SetLineColor(ROOT.kRed)
+    canvas.Update()
+    axes, points, curve, box, _ = canvas.GetListOfPrimitives()
+    assert (axes.GetXaxis().GetTitle(), points.GetPointY(9)) == ("mass", 10)
+    assert curve is entry.GetObject()
+    assert curve.GetLineColor() == ROOT.kRed
+    assert box.GetLineWith("mean") is not None
+    del plot
+    canvas.Update()
+    assert "cannot draw" in message_of(x.Draw)
+
+
+@case
 def roots_objects_can_be_pickled():
     assert pickle.loads(pickle.dumps(variable())).getMax() == 18.5
 

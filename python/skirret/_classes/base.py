@@ -283,7 +283,7 @@ def merge_into(target: TObject, others: Iterable[Any]) -> None:
 def unwrapped(value: Any) -> Any:
     """The object itself if `value` is a frame's result, and a copy if it is real ROOT's."""
     value = value.GetValue() if hasattr(type(value), "IsReady") else value
-    return _pyroot.from_root(value) if _pyroot.is_real(value) else value
+    return _pyroot.mirrored(value) if _pyroot.is_real(value) else value
 
 
 def require_own(value: Any, kind: type[Self], user: str) -> Self:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from skirret import _settings
-from skirret._cpp import formulas, interpreter, links, messages, runtime, states, stored
+from skirret._cpp import formulas, interpreter, links, messages, runtime, states, stored, styles
 from skirret._errors import Error
 from skirret._frame import RDataFrame
 
@@ -123,6 +123,9 @@ _REQUESTS: dict[str, Callable[..., object]] = {
     "call": _call,
     "open_frame": lambda *arguments: handle_of(RDataFrame(*arguments)),
     "add_step": _add_step,
+    "new_drawn": lambda *arguments: handle_of(styles.new(*arguments)),
+    "call_drawn": styles.call,
+    "call_root": styles.call_root,
     "thread_pool_size": _settings.GetThreadPoolSize,
     "get_object": stored.get_object,
     "can_open": stored.can_open,

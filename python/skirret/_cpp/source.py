@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 
 from skirret._core import Type
-from skirret._cpp import classes, sharing, tokens
+from skirret._cpp import classes, sharing, styles, tokens
 from skirret._cpp.compiler import HEADERS, MAIN
 from skirret._cpp.declarations import Declaration
 from skirret._cpp.names import RANDOM_ENGINES, ROOTS_NAMES
@@ -28,6 +28,7 @@ _OURS_ON_DEMAND = ROOTS_NAMES | {
     "frames": "RNode|RDataFrame|RResultPtr|ColumnNames_t|GetThreadPoolSize",
     "kept": "skirret_(keep|kept|box|unbox)",
     "numba": "call_numba",
+    "styles": "TStyle|gStyle|gPad|TText|TLatex|TPaveText",
 }
 _IN_LONG_PRELUDE = re.compile(r"skirret/(histograms|directories|graphs|tefficiency|tf1)\.hpp")
 _ON_DEMAND = {f"skirret/{name}.hpp": words for name, words in _OURS_ON_DEMAND.items()} | {
@@ -114,7 +115,11 @@ def _includes(words: Collection[str]) -> list[str]:
         if re.search(f"^(?:{pattern})$", text, re.MULTILINE)
     ]
     prelude = "long_prelude" if any(map(_IN_LONG_PRELUDE.fullmatch, wanted)) else "prelude"
-    return [f'#include "skirret/{prelude}.hpp"', *(f"#include <{name}>" for name in wanted)]
+    return [
+        f'#include "skirret/{prelude}.hpp"',
+        *(styles.preamble(words) if "skirret/styles.hpp" in wanted else ()),
+        *(f"#include <{name}>" for name in wanted),
+    ]
 
 
 @cache

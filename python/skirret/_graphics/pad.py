@@ -6,8 +6,10 @@ import math
 import threading
 import weakref
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from skirret import _pyroot
 from skirret._classes.attributes import TAttFill, TAttLine, accessors, converter_for
 from skirret._classes.base import Members, TNamed
 from skirret._classes.colours import colour_index
@@ -402,6 +404,7 @@ class TPad(TNamed, TAttLine, TAttFill):
     def _scene(self) -> Scene:
         from skirret._graphics.layout import lay_out
 
+        _pyroot.refresh_mirrors()
         return lay_out(self)
 
     def _stored(self) -> Members:
@@ -446,6 +449,16 @@ def current() -> TPad | None:
     while top is not None and top._mother is not None:
         top = top._mother()
     return None if top is None else pad
+
+
+@contextmanager
+def restored_afterwards() -> Iterator[None]:
+    """At the end, the pad that is current now is so again."""
+    earlier = getattr(_thread, "pad", None)
+    try:
+        yield
+    finally:
+        _thread.pad = earlier
 
 
 def current_or_new() -> TPad:

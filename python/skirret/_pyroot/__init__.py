@@ -24,6 +24,18 @@ def is_real(value: object) -> bool:
     return is_running() and hasattr(type(value), "__cpp_name__")
 
 
+def mirrored(value: Any) -> Any:
+    """What our methods use in place of an object of real ROOT's."""
+    from skirret._pyroot import mirrors
+
+    return mirrors.mirror_of(value)
+
+
+def refresh_mirrors() -> None:
+    if mirrors := sys.modules.get("skirret._pyroot.mirrors"):
+        mirrors.refresh()
+
+
 def to_root(value: Any) -> Any:
     """A copy of a histogram, a graph or any other object that a file can hold, as real ROOT's."""
     from skirret._pyroot import copies

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,8 +46,7 @@ def from_root(value: Any) -> Any:
     return restored(members_of(value))
 
 
-def members_of(value: Any) -> Members:
-    """What the core reads of an object of real ROOT's."""
+def require_copyable(value: Any) -> None:
     if not _pyroot.is_real(value):
         raise ArgumentTypeError(f"a {type(value).__name__} is no object of ROOT's own")
     real = real_root()
@@ -54,6 +54,12 @@ def members_of(value: Any) -> Members:
         raise ArgumentTypeError(f"Skirret cannot take a {type(value).__name__} of ROOT's own")
     if value == real.nullptr:
         raise Error(f"this {type(value).__name__} of ROOT's own is a null pointer")
+
+
+def members_of(value: Any) -> Members:
+    """What the core reads of an object of real ROOT's."""
+    require_copyable(value)
+    real = real_root()
     with _scratch_path() as path:
         with real.TDirectory.TContext(), real.TFile(str(path), "RECREATE", "", 0) as file:
             file.WriteTObject(value, _LONG_KEY)
@@ -82,6 +88,17 @@ def release(value: Any) -> None:
     """Takes an object of real ROOT's out of its file, which would delete it on closing."""
     if hasattr(value, "SetDirectory"):
         value.SetDirectory(real_root().nullptr)
+
+
+def is_alive(value: Any) -> bool:
+    """False once C++ has deleted an object of real ROOT's that has the bit `kMustCleanup`."""
+    real = real_root()
+    return isinstance(value, real.TObject) and value != real.nullptr
+
+
+def state_of(value: Any) -> bytes:
+    """All that an object of real ROOT's holds, to tell later whether it has changed."""
+    return pickle.dumps(value.__reduce__()[1])
 
 
 def _chain_over(tree: Any) -> Any:

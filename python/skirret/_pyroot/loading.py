@@ -39,13 +39,14 @@ def real_root(subject: str = "this") -> Any:
         if _real is None:
             if not is_installed():
                 raise MissingPackageError(lack_of_root(subject))
-            _real = _SharedNames().start() if STAND_INS in sys.path else _started()
-            _join()
+            is_shared = STAND_INS in sys.path
+            is_scripts_own = not is_shared and "ROOT" in sys.modules
+            _real = _SharedNames().start() if is_shared else _started(is_scripts_own)
+            _join(is_scripts_own)
     return _real
 
 
-def _started() -> Any:
-    is_scripts_own = "ROOT" in sys.modules
+def _started(is_scripts_own: bool) -> Any:
     real = import_module("ROOT")
     if not is_scripts_own:
         real.PyConfig.DisableRootLogon = True
@@ -55,11 +56,14 @@ def _started() -> Any:
     return real
 
 
-def _join() -> None:
+def _join(is_scripts_own: bool) -> None:
+    """A script that has imported ROOT itself has ROOT's canvases too."""
     from skirret._classes import directory
-    from skirret._pyroot import annex
+    from skirret._pyroot import annex, drawing
 
     annex.follow(directory.current())
+    if not is_scripts_own:
+        drawing.redirect()
 
 
 def _path_without_stand_ins() -> list[str]:
@@ -84,7 +88,7 @@ class _SharedNames:
         path, sys.path = sys.path, _path_without_stand_ins()
         try:
             with self._named_theirs():
-                real = _started()
+                real = _started(is_scripts_own=False)
                 self._theirs = {name: sys.modules[name] for name in self._ours}
         finally:
             sys.path = path

@@ -17,7 +17,6 @@ from skirret._classes.directory import TDirectory
 from skirret._errors import Error, warn
 from skirret._frame.chain import Chain
 from skirret._pyroot import annex, copies
-from skirret._pyroot.loading import real_root
 
 
 @dataclass
@@ -49,11 +48,11 @@ def _twin_on_loan(item: TObject) -> Any:
     loan = _loans.get(id(item))
     if loan is None:
         weakref.finalize(item, _loans.pop, id(item), None).atexit = False
-    if loan is None or loan.our_state != state or not _is_alive(loan.twin):
+    if loan is None or loan.our_state != state or not copies.is_alive(loan.twin):
         twin = copies.to_root(item)
         # With this bit, PyROOT hears of it if C++ deletes the twin.
         twin.SetBit(TObject.kMustCleanup)
-        loan = _loans[id(item)] = _Loan(twin, state, _state_of(twin))
+        loan = _loans[id(item)] = _Loan(twin, state, copies.state_of(twin))
     _set_class(item, _on_loan(type(item)))
     return loan.twin
 
@@ -75,7 +74,7 @@ def _on_loan(kind: type[TObject]) -> type[TObject]:
 
 def _take_changes(item: TObject) -> None:
     loan = _loans[id(item)]
-    if _is_alive(loan.twin) and (state := _state_of(loan.twin)) != loan.twins_state:
+    if copies.is_alive(loan.twin) and (state := copies.state_of(loan.twin)) != loan.twins_state:
         item._restore(copies.members_of(loan.twin))
         loan.our_state, loan.twins_state = pickle.dumps(item._stored()), state
 
@@ -83,12 +82,3 @@ def _take_changes(item: TObject) -> None:
 def _set_class(item: TObject, kind: type[TObject]) -> None:
     """Goes round the `__class__` that `Foreign` has of its own."""
     vars(object)["__class__"].__set__(item, kind)
-
-
-def _is_alive(twin: Any) -> bool:
-    real = real_root()
-    return isinstance(twin, real.TObject) and twin != real.nullptr
-
-
-def _state_of(twin: Any) -> bytes:
-    return pickle.dumps(twin.__reduce__()[1])

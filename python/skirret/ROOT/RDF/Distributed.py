@@ -142,7 +142,7 @@ def LiveVisualize(
     *,
     callback: _Callback | None = None,
 ) -> None:
-    """Have callbacks called with each histogram's contents so far, whenever tasks have ended.
+    """Draw each histogram as it is so far, after calling back with it, whenever tasks have ended.
 
     `drawables` are booked histograms, or a dict that gives each a callback of its own. A callback
     gets a copy, so it cannot change the result.
@@ -161,8 +161,12 @@ def LiveVisualize(
     if any(result.IsReady() for result in own):
         warn("LiveVisualize shows nothing, since the results have been computed already")
         return
-    for result, its_callback in own.items():
-        result._watchers = [Watcher(each, None) for each in (its_callback, global_callback) if each]
+    from skirret.ROOT.RDF._live import LiveCanvas
+
+    canvas = LiveCanvas(max(len(own), 1))
+    for number, (result, its_callback) in enumerate(own.items(), start=1):
+        callbacks = [each for each in (its_callback, global_callback) if each]
+        result._watchers = [Watcher(partial(canvas.show, number, callbacks), None)]
 
 
 __getattr__ = _missing.explain_in("ROOT.RDF.Distributed", __all__)

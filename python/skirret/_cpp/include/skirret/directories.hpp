@@ -107,5 +107,13 @@ class TFile : public TDirectory {
     bool is_open_;
 };
 
-inline TDirectory* const gDirectory = new TDirectory;
-inline TDirectory* const gROOT = gDirectory;
+class TROOT : public TDirectory {
+  public:
+    void SetStyle(const char* name = "Default") {
+        skirret::detail::ask("call_root", "SetStyle", name);
+    }
+    void ForceStyle(bool force = true) { skirret::detail::ask("call_root", "ForceStyle", force); }
+};
+
+inline TROOT* const gROOT = new TROOT;
+inline TDirectory* const gDirectory = gROOT;

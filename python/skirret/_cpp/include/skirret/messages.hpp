@@ -46,7 +46,7 @@ class Writer {
         } else if constexpr (std::is_same_v<T, std::vector<double>>) {
             raw('a', value.size()).append(value.data(), value.size() * sizeof(double));
         } else {
-            list(value.size());
+            list(std::size(value));
             for (const auto& item : value) put(item);
         }
         return *this;
