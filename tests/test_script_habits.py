@@ -1,7 +1,10 @@
-"""What ROOT's tutorials and public scripts do with C++, beyond declaring it."""
+"""What ROOT's tutorials and public scripts do that no other test does."""
 
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from skirret import ROOT
@@ -53,6 +56,20 @@ def test_a_library_with_its_own_layout_of_our_class_is_refused(monkeypatch):
     ROOT.gInterpreter.Declare("TVector2 unit();")
     with raises_error("unit of", "ROOT's own TVector2", "LoadMacro"):
         ROOT.RDataFrame(1).Define("x", "unit().X()").Sum("x").GetValue()
+
+
+def test_a_notebook_sees_histograms_fill_on_a_canvas_of_their_own(monkeypatch):
+    monkeypatch.setitem(sys.modules, "IPython", ipython := mock.Mock())
+    own_canvas = ROOT.TCanvas()
+    with ThreadPoolExecutor(1) as pool:
+        frame = ROOT.RDataFrame(40, executor=pool, npartitions=4)
+        histogram = frame.Histo1D(("h", "", 4, 0, 40), "rdfentry_")
+        ROOT.RDF.Distributed.LiveVisualize([histogram], lambda so_far: so_far.SetLineColor(2))
+        assert histogram.GetLineColor() != 2
+    ipython.display.display.assert_called_once()
+    (shown,) = ipython.display.display.call_args.args[0].GetPad(1).GetListOfPrimitives()
+    assert (shown.GetEntries(), shown.GetLineColor()) == (40, 2)
+    assert ROOT.gPad == own_canvas
 
 
 def test_the_tutorials_are_those_of_an_installation(monkeypatch, tmp_path):

@@ -8,6 +8,8 @@ from skirret._errors import MissingNameError, MissingPackageError
 
 _ALTERNATIVES = {
     "fit with iminuit": "TFitResult TMinuit",
+    "no window opens, so save each canvas with SaveAs": "TApplication gApplication TBrowser",
+    "use a Python string": "TString Form",
     "loop over the tree itself, with `for event in tree`": "TTreeReader TTreeReaderValue",
     "use the tree's Draw, GetEntries or CopyTree": "TTreeFormula TEntryList TEventList",
 }

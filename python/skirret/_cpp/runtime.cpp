@@ -128,7 +128,7 @@ void on_tick(int signal, siginfo_t* info, void* context) {
 }
 
 void handle(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
-    struct sigaction action{};
+    struct sigaction action {};
     action.sa_sigaction = handler;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | flags;
     struct sigaction earlier;

@@ -121,16 +121,14 @@ class RNode : public skirret::detail::Handle {
     }
 
     // `Vary(columns, code, [its columns,] tags or their number, [name])`.
-#define SKIRRET_VARY(Varied, Tags)                                                            \
-    RNode Vary(Varied varied, Name expression, Tags tags, Name name = "") const {             \
-        return step("Vary", expression, {}, varied, tags, name);                              \
-    }                                                                                         \
-    template <class Callable>                                                                 \
-        requires(!std::is_convertible_v<Callable, Name>)                                      \
-    RNode Vary(Varied varied, Callable code, const Names& columns, Tags tags, Name name = "") \
-        const {                                                                               \
-        return step("Vary", code, columns, varied, tags, name);                               \
-    }
+#define SKIRRET_VARY(Varied, Tags)                                                     \
+    RNode Vary(Varied varied, Name expression, Tags tags, Name name = "") const {      \
+        return step("Vary", expression, {}, varied, tags, name);                       \
+    }                                                                                  \
+    template <class Callable>                                                          \
+    requires(!std::is_convertible_v<Callable, Name>) RNode Vary(                       \
+        Varied varied, Callable code, const Names& columns, Tags tags, Name name = "") \
+    const { return step("Vary", code, columns, varied, tags, name); }
     SKIRRET_VARY(Name, const Names&)
     SKIRRET_VARY(Name, std::size_t)
     SKIRRET_VARY(const Names&, const Names&)

@@ -11,10 +11,10 @@ class Drawn : public Handle {
     explicit Drawn(const char* name, const Arguments&... arguments)
         : Handle(ask("new_drawn", name, arguments...).template get<Handle>()) {}
 
-#define SKIRRET_COMMAND(Method)                                \
-    template <class... Arguments>                              \
-    void Method(const Arguments&... arguments) const {         \
-        ask("call_drawn", *this, #Method, arguments...);       \
+#define SKIRRET_COMMAND(Method)                          \
+    template <class... Arguments>                        \
+    void Method(const Arguments&... arguments) const {   \
+        ask("call_drawn", *this, #Method, arguments...); \
     }
 #define SKIRRET_QUESTION(Method)                                                       \
     template <class... Arguments>                                                      \
