@@ -4,12 +4,12 @@ mod access;
 mod arrays;
 mod axis;
 mod bulk;
-mod curves;
 mod dataset;
 mod distributed;
 mod ending;
 mod errors;
 mod file;
+mod function;
 mod graph;
 mod histogram;
 mod host;
@@ -72,6 +72,7 @@ mod _core {
         ending::{fail_at_exit, rename_on_success},
         file::File,
         floor,
+        function::Function,
         graph::Graph,
         graph::Verdict,
         histogram::Histogram,

@@ -8,6 +8,7 @@ from typing import Any as _Any
 
 from skirret._classes import directory as _directory
 from skirret._classes import messages as _messages
+from skirret._fit import probability as _probability
 from skirret._frame import RDataFrame
 from skirret._frame import logging as _logging
 from skirret._frame.logging import ELogLevel, RLogScopedVerbosity
@@ -94,6 +95,11 @@ class TMath(_Named, metaclass=_InCpp):
     def Pi() -> float:
         return _math.pi
 
+    @staticmethod
+    def Prob(chi2: float, ndf: int) -> float:
+        """The chance of a higher chi-square."""
+        return _probability(chi2, ndf)
+
 
 class Numba(_Named):
     @staticmethod
@@ -150,7 +156,9 @@ class _Module(_ModuleType):
 
 def _find(name: str) -> _Any:
     if name not in _names.ALL:
-        return _declared.find(name)
+        found = _declared.find(name)
+        # PyROOT also finds the objects of directories, such as those that `Draw` has made.
+        return _directory.find_anywhere(name) if found is None and name[:1] != "_" else found
     found = globals()[name] = _names.find(name)
     return found
 

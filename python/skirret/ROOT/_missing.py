@@ -7,7 +7,7 @@ from typing import Any
 from skirret._errors import MissingNameError, MissingPackageError
 
 _ALTERNATIVES = {
-    "fit with iminuit": "TFitResult TMinuit",
+    "fit with iminuit": "TMinuit",
     "no window opens, so save each canvas with SaveAs": "TApplication gApplication TBrowser",
     "use a Python string": "TString Form",
     "loop over the tree itself, with `for event in tree`": "TTreeReader TTreeReaderValue",

@@ -305,6 +305,10 @@ class TDirectoryFile(TDirectory):
         """The file, and the path in it of a table of this directory."""
         return self._top, f"{self._path}/{name}" if self._path else name
 
+    def _save_for_recovery(self) -> None:
+        if (writer := self._contents.writer) is not None:
+            writer.save_for_recovery()
+
     def _write_held(self, option: int) -> int:
         self._require_open()
         size = sum(

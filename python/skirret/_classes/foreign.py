@@ -12,7 +12,7 @@ from skirret._pyroot.loading import lack_of_root
 
 
 class Foreign(TObject, name=""):
-    # The file and the path that it was read from, for the classes that C++ can evaluate.
+    # The file and the path that it was read from, by which C++ can evaluate a spline.
     _source: tuple[str, str] | None = None
 
     def ClassName(self) -> str:
@@ -42,7 +42,7 @@ class Foreign(TObject, name=""):
 
     def __getattr__(self, name: str) -> Any:
         is_reading = name.startswith(("Eval", "Get", "Integral", "Derivative"))
-        if is_reading and self._source and self.ClassName() in ("TF1", "TF2", "TSpline3"):
+        if is_reading and self._source and self.ClassName() == "TSpline3":
             return getattr(self._in_cpp, name)
         raise self._lack(name)
 
@@ -56,6 +56,11 @@ class Foreign(TObject, name=""):
     def _lack(self, name: str) -> MissingNameError:
         if _pyroot.provides(self.ClassName()):
             return MissingNameError(lack_of_root(f"{self.ClassName()}.{name}"))
+        if self.ClassName() in ("TF1", "TF2", "TFormula"):
+            return MissingNameError(
+                f"{self} is of ROOT 5, a convolution or a normalised sum, and so has no {name};"
+                " Skirret can name such a function and write it"
+            )
         return MissingNameError(
             f"Skirret has no {self.ClassName()}, and so no {name};"
             " it can name such an object and write it"

@@ -17,12 +17,22 @@ class WithFunctions(TObject, name=""):
         if self._functions is None:
             stored = self._members.pop("fFunctions", None)
             self._functions = restored(copy.deepcopy(stored)) if stored else TList()
+            for function in self._functions:
+                if hasattr(type(function), "_join_owner"):
+                    function._join_owner(self)
         return self._functions
 
     def GetFunction(self, name: str) -> Any:
         return self.GetListOfFunctions().FindObject(name)
 
     FindObject = GetFunction
+
+    def _show_fit(self, goption: str) -> None:
+        """As in ROOT, a fit draws it, unless the current pad has it already."""
+        from skirret._graphics import pad
+
+        if (current := pad.current()) is None or self not in current.GetListOfPrimitives():
+            self.Draw(goption)
 
     def _attached(self, name: str, kind: type[TObject]) -> Any:
         """What a pad has added under this name. One that ROOT has stored gives way to a new one."""
