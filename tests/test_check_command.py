@@ -68,6 +68,8 @@ def test_a_missing_name_is_found(code, name):
         "ROOT.gInterpreter.Declare('#define LUMI 3'); ROOT.LUMI",
         "ROOT.gSystem.Load('libMine.so'); ROOT.mine()",
         "ROOT.Numba.anything(); ROOT.std.map; ROOT.gFile.ls(); ROOT.gDirectory.Get('h')",
+        "tree.Draw('x >> pt(9, 0, 9)'); ROOT.pt; ROOT.Math.MinimizerOptions.SetDefaultStrategy(1)",
+        "ROOT.gStyle.SetOptStat(0); ROOT.gPad.SetLogy(); ROOT.TH1F().Fit('gaus', 'S').Chi2()",
         "ROOT.mine = 1; ROOT.mine",
         "def f(ROOT): ROOT.Absent",
         "h = ROOT.TH1F(); h = other(); h.Absent()",

@@ -87,6 +87,7 @@ def objects_go_there_and_back():
         back = skirret.from_root(real)
         assert type(real).__cpp_name__ == ours.ClassName() == back.ClassName()
         assert ask(real) == ask(ours) == ask(back)
+    assert skirret.to_root(ROOT.TF1("f", "2 * x", 0, 9)).Eval(3) == 6
 
 
 @case
@@ -165,17 +166,19 @@ def a_rooplot_is_drawn_in_our_pad_and_can_be_styled_afterwards():
     ROOT.RooDataHist("data", "", [x], Import=peak()).plotOn(plot)
     pdf.plotOn(plot, Name="curve")
     pdf.paramOn(plot)
+    plot.addObject(ROOT.TLatex(1, 2, "ours"))
     canvas, legend = ROOT.TCanvas(), ROOT.TLegend()
     plot.Draw()
     entry = legend.AddEntry(plot.findObject("curve"), "fit", "l")
     plot.GetXaxis().SetTitle("mass")
     plot.findObject("curve").SetLineColor(ROOT.kRed)
     canvas.Update()
-    axes, points, curve, box, _ = canvas.GetListOfPrimitives()
+    axes, points, curve, box, label, _ = canvas.GetListOfPrimitives()
     assert (axes.GetXaxis().GetTitle(), points.GetPointY(9)) == ("mass", 10)
     assert curve is entry.GetObject()
     assert curve.GetLineColor() == ROOT.kRed
     assert box.GetLineWith("mean") is not None
+    assert (label.GetTitle(), label.GetY()) == ("ours", 2)
     del plot
     canvas.Update()
     assert "cannot draw" in message_of(x.Draw)

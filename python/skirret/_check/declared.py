@@ -15,6 +15,7 @@ from skirret._cpp.definitions import definitions, index_of
 
 _CPP_FILE = re.compile(r"[\w./+-]*\.(?:h|hh|hpp|hxx|icc|C|c|cc|cpp|cxx)\b")
 _MACRO = re.compile(r"#\s*define\s+(\w+)")
+_OBJECT = re.compile(r"(?:^|>>[ +]*)(\w+)(?:$|\()")
 # Their argument is C++, or names some.
 _LOADERS = {"Declare", "ProcessLine", "LoadMacro", "LoadFile", "CompileMacro", "cppdef", "include"}
 # What stands for a field of an f-string.
@@ -31,6 +32,8 @@ class Declared:
         self.names: set[str] = set()
         # All that might be a method: the words of the C++, and Python's functions.
         self.methods: set[str] = set()
+        # Those that a histogram may have, and so be found under in `ROOT`.
+        self.objects = {"htemp"}
         # The C++ and the libraries that are loaded, and cannot be looked into.
         self.unseen: set[str] = set()
         for script in scripts:
@@ -64,6 +67,7 @@ class Declared:
                     self._read(path.read_text("utf-8", "replace"))
                 except OSError:
                     self.unseen.add(str(path))
+        self.objects.update(_OBJECT.findall(text))
         if re.search(r"[;{=]|#\s*define", text):
             # As in `ProcessLine`, the last semicolon may be left out.
             code = [it for it in tokens.tokenize(f"{text}\n;") if it.kind != "directive"]

@@ -95,7 +95,8 @@ def _is_declared(title: str, declared: Declared) -> bool:
     owner, name = re.findall(r"(.*?)[.:]*(\w+)$", title)[0]
     if owner != "ROOT":
         return name in declared.names or ("::" not in title and name in declared.methods)
-    return name in declared.names or bool(declared.unseen and not ROOTS_STYLE.fullmatch(name))
+    may_be_users = bool(declared.unseen) or name in declared.objects
+    return name in declared.names or (may_be_users and not ROOTS_STYLE.fullmatch(name))
 
 
 def _guarded_in(script: Script) -> Iterator[ast.AST]:

@@ -86,6 +86,9 @@ class InHeaders(Value):
     title: str
 
     def attribute(self, name: str, is_called: bool) -> Value:
+        # Python has some members of this namespace itself.
+        if self.title == "ROOT.Math" and name in vars(ROOT.Math):
+            return value_of(vars(ROOT.Math)[name])
         if name not in header_words() and not name.startswith("_"):
             raise Absent(f"{self.title}.{name}", "")
         return InHeaders(f"{self.title}.{name}")
@@ -127,6 +130,8 @@ class Instance(Value):
                 return _method(inspect.getattr_static(kind, name), self)
         # One that is not called may be a field, a branch of a tree or an object in a file.
         if not is_called or name.startswith("_"):
+            return UNKNOWN
+        if name in all_methods() and any(map(_passes_calls_on, self.kinds)):
             return UNKNOWN
         raise _absence(self.kinds[0], name)
 
@@ -177,6 +182,11 @@ def header_words() -> frozenset[str]:
 @cache
 def _attributes_of(kind: type) -> frozenset[str]:
     return frozenset(dir(kind))
+
+
+def _passes_calls_on(kind: type) -> bool:
+    """Whether it may stand for an object of a class that is not known, as `TFitResultPtr` does."""
+    return any("__getattr__" in vars(base) for base in kind.__mro__ if base not in (Named, Result))
 
 
 def _absence(kind: type[Named], name: str) -> Absent:

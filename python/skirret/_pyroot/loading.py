@@ -59,9 +59,10 @@ def _started(is_scripts_own: bool) -> Any:
 def _join(is_scripts_own: bool) -> None:
     """A script that has imported ROOT itself has ROOT's canvases too."""
     from skirret._classes import directory
-    from skirret._pyroot import annex, drawing
+    from skirret._pyroot import annex, drawing, loans
 
     annex.follow(directory.current())
+    loans.extend_set_ownership()
     if not is_scripts_own:
         drawing.redirect()
 

@@ -16,7 +16,9 @@ from skirret._classes.base import TObject
 from skirret._classes.directory import TDirectory
 from skirret._errors import Error, warn
 from skirret._frame.chain import Chain
+from skirret._frame.result import Result
 from skirret._pyroot import annex, copies
+from skirret._pyroot.loading import real_root
 
 
 @dataclass
@@ -41,6 +43,17 @@ def lend(item: TObject) -> Any:
         # cppyy drops the error, and says only that no overload matches.
         warn(f"ROOT cannot take this {item.ClassName()}: {error}")
         raise
+
+
+def extend_set_ownership() -> None:
+    """PyROOT calls `SetOwnership` on what it hands to C++ for good, as in `RooPlot.addObject`."""
+    names = vars(real_root())
+    plain = names["SetOwnership"]
+
+    def SetOwnership(value: Any, is_owned: bool) -> None:
+        plain(value.__cast_cpp__() if isinstance(value, TObject | Result) else value, is_owned)
+
+    names["SetOwnership"] = SetOwnership
 
 
 def _twin_on_loan(item: TObject) -> Any:
