@@ -44,6 +44,7 @@ def check(*arguments):
         ("v = ROOT.TLorentzVector(); v.Pt(); v.Absent()", "ROOT.TLorentzVector.Absent"),
         ("ROOT.gROOT.Absent()", "TROOT.Absent"),
         ("ROOT.gSystem.Absent()", "gSystem.Absent"),
+        ("code = 'int n = a.Absent();'; ROOT.TH1F().Absent()", "TH1F.Absent"),
         ("ROOT.TH1.Absent()", "TH1.Absent"),
         ("h = ROOT.TH1F(); h = h.Clone(); h.GetXaxis().Absent()", "TAxis.Absent"),
         ("d = ROOT.RDataFrame(1); d = d.Filter('1'); d.Rebin()", "RDataFrame.Rebin"),

@@ -72,6 +72,21 @@ def test_a_notebook_sees_histograms_fill_on_a_canvas_of_their_own(monkeypatch):
     assert ROOT.gPad == own_canvas
 
 
+@pytest.mark.parametrize(
+    ("option", "contents", "first_variance"),
+    [
+        ("", [-1.5, -0.5, 0.5, 1.5], 1.5),
+        ("A", [0.5, -0.5, 0.5, 1.5], 5.5),
+        ("R", [0, -0.5, 0.5, 0], 0),
+    ],
+)
+def test_a_histogram_takes_a_functions_values(option, contents, first_variance):
+    histogram = ROOT.TH1D("", "", 4, 0, 4)
+    histogram.Fill(0.5, 2)
+    histogram.Eval(ROOT.TF1("", "x - 2", 1, 3), option)
+    assert (histogram.values().tolist(), histogram.variances()[0]) == (contents, first_variance)
+
+
 def test_the_tutorials_are_those_of_an_installation(monkeypatch, tmp_path):
     monkeypatch.setenv("ROOTSYS", str(tmp_path))
     monkeypatch.setattr("sys.prefix", str(tmp_path))

@@ -28,8 +28,10 @@ class Declared:
     def __init__(self, scripts: Sequence[Script]) -> None:
         self._folders = {script.path.parent for script in scripts}
         self._read_files: set[Path] = set()
-        # Those at the top of C++ or of its namespaces, and the attributes that Python sets.
+        # Those at the top of C++ or of its namespaces.
         self.names: set[str] = set()
+        # The attributes that Python sets, on any object.
+        self.attributes: set[str] = set()
         # All that might be a method: the words of the C++, and Python's functions.
         self.methods: set[str] = set()
         # Those that a histogram may have, and so be found under in `ROOT`.
@@ -47,8 +49,7 @@ class Declared:
             case ast.FunctionDef(name):
                 self.methods.add(name)
             case ast.Attribute(attr=name, ctx=ast.Store()):
-                self.names.add(name)
-                self.methods.add(name)
+                self.attributes.add(name)
             case ast.Call(ast.Attribute(attr="Load"), [library]):
                 if not re.fullmatch(
                     r"lib(Physics|GenVector|Math\w+|ROOT\w+|Roo\w+)(\.so)?", text_of(library)

@@ -93,8 +93,13 @@ def _without_comments(code: str) -> str:
 
 def _is_declared(title: str, declared: Declared) -> bool:
     owner, name = re.findall(r"(.*?)[.:]*(\w+)$", title)[0]
+    if name in declared.attributes:
+        return True
+    if not owner:
+        return name in declared.methods
     if owner != "ROOT":
-        return name in declared.names or ("::" not in title and name in declared.methods)
+        # C++ can add to a namespace, but not to a class.
+        return owner.startswith(("ROOT", "TMath")) and name in declared.names
     may_be_users = bool(declared.unseen) or name in declared.objects
     return name in declared.names or (may_be_users and not ROOTS_STYLE.fullmatch(name))
 

@@ -1,10 +1,13 @@
-"""Adds a function to a histogram, or multiplies or divides a histogram by one."""
+"""Fills a histogram from a function, adds one to it, or multiplies or divides it by one."""
 
 from __future__ import annotations
+
+from itertools import product
 
 import numpy as np
 
 from skirret._classes.options import words_in
+from skirret._classes.random import generator_or_global
 from skirret._errors import Error
 from skirret._fit.function import TF1
 from skirret._fit.numerics import Array, integrals
@@ -35,6 +38,27 @@ def divide(histogram: Editable, function: TF1, c1: float = 1.0) -> bool:
     values, is_covered = _at_bins(histogram, function, "Divide")
     factors = np.divide(1, c1 * values, out=np.zeros(len(values)), where=c1 * values != 0)
     return _scale(histogram, factors, is_covered)
+
+
+def evaluate(histogram: Editable, function: TF1, option: str) -> None:
+    words = words_in(option, "Eval", "a", "r", "s")
+    if histogram._is_profile or function.GetNdim() > histogram.GetDimension():
+        raise Error(f"Eval cannot take {histogram} and {function}")
+    histogram._bins.flush()
+    if "a" not in words:
+        histogram.Reset()
+    # With x running fastest, which is the order in which ROOT draws the random numbers.
+    cells = product(*(range(1, axis.GetNbins() + 1) for axis in reversed(histogram._axes)))
+    for bins in (cell[::-1] for cell in cells):
+        centre = [axis.GetBinCenter(bin) for axis, bin in zip(histogram._axes, bins, strict=True)]
+        pairs = zip(centre, function._ranges, strict=False)
+        if "r" in words and not all(low <= x <= high for x, (low, high) in pairs):
+            continue
+        value = function.Eval(*centre)
+        value = generator_or_global(None).PoissonD(value) if "s" in words else value
+        histogram.AddBinContent(cell := histogram.GetBin(*bins), value)
+        if histogram._bins.keeps_squares:
+            histogram._bins.set_variance(cell, histogram._bins.item("squares", cell) + abs(value))
 
 
 def _at_bins(histogram: Editable, function: TF1, method: str) -> tuple[Array, Array]:

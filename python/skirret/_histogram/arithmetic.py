@@ -73,6 +73,15 @@ class Arithmetic(Editable, name=""):
             self._bins.extremes = (None, None)
         return True
 
+    def Eval(self, f1: Any, option: str = "") -> None:
+        """Sets each bin to a `TF1`'s value at its centre, or with `"A"` adds that.
+
+        `"R"` keeps to the function's range, and `"S"` draws Poisson's numbers about the values.
+        """
+        if not _is_function(f1):
+            raise ArgumentTypeError(f"Eval takes a TF1, not {type(f1).__name__}")
+        self._with_function("evaluate", f1, option)
+
     def Merge(self, others: Iterable[Any]) -> int:
         """Adds histograms as `hadd` does. Gives the number of entries."""
         merge_into(self, others)
