@@ -16,10 +16,14 @@ import traceback
 from enum import Enum, auto
 from pathlib import Path
 from types import FrameType
+from typing import TYPE_CHECKING
 
 from skirret import _core, _files
 from skirret._errors import Error
 from skirret._write.destination import Destination, Target
+
+if TYPE_CHECKING:
+    from skirret._pyroot.annex import Annex
 
 # Those of this process that are open, by their `id`.
 _open: dict[int, Writer] = {}
@@ -50,6 +54,8 @@ class Writer:
         if mode == "replace" and isinstance(target, Path) and target.exists():
             self._earlier = target.resolve()
         self._destination = Destination(target, mode, compression, title)
+        # Where real ROOT writes what is meant for this file.
+        self.annex: Annex | None = None
         _open[id(self)] = self
         if isinstance(target, Path):
             _files.unsaved[target.resolve()] = self.save
@@ -63,8 +69,14 @@ class Writer:
             )
         return self._destination.output
 
+    def gather(self) -> None:
+        """Takes in what real ROOT has written for this file."""
+        if self.annex is not None and self._process == os.getpid():
+            self.annex.move_keys()
+
     def save(self) -> None:
         """Puts the file in place as it is, and goes on."""
+        self.gather()
         if self._process == os.getpid() and self.output.has_changed():
             self._destination.save()
             self._earlier = None
@@ -80,6 +92,14 @@ class Writer:
             return
         for path in [path for path, save in _files.unsaved.items() if save == self.save]:
             del _files.unsaved[path]
+        annex, self.annex = self.annex, None
+        try:
+            if annex is not None:
+                annex.close()
+        finally:
+            self._finish(outcome)
+
+    def _finish(self, outcome: Outcome) -> None:
         if outcome is Outcome.SUCCESS or self._earlier is None:
             return self._destination.commit()
         beside = self._earlier.with_name(f"{self._earlier.name}.unfinished")

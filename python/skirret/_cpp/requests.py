@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from skirret import _settings
-from skirret._cpp import functions, interpreter, links, messages, runtime, states, stored
+from skirret._cpp import functions, interpreter, links, messages, runtime, states, stored, styles
 from skirret._errors import Error
+from skirret._frame import RDataFrame
 
 # The objects of Python's that C++ holds, by their handles.
 _handled: dict[int, Any] = {}
@@ -71,7 +72,7 @@ def _release(number: int) -> None:
 def _call(owner: Any, method: str, *arguments: object) -> object:
     """Calls a method of a frame or of a result."""
     value = getattr(owner, method)(*arguments)
-    if hasattr(type(value), "IsReady") or isinstance(value, type(owner)):
+    if hasattr(type(value), "IsReady") or isinstance(value, RDataFrame):
         return handle_of(value)
     return value.item() if hasattr(value, "item") else value
 
@@ -120,7 +121,11 @@ def _edit_histogram(histogram: Any, method: str, *arguments: object) -> object:
 _REQUESTS: dict[str, Callable[..., object]] = {
     "release": _release,
     "call": _call,
+    "open_frame": lambda *arguments: handle_of(RDataFrame(*arguments)),
     "add_step": _add_step,
+    "new_drawn": lambda *arguments: handle_of(styles.new(*arguments)),
+    "call_drawn": styles.call,
+    "call_root": styles.call_root,
     "thread_pool_size": _settings.GetThreadPoolSize,
     "get_object": stored.get_object,
     "can_open": stored.can_open,

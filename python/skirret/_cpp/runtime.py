@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from skirret import _core
+from skirret import _core, _pyroot
 from skirret._cpp import compiler
 from skirret._errors import Error
 
@@ -45,6 +45,17 @@ def library() -> ctypes.CDLL:
         return _loaded()
 
 
+def keep_signals() -> None:
+    """Real ROOT replaces our handlers when it starts. Ours pass on to its what is not for us."""
+    if _pyroot.is_running():
+        _handle_signals_again()
+
+
+@cache
+def _handle_signals_again() -> None:
+    _loaded().skirret_handle_signals()
+
+
 @cache
 def _loaded() -> ctypes.CDLL:
     # The core has the special functions.
@@ -56,6 +67,7 @@ def _loaded() -> ctypes.CDLL:
         "demangled": (address, ctypes.c_char_p),
         "start_library": (None, address, address),
         "free": (None, address),
+        "handle_signals": (None,),
     }
     for name, (result, *parameters) in signatures.items():
         function = getattr(runtime, f"skirret_{name}")
@@ -110,6 +122,7 @@ def become_worker(seed: int) -> None:
 def run(function: int, context: object = None) -> None:
     """Calls the `void(void*)` at an address. What goes wrong in it is raised."""
     global last_raised
+    keep_signals()
     if problem := _loaded().skirret_guarded(function, context, False):
         cause, raised, last_raised = _taken(problem).decode(errors="replace"), last_raised, None
         raise (
