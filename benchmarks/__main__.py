@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import shlex
 import subprocess
 from collections.abc import Collection
@@ -52,6 +53,8 @@ _OF_ONE_PIECE = {
 def main() -> None:
     options = _parse_arguments()
     require_root()
+    # An installed package has its bytecode, so no contestant is to compile its source each time.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     BUILT.mkdir(parents=True, exist_ok=True)
     print(f"Machine: {machine.hardware()}.\n\nSoftware: {machine.software()}.", flush=True)
 

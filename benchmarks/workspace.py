@@ -33,7 +33,7 @@ def build_once(outputs: list[Path], inputs: str, build: Callable[[], object]) ->
     stamp = outputs[0].with_suffix(".stamp")
     if all(path.exists() for path in [stamp, *outputs]) and stamp.read_text() == inputs:
         return
-    note(f"Building {' and '.join(path.name for path in outputs)}")
+    note(f"Building {outputs[0].name}" + (f" and {len(outputs) - 1} more" if outputs[1:] else ""))
     stamp.parent.mkdir(parents=True, exist_ok=True)
     stamp.unlink(missing_ok=True)  # An interrupted build must not pass for a finished one.
     build()

@@ -57,7 +57,7 @@ def main() -> None:
 
         def merge() -> str:
             Path(output).unlink(missing_ok=True)
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(command, check=True, capture_output=True)
             return output
 
         serve(lambda: timed(merge, digest=merged_sums))

@@ -137,14 +137,3 @@ class Public(Named):
 
         def __bool__(self) -> bool:
             return True
-
-
-class WithoutFields(Public):
-    """For a class whose fields a script may set in ROOT, such as `fName`, to no effect here."""
-
-    if not TYPE_CHECKING:
-
-        def __setattr__(self, name: str, value: object) -> None:
-            if name[:1] == "f" and name[1:2].isupper():
-                raise self._lack_of(name)
-            super().__setattr__(name, value)

@@ -17,8 +17,8 @@ use crate::spline::Spline;
 use crate::streamer::{Catalogue, Classes};
 use crate::ttree::StoredTree;
 use crate::{
-    Entry, Error, ErrorKind, Fetch, Instance, Result, StoredTable, Table, recovery, rntuple, ttree,
-    validity,
+    Deferred, Entry, Error, ErrorKind, Fetch, Instance, Result, StoredTable, Table, recovery,
+    rntuple, ttree, validity,
 };
 
 pub(crate) const MAGIC: &[u8] = b"root";
@@ -238,18 +238,29 @@ impl Container {
     }
 
     /// Reads `entry`, which is neither a table nor a directory.
-    pub fn instance(&self, fetch: &dyn Fetch, entry: &Entry) -> Result<Instance> {
+    ///
+    /// If it `may_defer`, some of the members may be left to what comes second.
+    pub fn instance(
+        &self,
+        fetch: &dyn Fetch,
+        entry: &Entry,
+        may_defer: bool,
+    ) -> Result<(Instance, Option<Deferred>)> {
         let catalogue =
             || self.catalogue.get_or_init(|| self.catalogue(fetch).map(Arc::new)).clone();
         let read = || {
             let record = Record::read(fetch, entry.extent.offset, entry.extent.stored_len)?;
-            read_instance(
-                &record,
-                entry,
-                &Origin { classes: self.classes(fetch)?, catalogue: &catalogue },
-            )
+            let classes = self.classes(fetch)?;
+            if may_defer
+                && let Some((head, rest)) = Deferred::split(&record, &entry.class, classes)?
+            {
+                return Ok((head, Some(rest)));
+            }
+            Ok((read_instance(&record, entry, &Origin { classes, catalogue: &catalogue })?, None))
         };
-        read().map_err(|error| error.within(format_args!("{} \"{}\"", entry.noun(), entry.path)))
+        read().map_err(|error: Error| {
+            error.within(format_args!("{} \"{}\"", entry.noun(), entry.path))
+        })
     }
 
     /// The classes that a class derives from, as far as the file says.
@@ -284,14 +295,14 @@ impl Container {
         read().map_err(|error| error.within("the streamer records"))
     }
 
-    fn classes(&self, fetch: &dyn Fetch) -> Result<&Classes> {
+    fn classes(&self, fetch: &dyn Fetch) -> Result<&Arc<Classes>> {
         let read = || {
             let (offset, len) = self.header.streamers;
             ensure!(offset != 0, "the file has none");
             Classes::read(fetch, offset, len)
         };
         let classes = self.classes.get_or_init(read);
-        classes.as_deref().map_err(|error| error.clone().within("the streamer records"))
+        classes.as_ref().map_err(|error| error.clone().within("the streamer records"))
     }
 }
 

@@ -34,7 +34,7 @@ pub use directory::Entry;
 pub use error::{Error, ErrorKind, Result};
 pub use fetch::Fetch;
 pub use links::{Links, StoredFriend, StoredIndex};
-pub use objects::{Body, Instance, Merging, Opaque, Value, merging_of};
+pub use objects::{Body, Deferred, Instance, Merging, Opaque, Value, merging_of};
 pub use page::{Page, PageInfo, Serialized};
 pub use recoded::Aim;
 pub use record::StoredRecord;

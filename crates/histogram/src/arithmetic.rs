@@ -1,6 +1,6 @@
 //! Scales, adds, multiplies and divides histograms. Errors, entries and statistics follow ROOT 6.40.
 
-use crate::{Histogram, Precision, Result, Statistics, require};
+use crate::{Histogram, Result, Statistics, require};
 
 /// A histogram, and the factor that it is taken with.
 pub type Term<'a> = (&'a Histogram, f64);
@@ -128,11 +128,11 @@ impl Histogram {
     pub fn add_cells(&mut self, (other, factor): Term) {
         match &other.sparse {
             // Merging spends its time here, and these loops vectorise. The result is the same.
-            None if factor == 1.0
-                && self.precision == Precision::Double
-                && self.arrays().count() == other.arrays().count() =>
-            {
-                for (sums, terms) in self.arrays_mut().zip(other.arrays()) {
+            None if factor == 1.0 && self.arrays().count() == other.arrays().count() => {
+                let precision = self.precision;
+                let weights = self.weights.iter_mut().zip(&other.weights);
+                weights.for_each(|(sum, &term)| *sum = precision.add(*sum, term));
+                for (sums, terms) in self.arrays_mut().zip(other.arrays()).skip(1) {
                     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
                 }
             }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use skirret_scan::{Entry, Fetcher, Merging, merging_of};
@@ -74,8 +75,20 @@ impl File {
         self.waiting(py, || self.0.table(path))?.map(Table::new).or_raise()
     }
 
-    fn object<'py>(&self, py: Python<'py>, path: &str) -> PyResult<Bound<'py, PyDict>> {
-        instance::to_python(py, self.waiting(py, || self.0.instance(path))?.or_raise()?)
+    #[pyo3(signature = (path, may_defer=false))]
+    fn object<'py>(
+        &self,
+        py: Python<'py>,
+        path: &str,
+        may_defer: bool,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let (read, rest) =
+            self.waiting(py, || self.0.instance_in_parts(path, may_defer))?.or_raise()?;
+        let members = instance::to_python(py, read)?;
+        if let Some(rest) = rest {
+            members.set_item(intern!(py, "deferred"), instance::Deferred(rest))?;
+        }
+        Ok(members)
     }
 
     fn bases_of(&self, py: Python, class: &str) -> PyResult<Vec<String>> {

@@ -1,6 +1,6 @@
 //! Stored objects as dicts of their members, in which an array is the bytes of its doubles.
 //!
-//! Beside the members, a dict has "class", and perhaps "items", "bins" or "opaque".
+//! Beside the members, a dict has "class", and perhaps "items", "bins", "opaque" or "deferred".
 
 use std::sync::Arc;
 
@@ -37,6 +37,19 @@ impl Opaque {
     #[getter]
     fn bases(&self) -> Vec<String> {
         self.0.bases.clone()
+    }
+}
+
+/// The members of a histogram that have not been read yet.
+#[pyclass(frozen, module = "skirret._core")]
+pub(crate) struct Deferred(pub skirret_scan::Deferred);
+
+#[pymethods]
+impl Deferred {
+    fn members<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let mut whole = self.0.whole().map_err(invalid)?;
+        whole.members.retain(|(name, _)| name != "fName" && name != "fTitle");
+        to_python(py, Instance { body: Body::None, ..whole })
     }
 }
 

@@ -76,6 +76,7 @@ mod _core {
         graph::Graph,
         graph::Verdict,
         histogram::Histogram,
+        instance::Deferred,
         instance::Opaque,
         instance::merged,
         object_file::relabelled,

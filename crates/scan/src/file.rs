@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use skirret_cache::{Chunks, Fetcher, Form, Identity, RemoteFile, TableFingerprint};
 use skirret_column::did_you_mean;
-use skirret_format::{Container, Entry, ErrorKind, Fetch, Instance, Spline, StoredTable};
+use skirret_format::{Container, Deferred, Entry, ErrorKind, Fetch, Instance, Spline, StoredTable};
 use skirret_histogram::Histogram;
 use skirret_store::{LocalFile, Source, is_url, without_secrets};
 
@@ -270,12 +270,22 @@ impl File {
 
     /// An object that is neither a table nor a directory.
     pub fn instance(&self, name: &str) -> Result<Instance> {
+        Ok(self.instance_in_parts(name, false)?.0)
+    }
+
+    /// Likewise. If it `may_defer`, some of the members may be left to what comes second.
+    pub fn instance_in_parts(
+        &self,
+        name: &str,
+        may_defer: bool,
+    ) -> Result<(Instance, Option<Deferred>)> {
         match self.entry(name)? {
             entry if entry.is_table() || entry.is_directory() => {
                 Err(self.wrong_class(entry, "an object that can be read whole"))
             }
             entry => {
-                self.container.instance(&*self.origin, &entry).map_err(|cause| self.blame(cause))
+                let read = self.container.instance(&*self.origin, &entry, may_defer);
+                read.map_err(|cause| self.blame(cause))
             }
         }
     }

@@ -30,8 +30,8 @@ pub use friends::{Friend, Friends};
 use scanner::Scanner;
 pub use skirret_cache::{Fetcher, Pushdown};
 pub use skirret_format::{
-    Body, Column, Entry, Instance, Links, Merging, Opaque, Role, StoredFriend, StoredIndex, Value,
-    merging_of,
+    Body, Column, Deferred, Entry, Instance, Links, Merging, Opaque, Role, StoredFriend,
+    StoredIndex, Value, merging_of,
 };
 pub use skirret_store::{Operation, Refusal, Server};
 pub use source::{Pages, Reader, Source, Validity};

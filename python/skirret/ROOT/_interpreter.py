@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from skirret._classes import current_style, directory
+from skirret._classes import current_style, directory, messages
 from skirret._classes.base import TClass
 from skirret._classes.directory import TDirectory
 from skirret._classes.lists import TList
@@ -24,6 +24,7 @@ VERSION = "6.40.00"
 
 _Name = str | os.PathLike[str]
 _USES_ROOFIT = re.compile(rb'#\s*include\s*["<]Roo(Abs|Real)\w+\.h')
+_SETS_LEVEL = re.compile(rf"\s*gErrorIgnoreLevel\s*=\s*(-?\d+|{'|'.join(messages.LEVELS)})[\s;]*")
 
 
 def _path(name: _Name) -> Path:
@@ -123,6 +124,10 @@ def _process_line(line: str) -> int:
             _add_include_paths(folder)
         case [command, *_] if command.startswith("."):
             raise Error(f"of ROOT's commands there are only .L, .x and .include, not {command}")
+        case _ if setting := _SETS_LEVEL.fullmatch(line):
+            name = setting[1]
+            messages.ignore_level = messages.LEVELS[name] if name[0] == "k" else int(name)
+            return messages.ignore_level
         case _:
             return _declare(f"{line}\n;", "ProcessLine")
     return 0
@@ -269,7 +274,7 @@ class TROOT(TDirectory):
 
     def Reset(self, option: str = "") -> None:
         """In ROOT it forgets what macros have declared, of which a script starts with none."""
-        if current_interpreter():
+        if (interpreter := current_interpreter()) and interpreter.names:
             raise Error("gROOT.Reset cannot take back what has been declared")
 
     GetClass = staticmethod(TClass.GetClass)

@@ -155,6 +155,11 @@ class FileSystem(Named):
         time.sleep(milliSec / 1000)
 
     @staticmethod
+    def ProcessEvents() -> bool:
+        """Whether it was interrupted. As in ROOT's batch mode, no window has events."""
+        return False
+
+    @staticmethod
     def Exit(code: int, mode: bool = True) -> None:
         sys.exit(code)
 

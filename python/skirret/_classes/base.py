@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeVar
 from skirret import _core, _pyroot
 from skirret._classes import current_style
 from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
-from skirret._public import Public, WithoutFields
+from skirret._public import Public
 
 # An object as the core reads and writes it: "class", and its members by ROOT's names.
 Members = dict[str, Any]
@@ -22,7 +22,7 @@ classes: dict[str, type[TObject]] = {}
 foreign_bases: dict[str, list[str]] = {}
 
 
-class TObject(WithoutFields):
+class TObject(Public):
     """An object that can be named, cloned and written."""
 
     kSingleKey, kOverwrite, kWriteDelete = 1, 2, 4

@@ -264,8 +264,11 @@ class TDirectory(TNamed):
                 self.Remove(each)
 
     def Clear(self, option: str = "") -> None:
-        for each in self._held:
-            self.Remove(each)
+        # This is quicker than taking each out of the index.
+        held, self._held = self._held, _Held()
+        for each in held:
+            if isinstance(each, Owned) and each.GetDirectory() is self:
+                each._leave_directory()
 
     def ls(self, option: str = "") -> None:
         if option:

@@ -58,8 +58,8 @@ class Foreign(TObject, name=""):
             return MissingNameError(lack_of_root(f"{self.ClassName()}.{name}"))
         if self.ClassName() in ("TF1", "TF2", "TFormula"):
             return MissingNameError(
-                f"{self} is of ROOT 5, a convolution or a normalised sum, and so has no {name};"
-                " Skirret can name such a function and write it"
+                f"{self} is stored in a form that Skirret does not evaluate, such as ROOT 5's, a"
+                f" convolution or a normalised sum, and so has no {name}; it can only be written"
             )
         return MissingNameError(
             f"Skirret has no {self.ClassName()}, and so no {name};"

@@ -68,7 +68,7 @@ class Contents:
         if self.writer is not None:
             return restored(self.writer.output.object(record.path, record.cycle))
         assert self.stored is not None
-        return restored(self.stored.object(f"{record.path};{record.cycle}"))
+        return restored(self.stored.object(f"{record.path};{record.cycle}", True))
 
     def note_class(self, name: str) -> None:
         """Has `TClass` know of a class that the file names."""

@@ -30,6 +30,7 @@ Self = TypeVar("Self", bound="Binned")
 _AXES = {"fXaxis": "xaxis", "fYaxis": "yaxis", "fZaxis": "zaxis"}
 _FLAGS = {"is_average": 1 << 18, "is_unweighted": 1 << 19}
 _NUMPY_TYPES = {"C": "i1", "S": "i2", "I": "i4", "L": "i8", "F": "f4", "D": "f8"}
+_NOT_PICKLED = ("_all_axes", "_axes", "_deferred")
 # The greatest `float`, from which ROOT starts to look for an extreme.
 _MOST = 3.4028234663852886e38
 
@@ -56,6 +57,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
     _letter: ClassVar[str]
     _is_profile: ClassVar[bool] = False
     _bins: _core.Histogram
+    _deferred: _core.Deferred
 
     @classmethod
     def _of(cls: type[Self], bins: _core.Histogram, name: str = "") -> Self:
@@ -83,7 +85,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         return self._all_axes[2]
 
     def GetNbinsX(self) -> int:
-        return self._all_axes[0]._core.bins
+        return self._bins.shape[0] - 2
 
     def GetNbinsY(self) -> int:
         return self._all_axes[1]._core.bins
@@ -267,8 +269,8 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         return self.Clone()
 
     def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        return {name: value for name, value in state.items() if name not in ("_all_axes", "_axes")}
+        state = super().__getstate__() | {"_members": self._members}
+        return {name: state[name] for name in state if name not in _NOT_PICKLED}
 
     def __repr__(self) -> str:
         axes = " by ".join(
@@ -276,6 +278,11 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
             for axis in self._axes
         )
         return f'<{self._class_name} "{self._name}": {axes}, {self._bins.entries:.0f} entries>'
+
+    @cached_property
+    def _members(self) -> Members:  # type: ignore[override]
+        """Those of one that was read from a file are converted when they are first needed."""
+        return self._deferred.members()
 
     @cached_property
     def _all_axes(self) -> list[TAxis]:
@@ -344,6 +351,9 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         else:
             self._bins = bins
         super()._restore(members)
+        if "deferred" in members:
+            self._deferred = members["deferred"]
+            del self._members
         if defaults.counts_flows:
             self._follow_stat_overflows()
 
@@ -408,11 +418,13 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         return count, 0.025 if option == self.kPoisson2 else (1 - 0.682689492) / 2
 
     def _integral(self, *arguments: Any) -> tuple[float, float]:
-        has_option = bool(arguments) and isinstance(arguments[-1], str)
+        self._bins.flush()
+        if not arguments:
+            return self._bins.integral(self._bins.shown(), False)
+        has_option = isinstance(arguments[-1], str)
         limits = arguments[: len(arguments) - has_option]
         if len(limits) not in (0, 2 * self._dimensions):
             raise ArgumentTypeError(f"Integral needs arguments for each of {self._dimensions} axes")
-        self._bins.flush()
         # In ROOT, a last bin before the first one means up to the overflow.
         ranges = [
             (max(first, 0), last if last >= max(first, 0) else size - 1)

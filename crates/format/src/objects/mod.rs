@@ -4,6 +4,7 @@
 //! can be changed, merged and written in today's layout. Any other stays [`Opaque`].
 
 mod axis;
+mod deferred;
 mod function;
 mod histogram;
 mod merge;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use skirret_histogram::Histogram;
 
+pub use self::deferred::Deferred;
 pub(crate) use self::histogram::is_histogram_class;
 pub use self::merge::{Merging, merging_of};
 pub use self::opaque::Opaque;

@@ -60,7 +60,7 @@ fn read_apart(record: &Record, unread: &Unread, origin: &Origin) -> Result<Insta
     function.map_or_else(|| Opaque::instance(record, unread, origin), Ok)
 }
 
-fn converted(objects: &Objects, record: &Record, origin: &Origin) -> Result<Instance> {
+pub(super) fn converted(objects: &Objects, record: &Record, origin: &Origin) -> Result<Instance> {
     let stored = Stored { objects, record: record.bytes() };
     Converter { stored, record, origin, copies: HashMap::new(), path: Vec::new() }
         .instance(objects.top_id())
@@ -68,9 +68,12 @@ fn converted(objects: &Objects, record: &Record, origin: &Origin) -> Result<Inst
 
 /// Reads only the numbers of a `TH1`, which is all that merging needs of any but the first.
 pub(crate) fn read_histogram(record: &Record, class: &str, classes: &Classes) -> Result<Histogram> {
-    let is_of_labels = |class: &str| matches!(class, "THashList" | "TObjString");
     let objects = read_objects(record, class, classes, &is_of_labels)?;
     histogram::read(Stored { objects: &objects, record: record.bytes() }, objects.top())
+}
+
+pub(super) fn is_of_labels(class: &str) -> bool {
+    matches!(class, "THashList" | "TObjString")
 }
 
 /// The objects of a record, whose arrays are still in its bytes.

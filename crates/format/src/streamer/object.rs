@@ -30,6 +30,14 @@ impl<'a> Objects<'a> {
         (0..self.0.len()).map(ObjectId).filter(move |&id| self[id].get(member).is_some())
     }
 
+    /// Whether the reader has passed over an object that one of them points to.
+    pub(crate) fn has_unread(&self) -> bool {
+        self.0.iter().any(|object| {
+            let mut parts = object.members.iter().map(|(_, member)| member).chain(&object.items);
+            parts.any(|part| matches!(part, Member::Unread(_)))
+        })
+    }
+
     /// The object that is member `name` of `owner`.
     pub(crate) fn child(&self, owner: &Object, name: &str) -> Result<&Object<'a>> {
         owner.member(name)?.as_object().map(|id| &self[id]).ok_or_else(|| owner.unexpected(name))

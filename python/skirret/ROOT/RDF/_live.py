@@ -19,10 +19,11 @@ class LiveCanvas:
     def __init__(self, num_pads: int) -> None:
         columns = math.ceil(math.sqrt(num_pads))
         rows = math.ceil(num_pads / columns)
+        width, height = _PAD_PIXELS
         with pad.restored_afterwards():
-            self._canvas = TCanvas("live", "", _PAD_PIXELS[0] * columns, _PAD_PIXELS[1] * rows)
+            self._canvas = TCanvas("LiveVisualize", "", width * columns, height * rows)
         # It is none of the script's.
-        del canvases[id(self._canvas)]
+        canvases.remove(self._canvas)
         self._canvas.Divide(columns, rows)
         self._output: Any = None
 
