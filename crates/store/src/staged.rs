@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Seek, SeekFrom};
+use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,8 @@ use tempfile::{Builder, TempPath};
 
 /// The umask narrows it.
 const NEW_FILE_MODE: u32 = 0o666;
+/// The disk gets a file in pieces of this size while it grows, so that the last sync is short.
+const WRITEBACK_LEN: u64 = 8 << 20;
 
 /// Bytes for a file, which wait beside it. Dropping this leaves the file as it was.
 pub struct StagedFile {
@@ -67,7 +70,13 @@ impl StagedFile {
     }
 
     pub fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        self.staged.write_all_at(bytes, offset - self.start)
+        let start = offset - self.start;
+        self.staged.write_all_at(bytes, start)?;
+        let [first, end] = [start, start + bytes.len() as u64].map(|at| at - at % WRITEBACK_LEN);
+        if first < end && !matches!(self.intent, Intent::Extend(..)) {
+            start_writeback(&self.staged, first..end);
+        }
+        Ok(())
     }
 
     /// Has a whole file go to another name in the same folder.
@@ -156,6 +165,17 @@ impl StagedFile {
         })
     }
 }
+
+/// Given this advice, Linux starts to write dirty pages, and keeps them in its cache.
+#[cfg(target_os = "linux")]
+fn start_writeback(file: &File, bytes: Range<u64>) {
+    let len = std::num::NonZero::new(bytes.end - bytes.start);
+    // A failure of the disk shows in the sync.
+    let _ = rustix::fs::fadvise(file, bytes.start, len, rustix::fs::Advice::DontNeed);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn start_writeback(_file: &File, _bytes: Range<u64>) {}
 
 fn hidden() -> Builder<'static, 'static> {
     let mut builder = Builder::new();

@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 import os
-import shutil
-import socket
-import subprocess
 import sys
-import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -71,6 +67,8 @@ class FileSystem(Named):
         """Gives -2 if the destination is there and must not be overwritten."""
         if not overwrite and Path(destination).exists():
             return -2
+        import shutil
+
         return _status(shutil.copyfile, _local(source), destination)
 
     @staticmethod
@@ -89,6 +87,8 @@ class FileSystem(Named):
 
     @staticmethod
     def TempDirectory() -> str:
+        import tempfile
+
         return tempfile.gettempdir()
 
     @staticmethod
@@ -146,6 +146,8 @@ class FileSystem(Named):
 
     @staticmethod
     def GetFromPipe(command: str) -> str:
+        import subprocess
+
         return subprocess.run(
             command, shell=True, stdout=subprocess.PIPE, text=True
         ).stdout.removesuffix("\n")
@@ -163,7 +165,11 @@ class FileSystem(Named):
     def Exit(code: int, mode: bool = True) -> None:
         sys.exit(code)
 
-    GetPid, HostName = staticmethod(os.getpid), staticmethod(socket.gethostname)
+    @staticmethod
+    def HostName() -> str:
+        return os.uname().nodename
+
+    GetPid = staticmethod(os.getpid)
 
 
 class TStopwatch(Public):

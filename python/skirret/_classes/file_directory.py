@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from skirret import _pyroot
-from skirret._classes.base import TNamed, TObject
+from skirret._classes.base import TNamed, TObject, classes
 from skirret._classes.directory import TDirectory
 from skirret._classes.foreign import Foreign
 from skirret._classes.keys import Contents, Record
@@ -275,7 +275,8 @@ class TDirectoryFile(TDirectory):
             return self._child(record.name)
         if record.is_table:
             return self._tree(record)
-        if _pyroot.provides(record.class_name) and loading.is_installed():
+        is_ours = record.class_name in classes
+        if not is_ours and _pyroot.provides(record.class_name) and loading.is_installed():
             return self._read_by_root(record)
         item = self._contents.read(record)
         if type(item) is Foreign:

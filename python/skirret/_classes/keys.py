@@ -16,7 +16,7 @@ DIRECTORY = "TDirectoryFile"
 _TABLES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple", "ROOT::Experimental::RNTuple")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Record:
     """One cycle of an object."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from itertools import product
-from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from skirret._classes.options import words_in
@@ -97,10 +96,15 @@ def _neighbours(axis: TAxis, x: float) -> list[tuple[int, float]]:
     return [(left, (high - x) / (high - low)), (left + 1, (x - low) / (high - low))]
 
 
+def _median(values: list[float]) -> float:
+    """Of an odd number of values."""
+    return sorted(values)[len(values) // 2]
+
+
 def _running_medians(values: list[float], length: int) -> list[float]:
     """Near the ends, the windows get shorter."""
     reaches = (min(idx, len(values) - 1 - idx, length // 2) for idx in range(len(values)))
-    return [median(values[idx - reach : idx + reach + 1]) for idx, reach in enumerate(reaches)]
+    return [_median(values[idx - reach : idx + reach + 1]) for idx, reach in enumerate(reaches)]
 
 
 def _smoothed(values: list[float]) -> list[float]:
@@ -108,7 +112,7 @@ def _smoothed(values: list[float]) -> list[float]:
     level = _running_medians(values, 3)
     for end, step in ((0, 1), (-1, -1)):
         near, far = level[end + step], level[end + 2 * step]
-        level[end] = median([near, level[end], 3 * near - 2 * far])
+        level[end] = _median([near, level[end], 3 * near - 2 * far])
     level = _running_medians(_running_medians(level, 5), 3)
     curved = list(level)
     for idx in range(2, len(level) - 2):

@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-import shutil
-import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -80,6 +78,9 @@ class Destination:
         if is_there and mode != "replace":
             cause = "only local files can be updated" if mode == "add" else "it exists already"
             raise Error(f"{target}: {cause}")
+        import shutil
+        import tempfile
+
         folder = tempfile.mkdtemp(prefix="skirret-")
         self._clean_up = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         # At exit, a `TFile` that is still open is yet to be sent.

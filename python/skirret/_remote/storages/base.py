@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import secrets
+import os
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -116,7 +116,7 @@ class Storage(ABC):
 
     def _hidden(self, url: str) -> str:
         folder, name, query = self.split(url)
-        return folder + self.quote(f".{name[:100]}.{secrets.token_hex(6)}") + query
+        return folder + self.quote(f".{name[:100]}.{os.urandom(6).hex()}") + query
 
     def exists(self, url: str) -> bool:
         try:
