@@ -117,7 +117,7 @@ def test_endless_nesting_does_not_overflow_the_stack(operands, expression):
         operands.Define("answer", expression)
 
 
-@pytest.mark.parametrize("name", ["TCanvas", "RooFit"])
+@pytest.mark.parametrize("name", ["TBrowser", "RooFit"])
 def test_root_name_that_we_lack(name):
     with raises_error(name) as caught:
         getattr(ROOT, name)

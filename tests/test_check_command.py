@@ -134,6 +134,28 @@ def test_the_report_of_a_folder_with_a_notebook():
     assert [lack[key] for key in ("path", "cell", "line")] == ["a.ipynb", 3, 2]
 
 
+def test_a_notebook_is_checked_around_its_magics_and_its_broken_cells():
+    sources = ["pip install x", "!ls \\\n -l", "if", "!ls\nimport ROOT\n(7\n % ROOT.TBrowser())"]
+    cells = [{"cell_type": "code", "source": source} for source in sources]
+    Path("a.ipynb").write_text(json.dumps({"cells": cells}))
+    report = _check.check([Path("a.ipynb")])
+    assert [(lack.cell, lack.line, lack.name) for lack in report.lacks] == [(4, 4, "ROOT.TBrowser")]
+    assert [*report.unreadable.values()] == ["cell 3, line 1: invalid syntax"]
+
+
+def test_the_scripts_own_variables_are_not_taken_for_roots():
+    Path("helpers.py").write_text("kLumi = 1\nclass TTbar: pass")
+    script = """
+        from ROOT import *
+        from helpers import *
+        def make():
+            global gCanvas
+            gCanvas = TCanvas()
+        print(kLumi, TTbar, gCanvas, EColor.kRed, gBrowser)
+    """
+    assert missing_in(script) == [(7, "ROOT.gBrowser")]
+
+
 def test_a_script_that_lacks_nothing_passes_and_is_not_run():
     Path("script.py").write_text("import ROOT\nROOT.TFile('made.root', 'RECREATE').Close()")
     assert check("script.py") == (0, "0 names missing in 1 script\n")

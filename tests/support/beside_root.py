@@ -111,6 +111,73 @@ def our_methods_take_roots_histograms():
 
 
 @case
+def root_fits_our_formula_and_refuses_our_code():
+    real, line = skirret.to_root(peak()), ROOT.TF1("line", "[0] + [1] * x", 0, 18)
+    assert int(real.Fit(line, "Q0W")) == 0
+    assert abs(line.GetParameter(0) - 100 / 19) < 1e-6
+    assert abs(line.Eval(4) - 100 / 19) < 1e-6
+    code = ROOT.TF1("code", lambda x, p: p[0] * x[0], 0, 18, 1)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        assert "made of code" in message_of(code.__cast_cpp__)
+
+
+@case
+def a_pointer_that_root_returns_or_keeps_is_our_object():
+    x, filled, graph = variable(), ROOT.TH1D("filled", "", 19, -0.5, 18.5), ROOT.TGraph(1)
+    assert ROOT.RooDataHist("data", "", [x], Import=peak()).fillHistogram(filled, [x]) is filled
+    plot, canvas = x.frame(), ROOT.TCanvas()
+    plot.addObject(graph)
+    graph.SetPoint(0, 1, 99)
+    plot.Draw()
+    assert canvas.GetListOfPrimitives()[1].GetPointY(0) == 99
+
+
+@case
+def our_containers_follow_roots_histograms():
+    real, stack, held = skirret.to_root(peak()), ROOT.THStack("stack", ""), ROOT.TList()
+    stack.Add(real)
+    held.Add(real)
+    real.Scale(2)
+    assert stack.GetMaximum() == 20
+    real.Scale(2)
+    assert held.At(0).Integral() == 400
+    real.Scale(2)
+    with ROOT.TFile("stack.root", "RECREATE"):
+        stack.Write()
+    assert ROOT.TFile("stack.root").Get("stack").GetHists()[0].Integral() == 800
+
+
+@case
+def a_tree_does_not_pass_over_roots_histogram():
+    real, tree = variable().createHistogram("target"), ROOT.TNtuple("t", "", "x")
+    tree.Fill(1)
+    assert "ROOT's own" in message_of(tree.Project, real.GetName(), "x")
+
+
+@case
+def roots_histograms_follow_our_seed_and_defaults():
+    ours = peak().GetValue()
+    real, drawn = skirret.to_root(ours), []
+    for histogram in (ours, real):
+        ROOT.gRandom.SetSeed(5)
+        histogram.FillRandom("pol1", 10)
+        drawn.append((histogram.GetRandom(), histogram.GetEntries(), histogram.GetBinContent(15)))
+    assert drawn[0] == drawn[1]
+    ROOT.TH1.SetDefaultSumw2(True)
+    size = variable().createHistogram("weighted").GetSumw2N()
+    ROOT.TH1.SetDefaultSumw2(False)
+    assert size == 102
+
+
+@case
+def roofit_imports_a_dict_of_our_histograms():
+    channel = ROOT.RooCategory("channel", "", {"a": 0, "b": 1})
+    parts = {"a": peak().GetValue(), "b": peak().GetValue()}
+    assert ROOT.RooDataHist("d", "", [variable()], Index=channel, Import=parts).sumEntries() == 200
+
+
+@case
 def what_root_writes_lands_in_our_file():
     workspace = ROOT.RooWorkspace("w")
     workspace.Import(gaussian(variable()))

@@ -1,6 +1,7 @@
 """ROOT's classes and constants that are loaded when a script first names them."""
 
 from importlib import import_module
+from types import SimpleNamespace
 from typing import Any
 
 from skirret._classes.colours import COLOURS
@@ -57,6 +58,8 @@ _CONSTANTS: dict[str, Any] = {
     **LEVELS,
     **COLOURS,
     **PALETTES,
+    "EColor": SimpleNamespace(**COLOURS),
+    "EColorPalette": SimpleNamespace(**PALETTES),
     **{"kHAlignLeft": 10, "kHAlignCenter": 20, "kHAlignRight": 30},
     **{"kVAlignBottom": 1, "kVAlignCenter": 2, "kVAlignTop": 3},
     **{"kFEmpty": 0, "kFSolid": 1001},

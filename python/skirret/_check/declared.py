@@ -32,6 +32,8 @@ class Declared:
         self.names: set[str] = set()
         # The attributes that Python sets, on any object.
         self.attributes: set[str] = set()
+        # Python's variables, functions and classes, which `import *` or `global` may pass on.
+        self.variables: set[str] = set()
         # All that might be a method: the words of the C++, and Python's functions.
         self.methods: set[str] = set()
         # Those that a histogram may have, and so be found under in `ROOT`.
@@ -48,6 +50,9 @@ class Declared:
                 self._read(text_of(node))
             case ast.FunctionDef(name):
                 self.methods.add(name)
+                self.variables.add(name)
+            case ast.Name(name, ast.Store()) | ast.ClassDef(name):
+                self.variables.add(name)
             case ast.Attribute(attr=name, ctx=ast.Store()):
                 self.attributes.add(name)
             case ast.Call(ast.Attribute(attr="Load"), [library]):

@@ -16,8 +16,10 @@ from typing import NamedTuple
 
 from skirret._errors import MissingFileError
 
-# A line of IPython's own, such as `%time x = 1`, `!ls` or `files = !ls`.
-_MAGIC = re.compile(r"^([ \t]*)(?:%time +(.*)|(?:\w+ *= *)?[%!].*|[\w.]+\?+)$", re.MULTILINE)
+# A line of IPython's own, such as `%time x = 1`, `files = !ls` or `pip install x`.
+_MAGIC = re.compile(
+    r"([ \t]*)(?:%time +(.*)|(?:\w+ *= *)?[%!].*|[\w.]+\?+|(?:pip|conda|cd|ls|cat|mkdir|rm) .*)"
+)
 
 
 class Cell(NamedTuple):
@@ -30,6 +32,8 @@ class Cell(NamedTuple):
 class Script:
     path: Path
     cells: list[Cell] = field(default_factory=list)
+    # Why each other cell of a notebook cannot be parsed.
+    faults: list[str] = field(default_factory=list)
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
@@ -53,6 +57,8 @@ def gather(paths: Sequence[Path]) -> tuple[list[Script], dict[Path, str]]:
             unreadable[path] = getattr(error, "strerror", None) or str(error)
         else:
             scripts.append(script)
+            if script.faults:
+                unreadable[path] = "; ".join(script.faults)
             waiting += [(module, top) for module in _imported_by(script, top)]
     return scripts, unreadable
 
@@ -88,7 +94,7 @@ def _parsed(path: Path) -> Script:
         try:
             script.cells.append(Cell(number, _tree_of_cell(text)))
         except SyntaxError as error:
-            raise ValueError(f"cell {number}, line {error.lineno}: {error.msg}") from None
+            script.faults.append(f"cell {number}, line {error.lineno}: {error.msg}")
     return script
 
 
@@ -104,10 +110,27 @@ def _tree_of_cell(text: str) -> ast.Module:
     if text.lstrip().startswith("%%") and not re.match(r"\s*%%(time|timeit|capture)\b", text):
         # It is another language. As a string, any C++ in it counts as declared.
         return _tree_of(repr(text.lstrip().partition("\n")[2]))
-    try:
-        return _tree_of(text)
-    except SyntaxError:
-        return _tree_of(_MAGIC.sub(lambda line: line[1] + (line[2] or "pass"), text))
+    lines, start = text.split("\n"), 0
+    while True:
+        try:
+            return _tree_of("\n".join(lines))
+        except SyntaxError as error:
+            # Only a line that Python objects to is IPython's. Another may go on with an expression.
+            places = range(start, min(error.lineno or 0, len(lines)))
+            idx = next((idx for idx in places[::-1] if _MAGIC.fullmatch(lines[idx])), None)
+            if idx is None:
+                raise
+            start = _drop_magic(lines, idx)
+
+
+def _drop_magic(lines: list[str], first: int) -> int:
+    """Leaves what is Python of it, and gives the place of the next line."""
+    end = first + 1
+    while lines[end - 1].endswith("\\") and end < len(lines):
+        end += 1
+    kept = _MAGIC.sub(lambda line: line[1] + (line[2] or "pass"), lines[first], count=1)
+    lines[first:end] = [kept.removesuffix("\\"), *[""] * (end - first - 1)]
+    return end
 
 
 def _tree_of(text: str) -> ast.Module:

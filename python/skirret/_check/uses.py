@@ -43,6 +43,7 @@ def lacks_in(script: Script, declared: Declared) -> list[Lack]:
         for cell in script.cells
         for node, line, absence in _absences([cell.tree], top)
         if node not in guarded and not _is_declared(absence.args[0], declared)
+        if not (isinstance(node, ast.Name) and node.id in declared.variables)
     }
     return sorted(lacks)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from skirret import _pyroot
 from skirret._classes.base import Members, TObject, merge_into, restored, unwrapped
 from skirret._errors import ArgumentTypeError, Error, require_text
 from skirret._public import Public
@@ -108,6 +109,7 @@ class TCollection(TObject):
             raise Error(f"{obj!r} is not in the list")
 
     def __iter__(self) -> Iterator[Any]:
+        _pyroot.refresh_mirrors(self._items)
         return (each for each in tuple(self._items) if each is not None)
 
     def __len__(self) -> int:
@@ -131,6 +133,7 @@ class TCollection(TObject):
         return f'<{self.ClassName()} "{self.GetName()}": {len(self)} objects>'
 
     def _with_options(self) -> list[tuple[Any, str]]:
+        _pyroot.refresh_mirrors(self._items)
         return list(zip(self._items, self._option_of_each(), strict=True))
 
     def _option_of_each(self) -> list[str]:
@@ -173,7 +176,7 @@ class TCollection(TObject):
 
 class TSeqCollection(TCollection):
     def At(self, idx: int) -> Any:
-        return self._items[idx] if 0 <= idx < len(self._items) else None
+        return self[idx] if 0 <= idx < len(self._items) else None
 
     def First(self) -> Any:
         return self.At(0)
@@ -226,7 +229,10 @@ class TSeqCollection(TCollection):
         self._items.sort(key=key or (lambda each: each.GetName()), reverse=reverse)
 
     def __getitem__(self, idx: int | slice) -> Any:
-        return self._of(self._items[idx]) if isinstance(idx, slice) else self._items[idx]
+        if isinstance(idx, slice):
+            return self._of(self._items[idx])
+        _pyroot.refresh_mirrors([self._items[idx]])
+        return self._items[idx]
 
     def __setitem__(self, idx: int, obj: Any) -> None:
         idx = range(len(self._items))[idx]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from skirret import _core
+from skirret import _core, _pyroot
 from skirret._classes.base import unwrapped
 from skirret._classes.options import words_in
 from skirret._classes.random import generator_or_global
@@ -57,6 +57,7 @@ class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
     def AddDirectory(add: bool = True) -> None:
         """Says whether new histograms, and those that are read, join a directory."""
         defaults.joins_directory = bool(add)
+        _pyroot.share_defaults()
 
     @staticmethod
     def AddDirectoryStatus() -> bool:
@@ -65,6 +66,7 @@ class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
     @staticmethod
     def SetDefaultSumw2(sumw2: bool = True) -> None:
         defaults.keeps_squares = bool(sumw2)
+        _pyroot.share_defaults()
 
     @staticmethod
     def GetDefaultSumw2() -> bool:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from skirret import _pyroot
 from skirret._errors import Error
 from skirret._histogram import defaults
 from skirret._histogram.base import Binned
@@ -26,6 +27,7 @@ class Summarised(Binned, name=""):
     def StatOverflows(flag: bool = True) -> None:
         """Has the flows count in the statistics of all histograms that do not say otherwise."""
         defaults.counts_flows = bool(flag)
+        _pyroot.share_defaults()
         for each in gc.get_objects():
             if issubclass(type(each), Binned) and "_bins" in vars(each):
                 each._follow_stat_overflows()

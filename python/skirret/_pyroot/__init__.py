@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 _ITS_NAMES = re.compile(r"Roo[A-Z0-9]\w*|TMVA")
@@ -31,9 +32,26 @@ def mirrored(value: Any) -> Any:
     return mirrors.mirror_of(value)
 
 
-def refresh_mirrors() -> None:
+def refresh_mirrors(items: Iterable[object] | None = None) -> None:
+    """Brings those among `items` up to date that stand for objects of real ROOT's, or else all."""
     if mirrors := sys.modules.get("skirret._pyroot.mirrors"):
-        mirrors.refresh()
+        mirrors.refresh(items)
+
+
+def share_defaults() -> None:
+    """Tells real ROOT what `TH1`'s static methods have set, if it is there on our behalf."""
+    if methods := sys.modules.get("skirret._pyroot.methods"):
+        methods.share_defaults()
+
+
+def has_histogram(name: str) -> bool:
+    """Whether real ROOT has one of this name in memory."""
+    from skirret._pyroot.loading import real_root
+
+    if not is_running():
+        return False
+    found = real_root().gDirectory.FindObject(name)
+    return isinstance(found, real_root().TH1)
 
 
 def to_root(value: Any) -> Any:

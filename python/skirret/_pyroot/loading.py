@@ -64,7 +64,10 @@ def _join(is_scripts_own: bool) -> None:
     annex.follow(directory.current())
     loans.extend_set_ownership()
     if not is_scripts_own:
+        from skirret._pyroot import methods
+
         drawing.redirect()
+        methods.adapt()
 
 
 def _path_without_stand_ins() -> list[str]:

@@ -14,7 +14,9 @@ from typing import Any
 
 from skirret._classes.base import TObject
 from skirret._classes.directory import TDirectory
+from skirret._classes.foreign import Foreign
 from skirret._errors import Error, warn
+from skirret._fit.function import TF1
 from skirret._frame.chain import Chain
 from skirret._frame.result import Result
 from skirret._pyroot import annex, copies
@@ -23,6 +25,7 @@ from skirret._pyroot.loading import real_root
 
 @dataclass
 class _Loan:
+    item: weakref.ref[TObject]
     twin: Any
     # What the object and its twin held when they last agreed.
     our_state: bytes
@@ -31,6 +34,8 @@ class _Loan:
 
 # By the `id` of each object that has been lent.
 _loans: dict[int, _Loan] = {}
+# The same by the address of each twin, also of those from before the object's last change.
+_by_address: dict[int, _Loan] = {}
 
 
 def lend(item: TObject) -> Any:
@@ -45,6 +50,20 @@ def lend(item: TObject) -> Any:
         raise
 
 
+def lent_as(twin: Any) -> TObject | None:
+    """The object that this is the twin of, with the twin's changes. None if it is no twin."""
+    loan = _by_address.get(real_root().addressof(twin))
+    if loan is None or not copies.is_alive(loan.twin) or (item := loan.item()) is None:
+        return None
+    # This ends a loan that is still open.
+    state = pickle.dumps(item._stored())
+    if copies.state_of(twin) != loan.twins_state:
+        if state != loan.our_state:
+            raise Error(f"{item} has been changed both here and through a pointer of ROOT's")
+        _take_changes(item)
+    return item
+
+
 def extend_set_ownership() -> None:
     """PyROOT calls `SetOwnership` on what it hands to C++ for good, as in `RooPlot.addObject`."""
     names = vars(real_root())
@@ -57,6 +76,8 @@ def extend_set_ownership() -> None:
 
 
 def _twin_on_loan(item: TObject) -> Any:
+    if isinstance(item, TF1) and not item._body.is_portable:
+        raise Error("it is made of code, of which ROOT would get only samples; give it a formula")
     state = pickle.dumps(item._stored())
     loan = _loans.get(id(item))
     if loan is None:
@@ -65,7 +86,9 @@ def _twin_on_loan(item: TObject) -> Any:
         twin = copies.to_root(item)
         # With this bit, PyROOT hears of it if C++ deletes the twin.
         twin.SetBit(TObject.kMustCleanup)
-        loan = _loans[id(item)] = _Loan(twin, state, copies.state_of(twin))
+        loan = _loans[id(item)] = _Loan(weakref.ref(item), twin, state, copies.state_of(twin))
+        _by_address[address := real_root().addressof(twin)] = loan
+        weakref.finalize(item, _by_address.pop, address, None).atexit = False
     _set_class(item, _on_loan(type(item)))
     return loan.twin
 
@@ -88,7 +111,10 @@ def _on_loan(kind: type[TObject]) -> type[TObject]:
 def _take_changes(item: TObject) -> None:
     loan = _loans[id(item)]
     if copies.is_alive(loan.twin) and (state := copies.state_of(loan.twin)) != loan.twins_state:
-        item._restore(copies.members_of(loan.twin))
+        members = copies.members_of(loan.twin)
+        if "opaque" in members and not isinstance(item, Foreign):
+            raise Error(f"ROOT has changed {item} into a form that Skirret cannot read")
+        item._restore(members)
         loan.our_state, loan.twins_state = pickle.dumps(item._stored()), state
 
 

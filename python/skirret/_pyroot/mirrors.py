@@ -1,17 +1,18 @@
 """Our objects in place of real ROOT's, for our methods and pads.
 
-A *mirror* is a copy that is brought up to date before a pad is laid out. So a script may style an
-object after it has drawn it, as in ROOT.
+A *mirror* is a copy that is brought up to date before a pad is laid out, or a list that holds it is
+used. So a script may change an object after it has drawn or stacked it, as in ROOT.
 """
 
 from __future__ import annotations
 
 import weakref
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from skirret import ROOT
 from skirret._classes.base import TObject, restored
-from skirret._pyroot import copies
+from skirret._pyroot import copies, loans
 from skirret._pyroot.loading import real_root
 
 # Each comes before its bases. `RooCurve` and `RooHist` are graphs.
@@ -39,6 +40,8 @@ _reflections: dict[int, _Reflection] = {}
 
 def mirror_of(original: Any) -> Any:
     copies.require_copyable(original)
+    if (lent := loans.lent_as(original)) is not None:
+        return lent
     address = real_root().addressof(original)
     known = _reflections.get(address)
     mirror = known.mirror() if known and copies.is_alive(known.original) else None
@@ -52,9 +55,11 @@ def mirror_of(original: Any) -> Any:
     return mirror
 
 
-def refresh() -> None:
+def refresh(items: Iterable[object] | None) -> None:
+    wanted = None if items is None else set(map(id, items))
     for reflection in list(_reflections.values()):
-        if copies.is_alive(reflection.original):
+        is_wanted = wanted is None or id(reflection.mirror()) in wanted
+        if is_wanted and copies.is_alive(reflection.original):
             mirror_of(reflection.original)
 
 

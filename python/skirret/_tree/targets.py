@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skirret import _core, _histogram
+from skirret import _core, _histogram, _pyroot
 from skirret._classes import directory
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker
 from skirret._classes.graph import TGraph
@@ -56,6 +56,8 @@ class Target:
         self._existing = self._earlier(
             is_added_to=bool(parsed[1]), is_replaced=parsed[3] is not None
         )
+        if self._existing is None and not self._is_temporary and _pyroot.has_histogram(self._name):
+            raise Error(f'"{self._name}" is a histogram of ROOT\'s own; make it with ROOT.TH1D')
         self._painting = None if "goff" in option else re.sub("prof[sig]?|norm", "", option)
         if self._painting is not None:
             kind = "TH1" if len(formulas) == 1 + self._is_profile else "TH2"

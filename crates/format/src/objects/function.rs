@@ -30,11 +30,16 @@ pub(super) fn read_names(mut cursor: Cursor) -> Result<Value> {
 }
 
 /// Reads a map from the names of parameters to their numbers, as the names in that order.
-pub(super) fn read_numbered_names(mut cursor: Cursor) -> Result<Value> {
+pub(super) fn read_numbered_names(mut cursor: Cursor, is_memberwise: bool) -> Result<Value> {
     let mut pairs = Vec::new();
     for _ in 0..cursor.be::<u32>()? {
         let name = read_name(&mut cursor)?;
-        pairs.push((cursor.be::<u32>()?, name));
+        pairs.push((if is_memberwise { 0 } else { cursor.be::<u32>()? }, name));
+    }
+    if is_memberwise {
+        for (number, _) in &mut pairs {
+            *number = cursor.be()?;
+        }
     }
     pairs.sort();
     ensure!(

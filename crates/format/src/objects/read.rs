@@ -7,6 +7,7 @@ use skirret_column::DType;
 use skirret_histogram::Histogram;
 
 use super::{Body, Instance, Opaque, Value, axis, function, histogram, sparse};
+use crate::bytes::Cursor;
 use crate::error::ensure;
 use crate::key::Record;
 use crate::streamer::{
@@ -198,7 +199,8 @@ impl Converter<'_> {
                     function::read_names(owner.framed(name, self.stored.record)?)?
                 }
                 Some(Form::Numbering) => {
-                    function::read_numbered_names(owner.framed(name, self.stored.record)?)?
+                    let (cursor, is_memberwise) = self.of_pairs(owner, name, bytes.start)?;
+                    function::read_numbered_names(cursor, is_memberwise)?
                 }
                 _ => Value::Null,
             },
@@ -206,14 +208,20 @@ impl Converter<'_> {
         })
     }
 
-    /// A vector of pairs, which starts at `start`, as each pair's two numbers in turn.
-    fn pairs(&self, owner: &Object, name: &str, start: usize) -> Result<Value> {
+    /// The bytes of a container of pairs from its count on, and whether they go member by member.
+    fn of_pairs(&self, owner: &Object, name: &str, start: usize) -> Result<(Cursor<'_>, bool)> {
         const IS_MEMBERWISE: u8 = 0x40;
         let mut cursor = owner.framed(name, self.stored.record)?;
         let is_memberwise = self.stored.record[start - 2] & IS_MEMBERWISE != 0;
         if is_memberwise && cursor.be::<u16>()? == 0 {
             let _checksum = cursor.skip(4)?;
         }
+        Ok((cursor, is_memberwise))
+    }
+
+    /// A vector of pairs, which starts at `start`, as each pair's two numbers in turn.
+    fn pairs(&self, owner: &Object, name: &str, start: usize) -> Result<Value> {
+        let (mut cursor, is_memberwise) = self.of_pairs(owner, name, start)?;
         let count = cursor.be::<u32>()? as usize;
         ensure!(is_memberwise || count == 0, "its pairs are not written member by member");
         let halves: Vec<f64> = (0..2 * count).map(|_| cursor.be()).collect::<Result<_>>()?;

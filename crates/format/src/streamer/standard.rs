@@ -197,7 +197,9 @@ impl Declaration {
             }
             Form::Numbering => {
                 const MAP: i32 = 4;
-                Element { code: 500, ..plain }.write(out, 3, |out| out.numbers([MAP, 61]));
+                // Without this mark, a ROOT that has read the file writes the map member by member.
+                Element { code: 500, comment: "||", ..plain }
+                    .write(out, 3, |out| out.numbers([MAP, 61]));
                 return "TStreamerSTL";
             }
             Form::Counter(_) => ("TStreamerBasicType", Element { code: 6, ..plain }),

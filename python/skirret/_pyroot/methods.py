@@ -1,0 +1,89 @@
+"""Adapts those methods of real ROOT's that would not do what a script expects of one ROOT."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from skirret._classes.base import TObject
+from skirret._errors import Error
+from skirret._frame.result import Result
+from skirret._histogram import defaults
+from skirret._pyroot import copies, mirrors
+from skirret._pyroot.loading import real_root
+
+_Method = Callable[..., Any]
+
+
+def adapt() -> None:
+    """Each class is changed when PyROOT first loads it."""
+    real = real_root()
+    # These must be loaded beforehand, since PyROOT goes through its loaded classes.
+    sampled = (real.TH1, real.TF1)
+
+    def adapt_class(klass: Any, name: str) -> None:
+        def replace(method: str, replacement: Callable[[_Method], _Method]) -> None:
+            if method in vars(klass):
+                setattr(klass, method, replacement(getattr(klass, method)))
+
+        if name == "RooDataHist":
+            replace("__init__", _taking_dicts_of_ours)
+        elif name.startswith("Roo"):
+            replace("fillHistogram", _returning_its_argument)
+        elif issubclass(klass, sampled):
+            for method in ("GetRandom", "GetRandom2", "GetRandom3"):
+                replace(method, _sampling(method))
+            replace("FillRandom", lambda _: _fill_random)
+
+    real.pythonization("", is_prefix=True)(adapt_class)
+    share_defaults()
+
+
+def share_defaults() -> None:
+    histograms = real_root().TH1
+    histograms.SetDefaultSumw2(defaults.keeps_squares)
+    histograms.AddDirectory(defaults.joins_directory)
+    histograms.StatOverflows(defaults.counts_flows)
+
+
+def _taking_dicts_of_ours(plain: _Method) -> _Method:
+    """PyROOT looks at the classes of a dict's values before cppyy can ask for their twins."""
+
+    def twin(value: Any) -> Any:
+        return value.__cast_cpp__() if isinstance(value, TObject | Result) else value
+
+    def converted(value: Any) -> Any:
+        return {key: twin(value[key]) for key in value} if isinstance(value, dict) else value
+
+    def method(*arguments: Any, **keywords: Any) -> Any:
+        return plain(*map(converted, arguments), **{k: converted(v) for k, v in keywords.items()})
+
+    return method
+
+
+def _returning_its_argument(plain: _Method) -> _Method:
+    """The script is to get its own histogram back, and not the twin."""
+
+    def method(source: Any, hist: Any, *arguments: Any, **keywords: Any) -> Any:
+        filled = plain(source, hist, *arguments, **keywords)
+        return hist if filled and isinstance(hist, TObject) else filled
+
+    return method
+
+
+def _sampling(name: str) -> Callable[[_Method], _Method]:
+    """The script's `gRandom` is ours, so our method must draw the numbers."""
+
+    def method(source: Any, *arguments: Any) -> Any:
+        if source.InheritsFrom("TF1") and not source.GetFormula():
+            raise Error(f"{name} of this function of ROOT's own would not follow gRandom")
+        return getattr(mirrors.mirror_of(source), name)(*arguments)
+
+    return lambda _: method
+
+
+def _fill_random(histogram: Any, *arguments: Any) -> None:
+    drawn = copies.from_root(histogram)
+    drawn.Reset()
+    drawn.FillRandom(*arguments)
+    histogram.Add(copies.to_root(drawn))
