@@ -17,6 +17,7 @@ from matplotlib.patches import StepPatch
 from PIL import Image
 from skirret import ROOT
 from skirret._graphics import notation, style
+from skirret._painting import ticks
 from skirret._painting.label import Label
 from support.checks import raises_error
 
@@ -239,6 +240,21 @@ def test_the_labels_of_an_axis(canvas, limits, is_log, expected):
     canvas.SetLogy(is_log)
     canvas.DrawFrame(0, limits[0], 1, limits[1]).GetXaxis().SetLabelSize(0)
     assert " ".join(texts(canvas.figure())) == expected
+
+
+def test_a_minimum_just_above_zero_hides_that_label():
+    assert ticks._linear(histogram([1]).GetYaxis(), 1e-3, 8000).major[0] == 1000
+
+
+def test_a_profile_with_two_axes_has_no_statistics_of_its_values(canvas):
+    profile = ROOT.TProfile2D("p", "", 2, 0, 2, 2, 0, 2)
+    profile.Fill(1, 1, 5)
+    profile.Draw("colz")
+    canvas.Update()
+    names = [
+        line.GetTitle().split(" =")[0] for line in profile.FindObject("stats").GetListOfLines()
+    ]
+    assert names == ["p", "Entries", "Mean x", "Mean y", "Std Dev x", "Std Dev y"]
 
 
 def test_labels_of_bins_and_changed_labels(canvas):

@@ -53,8 +53,8 @@ def _of_histogram(histogram: TH1, box: TPaveStats) -> Iterator[str]:
     digits, form = _digits(box.GetOptStat(), 1111), f"%{box.GetStatFormat()}"
     letters = " x", " y", " z"
     axes = [""] if histogram.GetDimension() == 1 else letters[: histogram.GetDimension()]
-    if histogram._is_profile:
-        axes = [*axes, letters[min(histogram.GetDimension(), 2)]][:3]
+    if histogram._is_profile and histogram.GetDimension() == 1:
+        axes = ["", " y"]
 
     def moments(kinds: tuple[tuple[int, str, str], ...]) -> Iterator[str]:
         for place, name, getter in kinds:

@@ -117,7 +117,7 @@ def _round_step(least: float) -> float:
 
 
 def _multiples(step: float, low: float, high: float) -> list[float]:
-    first, last = math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6)
+    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
     return [idx * step for idx in range(first, last + 1)]
 
 
