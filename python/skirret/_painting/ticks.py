@@ -117,7 +117,9 @@ def _round_step(least: float) -> float:
 
 
 def _multiples(step: float, low: float, high: float) -> list[float]:
-    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
+    # A limit may have been rounded to a float.
+    below, above = (min(1e-9 + 1e-7 * abs(limit / step), 0.01) for limit in (low, high))
+    first, last = math.ceil(low / step - below), math.floor(high / step + above)
     return [idx * step for idx in range(first, last + 1)]
 
 
