@@ -14,10 +14,13 @@ from skirret._pyroot.loading import real_root
 
 _Method = Callable[..., Any]
 
+_is_adapted = False
+
 
 def adapt() -> None:
     """Each class is changed when PyROOT first loads it."""
-    real = real_root()
+    global _is_adapted
+    real, _is_adapted = real_root(), True
     # These must be loaded beforehand, since PyROOT goes through its loaded classes.
     sampled = (real.TH1, real.TF1)
 
@@ -40,6 +43,8 @@ def adapt() -> None:
 
 
 def share_defaults() -> None:
+    if not _is_adapted:
+        return
     histograms = real_root().TH1
     histograms.SetDefaultSumw2(defaults.keeps_squares)
     histograms.AddDirectory(defaults.joins_directory)
