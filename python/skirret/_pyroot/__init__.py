@@ -46,12 +46,12 @@ def share_defaults() -> None:
 
 def has_histogram(name: str) -> bool:
     """Whether real ROOT has one of this name in memory."""
-    from skirret._pyroot.loading import real_root
-
     if not is_running():
         return False
-    found = real_root().gDirectory.FindObject(name)
-    return isinstance(found, real_root().TH1)
+    from skirret._pyroot.loading import real_root
+
+    real = real_root()
+    return isinstance(real.gDirectory.FindObject(name), real.TH1)
 
 
 def to_root(value: Any) -> Any:

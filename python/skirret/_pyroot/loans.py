@@ -50,6 +50,11 @@ def lend(item: TObject) -> Any:
         raise
 
 
+def twin_if_ours(value: Any) -> Any:
+    """For PyROOT's own Python code, which does not ask for twins as cppyy does."""
+    return value.__cast_cpp__() if isinstance(value, TObject | Result) else value
+
+
 def lent_as(twin: Any) -> TObject | None:
     """The object that this is the twin of, with the twin's changes. None if it is no twin."""
     loan = _by_address.get(real_root().addressof(twin))
@@ -70,7 +75,7 @@ def extend_set_ownership() -> None:
     plain = names["SetOwnership"]
 
     def SetOwnership(value: Any, is_owned: bool) -> None:
-        plain(value.__cast_cpp__() if isinstance(value, TObject | Result) else value, is_owned)
+        plain(twin_if_ours(value), is_owned)
 
     names["SetOwnership"] = SetOwnership
 

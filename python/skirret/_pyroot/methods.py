@@ -7,9 +7,8 @@ from typing import Any
 
 from skirret._classes.base import TObject
 from skirret._errors import Error
-from skirret._frame.result import Result
 from skirret._histogram import defaults
-from skirret._pyroot import copies, mirrors
+from skirret._pyroot import copies, loans, mirrors
 from skirret._pyroot.loading import real_root
 
 _Method = Callable[..., Any]
@@ -54,11 +53,10 @@ def share_defaults() -> None:
 def _taking_dicts_of_ours(plain: _Method) -> _Method:
     """PyROOT looks at the classes of a dict's values before cppyy can ask for their twins."""
 
-    def twin(value: Any) -> Any:
-        return value.__cast_cpp__() if isinstance(value, TObject | Result) else value
-
     def converted(value: Any) -> Any:
-        return {key: twin(value[key]) for key in value} if isinstance(value, dict) else value
+        if not isinstance(value, dict):
+            return value
+        return {key: loans.twin_if_ours(each) for key, each in value.items()}
 
     def method(*arguments: Any, **keywords: Any) -> Any:
         return plain(*map(converted, arguments), **{k: converted(v) for k, v in keywords.items()})
