@@ -15,6 +15,7 @@ from remote_fixtures import daos_cache, large, minio, server, start_server  # no
 from skirret._cpp import interpreter  # noqa: E402
 from skirret._frame import sources  # noqa: E402
 from support import paths, peers, servers  # noqa: E402
+from support.stores import store  # noqa: E402, F401
 
 
 def pytest_addoption(parser):

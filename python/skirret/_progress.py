@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_LINES = 10.0
 class ProgressBar:
     def __init__(self, is_asked_for: bool = False) -> None:
         self._started = time.monotonic()
-        self._is_wanted = _is_terminal()
+        self._is_wanted = is_terminal()
         # A log, such as a batch job's, gets a line now and then in place of a bar.
         self._next_line = self._started + _SECONDS_BEFORE_SHOWING if is_asked_for else math.inf
         self._bar: Progress | None = None
@@ -40,7 +40,7 @@ class ProgressBar:
             self._bar.stop()
 
 
-def _is_terminal() -> bool:
+def is_terminal() -> bool:
     try:
         return sys.stderr.isatty()
     except (AttributeError, ValueError):  # It is missing, replaced or closed.

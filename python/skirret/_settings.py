@@ -15,6 +15,8 @@ _are_wanted = False
 _are_disabled = False
 # The most entries in a batch. Tests lower it, to put a boundary between any two entries.
 batch_entries = 4096
+# The fewest entries in a piece of a file that has several. Tests lower it too.
+piece_entries = _core.PIECE_ENTRIES
 
 
 def EnableImplicitMT(threads: int = 0) -> None:
@@ -64,7 +66,8 @@ class RunSettings(NamedTuple):
     # Whether users' own code is called by one thread, in the order of the entries.
     keeps_order: bool
     batch_entries: int
+    piece_entries: int
 
 
 def for_run() -> RunSettings:
-    return RunSettings(threads(), 0, not _are_wanted, batch_entries)
+    return RunSettings(threads(), 0, not _are_wanted, batch_entries, piece_entries)

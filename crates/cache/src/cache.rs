@@ -10,7 +10,7 @@ use skirret_store::{ObjectStore, spare};
 
 use crate::uses::{Uses, now};
 use crate::workers::Workers;
-use crate::{keys, lock};
+use crate::{Layer, Recoding, keys, lock};
 
 const WRITING_THREADS: usize = 8;
 /// Whoever would queue more objects than this waits.
@@ -23,8 +23,9 @@ pub struct CacheOptions {
     pub max_size: Option<u64>,
     /// Whether the origin is asked if a file has changed.
     pub revalidates: bool,
-    /// The name of what is made of pages before they are kept, if anything is.
-    pub recoding: Option<String>,
+    pub recoding: Recoding,
+    /// Names the engine. Only pages are shared with others.
+    pub build: String,
 }
 
 pub struct Cache {
@@ -37,6 +38,8 @@ pub struct Cache {
     /// Those that no log in the store has yet.
     pub(crate) uses: Mutex<Uses>,
     pub(crate) pruning: Mutex<()>,
+    /// Held while an index of bundles is rewritten.
+    pub(crate) indexing: Mutex<()>,
     /// How many records list each identity. It is counted only for records of version 1.
     pub(crate) owners: OnceLock<HashMap<String, usize>>,
     pub(crate) bytes_read: AtomicU64,
@@ -55,6 +58,7 @@ impl Cache {
             warning: Mutex::default(),
             uses: Mutex::default(),
             pruning: Mutex::default(),
+            indexing: Mutex::default(),
             owners: OnceLock::new(),
             bytes_read: AtomicU64::new(0),
             bytes_written: AtomicU64::new(0),
@@ -64,10 +68,6 @@ impl Cache {
 
     pub fn name(&self) -> &str {
         &self.options.name
-    }
-
-    pub fn recoding(&self) -> Option<&str> {
-        self.options.recoding.as_deref()
     }
 
     /// Nothing also for an object that is damaged, which the caller will then write anew.
@@ -146,11 +146,13 @@ impl Cache {
         self.store.delete(key).is_ok()
     }
 
-    /// Says whether they are all gone.
-    pub(crate) fn delete_chunks_of(&self, identity: &str) -> bool {
-        let is_chunk = |key: &String| keys::kind_of(key) == Some(keys::Kind::Chunk);
-        let keys = self.keys_in(&keys::chunks_of(identity));
-        keys.is_some_and(|keys| keys.into_iter().filter(is_chunk).all(|key| self.delete(&key)))
+    /// Deletes a table's objects in some layers, and says whether they are all gone.
+    pub(crate) fn delete_layers(&self, layers: &[Layer], identity: &str) -> bool {
+        layers.iter().all(|&layer| {
+            let is_own = |key: &String| keys::kind_of(key) == Some(keys::Kind::OfTable(layer));
+            let keys = self.keys_in(&keys::folder_of(layer, identity));
+            keys.is_some_and(|keys| keys.into_iter().filter(is_own).all(|key| self.delete(&key)))
+        })
     }
 
     /// Finishes the writing, records what was used, and keeps the size within its limit.
@@ -185,7 +187,7 @@ impl Cache {
         if has_grown
             && let Some(max_size) = self.max_size()
             && !self.store.surely_fits_in(max_size)
-            && let Err(cause) = self.prune(max_size)
+            && let Err(cause) = self.prune(max_size, None)
         {
             self.stop_writing("cannot be pruned", &cause);
         }

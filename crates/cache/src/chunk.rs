@@ -2,14 +2,17 @@
 
 use std::mem;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use skirret_store::spare;
 
 use crate::keys::SEAL_LEN;
+use crate::recoding::{Coding, Harvest, HarvestedPages, pays};
+use crate::{Cache, Recoded, Recoder, lock};
 
 /// The bytes of a page.
+#[derive(PartialEq)]
 pub enum Form<'a> {
     /// As its file has them.
     Stored(&'a [u8]),
@@ -19,34 +22,24 @@ pub enum Form<'a> {
     },
 }
 
-/// What a [`Recoder`] makes of a chunk.
-pub struct Recoded {
-    /// What each page needs besides its own bytes.
-    pub shared: Vec<u8>,
-    /// Empty for a page that is to stay as it is.
-    pub pages: Vec<Vec<u8>>,
-}
-
-/// Makes something else of a column's pages before they are kept.
-pub struct Recoder {
-    /// It tells apart what is made of the same bytes.
-    pub name: String,
-    /// Takes the index and the bytes of each page. It gives nothing if one is damaged.
-    pub recode: Box<Recode>,
-}
-
-type Recode = dyn Fn(&[(usize, &[u8])]) -> Option<Recoded> + Send + Sync;
-
 /// Each page of a run, with its place in the file.
 pub(crate) type Pages = Vec<(usize, Range<u64>)>;
 
+/// A page in a chunk.
+struct Place {
+    page_idx: usize,
+    bytes: Range<usize>,
+    is_recoded: bool,
+}
+
 pub struct Chunk {
-    /// For each page, its index, its place in `bytes`, and whether it is recoded.
-    pages: Vec<(usize, Range<usize>, bool)>,
+    pages: Vec<Place>,
     shared: Range<usize>,
     bytes: Vec<u8>,
-    pub(crate) is_from_cache: bool,
+    /// None for one that has come from the origin.
+    pub(crate) cached_as: Option<Coding>,
     pub(crate) is_bad: AtomicBool,
+    harvest: OnceLock<Harvest>,
 }
 
 impl Chunk {
@@ -54,55 +47,142 @@ impl Chunk {
     pub(crate) fn new(
         pages: &Pages,
         bytes: Vec<u8>,
-        is_from_cache: bool,
-        is_recoded: bool,
+        cached_as: Option<Coding>,
     ) -> Option<Arc<Self>> {
+        let has_lengths = cached_as.is_some_and(|coding| coding != Coding::Stored);
         let mut end = 0;
         let mut next = |stored_len: usize| {
             let mut rest = bytes.get(end..)?;
-            let own_len = if is_recoded { leb128::read::unsigned(&mut rest).ok()? } else { 0 };
+            let own_len = if has_lengths { leb128::read::unsigned(&mut rest).ok()? } else { 0 };
             let start = bytes.len() - rest.len();
             end = start.checked_add(if own_len > 0 { own_len as usize } else { stored_len })?;
             Some((start..end, own_len > 0))
         };
         let (shared, _) = next(0)?;
-        let place = |(page_idx, range): &(usize, Range<u64>)| {
-            let (place, is_recoded) = next((range.end - range.start) as usize)?;
-            Some((*page_idx, place, is_recoded))
+        let place = |&(page_idx, ref range): &(usize, Range<u64>)| {
+            let (bytes, is_recoded) = next((range.end - range.start) as usize)?;
+            Some(Place { page_idx, bytes, is_recoded })
         };
         let pages = pages.iter().map(place).collect::<Option<_>>()?;
-        let is_bad = AtomicBool::new(false);
-        (end == bytes.len()).then(|| Arc::new(Self { pages, shared, bytes, is_from_cache, is_bad }))
+        let (is_bad, harvest) = Default::default();
+        (end == bytes.len())
+            .then(|| Arc::new(Self { pages, shared, bytes, cached_as, is_bad, harvest }))
+    }
+
+    fn position_of(&self, page_idx: usize) -> Option<usize> {
+        self.pages.binary_search_by_key(&page_idx, |place| place.page_idx).ok()
+    }
+
+    fn bytes_at(&self, place: &Place) -> &[u8] {
+        &self.bytes[place.bytes.clone()]
     }
 
     pub fn page(&self, page_idx: usize) -> Option<Form<'_>> {
-        let (_, place, is_recoded) =
-            &self.pages[self.pages.binary_search_by_key(&page_idx, |page| page.0).ok()?];
-        let (shared, own) = (&self.bytes[self.shared.clone()], &self.bytes[place.clone()]);
-        Some(if *is_recoded { Form::Recoded { shared, own } } else { Form::Stored(own) })
+        let place = &self.pages[self.position_of(page_idx)?];
+        let shared = &self.bytes[self.shared.clone()];
+        let own = self.bytes_at(place);
+        Some(if place.is_recoded { Form::Recoded { shared, own } } else { Form::Stored(own) })
     }
 
-    /// What a cache keeps of it. Nothing if it is damaged.
-    pub(crate) fn payload(&self, recoder: Option<&Recoder>) -> Option<Vec<u8>> {
-        let mut payload = spare::take(self.bytes.len() + SEAL_LEN);
-        let Some(recoder) = recoder else {
+    /// What a cache keeps of one whose pages are all as their file has them. Nothing if it is damaged.
+    pub(crate) fn payload(&self, coding: Coding, recoder: Option<&dyn Recoder>) -> Option<Vec<u8>> {
+        let Some(recoder) = recoder.filter(|_| coding != Coding::Stored) else {
+            let mut payload = spare::take(self.bytes.len() + SEAL_LEN);
             payload.extend_from_slice(&self.bytes);
             return (!self.is_bad.load(Relaxed)).then_some(payload);
         };
         let stored: Vec<_> =
-            self.pages.iter().map(|(idx, place, _)| (*idx, &self.bytes[place.clone()])).collect();
-        let Recoded { shared, pages } = (recoder.recode)(&stored)?;
-        let pages = pages.iter().zip(stored.iter().map(|(_, bytes)| *bytes));
-        for (recoded, stored) in [(&shared, &[][..])].into_iter().chain(pages) {
-            leb128::write::unsigned(&mut payload, recoded.len() as u64).ok()?;
-            payload.extend_from_slice(if recoded.is_empty() { stored } else { recoded });
+            self.pages.iter().map(|place| (place.page_idx, self.bytes_at(place))).collect();
+        let Recoded { shared, pages } = recoder.recode(coding == Coding::Small, &stored)?;
+        Some(self.recoded_payload(&shared, pages.iter().map(Vec::as_slice)))
+    }
+
+    /// Each page that is not empty in `recoded` is replaced by that.
+    fn recoded_payload<'a>(
+        &'a self,
+        shared: &'a [u8],
+        recoded: impl Iterator<Item = &'a [u8]>,
+    ) -> Vec<u8> {
+        let form = |(place, recoded): (&Place, &'a [u8])| match recoded {
+            [] => (place.is_recoded, self.bytes_at(place)),
+            _ => (true, recoded),
+        };
+        let forms: Vec<_> =
+            [(true, shared)].into_iter().chain(self.pages.iter().zip(recoded).map(form)).collect();
+        let most_len: usize = forms.iter().map(|(_, bytes)| size_of::<u64>() + bytes.len()).sum();
+        let mut payload = spare::take(most_len + SEAL_LEN);
+        for (is_recoded, bytes) in forms {
+            let len = if is_recoded { bytes.len() as u64 } else { 0 };
+            leb128::write::unsigned(&mut payload, len).expect("a vector takes any bytes");
+            payload.extend_from_slice(bytes);
         }
-        Some(payload)
+        payload
+    }
+
+    /// Has its readers recode the pages for which that pays, to be kept under `key`. It says
+    /// whether there are any.
+    pub(crate) fn start_harvest(
+        &self,
+        cache: &Arc<Cache>,
+        key: String,
+        recoder: &dyn Recoder,
+    ) -> bool {
+        let speed = cache.store.speed();
+        let unless_wanted = |place: &Place| {
+            let is_wanted = !place.is_recoded
+                && pays(recoder.seconds_per_byte(place.page_idx, self.bytes_at(place)), speed);
+            (!is_wanted).then(Vec::new)
+        };
+        let recoded: Vec<_> = self.pages.iter().map(unless_wanted).collect();
+        let has_work = recoded.contains(&None);
+        if has_work && cache.can_write() {
+            let pages = HarvestedPages { recoded, has_news: self.cached_as.is_none() }.into();
+            _ = self.harvest.set(Harvest { cache: Arc::clone(cache), key, pages });
+        }
+        has_work
+    }
+
+    /// Whether the reader of a page should [hand it in](Self::hand_in).
+    pub fn wants_recoded(&self, page_idx: usize) -> bool {
+        let wanting = self.harvest.get().zip(self.position_of(page_idx));
+        wanting.is_some_and(|(harvest, position)| harvest.wants(position))
+    }
+
+    /// Takes a page that is recoded to be fast. It is empty if it cannot be recoded.
+    pub fn hand_in(&self, page_idx: usize, recoded: Vec<u8>) {
+        let Some((harvest, position)) = self.harvest.get().zip(self.position_of(page_idx)) else {
+            return;
+        };
+        let mut pages = lock(&harvest.pages);
+        let Some(slot) = pages.recoded.get_mut(position) else { return };
+        let is_news = !recoded.is_empty();
+        *slot = Some(recoded);
+        pages.has_news |= is_news;
+        if !pages.recoded.contains(&None) {
+            self.write(harvest, &mut pages);
+            *pages = HarvestedPages::default();
+        }
+    }
+
+    /// Writes it to the cache with the pages that have been handed in so far.
+    pub(crate) fn write_harvest(&self) {
+        if let Some(harvest) = self.harvest.get() {
+            self.write(harvest, &mut lock(&harvest.pages));
+        }
+    }
+
+    fn write(&self, harvest: &Harvest, pages: &mut HarvestedPages) {
+        if mem::take(&mut pages.has_news) && !self.is_bad.load(Relaxed) {
+            let recoded = pages.recoded.iter().map(|page| page.as_deref().unwrap_or_default());
+            let payload = self.recoded_payload(&[], recoded);
+            harvest.cache.put(harvest.key.clone(), || Some(payload));
+        }
     }
 }
 
 impl Drop for Chunk {
     fn drop(&mut self) {
+        self.write_harvest();
         spare::give(mem::take(&mut self.bytes));
     }
 }

@@ -11,7 +11,7 @@ use skirret_store::{Network, Options};
 
 use crate::chunks::Slot;
 use crate::workers::{Urgency, Workers};
-use crate::{Cache, RemoteFile, keys, lock};
+use crate::{Cache, Chunk, RemoteFile, keys, lock};
 
 const FETCHING_THREADS: usize = 32;
 /// The most that is fetched, or being fetched, before anyone has asked for it.
@@ -33,13 +33,17 @@ pub struct Totals<'a> {
     pub counts: &'a Counts,
 }
 
-/// What storage servers have done.
+/// What storage servers have done, and what runs have taken from the cache.
 #[derive(Default, Serialize)]
 pub struct Counts {
     pub events_run_at_server: AtomicU64,
     pub events_selected_at_server: AtomicU64,
     pub saved_bytes: AtomicU64,
     pub slim_bytes: AtomicU64,
+    pub results_reused: AtomicU64,
+    pub results_stored: AtomicU64,
+    pub events_from_results: AtomicU64,
+    pub events_from_skims: AtomicU64,
 }
 
 /// Whether a storage server is asked for more than ranges.
@@ -62,6 +66,8 @@ pub struct Fetcher {
     recent: Mutex<Recent>,
     finished: Mutex<Recent>,
     files: Mutex<Vec<Weak<RemoteFile>>>,
+    /// The chunks whose readers are recoding them.
+    harvests: Mutex<Vec<Weak<Chunk>>>,
     warnings: Mutex<Vec<String>>,
 }
 
@@ -112,6 +118,7 @@ impl Fetcher {
             recent: Mutex::default(),
             finished: Mutex::default(),
             files: Mutex::default(),
+            harvests: Mutex::default(),
             warnings: Mutex::default(),
         })
     }
@@ -190,6 +197,12 @@ impl Fetcher {
         files.push(Arc::downgrade(file));
     }
 
+    pub(crate) fn register_harvest(&self, chunk: &Arc<Chunk>) {
+        let mut harvests = lock(&self.harvests);
+        harvests.retain(|chunk| chunk.strong_count() > 0);
+        harvests.push(Arc::downgrade(chunk));
+    }
+
     pub(crate) fn warn(&self, warning: String) {
         lock(&self.warnings).push(warning);
     }
@@ -200,6 +213,8 @@ impl Fetcher {
             self.wait();
             let files: Vec<_> = lock(&self.files).iter().filter_map(Weak::upgrade).collect();
             files.iter().for_each(|file| file.save());
+            let chunks: Vec<_> = lock(&self.harvests).iter().filter_map(Weak::upgrade).collect();
+            chunks.iter().for_each(|chunk| chunk.write_harvest());
             cache.flush();
             lock(&self.warnings).extend(cache.take_warning());
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::mem;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -11,7 +12,7 @@ use skirret_store::{Remote, Server, read_merged, without_secrets};
 
 use crate::extents::Extents;
 use crate::record::Record;
-use crate::{Cache, Fetcher, Pushdown, TableFingerprint, keys, lock};
+use crate::{Bundles, Cache, Fetcher, Fingerprint, Layer, Pushdown, TableBytes, keys, lock};
 
 /// The first request takes this much: the header, and the top directory.
 const HEAD_LEN: u64 = 1024;
@@ -20,6 +21,7 @@ const TAIL_LEN: u64 = 128 << 10;
 /// A shorter read of metadata is lengthened, since another often follows it.
 const SHORTEST_READ: u64 = 32 << 10;
 const MOST_METADATA: usize = 64 << 20;
+const LIKELY_PARSED_LEN: usize = 256 << 10;
 
 /// Names the contents of one table. Nothing if they must not be cached.
 #[derive(Clone)]
@@ -29,13 +31,19 @@ impl Identity {
     pub const NONE: Self = Self(None);
 }
 
+/// A table's metadata, as [`RemoteFile::keep_parsed`] was given it.
+pub struct ParsedTable {
+    pub identity: Identity,
+    pub bytes: Vec<u8>,
+}
+
 pub struct RemoteFile {
     pub(crate) fetcher: Arc<Fetcher>,
     remote: Box<dyn Remote>,
     record_key: String,
     size: u64,
     /// Whether the cache knew this version of it.
-    pub(crate) is_known: bool,
+    pub is_known: bool,
     /// Whether the origin has been seen to have this version.
     is_confirmed: Mutex<bool>,
     pub(crate) is_closed: AtomicBool,
@@ -53,24 +61,31 @@ struct State {
     /// What was asked for, which is all that is worth keeping.
     used: Extents,
     is_metadata_saved: bool,
+    /// Whether `used` has yet to be read from the cache.
+    is_metadata_deferred: bool,
     is_bad: bool,
 }
 
 impl RemoteFile {
-    /// `claimed_size` gives the size that a file's first bytes say it has.
+    /// `claimed_size` gives the size that a file's first bytes say it has. If the cache has the
+    /// `table` of this name parsed, that is given too, and the file's own metadata is not read.
     pub fn open(
         fetcher: &Arc<Fetcher>,
         location: &Path,
         claimed_size: fn(&[u8]) -> Option<u64>,
-    ) -> io::Result<Arc<Self>> {
+        table: Option<&str>,
+    ) -> io::Result<(Arc<Self>, Option<ParsedTable>)> {
         let (remote, url, cache) =
             (fetcher.network.file(location)?, without_secrets(location), fetcher.cache.as_ref());
         let record_key = fetcher.record_key(location);
         let saved = cache.and_then(|cache| Record::parse(&cache.get(&record_key, 1 << 10)?));
-        let metadata = |record: &Record| {
-            Extents::parse(&cache?.get(&keys::metadata(&record.metadata), TAIL_LEN as usize)?)
+        let known = cache.zip(saved.as_ref());
+        let parsed =
+            known.zip(table).and_then(|((cache, record), name)| parsed(cache, record, name));
+        let cached = match parsed {
+            Some(_) => Some(Extents::default()),
+            None => known.and_then(|(cache, record)| metadata(cache, record)),
         };
-        let cached = saved.as_ref().and_then(metadata);
 
         let is_trusted = cached.is_some() && cache.is_some_and(|cache| !cache.options.revalidates);
         let seen = match (!is_trusted).then(|| remote.look(HEAD_LEN, cached.is_none())).transpose()
@@ -102,6 +117,8 @@ impl RemoteFile {
             outdated => state.outdated = outdated.unwrap_or_default().identities,
         }
         let is_known = state.is_metadata_saved;
+        let parsed = parsed.filter(|_| is_known);
+        state.is_metadata_deferred = parsed.is_some();
         if let Some((version, head)) = seen.as_ref().filter(|_| !is_known) {
             state.fetched.add(0, head);
             let size = fetch_tail(&*remote, version.size, claimed_size(head), &mut state.fetched)?;
@@ -118,7 +135,7 @@ impl RemoteFile {
             state: Mutex::new(state),
         });
         fetcher.register(&file);
-        Ok(file)
+        Ok((file, parsed))
     }
 
     pub fn size(&self) -> u64 {
@@ -133,7 +150,11 @@ impl RemoteFile {
     pub fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
         let len = out.len();
         let known = {
-            let state = lock(&self.state);
+            let mut state = lock(&self.state);
+            if let Some(cache) = self.cache().filter(|_| mem::take(&mut state.is_metadata_deferred))
+            {
+                state.used = metadata(cache, &state.saved).unwrap_or_default();
+            }
             let found = state.used.get(offset, len).or_else(|| state.fetched.get(offset, len));
             found.map(|bytes| out.copy_from_slice(bytes))
         };
@@ -183,12 +204,12 @@ impl RemoteFile {
         }
     }
 
-    pub fn identity(&self, table: &TableFingerprint) -> Identity {
+    pub fn identity(&self, table: &TableBytes) -> Identity {
         let Some(cache) = self.cache() else { return Identity::NONE };
         let mut state = lock(&self.state);
         let identity = state.record.identity(&self.record_key, table);
         // The file was written to, and only its pages can have changed.
-        if state.outdated.contains(&identity) && !cache.delete_chunks_of(&identity) {
+        if state.outdated.contains(&identity) && !cache.delete_layers(&Layer::ALL, &identity) {
             state.is_bad = true;
             return Identity::NONE;
         }
@@ -197,19 +218,57 @@ impl RemoteFile {
         Identity(Some(identity))
     }
 
+    /// What stands for a table's contents in the fingerprint of anything that is derived from them.
+    pub fn fingerprint(&self, identity: &Identity) -> Option<Fingerprint> {
+        let state = lock(&self.state);
+        Some(fingerprint(self.cache()?, &state.record, identity.0.as_ref()?))
+            .filter(|_| !state.is_bad)
+    }
+
+    /// The skims or the results that the cache has for some `entries` of a table.
+    pub fn bundles(
+        &self,
+        identity: &Identity,
+        layer: Layer,
+        entries: &Range<u64>,
+    ) -> Option<Bundles> {
+        let scope = Fingerprint::of((self.fingerprint(identity)?, entries));
+        Some(Bundles::new(self.cache()?, layer, identity.0.as_ref()?, scope))
+    }
+
+    /// Has the cache keep what `encode` gives for the next opening of the table `name`.
+    pub fn keep_parsed(&self, identity: &Identity, name: &str, encode: impl FnOnce() -> Vec<u8>) {
+        if let (Some(cache), Some(identity)) = (self.cache(), &identity.0)
+            && cache.can_write()
+        {
+            let key = parsed_key(cache, &lock(&self.state).record, identity, name);
+            let bytes = encode();
+            cache.put(key, || Some(bytes));
+        }
+    }
+
     /// Compares the metadata that came from the cache with the origin's bytes, and says whether it
-    /// is the same. If not, all that the cache has of the file goes.
+    /// is the same. If not, all that the cache has of the file goes. What has been derived from the
+    /// file cannot be compared, and goes either way.
     pub fn compare_metadata(&self) -> io::Result<bool> {
         let (ranges, cached) = lock(&self.state).used.joined();
-        if self.read_origin(&ranges)? == cached {
-            return Ok(true);
+        let is_same = self.read_origin(&ranges)? == cached;
+        if !is_same {
+            self.distrust();
+            self.delete_layers(&[Layer::Pages]);
         }
-        self.distrust();
+        match self.delete_layers(&[Layer::Metadata, Layer::Skims, Layer::Results]) {
+            true => Ok(is_same),
+            false => Err(io::Error::other("what was computed from it cannot be removed")),
+        }
+    }
+
+    /// Says whether those of all its tables are gone.
+    fn delete_layers(&self, layers: &[Layer]) -> bool {
         let identities = lock(&self.state).record.identities.clone();
-        self.cache().into_iter().for_each(|cache| {
-            identities.iter().for_each(|identity| _ = cache.delete_chunks_of(identity));
-        });
-        Ok(false)
+        let delete =
+            |cache: &Arc<Cache>| identities.iter().all(|own| cache.delete_layers(layers, own));
+        self.cache().is_none_or(delete)
     }
 
     /// Says that its metadata is wrong. The next opening then goes to the origin.
@@ -217,19 +276,21 @@ impl RemoteFile {
         lock(&self.state).is_bad = true;
         if let Some(cache) = self.cache().filter(|_| self.is_known) {
             cache.delete(&keys::metadata(&lock(&self.state).saved.metadata));
+            self.delete_layers(&[Layer::Metadata]);
         }
     }
 
     /// Brings the cache's record of it up to date.
     pub fn save(&self) {
         let (Some(cache), mut state) = (self.cache(), lock(&self.state)) else { return };
-        // Chunks of an earlier version must not outlive the record that says they are outdated.
-        let is_clean = state.outdated.iter().all(|identity| cache.delete_chunks_of(identity));
+        // What is kept of an earlier version must not outlive the record that says it is outdated.
+        let is_clean =
+            state.outdated.iter().all(|identity| cache.delete_layers(&Layer::ALL, identity));
         if state.is_bad || !is_clean {
             return;
         }
         state.outdated.clear();
-        if !std::mem::replace(&mut state.is_metadata_saved, true) {
+        if !mem::replace(&mut state.is_metadata_saved, true) {
             let metadata = state.used.serialize();
             state.record.metadata = keys::hash([&metadata]);
             cache.put(keys::metadata(&state.record.metadata), || Some(metadata));
@@ -246,6 +307,29 @@ impl RemoteFile {
         self.is_closed.store(true, Relaxed);
         self.save();
     }
+}
+
+fn metadata(cache: &Cache, record: &Record) -> Option<Extents> {
+    Extents::parse(&cache.get(&keys::metadata(&record.metadata), TAIL_LEN as usize)?)
+}
+
+fn fingerprint(cache: &Cache, record: &Record, identity: &str) -> Fingerprint {
+    Fingerprint::of((&cache.options.build, &record.head, identity))
+}
+
+fn parsed_key(cache: &Cache, record: &Record, identity: &str, name: &str) -> String {
+    let name = Fingerprint::of((fingerprint(cache, record, identity), name));
+    format!("{}/{name}", keys::folder_of(Layer::Metadata, identity))
+}
+
+/// A record lists its tables without their names, so each is tried.
+fn parsed(cache: &Cache, record: &Record, name: &str) -> Option<ParsedTable> {
+    const MOST_TRIED: usize = 8;
+    let identities = record.identities.iter().filter(|_| !record.is_of_version_1());
+    identities.take(MOST_TRIED).find_map(|identity| {
+        let bytes = cache.get(&parsed_key(cache, record, identity, name), LIKELY_PARSED_LEN)?;
+        Some(ParsedTable { identity: Identity(Some(identity.clone())), bytes })
+    })
 }
 
 /// Gives the file's size. If the server states less than the file claims, the file is believed as

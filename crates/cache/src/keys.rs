@@ -2,6 +2,9 @@
 
 use twox_hash::{XxHash3_64, XxHash3_128};
 
+use crate::layer::Worth;
+use crate::{Fingerprint, Layer};
+
 /// All of a cache lies below this, which has the version of the format.
 pub(crate) const ROOT: &str = "skirret-v1";
 const MAGIC: &[u8; 4] = b"SKC1";
@@ -12,10 +15,21 @@ const HASH_LEN: usize = 32;
 pub(crate) enum Kind {
     Record,
     Metadata,
-    Chunk,
+    /// One in the folder of a table's identity.
+    OfTable(Layer),
     Uses,
     /// What a writer left when it was killed.
     Unfinished,
+}
+
+impl Kind {
+    pub(crate) fn layer(self) -> Option<Layer> {
+        match self {
+            Self::OfTable(layer) => Some(layer),
+            Self::Metadata => Some(Layer::Metadata),
+            Self::Record | Self::Uses | Self::Unfinished => None,
+        }
+    }
 }
 
 /// Each part counts with its length, so that no two lists of them give the same bytes.
@@ -40,8 +54,35 @@ pub(crate) fn metadata(content_hash: &str) -> String {
     format!("{ROOT}/metadata/{content_hash}")
 }
 
-pub(crate) fn chunks_of(identity: &str) -> String {
-    format!("{ROOT}/chunks/{identity}")
+fn folder_name(layer: Layer) -> &'static str {
+    match layer {
+        Layer::Pages => "chunks",
+        Layer::Metadata => "tables",
+        Layer::Skims => "skims",
+        Layer::Results => "results",
+    }
+}
+
+/// The folder of a table's objects in one layer.
+pub(crate) fn folder_of(layer: Layer, identity: &str) -> String {
+    format!("{ROOT}/{}/{identity}", folder_name(layer))
+}
+
+/// The name of a skim's or a result's object starts with its worth, so that a listing shows that.
+pub(crate) fn with_worth(mut name: Fingerprint, worth: Worth) -> Fingerprint {
+    name.0[0] = worth.0;
+    name
+}
+
+pub(crate) fn worth_of(kind: Kind, key: &str) -> Worth {
+    match kind {
+        Kind::OfTable(Layer::Pages) => Worth::OF_PAGES,
+        Kind::OfTable(Layer::Skims | Layer::Results) => {
+            Worth(u8::from_str_radix(&key[key.len() - HASH_LEN..][..2], 16).expect("it is a hash"))
+        }
+        Kind::Metadata | Kind::OfTable(Layer::Metadata) => Worth::OF_METADATA,
+        Kind::Record | Kind::Uses | Kind::Unfinished => Worth::OF_INDICES,
+    }
 }
 
 pub(crate) fn uses() -> String {
@@ -62,7 +103,10 @@ pub(crate) fn kind_of(key: &str) -> Option<Kind> {
         [ROOT, "files", name] => (Kind::Record, name),
         [ROOT, "metadata", name] => (Kind::Metadata, name),
         [ROOT, "uses", name] => (Kind::Uses, name),
-        [ROOT, "chunks", identity, name] if is_hash(identity) => (Kind::Chunk, name),
+        [ROOT, folder, identity, name] if is_hash(identity) => {
+            let layer = Layer::ALL.into_iter().find(|&layer| folder_name(layer) == folder)?;
+            (Kind::OfTable(layer), name)
+        }
         _ => return None,
     };
     match name.split('.').collect::<Vec<_>>()[..] {

@@ -25,7 +25,7 @@ pub(crate) struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     replicas: Option<Replicas>,
     /// The hashes of the file's first bytes, and of the object with its metadata.
-    head: String,
+    pub head: String,
     pub metadata: String,
     /// Those of its tables.
     pub identities: BTreeSet<String>,
@@ -50,7 +50,7 @@ impl Replicas {
 }
 
 /// The bytes of a file that describe one of its tables.
-pub struct TableFingerprint<'a> {
+pub struct TableBytes<'a> {
     pub header: &'a [u8],
     pub record: &'a [u8],
     /// False if the UUID in the header is zeros.
@@ -131,7 +131,7 @@ impl Record {
 
     /// The name of a table's contents. Two files share it only if their digests are the same.
     /// `key` is this record's own.
-    pub(crate) fn identity(&self, key: &str, table: &TableFingerprint) -> String {
+    pub(crate) fn identity(&self, key: &str, table: &TableBytes) -> String {
         let size = self.size.to_le_bytes();
         let described = [table.header, &size, table.record];
         let place = [key.as_bytes(), self.validator.as_bytes()];

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use skirret_store::{Operation, spare};
 
 use crate::chunks::Promise;
-use crate::{Chunks, RemoteFile, keys};
+use crate::{Chunks, Layer, RemoteFile, keys};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,7 +39,7 @@ pub fn stream_missing(columns: &[(Arc<Chunks>, Option<usize>)], table: &str, nam
     let (file, identity) = (Arc::clone(&first.file), &first.identity.0);
     let cache = file.cache().filter(|cache| cache.can_write() && file.server().is_some());
     let (Some(cache), Some(identity)) = (cache, identity) else { return };
-    let listed = file.is_known.then(|| cache.keys_in(&keys::chunks_of(identity)));
+    let listed = file.is_known.then(|| cache.keys_in(&keys::folder_of(Layer::Pages, identity)));
     let Some(cached) = listed.unwrap_or(Some(HashSet::new())) else { return };
     let (mut promises, mut only) = (Promises::new(), HashSet::new());
     for promise in columns.iter().flat_map(|(column, page)| column.promise(*page, &cached)) {

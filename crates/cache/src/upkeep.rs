@@ -1,6 +1,7 @@
 //! Lists, checks and prunes a cache. Objects with names that no cache writes are never touched.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 
 use serde::Serialize;
@@ -10,7 +11,7 @@ use skirret_store::Listed;
 use crate::keys::{self, Kind};
 use crate::record::Record;
 use crate::uses::{self, Uses, now};
-use crate::{Cache, lock};
+use crate::{Cache, Layer, lock};
 
 const THREADS: usize = 8;
 /// Whoever finds so many logs of uses joins them.
@@ -25,7 +26,27 @@ pub struct Inventory {
     pub objects: u64,
     pub bytes: u64,
     pub chunks: u64,
+    pub layers: Layers,
     pub files: Vec<CachedFile>,
+}
+
+type Layers = BTreeMap<Layer, Amount>;
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Amount {
+    pub objects: u64,
+    pub bytes: u64,
+}
+
+/// Adds up objects, of which each has a layer and a size.
+fn by_layer(objects: impl Iterator<Item = (Layer, u64)>) -> Layers {
+    let mut layers = Layers::from(Layer::ALL.map(|layer| (layer, Amount::default())));
+    for (layer, size) in objects {
+        let amount = layers.entry(layer).or_default();
+        amount.objects += 1;
+        amount.bytes += size;
+    }
+    layers
 }
 
 #[derive(Serialize)]
@@ -34,7 +55,9 @@ pub struct CachedFile {
     /// That of the whole file.
     pub size: u64,
     pub chunks: u64,
+    /// Those of its chunks.
     pub cached_bytes: u64,
+    pub layers: Layers,
 }
 
 #[derive(Default, Serialize)]
@@ -73,21 +96,25 @@ impl Cache {
     }
 
     pub fn inventory(&self) -> io::Result<Inventory> {
-        let (objects, mut by_folder) = (self.own_objects()?, HashMap::<_, (u64, u64)>::new());
-        for (_, chunk) in objects.iter().filter(|(kind, _)| *kind == Kind::Chunk) {
-            let (count, bytes) =
-                by_folder.entry(chunk.key.rsplit_once('/').unwrap_or_default().0).or_default();
-            (*count, *bytes) = (*count + 1, *bytes + chunk.size);
+        let objects = self.own_objects()?;
+        // By the key of a file's metadata, and by the folder of a table's objects.
+        let mut groups = HashMap::<&str, Vec<(Layer, u64)>>::new();
+        for (kind, Listed { key, size, .. }) in &objects {
+            let folder = key.rsplit_once('/').unwrap_or_default().0;
+            let group = groups.entry(if *kind == Kind::Metadata { key } else { folder });
+            group.or_default().extend(kind.layer().map(|layer| (layer, *size)));
         }
         let file = |record: Record| {
-            let sums = record
+            let folders = record
                 .identities
                 .iter()
-                .filter_map(|identity| by_folder.get(&*keys::chunks_of(identity)));
-            let (chunks, cached_bytes) =
-                sums.fold((0, 0), |(count, bytes), sums| (count + sums.0, bytes + sums.1));
-            CachedFile { url: record.url, size: record.size, chunks, cached_bytes }
+                .flat_map(|identity| Layer::ALL.map(|layer| keys::folder_of(layer, identity)));
+            let names = folders.chain([keys::metadata(&record.metadata)]);
+            let layers = by_layer(names.filter_map(|name| groups.get(&*name)).flatten().copied());
+            let Amount { objects: chunks, bytes: cached_bytes } = layers[&Layer::Pages];
+            CachedFile { url: record.url, size: record.size, chunks, cached_bytes, layers }
         };
+        let layers = by_layer(groups.values().flatten().copied());
         let records = self.payloads(keys_of(&objects, Kind::Record))?;
         let mut files: Vec<_> =
             records.iter().filter_map(|payload| Record::parse(payload)).map(file).collect();
@@ -95,7 +122,8 @@ impl Cache {
         Ok(Inventory {
             objects: objects.len() as u64,
             bytes: objects.iter().map(|(_, object)| object.size).sum(),
-            chunks: by_folder.values().map(|(count, _)| count).sum(),
+            chunks: layers[&Layer::Pages].objects,
+            layers,
             files,
         })
     }
@@ -168,8 +196,9 @@ impl Cache {
         Ok((objects, known))
     }
 
-    /// Removes what was used longest ago, until the rest fits in `max_size`.
-    pub fn prune(&self, max_size: u64) -> io::Result<Removed> {
+    /// Removes what is likely to save least, until the rest fits in `max_size`. With a `layer`,
+    /// only its objects count, and only those are removed.
+    pub fn prune(&self, max_size: u64, layer: Option<Layer>) -> io::Result<Removed> {
         let _one_at_a_time = lock(&self.pruning);
         let ((objects, known), started) = (self.objects_and_uses()?, now());
         // One that is in no log yet may have been written at the very end of its second, or just now.
@@ -180,16 +209,16 @@ impl Cache {
                 None => written.map_or(started, |written| written.saturating_add(999)),
             }
         };
-        let of_kinds =
-            |kinds: &'static [Kind]| objects.iter().filter(|(kind, _)| kinds.contains(kind));
-
-        // Chunks go before the records that were used with them, which are what vouches for them.
-        let mut kept: Vec<_> = of_kinds(&[Kind::Record, Kind::Metadata, Kind::Chunk]).collect();
-        kept.sort_by_key(|(kind, object)| {
-            std::cmp::Reverse((
-                last_use(object) + 1000 * u64::from(*kind != Kind::Chunk),
-                &object.key,
-            ))
+        let is_lasting =
+            |(kind, _): &&(Kind, Listed)| !matches!(kind, Kind::Uses | Kind::Unfinished);
+        let is_in_scope = |(kind, _): &&(Kind, Listed)| layer.is_none() || kind.layer() == layer;
+        let (mut kept, untouched): (Vec<_>, Vec<_>) =
+            objects.iter().filter(is_lasting).partition(is_in_scope);
+        // Records are worth most, and so go after all that they vouch for. Positive doubles are
+        // ordered like their bits.
+        kept.sort_by_cached_key(|(kind, object)| {
+            let unused = started.saturating_sub(last_use(object));
+            Reverse((keys::worth_of(*kind, &object.key).after(unused).to_bits(), &object.key))
         });
         let mut size = keys::SEAL_LEN as u64;
         let num_fitting = kept.iter().take_while(|(_, object)| {
@@ -197,8 +226,9 @@ impl Cache {
             size <= max_size
         });
         let evicted = kept.split_off(num_fitting.count());
-        let abandoned = of_kinds(&[Kind::Unfinished]).filter(|(_, object)| {
-            object.written.is_some_and(|time| time + LONGEST_WRITE_SECONDS < started / 1000)
+        let abandoned = objects.iter().filter(|(kind, object)| {
+            *kind == Kind::Unfinished
+                && object.written.is_some_and(|time| time + LONGEST_WRITE_SECONDS < started / 1000)
         });
         let removed = self.remove(
             evicted.into_iter().chain(abandoned).map(|(_, object)| object).collect(),
@@ -206,7 +236,9 @@ impl Cache {
         )?;
 
         let mut of_kept = Uses::default();
-        kept.iter().for_each(|(_, object)| of_kept.note(&object.key, last_use(object)));
+        for (_, object) in kept.into_iter().chain(untouched) {
+            of_kept.note(&object.key, last_use(object));
+        }
         self.replace_logs(keys_of(&objects, Kind::Uses), &of_kept).map(|()| removed)
     }
 

@@ -1,6 +1,8 @@
 //! A compressed record is a run of blocks, each with a header of its own that names its codec.
 
 use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use liblzma::stream::{Action, Status, Stream};
 use skirret_column::Buffer;
@@ -64,6 +66,23 @@ pub fn decompress_start(mut packed: &[u8], len: usize, wanted: usize) -> Result<
     Ok(unpacked)
 }
 
+/// About how long [`decompress`] takes for each byte that it gives, going by the first block's codec.
+pub fn seconds_per_byte(packed: &[u8]) -> f64 {
+    match packed.first_chunk() {
+        Some(b"XZ") => 1.5e-8,
+        Some(b"ZL" | b"CS") => 2e-9,
+        Some(b"ZS") => 6e-10,
+        _ => 3e-10,
+    }
+}
+
+static NANOSECONDS_IN_LZMA: AtomicU64 = AtomicU64::new(0);
+
+/// How long all the threads of this process have spent on decompressing LZMA.
+pub fn time_in_lzma() -> Duration {
+    Duration::from_nanos(NANOSECONDS_IN_LZMA.load(Relaxed))
+}
+
 struct Block<'a> {
     codec: [u8; 2],
     payload: &'a [u8],
@@ -104,7 +123,12 @@ impl<'a> Block<'a> {
             b"CS" => DEFLATE
                 .with_borrow_mut(|deflate| deflate.deflate_decompress(self.payload, out))
                 .map_err(|cause| damaged("deflate", cause)),
-            b"XZ" => unpack_lzma(self.payload, out),
+            b"XZ" => {
+                let started = Instant::now();
+                let unpacked = unpack_lzma(self.payload, out);
+                NANOSECONDS_IN_LZMA.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
+                unpacked
+            }
             b"L4" => unpack_lz4(self.payload, out),
             _ => Err(Error::UnknownCodec(self.codec)),
         }

@@ -13,7 +13,7 @@ mod pcodec;
 mod precondition;
 
 pub use bits::{bitshuffle, pack_bools, unbitshuffle, unpack_bools};
-pub use block::{Error, decompress, decompress_start};
+pub use block::{Error, decompress, decompress_start, seconds_per_byte, time_in_lzma};
 pub use compression::{Algorithm, Compression, UnknownCompression};
 pub use encoding::{Codec, Content, Encoding, Preconditioner, Shuffle, UnknownEncoding};
 pub use packer::Packer;

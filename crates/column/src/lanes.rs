@@ -1,5 +1,6 @@
 //! Sums and other folds that vectorise, and round alike on every processor.
 
+use std::mem;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -29,29 +30,87 @@ pub fn fold_lanes(numbers: &[f64], start: f64, fold: impl Fn(f64, f64) -> f64) -
     lanes
 }
 
-#[inline(always)]
-pub fn sum_of(numbers: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    fold_lanes(numbers, 0.0, |sum, number| sum + term(number)).iter().sum()
+/// A sum whose bits depend on its terms alone, and not on the batches in which they come.
+///
+/// The terms go to the lanes in turn. After each batch the lanes are rotated, so that the first is
+/// always the next to get a term.
+#[derive(Clone, Copy, Default)]
+pub struct RunningSum([f64; LANES]);
+
+impl RunningSum {
+    #[inline(always)]
+    pub fn add(&mut self, numbers: &[f64]) {
+        self.add_pairs(numbers, numbers, |number, _| number);
+    }
+
+    /// Adds a term for each pair of numbers.
+    #[inline(always)]
+    pub fn add_pairs(&mut self, left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) {
+        let (groups, rest) = left.as_chunks::<LANES>();
+        let (other_groups, other_rest) = right.as_chunks::<LANES>();
+        let start = self.0;
+        self.0 = vectorized! {
+            let mut lanes = start;
+            for (group, other) in groups.iter().zip(other_groups) {
+                for ((lane, &a), &b) in lanes.iter_mut().zip(group).zip(other) {
+                    *lane += term(a, b);
+                }
+            }
+            lanes
+        };
+        for ((lane, &a), &b) in self.0.iter_mut().zip(rest).zip(other_rest) {
+            *lane += term(a, b);
+        }
+        self.0.rotate_left(rest.len());
+    }
+
+    /// Gives the sum, and starts again from zero.
+    pub fn take(&mut self) -> f64 {
+        mem::take(&mut self.0).iter().sum()
+    }
 }
 
-/// The weighted sums of the values that are `inside`, and of their squares.
-pub fn moments_within(inside: Range<f64>, values: &[f64], weights: Option<&[f64]>) -> [f64; 2] {
-    // Left to itself, the optimiser makes a vector of the two sums, and adds one value at a time.
-    dispatch!(simd::level(), simd => {
-        let zero = f64x8::splat(simd, 0.0);
-        let (mut sums, mut squares) = (zero, zero);
-        for first in (0..values.len()).step_by(8) {
-            let values = eight(simd, &values[first..]);
-            let terms = match weights {
-                Some(weights) => eight(simd, &weights[first..]) * values,
-                None => values,
-            };
-            let is_inside = values.simd_ge(inside.start) & values.simd_lt(inside.end);
-            sums += is_inside.select(terms, zero);
-            squares += is_inside.select(terms * values, zero);
-        }
-        [sums.as_slice().iter().sum(), squares.as_slice().iter().sum()]
-    })
+/// The sum of a term for each pair.
+#[inline(always)]
+pub fn fold_pairs(left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let mut sum = RunningSum::default();
+    sum.add_pairs(left, right, term);
+    sum.take()
+}
+
+/// The weighted sums of some values and of their squares, each kept like a [`RunningSum`].
+#[derive(Clone, Copy, Default)]
+pub struct RunningMoments([[f64; 8]; 2]);
+
+impl RunningMoments {
+    /// Adds those of the values that are `inside`.
+    pub fn add(&mut self, inside: Range<f64>, values: &[f64], weights: Option<&[f64]>) {
+        let [sum_lanes, square_lanes] = &mut self.0;
+        // Left to itself, the optimiser makes a vector of the two sums, and adds one value at a time.
+        dispatch!(simd::level(), simd => {
+            let zero = f64x8::splat(simd, 0.0);
+            let mut sums = f64x8::load_array_ref(simd, sum_lanes);
+            let mut squares = f64x8::load_array_ref(simd, square_lanes);
+            for first in (0..values.len()).step_by(8) {
+                let values = eight(simd, &values[first..]);
+                let terms = match weights {
+                    Some(weights) => eight(simd, &weights[first..]) * values,
+                    None => values,
+                };
+                let is_inside = values.simd_ge(inside.start) & values.simd_lt(inside.end);
+                sums += is_inside.select(terms, zero);
+                squares += is_inside.select(terms * values, zero);
+            }
+            sums.store_array(sum_lanes);
+            squares.store_array(square_lanes);
+        });
+        self.0.iter_mut().for_each(|lanes| lanes.rotate_left(values.len() % 8));
+    }
+
+    /// Gives the two sums, and starts again from zero.
+    pub fn take(&mut self) -> [f64; 2] {
+        mem::take(&mut self.0).map(|lanes| lanes.iter().sum())
+    }
 }
 
 /// Any that are missing are NaN.
@@ -65,19 +124,23 @@ fn eight<S: Simd>(simd: S, numbers: &[f64]) -> f64x8<S> {
     f64x8::load_array_ref(simd, &padded)
 }
 
-/// The sum of a term for each pair.
-#[inline(always)]
-pub fn fold_pairs(left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
-    let ((groups, rest), (others, other_rest)) =
-        (left.as_chunks::<LANES>(), right.as_chunks::<LANES>());
-    let lanes = vectorized! {
-        let mut lanes = [0.0; LANES];
-        for (group, other) in groups.iter().zip(others) {
-            for ((lane, &a), &b) in lanes.iter_mut().zip(group).zip(other) {
-                *lane += term(a, b);
+#[cfg(test)]
+mod tests {
+    use super::{RunningMoments, RunningSum};
+
+    #[test]
+    fn batches_of_any_length_give_the_same_bits() {
+        let values: Vec<f64> = (1..500).map(|idx| f64::from(idx).sin() * 1e3).collect();
+        let sums = |batch_len| {
+            let mut sum = RunningSum::default();
+            let mut moments = RunningMoments::default();
+            for batch in values.chunks(batch_len) {
+                sum.add(batch);
+                moments.add(-900.0..700.0, batch, Some(batch));
             }
-        }
-        lanes
-    };
-    lanes.into_iter().chain(rest.iter().zip(other_rest).map(|(&a, &b)| term(a, b))).sum()
+            (sum.take(), moments.take())
+        };
+        assert!((sums(1).0 - values.iter().sum::<f64>()).abs() < 1e-9);
+        (2..70).for_each(|batch_len| assert_eq!(sums(batch_len), sums(1)));
+    }
 }

@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use crate::DType;
 
 /// The most items that the lists of one entry may hold together: a gibibyte of doubles, which is
@@ -10,14 +12,14 @@ pub fn max_items(num_entries: usize) -> usize {
 }
 
 /// Names one flat array of a table: the numbers of a column, or the offsets of its lists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PartId(pub usize);
 
 /// How a column is put together from flat arrays.
 ///
 /// Offsets are `u32`, start at zero and are one longer than the number of lists, as in Arrow.
 /// Lists that share a counter share their offsets part.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Layout {
     Numbers {
         part: PartId,
@@ -38,7 +40,7 @@ pub enum Layout {
 }
 
 /// What the lists of a [`Layout`] stand for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ListKind {
     /// Any number of blocks of this shape: `[3]` for `x[n][3]`, and nothing for most lists.
     Variable(Vec<u32>),

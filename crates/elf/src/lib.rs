@@ -1,8 +1,9 @@
 //! The object files that users' C++ is compiled to, with a section for each function and variable.
 //!
-//! A [`survey`] says which variables each exported function can reach. [`relabelled`] prepares a file
-//! for linking, so that libraries share their variables and nothing else.
+//! A [`survey`] says which variables each exported function can reach, and hashes all that it can.
+//! [`relabelled`] prepares a file for linking, so that libraries share their variables and nothing else.
 
+mod digest;
 mod relabel;
 mod survey;
 

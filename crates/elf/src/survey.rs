@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, Result, SectionIndex};
 
+use crate::digest::Digests;
 use crate::{File, is_export, is_shared, is_variable, is_writable};
 
 pub struct Survey {
     pub variables: Vec<Variable>,
     pub exports: BTreeMap<String, Reach>,
+    /// That of all the code that runs when the file is loaded.
+    pub initializers: Reach,
 }
 
 /// Data that code can write to.
@@ -24,6 +27,8 @@ pub struct Reach {
     pub variables: Vec<String>,
     /// The symbols that come from other libraries.
     pub undefined: Vec<String>,
+    /// A hash of all the code and the data on the way.
+    pub digest: String,
 }
 
 /// What one section is and refers to.
@@ -62,18 +67,36 @@ pub fn survey(content: &[u8]) -> Result<Survey> {
             }
         }
     }
+    let digests = Digests::new(&file)?;
+    let reach = |starts: Vec<_>| reach(&links, &starts, digests.of(&starts));
     let exports = file.symbols().filter(is_export);
-    let exports = exports.map(|it| Ok((it.name()?.into(), reach(&links, it.section_index()))));
-    Ok(Survey { variables, exports: exports.collect::<Result<_>>()? })
+    let exports =
+        exports.map(|it| Ok((it.name()?.into(), reach(Vec::from_iter(it.section_index())))));
+    let initializers = file.sections().filter(|section| {
+        section
+            .name()
+            .is_ok_and(|name| name.starts_with(".init_array") || name.starts_with(".ctors"))
+    });
+    let initializers = reach(initializers.map(|section| section.index()).collect());
+    Ok(Survey { variables, exports: exports.collect::<Result<_>>()?, initializers })
 }
 
-fn reach(links: &HashMap<Option<SectionIndex>, Links>, start: Option<SectionIndex>) -> Reach {
-    let (mut pending, mut seen) = (vec![start], HashSet::from([start]));
+fn reach(
+    links: &HashMap<Option<SectionIndex>, Links>,
+    starts: &[SectionIndex],
+    digest: String,
+) -> Reach {
+    let mut pending: Vec<_> = starts.iter().copied().map(Some).collect();
+    let mut seen: HashSet<_> = pending.iter().copied().collect();
     let (mut variables, mut undefined) = (BTreeSet::new(), BTreeSet::new());
     while let Some(own) = pending.pop().and_then(|section| links.get(&section)) {
         variables.extend(own.variables.iter().map(|name| name.to_string()));
         undefined.extend(own.undefined.iter().map(|name| name.to_string()));
         pending.extend(own.sections.iter().copied().map(Some).filter(|&next| seen.insert(next)));
     }
-    Reach { variables: variables.into_iter().collect(), undefined: undefined.into_iter().collect() }
+    Reach {
+        variables: variables.into_iter().collect(),
+        undefined: undefined.into_iter().collect(),
+        digest,
+    }
 }

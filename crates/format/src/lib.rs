@@ -4,6 +4,7 @@
 //! a [`Sink`].
 
 mod bytes;
+mod columns;
 mod container;
 mod container_writer;
 mod directory;
@@ -15,6 +16,7 @@ mod memory;
 mod objects;
 mod packing;
 mod page;
+mod parsed;
 mod recoded;
 mod record;
 mod recovery;
@@ -28,6 +30,7 @@ mod ttree;
 mod type_name;
 mod validity;
 
+pub use columns::Columns;
 pub use container::Container;
 pub use container_writer::{ContainerWriter, Sink};
 pub use directory::Entry;

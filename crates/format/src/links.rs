@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::key::Record;
 use crate::streamer::{Member, Numbers, Object, Objects};
 use crate::{Error, Result, ValidityBits};
@@ -10,9 +12,10 @@ use crate::{Error, Result, ValidityBits};
 const IS_RESHUFFLED: u32 = 1 << 19;
 
 /// An RNTuple has none of these.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Links {
     /// What its entries are matched by when it is a friend. An error if that cannot be read.
+    #[serde(skip)]
     pub index: Option<Result<StoredIndex>>,
     /// Whether its entries are in another order than those that it was made from.
     pub is_reshuffled: bool,
@@ -53,7 +56,7 @@ impl StoredIndex {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct StoredFriend {
     pub alias: String,
     pub table: String,

@@ -123,7 +123,9 @@ impl Table {
         let section_starts = if num_entries > 0 { vec![0, num_entries] } else { vec![0] };
         Ok(Self {
             title: String::new(),
-            columns,
+            columns: columns.into(),
+            cluster_starts: (0..num_entries).step_by(PAGE_LEN).collect(),
+            is_rntuple: false,
             section_starts,
             links: Default::default(),
             parts: parts.finish(),

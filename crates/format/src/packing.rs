@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
+use serde::{Deserialize, Serialize};
 use skirret_codec::{from_big_endian, unpack_bools, unsplit, unzigzag};
 use skirret_column::{Buffer, DType, cast_into, with_width};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Packing {
     BigEndian(DType),
     LittleEndian(DType),

@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use skirret_column::{Buffer, DType, Values, gather_into};
 
+use crate::bytes::Cursor;
 use crate::error::ensure;
+use crate::key::Key;
 use crate::packing::Packing;
 use crate::{Counter, Error, Fetch, Result, rntuple, ttree};
 
 /// What is known of a page without reading it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct PageInfo {
     pub section_idx: usize,
     /// The entries or numbers of its section that it holds. See [`Stored`](crate::Stored).
@@ -17,13 +20,14 @@ pub struct PageInfo {
     pub(crate) source: PageSource,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum PageSource {
     Basket(ttree::Basket),
     RNTuple(rntuple::StoredPage),
     /// The part of a column before it was added.
     Zeros,
     /// All the numbers of a stream that is in no file.
+    #[serde(skip)]
     Memory(Values),
 }
 
@@ -63,6 +67,18 @@ impl PageInfo {
             }
         };
         Ok(Page { arrays })
+    }
+
+    /// About how long decompressing it takes for each byte that it gives. `stored` are the bytes of
+    /// its [extent](Self::extent).
+    pub fn seconds_per_byte(&self, stored: &[u8]) -> f64 {
+        let key_len = match &self.source {
+            PageSource::Basket(_) => {
+                Key::parse(&mut Cursor::new(stored)).map_or(0, |key| key.extent.key_len)
+            }
+            _ => 0,
+        };
+        skirret_codec::seconds_per_byte(stored.get(key_len.into()..).unwrap_or_default())
     }
 
     /// What reading it reads of the file, if that is one range.

@@ -51,10 +51,6 @@ pub enum Aim {
 }
 
 impl Aim {
-    pub fn name(self) -> &'static str {
-        if self == Self::Fast { "fast" } else { "small" }
-    }
-
     /// Each block takes the smallest of these.
     fn encodings(self, ascends: bool) -> &'static [u8] {
         match self {
@@ -66,10 +62,10 @@ impl Aim {
 
     /// Gives a dictionary, which may be empty, and each page. One that is not plain numbers, perhaps
     /// after the lengths of their lists, stays empty: its arrays are as one release lays them out.
-    pub fn recode(self, pages: &[(&PageInfo, Option<Page>)]) -> (Vec<u8>, Vec<Vec<u8>>) {
+    pub fn recode(self, pages: &[(&PageInfo, Option<&Page>)]) -> (Vec<u8>, Vec<Vec<u8>>) {
         let plain: Vec<_> = pages
             .iter()
-            .map(|(info, page)| Plain::of(page.as_ref()?, self == Self::Small && info.is_counted()))
+            .map(|(info, page)| Plain::of((*page)?, self == Self::Small && info.is_counted()))
             .map(Option::unwrap_or_default)
             .collect();
         let with = |dictionary: Vec<u8>| {

@@ -5,18 +5,22 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde::{Deserialize, Serialize};
 use skirret_column::{DType, Layout, PartId};
 
 use crate::type_name::record_name;
-use crate::{Links, PageInfo, Result};
+use crate::{Columns, Links, PageInfo, Result};
 
 pub struct Table {
     pub title: String,
-    pub columns: Vec<Column>,
+    pub columns: Columns,
     /// The first entry of each section, and then the number of entries. Positions in a stream
     /// count from the start of a section. An RNTuple has one for each cluster, a TTree only one.
     pub section_starts: Vec<u64>,
+    /// The entries at which most columns start a page: those of its clusters.
+    pub cluster_starts: Vec<u64>,
     pub links: Links,
+    pub is_rntuple: bool,
     pub(crate) parts: Vec<Part>,
     pub(crate) streams: Box<dyn Streams>,
 }
@@ -76,7 +80,7 @@ pub(crate) trait Streams: Send + Sync {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Column {
     /// As uproot spells it: `event/p4/p4.x`.
     pub path: String,
@@ -138,7 +142,7 @@ impl Column {
 }
 
 /// Only a column whose role is `Data` is neither part of another nor made of others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     Data,
     /// A record of other columns: a branch that was split.
@@ -149,17 +153,17 @@ pub enum Role {
     Leaf,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StreamId(pub(crate) usize);
 
 /// A flat array with one number or list for each item of `parent`, or else for each entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Part {
     pub parent: Option<PartId>,
     pub kind: PartKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum PartKind {
     Numbers(Stored),
     /// The lengths of the lists of another part.
@@ -195,7 +199,7 @@ impl PartKind {
 }
 
 /// Where numbers are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stored {
     pub stream: StreamId,
     /// Which of the arrays in each page.
@@ -206,7 +210,7 @@ pub struct Stored {
 }
 
 /// What gives the length of each list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Counter {
     pub counts: Stored,
     /// Three for `x[n][3]`.

@@ -13,8 +13,12 @@ use crate::Result;
 /// A kind of action. The fields of the type are the action's options, as they stand in a plan.
 ///
 /// Each task [starts](Self::start) a partial, and [updates](Self::update) it with each of its
-/// batches. The partials of neighbouring tasks are [merged](Self::merge), on any thread or machine,
-/// until one is left. That is [finished](Self::finish), and becomes the user's result.
+/// batches. It then [closes](Self::close) it. The partials of neighbouring tasks are
+/// [merged](Self::merge), on any thread or machine, until one is left. That is
+/// [finished](Self::finish), and becomes the user's result.
+///
+/// A partial must have the same bits wherever its batches end, since that depends on the other
+/// actions and on what a cache has.
 pub trait Accumulator: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// What plans call it.
     const KIND: &str;
@@ -29,6 +33,9 @@ pub trait Accumulator: Serialize + DeserializeOwned + Send + Sync + 'static {
 
     /// Takes in a batch, or after an error none of it.
     fn update(&self, partial: &mut Self::Partial, batch: &mut Batch) -> Result<()>;
+
+    /// Completes a partial that gets no more batches. A second call changes nothing.
+    fn close(&self, _partial: &mut Self::Partial) {}
 
     /// Takes in the partial of the entries that follow.
     fn merge(&self, partial: &mut Self::Partial, later: Self::Partial);

@@ -57,6 +57,8 @@ pub(crate) struct Batches<'a> {
     /// Whether users' own code has been given any entry.
     pub has_called: bool,
     pub per_sample: &'a mut PerSample,
+    /// Whether the pages that the reader keeps are of no use after their batch.
+    pub drops_pages: bool,
 }
 
 /// What each `DefinePerSample` has given for the current file.
@@ -73,6 +75,9 @@ impl Batches<'_> {
             let end = rows.end.min(next + batch_entries.min(size.most_entries) as u64);
             let end = next + self.reader.start_batch(next..end) as u64;
             let longest = self.run_batch(next..end, 0, &mut Calls::default())?;
+            if self.drops_pages {
+                self.reader.take_pages();
+            }
             // One huge entry should not shrink the batches for the rest of the task.
             items += (longest as u64).min(8 * size.target_items);
             next = end;

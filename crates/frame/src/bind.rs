@@ -29,20 +29,23 @@ pub(crate) struct Bound {
 /// Where the stored columns that a plan uses come from.
 type Schema = BTreeMap<ColumnId, Origin>;
 
-pub(crate) struct Bindings<'a> {
-    pub outline: Outline,
-    linker: &'a Linker,
+pub(crate) struct Bindings {
+    pub outline: Arc<Outline>,
     recent: Mutex<VecDeque<(Schema, Arc<Bound>)>>,
 }
 
-impl<'a> Bindings<'a> {
-    pub(crate) fn new(outline: Outline, linker: &'a Linker) -> Self {
-        Self { outline, linker, recent: Mutex::default() }
+impl Bindings {
+    pub(crate) fn new(outline: Outline) -> Self {
+        Self { outline: outline.into(), recent: Mutex::default() }
     }
 
     /// For each stored column of which a table's program reads only a part, the paths to that.
-    pub(crate) fn members_read(&self, view: &View) -> Result<BTreeMap<String, Vec<String>>> {
-        let parts = self.for_view(view)?.program.parts().collect();
+    pub(crate) fn members_read(
+        &self,
+        view: &View,
+        linker: &Linker,
+    ) -> Result<BTreeMap<String, Vec<String>>> {
+        let parts = self.for_view(view, linker)?.program.parts().collect();
         let mut members = BTreeMap::new();
         for (_, name) in self.outline.stored() {
             let Some(layout) = view.origin(name)?.layout().cloned() else { continue };
@@ -53,7 +56,7 @@ impl<'a> Bindings<'a> {
         Ok(members)
     }
 
-    pub(crate) fn for_view(&self, view: &View) -> Result<Arc<Bound>> {
+    pub(crate) fn for_view(&self, view: &View, linker: &Linker) -> Result<Arc<Bound>> {
         let in_file = |cause| match cause {
             Error::Invalid(cause) => Error::Invalid(format!("{}: {cause}", view.file_name())),
             other => other,
@@ -69,7 +72,7 @@ impl<'a> Bindings<'a> {
             Error::Host(_) => cause,
             _ => Error::Schema { file: view.file_name().into(), cause: cause.to_string() },
         };
-        let bound = Arc::new(Binder::bind(&self.outline, self.linker, &schema).map_err(misfit)?);
+        let bound = Arc::new(Binder::bind(&self.outline, linker, &schema).map_err(misfit)?);
         recent.truncate(MOST_KEPT - 1);
         recent.push_front((schema, Arc::clone(&bound)));
         Ok(bound)

@@ -98,10 +98,10 @@ impl Dataset {
             let (table, _) = self.files.open(file_idx)?;
             let mut opened = Opened { num_entries: table.num_entries(), ..Opened::default() };
             if let Some((plan, linker)) = checks.filter(|_| opened.num_entries > 0) {
-                let bindings = Bindings::new(Outline::new(plan.clone())?, linker);
+                let bindings = Bindings::new(Outline::new(plan.clone())?);
                 let columns = bindings.outline.columns();
                 let view = self.view(file_idx, table, Vec::new())?;
-                bindings.for_view(&view)?;
+                bindings.for_view(&view, linker)?;
                 view.tables().try_for_each(|table| table.verify(&columns, &|| true))?;
                 // A missing column is a fault only if some entry turns out to need it.
                 opened.is_checked =

@@ -41,6 +41,9 @@ pub(crate) struct Demand {
     /// While it holds, they are not fetched from a server that can run the pass.
     pub is_offloaded: Arc<AtomicBool>,
     pub num_threads: usize,
+    /// If a cache may have results or skims: what the pass has last read from pages. Only that is
+    /// fetched ahead of a file that the cache knows.
+    pub recent_columns: Option<Arc<Mutex<Arc<[String]>>>>,
 }
 
 pub struct Files {
@@ -112,8 +115,8 @@ impl Files {
             return Ok((Arc::clone(table), None));
         }
         let Member { path, table, .. } = &self.members[idx];
-        let file = File::open_through(path, &self.fetcher)?;
-        Ok((Arc::new(file.table(table)?), file.warning()))
+        let (table, warning) = Table::open(path, table, &self.fetcher)?;
+        Ok((table.into(), warning))
     }
 
     /// Opens a table outside a pass's order. Nothing of it is fetched ahead.
@@ -121,7 +124,7 @@ impl Files {
         let Member { path, table, .. } = &self.members[idx];
         match &self.open_table {
             Some(table) => Ok(Arc::clone(table)),
-            None => Ok(File::open_through(path, &self.fetcher)?.table(table)?.into()),
+            None => Ok(Table::open(path, table, &self.fetcher)?.0.into()),
         }
     }
 
@@ -164,30 +167,21 @@ impl Files {
     }
 
     /// Those of a file that a pass reads.
-    pub(crate) fn entries(
-        &self,
-        idx: usize,
-        table: &Table,
-        columns: &[String],
-    ) -> Result<Range<u64>> {
-        let (ends, len) = ([idx == 0, idx + 1 == self.members.len()], table.num_entries());
-        Ok(match self.partition.filter(|_| ends.contains(&true)) {
-            Some(partition) => partition.entries(
-                ends,
-                len,
-                &table.page_starts(table.layouts(&among(table, columns)).iter())?,
-            ),
-            None => 0..len,
-        })
+    pub(crate) fn entries(&self, idx: usize, table: &Table) -> Range<u64> {
+        let ends = [idx == 0, idx + 1 == self.members.len()];
+        match self.partition.filter(|_| ends.contains(&true)) {
+            Some(partition) => partition.entries(ends, table.num_entries(), table.cluster_starts()),
+            None => 0..table.num_entries(),
+        }
     }
 
     /// Any trouble shows in reading.
-    fn expect(&self, idx: usize, table: &Table, Demand { columns, is_offloaded, .. }: &Demand) {
-        if table.is_remote()
-            && !(is_offloaded.load(Relaxed) && table.server().is_some())
-            && let Ok(entries) = self.entries(idx, table, columns)
-        {
-            self.expect_entries(idx, table, columns, entries);
+    fn expect(&self, idx: usize, table: &Table, demand: &Demand) {
+        let recent = demand.recent_columns.as_ref().filter(|_| table.was_cached());
+        let columns =
+            recent.map_or_else(|| Arc::clone(&demand.columns), |it| Arc::clone(&lock(it)));
+        if table.is_remote() && !(demand.is_offloaded.load(Relaxed) && table.server().is_some()) {
+            self.expect_entries(idx, table, &columns, self.entries(idx, table));
         }
     }
 

@@ -87,6 +87,7 @@ pub(crate) enum Cut {
     Any,
 }
 
+#[derive(Clone)]
 pub(crate) struct Vary {
     pub node: NodeId,
     pub variation: Variation,
@@ -104,6 +105,7 @@ enum Meaning {
     Alias(String),
 }
 
+#[derive(Clone)]
 pub(crate) struct Flow {
     nodes: Tree,
     cut_by_node: Vec<CutId>,
@@ -264,10 +266,43 @@ impl Flow {
         for (name, cuts) in step.masks.iter().zip(members.chunks(u64::BITS as usize)) {
             defined.push((name, self.add_column(Recipe::Mask(cuts.into()), Vec::new())));
         }
-        let common = members.iter().fold(nominal_cut, |a, &b| self.cut_tree.common(a, b));
-        let cut = self.add_cut(common, Cut::Any);
+        (self.add_union(members), defined)
+    }
+
+    /// Adds the cut that keeps what passes any of the `members`.
+    pub(crate) fn add_union(&mut self, members: Vec<CutId>) -> CutId {
+        let cut = self.add_cut(self.last_common_cut(&members), Cut::Any);
         self.members_by_cut.insert(cut, members);
-        (cut, defined)
+        cut
+    }
+
+    pub(crate) fn last_common_cut(&self, cuts: &[CutId]) -> CutId {
+        cuts.iter().copied().reduce(|a, b| self.cut_tree.common(a, b)).unwrap_or(ALL_ENTRIES)
+    }
+
+    /// A cut, and then those before it.
+    pub(crate) fn path_from(&self, cut: CutId) -> impl Iterator<Item = CutId> {
+        std::iter::successors(Some(cut), |&cut| {
+            (cut != ALL_ENTRIES).then(|| self.cut_tree.parent(cut))
+        })
+    }
+
+    /// All the cuts that must be made to know the survivors of `ends`, and those.
+    pub(crate) fn cuts_leading_to(&self, ends: impl IntoIterator<Item = CutId>) -> BTreeSet<CutId> {
+        let mut cuts = BTreeSet::from([ALL_ENTRIES]);
+        let mut to_visit = Vec::from_iter(ends);
+        while let Some(cut) = to_visit.pop() {
+            if cuts.insert(cut) {
+                to_visit.push(self.cut_tree.parent(cut));
+                to_visit.extend(self.members_of(cut));
+            }
+        }
+        cuts
+    }
+
+    /// Has a cut keep every entry, for a source that has only its survivors. So must those before it.
+    pub(crate) fn open_cut(&mut self, cut: CutId) {
+        self.cuts[cut].0 = Cut::All;
     }
 
     /// The cuts that a [`Cut::Any`] is made of. Others have none.
@@ -355,9 +390,7 @@ impl Flow {
 
     /// Those of the filters on the way to `node`.
     pub(crate) fn conditions_at(&self, node: NodeId) -> impl Iterator<Item = ColumnId> {
-        let parent = |&cut: &CutId| (cut != ALL_ENTRIES).then(|| self.cut_tree.parent(cut));
-        let cuts = std::iter::successors(Some(self.cut_at(node)), parent);
-        cuts.filter_map(|cut| {
+        self.path_from(self.cut_at(node)).filter_map(|cut| {
             if let Cut::Where(condition) = self.cut(cut) { Some(condition) } else { None }
         })
     }

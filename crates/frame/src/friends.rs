@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
-use skirret_scan::{File, Source, StoredFriend, Table};
+use skirret_scan::{Source, StoredFriend, Table};
 
 use crate::join::{Indexed, Join, Keying};
 use crate::{Error, Files, Member, Result};
@@ -164,7 +164,7 @@ impl<'a> Gathering<'a> {
         if self.tables.len() >= MOST_FRIENDS {
             return invalid(&format!("there are over {MOST_FRIENDS} friends"));
         }
-        let table = Arc::new(File::open_through(path, &self.files.fetcher)?.table(&friend.table)?);
+        let table = Arc::new(Table::open(path, &friend.table, &self.files.fetcher)?.0);
         if table.links().index.is_some() {
             let indexed = Indexed::new(Files::of_table(table, member, None), Keying::Stored);
             let parent = as_source("", Arc::clone(owners_table) as _, shift);

@@ -368,8 +368,9 @@ impl Graph {
             || self.flow.columns.iter().any(takes_sizes)
         {
             // Any trouble with the first file shows in the run, which may skip it.
-            let bindings = Bindings::new(Outline::new(plan.clone())?, &self.linker);
-            plan.members_read = bindings.members_read(&self.first).unwrap_or_default();
+            let bindings = Bindings::new(Outline::new(plan.clone())?);
+            plan.members_read =
+                bindings.members_read(&self.first, &self.linker).unwrap_or_default();
         }
         Ok(plan)
     }

@@ -3,6 +3,7 @@
 //! A [`Graph`] checks each step as it is booked, and gives a [`Plan`]. A [`Coordinator`] cuts the
 //! files into tasks. Each task runs the plan on the batches of a [source](skirret_scan::Source), and
 //! gives a partial of each [`Accumulator`]. [`run`] does all that on this machine's threads.
+//! With a cache, it runs only what that has not remembered.
 
 mod accumulator;
 mod actions;
@@ -27,6 +28,7 @@ mod passes;
 mod plan;
 mod pushdown;
 mod registry;
+mod reuse;
 mod route;
 mod run;
 mod sample;
@@ -42,8 +44,8 @@ pub use accumulator::{Accumulator, Batch, Input, Value};
 pub use actions::snapshot::{Slice, Snapshot};
 pub use actions::take::Take;
 pub use coordinator::{
-    Assignment, Carriers, Coordinator, Counts, FriendFiles, Opened, Partition, Position, Task,
-    Worker,
+    Assignment, Carriers, Coordinator, Counts, FriendFiles, Opened, PIECE_ENTRIES, Partition,
+    Position, Task, Worker,
 };
 pub use dataset::{Dataset, Skips};
 pub use error::{Error, Result};

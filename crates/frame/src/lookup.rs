@@ -9,7 +9,7 @@ use skirret_expr::{Compiler, Scope, Value};
 use crate::{Error, Result};
 
 /// Each table is its little-endian 64-bit numbers, in Base64.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Lookup {
     /// See [`Compiler::bin_content`]. There is a table of doubles for each column's edges.

@@ -54,23 +54,15 @@ impl Outline {
             }
             feeds.push((cut, columns));
         }
-        let mut cuts = BTreeSet::from([ALL_ENTRIES]);
-        let mut to_visit: Vec<_> = feeds.iter().map(|(cut, _)| *cut).collect();
-        while let Some(cut) = to_visit.pop() {
-            if cuts.insert(cut) {
-                to_visit.push(flow.cut_tree.parent(cut));
-                to_visit.extend(flow.members_of(cut));
-            }
-        }
+        Ok(Self::of(plan, flow, feeds))
+    }
+
+    /// `feeds` stand for the plan's actions, whose own nodes and variations are not looked at.
+    pub(crate) fn of(plan: Plan, flow: Flow, feeds: Vec<(CutId, Vec<ColumnId>)>) -> Self {
+        let cuts = flow.cuts_leading_to(feeds.iter().map(|(cut, _)| *cut));
         let is_combinatorial = combinatorial_columns(&flow);
-        Ok(Self {
-            homes: homes(&flow, &feeds, &cuts, &is_combinatorial, None),
-            plan,
-            flow,
-            feeds,
-            cuts,
-            is_combinatorial,
-        })
+        let homes = homes(&flow, &feeds, &cuts, &is_combinatorial, None);
+        Self { plan, flow, feeds, cuts, homes, is_combinatorial }
     }
 
     /// The homes, once the types have told calls from what only follows one. That is shared after

@@ -122,8 +122,9 @@ impl Passes {
                     mem::replace(&mut partials[*action_idx], action.kind.start(&action.columns));
                 let filled = partials[*action_idx].get::<Histogram>().expect("it was postponed");
                 for batch in kept.get::<Keep>().expect("it stood in").drain(..) {
-                    filled.0.fill_batch(batch.iter().map(|column| column[..].into()).collect());
+                    filled.add(batch.iter().map(|column| column[..].into()).collect());
                 }
+                partials[*action_idx].close();
             }
             return Ok(Some(partials));
         }

@@ -141,11 +141,12 @@ pub type Partial = Box<dyn AnyPartial>;
 /// See [`Accumulator`].
 pub trait AnyPartial: Any + Send + Sync {
     fn update(&mut self, batch: &mut Batch) -> Result<()>;
-    /// `later` must be of the same action.
+    fn close(&mut self);
+    /// Closes both first. `later` must be of the same action.
     fn merge(&mut self, later: Partial);
     fn finish(self: Box<Self>) -> Value;
     fn row_bytes(&self) -> usize;
-    /// Appends it to `bytes`.
+    /// Appends it to `bytes`. It must be closed.
     fn encode(&self, bytes: &mut Vec<u8>);
 }
 
@@ -172,12 +173,19 @@ impl<A: Accumulator> AnyPartial for TypedPartial<A> {
         self.accumulator.0.update(&mut self.partial, batch)
     }
 
-    fn merge(&mut self, later: Partial) {
+    fn close(&mut self) {
+        self.accumulator.0.close(&mut self.partial);
+    }
+
+    fn merge(&mut self, mut later: Partial) {
+        self.close();
+        later.close();
         let later: Box<Self> = (later as Box<dyn Any>).downcast().expect("it is of this action");
         self.accumulator.0.merge(&mut self.partial, later.partial);
     }
 
-    fn finish(self: Box<Self>) -> Value {
+    fn finish(mut self: Box<Self>) -> Value {
+        self.close();
         self.accumulator.0.finish(self.partial)
     }
 

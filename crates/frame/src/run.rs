@@ -18,6 +18,8 @@ pub struct Settings {
     pub keeps_order: bool,
     /// The most entries in a batch.
     pub batch_entries: usize,
+    /// The fewest entries in a piece of a file that has several. See [`PIECE_ENTRIES`](crate::PIECE_ENTRIES).
+    pub piece_entries: u64,
 }
 
 /// What a plan runs on, and with.

@@ -1,6 +1,7 @@
 //! Who descends from whom, answered in logarithmic time however long the chains are.
 
 /// Its nodes are numbered in the order in which they were added, from the root on.
+#[derive(Clone)]
 pub(crate) struct Tree(Vec<Link>);
 
 #[derive(Clone, Copy)]

@@ -35,7 +35,13 @@ fn plan(axis: serde_json::Value) -> Plan {
 
 /// The encoded partials.
 fn results(plan: Plan) -> skirret_frame::Result<Vec<u8>> {
-    let settings = Settings { threads: 2, first_slot: None, keeps_order: true, batch_entries: 64 };
+    let settings = Settings {
+        threads: 2,
+        first_slot: None,
+        keeps_order: true,
+        batch_entries: 64,
+        piece_entries: 1000,
+    };
     let (dataset, linker) = (dataset(), Linker::default());
     let ran = run(vec![(plan, Job::new(&dataset, &linker))], settings, &mut |_| true)?.remove(0)?;
     Ok(encoded(&ran.partials))

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use skirret_column::lanes::{fold_pairs, moments_within, sum_of};
+use skirret_column::lanes::{RunningMoments, RunningSum};
 use skirret_column::{Buffer, Selection, Values, vectorized};
 
 use crate::{Histogram, Profile};
@@ -15,9 +15,23 @@ use crate::{Histogram, Profile};
 /// does not wait for each increment before the next.
 const COPIES: usize = 4;
 
+/// The statistics of the batches that a histogram has been filled with, until they are
+/// [added to its own](Histogram::add_statistics). Their bits do not depend on where batches end.
+#[derive(Default)]
+pub struct BatchStatistics {
+    of_one_column: RunningMoments,
+    of_several: Option<Box<ColumnSums>>,
+}
+
+#[derive(Default)]
+struct ColumnSums {
+    moments: [[RunningSum; 2]; 3],
+    products: [RunningSum; 3],
+}
+
 impl Histogram {
     /// The columns are doubles: one for each axis, a profile's, and weights if it keeps squares.
-    pub fn fill_batch(&mut self, mut columns: Vec<Values>) {
+    pub fn fill_batch(&mut self, mut columns: Vec<Values>, statistics: &mut BatchStatistics) {
         if let Some(Profile { limits: [low, high], .. }) =
             self.profile.as_ref().filter(|profile| profile.limits[0] != profile.limits[1])
         {
@@ -32,12 +46,8 @@ impl Histogram {
         let cells = self.cells_of(&columns);
         self.entries += cells.len() as f64;
         match columns[..] {
-            [values] => {
-                let [first, second] = moments_within(self.axes[0].inside(), values, weights);
-                self.kept_statistics.moments[0][0] += first;
-                self.kept_statistics.moments[0][1] += second;
-            }
-            _ => self.add_moments(&columns, weights),
+            [values] => statistics.of_one_column.add(self.axes[0].inside(), values, weights),
+            _ => self.add_moments(&columns, weights, statistics.of_several.get_or_insert_default()),
         }
         match weights.zip(self.squares.as_deref_mut()) {
             None => self.count(&cells),
@@ -55,6 +65,22 @@ impl Histogram {
                 sums[cell as usize] += term;
                 squares[cell as usize] += term * value;
             }
+        }
+    }
+
+    /// Moves the statistics of some batches into its own.
+    pub fn add_statistics(&mut self, statistics: &mut BatchStatistics) {
+        let own = &mut self.kept_statistics;
+        let moments = match statistics.of_several.take() {
+            None => vec![statistics.of_one_column.take()],
+            Some(mut sums) => {
+                let products = own.products.iter_mut().zip(&mut sums.products);
+                products.for_each(|(total, sum)| *total += sum.take());
+                sums.moments.iter_mut().map(|pair| pair.each_mut().map(RunningSum::take)).collect()
+            }
+        };
+        for (totals, [first, second]) in own.moments.iter_mut().zip(moments) {
+            *totals = [totals[0] + first, totals[1] + second];
         }
     }
 
@@ -111,7 +137,7 @@ impl Histogram {
         rest.iter().for_each(|&cell| self.weights[cell as usize] += 1.0);
     }
 
-    fn add_moments(&mut self, columns: &[&[f64]], weights: Option<&[f64]>) {
+    fn add_moments(&self, columns: &[&[f64]], weights: Option<&[f64]>, sums: &mut ColumnSums) {
         let mut mask = Buffer::filled(columns[0].len(), 1u8);
         for (axis, values) in self.axes.iter().zip(columns) {
             let Range { start, end } = axis.inside();
@@ -136,12 +162,11 @@ impl Histogram {
             vectorized!(
                 weighted.iter_mut().zip(&**values).for_each(|(weight, value)| *weight *= value)
             );
-            self.kept_statistics.moments[idx][0] += sum_of(&weighted, |term| term);
-            self.kept_statistics.moments[idx][1] +=
-                fold_pairs(&weighted, values, |term, value| term * value);
+            sums.moments[idx][0].add(&weighted);
+            sums.moments[idx][1].add_pairs(&weighted, values, |term, value| term * value);
             for (other, others) in columns.iter().enumerate().take(self.axes.len()).skip(idx + 1) {
-                self.kept_statistics.products[idx + other - 1] +=
-                    fold_pairs(&weighted, others, |term, value| term * value);
+                sums.products[idx + other - 1]
+                    .add_pairs(&weighted, others, |term, value| term * value);
             }
         }
     }

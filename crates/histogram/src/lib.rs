@@ -20,6 +20,7 @@ mod statistics;
 
 pub use arithmetic::Term;
 pub use axis::Axis;
+pub use batch::BatchStatistics;
 pub use cells::{Bins, Sparse};
 pub use fill::{Buffer, Coordinate};
 pub use histogram::{ErrorMode, Histogram, Options, Profile};

@@ -21,8 +21,15 @@ use crate::storage::{Keys, PythonRemote, PythonSecrets, in_python, s3_keys};
 /// That of a long listing, for which time is allowed.
 const LONGEST_ANSWER: u64 = 64 << 20;
 
-/// Its location, its limit, whether to revalidate, and any recoding.
-type CacheSettings = (PathBuf, Option<u64>, bool, Option<String>);
+/// The attributes of Python's `CacheSettings`.
+#[derive(FromPyObject)]
+struct CacheSettings {
+    location: PathBuf,
+    max_size: Option<u64>,
+    revalidates: bool,
+    recoding: String,
+    build: String,
+}
 
 /// The attributes of Python's `Credentials`.
 #[derive(FromPyObject)]
@@ -55,6 +62,11 @@ impl Access {
             serde_json::to_string(&outcome).map_err(invalid)
         })?
     }
+}
+
+/// The variant of an enum that has this name.
+fn named<T: serde::de::DeserializeOwned>(name: String) -> PyResult<T> {
+    serde_json::from_value(name.into()).map_err(invalid)
 }
 
 /// The body of a request: bytes, or a file.
@@ -103,12 +115,17 @@ impl Access {
             retries: credentials.retries,
             open_xrootd: Some(Arc::new(open)),
         });
-        let open_cache = |(location, max_size, revalidates, recoding): CacheSettings| {
+        let open_cache = |settings: CacheSettings| {
+            let CacheSettings { location, max_size, revalidates, recoding, build } = settings;
+            let recoding = named(recoding)?;
             let name = without_secrets(&location);
             let store = network
                 .store(&location)
                 .map_err(|cause| invalid(format_args!("{name}: {cause}")))?;
-            PyResult::Ok(Cache::new(store, CacheOptions { name, max_size, revalidates, recoding }))
+            PyResult::Ok(Cache::new(
+                store,
+                CacheOptions { name, max_size, revalidates, recoding, build },
+            ))
         };
         let cache = cache.map(open_cache).transpose()?;
         let pushdown = match pushdown {
@@ -185,12 +202,28 @@ impl Access {
         })
     }
 
-    fn prune(&self, py: Python, max_size: u64) -> PyResult<String> {
-        self.upkeep(py, |cache| cache.prune(max_size))
+    fn prune(&self, py: Python, max_size: u64, layer: Option<String>) -> PyResult<String> {
+        let layer = layer.map(named).transpose()?;
+        self.upkeep(py, |cache| cache.prune(max_size, layer))
     }
 }
 
 #[pyfunction]
 pub(crate) fn public_name(location: PathBuf) -> String {
     without_secrets(&location)
+}
+
+/// How long all the threads of this process have spent on decompressing LZMA.
+#[pyfunction]
+pub(crate) fn seconds_in_lzma() -> f64 {
+    skirret_codec::time_in_lzma().as_secs_f64()
+}
+
+/// Names this engine: its sources, its compiler, and what makes the system's mathematics round otherwise.
+pub(crate) fn build() -> String {
+    #[cfg(target_arch = "x86_64")]
+    let has_fma = std::arch::is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    let has_fma = true;
+    format!("{} {}", env!("SKIRRET_BUILD"), if has_fma { "with FMA" } else { "without FMA" })
 }

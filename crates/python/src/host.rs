@@ -10,6 +10,7 @@ use skirret_frame::Flattened;
 use skirret_frame::code::{
     self, Compiled, Effects, EntryLoop, Failure, Function, HostError, Refusal, Returned, Source,
 };
+use skirret_scan::Fingerprint;
 
 use crate::arrays::Memory;
 use crate::errors::invalid;
@@ -41,10 +42,11 @@ struct Step {
     address: Option<usize>,
     has_state: bool,
     may_write: bool,
+    digest: Option<String>,
 }
 
 impl From<Step> for Compiled {
-    fn from(Step { result, type_name, address, has_state, may_write }: Step) -> Self {
+    fn from(Step { result, type_name, address, has_state, may_write, digest }: Step) -> Self {
         let dtypes = result.0.arrays().iter().map(|array| array.dtype).collect();
         #[allow(unsafe_code)]
         // SAFETY: The library says so itself, is never unloaded, and the linker keeps the types.
@@ -54,6 +56,7 @@ impl From<Step> for Compiled {
             type_name,
             function: native.map(|native| Arc::new(native) as _),
             effects: Effects { has_state, may_write },
+            fingerprint: digest.filter(|_| !has_state && !may_write).map(Fingerprint::of),
         }
     }
 }
@@ -94,6 +97,7 @@ impl code::Host for Host {
             type_name: String::new(),
             function,
             effects: Effects::default(),
+            fingerprint: None,
         })
     }
 }

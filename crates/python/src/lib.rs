@@ -60,7 +60,7 @@ mod _core {
     #[pymodule_export]
     use super::{
         access::Access,
-        access::public_name,
+        access::{public_name, seconds_in_lzma},
         arrays::Arrays,
         arrays::Reader,
         available_threads,
@@ -106,6 +106,8 @@ mod _core {
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
         module.add("version", env!("CARGO_PKG_VERSION"))?;
+        module.add("build", crate::access::build())?;
+        module.add("PIECE_ENTRIES", skirret_frame::PIECE_ENTRIES)?;
         module.add("is_debug_build", cfg!(debug_assertions))
     }
 }

@@ -8,16 +8,19 @@ use skirret_elf::{Reach, Variable};
 
 use crate::errors::invalid;
 
-/// The fields of Python's `Variable`s, and the variables and other symbols that each export reaches.
-type Survey = (Vec<(String, bool, bool)>, BTreeMap<String, (Vec<String>, Vec<String>)>);
+/// The fields of Python's `Reach`.
+type ReachFields = (Vec<String>, Vec<String>, String);
+/// The fields of Python's `Variable`s, the reach of each export, and that of the initialisers.
+type Survey = (Vec<(String, bool, bool)>, BTreeMap<String, ReachFields>, ReachFields);
 
 #[pyfunction]
 pub(crate) fn survey_object(content: &[u8]) -> PyResult<Survey> {
     let survey = skirret_elf::survey(content).map_err(invalid)?;
     let variable = |it: Variable| (it.symbol, it.is_shared, it.is_thread_local);
-    let reach = |(name, reach): (String, Reach)| (name, (reach.variables, reach.undefined));
+    let fields = |reach: Reach| (reach.variables, reach.undefined, reach.digest);
     let variables = survey.variables.into_iter().map(variable).collect();
-    Ok((variables, survey.exports.into_iter().map(reach).collect()))
+    let exports = survey.exports.into_iter().map(|(name, reach)| (name, fields(reach)));
+    Ok((variables, exports.collect(), fields(survey.initializers)))
 }
 
 #[pyfunction]

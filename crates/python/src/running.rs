@@ -24,6 +24,7 @@ pub(crate) struct RunSettings {
     first_slot: Option<u32>,
     keeps_order: bool,
     batch_entries: usize,
+    piece_entries: u64,
 }
 
 /// The attributes of Python's `Job`.
@@ -137,8 +138,8 @@ pub(crate) fn run<'py>(
     settings: RunSettings,
     report: Py<PyAny>,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    let RunSettings { threads, first_slot, keeps_order, batch_entries } = settings;
-    let settings = Settings { threads, first_slot, keeps_order, batch_entries };
+    let RunSettings { threads, first_slot, keeps_order, batch_entries, piece_entries } = settings;
+    let settings = Settings { threads, first_slot, keeps_order, batch_entries, piece_entries };
     let report = |py: Python, it: Progress| report.call1(py, (it.entries, it.jobs)).map(drop);
     let outcomes = following(py, report, |keep_going| {
         let shows: Vec<_> =

@@ -105,7 +105,7 @@ impl Table {
         {
             let prefix = format!("{}/", top.path);
             let inside =
-                columns[idx + 1..].iter().take_while(|column| column.path.starts_with(&prefix));
+                columns.starting_at(idx + 1).take_while(|column| column.path.starts_with(&prefix));
             let distinct = [top].into_iter().chain(inside).filter(|column| column.is_distinct());
             branches
                 .entry(&*top.name)
@@ -149,7 +149,7 @@ impl Table {
     /// Whether it is a TTree.
     #[getter]
     fn is_tree(&self) -> bool {
-        self.0.container().is_some() && !self.0.is_rntuple()
+        self.0.is_tree()
     }
 
     #[getter]

@@ -92,6 +92,7 @@ impl BulkReader {
                 page_idx,
                 |page, fetch| page.serialized(fetch),
                 |_, _| None,
+                |_, _| {},
             )?;
             let filled = fitted(out, range.len(), "out")?;
             out[filled].copy_from_slice(&buffer[range]);

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use skirret_cache::Fetcher;
-use skirret_format::Aim;
 
 use crate::{Error, File, Result};
 
@@ -20,11 +19,8 @@ pub fn compare_with_origin(location: &Path, fetcher: &Arc<Fetcher>) -> Result<()
         let table = file.table(&entry.path)?;
         let layouts = table.columns().iter().filter_map(|column| column.layout.as_ref().ok());
         for id in table.streams_of(layouts) {
-            let stream = table.stream(id)?;
-            for recoding in [None, Some(Aim::Fast.name()), Some(Aim::Small.name())] {
-                let chunks = table.chunks_of_stream(id, &stream.pages, recoding);
-                chunks.map_or(Ok(()), |chunks| chunks.compare_with_origin()).map_err(failed)?;
-            }
+            let chunks = table.stream(id)?.chunks.clone();
+            chunks.map_or(Ok(()), |chunks| chunks.compare_with_origin()).map_err(failed)?;
         }
     }
     file.close();

@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use skirret_cache::{Chunks, Fetcher, Form, Identity, RemoteFile, TableFingerprint};
+use skirret_cache::{Chunks, Fetcher, Form, Identity, ParsedTable, RemoteFile, TableBytes};
 use skirret_column::did_you_mean;
 use skirret_format::{Container, Deferred, Entry, ErrorKind, Fetch, Instance, Spline, StoredTable};
 use skirret_histogram::Histogram;
 use skirret_store::{LocalFile, Source, is_url, without_secrets};
 
+use crate::table::Place;
 use crate::{Error, Result, Table};
 
 /// A source of bytes, and what to call it in messages.
@@ -49,6 +50,18 @@ impl Origin {
     ) -> Self {
         let (size, source) = (source.size(), RwLock::new(Some(source)));
         Self { name, size, source, remote, announced: RwLock::default() }
+    }
+
+    /// Opens a file through `fetcher`. The `table` of this name comes too, if a cache has it parsed.
+    pub(crate) fn fetched(
+        location: &Path,
+        fetcher: &Arc<Fetcher>,
+        table: Option<&str>,
+    ) -> Result<(Arc<Self>, Option<ParsedTable>)> {
+        let name = without_secrets(location);
+        let opened = RemoteFile::open(fetcher, location, Container::claimed_size, table);
+        let (remote, parsed) = opened.map_err(|cause| cannot_open(&name, cause))?;
+        Ok((Self::new(name, Box::new(Metadata(Arc::clone(&remote))), Some(remote)).into(), parsed))
     }
 
     pub(crate) fn blame(&self, cause: skirret_format::Error) -> Error {
@@ -129,20 +142,16 @@ impl File {
         if !Self::is_fetched(location, fetcher) {
             return Self::open(location);
         }
-        let name = without_secrets(location);
-        let remote = RemoteFile::open(fetcher, location, Container::claimed_size);
-        let remote = remote.map_err(|cause| cannot_open(&name, cause))?;
-        Self::new(name, Box::new(Metadata(Arc::clone(&remote))), Some(remote))
+        Self::of_origin(Origin::fetched(location, fetcher, None)?.0)
     }
 
     pub fn from_source(name: String, source: Box<dyn Source>) -> Result<Self> {
-        Self::new(name, source, None)
+        Self::of_origin(Origin::new(name, source, None).into())
     }
 
-    fn new(name: String, source: Box<dyn Source>, remote: Option<Arc<RemoteFile>>) -> Result<Self> {
-        let origin = Origin::new(name, source, remote);
-        let container = Container::open(&origin).map_err(|cause| origin.blame_metadata(cause))?;
-        Ok(Self { origin: Arc::new(origin), container: Arc::new(container) })
+    pub(crate) fn of_origin(origin: Arc<Origin>) -> Result<Self> {
+        let container = Container::open(&*origin).map_err(|cause| origin.blame_metadata(cause))?;
+        Ok(Self { origin, container: Arc::new(container) })
     }
 
     pub fn name(&self) -> &str {
@@ -241,6 +250,10 @@ impl File {
         }
     }
 
+    pub(crate) fn locate_table(&self, name: &str) -> Result<(Arc<Container>, Entry)> {
+        Ok((Arc::clone(&self.container), self.table_entry(name)?))
+    }
+
     pub fn table(&self, name: &str) -> Result<Table> {
         let (entry, (container, fetch)) = (self.table_entry(name)?, self.parts());
         let format = container.table(fetch, &entry).map_err(|cause| self.blame(cause))?;
@@ -248,19 +261,15 @@ impl File {
             let [header, record] =
                 container.fingerprint(fetch, &entry).map_err(|cause| self.blame(cause))?;
             let has_own_uuid = container.has_own_uuid();
-            let identity = remote.identity(&TableFingerprint {
-                header: &header,
-                record: &record,
-                has_own_uuid,
-            });
+            let identity =
+                remote.identity(&TableBytes { header: &header, record: &record, has_own_uuid });
             // The record that vouches for the chunks goes ahead of them.
             remote.save();
             Ok::<_, Error>(identity)
         };
         let identity = self.origin.remote.as_ref().map(identify).transpose()?;
-        let mut table = Table::new(Arc::clone(&self.origin), format, identity);
-        table.place = Some((Arc::clone(&self.container), entry));
-        Ok(table)
+        let place = Place { name: name.into(), found: (Arc::clone(&self.container), entry).into() };
+        Ok(Table::new(Arc::clone(&self.origin), format, Some(place), identity))
     }
 
     pub fn stored_table(&self, name: &str) -> Result<StoredTable> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use skirret_column::{Array, Buffer, Layout, PartId, Selection, Values};
 
-use crate::{Pages, Reader, Result, Source, Validity};
+use crate::{Fingerprint, Pages, Reader, Result, Source, Validity};
 
 /// A main source and its friends. Its rows are those of the main one.
 pub struct Friends(Vec<Friend>);
@@ -27,7 +27,7 @@ impl Friends {
     }
 
     /// The sources take turns in the numbers of the parts.
-    fn part_of(&self, source_idx: usize, own: PartId) -> PartId {
+    pub fn part_of(&self, source_idx: usize, own: PartId) -> PartId {
         PartId(own.0 * self.0.len() + source_idx)
     }
 
@@ -66,6 +66,17 @@ impl Source for Friends {
 
     fn entries_of(&self, first_row: u64, rows: &Selection) -> Buffer<u64> {
         self.0[0].source.entries_of(first_row, rows)
+    }
+
+    fn fingerprint_of(&self, column: &str) -> Option<Fingerprint> {
+        let (idx, name) = self.find(column)?;
+        let Friend { source, shift, .. } = &self.0[idx];
+        Some(Fingerprint::of((source.fingerprint_of(name)?, shift)))
+    }
+
+    fn fingerprint_of_part(&self, PartId(part): PartId) -> Option<Fingerprint> {
+        let Friend { source, shift, .. } = &self.0[part % self.0.len()];
+        Some(Fingerprint::of((source.fingerprint_of_part(PartId(part / self.0.len()))?, shift)))
     }
 
     fn reader(self: Arc<Self>, keeps_pages: bool) -> Box<dyn Reader> {

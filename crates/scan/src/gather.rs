@@ -51,7 +51,7 @@ impl Gathered {
 }
 
 /// The offsets of the `wanted` lists by themselves, and the positions of their items.
-fn select_lists(all: &[u32], wanted: &Selection) -> (Buffer<i64>, Selection) {
+pub(crate) fn select_lists(all: &[u32], wanted: &Selection) -> (Buffer<i64>, Selection) {
     let Selection::Some(lists) = wanted else {
         let widened = vectorized!(Buffer::collect(all.iter().map(|&offset| i64::from(offset))));
         return (widened, Selection::All(offsets::num_items(all)));

@@ -7,6 +7,7 @@ mod ahead;
 mod array_reader;
 mod arrow;
 mod bulk;
+mod cached;
 mod comparison;
 mod error;
 mod events;
@@ -15,6 +16,7 @@ mod friends;
 mod gather;
 mod recoding;
 mod scanner;
+mod skim;
 mod source;
 mod stream;
 mod table;
@@ -28,11 +30,12 @@ pub use events::Events;
 pub use file::File;
 pub use friends::{Friend, Friends};
 use scanner::Scanner;
-pub use skirret_cache::{Fetcher, Pushdown};
+pub use skim::{Parts, Skim, SkimWriter};
+pub use skirret_cache::{Bundles, Fetcher, Fingerprint, Layer, Pushdown};
 pub use skirret_format::{
     Body, Column, Deferred, Entry, Instance, Links, Merging, Opaque, Role, StoredFriend,
     StoredIndex, Value, merging_of,
 };
-pub use skirret_store::{Operation, Refusal, Server};
+pub use skirret_store::{Operation, Refusal, Server, Speed};
 pub use source::{Pages, Reader, Source, Validity};
 pub use table::{Table, VERBATIM};

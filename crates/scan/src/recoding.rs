@@ -1,6 +1,7 @@
 //! Decodes pages apart from their file, and recodes them for a cache.
 
 use std::io;
+use std::sync::Arc;
 
 use skirret_cache::{Recoded, Recoder};
 use skirret_format::{Aim, Error, ErrorKind, Fetch, PageInfo};
@@ -34,25 +35,43 @@ impl Fetch for OnePage<'_> {
     }
 }
 
-/// For the stream called `stream`, if `recoding` names an aim.
-pub(crate) fn recoder(recoding: &str, stream: &str, pages: &[PageInfo]) -> Option<Recoder> {
-    let (aim, pages) =
-        ([Aim::Fast, Aim::Small].into_iter().find(|aim| aim.name() == recoding)?, pages.to_vec());
-    let len =
-        pages.iter().fold(0u64, |len, page| len.wrapping_add(page.span.end - page.span.start));
-    let recode = move |stored: &[(usize, &[u8])]| {
+/// Recodes the pages of one stream.
+pub(crate) struct StreamRecoder {
+    name: String,
+    pages: Arc<[PageInfo]>,
+}
+
+impl StreamRecoder {
+    pub(crate) fn new(stream: &str, pages: Arc<[PageInfo]>) -> Self {
+        let len =
+            pages.iter().fold(0u64, |len, page| len.wrapping_add(page.span.end - page.span.start));
+        // Streams of different types may share the bytes of a page, even the two of one string.
+        Self { name: format!("{stream} {len}"), pages }
+    }
+}
+
+impl Recoder for StreamRecoder {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn seconds_per_byte(&self, page_idx: usize, stored: &[u8]) -> f64 {
+        self.pages[page_idx].seconds_per_byte(stored)
+    }
+
+    fn recode(&self, is_small: bool, stored: &[(usize, &[u8])]) -> Option<Recoded> {
         // A basket that cannot be read without its counter stays as it is.
         let no_counter = |_: &_, _| Err(Error::new(ErrorKind::Unsupported, "a counter"));
         let load = |&(page_idx, bytes): &(usize, &[u8])| {
-            let info = &pages[page_idx];
+            let info = &self.pages[page_idx];
             match info.load(&OnePage::new(info, bytes), &no_counter) {
                 Err(error) if error.kind != ErrorKind::Unsupported => None,
                 page => Some((info, page.ok())),
             }
         };
-        let (shared, pages) = aim.recode(&stored.iter().map(load).collect::<Option<Vec<_>>>()?);
+        let loaded: Vec<_> = stored.iter().map(load).collect::<Option<_>>()?;
+        let loaded: Vec<_> = loaded.iter().map(|(info, page)| (*info, page.as_ref())).collect();
+        let (shared, pages) = if is_small { Aim::Small } else { Aim::Fast }.recode(&loaded);
         Some(Recoded { shared, pages })
-    };
-    // Streams of different types may share the bytes of a page, even the two of one string.
-    Some(Recoder { name: format!("{recoding} {stream} {len}"), recode: Box::new(recode) })
+    }
 }

@@ -13,7 +13,7 @@ use skirret_format::{Counter, Error as FormatError, Part, PartKind, Stored, Stre
 
 use crate::gather::Gathered;
 use crate::stream::{Cursor, Request};
-use crate::{Error, Pages, Reader, Result, Source, Table, Validity};
+use crate::{Error, Fingerprint, Pages, Reader, Result, Source, Table, Validity};
 
 pub(crate) struct Scanner {
     table: Arc<Table>,
@@ -69,6 +69,14 @@ impl Source for Table {
             masks @ Layout::Numbers { .. } => Ok(Some(Validity { masks, bit: *bit })),
             _ => Err(self.misuse(self.column_idx(masks)?, "it should hold a mask for each entry")),
         }
+    }
+
+    fn fingerprint_of(&self, column: &str) -> Option<Fingerprint> {
+        Some(Fingerprint::of((self.fingerprint()?, column)))
+    }
+
+    fn fingerprint_of_part(&self, part: PartId) -> Option<Fingerprint> {
+        Some(Fingerprint::of((self.fingerprint()?, part)))
     }
 
     fn reader(self: Arc<Self>, keeps_pages: bool) -> Box<dyn Reader> {

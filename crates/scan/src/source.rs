@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
+use skirret_cache::Fingerprint;
 use skirret_column::{Array, Buffer, Layout, PartId, Selection, Values};
 
 use crate::Result;
@@ -34,6 +35,16 @@ pub trait Source: Send + Sync {
 
     fn entry_of(&self, row: u64) -> u64 {
         self.entries_of(row, &Selection::All(1))[0]
+    }
+
+    /// Stands for all that the values of a column depend on. None if that is not known.
+    fn fingerprint_of(&self, _column: &str) -> Option<Fingerprint> {
+        None
+    }
+
+    /// Likewise for one part, whichever columns have it.
+    fn fingerprint_of_part(&self, _part: PartId) -> Option<Fingerprint> {
+        None
     }
 
     /// With `keeps_pages`, the reader lets go of no page before [`Reader::take_pages`].

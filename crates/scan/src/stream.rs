@@ -4,9 +4,11 @@ use std::mem;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use skirret_cache::{Chunks, Form};
+use skirret_cache::{Chunk, Chunks, Form};
 use skirret_column::{Buffer, Selection, Values};
-use skirret_format::{Counter, Error as FormatError, ErrorKind, Fetch, Page, PageInfo, Stored};
+use skirret_format::{
+    Aim, Counter, Error as FormatError, ErrorKind, Fetch, Page, PageInfo, Stored,
+};
 
 use crate::file::Origin;
 use crate::recoding::OnePage;
@@ -17,7 +19,7 @@ const SPARSE: usize = 8;
 
 pub(crate) struct Stream {
     name: String,
-    pub pages: Vec<PageInfo>,
+    pub pages: Arc<[PageInfo]>,
     is_shared: bool,
     /// Those of a remote file.
     pub chunks: Option<Arc<Chunks>>,
@@ -28,7 +30,7 @@ pub(crate) struct Stream {
 impl Stream {
     pub(crate) fn new(
         name: String,
-        pages: Vec<PageInfo>,
+        pages: Arc<[PageInfo]>,
         is_shared: bool,
         chunks: Option<Arc<Chunks>>,
     ) -> Self {
@@ -36,19 +38,27 @@ impl Stream {
         Self { name, pages, is_shared, chunks, loaded }
     }
 
-    pub(crate) fn decompress_only(&self, origin: &Origin, page_idx: usize) -> Result<u64> {
+    /// Gives the bytes that the page unpacks to, or zero if a cache has it recoded.
+    pub(crate) fn decompress_only(&self, table: &Table, page_idx: usize) -> Result<u64> {
         let stored = |page: &PageInfo, fetch: &dyn Fetch| page.decompress_only(fetch);
-        self.decode(origin, page_idx, stored, |_, own| Some(Ok(own.len()))).map(|len| len as u64)
+        let chunk = self.chunks.as_ref().and_then(|chunks| chunks.get(page_idx).ok()?);
+        if chunk.is_some_and(|chunk| chunk.wants_recoded(page_idx)) {
+            return self.load(table, page_idx).map(|_| 0);
+        }
+        let len = self.decode(&table.origin, page_idx, stored, |_, _| Some(Ok(0)), |_, _| {})?;
+        Ok(len as u64)
     }
 
     /// Has one of the two functions read a page. Where `recoded` gives nothing, the page is read
-    /// from the origin. Bytes that they find damaged are dropped from any cache.
+    /// from the origin. Bytes that they find damaged are dropped from any cache. What a stored
+    /// page of a chunk gives is shown to `harvest`.
     pub(crate) fn decode<T>(
         &self,
         origin: &Origin,
         page_idx: usize,
         stored: impl Fn(&PageInfo, &dyn Fetch) -> skirret_format::Result<T>,
         recoded: impl Fn(&[u8], &[u8]) -> Option<skirret_format::Result<T>>,
+        harvest: impl Fn(&Chunk, &T),
     ) -> Result<T> {
         let (page, failed) =
             (&self.pages[page_idx], |cause| FormatError::new(ErrorKind::of_reading(&cause), cause));
@@ -56,7 +66,9 @@ impl Stream {
             let (mut next, mut outcome) = (chunks.get(page_idx).map_err(failed)?, None);
             while let Some(chunk) = next.take() {
                 outcome = chunk.page(page_idx).and_then(|form| match form {
-                    Form::Stored(bytes) => Some(stored(page, &OnePage::new(page, bytes))),
+                    Form::Stored(bytes) => Some(
+                        stored(page, &OnePage::new(page, bytes)).inspect(|it| harvest(&chunk, it)),
+                    ),
                     Form::Recoded { shared, own } => recoded(shared, own),
                 });
                 if matches!(&outcome, Some(Err(error)) if error.kind == ErrorKind::Corrupt) {
@@ -117,6 +129,12 @@ impl Stream {
             page_idx,
             |page, fetch| page.load(fetch, &read_counter),
             |shared, own| Some(self.pages[page_idx].load_recoded(shared, own, &read_counter)),
+            |chunk, page| {
+                if chunk.wants_recoded(page_idx) {
+                    let (_, mut recoded) = Aim::Fast.recode(&[(&self.pages[page_idx], Some(page))]);
+                    chunk.hand_in(page_idx, recoded.remove(0));
+                }
+            },
         )
     }
 

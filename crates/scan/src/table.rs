@@ -1,21 +1,20 @@
 use std::borrow::{Borrow, Cow};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
-use std::slice;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use skirret_cache::{Chunks, Identity};
 use skirret_column::{Array, Layout, PartId, did_you_mean, parallel};
 use skirret_format::{
-    Catalogue, Column, Container, Entry, Fetch, Links, PageInfo, PartKind, Stored, StoredRecord,
-    StoredTable, StreamId,
+    Catalogue, Column, Columns, Container, Entry, Fetch, Links, PageInfo, PartKind, Stored,
+    StoredRecord, StoredTable, StreamId,
 };
 use skirret_store::Server;
 
 use crate::file::Origin;
-use crate::recoding::recoder;
+use crate::recoding::StreamRecoder;
 use crate::stream::Stream;
-use crate::{Error, Result};
+use crate::{Error, File, Result};
 
 /// After the name of a column, it stands for its [verbatim](Column::verbatim) entries.
 pub const VERBATIM: &str = "/#entries";
@@ -26,44 +25,41 @@ const MOST_PATH_LEN: usize = 64;
 pub struct Table {
     pub(crate) origin: Arc<Origin>,
     pub(crate) format: skirret_format::Table,
-    column_idx_by_name: HashMap<String, usize>,
-    /// Nothing for a file that is read straight from a disk.
-    identity: Option<Identity>,
     /// None for one in memory.
-    pub(crate) place: Option<(Arc<Container>, Entry)>,
+    pub(crate) place: Option<Place>,
+    /// Nothing for a file that is read straight from a disk.
+    pub(crate) identity: Option<Identity>,
+    /// The streams whose pages a cache has listed. None if it has no parsed metadata of the table.
+    pub(crate) kept_streams: Mutex<Option<BTreeSet<StreamId>>>,
     streams: Mutex<HashMap<StreamId, Arc<Stream>>>,
+}
+
+/// Where a table is in its file.
+pub(crate) struct Place {
+    /// What it was asked for by.
+    pub name: String,
+    /// A table from a cache looks this up only when it is needed.
+    pub found: OnceLock<(Arc<Container>, Entry)>,
 }
 
 impl Table {
     pub(crate) fn new(
         origin: Arc<Origin>,
         format: skirret_format::Table,
+        place: Option<Place>,
         identity: Option<Identity>,
     ) -> Self {
-        // Paths come before names, and those before aliases. Of equals the first wins, as in ROOT.
-        let mut column_idx_by_name = HashMap::with_capacity(format.columns.len());
-        let spellings: [fn(&Column) -> &[String]; 3] = [
-            |column| slice::from_ref(&column.path),
-            |column| slice::from_ref(&column.name),
-            |column| &column.aliases,
-        ];
-        for spelling in spellings {
-            for (idx, column) in format.columns.iter().enumerate() {
-                for name in spelling(column) {
-                    if !column_idx_by_name.contains_key(name) {
-                        column_idx_by_name.insert(name.clone(), idx);
-                    }
-                }
-            }
+        let (kept_streams, streams) = Default::default();
+        Self { origin, format, place, identity, kept_streams, streams }
+    }
+
+    /// Its file's container, and its entry there. None for one in memory.
+    fn found(&self) -> Result<Option<&(Arc<Container>, Entry)>> {
+        let Some(Place { name, found }) = &self.place else { return Ok(None) };
+        if found.get().is_none() {
+            _ = found.set(File::of_origin(Arc::clone(&self.origin))?.locate_table(name)?);
         }
-        Self {
-            origin,
-            format,
-            column_idx_by_name,
-            identity,
-            place: None,
-            streams: Mutex::default(),
-        }
+        Ok(found.get())
     }
 
     /// See [`skirret_format::Table::of_arrays`].
@@ -75,7 +71,7 @@ impl Table {
         let origin = Origin::new(file_name.into(), Box::new(Vec::new()), None);
         let format = skirret_format::Table::of_arrays(num_entries, arrays)
             .map_err(|cause| origin.blame(cause))?;
-        Ok(Self::new(Arc::new(origin), format, None))
+        Ok(Self::new(Arc::new(origin), format, None, None))
     }
 
     pub fn file_name(&self) -> &str {
@@ -102,12 +98,12 @@ impl Table {
         (section_idx, starts[section_idx]..starts[section_idx + 1])
     }
 
-    pub fn columns(&self) -> &[Column] {
+    pub fn columns(&self) -> &Columns {
         &self.format.columns
     }
 
     pub fn column(&self, name: &str) -> Option<&Column> {
-        self.column_idx_by_name.get(name).map(|&idx| &self.columns()[idx])
+        self.columns().idx_of(name).map(|idx| &self.columns()[idx])
     }
 
     /// The column of a tree's first leaf of this name, unless [`Self::column`] gives the same.
@@ -122,8 +118,8 @@ impl Table {
     }
 
     pub fn column_idx(&self, name: &str) -> Result<usize> {
-        self.column_idx_by_name.get(name).copied().ok_or_else(|| {
-            let hint = did_you_mean(name, self.column_idx_by_name.keys().map(String::as_str));
+        self.columns().idx_of(name).ok_or_else(|| {
+            let hint = did_you_mean(name, self.columns().names());
             Error::UnknownColumn { file: self.origin.name.clone(), name: name.into(), hint }
         })
     }
@@ -150,7 +146,7 @@ impl Table {
             }
         };
         // Of columns with one path, only the first can be asked for.
-        let is_known = |&idx: &usize| self.column_idx_by_name[&self.columns()[idx].path] == idx;
+        let is_known = |&idx: &usize| self.columns().idx_of(&self.columns()[idx].path) == Some(idx);
         self.columns().iter().position(counts_them).filter(is_known)
     }
 
@@ -165,7 +161,11 @@ impl Table {
     }
 
     pub fn is_rntuple(&self) -> bool {
-        self.place.as_ref().is_some_and(|(_, entry)| entry.is_rntuple())
+        self.format.is_rntuple
+    }
+
+    pub fn is_tree(&self) -> bool {
+        self.place.is_some() && !self.is_rntuple()
     }
 
     /// Its branches or fields and the descriptions of their classes, for a table that takes its objects.
@@ -173,7 +173,7 @@ impl Table {
         let read = |(container, entry): &(Arc<Container>, Entry)| {
             Ok((container.stored_table(&*self.origin, entry)?, container.catalogue(&*self.origin)?))
         };
-        self.place.as_ref().map(read).transpose().map_err(|cause| self.origin.blame(cause))
+        self.found()?.map(read).transpose().map_err(|cause| self.origin.blame(cause))
     }
 
     /// The bytes of its file, for those who copy its pages.
@@ -182,13 +182,13 @@ impl Table {
     }
 
     /// None for one in memory.
-    pub fn container(&self) -> Option<&Container> {
-        self.place.as_ref().map(|(container, _)| &**container)
+    pub fn container(&self) -> Result<Option<&Container>> {
+        Ok(self.found()?.map(|(container, _)| &**container))
     }
 
     /// Its own record in its file. None for one in memory.
     pub fn record(&self) -> Result<Option<StoredRecord>> {
-        let record = self.place.as_ref().map(|(_, entry)| entry.read(&*self.origin));
+        let record = self.found()?.map(|(_, entry)| entry.read(&*self.origin));
         record.transpose().map_err(|cause| self.origin.blame(cause))
     }
 
@@ -200,7 +200,7 @@ impl Table {
             let ids = entries.filter(|entry| entry.class == "TProcessID");
             ids.map(|entry| Ok((entry.path.clone(), entry.read(&*self.origin)?))).collect()
         };
-        let ids = self.place.as_ref().map_or(Ok(Vec::new()), |(container, _)| read(container));
+        let ids = self.found()?.map_or(Ok(Vec::new()), |(container, _)| read(container));
         ids.map_err(|cause| self.origin.blame(cause))
     }
 
@@ -294,7 +294,7 @@ impl Table {
         let of_stream = |id| {
             let stream = self.stream(id)?;
             let of_page = |page_idx| match keep_going() {
-                true => stream.decompress_only(&self.origin, page_idx),
+                true => stream.decompress_only(self, page_idx),
                 false => Err(Error::Cancelled),
             };
             (0..stream.pages.len()).map(of_page).sum::<Result<u64>>()
@@ -326,32 +326,9 @@ impl Table {
         ids.into_iter().map(of_one).sum()
     }
 
-    /// The entries at which the longest pages of these columns start. Mostly the others do too.
-    pub fn page_starts<'a>(&self, layouts: impl Iterator<Item = &'a Layout>) -> Result<Vec<u64>> {
-        let mut outermost = Vec::new();
-        let mut pending: Vec<_> = layouts.collect();
-        pending.reverse();
-        while let Some(layout) = pending.pop() {
-            match layout {
-                Layout::Record { fields, .. } => {
-                    pending.extend(fields.iter().map(|(_, field)| field))
-                }
-                _ => outermost.extend(layout.part().and_then(|part| self.stored(part))),
-            }
-        }
-        let streams: Vec<_> =
-            outermost.iter().map(|stored| self.stream(stored.stream)).collect::<Result<_>>()?;
-        let pages = streams
-            .iter()
-            .map(|stream| &stream.pages[..])
-            .min_by_key(|pages| pages.len())
-            .unwrap_or_default();
-        Ok(pages
-            .iter()
-            .map(|page| {
-                self.format.section_starts[page.section_idx].saturating_add(page.span.start)
-            })
-            .collect())
+    /// The entries at which most columns start a page.
+    pub fn cluster_starts(&self) -> &[u64] {
+        &self.format.cluster_starts
     }
 
     pub(crate) fn stream(&self, id: StreamId) -> Result<Arc<Stream>> {
@@ -360,25 +337,16 @@ impl Table {
             return Ok(Arc::clone(stream));
         }
         let name = self.format.stream_name(id);
-        let pages =
-            self.format.pages(id).map_err(|cause| self.origin.blame(cause.within(&name)))?;
-        let cache = self.origin.remote.as_ref().and_then(|file| file.cache());
-        let chunks = self.chunks_of_stream(id, &pages, cache.and_then(|cache| cache.recoding()));
+        let pages = self.format.pages(id).map_err(|cause| self.origin.blame(cause.within(&name)));
+        let pages: Arc<[_]> = pages?.into();
+        let chunks =
+            self.origin.remote.as_ref().zip(self.identity.clone()).map(|(file, identity)| {
+                let recoder = (!self.format.is_verbatim(id))
+                    .then(|| Arc::new(StreamRecoder::new(&name, Arc::clone(&pages))) as _);
+                Chunks::new(file, identity, recoder, pages.iter().map(PageInfo::extent))
+            });
         let stream = Arc::new(Stream::new(name, pages, self.format.is_shared(id), chunks));
         Ok(Arc::clone(streams.entry(id).or_insert(stream)))
-    }
-
-    /// A stream's pages as they are fetched and cached, unless they come straight from a disk.
-    pub(crate) fn chunks_of_stream(
-        &self,
-        id: StreamId,
-        pages: &[PageInfo],
-        recoding: Option<&str>,
-    ) -> Option<Arc<Chunks>> {
-        let (file, identity) = self.origin.remote.as_ref().zip(self.identity.clone())?;
-        let recoding = recoding.filter(|_| !self.format.is_verbatim(id));
-        let recoder = recoding.and_then(|aim| recoder(aim, &self.format.stream_name(id), pages));
-        Some(Chunks::new(file, identity, recoder, pages.iter().map(PageInfo::extent)))
     }
 
     /// Closes the file's descriptor. Each later read opens the file anew, so few should follow.

@@ -52,7 +52,7 @@ fn each_page_is_read_once_whatever_the_batches() {
     for (stem, batch_entries) in STEMS.into_iter().flat_map(|stem| [(stem, 7), (stem, 400)]) {
         let (table, reads) = open(stem);
         let num_pages =
-            table.page_starts([table.computable_layout("i").unwrap()].iter()).unwrap().len();
+            table.chunks([table.computable_layout("i").unwrap()].iter()).unwrap().concat().len();
         assert_eq!(scan(&table, batch_entries, |_| true), (0..400).collect::<Vec<_>>());
         assert!(num_pages > 3);
         assert_eq!(reads.load(Relaxed), num_pages, "{stem}");

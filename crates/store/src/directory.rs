@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use crate::{Listed, ObjectStore, spare};
+use crate::{Listed, ObjectStore, Speed, spare};
 
 /// What it makes gets the permissions of the directory itself, whatever the umask, so that a group
 /// that may write to the one may use the others.
@@ -94,6 +94,10 @@ impl ObjectStore for Directory {
         let _ = staged.as_file().set_permissions(Permissions::from_mode(mode & READ_AND_WRITE));
         staged.write_all(bytes)?;
         staged.persist(path).map(drop).map_err(io::Error::from)
+    }
+
+    fn speed(&self) -> Speed {
+        Speed { seconds_per_object: 2e-5, bytes_per_second: 2e9 }
     }
 
     fn delete(&self, key: &str) -> io::Result<()> {

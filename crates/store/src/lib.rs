@@ -21,7 +21,7 @@ pub use http::{Payload, Request, cryptography};
 pub use local::LocalFile;
 pub use naming::{is_url, without_secrets};
 pub use network::{Network, Options, Traffic};
-pub use objects::{Listed, ObjectStore};
+pub use objects::{Listed, ObjectStore, Speed};
 pub use remote::{Remote, Version, read_merged};
 pub use s3::S3Options;
 pub use secrets::{S3Keys, Secrets, Token};

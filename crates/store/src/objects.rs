@@ -10,6 +10,13 @@ pub struct Listed {
     pub written: Option<u64>,
 }
 
+/// What a store usually takes to give an object.
+#[derive(Clone, Copy)]
+pub struct Speed {
+    pub seconds_per_object: f64,
+    pub bytes_per_second: f64,
+}
+
 /// Keys are names joined by `/`. An object appears whole or not at all.
 pub trait ObjectStore: Send + Sync {
     /// `likely_len` spares some stores a round trip.
@@ -27,6 +34,9 @@ pub trait ObjectStore: Send + Sync {
     fn keys_in(&self, folder: &str) -> io::Result<Vec<String>> {
         Ok(self.list(folder)?.into_iter().map(|object| object.key).collect())
     }
+
+    /// About how fast it gives objects, which decides what is worth keeping in it.
+    fn speed(&self) -> Speed;
 
     /// The most that it should be given, where filling it would do harm.
     fn limit(&self) -> Option<u64> {

@@ -148,7 +148,8 @@ impl Draft {
 
     /// Says that it continues `original`, whose file so needs no second copy of the baskets.
     pub fn continues(&mut self, original: &Original) {
-        if let Some(container) = original.table.container() {
+        // Without it, the baskets are copied.
+        if let Ok(Some(container)) = original.table.container() {
             self.tree.shares_baskets_with(&original.stored, container);
         }
     }
@@ -166,7 +167,7 @@ impl Output {
     /// Adds a table of this very file as a new cycle, which shares its pages. Says whether it could.
     pub fn add_again(&mut self, path: &str, table: &Table) -> Result<bool> {
         let record = table.record()?.filter(|record| record.fits_at(self.container.end()));
-        let is_own = table.container().is_some_and(|file| self.container.continues(file));
+        let is_own = table.container()?.is_some_and(|file| self.container.continues(file));
         let Some(record) = record.filter(|_| is_own) else { return Ok(false) };
         self.prepare(path)?;
         let added = self.container.add(path, record);

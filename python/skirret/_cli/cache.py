@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from enum import Enum
 from typing import Annotated, Any
 
 import typer
@@ -19,6 +20,13 @@ Where = Annotated[str, typer.Argument(metavar="CACHE", help="A directory, s3://.
 commands = typer.Typer(help="Look after a cache.", no_args_is_help=True, rich_markup_mode=None)
 
 
+class Layer(str, Enum):
+    pages = "pages"
+    metadata = "metadata"
+    skims = "skims"
+    results = "results"
+
+
 def _existing(cache: str) -> Access:
     location = _files.one(cache)
     if not isinstance(location, str) and not location.is_dir():
@@ -28,16 +36,18 @@ def _existing(cache: str) -> Access:
 
 @commands.command()
 def ls(cache: Where, as_json: AsJson = False) -> None:
-    """List the files that it has columns of."""
+    """List the files that it knows, and what each layer has of them."""
     files = json.loads(_existing(cache).core.inventory())["files"]
     if as_json:
         return print_json({"files": files})
-    return print_columns(
-        [
-            (each["url"], f"{size_label(each['cached_bytes'])} of {size_label(each['size'])}")
-            for each in files
-        ]
-    )
+    rows = [
+        (each["url"], size_label(each["size"]), *_sizes(each["layers"]).values()) for each in files
+    ]
+    return print_columns([("file", "size", *(layer.value for layer in Layer)), *rows] * bool(rows))
+
+
+def _sizes(layers: dict[str, dict[str, int]]) -> dict[str, str]:
+    return {layer.value: size_label(layers[layer.value]["bytes"]) for layer in Layer}
 
 
 @commands.command()
@@ -47,9 +57,10 @@ def stats(cache: Where, as_json: AsJson = False) -> None:
     totals["files"] = len(totals["files"])
     if as_json:
         return print_json(totals)
-    return print(
+    print(
         f"{size_label(totals['bytes'])}: {totals['chunks']:,} chunks of {totals['files']:,} files"
     )
+    return print_columns([*_sizes(totals["layers"]).items()])
 
 
 @commands.command()
@@ -62,7 +73,7 @@ def warm(
     ] = None,
     max_size: Annotated[str | None, typer.Option(metavar="SIZE", help="Such as 50GB.")] = None,
     recode: Annotated[
-        str | None, typer.Option(metavar="fast|small", help="As its readers will.")
+        str | None, typer.Option(metavar="fast|small|none", help="As its readers will.")
     ] = None,
     threads: Threads = 0,
     as_json: AsJson = False,
@@ -70,7 +81,8 @@ def warm(
     """Fetch columns into it."""
     set_threads(threads)
     locations, globs = _files.expand(files), globs_in(columns)
-    access = Access(locations, Cache(cache, max_size=max_size, recode=recode))
+    chosen = Cache(cache, max_size=max_size, recode=False if recode == "none" else recode)
+    access = Access(locations, chosen)
     name = only_table(locations[0], access) if table is None else table
     for location in locations:
         with _file.open_through(location, access) as file:
@@ -128,10 +140,12 @@ def _compare_with_origins(cache: str, files: list[str] | None) -> tuple[dict[str
 def prune(
     cache: Where,
     max_size: Annotated[str, typer.Option(metavar="SIZE", help="Such as 50GB; 0 empties it.")],
+    layer: Annotated[Layer | None, typer.Option(help="Only this counts, and is pruned.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Remove what was used longest ago, down to a size."""
-    _report(json.loads(_existing(cache).core.prune(size_in_bytes(max_size))), "", as_json)
+    """Remove what saves least, down to a size."""
+    removed = _existing(cache).core.prune(size_in_bytes(max_size), layer.value if layer else None)
+    _report(json.loads(removed), "", as_json)
 
 
 def _report(removed: dict[str, Any], kind: str, as_json: bool) -> None:

@@ -43,6 +43,16 @@ class Variable(NamedTuple):
     is_thread_local: bool
 
 
+class Reach(NamedTuple):
+    """All that some code may read, write or call, however indirectly."""
+
+    # The symbols of the variables, and of whatever comes from other libraries.
+    variables: Sequence[str] = ()
+    others: Sequence[str] = ()
+    # A hash of the code and the data.
+    digest: str = ""
+
+
 class Object(NamedTuple):
     """What the compiler has made of some files."""
 
@@ -53,8 +63,9 @@ class Object(NamedTuple):
     # Of the declaration that is new in them.
     declared: Index
     variables: list[Variable]
-    # For each export, the symbols of the variables that it reaches, and those from elsewhere.
-    reach: dict[str, tuple[list[str], list[str]]]
+    # That of each export, and that of all the initialisers.
+    reach: dict[str, Reach]
+    initializers: Reach = Reach()
 
 
 def command() -> list[str] | None:
@@ -90,7 +101,8 @@ def compiled(files: Mapping[str, str], options: Sequence[str], only_checks: bool
         facts["messages"],
         Index(*facts["index"]),
         variables,
-        facts["reach"],
+        {name: Reach(*each) for name, each in facts["reach"].items()},
+        Reach(*facts["initializers"]),
     )
 
 
@@ -143,7 +155,7 @@ def _link(work: Path, arguments: list[str]) -> store.Made:
 def _compile(
     files: Mapping[str, str], options: Sequence[str], only_checks: bool, work: Path
 ) -> store.Made:
-    facts = {"is_refused": True, "index": Index(), "variables": [], "reach": {}}
+    facts = {"is_refused": True, "index": Index(), "variables": [], "reach": {}, "initializers": []}
     preprocessing = ["-E", "-fpch-preprocess", "-MMD", "-MF", "headers", MAIN, "-o", "main.ii"]
     run = _run(work, files, [*_headers(files, options), *preprocessing])
     if run.returncode != 0:
@@ -158,7 +170,8 @@ def _compile(
     facts |= {"is_refused": run.returncode != 0, "messages": run.stderr}
     path = None if run.returncode != 0 or only_checks else work / "main.o"
     if path:
-        facts["variables"], facts["reach"] = _core.survey_object(path.read_bytes())
+        survey = _core.survey_object(path.read_bytes())
+        facts["variables"], facts["reach"], facts["initializers"] = survey
     return store.Made(facts, path, _other_headers(work / "headers"))
 
 
@@ -209,6 +222,11 @@ def _command_line() -> list[str]:
     return [*require("declared code"), *_FLAGS, *own]
 
 
+def linking_digest() -> str:
+    """Stands for what compiled code depends on beside its object file: flags, and our runtime."""
+    return store.digest_of(ascii([_command_line()[1:], _installation()[0]]).encode())
+
+
 def _toolchain() -> list[object]:
     """All that a product depends on beside its own files and options."""
     arguments = _command_line()
@@ -218,7 +236,15 @@ def _toolchain() -> list[object]:
 
 @cache
 def _installation() -> list[object]:
-    names = ("runtime.cpp", "library.ld", "sharing.py", "definitions.py", "tokens.py", "names.py")
+    names = (
+        "runtime.cpp",
+        "library.ld",
+        "sharing.py",
+        "definitions.py",
+        "tokens.py",
+        "names.py",
+        "compiler.py",
+    )
     paths = [*(_HERE / name for name in names), *sorted(HEADERS.rglob("*.hpp"))]
     content = store.digest_of(b"".join(path.read_bytes() for path in paths))
     return [content, _core.version, str(_HERE), platform.machine(), platform.libc_ver()]

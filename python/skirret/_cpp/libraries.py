@@ -135,7 +135,7 @@ def _require_shared(variables: Sequence[compiler.Variable], names: Collection[st
 
 def _refuse_roots_layouts(objects: Sequence[Object]) -> None:
     """Refuses to pass our classes to a user's library, which has ROOT's layouts of them."""
-    wanted = {symbol for each in objects for _, others in each.reach.values() for symbol in others}
+    wanted = {symbol for each in objects for it in each.reach.values() for symbol in it.others}
     for place, library in _users.items():
         for symbol in sorted(wanted):
             if symbol.startswith("_Z") and hasattr(library, symbol):

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from skirret._cpp.compiler import Reach
 
 _MATHS = (
     "a?(sin|cos|tan)h?|atan2|sincos|exp|exp2|exp10|expm1|log|log2|log10|log1p|logb|ilogb|pow|sqrt|cbrt"
@@ -28,6 +32,10 @@ _PURE = re.compile(
         ]
     )
 )
+# The virtual methods of a class from another library than the standard's.
+_FOREIGN_METHODS = re.compile(r"_ZTV(?!N?St|N10__cxxabiv1)")
+# What any file's initialisers may reach: their own table, and the start of the standard streams.
+_SETTING_UP = re.compile(r"\.init_array|_ZStL8__ioinit|_ZNSt8ios_base4Init[CD]1Ev")
 
 
 def is_scratch(symbol: str) -> bool:
@@ -48,12 +56,26 @@ def has_address(text: str, told: Collection[int]) -> bool:
     return bool(addresses_in(" ".join(cast)) or addresses_in(text).intersection(told))
 
 
-def state_in(
-    reach: tuple[Sequence[str], Sequence[str]], constants: Collection[str] = ()
-) -> list[str]:
+def state_in(reach: Reach, constants: Collection[str] = ()) -> list[str]:
     """Those of the symbols that some code reaches which keep it from being proven pure."""
-    variables, others = reach
     return [
-        *(each for each in variables if not is_scratch(each) and each not in constants),
-        *(each for each in others if not _PURE.fullmatch(each)),
+        *(each for each in reach.variables if not is_scratch(each) and each not in constants),
+        *(each for each in reach.others if not _PURE.fullmatch(each)),
     ]
+
+
+def digest_of(reach: Reach, initializers: Reach, constants: Collection[str]) -> str | None:
+    """Stands for all that pure code depends on. None if that may differ in the next process.
+
+    A constant that is made at run time could come from a file or from the clock. So it counts only
+    if the initialisers are pure too.
+    """
+    if any(map(_FOREIGN_METHODS.match, reach.others)):
+        return None
+    if all(map(is_scratch, reach.variables)):
+        return reach.digest
+    guards = {f"_ZGV{it[2:]}" if it.startswith("_Z") else f"_ZGV{len(it)}{it}" for it in constants}
+    state = state_in(initializers, {*constants, *guards})
+    is_pure = all(map(_SETTING_UP.fullmatch, state))
+    has_own_methods = not any(map(_FOREIGN_METHODS.match, initializers.others))
+    return reach.digest + initializers.digest if is_pure and has_own_methods else None

@@ -63,6 +63,8 @@ class Step(NamedTuple):
     may_write: bool
     # The names of the variables that it reaches, and that are not declared `const`.
     variables: list[str]
+    # Stands for its code in a cache. None if its results may differ in another process.
+    digest: str | None
 
 
 class Refusal(NamedTuple):
@@ -115,17 +117,15 @@ def linked(unit: Unit) -> list[Step] | Refusal:
     if refused := next((each for each in objects if each.is_refused), None):
         return unit.refusal(refused.messages)
     library = unit.load(objects)
-    reach = {name: reached for each in objects for name, reached in each.reach.items()}
     constants = unit.proven_constants(library)
-    return [
-        unit.step(
-            idx,
-            library,
-            purity.state_in(reach[f"skirret_export_step_{idx}"], constants),
-            idx in writers,
-        )
-        for idx in idxs
-    ]
+    steps = []
+    for idx in idxs:
+        export = f"skirret_export_step_{idx}"
+        own = next(each for each in objects if export in each.reach)
+        state = purity.state_in(own.reach[export], constants)
+        digest = purity.digest_of(own.reach[export], own.initializers, constants)
+        steps.append(unit.step(idx, library, state, idx in writers, digest))
+    return steps
 
 
 class Unit:
@@ -175,6 +175,10 @@ class Unit:
             place = self.positions[idx] if tokens.words(self._lexed[idx]) & macros else 0
             identity = ascii((text, types, need == "function_of_objects", place))
             self.names.append(f"skirret_step_{store.digest_of(identity.encode())[:16]}")
+
+    @cached_property
+    def _linking_digest(self) -> str:
+        return compiler.linking_digest()
 
     @cached_property
     def _has_address(self) -> bool:
@@ -361,7 +365,9 @@ class Unit:
         inside = found.inside.decode()
         return (self.interpreter.classes.get(inside) or Type(0, inside)).with_depth(found.depth)
 
-    def step(self, idx: int, library: ctypes.CDLL, state: list[str], is_writer: bool) -> Step:
+    def step(
+        self, idx: int, library: ctypes.CDLL, state: list[str], is_writer: bool, digest: str | None
+    ) -> Step:
         found = _Step.in_dll(library, f"skirret_export_step_{idx}")
         name = runtime.demangled(found.mangled_type().decode())
         for pattern, replacement in _ROOTS_SPELLING.items():
@@ -374,7 +380,13 @@ class Unit:
         has_state = bool(state) or self._has_address
         may_write = self.may_write(idx) and (is_writer or found.takes_pointer)
         return Step(
-            self.result_of(idx, library), name, found.run, has_state, may_write, sorted(variables)
+            self.result_of(idx, library),
+            name,
+            found.run,
+            has_state,
+            may_write,
+            sorted(variables),
+            digest and digest + self._linking_digest,
         )
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skirret import _core, _settings
 from skirret._errors import Error, warn
-from skirret._frame import logging
+from skirret._frame import advice, logging
 from skirret._frame.booked import Booked
 from skirret._frame.host import Host
 from skirret._frame.recipe import Recipe
@@ -47,6 +47,12 @@ class Statistics(Public):
     saved_bytes: int
     # The part of `origin_bytes` that came as a stream of columns.
     slim_bytes: int
+    # Results that came from the cache, and went into it. Each variation and piece of a file counts.
+    results_reused: int
+    results_stored: int
+    # The events for which nothing had to run, and those of which only a skim was read.
+    events_from_results: int
+    events_from_skims: int
     # The files that were left out, each with the cause.
     skipped: dict[str, str] = field(default_factory=dict)
 
@@ -163,6 +169,7 @@ class EventLoop:
         booked = Booked(results, recipes, action_idxs)
         logging.inform(f"Starting event loop number {self.runs}.")
         booked.show_start(plan, self.dataset)
+        clocks = advice.Clocks.now()
         if self.distribution is None:
             ran = yield from self._run_here(plan, snapshots, booked, input_id)
         else:
@@ -174,6 +181,8 @@ class EventLoop:
         logging.inform(
             f"Finished event loop number {self.runs} ({ran.events} entries, {seconds:.3g} s)."
         )
+        if self.stats and not (self.access.cache or self.distribution):
+            advice.suggest_cache(clocks, self.stats.origin_bytes)
         booked.finish(ran.outcomes)
         self.runs += 1
 

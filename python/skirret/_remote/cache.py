@@ -3,18 +3,30 @@
 from __future__ import annotations
 
 import os
+from typing import Literal, NamedTuple
 
 from skirret import _core, _files, _units
 from skirret._errors import Error, require_integer
 from skirret._public import Public
 
 
-class Cache(Public):
-    """A directory, or an `s3://` or `daos://` URL, which keeps the columns that are read.
+class CacheSettings(NamedTuple):
+    """The core reads these by name."""
 
-    Beyond `max_size`, such as `"50 GB"`, what was used longest ago is evicted. `recode` keeps
-    columns in a form that is `"fast"` to read, or `"small"`. Without `revalidate`, the origin
-    is not asked whether a cached file has changed.
+    location: _files.Location
+    max_size: int | None
+    revalidates: bool
+    recoding: str
+    # Names the engine, and the system's library whose mathematics it uses.
+    build: str
+
+
+class Cache(Public):
+    """A directory, or an `s3://` or `daos://` URL, which keeps columns, skims and results.
+
+    Beyond `max_size`, such as `"50 GB"`, what saves least is evicted. Columns are recoded where
+    that pays. `recode` has all of them kept in a form that is `"fast"` to read, or `"small"`, or
+    with False none. Without `revalidate`, the origin is not asked whether a file has changed.
     """
 
     __module__ = "skirret"
@@ -24,20 +36,30 @@ class Cache(Public):
         url: _files.FileName,
         *,
         max_size: int | str | None = None,
-        recode: str | None = None,
+        recode: str | Literal[False] | None = None,
         revalidate: bool = True,
     ) -> None:
         self._location = _files.one(url)
         self._max_size = None if max_size is None else size_in_bytes(max_size)
-        if recode not in (None, "fast", "small"):
-            raise Error(f'recode is "fast", "small" or None, not {recode!r}')
-        self._recode, self._revalidate = recode, bool(revalidate)
+        if recode not in (None, False, "fast", "small"):
+            raise Error(f'recode is "fast", "small", False or None, not {recode!r}')
+        self._recoding = "where_pays" if recode is None else recode or "never"
+        self._revalidate = bool(revalidate)
 
-    def _settings(self) -> tuple[_files.Location, int | None, bool, str | None]:
-        return self._location, self._max_size, self._revalidate, self._recode
+    def _settings(self) -> CacheSettings:
+        build = f"{_core.build} {_c_library()}"
+        return CacheSettings(
+            self._location, self._max_size, self._revalidate, self._recoding, build
+        )
 
     def __repr__(self) -> str:
         return f'<Cache "{_core.public_name(self._location)}">'
+
+
+def _c_library() -> str:
+    """Its name and version, or else those of the system."""
+    name = "CS_GNU_LIBC_VERSION"
+    return (os.confstr(name) if name in os.confstr_names else None) or os.uname().release
 
 
 CacheChoice = Cache | _files.FileName | bool | None

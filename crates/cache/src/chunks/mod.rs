@@ -1,5 +1,6 @@
 //! The pages of one column, in runs that are fetched and cached together.
 
+mod keeping;
 mod promise;
 
 use std::io;
@@ -11,7 +12,7 @@ pub(crate) use self::promise::Promise;
 use crate::chunk::Pages;
 use crate::fetcher::Allowance;
 use crate::workers::Urgency;
-use crate::{Chunk, Identity, Recoder, RemoteFile, keys, lock};
+use crate::{Chunk, Identity, Recoder, RemoteFile, lock};
 
 /// A chunk ends with the page that brings it to this size. It is part of the stored format.
 const CHUNK_BYTES: u64 = 1 << 20;
@@ -70,7 +71,9 @@ pub fn chunks_of(pages: impl Iterator<Item = Option<Range<u64>>>, file_size: u64
 pub struct Chunks {
     pub(crate) file: Arc<RemoteFile>,
     pub(crate) identity: Identity,
-    recoder: Option<Arc<Recoder>>,
+    recoder: Option<Arc<dyn Recoder>>,
+    /// Whether recoding has proved not to pay, so that the next chunk is likely kept as it is.
+    stays_stored: AtomicBool,
     chunks: Vec<Pages>,
     slots: Vec<Arc<Slot>>,
     num_ahead: AtomicUsize,
@@ -85,14 +88,15 @@ impl Chunks {
     pub fn new(
         file: &Arc<RemoteFile>,
         identity: Identity,
-        recoder: Option<Recoder>,
+        recoder: Option<Arc<dyn Recoder>>,
         pages: impl Iterator<Item = Option<Range<u64>>>,
     ) -> Arc<Self> {
         let chunks = chunks_of(pages, file.size());
         Arc::new(Self {
             file: Arc::clone(file),
             identity,
-            recoder: recoder.map(Arc::new),
+            recoder,
+            stays_stored: AtomicBool::new(false),
             slots: chunks.iter().map(|_| Arc::default()).collect(),
             chunks,
             num_ahead: AtomicUsize::new(0),
@@ -107,14 +111,6 @@ impl Chunks {
 
     fn num_bytes(&self, idx: usize) -> u64 {
         self.chunks[idx].iter().map(|(_, range)| range.end - range.start).sum()
-    }
-
-    fn key(&self, idx: usize) -> Option<String> {
-        let bounds = self.chunks[idx].iter().flat_map(|(_, range)| [range.start, range.end]);
-        let bounds: Vec<u8> = bounds.flat_map(u64::to_le_bytes).collect();
-        let form = self.recoder.as_ref().map_or("stored", |recoder| &recoder.name);
-        let folder = keys::chunks_of(self.identity.0.as_ref()?);
-        Some(format!("{folder}/{}", keys::hash([form.as_bytes(), &bounds])))
     }
 
     /// Says that these columns will be read side by side, each from a page on if that is known.
@@ -181,7 +177,10 @@ impl Chunks {
             self.file.fetcher.keep(slot, self.num_bytes(idx));
         }
         // A reader that has moved on seldom comes back, and the memory can serve the next chunk.
-        if !is_kept && chunk.is_from_cache && follows {
+        if !is_kept
+            && follows
+            && self.file.cache().is_some_and(|cache| cache.can_write() || chunk.cached_as.is_some())
+        {
             self.file.fetcher.keep_briefly(&self.slots[idx - 1], self.num_bytes(idx - 1));
         }
         Ok(Some(chunk))
@@ -217,41 +216,17 @@ impl Chunks {
         is_started
     }
 
-    fn cached(&self, idx: usize) -> Option<Arc<Chunk>> {
-        let bytes = self.file.cache()?.get(&self.key(idx)?, self.num_bytes(idx) as usize)?;
-        Chunk::new(&self.chunks[idx], bytes, true, self.recoder.is_some())
-    }
-
     fn ranges(&self, idx: usize) -> Vec<Range<u64>> {
         self.chunks[idx].iter().map(|(_, range)| range.clone()).collect()
     }
 
-    fn fetched(&self, idx: usize) -> io::Result<Arc<Chunk>> {
+    fn read_origin(&self, idx: usize) -> io::Result<Arc<Chunk>> {
         let bytes = self.file.read_origin(&self.ranges(idx))?;
-        let chunk = Chunk::new(&self.chunks[idx], bytes, false, false);
-        chunk.inspect(|chunk| self.put(idx, chunk)).ok_or(io::ErrorKind::UnexpectedEof.into())
+        Chunk::new(&self.chunks[idx], bytes, None).ok_or(io::ErrorKind::UnexpectedEof.into())
     }
 
-    fn put(&self, idx: usize, chunk: &Arc<Chunk>) {
-        if let Some((cache, key)) = self.file.cache().zip(self.key(idx)) {
-            let (chunk, recoder) = (Arc::clone(chunk), self.recoder.clone());
-            cache.put(key, move || chunk.payload(recoder.as_deref()));
-        }
-    }
-
-    /// Removes the cached chunks that are not what the origin's bytes give.
-    pub fn compare_with_origin(&self) -> io::Result<()> {
-        let Some(cache) = self.file.cache() else { return Ok(()) };
-        for (idx, pages) in self.chunks.iter().enumerate() {
-            let Some(key) = self.key(idx) else { break };
-            let Some(cached) = cache.get(&key, self.num_bytes(idx) as usize) else { continue };
-            let chunk = Chunk::new(pages, self.file.read_origin(&self.ranges(idx))?, false, false);
-            let payload = chunk.and_then(|chunk| chunk.payload(self.recoder.as_deref()));
-            if payload != Some(cached) && !cache.delete(&key) {
-                return Err(io::Error::other("a chunk differs from it, and cannot be removed"));
-            }
-        }
-        Ok(())
+    fn fetched(&self, idx: usize) -> io::Result<Arc<Chunk>> {
+        self.read_origin(idx).inspect(|chunk| self.keep(idx, chunk))
     }
 
     /// Says that a page of `chunk` did not decode. If it came from the cache, this gives the
@@ -260,11 +235,9 @@ impl Chunks {
         let Some(idx) = self.holder(page_idx) else { return Ok(None) };
         chunk.is_bad.store(true, Relaxed);
         let mut held = lock(&self.slots[idx].held);
-        if let Some((cache, key)) = self.file.cache().zip(self.key(idx)) {
-            cache.delete(&key);
-        }
+        self.delete(idx);
         held.chunk = None;
-        held.chunk = chunk.is_from_cache.then(|| self.fetched(idx)).transpose()?;
+        held.chunk = chunk.cached_as.map(|_| self.fetched(idx)).transpose()?;
         Ok(held.chunk.clone())
     }
 }

@@ -17,17 +17,15 @@ impl Promise {
 
     pub(crate) fn keep(self, bytes: Vec<u8>) {
         let Self(chunks, idx) = &self;
-        let Some(chunk) = Chunk::new(&chunks.chunks[*idx], bytes, false, false) else { return };
+        let Some(chunk) = Chunk::new(&chunks.chunks[*idx], bytes, None) else { return };
         if let Some(allowance) =
             chunks.file.fetcher.allowance(chunks.num_bytes(*idx), Urgency::Later)
         {
-            chunks.put(*idx, &chunk);
+            chunks.keep(*idx, &chunk);
             let held = Held { chunk: Some(chunk), is_asked_for: false, allowance: Some(allowance) };
             *lock(&chunks.slots[*idx].held) = held;
-        } else if let Some((cache, key)) = chunks.file.cache().zip(chunks.key(*idx))
-            && let Some(payload) = chunk.payload(chunks.recoder.as_deref())
-        {
-            cache.put_now(&key, payload);
+        } else {
+            chunks.keep_now(*idx, &chunk);
         }
     }
 }
@@ -51,7 +49,8 @@ impl Chunks {
         let end = self.slots.len().min(self.end_of_ahead.load(Relaxed));
         let first = page_idx.and_then(|page_idx| self.holder(page_idx)).unwrap_or(end);
         let is_missing = |&idx: &usize| {
-            self.key(idx).is_some_and(|key| !cached.contains(&key))
+            let mut keys = self.codings().iter().filter_map(|&coding| self.key(idx, coding));
+            !keys.any(|key| cached.contains(&key))
                 && !self.slots[idx].is_started.swap(true, Relaxed)
         };
         let promise = |idx: usize| {

@@ -1,5 +1,6 @@
 //! The types of physical columns, and the two forms that most numbers can be stored in.
 
+use serde::{Deserialize, Serialize};
 use skirret_codec::{delta, split, undelta, unsplit, unzigzag, zigzag};
 use skirret_column::{Buffer, DType};
 
@@ -11,7 +12,7 @@ pub(super) struct ColumnType {
     pub bits: u16,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Encoding {
     pub packing: Packing,
     /// Whether the numbers are the ends of lists.

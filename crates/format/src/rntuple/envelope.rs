@@ -1,5 +1,6 @@
 //! The building blocks of RNTuple's metadata: envelopes, frames and locators.
 
+use serde::{Deserialize, Serialize};
 use skirret_codec::{decompress, xxh3, xxh3_matches};
 use skirret_column::Buffer;
 
@@ -13,7 +14,7 @@ const WORD: usize = 8;
 const LARGE_LOCATOR: i32 = 1;
 
 /// A range of bytes in the file.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Locator {
     pub offset: u64,
     pub stored_len: u64,

@@ -32,8 +32,16 @@ pub(crate) fn open(fetch: &dyn Fetch, anchor: &[u8]) -> Result<Table> {
     let columns::Described { columns, parts, streams } = columns::describe(&schema);
     let section_starts = page_lists.cluster_starts.clone();
     let streams = Box::new(page_list::ColumnStreams { page_lists, streams });
-    let links = Default::default();
-    Ok(Table { title, columns, section_starts, links, parts: parts.finish(), streams })
+    Ok(Table {
+        title,
+        columns: columns.into(),
+        cluster_starts: section_starts.clone(),
+        section_starts,
+        links: Default::default(),
+        is_rntuple: true,
+        parts: parts.finish(),
+        streams,
+    })
 }
 
 struct Metadata {

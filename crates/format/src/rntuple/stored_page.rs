@@ -1,6 +1,7 @@
 //! One page of an RNTuple.
 
 use bytemuck::cast_slice_mut;
+use serde::{Deserialize, Serialize};
 use skirret_codec::{undelta, unsplit, xxh3_matches};
 use skirret_column::{Buffer, DType, offsets, vectorized};
 
@@ -15,7 +16,7 @@ use crate::{Fetch, Result};
 const CHECKSUM_LEN: usize = 8;
 
 /// What a page list says of a page.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct PageRecord {
     /// Without the checksum that may follow.
     pub locator: Locator,
@@ -63,7 +64,7 @@ impl PageRecord {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StoredPage {
     pub(super) record: PageRecord,
     pub(super) encoding: Encoding,

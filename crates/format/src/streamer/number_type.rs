@@ -2,11 +2,12 @@
 
 use std::f64::consts::PI;
 
+use serde::{Deserialize, Serialize};
 use skirret_column::DType;
 
 use crate::packing::Packing;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct NumberType {
     pub packing: Packing,
     /// Its type in memory.

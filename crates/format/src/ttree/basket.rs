@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::cast_slice_mut;
+use serde::{Deserialize, Serialize};
 use skirret_codec::from_big_endian;
 use skirret_column::{Buffer, offsets, vectorized};
 
@@ -40,15 +41,19 @@ impl BasketHeader {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Basket {
     pub(super) place: Place,
     pub(super) format: Arc<EntryFormat>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Place {
-    Stored { offset: u64, stored_len: u32 },
+    Stored {
+        offset: u64,
+        stored_len: u32,
+    },
+    #[serde(skip)]
     Embedded(Arc<Record>, EmbeddedBasket),
 }
 

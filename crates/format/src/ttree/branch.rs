@@ -105,6 +105,17 @@ impl Branch {
     }
 }
 
+impl Branches {
+    /// Where the baskets start in the branch that has the fewest. All branches end a basket with
+    /// each cluster, also in trees that do not list their clusters.
+    pub(super) fn cluster_starts(&self) -> Vec<u64> {
+        let written = self.branches.iter().filter(|branch| branch.num_written > 0);
+        let pages =
+            written.min_by_key(|branch| branch.num_written).map(|it| it.pages(&self.record));
+        pages.into_iter().flatten().flatten().map(|page| page.span.start).collect()
+    }
+}
+
 impl Streams for Branches {
     fn unpacked_bytes(&self, stream: StreamId) -> Option<u64> {
         Some(self.branches[stream.0].unpacked_bytes).filter(|&bytes| bytes > 0)

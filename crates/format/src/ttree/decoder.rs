@@ -2,6 +2,7 @@
 //!
 //! Numbers are only sorted into their arrays here. They are unpacked later, in bulk.
 
+use serde::{Deserialize, Serialize};
 use skirret_column::{Appender, Buffer, DType, Values};
 
 use super::basket::Contents;
@@ -20,6 +21,7 @@ const BYPASS_STREAMER: u32 = 1 << 12;
 /// The most entries of a basket, times the number of its arrays.
 const MAX_STARTS: usize = 1 << 28;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Decoder {
     pub entry: Item,
     /// How the numbers of each array are packed.
@@ -29,6 +31,7 @@ pub(super) struct Decoder {
 }
 
 /// How a value is serialised. The numbers in it say which array each of its parts goes to.
+#[derive(Serialize, Deserialize)]
 pub(super) enum Item {
     Number {
         array: usize,
@@ -93,10 +96,12 @@ pub(super) enum Item {
         origins: usize,
     },
     /// What we cannot read, for this reason. It is no obstacle in an empty list or a null pointer.
+    #[serde(skip)]
     Refused(Error),
 }
 
 /// One of the classes that a pointer may point to.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Pointee {
     pub class: String,
     /// The array that gets a one for each object of this class, and a zero for any other pointer.
@@ -104,7 +109,7 @@ pub(super) struct Pointee {
     pub object: Item,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum TextForm {
     Bare,
     /// As a member, it has a frame: `std::string`, and arrays of `TString`.
@@ -115,7 +120,7 @@ pub(super) enum TextForm {
     Leaf,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum Count {
     /// An earlier member of the same object, in this array. After a pointer's flag, if it has one.
     Member { array: usize, number: NumberType, has_flag: bool },
@@ -125,6 +130,7 @@ pub(super) enum Count {
     RestOfEntry(usize),
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Object {
     pub class: String,
     pub members: Vec<Item>,
@@ -133,7 +139,7 @@ pub(super) struct Object {
     pub identity: Option<(i64, i64)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum ObjectForm {
     Framed,
     /// It loses its frame where members are written column by column.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use skirret_column::{Buffer, DType, offsets};
 
 use super::basket::Contents;
@@ -12,6 +13,7 @@ use crate::streamer::NumberType;
 use crate::{Counter, Error, Result};
 
 /// What each entry of a branch consists of. The first two need no decoding: that is the bulk path.
+#[derive(Serialize, Deserialize)]
 pub(super) enum EntryFormat {
     /// So many numbers.
     Fixed { number: NumberType, len: usize },

@@ -57,12 +57,15 @@ pub(crate) fn open(
         columns::add(&mut layouts, branch, &[], &mut columns)?;
     }
     let Layouts { parts, branches, .. } = layouts;
+    let streams = Box::new(Branches { record: Arc::clone(&record), branches });
     Ok(Table {
         title: objects.top().text("fTitle")?.into(),
-        columns,
+        columns: columns.into(),
+        cluster_starts: streams.cluster_starts(),
+        is_rntuple: false,
         section_starts: vec![0, objects.top().unsigned("fEntries")?],
         links: Links::of_tree(&objects, &record),
         parts: parts.finish(),
-        streams: Box::new(Branches { record: Arc::clone(&record), branches }),
+        streams,
     })
 }

@@ -56,13 +56,28 @@ impl Extremes {
             |min: f64, number: f64| if (number < min) & (number >= -limit) { number } else { min };
         let higher =
             |max: f64, number: f64| if (number > max) & (number <= limit) { number } else { max };
-        self.min = fold_lanes(numbers, self.min, lower).into_iter().fold(self.min, lower);
-        self.max = fold_lanes(numbers, self.max, higher).into_iter().fold(self.max, higher);
+        // Of 0 and -0 the first counts, as in ROOT, and not that of the first lane.
+        let signed = |extreme: f64| match extreme {
+            0.0 => numbers.iter().copied().find(|&number| number == 0.0).unwrap_or(extreme),
+            _ => extreme,
+        };
+        let min = fold_lanes(numbers, self.min, lower).into_iter().fold(self.min, lower);
+        let max = fold_lanes(numbers, self.max, higher).into_iter().fold(self.max, higher);
+        if min < self.min {
+            self.min = signed(min);
+        }
+        if max > self.max {
+            self.max = signed(max);
+        }
     }
 
-    pub(super) fn merge(&mut self, other: &Self) {
-        self.min = self.min.min(other.min);
-        self.max = self.max.max(other.max);
+    pub(super) fn merge(&mut self, later: &Self) {
+        if later.min < self.min {
+            self.min = later.min;
+        }
+        if later.max > self.max {
+            self.max = later.max;
+        }
     }
 
     /// None if there were no values.

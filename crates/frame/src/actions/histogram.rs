@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use skirret_histogram::{Axis, Histogram as Sums, Profile};
+use skirret_column::Values;
+use skirret_histogram::{Axis, BatchStatistics, Histogram as Sums, Profile};
 
 use super::axis::checked;
 use super::{Binning, Edges};
@@ -57,24 +58,28 @@ impl Accumulator for Histogram {
         if columns.len() > self.num_values() {
             sums.squares = Some(vec![0.0; sums.num_cells()]);
         }
-        Filled(sums)
+        Filled::new(sums)
     }
 
     fn update(&self, filled: &mut Filled, batch: &mut Batch) -> Result<()> {
-        filled.0.fill_batch((0..batch.arrays.len()).map(|idx| batch.doubles(idx)).collect());
+        filled.add((0..batch.arrays.len()).map(|idx| batch.doubles(idx)).collect());
         Ok(())
     }
 
-    fn merge(&self, filled: &mut Filled, later: Filled) {
-        filled.0.merge_batches(&later.0);
+    fn close(&self, filled: &mut Filled) {
+        filled.sums.add_statistics(&mut filled.statistics);
     }
 
-    fn finish(&self, Filled(mut sums): Filled) -> Value {
+    fn merge(&self, filled: &mut Filled, later: Filled) {
+        filled.sums.merge_batches(&later.sums);
+    }
+
+    fn finish(&self, Filled { mut sums, .. }: Filled) -> Value {
         sums.end_batches();
         Value::Histogram(sums.into())
     }
 
-    fn fits(&self, Filled(sums): &Filled, columns: &[String]) -> bool {
+    fn fits(&self, Filled { sums, .. }: &Filled, columns: &[String]) -> bool {
         sums.axes == self.core_axes()
             && sums.profile.is_some() == self.profile.is_some()
             && sums.squares.is_some() == (columns.len() > self.num_values())
@@ -82,7 +87,21 @@ impl Accumulator for Histogram {
 }
 
 /// A histogram that is being filled by batches. It travels as a [`Packed`].
-pub(crate) struct Filled(pub Sums);
+pub(crate) struct Filled {
+    sums: Sums,
+    statistics: BatchStatistics,
+}
+
+impl Filled {
+    fn new(sums: Sums) -> Self {
+        Self { sums, statistics: BatchStatistics::default() }
+    }
+
+    /// The columns are doubles.
+    pub(crate) fn add(&mut self, columns: Vec<Values>) {
+        self.sums.fill_batch(columns, &mut self.statistics);
+    }
+}
 
 /// All that batches change in a histogram, in the layout that the server's protocol fixes.
 #[derive(Serialize, Deserialize)]
@@ -102,7 +121,7 @@ type ProfileOnWire<'a> = ([f64; 2], [Cow<'a, [f64]>; 2]);
 
 impl Serialize for Filled {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        let Self(sums) = self;
+        let sums = &self.sums;
         let statistics = &sums.kept_statistics;
         let packed = Packed {
             axes: sums.axes.iter().cloned().map(Edges::of).collect(),
@@ -140,6 +159,6 @@ impl<'de> Deserialize<'de> for Filled {
         };
         sums.kept_statistics.moments = packed.moments.into_iter().take(sums.num_values()).collect();
         sums.kept_statistics.products = packed.products;
-        sums.validate().map(|()| Self(sums)).map_err(D::Error::custom)
+        sums.validate().map(|()| Self::new(sums)).map_err(D::Error::custom)
     }
 }

@@ -1,11 +1,14 @@
 //! `Stats` and `StdDev`.
 
 use serde::{Deserialize, Serialize};
-use skirret_column::{Buffer, Values};
+use skirret_column::Buffer;
 
 use super::extremes::Extremes;
 use crate::{Accumulator, Batch, Input, Result, Value, register};
-use skirret_column::lanes::{fold_pairs, sum_of};
+use skirret_column::lanes::fold_pairs;
+
+/// Moments are found for so many values at a time, wherever the batches end.
+const BLOCK_LEN: usize = 512;
 
 /// The moments of a column. A second column holds weights.
 #[derive(Serialize, Deserialize)]
@@ -25,9 +28,36 @@ impl Accumulator for Stats {
     }
 
     fn update(&self, moments: &mut Moments, batch: &mut Batch) -> Result<()> {
-        let weights = (batch.arrays.len() > 1).then(|| batch.doubles(1));
-        moments.add(batch.doubles(0).as_slice(), weights.as_ref().map(Values::as_slice));
+        let values = batch.doubles(0);
+        let values = values.as_slice::<f64>();
+        let weights = match batch.arrays.len() {
+            1 => Buffer::filled(values.len(), 1.0).into(),
+            _ => batch.doubles(1),
+        };
+        let weights = weights.as_slice::<f64>();
+        let mut start = 0;
+        while start < values.len() {
+            let [open_values, open_weights] = &mut moments.open_block;
+            let end = values.len().min(start + BLOCK_LEN - open_values.len());
+            if end - start == BLOCK_LEN {
+                moments.add(&values[start..end], &weights[start..end]);
+            } else {
+                open_values.extend(&values[start..end]);
+                open_weights.extend(&weights[start..end]);
+                if open_values.len() == BLOCK_LEN {
+                    self.close(moments);
+                }
+            }
+            start = end;
+        }
         Ok(())
+    }
+
+    fn close(&self, moments: &mut Moments) {
+        let [values, weights] = std::mem::take(&mut moments.open_block);
+        if !values.is_empty() {
+            moments.add(&values, &weights);
+        }
     }
 
     fn merge(&self, moments: &mut Moments, later: Moments) {
@@ -58,26 +88,27 @@ struct Moments {
     /// What the deviations are from. Weights that cancel have no mean.
     centre: f64,
     extremes: Extremes,
+    /// The values and the weights that make no whole block yet.
+    #[serde(skip)]
+    open_block: [Vec<f64>; 2],
 }
 
 impl Moments {
-    fn add(&mut self, numbers: &[f64], weights: Option<&[f64]>) {
-        let ones = Buffer::filled(if weights.is_some() { 0 } else { numbers.len() }, 1.0);
-        let weights = weights.unwrap_or(&ones);
-        let total = sum_of(weights, |weight| weight);
+    fn add(&mut self, numbers: &[f64], weights: &[f64]) {
+        let total = fold_pairs(weights, weights, |weight, _| weight);
         let sum = fold_pairs(numbers, weights, |x, weight| weight * x);
         let centre = if total == 0.0 { 0.0 } else { sum / total };
         self.extremes.add(numbers);
         self.merge(&Self {
             count: numbers.len() as u64,
             weights: total,
-            squared_weights: sum_of(weights, |weight| weight * weight),
+            squared_weights: fold_pairs(weights, weights, |weight, _| weight * weight),
             sum,
             squared_deviations: fold_pairs(numbers, weights, |x, weight| {
                 weight * (x - centre) * (x - centre)
             }),
             centre,
-            extremes: Extremes::default(),
+            ..Self::default()
         });
     }
 

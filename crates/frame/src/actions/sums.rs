@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use skirret_column::DType;
 
 use crate::{Accumulator, Batch, Input, Result, Value, register};
-use skirret_column::lanes::sum_of;
+use skirret_column::lanes::RunningSum;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Count {}
@@ -41,26 +41,40 @@ impl Accumulator for Count {
 struct Total {}
 register!(Total);
 
+#[derive(Default, Serialize, Deserialize)]
+struct Summed {
+    count: u64,
+    sum: f64,
+    /// What closing adds to `sum`.
+    #[serde(skip)]
+    running: RunningSum,
+}
+
 impl Accumulator for Total {
     const KIND: &str = "total";
-    type Partial = (u64, f64);
+    type Partial = Summed;
 
-    fn start(&self, _: &[String]) -> (u64, f64) {
-        (0, 0.0)
+    fn start(&self, _: &[String]) -> Summed {
+        Summed::default()
     }
 
-    fn update(&self, total: &mut (u64, f64), batch: &mut Batch) -> Result<()> {
+    fn update(&self, total: &mut Summed, batch: &mut Batch) -> Result<()> {
         let values = batch.doubles(0);
-        self.merge(total, (values.len() as u64, sum_of(values.as_slice(), |value| value)));
+        total.count += values.len() as u64;
+        total.running.add(values.as_slice());
         Ok(())
     }
 
-    fn merge(&self, (count, sum): &mut (u64, f64), (later_count, later_sum): (u64, f64)) {
-        *count += later_count;
-        *sum += later_sum;
+    fn close(&self, total: &mut Summed) {
+        total.sum += total.running.take();
     }
 
-    fn finish(&self, (count, sum): (u64, f64)) -> Value {
+    fn merge(&self, total: &mut Summed, later: Summed) {
+        total.count += later.count;
+        total.sum += later.sum;
+    }
+
+    fn finish(&self, Summed { count, sum, .. }: Summed) -> Value {
         Value::Fields(vec![("count", Value::Integer(count.into())), ("sum", Value::Real(sum))])
     }
 }

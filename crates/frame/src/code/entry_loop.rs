@@ -112,8 +112,14 @@ pub(crate) fn link_loop(order: &Order, homes: &Homes, linker: &Linker) -> Result
     };
     let texts: Vec<_> = builder.cells.iter().map(|&it| builder.text_of(column_of(it))).collect();
     let effects = Effects { has_state: true, may_write: true };
-    let callee =
-        Callee { text: String::new(), result, type_name: String::new(), function, effects };
+    let callee = Callee {
+        text: String::new(),
+        result,
+        type_name: String::new(),
+        function,
+        effects,
+        fingerprint: None,
+    };
     let site = CallSite { callee: Arc::new(callee), role: builder.role(texts.clone()) };
     Ok(LinkedLoop { site, texts, outputs, output_types })
 }

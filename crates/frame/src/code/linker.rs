@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use skirret_column::Type;
+use skirret_scan::Fingerprint;
 
 use super::{Compiled, Effects, Function, Host, Input, Refusal, Source, Unit};
 use crate::formula::{Formula, Route};
@@ -15,6 +16,7 @@ pub(crate) struct Callee {
     pub type_name: String,
     pub function: Arc<dyn Function>,
     pub effects: Effects,
+    pub fingerprint: Option<Fingerprint>,
 }
 
 type Callees = HashMap<(NodeId, Vec<Type>), Arc<Callee>>;
@@ -72,11 +74,12 @@ impl Linker {
 
     /// What is there already stays, since programs may be using it.
     fn remember(&self, key: (NodeId, Vec<Type>), text: &str, new: Compiled) -> Option<Arc<Callee>> {
-        let (mut callees, Compiled { result, type_name, function, effects }) =
+        let (mut callees, Compiled { result, type_name, function, effects, fingerprint }) =
             (self.callees(), new);
         let Some(function) = function else { return callees.get(&key).cloned() };
         let result = result.unwrap_or(Type::Opaque(callees.len() + 1));
-        let callee = Callee { text: text.into(), result, type_name, function, effects };
+        let callee =
+            Callee { text: text.into(), result, type_name, function, effects, fingerprint };
         Some(Arc::clone(callees.entry(key).or_insert(Arc::new(callee))))
     }
 }

@@ -20,6 +20,7 @@ pub use linker::Linker;
 pub(crate) use order::{Order, Wanted};
 use serde::Serialize;
 use skirret_column::{Type, Values};
+use skirret_scan::Fingerprint;
 pub(crate) use unit::Unit;
 
 use crate::NodeId;
@@ -76,6 +77,8 @@ pub struct Compiled {
     pub type_name: String,
     pub function: Option<Arc<dyn Function>>,
     pub effects: Effects,
+    /// Stands for its code. None unless its results are proven to depend on its arguments alone.
+    pub fingerprint: Option<Fingerprint>,
 }
 
 /// What the compiler could not rule out that some code does, beside giving its result.

@@ -7,7 +7,6 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
-use std::iter::successors;
 
 use super::{Effects, changes};
 use crate::checker::Checker;
@@ -193,12 +192,6 @@ impl<'a> Order<'a> {
         self.late_columns.contains(&condition).then_some(condition)
     }
 
-    /// A cut, and then those before it.
-    fn path(&self, cut: CutId) -> impl Iterator<Item = CutId> + use<'a> {
-        let tree = &self.flow().cut_tree;
-        successors(Some(cut), |&cut| (cut != ALL_ENTRIES).then(|| tree.parent(cut)))
-    }
-
     fn find_demands(&mut self) {
         let mut demands = Vec::new();
         for (action_idx, (cut, columns)) in self.outline.feeds.iter().enumerate() {
@@ -226,9 +219,14 @@ impl<'a> Order<'a> {
 
         let cuts = || demands.iter().map(|&(cut, _)| cut);
         let common = cuts().reduce(|a, b| self.flow().cut_tree.common(a, b)).unwrap_or(ALL_ENTRIES);
-        let base =
-            self.path(common).find(|cut| !self.late_cuts.contains(cut)).unwrap_or(ALL_ENTRIES);
-        self.gates = cuts().flat_map(|cut| self.path(cut).take_while(|&cut| cut != base)).collect();
+        let base = self
+            .flow()
+            .path_from(common)
+            .find(|cut| !self.late_cuts.contains(cut))
+            .unwrap_or(ALL_ENTRIES);
+        self.gates = cuts()
+            .flat_map(|cut| self.flow().path_from(cut).take_while(|&cut| cut != base))
+            .collect();
         (self.base, self.demands) = (base, demands);
     }
 
@@ -238,7 +236,7 @@ impl<'a> Order<'a> {
         if !wanted.is_empty() {
             return Some((cut, wanted));
         }
-        self.path(cut).take_while(|cut| self.late_cuts.contains(cut)).find_map(|cut| {
+        self.flow().path_from(cut).take_while(|cut| self.late_cuts.contains(cut)).find_map(|cut| {
             if let Cut::Range(_) = self.flow().cut(cut) {
                 return Some((cut, Vec::new()));
             }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{Assignment, Carriers, Coordinator, Piece, Position, Task, Worker};
+use super::{Assignment, Carriers, Coordinator, Portion, Position, Task, Worker};
 use crate::{Error, Result};
 
 /// The most files that one of a cluster's tasks opens.
@@ -15,9 +15,9 @@ impl<P> Coordinator<P> {
         self.number_entries()?;
         self.drop_past_ranges();
         if worker.is_server {
-            return Ok(self.run_in_order(|piece| piece.is_for_server));
+            return Ok(self.run_in_order(|portion| portion.is_for_server));
         }
-        let is_own = |piece: &Piece| !piece.is_for_server || worker.helps_server;
+        let is_own = |portion: &Portion| !portion.is_for_server || worker.helps_server;
         let task = self.delivery().or_else(|| self.merges.pop()).or_else(|| self.resumption());
         Ok(task.or_else(|| match self.streams() || self.is_serial() {
             true => self.run_in_order(is_own).or_else(|| self.opening()),
@@ -32,7 +32,7 @@ impl<P> Coordinator<P> {
 
     /// Whether there are tasks that a server has yet to take.
     pub(crate) fn server_has_backlog(&self) -> bool {
-        self.waiting.values().any(|piece| piece.is_for_server && !self.is_counting(piece))
+        self.waiting.values().any(|portion| portion.is_for_server && !self.is_counting(portion))
     }
 
     fn is_serial(&self) -> bool {
@@ -48,7 +48,7 @@ impl<P> Coordinator<P> {
         let first_unsettled = self.first_unsettled();
         // A partition's friends reach only as far as its entries.
         let last = self.waiting.values().next_back().filter(|_| !self.is_whole);
-        let needed = last.and_then(|piece| self.bounds(piece));
+        let needed = last.and_then(|portion| self.bounds(portion));
         let (main, friends) = self.chains.split_first_mut().expect("there is a main chain");
         main.number(|file_idx, length| {
             let is_sure = !self.skips_bad_files
@@ -74,8 +74,8 @@ impl<P> Coordinator<P> {
         Ok(())
     }
 
-    /// The numbers in the data set between which a piece's entries lie. None until they are known.
-    fn bounds(&self, Piece { files, partition, .. }: &Piece) -> Option<Range<u64>> {
+    /// The numbers in the data set between which a portion's entries lie. None until they are known.
+    fn bounds(&self, Portion { files, partition, .. }: &Portion) -> Option<Range<u64>> {
         let main = &self.chains[0];
         let start = main.starts.get(files.start)? + partition.earliest(main.lengths[files.start]?);
         let last = files.end - 1;
@@ -87,21 +87,21 @@ impl<P> Coordinator<P> {
         Some(start..end)
     }
 
-    /// An entry that is not after the piece's first.
-    fn earliest_entry(&self, piece: &Piece) -> u64 {
+    /// An entry that is not after the portion's first.
+    fn earliest_entry(&self, portion: &Portion) -> u64 {
         let main = &self.chains[0];
-        let of_file = || main.starts.get(piece.files.start).copied().unwrap_or(main.end());
-        self.bounds(piece).map_or_else(of_file, |bounds| bounds.start)
+        let of_file = || main.starts.get(portion.files.start).copied().unwrap_or(main.end());
+        self.bounds(portion).map_or_else(of_file, |bounds| bounds.start)
     }
 
-    /// Whether what passes a Range in this piece depends on all the entries before.
-    pub(super) fn is_counting(&self, piece: &Piece) -> bool {
-        self.ranges.are_counting(&self.counts, self.earliest_entry(piece))
+    /// Whether what passes a Range in this portion depends on all the entries before.
+    pub(super) fn is_counting(&self, portion: &Portion) -> bool {
+        self.ranges.are_counting(&self.counts, self.earliest_entry(portion))
     }
 
     fn drop_past_ranges(&mut self) {
-        while let Some((position, piece)) = self.waiting.first_key_value()
-            && self.ranges.are_done(&self.counts, self.earliest_entry(piece))
+        while let Some((position, portion)) = self.waiting.first_key_value()
+            && self.ranges.are_done(&self.counts, self.earliest_entry(portion))
             && (!self.skips_bad_files || position.file_idx <= self.first_unsettled())
         {
             self.waiting.pop_first();
@@ -120,8 +120,8 @@ impl<P> Coordinator<P> {
                 let streams = self.streams();
                 let first = self.done.first_entry().filter(|first| *first.key() < unfinished)?;
                 let is_whole_file = first.get().0.halved == first.get().0.offsets();
-                let (piece, partials) = (streams || is_whole_file).then(|| first.remove())?;
-                self.delivered_files = Some(piece.files);
+                let (portion, partials) = (streams || is_whole_file).then(|| first.remove())?;
+                self.delivered_files = Some(portion.files);
                 Task::Deliver { file_idx: next.file_idx, partials }
             }
         };
@@ -130,75 +130,77 @@ impl<P> Coordinator<P> {
     }
 
     fn resumption(&mut self) -> Option<Task<P>> {
-        let (&position, (piece, _)) = self.selected.first_key_value()?;
+        let (&position, (portion, _)) = self.selected.first_key_value()?;
         let is_due = !self.is_serial() || position == self.first_unfinished();
-        let assignment = self.assignment(piece).filter(|_| is_due)?;
-        let (piece, selected) = self.selected.remove(&position)?;
-        self.running.insert(position, Some(piece));
+        let assignment = self.assignment(portion).filter(|_| is_due)?;
+        let (portion, selected) = self.selected.remove(&position)?;
+        self.running.insert(position, Some(portion));
         Some(Task::Resume { assignment, selected })
     }
 
     /// The entries right after a worker's last.
     fn continuation(&mut self, worker: Worker) -> Option<Task<P>> {
-        let piece = self.waiting.get(&worker.resumes_at?).filter(|piece| !piece.is_for_server)?;
-        self.start(piece.position())
+        let portion =
+            self.waiting.get(&worker.resumes_at?).filter(|portion| !portion.is_for_server)?;
+        self.start(portion.position())
     }
 
     /// The start of the most entries that are waiting together. This is work stealing.
     fn run_largest(&mut self) -> Option<Task<P>> {
-        let is_ready = |piece: &&Piece| {
-            !piece.is_for_server && (!self.needs_numbers || self.bounds(piece).is_some())
+        let is_ready = |portion: &&Portion| {
+            !portion.is_for_server && (!self.needs_numbers || self.bounds(portion).is_some())
         };
-        let size = |piece: &&Piece| Reverse(piece.partition.end - piece.partition.start);
+        let size = |portion: &&Portion| Reverse(portion.partition.end - portion.partition.start);
         self.start(self.waiting.values().filter(is_ready).min_by_key(size)?.position())
     }
 
     /// The first entries that `takes` accepts, unless too many partials are waiting for earlier ones.
-    fn run_in_order(&mut self, takes: impl Fn(&Piece) -> bool) -> Option<Task<P>> {
-        let piece = self.waiting.values().find(|piece| takes(piece))?;
+    fn run_in_order(&mut self, takes: impl Fn(&Portion) -> bool) -> Option<Task<P>> {
+        let portion = self.waiting.values().find(|portion| takes(portion))?;
         let undelivered = if self.streams() { self.done.len() } else { 0 };
         let has_room = self.running.len() + self.selected.len() + undelivered < self.window();
-        let must_be_first = self.is_counting(piece) || (self.is_serial() && !piece.is_for_server);
-        let is_first = piece.position() == self.first_unfinished();
+        let must_be_first =
+            self.is_counting(portion) || (self.is_serial() && !portion.is_for_server);
+        let is_first = portion.position() == self.first_unfinished();
         // The first entries may be all that the others are waiting for.
         let is_awaited =
-            is_first && self.done.keys().next().is_none_or(|done| *done > piece.position());
+            is_first && self.done.keys().next().is_none_or(|done| *done > portion.position());
         let may_start = (has_room || is_awaited) && (is_first || !must_be_first);
-        may_start.then_some(piece.position()).and_then(|position| self.start(position))
+        may_start.then_some(portion.position()).and_then(|position| self.start(position))
     }
 
-    /// Halves a waiting piece until it is one task, and hands that out if all is known that it needs.
+    /// Halves a waiting portion until it is one task, and hands that out if all is known that it needs.
     fn start(&mut self, position: Position) -> Option<Task<P>> {
-        let mut piece = self.waiting.remove(&position)?;
+        let mut portion = self.waiting.remove(&position)?;
         while let Some(cutter) = self.cutters.get(&position.file_idx)
-            && let Some(middle) = cutter.halve(&piece.offsets(), piece.is_for_server)
+            && let Some(middle) = cutter.halve(&portion.offsets(), portion.is_for_server)
         {
-            let mut later = Piece { halved: piece.offsets(), ..piece.clone() };
+            let mut later = Portion { halved: portion.offsets(), ..portion.clone() };
             later.partition.start = middle;
-            piece.partition.end = middle;
+            portion.partition.end = middle;
             self.waiting.insert(later.position(), later);
         }
-        let Some(assignment) = self.assignment(&piece) else {
-            self.waiting.insert(position, piece);
+        let Some(assignment) = self.assignment(&portion) else {
+            self.waiting.insert(position, portion);
             return None;
         };
-        let task = if piece.is_for_server { Task::Serve } else { Task::Run };
-        self.running.insert(position, Some(piece));
+        let task = if portion.is_for_server { Task::Serve } else { Task::Run };
+        self.running.insert(position, Some(portion));
         Some(task(assignment))
     }
 
-    /// None until the files have been opened that tell where the piece lies.
-    fn assignment(&self, piece: &Piece) -> Option<Assignment> {
-        let bounds = if self.needs_numbers { self.bounds(piece)? } else { 0..0 };
+    /// None until the files have been opened that tell where the portion lies.
+    fn assignment(&self, portion: &Portion) -> Option<Assignment> {
+        let bounds = if self.needs_numbers { self.bounds(portion)? } else { 0..0 };
         let friends = self.chains[1..].iter().map(|friend| friend.covering(&bounds));
-        let mut partition = piece.partition;
+        let mut partition = portion.partition;
         partition.first_entry =
-            self.chains[0].starts[if self.needs_numbers { piece.files.start } else { 0 }];
-        let skipped = self.skipped.range(piece.files.clone());
+            self.chains[0].starts[if self.needs_numbers { portion.files.start } else { 0 }];
+        let skipped = self.skipped.range(portion.files.clone());
         Some(Assignment {
-            position: piece.position(),
-            partition_idx: piece.partition_idx,
-            files: piece.files.clone(),
+            position: portion.position(),
+            partition_idx: portion.partition_idx,
+            files: portion.files.clone(),
             partition,
             friends: friends.collect::<Option<_>>()?,
             counts: self.counts.clone(),
@@ -251,14 +253,16 @@ impl<P> Coordinator<P> {
         let may_end =
             !self.running.is_empty() && self.ranges.are_counting(&self.counts, main.end());
         let is_needed = match (chain_idx, self.waiting.values().next()) {
-            (0, Some(piece)) => {
-                !may_end && self.bounds(piece).is_none() && chain.next_to_open < piece.files.end
+            (0, Some(portion)) => {
+                !may_end && self.bounds(portion).is_none() && chain.next_to_open < portion.files.end
             }
             (0, None) => {
                 let is_due = main.num_numbered() >= chain.next_to_open;
                 self.is_for_threads() && is_due && !may_end && !is_over
             }
-            (_, Some(piece)) => self.bounds(piece).is_some_and(|it| chain.covering(&it).is_none()),
+            (_, Some(portion)) => {
+                self.bounds(portion).is_some_and(|it| chain.covering(&it).is_none())
+            }
             // A friend must not go on after the main chain.
             (_, None) => self.is_whole && main.is_numbered() && !is_over,
         };

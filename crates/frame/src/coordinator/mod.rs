@@ -18,6 +18,7 @@ use std::ops::Range;
 
 use self::chain::Chain;
 pub(crate) use self::cutter::Cutter;
+pub use self::cutter::PIECE_ENTRIES;
 pub use self::partition::Partition;
 pub use self::ranges::Counts;
 pub(crate) use self::ranges::Ranges;
@@ -56,16 +57,16 @@ pub struct Opened {
 
 /// Entries that are, or will be cut into, a task.
 #[derive(Clone)]
-struct Piece {
+struct Portion {
     partition_idx: usize,
     files: Range<usize>,
     partition: Partition,
-    /// The range that was halved at this piece's start. For a file's first piece, all its entries.
+    /// The range that was halved at this portion's start. For a file's first portion, all its entries.
     halved: Range<u64>,
     is_for_server: bool,
 }
 
-impl Piece {
+impl Portion {
     fn position(&self) -> Position {
         Position { file_idx: self.files.start, offset: self.partition.start }
     }
@@ -97,11 +98,11 @@ pub struct Coordinator<P> {
     /// The same before the file that is being counted, in case that turns out bad.
     counts_before_file: Option<(usize, Counts)>,
 
-    /// A piece is in one of these at a time. Threads' files that are being opened count as running.
-    waiting: BTreeMap<Position, Piece>,
-    running: BTreeMap<Position, Option<Piece>>,
-    selected: BTreeMap<Position, (Piece, P)>,
-    done: BTreeMap<Position, (Piece, P)>,
+    /// A portion is in one of these at a time. Threads' files that are being opened count as running.
+    waiting: BTreeMap<Position, Portion>,
+    running: BTreeMap<Position, Option<Portion>>,
+    selected: BTreeMap<Position, (Portion, P)>,
+    done: BTreeMap<Position, (Portion, P)>,
     merges: Vec<Task<P>>,
     /// The files of which partials have been delivered since the last [`Task::EndFile`].
     delivered_files: Option<Range<usize>>,
@@ -163,13 +164,13 @@ impl<P> Coordinator<P> {
             for idx in 0..num_partitions {
                 let (files, partition) =
                     Partition::of_chain(num_files, idx, num_partitions, skips_bad_files);
-                coordinator.add_piece(idx, files, partition, false);
+                coordinator.add_portion(idx, files, partition, false);
             }
         }
         coordinator
     }
 
-    fn add_piece(
+    fn add_portion(
         &mut self,
         idx: usize,
         files: Range<usize>,
@@ -177,9 +178,9 @@ impl<P> Coordinator<P> {
         is_for_server: bool,
     ) {
         let halved = partition.start..partition.end;
-        let piece = Piece { partition_idx: idx, files, partition, halved, is_for_server };
-        if !self.is_dropped(&piece.files) {
-            self.waiting.insert(piece.position(), piece);
+        let portion = Portion { partition_idx: idx, files, partition, halved, is_for_server };
+        if !self.is_dropped(&portion.files) {
+            self.waiting.insert(portion.position(), portion);
         }
     }
 
@@ -201,21 +202,21 @@ impl<P> Coordinator<P> {
         }
         if let Some(cutter) = cutter.filter(|cutter| !cutter.entries.is_empty()) {
             let partition = Partition::exact(cutter.entries.clone(), num_entries);
-            self.add_piece(0, file_idx..file_idx + 1, partition, cutter.server_entries.is_some());
+            self.add_portion(0, file_idx..file_idx + 1, partition, cutter.server_entries.is_some());
             self.cutters.insert(file_idx, cutter);
         }
     }
 
     /// Takes the partials of a task, and how far the Ranges have come if it ran any.
     pub fn ran(&mut self, position: Position, partials: P, counts: Option<Counts>) {
-        let Some(piece) = self.finish(position) else { return };
-        if let Some(counts) = counts.filter(|_| self.is_counting(&piece)) {
+        let Some(portion) = self.finish(position) else { return };
+        if let Some(counts) = counts.filter(|_| self.is_counting(&portion)) {
             let before = std::mem::replace(&mut self.counts, counts);
             if self.counts_before_file.as_ref().is_none_or(|(idx, _)| *idx != position.file_idx) {
                 self.counts_before_file = Some((position.file_idx, before));
             }
         }
-        self.done.insert(position, (piece, partials));
+        self.done.insert(position, (portion, partials));
         if !self.streams() {
             self.merge_with_sibling(position);
         }
@@ -223,17 +224,17 @@ impl<P> Coordinator<P> {
 
     /// Takes the entries that a server has selected for the rest of the plan.
     pub(crate) fn selected(&mut self, position: Position, selected: P) {
-        if let Some(piece) = self.finish(position) {
-            self.selected.insert(position, (piece, selected));
+        if let Some(portion) = self.finish(position) {
+            self.selected.insert(position, (portion, selected));
         }
     }
 
     /// Takes back a task that a server has not run. Unless it `may_take_more`, it gets no others.
     pub(crate) fn refused(&mut self, position: Position, may_take_more: bool) {
-        if let Some(piece) = self.finish(position) {
-            self.waiting.insert(position, Piece { is_for_server: false, ..piece });
+        if let Some(portion) = self.finish(position) {
+            self.waiting.insert(position, Portion { is_for_server: false, ..portion });
         }
-        self.waiting.values_mut().for_each(|piece| piece.is_for_server &= may_take_more);
+        self.waiting.values_mut().for_each(|portion| portion.is_for_server &= may_take_more);
     }
 
     /// Takes the outcome of [`Task::Deliver`] or [`Task::EndFile`].
@@ -250,23 +251,23 @@ impl<P> Coordinator<P> {
             return Err(Error::TooLateToSkip(cause));
         }
         self.skipped.insert(file_idx, cause);
-        let is_kept = |piece: &Piece| piece.files != (file_idx..file_idx + 1);
+        let is_kept = |portion: &Portion| portion.files != (file_idx..file_idx + 1);
         let of_file = Position::start_of(file_idx)..Position::start_of(file_idx + 1);
-        let dropped = self.waiting.range(of_file).filter(|(_, piece)| !is_kept(piece));
+        let dropped = self.waiting.range(of_file).filter(|(_, portion)| !is_kept(portion));
         for position in dropped.map(|(position, _)| *position).collect::<Vec<_>>() {
             self.waiting.remove(&position);
         }
-        self.selected.retain(|_, (piece, _)| is_kept(piece));
-        self.done.retain(|_, (piece, _)| is_kept(piece));
+        self.selected.retain(|_, (portion, _)| is_kept(portion));
+        self.done.retain(|_, (portion, _)| is_kept(portion));
         if let Some((_, before)) = self.counts_before_file.take_if(|(idx, _)| *idx == file_idx) {
             self.counts = before;
         }
         Ok(())
     }
 
-    /// Ends a running task, and gives its piece unless its file has been skipped.
-    fn finish(&mut self, position: Position) -> Option<Piece> {
-        self.running.remove(&position).flatten().filter(|piece| !self.is_dropped(&piece.files))
+    /// Ends a running task, and gives its portion unless its file has been skipped.
+    fn finish(&mut self, position: Position) -> Option<Portion> {
+        self.running.remove(&position).flatten().filter(|portion| !self.is_dropped(&portion.files))
     }
 
     /// Ends a task that has failed, after its file has been [skipped](Self::skip).
@@ -274,7 +275,7 @@ impl<P> Coordinator<P> {
         self.finish(position);
     }
 
-    /// Whether a piece of these files is of no use. One of several files leaves out bad ones itself.
+    /// Whether a portion of these files is of no use. One of several files leaves out bad ones itself.
     fn is_dropped(&self, files: &Range<usize>) -> bool {
         files.len() == 1 && self.skipped.contains_key(&files.start)
     }
@@ -289,10 +290,10 @@ impl<P> Coordinator<P> {
             (second.halved == (start.offset..second.partition.end)).then_some((start, middle))
         };
         let Some((position, middle)) = earlier.filter_map(with_later_half).next() else { return };
-        let (mut piece, earlier) = self.done.remove(&position).expect("it was found");
+        let (mut portion, earlier) = self.done.remove(&position).expect("it was found");
         let (second, later) = self.done.remove(&middle).expect("it was found");
-        piece.partition.end = second.partition.end;
-        self.running.insert(position, Some(piece));
+        portion.partition.end = second.partition.end;
+        self.running.insert(position, Some(portion));
         self.merges.push(Task::Merge { position, earlier, later });
     }
 

@@ -14,7 +14,7 @@ pub struct Partition {
     pub start: u64,
     pub end: u64,
     pub parts: u64,
-    /// How many parts lie between its start and the next partition's. Its ends may move to a page
+    /// How many parts lie between its start and the next partition's. Its ends may move to a cluster
     /// that starts within a quarter of that.
     pub spacing: u64,
 }
@@ -57,17 +57,17 @@ impl Partition {
     }
 
     /// The entries of one of its files, which has `len`. Neighbouring partitions find the same
-    /// boundary, at the start of a page if one is near.
+    /// boundary, at the start of a cluster if one is near.
     pub(crate) fn entries(
         &self,
         [is_first, is_last]: [bool; 2],
         len: u64,
-        page_starts: &[u64],
+        cluster_starts: &[u64],
     ) -> Range<u64> {
         let boundary = |part: u64| {
             let plain = self.entry_at(part, len);
             let is_near = |start: &u64| start.abs_diff(plain) < self.reach(len) && *start < len;
-            let near = page_starts.iter().copied().filter(is_near);
+            let near = cluster_starts.iter().copied().filter(is_near);
             near.min_by_key(|start| start.abs_diff(plain))
                 .filter(|_| !part.is_multiple_of(self.parts))
                 .unwrap_or(plain)

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use skirret_scan::{Error, Result, Source, StoredIndex, Table};
+use skirret_scan::{Error, Fingerprint, Result, Source, StoredIndex, Table};
 
 use super::keys::{Key, Keys};
 use super::misuse;
@@ -26,6 +26,7 @@ pub struct Indexed {
     files: Arc<Files>,
     keying: Keying,
     first_table: Mutex<Option<Arc<Table>>>,
+    tables: Mutex<Option<Arc<Vec<Arc<Table>>>>>,
     index: Mutex<Option<Arc<Index>>>,
 }
 
@@ -38,11 +39,38 @@ pub(super) struct Index {
 
 impl Indexed {
     pub fn new(files: Arc<Files>, keying: Keying) -> Arc<Self> {
-        Arc::new(Self { files, keying, first_table: Mutex::default(), index: Mutex::default() })
+        let (first_table, tables, index) = Default::default();
+        Arc::new(Self { files, keying, first_table, tables, index })
     }
 
     pub(super) fn first_table(&self) -> Result<Arc<Table>> {
         cached(&self.first_table, || self.files.table(0))
+    }
+
+    fn tables(&self) -> Result<Arc<Vec<Arc<Table>>>> {
+        let num_files = self.files.members().len();
+        let open = |file_idx| {
+            let table =
+                if file_idx == 0 { self.first_table()? } else { self.files.table(file_idx)? };
+            if num_files > MOST_OPEN_FILES {
+                table.release_descriptor();
+            }
+            Ok(table)
+        };
+        cached(&self.tables, || (0..num_files).map(open).collect::<Result<_>>().map(Arc::new))
+    }
+
+    /// Stands for its files and its index, without building that.
+    pub(super) fn fingerprint(&self) -> Option<Fingerprint> {
+        let tables = self.tables().ok()?;
+        let files: Vec<_> =
+            tables.iter().map(|table| table.fingerprint()).collect::<Option<_>>()?;
+        let (built, other) = match &self.keying {
+            Keying::Stored => (None, None),
+            Keying::Built(formulas) => (Some(formulas), None),
+            Keying::Of(other) => (None, Some(other.fingerprint()?)),
+        };
+        Some(Fingerprint::of((files, built, other)))
     }
 
     pub(super) fn formulas(&self) -> Result<[String; 2]> {
@@ -66,6 +94,7 @@ impl Indexed {
     /// Lets go of the files and the index, so that the next pass sees them as they are by then.
     pub(crate) fn reset(&self) {
         *lock(&self.index) = None;
+        *lock(&self.tables) = None;
         *lock(&self.first_table) = None;
     }
 
@@ -73,9 +102,7 @@ impl Indexed {
         let mut tables = Vec::new();
         let mut keyed = Vec::new();
         let mut num_entries = 0u64;
-        for file_idx in 0..self.files.members().len() {
-            let table =
-                if file_idx == 0 { self.first_table()? } else { self.files.table(file_idx)? };
+        for table in self.tables()?.iter().cloned() {
             match &self.keying {
                 Keying::Stored => keyed.extend(stored_index(&table)?.rows()),
                 Keying::Built(formulas) => {
@@ -89,9 +116,6 @@ impl Indexed {
                     )?;
                 }
                 Keying::Of(_) => {}
-            }
-            if self.files.members().len() > MOST_OPEN_FILES {
-                table.release_descriptor();
             }
             tables.push((num_entries, Arc::clone(&table)));
             num_entries = num_entries.saturating_add(table.num_entries());

@@ -14,7 +14,11 @@ const BATCH_ROWS: u64 = 16 << 10;
 
 pub(super) type Key = [i64; 2];
 
-pub(super) struct Keys(Program);
+pub(super) struct Keys {
+    program: Program,
+    /// The source's columns that it reads.
+    pub columns: Vec<String>,
+}
 
 impl Keys {
     /// Each formula is a column of numbers, or arithmetic on such columns.
@@ -22,6 +26,7 @@ impl Keys {
         let mut compiler = Compiler::new(false);
         let is_number = |name: &str| matches!(source.layout_of(name), Ok(Layout::Numbers { .. }));
         let mut keys = Vec::new();
+        let mut names = Vec::new();
         let mut scope = Scope::ALL;
         for formula in formulas.each_ref().map(|formula| formula.trim()) {
             let unfit = || {
@@ -37,6 +42,7 @@ impl Keys {
             let expression = expression.ok_or_else(unfit)?;
             let mut columns = HashMap::new();
             for (name, _) in expression.names() {
+                names.push(name.to_owned());
                 let mut read = |layout| compiler.column(&layout, Scope::ALL, &|_| Scope::ALL);
                 columns.insert(name, read(source.layout_of(name)?));
                 if let Some(validity) = source.validity_of(name)? {
@@ -52,7 +58,7 @@ impl Keys {
         }
         let positions = compiler.entries_value(scope);
         compiler.output_flat(&[&keys[0], &keys[1], &positions], scope, "an index");
-        Ok(Self(compiler.finish()))
+        Ok(Self { program: compiler.finish(), columns: names })
     }
 
     /// Appends the key of each of the `rows` that has one, with that row plus `shift`.
@@ -68,7 +74,7 @@ impl Keys {
         while next < rows.end {
             let len = reader.start_batch(next..rows.end.min(next + BATCH_ROWS));
             let mut batch = Batch { reader, len, first_row: next.wrapping_add(shift), keyed };
-            match self.0.run(&mut batch) {
+            match self.program.run(&mut batch) {
                 Ok(_) => next += len as u64,
                 Err(Stop::Input(cause)) => return Err(cause),
                 Err(_) => unreachable!("arithmetic on doubles has no faults and no lists"),

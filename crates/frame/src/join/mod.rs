@@ -12,7 +12,7 @@ mod window;
 use std::sync::{Arc, Mutex};
 
 use skirret_column::{DType, Layout, ListKind, PartId};
-use skirret_scan::{Error as ScanError, Friend, Reader, Source, Table, Validity};
+use skirret_scan::{Error as ScanError, Fingerprint, Friend, Reader, Source, Table, Validity};
 
 pub use self::index::{Indexed, Keying};
 use self::keys::Keys;
@@ -123,6 +123,13 @@ impl Source for Join {
     fn validity_of(&self, _: &str) -> skirret_scan::Result<Option<Validity>> {
         let masks = Layout::Numbers { part: IS_MATCHED, dtype: DType::Bool };
         Ok(Some(Validity { masks, bit: 0 }))
+    }
+
+    fn fingerprint_of(&self, column: &str) -> Option<Fingerprint> {
+        let Friend { source, shift, .. } = &self.parent;
+        let keys = self.keys.columns.iter().map(|name| source.fingerprint_of(name));
+        let keys: Vec<_> = keys.collect::<Option<_>>()?;
+        Some(Fingerprint::of((self.friend.fingerprint()?, keys, shift, column)))
     }
 
     fn reader(self: Arc<Self>, _: bool) -> Box<dyn Reader> {

@@ -10,8 +10,8 @@ use crate::code::Linker;
 use crate::passes::automatic_axes;
 use crate::plan::Node;
 use crate::{
-    Action, Code, Dataset, Error, Files, Input, Job, Member, Partial, Partition, Plan, Ran,
-    Settings, Sink, Skips, Step, run,
+    Action, Code, Dataset, Error, Files, Input, Job, Member, PIECE_ENTRIES, Partial, Partition,
+    Plan, Ran, Settings, Sink, Skips, Step, run,
 };
 
 const MOST_BATCH_ENTRIES: usize = 4096;
@@ -115,7 +115,13 @@ impl RunRequest {
         let sink = self.plan.has_rows().then_some(budget as &dyn Sink);
         let job = Job { sink, counts: self.counts.clone(), ..Job::new(&dataset, &linker) };
         let batch_entries = self.batch_entries.unwrap_or(usize::MAX).min(MOST_BATCH_ENTRIES);
-        let settings = Settings { threads, first_slot: None, keeps_order: false, batch_entries };
+        let settings = Settings {
+            threads,
+            first_slot: None,
+            keeps_order: false,
+            batch_entries,
+            piece_entries: PIECE_ENTRIES,
+        };
         let mut outcomes =
             run(vec![(Plan::clone(&self.plan), job)], settings, &mut |_| keep_going())?;
         let Ran { num_entries, counts, partials, .. } = outcomes.remove(0)?;

@@ -3,10 +3,13 @@
 //! The threads last for one call, since a pool that outlived it would be broken in a forked process.
 
 mod balance;
+mod done;
 mod offload;
 mod opening;
 mod pass;
+mod pieces;
 mod queue;
+mod running;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Condvar, Mutex, PoisonError};

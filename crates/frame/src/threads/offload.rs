@@ -7,9 +7,11 @@ use std::time::Instant;
 
 use skirret_scan::{Friends, Pushdown, Refusal};
 
+use super::done::Done;
 use super::opening::{BoundSource, OpenFile};
-use super::pass::{Analysis, Done, Pass, Thread};
+use super::pass::{Analysis, Pass, Thread};
 use super::queue::{Outcome, Role, Served};
+use super::running::Running;
 use crate::bind::Bindings;
 use crate::coordinator::{Assignment, Counts, Ranges};
 use crate::outline::Outline;
@@ -70,7 +72,8 @@ impl<'a> Offload<'a> {
             _ => return Ok(None),
         };
         let analysis = |outline| Analysis {
-            bindings: Bindings::new(outline, job.linker),
+            bindings: Bindings::new(outline),
+            linker: job.linker,
             sink: None,
             watch: None,
         };
@@ -221,7 +224,8 @@ impl Pass<'_> {
             },
         };
         self.note_progress(&file, num_entries);
-        let done = Done { partials: vec![partials], num_entries, ..Done::default() };
+        let ends_piece = file.cutter().piece_of(request.entries.end - 1).end == request.entries.end;
+        let done = Done { partials: vec![partials], num_entries, ends_piece, ..Done::default() };
         Ok(if offload.rest.is_some() { Served::Selected(done) } else { Served::Ran(done, counts) })
     }
 
@@ -244,13 +248,9 @@ impl Pass<'_> {
             let view = self.dataset.view(file_idx, Arc::clone(&survivors.table), Vec::new())?;
             let view = View { source: Friends::new(Arc::new(survivors), []).into(), ..view };
             let rest = std::slice::from_ref(rest);
-            self.run_rows(
-                (rest, &BoundSource::new(view, rest)?),
-                0..rows,
-                assignment,
-                thread,
-                &mut done,
-            )?;
+            let mut running = Running { pass: self, assignment, thread, work: None, done };
+            running.run_rows(rest, &BoundSource::new(view, rest)?, 0..rows)?;
+            done = running.finish();
         }
         Ok(Done { partials: vec![split.joined(remote, done.partials.remove(0))], ..selected })
     }

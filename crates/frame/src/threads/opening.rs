@@ -6,8 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use skirret_scan::Table;
 
+use super::done::Done;
 use super::offload::ServedFile;
-use super::pass::{Analysis, Done, Pass, blaming};
+use super::pass::{Analysis, Pass, blaming};
+use super::pieces::Pieces;
 use crate::batches::BatchSize;
 use crate::bind::Bound;
 use crate::coordinator::{Assignment, Coordinator, Cutter, Opened};
@@ -30,6 +32,20 @@ pub(super) struct OpenFile {
     source: Mutex<Option<(Vec<usize>, Arc<BoundSource>)>>,
     /// None unless a storage server is asked to run the plan on it.
     pub served: Option<ServedFile>,
+    /// None for a friend.
+    cutter: Option<Cutter>,
+    pub pieces: Pieces,
+}
+
+impl OpenFile {
+    fn new(table: Arc<Table>) -> Self {
+        let (source, served, cutter, pieces) = Default::default();
+        Self { table, source, served, cutter, pieces }
+    }
+
+    pub(super) fn cutter(&self) -> &Cutter {
+        self.cutter.as_ref().expect("it is of the main chain")
+    }
 }
 
 /// A file beside one of each friend, and the program of each analysis for their columns.
@@ -41,7 +57,7 @@ pub(super) struct BoundSource {
 impl BoundSource {
     pub(super) fn new(view: View, analyses: &[Analysis]) -> Result<Arc<Self>> {
         let programs = analyses.iter().enumerate().map(|(idx, analysis)| {
-            analysis.bindings.for_view(&view).map_err(blaming(analyses, idx))
+            analysis.bindings.for_view(&view, analysis.linker).map_err(blaming(analyses, idx))
         });
         Ok(Arc::new(Self { programs: programs.collect::<Result<_>>()?, view }))
     }
@@ -89,6 +105,7 @@ impl Pass<'_> {
             columns: Arc::clone(&self.columns),
             is_offloaded: self.offload.as_ref().map(|it| Arc::clone(&it.is_on)).unwrap_or_default(),
             num_threads: self.num_threads(),
+            recent_columns: self.remembering.as_ref().map(|it| Arc::clone(&it.recent_columns)),
         });
         let (table, warning) = files.take(file_idx, demand)?;
         lock(&self.warnings).extend(warning);
@@ -101,7 +118,7 @@ impl Pass<'_> {
         if num_entries < SHORT_FRIEND_ENTRIES {
             table.release_descriptor();
         }
-        let file = OpenFile { table, source: Mutex::default(), served: None };
+        let file = OpenFile::new(table);
         lock(&self.files).insert((chain_idx, file_idx), file.into());
         Ok(Opened { num_entries, ..Opened::default() })
     }
@@ -109,18 +126,19 @@ impl Pass<'_> {
     fn open_main(&self, file_idx: usize) -> Result<Opened> {
         let table = self.take_table(0, file_idx)?;
         let num_entries = table.num_entries();
-        let entries = self.dataset.files.entries(file_idx, &table, &self.columns)?;
+        let entries = self.dataset.files.entries(file_idx, &table);
         if entries.is_empty() {
             return Ok(Opened { num_entries, ..Opened::default() });
         }
         for name in self.outlines().flat_map(|outline| outline.plan.copied_columns()) {
             table.copied_layout(name)?;
         }
-        let page_starts = table.page_starts(table.layouts(&self.columns).iter())?;
-        let mut file = OpenFile { table, source: Mutex::default(), served: None };
+        let mut file = OpenFile::new(table);
         let mut is_joined = self.dataset.chains().count() <= self.dataset.friends.len();
-        if !self.dataset.has_several_chains() {
-            let source = self.source_of(&file, file_idx, Vec::new())?;
+        let has_one_source = !self.dataset.has_several_chains();
+        let source =
+            has_one_source.then(|| self.source_of(&file, file_idx, Vec::new())).transpose()?;
+        if let Some(source) = &source {
             is_joined = source.view.friends.iter().any(|friend| friend.is_joined);
             // Code with state must see no entry of a file that is then left out.
             if self.has_state && self.dataset.skips_bad_files() {
@@ -129,8 +147,12 @@ impl Pass<'_> {
             file.served = self.served_file(&source.view, entries.clone())?;
         }
         let sizes = self.task_sizes(&file.table, is_joined)?;
-        let mut cutter = Cutter::new(entries, num_entries, sizes, page_starts);
+        let mut cutter =
+            Cutter::new(entries, num_entries, sizes, file.table.cluster_starts().into());
+        cutter.piece_entries = self.settings.piece_entries;
         cutter.server_entries = file.served.as_ref().map(|served| served.task_entries);
+        file.cutter = Some(cutter.clone());
+        cutter.remembered.extend(source.iter().flat_map(|source| self.recall_ahead(&file, source)));
         lock(&self.files).insert((0, file_idx), file.into());
         Ok(Opened { num_entries, is_checked: false, cutter: Some(cutter) })
     }
@@ -138,10 +160,7 @@ impl Pass<'_> {
     /// The least and the most entries that a task should have.
     fn task_sizes(&self, table: &Table, is_joined: bool) -> Result<Range<u64>> {
         let actions = self.outlines().flat_map(|outline| &outline.plan.actions);
-        let most_bins = actions.map(|action| action.kind.num_bins()).max().unwrap_or(0) as u64;
-        // Each task makes and merges its own histograms, which must not outweigh filling them.
-        let for_bins =
-            most_bins * 8 + if self.is_heavy { (most_bins * 56).min(1 << 16) } else { 0 };
+        let for_bins = actions.map(|action| self.entries_for_bins(action)).max().unwrap_or(0);
         let for_python = self.outlines().filter(|outline| outline.calls_python()).map(|outline| {
             BatchSize::new(self.settings.batch_entries, outline).most_entries as u64
         });
@@ -172,14 +191,14 @@ impl Pass<'_> {
         Ok(table.unpacked_bytes(&among(table, &self.columns))?.div_ceil(table.num_entries().max(1)))
     }
 
-    /// The source that holds an `entry` of the file, and the entry at which that source ends.
+    /// The source that holds an `entry` of the file, and all the entries that it holds.
     pub(super) fn source_at(
         &self,
         file: &OpenFile,
         entry: u64,
         Assignment { position, partition, friends: covering, .. }: &Assignment,
-    ) -> Result<(Arc<BoundSource>, u64)> {
-        let mut end = file.table.num_entries();
+    ) -> Result<(Arc<BoundSource>, Range<u64>)> {
+        let mut held = 0..file.table.num_entries();
         let mut friends = Vec::new();
         for (chain_idx, covering) in (1..).zip(covering) {
             // The friend's entry, counted from the start of each of its files in turn.
@@ -193,10 +212,11 @@ impl Pass<'_> {
                 None
             });
             let (file_idx, table) = holder.expect("the coordinator has compared the lengths");
-            end = end.min(entry + table.num_entries() - own_entry);
+            held.start = held.start.max(entry.saturating_sub(own_entry));
+            held.end = held.end.min(entry + table.num_entries() - own_entry);
             friends.push(Placed { file_idx, table, shift: own_entry.wrapping_sub(entry) });
         }
-        Ok((self.source_of(file, position.file_idx, friends)?, end))
+        Ok((self.source_of(file, position.file_idx, friends)?, held))
     }
 
     fn source_of(
@@ -211,6 +231,9 @@ impl Pass<'_> {
             return Ok(Arc::clone(source));
         }
         let view = self.dataset.view(file_idx, Arc::clone(&file.table), friends)?;
+        if self.dataset.files.fetcher.cache().is_some() {
+            view.tables().for_each(|table| table.keep_metadata(&among(table, &self.columns)));
+        }
         let source = BoundSource::new(view, &self.analyses)?;
         *last = Some((friend_idxs, Arc::clone(&source)));
         Ok(source)

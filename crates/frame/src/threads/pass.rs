@@ -1,22 +1,23 @@
-//! What the threads of one pass share, and how they carry out its tasks.
+//! What the threads of one pass share, and what they do with the outcomes of its tasks.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use skirret_scan::{Pages, Reader, Source};
+use skirret_scan::{Pages, Reader};
 
+use super::done::Done;
 use super::offload::Offload;
 use super::opening::{BoundSource, OpenFile};
+use super::pieces::Remembering;
 use super::queue::{Errand, Outcome, Role};
-use crate::batches::{BatchSize, Batches, PerSample};
+use crate::batches::PerSample;
 use crate::bind::Bindings;
-use crate::coordinator::{Assignment, Carriers, Coordinator, Counts, Position, Ranges, Task};
+use crate::code::Linker;
+use crate::coordinator::{Carriers, Coordinator, Counts, Position, Ranges, Task};
 use crate::outline::Outline;
 use crate::{
     Dataset, Error, Job, Partial, Passes, Progress, Ran, Result, Settings, Sink, Watch, lock,
-    merged,
 };
 
 /// Partials with more bins than this in all are too large to keep one for each level of halving.
@@ -26,7 +27,8 @@ const WHOLE_FILE: u64 = 1 << 32;
 
 /// One plan of a pass. Several over the same files share the reading.
 pub(crate) struct Analysis<'a> {
-    pub bindings: Bindings<'a>,
+    pub bindings: Bindings,
+    pub linker: &'a Linker,
     pub sink: Option<&'a dyn Sink>,
     /// With the passes that say what the partials mean for the results.
     pub watch: Option<(Watch<'a>, &'a Passes)>,
@@ -40,37 +42,6 @@ pub(super) fn blaming(analyses: &[Analysis], analysis_idx: usize) -> impl Fn(Err
     }
 }
 
-/// What some entries have given.
-#[derive(Default)]
-pub(super) struct Done {
-    /// For each analysis, those of its actions.
-    pub partials: Vec<Vec<Partial>>,
-    pub num_entries: u64,
-    /// The pages that the next task may need too.
-    pub pages: Pages,
-    /// What came before each time that results are to be shown, with the number of entries by then.
-    pub steps: Vec<(u64, Done)>,
-}
-
-impl Done {
-    fn merged(self, later: Self) -> Self {
-        let partials = self.partials.into_iter().zip(later.partials);
-        Self {
-            partials: partials.map(|(earlier, later)| merged(earlier, later)).collect(),
-            num_entries: self.num_entries + later.num_entries,
-            pages: later.pages,
-            steps: Vec::new(),
-        }
-    }
-
-    fn add_to(self, total: &mut Option<Self>) {
-        *total = Some(match total.take() {
-            Some(earlier) => earlier.merged(self),
-            None => self,
-        });
-    }
-}
-
 /// What a thread keeps from one task to the next.
 pub(super) struct Thread {
     pub role: Role,
@@ -79,9 +50,9 @@ pub(super) struct Thread {
     /// Closing them takes long, so that waits until the queue is unlocked.
     pub unused_files: Vec<Arc<OpenFile>>,
     /// It still holds the pages at which it stopped.
-    reader: Option<(Arc<BoundSource>, Box<dyn Reader>)>,
+    pub reader: Option<(Arc<BoundSource>, Box<dyn Reader>)>,
     /// The indices of the pass and the file that it ran last, and what each analysis has for them.
-    per_sample: ((Option<usize>, usize), BTreeMap<usize, PerSample>),
+    pub per_sample: ((Option<usize>, usize), BTreeMap<usize, PerSample>),
 }
 
 impl Thread {
@@ -117,10 +88,13 @@ pub(crate) struct Pass<'a> {
     /// What an entry of the friends takes in those pages, going by their first files.
     pub(super) friend_entry_bytes: OnceLock<u64>,
     pub(super) offload: Option<Offload<'a>>,
+    /// None unless a cache remembers its pieces.
+    pub(super) remembering: Option<Remembering>,
     /// By the indices of their chains, and their own.
     pub(super) files: Mutex<BTreeMap<(usize, usize), Arc<OpenFile>>>,
-    /// What has been delivered of the current file, and of all the earlier ones.
-    totals: Mutex<[Option<Done>; 2]>,
+    /// What has been delivered of the current piece, of the earlier ones of its file, and of all
+    /// the earlier files.
+    totals: Mutex<[Option<Done>; 3]>,
     pub(super) warnings: Mutex<Vec<String>>,
     pub(super) cancelled: AtomicBool,
     entries_done: AtomicU64,
@@ -143,7 +117,7 @@ impl<'a> Pass<'a> {
         }
         let num_bins =
             outlines().map(|outline| outline.plan.num_bins()).fold(0, usize::saturating_add);
-        Ok(Self {
+        let mut pass = Self {
             dataset: job.dataset,
             settings,
             columns: columns.into(),
@@ -159,7 +133,8 @@ impl<'a> Pass<'a> {
             friend_entry_bytes: OnceLock::new(),
             offload: if jobs.len() > 1 { None } else { Offload::new(outline, job)? },
             analyses: Vec::from_iter(jobs.into_iter().map(|(job, passes, outline)| Analysis {
-                bindings: Bindings::new(outline, job.linker),
+                bindings: Bindings::new(outline),
+                linker: job.linker,
                 sink: job.sink,
                 watch: job.watch.map(|watch| (watch, passes)),
             })),
@@ -169,11 +144,14 @@ impl<'a> Pass<'a> {
             cancelled: AtomicBool::new(false),
             entries_done: AtomicU64::new(0),
             files_done: AtomicU64::new(0),
-        })
+            remembering: None,
+        };
+        pass.remembering = Remembering::new(&pass);
+        Ok(pass)
     }
 
     pub(super) fn outlines(&self) -> impl Iterator<Item = &Outline> {
-        self.analyses.iter().map(|analysis| &analysis.bindings.outline)
+        self.analyses.iter().map(|analysis| &*analysis.bindings.outline)
     }
 
     /// A pass that is watched has one analysis.
@@ -190,13 +168,18 @@ impl<'a> Pass<'a> {
         if self.offload.is_some() { 2 * self.num_threads() } else { 0 }
     }
 
-    pub(super) fn coordinator(&self) -> Coordinator<Done> {
-        let is_watched = self.watch().is_some();
-        let streams = self.is_heavy
-            || is_watched
+    /// Whether each task is delivered by itself, and not merged with its neighbours first.
+    pub(super) fn streams(&self) -> bool {
+        self.is_heavy
+            || self.watch().is_some()
             || self.analyses.iter().any(|analysis| analysis.sink.is_some())
             || !self.ranges.is_empty()
-            || self.dataset.has_several_chains();
+            || self.dataset.has_several_chains()
+    }
+
+    pub(super) fn coordinator(&self) -> Coordinator<Done> {
+        let is_watched = self.watch().is_some();
+        let streams = self.streams();
         let per_thread = if self.is_heavy { 1 } else { 3 };
         let window = (per_thread * self.num_threads()).max(self.num_connections() + 1);
         let carriers = Carriers::Threads { window, streams, is_serial: self.is_serial, is_watched };
@@ -239,83 +222,6 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn run(&self, assignment: &mut Assignment, thread: &mut Thread) -> Result<Done> {
-        let file = self.file(0, assignment.position.file_idx);
-        let entries = assignment.entries();
-        self.expect_if_unserved(&file, assignment);
-        let mut done = self.start();
-        let mut steps = Vec::new();
-        let first_entry = assignment.partition.first_entry;
-        let mut next = entries.start;
-        while next < entries.end {
-            let (source, end) = self.source_at(&file, next, assignment)?;
-            let pause = self.watch().map(|it| it.next_after(first_entry + next) - first_entry);
-            let rows = next..end.min(entries.end).min(pause.unwrap_or(u64::MAX));
-            let before = done.num_entries;
-            self.run_rows((&self.analyses, &source), rows.clone(), assignment, thread, &mut done)?;
-            let num_entries = done.num_entries - before;
-            self.note_progress(&file, num_entries);
-            if pause == Some(next + num_entries) {
-                steps.push((first_entry + rows.end, std::mem::replace(&mut done, self.start())));
-            }
-            next = rows.end;
-        }
-        Ok(Done { steps, ..done })
-    }
-
-    /// Runs each of the `analyses` on some rows of a source that has been bound to them.
-    pub(super) fn run_rows(
-        &self,
-        (analyses, source): (&[Analysis], &Arc<BoundSource>),
-        rows: Range<u64>,
-        assignment: &mut Assignment,
-        thread: &mut Thread,
-        done: &mut Done,
-    ) -> Result<()> {
-        thread.reader.take_if(|(known, _)| !Arc::ptr_eq(known, source));
-        let (_, reader) = thread.reader.get_or_insert_with(|| {
-            (Arc::clone(source), Arc::clone(&source.view.source).reader(self.keeps_pages))
-        });
-        let slot = match (self.settings.first_slot, thread.role) {
-            (Some(first), Role::Thread(slot)) => first + slot as u32,
-            _ => 0,
-        };
-        let place = (thread.pass_idx, assignment.position.file_idx);
-        if thread.per_sample.0 != place {
-            thread.per_sample = (place, BTreeMap::new());
-        }
-        let mut end = rows.end;
-        for (analysis_idx, (analysis, bound)) in analyses.iter().zip(&source.programs).enumerate() {
-            let outline = &analysis.bindings.outline;
-            let mut batches = Batches {
-                outline,
-                bound,
-                source: &*source.view.source,
-                reader: &mut **reader,
-                first_entry: assignment.partition.first_entry,
-                partials: &mut done.partials[analysis_idx],
-                ranges: &self.ranges,
-                counts: &mut assignment.counts,
-                slot,
-                cancelled: &self.cancelled,
-                has_called: false,
-                per_sample: thread.per_sample.1.entry(analysis_idx).or_default(),
-            };
-            let size = BatchSize::new(self.settings.batch_entries, outline);
-            let outcome = batches.run(rows.clone(), size);
-            if self.has_state && batches.has_called {
-                lock(&self.seen_by_state).insert(assignment.position.file_idx);
-            }
-            end = outcome.map_err(blaming(analyses, analysis_idx))?;
-        }
-        done.num_entries += end - rows.start;
-        let pages = reader.take_pages();
-        // Without a sink, a thread goes on with the next entries itself.
-        done.pages
-            .extend(pages.into_iter().filter(|_| analyses.iter().any(|it| it.sink.is_some())));
-        Ok(())
-    }
-
     fn deliver(&self, file_idx: usize, mut done: Done) -> Result<()> {
         for (num_entries, step) in std::mem::take(&mut done.steps) {
             self.deliver(file_idx, step)?;
@@ -325,11 +231,21 @@ impl<'a> Pass<'a> {
         {
             if let Some(sink) = analysis.sink {
                 let file = self.file(0, file_idx);
-                sink.write(file.table.file_name(), partials, self.dataset.skips_bad_files())
-                    .map_err(blaming(&self.analyses, idx))?;
+                let write = |partials: &mut [Partial]| {
+                    sink.write(file.table.file_name(), partials, self.dataset.skips_bad_files())
+                };
+                let written = match &done.piece {
+                    Some(piece) => piece.as_of_whole_plan(idx, partials, write),
+                    None => write(partials),
+                };
+                written.map_err(blaming(&self.analyses, idx))?;
             }
         }
-        done.add_to(&mut lock(&self.totals)[0]);
+        let [of_piece, of_file, _] = &mut *lock(&self.totals);
+        done.add_to(of_piece);
+        if let Some(whole_piece) = of_piece.take_if(|done| done.ends_piece) {
+            whole_piece.add_to(of_file);
+        }
         Ok(())
     }
 
@@ -349,7 +265,10 @@ impl<'a> Pass<'a> {
     }
 
     fn end_file(&self, is_good: bool) -> Result<()> {
-        let [of_file, total] = &mut *lock(&self.totals);
+        let [of_piece, of_file, total] = &mut *lock(&self.totals);
+        if let Some(rest) = of_piece.take().filter(|_| is_good) {
+            rest.add_to(of_file);
+        }
         if let Some(of_file) = of_file.take().filter(|_| is_good) {
             Done { pages: Pages::new(), ..of_file }.add_to(total);
         }
@@ -401,7 +320,7 @@ impl<'a> Pass<'a> {
             return Err(Error::Panic(message));
         }
         outcome?;
-        let total = lock(&self.totals)[1].take();
+        let total = lock(&self.totals)[2].take();
         let Done { partials, num_entries, .. } = total.unwrap_or_else(|| self.start());
         let ran = |partials| Ran {
             partials,
@@ -414,7 +333,7 @@ impl<'a> Pass<'a> {
     }
 
     /// What no entries give.
-    fn start(&self) -> Done {
+    pub(super) fn start(&self) -> Done {
         Done {
             partials: self.outlines().map(|outline| outline.plan.start()).collect(),
             ..Done::default()

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::balance::Balance;
-use super::pass::{Done, Pass, Thread};
+use super::done::Done;
+use super::pass::{Pass, Thread};
 use crate::coordinator::{Coordinator, Counts, Opened, Position, Task, Worker};
 use crate::{Error, Ran, Result, Sink, lock};
 

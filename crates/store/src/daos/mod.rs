@@ -16,7 +16,7 @@ use self::call::{Call, Code, PoolInfo, Verb};
 use self::container::{Address, NUM_SHELVES, failure};
 use self::driver::Driver;
 use self::library::Library;
-use crate::{Listed, ObjectStore, spare};
+use crate::{Listed, ObjectStore, Speed, spare};
 
 const LONGEST_LABEL: usize = 127;
 /// Sizes are asked for so many at a time, so that others' calls get between them.
@@ -112,6 +112,10 @@ impl ObjectStore for DaosStore {
         let ended = self.run("writing", vec![Call::new(Verb::Put, shelf_of(key), key, copy)])?;
         ended.into_iter().for_each(|call| spare::give(call.bytes));
         Ok(())
+    }
+
+    fn speed(&self) -> Speed {
+        Speed { seconds_per_object: 2e-4, bytes_per_second: 7e8 }
     }
 
     fn delete(&self, key: &str) -> io::Result<()> {

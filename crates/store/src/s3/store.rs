@@ -7,7 +7,7 @@ use rusty_s3::actions::ListObjectsV2;
 
 use super::Object;
 use crate::http::{Address, Client, Payload, Request};
-use crate::{Listed, ObjectStore};
+use crate::{Listed, ObjectStore, Speed};
 
 const USUAL_OBJECT_LEN: u64 = 2 << 20;
 
@@ -50,6 +50,10 @@ impl ObjectStore for S3Store {
         let request =
             Request { method: "PUT", payload: Payload::Bytes(bytes), ..Request::default() };
         self.call(self.path(key), request).map(drop)
+    }
+
+    fn speed(&self) -> Speed {
+        Speed { seconds_per_object: 2e-3, bytes_per_second: 1e8 }
     }
 
     fn delete(&self, key: &str) -> io::Result<()> {

@@ -1,0 +1,127 @@
+//! Reads a column's chunks from a cache and writes them to it, recoded or as they are.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Chunks;
+use crate::recoding::Coding::{self, Fast, Small, Stored};
+use crate::{Chunk, Layer, Recoding, keys};
+
+impl Chunks {
+    pub(super) fn key(&self, idx: usize, coding: Coding) -> Option<String> {
+        let bounds = self.chunks[idx].iter().flat_map(|(_, range)| [range.start, range.end]);
+        let bounds: Vec<u8> = bounds.flat_map(u64::to_le_bytes).collect();
+        let form = match coding {
+            Stored => "stored".into(),
+            Fast => format!("fast {}", self.recoder.as_ref()?.name()),
+            Small => format!("small {}", self.recoder.as_ref()?.name()),
+        };
+        let folder = keys::folder_of(Layer::Pages, self.identity.0.as_ref()?);
+        Some(format!("{folder}/{}", keys::hash([form.as_bytes(), &bounds])))
+    }
+
+    fn recoding(&self) -> Recoding {
+        let cache = self.file.cache().filter(|_| self.recoder.is_some());
+        cache.map_or(Recoding::Never, |cache| cache.options.recoding)
+    }
+
+    /// The forms that may serve, in the order in which they are looked for. The first is the one
+    /// that a chunk from the origin gets, if it is recoded as a whole.
+    pub(super) fn codings(&self) -> &'static [Coding] {
+        match self.recoding() {
+            Recoding::Never => &[Stored],
+            Recoding::Fast => &[Fast, Stored],
+            Recoding::Small => &[Small, Stored],
+            Recoding::WherePays if self.stays_stored.load(Relaxed) => &[Stored, Fast, Small],
+            Recoding::WherePays => &[Fast, Stored, Small],
+        }
+    }
+
+    fn read_cached(&self, idx: usize, coding: Coding) -> Option<Arc<Chunk>> {
+        let likely_len = self.num_bytes(idx) as usize * if coding == Fast { 3 } else { 1 };
+        let bytes = self.file.cache()?.get(&self.key(idx, coding)?, likely_len)?;
+        Chunk::new(&self.chunks[idx], bytes, Some(coding))
+    }
+
+    pub(super) fn cached(&self, idx: usize) -> Option<Arc<Chunk>> {
+        let chunk = self.codings().iter().find_map(|&coding| self.read_cached(idx, coding))?;
+        self.keep(idx, &chunk);
+        Some(chunk)
+    }
+
+    /// Sees to it that the cache gets a chunk in the form that it should have.
+    pub(super) fn keep(&self, idx: usize, chunk: &Arc<Chunk>) {
+        let Some(cache) = self.file.cache() else { return };
+        let starts_harvest = || {
+            let recoding = self.key(idx, Fast).zip(self.recoder.as_deref());
+            let is_started =
+                recoding.is_some_and(|(key, own)| chunk.start_harvest(cache, key, own));
+            if is_started {
+                self.file.fetcher.register_harvest(chunk);
+            }
+            is_started
+        };
+        let coding = match (self.recoding(), chunk.cached_as) {
+            (_, Some(Small)) | (Recoding::Never, Some(_)) => return,
+            (_, Some(Fast)) => {
+                starts_harvest();
+                return;
+            }
+            (Recoding::WherePays, cached_as) => {
+                let stays_stored = !starts_harvest();
+                self.stays_stored.store(stays_stored, Relaxed);
+                if !stays_stored || cached_as.is_some() {
+                    return;
+                }
+                Stored
+            }
+            _ => self.codings()[0],
+        };
+        if let Some(key) = self.key(idx, coding) {
+            let chunk = Arc::clone(chunk);
+            let recoder = self.recoder.clone();
+            cache.put(key, move || chunk.payload(coding, recoder.as_deref()));
+        }
+    }
+
+    /// Writes a chunk from the origin before it returns, for a reader who will look in the cache.
+    pub(super) fn keep_now(&self, idx: usize, chunk: &Chunk) {
+        let coding =
+            if self.recoding() == Recoding::WherePays { Stored } else { self.codings()[0] };
+        if let Some((cache, key)) = self.file.cache().zip(self.key(idx, coding))
+            && let Some(payload) = chunk.payload(coding, self.recoder.as_deref())
+        {
+            cache.put_now(&key, payload);
+        }
+    }
+
+    /// Deletes a chunk in each form that may serve.
+    pub(super) fn delete(&self, idx: usize) {
+        let Some(cache) = self.file.cache() else { return };
+        let keys = self.codings().iter().filter_map(|&coding| self.key(idx, coding));
+        keys.for_each(|key| _ = cache.delete(&key));
+    }
+
+    /// Removes the cached chunks that are not what the origin's bytes give.
+    pub fn compare_with_origin(&self) -> io::Result<()> {
+        let Some(cache) = self.file.cache() else { return Ok(()) };
+        for (idx, pages) in self.chunks.iter().enumerate() {
+            for coding in [Stored, Fast, Small] {
+                let found = self.key(idx, coding).zip(self.read_cached(idx, coding));
+                let Some((key, cached)) = found else { continue };
+                let stored = self.read_origin(idx)?;
+                let payload = stored.payload(coding, self.recoder.as_deref());
+                let recoded = payload.and_then(|payload| Chunk::new(pages, payload, Some(coding)));
+                let is_right = |&(page_idx, _): &(usize, _)| {
+                    let mut forms = [&stored].into_iter().chain(&recoded);
+                    forms.any(|form| form.page(page_idx) == cached.page(page_idx))
+                };
+                if !pages.iter().all(is_right) && !cache.delete(&key) {
+                    return Err(io::Error::other("a chunk differs from it, and cannot be removed"));
+                }
+            }
+        }
+        Ok(())
+    }
+}

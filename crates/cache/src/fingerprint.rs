@@ -1,0 +1,38 @@
+//! Hashes that stand for all that a value depends on.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_128;
+
+/// A hash that is long enough never to collide. Only one build may compare two of them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Fingerprint(pub(crate) [u8; 16]);
+
+/// Collects what is hashed, since the standard's hashers give only 64 bits.
+struct Collector(Vec<u8>);
+
+impl Hasher for Collector {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        XxHash3_128::oneshot(&self.0) as u64
+    }
+}
+
+impl Fingerprint {
+    pub fn of(content: impl Hash) -> Self {
+        let mut collector = Collector(Vec::with_capacity(128));
+        content.hash(&mut collector);
+        Self(XxHash3_128::oneshot(&collector.0).to_be_bytes())
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}

@@ -1,0 +1,144 @@
+//! A skim: some parts of a source for some of its entries, as a source of its own.
+//!
+//! Its parts have the ids that they have in the whole source, so one program runs on either.
+
+mod packing;
+mod reader;
+mod writer;
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::sync::Arc;
+
+use skirret_column::{Buffer, DType, Layout, PartId, Selection, Values, offsets};
+
+use self::reader::SkimReader;
+pub use self::writer::SkimWriter;
+use crate::{Reader, Result, Source, Validity};
+
+/// Some parts of a source, with the lists that they lie in.
+#[derive(Clone, Default)]
+pub struct Parts {
+    shapes: BTreeMap<PartId, Shape>,
+    /// The layouts of the columns that are read as whole arrays.
+    copied: HashMap<String, Layout>,
+}
+
+#[derive(Clone, Copy)]
+struct Shape {
+    /// The lists that it has a number or a list for each item of. None for the rows.
+    parent: Option<PartId>,
+    /// None for lists.
+    dtype: Option<DType>,
+}
+
+impl Parts {
+    /// Adds those parts of a layout that are wanted, and says whether there were any.
+    pub fn add(&mut self, layout: &Layout, is_wanted: &dyn Fn(PartId) -> bool) -> bool {
+        self.add_within(None, layout, is_wanted)
+    }
+
+    /// Adds all of a column, for [`Reader::arrays`].
+    pub fn add_copied(&mut self, name: &str, layout: Layout) {
+        self.add(&layout, &|_| true);
+        self.copied.insert(name.into(), layout);
+    }
+
+    fn add_within(
+        &mut self,
+        parent: Option<PartId>,
+        layout: &Layout,
+        is_wanted: &dyn Fn(PartId) -> bool,
+    ) -> bool {
+        let (inner, dtype): (Vec<_>, _) = match layout {
+            Layout::Numbers { dtype, .. } => (Vec::new(), Some(*dtype)),
+            Layout::List { items, .. } => (vec![&**items], None),
+            Layout::Record { fields, .. } => {
+                (fields.iter().map(|(_, field)| field).collect(), None)
+            }
+            Layout::Union(variants) => (variants.iter().collect(), None),
+        };
+        let mut is_added = layout.part().is_some_and(is_wanted);
+        for inner in inner {
+            is_added |= self.add_within(layout.part().or(parent), inner, is_wanted);
+        }
+        self.shapes.extend(layout.part().filter(|_| is_added).zip(Some(Shape { parent, dtype })));
+        is_added
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = PartId> {
+        self.shapes.keys().copied()
+    }
+}
+
+pub struct Skim {
+    whole: Arc<dyn Source>,
+    /// For each row, its entry in the whole source.
+    entries: Values,
+    parts: Parts,
+    /// The numbers of each part, or the offsets of its lists.
+    arrays: HashMap<PartId, Values>,
+}
+
+impl Skim {
+    /// Unpacks what a [`SkimWriter`] gave for the entries, and for each of the `parts` in turn. None
+    /// if they do not fit together.
+    pub fn unpack(
+        whole: Arc<dyn Source>,
+        entries: &[u8],
+        parts: Parts,
+        packed: impl IntoIterator<Item = impl AsRef<[u8]>>,
+    ) -> Option<Self> {
+        let entries = packing::unpack_entries(entries)?;
+        let mut arrays = HashMap::new();
+        for ((&part, shape), packed) in parts.shapes.iter().zip(packed) {
+            let numbers = packing::unpack(packed.as_ref(), shape.dtype.unwrap_or(DType::U32))?;
+            let array = match shape.dtype {
+                Some(_) => numbers,
+                None => offsets::from_lengths(numbers.as_slice(), u32::MAX as usize)?.into(),
+            };
+            arrays.insert(part, array);
+        }
+        for (part, Shape { parent, dtype }) in &parts.shapes {
+            let len = match parent {
+                Some(parent) => offsets::num_items(arrays.get(parent)?.as_slice()),
+                None => entries.len(),
+            };
+            (arrays.get(part)?.len() == len + usize::from(dtype.is_none())).then_some(())?;
+        }
+        Some(Self { whole, entries, parts, arrays })
+    }
+
+    /// The rows that lie among some entries of the whole source.
+    pub fn rows_among(&self, entries: &Range<u64>) -> Range<u64> {
+        let row = |entry| self.entries.as_slice::<u64>().partition_point(|&own| own < entry) as u64;
+        row(entries.start)..row(entries.end)
+    }
+}
+
+impl Source for Skim {
+    fn name(&self) -> &str {
+        self.whole.name()
+    }
+
+    fn has(&self, column: &str) -> bool {
+        self.whole.has(column)
+    }
+
+    fn layout_of(&self, column: &str) -> Result<Layout> {
+        self.whole.layout_of(column)
+    }
+
+    fn validity_of(&self, column: &str) -> Result<Option<Validity>> {
+        self.whole.validity_of(column)
+    }
+
+    fn entries_of(&self, first_row: u64, rows: &Selection) -> Buffer<u64> {
+        let entries = &self.entries.as_slice::<u64>()[first_row as usize..];
+        Buffer::collect((0..rows.len()).map(|idx| entries[rows.position(idx)]))
+    }
+
+    fn reader(self: Arc<Self>, _: bool) -> Box<dyn Reader> {
+        Box::new(SkimReader::new(self))
+    }
+}

@@ -1,0 +1,181 @@
+//! Collects a skim from the batches of a source.
+
+use std::collections::{BTreeMap, HashMap};
+use std::mem;
+use std::sync::Arc;
+
+use bytemuck::cast_slice;
+use skirret_column::{Appender, DType, PartId, Selection, Values, offsets};
+
+use super::{Parts, Shape, packing};
+use crate::gather::select_lists;
+use crate::{Reader, Result, Source};
+
+/// The most entries of a batch, when parts are read for a skim that exists.
+const BATCH_ENTRIES: u64 = 4096;
+/// Numbers are packed once there are so many bytes of them.
+const MOST_LOOSE_BYTES: usize = 64 << 10;
+
+/// The entries of a skim and some of its parts, packed as they come.
+#[derive(Default)]
+pub struct SkimWriter {
+    entries: Collected,
+    parts: BTreeMap<PartId, (DType, Collected)>,
+}
+
+#[derive(Default)]
+struct Collected {
+    /// They stay apart, so that joining writers copies none.
+    packed: Vec<Vec<u8>>,
+    loose: Appender,
+}
+
+impl Collected {
+    fn add(&mut self, numbers: &[u8]) {
+        self.loose.grow(numbers.len()).copy_from_slice(numbers);
+    }
+
+    fn pack(&mut self, least_bytes: usize, append: impl Fn(&mut Vec<u8>, &[u8])) {
+        if self.loose.len() >= least_bytes {
+            let mut packed = Vec::new();
+            append(&mut packed, &mem::take(&mut self.loose).finish());
+            self.packed.push(packed);
+        }
+    }
+}
+
+impl SkimWriter {
+    /// Adds some `rows` of the batch that `reader` is at, which are these `entries` of the file.
+    /// It gives the bytes that they take unpacked. After an error, the writer is of no use.
+    pub fn add(
+        &mut self,
+        reader: &mut dyn Reader,
+        parts: &Parts,
+        rows: &Selection,
+        entries: &[u64],
+    ) -> Result<usize> {
+        self.entries.add(cast_slice(entries));
+        let num_bytes = self.add_parts(reader, parts, rows, &|_| true)?;
+        Ok(num_bytes + size_of_val(entries))
+    }
+
+    fn add_parts(
+        &mut self,
+        reader: &mut dyn Reader,
+        parts: &Parts,
+        rows: &Selection,
+        is_wanted: &dyn Fn(PartId) -> bool,
+    ) -> Result<usize> {
+        let mut selecting = Selecting { reader, parts, rows, lists: HashMap::new() };
+        let mut num_bytes = 0;
+        for (&part, &Shape { parent, dtype }) in
+            parts.shapes.iter().filter(|(id, _)| is_wanted(**id))
+        {
+            let numbers = match dtype {
+                Some(_) => {
+                    let wanted = selecting.items_of(parent)?;
+                    selecting.reader.numbers(part, &wanted)?
+                }
+                None => selecting.lists(part)?.0.clone(),
+            };
+            let (_, collected) =
+                self.parts.entry(part).or_insert((numbers.dtype(), Collected::default()));
+            collected.add(numbers.bytes());
+            num_bytes += numbers.bytes().len();
+        }
+        self.pack(MOST_LOOSE_BYTES);
+        Ok(num_bytes)
+    }
+
+    /// Reads the `wanted` ones of the `parts` from `source`, for the packed `entries` of a skim.
+    /// None if they take over `most_bytes` unpacked, or cannot be read.
+    pub fn fetch(
+        source: Arc<dyn Source>,
+        entries: &[u8],
+        parts: &Parts,
+        wanted: &[PartId],
+        most_bytes: usize,
+        keep_going: &dyn Fn() -> bool,
+    ) -> Option<Self> {
+        let entries = packing::unpack_entries(entries)?;
+        let mut rest = entries.as_slice::<u64>();
+        let mut reader = source.reader(false);
+        let mut writer = Self::default();
+        let mut num_bytes = 0;
+        while let [first, ..] = *rest {
+            let end = (first + BATCH_ENTRIES).min(rest[rest.len() - 1] + 1);
+            let end = first + reader.start_batch(first..end) as u64;
+            let own = rest.split_off(..rest.partition_point(|&entry| entry < end))?;
+            let positions: Vec<_> = own.iter().map(|entry| (entry - first) as u32).collect();
+            let rows = Selection::Some(positions[..].into());
+            num_bytes +=
+                writer.add_parts(&mut *reader, parts, &rows, &|id| wanted.contains(&id)).ok()?;
+            (num_bytes <= most_bytes && keep_going()).then_some(())?;
+        }
+        Some(writer)
+    }
+
+    fn pack(&mut self, least_bytes: usize) {
+        self.entries.pack(least_bytes, packing::append_entries);
+        for (dtype, collected) in self.parts.values_mut() {
+            collected.pack(least_bytes, |out, numbers| packing::append(out, numbers, *dtype));
+        }
+    }
+
+    /// Packs what is still loose.
+    pub fn flush(&mut self) {
+        self.pack(1);
+    }
+
+    /// Takes in the writer of the entries that follow.
+    pub fn append(&mut self, mut later: Self) {
+        self.flush();
+        later.flush();
+        self.entries.packed.extend(later.entries.packed);
+        for (part, (dtype, later)) in later.parts {
+            self.parts
+                .entry(part)
+                .or_insert((dtype, Collected::default()))
+                .1
+                .packed
+                .extend(later.packed);
+        }
+    }
+
+    /// The packed entries.
+    pub fn take_entries(&mut self) -> Vec<u8> {
+        self.flush();
+        mem::take(&mut self.entries.packed).concat()
+    }
+
+    /// The packed numbers of a part, or the lengths of its lists.
+    pub fn take_part(&mut self, part: PartId) -> Vec<u8> {
+        self.flush();
+        self.parts.remove(&part).map_or_else(Vec::new, |(_, collected)| collected.packed.concat())
+    }
+}
+
+/// Follows some rows of a batch into its lists.
+struct Selecting<'a> {
+    reader: &'a mut dyn Reader,
+    parts: &'a Parts,
+    rows: &'a Selection,
+    /// For each part of lists, the lengths of the selected ones and the positions of their items.
+    lists: HashMap<PartId, (Values, Selection)>,
+}
+
+impl Selecting<'_> {
+    fn items_of(&mut self, lists: Option<PartId>) -> Result<Selection> {
+        lists.map_or(Ok(self.rows.clone()), |lists| Ok(self.lists(lists)?.1.clone()))
+    }
+
+    fn lists(&mut self, part: PartId) -> Result<&(Values, Selection)> {
+        if !self.lists.contains_key(&part) {
+            let wanted = self.items_of(self.parts.shapes[&part].parent)?;
+            let all = self.reader.offsets(part)?;
+            let lengths = wanted.gather(&offsets::to_lengths(all.as_slice()).into());
+            self.lists.insert(part, (lengths, select_lists(all.as_slice(), &wanted).1));
+        }
+        Ok(&self.lists[&part])
+    }
+}
