@@ -19,6 +19,7 @@ from .daos import suite as daos
 from .declared import suite as declared
 from .distributed import suite as distributed
 from .files import suite as files
+from .jobs import suite as jobs
 from .objects import suite as objects
 from .reading import queries as reading_queries
 from .reading import report as reading_report
@@ -35,6 +36,7 @@ from .writing import codecs, conversion
 
 _SUITES = {"analysis": analysis_queries.QUERIES, "reading": reading_queries.QUERIES}
 _OF_ONE_PIECE = {
+    "jobs": jobs.run,
     "storage": storage.run,
     "remote": remote.run,
     "daos": daos.run,

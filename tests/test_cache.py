@@ -9,13 +9,14 @@ import uuid
 import warnings
 import zlib
 from base64 import b64encode
+from functools import partial
 from hashlib import md5, sha256
 
 import numpy as np
 import pytest
 import skirret
 from fixtures import cache as cached_fixture
-from remote_fixtures import ENTRIES, QUICK, s3_files, total, write_interleaved
+from remote_fixtures import ENTRIES, QUICK, contents, s3_files, total, write_interleaved
 from skirret._remote.access import Access
 from support import commands, servers
 from support.paths import TESTS, fixture
@@ -33,10 +34,10 @@ def url(server, large):
 
 def test_a_warm_run_makes_one_small_request_or_none(store, server, large, form):
     url = server.publish("f.root", large[form])
-    assert store.run(url, "v")[0] == total("v")
+    assert store.read_pages(url, "v")[0] == total("v")
     for revalidate, requests in ((True, 1), (False, 0)):
         server.forget_traffic()
-        answer, stats = store.run(url, "v", revalidate=revalidate)
+        answer, stats = store.read_pages(url, "v", revalidate=revalidate)
         assert (answer, len(server.seen), stats.requests) == (total("v"), requests, requests)
         assert server.bytes_sent <= 1024
         assert stats.cache_bytes > ENTRIES * 3
@@ -55,8 +56,8 @@ def test_only_what_is_read_is_kept_and_only_what_is_missing_is_fetched(store, se
 
 
 def test_signed_urls_share_chunks(store, url):
-    store.run(f"{url}?X-Amz-Signature=s3cret&authz=s3cret")
-    assert store.run(f"{url}?X-Amz-Signature=other")[1].requests == 1
+    store.read_pages(f"{url}?X-Amz-Signature=s3cret&authz=s3cret")
+    assert store.read_pages(f"{url}?X-Amz-Signature=other")[1].requests == 1
     assert not [path for path in store.objects() if b"s3cret" in store.read(path)]
 
 
@@ -161,9 +162,9 @@ def test_a_change_that_shows_only_on_a_miss_is_an_error_once(store, server, url,
     assert store.run(url, "a", revalidate=False)[0] == total("a", seed=1)
 
 
-@pytest.mark.parametrize("kind", ["/chunks/", "/metadata/", "/files/"])
+@pytest.mark.parametrize("kind", ["/chunks/", "/metadata/", "/tables/", "/files/"])
 def test_damaged_objects_are_fetched_again_and_repaired(store, url, kind):
-    store.run(url)
+    store.read_pages(url)
     harms = [
         lambda old: old[:50] + bytes([old[50] ^ 1]) + old[51:],
         lambda old: old[:-1],
@@ -174,7 +175,10 @@ def test_damaged_objects_are_fetched_again_and_repaired(store, url, kind):
         path = min(store.objects(kind))
         sound = store.read(path)
         store.write(path, harm(sound)) if harm else store.delete(path)
-        assert store.run(url)[0] == total("a")
+        # Or else the file's own metadata would not be needed.
+        for parsed in store.objects("/tables/") if kind == "/metadata/" else ():
+            store.delete(parsed)
+        assert store.read_pages(url)[0] == total("a")
         assert store.read(path) == sound
 
 
@@ -183,23 +187,23 @@ def test_bytes_that_do_not_decode_do_not_stay(store, server, large):
     sound = server.files["f.root"]
     server.files["f.root"] = sound[:5000] + bytes(len(sound) // 2) + sound[5000 + len(sound) // 2 :]
     with pytest.raises(skirret.Error, match="wrong checksum"):
-        store.run(url)
+        store.read_pages(url)
     server.files["f.root"] = sound
-    assert store.run(url)[0] == total("a")
-    assert store.run(url)[1].requests == 1
+    assert store.read_pages(url)[0] == total("a")
+    assert store.read_pages(url)[1].requests == 1
 
 
 def test_only_an_unreachable_origin_lets_the_cache_stand_in(store, server, url):
-    store.run(url)
+    store.read_pages(url)
     for status in (401, 403, 404):
         server.intercept = lambda handler, status=status: handler.answer(status)
         with pytest.raises(skirret.Error, match=f"{status}|does not exist"):
-            store.run(url)
+            store.read_pages(url)
     server.stop()
     with pytest.warns(UserWarning, match="cannot be reached, so the cache stands in"):
-        assert store.run(url)[0] == total("a")
+        assert store.read_pages(url)[0] == total("a")
     with pytest.warns(UserWarning, match="stands in"), pytest.raises(skirret.Error, match=url):
-        store.run(url, "b")
+        store.read_pages(url, "b")
 
 
 @pytest.mark.parametrize("trouble", ["a file in its place", "unreachable", "refusing", "full"])
@@ -229,23 +233,23 @@ def test_a_cache_in_trouble_gives_one_warning(url, tmp_path, start_server, troub
 def test_what_was_used_longest_ago_is_evicted(store, url):
     limit = int(2.3 * COLUMN_BYTES)
     for column in "abac":
-        store.run(url, column, max_size=limit)
+        store.read_pages(url, column, max_size=limit)
     assert sum(store.objects().values()) <= limit
-    assert [store.run(url, column)[1].requests for column in "ac"] == [1, 1]
-    assert store.run(url, "b")[1].requests > 1
+    assert [store.read_pages(url, column)[1].requests for column in "ac"] == [1, 1]
+    assert store.read_pages(url, "b")[1].requests > 1
 
 
 def test_the_logs_of_many_runs_are_joined_and_still_say_what_is_in_use(tmp_path, url):
     store = directory(tmp_path / "cache")
     for column in "ab" + "a" * 40:
-        store.run(url, column)
+        store.read_pages(url, column)
     assert len(store.objects("/uses/")) <= 32
     commands.run("cache", "prune", store.url, "--max-size", int(1.3 * COLUMN_BYTES))
-    assert [store.run(url, column)[1].requests > 1 for column in "ab"] == [False, True]
+    assert [store.read_pages(url, column)[1].requests > 1 for column in "ab"] == [False, True]
 
 
 def _fill(store, url, answers):
-    answers.put([store.run(url, column, max_size=COLUMN_BYTES)[0] for column in "abab"])
+    answers.put([store.read_pages(url, column, max_size=COLUMN_BYTES)[0] for column in "abab"])
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -269,7 +273,10 @@ def test_processes_that_fill_and_evict_at_once_and_are_killed(store, url):
 def test_the_commands(store, server, url):
     fetched = commands.run_json("cache", "warm", store.url, url, "--columns", "a,v")
     assert fetched["cache_bytes_written"] > COLUMN_BYTES
-    assert [store.run(url, column, revalidate=False)[1].requests for column in "av"] == [0, 0]
+    assert [store.read_pages(url, column, revalidate=False)[1].requests for column in "av"] == [
+        0,
+        0,
+    ]
     chunks = store.objects("/chunks/")
     listed = {
         "url": url,
@@ -277,7 +284,8 @@ def test_the_commands(store, server, url):
         "chunks": len(chunks),
         "cached_bytes": sum(chunks.values()),
     }
-    assert commands.run_json("cache", "ls", store.url) == {"files": [listed]}
+    (found,) = commands.run_json("cache", "ls", store.url)["files"]
+    assert found == listed | {"layers": found["layers"]}
     assert commands.run_json("cache", "stats", store.url)["bytes"] == sum(store.objects().values())
     assert url in commands.run("cache", "ls", store.url)[0]
 
@@ -363,12 +371,66 @@ def test_mistakes(make, message):
 @pytest.mark.parametrize("recode", ["fast", "small"])
 def test_a_recoding_cache_serves_a_warm_run(store, server, large, form, recode):
     url = server.publish("f.root", large[form])
-    answers = [store.run(url, "v", recode=recode, revalidate=False) for _ in range(2)]
+    answers = [store.read_pages(url, "v", recode=recode, revalidate=False) for _ in range(2)]
     assert [answer for answer, _ in answers] == [total("v")] * 2
     assert answers[1][1].requests == 0
     recoded = store.objects("/chunks/")
-    assert store.run(url, "v")[1].requests > 1
+    assert store.read_pages(url, "v")[1].requests == 1
+    assert store.read_pages(url, "v", recode=False)[1].requests > 1
     assert recode == "fast" or sum(recoded.values()) < sum(store.objects("/chunks/").values()) / 2
+
+
+@pytest.fixture
+def packed(tmp_path, server, form):
+    """Publishes a file with this compression."""
+
+    def publish(compression):
+        columns = {name: values[:60_000] for name, values in contents().items()}
+        with skirret.create(tmp_path / "packed.root", format=form, compression=compression) as out:
+            for start in range(0, 60_000, 20_000):
+                out.extend("t", {name: it[start : start + 20_000] for name, it in columns.items()})
+        return server.publish("packed.root", tmp_path / "packed.root")
+
+    return publish
+
+
+def is_decompressed(read):
+    before = skirret._core.seconds_in_lzma()
+    read()
+    return skirret._core.seconds_in_lzma() > before
+
+
+@pytest.mark.parametrize("compression", ["lzma:1", "zlib:1", "zstd:1"])
+def test_pages_are_recoded_where_that_pays_for_the_store(store, packed, compression):
+    url = packed(compression)
+    answer, _ = store.read_pages(url, "v")
+    assert store.read_pages(url, "v", revalidate=False)[1].requests == 0
+    pays = compression == "lzma:1" or (compression == "zlib:1" and not store.url.startswith("s3"))
+    unrecoded, stats = store.read_pages(url, "v", recode=False)
+    assert (unrecoded, stats.requests > 1) == (answer, pays)
+
+
+def test_cached_pages_are_recoded_without_the_origin(store, server, packed):
+    url = packed("lzma:1")
+    answer, _ = store.read_pages(url, "v", recode=False)
+    server.stop()
+    runs = [
+        partial(store.read_pages, url, "v", revalidate=False, recode=it)
+        for it in (False, None, None)
+    ]
+    assert [is_decompressed(run) for run in runs] == [True, True, False]
+    assert runs[-1]()[0] == answer
+
+
+def test_warming_recodes_and_what_it_keeps_agrees_with_the_origin(tmp_path, packed):
+    store, url = directory(tmp_path / "cache"), packed("lzma:1")
+    commands.run("cache", "warm", store.url, url, "--columns", "a")
+    store.read_pages(url, "v")
+    chunks = store.objects("/chunks/")
+    commands.run("cache", "verify", store.url, "--origin")
+    assert store.objects("/chunks/") == chunks
+    store.read_pages(url, "a")
+    assert not is_decompressed(lambda: [store.read_pages(url, column) for column in "av"])
 
 
 def test_short_pages_that_are_alike_share_a_dictionary(tmp_path):
@@ -386,7 +448,7 @@ def test_short_pages_that_are_alike_share_a_dictionary(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*not closed by its writer")
-@pytest.mark.parametrize("recode", [None, "fast", "small"])
+@pytest.mark.parametrize("recode", [None, False, "fast", "small"])
 def test_every_kind_of_column_comes_back_from_a_cache(tmp_path, recode):
     cache = skirret.Cache(tmp_path, recode=recode, revalidate=False)
     for source in sorted(FIXTURES.glob("*.root")):

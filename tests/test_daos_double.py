@@ -13,6 +13,7 @@ import skirret
 from remote_fixtures import ENTRIES, total
 from support import commands
 from support.paths import TESTS, fixture
+from support.stores import with_new_cut
 
 CACHE = "daos://pool/container"
 FORBIDDEN, STALE_HANDLE, NO_SPACE, INPUT_OUTPUT = -1001, -1002, -1007, -2001
@@ -43,7 +44,7 @@ def run(path, column="a", timeout=20):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         frame = skirret.RDataFrame("t", path, cache=CACHE, storage_options={"timeout": timeout})
-        assert frame.Sum(column).GetValue() == total(column)
+        assert with_new_cut(frame).Sum(column).GetValue() == total(column)
     return [str(each.message) for each in caught], frame.RunStats().cache_bytes > 4 * ENTRIES
 
 

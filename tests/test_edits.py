@@ -39,7 +39,8 @@ class Afternoon:
             is_new = analysis.code not in self._interpreters
             own = self._interpreters.setdefault(analysis.code, interpreter.Interpreter())
             self._monkeypatch.setattr(interpreter, "current", own)
-            code = f'#include "{path}"\ndouble corrected(double ht) {{ return {FUNCTIONS[function]}; }}'
+            body = FUNCTIONS[function]
+            code = f'#include "{path}"\ndouble corrected(double ht) {{ return {body}; }}'
             assert not is_new or ROOT.gInterpreter.Declare(code)
 
     def check(self, analysis, cache=None):

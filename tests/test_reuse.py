@@ -1,6 +1,5 @@
-"""A second run costs what the edit touched. `test_edits.py` compares its bits with a fresh one's."""
+"""A second run costs what the edit touched. `test_edits.py` has random sequences of edits."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -27,7 +26,7 @@ def files(tmp_path_factory):
 
 
 def run(book, files, cache, **options):
-    """Checks the results that `book` gives against those without a cache, and gives the statistics."""
+    """Compares the results of `book` with those without a cache, and gives the statistics."""
     frames = [skirret.RDataFrame("t", files, cache=each, **options) for each in (False, cache)]
     expected, found = ([bits(it.GetValue()) for it in book(frame)] for frame in frames)
     assert found == expected
@@ -106,7 +105,7 @@ def test_a_new_column_joins_a_skim(files, tmp_path):
     assert run(selected("eta"), files[:2], tmp_path).events_from_skims == 2 * ENTRIES
     prune(tmp_path, "pages", "results")
     stats = run(selected("eta", "pt"), files[:2], tmp_path)
-    assert (stats.events_from_skims, stats.origin_bytes) == (2 * ENTRIES, 0)
+    assert (stats.events_from_skims, stats.requests) == (2 * ENTRIES, 2)
     assert not directory(tmp_path).objects("/chunks/")
 
 
@@ -129,7 +128,7 @@ def test_one_skim_serves_all_variations_a_snapshot_and_a_later_report(files, tmp
     prune(tmp_path / "cache", "pages")
     later = cut(tmp_path / "cache")
     assert outcomes(later, "pt.size() > 2") == outcomes(cut(False), "pt.size() > 2")
-    assert (later.RunStats().events_from_skims, later.RunStats().origin_bytes) == (ENTRIES, 0)
+    assert (later.RunStats().events_from_skims, later.RunStats().requests) == (ENTRIES, 1)
 
 
 def test_a_loose_cut_gets_no_skim(files, tmp_path):
@@ -188,7 +187,7 @@ def test_options_and_builds_share_no_results(files, tmp_path, monkeypatch):
         book(skirret.RDataFrame("t", files[0], cache=tmp_path))[0].GetValue()
     monkeypatch.setattr(skirret._core, "build", "another")
     stats = run(book, files[0], tmp_path, ignore_bounds=True)
-    assert (stats.results_reused, stats.origin_bytes) == (0, 0)
+    assert (stats.results_reused, stats.origin_bytes < 10_000) == (0, True)
 
 
 def test_a_python_function_always_runs_but_only_on_the_skim(files, tmp_path):
@@ -209,7 +208,7 @@ def test_a_python_function_always_runs_but_only_on_the_skim(files, tmp_path):
 
 @pytest.fixture
 def declared(files, tmp_path, monkeypatch):
-    """Declares code as a new process would, and gives how many of the sums of `f` and `g` were reused."""
+    """Declares code as a new process would. Gives the means of `f` and `g`, and the reuses."""
 
     def num_reused(code):
         monkeypatch.setattr(interpreter, "current", interpreter.Interpreter())
@@ -226,7 +225,8 @@ def test_an_edit_to_one_function_leaves_the_results_of_another(declared):
         const std::vector<double> table{{2.5, 3.5}};
         double f(unsigned run) {{ return table.at(run / 9); }}
         double g(unsigned run) {{
-            try {{ try {{ return std::vector<double>().at(run); }} catch (const {}&) {{ return 0.25; }} }}
+            try {{ try {{ return std::vector<double>().at(run); }}
+                   catch (const {}&) {{ return 0.25; }} }}
             catch (...) {{ return 0.75; }}
         }}"""
     assert declared(code.format("std::out_of_range")) == ([2.5, 0.25], 0)
@@ -248,7 +248,7 @@ def test_code_that_may_give_other_values_next_time_always_runs(declared, monkeyp
 
 KILLED = """
 import os, signal, sys, time, numpy, skirret
-skirret._settings.piece_entries = 5000
+skirret._settings.piece_entries, skirret._settings.batch_entries = 5000, 300
 def watch(event: numpy.ndarray) -> numpy.ndarray:
     if event.max() >= 30_000:
         time.sleep(0.5)
@@ -264,7 +264,6 @@ def test_a_killed_run_goes_on_in_the_middle_of_its_file(files, tmp_path, monkeyp
     killed = subprocess.run([sys.executable, "-c", KILLED, files[1], tmp_path], check=False)
     assert killed.returncode == -signal.SIGKILL
     monkeypatch.setattr(skirret._settings, "piece_entries", 5000)
-    monkeypatch.setattr(skirret._settings, "batch_entries", 300)
     assert run(lambda frame: [frame.Sum("pt")], files[1], tmp_path).events_from_results > 0
 
 
@@ -290,11 +289,11 @@ def test_workers_remember(executor, files, tmp_path):
 
 def test_a_known_file_opens_without_its_own_metadata(files, tmp_path):
     run(selected("pt"), files[:2], tmp_path)
-    for path in directory(tmp_path).objects("/metadata/"):
-        os.unlink(path)
+    for path in tmp_path.glob("*/metadata/*"):
+        path.unlink()
     prune(tmp_path, "skims", "results")
-    assert run(selected("pt"), files[:2], tmp_path).origin_bytes == 0
-    assert run(selected("eta"), files[:2], tmp_path).origin_bytes > 0
+    assert run(selected("pt"), files[:2], tmp_path).requests == 2
+    assert run(selected("eta"), files[:2], tmp_path).requests > 2
 
 
 def test_eviction_takes_pages_before_the_results_that_they_gave(files, tmp_path):

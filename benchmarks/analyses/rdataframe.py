@@ -1,5 +1,6 @@
 """The queries in RDataFrame's strings. Skirret and ROOT run these very functions."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,11 @@ def run(ROOT: Any, query: str, table: str, paths: list[str]) -> list[list[float]
     results = _QUERIES[query](ROOT.RDataFrame(table, paths))
     histograms = [result.GetValue() for result in results]
     return [[h.GetBinContent(i) for i in range(h.GetNbinsX() + 2)] for h in histograms]
+
+
+def behind_new_cut(make_frame: Callable[..., Frame]) -> Callable[..., Frame]:
+    """A cache has no results or skims for such frames, and so serves their pages."""
+    return lambda *arguments: make_frame(*arguments).Filter(f"{time.time_ns()} > 0")
 
 
 def _histogram(frame: Frame, axis: Axis, column: str) -> Booked:

@@ -76,7 +76,8 @@ def _three_ways(path: Path, cache: str) -> dict[str, Timing]:
         for own, place in zip(runs.values(), ("", cache, cache), strict=True):
             os.sync()
             evict(str(path))
-            ROOT = SimpleNamespace(RDataFrame=partial(skirret.RDataFrame, cache=place))
+            frame = rdataframe.behind_new_cut(partial(skirret.RDataFrame, cache=place))
+            ROOT = SimpleNamespace(RDataFrame=frame)
             own.append(timed(partial(rdataframe.run, ROOT, "lhcb", LHCB.table, [str(path)]), list))
     return {way: Timing(own) for way, own in runs.items()}
 

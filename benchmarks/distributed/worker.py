@@ -61,7 +61,7 @@ def main() -> None:
         frame = partial(engine.RDataFrame, **{key: each for key, each in options.items() if each})
         if job.times_start:
             return _start(frame, job)
-        ROOT = SimpleNamespace(RDataFrame=frame)
+        ROOT = SimpleNamespace(RDataFrame=rdataframe.behind_new_cut(frame) if job.cache else frame)
         # ROOT draws a progress bar there.
         with redirect_stdout(io.StringIO()):
             return timed(lambda: rdataframe.run(ROOT, "lhcb", job.table, job.paths), digest=list)

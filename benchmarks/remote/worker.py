@@ -24,9 +24,8 @@ def main() -> None:
         run = str(next(runs) if is_always_new else 0)
         cache = place is not None and skirret.Cache(f"{place}/{run}", **settings)
         frame = partial(skirret.RDataFrame, cache=cache, storage_options=options)
-        return rdataframe.run(
-            SimpleNamespace(RDataFrame=frame), query, table, [location.replace("{run}", run)]
-        )
+        ROOT = SimpleNamespace(RDataFrame=rdataframe.behind_new_cut(frame))
+        return rdataframe.run(ROOT, query, table, [location.replace("{run}", run)])
 
     serve(lambda: timed(analyse, digest=list))
 

@@ -1,5 +1,6 @@
 """What applies to every run in this process."""
 
+import os
 from typing import NamedTuple
 
 from skirret import _core
@@ -56,6 +57,12 @@ def set_threads(threads: int) -> None:
 
 def threads() -> int:
     return _threads or _core.available_threads()
+
+
+def c_library() -> str:
+    """The name and the version of the system's C library, or else the system's own version."""
+    name = "CS_GNU_LIBC_VERSION"
+    return (os.confstr(name) if name in os.confstr_names else None) or os.uname().release
 
 
 class RunSettings(NamedTuple):

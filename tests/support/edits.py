@@ -173,12 +173,9 @@ def _snapshot(frame, folder):
 
     def read():
         written.GetValue()
-        arrays = skirret.open(path, cache=False)["t"].arrays()
-        path.unlink()
-        return [
-            ak.flatten(arrays[name], axis=None).to_numpy().tobytes()
-            for name in ("event", "eta", "ht")
-        ]
+        parts = sorted(folder.glob(f"{path.stem}*"))
+        arrays = ak.concatenate([skirret.open(it, cache=False)["t"].arrays() for it in parts])
+        return [ak.flatten(arrays[name], axis=None).to_numpy().tobytes() for name in arrays.fields]
 
     return read
 

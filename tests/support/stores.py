@@ -9,6 +9,11 @@ from pyarrow import fs
 from remote_fixtures import QUICK, s3_files
 
 
+def with_new_cut(frame):
+    """The same entries behind a cut that no cache has seen, so that the columns must be read."""
+    return frame.Filter(f"{uuid.uuid4().int % 10**15} >= 0")
+
+
 class Store:
     """A cache, and a way to its objects that does not go through Skirret."""
 
@@ -34,10 +39,14 @@ class Store:
     def delete(self, path):
         self._files.delete_file(path)
 
-    def run(self, url, column="a", **settings):
+    def run(self, url, column="a", reads_pages=False, **settings):
         cache = skirret.Cache(self.url, **settings)
         frame = skirret.RDataFrame("t", url, cache=cache, storage_options=self.options)
+        frame = with_new_cut(frame) if reads_pages else frame
         return frame.Sum(column).GetValue(), frame.RunStats()
+
+    def read_pages(self, url, column="a", **settings):
+        return self.run(url, column, reads_pages=True, **settings)
 
 
 class DaosStore(Store):

@@ -14,7 +14,7 @@ use crate::{Layer, Recoding, keys, lock};
 
 const WRITING_THREADS: usize = 8;
 /// Whoever would queue more objects than this waits.
-const MOST_QUEUED: usize = 32;
+const MOST_QUEUED: usize = 16;
 
 #[derive(Clone)]
 pub struct CacheOptions {

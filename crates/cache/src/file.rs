@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use skirret_store::{Remote, Server, read_merged, without_secrets};
+use skirret_store::{Remote, Server, is_url, read_merged, without_secrets};
 
 use crate::extents::Extents;
 use crate::record::Record;
@@ -44,6 +44,7 @@ pub struct RemoteFile {
     size: u64,
     /// Whether the cache knew this version of it.
     pub is_known: bool,
+    pub(crate) is_local: bool,
     /// Whether the origin has been seen to have this version.
     is_confirmed: Mutex<bool>,
     pub(crate) is_closed: AtomicBool,
@@ -130,6 +131,7 @@ impl RemoteFile {
             record_key,
             size: state.record.size,
             is_known,
+            is_local: !is_url(location),
             is_confirmed: Mutex::new(seen.is_some()),
             is_closed: AtomicBool::new(false),
             state: Mutex::new(state),

@@ -181,14 +181,25 @@ thread_local! {
 // Each of these gives the packed length, or nothing if `out` is too short.
 
 fn pack_zstd(data: &[u8], level: u8, plane_len: usize, out: &mut [u8]) -> Option<usize> {
+    /// The parameters of the middle levels are meant for long texts, and their tables outgrow the
+    /// processor's cache. On baskets of megabytes, these take 40% of the time for 0.5% more bytes.
+    const WINDOW_LOG: u32 = 20;
+    const HASH_LOG: u32 = 19;
+    let is_narrowed = (4..=5).contains(&level) && data.len() > 1 << WINDOW_LOG;
     let level = libzstd_level(level);
     ZSTD.with_borrow_mut(|context| {
-        if !(SHORTEST_OWN_PLANE..data.len()).contains(&plane_len) {
+        let has_planes = (SHORTEST_OWN_PLANE..data.len()).contains(&plane_len);
+        if !has_planes && !is_narrowed {
             return context.compress(out, data, level).ok();
         }
         // A flush ends one of ZSTD's own blocks, so no entropy table has to serve two planes.
-        context.reset(ResetDirective::SessionOnly).ok()?;
+        let plane_len = if has_planes { plane_len } else { data.len() };
+        context.reset(ResetDirective::SessionAndParameters).ok()?;
         context.set_parameter(CParameter::CompressionLevel(level)).ok()?;
+        if is_narrowed {
+            context.set_parameter(CParameter::WindowLog(WINDOW_LOG)).ok()?;
+            context.set_parameter(CParameter::HashLog(HASH_LOG)).ok()?;
+        }
         context.set_pledged_src_size(Some(data.len() as u64)).ok()?;
         let mut out = OutBuffer::around(out);
         for (plane_idx, plane) in data.chunks(plane_len).enumerate() {

@@ -212,6 +212,23 @@ fn block(cursor: &mut Cursor, dtype: DType, dictionary: &[u8]) -> Result<Buffer<
 }
 
 impl PageInfo {
+    /// Recodes one page to be fast. It is empty if it has to stay as it is.
+    ///
+    /// Where its entries start is left out if `read_counter` shows that the counter says the same.
+    pub fn recode(&self, page: &Page, read_counter: ReadCounter) -> Vec<u8> {
+        let is_counted = match (&self.source, &page.arrays[..]) {
+            (
+                PageSource::Basket(basket),
+                [Array { packed, spacing: Spacing::Starts(starts), .. }],
+            ) => {
+                let counted = basket.counted_starts(&self.span, packed.len(), read_counter);
+                counted.is_ok_and(|counted| *counted == **starts)
+            }
+            _ => false,
+        };
+        Aim::Fast.page(&Plain::of(page, is_counted).unwrap_or_default(), &[])
+    }
+
     /// Whether its counter says where its entries start.
     fn is_counted(&self) -> bool {
         matches!(&self.source, PageSource::Basket(basket) if basket.is_counted())

@@ -19,8 +19,7 @@ pub fn compare_with_origin(location: &Path, fetcher: &Arc<Fetcher>) -> Result<()
         let table = file.table(&entry.path)?;
         let layouts = table.columns().iter().filter_map(|column| column.layout.as_ref().ok());
         for id in table.streams_of(layouts) {
-            let chunks = table.stream(id)?.chunks.clone();
-            chunks.map_or(Ok(()), |chunks| chunks.compare_with_origin()).map_err(failed)?;
+            table.stream(id)?.compare_with_origin(&table).map_err(failed)?;
         }
     }
     file.close();

@@ -1,14 +1,13 @@
 //! A stream of pages, and one thread's cursor over it.
 
+use std::io;
 use std::mem;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use skirret_cache::{Chunk, Chunks, Form};
 use skirret_column::{Buffer, Selection, Values};
-use skirret_format::{
-    Aim, Counter, Error as FormatError, ErrorKind, Fetch, Page, PageInfo, Stored,
-};
+use skirret_format::{Counter, Error as FormatError, ErrorKind, Fetch, Page, PageInfo, Stored};
 
 use crate::file::Origin;
 use crate::recoding::OnePage;
@@ -103,6 +102,15 @@ impl Stream {
         }
     }
 
+    /// Whether some entries of a tree lie in one basket, which some cursor holds.
+    fn has_at_hand(&self, table: &Table, entries: &Range<u64>) -> bool {
+        self.holder(&table.origin, 0, entries.start).is_ok_and(|page_idx| {
+            let is_held =
+                self.loaded[page_idx].try_lock().is_ok_and(|page| page.strong_count() > 0);
+            is_held && entries.end <= self.pages[page_idx].span.end
+        })
+    }
+
     fn load_shared(&self, table: &Table, page_idx: usize) -> Result<Arc<Page>> {
         let mut shared = self.loaded[page_idx].lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(page) = shared.upgrade() {
@@ -114,15 +122,13 @@ impl Stream {
     }
 
     pub(crate) fn load(&self, table: &Table, page_idx: usize) -> Result<Page> {
-        let read_counter = |counter: &Counter, entries: Range<u64>| {
-            let len = (entries.end - entries.start) as usize;
-            let request = Request::whole(counter.counts, 0, entries, len);
-            let read =
-                || Cursor::new(table.stream(counter.counts.stream)?, false).read(table, &request);
-            read().map_err(|error| match error {
-                Error::Format { cause, .. } => cause,
-                other => FormatError::corrupt(other),
-            })
+        let read_counter = |counter: &Counter, entries| read_counter(table, counter, entries);
+        let counter_at_hand = |counter: &Counter, entries: Range<u64>| match table
+            .stream(counter.counts.stream)
+            .is_ok_and(|it| it.has_at_hand(table, &entries))
+        {
+            true => read_counter(counter, entries),
+            false => Err(FormatError::new(ErrorKind::Unsupported, "a counter that is not at hand")),
         };
         self.decode(
             &table.origin,
@@ -131,11 +137,27 @@ impl Stream {
             |shared, own| Some(self.pages[page_idx].load_recoded(shared, own, &read_counter)),
             |chunk, page| {
                 if chunk.wants_recoded(page_idx) {
-                    let (_, mut recoded) = Aim::Fast.recode(&[(&self.pages[page_idx], Some(page))]);
-                    chunk.hand_in(page_idx, recoded.remove(0));
+                    chunk.hand_in(page_idx, self.pages[page_idx].recode(page, &counter_at_hand));
                 }
             },
         )
+    }
+
+    /// Removes from a cache the chunks whose pages hold other numbers than those of the origin.
+    pub(crate) fn compare_with_origin(&self, table: &Table) -> io::Result<()> {
+        let read_counter = |counter: &Counter, entries| read_counter(table, counter, entries);
+        let are_alike = |page_idx: usize, stored: &[u8], shared: &[u8], own: &[u8]| {
+            let info = &self.pages[page_idx];
+            let pages = [
+                info.load(&OnePage::new(info, stored), &read_counter),
+                info.load_recoded(shared, own, &read_counter),
+            ];
+            // Recoding gives one form to pages that are packed differently.
+            let [stored, cached] =
+                pages.map(|page| page.ok().map(|it| info.recode(&it, &read_counter)));
+            stored.is_some() && stored == cached
+        };
+        self.chunks.as_ref().map_or(Ok(()), |chunks| chunks.compare_with_origin(are_alike))
     }
 
     pub(crate) fn blame(&self, origin: &Origin, page_idx: usize, cause: FormatError) -> Error {
@@ -144,6 +166,21 @@ impl Stream {
             None => cause.within(&self.name),
         })
     }
+}
+
+/// Reads a counter for a basket that does not say where its entries start.
+fn read_counter(
+    table: &Table,
+    counter: &Counter,
+    entries: Range<u64>,
+) -> skirret_format::Result<Values> {
+    let len = (entries.end - entries.start) as usize;
+    let request = Request::whole(counter.counts, 0, entries, len);
+    let read = || Cursor::new(table.stream(counter.counts.stream)?, false).read(table, &request);
+    read().map_err(|error| match error {
+        Error::Format { cause, .. } => cause,
+        other => FormatError::corrupt(other),
+    })
 }
 
 /// The numbers that a batch needs from a stream.

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import os
-import platform
 import re
 import shlex
 import shutil
-import subprocess
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from skirret import _core
+from skirret import _core, _settings
 from skirret._cpp import sharing, store
 from skirret._cpp.definitions import Index
 from skirret._errors import Error
+
+if TYPE_CHECKING:
+    import subprocess
 
 MAIN = "main.cpp"
 HEADERS = Path(__file__).with_name("include")
@@ -198,6 +199,8 @@ def _headers(files: Mapping[str, str], options: Sequence[str]) -> list[str]:
 def _run(
     work: Path, files: Mapping[str, str], arguments: list[str]
 ) -> subprocess.CompletedProcess[str]:
+    import subprocess
+
     for name, text in files.items():
         (work / name).write_text(text, "utf-8", errors="surrogateescape")
     return subprocess.run(
@@ -224,18 +227,19 @@ def _command_line() -> list[str]:
 
 def linking_digest() -> str:
     """Stands for what compiled code depends on beside its object file: flags, and our runtime."""
-    return store.digest_of(ascii([_command_line()[1:], _installation()[0]]).encode())
+    return store.digest_of(ascii([_command_line()[1:], installation()[0]]).encode())
 
 
 def _toolchain() -> list[object]:
     """All that a product depends on beside its own files and options."""
     arguments = _command_line()
     stamp = Path(arguments[0]).stat()
-    return [arguments, stamp.st_size, stamp.st_mtime, _installation()]
+    return [arguments, stamp.st_size, stamp.st_mtime, installation()]
 
 
 @cache
-def _installation() -> list[object]:
+def installation() -> list[object]:
+    """Stands for our own headers and tools, and for the system that they are on."""
     names = (
         "runtime.cpp",
         "library.ld",
@@ -247,7 +251,7 @@ def _installation() -> list[object]:
     )
     paths = [*(_HERE / name for name in names), *sorted(HEADERS.rglob("*.hpp"))]
     content = store.digest_of(b"".join(path.read_bytes() for path in paths))
-    return [content, _core.version, str(_HERE), platform.machine(), platform.libc_ver()]
+    return [content, _core.version, str(_HERE), os.uname().machine, _settings.c_library()]
 
 
 def _other_headers(rule: Path) -> tuple[Path, ...]:

@@ -7,10 +7,7 @@ from __future__ import annotations
 
 import ctypes
 import os
-import secrets
-import socket
 import threading
-import uuid
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -99,7 +96,7 @@ class Interpreter:
         self.loader = libraries.Loader()
         # Whatever other modules have compiled in this process, by keys of their own.
         self.compiled: dict[object, Any] = {}
-        self._identity, self._client = uuid.uuid4().hex, (socket.gethostname(), os.getpid())
+        self._identity, self._client = os.urandom(16).hex(), (os.uname().nodename, os.getpid())
         self._history: list[Event] = []
         self._num_events = self._num_done = self._num_calls = self._num_bytes = 0
         # On a worker, how much of the history its generators have parted from. None elsewhere.
@@ -111,7 +108,7 @@ class Interpreter:
 
     @property
     def is_on_worker(self) -> bool:
-        return self._client[1] != os.getpid() or self._client[0] != socket.gethostname()
+        return self._client[1] != os.getpid() or self._client[0] != os.uname().nodename
 
     @property
     def can_remember(self) -> bool:
@@ -204,7 +201,7 @@ class Interpreter:
         built = self._compiled(new) if new.origin == "ProcessLine" else None
         if built is None or new.index.declares:
             raise Error(
-                f"on {socket.gethostname()}, the function given to initialize declares C++ that it"
+                f"on {os.uname().nodename}, the function given to initialize declares C++ that it"
                 f" did not declare on the client: {min(unknown)[:200]}"
             )
         new.has_directives = False
@@ -354,7 +351,7 @@ class Interpreter:
         """All have repeated the same seeds. Ours notice that themselves, unlike the standard's."""
         from skirret._cpp.calls import evaluate_unrecorded
 
-        runtime.become_worker(secrets.randbits(64) | 1)
+        runtime.become_worker(int.from_bytes(os.urandom(8), "little") | 1)
         names = (name for each in self.declared for name in each.variables().values())
         if any(RANDOM_ENGINES.fullmatch(word) for word in self.words):
             evaluate_unrecorded(

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 
 from skirret._core import Type
-from skirret._cpp import classes, sharing, styles, tokens
-from skirret._cpp.compiler import HEADERS, MAIN
+from skirret._cpp import classes, sharing, store, styles, tokens
+from skirret._cpp.compiler import HEADERS, MAIN, installation
 from skirret._cpp.declarations import Declaration
 from skirret._cpp.names import RANDOM_ENGINES, ROOTS_NAMES
 
@@ -109,12 +109,7 @@ def classes_of(declared: Sequence[Declaration], records: Iterable[Type]) -> clas
 
 def _includes(words: Collection[str]) -> list[str]:
     """The first is precompiled."""
-    text = "\n".join(words)
-    wanted = [
-        name
-        for name, pattern in _ON_DEMAND.items()
-        if re.search(f"^(?:{pattern})$", text, re.MULTILINE)
-    ]
+    wanted = [name for name, pattern in _ON_DEMAND.items() if _has_any(words, pattern)]
     prelude = "long_prelude" if any(map(_IN_LONG_PRELUDE.fullmatch, wanted)) else "prelude"
     return [
         f'#include "skirret/{prelude}.hpp"',
@@ -123,15 +118,30 @@ def _includes(words: Collection[str]) -> list[str]:
     ]
 
 
+def _has_any(words: Collection[str], pattern: str) -> bool:
+    """Most patterns only list words, and compiling those would take longer than all else here."""
+    listed = pattern.split("|")
+    if all(map(str.isidentifier, listed)):
+        return any(word in words for word in listed)
+    return any(map(re.compile(pattern).fullmatch, words))
+
+
 @cache
 def our_words() -> set[str]:
     """More than the names in ROOT's namespaces, all of which are capitalised or in `<cmath>`."""
-    text = "".join(path.read_text("utf-8") for path in HEADERS.rglob("*.hpp"))
-    patterns = (r"[A-Z]\w+", r"SKIRRET_MATH\((\w+)", r"\ninline double (\w+)")
-    return {word for pattern in patterns for word in re.findall(pattern, text, re.ASCII)}
+
+    def search(_: object) -> store.Made:
+        text = "".join(path.read_text("utf-8") for path in HEADERS.rglob("*.hpp"))
+        patterns = (r"[A-Z]\w+", r"SKIRRET_MATH\((\w+)", r"\ninline double (\w+)")
+        return store.Made(
+            [*{word for each in patterns for word in re.findall(each, text, re.ASCII)}]
+        )
+
+    # Reading the headers would take a tenth of a short run.
+    return set(store.made(["words", installation()], search).facts)
 
 
 @cache
 def _our_classes() -> set[str]:
     """Those outside of any namespace, and more."""
-    return {word for word in our_words() if re.fullmatch(r"T[A-Z]\w*|RNode", word)}
+    return set(filter(re.compile(r"T[A-Z]\w*|RNode").fullmatch, our_words()))

@@ -1,6 +1,5 @@
 """What `Display` gives."""
 
-import html
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
@@ -47,6 +46,8 @@ class Display(Public):
 
 
 def html_table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    import html
+
     def line(tag: str, cells: Sequence[str]) -> str:
         return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 

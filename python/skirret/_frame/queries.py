@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import re
 
 from skirret import _settings
@@ -102,6 +101,8 @@ class Queries(Node):
         return f"<{self._loop.source.summary()}: {len(self.GetColumnNames())} columns>"
 
     def _repr_html_(self) -> str:
+        import html
+
         """It compiles nothing and runs nothing."""
         graph, node = self._loop.graph, self._node
         defined = set(graph.defined_names(node))

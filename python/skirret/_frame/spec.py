@@ -6,7 +6,6 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -178,6 +177,8 @@ def _section(
     if missing := [key for key in required if key not in given]:
         raise Error(f'{what} lacks "{missing[0]}"')
     for key in given.keys() - {*required, *optional}:
+        from difflib import get_close_matches
+
         near = get_close_matches(str(key).lower(), optional, 1, 0.75)
         if near := near or [each for each in optional if key and each.startswith(str(key))]:
             raise Error(f'{what} has "{key}"; did you mean "{near[0]}"?')

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Literal, NamedTuple
 
-from skirret import _core, _files, _units
+from skirret import _core, _files, _settings, _units
 from skirret._errors import Error, require_integer
 from skirret._public import Public
 
@@ -47,19 +47,13 @@ class Cache(Public):
         self._revalidate = bool(revalidate)
 
     def _settings(self) -> CacheSettings:
-        build = f"{_core.build} {_c_library()}"
+        build = f"{_core.build} {_settings.c_library()}"
         return CacheSettings(
             self._location, self._max_size, self._revalidate, self._recoding, build
         )
 
     def __repr__(self) -> str:
         return f'<Cache "{_core.public_name(self._location)}">'
-
-
-def _c_library() -> str:
-    """Its name and version, or else those of the system."""
-    name = "CS_GNU_LIBC_VERSION"
-    return (os.confstr(name) if name in os.confstr_names else None) or os.uname().release
 
 
 CacheChoice = Cache | _files.FileName | bool | None

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Chunks;
 use crate::recoding::Coding::{self, Fast, Small, Stored};
-use crate::{Chunk, Layer, Recoding, keys};
+use crate::{Chunk, Form, Layer, Recoding, keys};
 
 impl Chunks {
     pub(super) fn key(&self, idx: usize, coding: Coding) -> Option<String> {
@@ -103,19 +103,26 @@ impl Chunks {
         keys.for_each(|key| _ = cache.delete(&key));
     }
 
-    /// Removes the cached chunks that are not what the origin's bytes give.
-    pub fn compare_with_origin(&self) -> io::Result<()> {
+    /// Removes the cached chunks that are not what the origin's bytes give. `are_alike` takes a
+    /// page's index, its stored bytes, and the shared and the own bytes of its recoded form.
+    pub fn compare_with_origin(
+        &self,
+        are_alike: impl Fn(usize, &[u8], &[u8], &[u8]) -> bool,
+    ) -> io::Result<()> {
         let Some(cache) = self.file.cache() else { return Ok(()) };
         for (idx, pages) in self.chunks.iter().enumerate() {
             for coding in [Stored, Fast, Small] {
                 let found = self.key(idx, coding).zip(self.read_cached(idx, coding));
                 let Some((key, cached)) = found else { continue };
                 let stored = self.read_origin(idx)?;
-                let payload = stored.payload(coding, self.recoder.as_deref());
-                let recoded = payload.and_then(|payload| Chunk::new(pages, payload, Some(coding)));
-                let is_right = |&(page_idx, _): &(usize, _)| {
-                    let mut forms = [&stored].into_iter().chain(&recoded);
-                    forms.any(|form| form.page(page_idx) == cached.page(page_idx))
+                let is_right = |&(page_idx, _): &(usize, _)| match (
+                    stored.page(page_idx),
+                    cached.page(page_idx),
+                ) {
+                    (Some(Form::Stored(stored)), Some(Form::Recoded { shared, own })) => {
+                        are_alike(page_idx, stored, shared, own)
+                    }
+                    (stored, cached) => stored == cached,
                 };
                 if !pages.iter().all(is_right) && !cache.delete(&key) {
                     return Err(io::Error::other("a chunk differs from it, and cannot be removed"));

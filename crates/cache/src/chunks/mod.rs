@@ -119,8 +119,9 @@ impl Chunks {
         let num_chunks = columns.iter().map(|(column, _)| column.slots.len()).sum::<usize>().max(1);
         let mut queue = Vec::new();
         for (column, first_page) in columns {
-            // A cache answers sooner than an origin.
-            let total = if column.may_guess.load(Relaxed) { ALL_AHEAD } else { ALL_AHEAD / 4 };
+            // A cache, or a disk, answers sooner than a server.
+            let is_far = column.may_guess.load(Relaxed) && !column.file.is_local;
+            let total = if is_far { ALL_AHEAD } else { ALL_AHEAD / 4 };
             let len = column.slots.len();
             let num_ahead = if is_long { (total * len).div_ceil(num_chunks) } else { 0 };
             column.num_ahead.store(num_ahead, Relaxed);

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 /// A file is cut into about this many tasks, within the limits below.
-const TASKS_PER_FILE: u64 = 256;
+const TASKS_PER_FILE: u64 = 128;
 const TASK_ENTRIES: Range<u64> = 2048..1 << 17;
 /// A *piece* is the unit of a file whose results and skims a cache keeps. A range is halved into
 /// pieces while each half has so many entries.

@@ -34,8 +34,8 @@ impl Recipes {
             Some((id, recipe?))
         };
         let of_action = |Action { kind, columns, .. }: &Action| {
-            let is_result =
-                !(kind.has_rows() && has_sink) && !matches!(kind.input(), Input::Rows(_));
+            let is_streamed = kind.has_rows() && has_sink;
+            let is_result = !is_streamed && !matches!(kind.input(), Input::Rows(_));
             // Rows are labelled with their column's name.
             let names = kind.has_rows().then_some(columns);
             let options = kind.options().ok().filter(|_| is_result)?;

@@ -100,7 +100,8 @@ impl Planner<'_> {
     fn may_skim(&self) -> bool {
         self.bound.call_sites.iter().all(|site| {
             let is_per_sample = matches!(site.role, Role::Column { per_sample: Some(_), .. });
-            !site.callee.effects.may_write && !(is_per_sample && site.callee.fingerprint.is_none())
+            let sets_up_sample = is_per_sample && site.callee.fingerprint.is_none();
+            !site.callee.effects.may_write && !sets_up_sample
         })
     }
 
