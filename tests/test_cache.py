@@ -429,8 +429,14 @@ def test_warming_recodes_and_what_it_keeps_agrees_with_the_origin(tmp_path, pack
     chunks = store.objects("/chunks/")
     commands.run("cache", "verify", store.url, "--origin")
     assert store.objects("/chunks/") == chunks
-    store.read_pages(url, "a")
-    assert not is_decompressed(lambda: [store.read_pages(url, column) for column in "av"])
+
+    def read_both():
+        return [store.read_pages(url, column) for column in "av"]
+
+    # This parses the metadata again, which is under LZMA too.
+    read_both()
+    assert store.objects("/chunks/") == chunks
+    assert not is_decompressed(read_both)
 
 
 def test_short_pages_that_are_alike_share_a_dictionary(tmp_path):

@@ -192,14 +192,16 @@ fn pack_zstd(data: &[u8], level: u8, plane_len: usize, out: &mut [u8]) -> Option
         if !has_planes && !is_narrowed {
             return context.compress(out, data, level).ok();
         }
-        // A flush ends one of ZSTD's own blocks, so no entropy table has to serve two planes.
-        let plane_len = if has_planes { plane_len } else { data.len() };
         context.reset(ResetDirective::SessionAndParameters).ok()?;
         context.set_parameter(CParameter::CompressionLevel(level)).ok()?;
         if is_narrowed {
             context.set_parameter(CParameter::WindowLog(WINDOW_LOG)).ok()?;
             context.set_parameter(CParameter::HashLog(HASH_LOG)).ok()?;
         }
+        if !has_planes {
+            return context.compress2(out, data).ok();
+        }
+        // A flush ends one of ZSTD's own blocks, so no entropy table has to serve two planes.
         context.set_pledged_src_size(Some(data.len() as u64)).ok()?;
         let mut out = OutBuffer::around(out);
         for (plane_idx, plane) in data.chunks(plane_len).enumerate() {

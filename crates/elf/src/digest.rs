@@ -92,7 +92,8 @@ impl<'a, 'b> Digests<'a, 'b> {
         match (flags.contains(SHF_STRINGS), header.sh_entsize(NativeEndian) as usize) {
             (true, 1) => rest.split_inclusive(|&byte| byte == 0).next(),
             (true, _) => None,
-            (false, len) => rest.get(..len),
+            // A short constant may be the end of a longer one.
+            (false, len) => rest.get(..len - (symbol.address() as usize).checked_rem(len)?),
         }
     }
 
