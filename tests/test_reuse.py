@@ -1,8 +1,11 @@
 """A second run costs what the edit touched. `test_edits.py` has random sequences of edits."""
 
+import ctypes
+import platform
 import signal
 import subprocess
 import sys
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -235,15 +238,85 @@ def test_an_edit_to_one_function_leaves_the_results_of_another(declared):
     assert declared(code.format("std::length_error").replace("2.5", "4.5")) == ([4.5, 0.75], 1)
 
 
-def test_code_that_may_give_other_values_next_time_always_runs(declared, monkeypatch):
+def test_a_constant_counts_by_its_contents_and_state_always_runs(declared, monkeypatch):
     code = """
-        const double setting = atof(getenv("SETTING"));
+        const std::map<std::string, std::vector<double>> table{{"a", {atof(getenv("SETTING"))}}};
         int calls = atoi(getenv("SETTING"));
-        double f(unsigned) { return setting; }
+        double f(unsigned) { return table.at("a")[0]; }
         double g(unsigned) { return calls; }"""
-    for value in (1, 2):
+    for value, num_reused in [(1, 0), (2, 0), (1, 1)]:
         monkeypatch.setenv("SETTING", str(value))
-        assert declared(code) == ([value, value], 0)
+        assert declared(code) == ([value, value], num_reused)
+
+
+def test_constants_of_one_type_are_told_apart(declared):
+    code = """
+        const std::vector<double> a{{1}}, b{{3}};
+        struct Scaled : std::vector<double> {{ double factor = atof("{}"); }};
+        const Scaled scaled;
+        double f(unsigned) {{ return {}[0] - {}[0]; }}
+        double g(unsigned) {{ return scaled.factor; }}"""
+    assert declared(code.format(1, "a", "b")) == ([-2, 1], 0)
+    assert declared(code.format(2, "b", "a")) == ([2, 2], 0)
+
+
+def test_a_header_that_is_edited_after_its_declaration_spoils_no_later_run(
+    files, tmp_path, monkeypatch
+):
+    def save(value):
+        (tmp_path / "factors.h").write_text(f"const std::vector<double> factors{{{value}}};")
+
+    def start():
+        monkeypatch.setattr(interpreter, "current", interpreter.Interpreter())
+        ROOT.gInterpreter.AddIncludePath(str(tmp_path))
+        assert ROOT.gInterpreter.Declare("#include <factors.h>")
+
+    def mean():
+        frame = skirret.RDataFrame("t", files[0], cache=tmp_path / "cache")
+        return frame.Define("z", "factors[run / 9]").Mean("z").GetValue()
+
+    save(1)
+    start()
+    save(2)
+    assert mean() == 1
+    start()
+    assert mean() == 2
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the constant is x86's")
+def test_another_mode_of_rounding_shares_no_results(files, tmp_path):
+    upward, maths = 0x800, ctypes.CDLL("libm.so.6")
+    run(selected("w"), files[0], tmp_path)
+    maths.fesetround(upward)
+    try:
+        assert run(selected("w"), files[0], tmp_path).results_reused == 0
+    finally:
+        maths.fesetround(0)
+
+
+def test_a_long_chain_of_filters_has_a_skim(files, tmp_path):
+    def book(column):
+        def chain(frame):
+            cuts = [SELECTION, *(f"x > -{idx}" for idx in range(3000))]
+            return [reduce(lambda node, cut: node.Filter(cut), cuts, frame).Sum(column)]
+
+        return chain
+
+    run(book("pt"), files[0], tmp_path)
+    assert run(book("eta"), files[0], tmp_path).events_from_skims == ENTRIES
+
+
+def test_a_remembered_run_needs_neither_pages_nor_metadata(files, tmp_path):
+    first = run(selected("pt", "eta"), files, tmp_path)
+    prune(tmp_path, "pages", "metadata")
+    assert run(selected("pt", "eta"), files, tmp_path).origin_bytes < first.origin_bytes / 5
+    assert not directory(tmp_path).objects("/chunks/")
+
+
+def test_results_that_a_cache_does_not_take_are_not_counted(files, tmp_path):
+    (tmp_path / "skirret-v1").write_text("in the way")
+    with pytest.warns(UserWarning, match="cannot be written"):
+        assert run(selected("pt"), files[0], tmp_path).results_stored == 0
 
 
 KILLED = """

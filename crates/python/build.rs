@@ -26,6 +26,8 @@ fn add(hasher: &mut XxHash3_128, path: &Path) -> io::Result<()> {
     if path.is_file() {
         hasher.write(path.as_os_str().as_encoded_bytes());
         hasher.write(&fs::read(path)?);
+    }
+    if !path.is_dir() {
         return Ok(());
     }
     let mut inside: Vec<_> =

@@ -83,6 +83,10 @@ impl Bundles {
         Self::new(&self.index.cache, layer, &self.index.identity, self.index.name)
     }
 
+    pub fn can_store(&self) -> bool {
+        self.index.cache.can_write()
+    }
+
     pub fn speed(&self) -> Speed {
         self.index.cache.store.speed()
     }
@@ -116,8 +120,12 @@ impl Bundles {
     }
 
     /// Stores groups of items behind the caller. Each group comes with the seconds that it will
-    /// save, and shares no bundle with another.
-    pub fn put(&self, groups: impl IntoIterator<Item = (Vec<(Fingerprint, Vec<u8>)>, f64)>) {
+    /// save, and shares no bundle with another. `on_stored` is called if the cache has taken them.
+    pub fn put(
+        &self,
+        groups: impl IntoIterator<Item = (Vec<(Fingerprint, Vec<u8>)>, f64)>,
+        on_stored: impl FnOnce() + Send + 'static,
+    ) {
         let mut listings = Vec::new();
         for (items, seconds_saved) in groups {
             let worth = Worth::of(seconds_saved, items.iter().map(|(_, bytes)| bytes.len()).sum());
@@ -134,10 +142,15 @@ impl Bundles {
                 listings.push(Listing { name, items: listed });
             }
         }
-        if !listings.is_empty() && self.index.cache.can_write() {
+        if !listings.is_empty() && self.can_store() {
             let index = self.index.clone();
             let visited = lock(&self.visited).clone();
-            self.index.cache.writers.run(move || index.extend(listings, &visited));
+            self.index.cache.writers.run(move || {
+                index.extend(listings, &visited);
+                if index.cache.can_write() {
+                    on_stored();
+                }
+            });
         }
     }
 }
@@ -155,7 +168,9 @@ impl Index {
 
     /// Adds bundles, and drops those that are gone, replaced or too many.
     fn extend(&self, new: Vec<Listing>, visited: &HashMap<Fingerprint, bool>) {
-        let _one_at_a_time = lock(&self.cache.indexing);
+        let locks = &self.cache.indexing;
+        let lock_idx = usize::from(Fingerprint::of((&self.identity, self.name)).0[0]) % locks.len();
+        let _one_at_a_time = lock(&locks[lock_idx]);
         let mut earlier = self.read();
         earlier.retain(|listing| visited.get(&listing.name) != Some(&false));
         earlier.sort_by_key(|listing| !visited.contains_key(&listing.name));

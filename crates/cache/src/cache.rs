@@ -38,8 +38,8 @@ pub struct Cache {
     /// Those that no log in the store has yet.
     pub(crate) uses: Mutex<Uses>,
     pub(crate) pruning: Mutex<()>,
-    /// Held while an index of bundles is rewritten.
-    pub(crate) indexing: Mutex<()>,
+    /// One is held while an index of bundles is rewritten. Its name decides which.
+    pub(crate) indexing: [Mutex<()>; 32],
     /// How many records list each identity. It is counted only for records of version 1.
     pub(crate) owners: OnceLock<HashMap<String, usize>>,
     pub(crate) bytes_read: AtomicU64,
@@ -58,7 +58,7 @@ impl Cache {
             warning: Mutex::default(),
             uses: Mutex::default(),
             pruning: Mutex::default(),
-            indexing: Mutex::default(),
+            indexing: Default::default(),
             owners: OnceLock::new(),
             bytes_read: AtomicU64::new(0),
             bytes_written: AtomicU64::new(0),

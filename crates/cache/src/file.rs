@@ -42,8 +42,10 @@ pub struct RemoteFile {
     remote: Box<dyn Remote>,
     record_key: String,
     size: u64,
-    /// Whether the cache knew this version of it.
-    pub is_known: bool,
+    /// Whether the cache had a record of this version of it.
+    pub is_recorded: bool,
+    /// Whether the cache had its metadata too.
+    pub(crate) is_known: bool,
     pub(crate) is_local: bool,
     /// Whether the origin has been seen to have this version.
     is_confirmed: Mutex<bool>,
@@ -102,9 +104,10 @@ impl RemoteFile {
         let is_current = |record: &Record| {
             seen.as_ref().is_none_or(|(version, head)| record.describes(version, head))
         };
+        let is_recorded = saved.as_ref().is_some_and(is_current);
         let mut state = State::default();
         match saved {
-            Some(record) if is_current(&record) => {
+            Some(record) if is_recorded => {
                 (state.is_metadata_saved, state.used) =
                     (cached.is_some(), cached.unwrap_or_default());
                 (state.record, state.saved) = (record.clone(), record);
@@ -130,6 +133,7 @@ impl RemoteFile {
             remote,
             record_key,
             size: state.record.size,
+            is_recorded,
             is_known,
             is_local: !is_url(location),
             is_confirmed: Mutex::new(seen.is_some()),

@@ -1,6 +1,7 @@
 //! Hashes all the code and data that some sections can reach.
 //!
-//! Names and the order of sections are left out, so that other code in the file changes nothing.
+//! The order of sections and the names of functions are left out, so that other code in the file
+//! changes nothing.
 
 use std::collections::HashMap;
 
@@ -12,7 +13,7 @@ use object::{
 };
 use twox_hash::XxHash3_128;
 
-use crate::{File, Symbol};
+use crate::{File, Symbol, is_writable};
 
 const EXCEPTION_TABLE: &str = ".gcc_except_table";
 
@@ -59,6 +60,10 @@ impl<'a, 'b> Digests<'a, 'b> {
     fn content_of(&self, section: &ElfSection64<NativeEndian>) -> Result<Content> {
         let mut bytes = Vec::from(section.size().to_le_bytes());
         bytes.extend(section.data()?);
+        // Variables that get their values at run time differ in nothing else.
+        if is_writable(section) {
+            bytes.extend(section.name_bytes()?.iter().chain(&[0]));
+        }
         let mut targets = Vec::new();
         for (offset, relocation) in section.relocations() {
             bytes.extend(

@@ -10,8 +10,6 @@ use crate::{File, is_export, is_shared, is_variable, is_writable};
 pub struct Survey {
     pub variables: Vec<Variable>,
     pub exports: BTreeMap<String, Reach>,
-    /// That of all the code that runs when the file is loaded.
-    pub initializers: Reach,
 }
 
 /// Data that code can write to.
@@ -72,13 +70,7 @@ pub fn survey(content: &[u8]) -> Result<Survey> {
     let exports = file.symbols().filter(is_export);
     let exports =
         exports.map(|it| Ok((it.name()?.into(), reach(Vec::from_iter(it.section_index())))));
-    let initializers = file.sections().filter(|section| {
-        section
-            .name()
-            .is_ok_and(|name| name.starts_with(".init_array") || name.starts_with(".ctors"))
-    });
-    let initializers = reach(initializers.map(|section| section.index()).collect());
-    Ok(Survey { variables, exports: exports.collect::<Result<_>>()?, initializers })
+    Ok(Survey { variables, exports: exports.collect::<Result<_>>()? })
 }
 
 fn reach(

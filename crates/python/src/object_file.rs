@@ -10,8 +10,8 @@ use crate::errors::invalid;
 
 /// The fields of Python's `Reach`.
 type ReachFields = (Vec<String>, Vec<String>, String);
-/// The fields of Python's `Variable`s, the reach of each export, and that of the initialisers.
-type Survey = (Vec<(String, bool, bool)>, BTreeMap<String, ReachFields>, ReachFields);
+/// The fields of Python's `Variable`s, and the reach of each export.
+type Survey = (Vec<(String, bool, bool)>, BTreeMap<String, ReachFields>);
 
 #[pyfunction]
 pub(crate) fn survey_object(content: &[u8]) -> PyResult<Survey> {
@@ -20,7 +20,7 @@ pub(crate) fn survey_object(content: &[u8]) -> PyResult<Survey> {
     let fields = |reach: Reach| (reach.variables, reach.undefined, reach.digest);
     let variables = survey.variables.into_iter().map(variable).collect();
     let exports = survey.exports.into_iter().map(|(name, reach)| (name, fields(reach)));
-    Ok((variables, exports.collect(), fields(survey.initializers)))
+    Ok((variables, exports.collect()))
 }
 
 #[pyfunction]

@@ -74,7 +74,7 @@ impl Table {
 
     /// Whether a cache knew this version of its file before it was opened.
     pub fn was_cached(&self) -> bool {
-        self.in_cache().is_some_and(|(file, _)| file.is_known)
+        self.in_cache().is_some_and(|(file, _)| file.is_recorded)
     }
 
     /// Stands for its contents. None without a cache.

@@ -64,9 +64,8 @@ class Object(NamedTuple):
     # Of the declaration that is new in them.
     declared: Index
     variables: list[Variable]
-    # That of each export, and that of all the initialisers.
+    # That of each export.
     reach: dict[str, Reach]
-    initializers: Reach = Reach()
 
 
 def command() -> list[str] | None:
@@ -103,7 +102,6 @@ def compiled(files: Mapping[str, str], options: Sequence[str], only_checks: bool
         Index(*facts["index"]),
         variables,
         {name: Reach(*each) for name, each in facts["reach"].items()},
-        Reach(*facts["initializers"]),
     )
 
 
@@ -156,7 +154,7 @@ def _link(work: Path, arguments: list[str]) -> store.Made:
 def _compile(
     files: Mapping[str, str], options: Sequence[str], only_checks: bool, work: Path
 ) -> store.Made:
-    facts = {"is_refused": True, "index": Index(), "variables": [], "reach": {}, "initializers": []}
+    facts = {"is_refused": True, "index": Index(), "variables": [], "reach": {}}
     preprocessing = ["-E", "-fpch-preprocess", "-MMD", "-MF", "headers", MAIN, "-o", "main.ii"]
     run = _run(work, files, [*_headers(files, options), *preprocessing])
     if run.returncode != 0:
@@ -172,7 +170,7 @@ def _compile(
     path = None if run.returncode != 0 or only_checks else work / "main.o"
     if path:
         survey = _core.survey_object(path.read_bytes())
-        facts["variables"], facts["reach"], facts["initializers"] = survey
+        facts["variables"], facts["reach"] = survey
     return store.Made(facts, path, _other_headers(work / "headers"))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -34,8 +34,9 @@ _PURE = re.compile(
 )
 # The virtual methods of a class from another library than the standard's.
 _FOREIGN_METHODS = re.compile(r"_ZTV(?!N?St|N10__cxxabiv1)")
-# What any file's initialisers may reach: their own table, and the start of the standard streams.
-_SETTING_UP = re.compile(r"\.init_array|_ZStL8__ioinit|_ZNSt8ios_base4Init[CD]1Ev")
+
+# By the symbol of each constant that is made at run time: what gives the digest of its contents.
+Constants = Mapping[str, Callable[[], str | None]]
 
 
 def is_scratch(symbol: str) -> bool:
@@ -64,18 +65,12 @@ def state_in(reach: Reach, constants: Collection[str] = ()) -> list[str]:
     ]
 
 
-def digest_of(reach: Reach, initializers: Reach, constants: Collection[str]) -> str | None:
-    """Stands for all that pure code depends on. None if that may differ in the next process.
+def digest_of(reach: Reach, constants: Constants) -> str | None:
+    """Stands for all that pure code depends on. None if some of that is unknown.
 
-    A constant that is made at run time could come from a file or from the clock. So it counts only
-    if the initialisers are pure too.
+    A constant that is made at run time could come from anywhere, so its contents count.
     """
     if any(map(_FOREIGN_METHODS.match, reach.others)):
         return None
-    if all(map(is_scratch, reach.variables)):
-        return reach.digest
-    guards = {f"_ZGV{it[2:]}" if it.startswith("_Z") else f"_ZGV{len(it)}{it}" for it in constants}
-    state = state_in(initializers, {*constants, *guards})
-    is_pure = all(map(_SETTING_UP.fullmatch, state))
-    has_own_methods = not any(map(_FOREIGN_METHODS.match, initializers.others))
-    return reach.digest + initializers.digest if is_pure and has_own_methods else None
+    contents = [constants[each]() for each in reach.variables if not is_scratch(each)]
+    return None if None in contents else " ".join([reach.digest, *filter(None, contents)])

@@ -6,7 +6,7 @@ import ctypes
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 from skirret import _core
@@ -123,7 +123,7 @@ def linked(unit: Unit) -> list[Step] | Refusal:
         export = f"skirret_export_step_{idx}"
         own = next(each for each in objects if export in each.reach)
         state = purity.state_in(own.reach[export], constants)
-        digest = purity.digest_of(own.reach[export], own.initializers, constants)
+        digest = None if state else purity.digest_of(own.reach[export], constants)
         steps.append(unit.step(idx, library, state, idx in writers, digest))
     return steps
 
@@ -336,16 +336,22 @@ class Unit:
 
     def _proofs(self) -> list[str]:
         proofs = "".join(
-            f"skirret::detail::is_constant<decltype(::{name})>, "
+            f"skirret::detail::contents_of_constant<decltype(::{name})>"
+            f"([]() -> auto& {{ return ::{name}; }}), "
             for name in self._candidates().values()
         )
-        return [f"SKIRRET_EXPORT const bool skirret_export_constants[] = {{{proofs}false}};"]
+        export = "SKIRRET_EXPORT constinit const skirret::detail::ShowContents"
+        return [f"{export} skirret_export_constants[] = {{{proofs}nullptr}};"]
 
-    def proven_constants(self, library: ctypes.CDLL) -> set[str]:
-        """The symbols of the variables whose types let nothing change them."""
+    def proven_constants(self, library: ctypes.CDLL) -> purity.Constants:
+        """The variables whose types let nothing change them."""
         symbols = [*self._candidates()]
-        proofs = (ctypes.c_bool * len(symbols)).in_dll(library, "skirret_export_constants")
-        return {symbol for symbol, is_proven in zip(symbols, proofs, strict=True) if is_proven}
+        proofs = (ctypes.c_void_p * len(symbols)).in_dll(library, "skirret_export_constants")
+        return {
+            symbol: cache(partial(_digest_of_contents, show))
+            for symbol, show in zip(symbols, proofs, strict=True)
+            if show
+        }
 
     def load(self, objects: Sequence[compiler.Object]) -> ctypes.CDLL:
         return self.interpreter.loader.load(objects, self.interpreter.words | self._words)
@@ -388,6 +394,17 @@ class Unit:
             sorted(variables),
             digest and digest + self._linking_digest,
         )
+
+
+def _digest_of_contents(show: int) -> str | None:
+    """Calls a `ShowContents` of `constants.hpp`."""
+    digests = []
+
+    def take(address: int, size: int) -> None:
+        digests.append(store.digest_of(ctypes.string_at(address, size)))
+
+    runtime.run(show, ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)(take))
+    return digests[0] if digests else None
 
 
 def has_own_return(lexed: list[tokens.Token]) -> bool:

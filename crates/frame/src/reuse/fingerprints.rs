@@ -3,6 +3,7 @@
 //! A step with state, or a Python function, has none, and neither has anything below it.
 
 use std::collections::HashMap;
+use std::hint::black_box;
 
 use skirret_scan::{Fingerprint, Source};
 
@@ -65,12 +66,10 @@ fn recipe_of(Outline { flow, .. }: &Outline, id: ColumnId) -> Option<Fingerprint
         Recipe::Inside(Access::Size) => Fingerprint::of("size"),
         Recipe::Availability { is_wanted } => Fingerprint::of(("availability", is_wanted)),
         Recipe::Variant { .. } => Fingerprint::of(("variant", flow.path_to_variant(recipe))),
-        // The first depends on the file, the second is its input, and the others only feed a Snapshot.
-        Recipe::Stored(_)
-        | Recipe::Varied { .. }
-        | Recipe::Widened(_)
-        | Recipe::UncheckedOutside(_)
-        | Recipe::Mask(_) => return None,
+        // `of_columns` has rules of their own for these.
+        Recipe::Stored(_) | Recipe::Varied { .. } => return None,
+        // These only feed a Snapshot.
+        Recipe::Widened(_) | Recipe::UncheckedOutside(_) | Recipe::Mask(_) => return None,
     })
 }
 
@@ -96,7 +95,7 @@ impl Fingerprints {
         let mut cuts = HashMap::new();
         for &cut in &outline.cuts {
             let fingerprint = match outline.flow.cut(cut) {
-                Cut::All => Some(Fingerprint::of(outline.plan.ignore_bounds)),
+                Cut::All => Some(Fingerprint::of((outline.plan.ignore_bounds, float_mode()))),
                 Cut::Where(condition) => {
                     let parent = cuts.get(&outline.flow.cut_tree.parent(cut));
                     parent.zip(columns.get(&condition)).map(Fingerprint::of)
@@ -112,6 +111,13 @@ impl Fingerprints {
         let actions = outline.feeds.iter().zip(&recipes.actions).map(of_action).collect();
         Self { cuts, actions }
     }
+}
+
+/// Stands for how this thread rounds, and whether it takes the tiniest numbers for zero. Loading a
+/// library that was built with `-ffast-math` changes that.
+fn float_mode() -> [u64; 5] {
+    let [least_normal, subnormal, one, small] = black_box([f64::MIN_POSITIVE, 1e-310, 1.0, 1e-30]);
+    [least_normal / 4.0, subnormal * 1e20, one + small, one - small, small - one].map(f64::to_bits)
 }
 
 /// None if the plan has an entry loop. What that computes, and in which order, depends on all the

@@ -29,11 +29,14 @@ use crate::flow::{Cut, CutId};
 use crate::outline::Outline;
 use crate::{ActionKind, Partial};
 
+/// Only so many filters of a plan can have a skim, since each costs time in every piece.
+const MOST_FILTERS: usize = 256;
+
 /// What the pieces of one analysis share.
 pub(crate) struct Reuse {
     outline: Arc<Outline>,
     recipes: Recipes,
-    /// For each `Filter`, its cut and the copies of that in variations, ascending. The filters
+    /// For each of the first `Filter`s, its cut and the copies of that in variations, ascending. The filters
     /// before one come before it.
     filters: Vec<Vec<CutId>>,
     remainders: Remainders,
@@ -53,7 +56,7 @@ impl Reuse {
         Self {
             outline: Arc::clone(outline),
             recipes: Recipes::new(outline, has_sink),
-            filters: cuts_by_node.into_values().collect(),
+            filters: cuts_by_node.into_values().take(MOST_FILTERS).collect(),
             remainders: Remainders::default(),
         }
     }

@@ -51,6 +51,7 @@ pub(crate) struct Piece {
 }
 
 /// What the cache had of one analysis.
+#[derive(Default)]
 struct Recalled {
     fingerprints: Fingerprints,
     /// What each action's partial is kept under, if it can be.
@@ -77,30 +78,27 @@ impl Piece {
                 Some(_) => fingerprints.cuts.get(&outline.feeds[idx].0).copied().map(count_item),
                 None => Some(Fingerprint::of((fingerprints.actions[idx]?, grouping(action)))),
             };
-            let items: Vec<_> = outline.plan.actions.iter().enumerate().map(item).collect();
-            analyses.push((fingerprints, items));
+            let items = outline.plan.actions.iter().enumerate().map(item).collect();
+            analyses.push(Recalled { fingerprints, items, ..Recalled::default() });
         }
-        let wanted: Vec<_> =
-            analyses.iter().flat_map(|(_, items)| items).flatten().copied().collect();
+        let wanted: Vec<_> = analyses.iter().flat_map(|it| &it.items).flatten().copied().collect();
         let stored = results.get(&wanted);
         let num_bytes = stored.iter().flatten().map(|bytes| bytes.len()).sum();
         let mut stored = stored.into_iter();
-        let recalled =
-            |((fingerprints, items), (reuse, ..)): ((_, Vec<Option<_>>), &(&Reuse, _, _))| {
-                let decode = |(item, action): (&Option<_>, &Action)| {
-                    let bytes = item.and_then(|_| stored.next()?)?;
-                    action.kind.decode(&action.columns, &mut &bytes[..])
-                };
-                let found: Vec<_> =
-                    items.iter().zip(&reuse.outline.plan.actions).map(decode).collect();
-                let lacking_idxs = (0..found.len()).filter(|&idx| found[idx].is_none()).collect();
-                Recalled { fingerprints, items, found: found.into(), lacking_idxs }
-            };
+        for (recalled, (reuse, ..)) in analyses.iter_mut().zip(&around.analyses) {
+            let mut found = Vec::new();
+            for (item, action) in recalled.items.iter().zip(&reuse.outline.plan.actions) {
+                let bytes = item.and_then(|_| stored.next()?);
+                found.push(bytes.and_then(|it| action.kind.decode(&action.columns, &mut &it[..])));
+            }
+            recalled.lacking_idxs = (0..found.len()).filter(|&idx| found[idx].is_none()).collect();
+            recalled.found = found.into();
+        }
         Some(Self {
             entries,
             num_bytes,
             fetcher: Arc::clone(around.fetcher),
-            analyses: analyses.into_iter().zip(&around.analyses).map(recalled).collect(),
+            analyses,
             results,
             skims: OnceLock::new(),
             work: Mutex::default(),
@@ -192,6 +190,7 @@ impl Piece {
             true
         };
         let counts = &self.fetcher.counts;
+        let mut num_stored = 0;
         let mut skims = Vec::new();
         let mut all = Vec::new();
         for ((recalled, work), computed) in self.analyses.iter().zip(&*work).zip(computed) {
@@ -200,8 +199,7 @@ impl Piece {
             if let Some(Work { outline, counted, captures, .. }) = work {
                 let mut computed = outline.plan.actions.iter().zip(computed);
                 for (&idx, (action, partial)) in recalled.lacking_idxs.iter().zip(&mut computed) {
-                    let is_stored = store(recalled.items[idx], action, &partial);
-                    counts.results_stored.fetch_add(is_stored.into(), Relaxed);
+                    num_stored += u64::from(store(recalled.items[idx], action, &partial));
                     partials[idx] = Some(partial);
                 }
                 for (cut, (action, count)) in counted.iter().zip(&mut computed) {
@@ -217,12 +215,14 @@ impl Piece {
                 partials.into_iter().map(|it| it.expect("it was found or computed")).collect(),
             );
         }
-        self.results.put([(results, seconds)]);
+        let fetcher = Arc::clone(&self.fetcher);
+        let count_stored = move || _ = fetcher.counts.results_stored.fetch_add(num_stored, Relaxed);
+        self.results.put([(results, seconds)], count_stored);
         if let Some(bundles) = self.skims.get() {
             // A run reads every description, and the contents of only one skim.
             let descriptions = skims.iter().map(|skim| skim.description.clone()).collect();
             let contents = skims.into_iter().map(|skim| (skim.contents, skim.seconds_saved));
-            bundles.put(contents.chain([(descriptions, seconds)]));
+            bundles.put(contents.chain([(descriptions, seconds)]), || ());
         }
         if self.is_remembered() {
             counts.events_from_results.fetch_add(self.num_entries(), Relaxed);

@@ -1,6 +1,6 @@
 //! What is left of a plan once the remembered results are taken out.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use crate::actions::sums::Count;
@@ -65,8 +65,8 @@ impl Remainder {
         let (actions, feeds) = needs.action_idxs.iter().map(own).chain(extras).unzip();
 
         let columns_behind = |cuts: &Vec<CutId>| {
-            let is_behind =
-                |idx: &usize| is_behind(whole, whole.feeds[*idx].0, &|it| cuts.contains(&it));
+            let behind = cuts_behind(whole, &|cut| cuts.contains(&cut));
+            let is_behind = |idx: &usize| behind.contains(&whole.feeds[*idx].0);
             let action_idxs: Vec<_> = needs.action_idxs.iter().copied().filter(is_behind).collect();
             let passed = whole.flow.path_from(whole.flow.last_common_cut(cuts)).collect();
             StoredColumns::new(whole, &action_idxs, &passed)
@@ -82,13 +82,21 @@ impl Remainder {
     }
 }
 
-/// Whether each survivor of `cut` has passed one of some other cuts.
-pub(super) fn is_behind(outline: &Outline, cut: CutId, is_among: &dyn Fn(CutId) -> bool) -> bool {
+/// The cuts each of whose survivors has passed one of some others.
+pub(super) fn cuts_behind(outline: &Outline, is_among: &dyn Fn(CutId) -> bool) -> HashSet<CutId> {
     let flow = &outline.flow;
-    flow.path_from(cut).any(|cut| match flow.members_of(cut) {
-        [] => is_among(cut),
-        members => members.iter().all(|&member| is_behind(outline, member, is_among)),
-    })
+    let mut behind = HashSet::new();
+    // A cut comes after its parent and its members.
+    for &cut in &outline.cuts {
+        let is_own = match flow.members_of(cut) {
+            [] => is_among(cut),
+            members => members.iter().all(|member| behind.contains(member)),
+        };
+        if is_own || flow.path_from(cut).nth(1).is_some_and(|parent| behind.contains(&parent)) {
+            behind.insert(cut);
+        }
+    }
+    behind
 }
 
 /// The stored columns that some actions need.

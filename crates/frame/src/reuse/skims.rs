@@ -102,7 +102,8 @@ pub(super) fn parts_of(view: &View, columns: &StoredColumns, bound: &Bound) -> O
 pub(super) fn load(
     bundles: &Bundles,
     description: &Description,
-    (columns, bound): (&StoredColumns, &Bound),
+    columns: &StoredColumns,
+    bound: &Bound,
     around: &Surroundings,
 ) -> Option<Arc<Skim>> {
     let view = around.view;
@@ -114,19 +115,22 @@ pub(super) fn load(
     }
     let mut packed = bundles.get(&items);
     let entries = packed.pop()??;
+    let fits = |packed: &[Option<_>]| parts.unpacked_bytes(packed) <= MOST_BYTES;
+    fits(&packed).then_some(())?;
     let lacking: Vec<_> =
         parts.ids().zip(&packed).filter_map(|(id, it)| it.is_none().then_some(id)).collect();
     if !lacking.is_empty() {
         let started = Instant::now();
         let mut fetched =
-            fetch(&entries, description, (columns, &parts, &lacking), around)?.into_iter();
+            fetch(&entries, description, columns, &parts, &lacking, around)?.into_iter();
         let mut joining = Vec::new();
         for (slot, &item) in packed.iter_mut().zip(&items).filter(|(slot, _)| slot.is_none()) {
             let bytes = fetched.next()?;
             *slot = Some(bytes.clone().into());
             joining.push((item, bytes));
         }
-        bundles.put([(joining, started.elapsed().as_secs_f64())]);
+        bundles.put([(joining, started.elapsed().as_secs_f64())], || ());
+        fits(&packed).then_some(())?;
     }
     let whole = Arc::clone(&view.source);
     Skim::unpack(whole, &entries, parts, packed.into_iter().flatten()).map(Arc::new)
@@ -136,7 +140,9 @@ pub(super) fn load(
 fn fetch(
     entries: &[u8],
     description: &Description,
-    (columns, parts, lacking): (&StoredColumns, &Parts, &[PartId]),
+    columns: &StoredColumns,
+    parts: &Parts,
+    lacking: &[PartId],
     around: &Surroundings,
 ) -> Option<Vec<Vec<u8>>> {
     let view = around.view;

@@ -1,13 +1,13 @@
 //! Decides what is run on a piece for one analysis, and on which source.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use skirret_scan::{Bundles, Fingerprint, Skim};
 
 use super::capture::{Allowance, Capture, Tally};
 use super::fingerprints::Fingerprints;
-use super::remainder::{Needs, Remainder, StoredColumns, is_behind};
+use super::remainder::{Needs, Remainder, StoredColumns, cuts_behind};
 use super::skims::{self, Description};
 use super::{Reuse, Surroundings, count_item};
 use crate::bind::Bound;
@@ -57,7 +57,14 @@ pub(super) struct Planner<'a> {
 struct Skims {
     /// As they would be captured. None for a filter that cannot have one.
     wanted: Vec<Option<Description>>,
-    found: Vec<Option<Description>>,
+    found: Vec<Option<Found>>,
+}
+
+/// A skim that the cache has.
+struct Found {
+    description: Description,
+    /// The cuts that it has every survivor of.
+    whole_cuts: HashSet<CutId>,
 }
 
 impl Planner<'_> {
@@ -79,15 +86,21 @@ impl Planner<'_> {
             Description::new(&outline.flow, self.fingerprints, cuts).filter(|_| may_skim)
         };
         let wanted: Vec<_> = self.reuse.filters.iter().map(describe).collect();
-        let mut skims = Skims { found: Description::find(self.skims, &wanted), wanted };
-        let has_all = |found: &Description| {
-            self.action_idxs.iter().all(|&idx| self.has_survivors(found, outline.feeds[idx].0))
+        let with_cuts = |description: Description| Found {
+            whole_cuts: cuts_behind(outline, &|cut| self.is_among(cut, &description.cuts)),
+            description,
         };
-        let found = skims.found.iter().enumerate().filter_map(|(idx, it)| Some((idx, it.clone()?)));
-        let mut usable: Vec<_> = found.filter(|(_, found)| has_all(found)).collect();
-        usable.sort_by_key(|(_, found)| found.num_rows);
-        for (filter_idx, description) in usable {
-            if let Some(work) = self.on_source(Some(&description), &skims)? {
+        let found = Description::find(self.skims, &wanted).into_iter().map(|it| it.map(with_cuts));
+        let mut skims = Skims { found: found.collect(), wanted };
+        let has_all = |found: &&Found| {
+            self.action_idxs.iter().all(|&idx| found.whole_cuts.contains(&outline.feeds[idx].0))
+        };
+        let num_rows =
+            |idx: usize| Some(skims.found[idx].as_ref().filter(has_all)?.description.num_rows);
+        let usable: BTreeSet<_> =
+            (0..skims.found.len()).filter_map(|idx| Some((num_rows(idx)?, idx))).collect();
+        for (_, filter_idx) in usable {
+            if let Some(work) = self.on_source(skims.found[filter_idx].as_ref(), &skims)? {
                 return Ok(work);
             }
             skims.found[filter_idx] = None;
@@ -109,28 +122,25 @@ impl Planner<'_> {
         self.fingerprints.cuts.get(&cut).is_some_and(|own| cuts.contains(own))
     }
 
-    /// Whether a skim has every survivor of `cut`.
-    fn has_survivors(&self, skim: &Description, cut: CutId) -> bool {
-        is_behind(&self.reuse.outline, cut, &|cut| self.is_among(cut, &skim.cuts))
-    }
-
     /// The work on a skim, or else on the file. None if that skim cannot be read.
-    fn on_source(&self, source: Option<&Description>, skims: &Skims) -> Result<Option<Work>> {
+    fn on_source(&self, found: Option<&Found>, skims: &Skims) -> Result<Option<Work>> {
+        let source = found.map(|found| &found.description);
         let Reuse { outline, filters, remainders, .. } = self.reuse;
         let made =
             outline.flow.cuts_leading_to(self.action_idxs.iter().map(|&idx| outline.feeds[idx].0));
-        let is_whole = |cut: &CutId| {
-            made.contains(cut) && source.is_none_or(|it| self.has_survivors(it, *cut))
-        };
+        let is_whole =
+            |cut: &CutId| made.contains(cut) && found.is_none_or(|it| it.whole_cuts.contains(cut));
         let is_passed = |cut: &CutId| source.is_some_and(|it| self.is_among(*cut, &it.passed));
         let lacks_count = |cut: &CutId| {
             let item = self.fingerprints.cuts.get(cut).map(|&own| count_item(own));
             item.is_some_and(|item| self.results.len_of(item).is_none())
         };
         let is_captured = |&idx: &usize| {
-            let exists =
-                |it: &Description| filters[idx].iter().all(|&cut| self.is_among(cut, &it.cuts));
-            skims.wanted[idx].is_some()
+            let exists = |it: &Found| {
+                filters[idx].iter().all(|&cut| self.is_among(cut, &it.description.cuts))
+            };
+            self.skims.can_store()
+                && skims.wanted[idx].is_some()
                 && filters[idx].iter().all(is_whole)
                 && !skims.found[idx].as_ref().is_some_and(exists)
         };
@@ -146,13 +156,13 @@ impl Planner<'_> {
         let mut skim = None;
         if let Some(description) = source {
             let columns = StoredColumns::new(outline, self.action_idxs, &needs.passed);
-            skim = skims::load(self.skims, description, (&columns, &bound), self.around);
+            skim = skims::load(self.skims, description, &columns, &bound, self.around);
             if skim.is_none() {
                 return Ok(None);
             }
         }
         let num_rows = source.map_or(self.num_entries, |skim| skim.num_rows);
-        let captures = self.captures(&filter_idxs, skims, (&remainder, &bound), num_rows);
+        let captures = self.captures(&filter_idxs, skims, &remainder, &bound, num_rows);
         let outline = Arc::clone(&remainder.bindings.outline);
         Ok(Some(Work { outline, bound, skim, counted: needs.counted, captures }))
     }
@@ -162,7 +172,8 @@ impl Planner<'_> {
         &self,
         filter_idxs: &[usize],
         skims: &Skims,
-        (remainder, bound): (&Remainder, &Bound),
+        remainder: &Remainder,
+        bound: &Bound,
         num_rows: u64,
     ) -> Vec<Option<Arc<Capture>>> {
         let view = self.around.view;
@@ -172,10 +183,14 @@ impl Planner<'_> {
             let cuts = &self.reuse.filters[filter_idx];
             let description = skims.wanted[filter_idx].clone()?;
             let parts = skims::parts_of(view, columns, bound)?;
-            let has_all =
-                |found: &&Description| cuts.iter().all(|&cut| self.has_survivors(found, cut));
-            let fewest_rows =
-                skims.found.iter().flatten().filter(has_all).map(|it| it.num_rows).min();
+            let has_all = |found: &&Found| cuts.iter().all(|cut| found.whole_cuts.contains(cut));
+            let fewest_rows = skims
+                .found
+                .iter()
+                .flatten()
+                .filter(has_all)
+                .map(|it| it.description.num_rows)
+                .min();
             let mut before =
                 self.reuse.outline.flow.path_from(cuts[0]).take_while(|&it| it != ALL_ENTRIES);
             let capture = Arc::new(Capture {

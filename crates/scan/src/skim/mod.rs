@@ -69,6 +69,16 @@ impl Parts {
     pub fn ids(&self) -> impl Iterator<Item = PartId> {
         self.shapes.keys().copied()
     }
+
+    /// What those of them take in a skim that are `packed`, in the order of their ids.
+    pub fn unpacked_bytes(&self, packed: &[Option<impl AsRef<[u8]>>]) -> usize {
+        let num_bytes = |(shape, packed): (&Shape, Option<&[u8]>)| {
+            let fragments = packed.and_then(packing::fragments).unwrap_or_default();
+            packing::num_numbers(&fragments) * shape.dtype.unwrap_or(DType::U32).width()
+        };
+        let packed = packed.iter().map(|bytes| bytes.as_ref().map(AsRef::as_ref));
+        self.shapes.values().zip(packed).map(num_bytes).sum()
+    }
 }
 
 pub struct Skim {

@@ -44,7 +44,8 @@ pub(super) fn unpack_entries(packed: &[u8]) -> Option<Values> {
     unpack_as(*OF_ENTRIES, packed, DType::U64)
 }
 
-fn unpack_as(encoding: Encoding, mut packed: &[u8], dtype: DType) -> Option<Values> {
+/// Each with the count of its numbers.
+pub(super) fn fragments(mut packed: &[u8]) -> Option<Vec<(usize, &[u8])>> {
     let mut fragments = Vec::new();
     while !packed.is_empty() {
         let (count, rest) = packed.split_first_chunk()?;
@@ -53,8 +54,16 @@ fn unpack_as(encoding: Encoding, mut packed: &[u8], dtype: DType) -> Option<Valu
         fragments.push((u32::from_le_bytes(*count) as usize, fragment));
         packed = rest;
     }
-    let num_numbers: usize = fragments.iter().map(|(count, _)| count).sum();
-    let mut numbers = Buffer::<u8>::scratch(num_numbers * dtype.width());
+    Some(fragments)
+}
+
+pub(super) fn num_numbers(fragments: &[(usize, &[u8])]) -> usize {
+    fragments.iter().map(|(count, _)| count).sum()
+}
+
+fn unpack_as(encoding: Encoding, packed: &[u8], dtype: DType) -> Option<Values> {
+    let fragments = fragments(packed)?;
+    let mut numbers = Buffer::<u8>::scratch(num_numbers(&fragments) * dtype.width());
     let mut rest = &mut numbers[..];
     for (count, fragment) in fragments {
         let unpacked = packer(encoding, dtype).unpack_unchecked(fragment, count).ok()?;

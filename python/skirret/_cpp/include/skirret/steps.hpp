@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arguments.hpp"
+#include "constants.hpp"
 
 namespace skirret::detail {
 
@@ -49,31 +50,6 @@ constexpr bool any_object = (Column<Inputs>::is_object || ...);
 // The type in which an expression that may be built in sees one of its inputs.
 template <class T, class... Inputs>
 using Seen = std::conditional_t<any_object<Inputs...>, T, typename AsBuiltIn<T>::Type>;
-
-// Whether no code can change a variable of this type, or anything that it leads to.
-template <class T>
-constexpr bool is_frozen() {
-    using Plain = std::remove_cv_t<std::remove_all_extents_t<T>>;
-    if constexpr (std::is_arithmetic_v<Plain> || std::is_enum_v<Plain>) {
-        return true;
-    } else if constexpr (requires {
-                             []<class A, class B>(const std::pair<A, B>*) {
-                             }(static_cast<Plain*>(nullptr));
-                         }) {
-        return is_frozen<typename Plain::first_type>() && is_frozen<typename Plain::second_type>();
-    } else if constexpr (
-        is_list<Plain> || requires { typename Plain::allocator_type; } ||
-        requires {
-            []<class A, std::size_t n>(const std::array<A, n>*) {}(static_cast<Plain*>(nullptr));
-        }) {
-        return is_frozen<typename Plain::value_type>();
-    } else {
-        return false;
-    }
-}
-
-template <class T>
-constexpr bool is_constant = std::is_const_v<T> && is_frozen<T>();
 
 // Gives ProcessLine the value of its last statement, if that is a number or an address.
 template <class Statement>
