@@ -132,6 +132,15 @@ def test_as_numpy_of_no_events_keeps_the_type(ramp):
     assert_column(ramp.Filter("i < 0").AsNumpy(["third"])["third"], "bool", [])
 
 
+def test_as_numpy_of_megabytes_keeps_the_order():
+    frame = skirret.RDataFrame(3_000_000).Define("i", "rdfentry_").Define("low", "char(i % 100)")
+    arrays = frame.Filter("i < 1000000 || i % 50 == 0 || i > 2500000").AsNumpy(["i", "low"])
+    entries = np.arange(3_000_000)
+    entries = entries[(entries < 1_000_000) | (entries % 50 == 0) | (entries > 2_500_000)]
+    assert np.array_equal(arrays["i"], entries)
+    assert np.array_equal(arrays["low"], entries % 100)
+
+
 def test_arrays_outlive_later_passes(ramp):
     first = ramp.AsNumpy(["i"])["i"]
     ramp.Define("other", "-i").AsNumpy(["other"])

@@ -80,3 +80,20 @@ def test_a_wrong_number_of_values_is_an_error_only_for_varied_results(ramp):
 def test_mistakes(shifted, arguments, problem):
     with raises_error(problem):
         shifted.Redefine("x", "float(x)").Vary(*arguments)
+
+
+def test_histograms_that_share_a_column_or_an_axis_keep_their_own_bins():
+    x = np.random.default_rng(0).uniform(-1, 11, 20_000).astype("float32")
+    frame = ROOT.RDF.FromNumpy({"x": x, "y": x[::-1].copy()}).Define("w", "0.5")
+    frame = frame.Vary("w", "ROOT::RVecD{1., 2.}", 2, "scale")
+    axes = [np.linspace(0, 8, 5), np.linspace(0, 10, 5), np.array([0.0, 1, 2, 3, 10])]
+    booked = [
+        (edges, ROOT.RDF.Experimental.VariationsFor(frame.Histo1D(("", "", 4, edges), name, "w")))
+        for name in "xyx"
+        for edges in axes
+    ]
+    for edges, varied in booked:
+        for key, weight in {"nominal": 0.5, "scale:0": 1, "scale:1": 2}.items():
+            counts = np.histogram(x, edges)[0]
+            assert varied[key].values().tolist() == (weight * counts).tolist()
+            assert varied[key].variances().tolist() == (weight**2 * counts).tolist()

@@ -40,6 +40,11 @@ impl Values {
         bytemuck::cast_slice(&self.bytes)
     }
 
+    /// Whether the two are one array, and not just equal.
+    pub fn is(&self, other: &Self) -> bool {
+        self.dtype == other.dtype && Arc::ptr_eq(&self.bytes, &other.bytes)
+    }
+
     /// Converts each number as C++ does.
     pub fn cast(&self, to: DType) -> Self {
         let from = self.dtype;

@@ -4,11 +4,12 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use skirret_column::{Array, DType, Type, Values};
+use skirret_column::{Array, Type, Values};
 use skirret_histogram::Histogram;
 use skirret_scan::{Reader, Source};
 
 use crate::Result;
+use crate::derived::Derived;
 
 /// A kind of action. The fields of the type are the action's options, as they stand in a plan.
 ///
@@ -90,12 +91,13 @@ pub struct Batch<'a> {
     pub(crate) first_row: u64,
     pub(crate) source: &'a dyn Source,
     pub(crate) reader: &'a mut dyn Reader,
+    pub(crate) derived: &'a mut Derived,
 }
 
 impl Batch<'_> {
     /// One of the arrays, as doubles.
-    pub fn doubles(&self, array_idx: usize) -> Values {
-        self.arrays[array_idx].cast(DType::F64)
+    pub fn doubles(&mut self, array_idx: usize) -> Values {
+        self.derived.doubles(&self.arrays[array_idx])
     }
 }
 

@@ -11,6 +11,7 @@ use skirret_scan::{Error as ScanError, Reader, Source};
 use crate::bind::Bound;
 use crate::code::{Calls, Role};
 use crate::coordinator::{Counts, Ranges};
+use crate::derived::Derived;
 use crate::outline::Outline;
 use crate::view::Part;
 use crate::{Batch, Error, NodeId, Partial, Result};
@@ -105,6 +106,7 @@ impl Batches<'_> {
             rows: rows.clone(),
             calls,
             counts_after: Counts::new(),
+            derived: Derived::default(),
             num_fed: 0,
             already_fed,
         };
@@ -155,6 +157,7 @@ struct BatchInputs<'a, 'b> {
     rows: Range<u64>,
     calls: &'a mut Calls,
     counts_after: Counts,
+    derived: Derived,
     num_fed: usize,
     already_fed: usize,
 }
@@ -247,6 +250,7 @@ impl Inputs for BatchInputs<'_, '_> {
                 first_row,
                 source: *source,
                 reader: *reader,
+                derived: &mut self.derived,
             };
             partials[bound.action_idx_by_output[id.0]].update(&mut batch)?;
         }

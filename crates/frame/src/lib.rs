@@ -13,6 +13,7 @@ mod checker;
 pub mod code;
 mod coordinator;
 mod dataset;
+mod derived;
 mod encoding;
 mod error;
 mod files;

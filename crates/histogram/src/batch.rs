@@ -9,11 +9,14 @@ use std::ops::Range;
 use skirret_column::lanes::{RunningMoments, RunningSum};
 use skirret_column::{Buffer, Selection, Values, vectorized};
 
-use crate::{Histogram, Profile};
+use crate::{Axis, Histogram, Profile};
 
 /// Neighbouring values count in different copies of the bins, so that a run of values in one bin
 /// does not wait for each increment before the next.
 const COPIES: usize = 4;
+
+/// Gives what [`Axis::bins_of`] does for some doubles, perhaps from another histogram's batch.
+type BinsOf<'a> = &'a mut dyn FnMut(&Axis, &Values) -> Values;
 
 /// The statistics of the batches that a histogram has been filled with, until they are
 /// [added to its own](Histogram::add_statistics). Their bits do not depend on where batches end.
@@ -31,7 +34,12 @@ struct ColumnSums {
 
 impl Histogram {
     /// The columns are doubles: one for each axis, a profile's, and weights if it keeps squares.
-    pub fn fill_batch(&mut self, mut columns: Vec<Values>, statistics: &mut BatchStatistics) {
+    pub fn fill_batch(
+        &mut self,
+        mut columns: Vec<Values>,
+        bins_of: BinsOf,
+        statistics: &mut BatchStatistics,
+    ) {
         if let Some(Profile { limits: [low, high], .. }) =
             self.profile.as_ref().filter(|profile| profile.limits[0] != profile.limits[1])
         {
@@ -41,23 +49,18 @@ impl Histogram {
             ));
             columns.iter_mut().for_each(|column| *column = taken.gather(column));
         }
+        let cells = self.cells_of(&columns, bins_of);
+        let cells = cells.as_slice::<u32>();
         let mut columns: Vec<&[f64]> = columns.iter().map(Values::as_slice).collect();
         let weights = columns.pop_if(|_| self.squares.is_some());
-        let cells = self.cells_of(&columns);
         self.entries += cells.len() as f64;
         match columns[..] {
             [values] => statistics.of_one_column.add(self.axes[0].inside(), values, weights),
             _ => self.add_moments(&columns, weights, statistics.of_several.get_or_insert_default()),
         }
-        match weights.zip(self.squares.as_deref_mut()) {
-            None => self.count(&cells),
-            Some((weights, squares)) => {
-                let sums = &mut self.weights[..];
-                for (&cell, &weight) in cells.iter().zip(weights) {
-                    sums[cell as usize] += weight;
-                    squares[cell as usize] += weight * weight;
-                }
-            }
+        match weights {
+            None => self.count(cells),
+            Some(weights) => self.add_weights(cells, weights),
         }
         if let Some(Profile { sums, squares, .. }) = &mut self.profile {
             for (idx, (&cell, &value)) in cells.iter().zip(columns[self.axes.len()]).enumerate() {
@@ -105,17 +108,40 @@ impl Histogram {
         self.squares.take_if(|squares| adds_up && *squares == self.weights);
     }
 
-    fn cells_of(&self, columns: &[&[f64]]) -> Buffer<u32> {
-        let mut bins =
-            self.axes.iter().zip(columns).rev().map(|(axis, values)| (axis, axis.bins_of(values)));
-        let (_, mut cells) = bins.next().expect("it has an axis");
-        for (axis, bins) in bins {
+    fn cells_of(&self, columns: &[Values], bins_of: BinsOf) -> Values {
+        let bins =
+            self.axes.iter().zip(columns).rev().map(|(axis, values)| (axis, bins_of(axis, values)));
+        let joined = bins.reduce(|(_, outer), (axis, inner)| {
             let stride = axis.bins as u32 + 2;
-            vectorized!(
-                cells.iter_mut().zip(&*bins).for_each(|(cell, bin)| *cell = *cell * stride + bin)
-            );
+            let pairs = outer.as_slice::<u32>().iter().zip(inner.as_slice::<u32>());
+            (
+                axis,
+                vectorized!(Buffer::collect(pairs.map(|(cell, bin)| cell * stride + bin))).into(),
+            )
+        });
+        joined.expect("it has an axis").1
+    }
+
+    fn add_weights(&mut self, cells: &[u32], weights: &[f64]) {
+        let sums = &mut self.weights[..];
+        let squares = self.squares.as_deref_mut().expect("it has weights");
+        if cells.len() < COPIES * sums.len() {
+            for (&cell, &weight) in cells.iter().zip(weights) {
+                sums[cell as usize] += weight;
+                squares[cell as usize] += weight * weight;
+            }
+            return;
         }
-        cells
+        // Side by side, a cell's two sums take one load and one store.
+        let mut buffer = Buffer::collect(sums.iter().zip(&*squares).map(|(&a, &b)| [a, b]));
+        let pairs = &mut *buffer;
+        for (&cell, &weight) in cells.iter().zip(weights) {
+            let [sum, square] = pairs[cell as usize];
+            pairs[cell as usize] = [sum + weight, square + weight * weight];
+        }
+        for ((sum, square), pair) in sums.iter_mut().zip(squares).zip(pairs) {
+            [*sum, *square] = *pair;
+        }
     }
 
     fn count(&mut self, cells: &[u32]) {

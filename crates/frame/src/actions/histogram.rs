@@ -9,6 +9,7 @@ use skirret_histogram::{Axis, BatchStatistics, Histogram as Sums, Profile};
 
 use super::axis::checked;
 use super::{Binning, Edges};
+use crate::derived::Derived;
 use crate::{Accumulator, Batch, Error, Input, Result, Value, register};
 
 /// A histogram or a profile. A column beyond those that it needs holds weights.
@@ -62,7 +63,8 @@ impl Accumulator for Histogram {
     }
 
     fn update(&self, filled: &mut Filled, batch: &mut Batch) -> Result<()> {
-        filled.add((0..batch.arrays.len()).map(|idx| batch.doubles(idx)).collect());
+        let columns = (0..batch.arrays.len()).map(|idx| batch.doubles(idx)).collect();
+        filled.add(columns, batch.derived);
         Ok(())
     }
 
@@ -98,8 +100,9 @@ impl Filled {
     }
 
     /// The columns are doubles.
-    pub(crate) fn add(&mut self, columns: Vec<Values>) {
-        self.sums.fill_batch(columns, &mut self.statistics);
+    pub(crate) fn add(&mut self, columns: Vec<Values>, derived: &mut Derived) {
+        let mut bins_of = |axis: &Axis, values: &Values| derived.bins(axis, values);
+        self.sums.fill_batch(columns, &mut bins_of, &mut self.statistics);
     }
 }
 

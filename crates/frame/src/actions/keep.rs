@@ -24,8 +24,8 @@ impl Accumulator for Keep {
     }
 
     fn update(&self, batches: &mut Self::Partial, batch: &mut Batch) -> Result<()> {
-        let column = |idx| batch.doubles(idx).as_slice().to_vec();
-        batches.push((0..batch.arrays.len()).map(column).collect());
+        let idxs = 0..batch.arrays.len();
+        batches.push(idxs.map(|idx| batch.doubles(idx).as_slice().to_vec()).collect());
         Ok(())
     }
 

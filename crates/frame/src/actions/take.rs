@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::mem;
 
 use serde::{Deserialize, Serialize};
-use skirret_column::{Appender, Array, Buffer, Type, Values, offsets};
+use skirret_column::{Array, Buffer, Rope, Type, Values, offsets};
 use skirret_expr::{FlatArray, Flattened};
 
 use crate::{Accumulator, Batch, Error, Input, Result, Value, register};
@@ -25,9 +25,9 @@ pub struct Taken {
     ty: Type,
     /// For each of the type's arrays of offsets, the lengths of its lists.
     lengths: Vec<Vec<u32>>,
-    /// For each batch in turn, the bytes of each of the type's other arrays. They stay apart, so that
-    /// merging copies none.
-    pieces: Vec<Vec<u8>>,
+    /// The bytes of each of the type's other arrays. From a server they may come several times, each
+    /// time for later rows.
+    pieces: Vec<Rope>,
 }
 
 impl Accumulator for Take {
@@ -59,22 +59,20 @@ impl Accumulator for Take {
                     array.dtype.cpp_name(),
                 ))
             };
-            Ok(stored.cast_exactly(array.dtype).ok_or_else(misfit)?.bytes().to_vec())
+            stored.cast_exactly(array.dtype).ok_or_else(misfit)
         };
         let pieces: Vec<_> = leaves.into_iter().map(piece).collect::<Result<_>>()?;
         for (lengths, (offsets, _)) in taken.lengths.iter_mut().zip(levels) {
             lengths.extend_from_slice(&offsets::to_lengths(offsets.as_slice()));
         }
-        if pieces.iter().any(|piece| !piece.is_empty()) {
-            taken.pieces.extend(pieces);
-        }
+        taken.last_pieces().iter_mut().zip(pieces).for_each(|(own, piece)| own.push(piece.bytes()));
         Ok(())
     }
 
     fn merge(&self, taken: &mut Taken, later: Taken) {
         let levels = taken.lengths.iter_mut().zip(later.lengths);
         levels.for_each(|(lengths, later)| lengths.extend(later));
-        taken.pieces.extend(later.pieces);
+        append_to(taken.last_pieces(), later.pieces);
     }
 
     fn finish(&self, mut taken: Taken) -> Value {
@@ -83,7 +81,7 @@ impl Accumulator for Take {
 
     fn row_bytes(&self, taken: &Taken) -> usize {
         4 * taken.lengths.iter().map(Vec::len).sum::<usize>()
-            + taken.pieces.iter().map(Vec::len).sum::<usize>()
+            + taken.pieces.iter().map(Rope::len).sum::<usize>()
     }
 
     /// Each array must be as long as the lengths of the lists around it add up to.
@@ -91,6 +89,7 @@ impl Accumulator for Take {
         let empty = self.start(columns);
         if (&taken.column, &taken.ty, taken.lengths.len())
             != (&empty.column, &empty.ty, empty.lengths.len())
+            || !taken.pieces.len().is_multiple_of(taken.num_leaves())
         {
             return false;
         }
@@ -105,7 +104,7 @@ impl Accumulator for Take {
                 Some(lengths.len())
             } else {
                 let num_bytes: usize =
-                    taken.pieces_of(leaf_idxs.next().unwrap_or(0)).map(Vec::len).sum();
+                    taken.pieces_of(leaf_idxs.next().unwrap_or(0)).map(Rope::len).sum();
                 Some(num_bytes / array.dtype.width())
                     .filter(|_| num_bytes.is_multiple_of(array.dtype.width()))
             };
@@ -119,21 +118,31 @@ impl Taken {
         self.ty.arrays().len() - self.lengths.len()
     }
 
-    fn pieces_of(&self, leaf_idx: usize) -> impl Iterator<Item = &Vec<u8>> {
+    fn pieces_of(&self, leaf_idx: usize) -> impl Iterator<Item = &Rope> {
         self.pieces.iter().skip(leaf_idx).step_by(self.num_leaves())
+    }
+
+    /// One for each leaf.
+    fn last_pieces(&mut self) -> &mut [Rope] {
+        let num_leaves = self.num_leaves();
+        let len = self.pieces.len().max(num_leaves);
+        self.pieces.resize_with(len, Rope::default);
+        &mut self.pieces[len - num_leaves..]
     }
 
     /// Gives what it has collected, and starts again.
     pub fn drain(&mut self) -> Array {
-        let capacity = |leaf_idx| self.pieces_of(leaf_idx).map(Vec::len).sum();
-        let mut leaves: Vec<_> =
-            (0..self.num_leaves()).map(capacity).map(Appender::with_capacity).collect();
-        for (piece, leaf_idx) in
-            mem::take(&mut self.pieces).into_iter().zip((0..leaves.len()).cycle())
-        {
-            leaves[leaf_idx].grow(piece.len()).copy_from_slice(&piece);
-        }
-        assembled(&self.ty, 0, &mut self.lengths.iter_mut().map(mem::take), &mut leaves.into_iter())
+        let pieces = mem::take(&mut self.pieces);
+        append_to(self.last_pieces(), pieces);
+        let mut leaves = self.pieces.drain(..).map(Rope::into_buffer);
+        assembled(&self.ty, 0, &mut self.lengths.iter_mut().map(mem::take), &mut leaves)
+    }
+}
+
+/// Deals the `pieces` to the `leaves` in turn.
+fn append_to(leaves: &mut [Rope], pieces: Vec<Rope>) {
+    for (piece, leaf_idx) in pieces.into_iter().zip((0..leaves.len()).cycle()) {
+        leaves[leaf_idx].append(piece);
     }
 }
 
@@ -142,7 +151,7 @@ fn assembled(
     ty: &Type,
     len: usize,
     levels: &mut dyn Iterator<Item = Vec<u32>>,
-    leaves: &mut dyn Iterator<Item = Appender>,
+    leaves: &mut dyn Iterator<Item = Buffer<u8>>,
 ) -> Array {
     const COUNTED: &str = "the type says how many there are";
     let mut next_offsets = || {
@@ -152,7 +161,7 @@ fn assembled(
             .for_each(|idx| offsets[idx + 1] = offsets[idx] + i64::from(lengths[idx]));
         offsets
     };
-    let mut next_numbers = || Values::new(ty.dtype(), leaves.next().expect(COUNTED).finish());
+    let mut next_numbers = || Values::new(ty.dtype(), leaves.next().expect(COUNTED));
     match ty {
         Type::Text => Array::Text { offsets: next_offsets().into(), bytes: next_numbers() },
         Type::List(items) => {
