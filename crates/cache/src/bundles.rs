@@ -22,8 +22,7 @@ const BUNDLE_BYTES: usize = 2 << 20;
 const MOST_BUNDLES: usize = 128;
 const MOST_BYTES: usize = 256 << 20;
 const LIKELY_INDEX_LEN: usize = 16 << 10;
-/// A store that answers more slowly than this is asked for several bundles at once.
-const LONGEST_SERIAL_WAIT: f64 = 1e-4;
+/// A store that is no disk is asked for so many bundles at once.
 const READING_THREADS: usize = 8;
 
 /// What an index says of a bundle. Its items follow each other, in this order.
@@ -102,8 +101,7 @@ impl Bundles {
         for (name, place) in items.iter().filter_map(|item| self.places.get(item)) {
             lens.entry(*name).and_modify(|len| *len = place.end.max(*len)).or_insert(place.end);
         }
-        let is_slow = self.speed().seconds_per_object > LONGEST_SERIAL_WAIT;
-        let threads = if is_slow { READING_THREADS } else { 1 };
+        let threads = if self.speed().is_of_a_disk() { 1 } else { READING_THREADS };
         let read = |(name, len)| {
             let bundle = self.index.cache.get(&self.index.key_of(name), len);
             lock(&self.visited).insert(name, bundle.is_some());
@@ -131,12 +129,16 @@ impl Bundles {
             let worth = Worth::of(seconds_saved, items.iter().map(|(_, bytes)| bytes.len()).sum());
             let mut items = items.into_iter().peekable();
             while items.peek().is_some() {
-                let mut payload = Vec::new();
                 let mut listed = Vec::new();
-                while let Some((item, bytes)) = items.next_if(|_| payload.len() < BUNDLE_BYTES) {
+                let mut contents = Vec::new();
+                let mut len = 0;
+                while let Some((item, bytes)) = items.next_if(|_| len < BUNDLE_BYTES) {
+                    len += bytes.len();
                     listed.push((item, bytes.len()));
-                    payload.extend(bytes);
+                    contents.push(bytes);
                 }
+                let mut payload = spare::take(len + keys::SEAL_LEN);
+                contents.into_iter().for_each(|bytes| payload.extend(bytes));
                 let name = keys::with_worth(Fingerprint::of((self.index.name, &listed)), worth);
                 self.index.cache.put(self.index.key_of(name), || Some(payload));
                 listings.push(Listing { name, items: listed });

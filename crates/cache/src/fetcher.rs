@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
 use serde::Serialize;
-use skirret_store::{Network, Options};
+use skirret_store::{Network, Options, is_url};
 
 use crate::chunks::Slot;
 use crate::workers::{Urgency, Workers};
@@ -18,6 +18,8 @@ const FETCHING_THREADS: usize = 32;
 const AHEAD_BYTES: u64 = 128 << 20;
 /// What is not needed soon gets only this much of it.
 const FAR_AHEAD_BYTES: u64 = 96 << 20;
+/// A disk answers so soon that less is enough, so its bytes count this many times.
+const NEARBY_WEIGHT: u64 = 8;
 /// The most that is kept of chunks that were asked for, in case they are again.
 const RECENT_BYTES: u64 = 96 << 20;
 /// Likewise for those that a reader has moved on from, and that the cache has.
@@ -140,6 +142,11 @@ impl Fetcher {
         keys::record(&keys::hash([self.network.naming(location)]))
     }
 
+    /// Whether no server has a part in opening the file at `location`.
+    pub fn is_on_disks(&self, location: &Path) -> bool {
+        !is_url(location) && self.cache().is_none_or(|cache| cache.store.speed().is_of_a_disk())
+    }
+
     /// Whether the cache has a record of the file at `location`.
     pub fn is_cached(&self, location: &Path) -> bool {
         self.cache().is_some_and(|cache| cache.get(&self.record_key(location), 0).is_some())
@@ -165,9 +172,11 @@ impl Fetcher {
         &self,
         num_bytes: u64,
         urgency: Urgency,
+        is_nearby: bool,
         job: impl FnOnce(Allowance) + Send + 'static,
     ) -> bool {
-        let allowance = self.allowance(num_bytes, urgency);
+        let allowance =
+            self.allowance(num_bytes * if is_nearby { NEARBY_WEIGHT } else { 1 }, urgency);
         allowance.map(|given| self.workers.transfer(num_bytes, urgency, || job(given))).is_some()
     }
 

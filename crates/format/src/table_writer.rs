@@ -91,7 +91,7 @@ impl Default for Storage {
 
 /// Pages wait until they make a wave of this size, in which every thread has enough to compress.
 pub(crate) fn wave_bytes(threads: usize) -> usize {
-    threads.clamp(4, 16) * (8 << 20)
+    threads.clamp(2, 16) * (8 << 20)
 }
 
 pub struct TableWriter {

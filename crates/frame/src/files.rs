@@ -140,7 +140,10 @@ impl Files {
     /// Opens a file for a pass. One without a `demand` may read only a little.
     pub(crate) fn take(self: &Arc<Self>, idx: usize, demand: Option<Demand>) -> Result<OpenTable> {
         let demand = demand.unwrap_or_default();
-        let end = idx + 1 + MOST_FILES_AHEAD.min(FILES_AHEAD * demand.num_threads);
+        // A disk has no round trips to hide, and parsing many files at once takes much memory.
+        let is_on_disk = self.fetcher.is_on_disks(&self.members[idx].path);
+        let per_thread = if is_on_disk { 1 } else { FILES_AHEAD };
+        let end = idx + 1 + MOST_FILES_AHEAD.min(per_thread * demand.num_threads);
         let start = self.next_ahead.fetch_max(end, Relaxed).max(idx + 1);
         let is_remote = |&next: &usize| File::is_fetched(&self.members[next].path, &self.fetcher);
         for next in (start..end.min(self.members.len())).filter(is_remote) {

@@ -17,6 +17,13 @@ pub struct Speed {
     pub bytes_per_second: f64,
 }
 
+impl Speed {
+    /// Whether the store answers so soon that few requests need be under way.
+    pub fn is_of_a_disk(self) -> bool {
+        self.seconds_per_object < 1e-4
+    }
+}
+
 /// Keys are names joined by `/`. An object appears whole or not at all.
 pub trait ObjectStore: Send + Sync {
     /// `likely_len` spares some stores a round trip.

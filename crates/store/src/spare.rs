@@ -2,10 +2,14 @@
 //! more than filling it does.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Shorter ones are left to the allocator.
 const SHORTEST: usize = 256 << 10;
-const MOST_KEPT_BYTES: usize = 64 << 20;
+const MOST_KEPT_BYTES: usize = 24 << 20;
+const BYTES_BETWEEN_TRIMS: usize = 32 << 20;
+
+static BYTES_GIVEN: AtomicUsize = AtomicUsize::new(0);
 
 /// It is never waited for, so a fork cannot leave anyone stuck.
 static SPARE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
@@ -24,11 +28,29 @@ pub fn take(len: usize) -> Vec<u8> {
 }
 
 pub fn give(mut buffer: Vec<u8>) {
+    let before = BYTES_GIVEN.fetch_add(buffer.len(), Relaxed);
+    if before % BYTES_BETWEEN_TRIMS + buffer.len() >= BYTES_BETWEEN_TRIMS {
+        trim_heap();
+    }
     if buffer.capacity() >= SHORTEST
         && let Ok(mut spare) = SPARE.try_lock()
         && spare.iter().chain([&buffer]).map(Vec::capacity).sum::<usize>() <= MOST_KEPT_BYTES
     {
         buffer.clear();
         spare.push(buffer);
+    }
+}
+
+/// Returns the holes in the heap to the system. glibc has an arena for each thread, and buffers
+/// that pass between threads would leave more in holes than they use.
+#[allow(unsafe_code)]
+fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        unsafe extern "C" {
+            /// It touches only memory that has been freed.
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
     }
 }

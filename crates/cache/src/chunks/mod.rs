@@ -212,9 +212,18 @@ impl Chunks {
                 held.allowance = held.chunk.is_some().then_some(allowance);
             }
         };
-        let is_started = self.file.fetcher.fetch_ahead(self.num_bytes(idx), urgency, job);
+        let is_started =
+            self.file.fetcher.fetch_ahead(self.num_bytes(idx), urgency, self.is_nearby(), job);
         self.slots[idx].is_started.fetch_or(is_started, Relaxed);
         is_started
+    }
+
+    /// Whether its next chunk is likely to come from a disk.
+    fn is_nearby(&self) -> bool {
+        match self.may_guess.load(Relaxed) {
+            true => self.file.is_local,
+            false => self.file.cache().is_some_and(|cache| cache.store.speed().is_of_a_disk()),
+        }
     }
 
     fn ranges(&self, idx: usize) -> Vec<Range<u64>> {

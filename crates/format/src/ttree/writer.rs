@@ -1,5 +1,7 @@
 //! Writes a tree from arrays: a branch for each, and one basket for each branch and cluster.
 
+use std::ops::Range;
+
 use skirret_column::{Array, DType, Field, MAX_ENTRY_ITEMS, Type, parallel};
 
 use super::basket_buffer::{BasketBuffer, EntryKind};
@@ -13,7 +15,9 @@ use crate::streamer::vectors;
 use crate::validity::MASK_PREFIX;
 use crate::{Catalogue, ContainerWriter, Error, Result, Sink, Storage};
 
-const CLUSTER_BYTES: usize = 64 << 20;
+/// A cluster is in memory until it ends, so it has just so much for each branch, within limits.
+const BRANCH_BYTES: usize = 1 << 20;
+const CLUSTER_BYTES: Range<usize> = 24 << 20..64 << 20;
 /// A cluster also ends when one of its baskets is this large: a larger one compresses no better,
 /// and leaves a reader's threads less to share.
 const LARGEST_BASKET: usize = 8 << 20;
@@ -172,8 +176,10 @@ impl TreeWriter {
             (limit.saturating_sub(used) as f64 * arrays[0].len() as f64 / of_arrays as f64) as usize
         };
         let sizes = || self.buffers.iter().map(BasketBuffer::num_bytes);
+        let usual =
+            (self.buffers.len() * BRANCH_BYTES).clamp(CLUSTER_BYTES.start, CLUSTER_BYTES.end);
         let in_all = entries_until(
-            self.storage.cluster_bytes.unwrap_or(CLUSTER_BYTES),
+            self.storage.cluster_bytes.unwrap_or(usual),
             sizes().sum(),
             arrays.iter().map(Array::num_bytes).sum(),
         );
