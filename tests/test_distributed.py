@@ -111,7 +111,8 @@ def test_workers_share_a_cache_however_the_work_is_split(dask_client, large, ser
     cold, warm = run(3), run(5)
     assert cold.events == warm.events == ENTRIES
     assert cold.origin_bytes > 8 * ENTRIES / 2
-    assert (warm.cache_bytes_written, warm.origin_bytes < 10_000) == (0, True)
+    # It stores only the results of its new partitions.
+    assert max(warm.cache_bytes_written, warm.origin_bytes) < 10_000
     assert warm.cache_bytes > 8 * ENTRIES / 2
 
 

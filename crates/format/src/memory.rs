@@ -121,10 +121,12 @@ impl Table {
             });
         }
         let section_starts = if num_entries > 0 { vec![0, num_entries] } else { vec![0] };
+        // A table without columns has no pages, and may have any number of entries.
+        let paged_entries = if named.is_empty() { 0 } else { num_entries };
         Ok(Self {
             title: String::new(),
             columns: columns.into(),
-            cluster_starts: (0..num_entries).step_by(PAGE_LEN).collect(),
+            cluster_starts: (0..paged_entries).step_by(PAGE_LEN).collect(),
             is_rntuple: false,
             section_starts,
             links: Default::default(),
