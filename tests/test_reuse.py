@@ -337,7 +337,16 @@ def test_a_killed_run_goes_on_in_the_middle_of_its_file(files, tmp_path, monkeyp
     killed = subprocess.run([sys.executable, "-c", KILLED, files[1], tmp_path], check=False)
     assert killed.returncode == -signal.SIGKILL
     monkeypatch.setattr(skirret._settings, "piece_entries", 5000)
-    assert run(lambda frame: [frame.Sum("pt")], files[1], tmp_path).events_from_results > 0
+    monkeypatch.setattr(skirret._settings, "batch_entries", 300)
+
+    def unharmed(event: np.ndarray) -> np.ndarray:
+        return event
+
+    def book(frame):
+        return [frame.Sum("pt"), frame.Define("e", unharmed, ["event"]).Max("e")]
+
+    resumed = run(book, files[1], tmp_path)
+    assert resumed.results_reused > 0 < resumed.results_stored
 
 
 def test_frames_that_run_together_are_each_remembered(files, tmp_path):
