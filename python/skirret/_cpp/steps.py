@@ -118,12 +118,12 @@ def linked(unit: Unit) -> list[Step] | Refusal:
         return unit.refusal(refused.messages)
     library = unit.load(objects)
     constants = unit.proven_constants(library)
+    reach = {name: reached for each in objects for name, reached in each.reach.items()}
     steps = []
     for idx in idxs:
-        export = f"skirret_export_step_{idx}"
-        own = next(each for each in objects if export in each.reach)
-        state = purity.state_in(own.reach[export], constants)
-        digest = None if state else purity.digest_of(own.reach[export], constants)
+        reached = reach[f"skirret_export_step_{idx}"]
+        state = purity.state_in(reached, constants)
+        digest = None if state else purity.digest_of(reached, constants)
         steps.append(unit.step(idx, library, state, idx in writers, digest))
     return steps
 

@@ -83,6 +83,7 @@ pub(crate) struct Pass<'a> {
     /// The files of which code with state has been given some entry.
     pub(super) seen_by_state: Mutex<BTreeSet<usize>>,
     pub(super) is_heavy: bool,
+    pub(super) calls_python: bool,
     /// Whether a task reads some pages more than once.
     pub(super) keeps_pages: bool,
     /// What an entry of the friends takes in those pages, going by their first files.
@@ -125,6 +126,7 @@ impl<'a> Pass<'a> {
             first_counts: job.counts.clone(),
             known_bad: job.skipped.clone(),
             is_serial: settings.keeps_order && outlines().any(Outline::has_calls),
+            calls_python: outlines().any(|outline| outline.calls_python()),
             has_state: (job.has_state && outline.has_calls())
                 || job.sink.is_some_and(Sink::is_final),
             seen_by_state: Mutex::default(),

@@ -65,7 +65,7 @@ impl Pass<'_> {
     /// That is what the tasks would be with no other action, so others change none of its bits.
     pub(super) fn entries_per_partial(&self, action: &Action, cutter: &Cutter) -> u64 {
         // A partial ends a batch, and a Python function needs long ones.
-        match self.streams() || self.outlines().any(|outline| outline.calls_python()) {
+        match self.streams() || self.calls_python {
             true => cutter.task_entries,
             false => cutter.entries_for(self.entries_for_bins(action)),
         }
