@@ -21,11 +21,11 @@ _COMBINATIONS_STEP = 20_000
 
 def run(query: str, table: str, paths: list[str], columns: list[str]) -> list[list[float]]:
     """The bin contents of the query's histograms, underflow first and overflow last."""
-    partials = [_QUERIES[query](chunk) for path in paths for chunk in _chunks(path, table, columns)]
+    partials = [_QUERIES[query](chunk) for path in paths for chunk in chunks(path, table, columns)]
     return [counts.tolist() for counts in _added(partials)]
 
 
-def _chunks(path: str, name: str, columns: list[str]) -> Iterator[Array]:
+def chunks(path: str, name: str, columns: list[str]) -> Iterator[Array]:
     handler = None if "://" in path else uproot.MemmapSource
     with uproot.open(path, handler=handler, array_cache=None) as file:
         table = file[name]

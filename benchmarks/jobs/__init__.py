@@ -1,1 +1,1 @@
-"""Whole jobs on a NanoAOD as CMS writes it: the first run, and the runs after an edit."""
+"""Whole jobs on files as the experiments write them: the first run, and those after an edit."""

@@ -1,57 +1,60 @@
-"""The jobs' data, and their runs, each in a new process."""
+"""Runs a job in a new process, on any engine."""
 
 import json
+import math
 import re
 import subprocess
 import sys
 import time
-from pathlib import Path
+from collections.abc import Iterable
+from statistics import median
 from typing import NamedTuple
 
-from ..samples import folder_at
 from ..toolchain import ROOT_PYTHON, compiled, root_environment
-from ..workspace import CORPUS, REPOSITORY, build_once, fingerprint
+from ..workspace import REPOSITORY, SOURCES
 from .worker import Job, Outcome
 
-JOBS = CORPUS.parent / "cases" / "jobs"
-EVENTS = 2_000_000
-_REAL_EVENTS = "nanoAOD_2015_CMS_Open_Data_ttbar.root"
 _LOGGED_LOOP = re.compile(r"Finished event loop number \d+ \(.*?([\d.e-]+)s elapsed\)")
 
 
 class Measured(NamedTuple):
     outcome: Outcome
     process_seconds: float
-    # For ROOT that leaves out its compiling. For Skirret it is all from booking to the result.
+    # ROOT's Python logs it without the compiling. For the others it is the outcome's time.
     loop_seconds: float
 
 
-def nanoaod(scale: float) -> Path:
-    """Real events of CMS, turned and smeared, in 947 branches under LZMA."""
-    path, source = folder_at(scale) / "nanoaod.root", JOBS / "make_nano.cxx"
-    events = max(1, round(EVENTS * scale))
-
-    def write() -> None:
-        real = next(CORPUS.rglob(_REAL_EVENTS))
-        command = [str(compiled("make_nano", source)), str(real), str(path), str(events)]
-        subprocess.run(command, env=root_environment(), check=True)
-
-    build_once([path], fingerprint([source], events), write)
-    return path
-
-
-def measure(job: Job) -> Measured:
-    is_root = job.engine == "ROOT"
-    python, environment = (ROOT_PYTHON, root_environment()) if is_root else (sys.executable, None)
-    command = [str(python), "-m", f"{__package__}.worker", json.dumps(job)]
+def measure(job: Job, patience_seconds: float = math.inf) -> Measured:
+    """Raises `TimeoutExpired` if the process takes longer than that."""
+    if job.engine == "compiled":
+        program = compiled("jobs", SOURCES / "jobs" / "rdataframe.cpp")
+        command = [str(program), job.name, job.layout, *job.paths]
+    else:
+        python = ROOT_PYTHON if job.engine == "ROOT" else sys.executable
+        command = [str(python), "-m", f"{__package__}.worker"]
     start = time.perf_counter()
     done = subprocess.run(
-        command, cwd=REPOSITORY, env=environment, capture_output=True, text=True, check=False
+        command,
+        cwd=REPOSITORY,
+        env=root_environment() if job.engine in ("ROOT", "compiled") else None,
+        input=json.dumps(job),
+        timeout=patience_seconds if patience_seconds < math.inf else None,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     seconds = time.perf_counter() - start
     if done.returncode != 0:
         sys.stderr.write(done.stderr)
         done.check_returncode()
     outcome = Outcome(*json.loads(done.stdout))
-    loop = sum(map(float, _LOGGED_LOOP.findall(done.stderr))) if is_root else outcome.seconds
-    return Measured(outcome, seconds, loop)
+    logged = sum(map(float, _LOGGED_LOOP.findall(done.stderr)))
+    return Measured(outcome, seconds, logged if job.engine == "ROOT" else outcome.seconds)
+
+
+def loop_seconds(runs: Iterable[Measured]) -> float:
+    return median(each.loop_seconds for each in runs)
+
+
+def process_seconds(runs: Iterable[Measured]) -> float:
+    return median(each.process_seconds for each in runs)

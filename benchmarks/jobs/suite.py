@@ -1,201 +1,186 @@
-"""What a job costs on ROOT, and on Skirret without a cache, filling one, and after an edit."""
+"""The headline: whole jobs on each layout, beside the floor, ROOT and uproot."""
 
-import json
 import shutil
 import subprocess
-import sys
 import tempfile
-from collections.abc import Iterable
+import time
+from collections.abc import Collection
 from pathlib import Path
-from statistics import median
-from time import perf_counter
-
-import skirret
+from typing import NamedTuple
 
 from ..agreement import Comparison, agreement_section
 from ..measure import read_bytes
+from ..options import Options, Report
+from ..remote.origin import serving
 from ..tables import Row, joined, section
-from ..verdicts import Verdict, flat_memory, targets_section, worst_at_least
+from ..verdicts import Verdict, targets_section
 from ..workspace import BUILT, note
-from .runs import EVENTS, JOBS, Measured, measure, nanoaod
+from .data import CASES, file_of, hard_links
+from .layouts import LAYOUTS, Layout
+from .runs import Measured, loop_seconds, measure, process_seconds
 from .worker import Job
 
+JOBS = ("top", "plots", "skim", "smear")
+_EVENTS = 1_000_000
+_SMALL_FILES = 1_000
+# A contestant runs again until it has had so many runs, or so many seconds.
 _ROUNDS = 3
-_WAYS = ROOT, UNCACHED, FILLING, LATE_EDIT, FIRST_EDIT, UNEDITED = (
-    "ROOT",
-    "No cache",
-    "Filling the cache",
-    "After a late edit",
-    "After an edit to the first cut",
-    "Nothing edited",
-)
-_LEAD_AFTER_LATE_EDIT = {"top": 100, "plots": 60, "skim": 15}
-# The values are sums of weights, which ROOT adds up in another order.
-_TOLERANCE = 1e-9
-_MANY_FILES = 100
+_ENOUGH_SECONDS = 3
+_PATIENCE_SECONDS = 120
+# The values are sums of weights. Another order of operations also moves a few events over a cut.
+_TOLERANCE = 1e-4
+
+FLOOR, FIRST, FILLING, SECOND = "Floor", "First run", "Filling a cache", "Second run"
+_PEERS = {"Compiled RDF": "compiled", "Python RDF": "ROOT", "uproot": "uproot"}
 
 Runs = dict[str, list[Measured]]
 
 
-def run(scale: float) -> tuple[str, list[Comparison]]:
-    path = nanoaod(scale)
-    read_bytes(path)
-    runs, sizes, comparisons = {}, [], []
-    with tempfile.TemporaryDirectory(dir=BUILT) as folder:
-        jobs = [
-            Job(name, str(JOBS), [str(path)], cache=f"{folder}/{name}")
-            for name in _LEAD_AFTER_LATE_EDIT
-        ]
-        for job in jobs:
-            note(job.name)
-            runs[job.name], size = _rounds(job)
-            sizes.append(size)
-            comparisons += _compare(job, runs[job.name])
-        many_files = _many_files(jobs[0], Path(folder), scale)
-        memory_rows, memory_verdicts = _memory(jobs, Path(folder))
-        opening = _opening(Path(folder))
-    events = f"{round(EVENTS * scale):,} events, a new process, one thread."
-    report = joined(
-        section("Seconds", _rows(runs), f"{events} The event loop, and the whole process."),
-        section("The cache's megabytes, once it is filled", sizes),
-        section("Peak megabytes on two threads", memory_rows),
-        agreement_section(comparisons, "The relative difference of the job's value."),
-        targets_section([*_verdicts(runs), many_files, opening, *memory_verdicts]),
-    )
-    return report, comparisons
+class Case(NamedTuple):
+    job: str
+    layout: Layout
+    num_files: int = 1
+    is_remote: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.job}, {self.layout}" + ", remote" * self.is_remote
 
 
-def _edits(job: Job) -> dict[str, Job]:
-    return {
-        LATE_EDIT: job._replace(late_edit=1),
-        FIRST_EDIT: job._replace(first_edit=1),
-        UNEDITED: job,
-    }
+def one_file(options: Options) -> Report:
+    """The four jobs on one local file of each layout."""
+    return _report([Case(job, layout) for layout in _layouts(options) for job in JOBS], options)
 
 
-def _rounds(job: Job) -> tuple[Runs, Row]:
-    """Each round starts with an empty cache, so that no edit has been seen before."""
-    ways = {ROOT: job._replace(engine="ROOT"), UNCACHED: job._replace(cache=""), FILLING: job}
-    runs: Runs = {way: [] for way in _WAYS}
-    for _ in range(_ROUNDS):
-        shutil.rmtree(job.cache, ignore_errors=True)
-        for way, variant in (ways | _edits(job)).items():
-            runs[way].append(measure(variant))
-            if way == FILLING:
-                size = _size(job, runs[way][-1])
-    return runs, size
+def from_afar(options: Options) -> Report:
+    """The same, from a server that is 30 ms away."""
+    cases = [Case(job, layout, is_remote=True) for layout in _layouts(options) for job in JOBS]
+    return _report(cases, options)
 
 
-def _size(job: Job, filling: Measured) -> Row:
-    command = [sys.executable, "-m", "skirret", "cache", "stats", job.cache, "--json"]
-    layers = json.loads(subprocess.check_output(command))["layers"]
-    sizes = {"Read from the file": filling.outcome.origin_bytes}
-    sizes |= {name.title(): layer["bytes"] for name, layer in layers.items()}
-    return {"Job": job.name} | {title: f"{size / 1e6:.1f}" for title, size in sizes.items()}
-
-
-def _compare(job: Job, runs: Runs) -> list[Comparison]:
-    """A run without a cache must agree with ROOT, and one with a cache with that to the bit."""
-
-    def against(reference: str, expected: Measured, way: str, tolerance: float) -> Comparison:
-        value = expected.outcome.value
-        difference = max(abs(each.outcome.value / value - 1) for each in runs[way])
-        return Comparison(f"{job.name}: {way}", reference, difference, tolerance)
-
-    fresh = {FILLING: runs[UNCACHED][0]}
-    fresh |= {way: measure(edited._replace(cache="")) for way, edited in _edits(job).items()}
-    return [
-        against(ROOT, runs[ROOT][0], UNCACHED, _TOLERANCE),
-        *(against(UNCACHED, expected, way, 0) for way, expected in fresh.items()),
+def many_files(options: Options) -> Report:
+    """The Grand Challenge's shape on a thousand small files, local and remote."""
+    cases = [
+        Case("challenge", layout, _SMALL_FILES, is_remote)
+        for is_remote in (False, True)
+        for layout in _layouts(options)
     ]
+    return _report(cases, options)
 
 
-def _loop(runs: Iterable[Measured]) -> float:
-    return median(each.loop_seconds for each in runs)
+def _layouts(options: Options) -> list[Layout]:
+    return [LAYOUTS[name] for name in options.layouts]
 
 
-def _process(runs: Iterable[Measured]) -> float:
-    return median(each.process_seconds for each in runs)
-
-
-def _rows(runs: dict[str, Runs]) -> list[Row]:
-    return [
-        {"Run": way}
-        | {job: f"{_loop(own[way]):.3f}, {_process(own[way]):.2f}" for job, own in runs.items()}
-        for way in _WAYS
-    ]
-
-
-def _verdicts(runs: dict[str, Runs]) -> list[Verdict]:
-    def ratios(upper: str, lower: str) -> dict[str, float]:
-        return {job: _loop(own[upper]) / _loop(own[lower]) for job, own in runs.items()}
-
-    late = ratios(ROOT, LATE_EDIT)
-    filling, where = max((ratio, job) for job, ratio in ratios(FILLING, UNCACHED).items())
-    return [
-        *(
-            Verdict(f"`{job}` after a late edit: {goal}x", f"{late[job]:.1f}x", late[job] >= goal)
-            for job, goal in _LEAD_AFTER_LATE_EDIT.items()
+def _report(cases: list[Case], options: Options) -> Report:
+    events = round(_EVENTS * options.scale)
+    runs = {case: _measure(case, events) for case in cases if case.job in options.queries}
+    comparisons = [each for case, own in runs.items() for each in _compare(case, own)]
+    legend = f"{events:,} events, one thread. The event loop, and the whole process."
+    markdown = joined(
+        section("Seconds", [_seconds(*each) for each in runs.items()], legend),
+        section(
+            "Ratios",
+            [_ratios(*each) for each in runs.items()],
+            "A peer's event loop over that of Skirret's first run, and over that of its second.",
         ),
-        worst_at_least(12, "After an edit to the first cut: 12x", ratios(ROOT, FIRST_EDIT)),
-        Verdict("Filling: at most 1.25x", f"{filling:.2f}x at worst ({where})", filling <= 1.25),
+        agreement_section(comparisons, "The relative difference of the job's value."),
+        targets_section(_verdicts(runs)),
+    )
+    return markdown, comparisons
+
+
+def _measure(case: Case, events: int) -> Runs:
+    path = file_of(case.layout, max(1, events // case.num_files))
+    note(str(case))
+    read_bytes(path)
+    with tempfile.TemporaryDirectory(dir=BUILT) as folder, serving() as origin:
+        paths = hard_links(path, case.num_files, Path(folder, "files"))
+        local = Job(case.job, str(CASES), paths, case.layout.name)
+        urls = [origin.publish(Path(each)) for each in paths]
+        job = local._replace(paths=urls) if case.is_remote else local
+        runs = _own_runs(job, local._replace(engine="floor"), f"{folder}/cache")
+        for title, engine in _PEERS.items():
+            if (engine, job.name) != ("uproot", "smear"):
+                runs[title] = _peer_runs(job._replace(engine=engine))
+    return runs
+
+
+def _needs_more(runs: Collection[Measured]) -> bool:
+    return len(runs) < _ROUNDS and sum(each.process_seconds for each in runs) < _ENOUGH_SECONDS
+
+
+def _own_runs(job: Job, floor: Job, cache: str) -> Runs:
+    job = job._replace(code_edit=time.time_ns())
+    compiling = measure(job) if job.has_code else None
+    cached = job._replace(cache=cache)
+    ways = {FLOOR: floor, FIRST: job, FILLING: cached, SECOND: cached._replace(late_edit=1)}
+    runs: Runs = {way: [] for way in ways}
+    while _needs_more(runs[FIRST]):
+        shutil.rmtree(cache, ignore_errors=True)
+        for way, variant in ways.items():
+            runs[way].append(measure(variant))
+    if compiling:
+        # The first run of a new script also compiles its C++, which is no part of the event loop.
+        whole = compiling.process_seconds
+        runs[FIRST] = [each._replace(process_seconds=whole) for each in runs[FIRST]]
+    return runs
+
+
+def _peer_runs(job: Job) -> list[Measured]:
+    """Gives none of a peer that takes too long."""
+    runs: list[Measured] = []
+    try:
+        while _needs_more(runs):
+            runs.append(measure(job, _PATIENCE_SECONDS))
+    except subprocess.TimeoutExpired:
+        pass
+    return runs
+
+
+def _compare(case: Case, runs: Runs) -> list[Comparison]:
+    expected = runs[FIRST][0].outcome.value
+    return [
+        Comparison(
+            f"{case}: {title}",
+            FIRST,
+            max(abs(each.outcome.value / expected - 1) for each in runs[title]),
+            _TOLERANCE if title in _PEERS else 0,
+        )
+        for title in (FILLING, *_PEERS)
+        if runs.get(title)
     ]
 
 
-def _names_for(path: str | Path, count: int, folder: Path) -> list[str]:
-    """Hard links, which to a cache are as many files."""
-    folder.mkdir()
-    links = [folder / f"{idx}.root" for idx in range(count)]
-    for link in links:
-        link.hardlink_to(path)
-    return [str(link) for link in links]
+def _seconds(case: Case, runs: Runs) -> Row:
+    def cell(own: list[Measured]) -> str:
+        if not own:
+            return f"over {_PATIENCE_SECONDS}"
+        return f"{loop_seconds(own):.2f}, {process_seconds(own):.2f}"
+
+    return {"Job": str(case)} | {title: cell(own) for title, own in runs.items()}
 
 
-def _many_files(job: Job, folder: Path, scale: float) -> Verdict:
-    note(f"{_MANY_FILES} files")
-    paths = _names_for(nanoaod(scale / _MANY_FILES), _MANY_FILES, folder / "many")
-    job = job._replace(paths=paths)
-    measure(job)
-    seconds = _process(measure(job) for _ in range(3 * _ROUNDS))
-    target = f"Nothing edited, {_MANY_FILES} files: 0.3 s for the process"
-    return Verdict(target, f"{seconds:.3f} s", seconds <= 0.3)
+def _over_floor(runs: Runs) -> float:
+    return loop_seconds(runs[FIRST]) / loop_seconds(runs[FLOOR])
 
 
-def _memory(jobs: list[Job], folder: Path) -> tuple[list[Row], list[Verdict]]:
-    note("Memory")
-    paths = _names_for(jobs[0].paths[0], 10, folder / "ten")
-    rows, peaks = [], {}
-    for job in jobs:
-        for count in (1, 10):
-            own = job._replace(paths=paths[:count], threads=2, cache=f"{folder}/memory")
-            ways = {FILLING: own} | _edits(own)
-            found = {way: measure(each).outcome.peak_megabytes for way, each in ways.items()}
-            shutil.rmtree(own.cache)
-            peaks[job.name, count] = max(found.values())
-            cells = {way: f"{peak:.0f}" for way, peak in found.items()}
-            rows.append({"Job": job.name, "Files": str(count)} | cells)
-    growth = {job.name: peaks[job.name, 10] / peaks[job.name, 1] for job in jobs}
-    most = max(peaks.values())
-    return rows, [
-        Verdict("Memory: under 300 MB", f"{most:.0f} MB at worst", most < 300),
-        flat_memory("Memory at ten times the input", growth),
+def _ratios(case: Case, runs: Runs) -> Row:
+    def leads(peer: list[Measured]) -> str:
+        ratios = (loop_seconds(peer) / loop_seconds(runs[way]) for way in (FIRST, SECOND))
+        return ", ".join(f"{ratio:.1f}x" for ratio in ratios)
+
+    row = {"Job": str(case), "First run / floor": f"{_over_floor(runs):.2f}x"}
+    return row | {title: leads(runs[title]) if runs.get(title) else "" for title in _PEERS}
+
+
+def _verdicts(runs: dict[Case, Runs]) -> list[Verdict]:
+    ratios = [
+        (_over_floor(own), case.job)
+        for case, own in runs.items()
+        if case == Case(case.job, Layout())
     ]
-
-
-def _opening(folder: Path) -> Verdict:
-    """What each further file of 1,500 branches adds to a remembered run: opening it, and more."""
-    columns = {f"column{idx}": [float(idx)] * 10 for idx in range(1500)}
-    skirret.write(folder / "wide.root", {"Events": columns}, format="ttree")
-    paths = _names_for(folder / "wide.root", 1 + _MANY_FILES, folder / "wide")
-    skirret.EnableImplicitMT(1)
-
-    def seconds(count: int) -> float:
-        start = perf_counter()
-        frame = skirret.RDataFrame("Events", paths[:count], cache=folder / "opening")
-        frame.Filter("column7 + column700 > 0").Sum("column1400").GetValue()
-        return perf_counter() - start
-
-    seconds(len(paths))
-    added = median(seconds(len(paths)) - seconds(1) for _ in range(3 * _ROUNDS))
-    milliseconds = added / _MANY_FILES * 1e3
-    return Verdict("A file of 1,500 branches: 1 ms", f"{milliseconds:.2f} ms", milliseconds < 1)
+    if not ratios:
+        return []
+    worst, job = max(ratios)
+    target = "Whole jobs on LZMA, against the floor: 1.1x"
+    return [Verdict(target, f"{min(ratios)[0]:.2f}x to {worst:.2f}x ({job})", worst <= 1.1)]

@@ -1,11 +1,18 @@
-"""Runs a job once, and prints its `Outcome`: `worker.py JOB`, with the JSON of a `Job`."""
+"""Runs the `Job` whose JSON is on standard input, and prints its `Outcome`.
+
+ROOT's own Python runs this module too, so each engine imports its packages only when chosen.
+"""
 
 import importlib
 import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
+
+from . import challenge
+from .layouts import COLUMNS, LAYOUTS
 
 
 class Job(NamedTuple):
@@ -13,20 +20,70 @@ class Job(NamedTuple):
     # The folder of `workloads.py`, which has the jobs.
     folder: str
     paths: list[str]
+    layout: str = "nanoaod-ttree"
     engine: str = "skirret.ROOT"
     cache: str = ""
     threads: int = 1
-    # Any other number is another late cut and binning, or another first cut.
+    # Any other number is another late cut and binning, another first cut, or other C++.
     late_edit: int = 0
     first_edit: int = 0
+    code_edit: int = 0
+
+    @property
+    def has_code(self) -> bool:
+        return self.name in ("top", "smear", "challenge")
 
 
 class Outcome(NamedTuple):
-    # From booking to the result.
+    # From opening the first file to the result.
     seconds: float
     value: float
-    peak_megabytes: float
-    origin_bytes: int
+    peak_megabytes: float = 0
+    origin_bytes: int = 0
+
+
+# Gives the job's value, and the bytes that it has fetched.
+Work = Callable[[], tuple[float, int]]
+
+
+def _with_frames(job: Job) -> Work:
+    os.environ["SKIRRET_CACHE"] = job.cache
+    sys.path.append(job.folder)
+    workloads, root = map(importlib.import_module, ("workloads", job.engine))
+    layout, is_root = LAYOUTS[job.layout], job.engine == "ROOT"
+    channel = root.Detail.RDF.RDFLogChannel() if is_root else None
+    if not is_root:
+        root.EnableImplicitMT(job.threads)
+    if job.has_code:
+        root.gInterpreter.Declare(f"{workloads.CODE}\nconstexpr long edit = {job.code_edit};")
+
+    def work() -> tuple[float, int]:
+        # While this lives, ROOT logs how long each event loop took after its compiling.
+        _verbosity = is_root and root.RLogScopedVerbosity(channel, root.ELogLevel.kLogInfo)
+        if job.name == "challenge":
+            frames = [layout.frame(root, paths) for paths in challenge.by_sample(job.paths)]
+            return challenge.run(root, map(workloads.one_lepton, frames), job.late_edit), 0
+        frame: Any = layout.frame(root, job.paths)
+        # This rejects nothing, so the job below it is the one that ROOT has run.
+        first = frame.Filter(f"nJet < {100 + job.first_edit}") if job.first_edit else frame
+        value = getattr(workloads, job.name)(root, first, job.late_edit)
+        return value, 0 if is_root else frame.RunStats().origin_bytes
+
+    return work
+
+
+def _with_uproot(job: Job) -> Work:
+    from . import columnar
+
+    return lambda: (columnar.run(job.name, LAYOUTS[job.layout], job.paths), 0)
+
+
+def _unpack_only(job: Job) -> Work:
+    from skirret._core import floor
+
+    layout = LAYOUTS[job.layout]
+    branches = [layout.branch(column).name for column in COLUMNS[job.name]]
+    return lambda: (sum(floor(path, layout.table, branches) for path in job.paths), 0)
 
 
 def _peak_megabytes() -> float:
@@ -34,30 +91,12 @@ def _peak_megabytes() -> float:
         return int(status.read().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
-def _log_event_loops(root: Any) -> object:
-    """While the result lives, ROOT logs how long each event loop took after its compiling."""
-    return root.RLogScopedVerbosity(root.Detail.RDF.RDFLogChannel(), root.ELogLevel.kLogInfo)
-
-
 def main() -> None:
-    job = Job(*json.loads(sys.argv[1]))
-    os.environ["SKIRRET_CACHE"] = job.cache
-    sys.path.append(job.folder)
-    workloads, root = map(importlib.import_module, ("workloads", job.engine))
-    is_root = job.engine == "ROOT"
-    if is_root:
-        _verbosity = _log_event_loops(root)
-    else:
-        root.EnableImplicitMT(job.threads)
-    frame = root.RDataFrame("Events", job.paths)
-    if job.name in ("top", "smear"):
-        root.gInterpreter.Declare(workloads.CODE)
+    job = Job(*json.load(sys.stdin))
+    work = {"uproot": _with_uproot, "floor": _unpack_only}.get(job.engine, _with_frames)(job)
     start = time.perf_counter()
-    # This rejects nothing, so the job below it is the one that ROOT has run.
-    first = frame.Filter(f"nJet < {100 + job.first_edit}") if job.first_edit else frame
-    value = getattr(workloads, job.name)(root, first, job.late_edit)
+    value, origin_bytes = work()
     seconds = time.perf_counter() - start
-    origin_bytes = 0 if is_root else frame.RunStats().origin_bytes
     print(json.dumps(Outcome(seconds, value, _peak_megabytes(), origin_bytes)))
 
 

@@ -1,16 +1,13 @@
 //! A compressed record is a run of blocks, each with a header of its own that names its codec.
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
-use liblzma::stream::{Action, Status, Stream};
 use skirret_column::Buffer;
 use zstd::zstd_safe::{self, DCtx, DParameter, InBuffer, OutBuffer, ResetDirective};
 
+use crate::{lzma, zlib};
+
 pub(crate) const HEADER_LEN: usize = 9;
-/// Above the 65 MiB that the highest preset needs.
-const LZMA_MEMORY_LIMIT: u64 = 256 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -36,12 +33,23 @@ pub(crate) fn check_size(found: usize, expected: usize) -> Result<(), Error> {
 
 /// Decompresses the blocks at the start of `packed`, which hold `len` bytes in all.
 pub fn decompress(packed: &[u8], len: usize) -> Result<Buffer<u8>, Error> {
-    decompress_start(packed, len, len)
+    decompress_start(packed, len, len, &|_| false)
 }
 
-/// Like [`decompress`], but gives only the first `wanted` bytes if that saves work and leaves no
+/// Writes what the bytes after the wanted ones should be, and says whether it could.
+pub type Predict<'a> = &'a dyn Fn(&mut [u8]) -> bool;
+
+/// Like [`decompress`], but stops after the first `wanted` bytes if that saves work and leaves no
 /// checksum unverified.
-pub fn decompress_start(mut packed: &[u8], len: usize, wanted: usize) -> Result<Buffer<u8>, Error> {
+///
+/// Without a checksum, it may give just those bytes. With one, it asks `predict` for the rest. If
+/// the checksum of both together is right, it proves the wanted bytes as well as it otherwise would.
+pub fn decompress_start(
+    mut packed: &[u8],
+    len: usize,
+    wanted: usize,
+    predict: Predict,
+) -> Result<Buffer<u8>, Error> {
     // All headers are checked first, so that a damaged length allocates nothing.
     let (mut blocks, mut total) = (Vec::new(), 0);
     while total < len && !packed.is_empty() {
@@ -57,6 +65,8 @@ pub fn decompress_start(mut packed: &[u8], len: usize, wanted: usize) -> Result<
         let (out, needed) = (&mut unpacked[start..start + block.len], wanted.saturating_sub(start));
         if needed < block.len && block.may_stop_early() {
             is_whole &= unpack_zstd_start(block.payload, needed, out)?;
+        } else if block.len == len && needed < len {
+            check_size(block.decompress_or_predict(out, needed, predict)?, len)?;
         } else {
             check_size(block.decompress(out)?, block.len)?;
         }
@@ -76,13 +86,6 @@ pub fn seconds_per_byte(packed: &[u8]) -> f64 {
     }
 }
 
-static NANOSECONDS_IN_LZMA: AtomicU64 = AtomicU64::new(0);
-
-/// How long all the threads of this process have spent on decompressing LZMA.
-pub fn time_in_lzma() -> Duration {
-    Duration::from_nanos(NANOSECONDS_IN_LZMA.load(Relaxed))
-}
-
 struct Block<'a> {
     codec: [u8; 2],
     payload: &'a [u8],
@@ -90,7 +93,6 @@ struct Block<'a> {
 }
 
 thread_local! {
-    static DEFLATE: RefCell<libdeflater::Decompressor> = RefCell::default();
     static ZSTD: RefCell<DCtx<'static>> = RefCell::default();
 }
 
@@ -111,24 +113,27 @@ impl<'a> Block<'a> {
         &self.codec == b"ZS" && is_unchecked && self.len > STEP_LEN
     }
 
+    fn decompress_or_predict(
+        &self,
+        out: &mut [u8],
+        needed: usize,
+        predict: Predict,
+    ) -> Result<usize, Error> {
+        match &self.codec {
+            b"XZ" if predict(&mut out[needed..]) => lzma::unpack(self.payload, out, needed),
+            b"ZL" if zlib::unpack_start(self.payload, out, needed, predict) => Ok(out.len()),
+            _ => self.decompress(out),
+        }
+    }
+
     fn decompress(&self, out: &mut [u8]) -> Result<usize, Error> {
         match &self.codec {
             b"ZS" => {
                 ZSTD.with_borrow_mut(|zstd| zstd.decompress(out, self.payload)).map_err(zstd_error)
             }
-            b"ZL" => DEFLATE
-                .with_borrow_mut(|deflate| deflate.zlib_decompress(self.payload, out))
-                .map_err(|cause| damaged("zlib", cause)),
-            // ROOT's first codec: deflate without zlib's wrapper.
-            b"CS" => DEFLATE
-                .with_borrow_mut(|deflate| deflate.deflate_decompress(self.payload, out))
-                .map_err(|cause| damaged("deflate", cause)),
-            b"XZ" => {
-                let started = Instant::now();
-                let unpacked = unpack_lzma(self.payload, out);
-                NANOSECONDS_IN_LZMA.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
-                unpacked
-            }
+            b"ZL" => zlib::unpack(self.payload, out),
+            b"CS" => zlib::unpack_bare(self.payload, out),
+            b"XZ" => lzma::unpack(self.payload, out, out.len()),
             b"L4" => unpack_lz4(self.payload, out),
             _ => Err(Error::UnknownCodec(self.codec)),
         }
@@ -163,19 +168,6 @@ fn unpack_zstd_start(mut payload: &[u8], needed: usize, out: &mut [u8]) -> Resul
     })
 }
 
-fn unpack_lzma(payload: &[u8], out: &mut [u8]) -> Result<usize, Error> {
-    let fail = |cause| match cause {
-        liblzma::stream::Error::Mem => Error::OutOfMemory("LZMA"),
-        _ => damaged("LZMA", cause),
-    };
-    let mut stream = Stream::new_stream_decoder(LZMA_MEMORY_LIMIT, 0).map_err(fail)?;
-    // The checksum follows the data, so anything short of the stream's end is unverified.
-    match stream.process(payload, out, Action::Finish).map_err(fail)? {
-        Status::StreamEnd => Ok(stream.total_out() as usize),
-        _ => Err(damaged("LZMA", "the stream does not end with its block")),
-    }
-}
-
 fn unpack_lz4(payload: &[u8], out: &mut [u8]) -> Result<usize, Error> {
     let (checksum, data) = payload.split_first_chunk().ok_or(Error::CutShort)?;
     if twox_hash::XxHash64::oneshot(0, data) != u64::from_be_bytes(*checksum) {
@@ -187,6 +179,11 @@ fn unpack_lz4(payload: &[u8], out: &mut [u8]) -> Result<usize, Error> {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Write;
+
+    use liblzma::stream::{Check, Stream};
+    use liblzma::write::XzEncoder;
+
     use super::*;
 
     fn sample() -> Vec<u8> {
@@ -233,19 +230,59 @@ mod tests {
         checked.include_checksum(true).unwrap();
         let checked = framed(b"ZS", checked.compress(&data).unwrap(), data.len());
         for wanted in [0, 1, 200_000] {
-            let start = |packed: &[u8]| decompress_start(packed, data.len(), wanted).unwrap();
+            let start =
+                |packed: &[u8]| decompress_start(packed, data.len(), wanted, &|_| false).unwrap();
             assert_eq!(*start(&block(b"ZS", &data)), data[..wanted]);
             assert_eq!((&*start(&checked), &*start(&block(b"ZL", &data))), (&*data, &*data));
         }
         let (twice, len) = (block(b"ZS", &data).repeat(2), data.len());
         for (wanted, given) in [(9, 9), (len + 9, len + 9), (2 * len - 9, 2 * len)] {
             assert_eq!(
-                *decompress_start(&twice, 2 * len, wanted).unwrap(),
+                *decompress_start(&twice, 2 * len, wanted, &|_| false).unwrap(),
                 data.repeat(2)[..given]
             );
         }
         let short = framed(b"ZS", zstd::bulk::compress(&data[..9], 3).unwrap(), len);
-        assert!(decompress_start(&short, len, 10).is_err());
+        assert!(decompress_start(&short, len, 10, &|_| false).is_err());
+    }
+
+    /// As ROOT writes LZMA.
+    fn block_with_crc32(data: &[u8]) -> Vec<u8> {
+        let encoder = Stream::new_easy_encoder(1, Check::Crc32).unwrap();
+        let mut writer = XzEncoder::new_stream(Vec::new(), encoder);
+        writer.write_all(data).unwrap();
+        framed(b"XZ", writer.finish().unwrap(), data.len())
+    }
+
+    #[test]
+    fn a_prediction_counts_only_if_the_checksum_bears_it_out() {
+        let (data, wanted) = (sample(), 200);
+        let right = |rest: &mut [u8]| (rest.copy_from_slice(&data[wanted..]), true).1;
+        let wrong = |rest: &mut [u8]| (rest.fill(7), true).1;
+        for packed in [block(b"ZL", &data), block_with_crc32(&data), block(b"XZ", &data)] {
+            let start = |packed: &[u8], predict: Predict| {
+                decompress_start(packed, data.len(), wanted, predict).map(|it| it.to_vec()).ok()
+            };
+            assert_eq!(start(&packed, &right).as_ref(), Some(&data));
+            assert_eq!(start(&packed, &wrong).as_ref(), Some(&data));
+            for position in 0..packed.len() {
+                let mut damaged = packed.clone();
+                damaged[position] ^= 0x10;
+                assert!(start(&damaged, &right).is_none_or(|found| found == data), "{position}");
+            }
+        }
+    }
+
+    #[test]
+    fn what_is_predicted_is_not_decoded() {
+        let data: Vec<u8> = (0..9000u32).map(|idx| (idx.pow(2) % 8191 % 16) as u8).collect();
+        let right = |rest: &mut [u8]| (rest.copy_from_slice(&data[100..]), true).1;
+        for mut packed in [block(b"ZL", &data), block_with_crc32(&data)] {
+            let late = packed.len() * 3 / 4;
+            packed[late] ^= 0x10;
+            assert!(decompress(&packed, data.len()).is_err());
+            assert_eq!(*decompress_start(&packed, data.len(), 100, &right).unwrap(), *data);
+        }
     }
 
     #[test]

@@ -8,14 +8,17 @@ mod block;
 mod compression;
 mod dictionary;
 mod encoding;
+mod lzma;
 mod packer;
 mod pcodec;
 mod precondition;
+mod zlib;
 
 pub use bits::{bitshuffle, pack_bools, unbitshuffle, unpack_bools};
-pub use block::{Error, decompress, decompress_start, seconds_per_byte, time_in_lzma};
+pub use block::{Error, Predict, decompress, decompress_start, seconds_per_byte};
 pub use compression::{Algorithm, Compression, UnknownCompression};
 pub use encoding::{Codec, Content, Encoding, Preconditioner, Shuffle, UnknownEncoding};
+pub use lzma::time_in_lzma;
 pub use packer::Packer;
 pub use precondition::{
     delta, from_big_endian, split, to_big_endian, undelta, unsplit, unzigzag, zigzag,

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use skirret_codec::{Predict, decompress_start};
 use skirret_column::Buffer;
 
 use crate::bytes::Cursor;
@@ -73,15 +74,15 @@ impl Record {
 
     /// Decompresses the record `stored`, which was read at `offset` and whose key gives `extent`.
     pub(crate) fn unpack(stored: Buffer<u8>, offset: u64, extent: Extent) -> Result<Self> {
-        Self::unpack_start(stored, offset, extent, usize::MAX)
+        Self::unpack_start(stored, offset, extent, (usize::MAX, &|_| false))
     }
 
-    /// The payload may end after its first `wanted` bytes.
+    /// The payload may end after its first `wanted` bytes. See [`decompress_start`].
     pub(crate) fn unpack_start(
         stored: Buffer<u8>,
         offset: u64,
         extent: Extent,
-        wanted: usize,
+        (wanted, predict): (usize, Predict),
     ) -> Result<Self> {
         let (key_len, object_len) = (usize::from(extent.key_len), extent.object_len as usize);
         ensure!(
@@ -93,7 +94,7 @@ impl Record {
         if object_len <= stored.len() - key_len {
             return Ok(Self { buffer: stored, payload: key_len..key_len + object_len, key_len });
         }
-        let buffer = skirret_codec::decompress_start(&stored[key_len..], object_len, wanted)?;
+        let buffer = decompress_start(&stored[key_len..], object_len, wanted, predict)?;
         Ok(Self { payload: 0..buffer.len(), buffer, key_len })
     }
 

@@ -38,7 +38,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use fetch::Fetch;
 pub use links::{Links, StoredFriend, StoredIndex};
 pub use objects::{Body, Deferred, Instance, Merging, Opaque, Value, merging_of};
-pub use page::{Page, PageInfo, Serialized};
+pub use page::{Page, PageInfo, Serialized, no_counter};
 pub use recoded::Aim;
 pub use record::StoredRecord;
 pub use spline::Spline;

@@ -34,11 +34,16 @@ pub(crate) enum PageSource {
 /// Reads a counter for a range of entries, for the baskets that do not say where their entries start.
 pub(crate) type ReadCounter<'a> = &'a dyn Fn(&Counter, Range<u64>) -> Result<Values>;
 
+/// For a reader that has no counter at hand.
+pub fn no_counter(_: &Counter, _: Range<u64>) -> Result<Values> {
+    Err(Error::unsupported("a counter that is not at hand"))
+}
+
 impl PageInfo {
     /// Reads, verifies and decompresses the page, and says how many bytes that gave.
-    pub fn decompress_only(&self, fetch: &dyn Fetch) -> Result<usize> {
+    pub fn decompress_only(&self, fetch: &dyn Fetch, read_counter: ReadCounter) -> Result<usize> {
         match &self.source {
-            PageSource::Basket(basket) => Ok(basket.read(fetch, &self.span)?.len()),
+            PageSource::Basket(basket) => Ok(basket.read(fetch, &self.span, read_counter)?.len()),
             PageSource::RNTuple(page) => Ok(page.read(fetch)?.len()),
             PageSource::Zeros | PageSource::Memory(_) => Ok(0),
         }
@@ -47,7 +52,9 @@ impl PageInfo {
     /// The entries of a basket as they are stored. An RNTuple has no such form.
     pub fn serialized(&self, fetch: &dyn Fetch) -> Result<Serialized> {
         match &self.source {
-            PageSource::Basket(basket) => Ok(basket.read(fetch, &self.span)?.into_serialized()),
+            PageSource::Basket(basket) => {
+                Ok(basket.read(fetch, &self.span, &no_counter)?.into_serialized())
+            }
             _ => Err(Error::unsupported("the serialized form of an RNTuple's entries")),
         }
     }
@@ -160,6 +167,10 @@ impl Array {
 }
 
 impl Page {
+    pub fn num_bytes(&self) -> u64 {
+        self.arrays.iter().map(|array| array.packed.len() as u64).sum()
+    }
+
     /// The page's own bytes, if they are just one big-endian `dtype` for each step of its span.
     pub fn into_big_endian(mut self, dtype: DType) -> std::result::Result<Serialized, Self> {
         let is_plain = |array: &mut Array| {

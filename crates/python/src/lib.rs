@@ -37,13 +37,12 @@ use skirret_scan::File;
 
 use crate::errors::OrRaise;
 
-/// Reads and decompresses every page of the columns, and gives the number of bytes.
+/// See [`skirret_scan::Table::floor`].
 #[pyfunction]
 fn floor(py: Python, path: PathBuf, table: &str, columns: Vec<String>) -> PyResult<u64> {
     let decompress = || {
         let table = File::open(&path)?.table(table)?;
-        let idxs = columns.iter().map(|name| table.column_idx(name));
-        table.decompress_only(&idxs.collect::<Result<Vec<_>, _>>()?, 1, &|| true)
+        table.floor(&columns)
     };
     py.detach(decompress).or_raise()
 }

@@ -12,6 +12,7 @@ mod comparison;
 mod error;
 mod events;
 mod file;
+mod floor;
 mod friends;
 mod gather;
 mod recoding;

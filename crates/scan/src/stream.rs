@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use skirret_cache::{Chunk, Chunks, Form};
 use skirret_column::{Buffer, Selection, Values};
-use skirret_format::{Counter, Error as FormatError, ErrorKind, Fetch, Page, PageInfo, Stored};
+use skirret_format::{
+    Counter, Error as FormatError, ErrorKind, Fetch, Page, PageInfo, Stored, no_counter,
+};
 
 use crate::file::Origin;
 use crate::recoding::OnePage;
@@ -39,7 +41,9 @@ impl Stream {
 
     /// Gives the bytes that the page unpacks to, or zero if a cache has it recoded.
     pub(crate) fn decompress_only(&self, table: &Table, page_idx: usize) -> Result<u64> {
-        let stored = |page: &PageInfo, fetch: &dyn Fetch| page.decompress_only(fetch);
+        let stored = |page: &PageInfo, fetch: &dyn Fetch| {
+            page.decompress_only(fetch, &counter_at_hand(table))
+        };
         let chunk = self.chunks.as_ref().and_then(|chunks| chunks.get(page_idx).ok()?);
         if chunk.is_some_and(|chunk| chunk.wants_recoded(page_idx)) {
             return self.load(table, page_idx).map(|_| 0);
@@ -111,7 +115,7 @@ impl Stream {
         })
     }
 
-    fn load_shared(&self, table: &Table, page_idx: usize) -> Result<Arc<Page>> {
+    pub(crate) fn load_shared(&self, table: &Table, page_idx: usize) -> Result<Arc<Page>> {
         let mut shared = self.loaded[page_idx].lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(page) = shared.upgrade() {
             return Ok(page);
@@ -123,13 +127,6 @@ impl Stream {
 
     pub(crate) fn load(&self, table: &Table, page_idx: usize) -> Result<Page> {
         let read_counter = |counter: &Counter, entries| read_counter(table, counter, entries);
-        let counter_at_hand = |counter: &Counter, entries: Range<u64>| match table
-            .stream(counter.counts.stream)
-            .is_ok_and(|it| it.has_at_hand(table, &entries))
-        {
-            true => read_counter(counter, entries),
-            false => Err(FormatError::new(ErrorKind::Unsupported, "a counter that is not at hand")),
-        };
         self.decode(
             &table.origin,
             page_idx,
@@ -137,7 +134,10 @@ impl Stream {
             |shared, own| Some(self.pages[page_idx].load_recoded(shared, own, &read_counter)),
             |chunk, page| {
                 if chunk.wants_recoded(page_idx) {
-                    chunk.hand_in(page_idx, self.pages[page_idx].recode(page, &counter_at_hand));
+                    chunk.hand_in(
+                        page_idx,
+                        self.pages[page_idx].recode(page, &counter_at_hand(table)),
+                    );
                 }
             },
         )
@@ -181,6 +181,19 @@ fn read_counter(
         Error::Format { cause, .. } => cause,
         other => FormatError::corrupt(other),
     })
+}
+
+/// Like [`read_counter`], but only from a basket that some cursor holds.
+fn counter_at_hand(
+    table: &Table,
+) -> impl Fn(&Counter, Range<u64>) -> skirret_format::Result<Values> {
+    |counter, entries| {
+        let stream = table.stream(counter.counts.stream);
+        match stream.is_ok_and(|stream| stream.has_at_hand(table, &entries)) {
+            true => read_counter(table, counter, entries),
+            false => no_counter(counter, entries),
+        }
+    }
 }
 
 /// The numbers that a batch needs from a stream.

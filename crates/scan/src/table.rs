@@ -270,8 +270,7 @@ impl Table {
         streams
     }
 
-    /// Reads and decompresses every page of the columns, and gives the number of bytes. No reader
-    /// can do less, so benchmarks call this the floor.
+    /// Reads and decompresses every page of the columns, and gives the number of bytes.
     pub fn decompress_only(
         &self,
         column_idxs: &[usize],

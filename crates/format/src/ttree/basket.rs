@@ -19,6 +19,9 @@ use crate::{Error, Fetch, Result, StoredRecord};
 /// The one I/O feature so far: the table holds sizes in place of offsets, or is left out.
 const GENERATE_OFFSET_MAP: u8 = 1;
 
+/// Where a basket's counter says that each entry starts, and then the end, in data of some length.
+type CountedStarts<'a> = &'a dyn Fn(usize) -> Option<Buffer<u32>>;
+
 /// The fields that a basket adds to its key.
 pub(crate) struct BasketHeader {
     io_features: u8,
@@ -154,12 +157,12 @@ impl Basket {
         entries: &Range<u64>,
         read_counter: ReadCounter,
     ) -> Result<Vec<Array>> {
-        let contents = self.read(fetch, entries)?;
+        let contents = self.read(fetch, entries, read_counter)?;
         let lacks_table = contents.lacks_table;
         match self.format.decode(contents, entries, read_counter) {
             // The counter is out of reach, or does not fit. The table tells where that matters.
             Err(_) if lacks_table => {
-                self.format.decode(self.unpack(fetch, entries, true)?, entries, read_counter)
+                self.format.decode(self.unpack(fetch, entries, None)?, entries, read_counter)
             }
             decoded => decoded,
         }
@@ -179,19 +182,25 @@ impl Basket {
     }
 
     /// A table can take longer to decompress than the data, and a counter says the same.
-    pub(crate) fn read(&self, fetch: &dyn Fetch, entries: &Range<u64>) -> Result<Contents> {
-        self.unpack(fetch, entries, !self.is_counted())
+    pub(crate) fn read(
+        &self,
+        fetch: &dyn Fetch,
+        entries: &Range<u64>,
+        read_counter: ReadCounter,
+    ) -> Result<Contents> {
+        let starts = |data_len| self.counted_starts(entries, data_len, read_counter).ok();
+        self.unpack(fetch, entries, self.is_counted().then_some(&starts))
     }
 
     fn unpack(
         &self,
         fetch: &dyn Fetch,
         entries: &Range<u64>,
-        needs_table: bool,
+        counted: Option<CountedStarts>,
     ) -> Result<Contents> {
         let contents = match &self.place {
             Place::Stored { offset, stored_len } => {
-                read_stored(fetch, *offset, *stored_len, needs_table)?
+                read_stored(fetch, *offset, *stored_len, counted)?
             }
             Place::Embedded(record, basket) => read_embedded(record.bytes(), basket),
         };
@@ -205,19 +214,23 @@ pub(super) fn read_stored(
     fetch: &dyn Fetch,
     offset: u64,
     stored_len: u32,
-    needs_table: bool,
+    counted: Option<CountedStarts>,
 ) -> Result<Contents> {
-    unpack_record(fetch.read(offset, stored_len.into())?, offset, needs_table)
+    unpack_record(fetch.read(offset, stored_len.into())?, offset, counted)
 }
 
 /// Reads a basket that is in no file yet.
 pub(super) fn read_unplaced(record: &StoredRecord) -> Result<Contents> {
     let mut record = record.clone();
     record.place(0, 0, record.payload.len())?;
-    unpack_record(Buffer::from(&[record.key, record.payload].concat()[..]), 0, true)
+    unpack_record(Buffer::from(&[record.key, record.payload].concat()[..]), 0, None)
 }
 
-fn unpack_record(stored: Buffer<u8>, offset: u64, needs_table: bool) -> Result<Contents> {
+fn unpack_record(
+    stored: Buffer<u8>,
+    offset: u64,
+    counted: Option<CountedStarts>,
+) -> Result<Contents> {
     let mut cursor = Cursor::new(&stored);
     let Key { extent, class, .. } = Key::parse(&mut cursor)?;
     ensure!(class == "TBasket", "something other than a basket is there");
@@ -225,8 +238,13 @@ fn unpack_record(stored: Buffer<u8>, offset: u64, needs_table: bool) -> Result<C
     ensure!(cursor.position() == extent.key_len.into(), "its key is not as long as it says");
 
     let data_len = (header.data_end as usize).wrapping_sub(extent.key_len.into());
-    let wanted = if needs_table { usize::MAX } else { data_len };
-    let Record { buffer, payload, key_len } = Record::unpack_start(stored, offset, extent, wanted)?;
+    let predict = |table: &mut [u8]| {
+        let starts = counted.and_then(|counted| counted(data_len));
+        starts.is_some_and(|starts| predict_table(starts, extent.key_len, table))
+    };
+    let wanted = if counted.is_some() { data_len } else { usize::MAX };
+    let Record { buffer, payload, key_len } =
+        Record::unpack_start(stored, offset, extent, (wanted, &predict))?;
     ensure!(data_len <= payload.len(), "its data ends outside it");
     let data = payload.start..payload.start + data_len;
     Ok(Contents {
@@ -239,6 +257,23 @@ fn unpack_record(stored: Buffer<u8>, offset: u64, needs_table: bool) -> Result<C
         lacks_table: payload.len() < extent.object_len as usize,
         key_len,
     })
+}
+
+/// Writes the table as ROOT would: its length, where each entry starts in the record, and a zero.
+fn predict_table(mut starts: Buffer<u32>, key_len: u16, table: &mut [u8]) -> bool {
+    let (len, fits) = (starts.len() as u32, table.len() == 4 * (1 + starts.len()));
+    if fits {
+        vectorized!(
+            starts.iter_mut().for_each(|start| *start = start.wrapping_add(key_len.into()))
+        );
+        starts[len as usize - 1] = 0;
+        table[..4].copy_from_slice(&len.to_be_bytes());
+        let (slots, starts) = (table[4..].as_chunks_mut().0, &*starts);
+        vectorized!(
+            slots.iter_mut().zip(starts).for_each(|(slot, start)| *slot = start.to_be_bytes())
+        );
+    }
+    fits
 }
 
 fn read_embedded(record: &[u8], basket: &EmbeddedBasket) -> Contents {

@@ -261,8 +261,10 @@ impl Parser<'_> {
         entries: &Range<u64>,
         branch: &Branch,
     ) -> Result<StoredRecord> {
-        let (contents, tree) =
-            (embedded.read(self.fetch, entries)?, self.objects.top().text("fName")?);
+        let (contents, tree) = (
+            embedded.read(self.fetch, entries, &crate::no_counter)?,
+            self.objects.top().text("fName")?,
+        );
         let starts = contents.entry_starts()?;
         let starts = starts.as_deref().map_or(&[][..], |starts| &starts[..contents.num_entries]);
         let label = Label { class: "TBasket", name: &branch.name, title: &tree };

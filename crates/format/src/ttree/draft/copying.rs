@@ -167,7 +167,7 @@ impl Unpacked {
     fn read(fetch: &dyn Fetch, branch: &Branch, basket: &SourceBasket) -> Result<Self> {
         let contents = match basket.place {
             SourcePlace::Stored { offset, stored_len } => {
-                read_stored(fetch, offset, stored_len, true)?
+                read_stored(fetch, offset, stored_len, None)?
             }
             SourcePlace::Embedded(ref record) => read_unplaced(record)?,
         };

@@ -1,0 +1,46 @@
+//! The least that any reader must do, which benchmarks compare with.
+
+use std::collections::HashMap;
+
+use skirret_format::PartKind;
+
+use crate::{Result, Table};
+
+impl Table {
+    /// Reads and decompresses every page of the columns, and gives the number of bytes.
+    ///
+    /// It goes by entries and holds the counters' pages, as a scan does. So it too is spared the
+    /// baskets' tables of offsets.
+    pub fn floor(&self, columns: &[String]) -> Result<u64> {
+        let layout = |name: &String| self.layout(self.column_idx(name)?);
+        let layouts: Vec<_> = columns.iter().map(layout).collect::<Result<_>>()?;
+        let mut counters = HashMap::new();
+        for layout in &layouts {
+            layout.walk(&mut |layout| {
+                let kind = layout.part().map(|part| self.format.part(part).kind);
+                if let Some(PartKind::CountedLists(counter)) = kind {
+                    counters.insert(counter.counts.stream, None);
+                }
+            });
+        }
+        let mut pages = Vec::new();
+        for id in self.streams_of(layouts.into_iter()) {
+            let stream = self.stream(id)?;
+            for (page_idx, page) in stream.pages.iter().enumerate() {
+                let order = (page.section_idx, page.span.start, !counters.contains_key(&id));
+                pages.push((order, id, stream.clone(), page_idx));
+            }
+        }
+        pages.sort_by_key(|(order, ..)| *order);
+        let mut num_bytes = 0;
+        for (_, id, stream, page_idx) in pages {
+            match counters.get_mut(&id) {
+                Some(held) => {
+                    num_bytes += held.insert(stream.load_shared(self, page_idx)?).num_bytes()
+                }
+                None => num_bytes += stream.decompress_only(self, page_idx)?,
+            }
+        }
+        Ok(num_bytes)
+    }
+}
