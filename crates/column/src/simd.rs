@@ -18,6 +18,14 @@ pub fn level() -> Level {
     if BASELINE_ONLY.get() { Level::baseline() } else { Level::new() }
 }
 
+/// Whether [`vectorized!`](crate::vectorized) code has an instruction for `mul_add`.
+pub fn has_fma() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return matches!(level(), Level::Avx2(_) | Level::Avx512(_));
+    #[cfg(not(target_arch = "x86_64"))]
+    cfg!(target_arch = "aarch64")
+}
+
 /// Runs `work` as on a processor without wide vectors, for tests that compare the two.
 pub fn at_baseline<R>(work: impl FnOnce() -> R) -> R {
     let before = BASELINE_ONLY.replace(true);

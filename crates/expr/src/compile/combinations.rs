@@ -1,4 +1,9 @@
 //! `Combinations`, and what is taken with its indices.
+//!
+//! The combinations are the turns of nested loops, one for each member. Each loop is a level of
+//! lists: a run of items for each turn of the loop around it. So a member's values are copied by
+//! runs in its own loop, and repeated in those within. The assembler then moves whatever needs only
+//! outer members out to their loop, as a compiler would.
 
 use skirret_column::DType;
 
@@ -12,12 +17,20 @@ const MAX_COMBINATION_SIZE: u32 = 32;
 /// One member of the combinations of the items of some lists.
 #[derive(Clone, Copy)]
 pub(super) struct Choice {
-    k: u32,
+    loops: Loops,
     member_idx: u32,
-    /// Those of the lists.
+    /// Those of the lists that this member is from.
     lengths: Reg,
     /// Those of each list's combinations.
     offsets: Reg,
+}
+
+#[derive(Clone, Copy)]
+enum Loops {
+    /// So many different items of one list.
+    Subsets { k: u32 },
+    /// An item of each of two lists. These are the offsets of the two loops' runs.
+    Pairs { outer: Reg, inner: Reg },
 }
 
 impl Compiler {
@@ -59,9 +72,9 @@ impl Compiler {
         let counts = self.asm.list(ListOp::NumCombinations(k), &[lengths]);
         let offsets = self.asm.list(ListOp::Offsets, &[counts]);
         let indices = |member_idx| {
-            let indices =
-                self.asm.list(ListOp::Chosen { k, member_idx }, &[offsets, lengths, lengths]);
-            self.choices.insert(indices, Choice { k, member_idx, lengths, offsets });
+            let indices = self.asm.list(ListOp::Chosen { k, member_idx }, &[offsets, lengths]);
+            let loops = Loops::Subsets { k };
+            self.choices.insert(indices, Choice { loops, member_idx, lengths, offsets });
             indices
         };
         Ok((offsets, (0..k).map(indices).collect()))
@@ -74,11 +87,46 @@ impl Compiler {
     /// If `indices` are a member of the combinations of these very lists, they cannot be out of
     /// range, and this gives their positions among all the items.
     pub(super) fn chosen_positions(&mut self, lists: Reg, indices: Reg) -> Option<Reg> {
-        let Choice { k, member_idx, lengths, offsets } = self.choice_of(indices)?;
+        let choice =
+            self.choice_of(indices).filter(|choice| choice.lengths == self.lengths(lists))?;
         let starts = self.starts(lists);
-        let ends = self.asm.arithmetic(Arithmetic::Add, starts, lengths);
-        let member = ListOp::Chosen { k, member_idx };
-        (self.lengths(lists) == lengths).then(|| self.asm.list(member, &[offsets, lengths, ends]))
+        Some(self.member_positions(choice, starts))
+    }
+
+    /// Where a member of each combination is, if its lists have these `starts`.
+    fn member_positions(&mut self, choice: Choice, starts: Reg) -> Reg {
+        match (choice.loops, choice.member_idx) {
+            (Loops::Subsets { k }, _) => self.subset_positions(k, choice, starts),
+            (Loops::Pairs { outer, inner }, 0) => {
+                let positions = self.asm.list(ListOp::Runs, &[outer, starts]);
+                self.asm.repeat(inner, positions)
+            }
+            (Loops::Pairs { outer, inner }, _) => {
+                let firsts = self.asm.repeat(outer, starts);
+                self.asm.list(ListOp::Runs, &[inner, firsts])
+            }
+        }
+    }
+
+    /// Each loop starts after the item of the one around it, and leaves room for those within.
+    fn subset_positions(&mut self, k: u32, choice: Choice, starts: Reg) -> Reg {
+        let one = self.asm.number(1, DType::U32);
+        let args = [("n", choice.lengths), ("inner", self.asm.number((k - 1).into(), DType::U32))];
+        let mut run_lengths = self.formula_on("n > inner ? n - inner : 0u", &args);
+        let mut positions = starts;
+        for depth in 0..k {
+            let runs = self.asm.list(ListOp::Offsets, &[run_lengths]);
+            positions = match depth {
+                0 => self.asm.list(ListOp::Runs, &[runs, starts]),
+                _ if depth > choice.member_idx => self.asm.repeat(runs, positions),
+                _ => {
+                    let firsts = self.asm.arithmetic(Arithmetic::Add, positions, one);
+                    self.asm.list(ListOp::Runs, &[runs, firsts])
+                }
+            };
+            run_lengths = self.asm.list(ListOp::Remaining, &[runs]);
+        }
+        positions
     }
 
     /// Like [`Self::take`], for one item of each list. Picking the best of many combinations then
@@ -86,7 +134,8 @@ impl Compiler {
     pub(super) fn take_one(&mut self, list: &List, positions: Reg) -> Term {
         let mut taken = self.take(&list.items, positions);
         if let Shape::Number(indices) = list.items.shape
-            && let Some(Choice { k, member_idx, lengths, offsets }) = self.choice_of(indices)
+            && let Some(Choice { loops: Loops::Subsets { k }, member_idx, lengths, offsets }) =
+                self.choice_of(indices)
             && offsets == list.offsets
         {
             let member = ListOp::ChosenAt { k, member_idx };
@@ -102,10 +151,19 @@ impl Compiler {
         let counts = self.arithmetic(Arithmetic::Multiply, wide, second_lengths);
         let counts = self.saturated(counts);
         let offsets = self.offsets_for(counts);
-        let (owners, positions) = (self.owners(offsets), self.positions_within(offsets));
-        let period = self.asm.gather(second_lengths, owners);
-        let first = self.asm.arithmetic(Arithmetic::Divide, positions, period);
-        let passed = self.asm.arithmetic(Arithmetic::Multiply, first, period);
-        (offsets, vec![first, self.asm.arithmetic(Arithmetic::Subtract, positions, passed)])
+        let args = [("first", first_lengths), ("second", second_lengths)];
+        let num_outer = self.formula_on("second > 0u ? first : 0u", &args);
+        let outer = self.offsets_for(num_outer);
+        let num_inner = self.for_each_row(second_lengths);
+        let num_inner = self.asm.repeat(outer, num_inner);
+        let loops = Loops::Pairs { outer, inner: self.asm.list(ListOp::Offsets, &[num_inner]) };
+        let zero = self.asm.number(0, DType::U32);
+        let indices = |(member_idx, lengths)| {
+            let choice = Choice { loops, member_idx, lengths, offsets };
+            let indices = self.member_positions(choice, zero);
+            self.choices.insert(indices, choice);
+            indices
+        };
+        (offsets, [(0, first_lengths), (1, second_lengths)].map(indices).into())
     }
 }

@@ -69,6 +69,14 @@ impl Term {
         Some(List { offsets, items: bytes.into(), faults: self.faults })
     }
 
+    /// The register of numbers that cannot fail.
+    pub(super) fn plain_numbers(&self) -> Option<Reg> {
+        match self {
+            Self { shape: Shape::Number(number), faults: None } => Some(*number),
+            _ => None,
+        }
+    }
+
     /// The register of a term that is known to be a number.
     pub(super) fn number(&self) -> Reg {
         let Shape::Number(number) = self.shape else { unreachable!("{self:?} is not a number") };

@@ -120,12 +120,18 @@ impl Compiler {
             (self.lengths(first.offsets), self.lengths(second.offsets));
         let lengths = self.asm.arithmetic(Arithmetic::Add, first_lengths, second_lengths);
         let offsets = self.offsets_for(lengths);
-        let (owners, positions) = (self.owners(offsets), self.positions_within(offsets));
-        let seams = self.asm.gather(first_lengths, owners);
+        let faults = self.merge([first.faults, second.faults]);
+        if let (Some(a), Some(b)) = (first.items.plain_numbers(), second.items.plain_numbers()) {
+            let args = [offsets, first.offsets, a, second.offsets, b];
+            let items = self.asm.emit(Op::List(ListOp::Concatenate), &args, dtype);
+            return Ok(Term::list(offsets, items.into(), faults));
+        }
+        let positions = self.positions_within(offsets);
+        let seams = self.asm.repeat(offsets, first_lengths);
         let is_first = self.asm.compare(Comparison::Less, positions, seams);
         let from_first = self.laid_out(&first, offsets, None);
         let from_second = self.laid_out(&second, offsets, Some(first_lengths));
         let items = self.select(is_first, &from_first, &from_second);
-        Ok(Term::list(offsets, items, self.merge([first.faults, second.faults])))
+        Ok(Term::list(offsets, items, faults))
     }
 }

@@ -7,7 +7,7 @@ use std::hint::select_unpredictable;
 
 use skirret_column::{Buffer, offsets, vectorized};
 
-use super::expand::expand;
+use super::expand::{expand, group};
 
 /// What a copy may read past the end of a pattern.
 const PADDING: usize = 32;
@@ -51,31 +51,29 @@ fn pattern(len: u32, k: u32, member_idx: u32) -> Buffer<u32> {
     distances
 }
 
-/// One member of each list's combinations, as positions in lists that have these `ends`.
+/// The index of one member of each list's combinations.
 pub(super) fn members(
     offsets: &[u32],
-    (lengths, ends): (&[u32], &[u32]),
+    lengths: &[u32],
     (k, member_idx): (u32, u32),
 ) -> Buffer<u32> {
     let pattern = pattern(longest(lengths).max(k), k, member_idx);
     match offsets::num_items(offsets) / offsets.len() {
-        ..8 => copied::<8>(offsets, &pattern, ends),
-        _ => copied::<PADDING>(offsets, &pattern, ends),
+        ..8 => copied::<8>(offsets, &pattern, lengths),
+        _ => copied::<PADDING>(offsets, &pattern, lengths),
     }
 }
 
-fn copied<const LANES: usize>(offsets: &[u32], pattern: &[u32], ends: &[u32]) -> Buffer<u32> {
+fn copied<const LANES: usize>(offsets: &[u32], pattern: &[u32], lengths: &[u32]) -> Buffer<u32> {
     let bounds = offsets.iter().zip(&offsets[1..]);
     let firsts = bounds.map(|(start, end)| pattern.len() - PADDING - (end - start) as usize);
     expand(
         offsets,
-        firsts.zip(ends),
+        firsts.zip(lengths),
         #[inline(always)]
-        |(first, &end), skip, out: &mut [u32; LANES]| {
-            let distances: [u32; LANES] = group(pattern, first + skip as usize);
-            for (slot, distance) in out.iter_mut().zip(distances) {
-                *slot = end.wrapping_sub(distance);
-            }
+        |(first, &len), skip| {
+            group::<_, LANES>(pattern, first + skip as usize)
+                .map(|distance| len.wrapping_sub(distance))
         },
     )
 }
@@ -95,11 +93,6 @@ pub(super) fn indices_at(
         let index = len.wrapping_sub(pattern[pattern.len() - from_end as usize]);
         select_unpredictable(is_inside, index, 0)
     }))
-}
-
-#[inline(always)]
-pub(super) fn group<T: Copy, const LANES: usize>(padded: &[T], first: usize) -> [T; LANES] {
-    padded[first..first + LANES].try_into().expect("the range has that length")
 }
 
 #[cfg(test)]
@@ -124,7 +117,7 @@ mod tests {
             let all: Vec<_> = lengths.iter().flat_map(|&len| by_nested_loops(0, len, k)).collect();
             for idx in 0..k {
                 let expected: Vec<_> = all.iter().map(|chosen| chosen[idx as usize]).collect();
-                assert_eq!(*members(&offsets, (lengths, lengths), (k, idx)), expected);
+                assert_eq!(*members(&offsets, lengths, (k, idx)), expected);
             }
         }
     }

@@ -14,6 +14,12 @@ pub(crate) fn elementwise(op: Elementwise, from: DType, args: &[&[u8]], to: DTyp
         Elementwise::Arithmetic(op) if to.is_float() => float_arithmetic(op, to, args, out),
         Elementwise::Arithmetic(op) => integer_arithmetic(op, to, args, out),
         Elementwise::Compare(op) => compare(op, from, args, out),
+        Elementwise::AddProduct => with_type_in!(to, [F32: f32, F64: f64], T => {
+            map3(args, out, |sum: T, a: T, b: T| sum + a * b);
+        }),
+        Elementwise::SubtractProduct => with_type_in!(to, [F32: f32, F64: f64], T => {
+            map3(args, out, |sum: T, a: T, b: T| sum - a * b);
+        }),
         Elementwise::Select => with_width!(to, T => {
             map3(args, out, |mask: u8, a: T, b: T| if mask != 0 { a } else { b });
         }),
@@ -69,7 +75,7 @@ fn quotient(dividend: f64, divisor: f64) -> u64 {
 }
 
 fn compare(op: Comparison, dtype: DType, args: &[&[u8]], out: &mut [u8]) {
-    with_type_in!(dtype, [I32: i32, U32: u32, I64: i64, U64: u64, F32: f32, F64: f64], T => {
+    with_type_in!(dtype, [Bool: u8, I32: i32, U32: u32, I64: i64, U64: u64, F32: f32, F64: f64], T => {
         match op {
             Comparison::Less => map2(args, out, |a: T, b: T| u8::from(a < b)),
             Comparison::LessOrEqual => map2(args, out, |a: T, b: T| u8::from(a <= b)),

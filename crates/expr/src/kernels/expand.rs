@@ -5,30 +5,29 @@
 //! overwritten by the lists after it.
 
 use std::array;
+use std::hint::black_box;
+use std::ops::Range;
 
-use skirret_column::{Buffer, Number, offsets, vectorized};
+use skirret_column::{Buffer, Number, Values, offsets, vectorized, with_type_in, with_width};
+
+use crate::program::Arithmetic;
 
 const LANES: usize = 8;
 
-/// `write(seed, skip, out)` gives the items of a list from position `skip` on, whether or not the
-/// list is that long. Each list has one of the `seeds`.
+/// `items(seed, skip)` gives those of a list from position `skip` on, whether or not the list is
+/// that long. Each list has one of the `seeds`.
 #[inline(always)]
 pub(super) fn expand<T: Number, S: Copy, const LANES: usize>(
     offsets: &[u32],
     seeds: impl Iterator<Item = S>,
-    write: impl Fn(S, u32, &mut [T; LANES]),
+    items: impl Fn(S, u32) -> [T; LANES],
 ) -> Buffer<T> {
     let len = offsets::num_items(offsets);
     let mut buffer = Buffer::scratch(len + LANES);
     vectorized! {
         let (out, mut start) = (&mut buffer[..len + LANES], 0);
         for (&end, seed) in offsets[1..].iter().zip(seeds) {
-            write(seed, 0, group_at(out, start));
-            let mut next = start + LANES;
-            while next < end as usize {
-                write(seed, (next - start) as u32, group_at(out, next));
-                next += LANES;
-            }
+            write_list(out, start..end as usize, #[inline(always)] |skip| items(seed, skip));
             start = end as usize;
         }
     }
@@ -37,22 +36,163 @@ pub(super) fn expand<T: Number, S: Copy, const LANES: usize>(
 }
 
 #[inline(always)]
-fn group_at<T, const LANES: usize>(items: &mut [T], first: usize) -> &mut [T; LANES] {
-    (&mut items[first..first + LANES]).try_into().expect("the range has that length")
+fn write_list<T: Copy, const LANES: usize>(
+    out: &mut [T],
+    list: Range<usize>,
+    items: impl Fn(u32) -> [T; LANES],
+) {
+    let mut next = list.start;
+    loop {
+        out[next..next + LANES].copy_from_slice(&items((next - list.start) as u32));
+        next += LANES;
+        if next >= list.end {
+            break;
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn group<T: Copy, const LANES: usize>(padded: &[T], first: usize) -> [T; LANES] {
+    padded[first..first + LANES].try_into().expect("the range has that length")
+}
+
+/// A copy from which a group can be read at any of the items, and at their end.
+fn padded<T: Number>(items: &[T]) -> Buffer<T> {
+    let mut padded = Buffer::scratch(items.len() + 2 * LANES);
+    let (own, padding) = padded.split_at_mut(items.len());
+    own.copy_from_slice(items);
+    padding.fill(T::default());
+    padded
+}
+
+/// Whether many lists would need a second group of [`LANES`] items.
+fn are_long(offsets: &[u32]) -> bool {
+    offsets::num_items(offsets) > 5 * offsets.len()
 }
 
 /// Fills each list with its own position.
 pub(super) fn owners(offsets: &[u32]) -> Buffer<u32> {
-    expand(offsets, 0u32.., |position, _, out| *out = [position; LANES])
+    expand(offsets, 0u32.., |position, _| [position; LANES])
+}
+
+/// Fills each list with its one of the `values`.
+pub(super) fn repeat(offsets: &[u32], values: &Values) -> Values {
+    debug_assert_eq!(values.len() + 1, offsets.len());
+    with_width!(values.dtype(), T => {
+        let seeds = values.as_slice::<T>().iter().copied();
+        let items = match are_long(offsets) {
+            true => expand(offsets, seeds, |value, _| [value; 2 * LANES]),
+            false => expand(offsets, seeds, |value, _| [value; LANES]),
+        };
+        Values::new(values.dtype(), items)
+    })
+}
+
+/// If the optimiser sees that these are constants, it adds them one by one.
+fn lane_numbers() -> [u32; LANES] {
+    black_box(array::from_fn(|lane| lane as u32))
 }
 
 /// Fills each list with consecutive numbers, from its one of `firsts` on.
 pub(super) fn runs(offsets: &[u32], firsts: &[u32]) -> Buffer<u32> {
-    // If the optimiser sees these constants, it adds them one by one.
-    let steps: [u32; LANES] = std::hint::black_box(array::from_fn(|lane| lane as u32));
-    expand(offsets, firsts.iter().copied(), move |first, skip, out: &mut [u32; LANES]| {
-        for (slot, step) in out.iter_mut().zip(steps) {
-            *slot = first.wrapping_add(skip).wrapping_add(step);
+    let lanes = lane_numbers();
+    expand(offsets, firsts.iter().copied(), move |first, skip| {
+        lanes.map(|lane| first.wrapping_add(skip).wrapping_add(lane))
+    })
+}
+
+/// Counts down in each list, from its length to one.
+pub(super) fn remaining(offsets: &[u32]) -> Buffer<u32> {
+    let lanes = lane_numbers();
+    let lengths = offsets.iter().zip(&offsets[1..]).map(|(start, end)| end - start);
+    expand(offsets, lengths, move |len, skip| lanes.map(|lane| (len - skip).wrapping_sub(lane)))
+}
+
+/// Fills each list with the `values` from its one of `firsts` on.
+pub(super) fn copy_runs(offsets: &[u32], firsts: &Values, values: &Values) -> Values {
+    with_width!(values.dtype(), T => {
+        let seeds = firsts.as_slice::<u32>().iter().map(|&first| ((), first));
+        let items = map_runs(offsets, seeds, values.as_slice::<T>(), |(), item| item);
+        Values::new(values.dtype(), items)
+    })
+}
+
+/// Like [`copy_runs`] of `inner`, with each list's one of `outer` on the left of every item.
+pub(super) fn inner_loop(
+    op: Arithmetic,
+    offsets: &[u32],
+    outer: &Values,
+    (firsts, inner): (&Values, &Values),
+) -> Values {
+    with_type_in!(inner.dtype(), [F32: f32, F64: f64], T => {
+        let firsts = firsts.as_slice::<u32>().iter().copied();
+        let seeds = outer.as_slice::<T>().iter().copied().zip(firsts);
+        let inner = inner.as_slice::<T>();
+        Values::from(match op {
+            Arithmetic::Add => map_runs(offsets, seeds, inner, |a, b| a + b),
+            Arithmetic::Subtract => map_runs(offsets, seeds, inner, |a, b| a - b),
+            Arithmetic::Multiply => map_runs(offsets, seeds, inner, |a, b| a * b),
+            Arithmetic::Divide => map_runs(offsets, seeds, inner, |a, b| a / b),
+            _ => unreachable!("{op:?} is for integers"),
+        })
+    })
+}
+
+/// Each seed has a first argument for `function`, and the start of a run of second ones.
+#[inline(always)]
+fn map_runs<A: Copy, T: Number>(
+    offsets: &[u32],
+    seeds: impl Iterator<Item = (A, u32)>,
+    values: &[T],
+    function: impl Fn(A, T) -> T,
+) -> Buffer<T> {
+    #[inline(always)]
+    fn by_groups<A: Copy, T: Number, const LANES: usize>(
+        offsets: &[u32],
+        seeds: impl Iterator<Item = (A, u32)>,
+        padded: &[T],
+        function: impl Fn(A, T) -> T,
+    ) -> Buffer<T> {
+        expand(
+            offsets,
+            seeds,
+            #[inline(always)]
+            move |(own, first), skip| {
+                let mut items: [T; LANES] = group(padded, first as usize + skip as usize);
+                items.iter_mut().for_each(|item| *item = function(own, *item));
+                items
+            },
+        )
+    }
+    match are_long(offsets) {
+        true => by_groups::<_, _, { 2 * LANES }>(offsets, seeds, &padded(values), function),
+        false => by_groups::<_, _, LANES>(offsets, seeds, &padded(values), function),
+    }
+}
+
+/// Each list of the first kind, followed by that of the second. Each kind is offsets and items.
+pub(super) fn concatenate([first, second]: [(&Values, &Values); 2]) -> Values {
+    let (dtype, len) = (first.1.dtype(), first.1.len() + second.1.len());
+    let ends = first.0.as_slice::<u32>()[1..].iter().zip(&second.0.as_slice::<u32>()[1..]);
+    with_width!(dtype, T => {
+        let sources = [first.1, second.1].map(|items| padded(items.as_slice::<T>()));
+        let mut buffer = Buffer::<T>::scratch(len + LANES);
+        vectorized! {
+            let (out, firsts, seconds) = (&mut *buffer, &*sources[0], &*sources[1]);
+            let (mut first_start, mut second_start) = (0, 0);
+            for (&first_end, &second_end) in ends {
+                let (first_end, second_end) = (first_end as usize, second_end as usize);
+                let seam = first_end + second_start;
+                write_list(out, first_start + second_start..seam, #[inline(always)] |skip| {
+                    group::<_, LANES>(firsts, first_start + skip as usize)
+                });
+                write_list(out, seam..first_end + second_end, #[inline(always)] |skip| {
+                    group::<_, LANES>(seconds, second_start + skip as usize)
+                });
+                (first_start, second_start) = (first_end, second_end);
+            }
         }
+        buffer.truncate(len);
+        Values::new(dtype, buffer)
     })
 }

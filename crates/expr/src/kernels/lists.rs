@@ -1,42 +1,39 @@
 //! Kernels on the structure of lists.
 
-use std::array;
+use skirret_column::{Buffer, DType, Selection, Values, offsets};
 
-use skirret_column::{Buffer, DType, Selection, Values, offsets, with_type_in};
-
-use super::{combinations, expand, extremes, order, reduce, trios};
+use super::{combinations, expand, extremes, order, reduce};
 use crate::program::{ListOp, Slot};
 
 pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Slot> {
     let first = args[0].values();
     let own: &[u32] = first.as_slice();
-    let second = || args[1].values();
+    let array = |arg_idx: usize| args[arg_idx].values();
+    let second = || array(1);
     Some(match op {
         ListOp::Offsets => offsets::from_lengths(own, max_items)?.into(),
         ListOp::Lengths => offsets::to_lengths(own).into(),
         ListOp::Starts => Buffer::from(&own[..own.len() - 1]).into(),
         ListOp::Owners => expand::owners(own).into(),
+        ListOp::Repeat => Slot::Values(expand::repeat(own, &second())),
+        ListOp::Runs => consecutive(own, &args[1].values_of_len(own.len() - 1)),
+        ListOp::Remaining => expand::remaining(own).into(),
+        ListOp::CopyRuns => Slot::Values(expand::copy_runs(own, &second(), &array(2))),
+        ListOp::InnerLoop(op) => {
+            Slot::Values(expand::inner_loop(op, own, &second(), (&array(2), &array(3))))
+        }
+        ListOp::Concatenate => {
+            Slot::Values(expand::concatenate([(&second(), &array(2)), (&array(3), &array(4))]))
+        }
         ListOp::Items => Slot::Identity(offsets::num_items(own)),
         ListOp::NumCombinations(k) => combinations::counts(own, k).into(),
         ListOp::Chosen { k, member_idx } => {
-            let (lengths, ends) = (second(), args[2].values());
-            combinations::members(own, (lengths.as_slice(), ends.as_slice()), (k, member_idx))
-                .into()
+            combinations::members(own, second().as_slice(), (k, member_idx)).into()
         }
         ListOp::ChosenAt { k, member_idx } => {
-            let (lengths, positions) = (second(), args[2].values());
+            let (lengths, positions) = (second(), array(2));
             let lists = (lengths.as_slice(), positions.as_slice());
             combinations::indices_at(own, lists, (k, member_idx)).into()
-        }
-        ListOp::TrioSteps => {
-            trios::steps(own, second().as_slice(), args[2].values().as_slice()).into()
-        }
-        ListOp::SumOfTrios => {
-            let [steps, seconds, thirds, a, b, c] = array::from_fn(|idx| args[idx + 1].values());
-            let tails = [(&b, seconds.as_slice()), (&c, thirds.as_slice())];
-            Slot::Values(with_type_in!(a.dtype(), [F32: f32, F64: f64], T => {
-                trios::sums::<T>(own, steps.as_slice(), a.as_slice(), tails).into()
-            }))
         }
         ListOp::TakeLists => match args[1].selection() {
             Selection::All(_) => args[0].clone(),
@@ -47,10 +44,12 @@ pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Sl
         },
         ListOp::TakeItems => match args[1].selection() {
             Selection::All(_) => Slot::Identity(offsets::num_items(own)),
-            positions => consecutive(args[2].values().as_slice(), &positions.gather(&first)),
+            positions => consecutive(array(2).as_slice(), &positions.gather(&first)),
         },
         ListOp::Align => match second().as_slice() {
-            other if other == own => Slot::Identity(offsets::num_items(own)),
+            other if std::ptr::eq(other, own) || other == own => {
+                Slot::Identity(offsets::num_items(own))
+            }
             other => consecutive(other, &first),
         },
         ListOp::MaskLists => {

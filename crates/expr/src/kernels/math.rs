@@ -69,7 +69,15 @@ macro_rules! each {
 /// A function with vector kernels: one for floats, one for doubles, and a method to fall back on.
 macro_rules! vector {
     ($name:literal, float: $float:expr, $for_double:path, $method:ident($arg:ident)) => {
-        Function { name: $name, arity: 1, float: $float, double: vector!(@kernel $for_double, $method($arg)) }
+        Function {
+            name: $name,
+            arity: 1,
+            float: |args, out| match simd::has_fma() {
+                true => $float(args, out),
+                false => map1(args, out, |x: f32| f64::$method(x.into()) as f32),
+            },
+            double: vector!(@kernel $for_double, $method($arg)),
+        }
     };
     ($name:literal, $for_float:path, $for_double:path, $method:ident($($arg:ident),+)) => {
         Function {

@@ -12,7 +12,6 @@ mod math;
 mod order;
 mod reduce;
 mod series;
-mod trios;
 
 pub(crate) use elementwise::elementwise;
 pub(crate) use faults::first_fault;

@@ -1,7 +1,7 @@
 //! The functions of a float that every momentum needs, as Taylor series in double.
 //!
 //! That leaves so many bits to spare that they need none of a library's care, and take a fraction
-//! of its time.
+//! of its time. They are for processors with a fused multiply-add.
 
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
 
@@ -29,7 +29,7 @@ const fn coefficients<const LEN: usize>(first: usize) -> [f64; LEN] {
 
 #[inline(always)]
 fn polynomial<const LEN: usize>(coefficients: [f64; LEN], x: f64) -> f64 {
-    coefficients[..LEN - 1].iter().rfold(coefficients[LEN - 1], |sum, term| sum * x + term)
+    coefficients[..LEN - 1].iter().rfold(coefficients[LEN - 1], |sum, &term| sum.mul_add(x, term))
 }
 
 pub(super) fn sin(args: &[&[u8]], out: &mut [u8]) {
@@ -43,9 +43,9 @@ pub(super) fn cos(args: &[&[u8]], out: &mut [u8]) {
 /// sin(x + `shift` π)
 fn shifted_sine(args: &[&[u8]], out: &mut [u8], shift: f64, of_large: fn(f64) -> f64) {
     map1(args, out, move |x: f32| {
-        let nearest = (f64::from(x) * FRAC_1_PI + shift) + ROUNDER;
+        let nearest = f64::from(x).mul_add(FRAC_1_PI, shift) + ROUNDER;
         let half_turns = (nearest - ROUNDER) - shift;
-        let rest = (f64::from(x) - half_turns * PI_HIGH) - half_turns * PI_LOW;
+        let rest = half_turns.mul_add(-PI_LOW, half_turns.mul_add(-PI_HIGH, x.into()));
         let sine = rest * polynomial(const { coefficients::<9>(1) }, -rest * rest);
         f64::from_bits(sine.to_bits() ^ (nearest.to_bits() << 63)) as f32
     });
@@ -69,12 +69,12 @@ pub(super) fn cosh(args: &[&[u8]], out: &mut [u8]) {
 fn hyperbolic(x: f32, sign: f64) -> f64 {
     // Beyond this, a float overflows all the same.
     let x = f64::from(if x.abs() > 100.0 { 100.0 } else { x.abs() });
-    let nearest = x * LOG2_E + ROUNDER;
-    let rest = x - (nearest - ROUNDER) * LN_2;
+    let nearest = x.mul_add(LOG2_E, ROUNDER);
+    let rest = (nearest - ROUNDER).mul_add(-LN_2, x);
     let sinh = rest * polynomial(const { coefficients::<6>(1) }, rest * rest);
     let cosh = polynomial(const { coefficients::<6>(0) }, rest * rest);
     let (half, exponent) = (0.5f64.to_bits(), nearest.to_bits() << 52);
     let rising = f64::from_bits(half.wrapping_add(exponent));
     let falling = sign * f64::from_bits(half.wrapping_sub(exponent));
-    cosh * (rising + falling) + sinh * (rising - falling)
+    cosh.mul_add(rising + falling, sinh * (rising - falling))
 }

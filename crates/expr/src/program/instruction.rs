@@ -66,6 +66,10 @@ pub(crate) enum Elementwise {
     Math(MathFunction),
     /// `mask, if_true, if_false`.
     Select,
+    /// `sum, a, b`: the sum plus the product, which is rounded first. It spares a pass.
+    AddProduct,
+    /// `sum, a, b`: likewise.
+    SubtractProduct,
 }
 
 /// Integers wrap around, and give zero when divided by zero.
@@ -101,21 +105,28 @@ pub(crate) enum ListOp {
     Starts,
     /// `offsets`: for each item, the position of its list.
     Owners,
+    /// `offsets, values`: each list's value, for each of its items.
+    Repeat,
+    /// `offsets, firsts`: for each list, consecutive numbers from its first on.
+    Runs,
+    /// `offsets`: for each item, how many there are from it to the end of its list.
+    Remaining,
+    /// `offsets, firsts, values`: the values at those `Runs`, which must lie inside them.
+    CopyRuns,
+    /// `offsets, outer, firsts, inner`: the arithmetic of a `Repeat` of some floats and a
+    /// `CopyRuns` of others, which is the body of an inner loop.
+    InnerLoop(Arithmetic),
+    /// `offsets, first_offsets, first, second_offsets, second`: the items of both lists.
+    Concatenate,
     /// `offsets`: the positions of all the items.
     Items,
     /// `lengths`: the ways to choose so many items. It saturates.
     NumCombinations(u32),
-    /// `offsets, lengths, ends`: where one member of each combination is, in lists that end so.
+    /// `offsets, lengths`: the index of one member of each combination.
     Chosen { k: u32, member_idx: u32 },
     /// `offsets, lengths, positions`: that member's index, in just one combination of each list.
     /// A position outside the list's combinations gives zero.
     ChosenAt { k: u32, member_idx: u32 },
-    /// `offsets, lengths, ends`: the way through the trios, which all their sums share.
-    TrioSteps,
-    /// `offsets, steps, seconds, thirds, items, items, items`: each trio's first member of
-    /// some floats, plus its second of others, plus its third. `seconds` and `thirds` are the
-    /// positions of the pairs of all but each list's first item.
-    SumOfTrios,
     /// `offsets, positions`: the offsets of these lists. A position past the end gives an empty one.
     TakeLists,
     /// `offsets, positions, taken_offsets`: the positions of the items of these lists.

@@ -3,6 +3,8 @@
 mod assembler;
 mod chain;
 mod instruction;
+mod memo;
+mod rewrites;
 mod run;
 mod schedule;
 mod slot;

@@ -4,6 +4,7 @@ use skirret_column::{Buffer, DType, PartId, Selection, Values, max_items};
 use smallvec::SmallVec;
 
 use super::chain::Chain;
+use super::memo::Memo;
 use super::{Op, Slot};
 use crate::fault::Site;
 use crate::{Fault, kernels};
@@ -86,11 +87,15 @@ impl Program {
     /// Gives the length of the longest array that it took.
     pub fn run<I: Inputs>(&self, inputs: &mut I) -> Result<usize, Stop<I::Error>> {
         let (mut slots, mut longest) = (Vec::<Slot>::with_capacity(self.steps.len()), 0);
+        let mut memo = Memo::default();
         for step in &self.steps {
             inputs.check_cancelled().map_err(Stop::Input)?;
             let args: SmallVec<[&Slot; 8]> = step.args.iter().map(|&arg| &slots[arg]).collect();
             let result = match step.work {
                 Work::Chain(ref chain) => chain.run(&args),
+                Work::One(Op::List(op), dtype) if Memo::is_for(op) => {
+                    memo.result_of(op, &args, || self.run_one(Op::List(op), dtype, &args, inputs))?
+                }
                 Work::One(op, dtype) => self.run_one(op, dtype, &args, inputs)?,
             };
             drop(args);

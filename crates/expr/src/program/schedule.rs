@@ -3,7 +3,7 @@
 use super::chain::{Chain, Link};
 use super::instruction::Instruction;
 use super::run::{Step, Work};
-use super::{Assembler, Elementwise, ListOp, Op, Reg};
+use super::{Assembler, Elementwise, Op, Reg};
 
 /// All the inputs of a chain are alive at once, so it must end somewhere.
 const MOST_LINKS: usize = 96;
@@ -90,10 +90,7 @@ impl Assembler {
     fn is_link(&self, reg: Reg) -> bool {
         let Instruction { op, args, .. } = &self.instructions[reg.0];
         match op {
-            Op::Gather => matches!(
-                self.instructions[args[1].0].op,
-                Op::Elementwise(_) | Op::List(ListOp::Owners | ListOp::Chosen { .. })
-            ),
+            Op::Gather => matches!(self.instructions[args[1].0].op, Op::Elementwise(_)),
             op => matches!(op, Op::Elementwise(_)),
         }
     }

@@ -25,6 +25,15 @@ impl Slot {
         }
     }
 
+    /// Whether the two are one array, and not just equal.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Values(own), Self::Values(theirs)) => own.is(theirs),
+            (Self::Identity(own), Self::Identity(theirs)) => own == theirs,
+            _ => false,
+        }
+    }
+
     /// The array, which the compiler has made sure is not a constant.
     pub(crate) fn values(&self) -> Values {
         match self {
