@@ -1,5 +1,7 @@
 //! Arrays in memory, as a table like those in files.
 
+use std::sync::Arc;
+
 use skirret_column::{Array, Buffer, DType, Layout, ListKind, PartId, Type, Values};
 
 use crate::page::PageSource;
@@ -125,7 +127,7 @@ impl Table {
         let paged_entries = if named.is_empty() { 0 } else { num_entries };
         Ok(Self {
             title: String::new(),
-            columns: columns.into(),
+            columns: Arc::new(columns.into()),
             cluster_starts: (0..paged_entries).step_by(PAGE_LEN).collect(),
             is_rntuple: false,
             section_starts,

@@ -100,7 +100,7 @@ impl Table {
             cluster_starts: self.cluster_starts.clone(),
             links: &self.links,
             is_rntuple: self.is_rntuple,
-            parts: self.parts.clone(),
+            parts: self.parts.to_vec(),
             streams: streams.iter().map(parsed_stream).collect(),
         };
         postcard::to_stdvec(&parsed).expect("it is plain data")
@@ -117,12 +117,12 @@ impl Table {
         let known = parsed.streams.into_iter().map(owned).collect();
         let table = Self {
             title: parsed.title,
-            columns: Columns::decode(parsed.columns),
+            columns: Columns::decode(parsed.columns).into(),
             section_starts: parsed.section_starts,
             cluster_starts: parsed.cluster_starts,
             links: parsed.links,
             is_rntuple: parsed.is_rntuple,
-            parts: parsed.parts,
+            parts: parsed.parts.into(),
             streams: Box::new(ParsedStreams { known, parse, original: OnceLock::new() }),
         };
         Some((table, ids))

@@ -4,6 +4,7 @@
 //! the baskets of a branch, or the pages of an RNTuple column.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use skirret_column::{DType, Layout, PartId};
@@ -13,7 +14,7 @@ use crate::{Columns, Links, PageInfo, Result};
 
 pub struct Table {
     pub title: String,
-    pub columns: Columns,
+    pub columns: Arc<Columns>,
     /// The first entry of each section, and then the number of entries. Positions in a stream
     /// count from the start of a section. An RNTuple has one for each cluster, a TTree only one.
     pub section_starts: Vec<u64>,
@@ -21,7 +22,7 @@ pub struct Table {
     pub cluster_starts: Vec<u64>,
     pub links: Links,
     pub is_rntuple: bool,
-    pub(crate) parts: Vec<Part>,
+    pub(crate) parts: Arc<[Part]>,
     pub(crate) streams: Box<dyn Streams>,
 }
 
@@ -241,8 +242,8 @@ impl Parts {
         Layout::Numbers { part: self.add(parent, PartKind::Numbers(stored)), dtype: stored.dtype }
     }
 
-    pub(crate) fn finish(self) -> Vec<Part> {
-        self.parts
+    pub(crate) fn finish(self) -> Arc<[Part]> {
+        self.parts.into()
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use skirret_format::PartKind;
+use skirret_column::Layout;
+use skirret_format::{Counter, PartKind, StreamId};
 
 use crate::{Result, Table};
 
@@ -17,10 +18,7 @@ impl Table {
         let mut counters = HashMap::new();
         for layout in &layouts {
             layout.walk(&mut |layout| {
-                let kind = layout.part().map(|part| self.format.part(part).kind);
-                if let Some(PartKind::CountedLists(counter)) = kind {
-                    counters.insert(counter.counts.stream, None);
-                }
+                counters.extend(self.counter_branch(layout).map(|id| (id, None)))
             });
         }
         let mut pages = Vec::new();
@@ -42,5 +40,14 @@ impl Table {
             }
         }
         Ok(num_bytes)
+    }
+
+    /// The stream of a list's lengths, if that is a branch of its own.
+    fn counter_branch(&self, layout: &Layout) -> Option<StreamId> {
+        let Layout::List { offsets, items, .. } = layout else { return None };
+        let PartKind::CountedLists(Counter { counts, .. }) = self.format.part(*offsets).kind else {
+            return None;
+        };
+        (self.stored(items.part()?)?.stream != counts.stream).then_some(counts.stream)
     }
 }

@@ -1,6 +1,6 @@
 //! Reads the parts of a table, one batch of entries at a time.
 
-use std::collections::{HashMap, hash_map};
+use std::collections::{HashMap, VecDeque, hash_map};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -15,6 +15,9 @@ use crate::gather::Gathered;
 use crate::stream::{Cursor, Request};
 use crate::{Error, Fingerprint, Pages, Reader, Result, Source, Table, Validity};
 
+/// New lists are compared with so many others of their batch.
+const MOST_COMPARED: usize = 16;
+
 pub(crate) struct Scanner {
     table: Arc<Table>,
     cursors: HashMap<StreamId, Cursor>,
@@ -22,6 +25,8 @@ pub(crate) struct Scanner {
     /// The batch, counted from the start of its section.
     entries: Range<u64>,
     lists: HashMap<PartId, Lists>,
+    /// The last few different offsets among those.
+    distinct_offsets: VecDeque<Values>,
     /// Whether the caller can try again with a smaller batch.
     may_split: bool,
     keeps_pages: bool,
@@ -91,6 +96,7 @@ impl Reader for Scanner {
         self.section_idx = section_idx;
         self.entries = entries.start - section.start..entries.end.min(section.end) - section.start;
         self.lists.clear();
+        self.distinct_offsets.clear();
         self.num_entries()
     }
 
@@ -145,6 +151,7 @@ impl Scanner {
             section_idx: 0,
             entries: 0..0,
             lists: HashMap::new(),
+            distinct_offsets: VecDeque::new(),
             may_split: true,
             keeps_pages: false,
             turn: NUM_MADE.fetch_add(1, Relaxed).reverse_bits(),
@@ -192,7 +199,7 @@ impl Scanner {
         }
         let part = *self.table.format.part(id);
         let owners = self.items(part.parent)?;
-        let lists = match part.kind {
+        let mut lists = match part.kind {
             PartKind::IndexedLists(ends) => self.indexed_lists(ends, &owners)?,
             PartKind::CountedLists(Counter { counts, items_per_count }) => {
                 let counts = self.read(counts, &owners, Selection::All(owners.len()))?;
@@ -205,6 +212,12 @@ impl Scanner {
             },
             _ => unreachable!("a layout takes offsets from a part that holds numbers"),
         };
+        // Parallel lists get one array, by which a program can tell that they are parallel.
+        match self.distinct_offsets.iter().find(|known| **known == lists.offsets) {
+            Some(equal) => lists.offsets = equal.clone(),
+            None => self.distinct_offsets.push_front(lists.offsets.clone()),
+        }
+        self.distinct_offsets.truncate(MOST_COMPARED);
         self.lists.insert(id, lists.clone());
         Ok(lists)
     }

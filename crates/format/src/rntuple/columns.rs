@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use skirret_column::{DType, Layout, ListKind, PartId};
 
@@ -11,21 +12,21 @@ use crate::error::ensure;
 use crate::packing::Packing;
 use crate::table::{Fields, Parts};
 use crate::type_name::{as_items_of, split_template};
-use crate::{Column, Error, PartKind, Result, Role, Stored, StreamId};
+use crate::{Column, Columns, Error, Part, PartKind, Result, Role, Stored, StreamId};
 
 const MAX_DEPTH: usize = 100;
 
-#[derive(Default)]
+#[derive(Clone)]
 pub(super) struct Described {
-    pub columns: Vec<Column>,
-    pub parts: Parts,
+    pub columns: Arc<Columns>,
+    pub parts: Arc<[Part]>,
     /// Indexed by [`StreamId`].
-    pub streams: Vec<ColumnStream>,
+    pub streams: Arc<[ColumnStream]>,
 }
 
 pub(super) fn describe(schema: &Schema) -> Described {
-    let mut describer =
-        Describer { schema, stream_by_column: HashMap::new(), described: Described::default() };
+    let (stream_by_column, columns, parts, streams) = Default::default();
+    let mut describer = Describer { schema, stream_by_column, columns, parts, streams };
     for (id, field) in schema.fields.iter().enumerate() {
         if field.parent_id == id {
             let top =
@@ -34,7 +35,8 @@ pub(super) fn describe(schema: &Schema) -> Described {
             let _ = describer.add_column(field, &top, Role::Data);
         }
     }
-    describer.described
+    let Describer { columns, parts, streams, .. } = describer;
+    Described { columns: Arc::new(columns.into()), parts: parts.finish(), streams: streams.into() }
 }
 
 /// The way from the top down to a field.
@@ -74,7 +76,9 @@ enum Holds {
 struct Describer<'a> {
     schema: &'a Schema,
     stream_by_column: HashMap<usize, StreamId>,
-    described: Described,
+    columns: Vec<Column>,
+    parts: Parts,
+    streams: Vec<ColumnStream>,
 }
 
 impl Describer<'_> {
@@ -95,15 +99,15 @@ impl Describer<'_> {
             split_object: None,
             verbatim: None,
         };
-        let column_idx = self.described.columns.len();
-        self.described.columns.push(column);
+        let column_idx = self.columns.len();
+        self.columns.push(column);
 
         let layout = self.layout(field, path.clone());
         let nest = |items, (offsets, kind): &(PartId, ListKind)| {
             Layout::list(*offsets, kind.clone(), items)
         };
         let whole = layout.clone().map(|items| path.lists.iter().rfold(items, nest));
-        self.described.columns[column_idx].layout = whole.map_err(|obstacle| obstacle.to_string());
+        self.columns[column_idx].layout = whole.map_err(|obstacle| obstacle.to_string());
         layout
     }
 
@@ -132,7 +136,7 @@ impl Describer<'_> {
             (FieldRole::Plain, Some(len), children @ ([] | [_])) => {
                 let len = len.try_into().map_err(|_| unsupported())?;
                 let (offsets, kind) = (
-                    self.described.parts.add(parent, PartKind::FixedLists { len }),
+                    self.parts.add(parent, PartKind::FixedLists { len }),
                     ListKind::Fixed(vec![len]),
                 );
                 let path = path.into_list(offsets, &kind);
@@ -158,7 +162,7 @@ impl Describer<'_> {
                     let dtype = DType::from_cpp_name(size[0]).ok_or_else(unsupported)?;
                     let kind =
                         PartKind::Lengths { lists: self.indexed_lists(field, &path)?, dtype };
-                    Ok(Layout::Numbers { part: self.described.parts.add(parent, kind), dtype })
+                    Ok(Layout::Numbers { part: self.parts.add(parent, kind), dtype })
                 }
                 _ => self.numbers(
                     field,
@@ -178,15 +182,15 @@ impl Describer<'_> {
     fn record(&mut self, record: &Field, path: &Path) -> Result<Layout> {
         let is_pair = record.type_name.starts_with("std::pair<");
         let (mut fields, mut obstacle, mut inherited) = (Fields::default(), None, Vec::new());
-        let first_column = self.described.columns.len();
+        let first_column = self.columns.len();
         for (member_idx, member) in
             record.children.iter().map(|&id| &self.schema.fields[id]).enumerate()
         {
             // A base class is a field named `:_0`.
             let outcome = if member.name.starts_with(':') {
-                let start = self.described.columns.len();
+                let start = self.columns.len();
                 let base = self.layout(member, path.clone());
-                inherited.push((&*member.type_name, start..self.described.columns.len()));
+                inherited.push((&*member.type_name, start..self.columns.len()));
                 base.map(|base| fields.inherit(&member.type_name, base))
             } else {
                 let path = Path { name: format!("{}.{}", path.name, member.name), ..path.clone() };
@@ -213,9 +217,7 @@ impl Describer<'_> {
             return;
         }
         let mut taken = HashSet::new();
-        for (column_idx, column) in
-            self.described.columns.iter_mut().enumerate().skip(first_column).rev()
-        {
+        for (column_idx, column) in self.columns.iter_mut().enumerate().skip(first_column).rev() {
             let is_hidden = !taken.insert(column.name.clone());
             let Some((base, _)) =
                 inherited.iter().find(|(_, columns)| columns.contains(&column_idx))
@@ -235,8 +237,7 @@ impl Describer<'_> {
         ensure!(variant.children.len() <= 125, "a variant has more than 125 types");
         let (switch, mut alternatives) = (self.stored(variant, path, Holds::Switch)?, Vec::new());
         for (tag, field) in (1..).zip(variant.children.iter().map(|&id| &self.schema.fields[id])) {
-            let offsets =
-                self.described.parts.add(path.parent(), PartKind::VariantLists { switch, tag });
+            let offsets = self.parts.add(path.parent(), PartKind::VariantLists { switch, tag });
             let path = Path { name: format!("{}.{}", path.name, field.name), ..path.clone() };
             let items = self.layout(field, path.into_list(offsets, &ListKind::Optional))?;
             alternatives.push(Layout::list(offsets, ListKind::Optional, items));
@@ -246,12 +247,12 @@ impl Describer<'_> {
 
     fn numbers(&mut self, field: &Field, path: &Path, holds: Holds) -> Result<Layout> {
         let stored = self.stored(field, path, holds)?;
-        Ok(self.described.parts.numbers(path.parent(), stored))
+        Ok(self.parts.numbers(path.parent(), stored))
     }
 
     fn indexed_lists(&mut self, field: &Field, path: &Path) -> Result<PartId> {
         let ends = self.stored(field, path, Holds::Ends)?;
-        Ok(self.described.parts.add(path.parent(), PartKind::IndexedLists(ends)))
+        Ok(self.parts.add(path.parent(), PartKind::IndexedLists(ends)))
     }
 
     /// The stream of one of the field's columns, in each of its representations.
@@ -273,7 +274,7 @@ impl Describer<'_> {
         }
         ensure!(!representations.is_empty(), "the field {} has no column", field.name);
         let first_id = representations[0].0;
-        let streams = &mut self.described.streams;
+        let streams = &mut self.streams;
         let stream = *self.stream_by_column.entry(first_id).or_insert_with(|| {
             let (name, first_element, per_entry) =
                 (path.name.clone(), columns[first_id].first_element.unsigned_abs(), path.per_entry);

@@ -29,6 +29,7 @@ impl StoredNTuple {
     pub(crate) fn read(fetch: &dyn Fetch, anchor: &[u8]) -> Result<Self> {
         let Metadata { authorship, title, schema, page_lists, has_attributes } =
             Metadata::read(fetch, anchor)?;
+        let schema = schema.parse()?;
         let clusters = page_lists.to_clusters()?;
         let fits = |cluster: &Cluster| cluster.columns.len() <= schema.columns.len();
         ensure!(clusters.iter().all(fits), "a cluster has more columns than the schema");

@@ -19,27 +19,47 @@ pub(crate) use copier::{NTupleCopier, StoredNTuple};
 pub(crate) use stored_page::StoredPage;
 pub(crate) use writer::NTupleWriter;
 
+use std::sync::Mutex;
+
 use self::anchor::Anchor;
+use self::columns::Described;
 use self::envelope::{Envelope, EnvelopeKind, Link, list_frame, record_frame, string};
 use self::page_list::PageLists;
-use self::schema::Schema;
+use self::schema::StoredSchema;
 use crate::bytes::Cursor;
 use crate::error::ensure;
 use crate::{Error, Fetch, Result, Table};
 
+/// The files of a chain mostly have the same schema, and describing it is most of opening one.
+static LATEST: Mutex<Option<(StoredSchema, Described)>> = Mutex::new(None);
+
+/// Nobody waits for the lock, which a fork may leave locked.
+fn described(schema: StoredSchema) -> Result<Described> {
+    if let Ok(Some((known, described))) = LATEST.try_lock().as_deref()
+        && *known == schema
+    {
+        return Ok(described.clone());
+    }
+    let described = columns::describe(&schema.parse()?);
+    if let Ok(mut latest) = LATEST.try_lock() {
+        *latest = Some((schema, described.clone()));
+    }
+    Ok(described)
+}
+
 pub(crate) fn open(fetch: &dyn Fetch, anchor: &[u8]) -> Result<Table> {
     let Metadata { title, schema, page_lists, .. } = Metadata::read(fetch, anchor)?;
-    let columns::Described { columns, parts, streams } = columns::describe(&schema);
+    let Described { columns, parts, streams } = described(schema)?;
     let section_starts = page_lists.cluster_starts.clone();
     let streams = Box::new(page_list::ColumnStreams { page_lists, streams });
     Ok(Table {
         title,
-        columns: columns.into(),
+        columns,
         cluster_starts: section_starts.clone(),
         section_starts,
         links: Default::default(),
         is_rntuple: true,
-        parts: parts.finish(),
+        parts,
         streams,
     })
 }
@@ -47,7 +67,7 @@ pub(crate) fn open(fetch: &dyn Fetch, anchor: &[u8]) -> Result<Table> {
 struct Metadata {
     authorship: output::Authorship,
     title: String,
-    schema: Schema,
+    schema: StoredSchema,
     page_lists: PageLists,
     has_attributes: bool,
 }
@@ -58,20 +78,16 @@ impl Metadata {
         let header = Envelope::read(fetch, &anchor.header, EnvelopeKind::Header)?;
         let footer = Envelope::read(fetch, &anchor.footer, EnvelopeKind::Footer)?;
 
-        let mut schema = Schema::default();
         let mut cursor = header.payload();
         refuse_unknown_features(&mut cursor)?;
         let (_name, title, writer) =
             (string(&mut cursor)?, string(&mut cursor)?, string(&mut cursor)?);
-        schema.extend(&mut cursor)?;
+        let original = cursor.rest().to_vec();
 
         let mut cursor = footer.payload();
         refuse_unknown_features(&mut cursor)?;
         ensure!(cursor.le::<u64>()? == header.checksum, "its footer has another header's checksum");
-        let mut added_while_writing = record_frame(&mut cursor)?;
-        if added_while_writing.remaining() > 0 {
-            schema.num_added = schema.extend(&mut added_while_writing)?;
-        }
+        let schema = StoredSchema { original, added: record_frame(&mut cursor)?.rest().to_vec() };
 
         let mut page_lists = PageLists::new(anchor.max_key_len);
         let (num_groups, mut groups) = list_frame(&mut cursor)?;

@@ -1,5 +1,7 @@
 //! Where the pages of each column are, cluster by cluster.
 
+use std::sync::Arc;
+
 use super::column_type::Encoding;
 use super::envelope::{Envelope, PutFrames, list_frame, records};
 use super::stored_page::{PageRecord, StoredPage};
@@ -169,7 +171,7 @@ impl ColumnStream {
 
 pub(super) struct ColumnStreams {
     pub page_lists: PageLists,
-    pub streams: Vec<ColumnStream>,
+    pub streams: Arc<[ColumnStream]>,
 }
 
 impl Streams for ColumnStreams {

@@ -13,6 +13,24 @@ const HAS_CHECKSUM: u16 = 4;
 const IS_DEFERRED: u16 = 1;
 const HAS_RANGE: u16 = 2;
 
+/// The bytes of a schema: the header's, and those that were added to the footer while writing.
+#[derive(PartialEq)]
+pub(super) struct StoredSchema {
+    pub original: Vec<u8>,
+    pub added: Vec<u8>,
+}
+
+impl StoredSchema {
+    pub(super) fn parse(&self) -> Result<Schema> {
+        let mut schema = Schema::default();
+        schema.extend(&mut Cursor::new(&self.original))?;
+        if !self.added.is_empty() {
+            schema.num_added = schema.extend(&mut Cursor::new(&self.added))?;
+        }
+        Ok(schema)
+    }
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Schema {
     pub fields: Vec<Field>,
@@ -75,7 +93,7 @@ pub(super) struct PhysicalColumn {
 
 impl Schema {
     /// Adds the fields and columns of the header, or those that the footer appends.
-    pub(super) fn extend(&mut self, cursor: &mut Cursor) -> Result<[usize; 4]> {
+    fn extend(&mut self, cursor: &mut Cursor) -> Result<[usize; 4]> {
         let (fields, columns) =
             (records(cursor, Field::parse)?, records(cursor, PhysicalColumn::parse)?);
         let parse_alias = |alias: &mut Cursor| Ok((parse_id(alias)?, parse_id(alias)?));

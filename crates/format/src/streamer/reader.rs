@@ -1,7 +1,5 @@
 //! Reads the objects of a record by the layouts of their classes.
 
-use std::collections::HashMap;
-
 use skirret_column::DType;
 
 use super::marks::Marks;
@@ -17,6 +15,8 @@ use crate::{Error, Result};
 
 /// Each level of sub-branches takes three; real trees have fewer than ten levels.
 const MAX_DEPTH: usize = 200;
+/// Room for so many members of base classes spares most objects a second allocation.
+const USUALLY_INHERITED: usize = 3;
 
 /// Reads the object of class `class` in `record`, following pointers to the classes that are wanted.
 pub(crate) fn read_objects<'a>(
@@ -57,7 +57,8 @@ pub(super) struct Reader<'a, 'b> {
     is_wanted: &'b dyn Fn(&str) -> bool,
     notes_places: bool,
     objects: Vec<Object<'a>>,
-    id_by_reference: HashMap<usize, ObjectId>,
+    /// The objects that pointers have brought, by their references, which ascend.
+    pointees: Vec<(usize, ObjectId)>,
     depth: usize,
     /// Where its tags and byte counts are, if the reader was asked to note that.
     pub marks: Option<Marks>,
@@ -76,7 +77,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             is_wanted,
             notes_places: false,
             objects: Vec::new(),
-            id_by_reference: HashMap::new(),
+            pointees: Vec::new(),
             depth: 0,
             marks: None,
         }
@@ -126,7 +127,9 @@ impl<'a, 'b> Reader<'a, 'b> {
                 ))
             });
         };
-        object.members.reserve(class.elements.len());
+        if object.members.is_empty() {
+            object.members.reserve(class.elements.len() + USUALLY_INHERITED);
+        }
         for element in &class.elements {
             self.element(element, object)?;
         }
@@ -239,10 +242,10 @@ impl<'a, 'b> Reader<'a, 'b> {
         let (class, reference, frame) = match tag {
             Tag::Null => return Ok(Member::Null),
             Tag::Earlier(reference) => {
-                return Ok(self
-                    .id_by_reference
-                    .get(&reference)
-                    .map_or(Member::Skipped, |id| Member::Object(*id)));
+                let found = self.pointees.binary_search_by_key(&reference, |&(own, _)| own);
+                return Ok(
+                    found.map_or(Member::Skipped, |idx| Member::Object(self.pointees[idx].1))
+                );
             }
             Tag::New { class, reference, frame } => (class, reference, frame),
         };
@@ -257,7 +260,7 @@ impl<'a, 'b> Reader<'a, 'b> {
                 reference,
             }));
         }
-        self.id_by_reference.insert(reference, ObjectId(self.objects.len()));
+        self.pointees.push((reference, ObjectId(self.objects.len())));
         let object = self.object(class)?;
         frame.check_end(&self.cursor, class)?;
         Ok(object)

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use skirret_column::{Appender, Buffer, DType, Values};
 
 use super::basket::Contents;
+use super::number_vectors;
 use super::verbatim::refers_to_places;
 use crate::bytes::Cursor;
 use crate::error::ensure;
@@ -15,7 +16,7 @@ use crate::streamer::{Frame, NumberType, Tag, read_bits, read_tobject};
 use crate::{Counter, Error, Result};
 
 /// Set in the version of a container whose items are written one member after another.
-const MEMBER_WISE: u16 = 0x4000;
+pub(super) const MEMBER_WISE: u16 = 0x4000;
 /// Set in the bits of a `TClonesArray` that is written in that way.
 const BYPASS_STREAMER: u32 = 1 << 12;
 /// The most entries of a basket, times the number of its arrays.
@@ -167,6 +168,11 @@ impl Decoder {
         ensure!(may_be_empty || num_entries <= data.len(), "it is too short for its entries");
         if (num_entries + 1) * num_arrays > MAX_STARTS {
             return Err(Error::unsupported("a basket with so many entries of so large a class"));
+        }
+
+        let vectors = table.as_ref().and_then(|starts| number_vectors::decode(self, data, starts));
+        if let Some(arrays) = vectors {
+            return Ok(arrays);
         }
 
         let mut run = Run {

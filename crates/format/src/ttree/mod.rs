@@ -15,6 +15,7 @@ mod entries;
 mod first_basket;
 mod layouts;
 mod leaves;
+mod number_vectors;
 mod shapes;
 mod split;
 mod stored;
@@ -60,7 +61,7 @@ pub(crate) fn open(
     let streams = Box::new(Branches { record: Arc::clone(&record), branches });
     Ok(Table {
         title: objects.top().text("fTitle")?.into(),
-        columns: columns.into(),
+        columns: Arc::new(columns.into()),
         cluster_starts: streams.cluster_starts(),
         is_rntuple: false,
         section_starts: vec![0, objects.top().unsigned("fEntries")?],
