@@ -4,7 +4,8 @@ use std::mem;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, dispatch, f64x8};
+use fearless_simd::{Simd, dispatch, f32x8, f64x8};
+use smallvec::SmallVec;
 
 use crate::{simd, vectorized};
 
@@ -107,6 +108,32 @@ impl RunningMoments {
         self.0.iter_mut().for_each(|lanes| lanes.rotate_left(values.len() % 8));
     }
 
+    /// Like [`Self::add`] of the same values as doubles, but it compares twice as many at a time.
+    pub fn add_floats(&mut self, inside: Range<f64>, values: &[f32]) {
+        let [start, end] = [inside.start, inside.end].map(|limit| match limit as f32 {
+            below if f64::from(below) < limit => below.next_up(),
+            nearest => nearest,
+        });
+        let (groups, rest) = values.as_chunks::<8>();
+        let [sum_lanes, square_lanes] = &mut self.0;
+        dispatch!(simd::level(), simd => {
+            let mut sums = f64x8::load_array_ref(simd, sum_lanes);
+            let mut squares = f64x8::load_array_ref(simd, square_lanes);
+            for group in groups {
+                let floats = f32x8::load_array_ref(simd, group);
+                let is_inside = floats.simd_ge(start) & floats.simd_lt(end);
+                let floats: [f32; 8] = is_inside.select(floats, f32x8::splat(simd, 0.0)).into();
+                let terms = f64x8::from_fn(simd, |lane| floats[lane].into());
+                sums += terms;
+                squares += terms * terms;
+            }
+            sums.store_array(sum_lanes);
+            squares.store_array(square_lanes);
+        });
+        let rest: SmallVec<[f64; 8]> = rest.iter().map(|&value| value.into()).collect();
+        self.add(inside, &rest, None);
+    }
+
     /// Gives the two sums, and starts again from zero.
     pub fn take(&mut self) -> [f64; 2] {
         mem::take(&mut self.0).map(|lanes| lanes.iter().sum())
@@ -142,5 +169,19 @@ mod tests {
         };
         assert!((sums(1).0 - values.iter().sum::<f64>()).abs() < 1e-9);
         (2..70).for_each(|batch_len| assert_eq!(sums(batch_len), sums(1)));
+    }
+
+    #[test]
+    fn floats_have_the_moments_of_their_doubles() {
+        let edges = [0.1f32, 0.7, -0.0, f32::NAN, f32::INFINITY];
+        let near = edges.into_iter().flat_map(|edge| [edge.next_down(), edge, edge.next_up()]);
+        let floats: Vec<f32> = near.cycle().take(99).collect();
+        let doubles: Vec<f64> = floats.iter().map(|&float| float.into()).collect();
+        for inside in [0.1..0.7, 0.0..f64::from(0.7f32), -1e300..1e300] {
+            let [mut of_floats, mut of_doubles] = [RunningMoments::default(); 2];
+            floats.chunks(21).for_each(|batch| of_floats.add_floats(inside.clone(), batch));
+            of_doubles.add(inside, &doubles, None);
+            assert_eq!(of_floats.take(), of_doubles.take());
+        }
     }
 }

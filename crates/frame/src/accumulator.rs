@@ -5,11 +5,10 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use skirret_column::{Array, Type, Values};
-use skirret_histogram::Histogram;
+use skirret_histogram::{Derived, Histogram};
 use skirret_scan::{Reader, Source};
 
 use crate::Result;
-use crate::derived::Derived;
 
 /// A kind of action. The fields of the type are the action's options, as they stand in a plan.
 ///

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use skirret_column::{Buffer, PartId, Selection, Values};
 use skirret_expr::{Inputs, Output, Stop};
+use skirret_histogram::Derived;
 use skirret_scan::{Error as ScanError, Reader, Source};
 
-use crate::bind::Bound;
+use crate::actions::histogram;
+use crate::bind::{Bound, Consumer};
 use crate::code::{Calls, Role};
 use crate::coordinator::{Counts, Ranges};
-use crate::derived::Derived;
 use crate::outline::Outline;
 use crate::view::Part;
 use crate::{Batch, Error, NodeId, Partial, Result};
@@ -252,7 +253,13 @@ impl Inputs for BatchInputs<'_, '_> {
                 reader: *reader,
                 derived: &mut self.derived,
             };
-            partials[bound.action_idx_by_output[id.0]].update(&mut batch)?;
+            match bound.consumers[id.0] {
+                Consumer::One(action_idx) => partials[action_idx].update(&mut batch)?,
+                Consumer::Together(action_idxs) => {
+                    let partials = partials.get_disjoint_mut(action_idxs).expect("they differ");
+                    histogram::update_together(partials, &mut batch);
+                }
+            }
         }
         self.num_fed += 1;
         Ok(())

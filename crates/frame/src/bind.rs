@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use skirret_column::{PartId, Type};
 use skirret_expr::{Called, Compiler, Flattened, LoopCall, Program, Scope, Value};
+use skirret_histogram::FILLED_TOGETHER;
 
+use crate::actions::histogram::Histogram;
 use crate::checker::Checker;
 use crate::code::{CallSite, LinkedLoop, Linker, Order, Role, Wanted, link_loop};
 use crate::flow::{ALL_ENTRIES, ColumnId, Cut, CutId, Recipe};
@@ -18,10 +20,18 @@ use crate::{Action, ActionKind, Error, Input, Result, lock};
 /// Samples have programs of their own, and there may be thousands.
 const MOST_KEPT: usize = 16;
 
-/// A program, and which action each of its outputs feeds.
+/// The actions that one output of a program feeds, by their indices.
+#[derive(Clone, Copy)]
+pub(crate) enum Consumer {
+    One(usize),
+    /// Histograms that differ only in their weights.
+    Together([usize; FILLED_TOGETHER]),
+}
+
+/// A program, and what each of its outputs feeds.
 pub(crate) struct Bound {
     pub program: Program,
-    pub action_idx_by_output: Vec<usize>,
+    pub consumers: Vec<Consumer>,
     /// By their numbers.
     pub call_sites: Vec<CallSite>,
 }
@@ -157,17 +167,21 @@ impl Binder<'_> {
             binder.settle_before(order, &mut households)?;
             binder.call_loop(order, link_loop(order, &homes, linker)?);
         }
-        let mut action_idx_by_output = Vec::new();
+        let mut consumers = Vec::new();
         // In this order a cut comes after those before it, and after the columns that it uses.
         for (cut, household) in households {
             let scope = binder.settle(cut, &household.columns)?;
-            for action_idx in household.action_idxs {
-                binder.feed(action_idx, scope)?;
-                action_idx_by_output.push(action_idx);
+            let mut waiting = &household.action_idxs[..];
+            while let Some(&next) = waiting.first() {
+                let together = waiting.first_chunk().filter(|&idxs| binder.go_together(idxs));
+                let fed = waiting.split_off(..together.map_or(1, |idxs| idxs.len()));
+                binder.feed(fed.expect("there are so many"), scope)?;
+                consumers
+                    .push(together.map_or(Consumer::One(next), |&idxs| Consumer::Together(idxs)));
             }
         }
         let Binder { compiler, call_sites, .. } = binder;
-        Ok(Bound { program: compiler.finish(), action_idx_by_output, call_sites })
+        Ok(Bound { program: compiler.finish(), consumers, call_sites })
     }
 
     /// Computes all that does not wait for the entry loop, and leaves what follows it in `households`.
@@ -269,9 +283,28 @@ impl Binder<'_> {
         }
     }
 
-    fn feed(&mut self, action_idx: usize, scope: Scope) -> Result<()> {
+    /// Whether these actions are variations of one histogram's weight.
+    fn go_together(&self, action_idxs: &[usize; FILLED_TOGETHER]) -> bool {
+        let all_but_weights = |&action_idx: &usize| {
+            let Action { kind, columns: names, .. } = &self.outline.plan.actions[action_idx];
+            let histogram = kind.get::<Histogram>().filter(|it| it.may_go_together(names.len()))?;
+            let (cut, ids) = &self.outline.feeds[action_idx];
+            let (&weights, values) = ids.split_last()?;
+            let weights = self.columns.get(self.outline, weights, *cut).value.as_ref()?;
+            Some((histogram, names, values, self.compiler.type_of(weights)))
+        };
+        let first = self.copies.is_empty().then(|| all_but_weights(&action_idxs[0])).flatten();
+        first.is_some() && action_idxs[1..].iter().all(|idx| all_but_weights(idx) == first)
+    }
+
+    /// Asks for the columns of the first action, and the weights of any that go together with it.
+    fn feed(&mut self, action_idxs: &[usize], scope: Scope) -> Result<()> {
+        let action_idx = action_idxs[0];
         let (Action { kind, columns: names, .. }, (cut, ids)) =
             (&self.outline.plan.actions[action_idx], &self.outline.feeds[action_idx]);
+        let other_weights = action_idxs[1..]
+            .iter()
+            .flat_map(|&idx| self.outline.feeds[idx].1.last().zip(names.last()));
         let value_of = |(&id, name): (_, &String)| {
             let shared = || self.columns.get(self.outline, id, *cut).value.as_ref();
             let value = self.copies.get(&(action_idx, id)).or_else(shared);
@@ -279,7 +312,8 @@ impl Binder<'_> {
                 value.ok_or_else(|| Error::Invalid(format!("unknown column \"{name}\"")))?;
             check_type(kind, name, &self.compiler.type_of(value)).map(|()| value)
         };
-        let values: Vec<&Value> = ids.iter().zip(names).map(value_of).collect::<Result<_>>()?;
+        let values: Vec<&Value> =
+            ids.iter().zip(names).chain(other_weights).map(value_of).collect::<Result<_>>()?;
         let label = names.join(" with ");
         match kind.input() {
             Input::Rows(_) => self.compiler.output_entries(scope),

@@ -13,7 +13,6 @@ mod checker;
 pub mod code;
 mod coordinator;
 mod dataset;
-mod derived;
 mod encoding;
 mod error;
 mod files;

@@ -10,7 +10,6 @@ use crate::actions::histogram::Histogram;
 use crate::actions::keep::Keep;
 use crate::actions::sums::Count;
 use crate::actions::{Binning, Edges};
-use crate::derived::Derived;
 use crate::{Action, ActionKind, Dataset, Error, Partial, Plan, Result, Value};
 
 /// The first pass counts in place of each histogram with such an axis, and finds its columns' extents.
@@ -123,8 +122,8 @@ impl Passes {
                     mem::replace(&mut partials[*action_idx], action.kind.start(&action.columns));
                 let filled = partials[*action_idx].get::<Histogram>().expect("it was postponed");
                 for batch in kept.get::<Keep>().expect("it stood in").drain(..) {
-                    let columns = batch.iter().map(|column| column[..].into()).collect();
-                    filled.add(columns, &mut Derived::default());
+                    let columns: Vec<_> = batch.iter().map(|column| column[..].into()).collect();
+                    filled.add(&columns, &mut Default::default());
                 }
                 partials[*action_idx].close();
             }

@@ -153,7 +153,7 @@ impl Axis {
     /// Finds a value's bin among equal ones, without a branch. Scaling alone misplaces values next
     /// to an edge, so it only finds the nearest edge, and a comparison with that edge decides.
     #[inline(always)]
-    fn even_finder(&self) -> impl Fn(f64) -> u32 {
+    pub(crate) fn even_finder(&self) -> impl Fn(f64) -> u32 {
         // Adding this rounds to a whole number, and leaves that in the lowest bits.
         const ROUNDER: f64 = (1u64 << 52) as f64;
         let Self { low, high, .. } = *self;

@@ -6,17 +6,18 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
 use skirret_column::lanes::{RunningMoments, RunningSum};
-use skirret_column::{Buffer, Selection, Values, vectorized};
+use skirret_column::{Buffer, DType, Selection, Values, vectorized};
 
-use crate::{Axis, Histogram, Profile};
+use crate::{Derived, Histogram, Profile};
 
 /// Neighbouring values count in different copies of the bins, so that a run of values in one bin
 /// does not wait for each increment before the next.
 const COPIES: usize = 4;
 
-/// Gives what [`Axis::bins_of`] does for some doubles, perhaps from another histogram's batch.
-type BinsOf<'a> = &'a mut dyn FnMut(&Axis, &Values) -> Values;
+/// How many histograms [`fill_together`] takes: one for each lane of a vector of doubles.
+pub const FILLED_TOGETHER: usize = 4;
 
 /// The statistics of the batches that a histogram has been filled with, until they are
 /// [added to its own](Histogram::add_statistics). Their bits do not depend on where batches end.
@@ -32,41 +33,126 @@ struct ColumnSums {
     products: [RunningSum; 3],
 }
 
+/// Fills histograms that differ only in their weights, as the variations of a weight do, and are
+/// no profiles. Each gets the bits that [`Histogram::fill_batch`] would give it.
+///
+/// It is fast because one vector instruction adds to a cell in all of them.
+pub fn fill_together(
+    mut histograms: [(&mut Histogram, &mut BatchStatistics); FILLED_TOGETHER],
+    values: &[Values],
+    weights: &[Values; FILLED_TOGETHER],
+    derived: &mut Derived,
+) {
+    let cells = histograms[0].0.cells_of(values, derived);
+    let cells = cells.as_slice::<u32>();
+    let weights = weights.each_ref().map(|weights| derived.doubles(weights));
+    let weights = weights.each_ref().map(|weights| &weights.as_slice::<f64>()[..cells.len()]);
+    for ((histogram, statistics), weights) in histograms.iter_mut().zip(weights) {
+        histogram.add_to_statistics(values, Some(weights), derived, statistics);
+    }
+    add_weights(histograms.map(|(histogram, _)| histogram), cells, weights);
+}
+
+fn add_weights<const N: usize>(histograms: [&mut Histogram; N], cells: &[u32], weights: [&[f64]; N])
+where
+    [f64; N]: Pod,
+{
+    let mut contents = histograms.map(|histogram| {
+        (&mut histogram.weights[..], histogram.squares.as_deref_mut().expect("it has weights"))
+    });
+    let num_cells = contents[0].0.len();
+    if cells.len() < COPIES * num_cells {
+        for ((sums, squares), weights) in contents.into_iter().zip(weights) {
+            for (&cell, &weight) in cells.iter().zip(weights) {
+                sums[cell as usize] += weight;
+                squares[cell as usize] += weight * weight;
+            }
+        }
+        return;
+    }
+    // Side by side, all of a cell's sums take one or two loads and stores.
+    let mut buffer = Buffer::collect((0..num_cells).map(|cell| {
+        let sums = contents.each_ref().map(|(sums, _)| sums[cell]);
+        [sums, contents.each_ref().map(|(_, squares)| squares[cell])]
+    }));
+    vectorized! {
+        let (rows, weights) = (&mut *buffer, weights.map(|weights| &weights[..cells.len()]));
+        for idx in 0..cells.len() {
+            let row = &mut rows[cells[idx] as usize];
+            let [mut sums, mut squares] = *row;
+            for lane in 0..N {
+                let weight = weights[lane][idx];
+                sums[lane] += weight;
+                squares[lane] += weight * weight;
+            }
+            *row = [sums, squares];
+        }
+    }
+    for (lane, (sums, squares)) in contents.iter_mut().enumerate() {
+        for (cell, row) in buffer.iter().enumerate() {
+            (sums[cell], squares[cell]) = (row[0][lane], row[1][lane]);
+        }
+    }
+}
+
 impl Histogram {
-    /// The columns are doubles: one for each axis, a profile's, and weights if it keeps squares.
+    /// There is a column for each axis, then a profile's, and weights if it keeps squares.
     pub fn fill_batch(
         &mut self,
-        mut columns: Vec<Values>,
-        bins_of: BinsOf,
+        columns: &[Values],
+        derived: &mut Derived,
         statistics: &mut BatchStatistics,
     ) {
-        if let Some(Profile { limits: [low, high], .. }) =
-            self.profile.as_ref().filter(|profile| profile.limits[0] != profile.limits[1])
-        {
-            let values = columns[self.axes.len()].as_slice::<f64>().iter();
-            let taken = Selection::from_mask(&Buffer::collect(
-                values.map(|value| u8::from(low <= value && value <= high)),
-            ));
-            columns.iter_mut().for_each(|column| *column = taken.gather(column));
-        }
-        let cells = self.cells_of(&columns, bins_of);
+        let mut columns = self.within_limits(columns, derived);
+        let weights = columns.pop_if(|_| self.squares.is_some()).map(|it| derived.doubles(&it));
+        let weights = weights.as_ref().map(Values::as_slice);
+        let cells = self.cells_of(&columns, derived);
         let cells = cells.as_slice::<u32>();
-        let mut columns: Vec<&[f64]> = columns.iter().map(Values::as_slice).collect();
-        let weights = columns.pop_if(|_| self.squares.is_some());
-        self.entries += cells.len() as f64;
-        match columns[..] {
-            [values] => statistics.of_one_column.add(self.axes[0].inside(), values, weights),
-            _ => self.add_moments(&columns, weights, statistics.of_several.get_or_insert_default()),
-        }
+        self.add_to_statistics(&columns, weights, derived, statistics);
         match weights {
             None => self.count(cells),
-            Some(weights) => self.add_weights(cells, weights),
+            Some(weights) => add_weights([self], cells, [weights]),
         }
         if let Some(Profile { sums, squares, .. }) = &mut self.profile {
-            for (idx, (&cell, &value)) in cells.iter().zip(columns[self.axes.len()]).enumerate() {
+            let values = derived.doubles(&columns[self.axes.len()]);
+            for (idx, (&cell, &value)) in cells.iter().zip(values.as_slice::<f64>()).enumerate() {
                 let term = weights.map_or(value, |weights| weights[idx] * value);
                 sums[cell as usize] += term;
                 squares[cell as usize] += term * value;
+            }
+        }
+    }
+
+    /// The rows that it takes in, which are all unless it is a profile with limits.
+    fn within_limits(&self, columns: &[Values], derived: &mut Derived) -> Vec<Values> {
+        let limits = self.profile.as_ref().map(|profile| profile.limits);
+        let Some([low, high]) = limits.filter(|[low, high]| low != high) else {
+            return columns.to_vec();
+        };
+        let values = derived.doubles(&columns[self.axes.len()]);
+        let is_taken = |value: &f64| u8::from((low..=high).contains(value));
+        let taken = Selection::from_mask(&Buffer::collect(values.as_slice().iter().map(is_taken)));
+        columns.iter().map(|column| taken.gather(column)).collect()
+    }
+
+    fn add_to_statistics(
+        &mut self,
+        columns: &[Values],
+        weights: Option<&[f64]>,
+        derived: &mut Derived,
+        statistics: &mut BatchStatistics,
+    ) {
+        self.entries += columns[0].len() as f64;
+        let (moments, inside) = (&mut statistics.of_one_column, self.axes[0].inside());
+        match columns {
+            [values] if values.dtype() == DType::F32 && weights.is_none() => {
+                moments.add_floats(inside, values.as_slice());
+            }
+            [values] => moments.add(inside, derived.doubles(values).as_slice(), weights),
+            _ => {
+                let doubles: Vec<_> = columns.iter().map(|it| derived.doubles(it)).collect();
+                let doubles: Vec<_> = doubles.iter().map(Values::as_slice).collect();
+                self.add_moments(&doubles, weights, statistics.of_several.get_or_insert_default());
             }
         }
     }
@@ -108,9 +194,13 @@ impl Histogram {
         self.squares.take_if(|squares| adds_up && *squares == self.weights);
     }
 
-    fn cells_of(&self, columns: &[Values], bins_of: BinsOf) -> Values {
-        let bins =
-            self.axes.iter().zip(columns).rev().map(|(axis, values)| (axis, bins_of(axis, values)));
+    fn cells_of(&self, columns: &[Values], derived: &mut Derived) -> Values {
+        let bins = self
+            .axes
+            .iter()
+            .zip(columns)
+            .rev()
+            .map(|(axis, values)| (axis, derived.bins(axis, values)));
         let joined = bins.reduce(|(_, outer), (axis, inner)| {
             let stride = axis.bins as u32 + 2;
             let pairs = outer.as_slice::<u32>().iter().zip(inner.as_slice::<u32>());
@@ -120,28 +210,6 @@ impl Histogram {
             )
         });
         joined.expect("it has an axis").1
-    }
-
-    fn add_weights(&mut self, cells: &[u32], weights: &[f64]) {
-        let sums = &mut self.weights[..];
-        let squares = self.squares.as_deref_mut().expect("it has weights");
-        if cells.len() < COPIES * sums.len() {
-            for (&cell, &weight) in cells.iter().zip(weights) {
-                sums[cell as usize] += weight;
-                squares[cell as usize] += weight * weight;
-            }
-            return;
-        }
-        // Side by side, a cell's two sums take one load and one store.
-        let mut buffer = Buffer::collect(sums.iter().zip(&*squares).map(|(&a, &b)| [a, b]));
-        let pairs = &mut *buffer;
-        for (&cell, &weight) in cells.iter().zip(weights) {
-            let [sum, square] = pairs[cell as usize];
-            pairs[cell as usize] = [sum + weight, square + weight * weight];
-        }
-        for ((sum, square), pair) in sums.iter_mut().zip(squares).zip(pairs) {
-            [*sum, *square] = *pair;
-        }
     }
 
     fn count(&mut self, cells: &[u32]) {

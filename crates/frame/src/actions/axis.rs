@@ -5,7 +5,7 @@ use skirret_histogram::Axis;
 
 use crate::{Error, Result};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Binning {
     Fixed(Edges),
@@ -31,7 +31,7 @@ impl Binning {
 }
 
 /// All of an axis that decides which bin a value is in.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Edges {
     bins: usize,
     low: f64,

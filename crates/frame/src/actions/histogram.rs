@@ -5,15 +5,16 @@ use std::borrow::Cow;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use skirret_column::Values;
-use skirret_histogram::{Axis, BatchStatistics, Histogram as Sums, Profile};
+use skirret_histogram::{
+    Axis, BatchStatistics, Derived, FILLED_TOGETHER, Histogram as Sums, Profile,
+};
 
 use super::axis::checked;
 use super::{Binning, Edges};
-use crate::derived::Derived;
-use crate::{Accumulator, Batch, Error, Input, Result, Value, register};
+use crate::{Accumulator, Batch, Error, Input, Partial, Result, Value, register};
 
 /// A histogram or a profile. A column beyond those that it needs holds weights.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Histogram {
     pub axes: Vec<Binning>,
     /// A profile has one more column than axes, and takes in only values within these limits,
@@ -26,6 +27,11 @@ impl Histogram {
     /// Counts its columns, but for the weights.
     fn num_values(&self) -> usize {
         self.axes.len() + usize::from(self.profile.is_some())
+    }
+
+    /// Whether, with so many columns, it can be [updated together](update_together) with its like.
+    pub(crate) fn may_go_together(&self, num_columns: usize) -> bool {
+        self.profile.is_none() && num_columns > self.axes.len()
     }
 
     fn core_axes(&self) -> Vec<Axis> {
@@ -63,8 +69,7 @@ impl Accumulator for Histogram {
     }
 
     fn update(&self, filled: &mut Filled, batch: &mut Batch) -> Result<()> {
-        let columns = (0..batch.arrays.len()).map(|idx| batch.doubles(idx)).collect();
-        filled.add(columns, batch.derived);
+        filled.add(batch.arrays, batch.derived);
         Ok(())
     }
 
@@ -99,11 +104,20 @@ impl Filled {
         Self { sums, statistics: BatchStatistics::default() }
     }
 
-    /// The columns are doubles.
-    pub(crate) fn add(&mut self, columns: Vec<Values>, derived: &mut Derived) {
-        let mut bins_of = |axis: &Axis, values: &Values| derived.bins(axis, values);
-        self.sums.fill_batch(columns, &mut bins_of, &mut self.statistics);
+    pub(crate) fn add(&mut self, columns: &[Values], derived: &mut Derived) {
+        self.sums.fill_batch(columns, derived, &mut self.statistics);
     }
+}
+
+/// Updates the partials of histograms that differ only in their weights.
+/// The batch has their values, and then the weights of each.
+pub(crate) fn update_together(partials: [&mut Partial; FILLED_TOGETHER], batch: &mut Batch) {
+    let (values, weights) = batch.arrays.split_last_chunk().expect("each has weights");
+    let histograms = partials.map(|partial| {
+        let Filled { sums, statistics } = partial.get::<Histogram>().expect("it is a histogram");
+        (sums, statistics)
+    });
+    skirret_histogram::fill_together(histograms, values, weights, batch.derived);
 }
 
 /// All that batches change in a histogram, in the layout that the server's protocol fixes.

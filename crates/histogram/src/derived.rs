@@ -3,14 +3,16 @@
 //! The variations of a weight follow each other, so all but the first find their bins here.
 
 use skirret_column::{DType, Values};
-use skirret_histogram::Axis;
+
+use crate::Axis;
+use crate::float_finder::FloatFinder;
 
 /// More would push each other out of the processor's cache.
 const MOST_KEPT: usize = 8;
 
 /// What was used last comes last.
 #[derive(Default)]
-pub(crate) struct Derived(Vec<Derivation>);
+pub struct Derived(Vec<Derivation>);
 
 struct Derivation {
     /// It is held so that no other array gets its address.
@@ -21,15 +23,20 @@ struct Derivation {
 }
 
 impl Derived {
-    pub(crate) fn doubles(&mut self, values: &Values) -> Values {
+    pub fn doubles(&mut self, values: &Values) -> Values {
         match values.dtype() {
             DType::F64 => values.clone(),
             _ => self.find_or_make(values, None, || values.cast(DType::F64)),
         }
     }
 
-    pub(crate) fn bins(&mut self, axis: &Axis, doubles: &Values) -> Values {
-        self.find_or_make(doubles, Some(axis), || axis.bins_of(doubles.as_slice()).into())
+    pub(crate) fn bins(&mut self, axis: &Axis, values: &Values) -> Values {
+        let finder = FloatFinder::new(axis).filter(|_| values.dtype() == DType::F32);
+        let input = if finder.is_some() { values.clone() } else { self.doubles(values) };
+        self.find_or_make(&input, Some(axis), || match finder {
+            Some(finder) => finder.bins_of(input.as_slice()).into(),
+            None => axis.bins_of(input.as_slice()).into(),
+        })
     }
 
     fn find_or_make(
