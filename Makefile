@@ -8,7 +8,7 @@ BIN := .venv/bin
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find crates -name '*.rs' -o -name Cargo.toml)
 CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
 
-.PHONY: demo test test-all test-rust lint lint-rust bench peers wheel
+.PHONY: demo test test-all test-kernels test-rust lint lint-rust bench peers wheel
 
 demo: .venv/plot.installed
 	$(BIN)/python examples/dimuon.py -o dimuon.png
@@ -16,10 +16,20 @@ demo: .venv/plot.installed
 test: lint test-rust
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST)
 
-# Also the whole corpus, a file of 4 GiB, the longest comparisons with ROOT, and Spark.
+# Also the whole corpus, a file of 4 GiB, the longest comparisons with ROOT, Spark, and other processors.
 test-all: PYTEST += --exhaustive
-test-all: .venv/spark.installed
+test-all: .venv/spark.installed test-kernels
 	$(MAKE) test PYTEST="$(PYTEST)"
+
+# The kernels for AVX2 and for NEON, whatever x86-64 this is. On Debian it needs the packages
+# qemu-user and gcc-aarch64-linux-gnu.
+KERNEL_TESTS := cargo test --locked $(foreach crate,column codec expr histogram,-p skirret-$(crate))
+test-kernels:
+	CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER='qemu-x86_64 -cpu Haswell' $(KERNEL_TESTS)
+	rustup target add aarch64-unknown-linux-gnu
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
+		$(KERNEL_TESTS) --target aarch64-unknown-linux-gnu
 
 test-rust: lint-rust
 	cargo test --locked --workspace

@@ -6,7 +6,7 @@ list it here. `measure` times processes, `samples` has data, and `tables` and `v
 
 from collections.abc import Callable
 
-from . import planner
+from . import coordinator, marginal, planner
 from .analyses import plot as analysis_plot
 from .analyses import queries as analysis_queries
 from .analyses import report as analysis_report
@@ -82,11 +82,13 @@ SUITES: dict[str, Suite] = {
     "remote": _by_scale(remote.run),
     "daos": _by_scale(daos.run),
     "scaling": _by_scale(scaling.run),
+    "marginal": _by_scale(marginal.run),
     "declared": _by_scale(declared.run),
     "objects": _by_scale(objects.run),
     "trees": _by_scale(trees.run),
     "files": _by_scale(files.run),
     "distributed": _by_scale(distributed.run),
+    "coordinator": lambda _: coordinator.run(),
     "serving": _by_scale(serving.run),
     "drive": _by_scale(drive.run),
     "planner": _by_scale(planner.run),

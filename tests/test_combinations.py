@@ -71,3 +71,65 @@ def test_sums_over_trios_and_the_best_of_them(path, dtype):
     assert [list(each) for each in found["sums"]] == sums.tolist()
     assert [list(each) for each in found["roots"]] == np.sqrt(v[third]).tolist()
     assert list(found["best"]) == best.tolist()
+
+
+@pytest.fixture
+def lists():
+    """Of two kinds, with some that are longer than a vector."""
+    random = np.random.default_rng(1)
+    lengths = {"u": [*random.integers(0, 7, 300), 19, 0], "w": [*random.integers(0, 3, 300), 0, 18]}
+    return {
+        name: ak.unflatten(random.uniform(1, 2, sum(own)).astype("float32"), own)
+        for name, own in lengths.items()
+    }
+
+
+def frame_of(path, lists):
+    with uproot.recreate(path) as file:
+        file.mktree("t", dict.fromkeys(lists, "var * float32")).extend(lists)
+    return RDataFrame("t", path)
+
+
+FORMULAS = [
+    "{0} - {1}",
+    "{1} - {0}",
+    "{0} / {1} * {2}",
+    "{2} / ({0} * {1})",
+    "{2} - {0} * {1} + {1} * {1}",
+    "({0} > 1.5) + 2 * ({0} > {1}) + 4 * ({2} < {1})",
+    "({0} + 0.1 * {1}) * ({2} + 1)",
+]
+
+
+@pytest.mark.parametrize("loops", [1, 2, 3, 4, 5, "two lists"])
+def test_any_formula_of_the_members_is_that_of_nested_loops(path, lists, loops):
+    if loops == "two lists":
+        made, names, members = "u, w", "uw", ak.unzip(ak.cartesian([lists["u"], lists["w"]]))
+    else:
+        made, names = f"u, {loops}", "u" * loops
+        members = ak.unzip(ak.combinations(lists["u"], loops))
+    chosen = [0, len(members) // 2, len(members) - 1]
+    frame = frame_of(path, lists).Define("c", f"Combinations({made})")
+    for idx, formula in enumerate(FORMULAS):
+        frame = frame.Define(
+            f"f{idx}", formula.format(*(f"Take({names[at]}, c[{at}])" for at in chosen))
+        )
+    found = frame.AsNumpy([f"f{idx}" for idx in range(len(FORMULAS))])
+
+    flat = {
+        name: ak.to_numpy(ak.flatten(members[at])) for name, at in zip("abc", chosen, strict=True)
+    }
+    for formula, column in zip(FORMULAS, found.values(), strict=True):
+        in_python = formula.format(*flat).replace("0.1 * b", "0.1 * b.astype(float)")
+        assert list(map(len, column)) == ak.num(members[0]).tolist()
+        assert np.concatenate(column).tolist() == eval(in_python, flat.copy()).tolist(), formula
+
+
+def test_pairs_with_an_empty_list_are_none_however_long_the_other(path, lists):
+    frame = frame_of(path, lists).Define("ways", "Combinations(4000000000u, 0 * nw)[0].size()")
+    assert frame.Sum("ways").GetValue() == 0
+
+
+def test_concatenated_lists_of_any_length(path, lists):
+    found = frame_of(path, lists).Define("both", "Concatenate(w, u)").AsNumpy(["both"])["both"]
+    assert list(map(list, found)) == ak.concatenate([lists["w"], lists["u"]], axis=1).tolist()

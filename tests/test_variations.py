@@ -97,3 +97,31 @@ def test_histograms_that_share_a_column_or_an_axis_keep_their_own_bins():
             counts = np.histogram(x, edges)[0]
             assert varied[key].values().tolist() == (weight * counts).tolist()
             assert varied[key].variances().tolist() == (weight**2 * counts).tolist()
+
+
+@pytest.mark.parametrize("columns", [["a"], ["list"], ["a", "b"]])
+@pytest.mark.parametrize("bins", [3, 2000])
+def test_each_variation_of_a_weight_has_the_bits_of_a_histogram_by_itself(columns, bins):
+    frame = (
+        ROOT.RDataFrame(3000)
+        .Define("a", "float(sin(1. * rdfentry_))")
+        .Define("b", "int(rdfentry_ % 5) - 2")
+        .Define("list", "Take(RVecF{a, 2 * a, a * a}, int(rdfentry_ % 4))")
+        .Define("w", "1 + 0.3 * cos(2. * rdfentry_)")
+    )
+    weights = [f"w * {1 + idx / 7} - a" for idx in range(9)]
+
+    def booked(node):
+        book = node.Histo1D if len(columns) == 1 else node.Histo2D
+        return book(("", "", bins, -0.9, 0.9, *(4, -1, 3)[: 3 * len(columns[1:])]), *columns, "w")
+
+    def bits(histogram):
+        axes = range(1, len(columns) + 1)
+        moments = [(histogram.GetMean(axis), histogram.GetStdDev(axis)) for axis in axes]
+        contents = histogram.values(flow=True).tolist(), histogram.variances(flow=True).tolist()
+        return histogram.GetEntries(), moments, contents
+
+    varied = VariationsFor(booked(frame.Vary("w", f"RVecD{{{', '.join(weights)}}}", 9, "v")))
+    alone = {f"v:{idx}": frame.Redefine("w", weight) for idx, weight in enumerate(weights)}
+    for key, node in ({"nominal": frame} | alone).items():
+        assert bits(varied[key]) == bits(booked(node).GetValue()), key

@@ -20,18 +20,22 @@ from .contestants import (
 from .results import Results
 
 _SIMPLE = ["adl1", "adl2", "adl3", "adl4"]
-_ALL = [*_SIMPLE, "adl5", "adl6", "adl7", "adl8", "lhcb"]
+_COMBINATORIAL = ["adl5", "adl6", "adl7", "adl8"]
+_ALL = [*_SIMPLE, *_COMBINATORIAL, "lhcb"]
 
 
 def verdicts(results: Results) -> Iterator[Verdict]:
     def ours(over: Contestant, queries: list[str], *formats: str) -> dict[str, float]:
         return _pick(speedups(results.timings, of=SKIRRET, over=over), queries, formats or FORMATS)
 
-    for goal, peer in ((5, COMPILED_RDF), (10, PYTHON_RDF), (3, UPROOT)):
+    for goal, peer in ((6, COMPILED_RDF), (10, PYTHON_RDF), (3, UPROOT)):
         subject = f"ADL 1-8 and LHCb against {peer.title}, geometric mean"
         yield mean_at_least(goal, subject, [*ours(peer, _ALL).values()])
+    yield worst_at_least(3.5, "Each against Compiled RDF: at least 3.5x", ours(COMPILED_RDF, _ALL))
     yield _never_slower(results)
-    yield _near_the_floor(ours(FLOOR, [*_SIMPLE, "lhcb"], "ttree"))
+    yield _near_the_floor(1.5, "TTree: ADL 1-4 and LHCb", ours(FLOOR, [*_SIMPLE, "lhcb"], "ttree"))
+    yield _near_the_floor(2.5, "ADL 5-8", ours(FLOOR, _COMBINATORIAL))
+    yield _near_the_floor(2.5, "Floats", ours(FLOOR, ["floats"]))
     for format_, title in FORMATS.items():
         for goal, subject, peer, queries in (
             (3, "ADL 1-4 against Compiled RDF, geometric mean", COMPILED_RDF, _SIMPLE),
@@ -42,7 +46,7 @@ def verdicts(results: Results) -> Iterator[Verdict]:
                 goal, f"{title}: {subject}", [*ours(peer, queries, format_).values()]
             )
     scaling = _pick(speedups(results.timings, of=SKIRRET_TWO_THREADS, over=SKIRRET), _ALL, FORMATS)
-    yield mean_at_least(1.8, "Two threads against one, geometric mean", [*scaling.values()])
+    yield mean_at_least(1.9, "Two threads against one, geometric mean", [*scaling.values()])
     yield _quick_to_start(results)
     yield _linear_time(results)
     yield _little_memory(results)
@@ -67,9 +71,8 @@ def _pick(
     return picked if len(picked) == len(queries) * len(formats) else {}
 
 
-def _near_the_floor(shares: dict[str, float]) -> Verdict:
-    goal = 1.5
-    target = f"TTree: ADL 1-4 and LHCb within {goal}x of the floor"
+def _near_the_floor(goal: float, subject: str, shares: dict[str, float]) -> Verdict:
+    target = f"{subject} within {goal}x of the floor"
     if not shares:
         return Verdict(target)
     ratio, where = max((1 / share, where) for where, share in shares.items())

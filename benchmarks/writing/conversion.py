@@ -84,6 +84,7 @@ def collect(scale: float) -> Results:
             results.megabytes[f"Ten times {large[0].title} {title}, with LZ4"] = _peak(tenfold)
         for tree in [
             *(tree._replace(title=f"{tree.title}, {_SIZE_SCALE:.0%}") for tree in small),
+            launches.with_signed_counters(small[0]._replace(title=f"events, {_SIZE_SCALE:.0%}")),
             *launches.real(),
         ]:
             note(f"Sizes of {tree.title}")

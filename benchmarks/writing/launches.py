@@ -4,10 +4,12 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import uproot
+
 from ..measure import Launch
 from ..samples import Sample
 from ..toolchain import ROOT_PYTHON, root_environment
-from ..workspace import CORPUS
+from ..workspace import CORPUS, build_once, fingerprint
 
 _REAL_FILES = {
     "NanoAOD": ("nanoAOD_2015_CMS_Open_Data_ttbar.root", "Events"),
@@ -24,6 +26,24 @@ class Tree(NamedTuple):
 
 def generated(sample: Sample, scale: float) -> Tree:
     return Tree(sample.name, sample.files(scale)["ttree"], sample.table)
+
+
+def with_signed_counters(tree: Tree) -> Tree:
+    """The same events under zlib, and counted by `int`s, as uproot and newer NanoAOD have it."""
+    path = tree.path.with_stem(f"{tree.path.stem}-signed")
+
+    def write() -> None:
+        events = uproot.open(tree.path)[tree.table].arrays(filter_name="/^[^n]/", how=dict)
+        with uproot.recreate(path) as file:
+            types = {name: values.type.content for name, values in events.items()}
+            file.mktree(tree.table, types, counter_name=_counter_of).extend(events)
+
+    build_once([path], fingerprint([tree.path.with_suffix(".stamp")]), write)
+    return Tree(f"{tree.title}, signed counters", path, tree.table)
+
+
+def _counter_of(branch: str) -> str:
+    return "n" + branch.partition("_")[0]
 
 
 def real() -> list[Tree]:

@@ -7,17 +7,14 @@ use std::str::FromStr;
 use liblzma::stream::{Action, Check, Filters, LzmaOptions, Status, Stream};
 use lz4::block::CompressionMode;
 use skirret_column::Buffer;
-use zstd::zstd_safe::zstd_sys::ZSTD_EndDirective::{ZSTD_e_end, ZSTD_e_flush};
-use zstd::zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer, ResetDirective};
 
 use crate::block::HEADER_LEN;
+use crate::zstd_packing;
 
 /// A block's header has three bytes for each size.
 const MAX_BLOCK_LEN: usize = 0xff_ffff;
 pub(crate) const MAX_LEVEL: u8 = 9;
 const FIRST_LZ4_HC_LEVEL: u8 = 4;
-/// A shorter plane does not repay an entropy table of its own.
-pub(crate) const SHORTEST_OWN_PLANE: usize = 512;
 
 /// Numbered as in ROOT.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -113,7 +110,7 @@ impl Compression {
                 Algorithm::Zlib => pack_zlib(block, level, room),
                 Algorithm::Lzma => pack_lzma(block, level, room),
                 Algorithm::Lz4 => pack_lz4(block, level, room),
-                Algorithm::Zstd => pack_zstd(block, level, data.len() / num_planes, room),
+                Algorithm::Zstd => zstd_packing::pack(block, level, data.len() / num_planes, room),
             };
             let len = len.filter(|&len| len <= MAX_BLOCK_LEN)?;
             header[..3].copy_from_slice(algorithm.signature());
@@ -168,54 +165,12 @@ impl FromStr for Compression {
     }
 }
 
-pub(crate) fn libzstd_level(level: u8) -> i32 {
-    2 * i32::from(level)
-}
-
 thread_local! {
-    static ZSTD: RefCell<CCtx<'static>> = RefCell::default();
     /// With its level, which cannot be changed.
     static DEFLATE: RefCell<Option<(u8, libdeflater::Compressor)>> = RefCell::default();
 }
 
 // Each of these gives the packed length, or nothing if `out` is too short.
-
-fn pack_zstd(data: &[u8], level: u8, plane_len: usize, out: &mut [u8]) -> Option<usize> {
-    /// The parameters of the middle levels are meant for long texts, and their tables outgrow the
-    /// processor's cache. On baskets of megabytes, these take 40% of the time for 0.5% more bytes.
-    const WINDOW_LOG: u32 = 20;
-    const HASH_LOG: u32 = 19;
-    let is_narrowed = (4..=5).contains(&level) && data.len() > 1 << WINDOW_LOG;
-    let level = libzstd_level(level);
-    ZSTD.with_borrow_mut(|context| {
-        let has_planes = (SHORTEST_OWN_PLANE..data.len()).contains(&plane_len);
-        if !has_planes && !is_narrowed {
-            return context.compress(out, data, level).ok();
-        }
-        context.reset(ResetDirective::SessionAndParameters).ok()?;
-        context.set_parameter(CParameter::CompressionLevel(level)).ok()?;
-        if is_narrowed {
-            context.set_parameter(CParameter::WindowLog(WINDOW_LOG)).ok()?;
-            context.set_parameter(CParameter::HashLog(HASH_LOG)).ok()?;
-        }
-        if !has_planes {
-            return context.compress2(out, data).ok();
-        }
-        // A flush ends one of ZSTD's own blocks, so no entropy table has to serve two planes.
-        context.set_pledged_src_size(Some(data.len() as u64)).ok()?;
-        let mut out = OutBuffer::around(out);
-        for (plane_idx, plane) in data.chunks(plane_len).enumerate() {
-            let is_last = (plane_idx + 1) * plane_len >= data.len();
-            let end = if is_last { ZSTD_e_end } else { ZSTD_e_flush };
-            let mut input = InBuffer::around(plane);
-            let unflushed = context.compress_stream2(&mut out, &mut input, end).ok()?;
-            if unflushed > 0 || input.pos() < plane.len() {
-                return None;
-            }
-        }
-        Some(out.pos())
-    })
-}
 
 fn pack_zlib(data: &[u8], level: u8, out: &mut [u8]) -> Option<usize> {
     let effort = libdeflater::CompressionLvl::new(level.into()).ok()?;

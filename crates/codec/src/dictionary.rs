@@ -8,7 +8,8 @@ use zstd::zstd_safe::{CCtx, CDict, DCtx, DDict};
 
 use crate::Error;
 use crate::block::{check_size, damaged};
-use crate::compression::{MAX_LEVEL, SHORTEST_OWN_PLANE, libzstd_level};
+use crate::compression::MAX_LEVEL;
+use crate::zstd_packing::{SHORTEST_OWN_PLANE, libzstd_level};
 
 const NAME: &str = "ZSTD dictionary";
 /// The trainer wants many short samples, so pages are cut into pieces.

@@ -13,6 +13,7 @@ mod packer;
 mod pcodec;
 mod precondition;
 mod zlib;
+mod zstd_packing;
 
 pub use bits::{bitshuffle, pack_bools, unbitshuffle, unpack_bools};
 pub use block::{Error, Predict, decompress, decompress_start, seconds_per_byte};

@@ -1,0 +1,101 @@
+//! Compresses one of ROOT's blocks with ZSTD, into one frame.
+
+use std::cell::RefCell;
+
+use skirret_column::Buffer;
+use zstd::zstd_safe::zstd_sys::ZSTD_EndDirective::{ZSTD_e_end, ZSTD_e_flush};
+use zstd::zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer, ResetDirective, Strategy};
+
+/// A shorter plane does not repay an entropy table of its own.
+pub(crate) const SHORTEST_OWN_PLANE: usize = 512;
+/// Below this level, a second try would take as long as the first.
+const FIRST_LEVEL_OF_TWO_TRIES: u8 = 3;
+
+/// The parameters of the middle levels are meant for long texts, and their tables outgrow the
+/// processor's cache. On baskets of megabytes, these take 40% of the time for 0.5% more bytes.
+const NARROW_WINDOW_LOG: u32 = 20;
+const NARROW: [CParameter; 2] = [CParameter::WindowLog(NARROW_WINDOW_LOG), CParameter::HashLog(19)];
+/// These find next to no match. A plane of counts or of exponents is mostly independent bytes, in
+/// which matches are chance, and cost more than the entropy coder alone would take.
+const ENTROPY_ONLY: [CParameter; 3] =
+    [CParameter::Strategy(Strategy::ZSTD_fast), CParameter::MinMatch(7), CParameter::HashLog(6)];
+
+thread_local! {
+    static CONTEXT: RefCell<CCtx<'static>> = RefCell::default();
+}
+
+pub(crate) fn libzstd_level(level: u8) -> i32 {
+    2 * i32::from(level)
+}
+
+/// Gives the packed length, or nothing if `out` is too short.
+pub(crate) fn pack(data: &[u8], level: u8, plane_len: usize, out: &mut [u8]) -> Option<usize> {
+    let is_narrowed = (4..=5).contains(&level) && data.len() > 1 << NARROW_WINDOW_LOG;
+    let parameters = if is_narrowed { &NARROW[..] } else { &[] };
+    if !(SHORTEST_OWN_PLANE..data.len()).contains(&plane_len) {
+        return with_context(level, parameters, |context| context.compress2(out, data).ok());
+    }
+    let len = with_context(level, parameters, |context| by_planes(context, data, plane_len, out));
+    if level < FIRST_LEVEL_OF_TWO_TRIES {
+        return len;
+    }
+    let mut other = Buffer::scratch(out.len());
+    let other_len =
+        with_context(1, &ENTROPY_ONLY, |context| by_planes(context, data, plane_len, &mut other));
+    match other_len.filter(|&other_len| len.is_none_or(|len| other_len < len)) {
+        Some(shorter) => {
+            out[..shorter].copy_from_slice(&other[..shorter]);
+            Some(shorter)
+        }
+        None => len,
+    }
+}
+
+fn with_context(
+    level: u8,
+    parameters: &[CParameter],
+    compress: impl FnOnce(&mut CCtx) -> Option<usize>,
+) -> Option<usize> {
+    CONTEXT.with_borrow_mut(|context| {
+        context.reset(ResetDirective::SessionAndParameters).ok()?;
+        context.set_parameter(CParameter::CompressionLevel(libzstd_level(level))).ok()?;
+        for &parameter in parameters {
+            context.set_parameter(parameter).ok()?;
+        }
+        compress(context)
+    })
+}
+
+/// A flush ends one of ZSTD's own blocks, so no entropy table has to serve two planes.
+fn by_planes(context: &mut CCtx, data: &[u8], plane_len: usize, out: &mut [u8]) -> Option<usize> {
+    context.set_pledged_src_size(Some(data.len() as u64)).ok()?;
+    let mut out = OutBuffer::around(out);
+    for (plane_idx, plane) in data.chunks(plane_len).enumerate() {
+        let is_last = (plane_idx + 1) * plane_len >= data.len();
+        let end = if is_last { ZSTD_e_end } else { ZSTD_e_flush };
+        let mut input = InBuffer::around(plane);
+        let unflushed = context.compress_stream2(&mut out, &mut input, end).ok()?;
+        if unflushed > 0 || input.pos() < plane.len() {
+            return None;
+        }
+    }
+    Some(out.pos())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn independent_counts_take_little_more_than_their_entropy() {
+        // A geometric distribution with a ratio of one half has two bits.
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut planes: Vec<u8> =
+            (0..100_000).map(|_| random.u32(..).trailing_zeros() as u8).collect();
+        planes.resize(400_000, 0);
+        let mut out = vec![0; planes.len()];
+        let len = pack(&planes, 5, 100_000, &mut out).unwrap();
+        assert!(len < 26_000, "{len}");
+        assert_eq!(zstd::bulk::decompress(&out[..len], planes.len()).unwrap(), planes);
+    }
+}
