@@ -39,6 +39,21 @@ def test_only_the_columns_in_use_are_moved_in_few_requests(server, large, form):
     assert {seen.headers["accept-encoding"] for seen in server.seen} == {"identity"}
 
 
+def test_the_columns_of_a_small_file_share_a_request(server, form, path):
+    random = np.random.default_rng(0)
+    columns = {f"c{idx}": random.random(500) for idx in range(120)}
+    skirret.write(path, {"t": columns}, format=form)
+    used, num_files = list(columns)[::4], 12
+    frame = skirret.RDataFrame(
+        "t", [server.publish(f"{idx}.root", path) for idx in range(num_files)]
+    )
+    found = frame.AsNumpy(used)
+    for name in used:
+        np.testing.assert_array_equal(found[name], np.tile(columns[name], num_files))
+    # A reader that is ahead of the fetching asks for its column by itself.
+    assert len(server.seen) < num_files * len(used) / 2
+
+
 @pytest.mark.parametrize("choice", [[], ["--rewrite"], ["--filter", "a >= 0"]])
 def test_convert_moves_only_the_columns_that_it_keeps(server, large, form, path, choice):
     url = server.publish("f.root", large[form])

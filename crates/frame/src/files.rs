@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use skirret_scan::{Fetcher, File, Table};
@@ -12,6 +12,8 @@ use crate::{Partition, Result, Sample, lock};
 /// For each thread, so many files after the one whose turn it is are opened already.
 const FILES_AHEAD: usize = 3;
 const MOST_FILES_AHEAD: usize = 24;
+/// A small file takes far less time than its round trips, so about this much of those is opened ahead.
+const SMALL_FILES_BYTES: u64 = 128 << 20;
 
 /// A table, and what the user should know of its file.
 type OpenTable = (Arc<Table>, Option<String>);
@@ -54,6 +56,8 @@ pub struct Files {
     turns: Vec<Mutex<Turn>>,
     /// The first file that nobody has begun to open ahead.
     next_ahead: AtomicUsize,
+    /// The size of the largest that has been opened.
+    largest_file: AtomicU64,
     /// Nothing if the chain is the whole data set.
     pub(crate) partition: Option<Partition>,
 }
@@ -72,6 +76,7 @@ impl Files {
             fetcher,
             turns,
             next_ahead: 0.into(),
+            largest_file: 0.into(),
             partition,
         })
     }
@@ -92,6 +97,7 @@ impl Files {
             fetcher: Fetcher::plain(),
             turns: vec![Mutex::default()],
             next_ahead: 0.into(),
+            largest_file: 0.into(),
             partition,
         })
     }
@@ -116,6 +122,7 @@ impl Files {
         }
         let Member { path, table, .. } = &self.members[idx];
         let (table, warning) = Table::open(path, table, &self.fetcher)?;
+        self.largest_file.fetch_max(table.file_size(), Relaxed);
         Ok((table.into(), warning))
     }
 
@@ -143,7 +150,21 @@ impl Files {
         // A disk has no round trips to hide, and parsing many files at once takes much memory.
         let is_on_disk = self.fetcher.is_on_disks(&self.members[idx].path);
         let per_thread = if is_on_disk { 1 } else { FILES_AHEAD };
-        let end = idx + 1 + MOST_FILES_AHEAD.min(per_thread * demand.num_threads);
+        self.open_ahead(idx, per_thread * demand.num_threads, &demand);
+        let turn = std::mem::replace(&mut *self.turn(idx), Turn::Had);
+        let opened = if let Turn::Prepared(opened) = turn { opened } else { self.open(idx)? };
+        self.expect(idx, &opened.0, &demand);
+        if !is_on_disk && demand.num_threads > 0 {
+            // The window opens by degrees, since large files may follow a small one.
+            let num_small = SMALL_FILES_BYTES / self.largest_file.load(Relaxed).max(1);
+            self.open_ahead(idx, (num_small as usize).min(FILES_AHEAD << idx.min(8)), &demand);
+        }
+        Ok(opened)
+    }
+
+    /// Starts to open so many of the files after one, if they are remote.
+    fn open_ahead(self: &Arc<Self>, idx: usize, count: usize, demand: &Demand) {
+        let end = idx + 1 + count.min(MOST_FILES_AHEAD);
         let start = self.next_ahead.fetch_max(end, Relaxed).max(idx + 1);
         let is_remote = |&next: &usize| File::is_fetched(&self.members[next].path, &self.fetcher);
         for next in (start..end.min(self.members.len())).filter(is_remote) {
@@ -159,10 +180,6 @@ impl Files {
                 }
             });
         }
-        let turn = std::mem::replace(&mut *self.turn(idx), Turn::Had);
-        let opened = if let Turn::Prepared(opened) = turn { opened } else { self.open(idx)? };
-        self.expect(idx, &opened.0, &demand);
-        Ok(opened)
     }
 
     pub(crate) fn first_entry(&self) -> u64 {

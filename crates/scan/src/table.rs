@@ -78,6 +78,10 @@ impl Table {
         &self.origin.name
     }
 
+    pub fn file_size(&self) -> u64 {
+        self.origin.size()
+    }
+
     pub fn title(&self) -> &str {
         &self.format.title
     }

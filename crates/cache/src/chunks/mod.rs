@@ -2,6 +2,7 @@
 
 mod keeping;
 mod promise;
+mod together;
 
 use std::io;
 use std::ops::Range;
@@ -131,6 +132,7 @@ impl Chunks {
             queue.extend(wanted.map(|idx| ((idx - first) * num_chunks / len, column, idx)));
         }
         queue.sort_by_key(|(turn, ..)| *turn);
+        Self::start_small(queue.iter().map(|&(_, column, idx)| (column, idx)));
         queue.iter().all(|(_, column, idx)| column.start(*idx, Urgency::Later));
     }
 
