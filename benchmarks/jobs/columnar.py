@@ -13,7 +13,7 @@ import uproot
 
 from ..analyses.columnar import chunks
 from . import challenge
-from .layouts import COLUMNS, SKIMMED, Layout
+from .layouts import COLUMNS, SKIMMED, Layout, counter_of
 
 Array = Any  # An Awkward array.
 Events = dict[str, Array]
@@ -137,8 +137,7 @@ def _skim(all_events: Iterator[Events]) -> float:
         for events in map(_one_lepton, all_events):
             columns = {name: events[name] for name in SKIMMED}
             if tree is None:
-                tree = file.mktree(
-                    "Events", {name: own.type.content for name, own in columns.items()}
-                )
+                types = {name: values.type.content for name, values in columns.items()}
+                tree = file.mktree("Events", types, counter_name=counter_of)
             tree.extend(columns)
         return float(tree.num_entries if tree else 0)

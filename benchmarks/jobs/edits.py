@@ -137,7 +137,7 @@ def _verdicts(runs: dict[str, Runs]) -> list[Verdict]:
     filling, where = max((ratio, job) for job, ratio in ratios(FILLING, UNCACHED).items())
     return [
         *(
-            Verdict(f"`{job}` after a late edit: {goal}x", f"{late[job]:.1f}x", late[job] >= goal)
+            Verdict(f"`{job}`, the second run: {goal}x", f"{late[job]:.1f}x", late[job] >= goal)
             for job, goal in _LEAD_AFTER_LATE_EDIT.items()
         ),
         worst_at_least(12, "After an edit to the first cut: 12x", ratios(ROOT, FIRST_EDIT)),

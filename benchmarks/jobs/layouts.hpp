@@ -21,40 +21,41 @@ struct Layout {
     Node frame(const std::vector<std::string>& paths) const {
         if (!is_physlite) return ROOT::RDataFrame("Events", paths);
         Node events = ROOT::RDataFrame("CollectionTree", paths);
-        const auto define = [&](const std::string& column, std::string branch, auto convert) {
+        const auto stored = [&](std::string branch) {
             if (is_rntuple) std::ranges::replace(branch, '.', '_');
-            events = events.Define(column, convert, {branch});
+            return branch;
+        };
+        const auto alias = [&](const std::string& column, const std::string& branch) {
+            events = events.Alias(column, stored(branch));
+        };
+        const auto define = [&](const std::string& column, const std::string& branch,
+                                auto convert) {
+            events = events.Define(column, convert, {stored(branch)});
         };
         const auto in_gev = [](const RVecF& mev) { return mev / 1000.f; };
-        const auto floats = [](const RVecF& items) { return items; };
-        const auto integers = [](const RVecI& items) { return items; };
         const auto first = [](const RVecF& items) { return items[0]; };
         const auto count = [](const RVecF& items) { return unsigned(items.size()); };
 
-        define("run", "EventInfoAuxDyn.runNumber", [](UInt_t number) { return number; });
-        if (is_rntuple)
-            define("event", "EventInfoAuxDyn.eventNumber",
-                   [](std::uint64_t number) { return number; });
-        else
-            define("event", "EventInfoAuxDyn.eventNumber", [](ULong64_t number) { return number; });
+        alias("run", "EventInfoAuxDyn.runNumber");
+        alias("event", "EventInfoAuxDyn.eventNumber");
         define("genWeight", "EventInfoAuxDyn.mcEventWeights", first);
         define("MET_pt", "MET_AuxDyn.met", [](const RVecF& mev) { return mev[0] / 1000.f; });
         define("MET_phi", "MET_AuxDyn.phi", first);
         for (const std::string kind : {"Jet", "Muon", "Electron"}) {
             const std::string prefix = "Analysis" + kind + "sAuxDyn.";
             define(kind + "_pt", prefix + "pt", in_gev);
-            define(kind + "_eta", prefix + "eta", floats);
-            define(kind + "_phi", prefix + "phi", floats);
+            alias(kind + "_eta", prefix + "eta");
+            alias(kind + "_phi", prefix + "phi");
             define(kind + "_mass", prefix + "m", in_gev);
             define("n" + kind, prefix + "pt", count);
         }
-        define("Jet_btagCSVV2", "AnalysisJetsAuxDyn.btag", floats);
-        define("Jet_jetId", "AnalysisJetsAuxDyn.quality", integers);
-        define("Muon_sip3d", "AnalysisMuonsAuxDyn.d0sig", floats);
-        define("Muon_pfRelIso04_all", "AnalysisMuonsAuxDyn.isolation", floats);
-        define("Muon_tightId", "AnalysisMuonsAuxDyn.quality", integers);
-        define("Electron_sip3d", "AnalysisElectronsAuxDyn.d0sig", floats);
-        define("Electron_cutBased", "AnalysisElectronsAuxDyn.quality", integers);
+        alias("Jet_btagCSVV2", "AnalysisJetsAuxDyn.btag");
+        alias("Jet_jetId", "AnalysisJetsAuxDyn.quality");
+        alias("Muon_sip3d", "AnalysisMuonsAuxDyn.d0sig");
+        alias("Muon_pfRelIso04_all", "AnalysisMuonsAuxDyn.isolation");
+        alias("Muon_tightId", "AnalysisMuonsAuxDyn.quality");
+        alias("Electron_sip3d", "AnalysisElectronsAuxDyn.d0sig");
+        alias("Electron_cutBased", "AnalysisElectronsAuxDyn.quality");
         return events;
     }
 };

@@ -61,7 +61,8 @@ class Layout(NamedTuple):
             return frame
         for column in _PHYSLITE:
             name, is_in_mev, is_first = self.branch(column)
-            frame = frame.Define(column, name + "[0]" * is_first + " / 1000.f" * is_in_mev)
+            conversion = "[0]" * is_first + " / 1000.f" * is_in_mev
+            frame = (frame.Define if conversion else frame.Alias)(column, name + conversion)
         return frame.Define("nJet", "Jet_pt.size()").Define("nMuon", "Muon_pt.size()")
 
 
@@ -69,6 +70,10 @@ LAYOUTS = {
     layout.name: layout
     for layout in (Layout(), Layout(is_rntuple=True), Layout(True), Layout(True, True))
 }
+
+
+def counter_of(column: str) -> str:
+    return "n" + column.partition("_")[0]
 
 
 def _members(collections: str, members: str) -> list[str]:

@@ -8,6 +8,7 @@
 
 #include <ROOT/RDFHelpers.hxx>
 #include <ROOT/RDataFrame.hxx>
+#include <ROOT/RLogger.hxx>
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
@@ -201,7 +202,8 @@ int main(int argc, char** argv) {
         std::fputs("usage: jobs JOB LAYOUT FILE...\n", stderr);
         return 2;
     }
-    gROOT->GetInterpreter();  // Starting it is no part of the job.
+    const ROOT::RLogScopedVerbosity logs_loops(ROOT::Detail::RDF::RDFLogChannel(),
+                                               ROOT::ELogLevel::kInfo);
     const auto start = std::chrono::steady_clock::now();
     const double value = jobs.at(argv[1])(Layout(argv[2]), Paths(argv + 3, argv + argc));
     const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;

@@ -20,7 +20,7 @@ _LOGGED_LOOP = re.compile(r"Finished event loop number \d+ \(.*?([\d.e-]+)s elap
 class Measured(NamedTuple):
     outcome: Outcome
     process_seconds: float
-    # ROOT's Python logs it without the compiling. For the others it is the outcome's time.
+    # ROOT logs it, without compiling and setting up. For the others it is the outcome's time.
     loop_seconds: float
 
 
@@ -32,11 +32,12 @@ def measure(job: Job, patience_seconds: float = math.inf) -> Measured:
     else:
         python = ROOT_PYTHON if job.engine == "ROOT" else sys.executable
         command = [str(python), "-m", f"{__package__}.worker"]
+    is_root = job.engine in ("ROOT", "compiled")
     start = time.perf_counter()
     done = subprocess.run(
         command,
         cwd=REPOSITORY,
-        env=root_environment() if job.engine in ("ROOT", "compiled") else None,
+        env=root_environment() if is_root else None,
         input=json.dumps(job),
         timeout=patience_seconds if patience_seconds < math.inf else None,
         capture_output=True,
@@ -49,7 +50,7 @@ def measure(job: Job, patience_seconds: float = math.inf) -> Measured:
         done.check_returncode()
     outcome = Outcome(*json.loads(done.stdout))
     logged = sum(map(float, _LOGGED_LOOP.findall(done.stderr)))
-    return Measured(outcome, seconds, logged if job.engine == "ROOT" else outcome.seconds)
+    return Measured(outcome, seconds, logged if is_root else outcome.seconds)
 
 
 def loop_seconds(runs: Iterable[Measured]) -> float:

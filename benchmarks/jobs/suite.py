@@ -31,6 +31,8 @@ _PATIENCE_SECONDS = 120
 _TOLERANCE = 1e-4
 
 FLOOR, FIRST, FILLING, SECOND = "Floor", "First run", "Filling a cache", "Second run"
+# It is run only for its value.
+_EDITED = "The edited job without a cache"
 _PEERS = {"Compiled RDF": "compiled", "Python RDF": "ROOT", "uproot": "uproot"}
 
 Runs = dict[str, list[Measured]]
@@ -75,7 +77,10 @@ def _report(cases: list[Case], options: Options) -> Report:
     events = round(_EVENTS * options.scale)
     runs = {case: _measure(case, events) for case in cases if case.job in options.queries}
     comparisons = [each for case, own in runs.items() for each in _compare(case, own)]
-    legend = f"{events:,} events, one thread. The event loop, and the whole process."
+    legend = (
+        f"{events:,} events, one thread. The event loop, and the whole process. The floor is for"
+        " local files. The second run follows a late edit, of which `skim` and `smear` have none."
+    )
     markdown = joined(
         section("Seconds", [_seconds(*each) for each in runs.items()], legend),
         section(
@@ -119,6 +124,7 @@ def _own_runs(job: Job, floor: Job, cache: str) -> Runs:
         shutil.rmtree(cache, ignore_errors=True)
         for way, variant in ways.items():
             runs[way].append(measure(variant))
+    runs[_EDITED] = [measure(job._replace(late_edit=1))]
     if compiling:
         # The first run of a new script also compiles its C++, which is no part of the event loop.
         whole = compiling.process_seconds
@@ -138,17 +144,13 @@ def _peer_runs(job: Job) -> list[Measured]:
 
 
 def _compare(case: Case, runs: Runs) -> list[Comparison]:
-    expected = runs[FIRST][0].outcome.value
-    return [
-        Comparison(
-            f"{case}: {title}",
-            FIRST,
-            max(abs(each.outcome.value / expected - 1) for each in runs[title]),
-            _TOLERANCE if title in _PEERS else 0,
-        )
-        for title in (FILLING, *_PEERS)
-        if runs.get(title)
-    ]
+    def compare(title: str, reference: str, tolerance: float) -> Comparison:
+        expected = runs[reference][0].outcome.value
+        difference = max(abs(each.outcome.value / expected - 1) for each in runs[title])
+        return Comparison(f"{case}: {title}", reference, difference, tolerance)
+
+    peers = (compare(title, FIRST, _TOLERANCE) for title in _PEERS if runs.get(title))
+    return [compare(FILLING, FIRST, 0), compare(SECOND, _EDITED, 0), *peers]
 
 
 def _seconds(case: Case, runs: Runs) -> Row:
@@ -157,7 +159,9 @@ def _seconds(case: Case, runs: Runs) -> Row:
             return f"over {_PATIENCE_SECONDS}"
         return f"{loop_seconds(own):.2f}, {process_seconds(own):.2f}"
 
-    return {"Job": str(case)} | {title: cell(own) for title, own in runs.items()}
+    return {"Job": str(case)} | {
+        title: cell(own) for title, own in runs.items() if title != _EDITED
+    }
 
 
 def _over_floor(runs: Runs) -> float:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import uproot
 
+from ..jobs.layouts import counter_of
 from ..measure import Launch
 from ..samples import Sample
 from ..toolchain import ROOT_PYTHON, root_environment
@@ -36,14 +37,10 @@ def with_signed_counters(tree: Tree) -> Tree:
         events = uproot.open(tree.path)[tree.table].arrays(filter_name="/^[^n]/", how=dict)
         with uproot.recreate(path) as file:
             types = {name: values.type.content for name, values in events.items()}
-            file.mktree(tree.table, types, counter_name=_counter_of).extend(events)
+            file.mktree(tree.table, types, counter_name=counter_of).extend(events)
 
     build_once([path], fingerprint([tree.path.with_suffix(".stamp")]), write)
     return Tree(f"{tree.title}, signed counters", path, tree.table)
-
-
-def _counter_of(branch: str) -> str:
-    return "n" + branch.partition("_")[0]
 
 
 def real() -> list[Tree]:

@@ -11,7 +11,7 @@ impl Table {
     /// Reads and decompresses every page of the columns, and gives the number of bytes.
     ///
     /// It goes by entries and holds the counters' pages, as a scan does. So it too is spared the
-    /// baskets' tables of offsets.
+    /// table of offsets in a basket that lies within one of its counter's, as those of a cluster do.
     pub fn floor(&self, columns: &[String]) -> Result<u64> {
         let layout = |name: &String| self.layout(self.column_idx(name)?);
         let layouts: Vec<_> = columns.iter().map(layout).collect::<Result<_>>()?;
