@@ -112,6 +112,7 @@ def test_replicas_share_a_cache_and_take_over(require_peer, large, tmp_path):
         tables = [skirret.open(url)["t"] for _ in range(4)]
         for process in nodes[0][1]:
             process.kill()
+            process.wait()
         for table in tables:
             np.testing.assert_array_equal(table["b"].array(), contents()["b"])
 
