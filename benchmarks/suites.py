@@ -5,6 +5,7 @@ list it here. `measure` times processes, `samples` has data, and `tables` and `v
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from . import coordinator, marginal, planner
 from .analyses import plot as analysis_plot
@@ -71,8 +72,9 @@ def _by_scale(run: Callable[[float], Report]) -> Suite:
 
 SUITES: dict[str, Suite] = {
     HEADLINE: jobs.one_file,
-    "remote-jobs": jobs.from_afar,
+    "remote-jobs": partial(jobs.one_file, is_remote=True),
     "challenge": jobs.many_files,
+    "remote-challenge": partial(jobs.many_files, is_remote=True),
     "edits": _by_scale(edits.run),
     "analysis": _analysis,
     "reading": _reading,

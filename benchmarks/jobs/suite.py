@@ -15,6 +15,7 @@ from ..remote.origin import serving
 from ..tables import Row, joined, section
 from ..verdicts import Verdict, targets_section
 from ..workspace import BUILT, note
+from .challenge import SAMPLES
 from .data import CASES, file_of, hard_links
 from .layouts import LAYOUTS, Layout
 from .runs import Measured, loop_seconds, measure, process_seconds
@@ -42,30 +43,23 @@ class Case(NamedTuple):
     job: str
     layout: Layout
     num_files: int = 1
+    # Whether they are on a server that is 30 ms away.
     is_remote: bool = False
 
     def __str__(self) -> str:
         return f"{self.job}, {self.layout}" + ", remote" * self.is_remote
 
 
-def one_file(options: Options) -> Report:
-    """The four jobs on one local file of each layout."""
-    return _report([Case(job, layout) for layout in _layouts(options) for job in JOBS], options)
+def one_file(options: Options, is_remote: bool = False) -> Report:
+    """The four jobs on one large file of each layout."""
+    layouts = _layouts(options)
+    return _report([Case(job, layout, 1, is_remote) for layout in layouts for job in JOBS], options)
 
 
-def from_afar(options: Options) -> Report:
-    """The same, from a server that is 30 ms away."""
-    cases = [Case(job, layout, is_remote=True) for layout in _layouts(options) for job in JOBS]
-    return _report(cases, options)
-
-
-def many_files(options: Options) -> Report:
-    """The Grand Challenge's shape on a thousand small files, local and remote."""
-    cases = [
-        Case("challenge", layout, _SMALL_FILES, is_remote)
-        for is_remote in (False, True)
-        for layout in _layouts(options)
-    ]
+def many_files(options: Options, is_remote: bool = False) -> Report:
+    """The Grand Challenge's shape on small files, of which each sample needs one."""
+    num_files = max(round(_SMALL_FILES * options.scale), len(SAMPLES))
+    cases = [Case("challenge", layout, num_files, is_remote) for layout in _layouts(options)]
     return _report(cases, options)
 
 
