@@ -37,7 +37,8 @@ def _variations(frame: Any, count: int) -> object:
 def _histograms(shift: float) -> Job:
     def job(frame: Any, count: int) -> object:
         models = [("", "", 100, 0, 200 + idx * shift) for idx in range(count + 1)]
-        return [frame.Histo1D(model, "MET_pt", "weight") for model in models][-1].GetValue()
+        booked = [frame.Histo1D(model, "MET_pt", "weight") for model in models]
+        return booked[0].GetValue()
 
     return job
 
