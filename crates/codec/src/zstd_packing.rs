@@ -15,7 +15,7 @@ const FIRST_LEVEL_OF_TWO_TRIES: u8 = 3;
 /// processor's cache. On baskets of megabytes, these take 40% of the time for 0.5% more bytes.
 const NARROW_WINDOW_LOG: u32 = 20;
 const NARROW: [CParameter; 2] = [CParameter::WindowLog(NARROW_WINDOW_LOG), CParameter::HashLog(19)];
-/// These find next to no match. A plane of counts or of exponents is mostly independent bytes, in
+/// These find few matches. A plane of counts or of exponents is mostly independent bytes, in
 /// which matches are chance, and cost more than the entropy coder alone would take.
 const ENTROPY_ONLY: [CParameter; 3] =
     [CParameter::Strategy(Strategy::ZSTD_fast), CParameter::MinMatch(7), CParameter::HashLog(6)];
@@ -87,15 +87,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn independent_counts_take_little_more_than_their_entropy() {
-        // A geometric distribution with a ratio of one half has two bits.
+    fn counts_of_jets_take_a_tenth_less_than_with_a_search_for_matches() {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut planes: Vec<u8> =
-            (0..100_000).map(|_| random.u32(..).trailing_zeros() as u8).collect();
+        let mut planes: Vec<u8> = (0..100_000).map(|_| random.f64().log(0.75) as u8).collect();
         planes.resize(400_000, 0);
         let mut out = vec![0; planes.len()];
+        let searched =
+            with_context(5, &[], |it| by_planes(it, &planes, 100_000, &mut out)).unwrap();
         let len = pack(&planes, 5, 100_000, &mut out).unwrap();
-        assert!(len < 26_000, "{len}");
+        assert!(len < searched * 9 / 10, "{len}, {searched}");
         assert_eq!(zstd::bulk::decompress(&out[..len], planes.len()).unwrap(), planes);
     }
 }
