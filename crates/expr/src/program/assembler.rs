@@ -117,18 +117,19 @@ impl Assembler {
             let gathered = self.gather(narrow, positions);
             return self.cast(gathered, self.dtype(values));
         }
-        let (op, dtype) = (self.source(positions).0, self.dtype(values));
-        match (op, self.source(positions).1) {
+        match self.source(positions) {
             (Op::List(ListOp::Owners), &[offsets]) => self.repeat(offsets, values),
             (Op::List(ListOp::Repeat), &[offsets, per_list]) => {
                 let gathered = self.gather(values, per_list);
                 self.repeat(offsets, gathered)
             }
-            (Op::List(ListOp::Runs), &[offsets, firsts]) => {
-                self.emit(Op::List(ListOp::CopyRuns), &[offsets, firsts, values], dtype)
-            }
-            _ => self.emit(Op::Gather, &[values, positions], dtype),
+            (Op::List(ListOp::Runs), &[offsets, firsts]) => self.copy_runs(offsets, firsts, values),
+            _ => self.emit(Op::Gather, &[values, positions], self.dtype(values)),
         }
+    }
+
+    pub(super) fn copy_runs(&mut self, offsets: Reg, firsts: Reg, values: Reg) -> Reg {
+        self.emit(Op::List(ListOp::CopyRuns), &[offsets, firsts, values], self.dtype(values))
     }
 
     /// Each list's value, for each of its items.

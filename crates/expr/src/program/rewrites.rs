@@ -50,9 +50,7 @@ impl Assembler {
         let result = self.elementwise(op, &short_args, dtype);
         Some(match expansion {
             Expansion::Repeat { offsets } => self.repeat(offsets, result),
-            Expansion::CopyRuns { offsets, firsts } => {
-                self.emit(Op::List(ListOp::CopyRuns), &[offsets, firsts, result], dtype)
-            }
+            Expansion::CopyRuns { offsets, firsts } => self.copy_runs(offsets, firsts, result),
         })
     }
 

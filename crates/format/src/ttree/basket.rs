@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use serde::{Deserialize, Serialize};
-use skirret_codec::from_big_endian;
+use skirret_codec::{from_big_endian, to_big_endian};
 use skirret_column::{Buffer, offsets, vectorized};
 
 use super::entries::EntryFormat;
@@ -261,19 +261,15 @@ fn unpack_record(
 
 /// Writes the table as ROOT would: its length, where each entry starts in the record, and a zero.
 fn predict_table(mut starts: Buffer<u32>, key_len: u16, table: &mut [u8]) -> bool {
-    let (len, fits) = (starts.len() as u32, table.len() == 4 * (1 + starts.len()));
-    if fits {
-        vectorized!(
-            starts.iter_mut().for_each(|start| *start = start.wrapping_add(key_len.into()))
-        );
-        starts[len as usize - 1] = 0;
-        table[..4].copy_from_slice(&len.to_be_bytes());
-        let (slots, starts) = (table[4..].as_chunks_mut().0, &*starts);
-        vectorized!(
-            slots.iter_mut().zip(starts).for_each(|(slot, start)| *slot = start.to_be_bytes())
-        );
+    let len = starts.len();
+    if table.len() != 4 * (1 + len) {
+        return false;
     }
-    fits
+    vectorized!(starts.iter_mut().for_each(|start| *start = start.wrapping_add(key_len.into())));
+    starts[len - 1] = 0;
+    table[..4].copy_from_slice(&(len as u32).to_be_bytes());
+    to_big_endian(cast_slice(&starts), 4, &mut table[4..]);
+    true
 }
 
 fn read_embedded(record: &[u8], basket: &EmbeddedBasket) -> Contents {
