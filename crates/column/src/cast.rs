@@ -48,6 +48,12 @@ fn truncate(number: f64, to: DType) -> i64 {
     }
 }
 
+/// The least float that is not below `limit`. A float is below the one if it is below the other.
+pub fn float_at_least(limit: f64) -> f32 {
+    let nearest = limit as f32;
+    if f64::from(nearest) < limit { nearest.next_up() } else { nearest }
+}
+
 #[cfg(test)]
 mod tests {
     use crate::{DType, Values};

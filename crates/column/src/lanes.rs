@@ -110,10 +110,7 @@ impl RunningMoments {
 
     /// Like [`Self::add`] of the same values as doubles, but it compares twice as many at a time.
     pub fn add_floats(&mut self, inside: Range<f64>, values: &[f32]) {
-        let [start, end] = [inside.start, inside.end].map(|limit| match limit as f32 {
-            below if f64::from(below) < limit => below.next_up(),
-            nearest => nearest,
-        });
+        let [start, end] = [inside.start, inside.end].map(crate::float_at_least);
         let (groups, rest) = values.as_chunks::<8>();
         let [sum_lanes, square_lanes] = &mut self.0;
         dispatch!(simd::level(), simd => {

@@ -2,7 +2,9 @@
 //!
 //! The variations of a weight follow each other, so all but the first find their bins here.
 
-use skirret_column::{DType, Values};
+use std::convert::Infallible;
+
+use skirret_column::{DType, Recent, Values};
 
 use crate::Axis;
 use crate::float_finder::FloatFinder;
@@ -10,9 +12,8 @@ use crate::float_finder::FloatFinder;
 /// More would push each other out of the processor's cache.
 const MOST_KEPT: usize = 8;
 
-/// What was used last comes last.
 #[derive(Default)]
-pub struct Derived(Vec<Derivation>);
+pub struct Derived(Recent<Derivation, MOST_KEPT>);
 
 struct Derivation {
     /// It is held so that no other array gets its address.
@@ -46,15 +47,9 @@ impl Derived {
         make: impl FnOnce() -> Values,
     ) -> Values {
         let is_wanted = |kept: &Derivation| kept.input.is(input) && kept.axis.as_ref() == axis;
-        let derivation = match self.0.iter().rposition(is_wanted) {
-            Some(idx) => self.0.remove(idx),
-            None => {
-                self.0.drain(..(self.0.len() + 1).saturating_sub(MOST_KEPT));
-                Derivation { input: input.clone(), axis: axis.cloned(), output: make() }
-            }
-        };
-        let output = derivation.output.clone();
-        self.0.push(derivation);
-        output
+        let derive =
+            || Ok(Derivation { input: input.clone(), axis: axis.cloned(), output: make() });
+        let Ok(derivation) = self.0.find_or_make::<Infallible>(is_wanted, derive);
+        derivation.output.clone()
     }
 }

@@ -3,8 +3,7 @@
 //! The `std::vector`s of one collection each have offsets of their own, so the compiler cannot
 //! share what follows from those. The reader gives equal ones as one array, and this does the rest.
 
-use std::collections::VecDeque;
-
+use skirret_column::Recent;
 use smallvec::SmallVec;
 
 use super::{ListOp, Slot};
@@ -12,9 +11,15 @@ use super::{ListOp, Slot};
 /// More would keep arrays alive that have left the processor's cache.
 const MOST_KEPT: usize = 24;
 
-/// What was used last comes first. It holds the arguments, so that no others get their addresses.
 #[derive(Default)]
-pub(super) struct Memo(VecDeque<(ListOp, SmallVec<[Slot; 3]>, Slot)>);
+pub(super) struct Memo(Recent<Computed, MOST_KEPT>);
+
+struct Computed {
+    op: ListOp,
+    /// The arguments are held so that no other arrays get their addresses.
+    args: SmallVec<[Slot; 3]>,
+    result: Slot,
+}
 
 impl Memo {
     /// Whether an operation takes only offsets, positions and masks.
@@ -29,16 +34,12 @@ impl Memo {
         args: &[&Slot],
         compute: impl FnOnce() -> Result<Slot, E>,
     ) -> Result<Slot, E> {
-        let found = self.0.iter().position(|(known, known_args, _)| {
-            *known == op && known_args.iter().zip(args).all(|(known, arg)| known.is(arg))
-        });
-        let entry = match found.and_then(|idx| self.0.remove(idx)) {
-            Some(entry) => entry,
-            None => (op, args.iter().copied().cloned().collect(), compute()?),
+        let is_wanted = |known: &Computed| {
+            known.op == op && known.args.iter().zip(args).all(|(known, arg)| known.is(arg))
         };
-        let result = entry.2.clone();
-        self.0.truncate(MOST_KEPT - 1);
-        self.0.push_front(entry);
-        Ok(result)
+        let make = || {
+            Ok(Computed { op, args: args.iter().copied().cloned().collect(), result: compute()? })
+        };
+        Ok(self.0.find_or_make(is_wanted, make)?.result.clone())
     }
 }

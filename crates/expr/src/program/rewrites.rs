@@ -1,6 +1,6 @@
 //! Replaces element-wise instructions by cheaper ones that give the same bits.
 
-use skirret_column::DType;
+use skirret_column::{DType, float_at_least};
 
 use super::{Arithmetic, Assembler, Comparison, Constant, Elementwise, ListOp, Op, Reg};
 
@@ -113,11 +113,7 @@ impl Assembler {
             Comparison::LessOrEqual => !bound_is_right,
             Comparison::Equal | Comparison::NotEqual => return None,
         };
-        let bound = match exact as f32 {
-            nearest if rounds_up && f64::from(nearest) < exact => nearest.next_up(),
-            nearest if !rounds_up && f64::from(nearest) > exact => nearest.next_down(),
-            nearest => nearest,
-        };
+        let bound = if rounds_up { float_at_least(exact) } else { -float_at_least(-exact) };
         let bound = self.constant(Constant::of(bound));
         Some(if bound_is_right { [float, bound] } else { [bound, float] })
     }

@@ -1,0 +1,30 @@
+//! A memo of a few results, for work that a batch would otherwise repeat.
+
+/// The last `N` entries that were asked for. They are few, so they are searched one by one.
+pub struct Recent<T, const N: usize>(Vec<T>);
+
+impl<T, const N: usize> Default for Recent<T, N> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T, const N: usize> Recent<T, N> {
+    /// Gives the entry that `is_wanted`, or else makes it in place of the one unused longest.
+    pub fn find_or_make<E>(
+        &mut self,
+        is_wanted: impl Fn(&T) -> bool,
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<&T, E> {
+        let entry = match self.0.iter().rposition(is_wanted) {
+            Some(idx) => self.0.remove(idx),
+            None => {
+                // The old entry goes first, so that the new one can have its buffers.
+                self.0.drain(..(self.0.len() + 1).saturating_sub(N));
+                make()?
+            }
+        };
+        self.0.push(entry);
+        Ok(&self.0[self.0.len() - 1])
+    }
+}
