@@ -284,3 +284,34 @@ fn read_embedded(record: &[u8], basket: &EmbeddedBasket) -> Contents {
         key_len: basket.key_len,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A wrong prediction would only be slow, so no other test would notice one.
+    #[test]
+    fn the_predicted_table_is_the_one_that_root_writes() {
+        let file = include_bytes!("../../../../tests/fixtures/codec-lzma-ttree.root");
+        let mut num_compared = 0;
+        let mut offset = 100;
+        while let Ok(Key { extent, class, .. }) = Key::parse(&mut Cursor::new(&file[offset..])) {
+            let record = Buffer::from(&file[offset..][..extent.stored_len as usize]);
+            if class == "TBasket"
+                && let whole = unpack_record(record, offset as u64, None).unwrap()
+                && !whole.table.is_empty()
+            {
+                let table = &whole.buffer[whole.data.end..whole.table.end];
+                let starts = table[4..].as_chunks().0[..whole.num_entries].iter();
+                let starts = starts.map(|start| u32::from_be_bytes(*start) - whole.key_len as u32);
+                let starts: Vec<_> = starts.chain([whole.data.len() as u32]).collect();
+                let mut predicted = vec![0; table.len()];
+                assert!(predict_table(Buffer::from(&starts[..]), extent.key_len, &mut predicted));
+                assert_eq!(predicted, table);
+                num_compared += 1;
+            }
+            offset += extent.stored_len as usize;
+        }
+        assert!(num_compared > 0);
+    }
+}
