@@ -378,6 +378,20 @@ def test_a_known_file_opens_without_its_own_metadata(files, tmp_path):
     assert run(selected("eta"), files[:2], tmp_path).requests > 2
 
 
+def schemas(cache):
+    return [path for path in cache.glob("*/tables/*/*") if path.name == path.parent.name]
+
+
+def test_files_share_one_schema_and_outlive_it(files, tmp_path):
+    trees = files[::2]
+    run(selected("pt"), trees, tmp_path)
+    (schema,) = schemas(tmp_path)
+    contents = schema.read_bytes()
+    schema.unlink()
+    assert run(selected("pt"), trees, tmp_path).events_from_results == 2 * ENTRIES
+    assert schema.read_bytes() == contents
+
+
 def test_eviction_takes_pages_before_the_results_that_they_gave(files, tmp_path):
     run(selected("pt"), files[0], tmp_path)
     run(selected("eta", "w", "y"), files[1:], skirret.Cache(tmp_path, max_size=100_000))
@@ -388,6 +402,10 @@ def test_eviction_takes_pages_before_the_results_that_they_gave(files, tmp_path)
 def test_the_commands_show_and_prune_each_layer(files, tmp_path):
     def layers():
         (listed,) = commands.run_json("cache", "ls", tmp_path)["files"]
+        # A schema belongs to no one file.
+        for schema in schemas(tmp_path):
+            listed["layers"]["metadata"]["objects"] += 1
+            listed["layers"]["metadata"]["bytes"] += schema.stat().st_size
         assert listed["layers"] == commands.run_json("cache", "stats", tmp_path)["layers"]
         return {name: amount["bytes"] for name, amount in listed["layers"].items()}
 

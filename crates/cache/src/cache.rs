@@ -5,16 +5,20 @@ use std::io;
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use skirret_store::{ObjectStore, spare};
 
 use crate::uses::{Uses, now};
 use crate::workers::Workers;
-use crate::{Layer, Recoding, keys, lock};
+use crate::{Fingerprint, Layer, Recoding, keys, lock};
 
 const WRITING_THREADS: usize = 8;
+/// Starting a thread takes longer than writing a small object, so a writer waits for the next.
+const WRITERS_IDLE_TIME: Duration = Duration::from_millis(20);
 /// Whoever would queue more objects than this waits.
 const MOST_QUEUED: usize = 16;
+const LIKELY_SCHEMA_LEN: usize = 256 << 10;
 
 #[derive(Clone)]
 pub struct CacheOptions {
@@ -37,6 +41,8 @@ pub struct Cache {
     warning: Mutex<Option<String>>,
     /// Those that no log in the store has yet.
     pub(crate) uses: Mutex<Uses>,
+    /// The schemas that have been written, and not missed since.
+    schemas: Mutex<HashSet<Fingerprint>>,
     pub(crate) pruning: Mutex<()>,
     /// One is held while an index of bundles is rewritten. Its name decides which.
     pub(crate) indexing: [Mutex<()>; 32],
@@ -52,11 +58,12 @@ impl Cache {
         Arc::new(Self {
             store,
             options,
-            writers: Workers::new(WRITING_THREADS),
+            writers: Workers::new(WRITING_THREADS, WRITERS_IDLE_TIME),
             can_read: AtomicBool::new(true),
             can_write: AtomicBool::new(true),
             warning: Mutex::default(),
             uses: Mutex::default(),
+            schemas: Mutex::default(),
             pruning: Mutex::default(),
             indexing: Default::default(),
             owners: OnceLock::new(),
@@ -102,6 +109,24 @@ impl Cache {
         self.note_use(&key);
         let cache = Arc::clone(self);
         self.writers.run(move || make_payload().map_or((), |payload| cache.add(&key, payload)));
+    }
+
+    /// Stores an encoded schema under a hash of it, which it gives.
+    pub fn keep_schema(self: &Arc<Self>, encoded: Vec<u8>) -> Fingerprint {
+        let name = Fingerprint::of((&self.options.build, keys::hash([&encoded])));
+        if lock(&self.schemas).insert(name) {
+            self.put(keys::schema(name), || Some(encoded));
+        }
+        name
+    }
+
+    /// Reads what [`Self::keep_schema`] has stored.
+    pub fn schema(&self, name: Fingerprint) -> Option<Vec<u8>> {
+        let encoded = self.get(&keys::schema(name), LIKELY_SCHEMA_LEN);
+        if encoded.is_none() {
+            lock(&self.schemas).remove(&name);
+        }
+        encoded
     }
 
     pub(crate) fn put_now(&self, key: &str, payload: Vec<u8>) {

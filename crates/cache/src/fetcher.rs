@@ -5,6 +5,7 @@ use std::mem;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
 
 use serde::Serialize;
 use skirret_store::{Network, Options, is_url};
@@ -115,7 +116,7 @@ impl Fetcher {
             pushdown,
             counts: Counts::default(),
             era_of_streams: AtomicU64::new(0),
-            workers: Workers::new(FETCHING_THREADS),
+            workers: Workers::new(FETCHING_THREADS, Duration::ZERO),
             ahead_bytes: Arc::default(),
             recent: Mutex::default(),
             finished: Mutex::default(),

@@ -21,7 +21,7 @@ const TAIL_LEN: u64 = 128 << 10;
 /// A shorter read of metadata is lengthened, since another often follows it.
 const SHORTEST_READ: u64 = 32 << 10;
 const MOST_METADATA: usize = 64 << 20;
-const LIKELY_PARSED_LEN: usize = 256 << 10;
+const LIKELY_PARSED_LEN: usize = 64 << 10;
 
 /// Names the contents of one table. Nothing if they must not be cached.
 #[derive(Clone)]
@@ -243,12 +243,17 @@ impl RemoteFile {
     }
 
     /// Has the cache keep what `encode` gives for the next opening of the table `name`.
-    pub fn keep_parsed(&self, identity: &Identity, name: &str, encode: impl FnOnce() -> Vec<u8>) {
+    pub fn keep_parsed(
+        &self,
+        identity: &Identity,
+        name: &str,
+        encode: impl FnOnce(&Arc<Cache>) -> Vec<u8>,
+    ) {
         if let (Some(cache), Some(identity)) = (self.cache(), &identity.0)
             && cache.can_write()
         {
             let key = parsed_key(cache, &lock(&self.state).record, identity, name);
-            let bytes = encode();
+            let bytes = encode(cache);
             cache.put(key, || Some(bytes));
         }
     }

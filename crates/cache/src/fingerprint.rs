@@ -8,7 +8,7 @@ use twox_hash::XxHash3_128;
 
 /// A hash that is long enough never to collide. Only one build may compare two of them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Fingerprint(pub(crate) [u8; 16]);
+pub struct Fingerprint(pub [u8; 16]);
 
 /// Collects what is hashed, since the standard's hashers give only 64 bits.
 struct Collector(Vec<u8>);

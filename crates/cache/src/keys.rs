@@ -54,6 +54,11 @@ pub(crate) fn metadata(content_hash: &str) -> String {
     format!("{ROOT}/metadata/{content_hash}")
 }
 
+/// A schema belongs to no one table, so its own name stands where an identity would.
+pub(crate) fn schema(name: Fingerprint) -> String {
+    format!("{}/{name}", folder_of(Layer::Metadata, &name.to_string()))
+}
+
 fn folder_name(layer: Layer) -> &'static str {
     match layer {
         Layer::Pages => "chunks",

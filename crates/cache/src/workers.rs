@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::{process, thread};
+use std::time::Duration;
+use std::{mem, process, thread};
 
 use skirret_column::parallel::catching_panic;
 
@@ -26,6 +27,9 @@ pub(crate) struct Workers(Arc<Shared>);
 
 struct Shared {
     max_threads: usize,
+    /// How long a thread waits for another job, unless someone waits for all to end.
+    idle_time: Duration,
+    has_job: Condvar,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -38,6 +42,12 @@ struct State {
     waiting_bytes: u64,
     running_bytes: u64,
     num_threads: usize,
+    /// The threads that wait for a job, and that none has been handed to.
+    num_idle: usize,
+    /// The idle threads that have been handed a job, and have yet to wake.
+    num_woken: usize,
+    /// How many callers wait for all threads to end.
+    num_joining: usize,
     /// The message of the first job that panicked.
     panic: Option<String>,
 }
@@ -52,8 +62,9 @@ impl State {
 }
 
 impl Workers {
-    pub(crate) fn new(max_threads: usize) -> Self {
-        Self(Arc::new(Shared { max_threads, state: Mutex::default(), changed: Condvar::new() }))
+    pub(crate) fn new(max_threads: usize, idle_time: Duration) -> Self {
+        let (has_job, state, changed) = Default::default();
+        Self(Arc::new(Shared { max_threads, idle_time, has_job, state, changed }))
     }
 
     pub(crate) fn run(&self, job: impl FnOnce() + Send + 'static) {
@@ -68,7 +79,10 @@ impl Workers {
     ) {
         let mut state = lock(&self.0.state);
         if state.process != process::id() {
-            (state.process, state.num_threads, state.running_bytes) = (process::id(), 0, 0);
+            // A forked process has the jobs of its parent, but none of the threads.
+            let jobs = mem::take(&mut state.jobs);
+            let waiting_bytes = state.waiting_bytes;
+            *state = State { process: process::id(), jobs, waiting_bytes, ..State::default() };
         }
         state.jobs[urgency as usize].push_back((bytes, Box::new(job)));
         state.waiting_bytes += bytes;
@@ -81,7 +95,13 @@ impl Workers {
     }
 
     pub(crate) fn wait_for_all(&self) {
-        self.wait_while(|state| state.num_threads > 0);
+        let mut state = lock(&self.0.state);
+        if state.process == process::id() {
+            state.num_joining += 1;
+            self.0.has_job.notify_all();
+            let ended = self.0.changed.wait_while(state, |state| state.num_threads > 0);
+            ended.unwrap_or_else(PoisonError::into_inner).num_joining -= 1;
+        }
     }
 
     pub(crate) fn take_panic(&self) -> Option<String> {
@@ -96,9 +116,16 @@ impl Workers {
 }
 
 impl Shared {
-    /// If there is a job that it could start.
+    /// Wakes or starts a thread, if there is a job that it could start.
     fn add_thread(self: &Arc<Self>, mut state: MutexGuard<State>) {
-        if state.num_threads < self.max_threads && state.next_queue().is_some() {
+        if state.next_queue().is_none() {
+            return;
+        }
+        if state.num_idle > 0 {
+            state.num_idle -= 1;
+            state.num_woken += 1;
+            self.has_job.notify_one();
+        } else if state.num_threads < self.max_threads {
             state.num_threads += 1;
             drop(state);
             let shared = Arc::clone(self);
@@ -110,7 +137,14 @@ impl Shared {
 
     fn work(self: &Arc<Self>) {
         let mut state = lock(&self.state);
-        while let Some((bytes, job)) = state.next_queue().and_then(VecDeque::pop_front) {
+        loop {
+            let Some((bytes, job)) = state.next_queue().and_then(VecDeque::pop_front) else {
+                state = self.idle(state);
+                if state.next_queue().is_none() {
+                    break;
+                }
+                continue;
+            };
             state.waiting_bytes -= bytes;
             state.running_bytes += bytes;
             self.changed.notify_all();
@@ -124,17 +158,46 @@ impl Shared {
         state.num_threads -= 1;
         self.changed.notify_all();
     }
+
+    fn idle<'a>(&self, mut state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
+        state.num_idle += 1;
+        let has_no_call = |state: &mut State| state.num_woken == 0 && state.num_joining == 0;
+        let waited = self.has_job.wait_timeout_while(state, self.idle_time, has_no_call);
+        let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        match state.num_woken {
+            0 => state.num_idle -= 1,
+            _ => state.num_woken -= 1,
+        }
+        state
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use std::sync::mpsc;
+    use std::thread;
+    use std::time::Duration;
 
     use super::Workers;
 
     #[test]
+    fn an_idle_thread_takes_the_next_job_and_ends_when_it_is_waited_for() {
+        let workers = Workers::new(1, Duration::from_secs(3600));
+        let thread_of_a_job = || {
+            let (sender, receiver) = mpsc::channel();
+            workers.run(move || sender.send(thread::current().id()).unwrap());
+            receiver.recv().unwrap()
+        };
+        let first = thread_of_a_job();
+        assert!((0..100).all(|_| thread_of_a_job() == first));
+        workers.wait_for_all();
+        assert_ne!(thread_of_a_job(), first);
+        workers.wait_for_all();
+    }
+
+    #[test]
     fn a_job_that_panics_is_reported_and_holds_up_no_other() {
-        let workers = Workers::new(1);
+        let workers = Workers::new(1, Duration::ZERO);
         let (sender, receiver) = mpsc::channel();
         workers.run(|| panic!("job {} fails", 1));
         workers.run(move || sender.send("done").unwrap());

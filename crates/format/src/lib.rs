@@ -39,6 +39,7 @@ pub use fetch::Fetch;
 pub use links::{Links, StoredFriend, StoredIndex};
 pub use objects::{Body, Deferred, Instance, Merging, Opaque, Value, merging_of};
 pub use page::{Page, PageInfo, Serialized, no_counter};
+pub use parsed::Schema;
 pub use recoded::Aim;
 pub use record::StoredRecord;
 pub use spline::Spline;

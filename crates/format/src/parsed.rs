@@ -1,10 +1,11 @@
 //! A table's metadata in a form that needs no parsing, for a cache. Only one build may read it.
 //!
-//! It has every column, but the pages of only some streams. Those of a thousand branches would
-//! take megabytes. For any other stream the table's own record is parsed after all.
+//! It has two halves. The [`Schema`] has every column, and the files of a chain mostly share it.
+//! The rest has the pages of only some streams, since those of a thousand branches would take
+//! megabytes. For any other stream the table's own record is parsed after all.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,16 +13,38 @@ use crate::columns::EncodedColumns;
 use crate::table::Streams;
 use crate::{Columns, Error, Links, PageInfo, Part, Result, StreamId, Table};
 
-/// It is written with references and owned bytes, and read with values and borrowed bytes.
+/// The columns of a table, and the parts that they are made of.
+#[derive(Clone)]
+pub struct Schema {
+    columns: Arc<Columns>,
+    parts: Arc<[Part]>,
+}
+
+impl Schema {
+    /// Whether both are one object in memory. Others may still be equal.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.columns, &other.columns) && Arc::ptr_eq(&self.parts, &other.parts)
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        postcard::to_stdvec(&(self.columns.encode(), &self.parts)).expect("it is plain data")
+    }
+
+    /// Reverses [`Self::encode`].
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let (columns, parts): (EncodedColumns<&[u8]>, _) = postcard::from_bytes(bytes).ok()?;
+        Some(Self { columns: Columns::decode(columns).into(), parts })
+    }
+}
+
+/// All of a table but its schema. It is written with references, and read with borrowed bytes.
 #[derive(Serialize, Deserialize)]
 struct Parsed<Linked, Bytes> {
     title: String,
-    columns: EncodedColumns<Bytes>,
     section_starts: Vec<u64>,
     cluster_starts: Vec<u64>,
     links: Linked,
     is_rntuple: bool,
-    parts: Vec<Part>,
     streams: BTreeMap<StreamId, ParsedStream<Bytes>>,
 }
 
@@ -82,7 +105,11 @@ impl Streams for ParsedStreams {
 }
 
 impl Table {
-    /// Its metadata, with the pages of these `streams`. It must have no index.
+    pub fn schema(&self) -> Schema {
+        Schema { columns: Arc::clone(&self.columns), parts: Arc::clone(&self.parts) }
+    }
+
+    /// Encodes all but the schema, with the pages of these `streams`. The table must have no index.
     pub fn encode(&self, streams: &BTreeSet<StreamId>) -> Vec<u8> {
         let parsed_stream = |&id: &StreamId| {
             let stream = ParsedStream {
@@ -95,19 +122,21 @@ impl Table {
         };
         let parsed = Parsed {
             title: self.title.clone(),
-            columns: self.columns.encode(),
             section_starts: self.section_starts.clone(),
             cluster_starts: self.cluster_starts.clone(),
             links: &self.links,
             is_rntuple: self.is_rntuple,
-            parts: self.parts.to_vec(),
             streams: streams.iter().map(parsed_stream).collect(),
         };
         postcard::to_stdvec(&parsed).expect("it is plain data")
     }
 
     /// Reverses [`Self::encode`]. `parse` reads the table from its file, should that be needed.
-    pub fn decode(bytes: &[u8], parse: Parse) -> Option<(Self, BTreeSet<StreamId>)> {
+    pub fn decode(
+        bytes: &[u8],
+        schema: Schema,
+        parse: Parse,
+    ) -> Option<(Self, BTreeSet<StreamId>)> {
         let parsed: Parsed<Links, &[u8]> = postcard::from_bytes(bytes).ok()?;
         let owned = |(id, stream): (StreamId, ParsedStream<&[u8]>)| {
             let ParsedStream { name, is_verbatim, unpacked_bytes, pages } = stream;
@@ -117,12 +146,12 @@ impl Table {
         let known = parsed.streams.into_iter().map(owned).collect();
         let table = Self {
             title: parsed.title,
-            columns: Columns::decode(parsed.columns).into(),
+            columns: schema.columns,
             section_starts: parsed.section_starts,
             cluster_starts: parsed.cluster_starts,
             links: parsed.links,
             is_rntuple: parsed.is_rntuple,
-            parts: parsed.parts.into(),
+            parts: schema.parts,
             streams: Box::new(ParsedStreams { known, parse, original: OnceLock::new() }),
         };
         Some((table, ids))

@@ -8,6 +8,7 @@ use skirret_cache::{Bundles, Fetcher, Fingerprint, Identity, Layer, ParsedTable,
 use skirret_format::ErrorKind;
 
 use crate::file::Origin;
+use crate::schemas;
 use crate::table::Place;
 use crate::{Error, File, Result, Table};
 
@@ -41,7 +42,9 @@ impl Table {
                 Err(other) => Err(skirret_format::Error::new(ErrorKind::Corrupt, other)),
             }
         };
-        let (format, streams) = skirret_format::Table::decode(&parsed.bytes, Box::new(parse))?;
+        let (schema_name, bytes) = parsed.bytes.split_first_chunk()?;
+        let schema = schemas::find(origin.remote.as_ref()?.cache()?, Fingerprint(*schema_name))?;
+        let (format, streams) = skirret_format::Table::decode(bytes, schema, Box::new(parse))?;
         let place = Place { name: name.into(), found: OnceLock::new() };
         let mut table = Self::new(Arc::clone(origin), format, Some(place), Some(parsed.identity));
         origin.remote.as_ref()?.save();
@@ -68,7 +71,10 @@ impl Table {
         if kept.as_ref().is_none_or(|kept| wanted.iter().any(|id| !kept.contains(id))) {
             let kept = kept.get_or_insert_default();
             kept.extend(wanted);
-            file.keep_parsed(identity, &place.name, || self.format.encode(kept));
+            file.keep_parsed(identity, &place.name, |cache| {
+                let schema_name = schemas::keep(cache, self.format.schema());
+                [&schema_name.0[..], &self.format.encode(kept)].concat()
+            });
         }
     }
 

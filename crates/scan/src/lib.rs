@@ -17,6 +17,7 @@ mod friends;
 mod gather;
 mod recoding;
 mod scanner;
+mod schemas;
 mod skim;
 mod source;
 mod stream;

@@ -16,15 +16,14 @@ impl Directory {
         Self(path.into())
     }
 
-    /// One that is made here is private, since it holds the data of files that may be.
-    fn make_top(&self) -> io::Result<()> {
+    /// Describes the directory. If it must be made it is private, as the cached files may be.
+    fn make_top(&self) -> io::Result<fs::Metadata> {
         const PRIVATE: u32 = 0o700;
-        if self.0.is_dir() {
-            return Ok(());
-        }
-        self.0.parent().map_or(Ok(()), fs::create_dir_all)?;
-        unless(io::ErrorKind::AlreadyExists, DirBuilder::new().mode(PRIVATE).create(&self.0))
-            .map(drop)
+        fs::metadata(&self.0).or_else(|_| {
+            self.0.parent().map_or(Ok(()), fs::create_dir_all)?;
+            unless(io::ErrorKind::AlreadyExists, DirBuilder::new().mode(PRIVATE).create(&self.0))?;
+            fs::metadata(&self.0)
+        })
     }
 
     fn make(&self, folder: &Path, mode: u32) -> io::Result<()> {
@@ -80,10 +79,10 @@ impl ObjectStore for Directory {
     /// It is not synced: an object that a crash leaves cut short fails its checksum.
     fn put(&self, key: &str, bytes: &[u8]) -> io::Result<()> {
         const READ_AND_WRITE: u32 = 0o666;
-        self.make_top()?;
-        let (mode, path) = (fs::metadata(&self.0)?.mode() & 0o7777, self.0.join(key));
-        let (folder, name) =
-            (path.parent().unwrap_or(&self.0), path.file_name().unwrap_or_default());
+        let mode = self.make_top()?.mode() & 0o7777;
+        let path = self.0.join(key);
+        let folder = path.parent().unwrap_or(&self.0);
+        let name = path.file_name().unwrap_or_default();
         let prefix = format!("{}.", name.to_string_lossy());
         let stage = || {
             self.make(folder, mode)?;

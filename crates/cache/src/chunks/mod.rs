@@ -1,8 +1,8 @@
 //! The pages of one column, in runs that are fetched and cached together.
 
 mod keeping;
+mod prefetch;
 mod promise;
-mod together;
 
 use std::io;
 use std::ops::Range;
@@ -193,31 +193,6 @@ impl Chunks {
         let urgency = |next| if next <= idx + NEAR { Urgency::Soon } else { Urgency::Later };
         let end = self.slots.len().min(self.end_of_ahead.load(Relaxed));
         (idx + 1..end).take(count).all(|next| self.start(next, urgency(next)));
-    }
-
-    /// Says whether the chunk is on its way.
-    fn start(self: &Arc<Self>, idx: usize, urgency: Urgency) -> bool {
-        if self.slots[idx].is_started.load(Relaxed) {
-            return true;
-        }
-        let chunks = Arc::downgrade(self);
-        let job = move |allowance| {
-            if let Some(chunks) = chunks.upgrade()
-                && !chunks.file.is_closed.load(Relaxed)
-                && let mut held = lock(&chunks.slots[idx].held)
-                && held.chunk.is_none()
-                && !held.is_asked_for
-            {
-                // A failure is left for whoever needs the chunk to meet.
-                let guess = || chunks.may_guess.load(Relaxed).then(|| chunks.fetched(idx).ok())?;
-                held.chunk = chunks.cached(idx).or_else(guess);
-                held.allowance = held.chunk.is_some().then_some(allowance);
-            }
-        };
-        let is_started =
-            self.file.fetcher.fetch_ahead(self.num_bytes(idx), urgency, self.is_nearby(), job);
-        self.slots[idx].is_started.fetch_or(is_started, Relaxed);
-        is_started
     }
 
     /// Whether its next chunk is likely to come from a disk.

@@ -1,7 +1,7 @@
-//! Fetches the small chunks of several columns in one request.
+//! Loads chunks in the background, before a reader asks for them.
 //!
 //! A small file has a few kilobytes for each column. With a request for each, round trips would
-//! take all the time.
+//! take all the time, so small chunks share one.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
@@ -11,42 +11,64 @@ use crate::Chunk;
 use crate::fetcher::Allowance;
 use crate::workers::Urgency;
 
-/// A longer chunk is worth a request of its own.
+/// A longer chunk is worth a request, or a thread, of its own.
 const SMALL_CHUNK_BYTES: u64 = 64 << 10;
 const MOST_TOGETHER: usize = 32;
 
+/// A column, and the index of one of its chunks.
+type ChunkOf<'a> = (&'a Arc<Chunks>, usize);
+
 impl Chunks {
-    /// Starts those of some chunks of one file that are small, and are to come from a server.
-    pub(super) fn start_small<'a>(chunks: impl Iterator<Item = (&'a Arc<Self>, usize)>) {
-        let is_small = |&(column, idx): &(&Arc<Self>, usize)| {
+    fn is_small(&self, idx: usize) -> bool {
+        self.num_bytes(idx) < SMALL_CHUNK_BYTES
+    }
+
+    /// Prefetches a chunk. False if the budget of memory has no room for it.
+    pub(super) fn start(self: &Arc<Self>, idx: usize, urgency: Urgency) -> bool {
+        // A disk gives a small chunk sooner than another thread could hand it over.
+        self.slots[idx].is_started.load(Relaxed)
+            || self.is_small(idx) && self.is_nearby()
+            || start_group(&[(self, idx)], urgency)
+    }
+
+    /// Prefetches those `chunks` of one file that are small and will come from a server.
+    pub(super) fn start_small<'a>(chunks: impl Iterator<Item = ChunkOf<'a>>) {
+        let can_share = |&(column, idx): &ChunkOf| {
             !column.file.is_known
                 && !column.file.is_local
-                && column.num_bytes(idx) < SMALL_CHUNK_BYTES
+                && column.is_small(idx)
                 && !column.slots[idx].is_started.load(Relaxed)
         };
-        let small: Vec<_> = chunks.filter(is_small).collect();
-        for group in small.chunks(MOST_TOGETHER).filter(|group| group.len() > 1) {
-            let num_bytes = group.iter().map(|(column, idx)| column.num_bytes(*idx)).sum();
-            let members =
-                group.iter().map(|&(column, idx)| (Arc::downgrade(column), idx)).collect();
-            let job = move |allowance| _ = fetch_together(members, allowance);
-            if group[0].0.file.fetcher.fetch_ahead(num_bytes, Urgency::Later, false, job) {
-                group
-                    .iter()
-                    .for_each(|(column, idx)| column.slots[*idx].is_started.store(true, Relaxed));
-            }
+        let small: Vec<_> = chunks.filter(can_share).collect();
+        for group in small.chunks(MOST_TOGETHER) {
+            start_group(group, Urgency::Later);
         }
     }
 }
 
-/// A failure is left for whoever needs a chunk to meet.
-fn fetch_together(members: Vec<(Weak<Chunks>, usize)>, allowance: Allowance) -> Option<()> {
+/// Queues one job for some chunks of one file. False if the budget has no room for them.
+fn start_group(group: &[ChunkOf], urgency: Urgency) -> bool {
+    let (first, _) = group[0];
+    let num_bytes = group.iter().map(|(column, idx)| column.num_bytes(*idx)).sum();
+    let members = group.iter().map(|&(column, idx)| (Arc::downgrade(column), idx)).collect();
+    let job = move |allowance| _ = load(members, allowance);
+    let is_started = first.file.fetcher.fetch_ahead(num_bytes, urgency, first.is_nearby(), job);
+    for (column, idx) in group {
+        column.slots[*idx].is_started.fetch_or(is_started, Relaxed);
+    }
+    is_started
+}
+
+/// Loads chunks from the cache, and the rest from the origin in one request. After a failure,
+/// whoever needs a chunk tries again and reports the error.
+fn load(members: Vec<(Weak<Chunks>, usize)>, allowance: Allowance) -> Option<()> {
     let members: Vec<_> =
         members.iter().filter_map(|(column, idx)| Some((column.upgrade()?, *idx))).collect();
     let file = &members.first()?.0.file;
     if file.is_closed.load(Relaxed) {
         return None;
     }
+    let mut allowance = Some(allowance);
     let mut missing = Vec::new();
     for (column, idx) in &members {
         // A slot that is locked is being loaded. Waiting for it with others in hand could deadlock.
@@ -55,19 +77,24 @@ fn fetch_together(members: Vec<(Weak<Chunks>, usize)>, allowance: Allowance) -> 
             && !held.is_asked_for
         {
             held.chunk = column.cached(*idx);
-            missing.extend(held.chunk.is_none().then_some((column, *idx, held)));
+            if held.chunk.is_some() {
+                held.allowance = allowance.take();
+            } else if column.may_guess.load(Relaxed) {
+                missing.push((column, *idx, held));
+            }
         }
     }
     missing.first()?;
     let ranges: Vec<_> = missing.iter().flat_map(|(column, idx, _)| column.ranges(*idx)).collect();
-    let bytes = file.read_origin(&ranges).ok()?;
-    let mut rest = &bytes[..];
-    for (column, idx, held) in &mut missing {
-        let own = rest.split_off(..column.num_bytes(*idx) as usize)?;
-        let chunk = Chunk::new(&column.chunks[*idx], own.to_vec(), None)?;
+    let mut bytes = file.read_origin(&ranges).ok()?;
+    // Splitting from the end leaves the first chunk, which is often the only one, uncopied.
+    for (position, (column, idx, held)) in missing.iter_mut().enumerate().rev() {
+        let start = bytes.len().checked_sub(column.num_bytes(*idx) as usize)?;
+        let own = if position == 0 { std::mem::take(&mut bytes) } else { bytes.split_off(start) };
+        let chunk = Chunk::new(&column.chunks[*idx], own, None)?;
         column.keep(*idx, &chunk);
         held.chunk = Some(chunk);
+        held.allowance = allowance.take();
     }
-    missing.last_mut()?.2.allowance = Some(allowance);
     Some(())
 }
