@@ -94,7 +94,7 @@ def form(request):
 def _each_batch_size(request, monkeypatch):
     """Tiny batches put a boundary between almost any two entries."""
     if request.param == "tiny-batches":
-        monkeypatch.setattr(skirret._settings, "batch_entries", 2)
+        monkeypatch.setattr(skirret._common.config, "batch_entries", 2)
 
 
 @pytest.fixture(scope="session")
@@ -196,7 +196,7 @@ def path(tmp_path_factory):
 def use_threads(monkeypatch):
     """`EnableImplicitMT`. However it is called, it lasts only for the test."""
     for name in ("_threads", "_are_wanted", "_are_disabled"):
-        monkeypatch.setattr(skirret._settings, name, getattr(skirret._settings, name))
+        monkeypatch.setattr(skirret._common.config, name, getattr(skirret._common.config, name))
     return skirret.EnableImplicitMT
 
 

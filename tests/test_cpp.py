@@ -90,7 +90,7 @@ def test_columns_hold_whatever_code_returns(monkeypatch):
         "px": [0, 1, 2, 3],
     }
     for batch_entries in (4096, 3):
-        monkeypatch.setattr(skirret._settings, "batch_entries", batch_entries)
+        monkeypatch.setattr(skirret._common.config, "batch_entries", batch_entries)
         assert dict(zip(expected, lists(frame, *expected), strict=True)) == expected
     assert [frame.GetColumnType(name) for name in ("track_", "ids", "scaled", "pair_")] == [
         "Track",

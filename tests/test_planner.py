@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import skirret
 import uproot
-from skirret import _units as units
+from skirret._common import units
 from skirret._site import parameters, preset_text, study
 from support import commands
 from support.checks import raises_error

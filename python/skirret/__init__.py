@@ -5,13 +5,14 @@ An existing RDataFrame script needs only `from skirret import ROOT` in place of 
 
 import warnings as _warnings
 
-from skirret import _core, _errors
-from skirret._errors import Error
-from skirret._file import open
+from skirret import _core
+from skirret._common import errors as _errors
+from skirret._common.config import EnableImplicitMT
+from skirret._common.errors import Error
 from skirret._frame import RDataFrame
 from skirret._pyroot import from_root, to_root
+from skirret._read.files import open
 from skirret._remote.cache import Cache
-from skirret._settings import EnableImplicitMT
 from skirret._site import Site
 from skirret._write.file import create, update, write
 

@@ -3,10 +3,10 @@ from pathlib import Path
 from typing import Any
 
 from skirret._cli.serve import Settings
+from skirret._common.config import RunSettings
 from skirret._frame.chain import Member
 from skirret._frame.waiting import Job
 from skirret._remote.credentials import Credentials
-from skirret._settings import RunSettings
 from skirret._tree.leaf_lists import Leaf
 from skirret._tree.summaries import Header
 from skirret._write.storage import Storage

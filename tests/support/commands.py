@@ -16,7 +16,7 @@ def run(*arguments):
     out, err = io.StringIO(), io.StringIO()
     with (
         mock.patch.object(sys, "argv", ["skirret", *map(str, arguments)]),
-        mock.patch("skirret._settings._threads", 0),
+        mock.patch("skirret._common.config._threads", 0),
         warnings.catch_warnings(),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),

@@ -11,7 +11,7 @@ import skirret
 import typer
 from skirret._cli import commands
 from skirret._frame.node import templated
-from skirret._table import Column, Table
+from skirret._read.table import Column, Table
 from skirret._tree.reading import BranchAttribute
 
 MODULES = [
@@ -32,22 +32,24 @@ _HOUSEKEEPING = re.compile(
 
 
 def lines():
-    found, classes = (
-        set(_commands(typer.main.get_command(commands()), "skirret")),
-        {Table, Column},
-    )
+    found = set(_commands(typer.main.get_command(commands()), "skirret"))
+    return sorted(found | {_described(name, value) for name, value in members()})
+
+
+def members():
+    """Yields the name and the value of each public name of a module or a class."""
+    classes = {Table, Column}
     for module in [skirret, *(each for each in MODULES if "._" not in each.__name__)]:
         for name in module.__all__:
-            found.add(_described(f"{module.__name__}.{name}", getattr(module, name)))
+            yield f"{module.__name__}.{name}", getattr(module, name)
             classes |= _classes_from(getattr(module, name))
     pending = set(classes)
     while pending:
         cls = pending.pop()
         for name, value in _members(cls):
-            found.add(_described(f"{cls.__name__}.{name}", value))
+            yield f"{cls.__name__}.{name}", value
             pending |= _classes_from(value) - classes
             classes |= pending
-    return sorted(found)
 
 
 def _commands(command, name):

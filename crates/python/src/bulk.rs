@@ -29,7 +29,7 @@ fn bytes_at<'a>((address, size): Region) -> &'a mut [u8] {
     if size == 0 {
         return &mut [];
     }
-    // SAFETY: the one caller, in `skirret._bulk`, holds an export of each buffer throughout the
+    // SAFETY: the one caller, in `skirret._read.bulk`, holds an export of each buffer throughout the
     // call, which keeps it alive and in place, and has checked that the two do not overlap.
     unsafe { std::slice::from_raw_parts_mut(std::ptr::with_exposed_provenance_mut(address), size) }
 }

@@ -9,11 +9,11 @@ use skirret_frame::Error as FrameError;
 use skirret_scan::Error as ScanError;
 use skirret_write::Error as WriteError;
 
-import_exception!(skirret._errors, Error);
-import_exception!(skirret._errors, MissingFileError);
-import_exception!(skirret._errors, PassingError);
-import_exception!(skirret._errors, ProcessError);
-import_exception!(skirret._errors, UnknownKeyError);
+import_exception!(skirret._common.errors, Error);
+import_exception!(skirret._common.errors, MissingFileError);
+import_exception!(skirret._common.errors, PassingError);
+import_exception!(skirret._common.errors, ProcessError);
+import_exception!(skirret._common.errors, UnknownKeyError);
 
 pub(crate) trait OrRaise<T> {
     fn or_raise(self) -> PyResult<T>;

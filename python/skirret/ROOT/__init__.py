@@ -8,18 +8,18 @@ from typing import Any as _Any
 
 from skirret._classes import directory as _directory
 from skirret._classes import messages as _messages
-from skirret._fit import probability as _probability
-from skirret._frame import RDataFrame
-from skirret._frame import logging as _logging
-from skirret._frame.logging import ELogLevel, RLogScopedVerbosity
-from skirret._public import Explaining as _Explaining
-from skirret._public import Named as _Named
-from skirret._settings import (
+from skirret._common.config import (
     DisableImplicitMT,
     EnableImplicitMT,
     GetThreadPoolSize,
     IsImplicitMTEnabled,
 )
+from skirret._common.public import Explaining as _Explaining
+from skirret._common.public import Named as _Named
+from skirret._fit import probability as _probability
+from skirret._frame import RDataFrame
+from skirret._frame import logging as _logging
+from skirret._frame.logging import ELogLevel, RLogScopedVerbosity
 from skirret._write.snapshot import EAlgorithm as _EAlgorithm
 from skirret.ROOT import RDF, _declared, _missing, _names, _star, std, uhi
 from skirret.ROOT._interpreter import VERSION as _VERSION

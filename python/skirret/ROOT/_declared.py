@@ -10,8 +10,8 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from skirret import _pyroot
+from skirret._common.errors import MissingNameError
 from skirret._cpp.names import ROOTS_NAMES
-from skirret._errors import MissingNameError
 from skirret._frame.host import current_interpreter
 
 _ROOTS = re.compile("|".join(ROOTS_NAMES.values()))

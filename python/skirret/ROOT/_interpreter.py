@@ -13,10 +13,10 @@ from skirret._classes import current_style, directory, messages
 from skirret._classes.base import TClass
 from skirret._classes.directory import TDirectory
 from skirret._classes.lists import TList
-from skirret._errors import ArgumentTypeError, Error, MissingFileError, require_text
+from skirret._common.errors import ArgumentTypeError, Error, MissingFileError, require_text
+from skirret._common.public import Named
 from skirret._fit import registry
 from skirret._frame.host import current_interpreter
-from skirret._public import Named
 from skirret._pyroot.loading import real_root
 from skirret.ROOT._system import FileSystem
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from skirret._errors import MissingNameError, MissingPackageError
+from skirret._common.errors import MissingNameError, MissingPackageError
 
 _ALTERNATIVES = {
     "fit with iminuit": "TMinuit",

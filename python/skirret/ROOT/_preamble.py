@@ -4,8 +4,8 @@ from typing import Any
 
 from skirret import _pyroot
 from skirret._classes.base import TObject, unwrapped
+from skirret._common.public import Explaining, Named
 from skirret._frame.host import current_interpreter
-from skirret._public import Explaining, Named
 
 # The objects that a script has given up, and that so last as long as the process.
 _disowned: dict[int, Any] = {}

@@ -9,8 +9,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from skirret import _files
-from skirret._public import Named, Public
+from skirret._common import locations
+from skirret._common.public import Named, Public
 
 
 def _status(call: Callable[..., object], *arguments: object) -> int:
@@ -24,7 +24,7 @@ def _status(call: Callable[..., object], *arguments: object) -> int:
 
 def _local(name: str) -> str:
     """The name, once anything that this process has written to that file is in it."""
-    _files.save_if_open(Path(name))
+    locations.save_if_open(Path(name))
     return os.fspath(name)
 
 
@@ -34,7 +34,7 @@ class FileSystem(Named):
         """As in ROOT, it is True if the file can *not* be reached."""
         if not str(path).strip():
             return True
-        if isinstance(location := _files.one(path), str):
+        if isinstance(location := locations.one(path), str):
             from skirret._remote.path import RemotePath
 
             return not RemotePath(location, None).exists()

@@ -5,12 +5,12 @@ from collections.abc import Callable as _Callable
 from functools import partial as _partial
 from typing import Any as _Any
 
-from skirret._errors import Error as _Error
+from skirret._common.errors import Error as _Error
+from skirret._common.public import Explaining as _Explaining
+from skirret._common.public import Named as _Named
 from skirret._frame.string import String as _String
 from skirret._frame.type_names import CppType as _CppType
 from skirret._frame.vector import Vector as _Vector
-from skirret._public import Explaining as _Explaining
-from skirret._public import Named as _Named
 from skirret.ROOT import _declared, _missing
 
 __all__ = ["numeric_limits", "string", "vector"]

@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from skirret._errors import MissingFileError
+from skirret._common.errors import MissingFileError
 
 # A line of IPython's own, such as `%time x = 1`, `files = !ls` or `pip install x`.
 _MAGIC = re.compile(

@@ -15,9 +15,9 @@ from typing import Any
 
 from skirret import ROOT, _pyroot
 from skirret._classes.base import TObject, import_classes
+from skirret._common.public import Named
 from skirret._cpp.compiler import HEADERS
 from skirret._frame.result import Result
-from skirret._public import Named
 from skirret._pyroot import loading
 from skirret.ROOT import _declared, _missing
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from skirret._classes.base import Members, TObject
 from skirret._classes.colours import colour_index, with_opacity
-from skirret._errors import Error, require_text
+from skirret._common.errors import Error, require_text
 
 
 def _short(value: Any) -> int:

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, TypeVar
 
 from skirret import _core, _pyroot
 from skirret._classes import current_style
-from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
-from skirret._public import Public
+from skirret._common.errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._common.public import Public
 
 # An object as the core reads and writes it: "class", and its members by ROOT's names.
 Members = dict[str, Any]

@@ -8,7 +8,7 @@ import operator
 import re
 from typing import Any
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 # Red, green, blue and opacity, each from 0 to 1.
 Rgba = tuple[float, float, float, float]

@@ -16,8 +16,8 @@ from skirret import _pyroot
 from skirret._classes.base import TNamed, TObject, require_object, require_own
 from skirret._classes.lists import TList
 from skirret._classes.messages import warn_as_root
-from skirret._errors import ArgumentTypeError, Error, MissingNameError, require_text
-from skirret._public import Public
+from skirret._common.errors import ArgumentTypeError, Error, MissingNameError, require_text
+from skirret._common.public import Public
 
 
 class Owned(TNamed, name=""):

@@ -23,7 +23,7 @@ from skirret._classes.graph_errors import TGraphAsymmErrors
 from skirret._classes.intervals import Counts, Estimator
 from skirret._classes.options import words_in
 from skirret._classes.with_functions import WithFunctions
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._histogram import TH1, TH1D, TH2D, TH2F, TH3D, defaults
 from skirret._histogram.binning import binning_of, parse_axes
 

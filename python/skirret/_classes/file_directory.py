@@ -15,7 +15,7 @@ from skirret._classes.directory import TDirectory
 from skirret._classes.foreign import Foreign
 from skirret._classes.keys import Contents, Record
 from skirret._classes.lists import THashList
-from skirret._errors import Error, require_integer, require_text
+from skirret._common.errors import Error, require_integer, require_text
 from skirret._frame.chain import Member
 from skirret._histogram import TH1, defaults
 from skirret._pyroot import loading

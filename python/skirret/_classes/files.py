@@ -5,12 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from skirret import _core, _files
+from skirret import _core
 from skirret._classes import directory
 from skirret._classes.file_directory import TDirectoryFile
 from skirret._classes.keys import Contents
 from skirret._classes.writer import Outcome, Writer
-from skirret._errors import Error, require_integer, require_text
+from skirret._common import locations
+from skirret._common.errors import Error, require_integer, require_text
 from skirret._write.destination import target_of
 from skirret._write.storage import compression_named
 
@@ -32,12 +33,12 @@ class TFile(TDirectoryFile):
 
     def __init__(
         self,
-        name: _files.FileName,
+        name: locations.FileName,
         mode: str = "READ",
         title: str = "",
         compress: int | None = None,
     ) -> None:
-        file = _files.literal(name)
+        file = locations.literal(name)
         self._start(
             self._opened(file, mode, title, compress),
             "",
@@ -52,7 +53,11 @@ class TFile(TDirectoryFile):
 
     @classmethod
     def Open(
-        cls, name: _files.FileName, mode: str = "READ", title: str = "", compress: int | None = None
+        cls,
+        name: locations.FileName,
+        mode: str = "READ",
+        title: str = "",
+        compress: int | None = None,
     ) -> TFile:
         return cls(name, mode, title, compress)
 
@@ -124,7 +129,7 @@ class TFile(TDirectoryFile):
     def __fspath__(self) -> str:
         """The name as it was given, unless the script has changed its folder since."""
         location, given_name = self._contents.file
-        return given_name if given_name and _files.one(given_name) == location else str(location)
+        return given_name if given_name and locations.one(given_name) == location else str(location)
 
     def __enter__(self) -> TFile:
         return self
@@ -133,7 +138,7 @@ class TFile(TDirectoryFile):
         self._close(Outcome.of(exception))
         self._context.__exit__()
 
-    def _opened(self, file: _files.Match, mode: str, title: str, compress: Any) -> Contents:
+    def _opened(self, file: locations.Match, mode: str, title: str, compress: Any) -> Contents:
         self._mode = (
             require_text(mode, "the mode").upper().removesuffix("_WITHOUT_GLOBALREGISTRATION")
             or "READ"

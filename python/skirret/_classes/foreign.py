@@ -7,7 +7,7 @@ from typing import Any
 
 from skirret import _pyroot
 from skirret._classes.base import Members, TObject, classes, foreign_bases, restored
-from skirret._errors import Error, MissingNameError
+from skirret._common.errors import Error, MissingNameError
 from skirret._pyroot.loading import lack_of_root
 
 

@@ -8,13 +8,14 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from skirret import _core, _files
+from skirret import _core
 from skirret._classes import current_style
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker, accessors, text
 from skirret._classes.base import Members, TNamed, merge_into, restored, split_title, unwrapped
 from skirret._classes.options import words_in
 from skirret._classes.with_functions import WithFunctions
-from skirret._errors import ArgumentTypeError, Error, require_integer
+from skirret._common import locations
+from skirret._common.errors import ArgumentTypeError, Error, require_integer
 from skirret._histogram import TH1, TH1F
 from skirret._histogram.axis import TAxis
 from skirret._histogram.buffers import doubles, give
@@ -406,9 +407,9 @@ class TGraph(TNamed, WithFunctions, TAttLine, TAttFill, TAttMarker):
         """
         fields = re.findall(r"%(\*?)l?[gfes]", format) or [""] * len(self._row_names)
         names = self._columns_of_text(fields.count(""))
-        path = _files.output(filename)
+        path = locations.output(filename)
         delimiters = re.escape(option + re.sub(r"%\*?l?[gfes]|\s", "", format))
-        lines = _files.read_text(path, f"{path}: cannot read it", "replace").splitlines()
+        lines = locations.read_text(path, f"{path}: cannot read it", "replace").splitlines()
         for line in lines:
             words = re.split(rf"[\s{delimiters}]+", line.strip())
             try:

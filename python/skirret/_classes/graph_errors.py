@@ -13,7 +13,7 @@ from skirret._classes.base import require_object, unwrapped
 from skirret._classes.graph import TGraph
 from skirret._classes.intervals import Counts, Estimate, Estimator
 from skirret._classes.options import words_in
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram import TH1
 
 if TYPE_CHECKING:

@@ -7,10 +7,12 @@ import weakref
 from dataclasses import dataclass
 from typing import Any
 
-from skirret import _core, _file, _files
+from skirret import _core
 from skirret._classes.base import TObject, classes, foreign_bases, import_classes, restored
 from skirret._classes.writer import Outcome, Writer
-from skirret._errors import Error
+from skirret._common import locations
+from skirret._common.errors import Error
+from skirret._read import files
 
 DIRECTORY = "TDirectoryFile"
 _TABLES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple", "ROOT::Experimental::RNTuple")
@@ -42,9 +44,9 @@ class Record:
 class Contents:
     """What the directories of one file share. The file is closed when this goes."""
 
-    def __init__(self, file: _files.Match, writer: Writer | None, is_read: bool) -> None:
+    def __init__(self, file: locations.Match, writer: Writer | None, is_read: bool) -> None:
         self.file, self.writer, self.is_open = file, writer, True
-        self._stored = _file.open(file.location) if is_read else None
+        self._stored = files.open(file.location) if is_read else None
         # It counts the changes to the keys.
         self.version = 0
         # At exit, the writers see to themselves.
@@ -142,7 +144,7 @@ class Contents:
         return records
 
 
-def _close_unattended(stored: _file.File | None, writer: Writer | None) -> None:
+def _close_unattended(stored: files.File | None, writer: Writer | None) -> None:
     if stored is not None:
         stored.close()
     if writer is not None:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from skirret import _pyroot
 from skirret._classes.base import Members, TObject, merge_into, restored, unwrapped
-from skirret._errors import ArgumentTypeError, Error, require_text
-from skirret._public import Public
+from skirret._common.errors import ArgumentTypeError, Error, require_text
+from skirret._common.public import Public
 
 Self = TypeVar("Self", bound="TCollection")
 

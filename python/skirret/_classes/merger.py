@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from skirret import _core, _file, _files
+from skirret import _core
 from skirret._classes.base import TObject
-from skirret._errors import Error, require_integer, require_text
+from skirret._common import locations
+from skirret._common.errors import Error, require_integer, require_text
+from skirret._read import files
 from skirret._write.destination import Target, target_of
 from skirret._write.merge import MergeOptions, merge
 from skirret._write.storage import compression_named
@@ -20,21 +22,21 @@ class TFileMerger(TObject):
 
     def __init__(self, isLocal: bool = True, histoOneGo: bool = True) -> None:
         """The arguments are about how ROOT reads the files, and change no result."""
-        self._inputs: list[_files.Location] = []
+        self._inputs: list[locations.Location] = []
         self._output: Target | None = None
         self._options, self._names = MergeOptions(), set[str]()
         self._print_level = 0
 
-    def AddFile(self, file: _files.FileName, cpProgress: bool = True) -> bool:
+    def AddFile(self, file: locations.FileName, cpProgress: bool = True) -> bool:
         """Takes a name or a `TFile`. One that cannot be opened is an error."""
-        _file.open(location := _files.one(file)).close()
+        files.open(location := locations.one(file)).close()
         self._inputs.append(location)
         return True
 
     AddAdoptFile = AddFile
 
     def OutputFile(
-        self, url: _files.FileName, mode: Any = "RECREATE", compressionLevel: int | None = None
+        self, url: locations.FileName, mode: Any = "RECREATE", compressionLevel: int | None = None
     ) -> bool:
         """`mode` is that of a `TFile`, or says whether a file that is there may be replaced."""
         mode = mode.upper() if isinstance(mode, str) else "RECREATE" if mode else "CREATE"

@@ -2,7 +2,7 @@
 
 import re
 
-from skirret._errors import Error, require_text
+from skirret._common.errors import Error, require_text
 
 
 def words_in(option: str, method: str, *known: str) -> set[str]:

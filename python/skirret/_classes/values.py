@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
 from skirret._classes.base import Members, TObject, classes, merge_into
-from skirret._errors import Error, require_text
-from skirret._public import Explaining
+from skirret._common.errors import Error, require_text
+from skirret._common.public import Explaining
 
 
 class Text(str):

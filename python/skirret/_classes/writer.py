@@ -18,8 +18,9 @@ from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING
 
-from skirret import _core, _files
-from skirret._errors import Error
+from skirret import _core
+from skirret._common import locations
+from skirret._common.errors import Error
 from skirret._write.destination import Destination, Target
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Writer:
         self.annex: Annex | None = None
         _open[id(self)] = self
         if isinstance(target, Path):
-            _files.unsaved[target.resolve()] = self.save
+            locations.unsaved[target.resolve()] = self.save
         _watch_the_end(is_remote=not isinstance(target, Path))
 
     @property
@@ -90,8 +91,8 @@ class Writer:
         """After a failure, a file of an earlier run stays, and what was written goes beside it."""
         if self._process != os.getpid() or _open.pop(id(self), None) is None:
             return
-        for path in [path for path, save in _files.unsaved.items() if save == self.save]:
-            del _files.unsaved[path]
+        for path in [path for path, save in locations.unsaved.items() if save == self.save]:
+            del locations.unsaved[path]
         annex, self.annex = self.annex, None
         try:
             if annex is not None:

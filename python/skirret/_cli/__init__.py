@@ -14,7 +14,7 @@ from skirret._cli.hist import hist
 from skirret._cli.ls import ls
 from skirret._cli.plan import plan
 from skirret._cli.serve import serve
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 
 def commands() -> typer.Typer:

@@ -7,13 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from skirret import _core, _file, _files
+from skirret import _core
 from skirret._cli.inputs import TableName, globs_in, only_table
 from skirret._cli.output import AsJson, Threads, print_columns, print_json, size_label
-from skirret._errors import Error
+from skirret._common import locations
+from skirret._common.config import set_threads
+from skirret._common.errors import Error
+from skirret._read.files import open_through
 from skirret._remote.access import Access
 from skirret._remote.cache import Cache, size_in_bytes
-from skirret._settings import set_threads
 
 Where = Annotated[str, typer.Argument(metavar="CACHE", help="A directory, s3://... or daos://...")]
 
@@ -28,7 +30,7 @@ class Layer(str, Enum):
 
 
 def _existing(cache: str) -> Access:
-    location = _files.one(cache)
+    location = locations.one(cache)
     if not isinstance(location, str) and not location.is_dir():
         raise Error(f"{cache}: there is no such directory")
     return Access([], cache)
@@ -80,12 +82,13 @@ def warm(
 ) -> None:
     """Fetch columns into it."""
     set_threads(threads)
-    locations, globs = _files.expand(files), globs_in(columns)
+    paths = locations.expand(files)
+    globs = globs_in(columns)
     chosen = Cache(cache, max_size=max_size, recode=False if recode == "none" else recode)
-    access = Access(locations, chosen)
-    name = only_table(locations[0], access) if table is None else table
-    for location in locations:
-        with _file.open_through(location, access) as file:
+    access = Access(paths, chosen)
+    name = only_table(paths[0], access) if table is None else table
+    for location in paths:
+        with open_through(location, access) as file:
             file._table(name)._load(globs or None)
     if access.has_warned:
         raise Error("the cache may not have all the columns")
@@ -123,10 +126,10 @@ def verify(
 def _compare_with_origins(cache: str, files: list[str] | None) -> tuple[dict[str, int], list[str]]:
     """Gives what was removed, and a message for each file that was not compared."""
     if files:
-        wanted = Counter(set(_files.expand(files)))
+        wanted = Counter(set(locations.expand(files)))
     else:
         listed = json.loads(_existing(cache).core.inventory())["files"]
-        wanted = Counter(_files.one(each["url"]) for each in listed)
+        wanted = Counter(locations.one(each["url"]) for each in listed)
     access = Access(wanted, cache)
     known = [location for location in wanted if access.core.is_cached(location)]
     removed, failures = json.loads(access.core.compare_with_origins(known))

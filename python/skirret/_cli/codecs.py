@@ -7,13 +7,15 @@ from typing import Annotated
 
 import typer
 
-from skirret import _core, _file, _files, _settings, _survey
-from skirret._cli import destination
+from skirret import _core
+from skirret._cli import codec_survey, destination
+from skirret._cli.codec_survey import Outcome, Survey
 from skirret._cli.inputs import CachePlace, TableName, only_table
 from skirret._cli.output import AsJson, Threads, print_columns, print_json, printable, size_label
-from skirret._errors import Error, require_text
+from skirret._common import config, locations
+from skirret._common.errors import Error, require_text
+from skirret._read.files import open_through
 from skirret._remote.access import Access
-from skirret._survey import Outcome, Survey
 
 _LAYOUTS = {
     "rntuple": "RNTuple",
@@ -51,22 +53,22 @@ def codecs(
     """Try ways to store a table on a sample of it, and recommend one."""
     if not 0 < seconds <= _LONGEST_SECONDS:
         raise Error(f"--seconds is above 0 and at most {_LONGEST_SECONDS}, not {seconds:g}")
-    path = _files.one(file)
+    path = locations.one(file)
     if output is not None:
         from skirret._painting import files
         from skirret._painting.survey import ratio_against_speed
 
         files.check_format(output)
         destination.check(output, [path], force)
-    _settings.set_threads(threads)
+    config.set_threads(threads)
     access = Access([path], cache)
     # A URL's secrets stay out of the report.
     file = _core.public_name(path) if isinstance(path, str) else file
     name = only_table(path, access) if table is None else require_text(table, "the name of a table")
-    with _file.open_through(path, access) as opened:
+    with open_through(path, access) as opened:
         columns = opened._file.table(name)
         try:
-            survey = _survey.survey(columns, seconds, _settings.threads())
+            survey = codec_survey.survey(columns, seconds, config.threads())
         except Error as error:
             raise Error(f'cannot sample "{name}": {error}') from None
         unreadable = sum(role == "data" and bool(why) for _, role, _, why in columns.columns())

@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from skirret import _files
 from skirret._cli import destination
 from skirret._cli.inputs import CachePlace, Pushdown, globs_in
 from skirret._cli.output import AsJson, Threads, print_columns, print_json, printable, size_label
-from skirret._errors import Error, require_text
-from skirret._progress import ProgressBar
+from skirret._common import locations
+from skirret._common.config import set_threads
+from skirret._common.errors import Error, require_text
+from skirret._common.progress import ProgressBar
 from skirret._remote.access import Access
-from skirret._settings import set_threads
 from skirret._write import convert as conversion
 from skirret._write import storage
 from skirret._write.destination import Target, failing_to, target_of
@@ -70,7 +70,7 @@ def convert(
         raise Error("convert takes one or more inputs, and then the output")
     if pushdown and not filters:
         raise Error("--pushdown needs a --filter for the server to run")
-    locations = _files.expand(files[:-1])
+    paths = locations.expand(files[:-1])
     output = target_of(files[-1])
     format = None if format is None else storage.format_named(format)
     choices = Choices(
@@ -83,9 +83,9 @@ def convert(
         filters or [],
         drop_unsupported,
     )
-    destination.check(output, locations, force)
-    access = Access(locations, cache, pushdown=pushdown)
-    inputs = inputs_at(locations, access)
+    destination.check(output, paths, force)
+    access = Access(paths, cache, pushdown=pushdown)
+    inputs = inputs_at(paths, access)
     set_threads(threads)
     with access.reading(), closing(ProgressBar()) as bar:
         outcome = conversion.convert(

@@ -5,14 +5,16 @@ from typing import Annotated
 
 import typer
 
-from skirret import _files
-from skirret._errors import Error
+from skirret._common import locations
+from skirret._common.errors import Error
 from skirret._write.destination import Target, failing_to, refuse_overwriting
 
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 
 
-def check(path: Target, inputs: list[_files.Location], force: bool, flag: str = "--force") -> None:
+def check(
+    path: Target, inputs: list[locations.Location], force: bool, flag: str = "--force"
+) -> None:
     """Fail before a long run, rather than after it."""
     refuse_overwriting(path, inputs)
     if isinstance(path, Path) and not path.parent.is_dir():

@@ -10,16 +10,16 @@ from typing import Annotated, Any
 
 import typer
 
-from skirret import _files
 from skirret._cli import destination
 from skirret._cli.inputs import CachePlace, Pushdown, TableName, only_table
 from skirret._cli.output import AsJson, Threads, print_json
-from skirret._errors import Error, require_package
+from skirret._common import locations
+from skirret._common.config import set_threads
+from skirret._common.errors import Error, require_package
 from skirret._frame import RDataFrame
 from skirret._frame.report import Report
 from skirret._histogram import TH1D
 from skirret._remote.access import Access
-from skirret._settings import set_threads
 from skirret._write.file import OutputFile
 
 # Few enough for one screen.
@@ -54,7 +54,7 @@ def hist(
 ) -> None:
     """Histogram an expression."""
     axis = _parse_bins(bins)
-    paths = _files.expand(files)
+    paths = locations.expand(files)
     if output is not None:
         save = _saver(output, force)
         destination.check(output, paths, force)

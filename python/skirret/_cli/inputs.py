@@ -6,8 +6,8 @@ import typer
 
 from skirret import _core
 from skirret._cli.output import printable
-from skirret._errors import Error
-from skirret._files import Location
+from skirret._common.errors import Error
+from skirret._common.locations import Location
 from skirret._remote.access import Access
 
 TableName = Annotated[

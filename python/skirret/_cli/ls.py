@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
-from skirret import _core, _file
+from skirret import _core
 from skirret._cli.inputs import CachePlace
 from skirret._cli.output import AsJson, print_columns, print_json, printable
-from skirret._errors import require_text
+from skirret._common.errors import require_text
+from skirret._read import files
 
 
 def ls(
@@ -19,7 +20,7 @@ def ls(
     as_json: AsJson = False,
 ) -> None:
     """List the objects in a file, or the columns of a table."""
-    with _file.open(file, cache=cache) as opened:
+    with files.open(file, cache=cache) as opened:
         if table is None:
             _list_objects(opened._file, as_json)
         else:

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from skirret import _files
 from skirret._cli import destination
 from skirret._cli.convert import print_outcome
 from skirret._cli.output import AsJson
-from skirret._errors import Error
-from skirret._progress import ProgressBar
-from skirret._settings import set_threads
+from skirret._common import locations
+from skirret._common.config import set_threads
+from skirret._common.errors import Error
+from skirret._common.progress import ProgressBar
 from skirret._write import merge as merging
 from skirret._write.destination import target_of
 from skirret._write.storage import compression_named
@@ -53,13 +53,13 @@ def merge(
     if len(files) < 2:
         raise Error("merge takes the output, and then one or more inputs")
     _take_values(values, options)
-    output, locations = (
+    output, paths = (
         target_of(files[0]),
         merging.listed_files(files[1:], options.skips_bad_files),
     )
-    destination.check(output, locations, options.replaces or options.appends, "-f")
+    destination.check(output, paths, options.replaces or options.appends, "-f")
     with closing(ProgressBar()) as bar:
-        outcome = merging.merge(locations, output, options, lambda done: bar.update(None, done))
+        outcome = merging.merge(paths, output, options, lambda done: bar.update(None, done))
     if values.get("v") == "0" and not as_json:
         return outcome.tell_notes()
     print_outcome(outcome, output, files[0], as_json)
@@ -102,7 +102,7 @@ def _take_values(values: dict[str, str], options: merging.MergeOptions) -> None:
     if "L" in values or "Ltype" in values:
         if not values.get("L") or values.get("Ltype") not in ("SkipListed", "OnlyListed"):
             raise Error("-L FILE goes with -Ltype SkipListed or -Ltype OnlyListed")
-        path = _files.output(values["L"])
-        lines = _files.read_text(path, f"{path}: cannot read the list").splitlines()
+        path = locations.output(values["L"])
+        lines = locations.read_text(path, f"{path}: cannot read the list").splitlines()
         options.listed = {line.strip() for line in lines if not line.lstrip().startswith("#")}
         options.takes_listed = values["Ltype"] == "OnlyListed"

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from skirret import _files
 from skirret._cli import destination
 from skirret._cli.inputs import TableName, globs_in, only_table
 from skirret._cli.output import AsJson, Threads, print_columns, print_json, printable
-from skirret._errors import Error
+from skirret._common import locations
+from skirret._common.config import set_threads
+from skirret._common.errors import Error
 from skirret._frame import RDataFrame
 from skirret._remote.access import Access
-from skirret._settings import set_threads
 from skirret._site import PRESETS, Site, preset_text
 
 _USUAL_FILE = Path("site.toml")
@@ -108,7 +108,7 @@ def _measured(
 
     if bool(globs) == bool(expr) or (filters and not expr):
         raise Error("--calibrate needs either --columns, or --expr with any --filter")
-    location = _files.one(file)
+    location = locations.one(file)
     name = table or only_table(location, Access([location], False))
     return Site.calibrate(location, name, globs or histogram)
 

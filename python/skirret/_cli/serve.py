@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from skirret import _core
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._remote.cache import size_in_bytes
 from skirret._remote.tokens import checked_token, read_token
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from skirret._common.errors import ArgumentTypeError
 from skirret._cpp.messages import Address
 from skirret._cpp.names import DETAIL
-from skirret._errors import ArgumentTypeError
 from skirret._frame.result import Result
 from skirret._frame.vector import Vector
 

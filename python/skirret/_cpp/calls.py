@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from skirret import _turns
 from skirret._classes.base import TObject
+from skirret._common import code_lock
+from skirret._common.errors import ArgumentTypeError, Error
+from skirret._common.trials import Untriable, is_in_trial
 from skirret._cpp import interpreter, messages, requests, runtime
 from skirret._cpp.arguments import Kind, Memory, argument_of
 from skirret._cpp.interpreter import Interpreter
 from skirret._cpp.messages import Address
 from skirret._cpp.thunks import Thunk, thunk_of
-from skirret._errors import ArgumentTypeError, Error
-from skirret._trials import Untriable, is_in_trial
 
 
 @dataclass
@@ -72,7 +72,7 @@ def evaluate(pattern: str, *values: Any, only_reads: bool = False) -> Any:
     own = interpreter.current
     own.catch_up()
     _refuse_in_trial(any(isinstance(each, TObject) for each in values))
-    with _turns.turn():
+    with code_lock.turn():
         arguments = [*map(argument_of, values)]
         contents = [each.content for each in arguments]
         call = Invocation(pattern, tuple(each.kind for each in arguments), [])
@@ -80,7 +80,7 @@ def evaluate(pattern: str, *values: Any, only_reads: bool = False) -> Any:
         _check_ranges(thunk, contents)
         has_effects = thunk.has_state or any(map(_holds_address, contents))
         _refuse_in_trial(has_effects and not only_reads)
-        is_recorded = (has_effects or not only_reads) and not _turns.is_in_run()
+        is_recorded = (has_effects or not only_reads) and not code_lock.is_in_run()
         with (
             _recording(own, call, contents, has_effects, only_reads)
             if is_recorded

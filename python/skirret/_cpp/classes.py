@@ -8,9 +8,9 @@ import re
 from collections.abc import Container, Iterable
 from itertools import accumulate
 
+from skirret._common.errors import Error
 from skirret._core import Type
 from skirret._cpp.names import DETAIL
-from skirret._errors import Error
 
 NUMBERS = {
     "bool": "bool",

@@ -12,10 +12,11 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from skirret import _core, _settings
+from skirret import _core
+from skirret._common import config
+from skirret._common.errors import Error
 from skirret._cpp import sharing, store
 from skirret._cpp.definitions import Index
-from skirret._errors import Error
 
 if TYPE_CHECKING:
     import subprocess
@@ -248,7 +249,7 @@ def installation() -> list[object]:
     )
     paths = [*(_HERE / name for name in names), *sorted(HEADERS.rglob("*.hpp"))]
     content = store.digest_of(b"".join(path.read_bytes() for path in paths))
-    return [content, _core.version, str(_HERE), os.uname().machine, _settings.c_library()]
+    return [content, _core.version, str(_HERE), os.uname().machine, config.c_library()]
 
 
 def _other_headers(rule: Path) -> tuple[Path, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skirret import _files
+from skirret._common import locations
 from skirret._core import Type
 from skirret._cpp import runtime, store, tokens
 from skirret._cpp.definitions import Index
@@ -130,7 +130,7 @@ class _Reader:
         if path is None or not (is_quoted or re.fullmatch(r"[^/]+\.\w+", name)):
             return None
         # Bytes that are no UTF-8, as in a comment in Latin-1, reach the compiler as they are.
-        key = (path, _files.read_text(path, str(path), "surrogateescape"))
+        key = (path, locations.read_text(path, str(path), "surrogateescape"))
         if key not in self._known:
             file_name = f"{store.digest_of(ascii(key).encode())}.hpp"
             self._known[key] = self._new.headers[key] = file_name

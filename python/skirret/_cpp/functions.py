@@ -6,8 +6,8 @@ from array import array
 from collections.abc import Sequence
 from typing import Any
 
+from skirret._common.errors import Error
 from skirret._cpp import interpreter
-from skirret._errors import Error
 from skirret._fit.bodies import Body, Compiled, Formula, as_lambda
 from skirret._fit.formula import NOT_GLOBAL, expansion_of, new_formula
 from skirret._fit.function import TF1

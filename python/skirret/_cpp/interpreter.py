@@ -16,7 +16,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from skirret import _turns
+from skirret._common import code_lock
+from skirret._common.errors import Error, warn
 from skirret._core import Type
 from skirret._cpp import (
     classes,
@@ -32,7 +33,6 @@ from skirret._cpp import (
 from skirret._cpp.declarations import Declaration
 from skirret._cpp.definitions import definitions, index_of
 from skirret._cpp.names import RANDOM_ENGINES
-from skirret._errors import Error, warn
 from skirret._frame.loop import open_loops
 
 if TYPE_CHECKING:
@@ -133,7 +133,7 @@ class Interpreter:
 
     def declare(self, code: str, origin: str = "Declare") -> int:
         """Compiles code and runs its initialisers. Gives the value of a last statement."""
-        with _turns.turn():
+        with code_lock.turn():
             new = declarations.read(code, origin, self.declared, self.include_paths)
             if self.is_initializing and self._num_seeded is not None:
                 self.catch_up()
@@ -280,7 +280,7 @@ class Interpreter:
         waiting, self._waiting = self._waiting, []
         for each in waiting:
             each.renumber(len(self.declared) + 1)
-            with _turns.turn(), diagnostics.printing(RefusedError):
+            with code_lock.turn(), diagnostics.printing(RefusedError):
                 self._declare(each)
 
     @contextmanager

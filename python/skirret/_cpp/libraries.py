@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from skirret import _core
+from skirret._common.errors import Error
 from skirret._cpp import compiler, purity, runtime, store
 from skirret._cpp.compiler import Object
-from skirret._errors import Error
 
 T = TypeVar("T")
 

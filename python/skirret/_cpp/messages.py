@@ -19,7 +19,7 @@ from array import array
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from skirret._errors import ArgumentTypeError
+from skirret._common.errors import ArgumentTypeError
 
 _FORMATS = {"b": "?", "i": "q", "u": "Q", "d": "d"}
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from skirret._common.errors import ArgumentTypeError, Error, require_package, require_text
 from skirret._cpp import interpreter, messages, runtime
 from skirret._cpp.arguments import Kind, read
 from skirret._cpp.classes import NUMBERS
 from skirret._cpp.thunks import thunk_of
-from skirret._errors import ArgumentTypeError, Error, require_package, require_text
 from skirret._frame.type_names import CppType
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from skirret._common.errors import ArgumentTypeError, Error, MissingNameError
 from skirret._cpp import interpreter, links, lookup, messages, requests, runtime, source, states
 from skirret._cpp.arguments import Argument, Kind, read
 from skirret._cpp.calls import evaluate
 from skirret._cpp.lookup import Meaning
 from skirret._cpp.messages import Address
 from skirret._cpp.names import DETAIL
-from skirret._errors import ArgumentTypeError, Error, MissingNameError
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 TYPE_NAME = re.compile(r"[\w:<>,*&()\[\] -]+", re.ASCII)

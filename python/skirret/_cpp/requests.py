@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from skirret import _settings
+from skirret._common import config
+from skirret._common.errors import Error
 from skirret._cpp import functions, interpreter, links, messages, runtime, states, stored, styles
-from skirret._errors import Error
 from skirret._frame import RDataFrame
 
 # The objects of Python's that C++ holds, by their handles.
@@ -126,7 +126,7 @@ _REQUESTS: dict[str, Callable[..., object]] = {
     "new_drawn": lambda *arguments: handle_of(styles.new(*arguments)),
     "call_drawn": styles.call,
     "call_root": styles.call_root,
-    "thread_pool_size": _settings.GetThreadPoolSize,
+    "thread_pool_size": config.GetThreadPoolSize,
     "get_object": stored.get_object,
     "can_open": stored.can_open,
     "parse_formula": functions.parsed,

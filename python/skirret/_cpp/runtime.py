@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from skirret import _core, _pyroot
+from skirret._common.errors import Error
 from skirret._cpp import compiler
-from skirret._errors import Error
 
 # For a compiler that is newer than the C++ library which Python has loaded.
 _OWN_STANDARD_LIBRARY = ["-static-libstdc++", "-Wl,--exclude-libs,ALL"]

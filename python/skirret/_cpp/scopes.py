@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from skirret._common.errors import ArgumentTypeError, MissingNameError
 from skirret._cpp import interpreter, lookup
 from skirret._cpp.calls import evaluate
 from skirret._cpp.lookup import Meaning
@@ -16,7 +17,6 @@ from skirret._cpp.proxies import (
     is_cpp_name,
     with_types,
 )
-from skirret._errors import ArgumentTypeError, MissingNameError
 
 
 def found(name: str) -> Any:

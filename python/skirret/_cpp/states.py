@@ -13,8 +13,8 @@ from skirret import _core
 from skirret._classes.base import classes
 from skirret._classes.efficiency import TEfficiency
 from skirret._classes.graph import TGraph
+from skirret._common.errors import Error
 from skirret._cpp import functions
-from skirret._errors import Error
 from skirret._fit.function import TF1
 from skirret._histogram import TH1
 from skirret._histogram.axis import TAxis

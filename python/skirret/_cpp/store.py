@@ -17,8 +17,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skirret._errors import Error
-from skirret._trials import in_trial
+from skirret._common.errors import Error
+from skirret._common.trials import in_trial
 
 _UNUSED_SECONDS = 30 * 24 * 3600
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from array import array
 from typing import Any
 
-from skirret import _file
+from skirret._common.errors import Error, warn
 from skirret._cpp import interpreter, links, states
-from skirret._errors import Error, warn
+from skirret._read import files
 
 
 def can_open(path: str) -> bool:
     try:
-        _file.open(path).close()
+        files.open(path).close()
     except Error as error:
         warn(f"C++ gets a null pointer: {error}")
         return False
@@ -36,7 +36,7 @@ def _in_python(name: str) -> list[Any] | None:
 
 
 def _in_file(path: str, name: str) -> list[Any] | None:
-    with _file.open(path) as file:
+    with files.open(path) as file:
         if name not in file:
             return None
         own_name = name.rpartition("/")[2].partition(";")[0]

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from skirret._classes.colours import COLOURS
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 _COMMAND = re.compile(r"Set[A-Z]\w*|Draw\w*|cd|AddText|RedrawAxis|Modified|Update")
 _QUESTION = re.compile(r"Get[A-Z]\w*")

@@ -8,12 +8,12 @@ from functools import partial
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
+from skirret._common.errors import ArgumentTypeError
 from skirret._cpp import compiler, diagnostics, libraries, purity, source
 from skirret._cpp.arguments import Kind
 from skirret._cpp.declarations import Declaration
 from skirret._cpp.interpreter import Interpreter, texts_of
 from skirret._cpp.names import DETAIL
-from skirret._errors import ArgumentTypeError
 from skirret._frame.type_names import CppType
 
 _MOST_CANDIDATES = 100

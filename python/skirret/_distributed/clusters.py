@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from skirret import _core
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._distributed import worker
 from skirret._distributed.job import Assignment, Opening, Outcome, Parcel, Summary
-from skirret._errors import ArgumentTypeError, Error
 
 # So many neighbours are merged by one task.
 FAN_IN = 8

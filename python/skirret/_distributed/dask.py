@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._distributed import worker
 from skirret._distributed.clusters import FAN_IN, Cluster, Future, Tasks, result_of
 from skirret._distributed.job import Assignment, Opening, Outcome, Parcel
-from skirret._errors import ArgumentTypeError, Error
 
 
 class DaskCluster(Cluster):

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skirret import _core
-from skirret._errors import Error
+from skirret._common.config import RunSettings
+from skirret._common.errors import Error
 from skirret._frame.chain import Member
 from skirret._frame.folds import Fold
 from skirret._frame.friends import Friend
 from skirret._frame.host import Host
 from skirret._remote.access import StorageOptions
 from skirret._remote.cache import CacheChoice
-from skirret._settings import RunSettings
 from skirret._write.snapshot import Snapshot
 
 

@@ -22,8 +22,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from skirret import _core, _files
-from skirret._errors import Error
+from skirret import _core
+from skirret._common import locations
+from skirret._common.errors import Error
 from skirret._remote.path import RemotePath
 from skirret._write import snapshot
 from skirret._write.destination import Target, failing_to, refuse_overwriting
@@ -105,7 +106,7 @@ def _first_of_each_file(snapshots: list[Snapshot]) -> list[Snapshot]:
 
 
 def check(
-    snapshots: list[Snapshot], idxs: Sequence[int], inputs: Sequence[_files.Location]
+    snapshots: list[Snapshot], idxs: Sequence[int], inputs: Sequence[locations.Location]
 ) -> list[Target]:
     """Refuses whatever is in the way, and gives the earlier parts that no new one replaces."""
     stale = []
@@ -179,7 +180,7 @@ def publish(
     snapshots: list[Snapshot],
     staged: list[Snapshot],
     idxs: list[int],
-    inputs: Sequence[_files.Location],
+    inputs: Sequence[locations.Location],
 ) -> None:
     """Moves the parts of these tasks into place."""
     # A `Range` or a bad file may have left fewer than were planned, and other files may have come.

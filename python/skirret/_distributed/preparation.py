@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 if TYPE_CHECKING:
     from skirret._distributed.clusters import Cluster

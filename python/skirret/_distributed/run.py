@@ -8,11 +8,12 @@ from collections import Counter, deque
 from dataclasses import dataclass
 from typing import Any
 
-from skirret import _core, _settings
+from skirret import _core
+from skirret._common import config
+from skirret._common.errors import Error
 from skirret._distributed import parts, preparation
 from skirret._distributed.clusters import Cluster, Future, Tasks, result_of
 from skirret._distributed.job import Assignment, Files, Opening, Outcome, Parcel, Pass, Summary
-from skirret._errors import Error
 from skirret._frame import sources
 from skirret._frame.folds import Stream
 from skirret._frame.loop import EventLoop, Ran
@@ -205,7 +206,7 @@ class Run:
             options=loop.options,
             pushdown=loop.access.pushdown,
             skips_bad_files=loop.skips_bad_files,
-            settings=_settings.for_run(),
+            settings=config.for_run(),
             ranks=self._how.cluster.ranks() if self._how.pins else None,
         )
         return Parcel.of(shared)

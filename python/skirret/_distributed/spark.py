@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from skirret._common.errors import Error
 from skirret._distributed.clusters import Cluster, Future, Tasks
 from skirret._distributed.job import Parcel
-from skirret._errors import Error
 
 # Jobs that wait keep the cores busy, and make a cluster with dynamic allocation grow.
 _JOBS_PER_CORE = 3

@@ -17,6 +17,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from skirret import _core
+from skirret._common.errors import Error, PassingError
 from skirret._distributed import numa, parts, preparation
 from skirret._distributed.job import (
     Assignment,
@@ -29,7 +30,6 @@ from skirret._distributed.job import (
     Summary,
     pickled,
 )
-from skirret._errors import Error, PassingError
 from skirret._frame import sources
 from skirret._frame.chain import Member
 from skirret._frame.folds import Stream

@@ -8,7 +8,7 @@ import numpy as np
 
 from skirret._classes.options import words_in
 from skirret._classes.random import generator_or_global
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._fit.function import TF1
 from skirret._fit.numerics import Array, integrals
 from skirret._histogram.editing import Editable

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from skirret import _core
 from skirret._classes.base import Members
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._fit.code import Code, code_of
 from skirret._fit.notation import count_variables
 

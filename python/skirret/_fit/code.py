@@ -9,7 +9,7 @@ import re
 from itertools import zip_longest
 from typing import NamedTuple
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._fit.tokens import MOST_TOKENS, SIGNS, arguments_at, tokenised, variable_idx
 from skirret._frame.host import current_interpreter
 

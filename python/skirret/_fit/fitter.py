@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 from skirret._classes.base import unwrapped
 from skirret._classes.graph import TGraph
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common.errors import ArgumentTypeError, Error
+from skirret._common.public import Public
 from skirret._fit.options import MinimizerOptions
 from skirret._fit.result import TFitResult
 from skirret._histogram import TH1
 from skirret._histogram.buffers import doubles
-from skirret._public import Public
 
 
 class TVirtualFitter(Public):

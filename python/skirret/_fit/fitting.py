@@ -10,7 +10,7 @@ import numpy as np
 from skirret._classes.efficiency import TEfficiency
 from skirret._classes.graph import TGraph
 from skirret._classes.messages import warn_as_root
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._fit import minimiser, points, registry, shapes, starts
 from skirret._fit.bodies import Saved
 from skirret._fit.costs import ChiSquare, Cost, cost_for

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from skirret._classes.base import Members, TNamed
 from skirret._classes.options import words_in
-from skirret._errors import Error, require_integer, require_text
+from skirret._common.errors import Error, require_integer, require_text
 from skirret._fit import notation, registry, shapes
 from skirret._fit.bodies import Body, Formula, blaming
 from skirret._fit.notation import Expansion

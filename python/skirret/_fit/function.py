@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from skirret._classes.messages import complain_as_root
 from skirret._classes.options import words_in
 from skirret._classes.random import generator_or_global
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._fit import shapes
 from skirret._fit.ranged import Ranged
 from skirret._histogram.buffers import doubles, give

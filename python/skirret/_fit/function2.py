@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from skirret._classes.base import Members
 from skirret._classes.random import generator_or_global
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._fit.function import TF1
 from skirret._histogram.buffers import give
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from skirret._classes.options import words_in
-from skirret._errors import Error
-from skirret._public import Public
+from skirret._common.errors import Error
+from skirret._common.public import Public
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from skirret._errors import require_package
+from skirret._common.errors import require_package
 from skirret._fit.costs import Cost, SquaredWeights
 from skirret._fit.function import TF1
 from skirret._fit.numerics import Array

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._fit import shapes
 from skirret._fit.code import is_function
 from skirret._fit.shapes import Shape

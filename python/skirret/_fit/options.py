@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from skirret._classes.attributes import text
 from skirret._classes.options import words_in
-from skirret._errors import Error, require_integer
-from skirret._public import Named
+from skirret._common.errors import Error, require_integer
+from skirret._common.public import Named
 
 # The first two and G say how ROOT computes the cost. It passes over the A of "same".
 _OF_ALL = ("multithread", "serial", "ex0", *"rsqvn0+emga")

@@ -11,7 +11,7 @@ from skirret._classes import current_style
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker, accessors
 from skirret._classes.base import Members
 from skirret._classes.options import words_in
-from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._common.errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._fit import probability, registry
 from skirret._fit.bodies import Body, Callback, Compiled, Formula, Saved, rejection
 from skirret._fit.formula import NOT_GLOBAL, Parametrised, TFormula, padded

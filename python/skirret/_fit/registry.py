@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from skirret._classes.lists import TList
-from skirret._errors import Error, require_text
+from skirret._common.errors import Error, require_text
 
 functions = TList()
 

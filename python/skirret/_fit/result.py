@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from skirret._classes.base import TNamed
 from skirret._classes.options import words_in
-from skirret._errors import Error, MissingNameError, require_integer
+from skirret._common.errors import Error, MissingNameError, require_integer
+from skirret._common.public import Public
 from skirret._fit import probability
 from skirret._fit.matrix import Matrix
 from skirret._frame.vector import Vector
 from skirret._histogram.buffers import doubles, give
-from skirret._public import Public
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from skirret._classes.messages import warn_as_root
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._fit.numerics import Array, Function, integrals
 
 _MOST_TRIES = 100_000

@@ -8,7 +8,7 @@ from typing import Any
 
 from skirret._classes import directory
 from skirret._classes.messages import warn_as_root
-from skirret._errors import require_text
+from skirret._common.errors import require_text
 from skirret._fit import fitting
 from skirret._fit.function import TF1
 from skirret._fit.options import OF_HISTOGRAMS, Options

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 SIGNS = {*"+-*/%^()<>!?:,&|", "<=", ">=", "==", "!=", "&&", "||"}
 VARIABLES = "xyzt"

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from skirret import _files
-from skirret._errors import Error, require_integer
+from skirret._common import locations
+from skirret._common.errors import Error, require_integer
+from skirret._common.public import also_named
 from skirret._frame import sources
 from skirret._frame.chain import Chain
 from skirret._frame.loop import EventLoop
@@ -14,7 +15,6 @@ from skirret._frame.node import column_names
 from skirret._frame.python_actions import PythonActions
 from skirret._frame.queries import Queries
 from skirret._frame.transformations import Transformations
-from skirret._public import also_named
 from skirret._remote.access import StorageOptions
 from skirret._remote.cache import CacheChoice
 
@@ -54,7 +54,7 @@ class RDataFrame(Transformations, PythonActions, Queries):
     def __init__(
         self,
         table: Any,
-        files: _files.Files | None = None,
+        files: locations.Files | None = None,
         defaultColumns: Iterable[str] | None = None,
         *,
         cache: CacheChoice = None,

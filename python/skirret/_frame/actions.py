@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from skirret import _core, _files
+from skirret import _core
 from skirret._classes import current_style
 from skirret._classes.graph import TGraph
 from skirret._classes.graph_errors import of_columns
-from skirret._errors import ArgumentTypeError, Error, require_integer, warn
+from skirret._common import locations
+from skirret._common.errors import ArgumentTypeError, Error, require_integer, warn
+from skirret._common.public import also_named
 from skirret._frame import cpp_objects, models, selection, unfolding
 from skirret._frame.chain import Chain, Member
 from skirret._frame.display import Display
@@ -24,7 +26,6 @@ from skirret._frame.type_names import DOUBLE, CppType
 from skirret._frame.vector import Vector
 from skirret._histogram import TH1D, TH2D, TH3D, TProfile, TProfile2D, defaults
 from skirret._histogram.sparse import THnBase
-from skirret._public import also_named
 from skirret._write import destination, snapshot
 from skirret._write.snapshot import RSnapshotOptions
 
@@ -267,7 +268,7 @@ class Actions(Node):
     def Snapshot(
         self,
         table: str,
-        file: _files.FileName,
+        file: locations.FileName,
         columns: Selection = None,
         options: RSnapshotOptions | None = None,
         *,
@@ -310,7 +311,7 @@ class Actions(Node):
                 written, cache=False, executor=executor, storage_options=storage_options
             )
 
-        given_name = _files.literal(file).given_name
+        given_name = locations.literal(file).given_name
         recipe = self._checking_types(listed, Recipe(actions, finish, planned))
         result: Result[RDataFrame] = self._loop.book(self, recipe)
         reminder = weakref.finalize(result, warn, message)
@@ -406,6 +407,6 @@ def _in_order(
 
 
 def _as_numpy(taken: _core.Arrays) -> NDArray[Any]:
-    from skirret._objects import as_numpy
+    from skirret._frame.object_views import as_numpy
 
     return as_numpy(taken.trees()[0])

@@ -7,7 +7,7 @@ import time
 from typing import NamedTuple
 
 from skirret import _core
-from skirret._progress import is_terminal
+from skirret._common.progress import is_terminal
 
 # A shorter run gets no advice, nor one that spent less of its time on the cause.
 _LEAST_SECONDS = 3.0

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from skirret import _core, _files
+from skirret import _core
+from skirret._common import locations
 from skirret._remote.access import Access, StorageOptions
 
 
 class Member(NamedTuple):
     """A table in a file. The core reads these by name."""
 
-    location: _files.Location
+    location: locations.Location
     given_name: str | None
     table: str
     sample_idx: int | None = None
@@ -45,5 +46,5 @@ class Chain:
 
 def chain_of(table: str, files: Any, storage_options: StorageOptions = None) -> Chain:
     chain = Chain(table)
-    chain._files = [Member(*match, table) for match in _files.matches(files, storage_options)]
+    chain._files = [Member(*match, table) for match in locations.matches(files, storage_options)]
     return chain

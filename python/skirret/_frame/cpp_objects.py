@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 if TYPE_CHECKING:
     from skirret._frame.node import Node, Self

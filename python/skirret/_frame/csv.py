@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from skirret import _files
-from skirret._errors import (
+from skirret._common import locations
+from skirret._common.errors import (
     ArgumentTypeError,
     Error,
     require_integer,
@@ -16,8 +16,8 @@ from skirret._errors import (
     require_text,
     warn,
 )
+from skirret._common.public import also_named
 from skirret._frame import RDataFrame
-from skirret._public import also_named
 
 # By ROOT's letter for each type: Arrow's name, what its cells look like, and an empty cell's value.
 _TYPES = {
@@ -44,7 +44,7 @@ class _Options(NamedTuple):
 
 @also_named(headers="readHeaders", columnTypes="colTypes")
 def FromCSV(
-    fileName: _files.FileName,
+    fileName: locations.FileName,
     readHeaders: bool = True,
     delimiter: str = ",",
     linesChunkSize: int = -1,
@@ -61,9 +61,9 @@ def FromCSV(
         )
     options, types = _Options(readHeaders, delimiter, **more), dict(colTypes or {})
     arrow = require_package("pyarrow", "FromCSV")
-    if isinstance(path := _files.one(fileName), str):
+    if isinstance(path := locations.one(fileName), str):
         raise Error(f"cannot read CSV from {path.partition(':')[0]}:// URLs, only from local files")
-    text = _chosen_lines(_files.read_text(path, f"{path}: cannot read it"), options)
+    text = _chosen_lines(locations.read_text(path, f"{path}: cannot read it"), options)
     try:
         cells = _cells(text.encode(), options)
         if unknown := [name for name in types if name not in cells]:

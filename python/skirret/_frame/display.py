@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from skirret._public import Public
+from skirret._common.public import Public
 
 
 class Display(Public):
@@ -63,7 +63,7 @@ def _lines(value: Any, most_items: int) -> list[str]:
 def _text(value: Any) -> str:
     import numpy as np
 
-    from skirret._objects import Object
+    from skirret._frame.object_views import Object
 
     if isinstance(value, str):
         return (

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from skirret import _files
-from skirret._errors import ArgumentTypeError
+from skirret._common import locations
+from skirret._common.errors import ArgumentTypeError
 from skirret._frame.node import Node
 from skirret._frame.result import Result
 from skirret._frame.sources import Source
@@ -23,7 +23,7 @@ _ACTION = ("#e47c7e", "box")
 _Box = tuple[str, tuple[str, str]]
 
 
-def SaveGraph(node: Node | Result[Any], outputFile: _files.FileName | None = None) -> str:
+def SaveGraph(node: Node | Result[Any], outputFile: locations.FileName | None = None) -> str:
     """The steps up to a node or a result. For the frame's top, those of all booked results."""
     if not isinstance(node, Node | Result):
         raise ArgumentTypeError(f"SaveGraph takes a frame or a result, not {type(node).__name__}")
@@ -48,7 +48,7 @@ def SaveGraph(node: Node | Result[Any], outputFile: _files.FileName | None = Non
     ]
     text = "".join(["digraph {\n", *(f"\t{line}\n" for line in lines), "}"])
     if outputFile is not None:
-        with failing_to("write it", path := _files.output(outputFile)):
+        with failing_to("write it", path := locations.output(outputFile)):
             Path(path).write_text(text, "utf-8")
     return text
 

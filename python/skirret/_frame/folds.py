@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from skirret import _core
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common.errors import ArgumentTypeError, Error
 
 
 class Fold(ABC):
@@ -48,7 +48,7 @@ class Stream:
 
 def events(rows: _core.Arrays) -> Iterator[tuple[Any, ...]]:
     """The values of each: numbers, strings, objects, and NumPy's arrays for lists."""
-    from skirret._objects import as_numpy
+    from skirret._frame.object_views import as_numpy
 
     return zip(*(as_numpy(tree).tolist() for tree in rows.trees()), strict=True)
 
@@ -80,7 +80,7 @@ class _Collecting(Fold):
         return []
 
     def add(self, state: list[Any], rows: _core.Arrays) -> list[Any]:
-        from skirret._arrays import in_bytes
+        from skirret._read.conversion import in_bytes
 
         return self.merge(state, [[*map(in_bytes, rows.trees())]])
 
@@ -183,7 +183,7 @@ def _flattened(rows: _core.Arrays) -> list[Any]:
     """As for a histogram, lists give their items, and a value beside them stands for each."""
     import numpy as np
 
-    from skirret._objects import as_numpy
+    from skirret._frame.object_views import as_numpy
 
     trees = rows.trees()
     bounds = [np.asarray(tree[1]) for tree in trees if tree[0] == "list"]

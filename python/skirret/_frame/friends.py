@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from skirret import _core
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._frame.chain import Chain, Member
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice

@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
+from skirret._common.errors import Error
 from skirret._core import Type
-from skirret._errors import Error
 
 if TYPE_CHECKING:
+    from skirret._callables import Function
     from skirret._cpp.interpreter import Interpreter
     from skirret._cpp.steps import Expression, Refusal, Step
-    from skirret._functions import Function
 
 
 def current_interpreter() -> Interpreter | None:

@@ -7,7 +7,8 @@ import weakref
 from collections.abc import Callable, Iterator
 from queue import SimpleQueue
 
-from skirret import _core, _turns
+from skirret import _core
+from skirret._common import code_lock
 
 # How many pieces may wait for the caller.
 _MOST_WAITING = 2
@@ -28,7 +29,7 @@ class _Channel:
         self._waiting: SimpleQueue[_core.Arrays | BaseException | None] = SimpleQueue()
         self._room = threading.Semaphore(_MOST_WAITING)
         self._is_abandoned = False
-        self._thread = _turns.BackgroundThread(target=self._work, args=[run], daemon=True)
+        self._thread = code_lock.BackgroundThread(target=self._work, args=[run], daemon=True)
         self._thread.start()
 
     def _work(self, run: Run) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from numbers import Integral, Real
 
-from skirret._errors import ArgumentTypeError, require_text
+from skirret._common.errors import ArgumentTypeError, require_text
 
 
 def spelled(value: object, type_name: str | None = None) -> str:

@@ -6,8 +6,8 @@ import sys
 import weakref
 from enum import IntEnum
 
-from skirret._errors import require_integer
-from skirret._public import Public
+from skirret._common.errors import require_integer
+from skirret._common.public import Public
 
 
 class ELogLevel(IntEnum):

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from skirret import _files
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common import locations
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._frame.result import Result
 from skirret._histogram import TH1
 
@@ -28,7 +28,7 @@ def luminosity_mask(golden: Any, run_and_block: Sequence[str]) -> object:
         spans = _spans(tuple(golden.items()), "the luminosity mask")
     else:
         # Pairs, since joining files in an editor repeats runs.
-        spans = _spans(_files.read_json(golden, tuple), str(golden))
+        spans = _spans(locations.read_json(golden, tuple), str(golden))
     # An event passes if an odd number of bounds lie at or below it.
     bounds: list[int] = []
     for start, stop in sorted(spans):

@@ -11,8 +11,10 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skirret import _core, _settings
-from skirret._errors import Error, warn
+from skirret import _core
+from skirret._common import config
+from skirret._common.errors import Error, warn
+from skirret._common.public import Public
 from skirret._frame import advice, logging
 from skirret._frame.booked import Booked
 from skirret._frame.host import Host
@@ -20,7 +22,6 @@ from skirret._frame.recipe import Recipe
 from skirret._frame.result import Result
 from skirret._frame.sources import Source
 from skirret._frame.waiting import Job, Outputs, Report, Waiting
-from skirret._public import Public
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice
 from skirret._write.destination import Target
@@ -144,7 +145,7 @@ class EventLoop:
         with self._lock, self.access.reading():
             job = Job(self.plan(actions), self.dataset)
             with self.host.running():
-                return job.run(_settings.for_run()).take_results()
+                return job.run(config.for_run()).take_results()
 
     def require_a_good_file(self, skipped: dict[int, str]) -> None:
         if len(skipped) == len(self.source.chain._files) > 0:
@@ -190,7 +191,7 @@ class EventLoop:
         self, plan: _core.Plan, snapshots: list[Snapshot], booked: Booked, input_id: int | None
     ) -> Waiting[Ran]:
         first = self.graph.first_table()
-        with self.access.reading(), writing(snapshots, first, _settings.threads()) as tables:
+        with self.access.reading(), writing(snapshots, first, config.threads()) as tables:
             outputs, has_state = Outputs(tables, booked.streams), self.host.has_state()
             with self.host.running():
                 ran: _core.Ran = yield Job(

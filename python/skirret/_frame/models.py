@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 
 from skirret import _core
 from skirret._classes import current_style
-from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._common.errors import ArgumentTypeError, Error, require_text
+from skirret._common.public import Public
 from skirret._frame.vector import Vector
 from skirret._histogram import TH1, histogram_of
 from skirret._histogram.binning import finite_limits, parse_axes
 from skirret._histogram.profile import Profile, error_mode
 from skirret._histogram.sparse import THnBase, THnD, THnSparseD
-from skirret._public import Public
 
 _USUAL_AXIS = (128, 0.0, 64.0)
 _LETTERS = "XYZ"

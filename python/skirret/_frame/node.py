@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import partial, update_wrapper
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._common.errors import ArgumentTypeError, Error, require_text
+from skirret._common.public import Public, checked
 from skirret._frame import routes
 from skirret._frame.loop import EventLoop
 from skirret._frame.recipe import Recipe, action
 from skirret._frame.result import Result
 from skirret._frame.type_names import CppType
-from skirret._public import Public, checked
 
 _SOURCE = 0
 Self = TypeVar("Self", bound="Node")
@@ -98,7 +98,7 @@ class Node(Public):
 
         The first so many parameters are `skipped`.
         """
-        from skirret._functions import parameters_of
+        from skirret._callables import parameters_of
 
         if not callable(function):
             raise ArgumentTypeError(f"this takes a function, not {type(function).__name__}")

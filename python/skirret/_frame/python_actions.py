@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from skirret import _core
-from skirret._errors import ArgumentTypeError, Error, require_integer
+from skirret._common.errors import ArgumentTypeError, Error, require_integer
 from skirret._frame import folds, iteration, models, selection
 from skirret._frame.actions import Actions, Selection
 from skirret._frame.node import column_names, templated
@@ -16,7 +16,7 @@ from skirret._frame.recipe import Recipe, action
 from skirret._frame.result import Result
 from skirret._frame.waiting import finish
 from skirret._histogram import TH1
-from skirret._table import check_library
+from skirret._read.table import check_library
 
 # By the number of axes, and whether it is a profile.
 _MODELS: dict[tuple[int, bool], type[models.Model]] = {
@@ -92,7 +92,7 @@ class PythonActions(Actions):
 
         Later ones are read while the caller works on one. Booked results keep waiting.
         """
-        from skirret._arrays import as_table
+        from skirret._read.conversion import as_table
 
         check_library(library)
         if (step := require_integer(step_size, "step_size")) < 1:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from skirret import _settings
-from skirret._errors import Error
+from skirret._common import config
+from skirret._common.errors import Error
+from skirret._common.public import Named, also_named
 from skirret._frame.display import html_table
 from skirret._frame.loop import Statistics
 from skirret._frame.node import Node, column_name
 from skirret._frame.vector import Vector
-from skirret._public import Named, also_named
 
 # A notebook folds a longer table away.
 _MOST_COLUMNS_SHOWN = 30
@@ -68,7 +68,7 @@ class Queries(Node):
     def GetNSlots(self) -> int:
         """What `rdfslot_` stays below."""
         how = self._loop.distribution
-        return max(how.cluster.workers().values(), default=1) if how else _settings.threads()
+        return max(how.cluster.workers().values(), default=1) if how else config.threads()
 
     def GetNRuns(self) -> int:
         """How often this frame's event loop has run."""

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from skirret._errors import Error
+from skirret._common.errors import Error
+from skirret._common.public import Public
 from skirret._frame.display import html_table
-from skirret._public import Public
 
 
 def _percent(part: int, whole: int) -> float:

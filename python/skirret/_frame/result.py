@@ -9,11 +9,11 @@ from functools import partial
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from skirret._errors import ArgumentTypeError, Error, MissingNameError, require_integer
+from skirret._common.errors import ArgumentTypeError, Error, MissingNameError, require_integer
+from skirret._common.public import Named, Public
 from skirret._frame.booked import Watcher
 from skirret._frame.recipe import Recipe
 from skirret._frame.waiting import finish
-from skirret._public import Named, Public
 from skirret._write.destination import Target
 
 if TYPE_CHECKING:

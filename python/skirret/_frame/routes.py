@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from skirret import _core
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._frame.host import current_interpreter
 
 if TYPE_CHECKING:

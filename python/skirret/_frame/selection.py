@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from skirret._errors import ArgumentTypeError, Error, warn
+from skirret._common.errors import ArgumentTypeError, Error, warn
 from skirret._frame.loop import EventLoop
 from skirret._frame.node import Node, column_name
 from skirret._write.snapshot import LEAVING_OUT, Chosen

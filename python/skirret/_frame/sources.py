@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from skirret import _core, _files
-from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret import _core
+from skirret._common import locations
+from skirret._common.errors import ArgumentTypeError, Error, require_text
 from skirret._frame.chain import Chain, Member, chain_of
 from skirret._frame.friends import Friend, flattened, indices
 from skirret._remote.access import Access, StorageOptions
@@ -25,7 +26,7 @@ class Source:
     entries: tuple[int, int] | None = None
     friends: list[Friend] = field(default_factory=list)
 
-    def locations(self) -> list[_files.Location]:
+    def locations(self) -> list[locations.Location]:
         chains = [self.chain._files, *(friend.members for friend in self.friends)]
         return [member.location for members in chains for member in members]
 
@@ -103,7 +104,7 @@ def exported(table: _core.Table) -> tuple[int, list[tuple[str, Any]]]:
     """What `Table.of_arrays` makes the same of again."""
     if not (names := [name for name, _ in table.names_and_types()]):
         return table.num_entries, []
-    from skirret._arrays import as_awkward
+    from skirret._read.conversion import as_awkward
     from skirret._write.columns import Columns
 
     arrays = table.reader(range(len(names))).read(0, table.num_entries, 1)

@@ -9,14 +9,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
-from skirret import _files
-from skirret._errors import ArgumentTypeError, Error, UnknownKeyError, require_integer, require_text
+from skirret._common import locations
+from skirret._common.errors import (
+    ArgumentTypeError,
+    Error,
+    UnknownKeyError,
+    require_integer,
+    require_text,
+)
+from skirret._common.public import Public, also_named
 from skirret._frame import RDataFrame
 from skirret._frame.chain import Chain, Member
 from skirret._frame.friends import Friend
 from skirret._frame.sources import Source
 from skirret._frame.vector import Vector
-from skirret._public import Public, also_named
 from skirret._remote.access import StorageOptions
 
 T = TypeVar("T")
@@ -145,13 +151,13 @@ def _members(tables: Any, files: Any, options: StorageOptions = None) -> list[Me
     return [
         Member(*match, require_text(table, "the name of a table"))
         for table, glob in zip(tables * len(files), files, strict=False)
-        for match in _files.matches(glob, options)
+        for match in locations.matches(glob, options)
     ]
 
 
-def FromSpec(spec: _files.FileName | Mapping[str, Any], **options: Any) -> RDataFrame:
+def FromSpec(spec: locations.FileName | Mapping[str, Any], **options: Any) -> RDataFrame:
     """A frame of the samples in a JSON file, or in its dict. The options are `RDataFrame`'s."""
-    content = spec if isinstance(spec, Mapping) else _files.read_json(spec, _without_repeats)
+    content = spec if isinstance(spec, Mapping) else locations.read_json(spec, _without_repeats)
     try:
         built = _built(content, options.get("storage_options"))
     except Error as error:

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from skirret._public import Public
+from skirret._common.public import Public
 
 
 @dataclass(frozen=True, repr=False)

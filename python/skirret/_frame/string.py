@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from skirret._errors import require_text
-from skirret._public import Public
+from skirret._common.errors import require_text
+from skirret._common.public import Public
 
 
 class String(Public):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from skirret._common.errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._common.public import also_named
 from skirret._core import Type
-from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._frame import literals, lookups, routes
 from skirret._frame.node import Node, column_name, column_names, templated
 from skirret._frame.recipe import action
-from skirret._public import also_named
 
 _NO_END = 2**64 - 1
 _MOST_TAGS = 1 << 20
@@ -227,9 +227,9 @@ class Transformations(Node):
         varied: tuple[Type, int] | None = None,
     ) -> object:
         """`varied` is the type of a `Vary`'s column, and the levels of lists that go around it."""
-        from skirret import _functions
+        from skirret import _callables
 
-        loop, title = self._loop, _functions.title_of(function)
+        loop, title = self._loop, _callables.title_of(function)
         columns = self._columns_for(function, inputs)
         if not columns:
             raise Error(
@@ -237,16 +237,16 @@ class Transformations(Node):
             )
         forms = [loop.graph.column_type(self._node, name) for name in columns]
         for name, form in zip(columns, forms, strict=True):
-            _functions.check_form(name, form)
+            _callables.check_form(name, form)
 
         def sample() -> list[Any]:
             node = self._added("range", begin=0, end=_SAMPLE_ENTRIES, stride=1)
             return loop.aside([action(node, "take", [name]) for name in columns])
 
         if varied:
-            wrapped = _functions.for_variations(function, forms[0], *varied)
+            wrapped = _callables.for_variations(function, forms[0], *varied)
         else:
-            wrapped = _functions.Function(function, is_filter)
+            wrapped = _callables.Function(function, is_filter)
         loop.host.functions.append(wrapped)
         # A trial would use up the state of any such code, as of a veto on duplicates.
         wrapped.learn(forms, None if loop.graph.follows_call(self._node, columns) else sample)

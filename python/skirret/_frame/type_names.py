@@ -7,7 +7,7 @@ import struct
 import sys
 from typing import NamedTuple
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 _LIST = re.compile(r"(?:\w+::)*(?:RVec|vector) *<(.+)>")
 _SHORT_LIST = re.compile(r"(?:\w+::)*RVec([A-Z]+)")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TypeVar
 
-from skirret._errors import Error, require_text
+from skirret._common.errors import Error, require_text
 from skirret._frame.node import Node
 from skirret._frame.recipe import action
 from skirret._write.snapshot import Chosen

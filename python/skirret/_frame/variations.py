@@ -8,11 +8,11 @@ from types import GenericAlias
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from skirret._classes.base import TNamed
-from skirret._errors import ArgumentTypeError, Error, UnknownKeyError
+from skirret._common.errors import ArgumentTypeError, Error, UnknownKeyError
+from skirret._common.public import Explaining, Public
 from skirret._frame.recipe import Recipe
 from skirret._frame.result import Result, compute
 from skirret._frame.vector import Vector
-from skirret._public import Explaining, Public
 
 T = TypeVar("T")
 _NOMINAL = "nominal"

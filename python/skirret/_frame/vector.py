@@ -7,9 +7,9 @@ from array import array
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from skirret._errors import ArgumentTypeError, require_integer, require_text
+from skirret._common.errors import ArgumentTypeError, require_integer, require_text
+from skirret._common.public import Named
 from skirret._frame.type_names import CppType
-from skirret._public import Named
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -8,9 +8,10 @@ from contextlib import ExitStack, closing, nullcontext, suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from skirret import _core, _settings, _turns
+from skirret import _core
+from skirret._common import code_lock, config
+from skirret._common.progress import ProgressBar
 from skirret._frame.folds import Stream
-from skirret._progress import ProgressBar
 from skirret._write.snapshot import TableOutput
 
 T = TypeVar("T")
@@ -46,7 +47,7 @@ class Job(NamedTuple):
     skipped: Mapping[int, str] = {}
     watch: Watch | None = None
 
-    def run(self, settings: _settings.RunSettings, report: Report = lambda *_: None) -> _core.Ran:
+    def run(self, settings: config.RunSettings, report: Report = lambda *_: None) -> _core.Ran:
         """Runs it by itself."""
         (outcome,) = _core.run([self], settings, report)
         if isinstance(outcome, BaseException):
@@ -130,9 +131,9 @@ def _step(running: dict[int, Waiting[None]], report: Callable[[int, int, float],
     if not jobs:
         _wake().wait(_LONGEST_SLEEP if running else 0)
         return
-    settings = _settings.for_run()
+    settings = config.for_run()
     takes_turns = settings.keeps_order and any(job.has_state for job in jobs.values())
-    with _turns.turn() if takes_turns else nullcontext():
+    with code_lock.turn() if takes_turns else nullcontext():
         outcomes = _core.run(list(jobs.values()), settings, partial(report, min(jobs)))
     # Results come before any error, since code with state cannot compute them again.
     errors = []

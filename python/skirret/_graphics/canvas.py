@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from skirret._classes.attributes import accessors
 from skirret._classes.base import Members
-from skirret._errors import ArgumentTypeError, Error, require_integer
+from skirret._common.errors import ArgumentTypeError, Error, require_integer
 from skirret._graphics.pad import TPad
 from skirret._graphics.style import gStyle
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from skirret._classes import colours
 from skirret._classes.base import Members, TNamed
-from skirret._errors import ArgumentTypeError, require_integer
+from skirret._common.errors import ArgumentTypeError, require_integer
 from skirret._graphics import palettes
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from skirret._classes.foreign import Foreign
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._graphics import options
 from skirret._graphics.options import Words
 from skirret._graphics.pad import current_or_new

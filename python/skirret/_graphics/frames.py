@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from skirret import _core
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._graphics import options
 from skirret._graphics.options import Words
 from skirret._graphics.style import gStyle

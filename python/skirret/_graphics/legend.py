@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker, TAttText, accessors, text
 from skirret._classes.base import Members, TObject, require_object
 from skirret._classes.lists import TList
-from skirret._errors import ArgumentTypeError, Error, require_integer
+from skirret._common.errors import ArgumentTypeError, Error, require_integer
 from skirret._graphics.drawing import kind_of
 from skirret._graphics.pad import TPad, current
 from skirret._graphics.paves import INHERITED, TPave

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from skirret._errors import Error, require_text
+from skirret._common.errors import Error, require_text
 
 Words = frozenset[str]
 

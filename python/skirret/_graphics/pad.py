@@ -14,7 +14,7 @@ from skirret._classes.attributes import TAttFill, TAttLine, accessors, converter
 from skirret._classes.base import Members, TNamed
 from skirret._classes.colours import colour_index
 from skirret._classes.lists import TList
-from skirret._errors import Error, require_integer
+from skirret._common.errors import Error, require_integer
 from skirret._graphics.shapes import TFrame
 from skirret._graphics.style import MODERN
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from skirret._classes import colours
 from skirret._classes.colours import Rgba
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 _FIRST_NUMBER = 51
 # Nine evenly spaced colours of each, in the order of ROOT's numbers for them.

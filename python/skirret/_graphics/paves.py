@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from skirret._classes.attributes import TAttText, accessors, converter_for, text
 from skirret._classes.base import Members
 from skirret._classes.lists import TList
-from skirret._errors import require_text
+from skirret._common.errors import require_text
 from skirret._graphics.shapes import TBox
 from skirret._graphics.style import gStyle, statistics_mode
 from skirret._graphics.texts import TLatex

@@ -9,7 +9,7 @@ from skirret._classes.base import TObject, require_object, unwrapped
 from skirret._classes.colours import COLOURS, colour_index
 from skirret._classes.graph import TGraph
 from skirret._classes.options import words_in
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._graphics import frames, residuals
 from skirret._graphics.drawing import words_for
 from skirret._graphics.layout import Layer, Scene

@@ -10,9 +10,9 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from skirret import _files
 from skirret._classes.files import TFile
-from skirret._errors import Error, require_text
+from skirret._common import locations
+from skirret._common.errors import Error, require_text
 from skirret._graphics.pad import TPad
 
 _FORMAT = re.compile(r"\b(pdf|png|svg|eps|ps|jpe?g|gif|tiff?|root)\b", re.IGNORECASE)
@@ -36,7 +36,7 @@ def save(pad: TPad, filename: Any, option: str) -> None:
     chosen = _FORMAT.search(option)
     if not name or re.fullmatch(r"\.\w+", name):
         name = pad.GetName() + (name or f".{chosen[0] if chosen else 'ps'}")
-    path = _files.output(name)
+    path = locations.output(name)
     format = (chosen[0] if chosen else path.suffix[1:] or "ps").lower()
     if format == "root":
         with TFile(path, "RECREATE"):

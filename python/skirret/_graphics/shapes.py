@@ -19,7 +19,7 @@ from skirret._classes.attributes import (
 )
 from skirret._classes.base import Members, TObject
 from skirret._classes.drawn_axis import DrawnAxis
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram.buffers import doubles
 
 Self = TypeVar("Self", bound="Shape")

@@ -9,7 +9,7 @@ from skirret._classes.base import Members, TNamed, merge_into, require_object, r
 from skirret._classes.graph import TGraph
 from skirret._classes.lists import TList, TObjArray
 from skirret._classes.with_functions import WithFunctions
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._graphics import frames, options
 from skirret._histogram import TH1
 from skirret._histogram.axis import TAxis

@@ -10,10 +10,10 @@ from skirret._classes import current_style
 from skirret._classes.attributes import converter_for
 from skirret._classes.base import TNamed
 from skirret._classes.options import words_in
-from skirret._errors import Error, require_integer, require_text
+from skirret._common.errors import Error, require_integer, require_text
+from skirret._common.public import checked
 from skirret._graphics.colour import TColor
 from skirret._histogram.buffers import give
-from skirret._public import checked
 
 Settings = dict[str, Any]
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from skirret._classes.base import classes, merge_into, unwrapped
 from skirret._classes.options import words_in
-from skirret._errors import ArgumentTypeError, Error, require_integer
+from skirret._common.errors import ArgumentTypeError, Error, require_integer
 from skirret._histogram.axis import TAxis
 from skirret._histogram.base import Binned
 from skirret._histogram.binning import Binning, binning_of, parse_axes

@@ -10,7 +10,7 @@ from skirret._classes.base import Members
 from skirret._classes.drawn_axis import DrawnAxis
 from skirret._classes.lists import THashList
 from skirret._classes.values import TObjString
-from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._common.errors import ArgumentTypeError, Error, require_text
 from skirret._histogram.binning import Binning, binning_of, parse_axes
 from skirret._histogram.buffers import TArrayD
 

@@ -17,7 +17,7 @@ from skirret._classes.base import Members, require_own, split_title
 from skirret._classes.directory import Owned
 from skirret._classes.options import words_in
 from skirret._classes.with_functions import WithFunctions
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._histogram import defaults
 from skirret._histogram.axis import TAxis, new_axis_members
 from skirret._histogram.buffers import TArrayD, give

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common.errors import ArgumentTypeError, Error
 
 # The number of bins, their limits, and their edges unless they are equal.
 Binning = tuple[int, float, float, list[float]]

@@ -6,8 +6,8 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from skirret._errors import ArgumentTypeError, Error
-from skirret._public import Public
+from skirret._common.errors import ArgumentTypeError, Error
+from skirret._common.public import Public
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -10,7 +10,7 @@ from skirret import _core, _pyroot
 from skirret._classes.base import unwrapped
 from skirret._classes.options import words_in
 from skirret._classes.random import generator_or_global
-from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._common.errors import ArgumentTypeError, Error, require_text
 from skirret._histogram import defaults
 from skirret._histogram.binning import binning_of, parse_axes
 from skirret._histogram.buffers import give

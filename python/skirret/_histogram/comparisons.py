@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from skirret import _core
 from skirret._classes.base import require_object
 from skirret._classes.options import words_in
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram.buffers import give
 from skirret._histogram.statistics import Summarised
 

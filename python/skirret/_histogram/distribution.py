@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from skirret._classes.base import require_object, unwrapped
 from skirret._classes.options import words_in
 from skirret._classes.random import generator_or_global, uniform_numbers
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram.arithmetic import Arithmetic
 from skirret._histogram.buffers import doubles, give
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from skirret._classes.options import words_in
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._histogram import defaults
 from skirret._histogram.axis import TAxis
 from skirret._histogram.binning import binning_of, parse_axes

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skirret import _core
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram import TH1, histogram_of
 from skirret._histogram.binning import Binning
 

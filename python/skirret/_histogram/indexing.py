@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram.arithmetic import Arithmetic
 
 

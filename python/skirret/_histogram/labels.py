@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 
 from skirret._classes.options import words_in
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram.axis import TAxis
 
 

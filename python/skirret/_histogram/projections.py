@@ -10,7 +10,7 @@ from skirret import _core
 from skirret._classes import directory
 from skirret._classes.base import classes
 from skirret._classes.options import words_in
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram import defaults
 from skirret._histogram.editing import Editable
 

@@ -7,7 +7,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from skirret._classes.options import words_in
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._histogram.axis import TAxis
 from skirret._histogram.base import Binned
 

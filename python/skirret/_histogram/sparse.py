@@ -11,7 +11,7 @@ from skirret import _core
 from skirret._classes.base import Members, TNamed, merge_into, require_object, split_title
 from skirret._classes.lists import TObjArray
 from skirret._classes.options import words_in
-from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._common.errors import ArgumentTypeError, Error, require_text
 from skirret._histogram import TH1, defaults, histogram_of
 from skirret._histogram.axis import TAxis, new_axis_members
 from skirret._histogram.binning import Binning, binning_of, parse_axes

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from skirret import _pyroot
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram import defaults
 from skirret._histogram.base import Binned
 from skirret._histogram.buffers import give

@@ -8,7 +8,7 @@ from typing import Any
 
 from skirret._classes import current_style
 from skirret._classes.attributes import accessors, text
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram.axis import TAxis
 from skirret._histogram.base import Binned
 from skirret._histogram.buffers import doubles, give

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skirret import _core
-from skirret._errors import Error, require_package
+from skirret._common.errors import Error, require_package
 from skirret._histogram.axis import TAxis
 from skirret._histogram.base import Binned
 

@@ -1,6 +1,6 @@
 """Paints on Matplotlib. Only this package needs it. A point of a figure is a pixel of ROOT's."""
 
-from skirret._errors import MissingPackageError
+from skirret._common.errors import MissingPackageError
 
 try:
     import matplotlib  # noqa: F401

@@ -14,7 +14,7 @@ import matplotlib
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 # The PDFs that are getting pages, by their paths. Each is held in memory until its last.
 _documents: dict[Path, tuple[io.BytesIO, Any]] = {}

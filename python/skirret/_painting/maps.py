@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, ListedColormap
 
 from skirret._classes.colours import rgba
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._graphics import frames, options, palettes
 from skirret._graphics.options import Words
 from skirret._graphics.style import gStyle

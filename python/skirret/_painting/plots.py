@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._painting import marks
 from skirret._painting.label import Label
 from skirret._painting.marks import Points

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._graphics.options import Words
 from skirret._graphics.pad import TPad
 from skirret._graphics.shapes import (

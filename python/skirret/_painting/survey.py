@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from skirret._survey import Survey
+from skirret._cli.codec_survey import Survey
 
 
 def ratio_against_speed(survey: Survey, layouts: dict[str, str], title: str) -> Figure:

@@ -15,11 +15,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from skirret import _core, _settings
+from skirret import _core
 from skirret._classes.directory import TDirectory
 from skirret._classes.file_directory import TDirectoryFile
 from skirret._classes.keys import Contents
-from skirret._errors import Error
+from skirret._common import config
+from skirret._common.errors import Error
 from skirret._pyroot import copies
 from skirret._pyroot.loading import real_root
 from skirret._remote.access import Access
@@ -133,7 +134,7 @@ class Annex:
                 output.make_directory(path, titles[0])
             elif kind == "table":
                 table = ([self._path], Access([self._path]).core, path, None)
-                output.copy_table(table, None, _settings.threads(), lambda _: None)
+                output.copy_table(table, None, config.threads(), lambda _: None)
                 titles = titles[-1:]
             elif source.holds_tree(path):
                 refused.append(path)

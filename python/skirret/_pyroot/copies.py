@@ -9,10 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from skirret import _core, _files, _pyroot
+from skirret import _core, _pyroot
 from skirret._classes.base import Members, TObject, require_object, restored
 from skirret._classes.directory import TDirectory
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common import locations
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._frame.chain import Chain
 from skirret._pyroot.loading import real_root
 from skirret._tree.cut import TCut
@@ -69,7 +70,7 @@ def members_of(value: Any) -> Members:
         return _core.File(path).object(_LONG_KEY)
 
 
-def read(location: _files.Location, namecycle: str, needs_file: bool) -> Any:
+def read(location: locations.Location, namecycle: str, needs_file: bool) -> Any:
     """Has real ROOT read an object. One that `needs_file` has a tree inside."""
     real = real_root()
     with real.TDirectory.TContext():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._pyroot import mirrors
 from skirret._pyroot.loading import real_root
 

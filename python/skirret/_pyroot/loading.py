@@ -12,7 +12,7 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any
 
-from skirret._errors import MissingPackageError
+from skirret._common.errors import MissingPackageError
 from skirret._scripts import STAND_INS
 
 _real: Any = None

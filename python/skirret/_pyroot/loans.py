@@ -15,7 +15,7 @@ from typing import Any
 from skirret._classes.base import TObject
 from skirret._classes.directory import TDirectory
 from skirret._classes.foreign import Foreign
-from skirret._errors import Error, warn
+from skirret._common.errors import Error, warn
 from skirret._fit.function import TF1
 from skirret._frame.chain import Chain
 from skirret._frame.result import Result

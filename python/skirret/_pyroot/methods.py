@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from skirret._classes.base import TObject
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._histogram import defaults
 from skirret._pyroot import copies, loans, mirrors
 from skirret._pyroot.loading import real_root

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from skirret import _core
-from skirret._errors import warn
-from skirret._files import Location
+from skirret._common.errors import warn
+from skirret._common.locations import Location
 from skirret._remote import cache as caches
 from skirret._remote import credentials
 

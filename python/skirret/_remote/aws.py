@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from skirret._errors import Error, MissingPackageError
+from skirret._common.errors import Error, MissingPackageError
 from skirret._remote.settings import Options, setting
 
 Keys = tuple[str, str, str | None]

@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 from typing import Literal, NamedTuple
 
-from skirret import _core, _files, _settings, _units
-from skirret._errors import Error, require_integer
-from skirret._public import Public
+from skirret import _core
+from skirret._common import config, locations, units
+from skirret._common.errors import Error, require_integer
+from skirret._common.public import Public
 
 
 class CacheSettings(NamedTuple):
     """The core reads these by name."""
 
-    location: _files.Location
+    location: locations.Location
     max_size: int | None
     revalidates: bool
     recoding: str
@@ -33,13 +34,13 @@ class Cache(Public):
 
     def __init__(
         self,
-        url: _files.FileName,
+        url: locations.FileName,
         *,
         max_size: int | str | None = None,
         recode: str | Literal[False] | None = None,
         revalidate: bool = True,
     ) -> None:
-        self._location = _files.one(url)
+        self._location = locations.one(url)
         self._max_size = None if max_size is None else size_in_bytes(max_size)
         if recode not in (None, False, "fast", "small"):
             raise Error(f'recode is "fast", "small", False or None, not {recode!r}')
@@ -47,7 +48,7 @@ class Cache(Public):
         self._revalidate = bool(revalidate)
 
     def _settings(self) -> CacheSettings:
-        build = f"{_core.build} {_settings.c_library()}"
+        build = f"{_core.build} {config.c_library()}"
         return CacheSettings(
             self._location, self._max_size, self._revalidate, self._recoding, build
         )
@@ -56,7 +57,7 @@ class Cache(Public):
         return f'<Cache "{_core.public_name(self._location)}">'
 
 
-CacheChoice = Cache | _files.FileName | bool | None
+CacheChoice = Cache | locations.FileName | bool | None
 
 
 def chosen(cache: CacheChoice) -> Cache | None:
@@ -76,7 +77,7 @@ def size_in_bytes(size: int | str) -> int:
         parsed: float = require_integer(size, "a size")
     else:
         try:
-            parsed = int(size) if size.strip().isdecimal() else _units.size(size)
+            parsed = int(size) if size.strip().isdecimal() else units.size(size)
         except ValueError as cause:
             raise Error(f"{problem}: {cause}") from None
     if not 0 <= parsed < 2**63:

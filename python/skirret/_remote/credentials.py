@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skirret._errors import ArgumentTypeError, Error, require_integer
+from skirret._common.errors import ArgumentTypeError, Error, require_integer
 from skirret._remote import aws, tokens
 from skirret._remote.settings import Options, is_own, setting
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from skirret import _core
-from skirret._errors import Error, MissingFileError
+from skirret._common.errors import Error, MissingFileError
 from skirret._remote.settings import Options
 from skirret._remote.storages import Storage, storage_of
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from skirret._errors import require_text
+from skirret._common.errors import require_text
 
 Options = Mapping[str, Any]
 

@@ -11,8 +11,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from skirret._errors import Error, MissingFileError, require_text
-from skirret._files import read_text
+from skirret._common.errors import Error, MissingFileError, require_text
+from skirret._common.locations import read_text
 from skirret._remote.settings import Options, is_own, setting
 
 

@@ -14,7 +14,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from skirret import _core
-from skirret._errors import MissingPackageError
+from skirret._common.errors import MissingPackageError
 
 try:
     from XRootD import client

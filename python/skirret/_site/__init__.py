@@ -8,9 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skirret import _core, _files
-from skirret._errors import ArgumentTypeError, Error, require_integer
-from skirret._public import Public
+from skirret import _core
+from skirret._common import locations
+from skirret._common.errors import ArgumentTypeError, Error, require_integer
+from skirret._common.public import Public
 
 if TYPE_CHECKING:
     from skirret._frame import RDataFrame
@@ -30,13 +31,15 @@ class Site(Public):
 
     __module__ = "skirret"
 
-    def __init__(self, path: _files.FileName | None = None, *, preset: str | None = None) -> None:
+    def __init__(
+        self, path: locations.FileName | None = None, *, preset: str | None = None
+    ) -> None:
         from skirret._site.description import parse
 
         if path is not None and preset is None:
-            place = Path(_files.one(path))
+            place = Path(locations.one(path))
             # A comment may be in another encoding.
-            text = _files.read_text(place, f"{place}: cannot read it", "replace")
+            text = locations.read_text(place, f"{place}: cannot read it", "replace")
             self._description = parse(text, _core.public_name(place))
         elif preset is not None and path is None:
             self._description = parse(preset_text(preset), preset)
@@ -62,7 +65,7 @@ class Site(Public):
 
     @staticmethod
     def calibrate(
-        file: _files.FileName,
+        file: locations.FileName,
         table: str,
         what: Sequence[str] | Callable[[RDataFrame], Sequence[Any]],
     ) -> dict[str, str]:
@@ -79,7 +82,7 @@ class Site(Public):
         *,
         seeds: int = 5,
         sweep: tuple[str, Iterable[object]] | None = None,
-        plot: _files.FileName | None = None,
+        plot: locations.FileName | None = None,
     ) -> dict[str, Any]:
         """Simulate every scenario, and give what `skirret plan --json` prints.
 
@@ -92,7 +95,7 @@ class Site(Public):
         if plot is not None:
             from skirret._painting.files import check_format
 
-            check_format(plot := _files.output(plot))
+            check_format(plot := locations.output(plot))
         site, (key, texts) = self._description, sweep or ("", ())
         swept = [study.Scenario(str(text), self._values_with({key: text}), {}) for text in texts]
         chosen = list(study.scenarios(site))

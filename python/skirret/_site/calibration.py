@@ -8,12 +8,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from skirret import _core, _files, _settings
-from skirret._errors import Error
+from skirret import _core
+from skirret._common import config, locations
+from skirret._common.errors import Error
 from skirret._frame import RDataFrame
 from skirret._frame.result import Result
 from skirret._frame.waiting import Job
-from skirret._table import Table
+from skirret._read.table import Table
 
 _LEAST_RUNS, _LEAST_SECONDS = 3, 0.5
 
@@ -21,9 +22,9 @@ _LEAST_RUNS, _LEAST_SECONDS = 3, 0.5
 Analysis = Callable[[RDataFrame], Sequence[Result[Any]]]
 
 
-def measure(file: _files.FileName, table: str, what: Sequence[str] | Analysis) -> dict[str, str]:
+def measure(file: locations.FileName, table: str, what: Sequence[str] | Analysis) -> dict[str, str]:
     """The parameters, as a description would have them."""
-    if not isinstance(location := _files.one(file), Path):
+    if not isinstance(location := locations.one(file), Path):
         raise Error("calibration needs a local file, or it would measure the network")
     opened = _core.File(location, None)
     stored = opened.table(table)
@@ -54,14 +55,14 @@ def _of_columns(
 
 
 def _of_analysis(
-    location: _files.Location, table: str, book: Analysis
+    location: locations.Location, table: str, book: Analysis
 ) -> tuple[list[str], Callable[[], object]]:
     frame = RDataFrame(table, location, cache=False)
     recipes = [result._recipe() for result in book(frame)]
     bookings = [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
     loop = frame._loop
     job = Job(loop.graph.plan(bookings), loop.dataset)
-    return job.plan.columns(), lambda: job.run(_settings.for_run()._replace(threads=1))
+    return job.plan.columns(), lambda: job.run(config.for_run()._replace(threads=1))
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skirret import _core
-from skirret import _units as units
-from skirret._errors import Error
+from skirret._common import units
+from skirret._common.errors import Error
 from skirret._site import parameters
 from skirret._site.parameters import PARAMETERS
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from skirret import _units as units
+from skirret._common import units
 
 # By dotted key.
 Values = Mapping[str, Any]

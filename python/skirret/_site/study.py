@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from skirret import _core, _settings
+from skirret import _core
+from skirret._common import config
 from skirret._site import parameters
 from skirret._site.description import BASELINE, Description
 from skirret._site.parameters import Values
@@ -85,7 +86,7 @@ def silicon(values: Values, cluster: str) -> dict[str, dict[str, float]]:
 def simulate(chosen: Sequence[Scenario], seeds: int) -> list[Report]:
     """Speed-ups are over the first."""
     simulated = json.loads(
-        _core.simulate([_nested(each.values) for each in chosen], seeds, _settings.threads())
+        _core.simulate([_nested(each.values) for each in chosen], seeds, config.threads())
     )
     reports = [_summary(each, **own) for each, own in zip(chosen, simulated, strict=True)]
     for report in reports:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from skirret._classes.base import TNamed
 from skirret._classes.lists import TObjArray
 from skirret._classes.options import words_in
-from skirret._errors import Error, require_integer
+from skirret._common.errors import Error, require_integer
 from skirret._tree.columns import flattened
 from skirret._tree.leaf_lists import Leaf
 from skirret._tree.summaries import Summary

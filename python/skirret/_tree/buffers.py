@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from skirret._errors import ArgumentTypeError, Error
+from skirret._common.errors import ArgumentTypeError, Error
 from skirret._frame.string import String
 from skirret._frame.vector import Vector
 from skirret._tree.columns import Column, Inner, Text, ValueType

@@ -6,13 +6,14 @@ import os
 import re
 from typing import Any
 
-from skirret import _core, _files
+from skirret import _core
 from skirret._classes import directory
 from skirret._classes.base import TNamed
 from skirret._classes.files import TFile
 from skirret._classes.lists import TObjArray
 from skirret._classes.options import words_in
-from skirret._errors import Error, require_integer, require_text
+from skirret._common import locations
+from skirret._common.errors import Error, require_integer, require_text
 from skirret._frame.chain import Member
 from skirret._tree import printing
 from skirret._tree.addresses import Inheritance
@@ -42,19 +43,21 @@ class TChain(TTree):
         Writing.__init__(self, require_text(name, "the name of a table"), title)
         self._is_counted, self._current_tree, self._current_file = True, None, None
 
-    def Add(self, files: _files.FileName | TChain, nentries: int = MAX_ENTRIES) -> int:
+    def Add(self, files: locations.FileName | TChain, nentries: int = MAX_ENTRIES) -> int:
         """A file, a glob or a chain. `file.root?#table` or `file.root/table` names a table."""
         if isinstance(files, TTree):
             return self._extend(list(files._files), nentries)
         if isinstance(files, str) and not files.strip():
             return 0
         name, table = self._file_and_table(files)
-        return self._extend([Member(*match, table) for match in _files.matches(name)], nentries)
+        return self._extend([Member(*match, table) for match in locations.matches(name)], nentries)
 
-    def AddFile(self, files: _files.FileName, nentries: int = MAX_ENTRIES, tname: str = "") -> int:
+    def AddFile(
+        self, files: locations.FileName, nentries: int = MAX_ENTRIES, tname: str = ""
+    ) -> int:
         """One file, whose name is no glob."""
         name, table = self._file_and_table(files)
-        return self._extend([Member(*_files.literal(name), tname or table)], nentries)
+        return self._extend([Member(*locations.literal(name), tname or table)], nentries)
 
     def GetNtrees(self) -> int:
         return len(self._files)
@@ -101,7 +104,7 @@ class TChain(TTree):
             return None
         if self._current_file is None or self._current_file[0] is not piece:
             location, given_name, *_ = piece.member
-            name = given_name if given_name and _files.one(given_name) == location else location
+            name = given_name if given_name and locations.one(given_name) == location else location
             with directory.TDirectory.TContext():
                 self._current_file = piece, TFile(name)
         return self._current_file[1]
@@ -112,7 +115,7 @@ class TChain(TTree):
             self.LoadTree(0)
         return self.GetCurrentFile()
 
-    def Merge(self, name: _files.FileName, option: str = "") -> int:
+    def Merge(self, name: locations.FileName, option: str = "") -> int:
         """Writes all its entries into one tree of a new file."""
         words_in(option, "Merge", "fast")
         with TFile(name, "RECREATE", "chain files"):
@@ -151,7 +154,7 @@ class TChain(TTree):
             tree._statuses = list(self._statuses)
         return tree._cursor.keep_up(entry - piece.entries.start)
 
-    def _file_and_table(self, name: _files.FileName) -> tuple[_files.FileName, str]:
+    def _file_and_table(self, name: locations.FileName) -> tuple[locations.FileName, str]:
         if not isinstance(name, str) or os.path.lexists(name):
             return name, self._name
         named = re.fullmatch(r"(.+?)\?#(.+)|(.+\.root)/((?:(?!\.root).)+)", name.strip())

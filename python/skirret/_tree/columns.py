@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._frame.vector import Items
 
 # Nested tuples, each of which starts with the name of its kind.
@@ -151,7 +151,7 @@ def _values(tree: Tree) -> Any:
             lambda row: Text(data[offsets[row] : offsets[row + 1]], "utf-8", "surrogateescape")
         )
     if tree[0] == "record" or _is_map(tree):
-        from skirret._objects import as_numpy
+        from skirret._frame.object_views import as_numpy
 
         return as_numpy(tree)
     make_list = _lists(tree)

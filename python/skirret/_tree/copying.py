@@ -8,7 +8,7 @@ from typing import Any
 
 from skirret._classes.base import require_object
 from skirret._classes.options import words_in
-from skirret._errors import Error, require_integer, warn
+from skirret._common.errors import Error, require_integer, warn
 from skirret._tree import formulas
 from skirret._tree.addresses import Inheritance
 from skirret._tree.cut import TCut, formula_of

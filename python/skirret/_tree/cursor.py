@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from skirret._errors import Error, MissingNameError
+from skirret._common.errors import Error, MissingNameError
 from skirret._tree.addresses import Addresses
 from skirret._tree.buffers import Buffer, Loader, Memory
 from skirret._tree.columns import Column, Lazy, ValueType

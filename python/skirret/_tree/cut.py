@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from skirret._classes.base import TNamed
-from skirret._errors import require_text
+from skirret._common.errors import require_text
 
 
 class TCut(TNamed):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._tree import formulas
 from skirret._tree.targets import Target
 

@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from skirret import _core, _settings
-from skirret._errors import Error
+from skirret import _core
+from skirret._common import config
+from skirret._common.errors import Error
 from skirret._tree.leaf_lists import Leaf
 from skirret._tree.objects import ObjectType
 from skirret._tree.pieces import Piece
@@ -27,7 +28,7 @@ _FIRST_WAITING, _MOST_WAITING = 64, 1 << 16
 
 class Filling:
     def __init__(self, name: str, compression: str) -> None:
-        self.draft = _core.Draft(name, compression, _settings.threads())
+        self.draft = _core.Draft(name, compression, config.threads())
         # Their sizes may be out of date.
         self.branches = Branches()
         self.num_entries = 0

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skirret import _core
-from skirret._errors import Error, require_integer
+from skirret._common.errors import Error, require_integer
 from skirret._frame import RDataFrame, folds
 from skirret._frame.chain import Chain
 

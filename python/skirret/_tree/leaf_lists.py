@@ -6,7 +6,7 @@ import math
 import re
 from typing import NamedTuple
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 # ROOT's letter, NumPy's name, the code of `array` and `memoryview`, and ROOT's name of each number.
 _NUMBERS = [

@@ -6,7 +6,7 @@ from array import array
 from functools import cached_property
 from typing import Any, ClassVar
 
-from skirret._errors import ArgumentTypeError, require_integer, require_text
+from skirret._common.errors import ArgumentTypeError, require_integer, require_text
 from skirret._tree.tree import TTree
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._tree.columns import flattened
 from skirret._tree.summaries import Branches, Summary
 

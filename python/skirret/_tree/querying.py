@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from skirret import _core
 from skirret._classes.base import TNamed
 from skirret._classes.lists import TList
-from skirret._errors import Error, require_integer, require_text
+from skirret._common.errors import Error, require_integer, require_text
 from skirret._remote.access import Access
 from skirret._tree import formulas
 from skirret._tree.cut import TCut, formula_of

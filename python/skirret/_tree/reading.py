@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from skirret._classes.messages import complain_as_root
-from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._common.errors import ArgumentTypeError, Error, require_text
 from skirret._tree import buffers
 from skirret._tree.buffers import Buffer
 from skirret._tree.columns import Column

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._tree.columns import Tree
 from skirret._tree.leaf_lists import Leaf
 from skirret._tree.objects import ObjectType, offsets_of, texts

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._frame import RDataFrame
 from skirret._tree import formulas
 from skirret._tree.drawing import split_formulas

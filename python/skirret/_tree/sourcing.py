@@ -8,7 +8,7 @@ from __future__ import annotations
 import weakref
 from typing import TYPE_CHECKING, Any
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._tree import objects, recorders
 from skirret._tree.buffers import Held, Memory
 from skirret._tree.columns import flattened

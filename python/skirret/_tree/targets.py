@@ -12,7 +12,7 @@ from skirret._classes import directory
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker
 from skirret._classes.graph import TGraph
 from skirret._classes.messages import warn_as_root
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._graphics import options, pad
 
 _TEMPORARY = "htemp"

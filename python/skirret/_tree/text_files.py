@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._tree import leaf_lists
 from skirret._tree.leaf_lists import TYPE_CODES, Leaf
 

@@ -9,7 +9,7 @@ from typing import Any
 from skirret._classes import directory
 from skirret._classes.base import TNamed, classes
 from skirret._classes.lists import TList, TObjArray
-from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._common.errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._frame.chain import Member, chain_of
 from skirret._tree import printing
 from skirret._tree.branches import TBranch, TLeaf, branch_of, branches_in, leaves_of

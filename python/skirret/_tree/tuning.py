@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from skirret._classes.messages import complain_as_root
-from skirret._errors import require_integer, require_text
+from skirret._common.errors import require_integer, require_text
 from skirret._tree.branches import TBranch, branch_of
 from skirret._tree.reading import Reading
 

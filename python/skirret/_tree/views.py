@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from skirret._errors import Error
+from skirret._common.errors import Error
 from skirret._frame.type_names import CppType
 from skirret._frame.vector import Items, array_of_branch, converter
 

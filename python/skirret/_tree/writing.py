@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from skirret import _core
 from skirret._classes import directory
 from skirret._classes.options import words_in
-from skirret._errors import ArgumentTypeError, Error, require_integer, require_text
+from skirret._common.errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._frame.chain import Member
 from skirret._tree import buffers, leaf_lists
 from skirret._tree.branches import TBranch, branch_of

@@ -8,8 +8,8 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
-from skirret._arrays import CLASS
-from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._common.errors import ArgumentTypeError, Error, require_text
+from skirret._read.conversion import CLASS
 
 # Nested tuples, each of which starts with the name of its kind.
 Tree = tuple[Any, ...]

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from skirret import _core, _settings
-from skirret._errors import Error, warn
+from skirret import _core
+from skirret._common import config
+from skirret._common.errors import Error, warn
 from skirret._write.destination import Destination, Target
 from skirret._write.inputs import Input
 from skirret._write.storage import DEFAULT_COMPRESSION
@@ -201,7 +202,7 @@ class _OtherObjects:
                 self.losses.append(
                     f'"{name}" of {path}, a {self._objects[name].class_name} with a tree inside'
                 )
-            self._merger.add(file, merged, _settings.threads())
+            self._merger.add(file, merged, config.threads())
 
     def _is_copied(self, name: str) -> bool:
         is_other = self._objects[name].kind not in ("table", "directory")

@@ -11,16 +11,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
-from skirret import _core, _files
-from skirret._errors import Error
+from skirret import _core
+from skirret._common import locations
+from skirret._common.errors import Error
 from skirret._remote.path import RemotePath
 from skirret._remote.settings import Options
 
 Target = Path | RemotePath
 
 
-def target_of(file: _files.FileName, options: Options | None = None) -> Target:
-    location = _files.one(file)
+def target_of(file: locations.FileName, options: Options | None = None) -> Target:
+    location = locations.one(file)
     if isinstance(location, Path):
         return location
     if "#" in location and not location.startswith("s3:"):
@@ -28,11 +29,11 @@ def target_of(file: _files.FileName, options: Options | None = None) -> Target:
     return RemotePath(location, options)
 
 
-def location_of(target: Target) -> _files.Location:
+def location_of(target: Target) -> locations.Location:
     return target.url if isinstance(target, RemotePath) else target
 
 
-def refuse_overwriting(target: Target, inputs: Iterable[_files.Location]) -> None:
+def refuse_overwriting(target: Target, inputs: Iterable[locations.Location]) -> None:
     """Links, and other spellings of a path or a URL, count as the same file."""
     if isinstance(target, Path):
         is_input = target.exists() and any(

@@ -6,11 +6,11 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from skirret import _files, _settings
 from skirret._classes.base import TObject, unwrapped
-from skirret._errors import ArgumentTypeError, Error, require_text
+from skirret._common import config, locations
+from skirret._common.errors import ArgumentTypeError, Error, require_text
+from skirret._common.public import Public
 from skirret._histogram import TH1
-from skirret._public import Public
 from skirret._remote.access import StorageOptions
 from skirret._write import storage
 from skirret._write.destination import Destination, Target, target_of
@@ -18,7 +18,7 @@ from skirret._write.storage import DEFAULT_COMPRESSION, Storage
 
 
 def write(
-    path: _files.FileName,
+    path: locations.FileName,
     objects: Mapping[str, Any],
     *,
     format: str = "rntuple",
@@ -40,7 +40,7 @@ def write(
 
 
 def create(
-    path: _files.FileName,
+    path: locations.FileName,
     *,
     format: str = "rntuple",
     compression: str | int | None = DEFAULT_COMPRESSION,
@@ -57,7 +57,7 @@ def create(
 
 
 def update(
-    path: _files.FileName,
+    path: locations.FileName,
     *,
     format: str = "rntuple",
     compression: str | int | None = DEFAULT_COMPRESSION,
@@ -156,7 +156,7 @@ class OutputFile(Public):
             names = columns.names()
             types = list(zip(names, columns.trees(names, slice(0)), strict=True))
             self._end_table(path)
-            self._output.start_table(path, types, self._format, self._storage, _settings.threads())
+            self._output.start_table(path, types, self._format, self._storage, config.threads())
             self._tables[path] = names
         names = self._tables[path]
         if odd := set(names).symmetric_difference(columns.names()):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skirret import _core
-from skirret._files import Location
+from skirret._common.locations import Location
 from skirret._frame import RDataFrame
 from skirret._remote.access import Access
 

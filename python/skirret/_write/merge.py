@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from skirret import _files
-from skirret._errors import Error, MissingFileError, PassingError, ProcessError
+from skirret._common import locations
+from skirret._common.errors import Error, MissingFileError, PassingError, ProcessError
 from skirret._remote.access import Access
 from skirret._write.convert import Outcome, convert
 from skirret._write.destination import Target, location_of, refuse_overwriting
@@ -44,16 +44,16 @@ class MergeOptions:
 
 
 def merge(
-    locations: Sequence[_files.Location],
+    paths: Sequence[locations.Location],
     output: Target,
     options: MergeOptions,
     report: Callable[[float], None] = lambda _: None,
 ) -> Outcome:
-    refuse_overwriting(output, locations)
+    refuse_overwriting(output, paths)
     appends = options.appends and output.exists()
-    locations = [location_of(output)] * appends + list(locations)
-    access = Access(locations, cache=False)
-    inputs, notes = inputs_at(locations, access, options.most_open), list[str]()
+    paths = [location_of(output)] * appends + list(paths)
+    access = Access(paths, cache=False)
+    inputs, notes = inputs_at(paths, access, options.most_open), list[str]()
     with access.reading():
         if options.skips_bad_files:
             inputs = inputs[:appends] + [each for each in inputs[appends:] if _opens(each, notes)]
@@ -74,23 +74,23 @@ def merge(
     return outcome
 
 
-def listed_files(arguments: Sequence[str], allows_no_match: bool) -> list[_files.Location]:
+def listed_files(arguments: Sequence[str], allows_no_match: bool) -> list[locations.Location]:
     """Names and globs, where `@list` stands for the lines of a file but for comments."""
-    locations = []
+    paths = []
     for argument in arguments:
         names = [argument]
         if argument.startswith("@") and not Path(argument).exists():
-            path = _files.output(argument[1:])
-            lines = _files.read_text(path, f"{path}: cannot read the list").splitlines()
+            path = locations.output(argument[1:])
+            lines = locations.read_text(path, f"{path}: cannot read the list").splitlines()
             names = [line for line in lines if not line.lstrip().startswith("#")]
         for name in names:
             try:
-                locations += _files.expand([name])
+                paths += locations.expand([name])
             except MissingFileError:
                 if not allows_no_match:
                     raise
-                locations.append(_files.one(name))
-    return locations
+                paths.append(locations.one(name))
+    return paths
 
 
 def _opens(given: Input, notes: list[str]) -> bool:

@@ -11,8 +11,8 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from skirret import _core
-from skirret._errors import ArgumentTypeError, Error, require_integer, require_text, warn
-from skirret._public import Public
+from skirret._common.errors import ArgumentTypeError, Error, require_integer, require_text, warn
+from skirret._common.public import Public
 from skirret._write.destination import Destination, Target
 from skirret._write.storage import Storage, compression_named
 

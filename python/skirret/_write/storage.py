@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from skirret import _core
-from skirret._errors import Error, require_integer, require_text
+from skirret._common.errors import Error, require_integer, require_text
 
 DEFAULT_COMPRESSION = "zstd:5"
 _LARGEST_SIZE = 2**30

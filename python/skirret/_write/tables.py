@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from skirret import _core, _settings
-from skirret._errors import Error, UnknownKeyError
+from skirret import _core
+from skirret._common import config
+from skirret._common.errors import Error, UnknownKeyError
 from skirret._frame.recipe import action
 from skirret._frame.waiting import Job, Outputs
-from skirret._table import Table
+from skirret._read.table import Table
 from skirret._write.inputs import Input, frame
 from skirret._write.snapshot import TableOutput, repeated_names
 from skirret._write.storage import DEFAULT_COMPRESSION, Storage
@@ -137,13 +138,13 @@ class TableConversion:
         storage = Storage(
             self._choices.compression or DEFAULT_COMPRESSION, self._choices.basket_bytes
         )
-        rewriter.start(output, storage, _settings.threads())
+        rewriter.start(output, storage, config.threads())
         survivors = frame(self.name, self._files, self._filters)
         loop = survivors._loop
         plan = loop.plan([action(survivors._node, "entries", stored=rewriter.stored_columns())])
         with loop.access.reading():
             job = Job(plan, loop.dataset, Outputs([TableOutput([0], rewriter, output)]))
-            job.run(_settings.for_run(), lambda _, done: report(done))
+            job.run(config.for_run(), lambda _, done: report(done))
         return Written(self.name, self._format, output.finish_table(self.name), is_copy=False)
 
     def _open(self, path: Input) -> _core.Table:
@@ -165,7 +166,7 @@ class TableConversion:
 
     def _copy(self, output: _core.Output, report: Callable[[float], None]) -> Written:
         table, compression = self._to_copy(), self._choices.compression
-        entries, lost = output.copy_table(table, compression, _settings.threads(), report)
+        entries, lost = output.copy_table(table, compression, config.threads(), report)
         # A record may have no room for positions beyond 2 GB, which shows only now.
         self.losses += [f"its {extra}" for extra in lost if f"its {extra}" not in self.losses]
         return Written(self.name, self._format, entries, is_copy=True)

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from skirret import _frame
+from skirret._common.errors import ArgumentTypeError, Error, MissingFileError, warn
+from skirret._common.public import Named
 from skirret._distributed import preparation
-from skirret._errors import ArgumentTypeError, Error, MissingFileError, warn
 from skirret._frame.booked import Watcher
 from skirret._frame.result import Result
 from skirret._frame.spec import FromSpec
 from skirret._frame.variations import RunGraphs, VariationsFor
-from skirret._public import Named
 from skirret.ROOT import _missing
 from skirret.ROOT._interpreter import gInterpreter, gSystem
 

@@ -1,6 +1,6 @@
 """`frame._headnode`, which is private in ROOT, but is how its scripts have long sent files."""
 
-from skirret._public import Public
+from skirret._common.public import Public
 from skirret.ROOT.RDF import Distributed
 
 

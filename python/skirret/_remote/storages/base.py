@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from skirret._errors import warn
+from skirret._common.errors import warn
 from skirret._remote.access import Access
 from skirret._remote.settings import Options
 

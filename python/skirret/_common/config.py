@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from skirret import _core
-from skirret._errors import Error, require_integer
+from skirret._common.errors import Error, require_integer
 
 _MAX_THREADS = 4096
 

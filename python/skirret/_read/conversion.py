@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skirret import _core
-from skirret._errors import require_package
+from skirret._common.errors import require_package
 
 # Nested tuples, each of which starts with the name of its kind.
 Tree = tuple[Any, ...]

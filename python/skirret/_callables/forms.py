@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skirret import _arrays, _objects
+from skirret._common.errors import Error
 from skirret._core import Type
-from skirret._errors import Error
+from skirret._frame import object_views
+from skirret._read import conversion
 
 # A column's offsets, outermost first, and then its numbers.
 Flat = list[NDArray[Any]]
@@ -69,15 +70,15 @@ def argument(form: Type, arrays: Iterator[NDArray[Any]]) -> Any:
     return argument_of(_tree(form, arrays))
 
 
-def argument_of(tree: _arrays.Tree) -> Any:
+def argument_of(tree: conversion.Tree) -> Any:
     return (
-        _arrays.as_numpy(tree)
+        conversion.as_numpy(tree)
         if tree[0] == "numbers"
-        else _arrays.as_awkward(tree, names_classes=True)
+        else conversion.as_awkward(tree, names_classes=True)
     )
 
 
-def _tree(form: Type, arrays: Iterator[NDArray[Any]], length: int = 0) -> _arrays.Tree:
+def _tree(form: Type, arrays: Iterator[NDArray[Any]], length: int = 0) -> conversion.Tree:
     """`length` counts only for objects without members."""
     if form.depth > 0:
         offsets = next(arrays).astype(np.int64)
@@ -108,7 +109,7 @@ def events_of(column: Any, widens: bool) -> list[Any]:
     import awkward as ak
 
     if column.fields:
-        return list(_objects.of_awkward(column))
+        return list(object_views.of_awkward(column))
     if column.ndim == 1:
         return list(column.tolist())
     bounds = np.cumsum([0, *ak.to_numpy(ak.num(column))]).tolist()

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import IO, Any
 
-from skirret._trials import Untriable, in_trial, is_in_trial
+from skirret._common.trials import Untriable, in_trial, is_in_trial
 
 _WRITING = os.O_WRONLY | os.O_RDWR
 _OTHER_EFFECTS = frozenset(

@@ -26,8 +26,8 @@ from typing import Any
 
 import numpy as np
 
-from skirret._functions.effects import STAND_INS, sink, stopping_effects
-from skirret._trials import Untriable
+from skirret._callables.effects import STAND_INS, sink, stopping_effects
+from skirret._common.trials import Untriable
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), "<frozen ", f"{Path(__file__).parents[1]}/")
 # A table that is larger is taken to be looked up in, and is not copied to its depths.

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skirret import _arrays, _core
-from skirret._arrays import Tree
-from skirret._errors import ArgumentTypeError, MissingNameError
+from skirret import _core
+from skirret._common.errors import ArgumentTypeError, MissingNameError
+from skirret._read import conversion
+from skirret._read.conversion import Tree
 
 _MAPS = ("map", "unordered_map")
 
@@ -20,17 +21,17 @@ def as_numpy(tree: Tree) -> NDArray[Any]:
     match tree:
         case ("list", offsets, ("record", _, fields, class_name)) if class_name in _MAPS:
             bounds = np.asarray(offsets).tolist()
-            keys, values = (_arrays.slices(as_numpy(each), bounds) for each in fields.values())
+            keys, values = (conversion.slices(as_numpy(each), bounds) for each in fields.values())
             maps = (
                 dict(zip(*map(list, pair), strict=True)) for pair in zip(keys, values, strict=True)
             )
-            return _arrays.object_array(maps, len(keys))
+            return conversion.object_array(maps, len(keys))
         case ("list", offsets, items):
-            return _arrays.slices(as_numpy(items), np.asarray(offsets).tolist())
+            return conversion.slices(as_numpy(items), np.asarray(offsets).tolist())
         case ("record", length, _, _):
             column = _Column(tree)
-            return _arrays.object_array((Object(column, row) for row in range(length)), length)
-    return _arrays.as_numpy(tree)
+            return conversion.object_array((Object(column, row) for row in range(length)), length)
+    return conversion.as_numpy(tree)
 
 
 def of_awkward(array: Any) -> NDArray[Any]:
@@ -40,7 +41,7 @@ def of_awkward(array: Any) -> NDArray[Any]:
     def tree_of(layout: Any) -> Tree:
         if layout.is_record:
             fields = dict(zip(layout.fields, map(tree_of, layout.contents), strict=True))
-            return ("record", layout.length, fields, layout.parameter(_arrays.CLASS))
+            return ("record", layout.length, fields, layout.parameter(conversion.CLASS))
         if layout.parameter("__array__") == "string":
             return ("text", layout.offsets.data, layout.content.data)
         if layout.is_list:

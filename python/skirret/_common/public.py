@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
 
-from skirret._errors import ArgumentTypeError, Error, MissingNameError, is_ours
+from skirret._common.errors import ArgumentTypeError, Error, MissingNameError, is_ours
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skirret._errors import ArgumentTypeError, Error, MissingFileError, require_text
+from skirret._common.errors import ArgumentTypeError, Error, MissingFileError, require_text
 
 FileName = str | os.PathLike[str]
 Files = FileName | Iterable[FileName]

@@ -15,9 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skirret._core import Type
-from skirret._functions import reductions
-from skirret._functions.forms import (
+from skirret._callables import reductions
+from skirret._callables.forms import (
     Values,
     annotated_form,
     argument,
@@ -25,7 +24,8 @@ from skirret._functions.forms import (
     events_of,
     values_of,
 )
-from skirret._functions.twins import Twin, restoring_random_state
+from skirret._callables.twins import Twin, restoring_random_state
+from skirret._core import Type
 
 # A function's arguments for some events: an array for each column.
 Batch = Sequence[Any]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from skirret import _core
-from skirret._errors import Error
+from skirret._common.errors import Error
 
 _SMALL_BASKET_BYTES = 32_000
 _CONVERT_OPTIONS = {

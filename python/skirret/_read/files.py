@@ -5,28 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from skirret import _core, _files
+from skirret import _core
 from skirret._classes.base import restored
-from skirret._errors import UnknownKeyError, require_text, warn
-from skirret._public import Public
+from skirret._common import locations
+from skirret._common.errors import UnknownKeyError, require_text, warn
+from skirret._common.public import Public
+from skirret._read.table import Table
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice
-from skirret._table import Table
 
 
 def open(
-    path: _files.FileName, *, cache: CacheChoice = None, storage_options: StorageOptions = None
+    path: locations.FileName, *, cache: CacheChoice = None, storage_options: StorageOptions = None
 ) -> File:
     """Open a ROOT file for reading, by its path or URL. `cache` keeps the columns that are read.
 
-    >>> with skirret.open("events.root") as file:
-    ...     jets = file["Events"].arrays("Jet_*")
+    >>> with skirret.open("examples/data/dimuon.root") as file:
+    ...     muons = file["Events"].arrays("Muon_*")
     """
-    location = _files.one(path)
+    location = locations.one(path)
     return open_through(location, Access([location], cache, storage_options))
 
 
-def open_through(location: _files.Location, access: Access) -> File:
+def open_through(location: locations.Location, access: Access) -> File:
     with access.reading():
         file = _core.File(location, access.core)
     if problem := file.warning():

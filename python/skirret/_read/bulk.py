@@ -5,8 +5,8 @@ from ctypes import addressof, c_char
 import numpy as np
 
 from skirret import _core
-from skirret._errors import ArgumentTypeError, Error, require_integer
-from skirret._public import Public
+from skirret._common.errors import ArgumentTypeError, Error, require_integer
+from skirret._common.public import Public
 
 _BYTE_FORMATS = {"B", "b", "c"}
 

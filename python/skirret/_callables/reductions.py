@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from skirret._functions.twins import is_users_file
+from skirret._callables.twins import is_users_file
 
 
 def _may_reduce(caller: CodeType, callee: CodeType) -> bool:

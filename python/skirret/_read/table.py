@@ -9,13 +9,20 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skirret import _core, _settings, _units
-from skirret._errors import ArgumentTypeError, Error, UnknownKeyError, require_integer, require_text
-from skirret._public import Public
+from skirret import _core
+from skirret._common import config, units
+from skirret._common.errors import (
+    ArgumentTypeError,
+    Error,
+    UnknownKeyError,
+    require_integer,
+    require_text,
+)
+from skirret._common.public import Public
 from skirret._remote.access import Access
 
 if TYPE_CHECKING:
-    from skirret._bulk import BulkReader
+    from skirret._read.bulk import BulkReader
 
 Columns = str | Iterable[str] | None
 
@@ -73,7 +80,7 @@ class Table(Public):
         library: str = "ak",
     ) -> Any:
         """The columns with these names or globs, or else all of them."""
-        from skirret._arrays import as_table
+        from skirret._read.conversion import as_table
 
         chosen, entries = self._choose(columns), self._entries(entry_start, entry_stop)
         check_library(library)
@@ -89,7 +96,7 @@ class Table(Public):
         library: str = "ak",
     ) -> Iterator[Any]:
         """Like `arrays`, in steps of so many entries, or of about so much memory."""
-        from skirret._arrays import as_table
+        from skirret._read.conversion import as_table
 
         chosen, entries = self._choose(columns), self._entries(entry_start, entry_stop)
         check_library(library)
@@ -107,7 +114,7 @@ class Table(Public):
                 ' choose others with arrays(columns, library="arrow")'
             )
         chosen = _by_name(columns)
-        return self._table.arrow_stream(list(chosen.values()), list(chosen), _settings.threads())
+        return self._table.arrow_stream(list(chosen.values()), list(chosen), config.threads())
 
     def __repr__(self) -> str:
         return f'<Table "{self._name}": {self.num_entries} entries, {len(self.keys())} columns>'
@@ -154,7 +161,7 @@ class Table(Public):
         idxs = self._choose(columns).values()
         with self._access.reading():
             wanted = [idx for idx in idxs if columns or not self._listed[idx].obstacle]
-            self._table.load(wanted, _settings.threads())
+            self._table.load(wanted, config.threads())
 
     def _entries(self, start: int | None, stop: int | None) -> range:
         ends = [None if end is None else require_integer(end, "an entry") for end in (start, stop)]
@@ -178,7 +185,7 @@ class Column(Public):
     def array(
         self, entry_start: int | None = None, entry_stop: int | None = None, library: str = "ak"
     ) -> Any:
-        from skirret._arrays import as_column
+        from skirret._read.conversion import as_column
 
         entries = self._table._entries(entry_start, entry_stop)
         check_library(library)
@@ -200,7 +207,7 @@ class Column(Public):
 
     @cached_property
     def _bulk(self) -> BulkReader:
-        from skirret._bulk import BulkReader
+        from skirret._read.bulk import BulkReader
 
         return BulkReader(self._table._table.bulk(self._idx))
 
@@ -219,7 +226,7 @@ def check_library(library: str) -> None:
 
 
 def _read(reader: _core.Reader, entries: range) -> _core.Arrays:
-    return reader.read(entries.start, entries.stop, _settings.threads())
+    return reader.read(entries.start, entries.stop, config.threads())
 
 
 def _entries_per_step(step_size: int | str, reader: _core.Reader, entries: range) -> int:
@@ -229,7 +236,7 @@ def _entries_per_step(step_size: int | str, reader: _core.Reader, entries: range
         return step
     problem = f'step_size is a number or a size such as "100 MB", not {step_size!r}'
     try:
-        wanted = _units.size(step_size)
+        wanted = units.size(step_size)
     except ValueError as cause:
         raise ArgumentTypeError(f"{problem}: {cause}") from None
     if wanted == 0:

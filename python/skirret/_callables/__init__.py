@@ -12,10 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from skirret._core import Type
-from skirret._errors import ArgumentTypeError, Error
-from skirret._functions import grouping, reductions
-from skirret._functions.forms import (
+from skirret._callables import grouping, reductions
+from skirret._callables.forms import (
     Values,
     annotated_form,
     argument,
@@ -24,9 +22,11 @@ from skirret._functions.forms import (
     empty,
     values_of,
 )
-from skirret._functions.grouping import Batch, Calling, Verdict
-from skirret._functions.twins import Twin, restoring_random_state, steps_of
-from skirret._trials import Untriable
+from skirret._callables.grouping import Batch, Calling, Verdict
+from skirret._callables.twins import Twin, restoring_random_state, steps_of
+from skirret._common.errors import ArgumentTypeError, Error
+from skirret._common.trials import Untriable
+from skirret._core import Type
 
 _TRUTH, _DOUBLES = Type(0, "bool"), Type(0, "float64")
 _ANNOTATING = "for one event at a time, annotate its result, as in `def f(x) -> float`"

@@ -1,0 +1,1 @@
+"""What every part uses: errors, settings, locations of files, units and the progress bar."""

@@ -1,0 +1,1 @@
+"""Reads files and tables into arrays, without a frame."""
