@@ -1,0 +1,37 @@
+"""The source explains itself, and the examples in its docstrings run as they are printed."""
+
+import doctest
+import subprocess
+import sys
+
+import pytest
+from support import interface
+from support.paths import CHECKOUT
+
+# ROOT's state is global, so the examples of each package get a process of their own.
+PACKAGES = sorted({".".join(module.__name__.split(".")[:2]) for module in interface.MODULES})
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_the_examples_run(package, tmp_path):
+    # Some examples write files, which must not land in the checkout.
+    (tmp_path / "examples").symlink_to(CHECKOUT / "examples")
+    command = [sys.executable, __file__, package]
+    process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    assert process.returncode == 0, process.stdout + process.stderr
+
+
+def run_examples(package):
+    """Gives the number that failed. Each may use `skirret`, `ROOT` and `np` without an import."""
+    import numpy as np
+    import skirret
+    from skirret import ROOT
+
+    names = {"skirret": skirret, "ROOT": ROOT, "np": np}
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    modules = [each for each in interface.MODULES if f"{each.__name__}.".startswith(f"{package}.")]
+    return sum(doctest.testmod(each, globs=names, optionflags=flags).failed for each in modules)
+
+
+if __name__ == "__main__":
+    sys.exit(run_examples(sys.argv[1]) > 0)
