@@ -79,6 +79,39 @@ def test_a_small_site_takes_what_arithmetic_says(changes, seconds, bottleneck):
     )
 
 
+@pytest.mark.parametrize(
+    ("changes", "seconds"),
+    [
+        ({}, [15, 10 / 0.95 + 5 / 0.6]),
+        ({"workload.access": "streaming"}, [1, 1 / 0.75]),
+        ({"workload.access": "pushdown"}, [0.25, 0.25 / 0.6]),
+        # The backbone holds up the nominal site, but the core holds up the slow one.
+        ({"workload.access": "streaming", "workload.analysis_rate": "110 MB/s"}, [1, 1 / 0.66]),
+    ],
+)
+def test_a_range_ends_at_the_worst_rates(changes, seconds):
+    found = skirret.Site(ONE_JOB).changed(changes).plan(seeds=1)["scenarios"][0]
+    assert found["range_s"] == pytest.approx(seconds, rel=0.005)
+
+
+def test_only_the_paper_has_its_files_in_the_best_order():
+    assert skirret.Site(preset="uchicago")._description.values["workload.order"] == "spread"
+    site = skirret.Site(ONE_JOB).changed(
+        {
+            "workload.data": "400 GB",
+            "workload.access": "streaming",
+            "compute.cores_per_node": 20,
+            "storage.disks_per_node": 20,
+            "storage.disk_read": "1 MB/s",
+        }
+    )
+    by_default, in_any_order, spread = (
+        site.changed(changes).plan(seeds=3)["scenarios"][0]["simulated_s"]
+        for changes in ({}, {"workload.order": "any"}, {"workload.order": "spread"})
+    )
+    assert by_default == in_any_order > spread
+
+
 def test_upgrades_are_combined_and_ranked():
     report = commands.run_json("plan", ONE_JOB, "--seeds", 1)
     found = by_name(report)
@@ -150,7 +183,7 @@ def test_a_sweep_a_picture_and_the_text(tmp_path):
         "-o",
         tmp_path / "p.svg",
     )
-    assert re.search(r"^50 MB/s +30 +0 +20 +0.67x +backbone$", out, re.MULTILINE)
+    assert re.search(r"^50 MB/s +30 +30 to 37.7 +20 +0.67x +backbone$", out, re.MULTILINE)
     assert re.search(r"^200 MB/s +15 ", out, re.MULTILINE)
     assert "faster link+cores: " in (tmp_path / "p.svg").read_text()
 

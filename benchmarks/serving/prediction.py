@@ -20,8 +20,8 @@ def _calibrated(case: Case) -> dict[str, str]:
     )
 
 
-def seconds(case: Case, link: Link, way: str) -> float:
-    """The files are in memory, so the disks count for nothing."""
+def seconds(case: Case, link: Link, way: str) -> tuple[float, float]:
+    """Returns the prediction, and the end of its range. The files are in memory, not on disks."""
     cores, size = len(os.sched_getaffinity(0)), f"{case.path.stat().st_size} B"
     of_cluster = {
         "nodes": 1,
@@ -43,4 +43,5 @@ def seconds(case: Case, link: Link, way: str) -> float:
         "workload.access": ACCESS[way],
     }
     report = skirret.Site(preset="example").changed(changes | _calibrated(case)).plan(seeds=1)
-    return float(report["scenarios"][0]["simulated_s"])
+    baseline = report["scenarios"][0]
+    return baseline["simulated_s"], baseline["range_s"][1]

@@ -58,7 +58,9 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
             ],
             f"Seconds at {_LONG}.",
         ),
-        section("The planner's predictions", predicted, "Seconds, and how far off they are."),
+        section(
+            "The planner's predictions", predicted, "Seconds, how far off, and the range's end."
+        ),
         agreement_section(comparisons, ""),
         targets_section([*_verdicts(slow, long, hard), of_crowd, of_planner]),
     )
@@ -122,9 +124,9 @@ def _predictions(
         for case, found in zip(cases, of_link, strict=True):
             rows.append(row := {"Query": str(case), "Link": str(link)})
             for way in prediction.ACCESS:
-                seconds = prediction.seconds(case, link, way)
+                seconds, most_seconds = prediction.seconds(case, link, way)
                 errors.append(seconds / found.seconds[way] - 1)
-                row[way] = f"{seconds:.2f} ({errors[-1]:+.0%})"
+                row[way] = f"{seconds:.2f} ({errors[-1]:+.0%}), up to {most_seconds:.2f}"
     num_near = sum(abs(error) <= 0.15 for error in errors)
     summary = f"{num_near} of {len(errors)}; {max(errors, key=abs):+.0%} at worst"
     return rows, Verdict("The planner's predictions: within 15%", summary, num_near == len(errors))

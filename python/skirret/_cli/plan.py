@@ -150,7 +150,7 @@ def _print_scenarios(gap: str, title: str, scenarios: Sequence[dict[str, Any]]) 
         (
             each["name"],
             _figure(each["simulated_s"]),
-            "" if each["spread_s"] is None else _figure(float(f"{each['spread_s']:.2g}")),
+            " to ".join(map(_figure, each["range_s"])),
             _figure(each["analytic_s"]),
             f"{each['speedup']:.2f}x",
             each["bottleneck"].replace("_", " "),
@@ -158,7 +158,7 @@ def _print_scenarios(gap: str, title: str, scenarios: Sequence[dict[str, Any]]) 
         for each in scenarios
     ]
     print_columns(
-        [(title, "Simulated, s", "Spread", "Analytical, s", "Speed-up", "Bottleneck"), *rows]
+        [(title, "Simulated, s", "Range, s", "Analytical, s", "Speed-up", "Bottleneck"), *rows]
     )
 
 

@@ -78,7 +78,7 @@ PARAMETERS = {
     "workload.cores_per_job": Parameter(_COUNT, "1"),
     "workload.result_size": Parameter(units.size, "100 kB"),
     "workload.placement": Parameter(_one_of("random", "even"), "random"),
-    "workload.order": Parameter(_one_of("spread", "any"), "spread"),
+    "workload.order": Parameter(_one_of("any", "spread"), "any"),
     "selection.drive_clock": Parameter(_positive(units.frequency), "100 MHz"),
     "selection.cycles_per_byte": Parameter(_positive(units.number), "0.09"),
     "selection.cycles_per_selected_byte": Parameter(units.number, "1.25"),

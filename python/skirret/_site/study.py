@@ -17,6 +17,20 @@ from skirret._site.parameters import Values
 
 _MOST_COMBINED = 3
 
+# The least share of its nominal rate that a resource has reached in the benchmark `serving`.
+# Range reads also bring the gaps between pages, and cores wait for each other.
+_WORST_OF_CORES = 0.6
+_WORST_OF_COPIES = 0.95
+_WORST_OF_RANGE_READS = 0.75
+_TRANSFER_RATES = (
+    "network.backbone",
+    *(
+        f"{side}.{rate}"
+        for side in ("storage", "compute")
+        for rate in ("link", "disk_read", "disk_write")
+    ),
+)
+
 Report = dict[str, Any]
 
 
@@ -84,14 +98,30 @@ def silicon(values: Values, cluster: str) -> dict[str, dict[str, float]]:
 
 
 def simulate(chosen: Sequence[Scenario], seeds: int) -> list[Report]:
-    """Speed-ups are over the first."""
-    simulated = json.loads(
-        _core.simulate([_nested(each.values) for each in chosen], seeds, config.threads())
-    )
-    reports = [_summary(each, **own) for each, own in zip(chosen, simulated, strict=True)]
+    """Returns a report on each scenario. Speed-ups are over the first."""
+    nominal = _run([scenario.values for scenario in chosen], seeds)
+    derated = _run([_derated(scenario.values) for scenario in chosen], seeds)
+    reports = [
+        _summary(scenario, runs["bound"], runs["outcomes"], slow_runs["outcomes"])
+        for scenario, runs, slow_runs in zip(chosen, nominal, derated, strict=True)
+    ]
     for report in reports:
         report["speedup"] = reports[0]["simulated_s"] / report["simulated_s"]
     return reports
+
+
+def _run(sites: Sequence[Values], seeds: int) -> list[Report]:
+    return list(json.loads(_core.simulate(list(map(_nested, sites)), seeds, config.threads())))
+
+
+def _derated(values: Values) -> Values:
+    """Returns the site with its rates at their worst, which gives the upper end of a range."""
+    is_staged = values["workload.access"] == "staging"
+    shares = dict.fromkeys(
+        _TRANSFER_RATES, _WORST_OF_COPIES if is_staged else _WORST_OF_RANGE_READS
+    )
+    shares["workload.analysis_rate"] = _WORST_OF_CORES
+    return {**values, **{key: values[key] * share for key, share in shares.items()}}
 
 
 def _nested(values: Values) -> str:
@@ -102,7 +132,9 @@ def _nested(values: Values) -> str:
     return json.dumps(sections)
 
 
-def _summary(scenario: Scenario, bound: Report, outcomes: list[Report]) -> Report:
+def _summary(
+    scenario: Scenario, bound: Report, outcomes: list[Report], slow_outcomes: list[Report]
+) -> Report:
     seconds, first = [each["seconds"] for each in outcomes], outcomes[0]
     width, used = first["timeline"]["bin_seconds"], [load["bytes"] > 0 for load in first["loads"]]
     edges = [
@@ -120,6 +152,7 @@ def _summary(scenario: Scenario, bound: Report, outcomes: list[Report]) -> Repor
         "name": scenario.name,
         "simulated_s": statistics.fmean(seconds),
         "spread_s": statistics.stdev(seconds) if len(seconds) > 1 else None,
+        "range_s": [min(seconds), max(run["seconds"] for run in outcomes + slow_outcomes)],
         "analytic_s": bound["seconds"],
         "speedup": 1.0,
         "bottleneck": statistics.mode(each["bottleneck"] for each in outcomes),
