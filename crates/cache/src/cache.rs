@@ -1,4 +1,4 @@
-//! A store of checked objects that never fails its user: any trouble with it is a miss.
+//! Wraps an object store with checksums and a size limit. Any failure of the store is just a miss.
 
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -7,46 +7,52 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use skirret_store::{ObjectStore, spare};
+use skirret_store::{ObjectStore, buffer_pool};
 
+use crate::thread_pool::ThreadPool;
 use crate::uses::{Uses, now};
-use crate::workers::Workers;
 use crate::{Fingerprint, Layer, Recoding, keys, lock};
 
 const WRITING_THREADS: usize = 8;
-/// Starting a thread takes longer than writing a small object, so a writer waits for the next.
+/// Starting a thread takes longer than writing a small object, so an idle writer waits this long
+/// for the next.
 const WRITERS_IDLE_TIME: Duration = Duration::from_millis(20);
-/// Whoever would queue more objects than this waits.
-const MOST_QUEUED: usize = 16;
+/// [`Cache::put`] blocks while more writes than this are queued.
+const MAX_QUEUED: usize = 16;
 const LIKELY_SCHEMA_LEN: usize = 256 << 10;
 
+/// The settings of a [`Cache`].
 #[derive(Clone)]
 pub struct CacheOptions {
-    /// What to call it in messages.
+    /// The cache's name in messages.
     pub name: String,
+    /// The size limit in bytes. None for no limit but the store's own.
     pub max_size: Option<u64>,
-    /// Whether the origin is asked if a file has changed.
+    /// Whether opening a file asks the origin if it has changed.
     pub revalidates: bool,
     pub recoding: Recoding,
-    /// Names the engine. Only pages are shared with others.
+    /// Identifies this build of Skirret. Parsed metadata, skims and results are not shared with
+    /// other builds.
     pub build: String,
 }
 
+/// A cache of pages, metadata, skims and results in an [`ObjectStore`]. It writes in the
+/// background.
 pub struct Cache {
     pub(crate) store: Box<dyn ObjectStore>,
     pub(crate) options: CacheOptions,
-    pub(crate) writers: Workers,
+    pub(crate) writers: ThreadPool,
     can_read: AtomicBool,
     can_write: AtomicBool,
     warning: Mutex<Option<String>>,
-    /// Those that no log in the store has yet.
+    /// The uses that have not been logged to the store yet.
     pub(crate) uses: Mutex<Uses>,
     /// The schemas that have been written, and not missed since.
     schemas: Mutex<HashSet<Fingerprint>>,
     pub(crate) pruning: Mutex<()>,
-    /// One is held while an index of bundles is rewritten. Its name decides which.
+    /// Striped locks, of which one is held while an index of packs is rewritten.
     pub(crate) indexing: [Mutex<()>; 32],
-    /// How many records list each identity. It is counted only for records of version 1.
+    /// How many records list each identity. Counted only to upgrade records of version 1.
     pub(crate) owners: OnceLock<HashMap<String, usize>>,
     pub(crate) bytes_read: AtomicU64,
     pub(crate) bytes_written: AtomicU64,
@@ -54,11 +60,12 @@ pub struct Cache {
 }
 
 impl Cache {
+    /// Creates a cache in `store`, without touching the store yet.
     pub fn new(store: Box<dyn ObjectStore>, options: CacheOptions) -> Arc<Self> {
         Arc::new(Self {
             store,
             options,
-            writers: Workers::new(WRITING_THREADS, WRITERS_IDLE_TIME),
+            writers: ThreadPool::new(WRITING_THREADS, WRITERS_IDLE_TIME),
             can_read: AtomicBool::new(true),
             can_write: AtomicBool::new(true),
             warning: Mutex::default(),
@@ -73,30 +80,34 @@ impl Cache {
         })
     }
 
+    /// The cache's name in messages.
     pub fn name(&self) -> &str {
         &self.options.name
     }
 
-    /// Nothing also for an object that is damaged, which the caller will then write anew.
+    /// Reads an object's payload. None if it is missing or damaged, and the caller will then write
+    /// it again.
     pub(crate) fn get(&self, key: &str, likely_len: usize) -> Option<Vec<u8>> {
-        let found = self
+        let object = self
             .can_read
             .load(Relaxed)
-            .then(|| self.store.get(key, likely_len + keys::SEAL_LEN))?;
-        let found = found.inspect_err(|cause| {
-            // One object that may not be read, or is in the way, says nothing of the others.
+            .then(|| self.store.get(key, likely_len + keys::TRAILER_LEN))?;
+        let object = object.inspect_err(|cause| {
+            // Only an unreachable store is given up: one unreadable object says nothing of the
+            // others.
             if cause.kind() == io::ErrorKind::HostUnreachable {
                 self.can_read.store(false, Relaxed);
                 self.stop_writing("cannot be reached", cause);
             }
         });
-        let payload = keys::unsealed(key, found.ok()??)?;
+        let payload = keys::verified_payload(key, object.ok()??)?;
         self.bytes_read.fetch_add(payload.len() as u64, Relaxed);
         self.note_use(key);
         Some(payload)
     }
 
-    /// The payload is made and written behind the caller. By then it may not be wanted any more.
+    /// Builds and writes a payload in the background. `make_payload` returns None if it is no
+    /// longer wanted.
     pub(crate) fn put(
         self: &Arc<Self>,
         key: String,
@@ -105,13 +116,13 @@ impl Cache {
         if !self.can_write.load(Relaxed) {
             return;
         }
-        self.writers.wait_for_room(MOST_QUEUED);
+        self.writers.wait_for_room(MAX_QUEUED);
         self.note_use(&key);
         let cache = Arc::clone(self);
         self.writers.run(move || make_payload().map_or((), |payload| cache.add(&key, payload)));
     }
 
-    /// Stores an encoded schema under a hash of it, which it gives.
+    /// Stores an encoded schema, and returns the hash that names it.
     pub fn keep_schema(self: &Arc<Self>, encoded: Vec<u8>) -> Fingerprint {
         let name = Fingerprint::of((&self.options.build, keys::hash([&encoded])));
         if lock(&self.schemas).insert(name) {
@@ -120,7 +131,7 @@ impl Cache {
         name
     }
 
-    /// Reads what [`Self::keep_schema`] has stored.
+    /// Reads a schema that [`Self::keep_schema`] has stored. None if it has been evicted.
     pub fn schema(&self, name: Fingerprint) -> Option<Vec<u8>> {
         let encoded = self.get(&keys::schema(name), LIKELY_SCHEMA_LEN);
         if encoded.is_none() {
@@ -138,7 +149,7 @@ impl Cache {
         let len = payload.len() as u64;
         if self.write(key, payload) {
             self.bytes_written.fetch_add(len, Relaxed);
-            // So a long run goes no more than an eighth beyond the limit.
+            // Pruning this often keeps a long run within an eighth of the limit.
             let added = self.bytes_since_pruning.fetch_add(len + 1, Relaxed);
             if self.max_size().is_some_and(|max_size| added > max_size / 8) {
                 self.keep_within_size();
@@ -157,32 +168,34 @@ impl Cache {
     }
 
     fn write(&self, key: &str, payload: Vec<u8>) -> bool {
-        let object = keys::sealed(key, payload);
+        let object = keys::with_trailer(key, payload);
         let put = || self.store.put(key, &object);
         let is_written = self.can_write.load(Relaxed)
             && put().inspect_err(|cause| self.stop_writing("cannot be written", cause)).is_ok();
-        spare::give(object);
+        buffer_pool::recycle(object);
         is_written
     }
 
-    /// Says whether it is gone.
+    /// Deletes an object once the pending writes have ended. Returns whether it is gone.
     pub(crate) fn delete(&self, key: &str) -> bool {
         self.writers.wait_for_all();
         self.store.delete(key).is_ok()
     }
 
-    /// Deletes a table's objects in some layers, and says whether they are all gone.
+    /// Deletes a table's objects in some layers. Returns whether they are all gone.
     pub(crate) fn delete_layers(&self, layers: &[Layer], identity: &str) -> bool {
         layers.iter().all(|&layer| {
-            let is_own = |key: &String| keys::kind_of(key) == Some(keys::Kind::OfTable(layer));
+            let is_in_layer = |key: &String| keys::kind_of(key) == Some(keys::Kind::OfTable(layer));
             let keys = self.keys_in(&keys::folder_of(layer, identity));
-            keys.is_some_and(|keys| keys.into_iter().filter(is_own).all(|key| self.delete(&key)))
+            keys.is_some_and(|keys| {
+                keys.into_iter().filter(is_in_layer).all(|key| self.delete(&key))
+            })
         })
     }
 
-    /// Finishes the writing, records what was used, and keeps the size within its limit.
+    /// Waits for the pending writes, logs which objects were used, and prunes to the size limit.
     pub fn flush(&self) {
-        // In this order, since a pruning drops the logged uses of objects that are not there yet.
+        // The order matters: pruning drops the logged uses of objects that are not written yet.
         self.writers.wait_for_all();
         self.record_uses();
         self.keep_within_size();
@@ -193,12 +206,12 @@ impl Cache {
     }
 
     fn record_uses(&self) {
-        // Meanwhile a pruning would find them neither here nor in a log.
+        // Without the lock, a pruning could find the uses neither here nor in a log.
         let _not_pruning = lock(&self.pruning);
         let mut uses = mem::take(&mut *lock(&self.uses));
         if !uses.is_empty() && self.can_write.load(Relaxed) {
             uses.round_up();
-            // A cache that may only be read serves as well without.
+            // A read-only cache works just as well without the log.
             let _ = self.add_log(uses);
         }
     }

@@ -1,93 +1,108 @@
-//! A run of one column's pages, in memory and as a cache keeps it.
+//! A chunk: consecutive pages of one stream, in memory and in the form that a cache stores.
 
 use std::mem;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use skirret_store::spare;
+use skirret_store::buffer_pool;
 
-use crate::keys::SEAL_LEN;
-use crate::recoding::{Coding, Harvest, HarvestedPages, pays};
+use crate::keys::TRAILER_LEN;
+use crate::recoding::{Coding, PendingRecode, RecodedPages, pays};
 use crate::{Cache, Recoded, Recoder, lock};
 
-/// The bytes of a page.
+/// The bytes of a page in a chunk.
 #[derive(PartialEq)]
 pub enum Form<'a> {
-    /// As its file has them.
+    /// The bytes as they are in the file.
     Stored(&'a [u8]),
-    Recoded {
-        shared: &'a [u8],
-        own: &'a [u8],
-    },
+    /// Recoded by the cache: the page's `data`, and what all pages of the chunk share, such as a
+    /// dictionary.
+    Recoded { shared: &'a [u8], data: &'a [u8] },
 }
 
-/// Each page of a run, with its place in the file.
+/// The pages of a chunk: each one's index in its stream, and its byte range in the file.
 pub(crate) type Pages = Vec<(usize, Range<u64>)>;
 
-/// A page in a chunk.
-struct Place {
+/// Where a page lies in a chunk's bytes.
+struct PagePosition {
     page_idx: usize,
     bytes: Range<usize>,
     is_recoded: bool,
 }
 
+/// About 1 MiB of a stream's pages, in memory.
 pub struct Chunk {
-    pages: Vec<Place>,
+    pages: Vec<PagePosition>,
     shared: Range<usize>,
     bytes: Vec<u8>,
-    /// None for one that has come from the origin.
+    /// The form that it had in the cache. None if it came from the origin.
     pub(crate) cached_as: Option<Coding>,
+    /// Set once a page has failed to decode, so that the chunk is not cached.
     pub(crate) is_bad: AtomicBool,
-    harvest: OnceLock<Harvest>,
+    recode: OnceLock<PendingRecode>,
 }
 
 impl Chunk {
-    /// Nothing if the bytes are not those of these pages.
+    /// Splits `bytes` into `pages`. None if the lengths do not match.
     pub(crate) fn new(
         pages: &Pages,
         bytes: Vec<u8>,
         cached_as: Option<Coding>,
     ) -> Option<Arc<Self>> {
+        // In a recoded chunk each page follows its length, which is zero if it stays as stored.
         let has_lengths = cached_as.is_some_and(|coding| coding != Coding::Stored);
         let mut end = 0;
         let mut next = |stored_len: usize| {
             let mut rest = bytes.get(end..)?;
-            let own_len = if has_lengths { leb128::read::unsigned(&mut rest).ok()? } else { 0 };
+            let recoded_len =
+                if has_lengths { leb128::read::unsigned(&mut rest).ok()? } else { 0 };
             let start = bytes.len() - rest.len();
-            end = start.checked_add(if own_len > 0 { own_len as usize } else { stored_len })?;
-            Some((start..end, own_len > 0))
+            end = start.checked_add(if recoded_len > 0 {
+                recoded_len as usize
+            } else {
+                stored_len
+            })?;
+            Some((start..end, recoded_len > 0))
         };
         let (shared, _) = next(0)?;
         let place = |&(page_idx, ref range): &(usize, Range<u64>)| {
             let (bytes, is_recoded) = next((range.end - range.start) as usize)?;
-            Some(Place { page_idx, bytes, is_recoded })
+            Some(PagePosition { page_idx, bytes, is_recoded })
         };
         let pages = pages.iter().map(place).collect::<Option<_>>()?;
-        let (is_bad, harvest) = Default::default();
-        (end == bytes.len())
-            .then(|| Arc::new(Self { pages, shared, bytes, cached_as, is_bad, harvest }))
+        (end == bytes.len()).then(|| {
+            Arc::new(Self {
+                pages,
+                shared,
+                bytes,
+                cached_as,
+                is_bad: AtomicBool::new(false),
+                recode: OnceLock::new(),
+            })
+        })
     }
 
     fn position_of(&self, page_idx: usize) -> Option<usize> {
         self.pages.binary_search_by_key(&page_idx, |place| place.page_idx).ok()
     }
 
-    fn bytes_at(&self, place: &Place) -> &[u8] {
+    fn bytes_at(&self, place: &PagePosition) -> &[u8] {
         &self.bytes[place.bytes.clone()]
     }
 
+    /// The bytes of a page, by its index in the stream. None if it is not in this chunk.
     pub fn page(&self, page_idx: usize) -> Option<Form<'_>> {
         let place = &self.pages[self.position_of(page_idx)?];
         let shared = &self.bytes[self.shared.clone()];
-        let own = self.bytes_at(place);
-        Some(if place.is_recoded { Form::Recoded { shared, own } } else { Form::Stored(own) })
+        let data = self.bytes_at(place);
+        Some(if place.is_recoded { Form::Recoded { shared, data } } else { Form::Stored(data) })
     }
 
-    /// What a cache keeps of one whose pages are all as their file has them. Nothing if it is damaged.
+    /// Builds the cache's payload for a chunk whose pages are all as stored. None if it is damaged.
     pub(crate) fn payload(&self, coding: Coding, recoder: Option<&dyn Recoder>) -> Option<Vec<u8>> {
         let Some(recoder) = recoder.filter(|_| coding != Coding::Stored) else {
-            let mut payload = spare::take(self.bytes.len() + SEAL_LEN);
+            let mut payload = buffer_pool::take(self.bytes.len() + TRAILER_LEN);
             payload.extend_from_slice(&self.bytes);
             return (!self.is_bad.load(Relaxed)).then_some(payload);
         };
@@ -97,20 +112,20 @@ impl Chunk {
         Some(self.recoded_payload(&shared, pages.iter().map(Vec::as_slice)))
     }
 
-    /// Each page that is not empty in `recoded` is replaced by that.
+    /// Builds a payload in which each non-empty item of `recoded` replaces its page.
     fn recoded_payload<'a>(
         &'a self,
         shared: &'a [u8],
         recoded: impl Iterator<Item = &'a [u8]>,
     ) -> Vec<u8> {
-        let form = |(place, recoded): (&Place, &'a [u8])| match recoded {
+        let form = |(place, recoded): (&PagePosition, &'a [u8])| match recoded {
             [] => (place.is_recoded, self.bytes_at(place)),
             _ => (true, recoded),
         };
         let forms: Vec<_> =
             [(true, shared)].into_iter().chain(self.pages.iter().zip(recoded).map(form)).collect();
-        let most_len: usize = forms.iter().map(|(_, bytes)| size_of::<u64>() + bytes.len()).sum();
-        let mut payload = spare::take(most_len + SEAL_LEN);
+        let max_len: usize = forms.iter().map(|(_, bytes)| size_of::<u64>() + bytes.len()).sum();
+        let mut payload = buffer_pool::take(max_len + TRAILER_LEN);
         for (is_recoded, bytes) in forms {
             let len = if is_recoded { bytes.len() as u64 } else { 0 };
             leb128::write::unsigned(&mut payload, len).expect("a vector takes any bytes");
@@ -119,16 +134,16 @@ impl Chunk {
         payload
     }
 
-    /// Has its readers recode the pages for which that pays, to be kept under `key`. It says
-    /// whether there are any.
-    pub(crate) fn start_harvest(
+    /// Asks the chunk's readers to recode the pages for which that pays, to be cached under `key`.
+    /// Returns whether there are any.
+    pub(crate) fn start_recode(
         &self,
         cache: &Arc<Cache>,
         key: String,
         recoder: &dyn Recoder,
     ) -> bool {
         let speed = cache.store.speed();
-        let unless_wanted = |place: &Place| {
+        let unless_wanted = |place: &PagePosition| {
             let is_wanted = !place.is_recoded
                 && pays(recoder.seconds_per_byte(place.page_idx, self.bytes_at(place)), speed);
             (!is_wanted).then(Vec::new)
@@ -136,53 +151,54 @@ impl Chunk {
         let recoded: Vec<_> = self.pages.iter().map(unless_wanted).collect();
         let has_work = recoded.contains(&None);
         if has_work && cache.can_write() {
-            let pages = HarvestedPages { recoded, has_news: self.cached_as.is_none() }.into();
-            _ = self.harvest.set(Harvest { cache: Arc::clone(cache), key, pages });
+            let pages = RecodedPages { recoded, is_dirty: self.cached_as.is_none() }.into();
+            _ = self.recode.set(PendingRecode { cache: Arc::clone(cache), key, pages });
         }
         has_work
     }
 
-    /// Whether the reader of a page should [hand it in](Self::hand_in).
+    /// Whether the reader of a page should recode it and [submit it](Self::submit_recoded).
     pub fn wants_recoded(&self, page_idx: usize) -> bool {
-        let wanting = self.harvest.get().zip(self.position_of(page_idx));
-        wanting.is_some_and(|(harvest, position)| harvest.wants(position))
+        let pending = self.recode.get().zip(self.position_of(page_idx));
+        pending.is_some_and(|(recode, position)| recode.wants(position))
     }
 
-    /// Takes a page that is recoded to be fast. It is empty if it cannot be recoded.
-    pub fn hand_in(&self, page_idx: usize, recoded: Vec<u8>) {
-        let Some((harvest, position)) = self.harvest.get().zip(self.position_of(page_idx)) else {
+    /// Takes a page in its fast form, or empty if it cannot be recoded. The last page writes the
+    /// chunk to the cache.
+    pub fn submit_recoded(&self, page_idx: usize, recoded: Vec<u8>) {
+        let Some((recode, position)) = self.recode.get().zip(self.position_of(page_idx)) else {
             return;
         };
-        let mut pages = lock(&harvest.pages);
+        let mut pages = lock(&recode.pages);
         let Some(slot) = pages.recoded.get_mut(position) else { return };
-        let is_news = !recoded.is_empty();
+        let is_recoded = !recoded.is_empty();
         *slot = Some(recoded);
-        pages.has_news |= is_news;
+        pages.is_dirty |= is_recoded;
         if !pages.recoded.contains(&None) {
-            self.write(harvest, &mut pages);
-            *pages = HarvestedPages::default();
+            self.write(recode, &mut pages);
+            *pages = RecodedPages::default();
         }
     }
 
-    /// Writes it to the cache with the pages that have been handed in so far.
-    pub(crate) fn write_harvest(&self) {
-        if let Some(harvest) = self.harvest.get() {
-            self.write(harvest, &mut lock(&harvest.pages));
+    /// Writes the chunk to the cache, with the pages that have been submitted so far.
+    pub(crate) fn write_recoded(&self) {
+        if let Some(recode) = self.recode.get() {
+            self.write(recode, &mut lock(&recode.pages));
         }
     }
 
-    fn write(&self, harvest: &Harvest, pages: &mut HarvestedPages) {
-        if mem::take(&mut pages.has_news) && !self.is_bad.load(Relaxed) {
+    fn write(&self, recode: &PendingRecode, pages: &mut RecodedPages) {
+        if mem::take(&mut pages.is_dirty) && !self.is_bad.load(Relaxed) {
             let recoded = pages.recoded.iter().map(|page| page.as_deref().unwrap_or_default());
             let payload = self.recoded_payload(&[], recoded);
-            harvest.cache.put(harvest.key.clone(), || Some(payload));
+            recode.cache.put(recode.key.clone(), || Some(payload));
         }
     }
 }
 
 impl Drop for Chunk {
     fn drop(&mut self) {
-        self.write_harvest();
-        spare::give(mem::take(&mut self.bytes));
+        self.write_recoded();
+        buffer_pool::recycle(mem::take(&mut self.bytes));
     }
 }

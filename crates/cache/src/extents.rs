@@ -1,8 +1,9 @@
-//! Some stretches of a file, by their offsets.
+//! A sparse copy of a file's bytes.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// Some byte ranges of a file, by their offsets. They may overlap.
 #[derive(Default)]
 pub(crate) struct Extents {
     by_offset: BTreeMap<u64, Vec<u8>>,
@@ -19,7 +20,7 @@ impl Extents {
         earlier.find_map(|(start, bytes)| bytes.get((offset - start) as usize..)?.get(..len))
     }
 
-    /// Says whether it lacked them.
+    /// Adds bytes unless one extent already covers them. Returns whether they were added.
     pub(crate) fn add(&mut self, offset: u64, bytes: &[u8]) -> bool {
         let is_new = self.get(offset, bytes.len()).is_none();
         if is_new {
@@ -29,7 +30,7 @@ impl Extents {
         is_new
     }
 
-    /// Their places in the file, and all their bytes in that order.
+    /// Returns the extents' byte ranges, and their bytes concatenated in that order.
     pub(crate) fn joined(&self) -> (Vec<Range<u64>>, Vec<u8>) {
         let places =
             self.by_offset.iter().map(|(&offset, bytes)| offset..offset + bytes.len() as u64);

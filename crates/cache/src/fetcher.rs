@@ -1,4 +1,4 @@
-//! What the files of one analysis share: connections, a cache, threads and a budget of memory.
+//! What the files of one analysis share: connections, a cache, a thread pool and a memory budget.
 
 use std::collections::VecDeque;
 use std::mem;
@@ -11,21 +11,22 @@ use serde::Serialize;
 use skirret_store::{Network, Options, is_url};
 
 use crate::chunks::Slot;
-use crate::workers::{Urgency, Workers};
+use crate::thread_pool::{ThreadPool, Urgency};
 use crate::{Cache, Chunk, RemoteFile, keys, lock};
 
 const FETCHING_THREADS: usize = 32;
-/// The most that is fetched, or being fetched, before anyone has asked for it.
-const AHEAD_BYTES: u64 = 128 << 20;
-/// What is not needed soon gets only this much of it.
-const FAR_AHEAD_BYTES: u64 = 96 << 20;
-/// A disk answers so soon that less is enough, so its bytes count this many times.
-const NEARBY_WEIGHT: u64 = 8;
-/// The most that is kept of chunks that were asked for, in case they are again.
+/// The most bytes that are prefetched, or being prefetched, and not yet requested.
+const PREFETCH_BYTES: u64 = 128 << 20;
+/// The part of that budget that prefetches which are not urgent may use.
+const FAR_PREFETCH_BYTES: u64 = 96 << 20;
+/// A disk needs less prefetching, so its bytes count this many times against the budget.
+const DISK_WEIGHT: u64 = 8;
+/// The most bytes of requested chunks that stay in memory, in case they are requested again.
 const RECENT_BYTES: u64 = 96 << 20;
-/// Likewise for those that a reader has moved on from, and that the cache has.
+/// The same limit for chunks that their reader has moved past, and that the cache has.
 const FINISHED_BYTES: u64 = 8 << 20;
 
+/// A fetcher's traffic and counters so far. Reaches Python as JSON.
 #[derive(Serialize)]
 pub struct Totals<'a> {
     pub requests: u64,
@@ -36,7 +37,7 @@ pub struct Totals<'a> {
     pub counts: &'a Counts,
 }
 
-/// What storage servers have done, and what runs have taken from the cache.
+/// Counts what storage servers have done, and what runs have taken from the cache.
 #[derive(Default, Serialize)]
 pub struct Counts {
     pub events_run_at_server: AtomicU64,
@@ -49,7 +50,7 @@ pub struct Counts {
     pub events_from_skims: AtomicU64,
 }
 
-/// Whether a storage server is asked for more than ranges.
+/// When a storage server is asked for more than ranges.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pushdown {
     Never,
@@ -57,23 +58,27 @@ pub enum Pushdown {
     Always,
 }
 
+/// Opens remote and cached files, and prefetches their chunks within one memory budget.
 pub struct Fetcher {
     pub(crate) network: Network,
     pub(crate) cache: Option<Arc<Cache>>,
     pub pushdown: Pushdown,
     pub counts: Counts,
-    /// A stream ends when this changes.
-    pub(crate) era_of_streams: AtomicU64,
-    workers: Workers,
-    ahead_bytes: Arc<AtomicU64>,
+    /// Incremented to stop the slim responses that are being received.
+    pub(crate) slim_generation: AtomicU64,
+    workers: ThreadPool,
+    prefetch_bytes: Arc<AtomicU64>,
+    /// The chunks within [`RECENT_BYTES`].
     recent: Mutex<Recent>,
+    /// The chunks within [`FINISHED_BYTES`].
     finished: Mutex<Recent>,
     files: Mutex<Vec<Weak<RemoteFile>>>,
     /// The chunks whose readers are recoding them.
-    harvests: Mutex<Vec<Weak<Chunk>>>,
+    recodes: Mutex<Vec<Weak<Chunk>>>,
     warnings: Mutex<Vec<String>>,
 }
 
+/// A queue of chunks in memory, which releases the oldest when it is over a budget.
 #[derive(Default)]
 struct Recent {
     /// Oldest first, each with its size.
@@ -99,53 +104,56 @@ impl Recent {
     }
 }
 
-/// A part of the budget for fetching ahead, which returns to it when this is dropped.
-pub(crate) struct Allowance(Arc<AtomicU64>, u64);
+/// A share of the prefetch budget, which is returned when this is dropped.
+pub(crate) struct Reservation(Arc<AtomicU64>, u64);
 
-impl Drop for Allowance {
+impl Drop for Reservation {
     fn drop(&mut self) {
         self.0.fetch_sub(self.1, Relaxed);
     }
 }
 
 impl Fetcher {
+    /// Creates a fetcher. Its threads start only when there is work.
     pub fn new(network: Network, cache: Option<Arc<Cache>>, pushdown: Pushdown) -> Arc<Self> {
         Arc::new(Self {
             network,
             cache,
             pushdown,
             counts: Counts::default(),
-            era_of_streams: AtomicU64::new(0),
-            workers: Workers::new(FETCHING_THREADS, Duration::ZERO),
-            ahead_bytes: Arc::default(),
+            slim_generation: AtomicU64::new(0),
+            workers: ThreadPool::new(FETCHING_THREADS, Duration::ZERO),
+            prefetch_bytes: Arc::default(),
             recent: Mutex::default(),
             finished: Mutex::default(),
             files: Mutex::default(),
-            harvests: Mutex::default(),
+            recodes: Mutex::default(),
             warnings: Mutex::default(),
         })
     }
 
-    /// Without credentials or a cache.
+    /// Creates a fetcher without credentials, a cache or pushdown.
     pub fn plain() -> Arc<Self> {
         Self::new(Network::new(Options::default()), None, Pushdown::Never)
     }
 
+    /// The connections and credentials that its files use.
     pub fn network(&self) -> &Network {
         &self.network
     }
 
+    /// The cache that its files are read through, if any.
     pub fn cache(&self) -> Option<&Arc<Cache>> {
         self.cache.as_ref()
     }
 
     pub(crate) fn record_key(&self, location: &Path) -> String {
-        keys::record(&keys::hash([self.network.naming(location)]))
+        keys::record(&keys::hash([self.network.location_id(location)]))
     }
 
-    /// Whether no server has a part in opening the file at `location`.
+    /// Whether opening the file at `location` involves only disks, and no server.
     pub fn is_on_disks(&self, location: &Path) -> bool {
-        !is_url(location) && self.cache().is_none_or(|cache| cache.store.speed().is_of_a_disk())
+        !is_url(location) && self.cache().is_none_or(|cache| cache.store.speed().is_disk_like())
     }
 
     /// Whether the cache has a record of the file at `location`.
@@ -153,7 +161,7 @@ impl Fetcher {
         self.cache().is_some_and(|cache| cache.get(&self.record_key(location), 0).is_some())
     }
 
-    /// The message of a panic in the background, if there has been one since the last call.
+    /// Takes the message of a panic in the background, if there has been one since the last call.
     pub fn take_panic(&self) -> Option<String> {
         self.workers.take_panic().or_else(|| self.cache()?.writers.take_panic())
     }
@@ -163,36 +171,40 @@ impl Fetcher {
         self.workers.run(job);
     }
 
-    /// Until nothing runs in the background.
+    /// Blocks until no fetch or spawned job is running.
     pub fn wait(&self) {
         self.workers.wait_for_all();
     }
 
-    /// Has `job` fetch so many bytes in the background. It says whether the budget allowed that.
-    pub(crate) fn fetch_ahead(
+    /// Queues `job` to prefetch `num_bytes`. Returns false, and drops the job, if the budget has no
+    /// room.
+    pub(crate) fn prefetch(
         &self,
         num_bytes: u64,
         urgency: Urgency,
-        is_nearby: bool,
-        job: impl FnOnce(Allowance) + Send + 'static,
+        is_on_disk: bool,
+        job: impl FnOnce(Reservation) + Send + 'static,
     ) -> bool {
-        let allowance =
-            self.allowance(num_bytes * if is_nearby { NEARBY_WEIGHT } else { 1 }, urgency);
-        allowance.map(|given| self.workers.transfer(num_bytes, urgency, || job(given))).is_some()
+        let reservation =
+            self.reserve(num_bytes * if is_on_disk { DISK_WEIGHT } else { 1 }, urgency);
+        reservation
+            .map(|reservation| self.workers.transfer(num_bytes, urgency, || job(reservation)))
+            .is_some()
     }
 
-    pub(crate) fn allowance(&self, num_bytes: u64, urgency: Urgency) -> Option<Allowance> {
-        let budget = if urgency == Urgency::Soon { AHEAD_BYTES } else { FAR_AHEAD_BYTES };
-        let is_allowed = self.ahead_bytes.fetch_add(num_bytes, Relaxed) + num_bytes <= budget;
-        Some(Allowance(Arc::clone(&self.ahead_bytes), num_bytes)).filter(|_| is_allowed)
+    /// Reserves a share of the prefetch budget. None if it has no room.
+    pub(crate) fn reserve(&self, num_bytes: u64, urgency: Urgency) -> Option<Reservation> {
+        let budget = if urgency == Urgency::Soon { PREFETCH_BYTES } else { FAR_PREFETCH_BYTES };
+        let is_allowed = self.prefetch_bytes.fetch_add(num_bytes, Relaxed) + num_bytes <= budget;
+        Some(Reservation(Arc::clone(&self.prefetch_bytes), num_bytes)).filter(|_| is_allowed)
     }
 
-    /// Each ends after the chunk that it is at.
+    /// Stops receiving slim responses, each after its current chunk.
     pub fn stop_streams(&self) {
-        self.era_of_streams.fetch_add(1, Relaxed);
+        self.slim_generation.fetch_add(1, Relaxed);
     }
 
-    /// Keeps a chunk that was asked for, at the cost of the oldest.
+    /// Keeps a requested chunk in memory, releasing the oldest if needed.
     pub(crate) fn keep(&self, slot: &Arc<Slot>, num_bytes: u64) {
         Recent::add(&self.recent, RECENT_BYTES, slot, num_bytes);
     }
@@ -207,30 +219,31 @@ impl Fetcher {
         files.push(Arc::downgrade(file));
     }
 
-    pub(crate) fn register_harvest(&self, chunk: &Arc<Chunk>) {
-        let mut harvests = lock(&self.harvests);
-        harvests.retain(|chunk| chunk.strong_count() > 0);
-        harvests.push(Arc::downgrade(chunk));
+    pub(crate) fn register_recode(&self, chunk: &Arc<Chunk>) {
+        let mut recodes = lock(&self.recodes);
+        recodes.retain(|chunk| chunk.strong_count() > 0);
+        recodes.push(Arc::downgrade(chunk));
     }
 
     pub(crate) fn warn(&self, warning: String) {
         lock(&self.warnings).push(warning);
     }
 
-    /// Finishes what is being written to the cache, and gives what the user should know.
+    /// Finishes all writes to the cache, and returns the warnings since the last call.
     pub fn settle(&self) -> Vec<String> {
         if let Some(cache) = &self.cache {
             self.wait();
             let files: Vec<_> = lock(&self.files).iter().filter_map(Weak::upgrade).collect();
             files.iter().for_each(|file| file.save());
-            let chunks: Vec<_> = lock(&self.harvests).iter().filter_map(Weak::upgrade).collect();
-            chunks.iter().for_each(|chunk| chunk.write_harvest());
+            let chunks: Vec<_> = lock(&self.recodes).iter().filter_map(Weak::upgrade).collect();
+            chunks.iter().for_each(|chunk| chunk.write_recoded());
             cache.flush();
             lock(&self.warnings).extend(cache.take_warning());
         }
         mem::take(&mut lock(&self.warnings))
     }
 
+    /// Reads the traffic counters of the network and the cache.
     pub fn totals(&self) -> Totals<'_> {
         let of_cache = |count: fn(&Cache) -> &AtomicU64| {
             self.cache.as_ref().map_or(0, |cache| count(cache).load(Relaxed))

@@ -14,16 +14,17 @@ use crate::extents::Extents;
 use crate::record::Record;
 use crate::{Bundles, Cache, Fetcher, Fingerprint, Layer, Pushdown, TableBytes, keys, lock};
 
-/// The first request takes this much: the header, and the top directory.
+/// The first request reads this many bytes: the header, and the top directory.
 const HEAD_LEN: u64 = 1024;
-/// The second takes the end, where writers put the list of keys, the classes and the table.
+/// The second request reads the file's end, where writers put the list of keys, the streamers and
+/// the table.
 const TAIL_LEN: u64 = 128 << 10;
 /// A shorter read of metadata is lengthened, since another often follows it.
-const SHORTEST_READ: u64 = 32 << 10;
-const MOST_METADATA: usize = 64 << 20;
+const MIN_READ_LEN: u64 = 32 << 10;
+const MAX_METADATA_BYTES: usize = 64 << 20;
 const LIKELY_PARSED_LEN: usize = 64 << 10;
 
-/// Names the contents of one table. Nothing if they must not be cached.
+/// The hash under which a table's contents are cached. None if they must not be cached.
 #[derive(Clone)]
 pub struct Identity(pub(crate) Option<String>);
 
@@ -31,12 +32,14 @@ impl Identity {
     pub const NONE: Self = Self(None);
 }
 
-/// A table's metadata, as [`RemoteFile::keep_parsed`] was given it.
+/// A table's cached metadata, as it was passed to [`RemoteFile::keep_parsed`].
 pub struct ParsedTable {
     pub identity: Identity,
     pub bytes: Vec<u8>,
 }
 
+/// A file that is read through a [`Fetcher`]. Serves its metadata, and keeps its record in the
+/// cache up to date.
 pub struct RemoteFile {
     pub(crate) fetcher: Arc<Fetcher>,
     remote: Box<dyn Remote>,
@@ -45,7 +48,7 @@ pub struct RemoteFile {
     /// Whether the cache had a record of this version of it.
     pub is_recorded: bool,
     /// Whether the cache had its metadata too.
-    pub(crate) is_known: bool,
+    pub(crate) has_cached_metadata: bool,
     pub(crate) is_local: bool,
     /// Whether the origin has been seen to have this version.
     is_confirmed: Mutex<bool>,
@@ -53,6 +56,7 @@ pub struct RemoteFile {
     state: Mutex<State>,
 }
 
+/// The mutable state of a [`RemoteFile`].
 #[derive(Default)]
 struct State {
     record: Record,
@@ -60,34 +64,39 @@ struct State {
     saved: Record,
     /// The identities whose chunks may be of an earlier version of the file, or of another file.
     outdated: BTreeSet<String>,
+    /// The metadata that has come from the origin, including read-ahead.
     fetched: Extents,
-    /// What was asked for, which is all that is worth keeping.
+    /// The metadata that was actually read, which is all that is worth caching.
     used: Extents,
     is_metadata_saved: bool,
     /// Whether `used` has yet to be read from the cache.
     is_metadata_deferred: bool,
+    /// Whether the metadata has proved wrong or stale, so that no more of it is cached.
     is_bad: bool,
 }
 
 impl RemoteFile {
-    /// `claimed_size` gives the size that a file's first bytes say it has. If the cache has the
-    /// `table` of this name parsed, that is given too, and the file's own metadata is not read.
+    /// Opens a file, and checks the cache's record of it against the origin.
+    ///
+    /// `claimed_size` parses the size that a file's first bytes state. If the cache has the `table`
+    /// of this name parsed, that is returned too, and the file's own metadata is not read.
     pub fn open(
         fetcher: &Arc<Fetcher>,
         location: &Path,
         claimed_size: fn(&[u8]) -> Option<u64>,
         table: Option<&str>,
     ) -> io::Result<(Arc<Self>, Option<ParsedTable>)> {
-        let (remote, url, cache) =
-            (fetcher.network.file(location)?, without_secrets(location), fetcher.cache.as_ref());
+        let remote = fetcher.network.file(location)?;
+        let url = without_secrets(location);
+        let cache = fetcher.cache.as_ref();
         let record_key = fetcher.record_key(location);
         let saved = cache.and_then(|cache| Record::parse(&cache.get(&record_key, 1 << 10)?));
-        let known = cache.zip(saved.as_ref());
+        let recorded = cache.zip(saved.as_ref());
         let parsed =
-            known.zip(table).and_then(|((cache, record), name)| parsed(cache, record, name));
+            recorded.zip(table).and_then(|((cache, record), name)| parsed(cache, record, name));
         let cached = match parsed {
             Some(_) => Some(Extents::default()),
-            None => known.and_then(|(cache, record)| metadata(cache, record)),
+            None => recorded.and_then(|(cache, record)| metadata(cache, record)),
         };
 
         let is_trusted = cached.is_some() && cache.is_some_and(|cache| !cache.options.revalidates);
@@ -108,9 +117,10 @@ impl RemoteFile {
         let mut state = State::default();
         match saved {
             Some(record) if is_recorded => {
-                (state.is_metadata_saved, state.used) =
-                    (cached.is_some(), cached.unwrap_or_default());
-                (state.record, state.saved) = (record.clone(), record);
+                state.is_metadata_saved = cached.is_some();
+                state.used = cached.unwrap_or_default();
+                state.record = record.clone();
+                state.saved = record;
                 seen.iter().for_each(|(version, _)| state.record.note_replica(version));
                 if let Some(cache) = cache.filter(|_| state.record.is_of_version_1()) {
                     let version = seen.as_ref().map(|(version, _)| version);
@@ -120,10 +130,10 @@ impl RemoteFile {
             }
             outdated => state.outdated = outdated.unwrap_or_default().identities,
         }
-        let is_known = state.is_metadata_saved;
-        let parsed = parsed.filter(|_| is_known);
+        let has_cached_metadata = state.is_metadata_saved;
+        let parsed = parsed.filter(|_| has_cached_metadata);
         state.is_metadata_deferred = parsed.is_some();
-        if let Some((version, head)) = seen.as_ref().filter(|_| !is_known) {
+        if let Some((version, head)) = seen.as_ref().filter(|_| !has_cached_metadata) {
             state.fetched.add(0, head);
             let size = fetch_tail(&*remote, version.size, claimed_size(head), &mut state.fetched)?;
             state.record.describe(url, size, version, head);
@@ -134,7 +144,7 @@ impl RemoteFile {
             record_key,
             size: state.record.size,
             is_recorded,
-            is_known,
+            has_cached_metadata,
             is_local: !is_url(location),
             is_confirmed: Mutex::new(seen.is_some()),
             is_closed: AtomicBool::new(false),
@@ -144,42 +154,45 @@ impl RemoteFile {
         Ok((file, parsed))
     }
 
+    /// The file's size in bytes.
     pub fn size(&self) -> u64 {
         self.size
     }
 
+    /// The cache that it is read through, if any.
     pub fn cache(&self) -> Option<&Arc<Cache>> {
         self.fetcher.cache.as_ref()
     }
 
-    /// For metadata.
+    /// Reads metadata, from memory or the cache if possible, and notes it for caching.
     pub fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
         let len = out.len();
-        let known = {
+        let copied = {
             let mut state = lock(&self.state);
             if let Some(cache) = self.cache().filter(|_| mem::take(&mut state.is_metadata_deferred))
             {
                 state.used = metadata(cache, &state.saved).unwrap_or_default();
             }
-            let found = state.used.get(offset, len).or_else(|| state.fetched.get(offset, len));
-            found.map(|bytes| out.copy_from_slice(bytes))
+            let bytes = state.used.get(offset, len).or_else(|| state.fetched.get(offset, len));
+            bytes.map(|bytes| out.copy_from_slice(bytes))
         };
-        if known.is_none() {
-            let range = offset..(offset + len as u64).max(self.size.min(offset + SHORTEST_READ));
+        if copied.is_none() {
+            let range = offset..(offset + len as u64).max(self.size.min(offset + MIN_READ_LEN));
             let bytes = self.read_origin(&[range])?;
             out.copy_from_slice(&bytes[..len]);
             let mut state = lock(&self.state);
-            if state.fetched.num_bytes() < MOST_METADATA && bytes.len() > len {
+            if state.fetched.num_bytes() < MAX_METADATA_BYTES && bytes.len() > len {
                 state.fetched.add(offset, &bytes);
             }
         }
         let mut state = lock(&self.state);
-        if state.used.num_bytes() < MOST_METADATA && state.used.add(offset, out) {
+        if state.used.num_bytes() < MAX_METADATA_BYTES && state.used.add(offset, out) {
             state.is_metadata_saved = false;
         }
         Ok(())
     }
 
+    /// Reads `ranges` from the origin, bypassing the cache, and concatenates their bytes.
     pub fn read_origin(&self, ranges: &[Range<u64>]) -> io::Result<Vec<u8>> {
         self.confirm()?;
         read_merged(&*self.remote, ranges)
@@ -191,7 +204,7 @@ impl RemoteFile {
         if !*is_confirmed {
             let (version, head) = self.remote.look(HEAD_LEN, true)?;
             if !lock(&self.state).record.describes(&version, &head) {
-                self.distrust();
+                self.invalidate();
                 return Err(io::Error::other(
                     "the file changed after it was cached; the next run will read it anew",
                 ));
@@ -201,7 +214,7 @@ impl RemoteFile {
         Ok(())
     }
 
-    /// If it may be asked for more than ranges.
+    /// The file's server, if it supports pushdown and the fetcher allows that.
     pub fn server(&self) -> Option<&dyn Server> {
         match self.fetcher.pushdown {
             Pushdown::Never => None,
@@ -210,11 +223,12 @@ impl RemoteFile {
         }
     }
 
+    /// Computes a table's identity, and adds it to the file's record.
     pub fn identity(&self, table: &TableBytes) -> Identity {
         let Some(cache) = self.cache() else { return Identity::NONE };
         let mut state = lock(&self.state);
         let identity = state.record.identity(&self.record_key, table);
-        // The file was written to, and only its pages can have changed.
+        // The same identity in a rewritten file: its pages may still have changed.
         if state.outdated.contains(&identity) && !cache.delete_layers(&Layer::ALL, &identity) {
             state.is_bad = true;
             return Identity::NONE;
@@ -224,15 +238,16 @@ impl RemoteFile {
         Identity(Some(identity))
     }
 
-    /// What stands for a table's contents in the fingerprint of anything that is derived from them.
+    /// The fingerprint of a table's contents, for anything that is derived from them. None if they
+    /// must not be cached.
     pub fn fingerprint(&self, identity: &Identity) -> Option<Fingerprint> {
         let state = lock(&self.state);
         Some(fingerprint(self.cache()?, &state.record, identity.0.as_ref()?))
             .filter(|_| !state.is_bad)
     }
 
-    /// The skims or the results that the cache has for some `entries` of a table.
-    pub fn bundles(
+    /// Looks up the skims or the results that the cache has for a range of a table's entries.
+    pub fn cached_items(
         &self,
         identity: &Identity,
         layer: Layer,
@@ -242,7 +257,7 @@ impl RemoteFile {
         Some(Bundles::new(self.cache()?, layer, identity.0.as_ref()?, scope))
     }
 
-    /// Has the cache keep what `encode` gives for the next opening of the table `name`.
+    /// Caches the parsed metadata that `encode` returns, for the next opening of the table `name`.
     pub fn keep_parsed(
         &self,
         identity: &Identity,
@@ -258,14 +273,13 @@ impl RemoteFile {
         }
     }
 
-    /// Compares the metadata that came from the cache with the origin's bytes, and says whether it
-    /// is the same. If not, all that the cache has of the file goes. What has been derived from the
-    /// file cannot be compared, and goes either way.
+    /// Returns whether the cached metadata equals the origin's bytes. If not, deletes all that the
+    /// cache has of the file. Derived data cannot be compared, and is deleted either way.
     pub fn compare_metadata(&self) -> io::Result<bool> {
         let (ranges, cached) = lock(&self.state).used.joined();
         let is_same = self.read_origin(&ranges)? == cached;
         if !is_same {
-            self.distrust();
+            self.invalidate();
             self.delete_layers(&[Layer::Pages]);
         }
         match self.delete_layers(&[Layer::Metadata, Layer::Skims, Layer::Results]) {
@@ -274,26 +288,28 @@ impl RemoteFile {
         }
     }
 
-    /// Says whether those of all its tables are gone.
+    /// Deletes these layers for all the file's tables. Returns whether they are gone.
     fn delete_layers(&self, layers: &[Layer]) -> bool {
         let identities = lock(&self.state).record.identities.clone();
-        let delete =
-            |cache: &Arc<Cache>| identities.iter().all(|own| cache.delete_layers(layers, own));
+        let delete = |cache: &Arc<Cache>| {
+            identities.iter().all(|identity| cache.delete_layers(layers, identity))
+        };
         self.cache().is_none_or(delete)
     }
 
-    /// Says that its metadata is wrong. The next opening then goes to the origin.
-    pub fn distrust(&self) {
+    /// Drops the cached metadata as wrong, so that the next opening goes to the origin.
+    pub fn invalidate(&self) {
         lock(&self.state).is_bad = true;
-        if let Some(cache) = self.cache().filter(|_| self.is_known) {
+        if let Some(cache) = self.cache().filter(|_| self.has_cached_metadata) {
             cache.delete(&keys::metadata(&lock(&self.state).saved.metadata));
             self.delete_layers(&[Layer::Metadata]);
         }
     }
 
-    /// Brings the cache's record of it up to date.
+    /// Writes the file's record and metadata to the cache, if they have changed.
     pub fn save(&self) {
-        let (Some(cache), mut state) = (self.cache(), lock(&self.state)) else { return };
+        let Some(cache) = self.cache() else { return };
+        let mut state = lock(&self.state);
         // What is kept of an earlier version must not outlive the record that says it is outdated.
         let is_clean =
             state.outdated.iter().all(|identity| cache.delete_layers(&Layer::ALL, identity));
@@ -313,7 +329,7 @@ impl RemoteFile {
         }
     }
 
-    /// Nothing more is fetched ahead.
+    /// Stops prefetching, and saves the record.
     pub fn close(&self) {
         self.is_closed.store(true, Relaxed);
         self.save();
@@ -333,18 +349,19 @@ fn parsed_key(cache: &Cache, record: &Record, identity: &str, name: &str) -> Str
     format!("{}/{name}", keys::folder_of(Layer::Metadata, identity))
 }
 
-/// A record lists its tables without their names, so each is tried.
+/// Reads a table's parsed metadata from the cache. A record lists its tables without their names,
+/// so each is tried.
 fn parsed(cache: &Cache, record: &Record, name: &str) -> Option<ParsedTable> {
-    const MOST_TRIED: usize = 8;
+    const MAX_TRIED: usize = 8;
     let identities = record.identities.iter().filter(|_| !record.is_of_version_1());
-    identities.take(MOST_TRIED).find_map(|identity| {
+    identities.take(MAX_TRIED).find_map(|identity| {
         let bytes = cache.get(&parsed_key(cache, record, identity, name), LIKELY_PARSED_LEN)?;
         Some(ParsedTable { identity: Identity(Some(identity.clone())), bytes })
     })
 }
 
-/// Gives the file's size. If the server states less than the file claims, the file is believed as
-/// far as its end can be had.
+/// Fetches the file's end, and returns its size. If the server states less than the file's header
+/// claims, the header is believed provided that its end can be read.
 fn fetch_tail(
     remote: &dyn Remote,
     stated: u64,

@@ -1,4 +1,4 @@
-//! Hashes that stand for all that a value depends on.
+//! Hashes of everything that a value depends on.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -6,11 +6,11 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
-/// A hash that is long enough never to collide. Only one build may compare two of them.
+/// A 128-bit hash, long enough never to collide. Comparable only within one build.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Fingerprint(pub [u8; 16]);
 
-/// Collects what is hashed, since the standard's hashers give only 64 bits.
+/// A `Hasher` that collects its input, since `Hasher::finish` returns only 64 bits.
 struct Collector(Vec<u8>);
 
 impl Hasher for Collector {
@@ -24,6 +24,7 @@ impl Hasher for Collector {
 }
 
 impl Fingerprint {
+    /// Hashes `content` with XXH3.
     pub fn of(content: impl Hash) -> Self {
         let mut collector = Collector(Vec::with_capacity(128));
         content.hash(&mut collector);

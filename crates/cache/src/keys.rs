@@ -1,24 +1,25 @@
-//! The names of a cache's objects, and the seal on each.
+//! The keys of a cache's objects, and the checksum trailer that ends each object.
 
 use twox_hash::{XxHash3_64, XxHash3_128};
 
 use crate::layer::Worth;
 use crate::{Fingerprint, Layer};
 
-/// All of a cache lies below this, which has the version of the format.
+/// The folder that holds all of a cache. Its name has the format's version.
 pub(crate) const ROOT: &str = "skirret-v1";
 const MAGIC: &[u8; 4] = b"SKC1";
-pub(crate) const SEAL_LEN: usize = 8 + MAGIC.len();
+pub(crate) const TRAILER_LEN: usize = 8 + MAGIC.len();
 const HASH_LEN: usize = 32;
 
+/// What an object holds, as told by its key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Record,
     Metadata,
-    /// One in the folder of a table's identity.
+    /// An object in the folder of a table's identity.
     OfTable(Layer),
     Uses,
-    /// What a writer left when it was killed.
+    /// A temporary file that a killed writer left behind.
     Unfinished,
 }
 
@@ -32,7 +33,8 @@ impl Kind {
     }
 }
 
-/// Each part counts with its length, so that no two lists of them give the same bytes.
+/// Hashes `parts` to 32 hex digits. Each is prefixed with its length, so that no two lists hash the
+/// same bytes.
 pub(crate) fn hash<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     let mut bytes = Vec::new();
     for part in parts {
@@ -54,7 +56,7 @@ pub(crate) fn metadata(content_hash: &str) -> String {
     format!("{ROOT}/metadata/{content_hash}")
 }
 
-/// A schema belongs to no one table, so its own name stands where an identity would.
+/// The key of a schema. It belongs to no one table, so its name stands where an identity would.
 pub(crate) fn schema(name: Fingerprint) -> String {
     format!("{}/{name}", folder_of(Layer::Metadata, &name.to_string()))
 }
@@ -73,7 +75,7 @@ pub(crate) fn folder_of(layer: Layer, identity: &str) -> String {
     format!("{ROOT}/{}/{identity}", folder_name(layer))
 }
 
-/// The name of a skim's or a result's object starts with its worth, so that a listing shows that.
+/// Puts `worth` in the first byte of an object's name, so that pruning needs only a listing.
 pub(crate) fn with_worth(mut name: Fingerprint, worth: Worth) -> Fingerprint {
     name.0[0] = worth.0;
     name
@@ -102,7 +104,7 @@ pub(crate) fn is_hash(name: &str) -> bool {
     name.len() == HASH_LEN && name.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-/// Nothing for a key that no cache writes.
+/// Parses a key. None for one that no cache writes.
 pub(crate) fn kind_of(key: &str) -> Option<Kind> {
     let (kind, name) = match key.split('/').collect::<Vec<_>>()[..] {
         [ROOT, "files", name] => (Kind::Record, name),
@@ -126,14 +128,16 @@ fn checksum(key: &str, payload: &[u8]) -> [u8; 8] {
     XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(key.as_bytes()), payload).to_le_bytes()
 }
 
-pub(crate) fn sealed(key: &str, mut payload: Vec<u8>) -> Vec<u8> {
+/// Appends the checksum and the magic number to a payload.
+pub(crate) fn with_trailer(key: &str, mut payload: Vec<u8>) -> Vec<u8> {
     payload.extend(checksum(key, &payload).iter().chain(MAGIC));
     payload
 }
 
-pub(crate) fn unsealed(key: &str, mut object: Vec<u8>) -> Option<Vec<u8>> {
-    let (payload, found) = object.strip_suffix(MAGIC)?.split_last_chunk()?;
-    let len = (*found == checksum(key, payload)).then_some(payload.len())?;
+/// Strips an object's trailer. None if the checksum or the magic number is wrong.
+pub(crate) fn verified_payload(key: &str, mut object: Vec<u8>) -> Option<Vec<u8>> {
+    let (payload, stored_checksum) = object.strip_suffix(MAGIC)?.split_last_chunk()?;
+    let len = (*stored_checksum == checksum(key, payload)).then_some(payload.len())?;
     object.truncate(len);
     Some(object)
 }

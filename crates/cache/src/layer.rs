@@ -16,16 +16,16 @@ impl Layer {
     pub(crate) const ALL: [Self; 4] = [Self::Pages, Self::Metadata, Self::Skims, Self::Results];
 }
 
-/// The time that one byte of an object saves, as the power of two of its picoseconds.
+/// The time that one byte of an object saves, as log2 of picoseconds.
 #[derive(Clone, Copy)]
 pub(crate) struct Worth(pub u8);
 
 impl Worth {
-    /// That of fetching or decompressing 120 MB a second.
+    /// The worth of pages: that of fetching or decompressing 120 MB a second.
     pub(crate) const OF_PAGES: Self = Self(13);
-    /// A file's pages cannot be found without its metadata.
+    /// Metadata is worth more, since a file's pages cannot be found without it.
     pub(crate) const OF_METADATA: Self = Self(15);
-    /// That of the small objects which lead to others.
+    /// The highest worth, for the small objects that lead to others.
     pub(crate) const OF_INDICES: Self = Self(26);
 
     pub(crate) fn of(seconds_saved: f64, num_bytes: usize) -> Self {
@@ -33,7 +33,7 @@ impl Worth {
         Self((picoseconds.log2() as u8).min(Self::OF_INDICES.0 - 1))
     }
 
-    /// What a byte is likely to save. The longer it has been unused, the less likely is a use.
+    /// The eviction score: the worth, divided by the time since the last use.
     pub(crate) fn after(self, unused_milliseconds: u64) -> f64 {
         f64::from(self.0).exp2() / (unused_milliseconds as f64 + 1000.0)
     }

@@ -1,10 +1,9 @@
-//! Reads files that are far away: ahead of need, and through a cache if there is one.
+//! Reads remote files, with prefetching and through an optional cache.
 //!
-//! A [`RemoteFile`] serves a file's metadata. The pages of each column are grouped into [`Chunks`],
-//! which are what is fetched and kept. Skims and results are kept in [`Bundles`].
+//! A [`RemoteFile`] serves a file's metadata. The pages of each stream are grouped into [`Chunks`],
+//! which are what is fetched and cached. Skims and results are found through [`Bundles`].
 //! `docs/cache.md` specifies what a [`Cache`] stores.
 
-mod bundles;
 mod cache;
 mod chunk;
 mod chunks;
@@ -14,16 +13,16 @@ mod file;
 mod fingerprint;
 mod keys;
 mod layer;
+mod maintenance;
+mod packs;
 mod recoding;
 mod record;
 mod slim;
-mod upkeep;
+mod thread_pool;
 mod uses;
-mod workers;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use bundles::Bundles;
 pub use cache::{Cache, CacheOptions};
 pub use chunk::{Chunk, Form};
 pub use chunks::{Chunks, chunks_of};
@@ -31,10 +30,11 @@ pub use fetcher::{Counts, Fetcher, Pushdown, Totals};
 pub use file::{Identity, ParsedTable, RemoteFile};
 pub use fingerprint::Fingerprint;
 pub use layer::Layer;
+pub use maintenance::{Amount, CachedFile, Inventory, Removed};
+pub use packs::Bundles;
 pub use recoding::{Recoded, Recoder, Recoding};
 pub use record::TableBytes;
-pub use slim::{SlimRequest, slim_header, stream_missing};
-pub use upkeep::{Amount, CachedFile, Inventory, Removed};
+pub use slim::{SlimRequest, fetch_missing_by_slim, slim_header};
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

@@ -1,4 +1,4 @@
-//! What a cache knows of the file at one URL, and the identities that its tables are kept under.
+//! A cache's record of one URL, and the identities that its tables are cached under.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::UNIX_EPOCH;
@@ -10,6 +10,7 @@ use crate::keys;
 
 const RECORD_VERSION: u32 = 2;
 
+/// What a cache knows of the file at one URL. Stored as JSON.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
     /// Records of version 1 have no such field.
@@ -24,14 +25,15 @@ pub(crate) struct Record {
     digest: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     replicas: Option<Replicas>,
-    /// The hashes of the file's first bytes, and of the object with its metadata.
+    /// The hash of the file's first bytes.
     pub head: String,
+    /// The hash that names the object with its metadata.
     pub metadata: String,
-    /// Those of its tables.
+    /// The identities of its tables.
     pub identities: BTreeSet<String>,
 }
 
-/// The copies of a file behind a redirector. Each has the time at which it was made.
+/// The copies of a file behind a redirector, each with its own modification time.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Replicas {
     /// When the file was first seen, in seconds since 1970.
@@ -40,10 +42,11 @@ struct Replicas {
 }
 
 impl Replicas {
-    /// A copy that was written later may be of a later version.
+    /// Whether a server's copy is of the recorded version. One written after `known_since` may be
+    /// newer.
     fn include(&self, server: &str, validator: &str) -> bool {
         match self.validator_by_server.get(server) {
-            Some(known) => known == validator,
+            Some(recorded) => recorded == validator,
             None => validator.parse().is_ok_and(|time: u64| time <= self.known_since),
         }
     }
@@ -60,12 +63,12 @@ pub struct TableBytes<'a> {
 impl Record {
     pub(crate) fn parse(payload: &[u8]) -> Option<Self> {
         let record: Self = serde_json::from_slice(payload).ok()?;
-        // They become parts of paths.
+        // The hashes become parts of paths, so anything else is rejected.
         let are_hashes = record.identities.iter().all(|name| keys::is_hash(name));
         (are_hashes && keys::is_hash(&record.metadata)).then_some(record)
     }
 
-    /// Takes in what the origin says of the file.
+    /// Updates the record with what the origin says of the file.
     pub(crate) fn describe(&mut self, url: String, size: u64, version: &Version, head: &[u8]) {
         let Version { size: stated_size, validator, changed, digest, .. } = version.clone();
         let head = keys::hash([head]);
@@ -85,18 +88,19 @@ impl Record {
         self.note_replica(version);
     }
 
-    /// For a version that it describes.
+    /// Remembers which replica served `version`, which the record must describe.
     pub(crate) fn note_replica(&mut self, version: &Version) {
         let Some(server) = &version.replica else { return };
         let known_since = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let new = Replicas { known_since, validator_by_server: BTreeMap::new() };
-        let known = &mut self.replicas.get_or_insert(new).validator_by_server;
-        known.insert(server.clone(), version.validator.clone());
+        let validators = &mut self.replicas.get_or_insert(new).validator_by_server;
+        validators.insert(server.clone(), version.validator.clone());
     }
 
+    /// Whether the origin's `version` and first bytes are those that were recorded.
     pub(crate) fn describes(&self, version: &Version, head: &[u8]) -> bool {
-        let agree = |own: &Option<String>, seen: &Option<String>| {
-            own.as_ref().zip(seen.as_ref()).is_none_or(|(own, seen)| own == seen)
+        let agree = |recorded: &Option<String>, seen: &Option<String>| {
+            recorded.as_ref().zip(seen.as_ref()).is_none_or(|(recorded, seen)| recorded == seen)
         };
         let is_a_replica =
             |(replicas, server): (&Replicas, &String)| replicas.include(server, &version.validator);
@@ -112,25 +116,25 @@ impl Record {
         self.version < RECORD_VERSION
     }
 
-    /// Makes a record of version 1 current, and takes out the identities that it cannot keep.
+    /// Upgrades a record of version 1, and removes and returns the identities that it cannot keep.
     ///
-    /// Copies of one file shared those, whatever had been added to each. So the chunks under an
-    /// identity that another record has too may be the other file's.
+    /// In version 1, copies of one file shared their identities, whatever had been added to each.
+    /// So the chunks under an identity that another record has too may be the other file's.
     pub(crate) fn upgrade(
         &mut self,
         seen: Option<&Version>,
-        is_its_alone: impl Fn(&String) -> bool,
+        has_one_owner: impl Fn(&String) -> bool,
     ) -> BTreeSet<String> {
         let (kept, doubtful) =
-            std::mem::take(&mut self.identities).into_iter().partition(is_its_alone);
+            std::mem::take(&mut self.identities).into_iter().partition(has_one_owner);
         self.version = RECORD_VERSION;
         self.identities = kept;
         self.changed = seen.and_then(|version| version.changed.clone());
         doubtful
     }
 
-    /// The name of a table's contents. Two files share it only if their digests are the same.
-    /// `key` is this record's own.
+    /// Computes a table's identity. Two files share one only if their digests are equal. `key` is
+    /// this record's key.
     pub(crate) fn identity(&self, key: &str, table: &TableBytes) -> String {
         let size = self.size.to_le_bytes();
         let described = [table.header, &size, table.record];

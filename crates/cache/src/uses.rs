@@ -1,19 +1,20 @@
-//! When objects were last used. S3 keeps no such times, so each run leaves a log of them.
+//! Tracks when objects were last used. S3 keeps no access times, so each run writes a log of them.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use twox_hash::XxHash3_64;
 
-/// What an object adds to a log at most.
-pub(crate) const MOST_BYTES_EACH: u64 = 16;
+/// The most bytes that one object adds to a log.
+pub(crate) const MAX_BYTES_PER_OBJECT: u64 = 16;
 
-/// In milliseconds since 1970.
+/// The time in milliseconds since 1970.
 pub(crate) fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
 }
 
-/// By a short hash of the key. Should two share one, the older is merely kept for longer.
+/// The time of each object's last use, by a short hash of its key. A collision merely keeps the
+/// older object for longer.
 #[derive(Clone, Default)]
 pub(crate) struct Uses(HashMap<u32, u64>);
 
@@ -39,12 +40,13 @@ impl Uses {
         *last = time.max(*last);
     }
 
-    /// Counts those of the last second as used just now, which makes their log short.
+    /// Rounds each use's age down to whole seconds, so that many share a time and the log is short.
     pub(crate) fn round_up(&mut self) {
         let now = now();
         self.0.values_mut().for_each(|time| *time = now - now.saturating_sub(*time) / 1000 * 1000);
     }
 
+    /// Merges in a log that [`Self::log`] has encoded.
     pub(crate) fn absorb(&mut self, mut log: &[u8]) {
         while let Some((time, rest)) = log.split_first_chunk()
             && let Some((count, rest)) = rest.split_first_chunk()
@@ -57,6 +59,7 @@ impl Uses {
         }
     }
 
+    /// Encodes the uses: for each time, the number of hashes and the hashes.
     pub(crate) fn log(&self) -> Vec<u8> {
         let mut by_time = BTreeMap::<u64, Vec<u32>>::new();
         self.0.iter().for_each(|(hash, time)| by_time.entry(*time).or_default().push(*hash));

@@ -24,12 +24,14 @@ fn by_batches(table: Table, column: &str) -> Outcome<f64> {
     let Layout::Numbers { part, dtype: DType::F32 } = table.computable_layout(column)? else {
         return Err(format!("{column} does not hold one float in each entry").into());
     };
-    let (mut next, end) = (0, table.num_entries());
+    let mut next = 0;
+    let end = table.num_entries();
     // Several sums, so that no addition waits for the one before it.
-    let (mut scanner, mut sums) = (Arc::new(table).reader(false), [0.0; 8]);
+    let mut reader = Arc::new(table).reader(false);
+    let mut sums = [0.0; 8];
     while next < end {
-        let len = scanner.start_batch(next..end.min(next + 4096));
-        let values = scanner.numbers(part, &Selection::All(len))?;
+        let len = reader.start_batch(next..end.min(next + 4096));
+        let values = reader.numbers(part, &Selection::All(len))?;
         let (groups, rest) = values.as_slice::<f32>().as_chunks::<8>();
         for group in groups {
             sums = std::array::from_fn(|lane| sums[lane] + f64::from(group[lane]));

@@ -13,10 +13,11 @@ use skirret_column::{
 use crate::{Error, Reader, Result, Scanner, Table};
 
 const BATCH_ENTRIES: u64 = 16_384;
-/// The number of entries may be damaged, so no more than this is set aside before it is filled.
-const MOST_RESERVED: f64 = (1 << 30) as f64;
+/// The most that is reserved for an array in advance, since the number of entries may be corrupt.
+const MAX_RESERVED_BYTES: f64 = (1 << 30) as f64;
 
-/// It keeps the pages that a range ends in, so consecutive ranges decompress nothing twice.
+/// Reads columns as whole arrays. It keeps the pages that a range ends in, so consecutive ranges
+/// decompress nothing twice.
 pub struct ArrayReader {
     table: Arc<Table>,
     layouts: Vec<Layout>,
@@ -26,20 +27,22 @@ pub struct ArrayReader {
 /// Parts that share their outermost offsets, and so are read together.
 struct Group {
     scanner: Scanner,
-    /// Each with its type if it holds numbers, and not offsets.
+    /// Each part with the type of its numbers. None for offsets.
     parts: Vec<(PartId, Option<DType>)>,
 }
 
 impl ArrayReader {
+    /// Creates a reader of these columns. Fails if one is unreadable.
     pub fn new(table: Arc<Table>, column_idxs: &[usize]) -> Result<Self> {
         let layouts: Vec<Layout> =
             column_idxs.iter().map(|&idx| table.layout(idx).cloned()).collect::<Result<_>>()?;
         Ok(Self::of_layouts(table, layouts))
     }
 
-    /// The `layouts` must be made of the table's parts.
+    /// Creates a reader of `layouts`, which must consist of the table's parts.
     pub fn of_layouts(table: Arc<Table>, layouts: Vec<Layout>) -> Self {
-        let (mut groups, mut group_idxs) = (Vec::new(), HashMap::new());
+        let mut groups = Vec::new();
+        let mut group_idxs = HashMap::new();
         let mut add = |layout: &Layout| {
             let (part, dtype) = match *layout {
                 Layout::Numbers { part, dtype } => (part, Some(dtype)),
@@ -65,11 +68,13 @@ impl ArrayReader {
         Self { table, layouts, groups }
     }
 
+    /// The table that it reads.
     pub fn table(&self) -> &Table {
         &self.table
     }
 
-    /// One array for each column. Each of the `threads` asks `keep_going` often.
+    /// Reads one array for each column, clamping `entries` to the table. Every thread polls
+    /// `keep_going`.
     pub fn read(
         &mut self,
         entries: Range<u64>,
@@ -86,11 +91,11 @@ impl ArrayReader {
                 .read(entries.clone(), &keep_going)
                 .inspect_err(|_| has_failed.store(true, Relaxed))
         });
-        // The error that stopped the others comes first.
+        // Report the error that cancelled the other groups, not their cancellation.
         outcomes.sort_by_key(|outcome| matches!(outcome, Err(Error::Cancelled)));
         let parts: Vec<_> = outcomes.into_iter().collect::<Result<_>>()?;
-        let (parts, len) =
-            (parts.into_iter().flatten().collect(), (entries.end - entries.start) as usize);
+        let parts = parts.into_iter().flatten().collect();
+        let len = (entries.end - entries.start) as usize;
         Ok(self.layouts.iter().map(|layout| Array::assemble(layout, len, &parts)).collect())
     }
 }
@@ -102,7 +107,8 @@ impl Group {
         keep_going: &dyn Fn() -> bool,
     ) -> Result<Vec<(PartId, Values)>> {
         let mut arrays: Vec<Option<Appender>> = self.parts.iter().map(|_| None).collect();
-        let (mut next, mut batch_entries) = (entries.start, BATCH_ENTRIES);
+        let mut next = entries.start;
+        let mut batch_entries = BATCH_ENTRIES;
         while next < entries.end {
             if !keep_going() {
                 return Err(Error::Cancelled);
@@ -128,7 +134,8 @@ impl Group {
         Ok(self.parts.iter().zip(arrays).map(finish).collect())
     }
 
-    /// Appends all of the batch or nothing. About `batches_left` like it are still to be read.
+    /// Appends the whole batch, or nothing if it is too large. `batches_left` estimates the batches
+    /// to come, to reserve memory.
     fn append_batch(&mut self, arrays: &mut [Option<Appender>], batches_left: f64) -> Result<()> {
         for &(part, dtype) in &self.parts {
             match dtype {
@@ -151,7 +158,7 @@ impl Group {
 fn new_array(dtype: Option<DType>, expected_len: f64) -> Appender {
     let width = dtype.unwrap_or(DType::I64).width() as f64;
     let mut array =
-        Appender::with_capacity((1.25 * expected_len * width).min(MOST_RESERVED) as usize);
+        Appender::with_capacity((1.25 * expected_len * width).min(MAX_RESERVED_BYTES) as usize);
     if dtype.is_none() {
         array.grow(8).fill(0);
     }

@@ -1,4 +1,4 @@
-//! Arrays as Arrow's. Numbers, offsets and text are shared, not copied.
+//! Converts arrays to Arrow. Numbers, offsets and text are shared, not copied.
 
 use std::sync::Arc;
 
@@ -17,6 +17,7 @@ use crate::{ArrayReader, Result};
 const BATCH_BYTES: u64 = 32 << 20;
 const FIRST_BATCH_ENTRIES: u64 = 4096;
 
+/// Converts named arrays of `len` entries to an Arrow record batch.
 pub fn record_batch(names: &[String], arrays: &[Array], len: usize) -> Result<RecordBatch> {
     let (fields, columns) = named(names.iter().map(String::as_str).zip(arrays))?;
     let options = RecordBatchOptions::new().with_row_count(Some(len));
@@ -26,7 +27,8 @@ pub fn record_batch(names: &[String], arrays: &[Array], len: usize) -> Result<Re
 fn named<'a>(
     arrays: impl Iterator<Item = (&'a str, &'a Array)>,
 ) -> Result<(Fields, Vec<ArrayRef>)> {
-    let (mut fields, mut columns) = (Vec::new(), Vec::new());
+    let mut fields = Vec::new();
+    let mut columns = Vec::new();
     for (name, array) in arrays {
         let column = convert(array)?;
         let is_nullable = matches!(array, Array::Optional { .. } | Array::Union { .. });
@@ -68,7 +70,8 @@ fn convert(array: &Array) -> Result<ArrayRef> {
             )?)
         }
         Array::Optional { index, items } => {
-            let (items, index) = (convert(items)?.to_data(), index.as_slice::<i64>());
+            let items = convert(items)?.to_data();
+            let index = index.as_slice::<i64>();
             let mut spread = MutableArrayData::try_new(vec![&items], true, index.len())?;
             for run in index.chunk_by(|left, right| (*left < 0) == (*right < 0)) {
                 match usize::try_from(run[0]) {
@@ -116,7 +119,8 @@ fn numbers(values: &Values) -> ArrayRef {
     }
 }
 
-/// Arrow's strings are UTF-8, and a C++ string is any bytes. Others become U+FFFD.
+/// Converts strings. Arrow's must be UTF-8 while C++'s are any bytes, so invalid ones become
+/// U+FFFD.
 fn text(offsets: &Values, bytes: &Values) -> LargeStringArray {
     LargeStringArray::try_new(offsets_of(offsets), shared(bytes), None).unwrap_or_else(|_| {
         let strings = offsets
@@ -138,6 +142,7 @@ pub struct ArrowStream {
 }
 
 impl ArrowStream {
+    /// Creates a stream of the reader's columns under these `names`.
     pub fn new(mut reader: ArrayReader, names: Vec<String>, threads: usize) -> Result<Self> {
         let schema = record_batch(&names, &reader.read(0..0, 1, &|| true)?, 0)?.schema();
         Ok(Self {

@@ -1,4 +1,5 @@
-//! Puts a page at a time into the caller's buffer, after "Speeding HEP Analysis with ROOT Bulk I/O".
+//! Reads a page at a time into the caller's buffer, after "Speeding HEP Analysis with ROOT Bulk
+//! I/O".
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,26 +9,32 @@ use skirret_format::{PartKind, Serialized, Stored};
 
 use crate::{Reader, Result, Scanner, Table};
 
+/// Reads one column page by page.
 pub struct BulkReader {
     scanner: Scanner,
     column_idx: usize,
-    /// The stream whose pages are handed out, and how many steps of their spans an entry takes.
-    paged: (Stored, u64),
+    /// The stream whose pages are handed out.
+    paged: Stored,
+    /// How many positions of that stream one entry takes.
+    stride: u64,
     /// The offsets of the outermost lists, if there are any.
     lists: Option<PartId>,
-    /// The numbers, if those and the lengths of the outermost lists are all that there is.
+    /// The part and the type of the numbers. None unless the column is numbers, in at most one
+    /// level of variable lists.
     numbers: Option<(PartId, DType)>,
 }
 
+/// The caller's buffers for one page.
 pub struct Destination<'a> {
     pub out: &'a mut [u8],
     /// Receives the length of each entry's list, as integers of this type.
     pub counts: Option<(&'a mut [u8], DType)>,
-    /// Whether to give the entries' bytes as a TTree stores them.
+    /// Whether to return the entries' bytes as a TTree stores them.
     pub serialized: bool,
 }
 
 impl BulkReader {
+    /// Creates a reader of a column. Fails if the column has no pages of its own.
     pub fn new(table: Arc<Table>, column_idx: usize) -> Result<Self> {
         let layout = table.layout(column_idx)?;
         let mut inside = Vec::new();
@@ -47,19 +54,29 @@ impl BulkReader {
         let parts: Vec<PartId> = inside.iter().filter_map(|layout| layout.part()).collect();
         let is_group = table.columns()[column_idx].role == crate::Role::Group;
         let paged = paged_stream(&table, &parts).filter(|_| !is_group);
-        let paged = paged.ok_or_else(|| table.misuse(column_idx, "it has no pages of its own"))?;
-        Ok(Self { scanner: Scanner::without_splitting(table), column_idx, paged, lists, numbers })
+        let (paged, stride) =
+            paged.ok_or_else(|| table.misuse(column_idx, "it has no pages of its own"))?;
+        Ok(Self {
+            scanner: Scanner::without_splitting(table),
+            column_idx,
+            paged,
+            stride,
+            lists,
+            numbers,
+        })
     }
 
-    /// The type of the numbers that [`Self::read`] gives, if it can give them.
+    /// The type of the numbers that [`Self::read`] returns. None if it can only return serialised
+    /// bytes.
     pub fn dtype(&self) -> Option<DType> {
         self.numbers.map(|(_, dtype)| dtype)
     }
 
-    /// Fills the start of the destination with the page that holds `entry`, and says which entries those are.
+    /// Fills the start of `destination` with the page that holds `entry`, and returns that page's
+    /// entries.
     pub fn read(&mut self, entry: u64, destination: Destination) -> Result<Range<u64>> {
-        let (table, Destination { out, counts, serialized }) =
-            (Arc::clone(self.scanner.table()), destination);
+        let table = Arc::clone(self.scanner.table());
+        let Destination { out, counts, serialized } = destination;
         let misuse = |problem: String| table.misuse(self.column_idx, problem);
         if entry >= table.num_entries() {
             return Err(misuse(format!(
@@ -67,14 +84,18 @@ impl BulkReader {
                 table.num_entries()
             )));
         }
-        let ((section_idx, section), (stored, steps)) = (table.section_of(entry), self.paged);
-        let (first, stream) = (section.start, table.stream(stored.stream)?);
-        let page_idx =
-            stream.holder(&table.origin, section_idx, (entry - first).saturating_mul(steps))?;
+        let (section_idx, section) = table.section_of(entry);
+        let first = section.start;
+        let stream = table.stream(self.paged.stream)?;
+        let page_idx = stream.page_at(
+            &table.origin,
+            section_idx,
+            (entry - first).saturating_mul(self.stride),
+        )?;
         // An entry belongs to the page in which it starts.
-        let span = &stream.pages[page_idx].span;
-        let end = first.saturating_add(span.end.div_ceil(steps)).min(section.end);
-        let entries = first + span.start.div_ceil(steps)..end;
+        let page_range = &stream.pages[page_idx].span;
+        let end = first.saturating_add(page_range.end.div_ceil(self.stride)).min(section.end);
+        let entries = first + page_range.start.div_ceil(self.stride)..end;
         let num_entries = self.scanner.start_batch(entries.clone());
 
         let fitted = |buffer: &[u8], needed: usize, name: &str| match buffer.len() {
@@ -101,7 +122,7 @@ impl BulkReader {
             let (part, dtype) = self.numbers.ok_or_else(problem)?;
             let filled =
                 fitted(out, self.scanner.len_of(part)?.saturating_mul(dtype.width()), "out")?;
-            fill_anywhere(&mut self.scanner, part, dtype, &mut out[filled])?;
+            fill_unaligned(&mut self.scanner, part, dtype, &mut out[filled])?;
         }
         if let Some((counts, dtype)) = counts {
             let lengths = match self.lists {
@@ -115,25 +136,26 @@ impl BulkReader {
     }
 }
 
-/// In a TTree, the branch's own baskets. In an RNTuple, the outermost part that is stored.
+/// Picks the stream whose pages are handed out, and its stride: in a TTree the branch's own
+/// baskets, and in an RNTuple the outermost stored part.
 fn paged_stream(table: &Table, parts: &[PartId]) -> Option<(Stored, u64)> {
     let innermost = table.stored(*parts.last()?)?;
     if innermost.spans_entries {
         return Some((innermost, 1));
     }
-    let mut steps = 1u64;
+    let mut stride = 1u64;
     for &part in parts {
         match table.format.part(part).kind {
             PartKind::FixedLists { len } => {
-                steps = steps.checked_mul(len.into()).filter(|&steps| steps > 0)?
+                stride = stride.checked_mul(len.into()).filter(|&stride| stride > 0)?
             }
-            _ => return Some((table.stored(part)?, steps)),
+            _ => return Some((table.stored(part)?, stride)),
         }
     }
     None
 }
 
-fn fill_anywhere(scanner: &mut Scanner, part: PartId, dtype: DType, out: &mut [u8]) -> Result<()> {
+fn fill_unaligned(scanner: &mut Scanner, part: PartId, dtype: DType, out: &mut [u8]) -> Result<()> {
     if out.as_ptr().addr().is_multiple_of(dtype.width()) {
         return scanner.fill(part, out);
     }

@@ -1,4 +1,4 @@
-//! What a cache keeps of a table beside its pages: its parsed metadata, skims and results.
+//! What a cache keeps of a table besides its pages: its parsed metadata, skims and results.
 
 use std::ops::Range;
 use std::path::Path;
@@ -9,11 +9,11 @@ use skirret_format::ErrorKind;
 
 use crate::file::Origin;
 use crate::schemas;
-use crate::table::Place;
+use crate::table::Location;
 use crate::{Error, File, Result, Table};
 
 impl Table {
-    /// Opens the table `name` in the file at `location`, and gives what its user should know.
+    /// Opens the table `name` in the file at `location`. Also returns any warning for the user.
     ///
     /// If the fetcher's cache has the table parsed, none of the file's own metadata is read.
     pub fn open(
@@ -35,7 +35,8 @@ impl Table {
 
     fn decode(origin: &Arc<Origin>, name: &str, parsed: ParsedTable) -> Option<Self> {
         let parse = {
-            let (origin, name) = (Arc::clone(origin), name.to_owned());
+            let origin = Arc::clone(origin);
+            let name = name.to_owned();
             move || match File::of_origin(Arc::clone(&origin)).and_then(|file| file.table(&name)) {
                 Ok(table) => Ok(table.format),
                 Err(Error::Format { cause, .. }) => Err(cause),
@@ -45,10 +46,11 @@ impl Table {
         let (schema_name, bytes) = parsed.bytes.split_first_chunk()?;
         let schema = schemas::find(origin.remote.as_ref()?.cache()?, Fingerprint(*schema_name))?;
         let (format, streams) = skirret_format::Table::decode(bytes, schema, Box::new(parse))?;
-        let place = Place { name: name.into(), found: OnceLock::new() };
-        let mut table = Self::new(Arc::clone(origin), format, Some(place), Some(parsed.identity));
+        let location = Location { name: name.into(), resolved: OnceLock::new() };
+        let mut table =
+            Self::new(Arc::clone(origin), format, Some(location), Some(parsed.identity));
         origin.remote.as_ref()?.save();
-        table.kept_streams = Some(streams).into();
+        table.cached_streams = Some(streams).into();
         Some(table)
     }
 
@@ -57,23 +59,25 @@ impl Table {
         file.zip(self.identity.as_ref())
     }
 
-    /// Has any cache keep its metadata parsed, with the pages of these columns among others.
+    /// Caches the table's parsed metadata, adding the page lists of these columns. Does nothing
+    /// without a cache.
     pub fn keep_metadata(&self, columns: &[String]) {
-        let (Some((file, identity)), Some(place)) = (self.in_cache(), &self.place) else { return };
-        // An index is read from the table's record, and a recovered file deserves its warning.
+        let Some((file, identity)) = self.in_cache() else { return };
+        let Some(location) = &self.location else { return };
+        // Not cached: a tree's index is read from its record, and a recovered file must warn again.
         let was_recovered =
-            place.found.get().is_some_and(|(container, _)| container.was_recovered());
+            location.resolved.get().is_some_and(|(container, _)| container.was_recovered());
         if was_recovered || self.links().index.is_some() {
             return;
         }
-        let wanted = self.streams_of(self.layouts(columns).iter());
-        let mut kept = self.kept_streams.lock().unwrap_or_else(PoisonError::into_inner);
-        if kept.as_ref().is_none_or(|kept| wanted.iter().any(|id| !kept.contains(id))) {
-            let kept = kept.get_or_insert_default();
-            kept.extend(wanted);
-            file.keep_parsed(identity, &place.name, |cache| {
+        let needed = self.streams_of(self.layouts(columns).iter());
+        let mut cached = self.cached_streams.lock().unwrap_or_else(PoisonError::into_inner);
+        if cached.as_ref().is_none_or(|cached| needed.iter().any(|id| !cached.contains(id))) {
+            let cached = cached.get_or_insert_default();
+            cached.extend(needed);
+            file.keep_parsed(identity, &location.name, |cache| {
                 let schema_name = schemas::keep(cache, self.format.schema());
-                [&schema_name.0[..], &self.format.encode(kept)].concat()
+                [&schema_name.0[..], &self.format.encode(cached)].concat()
             });
         }
     }
@@ -83,13 +87,14 @@ impl Table {
         self.in_cache().is_some_and(|(file, _)| file.is_recorded)
     }
 
-    /// Stands for its contents. None without a cache.
+    /// The fingerprint of the table's contents. None without a cache.
     pub fn fingerprint(&self) -> Option<Fingerprint> {
         self.in_cache().and_then(|(file, identity)| file.fingerprint(identity))
     }
 
-    /// The skims or the results that a cache has for some entries.
+    /// Looks up the skims or the results that the cache has for a range of entries. None without a
+    /// cache.
     pub fn bundles(&self, layer: Layer, entries: &Range<u64>) -> Option<Bundles> {
-        self.in_cache().and_then(|(file, identity)| file.bundles(identity, layer, entries))
+        self.in_cache().and_then(|(file, identity)| file.cached_items(identity, layer, entries))
     }
 }

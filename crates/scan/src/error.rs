@@ -1,9 +1,12 @@
+//! The errors of opening and reading tables.
+
 use std::io;
 
 use skirret_format::ErrorKind;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Why a file, a table or a column could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{file}: the file does not exist")]
@@ -35,7 +38,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the same read may well succeed in a while.
+    /// Whether the error is transient, so that a retry may succeed.
     pub fn may_pass(&self) -> bool {
         use io::ErrorKind::{InvalidInput, IsADirectory, NotFound, PermissionDenied};
         match self {
@@ -47,7 +50,8 @@ impl Error {
         }
     }
 
-    /// Whether any other file might have failed too: for want of memory, descriptors or permission.
+    /// Whether the process is at fault and not the file: it lacks memory, descriptors or
+    /// permission.
     pub fn is_fault_of_process(&self) -> bool {
         match self {
             Self::Open { cause, .. } => ErrorKind::of_reading(cause) == ErrorKind::Unable,

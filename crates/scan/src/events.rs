@@ -21,7 +21,7 @@ pub struct Events<'a, T> {
     values: PhantomData<T>,
 }
 
-/// What only the turn of a page needs.
+/// The state that is needed only between pages, boxed to keep it out of the hot loop.
 struct Pages<'a> {
     table: &'a Table,
     stream: Arc<Stream>,
@@ -30,6 +30,7 @@ struct Pages<'a> {
 }
 
 impl Table {
+    /// Iterates over a column's values. Fails unless it stores one `T` in each entry.
     pub fn events<T: Number>(&self, name: &str) -> Result<Events<'_, T>> {
         let column_idx = self.column_idx(name)?;
         let stored = match self.layout(column_idx)? {
@@ -60,7 +61,8 @@ impl Table {
 }
 
 impl Pages<'_> {
-    /// The next numbers, and whether they are big-endian. After an error there are no more.
+    /// Loads the next numbers, and says whether they are big-endian. None at the end, and after an
+    /// error.
     #[cold]
     fn next(&mut self) -> Option<Result<(Serialized, bool)>> {
         let end = self.table.num_entries();
@@ -68,15 +70,17 @@ impl Pages<'_> {
     }
 
     fn load(&mut self) -> Result<(Serialized, bool)> {
-        const MOST_AT_A_TIME: u64 = 1 << 24;
+        const MAX_ENTRIES_PER_LOAD: u64 = 1 << 24;
         let Self { table, stream, stored: Stored { dtype, array_idx, .. }, .. } = self;
         let (section_idx, section) = table.section_of(self.next_entry);
         let position = self.next_entry - section.start;
-        let page_idx = stream.holder(&table.origin, section_idx, position)?;
-        let span = &stream.pages[page_idx].span;
-        let len =
-            (span.end - position).min(section.end - self.next_entry).min(MOST_AT_A_TIME) as usize;
-        let (first, width) = ((position - span.start) as usize, dtype.width());
+        let page_idx = stream.page_at(&table.origin, section_idx, position)?;
+        let page_range = &stream.pages[page_idx].span;
+        let len = (page_range.end - position)
+            .min(section.end - self.next_entry)
+            .min(MAX_ENTRIES_PER_LOAD) as usize;
+        let first = (position - page_range.start) as usize;
+        let width = dtype.width();
         self.next_entry += len as u64;
 
         match stream.load(table, page_idx)?.into_big_endian(*dtype) {
@@ -95,7 +99,7 @@ impl Pages<'_> {
 }
 
 impl<T: Number> Events<'_, T> {
-    /// Calls `on_event` with each remaining value. Unlike a `for` loop, this turns pages outside
+    /// Calls `on_event` with each remaining value. Unlike a `for` loop, this loads pages outside
     /// the loop over events, so the caller's floats can stay in registers.
     #[inline]
     pub fn visit(mut self, mut on_event: impl FnMut(T)) -> Result<()> {
@@ -103,8 +107,8 @@ impl<T: Number> Events<'_, T> {
             for stored in self.page.buffer[self.page.range.clone()].chunks_exact(size_of::<T>()) {
                 on_event(decode(stored, self.is_big_endian));
             }
-            let Some(turned) = self.pages.next() else { return Ok(()) };
-            (self.page, self.is_big_endian) = turned?;
+            let Some(loaded) = self.pages.next() else { return Ok(()) };
+            (self.page, self.is_big_endian) = loaded?;
         }
     }
 }
@@ -116,7 +120,7 @@ impl<T: Number> Iterator for Events<'_, T> {
     fn next(&mut self) -> Option<Result<T>> {
         if self.page.range.is_empty() {
             match self.pages.next()? {
-                Ok(turned) => (self.page, self.is_big_endian) = turned,
+                Ok(loaded) => (self.page, self.is_big_endian) = loaded,
                 Err(error) => return Some(Err(error)),
             }
         }

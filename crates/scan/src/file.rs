@@ -1,3 +1,5 @@
+//! Opens ROOT files, and finds their tables and other objects.
+
 use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
@@ -10,26 +12,28 @@ use skirret_format::{Container, Deferred, Entry, ErrorKind, Fetch, Instance, Spl
 use skirret_histogram::Histogram;
 use skirret_store::{LocalFile, Source, is_url, without_secrets};
 
-use crate::table::Place;
+use crate::table::Location;
 use crate::{Error, Result, Table};
 
-/// A source of bytes, and what to call it in messages.
+/// The bytes of a file, local or remote, and its name in messages. Its tables share it.
 pub(crate) struct Origin {
     pub name: String,
     size: u64,
-    /// Nothing once the file is closed.
+    /// None once the file is closed.
     source: RwLock<Option<Box<dyn Source>>>,
-    /// The same file, if its pages come in chunks.
+    /// The same file, if it is read through a fetcher. Its pages then come in chunks.
     pub remote: Option<Arc<RemoteFile>>,
-    announced: RwLock<Option<Announced>>,
+    prefetched: RwLock<Option<Prefetched>>,
 }
 
-/// Ranges of a remote file that are fetched ahead for a copy. No reader would find them in a cache.
-struct Announced {
+/// Byte ranges of a remote file that are prefetched for a copy. They bypass the cache, where no
+/// reader would find them.
+struct Prefetched {
     chunks: Arc<Chunks>,
     idx_by_range: HashMap<Range<u64>, usize>,
 }
 
+/// A remote file as a [`Source`]. All that is read this way is cached as its metadata.
 struct Metadata(Arc<RemoteFile>);
 
 impl Source for Metadata {
@@ -48,11 +52,13 @@ impl Origin {
         source: Box<dyn Source>,
         remote: Option<Arc<RemoteFile>>,
     ) -> Self {
-        let (size, source) = (source.size(), RwLock::new(Some(source)));
-        Self { name, size, source, remote, announced: RwLock::default() }
+        let size = source.size();
+        let source = RwLock::new(Some(source));
+        Self { name, size, source, remote, prefetched: RwLock::default() }
     }
 
-    /// Opens a file through `fetcher`. The `table` of this name comes too, if a cache has it parsed.
+    /// Opens a file through `fetcher`. Also returns the `table` of this name, if the cache has it
+    /// parsed.
     pub(crate) fn fetched(
         location: &Path,
         fetcher: &Arc<Fetcher>,
@@ -79,11 +85,11 @@ impl Origin {
         }
     }
 
-    /// Metadata that does not decode must not stay in a cache.
+    /// Names the file in an error from its metadata, and drops damaged metadata from the cache.
     fn blame_metadata(&self, cause: skirret_format::Error) -> Error {
         let is_damage =
             !matches!(cause.kind, ErrorKind::Io | ErrorKind::Unable | ErrorKind::Unsupported);
-        self.remote.iter().filter(|_| is_damage).for_each(|remote| remote.distrust());
+        self.remote.iter().filter(|_| is_damage).for_each(|remote| remote.invalidate());
         self.blame(cause)
     }
 }
@@ -97,15 +103,15 @@ impl Fetch for Origin {
         let Some(remote) = &self.remote else { return };
         let ranges: Vec<_> = ranges.collect();
         let chunks = Chunks::new(remote, Identity::NONE, None, ranges.iter().cloned().map(Some));
-        Chunks::expect(&[(Arc::clone(&chunks), Some(0))], true);
-        let announced = Announced { chunks, idx_by_range: ranges.into_iter().zip(0..).collect() };
-        *self.announced.write().unwrap_or_else(PoisonError::into_inner) = Some(announced);
+        Chunks::prefetch(&[(Arc::clone(&chunks), Some(0))], true);
+        let prefetched = Prefetched { chunks, idx_by_range: ranges.into_iter().zip(0..).collect() };
+        *self.prefetched.write().unwrap_or_else(PoisonError::into_inner) = Some(prefetched);
     }
 
     fn fill(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
-        if let Some(announced) = &*self.announced.read().unwrap_or_else(PoisonError::into_inner)
-            && let Some(&idx) = announced.idx_by_range.get(&(offset..offset + out.len() as u64))
-            && let Some(chunk) = announced.chunks.get(idx)?
+        if let Some(prefetched) = &*self.prefetched.read().unwrap_or_else(PoisonError::into_inner)
+            && let Some(&idx) = prefetched.idx_by_range.get(&(offset..offset + out.len() as u64))
+            && let Some(chunk) = prefetched.chunks.get(idx)?
             && let Some(Form::Stored(bytes)) = chunk.page(idx)
         {
             out.copy_from_slice(bytes);
@@ -127,6 +133,7 @@ pub struct File {
 }
 
 impl File {
+    /// Opens a local file directly, without a cache.
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let source = LocalFile::open(path).map_err(|cause| cannot_open(&name, cause))?;
@@ -138,6 +145,7 @@ impl File {
         is_url(location) || fetcher.cache().is_some()
     }
 
+    /// Opens a path or a URL, through `fetcher` if it is remote or there is a cache.
     pub fn open_through(location: &Path, fetcher: &Arc<Fetcher>) -> Result<Self> {
         if !Self::is_fetched(location, fetcher) {
             return Self::open(location);
@@ -145,6 +153,7 @@ impl File {
         Self::of_origin(Origin::fetched(location, fetcher, None)?.0)
     }
 
+    /// Opens the file in `source`, which messages will call `name`.
     pub fn from_source(name: String, source: Box<dyn Source>) -> Result<Self> {
         Self::of_origin(Origin::new(name, source, None).into())
     }
@@ -154,14 +163,17 @@ impl File {
         Ok(Self { origin, container: Arc::new(container) })
     }
 
+    /// The file's path or URL, without secrets.
     pub fn name(&self) -> &str {
         &self.origin.name
     }
 
+    /// The file's size in bytes.
     pub fn size(&self) -> u64 {
         self.origin.size
     }
 
+    /// Whether it is read through a fetcher, as a local file with a cache is too.
     pub fn is_remote(&self) -> bool {
         self.remote().is_some()
     }
@@ -170,22 +182,25 @@ impl File {
         self.origin.remote.as_deref()
     }
 
+    /// Reads the title of the top directory.
     pub fn title(&self) -> Result<String> {
         self.container.title(&*self.origin).map_err(|cause| self.blame(cause))
     }
 
-    /// For those who read its records themselves.
+    /// The container and the bytes, for callers that read records themselves.
     pub fn parts(&self) -> (&Container, &dyn Fetch) {
         (&self.container, &*self.origin)
     }
 
+    /// Names the file in an error from reading it. If the error means damage, drops the cached
+    /// metadata.
     pub fn blame(&self, cause: skirret_format::Error) -> Error {
         self.origin.blame_metadata(cause)
     }
 
-    /// Every object in the file, each directory followed by its contents.
+    /// Lists every object in the file, each directory followed by its contents.
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        // The container remembers its directories, and would answer without a read.
+        // The container caches its directories, and would not notice that the file is closed.
         if self.origin.is_closed() {
             let cause = closed();
             let kind = skirret_format::ErrorKind::of_reading(&cause);
@@ -194,20 +209,20 @@ impl File {
         self.container.entries(&*self.origin).map_err(|cause| self.blame(cause))
     }
 
-    /// What a user of this file should know.
+    /// A warning for the user, if the file had to be recovered.
     pub fn warning(&self) -> Option<String> {
         let problem =
             "the file was not closed by its writer, so only what was saved before is read";
         self.container.was_recovered().then(|| format!("{}: {problem}", self.origin.name))
     }
 
-    /// Lets go of the file, even if its tables are still around.
+    /// Closes the file, even if its tables are still alive.
     pub fn close(&self) {
         *self.origin.source.write().unwrap_or_else(PoisonError::into_inner) = None;
         self.origin.remote.iter().for_each(|remote| remote.close());
     }
 
-    /// As in ROOT, `name;2` is that cycle of an object.
+    /// Looks up an object by its path. As in ROOT, `name;2` is that cycle of it.
     fn find(&self, name: &str) -> Result<Option<Entry>> {
         let latest =
             |path| self.container.find(&*self.origin, path).map_err(|cause| self.blame(cause));
@@ -221,10 +236,11 @@ impl File {
                 });
                 Ok(cycles.into_iter().find(|entry| entry.cycle == cycle))
             }
-            (found, _) => Ok(found),
+            (entry, _) => Ok(entry),
         }
     }
 
+    /// Looks up an object by its path, or `path;cycle`. The error suggests a similar name.
     pub fn entry(&self, name: &str) -> Result<Entry> {
         if let Some(entry) = self.find(name)? {
             return Ok(entry);
@@ -254,8 +270,10 @@ impl File {
         Ok((Arc::clone(&self.container), self.table_entry(name)?))
     }
 
+    /// Opens the TTree or the RNTuple at `name`.
     pub fn table(&self, name: &str) -> Result<Table> {
-        let (entry, (container, fetch)) = (self.table_entry(name)?, self.parts());
+        let entry = self.table_entry(name)?;
+        let (container, fetch) = self.parts();
         let format = container.table(fetch, &entry).map_err(|cause| self.blame(cause))?;
         let identify = |remote: &Arc<RemoteFile>| {
             let [header, record] =
@@ -263,26 +281,29 @@ impl File {
             let has_own_uuid = container.has_own_uuid();
             let identity =
                 remote.identity(&TableBytes { header: &header, record: &record, has_own_uuid });
-            // The record that vouches for the chunks goes ahead of them.
+            // The record that vouches for the chunks is written before them.
             remote.save();
             Ok::<_, Error>(identity)
         };
         let identity = self.origin.remote.as_ref().map(identify).transpose()?;
-        let place = Place { name: name.into(), found: (Arc::clone(&self.container), entry).into() };
-        Ok(Table::new(Arc::clone(&self.origin), format, Some(place), identity))
+        let location =
+            Location { name: name.into(), resolved: (Arc::clone(&self.container), entry).into() };
+        Ok(Table::new(Arc::clone(&self.origin), format, Some(location), identity))
     }
 
+    /// Reads a table's branches or fields as they are stored, for copying its pages.
     pub fn stored_table(&self, name: &str) -> Result<StoredTable> {
         let table = self.container.stored_table(&*self.origin, &self.table_entry(name)?);
         table.map_err(|cause| self.blame(cause))
     }
 
-    /// An object that is neither a table nor a directory.
+    /// Reads an object that is neither a table nor a directory.
     pub fn instance(&self, name: &str) -> Result<Instance> {
         Ok(self.instance_in_parts(name, false)?.0)
     }
 
-    /// Likewise. If it `may_defer`, some of the members may be left to what comes second.
+    /// Reads an object as [`Self::instance`] does. With `may_defer`, some members may be left in
+    /// the returned [`Deferred`].
     pub fn instance_in_parts(
         &self,
         name: &str,
@@ -299,31 +320,32 @@ impl File {
         }
     }
 
-    /// The numbers of a histogram, without its names and styles. None for any other object.
+    /// Reads the numbers of a histogram, without its names and styles. None for any other object.
     pub fn histogram(&self, name: &str) -> Result<Option<Histogram>> {
         let entry = Some(self.entry(name)?).filter(Entry::is_histogram);
         let read = entry.map(|entry| self.container.histogram(&*self.origin, &entry));
         read.transpose().map_err(|cause| self.blame(cause))
     }
 
-    /// The classes that a class derives from, as far as the file says.
+    /// The base classes of `class`, as far as the file's streamers say.
     pub fn bases_of(&self, class: &str) -> Result<Vec<String>> {
         self.container.bases_of(&*self.origin, class).map_err(|cause| self.blame(cause))
     }
 
+    /// Reads the spline at `name`.
     pub fn spline(&self, name: &str) -> Result<Spline> {
         self.container.spline(&*self.origin, &self.entry(name)?).map_err(|cause| self.blame(cause))
     }
 
     fn unknown_table(&self, name: &str) -> Result<Error> {
-        const MOST_LISTED: usize = 8;
+        const MAX_LISTED: usize = 8;
         let entries = self.entries()?;
         let tables: Vec<&str> =
             entries.iter().filter(|entry| entry.is_table()).map(|entry| &*entry.path).collect();
         let hint = match did_you_mean(name, tables.iter().copied()) {
             nearest if !nearest.is_empty() => nearest,
             _ if tables.is_empty() => ", nor any other".into(),
-            _ if tables.len() <= MOST_LISTED => format!("; it has \"{}\"", tables.join("\", \"")),
+            _ if tables.len() <= MAX_LISTED => format!("; it has \"{}\"", tables.join("\", \"")),
             _ => format!("; `skirret ls` lists the {} that it has", tables.len()),
         };
         Ok(Error::UnknownTable { file: self.origin.name.clone(), name: name.into(), hint })

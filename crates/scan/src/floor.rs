@@ -1,4 +1,4 @@
-//! The least that any reader must do, which benchmarks compare with.
+//! The floor of any reader's time, which benchmarks compare with: decompression alone.
 
 use std::collections::HashMap;
 
@@ -8,10 +8,10 @@ use skirret_format::{Counter, PartKind, StreamId};
 use crate::{Result, Table};
 
 impl Table {
-    /// Reads and decompresses every page of the columns, and gives the number of bytes.
+    /// Reads and decompresses every page of the columns, and returns the decompressed bytes.
     ///
-    /// It goes by entries and holds the counters' pages, as a scan does. So it too is spared the
-    /// table of offsets in a basket that lies within one of its counter's, as those of a cluster do.
+    /// It goes in entry order and holds the counters' pages, as a scan does. So it too skips the
+    /// offset table of a basket that lies within one of its counter's, as those of a cluster do.
     pub fn floor(&self, columns: &[String]) -> Result<u64> {
         let layout = |name: &String| self.layout(self.column_idx(name)?);
         let layouts: Vec<_> = columns.iter().map(layout).collect::<Result<_>>()?;

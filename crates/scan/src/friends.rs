@@ -10,28 +10,29 @@ use crate::{Fingerprint, Pages, Reader, Result, Source, Validity};
 /// A main source and its friends. Its rows are those of the main one.
 pub struct Friends(Vec<Friend>);
 
+/// One source of [`Friends`].
 #[derive(Clone)]
 pub struct Friend {
-    /// What may stand before the names of its columns, with a dot.
+    /// The prefix that may qualify its columns, as in `alias.column`.
     pub alias: String,
     pub source: Arc<dyn Source>,
-    /// What a row of the main source is short of the same row here. It wraps around.
+    /// Added to a row of the main source, with wrapping, to get the same row here.
     pub shift: u64,
 }
 
 impl Friends {
-    /// Of columns with one name, that of the earliest source counts.
+    /// Joins sources side by side. Where several have a column of one name, the earliest wins.
     pub fn new(main: Arc<dyn Source>, friends: impl IntoIterator<Item = Friend>) -> Self {
         let main = Friend { alias: String::new(), source: main, shift: 0 };
         Self([main].into_iter().chain(friends).collect())
     }
 
-    /// The sources take turns in the numbers of the parts.
-    pub fn part_of(&self, source_idx: usize, own: PartId) -> PartId {
-        PartId(own.0 * self.0.len() + source_idx)
+    /// Maps a part of one source to its id here. The sources' ids are interleaved.
+    pub fn part_of(&self, source_idx: usize, part: PartId) -> PartId {
+        PartId(part.0 * self.0.len() + source_idx)
     }
 
-    /// The index of the source that has a column, and the column's name there. The main one is 0.
+    /// Finds a column: the index of its source, where the main one is 0, and its name there.
     pub fn find<'a>(&self, column: &'a str) -> Option<(usize, &'a str)> {
         let friends = 1..self.0.len();
         let unqualified =
@@ -95,7 +96,7 @@ impl Readers {
         (&mut *self.0[part % count].0, PartId(part / count))
     }
 
-    /// Gives the length of the shortest batch.
+    /// Starts a batch on each reader, and returns the length of the shortest.
     fn start_each(&mut self, first_row: u64, len: u64) -> u64 {
         self.0.iter_mut().fold(len, |len, (reader, shift)| {
             let start = first_row.wrapping_add(*shift);
@@ -125,7 +126,7 @@ impl Reader for Readers {
         reader.offsets(part)
     }
 
-    /// The columns are those of the main source.
+    /// Reads columns of the main source only.
     fn arrays(&mut self, columns: &[String], wanted: &Selection) -> Result<Vec<Array>> {
         self.0[0].0.arrays(columns, wanted)
     }

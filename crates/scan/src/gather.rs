@@ -1,4 +1,5 @@
-//! Reads whole columns for some rows of a batch. Nothing is decoded of the other rows but offsets.
+//! Reads whole columns for the selected rows of a batch. Of the other rows, only offsets are
+//! decoded.
 
 use std::collections::HashMap;
 
@@ -50,7 +51,7 @@ impl Gathered {
     }
 }
 
-/// The offsets of the `wanted` lists by themselves, and the positions of their items.
+/// Returns the offsets of just the `wanted` lists, and the positions of their items.
 pub(crate) fn select_lists(all: &[u32], wanted: &Selection) -> (Buffer<i64>, Selection) {
     let Selection::Some(lists) = wanted else {
         let widened = vectorized!(Buffer::collect(all.iter().map(|&offset| i64::from(offset))));

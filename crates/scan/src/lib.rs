@@ -3,7 +3,6 @@
 //! A frame reads batches of a [`Source`], such as a [`Table`]. A table can also be read as whole
 //! arrays, a page at a time, or event by event.
 
-mod ahead;
 mod array_reader;
 mod arrow;
 mod bulk;
@@ -15,6 +14,7 @@ mod file;
 mod floor;
 mod friends;
 mod gather;
+mod prefetch;
 mod recoding;
 mod scanner;
 mod schemas;

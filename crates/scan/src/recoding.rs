@@ -6,7 +6,7 @@ use std::sync::Arc;
 use skirret_cache::{Recoded, Recoder};
 use skirret_format::{Aim, Error, ErrorKind, Fetch, PageInfo};
 
-/// A file of which only the bytes of one page can be read.
+/// A [`Fetch`] that serves only the bytes of one page, at their offset in the file.
 pub(crate) struct OnePage<'a> {
     offset: u64,
     bytes: &'a [u8],

@@ -15,9 +15,10 @@ use crate::gather::Gathered;
 use crate::stream::{Cursor, Request};
 use crate::{Error, Fingerprint, Pages, Reader, Result, Source, Table, Validity};
 
-/// New lists are compared with so many others of their batch.
-const MOST_COMPARED: usize = 16;
+/// New offsets are compared with this many others of their batch, to find parallel lists.
+const MAX_COMPARED: usize = 16;
 
+/// The [`Reader`] of a table: one thread's cursors, and the lists of its current batch.
 pub(crate) struct Scanner {
     table: Arc<Table>,
     cursors: HashMap<StreamId, Cursor>,
@@ -25,15 +26,17 @@ pub(crate) struct Scanner {
     /// The batch, counted from the start of its section.
     entries: Range<u64>,
     lists: HashMap<PartId, Lists>,
-    /// The last few different offsets among those.
+    /// The last few distinct offsets in `lists`.
     distinct_offsets: VecDeque<Values>,
     /// Whether the caller can try again with a smaller batch.
     may_split: bool,
     keeps_pages: bool,
-    /// A fraction of 256. It is far from those of the scanners that were made just before.
-    turn: u8,
+    /// The column that `arrays` starts at, as a fraction of 256. A bit-reversed counter keeps it
+    /// far from those of the scanners created just before.
+    rotation: u8,
 }
 
+/// The lists of one part in the current batch.
 #[derive(Clone)]
 struct Lists {
     offsets: Values,
@@ -41,16 +44,16 @@ struct Lists {
     first_item: u64,
 }
 
-/// The things that a part has one number or list for.
+/// The entries or list items of a batch that a part has one number or list for.
 struct Items {
-    span: Range<u64>,
-    /// The offsets that lead from the entries to them, outermost first.
+    range: Range<u64>,
+    /// The offsets that lead from the entries to the items, outermost first.
     offsets: Vec<Values>,
 }
 
 impl Items {
     fn len(&self) -> usize {
-        (self.span.end - self.span.start) as usize
+        (self.range.end - self.range.start) as usize
     }
 }
 
@@ -129,7 +132,7 @@ impl Reader for Scanner {
         let mut gathered = Gathered::default();
         // Threads whose tasks lie in the same pages start at different columns. So they share out
         // the decompression, where one would wait for the other at every page.
-        let first = (self.turn as usize * columns.len()) >> u8::BITS;
+        let first = (self.rotation as usize * columns.len()) >> u8::BITS;
         let read = |name: &String| gathered.array(self, table.copied_layout(name)?, wanted);
         let mut arrays: Vec<_> =
             columns[first..].iter().chain(&columns[..first]).map(read).collect::<Result<_>>()?;
@@ -144,7 +147,7 @@ impl Reader for Scanner {
 
 impl Scanner {
     pub(crate) fn new(table: Arc<Table>) -> Self {
-        static NUM_MADE: AtomicU8 = AtomicU8::new(0);
+        static NUM_CREATED: AtomicU8 = AtomicU8::new(0);
         Self {
             table,
             cursors: HashMap::new(),
@@ -154,11 +157,11 @@ impl Scanner {
             distinct_offsets: VecDeque::new(),
             may_split: true,
             keeps_pages: false,
-            turn: NUM_MADE.fetch_add(1, Relaxed).reverse_bits(),
+            rotation: NUM_CREATED.fetch_add(1, Relaxed).reverse_bits(),
         }
     }
 
-    /// A scanner for batches whose size is given, and so never answers [`Error::BatchTooLarge`].
+    /// Creates a scanner for batches of a fixed size, which never returns [`Error::BatchTooLarge`].
     pub(crate) fn without_splitting(table: Arc<Table>) -> Self {
         Self { may_split: false, ..Self::new(table) }
     }
@@ -208,23 +211,24 @@ impl Scanner {
             PartKind::VariantLists { switch, tag } => self.variant_lists(switch, tag, &owners)?,
             PartKind::FixedLists { len } => Lists {
                 offsets: self.offsets_of(&Buffer::filled(owners.len(), len).into(), 1)?,
-                first_item: owners.span.start.saturating_mul(len.into()),
+                first_item: owners.range.start.saturating_mul(len.into()),
             },
             _ => unreachable!("a layout takes offsets from a part that holds numbers"),
         };
-        // Parallel lists get one array, by which a program can tell that they are parallel.
-        match self.distinct_offsets.iter().find(|known| **known == lists.offsets) {
+        // Parallel lists share one array of offsets, by which a program can tell that they are
+        // parallel.
+        match self.distinct_offsets.iter().find(|offsets| **offsets == lists.offsets) {
             Some(equal) => lists.offsets = equal.clone(),
             None => self.distinct_offsets.push_front(lists.offsets.clone()),
         }
-        self.distinct_offsets.truncate(MOST_COMPARED);
+        self.distinct_offsets.truncate(MAX_COMPARED);
         self.lists.insert(id, lists.clone());
         Ok(lists)
     }
 
     fn items(&mut self, parent: Option<PartId>) -> Result<Items> {
         let Some(parent) = parent else {
-            return Ok(Items { span: self.entries.clone(), offsets: Vec::new() });
+            return Ok(Items { range: self.entries.clone(), offsets: Vec::new() });
         };
         let mut chain = self.items(self.table.format.part(parent).parent)?.offsets;
         let Lists { offsets, first_item } = self.lists(parent)?;
@@ -233,15 +237,15 @@ impl Scanner {
             return Err(self.too_many_items());
         };
         chain.push(offsets);
-        Ok(Items { span: first_item..end, offsets: chain })
+        Ok(Items { range: first_item..end, offsets: chain })
     }
 
     fn request<'a>(&self, stored: Stored, items: &'a Items, wanted: Selection) -> Request<'a> {
-        let (span, offsets) = match stored.spans_entries {
+        let (range, offsets) = match stored.spans_entries {
             true => (self.entries.clone(), &items.offsets[..]),
-            false => (items.span.clone(), &[][..]),
+            false => (items.range.clone(), &[][..]),
         };
-        Request { stored, section_idx: self.section_idx, span, offsets, len: items.len(), wanted }
+        Request { stored, section_idx: self.section_idx, range, offsets, len: items.len(), wanted }
     }
 
     fn cursor(&mut self, stream: StreamId) -> Result<(&mut Cursor, &Table)> {
@@ -260,12 +264,13 @@ impl Scanner {
         cursor.read(table, &request)
     }
 
-    /// The values of one type in a variant follow each other, as the items of lists do.
+    /// Reads the values of one type in a variant as lists of length 0 or 1. They are stored
+    /// consecutively, as list items are.
     fn variant_lists(&mut self, switch: Stored, tag: u8, owners: &Items) -> Result<Lists> {
         const TAG_SHIFT: u32 = 56;
         let switches = self.read(switch, owners, Selection::All(owners.len()))?;
-        let (switches, holds) =
-            (switches.as_slice::<u64>(), |switch: &u64| switch >> TAG_SHIFT == u64::from(tag));
+        let switches = switches.as_slice::<u64>();
+        let holds = |switch: &u64| switch >> TAG_SHIFT == u64::from(tag);
         let mut positions = switches
             .iter()
             .copied()
@@ -282,8 +287,8 @@ impl Scanner {
 
     fn indexed_lists(&mut self, ends: Stored, owners: &Items) -> Result<Lists> {
         // The first list starts where the one before it ends.
-        let span = owners.span.start.saturating_sub(1)..owners.span.end;
-        let with_previous = Items { span, offsets: Vec::new() };
+        let range = owners.range.start.saturating_sub(1)..owners.range.end;
+        let with_previous = Items { range, offsets: Vec::new() };
         let bounds = self.read(ends, &with_previous, Selection::All(with_previous.len()))?;
         let (previous, ends) = bounds.as_slice::<u64>().split_at(bounds.len() - owners.len());
         let first_item = previous.first().copied().unwrap_or(0);

@@ -15,14 +15,16 @@ use crate::file::Origin;
 use crate::recoding::OnePage;
 use crate::{Error, Result, Table};
 
-/// Where fewer than one in so many numbers are wanted, they are picked before they are unpacked.
+/// Where fewer than one number in this many is wanted, they are picked before they are unpacked.
 const SPARSE: usize = 8;
 
+/// The pages of one branch or RNTuple column, shared by all threads.
 pub(crate) struct Stream {
     name: String,
     pub pages: Arc<[PageInfo]>,
+    /// Whether a batch may read it more than once, as it does a counter.
     is_shared: bool,
-    /// Those of a remote file.
+    /// The chunks that its pages come in. None unless the file is read through a fetcher.
     pub chunks: Option<Arc<Chunks>>,
     /// The pages that some cursor holds. Threads whose tasks meet inside a page share it.
     loaded: Vec<Mutex<Weak<Page>>>,
@@ -39,10 +41,11 @@ impl Stream {
         Self { name, pages, is_shared, chunks, loaded }
     }
 
-    /// Gives the bytes that the page unpacks to, or zero if a cache has it recoded.
+    /// Decompresses a page and drops it. Returns its decompressed size, or zero if it is cached in
+    /// recoded form or is being recoded.
     pub(crate) fn decompress_only(&self, table: &Table, page_idx: usize) -> Result<u64> {
         let stored = |page: &PageInfo, fetch: &dyn Fetch| {
-            page.decompress_only(fetch, &counter_at_hand(table))
+            page.decompress_only(fetch, &loaded_counter(table))
         };
         let chunk = self.chunks.as_ref().and_then(|chunks| chunks.get(page_idx).ok()?);
         if chunk.is_some_and(|chunk| chunk.wants_recoded(page_idx)) {
@@ -52,27 +55,30 @@ impl Stream {
         Ok(len as u64)
     }
 
-    /// Has one of the two functions read a page. Where `recoded` gives nothing, the page is read
-    /// from the origin. Bytes that they find damaged are dropped from any cache. What a stored
-    /// page of a chunk gives is shown to `harvest`.
+    /// Decodes a page with the callback for its form: `stored` or `recoded`.
+    ///
+    /// If `recoded` returns None, the page is read from the origin. A chunk that proves corrupt is
+    /// dropped from the cache. `on_stored` sees each result that comes from a chunk's stored page.
     pub(crate) fn decode<T>(
         &self,
         origin: &Origin,
         page_idx: usize,
         stored: impl Fn(&PageInfo, &dyn Fetch) -> skirret_format::Result<T>,
         recoded: impl Fn(&[u8], &[u8]) -> Option<skirret_format::Result<T>>,
-        harvest: impl Fn(&Chunk, &T),
+        on_stored: impl Fn(&Chunk, &T),
     ) -> Result<T> {
-        let (page, failed) =
-            (&self.pages[page_idx], |cause| FormatError::new(ErrorKind::of_reading(&cause), cause));
+        let page = &self.pages[page_idx];
+        let failed = |cause| FormatError::new(ErrorKind::of_reading(&cause), cause);
         let from_chunk = |chunks: &Arc<Chunks>| {
-            let (mut next, mut outcome) = (chunks.get(page_idx).map_err(failed)?, None);
+            let mut next = chunks.get(page_idx).map_err(failed)?;
+            let mut outcome = None;
             while let Some(chunk) = next.take() {
                 outcome = chunk.page(page_idx).and_then(|form| match form {
                     Form::Stored(bytes) => Some(
-                        stored(page, &OnePage::new(page, bytes)).inspect(|it| harvest(&chunk, it)),
+                        stored(page, &OnePage::new(page, bytes))
+                            .inspect(|decoded| on_stored(&chunk, decoded)),
                     ),
-                    Form::Recoded { shared, own } => recoded(shared, own),
+                    Form::Recoded { shared, data } => recoded(shared, data),
                 });
                 if matches!(&outcome, Some(Err(error)) if error.kind == ErrorKind::Corrupt) {
                     next = chunks.reject(page_idx, &chunk).map_err(failed)?;
@@ -86,8 +92,8 @@ impl Stream {
         decoded.map_err(|cause| self.blame(origin, page_idx, cause))
     }
 
-    /// The page that holds `position` of a section.
-    pub(crate) fn holder(
+    /// Finds the page that holds `position` of a section.
+    pub(crate) fn page_at(
         &self,
         origin: &Origin,
         section_idx: usize,
@@ -106,15 +112,16 @@ impl Stream {
         }
     }
 
-    /// Whether some entries of a tree lie in one basket, which some cursor holds.
-    fn has_at_hand(&self, table: &Table, entries: &Range<u64>) -> bool {
-        self.holder(&table.origin, 0, entries.start).is_ok_and(|page_idx| {
+    /// Whether a tree's `entries` lie in one basket that some cursor holds.
+    fn is_loaded(&self, table: &Table, entries: &Range<u64>) -> bool {
+        self.page_at(&table.origin, 0, entries.start).is_ok_and(|page_idx| {
             let is_held =
                 self.loaded[page_idx].try_lock().is_ok_and(|page| page.strong_count() > 0);
             is_held && entries.end <= self.pages[page_idx].span.end
         })
     }
 
+    /// Loads a page, or shares it if another cursor holds it.
     pub(crate) fn load_shared(&self, table: &Table, page_idx: usize) -> Result<Arc<Page>> {
         let mut shared = self.loaded[page_idx].lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(page) = shared.upgrade() {
@@ -131,30 +138,30 @@ impl Stream {
             &table.origin,
             page_idx,
             |page, fetch| page.load(fetch, &read_counter),
-            |shared, own| Some(self.pages[page_idx].load_recoded(shared, own, &read_counter)),
+            |shared, data| Some(self.pages[page_idx].load_recoded(shared, data, &read_counter)),
             |chunk, page| {
                 if chunk.wants_recoded(page_idx) {
-                    chunk.hand_in(
+                    chunk.submit_recoded(
                         page_idx,
-                        self.pages[page_idx].recode(page, &counter_at_hand(table)),
+                        self.pages[page_idx].recode(page, &loaded_counter(table)),
                     );
                 }
             },
         )
     }
 
-    /// Removes from a cache the chunks whose pages hold other numbers than those of the origin.
+    /// Deletes the cached chunks whose pages hold other numbers than the origin's.
     pub(crate) fn compare_with_origin(&self, table: &Table) -> io::Result<()> {
         let read_counter = |counter: &Counter, entries| read_counter(table, counter, entries);
-        let are_alike = |page_idx: usize, stored: &[u8], shared: &[u8], own: &[u8]| {
+        let are_alike = |page_idx: usize, stored: &[u8], shared: &[u8], data: &[u8]| {
             let info = &self.pages[page_idx];
             let pages = [
                 info.load(&OnePage::new(info, stored), &read_counter),
-                info.load_recoded(shared, own, &read_counter),
+                info.load_recoded(shared, data, &read_counter),
             ];
             // Recoding gives one form to pages that are packed differently.
             let [stored, cached] =
-                pages.map(|page| page.ok().map(|it| info.recode(&it, &read_counter)));
+                pages.map(|page| page.ok().map(|page| info.recode(&page, &read_counter)));
             stored.is_some() && stored == cached
         };
         self.chunks.as_ref().map_or(Ok(()), |chunks| chunks.compare_with_origin(are_alike))
@@ -183,13 +190,13 @@ fn read_counter(
     })
 }
 
-/// Like [`read_counter`], but only from a basket that some cursor holds.
-fn counter_at_hand(
+/// Returns a [`read_counter`] that reads only from a basket that some cursor holds.
+fn loaded_counter(
     table: &Table,
 ) -> impl Fn(&Counter, Range<u64>) -> skirret_format::Result<Values> {
     |counter, entries| {
         let stream = table.stream(counter.counts.stream);
-        match stream.is_ok_and(|stream| stream.has_at_hand(table, &entries)) {
+        match stream.is_ok_and(|stream| stream.is_loaded(table, &entries)) {
             true => read_counter(table, counter, entries),
             false => no_counter(counter, entries),
         }
@@ -200,31 +207,33 @@ fn counter_at_hand(
 pub(crate) struct Request<'a> {
     pub stored: Stored,
     pub section_idx: usize,
-    pub span: Range<u64>,
-    /// Leads from a step of the span to its first number: the offsets of the lists in between,
-    /// outermost first.
+    /// The positions in the stream's section: entries in a TTree, or else numbers.
+    pub range: Range<u64>,
+    /// The offsets that lead from a position to its first number, outermost first.
     pub offsets: &'a [Values],
+    /// How many numbers the range has.
     pub len: usize,
     /// Numbers outside this selection may be left unread.
     pub wanted: Selection,
 }
 
 impl Request<'_> {
-    pub(crate) fn whole(stored: Stored, section_idx: usize, span: Range<u64>, len: usize) -> Self {
-        Self { stored, section_idx, span, offsets: &[], len, wanted: Selection::All(len) }
+    pub(crate) fn whole(stored: Stored, section_idx: usize, range: Range<u64>, len: usize) -> Self {
+        Self { stored, section_idx, range, offsets: &[], len, wanted: Selection::All(len) }
     }
 
     fn first_number(&self, position: u64) -> usize {
-        let step = (position - self.span.start) as usize;
-        self.offsets.iter().fold(step, |idx, offsets| offsets.as_slice::<u32>()[idx] as usize)
+        let relative = (position - self.range.start) as usize;
+        self.offsets.iter().fold(relative, |idx, offsets| offsets.as_slice::<u32>()[idx] as usize)
     }
 }
 
-/// Holds the page that it last read. If several parts read the stream, it holds the batch's pages.
+/// One thread's position in a stream. It holds the page that it last read, or all the batch's pages
+/// if the stream is shared.
 pub(crate) struct Cursor {
     stream: Arc<Stream>,
     held: Vec<(usize, Arc<Page>)>,
-    /// All the pages that it has had since they were last taken, if it is to keep them.
+    /// Every page that it has had since they were last taken. None unless it keeps pages.
     kept: Option<Vec<Arc<Page>>>,
 }
 
@@ -238,7 +247,7 @@ impl Cursor {
         self.kept.as_mut().map_or_else(Vec::new, |kept| mem::replace(kept, held.collect()))
     }
 
-    /// Gives the wanted numbers.
+    /// Reads the wanted numbers of a request.
     pub(crate) fn read(&mut self, table: &Table, request: &Request) -> Result<Values> {
         let Stored { dtype, array_idx, .. } = request.stored;
         let buffer_for = |len| Buffer::<u8>::scratch(len * dtype.width());
@@ -252,52 +261,54 @@ impl Cursor {
                 return Ok(wanted.gather(&Values::new(dtype, all)));
             }
         };
+        // Few numbers are wanted, so unpack only those instead of the whole batch.
         let mut out = buffer_for(wanted.len());
         out.fill(0);
-        self.for_each_page(table, request, |page, steps, numbers| {
+        self.for_each_page(table, request, |page, in_page, numbers| {
             let [start, end] = [numbers.start, numbers.end]
                 .map(|bound| wanted.partition_point(|&at| (at as usize) < bound));
             let out = &mut out[start * dtype.width()..end * dtype.width()];
-            page.unpack_some(array_idx, steps, (numbers, &wanted[start..end]), dtype, out)
+            page.unpack_some(array_idx, in_page, (numbers, &wanted[start..end]), dtype, out)
         })?;
         Ok(Values::new(dtype, out))
     }
 
-    /// Puts each number in its place in `out`.
+    /// Unpacks the request's numbers into their places in `out`, skipping pages with none wanted.
     pub(crate) fn fill(&mut self, table: &Table, request: &Request, out: &mut [u8]) -> Result<()> {
         let Stored { dtype, array_idx, .. } = request.stored;
-        self.for_each_page(table, request, |page, steps, numbers| {
+        self.for_each_page(table, request, |page, in_page, numbers| {
             let out = &mut out[numbers.start * dtype.width()..numbers.end * dtype.width()];
-            page.unpack(array_idx, steps, dtype, out)
+            page.unpack(array_idx, in_page, dtype, out)
         })
     }
 
-    /// Gives `visit` the steps of the page that are asked for, and the positions of their numbers
-    /// in the request. A page that holds no wanted one is not read.
+    /// Calls `visit` with each page, the requested positions in it, and the positions of their
+    /// numbers in the request. A page without a wanted number is not read.
     fn for_each_page(
         &mut self,
         table: &Table,
         request: &Request,
         mut visit: impl FnMut(&Page, Range<usize>, Range<usize>) -> skirret_format::Result<()>,
     ) -> Result<()> {
-        let span = &request.span;
-        if span.is_empty() {
+        let range = &request.range;
+        if range.is_empty() {
             return Ok(());
         }
         let stream = Arc::clone(&self.stream);
-        let holder = |position| stream.holder(&table.origin, request.section_idx, position);
-        let pages = holder(span.start)?..=holder(span.end - 1)?;
+        let page_at = |position| stream.page_at(&table.origin, request.section_idx, position);
+        let pages = page_at(range.start)?..=page_at(range.end - 1)?;
         self.held.retain(|(page_idx, _)| pages.contains(page_idx));
 
         for page_idx in pages {
             let info = &stream.pages[page_idx];
-            let (start, end) = (span.start.max(info.span.start), span.end.min(info.span.end));
+            let start = range.start.max(info.span.start);
+            let end = range.end.min(info.span.end);
             let numbers = request.first_number(start)..request.first_number(end);
             if !request.wanted.touches(numbers.clone()) {
                 continue;
             }
-            let steps = (start - info.span.start) as usize..(end - info.span.start) as usize;
-            let unpacked = visit(self.page(table, page_idx)?, steps, numbers);
+            let in_page = (start - info.span.start) as usize..(end - info.span.start) as usize;
+            let unpacked = visit(self.page(table, page_idx)?, in_page, numbers);
             unpacked.map_err(|cause| stream.blame(&table.origin, page_idx, cause))?;
         }
         Ok(())

@@ -1,3 +1,5 @@
+//! An open table: its columns, their layouts and their streams.
+
 use std::borrow::{Borrow, Cow};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
@@ -16,53 +18,60 @@ use crate::recoding::StreamRecoder;
 use crate::stream::Stream;
 use crate::{Error, File, Result};
 
-/// After the name of a column, it stands for its [verbatim](Column::verbatim) entries.
+/// The suffix that turns a column's name into the name of its [verbatim](Column::verbatim) entries.
 pub const VERBATIM: &str = "/#entries";
-/// The most members in a row that a name may have after its column.
-const MOST_PATH_LEN: usize = 64;
+/// The most levels of members that a name may have after its column.
+const MAX_PATH_LEN: usize = 64;
 
 /// A TTree or an RNTuple in an open file.
 pub struct Table {
     pub(crate) origin: Arc<Origin>,
     pub(crate) format: skirret_format::Table,
-    /// None for one in memory.
-    pub(crate) place: Option<Place>,
-    /// Nothing for a file that is read straight from a disk.
+    /// None for a table in memory.
+    pub(crate) location: Option<Location>,
+    /// The table's identity in a cache. None for a file that is read straight from a disk.
     pub(crate) identity: Option<Identity>,
-    /// The streams whose pages a cache has listed. None if it has no parsed metadata of the table.
-    pub(crate) kept_streams: Mutex<Option<BTreeSet<StreamId>>>,
+    /// The streams whose page lists are in the cached metadata. None if the cache has no parsed
+    /// metadata of the table.
+    pub(crate) cached_streams: Mutex<Option<BTreeSet<StreamId>>>,
     streams: Mutex<HashMap<StreamId, Arc<Stream>>>,
 }
 
 /// Where a table is in its file.
-pub(crate) struct Place {
-    /// What it was asked for by.
+pub(crate) struct Location {
+    /// The name that it was opened by.
     pub name: String,
-    /// A table from a cache looks this up only when it is needed.
-    pub found: OnceLock<(Arc<Container>, Entry)>,
+    /// The file's container and the table's key. A table from a cache resolves them only on demand.
+    pub resolved: OnceLock<(Arc<Container>, Entry)>,
 }
 
 impl Table {
     pub(crate) fn new(
         origin: Arc<Origin>,
         format: skirret_format::Table,
-        place: Option<Place>,
+        location: Option<Location>,
         identity: Option<Identity>,
     ) -> Self {
-        let (kept_streams, streams) = Default::default();
-        Self { origin, format, place, identity, kept_streams, streams }
-    }
-
-    /// Its file's container, and its entry there. None for one in memory.
-    fn found(&self) -> Result<Option<&(Arc<Container>, Entry)>> {
-        let Some(Place { name, found }) = &self.place else { return Ok(None) };
-        if found.get().is_none() {
-            _ = found.set(File::of_origin(Arc::clone(&self.origin))?.locate_table(name)?);
+        Self {
+            origin,
+            format,
+            location,
+            identity,
+            cached_streams: Mutex::default(),
+            streams: Mutex::default(),
         }
-        Ok(found.get())
     }
 
-    /// See [`skirret_format::Table::of_arrays`].
+    /// Returns the file's container and the table's key. None for a table in memory.
+    fn resolve(&self) -> Result<Option<&(Arc<Container>, Entry)>> {
+        let Some(Location { name, resolved }) = &self.location else { return Ok(None) };
+        if resolved.get().is_none() {
+            _ = resolved.set(File::of_origin(Arc::clone(&self.origin))?.locate_table(name)?);
+        }
+        Ok(resolved.get())
+    }
+
+    /// Creates a table in memory from named arrays. See [`skirret_format::Table::of_arrays`].
     pub fn of_arrays(
         file_name: &str,
         num_entries: u64,
@@ -74,22 +83,27 @@ impl Table {
         Ok(Self::new(Arc::new(origin), format, None, None))
     }
 
+    /// The path or URL of its file, without secrets.
     pub fn file_name(&self) -> &str {
         &self.origin.name
     }
 
+    /// The size of its file in bytes. Zero for a table in memory.
     pub fn file_size(&self) -> u64 {
         self.origin.size()
     }
 
+    /// A TTree's title, or an RNTuple's description.
     pub fn title(&self) -> &str {
         &self.format.title
     }
 
+    /// What a TTree refers to besides its branches, such as its friends and its index.
     pub fn links(&self) -> &Links {
         &self.format.links
     }
 
+    /// The table's own number of entries, whatever its friends have.
     pub fn num_entries(&self) -> u64 {
         self.format.num_entries()
     }
@@ -102,15 +116,17 @@ impl Table {
         (section_idx, starts[section_idx]..starts[section_idx + 1])
     }
 
+    /// All its columns, including the unreadable ones.
     pub fn columns(&self) -> &Columns {
         &self.format.columns
     }
 
+    /// Looks up a column by name. See [`Self::object`] for the members inside one.
     pub fn column(&self, name: &str) -> Option<&Column> {
         self.columns().idx_of(name).map(|idx| &self.columns()[idx])
     }
 
-    /// The column of a tree's first leaf of this name, unless [`Self::column`] gives the same.
+    /// The column of a tree's first leaf of this name. None if [`Self::column`] returns the same.
     /// `TTree` prefers that leaf to a branch of the name, if the branch holds no objects.
     pub fn column_of_leaf(&self, name: &str) -> Option<&Column> {
         let named = self.column(name);
@@ -121,6 +137,7 @@ impl Table {
         named.is_none_or(|named| !std::ptr::eq(named, first)).then_some(first)
     }
 
+    /// Looks up a column's index. The error suggests a similar name.
     pub fn column_idx(&self, name: &str) -> Result<usize> {
         self.columns().idx_of(name).ok_or_else(|| {
             let hint = did_you_mean(name, self.columns().names());
@@ -128,13 +145,13 @@ impl Table {
         })
     }
 
-    /// How to read a column, or the error that says why it cannot be read.
+    /// The layout of a column, or the error that says why it cannot be read.
     pub fn layout(&self, column_idx: usize) -> Result<&Layout> {
         let layout = self.columns()[column_idx].layout.as_ref();
         layout.map_err(|obstacle| self.unreadable(column_idx, obstacle))
     }
 
-    /// The column that the file says has the lengths of another's lists.
+    /// Finds the counter of a list column: the column that the file says has its lengths.
     pub fn counter_of(&self, column_idx: usize) -> Option<usize> {
         let &Layout::List { offsets, .. } = self.columns()[column_idx].layout.as_ref().ok()? else {
             return None;
@@ -149,9 +166,10 @@ impl Table {
                 _ => false,
             }
         };
-        // Of columns with one path, only the first can be asked for.
-        let is_known = |&idx: &usize| self.columns().idx_of(&self.columns()[idx].path) == Some(idx);
-        self.columns().iter().position(counts_them).filter(is_known)
+        // Of several columns with one path, only the first can be looked up.
+        let is_reachable =
+            |&idx: &usize| self.columns().idx_of(&self.columns()[idx].path) == Some(idx);
+        self.columns().iter().position(counts_them).filter(is_reachable)
     }
 
     /// The layout of what a `Snapshot` copies: a column, or its [verbatim](Column::verbatim) entries.
@@ -164,47 +182,50 @@ impl Table {
         verbatim.ok_or_else(|| self.unreadable(column_idx, "it is not stored as in the first file"))
     }
 
+    /// Whether it is stored as an RNTuple.
     pub fn is_rntuple(&self) -> bool {
         self.format.is_rntuple
     }
 
+    /// Whether it is stored as a TTree. A table in memory is neither that nor an RNTuple.
     pub fn is_tree(&self) -> bool {
-        self.place.is_some() && !self.is_rntuple()
+        self.location.is_some() && !self.is_rntuple()
     }
 
-    /// Its branches or fields and the descriptions of their classes, for a table that takes its objects.
+    /// Reads its stored branches or fields and their streamers, for a table that copies its
+    /// objects. None for a table in memory.
     pub fn original(&self) -> Result<Option<(StoredTable, Catalogue)>> {
         let read = |(container, entry): &(Arc<Container>, Entry)| {
             Ok((container.stored_table(&*self.origin, entry)?, container.catalogue(&*self.origin)?))
         };
-        self.found()?.map(read).transpose().map_err(|cause| self.origin.blame(cause))
+        self.resolve()?.map(read).transpose().map_err(|cause| self.origin.blame(cause))
     }
 
-    /// The bytes of its file, for those who copy its pages.
+    /// The bytes of its file, for callers that copy its pages.
     pub fn fetch(&self) -> &dyn Fetch {
         &*self.origin
     }
 
-    /// None for one in memory.
+    /// The container of its file. None for a table in memory.
     pub fn container(&self) -> Result<Option<&Container>> {
-        Ok(self.found()?.map(|(container, _)| &**container))
+        Ok(self.resolve()?.map(|(container, _)| &**container))
     }
 
-    /// Its own record in its file. None for one in memory.
+    /// Reads the table's own record from its file. None for a table in memory.
     pub fn record(&self) -> Result<Option<StoredRecord>> {
-        let record = self.found()?.map(|(_, entry)| entry.read(&*self.origin));
+        let record = self.resolve()?.map(|(_, entry)| entry.read(&*self.origin));
         record.transpose().map_err(|cause| self.origin.blame(cause))
     }
 
-    /// Its file's records of the processes that made its objects, each with its name. ROOT follows a
-    /// `TRef` only if it finds the one of that number.
+    /// Reads its file's `TProcessID` records, each with its name. ROOT follows a `TRef` only if it
+    /// finds the record of that number.
     pub fn process_ids(&self) -> Result<Vec<(String, StoredRecord)>> {
         let read = |container: &Container| {
             let entries = container.entries(&*self.origin)?.into_iter();
             let ids = entries.filter(|entry| entry.class == "TProcessID");
             ids.map(|entry| Ok((entry.path.clone(), entry.read(&*self.origin)?))).collect()
         };
-        let ids = self.found()?.map_or(Ok(Vec::new()), |(container, _)| read(container));
+        let ids = self.resolve()?.map_or(Ok(Vec::new()), |(container, _)| read(container));
         ids.map_err(|cause| self.origin.blame(cause))
     }
 
@@ -215,16 +236,18 @@ impl Table {
         }
         let ends = [name.len()].into_iter().chain(name.rmatch_indices('.').map(|(idx, _)| idx));
         let member_after = |end| {
-            let (own, path) = name.split_at(end);
+            let (column_name, path) = name.split_at(end);
             // A split branch's name may end with a dot.
-            let column = self.column(own).or_else(|| self.column(&format!("{own}.")))?;
+            let column =
+                self.column(column_name).or_else(|| self.column(&format!("{column_name}.")))?;
             let member = |layout: Cow<Layout>, name| layout.member(name).map(Cow::Owned);
             path.split('.').skip(1).try_fold(Cow::Borrowed(column.object()?), member)
         };
-        ends.take(MOST_PATH_LEN).find_map(member_after)
+        ends.take(MAX_PATH_LEN).find_map(member_after)
     }
 
-    /// What expressions can use of an [object](Self::object).
+    /// The layout of what expressions can use of an [object](Self::object), or the error that says
+    /// why they cannot.
     pub fn computable_layout(&self, name: &str) -> Result<Layout> {
         let object = self.object(name);
         if let Some(layout) = object.as_ref().and_then(|layout| layout.computable()) {
@@ -233,7 +256,8 @@ impl Table {
         let obstacle =
             "a frame takes no pointers, optional values or variants; skirret.open reads them";
         if object.is_some() && self.column(name).is_none() {
-            let (file, name) = (self.origin.name.clone(), name.into());
+            let file = self.origin.name.clone();
+            let name = name.into();
             return Err(Error::Misuse { file, name, problem: obstacle.into() });
         }
         let column_idx = self.column_idx(name)?;
@@ -242,16 +266,19 @@ impl Table {
 
     fn unreadable(&self, column_idx: usize, obstacle: &str) -> Error {
         let Column { path, type_name, .. } = &self.columns()[column_idx];
-        let (file, name, type_name) = (self.origin.name.clone(), path.clone(), type_name.clone());
+        let file = self.origin.name.clone();
+        let name = path.clone();
+        let type_name = type_name.clone();
         Error::UnreadableColumn { file, name, type_name, obstacle: obstacle.into() }
     }
 
     pub(crate) fn misuse(&self, column_idx: usize, problem: impl ToString) -> Error {
-        let (file, name) = (self.origin.name.clone(), self.columns()[column_idx].path.clone());
+        let file = self.origin.name.clone();
+        let name = self.columns()[column_idx].path.clone();
         Error::Misuse { file, name, problem: problem.to_string() }
     }
 
-    /// The stored numbers that a part comes from, unless it is lists of a fixed length.
+    /// The stored numbers that a part comes from. None for lists of a fixed length.
     pub(crate) fn stored(&self, part: PartId) -> Option<Stored> {
         match self.format.part(part).kind {
             PartKind::Lengths { lists, .. } => self.stored(lists),
@@ -259,12 +286,13 @@ impl Table {
         }
     }
 
-    /// Each once, in the order of the columns.
+    /// The streams that `layouts` read, each once, in the order of the columns.
     pub(crate) fn streams_of<'a>(
         &self,
         layouts: impl Iterator<Item = &'a Layout>,
     ) -> Vec<StreamId> {
-        let (mut streams, mut seen) = (Vec::new(), HashSet::new());
+        let mut streams = Vec::new();
+        let mut seen = HashSet::new();
         for layout in layouts {
             layout.walk(&mut |layout| {
                 let stored = layout.part().and_then(|part| self.stored(part));
@@ -274,7 +302,7 @@ impl Table {
         streams
     }
 
-    /// Reads and decompresses every page of the columns, and gives the number of bytes.
+    /// Reads and decompresses every page of the columns, and returns the decompressed bytes.
     pub fn decompress_only(
         &self,
         column_idxs: &[usize],
@@ -305,23 +333,24 @@ impl Table {
         parallel::map(threads, streams, of_stream).into_iter().sum()
     }
 
-    /// Reads every page of those of the columns that it has, to find any damage.
+    /// Decompresses every page of the named columns, to find any damage. Skips names that it lacks.
     pub fn verify(&self, names: &[String], keep_going: &(dyn Fn() -> bool + Sync)) -> Result<()> {
         self.decompress(&self.layouts(names), 1, keep_going).map(drop)
     }
 
-    /// What a column takes in the file: all but the ends of its outermost lists, which other
-    /// columns may share, and those. A counter counts for itself alone.
+    /// A column's compressed size, as two numbers: all but the offsets of its outermost lists, and
+    /// those offsets, which other columns may share. A counter counts only for itself.
     pub fn stored_bytes(&self, layout: &Layout) -> Result<(u64, u64)> {
-        let (mut own, mut ends) = (HashSet::new(), None);
+        let mut unshared = HashSet::new();
+        let mut ends = None;
         layout.walk(&mut |inner| match inner.part().map(|part| self.format.part(part).kind) {
             Some(PartKind::IndexedLists(stored)) if std::ptr::eq(inner, layout) => {
                 ends = Some(stored.stream)
             }
             Some(PartKind::CountedLists(_)) => {}
-            kind => own.extend(kind.and_then(PartKind::stored).map(|stored| stored.stream)),
+            kind => unshared.extend(kind.and_then(PartKind::stored).map(|stored| stored.stream)),
         });
-        Ok((self.stream_bytes(own)?, self.stream_bytes(ends)?))
+        Ok((self.stream_bytes(unshared)?, self.stream_bytes(ends)?))
     }
 
     pub(crate) fn stream_bytes(&self, ids: impl IntoIterator<Item = StreamId>) -> Result<u64> {
@@ -357,29 +386,31 @@ impl Table {
         self.origin.release_descriptor();
     }
 
+    /// Whether it was built from arrays, and has no file.
     pub fn is_in_memory(&self) -> bool {
         self.origin.size() == 0
     }
 
-    /// Whether a column is one of a TTree.
+    /// Whether a column is stored in a TTree's baskets.
     pub fn is_in_baskets(&self, column: &Column) -> bool {
-        let mut is_found = false;
+        let mut has_baskets = false;
         column.layout.iter().for_each(|layout| {
             layout.walk(&mut |inner| {
-                is_found |= inner
+                has_baskets |= inner
                     .part()
                     .and_then(|part| self.stored(part))
                     .is_some_and(|stored| stored.spans_entries)
             });
         });
-        is_found
+        has_baskets
     }
 
+    /// Whether it is read through a fetcher, as a local file with a cache is too.
     pub fn is_remote(&self) -> bool {
         self.identity.is_some()
     }
 
-    /// If the file's server may be asked for more than ranges.
+    /// The file's server, if it supports pushdown and the fetcher allows that.
     pub fn server(&self) -> Option<&dyn Server> {
         self.origin.remote.as_ref()?.server()
     }

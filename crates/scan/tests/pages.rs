@@ -1,4 +1,4 @@
-//! Which bytes are read, and the readers that only Rust has.
+//! Tests which bytes are read, and the readers that only Rust has.
 
 use std::io;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ impl Source for Counting {
     }
 }
 
-/// The table, and the number of reads since it was opened.
+/// Opens a fixture's table, with a counter of the reads from then on.
 fn open(stem: &str) -> (Arc<Table>, Arc<AtomicUsize>) {
     let path = format!("{}/../../tests/fixtures/{stem}.root", env!("CARGO_MANIFEST_DIR"));
     let reads = Arc::new(AtomicUsize::new(0));
@@ -36,15 +36,17 @@ fn open(stem: &str) -> (Arc<Table>, Arc<AtomicUsize>) {
 
 fn scan(table: &Arc<Table>, batch_entries: u64, survives: impl Fn(u64) -> bool) -> Vec<i32> {
     let Layout::Numbers { part, .. } = table.computable_layout("i").unwrap() else { panic!() };
-    let (mut scanner, mut next, mut found) = (Arc::clone(table).reader(false), 0, Vec::new());
+    let mut scanner = Arc::clone(table).reader(false);
+    let mut next = 0;
+    let mut values = Vec::new();
     while next < table.num_entries() {
         let end = next + scanner.start_batch(next..next + batch_entries) as u64;
         let mask: Vec<u8> = (next..end).map(|entry| survives(entry).into()).collect();
-        found
+        values
             .extend(scanner.numbers(part, &Selection::from_mask(&mask)).unwrap().as_slice::<i32>());
         next = end;
     }
-    found
+    values
 }
 
 #[test]
@@ -81,7 +83,8 @@ fn events_come_one_by_one_across_pages() {
 fn a_visit_goes_on_where_iteration_stopped() {
     for stem in STEMS {
         let (table, _) = open(stem);
-        let (mut events, mut rest) = (table.events::<i32>("i").unwrap(), Vec::new());
+        let mut events = table.events::<i32>("i").unwrap();
+        let mut rest = Vec::new();
         assert_eq!(events.nth(2).unwrap().unwrap(), 2);
         events.visit(|value| rest.push(value)).unwrap();
         assert_eq!(rest, (3..400).collect::<Vec<_>>());

@@ -1,4 +1,4 @@
-//! The body of an answer. It has one block in memory at a time, however long it is.
+//! The body of a response. It has one block in memory at a time, however long it is.
 
 use std::collections::VecDeque;
 use std::io;
@@ -12,39 +12,42 @@ use skirret_store::Source;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::JoinHandle;
 
-use crate::folder::Opened;
-use crate::visits::Visit;
+use crate::access_log::LogEntry;
+use crate::folder::OpenFile;
 
 const BLOCK_BYTES: usize = 256 << 10;
 
-pub(crate) enum Piece {
+/// A section of a body: bytes in memory, or a byte range of the file.
+pub(crate) enum Segment {
     Literal(Vec<u8>),
     OfFile(Range<u64>),
 }
 
+/// The segments of a body that have yet to be read, and their file.
 struct Unread {
-    file: Opened,
-    pieces: VecDeque<Piece>,
+    file: OpenFile,
+    segments: VecDeque<Segment>,
 }
 
 impl Unread {
     fn next_block(&mut self) -> io::Result<Bytes> {
         let mut block = Vec::new();
         while block.len() < BLOCK_BYTES {
-            match self.pieces.pop_front() {
+            match self.segments.pop_front() {
                 None => break,
-                Some(Piece::Literal(bytes)) => block.extend(bytes),
-                Some(Piece::OfFile(Range { start, end })) => {
-                    let (filled, cut) = (block.len(), end.min(start + BLOCK_BYTES as u64));
-                    block.resize(filled + (cut - start) as usize, 0);
+                Some(Segment::Literal(bytes)) => block.extend(bytes),
+                Some(Segment::OfFile(Range { start, end })) => {
+                    let filled = block.len();
+                    let block_end = end.min(start + BLOCK_BYTES as u64);
+                    block.resize(filled + (block_end - start) as usize, 0);
                     self.file.read_at(start, &mut block[filled..])?;
-                    if cut < end {
-                        self.pieces.push_front(Piece::OfFile(cut..end));
+                    if block_end < end {
+                        self.segments.push_front(Segment::OfFile(block_end..end));
                     }
                 }
             }
         }
-        // The answer then falls short of its stated length, which every client notices.
+        // Failing leaves the response short of its stated length, which every client notices.
         if self.file.has_changed() {
             Err(io::Error::other("the file changed"))
         } else {
@@ -53,6 +56,7 @@ impl Unread {
     }
 }
 
+/// Where a body's next block comes from.
 #[derive(Default)]
 enum State {
     #[default]
@@ -62,12 +66,13 @@ enum State {
     Reading(JoinHandle<(Unread, io::Result<Bytes>)>),
 }
 
+/// A response body of known length. File reads run on tokio's blocking threads.
 #[derive(Default)]
 pub(crate) struct Body {
     state: State,
     bytes_left: u64,
-    /// These last until it has been sent.
-    pub visit: Option<Visit>,
+    /// Held, like `admission`, until the body has been sent.
+    pub log_entry: Option<LogEntry>,
     pub admission: Option<OwnedSemaphorePermit>,
 }
 
@@ -77,14 +82,14 @@ impl Body {
         Self { bytes_left: bytes.len() as u64, state: State::Whole(bytes), ..Self::default() }
     }
 
-    pub(crate) fn of_file(file: Opened, pieces: impl IntoIterator<Item = Piece>) -> Self {
-        let pieces: VecDeque<_> = pieces.into_iter().collect();
-        let len = |piece: &Piece| match piece {
-            Piece::Literal(bytes) => bytes.len() as u64,
-            Piece::OfFile(range) => range.end - range.start,
+    pub(crate) fn of_file(file: OpenFile, segments: impl IntoIterator<Item = Segment>) -> Self {
+        let segments: VecDeque<_> = segments.into_iter().collect();
+        let len = |segment: &Segment| match segment {
+            Segment::Literal(bytes) => bytes.len() as u64,
+            Segment::OfFile(range) => range.end - range.start,
         };
-        let bytes_left = pieces.iter().map(len).sum();
-        Self { state: State::Waiting(Unread { file, pieces }), bytes_left, ..Self::default() }
+        let bytes_left = segments.iter().map(len).sum();
+        Self { state: State::Waiting(Unread { file, segments }), bytes_left, ..Self::default() }
     }
 
     pub(crate) fn len(&self) -> u64 {
@@ -124,7 +129,7 @@ impl hyper::body::Body for Body {
         }
         let block = ready!(self.poll_block(context))?;
         self.bytes_left -= block.len() as u64;
-        self.visit.iter_mut().for_each(|visit| visit.bytes_sent += block.len() as u64);
+        self.log_entry.iter_mut().for_each(|log_entry| log_entry.bytes_sent += block.len() as u64);
         Poll::Ready(Some(Ok(Frame::data(block))))
     }
 

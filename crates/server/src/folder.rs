@@ -13,9 +13,11 @@ use percent_encoding::percent_decode_str;
 use rustix::fs::OFlags;
 use skirret_store::Source;
 
+/// The served directory, as a capability that no path can escape.
 pub(crate) struct Folder(Dir);
 
-pub(crate) struct Opened {
+/// A served file, with its metadata from when it was opened.
+pub(crate) struct OpenFile {
     file: File,
     size: u64,
     pub modified: SystemTime,
@@ -28,8 +30,9 @@ impl Folder {
         Dir::open_ambient_dir(path, cap_std::ambient_authority()).map(Self)
     }
 
-    /// By the path of its URL. Hidden names, `..` among them, do not exist.
-    pub(crate) fn open(&self, url_path: &str) -> io::Result<Opened> {
+    /// Opens a regular file by the path of its URL. Hidden names, `..` among them, count as
+    /// missing.
+    pub(crate) fn open(&self, url_path: &str) -> io::Result<OpenFile> {
         let decoded: Vec<u8> = percent_decode_str(url_path).collect();
         let names = decoded.split(|&byte| byte == b'/').filter(|name| !name.is_empty());
         if names.clone().any(|name| name.starts_with(b".")) {
@@ -40,25 +43,30 @@ impl Folder {
         let path: PathBuf = names.map(OsStr::from_bytes).collect();
         let file =
             self.0.open_with(path, OpenOptions::new().read(true).custom_flags(flags))?.into_std();
-        let found = file.metadata()?;
-        if !found.is_file() {
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
             return Err(io::ErrorKind::NotFound.into());
         }
-        Ok(Opened { file, size: found.len(), modified: found.modified()?, tag: tag(&found) })
+        Ok(OpenFile {
+            file,
+            size: metadata.len(),
+            modified: metadata.modified()?,
+            tag: tag(&metadata),
+        })
     }
 }
 
-fn tag(found: &std::fs::Metadata) -> String {
-    format!("\"{:x}.{:x}-{:x}\"", found.mtime(), found.mtime_nsec(), found.len())
+fn tag(metadata: &std::fs::Metadata) -> String {
+    format!("\"{:x}.{:x}-{:x}\"", metadata.mtime(), metadata.mtime_nsec(), metadata.len())
 }
 
-impl Opened {
+impl OpenFile {
     pub(crate) fn has_changed(&self) -> bool {
-        !self.file.metadata().is_ok_and(|found| tag(&found) == self.tag)
+        !self.file.metadata().is_ok_and(|metadata| tag(&metadata) == self.tag)
     }
 }
 
-impl Source for Opened {
+impl Source for OpenFile {
     fn size(&self) -> u64 {
         self.size
     }

@@ -1,4 +1,4 @@
-//! Admits jobs, and hands each to a worker process. A job that is dropped takes its process along.
+//! Admits jobs, and hands each to a worker process. Dropping a job kills its process.
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -14,14 +14,15 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use crate::Config;
-use crate::worker::{Job, Order, Outcome, framed};
+use crate::worker::{Assignment, Job, Outcome, framed};
 
-/// So many may be waiting, running or being sent, for each that can run.
+/// This many jobs may be waiting, running or being sent, for each that can run.
 const ADMITTED_PER_RUNNING: usize = 8;
-const LONGEST_WAIT: Duration = Duration::from_secs(3);
-/// Each has a stack and buffers, which count as the job's memory.
-const MOST_THREADS: usize = 8;
+const MAX_QUEUE_TIME: Duration = Duration::from_secs(3);
+/// The most threads of a job. Each has a stack and buffers, which count as the job's memory.
+const MAX_THREADS: usize = 8;
 
+/// The pool of worker processes, and the limits on jobs.
 pub(crate) struct Jobs {
     config: Config,
     admitted: Arc<Semaphore>,
@@ -60,7 +61,7 @@ impl Jobs {
     fn start_worker(&self) -> io::Result<Child> {
         let (program, arguments) =
             self.config.worker_command.split_first().expect("it is a command");
-        // In a group of its own, it outlives a Ctrl-C until its job is done.
+        // In a process group of its own, a worker survives Ctrl-C and finishes its job.
         let mut command = Command::new(program);
         command.args(arguments).current_dir("/").process_group(0).kill_on_drop(true);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()
@@ -68,17 +69,20 @@ impl Jobs {
 
     fn worker(&self) -> io::Result<Child> {
         let alive = |mut child: Child| matches!(child.try_wait(), Ok(None)).then_some(child);
-        let found = std::iter::from_fn(|| self.idle().pop()).find_map(alive);
-        found.map_or_else(|| self.start_worker(), Ok)
+        let idle_worker = std::iter::from_fn(|| self.idle().pop()).find_map(alive);
+        idle_worker.map_or_else(|| self.start_worker(), Ok)
     }
 
-    /// The admission is to be held for as long as the outcome takes memory.
+    /// Runs a job, or refuses it if the server is busy. Hold the returned permit for as long as the
+    /// outcome takes memory.
     pub(crate) async fn run(&self, job: Job) -> (Outcome, Option<OwnedSemaphorePermit>) {
         let busy =
             || (Outcome::refused(StatusCode::SERVICE_UNAVAILABLE, "the server is busy"), None);
         let Ok(admission) = Arc::clone(&self.admitted).try_acquire_owned() else { return busy() };
-        let Ok(_turn) = timeout(LONGEST_WAIT, self.running.acquire()).await else { return busy() };
-        let outcome = match timeout(self.config.time, self.hand_over(job)).await {
+        let Ok(_permit) = timeout(MAX_QUEUE_TIME, self.running.acquire()).await else {
+            return busy();
+        };
+        let outcome = match timeout(self.config.time, self.dispatch(job)).await {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(cause)) => Outcome::refused(
                 StatusCode::INTERNAL_SERVER_ERROR,
@@ -92,19 +96,19 @@ impl Jobs {
         (outcome, Some(admission))
     }
 
-    async fn hand_over(&self, job: Job) -> io::Result<Outcome> {
+    async fn dispatch(&self, job: Job) -> io::Result<Outcome> {
         let Config { folder, memory_bytes, .. } = &self.config;
         let threads =
-            (skirret_frame::available_threads() / self.num_running()).clamp(1, MOST_THREADS);
-        let order =
-            Order { job, folder: folder.clone().into(), threads, memory_bytes: *memory_bytes };
+            (skirret_frame::available_threads() / self.num_running()).clamp(1, MAX_THREADS);
+        let assignment =
+            Assignment { job, folder: folder.clone().into(), threads, memory_bytes: *memory_bytes };
         let mut worker = self.worker()?;
-        if let Ok(outcome) = exchange(&mut worker, &order).await {
+        if let Ok(outcome) = exchange(&mut worker, &assignment).await {
             self.idle().push(worker);
             return Ok(outcome);
         }
         match worker.wait().await? {
-            // That is how Rust ends when it gets no memory.
+            // Rust aborts when an allocation fails.
             status if status.signal() == Some(Signal::ABORT.as_raw()) => Ok(Outcome::over_limit(
                 format_args!("the job needs more memory than the limit of {memory_bytes} bytes"),
             )),
@@ -113,11 +117,12 @@ impl Jobs {
     }
 }
 
-async fn exchange(worker: &mut Child, order: &Order) -> io::Result<Outcome> {
+async fn exchange(worker: &mut Child, assignment: &Assignment) -> io::Result<Outcome> {
     let (input, output) =
         worker.stdin.as_mut().zip(worker.stdout.as_mut()).expect("they are pipes");
-    input.write_all(&framed(order)).await?;
-    let (len, mut bytes) = (output.read_u64_le().await?, Vec::new());
+    input.write_all(&framed(assignment)).await?;
+    let len = output.read_u64_le().await?;
+    let mut bytes = Vec::new();
     output.take(len).read_to_end(&mut bytes).await?;
     postcard::from_bytes(&bytes).map_err(io::Error::other)
 }

@@ -3,13 +3,14 @@
 //! The process that listens only moves bytes. Whatever parses a file or a plan is a *job*, and runs in
 //! a worker process, which the kernel holds to its memory and which can be killed at any moment.
 
+mod access_log;
 mod body;
 mod folder;
 mod jobs;
 mod listener;
+mod metrics;
 mod ranges;
 mod routes;
-mod visits;
 mod worker;
 
 use std::ffi::OsString;
@@ -19,20 +20,22 @@ use std::time::Duration;
 pub use listener::serve;
 pub use worker::work;
 
+/// The settings of a server.
 pub struct Config {
     pub folder: PathBuf,
     pub host: String,
     pub port: u16,
-    /// Whether other hosts may come without a token.
+    /// Whether other hosts may connect without a token.
     pub is_public: bool,
     pub token: Option<String>,
-    /// PEM files.
+    /// The PEM files for TLS. None for plain HTTP.
     pub certificate_and_key: Option<(PathBuf, PathBuf)>,
-    /// How many run at once.
+    /// How many jobs run at once.
     pub jobs: usize,
-    /// For each job, as is the time.
+    /// The memory limit of each job.
     pub memory_bytes: u64,
+    /// The time limit of each job.
     pub time: Duration,
-    /// It starts a process that calls [`work`].
+    /// The command that starts a process which calls [`work`].
     pub worker_command: Vec<OsString>,
 }

@@ -1,4 +1,4 @@
-//! Who may ask, and what each request means.
+//! Checks access, and routes each request to its handler.
 
 use std::io;
 use std::net::IpAddr;
@@ -15,38 +15,43 @@ use skirret_cache::slim_header;
 use skirret_store::{Operation, PROTOCOL_HEADER, PROTOCOL_VERSION};
 use subtle::ConstantTimeEq;
 
-use crate::body::{Body, Piece};
-use crate::folder::{Folder, Opened};
+use crate::access_log::LogEntry;
+use crate::body::{Body, Segment};
+use crate::folder::{Folder, OpenFile};
 use crate::jobs::Jobs;
+use crate::metrics::Metrics;
 use crate::ranges;
-use crate::visits::{Metrics, Visit};
 use crate::worker::{Job, Outcome};
 
-const MOST_REQUEST_BYTES: usize = 1 << 20;
-/// For a request's head, and again for its body.
-pub(crate) const TIME_TO_SEND: Duration = Duration::from_secs(15);
+const MAX_REQUEST_BYTES: usize = 1 << 20;
+/// How long a client may take to send a request's head, and again its body.
+pub(crate) const RECEIVE_TIMEOUT: Duration = Duration::from_secs(15);
 
-pub(crate) type Answer = hyper::http::Result<Response<Body>>;
+pub(crate) type HttpResult = hyper::http::Result<Response<Body>>;
 
-pub(crate) enum Door {
+/// Who may use the server.
+pub(crate) enum Access {
+    /// Clients that show this bearer token.
     Token(String),
-    /// The host that was bound.
+    /// Clients on this machine. Holds the host name that was bound.
     Loopback(String),
     Open,
 }
 
-pub(crate) struct Site {
-    pub door: Door,
+/// The state that all connections share.
+pub(crate) struct Service {
+    pub access: Access,
     pub folder: Arc<Folder>,
     pub jobs: Jobs,
     pub metrics: Arc<Metrics>,
 }
 
+/// What a request asks for.
 enum Route {
     Health,
     Metrics,
     File,
-    /// With the version that was asked for.
+    /// An operation, and the protocol version that the client asked for.
     Operation(Operation, String),
     Other,
 }
@@ -56,8 +61,9 @@ impl Route {
         let mut pairs = request.uri().query().unwrap_or_default().split('&');
         let operation = |pair: &str| {
             let (name, version) = pair.split_once('=')?;
-            let known = Operation::ALL.into_iter().find(|known| known.name() == name)?;
-            Some(Self::Operation(known, version.into()))
+            let operation =
+                Operation::ALL.into_iter().find(|operation| operation.name() == name)?;
+            Some(Self::Operation(operation, version.into()))
         };
         match (request.method(), request.uri().path()) {
             (&Method::GET | &Method::HEAD, "/health") => Self::Health,
@@ -83,8 +89,8 @@ pub(crate) fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<&str>
     headers.get(name)?.to_str().ok()
 }
 
-/// Each status comes with the header that explains it.
-pub(crate) fn refusal(status: StatusCode, cause: impl std::fmt::Display) -> Answer {
+/// Builds an error response, with any header that its status calls for.
+pub(crate) fn refusal(status: StatusCode, cause: impl std::fmt::Display) -> HttpResult {
     let response = Response::builder()
         .status(status)
         .header(header::CONTENT_TYPE, "text/plain; charset=utf-8");
@@ -97,13 +103,14 @@ pub(crate) fn refusal(status: StatusCode, cause: impl std::fmt::Display) -> Answ
     response.body(Body::of_bytes(format!("{cause}\n")))
 }
 
-fn text(content: String) -> Answer {
+fn text(content: String) -> HttpResult {
     let kind = "text/plain; version=0.0.4; charset=utf-8";
     Response::builder().header(header::CONTENT_TYPE, kind).body(Body::of_bytes(content))
 }
 
-impl Door {
-    fn turns_away(&self, headers: &HeaderMap) -> Option<Answer> {
+impl Access {
+    /// Returns the refusal for a request that may not use the server. None if it may.
+    fn check(&self, headers: &HeaderMap) -> Option<HttpResult> {
         match self {
             Self::Open => None,
             Self::Token(token) => {
@@ -117,7 +124,8 @@ impl Door {
                     refusal(StatusCode::UNAUTHORIZED, "it takes the server's bearer token")
                 })
             }
-            // A web page can make its own name mean this host, and so read the files through a browser.
+            // Guard against DNS rebinding: a web page can make its own name mean this host, and so
+            // read the files through a browser.
             Self::Loopback(bound) => {
                 let named = Authority::try_from(headers.get(header::HOST)?.as_bytes());
                 let is_ours = named.is_ok_and(|named| {
@@ -137,25 +145,27 @@ impl Door {
     }
 }
 
-impl Site {
-    pub(crate) async fn visit(&self, request: Request<Incoming>, peer: IpAddr) -> Answer {
-        let (route, line) =
-            (Route::of(&request), format!("{} {}", request.method(), request.uri().path()));
-        let mut visit = Visit::new(Arc::clone(&self.metrics), peer, line, route.name());
-        let mut response = self.answer(route, request).await?;
-        visit.status = response.status().as_u16();
-        let (len, has_body) = (response.body().len(), !matches!(visit.status, 204 | 304));
+impl Service {
+    /// Responds to a request, and logs it once the response has been sent.
+    pub(crate) async fn handle(&self, request: Request<Incoming>, peer: IpAddr) -> HttpResult {
+        let route = Route::of(&request);
+        let line = format!("{} {}", request.method(), request.uri().path());
+        let mut log_entry = LogEntry::new(Arc::clone(&self.metrics), peer, line, route.name());
+        let mut response = self.respond(route, request).await?;
+        log_entry.status = response.status().as_u16();
+        let len = response.body().len();
+        let has_body = !matches!(log_entry.status, 204 | 304);
         let headers = response.headers_mut();
         headers.insert(PROTOCOL_HEADER, HeaderValue::from_static(PROTOCOL_VERSION));
         headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
         headers.extend(has_body.then(|| (header::CONTENT_LENGTH, len.into())));
-        response.body_mut().visit = Some(visit);
+        response.body_mut().log_entry = Some(log_entry);
         Ok(response)
     }
 
-    async fn answer(&self, route: Route, request: Request<Incoming>) -> Answer {
+    async fn respond(&self, route: Route, request: Request<Incoming>) -> HttpResult {
         let (head, body) = request.into_parts();
-        let operation = match (route, self.door.turns_away(&head.headers)) {
+        let operation = match (route, self.access.check(&head.headers)) {
             (Route::Health, _) => return text("ok\n".into()),
             (_, Some(refused)) => return refused,
             (Route::Metrics, _) => return text(self.metrics.render(&self.jobs.gauges())),
@@ -174,7 +184,8 @@ impl Site {
             (Route::Operation(operation, _), _) => Some(operation),
             (Route::File, _) => None,
         };
-        let (folder, path) = (Arc::clone(&self.folder), head.uri.path().to_owned());
+        let folder = Arc::clone(&self.folder);
+        let path = head.uri.path().to_owned();
         let opened = tokio::task::spawn_blocking(move || folder.open(&path)).await;
         let file = match opened.map_err(io::Error::from).flatten() {
             Ok(file) => file,
@@ -186,24 +197,25 @@ impl Site {
             return refusal(StatusCode::PRECONDITION_FAILED, "the file has changed");
         }
         match operation {
-            Some(operation) => self.operate(operation, (file, head.uri.path()), body).await,
-            None => ranges::answer(file, &head.headers),
+            Some(operation) => self.operate(operation, file, head.uri.path(), body).await,
+            None => ranges::respond(file, &head.headers),
         }
     }
 
     async fn operate(
         &self,
         operation: Operation,
-        (file, path): (Opened, &str),
+        file: OpenFile,
+        path: &str,
         body: Incoming,
-    ) -> Answer {
-        let collected = Limited::new(body, MOST_REQUEST_BYTES).collect();
-        let request = match tokio::time::timeout(TIME_TO_SEND, collected).await {
+    ) -> HttpResult {
+        let collected = Limited::new(body, MAX_REQUEST_BYTES).collect();
+        let request = match tokio::time::timeout(RECEIVE_TIMEOUT, collected).await {
             Ok(Ok(collected)) => collected.to_bytes().into(),
             Ok(Err(cause)) if cause.is::<LengthLimitError>() => {
                 return refusal(
                     StatusCode::PAYLOAD_TOO_LARGE,
-                    format_args!("the limit for a request is {MOST_REQUEST_BYTES} bytes"),
+                    format_args!("the limit for a request is {MAX_REQUEST_BYTES} bytes"),
                 );
             }
             _ => return refusal(StatusCode::REQUEST_TIMEOUT, "the request did not arrive whole"),
@@ -217,18 +229,18 @@ impl Site {
         let (outcome, admission) = self.jobs.run(job).await;
         let response = Response::builder().header(header::CONTENT_TYPE, "application/octet-stream");
         match outcome {
-            Outcome::Ran(answer) => {
-                let mut body = Body::of_bytes(answer);
+            Outcome::Ran(bytes) => {
+                let mut body = Body::of_bytes(bytes);
                 body.admission = admission;
                 response.body(body)
             }
             Outcome::Chunks(chunks) => {
-                let pieces = chunks.into_iter().chain([Vec::new()]).flat_map(|pages| {
-                    [Piece::Literal(slim_header(&pages))]
+                let segments = chunks.into_iter().chain([Vec::new()]).flat_map(|pages| {
+                    [Segment::Literal(slim_header(&pages))]
                         .into_iter()
-                        .chain(pages.into_iter().map(Piece::OfFile))
+                        .chain(pages.into_iter().map(Segment::OfFile))
                 });
-                response.body(Body::of_file(file, pieces))
+                response.body(Body::of_file(file, segments))
             }
             Outcome::NotWorthIt => {
                 Response::builder().status(StatusCode::NO_CONTENT).body(Body::default())
@@ -238,8 +250,9 @@ impl Site {
     }
 }
 
-/// It does not tell a link that leads outside from a file that is not there.
-fn cannot_open(cause: &io::Error) -> Answer {
+/// The response for a file that cannot be opened. A link that leads outside looks like a missing
+/// file.
+fn cannot_open(cause: &io::Error) -> HttpResult {
     match Errno::from_io_error(cause) {
         Some(Errno::ACCESS) => refusal(StatusCode::FORBIDDEN, "the server may not read this file"),
         Some(Errno::MFILE | Errno::NFILE | Errno::NOMEM) => {

@@ -1,4 +1,4 @@
-//! A worker process: it reads orders from its input, and writes each outcome to its output.
+//! A worker process: it reads jobs from its standard input, and writes each outcome to its output.
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -15,35 +15,40 @@ use skirret_cache::SlimRequest;
 use skirret_frame::{Declined, Error, Limits, RunRequest};
 use skirret_scan::{File, Table};
 
-use crate::folder::{Folder, Opened};
+use crate::folder::{Folder, OpenFile};
 
-const MOST_BINS: usize = 1 << 22;
-const MOST_ROW_BYTES: u64 = 256 << 20;
+const MAX_BINS: usize = 1 << 22;
+const MAX_ROW_BYTES: u64 = 256 << 20;
 
+/// A client's request for an operation on one file, not yet parsed.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Job {
     pub is_slim: bool,
-    /// That of the URL.
+    /// The path of the file's URL.
     pub path: String,
-    /// The version of the file that it is about.
+    /// The ETag that the file must have.
     pub tag: String,
     pub request: Vec<u8>,
 }
 
+/// A job with the folder and the limits to run it with. The server sends it to a worker.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Order {
+pub(crate) struct Assignment {
     pub job: Job,
     pub folder: OsString,
     pub threads: usize,
     pub memory_bytes: u64,
 }
 
+/// A worker's reply to a job.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Outcome {
+    /// The encoded result of running a plan.
     Ran(Vec<u8>),
-    /// Each as the places of its pages.
+    /// The chunks of a slim response, each as the byte ranges of its pages.
     Chunks(Vec<Vec<Range<u64>>>),
     NotWorthIt,
+    /// An HTTP status, and its message.
     Refused(u16, String),
 }
 
@@ -57,7 +62,7 @@ impl Outcome {
     }
 }
 
-/// With its length in front.
+/// Encodes a message, prefixed with its length.
 pub(crate) fn framed(message: &impl Serialize) -> Vec<u8> {
     let mut bytes = postcard::to_extend(message, vec![0; 8]).expect("it is plain data");
     let len = bytes.len() as u64 - 8;
@@ -65,42 +70,45 @@ pub(crate) fn framed(message: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
-/// Until the server closes its input.
+/// Runs jobs as a worker process, until the server closes its standard input.
 pub fn work() -> io::Result<()> {
-    let (mut input, mut output, server) = (io::stdin().lock(), io::stdout().lock(), parent_id());
+    let mut input = io::stdin().lock();
+    let mut output = io::stdout().lock();
+    let server = parent_id();
     let mut len = [0; 8];
     while input.read_exact(&mut len).is_ok() {
         let mut bytes = Vec::new();
         input.by_ref().take(u64::from_le_bytes(len)).read_to_end(&mut bytes)?;
-        let order: Order = postcard::from_bytes(&bytes).map_err(io::Error::other)?;
+        let assignment: Assignment = postcard::from_bytes(&bytes).map_err(io::Error::other)?;
         limit(Resource::Core, 0)?;
-        limit(Resource::Data, order.memory_bytes)?;
-        output.write_all(&framed(&order.carry_out(&|| parent_id() == server)))?;
+        limit(Resource::Data, assignment.memory_bytes)?;
+        output.write_all(&framed(&assignment.execute(&|| parent_id() == server)))?;
         output.flush()?;
     }
     Ok(())
 }
 
-fn limit(resource: Resource, most: u64) -> io::Result<()> {
+fn limit(resource: Resource, max: u64) -> io::Result<()> {
     let maximum = getrlimit(resource).maximum;
-    Ok(setrlimit(resource, Rlimit { current: Some(most.min(maximum.unwrap_or(most))), maximum })?)
+    Ok(setrlimit(resource, Rlimit { current: Some(max.min(maximum.unwrap_or(max))), maximum })?)
 }
 
 fn parsed<T: DeserializeOwned>(request: &[u8]) -> Result<T, Declined> {
     serde_json::from_slice(request).map_err(|cause| Declined::Malformed(cause.to_string()))
 }
 
-impl Order {
-    fn open(&self) -> Option<Opened> {
+impl Assignment {
+    fn open(&self) -> Option<OpenFile> {
         let file = Folder::new(self.folder.as_ref()).and_then(|folder| folder.open(&self.job.path));
         file.ok().filter(|file| file.tag == self.job.tag)
     }
 
-    fn carry_out(&self, keep_going: &(dyn Fn() -> bool + Sync)) -> Outcome {
+    fn execute(&self, keep_going: &(dyn Fn() -> bool + Sync)) -> Outcome {
         let outcome = self.open().map(|file| match self.job.is_slim {
             true => self.slim(file).map(Outcome::Chunks),
             false => self.run(file, keep_going).map(Outcome::Ran),
         });
+        // The file is checked again, since it may have changed during the job.
         match outcome.filter(|_| self.open().is_some()) {
             None => Outcome::refused(StatusCode::PRECONDITION_FAILED, "the file has changed"),
             Some(Ok(outcome)) => outcome,
@@ -116,7 +124,7 @@ impl Order {
         }
     }
 
-    fn slim(&self, file: Opened) -> Result<Vec<Vec<Range<u64>>>, Declined> {
+    fn slim(&self, file: OpenFile) -> Result<Vec<Vec<Range<u64>>>, Declined> {
         let SlimRequest { table, columns, only } = parsed(&self.job.request)?;
         let table = table_in(file, &self.job.path, &table)?;
         for name in columns.iter().filter(|name| table.object(name).is_none()) {
@@ -129,11 +137,11 @@ impl Order {
 
     fn run(
         &self,
-        file: Opened,
+        file: OpenFile,
         keep_going: &(dyn Fn() -> bool + Sync),
     ) -> Result<Vec<u8>, Declined> {
         let request: RunRequest = parsed(&self.job.request)?;
-        let limits = Limits { threads: self.threads, bins: MOST_BINS, row_bytes: MOST_ROW_BYTES };
+        let limits = Limits { threads: self.threads, bins: MAX_BINS, row_bytes: MAX_ROW_BYTES };
         request.answer(
             Arc::new(table_in(file, &request.file_name, &request.table)?),
             limits,
@@ -142,6 +150,6 @@ impl Order {
     }
 }
 
-fn table_in(file: Opened, file_name: &str, path: &str) -> skirret_scan::Result<Table> {
+fn table_in(file: OpenFile, file_name: &str, path: &str) -> skirret_scan::Result<Table> {
     File::from_source(file_name.into(), Box::new(file))?.table(path)
 }

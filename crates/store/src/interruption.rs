@@ -1,23 +1,24 @@
-//! Ctrl-C ends every wait for the network. Like the signal, that holds for the whole process.
+//! Lets Ctrl-C end every wait for the network. Like the signal, it applies to the whole process.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{io, panic, thread};
 
-/// No wait for the network goes on for longer without a look at [`check`].
+/// The longest that a wait for the network goes without calling [`check`].
 pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// That of a main thread, for which the limits on nesting are set.
+/// The stack size of a main thread, which the limits on nesting assume.
 const STACK_BYTES: usize = 8 << 20;
 
 static INTERRUPTIONS: AtomicUsize = AtomicUsize::new(0);
 static MAY_WAIT: AtomicBool = AtomicBool::new(false);
 
-/// Says that the process is going to use the network.
+/// Declares that the process will use the network, so that [`watching`] needs a second thread.
 pub fn expect_waits() {
     MAY_WAIT.store(true, Relaxed);
 }
 
+/// Fails with `ConnectionAborted` while an interruption lasts.
 pub fn check() -> io::Result<()> {
     match INTERRUPTIONS.load(Relaxed) {
         0 => Ok(()),
@@ -34,7 +35,7 @@ pub(crate) fn sleep(duration: Duration) -> io::Result<()> {
     Ok(())
 }
 
-/// For a call that nothing can interrupt. It is left to end by itself.
+/// Runs an uninterruptible call on another thread, which is abandoned on Ctrl-C.
 pub(crate) fn abandonable<T: Send + 'static>(
     call: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
@@ -49,15 +50,16 @@ pub(crate) fn abandonable<T: Send + 'static>(
     }
 }
 
-/// Runs `work`. If that may wait for the network, it gets another thread, while this one asks
-/// whether to keep going.
+/// Runs `work`, and interrupts its network waits once `keep_going` returns false. If the process
+/// uses the network, `work` gets another thread while this one polls.
 pub fn watching<T: Send>(work: impl FnOnce() -> T + Send, keep_going: impl Fn() -> bool) -> T {
     if !MAY_WAIT.load(Relaxed) {
         return work();
     }
     let mut work = Some(work);
     let outcome = thread::scope(|scope| {
-        let ((is_working, end), work) = (mpsc::channel::<()>(), &mut work);
+        let (is_working, end) = mpsc::channel::<()>();
+        let work = &mut work;
         let worker =
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
                 let _is_working = is_working;
@@ -71,10 +73,11 @@ pub fn watching<T: Send>(work: impl FnOnce() -> T + Send, keep_going: impl Fn() 
         }
         worker.ok()?.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
     });
-    // No thread was to be had.
+    // If no thread could be spawned, the work runs here.
     outcome.unwrap_or_else(|| work.expect("it has not run")())
 }
 
+/// A guard that makes [`check`] fail while it lives. Holds its start time.
 struct Interruption(Instant);
 
 impl Interruption {
@@ -85,7 +88,7 @@ impl Interruption {
 }
 
 impl Drop for Interruption {
-    /// It lasts until the threads that fetch ahead have seen it too.
+    /// Lasts long enough for the prefetching threads to see the interruption too.
     fn drop(&mut self) {
         thread::sleep((2 * POLL_INTERVAL).saturating_sub(self.0.elapsed()));
         INTERRUPTIONS.fetch_sub(1, Relaxed);

@@ -1,41 +1,47 @@
-//! Ranged reads from where the bytes are kept, and safe writes. This crate knows nothing of ROOT.
+//! Ranged reads, object stores and atomic writes, on disks, HTTP, S3 and DAOS. This crate knows
+//! nothing of ROOT.
 
+pub mod buffer_pool;
 mod daos;
 mod directory;
 mod http;
 pub mod interruption;
 mod local;
-mod naming;
 mod network;
 mod objects;
 mod remote;
 mod s3;
 mod secrets;
 mod server;
-pub mod spare;
 mod staged;
+mod urls;
 
 use std::io;
 
-pub use http::{Payload, Request, cryptography};
+pub use http::{Payload, Request, crypto_provider};
 pub use local::LocalFile;
-pub use naming::{is_url, without_secrets};
 pub use network::{Network, Options, Traffic};
-pub use objects::{Listed, ObjectStore, Speed};
+pub use objects::{ObjectInfo, ObjectStore, Speed};
 pub use remote::{Remote, Version, read_merged};
 pub use s3::S3Options;
 pub use secrets::{S3Keys, Secrets, Token};
 pub use server::{Operation, PROTOCOL_HEADER, PROTOCOL_VERSION, Refusal, Server};
 pub use staged::{Patch, StagedFile};
+pub use urls::{is_url, without_secrets};
 
-/// An open object of known size, which any number of threads read at once.
+/// The bytes of an open file of known size.
+///
+/// A source is opened once, read at any offsets by any number of threads at once, and closed by
+/// dropping it. A holder of many can swap each for one [without a
+/// descriptor](Self::without_descriptor).
 pub trait Source: Send + Sync {
+    /// The length in bytes.
     fn size(&self) -> u64;
 
     /// Fills all of `out` with the bytes from `offset` on.
     fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()>;
 
-    /// The same bytes from a source that holds no file open, if this one does.
+    /// Returns a source of the same bytes that holds no file open. None if this one holds none.
     fn without_descriptor(&self) -> Option<Box<dyn Source>> {
         None
     }

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use crate::remote::replaced;
 use crate::{Remote, Source, Version};
 
-/// An open file.
+/// An open local file.
 ///
 /// It is read, not mapped: a mapped file that shrinks, or whose server goes away, kills the process.
 pub struct LocalFile {
@@ -21,24 +21,25 @@ pub struct LocalFile {
 }
 
 impl LocalFile {
+    /// Opens a regular file. Directories, pipes and devices are errors.
     pub fn open(path: &Path) -> io::Result<Self> {
-        // Asked before opening, because opening a pipe waits for its writer.
+        // Check before opening, because opening a pipe waits for its writer.
         let kind = fs::metadata(path)?.file_type();
         if !kind.is_file() {
             let what = if kind.is_dir() { "a directory" } else { "a pipe or a device" };
             return Err(io::Error::other(format!("this is {what}, not a file")));
         }
         let file = File::open(path)?;
-        let found = file.metadata()?;
-        Ok(Self { file, path: path.into(), version: version_of(&found), inode: found.ino() })
+        let metadata = file.metadata()?;
+        Ok(Self { file, path: path.into(), version: version_of(&metadata), inode: metadata.ino() })
     }
 }
 
-fn version_of(found: &Metadata) -> Version {
+fn version_of(metadata: &Metadata) -> Version {
     Version {
-        size: found.len(),
-        validator: format!("{}.{}", found.mtime(), found.mtime_nsec()),
-        changed: Some(format!("{}.{}", found.ctime(), found.ctime_nsec())),
+        size: metadata.len(),
+        validator: format!("{}.{}", metadata.mtime(), metadata.mtime_nsec()),
+        changed: Some(format!("{}.{}", metadata.ctime(), metadata.ctime_nsec())),
         ..Version::default()
     }
 }
@@ -70,14 +71,15 @@ impl Mounted {
         Self { path: path.into(), first_seen: OnceLock::new() }
     }
 
-    /// It is an error if the file has changed by the time that `read` ends.
+    /// Opens the file and runs `read`. Fails if the file has changed by the time that `read` ends.
     fn with_file<T>(&self, read: impl FnOnce(&LocalFile) -> io::Result<T>) -> io::Result<T> {
         let file = LocalFile::open(&self.path)?;
-        let (known, inode) = self.first_seen.get_or_init(|| (file.version.clone(), file.inode));
+        let (first, inode) = self.first_seen.get_or_init(|| (file.version.clone(), file.inode));
         let outcome = read(&file);
-        let found = version_of(&file.file.metadata()?);
-        let is_unchanged =
-            file.inode == *inode && found.size == known.size && found.validator == known.validator;
+        let current = version_of(&file.file.metadata()?);
+        let is_unchanged = file.inode == *inode
+            && current.size == first.size
+            && current.validator == first.validator;
         if is_unchanged { outcome } else { Err(replaced()) }
     }
 }

@@ -1,4 +1,4 @@
-//! From a path or a URL to what reads it.
+//! Opens the remote file or the object store that a path or a URL names.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -13,27 +13,28 @@ use crate::daos::DaosStore;
 use crate::directory::Directory;
 use crate::http::{Address, Client, HttpFile, Request};
 use crate::local::Mounted;
-use crate::naming::{is_url, naming_parameters, without_secrets};
 use crate::remote::Counted;
 use crate::s3::{self, S3Options, S3Store};
+use crate::urls::{identifying_parameters, is_url, without_secrets};
 use crate::{ObjectStore, Remote, Secrets};
 
+/// The credentials, timeout and retries of a [`Network`].
 #[derive(Clone)]
 pub struct Options {
-    /// A bearer token that the user gave, and that so may go to the hosts which the user names.
+    /// A bearer token that the user passed explicitly. It may go to any host that the user names.
     pub given_token: Option<String>,
     pub secrets: Option<Arc<dyn Secrets>>,
-    /// PEM files, which may be one.
+    /// The PEM files of the client certificate and its key, which may be the same file.
     pub certificate_and_key: Option<(PathBuf, PathBuf)>,
-    /// Files and directories with the authorities of the grid, or those that the user gave.
+    /// Files and directories with the grid's certificate authorities, or those that the user gave.
     pub grid_authorities: Vec<PathBuf>,
-    /// More of them. Like the system's, these do not vouch for a host that wants a token.
+    /// Further authorities. Like the system's, these do not vouch for a host that wants a token.
     pub other_authorities: Vec<PathBuf>,
     pub s3: S3Options,
-    /// How long a server may take to answer.
+    /// How long a server may take to respond.
     pub timeout: Duration,
     pub retries: u32,
-    /// Rust has no client for XRootD, so one is brought in.
+    /// Opens XRootD URLs. Rust has no client for them, so Python supplies one.
     pub open_xrootd: Option<Arc<Opener>>,
 }
 
@@ -55,30 +56,33 @@ impl Default for Options {
     }
 }
 
+/// Counts the requests that were sent, and the bytes of files that were received.
 #[derive(Default)]
 pub struct Traffic {
     pub requests: AtomicU64,
     pub bytes: AtomicU64,
 }
 
-/// Connections, which the files that are opened through it share.
+/// Opens remote files and stores. Its files share connections, credentials and traffic counters.
 pub struct Network {
     client: Arc<Client>,
 }
 
 impl Network {
+    /// Creates a network, reading the proxy variables now. It connects only when a file is read.
     pub fn new(options: Options) -> Self {
         Self { client: Arc::new(Client::new(options)) }
     }
 
-    /// What its files have asked for and received.
+    /// The traffic of all its files so far.
     pub fn traffic(&self) -> &Arc<Traffic> {
         &self.client.traffic
     }
 
-    /// Nothing is sent yet.
+    /// Returns the file at a path or a URL, without sending a request yet.
     pub fn file(&self, location: &Path) -> io::Result<Box<dyn Remote>> {
-        let (client, text) = (Arc::clone(&self.client), location.to_string_lossy());
+        let client = Arc::clone(&self.client);
+        let text = location.to_string_lossy();
         if !is_url(location) {
             let file = Box::new(Mounted::new(location));
             return Ok(Box::new(Counted(file, Arc::clone(self.traffic()))));
@@ -96,7 +100,7 @@ impl Network {
         }
     }
 
-    /// Any request about a URL of the web or of S3. An answer that is no success is an error.
+    /// Sends any request to a web or S3 URL, with retries. An error status is an error.
     pub fn call(&self, url: &str, request: &Request) -> io::Result<Response<Vec<u8>>> {
         self.client.call(&self.address(url)?, request, true)
     }
@@ -114,9 +118,9 @@ impl Network {
         url.map(Address::Web).map_err(|cause| io::Error::other(format!("bad URL: {cause}")))
     }
 
-    /// What tells the file at `location` from all others. It is only for hashing, since it may
-    /// have secrets in it.
-    pub fn naming(&self, location: &Path) -> String {
+    /// Returns a string that identifies the file at `location`. Use it only for hashing, since it
+    /// may hold secrets.
+    pub fn location_id(&self, location: &Path) -> String {
         let name = without_secrets(location);
         if name.starts_with("s3://") {
             let endpoint = self.client.options.s3.endpoint.as_deref().unwrap_or_default();
@@ -124,10 +128,10 @@ impl Network {
         }
         let text = location.to_string_lossy();
         let query = text.split_once('?').filter(|_| is_url(location)).unwrap_or_default().1;
-        naming_parameters(query).fold(name, |name, parameter| name + " " + parameter)
+        identifying_parameters(query).fold(name, |name, parameter| name + " " + parameter)
     }
 
-    /// Nothing is sent or made yet.
+    /// Returns the store at a directory, or an `s3://` or `daos://` URL, without touching it yet.
     pub fn store(&self, location: &Path) -> io::Result<Box<dyn ObjectStore>> {
         let options = &self.client.options;
         match location.to_str().and_then(|text| text.split_once("://")).filter(|_| is_url(location))

@@ -1,22 +1,26 @@
-//! What `skirret serve` can be asked beyond ranges. `docs/server.md` specifies the protocol.
+//! The operations that `skirret serve` offers beyond ranges. `docs/server.md` specifies the
+//! protocol.
 
 use std::fmt;
 use std::io::{self, Read};
 
-/// A server lists the versions that it speaks in this header of every answer.
+/// The response header in which a server lists the protocol versions that it speaks.
 pub const PROTOCOL_HEADER: &str = "skirret-protocol";
 pub const PROTOCOL_VERSION: &str = "1";
 
+/// What a client can ask a server to do with a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
+    /// Send the pages of some columns, chunk by chunk.
     Slim,
+    /// Run a plan on some entries.
     Run,
 }
 
 impl Operation {
     pub const ALL: [Self; 2] = [Self::Slim, Self::Run];
 
-    /// The parameter of the query that asks for it. Its value is the protocol's version.
+    /// The query parameter that requests it. The parameter's value is the protocol's version.
     pub fn name(self) -> &'static str {
         match self {
             Self::Slim => "slim",
@@ -25,10 +29,11 @@ impl Operation {
     }
 }
 
+/// Why a server did not carry out an [`Operation`].
 #[derive(Debug)]
 pub enum Refusal {
     Busy,
-    /// The answer would be larger than the client wants it.
+    /// The response would exceed the size that the client allowed.
     NotWorthIt,
     /// The file or the analysis is at fault, so the client would fail too.
     Failed(String),
@@ -45,10 +50,10 @@ impl fmt::Display for Refusal {
     }
 }
 
-/// The server of one file.
+/// The `skirret serve` that serves one file.
 pub trait Server: Send + Sync {
-    /// `read` takes the answer, and is called again if the first one breaks off. A busy server is
-    /// asked again for as long as `keeps_waiting` says so, up to the timeout.
+    /// Requests an operation. `read` consumes the response, and is called again if the first one
+    /// breaks off. A busy server is retried while `keeps_waiting` returns true, up to the timeout.
     fn ask(
         &self,
         operation: Operation,

@@ -8,30 +8,32 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
 
-/// The umask narrows it.
+/// The permissions of a new file, before the umask.
 const NEW_FILE_MODE: u32 = 0o666;
-/// The disk gets a file in pieces of this size while it grows, so that the last sync is short.
+/// Writeback starts after each block of this size, so that the final sync is short.
 const WRITEBACK_LEN: u64 = 8 << 20;
 
-/// Bytes for a file, which wait beside it. Dropping this leaves the file as it was.
+/// Bytes for a file, staged in a temporary file beside it until they are committed. Dropping this
+/// leaves the file as it was.
 pub struct StagedFile {
     destination: PathBuf,
     staged: File,
-    /// Where the system allows it the staged file has no name, so that a kill leaves nothing.
+    /// None where the system has anonymous files, of which a killed process leaves nothing.
     staged_path: Option<TempPath>,
     /// The position in the destination of the first staged byte.
     start: u64,
     intent: Intent,
 }
 
+/// What a commit does to the destination.
 enum Intent {
     Create,
     Replace,
-    /// With the file as it was when it was read.
+    /// Appends to this file. The metadata is that from when it was read.
     Extend(File, Metadata),
 }
 
-/// Bytes that take the place of others.
+/// An offset in a file, and the bytes to overwrite there.
 pub type Patch = (u64, Vec<u8>);
 
 impl StagedFile {
@@ -39,36 +41,40 @@ impl StagedFile {
     pub fn create(path: &Path, may_replace: bool) -> io::Result<Self> {
         let intent = if may_replace { Intent::Replace } else { Intent::Create };
         match fs::metadata(path) {
-            Ok(found) if !found.is_file() => Err(io::Error::other("this is not a regular file")),
+            Ok(metadata) if !metadata.is_file() => {
+                Err(io::Error::other("this is not a regular file"))
+            }
             Ok(_) if !may_replace => Err(io::ErrorKind::AlreadyExists.into()),
-            // Renaming would pass over the file's own write protection.
+            // Renaming would bypass the file's own write protection.
             Ok(_) => File::options().write(true).open(path).and(Self::stage(path, 0, intent)),
             Err(_) => Self::stage(path, 0, intent),
         }
     }
 
-    /// Stages what follows the first `start` bytes of a file, which must still be `as_read`.
+    /// Stages what follows the first `start` bytes of a file. The commit fails unless the file
+    /// still matches `as_read`.
     pub fn extend(path: &Path, start: u64, as_read: Metadata) -> io::Result<Self> {
         let file = File::options().read(true).write(true).open(path)?;
         Self::stage(path, start, Intent::Extend(file, as_read))
     }
 
     fn stage(path: &Path, start: u64, intent: Intent) -> io::Result<Self> {
-        // A link stays a link, and what it leads to is written.
+        // Write to the target of a symbolic link, and keep the link.
         let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let directory = destination.parent().ok_or(io::ErrorKind::IsADirectory)?;
-        let (staged, staged_path) = match nameless::create(directory) {
+        let (staged, staged_path) = match anonymous::create(directory) {
             Ok(staged) => (staged, None),
             Err(_) => {
                 let mode = Permissions::from_mode(NEW_FILE_MODE);
                 let (staged, path) =
-                    hidden().permissions(mode).tempfile_in(directory)?.into_parts();
+                    hidden_name().permissions(mode).tempfile_in(directory)?.into_parts();
                 (staged, Some(path))
             }
         };
         Ok(Self { destination, staged, staged_path, start, intent })
     }
 
+    /// Stages bytes at an offset of the destination, which must not lie before the staged range.
     pub fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         let start = offset - self.start;
         self.staged.write_all_at(bytes, start)?;
@@ -79,12 +85,12 @@ impl StagedFile {
         Ok(())
     }
 
-    /// Has a whole file go to another name in the same folder.
+    /// Changes the destination of a whole file to another name in the same folder.
     pub fn redirect(&mut self, name: &str) {
         self.destination.set_file_name(name);
     }
 
-    /// Reads what has been staged, or what the file had before that.
+    /// Reads staged bytes, or before those the existing file's.
     pub fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
         match (offset.checked_sub(self.start), &self.intent) {
             (None, Intent::Extend(file, _)) => file.read_exact_at(out, offset),
@@ -106,14 +112,14 @@ impl StagedFile {
         Ok(())
     }
 
-    /// Puts the bytes in place, and then the patches, one by one. A file that is extended must be
-    /// valid after each of them.
+    /// Puts the staged bytes in place, and then applies the patches one by one. A file that is
+    /// extended must be valid after each patch.
     pub fn commit(&mut self, patches: &[Patch]) -> io::Result<()> {
         let (staged, earlier): (Vec<_>, Vec<_>) =
             patches.iter().cloned().partition(|(offset, _)| *offset >= self.start);
         staged.iter().try_for_each(|(offset, bytes)| self.write_at(*offset, bytes))?;
         if let Intent::Extend(file, as_read) = &self.intent {
-            // Not every file system has locks. The check of its version is then all that there is.
+            // Not every file system has locks. The version check is then the only guard.
             let _ = file.lock();
             let appended = self.append_to(file, as_read, &earlier);
             let _ = file.unlock();
@@ -128,8 +134,8 @@ impl StagedFile {
             Some(path) => path,
             None => {
                 let directory = self.destination.parent().ok_or(io::ErrorKind::IsADirectory)?;
-                let link = |path: &Path| nameless::link(&self.staged, path);
-                hidden().make_in(directory, link)?.into_temp_path()
+                let link = |path: &Path| anonymous::link(&self.staged, path);
+                hidden_name().make_in(directory, link)?.into_temp_path()
             }
         };
         let renamed = match self.intent {
@@ -139,8 +145,11 @@ impl StagedFile {
         renamed.map_err(io::Error::from)
     }
 
+    /// Appends the staged bytes and applies the patches. Rolls both back on an error.
     fn append_to(&self, file: &File, as_read: &Metadata, patches: &[Patch]) -> io::Result<()> {
-        let version = |of: &Metadata| (of.ino(), of.len(), of.mtime(), of.mtime_nsec());
+        let version = |metadata: &Metadata| {
+            (metadata.ino(), metadata.len(), metadata.mtime(), metadata.mtime_nsec())
+        };
         if version(&fs::metadata(&self.destination)?) != version(as_read) {
             return Err(io::Error::other("something else changed the file meanwhile"));
         }
@@ -166,7 +175,7 @@ impl StagedFile {
     }
 }
 
-/// Given this advice, Linux starts to write dirty pages, and keeps them in its cache.
+/// Starts writeback: on this advice, Linux writes dirty pages and still keeps them in its cache.
 #[cfg(target_os = "linux")]
 fn start_writeback(file: &File, bytes: Range<u64>) {
     let len = std::num::NonZero::new(bytes.end - bytes.start);
@@ -177,14 +186,14 @@ fn start_writeback(file: &File, bytes: Range<u64>) {
 #[cfg(not(target_os = "linux"))]
 fn start_writeback(_file: &File, _bytes: Range<u64>) {}
 
-fn hidden() -> Builder<'static, 'static> {
+fn hidden_name() -> Builder<'static, 'static> {
     let mut builder = Builder::new();
     builder.prefix(".skirret-").suffix(".part");
     builder
 }
 
 #[cfg(target_os = "linux")]
-mod nameless {
+mod anonymous {
     use std::os::fd::AsRawFd;
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags};
@@ -207,7 +216,7 @@ mod nameless {
 }
 
 #[cfg(not(target_os = "linux"))]
-mod nameless {
+mod anonymous {
     use super::*;
 
     pub(super) fn create(_directory: &Path) -> io::Result<File> {

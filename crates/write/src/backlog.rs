@@ -1,4 +1,4 @@
-//! Rows that wait until their input file has proved good.
+//! Buffers rows until their input file has proved good.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -6,22 +6,22 @@ use std::path::Path;
 
 use skirret_column::{Array, Type};
 
-/// Beyond this, rows wait in a file.
-const MOST_BYTES_IN_MEMORY: usize = 32 << 20;
+/// Beyond this many bytes, rows spill to a temporary file.
+const MAX_BYTES_IN_MEMORY: usize = 32 << 20;
 
-/// Slices of rows, each with an array for every field, in the order in which they came.
+/// A queue of batches of rows, each with an array for every field.
 #[derive(Default)]
 pub(crate) struct Backlog {
     in_memory: Vec<Vec<Array>>,
     num_bytes: usize,
-    /// A file without a name that has the later slices, and the length of each.
+    /// An anonymous file with the later batches, and the number of rows in each.
     spilled: Option<(zstd::Encoder<'static, File>, Vec<usize>)>,
 }
 
 impl Backlog {
-    /// `folder` is where a file may be made.
+    /// Adds a batch. If it must spill, the file is created in `folder`.
     pub(crate) fn push(&mut self, arrays: Vec<Array>, folder: &Path) -> io::Result<()> {
-        if self.num_bytes < MOST_BYTES_IN_MEMORY {
+        if self.num_bytes < MAX_BYTES_IN_MEMORY {
             self.num_bytes +=
                 arrays.iter().map(|array| size_of::<Array>() + array.num_bytes()).sum::<usize>();
             self.in_memory.push(arrays);
@@ -42,7 +42,7 @@ impl Backlog {
         })
     }
 
-    pub(crate) fn into_slices(self) -> io::Result<impl Iterator<Item = io::Result<Vec<Array>>>> {
+    pub(crate) fn into_batches(self) -> io::Result<impl Iterator<Item = io::Result<Vec<Array>>>> {
         let first = self.in_memory.first().map_or(&[][..], Vec::as_slice);
         let types: Vec<_> = first.iter().map(Type::of).collect();
         let mut buffers = Vec::new();
@@ -53,15 +53,16 @@ impl Backlog {
             file.rewind()?;
             let mut file = zstd::Decoder::new(file)?;
             spilled = Some(
-                lens.into_iter().map(move |len| read_slice(&mut file, &types, len, &mut buffers)),
+                lens.into_iter().map(move |len| read_batch(&mut file, &types, len, &mut buffers)),
             );
         }
         Ok(self.in_memory.into_iter().map(Ok).chain(spilled.into_iter().flatten()))
     }
 }
 
-/// `buffers` are as many as arrays of these types have.
-fn read_slice(
+/// Reads one spilled batch of `len` rows. `buffers` is scratch space, one for each buffer of these
+/// types.
+fn read_batch(
     file: &mut impl Read,
     types: &[Type],
     len: usize,

@@ -20,6 +20,7 @@ pub struct Original {
 }
 
 impl Original {
+    /// Reads a tree's stored branches and streamers. Fails for an RNTuple.
     pub fn of(table: &Arc<Table>) -> Result<Self> {
         let original = table.original()?.filter(|_| !table.is_rntuple());
         let problem = "it is an RNTuple, which has no branches; RDataFrame reads and copies it";
@@ -28,11 +29,12 @@ impl Original {
         Ok(Self { table: Arc::clone(table), stored, classes })
     }
 
+    /// Describes each of the tree's branches.
     pub fn summaries(&self) -> Vec<BranchSummary> {
         self.stored.summaries()
     }
 
-    /// What it has beside its branches.
+    /// Names what the tree has besides its branches, which only a copy of the whole tree keeps.
     pub fn extras(&self) -> Vec<&'static str> {
         self.stored.extras()
     }
@@ -42,9 +44,9 @@ impl Original {
     }
 }
 
-/// A [`DraftTree`] with its spool.
+/// A tree that is being filled: a [`DraftTree`] with the spool that holds its baskets.
 pub struct Draft {
-    /// What messages call it.
+    /// The tree's name in messages.
     name: String,
     tree: DraftTree<Spool>,
     spool: Spool,
@@ -53,6 +55,7 @@ pub struct Draft {
 }
 
 impl Draft {
+    /// Creates a tree without branches, whose baskets are compressed on `threads`.
     pub fn new(name: &str, compression: Compression, threads: usize) -> Result<Self> {
         let spool = Spool::default();
         let tree = DraftTree::new(name, spool.clone(), compression);
@@ -62,39 +65,47 @@ impl Draft {
         Ok(Self { name, tree, spool, process_ids: Vec::new() })
     }
 
+    /// Describes each branch that it has so far.
     pub fn summaries(&self) -> Vec<BranchSummary> {
         self.tree.summaries()
     }
 
-    /// That of the baskets that it writes from now on.
+    /// Sets the compression of the baskets that it writes from now on.
     pub fn set_compression(&mut self, compression: Compression) {
         self.tree.compression = compression;
     }
 
+    /// Sets the total size of baskets at which a cluster ends.
     pub fn set_cluster_bytes(&mut self, num_bytes: usize) {
         self.tree.cluster_bytes = num_bytes;
     }
 
+    /// Adds a branch whose `title` is its leaf list.
     pub fn add_leaves(&mut self, name: &str, title: &str, leaves: Vec<NewLeaf>) -> Result<()> {
         self.edit(|tree| tree.add_leaves(name, title, leaves))
     }
 
+    /// Adds a branch of strings, `std::vector`s or ROOT's vectors, which C++ calls `class`.
     pub fn add_objects(&mut self, name: &str, class: String, ty: Type) {
         self.tree.add_objects(name, class, ty);
     }
 
+    /// Sets the title of the branch at `path`.
     pub fn set_title(&mut self, path: &str, title: &str) -> Result<()> {
         self.edit(|tree| tree.set_title(path, title))
     }
 
+    /// Appends entries to the branch at `path`, from an array for each leaf.
     pub fn append(&mut self, path: &str, arrays: &[Array]) -> Result<()> {
         self.edit(|tree| tree.append(path, arrays))
     }
 
+    /// Sets the tree's number of entries, once the branches have been given theirs.
     pub fn set_entries(&mut self, num_entries: u64, ends_cluster: bool) -> Result<()> {
         self.edit(|tree| tree.set_entries(num_entries, ends_cluster))
     }
 
+    /// Drops the entries, and keeps the branches.
     pub fn clear(&mut self) {
         self.tree.clear();
     }
@@ -106,7 +117,7 @@ impl Draft {
         edit(&mut self.tree).map_err(|cause| Error::Format { file: self.name.clone(), cause })
     }
 
-    /// Starts with the branches of `table` at `paths`, and those that they need. None is all.
+    /// Clones the branches of `table` at `paths`, and those that they need. None clones all.
     pub fn adopt(&mut self, table: &Arc<Table>, paths: Option<&[String]>) -> Result<()> {
         let Original { mut stored, classes, .. } = Original::of(table)?;
         if let Some(paths) = paths {
@@ -146,15 +157,16 @@ impl Draft {
         copied.map_err(|cause| original.blame(cause))
     }
 
-    /// Says that it continues `original`, whose file so needs no second copy of the baskets.
+    /// Declares that it continues `original`, so that saving it in that file need not copy the
+    /// baskets again.
     pub fn continues(&mut self, original: &Original) {
-        // Without it, the baskets are copied.
+        // Without the container, the baskets are simply copied.
         if let Ok(Some(container)) = original.table.container() {
             self.tree.shares_baskets_with(&original.stored, container);
         }
     }
 
-    /// The entries that it has now. Later changes do not show in it.
+    /// Returns a table of the entries that it has now. Later changes do not show in it.
     pub fn table(&mut self, header: TreeHeader) -> Result<Table> {
         const PATH: &str = "tree";
         let completion = Completion::of(&self.spool);
@@ -164,25 +176,27 @@ impl Draft {
 }
 
 impl Output {
-    /// Adds a table of this very file as a new cycle, which shares its pages. Says whether it could.
+    /// Adds a table of this same file as a new cycle, which shares its pages. Returns whether it
+    /// could.
     pub fn add_again(&mut self, path: &str, table: &Table) -> Result<bool> {
         let record = table.record()?.filter(|record| record.fits_at(self.container.end()));
-        let is_own = table.container()?.is_some_and(|file| self.container.continues(file));
-        let Some(record) = record.filter(|_| is_own) else { return Ok(false) };
+        let is_same_file = table.container()?.is_some_and(|file| self.container.continues(file));
+        let Some(record) = record.filter(|_| is_same_file) else { return Ok(false) };
         self.prepare(path)?;
         let added = self.container.add(path, record);
-        self.note(added).map(|()| true)
+        self.check(added).map(|()| true)
     }
 
+    /// Saves a filled tree at `path`, with the `TProcessID` records that its references need.
     pub fn add_draft(&mut self, path: &str, draft: &mut Draft, header: TreeHeader) -> Result<()> {
         self.prepare(path)?;
         for (name, record) in &draft.process_ids {
             if !self.contains(name) {
                 let added = self.container.add(name, record.clone());
-                self.note(added)?;
+                self.check(added)?;
             }
         }
         let saved = draft.tree.save(&draft.spool, &mut self.container, path, header);
-        self.note(saved.map_err(|cause| cause.within(format_args!("tree \"{path}\""))))
+        self.check(saved.map_err(|cause| cause.within(format_args!("tree \"{path}\""))))
     }
 }

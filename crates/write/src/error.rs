@@ -1,7 +1,10 @@
+//! The errors of writing files.
+
 use std::io;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Why a file could not be written.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

@@ -4,7 +4,7 @@
 //! stored where that is possible, and otherwise decoded and written anew by a [`Rewriter`].
 
 mod backlog;
-mod carry;
+mod copy;
 mod draft;
 mod error;
 mod merger;
@@ -13,7 +13,7 @@ mod plan;
 mod rewriter;
 mod spool;
 
-pub use carry::{TableCopy, can_copy, holds_tree};
+pub use copy::{TableCopy, can_copy, holds_tree};
 pub use draft::{Draft, Original};
 pub use error::{Error, Result};
 pub use merger::Merger;
@@ -26,5 +26,6 @@ pub use skirret_format::{
     TreeHeader, TreeIndex,
 };
 
-/// Called often with the part of a task that is done. Returning false cancels the task.
+/// A progress callback, called often with the fraction that is done. Returning false cancels the
+/// work.
 pub type Monitor<'a> = &'a (dyn Fn(f64) -> bool + Sync);

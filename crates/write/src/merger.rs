@@ -8,9 +8,10 @@ use skirret_scan::File;
 
 use crate::{Output, Result};
 
-/// So many objects are worth starting a thread for.
+/// A thread is worth starting for this many objects.
 const OBJECTS_PER_THREAD: usize = 64;
 
+/// Sums objects by path over many files, as `hadd` does.
 #[derive(Default)]
 pub struct Merger {
     /// The sum at each path, or why there can be none.
@@ -20,7 +21,7 @@ pub struct Merger {
 type Sum = std::result::Result<Instance, String>;
 
 impl Merger {
-    /// Takes in the objects at these paths of one more file.
+    /// Adds the objects at these paths of one more file to the sums.
     pub fn add(&mut self, file: &File, paths: Vec<String>, threads: usize) -> Result<()> {
         let with_sum = |path: String| (self.sums.remove(&path), path);
         let work: Vec<_> = paths.into_iter().map(with_sum).collect();
@@ -40,7 +41,7 @@ impl Merger {
         failed.map(|(path, cause)| (path.clone(), cause.clone())).collect()
     }
 
-    /// Writes the sum at a path, if there is one, and lets go of it.
+    /// Writes the sum at a path, if there is one, and frees it.
     pub fn write(&mut self, path: &str, output: &mut Output) -> Result<()> {
         match self.sums.remove(path) {
             Some(Ok(sum)) => output.add_object(path, sum).map(drop),
@@ -55,7 +56,8 @@ fn merged(earlier: Option<Sum>, file: &File, path: &str) -> Result<Sum> {
         Some(Err(cause)) => return Ok(Err(cause)),
         Some(Ok(sum)) => sum,
     };
-    // The first has given the names and styles, so only the numbers of a histogram are read.
+    // The first object supplies the names and styles, so only the numbers of a later histogram are
+    // read.
     let outcome = match file.histogram(path)? {
         Some(bins) => {
             sum.widen_for(&bins);

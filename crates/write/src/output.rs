@@ -14,7 +14,7 @@ use skirret_store::StagedFile;
 
 use crate::{Error, Result};
 
-/// What to do about a file that is there already.
+/// What to do if the file already exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Refuse,
@@ -22,6 +22,7 @@ pub enum Mode {
     Add,
 }
 
+/// Adapts a [`StagedFile`] to the format layer's traits.
 pub(crate) struct Staged(StagedFile);
 
 impl Sink for Staged {
@@ -31,7 +32,7 @@ impl Sink for Staged {
 }
 
 impl Fetch for Staged {
-    /// Only the keys that have been written lead here, so nothing lies beyond its end.
+    /// No limit is needed: only keys that have been written are read back.
     fn size(&self) -> u64 {
         u64::MAX
     }
@@ -41,10 +42,11 @@ impl Fetch for Staged {
     }
 }
 
-/// Nothing of it shows until [`Self::save`] or [`Self::commit`]. Dropping it leaves any earlier file as it was.
+/// A ROOT file that is being written. Nothing shows on disk until [`Self::save`] or
+/// [`Self::commit`], and dropping it leaves any earlier file as it was.
 pub struct Output {
     pub(crate) name: String,
-    /// The one that the file is in.
+    /// The folder that the file is in.
     pub(crate) folder: PathBuf,
     pub(crate) container: ContainerWriter<Staged>,
     compression: Compression,
@@ -54,8 +56,8 @@ pub struct Output {
 }
 
 impl Output {
-    /// `compression` is that of everything but tables, which each have their own. A file that
-    /// is added to keeps its title.
+    /// Starts a file at `path`. `compression` applies to everything but tables, which each have
+    /// their own. A file that is added to keeps its title.
     pub fn open(path: &Path, mode: Mode, title: &str, compression: Compression) -> Result<Self> {
         let name = path.display().to_string();
         let failed = |cause| Error::Io { file: name.clone(), cause };
@@ -84,11 +86,12 @@ impl Output {
         })
     }
 
+    /// Whether `path` has an object, a directory or a table that is being written.
     pub fn contains(&self, path: &str) -> bool {
         self.container.contains(path) || self.table_idx(path).is_ok()
     }
 
-    /// Without a title, a directory has its name for one.
+    /// Creates a directory and its parents. The title defaults to its name.
     pub fn make_directory(&mut self, path: &str, title: Option<&str>) -> Result<()> {
         if !self.container.is_directory(path) {
             self.check_name(path)?;
@@ -99,11 +102,11 @@ impl Output {
                 self.make_directory(parent, None)?;
             }
         }
-        let made = match title {
+        let created = match title {
             Some(title) => self.container.make_titled_directory(path, title),
             None => self.container.make_directory(path),
         };
-        self.note(made).map(drop)
+        self.check(created).map(drop)
     }
 
     /// Removes one cycle of an object.
@@ -111,7 +114,8 @@ impl Output {
         self.container.unlist(path, cycle);
     }
 
-    /// Makes the way to a new object. If another has its path, it will be the next cycle.
+    /// Checks the path of a new object, and creates its directories. If the path is taken, the
+    /// object will be the next cycle.
     pub(crate) fn prepare(&mut self, path: &str) -> Result<()> {
         self.check_name(path)?;
         if self.container.is_directory(path) {
@@ -141,21 +145,21 @@ impl Output {
         Err(self.invalid(format!("{path:?} cannot be the path of an object: {problem}")))
     }
 
-    /// Gives the number of bytes that it takes.
+    /// Writes an object, and returns its size in bytes.
     pub fn add_object(&mut self, path: &str, object: Instance) -> Result<usize> {
         self.prepare(path)?;
         let written = object.write(&mut self.container, path, self.compression);
-        self.note(written.map_err(|cause| cause.within(format_args!("\"{path}\""))))
+        self.check(written.map_err(|cause| cause.within(format_args!("\"{path}\""))))
     }
 
     /// Reads one cycle of an object, whether the file had it or it has been added.
     pub fn object(&mut self, path: &str, cycle: u16) -> Result<Instance> {
         let read = self.container.instance(path, cycle);
-        let found = read.map_err(|cause| Error::Format {
+        let object = read.map_err(|cause| Error::Format {
             file: self.name.clone(),
             cause: cause.within(format_args!("\"{path}\"")),
         })?;
-        found.ok_or_else(|| self.invalid(format!("it has no \"{path};{cycle}\"")))
+        object.ok_or_else(|| self.invalid(format!("it has no \"{path};{cycle}\"")))
     }
 
     /// Sets the compression of the objects to come.
@@ -163,12 +167,15 @@ impl Output {
         self.compression = compression;
     }
 
-    /// Says which values count in the tree at `path`, which holds variations.
+    /// Writes the bits that mark which values are valid in the tree at `path`, which holds
+    /// variations.
     pub fn add_validity_bits(&mut self, path: &str, bits: &ValidityBits) -> Result<()> {
         let written = self.container.add_validity_bits(path, bits, self.compression);
-        self.note(written)
+        self.check(written)
     }
 
+    /// Opens a new table at `path`. `original` is the table whose stored classes its fields keep,
+    /// if any.
     pub fn start_table(
         &mut self,
         path: &str,
@@ -179,7 +186,7 @@ impl Output {
         original: Option<&StoredTable>,
     ) -> Result<()> {
         let table = TableWriter::new(path, title, fields, format, storage, original);
-        let table = self.note_of_table(path, table)?;
+        let table = self.check_table(path, table)?;
         self.prepare(path)?;
         self.open_tables.push((path.into(), table));
         Ok(())
@@ -189,14 +196,15 @@ impl Output {
     pub fn extend_table(&mut self, path: &str, arrays: &[Array]) -> Result<()> {
         let idx = self.table_idx(path)?;
         let extended = self.open_tables[idx].1.extend(&mut self.container, arrays);
-        self.note_of_table(path, extended)
+        self.check_table(path, extended)
     }
 
-    /// Gives its number of entries.
+    /// Writes the rest of an open table, and returns its number of entries.
     pub fn finish_table(&mut self, path: &str) -> Result<u64> {
         let (_, table) = self.open_tables.remove(self.table_idx(path)?);
-        let (num_entries, finished) = (table.num_entries(), table.finish(&mut self.container));
-        self.note_of_table(path, finished).map(|()| num_entries)
+        let num_entries = table.num_entries();
+        let finished = table.finish(&mut self.container);
+        self.check_table(path, finished).map(|()| num_entries)
     }
 
     fn table_idx(&self, path: &str) -> Result<usize> {
@@ -204,12 +212,12 @@ impl Output {
         idx.ok_or_else(|| self.invalid(format!("the table \"{path}\" is not being written")))
     }
 
-    /// Lists these objects in this order.
+    /// Orders the keys of these objects as in `paths`.
     pub fn arrange(&mut self, paths: &[String]) {
         self.container.arrange(paths);
     }
 
-    /// Says that it lacks something, so that it must not be committed.
+    /// Marks the file as incomplete, so that it cannot be committed.
     pub fn spoil(&mut self) {
         self.is_spoiled = true;
     }
@@ -227,12 +235,12 @@ impl Output {
         self.publish(|staged, patches, _| staged.commit(patches))
     }
 
-    /// Has a file that is not yet in place go to another name in the same folder.
+    /// Changes the name that a file will get in its folder, before it is first put in place.
     pub fn redirect(&mut self, name: &str) {
         self.container.sink().0.redirect(name);
     }
 
-    /// Whether it has anything that the file in place lacks.
+    /// Whether it has changes that the file on disk lacks.
     pub fn has_changed(&self) -> bool {
         self.container.has_changed()
     }
@@ -248,8 +256,8 @@ impl Output {
             return Ok(());
         }
         self.is_spoiled = true;
-        let sealed = self.container.seal(self.compression);
-        let patches = self.note(sealed)?;
+        let patches = self.container.seal(self.compression);
+        let patches = self.check(patches)?;
         let end = self.container.end();
         commit(&mut self.container.sink().0, &patches, end).map_err(|cause| self.failed(cause))?;
         self.is_spoiled = false;
@@ -264,15 +272,16 @@ impl Output {
         Error::invalid(&self.name, problem)
     }
 
-    /// Data that does not fit is refused before anything is written. Any other error comes halfway.
-    pub(crate) fn note<T>(&mut self, outcome: skirret_format::Result<T>) -> Result<T> {
+    /// Names the file in an error, and marks the file as incomplete. Data that does not fit is the
+    /// exception: it is refused before anything is written.
+    pub(crate) fn check<T>(&mut self, outcome: skirret_format::Result<T>) -> Result<T> {
         outcome.map_err(|cause| {
             self.is_spoiled |= cause.kind != ErrorKind::Misfit;
             Error::Format { file: self.name.clone(), cause }
         })
     }
 
-    fn note_of_table<T>(&mut self, path: &str, outcome: skirret_format::Result<T>) -> Result<T> {
-        self.note(outcome.map_err(|cause| cause.within(format_args!("table \"{path}\""))))
+    fn check_table<T>(&mut self, path: &str, outcome: skirret_format::Result<T>) -> Result<T> {
+        self.check(outcome.map_err(|cause| cause.within(format_args!("table \"{path}\""))))
     }
 }

@@ -1,4 +1,4 @@
-//! Decides which fields a table gets that is written from the columns of another.
+//! Plans the fields of a table that is written from the columns of another.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use skirret_scan::{ArrayReader, Error as ScanError, Table, VERBATIM};
 
 use crate::{Error, Result};
 
-/// A column of the new table.
+/// A column that the new table should have.
 pub struct Wanted {
     pub name: String,
     pub origin: Origin,
@@ -17,36 +17,37 @@ pub struct Wanted {
     pub is_required: bool,
 }
 
+/// Where a column of the new table comes from.
 pub enum Origin {
-    /// With a column that is known to hold the lengths of its lists, though the table does not say so.
-    Stored {
-        column: String,
-        counter: Option<String>,
-    },
+    /// A column of the table. `counter` names one that holds its lists' lengths, though the table
+    /// does not say so.
+    Stored { column: String, counter: Option<String> },
     /// A tree's branch of objects, whose entries are copied as they are.
     Verbatim(String),
+    /// A column that the caller computes.
     Computed(Type),
 }
 
 /// Where the values of a field come from.
-pub(crate) struct Feed {
-    /// Among the stored columns, or else among the computed ones.
+pub(crate) struct FieldSource {
+    /// The index among the stored columns if `is_stored`, or else among the computed ones.
     pub column_idx: usize,
     pub is_stored: bool,
-    /// The way to it through the column's records.
+    /// The path of member names from the column to the field.
     pub members: Vec<String>,
 }
 
+/// The fields of a new table, and where each gets its values.
 pub(crate) struct Plan {
     pub format: Format,
     pub fields: Vec<Field>,
     /// One for each field.
-    pub feeds: Vec<Feed>,
+    pub sources: Vec<FieldSource>,
     /// The paths of the columns to read, and their types in the first table.
     pub stored: Vec<(String, Type)>,
-    /// The columns that are renamed.
+    /// A message for each column that is renamed.
     pub notes: Vec<String>,
-    /// Those that cannot be written, each with the cause.
+    /// A message for each column that cannot be written, with the cause.
     pub losses: Vec<String>,
 }
 
@@ -55,7 +56,7 @@ impl Plan {
         let plan = Self {
             format,
             fields: Vec::new(),
-            feeds: Vec::new(),
+            sources: Vec::new(),
             stored: Vec::new(),
             notes: Vec::new(),
             losses: Vec::new(),
@@ -71,11 +72,13 @@ impl Plan {
     }
 }
 
+/// Builds a [`Plan`], one column at a time.
 struct Planner<'a> {
     plan: Plan,
     table: &'a Arc<Table>,
     /// For each column of the table that has been added, its first field.
     field_idxs: HashMap<usize, usize>,
+    /// The field names that are in use.
     taken: HashSet<String>,
     num_computed: usize,
 }
@@ -94,13 +97,13 @@ impl Planner<'_> {
                 Origin::Verbatim(column) => {
                     let path = column + VERBATIM;
                     let ty = Type::of_layout(self.table.copied_layout(&path)?);
-                    let feed = Feed {
+                    let source = FieldSource {
                         column_idx: self.plan.stored.len(),
                         is_stored: true,
                         members: Vec::new(),
                     };
                     self.plan.stored.push((path, ty.clone()));
-                    self.add_field(Field::new(name, ty), feed)
+                    self.add_field(Field::new(name, ty), source)
                 }
                 Origin::Stored { column, counter } => {
                     let idx = self.table.column_idx(&column)?;
@@ -186,13 +189,14 @@ impl Planner<'_> {
         for (members, ty) in parts {
             let name =
                 members.iter().fold(whole.name.clone(), |name, member| format!("{name}_{member}"));
-            let feed = Feed { column_idx, is_stored, members };
-            problems.extend(self.add_field(Field { name, ty, ..whole.clone() }, feed).err());
+            let source = FieldSource { column_idx, is_stored, members };
+            problems.extend(self.add_field(Field { name, ty, ..whole.clone() }, source).err());
         }
         if problems.is_empty() { Ok(()) } else { Err(problems.join("; ")) }
     }
 
-    /// Some classes turn out to be beyond us only once an object of theirs is met.
+    /// Reads one entry of a column, since some classes prove unsupported only once an object is
+    /// decoded.
     fn try_reading(&self, idx: usize) -> std::result::Result<(), String> {
         let reader = ArrayReader::new(Arc::clone(self.table), &[idx]);
         match reader.and_then(|mut reader| reader.read(0..1, 1, &|| true)) {
@@ -203,8 +207,12 @@ impl Planner<'_> {
         }
     }
 
-    fn add_field(&mut self, mut field: Field, feed: Feed) -> std::result::Result<(), String> {
-        let Plan { format, fields, feeds, notes, .. } = &mut self.plan;
+    fn add_field(
+        &mut self,
+        mut field: Field,
+        source: FieldSource,
+    ) -> std::result::Result<(), String> {
+        let Plan { format, fields, sources, notes, .. } = &mut self.plan;
         format.check_type(&field)?;
         let mut name = field.name.replace(|character| !format.allows_in_name(character), "_");
         while name.is_empty() || !self.taken.insert(name.clone()) {
@@ -215,13 +223,13 @@ impl Planner<'_> {
             field.name = name;
         }
         fields.push(field);
-        feeds.push(feed);
+        sources.push(source);
         Ok(())
     }
 }
 
-/// The members of the records in a type that are no records themselves, or are ROOT's vectors. Each
-/// comes with the way to it.
+/// Flattens the records in a type into their leaf members, each with its path of names. ROOT's
+/// vectors count as leaves.
 fn members(ty: &Type) -> Vec<(Vec<String>, Type)> {
     let wrapped = |items, wrap: &dyn Fn(Box<Type>) -> Type| {
         members(items).into_iter().map(|(names, ty)| (names, wrap(Box::new(ty)))).collect()

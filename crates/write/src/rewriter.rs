@@ -7,9 +7,10 @@ use skirret_format::{Format, Storage};
 use skirret_scan::{Table, VERBATIM};
 
 use crate::backlog::Backlog;
-use crate::plan::{Feed, Plan};
+use crate::plan::{FieldSource, Plan};
 use crate::{Error, Output, Result, Wanted};
 
+/// Writes one table, from the stored columns of input tables and from computed ones.
 pub struct Rewriter {
     path: String,
     first: Arc<Table>,
@@ -18,7 +19,7 @@ pub struct Rewriter {
 }
 
 impl Rewriter {
-    /// Plans a table at `path`, after the types that the columns have in `first`.
+    /// Plans a table at `path`, with the types that the columns have in `first`.
     pub fn new(
         first: &Arc<Table>,
         wanted: Vec<Wanted>,
@@ -33,24 +34,27 @@ impl Rewriter {
         })
     }
 
-    /// The columns that it leaves out, each with the cause.
+    /// A message for each column that it leaves out, with the cause.
     pub fn losses(&self) -> &[String] {
         &self.plan.losses
     }
 
-    /// The columns that it renames.
+    /// A message for each column that it renames.
     pub fn notes(&self) -> &[String] {
         &self.plan.notes
     }
 
+    /// The input columns to read, in the order that [`Self::fields`] takes them.
     pub fn stored_columns(&self) -> impl Iterator<Item = &String> {
         self.plan.stored.iter().map(|(name, _)| name)
     }
 
+    /// Whether the new table would have no fields.
     pub fn is_empty(&self) -> bool {
         self.plan.fields.is_empty()
     }
 
+    /// Opens the table in `output`, with the streamers and process ids that copied objects need.
     pub fn start(&self, output: &mut Output, storage: Storage) -> Result<()> {
         let is_verbatim = self.stored_columns().any(|name| name.ends_with(VERBATIM));
         let keeps_classes = self.plan.format == Format::RNTuple
@@ -63,7 +67,7 @@ impl Rewriter {
             for (name, record) in self.first.process_ids()? {
                 if !output.contains(&name) {
                     let added = output.container.add(&name, record);
-                    output.note(added)?;
+                    output.check(added)?;
                 }
             }
         }
@@ -79,7 +83,7 @@ impl Rewriter {
         )
     }
 
-    /// The array of each field, from those of the [stored](Self::stored_columns) and the computed
+    /// Builds each field's array from those of the [stored](Self::stored_columns) and the computed
     /// columns. The error says why they do not fit.
     pub fn fields(
         &self,
@@ -89,13 +93,14 @@ impl Rewriter {
         let stored =
             stored.iter().zip(&self.plan.stored).map(|(array, column)| conformed(array, column));
         let stored: Vec<_> = stored.collect::<std::result::Result<_, _>>()?;
-        let array_of = |feed: &Feed| match feed.is_stored {
-            true => member(&stored[feed.column_idx], &feed.members),
-            false => member(&computed[feed.column_idx], &feed.members),
+        let array_of = |source: &FieldSource| match source.is_stored {
+            true => member(&stored[source.column_idx], &source.members),
+            false => member(&computed[source.column_idx], &source.members),
         };
-        Ok(self.plan.feeds.iter().map(array_of).collect())
+        Ok(self.plan.sources.iter().map(array_of).collect())
     }
 
+    /// Writes rows, given the arrays that [`Self::fields`] has returned.
     pub fn append(&self, output: &mut Output, fields: &[Array]) -> Result<()> {
         output.extend_table(&self.path, fields)
     }
@@ -116,7 +121,7 @@ impl Rewriter {
         if !are_good {
             return Ok(());
         }
-        for fields in backlog.into_slices().map_err(|cause| output.failed(cause))? {
+        for fields in backlog.into_batches().map_err(|cause| output.failed(cause))? {
             let fields = fields.map_err(|cause| output.failed(cause))?;
             if !keep_going() {
                 return Err(Error::Cancelled);
@@ -127,6 +132,7 @@ impl Rewriter {
     }
 }
 
+/// Converts a column's array to the type that it has in the first file.
 fn conformed(array: &Array, (name, ty): &(String, Type)) -> std::result::Result<Array, String> {
     if let Some(name) = name.strip_suffix(VERBATIM).filter(|_| Type::of(array) != *ty) {
         return Err(format!(
@@ -134,19 +140,19 @@ fn conformed(array: &Array, (name, ty): &(String, Type)) -> std::result::Result<
         ));
     }
     array.conform(ty, true).map_err(|misfit| {
-        let [found, ty] = [&Type::of(array), ty].map(Type::awkward_name);
+        let [actual, ty] = [&Type::of(array), ty].map(Type::awkward_name);
         match misfit {
             Misfit::Structure => {
-                format!("column \"{name}\" is {found} here, but {ty} in the first file")
+                format!("column \"{name}\" is {actual} here, but {ty} in the first file")
             }
             Misfit::Values => format!(
-                "column \"{name}\" has values of {found} that do not fit the first file's {ty}"
+                "column \"{name}\" has values of {actual} that do not fit the first file's {ty}"
             ),
         }
     })
 }
 
-/// One member of the records in an array, inside the same lists.
+/// Extracts one member of the records in an array, inside the same lists.
 fn member(array: &Array, names: &[String]) -> Array {
     let Some((name, inner_names)) = names.split_first() else { return array.clone() };
     let inner = |items| Box::new(member(items, names));
@@ -158,7 +164,8 @@ fn member(array: &Array, names: &[String]) -> Array {
             Array::Regular { len, size, items: inner(items) }
         }
         Array::Record { fields, .. } => {
-            let field = fields.iter().find(|(own, _)| own == name).expect("it was conformed");
+            let field =
+                fields.iter().find(|(field_name, _)| field_name == name).expect("it was conformed");
             member(&field.1, inner_names)
         }
         _ => unreachable!("members are looked for only in lists and records"),

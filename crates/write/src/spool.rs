@@ -1,4 +1,5 @@
-//! Where the baskets of a [`Draft`](crate::Draft) wait: the first in memory, the rest in a nameless file.
+//! Holds the baskets of a [`Draft`](crate::Draft): the first in memory, the rest in an anonymous
+//! file.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,18 +10,19 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use skirret_format::{Fetch, Sink};
 use skirret_store::Source;
 
-/// A script may have thousands of small trees, and they should need no descriptor each.
-const MOST_IN_MEMORY: usize = 256 << 10;
+/// A spool stays in memory up to this size, so that thousands of small trees need no descriptors.
+const MAX_BYTES_IN_MEMORY: usize = 256 << 10;
 
-/// Bytes are only ever added at its end.
+/// A shared, append-only buffer of bytes.
 #[derive(Clone, Default)]
 pub(crate) struct Spool(Arc<Mutex<Contents>>);
 
+/// The bytes of a [`Spool`].
 #[derive(Default)]
 struct Contents {
     len: u64,
     start: Vec<u8>,
-    /// What follows `start`, and the process that may add to it.
+    /// The file with what follows `start`, and the process that may append to it.
     rest: Option<(File, u32)>,
 }
 
@@ -31,7 +33,8 @@ impl Spool {
 }
 
 impl Contents {
-    /// A forked process shares the file with its parent, so it goes on with a copy.
+    /// Returns the file, creating it if needed. A forked process shares its parent's, so it goes on
+    /// with a copy.
     fn own_file(&mut self) -> io::Result<&File> {
         if self.rest.as_ref().is_none_or(|(_, owner)| *owner != process::id()) {
             let mut file = tempfile::tempfile()?;
@@ -60,7 +63,7 @@ impl Read for FromStart<'_> {
 impl Sink for Spool {
     fn put(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         let mut contents = self.contents();
-        if contents.rest.is_none() && offset as usize + bytes.len() <= MOST_IN_MEMORY {
+        if contents.rest.is_none() && offset as usize + bytes.len() <= MAX_BYTES_IN_MEMORY {
             contents.start.resize(offset as usize, 0);
             contents.start.extend(bytes);
         } else {
@@ -88,7 +91,7 @@ impl Fetch for Spool {
     }
 }
 
-/// Fills the start of `out` with what `bytes` has from `offset` on, and gives the rest of `out`.
+/// Fills the start of `out` with what `bytes` has from `offset` on, and returns the rest of `out`.
 fn fill_from<'a>(bytes: &[u8], offset: u64, out: &'a mut [u8]) -> &'a mut [u8] {
     let available = bytes.get(offset as usize..).unwrap_or_default();
     let (filled, rest) = out.split_at_mut(available.len().min(out.len()));
@@ -96,7 +99,7 @@ fn fill_from<'a>(bytes: &[u8], offset: u64, out: &'a mut [u8]) -> &'a mut [u8] {
     rest
 }
 
-/// A ROOT file that is made of a spool as it once was, with another start and more after its end.
+/// A snapshot of a spool as a ROOT file: `head` overlays its start, and `tail` follows its end.
 pub(crate) struct CompletedSpool {
     spool: Spool,
     spool_len: u64,
@@ -104,7 +107,7 @@ pub(crate) struct CompletedSpool {
     tail: Vec<u8>,
 }
 
-/// Collects the start and the end of a [`CompletedSpool`].
+/// A [`Sink`] that collects the head and the tail of a [`CompletedSpool`].
 pub(crate) struct Completion {
     spool: Spool,
     head_and_tail: Mutex<[Vec<u8>; 2]>,

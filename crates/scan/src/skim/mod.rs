@@ -24,16 +24,18 @@ pub struct Parts {
     copied: HashMap<String, Layout>,
 }
 
+/// How a part nests, and what it holds.
 #[derive(Clone, Copy)]
 struct Shape {
-    /// The lists that it has a number or a list for each item of. None for the rows.
+    /// The lists whose items it has one number or list for. None for the rows.
     parent: Option<PartId>,
-    /// None for lists.
+    /// The type of its numbers. None for lists.
     dtype: Option<DType>,
 }
 
 impl Parts {
-    /// Adds those parts of a layout that are wanted, and says whether there were any.
+    /// Adds the wanted parts of a layout, and the lists around them. Returns whether there were
+    /// any.
     pub fn add(&mut self, layout: &Layout, is_wanted: &dyn Fn(PartId) -> bool) -> bool {
         self.add_within(None, layout, is_wanted)
     }
@@ -66,11 +68,13 @@ impl Parts {
         is_added
     }
 
+    /// The parts' ids, in ascending order.
     pub fn ids(&self) -> impl Iterator<Item = PartId> {
         self.shapes.keys().copied()
     }
 
-    /// What those of them take in a skim that are `packed`, in the order of their ids.
+    /// The total unpacked size of the `packed` arrays, which are in the order of the ids. A missing
+    /// one counts as zero.
     pub fn unpacked_bytes(&self, packed: &[Option<impl AsRef<[u8]>>]) -> usize {
         let num_bytes = |(shape, packed): (&Shape, Option<&[u8]>)| {
             let fragments = packed.and_then(packing::fragments).unwrap_or_default();
@@ -81,6 +85,7 @@ impl Parts {
     }
 }
 
+/// An unpacked skim in memory, which stands in for the `whole` source.
 pub struct Skim {
     whole: Arc<dyn Source>,
     /// For each row, its entry in the whole source.
@@ -91,8 +96,8 @@ pub struct Skim {
 }
 
 impl Skim {
-    /// Unpacks what a [`SkimWriter`] gave for the entries, and for each of the `parts` in turn. None
-    /// if they do not fit together.
+    /// Unpacks what a [`SkimWriter`] returned for the entries, and for each of the `parts` in turn.
+    /// None if they do not fit together.
     pub fn unpack(
         whole: Arc<dyn Source>,
         entries: &[u8],
@@ -119,9 +124,10 @@ impl Skim {
         Some(Self { whole, entries, parts, arrays })
     }
 
-    /// The rows that lie among some entries of the whole source.
+    /// Maps a range of the whole source's entries to the skim's rows.
     pub fn rows_among(&self, entries: &Range<u64>) -> Range<u64> {
-        let row = |entry| self.entries.as_slice::<u64>().partition_point(|&own| own < entry) as u64;
+        let row =
+            |entry| self.entries.as_slice::<u64>().partition_point(|&other| other < entry) as u64;
         row(entries.start)..row(entries.end)
     }
 }

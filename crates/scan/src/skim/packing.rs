@@ -1,12 +1,13 @@
-//! The bytes of a skim's arrays: fragments, each a count of numbers, a length and packed numbers.
+//! Packs a skim's arrays as fragments: each is a count of numbers, a length in bytes, and the
+//! packed numbers.
 
 use std::sync::LazyLock;
 
 use skirret_codec::{Encoding, Packer};
 use skirret_column::{Buffer, DType, Values};
 
-/// A fragment should stay in the processor's cache while it is unpacked.
-const MOST_FRAGMENT_LEN: usize = 16 << 10;
+/// The most numbers in a fragment, which should stay in the CPU's cache while it is unpacked.
+const MAX_FRAGMENT_LEN: usize = 16 << 10;
 
 static OF_NUMBERS: LazyLock<Encoding> = LazyLock::new(|| encoding("split+lz4:1"));
 static OF_ENTRIES: LazyLock<Encoding> = LazyLock::new(|| encoding("delta+split+lz4:1"));
@@ -28,7 +29,7 @@ pub(super) fn append_entries(out: &mut Vec<u8>, entries: &[u8]) {
 }
 
 fn append_as(encoding: Encoding, out: &mut Vec<u8>, numbers: &[u8], dtype: DType) {
-    for fragment in numbers.chunks(MOST_FRAGMENT_LEN * dtype.width()) {
+    for fragment in numbers.chunks(MAX_FRAGMENT_LEN * dtype.width()) {
         let packed = packer(encoding, dtype).pack_unchecked(fragment);
         out.extend(((fragment.len() / dtype.width()) as u32).to_le_bytes());
         out.extend((packed.len() as u32).to_le_bytes());
@@ -44,7 +45,7 @@ pub(super) fn unpack_entries(packed: &[u8]) -> Option<Values> {
     unpack_as(*OF_ENTRIES, packed, DType::U64)
 }
 
-/// Each with the count of its numbers.
+/// Splits packed bytes into fragments, each with its count of numbers. None if they are truncated.
 pub(super) fn fragments(mut packed: &[u8]) -> Option<Vec<(usize, &[u8])>> {
     let mut fragments = Vec::new();
     while !packed.is_empty() {

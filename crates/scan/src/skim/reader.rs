@@ -11,6 +11,7 @@ use super::Skim;
 use crate::gather::Gathered;
 use crate::{Error, Pages, Reader, Result};
 
+/// The [`Reader`] of a [`Skim`].
 pub(super) struct SkimReader {
     skim: Arc<Skim>,
     rows: Range<usize>,
@@ -44,8 +45,8 @@ impl Reader for SkimReader {
         let mut numbers = Buffer::scratch(wanted.len() * width);
         match wanted {
             Selection::All(len) => numbers.copy_from_slice(&of_batch[..len * width]),
-            Selection::Some(some) => {
-                gather_into(all.dtype(), of_batch, some.as_slice(), &mut numbers)
+            Selection::Some(selected) => {
+                gather_into(all.dtype(), of_batch, selected.as_slice(), &mut numbers)
             }
         }
         Ok(Values::new(all.dtype(), numbers))

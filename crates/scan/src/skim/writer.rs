@@ -11,42 +11,43 @@ use super::{Parts, Shape, packing};
 use crate::gather::select_lists;
 use crate::{Reader, Result, Source};
 
-/// The most entries of a batch, when parts are read for a skim that exists.
+/// The most entries in a batch, when parts are added to an existing skim.
 const BATCH_ENTRIES: u64 = 4096;
-/// Numbers are packed once there are so many bytes of them.
-const MOST_LOOSE_BYTES: usize = 64 << 10;
+/// Numbers are packed once this many bytes of them have collected.
+const MAX_UNPACKED_BYTES: usize = 64 << 10;
 
-/// The entries of a skim and some of its parts, packed as they come.
+/// Collects the entries of a skim and some of its parts, and packs them as they come.
 #[derive(Default)]
 pub struct SkimWriter {
     entries: Collected,
     parts: BTreeMap<PartId, (DType, Collected)>,
 }
 
+/// One array of a skim that is being collected.
 #[derive(Default)]
 struct Collected {
-    /// They stay apart, so that joining writers copies none.
+    /// Packed fragments. They stay separate, so that appending a writer copies no bytes.
     packed: Vec<Vec<u8>>,
-    loose: Appender,
+    unpacked: Appender,
 }
 
 impl Collected {
     fn add(&mut self, numbers: &[u8]) {
-        self.loose.grow(numbers.len()).copy_from_slice(numbers);
+        self.unpacked.grow(numbers.len()).copy_from_slice(numbers);
     }
 
-    fn pack(&mut self, least_bytes: usize, append: impl Fn(&mut Vec<u8>, &[u8])) {
-        if self.loose.len() >= least_bytes {
+    fn pack(&mut self, min_bytes: usize, append: impl Fn(&mut Vec<u8>, &[u8])) {
+        if self.unpacked.len() >= min_bytes {
             let mut packed = Vec::new();
-            append(&mut packed, &mem::take(&mut self.loose).finish());
+            append(&mut packed, &mem::take(&mut self.unpacked).finish());
             self.packed.push(packed);
         }
     }
 }
 
 impl SkimWriter {
-    /// Adds some `rows` of the batch that `reader` is at, which are these `entries` of the file.
-    /// It gives the bytes that they take unpacked. After an error, the writer is of no use.
+    /// Adds some `rows` of the current batch of `reader`, which are these `entries` of the file.
+    /// Returns their unpacked size. After an error, the writer must be dropped.
     pub fn add(
         &mut self,
         reader: &mut dyn Reader,
@@ -83,18 +84,18 @@ impl SkimWriter {
             collected.add(numbers.bytes());
             num_bytes += numbers.bytes().len();
         }
-        self.pack(MOST_LOOSE_BYTES);
+        self.pack(MAX_UNPACKED_BYTES);
         Ok(num_bytes)
     }
 
     /// Reads the `wanted` ones of the `parts` from `source`, for the packed `entries` of a skim.
-    /// None if they take over `most_bytes` unpacked, or cannot be read.
+    /// None if they take over `max_bytes` unpacked, cannot be read, or `keep_going` returns false.
     pub fn fetch(
         source: Arc<dyn Source>,
         entries: &[u8],
         parts: &Parts,
         wanted: &[PartId],
-        most_bytes: usize,
+        max_bytes: usize,
         keep_going: &dyn Fn() -> bool,
     ) -> Option<Self> {
         let entries = packing::unpack_entries(entries)?;
@@ -105,57 +106,53 @@ impl SkimWriter {
         while let [first, ..] = *rest {
             let end = (first + BATCH_ENTRIES).min(rest[rest.len() - 1] + 1);
             let end = first + reader.start_batch(first..end) as u64;
-            let own = rest.split_off(..rest.partition_point(|&entry| entry < end))?;
-            let positions: Vec<_> = own.iter().map(|entry| (entry - first) as u32).collect();
+            let in_batch = rest.split_off(..rest.partition_point(|&entry| entry < end))?;
+            let positions: Vec<_> = in_batch.iter().map(|entry| (entry - first) as u32).collect();
             let rows = Selection::Some(positions[..].into());
             num_bytes +=
                 writer.add_parts(&mut *reader, parts, &rows, &|id| wanted.contains(&id)).ok()?;
-            (num_bytes <= most_bytes && keep_going()).then_some(())?;
+            (num_bytes <= max_bytes && keep_going()).then_some(())?;
         }
         Some(writer)
     }
 
-    fn pack(&mut self, least_bytes: usize) {
-        self.entries.pack(least_bytes, packing::append_entries);
+    fn pack(&mut self, min_bytes: usize) {
+        self.entries.pack(min_bytes, packing::append_entries);
         for (dtype, collected) in self.parts.values_mut() {
-            collected.pack(least_bytes, |out, numbers| packing::append(out, numbers, *dtype));
+            collected.pack(min_bytes, |out, numbers| packing::append(out, numbers, *dtype));
         }
     }
 
-    /// Packs what is still loose.
+    /// Packs all numbers that are still unpacked.
     pub fn flush(&mut self) {
         self.pack(1);
     }
 
-    /// Takes in the writer of the entries that follow.
+    /// Appends the writer of the entries that follow.
     pub fn append(&mut self, mut later: Self) {
         self.flush();
         later.flush();
         self.entries.packed.extend(later.entries.packed);
         for (part, (dtype, later)) in later.parts {
-            self.parts
-                .entry(part)
-                .or_insert((dtype, Collected::default()))
-                .1
-                .packed
-                .extend(later.packed);
+            let (_, collected) = self.parts.entry(part).or_insert((dtype, Collected::default()));
+            collected.packed.extend(later.packed);
         }
     }
 
-    /// The packed entries.
+    /// Removes and returns the packed entries.
     pub fn take_entries(&mut self) -> Vec<u8> {
         self.flush();
         mem::take(&mut self.entries.packed).concat()
     }
 
-    /// The packed numbers of a part, or the lengths of its lists.
+    /// Removes and returns the packed numbers of a part, or the lengths of its lists.
     pub fn take_part(&mut self, part: PartId) -> Vec<u8> {
         self.flush();
         self.parts.remove(&part).map_or_else(Vec::new, |(_, collected)| collected.packed.concat())
     }
 }
 
-/// Follows some rows of a batch into its lists.
+/// Maps a selection of a batch's rows to selections of their lists' items.
 struct Selecting<'a> {
     reader: &'a mut dyn Reader,
     parts: &'a Parts,

@@ -1,13 +1,13 @@
-//! One call to DAOS as a value. It owns its buffers, so whoever made it can stop waiting.
+//! A DAOS call as a value. It owns its buffers, so the caller can stop waiting for it.
 
 use std::ffi::{CString, c_int};
 
-use crate::spare;
+use crate::buffer_pool;
 
 pub(super) const KEYS_PER_PAGE: usize = 1024;
-const ROOM_PER_KEY: usize = 128;
+const BYTES_PER_KEY: usize = 128;
 
-/// What the library's functions return.
+/// A return code of `libdaos`.
 #[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Code(pub c_int);
@@ -28,53 +28,56 @@ impl Code {
     }
 }
 
+/// One request to DAOS, with its buffers and, once it has ended, its return code.
 pub(super) struct Call {
     pub verb: Verb,
-    pub shelf: usize,
+    pub bucket: usize,
     pub key: CString,
-    /// A value, or a page of keys.
+    /// The value that is read or written, or a page of keys.
     pub bytes: Vec<u8>,
     pub code: Code,
 }
 
+/// What a [`Call`] does, with any further output of it.
 pub(super) enum Verb {
-    /// The value's size is told even if it does not fit.
+    /// Reads a value. `size` receives its length, even if it does not fit the buffer.
     Get {
         size: usize,
     },
     Put,
     Remove,
-    List(Box<Page>),
+    List(Box<KeyPage>),
     Space(Box<PoolInfo>),
 }
 
 impl Call {
-    pub(super) fn new(verb: Verb, shelf: usize, key: &str, bytes: Vec<u8>) -> Self {
+    pub(super) fn new(verb: Verb, bucket: usize, key: &str, bytes: Vec<u8>) -> Self {
         let key = CString::new(key).unwrap_or_default();
-        Self { verb, shelf, key, bytes, code: Code::SUCCESS }
+        Self { verb, bucket, key, bytes, code: Code::SUCCESS }
     }
 
-    /// With no room, it asks only for the size.
-    pub(super) fn get(shelf: usize, key: &str, room: usize) -> Self {
-        Self::new(Verb::Get { size: 0 }, shelf, key, spare::take(room))
+    /// A call that reads a value of up to `capacity` bytes. With zero, it asks only for the size.
+    pub(super) fn get(bucket: usize, key: &str, capacity: usize) -> Self {
+        Self::new(Verb::Get { size: 0 }, bucket, key, buffer_pool::take(capacity))
     }
 
-    /// Making it again gives the next page.
-    pub(super) fn list(shelf: usize) -> Self {
+    /// A call that lists a bucket's keys. Running it again returns the next page.
+    pub(super) fn list(bucket: usize) -> Self {
         let keys = [KeyDescriptor::default(); KEYS_PER_PAGE];
-        let page = Box::new(Page { count: 0, keys, cursor: Cursor::default() });
-        Self::new(Verb::List(page), shelf, "", vec![0; KEYS_PER_PAGE * ROOM_PER_KEY])
+        let page = Box::new(KeyPage { count: 0, keys, cursor: Cursor::default() });
+        Self::new(Verb::List(page), bucket, "", vec![0; KEYS_PER_PAGE * BYTES_PER_KEY])
     }
 }
 
-pub(super) struct Page {
+/// One page of a key listing, and the cursor that leads to the next.
+pub(super) struct KeyPage {
     pub count: u32,
     pub keys: [KeyDescriptor; KEYS_PER_PAGE],
     pub cursor: Cursor,
 }
 
-impl Page {
-    /// They stand in `bytes` with nothing between them.
+impl KeyPage {
+    /// Iterates over the page's keys, which lie back to back in `bytes`.
     pub(super) fn keys<'a>(&'a self, mut bytes: &'a [u8]) -> impl Iterator<Item = &'a str> {
         let keys = self.keys.iter().take(self.count as usize);
         keys.filter_map(move |key| str::from_utf8(bytes.split_off(..key.len)?).ok())
@@ -102,24 +105,24 @@ pub(super) struct Cursor {
     _private: [u64; 14],
 }
 
-/// `daos_pool_info_t`, with room to spare. Each pair is for memory and for NVMe.
+/// `daos_pool_info_t`, padded for later versions. Each pair is for memory and for NVMe.
 #[repr(C)]
 #[derive(Default)]
 pub(super) struct PoolInfo {
     _identity: [u32; 9],
-    wanted: u64,
+    query_bits: u64,
     total: [u64; 2],
     free: [u64; 2],
     _rest: [u64; 32],
 }
 
 impl PoolInfo {
-    pub(super) fn about_space() -> Box<Self> {
-        Box::new(Self { wanted: 1, ..Self::default() })
+    pub(super) fn space_query() -> Box<Self> {
+        Box::new(Self { query_bits: 1, ..Self::default() })
     }
 
-    /// Long values go to NVMe, if there is any.
-    pub(super) fn room_for_values(&self) -> u64 {
+    /// The capacity of the medium that holds long values: NVMe if there is any, or else memory.
+    pub(super) fn value_capacity(&self) -> u64 {
         if self.total[1] > 0 { self.total[1] } else { self.total[0] }
     }
 

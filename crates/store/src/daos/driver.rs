@@ -1,5 +1,5 @@
-//! A thread for each container makes all its calls. With the server or the agent down they block
-//! for minutes and cannot be cancelled, so callers wait for the thread, and only until a deadline.
+//! Runs all calls to a container on one thread. With the server or the agent down, calls block for
+//! minutes and cannot be cancelled, so callers wait for that thread, with a timeout.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -11,25 +11,28 @@ use super::call::{Call, Code};
 use super::container::{Address, Container, failure};
 use super::library::{Handle, Library, Queue};
 
-const MOST_IN_FLIGHT: usize = 64;
-/// A new call may wait so long for the poll to end. A shorter one would spin.
-const POLL: Duration = Duration::from_millis(1);
-const IDLE: Duration = Duration::from_millis(250);
+const MAX_IN_FLIGHT: usize = 64;
+/// How long a new call may wait for a poll to end. A shorter timeout would spin.
+const POLL_TIMEOUT: Duration = Duration::from_millis(1);
+const IDLE_TIMEOUT: Duration = Duration::from_millis(250);
 
 type Reply = Sender<io::Result<Call>>;
 
+/// The handle on a container's thread.
 pub(super) struct Driver {
     process: u32,
     address: Address,
     calls: Sender<(Call, Reply)>,
-    /// From a missed deadline until the thread has nothing left to wait for.
+    /// Set from a missed deadline until the thread has no calls in flight.
     is_stuck: AtomicBool,
-    /// Held while the library starts. It is the process's own, so a fork cannot inherit it locked.
+    /// Held while the library initialises. Each process has its own, so a fork cannot inherit it
+    /// locked.
     starting: Arc<Mutex<()>>,
 }
 
 impl Driver {
-    /// Connecting is slow, so all the runs of a process share it.
+    /// Returns this process's driver for `address`, starting it if needed. Connecting is slow, so
+    /// all runs share it.
     pub(super) fn of(library: &'static Library, address: &Address) -> io::Result<Arc<Self>> {
         static DRIVERS: Mutex<Vec<Arc<Driver>>> = Mutex::new(Vec::new());
         let mut drivers = DRIVERS.lock().unwrap_or_else(PoisonError::into_inner);
@@ -39,7 +42,8 @@ impl Driver {
             return Ok(Arc::clone(driver));
         }
         let starting = ours().next().map_or_else(Arc::default, |other| Arc::clone(&other.starting));
-        let ((calls, inbox), address) = (mpsc::channel(), address.clone());
+        let (calls, inbox) = mpsc::channel();
+        let address = address.clone();
         let driver = Arc::new(Self { process, address, calls, is_stuck: false.into(), starting });
         let shared = Arc::clone(&driver);
         thread::Builder::new().name("daos".into()).spawn(move || shared.serve(library, &inbox))?;
@@ -47,12 +51,14 @@ impl Driver {
         Ok(driver)
     }
 
-    /// They come back in any order. It fails when none has for the time of `timeout`.
+    /// Runs `calls` and returns them in the order in which they end. Fails if none ends for
+    /// `timeout`.
     pub(super) fn run(&self, calls: Vec<Call>, timeout: Duration) -> io::Result<Vec<Call>> {
         if self.is_stuck.load(Relaxed) {
             return Err(unreachable("DAOS has yet to answer an earlier call"));
         }
-        let ((reply, replies), count) = (mpsc::channel(), calls.len());
+        let (reply, replies) = mpsc::channel();
+        let count = calls.len();
         calls.into_iter().for_each(|call| _ = self.calls.send((call, reply.clone())));
         drop(reply);
         let next = |_| {
@@ -69,16 +75,17 @@ impl Driver {
     }
 
     fn serve(&self, library: &'static Library, inbox: &Receiver<(Call, Reply)>) {
-        let (mut container, mut queue) = (Container::new(library, self.address.clone()), None);
+        let mut container = Container::new(library, self.address.clone());
+        let mut queue = None;
         let mut num_in_flight = 0;
         loop {
             let next = match num_in_flight {
-                // It wakes now and then, since a deadline may pass just as the last answer comes.
+                // Wake periodically, since a deadline may pass just as the last reply arrives.
                 0 => inbox
-                    .recv_timeout(IDLE)
+                    .recv_timeout(IDLE_TIMEOUT)
                     .inspect_err(|_| self.is_stuck.store(false, Relaxed))
                     .ok(),
-                MOST_IN_FLIGHT => None,
+                MAX_IN_FLIGHT => None,
                 _ => inbox.try_recv().ok(),
             };
             let ended = match (next, &queue) {
@@ -96,20 +103,21 @@ impl Driver {
                         }
                     }
                 }
-                (None, Some(queue)) if num_in_flight > 0 => queue.poll(POLL),
+                (None, Some(queue)) if num_in_flight > 0 => queue.poll(POLL_TIMEOUT),
                 (None, _) => continue,
             };
             for (call, reply) in ended {
                 num_in_flight -= 1;
                 if call.code == Code::STALE_HANDLE {
-                    container.forget();
+                    container.disconnect();
                 }
                 _ = reply.send(Ok(call));
             }
         }
     }
 
-    /// Connects as far as `call` needs it.
+    /// Initialises the library and connects, as far as `call` needs. Returns the queue and the
+    /// call's target.
     fn prepare<'a>(
         &self,
         library: &'static Library,
@@ -120,7 +128,7 @@ impl Driver {
         let queue = match queue {
             Some(queue) => queue,
             None => {
-                let _alone = self.starting.lock().unwrap_or_else(PoisonError::into_inner);
+                let _guard = self.starting.lock().unwrap_or_else(PoisonError::into_inner);
                 let started = library.start().and_then(|()| Queue::new(library));
                 queue.insert(started.map_err(|code| match code {
                     Code::NOT_IMPLEMENTED => {

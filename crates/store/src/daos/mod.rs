@@ -1,4 +1,4 @@
-//! A DAOS container as a store of objects.
+//! An object store in a DAOS container.
 
 mod call;
 mod container;
@@ -13,15 +13,16 @@ use std::time::Duration;
 use twox_hash::XxHash3_64;
 
 use self::call::{Call, Code, PoolInfo, Verb};
-use self::container::{Address, NUM_SHELVES, failure};
+use self::container::{Address, NUM_BUCKETS, failure};
 use self::driver::Driver;
 use self::library::Library;
-use crate::{Listed, ObjectStore, Speed, spare};
+use crate::{ObjectInfo, ObjectStore, Speed, buffer_pool};
 
-const LONGEST_LABEL: usize = 127;
-/// Sizes are asked for so many at a time, so that others' calls get between them.
+const MAX_LABEL_LEN: usize = 127;
+/// A listing asks for this many sizes at a time, so that other callers are not starved.
 const SIZES_AT_ONCE: usize = 1024;
 
+/// An [`ObjectStore`] that hashes its keys into the key-value objects of a container.
 pub(crate) struct DaosStore {
     library: &'static Library,
     address: Address,
@@ -29,13 +30,13 @@ pub(crate) struct DaosStore {
     limit: OnceLock<Option<u64>>,
 }
 
-/// A folder's keys share a shelf, so that it can be listed without the others.
-fn shelf_of_folder(folder: &str) -> usize {
-    (XxHash3_64::oneshot(folder.as_bytes()) % NUM_SHELVES as u64) as usize
+/// A folder's keys share a bucket, so that it can be listed without reading the others.
+fn bucket_of_folder(folder: &str) -> usize {
+    (XxHash3_64::oneshot(folder.as_bytes()) % NUM_BUCKETS as u64) as usize
 }
 
-fn shelf_of(key: &str) -> usize {
-    shelf_of_folder(key.rsplit_once('/').map_or("", |(folder, _)| folder))
+fn bucket_of(key: &str) -> usize {
+    bucket_of_folder(key.rsplit_once('/').map_or("", |(folder, _)| folder))
 }
 
 impl DaosStore {
@@ -43,7 +44,7 @@ impl DaosStore {
         let label = |text: &str| {
             let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b":._-".contains(&byte);
             let is_label =
-                (1..=LONGEST_LABEL).contains(&text.len()) && text.bytes().all(is_allowed);
+                (1..=MAX_LABEL_LEN).contains(&text.len()) && text.bytes().all(is_allowed);
             CString::new(text).ok().filter(|_| is_label)
         };
         let names = pool_and_container.trim_end_matches('/').split_once('/');
@@ -56,7 +57,8 @@ impl DaosStore {
         Ok(Self { library: Library::get()?, address, timeout, limit: OnceLock::new() })
     }
 
-    /// Those that found what they asked for, even if it did not fit.
+    /// Runs `calls`, and returns those whose key exists, even if the value did not fit. `doing`
+    /// names the action in errors.
     fn run(&self, doing: &str, calls: Vec<Call>) -> io::Result<Vec<Call>> {
         let ended = Driver::of(self.library, &self.address)?.run(calls, self.timeout)?;
         let outcome = |call: Call| match (call.code, &call.verb) {
@@ -67,9 +69,10 @@ impl DaosStore {
         ended.into_iter().filter_map(outcome).collect()
     }
 
-    fn keys(&self, shelves: impl Iterator<Item = usize>, folder: &str) -> io::Result<Vec<String>> {
-        let (mut keys, prefix) = (Vec::new(), format!("{folder}/"));
-        let mut calls: Vec<_> = shelves.map(Call::list).collect();
+    fn keys(&self, buckets: impl Iterator<Item = usize>, folder: &str) -> io::Result<Vec<String>> {
+        let mut keys = Vec::new();
+        let prefix = format!("{folder}/");
+        let mut calls: Vec<_> = buckets.map(Call::list).collect();
         while !calls.is_empty() {
             calls = self.run("listing", calls)?;
             calls.retain(|call| {
@@ -83,7 +86,7 @@ impl DaosStore {
     }
 
     fn space(&self) -> Option<Box<PoolInfo>> {
-        let call = Call::new(Verb::Space(PoolInfo::about_space()), 0, "", Vec::new());
+        let call = Call::new(Verb::Space(PoolInfo::space_query()), 0, "", Vec::new());
         match self.run("asking for the pool's size", vec![call]).ok()?.pop()?.verb {
             Verb::Space(info) => Some(info),
             _ => None,
@@ -93,24 +96,24 @@ impl DaosStore {
 
 impl ObjectStore for DaosStore {
     fn get(&self, key: &str, likely_len: usize) -> io::Result<Option<Vec<u8>>> {
-        let mut room = likely_len.max(1);
+        let mut capacity = likely_len.max(1);
         loop {
-            let found = self.run("reading", vec![Call::get(shelf_of(key), key, room)])?.pop();
-            match found {
+            let ended = self.run("reading", vec![Call::get(bucket_of(key), key, capacity)])?.pop();
+            match ended {
                 Some(Call { verb: Verb::Get { size }, bytes, .. }) if size > bytes.capacity() => {
-                    room = size;
-                    spare::give(bytes);
+                    capacity = size;
+                    buffer_pool::recycle(bytes);
                 }
-                found => return Ok(found.map(|call| call.bytes)),
+                ended => return Ok(ended.map(|call| call.bytes)),
             }
         }
     }
 
     fn put(&self, key: &str, bytes: &[u8]) -> io::Result<()> {
-        let mut copy = spare::take(bytes.len());
+        let mut copy = buffer_pool::take(bytes.len());
         copy.extend_from_slice(bytes);
-        let ended = self.run("writing", vec![Call::new(Verb::Put, shelf_of(key), key, copy)])?;
-        ended.into_iter().for_each(|call| spare::give(call.bytes));
+        let ended = self.run("writing", vec![Call::new(Verb::Put, bucket_of(key), key, copy)])?;
+        ended.into_iter().for_each(|call| buffer_pool::recycle(call.bytes));
         Ok(())
     }
 
@@ -119,29 +122,33 @@ impl ObjectStore for DaosStore {
     }
 
     fn delete(&self, key: &str) -> io::Result<()> {
-        self.run("deleting", vec![Call::new(Verb::Remove, shelf_of(key), key, Vec::new())])
+        self.run("deleting", vec![Call::new(Verb::Remove, bucket_of(key), key, Vec::new())])
             .map(drop)
     }
 
-    fn list(&self, folder: &str) -> io::Result<Vec<Listed>> {
+    fn list(&self, folder: &str) -> io::Result<Vec<ObjectInfo>> {
         let mut listed = Vec::new();
-        for keys in self.keys(0..NUM_SHELVES, folder)?.chunks(SIZES_AT_ONCE) {
-            let calls = keys.iter().map(|key| Call::get(shelf_of(key), key, 0)).collect();
+        for keys in self.keys(0..NUM_BUCKETS, folder)?.chunks(SIZES_AT_ONCE) {
+            let calls = keys.iter().map(|key| Call::get(bucket_of(key), key, 0)).collect();
             listed.extend(self.run("listing", calls)?.into_iter().filter_map(|call| {
                 let Verb::Get { size } = call.verb else { return None };
-                Some(Listed { key: call.key.into_string().ok()?, size: size as u64, written: None })
+                Some(ObjectInfo {
+                    key: call.key.into_string().ok()?,
+                    size: size as u64,
+                    written: None,
+                })
             }));
         }
         Ok(listed)
     }
 
     fn keys_in(&self, folder: &str) -> io::Result<Vec<String>> {
-        self.keys([shelf_of_folder(folder)].into_iter(), folder)
+        self.keys([bucket_of_folder(folder)].into_iter(), folder)
     }
 
     /// A pool refuses writes at about two thirds of its size, and frees space only after a while.
     fn limit(&self) -> Option<u64> {
-        *self.limit.get_or_init(|| self.space().map(|info| info.room_for_values() / 2))
+        *self.limit.get_or_init(|| self.space().map(|info| info.value_capacity() / 2))
     }
 
     fn surely_fits_in(&self, size: u64) -> bool {

@@ -1,4 +1,4 @@
-//! Sends requests, follows redirects, and tries again.
+//! The HTTP client: sends requests, follows redirects and retries.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -14,22 +14,23 @@ use url::{Origin, Url};
 
 use super::pools::Route;
 use super::proxy::Proxies;
-use super::{Failure, is_refusal, remark_on};
+use super::{Failure, add_hint, is_refusal};
 use crate::s3::{self, Signer};
-use crate::{Options, Token, Traffic, interruption, spare};
+use crate::{Options, Token, Traffic, buffer_pool, interruption};
 
 const MAX_REDIRECTS: usize = 10;
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-/// A body that comes slower than this, beyond the timeout, counts as stalled.
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const MAX_BACKOFF: Duration = Duration::from_secs(60);
+/// A body that is slower than this, after allowing for the timeout, counts as stalled.
 const SLOWEST_BYTES_PER_SECOND: f64 = 50e3;
 
-/// What a request is about.
+/// The target of a request.
 pub(crate) enum Address {
     Web(Url),
     S3(s3::Object),
 }
 
+/// The body of a [`Request`].
 #[derive(Clone, Copy, Default)]
 pub enum Payload<'a> {
     #[default]
@@ -38,21 +39,23 @@ pub enum Payload<'a> {
     File(&'a Path),
 }
 
+/// An HTTP request, apart from its URL.
 #[derive(Clone, Copy, Default)]
 pub struct Request<'a> {
     pub method: &'a str,
     pub query: &'a [(&'a str, &'a str)],
     pub headers: &'a [(&'a str, &'a str)],
     pub payload: Payload<'a>,
-    /// About how long the answer will be.
+    /// The rough length of the response in bytes, which scales the timeout.
     pub expected_len: u64,
 }
 
+/// An HTTP client, with its credentials and traffic counters.
 pub(crate) struct Client {
     pub options: Options,
     pub traffic: Arc<Traffic>,
     pub signer: Signer,
-    /// The servers that have asked for a token and may have it.
+    /// The token for each server that has asked for one and is trusted with it.
     pub(super) tokens: Mutex<HashMap<Origin, Token>>,
     proxies: Proxies,
     grid_authorities: Arc<[(PathBuf, Option<SystemTime>)]>,
@@ -61,88 +64,94 @@ pub(crate) struct Client {
 
 impl Client {
     pub(crate) fn new(options: Options) -> Self {
-        let dated =
-            |path: &PathBuf| (path.clone(), path.metadata().and_then(|it| it.modified()).ok());
+        let with_mtime = |path: &PathBuf| {
+            (path.clone(), path.metadata().and_then(|metadata| metadata.modified()).ok())
+        };
         let of_grid = options.grid_authorities.iter();
         Self {
             traffic: Arc::default(),
             signer: Signer::default(),
             tokens: Mutex::default(),
             proxies: Proxies::from_environment(),
-            grid_authorities: of_grid.clone().map(dated).collect(),
-            all_authorities: of_grid.chain(&options.other_authorities).map(dated).collect(),
+            grid_authorities: of_grid.clone().map(with_mtime).collect(),
+            all_authorities: of_grid.chain(&options.other_authorities).map(with_mtime).collect(),
             options,
         }
     }
 
-    /// Repeats `attempt` after passing failures, with ever longer pauses.
-    pub(crate) fn persist<T>(
+    /// Retries `attempt` after transient failures, with exponential backoff. Without
+    /// `retries_fully`, it retries at most once.
+    pub(crate) fn retry<T>(
         &self,
-        is_patient: bool,
+        retries_fully: bool,
         mut attempt: impl FnMut() -> Result<T, Failure>,
     ) -> io::Result<T> {
-        let (retries, mut pause) =
-            (self.options.retries.min(if is_patient { u32::MAX } else { 1 }), FIRST_PAUSE);
+        let retries = self.options.retries.min(if retries_fully { u32::MAX } else { 1 });
+        let mut backoff = FIRST_BACKOFF;
         let mut tries = 0;
         loop {
             tries += 1;
             match attempt() {
                 Ok(outcome) => return Ok(outcome),
-                Err(Failure::Final(error)) => return Err(error),
-                Err(Failure::Passing(problem, wait))
-                    if tries > retries || wait > Some(LONGEST_PAUSE) =>
+                Err(Failure::Permanent(error)) => return Err(error),
+                Err(Failure::Transient(problem, wait))
+                    if tries > retries || wait > Some(MAX_BACKOFF) =>
                 {
                     let problem = format!("{problem}, on try {tries}");
                     return Err(io::Error::new(io::ErrorKind::HostUnreachable, problem));
                 }
-                Err(Failure::Passing(_, wait)) => interruption::sleep(wait.unwrap_or(pause))?,
+                Err(Failure::Transient(_, wait)) => interruption::sleep(wait.unwrap_or(backoff))?,
             }
-            pause = LONGEST_PAUSE.min(2 * pause);
+            backoff = MAX_BACKOFF.min(2 * backoff);
         }
     }
 
-    /// Gives a successful answer, read to its end.
+    /// Sends a request with retries, and reads the whole response. An error status is an error.
     pub(crate) fn call(
         &self,
         address: &Address,
         request: &Request,
-        is_patient: bool,
+        retries_fully: bool,
     ) -> io::Result<Response<Vec<u8>>> {
-        self.persist(is_patient, || {
+        self.retry(retries_fully, || {
             let (response, _) = self.send(address, request)?;
             let refusal = (!response.status().is_success()).then(|| Failure::of(&response));
             let (head, body) = response.into_parts();
-            let mut bytes = spare::take(body.content_length().unwrap_or(0).min(64 << 20) as usize);
-            // Reading even a refusal to its end keeps the connection.
+            let mut bytes =
+                buffer_pool::take(body.content_length().unwrap_or(0).min(64 << 20) as usize);
+            // Reading even an error's body to its end keeps the connection reusable.
             body.into_reader().read_to_end(&mut bytes)?;
             refusal.map_or(Ok(Response::from_parts(head, bytes)), Err)
         })
     }
 
-    /// Also gives the URL that a web address has led to.
+    /// Sends a request once, following redirects. For a web address, also returns the final URL.
     pub(crate) fn send(
         &self,
         address: &Address,
         request: &Request,
     ) -> Result<(Response<Body>, Option<Url>), Failure> {
         match address {
-            Address::Web(url) => self.send_to(url, url, request).map(|(it, url)| (it, Some(url))),
+            Address::Web(url) => {
+                self.send_to(url, url, request).map(|(response, url)| (response, Some(url)))
+            }
             Address::S3(object) => Ok((s3::send(self, object, request)?, None)),
         }
     }
 
-    /// `home` is the URL that the user gave, which has led to `url`.
+    /// Sends a request to `url`, following redirects. `user_url` is the URL that the user named,
+    /// which led to `url`.
     pub(super) fn send_to(
         &self,
         url: &Url,
-        home: &Url,
+        user_url: &Url,
         request: &Request,
     ) -> Result<(Response<Body>, Url), Failure> {
         let mut url = url.clone();
         if !request.query.is_empty() {
             url.query_pairs_mut().extend_pairs(request.query);
         }
-        follow(url, |url| self.exchange_authorised(url, home, request))
+        follow(url, |url| self.exchange_authorised(url, user_url, request))
     }
 
     pub(crate) fn send_signed(
@@ -153,8 +162,8 @@ impl Client {
         Ok(follow(url, |url| self.exchange(url, request, None))?.0)
     }
 
-    /// One request, and its answer. A token that is not for the host goes only to one that the
-    /// grid's authorities vouch for: the connection trusts no others.
+    /// Sends one request, without redirects or retries. If `token` does not name the host, the
+    /// connection trusts only the grid's authorities, so the token reaches no other host.
     pub(super) fn exchange(
         &self,
         url: &Url,
@@ -186,31 +195,34 @@ impl Client {
         }
         head = request.headers.iter().fold(head, |head, (name, value)| head.header(*name, *value));
         self.traffic.requests.fetch_add(1, Relaxed);
-        let (agent, answer_len) = (&pool.agent, request.expected_len);
+        let agent = &pool.agent;
+        let response_len = request.expected_len;
         let outcome = match request.payload {
-            Payload::None => self.run(agent, head, (), answer_len),
-            Payload::Bytes(bytes) => self.run(agent, head, bytes, answer_len + bytes.len() as u64),
+            Payload::None => self.run(agent, head, (), response_len),
+            Payload::Bytes(bytes) => {
+                self.run(agent, head, bytes, response_len + bytes.len() as u64)
+            }
             Payload::File(path) => {
                 // A redirect or a refusal should come before the file is sent.
                 if route.forwarder().is_none() {
                     head = head.header("expect", "100-continue");
                 }
-                self.run(agent, head, File::open(path).map_err(Failure::Final)?, u64::MAX)
+                self.run(agent, head, File::open(path).map_err(Failure::Permanent)?, u64::MAX)
             }
         };
         let is_refused = outcome.as_ref().map_or(true, is_refusal);
         let of_certificate = is_refused.then(|| pool.identity.problem()).flatten();
-        let remarks = of_certificate.into_iter().chain(route.proxy.map(|proxy| proxy.remark()));
-        remarks.fold(outcome, |outcome, remark| match outcome {
+        let hints = of_certificate.into_iter().chain(route.proxy.map(|proxy| proxy.hint()));
+        hints.fold(outcome, |outcome, hint| match outcome {
             Ok(mut response) => {
-                remark_on(&mut response, &remark);
+                add_hint(&mut response, &hint);
                 Ok(response)
             }
-            Err(failure) => Err(failure.with_remark(&remark)),
+            Err(failure) => Err(failure.with_hint(&hint)),
         })
     }
 
-    /// `len` is about how many bytes will be moved.
+    /// Runs a request with a timeout that grows with `len`, the rough number of bytes to transfer.
     fn run(
         &self,
         agent: &ureq::Agent,
@@ -225,7 +237,7 @@ impl Client {
     }
 }
 
-/// Gives the first answer that is no redirect, and its URL.
+/// Follows redirects, and returns the final response and its URL.
 fn follow(
     mut url: Url,
     exchange: impl Fn(&Url) -> Result<Response<Body>, Failure>,
@@ -239,5 +251,5 @@ fn follow(
             _ => return Ok((response, url)),
         }
     }
-    Err(Failure::Final(io::Error::other(format!("more than {MAX_REDIRECTS} redirects"))))
+    Err(Failure::Permanent(io::Error::other(format!("more than {MAX_REDIRECTS} redirects"))))
 }

@@ -1,4 +1,4 @@
-//! Why a request failed, and whether another try may do better.
+//! Classifies failed requests as transient or permanent.
 
 use std::io;
 use std::time::Duration;
@@ -10,95 +10,96 @@ use ureq::http::Response;
 
 use crate::interruption;
 
+/// Why a request failed.
 pub(crate) enum Failure {
-    /// Another try may do better, perhaps after the time that the server named.
-    Passing(String, Option<Duration>),
-    Final(io::Error),
+    /// A retry may succeed. Holds the cause, and any delay that the server asked for.
+    Transient(String, Option<Duration>),
+    Permanent(io::Error),
 }
 
 impl Failure {
-    pub(crate) fn passing(cause: impl ToString) -> Self {
-        Self::Passing(cause.to_string(), None)
+    pub(crate) fn transient(cause: impl ToString) -> Self {
+        Self::Transient(cause.to_string(), None)
     }
 
-    /// For a status that is no success.
+    /// Classifies a response with an error status.
     pub(crate) fn of(response: &Response<Body>) -> Self {
         let status = response.status();
-        let remarks = response.extensions().get::<Remarks>().map_or("", |remarks| &remarks.0);
-        let problem = format!("the server answers {status}{remarks}");
+        let hints = response.extensions().get::<Hints>().map_or("", |hints| &hints.0);
+        let problem = format!("the server answers {status}{hints}");
         let kind = match status.as_u16() {
             // S3 answers 400 to a token that has expired.
             400 | 401 | 403 | 407 | 511 => io::ErrorKind::PermissionDenied,
-            // These say what the server cannot do at all.
+            // The server does not support the request, so a retry cannot help.
             501 | 505 => io::ErrorKind::Other,
-            408 | 429 | 500..=599 => return Self::Passing(problem, retry_after(response)),
+            408 | 429 | 500..=599 => return Self::Transient(problem, retry_after(response)),
             404 | 410 => io::ErrorKind::NotFound,
             _ => io::ErrorKind::Other,
         };
-        Self::Final(io::Error::new(kind, problem))
+        Self::Permanent(io::Error::new(kind, problem))
     }
 
     pub(crate) fn refusal(cause: impl ToString) -> Self {
-        Self::Final(io::Error::new(io::ErrorKind::PermissionDenied, cause.to_string()))
+        Self::Permanent(io::Error::new(io::ErrorKind::PermissionDenied, cause.to_string()))
     }
 
-    pub(super) fn with_remark(self, remark: &str) -> Self {
+    pub(super) fn with_hint(self, hint: &str) -> Self {
         match self {
-            Self::Passing(problem, wait) => Self::Passing(format!("{problem}; {remark}"), wait),
-            Self::Final(cause) if is_shortage(&cause) => Self::Final(cause),
-            Self::Final(cause) => {
-                Self::Final(io::Error::new(cause.kind(), format!("{cause}; {remark}")))
+            Self::Transient(problem, wait) => Self::Transient(format!("{problem}; {hint}"), wait),
+            Self::Permanent(cause) if is_resource_exhausted(&cause) => Self::Permanent(cause),
+            Self::Permanent(cause) => {
+                Self::Permanent(io::Error::new(cause.kind(), format!("{cause}; {hint}")))
             }
         }
     }
 }
 
-/// Whether an answer is about who is asking.
+/// Whether a response rejects the client's credentials.
 pub(crate) fn is_refusal(response: &Response<Body>) -> bool {
     matches!(response.status().as_u16(), 401 | 403)
 }
 
-/// What may explain an answer, should it turn out to be a failure.
+/// Text attached to a response, for the error message if it turns out to be a failure.
 #[derive(Clone, Default)]
-struct Remarks(String);
+struct Hints(String);
 
-pub(crate) fn remark_on(response: &mut Response<Body>, remark: &str) {
-    response.extensions_mut().get_or_insert_default::<Remarks>().0 += &format!("; {remark}");
+pub(crate) fn add_hint(response: &mut Response<Body>, hint: &str) {
+    response.extensions_mut().get_or_insert_default::<Hints>().0 += &format!("; {hint}");
 }
 
 impl From<ureq::Error> for Failure {
-    /// The library's own words may quote a URL, with its secrets.
+    /// Uses our own messages, since ureq's may quote a URL with its secrets.
     fn from(error: ureq::Error) -> Self {
         use ureq::Error::*;
         if let Err(interrupted) = interruption::check() {
-            return Self::Final(interrupted);
+            return Self::Permanent(interrupted);
         }
         match error {
             Io(cause) if cause.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) => {
                 Self::refusal(format!("TLS failed: {cause}"))
             }
-            Io(cause) if is_shortage(&cause) => Self::Final(cause),
-            Io(cause) => Self::passing(cause),
-            Timeout(_) | BodyStalled => Self::passing("it timed out"),
-            HostNotFound => Self::passing("the host is not known"),
+            Io(cause) if is_resource_exhausted(&cause) => Self::Permanent(cause),
+            Io(cause) => Self::transient(cause),
+            Timeout(_) | BodyStalled => Self::transient("it timed out"),
+            HostNotFound => Self::transient("the host is not known"),
             Rustls(cause) => Self::refusal(format!("TLS failed: {cause}")),
             Tls(cause) => Self::refusal(format!("TLS failed: {cause}")),
             Http(_) | BadUri(_) => Self::refusal("the URL or the token cannot be sent over HTTP"),
             ConnectProxyFailed(cause) => Self::refusal(cause),
-            _ => Self::passing("the connection failed"),
+            _ => Self::transient("the connection failed"),
         }
     }
 }
 
 impl From<io::Error> for Failure {
-    /// For an error in reading a body.
+    /// Classifies an error from reading a body.
     fn from(error: io::Error) -> Self {
         ureq::Error::from(error).into()
     }
 }
 
-/// Whether this process has run out of something, which says nothing of the server.
-fn is_shortage(cause: &io::Error) -> bool {
+/// Whether this process has run out of a resource, which says nothing about the server.
+fn is_resource_exhausted(cause: &io::Error) -> bool {
     matches!(
         Errno::from_io_error(cause),
         Some(

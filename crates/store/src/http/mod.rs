@@ -1,11 +1,11 @@
 //! HTTP, on plain threads: an async runtime would not survive a fork.
 
-mod asking;
 mod client;
 mod digest;
 mod failure;
 mod file;
-mod parts;
+mod multipart;
+mod operations;
 mod pools;
 mod proxy;
 mod tls;
@@ -14,6 +14,6 @@ mod transport;
 
 pub(crate) use client::{Address, Client};
 pub use client::{Payload, Request};
-pub(crate) use failure::{Failure, is_refusal, remark_on};
+pub(crate) use failure::{Failure, add_hint, is_refusal};
 pub(crate) use file::HttpFile;
-pub use tls::cryptography;
+pub use tls::crypto_provider;

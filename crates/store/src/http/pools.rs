@@ -1,4 +1,4 @@
-//! Pools of connections. Clients share them, so that a thousand frames do not hold a thousand idle
+//! Connection pools. Clients share them, so that a thousand frames do not hold a thousand idle
 //! sockets.
 
 use std::path::PathBuf;
@@ -15,53 +15,56 @@ use super::tls::{self, Identity};
 use super::transport::{Dialer, NoResolver};
 
 const MAX_CONNECTIONS: usize = 128;
-const MOST_POOLS: usize = 8;
+const MAX_POOLS: usize = 8;
 
-/// All that a connection depends on.
+/// The key of a pool: everything that a connection depends on.
 #[derive(Clone, PartialEq)]
 pub(super) struct Route {
     pub timeout: Duration,
     pub is_secure: bool,
     pub proxy: Option<Proxy>,
     pub trusts_system: bool,
-    /// Each with the time of its change.
+    /// The certificate authorities, each with its modification time.
     pub authorities: Arc<[(PathBuf, Option<SystemTime>)]>,
     pub certificate_and_key: Option<(PathBuf, PathBuf)>,
 }
 
+/// A pool of connections, and the client certificate that they present.
 #[derive(Clone)]
 pub(super) struct Pool {
     pub agent: Agent,
     pub identity: Arc<Identity>,
 }
 
-/// The oldest first. A forked child must not use its parent's connections, so each has its process.
+/// The pools, oldest first. Each has its process id, since a forked child must not use its parent's
+/// connections.
 static POOLS: Mutex<Vec<(u32, Route, Pool)>> = Mutex::new(Vec::new());
 
 impl Route {
-    /// The proxy, unless it only gives a tunnel.
+    /// The proxy that forwards plain HTTP requests. None for HTTPS, which is tunnelled.
     pub(super) fn forwarder(&self) -> Option<&Proxy> {
         self.proxy.as_ref().filter(|_| !self.is_secure)
     }
 
     pub(super) fn pool(&self) -> Result<Pool, Failure> {
-        let (mut pools, own) =
-            (POOLS.lock().unwrap_or_else(PoisonError::into_inner), process::id());
-        let known = pools.iter().find(|(process, route, _)| *process == own && route == self);
-        if let Some((.., pool)) = known {
+        let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+        let process_id = process::id();
+        let existing =
+            pools.iter().find(|(process, route, _)| *process == process_id && route == self);
+        if let Some((.., pool)) = existing {
             return Ok(pool.clone());
         }
         let pool = self.new_pool()?;
-        if pools.len() == MOST_POOLS {
+        if pools.len() == MAX_POOLS {
             pools.remove(0);
         }
-        pools.push((own, self.clone(), pool.clone()));
+        pools.push((process_id, self.clone(), pool.clone()));
         Ok(pool)
     }
 
     fn new_pool(&self) -> Result<Pool, Failure> {
         let identity = Arc::new(Identity::new(self.certificate_and_key.clone()));
-        // Authorities take time to load, so plain HTTP goes without.
+        // Loading the authorities is slow, so plain HTTP skips it.
         let needs_tls = self.is_secure || self.proxy.as_ref().is_some_and(|proxy| proxy.is_secure);
         let authorities = self.authorities.iter().map(|(path, _)| &**path);
         let tls = needs_tls.then(|| tls::config(self.trusts_system, authorities, identity.clone()));

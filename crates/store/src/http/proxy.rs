@@ -1,4 +1,4 @@
-//! The proxy variables, as curl reads them.
+//! Parses the proxy environment variables as curl does.
 
 use std::env;
 use std::net::IpAddr;
@@ -9,8 +9,9 @@ use percent_encoding::percent_decode_str;
 use ureq::ProxyProtocol;
 use url::{Host, Url};
 
-const USUAL_PORT: u16 = 1080;
+const DEFAULT_PORT: u16 = 1080;
 
+/// An HTTP proxy, and the environment variable that named it.
 #[derive(Clone, PartialEq)]
 pub(super) struct Proxy {
     variable: String,
@@ -23,6 +24,7 @@ pub(super) struct Proxy {
 /// A variable's name and its value.
 type Setting = Option<(String, String)>;
 
+/// The environment's proxy settings.
 pub(super) struct Proxies {
     for_http: Setting,
     for_https: Setting,
@@ -47,7 +49,8 @@ impl Proxies {
     pub(super) fn for_url(&self, url: &Url) -> Result<Option<Proxy>, String> {
         let setting = if url.scheme() == "https" { &self.for_https } else { &self.for_http };
         let is_excepted = |host: Host<&str>| {
-            self.exceptions == "*" || self.exceptions.split([',', ' ']).any(|it| covers(it, &host))
+            self.exceptions == "*"
+                || self.exceptions.split([',', ' ']).any(|pattern| covers(pattern, &host))
         };
         let setting = setting.as_ref().filter(|_| !url.host().is_some_and(is_excepted));
         let parse = |(variable, value): &(String, String)| {
@@ -58,40 +61,41 @@ impl Proxies {
     }
 }
 
-/// `item` is a domain, an address or a network.
-fn covers(item: &str, host: &Host<&str>) -> bool {
+/// Whether a `no_proxy` pattern matches `host`. It is a domain, an address or a network.
+fn covers(pattern: &str, host: &Host<&str>) -> bool {
     let address = match *host {
         Host::Ipv4(address) => IpAddr::from(address),
         Host::Ipv6(address) => IpAddr::from(address),
         Host::Domain(name) => {
-            let (name, domain) = (name.trim_end_matches('.'), item.trim_matches('.'));
+            let name = name.trim_end_matches('.');
+            let domain = pattern.trim_matches('.');
             let rest = name.strip_suffix(domain).filter(|_| !domain.is_empty());
             return rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
         }
     };
-    item.trim_matches(['[', ']']).parse() == Ok(address)
-        || item.parse::<IpNet>().is_ok_and(|network| network.contains(&address))
+    pattern.trim_matches(['[', ']']).parse() == Ok(address)
+        || pattern.parse::<IpNet>().is_ok_and(|network| network.contains(&address))
 }
 
 impl Proxy {
     fn parse(variable: &str, value: &str) -> Option<Self> {
         let (scheme, rest) = value.split_once("://").unwrap_or(("http", value));
         let is_secure = scheme.eq_ignore_ascii_case("https");
-        // Under a scheme of its own, a port such as 80 is kept.
+        // A made-up scheme stops the parser from dropping a default port such as 80.
         let url = Url::parse(&format!("proxy://{rest}")).ok()?;
         let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         (is_secure || scheme.eq_ignore_ascii_case("http")).then_some(Self {
             variable: variable.into(),
             is_secure,
             host: url.host_str()?.into(),
-            port: url.port().unwrap_or(if is_secure { 443 } else { USUAL_PORT }),
+            port: url.port().unwrap_or(if is_secure { 443 } else { DEFAULT_PORT }),
             user_and_password: Some(url.username())
                 .filter(|user| !user.is_empty())
                 .map(|user| (decoded(user), decoded(url.password().unwrap_or_default()))),
         })
     }
 
-    pub(super) fn remark(&self) -> String {
+    pub(super) fn hint(&self) -> String {
         format!("{} has the request go through {}:{}", self.variable, self.host, self.port)
     }
 
@@ -128,7 +132,7 @@ mod tests {
             assert!(proxy(url).is_none(), "{url}");
         }
         assert!(proxy("https://example.org").is_none() && proxy("http://11.0.0.1").is_some());
-        let found = proxy("http://notcern.ch").unwrap();
-        assert_eq!((found.port, found.authorization().unwrap()), (80, "Basic bWU6cEBzcw==".into()));
+        let squid = proxy("http://notcern.ch").unwrap();
+        assert_eq!((squid.port, squid.authorization().unwrap()), (80, "Basic bWU6cEBzcw==".into()));
     }
 }

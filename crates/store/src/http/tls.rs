@@ -1,4 +1,4 @@
-//! Whom a TLS connection trusts, and the certificate that it shows.
+//! Configures TLS: the trusted authorities, and the client certificate.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -9,13 +9,13 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 use rustls::{ClientConfig, RootCertStore, SignatureScheme};
 
-/// What TLS is done with, by clients and by the server.
-pub fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
+/// The cryptography provider for TLS, in clients and in the server.
+pub fn crypto_provider() -> Arc<rustls::crypto::CryptoProvider> {
     #[allow(deprecated, reason = "it lacks only post-quantum keys, and builds minutes sooner")]
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-/// `authorities` are files and directories.
+/// Builds a client configuration. `authorities` are PEM files, and directories of them.
 pub(super) fn config<'a>(
     trusts_system: bool,
     authorities: impl Iterator<Item = &'a Path>,
@@ -34,7 +34,7 @@ pub(super) fn config<'a>(
             Err(_) => certificates(path)?,
         });
     }
-    let builder = ClientConfig::builder_with_provider(cryptography())
+    let builder = ClientConfig::builder_with_provider(crypto_provider())
         .with_safe_default_protocol_versions()
         .map_err(|cause| cause.to_string())?;
     Ok(builder.with_root_certificates(roots).with_client_cert_resolver(identity))
@@ -48,7 +48,8 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
     Ok(CertificateDer::pem_slice_iter(&read(path)?).map_while(Result::ok).collect())
 }
 
-/// The user's certificate. It is read whenever a server asks for one, since a proxy gets renewed.
+/// The user's certificate. It is reread whenever a server asks for one, since grid proxies get
+/// renewed.
 #[derive(Debug)]
 pub(super) struct Identity {
     certificate_and_key: Option<(PathBuf, PathBuf)>,
@@ -66,20 +67,22 @@ impl Identity {
     }
 }
 
-/// The library's own check of a key against a certificate refuses the proxies of RFC 3820.
+/// Loads a certificate chain and its key. Checks that they match by itself, since rustls's check
+/// refuses the proxy certificates of RFC 3820.
 fn load(certificate: &Path, key: &Path) -> Result<CertifiedKey, String> {
-    let (chain, name) = (certificates(certificate)?, key.display());
-    let Some(own) = chain.first() else {
+    let chain = certificates(certificate)?;
+    let name = key.display();
+    let Some(leaf) = chain.first() else {
         return Err(format!("{} has no certificate in PEM form", certificate.display()));
     };
     let private = PrivateKeyDer::from_pem_slice(&read(key)?).map_err(|_| {
         format!("{name} has no private key without a passphrase; voms-proxy-init makes a proxy")
     })?;
-    let signer = cryptography().key_provider.load_private_key(private).map_err(|_| {
+    let signer = crypto_provider().key_provider.load_private_key(private).map_err(|_| {
         format!("the key in {name} is locked, or is RSA of under 2048 bits, or of an unknown kind")
     })?;
     match signer.public_key() {
-        Some(public) if !own.windows(public.len()).any(|bytes| *bytes == *public) => {
+        Some(public) if !leaf.windows(public.len()).any(|bytes| *bytes == *public) => {
             Err(format!("the key in {name} does not fit {}", certificate.display()))
         }
         _ => Ok(CertifiedKey::new(chain, Arc::clone(&signer))),
@@ -87,7 +90,8 @@ fn load(certificate: &Path, key: &Path) -> Result<CertifiedKey, String> {
 }
 
 impl ResolvesClientCert for Identity {
-    /// Most servers that ask also serve their public files without one.
+    /// Goes on without a certificate if it cannot be loaded: most servers that ask for one serve
+    /// their public files anyway.
     fn resolve(&self, _: &[&[u8]], _: &[SignatureScheme]) -> Option<Arc<CertifiedKey>> {
         let loaded = match &self.certificate_and_key {
             Some((certificate, key)) => load(certificate, key),

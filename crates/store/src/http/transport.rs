@@ -1,5 +1,5 @@
-//! Connections for the HTTP library. Its own cannot be interrupted, take no grid proxy as their
-//! certificate, and ask an HTTP proxy for a tunnel even to port 80, which Squid denies.
+//! Connections for ureq. Its own cannot be interrupted, take no grid proxy as their certificate,
+//! and ask an HTTP proxy for a tunnel even to port 80, which Squid denies.
 
 use std::fmt::{self, Debug};
 use std::io::{self, Read, Write};
@@ -19,7 +19,7 @@ use ureq::unversioned::transport::{
 use super::proxy::Proxy;
 use crate::interruption::{self, POLL_INTERVAL};
 
-/// It leaves the name of a host to the [`Dialer`], or to the proxy.
+/// A resolver that does nothing, and so leaves host names to the [`Dialer`] or the proxy.
 #[derive(Debug)]
 pub(super) struct NoResolver;
 
@@ -29,10 +29,11 @@ impl Resolver for NoResolver {
     }
 }
 
+/// Opens interruptible connections, with TLS or through a proxy as needed.
 pub(super) struct Dialer {
     pub timeout: Duration,
     pub tls: Option<Arc<ClientConfig>>,
-    /// One that takes the requests themselves, and not a tunnel.
+    /// A proxy that forwards the requests, as opposed to tunnelling them.
     pub forwarder: Option<Proxy>,
 }
 
@@ -44,11 +45,12 @@ impl<Tunnel: Transport> Connector<Tunnel> for Dialer {
         details: &ConnectionDetails,
         tunnel: Option<Tunnel>,
     ) -> Result<Option<Self::Out>, Error> {
-        let (own_host, is_secure) = (details.uri.host().unwrap_or_default(), details.needs_tls());
-        let own_port = details.uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 });
+        let target_host = details.uri.host().unwrap_or_default();
+        let is_secure = details.needs_tls();
+        let target_port = details.uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 });
         let (host, port, is_secure) = match &self.forwarder {
             Some(proxy) => (&*proxy.host, proxy.port, proxy.is_secure),
-            None => (own_host, own_port, is_secure),
+            None => (target_host, target_port, is_secure),
         };
         let host = host.trim_matches(['[', ']']).to_owned();
         let buffers = || {
@@ -64,15 +66,15 @@ impl<Tunnel: Transport> Connector<Tunnel> for Dialer {
         if is_secure {
             let config = self.tls.clone().ok_or(Error::TlsRequired)?;
             let name = host.try_into().map_err(|_| Error::Tls("the host's name is not valid"))?;
-            let mut below = TransportAdapter::new(transport, Arc::clone(&details.current_time));
+            let mut inner = TransportAdapter::new(transport, Arc::clone(&details.current_time));
             let mut connection = ClientConnection::new(config, name)?;
-            below.set_timeout(details.timeout);
-            connection.complete_io(&mut below)?;
-            transport = Tls(StreamOwned::new(connection, below), buffers()).boxed();
+            inner.set_timeout(details.timeout);
+            connection.complete_io(&mut inner)?;
+            transport = Tls(StreamOwned::new(connection, inner), buffers()).boxed();
         }
         if self.forwarder.is_some() {
-            let origin = format!("http://{own_host}:{own_port}");
-            transport = Forwarded { below: transport, origin, is_between_requests: true }.boxed();
+            let origin = format!("http://{target_host}:{target_port}");
+            transport = Forwarded { inner: transport, origin, is_between_requests: true }.boxed();
         }
         Ok(Some(transport))
     }
@@ -94,10 +96,11 @@ fn dial(host: String, port: u16, timeout: Duration) -> io::Result<TcpStream> {
     Ok(stream)
 }
 
+/// A TCP connection whose waits end on Ctrl-C.
 struct Socket(TcpStream, LazyBuffers);
 
-/// Repeats a call on a socket until that does not have to wait.
-fn awaiting(
+/// Repeats a socket call until it does not block, checking for Ctrl-C and the timeout in between.
+fn until_ready(
     timeout: NextTimeout,
     mut call: impl FnMut() -> io::Result<usize>,
 ) -> Result<usize, Error> {
@@ -123,18 +126,18 @@ impl Transport for Socket {
     fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), Error> {
         let mut rest = &self.1.output()[..amount];
         while !rest.is_empty() {
-            rest = &rest[awaiting(timeout.for_write(), || self.0.write(rest))?..];
+            rest = &rest[until_ready(timeout.for_write(), || self.0.write(rest))?..];
         }
         Ok(())
     }
 
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, Error> {
-        let amount = awaiting(timeout.for_read(), || self.0.read(self.1.input_append_buf()))?;
+        let amount = until_ready(timeout.for_read(), || self.0.read(self.1.input_append_buf()))?;
         self.1.input_appended(amount);
         Ok(amount > 0)
     }
 
-    /// An idle one has nothing to read, not even its end.
+    /// An idle connection is open if a read would block: it has neither data nor an end of file.
     fn is_open(&mut self) -> bool {
         use rustix::net::{RecvFlags, recv};
         let peeked = recv(&self.0, &mut [0; 1], RecvFlags::PEEK | RecvFlags::DONTWAIT);
@@ -142,6 +145,7 @@ impl Transport for Socket {
     }
 }
 
+/// A TLS connection over another transport.
 struct Tls(StreamOwned<ClientConnection, TransportAdapter>, LazyBuffers);
 
 impl Transport for Tls {
@@ -170,20 +174,21 @@ impl Transport for Tls {
     }
 }
 
-/// To a proxy, a request names the whole URL, and not just its path.
+/// A connection to a forwarding proxy. It rewrites each request line to name the whole URL.
 struct Forwarded {
-    below: Box<dyn Transport>,
+    inner: Box<dyn Transport>,
     origin: String,
     is_between_requests: bool,
 }
 
 impl Transport for Forwarded {
     fn buffers(&mut self) -> &mut dyn Buffers {
-        self.below.buffers()
+        self.inner.buffers()
     }
 
     fn transmit_output(&mut self, mut amount: usize, timeout: NextTimeout) -> Result<(), Error> {
-        let (output, len) = (self.below.buffers().output(), self.origin.len());
+        let output = self.inner.buffers().output();
+        let len = self.origin.len();
         if std::mem::take(&mut self.is_between_requests) {
             let path = output[..amount].iter().position(|&byte| byte == b'/');
             let path = path.filter(|_| amount + len <= output.len());
@@ -192,21 +197,21 @@ impl Transport for Forwarded {
             output[path..path + len].copy_from_slice(self.origin.as_bytes());
             amount += len;
         }
-        self.below.transmit_output(amount, timeout)
+        self.inner.transmit_output(amount, timeout)
     }
 
-    /// No request through a proxy waits for a `100 Continue`, so any input is its answer.
+    /// No request through a proxy waits for a `100 Continue`, so any input is its response.
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, Error> {
         self.is_between_requests = true;
-        self.below.await_input(timeout)
+        self.inner.await_input(timeout)
     }
 
     fn is_open(&mut self) -> bool {
-        self.below.is_open()
+        self.inner.is_open()
     }
 }
 
-/// The library asks for these, for its log.
+/// Implements `Debug`, which ureq needs for its log, as just the type's name.
 macro_rules! debug_by_name {
     ($($name:ident),*) => {$(
         impl Debug for $name {

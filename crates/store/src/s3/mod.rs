@@ -1,4 +1,4 @@
-//! S3. Each request is a signed URL, which the HTTP client sends like any other.
+//! The S3 client. Each request is a presigned URL, which the HTTP client sends like any other.
 
 mod store;
 
@@ -13,23 +13,25 @@ use ureq::http::Response;
 use url::Url;
 
 use crate::S3Keys;
-use crate::http::{Client, Failure, Request, remark_on};
+use crate::http::{Client, Failure, Request, add_hint};
 
-/// S3 allows a clock to be off by a quarter of an hour.
+/// The lifetime of a signature. S3 allows a clock to be off by a quarter of an hour.
 const SIGNATURE_SECONDS: u64 = 3600;
-const LONGEST_ERROR: u64 = 64 << 10;
-/// The first, one with another region, and one with other keys.
-const MOST_TRIES: usize = 3;
+const MAX_ERROR_LEN: u64 = 64 << 10;
+/// The first try, one with another region, and one with renewed keys.
+const MAX_TRIES: usize = 3;
 
+/// Where S3 is, and the keys to sign with.
 #[derive(Clone, Default)]
 pub struct S3Options {
-    /// Nothing for Amazon's own.
+    /// The URL of the service. None for Amazon's own.
     pub endpoint: Option<String>,
     pub region: String,
-    /// Those to begin with. Nothing to ask anonymously.
+    /// The initial keys. None for anonymous requests.
     pub keys: Option<S3Keys>,
 }
 
+/// The address of an object in S3.
 #[derive(Clone)]
 pub(crate) struct Object {
     pub bucket: String,
@@ -61,57 +63,62 @@ impl Object {
 }
 
 fn is_plain(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || b"-._".contains(&it))
+    !name.is_empty()
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
-/// What a client has learnt from refusals.
+/// The regions and the keys that a client signs with, as corrected by refusals.
 #[derive(Default)]
-pub(crate) struct Signer(Mutex<Learnt>);
+pub(crate) struct Signer(Mutex<Corrections>);
 
+/// What refusals have shown to differ from the [`S3Options`].
 #[derive(Default)]
-struct Learnt {
+struct Corrections {
     renewed_keys: Option<S3Keys>,
     region_by_bucket: HashMap<String, String>,
 }
 
 impl Signer {
-    fn learnt(&self) -> MutexGuard<'_, Learnt> {
+    fn corrections(&self) -> MutexGuard<'_, Corrections> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// A refusal is tried again if it names another region, or if there are other keys by now.
+/// Signs and sends a request. Retries a refusal that names another region, or if the keys have
+/// since been renewed.
 pub(crate) fn send(
     client: &Client,
     object: &Object,
     request: &Request,
 ) -> Result<Response<Body>, Failure> {
-    let (options, mut tries) = (&client.options.s3, 0);
+    let options = &client.options.s3;
+    let mut tries = 0;
     loop {
         let (keys, region) = {
-            let learnt = client.signer.learnt();
-            let region = learnt.region_by_bucket.get(&object.bucket).unwrap_or(&options.region);
-            (learnt.renewed_keys.clone().or_else(|| options.keys.clone()), region.clone())
+            let corrections = client.signer.corrections();
+            let region =
+                corrections.region_by_bucket.get(&object.bucket).unwrap_or(&options.region);
+            (corrections.renewed_keys.clone().or_else(|| options.keys.clone()), region.clone())
         };
-        let url = object.url(options, &region).map_err(Failure::Final)?;
+        let url = object.url(options, &region).map_err(Failure::Permanent)?;
         let response = client.send_signed(signed(url, request, keys.as_ref(), &region), request)?;
         if !matches!(response.status().as_u16(), 301 | 400 | 403 | 404) {
             return Ok(response);
         }
         let (response, right_region) = explained(response)?;
         tries += 1;
-        if tries == MOST_TRIES || response.status() == 404 {
+        if tries == MAX_TRIES || response.status() == 404 {
             return Ok(response);
         }
         if let Some(right) = right_region.filter(|right| *right != region) {
-            client.signer.learnt().region_by_bucket.insert(object.bucket.clone(), right);
+            client.signer.corrections().region_by_bucket.insert(object.bucket.clone(), right);
             continue;
         }
-        let found = client.options.secrets.as_ref().map(|secrets| secrets.s3_keys());
-        match found.transpose().map_err(Failure::refusal)?.flatten() {
+        let current_keys = client.options.secrets.as_ref().map(|secrets| secrets.s3_keys());
+        match current_keys.transpose().map_err(Failure::refusal)?.flatten() {
             None => return Ok(response),
-            found if found == keys => return Ok(response),
-            found => client.signer.learnt().renewed_keys = found,
+            current_keys if current_keys == keys => return Ok(response),
+            current_keys => client.signer.corrections().renewed_keys = current_keys,
         }
     }
 }
@@ -130,28 +137,32 @@ fn signed(mut url: Url, request: &Request, keys: Option<&S3Keys>, region: &str) 
         "DELETE" => Method::Delete,
         _ => Method::Get,
     };
-    let (mut query, mut headers) = (request.query.to_vec(), request.headers.to_vec());
+    let mut query = request.query.to_vec();
+    let mut headers = request.headers.to_vec();
     headers.retain(|(name, _)| name.starts_with("x-amz-"));
     query.sort_unstable();
     headers.sort_unstable();
-    let (now, token) = (jiff::Timestamp::now(), session_token.as_deref());
-    let (query, headers) = (query.iter().copied(), headers.iter().copied());
-    let life = SIGNATURE_SECONDS;
-    rusty_s3::signing::sign(&now, method, url, key, secret, token, region, life, query, headers)
+    let now = jiff::Timestamp::now();
+    let token = session_token.as_deref();
+    let query = query.iter().copied();
+    let headers = headers.iter().copied();
+    let lifetime = SIGNATURE_SECONDS;
+    rusty_s3::signing::sign(&now, method, url, key, secret, token, region, lifetime, query, headers)
 }
 
-/// Puts the code of S3's error among a refusal's remarks. Also gives any region that it names.
+/// Adds the code of S3's error to a response's hints. Also returns any region that it names.
 fn explained(mut response: Response<Body>) -> Result<(Response<Body>, Option<String>), Failure> {
     let mut body = Vec::new();
-    response.body_mut().as_reader().take(LONGEST_ERROR).read_to_end(&mut body)?;
+    response.body_mut().as_reader().take(MAX_ERROR_LEN).read_to_end(&mut body)?;
     let text = String::from_utf8_lossy(&body);
     // The rest of the error may quote the request, with its secrets.
     let word_in = |tag: &str| Some(text.split_once(tag)?.1.split_once('<')?.0);
     if let Some(code) = word_in("<Code>").filter(|code| is_plain(code)) {
-        remark_on(&mut response, &format!("S3 says {code}"));
+        add_hint(&mut response, &format!("S3 says {code}"));
     }
-    let in_header = response.headers().get("x-amz-bucket-region").and_then(|it| it.to_str().ok());
+    let in_header =
+        response.headers().get("x-amz-bucket-region").and_then(|value| value.to_str().ok());
     let region =
-        in_header.or_else(|| word_in("<Region>")).filter(|it| is_plain(it)).map(Into::into);
+        in_header.or_else(|| word_in("<Region>")).filter(|region| is_plain(region)).map(Into::into);
     Ok((response, region))
 }

@@ -1,4 +1,4 @@
-//! A prefix in a bucket as a store of objects.
+//! An object store in S3.
 
 use std::io;
 
@@ -7,12 +7,13 @@ use rusty_s3::actions::ListObjectsV2;
 
 use super::Object;
 use crate::http::{Address, Client, Payload, Request};
-use crate::{Listed, ObjectStore, Speed};
+use crate::{ObjectInfo, ObjectStore, Speed};
 
 const USUAL_OBJECT_LEN: u64 = 2 << 20;
 
+/// An [`ObjectStore`] under a prefix in a bucket.
 pub(crate) struct S3Store {
-    /// Its own, since what it moves is not the origin's traffic.
+    /// A separate client, so that the store's traffic does not count as the origin's.
     client: Client,
     bucket: String,
     /// Empty, or else it ends with `/`.
@@ -26,7 +27,7 @@ impl S3Store {
         Ok(Self { client, bucket, prefix: names.flat_map(|name| [name, "/"]).collect() })
     }
 
-    /// A store can be done without, so it gets few tries.
+    /// Sends a request with at most one retry, since a run can do without its cache.
     fn call(&self, key: String, request: Request) -> io::Result<Vec<u8>> {
         let address = Address::S3(Object { bucket: self.bucket.clone(), key });
         let request = Request { expected_len: USUAL_OBJECT_LEN, ..request };
@@ -60,22 +61,23 @@ impl ObjectStore for S3Store {
         self.call(self.path(key), Request { method: "DELETE", ..Request::default() }).map(drop)
     }
 
-    fn list(&self, folder: &str) -> io::Result<Vec<Listed>> {
-        let (prefix, mut listed) = (format!("{}/", self.path(folder)), Vec::new());
+    fn list(&self, folder: &str) -> io::Result<Vec<ObjectInfo>> {
+        let prefix = format!("{}/", self.path(folder));
+        let mut listed = Vec::new();
         let mut token = None::<String>;
         loop {
             let mut query = vec![("list-type", "2"), ("encoding-type", "url"), ("prefix", &prefix)];
             query.extend(token.as_deref().map(|token| ("continuation-token", token)));
             let request = Request { method: "GET", query: &query, ..Request::default() };
-            let answer = self.call(String::new(), request)?;
-            let page = ListObjectsV2::parse_response(&String::from_utf8_lossy(&answer));
+            let body = self.call(String::new(), request)?;
+            let page = ListObjectsV2::parse_response(&String::from_utf8_lossy(&body));
             let page =
                 page.map_err(|_| io::Error::other("the server's list of objects is not S3's"))?;
             listed.extend(page.contents.into_iter().filter_map(|object| {
                 let written =
                     DateTime::parse_from_rfc3339(&object.last_modified?).ok()?.timestamp();
                 let key = object.key.strip_prefix(&self.prefix)?.into();
-                Some(Listed { key, size: object.size?, written: Some(written.max(0) as u64) })
+                Some(ObjectInfo { key, size: object.size?, written: Some(written.max(0) as u64) })
             }));
             token = page.next_continuation_token;
             if token.is_none() {

@@ -1,8 +1,8 @@
-//! Keeps what runs have derived from one piece of a table: its results, or its skims.
+//! Stores what runs have derived from one cached range of a table: its results, or its skims.
 //!
-//! *Items* are bytes with a fingerprint. Those that are stored together share an object, a
-//! *bundle*, so that a thousand histograms take one request. An *index* lists the items of each
-//! bundle. Of two processes that rewrite an index at once, one may lose its items, and nothing else.
+//! An *item* is some bytes under a fingerprint. Items that are stored together share one object, a
+//! *pack*, so that a thousand histograms take one request. An *index* lists the items of each pack.
+//! If two processes rewrite an index at once, one may lose its items, but nothing is corrupted.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -11,43 +11,45 @@ use std::sync::{Arc, Mutex};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use skirret_column::parallel;
-use skirret_store::{Speed, spare};
+use skirret_store::{Speed, buffer_pool};
 
 use crate::layer::Worth;
 use crate::{Cache, Fingerprint, Layer, keys, lock};
 
-/// A bundle ends with the item that brings it to this size.
-const BUNDLE_BYTES: usize = 2 << 20;
-/// Beyond these, the oldest bundles of an index are deleted.
-const MOST_BUNDLES: usize = 128;
-const MOST_BYTES: usize = 256 << 20;
+/// A pack ends with the item that brings it to this size.
+const PACK_BYTES: usize = 2 << 20;
+/// Beyond this many packs, or these bytes, the oldest packs of an index are deleted.
+const MAX_PACKS: usize = 128;
+const MAX_PACKED_BYTES: usize = 256 << 20;
 const LIKELY_INDEX_LEN: usize = 16 << 10;
-/// A store that is no disk is asked for so many bundles at once.
+/// How many packs are read at once from a store that is not a disk.
 const READING_THREADS: usize = 8;
 
-/// What an index says of a bundle. Its items follow each other, in this order.
+/// An index's entry for one pack.
 #[derive(Serialize, Deserialize)]
-struct Listing {
+struct PackListing {
     name: Fingerprint,
-    /// Each with its length.
+    /// The fingerprint and the length of each item, in their order in the pack.
     items: Vec<(Fingerprint, usize)>,
 }
 
-impl Listing {
+impl PackListing {
     fn num_bytes(&self) -> usize {
         self.items.iter().map(|(_, len)| len).sum()
     }
 }
 
-/// The items of one piece in one layer, as they were when this was made.
+/// The items that one layer of a cache has for one cached range, as its index listed them when this
+/// was created.
 pub struct Bundles {
     index: Index,
-    /// Each item's bundle, and its place there.
+    /// Each item's pack, and its byte range there.
     places: HashMap<Fingerprint, (Fingerprint, Range<usize>)>,
-    /// The bundles that have been asked for, and whether each was there.
-    visited: Mutex<HashMap<Fingerprint, bool>>,
+    /// The packs that have been read, and whether each existed.
+    requested: Mutex<HashMap<Fingerprint, bool>>,
 }
 
+/// The address of an index in a cache.
 #[derive(Clone)]
 struct Index {
     cache: Arc<Cache>,
@@ -57,7 +59,8 @@ struct Index {
 }
 
 impl Bundles {
-    /// `scope` covers all that the items have in common, but for the table's `identity`.
+    /// Reads the index. `scope` hashes all that the items have in common, except the table's
+    /// `identity`.
     pub(crate) fn new(
         cache: &Arc<Cache>,
         layer: Layer,
@@ -67,58 +70,61 @@ impl Bundles {
         let name = keys::with_worth(scope, Worth::OF_INDICES);
         let index = Index { cache: Arc::clone(cache), layer, identity: identity.into(), name };
         let mut places = HashMap::new();
-        for Listing { name, items } in index.read() {
+        for PackListing { name, items } in index.read() {
             let mut start = 0;
             for (item, len) in items {
                 places.entry(item).or_insert((name, start..start + len));
                 start += len;
             }
         }
-        Self { index, places, visited: Mutex::default() }
+        Self { index, places, requested: Mutex::default() }
     }
 
-    /// The items of the same piece in another layer.
+    /// Returns the items of the same cached range in another layer.
     pub fn in_layer(&self, layer: Layer) -> Self {
         Self::new(&self.index.cache, layer, &self.index.identity, self.index.name)
     }
 
+    /// Whether the cache still accepts writes.
     pub fn can_store(&self) -> bool {
         self.index.cache.can_write()
     }
 
+    /// The read speed of the cache's store.
     pub fn speed(&self) -> Speed {
         self.index.cache.store.speed()
     }
 
-    /// None for an item that the index does not list.
+    /// The length of an item in bytes. None if the index does not list it.
     pub fn len_of(&self, item: Fingerprint) -> Option<usize> {
         self.places.get(&item).map(|(_, place)| place.len())
     }
 
-    /// Reads the items. One that was never stored, or has been evicted or damaged, is None.
+    /// Reads the items, with one request for each pack. None for an item that was never stored, or
+    /// has been evicted or damaged.
     pub fn get(&self, items: &[Fingerprint]) -> Vec<Option<Bytes>> {
         let mut lens = HashMap::new();
         for (name, place) in items.iter().filter_map(|item| self.places.get(item)) {
             lens.entry(*name).and_modify(|len| *len = place.end.max(*len)).or_insert(place.end);
         }
-        let threads = if self.speed().is_of_a_disk() { 1 } else { READING_THREADS };
+        let threads = if self.speed().is_disk_like() { 1 } else { READING_THREADS };
         let read = |(name, len)| {
-            let bundle = self.index.cache.get(&self.index.key_of(name), len);
-            lock(&self.visited).insert(name, bundle.is_some());
-            Some((name, Bytes::from_owner(Spare(bundle?))))
+            let pack = self.index.cache.get(&self.index.key_of(name), len);
+            lock(&self.requested).insert(name, pack.is_some());
+            Some((name, Bytes::from_owner(Pooled(pack?))))
         };
-        let bundles = parallel::map(threads, lens.into_iter().collect(), read);
-        let bundles: HashMap<_, _> = bundles.into_iter().flatten().collect();
+        let packs = parallel::map(threads, lens.into_iter().collect(), read);
+        let packs: HashMap<_, _> = packs.into_iter().flatten().collect();
         let bytes_of = |item| {
             let (name, place) = self.places.get(item)?;
-            let bundle = bundles.get(name).filter(|bundle| place.end <= bundle.len())?;
-            Some(bundle.slice(place.clone()))
+            let pack = packs.get(name).filter(|pack| place.end <= pack.len())?;
+            Some(pack.slice(place.clone()))
         };
         items.iter().map(bytes_of).collect()
     }
 
-    /// Stores groups of items behind the caller. Each group comes with the seconds that it will
-    /// save, and shares no bundle with another. `on_stored` is called if the cache has taken them.
+    /// Stores groups of items in the background. Each group comes with the seconds that it will
+    /// save, and shares no pack with another. `on_stored` is called once the cache has them.
     pub fn put(
         &self,
         groups: impl IntoIterator<Item = (Vec<(Fingerprint, Vec<u8>)>, f64)>,
@@ -132,23 +138,23 @@ impl Bundles {
                 let mut listed = Vec::new();
                 let mut contents = Vec::new();
                 let mut len = 0;
-                while let Some((item, bytes)) = items.next_if(|_| len < BUNDLE_BYTES) {
+                while let Some((item, bytes)) = items.next_if(|_| len < PACK_BYTES) {
                     len += bytes.len();
                     listed.push((item, bytes.len()));
                     contents.push(bytes);
                 }
-                let mut payload = spare::take(len + keys::SEAL_LEN);
+                let mut payload = buffer_pool::take(len + keys::TRAILER_LEN);
                 contents.into_iter().for_each(|bytes| payload.extend(bytes));
                 let name = keys::with_worth(Fingerprint::of((self.index.name, &listed)), worth);
                 self.index.cache.put(self.index.key_of(name), || Some(payload));
-                listings.push(Listing { name, items: listed });
+                listings.push(PackListing { name, items: listed });
             }
         }
         if !listings.is_empty() && self.can_store() {
             let index = self.index.clone();
-            let visited = lock(&self.visited).clone();
+            let requested = lock(&self.requested).clone();
             self.index.cache.writers.run(move || {
-                index.extend(listings, &visited);
+                index.extend(listings, &requested);
                 if index.cache.can_write() {
                     on_stored();
                 }
@@ -162,31 +168,32 @@ impl Index {
         format!("{}/{name}", keys::folder_of(self.layer, &self.identity))
     }
 
-    /// The bundles that were written or used last come first.
-    fn read(&self) -> Vec<Listing> {
+    /// Reads the index. The packs that were written or used last come first.
+    fn read(&self) -> Vec<PackListing> {
         let payload = self.cache.get(&self.key_of(self.name), LIKELY_INDEX_LEN);
         payload.and_then(|payload| postcard::from_bytes(&payload).ok()).unwrap_or_default()
     }
 
-    /// Adds bundles, and drops those that are gone, replaced or too many.
-    fn extend(&self, new: Vec<Listing>, visited: &HashMap<Fingerprint, bool>) {
+    /// Adds `new` packs to the index, and drops those that are gone, superseded or over the limits.
+    fn extend(&self, new: Vec<PackListing>, requested: &HashMap<Fingerprint, bool>) {
         let locks = &self.cache.indexing;
         let lock_idx = usize::from(Fingerprint::of((&self.identity, self.name)).0[0]) % locks.len();
-        let _one_at_a_time = lock(&locks[lock_idx]);
+        let _guard = lock(&locks[lock_idx]);
         let mut earlier = self.read();
-        earlier.retain(|listing| visited.get(&listing.name) != Some(&false));
-        earlier.sort_by_key(|listing| !visited.contains_key(&listing.name));
-        let mut known = HashSet::new();
+        earlier.retain(|listing| requested.get(&listing.name) != Some(&false));
+        earlier.sort_by_key(|listing| !requested.contains_key(&listing.name));
+        let mut seen_items = HashSet::new();
         let mut num_bytes = 0;
-        let mut kept = Vec::<Listing>::new();
+        let mut kept = Vec::<PackListing>::new();
         for listing in new.into_iter().chain(earlier) {
-            let num_known = known.len();
-            known.extend(listing.items.iter().map(|(item, _)| *item));
-            if known.len() > num_known && kept.len() < MOST_BUNDLES && num_bytes < MOST_BYTES {
+            let num_seen = seen_items.len();
+            seen_items.extend(listing.items.iter().map(|(item, _)| *item));
+            if seen_items.len() > num_seen && kept.len() < MAX_PACKS && num_bytes < MAX_PACKED_BYTES
+            {
                 num_bytes += listing.num_bytes();
                 kept.push(listing);
             } else if kept.iter().all(|other| other.name != listing.name) {
-                // One that cannot be deleted is left to eviction.
+                // A pack that cannot be deleted is left to eviction.
                 _ = self.cache.store.delete(&self.key_of(listing.name));
             }
         }
@@ -195,17 +202,17 @@ impl Index {
     }
 }
 
-/// A buffer that goes back to the spare ones.
-struct Spare(Vec<u8>);
+/// A buffer that returns to the pool when it is dropped.
+struct Pooled(Vec<u8>);
 
-impl AsRef<[u8]> for Spare {
+impl AsRef<[u8]> for Pooled {
     fn as_ref(&self) -> &[u8] {
         &self.0
     }
 }
 
-impl Drop for Spare {
+impl Drop for Pooled {
     fn drop(&mut self) {
-        spare::give(std::mem::take(&mut self.0));
+        buffer_pool::recycle(std::mem::take(&mut self.0));
     }
 }

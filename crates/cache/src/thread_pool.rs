@@ -1,4 +1,4 @@
-//! Threads that last only while there is work, so that none is missed after a fork.
+//! A thread pool whose threads live only while there is work, so that a fork loses none.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -9,22 +9,25 @@ use skirret_column::parallel::catching_panic;
 
 use crate::lock;
 
-/// Transfers share a link, so the more there are at once, the later the first ends. These bytes
-/// keep a link busy; more go at once only while much is waiting, to keep a long one busy too.
-const LEAST_WINDOW: u64 = 8 << 20;
+/// Transfers share a link, so the more run at once, the later the first ends. This many bytes in
+/// flight keep a link busy. The window grows only while much is waiting, to fill a long link too.
+const MIN_WINDOW: u64 = 8 << 20;
 const WAITING_PER_RUNNING: u64 = 3;
 
-/// With the bytes that it will transfer.
+/// The bytes that a job will transfer, and the job.
 type Job = (u64, Box<dyn FnOnce() + Send>);
 
+/// The priority of a job.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Urgency {
     Soon,
     Later,
 }
 
-pub(crate) struct Workers(Arc<Shared>);
+/// Runs jobs by urgency, limiting both the threads and the bytes in flight.
+pub(crate) struct ThreadPool(Arc<Shared>);
 
+/// What a pool shares with its threads.
 struct Shared {
     max_threads: usize,
     /// How long a thread waits for another job, unless someone waits for all to end.
@@ -34,6 +37,7 @@ struct Shared {
     changed: Condvar,
 }
 
+/// A pool's queues and counters, under its mutex.
 #[derive(Default)]
 struct State {
     process: u32,
@@ -42,7 +46,7 @@ struct State {
     waiting_bytes: u64,
     running_bytes: u64,
     num_threads: usize,
-    /// The threads that wait for a job, and that none has been handed to.
+    /// The threads that wait for a job, and have not been handed one.
     num_idle: usize,
     /// The idle threads that have been handed a job, and have yet to wake.
     num_woken: usize,
@@ -53,24 +57,31 @@ struct State {
 }
 
 impl State {
+    /// The most urgent non-empty queue, if the window has room for its first job.
     fn next_queue(&mut self) -> Option<&mut VecDeque<Job>> {
-        let window = LEAST_WINDOW.max(self.waiting_bytes / WAITING_PER_RUNNING);
+        let window = MIN_WINDOW.max(self.waiting_bytes / WAITING_PER_RUNNING);
         let has_room = self.running_bytes < window;
         let queue = self.jobs.iter_mut().find(|queue| !queue.is_empty())?;
         (has_room || queue[0].0 == 0).then_some(queue)
     }
 }
 
-impl Workers {
+impl ThreadPool {
     pub(crate) fn new(max_threads: usize, idle_time: Duration) -> Self {
-        let (has_job, state, changed) = Default::default();
-        Self(Arc::new(Shared { max_threads, idle_time, has_job, state, changed }))
+        Self(Arc::new(Shared {
+            max_threads,
+            idle_time,
+            has_job: Condvar::new(),
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        }))
     }
 
     pub(crate) fn run(&self, job: impl FnOnce() + Send + 'static) {
         self.transfer(0, Urgency::Soon, job);
     }
 
+    /// Queues a job that will transfer `bytes`.
     pub(crate) fn transfer(
         &self,
         bytes: u64,
@@ -89,7 +100,7 @@ impl Workers {
         self.0.add_thread(state);
     }
 
-    /// Until at most `num_jobs` have yet to start.
+    /// Blocks until at most `num_jobs` are queued.
     pub(crate) fn wait_for_room(&self, num_jobs: usize) {
         self.wait_while(|state| state.jobs.iter().map(VecDeque::len).sum::<usize>() > num_jobs);
     }
@@ -110,8 +121,8 @@ impl Workers {
 
     fn wait_while(&self, condition: impl Fn(&State) -> bool) {
         let Shared { state, changed, .. } = &*self.0;
-        let is_on = |state: &mut State| state.process == process::id() && condition(state);
-        drop(changed.wait_while(lock(state), is_on).unwrap_or_else(PoisonError::into_inner));
+        let must_wait = |state: &mut State| state.process == process::id() && condition(state);
+        drop(changed.wait_while(lock(state), must_wait).unwrap_or_else(PoisonError::into_inner));
     }
 }
 
@@ -149,7 +160,7 @@ impl Shared {
             state.running_bytes += bytes;
             self.changed.notify_all();
             self.add_thread(state);
-            // A thread that died here would still be counted, and waited for.
+            // Catch panics: a thread that died here would still be counted, and waited for.
             let outcome = catching_panic(job);
             state = lock(&self.state);
             state.panic = state.panic.take().or(outcome.err());
@@ -161,8 +172,8 @@ impl Shared {
 
     fn idle<'a>(&self, mut state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
         state.num_idle += 1;
-        let has_no_call = |state: &mut State| state.num_woken == 0 && state.num_joining == 0;
-        let waited = self.has_job.wait_timeout_while(state, self.idle_time, has_no_call);
+        let is_unneeded = |state: &mut State| state.num_woken == 0 && state.num_joining == 0;
+        let waited = self.has_job.wait_timeout_while(state, self.idle_time, is_unneeded);
         let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
         match state.num_woken {
             0 => state.num_idle -= 1,
@@ -178,11 +189,11 @@ mod tests {
     use std::thread;
     use std::time::Duration;
 
-    use super::Workers;
+    use super::ThreadPool;
 
     #[test]
     fn an_idle_thread_takes_the_next_job_and_ends_when_it_is_waited_for() {
-        let workers = Workers::new(1, Duration::from_secs(3600));
+        let workers = ThreadPool::new(1, Duration::from_secs(3600));
         let thread_of_a_job = || {
             let (sender, receiver) = mpsc::channel();
             workers.run(move || sender.send(thread::current().id()).unwrap());
@@ -197,7 +208,7 @@ mod tests {
 
     #[test]
     fn a_job_that_panics_is_reported_and_holds_up_no_other() {
-        let workers = Workers::new(1, Duration::ZERO);
+        let workers = ThreadPool::new(1, Duration::ZERO);
         let (sender, receiver) = mpsc::channel();
         workers.run(|| panic!("job {} fails", 1));
         workers.run(move || sender.send("done").unwrap());

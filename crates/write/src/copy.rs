@@ -1,4 +1,4 @@
-//! Takes objects and tables over from other files, without decoding them.
+//! Copies objects and tables from other files, without decoding them.
 
 use std::cell::Cell;
 use std::io;
@@ -12,15 +12,16 @@ use skirret_scan::{Fetcher, File};
 use crate::{Error, Monitor, Output, Result};
 
 impl Output {
-    /// Takes in a file's descriptions of its classes, which the objects from it need.
+    /// Adds another file's streamer records, which the objects copied from it need.
     pub fn describe_classes_of(&mut self, file: &File) -> Result<()> {
         self.container.describe(&catalogue(file)?);
         Ok(())
     }
 
-    /// Copies every cycle of an object that is no table, and for which [`holds_tree`] is false.
+    /// Copies every cycle of an object that is not a table, and for which [`holds_tree`] is false.
     pub fn copy_object(&mut self, file: &File, path: &str, recoding: Recoding) -> Result<()> {
-        let (entry, (container, fetch)) = (file.entry(path)?, file.parts());
+        let entry = file.entry(path)?;
+        let (container, fetch) = file.parts();
         let mut records = Vec::new();
         for cycle in entry.earlier.iter().chain([&entry]) {
             let read = || {
@@ -35,11 +36,11 @@ impl Output {
         }
         self.prepare(path)?;
         let added = records.into_iter().try_for_each(|record| self.container.add(path, record));
-        self.note(added)
+        self.check(added)
     }
 
-    /// Copies the pages of a table, which [`can_copy`] must allow. It gives the number of entries,
-    /// and what the table had beside its columns that the copy lacks.
+    /// Copies the pages of a table, which [`can_copy`] must allow. Returns the number of entries,
+    /// and what the table had besides its columns that the copy lacks.
     pub fn copy_table(
         &mut self,
         copy: &TableCopy,
@@ -48,7 +49,9 @@ impl Output {
     ) -> Result<(u64, Vec<&'static str>)> {
         self.prepare(&copy.path)?;
         let was_spoiled = std::mem::replace(&mut self.is_spoiled, true);
-        let (mut copier, mut num_entries, mut lost) = (None, 0, Vec::new());
+        let mut copier = None;
+        let mut num_entries = 0;
+        let mut lost = Vec::new();
         for (file_idx, path) in copy.files.iter().enumerate() {
             let file = File::open_through(path, &copy.fetcher)?;
             let changed = || Error::invalid(file.name(), "it changed while it was being read");
@@ -56,7 +59,7 @@ impl Output {
             self.describe_classes_of(&file)?;
             num_entries += table.num_entries();
             let overall = |done: f64| monitor((file_idx as f64 + done) / copy.files.len() as f64);
-            let fetch = Watched::new(file.parts().1, &overall);
+            let fetch = Monitored::new(file.parts().1, &overall);
             let container = &mut self.container;
             let copied = match &mut copier {
                 None => {
@@ -80,7 +83,7 @@ impl Output {
         }
         if let Some(copier) = copier {
             let finished = copier.finish(&mut self.container, &copy.path);
-            lost.extend(self.note(finished)?);
+            lost.extend(self.check(finished)?);
         }
         self.is_spoiled = was_spoiled;
         lost.sort_unstable();
@@ -93,20 +96,20 @@ impl Output {
 pub fn holds_tree(file: &File, path: &str) -> Result<bool> {
     let entry = file.entry(path)?;
     for cycle in entry.earlier.iter().chain([&entry]) {
-        let found = cycle.read(file.parts().1).and_then(|record| record.holds_branches());
-        if found.map_err(|cause| file.blame(cause.within(format_args!("\"{path}\""))))? {
+        let holds_branches = cycle.read(file.parts().1).and_then(|record| record.holds_branches());
+        if holds_branches.map_err(|cause| file.blame(cause.within(format_args!("\"{path}\""))))? {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-/// The table at `path` in each of `files`, as one.
+/// A request to concatenate the table at `path` in each of `files`.
 pub struct TableCopy {
     pub files: Vec<PathBuf>,
     pub fetcher: Arc<Fetcher>,
     pub path: String,
-    /// Nothing for all.
+    /// The columns to keep. None for all.
     pub columns: Option<Vec<String>>,
 }
 
@@ -118,7 +121,7 @@ impl TableCopy {
     }
 }
 
-/// Whether the stored pages make a table as they are.
+/// Whether the tables can be concatenated by copying their pages, without decoding them.
 pub fn can_copy(copy: &TableCopy) -> Result<bool> {
     let open = |path: &PathBuf| {
         let file = File::open_through(path, &copy.fetcher)?;
@@ -135,10 +138,11 @@ pub fn can_copy(copy: &TableCopy) -> Result<bool> {
     let Some((first, mut classes)) = tables.next().transpose()?.flatten() else { return Ok(false) };
     for next in tables {
         match next? {
-            Some((table, theirs))
-                if first.can_continue_with(&table) && classes.conflict_with(&theirs).is_none() =>
+            Some((table, next_classes))
+                if first.can_continue_with(&table)
+                    && classes.conflict_with(&next_classes).is_none() =>
             {
-                classes.absorb(&theirs);
+                classes.absorb(&next_classes);
             }
             _ => return Ok(false),
         }
@@ -151,20 +155,20 @@ fn catalogue(file: &File) -> Result<Catalogue> {
     Ok(container.catalogue(fetch).map_err(|cause| file.blame(cause))?)
 }
 
-/// Tells a monitor how far into the file the reads have come, and fails once that says to stop.
-struct Watched<'a> {
+/// A [`Fetch`] that reports how far into the file it has read, and fails once the monitor cancels.
+struct Monitored<'a> {
     fetch: &'a dyn Fetch,
     monitor: Monitor<'a>,
     is_cancelled: Cell<bool>,
 }
 
-impl<'a> Watched<'a> {
+impl<'a> Monitored<'a> {
     fn new(fetch: &'a dyn Fetch, monitor: Monitor<'a>) -> Self {
         Self { fetch, monitor, is_cancelled: Cell::new(false) }
     }
 }
 
-impl Fetch for Watched<'_> {
+impl Fetch for Monitored<'_> {
     fn size(&self) -> u64 {
         self.fetch.size()
     }

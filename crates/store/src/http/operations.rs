@@ -1,16 +1,17 @@
-//! Requests that only our own server takes.
+//! The client's side of the operations that only `skirret serve` supports.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::{Failure, HttpFile};
-use crate::{Operation, PROTOCOL_VERSION, Refusal, Server, interruption};
+use crate::{Operation, Refusal, Server, interruption};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(25);
-const LONGEST_PAUSE: Duration = Duration::from_millis(800);
-const LONGEST_MESSAGE: u64 = 4096;
+const FIRST_BACKOFF: Duration = Duration::from_millis(25);
+const MAX_BACKOFF: Duration = Duration::from_millis(800);
+const MAX_MESSAGE_LEN: u64 = 4096;
 
+/// A reader that adds the bytes it reads to a counter.
 struct Counted<'a, R>(R, &'a AtomicU64);
 
 impl<R: Read> Read for Counted<'_, R> {
@@ -26,14 +27,14 @@ impl HttpFile {
         request: &[u8],
         read: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
     ) -> Result<Result<(), Refusal>, Failure> {
-        let response = self.post((operation.name(), PROTOCOL_VERSION), request)?;
+        let response = self.post(operation, request)?;
         let status = response.status();
         let mut body = Counted(response.into_body().into_reader(), &self.client.traffic.bytes);
         if status == 200 {
             return Ok(Ok(read(&mut body)?));
         }
         let mut message = Vec::new();
-        body.take(LONGEST_MESSAGE).read_to_end(&mut message)?;
+        body.take(MAX_MESSAGE_LEN).read_to_end(&mut message)?;
         let message = String::from_utf8_lossy(&message).trim().replace(char::is_control, " ");
         Ok(Err(match status.as_u16() {
             204 => Refusal::NotWorthIt,
@@ -52,16 +53,22 @@ impl Server for HttpFile {
         keeps_waiting: &dyn Fn() -> bool,
         read: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
     ) -> Result<(), Refusal> {
-        let (deadline, mut pause) = (Instant::now() + self.client.options.timeout, FIRST_PAUSE);
+        let deadline = Instant::now() + self.client.options.timeout;
+        let mut backoff = FIRST_BACKOFF;
         loop {
-            let answer = self.client.persist(false, || self.ask_once(operation, request, read));
-            match answer.map_err(|cause| Refusal::Other(cause.to_string()))? {
+            let attempt = || self.ask_once(operation, request, read);
+            match self
+                .client
+                .retry(false, attempt)
+                .map_err(|cause| Refusal::Other(cause.to_string()))?
+            {
                 Err(Refusal::Busy) if keeps_waiting() && Instant::now() < deadline => {
-                    interruption::sleep(pause).map_err(|cause| Refusal::Other(cause.to_string()))?
+                    interruption::sleep(backoff)
+                        .map_err(|cause| Refusal::Other(cause.to_string()))?
                 }
                 outcome => return outcome,
             }
-            pause = LONGEST_PAUSE.min(2 * pause);
+            backoff = MAX_BACKOFF.min(2 * backoff);
         }
     }
 }

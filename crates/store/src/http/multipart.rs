@@ -1,10 +1,11 @@
-//! The parts of an answer to a request for ranges.
+//! Parses the responses to range requests.
 
 use std::ops::Range;
 
 /// Where a part lies in the file, and the file's size if that is stated.
 type ContentRange = (Range<u64>, Option<u64>);
 
+/// Parses a `Content-Range` header. None if it is malformed or empty.
 pub(super) fn content_range(value: &str) -> Option<ContentRange> {
     let (range, total) =
         value.trim().strip_prefix("bytes")?.trim_start_matches([' ', '=']).split_once('/')?;
@@ -13,10 +14,11 @@ pub(super) fn content_range(value: &str) -> Option<ContentRange> {
     (!range.is_empty()).then(|| (range, total.parse().ok()))
 }
 
-/// Each part of a `multipart/byteranges` body, with its place and the file's size. The headers say how
-/// long a part is, so the boundary is not needed, and may occur in the data.
+/// Splits a `multipart/byteranges` body into its parts, up to the first damaged one. The headers
+/// state each part's length, so the boundary is not needed, and may occur in the data.
 pub(super) fn multipart(mut body: &[u8]) -> Vec<(ContentRange, &[u8])> {
-    let (mut parts, mut range) = (Vec::new(), None);
+    let mut parts = Vec::new();
+    let mut range = None;
     while let Some(line_len) = body.iter().position(|&byte| byte == b'\n') {
         let line = String::from_utf8_lossy(&body[..line_len]).trim().to_ascii_lowercase();
         body = &body[line_len + 1..];

@@ -1,8 +1,8 @@
-//! Which parts of a URL say what file is meant, and which are secrets.
+//! Separates the parts of a URL that identify a file from those that are secrets.
 
 use std::path::Path;
 
-/// For each way to sign a URL, the parameter that shows it, and the others that belong to it.
+/// For each URL signing scheme, the parameter that marks it, and its other parameters.
 const SIGNATURES: [(&str, &[&str]); 7] = [
     ("authz", &[]),
     ("access_token", &[]),
@@ -33,12 +33,12 @@ const SIGNATURES: [(&str, &[&str]); 7] = [
     ("sv", &["sig", "se", "st"]),
 ];
 
-/// The parameters of a query that may say which file is meant: all but those of a known signature.
-pub(crate) fn naming_parameters(query: &str) -> impl Iterator<Item = &str> {
+/// The query parameters that may identify the file: all but those of a known signature.
+pub(crate) fn identifying_parameters(query: &str) -> impl Iterator<Item = &str> {
     let key_of =
         |parameter: &str| parameter.split('=').next().unwrap_or_default().to_ascii_lowercase();
     let keys: Vec<String> = query.split('&').map(key_of).collect();
-    let has = move |key: &str| keys.iter().any(|own| own == key);
+    let has = move |key: &str| keys.iter().any(|other| other == key);
     let is_signing = move |key: &str| {
         SIGNATURES.iter().any(|&(mark, others)| {
             let is_signed = has(mark) && (mark != "sv" || has("sig"));
@@ -52,9 +52,11 @@ pub(crate) fn naming_parameters(query: &str) -> impl Iterator<Item = &str> {
 
 pub(crate) fn is_signed(url: &url::Url) -> bool {
     let query = url.query().unwrap_or_default();
-    naming_parameters(query).count() < query.split('&').filter(|each| !each.is_empty()).count()
+    identifying_parameters(query).count()
+        < query.split('&').filter(|parameter| !parameter.is_empty()).count()
 }
 
+/// Whether `location` starts with `scheme://`.
 pub fn is_url(location: &Path) -> bool {
     let scheme =
         location.to_str().and_then(|text| text.split_once("://")).map(|(scheme, _)| scheme);
@@ -63,7 +65,7 @@ pub fn is_url(location: &Path) -> bool {
     })
 }
 
-/// What a location may be called in a message or a cache: a URL loses its password and its query.
+/// Formats a location for a message or a cache: a URL loses its credentials and its query.
 pub fn without_secrets(location: &Path) -> String {
     let text = location.display().to_string();
     match text.split_once("://").filter(|_| is_url(location)) {
@@ -79,11 +81,11 @@ pub fn without_secrets(location: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::naming_parameters;
+    use super::identifying_parameters;
 
     #[test]
     fn only_the_parameters_of_a_signature_leave_the_name() {
-        let kept = |query| naming_parameters(query).collect::<Vec<_>>().join("&");
+        let kept = |query| identifying_parameters(query).collect::<Vec<_>>().join("&");
         assert_eq!(kept("X-Amz-Date=1&X-Amz-Signature=2&versionId=3&authz=4"), "versionId=3");
         assert_eq!(kept("Policy=1&Signature=2&Key-Pair-Id=3"), "");
         assert_eq!(kept("sv=1&sig=2&se=3&snapshot=4"), "snapshot=4");

@@ -6,7 +6,7 @@ use std::io;
 
 use serde::Serialize;
 use skirret_column::parallel;
-use skirret_store::Listed;
+use skirret_store::ObjectInfo;
 
 use crate::keys::{self, Kind};
 use crate::record::Record;
@@ -14,13 +14,14 @@ use crate::uses::{self, Uses, now};
 use crate::{Cache, Layer, lock};
 
 const THREADS: usize = 8;
-/// Whoever finds so many logs of uses joins them.
-const MOST_LOGS: usize = 32;
+/// A run that finds this many logs of uses merges them.
+const MAX_LOGS: usize = 32;
 const SHORT_OBJECT_LEN: usize = 16 << 10;
-const MOST_LISTINGS: usize = 3;
+const MAX_LISTINGS: usize = 3;
 /// An unfinished object that is older than this has lost its writer.
-const LONGEST_WRITE_SECONDS: u64 = 3600;
+const MAX_WRITE_SECONDS: u64 = 3600;
 
+/// A summary of a cache's contents. Reaches Python as JSON.
 #[derive(Serialize)]
 pub struct Inventory {
     pub objects: u64,
@@ -32,13 +33,14 @@ pub struct Inventory {
 
 type Layers = BTreeMap<Layer, Amount>;
 
+/// A number of objects, and their total size.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Amount {
     pub objects: u64,
     pub bytes: u64,
 }
 
-/// Adds up objects, of which each has a layer and a size.
+/// Adds up objects by layer, given each one's layer and size.
 fn by_layer(objects: impl Iterator<Item = (Layer, u64)>) -> Layers {
     let mut layers = Layers::from(Layer::ALL.map(|layer| (layer, Amount::default())));
     for (layer, size) in objects {
@@ -49,44 +51,47 @@ fn by_layer(objects: impl Iterator<Item = (Layer, u64)>) -> Layers {
     layers
 }
 
+/// What a cache holds of one file.
 #[derive(Serialize)]
 pub struct CachedFile {
     pub url: String,
-    /// That of the whole file.
+    /// The size of the whole file at its origin.
     pub size: u64,
     pub chunks: u64,
-    /// Those of its chunks.
+    /// The total size of its cached chunks.
     pub cached_bytes: u64,
     pub layers: Layers,
 }
 
+/// How much a pruning or a check has removed.
 #[derive(Default, Serialize)]
 pub struct Removed {
     pub objects: u64,
     pub bytes: u64,
-    /// How many were looked at.
+    /// How many objects were examined.
     pub of_objects: u64,
 }
 
 impl Cache {
-    fn own_objects(&self) -> io::Result<Vec<(Kind, Listed)>> {
+    fn own_objects(&self) -> io::Result<Vec<(Kind, ObjectInfo)>> {
         let listed = self.store.list(keys::ROOT)?.into_iter();
         Ok(listed.filter_map(|object| Some((keys::kind_of(&object.key)?, object))).collect())
     }
 
-    /// Those of the objects that are sound.
-    fn payloads(&self, wanted: Vec<&str>) -> io::Result<Vec<Vec<u8>>> {
+    /// Reads the payloads at `keys`, skipping objects that are missing or damaged.
+    fn payloads(&self, keys: Vec<&str>) -> io::Result<Vec<Vec<u8>>> {
         let read = |key: &str| {
             Ok(self
                 .store
                 .get(key, SHORT_OBJECT_LEN)?
-                .and_then(|object| keys::unsealed(key, object)))
+                .and_then(|object| keys::verified_payload(key, object)))
         };
-        parallel::map(THREADS, wanted, read).into_iter().filter_map(Result::transpose).collect()
+        parallel::map(THREADS, keys, read).into_iter().filter_map(Result::transpose).collect()
     }
 
-    fn remove(&self, objects: Vec<&Listed>, of_objects: usize) -> io::Result<Removed> {
-        let (count, bytes) = (objects.len() as u64, objects.iter().map(|object| object.size).sum());
+    fn remove(&self, objects: Vec<&ObjectInfo>, of_objects: usize) -> io::Result<Removed> {
+        let count = objects.len() as u64;
+        let bytes = objects.iter().map(|object| object.size).sum();
         self.delete_all(objects.iter().map(|object| &*object.key).collect())?;
         Ok(Removed { objects: count, bytes, of_objects: of_objects as u64 })
     }
@@ -95,11 +100,12 @@ impl Cache {
         parallel::map(THREADS, keys, |key| self.store.delete(key)).into_iter().collect()
     }
 
+    /// Lists the store, and sums its objects by layer and by file.
     pub fn inventory(&self) -> io::Result<Inventory> {
         let objects = self.own_objects()?;
-        // By the key of a file's metadata, and by the folder of a table's objects.
+        // Group the sizes by the key of a file's metadata, or by the folder of a table's objects.
         let mut groups = HashMap::<&str, Vec<(Layer, u64)>>::new();
-        for (kind, Listed { key, size, .. }) in &objects {
+        for (kind, ObjectInfo { key, size, .. }) in &objects {
             let folder = key.rsplit_once('/').unwrap_or_default().0;
             let group = groups.entry(if *kind == Kind::Metadata { key } else { folder });
             group.or_default().extend(kind.layer().map(|layer| (layer, *size)));
@@ -137,21 +143,25 @@ impl Cache {
                 self.payloads(keys.iter().map(String::as_str).filter(is_record).collect())?;
             let mut owners = HashMap::new();
             for record in payloads.iter().filter_map(|payload| Record::parse(payload)) {
-                record.identities.into_iter().for_each(|own| *owners.entry(own).or_default() += 1);
+                record
+                    .identities
+                    .into_iter()
+                    .for_each(|identity| *owners.entry(identity).or_default() += 1);
             }
             io::Result::Ok(owners)
         };
         self.owners.get_or_init(|| count_owners().unwrap_or_default()).get(identity) == Some(&1)
     }
 
-    /// Counts the objects that are gone once `work` has run.
+    /// Runs `work`, and counts the objects that it has removed.
     pub fn removed_by(&self, work: impl FnOnce()) -> io::Result<Removed> {
         let before = self.own_objects()?;
         work();
         let after: HashSet<_> =
             self.own_objects()?.into_iter().map(|(_, object)| object.key).collect();
-        let is_gone =
-            |(kind, object): &&(Kind, Listed)| *kind != Kind::Uses && !after.contains(&object.key);
+        let is_gone = |(kind, object): &&(Kind, ObjectInfo)| {
+            *kind != Kind::Uses && !after.contains(&object.key)
+        };
         let sizes: Vec<_> = before.iter().filter(is_gone).map(|(_, object)| object.size).collect();
         Ok(Removed {
             objects: sizes.len() as u64,
@@ -166,11 +176,11 @@ impl Cache {
         let finished =
             objects.iter().filter(|(kind, _)| *kind != Kind::Unfinished).map(|(_, object)| object);
         let finished: Vec<_> = finished.collect();
-        let if_damaged = |object: &'_ Listed| {
-            let found = self.store.get(&object.key, object.size as usize)?;
-            Ok(found.is_some_and(|found| keys::unsealed(&object.key, found).is_none()))
+        let check = |object: &'_ ObjectInfo| {
+            let bytes = self.store.get(&object.key, object.size as usize)?;
+            Ok(bytes.is_some_and(|bytes| keys::verified_payload(&object.key, bytes).is_none()))
         };
-        let are_damaged = parallel::map(THREADS, finished.clone(), if_damaged)
+        let are_damaged = parallel::map(THREADS, finished.clone(), check)
             .into_iter()
             .collect::<io::Result<Vec<_>>>()?;
         let damaged = finished
@@ -180,73 +190,79 @@ impl Cache {
         self.remove(damaged.collect(), finished.len())
     }
 
-    fn objects_and_uses(&self) -> io::Result<(Vec<(Kind, Listed)>, Uses)> {
-        let (mut objects, mut known) = (Vec::new(), Uses::default());
-        // A log that is gone by now was joined into one that the listing does not have.
-        for _ in 0..MOST_LISTINGS {
+    /// Lists the objects, and merges all logs of their uses.
+    fn objects_and_uses(&self) -> io::Result<(Vec<(Kind, ObjectInfo)>, Uses)> {
+        let mut objects = Vec::new();
+        let mut last_uses = Uses::default();
+        // A log that has vanished was merged into one that this listing lacks, so list again.
+        for _ in 0..MAX_LISTINGS {
             objects = self.own_objects()?;
             let logs = self.payloads(keys_of(&objects, Kind::Uses))?;
-            logs.iter().for_each(|log| known.absorb(log));
+            logs.iter().for_each(|log| last_uses.absorb(log));
             if logs.len() == keys_of(&objects, Kind::Uses).len() {
                 break;
             }
         }
-        // Only now, since more may have been written during the listing.
-        known.absorb(&lock(&self.uses).log());
-        Ok((objects, known))
+        // Add our own uses last, since more may have been written during the listing.
+        last_uses.absorb(&lock(&self.uses).log());
+        Ok((objects, last_uses))
     }
 
-    /// Removes what is likely to save least, until the rest fits in `max_size`. With a `layer`,
-    /// only its objects count, and only those are removed.
+    /// Evicts the objects that are likely to save least, until the rest fit in `max_size` bytes.
+    /// With a `layer`, only its objects count, and only those are evicted.
     pub fn prune(&self, max_size: u64, layer: Option<Layer>) -> io::Result<Removed> {
-        let _one_at_a_time = lock(&self.pruning);
-        let ((objects, known), started) = (self.objects_and_uses()?, now());
-        // One that is in no log yet may have been written at the very end of its second, or just now.
-        let last_use = |object: &Listed| {
+        let _guard = lock(&self.pruning);
+        let (objects, last_uses) = self.objects_and_uses()?;
+        let started = now();
+        // An object in no log yet counts as used at the very end of the second of its writing, or
+        // else now.
+        let last_use = |object: &ObjectInfo| {
             let written = object.written.map(|seconds| seconds.saturating_mul(1000));
-            match known.last(&object.key) {
+            match last_uses.last(&object.key) {
                 Some(used) => used.max(written.unwrap_or(0)),
                 None => written.map_or(started, |written| written.saturating_add(999)),
             }
         };
         let is_lasting =
-            |(kind, _): &&(Kind, Listed)| !matches!(kind, Kind::Uses | Kind::Unfinished);
-        let is_in_scope = |(kind, _): &&(Kind, Listed)| layer.is_none() || kind.layer() == layer;
+            |(kind, _): &&(Kind, ObjectInfo)| !matches!(kind, Kind::Uses | Kind::Unfinished);
+        let is_in_scope =
+            |(kind, _): &&(Kind, ObjectInfo)| layer.is_none() || kind.layer() == layer;
         let (mut kept, untouched): (Vec<_>, Vec<_>) =
             objects.iter().filter(is_lasting).partition(is_in_scope);
-        // Records are worth most, and so go after all that they vouch for. Positive doubles are
-        // ordered like their bits.
+        // Records are worth most, and so are evicted after all that they vouch for. Positive
+        // doubles are ordered like their bits.
         kept.sort_by_cached_key(|(kind, object)| {
             let unused = started.saturating_sub(last_use(object));
             Reverse((keys::worth_of(*kind, &object.key).after(unused).to_bits(), &object.key))
         });
-        let mut size = keys::SEAL_LEN as u64;
+        let mut size = keys::TRAILER_LEN as u64;
         let num_fitting = kept.iter().take_while(|(_, object)| {
-            size += object.size + uses::MOST_BYTES_EACH;
+            size += object.size + uses::MAX_BYTES_PER_OBJECT;
             size <= max_size
         });
         let evicted = kept.split_off(num_fitting.count());
         let abandoned = objects.iter().filter(|(kind, object)| {
             *kind == Kind::Unfinished
-                && object.written.is_some_and(|time| time + LONGEST_WRITE_SECONDS < started / 1000)
+                && object.written.is_some_and(|time| time + MAX_WRITE_SECONDS < started / 1000)
         });
         let removed = self.remove(
             evicted.into_iter().chain(abandoned).map(|(_, object)| object).collect(),
             objects.len(),
         )?;
 
-        let mut of_kept = Uses::default();
+        let mut kept_uses = Uses::default();
         for (_, object) in kept.into_iter().chain(untouched) {
-            of_kept.note(&object.key, last_use(object));
+            kept_uses.note(&object.key, last_use(object));
         }
-        self.replace_logs(keys_of(&objects, Kind::Uses), &of_kept).map(|()| removed)
+        self.replace_logs(keys_of(&objects, Kind::Uses), &kept_uses).map(|()| removed)
     }
 
+    /// Writes a log of `uses`, merging the existing logs into it if there are many.
     pub(crate) fn add_log(&self, mut uses: Uses) -> io::Result<()> {
-        let found = self.store.keys_in(&keys::uses()).unwrap_or_default();
+        let listed = self.store.keys_in(&keys::uses()).unwrap_or_default();
         let is_log = |key: &&str| keys::kind_of(key) == Some(Kind::Uses);
-        let logs: Vec<_> = found.iter().map(String::as_str).filter(is_log).collect();
-        let joined = if logs.len() < MOST_LOGS { Vec::new() } else { logs };
+        let logs: Vec<_> = listed.iter().map(String::as_str).filter(is_log).collect();
+        let joined = if logs.len() < MAX_LOGS { Vec::new() } else { logs };
         self.payloads(joined.clone())?.iter().for_each(|log| uses.absorb(log));
         self.replace_logs(joined, &uses)
     }
@@ -254,12 +270,12 @@ impl Cache {
     fn replace_logs(&self, logs: Vec<&str>, uses: &Uses) -> io::Result<()> {
         if !uses.is_empty() {
             let key = keys::new_uses();
-            self.store.put(&key, &keys::sealed(&key, uses.log()))?;
+            self.store.put(&key, &keys::with_trailer(&key, uses.log()))?;
         }
         self.delete_all(logs)
     }
 }
 
-fn keys_of(objects: &[(Kind, Listed)], kind: Kind) -> Vec<&str> {
-    objects.iter().filter(|(found, _)| *found == kind).map(|(_, object)| &*object.key).collect()
+fn keys_of(objects: &[(Kind, ObjectInfo)], kind: Kind) -> Vec<&str> {
+    objects.iter().filter(|(other, _)| *other == kind).map(|(_, object)| &*object.key).collect()
 }

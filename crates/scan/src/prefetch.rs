@@ -1,4 +1,4 @@
-//! The chunks that some columns lie in, and fetching those of a remote file ahead.
+//! Lists the chunks that columns lie in, and prefetches those of a remote file.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -7,14 +7,15 @@ use std::slice;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use skirret_cache::{Chunks, chunks_of, stream_missing};
+use skirret_cache::{Chunks, chunks_of, fetch_missing_by_slim};
 use skirret_column::Layout;
 use skirret_format::{Fetch, PageInfo, StreamId};
 
 use crate::{Result, Table, VERBATIM};
 
 impl Table {
-    /// Those of the names that are readable [objects](Self::object). A split branch counts in full.
+    /// The layouts of those `names` that are readable [objects](Self::object). A split branch
+    /// counts in full.
     pub fn layouts(&self, names: &[String]) -> Vec<Layout> {
         let layout = |name: &String| match self.column(name).map(|column| &column.layout) {
             Some(Ok(whole @ Layout::Record { .. })) => Some(whole.clone()),
@@ -24,7 +25,8 @@ impl Table {
         names.iter().filter_map(layout).collect()
     }
 
-    /// Each as the places of its pages, in the order in which a reader of all the columns needs them.
+    /// Lists the chunks of some columns, each as the byte ranges of its pages, in the order in
+    /// which a reader of them all needs them.
     pub fn chunks<'a>(
         &self,
         layouts: impl Iterator<Item = &'a Layout>,
@@ -42,20 +44,20 @@ impl Table {
         Ok(all.into_iter().map(|(_, pages)| pages).collect())
     }
 
-    /// What the pages of these columns take in the file.
+    /// The compressed size of these columns' pages in the file.
     pub fn page_bytes(&self, names: &[String]) -> Result<u64> {
         self.stream_bytes(self.streams_of(self.layouts(names).iter()))
     }
 
-    /// About what they take when they are decompressed.
+    /// Estimates the decompressed size of these columns' pages.
     pub fn unpacked_bytes(&self, names: &[String]) -> Result<u64> {
         self.streams_of(self.layouts(names).iter()).into_iter().try_fold(0u64, |sum, id| {
             Ok(sum.saturating_add(self.format.unpacked_bytes(id, &self.stream(id)?.pages)))
         })
     }
 
-    /// How many bytes a second range reads bring from a remote file's server. It soon gives up on a
-    /// slow or long link.
+    /// Measures the bandwidth of range reads from the file's server, in bytes per second. Stops
+    /// early on a slow or distant link.
     pub fn probe_link(&self) -> f64 {
         const ENOUGH: Duration = Duration::from_millis(20);
         let mut rate = 0.0;
@@ -75,22 +77,24 @@ impl Table {
         rate
     }
 
-    /// Starts to fetch these columns of a remote file, all at once. Any trouble shows in reading.
+    /// Starts to prefetch these columns of a remote file, all at once. Errors surface when they are
+    /// read.
     pub fn expect<'a>(&self, layouts: impl Iterator<Item = &'a Layout>, entries: Range<u64>) {
         let is_long = entries.end - entries.start >= self.num_entries() / 2;
-        Chunks::expect(&self.first_pages(layouts, entries), is_long);
+        Chunks::prefetch(&self.first_pages(layouts, entries), is_long);
     }
 
-    /// The same, for a reader that will not go on beyond these entries. `path` is the table's own.
+    /// Starts to prefetch columns for a reader that will stop at the end of `entries`, by slim if
+    /// the server offers it. `path` is the table's path in its file.
     pub fn expect_only(&self, path: &str, columns: &[String], entries: Range<u64>) {
         let fraction = entries.end as f64 / self.num_entries() as f64;
         let first_pages = self.first_pages(self.layouts(columns).iter(), entries);
-        first_pages.iter().for_each(|(chunks, _)| chunks.stop_ahead_at(fraction));
-        stream_missing(&first_pages, path, columns);
-        Chunks::expect(&first_pages, true);
+        first_pages.iter().for_each(|(chunks, _)| chunks.stop_prefetch_at(fraction));
+        fetch_missing_by_slim(&first_pages, path, columns);
+        Chunks::prefetch(&first_pages, true);
     }
 
-    /// The chunks of each stream, with the page that the entries start in if that is known.
+    /// The chunks of each stream, with the page that `entries` start in if that is known.
     fn first_pages<'a>(
         &self,
         layouts: impl Iterator<Item = &'a Layout>,
@@ -100,7 +104,8 @@ impl Table {
             return Vec::new();
         }
         let (section_idx, section) = self.section_of(entries.start);
-        let (position, mut streams) = (entries.start - section.start, HashMap::new());
+        let position = entries.start - section.start;
+        let mut streams = HashMap::new();
         for layout in layouts {
             layout.walk(&mut |layout| {
                 let Some((part, stored)) =
@@ -108,16 +113,16 @@ impl Table {
                 else {
                     return;
                 };
-                // Where the items of a list are is known only from its ends.
+                // Where a list's items start is known only once its offsets are read.
                 let is_by_entry = stored.spans_entries || self.format.part(part).parent.is_none();
                 streams.insert(stored.stream, is_by_entry || position == 0);
             });
         }
-        let column = |(id, is_placed): (StreamId, bool)| {
+        let first_page = |(id, is_start_known): (StreamId, bool)| {
             let stream = self.stream(id).ok()?;
-            let first = stream.holder(&self.origin, section_idx, position).ok();
-            Some((stream.chunks.clone()?, first.filter(|_| is_placed)))
+            let first = stream.page_at(&self.origin, section_idx, position).ok();
+            Some((stream.chunks.clone()?, first.filter(|_| is_start_known)))
         };
-        streams.into_iter().filter_map(column).collect()
+        streams.into_iter().filter_map(first_page).collect()
     }
 }
