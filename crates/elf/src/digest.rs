@@ -17,6 +17,7 @@ use crate::{File, Symbol, is_writable};
 
 const EXCEPTION_TABLE: &str = ".gcc_except_table";
 
+/// Hashes any sections of one file, with all that they reach.
 pub(crate) struct Digests<'a, 'b> {
     file: &'b File<'a>,
     contents: HashMap<SectionIndex, Content>,
@@ -24,9 +25,10 @@ pub(crate) struct Digests<'a, 'b> {
     common_handlers: Vec<SectionIndex>,
 }
 
+/// The hash of one section, and the sections that it refers to.
 #[derive(Default)]
 struct Content {
-    /// That of its bytes and its relocations, but for the sections that those lead to.
+    /// Covers its bytes and its relocations, but not the sections that those lead to.
     hash: u128,
     targets: Vec<SectionIndex>,
 }
@@ -60,7 +62,7 @@ impl<'a, 'b> Digests<'a, 'b> {
     fn content_of(&self, section: &ElfSection64<NativeEndian>) -> Result<Content> {
         let mut bytes = Vec::from(section.size().to_le_bytes());
         bytes.extend(section.data()?);
-        // Variables that get their values at run time differ in nothing else.
+        // Hash the name too: variables that are initialised at run time differ in nothing else.
         if is_writable(section) {
             bytes.extend(section.name_bytes()?.iter().chain(&[0]));
         }
@@ -102,8 +104,8 @@ impl<'a, 'b> Digests<'a, 'b> {
         }
     }
 
-    /// Numbers the sections in the order in which they are reached, and hashes each with the
-    /// numbers of its targets.
+    /// Hashes all that `starts` reach. Sections are numbered in the order in which they are
+    /// reached, and each is hashed with the numbers of its targets.
     pub(crate) fn of(&self, starts: &[SectionIndex]) -> String {
         let mut reached = [starts, &self.common_handlers].concat();
         let mut numbers: HashMap<_, _> = reached.iter().copied().zip(0usize..).collect();

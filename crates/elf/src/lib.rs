@@ -1,18 +1,20 @@
-//! The object files that users' C++ is compiled to, with a section for each function and variable.
+//! Reads and edits the object files of users' C++, which have a section for each function and
+//! variable.
 //!
-//! A [`survey`] says which variables each exported function can reach, and hashes all that it can.
-//! [`relabelled`] prepares a file for linking, so that libraries share their variables and nothing else.
+//! [`survey`] finds the variables that each exported function can reach, and hashes all that it
+//! reaches. [`relabelled`] prepares a file for linking, so that libraries share their variables and
+//! nothing else.
 
 mod digest;
+mod reach;
 mod relabel;
-mod survey;
 
 use object::read::elf::{ElfFile64, ElfSection64, ElfSymbol64};
 use object::{NativeEndian, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+pub use reach::{Reach, Survey, Variable, survey};
 pub use relabel::relabelled;
-pub use survey::{Reach, Survey, Variable, survey};
 
-/// The symbols that Python looks up start so.
+/// The prefix of the symbols that Python looks up.
 const EXPORT_PREFIX: &str = "skirret_export_";
 
 type File<'a> = ElfFile64<'a, NativeEndian>;

@@ -11,18 +11,23 @@ use crate::{File, is_export, is_shared, is_variable};
 
 const ENDIAN: NativeEndian = NativeEndian;
 
-/// The file with a `suffix` on each shared variable, so that it meets only those of libraries with the
-/// same. All else is hidden from other libraries, but for the exports and the `plain` symbols.
+/// Returns the object file with `suffix` on each shared variable, so that it is shared only with
+/// libraries of the same suffix. The `plain` variables keep their names. All other symbols are
+/// hidden, except the exports.
 pub fn relabelled(content: &[u8], suffix: &str, plain: &HashSet<String>) -> Result<Vec<u8>> {
     let file = File::parse(content)?;
-    let (sections, table) = (file.elf_section_table(), file.elf_symbol_table());
+    let sections = file.elf_section_table();
+    let table = file.elf_symbol_table();
     let symbols_at = sections.section(table.section())?.sh_offset(ENDIAN);
     let mut names_header: SectionHeader64<_> = *sections.section(table.string_section())?;
     let mut names = names_header.data(ENDIAN, content)?.to_vec();
     let mut edited = content.to_vec();
-    for symbol in file.symbols().filter(|it| !it.is_local() && !it.is_undefined() && !is_export(it))
+    for symbol in file
+        .symbols()
+        .filter(|symbol| !symbol.is_local() && !symbol.is_undefined() && !is_export(symbol))
     {
-        let (name, mut entry): (_, Sym64<_>) = (symbol.name()?, *symbol.elf_symbol());
+        let name = symbol.name()?;
+        let mut entry: Sym64<_> = *symbol.elf_symbol();
         // The loader would keep a unique symbol even from a library whose initialisers have failed.
         entry.set_st_info(STB_WEAK, entry.st_type());
         if !(is_variable(&file, &symbol) && is_shared(&symbol)) {
@@ -33,7 +38,7 @@ pub fn relabelled(content: &[u8], suffix: &str, plain: &HashSet<String>) -> Resu
         }
         overwrite(&mut edited, symbols_at, symbol.index().0, &entry);
     }
-    // The names have grown, and so move to the end.
+    // The string table has grown, and so moves to the end of the file.
     names_header.sh_offset.set(ENDIAN, edited.len() as u64);
     names_header.sh_size.set(ENDIAN, names.len() as u64);
     let headers_at = file.elf_header().e_shoff(ENDIAN);

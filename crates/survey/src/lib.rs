@@ -1,4 +1,5 @@
-//! Measures how a table's columns fare in each way of storing them, for as long as it is given.
+//! Measures the size and the speed of a table's columns under each codec and layout, within a time
+//! budget.
 
 mod sample;
 mod settings;
@@ -16,48 +17,53 @@ use crate::sample::{Candidate, Sample};
 pub use crate::settings::Setting;
 pub use crate::trial::Measured;
 
-/// So many of the heaviest columns go first. The others follow by chance, the heavier the sooner.
+/// This many of the largest columns go first. The others follow in random order, weighted by size.
 const NUM_HEAVIEST: usize = 5;
 /// About how many bytes of samples one thread takes through every setting in a second.
 const BYTES_PER_SECOND: f64 = 200e3;
-/// A shorter sample would compress worse than real pages do, and a longer one no better.
+/// The least and the most bytes of a sample. A shorter one would compress worse than real pages do,
+/// and a longer one no better.
 const SAMPLE_BYTES: (usize, usize) = (192 << 10, 1 << 20);
 
+/// The measurements of a table's columns under every setting. Reaches Python as JSON.
 #[derive(Serialize)]
 pub struct Survey {
     pub settings: Vec<Setting>,
-    /// Those that can be read, the heaviest first.
+    /// The readable columns, largest first.
     pub columns: Vec<Column>,
 }
 
+/// The measurements of one column.
 #[derive(Serialize)]
 pub struct Column {
     pub name: String,
-    /// What it takes in its file.
+    /// Its compressed size in its file.
     pub stored_bytes: u64,
-    /// Whether it was sure to be taken, and so says nothing about those that were not.
+    /// Whether it was certain to be sampled, and so says nothing about the columns that were not.
     pub is_among_heaviest: bool,
-    /// Nothing if there was no time for it.
+    /// None if time ran out, or no sample could be read.
     pub estimate: Option<Estimate>,
 }
 
-/// For the whole of a column, from a sample of its entries.
+/// Figures for a whole column, extrapolated from a sample of its entries.
 #[derive(Serialize)]
 pub struct Estimate {
-    /// As arrays in memory.
+    /// Its size as arrays in memory.
     pub array_bytes: f64,
-    /// For each setting, unless that cannot hold the column.
+    /// The result of each setting. None where the setting cannot hold the column.
     pub measured: Vec<Option<Measured>>,
 }
 
-/// `keep_going` is asked often, from any thread.
+/// Measures samples of the table's columns for about `time`, or until one is done. Every thread
+/// polls `keep_going`.
 pub fn survey(
     table: &Arc<Table>,
     time: Duration,
     threads: usize,
     keep_going: &(dyn Fn() -> bool + Sync),
 ) -> Result<Survey> {
-    let (started, settings) = (Instant::now(), settings::all());
+    let started = Instant::now();
+    let settings = settings::all();
     let candidates = if table.num_entries() == 0 { Vec::new() } else { sample::candidates(table)? };
     let budget = time.as_secs_f64() * threads as f64 * BYTES_PER_SECOND;
     let sample_bytes =
@@ -65,8 +71,8 @@ pub fn survey(
     let has_any = AtomicBool::new(false);
     let has_time = || keep_going() && (started.elapsed() < time || !has_any.load(Relaxed));
     let estimate = |rank: usize| {
-        let sample =
-            has_time().then(|| Sample::read(table, &candidates[rank], chance(rank), sample_bytes));
+        let sample = has_time()
+            .then(|| Sample::read(table, &candidates[rank], quasi_random(rank), sample_bytes));
         let Some(sample) = sample.transpose()?.flatten() else { return Ok((rank, None)) };
         let trials =
             settings.iter().map(|setting| has_time().then(|| trial::run(setting, &sample)));
@@ -87,15 +93,17 @@ pub fn survey(
     Ok(Survey { settings, columns: candidates.into_iter().zip(estimates).map(column).collect() })
 }
 
+/// Orders the candidates for sampling. Sorting by exponential waits draws them in proportion to
+/// their sizes.
 fn order(candidates: &[Candidate]) -> Vec<usize> {
-    let wait = |rank: usize| -chance(rank).ln() / candidates[rank].stored_bytes as f64;
+    let wait = |rank: usize| -quasi_random(rank).ln() / candidates[rank].stored_bytes as f64;
     let mut ranks: Vec<_> = (0..candidates.len()).collect();
     ranks[NUM_HEAVIEST.min(candidates.len())..].sort_by(|&a, &b| wait(a).total_cmp(&wait(b)));
     ranks
 }
 
-/// Evenly spread between 0 and 1, and the same in every run.
-fn chance(idx: usize) -> f64 {
+/// A low-discrepancy sequence between 0 and 1, the same in every run.
+fn quasi_random(idx: usize) -> f64 {
     const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
     ((idx + 1) as f64 * GOLDEN_RATIO).fract()
 }

@@ -6,25 +6,30 @@ use skirret_codec::{Algorithm, Codec, Compression, Content, Preconditioner, Shuf
 /// The size of ROOT's baskets.
 pub(crate) const SMALL_PAGE_BYTES: usize = 32_000;
 
+/// The container that a sample is stored in.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Layout {
-    /// These three are real files, as `convert` writes them.
+    /// A real RNTuple, as `convert` writes it.
     Rntuple,
+    /// A real TTree, with a basket for each cluster.
     ClusterBaskets,
+    /// A real TTree, with baskets of ROOT's size.
     SmallBaskets,
-    /// These two are bare pages of each of a column's buffers.
+    /// Bare pages of each of the column's buffers.
     Pages,
+    /// Bare pages of the size of ROOT's baskets.
     SmallPages,
 }
 
+/// The preconditioning that comes before the codec.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Steps {
     Plain,
     /// As in an RNTuple: with a delta for the ends of lists, and zigzag for signed integers.
     Split,
-    /// The better of those two, for each column.
+    /// The better of `Plain` and `Split`, for each column.
     Chosen,
     Bitshuffle,
     /// A delta and zigzag for all numbers, and then split.
@@ -43,6 +48,7 @@ impl Steps {
     }
 }
 
+/// One way to store a column: a layout, a preconditioner and a codec.
 #[derive(Serialize)]
 pub struct Setting {
     pub(crate) layout: Layout,
@@ -78,8 +84,8 @@ pub(crate) fn all() -> Vec<Setting> {
     for (layout, preconditioners, codecs) in groups {
         for &preconditioner in preconditioners {
             settings.extend(codecs.iter().map(|&codec| {
-                let is_known = !matches!(preconditioner, Steps::Bitshuffle | Steps::Delta);
-                let root_can_read = is_known && matches!(codec, Codec::Blocks(_));
+                let is_standard = !matches!(preconditioner, Steps::Bitshuffle | Steps::Delta);
+                let root_can_read = is_standard && matches!(codec, Codec::Blocks(_));
                 Setting { layout, preconditioner, codec, root_can_read }
             }));
         }

@@ -1,4 +1,4 @@
-//! Stores one sample in one way, and reads it back, against the clock.
+//! Times writing one sample under one setting, and reading it back.
 
 use std::cell::RefCell;
 use std::io;
@@ -19,6 +19,7 @@ const NAME: &str = "sample";
 /// Reading is repeated, because it is quick enough for one interruption to matter.
 const NUM_READS: usize = 3;
 
+/// The stored size, and the CPU time to write and to read.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Measured {
     pub bytes: f64,
@@ -34,7 +35,8 @@ impl Measured {
     }
 }
 
-/// For the whole column. Nothing if the setting cannot hold it.
+/// Measures a sample, and scales the result to the whole column. None if the setting cannot hold
+/// it.
 pub(crate) fn run(setting: &Setting, sample: &Sample) -> Result<Option<Measured>> {
     let in_file = |format, basket_bytes| {
         let Codec::Blocks(compression) = setting.codec else { return Ok(None) };
@@ -54,17 +56,19 @@ pub(crate) fn run(setting: &Setting, sample: &Sample) -> Result<Option<Measured>
     }))
 }
 
-/// By this thread's own clock, which does not count the time that others have the core.
+/// Runs `work`, and returns its result and the seconds of this thread's CPU time, which other
+/// threads do not affect.
 fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let now = || {
         let time = clock_gettime(ClockId::ThreadCPUTime);
         time.tv_sec as f64 + 1e-9 * time.tv_nsec as f64
     };
-    let (start, outcome) = (now(), work());
+    let start = now();
+    let outcome = work();
     (outcome, now() - start)
 }
 
-fn quickest(mut read: impl FnMut() -> Result<f64>) -> Result<f64> {
+fn best_time(mut read: impl FnMut() -> Result<f64>) -> Result<f64> {
     (0..NUM_READS).try_fold(f64::INFINITY, |best, _| Ok(best.min(read()?)))
 }
 
@@ -72,12 +76,14 @@ fn blame(cause: impl Into<skirret_format::Error>) -> Error {
     Error::Format { file: NAME.into(), cause: cause.into() }
 }
 
+/// A file in memory.
 #[derive(Default)]
 struct Memory(RefCell<Vec<u8>>);
 
 impl Sink for Memory {
     fn put(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        let (mut file, end) = (self.0.borrow_mut(), offset as usize + bytes.len());
+        let mut file = self.0.borrow_mut();
+        let end = offset as usize + bytes.len();
         let len = end.max(file.len());
         file.resize(len, 0);
         file[offset as usize..end].copy_from_slice(bytes);
@@ -86,8 +92,8 @@ impl Sink for Memory {
 }
 
 fn in_file(sample: &Sample, format: Format, storage: Storage) -> Result<Option<Measured>> {
-    let (mut fields, mut arrays) =
-        (vec![Field::new(NAME, Type::of(&sample.array))], vec![sample.array.clone()]);
+    let mut fields = vec![Field::new(NAME, Type::of(&sample.array))];
+    let mut arrays = vec![sample.array.clone()];
     if let (Format::TTree, true, Array::List { offsets, .. }) =
         (format, sample.is_counted, &sample.array)
     {
@@ -110,21 +116,21 @@ fn in_file(sample: &Sample, format: Format, storage: Storage) -> Result<Option<M
 
     let table = Arc::new(File::from_source(NAME.into(), Box::new(memory.0.take()))?.table(NAME)?);
     let column_idx = table.column_idx(NAME)?;
-    let (own_bytes, bytes_of_ends) = table.stored_bytes(table.layout(column_idx)?)?;
-    let read_seconds = quickest(|| {
+    let (unshared_bytes, offset_bytes) = table.stored_bytes(table.layout(column_idx)?)?;
+    let read_seconds = best_time(|| {
         let mut reader = ArrayReader::new(Arc::clone(&table), &[column_idx])?;
         let (read, seconds) = timed(|| reader.read(0..u64::MAX, 1, &|| true));
         read.map(|_| seconds)
     })?;
-    let bytes = own_bytes as f64 + sample.share_of_ends * bytes_of_ends as f64;
+    let bytes = unshared_bytes as f64 + sample.share_of_ends * offset_bytes as f64;
     Ok(Some(Measured { bytes, write_seconds, read_seconds }))
 }
 
 fn in_pages(sample: &Sample, setting: &Setting, page_bytes: usize) -> Result<Measured> {
     let mut total = Measured::default();
     for (content, values, share) in sample.buffers() {
-        let (dtype, preconditioner) =
-            (content.dtype(), setting.preconditioner.for_content(content));
+        let dtype = content.dtype();
+        let preconditioner = setting.preconditioner.for_content(content);
         let pages: Vec<_> = values.bytes().chunks(page_bytes).collect();
         // A dictionary is judged by pages that it has not seen, if there are any.
         let has_dictionary = matches!(setting.codec, Codec::ZstdDictionary { .. });
@@ -134,7 +140,7 @@ fn in_pages(sample: &Sample, setting: &Setting, page_bytes: usize) -> Result<Mea
         let packer = packer.map_err(blame)?;
         let (packed, write_seconds) =
             timed(|| unseen.iter().map(|page| packer.pack(page)).collect::<Vec<_>>());
-        let read_seconds = quickest(|| {
+        let read_seconds = best_time(|| {
             let unpack = |(packed, page): (&Vec<u8>, &&[u8])| {
                 packer.unpack(packed, page.len() / dtype.width()).map(drop)
             };
@@ -145,7 +151,7 @@ fn in_pages(sample: &Sample, setting: &Setting, page_bytes: usize) -> Result<Mea
         let tried_bytes = unseen.iter().map(|page| page.len()).sum::<usize>().max(1);
         let weight = share * values.bytes().len() as f64 / tried_bytes as f64;
         total.add(Measured { bytes, write_seconds, read_seconds }, weight);
-        // It is made and stored once, however long the column is.
+        // The dictionary is trained and stored once, however long the column is.
         let bytes = packer.dictionary().len() as f64;
         total.add(
             Measured { bytes, write_seconds: training_seconds, read_seconds: 0.0 },
