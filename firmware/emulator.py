@@ -21,6 +21,8 @@ _ARGUMENTS = [getattr(riscv_const, f"UC_RISCV_REG_A{idx}") for idx in range(4)]
 
 
 class Branches(NamedTuple):
+    """A request for the baskets of some branches of a TTree."""
+
     tree: str
     names: Sequence[str]
 
@@ -29,26 +31,33 @@ class Branches(NamedTuple):
 
 
 class Ranges(NamedTuple):
+    """A request for some byte ranges, such as an RNTuple's pages."""
+
     offsets_and_lengths: Sequence[tuple[int, int]]
 
     def packed(self) -> bytes:
-        return b"".join(struct.pack("<2Q", *each) for each in sorted(self.offsets_and_lengths))
+        return b"".join(struct.pack("<2Q", *pair) for pair in sorted(self.offsets_and_lengths))
 
 
 def build(folder: Path) -> Path:
+    """Compiles the sieve into `folder`, for RV32IMC and for this machine, and returns `folder`."""
     command = ["make", "--silent", "-C", str(Path(__file__).parent), f"BUILD={folder.resolve()}"]
     subprocess.run(command, check=True)
     return folder
 
 
 class Core:
-    """One stream. Whatever the sieve is given lies at the very end, or start, of its own memory."""
+    """An emulated core that runs the sieve over one file.
+
+    Each buffer borders on unmapped memory, so that an overrun is an error.
+    """
 
     def __init__(self, built: Path, wanted: Branches | Ranges) -> None:
         lines = (line.split() for line in (built / "sieve.symbols").read_text().splitlines())
         self._functions = {name: int(address, 16) for address, _, name in lines}
         self.cpu: Any = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
-        read, write = unicorn.UC_PROT_READ, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+        read = unicorn.UC_PROT_READ
+        write = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
         self._map(_CODE, _PAGE, read | unicorn.UC_PROT_EXEC)
         self.cpu.mem_write(_CODE, (built / "sieve.bin").read_bytes())
         self._map(_RETURN, _PAGE, unicorn.UC_PROT_EXEC)
@@ -78,9 +87,11 @@ class Core:
         return int(self.cpu.reg_read(_ARGUMENTS[0]))
 
     def feed(self, blocks: Iterable[bytes]) -> bytes:
+        """Feeds the file's next blocks to the sieve, and returns the bytes that it passes on."""
         passed = bytearray()
         for block in blocks:
-            start, out = self._block_end - len(block), self._out_end - len(block) - HEAD_BYTES
+            start = self._block_end - len(block)
+            out = self._out_end - len(block) - HEAD_BYTES
             self.cpu.mem_write(start, block)
             if length := self._call("sieve_feed", start, len(block), out):
                 passed += self.cpu.mem_read(out, length)
@@ -88,26 +99,35 @@ class Core:
 
 
 class Ibex:
-    """The costs in "Pipeline Details" of Ibex's manual, for two stages and memory without waits."""
+    """Counts the instructions that a core runs, and the cycles that Ibex would take for them.
 
-    _ACCESS, _JUMP, _MULTIPLY, _MULTIPLY_HIGH, _DIVIDE = 2, 2, 3, 4, 38
-    _MORE_IF_TAKEN, _MORE_IF_MISALIGNED = 2, 1
+    The costs are from "Pipeline Details" in Ibex's manual, for two stages and memory without waits.
+    """
+
+    _ACCESS = 2
+    _JUMP = 2
+    _MULTIPLY = 3
+    _MULTIPLY_HIGH = 4
+    _DIVIDE = 38
+    _MORE_IF_TAKEN = 2
+    _MORE_IF_MISALIGNED = 1
 
     def __init__(self, core: Core) -> None:
         self.cycles = self.instructions = 0
-        # For each run of instructions: their number, their cycles, and whether a branch ends it.
-        self._runs: dict[tuple[int, int], tuple[int, int, bool]] = {}
+        # For each basic block: its instructions, its cycles, and whether a branch ends it.
+        self._blocks: dict[tuple[int, int], tuple[int, int, bool]] = {}
         self._if_not_taken: int | None = None
         core.cpu.hook_add(unicorn.UC_HOOK_BLOCK, self._enter, begin=_CODE, end=_CODE + _PAGE)
         core.cpu.hook_add(unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE, self._access)
-        # The hooks are missing from what has been translated already.
+        # Code that was translated before the hooks were added lacks them.
         core.cpu.ctl_flush_tb()
 
     def _enter(self, cpu: Any, address: int, size: int, _: object) -> None:
-        if (address, size) not in self._runs:
+        if (address, size) not in self._blocks:
             costs = list(map(self._cost, _instructions(cpu.mem_read(address, size))))
-            self._runs[address, size] = len(costs), sum(each or 1 for each in costs), not costs[-1]
-        count, cycles, may_branch = self._runs[address, size]
+            cycles = sum(cost or 1 for cost in costs)
+            self._blocks[address, size] = len(costs), cycles, not costs[-1]
+        count, cycles, may_branch = self._blocks[address, size]
         self.instructions += count
         self.cycles += cycles + self._MORE_IF_TAKEN * (self._if_not_taken not in (None, address))
         self._if_not_taken = address + size if may_branch else None
@@ -116,7 +136,7 @@ class Ibex:
         self.cycles += self._MORE_IF_MISALIGNED * (address % 4 + size > 4)
 
     def _cost(self, code: int) -> int | None:
-        """Nothing for a conditional branch."""
+        """Returns an instruction's cycles. None for a conditional branch."""
         if (quadrant := code & 3) != 3:
             match quadrant, code >> 13:
                 case (0 | 2, 2 | 6):

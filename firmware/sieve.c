@@ -1,17 +1,18 @@
 #include "sieve.h"
 
-/* Places in the file's header, and in the key that starts each record. */
+/* Byte offsets in the file's header, and in the key that starts each record. */
 enum { FIRST_RECORD_AT = 8 };
 enum { VERSION_AT = 4, KEY_LENGTH_AT = 14, OWN_OFFSET_AT = 18, KEY_NEEDED = 26 };
-/* A later version of a key has offsets of eight bytes. */
+/* Keys of a later version than this have offsets of eight bytes. */
 enum { LAST_NARROW_VERSION = 1000 };
-/* As the first byte of a string, it says that the length follows in four more. */
+/* A string that starts with this byte has its length in the next four. */
 enum { LONG_STRING = 255 };
 
 typedef uint32_t __attribute__((may_alias)) word;
 typedef uint32_t __attribute__((may_alias, aligned(1))) unaligned_word;
 
-/* Ibex loads a word from any address, for less than it would take to shift two together. */
+/* Copies bytes, and returns the end of the copy. It moves words even from unaligned addresses, since
+ * Ibex loads those faster than it would shift two aligned ones together. */
 static uint8_t *copy(uint8_t *to, const uint8_t *from, size_t length) {
     const uint8_t *end = from + length;
     while (from < end && (uintptr_t)to % sizeof(word) != 0) *to++ = *from++;
@@ -27,34 +28,35 @@ static uint32_t big_endian(const uint8_t *bytes) {
     return (uint32_t)(bytes[0] << 8 | bytes[1]) << 16 | (uint32_t)(bytes[2] << 8 | bytes[3]);
 }
 
-static uint32_t least(uint64_t left, uint32_t right) { return left < right ? (uint32_t)left : right; }
+static uint32_t min(uint64_t left, uint32_t right) { return left < right ? (uint32_t)left : right; }
 
 struct text {
     const uint8_t *bytes;
     uint32_t length;
 };
 
-static bool spells(struct text text, const char *name) {
+static bool equals(struct text text, const char *name) {
     for (uint32_t idx = 0; idx < text.length; idx++) {
         if (name[idx] == '\0' || text.bytes[idx] != (uint8_t)name[idx]) return false;
     }
     return name[text.length] == '\0';
 }
 
-static const char *after(const char *name) {
+static const char *next_name(const char *name) {
     while (*name++ != '\0') {}
     return name;
 }
 
 static bool is_wanted(const char *names, struct text class, struct text branch, struct text tree) {
-    if (!spells(class, "TBasket") || !spells(tree, names)) return false;
-    for (const char *name = after(names); *name != '\0'; name = after(name)) {
-        if (spells(branch, name)) return true;
+    if (!equals(class, "TBasket") || !equals(tree, names)) return false;
+    for (const char *name = next_name(names); *name != '\0'; name = next_name(name)) {
+        if (equals(branch, name)) return true;
     }
     return false;
 }
 
-/* Reads the string at `*at` of a key, unless that takes `*at` bytes and there are fewer. */
+/* Reads the string at `*at` of a key, and moves `*at` past it. Returns false if the key is too short,
+ * and `*at` is then the length that it needs. */
 static bool take_text(struct text key, uint32_t *at, struct text *text) {
     if (++*at > key.length) return false;
     text->length = key.bytes[*at - 1];
@@ -63,17 +65,18 @@ static bool take_text(struct text key, uint32_t *at, struct text *text) {
         text->length = big_endian(key.bytes + *at - 4);
     }
     text->bytes = key.bytes + *at;
-    *at += least(text->length, SIEVE_HEAD_BYTES);
+    *at += min(text->length, SIEVE_HEAD_BYTES);
     return *at <= key.length;
 }
 
-/* What to do with the bytes from some place on. */
+/* What to do with the next `length` bytes. A stray byte starts no record, and is skipped. */
 struct verdict {
     enum { WAIT_FOR, SKIP, PASS, STRAY } action;
     uint32_t length;
 };
 
-/* `head` is what has come of the record at `offset`. More of it never changes the verdict. */
+/* Decides what to do with the record at `offset`, from the `head` of it that has arrived. Once decided,
+ * more bytes never change the verdict. */
 static struct verdict judge(const struct sieve *sieve, struct text head, uint64_t offset) {
     const struct verdict stray = {STRAY, 1};
     const uint8_t *bytes = head.bytes;
@@ -82,7 +85,8 @@ static struct verdict judge(const struct sieve *sieve, struct text head, uint64_
         uint32_t first_record = big_endian(bytes + FIRST_RECORD_AT);
         return first_record > 0 ? (struct verdict){SKIP, first_record} : stray;
     }
-    uint32_t length = big_endian(bytes), key_length = big_endian(bytes + KEY_LENGTH_AT) >> 16;
+    uint32_t length = big_endian(bytes);
+    uint32_t key_length = big_endian(bytes + KEY_LENGTH_AT) >> 16;
     /* A negative length marks free space, in which stale baskets may lie. */
     if ((int32_t)length < 0) return sieve->is_lost ? stray : (struct verdict){SKIP, -length};
 
@@ -92,26 +96,28 @@ static struct verdict judge(const struct sieve *sieve, struct text head, uint64_
     if (is_wide) own_offset = own_offset << 32 | big_endian(bytes + OWN_OFFSET_AT + 4);
     if (own_offset != offset || key_length <= KEY_NEEDED || key_length > length) return stray;
 
-    uint32_t room = least(key_length, SIEVE_HEAD_BYTES), at = OWN_OFFSET_AT + (is_wide ? 16 : 8);
-    struct text key = {bytes, least(head.length, room)}, class, name, title;
+    uint32_t room = min(key_length, SIEVE_HEAD_BYTES);
+    uint32_t at = OWN_OFFSET_AT + (is_wide ? 16 : 8);
+    struct text key = {bytes, min(head.length, room)};
+    struct text class, name, title;
     if (take_text(key, &at, &class) && take_text(key, &at, &name) && take_text(key, &at, &title)) {
         return (struct verdict){is_wanted(sieve->names, class, name, title) ? PASS : SKIP, length};
     }
     return at > room ? (struct verdict){SKIP, length} : (struct verdict){WAIT_FOR, at};
 }
 
-/* Enters the record that starts with the head, or else with the block: most keys lie within one, and
- * are read where they are. Gives the end of the output. */
+/* Enters the next record, which starts in the buffered head or else in the block. Most keys lie within
+ * one block, and are parsed in place without a copy. Returns the end of the output. */
 static uint8_t *follow_records(struct sieve *sieve, const uint8_t *block, size_t length, uint8_t *out) {
     uint32_t had = sieve->head_length;
-    struct text head = {had > 0 ? sieve->head : block, had > 0 ? had : least(length, SIEVE_HEAD_BYTES)};
+    struct text head = {had > 0 ? sieve->head : block, had > 0 ? had : min(length, SIEVE_HEAD_BYTES)};
     struct verdict verdict = judge(sieve, head, sieve->position - had);
     sieve->is_keeping = verdict.action == WAIT_FOR;
     if (sieve->is_keeping) {
         sieve->left = verdict.length - had;
         return out;
     }
-    uint32_t used = least(verdict.length, had);
+    uint32_t used = min(verdict.length, had);
     sieve->is_lost = verdict.action == STRAY;
     sieve->is_passing = verdict.action == PASS;
     sieve->left = verdict.length - used;
@@ -121,7 +127,7 @@ static uint8_t *follow_records(struct sieve *sieve, const uint8_t *block, size_t
     return out;
 }
 
-/* Enters the next range, or the stretch before it. */
+/* Enters the next range, or the gap before it. */
 static void follow_ranges(struct sieve *sieve) {
     uint64_t position = sieve->position;
     const struct sieve_range *next = sieve->ranges;

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A key up to its title, if the branch's name and the tree's have 255 bytes at most. */
+/* The length of a key up to the end of its title, if both its name and its title have at most 255 bytes. */
 #define SIEVE_HEAD_BYTES 576
 
 struct sieve_range {
@@ -17,14 +17,14 @@ struct sieve_range {
 };
 
 struct sieve {
-    /* That of the next byte that is fed. */
+    /* The file offset of the next byte that is fed. */
     uint64_t position;
-    /* The rest of the current stretch, and whether it is kept in `head`, passed on or skipped. */
+    /* The bytes left under the current verdict, and whether they go to `head`, to the output or nowhere. */
     uint64_t left;
     bool is_keeping, is_passing;
-    /* Whether the last bytes that should have been a key were none. */
+    /* Whether it is searching for the next key after damage. */
     bool is_lost;
-    /* The start of a record whose key lies across blocks. */
+    /* The bytes in `head`, which buffers the start of a record whose key spans blocks. */
     uint32_t head_length;
     const char *names;
     const struct sieve_range *ranges, *ranges_end;
@@ -36,9 +36,9 @@ struct sieve {
 void sieve_want_branches(struct sieve *sieve, const char *names);
 
 /* Starts a file with an RNTuple, whose pages have no names. The ranges are in the order of their
- * offsets, and must outlive the stream. What they share is passed on once. */
+ * offsets, and must outlive the stream. Overlapping bytes are passed on once. */
 void sieve_want_ranges(struct sieve *sieve, const struct sieve_range *ranges, size_t count);
 
-/* Takes the next bytes of the file, in blocks of any size, and says how many it has put into `out`.
- * That needs room for `length + SIEVE_HEAD_BYTES`. */
+/* Takes the next bytes of the file, in blocks of any size, and returns how many it has put into `out`,
+ * which needs room for `length + SIEVE_HEAD_BYTES`. */
 size_t sieve_feed(struct sieve *sieve, const uint8_t *block, size_t length, uint8_t *out);
