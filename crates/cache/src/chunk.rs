@@ -25,7 +25,7 @@ pub enum Form<'a> {
 pub(crate) type Pages = Vec<(usize, Range<u64>)>;
 
 /// Where a page lies in a chunk's bytes.
-struct PagePosition {
+struct PageInChunk {
     page_idx: usize,
     bytes: Range<usize>,
     is_recoded: bool,
@@ -33,7 +33,7 @@ struct PagePosition {
 
 /// About 1 MiB of a stream's pages, in memory.
 pub struct Chunk {
-    pages: Vec<PagePosition>,
+    pages: Vec<PageInChunk>,
     shared: Range<usize>,
     bytes: Vec<u8>,
     /// The form that it had in the cache. None if it came from the origin.
@@ -66,11 +66,11 @@ impl Chunk {
             Some((start..end, recoded_len > 0))
         };
         let (shared, _) = next(0)?;
-        let place = |&(page_idx, ref range): &(usize, Range<u64>)| {
+        let page = |&(page_idx, ref range): &(usize, Range<u64>)| {
             let (bytes, is_recoded) = next((range.end - range.start) as usize)?;
-            Some(PagePosition { page_idx, bytes, is_recoded })
+            Some(PageInChunk { page_idx, bytes, is_recoded })
         };
-        let pages = pages.iter().map(place).collect::<Option<_>>()?;
+        let pages = pages.iter().map(page).collect::<Option<_>>()?;
         (end == bytes.len()).then(|| {
             Arc::new(Self {
                 pages,
@@ -84,19 +84,19 @@ impl Chunk {
     }
 
     fn position_of(&self, page_idx: usize) -> Option<usize> {
-        self.pages.binary_search_by_key(&page_idx, |place| place.page_idx).ok()
+        self.pages.binary_search_by_key(&page_idx, |page| page.page_idx).ok()
     }
 
-    fn bytes_at(&self, place: &PagePosition) -> &[u8] {
-        &self.bytes[place.bytes.clone()]
+    fn bytes_at(&self, page: &PageInChunk) -> &[u8] {
+        &self.bytes[page.bytes.clone()]
     }
 
     /// The bytes of a page, by its index in the stream. None if it is not in this chunk.
     pub fn page(&self, page_idx: usize) -> Option<Form<'_>> {
-        let place = &self.pages[self.position_of(page_idx)?];
+        let page = &self.pages[self.position_of(page_idx)?];
         let shared = &self.bytes[self.shared.clone()];
-        let data = self.bytes_at(place);
-        Some(if place.is_recoded { Form::Recoded { shared, data } } else { Form::Stored(data) })
+        let data = self.bytes_at(page);
+        Some(if page.is_recoded { Form::Recoded { shared, data } } else { Form::Stored(data) })
     }
 
     /// Builds the cache's payload for a chunk whose pages are all as stored. None if it is damaged.
@@ -107,7 +107,7 @@ impl Chunk {
             return (!self.is_bad.load(Relaxed)).then_some(payload);
         };
         let stored: Vec<_> =
-            self.pages.iter().map(|place| (place.page_idx, self.bytes_at(place))).collect();
+            self.pages.iter().map(|page| (page.page_idx, self.bytes_at(page))).collect();
         let Recoded { shared, pages } = recoder.recode(coding == Coding::Small, &stored)?;
         Some(self.recoded_payload(&shared, pages.iter().map(Vec::as_slice)))
     }
@@ -118,8 +118,8 @@ impl Chunk {
         shared: &'a [u8],
         recoded: impl Iterator<Item = &'a [u8]>,
     ) -> Vec<u8> {
-        let form = |(place, recoded): (&PagePosition, &'a [u8])| match recoded {
-            [] => (place.is_recoded, self.bytes_at(place)),
+        let form = |(page, recoded): (&PageInChunk, &'a [u8])| match recoded {
+            [] => (page.is_recoded, self.bytes_at(page)),
             _ => (true, recoded),
         };
         let forms: Vec<_> =
@@ -143,9 +143,9 @@ impl Chunk {
         recoder: &dyn Recoder,
     ) -> bool {
         let speed = cache.store.speed();
-        let unless_wanted = |place: &PagePosition| {
-            let is_wanted = !place.is_recoded
-                && pays(recoder.seconds_per_byte(place.page_idx, self.bytes_at(place)), speed);
+        let unless_wanted = |page: &PageInChunk| {
+            let is_wanted = !page.is_recoded
+                && pays(recoder.seconds_per_byte(page.page_idx, self.bytes_at(page)), speed);
             (!is_wanted).then(Vec::new)
         };
         let recoded: Vec<_> = self.pages.iter().map(unless_wanted).collect();

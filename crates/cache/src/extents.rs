@@ -32,9 +32,9 @@ impl Extents {
 
     /// Returns the extents' byte ranges, and their bytes concatenated in that order.
     pub(crate) fn joined(&self) -> (Vec<Range<u64>>, Vec<u8>) {
-        let places =
+        let ranges =
             self.by_offset.iter().map(|(&offset, bytes)| offset..offset + bytes.len() as u64);
-        (places.collect(), self.by_offset.values().flatten().copied().collect())
+        (ranges.collect(), self.by_offset.values().flatten().copied().collect())
     }
 
     pub(crate) fn serialize(&self) -> Vec<u8> {

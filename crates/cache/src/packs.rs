@@ -44,7 +44,7 @@ impl PackListing {
 pub struct Bundles {
     index: Index,
     /// Each item's pack, and its byte range there.
-    places: HashMap<Fingerprint, (Fingerprint, Range<usize>)>,
+    locations: HashMap<Fingerprint, (Fingerprint, Range<usize>)>,
     /// The packs that have been read, and whether each existed.
     requested: Mutex<HashMap<Fingerprint, bool>>,
 }
@@ -69,15 +69,15 @@ impl Bundles {
     ) -> Self {
         let name = keys::with_worth(scope, Worth::OF_INDICES);
         let index = Index { cache: Arc::clone(cache), layer, identity: identity.into(), name };
-        let mut places = HashMap::new();
+        let mut locations = HashMap::new();
         for PackListing { name, items } in index.read() {
             let mut start = 0;
             for (item, len) in items {
-                places.entry(item).or_insert((name, start..start + len));
+                locations.entry(item).or_insert((name, start..start + len));
                 start += len;
             }
         }
-        Self { index, places, requested: Mutex::default() }
+        Self { index, locations, requested: Mutex::default() }
     }
 
     /// Returns the items of the same cached range in another layer.
@@ -97,15 +97,15 @@ impl Bundles {
 
     /// The length of an item in bytes. None if the index does not list it.
     pub fn len_of(&self, item: Fingerprint) -> Option<usize> {
-        self.places.get(&item).map(|(_, place)| place.len())
+        self.locations.get(&item).map(|(_, range)| range.len())
     }
 
     /// Reads the items, with one request for each pack. None for an item that was never stored, or
     /// has been evicted or damaged.
     pub fn get(&self, items: &[Fingerprint]) -> Vec<Option<Bytes>> {
         let mut lens = HashMap::new();
-        for (name, place) in items.iter().filter_map(|item| self.places.get(item)) {
-            lens.entry(*name).and_modify(|len| *len = place.end.max(*len)).or_insert(place.end);
+        for (name, range) in items.iter().filter_map(|item| self.locations.get(item)) {
+            lens.entry(*name).and_modify(|len| *len = range.end.max(*len)).or_insert(range.end);
         }
         let threads = if self.speed().is_disk_like() { 1 } else { READING_THREADS };
         let read = |(name, len)| {
@@ -116,9 +116,9 @@ impl Bundles {
         let packs = parallel::map(threads, lens.into_iter().collect(), read);
         let packs: HashMap<_, _> = packs.into_iter().flatten().collect();
         let bytes_of = |item| {
-            let (name, place) = self.places.get(item)?;
-            let pack = packs.get(name).filter(|pack| place.end <= pack.len())?;
-            Some(pack.slice(place.clone()))
+            let (name, range) = self.locations.get(item)?;
+            let pack = packs.get(name).filter(|pack| range.end <= pack.len())?;
+            Some(pack.slice(range.clone()))
         };
         items.iter().map(bytes_of).collect()
     }

@@ -138,16 +138,16 @@ impl Record {
     pub(crate) fn identity(&self, key: &str, table: &TableBytes) -> String {
         let size = self.size.to_le_bytes();
         let described = [table.header, &size, table.record];
-        let place = [key.as_bytes(), self.validator.as_bytes()];
-        let place_of_version_1 = place.into_iter().filter(|_| !table.has_own_uuid);
-        let inherited = keys::hash(described.into_iter().chain(place_of_version_1));
+        let location = [key.as_bytes(), self.validator.as_bytes()];
+        let location_of_version_1 = location.into_iter().filter(|_| !table.has_own_uuid);
+        let inherited = keys::hash(described.into_iter().chain(location_of_version_1));
         if self.identities.contains(&inherited) {
             return inherited;
         }
         let changed = self.changed.as_deref().unwrap_or_default().as_bytes();
         match &self.digest {
             Some(digest) => keys::hash(described.into_iter().chain([digest.as_bytes()])),
-            None => keys::hash(described.into_iter().chain(place).chain([changed])),
+            None => keys::hash(described.into_iter().chain(location).chain([changed])),
         }
     }
 }

@@ -28,8 +28,8 @@ pub struct SlimRequest {
 /// Encodes the header that precedes a chunk's bytes in a response. One without pages ends the
 /// response.
 pub fn slim_header(pages: &[Range<u64>]) -> Vec<u8> {
-    let places = pages.iter().flat_map(|page| [page.start, page.end - page.start]);
-    [pages.len() as u64].into_iter().chain(places).flat_map(u64::to_le_bytes).collect()
+    let offsets_and_lens = pages.iter().flat_map(|page| [page.start, page.end - page.start]);
+    [pages.len() as u64].into_iter().chain(offsets_and_lens).flat_map(u64::to_le_bytes).collect()
 }
 
 /// The claimed chunks by their headers. Several may share one, since an RNTuple's columns may have

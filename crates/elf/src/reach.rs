@@ -55,7 +55,7 @@ pub fn survey(content: &[u8]) -> Result<Survey> {
     }
     for section in file.sections() {
         let references = by_section.entry(Some(section.index())).or_default();
-        // Data without a symbol, such as a temporary that a reference keeps alive, goes by its section.
+        // Data without a symbol, such as a temporary bound to a reference, has its section's name.
         if is_writable(&section) && references.variables.is_empty() {
             references.variables.push(section.name()?);
         }

@@ -116,9 +116,9 @@ impl Reader for Readers {
         self.start_each(rows.start, len) as usize
     }
 
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
+    fn numbers(&mut self, part: PartId, selection: &Selection) -> Result<Values> {
         let (reader, part) = self.owner(part);
-        reader.numbers(part, wanted)
+        reader.numbers(part, selection)
     }
 
     fn offsets(&mut self, part: PartId) -> Result<Values> {
@@ -127,8 +127,8 @@ impl Reader for Readers {
     }
 
     /// Reads columns of the main source only.
-    fn arrays(&mut self, columns: &[String], wanted: &Selection) -> Result<Vec<Array>> {
-        self.0[0].0.arrays(columns, wanted)
+    fn arrays(&mut self, columns: &[String], selection: &Selection) -> Result<Vec<Array>> {
+        self.0[0].0.arrays(columns, selection)
     }
 
     fn take_pages(&mut self) -> Pages {

@@ -26,34 +26,39 @@ impl Gathered {
         Ok(Array::assemble(layout, rows.len(), &self.parts))
     }
 
-    fn read(&mut self, reader: &mut dyn Reader, layout: &Layout, wanted: &Selection) -> Result<()> {
+    fn read(
+        &mut self,
+        reader: &mut dyn Reader,
+        layout: &Layout,
+        selection: &Selection,
+    ) -> Result<()> {
         match layout {
             Layout::Numbers { part, .. } => {
-                self.parts.insert(*part, reader.numbers(*part, wanted)?);
+                self.parts.insert(*part, reader.numbers(*part, selection)?);
                 Ok(())
             }
             Layout::List { offsets, items, .. } => {
                 if !self.items.contains_key(offsets) {
                     let (selected, positions) =
-                        select_lists(reader.offsets(*offsets)?.as_slice(), wanted);
+                        select_lists(reader.offsets(*offsets)?.as_slice(), selection);
                     self.parts.insert(*offsets, selected.into());
                     self.items.insert(*offsets, positions);
                 }
                 self.read(reader, items, &self.items[offsets].clone())
             }
             Layout::Record { fields, .. } => {
-                fields.iter().try_for_each(|(_, field)| self.read(reader, field, wanted))
+                fields.iter().try_for_each(|(_, field)| self.read(reader, field, selection))
             }
             Layout::Union(variants) => {
-                variants.iter().try_for_each(|variant| self.read(reader, variant, wanted))
+                variants.iter().try_for_each(|variant| self.read(reader, variant, selection))
             }
         }
     }
 }
 
-/// Returns the offsets of just the `wanted` lists, and the positions of their items.
-pub(crate) fn select_lists(all: &[u32], wanted: &Selection) -> (Buffer<i64>, Selection) {
-    let Selection::Some(lists) = wanted else {
+/// Returns the offsets of just the selected lists, and the positions of their items.
+pub(crate) fn select_lists(all: &[u32], selection: &Selection) -> (Buffer<i64>, Selection) {
+    let Selection::Some(lists) = selection else {
         let widened = vectorized!(Buffer::collect(all.iter().map(|&offset| i64::from(offset))));
         return (widened, Selection::All(offsets::num_items(all)));
     };

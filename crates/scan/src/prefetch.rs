@@ -35,9 +35,10 @@ impl Table {
         for id in self.streams_of(layouts) {
             let stream = self.stream(id)?;
             let chunks = chunks_of(stream.pages.iter().map(PageInfo::extent), self.origin.size());
-            let places = |idx: usize| chunks[idx].iter().map(|(_, place)| place.clone()).collect();
+            let page_ranges =
+                |idx: usize| chunks[idx].iter().map(|(_, range)| range.clone()).collect();
             all.extend(
-                (0..chunks.len()).map(|idx| (idx as f64 / chunks.len() as f64, places(idx))),
+                (0..chunks.len()).map(|idx| (idx as f64 / chunks.len() as f64, page_ranges(idx))),
             );
         }
         all.sort_by(|(left, _), (right, _)| left.total_cmp(right));

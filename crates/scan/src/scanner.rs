@@ -103,21 +103,21 @@ impl Reader for Scanner {
         self.num_entries()
     }
 
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
+    fn numbers(&mut self, part: PartId, selection: &Selection) -> Result<Values> {
         let part = *self.table.format.part(part);
         match part.kind {
             PartKind::Numbers(Stored { dtype, .. }) | PartKind::Lengths { dtype, .. }
-                if wanted.is_empty() =>
+                if selection.is_empty() =>
             {
                 Ok(Values::new(dtype, Buffer::<u8>::scratch(0)))
             }
             PartKind::Numbers(stored) => {
                 let items = self.items(part.parent)?;
-                self.read(stored, &items, wanted.clone())
+                self.read(stored, &items, selection.clone())
             }
             PartKind::Lengths { lists, dtype } => {
                 let lengths = offsets::to_lengths(self.offsets(lists)?.as_slice());
-                Ok(wanted.gather(&lengths.into()).cast(dtype))
+                Ok(selection.gather(&lengths.into()).cast(dtype))
             }
             _ => unreachable!("a layout takes numbers from a part that holds lists"),
         }
@@ -127,13 +127,13 @@ impl Reader for Scanner {
         Ok(self.lists(part)?.offsets)
     }
 
-    fn arrays(&mut self, columns: &[String], wanted: &Selection) -> Result<Vec<Array>> {
+    fn arrays(&mut self, columns: &[String], selection: &Selection) -> Result<Vec<Array>> {
         let table = Arc::clone(&self.table);
         let mut gathered = Gathered::default();
         // Threads whose tasks lie in the same pages start at different columns. So they share out
         // the decompression, where one would wait for the other at every page.
         let first = (self.rotation as usize * columns.len()) >> u8::BITS;
-        let read = |name: &String| gathered.array(self, table.copied_layout(name)?, wanted);
+        let read = |name: &String| gathered.array(self, table.copied_layout(name)?, selection);
         let mut arrays: Vec<_> =
             columns[first..].iter().chain(&columns[..first]).map(read).collect::<Result<_>>()?;
         arrays.rotate_right(first);
@@ -240,12 +240,19 @@ impl Scanner {
         Ok(Items { range: first_item..end, offsets: chain })
     }
 
-    fn request<'a>(&self, stored: Stored, items: &'a Items, wanted: Selection) -> Request<'a> {
+    fn request<'a>(&self, stored: Stored, items: &'a Items, selection: Selection) -> Request<'a> {
         let (range, offsets) = match stored.spans_entries {
             true => (self.entries.clone(), &items.offsets[..]),
             false => (items.range.clone(), &[][..]),
         };
-        Request { stored, section_idx: self.section_idx, range, offsets, len: items.len(), wanted }
+        Request {
+            stored,
+            section_idx: self.section_idx,
+            range,
+            offsets,
+            len: items.len(),
+            selection,
+        }
     }
 
     fn cursor(&mut self, stream: StreamId) -> Result<(&mut Cursor, &Table)> {
@@ -258,8 +265,8 @@ impl Scanner {
         Ok((cursor, &self.table))
     }
 
-    fn read(&mut self, stored: Stored, items: &Items, wanted: Selection) -> Result<Values> {
-        let request = self.request(stored, items, wanted);
+    fn read(&mut self, stored: Stored, items: &Items, selection: Selection) -> Result<Values> {
+        let request = self.request(stored, items, selection);
         let (cursor, table) = self.cursor(stored.stream)?;
         cursor.read(table, &request)
     }

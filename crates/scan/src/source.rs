@@ -88,15 +88,14 @@ pub trait Reader: Send {
     /// Starts a batch at `rows.start`, and returns its length. It may end before `rows.end`.
     fn start_batch(&mut self, rows: Range<u64>) -> usize;
 
-    /// Reads the batch's numbers of `part` at the `wanted` positions, which must be sorted.
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values>;
+    /// Reads the batch's numbers of `part` at the positions in `selection`, which must be sorted.
+    fn numbers(&mut self, part: PartId, selection: &Selection) -> Result<Values>;
 
     /// Reads the offsets of the batch's lists of `part`.
     fn offsets(&mut self, part: PartId) -> Result<Values>;
 
-    /// Reads the `wanted` rows of the batch, as one array for each column. The columns may have any
-    /// type.
-    fn arrays(&mut self, columns: &[String], wanted: &Selection) -> Result<Vec<Array>>;
+    /// Reads the selected rows of the batch, as one array for each column, of any type.
+    fn arrays(&mut self, columns: &[String], selection: &Selection) -> Result<Vec<Array>>;
 
     /// Returns the pages that have been in use since the last call.
     fn take_pages(&mut self) -> Pages;

@@ -214,12 +214,12 @@ pub(crate) struct Request<'a> {
     /// How many numbers the range has.
     pub len: usize,
     /// Numbers outside this selection may be left unread.
-    pub wanted: Selection,
+    pub selection: Selection,
 }
 
 impl Request<'_> {
     pub(crate) fn whole(stored: Stored, section_idx: usize, range: Range<u64>, len: usize) -> Self {
-        Self { stored, section_idx, range, offsets: &[], len, wanted: Selection::All(len) }
+        Self { stored, section_idx, range, offsets: &[], len, selection: Selection::All(len) }
     }
 
     fn first_number(&self, position: u64) -> usize {
@@ -251,24 +251,24 @@ impl Cursor {
     pub(crate) fn read(&mut self, table: &Table, request: &Request) -> Result<Values> {
         let Stored { dtype, array_idx, .. } = request.stored;
         let buffer_for = |len| Buffer::<u8>::scratch(len * dtype.width());
-        let wanted = match &request.wanted {
+        let positions = match &request.selection {
             Selection::Some(positions) if positions.len() * SPARSE < request.len => {
                 positions.as_slice::<u32>()
             }
-            wanted => {
+            selection => {
                 let mut all = buffer_for(request.len);
                 self.fill(table, request, &mut all)?;
-                return Ok(wanted.gather(&Values::new(dtype, all)));
+                return Ok(selection.gather(&Values::new(dtype, all)));
             }
         };
         // Few numbers are wanted, so unpack only those instead of the whole batch.
-        let mut out = buffer_for(wanted.len());
+        let mut out = buffer_for(positions.len());
         out.fill(0);
         self.for_each_page(table, request, |page, in_page, numbers| {
             let [start, end] = [numbers.start, numbers.end]
-                .map(|bound| wanted.partition_point(|&at| (at as usize) < bound));
+                .map(|bound| positions.partition_point(|&at| (at as usize) < bound));
             let out = &mut out[start * dtype.width()..end * dtype.width()];
-            page.unpack_some(array_idx, in_page, (numbers, &wanted[start..end]), dtype, out)
+            page.unpack_some(array_idx, in_page, (numbers, &positions[start..end]), dtype, out)
         })?;
         Ok(Values::new(dtype, out))
     }
@@ -304,7 +304,7 @@ impl Cursor {
             let start = range.start.max(info.span.start);
             let end = range.end.min(info.span.end);
             let numbers = request.first_number(start)..request.first_number(end);
-            if !request.wanted.touches(numbers.clone()) {
+            if !request.selection.touches(numbers.clone()) {
                 continue;
             }
             let in_page = (start - info.span.start) as usize..(end - info.span.start) as usize;

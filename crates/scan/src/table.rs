@@ -172,7 +172,8 @@ impl Table {
         self.columns().iter().position(counts_them).filter(is_reachable)
     }
 
-    /// The layout of what a `Snapshot` copies: a column, or its [verbatim](Column::verbatim) entries.
+    /// The layout of what a `Snapshot` copies: a column, or its [verbatim](Column::verbatim)
+    /// entries.
     pub fn copied_layout(&self, name: &str) -> Result<&Layout> {
         let Some(name) = name.strip_suffix(VERBATIM) else {
             return self.layout(self.column_idx(name)?);

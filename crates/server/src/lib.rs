@@ -1,7 +1,8 @@
-//! `skirret serve`: a read-only HTTP server that also selects columns and events, and fills histograms.
+//! `skirret serve`: a read-only HTTP server that also selects columns and events, and fills
+//! histograms.
 //!
-//! The process that listens only moves bytes. Whatever parses a file or a plan is a *job*, and runs in
-//! a worker process, which the kernel holds to its memory and which can be killed at any moment.
+//! The listening process only moves bytes. Whatever parses a file or a plan is a *job*, and runs in
+//! a worker process, whose memory the kernel limits and which can be killed at any moment.
 
 mod access_log;
 mod body;

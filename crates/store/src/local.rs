@@ -12,7 +12,8 @@ use crate::{Remote, Source, Version};
 
 /// An open local file.
 ///
-/// It is read, not mapped: a mapped file that shrinks, or whose server goes away, kills the process.
+/// Reads use `pread`, since a mapped file that shrinks, or whose server goes away, kills the
+/// process.
 pub struct LocalFile {
     file: File,
     path: PathBuf,

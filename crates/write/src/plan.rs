@@ -13,7 +13,7 @@ use crate::{Error, Result};
 pub struct Wanted {
     pub name: String,
     pub origin: Origin,
-    /// Whether it is an error if the column cannot be written. Otherwise the caller is told of the loss.
+    /// Whether failing to write the column is an error, and not just a reported loss.
     pub is_required: bool,
 }
 
@@ -52,7 +52,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn new(table: &Arc<Table>, wanted: Vec<Wanted>, format: Format) -> Result<Self> {
+    pub(crate) fn new(table: &Arc<Table>, columns: Vec<Wanted>, format: Format) -> Result<Self> {
         let plan = Self {
             format,
             fields: Vec::new(),
@@ -68,7 +68,7 @@ impl Plan {
             taken: HashSet::new(),
             num_computed: 0,
         };
-        planner.add_all(wanted).map(|()| planner.plan)
+        planner.add_all(columns).map(|()| planner.plan)
     }
 }
 
@@ -84,11 +84,11 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn add_all(&mut self, wanted: Vec<Wanted>) -> Result<()> {
+    fn add_all(&mut self, columns: Vec<Wanted>) -> Result<()> {
         let mut counters = Vec::new();
-        let computed = wanted.iter().filter(|wanted| matches!(wanted.origin, Origin::Computed(_)));
-        let computed: HashSet<_> = computed.map(|wanted| wanted.name.clone()).collect();
-        for Wanted { name, origin, is_required } in wanted {
+        let computed = columns.iter().filter(|column| matches!(column.origin, Origin::Computed(_)));
+        let computed: HashSet<_> = computed.map(|column| column.name.clone()).collect();
+        for Wanted { name, origin, is_required } in columns {
             let added = match origin {
                 Origin::Computed(ty) => {
                     self.num_computed += 1;

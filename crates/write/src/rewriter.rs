@@ -22,14 +22,14 @@ impl Rewriter {
     /// Plans a table at `path`, with the types that the columns have in `first`.
     pub fn new(
         first: &Arc<Table>,
-        wanted: Vec<Wanted>,
+        columns: Vec<Wanted>,
         path: &str,
         format: Format,
     ) -> Result<Self> {
         Ok(Self {
             path: path.into(),
             first: Arc::clone(first),
-            plan: Plan::new(first, wanted, format)?,
+            plan: Plan::new(first, columns, format)?,
             backlog: Backlog::default(),
         })
     }
@@ -63,7 +63,7 @@ impl Rewriter {
         let original = if is_verbatim || keeps_classes { self.first.original()? } else { None };
         original.iter().for_each(|(_, classes)| output.container.describe(classes));
         if is_verbatim {
-            // References stay within an entry, so the first file's processes serve for later files too.
+            // References stay within an entry, so the first file's process ids serve for all files.
             for (name, record) in self.first.process_ids()? {
                 if !output.contains(&name) {
                     let added = output.container.add(&name, record);

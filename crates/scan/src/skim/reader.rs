@@ -37,13 +37,13 @@ impl Reader for SkimReader {
         self.rows.len()
     }
 
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
+    fn numbers(&mut self, part: PartId, selection: &Selection) -> Result<Values> {
         let all = &self.skim.arrays[&part];
         let width = all.dtype().width();
         let positions = self.positions(part);
         let of_batch = &all.bytes()[positions.start * width..positions.end * width];
-        let mut numbers = Buffer::scratch(wanted.len() * width);
-        match wanted {
+        let mut numbers = Buffer::scratch(selection.len() * width);
+        match selection {
             Selection::All(len) => numbers.copy_from_slice(&of_batch[..len * width]),
             Selection::Some(selected) => {
                 gather_into(all.dtype(), of_batch, selected.as_slice(), &mut numbers)
@@ -62,10 +62,13 @@ impl Reader for SkimReader {
         Ok(vectorized!(Buffer::collect(offsets.iter().map(|offset| offset - first))).into())
     }
 
-    fn arrays(&mut self, columns: &[String], wanted: &Selection) -> Result<Vec<Array>> {
+    fn arrays(&mut self, columns: &[String], selection: &Selection) -> Result<Vec<Array>> {
         let skim = Arc::clone(&self.skim);
         let mut gathered = Gathered::default();
-        columns.iter().map(|name| gathered.array(self, &skim.parts.copied[name], wanted)).collect()
+        columns
+            .iter()
+            .map(|name| gathered.array(self, &skim.parts.copied[name], selection))
+            .collect()
     }
 
     fn take_pages(&mut self) -> Pages {

@@ -74,8 +74,8 @@ impl SkimWriter {
         {
             let numbers = match dtype {
                 Some(_) => {
-                    let wanted = selecting.items_of(parent)?;
-                    selecting.reader.numbers(part, &wanted)?
+                    let selection = selecting.items_of(parent)?;
+                    selecting.reader.numbers(part, &selection)?
                 }
                 None => selecting.lists(part)?.0.clone(),
             };
@@ -88,13 +88,13 @@ impl SkimWriter {
         Ok(num_bytes)
     }
 
-    /// Reads the `wanted` ones of the `parts` from `source`, for the packed `entries` of a skim.
+    /// Reads the `missing` ones of the `parts` from `source`, for the packed `entries` of a skim.
     /// None if they take over `max_bytes` unpacked, cannot be read, or `keep_going` returns false.
     pub fn fetch(
         source: Arc<dyn Source>,
         entries: &[u8],
         parts: &Parts,
-        wanted: &[PartId],
+        missing: &[PartId],
         max_bytes: usize,
         keep_going: &dyn Fn() -> bool,
     ) -> Option<Self> {
@@ -110,7 +110,7 @@ impl SkimWriter {
             let positions: Vec<_> = in_batch.iter().map(|entry| (entry - first) as u32).collect();
             let rows = Selection::Some(positions[..].into());
             num_bytes +=
-                writer.add_parts(&mut *reader, parts, &rows, &|id| wanted.contains(&id)).ok()?;
+                writer.add_parts(&mut *reader, parts, &rows, &|id| missing.contains(&id)).ok()?;
             (num_bytes <= max_bytes && keep_going()).then_some(())?;
         }
         Some(writer)
@@ -168,10 +168,10 @@ impl Selecting<'_> {
 
     fn lists(&mut self, part: PartId) -> Result<&(Values, Selection)> {
         if !self.lists.contains_key(&part) {
-            let wanted = self.items_of(self.parts.shapes[&part].parent)?;
+            let selection = self.items_of(self.parts.shapes[&part].parent)?;
             let all = self.reader.offsets(part)?;
-            let lengths = wanted.gather(&offsets::to_lengths(all.as_slice()).into());
-            self.lists.insert(part, (lengths, select_lists(all.as_slice(), &wanted).1));
+            let lengths = selection.gather(&offsets::to_lengths(all.as_slice()).into());
+            self.lists.insert(part, (lengths, select_lists(all.as_slice(), &selection).1));
         }
         Ok(&self.lists[&part])
     }
