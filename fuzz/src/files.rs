@@ -1,22 +1,25 @@
+//! Fuzz targets that read arbitrary bytes as a ROOT file. They may fail, but must never panic.
+
 use std::sync::Arc;
 
 use skirret_scan::{
     ArrayReader, BulkReader, Destination, Entry, File, Result, Table, record_batch,
 };
 
-/// Enough to cross pages, and little enough to try many files.
-const MOST_ENTRIES: u64 = 500;
+/// How many entries to read: enough to cross pages, and few enough to try many files.
+const MAX_ENTRIES: u64 = 500;
 
 fn open(bytes: &[u8]) -> Result<File> {
     File::from_source("input".into(), Box::new(bytes.to_vec()))
 }
 
+/// Lists the file's objects, and looks the first few up again by their paths.
 pub fn list_objects(bytes: &[u8]) -> Result<Vec<Entry>> {
     let file = open(bytes)?;
     file.entries()?.iter().take(8).map(|entry| file.entry(&entry.path)).collect()
 }
 
-/// Everything that is read through the streamer records: schemas, histograms and other objects.
+/// Reads the first few objects through the streamer records: schemas, histograms and others.
 pub fn read_metadata(bytes: &[u8]) -> Result<()> {
     let file = open(bytes)?;
     file.entries()?.iter().take(8).try_for_each(|entry| match entry.is_table() {
@@ -25,9 +28,10 @@ pub fn read_metadata(bytes: &[u8]) -> Result<()> {
     })
 }
 
-/// For each column of each table, the buffers of its first entries, or the error.
+/// Reads the first entries of the first two tables. Returns each column's buffers, or its error.
 pub fn read_tables(bytes: &[u8]) -> Result<Vec<Result<Vec<u8>>>> {
-    let (file, mut columns) = (open(bytes)?, Vec::new());
+    let file = open(bytes)?;
+    let mut columns = Vec::new();
     for entry in file.entries()?.iter().filter(|entry| entry.is_table()).take(2) {
         let table = Arc::new(file.table(&entry.path)?);
         columns
@@ -37,7 +41,8 @@ pub fn read_tables(bytes: &[u8]) -> Result<Vec<Result<Vec<u8>>>> {
 }
 
 fn read_column(table: &Arc<Table>, column_idx: usize) -> Result<Vec<u8>> {
-    let (mut out, mut counts) = ([0; 1024], [0; 1024]);
+    let mut out = [0; 1024];
+    let mut counts = [0; 1024];
     let destination = Destination {
         out: &mut out,
         counts: Some((&mut counts, skirret_column::DType::U32)),
@@ -46,7 +51,7 @@ fn read_column(table: &Arc<Table>, column_idx: usize) -> Result<Vec<u8>> {
     let _ = BulkReader::new(Arc::clone(table), column_idx)
         .and_then(|mut bulk| bulk.read(0, destination));
 
-    let len = table.num_entries().min(MOST_ENTRIES);
+    let len = table.num_entries().min(MAX_ENTRIES);
     let arrays = ArrayReader::new(Arc::clone(table), &[column_idx])?.read(0..len, 1, &|| true)?;
     // Arrow checks every offset and length.
     record_batch(&["column".into()], &arrays, len as usize)?;
@@ -60,8 +65,8 @@ fn append_buffers(array: &skirret_column::Array, out: &mut Vec<u8>) {
     match array {
         Numbers(values) => out.extend(values.bytes()),
         Text { offsets, bytes } => out.extend([offsets.bytes(), bytes.bytes()].concat()),
-        List { offsets: own, items } | Optional { index: own, items } => {
-            out.extend(own.bytes());
+        List { offsets: positions, items } | Optional { index: positions, items } => {
+            out.extend(positions.bytes());
             append_buffers(items, out);
         }
         Regular { items, .. } => append_buffers(items, out),

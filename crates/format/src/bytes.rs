@@ -41,6 +41,7 @@ macro_rules! scalars {
 }
 scalars!(i8, u8, i16, u16, i32, u32, i64, u64, f32, f64);
 
+/// A position in a slice of bytes. Reading past the end is an error, never a panic.
 #[derive(Clone)]
 pub(crate) struct Cursor<'a> {
     bytes: &'a [u8],
@@ -60,7 +61,7 @@ impl<'a> Cursor<'a> {
         self.bytes.len() - self.position
     }
 
-    /// The bytes that are left, without taking them.
+    /// Returns the remaining bytes without consuming them.
     #[inline(always)]
     pub(crate) fn rest(&self) -> &'a [u8] {
         &self.bytes[self.position..]
@@ -72,7 +73,7 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    /// Passes over `len` bytes and says where they are.
+    /// Skips `len` bytes and returns their range.
     #[inline(always)]
     pub(crate) fn skip(&mut self, len: usize) -> Result<Range<usize>> {
         ensure!(len <= self.remaining(), "a record ends before its contents do");
@@ -92,7 +93,7 @@ impl<'a> Cursor<'a> {
         Ok(array)
     }
 
-    /// A big-endian number, as everywhere but inside an RNTuple.
+    /// Reads a big-endian number, the byte order everywhere but inside an RNTuple.
     #[inline(always)]
     pub(crate) fn be<T: Scalar>(&mut self) -> Result<T> {
         T::big_endian(self)
@@ -103,18 +104,18 @@ impl<'a> Cursor<'a> {
         T::little_endian(self)
     }
 
-    /// A position in the file, which takes eight bytes in the records of large files.
+    /// Reads a position in the file, which takes eight bytes in the records of large files.
     pub(crate) fn file_offset(&mut self, is_large: bool) -> Result<u64> {
         if is_large { self.be() } else { self.be::<u32>().map(u64::from) }
     }
 
-    /// Zeros if there is none, as in the files of some writers.
+    /// Reads a `TUUID`. Returns zeros if it is missing, as in the files of some writers.
     pub(crate) fn uuid(&mut self) -> [u8; 16] {
         let _version = self.skip(2);
         self.array().unwrap_or_default()
     }
 
-    /// The length of a `TString` takes one byte, or 255 and then four.
+    /// Reads the length of a `TString`: one byte, or 255 and then four.
     #[inline(always)]
     pub(crate) fn string_len(&mut self) -> Result<u32> {
         match self.be::<u8>()? {
@@ -132,7 +133,7 @@ impl<'a> Cursor<'a> {
         self.string_bytes().map(String::from_utf8_lossy)
     }
 
-    /// The bytes before the next zero.
+    /// Reads a zero-terminated string, and returns it without the zero.
     pub(crate) fn c_string(&mut self) -> Result<&'a [u8]> {
         let rest = self.rest();
         let len = rest.iter().position(|&byte| byte == 0).unwrap_or(rest.len());
@@ -143,9 +144,10 @@ impl<'a> Cursor<'a> {
 /// Appends what a [`Cursor`] reads.
 pub(crate) trait Put {
     fn be(&mut self, number: impl Scalar);
-    /// Not `le`, which is a comparison.
+    /// Appends a little-endian number. The name `le` would clash with `PartialOrd::le`.
     fn little(&mut self, number: impl Scalar);
     fn file_offset(&mut self, offset: u64, is_large: bool);
+    fn uuid(&mut self, uuid: [u8; 16]);
     fn string(&mut self, text: impl AsRef<[u8]>);
 }
 
@@ -164,6 +166,12 @@ impl Put for Vec<u8> {
         if is_large { self.be(offset) } else { self.be(offset as u32) }
     }
 
+    fn uuid(&mut self, uuid: [u8; 16]) {
+        let version = 1u16;
+        self.be(version);
+        self.extend(uuid);
+    }
+
     #[inline]
     fn string(&mut self, text: impl AsRef<[u8]>) {
         let text = text.as_ref();
@@ -176,4 +184,8 @@ impl Put for Vec<u8> {
         }
         self.extend_from_slice(text);
     }
+}
+/// Replaces the bytes from `at` on, such as a length that was not known at first.
+pub(crate) fn overwrite<const LEN: usize>(bytes: &mut [u8], at: usize, with: [u8; LEN]) {
+    bytes[at..at + LEN].copy_from_slice(&with);
 }

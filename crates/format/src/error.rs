@@ -1,10 +1,14 @@
+//! The crate's error type.
+
 use std::fmt::Display;
 use std::io;
 
 use rustix::io::Errno;
 
+/// The result of reading or writing any part of a file.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// What went wrong, coarsely enough for callers to choose an exception or to skip a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ErrorKind {
     #[error("not a ROOT file")]
@@ -17,17 +21,18 @@ pub enum ErrorKind {
     Unsupported,
     #[error("reading failed")]
     Io,
-    /// The process lacks something to read it with, such as memory or valid credentials.
+    /// The process lacks something that reading needs, such as memory or valid credentials.
     #[error("reading failed")]
     Unable,
     #[error("writing failed")]
     Write,
+    /// The data that the caller supplied cannot be stored.
     #[error("the data cannot be written")]
     Misfit,
 }
 
 impl ErrorKind {
-    /// Whether a failure to read is the process's fault, or may be the file's.
+    /// Classifies a failed read: `Unable` if the process is at fault, `Io` if the file may be.
     pub fn of_reading(cause: &io::Error) -> Self {
         use io::ErrorKind::{
             ConnectionAborted, OutOfMemory, PermissionDenied, QuotaExceeded, StorageFull,
@@ -48,6 +53,7 @@ impl ErrorKind {
     }
 }
 
+/// A kind of failure, with a message that says where and why.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{kind}: {detail}")]
 pub struct Error {
@@ -56,11 +62,13 @@ pub struct Error {
 }
 
 impl Error {
+    /// Makes an error that displays as its kind, a colon and `detail`.
     #[cold]
     pub fn new(kind: ErrorKind, detail: impl Display) -> Self {
         Self { kind, detail: detail.to_string() }
     }
 
+    /// Makes an error for bytes that break the format.
     pub fn corrupt(detail: impl Display) -> Self {
         Self::new(ErrorKind::Corrupt, detail)
     }
@@ -69,7 +77,7 @@ impl Error {
         Self::new(ErrorKind::Unsupported, detail)
     }
 
-    /// Says what was being read.
+    /// Prefixes the message with what was being read, such as a branch.
     pub fn within(self, place: impl Display) -> Self {
         Self::new(self.kind, format_args!("{place}: {}", self.detail))
     }

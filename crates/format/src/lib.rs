@@ -2,53 +2,44 @@
 //!
 //! This crate turns bytes into columns and back. It does no I/O: the caller supplies a [`Fetch`] or
 //! a [`Sink`].
+//!
+//! Its layers, from the bottom up, each import only from those before them:
+//!
+//! 1. `error`, `bytes`, `io` and `type_name`: errors, byte cursors, the I/O traits, C++ type names.
+//! 2. `record`: keys and their payloads.
+//! 3. `columnar`: the columns, parts and decompressed pages that both formats share.
+//! 4. `streamer`: ROOT's serialisation of C++ objects.
+//! 5. `container`: the file's header and directories.
+//! 6. `ttree`, `rntuple` and `objects`: what a file holds. None of them imports another.
+//! 7. `table`: one interface, which dispatches to `ttree` or `rntuple`.
+//!
+//! A layer may add methods to a type of a lower one: `objects` and `table` do so for [`Container`].
 
 mod bytes;
-mod columns;
+mod columnar;
 mod container;
-mod container_writer;
-mod directory;
 mod error;
-mod fetch;
-mod key;
-mod links;
-mod memory;
+mod io;
 mod objects;
-mod packing;
-mod page;
-mod parsed;
-mod recoded;
 mod record;
-mod recovery;
 mod rntuple;
-mod spline;
 mod streamer;
 mod table;
-mod table_copier;
-mod table_writer;
 mod ttree;
 mod type_name;
-mod validity;
 
-pub use columns::Columns;
-pub use container::Container;
-pub use container_writer::{ContainerWriter, Sink};
-pub use directory::Entry;
-pub use error::{Error, ErrorKind, Result};
-pub use fetch::Fetch;
-pub use links::{Links, StoredFriend, StoredIndex};
-pub use objects::{Body, Deferred, Instance, Merging, Opaque, Value, merging_of};
-pub use page::{Page, PageInfo, Serialized, no_counter};
-pub use parsed::Schema;
-pub use recoded::Aim;
-pub use record::StoredRecord;
-pub use spline::Spline;
-pub use streamer::Catalogue;
-pub use table::{Column, Counter, Part, PartKind, Role, Stored, StreamId, Table};
-pub use table_copier::{Recoding, StoredTable, TableCopier};
-pub use table_writer::{Format, Storage, TableWriter};
-pub use ttree::{
-    Attachments, BasketTotals, BranchSummary, DraftTree, LeafSummary, NewLeaf, TreeHeader,
-    TreeIndex,
+pub use columnar::{
+    Column, Columns, Counter, Page, Part, PartKind, Recoding, Role, Serialized, Storage, Stored,
+    StreamId, no_counter,
 };
-pub use validity::ValidityBits;
+pub use container::{Container, ContainerWriter, Entry};
+pub use error::{Error, ErrorKind, Result};
+pub use io::{Fetch, Sink};
+pub use objects::{Body, Deferred, Instance, Merging, Opaque, Spline, Value, merging_of};
+pub use record::StoredRecord;
+pub use streamer::Catalogue;
+pub use table::{Aim, Format, PageInfo, Schema, StoredTable, Table, TableCopier, TableWriter};
+pub use ttree::{
+    Attachments, BasketTotals, BranchSummary, DraftTree, LeafSummary, Links, NewLeaf, StoredFriend,
+    StoredIndex, TreeHeader, TreeIndex, ValidityBits,
+};

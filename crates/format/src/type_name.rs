@@ -15,13 +15,14 @@ pub(crate) fn split_template(name: &str) -> Option<(&str, Vec<&str>)> {
     Some((head.strip_prefix("std::").unwrap_or(head), arguments))
 }
 
-/// A class as [`Record::cpp_name`](skirret_column::Record::cpp_name) has it, whichever format spelt it.
+/// Normalises a class name to the spelling of [`Record::cpp_name`], whichever format it comes from.
+/// None if it is empty.
 pub(crate) fn record_name(class: &str) -> Option<String> {
     let name = match split_template(class) {
         Some((template @ ("pair" | "tuple"), _)) => template.into(),
         _ => class.trim_start_matches("const ").replace(" >", ">").replace(", ", ","),
     };
-    // That is only a way to store a double.
+    // In GenVector's classes, `Double32_t` is only a way to store a double.
     let is_genvector = name.starts_with("ROOT::Math::");
     Some(if is_genvector { name.replace("Double32_t", "double") } else { name })
         .filter(|name| !name.is_empty())
@@ -38,7 +39,7 @@ pub(crate) fn as_items_of(container: &str, mut items: Layout) -> Layout {
     items
 }
 
-/// What a `TArrayF` or one of its kin holds.
+/// Returns the type of the items of a `TArrayF`, `TArrayD` and so on. None for any other class.
 pub(crate) fn array_class_dtype(class: &str) -> Option<DType> {
     Some(match class.strip_prefix("TArray")? {
         "C" => DType::I8,

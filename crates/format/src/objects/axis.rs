@@ -1,9 +1,9 @@
-//! The members of a `TAxis` that an [`Axis`] stands for.
+//! Converts between the members of a `TAxis` and an [`Axis`].
 
 use skirret_histogram::{Axis, Histogram};
 
-use super::read::Stored;
-use super::{Body, Instance};
+use super::instance::{Body, Instance};
+use super::stored::Stored;
 use crate::streamer::Object;
 use crate::{Error, Result};
 
@@ -15,6 +15,7 @@ const CAN_EXTEND: i64 = 1 << 1;
 const STAYS_NUMERIC: i64 = 1 << 2;
 const OF_AXIS: i64 = IS_ALPHANUMERIC | CAN_EXTEND | STAYS_NUMERIC;
 
+/// Whether [`Axis`] holds this member, so that an instance does not list it.
 pub(super) fn is_in_body(member: &str) -> bool {
     matches!(member, "fNbins" | "fXmin" | "fXmax" | "fXbins" | "fFirst" | "fLast" | "fLabels")
 }
@@ -40,12 +41,12 @@ pub(super) fn read(stored: Stored, object: &Object) -> Result<Axis> {
     Ok(axis)
 }
 
-/// An axis that belongs to no histogram, as the only one of an empty histogram.
+/// Reads an axis that belongs to no histogram, as the only axis of an empty histogram.
 pub(super) fn read_alone(stored: Stored, object: &Object) -> Result<Histogram> {
     Histogram::new_sparse(vec![read(stored, object)?]).map_err(Error::corrupt)
 }
 
-/// Gives a `TAxis` the members that `axis` stands for.
+/// Sets the members of a `TAxis` from `axis`.
 pub(super) fn complete(object: &mut Instance, axis: &Axis) {
     let (first, last) = axis.range.unwrap_or_default();
     let flags = (IS_ALPHANUMERIC * i64::from(axis.is_alphanumeric))

@@ -1,21 +1,25 @@
-//! A histogram whose styles stay in its record until someone asks for them.
+//! Reads a histogram's bins now, and its styles only on demand.
 //!
-//! They take longer to convert than the bins of a small histogram, and most readers want the bins.
+//! The styles take longer to convert than the bins of a small histogram, and most readers want only
+//! the bins.
 
 use std::sync::Arc;
 
 use skirret_column::Buffer;
 
-use super::read::{Origin, Stored, converted, is_of_labels};
-use super::{Body, Instance, histogram};
-use crate::key::Record;
+use super::histogram;
+use super::instance::{Body, Instance};
+use super::opaque::Origin;
+use super::read::{converted, is_of_labels};
+use super::stored::Stored;
+use crate::record::Record;
 use crate::streamer::{Classes, is_standard_object, read_objects};
 use crate::{Error, Result};
 
-/// Keeping a longer record would cost more memory than the time that it saves is worth.
+/// The longest record to keep. A longer one would cost more memory than the time saved is worth.
 const MAX_RECORD_LEN: usize = 16 << 10;
 
-/// All that it takes to read a histogram whole. Its file may have been closed.
+/// A histogram's record and classes, from which it can be read whole even after its file is closed.
 pub struct Deferred {
     class: String,
     payload: Box<[u8]>,
@@ -24,7 +28,8 @@ pub struct Deferred {
 }
 
 impl Deferred {
-    /// The name, the title and the bins of a small histogram with nothing attached, and the rest.
+    /// Reads a histogram's name, title and bins, and defers the rest. None if it is large, has
+    /// objects attached, or is no histogram.
     pub(crate) fn split(
         record: &Record,
         class: &str,
@@ -43,10 +48,13 @@ impl Deferred {
         for name in ["fName", "fTitle"] {
             head.set(name, &*objects.top().text(name)?);
         }
-        let (class, payload, classes) = (class.into(), record.bytes().into(), Arc::clone(classes));
+        let class = class.into();
+        let payload = record.bytes().into();
+        let classes = Arc::clone(classes);
         Ok(Some((head, Self { class, payload, key_len: record.key_len, classes })))
     }
 
+    /// Reads the whole histogram, with its styles.
     pub fn whole(&self) -> Result<Instance> {
         let mut buffer = Buffer::scratch(self.payload.len());
         buffer.copy_from_slice(&self.payload);

@@ -1,9 +1,10 @@
-//! What is special about stored functions: `TF1`, `TF2` and `TFormula`.
+//! The special cases of stored functions: `TF1`, `TF2` and `TFormula`.
 //!
-//! One is taken apart only if today's layout has room for all of it. So a function of ROOT 5, a
-//! convolution and a normalised sum stay opaque, and lose nothing when they are copied.
+//! A function is parsed into members only if today's layout has room for all of it. So a function
+//! of ROOT 5, a convolution and a normalised sum stay opaque, and lose nothing when they are
+//! copied.
 
-use super::Value;
+use super::instance::Value;
 use crate::Result;
 use crate::bytes::{Cursor, Put};
 use crate::error::ensure;

@@ -1,11 +1,12 @@
-//! The members of a `TH1`, `TH2`, `TH3` or a profile that a [`Histogram`] stands for.
+//! Converts between the members of a `TH1`, `TH2`, `TH3` or a profile and a [`Histogram`].
 
 use skirret_histogram::{
     Axis, Buffer, ErrorMode, Histogram, Options, Precision, Profile, Statistics,
 };
 
-use super::read::Stored;
-use super::{Instance, axis};
+use super::axis;
+use super::instance::{Instance, Value};
+use super::stored::Stored;
 use crate::error::ensure;
 use crate::streamer::Object;
 use crate::{Error, Result};
@@ -27,10 +28,10 @@ const MOMENTS: [[&str; 2]; 4] = [
     ["fTsumwt", "fTsumwt2"],
 ];
 const PRODUCTS: [&str; 3] = ["fTsumwxy", "fTsumwxz", "fTsumwyz"];
-/// A profile's, by the number of its axes.
+/// The members that limit a profile's values, by the number of its axes.
 const LIMITS: [[&str; 2]; 3] = [["fYmin", "fYmax"], ["fZmin", "fZmax"], ["fTmin", "fTmax"]];
 
-/// The number of axes of a class, and the precision of one that is no profile.
+/// Returns the number of axes of a histogram class, and its precision, which is None for a profile.
 fn shape_of(class: &str) -> Option<(usize, Option<Precision>)> {
     match *class.as_bytes() {
         [b'T', b'H', digit @ b'1'..=b'3', letter] => {
@@ -47,6 +48,7 @@ pub(crate) fn is_histogram_class(class: &str) -> bool {
     shape_of(class).is_some()
 }
 
+/// Whether [`Histogram`] holds this member, so that an instance does not list it.
 pub(super) fn is_in_body(member: &str) -> bool {
     member.starts_with("fTsumw")
         || LIMITS.as_flattened().contains(&member)
@@ -67,7 +69,7 @@ pub(super) fn is_in_body(member: &str) -> bool {
         )
 }
 
-/// Early versions of the classes lack some of the members.
+/// Reads the bins, axes and statistics. Early versions of the classes lack some of the members.
 pub(super) fn read(stored: Stored, object: &Object) -> Result<Histogram> {
     let no_histogram = || Error::unsupported(format_args!("a {} as a histogram", object.class));
     let (num_axes, precision) = shape_of(object.class).ok_or_else(no_histogram)?;
@@ -120,9 +122,11 @@ pub(super) fn read(stored: Stored, object: &Object) -> Result<Histogram> {
     Ok(histogram)
 }
 
-/// `fBuffer` starts with its number of entries, which is negative once they are in the bins.
+/// Reads `fBuffer`, which starts with its number of entries. That is negative once they are in the
+/// bins.
 fn read_buffer(stored: Stored, object: &Object, entry_len: usize) -> Result<Option<Buffer>> {
-    let numbers = object.numbers("fBuffer").map_or(Vec::new(), |own| own.to_doubles(stored.record));
+    let numbers =
+        object.numbers("fBuffer").map_or(Vec::new(), |buffer| buffer.to_doubles(stored.record));
     let Some((&count, room)) = numbers.split_first() else { return Ok(None) };
     let len = (count.abs() as usize).saturating_mul(entry_len);
     ensure!(len <= room.len(), "its buffer is too short for its entries");
@@ -130,7 +134,8 @@ fn read_buffer(stored: Stored, object: &Object, entry_len: usize) -> Result<Opti
     Ok(Some(Buffer { capacity, values: room[..len].to_vec(), is_flushed: count < 0.0 }))
 }
 
-/// Whether `class` is one for this histogram.
+/// Whether `class` can hold `histogram`: it is dense, has as many axes, and both or neither are
+/// profiles.
 pub(super) fn suits(class: &str, histogram: &Histogram) -> bool {
     shape_of(class).is_some_and(|(num_axes, precision)| {
         let is_profile = histogram.profile.is_some();
@@ -140,13 +145,13 @@ pub(super) fn suits(class: &str, histogram: &Histogram) -> bool {
     })
 }
 
-/// Gives an object the members that `histogram` stands for.
+/// Sets the members of `object` from `histogram`.
 pub(super) fn complete(object: &mut Instance, histogram: Histogram) {
     let unused = Axis::even(1, 0.0, 1.0);
     for (idx, name) in AXES.into_iter().enumerate() {
-        let mut own = object.take_object(name, "TAxis");
-        axis::complete(&mut own, histogram.axes.get(idx).unwrap_or(&unused));
-        object.set(name, own);
+        let mut axis_object = object.take_object(name, "TAxis");
+        axis::complete(&mut axis_object, histogram.axes.get(idx).unwrap_or(&unused));
+        object.set(name, axis_object);
     }
     let Histogram { kept_statistics: statistics, options, .. } = &histogram;
     object.set("fNcells", histogram.num_cells());
@@ -163,7 +168,7 @@ pub(super) fn complete(object: &mut Instance, histogram: Histogram) {
     object.set_bit(IS_AVERAGE, options.is_average);
     object.set_bit(IS_UNWEIGHTED, options.is_unweighted);
     let flows = object.get_mut("fStatOverflows");
-    if matches!(flows, super::Value::Null) {
+    if matches!(flows, Value::Null) {
         *flows = FLOWS_AS_SET_GLOBALLY.into();
     }
     if let Some(Buffer { capacity, values, is_flushed }) = &histogram.buffer {

@@ -2,15 +2,17 @@
 
 use skirret_histogram::{Histogram, Precision};
 
-use super::{Body, Instance, Value, histogram, sparse};
+use super::instance::{Body, Instance, Value};
+use super::{histogram, sparse};
 
 /// What ROOT does with objects of one class that have the same path in several files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Merging {
-    /// It makes one of them, and so can we.
+    /// ROOT merges them into one, and so can we.
     Merged,
-    /// It has no way to merge them, and keeps each.
+    /// ROOT has no way to merge them, and keeps each.
     Kept,
+    /// We do not know what ROOT does with the class.
     Unknown,
 }
 
@@ -43,6 +45,7 @@ const NEVER_MERGED: [&str; 25] = [
 ];
 const GRAPHS: [&str; 3] = ["TGraph", "TGraphErrors", "TGraphAsymmErrors"];
 
+/// Looks up how objects of `class` are merged.
 pub fn merging_of(class: &str) -> Merging {
     let is_of = |prefixes: &[&str]| prefixes.iter().any(|prefix| class.starts_with(prefix));
     let is_other = matches!(
@@ -63,10 +66,11 @@ pub fn merging_of(class: &str) -> Merging {
     }
 }
 
-/// The error says why the two cannot be merged.
+/// The result of a merge. The error says why the two cannot be merged.
 type Outcome = Result<(), String>;
 
 impl Instance {
+    /// Merges `other` into this object, as the class's `Merge` does.
     pub fn merge(&mut self, mut other: Self) -> Outcome {
         let class = self.class.clone();
         let differ = format!("one is a {class}, and another a {}", other.class);
@@ -74,8 +78,10 @@ impl Instance {
             (Body::Opaque(_), _) | (_, Body::Opaque(_)) => {
                 Err(format!("a {class} cannot be merged"))
             }
-            (Body::Bins(_), Body::Bins(theirs)) if class != "TAxis" => self.merge_bins(&theirs),
-            (Body::Items(own), Body::Items(theirs)) => merge_items(own, theirs),
+            (Body::Bins(_), Body::Bins(other_body)) if class != "TAxis" => {
+                self.merge_bins(&other_body)
+            }
+            (Body::Items(items), Body::Items(other_body)) => merge_items(items, other_body),
             _ if GRAPHS.contains(&&*class) && GRAPHS.contains(&&*other.class) => {
                 self.append_points(&other);
                 Ok(())
@@ -89,29 +95,30 @@ impl Instance {
         }
     }
 
-    /// Makes a histogram one of doubles if `other` has another precision, so that no sum is cut.
+    /// Makes a histogram one of doubles if `other` has another precision, so that no sum is
+    /// truncated.
     pub fn widen_for(&mut self, other: &Histogram) {
-        if let Body::Bins(own) = &mut self.body
-            && own.precision != other.precision
+        if let Body::Bins(bins) = &mut self.body
+            && bins.precision != other.precision
             && histogram::suits(&self.class, other)
         {
-            own.precision = Precision::Double;
-            self.class = format!("TH{}D", own.axes.len());
+            bins.precision = Precision::Double;
+            self.class = format!("TH{}D", bins.axes.len());
         }
     }
 
-    /// Adds a histogram to its own.
+    /// Merges `other` into the bins of this object, which must be a histogram.
     pub fn merge_bins(&mut self, other: &Histogram) -> Outcome {
         match &mut self.body {
-            Body::Bins(own) => own.merge(other).map_err(|cause| cause.to_string()),
+            Body::Bins(bins) => bins.merge(other).map_err(|cause| cause.to_string()),
             _ => Err(format!("one is a {}, and another a histogram", self.class)),
         }
     }
 
     fn merge_member(&mut self, name: &str, class: &str, other: &mut Self) -> Outcome {
-        let mut own = self.take_object(name, class);
-        let merged = own.merge(other.take_object(name, class));
-        self.set(name, own);
+        let mut member = self.take_object(name, class);
+        let merged = member.merge(other.take_object(name, class));
+        self.set(name, member);
         merged
     }
 
@@ -119,12 +126,14 @@ impl Instance {
         for name in ["fPassedHistogram", "fTotalHistogram"] {
             self.merge_member(name, "TH1D", &mut other)?;
         }
-        let [own, theirs] = [&*self, &other].map(|each| each.get("fWeight").real());
-        self.set("fWeight", own * theirs / (own + theirs));
+        let [weight, other_weight] =
+            [&*self, &other].map(|efficiency| efficiency.get("fWeight").real());
+        self.set("fWeight", weight * other_weight / (weight + other_weight));
         Ok(())
     }
 
-    /// Its bits say how. By default the values are added, or for truth values or-ed.
+    /// Merges a `TParameter` in the mode that its bits select. By default numbers are added, and
+    /// bools are or-ed.
     fn merge_parameter(&mut self, other: &Self) -> Outcome {
         const MULTIPLY: u32 = 1 << 16;
         const MAX: u32 = 1 << 17;
@@ -132,14 +141,15 @@ impl Instance {
         const FIRST: u32 = 1 << 19;
         const LAST: u32 = 1 << 20;
         const IS_CONSTANT: u32 = 1 << 21;
-        let (own, theirs) = (self.get("fVal").clone(), other.get("fVal").clone());
+        let value = self.get("fVal").clone();
+        let other_value = other.get("fVal").clone();
         let mode = [MULTIPLY, MAX, MIN, LAST, FIRST].into_iter().find(|bit| self.bits() & bit != 0);
         let is_bool = self.class == "TParameter<bool>";
-        let value = match (mode, &own) {
-            (Some(FIRST), _) => own.clone(),
-            (Some(LAST), _) => theirs.clone(),
+        let merged = match (mode, &value) {
+            (Some(FIRST), _) => value.clone(),
+            (Some(LAST), _) => other_value.clone(),
             (_, &Value::Integer(a)) => {
-                let b = theirs.integer();
+                let b = other_value.integer();
                 let exact = match mode {
                     Some(MULTIPLY) => a.checked_mul(b),
                     Some(MIN) => Some(a.min(b)),
@@ -155,7 +165,8 @@ impl Instance {
                 )
             }
             _ => {
-                let (a, b) = (own.real(), theirs.real());
+                let a = value.real();
+                let b = other_value.real();
                 let result = match mode {
                     Some(MULTIPLY) => a * b,
                     Some(MIN) => a.min(b),
@@ -169,14 +180,15 @@ impl Instance {
                 })
             }
         };
-        if (own.real(), own.integer()) != (theirs.real(), theirs.integer()) {
+        if (value.real(), value.integer()) != (other_value.real(), other_value.integer()) {
             self.set_bit(IS_CONSTANT, false);
         }
-        self.set("fVal", value);
+        self.set("fVal", merged);
         Ok(())
     }
 
-    /// The other's errors are kept as far as this one's class has any.
+    /// Appends the points of another graph. Its errors are kept as far as this graph's class has
+    /// any.
     fn append_points(&mut self, other: &Self) {
         let count = |graph: &Self| graph.get("fNpoints").integer().max(0) as usize;
         let row = |name: &str, idx: usize| other.get(name).numbers().get(idx).copied();
@@ -192,7 +204,7 @@ impl Instance {
             "TGraphErrors" => &["fEX", "fEY"],
             _ => &["fEXlow", "fEXhigh", "fEYlow", "fEYhigh"],
         };
-        let num_own = count(self);
+        let num_points = count(self);
         for &name in ["fX", "fY"].iter().chain(errors) {
             let value = |idx| if name.len() == 2 { row(name, idx) } else { error(name, idx) };
             let mut values = match std::mem::take(self.get_mut(name)) {
@@ -203,23 +215,23 @@ impl Instance {
                 .extend((0..other.get("fX").numbers().len()).map(|idx| value(idx).unwrap_or(0.0)));
             self.set(name, values);
         }
-        self.set("fNpoints", num_own + count(other));
+        self.set("fNpoints", num_points + count(other));
         // The axes that it was drawn with would hide the new points.
         const HAS_STALE_AXES: u32 = 1 << 17;
         self.set_bit(HAS_STALE_AXES, true);
     }
 }
 
-/// Merges the items at each place. Those that ROOT never merges are appended.
+/// Merges two collections item by item. Items of classes that ROOT never merges are appended.
 fn merge_items(
-    own: &mut Vec<(Option<Instance>, String)>,
-    theirs: Vec<(Option<Instance>, String)>,
+    items: &mut Vec<(Option<Instance>, String)>,
+    other_items: Vec<(Option<Instance>, String)>,
 ) -> Outcome {
-    for (idx, (item, option)) in theirs.into_iter().enumerate() {
+    for (idx, (item, option)) in other_items.into_iter().enumerate() {
         let Some(item) = item else { continue };
         let name = item.get("fName").text().to_owned();
-        match own.get_mut(idx) {
-            _ if merging_of(&item.class) == Merging::Kept => own.push((Some(item), option)),
+        match items.get_mut(idx) {
+            _ if merging_of(&item.class) == Merging::Kept => items.push((Some(item), option)),
             Some((Some(first), _)) if first.get("fName").text() == name => {
                 first.merge(item).map_err(|cause| format!("its item \"{name}\": {cause}"))?;
             }

@@ -1,153 +1,24 @@
 //! The objects that a file holds beside its tables, as values that own their members.
 //!
-//! An object of a [standard class](crate::streamer::is_standard_object) is taken apart, so that it
-//! can be changed, merged and written in today's layout. Any other stays [`Opaque`].
+//! An object of a [standard class](crate::streamer::is_standard_object) is parsed into members, so
+//! that it can be changed, merged and written in today's layout. Any other stays [`Opaque`].
 
 mod axis;
 mod deferred;
+mod file;
 mod function;
 mod histogram;
+mod instance;
 mod merge;
 mod opaque;
 mod read;
 mod sparse;
+mod spline;
+mod stored;
 mod write;
 
-use std::sync::Arc;
-
-use skirret_histogram::Histogram;
-
-pub use self::deferred::Deferred;
-pub(crate) use self::histogram::is_histogram_class;
-pub use self::merge::{Merging, merging_of};
-pub use self::opaque::Opaque;
-pub(crate) use self::read::{Origin, read_histogram, read_instance};
-
-/// An object of one of ROOT's classes.
-#[derive(Clone, Default)]
-pub struct Instance {
-    pub class: String,
-    /// Those of its bases too, by ROOT's names. One that is missing is written as zero or empty.
-    pub members: Vec<(String, Value)>,
-    pub body: Body,
-}
-
-/// What an object has in place of some of its members.
-#[derive(Clone, Default)]
-pub enum Body {
-    #[default]
-    None,
-    /// A collection's items, each with its option for drawing.
-    Items(Vec<(Option<Instance>, String)>),
-    /// The numbers of a `TH1` or a `THn`, those of its axes too.
-    Bins(Box<Histogram>),
-    Opaque(Arc<Opaque>),
-}
-
-#[derive(Clone, Default)]
-pub enum Value {
-    #[default]
-    Null,
-    Integer(i64),
-    Real(f64),
-    Text(String),
-    /// An array or a vector of any type of numbers.
-    Numbers(Vec<f64>),
-    Texts(Vec<String>),
-    Object(Box<Instance>),
-}
-
-impl Instance {
-    pub(crate) fn new(class: &str, body: Body) -> Self {
-        Self { class: class.into(), members: Vec::new(), body }
-    }
-
-    pub(crate) fn of_items(class: &str, items: impl Iterator<Item = Self>) -> Self {
-        Self::new(class, Body::Items(items.map(|item| (Some(item), String::new())).collect()))
-    }
-
-    /// Its items, if it is a collection.
-    fn items(&self) -> &[(Option<Self>, String)] {
-        if let Body::Items(items) = &self.body { items } else { &[] }
-    }
-
-    pub fn get(&self, name: &str) -> &Value {
-        let found = self.members.iter().find(|(known, _)| known == name);
-        found.map_or(&Value::Null, |(_, value)| value)
-    }
-
-    /// A member that is missing is added, as null.
-    pub(crate) fn get_mut(&mut self, name: &str) -> &mut Value {
-        let idx = self.members.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
-            self.members.push((name.into(), Value::Null));
-            self.members.len() - 1
-        });
-        &mut self.members[idx].1
-    }
-
-    pub(crate) fn set(&mut self, name: &str, value: impl Into<Value>) {
-        *self.get_mut(name) = value.into();
-    }
-
-    /// Takes out a member that is an object. Without one, it gives a new one of `class`.
-    pub(crate) fn take_object(&mut self, name: &str, class: &str) -> Self {
-        match std::mem::take(self.get_mut(name)) {
-            Value::Object(object) => *object,
-            _ => Self::new(class, Body::None),
-        }
-    }
-
-    pub(crate) fn bits(&self) -> u32 {
-        self.get("fBits").integer() as u32
-    }
-
-    pub(crate) fn set_bit(&mut self, bit: u32, is_set: bool) {
-        self.set("fBits", i64::from(self.bits() & !bit | if is_set { bit } else { 0 }));
-    }
-}
-
-impl Value {
-    pub(crate) fn integer(&self) -> i64 {
-        match *self {
-            Self::Integer(integer) => integer,
-            _ => self.real() as i64,
-        }
-    }
-
-    pub(crate) fn real(&self) -> f64 {
-        match *self {
-            Self::Integer(integer) => integer as f64,
-            Self::Real(real) => real,
-            _ => 0.0,
-        }
-    }
-
-    pub(crate) fn text(&self) -> &str {
-        if let Self::Text(text) = self { text } else { "" }
-    }
-
-    pub(crate) fn texts(&self) -> &[String] {
-        if let Self::Texts(texts) = self { texts } else { &[] }
-    }
-
-    pub(crate) fn numbers(&self) -> &[f64] {
-        if let Self::Numbers(numbers) = self { numbers } else { &[] }
-    }
-}
-
-macro_rules! value_from {
-    ($($source:ty => $variant:ident),+) => {$(
-        impl From<$source> for Value {
-            fn from(value: $source) -> Self {
-                Self::$variant(value.into())
-            }
-        }
-    )+};
-}
-value_from!(i64 => Integer, f64 => Real, &str => Text, Vec<f64> => Numbers, Instance => Object);
-
-impl From<usize> for Value {
-    fn from(count: usize) -> Self {
-        Self::Integer(count as i64)
-    }
-}
+pub use deferred::Deferred;
+pub use instance::{Body, Instance, Value};
+pub use merge::{Merging, merging_of};
+pub use opaque::Opaque;
+pub use spline::Spline;

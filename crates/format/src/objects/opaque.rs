@@ -8,48 +8,47 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::read::Origin;
-use super::{Body, Instance};
 use crate::bytes::Put;
-use crate::key::Record;
-use crate::record::{Label, StoredRecord, holds_branches};
-use crate::streamer::{Catalogue, Mark, MarkKind, ObjectWriter, Unread, marks_of};
+use crate::record::{Label, Record, StoredRecord, holds_branches};
+use crate::streamer::{
+    Catalogue, Classes, Names, ObjectWriter, Relocation, RelocationKind, Unread, find_relocations,
+};
 use crate::{Error, ErrorKind, Result};
 
+/// The bytes of an object that is not parsed, with the streamer records that describe them.
 #[derive(Serialize, Deserialize)]
 pub struct Opaque {
     pub class: String,
     /// All the classes that it derives from, as far as its file says.
     pub bases: Vec<String>,
     bytes: Vec<u8>,
-    /// What must change when the bytes move. None if that is not known.
-    marks: Option<Vec<Mark>>,
+    /// What must change when the bytes move. None if that is not known, so that they cannot move.
+    relocations: Option<Vec<Relocation>>,
     /// The length of its key, if it was a record of its own.
     key_len: Option<usize>,
     pub(super) catalogue: Arc<Catalogue>,
 }
 
 impl Opaque {
-    pub(super) fn instance(record: &Record, unread: &Unread, origin: &Origin) -> Result<Instance> {
+    /// Copies an object out of its record. Also returns any name and title that it has.
+    pub(super) fn read(record: &Record, unread: &Unread, origin: &Origin) -> Result<(Self, Names)> {
         let Unread { class, ref bytes, .. } = *unread;
-        let marked = marks_of(record, unread, origin.classes);
-        let names = marked.as_ref().map(|(_, names)| names.clone()).unwrap_or_default();
+        let (relocations, names) = find_relocations(record, unread, origin.classes).unzip();
         let opaque = Self {
             class: class.into(),
             bases: origin.classes.bases_of(class).into_iter().map(String::from).collect(),
             key_len: (bytes.start == 0).then_some(record.key_len),
             bytes: record.bytes()[bytes.clone()].to_vec(),
-            marks: marked.map(|(marks, _)| marks),
+            relocations,
             catalogue: (origin.catalogue)()?,
         };
-        let mut instance = Instance::new(class, Body::Opaque(opaque.into()));
-        names.into_iter().for_each(|(member, text)| instance.set(member, &*text));
-        Ok(instance)
+        Ok((opaque, names.unwrap_or_default()))
     }
 
+    /// Fails unless the bytes can be written at any position of any record.
     pub(super) fn require_movable(&self) -> Result<()> {
         self.require_no_tree()?;
-        match self.marks {
+        match self.relocations {
             Some(_) => Ok(()),
             None => {
                 Err(self.misfit("writes itself, so it can be copied only as an object of its own"))
@@ -57,10 +56,11 @@ impl Opaque {
         }
     }
 
-    /// The title for its key. Bytes that cannot move need a key of the length that they had.
+    /// Returns the title for its key. Bytes that cannot move need a key as long as their old one,
+    /// so the title is then cut or padded.
     pub(super) fn title_of_key(&self, name: &str, title: &str, is_large: bool) -> Result<String> {
         const MAX_SHORT_LEN: usize = 254;
-        let (None, Some(key_len)) = (&self.marks, self.key_len) else {
+        let (None, Some(key_len)) = (&self.relocations, self.key_len) else {
             return self.require_movable().map(|()| title.into());
         };
         self.require_no_tree()?;
@@ -91,15 +91,16 @@ impl Opaque {
         Error::new(ErrorKind::Misfit, format_args!("a {} {problem}", self.class))
     }
 
-    /// Copies the bytes, with each tag and byte count as the new place needs it.
+    /// Writes the bytes, with each tag and byte count adjusted to their new position.
     pub(super) fn write(&self, out: &mut ObjectWriter) {
-        let last = Mark { at: self.bytes.len(), kind: MarkKind::Earlier { target: None } };
+        let last =
+            Relocation { at: self.bytes.len(), kind: RelocationKind::Earlier { target: None } };
         let itself = out.latest;
         let mut copied = 0;
         // For each count that is yet to be filled in: where its old bytes end, and where it is.
         let mut open: Vec<(usize, usize)> = Vec::new();
         let mut references = HashMap::new();
-        for Mark { at, kind } in self.marks.iter().flatten().chain([&last]) {
+        for Relocation { at, kind } in self.relocations.iter().flatten().chain([&last]) {
             while let Some((end, count_at)) = open.pop_if(|(end, _)| *end <= *at) {
                 out.extend(self.bytes.get(copied..end).unwrap_or_default());
                 copied = copied.max(end);
@@ -109,19 +110,27 @@ impl Opaque {
             copied = at + 4;
             match kind {
                 _ if *at == last.at => {}
-                MarkKind::Count { end } => open.push((*end, out.start_count())),
-                MarkKind::New { class, members_at, end } => {
+                RelocationKind::Count { end } => open.push((*end, out.start_count())),
+                RelocationKind::New { class, members_at, end } => {
                     references.insert(*at, out.next_reference());
                     open.push((*end, out.start_count()));
                     out.class_tag(class);
                     copied = *members_at;
                 }
-                MarkKind::Itself => out.earlier(itself),
-                MarkKind::Earlier { target } => match target.and_then(|at| references.get(&at)) {
-                    Some(&reference) => out.earlier(reference),
-                    None => out.be(0u32),
-                },
+                RelocationKind::Itself => out.earlier(itself),
+                RelocationKind::Earlier { target } => {
+                    match target.and_then(|at| references.get(&at)) {
+                        Some(&reference) => out.earlier(reference),
+                        None => out.be(0u32),
+                    }
+                }
             }
         }
     }
+}
+/// What the file of a record says about its classes. The catalogue is read only if an object is
+/// opaque.
+pub(crate) struct Origin<'a> {
+    pub classes: &'a Classes,
+    pub catalogue: &'a dyn Fn() -> Result<Arc<Catalogue>>,
 }

@@ -1,33 +1,31 @@
-//! Makes an [`Instance`] of a record.
+//! Converts a record into an [`Instance`].
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use skirret_column::DType;
 use skirret_histogram::Histogram;
 
-use super::{Body, Instance, Opaque, Value, axis, function, histogram, sparse};
+use super::instance::{Body, Instance, Value};
+use super::opaque::{Opaque, Origin};
+use super::stored::Stored;
+use super::{axis, function, histogram, sparse};
+use crate::Result;
 use crate::bytes::Cursor;
+use crate::container::Entry;
 use crate::error::ensure;
-use crate::key::Record;
+use crate::record::Record;
 use crate::streamer::{
-    Catalogue, Classes, Form, Member, Numbers, Object, ObjectId, Objects, TOP_REFERENCE, Unread,
-    form_of, is_standard_object, read_objects, read_objects_at,
+    Classes, Form, Member, Object, ObjectId, Objects, TOP_REFERENCE, Unread, form_of,
+    is_standard_object, read_objects, read_objects_at,
 };
-use crate::{Entry, Result};
 
-/// The bits of a `TObject` that mean something in a file, but for the one of a `TRef`'s target.
+/// The bits of a `TObject` that mean something in a file, except the one that marks a `TRef`'s
+/// target.
 const LASTING_BITS: u32 = 0x00ff_ffef;
 /// An object that is pointed to from several places is copied for each. This bounds the copies.
 const MAX_COPIES: usize = 64;
 const MAX_DEPTH: usize = 50;
 
-/// What the file of a record says about its classes.
-pub(crate) struct Origin<'a> {
-    pub classes: &'a Classes,
-    pub catalogue: &'a dyn Fn() -> Result<Arc<Catalogue>>,
-}
-
+/// Reads the object of `entry` from its `record`.
 pub(crate) fn read_instance(record: &Record, entry: &Entry, origin: &Origin) -> Result<Instance> {
     if is_read_in_place(&entry.class) {
         let objects = read_objects(record, &entry.class, origin.classes, &is_read_in_place)?;
@@ -35,7 +33,7 @@ pub(crate) fn read_instance(record: &Record, entry: &Entry, origin: &Origin) -> 
     }
     let bytes = 0..record.bytes().len();
     let whole = Unread { class: &entry.class, bytes, reference: TOP_REFERENCE };
-    let mut instance = read_apart(record, &whole, origin)?;
+    let mut instance = read_skipped(record, &whole, origin)?;
     if let Body::Opaque(_) = instance.body {
         if let Value::Null = instance.get("fName") {
             instance.set("fName", entry.path.rsplit('/').next().unwrap_or_default());
@@ -45,22 +43,31 @@ pub(crate) fn read_instance(record: &Record, entry: &Entry, origin: &Origin) -> 
     Ok(instance)
 }
 
-/// Whether an object of this class is always taken apart, with the one that points to it.
+/// Whether objects of this class are always parsed, in the same pass as an object that points to
+/// them.
 fn is_read_in_place(class: &str) -> bool {
     is_standard_object(class) && !function::is_function_class(class)
 }
 
-/// Reads an object of any other class: a function if it can be taken apart, and else an opaque one.
-fn read_apart(record: &Record, unread: &Unread, origin: &Origin) -> Result<Instance> {
+/// Reads an object that the first pass has skipped: as a function if that fits today's layout, and
+/// else as opaque.
+fn read_skipped(record: &Record, unread: &Unread, origin: &Origin) -> Result<Instance> {
     let as_function = || {
         let objects = read_objects_at(record, unread, origin.classes, &is_standard_object).ok()?;
         function::fits_todays_layout(objects.top())
             .then(|| converted(&objects, record, origin).ok())?
     };
     let function = function::is_function_class(unread.class).then(as_function).flatten();
-    function.map_or_else(|| Opaque::instance(record, unread, origin), Ok)
+    if let Some(function) = function {
+        return Ok(function);
+    }
+    let (opaque, names) = Opaque::read(record, unread, origin)?;
+    let mut instance = Instance::new(unread.class, Body::Opaque(opaque.into()));
+    names.into_iter().for_each(|(member, text)| instance.set(member, &*text));
+    Ok(instance)
 }
 
+/// Converts the top object of a record, and all that it points to.
 pub(super) fn converted(objects: &Objects, record: &Record, origin: &Origin) -> Result<Instance> {
     let stored = Stored { objects, record: record.bytes() };
     Converter { stored, record, origin, copies: HashMap::new(), path: Vec::new() }
@@ -73,49 +80,17 @@ pub(crate) fn read_histogram(record: &Record, class: &str, classes: &Classes) ->
     histogram::read(Stored { objects: &objects, record: record.bytes() }, objects.top())
 }
 
+/// Whether the labels of an axis are made of this class.
 pub(super) fn is_of_labels(class: &str) -> bool {
     matches!(class, "THashList" | "TObjString")
 }
 
-/// The objects of a record, whose arrays are still in its bytes.
-#[derive(Clone, Copy)]
-pub(super) struct Stored<'a> {
-    pub objects: &'a Objects<'a>,
-    pub record: &'a [u8],
-}
-
-impl<'a> Stored<'a> {
-    /// The numbers of a member that is an array, a `TArray`, or a vector of `dtype`.
-    pub(super) fn numbers(self, owner: &Object, name: &str, dtype: DType) -> Result<Vec<f64>> {
-        let numbers = match owner.member(name)? {
-            Member::Object(id) => self.objects[*id].numbers("fArray")?,
-            Member::Framed(range) => {
-                let mut cursor = owner.framed(name, self.record)?;
-                let len = cursor.be::<u32>()? as usize * dtype.width();
-                let bytes = cursor.skip(len)?;
-                Numbers { dtype, bytes: range.start + bytes.start..range.start + bytes.end }
-            }
-            Member::Null => return Ok(Vec::new()),
-            _ => owner.numbers(name)?,
-        };
-        Ok(numbers.to_doubles(self.record))
-    }
-
-    pub(super) fn doubles(self, owner: &Object, name: &str) -> Result<Vec<f64>> {
-        self.numbers(owner, name, DType::F64)
-    }
-
-    /// The objects in a member that is a collection.
-    pub(super) fn items(self, owner: &Object, name: &str) -> impl Iterator<Item = &'a Object<'a>> {
-        let items = self.objects.items(owner, name).unwrap_or_default();
-        items.iter().filter_map(Member::as_object).map(move |id| &self.objects[id])
-    }
-}
-
+/// Converts objects that point to each other into a tree of instances.
 struct Converter<'a> {
     stored: Stored<'a>,
     record: &'a Record,
     origin: &'a Origin<'a>,
+    /// How often each object has been converted.
     copies: HashMap<ObjectId, usize>,
     /// The objects that the current one lies in.
     path: Vec<ObjectId>,
@@ -172,11 +147,12 @@ impl Converter<'_> {
         Ok(Body::Items(items))
     }
 
-    /// None for a null pointer, and for one that leads back to an object that this one lies in.
+    /// Converts the object that a member points to. None for a null pointer, and for one back to an
+    /// enclosing object.
     fn pointee(&mut self, member: &Member) -> Result<Option<Instance>> {
         match member {
             Member::Object(id) if !self.path.contains(id) => self.instance(*id).map(Some),
-            Member::Unread(unread) => read_apart(self.record, unread, self.origin).map(Some),
+            Member::Unread(unread) => read_skipped(self.record, unread, self.origin).map(Some),
             _ => Ok(None),
         }
     }
@@ -208,7 +184,8 @@ impl Converter<'_> {
         })
     }
 
-    /// The bytes of a container of pairs from its count on, and whether they go member by member.
+    /// Returns a cursor at the count of a container of pairs, and whether they are written
+    /// member-wise.
     fn of_pairs(&self, owner: &Object, name: &str, start: usize) -> Result<(Cursor<'_>, bool)> {
         const IS_MEMBERWISE: u8 = 0x40;
         let mut cursor = owner.framed(name, self.stored.record)?;
@@ -219,7 +196,7 @@ impl Converter<'_> {
         Ok((cursor, is_memberwise))
     }
 
-    /// A vector of pairs, which starts at `start`, as each pair's two numbers in turn.
+    /// Reads a vector of pairs, which starts at `start`, as each pair's two numbers in turn.
     fn pairs(&self, owner: &Object, name: &str, start: usize) -> Result<Value> {
         let (mut cursor, is_memberwise) = self.of_pairs(owner, name, start)?;
         let count = cursor.be::<u32>()? as usize;

@@ -1,10 +1,11 @@
-//! The members of a `THn` or a `THnSparse` that a [`Histogram`] stands for.
+//! Converts between the members of a `THn` or a `THnSparse` and a [`Histogram`].
 
 use skirret_column::DType;
 use skirret_histogram::{Axis, Bins, Histogram, Precision};
 
-use super::read::Stored;
-use super::{Body, Instance, Value, axis};
+use super::axis;
+use super::instance::{Body, Instance, Value};
+use super::stored::Stored;
 use crate::error::ensure;
 use crate::streamer::Object;
 use crate::{Error, Result};
@@ -20,28 +21,29 @@ const TYPES: [(&str, &str, Precision, DType); 6] = [
 ];
 const CHUNK_LEN: usize = 16 << 10;
 
-/// The template's argument in the name of a class.
+/// Returns the template argument in the name of a `THnT` or a `THnSparseT`.
 fn argument_of(class: &str) -> Option<&str> {
     class.strip_prefix("THnT<").or(class.strip_prefix("THnSparseT<"))?.strip_suffix('>')
 }
 
 pub(super) fn precision_of(class: &str) -> Option<(Precision, DType)> {
     let argument = argument_of(class)?;
-    let found =
+    let row =
         TYPES.into_iter().find(|&(dense, sparse, ..)| argument == dense || argument == sparse);
-    found.map(|(_, _, precision, dtype)| (precision, dtype))
+    row.map(|(_, _, precision, dtype)| (precision, dtype))
 }
 
 pub(super) fn is_dense(class: &str) -> bool {
     class.starts_with("THnT<")
 }
 
+/// Whether [`Histogram`] holds this member, so that an instance does not list it.
 pub(super) fn is_in_body(member: &str) -> bool {
     member.starts_with("fTsumw")
         || matches!(member, "fEntries" | "fSumw2" | "fArray" | "fFilledBins" | "fBinContent")
 }
 
-/// How many bits a bin of this axis takes among the packed coordinates of a `THnSparse`.
+/// Returns how many bits a bin of this axis takes in the packed coordinates of a `THnSparse`.
 fn bits_for(axis: &Axis) -> usize {
     axis.size().ilog2() as usize + 1
 }
@@ -53,7 +55,7 @@ pub(super) fn read(stored: Stored, object: &Object) -> Result<Histogram> {
         Histogram::new_sparse(axes.collect::<Result<_>>()?).map_err(Error::corrupt)?;
     histogram.precision = precision;
     histogram.entries = object.float("fEntries")?;
-    // A negative one says that errors are not kept, and no statistics either.
+    // A negative `fTsumw2` says that neither errors nor statistics are kept.
     if object.float("fTsumw2")? >= 0.0 {
         histogram.keep_squares();
         let statistics = &mut histogram.kept_statistics;
@@ -74,7 +76,7 @@ pub(super) fn read(stored: Stored, object: &Object) -> Result<Histogram> {
     Ok(histogram)
 }
 
-/// An array that nothing was filled into is empty.
+/// Reads the cells of a `THn`. ROOT leaves an array empty until something is filled into it.
 fn read_dense(
     stored: Stored,
     object: &Object,
@@ -130,15 +132,15 @@ fn set_cell(histogram: &mut Histogram, cell: usize, content: f64, square: f64) {
     histogram.squares.iter_mut().for_each(|squares| squares[cell] = square);
 }
 
-/// Gives an object the members that `histogram` stands for.
+/// Sets the members of `object` from `histogram`.
 pub(super) fn complete(object: &mut Instance, histogram: Histogram) {
     let Body::Items(styled) = object.take_object("fAxes", "TObjArray").body else {
         unreachable!("it was checked")
     };
-    let axes = styled.into_iter().zip(&histogram.axes).map(|((own, _), axis)| {
-        let mut own = own.unwrap_or_else(|| Instance::new("TAxis", Body::None));
-        axis::complete(&mut own, axis);
-        own
+    let axes = styled.into_iter().zip(&histogram.axes).map(|((axis_object, _), axis)| {
+        let mut axis_object = axis_object.unwrap_or_else(|| Instance::new("TAxis", Body::None));
+        axis::complete(&mut axis_object, axis);
+        axis_object
     });
     object.set("fAxes", Instance::of_items("TObjArray", axes));
     object.set("fNdimensions", histogram.axes.len());
@@ -158,14 +160,14 @@ pub(super) fn complete(object: &mut Instance, histogram: Histogram) {
 
 /// Whether an object has what [`complete`] needs.
 pub(super) fn suits(object: &Instance, histogram: &Histogram) -> bool {
-    let has_each = |axes: &Instance| matches!(&axes.body, Body::Items(items) if items.len() == histogram.axes.len());
+    let has_all = |axes: &Instance| matches!(&axes.body, Body::Items(items) if items.len() == histogram.axes.len());
     precision_of(&object.class).is_some()
         && histogram.sparse.is_some()
-        && matches!(object.get("fAxes"), Value::Object(axes) if has_each(axes))
+        && matches!(object.get("fAxes"), Value::Object(axes) if has_all(axes))
 }
 
 fn complete_dense(object: &mut Instance, histogram: &Histogram) {
-    // For each axis, the number of cells of it and all later ones.
+    // Counts the cells of an axis and all later ones.
     let sizes_from =
         |first: usize| histogram.axes[first..].iter().map(Axis::size).product::<usize>();
     let array = |sums: Option<&Vec<f64>>| {

@@ -4,20 +4,21 @@ use skirret_codec::Compression;
 use skirret_column::DType;
 use skirret_histogram::Histogram;
 
-use super::{Body, Instance, Value, axis, function, histogram, sparse};
+use super::instance::{Body, Instance, Value};
+use super::{axis, function, histogram, sparse};
 use crate::bytes::Put;
-use crate::container_writer::split_path;
+use crate::container::{ContainerWriter, split_path};
 use crate::streamer::{
     Declaration, Form, ObjectWriter, declarations_of, is_picture, is_standard_object,
 };
 use crate::type_name::array_class_dtype;
-use crate::{ContainerWriter, Error, ErrorKind, Result, Sink};
+use crate::{Error, ErrorKind, Result, Sink};
 
 /// The version that ROOT writes a container with.
 const CONTAINER_VERSION: u16 = 9;
 
 impl Instance {
-    /// Adds it to a file, and gives the number of bytes that it takes there.
+    /// Writes the object to `path`, and returns the number of bytes that it takes in the file.
     pub fn write(
         mut self,
         container: &mut ContainerWriter<impl Sink>,
@@ -36,13 +37,12 @@ impl Instance {
         }
         let start = container.end();
         let class = self.class.clone();
-        container.add_object(path, (&class, &title), compression, |out| {
-            self.write_members(&class, out)
-        })?;
+        container
+            .add_object(path, &class, &title, compression, |out| self.write_members(&class, out))?;
         Ok((container.end() - start) as usize)
     }
 
-    /// Checks that it can be written, and turns its bins into members.
+    /// Checks that the object and all inside it can be written, and turns their bins into members.
     fn prepare(&mut self, container: &mut ContainerWriter<impl Sink>) -> Result<()> {
         let misfit = |problem: String| Error::new(ErrorKind::Misfit, problem);
         match std::mem::take(&mut self.body) {
@@ -85,7 +85,7 @@ impl Instance {
         Ok(())
     }
 
-    /// Writes what `class`, its own or one of its bases, has of it.
+    /// Writes the members that `class` declares, which is the object's own class or a base.
     fn write_members(&self, class: &str, out: &mut ObjectWriter) {
         let items = self.items();
         match (class, &self.body) {

@@ -8,9 +8,10 @@ use crate::error::ensure;
 use crate::streamer::{BYTE_COUNT_FLAG, ObjectWriter};
 use crate::{Error, Result};
 
-/// That of the specification that we write to.
+/// The version of the specification that we write.
 pub(super) const VERSION: [u16; 4] = [1, 0, 1, 0];
 
+/// The `ROOT::RNTuple` object: the format's version, and links to the header and footer.
 pub(super) struct Anchor {
     pub version: [u16; 4],
     pub header: Link,
@@ -24,14 +25,15 @@ impl Anchor {
         let byte_count = outer.be::<u32>()? ^ BYTE_COUNT_FLAG;
         let _class_version: u16 = outer.be()?;
         let fields = outer.take((byte_count as usize).saturating_sub(2))?;
-        // Drafts of the format kept the checksum elsewhere, or had none.
+        // Versions before 1.0 kept the checksum elsewhere, or had none.
         if outer.remaining() == 0 {
             return Err(Error::unsupported("an RNTuple from before ROOT 6.34"));
         }
         ensure!(xxh3_matches(fields, outer.be()?), "wrong checksum");
 
         let mut cursor = Cursor::new(fields);
-        let (epoch, major): (u16, u16) = (cursor.be()?, cursor.be()?);
+        let epoch: u16 = cursor.be()?;
+        let major: u16 = cursor.be()?;
         if epoch != 1 {
             return Err(Error::unsupported(format_args!("RNTuple version {epoch}.{major}")));
         }

@@ -4,14 +4,16 @@ use serde::{Deserialize, Serialize};
 use skirret_codec::{delta, split, undelta, unsplit, unzigzag, zigzag};
 use skirret_column::{Buffer, DType};
 
-use crate::packing::Packing;
+use crate::columnar::Packing;
 
+/// The type of a physical column: its code in the specification, and the bits of an element.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ColumnType {
     pub code: u16,
     pub bits: u16,
 }
 
+/// How to decode the pages of a physical column.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Encoding {
     pub packing: Packing,
@@ -19,7 +21,7 @@ pub(super) struct Encoding {
     pub is_index: bool,
 }
 
-/// The codes of each type as it is, and with its bytes split.
+/// The code of each plain type, and that of its byte-split form.
 const PLAIN_AND_SPLIT: [(u16, u16); 11] = [
     (0x05, 0x11),
     (0x06, 0x12),
@@ -57,7 +59,7 @@ impl ColumnType {
         Self { code, bits: 8 * dtype.width() as u16 }
     }
 
-    /// The bytes of an element in memory.
+    /// Returns the bytes that an element takes in memory.
     pub(super) fn width(self) -> usize {
         usize::from(self.bits).div_ceil(8)
     }
@@ -66,13 +68,14 @@ impl ColumnType {
         (num_elements as usize * usize::from(self.bits)).div_ceil(8)
     }
 
+    /// Returns the plain form of a split type, and any other type unchanged.
     pub(super) fn plain(self) -> Self {
         let pair = PLAIN_AND_SPLIT.iter().find(|(_, split)| *split == self.code);
         pair.filter(|_| self.encoding(None).is_some())
             .map_or(self, |&(code, _)| Self { code, ..self })
     }
 
-    /// The split form of a plain type, if it has one.
+    /// Returns the split form of a plain type, if it has one.
     pub(super) fn split(self) -> Option<Self> {
         let pair = PLAIN_AND_SPLIT.iter().find(|(plain, _)| *plain == self.code);
         pair.map(|&(_, code)| Self { code, ..self })
@@ -84,8 +87,9 @@ impl ColumnType {
 
     /// Turns a page of the plain form into one of this split type.
     pub(super) fn split_page(self, plain: &[u8]) -> Buffer<u8> {
-        let (width, mut numbers, mut planes) =
-            (self.width(), Buffer::from(plain), Buffer::scratch(plain.len()));
+        let width = self.width();
+        let mut numbers = Buffer::from(plain);
+        let mut planes = Buffer::scratch(plain.len());
         match self.encoding(None) {
             Some(Encoding { is_index: true, .. }) => {
                 delta(&numbers, width, &mut planes);
@@ -100,7 +104,8 @@ impl ColumnType {
 
     /// Undoes [`Self::split_page`].
     pub(super) fn unsplit_page(self, planes: &[u8]) -> Buffer<u8> {
-        let (width, mut numbers) = (self.width(), Buffer::scratch(planes.len()));
+        let width = self.width();
+        let mut numbers = Buffer::scratch(planes.len());
         unsplit(planes, width, 0, &mut numbers);
         match self.encoding(None) {
             Some(Encoding { is_index: true, .. }) => undelta(width, &mut numbers),
@@ -112,6 +117,7 @@ impl ColumnType {
         numbers
     }
 
+    /// Returns how to decode this type. None if it is unknown, or needs a `range` and has none.
     pub(super) fn encoding(self, range: Option<(f64, f64)>) -> Option<Encoding> {
         let Self { code, bits } = self;
         use DType::*;

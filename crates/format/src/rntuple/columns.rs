@@ -8,14 +8,16 @@ use skirret_column::{DType, Layout, ListKind, PartId};
 
 use super::page_list::ColumnStream;
 use super::schema::{Field, Role as FieldRole, Schema};
+use crate::columnar::{
+    Column, Columns, Fields, Packing, Part, PartKind, Parts, Role, Stored, StreamId,
+};
 use crate::error::ensure;
-use crate::packing::Packing;
-use crate::table::{Fields, Parts};
 use crate::type_name::{as_items_of, split_template};
-use crate::{Column, Columns, Error, Part, PartKind, Result, Role, Stored, StreamId};
+use crate::{Error, Result};
 
 const MAX_DEPTH: usize = 100;
 
+/// The columns of an RNTuple, with their parts and streams. Cheap to clone.
 #[derive(Clone)]
 pub(super) struct Described {
     pub columns: Arc<Columns>,
@@ -24,14 +26,20 @@ pub(super) struct Described {
     pub streams: Arc<[ColumnStream]>,
 }
 
+/// Finds the columns, parts and streams of a schema.
 pub(super) fn describe(schema: &Schema) -> Described {
-    let (stream_by_column, columns, parts, streams) = Default::default();
-    let mut describer = Describer { schema, stream_by_column, columns, parts, streams };
+    let mut describer = Describer {
+        schema,
+        stream_by_column: HashMap::new(),
+        columns: Vec::new(),
+        parts: Parts::default(),
+        streams: Vec::new(),
+    };
     for (id, field) in schema.fields.iter().enumerate() {
         if field.parent_id == id {
             let top =
                 Path { name: field.name.clone(), lists: Vec::new(), per_entry: Some(1), depth: 0 };
-            // A field that cannot be read is listed, with the obstacle.
+            // A field that cannot be read is still listed, with the error in place of its layout.
             let _ = describer.add_column(field, &top, Role::Data);
         }
     }
@@ -39,13 +47,13 @@ pub(super) fn describe(schema: &Schema) -> Described {
     Described { columns: Arc::new(columns.into()), parts: parts.finish(), streams: streams.into() }
 }
 
-/// The way from the top down to a field.
+/// The position of a field in the tree of fields.
 #[derive(Clone)]
 struct Path {
     name: String,
     /// The lists that it lies in, outermost first.
     lists: Vec<(PartId, ListKind)>,
-    /// How often the field occurs in each entry, unless that varies.
+    /// How often the field occurs in each entry. None if that varies.
     per_entry: Option<u64>,
     depth: usize,
 }
@@ -63,7 +71,7 @@ impl Path {
     }
 }
 
-/// Which of a field's columns is meant.
+/// What a physical column holds, which selects one of a field's columns.
 #[derive(Clone, Copy, PartialEq)]
 enum Holds {
     Numbers(DType),
@@ -73,6 +81,7 @@ enum Holds {
     Characters,
 }
 
+/// Walks the tree of fields, and collects columns, parts and streams.
 struct Describer<'a> {
     schema: &'a Schema,
     stream_by_column: HashMap<usize, StreamId>,
@@ -85,9 +94,10 @@ impl Describer<'_> {
     /// Adds the column of `field`. The members of records in it become columns too, as in RDataFrame.
     fn add_column(&mut self, field: &Field, path: &Path, role: Role) -> Result<Layout> {
         let wrap = |inner, _| format!("ROOT::VecOps::RVec<{inner}>");
-        let own_type = if field.type_name.is_empty() { Column::UNTYPED } else { &field.type_name };
-        let (name, type_name) =
-            (path.name.clone(), path.lists.iter().fold(own_type.to_owned(), wrap));
+        let field_type =
+            if field.type_name.is_empty() { Column::UNTYPED } else { &field.type_name };
+        let name = path.name.clone();
+        let type_name = path.lists.iter().fold(field_type.to_owned(), wrap);
         let column = Column {
             path: as_in_uproot(&name),
             name,
@@ -107,7 +117,7 @@ impl Describer<'_> {
             Layout::list(*offsets, kind.clone(), items)
         };
         let whole = layout.clone().map(|items| path.lists.iter().rfold(items, nest));
-        self.columns[column_idx].layout = whole.map_err(|obstacle| obstacle.to_string());
+        self.columns[column_idx].layout = whole.map_err(|error| error.to_string());
         layout
     }
 
@@ -118,7 +128,8 @@ impl Describer<'_> {
         if let version @ 1.. = field.versions[0] {
             return Err(Error::unsupported(format_args!("fields of version {version}")));
         }
-        let (schema, parent) = (self.schema, path.parent());
+        let schema = self.schema;
+        let parent = path.parent();
         let template = split_template(&field.type_name);
         let unsupported = || Error::unsupported(format_args!("fields of type {}", field.type_name));
         match (field.role, field.repetition, &field.children[..]) {
@@ -126,19 +137,15 @@ impl Describer<'_> {
             (FieldRole::Variant, None, [_, ..]) => self.variant(field, &path),
             (FieldRole::Collection, None, &[items]) => {
                 let is_optional = matches!(template, Some(("optional" | "unique_ptr", _)));
-                let (offsets, kind) = (
-                    self.indexed_lists(field, &path)?,
-                    if is_optional { ListKind::Optional } else { ListKind::PLAIN },
-                );
+                let offsets = self.indexed_lists(field, &path)?;
+                let kind = if is_optional { ListKind::Optional } else { ListKind::PLAIN };
                 let items = self.layout(&schema.fields[items], path.into_list(offsets, &kind))?;
                 Ok(Layout::list(offsets, kind, as_items_of(&field.type_name, items)))
             }
             (FieldRole::Plain, Some(len), children @ ([] | [_])) => {
                 let len = len.try_into().map_err(|_| unsupported())?;
-                let (offsets, kind) = (
-                    self.parts.add(parent, PartKind::FixedLists { len }),
-                    ListKind::Fixed(vec![len]),
-                );
+                let offsets = self.parts.add(parent, PartKind::FixedLists { len });
+                let kind = ListKind::Fixed(vec![len]);
                 let path = path.into_list(offsets, &kind);
                 let items = match children {
                     &[items] => self.layout(&schema.fields[items], path)?,
@@ -178,10 +185,13 @@ impl Describer<'_> {
         }
     }
 
-    /// A member that cannot be read spoils the record, but not the columns of the other members.
+    /// Returns the layout of a record. A member that cannot be read fails it, but not the columns
+    /// of the other members.
     fn record(&mut self, record: &Field, path: &Path) -> Result<Layout> {
         let is_pair = record.type_name.starts_with("std::pair<");
-        let (mut fields, mut obstacle, mut inherited) = (Fields::default(), None, Vec::new());
+        let mut fields = Fields::default();
+        let mut first_error = None;
+        let mut inherited = Vec::new();
         let first_column = self.columns.len();
         for (member_idx, member) in
             record.children.iter().map(|&id| &self.schema.fields[id]).enumerate()
@@ -200,13 +210,14 @@ impl Describer<'_> {
                     .map_or(&*member.name, |name| name);
                 self.add_column(member, &path, Role::Member).map(|layout| fields.push(name, layout))
             };
-            obstacle = obstacle.or(outcome.err());
+            first_error = first_error.or(outcome.err());
         }
         self.qualify_hidden(&path.name, first_column, &inherited);
-        obstacle.map_or(Ok(fields.finish(&record.type_name)), Err)
+        first_error.map_or(Ok(fields.finish(&record.type_name)), Err)
     }
 
-    /// An inherited column also answers to `record.Base::member`, and only to that if a later one hides it.
+    /// Gives each inherited column the name `record.Base::member`: as an alias, or as its only name
+    /// if a later column hides it.
     fn qualify_hidden(
         &mut self,
         record: &str,
@@ -226,7 +237,8 @@ impl Describer<'_> {
             };
             let qualified = format!("{record}.{base}::{}", &column.name[record.len() + 1..]);
             if is_hidden {
-                (column.path, column.name) = (as_in_uproot(&qualified), qualified);
+                column.path = as_in_uproot(&qualified);
+                column.name = qualified;
             } else {
                 column.aliases.push(qualified);
             }
@@ -235,7 +247,8 @@ impl Describer<'_> {
 
     fn variant(&mut self, variant: &Field, path: &Path) -> Result<Layout> {
         ensure!(variant.children.len() <= 125, "a variant has more than 125 types");
-        let (switch, mut alternatives) = (self.stored(variant, path, Holds::Switch)?, Vec::new());
+        let switch = self.stored(variant, path, Holds::Switch)?;
+        let mut alternatives = Vec::new();
         for (tag, field) in (1..).zip(variant.children.iter().map(|&id| &self.schema.fields[id])) {
             let offsets = self.parts.add(path.parent(), PartKind::VariantLists { switch, tag });
             let path = Path { name: format!("{}.{}", path.name, field.name), ..path.clone() };
@@ -255,7 +268,7 @@ impl Describer<'_> {
         Ok(self.parts.add(path.parent(), PartKind::IndexedLists(ends)))
     }
 
-    /// The stream of one of the field's columns, in each of its representations.
+    /// Adds the stream of one of the field's columns, which covers all its representations.
     fn stored(&mut self, field: &Field, path: &Path, holds: Holds) -> Result<Stored> {
         let columns = &self.schema.columns;
         let mut representations = Vec::new();
@@ -264,20 +277,22 @@ impl Describer<'_> {
             .chunk_by(|&a, &b| columns[a].representation == columns[b].representation)
         {
             let id = ids.get(usize::from(holds == Holds::Characters));
-            let known =
+            let representation =
                 id.and_then(|&id| Some((id, columns[id].encoding()?))).filter(|(_, encoding)| {
                     (encoding.is_index, encoding.packing == Packing::Switch)
                         == (holds == Holds::Ends, holds == Holds::Switch)
                 });
-            representations
-                .push(known.ok_or_else(|| Error::unsupported("an unknown type of column"))?);
+            representations.push(
+                representation.ok_or_else(|| Error::unsupported("an unknown type of column"))?,
+            );
         }
         ensure!(!representations.is_empty(), "the field {} has no column", field.name);
         let first_id = representations[0].0;
         let streams = &mut self.streams;
         let stream = *self.stream_by_column.entry(first_id).or_insert_with(|| {
-            let (name, first_element, per_entry) =
-                (path.name.clone(), columns[first_id].first_element.unsigned_abs(), path.per_entry);
+            let name = path.name.clone();
+            let first_element = columns[first_id].first_element.unsigned_abs();
+            let per_entry = path.per_entry;
             streams.push(ColumnStream { name, representations, first_element, per_entry });
             StreamId(streams.len() - 1)
         });
@@ -290,13 +305,14 @@ impl Describer<'_> {
     }
 }
 
-/// The members `_0` and `_1` of a pair or a tuple are `0` and `1` there.
+/// Spells a name as uproot does, where the members `_0` and `_1` of a pair or a tuple are `0` and
+/// `1`.
 fn as_in_uproot(name: &str) -> String {
     let is_number =
         |digits: &&str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-    let mut pieces = name.split('.');
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |path, piece| {
-        path + "." + piece.strip_prefix('_').filter(is_number).unwrap_or(piece)
+    let mut components = name.split('.');
+    let first = components.next().unwrap_or_default().to_owned();
+    components.fold(first, |path, component| {
+        path + "." + component.strip_prefix('_').filter(is_number).unwrap_or(component)
     })
 }

@@ -4,12 +4,11 @@ use serde::{Deserialize, Serialize};
 use skirret_codec::{decompress, xxh3, xxh3_matches};
 use skirret_column::Buffer;
 
-use crate::bytes::{Cursor, Put};
+use crate::bytes::{Cursor, Put, overwrite};
 use crate::error::ensure;
-use crate::record::overwrite;
 use crate::{Error, Fetch, Result};
 
-/// Both the word that starts an envelope and the checksum that ends it.
+/// The size of the word that starts an envelope, and of the checksum that ends it.
 const WORD: usize = 8;
 const LARGE_LOCATOR: i32 = 1;
 
@@ -18,7 +17,7 @@ const LARGE_LOCATOR: i32 = 1;
 pub(super) struct Locator {
     pub offset: u64,
     pub stored_len: u64,
-    /// Anything longer than this is spread over several keys, unless this is zero.
+    /// The size above which data is spread over several keys. Zero means no limit.
     pub max_key_len: u64,
 }
 
@@ -33,7 +32,7 @@ impl Locator {
         Ok(Self { offset: cursor.le()?, stored_len, max_key_len })
     }
 
-    /// It must be of one key.
+    /// Appends the locator, whose data must fit in one key.
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         out.little(self.stored_len as i32);
         out.little(self.offset);
@@ -50,7 +49,8 @@ impl Locator {
         ensure!(num_others * 8 <= max_key_len, "a blob has more keys than its first can list");
         let first = fetch.read(offset, max_key_len)?;
         let (data, offsets) = first.split_at((max_key_len - num_others * 8) as usize);
-        let (mut whole, mut offsets) = (data.to_vec(), Cursor::new(offsets));
+        let mut whole = data.to_vec();
+        let mut offsets = Cursor::new(offsets);
         for _ in 0..num_others {
             let len = max_key_len.min(stored_len - whole.len() as u64);
             whole.extend_from_slice(&fetch.read(offsets.le()?, len)?);
@@ -59,12 +59,12 @@ impl Locator {
     }
 }
 
-/// Data that did not shrink is stored as it is.
+/// Decompresses `stored` to `len` bytes. Data that did not shrink is stored as it is.
 pub(super) fn unpack(stored: Buffer<u8>, len: usize) -> Result<Buffer<u8>> {
     if stored.len() == len { Ok(stored) } else { Ok(decompress(&stored, len)?) }
 }
 
-/// Leads to an envelope.
+/// The position and uncompressed size of an envelope.
 pub(super) struct Link {
     pub locator: Locator,
     pub len: u64,
@@ -76,6 +76,7 @@ impl Link {
     }
 }
 
+/// The type ids of envelopes in the specification.
 #[derive(Clone, Copy)]
 pub(super) enum EnvelopeKind {
     Header = 1,
@@ -83,6 +84,7 @@ pub(super) enum EnvelopeKind {
     PageList = 3,
 }
 
+/// A block of metadata, decompressed and with its checksum verified.
 pub(super) struct Envelope {
     bytes: Buffer<u8>,
     pub checksum: u64,
@@ -109,8 +111,11 @@ impl Envelope {
         })
     }
 
-    /// The bytes of an envelope around what `write` adds, and its checksum.
-    pub(super) fn seal(kind: EnvelopeKind, write: impl FnOnce(&mut Vec<u8>)) -> (Vec<u8>, u64) {
+    /// Returns the bytes of an envelope around what `write` adds, and its checksum.
+    pub(super) fn serialize(
+        kind: EnvelopeKind,
+        write: impl FnOnce(&mut Vec<u8>),
+    ) -> (Vec<u8>, u64) {
         let mut out = vec![0; WORD];
         write(&mut out);
         let preamble = ((out.len() + WORD) as u64) << 16 | kind as u64;
@@ -125,7 +130,8 @@ impl Envelope {
     }
 }
 
-/// Moves past a frame by its stated size, so that fields added by later versions do no harm.
+/// Returns a cursor over a frame, and skips it by its stated size, so that fields added by later
+/// versions do no harm.
 fn frame<'a>(cursor: &mut Cursor<'a>, is_list: bool) -> Result<Cursor<'a>> {
     let size = cursor.le::<i64>()?;
     ensure!(
@@ -139,7 +145,7 @@ pub(super) fn record_frame<'a>(cursor: &mut Cursor<'a>) -> Result<Cursor<'a>> {
     frame(cursor, false)
 }
 
-/// The number of items in the list, and a cursor over them.
+/// Reads a list frame, and returns the number of its items and a cursor over them.
 pub(super) fn list_frame<'a>(cursor: &mut Cursor<'a>) -> Result<(u32, Cursor<'a>)> {
     let mut items = frame(cursor, true)?;
     Ok((items.le()?, items))

@@ -5,32 +5,14 @@ use std::collections::HashMap;
 use skirret_column::{DType, Type};
 
 use super::column_type::ColumnType;
-use super::mirror;
+use super::field_copier::copy_field;
+use super::node::Node;
 use super::schema::{Field, PhysicalColumn, Role, Schema};
 
-/// Where the buffers of an array go. The numbers are the ids of columns.
-pub(super) enum Node {
-    Numbers(usize),
-    Text {
-        ends: usize,
-        bytes: usize,
-    },
-    /// Also what may be missing: a list of one item or none.
-    List {
-        ends: usize,
-        items: Box<Node>,
-    },
-    Regular(Box<Node>),
-    Record(Vec<Node>),
-    Union {
-        switch: usize,
-        variants: Vec<Node>,
-    },
-    /// The lengths of another field's lists, which take no room.
-    Lengths,
-}
-
-/// Of records only GenVector's have a C++ type here, and only a list can hold something without one.
+/// Returns the type that `ty` is stored as. None if an RNTuple cannot hold it.
+///
+/// Only GenVector's records keep their C++ type, and only a list or a record can hold an untyped
+/// one.
 pub(super) fn stored_type(ty: &Type) -> Option<Type> {
     const MAX_VARIANTS: usize = 125;
     let inner = |ty| stored_type(ty).map(Box::new);
@@ -56,41 +38,44 @@ pub(super) fn stored_type(ty: &Type) -> Option<Type> {
     })
 }
 
-/// ROOT's other vectors stream themselves, which no field of an RNTuple may.
+/// Whether `ty` is one of GenVector's classes. ROOT's other vectors stream themselves, which no
+/// field of an RNTuple may.
 fn is_genvector(ty: &Type) -> bool {
     ty.is_vector() && ty.class().is_some_and(|class| class.starts_with("ROOT::Math::"))
 }
 
-/// One node for each of `fields`, whose types must be as stored. Objects keep the classes that they
-/// have in the `original`.
+/// Builds the schema for `fields`, whose types must be as stored, and a node for each. Objects keep
+/// the classes that they have in the `original`.
 pub(super) fn describe(
     fields: &[skirret_column::Field],
     original: Option<&Schema>,
 ) -> (Schema, Vec<Node>) {
-    // A counter of a type that RNTuple has for that becomes a view of the first list it counts.
-    let mut views = HashMap::new();
+    // A counter of a type that `RNTupleCardinality` allows becomes a projection of the first list
+    // it counts.
+    let mut projections = HashMap::new();
     for (list_idx, field) in fields.iter().enumerate() {
         let is_size =
             |&idx: &usize| matches!(fields[idx].ty, Type::Number(DType::U32 | DType::U64));
         if let Some(counter_idx) = field.counter_idx.filter(is_size) {
-            views.entry(counter_idx).or_insert(list_idx);
+            projections.entry(counter_idx).or_insert(list_idx);
         }
     }
-    let (mut schema, mut nodes) = (Schema::default(), Vec::new());
+    let mut schema = Schema::default();
+    let mut nodes = Vec::new();
     for (idx, field) in fields.iter().enumerate() {
-        if views.contains_key(&idx) {
+        if projections.contains_key(&idx) {
             nodes.push(Node::Lengths);
             continue;
         }
         let id = schema.fields.len();
         let original = original.filter(|_| field.ty.holds_records());
         let node = original
-            .and_then(|original| mirror::add(&mut schema, original, &field.name, &field.ty))
+            .and_then(|original| copy_field(&mut schema, original, &field.name, &field.ty))
             .unwrap_or_else(|| add(&mut schema, &field.name, &field.ty, None));
         schema.fields[id].description.clone_from(&field.description);
-        // ROOT needs a view to come after its source.
+        // ROOT needs a projection to come after its source.
         let counter_idx =
-            field.counter_idx.filter(|counter_idx| views.get(counter_idx) == Some(&idx));
+            field.counter_idx.filter(|counter_idx| projections.get(counter_idx) == Some(&idx));
         if let (Some(counter_idx), Node::List { ends, .. }) = (counter_idx, &node) {
             add_lengths(&mut schema, &fields[counter_idx], id, *ends);
         }
@@ -99,6 +84,7 @@ pub(super) fn describe(
     (schema, nodes)
 }
 
+/// Adds a counter as a projection of the list `list_id`, whose index column is `ends`.
 fn add_lengths(schema: &mut Schema, counter: &skirret_column::Field, list_id: usize, ends: usize) {
     let id = schema.fields.len();
     schema.aliases.push((ends, id));
@@ -112,6 +98,7 @@ fn add_lengths(schema: &mut Schema, counter: &skirret_column::Field, list_id: us
     });
 }
 
+/// Adds a field with its subfields and columns.
 fn add(schema: &mut Schema, name: &str, ty: &Type, parent_id: Option<usize>) -> Node {
     let id = schema.fields.len();
     schema.fields.push(Field {
@@ -153,6 +140,7 @@ fn add(schema: &mut Schema, name: &str, ty: &Type, parent_id: Option<usize>) -> 
     }
 }
 
+/// Spells a type as the specification does. Empty for what holds an untyped record.
 fn type_name(ty: &Type) -> String {
     match ty {
         Type::Record(_) | Type::Opaque(_) => ty.class().unwrap_or_default().into(),

@@ -4,28 +4,31 @@ use std::collections::HashMap;
 
 use skirret_codec::{Compression, xxh3};
 
-use super::anchor::{Anchor, VERSION};
+use super::anchor::Anchor;
 use super::envelope::{Envelope, EnvelopeKind, Link, Locator, PutFrames};
+use super::metadata::Authorship;
 use super::page_list::{self, Cluster};
 use super::schema::Schema;
 use crate::bytes::Put;
-use crate::container_writer::split_path;
-use crate::record::Label;
-use crate::{ContainerWriter, Result, Sink, StoredRecord};
+use crate::container::{ContainerWriter, split_path};
+use crate::record::{Label, StoredRecord};
+use crate::{Result, Sink};
 
 const MAX_KEY_LEN: u64 = 1 << 30;
-/// Pages that compress to this are mostly those of constants, which recur all through a cluster.
+/// Pages that compress to this size are mostly those of constants, which recur all through a
+/// cluster.
 const SMALL_PAGE_LEN: usize = 1024;
 
-/// Writes the pages of one cluster, a wave at a time.
+/// Writes the pages of one cluster, one record for each flush.
 #[derive(Default)]
 pub(super) struct ClusterOutput {
+    /// The offset of each small page that has been written, by its bytes.
     small_pages: HashMap<Vec<u8>, u64>,
     pub stored_bytes: usize,
 }
 
 impl ClusterOutput {
-    /// Writes compressed pages into one record, and says where each is.
+    /// Writes compressed pages into one record, and returns where each is.
     pub(super) fn write(
         &mut self,
         container: &mut ContainerWriter<impl Sink>,
@@ -34,8 +37,10 @@ impl ClusterOutput {
         shares_pages: bool,
     ) -> Result<Vec<Locator>> {
         let record = blob()?;
-        let (start, mut len) = (container.end() + record.key.len() as u64, 0);
-        let (mut locators, mut new_pages) = (Vec::new(), Vec::new());
+        let start = container.end() + record.key.len() as u64;
+        let mut len = 0;
+        let mut locators = Vec::new();
+        let mut new_pages = Vec::new();
         for page in pages {
             let next = start + len as u64;
             let offset = match shares_pages && page.len() <= SMALL_PAGE_LEN {
@@ -55,10 +60,10 @@ impl ClusterOutput {
         }
         self.stored_bytes += len;
         if len > 0 {
-            let pieces = new_pages
+            let buffers = new_pages
                 .iter()
                 .flat_map(|(page, checksum)| [&page[..], checksum.as_slice().as_flattened()]);
-            container.append_pieces(record, &pieces.collect::<Vec<_>>())?;
+            container.append_vectored(record, &buffers.collect::<Vec<_>>())?;
         }
         Ok(locators)
     }
@@ -68,21 +73,7 @@ fn blob() -> Result<StoredRecord> {
     StoredRecord::labelled(Label { class: "RBlob", name: "", title: "" }, true, 0)
 }
 
-/// Who encoded an RNTuple's pages, and to which version of the specification.
-///
-/// Readers work round the faults of old writers by these, so a copy of the pages keeps them.
-#[derive(Clone)]
-pub(super) struct Authorship {
-    pub writer: String,
-    pub version: [u16; 4],
-}
-
-impl Authorship {
-    pub(super) fn ours() -> Self {
-        Self { writer: concat!("Skirret ", env!("CARGO_PKG_VERSION")).into(), version: VERSION }
-    }
-}
-
+/// The metadata to write for an RNTuple whose pages are in the file.
 pub(super) struct Contents<'a> {
     pub authorship: &'a Authorship,
     pub title: &'a str,
@@ -91,7 +82,8 @@ pub(super) struct Contents<'a> {
 }
 
 impl Contents<'_> {
-    /// The header comes after the pages, since they decide the types of its columns.
+    /// Writes the header, the page list, the footer and the anchor. The header comes after the
+    /// pages, since they decide the types of its columns.
     pub(super) fn write(
         &self,
         container: &mut ContainerWriter<impl Sink>,
@@ -101,27 +93,28 @@ impl Contents<'_> {
         const NO_FEATURES: u64 = 0;
         let Self { authorship, title, schema, clusters } = *self;
         let mut put = |(envelope, _): (Vec<u8>, u64)| -> Result<Link> {
-            let (len, stored) =
-                (envelope.len(), compression.compress(&envelope).unwrap_or(envelope));
+            let len = envelope.len();
+            let stored = compression.compress(&envelope).unwrap_or(envelope);
             let locators = ClusterOutput::default().write(container, &[stored], false, false)?;
             Ok(Link { locator: locators[0], len: len as u64 })
         };
-        let header = Envelope::seal(EnvelopeKind::Header, |out| {
+        let header = Envelope::serialize(EnvelopeKind::Header, |out| {
             out.little(NO_FEATURES);
             for text in [split_path(path).1, title, &authorship.writer] {
                 out.text(text);
             }
             schema.write(out, false);
         });
-        let (header_checksum, header) = (header.1, put(header)?);
+        let (_, header_checksum) = header;
+        let header = put(header)?;
         let mut groups = Vec::new();
         if !clusters.is_empty() {
-            groups.push(put(Envelope::seal(EnvelopeKind::PageList, |out| {
+            groups.push(put(Envelope::serialize(EnvelopeKind::PageList, |out| {
                 out.little(header_checksum);
                 page_list::write(out, clusters);
             }))?);
         }
-        let footer = put(Envelope::seal(EnvelopeKind::Footer, |out| {
+        let footer = put(Envelope::serialize(EnvelopeKind::Footer, |out| {
             out.little(NO_FEATURES);
             out.little(header_checksum);
             out.record_frame(|out| schema.write(out, true));
@@ -137,7 +130,6 @@ impl Contents<'_> {
         }))?;
         let anchor =
             Anchor { version: authorship.version, header, footer, max_key_len: MAX_KEY_LEN };
-        container
-            .add_object(path, ("ROOT::RNTuple", ""), Compression::NONE, |out| anchor.write(out))
+        container.add_object(path, "ROOT::RNTuple", "", Compression::NONE, |out| anchor.write(out))
     }
 }

@@ -5,15 +5,16 @@ use std::ops::Range;
 
 use skirret_column::{Array, Values};
 
-use super::fields::Node;
+use super::node::Node;
 use crate::bytes::Put;
 
-/// Elements as they are in memory.
+/// A full page, with its elements still as they are in memory.
 pub(super) struct PlainPage {
     pub column_id: usize,
     pub bytes: Vec<u8>,
 }
 
+/// The page of one column that is being filled.
 #[derive(Clone)]
 struct OpenPage {
     bytes: Vec<u8>,
@@ -22,17 +23,19 @@ struct OpenPage {
     num_items: Vec<u64>,
 }
 
+/// The open page of each column, and the full pages that wait to be compressed.
 pub(super) struct PageBuffers {
     open: Vec<OpenPage>,
     open_bytes: usize,
     full: Vec<PlainPage>,
     full_bytes: usize,
-    /// The memory of written pages. Fresh memory would cost a page fault for every four kilobytes.
+    /// The buffers of written pages, for reuse. Fresh memory would cost a page fault for every four
+    /// kilobytes.
     spare: Vec<Vec<u8>>,
 }
 
 impl PageBuffers {
-    /// For columns whose elements have these widths.
+    /// Makes an empty page for each column, given the widths of their elements.
     pub(super) fn new(widths: impl Iterator<Item = usize>, page_bytes: usize) -> Self {
         let open = |width: usize| {
             let capacity = (page_bytes / width).max(1) * width;
@@ -55,7 +58,7 @@ impl PageBuffers {
         self.full_bytes
     }
 
-    /// The array must have the type that the node was made for.
+    /// Appends a `range` of `array`, which must have the type that `node` was made for.
     pub(super) fn append(&mut self, node: &Node, array: &Array, range: Range<usize>) {
         match (node, array) {
             (Node::Numbers(id), Array::Numbers(values)) => self.numbers(*id, values, range),
@@ -68,8 +71,8 @@ impl PageBuffers {
                 self.append_items(node, array, range);
             }
             (Node::List { ends, items: node }, Array::Optional { index, items }) => {
-                let (index, count) =
-                    (&index.as_slice::<i64>()[range], &mut self.open[*ends].num_items[0]);
+                let index = &index.as_slice::<i64>()[range];
+                let count = &mut self.open[*ends].num_items[0];
                 let end_of = |&position: &i64| {
                     *count += u64::from(position >= 0);
                     *count
@@ -87,7 +90,7 @@ impl PageBuffers {
                 }
             }
             (Node::Union { switch, variants: nodes }, Array::Union { tags, variants }) => {
-                self.union(*switch, nodes, (tags, variants), range);
+                self.union(*switch, nodes, tags, variants, range);
             }
             (Node::Lengths, _) => {}
             _ => unreachable!("the array was conformed to the field"),
@@ -105,18 +108,21 @@ impl PageBuffers {
         &mut self,
         id: usize,
         nodes: &[Node],
-        (tags, variants): (&Values, &[Array]),
+        tags: &Values,
+        variants: &[Array],
         range: Range<usize>,
     ) {
         let parts = variants.iter().map(|variant| match variant {
             Array::Optional { index, items } => (&index.as_slice::<i64>()[range.clone()], &**items),
             _ => unreachable!("variants are optional"),
         });
-        let (parts, counts, mut switches) =
-            (parts.collect::<Vec<_>>(), &mut self.open[id].num_items, Vec::new());
+        let parts = parts.collect::<Vec<_>>();
+        let counts = &mut self.open[id].num_items;
+        let mut switches = Vec::new();
         counts.resize(nodes.len(), 0);
         for (entry, &tag) in tags.as_slice::<u8>()[range].iter().enumerate() {
-            let (tag, is_held) = (usize::from(tag), parts[usize::from(tag)].0[entry] >= 0);
+            let tag = usize::from(tag);
+            let is_held = parts[tag].0[entry] >= 0;
             switches.little(if is_held { counts[tag] } else { 0 });
             switches.little(if is_held { tag as u32 + 1 } else { 0 });
             counts[tag] += u64::from(is_held);
@@ -133,8 +139,8 @@ impl PageBuffers {
     }
 
     fn ends(&mut self, id: usize, offsets: &Values, range: Range<usize>) {
-        let (offsets, count) =
-            (&offsets.as_slice::<i64>()[range.start..=range.end], &mut self.open[id].num_items[0]);
+        let offsets = &offsets.as_slice::<i64>()[range.start..=range.end];
+        let count = &mut self.open[id].num_items[0];
         let shift = *count as i64 - offsets[0];
         let ends: Vec<i64> = offsets[1..].iter().map(|end| end + shift).collect();
         *count = (offsets[range.len()] + shift) as u64;
@@ -182,12 +188,13 @@ impl PageBuffers {
         }
     }
 
-    /// Has an empty column go on from where another is.
+    /// Starts an empty column with a copy of another's open page.
     pub(super) fn copy_column(&mut self, from_id: usize, to_id: usize) {
         self.open[to_id] = self.open[from_id].clone();
         self.open_bytes += self.open[to_id].bytes.len();
     }
 
+    /// Keeps the buffers of written pages for reuse.
     pub(super) fn recycle(&mut self, pages: Vec<PlainPage>) {
         self.spare = pages.into_iter().map(|page| page.bytes).collect();
         self.spare.iter_mut().for_each(Vec::clear);
@@ -204,7 +211,7 @@ fn items_of(offsets: &Values, range: Range<usize>) -> Range<usize> {
     offsets[range.start] as usize..offsets[range.end] as usize
 }
 
-/// The positions that an index of optional values leads to.
+/// Returns the range of items that an index of optional values refers to.
 fn present(index: &[i64]) -> Range<usize> {
     let mut positions = index.iter().filter_map(|&position| usize::try_from(position).ok());
     let Some(first) = positions.next() else { return 0..0 };

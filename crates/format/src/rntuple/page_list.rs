@@ -1,26 +1,29 @@
 //! Where the pages of each column are, cluster by cluster.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::column_type::Encoding;
 use super::envelope::{Envelope, PutFrames, list_frame, records};
 use super::stored_page::{PageRecord, StoredPage};
 use crate::bytes::{Cursor, Put};
+use crate::columnar::StreamId;
 use crate::error::ensure;
-use crate::page::PageSource;
-use crate::table::Streams;
-use crate::{Error, PageInfo, Result, StreamId};
+use crate::{Error, Result};
 
+/// The number of entries in a cluster, and its pages.
 pub(super) struct Cluster {
     pub num_entries: u64,
-    /// Those that were added later are missing at the end.
+    /// Indexed by column id. Columns that were added after this cluster are missing.
     pub columns: Vec<ColumnPages>,
 }
 
+/// The pages of one physical column in one cluster.
 #[derive(Clone, Default)]
 pub(super) struct ColumnPages {
     pub pages: Vec<PageRecord>,
-    /// Negative if another representation is in use.
+    /// The index of its first element in the whole column. Negative if another representation is in
+    /// use.
     pub first_element: i64,
     pub compression: u32,
 }
@@ -31,6 +34,7 @@ impl ColumnPages {
     }
 }
 
+/// Appends the cluster summaries and the page locations of a page list.
 pub(super) fn write(out: &mut Vec<u8>, clusters: &[Cluster]) {
     let mut first_entry = 0;
     out.records(clusters, |out, cluster| {
@@ -58,7 +62,7 @@ pub(super) fn write(out: &mut Vec<u8>, clusters: &[Cluster]) {
 
 /// The page lists of all cluster groups. They stay serialised, since few columns are ever read.
 pub(super) struct PageLists {
-    /// Each with the position of its page locations.
+    /// Each envelope, with the position of the page locations in it.
     envelopes: Vec<(Envelope, usize)>,
     /// The first entry of each cluster, and then the number of entries.
     pub cluster_starts: Vec<u64>,
@@ -70,6 +74,7 @@ impl PageLists {
         Self { envelopes: Vec::new(), cluster_starts: vec![0], max_key_len }
     }
 
+    /// Adds the page list of the next cluster group, parsing only its cluster summaries.
     pub(super) fn add(&mut self, envelope: Envelope, header_checksum: u64) -> Result<()> {
         const IS_SHARDED: u64 = 1 << 56;
         let mut cursor = envelope.payload();
@@ -94,7 +99,7 @@ impl PageLists {
         Ok(())
     }
 
-    /// For each cluster, the number of its columns and a cursor over their lists of pages.
+    /// Returns for each cluster the number of its columns, and a cursor over their lists of pages.
     fn clusters(&self) -> Result<Vec<(u32, Cursor<'_>)>> {
         let mut clusters = Vec::new();
         for (envelope, locations) in &self.envelopes {
@@ -108,11 +113,14 @@ impl PageLists {
         Ok(clusters)
     }
 
-    /// The pages of one column in a cluster. It has none if another representation is in use.
+    /// Parses the pages of one column in a cluster. It has none if another representation is in
+    /// use.
     fn pages_in(
         &self,
-        (num_columns, mut columns): (u32, Cursor),
-        (column_id, encoding): (usize, Encoding),
+        num_columns: u32,
+        mut columns: Cursor,
+        column_id: usize,
+        encoding: Encoding,
     ) -> Result<Vec<StoredPage>> {
         if column_id >= num_columns as usize {
             return Ok(Vec::new());
@@ -127,12 +135,13 @@ impl PageLists {
         (0..num_pages).map(parse).collect()
     }
 
-    /// All of them, parsed.
+    /// Parses the pages of every column in every cluster.
     pub(super) fn to_clusters(&self) -> Result<Vec<Cluster>> {
         let parse_column = |columns: &mut Cursor| {
             let (num_pages, mut list) = list_frame(columns)?;
             let pages = (0..num_pages).map(|_| PageRecord::parse(&mut list, self.max_key_len));
-            let (pages, first_element) = (pages.collect::<Result<_>>()?, list.le::<i64>()?);
+            let pages = pages.collect::<Result<_>>()?;
+            let first_element = list.le::<i64>()?;
             let compression = if first_element < 0 { 0 } else { list.le()? };
             Ok(ColumnPages { pages, first_element, compression })
         };
@@ -150,13 +159,14 @@ pub(super) struct ColumnStream {
     pub name: String,
     /// The id and encoding of each physical column.
     pub representations: Vec<(usize, Encoding)>,
+    /// The index of its first stored element. Not zero if the column was added while writing.
     pub first_element: u64,
-    /// How many elements each entry has, unless that varies.
+    /// How many elements each entry has. None if that varies.
     pub per_entry: Option<u64>,
 }
 
 impl ColumnStream {
-    /// How many elements of a cluster lie before the point at which the column was added.
+    /// Counts the elements of a cluster that lie before the point at which the column was added.
     fn leading_zeros(&self, first_entry: u64, end_entry: u64) -> Result<u64> {
         match self.per_entry {
             Some(per_entry) => {
@@ -169,32 +179,52 @@ impl ColumnStream {
     }
 }
 
-pub(super) struct ColumnStreams {
-    pub page_lists: PageLists,
-    pub streams: Arc<[ColumnStream]>,
+/// A page of a stream, or the zeros in place of elements from before its column was added.
+pub(crate) struct ListedPage {
+    pub cluster_idx: usize,
+    /// The elements that it holds, counted from the start of the cluster.
+    pub elements: Range<u64>,
+    /// None for zeros.
+    pub stored: Option<StoredPage>,
 }
 
-impl Streams for ColumnStreams {
-    fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>> {
-        let (stream, starts) = (&self.streams[stream.0], &self.page_lists.cluster_starts);
+/// The streams of an RNTuple, and the page lists in which their pages are looked up.
+pub(crate) struct NTupleStreams {
+    pub(super) page_lists: PageLists,
+    pub(super) streams: Arc<[ColumnStream]>,
+}
+
+impl NTupleStreams {
+    /// Returns the first entry of each cluster, and then the number of entries.
+    pub(crate) fn cluster_starts(&self) -> &[u64] {
+        &self.page_lists.cluster_starts
+    }
+
+    /// Lists the pages of a stream, in order.
+    pub(crate) fn list_pages(&self, stream: StreamId) -> Result<Vec<ListedPage>> {
+        let stream = &self.streams[stream.0];
+        let starts = self.cluster_starts();
+        let clusters = self.page_lists.clusters()?;
         let mut pages = Vec::new();
-        for (section_idx, cluster) in self.page_lists.clusters()?.into_iter().enumerate() {
-            let mut end = stream.leading_zeros(starts[section_idx], starts[section_idx + 1])?;
+        for (cluster_idx, (num_columns, columns)) in clusters.into_iter().enumerate() {
+            let mut end = stream.leading_zeros(starts[cluster_idx], starts[cluster_idx + 1])?;
             if end > 0 {
-                pages.push(PageInfo { section_idx, span: 0..end, source: PageSource::Zeros });
+                pages.push(ListedPage { cluster_idx, elements: 0..end, stored: None });
             }
-            for &representation in &stream.representations {
-                for page in self.page_lists.pages_in(cluster.clone(), representation)? {
-                    let span = end..end.saturating_add(page.record.num_elements.into());
-                    end = span.end;
-                    pages.push(PageInfo { section_idx, span, source: PageSource::RNTuple(page) });
+            for &(column_id, encoding) in &stream.representations {
+                for page in
+                    self.page_lists.pages_in(num_columns, columns.clone(), column_id, encoding)?
+                {
+                    let elements = end..end.saturating_add(page.record.num_elements.into());
+                    end = elements.end;
+                    pages.push(ListedPage { cluster_idx, elements, stored: Some(page) });
                 }
             }
         }
         Ok(pages)
     }
 
-    fn name(&self, stream: StreamId) -> String {
-        format!("field \"{}\"", self.streams[stream.0].name)
+    pub(crate) fn field_name(&self, stream: StreamId) -> &str {
+        &self.streams[stream.0].name
     }
 }

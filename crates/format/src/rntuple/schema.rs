@@ -6,14 +6,17 @@ use crate::Result;
 use crate::bytes::{Cursor, Put};
 use crate::error::ensure;
 
+// The flags of a field.
 const IS_REPETITIVE: u16 = 1;
 const IS_PROJECTED: u16 = 2;
 const HAS_CHECKSUM: u16 = 4;
 
+// The flags of a column.
 const IS_DEFERRED: u16 = 1;
 const HAS_RANGE: u16 = 2;
 
-/// The bytes of a schema: the header's, and those that were added to the footer while writing.
+/// The unparsed schema: the header's bytes, and the extension that was added to the footer while
+/// writing.
 #[derive(PartialEq)]
 pub(super) struct StoredSchema {
     pub original: Vec<u8>,
@@ -31,6 +34,7 @@ impl StoredSchema {
     }
 }
 
+/// The fields and physical columns of an RNTuple. Their ids are their indices here.
 #[derive(Clone, Default)]
 pub(super) struct Schema {
     pub fields: Vec<Field>,
@@ -39,10 +43,12 @@ pub(super) struct Schema {
     pub aliases: Vec<(usize, usize)>,
     /// Records that describe the classes of streamed fields.
     pub type_infos: Vec<Vec<u8>>,
-    /// How many of each of those four were added while writing, and so are in the footer.
+    /// How many fields, columns, aliases and type infos were added while writing, and so are in the
+    /// footer.
     pub num_added: [usize; 4],
 }
 
+/// The structural role of a field, in the specification's terms.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Role {
     #[default]
@@ -57,45 +63,49 @@ pub(super) enum Role {
 const ROLES: [Role; 5] =
     [Role::Plain, Role::Collection, Role::Record, Role::Variant, Role::Streamer];
 
+/// A field's description, with the ids of its children and columns filled in.
 #[derive(Clone, Default)]
 pub(super) struct Field {
     pub name: String,
     pub type_name: String,
     pub type_alias: String,
     pub description: String,
-    /// Those of the field and of its type.
+    /// The versions of the field and of its type.
     pub versions: [u32; 2],
     pub type_checksum: Option<u32>,
     pub role: Role,
     /// The length, if this is an array of fixed size.
     pub repetition: Option<u64>,
-    /// A top-level field is its own parent.
+    /// The id of its parent. A top-level field is its own parent.
     pub parent_id: usize,
     /// The field that this is a projection of.
     pub source_id: Option<usize>,
     /// The flags that change nothing in how we read it, and whatever follows its known members.
     pub extension: (u16, Vec<u8>),
     pub children: Vec<usize>,
-    /// For a projected field, these are the columns of its source.
+    /// The ids of its physical columns. For a projected field, those of its source.
     pub column_ids: Vec<usize>,
 }
 
+/// A column in the specification's sense: one flat array of elements.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct PhysicalColumn {
     pub ty: ColumnType,
     pub field_id: usize,
-    /// Not zero if the column was added while writing. The elements before are zeros. The sign says
-    /// only that the column starts out suppressed, which the page lists say too.
+    /// The index of its first stored element, before which all are zero. Not zero if it was added
+    /// while writing. The sign says only that it starts out suppressed, which the page lists say
+    /// too.
     pub first_element: i64,
     pub range: Option<(f64, f64)>,
     pub representation: u16,
 }
 
 impl Schema {
-    /// Adds the fields and columns of the header, or those that the footer appends.
+    /// Adds the fields and columns of the header or of the footer's extension. Returns the counts
+    /// for `num_added`.
     fn extend(&mut self, cursor: &mut Cursor) -> Result<[usize; 4]> {
-        let (fields, columns) =
-            (records(cursor, Field::parse)?, records(cursor, PhysicalColumn::parse)?);
+        let fields = records(cursor, Field::parse)?;
+        let columns = records(cursor, PhysicalColumn::parse)?;
         let parse_alias = |alias: &mut Cursor| Ok((parse_id(alias)?, parse_id(alias)?));
         let aliases = records(cursor, parse_alias)?;
         let type_infos = records(cursor, |info| Ok(info.rest().to_vec()))?;
@@ -127,7 +137,7 @@ impl Schema {
         Ok(&mut self.fields[id])
     }
 
-    /// Writes what belongs in the header, or else what was added.
+    /// Writes the part that belongs in the header, or with `is_added` the footer's extension.
     pub(super) fn write(&self, out: &mut Vec<u8>, is_added: bool) {
         fn part<T>(items: &[T], num_added: usize, is_added: bool) -> &[T] {
             let (original, added) = items.split_at(items.len() - num_added);
@@ -154,8 +164,10 @@ fn flag_if(is_set: bool, flag: u16) -> u16 {
 
 impl Field {
     fn parse(cursor: &mut Cursor) -> Result<Self> {
-        let (versions, parent_id) = ([cursor.le()?, cursor.le()?], parse_id(cursor)?);
-        let (role, flags): (u16, u16) = (cursor.le()?, cursor.le()?);
+        let versions = [cursor.le()?, cursor.le()?];
+        let parent_id = parse_id(cursor)?;
+        let role: u16 = cursor.le()?;
+        let flags: u16 = cursor.le()?;
         Ok(Self {
             versions,
             parent_id,
@@ -180,7 +192,7 @@ impl Field {
         out.little(self.parent_id as u32);
         out.little(match self.role {
             Role::Unknown(code) => code,
-            known => ROLES.iter().take_while(|&&role| role != known).count() as u16,
+            listed => ROLES.iter().take_while(|&&role| role != listed).count() as u16,
         });
         out.little(
             flag_if(self.repetition.is_some(), IS_REPETITIVE)
@@ -204,9 +216,10 @@ impl PhysicalColumn {
     }
 
     fn parse(cursor: &mut Cursor) -> Result<Self> {
-        let (ty, field_id) =
-            (ColumnType { code: cursor.le()?, bits: cursor.le()? }, parse_id(cursor)?);
-        let (flags, representation): (u16, u16) = (cursor.le()?, cursor.le()?);
+        let ty = ColumnType { code: cursor.le()?, bits: cursor.le()? };
+        let field_id = parse_id(cursor)?;
+        let flags: u16 = cursor.le()?;
+        let representation: u16 = cursor.le()?;
         let first_element = if flags & IS_DEFERRED == 0 { 0 } else { cursor.le()? };
         let range = if flags & HAS_RANGE == 0 { None } else { Some((cursor.le()?, cursor.le()?)) };
         Ok(Self { ty, field_id, first_element, range, representation })
@@ -227,7 +240,7 @@ impl PhysicalColumn {
         self.range.into_iter().flat_map(<[f64; 2]>::from).for_each(|limit| out.little(limit));
     }
 
-    /// Nothing for a type that we cannot read.
+    /// Returns how to decode its pages. None for a type that we cannot read.
     pub(super) fn encoding(&self) -> Option<Encoding> {
         self.ty.encoding(self.range)
     }

@@ -1,16 +1,17 @@
-//! Turns the elements of a column into a stored page, and chooses the form that stores smaller.
+//! Seals pages, as ROOT calls packing and compressing them, and chooses between the plain and the
+//! split form.
 
 use skirret_codec::{Compression, pack_bools};
 use skirret_column::{Buffer, DType, cast_into};
 
 use super::column_type::ColumnType;
 
-/// A first look at a column takes this much of it, at the codec's fastest level.
+/// How much of a column's first page is tried in both forms, at the codec's fastest level.
 const SAMPLE_LEN: usize = 64 << 10;
-/// What splitting must save in that look to be taken without a second.
+/// The fraction that splitting must save on that sample to win without a full comparison.
 const CLEAR_GAIN: f64 = 0.03;
 
-/// `plain` has the elements as they are in memory.
+/// Packs and compresses a page, whose elements `plain` has as they are in memory.
 pub(super) fn seal(plain: &[u8], ty: ColumnType, compression: Compression) -> Vec<u8> {
     if ty == ColumnType::BIT {
         let mut bools = Buffer::scratch(plain.len());
@@ -23,13 +24,14 @@ pub(super) fn seal(plain: &[u8], ty: ColumnType, compression: Compression) -> Ve
     }
 }
 
-/// `page` has the form of `ty`.
+/// Compresses a page that is already packed as `ty`.
 pub(super) fn compress(page: &[u8], ty: ColumnType, compression: Compression) -> Vec<u8> {
     let num_planes = if ty.is_split() { ty.width() } else { 1 };
     compression.compress_planes(page, num_planes).unwrap_or_else(|| page.to_vec())
 }
 
-/// Seals the first page of a column in the better form. ROOT always splits, so that wins a tie.
+/// Seals the first page of a column in the smaller form, and returns that form too. ROOT always
+/// splits, so that wins a tie.
 pub(super) fn seal_first(
     plain: &[u8],
     ty: ColumnType,
@@ -44,6 +46,6 @@ pub(super) fn seal_first(
     if sample_size(split) < (1.0 - CLEAR_GAIN) * sample_size(ty) {
         return (split, as_split);
     }
-    let as_it_is = seal(plain, ty, compression);
-    if as_it_is.len() < as_split.len() { (ty, as_it_is) } else { (split, as_split) }
+    let as_plain = seal(plain, ty, compression);
+    if as_plain.len() < as_split.len() { (ty, as_plain) } else { (split, as_split) }
 }

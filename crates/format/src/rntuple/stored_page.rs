@@ -8,9 +8,8 @@ use skirret_column::{Buffer, DType, offsets, vectorized};
 use super::column_type::Encoding;
 use super::envelope::{Locator, unpack};
 use crate::bytes::{Cursor, Put};
+use crate::columnar::{Array, Packing};
 use crate::error::ensure;
-use crate::packing::Packing;
-use crate::page::Array;
 use crate::{Fetch, Result};
 
 const CHECKSUM_LEN: usize = 8;
@@ -18,7 +17,7 @@ const CHECKSUM_LEN: usize = 8;
 /// What a page list says of a page.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct PageRecord {
-    /// Without the checksum that may follow.
+    /// Where the page is, without the checksum that may follow.
     pub locator: Locator,
     pub num_elements: u32,
     pub has_checksum: bool,
@@ -26,7 +25,8 @@ pub(super) struct PageRecord {
 
 impl PageRecord {
     pub(super) fn parse(cursor: &mut Cursor, max_key_len: u64) -> Result<Self> {
-        let (signed_len, locator) = (cursor.le::<i32>()?, Locator::parse(cursor, max_key_len)?);
+        let signed_len = cursor.le::<i32>()?;
+        let locator = Locator::parse(cursor, max_key_len)?;
         Ok(Self { locator, num_elements: signed_len.unsigned_abs(), has_checksum: signed_len < 0 })
     }
 
@@ -36,7 +36,7 @@ impl PageRecord {
         self.locator.write(out);
     }
 
-    /// The page as it is stored, once its checksum is verified.
+    /// Reads the page as it is stored, and verifies and strips any checksum.
     pub(super) fn read(&self, fetch: &dyn Fetch) -> Result<Buffer<u8>> {
         let extra = if self.has_checksum { CHECKSUM_LEN as u64 } else { 0 };
         let stored_len = self.locator.stored_len.saturating_add(extra);
@@ -46,7 +46,7 @@ impl PageRecord {
         Ok(stored)
     }
 
-    /// Without any checksum.
+    /// Verifies any checksum at the end of `stored`, and returns the bytes before it.
     fn verified<'a>(&self, stored: &'a [u8]) -> Result<&'a [u8]> {
         if !self.has_checksum {
             return Ok(stored);
@@ -56,7 +56,8 @@ impl PageRecord {
         Ok(data)
     }
 
-    /// Nothing if it is spread over several keys.
+    /// Returns the stored size, including any checksum. None if the page is spread over several
+    /// keys.
     pub(super) fn len_with_checksum(&self) -> Option<u64> {
         let Locator { stored_len, max_key_len, .. } = self.locator;
         let len = stored_len.checked_add(u64::from(self.has_checksum) * CHECKSUM_LEN as u64)?;
@@ -64,6 +65,7 @@ impl PageRecord {
     }
 }
 
+/// A page that has not been read yet: where it is, and how to decode it.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StoredPage {
     pub(super) record: PageRecord,
@@ -84,9 +86,12 @@ impl StoredPage {
         self.record.locator.stored_len.min(u32::MAX.into())
     }
 
+    /// Reads, verifies and decompresses the page. A compressed page that is in memory is not copied
+    /// first.
     pub(crate) fn read(&self, fetch: &dyn Fetch) -> Result<Buffer<u8>> {
         let bits = self.record.num_elements as usize * self.encoding.packing.bits();
-        let (len, in_memory) = (bits.div_ceil(8), |len| fetch.view(self.offset(), len));
+        let len = bits.div_ceil(8);
+        let in_memory = |record_len| fetch.view(self.offset(), record_len);
         match self.record_len().filter(|_| self.stored_len() != len as u64).and_then(in_memory) {
             Some(stored) => Ok(skirret_codec::decompress(self.record.verified(stored)?, len)?),
             None => unpack(self.record.read(fetch)?, len),
@@ -105,7 +110,8 @@ impl StoredPage {
     }
 }
 
-/// A split index page holds its first end, and then the difference from each end to the next.
+/// Decodes a split index page to 64-bit ends. It holds its first end, and then the difference from
+/// each end to the next.
 fn wide_ends(packing: Packing, planes: &[u8], len: usize) -> Array {
     let mut ends = Buffer::scratch(len * size_of::<u64>());
     packing.unpack(planes, 0..len, DType::U64, &mut ends);
@@ -113,7 +119,8 @@ fn wide_ends(packing: Packing, planes: &[u8], len: usize) -> Array {
     Array::whole(ends, Packing::LittleEndian(DType::U64))
 }
 
-/// The same with half the work, if they fit 32 bits, as they do in all but huge clusters.
+/// Decodes a split index page to 32-bit ends, which halves the work. None unless the high byte
+/// planes are all zero and the sum fits, as in all but huge clusters.
 fn narrow_ends(planes: &[u8], len: usize) -> Option<Array> {
     let (low, high) = planes.split_at(len * size_of::<u32>());
     if vectorized!(high.iter().fold(0, |any, byte| any | byte)) != 0 {
@@ -144,9 +151,10 @@ mod tests {
             assert_eq!(narrow.is_some(), fit);
             let wide = wide_ends(Packing::Split(DType::U64), &planes, ends.len());
             for array in narrow.into_iter().chain([wide]) {
-                let (page, mut found) = (Page { arrays: vec![array] }, [0u64; 99]);
-                page.unpack(0, 0..99, DType::U64, cast_slice_mut(&mut found)).unwrap();
-                assert_eq!(found[..], ends);
+                let page = Page { arrays: vec![array] };
+                let mut unpacked = [0u64; 99];
+                page.unpack(0, 0..99, DType::U64, cast_slice_mut(&mut unpacked)).unwrap();
+                assert_eq!(unpacked[..], ends);
             }
         }
     }

@@ -5,32 +5,37 @@ use std::mem;
 
 use skirret_column::{Array, Field, Type, parallel};
 
-use super::StoredNTuple;
 use super::column_type::ColumnType;
-use super::fields::{self, Node};
-use super::output::{Authorship, ClusterOutput, Contents};
+use super::fields;
+use super::metadata::Authorship;
+use super::node::Node;
+use super::output::{ClusterOutput, Contents};
 use super::page_buffers::{PageBuffers, PlainPage};
 use super::page_list::{Cluster, ColumnPages};
 use super::schema::Schema;
 use super::sealing::{seal, seal_first};
+use super::stored::StoredNTuple;
 use super::stored_page::PageRecord;
-use crate::table_writer::wave_bytes;
-use crate::{ContainerWriter, Result, Sink, Storage};
+use crate::columnar::{Storage, flush_bytes};
+use crate::container::ContainerWriter;
+use crate::{Result, Sink};
 
-/// As in ROOT, ten times its stored size.
+/// The default limit on a cluster's uncompressed size. As in ROOT, it is ten times the stored size.
 const CLUSTER_BYTES: usize = 1280 << 20;
-const MOST_OPEN_BYTES: usize = 128 << 20;
+/// The limit on all open pages together, above which the longest are closed early.
+const MAX_OPEN_BYTES: usize = 128 << 20;
 /// The limits are checked whenever about this much has been appended.
 const STEP_BYTES: usize = 8 << 20;
 
+/// Writes an RNTuple, a batch of arrays at a time.
 pub(crate) struct NTupleWriter {
     path: String,
     title: String,
     storage: Storage,
     schema: Schema,
     nodes: Vec<Node>,
-    /// For each top-level list, the first field whose lists have always had the same lengths.
-    /// The two have the same pages of ends.
+    /// For each top-level list, its leader: the first field whose lists have always had the same
+    /// lengths, and whose index pages it shares. Any other field leads itself.
     leaders: Vec<usize>,
     buffers: PageBuffers,
     /// For each column, whether a page of it has fixed its type.
@@ -85,8 +90,8 @@ impl NTupleWriter {
         self.regroup(container, arrays)?;
         let Storage { cluster_bytes, stored_cluster_bytes, threads, .. } = self.storage;
         let cluster_bytes = cluster_bytes.unwrap_or(CLUSTER_BYTES);
-        let (len, num_bytes) =
-            (arrays[0].len(), arrays.iter().map(Array::num_bytes).sum::<usize>());
+        let len = arrays[0].len();
+        let num_bytes = arrays.iter().map(Array::num_bytes).sum::<usize>();
         let step_bytes = STEP_BYTES.min(cluster_bytes.min(stored_cluster_bytes) / 8);
         let step = len.div_ceil(num_bytes.div_ceil(step_bytes.max(1)).max(1)).max(1);
         for first in (0..len).step_by(step) {
@@ -98,10 +103,10 @@ impl NTupleWriter {
                 }
             }
             self.cluster.num_entries += entries.len() as u64;
-            if self.buffers.open_bytes() > MOST_OPEN_BYTES {
-                self.buffers.close_longest(MOST_OPEN_BYTES / 8 * 7);
+            if self.buffers.open_bytes() > MAX_OPEN_BYTES {
+                self.buffers.close_longest(MAX_OPEN_BYTES / 8 * 7);
             }
-            if self.buffers.full_bytes() >= wave_bytes(threads) {
+            if self.buffers.full_bytes() >= flush_bytes(threads) {
                 self.write_full_pages(container)?;
             }
             let (plain, stored) = self.cluster_size();
@@ -112,7 +117,7 @@ impl NTupleWriter {
         Ok(())
     }
 
-    /// Its bytes, and about how many it would take in the file.
+    /// Returns the open cluster's uncompressed size, and an estimate of its stored size.
     fn cluster_size(&self) -> (usize, usize) {
         let plain = self.sealed_bytes + self.buffers.full_bytes() + self.buffers.open_bytes();
         let ratio = (self.output.stored_bytes + 1) as f64 / (self.sealed_bytes + 2) as f64;
@@ -126,7 +131,7 @@ impl NTupleWriter {
         }
     }
 
-    /// Lists whose lengths now differ from their leader's get ends of their own.
+    /// Gives index pages of their own to the lists whose lengths now differ from their leader's.
     fn regroup(
         &mut self,
         container: &mut ContainerWriter<impl Sink>,
@@ -143,12 +148,13 @@ impl NTupleWriter {
             if agree(idx, old) {
                 continue;
             }
-            let fellow =
+            let same_split =
                 new_leaders.iter().find(|&&(former, new)| former == old && agree(idx, new));
-            self.leaders[idx] = fellow.map_or(idx, |&(_, new)| new);
-            if fellow.is_none() {
+            self.leaders[idx] = same_split.map_or(idx, |&(_, new)| new);
+            if same_split.is_none() {
                 self.write_full_pages(container)?;
-                let (from_id, to_id) = (self.ends_id(old), self.ends_id(idx));
+                let from_id = self.ends_id(old);
+                let to_id = self.ends_id(idx);
                 self.buffers.copy_column(from_id, to_id);
                 self.share_pages(from_id, to_id);
                 new_leaders.push((old, idx));
@@ -178,23 +184,27 @@ impl NTupleWriter {
         Ok(())
     }
 
-    /// Gives the distinct pages, sealed, and which of those each page is.
+    /// Compresses the distinct pages in parallel. Returns those, and for each of `pages` its index
+    /// among them.
     fn seal(&mut self, pages: &[PlainPage]) -> (Vec<Vec<u8>>, Vec<usize>) {
         let Storage { compression, threads, shares_pages, .. } = self.storage;
-        let (mut sealed, mut sealed_idxs) = (Vec::new(), vec![usize::MAX; pages.len()]);
-        // The first page of each column goes ahead, since it decides the form of the others.
+        let mut sealed = Vec::new();
+        let mut sealed_idxs = vec![usize::MAX; pages.len()];
+        // The first page of each column is sealed first, since it decides the form of the others.
         let is_first =
             |idx: &usize| !mem::replace(&mut self.is_decided[pages[*idx].column_id], true);
         let (firsts, others): (Vec<_>, Vec<_>) = (0..pages.len()).partition(is_first);
         for (page_idxs, are_first) in [(firsts, true), (others, false)] {
-            let (mut work, mut known) = (Vec::<(ColumnType, &[u8])>::new(), HashMap::new());
+            let mut work: Vec<(ColumnType, &[u8])> = Vec::new();
+            let mut work_idx_by_hash = HashMap::new();
             for &idx in &page_idxs {
-                let task = (self.schema.columns[pages[idx].column_id].ty, &pages[idx].bytes[..]);
-                let twin =
-                    *known.entry((task.0, skirret_codec::xxh3(task.1))).or_insert(work.len());
-                let twin = Some(twin).filter(|&twin| shares_pages && work.get(twin) == Some(&task));
-                sealed_idxs[idx] = sealed.len() + twin.unwrap_or(work.len());
-                work.extend(twin.is_none().then_some(task));
+                let ty = self.schema.columns[pages[idx].column_id].ty;
+                let bytes = &pages[idx].bytes[..];
+                let same_hash =
+                    *work_idx_by_hash.entry((ty, skirret_codec::xxh3(bytes))).or_insert(work.len());
+                let is_duplicate = shares_pages && work.get(same_hash) == Some(&(ty, bytes));
+                sealed_idxs[idx] = sealed.len() + if is_duplicate { same_hash } else { work.len() };
+                work.extend((!is_duplicate).then_some((ty, bytes)));
             }
             sealed.extend(parallel::map(threads, work, |(ty, bytes)| match are_first {
                 true => seal_first(bytes, ty, compression),
@@ -225,7 +235,8 @@ impl NTupleWriter {
             columns: self.cluster.columns.iter().map(following).collect(),
         };
         self.clusters.push(mem::replace(&mut self.cluster, next));
-        (self.output, self.sealed_bytes) = (ClusterOutput::default(), 0);
+        self.output = ClusterOutput::default();
+        self.sealed_bytes = 0;
         Ok(())
     }
 

@@ -1,16 +1,17 @@
-//! The classes that ROOT writes by hand, so that their streamer records are absent or wrong.
+//! Reads the classes that ROOT streams by hand, so that their streamer records are absent or wrong.
 
 use skirret_column::DType;
 
+use super::frame::read_tobject;
+use super::object::{Member, Object};
 use super::reader::Reader;
-use super::{Member, Object, read_tobject};
 use crate::Result;
-use crate::key::Key;
-use crate::ttree::BasketHeader;
+use crate::record::{BasketHeader, Key};
 use crate::type_name::array_class_dtype;
 
 impl<'a> Reader<'a, '_> {
-    /// Reads the members of `class` if it is one of these classes, and says whether it was.
+    /// Reads the members of `class` if it has a hand-written streamer that we know. Returns whether
+    /// it has.
     pub(super) fn builtin(&mut self, class: &'a str, object: &mut Object<'a>) -> Result<bool> {
         match class {
             "TObject" => self.tobject(object)?,
@@ -57,7 +58,8 @@ impl<'a> Reader<'a, '_> {
         let frame = self.frame()?;
         self.tobject(object)?;
         self.text("fName", object)?;
-        let (len, _lower_bound): (u32, i32) = (self.cursor.be()?, self.cursor.be()?);
+        let len: u32 = self.cursor.be()?;
+        let _lower_bound: i32 = self.cursor.be()?;
         for _ in 0..len {
             object.items.push(self.pointer()?);
         }
@@ -75,7 +77,8 @@ impl<'a> Reader<'a, '_> {
         frame.check_end(&self.cursor, "TList")
     }
 
-    /// Version 1 packs both keys into one number, and is left without its arrays.
+    /// Reads a `TTreeIndex`. Version 1 packs both keys into one number, and is left without its
+    /// arrays.
     fn tree_index(&mut self, object: &mut Object<'a>) -> Result<()> {
         let frame = self.frame()?;
         if frame.version > 1 {
@@ -95,7 +98,8 @@ impl<'a> Reader<'a, '_> {
         self.numbers(dtype, len as usize)
     }
 
-    /// Some writers leave out the records of leaves, whose common part has not changed since ROOT 3.
+    /// Reads the `TLeaf` part of a leaf without a streamer record. Some writers leave those out,
+    /// and that part has not changed since ROOT 3.
     pub(super) fn undescribed_leaf(&mut self, class: &str, object: &mut Object<'a>) -> Result<()> {
         if class != "TLeaf" {
             return self.members("TLeaf", object);
@@ -111,13 +115,14 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    /// A basket inside the tree's record. The digits of its flag say which arrays follow.
+    /// Reads a basket inside the tree's record. The digits of its flag say which arrays follow.
     fn basket(&mut self, object: &mut Object<'a>) -> Result<()> {
         let key_len = Key::parse(&mut self.cursor)?.extent.key_len;
         let header = BasketHeader::parse(&mut self.cursor)?;
         object.members.push(("fKeylen", Member::Integer(key_len.into())));
         object.members.push(("fNevBuf", Member::Integer(header.num_entries.into())));
-        let (offsets_are_implied, flag) = (header.flag >= 80, header.flag % 80);
+        let offsets_are_implied = header.flag >= 80;
+        let flag = header.flag % 80;
         if !offsets_are_implied && flag != 0 && flag % 10 != 2 {
             if header.num_entries > 0 {
                 object.members.push(("fEntryOffset", self.counted_numbers(DType::I32)?));

@@ -1,16 +1,20 @@
-//! The streamer records of a file that is written. Those of other files are carried unread.
+//! The streamer records of a file that is being written. Those from other files are copied
+//! unparsed.
 
 use serde::{Deserialize, Serialize};
 use skirret_column::Type;
 
+use super::classes::Classes;
 use super::frame::{Frame, Tag, read_tobject};
-use super::{Classes, ObjectWriter, standard, vectors};
+use super::writer::ObjectWriter;
+use super::{standard, vectors};
 use crate::bytes::{Cursor, Put};
-use crate::key::Record;
+use crate::record::Record;
 use crate::{Error, Result};
 
 const INFO_VERSION: u16 = 9;
 
+/// A set of streamer records and schema evolution rules, which can be written to any file.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Catalogue {
     classes: Vec<ClassRecord>,
@@ -21,6 +25,7 @@ pub struct Catalogue {
 /// The class and the bytes of an object that points to no other, and so can be put anywhere.
 type Opaque = (String, Vec<u8>);
 
+/// One `TStreamerInfo`, with its elements still serialised.
 #[derive(Clone, Serialize, Deserialize)]
 struct ClassRecord {
     name: String,
@@ -38,14 +43,16 @@ impl ClassRecord {
         Self { name, version, checksum, head: (INFO_VERSION, named.finish()), elements }
     }
 
-    /// Versions up to 1 are those of classes without one, which their checksums tell apart.
+    /// Whether a file that has this record needs no `other`. Versions up to 1 are those of classes
+    /// without one, which their checksums tell apart.
     fn takes_place_of(&self, other: &Self) -> bool {
         (&self.name, self.version) == (&other.name, other.version)
-            && (self.checksum == other.checksum || self.version > 1 || self.is_roots_own())
+            && (self.checksum == other.checksum || self.version > 1 || self.is_standard())
     }
 
-    /// The checksums of these have changed between releases where their layouts have not.
-    fn is_roots_own(&self) -> bool {
+    /// Whether it is a standard class, whose checksum has changed between releases where its layout
+    /// has not.
+    fn is_standard(&self) -> bool {
         standard::layout(&self.name).is_some()
     }
 }
@@ -67,22 +74,25 @@ impl Catalogue {
         Ok(catalogue)
     }
 
-    /// A class that the two describe differently under one version.
+    /// Returns the name of a class that the two describe differently under one version.
     pub fn conflict_with(&self, other: &Self) -> Option<&str> {
-        let clashes = |own: &&ClassRecord| {
-            let differs = |theirs: &ClassRecord| {
-                own.takes_place_of(theirs) && own.checksum != theirs.checksum && !own.is_roots_own()
+        let clashes = |class: &&ClassRecord| {
+            let differs = |other_class: &ClassRecord| {
+                class.takes_place_of(other_class)
+                    && class.checksum != other_class.checksum
+                    && !class.is_standard()
             };
             other.classes.iter().any(differs)
         };
         self.classes.iter().find(clashes).map(|class| &*class.name)
     }
 
-    /// Counts the classes that it describes. It only ever gains some.
+    /// Counts the classes that it describes. The count never falls.
     pub(crate) fn len(&self) -> usize {
         self.classes.len()
     }
 
+    /// Adds the classes and rules of `other` that it lacks.
     pub fn absorb(&mut self, other: &Self) {
         other.classes.iter().for_each(|class| _ = self.add(class.clone()));
         for rule in &other.rules {
@@ -92,17 +102,19 @@ impl Catalogue {
         }
     }
 
-    /// Says whether it was new.
+    /// Adds a class unless it is described already. Returns whether it was new.
     fn add(&mut self, class: ClassRecord) -> bool {
-        let is_new = !self.classes.iter().any(|known| known.takes_place_of(&class));
+        let is_new = !self.classes.iter().any(|listed| listed.takes_place_of(&class));
         self.classes.extend(is_new.then_some(class));
         is_new
     }
 
+    /// Describes these standard classes, and those that they depend on.
     pub(crate) fn add_standard(&mut self, names: impl Iterator<Item = &'static str>) {
         for layout in names.filter_map(standard::layout) {
-            let (name, version) = (layout.name, i32::from(layout.version));
-            if self.classes.iter().any(|known| known.name == name && known.version == version) {
+            let name = layout.name;
+            let version = i32::from(layout.version);
+            if self.classes.iter().any(|listed| listed.name == name && listed.version == version) {
                 continue;
             }
             self.add(ClassRecord::new(name.into(), version, layout.checksum, layout.elements()));
@@ -123,7 +135,7 @@ impl Catalogue {
         record.fields.iter().for_each(|(_, member)| self.add_vectors(member));
     }
 
-    /// The layouts that it describes.
+    /// Parses its records into class layouts.
     pub(crate) fn classes(&self) -> Result<Classes> {
         let mut out = ObjectWriter::new(0);
         self.write(&mut out);
@@ -155,13 +167,15 @@ impl Catalogue {
     }
 }
 
+/// Splits the `StreamerInfo` list into its records, without parsing their elements.
 struct Parser<'a> {
     cursor: Cursor<'a>,
     key_len: usize,
 }
 
 impl<'a> Parser<'a> {
-    /// The class of the object that follows and where it ends, unless the pointer is null.
+    /// Reads a pointer's tag, and returns the class of the object that follows and where it ends.
+    /// None if it is null.
     fn pointer(&mut self) -> Result<Option<(&'a [u8], usize)>> {
         match Tag::read(&mut self.cursor, self.key_len)? {
             Tag::Null => Ok(None),
@@ -170,7 +184,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Gives the number of its items.
+    /// Reads the start of a `TList` or `TObjArray`, and returns the number of its items.
     fn collection_head(&mut self) -> Result<u32> {
         Frame::read(&mut self.cursor)?;
         read_tobject(&mut self.cursor)?;
@@ -194,15 +208,19 @@ impl<'a> Parser<'a> {
     }
 
     fn class_record(&mut self) -> Result<ClassRecord> {
-        let own_version = Frame::read(&mut self.cursor)?.version;
+        let info_version = Frame::read(&mut self.cursor)?.version;
         let named = self.cursor.rest();
         Frame::read(&mut self.cursor)?;
         read_tobject(&mut self.cursor)?;
-        let (name, _title) = (self.cursor.string()?.into_owned(), self.cursor.string_bytes()?);
-        let head = (own_version, named[..named.len() - self.cursor.remaining()].to_vec());
-        let (checksum, version, mut elements) = (self.cursor.be()?, self.cursor.be()?, Vec::new());
+        let name = self.cursor.string()?.into_owned();
+        let _title = self.cursor.string_bytes()?;
+        let head = (info_version, named[..named.len() - self.cursor.remaining()].to_vec());
+        let checksum = self.cursor.be()?;
+        let version = self.cursor.be()?;
+        let mut elements = Vec::new();
         if self.pointer()?.is_some() {
-            let (len, _lower_bound) = (self.collection_head()?, self.cursor.skip(4)?);
+            let len = self.collection_head()?;
+            let _lower_bound = self.cursor.skip(4)?;
             for _ in 0..len {
                 if let Some((class, end)) = self.pointer()? {
                     elements.push(self.opaque(class, end)?);

@@ -1,5 +1,6 @@
 //! The classes of ROOT that we write, with the members that their streamer records list.
 
+/// The layout of one class, in the version that we write.
 pub(super) struct Layout {
     pub name: &'static str,
     pub version: u16,

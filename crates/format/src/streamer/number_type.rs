@@ -5,8 +5,9 @@ use std::f64::consts::PI;
 use serde::{Deserialize, Serialize};
 use skirret_column::DType;
 
-use crate::packing::Packing;
+use crate::columnar::Packing;
 
+/// How a number is stored, and the type that it is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct NumberType {
     pub packing: Packing,
@@ -21,12 +22,13 @@ impl From<DType> for NumberType {
 }
 
 impl NumberType {
-    /// Its size on disk, in bytes.
+    /// Returns its size on disk, in bytes.
     pub(crate) fn width(self) -> usize {
         self.packing.bits() / 8
     }
 
-    /// The numbers among ROOT's type codes. A `long` takes eight bytes on disk, on any machine.
+    /// Looks up one of ROOT's type codes. None if it is no number's. A `long` takes eight bytes on
+    /// disk, on any machine.
     pub(crate) fn from_code(code: i64, comment: &str) -> Option<Self> {
         Some(Self::from(match code {
             1 | 10 => DType::I8,
@@ -54,14 +56,16 @@ impl NumberType {
         }
     }
 
-    /// A `Double32_t` or a `Float16_t`, whose comment may hold `[min, max]` or `[min, max, bits]`.
+    /// Returns the type of a `Double32_t` or a `Float16_t`, whose comment may hold `[min, max]` or
+    /// `[min, max, bits]`.
     pub(crate) fn shortened(dtype: DType, comment: &str) -> Self {
         let in_brackets =
             comment.split('[').skip(1).filter_map(|rest| Some(rest.split_once(']')?.0));
         // The first brackets may hold the length of an array.
         let range = in_brackets.take(6).find(|inside| inside.contains(',')).unwrap_or("");
         let mut fields = range.split(',').map(limit);
-        let (min, max) = (fields.next().unwrap_or(0.0), fields.next().unwrap_or(0.0));
+        let min = fields.next().unwrap_or(0.0);
+        let max = fields.next().unwrap_or(0.0);
         let bits = fields
             .next()
             .map(|bits| bits as u32)
@@ -81,7 +85,8 @@ impl NumberType {
     }
 }
 
-/// As ROOT reads it: a few multiples of pi by name, and otherwise the number that it starts with.
+/// Parses a limit of a range as ROOT does: a few multiples of pi by name, and otherwise the number
+/// that it starts with.
 fn limit(text: &str) -> f64 {
     const NAMED: [(&str, f64); 6] =
         [("2pi", 2.0), ("2*pi", 2.0), ("twopi", 2.0), ("pi/2", 0.5), ("pi/4", 0.25), ("pi", 1.0)];

@@ -6,17 +6,18 @@ use std::ops::{Index, Range};
 use skirret_column::DType;
 
 use crate::bytes::Cursor;
-use crate::packing::Packing;
+use crate::columnar::Packing;
 use crate::{Error, Result};
 
+/// The index of an object in its [`Objects`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ObjectId(pub(super) usize);
 
-/// The objects of one record, which may point to each other in circles.
+/// The objects of one record, which may point to each other in cycles.
 pub(crate) struct Objects<'a>(pub(super) Vec<Object<'a>>);
 
 impl<'a> Objects<'a> {
-    /// The object that the record's key names.
+    /// Returns the object that the record's key names.
     pub(crate) fn top(&self) -> &Object<'a> {
         &self.0[0]
     }
@@ -25,12 +26,12 @@ impl<'a> Objects<'a> {
         ObjectId(0)
     }
 
-    /// Those with a member of this name.
+    /// Yields the objects that have a member of this name.
     pub(crate) fn having(&self, member: &'static str) -> impl Iterator<Item = ObjectId> {
         (0..self.0.len()).map(ObjectId).filter(move |&id| self[id].get(member).is_some())
     }
 
-    /// Whether the reader has passed over an object that one of them points to.
+    /// Whether any of the objects points to one that the reader has skipped.
     pub(crate) fn has_unread(&self) -> bool {
         self.0.iter().any(|object| {
             let mut parts = object.members.iter().map(|(_, member)| member).chain(&object.items);
@@ -38,12 +39,12 @@ impl<'a> Objects<'a> {
         })
     }
 
-    /// The object that is member `name` of `owner`.
+    /// Returns the object that is member `name` of `owner`.
     pub(crate) fn child(&self, owner: &Object, name: &str) -> Result<&Object<'a>> {
         owner.member(name)?.as_object().map(|id| &self[id]).ok_or_else(|| owner.unexpected(name))
     }
 
-    /// The items of the collection that is member `name` of `owner`.
+    /// Returns the items of the collection that is member `name` of `owner`.
     pub(crate) fn items(&self, owner: &Object, name: &str) -> Result<&[Member<'a>]> {
         Ok(&self.child(owner, name)?.items)
     }
@@ -57,23 +58,26 @@ impl<'a> Index<ObjectId> for Objects<'a> {
     }
 }
 
+/// A deserialised object, whose strings and arrays stay in its record.
 #[derive(Debug, Default)]
 pub(crate) struct Object<'a> {
     pub class: &'a str,
     pub version: u16,
-    /// Those of its `TObject`.
+    /// The `fUniqueID` and `fBits` of its `TObject`.
     pub unique_id: u32,
     pub bits: u32,
-    /// The members of its base classes are among them.
+    /// Its members, including those of its base classes.
     pub members: Vec<(&'a str, Member<'a>)>,
-    /// Where its single numbers are, if the reader was asked to note that.
-    pub places: Vec<(&'a str, Numbers)>,
+    /// Where each member that is one number lies in the record. Filled only by
+    /// [`read_objects_with_positions`](super::read_objects_with_positions).
+    pub positions: Vec<(&'a str, Numbers)>,
     /// What it holds, if it is a collection.
     pub items: Vec<Member<'a>>,
     /// A list's option for drawing each of its items.
     pub options: Vec<&'a [u8]>,
 }
 
+/// The value of a member, or of an item of a collection.
 #[derive(Debug)]
 pub(crate) enum Member<'a> {
     Integer(i64),
@@ -85,7 +89,7 @@ pub(crate) enum Member<'a> {
     /// Where a container's bytes are, after its length and version.
     Framed(Range<usize>),
     Unread(Unread<'a>),
-    /// Anything else that the reader has passed over.
+    /// Anything else that the reader has skipped.
     Skipped,
 }
 
@@ -95,7 +99,7 @@ pub(crate) struct Unread<'a> {
     pub class: &'a str,
     /// Where its members are.
     pub bytes: Range<usize>,
-    /// What pointers call it.
+    /// The reference by which pointers name it.
     pub reference: usize,
 }
 
@@ -111,7 +115,7 @@ impl Numbers {
         self.bytes.len() / self.dtype.width()
     }
 
-    /// The count or position at `idx`, whichever type the writer's ROOT kept those in.
+    /// Reads the count or position at `idx`, whichever type the writer's ROOT kept those in.
     pub(crate) fn unsigned(&self, record: &[u8], idx: usize) -> Result<u64> {
         let mut cursor = Cursor::new(&record[self.bytes.clone()]);
         cursor.seek(idx * self.dtype.width())?;
@@ -119,7 +123,8 @@ impl Numbers {
         number.ok_or_else(|| Error::corrupt("a count or position is negative"))
     }
 
-    /// Overwrites the number at `idx`, unless its type has no room for `number`.
+    /// Overwrites the number at `idx`. None if `idx` is out of range, or the type cannot hold
+    /// `number`.
     pub(crate) fn set(&self, record: &mut [u8], idx: usize, number: u64) -> Option<()> {
         let width = self.dtype.width();
         let slot = record[self.bytes.clone()].chunks_exact_mut(width).nth(idx)?;
@@ -134,7 +139,8 @@ impl Numbers {
 
     pub(crate) fn to_doubles(&self, record: &[u8]) -> Vec<f64> {
         let mut doubles = vec![0.0; self.len()];
-        let (packed, out) = (&record[self.bytes.clone()], bytemuck::cast_slice_mut(&mut doubles));
+        let packed = &record[self.bytes.clone()];
+        let out = bytemuck::cast_slice_mut(&mut doubles);
         Packing::BigEndian(self.dtype).unpack(packed, 0..self.len(), DType::F64, out);
         doubles
     }
@@ -172,16 +178,17 @@ impl Member<'_> {
 
 impl<'a> Object<'a> {
     pub(crate) fn get(&self, name: &str) -> Option<&Member<'a>> {
-        self.members.iter().find(|(known, _)| *known == name).map(|(_, member)| member)
+        self.members.iter().find(|(member_name, _)| *member_name == name).map(|(_, member)| member)
     }
 
     pub(crate) fn member(&self, name: &str) -> Result<&Member<'a>> {
         self.get(name).ok_or_else(|| self.unexpected(name))
     }
 
-    pub(crate) fn place(&self, name: &str) -> Result<Numbers> {
-        let place = self.places.iter().find(|(known, _)| *known == name);
-        place.map(|(_, place)| place.clone()).ok_or_else(|| self.unexpected(name))
+    /// Returns where a member that is one number lies in the record.
+    pub(crate) fn position_of(&self, name: &str) -> Result<Numbers> {
+        let position = self.positions.iter().find(|(member_name, _)| *member_name == name);
+        position.map(|(_, position)| position.clone()).ok_or_else(|| self.unexpected(name))
     }
 
     pub(crate) fn integer(&self, name: &str) -> Result<i64> {
@@ -216,7 +223,7 @@ impl<'a> Object<'a> {
         }
     }
 
-    /// The bytes of a container, after its length and version.
+    /// Returns a cursor over the bytes of a container, after its length and version.
     pub(crate) fn framed<'b>(&self, name: &str, record: &'b [u8]) -> Result<Cursor<'b>> {
         match self.member(name)? {
             Member::Framed(bytes) => Ok(Cursor::new(&record[bytes.clone()])),

@@ -1,5 +1,5 @@
-//! The classes of a canvas and of what is drawn on it. They are written, but stay opaque when they
-//! are read, since many have streamers of their own.
+//! The layouts of a canvas and of what is drawn on it. These classes are written, but stay opaque
+//! when they are read, since many have streamers of their own.
 
 use super::layouts::{Layout, class};
 

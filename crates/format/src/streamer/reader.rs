@@ -2,20 +2,22 @@
 
 use skirret_column::DType;
 
-use super::marks::Marks;
-use super::{
-    Class, Classes, Element, ElementKind, Frame, Member, NumberType, Numbers, Object, ObjectId,
-    Objects, Tag, Unread,
-};
+use super::classes::{Class, Classes, Element, ElementKind};
+use super::frame::{Frame, Tag};
+use super::number_type::NumberType;
+use super::object::{Member, Numbers, Object, ObjectId, Objects, Unread};
+use super::relocations::Relocations;
 use crate::bytes::Cursor;
+use crate::columnar::Packing;
 use crate::error::ensure;
-use crate::key::Record;
-use crate::packing::Packing;
+use crate::record::Record;
 use crate::{Error, Result};
 
-/// Each level of sub-branches takes three; real trees have fewer than ten levels.
+/// The limit on nesting. Each level of sub-branches takes three, and real trees have fewer than ten
+/// levels.
 const MAX_DEPTH: usize = 200;
-/// Room for so many members of base classes spares most objects a second allocation.
+/// How many extra members to reserve for base classes, which spares most objects a second
+/// allocation.
 const USUALLY_INHERITED: usize = 3;
 
 /// Reads the object of class `class` in `record`, following pointers to the classes that are wanted.
@@ -28,7 +30,7 @@ pub(crate) fn read_objects<'a>(
     Reader::new(record, classes, is_wanted).read(class)
 }
 
-/// Likewise for an object inside the record, which an earlier reading has passed over.
+/// Like [`read_objects`], for an object inside the record that an earlier read has skipped.
 pub(crate) fn read_objects_at<'a>(
     record: &'a Record,
     unread: &Unread<'a>,
@@ -40,28 +42,29 @@ pub(crate) fn read_objects_at<'a>(
     reader.read(unread.class)
 }
 
-/// Like [`read_objects`], and notes where each number is, so that the record can be edited.
-pub(crate) fn read_objects_with_places<'a>(
+/// Like [`read_objects`], but also notes where each number is, so that the record can be edited.
+pub(crate) fn read_objects_with_positions<'a>(
     record: &'a Record,
     class: &'a str,
     classes: &'a Classes,
     is_wanted: &dyn Fn(&str) -> bool,
 ) -> Result<Objects<'a>> {
-    Reader { notes_places: true, ..Reader::new(record, classes, is_wanted) }.read(class)
+    Reader { notes_positions: true, ..Reader::new(record, classes, is_wanted) }.read(class)
 }
 
+/// The state of deserialising one record.
 pub(super) struct Reader<'a, 'b> {
     pub cursor: Cursor<'a>,
     key_len: usize,
     classes: &'a Classes,
     is_wanted: &'b dyn Fn(&str) -> bool,
-    notes_places: bool,
+    notes_positions: bool,
     objects: Vec<Object<'a>>,
-    /// The objects that pointers have brought, by their references, which ascend.
+    /// The objects read through pointers so far, with their references, which ascend.
     pointees: Vec<(usize, ObjectId)>,
     depth: usize,
-    /// Where its tags and byte counts are, if the reader was asked to note that.
-    pub marks: Option<Marks>,
+    /// Collects the positions of tags and byte counts, if it is set.
+    pub relocations: Option<Relocations>,
 }
 
 impl<'a, 'b> Reader<'a, 'b> {
@@ -75,11 +78,11 @@ impl<'a, 'b> Reader<'a, 'b> {
             key_len: record.key_len,
             classes,
             is_wanted,
-            notes_places: false,
+            notes_positions: false,
             objects: Vec::new(),
             pointees: Vec::new(),
             depth: 0,
-            marks: None,
+            relocations: None,
         }
     }
 
@@ -98,7 +101,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         Ok(Member::Object(id))
     }
 
-    /// Adds to `object` the members that `class`, its own or one of its bases, writes.
+    /// Reads into `object` the members that `class` writes, which is its own class or a base.
     pub(super) fn members(&mut self, class: &'a str, object: &mut Object<'a>) -> Result<()> {
         ensure!(self.depth < MAX_DEPTH, "objects nest more than {MAX_DEPTH} deep");
         self.depth += 1;
@@ -109,6 +112,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         Ok(())
     }
 
+    /// Reads the members of a class by its streamer record, or skips them if the file has none.
     fn described(&mut self, name: &str, object: &mut Object<'a>) -> Result<()> {
         let frame = self.frame()?;
         if name == object.class {
@@ -118,7 +122,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             if name.starts_with("TLeaf") {
                 self.undescribed_leaf(name, object)?;
             }
-            ensure!(self.marks.is_none(), "no layout is given for {name}");
+            ensure!(self.relocations.is_none(), "no layout is given for {name}");
             // Whoever needs one of its members will find it missing, and say so.
             return frame.skip_rest(&mut self.cursor).map_err(|_| {
                 Error::corrupt(format_args!(
@@ -136,6 +140,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         frame.check_end(&self.cursor, name)
     }
 
+    /// Looks up a class by the frame's version, or by the checksum that follows a version of zero.
     fn layout(&mut self, name: &str, frame: &Frame) -> Result<Option<&'a Class>> {
         let by_version = self.classes.by_version(name, frame.version);
         let has_checksum = frame.version == 0
@@ -156,9 +161,9 @@ impl<'a, 'b> Reader<'a, 'b> {
             (ElementKind::Base { .. }, _) => return self.members(&element.name, object),
             (ElementKind::Number(number), is_one) => match number.packing {
                 Packing::BigEndian(dtype) if is_one => {
-                    if self.notes_places {
+                    if self.notes_positions {
                         let bytes = self.cursor.clone().skip(dtype.width())?;
-                        object.places.push((&element.name, Numbers { dtype, bytes }));
+                        object.positions.push((&element.name, Numbers { dtype, bytes }));
                     }
                     Member::number(&mut self.cursor, dtype)?
                 }
@@ -192,8 +197,9 @@ impl<'a, 'b> Reader<'a, 'b> {
                 self.vector_of_pointers()?
             }
             (ElementKind::Container | ElementKind::CountedObjects(_) | ElementKind::Framed, _) => {
-                let (frame, start) = (self.frame()?, self.cursor.position());
-                if self.marks.is_some() && element.type_name.contains('*') {
+                let frame = self.frame()?;
+                let start = self.cursor.position();
+                if self.relocations.is_some() && element.type_name.contains('*') {
                     // Only a plain sequence of pointers can be followed.
                     (0..self.cursor.be::<u32>()?).try_for_each(|_| self.pointer().map(drop))?;
                     frame.check_end(&self.cursor, &element.type_name)?;
@@ -202,7 +208,8 @@ impl<'a, 'b> Reader<'a, 'b> {
                 Member::Framed(start..self.cursor.position())
             }
             _ => {
-                let (class, Element { name, type_name, .. }) = (object.class, element);
+                let class = object.class;
+                let Element { name, type_name, .. } = element;
                 return Err(Error::unsupported(format_args!("{type_name} {name} in {class}")));
             }
         };
@@ -210,7 +217,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         Ok(())
     }
 
-    /// Gives a collection of them.
+    /// Reads `count` objects of `class`, and returns them as one collection.
     fn counted_objects(&mut self, class: &'a str, count: u64) -> Result<Member<'a>> {
         let frame = self.frame()?;
         let items = (0..count).map(|_| self.object(class)).collect::<Result<_>>()?;
@@ -219,7 +226,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         Ok(Member::Object(ObjectId(self.objects.len() - 1)))
     }
 
-    /// Gives a `TObjArray` of the objects.
+    /// Reads a `vector<TObject*>`, and returns it as a `TObjArray`.
     fn vector_of_pointers(&mut self) -> Result<Member<'a>> {
         let frame = self.frame()?;
         let items = (0..self.cursor.be::<u32>()?).map(|_| self.pointer()).collect::<Result<_>>()?;
@@ -236,15 +243,16 @@ impl<'a, 'b> Reader<'a, 'b> {
     pub(super) fn pointer(&mut self) -> Result<Member<'a>> {
         let start = self.cursor.position();
         let tag = Tag::read(&mut self.cursor, self.key_len)?;
-        if let Some(marks) = &mut self.marks {
-            marks.note_tag(start..self.cursor.position(), &tag)?;
+        if let Some(relocations) = &mut self.relocations {
+            relocations.note_tag(start..self.cursor.position(), &tag)?;
         }
         let (class, reference, frame) = match tag {
             Tag::Null => return Ok(Member::Null),
             Tag::Earlier(reference) => {
-                let found = self.pointees.binary_search_by_key(&reference, |&(own, _)| own);
+                let pointee_idx =
+                    self.pointees.binary_search_by_key(&reference, |&(earlier, _)| earlier);
                 return Ok(
-                    found.map_or(Member::Skipped, |idx| Member::Object(self.pointees[idx].1))
+                    pointee_idx.map_or(Member::Skipped, |idx| Member::Object(self.pointees[idx].1))
                 );
             }
             Tag::New { class, reference, frame } => (class, reference, frame),
@@ -269,8 +277,8 @@ impl<'a, 'b> Reader<'a, 'b> {
     pub(super) fn frame(&mut self) -> Result<Frame> {
         let start = self.cursor.position();
         let frame = Frame::read(&mut self.cursor)?;
-        if let Some((marks, end)) = self.marks.as_mut().zip(frame.end) {
-            marks.note_count(start, end);
+        if let Some((relocations, end)) = self.relocations.as_mut().zip(frame.end) {
+            relocations.note_count(start, end);
         }
         Ok(frame)
     }

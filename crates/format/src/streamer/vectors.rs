@@ -2,11 +2,13 @@
 
 use skirret_column::{Record, Type};
 
-use super::ObjectWriter;
-use super::standard::{self, Element, number_code, write_base};
+use super::elements::{Element, number_code, write_base};
+use super::standard;
+use super::writer::ObjectWriter;
 use crate::bytes::Put;
 
-/// GenVector's classes have no version, and their objects start with the checksum instead.
+/// The version that stands for none. GenVector's classes have it, and their objects start with the
+/// checksum instead.
 pub(crate) const UNVERSIONED: u16 = 1;
 
 /// Spells a class as ROOT's dictionaries do.
@@ -14,7 +16,7 @@ pub(crate) fn class_name(record: &Record) -> String {
     record.cpp_name.as_deref().unwrap_or_default().replace(">>", "> >")
 }
 
-/// Those that have one derive from `TObject`.
+/// Returns the class version. The vectors that have one derive from `TObject`.
 pub(crate) fn version(record: &Record) -> u16 {
     match record.cpp_name.as_deref() {
         Some("TVector2" | "TVector3") => 3,
@@ -27,12 +29,13 @@ fn type_name(member: &Type) -> String {
     if let Type::Record(record) = member { class_name(record) } else { member.to_string() }
 }
 
-/// Adds text to the checksum of a class.
+/// Adds text to the checksum of a class, as ROOT's `GetCheckSum` does.
 pub(crate) fn mixed(checksum: u32, text: &str) -> u32 {
     text.bytes().fold(checksum, |sum, byte| sum.wrapping_mul(3).wrapping_add(byte.into()))
 }
 
-/// It covers the names of the class, of its base and of its members and their types.
+/// Computes the checksum of the class, from its name, its base, and the names and types of its
+/// members.
 pub(crate) fn checksum(record: &Record) -> u32 {
     let mut sum = mixed(0, &class_name(record));
     if let Some(base) = standard::layout("TObject").filter(|_| version(record) != UNVERSIONED) {
@@ -41,7 +44,7 @@ pub(crate) fn checksum(record: &Record) -> u32 {
     record.fields.iter().fold(sum, |sum, (name, ty)| mixed(mixed(sum, name), &type_name(ty)))
 }
 
-/// The class and the bytes of the streamer element for its base and each member.
+/// Serialises the streamer element of its base and of each member. Each comes with its class name.
 pub(super) fn elements(record: &Record) -> Vec<(String, Vec<u8>)> {
     let serialized = |write: &dyn Fn(&mut ObjectWriter) -> &'static str| {
         let mut out = ObjectWriter::new(0);
@@ -64,7 +67,7 @@ pub(super) fn elements(record: &Record) -> Vec<(String, Vec<u8>)> {
     base.into_iter().chain(record.fields.iter().map(member)).collect()
 }
 
-/// What follows an object's length, up to its first member.
+/// Returns the bytes between an object's byte count and its first member.
 pub(crate) fn head(record: &Record) -> Vec<u8> {
     const ON_HEAP_AND_ALIVE: u32 = 0x0300_0000;
     let mut head = Vec::new();

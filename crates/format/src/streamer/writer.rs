@@ -4,15 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::{Deref, DerefMut};
 
 use super::frame::{BYTE_COUNT_FLAG, CLASS_FLAG, NEW_CLASS, REFERENCE_BIAS, TOP_REFERENCE};
-use super::standard::{self, Layout};
-use crate::bytes::{Put, Scalar};
-use crate::record::overwrite;
+use super::layouts::Layout;
+use super::standard;
+use crate::bytes::{Put, Scalar, overwrite};
 
-/// Stands for an object that was written before.
+/// The value by which a pointer refers to an object that was written before.
 #[derive(Clone, Copy)]
 pub(crate) struct Reference(u32);
 
-/// Plain numbers and strings go straight to the bytes that it dereferences to.
+/// Serialises the objects of one record. It dereferences to its bytes, which take plain numbers and
+/// strings.
 pub(crate) struct ObjectWriter {
     bytes: Vec<u8>,
     key_len: usize,
@@ -24,7 +25,8 @@ pub(crate) struct ObjectWriter {
 
 impl ObjectWriter {
     pub(crate) fn new(key_len: usize) -> Self {
-        let (class_tags, standard_classes) = (HashMap::new(), BTreeSet::new());
+        let class_tags = HashMap::new();
+        let standard_classes = BTreeSet::new();
         Self {
             bytes: Vec::new(),
             key_len,
@@ -34,7 +36,7 @@ impl ObjectWriter {
         }
     }
 
-    /// Those that were written, which the file must describe.
+    /// Yields the standard classes that were written, which the file must describe.
     pub(crate) fn standard_classes(&self) -> impl Iterator<Item = &'static str> {
         self.standard_classes.iter().copied()
     }
@@ -43,24 +45,26 @@ impl ObjectWriter {
         self.bytes
     }
 
-    /// Puts their length before the bytes that `write` adds.
+    /// Writes a byte count, and then the bytes that `write` adds.
     fn counted(&mut self, write: impl FnOnce(&mut Self)) {
         let start = self.start_count();
         write(self);
         self.end_count(start);
     }
 
-    /// Leaves room for a byte count, and gives its position.
+    /// Leaves room for a byte count, and returns its position.
     pub(crate) fn start_count(&mut self) -> usize {
         self.be(0u32);
         self.len() - 4
     }
 
+    /// Fills in the byte count at `start`, for all that was written since.
     pub(crate) fn end_count(&mut self, start: usize) {
         let count = (self.len() - start - 4) as u32 | BYTE_COUNT_FLAG;
         overwrite(self, start, count.to_be_bytes());
     }
 
+    /// Writes a byte count and `version`, and then the bytes that `write` adds.
     pub(crate) fn framed(&mut self, version: u16, write: impl FnOnce(&mut Self)) {
         self.counted(|out| {
             out.be(version);
@@ -68,19 +72,19 @@ impl ObjectWriter {
         });
     }
 
-    /// The members of one of the [`standard`] classes.
+    /// Frames the members of a [`standard`] class, which `write` adds.
     pub(crate) fn members(&mut self, class: &str, write: impl FnOnce(&mut Self)) {
         let Layout { name, version, .. } = standard::layout(class).expect("it is a standard class");
         self.standard_classes.insert(name);
         self.framed(*version, write);
     }
 
-    /// Has the file describe `class`, if it is a standard one.
+    /// Makes the file describe `class`, if it is a standard one.
     pub(crate) fn needs_description_of(&mut self, class: &str) {
         self.standard_classes.extend(standard::layout(class).map(|layout| layout.name));
     }
 
-    /// The class has no version, so its checksum follows in place of one.
+    /// Writes a `TIOFeatures`. The class has no version, so its checksum follows in place of one.
     pub(crate) fn io_features(&mut self, bits: u8) {
         let layout = standard::layout("ROOT::TIOFeatures").expect("it is a standard class");
         self.framed(0, |out| {
@@ -89,12 +93,12 @@ impl ObjectWriter {
         });
     }
 
-    /// What [`Self::pointer`] will be known by, if it comes next.
+    /// Returns the reference that an object gets if its [pointer](Self::pointer) is written next.
     pub(crate) fn next_reference(&self) -> Reference {
         Reference((self.key_len + self.len() + REFERENCE_BIAS) as u32)
     }
 
-    /// A pointer to a new object, which `write` adds.
+    /// Writes a pointer to a new object, which `write` adds.
     pub(crate) fn pointer(&mut self, class: &str, write: impl FnOnce(&mut Self)) {
         self.latest = self.next_reference();
         self.counted(|out| {
@@ -103,7 +107,7 @@ impl ObjectWriter {
         });
     }
 
-    /// Names a class the first time, and refers to that afterwards.
+    /// Writes the name of a class the first time, and a reference to that afterwards.
     pub(crate) fn class_tag(&mut self, class: &str) {
         if let Some(&tag) = self.class_tags.get(class) {
             self.be(tag | CLASS_FLAG);
@@ -114,6 +118,7 @@ impl ObjectWriter {
         }
     }
 
+    /// Writes a pointer to an object that was written before.
     pub(crate) fn earlier(&mut self, reference: Reference) {
         self.be(reference.0);
     }
@@ -126,7 +131,7 @@ impl ObjectWriter {
         numbers.into_iter().for_each(|number| self.be(number));
     }
 
-    /// A member `T *x; //[n]`.
+    /// Writes a member `T *x; //[n]`.
     pub(crate) fn counted_array<T: Scalar>(&mut self, numbers: impl ExactSizeIterator<Item = T>) {
         self.push(u8::from(numbers.len() > 0));
         self.numbers(numbers);
@@ -175,7 +180,7 @@ impl ObjectWriter {
         });
     }
 
-    /// ROOT's default line, fill and marker.
+    /// Writes ROOT's default line, fill and marker attributes.
     pub(crate) fn attributes(&mut self) {
         self.members("TAttLine", |out| out.numbers([602i16, 1, 1]));
         self.fill_attributes();

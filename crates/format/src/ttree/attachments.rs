@@ -1,18 +1,19 @@
 //! Writes what a tree may have beside its branches: aliases, an index and friends.
 
-use crate::StoredFriend;
+use super::links::StoredFriend;
 use crate::bytes::Put;
 use crate::streamer::ObjectWriter;
 
+/// The aliases, index and friends to write with a tree.
 #[derive(Clone, Default)]
 pub struct Attachments {
-    /// Each name with its formula.
+    /// Each alias with its formula.
     pub aliases: Vec<(String, String)>,
     pub index: Option<TreeIndex>,
     pub friends: Vec<StoredFriend>,
 }
 
-/// A `TTreeIndex`.
+/// A `TTreeIndex` to be written.
 #[derive(Clone)]
 pub struct TreeIndex {
     /// The formulas of the major and the minor key.

@@ -1,4 +1,4 @@
-//! Baskets on their way into a file, which are compressed a wave at a time.
+//! Queues baskets until there are enough to compress in parallel, and writes them in order.
 
 use std::mem;
 
@@ -6,17 +6,21 @@ use skirret_codec::Compression;
 use skirret_column::parallel;
 
 use super::description::{Branch, WrittenBasket};
-use crate::table_writer::wave_bytes;
-use crate::{ContainerWriter, Result, Sink, StoredRecord};
+use crate::columnar::flush_bytes;
+use crate::container::ContainerWriter;
+use crate::record::StoredRecord;
+use crate::{Error, Result, Sink};
 
+/// A basket that waits to be compressed and written.
 pub(super) struct QueuedBasket {
     pub branch_idx: usize,
     pub record: StoredRecord,
     pub num_entries: u64,
-    /// Nothing to write it as it is.
+    /// None writes the record as it is.
     pub compression: Option<Compression>,
 }
 
+/// The baskets that wait to be written, in their order.
 pub(super) struct BasketQueue {
     baskets: Vec<QueuedBasket>,
     num_bytes: usize,
@@ -34,10 +38,10 @@ impl BasketQueue {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.num_bytes >= wave_bytes(self.threads)
+        self.num_bytes >= flush_bytes(self.threads)
     }
 
-    /// Writes the baskets in order, and adds each to its branch.
+    /// Compresses the baskets, writes them in order, and adds each to its branch.
     pub(super) fn flush(
         &mut self,
         container: &mut ContainerWriter<impl Sink>,
@@ -46,10 +50,10 @@ impl BasketQueue {
         self.num_bytes = 0;
         let compress = |mut basket: QueuedBasket| {
             if let Some(compression) = basket.compression {
-                let place = |error: crate::Error| {
+                let name_branch = |error: Error| {
                     error.within(format_args!("branch \"{}\"", branches[basket.branch_idx].name))
                 };
-                basket.record = basket.record.compressed(compression).map_err(place)?;
+                basket.record = basket.record.compressed(compression).map_err(name_branch)?;
             }
             Ok(basket)
         };

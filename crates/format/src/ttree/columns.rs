@@ -1,41 +1,15 @@
 //! Finds the columns of a tree in its branches, and names them.
 
-use std::collections::HashSet;
-
 use skirret_column::Layout;
 
+use super::hierarchy::children;
 use super::layouts::Layouts;
 use super::split::split_object;
-use super::verbatim;
-use crate::error::ensure;
-use crate::streamer::{Member, NumberType, Object, ObjectId, Objects};
-use crate::table::Fields;
+use super::{leaves, verbatim};
+use crate::Result;
+use crate::columnar::{Column, Fields, Role};
+use crate::streamer::{NumberType, Object, ObjectId};
 use crate::type_name::split_template;
-use crate::{Column, Result, Role};
-
-const MAX_DEPTH: usize = 64;
-
-pub(super) fn children(objects: &Objects, parent: &Object) -> Result<Vec<ObjectId>> {
-    Ok(objects.items(parent, "fBranches")?.iter().filter_map(Member::as_object).collect())
-}
-
-/// The tree's branches, each followed by its sub-branches.
-pub(super) fn all_branches(objects: &Objects) -> Result<Vec<ObjectId>> {
-    let mut pending: Vec<_> =
-        children(objects, objects.top())?.into_iter().rev().map(|id| (id, 0)).collect();
-    let (mut branches, mut visited) = (Vec::new(), HashSet::new());
-    while let Some((id, depth)) = pending.pop() {
-        ensure!(
-            visited.insert(id) && depth < MAX_DEPTH,
-            "a branch contains itself or lies too deep"
-        );
-        branches.push(id);
-        pending.extend(
-            children(objects, &objects[id])?.into_iter().rev().map(|child| (child, depth + 1)),
-        );
-    }
-    Ok(branches)
-}
 
 /// Adds the column of a branch and those of its sub-branches. `ancestors` are the names above it.
 pub(super) fn add(
@@ -44,8 +18,10 @@ pub(super) fn add(
     ancestors: &[&str],
     columns: &mut Vec<Column>,
 ) -> Result<()> {
-    let (objects, own_idx) = (layouts.objects, columns.len());
-    let (branch, name) = (&objects[id], objects[id].text("fName")?);
+    let objects = layouts.objects;
+    let column_idx = columns.len();
+    let branch = &objects[id];
+    let name = objects[id].text("fName")?;
     let sub_branches = children(objects, branch)?;
     // As in uproot, a top-level `TClonesArray` gives its length, any other split branch its members.
     let is_group = !sub_branches.is_empty()
@@ -60,7 +36,8 @@ pub(super) fn add(
         add_leaves(layouts, branch, columns)?;
     }
 
-    let (mut fields, mut obstacle) = (Fields::default(), None);
+    let mut fields = Fields::default();
+    let mut first_error = None;
     let mut members = Vec::new();
     for child in sub_branches {
         let child_idx = columns.len();
@@ -68,22 +45,22 @@ pub(super) fn add(
         members.extend(columns[child_idx].object().map(|layout| (child, layout.clone())));
         match &columns[child_idx].layout {
             Ok(layout) => fields.push(&objects[child].text("fName")?, layout.clone()),
-            Err(why) => obstacle = obstacle.or(Some(why.clone())),
+            Err(why) => first_error = first_error.or(Some(why.clone())),
         }
     }
     if !members.is_empty() {
-        columns[own_idx].split_object = split_object(layouts, id, members);
+        columns[column_idx].split_object = split_object(layouts, id, members);
     }
-    if ancestors.is_empty() && branch.class != "TBranch" && is_worth_keeping(&columns[own_idx]) {
-        columns[own_idx].verbatim = verbatim::layout(layouts, id);
+    if ancestors.is_empty() && branch.class != "TBranch" && is_worth_keeping(&columns[column_idx]) {
+        columns[column_idx].verbatim = verbatim::layout(layouts, id);
     }
     if is_group {
-        columns[own_idx].layout = obstacle.map_or(Ok(fields.finish("")), Err);
+        columns[column_idx].layout = first_error.map_or(Ok(fields.finish("")), Err);
     }
     Ok(())
 }
 
-/// Whether a column's type would be lost if its values were written anew.
+/// Whether a column needs a verbatim layout, because rewriting its values would lose its type.
 fn is_worth_keeping(column: &Column) -> bool {
     let mut name = &*column.type_name;
     while let Some(("vector" | "ROOT::VecOps::RVec", arguments)) = split_template(name) {
@@ -92,22 +69,32 @@ fn is_worth_keeping(column: &Column) -> bool {
     name != "string" && NumberType::from_name(name).is_none()
 }
 
+/// Makes the column of a branch, with the names that uproot and RDataFrame give it.
 fn named(
-    own: &str,
+    branch_name: &str,
     ancestors: &[&str],
     role: Role,
     type_name: String,
     layout: std::result::Result<Layout, String>,
 ) -> Column {
     let without_brackets = |name: &str| name.split('[').next().unwrap_or_default().to_owned();
-    let (path, mut aliases) = ([ancestors, &[own]].concat().join("/"), Vec::new());
-    let mut name = own.to_owned();
+    let path = [ancestors, &[branch_name]].concat().join("/");
+    let mut aliases = Vec::new();
+    let mut name = branch_name.to_owned();
     if let Some(top) = ancestors.first() {
         let prefix = format!("{}.", top.trim_end_matches('.'));
-        name = without_brackets(&if own.starts_with(&prefix) { name } else { prefix + own });
-        aliases.extend([own.to_owned(), without_brackets(own), format!("{top}/{own}")]);
-    } else if own.contains('[') {
-        aliases.push(without_brackets(own));
+        name = without_brackets(&if branch_name.starts_with(&prefix) {
+            name
+        } else {
+            prefix + branch_name
+        });
+        aliases.extend([
+            branch_name.to_owned(),
+            without_brackets(branch_name),
+            format!("{top}/{branch_name}"),
+        ]);
+    } else if branch_name.contains('[') {
+        aliases.push(without_brackets(branch_name));
     }
     Column {
         path,
@@ -122,7 +109,8 @@ fn named(
     }
 }
 
-/// The title of a branch, unless it is what ROOT put there: a list of leaves, or a name.
+/// Returns the title of a branch, or an empty string if ROOT generated it from the leaves or the
+/// name.
 fn description(branch: &Object, name: &str) -> String {
     let title = branch.text("fTitle").unwrap_or_default();
     let stem = title.split(['[', '/']).next().unwrap_or_default();
@@ -132,20 +120,23 @@ fn description(branch: &Object, name: &str) -> String {
     if is_technical { String::new() } else { title.into() }
 }
 
-/// RDataFrame also knows the last column, a plain branch, by `branch.leaf`.
+/// Adds the `branch.leaf` names that RDataFrame has for the last column, a plain branch: an alias
+/// if it has one leaf, and else a column for each.
 fn add_leaves(layouts: &Layouts, branch: &Object, columns: &mut Vec<Column>) -> Result<()> {
-    let (leaves, own_idx) = (layouts.leaves(branch)?, columns.len() - 1);
+    let leaves = layouts.leaves(branch)?;
+    let column_idx = columns.len() - 1;
     for (leaf_idx, leaf) in leaves.iter().map(|&id| &layouts.objects[id]).enumerate() {
-        let (leaf_name, whole) = (leaf.text("fName")?, &mut columns[own_idx]);
+        let leaf_name = leaf.text("fName")?;
+        let whole = &mut columns[column_idx];
         if leaves.len() == 1 {
             whole
                 .aliases
                 .extend((leaf_name != whole.name).then(|| format!("{}.{leaf_name}", whole.name)));
         } else if let Ok(Layout::Record { fields, .. }) = &whole.layout {
-            let (name, path) =
-                (format!("{}.{leaf_name}", whole.name), format!("{}/{leaf_name}", whole.path));
-            let (type_name, layout) =
-                (super::leaves::type_name(leaf), Ok(fields[leaf_idx].1.clone()));
+            let name = format!("{}.{leaf_name}", whole.name);
+            let path = format!("{}/{leaf_name}", whole.path);
+            let type_name = leaves::type_name(leaf);
+            let layout = Ok(fields[leaf_idx].1.clone());
             columns.push(Column {
                 path,
                 name,

@@ -4,15 +4,19 @@ use std::collections::HashMap;
 
 use super::basket_queue::{BasketQueue, QueuedBasket};
 use super::description::Tree;
-use super::stored::{SourceBasket, SourcePlace, StoredTree};
-use crate::container_writer::split_path;
-use crate::{ContainerWriter, Error, Fetch, Recoding, Result, Sink, StoredRecord};
+use super::stored::{OriginalRecord, SourceBasket, SourcePlace, StoredTree};
+use crate::columnar::Recoding;
+use crate::container::{ContainerWriter, split_path};
+use crate::record::StoredRecord;
+use crate::{Error, Fetch, Result, Sink};
 
+/// Concatenates trees by copying their baskets.
 pub(crate) struct TreeCopier {
-    /// It gains the baskets that are written.
+    /// The first tree, whose description gains the baskets that are written.
     first: StoredTree,
     recoding: Recoding,
-    /// Whether the record of `first` is kept, which keeps all that we do not understand of it.
+    /// Whether the record of `first` is edited rather than rewritten, which keeps all that we do
+    /// not understand of it.
     is_edited: bool,
 }
 
@@ -27,12 +31,13 @@ impl TreeCopier {
         let is_edited = is_alone && first.original.is_some();
         let mut copier = Self { first, recoding, is_edited };
         let StoredTree { tree, sources, .. } = &mut copier.first;
-        let wanted =
+        let kept =
             sources.iter().enumerate().filter(|(_, source)| is_edited || source.path.is_some());
-        let baskets = wanted.flat_map(|(idx, source)| source.baskets.iter().map(move |b| (idx, b)));
-        // An edited record keeps the baskets that are inside it.
         let baskets =
-            baskets.filter(|(_, b)| !is_edited || matches!(b.place, SourcePlace::Stored { .. }));
+            kept.flat_map(|(idx, source)| source.baskets.iter().map(move |basket| (idx, basket)));
+        // An edited record keeps the baskets that are inside it.
+        let baskets = baskets
+            .filter(|(_, basket)| !is_edited || matches!(basket.place, SourcePlace::Stored { .. }));
         copy_baskets(container, fetch, baskets, tree, recoding)?;
         Ok(copier)
     }
@@ -48,10 +53,14 @@ impl TreeCopier {
         next: &StoredTree,
     ) -> Result<()> {
         let StoredTree { tree, sources, .. } = &mut self.first;
-        let paths = sources.iter().enumerate().filter_map(|(idx, s)| Some((s.path.as_ref()?, idx)));
-        let (own_idxs, mut baskets) = (paths.collect::<HashMap<_, _>>(), Vec::new());
+        let paths = sources
+            .iter()
+            .enumerate()
+            .filter_map(|(idx, source)| Some((source.path.as_ref()?, idx)));
+        let idx_by_path = paths.collect::<HashMap<_, _>>();
+        let mut baskets = Vec::new();
         for (next_idx, source) in next.sources.iter().enumerate() {
-            let Some(&idx) = source.path.as_ref().and_then(|path| own_idxs.get(path)) else {
+            let Some(&idx) = source.path.as_ref().and_then(|path| idx_by_path.get(path)) else {
                 continue;
             };
             baskets.extend(source.baskets.iter().map(|basket| (idx, basket)));
@@ -59,14 +68,14 @@ impl TreeCopier {
             tree.raise_maxima(idx, &next.tree, next_idx);
         }
         let mut start = 0;
-        for &(end, size) in &next.tree.cluster_runs {
+        for &(end, size) in &next.tree.cluster_ranges {
             tree.add_clusters(end - start, size);
             start = end;
         }
         copy_baskets(container, fetch, baskets.into_iter(), tree, self.recoding)
     }
 
-    /// Gives what the first tree had that the copy lacks.
+    /// Writes the tree's record, and returns the first tree's extras that the copy lacks.
     pub(crate) fn finish(
         mut self,
         container: &mut ContainerWriter<impl Sink>,
@@ -91,30 +100,34 @@ impl TreeCopier {
         self.first.tree.write(container, path, compression).map(|()| self.first.extras)
     }
 
-    /// Nothing if the new positions are too large for it.
+    /// Patches the baskets' new positions and sizes into the original record. None if they do not
+    /// fit its types.
     fn edited_record(&mut self) -> Option<StoredRecord> {
         let StoredTree { tree, sources, original, .. } = &mut self.first;
-        let ((mut record, tree_bytes), mut total) = (original.take()?, 0);
+        let OriginalRecord { mut record, zip_bytes } = original.take()?;
         let payload = &mut record.payload;
+        let mut tree_bytes = 0;
         for (branch, source) in tree.branches.iter().zip(sources) {
-            let ([offsets, stored_lens, branch_bytes, compression], mut sum) = (&source.places, 0);
+            let positions = &source.positions;
+            let mut branch_bytes = 0;
             let is_stored =
                 |&idx: &usize| matches!(source.baskets[idx].place, SourcePlace::Stored { .. });
             for (idx, basket) in (0..source.baskets.len()).filter(is_stored).zip(&branch.baskets) {
-                offsets.set(payload, idx, basket.offset)?;
-                stored_lens.set(payload, idx, basket.stored_len.into())?;
-                sum += u64::from(basket.stored_len);
+                positions.basket_offsets.set(payload, idx, basket.offset)?;
+                positions.basket_lens.set(payload, idx, basket.stored_len.into())?;
+                branch_bytes += u64::from(basket.stored_len);
             }
-            branch_bytes.set(payload, 0, sum)?;
+            positions.zip_bytes.set(payload, 0, branch_bytes)?;
             if self.recoding.compression.is_some() {
-                compression.set(payload, 0, branch.compression.into())?;
+                positions.compression.set(payload, 0, branch.compression.into())?;
             }
-            total += sum;
+            tree_bytes += branch_bytes;
         }
-        tree_bytes.set(payload, 0, total).map(|()| record)
+        zip_bytes.set(payload, 0, tree_bytes).map(|()| record)
     }
 
-    /// Those that an edited record would have kept. They must be the last of their branches.
+    /// Writes the embedded baskets, which an edited record would have kept, as records of their
+    /// own. They must be the last of their branches.
     fn write_embedded_baskets(&mut self, container: &mut ContainerWriter<impl Sink>) -> Result<()> {
         let StoredTree { tree, sources, is_described, .. } = &mut self.first;
         let mut queue = BasketQueue::new(self.recoding.threads);
@@ -124,7 +137,8 @@ impl TreeCopier {
                     *is_described = false;
                     continue;
                 };
-                let (record, num_entries) = (record.clone(), basket.num_entries);
+                let record = record.clone();
+                let num_entries = basket.num_entries;
                 let compression = Some(self.recoding.compression.unwrap_or_default());
                 queue.push(QueuedBasket { branch_idx, record, num_entries, compression });
             }
@@ -138,7 +152,7 @@ impl TreeCopier {
     }
 }
 
-/// Copies baskets, each to the branch whose index it has. They stay in the order of their file.
+/// Copies baskets in the order of their file, each to the branch whose index comes with it.
 pub(super) fn copy_baskets<'a>(
     container: &mut ContainerWriter<impl Sink>,
     fetch: &dyn Fetch,
@@ -168,8 +182,8 @@ pub(super) fn copy_baskets<'a>(
     for (_, branch_idx, basket) in baskets {
         let (record, compression) = match basket.place {
             SourcePlace::Stored { offset, stored_len } => {
-                let (branch, record) =
-                    (&tree.branches[branch_idx], StoredRecord::read(fetch, offset, stored_len));
+                let branch = &tree.branches[branch_idx];
+                let record = StoredRecord::read(fetch, offset, stored_len);
                 let record = record
                     .map_err(|error| error.within(format_args!("branch \"{}\"", branch.name)))?;
                 let compression = recoding.for_record(&record, basket.setting);

@@ -2,168 +2,37 @@
 //!
 //! Numbers are only sorted into their arrays here. They are unpacked later, in bulk.
 
-use serde::{Deserialize, Serialize};
 use skirret_column::{Appender, Buffer, DType, Values};
 
-use super::basket::Contents;
+use super::basket_contents::Contents;
+use super::item::{Count, Decoder, Item, MEMBER_WISE, Object, ObjectForm, Pointee, TextForm};
 use super::number_vectors;
-use super::verbatim::refers_to_places;
 use crate::bytes::Cursor;
+use crate::columnar::{Array, Packing, Spacing};
 use crate::error::ensure;
-use crate::packing::Packing;
-use crate::page::{Array, Spacing};
-use crate::streamer::{Frame, NumberType, Tag, read_bits, read_tobject};
-use crate::{Counter, Error, Result};
+use crate::streamer::{Frame, Tag, read_bits, read_tobject, refers_to_positions};
+use crate::{Error, Result};
 
-/// Set in the version of a container whose items are written one member after another.
-pub(super) const MEMBER_WISE: u16 = 0x4000;
-/// Set in the bits of a `TClonesArray` that is written in that way.
+/// Set in the bits of a `TClonesArray` whose items are written member-wise.
 const BYPASS_STREAMER: u32 = 1 << 12;
-/// The most entries of a basket, times the number of its arrays.
+/// The limit on a basket's entries times its arrays, which bounds the memory for entry offsets.
 const MAX_STARTS: usize = 1 << 28;
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Decoder {
-    pub entry: Item,
-    /// How the numbers of each array are packed.
-    pub packings: Vec<Packing>,
-    /// The counters in other branches that entries depend on.
-    pub counters: Vec<Counter>,
-}
-
-/// How a value is serialised. The numbers in it say which array each of its parts goes to.
-#[derive(Serialize, Deserialize)]
-pub(super) enum Item {
-    Number {
-        array: usize,
-        width: usize,
-    },
-    Bits {
-        array: usize,
-    },
-    Text {
-        form: TextForm,
-        lengths: usize,
-        bytes: usize,
-    },
-    /// So many of an item.
-    Repeated(usize, Box<Item>),
-    /// A list whose length is somewhere else.
-    Counted {
-        count: Count,
-        per_count: usize,
-        lengths: usize,
-        items: Box<Item>,
-    },
-    /// The members of a split collection, as many as the counter of this number says.
-    Split(usize, Box<Item>),
-    /// A length and the items, as in `std::vector` or `TArrayF`.
-    Container {
-        is_framed_as_member: bool,
-        lengths: usize,
-        items: Box<Item>,
-    },
-    Clones {
-        lengths: usize,
-        items: Object,
-    },
-    Object(Object),
-    Pointer {
-        declared: String,
-        pointees: Vec<Pointee>,
-    },
-    /// The id and bits of a `TObject`. A `TRef` keeps the id, in this array.
-    TObject {
-        reference: Option<usize>,
-    },
-    /// The name of its class, which starts each entry of a `TBranchObject`.
-    ClassName(String),
-    /// A `TList`, or a `TObjArray`.
-    Collection {
-        is_array: bool,
-        lengths: usize,
-        items: Box<Item>,
-    },
-    /// Objects in a frame. Without a count, there are as many as fill that.
-    CountedObjects {
-        count: Option<Count>,
-        lengths: usize,
-        items: Box<Item>,
-    },
-    /// A whole entry. See [`verbatim`](super::verbatim).
-    Verbatim {
-        lengths: usize,
-        bytes: usize,
-        origins: usize,
-    },
-    /// What we cannot read, for this reason. It is no obstacle in an empty list or a null pointer.
-    #[serde(skip)]
-    Refused(Error),
-}
-
-/// One of the classes that a pointer may point to.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Pointee {
-    pub class: String,
-    /// The array that gets a one for each object of this class, and a zero for any other pointer.
-    pub lengths: usize,
-    pub object: Item,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum TextForm {
-    Bare,
-    /// As a member, it has a frame: `std::string`, and arrays of `TString`.
-    Standard,
-    /// A `char *`, with four bytes of length.
-    Pointer,
-    /// Nothing at all is written for an empty one.
-    Leaf,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) enum Count {
-    /// An earlier member of the same object, in this array. After a pointer's flag, if it has one.
-    Member { array: usize, number: NumberType, has_flag: bool },
-    /// The counter of this number.
-    Branch(usize),
-    /// A flag, and then as many items of this size as the entry has room for.
-    RestOfEntry(usize),
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Object {
-    pub class: String,
-    pub members: Vec<Item>,
-    pub form: ObjectForm,
-    /// The version and the checksum of the layout that the members follow, if the file gives one.
-    pub identity: Option<(i64, i64)>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum ObjectForm {
-    Framed,
-    /// It loses its frame where members are written column by column.
-    Base,
-    /// The members alone, as at the top of an entry.
-    Unframed,
-    /// A key and a value, each written as the item of a container is.
-    MapEntry,
-}
-
-/// Where a value stands decides what surrounds it.
+/// Where a value is serialised, which decides whether it is framed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Position {
     InContainer,
     Member,
-    /// The same member of several objects.
+    /// The same member of several objects that are written member-wise.
     Column,
 }
 
 impl Decoder {
+    /// Splits the entries of a basket into arrays. `counts` has the values of each of the counters.
     pub(super) fn decode(&self, basket: &Contents, counts: &[Values]) -> Result<Vec<Array>> {
-        let (data, table) = (&basket.buffer[basket.data.clone()], basket.entry_starts()?);
-        let (num_entries, num_arrays) = (basket.num_entries, self.packings.len());
+        let data = &basket.buffer[basket.data.clone()];
+        let table = basket.entry_starts()?;
+        let num_entries = basket.num_entries;
+        let num_arrays = self.packings.len();
         let may_be_empty = table.is_some() || !counts.is_empty();
         ensure!(may_be_empty || num_entries <= data.len(), "it is too short for its entries");
         if (num_entries + 1) * num_arrays > MAX_STARTS {
@@ -175,7 +44,7 @@ impl Decoder {
             return Ok(arrays);
         }
 
-        let mut run = Run {
+        let mut state = BasketDecoder {
             cursor: Cursor::new(data),
             key_len: basket.key_len,
             arrays: self
@@ -189,23 +58,24 @@ impl Decoder {
         };
         // One row for each entry's end, with a column for each array.
         let mut ends = Buffer::<u32>::scratch(num_entries * num_arrays);
-        let (table, mut slots) = (table.as_deref(), ends.iter_mut());
+        let table = table.as_deref();
+        let mut slots = ends.iter_mut();
         for entry_idx in 0..num_entries {
-            run.entry_idx = entry_idx;
-            run.entry_end = match (table, &self.entry) {
+            state.entry_idx = entry_idx;
+            state.entry_end = match (table, &self.entry) {
                 (Some(starts), _) => starts[entry_idx + 1] as usize,
                 (None, Item::Verbatim { .. }) => data.len() / num_entries * (entry_idx + 1),
                 (None, _) => data.len(),
             };
-            if let Some(origin) = basket.origin_of(entry_idx) {
-                run.key_len = origin.wrapping_sub(run.cursor.position());
+            if let Some(displacement) = basket.displacement_of(entry_idx) {
+                state.key_len = displacement.wrapping_sub(state.cursor.position());
             }
-            run.read(&self.entry, 1, Position::Member)?;
-            let fits = table.is_none() || run.cursor.position() == run.entry_end;
+            state.read(&self.entry, 1, Position::Member)?;
+            let fits = table.is_none() || state.cursor.position() == state.entry_end;
             ensure!(fits, "an entry does not have the layout of its class");
-            run.arrays.iter().zip(&mut slots).for_each(|(array, end)| *end = array.len() as u32);
+            state.arrays.iter().zip(&mut slots).for_each(|(array, end)| *end = array.len() as u32);
         }
-        ensure!(run.cursor.remaining() == 0, "it is longer than its entries");
+        ensure!(state.cursor.remaining() == 0, "it is longer than its entries");
 
         let finish = |(array_idx, (array, &packing)): (usize, (Appender, &Packing))| {
             let mut starts = Buffer::filled(num_entries + 1, 0);
@@ -219,14 +89,15 @@ impl Decoder {
                 spacing: Spacing::Starts(starts),
             }
         };
-        Ok(run.arrays.into_iter().zip(&self.packings).enumerate().map(finish).collect())
+        Ok(state.arrays.into_iter().zip(&self.packings).enumerate().map(finish).collect())
     }
 }
 
 /// The state of decoding one basket.
-struct Run<'a> {
+struct BasketDecoder<'a> {
     cursor: Cursor<'a>,
-    /// What the places that pointers name are beyond the positions in the data. It wraps around.
+    /// What to add to a position in the data to get the one that pointers refer to. It wraps
+    /// around.
     key_len: usize,
     arrays: Vec<Appender>,
     counts: &'a [Values],
@@ -234,8 +105,8 @@ struct Run<'a> {
     entry_end: usize,
 }
 
-impl Run<'_> {
-    /// Reads `n` values, one after the other.
+impl BasketDecoder<'_> {
+    /// Reads `n` consecutive values. Plain numbers are contiguous, so they take a single copy.
     #[inline(always)]
     fn read(&mut self, item: &Item, n: usize, position: Position) -> Result<()> {
         match item {
@@ -302,23 +173,24 @@ impl Run<'_> {
                 self.cursor.be::<u16>().map(drop)
             }
             Item::ClassName(class) => {
-                let (_len, name) = (self.cursor.be::<u8>()?, self.cursor.c_string()?);
+                let _len = self.cursor.be::<u8>()?;
+                let name = self.cursor.c_string()?;
                 expect_class(name, class)
             }
-            Item::Verbatim { lengths, bytes, origins } => {
-                let origin = self.key_len.wrapping_add(self.cursor.position());
+            Item::Verbatim { lengths, bytes, displacements } => {
+                let displacement = self.key_len.wrapping_add(self.cursor.position());
                 let entry =
                     self.cursor.take(self.entry_end.wrapping_sub(self.cursor.position()))?;
                 self.arrays[*lengths].push_u32(entry.len() as u32);
-                self.arrays[*origins].push_u32(if refers_to_places(entry, origin) {
-                    origin as u32
+                self.arrays[*displacements].push_u32(if refers_to_positions(entry, displacement) {
+                    displacement as u32
                 } else {
                     0
                 });
                 self.arrays[*bytes].grow(entry.len()).copy_from_slice(entry);
                 Ok(())
             }
-            Item::Refused(obstacle) => Err(obstacle.clone()),
+            Item::Refused(error) => Err(error.clone()),
             Item::Collection { is_array, lengths, items } => {
                 self.collection(*is_array, *lengths, items)
             }
@@ -373,7 +245,8 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// The items of a container. Lists of lists of numbers are common enough for a loop of their own.
+    /// Reads `n` items of a container. Lists of lists of numbers are common, so nested containers
+    /// get a loop without the dispatch. Inside a container they have no frames.
     #[inline(always)]
     fn items(&mut self, items: &Item, n: usize) -> Result<()> {
         let Item::Container { lengths, items: inner, .. } = items else {
@@ -386,6 +259,7 @@ impl Run<'_> {
         })
     }
 
+    /// Reads `n` objects that are written member-wise.
     fn columns(&mut self, object: &Object, n: usize) -> Result<()> {
         object.members.iter().try_for_each(|member| self.read(member, n, Position::Column))
     }
@@ -405,7 +279,8 @@ impl Run<'_> {
         frame.check_end(&self.cursor, &object.class)
     }
 
-    /// A class without a version of its own writes zero, and then its checksum.
+    /// Checks that an object has the expected version. A class without one writes zero, and then
+    /// its checksum.
     fn check_identity(&mut self, object: &Object, version: u16) -> Result<()> {
         let is_expected = match (object.identity, version) {
             (Some((expected, _)), _) if expected == version.into() => true,
@@ -428,6 +303,7 @@ impl Run<'_> {
         Ok(count as usize)
     }
 
+    /// Returns the length of the next list, whose earlier lengths are in the array `lengths`.
     fn count(&mut self, count: Count, lengths: usize) -> Result<usize> {
         let has_flag =
             matches!(count, Count::Member { has_flag: true, .. } | Count::RestOfEntry(_));
@@ -441,7 +317,8 @@ impl Run<'_> {
             }
             Count::Member { array, number, .. } => {
                 // Both members belong to one class, so they have been read equally often.
-                let (idx, packed) = (self.arrays[lengths].len() / 4, self.arrays[array].bytes());
+                let idx = self.arrays[lengths].len() / 4;
+                let packed = self.arrays[array].bytes();
                 ensure!(
                     (idx + 1) * number.width() <= packed.len(),
                     "an array comes before its counter"
@@ -459,7 +336,7 @@ impl Run<'_> {
     }
 
     fn pointer(&mut self, declared: &str, pointees: &[Pointee]) -> Result<()> {
-        let found = match Tag::read(&mut self.cursor, self.key_len)? {
+        let matched_lengths = match Tag::read(&mut self.cursor, self.key_len)? {
             Tag::Null => None,
             Tag::Earlier(_) => {
                 return Err(Error::unsupported(format_args!("two pointers to one {declared}")));
@@ -473,7 +350,7 @@ impl Run<'_> {
             }
         };
         for &Pointee { lengths, .. } in pointees {
-            self.arrays[lengths].push_u32(u32::from(found == Some(lengths)));
+            self.arrays[lengths].push_u32(u32::from(matched_lengths == Some(lengths)));
         }
         Ok(())
     }
@@ -515,14 +392,15 @@ impl Run<'_> {
 
     fn clones(&mut self, lengths: usize, items: &Object) -> Result<()> {
         let frame = Frame::read(&mut self.cursor)?;
-        let ((_, bits), _name) = (read_tobject(&mut self.cursor)?, self.cursor.string_bytes()?);
+        let (_, bits) = read_tobject(&mut self.cursor)?;
+        let _name = self.cursor.string_bytes()?;
         let class_and_version = self.cursor.string_bytes()?;
         expect_class(
             class_and_version.split(|&byte| byte == b';').next().unwrap_or_default(),
             &items.class,
         )?;
-        let (len, _lower_bound) =
-            (self.cursor.be::<i32>()?.unsigned_abs(), self.cursor.be::<i32>()?);
+        let len = self.cursor.be::<i32>()?.unsigned_abs();
+        let _lower_bound = self.cursor.be::<i32>()?;
         self.arrays[lengths].push_u32(len);
         // Version 3 kept the flag in another bit.
         if bits & BYPASS_STREAMER << if frame.version == 3 { 2 } else { 0 } != 0 {
@@ -539,10 +417,10 @@ impl Run<'_> {
     }
 }
 
-fn expect_class(found: &[u8], expected: &str) -> Result<()> {
-    if found == expected.as_bytes() { Ok(()) } else { Err(unexpected_class(found, expected)) }
+fn expect_class(actual: &[u8], expected: &str) -> Result<()> {
+    if actual == expected.as_bytes() { Ok(()) } else { Err(unexpected_class(actual, expected)) }
 }
 
-fn unexpected_class(found: &[u8], declared: &str) -> Error {
-    Error::unsupported(format_args!("a {} where a {declared} is declared", found.escape_ascii()))
+fn unexpected_class(actual: &[u8], declared: &str) -> Error {
+    Error::unsupported(format_args!("a {} where a {declared} is declared", actual.escape_ascii()))
 }

@@ -1,18 +1,20 @@
-//! What a tree's record says, and how it is written.
+//! The description of a tree that is being written or copied: its branches, leaves and clusters.
 
-use skirret_codec::Compression;
+use std::collections::HashMap;
+
 use skirret_column::DType;
 
-use super::Attachments;
-use crate::bytes::Put;
-use crate::container_writer::split_path;
-use crate::streamer::{ObjectWriter, Reference};
-use crate::{ContainerWriter, Result, Sink};
+use super::attachments::Attachments;
 
-/// ROOT's stand-in for no limit on the entries.
-const MAX_ENTRIES: i64 = 1_000_000_000_000;
+/// The values of `fType` for the branch that counts the items of a split collection.
+pub(super) const COLLECTIONS: [i32; 2] = [3, 4];
+/// The value of `fStreamerType` for a member that counts the items of another.
+const COUNTER: i32 = 6;
+
+/// ROOT's default `fEntryOffsetLen`.
 pub(super) const DEFAULT_TABLE_LEN: i32 = 1000;
 
+/// The members of a `TTree`. Branches and leaves refer to each other by their indices.
 #[derive(Clone, Default)]
 pub(super) struct Tree {
     pub title: String,
@@ -21,8 +23,9 @@ pub(super) struct Tree {
     pub ntuple_class: Option<String>,
     pub attachments: Attachments,
     pub num_entries: u64,
-    /// For each run of equal clusters, its end and their size, or zero if that is not known.
-    pub cluster_runs: Vec<(u64, u64)>,
+    /// For each group of equally large clusters, its end and their size, or zero if that is not
+    /// known.
+    pub cluster_ranges: Vec<(u64, u64)>,
     /// Indices into `branches`.
     pub top_branches: Vec<usize>,
     pub branches: Vec<Branch>,
@@ -31,6 +34,7 @@ pub(super) struct Tree {
     pub listed_leaves: Vec<usize>,
 }
 
+/// The members of a `TBranch`, or of a class that derives from it.
 #[derive(Clone, Default)]
 pub(super) struct Branch {
     pub name: String,
@@ -39,7 +43,7 @@ pub(super) struct Branch {
     pub kind: BranchKind,
     pub compression: u32,
     pub basket_size: i32,
-    /// Zero unless its baskets say where their entries start.
+    /// ROOT's `fEntryOffsetLen`: zero unless its baskets have offset tables.
     pub table_len: i32,
     pub io_features: u8,
     pub offset: i32,
@@ -48,11 +52,12 @@ pub(super) struct Branch {
     pub leaves: Vec<usize>,
     pub first_entry: u64,
     pub num_entries: u64,
-    /// The longest of its collections.
+    /// The size of its largest collection.
     pub maximum: i32,
     pub baskets: Vec<WrittenBasket>,
 }
 
+/// The class of a branch: `TBranch`, `TBranchElement` or `TBranchObject`.
 #[derive(Clone, Default, PartialEq)]
 pub(super) enum BranchKind {
     #[default]
@@ -62,6 +67,7 @@ pub(super) enum BranchKind {
     Object(String),
 }
 
+/// The members that `TBranchElement` adds to `TBranch`.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Element {
     pub class: String,
@@ -72,10 +78,11 @@ pub(super) struct Element {
     pub id: i32,
     pub type_code: i32,
     pub streamer_type: i32,
-    /// Indices of branches.
+    /// The indices of the branches `fBranchCount` and `fBranchCount2`.
     pub counters: [Option<usize>; 2],
 }
 
+/// A basket that is in the file.
 #[derive(Clone, Copy)]
 pub(super) struct WrittenBasket {
     pub offset: u64,
@@ -84,12 +91,13 @@ pub(super) struct WrittenBasket {
     pub num_entries: u64,
 }
 
+/// The members of a `TLeaf`, or of a class that derives from it.
 #[derive(Clone, Default)]
 pub(super) struct Leaf {
     pub class: String,
     pub version: u16,
     pub name: String,
-    /// With its dimensions.
+    /// Its name with its dimensions, such as `x[n][3]`.
     pub title: String,
     pub len: i32,
     pub width: i32,
@@ -97,7 +105,7 @@ pub(super) struct Leaf {
     pub is_counter: bool,
     pub is_unsigned: bool,
     pub counter: Option<usize>,
-    /// ROOT sizes its buffers by this, for a counter or a string.
+    /// The largest count of a counter, or the longest string. ROOT sizes its buffers by it.
     pub maximum: i64,
     /// The id and the type of a `TLeafElement`.
     pub element: [i32; 2],
@@ -118,7 +126,7 @@ impl Leaf {
         }
     }
 
-    /// The size of its minimum and of its maximum, if it is a class that has those.
+    /// Returns the size of a leaf class's `fMinimum` and of its `fMaximum`. None if it has neither.
     pub(super) fn limit_width(class: &str) -> Option<usize> {
         Some(match class.strip_prefix("TLeaf")? {
             "O" | "B" => 1,
@@ -134,9 +142,9 @@ impl Leaf {
 impl Tree {
     /// Adds entries in clusters of `size`, of which the last may be shorter.
     pub(super) fn add_clusters(&mut self, num_entries: u64, size: u64) {
-        let start = self.cluster_runs.iter().nth_back(1).map_or(0, |(end, _)| *end);
+        let start = self.cluster_ranges.iter().nth_back(1).map_or(0, |(end, _)| *end);
         self.num_entries += num_entries;
-        match self.cluster_runs.last_mut() {
+        match self.cluster_ranges.last_mut() {
             _ if num_entries == 0 => {}
             Some((end, last_size))
                 if (*end - start).checked_rem(*last_size) == Some(0)
@@ -144,36 +152,11 @@ impl Tree {
             {
                 *end = self.num_entries;
             }
-            _ => self.cluster_runs.push((self.num_entries, size)),
+            _ => self.cluster_ranges.push((self.num_entries, size)),
         }
     }
 
-    pub(super) fn write(
-        &self,
-        container: &mut ContainerWriter<impl Sink>,
-        path: &str,
-        compression: Compression,
-    ) -> Result<()> {
-        let mut serializer = Serializer {
-            tree: self,
-            branch_references: vec![None; self.branches.len()],
-            leaf_references: vec![None; self.leaves.len()],
-        };
-        let mut write_tree = |out: &mut ObjectWriter| {
-            out.members("TTree", |out| serializer.tree(out, split_path(path).1));
-        };
-        let Some(class) = &self.ntuple_class else {
-            return container.add_object(path, ("TTree", &self.title), compression, write_tree);
-        };
-        container.add_object(path, (class, &self.title), compression, |out| {
-            out.members(class, |out| {
-                write_tree(out);
-                out.be(self.top_branches.len() as i32);
-            });
-        })
-    }
-
-    /// What decides how the baskets of a branch are read.
+    /// Returns all that decides how the baskets of a branch are read, to compare with another's.
     pub(super) fn storage_of(&self, branch_idx: usize) -> impl PartialEq {
         let branch = &self.branches[branch_idx];
         let of_leaf = |&idx: &usize| {
@@ -182,7 +165,8 @@ impl Tree {
             // The length of a string's leaf is that of its longest string.
             (class, title, (class != "TLeafC").then_some(len), is_unsigned, element, is_virtual)
         };
-        let (mut kind, mut counters) = (branch.kind.clone(), [None; 2]);
+        let mut kind = branch.kind.clone();
+        let mut counters = [None; 2];
         if let BranchKind::Element(element) = &mut kind {
             let idxs = std::mem::take(&mut element.counters);
             counters = idxs.map(|idx| idx.map(|idx| &self.branches[idx].name));
@@ -191,161 +175,78 @@ impl Tree {
         (kind, counters, leaves, branch.table_len != 0)
     }
 
-    /// Lets a branch and its leaves make room for the entries of one of `other`.
+    /// Raises the maxima of a branch and its leaves to cover those of a branch of `other`.
     pub(super) fn raise_maxima(&mut self, branch_idx: usize, other: &Self, other_idx: usize) {
-        let (own, theirs) = (&mut self.branches[branch_idx], &other.branches[other_idx]);
-        own.maximum = own.maximum.max(theirs.maximum);
-        for (&own, &theirs) in own.leaves.iter().zip(&theirs.leaves) {
-            let (own, theirs) = (&mut self.leaves[own], &other.leaves[theirs]);
-            (own.maximum, own.len) = (own.maximum.max(theirs.maximum), own.len.max(theirs.len));
-        }
-    }
-}
-
-/// The bytes of these baskets before and after compression.
-fn total_bytes<'a>(baskets: impl Iterator<Item = &'a WrittenBasket>) -> [u64; 2] {
-    baskets.fold([0, 0], |[unpacked, stored], basket| {
-        [unpacked + u64::from(basket.unpacked_len), stored + u64::from(basket.stored_len)]
-    })
-}
-
-/// Writes each object where it is first pointed to.
-struct Serializer<'a> {
-    tree: &'a Tree,
-    branch_references: Vec<Option<Reference>>,
-    leaf_references: Vec<Option<Reference>>,
-}
-
-impl Serializer<'_> {
-    fn tree(&mut self, out: &mut ObjectWriter, name: &str) {
-        const AUTO_SAVE: i64 = -300_000_000;
-        const AUTO_FLUSH: i64 = -30_000_000;
-        const ESTIMATE: i64 = 1_000_000;
-        const SCAN_FIELD: i32 = 25;
-        let tree = self.tree;
-        // The last run stays open, and the size of its clusters is the setting `AutoFlush`.
-        let (open, closed) = tree.cluster_runs.split_last().unwrap_or((&(0, 0), &[]));
-        let auto_flush = if open.1 > 0 { open.1 as i64 } else { AUTO_FLUSH };
-        let bytes = total_bytes(tree.branches.iter().flat_map(|branch| &branch.baskets));
-
-        out.named(name, &tree.title, 0);
-        out.attributes();
-        out.numbers([tree.num_entries, bytes[0], bytes[1], 0, bytes[1] * u64::from(open.1 > 0)]);
-        out.be(tree.weight);
-        out.numbers([0, SCAN_FIELD, 0, DEFAULT_TABLE_LEN, closed.len() as i32]);
-        out.numbers([MAX_ENTRIES, MAX_ENTRIES, 0, AUTO_SAVE, auto_flush, ESTIMATE]);
-        out.counted_array(closed.iter().map(|(end, _)| end - 1));
-        out.counted_array(closed.iter().map(|(_, size)| *size));
-        out.io_features(0);
-        out.object_array(tree.top_branches.iter(), |out, &idx| self.branch_pointer(out, Some(idx)));
-        out.object_array(tree.listed_leaves.iter(), |out, &idx| self.leaf_pointer(out, Some(idx)));
-        tree.attachments.write(out);
-    }
-
-    fn branch_pointer(&mut self, out: &mut ObjectWriter, idx: Option<usize>) {
-        let Some(idx) = idx else { return out.null() };
-        if let Some(reference) = self.branch_references[idx] {
-            return out.earlier(reference);
-        }
-        self.branch_references[idx] = Some(out.next_reference());
-        let branch = &self.tree.branches[idx];
-        match &branch.kind {
-            BranchKind::Leaves => out.pointer("TBranch", |out| self.branch(out, branch)),
-            BranchKind::Object(class) => out.pointer("TBranchObject", |out| {
-                out.framed(1, |out| {
-                    self.branch(out, branch);
-                    out.string(class);
-                });
-            }),
-            BranchKind::Element(element) => out.pointer("TBranchElement", |out| {
-                out.members("TBranchElement", |out| self.element(out, branch, element));
-            }),
+        let branch = &mut self.branches[branch_idx];
+        let other_branch = &other.branches[other_idx];
+        branch.maximum = branch.maximum.max(other_branch.maximum);
+        for (&leaf_idx, &other_leaf_idx) in branch.leaves.iter().zip(&other_branch.leaves) {
+            let leaf = &mut self.leaves[leaf_idx];
+            let other_leaf = &other.leaves[other_leaf_idx];
+            leaf.maximum = leaf.maximum.max(other_leaf.maximum);
+            leaf.len = leaf.len.max(other_leaf.len);
         }
     }
 
-    fn element(&mut self, out: &mut ObjectWriter, branch: &Branch, element: &Element) {
-        self.branch(out, branch);
-        for class in [&element.class, &element.parent_class, &element.clones_class] {
-            out.string(class);
+    /// Adds the top-level branch `name` of `original`, without its baskets. Returns the indices of the
+    /// new branches that hold baskets, in the order of the [verbatim](super::verbatim) members.
+    pub(super) fn adopt(&mut self, original: &Self, name: &str) -> Option<Vec<usize>> {
+        let mut tops = original.top_branches.iter().copied();
+        let mut pending = vec![tops.find(|&idx| original.branches[idx].name == name)?];
+        let mut adopted = Vec::new();
+        while let Some(idx) = pending.pop() {
+            adopted.push(idx);
+            pending.extend(original.branches[idx].children.iter().rev());
         }
-        out.be(element.checksum);
-        out.be(element.class_version);
-        out.numbers([element.id, element.type_code, element.streamer_type, branch.maximum]);
-        element.counters.iter().for_each(|&counter| self.branch_pointer(out, counter));
-    }
+        let leaves: Vec<_> =
+            adopted.iter().flat_map(|&idx| &original.branches[idx].leaves).copied().collect();
+        let branch_idxs: HashMap<_, _> =
+            adopted.iter().copied().zip(self.branches.len()..).collect();
+        let leaf_idxs: HashMap<_, _> = leaves.iter().copied().zip(self.leaves.len()..).collect();
+        let new_branch = |idx: usize| branch_idxs.get(&idx).copied();
 
-    fn branch(&mut self, out: &mut ObjectWriter, branch: &Branch) {
-        const FEWEST_SLOTS: usize = 10;
-        let baskets = &branch.baskets;
-        let num_slots = FEWEST_SLOTS.max(baskets.len() + 1);
-        let in_slots = |number: fn(&WrittenBasket) -> u64| {
-            (0..num_slots).map(move |idx| baskets.get(idx).map_or(0, number))
-        };
-        let mut starts = vec![0; num_slots];
-        starts[0] = branch.first_entry;
-        for (idx, basket) in baskets.iter().enumerate() {
-            starts[idx + 1] = starts[idx] + basket.num_entries;
+        self.top_branches.push(self.branches.len());
+        self.listed_leaves
+            .extend(original.listed_leaves.iter().filter_map(|idx| leaf_idxs.get(idx)));
+        for leaf in leaves.iter().map(|&idx| &original.leaves[idx]) {
+            let counter = leaf.counter.and_then(|idx| leaf_idxs.get(&idx).copied());
+            self.leaves.push(Leaf { counter, ..leaf.clone() });
         }
-        out.members("TBranch", |out| {
-            out.named(&branch.name, &branch.title, branch.bits);
-            out.fill_attributes();
-            out.be(branch.compression);
-            out.numbers([branch.basket_size, branch.table_len, baskets.len() as i32]);
-            out.be(branch.first_entry + branch.num_entries);
-            out.io_features(branch.io_features);
-            out.numbers([branch.offset, num_slots as i32, branch.split_level]);
-            out.numbers([branch.num_entries, branch.first_entry]);
-            out.numbers(total_bytes(baskets.iter()));
-            out.object_array(branch.children.iter(), |out, &idx| {
-                self.branch_pointer(out, Some(idx))
-            });
-            out.object_array(branch.leaves.iter(), |out, &idx| self.leaf_pointer(out, Some(idx)));
-            out.object_array(0..baskets.len() + 1, |out, _| out.null());
-            out.counted_array(in_slots(|basket| basket.stored_len.into()).map(|len| len as u32));
-            out.counted_array(starts.into_iter());
-            out.counted_array(in_slots(|basket| basket.offset));
-            out.string("");
-        });
-    }
-
-    fn leaf_pointer(&mut self, out: &mut ObjectWriter, idx: Option<usize>) {
-        let Some(idx) = idx else { return out.null() };
-        if let Some(reference) = self.leaf_references[idx] {
-            return out.earlier(reference);
-        }
-        self.leaf_references[idx] = Some(out.next_reference());
-        let leaf = &self.tree.leaves[idx];
-        out.needs_description_of(&leaf.class);
-        out.pointer(&leaf.class, |out| out.framed(leaf.version, |out| self.leaf(out, leaf)));
-    }
-
-    fn leaf(&mut self, out: &mut ObjectWriter, leaf: &Leaf) {
-        out.members("TLeaf", |out| {
-            out.named(&leaf.name, &leaf.title, 0);
-            out.numbers([leaf.len, leaf.width, leaf.offset]);
-            out.numbers([leaf.is_counter, leaf.is_unsigned].map(u8::from));
-            self.leaf_pointer(out, leaf.counter);
-        });
-        match Leaf::limit_width(&leaf.class) {
-            Some(width) => {
-                for limit in [0, leaf.maximum] {
-                    out.extend(&limit.to_be_bytes()[8 - width..]);
-                }
+        let mut with_baskets = Vec::new();
+        for mut branch in adopted.iter().map(|&idx| original.branches[idx].clone()) {
+            branch.children.iter_mut().for_each(|idx| *idx = branch_idxs[idx]);
+            branch.leaves.iter_mut().for_each(|idx| *idx = leaf_idxs[idx]);
+            if let BranchKind::Element(element) = &mut branch.kind {
+                element.counters = element.counters.map(|idx| idx.and_then(new_branch));
             }
-            None if leaf.class == "TLeafObject" => out.push(leaf.is_virtual.into()),
-            None => out.numbers(leaf.element),
+            if branch.children.is_empty() || branch.is_collection() {
+                with_baskets.push(self.branches.len());
+            }
+            self.branches.push(Branch { first_entry: 0, num_entries: 0, ..branch });
         }
+        Some(with_baskets)
     }
 }
 
+impl Branch {
+    fn is_collection(&self) -> bool {
+        matches!(&self.kind, BranchKind::Element(element) if COLLECTIONS.contains(&element.type_code))
+    }
+
+    /// Whether its entries are numbers by which ROOT sizes the buffers of other branches.
+    pub(super) fn is_counter(&self) -> bool {
+        self.is_collection()
+            || matches!(&self.kind, BranchKind::Element(element) if element.streamer_type == COUNTER)
+    }
+}
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn a_short_cluster_ends_its_run() {
+    fn a_short_cluster_ends_its_range() {
         let mut tree = Tree::default();
         [10, 10, 7, 7, 9].into_iter().for_each(|size| tree.add_clusters(size, size));
-        assert_eq!(tree.cluster_runs, [(27, 10), (34, 7), (43, 9)]);
+        assert_eq!(tree.cluster_ranges, [(27, 10), (34, 7), (43, 9)]);
     }
 }

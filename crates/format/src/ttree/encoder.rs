@@ -2,18 +2,17 @@
 
 use std::ops::Range;
 
+use skirret_codec::to_big_endian;
 use skirret_column::{Array, Type, Values};
 
-use super::basket_buffer::{put_numbers, texts};
-use crate::bytes::Put;
-use crate::record::overwrite;
+use crate::bytes::{Put, overwrite};
 use crate::streamer::{BYTE_COUNT_FLAG, vectors};
 
 const VECTOR_VERSION: u16 = 10;
-/// That of a class without a version: a zero and the checksum.
+/// The length of the head of a class without a version: a zero and the checksum.
 const UNVERSIONED_HEAD_LEN: usize = 6;
 
-/// An array, with what is the same for each of its values worked out.
+/// Serialises the values of an array. What is the same for all of them is computed once.
 pub(super) enum Encoder<'a> {
     Numbers(&'a Array),
     Text { offsets: &'a Values, bytes: &'a Values },
@@ -36,7 +35,8 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// At the top of an entry a list has a frame, and an object has one only if it streams itself.
+    /// Appends one value as a whole entry. There a list has a frame, and an object has one only if
+    /// it streams itself.
     pub(super) fn put_entry(&self, out: &mut Vec<u8>, idx: usize) {
         match self {
             Self::List { .. } => {
@@ -72,7 +72,7 @@ impl<'a> Encoder<'a> {
     }
 }
 
-/// Puts their length before `head` and the bytes that `write` adds.
+/// Appends a byte count, `head`, and the bytes that `write` adds.
 fn framed(out: &mut Vec<u8>, head: &[u8], write: impl FnOnce(&mut Vec<u8>)) {
     let start = out.len();
     out.be(0u32);
@@ -80,4 +80,35 @@ fn framed(out: &mut Vec<u8>, head: &[u8], write: impl FnOnce(&mut Vec<u8>)) {
     write(out);
     let count = (out.len() - start - 4) as u32 | BYTE_COUNT_FLAG;
     overwrite(out, start, count.to_be_bytes());
+}
+/// Returns the numbers inside any lists of fixed size, and how many bytes one value of `array`
+/// takes.
+pub(super) fn flattened(array: &Array) -> (&Values, usize) {
+    match array {
+        Array::Numbers(values) => (values, values.dtype().width()),
+        Array::Regular { size, items, .. } => {
+            let (values, item_len) = flattened(items);
+            (values, size * item_len)
+        }
+        _ => unreachable!("a leaf holds numbers"),
+    }
+}
+
+/// Appends the values of `array` at `range`, big-endian.
+pub(super) fn put_numbers(out: &mut Vec<u8>, array: &Array, range: Range<usize>) {
+    let (values, len) = flattened(array);
+    let start = out.len();
+    let numbers = &values.bytes()[range.start * len..range.end * len];
+    out.resize(start + numbers.len(), 0);
+    to_big_endian(numbers, values.dtype().width(), &mut out[start..]);
+}
+
+/// Yields the bytes of the strings at `range`.
+pub(super) fn texts<'a>(
+    offsets: &'a Values,
+    bytes: &'a Values,
+    range: Range<usize>,
+) -> impl Iterator<Item = &'a [u8]> {
+    let bounds = offsets.as_slice::<i64>()[range.start..=range.end].windows(2);
+    bounds.map(|bounds| &bytes.bytes()[bounds[0] as usize..bounds[1] as usize])
 }

@@ -5,17 +5,17 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use skirret_column::{Buffer, DType, offsets};
 
-use super::basket::Contents;
-use super::decoder::Decoder;
+use super::basket_contents::Contents;
+use super::item::Decoder;
+use crate::columnar::{Array, Counter, ReadCounter, Spacing};
 use crate::error::ensure;
-use crate::page::{Array, ReadCounter, Spacing};
 use crate::streamer::NumberType;
-use crate::{Counter, Error, Result};
+use crate::{Error, Result};
 
 /// What each entry of a branch consists of. The first two need no decoding: that is the bulk path.
 #[derive(Serialize, Deserialize)]
 pub(super) enum EntryFormat {
-    /// So many numbers.
+    /// A fixed count of numbers.
     Fixed { number: NumberType, len: usize },
     /// As many numbers as another branch says.
     Counted { number: NumberType, counter: Counter },
@@ -24,6 +24,7 @@ pub(super) enum EntryFormat {
 }
 
 impl EntryFormat {
+    /// Turns a decompressed basket, which holds `entries`, into its arrays.
     pub(super) fn decode(
         &self,
         basket: Contents,
@@ -56,7 +57,8 @@ impl EntryFormat {
         }])
     }
 
-    /// Where the counter says that each entry starts, and then the end.
+    /// Computes from the counter where each entry starts, and then the end, which must be
+    /// `data_len`.
     pub(super) fn counted_starts(
         &self,
         entries: &Range<u64>,

@@ -1,38 +1,41 @@
-//! Chooses for each branch between the bulk path and the streamer path, and gives its layout.
+//! Chooses for each branch between the bulk path and the streamer path, and works out its layout.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use skirret_column::{DType, Layout, ListKind};
 
-use super::branch::Branch;
-use super::decoder::{Count, Item, ObjectForm, TextForm};
+use super::basket_list::BasketList;
+use super::decoder_builder::{DecoderBuilder, Decoding, Members};
 use super::entries::EntryFormat;
 use super::first_basket::FirstBasket;
+use super::hierarchy::all_branches;
+use super::item::{Count, Item, ObjectForm, TextForm};
 use super::leaves;
-use super::shapes::{Members, Shape, Shaper};
-use crate::key::Record;
+use crate::columnar::{Counter, PartKind, Parts, Stored, StreamId};
+use crate::record::Record;
 use crate::streamer::{
     Class, Classes, Element, ElementKind, Member, NumberType, Object, ObjectId, Objects,
 };
-use crate::table::Parts;
-use crate::{Counter, Error, Fetch, PartKind, Result, Stored, StreamId};
+use crate::{Error, Fetch, Result};
 
-/// How many branches may depend on each other in a row, as counters.
+/// The longest chain of branches that count each other's items.
 const MAX_COUNTER_DEPTH: usize = 8;
 
+/// Works out the layouts of a tree's branches, and collects their parts and streams.
 pub(super) struct Layouts<'a> {
     pub objects: &'a Objects<'a>,
     pub classes: &'a Classes,
     record: &'a Arc<Record>,
     fetch: &'a dyn Fetch,
-    /// The branch of each leaf, and the leaf's place in it.
+    /// The branch of each leaf, and the leaf's index in it.
     leaf_owners: HashMap<ObjectId, (ObjectId, usize)>,
-    known: HashMap<ObjectId, Result<Layout>>,
+    by_branch: HashMap<ObjectId, Result<Layout>>,
+    /// How many counters are being resolved, one inside the other.
     depth: usize,
     pub parts: Parts,
     /// Indexed by [`StreamId`].
-    pub branches: Vec<Branch>,
+    pub branches: Vec<BasketList>,
 }
 
 impl<'a> Layouts<'a> {
@@ -42,19 +45,21 @@ impl<'a> Layouts<'a> {
         record: &'a Arc<Record>,
         fetch: &'a dyn Fetch,
     ) -> Result<Self> {
-        let (leaf_owners, known, parts) = (HashMap::new(), HashMap::new(), Parts::default());
+        let leaf_owners = HashMap::new();
+        let by_branch = HashMap::new();
+        let parts = Parts::default();
         let mut layouts = Self {
             objects,
             classes,
             record,
             fetch,
             leaf_owners,
-            known,
+            by_branch,
             depth: 0,
             parts,
             branches: Vec::new(),
         };
-        for branch in super::columns::all_branches(objects)? {
+        for branch in all_branches(objects)? {
             for (leaf_idx, leaf) in layouts.leaves(&objects[branch])?.into_iter().enumerate() {
                 layouts.leaf_owners.insert(leaf, (branch, leaf_idx));
             }
@@ -66,10 +71,10 @@ impl<'a> Layouts<'a> {
         Ok(self.objects.items(branch, "fLeaves")?.iter().filter_map(Member::as_object).collect())
     }
 
-    /// The layout of what is in the branch's own baskets.
+    /// Returns the layout of what is in the branch's own baskets, leaving out its sub-branches.
     pub(super) fn of_branch(&mut self, id: ObjectId) -> Result<Layout> {
-        if let Some(known) = self.known.get(&id) {
-            return known.clone();
+        if let Some(layout) = self.by_branch.get(&id) {
+            return layout.clone();
         }
         if self.depth == MAX_COUNTER_DEPTH {
             return Err(Error::corrupt("counters depend on each other"));
@@ -89,10 +94,11 @@ impl<'a> Layouts<'a> {
             (class, _) => Err(Error::unsupported(format_args!("branches of class {class}"))),
         };
         self.depth -= 1;
-        self.known.insert(id, layout.clone());
+        self.by_branch.insert(id, layout.clone());
         layout
     }
 
+    /// Whether a branch has no entries although its tree has some.
     pub(super) fn was_switched_off(&self, branch: &Object) -> bool {
         let is_empty =
             |object: &Object| object.unsigned("fEntries").is_ok_and(|entries| entries == 0);
@@ -100,11 +106,12 @@ impl<'a> Layouts<'a> {
     }
 
     fn add_stream(&mut self, branch: &Object, format: EntryFormat) -> Result<StreamId> {
-        self.branches.push(Branch::new(self.objects, branch, format)?);
+        self.branches.push(BasketList::new(self.objects, branch, format)?);
         Ok(StreamId(self.branches.len() - 1))
     }
 
-    /// The bulk path: blocks of numbers, one for each entry or as many as `counts` says.
+    /// Adds a branch on the bulk path: blocks of numbers, one for each entry or as many as `counts`
+    /// says.
     fn in_bulk(
         &mut self,
         branch: &Object,
@@ -131,23 +138,27 @@ impl<'a> Layouts<'a> {
         Ok(Layout::list(offsets, kind, self.parts.numbers(Some(offsets), stored)))
     }
 
-    /// The streamer path.
+    /// Adds a branch on the streamer path, with the decoder that `describe` builds.
     pub(super) fn streamed(
         &mut self,
         branch: &Object,
-        describe: impl FnOnce(&mut Shaper) -> Result<Shape>,
+        describe: impl FnOnce(&mut DecoderBuilder) -> Result<Decoding>,
     ) -> Result<Layout> {
-        let (objects, classes, record, fetch) =
-            (self.objects, self.classes, self.record, self.fetch);
-        let read = || Branch::first_basket(objects, branch, record, fetch).unwrap_or_default();
+        let objects = self.objects;
+        let classes = self.classes;
+        let record = self.record;
+        let fetch = self.fetch;
+        let read = || BasketList::first_basket(objects, branch, record, fetch).unwrap_or_default();
         let stream = StreamId(self.branches.len());
-        let mut shaper = Shaper::new(classes, &mut self.parts, stream, FirstBasket::new(&read));
-        let (entry, layout) = describe(&mut shaper)?;
-        let format = EntryFormat::Streamed(shaper.finish(entry));
+        let mut builder =
+            DecoderBuilder::new(classes, &mut self.parts, stream, FirstBasket::new(&read));
+        let (entry, layout) = describe(&mut builder)?;
+        let format = EntryFormat::Streamed(builder.finish(entry));
         self.add_stream(branch, format).map(|_| layout)
     }
 
-    /// The numbers of a branch, or of one of its leaves, that count the items of others.
+    /// Returns where the numbers are stored of a branch, or of one of its leaves, that is a
+    /// counter.
     pub(super) fn counts(&mut self, branch: ObjectId, leaf_idx: usize) -> Result<Stored> {
         let layout = match self.of_branch(branch)? {
             Layout::Record { fields, .. } => {
@@ -162,7 +173,8 @@ impl<'a> Layouts<'a> {
         .ok_or_else(|| Error::unsupported("an array whose counter is not one number"))
     }
 
-    /// The branch and place of the leaf that counts the items of `leaf`, if one does.
+    /// Returns the branch and index of the leaf that counts the items of `leaf`. None if it has no
+    /// counter.
     fn counter_of(&self, leaf: &Object) -> Result<Option<(ObjectId, usize)>> {
         match leaf.member("fLeafCount")? {
             Member::Null => Ok(None),
@@ -173,8 +185,10 @@ impl<'a> Layouts<'a> {
         }
     }
 
+    /// Returns the layout of a plain `TBranch`.
     fn of_leaves(&mut self, id: ObjectId) -> Result<Layout> {
-        let (objects, branch) = (self.objects, &self.objects[id]);
+        let objects = self.objects;
+        let branch = &self.objects[id];
         let leaves: Vec<&Object> =
             self.leaves(branch)?.into_iter().map(|leaf| &objects[leaf]).collect();
         let mut outside_counts = Vec::new();
@@ -186,7 +200,7 @@ impl<'a> Layouts<'a> {
         match leaves[..] {
             [] => Err(Error::unsupported("a branch without leaves")),
             [leaf] if leaf.class == "TLeafC" => {
-                self.streamed(branch, |shaper| Ok(shaper.text(TextForm::Leaf, None)))
+                self.streamed(branch, |builder| Ok(builder.text(TextForm::Leaf, None)))
             }
             [leaf] => self.in_bulk(
                 branch,
@@ -194,10 +208,10 @@ impl<'a> Layouts<'a> {
                 leaves::shape(leaf)?,
                 outside_counts[0],
             ),
-            _ => self.streamed(branch, |shaper| {
+            _ => self.streamed(branch, |builder| {
                 let mut members = Members::default();
                 for (leaf, counts) in leaves.iter().zip(outside_counts) {
-                    add_leaf(shaper, &mut members, objects, leaf, counts)?;
+                    add_leaf(builder, &mut members, objects, leaf, counts)?;
                 }
                 let layout = std::mem::take(&mut members.fields).finish("");
                 let (object, _) = members.finish("leaf list", ObjectForm::Unframed, None);
@@ -206,15 +220,16 @@ impl<'a> Layouts<'a> {
         }
     }
 
-    /// A whole object in each entry, after the name of its class.
+    /// Returns the layout of a `TBranchObject`: a whole object in each entry, often after its class
+    /// name.
     fn of_object(&mut self, branch: &Object) -> Result<Layout> {
         let class = branch.text("fClassName")?;
         let is_named = self
             .leaves(branch)?
             .iter()
             .any(|&leaf| self.objects[leaf].integer("fVirtual").is_ok_and(|flag| flag != 0));
-        self.streamed(branch, |shaper| {
-            let (object, layout) = shaper.of_type(&class, None)?;
+        self.streamed(branch, |builder| {
+            let (object, layout) = builder.of_type(&class, None)?;
             let name = is_named.then(|| Item::ClassName(class.to_string()));
             let members =
                 Members { items: name.into_iter().chain([object]).collect(), ..Members::default() };
@@ -222,7 +237,7 @@ impl<'a> Layouts<'a> {
         })
     }
 
-    /// The class that a `TBranchElement` holds, or holds a member of.
+    /// Looks up the class that a `TBranchElement` holds, or holds a member of.
     fn class_of(&self, branch: &Object) -> Option<&'a Class> {
         let name = branch.text("fClassName").ok()?;
         let by_checksum =
@@ -232,19 +247,23 @@ impl<'a> Layouts<'a> {
         by_checksum().or_else(by_version).or_else(|| self.classes.only(&name))
     }
 
+    /// Looks up the member or base that a `TBranchElement` holds. None if it holds a whole object.
     pub(super) fn element_of(&self, branch: &Object) -> Option<&'a Element> {
         self.class_of(branch)?.elements.get(branch.unsigned("fID").ok()? as usize)
     }
 
+    /// Returns the layout of a `TBranchElement`.
     fn of_element(&mut self, branch: &Object) -> Result<Layout> {
-        let (kind, class_name) = (branch.integer("fType")?, branch.text("fClassName")?);
+        let kind = branch.integer("fType")?;
+        let class_name = branch.text("fClassName")?;
+        // An `fType` of 3 or 4 counts the items of a split collection, and 31 or 41 holds their members.
         if matches!(kind, 3 | 4) {
             return self.in_bulk(branch, DType::I32.into(), Vec::new(), None);
         }
         if branch.integer("fID")? < 0 {
             // With its own streamer an object keeps its frame, and otherwise it is just its members.
             let class = self.class_of(branch).filter(|_| kind == 0);
-            return self.streamed(branch, |shaper| shaper.of_entry(&class_name, class));
+            return self.streamed(branch, |builder| builder.of_entry(&class_name, class));
         }
         let counts = match (kind, branch.member("fBranchCount")?.as_object()) {
             (31 | 41, Some(counter)) => Some(self.counts(counter, 0)?),
@@ -261,27 +280,29 @@ impl<'a> Layouts<'a> {
                 self.in_bulk(branch, *number, element.shape.clone(), counts)
             }
             (ElementKind::CountedArray(number, _), None) if element.shape.is_empty() => self
-                .streamed(branch, |shaper| {
-                    Ok(shaper.counted(Count::RestOfEntry(number.width()), &[], *number, None))
+                .streamed(branch, |builder| {
+                    Ok(builder.counted(Count::RestOfEntry(number.width()), &[], *number, None))
                 }),
-            (_, None) => self.streamed(branch, |shaper| shaper.of_element(element, None)),
-            (_, Some(counts)) => self.streamed(branch, |shaper| {
+            (_, None) => self.streamed(branch, |builder| builder.of_element(element, None)),
+            (_, Some(counts)) => self.streamed(branch, |builder| {
                 let counter = Counter { counts, items_per_count: 1 };
-                let offsets = shaper.parts.add(None, PartKind::CountedLists(counter));
-                let (members, layout) = shaper.of_element(element, Some(offsets))?;
-                let item = Item::Split(shaper.counter_in_branch(counter), Box::new(members));
+                let offsets = builder.parts.add(None, PartKind::CountedLists(counter));
+                let (members, layout) = builder.of_element(element, Some(offsets))?;
+                let item = Item::Split(builder.counter_in_branch(counter), Box::new(members));
                 Ok((item, Layout::list(offsets, ListKind::PLAIN, layout)))
             }),
         }
     }
 
-    /// Files leave out the streamer records of pairs. For a plain number, the branch says enough.
+    /// Returns the layout of a member without a streamer record, as of a pair. For a plain number,
+    /// the branch says enough.
     fn of_undescribed_element(
         &mut self,
         branch: &Object,
         counts: Option<Stored>,
     ) -> Result<Layout> {
-        let (code, class) = (branch.integer("fStreamerType")?, branch.text("fClassName")?);
+        let code = branch.integer("fStreamerType")?;
+        let class = branch.text("fClassName")?;
         match NumberType::from_code(code, "").filter(|_| !matches!(code, 9 | 15 | 19)) {
             Some(number) => self.in_bulk(branch, number, Vec::new(), counts),
             None => Err(Error::unsupported(format_args!(
@@ -290,6 +311,7 @@ impl<'a> Layouts<'a> {
         }
     }
 
+    /// Spells the C++ type of a branch.
     pub(super) fn type_name(&self, branch: &Object) -> String {
         let leaves: Vec<&Object> = self
             .leaves(branch)
@@ -310,7 +332,7 @@ impl<'a> Layouts<'a> {
             return branch.text("fClassName").unwrap_or(branch.class.into()).into();
         };
         let is_in_collection = matches!(branch.integer("fType"), Ok(31 | 41));
-        let own = match kind {
+        let item_type = match kind {
             ElementKind::Base { .. } => name.clone(),
             ElementKind::CountedArray(_, counter) | ElementKind::CountedObjects(counter) => {
                 format!("{type_name}[{counter}]")
@@ -318,14 +340,16 @@ impl<'a> Layouts<'a> {
             ElementKind::Pointer | ElementKind::CString => format!("{type_name}*"),
             _ => type_name.clone(),
         };
-        shape.iter().fold(own + if is_in_collection { "[]" } else { "" }, |name, size| {
+        shape.iter().fold(item_type + if is_in_collection { "[]" } else { "" }, |name, size| {
             format!("{name}[{size}]")
         })
     }
 }
 
+/// Adds one leaf of a leaf list to `members`. `outside` is its counter, if that is in another
+/// branch.
 fn add_leaf(
-    shaper: &mut Shaper,
+    builder: &mut DecoderBuilder,
     members: &mut Members,
     objects: &Objects,
     leaf: &Object,
@@ -333,13 +357,14 @@ fn add_leaf(
 ) -> Result<()> {
     let name = leaf.text("fName")?;
     if leaf.class == "TLeafC" {
-        members.push(&name, shaper.text(TextForm::Leaf, None), None);
+        members.push(&name, builder.text(TextForm::Leaf, None), None);
         return Ok(());
     }
-    let (number, shape) = (leaves::number_type(leaf)?, leaves::shape(leaf)?);
+    let number = leaves::number_type(leaf)?;
+    let shape = leaves::shape(leaf)?;
     let count = match (outside, leaf.member("fLeafCount")?.as_object()) {
         (Some(counts), _) => {
-            Some(Count::Branch(shaper.counter_in_branch(Counter { counts, items_per_count: 1 })))
+            Some(Count::Branch(builder.counter_in_branch(Counter { counts, items_per_count: 1 })))
         }
         (None, Some(counter)) => {
             let count = members.counter(&objects[counter].text("fName")?, false);
@@ -348,8 +373,10 @@ fn add_leaf(
         (None, None) => None,
     };
     let described = match count {
-        Some(count) => shaper.counted(count, &shape, number, None),
-        None => shaper.shaped(&shape, None, |shaper, parent| Ok(shaper.number(number, parent)))?,
+        Some(count) => builder.counted(count, &shape, number, None),
+        None => {
+            builder.shaped(&shape, None, |builder, parent| Ok(builder.number(number, parent)))?
+        }
     };
     members.push(&name, described, Some(number));
     Ok(())

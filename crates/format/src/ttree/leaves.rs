@@ -1,10 +1,9 @@
-//! What a leaf says of its values.
+//! The type and shape of a leaf's values.
 
 use skirret_column::DType;
 
 use crate::error::ensure;
-use crate::streamer::{NumberType, Object};
-use crate::table::shape_of;
+use crate::streamer::{NumberType, Object, shape_of};
 use crate::{Error, Result};
 
 pub(super) fn number_type(leaf: &Object) -> Result<NumberType> {
@@ -23,12 +22,14 @@ pub(super) fn number_type(leaf: &Object) -> Result<NumberType> {
     Ok(if leaf.integer("fIsUnsigned")? == 0 { signed } else { unsigned }.into())
 }
 
+/// Yields what the brackets in a leaf's title hold, except for the range of a `Double32_t`.
 fn dimensions(title: &str) -> impl Iterator<Item = &str> {
     let in_brackets = title.split('[').skip(1).filter_map(|rest| Some(rest.split_once(']')?.0));
     in_brackets.filter(|inside| !inside.contains(','))
 }
 
-/// `[2, 3]` for `x[n][2][3]`. Only the title has them. As in ROOT, `x[1]` is a number.
+/// Returns the fixed dimensions, such as `[2, 3]` for `x[n][2][3]`, which only the title has. As in
+/// ROOT, `x[1]` is a number.
 pub(super) fn shape(leaf: &Object) -> Result<Vec<u32>> {
     let len = leaf.unsigned("fLen")?;
     ensure!(len <= i32::MAX as u64, "a leaf has the length {len}");

@@ -3,70 +3,45 @@
 mod attachments;
 mod basket;
 mod basket_buffer;
+mod basket_contents;
+mod basket_list;
 mod basket_queue;
-mod branch;
+mod builder;
 mod columns;
 mod copier;
+mod cpp_types;
 mod decoder;
+mod decoder_builder;
 mod description;
-mod draft;
 mod encoder;
 mod entries;
 mod first_basket;
+mod hierarchy;
+mod item;
 mod layouts;
 mod leaves;
+mod links;
+mod new_branch;
 mod number_vectors;
-mod shapes;
+mod open;
+mod serializer;
 mod split;
 mod stored;
 mod stored_parser;
 mod summary;
+mod validity;
 mod verbatim;
 mod writer;
 
-use std::sync::Arc;
-
 pub use attachments::{Attachments, TreeIndex};
-pub(crate) use basket::{Basket, BasketHeader};
+pub(crate) use basket::Basket;
+pub(crate) use basket_list::TreeStreams;
+pub use builder::{DraftTree, NewLeaf, TreeHeader};
 pub(crate) use copier::TreeCopier;
-pub use draft::{DraftTree, NewLeaf, TreeHeader};
+pub use links::{Links, StoredFriend, StoredIndex};
+pub(crate) use open::{OpenedTree, open};
 pub(crate) use stored::StoredTree;
 pub use summary::{BasketTotals, BranchSummary, LeafSummary};
+pub use validity::ValidityBits;
+pub(crate) use validity::read_validity_bits;
 pub(crate) use writer::TreeWriter;
-
-use self::branch::Branches;
-use self::layouts::Layouts;
-use crate::key::Record;
-use crate::streamer::{Classes, read_objects};
-use crate::{Fetch, Links, Result, Table};
-
-pub(crate) fn open(
-    fetch: &dyn Fetch,
-    record: Record,
-    class: &str,
-    classes: &Classes,
-) -> Result<Table> {
-    let record = Arc::new(record);
-    let is_wanted = |class: &str| {
-        let is_of_branch =
-            ["TBranch", "TLeaf", "TBasket"].iter().any(|kind| class.starts_with(kind));
-        (is_of_branch && class != "TBranchRef") || Links::CLASSES.contains(&class)
-    };
-    let objects = read_objects(&record, class, classes, &is_wanted)?;
-    let (mut layouts, mut columns) = (Layouts::new(&objects, classes, &record, fetch)?, Vec::new());
-    for branch in columns::children(&objects, objects.top())? {
-        columns::add(&mut layouts, branch, &[], &mut columns)?;
-    }
-    let Layouts { parts, branches, .. } = layouts;
-    let streams = Box::new(Branches { record: Arc::clone(&record), branches });
-    Ok(Table {
-        title: objects.top().text("fTitle")?.into(),
-        columns: Arc::new(columns.into()),
-        cluster_starts: streams.cluster_starts(),
-        is_rntuple: false,
-        section_starts: vec![0, objects.top().unsigned("fEntries")?],
-        links: Links::of_tree(&objects, &record),
-        parts: parts.finish(),
-        streams,
-    })
-}

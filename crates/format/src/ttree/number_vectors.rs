@@ -6,19 +6,21 @@
 
 use skirret_column::{Appender, Buffer, vectorized};
 
-use super::decoder::{Decoder, Item, MEMBER_WISE};
-use crate::page::{Array, Spacing};
+use super::item::{Decoder, Item, MEMBER_WISE};
+use crate::columnar::{Array, Spacing};
 use crate::streamer::BYTE_COUNT_FLAG;
 
 /// An entry starts with four bytes that count those after them, two of a version, and four of a length.
 const HEADER_LEN: u32 = 10;
 
-/// `starts` ascend from zero to the length of `data`.
+/// Returns the arrays of lengths and of numbers. None if the general decoder must take the basket.
+///
+/// `starts` must ascend from zero to the length of `data`.
 pub(super) fn decode(decoder: &Decoder, data: &[u8], starts: &[u32]) -> Option<Vec<Array>> {
     let Item::Container { is_framed_as_member: true, lengths: 0, items } = &decoder.entry else {
         return None;
     };
-    let (&Item::Number { array: 1, width }, &[of_lengths, of_numbers]) =
+    let (&Item::Number { array: 1, width }, &[length_packing, number_packing]) =
         (&**items, &decoder.packings[..])
     else {
         return None;
@@ -49,7 +51,7 @@ pub(super) fn decode(decoder: &Decoder, data: &[u8], starts: &[u32]) -> Option<V
     let number_starts =
         vectorized!(Buffer::collect(entries().map(|(idx, start)| start - HEADER_LEN * idx)));
     Some(vec![
-        array(lengths.into_bytes(), of_lengths, length_starts),
-        array(numbers.finish(), of_numbers, number_starts),
+        array(lengths.into_bytes(), length_packing, length_starts),
+        array(numbers.finish(), number_packing, number_starts),
     ])
 }

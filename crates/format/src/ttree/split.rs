@@ -6,18 +6,17 @@
 use skirret_column::{Layout, ListKind, PartId};
 
 use super::layouts::Layouts;
+use crate::columnar::{Counter, Fields, PartKind};
 use crate::streamer::{Classes, ElementKind, Object, ObjectId};
-use crate::table::Fields;
 use crate::type_name::{as_items_of, split_template};
-use crate::{Counter, PartKind};
 
-/// Deeper than any hierarchy of classes, and than any object inside another.
+/// The limit on nesting, which no real hierarchy of classes or members reaches.
 const MAX_DEPTH: usize = 32;
 
-/// The way from an object to a member, and that member's layout.
-type Placed = (Vec<String>, Layout);
+/// The path from an object to one of its members, and that member's layout.
+type MemberAtPath = (Vec<String>, Layout);
 
-/// The layout of a branch's object, given those of its readable `children`.
+/// Returns the layout of a split branch's object, given those of its readable `children`.
 pub(super) fn split_object(
     layouts: &mut Layouts,
     id: ObjectId,
@@ -43,21 +42,26 @@ pub(super) fn split_object(
             Some(offsets) => of_one_item(layouts, offsets, layout),
             None => Some(layout),
         };
-        members
-            .extend(layout.into_iter().flat_map(|it| placed(layouts, &name, &objects[child], it)));
+        members.extend(
+            layout
+                .into_iter()
+                .flat_map(|layout| members_of(layouts, &name, &objects[child], layout)),
+        );
     }
     let Some(offsets) = offsets else { return Some(record(layouts.classes, &class, &members, 0)) };
     let items = record(layouts.classes, &branch.text("fClonesName").ok()?, &members, 0);
     Some(Layout::list(offsets, ListKind::PLAIN, as_items_of(&class, items)))
 }
 
-/// What a member of a collection's items has for each item. The collection's lists are `offsets`.
+/// Turns the layout of a member of a collection's items from one list for each entry into one value
+/// for each item. `offsets` is the collection's part.
 fn of_one_item(layouts: &mut Layouts, offsets: PartId, member: Layout) -> Option<Layout> {
-    let Layout::List { offsets: own, kind: ListKind::Variable(shape), items } = member else {
+    let Layout::List { offsets: member_offsets, kind: ListKind::Variable(shape), items } = member
+    else {
         return None;
     };
     if shape.is_empty() {
-        return (own == offsets).then_some(*items);
+        return (member_offsets == offsets).then_some(*items);
     }
     // An array's numbers are counted for the whole entry.
     let stored = layouts.parts.get(items.part()?).kind.stored()?;
@@ -66,17 +70,22 @@ fn of_one_item(layouts: &mut Layouts, offsets: PartId, member: Layout) -> Option
     Some(Layout::list(arrays, ListKind::Fixed(shape), layouts.parts.numbers(Some(arrays), stored)))
 }
 
-/// The members that a sub-branch of `parent` stands for: one, or those of a base.
-fn placed(layouts: &Layouts, parent: &str, child: &Object, layout: Layout) -> Vec<Placed> {
+/// Lists the members that a sub-branch of `parent` stands for: one, or all those of a base.
+fn members_of(
+    layouts: &Layouts,
+    parent: &str,
+    child: &Object,
+    layout: Layout,
+) -> Vec<MemberAtPath> {
     // An object that is not split has no members for its `TObject` either.
     if child.text("fClassName").is_ok_and(|class| class == "TObject") {
         return Vec::new();
     }
     let name = child.text("fName").unwrap_or_default();
     let inside =
-        name.strip_prefix(parent.trim_end_matches('.')).and_then(|it| it.strip_prefix('.'));
-    let own = inside.unwrap_or(&name).split('[').next().unwrap_or_default();
-    let path: Vec<_> = own.splitn(MAX_DEPTH, '.').map(String::from).collect();
+        name.strip_prefix(parent.trim_end_matches('.')).and_then(|rest| rest.strip_prefix('.'));
+    let dotted = inside.unwrap_or(&name).split('[').next().unwrap_or_default();
+    let path: Vec<_> = dotted.splitn(MAX_DEPTH, '.').map(String::from).collect();
     match (layouts.element_of(child).map(|element| &element.kind), layout) {
         (Some(ElementKind::Base { .. }), Layout::Record { fields, .. }) => {
             let owner = &path[..path.len() - 1];
@@ -86,11 +95,11 @@ fn placed(layouts: &Layouts, parent: &str, child: &Object, layout: Layout) -> Ve
     }
 }
 
-/// The object of `class` whose `members` all have the same first `depth` names in their paths.
-fn record(classes: &Classes, class: &str, members: &[Placed], depth: usize) -> Layout {
-    let is_inner = |(path, _): &Placed| path.len() > depth + 1;
+/// Builds the record of `class` from `members`, whose paths all start with the same `depth` names.
+fn record(classes: &Classes, class: &str, members: &[MemberAtPath], depth: usize) -> Layout {
+    let is_inner = |(path, _): &MemberAtPath| path.len() > depth + 1;
     let are_together =
-        |a: &Placed, b: &Placed| is_inner(a) && is_inner(b) && a.0[depth] == b.0[depth];
+        |a: &MemberAtPath, b: &MemberAtPath| is_inner(a) && is_inner(b) && a.0[depth] == b.0[depth];
     let mut fields = Fields::default();
     for group in members.chunk_by(are_together) {
         let name = &group[0].0[depth];
@@ -108,7 +117,7 @@ fn record(classes: &Classes, class: &str, members: &[Placed], depth: usize) -> L
     fields.finish(class)
 }
 
-/// The type of a member of a class, or of one of its bases.
+/// Looks up the type of a member of a class, or of one of its bases.
 fn member_type<'a>(classes: &'a Classes, class: &'a str, name: &str) -> Option<&'a str> {
     // Files leave out the streamer records of pairs.
     if let Some(("pair", types)) = split_template(class) {

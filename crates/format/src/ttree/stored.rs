@@ -3,31 +3,49 @@
 use std::collections::{HashMap, HashSet};
 
 use super::description::{Branch, BranchKind, Tree};
-use crate::StoredRecord;
+use crate::record::StoredRecord;
 use crate::streamer::Numbers;
 
+/// A tree's description, and where its baskets are in its file.
 pub(crate) struct StoredTree {
-    /// Its branches have no baskets yet.
+    /// The description, whose branches have no baskets yet.
     pub(super) tree: Tree,
-    /// For each of the branches.
+    /// Where the baskets are, for each branch of `tree`.
     pub(super) sources: Vec<BranchSource>,
-    /// Its record, and where that has its size in the file. Nothing once branches are left out.
-    pub(super) original: Option<(StoredRecord, Numbers)>,
+    /// None once branches have been dropped, since the record would still list them.
+    pub(super) original: Option<OriginalRecord>,
     /// Whether `tree` says all that is needed to read its entries.
-    pub(super) is_described: bool,
-    /// What its record has beyond `tree`.
+    pub(crate) is_described: bool,
+    /// The names of what its record has beyond `tree`, such as an index.
     pub(crate) extras: Vec<&'static str>,
 }
 
+/// A tree's uncompressed record, which a copy can edit in place.
+pub(super) struct OriginalRecord {
+    pub record: StoredRecord,
+    /// Where the record has the tree's `fZipBytes`.
+    pub zip_bytes: Numbers,
+}
+
+/// The baskets of one branch of a [`StoredTree`].
 pub(super) struct BranchSource {
-    /// As a [`Column`](crate::Column) has it. Nothing if `tree` does not lead to the branch.
+    /// Its [path](crate::Column::path). None if it was dropped, or is not among the tree's
+    /// branches.
     pub path: Option<String>,
     pub baskets: Vec<SourceBasket>,
     pub unpacked_bytes: u64,
-    /// Where the record has the offsets, the sizes, the total size and the compression.
-    pub places: [Numbers; 4],
+    pub positions: BranchPositions,
 }
 
+/// Where the tree's record has those members of a branch that change when its baskets move.
+pub(super) struct BranchPositions {
+    pub basket_offsets: Numbers,
+    pub basket_lens: Numbers,
+    pub zip_bytes: Numbers,
+    pub compression: Numbers,
+}
+
+/// A basket that is to be copied.
 pub(super) struct SourceBasket {
     pub num_entries: u64,
     /// The compression that its branch was set to.
@@ -35,12 +53,13 @@ pub(super) struct SourceBasket {
     pub place: SourcePlace,
 }
 
+/// Where the bytes of a [`SourceBasket`] are.
 pub(super) enum SourcePlace {
     Stored {
         offset: u64,
         stored_len: u32,
     },
-    /// It is inside the tree's record. This is the same as a record of its own.
+    /// The basket was inside the tree's record, and has been turned into a record of its own.
     Embedded(StoredRecord),
 }
 
@@ -49,34 +68,37 @@ impl StoredTree {
         self.tree.num_entries
     }
 
-    /// Keeps the branches at `paths` with all that they need, and says whether it could.
+    /// Keeps only the branches at `paths`, with their sub-branches, parents and counters. Returns
+    /// whether it could.
     pub(crate) fn retain(&mut self, paths: &[&str]) -> bool {
         let tree = &mut self.tree;
-        let idx_of =
-            |path: &&str| self.sources.iter().position(|s| s.path.as_deref() == Some(path));
-        let Some(mut wanted) = paths.iter().map(idx_of).collect::<Option<Vec<_>>>() else {
+        let idx_of = |path: &&str| {
+            self.sources.iter().position(|source| source.path.as_deref() == Some(path))
+        };
+        let Some(mut pending) = paths.iter().map(idx_of).collect::<Option<Vec<_>>>() else {
             return false;
         };
         let mut next = 0;
-        while let Some(&idx) = wanted.get(next) {
-            wanted.extend(&tree.branches[idx].children);
+        while let Some(&idx) = pending.get(next) {
+            pending.extend(&tree.branches[idx].children);
             next += 1;
         }
-        let (mut parents, mut owners) = (HashMap::new(), HashMap::new());
+        let mut parents = HashMap::new();
+        let mut owners = HashMap::new();
         for (idx, branch) in tree.branches.iter().enumerate() {
             parents.extend(branch.children.iter().map(|&child| (child, idx)));
             owners.extend(branch.leaves.iter().map(|&leaf| (leaf, idx)));
         }
         let mut is_kept = vec![false; tree.branches.len()];
-        while let Some(idx) = wanted.pop() {
+        while let Some(idx) = pending.pop() {
             if std::mem::replace(&mut is_kept[idx], true) {
                 continue;
             }
             let branch = &tree.branches[idx];
             let counters = branch.leaves.iter().filter_map(|&leaf| tree.leaves[leaf].counter);
-            wanted.extend(counters.filter_map(|leaf| owners.get(&leaf)).chain(parents.get(&idx)));
+            pending.extend(counters.filter_map(|leaf| owners.get(&leaf)).chain(parents.get(&idx)));
             if let BranchKind::Element(element) = &branch.kind {
-                wanted.extend(element.counters.iter().flatten());
+                pending.extend(element.counters.iter().flatten());
             }
         }
         tree.top_branches.retain(|&idx| is_kept[idx]);
@@ -89,16 +111,16 @@ impl StoredTree {
         self.is_described
     }
 
-    /// Whether the baskets of `other` can follow its own.
+    /// Whether the baskets of `other` can be appended to this tree's.
     pub(crate) fn can_continue_with(&self, other: &Self) -> bool {
-        let (own, theirs) = (self.outline(), other.outline());
-        self.is_whole() && other.is_whole() && own == theirs
+        self.is_whole() && other.is_whole() && self.storage_by_path() == other.storage_by_path()
     }
 
-    /// Whether `later` has all its baskets, as a tree has those of the backups of its autosaving.
+    /// Whether `later` has all of this tree's baskets, as a tree has those of its autosaved
+    /// backups.
     pub(crate) fn is_backup_of(&self, later: &Self) -> bool {
-        let own = self.basket_offsets();
-        let shares_baskets = !own.is_empty() && own.is_subset(&later.basket_offsets());
+        let offsets = self.basket_offsets();
+        let shares_baskets = !offsets.is_empty() && offsets.is_subset(&later.basket_offsets());
         self.num_entries() == 0 || (shares_baskets && self.num_entries() <= later.num_entries())
     }
 
@@ -110,11 +132,12 @@ impl StoredTree {
         self.sources.iter().flat_map(|source| &source.baskets).filter_map(offset).collect()
     }
 
+    /// Whether the tree is fully described, and each of its kept branches has all its entries.
     fn is_whole(&self) -> bool {
-        let spans_tree = |(_, branch): (&str, &Branch)| {
+        let has_all_entries = |(_, branch): (&str, &Branch)| {
             (branch.first_entry, branch.num_entries) == (0, self.tree.num_entries)
         };
-        self.is_described && self.kept().all(spans_tree)
+        self.is_described && self.kept().all(has_all_entries)
     }
 
     fn kept(&self) -> impl Iterator<Item = (&str, &Branch)> {
@@ -122,8 +145,8 @@ impl StoredTree {
         pairs.filter_map(|(source, branch)| Some((source.path.as_deref()?, branch)))
     }
 
-    /// For each branch, what decides how its baskets are read.
-    fn outline<'a>(&'a self) -> HashMap<&'a str, impl PartialEq> {
+    /// Maps each branch's path to what decides how its baskets are read.
+    fn storage_by_path<'a>(&'a self) -> HashMap<&'a str, impl PartialEq> {
         let of_branch = |(idx, source): (usize, &'a BranchSource)| {
             let storage = (self.tree.storage_of(idx), self.tree.branches[idx].io_features);
             Some((source.path.as_deref()?, storage))

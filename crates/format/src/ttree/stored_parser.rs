@@ -5,18 +5,20 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::basket::{Basket, Place};
-use super::basket_buffer::basket;
-use super::branch::Branch as BasketList;
-use super::columns::{all_branches, children};
+use super::basket_buffer::basket_record;
+use super::basket_list::BasketList;
 use super::description::{Branch, BranchKind, Element, Leaf, Tree};
-use super::stored::{BranchSource, SourceBasket, SourcePlace, StoredTree};
-use crate::key::Record;
-use crate::page::PageSource;
-use crate::record::Label;
-use crate::streamer::{Classes, Member, Object, ObjectId, Objects, read_objects_with_places};
-use crate::{Error, Fetch, Result, StoredRecord};
+use super::hierarchy::{all_branches, children};
+use super::stored::{
+    BranchPositions, BranchSource, OriginalRecord, SourceBasket, SourcePlace, StoredTree,
+};
+use crate::columnar::no_counter;
+use crate::record::{Label, Record, StoredRecord};
+use crate::streamer::{Classes, Member, Object, ObjectId, Objects, read_objects_with_positions};
+use crate::{Error, Fetch, Result};
 
 impl StoredTree {
+    /// Parses the record of a tree, whose key names `class`.
     pub(crate) fn parse(
         fetch: &dyn Fetch,
         stored: StoredRecord,
@@ -28,10 +30,11 @@ impl StoredTree {
         let is_wanted = |class: &str| {
             ["TBranch", "TLeaf", "TBasket", "TList"].iter().any(|kind| class.starts_with(kind))
         };
-        let objects = read_objects_with_places(&record, class, classes, &is_wanted)?;
+        let objects = read_objects_with_positions(&record, class, classes, &is_wanted)?;
         let having = |member| objects.having(member);
         let idxs_of = |member| having(member).zip(0..).collect::<HashMap<_, _>>();
-        let (branch_idxs, leaf_idxs) = (idxs_of("fBasketSeek"), idxs_of("fLenType"));
+        let branch_idxs = idxs_of("fBasketSeek");
+        let leaf_idxs = idxs_of("fLenType");
         let mut parser = Parser {
             fetch,
             objects: &objects,
@@ -53,17 +56,21 @@ impl StoredTree {
             ..Tree::default()
         };
         parser.add_clusters(&mut tree)?;
-        let (mut sources, mut paths) = (Vec::new(), parser.paths()?);
+        let mut sources = Vec::new();
+        let mut paths = parser.paths()?;
         for id in having("fBasketSeek") {
             let mut branch = parser.branch(&objects[id], paths.contains_key(&id))?;
             sources.push(parser.source(&objects[id], &mut branch, paths.remove(&id))?);
             tree.branches.push(branch);
         }
-        let (original, extras) = (Some((stored, top.place("fZipBytes")?)), parser.extras());
+        let original =
+            Some(OriginalRecord { record: stored, zip_bytes: top.position_of("fZipBytes")? });
+        let extras = parser.extras();
         Ok(Self { tree, sources, original, is_described: parser.is_described, extras })
     }
 }
 
+/// Turns the objects in a tree's record into descriptions that refer to each other by index.
 struct Parser<'a> {
     fetch: &'a dyn Fetch,
     objects: &'a Objects<'a>,
@@ -74,6 +81,7 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
+    /// Maps the items of the collection `name` of `owner` to their indices.
     fn indices(
         &self,
         owner: &Object,
@@ -87,9 +95,12 @@ impl Parser<'_> {
             .ok_or_else(|| Error::unsupported("branches of an unknown class"))
     }
 
-    /// A path that is taken gets a mark, so that merging tells the two branches apart.
+    /// Returns the path of each branch. A duplicate gets a suffix, so that merging tells the two
+    /// apart.
     fn paths(&self) -> Result<HashMap<ObjectId, String>> {
-        let (mut paths, mut prefixes, mut taken) = (HashMap::new(), HashMap::new(), HashSet::new());
+        let mut paths = HashMap::new();
+        let mut prefixes = HashMap::new();
+        let mut taken = HashSet::new();
         for id in all_branches(self.objects)? {
             let mut path: String = prefixes.remove(&id).unwrap_or_default();
             path.push_str(&self.objects[id].text("fName")?);
@@ -105,7 +116,8 @@ impl Parser<'_> {
     }
 
     fn add_clusters(&self, tree: &mut Tree) -> Result<()> {
-        let (top, record) = (self.objects.top(), self.record.bytes());
+        let top = self.objects.top();
+        let record = self.record.bytes();
         let num_entries = top.unsigned("fEntries")?;
         let mut add_until = |end: u64, size| {
             tree.add_clusters(end.min(num_entries).saturating_sub(tree.num_entries), size);
@@ -186,12 +198,14 @@ impl Parser<'_> {
             _ => None,
         };
         self.is_described &= kind.is_some() || !is_listed;
-        let io_features =
-            self.objects.child(branch, "fIOFeatures").and_then(|f| f.integer("fIOBits"));
+        let io_features = self
+            .objects
+            .child(branch, "fIOFeatures")
+            .and_then(|features| features.integer("fIOBits"));
         Ok(Branch {
             name: branch.text("fName")?.into(),
             title: branch.text("fTitle")?.into(),
-            // The others say where the object was in memory, or that it is followed by more.
+            // The masked bits say where the object was in memory, or that more bytes follow it.
             bits: branch.bits & 0x00ff_ffe0,
             kind: kind.unwrap_or_default(),
             compression: or_zero("fCompress") as u32,
@@ -224,52 +238,52 @@ impl Parser<'_> {
         })
     }
 
+    /// Lists the baskets of a branch, and sets its first entry from them.
     fn source(
         &mut self,
         object: &Object,
         branch: &mut Branch,
         path: Option<String>,
     ) -> Result<BranchSource> {
-        let pages = BasketList::undecoded(self.objects, object, self.record)
+        let listed = BasketList::undecoded(self.objects, object, self.record)
             .map_err(|error| error.within(format_args!("branch \"{}\"", branch.name)))?;
-        branch.first_entry = pages.first().map_or(branch.first_entry, |page| page.span.start);
+        branch.first_entry =
+            listed.first().map_or(branch.first_entry, |(entries, _)| entries.start);
         let mut baskets = Vec::new();
-        for page in pages {
-            let PageSource::Basket(stored) = &page.source else { continue };
-            let place = match stored.place {
+        for (entries, basket) in listed {
+            let place = match basket.place {
                 Place::Stored { offset, stored_len } => SourcePlace::Stored { offset, stored_len },
                 Place::Embedded(..) => {
-                    SourcePlace::Embedded(self.on_its_own(stored, &page.span, branch)?)
+                    SourcePlace::Embedded(self.standalone_record(&basket, &entries, branch)?)
                 }
             };
-            let (num_entries, setting) = (page.span.end - page.span.start, branch.compression);
-            baskets.push(SourceBasket { num_entries, setting, place });
+            let num_entries = entries.end - entries.start;
+            baskets.push(SourceBasket { num_entries, setting: branch.compression, place });
         }
-        let places = [
-            object.numbers("fBasketSeek")?,
-            object.numbers("fBasketBytes")?,
-            object.place("fZipBytes")?,
-            object.place("fCompress")?,
-        ];
+        let positions = BranchPositions {
+            basket_offsets: object.numbers("fBasketSeek")?,
+            basket_lens: object.numbers("fBasketBytes")?,
+            zip_bytes: object.position_of("fZipBytes")?,
+            compression: object.position_of("fCompress")?,
+        };
         let unpacked_bytes = object.unsigned("fTotBytes").unwrap_or(0);
-        Ok(BranchSource { path, baskets, unpacked_bytes, places })
+        Ok(BranchSource { path, baskets, unpacked_bytes, positions })
     }
 
-    fn on_its_own(
+    /// Turns an embedded basket into a record of its own.
+    fn standalone_record(
         &mut self,
         embedded: &Basket,
         entries: &Range<u64>,
         branch: &Branch,
     ) -> Result<StoredRecord> {
-        let (contents, tree) = (
-            embedded.read(self.fetch, entries, &crate::no_counter)?,
-            self.objects.top().text("fName")?,
-        );
+        let contents = embedded.read(self.fetch, entries, &no_counter)?;
+        let tree = self.objects.top().text("fName")?;
         let starts = contents.entry_starts()?;
         let starts = starts.as_deref().map_or(&[][..], |starts| &starts[..contents.num_entries]);
         let label = Label { class: "TBasket", name: &branch.name, title: &tree };
         let data = contents.buffer[contents.data.clone()].to_vec();
-        let record = basket(
+        let record = basket_record(
             label,
             data,
             contents.num_entries,
@@ -284,7 +298,8 @@ impl Parser<'_> {
     }
 }
 
-/// A leaf keeps it in a signed number of its own width.
+/// Reads a leaf's `fMaximum`, which is stored as a signed number of the leaf's width even if that
+/// is unsigned.
 fn maximum(leaf: &Object) -> i64 {
     let maximum = leaf.integer("fMaximum").unwrap_or(0);
     match Leaf::limit_width(leaf.class) {

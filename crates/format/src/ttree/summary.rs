@@ -1,10 +1,11 @@
-//! A tree's branches and leaves, as `TBranch` and `TLeaf` tell of them.
+//! Summaries of a tree's branches and leaves, with what `TBranch` and `TLeaf` report.
 
 use super::description::{Branch, BranchKind, Leaf, Tree};
 use super::stored::{SourcePlace, StoredTree};
 
+/// What the getters of a `TBranch` return.
 pub struct BranchSummary {
-    /// As a [`Column`](crate::Column) has it.
+    /// Its [path](crate::Column::path), as for a column.
     pub path: String,
     pub name: String,
     pub title: String,
@@ -20,6 +21,7 @@ pub struct BranchSummary {
     pub leaves: Vec<LeafSummary>,
 }
 
+/// The number of a branch's written baskets, and their total sizes.
 #[derive(Clone, Copy, Default)]
 pub struct BasketTotals {
     pub count: usize,
@@ -27,11 +29,12 @@ pub struct BasketTotals {
     pub stored_bytes: u64,
 }
 
+/// What the getters of a `TLeaf` return.
 pub struct LeafSummary {
     pub name: String,
     pub title: String,
     pub class: String,
-    /// How many numbers it has for each that its counter counts.
+    /// The product of its fixed dimensions.
     pub len: i32,
     pub width: i32,
     pub is_unsigned: bool,
@@ -60,14 +63,15 @@ impl StoredTree {
 }
 
 impl Tree {
-    /// Each branch is followed by its sub-branches. `totals` is given a branch's index.
+    /// Summarises each branch, followed by its sub-branches. `totals` is called with a branch's
+    /// index.
     pub(super) fn summaries(&self, totals: impl Fn(usize) -> BasketTotals) -> Vec<BranchSummary> {
         let mut summaries: Vec<BranchSummary> = Vec::new();
         let mut pending: Vec<_> = self.top_branches.iter().rev().map(|&idx| (idx, None)).collect();
         while let Some((idx, mother_idx)) = pending.pop() {
             let branch = &self.branches[idx];
-            let own_idx = Some(summaries.len());
-            pending.extend(branch.children.iter().rev().map(|&child| (child, own_idx)));
+            let summary_idx = Some(summaries.len());
+            pending.extend(branch.children.iter().rev().map(|&child| (child, summary_idx)));
             let prefix = mother_idx.map(|idx: usize| format!("{}/", summaries[idx].path));
             let (kind, class_name) = match &branch.kind {
                 BranchKind::Leaves => ("TBranch", ""),

@@ -2,36 +2,35 @@
 
 use std::ops::Range;
 
-use skirret_column::{Array, DType, Field, MAX_ENTRY_ITEMS, Type, parallel};
+use skirret_column::{Array, DType, Field, Type, parallel};
 
 use super::basket_buffer::{BasketBuffer, EntryKind};
 use super::basket_queue::{BasketQueue, QueuedBasket};
-use super::description::{Branch, BranchKind, DEFAULT_TABLE_LEN, Element, Leaf, Tree};
+use super::description::{Branch, DEFAULT_TABLE_LEN, Leaf, Tree};
+use super::new_branch::{DEFAULT_BASKET_BYTES, as_object, describe, leaf_shape};
 use super::stored::StoredTree;
 use super::verbatim::is_verbatim;
-use crate::container_writer::split_path;
+use crate::columnar::Storage;
+use crate::container::{ContainerWriter, split_path};
 use crate::record::Label;
-use crate::streamer::vectors;
-use crate::validity::MASK_PREFIX;
-use crate::{Catalogue, ContainerWriter, Error, Result, Sink, Storage};
+use crate::streamer::Catalogue;
+use crate::{Error, Result, Sink};
 
-/// A cluster is in memory until it ends, so it has just so much for each branch, within limits.
+/// A cluster stays in memory until it ends, so it gets this much for each branch, within
+/// `CLUSTER_BYTES`.
 const BRANCH_BYTES: usize = 1 << 20;
 const CLUSTER_BYTES: Range<usize> = 24 << 20..64 << 20;
 /// A cluster also ends when one of its baskets is this large: a larger one compresses no better,
 /// and leaves a reader's threads less to share.
-const LARGEST_BASKET: usize = 8 << 20;
-pub(super) const ROOTS_BASKET_BYTES: usize = 32_000;
-/// ROOT's `kDoNotUseBufferMap`. With it, a reader keeps its map of objects from entry to entry.
-pub(super) const NEEDS_NO_MAP: u32 = 1 << 22;
-
+const MAX_BASKET_BYTES: usize = 8 << 20;
+/// Writes a TTree, a batch of arrays at a time.
 pub(crate) struct TreeWriter {
     path: String,
     tree: Tree,
-    /// Those of its vectors.
+    /// The streamer records of any of ROOT's vectors that it holds.
     classes: Catalogue,
     storage: Storage,
-    /// One for each branch that has baskets, and the indices of those.
+    /// One buffer for each branch that has baskets, and the indices of those branches.
     buffers: Vec<BasketBuffer>,
     branch_idxs: Vec<usize>,
     buffered_entries: usize,
@@ -39,7 +38,8 @@ pub(crate) struct TreeWriter {
 }
 
 impl TreeWriter {
-    /// What no leaf can hold is written as `std::vector`s.
+    /// Returns the type that `ty` is stored as: `std::vector`s where no leaf can hold it. None if a
+    /// tree cannot hold it.
     pub(crate) fn stored_type(ty: &Type, is_counted: bool) -> Option<Type> {
         match ty {
             ty if leaf_shape(ty).is_some() || is_verbatim(ty) => Some(ty.clone()),
@@ -48,7 +48,7 @@ impl TreeWriter {
         }
     }
 
-    /// `original` has the branches of any verbatim fields.
+    /// Describes the branches for `fields`. Those of verbatim fields are taken from `original`.
     pub(crate) fn new(
         path: &str,
         title: &str,
@@ -64,7 +64,7 @@ impl TreeWriter {
             first_leaf_idxs.push(tree.leaves.len());
             if is_verbatim(&field.ty) {
                 let adopted = original.and_then(|original| tree.adopt(&original.tree, &field.name));
-                let is_whole = |idxs: &Vec<_>| matches!(&field.ty, Type::Record(it) if it.fields.len() == idxs.len());
+                let is_whole = |idxs: &Vec<_>| matches!(&field.ty, Type::Record(record) if record.fields.len() == idxs.len());
                 let changed =
                     || Error::corrupt(format_args!("the branch \"{}\" has changed", field.name));
                 for idx in adopted.filter(is_whole).ok_or_else(changed)? {
@@ -87,7 +87,8 @@ impl TreeWriter {
             tree.listed_leaves.push(tree.leaves.len());
             tree.branches.push(Branch {
                 name: field.name.clone(),
-                basket_size: storage.basket_bytes.unwrap_or(ROOTS_BASKET_BYTES).min(1 << 30) as i32,
+                basket_size: storage.basket_bytes.unwrap_or(DEFAULT_BASKET_BYTES).min(1 << 30)
+                    as i32,
                 table_len: if matches!(kind, EntryKind::Fixed(_)) { 0 } else { DEFAULT_TABLE_LEN },
                 leaves: vec![tree.leaves.len()],
                 ..branch
@@ -124,7 +125,8 @@ impl TreeWriter {
         };
         let arrays = &arrays.iter().flat_map(of_branches).collect::<Vec<_>>();
         self.note_maxima(arrays);
-        let (len, mut first) = (arrays[0].len(), 0);
+        let len = arrays[0].len();
+        let mut first = 0;
         while first < len {
             let room = self.room(arrays);
             let entries = first..len.min(first.saturating_add(room));
@@ -141,6 +143,7 @@ impl TreeWriter {
         Ok(())
     }
 
+    /// Raises the maxima of counters, by which ROOT sizes its buffers.
     fn note_maxima(&mut self, arrays: &[Array]) {
         for (&branch_idx, array) in self.branch_idxs.iter().zip(arrays) {
             let branch = &mut self.tree.branches[branch_idx];
@@ -167,26 +170,27 @@ impl TreeWriter {
         }
     }
 
-    /// How many more entries like those of `arrays` the cluster takes.
+    /// Estimates how many more entries like those of `arrays` fit in the cluster.
     fn room(&self, arrays: &[Array]) -> usize {
         if let Some(entries) = self.storage.cluster_entries {
             return entries.max(1) - self.buffered_entries;
         }
-        let entries_until = |limit: usize, used: usize, of_arrays: usize| {
-            (limit.saturating_sub(used) as f64 * arrays[0].len() as f64 / of_arrays as f64) as usize
+        let entries_until = |limit: usize, used: usize, array_bytes: usize| {
+            (limit.saturating_sub(used) as f64 * arrays[0].len() as f64 / array_bytes as f64)
+                as usize
         };
         let sizes = || self.buffers.iter().map(BasketBuffer::num_bytes);
-        let usual =
+        let default_bytes =
             (self.buffers.len() * BRANCH_BYTES).clamp(CLUSTER_BYTES.start, CLUSTER_BYTES.end);
-        let in_all = entries_until(
-            self.storage.cluster_bytes.unwrap_or(usual),
+        let cluster_room = entries_until(
+            self.storage.cluster_bytes.unwrap_or(default_bytes),
             sizes().sum(),
             arrays.iter().map(Array::num_bytes).sum(),
         );
-        let in_each = sizes().zip(arrays);
-        let in_each =
-            in_each.map(|(used, array)| entries_until(LARGEST_BASKET, used, array.num_bytes()));
-        in_each.fold(in_all, usize::min).max(1)
+        let basket_rooms = sizes().zip(arrays);
+        let basket_rooms = basket_rooms
+            .map(|(used, array)| entries_until(MAX_BASKET_BYTES, used, array.num_bytes()));
+        basket_rooms.fold(cluster_room, usize::min).max(1)
     }
 
     fn end_cluster(&mut self, container: &mut ContainerWriter<impl Sink>) -> Result<()> {
@@ -212,116 +216,4 @@ impl TreeWriter {
         container.describe(&self.classes);
         self.tree.write(container, &self.path, self.storage.compression)
     }
-}
-
-/// The numbers and the dimensions of a type that a leaf can hold. ROOT reads `x[1]` as a number.
-fn leaf_shape(mut ty: &Type) -> Option<(DType, Vec<usize>)> {
-    let mut shape = Vec::new();
-    while let Type::Regular(size, items) = ty {
-        shape.push(*size);
-        ty = items;
-    }
-    let &Type::Number(dtype) = ty else { return None };
-    let len = shape.iter().try_fold(1usize, |len, &size| len.checked_mul(size))?;
-    (shape.is_empty() || (2..MAX_ENTRY_ITEMS).contains(&len)).then_some((dtype, shape))
-}
-
-/// The type of a string, of one of ROOT's vectors, or of any lists of those or of numbers.
-fn as_object(ty: &Type) -> Option<Type> {
-    match ty {
-        Type::List(items) | Type::Regular(_, items) => as_object(items).map(Type::list),
-        _ => (ty.is_plain() || ty.is_vector()).then(|| ty.clone()),
-    }
-}
-
-/// What depends on the type of a field.
-fn describe(field: &Field, fields: &[Field]) -> (Branch, Leaf, EntryKind) {
-    let (counter, items) = match (&field.ty, field.counter_idx) {
-        (Type::List(items), Some(idx)) => (Some(idx), &**items),
-        (ty, _) => (None, ty),
-    };
-    let Some((dtype, shape)) = leaf_shape(items) else {
-        return describe_object(field, class_name(&field.ty));
-    };
-    let dimensions = counter.map(|idx| fields[idx].name.clone()).into_iter();
-    let dimensions = dimensions.chain(shape.iter().map(usize::to_string));
-    let title = dimensions.fold(field.name.clone(), |title, size| format!("{title}[{size}]"));
-    let len: usize = shape.iter().product();
-
-    let bits = NEEDS_NO_MAP;
-    // ROOT reads the masks of variations only as `unsigned long`.
-    let (class, letter) = match dtype {
-        DType::U64 if field.name.starts_with(MASK_PREFIX) => ("TLeafG", 'g'),
-        _ => (Leaf::class_for(dtype), type_letter(dtype)),
-    };
-    let branch = Branch { title: format!("{title}/{letter}"), bits, ..Branch::default() };
-    let leaf = Leaf {
-        class: class.into(),
-        title,
-        len: len as i32,
-        width: dtype.width() as i32,
-        is_unsigned: dtype.is_unsigned() && dtype != DType::Bool,
-        counter,
-        ..Leaf::default()
-    };
-    (branch, leaf, counter.map_or(EntryKind::Fixed(len * dtype.width()), |_| EntryKind::Counted))
-}
-
-pub(super) fn describe_object(field: &Field, class: String) -> (Branch, Leaf, EntryKind) {
-    const HAS_ADDRESS: u32 = 1 << 20;
-    const STREAMS_ITSELF: i32 = -1;
-    let (checksum, class_version, type_code, split_level) = match &field.ty {
-        Type::List(items) => {
-            (vectors::mixed(0, &class), 6, 0, if items.holds_records() { 0 } else { 99 })
-        }
-        Type::Record(record) => {
-            let version = vectors::version(record);
-            let type_code = if version == vectors::UNVERSIONED { 0 } else { STREAMS_ITSELF };
-            (vectors::checksum(record), version as i16, type_code, 0)
-        }
-        _ => (0x6e6f_1604, 2, STREAMS_ITSELF, 0),
-    };
-    let holds_tobjects = match field.ty.innermost() {
-        Type::Record(record) => vectors::version(record) != vectors::UNVERSIONED,
-        _ => false,
-    };
-    let (id, streamer_type) = (-1, -1);
-    let element = Element {
-        class,
-        checksum,
-        class_version,
-        id,
-        type_code,
-        streamer_type,
-        ..Element::default()
-    };
-    let branch = Branch {
-        title: field.name.clone(),
-        bits: if holds_tobjects { HAS_ADDRESS } else { HAS_ADDRESS | NEEDS_NO_MAP },
-        kind: BranchKind::Element(element),
-        split_level,
-        ..Branch::default()
-    };
-    let (class, title) = ("TLeafElement".into(), field.name.clone());
-    (
-        branch,
-        Leaf { class, title, len: 1, element: [id, streamer_type], ..Leaf::default() },
-        EntryKind::Object,
-    )
-}
-
-fn class_name(ty: &Type) -> String {
-    match ty {
-        Type::Number(DType::I64) => "Long64_t".into(),
-        Type::Number(DType::U64) => "ULong64_t".into(),
-        Type::Number(dtype) => dtype.cpp_name().into(),
-        Type::List(items) => format!("vector<{}>", class_name(items)).replace(">>", "> >"),
-        Type::Record(record) => vectors::class_name(record),
-        _ => "string".into(),
-    }
-}
-
-fn type_letter(dtype: DType) -> char {
-    let letter = Leaf::class_for(dtype).chars().next_back().unwrap_or_default();
-    if dtype.is_unsigned() && dtype != DType::Bool { letter.to_ascii_lowercase() } else { letter }
 }
