@@ -1,10 +1,12 @@
+//! The fuzz target for expressions: parses, compiles and runs any text on a small fixed batch.
+
 use std::collections::HashMap;
 
 use skirret_column::{DType, Layout, ListKind, PartId, Selection, Values};
 use skirret_expr::{Compiler, Expression, Inputs, Output, Scope};
 
 const ENTRIES: usize = 5;
-/// Each with its type, and the part of its offsets if it holds lists.
+/// Each column's name and type, and the part of its offsets if it holds lists.
 const COLUMNS: [(&str, DType, Option<usize>); 7] = [
     ("x", DType::F32, None),
     ("i", DType::I32, None),
@@ -17,7 +19,7 @@ const COLUMNS: [(&str, DType, Option<usize>); 7] = [
 const OFFSETS: [[u32; ENTRIES + 1]; 2] = [[0, 3, 3, 4, 6, 17], [0, 3, 3, 3, 5, 6]];
 const NUMBERS: [f64; 7] = [2.0, 0.0, -1.5, 1.0, 40.0, 3.0, -7.0];
 
-/// Compiles and runs `text` on a few entries, and gives the bytes of its arrays.
+/// Compiles and runs `text` on a few entries, and returns the bytes of the result's arrays.
 pub fn evaluate(text: &str) -> Result<Vec<Vec<u8>>, String> {
     let mut compiler = Compiler::new(false);
     let mut columns = HashMap::new();
@@ -40,7 +42,7 @@ pub fn evaluate(text: &str) -> Result<Vec<Vec<u8>>, String> {
     Ok(sample.0)
 }
 
-/// It collects the bytes of the outputs.
+/// The fixed batch, which also collects the bytes of the outputs.
 struct Sample(Vec<Vec<u8>>);
 
 impl Inputs for Sample {
@@ -54,11 +56,11 @@ impl Inputs for Sample {
         Ok(())
     }
 
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values, ()> {
+    fn numbers(&mut self, part: PartId, positions: &Selection) -> Result<Values, ()> {
         let (_, dtype, offsets) = COLUMNS[part.0 - OFFSETS.len()];
         let len = offsets.map_or(ENTRIES, |offsets| OFFSETS[offsets][ENTRIES] as usize);
         let numbers: Vec<f64> = NUMBERS.into_iter().cycle().skip(part.0).take(len).collect();
-        Ok(wanted.gather(&Values::from(&numbers[..]).cast(dtype)))
+        Ok(positions.gather(&Values::from(&numbers[..]).cast(dtype)))
     }
 
     fn count(&mut self, _: usize, _: usize) -> u64 {

@@ -1,4 +1,4 @@
-//! Rearrangements of single bits.
+//! Bit shuffling, and the packing of bools into bits.
 
 use bytemuck::cast_slice_mut;
 use skirret_column::{Buffer, vectorized};
@@ -7,6 +7,9 @@ use crate::{split, unsplit};
 
 /// Fills `planes` with the lowest bit of every number, then the second, and so on, each from the
 /// low end of a byte. Planes are whole bytes, so up to seven last numbers follow as they are.
+///
+/// It is fast because no step handles single bits: it splits bytes, transposes 8×8 bits in a word,
+/// and splits again.
 pub fn bitshuffle(numbers: &[u8], width: usize, planes: &mut [u8]) {
     let (numbers, rest) = numbers.split_at(shuffled_len(numbers.len(), width));
     let mut byte_planes = Buffer::scratch(numbers.len());
@@ -19,6 +22,7 @@ pub fn bitshuffle(numbers: &[u8], width: usize, planes: &mut [u8]) {
     planes[numbers.len()..].copy_from_slice(rest);
 }
 
+/// Reverses [`bitshuffle`].
 pub fn unbitshuffle(planes: &[u8], width: usize, numbers: &mut [u8]) {
     let (planes, rest) = planes.split_at(shuffled_len(planes.len(), width));
     let mut byte_planes = Buffer::scratch(planes.len());
@@ -35,9 +39,10 @@ fn shuffled_len(len: usize, width: usize) -> usize {
     len - len % (8 * width)
 }
 
-/// Takes each eight bytes as a square of bits, and mirrors it in its diagonal.
+/// Transposes each eight bytes as an 8×8 matrix of bits.
 fn transpose_squares(bytes: &mut [u8]) {
-    // The corners of ever larger tiles change places: how far apart they are, and where one is.
+    // Each round swaps the off-diagonal corners of tiles twice as large: their distance, and a mask
+    // of one.
     const CORNERS: [(u32, u64); 3] =
         [(7, 0x00aa_00aa_00aa_00aa), (14, 0x0000_cccc_0000_cccc), (28, 0x0000_0000_f0f0_f0f0)];
     vectorized! {
@@ -50,7 +55,7 @@ fn transpose_squares(bytes: &mut [u8]) {
     }
 }
 
-/// Eight bools, each 0 or 1, to a byte, from its low end.
+/// Packs bools, each 0 or 1, eight to a byte, starting at its lowest bit.
 pub fn pack_bools(bools: &[u8]) -> Buffer<u8> {
     /// Multiplying by it gathers the lowest bit of each byte in the highest byte.
     const GATHER: u64 = 0x0102_0408_1020_4080;
@@ -67,6 +72,7 @@ pub fn pack_bools(bools: &[u8]) -> Buffer<u8> {
     bits
 }
 
+/// Reverses [`pack_bools`], for `len` bools.
 pub fn unpack_bools(bits: &[u8], len: usize) -> Buffer<u8> {
     let mut squares = vectorized!(Buffer::collect(bits.iter().map(|&byte| u64::from(byte))));
     // A square's first row becomes its first column: the lowest bit of each byte.

@@ -1,4 +1,4 @@
-//! A compressed record is a run of blocks, each with a header of its own that names its codec.
+//! Decompresses ROOT's records: sequences of blocks, each with a header that names its codec.
 
 use std::cell::RefCell;
 
@@ -9,6 +9,7 @@ use crate::{lzma, zlib};
 
 pub(crate) const HEADER_LEN: usize = 9;
 
+/// Why data could not be decompressed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("there is not enough memory to decompress {0}")]
@@ -36,22 +37,23 @@ pub fn decompress(packed: &[u8], len: usize) -> Result<Buffer<u8>, Error> {
     decompress_start(packed, len, len, &|_| false)
 }
 
-/// Writes what the bytes after the wanted ones should be, and says whether it could.
+/// A callback that writes the bytes expected after the needed ones, and says whether it could.
 pub type Predict<'a> = &'a dyn Fn(&mut [u8]) -> bool;
 
-/// Like [`decompress`], but stops after the first `wanted` bytes if that saves work and leaves no
-/// checksum unverified.
+/// Like [`decompress`], but stops after the first `prefix_len` bytes if that saves work and leaves
+/// no checksum unverified.
 ///
-/// Without a checksum, it may give just those bytes. With one, it asks `predict` for the rest. If
-/// the checksum of both together is right, it proves the wanted bytes as well as it otherwise would.
+/// Without a checksum, it may return just those bytes. With one, it asks `predict` for the rest. If
+/// the checksum of both together is right, that verifies the prefix as well as decoding all would.
 pub fn decompress_start(
     mut packed: &[u8],
     len: usize,
-    wanted: usize,
+    prefix_len: usize,
     predict: Predict,
 ) -> Result<Buffer<u8>, Error> {
     // All headers are checked first, so that a damaged length allocates nothing.
-    let (mut blocks, mut total) = (Vec::new(), 0);
+    let mut blocks = Vec::new();
+    let mut total = 0;
     while total < len && !packed.is_empty() {
         let block = Block::split_off(&mut packed)?;
         total += block.len;
@@ -60,9 +62,11 @@ pub fn decompress_start(
     check_size(total, len)?;
 
     let mut unpacked = Buffer::scratch(len);
-    let (mut start, mut is_whole) = (0, true);
+    let mut start = 0;
+    let mut is_whole = true;
     for block in blocks {
-        let (out, needed) = (&mut unpacked[start..start + block.len], wanted.saturating_sub(start));
+        let out = &mut unpacked[start..start + block.len];
+        let needed = prefix_len.saturating_sub(start);
         if needed < block.len && block.may_stop_early() {
             is_whole &= unpack_zstd_start(block.payload, needed, out)?;
         } else if block.len == len && needed < len {
@@ -72,11 +76,11 @@ pub fn decompress_start(
         }
         start += block.len;
     }
-    unpacked.truncate(if is_whole { len } else { wanted });
+    unpacked.truncate(if is_whole { len } else { prefix_len });
     Ok(unpacked)
 }
 
-/// About how long [`decompress`] takes for each byte that it gives, going by the first block's codec.
+/// Estimates how long [`decompress`] takes for each byte of output, from the first block's codec.
 pub fn seconds_per_byte(packed: &[u8]) -> f64 {
     match packed.first_chunk() {
         Some(b"XZ") => 1.5e-8,
@@ -86,6 +90,7 @@ pub fn seconds_per_byte(packed: &[u8]) -> f64 {
     }
 }
 
+/// One compression block, with its header parsed. `len` is its decompressed size.
 struct Block<'a> {
     codec: [u8; 2],
     payload: &'a [u8],
@@ -105,7 +110,8 @@ impl<'a> Block<'a> {
         Ok(Self { codec: [header[0], header[1]], payload, len: size_at(6) as usize })
     }
 
-    /// ROOT's ZSTD frames have no checksum.
+    /// Whether decoding only a prefix skips no checksum and can save work. ROOT's ZSTD frames have
+    /// no checksum, and are decoded in steps of 128 KiB.
     fn may_stop_early(&self) -> bool {
         const HAS_CHECKSUM: u8 = 1 << 2;
         const STEP_LEN: usize = 128 << 10;
@@ -150,11 +156,12 @@ fn zstd_error(code: zstd_safe::ErrorCode) -> Error {
 
 /// Fills at least `needed` bytes of `out`, and says whether it filled all.
 fn unpack_zstd_start(mut payload: &[u8], needed: usize, out: &mut [u8]) -> Result<bool, Error> {
-    let (len, mut out) = (out.len(), OutBuffer::around(out));
+    let len = out.len();
+    let mut out = OutBuffer::around(out);
     ZSTD.with_borrow_mut(|zstd| {
         zstd.reset(ResetDirective::SessionOnly).map_err(zstd_error)?;
         zstd.set_parameter(DParameter::StableOutBuffer(true)).map_err(zstd_error)?;
-        // It decodes all that it is given, so it gets just what it asks for.
+        // ZSTD decodes all the input that it is given, so give it just what it asks for.
         let mut asked = 1;
         while out.pos() < needed {
             let step = payload.split_off(..asked.min(payload.len())).unwrap_or_default();
@@ -229,24 +236,26 @@ mod tests {
         let mut checked = zstd::bulk::Compressor::new(3).unwrap();
         checked.include_checksum(true).unwrap();
         let checked = framed(b"ZS", checked.compress(&data).unwrap(), data.len());
-        for wanted in [0, 1, 200_000] {
-            let start =
-                |packed: &[u8]| decompress_start(packed, data.len(), wanted, &|_| false).unwrap();
-            assert_eq!(*start(&block(b"ZS", &data)), data[..wanted]);
+        for prefix_len in [0, 1, 200_000] {
+            let start = |packed: &[u8]| {
+                decompress_start(packed, data.len(), prefix_len, &|_| false).unwrap()
+            };
+            assert_eq!(*start(&block(b"ZS", &data)), data[..prefix_len]);
             assert_eq!((&*start(&checked), &*start(&block(b"ZL", &data))), (&*data, &*data));
         }
-        let (twice, len) = (block(b"ZS", &data).repeat(2), data.len());
-        for (wanted, given) in [(9, 9), (len + 9, len + 9), (2 * len - 9, 2 * len)] {
+        let twice = block(b"ZS", &data).repeat(2);
+        let len = data.len();
+        for (prefix_len, returned_len) in [(9, 9), (len + 9, len + 9), (2 * len - 9, 2 * len)] {
             assert_eq!(
-                *decompress_start(&twice, 2 * len, wanted, &|_| false).unwrap(),
-                data.repeat(2)[..given]
+                *decompress_start(&twice, 2 * len, prefix_len, &|_| false).unwrap(),
+                data.repeat(2)[..returned_len]
             );
         }
         let short = framed(b"ZS", zstd::bulk::compress(&data[..9], 3).unwrap(), len);
         assert!(decompress_start(&short, len, 10, &|_| false).is_err());
     }
 
-    /// As ROOT writes LZMA.
+    /// Makes an LZMA block with a CRC32, as ROOT does.
     fn block_with_crc32(data: &[u8]) -> Vec<u8> {
         let encoder = Stream::new_easy_encoder(1, Check::Crc32).unwrap();
         let mut writer = XzEncoder::new_stream(Vec::new(), encoder);
@@ -256,19 +265,22 @@ mod tests {
 
     #[test]
     fn a_prediction_counts_only_if_the_checksum_bears_it_out() {
-        let (data, wanted) = (sample(), 200);
-        let right = |rest: &mut [u8]| (rest.copy_from_slice(&data[wanted..]), true).1;
+        let data = sample();
+        let prefix_len = 200;
+        let right = |rest: &mut [u8]| (rest.copy_from_slice(&data[prefix_len..]), true).1;
         let wrong = |rest: &mut [u8]| (rest.fill(7), true).1;
         for packed in [block(b"ZL", &data), block_with_crc32(&data), block(b"XZ", &data)] {
             let start = |packed: &[u8], predict: Predict| {
-                decompress_start(packed, data.len(), wanted, predict).map(|it| it.to_vec()).ok()
+                decompress_start(packed, data.len(), prefix_len, predict)
+                    .map(|bytes| bytes.to_vec())
+                    .ok()
             };
             assert_eq!(start(&packed, &right).as_ref(), Some(&data));
             assert_eq!(start(&packed, &wrong).as_ref(), Some(&data));
             for position in 0..packed.len() {
                 let mut damaged = packed.clone();
                 damaged[position] ^= 0x10;
-                assert!(start(&damaged, &right).is_none_or(|found| found == data), "{position}");
+                assert!(start(&damaged, &right).is_none_or(|bytes| bytes == data), "{position}");
             }
         }
     }

@@ -1,4 +1,4 @@
-//! ROOT's compression settings, and the blocks that they give.
+//! ROOT's compression settings, and the compression of records into blocks.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -11,12 +11,12 @@ use skirret_column::Buffer;
 use crate::block::HEADER_LEN;
 use crate::zstd_packing;
 
-/// A block's header has three bytes for each size.
+/// The longest block: its header has three bytes for each size.
 const MAX_BLOCK_LEN: usize = 0xff_ffff;
 pub(crate) const MAX_LEVEL: u8 = 9;
 const FIRST_LZ4_HC_LEVEL: u8 = 4;
 
-/// Numbered as in ROOT.
+/// A compression algorithm, numbered as in ROOT.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Algorithm {
     Zlib = 1,
@@ -28,6 +28,7 @@ pub enum Algorithm {
 impl Algorithm {
     pub const ALL: [Self; 4] = [Self::Zstd, Self::Lz4, Self::Zlib, Self::Lzma];
 
+    /// Returns the lower-case name that settings use, as in `zstd:5`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Zlib => "zlib",
@@ -46,7 +47,7 @@ impl Algorithm {
         }
     }
 
-    /// What its blocks start with.
+    /// Returns the first three bytes of a block's header.
     fn signature(self) -> &'static [u8; 3] {
         match self {
             Self::Zlib => b"ZL\x08",
@@ -70,22 +71,23 @@ impl Default for Compression {
 impl Compression {
     pub const NONE: Self = Self(None);
 
-    /// As in ROOT, level 0 is none, and a level above 9 is 9.
+    /// Makes a setting. As in ROOT, level 0 is no compression, and a level above 9 is 9.
     pub fn new(algorithm: Algorithm, level: u8) -> Self {
         Self((level > 0).then_some((algorithm, level.min(MAX_LEVEL))))
     }
 
-    /// From ROOT's number, such as 505. Where that names no algorithm, ROOT takes zlib.
+    /// Converts ROOT's number, such as 505. If that names no algorithm, it is zlib, as in ROOT.
     pub fn from_setting(setting: u32) -> Self {
         let named = Algorithm::ALL.into_iter().find(|&algorithm| algorithm as u32 == setting / 100);
         Self::new(named.unwrap_or(Algorithm::Zlib), (setting % 100) as u8)
     }
 
+    /// Returns ROOT's number: 100 times the algorithm plus the level, or 0 for none.
     pub fn setting(self) -> u32 {
         self.0.map_or(0, |(algorithm, level)| 100 * algorithm as u32 + u32::from(level))
     }
 
-    /// The same algorithm at its lowest level.
+    /// Returns the same algorithm at its lowest level.
     pub fn fastest(self) -> Self {
         Self(self.0.map(|(algorithm, _)| (algorithm, 1)))
     }
@@ -95,15 +97,17 @@ impl Compression {
         self.0.is_some_and(|(algorithm, _)| packed.starts_with(&algorithm.signature()[..2]))
     }
 
-    /// The blocks of `data`, unless they are no shorter than it is.
+    /// Compresses `data` into blocks. None without an algorithm, or if they would be no shorter.
     pub fn compress(self, data: &[u8]) -> Option<Vec<u8>> {
         self.compress_planes(data, 1)
     }
 
-    /// Likewise for equally long planes whose bytes differ in kind, as those of split numbers do.
+    /// Like [`Self::compress`], for equally long planes with different statistics, such as those of
+    /// split numbers. ZSTD then codes each plane by itself.
     pub fn compress_planes(self, data: &[u8], num_planes: usize) -> Option<Vec<u8>> {
         let (algorithm, level) = self.0?;
-        let (mut packed, mut end) = (Buffer::<u8>::scratch(data.len().checked_sub(1)?), 0);
+        let mut packed = Buffer::<u8>::scratch(data.len().checked_sub(1)?);
+        let mut end = 0;
         for block in data.chunks(MAX_BLOCK_LEN) {
             let (header, room) = packed[end..].split_at_mut_checked(HEADER_LEN)?;
             let len = match algorithm {
@@ -131,6 +135,7 @@ impl fmt::Display for Compression {
     }
 }
 
+/// The error for a text that names no compression setting.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "a compression is zstd, lz4, zlib or lzma, with a level up to 9 as in \"zstd:5\", or ROOT's \
@@ -166,11 +171,11 @@ impl FromStr for Compression {
 }
 
 thread_local! {
-    /// With its level, which cannot be changed.
+    /// The last compressor, with its level, which cannot be changed.
     static DEFLATE: RefCell<Option<(u8, libdeflater::Compressor)>> = RefCell::default();
 }
 
-// Each of these gives the packed length, or nothing if `out` is too short.
+// Each of these returns the packed length, or None if `out` is too short.
 
 fn pack_zlib(data: &[u8], level: u8, out: &mut [u8]) -> Option<usize> {
     let effort = libdeflater::CompressionLvl::new(level.into()).ok()?;
@@ -184,7 +189,8 @@ fn pack_zlib(data: &[u8], level: u8, out: &mut [u8]) -> Option<usize> {
 
 fn pack_lzma(data: &[u8], level: u8, out: &mut [u8]) -> Option<usize> {
     const SMALLEST_DICTIONARY: u32 = 4096;
-    /// The presets' sizes. The encoder takes ten times that, of which a short block has no need.
+    /// The presets' dictionary sizes. The encoder allocates ten times that, so a short block gets a
+    /// smaller one.
     const DICTIONARY_MIB: [u32; 9] = [1, 2, 4, 4, 8, 8, 16, 32, 64];
     let preset_size = DICTIONARY_MIB[usize::from(level - 1)] << 20;
     let mut options = LzmaOptions::new_preset(level.into()).ok()?;
@@ -221,7 +227,8 @@ mod tests {
 
     #[test]
     fn every_setting_comes_back_whatever_came_before() {
-        let (data, noise) = (squares(20_001), noise(20_000));
+        let data = squares(20_001);
+        let noise = noise(20_000);
         for (algorithm, level) in Algorithm::ALL.into_iter().flat_map(|a| [(a, 1), (a, 4), (a, 9)])
         {
             let compression = Compression::new(algorithm, level);

@@ -1,4 +1,4 @@
-//! ZSTD with a dictionary, which spares each short page from teaching the codec anew.
+//! ZSTD with a trained dictionary, which gives short pages the context that they lack.
 
 use std::cell::RefCell;
 use std::sync::OnceLock;
@@ -12,10 +12,10 @@ use crate::compression::MAX_LEVEL;
 use crate::zstd_packing::{SHORTEST_OWN_PLANE, libzstd_level};
 
 const NAME: &str = "ZSTD dictionary";
-/// The trainer wants many short samples, so pages are cut into pieces.
+/// The length of a sample. The trainer works best on many short ones, so pages are cut up.
 const SAMPLE_LEN: usize = 1024;
-/// More of them take longer, and teach next to nothing.
-const MOST_SAMPLES: usize = 512;
+/// More samples take longer, and hardly improve the dictionary.
+const MAX_SAMPLES: usize = 512;
 /// ZSTD's authors advise about a hundred bytes of samples for each byte of dictionary.
 const SAMPLED_PER_BYTE: usize = 100;
 const SHORTEST_DICTIONARY: usize = 256;
@@ -25,21 +25,22 @@ thread_local! {
     static UNPACKING: RefCell<DCtx<'static>> = RefCell::default();
 }
 
-/// A dictionary for pages like these. It is empty if they have too little to teach.
+/// Trains a dictionary on sample pages. It is empty if they are too short, or training fails.
 pub(crate) fn train(pages: &[Buffer<u8>]) -> Vec<u8> {
-    let pieces: Vec<&[u8]> = pages.iter().flat_map(|page| page.chunks(SAMPLE_LEN)).collect();
-    let step = pieces.len().div_ceil(MOST_SAMPLES).max(1);
-    let samples: Vec<&[u8]> = pieces.into_iter().step_by(step).collect();
+    let candidates: Vec<&[u8]> = pages.iter().flat_map(|page| page.chunks(SAMPLE_LEN)).collect();
+    let step = candidates.len().div_ceil(MAX_SAMPLES).max(1);
+    let samples: Vec<&[u8]> = candidates.into_iter().step_by(step).collect();
     match samples.iter().map(|sample| sample.len()).sum::<usize>() / SAMPLED_PER_BYTE {
         ..SHORTEST_DICTIONARY => Vec::new(),
         len => zstd::dict::from_samples(&samples, len).unwrap_or_default(),
     }
 }
 
+/// A dictionary, prepared for ZSTD.
 pub(crate) struct Dictionary {
     pub bytes: Vec<u8>,
     level: i32,
-    /// It is the larger by far, and a reader never needs it.
+    /// Built on first use: it is by far the larger, and a reader never needs it.
     for_packing: OnceLock<Option<CDict<'static>>>,
     for_unpacking: DDict<'static>,
 }
@@ -52,10 +53,11 @@ impl Dictionary {
         Ok(Self { bytes: bytes.to_vec(), level, for_packing: OnceLock::new(), for_unpacking })
     }
 
-    /// A frame for each plane, unless they are no shorter than `data` is.
+    /// Compresses `data` into a frame for each plane. None if the frames would be no shorter.
     pub(crate) fn compress(&self, data: &[u8], num_planes: usize) -> Option<Vec<u8>> {
         let digested = self.for_packing.get_or_init(|| CDict::try_create(&self.bytes, self.level));
-        let (mut packed, mut end) = (Buffer::<u8>::scratch(data.len().checked_sub(1)?), 0);
+        let mut packed = Buffer::<u8>::scratch(data.len().checked_sub(1)?);
+        let mut end = 0;
         let plane_len = Some(data.len() / num_planes).filter(|&len| len >= SHORTEST_OWN_PLANE);
         PACKING.with_borrow_mut(|context| {
             for plane in data.chunks(plane_len.unwrap_or(data.len())) {

@@ -9,6 +9,8 @@ use skirret_column::DType;
 use crate::compression::MAX_LEVEL;
 use crate::{Compression, pcodec};
 
+/// How a column's pages are preconditioned and compressed.
+///
 /// Its text is its stored form, which no release may change: the steps in their order, as in
 /// `zstd:5`, `delta+zigzag+split+lz4:1`, `bitshuffle+zstd-dictionary:3` or `pcodec:8`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -18,7 +20,7 @@ pub struct Encoding {
     pub codec: Codec,
 }
 
-/// The steps ahead of the codec, in this order. They take a float as the integer of its bits.
+/// The steps before the codec, in this order. They treat a float as the integer of its bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Preconditioner {
     pub delta: bool,
@@ -26,6 +28,7 @@ pub struct Preconditioner {
     pub shuffle: Option<Shuffle>,
 }
 
+/// A transposition that groups the bytes or bits of equal significance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shuffle {
     /// Byte-stream split.
@@ -33,13 +36,14 @@ pub enum Shuffle {
     Bits,
 }
 
+/// The compression that follows the preconditioner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Codec {
     /// ROOT's compression blocks.
     Blocks(Compression),
-    /// With a dictionary that all the column's pages share. The level is ROOT's, from 1 to 9.
+    /// ZSTD with a dictionary that all the column's pages share. The level is ROOT's, from 1 to 9.
     ZstdDictionary { level: u8 },
-    /// The level is from 0 to 12.
+    /// Pcodec, at a level from 0 to 12.
     Pcodec { level: u8 },
 }
 
@@ -52,6 +56,7 @@ pub enum Content {
 }
 
 impl Content {
+    /// Returns the type of the stored numbers. List ends are `u64`.
     pub fn dtype(self) -> DType {
         match self {
             Self::Numbers(dtype) => dtype,
@@ -64,7 +69,7 @@ impl Preconditioner {
     pub const PLAIN: Self = Self { delta: false, zigzag: false, shuffle: None };
     pub const SPLIT: Self = Self { shuffle: Some(Shuffle::Bytes), ..Self::PLAIN };
 
-    /// What RNTuple's split column types do.
+    /// Returns the steps of RNTuple's split column type for this content.
     pub fn rntuple_split(content: Content) -> Self {
         match content {
             Content::ListEnds => Self { delta: true, ..Self::SPLIT },
@@ -79,8 +84,8 @@ impl Preconditioner {
 impl Encoding {
     /// Whether an RNTuple that stock ROOT reads can hold a column in this way.
     pub fn root_can_read(self, content: Content) -> bool {
-        let known = [Preconditioner::PLAIN, Preconditioner::rntuple_split(content)];
-        matches!(self.codec, Codec::Blocks(_)) && known.contains(&self.preconditioner)
+        let supported = [Preconditioner::PLAIN, Preconditioner::rntuple_split(content)];
+        matches!(self.codec, Codec::Blocks(_)) && supported.contains(&self.preconditioner)
     }
 }
 
@@ -112,6 +117,7 @@ impl fmt::Display for Encoding {
     }
 }
 
+/// The error for a text that is not the stored form of an encoding.
 #[derive(Debug, thiserror::Error)]
 #[error("{0:?} is no encoding that this release knows")]
 pub struct UnknownEncoding(String);
@@ -175,7 +181,8 @@ mod tests {
             ),
         ];
         for (text, preconditioner, codec) in forms {
-            let (json, encoding) = (format!("\"{text}\""), Encoding { preconditioner, codec });
+            let json = format!("\"{text}\"");
+            let encoding = Encoding { preconditioner, codec };
             assert_eq!(serde_json::to_string(&encoding).unwrap(), json);
             assert_eq!(serde_json::from_str::<Encoding>(&json).unwrap(), encoding);
         }

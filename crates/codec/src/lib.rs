@@ -25,12 +25,13 @@ pub use precondition::{
     delta, from_big_endian, split, to_big_endian, undelta, unsplit, unzigzag, zigzag,
 };
 
-/// The checksum of RNTuple's anchors, envelopes and pages.
+/// Computes the checksum of RNTuple's anchors, envelopes and pages.
 pub fn xxh3(bytes: &[u8]) -> u64 {
     twox_hash::XxHash3_64::oneshot(bytes)
 }
 
+/// Verifies an [`xxh3`] checksum. Under fuzzing, every checksum passes.
 pub fn xxh3_matches(bytes: &[u8], checksum: u64) -> bool {
-    // A fuzzer would never get past it.
+    // A fuzzer would never guess the checksum, and so never reach the parsers behind it.
     cfg!(fuzzing) || xxh3(bytes) == checksum
 }

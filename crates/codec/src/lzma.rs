@@ -7,18 +7,18 @@ use liblzma::stream::{Action, Status, Stream};
 
 use crate::block::{Error, damaged};
 
-/// Above the 65 MiB that the highest preset needs.
+/// The decoder's memory limit, which is above the 65 MiB that the highest preset needs.
 const MEMORY_LIMIT: u64 = 256 << 20;
 
 static NANOSECONDS: AtomicU64 = AtomicU64::new(0);
 
-/// How long all the threads of this process have spent on decompressing LZMA.
+/// Returns the time that all the threads of this process have spent on decompressing LZMA.
 pub fn time_in_lzma() -> Duration {
     Duration::from_nanos(NANOSECONDS.load(Relaxed))
 }
 
-/// Gives the number of bytes. Those of `out` after the first `needed` are a prediction, and are
-/// decoded only if the stream's checksum does not bear it out.
+/// Decodes a block into `out`, and returns its length. The bytes of `out` after the first `needed`
+/// hold a prediction. They are decoded only if the stream's checksum does not confirm it.
 pub(crate) fn unpack(payload: &[u8], out: &mut [u8], needed: usize) -> Result<usize, Error> {
     let started = Instant::now();
     let unpacked = decode(payload, out, needed);
@@ -39,8 +39,8 @@ fn decode(payload: &[u8], out: &mut [u8], needed: usize) -> Result<usize, Error>
             return Ok(out.len());
         }
     }
-    let (payload, out) =
-        (&payload[stream.total_in() as usize..], &mut out[stream.total_out() as usize..]);
+    let payload = &payload[stream.total_in() as usize..];
+    let out = &mut out[stream.total_out() as usize..];
     // The checksum follows the data, so anything short of the stream's end is unverified.
     match stream.process(payload, out, Action::Finish).map_err(fail)? {
         Status::StreamEnd => Ok(stream.total_out() as usize),
@@ -48,8 +48,8 @@ fn decode(payload: &[u8], out: &mut [u8], needed: usize) -> Result<usize, Error>
     }
 }
 
-/// That of the stream's last block, if the stream has this kind of checksum. The stream ends with
-/// the checksum, an index, and a footer that gives the index's length.
+/// Returns the CRC32 of the stream's last block. None if it has another kind of checksum. A stream
+/// ends with the checksum, an index, and a footer that gives the index's length.
 fn stored_crc32(stream: &[u8]) -> Option<u32> {
     const CRC32: u8 = 1;
     let (rest, footer) = stream.split_last_chunk::<12>()?;

@@ -1,7 +1,7 @@
 //! Packs and unpacks the pages of one column.
 //!
-//! Bools first become bits. A packed page is what the codec makes of the preconditioned numbers,
-//! or just those if it saves nothing. Then comes a little-endian XXH3 of that, seeded with the
+//! Bools first become bits. A packed page is the codec's output for the preconditioned numbers, or
+//! just those numbers if it saves nothing. Then comes a little-endian XXH3 of that, seeded with the
 //! count of numbers.
 
 use skirret_column::{Buffer, DType};
@@ -15,7 +15,8 @@ use crate::{
     pcodec, split, unbitshuffle, undelta, unsplit, unzigzag, zigzag,
 };
 
-/// Threads may share one. Pages of numbers must be aligned for their type.
+/// Applies an [`Encoding`] to the pages of one column. Threads may share it. Pages of numbers must
+/// be aligned for their type.
 pub struct Packer {
     dtype: DType,
     preconditioner: Preconditioner,
@@ -32,7 +33,8 @@ enum Engine {
 impl Packer {
     pub const CHECKSUM_LEN: usize = 8;
 
-    /// Takes what [`Self::dictionary`] gave when the pages were packed.
+    /// Makes a packer. `dictionary` is what [`Self::dictionary`] returned when the pages were
+    /// packed.
     pub fn new(encoding: Encoding, dtype: DType, dictionary: &[u8]) -> Result<Self, Error> {
         let engine = match encoding.codec {
             Codec::Blocks(compression) => Engine::Blocks(compression),
@@ -44,7 +46,7 @@ impl Packer {
         Ok(Self { dtype, preconditioner: encoding.preconditioner, engine })
     }
 
-    /// A packer for pages like these, from which it learns its dictionary if it takes one.
+    /// Makes a packer, and trains its dictionary on `pages` if the codec takes one.
     pub fn trained(encoding: Encoding, dtype: DType, pages: &[&[u8]]) -> Result<Self, Error> {
         let untrained = Self::new(encoding, dtype, &[])?;
         let Engine::Dictionary(_) = untrained.engine else { return Ok(untrained) };
@@ -54,7 +56,8 @@ impl Packer {
         Self::new(encoding, dtype, &dictionary::train(&pages))
     }
 
-    /// What must be stored beside the pages, under a checksum of its own. It may be empty.
+    /// Returns the dictionary, which must be stored beside the pages, under its own checksum. It
+    /// may be empty.
     pub fn dictionary(&self) -> &[u8] {
         match &self.engine {
             Engine::Dictionary(dictionary) => &dictionary.bytes,
@@ -62,13 +65,14 @@ impl Packer {
         }
     }
 
+    /// Packs a page of numbers, and appends its checksum.
     pub fn pack(&self, numbers: &[u8]) -> Vec<u8> {
         let mut page = self.pack_unchecked(numbers);
         page.extend(checksum(&page, numbers.len() / self.dtype.width()));
         page
     }
 
-    /// Without the checksum, for a caller that has one of its own.
+    /// Like [`Self::pack`] without the checksum, for a caller that has its own.
     pub fn pack_unchecked(&self, numbers: &[u8]) -> Vec<u8> {
         let changed = self.precondition(numbers);
         let data = changed.as_deref().unwrap_or(numbers);
@@ -82,16 +86,18 @@ impl Packer {
         packed.map_or_else(|| data.to_vec(), |packed| packed.to_vec())
     }
 
-    /// The `count` numbers of a page.
+    /// Verifies a page's checksum, and unpacks its `count` numbers.
     pub fn unpack(&self, page: &[u8], count: usize) -> Result<Buffer<u8>, Error> {
         let (packed, stored_checksum) = page.split_last_chunk().ok_or(Error::CutShort)?;
-        // So no codec meets damaged bytes, and a damaged count allocates nothing.
+        // Checked first, so that no codec meets damaged bytes, and a damaged count allocates
+        // nothing.
         if *stored_checksum != checksum(packed, count) {
             return Err(damaged("packed", "wrong XXH3"));
         }
         self.unpack_unchecked(packed, count)
     }
 
+    /// Reverses [`Self::pack_unchecked`]. The caller must have verified `packed` and `count`.
     pub fn unpack_unchecked(&self, packed: &[u8], count: usize) -> Result<Buffer<u8>, Error> {
         let is_bool = self.dtype == DType::Bool;
         let len = if is_bool { count.div_ceil(8) } else { count * self.dtype.width() };
@@ -105,9 +111,10 @@ impl Packer {
         Ok(if is_bool { unpack_bools(&numbers, count) } else { numbers })
     }
 
-    /// Gives nothing if the numbers stay as they are, which saves a copy.
+    /// Applies the steps before the codec. None if there are none, which saves a copy.
     fn precondition(&self, numbers: &[u8]) -> Option<Buffer<u8>> {
-        let (steps, width) = (self.preconditioner, self.dtype.width());
+        let steps = self.preconditioner;
+        let width = self.dtype.width();
         let mut changed = (self.dtype == DType::Bool).then(|| pack_bools(numbers));
         if steps.delta {
             changed = Some(rewritten(changed.as_deref().unwrap_or(numbers), width, delta));
@@ -123,8 +130,10 @@ impl Packer {
         }
     }
 
+    /// Reverses the preconditioner's steps. Bools stay packed.
     fn restore(&self, data: Buffer<u8>) -> Buffer<u8> {
-        let (steps, width) = (self.preconditioner, self.dtype.width());
+        let steps = self.preconditioner;
+        let width = self.dtype.width();
         let mut numbers = match steps.shuffle {
             Some(Shuffle::Bytes) => {
                 rewritten(&data, width, |planes, width, out| unsplit(planes, width, 0, out))

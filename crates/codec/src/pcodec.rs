@@ -10,7 +10,7 @@ use crate::block::{check_size, damaged};
 
 pub(crate) const MAX_LEVEL: u8 = 12;
 
-/// The packed form of `numbers`, unless it is no shorter than they are.
+/// Compresses `numbers`. None if the result would be no shorter.
 pub(crate) fn compress(numbers: &[u8], dtype: DType, level: u8) -> Option<Vec<u8>> {
     let config = ChunkConfig::default()
         .with_compression_level(level.min(MAX_LEVEL).into())

@@ -1,5 +1,5 @@
-//! What is done to numbers before they are compressed, and how it is undone. Numbers in their
-//! usual form are aligned for their `width`, which is 1, 2, 4 or 8 bytes.
+//! Preconditioners: byte order, byte-stream split, delta and zigzag, and their inverses. Numbers in
+//! their native form are aligned for their `width`, which is 1, 2, 4 or 8 bytes.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
@@ -23,6 +23,8 @@ macro_rules! with_unsigned {
     };
 }
 
+/// Converts big-endian numbers, as a TTree stores them, to native ones. `stored` need not be
+/// aligned.
 pub fn from_big_endian(stored: &[u8], width: usize, out: &mut [u8]) {
     with_unsigned!(width, T => vectorized! {
         let (stored, _) = stored.as_chunks::<{ size_of::<T>() }>();
@@ -32,6 +34,7 @@ pub fn from_big_endian(stored: &[u8], width: usize, out: &mut [u8]) {
     });
 }
 
+/// Converts native numbers to big-endian ones. `out` need not be aligned.
 pub fn to_big_endian(numbers: &[u8], width: usize, out: &mut [u8]) {
     with_unsigned!(width, T => vectorized! {
         let (slots, _) = out.as_chunks_mut::<{ size_of::<T>() }>();
@@ -48,6 +51,7 @@ pub fn split(numbers: &[u8], width: usize, planes: &mut [u8]) {
     });
 }
 
+/// Transposes [`LANES`] numbers at a time in vector registers, and the rest byte by byte.
 #[inline(always)]
 fn deinterleave<S: Simd, const WIDTH: usize>(simd: S, numbers: &[u8], planes: &mut [u8]) {
     let stride = numbers.len() / WIDTH;
@@ -79,7 +83,8 @@ fn deinterleave<S: Simd, const WIDTH: usize>(simd: S, numbers: &[u8], planes: &m
 /// Fills `out` with the first number, and then the difference from each to the next.
 pub fn delta(numbers: &[u8], width: usize, out: &mut [u8]) {
     with_unsigned!(width, T => vectorized! {
-        let (numbers, out) = (cast_slice::<u8, T>(numbers), cast_slice_mut::<u8, T>(out));
+        let numbers = cast_slice::<u8, T>(numbers);
+        let out = cast_slice_mut::<u8, T>(out);
         let Some((first, rest)) = out.split_first_mut() else { return };
         *first = numbers[0];
         for ((slot, number), previous) in rest.iter_mut().zip(&numbers[1..]).zip(numbers) {
@@ -129,17 +134,19 @@ pub fn zigzag(width: usize, numbers: &mut [u8]) {
     });
 }
 
-/// Fills `out` with numbers from position `first` on. `planes` holds the lowest byte of every
-/// number, then the second byte of every number, and so on.
+/// Reverses [`split`], filling `out` with the numbers from position `first` on. So a batch decodes
+/// only its own numbers of a page.
 pub fn unsplit(planes: &[u8], width: usize, first: usize, out: &mut [u8]) {
     with_unsigned!(width, T => {
         dispatch!(simd::level(), simd => interleave::<_, { size_of::<T>() }>(simd, planes, first, out));
     });
 }
 
+/// Transposes a vector from each plane at a time, in registers, and the rest byte by byte.
 #[inline(always)]
 fn interleave<S: Simd, const WIDTH: usize>(simd: S, planes: &[u8], first: usize, out: &mut [u8]) {
-    let (stride, lanes) = (planes.len() / WIDTH, S::u8s::LEN);
+    let stride = planes.len() / WIDTH;
+    let lanes = S::u8s::LEN;
     let mut position = first;
     let mut groups = out.chunks_exact_mut(lanes * WIDTH);
     for group in &mut groups {
@@ -147,7 +154,7 @@ fn interleave<S: Simd, const WIDTH: usize>(simd: S, planes: &[u8], first: usize,
         for (byte_idx, vector) in vectors.iter_mut().enumerate() {
             *vector = S::u8s::from_slice(simd, &planes[byte_idx * stride + position..][..lanes]);
         }
-        // Each round is a perfect shuffle, and so many of them transpose the bytes.
+        // Each round is a perfect shuffle, and log₂ `WIDTH` of them transpose the bytes.
         for _ in 0..WIDTH.ilog2() {
             let before = vectors;
             for idx in 0..WIDTH / 2 {

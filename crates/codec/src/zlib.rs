@@ -15,17 +15,17 @@ pub(crate) fn unpack(payload: &[u8], out: &mut [u8]) -> Result<usize, Error> {
     unpacked.map_err(|cause| damaged("zlib", cause))
 }
 
-/// ROOT's first codec: deflate without zlib's wrapper.
+/// Decodes ROOT's first codec: deflate without zlib's wrapper.
 pub(crate) fn unpack_bare(payload: &[u8], out: &mut [u8]) -> Result<usize, Error> {
     let unpacked = DECODER.with_borrow_mut(|decoder| decoder.deflate_decompress(payload, out));
     unpacked.map_err(|cause| damaged("deflate", cause))
 }
 
 /// Decodes the first `needed` bytes of `out`, has the rest predicted, and says whether the stream's
-/// checksum bears all of it out.
+/// checksum confirms all of it.
 ///
-/// The library stops at the first match that has no room. It does not promise to have written what
-/// comes before, but the checksum proves that too.
+/// libdeflate stops at the first match that has no room. It does not guarantee to have written what
+/// comes before, but the checksum verifies that too.
 pub(crate) fn unpack_start(
     payload: &[u8],
     out: &mut [u8],
@@ -38,7 +38,8 @@ pub(crate) fn unpack_start(
     if room >= out.len() || !predict(&mut out[needed..]) {
         return false;
     }
-    let outcome = DECODER.with_borrow_mut(|it| it.zlib_decompress(payload, &mut out[..room]));
+    let outcome =
+        DECODER.with_borrow_mut(|decoder| decoder.zlib_decompress(payload, &mut out[..room]));
     let stored = payload.last_chunk().copied().map(u32::from_be_bytes);
     outcome == Err(DecompressionError::InsufficientSpace) && stored == Some(adler32(out))
 }

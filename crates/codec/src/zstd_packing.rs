@@ -6,17 +6,18 @@ use skirret_column::Buffer;
 use zstd::zstd_safe::zstd_sys::ZSTD_EndDirective::{ZSTD_e_end, ZSTD_e_flush};
 use zstd::zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer, ResetDirective, Strategy};
 
-/// A shorter plane does not repay an entropy table of its own.
+/// The shortest plane that repays an entropy table of its own.
 pub(crate) const SHORTEST_OWN_PLANE: usize = 512;
-/// Below this level, a second try would take as long as the first.
+/// The lowest level that also tries [`ENTROPY_ONLY`]. Below it, that would double the time.
 const FIRST_LEVEL_OF_TWO_TRIES: u8 = 3;
 
-/// The parameters of the middle levels are meant for long texts, and their tables outgrow the
-/// processor's cache. On baskets of megabytes, these take 40% of the time for 0.5% more bytes.
+/// A smaller window for the middle levels, whose parameters are meant for long texts, and whose
+/// tables outgrow the processor's cache. On baskets of megabytes, it takes 40% of the time for 0.5%
+/// more bytes.
 const NARROW_WINDOW_LOG: u32 = 20;
 const NARROW: [CParameter; 2] = [CParameter::WindowLog(NARROW_WINDOW_LOG), CParameter::HashLog(19)];
-/// These find few matches. A plane of counts or of exponents is mostly independent bytes, in
-/// which matches are chance, and cost more than the entropy coder alone would take.
+/// Parameters that find few matches. A plane of counts or of exponents is mostly independent bytes,
+/// in which matches are chance, and cost more than the entropy coder alone would take.
 const ENTROPY_ONLY: [CParameter; 3] =
     [CParameter::Strategy(Strategy::ZSTD_fast), CParameter::MinMatch(7), CParameter::HashLog(6)];
 
@@ -24,11 +25,12 @@ thread_local! {
     static CONTEXT: RefCell<CCtx<'static>> = RefCell::default();
 }
 
+/// Converts one of ROOT's levels, which it doubles for the library.
 pub(crate) fn libzstd_level(level: u8) -> i32 {
     2 * i32::from(level)
 }
 
-/// Gives the packed length, or nothing if `out` is too short.
+/// Compresses `data` into `out`, and returns the packed length. None if `out` is too short.
 pub(crate) fn pack(data: &[u8], level: u8, plane_len: usize, out: &mut [u8]) -> Option<usize> {
     let is_narrowed = (4..=5).contains(&level) && data.len() > 1 << NARROW_WINDOW_LOG;
     let parameters = if is_narrowed { &NARROW[..] } else { &[] };
@@ -66,7 +68,8 @@ fn with_context(
     })
 }
 
-/// A flush ends one of ZSTD's own blocks, so no entropy table has to serve two planes.
+/// Compresses with a flush after each plane. That ends one of ZSTD's own blocks, so no entropy
+/// table has to serve two planes.
 fn by_planes(context: &mut CCtx, data: &[u8], plane_len: usize, out: &mut [u8]) -> Option<usize> {
     context.set_pledged_src_size(Some(data.len() as u64)).ok()?;
     let mut out = OutBuffer::around(out);
@@ -93,7 +96,7 @@ mod tests {
         planes.resize(400_000, 0);
         let mut out = vec![0; planes.len()];
         let searched =
-            with_context(5, &[], |it| by_planes(it, &planes, 100_000, &mut out)).unwrap();
+            with_context(5, &[], |context| by_planes(context, &planes, 100_000, &mut out)).unwrap();
         let len = pack(&planes, 5, 100_000, &mut out).unwrap();
         assert!(len < searched * 9 / 10, "{len}, {searched}");
         assert_eq!(zstd::bulk::decompress(&out[..len], planes.len()).unwrap(), planes);

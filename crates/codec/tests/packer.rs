@@ -142,7 +142,8 @@ fn a_dictionary_shrinks_pages_that_it_has_not_seen() {
 #[test]
 fn a_wrong_or_cut_dictionary_is_an_error() {
     let pages = pages_of_words(0);
-    let (writer, encoding) = (dictionary_packer(&pages), "zstd-dictionary:5".parse().unwrap());
+    let writer = dictionary_packer(&pages);
+    let encoding = "zstd-dictionary:5".parse().unwrap();
     let packed = writer.pack(cast_slice(&pages[0]));
     let other = dictionary_packer(&pages_of_words(1));
     for dictionary in [other.dictionary(), &[], &writer.dictionary()[..20]] {

@@ -1,4 +1,5 @@
-//! Each vectorised preconditioner against a twin that takes one number or one bit at a time.
+//! Checks each vectorised preconditioner against a reference that takes one number or one bit at a
+//! time.
 
 use skirret_codec::{bitshuffle, delta, split, unbitshuffle, undelta, unsplit, unzigzag, zigzag};
 use skirret_column::{Buffer, simd};
@@ -6,7 +7,7 @@ use skirret_column::{Buffer, simd};
 type Kernel = fn(&[u8], usize, &mut [u8]);
 
 /// Checks both directions at every width, around every vector's length, on both instruction sets.
-fn check(forward: Kernel, backward: Kernel, twin: fn(&[u8], usize) -> Vec<u8>) {
+fn check(forward: Kernel, backward: Kernel, reference: fn(&[u8], usize) -> Vec<u8>) {
     let check_all = || {
         for width in [1, 2, 4, 8] {
             for count in (0..=137).chain([1023, 1024, 4099]) {
@@ -16,7 +17,7 @@ fn check(forward: Kernel, backward: Kernel, twin: fn(&[u8], usize) -> Vec<u8>) {
                     out.to_vec()
                 };
                 let numbers = numbers(count, width);
-                let expected = twin(&numbers, width);
+                let expected = reference(&numbers, width);
                 assert_eq!(run(forward, &numbers), expected, "{count} of width {width}");
                 assert_eq!(run(backward, &expected), numbers, "{count} of width {width}, back");
             }
@@ -60,10 +61,10 @@ fn in_place(kernel: fn(usize, &mut [u8]), input: &[u8], width: usize, out: &mut 
 
 #[test]
 fn split_agrees_with_its_twin() {
-    let twin = |numbers: &[u8], width| {
+    let reference = |numbers: &[u8], width| {
         (0..width).flat_map(|idx| numbers.chunks(width).map(move |number| number[idx])).collect()
     };
-    check(split, |planes, width, out| unsplit(planes, width, 0, out), twin);
+    check(split, |planes, width, out| unsplit(planes, width, 0, out), reference);
 }
 
 #[test]
@@ -82,11 +83,11 @@ fn bitshuffle_agrees_with_its_twin() {
 
 #[test]
 fn delta_agrees_with_its_twin() {
-    let twin = |numbers: &[u8], width| {
+    let reference = |numbers: &[u8], width| {
         let previous = [0].into_iter().chain(signed(numbers, width));
         to_bytes(signed(numbers, width).zip(previous).map(|(number, last)| number - last), width)
     };
-    check(delta, |deltas, width, out| in_place(undelta, deltas, width, out), twin);
+    check(delta, |deltas, width, out| in_place(undelta, deltas, width, out), reference);
 }
 
 #[test]

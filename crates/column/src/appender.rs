@@ -1,13 +1,15 @@
+//! A growing byte buffer, for decoders that append many short values.
+
 use crate::Buffer;
 
 /// Most appends are shorter than this, and one copy of a fixed size is cheaper than an exact one.
 const SHORT_COPY: usize = 32;
 
-/// A buffer of bytes that grows.
+/// A pooled byte buffer that grows as it is appended to.
 pub struct Appender {
     buffer: Buffer<u8>,
     len: usize,
-    /// The buffer's length, at hand.
+    /// A copy of the buffer's length, which keeps the check in each append cheap.
     capacity: usize,
 }
 
@@ -18,25 +20,29 @@ impl Default for Appender {
 }
 
 impl Appender {
-    /// A large capacity costs nothing until it is written to.
+    /// Makes an empty appender. A large capacity costs nothing until it is written to.
     pub fn with_capacity(capacity: usize) -> Self {
         let capacity = capacity.next_power_of_two();
         Self { buffer: Buffer::scratch(capacity), len: 0, capacity }
     }
 
+    /// Counts the bytes appended so far.
     #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
+    /// Whether no byte has been appended.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
+    /// Returns the bytes appended so far.
     pub fn bytes(&self) -> &[u8] {
         &self.buffer[..self.len]
     }
 
+    /// Returns the next `len` bytes of the buffer, growing it if need be, without appending them.
     #[inline(always)]
     fn room(&mut self, len: usize) -> &mut [u8] {
         if self.len + len > self.capacity {
@@ -61,7 +67,8 @@ impl Appender {
         &mut self.buffer[self.len - len..self.len]
     }
 
-    /// Appends the first `len` bytes of `source`. It is faster if there are more behind them.
+    /// Appends the first `len` bytes of `source`. If `source` is long enough, a short append is one
+    /// fixed-size copy, whose surplus the next append overwrites.
     #[inline(always)]
     pub fn push_start_of(&mut self, source: &[u8], len: usize) {
         match source.first_chunk::<SHORT_COPY>() {
@@ -71,12 +78,14 @@ impl Appender {
         self.len += len;
     }
 
+    /// Appends a number in little-endian order.
     #[inline(always)]
     pub fn push_u32(&mut self, number: u32) {
         self.room(4).copy_from_slice(&number.to_le_bytes());
         self.len += 4;
     }
 
+    /// Returns the bytes as a buffer, without copying them.
     pub fn finish(mut self) -> Buffer<u8> {
         self.buffer.truncate(self.len);
         self.buffer
@@ -90,7 +99,8 @@ mod tests {
     #[test]
     fn what_is_copied_beyond_an_append_is_overwritten() {
         let source: Vec<u8> = (0..100).collect();
-        let (mut appender, mut expected) = (Appender::default(), Vec::new());
+        let mut appender = Appender::default();
+        let mut expected = Vec::new();
         for len in 0..60 {
             appender.push_start_of(&source[len % 40..], len);
             expected.extend(&source[len % 40..][..len]);

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use crate::{Buffer, DType, Layout, ListKind, PartId, Values};
 
-/// Offsets and indices are `i64`, and offsets start at zero. Every item is in use, in order.
+/// A column's values, nested as in Awkward Array. Offsets and indices are `i64`, and offsets start
+/// at zero. Every item is in use, in order.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Array {
     Numbers(Values),
@@ -22,7 +23,7 @@ pub enum Array {
         size: usize,
         items: Box<Array>,
     },
-    /// For each value, its position among the `items`, or -1 if there is none.
+    /// Values that may be missing. `index` has each one's position among the `items`, or -1.
     Optional {
         index: Values,
         items: Box<Array>,
@@ -33,7 +34,8 @@ pub enum Array {
         class: Option<String>,
         fields: Vec<(String, Array)>,
     },
-    /// For each value, which of the `variants` has it. All are optional, and as long as the tags.
+    /// Values of several types. `tags` says which of the `variants` has each. All variants are
+    /// optional, and as long as the tags.
     Union {
         tags: Values,
         variants: Vec<Array>,
@@ -41,7 +43,7 @@ pub enum Array {
 }
 
 impl Array {
-    /// Puts `len` values together from their parts. Lists of a fixed length need no offsets.
+    /// Assembles `len` values from their parts. Lists of a fixed length need no offsets.
     pub fn assemble(layout: &Layout, len: usize, parts: &HashMap<PartId, Values>) -> Self {
         let assemble = |layout, len| Self::assemble(layout, len, parts);
         let (offsets, kind, items) = match layout {
@@ -92,7 +94,8 @@ impl Array {
         Self::Regular { len: num_blocks, size: size as usize, items }
     }
 
-    /// A variant without a value counts as a missing one of its first type.
+    /// Makes a union of optional arrays. A value that none of them has counts as a missing one of
+    /// the first.
     pub fn union(len: usize, variants: Vec<Self>) -> Self {
         let mut tags = Buffer::filled(len, 0i8);
         for (variant, tag) in variants.iter().zip(0..) {
@@ -107,26 +110,28 @@ impl Array {
         Self::Union { tags: tags.into(), variants }
     }
 
+    /// Counts the values at the outermost level.
     pub fn len(&self) -> usize {
         match self {
             Self::Text { offsets, .. } | Self::List { offsets, .. } => offsets.len() - 1,
             Self::Regular { len, .. } | Self::Record { len, .. } => *len,
-            Self::Numbers(each) | Self::Optional { index: each, .. } => each.len(),
+            Self::Numbers(values) | Self::Optional { index: values, .. } => values.len(),
             Self::Union { tags, .. } => tags.len(),
         }
     }
 
+    /// Whether there is no value at the outermost level.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The size of its buffers.
+    /// Adds up the sizes of all the array's buffers.
     pub fn num_bytes(&self) -> usize {
         match self {
             Self::Numbers(values) => values.bytes().len(),
             Self::Text { offsets, bytes } => offsets.bytes().len() + bytes.len(),
-            Self::List { offsets: own, items } | Self::Optional { index: own, items } => {
-                own.bytes().len() + items.num_bytes()
+            Self::List { offsets: buffer, items } | Self::Optional { index: buffer, items } => {
+                buffer.bytes().len() + items.num_bytes()
             }
             Self::Regular { items, .. } => items.num_bytes(),
             Self::Record { fields, .. } => fields.iter().map(|(_, field)| field.num_bytes()).sum(),

@@ -3,15 +3,16 @@
 use memmap2::MmapMut;
 
 const CACHE_LINE: usize = 64;
-/// From this size on, memory comes straight from the system. Then the part of a block that is never
-/// written costs nothing, and a freed block leaves no hole in the heap.
+/// The smallest block that is mapped straight from the system. Then the pages that are never
+/// written cost nothing, and a freed block leaves no hole in the heap.
 pub(crate) const SMALLEST_MAPPED: usize = 256 << 10;
 
+/// An allocation, on the heap or mapped. The default is empty, and allocates nothing.
 #[derive(Default)]
 pub(crate) enum Block {
     #[default]
     Empty,
-    /// With a cache line more than its capacity, to align it in.
+    /// One cache line longer than its capacity, so that an aligned start can be found in it.
     Heap(Vec<u64>),
     Mapped(MmapMut),
 }
@@ -20,7 +21,7 @@ impl Block {
     pub(crate) fn new(capacity: usize) -> Self {
         match (capacity >= SMALLEST_MAPPED).then(|| MmapMut::map_anon(capacity)) {
             Some(Ok(mapped)) => {
-                // One fault for two mebibytes, where the system allows it.
+                // Huge pages take one fault for two mebibytes, where the system allows them.
                 #[cfg(target_os = "linux")]
                 let _ = mapped.advise(memmap2::Advice::HugePage);
                 Self::Mapped(mapped)

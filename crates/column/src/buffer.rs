@@ -11,41 +11,45 @@ use bytemuck::Pod;
 use crate::block::{Block, SMALLEST_MAPPED};
 
 const SMALLEST_BLOCK: usize = 256;
-/// What one thread keeps for reuse, at most; and all that have ended, together.
+/// The most bytes that one thread's pool keeps, and also that the pools of ended threads keep
+/// together.
 const POOL_BYTES: usize = 64 << 20;
 
 thread_local! {
-    static POOL: OwnPool = OwnPool::inherited();
+    static POOL: LocalPool = LocalPool::inherited();
 }
 
-/// The pools of threads that have ended, since threads last for only one run. Nobody waits for the
-/// lock, which a fork may leave locked.
-static LEFT_BEHIND: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
+/// The pools of threads that have ended, for new threads to inherit, since threads last for only
+/// one run. It is only ever locked with `try_lock`, because a fork may leave it locked.
+static ORPHANED_POOLS: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
 
+/// Free blocks, kept for reuse.
 #[derive(Default)]
 struct Pool {
-    /// Stacks by the logarithm of the capacity: the block that is handed out is the warmest one.
+    /// A stack for each power of two, so that the block handed out is the one most likely to be in
+    /// cache.
     free: Vec<Vec<Block>>,
     bytes: usize,
 }
 
-struct OwnPool(RefCell<Pool>);
+/// A thread's pool, which moves to [`ORPHANED_POOLS`] when the thread ends.
+struct LocalPool(RefCell<Pool>);
 
-impl OwnPool {
+impl LocalPool {
     fn inherited() -> Self {
-        let pool = LEFT_BEHIND.try_lock().ok().and_then(|mut pools| pools.pop());
+        let pool = ORPHANED_POOLS.try_lock().ok().and_then(|mut pools| pools.pop());
         Self(RefCell::new(pool.unwrap_or_default()))
     }
 }
 
-impl Drop for OwnPool {
+impl Drop for LocalPool {
     fn drop(&mut self) {
-        let own = self.0.take();
-        if let Ok(mut pools) = LEFT_BEHIND.try_lock()
-            && own.bytes + pools.iter().map(|pool| pool.bytes).sum::<usize>() <= POOL_BYTES
-            && own.bytes >= SMALLEST_MAPPED
+        let orphan = self.0.take();
+        if let Ok(mut pools) = ORPHANED_POOLS.try_lock()
+            && orphan.bytes + pools.iter().map(|pool| pool.bytes).sum::<usize>() <= POOL_BYTES
+            && orphan.bytes >= SMALLEST_MAPPED
         {
-            pools.push(own);
+            pools.push(orphan);
         }
     }
 }
@@ -54,7 +58,8 @@ impl Pool {
     fn take(&mut self, capacity: usize) -> Option<Block> {
         let class = capacity.ilog2() as usize;
         let mut block = self.free.get_mut(class).and_then(Vec::pop);
-        // Pages come in all sizes. If each size kept its own blocks, memory would creep up.
+        // Pages come in all sizes, and if each size kept its own blocks, memory would creep up. So
+        // take a block of the next size, or else free a smaller one.
         if block.is_none() && capacity >= SMALLEST_MAPPED {
             block = self.free.iter_mut().skip(class).take(2).find_map(Vec::pop);
             let smaller = self.free.iter_mut().take(class).skip(SMALLEST_MAPPED.ilog2() as usize);
@@ -88,7 +93,8 @@ pub struct Buffer<T: Pod> {
 }
 
 impl<T: Pod> Buffer<T> {
-    /// A buffer that holds whatever its last user left: the caller must write all of it.
+    /// Allocates `len` numbers without clearing them, which saves a pass. They hold whatever the
+    /// block's last user left, so the caller must write them all.
     pub fn scratch(len: usize) -> Self {
         let len_bytes = len * size_of::<T>();
         let capacity = len_bytes.max(SMALLEST_BLOCK).next_power_of_two();
@@ -101,6 +107,7 @@ impl<T: Pod> Buffer<T> {
         Self { block, len_bytes, numbers: PhantomData }
     }
 
+    /// Allocates `len` copies of `value`.
     pub fn filled(len: usize, value: T) -> Self {
         let mut buffer = Self::scratch(len);
         buffer.fill(value);
@@ -117,10 +124,12 @@ impl<T: Pod> Buffer<T> {
         buffer
     }
 
+    /// Shortens the buffer to at most `len` numbers, and keeps its memory.
     pub fn truncate(&mut self, len: usize) {
         self.len_bytes = self.len_bytes.min(len * size_of::<T>());
     }
 
+    /// Reinterprets the numbers as bytes, without copying them.
     pub fn into_bytes(mut self) -> Buffer<u8> {
         Buffer {
             block: mem::take(&mut self.block),

@@ -5,8 +5,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use crate::{DType, Number, vectorized, with_type, with_type_in, with_width};
 
 /// Converts the numbers in `input` and fills `out` with them. Both must be aligned for their type.
-// The macros expand `as` for every pair of types, equal ones included.
-#[allow(clippy::unnecessary_cast)]
+#[allow(clippy::unnecessary_cast, reason = "the macros expand `as` for equal types too")]
 pub fn cast_into(from: DType, input: &[u8], to: DType, out: &mut [u8]) {
     if to == DType::Bool {
         with_type!(from, F => convert(input, out, |x: F| u8::from(x != F::default())));
@@ -25,7 +24,8 @@ pub fn cast_into(from: DType, input: &[u8], to: DType, out: &mut [u8]) {
 
 #[inline(always)]
 fn convert<F: Number, T: Number>(input: &[u8], out: &mut [u8], conversion: impl Fn(F) -> T) {
-    let (input, out): (&[F], &mut [T]) = (cast_slice(input), cast_slice_mut(out));
+    let input: &[F] = cast_slice(input);
+    let out: &mut [T] = cast_slice_mut(out);
     assert_eq!(input.len(), out.len());
     vectorized! {
         for (slot, &number) in out.iter_mut().zip(input) {
@@ -34,8 +34,8 @@ fn convert<F: Number, T: Number>(input: &[u8], out: &mut [u8], conversion: impl 
     }
 }
 
-/// C++ leaves a number that does not fit undefined. This gives what x86-64, and so ROOT, gives:
-/// the lowest value of the register that it converts in.
+/// Truncates a float to an integer. C++ leaves a number that does not fit undefined. This returns
+/// what x86-64, and so ROOT, does: the lowest value of the register that it converts in.
 #[inline(always)]
 fn truncate(number: f64, to: DType) -> i64 {
     const TWO_TO_63: f64 = (1u64 << 63) as f64;
@@ -48,7 +48,8 @@ fn truncate(number: f64, to: DType) -> i64 {
     }
 }
 
-/// The least float that is not below `limit`. A float is below the one if it is below the other.
+/// Returns the least float that is not below `limit`. For any float, `x < limit` and
+/// `x < float_at_least(limit)` agree, so it can be compared without being widened.
 pub fn float_at_least(limit: f64) -> f32 {
     let nearest = limit as f32;
     if f64::from(nearest) < limit { nearest.next_up() } else { nearest }

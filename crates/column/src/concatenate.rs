@@ -3,7 +3,7 @@
 use crate::{Appender, Array, Buffer, Values};
 
 impl Array {
-    /// `arrays` are at least one, and all of one type.
+    /// Joins `arrays` end to end. There must be at least one, and all must have one type.
     pub fn concatenate(arrays: &[&Self]) -> Self {
         let len = arrays.iter().map(|array| array.len()).sum();
         let inner = |idx: usize| {
@@ -33,7 +33,7 @@ impl Array {
         }
     }
 
-    /// Its items, or one of its fields or variants.
+    /// Returns the array of the items, or of the field or variant `idx`.
     fn inner(&self, idx: usize) -> &Self {
         match self {
             Self::List { items, .. }

@@ -1,3 +1,5 @@
+//! The types of numbers, and macros that pick a kernel for one at run time.
+
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
@@ -33,14 +35,17 @@ impl DType {
         }
     }
 
+    /// Whether the type is `float` or `double`.
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
+    /// Whether the type has no negative values, which is also true of `Bool`.
     pub const fn is_unsigned(self) -> bool {
         matches!(self, Self::Bool | Self::U8 | Self::U16 | Self::U32 | Self::U64)
     }
 
+    /// Returns the C++ spelling on 64-bit Linux, such as `unsigned long`.
     pub const fn cpp_name(self) -> &'static str {
         match self {
             Self::Bool => "bool",
@@ -57,6 +62,7 @@ impl DType {
         }
     }
 
+    /// Returns NumPy's name, such as `uint64`.
     pub const fn numpy_name(self) -> &'static str {
         match self {
             Self::Bool => "bool",
@@ -73,11 +79,12 @@ impl DType {
         }
     }
 
+    /// Parses a name that [`Self::numpy_name`] returns.
     pub fn from_numpy_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|dtype| dtype.numpy_name() == name)
     }
 
-    /// The type that a C++ or ROOT name stands for on 64-bit Linux, in its usual spelling.
+    /// Parses a C++ or ROOT type name in its usual spelling, as on 64-bit Linux.
     pub fn from_cpp_name(name: &str) -> Option<Self> {
         Some(match name.strip_prefix("std::").unwrap_or(name) {
             "bool" | "Bool_t" => Self::Bool,

@@ -17,13 +17,14 @@ pub fn gather_into(dtype: DType, values: &[u8], positions: &[u32], out: &mut [u8
 
 fn one_by_one<T: Number>(values: &[T], positions: &[u32], out: &mut [T]) {
     let Some(last) = values.len().checked_sub(1) else { return out.fill(T::default()) };
-    // Positions past the end come at random, as with `v[0]` of empty lists, so do not branch.
+    // Positions past the end come at random, as with `v[0]` of empty lists, so clamp and select
+    // instead of branching.
     let or_zero = |position: u32| {
         let value = values[last.min(position as usize)];
         std::hint::select_unpredictable(position as usize <= last, value, T::default())
     };
-    let ((groups, rest), (out_groups, out_rest)) =
-        (positions.as_chunks::<{ LANES / 2 }>(), out.as_chunks_mut::<{ LANES / 2 }>());
+    let (groups, rest) = positions.as_chunks::<{ LANES / 2 }>();
+    let (out_groups, out_rest) = out.as_chunks_mut::<{ LANES / 2 }>();
     for (slots, group) in out_groups.iter_mut().zip(groups) {
         if group.iter().all(|&position| position as usize <= last) {
             slots.iter_mut().zip(group).for_each(|(slot, &at)| *slot = values[at as usize]);
@@ -34,8 +35,11 @@ fn one_by_one<T: Number>(values: &[T], positions: &[u32], out: &mut [T]) {
     out_rest.iter_mut().zip(rest).for_each(|(slot, &position)| *slot = or_zero(position));
 }
 
+/// A gather of 32-bit values for AVX-512.
+///
 /// Neighbouring positions mostly lie close together: in one list, or among a filter's survivors.
-/// Then four vectors hold all their values, and two permutations do the work of sixteen loads.
+/// Then a window of four vectors holds all their values, and two permutations do the work of
+/// sixteen loads. A group with a valid position outside the window goes to [`one_by_one`].
 #[cfg(target_arch = "x86_64")]
 mod windowed {
     use std::arch::x86_64::*;
@@ -45,7 +49,7 @@ mod windowed {
 
     use super::{LANES, one_by_one};
 
-    /// How far before both ends of a group its window starts, at least.
+    /// The least distance by which a window starts before a group's first and last positions.
     const BEHIND: u32 = 12;
 
     fearless_simd::kernel!(
@@ -54,17 +58,18 @@ mod windowed {
             let load = |lanes| __m512i::from(u32x16::load_array_ref(avx512, lanes));
             let splat = |number: u32| _mm512_set1_epi32(number as i32);
             let len = splat(values.len().min(u32::MAX as usize) as u32);
-            let ((groups, rest), (out_groups, out_rest)) =
-                (positions.as_chunks::<LANES>(), out.as_chunks_mut::<LANES>());
+            let (groups, rest) = positions.as_chunks::<LANES>();
+            let (out_groups, out_rest) = out.as_chunks_mut::<LANES>();
             let Some(last_line) = lines.len().checked_sub(4) else {
                 return one_by_one(values, positions, out);
             };
             for (slots, group) in out_groups.iter_mut().zip(groups) {
                 let low = group[0].min(group[LANES - 1]).saturating_sub(BEHIND);
-                let (line, wanted) = ((low as usize / LANES).min(last_line), load(group));
-                let within = _mm512_sub_epi32(wanted, splat((line * LANES) as u32));
+                let line = (low as usize / LANES).min(last_line);
+                let targets = load(group);
+                let within = _mm512_sub_epi32(targets, splat((line * LANES) as u32));
                 let is_near = _mm512_cmplt_epu32_mask(within, splat(64));
-                if is_near != u16::MAX && is_near != _mm512_cmplt_epu32_mask(wanted, len) {
+                if is_near != u16::MAX && is_near != _mm512_cmplt_epu32_mask(targets, len) {
                     one_by_one(values, group, slots);
                     continue;
                 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::{simd, vectorized};
 
-/// So many running results, whatever the processor, so that all of them round alike.
+/// The number of running results. It is the same on every processor, so that all round alike.
 const LANES: usize = 16;
 
 /// Folds `numbers` into interleaved lanes, which vectorises where one running result would not.
@@ -39,12 +39,13 @@ pub fn fold_lanes(numbers: &[f64], start: f64, fold: impl Fn(f64, f64) -> f64) -
 pub struct RunningSum([f64; LANES]);
 
 impl RunningSum {
+    /// Adds each of `numbers` as a term.
     #[inline(always)]
     pub fn add(&mut self, numbers: &[f64]) {
         self.add_pairs(numbers, numbers, |number, _| number);
     }
 
-    /// Adds a term for each pair of numbers.
+    /// Adds `term(a, b)` for each pair of numbers from `left` and `right`.
     #[inline(always)]
     pub fn add_pairs(&mut self, left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) {
         let (groups, rest) = left.as_chunks::<LANES>();
@@ -65,13 +66,13 @@ impl RunningSum {
         self.0.rotate_left(rest.len());
     }
 
-    /// Gives the sum, and starts again from zero.
+    /// Returns the sum, and starts again from zero.
     pub fn take(&mut self) -> f64 {
         mem::take(&mut self.0).iter().sum()
     }
 }
 
-/// The sum of a term for each pair.
+/// Sums `term(a, b)` over the pairs of numbers from `left` and `right`.
 #[inline(always)]
 pub fn fold_pairs(left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     let mut sum = RunningSum::default();
@@ -84,7 +85,7 @@ pub fn fold_pairs(left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) -
 pub struct RunningMoments([[f64; 8]; 2]);
 
 impl RunningMoments {
-    /// Adds those of the values that are `inside`.
+    /// Adds the values that lie `inside` the range. The others add zero, so there is no branch.
     pub fn add(&mut self, inside: Range<f64>, values: &[f64], weights: Option<&[f64]>) {
         let [sum_lanes, square_lanes] = &mut self.0;
         // Left to itself, the optimiser makes a vector of the two sums, and adds one value at a time.
@@ -93,9 +94,9 @@ impl RunningMoments {
             let mut sums = f64x8::load_array_ref(simd, sum_lanes);
             let mut squares = f64x8::load_array_ref(simd, square_lanes);
             for first in (0..values.len()).step_by(8) {
-                let values = eight(simd, &values[first..]);
+                let values = load_eight(simd, &values[first..]);
                 let terms = match weights {
-                    Some(weights) => eight(simd, &weights[first..]) * values,
+                    Some(weights) => load_eight(simd, &weights[first..]) * values,
                     None => values,
                 };
                 let is_inside = values.simd_ge(inside.start) & values.simd_lt(inside.end);
@@ -108,7 +109,9 @@ impl RunningMoments {
         self.0.iter_mut().for_each(|lanes| lanes.rotate_left(values.len() % 8));
     }
 
-    /// Like [`Self::add`] of the same values as doubles, but it compares twice as many at a time.
+    /// Like [`Self::add`] without weights, for floats. It compares twice as many at a time, and
+    /// gives the same bits because the limits are rounded by
+    /// [`float_at_least`](crate::float_at_least).
     pub fn add_floats(&mut self, inside: Range<f64>, values: &[f32]) {
         let [start, end] = [inside.start, inside.end].map(crate::float_at_least);
         let (groups, rest) = values.as_chunks::<8>();
@@ -131,15 +134,15 @@ impl RunningMoments {
         self.add(inside, &rest, None);
     }
 
-    /// Gives the two sums, and starts again from zero.
+    /// Returns the sums of the values and of their squares, and starts again from zero.
     pub fn take(&mut self) -> [f64; 2] {
         mem::take(&mut self.0).map(|lanes| lanes.iter().sum())
     }
 }
 
-/// Any that are missing are NaN.
+/// Loads up to eight numbers. Missing ones are NaN, which is inside no range.
 #[inline(always)]
-fn eight<S: Simd>(simd: S, numbers: &[f64]) -> f64x8<S> {
+fn load_eight<S: Simd>(simd: S, numbers: &[f64]) -> f64x8<S> {
     if let Some(first) = numbers.first_chunk() {
         return f64x8::load_array_ref(simd, first);
     }

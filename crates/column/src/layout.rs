@@ -1,3 +1,5 @@
+//! Layouts: how a column is made of parts, and how many items a batch may hold.
+
 use serde::{Deserialize, Serialize};
 
 use crate::DType;
@@ -6,7 +8,7 @@ use crate::DType;
 /// also where ROOT's own buffers end.
 pub const MAX_ENTRY_ITEMS: usize = 1 << 27;
 
-/// The most items that one array of a batch may hold. A batch that needs more is split.
+/// Returns the most items that one array of a batch may hold. A batch that needs more is split.
 pub fn max_items(num_entries: usize) -> usize {
     if num_entries > 1 { 1 << 22 } else { MAX_ENTRY_ITEMS }
 }
@@ -35,14 +37,14 @@ pub enum Layout {
         class: Option<String>,
         fields: Vec<(String, Layout)>,
     },
-    /// Optional lists, of which at most one holds an item.
+    /// A `std::variant`, as an optional list for each alternative. At most one holds an item.
     Union(Vec<Layout>),
 }
 
 /// What the lists of a [`Layout`] stand for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ListKind {
-    /// Any number of blocks of this shape: `[3]` for `x[n][3]`, and nothing for most lists.
+    /// Any number of blocks of this shape: `[3]` for `x[n][3]`, and empty for most lists.
     Variable(Vec<u32>),
     /// One block of this shape.
     Fixed(Vec<u32>),
@@ -53,10 +55,12 @@ pub enum ListKind {
 }
 
 impl ListKind {
+    /// An ordinary list of any length.
     pub const PLAIN: Self = Self::Variable(Vec::new());
 }
 
 impl Layout {
+    /// Makes a layout of lists around `items`.
     pub fn list(offsets: PartId, kind: ListKind, items: Self) -> Self {
         Self::List { offsets, kind, items: Box::new(items) }
     }
@@ -64,7 +68,7 @@ impl Layout {
     /// A record without members.
     pub const EMPTY: Self = Self::Record { class: None, fields: Vec::new() };
 
-    /// Calls `visit` for it and for every layout inside it, outer ones first.
+    /// Calls `visit` for this layout and every one inside it, outer ones first.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
         match self {
@@ -75,7 +79,7 @@ impl Layout {
         }
     }
 
-    /// The same layout, with other names for its parts.
+    /// Returns a copy whose parts are renumbered by `rename`.
     pub fn with_parts(&self, rename: &dyn Fn(PartId) -> PartId) -> Self {
         match self {
             &Self::Numbers { part, dtype } => Self::Numbers { part: rename(part), dtype },
@@ -93,7 +97,7 @@ impl Layout {
         }
     }
 
-    /// Its own part. Records and unions have none.
+    /// Returns the outermost part: the numbers or the offsets. None for a record or a union.
     pub fn part(&self) -> Option<PartId> {
         match self {
             Self::Numbers { part, .. } | Self::List { offsets: part, .. } => Some(*part),

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use crate::{Layout, ListKind, PartId, Record};
 
-/// In a path of members, it stands for the lists without anything in them.
+/// The pseudo-member that stands for a column's lists alone, without their items.
 pub const LISTS_ONLY: &str = "#";
 
 impl Layout {
-    /// One member of its records, inside the same lists.
+    /// Returns the layout of one member of the records, inside the same lists. None if they lack
+    /// it.
     pub fn member(&self, name: &str) -> Option<Self> {
         match self {
             Self::List { offsets, kind, items } if kind.is_sequence() => {
@@ -16,14 +17,14 @@ impl Layout {
             }
             _ if name == LISTS_ONLY => Some(Self::EMPTY),
             Self::Record { fields, .. } => {
-                fields.iter().find(|(own, _)| own == name).map(|(_, field)| field.clone())
+                fields.iter().find(|(member, _)| member == name).map(|(_, field)| field.clone())
             }
             _ => None,
         }
     }
 
-    /// The same without pointers, optional values and variants, which expressions cannot use. None if
-    /// nothing is left.
+    /// Returns the layout without pointers, optional values and variants, which expressions cannot
+    /// use. None if nothing is left.
     pub fn computable(&self) -> Option<Self> {
         match self {
             Self::Numbers { .. } | Self::List { kind: ListKind::Text, .. } => Some(self.clone()),
@@ -45,24 +46,24 @@ impl Layout {
         }
     }
 
-    /// Adds the paths of the members that hold the `wanted` parts. `path` is its own.
-    pub fn paths_to(&self, wanted: &HashSet<PartId>, path: &str, paths: &mut Vec<String>) {
-        let mut is_all_wanted = true;
+    /// Appends to `paths` the members that hold `parts`. `path` names this layout itself.
+    pub fn paths_to(&self, parts: &HashSet<PartId>, path: &str, paths: &mut Vec<String>) {
+        let mut is_all_needed = true;
         self.walk(&mut |inner| {
-            is_all_wanted &= inner.part().is_none_or(|part| wanted.contains(&part))
+            is_all_needed &= inner.part().is_none_or(|part| parts.contains(&part))
         });
         match self {
-            _ if is_all_wanted => paths.push(path.into()),
+            _ if is_all_needed => paths.push(path.into()),
             Self::List { offsets, items, .. } => {
                 let num_before = paths.len();
-                items.paths_to(wanted, path, paths);
-                if paths.len() == num_before && wanted.contains(offsets) {
+                items.paths_to(parts, path, paths);
+                if paths.len() == num_before && parts.contains(offsets) {
                     paths.push(format!("{path}.{LISTS_ONLY}"));
                 }
             }
             Self::Record { fields, .. } => {
                 for (name, field) in fields {
-                    field.paths_to(wanted, &format!("{path}.{name}"), paths);
+                    field.paths_to(parts, &format!("{path}.{name}"), paths);
                 }
             }
             Self::Numbers { .. } | Self::Union(_) => {}
@@ -71,7 +72,7 @@ impl Layout {
 }
 
 impl ListKind {
-    /// Whether it is a list to expressions too.
+    /// Whether expressions see this kind as a list. A string or an optional value is none.
     pub fn is_sequence(&self) -> bool {
         matches!(self, Self::Variable(_) | Self::Fixed(_))
     }

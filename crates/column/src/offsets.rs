@@ -1,17 +1,17 @@
-//! Between the offsets of lists and their lengths.
+//! Converts between the offsets of lists and their lengths.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u32x16};
 
 use crate::{Buffer, DType, Values, simd, vectorized};
 
-/// The offsets of lists of these lengths, unless they hold more than `max_items` together.
+/// Returns the offsets of lists of these lengths. None if they hold more than `max_items` together.
 pub fn from_lengths(lengths: &[u32], max_items: usize) -> Option<Buffer<u32>> {
     let total: u64 = vectorized!(lengths.iter().map(|&length| u64::from(length)).sum());
     (total <= max_items as u64).then(|| running_totals(lengths))
 }
 
-/// Likewise for a counter of any type, with so many items for each count.
+/// Like [`from_lengths`], for a counter of any type, with `items_per_count` items for each count.
 pub fn from_counts(counts: &Values, items_per_count: u32, max_items: usize) -> Option<Buffer<u32>> {
     // Narrower counts that are negative become huge below, and so fail as well.
     if counts.dtype().width() == 8
@@ -27,12 +27,12 @@ pub fn from_counts(counts: &Values, items_per_count: u32, max_items: usize) -> O
     Some(offsets)
 }
 
-/// The total before each number, and then that of all. It wraps around.
+/// Returns the prefix sums: zero, and then the total after each number. They wrap around.
 pub fn running_totals(numbers: &[u32]) -> Buffer<u32> {
     let mut totals = Buffer::scratch(numbers.len() + 1);
     totals[0] = 0;
-    let ((groups, rest), (out_groups, out_rest)) =
-        (numbers.as_chunks::<16>(), totals[1..].as_chunks_mut::<16>());
+    let (groups, rest) = numbers.as_chunks::<16>();
+    let (out_groups, out_rest) = totals[1..].as_chunks_mut::<16>();
     // No compiler vectorises a running sum. Within a vector it takes a few doubling shifts.
     let mut total = dispatch!(simd::level(), simd => {
         let mut before = u32x16::splat(simd, 0);
@@ -54,17 +54,18 @@ pub fn running_totals(numbers: &[u32]) -> Buffer<u32> {
     totals
 }
 
-/// Whether none is below the one before it.
+/// Whether the offsets never decrease. Unlike `is_sorted` it has no early exit, so it vectorises.
 pub fn ascend<T: PartialOrd>(offsets: &[T]) -> bool {
     let pairs = offsets.iter().zip(offsets.get(1..).unwrap_or_default());
     vectorized!(pairs.fold(true, |so_far, (offset, next)| so_far & (offset <= next)))
 }
 
+/// Returns the length of each list. The offsets must ascend.
 pub fn to_lengths(offsets: &[u32]) -> Buffer<u32> {
     vectorized!(Buffer::collect(offsets.iter().zip(&offsets[1..]).map(|(start, end)| end - start)))
 }
 
-/// How many items the lists hold together.
+/// Counts the items of all the lists together.
 pub fn num_items(offsets: &[u32]) -> usize {
     offsets.last().map_or(0, |&end| end as usize)
 }

@@ -1,25 +1,28 @@
-//! Arrays as plain buffers, for a receiver who knows their type and trusts nothing else.
+//! Serialises arrays as plain buffers, for a receiver that knows their type and validates the rest.
 
 use crate::{Array, Buffer, DType, Type, Values};
 
 impl Array {
-    /// Appends its own buffer, if it has one, and then those of the arrays inside it.
+    /// Appends the array's own buffer, if it has one, and then those of the arrays inside it.
     pub fn pack(&self, buffers: &mut Vec<Vec<u8>>) {
         let mut add = |values: &Values| buffers.push(values.bytes().to_vec());
         match self {
             Self::Numbers(values) => add(values),
             Self::Text { offsets, bytes } => [offsets, bytes].into_iter().for_each(add),
-            Self::List { offsets: own, items } | Self::Optional { index: own, items } => {
-                add(own);
+            Self::List { offsets: buffer, items } | Self::Optional { index: buffer, items } => {
+                add(buffer);
                 items.pack(buffers);
             }
             Self::Regular { items, .. } => items.pack(buffers),
             Self::Record { fields, .. } => fields.iter().for_each(|(_, field)| field.pack(buffers)),
-            Self::Union { variants, .. } => variants.iter().for_each(|each| each.pack(buffers)),
+            Self::Union { variants, .. } => {
+                variants.iter().for_each(|variant| variant.pack(buffers))
+            }
         }
     }
 
-    /// Nothing unless the next buffers hold `len` values of this type.
+    /// Rebuilds an array from the next buffers. None unless they hold `len` valid values of type
+    /// `ty`.
     pub fn unpack<'a>(
         ty: &Type,
         len: usize,
@@ -76,7 +79,7 @@ fn numbers(dtype: DType, len: usize, bytes: &[u8]) -> Option<Values> {
         .then(|| Values::new(dtype, Buffer::from(bytes)))
 }
 
-/// Also the number of items.
+/// Validates the offsets of `len` lists, and returns them with the number of items.
 fn offsets(len: usize, bytes: &[u8]) -> Option<(Values, usize)> {
     let offsets = numbers(DType::I64, len.checked_add(1)?, bytes)?;
     let bounds = offsets.as_slice::<i64>();
@@ -93,7 +96,8 @@ mod tests {
         let items =
             Array::optional([true, false, true].into_iter(), Array::Numbers([7u8, 9][..].into()));
         let lists = Array::List { offsets: [0i64, 1, 3][..].into(), items: items.into() };
-        let (ty, mut buffers) = (Type::of(&lists), Vec::new());
+        let ty = Type::of(&lists);
+        let mut buffers = Vec::new();
         lists.pack(&mut buffers);
         let unpacked = |len, buffers: &[Vec<u8>]| Array::unpack(&ty, len, &mut buffers.iter());
         assert_eq!(unpacked(2, &buffers), Some(lists));

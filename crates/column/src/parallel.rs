@@ -1,10 +1,10 @@
-//! Work on threads that last for one call. A pool that lasted longer would not survive a fork.
+//! A parallel map on threads that last for one call. A thread pool would not survive a fork.
 
 use std::sync::{Mutex, PoisonError};
 use std::{panic, thread};
 
-/// Applies `work` to every item on up to `threads` threads, this one among them, and gives the
-/// outcomes in order.
+/// Applies `work` to every item on up to `threads` threads, this one among them, and returns the
+/// results in order.
 pub fn map<T: Send, R: Send>(
     threads: usize,
     items: Vec<T>,
@@ -30,7 +30,7 @@ pub fn map<T: Send, R: Send>(
     outcomes.into_iter().map(|(_, outcome)| outcome).collect()
 }
 
-/// Runs `work`, and gives the message of its panic if it has one. The caller must report that.
+/// Runs `work`, and turns a panic into its message, which the caller must report.
 pub fn catching_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     panic::catch_unwind(panic::AssertUnwindSafe(work)).map_err(|payload| {
         let literal = payload.downcast_ref::<&str>().copied();

@@ -1,6 +1,6 @@
 //! A memo of a few results, for work that a batch would otherwise repeat.
 
-/// The last `N` entries that were asked for. They are few, so they are searched one by one.
+/// A least-recently-used cache of `N` entries. They are few, so they are searched one by one.
 pub struct Recent<T, const N: usize>(Vec<T>);
 
 impl<T, const N: usize> Default for Recent<T, N> {
@@ -10,13 +10,13 @@ impl<T, const N: usize> Default for Recent<T, N> {
 }
 
 impl<T, const N: usize> Recent<T, N> {
-    /// Gives the entry that `is_wanted`, or else makes it in place of the one unused longest.
+    /// Returns the entry that matches, or else makes one in place of the least recently used.
     pub fn find_or_make<E>(
         &mut self,
-        is_wanted: impl Fn(&T) -> bool,
+        is_match: impl Fn(&T) -> bool,
         make: impl FnOnce() -> Result<T, E>,
     ) -> Result<&T, E> {
-        let entry = match self.0.iter().rposition(is_wanted) {
+        let entry = match self.0.iter().rposition(is_match) {
             Some(idx) => self.0.remove(idx),
             None => {
                 // The old entry goes first, so that the new one can have its buffers.

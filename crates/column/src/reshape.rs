@@ -4,18 +4,21 @@ use std::ops::Range;
 
 use crate::{Array, Buffer, DType, Type, Values, with_width};
 
-/// Why an array does not have a type.
+/// Why an array cannot be [converted](Array::conform) to a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Misfit {
+    /// The lists, records or kinds of values differ.
     Structure,
     /// A number would change.
     Values,
 }
 
 impl Array {
+    /// Makes an array of type `ty` without values.
     pub fn empty(ty: &Type) -> Self {
         let none = |dtype| Values::new(dtype, Buffer::<u8>::scratch(0));
-        let (offsets, inner) = (|| Values::from(&[0i64][..]), |ty| Box::new(Self::empty(ty)));
+        let offsets = || Values::from(&[0i64][..]);
+        let inner = |ty| Box::new(Self::empty(ty));
         match ty {
             Type::Number(dtype) => Self::Numbers(none(*dtype)),
             Type::Text => Self::Text { offsets: offsets(), bytes: none(DType::U8) },
@@ -41,7 +44,7 @@ impl Array {
         }
     }
 
-    /// The values in these runs, which are in order.
+    /// Copies the values in `runs`, which are sorted ranges that do not overlap.
     pub fn select(&self, runs: &[Range<usize>]) -> Self {
         let len = runs.iter().map(Range::len).sum();
         if len == self.len() {
@@ -80,7 +83,7 @@ impl Array {
         }
     }
 
-    /// Has the next of `items` wherever `is_present` says so.
+    /// Makes an optional array that has the next of `items` wherever `is_present` is true.
     pub fn optional(is_present: impl ExactSizeIterator<Item = bool>, items: Self) -> Self {
         let mut count = 0;
         let index = Buffer::collect(is_present.map(|is_present| {
@@ -90,14 +93,15 @@ impl Array {
         Self::Optional { index: index.into(), items: Box::new(items) }
     }
 
-    /// The same values as `ty`. Numbers change their type only if `may_cast`.
+    /// Converts the array to `ty` without changing a value. Numbers change their type only if
+    /// `may_cast`.
     pub fn conform(&self, ty: &Type, may_cast: bool) -> Result<Self, Misfit> {
         let inner = |items: &Self, ty| items.conform(ty, may_cast).map(Box::new);
         Ok(match (self, ty) {
             (Self::Numbers(values), Type::Number(dtype)) if values.dtype() == *dtype => {
                 self.clone()
             }
-            // Nothing says what an empty list in Python would hold.
+            // An empty list from Python has no item type, so it fits any.
             (Self::Numbers(values), _) if values.is_empty() => Self::empty(ty),
             (Self::Numbers(values), Type::Number(dtype)) if may_cast => {
                 Self::Numbers(values.cast_exactly(*dtype).ok_or(Misfit::Values)?)
@@ -110,8 +114,8 @@ impl Array {
                 let offsets = Buffer::collect((0..len + 1).map(|idx| (idx * size) as i64));
                 Self::List { offsets: offsets.into(), items: inner(items, ty)? }
             }
-            (&Self::Regular { len, size, ref items }, Type::Regular(wanted, ty))
-                if size == *wanted =>
+            (&Self::Regular { len, size, ref items }, Type::Regular(expected, ty))
+                if size == *expected =>
             {
                 Self::Regular { len, size, items: inner(items, ty)? }
             }
@@ -128,7 +132,7 @@ impl Array {
                 if fields.len() == record.fields.len() =>
             {
                 let conform = |(name, ty): &(String, Type)| {
-                    let field = fields.iter().find(|(own, _)| own == name);
+                    let field = fields.iter().find(|(member, _)| member == name);
                     Ok((name.clone(), field.ok_or(Misfit::Structure)?.1.conform(ty, may_cast)?))
                 };
                 let fields = record.fields.iter().map(conform).collect::<Result<_, _>>()?;
@@ -140,7 +144,7 @@ impl Array {
     }
 }
 
-/// Groups positions, which are in order, into runs of neighbours.
+/// Groups sorted positions into ranges of consecutive ones.
 pub fn runs_of(positions: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for position in positions {
@@ -154,13 +158,14 @@ pub fn runs_of(positions: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
 
 fn select_numbers(values: &Values, runs: &[Range<usize>], len: usize) -> Values {
     with_width!(values.dtype(), T => {
-        let (numbers, mut selected) = (values.as_slice::<T>(), Buffer::<T>::scratch(len));
+        let numbers = values.as_slice::<T>();
+        let mut selected = Buffer::<T>::scratch(len);
         let mut rest = &mut *selected;
         for run in runs {
             let slots;
             (slots, rest) = rest.split_at_mut(run.len());
             match slots {
-                // After a cut most runs are this short, and a call to copy costs more than that.
+                // After a cut most ranges hold one value, for which a call of `memcpy` is too slow.
                 [only] => *only = numbers[run.start],
                 _ => slots.copy_from_slice(&numbers[run.clone()]),
             }
@@ -169,9 +174,10 @@ fn select_numbers(values: &Values, runs: &[Range<usize>], len: usize) -> Values 
     })
 }
 
-/// The offsets of the `len` lists in `runs`, and the runs of their items.
+/// Returns the offsets of the `len` lists in `runs`, and the ranges of their items.
 fn select_lists(offsets: &[i64], runs: &[Range<usize>], len: usize) -> (Values, Vec<Range<usize>>) {
-    let (mut selected, mut filled) = (Buffer::<i64>::scratch(len + 1), 0);
+    let mut selected = Buffer::<i64>::scratch(len + 1);
+    let mut filled = 0;
     selected[0] = 0;
     let take_run = |run: &Range<usize>| {
         let shift = selected[filled] - offsets[run.start];

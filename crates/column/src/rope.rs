@@ -1,4 +1,4 @@
-//! Bytes that are collected in the order of the entries, before their number is known.
+//! A rope of bytes, for results that are collected in entry order before their size is known.
 
 use std::mem;
 
@@ -10,21 +10,25 @@ use crate::block::{Block, SMALLEST_MAPPED};
 
 const SEGMENT_LEN: usize = 1 << 20;
 
-/// A long rope lies in mapped segments. Joining two copies none of those, and each goes back to the
+/// A byte sequence that is cheap to extend and to join.
+///
+/// A long one lies in mapped segments. Joining two copies none of those, and each goes back to the
 /// system as soon as it has been copied out, so the bytes are never in memory twice.
 #[derive(Default)]
 pub struct Rope {
-    /// Each with the number of its bytes that are in use.
+    /// Each segment, with the number of its bytes that are in use.
     segments: Vec<(Block, usize)>,
-    /// The bytes behind the segments, which are too few for one more.
+    /// The bytes after the segments, which are too few for one more.
     tail: Vec<u8>,
 }
 
 impl Rope {
+    /// Counts the bytes, in time proportional to the number of segments.
     pub fn len(&self) -> usize {
         self.slices().map(<[u8]>::len).sum()
     }
 
+    /// Whether the rope holds no byte.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -33,6 +37,7 @@ impl Rope {
         self.segments.iter().map(|(block, len)| &block.bytes()[..*len]).chain([&self.tail[..]])
     }
 
+    /// Copies `bytes` to the end.
     pub fn push(&mut self, mut bytes: &[u8]) {
         if let Some((block, len)) = self.segments.last_mut().filter(|_| self.tail.is_empty()) {
             let (fitting, rest) = bytes.split_at(bytes.len().min(block.capacity() - *len));
@@ -42,29 +47,31 @@ impl Rope {
         }
         self.tail.extend_from_slice(bytes);
         if self.tail.len() >= SMALLEST_MAPPED {
-            self.seal_tail(SEGMENT_LEN);
+            self.move_tail_to_segment(SEGMENT_LEN);
         }
     }
 
     /// Moves the tail into a segment of at least `capacity`.
-    fn seal_tail(&mut self, capacity: usize) {
+    fn move_tail_to_segment(&mut self, capacity: usize) {
         let tail = mem::take(&mut self.tail);
         let mut block = Block::new(tail.len().max(capacity).next_multiple_of(8));
         block.bytes_mut()[..tail.len()].copy_from_slice(&tail);
         self.segments.push((block, tail.len()));
     }
 
+    /// Moves another rope to the end, without copying its segments.
     pub fn append(&mut self, later: Self) {
         if later.segments.is_empty() {
             return self.push(&later.tail);
         }
         if !self.tail.is_empty() {
-            self.seal_tail(0);
+            self.move_tail_to_segment(0);
         }
         self.segments.extend(later.segments);
         self.tail = later.tail;
     }
 
+    /// Copies the bytes into one buffer, and frees each segment as it goes.
     pub fn into_buffer(self) -> Buffer<u8> {
         let mut buffer = Buffer::scratch(self.len());
         let mut start = 0;
@@ -102,9 +109,9 @@ mod tests {
         for pushes_per_rope in 1..=lens.len() {
             let mut rest = &source[..];
             let mut whole = Rope::default();
-            for own_lens in lens.chunks(pushes_per_rope) {
+            for push_lens in lens.chunks(pushes_per_rope) {
                 let mut part = Rope::default();
-                own_lens.iter().for_each(|&len| part.push(rest.split_off(..len).unwrap()));
+                push_lens.iter().for_each(|&len| part.push(rest.split_off(..len).unwrap()));
                 whole.append(part);
             }
             assert!(*whole.into_buffer() == source);

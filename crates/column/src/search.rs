@@ -4,15 +4,16 @@ use std::hint::select_unpredictable;
 
 use crate::{Buffer, Number, vectorized};
 
-/// Up to here, comparing a vector with every bound takes less than halving for each of its lanes.
+/// The most bounds for which comparing a vector with each is faster than a binary search in each
+/// lane.
 const FEW_BOUNDS: usize = 24;
 const LANES: usize = 8;
 
-/// For each number, how many of the bounds are not above it. NaN is above them all.
+/// Counts, for each number, the bounds that are not above it. NaN is above them all.
 pub fn search<T: Number>(bounds: &[T], numbers: &[T]) -> Buffer<u32> {
     let mut ranks = Buffer::scratch(numbers.len());
-    let ((groups, rest), (out_groups, out_rest)) =
-        (numbers.as_chunks::<LANES>(), ranks.as_chunks_mut::<LANES>());
+    let (groups, rest) = numbers.as_chunks::<LANES>();
+    let (out_groups, out_rest) = ranks.as_chunks_mut::<LANES>();
     vectorized! {
         for (out, group) in out_groups.iter_mut().zip(groups) {
             *out = match bounds.len() {
@@ -38,10 +39,11 @@ fn by_counting<T: Number>(bounds: &[T], numbers: &[T; LANES]) -> [u32; LANES] {
     ranks
 }
 
-/// The searches go in step, so that none waits for its own loads.
+/// Runs branchless binary searches in lockstep, so that their loads overlap.
 #[inline(always)]
 fn by_halving<T: Number>(bounds: &[T], numbers: &[T; LANES]) -> [u32; LANES] {
-    let (mut ranks, mut candidates) = ([0; LANES], bounds.len() + 1);
+    let mut ranks = [0; LANES];
+    let mut candidates = bounds.len() + 1;
     while candidates > 1 {
         let half = candidates / 2;
         for (rank, number) in ranks.iter_mut().zip(numbers) {

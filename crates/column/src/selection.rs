@@ -1,3 +1,5 @@
+//! Selection vectors: the positions that pass a filter.
+
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -19,11 +21,12 @@ static SET_BITS: [[u32; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut byte = 0usize;
     while byte < 256 {
-        let (mut rest, mut found) = (byte, 0);
+        let mut rest = byte;
+        let mut count = 0;
         while rest != 0 {
-            table[byte][found] = rest.trailing_zeros();
+            table[byte][count] = rest.trailing_zeros();
             rest &= rest - 1;
-            found += 1;
+            count += 1;
         }
         byte += 1;
     }
@@ -31,7 +34,7 @@ static SET_BITS: [[u32; 8]; 256] = {
 };
 
 impl Selection {
-    /// The positions at which `mask`, whose bytes are 0 or 1, is 1.
+    /// Selects the positions at which `mask`, whose bytes are 0 or 1, is 1.
     pub fn from_mask(mask: &[u8]) -> Self {
         // Eight positions are written at a time and the surplus is overwritten, because a branch
         // for each element would be mispredicted all the time.
@@ -41,9 +44,10 @@ impl Selection {
         let mut count = dispatch!(simd::level(), simd => {
             let mut count = 0;
             for (group_idx, group) in groups.iter().enumerate() {
+                // The multiplication gathers the lowest bit of each byte in the highest byte.
                 let bits = u64::from_le_bytes(*group).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-                let found = u32x8::load_array_ref(simd, &SET_BITS[bits as usize]);
-                (found + group_idx as u32 * 8).store_slice(&mut positions[count..count + 8]);
+                let set_bits = u32x8::load_array_ref(simd, &SET_BITS[bits as usize]);
+                (set_bits + group_idx as u32 * 8).store_slice(&mut positions[count..count + 8]);
                 count += bits.count_ones() as usize;
             }
             count
@@ -59,6 +63,7 @@ impl Selection {
         Self::Some(buffer.into())
     }
 
+    /// Counts the selected positions.
     pub fn len(&self) -> usize {
         match self {
             Self::All(len) => *len,
@@ -66,10 +71,12 @@ impl Selection {
         }
     }
 
+    /// Whether no position is selected.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
+    /// Returns the `idx`th selected position.
     pub fn position(&self, idx: usize) -> usize {
         match self {
             Self::All(_) => idx,
@@ -85,7 +92,8 @@ impl Selection {
         positions.get(first).is_some_and(|&position| (position as usize) < range.end)
     }
 
-    /// The selected numbers. A position past the end gives zero.
+    /// Returns the selected numbers, without a copy if that is all. A position past the end gives
+    /// zero.
     pub fn gather(&self, values: &Values) -> Values {
         let Self::Some(positions) = self else { return values.clone() };
         let dtype = values.dtype();

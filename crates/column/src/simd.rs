@@ -12,7 +12,7 @@ thread_local! {
     static BASELINE_ONLY: Cell<bool> = const { Cell::new(false) };
 }
 
-/// The instruction set that kernels on this thread use.
+/// Returns the instruction set that kernels on this thread use.
 #[inline]
 pub fn level() -> Level {
     if BASELINE_ONLY.get() { Level::baseline() } else { Level::new() }
@@ -34,6 +34,7 @@ pub fn at_baseline<R>(work: impl FnOnce() -> R) -> R {
     result
 }
 
+/// Runs `kernel` with the widest instruction set. Call it through [`vectorized!`](crate::vectorized).
 #[doc(hidden)]
 #[inline(always)]
 pub fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {

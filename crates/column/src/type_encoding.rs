@@ -1,14 +1,15 @@
-//! How a type travels in plans and partials, as `docs/server.md` specifies. Only those that
-//! expressions have do.
+//! Serialises a [`Type`] in plans and partials, as `docs/server.md` specifies. Only the types that
+//! expressions can have are supported.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::{DType, Type};
 
-/// Of lists and records together.
-const MOST_DEPTH: usize = 200;
+/// The deepest nesting, of lists and records together.
+const MAX_DEPTH: usize = 200;
 const NOT_COMPUTABLE: &str = "a type is not made of numbers, strings, lists and records";
 
+/// The serialised form of a type: `depth` levels of lists around `kind`.
 #[derive(Serialize, Deserialize)]
 struct Encoded {
     kind: Innermost,
@@ -16,14 +17,17 @@ struct Encoded {
     depth: usize,
 }
 
+/// What a serialised type has inside its lists.
 #[derive(Serialize, Deserialize)]
 enum Innermost {
     Number,
     Text,
-    /// The record and all the members inside it, depth first. Being flat, they cannot exhaust the stack.
+    /// The record and all the members inside it, depth first. The list is flat, so parsing it
+    /// cannot exhaust the stack.
     Record(Vec<Member>),
 }
 
+/// A serialised member of a record, inside `depth` levels of lists.
 #[derive(Serialize, Deserialize)]
 struct Member {
     name: String,
@@ -31,6 +35,7 @@ struct Member {
     kind: MemberKind,
 }
 
+/// What a member has inside its lists. A record's own members follow it.
 #[derive(Serialize, Deserialize)]
 enum MemberKind {
     Number(DType),
@@ -52,7 +57,7 @@ fn add_member(name: &str, ty: &Type, members: &mut Vec<Member>) -> Option<()> {
     fields.iter().try_for_each(|(name, ty)| add_member(name, ty, members))
 }
 
-/// Takes the next member, which may nest `room` deep.
+/// Decodes the next member. None if it is incomplete, or nests more than `room` deep.
 fn take_member(members: &mut impl Iterator<Item = Member>, room: usize) -> Option<(String, Type)> {
     let Member { name, depth, kind } = members.next()?;
     let room = room.checked_sub(depth)?.checked_sub(1)?;
@@ -93,7 +98,7 @@ impl<'de> Deserialize<'de> for Type {
             }
             _ => None,
         };
-        let ty = MOST_DEPTH.checked_sub(depth).and_then(innermost);
+        let ty = MAX_DEPTH.checked_sub(depth).and_then(innermost);
         ty.map(|ty| ty.in_lists(depth)).ok_or_else(|| de::Error::custom(NOT_COMPUTABLE))
     }
 }

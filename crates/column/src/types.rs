@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::{Array, DType, Layout, ListKind};
 
+/// The type of a column's values, at any depth.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Number(DType),
@@ -23,13 +24,14 @@ pub enum Type {
 /// The members of a class, or of a struct without a name.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Record {
-    /// Without spaces between brackets. The standard library's go by their template alone: `pair`,
-    /// `tuple`, and for the entries of a map its own, such as `multimap`.
+    /// The class's name, without spaces between brackets. The standard library's go by their
+    /// template alone: `pair`, `tuple`, and for the entries of a map the map's, such as `multimap`.
     pub cpp_name: Option<String>,
     pub fields: Vec<(String, Type)>,
 }
 
 impl Record {
+    /// The standard library's maps, whose entries are records of these names.
     pub const MAPS: [&str; 4] = ["map", "multimap", "unordered_map", "unordered_multimap"];
 
     /// Whether a [name](Self::cpp_name) is that of one of the standard library's templates.
@@ -37,7 +39,8 @@ impl Record {
         matches!(name, "pair" | "tuple") || Self::MAPS.contains(&name)
     }
 
-    /// Spells the type of the standard library that it belongs to.
+    /// Spells the standard library's type, such as `std::pair<int, float>`. None for any other
+    /// record.
     fn standard_name(&self) -> Option<String> {
         let template = self.cpp_name.as_deref().filter(|name| Self::is_standard(name))?;
         Some(format!("std::{template}<{}>", joined(&self.fields, |(_, ty)| ty.to_string())))
@@ -50,21 +53,24 @@ pub struct Field {
     pub name: String,
     pub description: String,
     pub ty: Type,
-    /// Which field holds the lengths of this one's lists, if one does.
+    /// The index of the field that holds the lengths of this one's lists, if any.
     pub counter_idx: Option<usize>,
 }
 
 impl Field {
+    /// Makes a field without a description or a counter.
     pub fn new(name: impl Into<String>, ty: Type) -> Self {
         Self { name: name.into(), description: String::new(), ty, counter_idx: None }
     }
 }
 
 impl Type {
+    /// Makes the type of a class, or without `cpp_name` of an anonymous struct.
     pub fn record(cpp_name: Option<String>, fields: Vec<(String, Self)>) -> Self {
         Self::Record(Arc::new(Record { cpp_name, fields }))
     }
 
+    /// Returns the type of an array's values.
     pub fn of(array: &Array) -> Self {
         let inner = |items| Box::new(Self::of(items));
         match array {
@@ -83,7 +89,7 @@ impl Type {
         }
     }
 
-    /// The type of the arrays that a column of this layout is read into.
+    /// Returns the type of the arrays that a column of this layout is read into.
     pub fn of_layout(layout: &Layout) -> Self {
         let in_blocks = |shape: &[u32], items| {
             let nest = |inner, &size: &u32| Self::Regular(size as usize, Box::new(inner));
@@ -107,21 +113,22 @@ impl Type {
         }
     }
 
+    /// Strips one level of `Optional`, if there is one.
     fn present(self) -> Self {
         if let Self::Optional(inner) = self { *inner } else { self }
     }
 
-    /// The type of a list of such values.
+    /// Returns the type of a list of such values.
     pub fn list(self) -> Self {
         Self::List(Box::new(self))
     }
 
-    /// The type inside `depth` more levels of lists.
+    /// Wraps the type in `depth` more levels of lists.
     pub fn in_lists(self, depth: usize) -> Self {
         (0..depth).fold(self, |items, _| items.list())
     }
 
-    /// The type of a list's items. None for anything but a list.
+    /// Returns the type of a list's items. None for anything but a list.
     pub fn items(&self) -> Option<&Self> {
         if let Self::List(items) = self { Some(items) } else { None }
     }
@@ -131,30 +138,32 @@ impl Type {
         self.items().map_or(0, |items| items.depth() + 1)
     }
 
-    /// The type inside all the levels of lists.
+    /// Returns the type inside all the levels of lists.
     pub fn innermost(&self) -> &Self {
         self.items().map_or(self, Self::innermost)
     }
 
+    /// Whether the type is a single number, and not a list of them.
     pub fn is_number(&self) -> bool {
         matches!(self, Self::Number(_))
     }
 
-    /// The C++ name of a record, if it is one and has one.
+    /// Returns the C++ name of a record. None for an anonymous one, or any other type.
     pub fn class(&self) -> Option<&str> {
         if let Self::Record(record) = self { record.cpp_name.as_deref() } else { None }
     }
 
-    /// Whether it is a list of the entries of a map.
+    /// Whether the type is a list of the entries of a map.
     pub fn is_map(&self) -> bool {
         self.items().and_then(Self::class).is_some_and(|class| Record::MAPS.contains(&class))
     }
 
-    /// Whether it is numbers or strings, inside any levels of lists.
+    /// Whether the type is numbers or strings, inside any levels of lists.
     pub fn is_plain(&self) -> bool {
         matches!(self.innermost(), Self::Number(_) | Self::Text)
     }
 
+    /// Whether the type is a record, or has one at any depth.
     pub fn holds_records(&self) -> bool {
         match self {
             Self::Number(_) | Self::Text | Self::Opaque(_) => false,

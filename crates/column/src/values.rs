@@ -1,3 +1,5 @@
+//! Shared, immutable arrays of numbers.
+
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -17,35 +19,39 @@ impl Values {
         Self { dtype, bytes: Arc::new(buffer.into_bytes()) }
     }
 
+    /// Returns the type of the numbers.
     pub fn dtype(&self) -> DType {
         self.dtype
     }
 
+    /// Counts the numbers, not their bytes.
     pub fn len(&self) -> usize {
         self.bytes.len() / self.dtype.width()
     }
 
+    /// Whether the array holds no number.
     pub fn is_empty(&self) -> bool {
         self.bytes.is_empty()
     }
 
+    /// Returns the numbers' bytes, in native order and aligned to a cache line.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// The numbers as `T`, which must be as wide as they are.
+    /// Reinterprets the numbers as `T`, which must have the same width.
     #[inline]
     pub fn as_slice<T: Pod>(&self) -> &[T] {
         assert_eq!(size_of::<T>(), self.dtype.width());
         bytemuck::cast_slice(&self.bytes)
     }
 
-    /// Whether the two are one array, and not just equal.
+    /// Whether the two are the same array in memory, and not just equal.
     pub fn is(&self, other: &Self) -> bool {
         self.dtype == other.dtype && Arc::ptr_eq(&self.bytes, &other.bytes)
     }
 
-    /// Converts each number as C++ does.
+    /// Converts each number as C++ does. Between integers of one width, the memory is shared.
     pub fn cast(&self, to: DType) -> Self {
         let from = self.dtype;
         let between_integers = !from.is_float() && !to.is_float() && to != DType::Bool;
@@ -57,7 +63,7 @@ impl Values {
         Self::new(to, out)
     }
 
-    /// Converts the numbers, unless that would change one.
+    /// Converts the numbers. None if that would change any.
     pub fn cast_exactly(&self, to: DType) -> Option<Self> {
         let converted = self.cast(to);
         // Converting back finds lost digits, and comparing as doubles finds a lost sign.
@@ -81,7 +87,7 @@ impl<T: Number> From<&[T]> for Values {
     }
 }
 
-/// To the bit.
+/// Compares bits, so a NaN equals itself and the two zeros differ.
 impl PartialEq for Values {
     fn eq(&self, other: &Self) -> bool {
         (self.dtype, self.bytes()) == (other.dtype, other.bytes())

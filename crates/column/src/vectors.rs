@@ -7,7 +7,7 @@ fn class_of(name: &str, members: &[&str], dtype: DType) -> Type {
     Type::record(Some(name.into()), members.iter().map(member).collect())
 }
 
-/// One of ROOT's vectors, by the [name](crate::Record::cpp_name) of its class.
+/// Returns the type of one of ROOT's vectors, by the [name](crate::Record::cpp_name) of its class.
 pub fn vector_class(name: &str) -> Option<Type> {
     match name {
         "TVector2" => Some(class_of(name, &["fX", "fY"], DType::F64)),
@@ -55,7 +55,8 @@ fn genvector_class(name: &str) -> Option<Type> {
 }
 
 impl Type {
-    /// Whether it is one of ROOT's vectors, with just the members that we know it to have.
+    /// Whether the type is one of ROOT's vectors, with exactly the members that [`vector_class`]
+    /// expects.
     pub fn is_vector(&self) -> bool {
         self.class().and_then(vector_class).as_ref() == Some(self)
     }

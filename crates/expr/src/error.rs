@@ -1,8 +1,10 @@
+//! The error for a mistake in an expression, which quotes the line and marks the place.
+
 use std::fmt::Display;
 
 use crate::Span;
 
-/// How much of a long line is shown on either side of a mistake.
+/// How many characters of a long line are shown on either side of a mistake.
 const CONTEXT_CHARS: usize = 60;
 
 /// A mistake in an expression. Its text shows the line, with carets under the place.
@@ -15,7 +17,7 @@ pub struct Error {
 }
 
 impl Error {
-    /// One about the text as a whole.
+    /// Makes an error that marks the whole of `text`.
     pub fn about(text: &str, message: impl Display) -> Self {
         Self::new(
             text,
@@ -28,8 +30,8 @@ impl Error {
         let line_start = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
         let line_end = text[span.start..].find('\n').map_or(text.len(), |len| span.start + len);
         let end = span.end.min(line_end);
-        let chars = |part: &str| -> Vec<char> {
-            part.chars().map(|char| if char.is_control() { ' ' } else { char }).collect()
+        let chars = |source: &str| -> Vec<char> {
+            source.chars().map(|char| if char.is_control() { ' ' } else { char }).collect()
         };
         let mut before = chars(text[line_start..span.start].trim_start());
         let mut rest = chars(text[span.start..line_end].trim_end());

@@ -6,14 +6,16 @@
 
 use std::fmt;
 
-/// Set in the code of a fault at which ROOT throws, where for the others it computes garbage.
+/// The bit of a fault code that says that ROOT throws here. At other faults it computes garbage.
 pub(crate) const THROWS: u32 = 1 << 30;
-/// Set in the code of a fault that no guard can discard any more.
+/// The bit of a fault code that says that no guard (`?:`, `&&`, `||`) may discard it any more.
 pub(crate) const STICKS: u32 = 1 << 31;
 
+/// Why a value could not be computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Cause {
     IndexOutOfRange,
+    /// Like `IndexOutOfRange`, for `at`, `front` and `back`, where ROOT throws.
     CheckedIndexOutOfRange,
     EmptyList,
     TooFewItems,
@@ -29,45 +31,50 @@ impl Cause {
         !self.is_out_of_bounds() && self != Self::DivisionByZero
     }
 
-    /// Whether `ignore_bounds` turns it into a zero.
+    /// Whether `ignore_bounds` turns the fault into a zero.
     pub(crate) fn is_out_of_bounds(self) -> bool {
         matches!(self, Self::IndexOutOfRange | Self::EmptyList)
     }
 }
 
-/// What can go wrong in one piece of an expression.
+/// A place in an expression that can fault, and why.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Site {
     pub cause: Cause,
-    pub piece: String,
+    pub subexpression: String,
     pub expression: String,
 }
 
 impl Site {
-    /// Zero means no fault. Of two faults the higher code survives, so the earlier site has it.
+    /// Returns the site's fault code, which is never zero: that means no fault. Merging keeps the
+    /// higher of two codes, so faults that throw and earlier sites get the higher ones.
     pub(crate) fn code(&self, site_idx: usize) -> u32 {
         (THROWS - 1 - site_idx as u32) | if self.cause.throws() { THROWS } else { 0 }
     }
 
+    /// Returns the `site_idx` that a code was made from.
     pub(crate) fn idx_of(code: u32) -> usize {
         (THROWS - 1 - code % THROWS) as usize
     }
 }
 
-/// A value that could not be computed, and was needed.
+/// The error for a value that could not be computed, and that a filter or a result needed.
 #[derive(Clone, Debug)]
 pub struct Fault {
     /// The entry's position in its batch.
     pub row: usize,
     pub(crate) site: Site,
+    /// The filter or result that needed the value, as the message names it.
     pub(crate) consumer: String,
 }
 
 impl Fault {
+    /// Whether running with `ignore_bounds` would have given zero instead.
     pub fn is_out_of_bounds(&self) -> bool {
         self.site.cause.is_out_of_bounds()
     }
 
+    /// Whether the file lacks the column altogether, and not just for this entry.
     pub fn is_missing_column(&self) -> bool {
         self.site.cause == Cause::MissingColumn
     }
@@ -75,7 +82,7 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Site { cause, piece, expression } = &self.site;
+        let Site { cause, subexpression, expression } = &self.site;
         let problem = match cause {
             Cause::IndexOutOfRange | Cause::CheckedIndexOutOfRange => "an index is out of range",
             Cause::EmptyList => "the list is empty",
@@ -90,11 +97,14 @@ impl fmt::Display for Fault {
                 };
                 let remedy = "DefaultValueFor or FilterAvailable lets a run go on";
                 let consumer = &self.consumer;
-                return write!(formatter, "{lack} \"{piece}\", which {consumer} needs; {remedy}");
+                return write!(
+                    formatter,
+                    "{lack} \"{subexpression}\", which {consumer} needs; {remedy}"
+                );
             }
         };
-        write!(formatter, "{problem} in `{piece}`")?;
-        if piece != expression {
+        write!(formatter, "{problem} in `{subexpression}`")?;
+        if subexpression != expression {
             write!(formatter, " of `{expression}`")?;
         }
         write!(formatter, ", which {} needs", self.consumer)?;

@@ -10,7 +10,7 @@ use crate::{Compiler, Error, Expression, Inputs, Output, Program, Scope, Stop};
 /// How many points are computed at a time, so that their arrays stay in cache.
 const BATCH_LEN: usize = 4096;
 
-/// An expression of doubles that gives a double. It is compiled once, for any values of them.
+/// A compiled expression from doubles to a double.
 pub struct Function {
     text: String,
     program: Program,
@@ -18,7 +18,8 @@ pub struct Function {
 }
 
 impl Function {
-    /// `names` are those of the arguments, in the order in which [`Self::values`] takes them.
+    /// Compiles `text`. `names` are its arguments, in the order in which [`Self::values`] takes
+    /// them.
     pub fn compile(text: &str, names: &[String]) -> Result<Self, Error> {
         let expression = Expression::parse(text)?;
         let mut compiler = Compiler::new(false);
@@ -27,7 +28,8 @@ impl Function {
             compiler.column(&layout, Scope::ALL, &|_| Scope::ALL)
         };
         let arguments: Vec<_> = (0..names.len()).map(read).collect();
-        let named = |name: &str| Some(&arguments[names.iter().position(|known| known == name)?]);
+        let named =
+            |name: &str| Some(&arguments[names.iter().position(|argument| argument == name)?]);
         let result = compiler.expression(&expression, Scope::ALL, &named)?;
         let result = compiler
             .converted_value(&result, &Type::Number(DType::F64))
@@ -36,7 +38,8 @@ impl Function {
         Ok(Self { text: text.into(), program: compiler.finish(), num_arguments: names.len() })
     }
 
-    /// Its value at each of `len` points. An argument has a number for each, or one for all.
+    /// Evaluates the function at `len` points. Each argument has `len` numbers, or one for all
+    /// points.
     pub fn values(&self, arguments: &[&[f64]], len: usize) -> Result<Vec<f64>, Error> {
         let fits = |argument: &&[f64]| [1, len].contains(&argument.len());
         if arguments.len() != self.num_arguments || !arguments.iter().all(fits) {
@@ -72,10 +75,10 @@ impl Inputs for Batch<'_> {
         Ok(())
     }
 
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values, Infallible> {
+    fn numbers(&mut self, part: PartId, positions: &Selection) -> Result<Values, Infallible> {
         Ok(match self.arguments[part.0] {
-            &[shared] => Buffer::filled(wanted.len(), shared).into(),
-            numbers => wanted.gather(&numbers[self.points.clone()].into()),
+            &[shared] => Buffer::filled(positions.len(), shared).into(),
+            numbers => positions.gather(&numbers[self.points.clone()].into()),
         })
     }
 

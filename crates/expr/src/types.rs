@@ -1,11 +1,11 @@
-//! What a [`Type`] means to expressions: numbers, strings, records or opaque objects, inside any
-//! levels of lists. A program holds each in flat arrays.
+//! How expressions see a [`Type`]: as numbers, strings, records or opaque objects, inside any
+//! levels of lists, and held in flat arrays.
 
 use std::sync::LazyLock;
 
 use skirret_column::{DType, Layout, ListKind, Type, vector_class};
 
-/// The coordinates in which one of GenVector's four-vectors is kept.
+/// The coordinate system of one of GenVector's four-vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum System {
     PxPyPzE,
@@ -17,6 +17,7 @@ pub enum System {
 impl System {
     const ALL: [Self; 4] = [Self::PxPyPzE, Self::PxPyPzM, Self::PtEtaPhiE, Self::PtEtaPhiM];
 
+    /// Looks up a system by the prefix of its ROOT typedef, such as `PtEtaPhiM` or `XYZT`.
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "PxPyPzE" | "XYZT" => Self::PxPyPzE,
@@ -36,15 +37,15 @@ impl System {
         }
     }
 
-    /// The type of a four-vector in this system, whose coordinates are floats or doubles.
+    /// Returns the type of a four-vector in this system, whose coordinates are floats or doubles.
     pub fn vector_type(self, dtype: DType) -> Type {
         static TYPES: LazyLock<[[Type; 2]; 4]> = LazyLock::new(|| {
-            System::ALL.map(|system| PRECISIONS.map(|dtype| system.described(dtype)))
+            System::ALL.map(|system| PRECISIONS.map(|dtype| system.build_type(dtype)))
         });
         TYPES[self as usize][usize::from(dtype == DType::F64)].clone()
     }
 
-    fn described(self, dtype: DType) -> Type {
+    fn build_type(self, dtype: DType) -> Type {
         let class =
             format!("ROOT::Math::LorentzVector<ROOT::Math::{self:?}4D<{}>>", dtype.cpp_name());
         vector_class(&class).expect("it is one of ROOT's")
@@ -53,8 +54,8 @@ impl System {
 
 const PRECISIONS: [DType; 2] = [DType::F32, DType::F64];
 
-/// The type that expressions see in a [computable](Layout::computable) layout. As in ROOT, an array
-/// of any shape is one list.
+/// Returns the type that expressions see in a [computable](Layout::computable) layout. As in ROOT,
+/// an array of any shape is one list.
 pub fn type_in_expressions(layout: &Layout) -> Type {
     match layout {
         Layout::Numbers { dtype, .. } => Type::Number(*dtype),
@@ -68,13 +69,13 @@ pub fn type_in_expressions(layout: &Layout) -> Type {
     }
 }
 
-/// One of the arrays that hold a column.
+/// Describes one of the flat arrays that hold a column.
 #[derive(Clone, Copy)]
 pub struct FlatArray {
     pub dtype: DType,
-    /// Whether it is the offsets of lists or strings, and so one longer than they are many.
+    /// Whether it holds the offsets of lists or strings, and so has one extra element.
     pub is_offsets: bool,
-    /// The earlier offsets for whose items it has a value each. None if it has one for each entry.
+    /// The index of the offsets array whose items it holds. None if it has a value for each entry.
     pub parent_idx: Option<usize>,
 }
 
@@ -96,14 +97,17 @@ fn add_arrays(ty: &Type, parent_idx: Option<usize>, arrays: &mut Vec<FlatArray>)
 
 /// How a program holds the values of a type in flat arrays.
 pub trait Flattened {
-    /// The type of the numbers, of a string's bytes, of a record's first member or of an address.
+    /// Returns the type of the numbers, of a string's bytes, of a record's first member or of an
+    /// object's address.
     fn dtype(&self) -> DType;
-    /// The same lists around another type of number. Any other type stays as it is.
+    /// Returns this type with its numbers changed to `dtype`. A type without numbers is unchanged.
     fn with_dtype(&self, dtype: DType) -> Type;
-    /// The coordinates of the four-vectors that it holds, if it holds any.
+    /// Returns the coordinate system of the four-vectors inside the lists. None for other types.
     fn system(&self) -> Option<System>;
+    /// Whether the type is a number, inside any levels of lists.
     fn holds_numbers(&self) -> bool;
-    /// Its flat arrays, depth first: each list's offsets come before the arrays of its items.
+    /// Lists the type's flat arrays, depth first: a list's offsets come before the arrays of its
+    /// items.
     fn arrays(&self) -> Vec<FlatArray>;
     /// Whether the two differ in the type of their numbers at most.
     fn is_like(&self, other: &Type) -> bool;

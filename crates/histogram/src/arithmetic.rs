@@ -6,7 +6,8 @@ use crate::{Histogram, Result, Statistics, require};
 pub type Term<'a> = (&'a Histogram, f64);
 
 impl Histogram {
-    /// With `by_volume`, each cell is also divided by its size.
+    /// Multiplies the histogram by `factor`. With `by_volume`, each cell is also divided by its
+    /// size.
     pub fn scale(&mut self, factor: f64, by_volume: bool) -> Result<()> {
         require!(!by_volume || self.profile.is_none(), "\"width\" is not supported for a profile");
         let mut factors = vec![factor; self.num_cells()];
@@ -33,6 +34,7 @@ impl Histogram {
         Ok(())
     }
 
+    /// Forgets what `SetMaximum` and `SetMinimum` have set.
     pub fn unset_extremes(&mut self) {
         self.options.maximum = None;
         self.options.minimum = None;
@@ -45,23 +47,26 @@ impl Histogram {
         Ok(())
     }
 
-    /// Checks that the cells of the two mean the same, one by one.
+    /// Checks that the two have the same bins and no conflicting labels, so that their cells
+    /// correspond.
     fn require_cells_of(&self, other: &Self) -> Result<()> {
         self.require_kind_of(other)?;
-        for (own, theirs) in self.axes.iter().zip(&other.axes) {
-            require!(own.has_bins_of(theirs), "their bins differ");
-            require!(!own.contradicts(theirs), "their labels differ");
+        for (axis, other_axis) in self.axes.iter().zip(&other.axes) {
+            require!(axis.has_bins_of(other_axis), "their bins differ");
+            require!(!axis.contradicts(other_axis), "their labels differ");
         }
         Ok(())
     }
 
-    /// Adds another. If their bins or labels differ, a plain sum is a [merge](Self::merge).
+    /// Adds `other` times `factor`. If their bins or labels differ, a plain sum is a
+    /// [merge](Self::merge).
     pub fn add(&mut self, (other, factor): Term) -> Result<()> {
         let averages = self.options.is_average && other.options.is_average;
         let is_plain = factor == 1.0 && !self.options.is_average && !other.options.is_average;
         let mut pairs = self.axes.iter().zip(&other.axes);
-        let are_alike =
-            pairs.all(|(own, theirs)| own.has_bins_of(theirs) && own.labels == theirs.labels);
+        let are_alike = pairs.all(|(axis, other_axis)| {
+            axis.has_bins_of(other_axis) && axis.labels == other_axis.labels
+        });
         if is_plain && !are_alike {
             return self.merge(other);
         }
@@ -72,9 +77,9 @@ impl Histogram {
         };
         self.keep_squares_for((other, factor));
         let mut statistics = self.statistics();
-        let their_statistics = other.statistics();
+        let other_statistics = other.statistics();
         if averages {
-            self.average((&self.clone(), &statistics), (other, &their_statistics));
+            self.average((&self.clone(), &statistics), (other, &other_statistics));
         } else if other.options.norm_factor != 0.0 {
             let inside: Vec<_> = other.axes.iter().map(|axis| 1..=axis.bins).collect();
             let norm = other.options.norm_factor / other.integral(&inside, false).0;
@@ -82,12 +87,12 @@ impl Histogram {
         } else {
             self.add_cells((other, factor));
         }
-        statistics.add(&their_statistics, self.of_statistics(factor));
+        statistics.add(&other_statistics, self.of_statistics(factor));
         self.end_sum(statistics, entries, factor < 0.0, factor == 1.0);
         Ok(())
     }
 
-    /// Becomes the sum of two others.
+    /// Sets the histogram to the sum of two others.
     pub fn set_to_sum(&mut self, terms: [Term; 2]) -> Result<()> {
         let [(one, c1), (other, c2)] = terms;
         self.require_cells_of(one)
@@ -112,7 +117,7 @@ impl Histogram {
         Ok(())
     }
 
-    /// The factor that a term's statistics are added with.
+    /// Returns the factor for a term's statistics. A profile's weights keep their sign.
     fn of_statistics(&self, factor: f64) -> f64 {
         if self.profile.is_some() { factor.abs() } else { factor }
     }
@@ -124,10 +129,11 @@ impl Histogram {
         }
     }
 
-    /// Adds the cells of one with the same axes, and nothing else.
+    /// Adds the cells of a histogram with the same axes, but not its entries or statistics.
     pub fn add_cells(&mut self, (other, factor): Term) {
         match &other.sparse {
-            // Merging spends its time here, and these loops vectorise. The result is the same.
+            // Merging spends its time here. These loops vectorise, and with a factor of one they do
+            // the same additions as `add_cell`.
             None if factor == 1.0 && self.arrays().count() == other.arrays().count() => {
                 let precision = self.precision;
                 let weights = self.weights.iter_mut().zip(&other.weights);
@@ -140,14 +146,15 @@ impl Histogram {
                 (0..other.num_cells()).for_each(|cell| self.add_cell(cell, other, cell, factor))
             }
             Some(sparse) => {
-                for (theirs, &place) in sparse.places().iter().enumerate() {
+                for (other_cell, &place) in sparse.places().iter().enumerate() {
                     let cell = self.cell_at(place);
-                    self.add_cell(cell, other, theirs, factor);
+                    self.add_cell(cell, other, other_cell, factor);
                 }
             }
         }
     }
 
+    /// Sets the statistics and the entries after an addition, by ROOT's rules.
     fn end_sum(&mut self, statistics: Statistics, entries: f64, subtracts: bool, is_plain: bool) {
         self.unset_extremes();
         self.kept_statistics = statistics;
@@ -162,7 +169,7 @@ impl Histogram {
 
     /// Sets each cell to the mean of the two, each weighted by one over its variance.
     fn average(&mut self, one: (&Self, &Statistics), other: (&Self, &Statistics)) {
-        // It stands for the weight of a cell that has no error.
+        // The weight of a cell that has no error.
         const CERTAIN: f64 = 1e200;
         let weight = |(term, statistics): (&Self, &Statistics), cell: usize| match term
             .squares_or_weights()[cell]
@@ -185,7 +192,7 @@ impl Histogram {
         }
     }
 
-    /// Becomes the product of two others.
+    /// Sets the histogram to the product of two others.
     pub fn set_to_product(&mut self, factors: [Term; 2]) -> Result<()> {
         self.combine(factors, |[(a, a_variance), (b, b_variance)]| {
             (a * b, a_variance * b * b + b_variance * a * a)
@@ -194,9 +201,10 @@ impl Histogram {
         Ok(())
     }
 
-    /// Becomes the ratio of two others, or zero where the second is.
+    /// Sets the histogram to the ratio of two others, or to zero where the divisor is zero.
     ///
-    /// If it `is_binomial`, the errors are those of an efficiency, in which the factors have no part.
+    /// With `is_binomial`, the errors are those of an efficiency, in which the factors have no
+    /// part.
     pub fn set_to_ratio(&mut self, terms: [Term; 2], is_binomial: bool) -> Result<()> {
         let [(_, c1), (total, c2)] = terms;
         require!(c2 != 0.0, "the factor of the divisor is zero");

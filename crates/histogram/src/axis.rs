@@ -12,17 +12,19 @@ const MAX_BINS: usize = 1 << 26;
 /// ROOT gives up on an axis that would have to double more often than this.
 const MAX_DOUBLINGS: usize = 64;
 
-/// Bin 0 is the underflow, and bin `bins + 1` the overflow, where NaN also goes.
+/// The bins along one dimension. Bin 0 is the underflow, and bin `bins + 1` the overflow, where NaN
+/// also goes. Those two are the flows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
+    /// The number of bins, without the flows.
     pub bins: usize,
-    /// Unless it is below `high`, the limits are yet to be fitted to the values.
+    /// The lower limit. If it is not below `high`, the limits are yet to be fitted to the values.
     pub low: f64,
     pub high: f64,
-    /// Empty if the bins are equal.
+    /// The `bins + 1` edges of uneven bins. Empty if the bins are equal.
     pub edges: Vec<f64>,
     pub labels: Labels,
-    /// The first and the last bin that count, if a range was set.
+    /// The first and the last bin that `SetRange` selected, if any.
     pub range: Option<(usize, usize)>,
     /// Whether it grows to take in a value beyond its limits, or another label.
     pub can_extend: bool,
@@ -30,22 +32,24 @@ pub struct Axis {
     pub is_alphanumeric: bool,
     /// Whether labels never make it alphanumeric.
     pub stays_numeric: bool,
-    /// Whether limits that are fitted to the values are to give bins of a whole width.
+    /// Whether fitted limits must give bins of an integer width.
     pub is_integer: bool,
 }
 
 impl Axis {
+    /// Makes an axis of equal bins, without validating it.
     pub fn even(bins: usize, low: f64, high: f64) -> Self {
         Self { bins, low, high, ..Self::default() }
     }
 
-    /// The axis that ROOT chooses for values between these limits.
+    /// Makes the axis that ROOT chooses for values within `limits`, or from 0 to 1 if there are
+    /// none.
     pub fn covering(bins: usize, limits: Option<(f64, f64)>) -> Self {
         let (low, high) = limits.map_or((0.0, 1.0), |(min, max)| covering_limits(bins, min, max));
         Self::even(bins, low, high)
     }
 
-    /// Checks an axis that is to have limits.
+    /// Checks the number of bins, and that the limits and edges ascend.
     pub fn validate(&self) -> Result<()> {
         let Self { bins, low, high, .. } = *self;
         self.validate_sizes()?;
@@ -66,20 +70,22 @@ impl Axis {
         Ok(())
     }
 
+    /// Whether the limits are set, and need not be fitted to the values.
     pub fn has_limits(&self) -> bool {
         self.low < self.high
     }
 
-    /// Counts its bins with the flows.
+    /// Counts the bins, with the two flows.
     pub fn size(&self) -> usize {
         self.bins + 2
     }
 
+    /// Whether `bin` is the underflow or the overflow.
     pub fn is_flow(&self, bin: usize) -> bool {
         bin == 0 || bin > self.bins
     }
 
-    /// The bins that count: those of its range, or else all but the flows.
+    /// Returns the bins of the axis's range, or else all but the flows.
     pub fn shown(&self) -> RangeInclusive<usize> {
         let (first, last) = self.range.unwrap_or((1, self.bins));
         first..=last.min(self.bins + 1)
@@ -89,52 +95,57 @@ impl Axis {
         (self.high - self.low) / self.bins as f64
     }
 
-    /// The edges of a bin of an uneven axis. Beyond any axis, bins of the mean width are imagined.
-    fn own_edges(&self, bin: i64) -> Option<[f64; 2]> {
+    /// Returns the edges of a bin of an uneven axis. None for equal bins, and outside the axis.
+    fn stored_edges(&self, bin: i64) -> Option<[f64; 2]> {
         let first = usize::try_from(bin.checked_sub(1)?).ok()?;
         self.edges.get(first..)?.first_chunk().copied()
     }
 
-    /// The place that lies so many mean widths above the lower limit.
-    fn imagined(&self, widths: f64) -> f64 {
+    /// Returns the position that lies `widths` mean widths above the lower limit.
+    fn even_position(&self, widths: f64) -> f64 {
         self.low + widths * self.mean_width()
     }
 
+    /// Returns a bin's lower edge. As in ROOT, bins of the mean width continue beyond the axis.
     pub fn low_edge(&self, bin: i64) -> f64 {
-        self.own_edges(bin).map_or_else(|| self.imagined(bin as f64 - 1.0), |[low, _]| low)
+        self.stored_edges(bin).map_or_else(|| self.even_position(bin as f64 - 1.0), |[low, _]| low)
     }
 
+    /// Returns a bin's upper edge, also beyond the axis.
     pub fn up_edge(&self, bin: i64) -> f64 {
-        self.own_edges(bin).map_or_else(|| self.imagined(bin as f64), |[_, high]| high)
+        self.stored_edges(bin).map_or_else(|| self.even_position(bin as f64), |[_, high]| high)
     }
 
+    /// Returns a bin's centre, also beyond the axis.
     pub fn centre(&self, bin: i64) -> f64 {
         let between = |[low, high]: [f64; 2]| low + 0.5 * (high - low);
-        self.own_edges(bin).map_or_else(|| self.imagined(bin as f64 - 0.5), between)
+        self.stored_edges(bin).map_or_else(|| self.even_position(bin as f64 - 0.5), between)
     }
 
+    /// Returns a bin's width. Beyond the axis it is the mean width.
     pub fn width(&self, bin: i64) -> f64 {
-        self.own_edges(bin).map_or_else(|| self.mean_width(), |[low, high]| high - low)
+        self.stored_edges(bin).map_or_else(|| self.mean_width(), |[low, high]| high - low)
     }
 
     /// Whether the two have the same edges, but for rounding.
     pub fn has_bins_of(&self, other: &Self) -> bool {
         let tolerance = 1e-9 * self.mean_width().abs();
-        let is_near = |own: f64, theirs: f64| (own - theirs).abs() <= tolerance;
+        let is_near = |edge: f64, other_edge: f64| (edge - other_edge).abs() <= tolerance;
         let are_even = self.edges.is_empty() && other.edges.is_empty();
         let mut inner = (2..=self.bins as i64).map(|bin| (self.low_edge(bin), other.low_edge(bin)));
         self.bins == other.bins
             && is_near(self.low, other.low)
             && is_near(self.high, other.high)
-            && (are_even || inner.all(|(own, theirs)| is_near(own, theirs)))
+            && (are_even || inner.all(|(edge, other_edge)| is_near(edge, other_edge)))
     }
 
-    /// The values that are in neither flow.
+    /// Returns the range of the values that are in neither flow.
     pub(crate) fn inside(&self) -> Range<f64> {
         // Rounding may put the last edge a little off `high`.
         self.low..self.up_edge(self.bins as i64).min(self.high)
     }
 
+    /// Finds the bin of a value. A bin includes its lower edge.
     pub fn bin_of(&self, value: f64) -> usize {
         match self.edges.is_empty() {
             true => (self.even_finder()(value) as usize).min(self.bins + 1),
@@ -142,6 +153,7 @@ impl Axis {
         }
     }
 
+    /// Like [`Self::bin_of`] for many values, with vector instructions.
     pub fn bins_of(&self, values: &[f64]) -> Buffer<u32> {
         if !self.edges.is_empty() {
             return search(&self.edges, values);
@@ -150,8 +162,9 @@ impl Axis {
         vectorized!(Buffer::collect(values.iter().map(|&value| find(value))))
     }
 
-    /// Finds a value's bin among equal ones, without a branch. Scaling alone misplaces values next
-    /// to an edge, so it only finds the nearest edge, and a comparison with that edge decides.
+    /// Returns a function that finds a value's bin among equal ones. It has no branch, so it
+    /// vectorises. Scaling alone misplaces values next to an edge, so it only finds the nearest
+    /// edge, and a comparison with that edge decides.
     #[inline(always)]
     pub(crate) fn even_finder(&self) -> impl Fn(f64) -> u32 {
         // Adding this rounds to a whole number, and leaves that in the lowest bits.
@@ -170,14 +183,14 @@ impl Axis {
         }
     }
 
-    /// The same axis with other bins, and so without labels or a range.
+    /// Returns an axis with these settings and the bins of `other`, without labels or a range.
     pub fn with_bins_of(&self, other: Self) -> Self {
         let Self { can_extend, is_alphanumeric, stays_numeric, is_integer, .. } = *self;
         let (labels, range) = Default::default();
         Self { labels, range, can_extend, is_alphanumeric, stays_numeric, is_integer, ..other }
     }
 
-    /// Gives it the limits that ROOT chooses for values from `min` to `max`.
+    /// Returns the axis with the limits that ROOT chooses for values from `min` to `max`.
     pub fn fitted(&self, min: f64, max: f64) -> Self {
         let (bins, (low, high)) = match self.is_integer {
             true => covering_integers(self.bins, min, max),
@@ -186,7 +199,8 @@ impl Axis {
         Self { bins, low, high, edges: Vec::new(), ..self.clone() }
     }
 
-    /// The axis after it has doubled until it holds `value`. None if it need not, or cannot.
+    /// Returns the axis doubled in length until it holds `value`. None if it already does, or never
+    /// would.
     pub(crate) fn extended_to(&self, value: f64) -> Option<Self> {
         let holds_it = |&(low, high): &(f64, f64)| (low..high).contains(&value);
         if holds_it(&(self.low, self.high)) {
@@ -201,7 +215,7 @@ impl Axis {
         Some(Self { low, high, ..self.clone() })
     }
 
-    /// The axis of just these bins, with their labels. Flows among them stay flows.
+    /// Returns an axis of just these bins, with their labels. Flows among them stay flows.
     pub fn cropped(&self, bins: &RangeInclusive<usize>) -> Self {
         let first = (*bins.start()).clamp(1, self.bins);
         let last = (*bins.end()).clamp(first, self.bins);

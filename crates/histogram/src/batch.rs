@@ -12,8 +12,8 @@ use skirret_column::{Buffer, DType, Selection, Values, vectorized};
 
 use crate::{Derived, Histogram, Profile};
 
-/// Neighbouring values count in different copies of the bins, so that a run of values in one bin
-/// does not wait for each increment before the next.
+/// The number of copies of the counts. Neighbouring values go to different copies, so that a run of
+/// values in one bin does not wait for each increment before the next.
 const COPIES: usize = 4;
 
 /// How many histograms [`fill_together`] takes: one for each lane of a vector of doubles.
@@ -27,16 +27,20 @@ pub struct BatchStatistics {
     of_several: Option<Box<ColumnSums>>,
 }
 
+/// The running sums for the statistics of several columns, laid out as in
+/// [`Statistics`](crate::Statistics).
 #[derive(Default)]
 struct ColumnSums {
     moments: [[RunningSum; 2]; 3],
     products: [RunningSum; 3],
 }
 
-/// Fills histograms that differ only in their weights, as the variations of a weight do, and are
-/// no profiles. Each gets the bits that [`Histogram::fill_batch`] would give it.
+/// Fills histograms that differ only in their weights, as the variations of a weight do. They must
+/// not be profiles.
 ///
-/// It is fast because one vector instruction adds to a cell in all of them.
+/// It is fast because one vector instruction adds to a cell in all of them. Each has its own lane
+/// and keeps the order of its terms, so it gets the bits that [`Histogram::fill_batch`] would give
+/// it.
 pub fn fill_together(
     mut histograms: [(&mut Histogram, &mut BatchStatistics); FILLED_TOGETHER],
     values: &[Values],
@@ -53,6 +57,7 @@ pub fn fill_together(
     add_weights(histograms.map(|(histogram, _)| histogram), cells, weights);
 }
 
+/// Adds each weight and its square to its cell, in each of `N` histograms.
 fn add_weights<const N: usize>(histograms: [&mut Histogram; N], cells: &[u32], weights: [&[f64]; N])
 where
     [f64; N]: Pod,
@@ -70,13 +75,15 @@ where
         }
         return;
     }
-    // Side by side, all of a cell's sums take one or two loads and stores.
+    // Interleave the histograms, so that all of a cell's sums take one or two loads and stores. The
+    // copy pays only for a batch that is several times as long as the histogram.
     let mut buffer = Buffer::collect((0..num_cells).map(|cell| {
         let sums = contents.each_ref().map(|(sums, _)| sums[cell]);
         [sums, contents.each_ref().map(|(_, squares)| squares[cell])]
     }));
     vectorized! {
-        let (rows, weights) = (&mut *buffer, weights.map(|weights| &weights[..cells.len()]));
+        let rows = &mut *buffer;
+        let weights = weights.map(|weights| &weights[..cells.len()]);
         for idx in 0..cells.len() {
             let row = &mut rows[cells[idx] as usize];
             let [mut sums, mut squares] = *row;
@@ -90,13 +97,15 @@ where
     }
     for (lane, (sums, squares)) in contents.iter_mut().enumerate() {
         for (cell, row) in buffer.iter().enumerate() {
-            (sums[cell], squares[cell]) = (row[0][lane], row[1][lane]);
+            sums[cell] = row[0][lane];
+            squares[cell] = row[1][lane];
         }
     }
 }
 
 impl Histogram {
-    /// There is a column for each axis, then a profile's, and weights if it keeps squares.
+    /// Fills a batch. `columns` has one for each axis, then a profile's values, and then the
+    /// weights if the histogram keeps squares.
     pub fn fill_batch(
         &mut self,
         columns: &[Values],
@@ -104,7 +113,8 @@ impl Histogram {
         statistics: &mut BatchStatistics,
     ) {
         let mut columns = self.within_limits(columns, derived);
-        let weights = columns.pop_if(|_| self.squares.is_some()).map(|it| derived.doubles(&it));
+        let weights =
+            columns.pop_if(|_| self.squares.is_some()).map(|column| derived.doubles(&column));
         let weights = weights.as_ref().map(Values::as_slice);
         let cells = self.cells_of(&columns, derived);
         let cells = cells.as_slice::<u32>();
@@ -123,7 +133,7 @@ impl Histogram {
         }
     }
 
-    /// The rows that it takes in, which are all unless it is a profile with limits.
+    /// Drops the rows whose value is outside a profile's limits, if it has any.
     fn within_limits(&self, columns: &[Values], derived: &mut Derived) -> Vec<Values> {
         let limits = self.profile.as_ref().map(|profile| profile.limits);
         let Some([low, high]) = limits.filter(|[low, high]| low != high) else {
@@ -143,44 +153,47 @@ impl Histogram {
         statistics: &mut BatchStatistics,
     ) {
         self.entries += columns[0].len() as f64;
-        let (moments, inside) = (&mut statistics.of_one_column, self.axes[0].inside());
+        let moments = &mut statistics.of_one_column;
+        let inside = self.axes[0].inside();
         match columns {
             [values] if values.dtype() == DType::F32 && weights.is_none() => {
                 moments.add_floats(inside, values.as_slice());
             }
             [values] => moments.add(inside, derived.doubles(values).as_slice(), weights),
             _ => {
-                let doubles: Vec<_> = columns.iter().map(|it| derived.doubles(it)).collect();
+                let doubles: Vec<_> =
+                    columns.iter().map(|column| derived.doubles(column)).collect();
                 let doubles: Vec<_> = doubles.iter().map(Values::as_slice).collect();
                 self.add_moments(&doubles, weights, statistics.of_several.get_or_insert_default());
             }
         }
     }
 
-    /// Moves the statistics of some batches into its own.
+    /// Moves the statistics of some batches into the histogram's own.
     pub fn add_statistics(&mut self, statistics: &mut BatchStatistics) {
-        let own = &mut self.kept_statistics;
+        let kept = &mut self.kept_statistics;
         let moments = match statistics.of_several.take() {
             None => vec![statistics.of_one_column.take()],
             Some(mut sums) => {
-                let products = own.products.iter_mut().zip(&mut sums.products);
+                let products = kept.products.iter_mut().zip(&mut sums.products);
                 products.for_each(|(total, sum)| *total += sum.take());
                 sums.moments.iter_mut().map(|pair| pair.each_mut().map(RunningSum::take)).collect()
             }
         };
-        for (totals, [first, second]) in own.moments.iter_mut().zip(moments) {
+        for (totals, [first, second]) in kept.moments.iter_mut().zip(moments) {
             *totals = [totals[0] + first, totals[1] + second];
         }
     }
 
-    /// Adds one that was made alike, and filled by later batches.
+    /// Adds a histogram with the same axes and settings, which later batches have filled.
     pub fn merge_batches(&mut self, later: &Self) {
         self.add_cells((later, 1.0));
         self.kept_statistics.add(&later.kept_statistics, 1.0);
         self.entries += later.entries;
     }
 
-    /// Completes the statistics. As in ROOT, it keeps no squares if every weight was one.
+    /// Completes the statistics after the last batch. As in ROOT, the squares are dropped if every
+    /// weight was one.
     pub fn end_batches(&mut self) {
         let mut weights = 0.0;
         let mut squares = 0.0;
@@ -194,6 +207,7 @@ impl Histogram {
         self.squares.take_if(|squares| adds_up && *squares == self.weights);
     }
 
+    /// Returns the cell of each row, as `u32`.
     fn cells_of(&self, columns: &[Values], derived: &mut Derived) -> Values {
         let bins = self
             .axes
@@ -212,6 +226,8 @@ impl Histogram {
         joined.expect("it has an axis").1
     }
 
+    /// Adds one to each of `cells`. Counts are exact, so adding them up in [`COPIES`] changes no
+    /// bit.
     fn count(&mut self, cells: &[u32]) {
         let (groups, mut rest) = cells.as_chunks::<COPIES>();
         if groups.len() < self.weights.len() {
@@ -231,6 +247,8 @@ impl Histogram {
         rest.iter().for_each(|&cell| self.weights[cell as usize] += 1.0);
     }
 
+    /// Adds the moments and products of several columns. Rows in a flow add zero, so there is no
+    /// branch.
     fn add_moments(&self, columns: &[&[f64]], weights: Option<&[f64]>, sums: &mut ColumnSums) {
         let mut mask = Buffer::filled(columns[0].len(), 1u8);
         for (axis, values) in self.axes.iter().zip(columns) {

@@ -11,16 +11,18 @@ use crate::{Axis, Histogram, Result, require};
 /// A bin of each axis.
 pub type Bins = SmallVec<[usize; 4]>;
 
-/// Says which cells a sparse histogram has. They are in the order in which they were first filled.
+/// The index of the cells that a sparse histogram has, in the order in which they were first
+/// filled.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Vec<u128>", into = "Vec<u128>")]
 pub struct Sparse {
-    /// Each cell's place among all that it could have. The last axis counts fastest.
+    /// Each cell's place: its number among all possible cells, with the last axis running fastest.
     places: Vec<u128>,
     cells: HashMap<u128, usize>,
 }
 
 impl Sparse {
+    /// Checks that there is an axis, and that every possible cell has a place below 2¹²⁸.
     pub fn check(axes: &[Axis]) -> Result<()> {
         axes.iter().try_for_each(Axis::validate_sizes)?;
         let count = axes.iter().map(|axis| axis.size() as u128).try_fold(1, u128::checked_mul);
@@ -32,6 +34,7 @@ impl Sparse {
         Self::check(axes).map(|()| self.places.len())
     }
 
+    /// Returns each cell's number among all possible cells, with the last axis running fastest.
     pub fn places(&self) -> &[u128] {
         &self.places
     }
@@ -50,11 +53,12 @@ impl From<Sparse> for Vec<u128> {
 }
 
 impl Histogram {
+    /// Counts the stored cells: all with the flows, or in a sparse histogram the filled ones.
     pub fn num_cells(&self) -> usize {
         self.weights.len()
     }
 
-    /// The cell of some bins. None if the histogram is sparse, and lacks it.
+    /// Returns the cell of a bin on each axis. None if the histogram is sparse, and lacks it.
     #[inline]
     pub fn cell_of(&self, bins: &[usize]) -> Option<usize> {
         match &self.sparse {
@@ -66,13 +70,14 @@ impl Histogram {
         }
     }
 
-    /// The cell of some bins, which a sparse histogram gets if it lacks it.
+    /// Like [`Self::cell_of`], but adds the cell to a sparse histogram that lacks it.
     #[inline]
     pub fn cell_for(&mut self, bins: &[usize]) -> usize {
         self.cell_of(bins).unwrap_or_else(|| self.cell_at(self.place_of(bins)))
     }
 
-    /// Likewise by its place in a sparse histogram.
+    /// Returns the cell at one of a sparse histogram's [places](Sparse::places), and adds it if
+    /// need be.
     pub fn cell_at(&mut self, place: u128) -> usize {
         let sparse = self.sparse.as_mut().expect("only a sparse histogram has places");
         let cell = *sparse.cells.entry(place).or_insert(sparse.places.len());
@@ -88,6 +93,7 @@ impl Histogram {
         pairs.fold(0, |place, (axis, &bin)| place * axis.size() as u128 + bin as u128)
     }
 
+    /// Returns a cell's bin on each axis: the inverse of [`Self::cell_of`].
     pub fn bins_of(&self, cell: usize) -> Bins {
         let mut bins = Bins::from_elem(0, self.axes.len());
         let pairs = bins.iter_mut().zip(self.axes.iter().map(Axis::size));
@@ -132,12 +138,12 @@ impl Histogram {
         }
     }
 
-    /// For each axis, the bins that count: see [`Axis::shown`].
+    /// Returns the [shown](Axis::shown) bins of each axis.
     pub fn shown(&self) -> Vec<RangeInclusive<usize>> {
         self.axes.iter().map(Axis::shown).collect()
     }
 
-    /// For each axis, all its bins with the flows.
+    /// Returns all the bins of each axis, with the flows.
     pub(crate) fn all_bins(&self) -> Vec<RangeInclusive<usize>> {
         self.axes.iter().map(|axis| 0..=axis.bins + 1).collect()
     }

@@ -1,6 +1,7 @@
-//! The doubles and the bins that the last few actions have made of a batch's arrays.
+//! Memoises what the last few actions have derived from a batch's arrays: doubles, and bins.
 //!
-//! The variations of a weight follow each other, so all but the first find their bins here.
+//! The variations of a weight follow each other, so all but the first find their bins here. Arrays
+//! are immutable, so the same array and an equal axis mean the same bins.
 
 use std::convert::Infallible;
 
@@ -9,14 +10,16 @@ use skirret_column::{DType, Recent, Values};
 use crate::Axis;
 use crate::float_finder::FloatFinder;
 
-/// More would push each other out of the processor's cache.
-const MOST_KEPT: usize = 8;
+/// The size of the memo. More arrays would push each other out of the processor's cache.
+const MEMO_LEN: usize = 8;
 
+/// A memo of arrays that were converted to doubles, or to the bins of an axis.
 #[derive(Default)]
-pub struct Derived(Recent<Derivation, MOST_KEPT>);
+pub struct Derived(Recent<Derivation, MEMO_LEN>);
 
+/// One entry of the memo.
 struct Derivation {
-    /// It is held so that no other array gets its address.
+    /// The key, which is compared by address. Holding it keeps any other array from getting that.
     input: Values,
     /// None if the output is the input as doubles.
     axis: Option<Axis>,
@@ -24,6 +27,7 @@ struct Derivation {
 }
 
 impl Derived {
+    /// Converts `values` to doubles, or reuses a recent conversion of the same array.
     pub fn doubles(&mut self, values: &Values) -> Values {
         match values.dtype() {
             DType::F64 => values.clone(),
@@ -46,10 +50,10 @@ impl Derived {
         axis: Option<&Axis>,
         make: impl FnOnce() -> Values,
     ) -> Values {
-        let is_wanted = |kept: &Derivation| kept.input.is(input) && kept.axis.as_ref() == axis;
+        let is_match = |kept: &Derivation| kept.input.is(input) && kept.axis.as_ref() == axis;
         let derive =
             || Ok(Derivation { input: input.clone(), axis: axis.cloned(), output: make() });
-        let Ok(derivation) = self.0.find_or_make::<Infallible>(is_wanted, derive);
+        let Ok(derivation) = self.0.find_or_make::<Infallible>(is_match, derive);
         derivation.output.clone()
     }
 }

@@ -12,19 +12,21 @@ pub enum Coordinate<'a> {
     Label(&'a str),
 }
 
-/// The first entries of a histogram, kept aside until its limits are fitted to them.
+/// ROOT's fill buffer: the first entries of a histogram, kept until its limits are fitted to them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Buffer {
     /// How many entries it has room for.
     pub capacity: usize,
     /// For each entry, its weight and then its values.
     pub values: Vec<f64>,
-    /// Whether the cells have its entries too. The next entry takes them out again.
+    /// Whether the buffered entries are in the cells too. The next fill then clears the cells
+    /// again.
     pub is_flushed: bool,
 }
 
 impl Histogram {
-    /// Fills an entry, and gives ROOT's result: the cell, -1 outside the axes, -2 for the buffer.
+    /// Fills one entry. Returns what ROOT's `Fill` does: the cell, -1 outside the axes, or -2 if
+    /// buffered.
     pub fn fill(&mut self, values: &[f64], weight: f64) -> Result<i64> {
         let num_values = self.num_values();
         require!(values.len() == num_values, "it takes {num_values} values, and a weight");
@@ -47,7 +49,8 @@ impl Histogram {
         Ok(self.fill_bins(&bins, values, weight))
     }
 
-    /// Likewise where an axis may get a label. One that has no bin for it gives -1.
+    /// Like [`Self::fill`], where a coordinate may be a label. Returns -1 if its axis has no bin
+    /// for it.
     pub fn fill_labelled(&mut self, coordinates: &[Coordinate], weight: f64) -> Result<i64> {
         let num_values = self.num_values();
         require!(coordinates.len() == num_values, "it takes {num_values} values, and a weight");
@@ -94,7 +97,7 @@ impl Histogram {
         })
     }
 
-    /// The bin of a value, after the axis has grown to hold it if it may.
+    /// Returns the bin of a value, after extending the axis to hold it if that is allowed.
     #[inline]
     pub fn bin_for_value(&mut self, axis_idx: usize, value: f64) -> Result<usize> {
         let axis = &self.axes[axis_idx];
@@ -111,8 +114,8 @@ impl Histogram {
             self.axes.iter_mut().for_each(|axis| axis.can_extend = false);
         } else if let Some(wider) = old.extended_to(value).filter(|_| old.has_limits()) {
             require!(old.edges.is_empty(), "an axis of uneven bins cannot grow to hold {value}");
-            let route = self.route_by_centres(axis_idx, &wider).without_flows();
-            self.move_bins(axis_idx, wider, route)?;
+            let bin_map = self.map_by_centres(axis_idx, &wider).without_flows();
+            self.move_bins(axis_idx, wider, bin_map)?;
         }
         Ok(())
     }
@@ -138,7 +141,7 @@ impl Histogram {
         }
         // A `THn` keeps statistics only along with the squares.
         if self.sparse.is_none() || self.squares.is_some() {
-            self.kept_statistics.take_in(values, bins.len(), weight, weight * weight);
+            self.kept_statistics.add_entry(values, bins.len(), weight, weight * weight);
         }
         cell as i64
     }
@@ -149,7 +152,7 @@ impl Histogram {
         waiting.map_or(0, |buffer| buffer.values.len() / (1 + self.num_values()))
     }
 
-    /// Puts the buffer's entries into the cells, as ROOT does before each look at them.
+    /// Puts the buffer's entries into the cells, as ROOT does before it reads them.
     pub fn flush(&mut self) -> Result<()> {
         if self.num_buffered() == 0 {
             return Ok(());
@@ -179,8 +182,8 @@ impl Histogram {
         let axis = &self.axes[axis_idx];
         if !axis.has_limits() {
             let fitted = axis.fitted(min, max);
-            let route = self.route_by_centres(axis_idx, &fitted);
-            self.move_bins(axis_idx, fitted, route)?;
+            let bin_map = self.map_by_centres(axis_idx, &fitted);
+            self.move_bins(axis_idx, fitted, bin_map)?;
         }
         [min, max].into_iter().try_for_each(|value| self.bin_for_value(axis_idx, value).map(drop))
     }

@@ -1,4 +1,4 @@
-//! Finds the bins of floats among equal ones, without making doubles of them.
+//! Finds the bins of floats on an axis of equal bins, without widening them to doubles.
 //!
 //! It is fast because a vector holds twice as many floats, and scaling takes few instructions. It
 //! is right because the few values that rounding could carry over an edge are found in double.
@@ -11,37 +11,41 @@ use crate::Axis;
 
 /// Adding this rounds a float to a whole number, and leaves that in the lowest bits.
 const ROUNDER: f32 = (1 << 23) as f32;
-/// With more than this fraction of each bin in doubt, doubles are quicker.
-const MOST_DOUBT: f64 = 0.002;
+/// The largest rounding error, as a fraction of a bin. Beyond it so many values would be redone in
+/// double that doubles alone are faster.
+const MAX_ERROR: f64 = 0.002;
 
+/// An axis of equal bins, with its scaling rounded to floats.
 pub(crate) struct FloatFinder<'a> {
     axis: &'a Axis,
     /// `(value - origin) * scale` is a bin's number at its centre.
     origin: f32,
     scale: f32,
-    /// So far from a whole number, that is still in the same bin for sure.
+    /// The largest distance from a bin's centre, in bins, at which rounding cannot have changed the
+    /// bin.
     reach: f32,
 }
 
 impl<'a> FloatFinder<'a> {
-    /// None unless the bins are equal, and floats tell them well apart.
+    /// Prepares the search. None unless the bins are equal, and floats tell them well apart.
     pub(crate) fn new(axis: &'a Axis) -> Option<Self> {
         let scale = 1.0 / axis.mean_width();
         let origin = axis.low - axis.mean_width() / 2.0;
-        // Each of four roundings errs by half an epsilon of one of these two, at most.
+        // Each of four roundings errs by at most half an epsilon of the scaled origin, or of the
+        // bin's number.
         let magnitudes = (origin * scale).abs() + axis.bins as f64 + 1.0;
-        let doubt = 4.0 * f64::from(f32::EPSILON) * magnitudes;
+        let error = 4.0 * f64::from(f32::EPSILON) * magnitudes;
         let is_usable =
-            axis.edges.is_empty() && doubt < MOST_DOUBT && (1e-25..1e25).contains(&scale);
+            axis.edges.is_empty() && error < MAX_ERROR && (1e-25..1e25).contains(&scale);
         is_usable.then_some(Self {
             axis,
             origin: origin as f32,
             scale: scale as f32,
-            reach: (0.5 - doubt) as f32,
+            reach: (0.5 - error) as f32,
         })
     }
 
-    /// Gives what [`Axis::bins_of`] does for the same values as doubles.
+    /// Returns what [`Axis::bins_of`] does for the same values as doubles.
     pub(crate) fn bins_of(&self, values: &[f32]) -> Buffer<u32> {
         let Self { axis, origin, scale, reach } = *self;
         let in_double = axis.even_finder();
@@ -92,13 +96,13 @@ mod tests {
             let finder = FloatFinder::new(&axis).unwrap();
             let edges = (0..=bins).map(|idx| (axis.low + idx as f64 * axis.mean_width()) as f32);
             let around = |edge: f32| {
-                let distances = successors(Some(1e-8 * axis.mean_width() as f32), |it| Some(it * 2.0));
+                let distances = successors(Some(1e-8 * axis.mean_width() as f32), |step| Some(step * 2.0));
                 distances.take(26).flat_map(move |distance| [edge - distance, edge + distance])
             };
             let odd = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, f32::MIN, 0.0, 1e-44];
             // Each value fills a group, so that no neighbour sends it the slow way.
-            let values: Vec<f32> = edges.flat_map(around).chain(odd).flat_map(|it| [it; 8]).chain(odd).collect();
-            let expected = axis.bins_of(&values.iter().map(|&it| it.into()).collect::<Vec<_>>());
+            let values: Vec<f32> = edges.flat_map(around).chain(odd).flat_map(|value| [value; 8]).chain(odd).collect();
+            let expected = axis.bins_of(&values.iter().map(|&value| value.into()).collect::<Vec<_>>());
             prop_assert_eq!(&*finder.bins_of(&values), &*expected);
             prop_assert_eq!(&*at_baseline(|| finder.bins_of(&values)), &*expected);
         }

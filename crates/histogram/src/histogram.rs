@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Axis, Buffer, MAX_CELLS, Precision, Result, Sparse, Statistics, require};
 
-/// A *cell* is one bin of each axis, flows included. Each array has a number for each cell.
+/// A histogram or a profile. A *cell* is one bin of each axis, flows included, and each array has a
+/// number for each cell.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Histogram {
     pub axes: Vec<Axis>,
-    /// A `THn` has only the cells that were filled. Others have all, with the first axis fastest.
+    /// The index of a `THn`, which has only the cells that were filled. None for a dense histogram,
+    /// which has all, with the first axis running fastest.
     pub sparse: Option<Sparse>,
     pub precision: Precision,
     /// The sums of the weights. Unless it is a profile, these are the contents.
@@ -18,20 +20,21 @@ pub struct Histogram {
     pub profile: Option<Profile>,
     /// How many values were filled, whatever their weights and bins.
     pub entries: f64,
-    /// As they were summed while filling. See [`Self::statistics`].
+    /// The statistics as they were summed while filling. See [`Self::statistics`].
     pub kept_statistics: Statistics,
     pub options: Options,
     pub buffer: Option<Buffer>,
 }
 
-/// What a profile adds: it takes one more value than it has axes, and each cell has their mean.
+/// The extra sums of a profile, which takes one more value than it has axes, and has its mean in
+/// each cell.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
     /// The weighted sums of the values.
     pub sums: Vec<f64>,
     /// The weighted sums of the squared values.
     pub squares: Vec<f64>,
-    /// The values that it takes in. If the limits are equal, it takes all.
+    /// The range of the values that it accepts. If the limits are equal, it accepts all.
     pub limits: [f64; 2],
     pub error_mode: ErrorMode,
 }
@@ -42,37 +45,38 @@ pub enum ErrorMode {
     #[default]
     OfMean,
     Spread,
-    /// Of the mean of integers, whose spread is never taken to be zero.
+    /// The error of the mean of integers, whose spread is never taken to be zero.
     OfIntegers,
-    /// For weights that are one over the values' variances.
+    /// The error of a mean whose weights are one over the values' variances.
     Gaussian,
 }
 
 impl ErrorMode {
+    /// Converts ROOT's `EErrorType`. An unknown code is the default.
     pub fn of_code(code: i64) -> Self {
         let all = [Self::OfMean, Self::Spread, Self::OfIntegers, Self::Gaussian];
         all.into_iter().find(|&mode| mode as i64 == code).unwrap_or_default()
     }
 }
 
-/// The settings that change what a histogram's methods give.
+/// The settings that change the results of a histogram's methods.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
-    /// What `GetMaximum` and `GetMinimum` give in place of a cell's content.
+    /// What `GetMaximum` and `GetMinimum` return in place of a cell's content.
     pub maximum: Option<f64>,
     pub minimum: Option<f64>,
-    /// Unless it is zero, the sum of weights that the histogram is drawn and added with.
+    /// The sum of weights that the histogram is drawn and added with, or zero for its own.
     pub norm_factor: f64,
     /// Whether adding two of them averages their cells.
     pub is_average: bool,
-    /// Whether a weight leaves the squares unkept.
+    /// Whether filling with a weight does not start to keep the squares: ROOT's `kIsNotW`.
     pub is_unweighted: bool,
-    /// Whether the statistics take in the flows.
+    /// Whether the statistics include the flows.
     pub counts_flows: bool,
 }
 
 impl Histogram {
-    /// An empty one that has all its cells. `limits` makes it a profile.
+    /// Makes an empty dense histogram. With `limits` it is a profile.
     pub fn new(axes: Vec<Axis>, limits: Option<[f64; 2]>) -> Result<Self> {
         require!((1..=3).contains(&axes.len()), "a histogram has one to three dimensions");
         let zeros = vec![0.0; Self::count_cells(&axes)?];
@@ -86,7 +90,7 @@ impl Histogram {
         Ok(Self { axes, weights: zeros, profile, kept_statistics, ..Self::default() })
     }
 
-    /// An empty `THn`.
+    /// Makes an empty sparse histogram, as for a `THn`.
     pub fn new_sparse(axes: Vec<Axis>) -> Result<Self> {
         Sparse::check(&axes)?;
         Ok(Self {
@@ -98,7 +102,7 @@ impl Histogram {
         })
     }
 
-    /// An empty one of the same kind and settings, on other axes.
+    /// Makes an empty histogram of the same kind and settings, on other axes.
     pub(crate) fn empty_on(&self, axes: Vec<Axis>) -> Result<Self> {
         let mut empty = match self.sparse {
             Some(_) => Self::new_sparse(axes)?,
@@ -111,7 +115,7 @@ impl Histogram {
         Ok(Self { precision: self.precision, options: self.options.clone(), ..empty })
     }
 
-    /// The number of cells of a dense histogram with these axes, unless that is too many.
+    /// Counts the cells of a dense histogram with these axes. Fails above [`MAX_CELLS`].
     pub fn count_cells(axes: &[Axis]) -> Result<usize> {
         axes.iter().try_for_each(Axis::validate_sizes)?;
         let count = axes.iter().map(Axis::size).fold(1, usize::saturating_mul);
@@ -119,7 +123,8 @@ impl Histogram {
         Ok(count)
     }
 
-    /// Checks one that comes from outside, such as a file. No method panics after that.
+    /// Checks a histogram that comes from outside, such as from a file. No method panics after
+    /// that.
     pub fn validate(&self) -> Result<()> {
         let num_cells = match &self.sparse {
             Some(sparse) => sparse.validated_len(&self.axes)?,
@@ -142,18 +147,20 @@ impl Histogram {
         self.axes.len() + usize::from(self.profile.is_some())
     }
 
-    /// Those of its arrays that it keeps.
+    /// Lists the arrays that have a number for each cell, starting with the weights.
     pub(crate) fn arrays(&self) -> impl Iterator<Item = &Vec<f64>> {
         let of_profile = self.profile.iter().flat_map(|profile| [&profile.sums, &profile.squares]);
         [&self.weights].into_iter().chain(&self.squares).chain(of_profile)
     }
 
     pub(crate) fn arrays_mut(&mut self) -> impl Iterator<Item = &mut Vec<f64>> {
-        let of_profile = self.profile.iter_mut().flat_map(|own| [&mut own.sums, &mut own.squares]);
+        let of_profile =
+            self.profile.iter_mut().flat_map(|profile| [&mut profile.sums, &mut profile.squares]);
         [&mut self.weights].into_iter().chain(&mut self.squares).chain(of_profile)
     }
 
-    /// The squared weights, or the weights where they stand in. Those keep their signs, as in ROOT.
+    /// Returns the squared weights, or the weights if those are not kept. They keep their signs, as
+    /// in ROOT.
     pub fn squares_or_weights(&self) -> &[f64] {
         self.squares.as_deref().unwrap_or(&self.weights)
     }
@@ -170,6 +177,7 @@ impl Histogram {
         }
     }
 
+    /// Returns a cell's sum of weights, or a profile's mean, which is zero in an empty cell.
     pub fn content(&self, cell: usize) -> f64 {
         match (&self.profile, self.weights[cell]) {
             (None, weight) | (_, weight @ 0.0) => weight,
@@ -177,6 +185,8 @@ impl Histogram {
         }
     }
 
+    /// Returns a cell's error: the root of its squared weights, or what a profile's [`ErrorMode`]
+    /// says.
     pub fn error(&self, cell: usize) -> f64 {
         let weight = self.weights[cell];
         let Some(profile) = &self.profile else {
@@ -195,7 +205,8 @@ impl Histogram {
         }
     }
 
-    /// Sets a cell and nothing else. As in ROOT, of a profile it sets the sum and not the mean.
+    /// Sets a cell's content, but not the entries or statistics. As in ROOT, for a profile it sets
+    /// the sum and not the mean.
     pub fn set_content(&mut self, cell: usize, content: f64) {
         match &mut self.profile {
             Some(profile) => profile.sums[cell] = content,
@@ -203,7 +214,7 @@ impl Histogram {
         }
     }
 
-    /// Likewise for the square of the error, or a profile's sum of squares.
+    /// Sets the square of a cell's error, or for a profile its sum of squares.
     pub fn set_variance(&mut self, cell: usize, variance: f64) {
         match &mut self.profile {
             Some(profile) => profile.squares[cell] = variance,
@@ -223,6 +234,7 @@ impl Histogram {
         }
     }
 
+    /// Empties the cells, the entries and the statistics. The buffer stays.
     pub fn clear(&mut self) {
         self.clear_cells();
         self.entries = 0.0;

@@ -17,6 +17,7 @@ pub enum Method {
 }
 
 impl Method {
+    /// Converts ROOT's number for a method. None if it is not one of these.
     pub fn of_code(code: i32) -> Option<Self> {
         use Method::*;
         let frequentist = [ClopperPearson, Normal, Wilson, AgrestiCoull, FeldmanCousins, MidP];
@@ -24,7 +25,7 @@ impl Method {
         all.find(|&method| method as i32 == code)
     }
 
-    /// One end of the interval that holds the efficiency with the probability `level`.
+    /// Returns one end of the interval that holds the efficiency with the probability `level`.
     pub fn limit(self, total: f64, passed: f64, level: f64, is_upper: bool) -> f64 {
         let failed = total - passed;
         let tail = if is_upper { (1.0 + level) / 2.0 } else { (1.0 - level) / 2.0 };
@@ -57,11 +58,13 @@ impl Method {
     }
 }
 
+/// Returns the quantile of the standard normal distribution.
 pub fn normal_quantile(probability: f64) -> f64 {
     -std::f64::consts::SQRT_2 * erf::erfc_inv(2.0 * probability)
 }
 
-/// The quantile of a gamma distribution of scale one, which bounds the mean of a Poisson count.
+/// Returns the quantile of a gamma distribution of scale one, which bounds the mean of a Poisson
+/// count.
 pub fn gamma_quantile(probability: f64, shape: f64) -> f64 {
     let is_below = |x: f64| gamma::checked_gamma_lr(shape, x).is_ok_and(|p| p < probability);
     boundary(shape + 40.0 * (shape.sqrt() + 1.0), is_below)
@@ -88,7 +91,7 @@ fn boundary(mut high: f64, is_below: impl Fn(f64) -> bool) -> f64 {
     (low + high) / 2.0
 }
 
-/// The logarithm of a binomial probability, also for counts that are not whole.
+/// Returns the logarithm of a binomial probability, also for counts that are not integers.
 fn ln_binomial(total: f64, passed: f64, share: f64) -> f64 {
     let ways = gamma::ln_gamma(total + 1.0)
         - gamma::ln_gamma(passed + 1.0)
@@ -97,7 +100,8 @@ fn ln_binomial(total: f64, passed: f64, share: f64) -> f64 {
     ways + term(passed, share) + term(total - passed, 1.0 - share)
 }
 
-/// Lancaster's interval, in which the observed count has half its probability in each tail.
+/// Finds an end of Lancaster's interval, in which the observed count has half its probability in
+/// each tail.
 fn mid_p(total: f64, passed: f64, tail: f64) -> f64 {
     if passed > 0.0 && passed < 1.0 {
         let [none, one] = [0.0, 1.0].map(|count| mid_p(total, count, tail));
@@ -110,7 +114,8 @@ fn mid_p(total: f64, passed: f64, tail: f64) -> f64 {
     })
 }
 
-/// Neyman's construction, with the counts taken in the order of their likelihood ratios.
+/// Finds an end of the interval by Neyman's construction, with the counts in the order of their
+/// likelihood ratios.
 fn feldman_cousins(total: f64, passed: f64, level: f64, is_upper: bool) -> f64 {
     let total = total.floor();
     let accepted = |share: f64| {
@@ -136,7 +141,7 @@ fn feldman_cousins(total: f64, passed: f64, level: f64, is_upper: bool) -> f64 {
     })
 }
 
-/// The shortest interval of a beta distribution, whose ends have the same density.
+/// Finds the shortest interval of a beta distribution, whose ends have the same density.
 fn shortest(a: f64, b: f64, level: f64) -> [f64; 2] {
     let ends = |below: f64| [below, below + level].map(|share| beta_quantile(share, a, b));
     let ln_density = |x: f64| (a - 1.0) * x.ln() + (b - 1.0) * (1.0 - x).ln();

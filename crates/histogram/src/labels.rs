@@ -1,46 +1,53 @@
-//! The labels of bins, and the axes that grow with them.
+//! The labels of an axis's bins.
 
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::regroup::Route;
+use crate::regroup::BinMap;
 use crate::{Axis, Histogram, Result};
 
+/// A map between bins and labels, in both directions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Labels {
     by_bin: BTreeMap<usize, String>,
-    /// Of bins with the same label, it has the first.
+    /// The first bin that has each label.
     bins: HashMap<String, usize>,
 }
 
 impl Labels {
+    /// Whether no bin has a label.
     pub fn is_empty(&self) -> bool {
         self.by_bin.is_empty()
     }
 
+    /// Counts the bins that have a label.
     pub fn len(&self) -> usize {
         self.by_bin.len()
     }
 
-    /// Each with its bin, in the order of the bins.
+    /// Lists the labelled bins and their labels, in the order of the bins.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, &str)> {
         self.by_bin.iter().map(|(&bin, label)| (bin, &**label))
     }
 
+    /// Returns the label of a bin, if it has one.
     pub fn of(&self, bin: usize) -> Option<&str> {
         self.by_bin.get(&bin).map(String::as_str)
     }
 
+    /// Returns the first bin with this label, if any.
     pub fn bin_of(&self, label: &str) -> Option<usize> {
         self.bins.get(label).copied()
     }
 
+    /// Labels a bin, replacing any earlier label. Several bins may have the same one.
     pub fn set(&mut self, bin: usize, label: &str) {
         if let Some(replaced) = self.by_bin.insert(bin, label.into()) {
             self.bins.remove(&replaced);
-            let twin = self.iter().find(|(_, other)| *other == replaced).map(|(twin, _)| twin);
-            self.bins.extend(twin.map(|twin| (replaced, twin)));
+            let duplicate =
+                self.iter().find(|(_, other)| *other == replaced).map(|(duplicate, _)| duplicate);
+            self.bins.extend(duplicate.map(|duplicate| (replaced, duplicate)));
         }
         let first = self.bins.entry(label.into()).or_insert(bin);
         *first = bin.min(*first);
@@ -48,7 +55,7 @@ impl Labels {
 }
 
 impl Axis {
-    /// As in ROOT, an axis becomes alphanumeric once each of its bins has a label.
+    /// Labels a bin. As in ROOT, the axis becomes alphanumeric once each of its bins has a label.
     pub fn set_label(&mut self, bin: usize, label: &str) {
         let is_new = self.labels.of(bin).is_none();
         self.labels.set(bin, label);
@@ -57,7 +64,7 @@ impl Axis {
         }
     }
 
-    /// Whether its values mean nothing, and so count as zero in the statistics.
+    /// Whether the axis's values mean nothing, and so count as zero in the statistics.
     pub(crate) fn is_of_categories(&self) -> bool {
         self.can_extend && !self.labels.is_empty()
     }
@@ -71,7 +78,8 @@ impl Axis {
 }
 
 impl Histogram {
-    /// The bin of a label. A new one gets the next bin if the axis is alphanumeric, and else none.
+    /// Returns the bin of a label. A new label gets the next bin if the axis is alphanumeric, and
+    /// else None.
     pub fn bin_for_label(&mut self, axis_idx: usize, label: &str) -> Result<Option<usize>> {
         let axis = &mut self.axes[axis_idx];
         if let Some(bin) = axis.labels.bin_of(label) {
@@ -101,8 +109,8 @@ impl Histogram {
         let high = old.low + 2.0 * (old.high - old.low);
         let wider =
             Axis { bins: 2 * old.bins, high, edges: Vec::new(), range: None, ..old.clone() };
-        let route = Route::new(axis_idx, old, |bin| (!old.is_flow(bin)).then_some(bin));
-        self.move_bins(axis_idx, wider, route)
+        let bin_map = BinMap::new(axis_idx, old, |bin| (!old.is_flow(bin)).then_some(bin));
+        self.move_bins(axis_idx, wider, bin_map)
     }
 
     /// Cuts an axis off after its last label.
@@ -111,8 +119,8 @@ impl Histogram {
         let Some((last, _)) = old.labels.iter().next_back() else { return Ok(()) };
         let shorter =
             Axis { labels: old.labels.clone(), ..old.with_bins_of(old.cropped(&(1..=last))) };
-        let route = Route::new(axis_idx, old, |bin| Some(bin.min(shorter.bins + 1)));
-        self.move_bins(axis_idx, shorter, route)
+        let bin_map = BinMap::new(axis_idx, old, |bin| Some(bin.min(shorter.bins + 1)));
+        self.move_bins(axis_idx, shorter, bin_map)
     }
 
     /// Rearranges the first bins of an axis, with their labels. `order` has the old number of each.
@@ -122,7 +130,7 @@ impl Histogram {
         let new_bin = |bin| new_bins.get(&bin).copied().unwrap_or(bin);
         let mut sorted = Axis { labels: Labels::default(), ..old.clone() };
         old.labels.iter().for_each(|(bin, label)| sorted.labels.set(new_bin(bin), label));
-        let route = Route::new(axis_idx, old, |bin| Some(new_bin(bin).min(old.bins + 1)));
-        self.move_bins(axis_idx, sorted, route)
+        let bin_map = BinMap::new(axis_idx, old, |bin| Some(new_bin(bin).min(old.bins + 1)));
+        self.move_bins(axis_idx, sorted, bin_map)
     }
 }

@@ -1,4 +1,4 @@
-//! The one histogram: any number of axes, dense or sparse, of weights or of means.
+//! A histogram of any number of axes, dense or sparse, of weights or of means.
 //!
 //! Frames fill it, files hold it, and merging and Python's `TH1` and `THn` compute with it. Its
 //! bins, entries and statistics follow ROOT's. Names and styles are no part of it: they are the
@@ -34,9 +34,10 @@ pub use statistics::Statistics;
 /// The most cells that a dense histogram has, with its flows.
 pub const MAX_CELLS: usize = 1 << 27;
 
+/// The result of an operation on a histogram.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Says why something cannot be done. The histogram is then as it was.
+/// The reason why an operation was refused. The histogram is then unchanged.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);

@@ -1,6 +1,6 @@
 //! Merges histograms as `hadd` does: by label, and on a common axis where their limits differ.
 
-use crate::regroup::Route;
+use crate::regroup::BinMap;
 use crate::{Axis, Error, Histogram, Result, require};
 
 impl Axis {
@@ -8,12 +8,12 @@ impl Axis {
     pub(crate) fn contradicts(&self, other: &Self) -> bool {
         self.labels != other.labels
             && other.labels.iter().any(|(bin, label)| match self.labels.of(bin) {
-                Some(own) => own != label,
+                Some(existing) => existing != label,
                 None => self.labels.bin_of(label).is_some(),
             })
     }
 
-    /// The axis that spans both, with the wider bins. None unless all bins then stay whole.
+    /// Returns the axis that covers both, with the wider bins. None if that would split a bin.
     fn spanning(&self, other: &Self) -> Option<Self> {
         let is_whole = |number: f64| (number - number.round()).abs() < 1e-8;
         let is_even = |axis: &Self| axis.has_bins_of(&Self::even(axis.bins, axis.low, axis.high));
@@ -51,27 +51,30 @@ impl Histogram {
         }
         self.end_buffer()?;
         let mut pairs = self.axes.iter().zip(&other.axes);
-        if pairs.all(|(own, theirs)| own.has_bins_of(theirs) && own.labels == theirs.labels) {
-            return self.merge_with(other, |own| {
-                // As in ROOT, the errors of one without contents do not count.
+        if pairs.all(|(axis, other_axis)| {
+            axis.has_bins_of(other_axis) && axis.labels == other_axis.labels
+        }) {
+            return self.merge_with(other, |target| {
+                // As in ROOT, the errors of a histogram without contents do not count.
                 if !other.is_empty() {
-                    own.add_cells((other, 1.0));
+                    target.add_cells((other, 1.0));
                 }
                 Ok(())
             });
         }
         // An error may come halfway, when some of the axes have changed.
         let mut merged = self.clone();
-        merged.merge_with(other, |own| {
-            let routes = (0..own.axes.len()).map(|idx| own.make_room(idx, other));
-            let routes: Vec<Route> = routes.collect::<Result<_>>()?;
-            own.add_routed(other, &routes);
+        merged.merge_with(other, |target| {
+            let bin_maps = (0..target.axes.len()).map(|idx| target.make_room(idx, other));
+            let bin_maps: Vec<BinMap> = bin_maps.collect::<Result<_>>()?;
+            target.add_mapped(other, &bin_maps);
             Ok(())
         })?;
         *self = merged;
         Ok(())
     }
 
+    /// Adds the entries and the statistics of `other`, and leaves its cells to `add_cells`.
     fn merge_with(
         &mut self,
         other: &Self,
@@ -88,7 +91,7 @@ impl Histogram {
         Ok(())
     }
 
-    /// Whether its limits are yet to be fitted, and any entries are in its buffer.
+    /// Whether the limits are yet to be fitted, so that any entries are still in the buffer.
     fn lacks_limits(&self) -> bool {
         !self.axes.iter().all(Axis::has_limits) && self.weights.iter().all(|&sum| sum == 0.0)
     }
@@ -99,7 +102,7 @@ impl Histogram {
         entries.try_for_each(|entry| self.fill(&entry[1..], entry[0]).map(drop))
     }
 
-    /// For each bin of an axis, whether any of its cells is filled.
+    /// Returns, for each bin of an axis, whether any of its cells is filled.
     fn filled_bins(&self, axis_idx: usize) -> Vec<bool> {
         let mut filled = vec![false; self.axes[axis_idx].size()];
         self.visit_cells(&self.all_bins(), |cell, bins| {
@@ -108,22 +111,23 @@ impl Histogram {
         filled
     }
 
-    /// Changes an axis until it has a bin for each of `other`'s, and gives the way there.
-    fn make_room(&mut self, axis_idx: usize, other: &Self) -> Result<Route> {
-        let own = &self.axes[axis_idx];
-        let theirs = &other.axes[axis_idx];
-        let takes_labels = own.is_of_categories() || (own.labels.is_empty() && self.is_empty());
-        if theirs.is_of_categories() && takes_labels && own.labels != theirs.labels {
+    /// Changes an axis until it has a bin for each of `other`'s, and returns the map from those to
+    /// it.
+    fn make_room(&mut self, axis_idx: usize, other: &Self) -> Result<BinMap> {
+        let ours = &self.axes[axis_idx];
+        let incoming = &other.axes[axis_idx];
+        let takes_labels = ours.is_of_categories() || (ours.labels.is_empty() && self.is_empty());
+        if incoming.is_of_categories() && takes_labels && ours.labels != incoming.labels {
             return self.make_room_for_labels(axis_idx, other);
         }
         require!(
-            !own.contradicts(theirs) || other.is_empty(),
+            !ours.contradicts(incoming) || other.is_empty(),
             "their labels differ, on axes that cannot extend"
         );
-        if !own.has_bins_of(theirs) {
+        if !ours.has_bins_of(incoming) {
             let differ = || Error("their bins differ".into());
             let spanning =
-                own.spanning(theirs).filter(|_| self.sparse.is_none()).ok_or_else(differ)?;
+                ours.spanning(incoming).filter(|_| self.sparse.is_none()).ok_or_else(differ)?;
             for histogram in [&*self, other] {
                 let axis = &histogram.axes[axis_idx];
                 let filled = histogram.filled_bins(axis_idx);
@@ -136,37 +140,37 @@ impl Histogram {
                     "their bins differ, and the flows of one would lie inside the common axis"
                 );
             }
-            let route = self.route_by_centres(axis_idx, &spanning);
-            self.move_bins(axis_idx, spanning, route)?;
+            let bin_map = self.map_by_centres(axis_idx, &spanning);
+            self.move_bins(axis_idx, spanning, bin_map)?;
         }
-        Ok(Route::by_centres(axis_idx, theirs, &self.axes[axis_idx]))
+        Ok(BinMap::by_centres(axis_idx, incoming, &self.axes[axis_idx]))
     }
 
-    fn make_room_for_labels(&mut self, axis_idx: usize, other: &Self) -> Result<Route> {
-        let theirs = &other.axes[axis_idx];
-        let own = &self.axes[axis_idx];
+    fn make_room_for_labels(&mut self, axis_idx: usize, other: &Self) -> Result<BinMap> {
+        let incoming = &other.axes[axis_idx];
+        let ours = &self.axes[axis_idx];
         // As in ROOT, the axis first grows to the longer of the two, and only then by doubling.
-        if let Some(longer) = own.spanning(theirs)
-            && longer.low == own.low
-            && longer.bins > own.bins
+        if let Some(longer) = ours.spanning(incoming)
+            && longer.low == ours.low
+            && longer.bins > ours.bins
             && self.sparse.is_none()
         {
-            let longer = Axis { labels: own.labels.clone(), ..longer };
-            let route = self.route_by_centres(axis_idx, &longer);
-            self.move_bins(axis_idx, longer, route)?;
+            let longer = Axis { labels: ours.labels.clone(), ..longer };
+            let bin_map = self.map_by_centres(axis_idx, &longer);
+            self.move_bins(axis_idx, longer, bin_map)?;
         }
         let filled = other.filled_bins(axis_idx);
-        let mut targets = vec![None; theirs.size()];
-        for bin in (1..=theirs.bins).filter(|&bin| filled[bin]) {
+        let mut targets = vec![None; incoming.size()];
+        for bin in (1..=incoming.bins).filter(|&bin| filled[bin]) {
             let unlabelled = || Error(format!("they go by labels, and bin {bin} of one has none"));
-            let label = theirs.labels.of(bin).ok_or_else(unlabelled)?;
+            let label = incoming.labels.of(bin).ok_or_else(unlabelled)?;
             targets[bin] = self.bin_for_label(axis_idx, label)?;
             require!(targets[bin].is_some(), "one has no bin for the label \"{label}\"");
         }
         let overflow = self.axes[axis_idx].bins + 1;
-        Ok(Route::new(axis_idx, theirs, |bin| match bin {
+        Ok(BinMap::new(axis_idx, incoming, |bin| match bin {
             0 => Some(0),
-            _ if bin > theirs.bins => Some(overflow),
+            _ if bin > incoming.bins => Some(overflow),
             _ => targets[bin].map(|target| target.min(overflow)),
         }))
     }

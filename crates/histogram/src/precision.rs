@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The last letter of a class such as `TH1F`. Sums of squares and statistics are always doubles.
+/// The type of a histogram's contents, which the last letter of a class such as `TH1F` names. Sums
+/// of squares and statistics are always doubles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Precision {
     Char,
@@ -15,12 +16,13 @@ pub enum Precision {
 }
 
 impl Precision {
+    /// Parses the last letter of a class name: one of `CSILFD`.
     pub fn of_letter(letter: char) -> Option<Self> {
         let all = [Self::Char, Self::Short, Self::Int, Self::Long, Self::Float, Self::Double];
         "CSILFD".find(letter).map(|idx| all[idx])
     }
 
-    /// The number as it is stored. Integers are cut towards zero, and stop at their limits.
+    /// Rounds a number as storing it would. Integers are truncated, and saturate.
     #[inline]
     pub fn round(self, number: f64) -> f64 {
         let within = |most: f64| (number as i64 as f64).clamp(-most, most);
@@ -34,7 +36,7 @@ impl Precision {
         }
     }
 
-    /// As in ROOT, the term is rounded before it is added.
+    /// Adds `term` to a stored content. As in ROOT, the term is rounded before it is added.
     #[inline]
     pub fn add(self, content: f64, term: f64) -> f64 {
         match self {

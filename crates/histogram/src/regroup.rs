@@ -4,15 +4,15 @@ use std::ops::RangeInclusive;
 
 use crate::{Axis, Bins, Histogram, Precision, Result, require};
 
-/// Says where the bins of one axis go in another histogram.
-pub(crate) struct Route {
-    /// None if the axis is summed over.
+/// Maps the bins of one axis to those of another histogram.
+pub(crate) struct BinMap {
+    /// The other histogram's axis. None if this one is summed over.
     to_axis: Option<usize>,
     /// The new bin for each old one, flows too. None leaves it out.
     bins: Vec<Option<usize>>,
 }
 
-impl Route {
+impl BinMap {
     pub(crate) fn new(
         to_axis: usize,
         from: &Axis,
@@ -21,7 +21,7 @@ impl Route {
         Self { to_axis: Some(to_axis), bins: (0..from.size()).map(new_bin).collect() }
     }
 
-    /// Each bin goes to the one of `to` that holds its centre, and each flow to that flow.
+    /// Maps each bin to the one of `to` that holds its centre, and each flow to the same flow.
     pub(crate) fn by_centres(to_axis: usize, from: &Axis, to: &Axis) -> Self {
         Self::new(to_axis, from, |bin| match bin {
             0 => Some(0),
@@ -45,65 +45,70 @@ impl Route {
 }
 
 impl Histogram {
-    /// Adds a cell of `other`, whose weights are taken `factor` times, to one of its own.
+    /// Adds a cell of `other`, with its weights times `factor`, to `cell`.
     #[inline]
-    pub(crate) fn add_cell(&mut self, cell: usize, other: &Self, theirs: usize, factor: f64) {
+    pub(crate) fn add_cell(&mut self, cell: usize, other: &Self, other_cell: usize, factor: f64) {
         // A profile is subtracted by changing the sign of its values, and not of its weights.
         let scale = if self.profile.is_some() { factor.abs() } else { factor };
-        self.weights[cell] = self.precision.add(self.weights[cell], scale * other.weights[theirs]);
+        self.weights[cell] =
+            self.precision.add(self.weights[cell], scale * other.weights[other_cell]);
         if let Some(squares) = &mut self.squares {
-            squares[cell] += factor * factor * other.squares_or_weights()[theirs];
+            squares[cell] += factor * factor * other.squares_or_weights()[other_cell];
         }
-        if let (Some(own), Some(other)) = (&mut self.profile, &other.profile) {
-            own.sums[cell] += factor * other.sums[theirs];
-            own.squares[cell] += scale * other.squares[theirs];
+        if let (Some(profile), Some(other)) = (&mut self.profile, &other.profile) {
+            profile.sums[cell] += factor * other.sums[other_cell];
+            profile.squares[cell] += scale * other.squares[other_cell];
         }
     }
 
-    /// Calls `add` with each cell of `from` that is not empty, and the cell that it is routed to.
-    fn route_cells(
+    /// Calls `add` for each non-empty cell of `from`, with `self`, the cell that it maps to, the
+    /// cell itself and its bins.
+    fn map_cells(
         &mut self,
         from: &Self,
-        routes: &[Route],
+        bin_maps: &[BinMap],
         mut add: impl FnMut(&mut Self, usize, usize, &[usize]),
     ) {
         let mut targets = Bins::from_elem(0, self.axes.len());
-        from.visit_cells(&from.all_bins(), |theirs, bins| {
-            if from.sparse.is_none() && from.is_empty_cell(theirs) {
+        from.visit_cells(&from.all_bins(), |other_cell, bins| {
+            if from.sparse.is_none() && from.is_empty_cell(other_cell) {
                 return;
             }
-            for (route, &bin) in routes.iter().zip(bins) {
-                let Some(target) = route.bins[bin] else { return };
-                route.to_axis.into_iter().for_each(|idx| targets[idx] = target);
+            for (bin_map, &bin) in bin_maps.iter().zip(bins) {
+                let Some(target) = bin_map.bins[bin] else { return };
+                bin_map.to_axis.into_iter().for_each(|idx| targets[idx] = target);
             }
             let cell = self.cell_for(&targets);
-            add(self, cell, theirs, bins);
+            add(self, cell, other_cell, bins);
         });
     }
 
-    /// Adds the cells of `from`, along a route for each of its axes.
-    pub(crate) fn add_routed(&mut self, from: &Self, routes: &[Route]) {
-        self.route_cells(from, routes, |to, cell, theirs, _| to.add_cell(cell, from, theirs, 1.0));
+    /// Adds the cells of `from`, through a map for each of its axes.
+    pub(crate) fn add_mapped(&mut self, from: &Self, bin_maps: &[BinMap]) {
+        self.map_cells(from, bin_maps, |to, cell, other_cell, _| {
+            to.add_cell(cell, from, other_cell, 1.0)
+        });
     }
 
-    pub(crate) fn route_by_centres(&self, axis_idx: usize, to: &Axis) -> Route {
-        Route::by_centres(axis_idx, &self.axes[axis_idx], to)
+    pub(crate) fn map_by_centres(&self, axis_idx: usize, to: &Axis) -> BinMap {
+        BinMap::by_centres(axis_idx, &self.axes[axis_idx], to)
     }
 
     /// Replaces one axis. The entries and the statistics stay.
-    pub(crate) fn move_bins(&mut self, axis_idx: usize, axis: Axis, route: Route) -> Result<()> {
+    pub(crate) fn move_bins(&mut self, axis_idx: usize, axis: Axis, bin_map: BinMap) -> Result<()> {
         let mut axes = self.axes.clone();
-        let unmoved = axes.iter().enumerate().map(|(idx, axis)| Route::new(idx, axis, Some));
-        let mut routes: Vec<Route> = unmoved.collect();
-        routes[axis_idx] = route;
+        let unmoved = axes.iter().enumerate().map(|(idx, axis)| BinMap::new(idx, axis, Some));
+        let mut bin_maps: Vec<BinMap> = unmoved.collect();
+        bin_maps[axis_idx] = bin_map;
         axes[axis_idx] = axis;
-        self.move_to(axes, &routes)
+        self.move_to(axes, &bin_maps)
     }
 
-    /// Replaces all axes. As in ROOT, sums are rounded to the precision only once they are whole.
-    pub(crate) fn move_to(&mut self, axes: Vec<Axis>, routes: &[Route]) -> Result<()> {
+    /// Replaces all axes. As in ROOT, sums are rounded to the precision only once they are
+    /// complete.
+    pub(crate) fn move_to(&mut self, axes: Vec<Axis>, bin_maps: &[BinMap]) -> Result<()> {
         let mut moved = Self { precision: Precision::Double, ..self.empty_on(axes)? };
-        moved.add_routed(self, routes);
+        moved.add_mapped(self, bin_maps);
         moved.weights.iter_mut().for_each(|sum| *sum = self.precision.round(*sum));
         *self = Self {
             precision: self.precision,
@@ -118,9 +123,9 @@ impl Histogram {
     /// Moves each bin to the one of `axes` that holds its centre.
     pub fn rebin(&mut self, axes: Vec<Axis>) -> Result<()> {
         require!(axes.len() == self.axes.len(), "it has {} axes", self.axes.len());
-        let routes = axes.iter().enumerate().map(|(idx, axis)| self.route_by_centres(idx, axis));
-        let routes: Vec<Route> = routes.collect();
-        self.move_to(axes, &routes)
+        let bin_maps = axes.iter().enumerate().map(|(idx, axis)| self.map_by_centres(idx, axis));
+        let bin_maps: Vec<BinMap> = bin_maps.collect();
+        self.move_to(axes, &bin_maps)
     }
 
     /// Takes the bins of other axes, as ROOT's `SetBins`. The arrays are only cut or padded.
@@ -131,13 +136,13 @@ impl Histogram {
             self.axes.len()
         );
         let num_cells = Self::count_cells(&axes)?;
-        for (own, new) in self.axes.iter_mut().zip(axes) {
-            let labels = std::mem::take(&mut own.labels);
-            *own = own.with_bins_of(new);
+        for (axis, new) in self.axes.iter_mut().zip(axes) {
+            let labels = std::mem::take(&mut axis.labels);
+            *axis = axis.with_bins_of(new);
             labels
                 .iter()
-                .filter(|&(bin, _)| bin <= own.bins)
-                .for_each(|(bin, label)| own.labels.set(bin, label));
+                .filter(|&(bin, _)| bin <= axis.bins)
+                .for_each(|(bin, label)| axis.labels.set(bin, label));
         }
         self.arrays_mut().for_each(|array| array.resize(num_cells, 0.0));
         Ok(())
@@ -148,13 +153,14 @@ impl Histogram {
         self.rebin(self.axes.iter().zip(ranges).map(|(axis, bins)| axis.cropped(bins)).collect())
     }
 
-    /// The new axes and the routes of a projection of the cells in `ranges` onto the axes `kept`.
+    /// Returns the new axes and the bin maps of a projection of the cells in `ranges` onto the axes
+    /// `kept`.
     fn plan_projection(
         &self,
         kept: &[usize],
         ranges: &[RangeInclusive<usize>],
         crops: bool,
-    ) -> Result<(Vec<Axis>, Vec<Route>)> {
+    ) -> Result<(Vec<Axis>, Vec<BinMap>)> {
         let count = self.axes.len();
         require!(ranges.len() == count, "it has {count} axes");
         for (place, idx) in kept.iter().enumerate() {
@@ -166,19 +172,19 @@ impl Histogram {
             self.axes[idx].cropped(&bins)
         };
         let axes: Vec<Axis> = kept.iter().map(new_axis).collect();
-        let route = |(idx, (axis, range)): (usize, (&Axis, _))| {
-            let route = match kept.iter().position(|&each| each == idx) {
-                Some(place) => Route::by_centres(place, axis, &axes[place]),
-                None => Route { to_axis: None, ..Route::new(0, axis, Some) },
+        let bin_map = |(idx, (axis, range)): (usize, (&Axis, _))| {
+            let bin_map = match kept.iter().position(|&kept_idx| kept_idx == idx) {
+                Some(place) => BinMap::by_centres(place, axis, &axes[place]),
+                None => BinMap { to_axis: None, ..BinMap::new(0, axis, Some) },
             };
-            route.within(range)
+            bin_map.within(range)
         };
-        let routes = self.axes.iter().zip(ranges).enumerate().map(route).collect();
-        Ok((axes, routes))
+        let bin_maps = self.axes.iter().zip(ranges).enumerate().map(bin_map).collect();
+        Ok((axes, bin_maps))
     }
 
-    /// Sums the cells in `ranges` over all axes but `kept`. If it `crops`, those end with their
-    /// ranges. The result holds doubles, and has neither entries nor statistics.
+    /// Sums the cells in `ranges` over all axes but `kept`. With `crops`, the kept axes are cut to
+    /// their ranges. The result holds doubles, and has neither entries nor statistics.
     pub fn project(
         &self,
         kept: &[usize],
@@ -186,17 +192,17 @@ impl Histogram {
         crops: bool,
         is_sparse: bool,
     ) -> Result<Self> {
-        let (axes, routes) = self.plan_projection(kept, ranges, crops)?;
+        let (axes, bin_maps) = self.plan_projection(kept, ranges, crops)?;
         let mut projection = match is_sparse {
             true => Self::new_sparse(axes)?,
             false => Self::new(axes, self.profile.as_ref().map(|profile| profile.limits))?,
         };
         projection.squares = self.squares.as_ref().map(|_| projection.weights.clone());
-        projection.add_routed(self, &routes);
+        projection.add_mapped(self, &bin_maps);
         Ok(projection)
     }
 
-    /// Likewise to a profile, of the centres of the bins of the axis `averaged`.
+    /// Like [`Self::project`], to a profile of the bin centres of the axis `averaged`.
     pub fn project_to_profile(
         &self,
         kept: &[usize],
@@ -205,15 +211,15 @@ impl Histogram {
         crops: bool,
     ) -> Result<Self> {
         require!(averaged < self.axes.len(), "it has no axis {averaged}");
-        let (axes, routes) = self.plan_projection(kept, ranges, crops)?;
+        let (axes, bin_maps) = self.plan_projection(kept, ranges, crops)?;
         let mut projection = Self::new(axes, Some([0.0; 2]))?;
         projection.squares = self.squares.as_ref().map(|_| projection.weights.clone());
         projection.options.is_unweighted = self.squares.is_none();
-        projection.route_cells(self, &routes, |to, cell, theirs, bins| {
-            let weight = self.weights[theirs];
+        projection.map_cells(self, &bin_maps, |to, cell, other_cell, bins| {
+            let weight = self.weights[other_cell];
             let value = self.axes[averaged].centre(bins[averaged] as i64);
             if weight != 0.0 {
-                to.add_cell(cell, self, theirs, 1.0);
+                to.add_cell(cell, self, other_cell, 1.0);
             }
             if let Some(profile) = &mut to.profile {
                 profile.sums[cell] += weight * value;

@@ -1,4 +1,4 @@
-//! The sums that means and spreads come from, and other sums over cells.
+//! The sums that a histogram's means and standard deviations come from.
 
 use std::ops::RangeInclusive;
 
@@ -10,6 +10,7 @@ use crate::Histogram;
 /// The pairs of axes that [`Statistics::products`] is about.
 pub(crate) const PAIRS: [(usize, usize); 3] = [(0, 1), (0, 2), (1, 2)];
 
+/// The sums over a histogram's entries that ROOT's `GetStats` returns.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Statistics {
     pub weights: f64,
@@ -21,13 +22,14 @@ pub struct Statistics {
 }
 
 impl Statistics {
+    /// Makes the statistics of no entries, for `num_values` values in each.
     pub fn zero(num_values: usize) -> Self {
         Self { moments: vec![[0.0; 2]; num_values], ..Self::default() }
     }
 
-    /// Takes in an entry, or a cell. The first `num_axes` of the values are on the axes.
+    /// Adds an entry, or a cell. The first `num_axes` of the values are on the axes.
     #[inline]
-    pub(crate) fn take_in(&mut self, values: &[f64], num_axes: usize, weight: f64, square: f64) {
+    pub(crate) fn add_entry(&mut self, values: &[f64], num_axes: usize, weight: f64, square: f64) {
         self.weights += weight;
         self.squared_weights += square;
         for ([first, second], value) in self.moments.iter_mut().zip(values) {
@@ -41,13 +43,13 @@ impl Statistics {
         }
     }
 
-    /// Adds those of another histogram, whose weights are taken `factor` times.
+    /// Adds the statistics of another histogram, with its weights times `factor`.
     pub fn add(&mut self, other: &Self, factor: f64) {
         self.weights += factor * other.weights;
         self.squared_weights += factor * factor * other.squared_weights;
-        let own = self.moments.as_flattened_mut().iter_mut().chain(&mut self.products);
-        let theirs = other.moments.as_flattened().iter().chain(&other.products);
-        own.zip(theirs).for_each(|(sum, term)| *sum += factor * term);
+        let sums = self.moments.as_flattened_mut().iter_mut().chain(&mut self.products);
+        let terms = other.moments.as_flattened().iter().chain(&other.products);
+        sums.zip(terms).for_each(|(sum, term)| *sum += factor * term);
     }
 
     pub(crate) fn scaled(&self, factor: f64) -> Self {
@@ -58,18 +60,19 @@ impl Statistics {
 }
 
 impl Histogram {
-    /// As in ROOT, they come from the cells if an axis has a range, or contents were set by hand.
+    /// Returns the statistics. As in ROOT, they are computed from the cells if an axis has a range,
+    /// or contents were set by hand.
     pub fn statistics(&self) -> Statistics {
-        let is_set_by_hand =
+        let has_set_contents =
             self.kept_statistics.weights == 0.0 && (self.entries > 0.0 || self.profile.is_some());
         let has_range = self.axes.iter().any(|axis| axis.range.is_some());
-        match self.sparse.is_none() && (is_set_by_hand || has_range) {
+        match self.sparse.is_none() && (has_set_contents || has_range) {
             true => self.binned_statistics(),
             false => self.kept_statistics.clone(),
         }
     }
 
-    /// The statistics that it would have if each value lay at the centre of its bin.
+    /// Computes the statistics as if each value lay at the centre of its bin.
     pub fn binned_statistics(&self) -> Statistics {
         let counted = self.axes.iter().map(|axis| match self.options.counts_flows {
             true if axis.range.is_none() => 0..=axis.bins + 1,
@@ -82,14 +85,15 @@ impl Histogram {
                 if axis.is_of_categories() { 0.0 } else { axis.centre(bin as i64) }
             });
             let centres: SmallVec<[f64; 4]> = centres.collect();
-            // ROOT's `TH2` and profiles let negative ones count. The others square the errors.
+            // Without squares, ROOT's `TH2` and profiles count a negative weight as it is. The
+            // others square the errors.
             let square = match self.squares_or_weights()[cell] {
                 square if square < 0.0 && num_axes != 2 && self.profile.is_none() => {
                     self.error(cell).powi(2)
                 }
                 square => square,
             };
-            statistics.take_in(&centres, num_axes, self.weights[cell], square);
+            statistics.add_entry(&centres, num_axes, self.weights[cell], square);
             if let Some(profile) = &self.profile {
                 statistics.moments[num_axes][0] += profile.sums[cell];
                 statistics.moments[num_axes][1] += profile.squares[cell];
@@ -98,7 +102,7 @@ impl Histogram {
         statistics
     }
 
-    /// Takes the statistics and the entries from the cells.
+    /// Recomputes the statistics and the entries from the cells.
     pub fn reset_statistics(&mut self) {
         self.kept_statistics = self.binned_statistics();
         if self.options.counts_flows {
@@ -109,7 +113,8 @@ impl Histogram {
         }
     }
 
-    /// Sets the entries from all cells, flows too. Without squares, they stay as they are.
+    /// Sets the entries to the effective number in all cells, flows too. Without squares, they stay
+    /// as they are.
     pub(crate) fn take_effective_entries(&mut self) {
         let squares: f64 = match self.profile {
             Some(_) => (0..self.num_cells()).map(|cell| self.error(cell).powi(2)).sum(),
@@ -121,12 +126,13 @@ impl Histogram {
         }
     }
 
-    /// The product of the widths of some bins.
+    /// Multiplies the widths of a bin on each axis.
     pub(crate) fn volume(&self, bins: &[usize]) -> f64 {
         self.axes.iter().zip(bins).map(|(axis, &bin)| axis.width(bin as i64)).product()
     }
 
-    /// The sum of the contents in these ranges, and its error. `by_volume` weighs each by its size.
+    /// Returns the sum of the contents in these ranges, and its error. `by_volume` weighs each cell
+    /// by its size.
     pub fn integral(&self, ranges: &[RangeInclusive<usize>], by_volume: bool) -> (f64, f64) {
         let mut sum = 0.0;
         let mut variance = 0.0;
@@ -142,7 +148,8 @@ impl Histogram {
         (sum, variance.sqrt())
     }
 
-    /// The first shown cell whose content, times `sign`, is the greatest below `limit` times `sign`.
+    /// Finds the first shown cell with the greatest content below `limit`, or if `sign` is -1 the
+    /// least above it.
     pub fn extreme_cell(&self, sign: f64, limit: f64) -> Option<usize> {
         let mut best: Option<(usize, f64)> = None;
         self.visit_cells(&self.shown(), |cell, _| {

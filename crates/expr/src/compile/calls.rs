@@ -8,17 +8,17 @@ use crate::Flattened;
 use crate::fault::{Cause, THROWS};
 use crate::program::{Arithmetic, Comparison, Constant, FaultOp, Op, Reg};
 
-/// One place in a program where [`Inputs::call`](crate::Inputs::call) is asked for a column.
+/// A call of users' code that computes one column, through [`Inputs::call`](crate::Inputs::call).
 pub struct Call<'a> {
-    /// Calls with different numbers are never merged.
+    /// Identifies the function. Calls with different numbers are never merged.
     pub number: usize,
-    /// What to quote in a message.
+    /// The source text, for messages.
     pub text: &'a str,
     pub arguments: &'a [&'a Value],
     pub result: &'a Type,
 }
 
-/// A call that computes many columns entry by entry, and passes their faults on itself.
+/// A call of users' code that computes many columns entry by entry, and propagates faults itself.
 ///
 /// It is given each argument's arrays and fault codes, and then for each of the `texts` the code of
 /// an index out of range there. It returns each result's arrays and fault codes.
@@ -29,24 +29,26 @@ pub struct LoopCall<'a> {
     pub results: &'a [Type],
 }
 
-/// What the calls for one column have given so far, in other branches of the graph.
+/// The results of the calls for one column so far, which other branches of the graph have made.
 pub struct Called {
     value: Value,
-    /// Which of all the batch's entries have it, if that is not just those of its scope.
+    /// A mask of the batch's entries that have a value. None if they are those of the value's
+    /// scope.
     is_known: Option<Reg>,
 }
 
 impl Compiler {
-    /// The column for the entries of `scope`. The function is called for those that `earlier` lacks.
+    /// Computes a column for the entries of `scope`. Calls the function only for those that
+    /// `earlier` lacks, and adds them to it.
     pub fn call_users(&mut self, call: &Call, scope: Scope, earlier: &mut Option<Called>) -> Value {
         let called = match earlier.take() {
             None => Called { value: self.call_for(call, scope), is_known: None },
             Some(earlier) => {
-                let (was_known, old) = self.among_all(earlier);
+                let (was_known, old) = self.widened_to_batch(earlier);
                 let lacks = Value::new(self.asm.not(was_known).into(), Scope::ALL);
                 let rest = self.filter(&lacks, scope).expect("it is a truth value");
                 let fresh = Called { value: self.call_for(call, rest), is_known: None };
-                let (is_fresh, new) = self.among_all(fresh);
+                let (is_fresh, new) = self.widened_to_batch(fresh);
                 let value = Value::new(self.select(was_known, &old, &new), Scope::ALL);
                 let is_known = self.asm.arithmetic(Arithmetic::Or, was_known, is_fresh);
                 Called { value, is_known: Some(is_known) }
@@ -69,7 +71,7 @@ impl Compiler {
         Value { object, ..Value::new(self.take(&value.term, zeros), Scope::ALL) }
     }
 
-    /// The results of a loop over the entries of `scope`.
+    /// Emits a [`LoopCall`] over the entries of `scope`, and returns its results.
     pub fn call_loop(&mut self, call: &LoopCall, scope: Scope) -> Vec<Value> {
         self.scope = scope;
         let entries = self.scopes.positions(&mut self.asm, Scope::ALL, scope);
@@ -77,7 +79,7 @@ impl Compiler {
         for argument in call.arguments {
             let term = self.narrowed(argument);
             let codes = match self.all_faults(&term) {
-                Some(faults) => self.fault_op(FaultOp::SpellOut, &[faults, entries]),
+                Some(faults) => self.fault_op(FaultOp::Materialize, &[faults, entries]),
                 None => self.asm.constant(Constant::of(0u32)),
             };
             args.extend(self.flattened(term));
@@ -90,22 +92,23 @@ impl Compiler {
         let codes = Buffer::collect(call.texts.iter().map(code_of));
         args.push(self.asm.table(codes.into()));
 
-        let made = self.asm.emit(Op::Call(call.number), &args, DType::U32);
-        self.roots.push(made);
+        let results = self.asm.emit(Op::Call(call.number), &args, DType::U32);
+        self.roots.push(results);
         let mut idxs = 0..;
         let result = |ty: &Type| {
             let dtypes = ty.arrays().into_iter().map(|array| array.dtype).chain([DType::U32]);
-            let returned = |(dtype, idx)| self.asm.emit(Op::Returned(idx), &[made], dtype);
+            let returned = |(dtype, idx)| self.asm.emit(Op::Returned(idx), &[results], dtype);
             let mut arrays = dtypes.zip(&mut idxs).map(returned).collect::<Vec<_>>().into_iter();
             let term = Term::of_arrays(ty, &mut arrays);
-            let faults = arrays.next().map(|codes| self.fault_op(FaultOp::TakeIn, &[codes]));
+            let faults = arrays.next().map(|codes| self.fault_op(FaultOp::FromCodes, &[codes]));
             self.finished(Term { faults, ..term })
         };
         call.results.iter().map(result).collect()
     }
 
-    /// For each entry of the batch, whether it has the value, and the value or a zero.
-    fn among_all(&mut self, Called { value, is_known }: Called) -> (Reg, Term) {
+    /// Widens a result to the whole batch. Returns a mask of the entries that have it, and the
+    /// values, with zeros for the others.
+    fn widened_to_batch(&mut self, Called { value, is_known }: Called) -> (Reg, Term) {
         if let Some(is_known) = is_known {
             return (is_known, value.term);
         }
@@ -115,10 +118,11 @@ impl Compiler {
         (self.asm.compare(Comparison::Less, rows, nowhere), self.take(&value.term, rows))
     }
 
+    /// Emits a call for all the entries of `scope`.
     fn call_for(&mut self, call: &Call, scope: Scope) -> Value {
         self.start(scope, call.text);
-        let (mut args, mut faults) =
-            (vec![self.scopes.positions(&mut self.asm, Scope::ALL, scope)], Vec::new());
+        let mut args = vec![self.scopes.positions(&mut self.asm, Scope::ALL, scope)];
+        let mut faults = Vec::new();
         for argument in call.arguments {
             let term = self.narrowed(argument);
             faults.push(self.all_faults(&term));
@@ -129,13 +133,13 @@ impl Compiler {
         let thrown = Term::numbers(args[0], self.faults_with(inherited, THROWS));
         self.check(&thrown, format!("`{}`", self.expression));
 
-        let made = self.asm.emit(Op::Call(call.number), &args, DType::U32);
+        let results = self.asm.emit(Op::Call(call.number), &args, DType::U32);
         let dtypes = call.result.arrays().into_iter().map(|array| array.dtype).chain([DType::Bool]);
-        let returned = |(idx, dtype)| self.asm.emit(Op::Returned(idx), &[made], dtype);
+        let returned = |(idx, dtype)| self.asm.emit(Op::Returned(idx), &[results], dtype);
         let mut arrays = (0..).zip(dtypes).map(returned).collect::<Vec<_>>().into_iter();
         let term = Term::of_arrays(call.result, &mut arrays);
         let is_in_bounds = arrays.next().expect("it comes last");
-        let own = self.require(is_in_bounds, Cause::IndexOutOfRange);
-        Value::new(Term { faults: self.merge([inherited, own]), ..term }, scope)
+        let out_of_bounds = self.require(is_in_bounds, Cause::IndexOutOfRange);
+        Value::new(Term { faults: self.merge([inherited, out_of_bounds]), ..term }, scope)
     }
 }

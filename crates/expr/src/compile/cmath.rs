@@ -9,11 +9,12 @@ use crate::kernels::MathFunction;
 use crate::program::{Arithmetic, Comparison, Constant, Elementwise, Reg};
 
 impl Compiler {
-    /// Computes in float if all the arguments are floats, and otherwise in double.
+    /// Emits the kernel `name`: in float if all the arguments are floats, and otherwise in double.
     pub(super) fn math(&mut self, name: &str, args: &[Reg]) -> Reg {
         let all_floats = args.iter().all(|&arg| self.asm.dtype(arg) == DType::F32);
         let dtype = if all_floats { DType::F32 } else { DType::F64 };
         let args: Vec<Reg> = args.iter().map(|&arg| self.asm.cast(arg, dtype)).collect();
+        // A square is common, and one multiplication gives it correctly rounded.
         if name == "pow" && self.asm.as_constant(args[1]).is_some_and(|power| power.to_f64() == 2.0)
         {
             return self.asm.arithmetic(Arithmetic::Multiply, args[0], args[0]);
@@ -24,7 +25,8 @@ impl Compiler {
 
     pub(super) fn integer_abs(&mut self, number: Reg) -> Reg {
         let number = self.asm.cast(number, promoted(self.asm.dtype(number)));
-        let (is_negative, negated) = (self.is_negative(number), self.negated(number));
+        let is_negative = self.is_negative(number);
+        let negated = self.negated(number);
         self.asm.select(is_negative, negated, number)
     }
 
@@ -45,8 +47,10 @@ impl Compiler {
     }
 
     pub(super) fn min_or_max(&mut self, name: &str, args: &[Term]) -> Typed<Term> {
-        let (a, b) = (self.need_number(&args[0], name)?, self.need_number(&args[1], name)?);
-        let (first, second) = (self.term_type(&args[0]), self.term_type(&args[1]));
+        let a = self.need_number(&args[0], name)?;
+        let b = self.need_number(&args[1], name)?;
+        let first = self.term_type(&args[0]);
+        let second = self.term_type(&args[1]);
         if first != second {
             return Err(format!("{name} needs two numbers of one type, not {first} and {second}"));
         }
@@ -64,7 +68,7 @@ impl Compiler {
         }))
     }
 
-    /// The exponent is an `int`, and has no say in the result's type.
+    /// Compiles `ldexp`, whose exponent is an `int` and has no say in the result's type.
     pub(super) fn ldexp(&mut self, args: &[Term]) -> Typed<Term> {
         Ok(self.map(args, &mut |this, numbers| {
             let exponent = this.asm.cast(numbers[1], DType::I32);
@@ -81,18 +85,19 @@ impl Compiler {
     pub(super) fn rounded_to_long(&mut self, rounding: &str, args: &[Term]) -> Term {
         let rounded = self.map(args, &mut |this, numbers| this.math(rounding, numbers));
         let long = self.cast(&rounded, DType::I64);
-        // ROOT's overload for lists converts back.
+        // ROOT's overload for lists converts back to floating point.
         if rounded.is_list() { self.cast(&long, self.dtype_of(&rounded)) } else { long }
     }
 
+    /// Compiles a classification such as `isnan`, which takes one number and works in double.
     fn test(&mut self, name: &str, args: &[Term], test: fn(&mut Self, Reg) -> Reg) -> Typed<Term> {
         let number = self.converted(&args[0], DType::F64, name)?;
         Ok(Term::numbers(test(self, number.number()), number.faults))
     }
 
     fn against_infinity(&mut self, op: Comparison, number: Reg) -> Reg {
-        let (magnitude, infinity) =
-            (self.math("fabs", &[number]), self.asm.constant(Constant::of(f64::INFINITY)));
+        let magnitude = self.math("fabs", &[number]);
+        let infinity = self.asm.constant(Constant::of(f64::INFINITY));
         self.asm.compare(op, magnitude, infinity)
     }
 

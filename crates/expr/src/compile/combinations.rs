@@ -1,9 +1,9 @@
-//! `Combinations`, and what is taken with its indices.
+//! `Combinations`, and `Take` with its indices.
 //!
-//! The combinations are the turns of nested loops, one for each member. Each loop is a level of
-//! lists: a run of items for each turn of the loop around it. So a member's values are copied by
-//! runs in its own loop, and repeated in those within. The assembler then moves whatever needs only
-//! outer members out to their loop, as a compiler would.
+//! Combinations are the iterations of nested loops, one for each member. Each loop is a level of
+//! lists: a run of items for each iteration of the loop around it. So a member's values are copied
+//! by runs in its own loop, and repeated in those within, with no gather. The assembler then hoists
+//! whatever needs only outer members out to their loop.
 
 use skirret_column::DType;
 
@@ -11,25 +11,26 @@ use super::term::{List, Shape, Term};
 use super::{Compiler, Typed};
 use crate::program::{Arithmetic, ListOp, Reg};
 
-/// Each member of a combination is an array of its own.
+/// The most members of a combination. Each is an array of its own.
 const MAX_COMBINATION_SIZE: u32 = 32;
 
-/// One member of the combinations of the items of some lists.
+/// Describes a register that holds one member's index for every combination.
 #[derive(Clone, Copy)]
 pub(super) struct Choice {
     loops: Loops,
     member_idx: u32,
-    /// Those of the lists that this member is from.
+    /// The lengths of the lists that this member is chosen from.
     lengths: Reg,
-    /// Those of each list's combinations.
+    /// The offsets of each entry's combinations.
     offsets: Reg,
 }
 
+/// The nested loops that generate some combinations.
 #[derive(Clone, Copy)]
 enum Loops {
-    /// So many different items of one list.
+    /// `k` different items of one list.
     Subsets { k: u32 },
-    /// An item of each of two lists. These are the offsets of the two loops' runs.
+    /// An item of each of two lists. The fields are the offsets of the two loops' runs.
     Pairs { outer: Reg, inner: Reg },
 }
 
@@ -40,16 +41,16 @@ impl Compiler {
                 self.choices(list.offsets, self.need_number(second, "Combinations")?)?
             }
             (Some(first), Some(second)) => {
-                let (first, second) = (self.lengths(first.offsets), self.lengths(second.offsets));
-                self.all_pairs(first, second)
+                let first_lengths = self.lengths(first.offsets);
+                let second_lengths = self.lengths(second.offsets);
+                self.all_pairs(first_lengths, second_lengths)
             }
             (None, None) => {
-                let sizes = (
-                    self.need_number(first, "Combinations")?,
-                    self.need_number(second, "Combinations")?,
-                );
-                let (first, second) = (self.saturated(sizes.0), self.saturated(sizes.1));
-                self.all_pairs(first, second)
+                let first_size = self.need_number(first, "Combinations")?;
+                let second_size = self.need_number(second, "Combinations")?;
+                let first_lengths = self.saturated(first_size);
+                let second_lengths = self.saturated(second_size);
+                self.all_pairs(first_lengths, second_lengths)
             }
             (None, Some(_)) => {
                 return Err("Combinations takes the list first, then the size".into());
@@ -61,6 +62,7 @@ impl Compiler {
         Ok(Term { shape, faults: self.merge([first.faults, second.faults]) })
     }
 
+    /// Compiles the subsets of `size` items. Returns their offsets, and each member's indices.
     fn choices(&mut self, source: Reg, size: Reg) -> Typed<(Reg, Vec<Reg>)> {
         let size = self.asm.as_constant(size).map(|constant| constant.to_f64() as u32);
         let Some(k @ 1..=MAX_COMBINATION_SIZE) = size else {
@@ -84,8 +86,8 @@ impl Compiler {
         self.choices.get(&self.asm.before_cast(indices, DType::U32)?).copied()
     }
 
-    /// If `indices` are a member of the combinations of these very lists, they cannot be out of
-    /// range, and this gives their positions among all the items.
+    /// Returns the positions among all items that `indices` refer to. None unless they are a member
+    /// of the combinations of these very lists, which proves that they need no bounds check.
     pub(super) fn chosen_positions(&mut self, lists: Reg, indices: Reg) -> Option<Reg> {
         let choice =
             self.choice_of(indices).filter(|choice| choice.lengths == self.lengths(lists))?;
@@ -93,7 +95,7 @@ impl Compiler {
         Some(self.member_positions(choice, starts))
     }
 
-    /// Where a member of each combination is, if its lists have these `starts`.
+    /// Returns a member's position in every combination, if its lists begin at `starts`.
     fn member_positions(&mut self, choice: Choice, starts: Reg) -> Reg {
         match (choice.loops, choice.member_idx) {
             (Loops::Subsets { k }, _) => self.subset_positions(k, choice, starts),
@@ -108,7 +110,8 @@ impl Compiler {
         }
     }
 
-    /// Each loop starts after the item of the one around it, and leaves room for those within.
+    /// Builds the `k` loops of subsets. Each starts after the item of the loop around it, and
+    /// leaves room for those within.
     fn subset_positions(&mut self, k: u32, choice: Choice, starts: Reg) -> Reg {
         let one = self.asm.number(1, DType::U32);
         let args = [("n", choice.lengths), ("inner", self.asm.number((k - 1).into(), DType::U32))];
@@ -129,8 +132,8 @@ impl Compiler {
         positions
     }
 
-    /// Like [`Self::take`], for one item of each list. Picking the best of many combinations then
-    /// does not need the indices of all.
+    /// Like [`Self::take`], for one item of each list. If the items are indices of combinations, it
+    /// computes just that one, so picking the best of many does not need the indices of all.
     pub(super) fn take_one(&mut self, list: &List, positions: Reg) -> Term {
         let mut taken = self.take(&list.items, positions);
         if let Shape::Number(indices) = list.items.shape
@@ -145,7 +148,8 @@ impl Compiler {
         taken
     }
 
-    /// The second index runs fastest.
+    /// Compiles the pairs of an item from each of two lists, with the second index running fastest.
+    /// Returns their offsets, and each member's indices.
     fn all_pairs(&mut self, first_lengths: Reg, second_lengths: Reg) -> (Reg, Vec<Reg>) {
         let wide = self.asm.cast(first_lengths, DType::U64);
         let counts = self.arithmetic(Arithmetic::Multiply, wide, second_lengths);

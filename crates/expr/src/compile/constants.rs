@@ -4,7 +4,7 @@ use std::f64::consts;
 
 use crate::program::Constant;
 
-/// Whether `name` means something in an expression even if no column has it.
+/// Whether `name` is a built-in constant, and so means something even if no column has that name.
 pub fn is_constant_name(name: &str) -> bool {
     named(name).is_some()
 }

@@ -9,7 +9,7 @@ use crate::Flattened;
 use crate::program::Reg;
 
 impl Compiler {
-    /// What C++ does on its own, as in `T value = term`.
+    /// Converts implicitly, as `T value = term` does in C++.
     pub(super) fn convert(&mut self, term: &Term, to: &Type) -> Typed<Term> {
         let from = self.term_type(term);
         match (from.system(), to.system()) {
@@ -22,7 +22,7 @@ impl Compiler {
         }
     }
 
-    /// `T(args)`.
+    /// Compiles the constructor call `T(args)`.
     pub(super) fn construct(&mut self, ty: &Type, args: &[Term]) -> Typed<Term> {
         let are_numbers =
             |count| args.iter().take(count).all(|arg| self.term_type(arg).is_number());
@@ -32,8 +32,8 @@ impl Compiler {
                 let value = args
                     .get(1)
                     .map_or_else(|| Ok(None), |value| self.convert(value, items).map(Some))?;
-                let (value, lengths) =
-                    (value.unwrap_or_else(|| self.zero(items)), self.saturated(count.number()));
+                let value = value.unwrap_or_else(|| self.zero(items));
+                let lengths = self.saturated(count.number());
                 Ok(Term { faults: count.faults, ..self.repeated(&value, lengths) })
             }
             (_, _, [value]) => self.convert(value, ty),
@@ -47,7 +47,7 @@ impl Compiler {
         }
     }
 
-    /// `Construct<T>(lists)`.
+    /// Compiles `Construct<T>(lists)`, which makes an object of each item.
     pub(super) fn construct_each(&mut self, ty: &Type, args: &[Term]) -> Typed<Term> {
         for arg in args {
             self.need_list_of_numbers(arg, "Construct")?;
@@ -64,7 +64,7 @@ impl Compiler {
         }
     }
 
-    /// `T{members}`. Without a type, the members have their common one.
+    /// Compiles `T{members}`. Without a type, it is a list of the members' common type.
     pub(super) fn brace_list(&mut self, ty: Option<&Type>, members: &[Term]) -> Typed<Term> {
         let types = members.iter().map(|member| self.term_type(member));
         let common = types.reduce(|a, b| a.with_dtype(common_type(a.dtype(), b.dtype())));
@@ -78,12 +78,13 @@ impl Compiler {
         Ok(Term { shape: Shape::Tuple(members.collect::<Typed<_>>()?), faults: None })
     }
 
-    /// What a constructor without arguments gives.
+    /// Returns the default value of a type: zero, an empty list or string, or an object of those.
     pub(super) fn zero(&mut self, ty: &Type) -> Term {
         let zero = self.asm.number(0, ty.dtype());
         match ty {
             Type::List(items) => {
-                let (item, length) = (self.zero(items), self.asm.number(0, DType::U32));
+                let item = self.zero(items);
+                let length = self.asm.number(0, DType::U32);
                 self.repeated(&item, length)
             }
             Type::Text => self.text(&[]),
@@ -101,22 +102,23 @@ impl Compiler {
         }
     }
 
-    /// For each entry, a list that has its value so many times.
+    /// Makes a list for each entry, which repeats its `value` `lengths` times.
     fn repeated(&mut self, value: &Term, lengths: Reg) -> Term {
         let offsets = self.offsets_for(lengths);
         Term::list(offsets, self.for_each_item(value, offsets), None)
     }
 
-    /// The offsets and the items of the same list for each entry.
+    /// Makes the same list for each entry, and returns the offsets and the items.
     pub(super) fn constant_list(&mut self, items: Values) -> (Reg, Reg) {
-        let (length, zero) =
-            (self.asm.number(items.len() as i64, DType::U32), self.asm.number(0, DType::U32));
-        let (offsets, table) = (self.offsets_for(length), self.asm.table(items));
+        let length = self.asm.number(items.len() as i64, DType::U32);
+        let zero = self.asm.number(0, DType::U32);
+        let offsets = self.offsets_for(length);
+        let table = self.asm.table(items);
         let positions = self.asm.runs(offsets, zero);
         (offsets, self.asm.gather(table, positions))
     }
 
-    /// The members of a tuple, if they are all known already.
+    /// Returns the members of a tuple as an array. None unless all are constants without faults.
     pub(super) fn constants(&self, members: &[Term]) -> Option<Values> {
         let dtype = self.dtype_of(members.first()?);
         let mut bytes = Vec::new();

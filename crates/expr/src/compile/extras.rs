@@ -1,4 +1,4 @@
-//! The functions that ROOT lacks, such as random numbers.
+//! `skirret::Uniform` and `skirret::Normal`: random numbers that are a hash of their keys.
 
 use skirret_column::DType;
 
@@ -11,11 +11,11 @@ const MIX: &str = "auto z = (state ^ key) + 0x9e3779b97f4a7c15;
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
     z = (z ^ z >> 27) * 0x94d049bb133111eb;
     return z ^ z >> 31;";
-/// The middles of 2⁵² equal steps from 0 to 1.
+/// Maps a hash to the middle of one of 2⁵² equal steps from 0 to 1.
 const UNIFORM: &str = "(long(state >> 12) + 0.5) / 4503599627370496.";
 
 impl Compiler {
-    /// A number that depends on the keys alone.
+    /// Compiles a uniform or a normal random number, which depends on the keys alone.
     pub(super) fn random(&mut self, keys: &[Term], is_normal: bool) -> Typed<Term> {
         if let Some(float) = keys.iter().find(|key| self.dtype_of(key).is_float()) {
             return Err(format!(
@@ -42,7 +42,7 @@ impl Compiler {
         self.formula_on(MIX, &[("state", state), ("key", key)])
     }
 
-    /// Doubles, in the type of `like` if that is `float`.
+    /// Casts `doubles` to `float` if `like` holds floats.
     pub(super) fn as_floats(&mut self, doubles: &Term, like: &Term) -> Term {
         self.cast(doubles, if self.dtype_of(like) == DType::F32 { DType::F32 } else { DType::F64 })
     }

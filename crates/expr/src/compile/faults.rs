@@ -13,7 +13,8 @@ impl Compiler {
         self.asm.emit(Op::Fault(op), args, dtype)
     }
 
-    /// A fault wherever `is_fine` is false, in the name of the text that is being compiled.
+    /// Emits a fault wherever `is_fine` is false, blamed on the current subexpression. None if
+    /// there can be none.
     pub(super) fn require(&mut self, is_fine: Reg, cause: Cause) -> Option<Reg> {
         let always_holds = self.asm.as_constant(is_fine) == Some(Constant::truth(true));
         if always_holds || (self.ignore_bounds && cause.is_out_of_bounds()) {
@@ -24,21 +25,26 @@ impl Compiler {
         Some(self.fault_op(FaultOp::Require(code), &[is_fine]))
     }
 
-    /// The code of a fault in the text that is being compiled.
+    /// Returns the code of a fault in the current subexpression.
     pub(super) fn fault_code(&mut self, cause: Cause) -> u32 {
-        let site = Site { cause, piece: self.piece.clone(), expression: self.expression.clone() };
+        let site = Site {
+            cause,
+            subexpression: self.subexpression.clone(),
+            expression: self.expression.clone(),
+        };
         *self.site_codes.entry(site).or_insert_with_key(|site| {
             self.sites.push(site.clone());
             site.code(self.sites.len() - 1)
         })
     }
 
+    /// Combines arrays of fault codes into one. None if there are none.
     pub(super) fn merge(&mut self, faults: impl IntoIterator<Item = Option<Reg>>) -> Option<Reg> {
         let merge = |a, b| if a == b { a } else { self.fault_op(FaultOp::Merge, &[a, b]) };
         faults.into_iter().flatten().reduce(merge)
     }
 
-    /// The faults of the values that are used, and those that have any of the bits `always`.
+    /// Keeps the faults whose values are used, and those whose codes have any bit of `always`.
     pub(super) fn faults_where(
         &mut self,
         faults: Option<Reg>,
@@ -48,13 +54,14 @@ impl Compiler {
         Some(self.fault_op(FaultOp::Keep { always }, &[faults?, is_used]))
     }
 
-    /// The faults that have any of these bits, and so count even though their values are not used.
+    /// Keeps only the faults that have any of `bits`, and so count even though their values are
+    /// unused.
     pub(super) fn faults_with(&mut self, faults: Option<Reg>, bits: u32) -> Option<Reg> {
         let never = self.asm.constant(Constant::truth(false));
         self.faults_where(faults, never, bits)
     }
 
-    /// For each value, a fault of it or of anything inside it.
+    /// Returns a fault code for each value that also covers its items and members.
     pub(super) fn all_faults(&mut self, term: &Term) -> Option<Reg> {
         let inner = match &term.shape {
             Shape::Number(_) | Shape::Text { .. } | Shape::Vector(_) => None,
@@ -63,8 +70,9 @@ impl Compiler {
                 of_items.map(|faults| self.fault_op(FaultOp::Fold, &[faults, *offsets]))
             }
             Shape::Tuple(members) | Shape::Record(_, members) => {
-                let each: Vec<_> = members.iter().map(|member| self.all_faults(member)).collect();
-                self.merge(each)
+                let of_members: Vec<_> =
+                    members.iter().map(|member| self.all_faults(member)).collect();
+                self.merge(of_members)
             }
         };
         self.merge([term.faults, inner])

@@ -1,4 +1,4 @@
-//! Finds a function by its name.
+//! Dispatches a call by the function's name, and tells which functions and methods are built in.
 
 use std::ops::RangeInclusive;
 
@@ -12,11 +12,14 @@ use crate::program::ListOp;
 use crate::syntax::NodeKind;
 use crate::{Error, Expression};
 
+/// The namespaces that [`unqualified`] strips, in the order in which they may nest.
 const NAMESPACES: [&str; 4] = ["ROOT::", "VecOps::", "Math::", "std::"];
 
+/// Compiles a call of one function, from its arguments.
 type Lowering = fn(&mut Compiler, &[Term]) -> Typed<Term>;
 
-/// Each with the numbers of arguments that it takes. Plain `<cmath>` functions are not listed.
+/// The functions that are compiled by Rust code: name, numbers of arguments, and lowering. The
+/// others are formulas in [`library`], or kernels of a [`MathFunction`].
 static FUNCTIONS: &[(&str, RangeInclusive<usize>, Lowering)] = &[
     ("Sum", 1..=2, Compiler::sum_from),
     ("Product", 1..=2, Compiler::product),
@@ -81,7 +84,7 @@ impl Compiler {
         if let Some(outcome) = self.call_defined(name, args) {
             return outcome;
         }
-        if let Some((_, arity, lower)) = FUNCTIONS.iter().find(|(known, ..)| *known == name) {
+        if let Some((_, arity, lower)) = FUNCTIONS.iter().find(|(listed, ..)| *listed == name) {
             check_arity(name, arity.clone(), args)?;
             return lower(self, args);
         }
@@ -102,12 +105,16 @@ impl Compiler {
 }
 
 fn function_names() -> impl Iterator<Item = &'static str> {
-    FUNCTIONS.iter().map(|(known, ..)| *known).chain(MathFunction::names()).chain(library::names())
+    FUNCTIONS
+        .iter()
+        .map(|(listed, ..)| *listed)
+        .chain(MathFunction::names())
+        .chain(library::names())
 }
 
 fn unknown_function(qualified: &str) -> String {
-    let known = function_names().filter(|known| !known.contains("::detail"));
-    format!("unknown function \"{qualified}\"{}", did_you_mean(unqualified(qualified), known))
+    let public = function_names().filter(|name| !name.contains("::detail"));
+    format!("unknown function \"{qualified}\"{}", did_you_mean(unqualified(qualified), public))
 }
 
 fn is_function(qualified: &str) -> bool {
@@ -115,11 +122,11 @@ fn is_function(qualified: &str) -> bool {
     match name.strip_prefix("VectorUtil::") {
         Some(name) => vectors::is_of_pair(name),
         None => function_names()
-            .any(|known| [Some(name), name.strip_suffix('f')].contains(&Some(known))),
+            .any(|listed| [Some(name), name.strip_suffix('f')].contains(&Some(listed))),
     }
 }
 
-/// The names of the functions that an expression calls, and that are not built in.
+/// Lists the functions that an expression calls, and that are not built in.
 pub fn unknown_calls(expression: &Expression) -> impl Iterator<Item = &str> {
     expression.nodes.iter().filter_map(|node| match &node.kind {
         NodeKind::Call(name) if !is_function(name) => Some(&**name),
@@ -127,7 +134,7 @@ pub fn unknown_calls(expression: &Expression) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Finds a call that could not be compiled whatever the types of its arguments.
+/// Fails if the expression calls a function or a method that is not built in for any types.
 pub fn check_calls(expression: &Expression) -> Result<(), Error> {
     let is_method = |name| {
         indexing::METHODS.contains(&name)
@@ -146,18 +153,18 @@ pub fn check_calls(expression: &Expression) -> Result<(), Error> {
     })
 }
 
-/// Without the namespaces that ROOT opens, or that make no difference.
+/// Strips the namespaces that ROOT opens, or that make no difference.
 pub(super) fn unqualified(name: &str) -> &str {
     NAMESPACES.iter().fold(name, |name, prefix| name.strip_prefix(prefix).unwrap_or(name))
 }
 
 pub(super) fn check_arity(name: &str, allowed: RangeInclusive<usize>, args: &[Term]) -> Typed<()> {
-    let wanted = match (*allowed.start(), *allowed.end()) {
+    let expected = match (*allowed.start(), *allowed.end()) {
         _ if allowed.contains(&args.len()) => return Ok(()),
         (1, 1) => "1 argument".into(),
         (least, most) if least == most => format!("{least} arguments"),
         (least, most) if least + 1 < most => format!("from {least} to {most} arguments"),
         (least, most) => format!("{least} or {most} arguments"),
     };
-    Err(format!("{name} takes {wanted}, not {}", args.len()))
+    Err(format!("{name} takes {expected}, not {}", args.len()))
 }

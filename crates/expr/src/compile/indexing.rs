@@ -11,7 +11,7 @@ use crate::program::{Arithmetic, Comparison, Constant, ListOp, Op, Reg};
 
 pub(super) const METHODS: [&str; 5] = ["size", "empty", "at", "front", "back"];
 
-/// What an index out of range gives.
+/// What an index out of range results in.
 #[derive(Clone, Copy)]
 pub(super) enum Otherwise<'a> {
     Fault(Cause),
@@ -19,6 +19,7 @@ pub(super) enum Otherwise<'a> {
 }
 
 impl Compiler {
+    /// Compiles `target[index]`.
     pub(super) fn index(&mut self, target: &Term, index: &Term) -> Typed<Term> {
         if let (Shape::Tuple(members), Shape::Number(number)) = (&target.shape, &index.shape)
             && let Some(constant) = self.asm.as_constant(*number)
@@ -35,7 +36,7 @@ impl Compiler {
         }
     }
 
-    /// A list as an index is always a mask, whatever its type.
+    /// Compiles `list[mask]`. A list as an index is always a mask, whatever its type.
     pub(super) fn masked(&mut self, list: &List, mask: &Term) -> Typed<Term> {
         let mask_faults = self.all_faults(mask);
         let mask = self.need_list_of_numbers(mask, "a mask")?;
@@ -48,18 +49,22 @@ impl Compiler {
         Ok(Term::list(offsets, self.take(&list.items, kept), faults))
     }
 
-    /// One item of each list.
+    /// Picks one item of each list.
     pub(super) fn item(&mut self, list: &List, index: &Term, otherwise: Otherwise) -> Term {
-        let bounds = (self.starts(list.offsets), self.lengths(list.offsets));
-        let mut item = self.look_up(bounds, index, otherwise, |this, at| this.take_one(list, at));
+        let starts = self.starts(list.offsets);
+        let lengths = self.lengths(list.offsets);
+        let mut item =
+            self.look_up(starts, lengths, index, otherwise, |this, at| this.take_one(list, at));
         item.faults = self.merge([list.faults, item.faults]);
         item
     }
 
-    /// For each `index`, that item of the list with the matching start and length.
+    /// Checks each `index` against its list's length, and has `take` fetch the items by their
+    /// positions.
     fn look_up(
         &mut self,
-        (starts, lengths): (Reg, Reg),
+        starts: Reg,
+        lengths: Reg,
         index: &Term,
         otherwise: Otherwise,
         take: impl FnOnce(&mut Self, Reg) -> Term,
@@ -69,20 +74,20 @@ impl Compiler {
         let position = self.asm.arithmetic(Arithmetic::Add, starts, position);
         let nowhere = self.asm.constant(Constant::of(u32::MAX));
         let position = self.asm.select(is_inside, position, nowhere);
-        let found = take(self, position);
-        let (mut found, outside) = match otherwise {
-            Otherwise::Fault(cause) => (found, self.require(is_inside, cause)),
+        let item = take(self, position);
+        let (mut item, outside) = match otherwise {
+            Otherwise::Fault(cause) => (item, self.require(is_inside, cause)),
             Otherwise::Default(default) => {
                 // As an argument, the default is computed even where it is not used.
-                (self.select(is_inside, &found, default), self.faults_with(default.faults, THROWS))
+                (self.select(is_inside, &item, default), self.faults_with(default.faults, THROWS))
             }
         };
-        found.faults = self.merge([index.faults, found.faults, outside]);
-        found
+        item.faults = self.merge([index.faults, item.faults, outside]);
+        item
     }
 
-    /// A number as the `size_t` that C++ makes of it, in 32 bits: whatever is longer than any list
-    /// stays so.
+    /// Converts a number to `size_t` as C++ does, but keeps it in 32 bits. What is negative or too
+    /// large stays larger than any list's length.
     pub(super) fn saturated(&mut self, number: Reg) -> Reg {
         let dtype = self.asm.dtype(number);
         if !dtype.is_float() && dtype.width() <= 4 {
@@ -100,21 +105,23 @@ impl Compiler {
         self.asm.cast(clamped, DType::U32)
     }
 
+    /// Converts a default, if there is one, to the type of the list's items.
     fn default_for(
         &mut self,
         list: &List,
         default: Option<&Term>,
-        user: &str,
+        operation: &str,
     ) -> Typed<Option<Term>> {
         let Some(default) = default else { return Ok(None) };
-        let (wanted, given) = (self.term_type(&list.items), self.term_type(default));
-        if !wanted.is_like(&given) {
-            return Err(format!("the default of {user} must be {wanted}, not {given}"));
+        let expected = self.term_type(&list.items);
+        let actual = self.term_type(default);
+        if !expected.is_like(&actual) {
+            return Err(format!("the default of {operation} must be {expected}, not {actual}"));
         }
-        Ok(Some(self.cast(default, wanted.dtype())))
+        Ok(Some(self.cast(default, expected.dtype())))
     }
 
-    /// `Take(v, indices)` and `Take(v, count)`, each with or without a default.
+    /// Compiles `Take(v, indices)` and `Take(v, count)`, each with or without a default.
     pub(super) fn take_function(&mut self, args: &[Term]) -> Typed<Term> {
         let list = self.need_list(&args[0], "Take")?;
         let default = self.default_for(&list, args.get(2), "Take")?;
@@ -129,23 +136,27 @@ impl Compiler {
             items.faults = self.merge([indices.items.faults, items.faults]);
             return Ok(Term::list(indices.offsets, items, faults));
         }
-        let owners = self.owners(indices.offsets);
-        let (starts, lengths) = (self.starts(list.offsets), self.lengths(list.offsets));
-        let bounds = (self.asm.gather(starts, owners), self.asm.gather(lengths, owners));
-        let default = default.map(|default| self.take(&default, owners));
+        let parents = self.parents(indices.offsets);
+        let starts = self.starts(list.offsets);
+        let lengths = self.lengths(list.offsets);
+        let starts = self.asm.gather(starts, parents);
+        let lengths = self.asm.gather(lengths, parents);
+        let default = default.map(|default| self.take(&default, parents));
         let otherwise =
             default.as_ref().map_or(Otherwise::Fault(Cause::IndexOutOfRange), Otherwise::Default);
-        let items =
-            self.look_up(bounds, &indices.items, otherwise, |this, at| this.take(&list.items, at));
+        let items = self.look_up(starts, lengths, &indices.items, otherwise, |this, at| {
+            this.take(&list.items, at)
+        });
         Ok(Term::list(indices.offsets, items, faults))
     }
 
-    /// The indices of the first `count` items, or of the last ones if it is negative.
+    /// Returns the indices of the first `count` items, or of the last ones if it is negative.
     fn first_or_last(&mut self, list: &List, count: &Term, may_overrun: bool) -> List {
         let signed = self.asm.cast(count.number(), DType::I32);
-        let (from_end, magnitude) = (self.is_negative(signed), self.integer_abs(signed));
-        let (mut taken, lengths) =
-            (self.asm.cast(magnitude, DType::U32), self.lengths(list.offsets));
+        let from_end = self.is_negative(signed);
+        let magnitude = self.integer_abs(signed);
+        let mut taken = self.asm.cast(magnitude, DType::U32);
+        let lengths = self.lengths(list.offsets);
         let zero = self.asm.number(0, DType::U32);
         // Too long a count wraps around here, to indices that are out of range.
         let surplus = self.asm.arithmetic(Arithmetic::Subtract, lengths, taken);
@@ -161,16 +172,19 @@ impl Compiler {
         List { offsets, items, faults: self.merge([count.faults, too_few]) }
     }
 
+    /// Compiles a call of one of the [`METHODS`] of a list.
     pub(super) fn method(&mut self, name: &str, target: &Term, args: &[Term]) -> Typed<Term> {
         if !METHODS.contains(&name) {
-            let (target, hint) = (self.term_type(target), did_you_mean(name, METHODS));
+            let target = self.term_type(target);
+            let hint = did_you_mean(name, METHODS);
             return Err(format!("{target} has no method \"{name}\"{hint}"));
         }
-        let user = format!("`.{name}()`");
-        check_arity(&user, if name == "at" { 1..=2 } else { 0..=0 }, args)?;
-        let list = self.need_list(target, &user)?;
+        let operation = format!("`.{name}()`");
+        check_arity(&operation, if name == "at" { 1..=2 } else { 0..=0 }, args)?;
+        let list = self.need_list(target, &operation)?;
         let lengths = self.lengths(list.offsets);
-        let (zero, one) = (self.asm.number(0, DType::U32), self.asm.number(1, DType::U32));
+        let zero = self.asm.number(0, DType::U32);
+        let one = self.asm.number(1, DType::U32);
         let throw = Otherwise::Fault(Cause::CheckedIndexOutOfRange);
         Ok(match name {
             "size" => Term::numbers(self.asm.cast(lengths, DType::U64), list.faults),
@@ -183,8 +197,8 @@ impl Compiler {
                 self.item(&list, &last.into(), throw)
             }
             _ => {
-                self.need_number(&args[0], &user)?;
-                let default = self.default_for(&list, args.get(1), &user)?;
+                self.need_number(&args[0], &operation)?;
+                let default = self.default_for(&list, args.get(1), &operation)?;
                 self.item(&list, &args[0], default.as_ref().map_or(throw, Otherwise::Default))
             }
         })

@@ -1,4 +1,5 @@
-//! The functions that are easiest to say in the language itself.
+//! The built-in functions that are written in the expression language itself, and inlined at each
+//! call.
 
 use std::sync::{Arc, LazyLock};
 
@@ -10,8 +11,8 @@ use super::{Compiler, Typed};
 use crate::Expression;
 use crate::program::Reg;
 
-/// A parameter is a `list` of numbers, any one `number`, or a type to convert to. Functions of one
-/// name differ in how many they take.
+/// Each function's signature and body. A parameter is a `list` of numbers, a `number` of any type,
+/// or has a C++ type to convert to. Overloads differ in their number of parameters, fewest first.
 const DEFINITIONS: &[(&str, &str)] = &[
     ("Dot(list a, list b)", "Sum(a * b)"),
     ("Mean(list v)", "v.empty() ? 0. : double(Sum(v)) / v.size()"),
@@ -93,8 +94,8 @@ const DEFINITIONS: &[(&str, &str)] = &[
     ("TMath::FloorNint(double x)", "int(floor(x))"),
     ("TMath::CeilNint(double x)", "int(ceil(x))"),
     ("TMath::Nint(double x)", "int(rint(x))"),
-    ("TMath::Abs(number x)", "auto own = x; own = abs(x); return own;"),
-    ("TMath::Sign(number x, number y)", "auto own = x; own = signbit(y) ? -abs(x) : abs(x); return own;"),
+    ("TMath::Abs(number x)", "auto result = x; result = abs(x); return result;"),
+    ("TMath::Sign(number x, number y)", "auto result = x; result = signbit(y) ? -abs(x) : abs(x); return result;"),
     ("TMath::Min(number a, number b)", "a <= b ? a : b"),
     ("TMath::Max(number a, number b)", "a >= b ? a : b"),
     ("TMath::Range(number low, number high, number x)", "clamp(x, low, high)"),
@@ -156,17 +157,24 @@ const DEFINITIONS: &[(&str, &str)] = &[
     ),
 ];
 
+/// A row of [`DEFINITIONS`], with its signature parsed.
 struct Function {
     name: &'static str,
-    /// Each one's type, name and any default.
-    parameters: Vec<(&'static str, &'static str, Option<&'static str>)>,
+    parameters: Vec<Parameter>,
     body: &'static str,
+}
+
+/// A parameter of a [`Function`], written as `ty name` or `ty name = default`.
+struct Parameter {
+    ty: &'static str,
+    name: &'static str,
+    default: Option<&'static str>,
 }
 
 static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(|| {
     let parameter = |text: &'static str| {
         let words: Vec<_> = text.split(' ').collect();
-        Some((words[0], *words.get(1)?, words.get(3).copied()))
+        Some(Parameter { ty: words[0], name: words.get(1)?, default: words.get(3).copied() })
     };
     let function = |&(signature, body): &(&'static str, _)| {
         let (name, parameters) = signature.trim_end_matches(')').split_once('(')?;
@@ -184,11 +192,15 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Compiler {
-    /// Nothing if there is no function of this name.
+    /// Compiles a call of one of the [`DEFINITIONS`]. None if none has this name.
     pub(super) fn call_defined(&mut self, name: &str, args: &[Term]) -> Option<Typed<Term>> {
         let overloads: Vec<_> = FUNCTIONS.iter().filter(|function| function.name == name).collect();
-        let least =
-            overloads.first()?.parameters.iter().filter(|(.., default)| default.is_none()).count();
+        let least = overloads
+            .first()?
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.default.is_none())
+            .count();
         let most = overloads.last()?.parameters.len();
         if let Err(message) = check_arity(name, least..=most, args) {
             return Some(Err(message));
@@ -199,30 +211,32 @@ impl Compiler {
 
     fn inline(&mut self, function: &Function, args: &[Term]) -> Typed<Term> {
         let mut bound = Vec::new();
-        for (idx, &(ty, name, default)) in function.parameters.iter().enumerate() {
-            let given = match args.get(idx) {
-                Some(given) => given.clone(),
+        for (idx, &Parameter { ty, name, default }) in function.parameters.iter().enumerate() {
+            let arg = match args.get(idx) {
+                Some(arg) => arg.clone(),
                 None => self.formula(default.expect("the arguments were counted"), &[])?,
             };
             let value = match DType::from_cpp_name(ty) {
-                Some(dtype) => self.converted(&given, dtype, function.name)?,
+                Some(dtype) => self.converted(&arg, dtype, function.name)?,
                 None if ty == "list" => {
-                    self.need_list_of_numbers(&given, function.name).map(|_| given)?
+                    self.need_list_of_numbers(&arg, function.name).map(|_| arg)?
                 }
-                None => self.need_number(&given, function.name).map(|_| given)?,
+                None => self.need_number(&arg, function.name).map(|_| arg)?,
             };
             bound.push((name, value));
         }
         self.formula(function.body, &bound)
     }
 
-    /// Evaluates text of our own. Any fault in it is that of the user's piece of expression.
+    /// Compiles a built-in formula with these named arguments. A fault in it is blamed on the
+    /// user's subexpression.
     pub(super) fn formula(&mut self, text: &'static str, args: &[(&str, Term)]) -> Typed<Term> {
         self.formula_with(text, &mut |_, name| {
-            args.iter().find(|(known, _)| *known == name).map(|(_, term)| term.clone())
+            args.iter().find(|(arg, _)| *arg == name).map(|(_, term)| term.clone())
         })
     }
 
+    /// Like [`Self::formula`], with a callback that resolves the names.
     pub(super) fn formula_with(
         &mut self,
         text: &'static str,
@@ -233,7 +247,7 @@ impl Compiler {
         self.evaluate(&formula, false, named).map_err(|(_, message)| message)
     }
 
-    /// A formula that cannot fail, on the numbers of any level of lists.
+    /// Compiles a formula that cannot fail, on flat arrays from any one level of lists.
     pub(super) fn formula_on(&mut self, text: &'static str, args: &[(&str, Reg)]) -> Reg {
         let terms: Vec<_> = args.iter().map(|&(name, number)| (name, number.into())).collect();
         self.formula(text, &terms).expect("it suits any numbers").number()

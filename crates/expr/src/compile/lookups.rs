@@ -8,8 +8,8 @@ use crate::Flattened;
 use crate::program::{Op, Reg};
 
 impl Compiler {
-    /// The one of `contents` in whose cell the columns lie. Each axis is its ascending edges, and has
-    /// a bin on either side of them. The last axis's index runs fastest.
+    /// Looks up the element of `contents` in whose cell the columns' values lie. Each axis is its
+    /// ascending edges and a column, and has a flow bin at either end. The last axis runs fastest.
     pub fn bin_content(
         &mut self,
         axes: &[(&Values, &Value)],
@@ -37,8 +37,9 @@ impl Compiler {
         })
     }
 
-    /// Whether an odd number of the ascending `bounds` are not above a run and a block, which are the
-    /// upper and the lower half of a 64-bit number.
+    /// Tests whether a run and a luminosity block are in a mask. They form the upper and the lower
+    /// half of a 64-bit key, which is in the mask if an odd number of the ascending `bounds` are
+    /// not above it.
     pub fn is_in_mask(
         &mut self,
         bounds: &Values,
@@ -62,17 +63,17 @@ impl Compiler {
         find: &dyn Fn(&mut Self, &[Reg]) -> Reg,
     ) -> Typed<Value> {
         self.start(scope, "a look-up");
-        if let Some(odd) =
+        if let Some(other) =
             columns.iter().map(|column| self.type_of(column)).find(|ty| !ty.holds_numbers())
         {
-            return Err(format!("a look-up needs numbers, not {odd}"));
+            return Err(format!("a look-up needs numbers, not {other}"));
         }
         let terms: Vec<Term> = columns.iter().map(|column| self.narrowed(column)).collect();
-        let found = self.map(&terms, &mut |this, numbers| {
+        let results = self.map(&terms, &mut |this, numbers| {
             let arrays = this.arrays(numbers);
             find(this, &arrays)
         });
-        Ok(self.finished(found))
+        Ok(self.finished(results))
     }
 
     /// Counts the `bounds` that are not above each number.

@@ -1,4 +1,4 @@
-//! What the loops of a `TTreeFormula` are made of: functions of each item, and lists of lists.
+//! Functions on lists of lists, which the loops of a `TTreeFormula` are translated to.
 
 use skirret_column::DType;
 
@@ -6,11 +6,11 @@ use super::term::{List, Term};
 use super::{Compiler, Typed};
 use crate::program::{Arithmetic, ListOp};
 
-/// Before the name of a function of single numbers, it makes one that takes lists too.
+/// The prefix that makes a function of single numbers take lists too, item by item.
 pub(super) const EACH: &str = "skirret::each::";
 
 impl Compiler {
-    /// Calls a function for each item. A number beside a list stands for each of its items.
+    /// Calls a function for each item. A number beside a list is broadcast to its items.
     pub(super) fn call_for_each(&mut self, name: &str, args: &[Term]) -> Typed<Term> {
         let mut mistake = None;
         let results = self.zip(args, &mut |this, items| {
@@ -22,21 +22,21 @@ impl Compiler {
         mistake.map_or(Ok(results), Err)
     }
 
-    /// A list of lists, and its items.
-    fn need_nested(&mut self, term: &Term, user: &str) -> Typed<(List, List)> {
-        let outer = self.need_list(term, user)?;
-        let inner = self.need_list(&outer.items, user)?;
+    /// Returns the outer and the inner lists of a list of lists.
+    fn need_nested(&mut self, term: &Term, operation: &str) -> Typed<(List, List)> {
+        let outer = self.need_list(term, operation)?;
+        let inner = self.need_list(&outer.items, operation)?;
         Ok((outer, inner))
     }
 
-    /// The length of each inner list.
+    /// Returns the length of each inner list.
     pub(super) fn inner_sizes(&mut self, nested: &Term) -> Typed<Term> {
         let (outer, inner) = self.need_nested(nested, "Sizes")?;
         let sizes = Term::numbers(self.lengths(inner.offsets), inner.faults);
         Ok(Term::list(outer.offsets, sizes, outer.faults))
     }
 
-    /// The inner lists, end to end.
+    /// Joins each entry's inner lists end to end.
     pub(super) fn joined(&mut self, nested: &Term) -> Typed<Term> {
         let (_, inner) = self.need_nested(nested, "Joined")?;
         let sizes = self.inner_sizes(nested)?;
@@ -44,7 +44,7 @@ impl Compiler {
         Ok(Term::list(self.offsets_for(total.number()), inner.items, total.faults))
     }
 
-    /// Where each inner list starts once they are [joined](Self::joined).
+    /// Returns where each inner list starts once they are [joined](Self::joined).
     pub(super) fn inner_starts(&mut self, nested: &Term) -> Typed<Term> {
         let (outer, inner) = self.need_nested(nested, "Starts")?;
         let joined = self.joined(nested)?;
@@ -56,7 +56,7 @@ impl Compiler {
         Ok(Term::list(outer.offsets, starts.into(), joined.faults))
     }
 
-    /// For each count, the list of the numbers below it.
+    /// Turns each count into the list of the numbers below it.
     pub(super) fn ranges(&mut self, counts: &Term) -> Typed<Term> {
         let faults = self.all_faults(counts);
         let counts = self.need_list_of_numbers(counts, "Ranges")?;

@@ -8,9 +8,10 @@ use super::{Compiler, Typed};
 use crate::Flattened;
 use crate::syntax::Binary;
 
-/// Some classes, the names of a method with its parameter if it has one, and its formula. The first
-/// row that fits counts. GenVector's classes go by their systems of coordinates. The parameter is
-/// `other`, another such vector, or `angle`. Any other name is a member, or a method without parameters.
+/// The methods. A row has classes, the names of a method with any parameter, and its formula. The
+/// first row that matches is used. GenVector's classes go by their coordinate systems. The
+/// parameter is `other`, another such vector, or `angle`. Any other name in a formula is a member,
+/// or a method without parameters.
 #[rustfmt::skip]
 const METHODS: &[(&str, &str, &str)] = &[
     ("TLorentzVector", "X Px", "fP.fX"),
@@ -101,41 +102,42 @@ const METHODS: &[(&str, &str, &str)] = &[
     ("Cartesian3D Polar3D Cylindrical3D CylindricalEta3D", "Dot(other)", "X * other.X() + Y * other.Y() + Z * other.Z()"),
 ];
 
-/// What [`METHODS`] calls the vectors that a type holds.
+/// Returns the name that [`METHODS`] has for the vectors in `ty`. None for any other type.
 fn class_in_table(ty: &Type) -> Option<&str> {
     let class =
         Some(ty.innermost()).filter(|ty| ty.is_vector() && ty.system().is_none())?.class()?;
     Some(class.split('<').nth(1).map_or(class, |system| system.trim_start_matches("ROOT::Math::")))
 }
 
-/// The name, any parameter and the formula of each method of the classes that `is_wanted` takes.
+/// Lists the name, any parameter and the formula of each method of the classes that match.
 fn methods(
-    is_wanted: impl Fn(&str) -> bool,
+    matches_class: impl Fn(&str) -> bool,
 ) -> impl Iterator<Item = (&'static str, Option<&'static str>, &'static str)> {
-    let rows = METHODS.iter().filter(move |(classes, ..)| classes.split(' ').any(&is_wanted));
+    let rows = METHODS.iter().filter(move |(classes, ..)| classes.split(' ').any(&matches_class));
     rows.flat_map(|&(_, signature, formula)| {
-        let mut pieces = signature.split(['(', ')']);
-        let names = pieces.next().unwrap_or_default();
-        let parameter = pieces.next();
+        let mut fields = signature.split(['(', ')']);
+        let names = fields.next().unwrap_or_default();
+        let parameter = fields.next();
         names.split(' ').map(move |name| (name, parameter, formula))
     })
 }
 
 pub(super) fn is_method(name: &str) -> bool {
-    methods(|_| true).any(|(known, ..)| known == name)
+    methods(|_| true).any(|(method, ..)| method == name)
 }
 
 impl Compiler {
-    /// The first operand is the object, or a list of them.
+    /// Compiles a method call. The first operand is the object, or a list of them.
     pub(super) fn object_method(&mut self, name: &str, operands: &[Term]) -> Typed<Term> {
         let ty = self.term_type(&operands[0]);
-        let own = || methods(|class| Some(class) == class_in_table(&ty));
-        let Some((_, parameter, formula)) = own().find(|(known, ..)| *known == name) else {
-            let hint = did_you_mean(name, own().map(|(known, ..)| known));
+        let of_class = || methods(|class| Some(class) == class_in_table(&ty));
+        let Some((_, parameter, formula)) = of_class().find(|(method, ..)| *method == name) else {
+            let hint = did_you_mean(name, of_class().map(|(method, ..)| method));
             return Err(format!("{ty} has no method \"{name}\"{hint}"));
         };
-        let given: Vec<_> = operands[1..].iter().map(|operand| self.term_type(operand)).collect();
-        let fits = match (parameter, &given[..]) {
+        let arg_types: Vec<_> =
+            operands[1..].iter().map(|operand| self.term_type(operand)).collect();
+        let fits = match (parameter, &arg_types[..]) {
             (None, []) => true,
             (Some("other"), [other]) => other.innermost() == ty.innermost(),
             (Some(_), [number]) => number.holds_numbers(),
@@ -164,7 +166,7 @@ impl Compiler {
         }))
     }
 
-    /// None unless vectors that are kept in Cartesian coordinates have this operator.
+    /// Compiles an operator on vectors in Cartesian coordinates. None if they do not have it.
     pub(super) fn object_operator(&mut self, operator: Binary, operands: &[Term]) -> Option<Term> {
         let [left, right] = [0, 1].map(|idx| self.term_type(&operands[idx]).innermost().clone());
         let ty = if left.is_number() { &right } else { &left };

@@ -45,18 +45,19 @@ use crate::program::{Assembler, Comparison, Constant, FaultOp, Op, Reg};
 use crate::syntax::{Node, NodeKind};
 use crate::{Error, Expression, Flattened, Program, Span, type_in_expressions};
 
-/// How much of an expression a fault's message quotes.
+/// How many characters of an expression a fault's message quotes.
 const QUOTED_CHARS: usize = 200;
 
-/// A typing error's message. The caller adds the place.
+/// A result whose error is the message of a type error. The caller adds the span.
 type Typed<T> = Result<T, String>;
 
-/// One value for each entry of a scope.
+/// A compiled column: one value for each entry of a scope.
 #[derive(Clone, Debug)]
 pub struct Value {
     term: Term,
     scope: Scope,
-    /// If the numbers are the addresses of objects, the type of those.
+    /// If the numbers are the addresses of C++ objects, the number of their [opaque
+    /// type](skirret_column::Type::Opaque).
     object: Option<usize>,
 }
 
@@ -70,13 +71,14 @@ impl Value {
 pub struct Compiler {
     asm: Assembler,
     scopes: Scopes,
-    /// The scope, the expression and the piece of it that are being compiled.
+    /// The scope, the expression and the subexpression that are being compiled.
     scope: Scope,
     expression: String,
-    piece: String,
+    subexpression: String,
     ignore_bounds: bool,
+    /// The registers that hold the indices of combinations.
     choices: HashMap<Reg, combinations::Choice>,
-    /// Our own, once parsed.
+    /// The built-in formulas that have been parsed, by their text.
     formulas: HashMap<&'static str, Arc<Expression>>,
     sites: Vec<Site>,
     site_codes: HashMap<Site, u32>,
@@ -87,7 +89,8 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// With `ignore_bounds`, an index out of range gives zero and no fault.
+    /// Starts an empty program. With `ignore_bounds`, an index out of range gives zero and no
+    /// fault.
     pub fn new(ignore_bounds: bool) -> Self {
         let mut asm = Assembler::default();
         Self {
@@ -95,7 +98,7 @@ impl Compiler {
             asm,
             scope: Scope::ALL,
             expression: String::new(),
-            piece: String::new(),
+            subexpression: String::new(),
             ignore_bounds,
             choices: HashMap::new(),
             formulas: HashMap::new(),
@@ -107,8 +110,8 @@ impl Compiler {
         }
     }
 
-    /// Reads a [computable](Layout::computable) column, for the entries of `scope`. `offsets_scope` gives, for each offsets part, a
-    /// scope that contains those of all the columns that share it.
+    /// Reads a [computable](Layout::computable) column, for the entries of `scope`. `offsets_scope`
+    /// returns, for an offsets part, a scope that contains those of all the columns that share it.
     pub fn column(
         &mut self,
         layout: &Layout,
@@ -122,16 +125,16 @@ impl Compiler {
     fn read(
         &mut self,
         layout: &Layout,
-        wanted: Reg,
+        positions: Reg,
         offsets_scope: &dyn Fn(PartId) -> Scope,
     ) -> Term {
         match layout {
             Layout::Numbers { part, dtype } => {
-                self.asm.emit(Op::ReadNumbers(*part), &[wanted], *dtype).into()
+                self.asm.emit(Op::ReadNumbers(*part), &[positions], *dtype).into()
             }
             Layout::Record { fields, .. } => {
                 let members =
-                    fields.iter().map(|(_, field)| self.read(field, wanted, offsets_scope));
+                    fields.iter().map(|(_, field)| self.read(field, positions, offsets_scope));
                 let members = members.collect();
                 Term::object(&type_in_expressions(layout), members)
             }
@@ -139,8 +142,8 @@ impl Compiler {
             Layout::List { offsets, items, kind } => {
                 let rows = self.scopes.rows(offsets_scope(*offsets));
                 let whole = self.asm.emit(Op::ReadOffsets(*offsets), &[rows], DType::U32);
-                let (offsets, wanted) = self.take_lists(whole, wanted);
-                let items = self.read(items, wanted, offsets_scope);
+                let (offsets, positions) = self.take_lists(whole, positions);
+                let items = self.read(items, positions, offsets_scope);
                 if *kind != ListKind::Text {
                     return Term::list(offsets, items, None);
                 }
@@ -150,16 +153,17 @@ impl Compiler {
         }
     }
 
-    /// A column that the file lacks. It is an error only for an entry that needs it.
+    /// Stands in for a column that the file lacks. It is an error only for an entry that needs it.
     pub fn missing(&mut self, name: &str, ty: &Type, scope: Scope) -> Value {
         self.start(scope, name);
-        let (zero, never) = (self.zero(ty), self.asm.constant(Constant::truth(false)));
+        let zero = self.zero(ty);
+        let never = self.asm.constant(Constant::truth(false));
         let faults = self.require(never, Cause::MissingColumn);
         self.finished(Term { faults, ..zero })
     }
 
-    /// Evaluates `expression` for the entries of `scope`. The values that `named` gives must
-    /// belong to that scope or to one that contains it, and be no objects.
+    /// Compiles `expression` for the entries of `scope`. The values that `named` returns must
+    /// belong to that scope or to one that contains it, and must not be opaque objects.
     pub fn expression<'a>(
         &mut self,
         expression: &Expression,
@@ -172,8 +176,8 @@ impl Compiler {
         Ok(self.finished(term.map_err(|(span, message)| expression.error_at(span, message))?))
     }
 
-    /// One of the values that an expression gave as `options`, in the type of `nominal`. Each step of
-    /// the `path` to it is an index, and the length that its list must have.
+    /// Picks one variation from the `options` that a `Vary` expression gave, in the type `nominal`.
+    /// Each step of the `path` to it is an index, and the length that its list must have.
     pub fn variation(
         &mut self,
         (text, options): (&str, &Value),
@@ -194,10 +198,8 @@ impl Compiler {
                 _ => self.need_list(&term, "Vary").map(|list| self.lengths(list.offsets))?,
             };
             let fits = self.asm.compare(Comparison::Equal, lengths, len);
-            let (misfit, member) = (
-                self.require(fits, Cause::WrongNumberOfVariations),
-                self.index(&term, &idx.into())?,
-            );
+            let misfit = self.require(fits, Cause::WrongNumberOfVariations);
+            let member = self.index(&term, &idx.into())?;
             Ok(Term { faults: self.merge([misfit, member.faults]), ..member })
         };
         let member =
@@ -205,8 +207,7 @@ impl Compiler {
         Ok(self.finished(member.map_err(error)?))
     }
 
-    /// The member of a value's objects at the end of a `path` such as `p4.fE`, or else what stands
-    /// in the way.
+    /// Takes the member at a `path` such as `p4.fE` from a value's objects. The error is a message.
     pub fn member_value(&mut self, value: &Value, path: &str) -> Result<Value, String> {
         self.scope = value.scope;
         let member =
@@ -214,42 +215,49 @@ impl Compiler {
         member.map(|term| Value::new(term, value.scope))
     }
 
-    /// The lengths of a value's lists, unless it has none.
+    /// Returns the lengths of a value's lists, or a message if it is no list.
     pub fn size_value(&mut self, value: &Value) -> Result<Value, String> {
         self.scope = value.scope;
         self.method("size", &value.term, &[]).map(|term| Value::new(term, value.scope))
     }
 
-    /// As C++ converts it, or else what stands in the way.
+    /// Converts a value as C++ does implicitly. The error is a message.
     pub fn converted_value(&mut self, value: &Value, to: &Type) -> Result<Value, String> {
         self.scope = value.scope;
         self.convert(&value.term, to).map(|term| Value::new(term, value.scope))
     }
 
+    /// Sets the scope to compile for, and the text that faults are blamed on.
     fn start(&mut self, scope: Scope, text: &str) {
-        (self.scope, self.expression, self.piece) = (scope, quoted(text), quoted(text));
+        self.scope = scope;
+        self.expression = quoted(text);
+        self.subexpression = quoted(text);
     }
 
+    /// Makes a term a column of the current scope.
     fn finished(&mut self, mut term: Term) -> Value {
         // ROOT computes a defined column before the expression that names it, guard or not.
         term.faults = term.faults.map(|faults| self.fault_op(FaultOp::Stick, &[faults]));
         Value::new(term, self.scope)
     }
 
+    /// Compiles the nodes of an expression on a stack. `is_users` is false for a built-in formula,
+    /// whose text no message quotes.
     fn evaluate(
         &mut self,
         expression: &Expression,
         is_users: bool,
         named: &mut dyn FnMut(&mut Self, &str) -> Option<Term>,
     ) -> Result<Term, (Span, String)> {
-        let (mut stack, mut locals) = (Vec::<Term>::new(), Vec::new());
+        let mut stack = Vec::<Term>::new();
+        let mut locals = Vec::new();
         for node in &expression.nodes {
             if is_users && node.num_operands > 0 {
-                self.piece = quoted(&expression.text()[node.span.start..node.span.end]);
+                self.subexpression = quoted(&expression.text()[node.span.start..node.span.end]);
             }
             let operands = stack.split_off(stack.len() - node.num_operands);
             match &node.kind {
-                NodeKind::SetAside => locals.extend(operands),
+                NodeKind::StoreLocal => locals.extend(operands),
                 NodeKind::Local(idx) => stack.push(locals[*idx].clone()),
                 NodeKind::Name(name) => {
                     let constant =
@@ -267,6 +275,7 @@ impl Compiler {
         Ok(stack.pop().expect("the parser accepts no empty expression"))
     }
 
+    /// Dispatches one node to the code that compiles it.
     fn operation(&mut self, node: &Node, operands: &[Term]) -> Typed<Term> {
         if operands.iter().any(|operand| !self.term_type(operand).holds_numbers())
             && let Some(term) = self.on_objects(&node.kind, operands)?
@@ -289,13 +298,13 @@ impl Compiler {
             NodeKind::Call(name) => self.call(name, operands),
             NodeKind::Method(name) => self.method(name, &operands[0], &operands[1..]),
             NodeKind::Member(name) => self.member(&operands[0], name),
-            NodeKind::Name(_) | NodeKind::Local(_) | NodeKind::SetAside => {
+            NodeKind::Name(_) | NodeKind::Local(_) | NodeKind::StoreLocal => {
                 unreachable!("it is no operation")
             }
         }
     }
 
-    /// The value for just the entries of the current scope.
+    /// Returns the value for just the entries of the current scope.
     fn narrowed(&mut self, value: &Value) -> Term {
         if value.scope == self.scope {
             return value.term.clone();
@@ -304,15 +313,17 @@ impl Compiler {
         self.take(&value.term, positions)
     }
 
-    /// An array with an element for each entry of the current scope, even if `reg` is a constant.
+    /// Expands a constant to an array with an element for each entry of the current scope.
     fn for_each_row(&mut self, reg: Reg) -> Reg {
-        self.asm.spelled_out(reg, self.scopes.rows(self.scope))
+        self.asm.materialized(reg, self.scopes.rows(self.scope))
     }
 
+    /// Returns the C++ type that was inferred for a value.
     pub fn type_of(&self, value: &Value) -> Type {
         value.object.map_or_else(|| self.term_type(&value.term), Type::Opaque)
     }
 
+    /// Schedules the instructions that the filters and outputs need, and drops the rest.
     pub fn finish(self) -> Program {
         Program {
             steps: self.asm.schedule(&self.roots),

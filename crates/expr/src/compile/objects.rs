@@ -1,6 +1,6 @@
-//! Strings and objects: which operations take them.
+//! Dispatches the operations whose operands include strings or objects, or refuses them.
 //!
-//! Every other operation may count on its operands being numbers, or lists of them.
+//! So every other operation may count on its operands being numbers, or lists of them.
 
 use skirret_column::Type;
 
@@ -11,14 +11,15 @@ use crate::Flattened;
 use crate::syntax::{Binary, NodeKind, Unary};
 
 impl Compiler {
-    /// For operands that are not all numbers. It gives nothing for an operation that only moves
-    /// them about, and so needs no other treatment.
+    /// Compiles an operation whose operands are not all numbers. None if it only moves them about,
+    /// so that the general code can compile it.
     pub(super) fn on_objects(&mut self, node: &NodeKind, operands: &[Term]) -> Typed<Option<Term>> {
         let types: Vec<_> = operands.iter().map(|operand| self.term_type(operand)).collect();
         let is_size = matches!(node, NodeKind::Method(name) if matches!(&**name, "size" | "empty"));
         if let Some(map) = types.iter().find(|ty| ty.is_map() && !is_size) {
             return Err(format!("only C++ can look into {map}"));
         }
+        // The indices of the operands that need not be numbers.
         let may_be_objects: &[usize] = match node {
             NodeKind::Binary(operator @ (Binary::Equal | Binary::NotEqual))
                 if types.iter().all(|ty| *ty.innermost() == Type::Text) =>
@@ -42,7 +43,7 @@ impl Compiler {
             NodeKind::Method(name) => match &**name {
                 _ if types[0] == Type::Text => return self.text_method(name, operands).map(Some),
                 "size" | "empty" | "at" | "front" | "back" => &[0, 2],
-                // Those of a `TClonesArray`.
+                // The methods of a `TClonesArray`.
                 "GetEntries" | "GetEntriesFast" if operands.len() == 1 => {
                     return self
                         .formula("int(list.size())", &[("list", operands[0].clone())])

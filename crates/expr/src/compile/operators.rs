@@ -9,24 +9,26 @@ use crate::fault::{Cause, STICKS, THROWS};
 use crate::program::{Arithmetic, Comparison, FaultOp, Reg};
 use crate::syntax::{Binary, Unary};
 
-/// Nothing narrower than `int` takes part in arithmetic.
+/// Applies the integer promotions: nothing narrower than `int` takes part in arithmetic.
 pub(super) fn promoted(dtype: DType) -> DType {
     if dtype.width() < 4 { DType::I32 } else { dtype }
 }
 
-/// The usual arithmetic conversions.
+/// Returns the type that the usual arithmetic conversions bring two operands to.
 fn arithmetic_type(a: DType, b: DType) -> DType {
-    let (a, b) = (promoted(a), promoted(b));
+    let a = promoted(a);
+    let b = promoted(b);
     let rank = |dtype: &DType| (dtype.is_float(), dtype.width(), dtype.is_unsigned());
     std::cmp::max_by_key(a, b, rank)
 }
 
-/// `std::common_type`, which is also the type of `?:`.
+/// Returns `std::common_type`, which is also the type of `?:`.
 pub(super) fn common_type(a: DType, b: DType) -> DType {
     if a == b { a } else { arithmetic_type(a, b) }
 }
 
 impl Compiler {
+    /// Casts two operands to one type, by the usual arithmetic conversions.
     fn balanced(&mut self, left: Reg, right: Reg) -> (Reg, Reg) {
         let dtype = arithmetic_type(self.asm.dtype(left), self.asm.dtype(right));
         (self.asm.cast(left, dtype), self.asm.cast(right, dtype))
@@ -91,7 +93,8 @@ impl Compiler {
         }
         let of_lists = operands.iter().any(Term::is_list);
         let result = self.zip(operands, &mut |this, numbers| {
-            let (left, right) = (&numbers[0], &numbers[1]);
+            let left = &numbers[0];
+            let right = &numbers[1];
             let are_masks =
                 of_lists && numbers.iter().all(|side| this.is_zero_or_one(side.number()));
             let op =
@@ -111,7 +114,8 @@ impl Compiler {
     }
 
     fn on_numbers(&mut self, operator: Binary, left: &Term, right: &Term) -> Term {
-        let (a, b) = (left.number(), right.number());
+        let a = left.number();
+        let b = right.number();
         let result = match operator {
             Binary::And | Binary::Or => unreachable!("they do not use both their operands"),
             Binary::BitAnd => self.arithmetic(Arithmetic::And, a, b),
@@ -138,10 +142,11 @@ impl Compiler {
         self.asm.dtype(number) == DType::Bool || self.asm.before_cast(number, DType::Bool).is_some()
     }
 
-    /// A shift has the type of its left operand alone.
+    /// Compiles a shift, whose type depends on its left operand alone.
     fn shift(&mut self, op: Arithmetic, number: Reg, count: Reg) -> Reg {
         let dtype = promoted(self.asm.dtype(number));
-        let (number, count) = (self.asm.cast(number, dtype), self.asm.cast(count, dtype));
+        let number = self.asm.cast(number, dtype);
+        let count = self.asm.cast(count, dtype);
         self.asm.arithmetic(op, number, count)
     }
 
@@ -154,15 +159,16 @@ impl Compiler {
             let is_always_zero =
                 self.asm.as_constant(divisor).is_some_and(|zero| zero.to_f64() == 0.0);
             if is_always_zero && self.asm.as_constant(dividend).is_none() {
-                is_fine = self.asm.spelled_out(is_fine, dividend);
+                is_fine = self.asm.materialized(is_fine, dividend);
             }
             by_zero = self.require(is_fine, Cause::DivisionByZero);
         }
         Term::numbers(quotient, self.merge([left.faults, right.faults, by_zero]))
     }
 
-    /// Where the left side settles the result, a fault on the right does not matter. Masks have no
-    /// short circuit and people write them in any order, so there `either_guards`.
+    /// Compiles `&&` or `||`. Where the left side settles the result, a fault on the right is
+    /// discarded. Masks have no short circuit and people write them in any order, so for them
+    /// `either_guards` lets the right side guard the left too.
     fn logical(&mut self, op: Arithmetic, left: &Term, right: &Term, either_guards: bool) -> Term {
         let truths = [left, right].map(|side| self.asm.cast(side.number(), DType::Bool));
         let [left_defers, mut right_defers] =
@@ -187,12 +193,14 @@ impl Compiler {
         if_false: &Term,
     ) -> Typed<Term> {
         let condition = self.converted(condition, DType::Bool, "the condition of `?:`")?;
-        let (first, second) = (self.term_type(if_true), self.term_type(if_false));
+        let first = self.term_type(if_true);
+        let second = self.term_type(if_false);
         if first != second && !(first.is_number() && second.is_number()) {
             return Err(format!("the arms of `?:` have different types, {first} and {second}"));
         }
         let dtype = common_type(first.dtype(), second.dtype());
-        let (if_true, if_false) = (self.cast(if_true, dtype), self.cast(if_false, dtype));
+        let if_true = self.cast(if_true, dtype);
+        let if_false = self.cast(if_false, dtype);
         let mut chosen = self.select(condition.number(), &if_true, &if_false);
         let stuck = [&if_true, &if_false].map(|arm| self.faults_with(arm.faults, STICKS));
         chosen.faults = self.merge([condition.faults, chosen.faults, stuck[0], stuck[1]]);

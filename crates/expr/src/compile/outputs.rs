@@ -1,4 +1,4 @@
-//! What values are computed for: filters, and the arrays that a program hands out.
+//! The consumers of values: filters, and the outputs that a program delivers.
 
 use skirret_column::DType;
 
@@ -8,7 +8,8 @@ use crate::OutputId;
 use crate::program::{Constant, Op, Reg};
 
 impl Compiler {
-    /// Those of the entries of `scope` for which `condition` is true. It must be a number.
+    /// Returns the scope of the entries of `scope` for which `condition` is true. None unless the
+    /// condition is a number.
     pub fn filter(&mut self, condition: &Value, scope: Scope) -> Option<Scope> {
         self.scope = scope;
         let term = self.narrowed(condition);
@@ -20,8 +21,8 @@ impl Compiler {
         Some(self.scopes.child(scope, kept))
     }
 
-    /// The scope of every `stride`th of the entries of `scope` from `begin` to `end`. They are
-    /// counted by `counter`.
+    /// Returns the scope of every `stride`th entry of `scope` from `begin` to `end`, as `counter`
+    /// numbers them.
     pub fn range(&mut self, scope: Scope, counter: usize, [begin, end, stride]: [u64; 3]) -> Scope {
         self.scope = scope;
         let rank = self.asm.emit(Op::Ranks(counter), &[self.scopes.rows(scope)], DType::U64);
@@ -34,8 +35,9 @@ impl Compiler {
         self.scopes.child(scope, kept)
     }
 
-    /// Asks for one array for each of `values`, with lists flattened. The arrays pair up: a number
-    /// is repeated for each item of the lists beside it. With no values, this only counts.
+    /// Adds an output with one flat array for each of `values`. The arrays are equally long: a
+    /// number is repeated for each item of the lists beside it. With no values, the output only
+    /// counts rows.
     pub fn output_flat(&mut self, values: &[&Value], scope: Scope, label: &str) -> OutputId {
         self.start(scope, label);
         let terms: Vec<Term> = values.iter().map(|value| self.narrowed(value)).collect();
@@ -48,7 +50,7 @@ impl Compiler {
         self.output(arrays)
     }
 
-    /// Asks for the arrays that [`Flattened::arrays`](crate::Flattened::arrays) lists.
+    /// Adds an output with the arrays that [`Flattened::arrays`](crate::Flattened::arrays) lists.
     pub fn output_nested(&mut self, value: &Value, scope: Scope, label: &str) -> OutputId {
         self.scope = scope;
         let term = self.narrowed(value);
@@ -57,6 +59,8 @@ impl Compiler {
         self.output(arrays)
     }
 
+    /// Returns a term's flat arrays, in the order of
+    /// [`Flattened::arrays`](crate::Flattened::arrays).
     pub(super) fn flattened(&mut self, term: Term) -> Vec<Reg> {
         if let Some(list) = term.bytes().or_else(|| self.as_list(&term)) {
             return [vec![list.offsets], self.flattened(list.items)].concat();
@@ -64,18 +68,18 @@ impl Compiler {
         match term.shape {
             Shape::Vector(vector) => vector.coordinates.into(),
             Shape::Record(_, members) => {
-                members.into_iter().flat_map(|it| self.flattened(it)).collect()
+                members.into_iter().flat_map(|member| self.flattened(member)).collect()
             }
             _ => vec![self.for_each_row(term.number())],
         }
     }
 
-    /// The positions in the batch of the entries of `scope`.
+    /// Returns a column of each entry's position in the batch.
     pub fn entries_value(&mut self, scope: Scope) -> Value {
         Value::new(self.scopes.positions(&mut self.asm, Scope::ALL, scope).into(), scope)
     }
 
-    /// Asks for the positions in the batch of the entries of `scope`.
+    /// Adds an output with the positions in the batch of the entries of `scope`.
     pub fn output_entries(&mut self, scope: Scope) -> OutputId {
         self.scope = scope;
         let entries = self.scopes.positions(&mut self.asm, Scope::ALL, scope);
@@ -90,6 +94,7 @@ impl Compiler {
         id
     }
 
+    /// Makes any fault in `term` stop the run, with a message that names `consumer`.
     pub(super) fn check(&mut self, term: &Term, consumer: String) {
         let Some(faults) = self.all_faults(term) else { return };
         let entries = self.scopes.positions(&mut self.asm, Scope::ALL, self.scope);

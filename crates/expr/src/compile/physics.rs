@@ -7,7 +7,7 @@ use super::term::Term;
 use super::{Compiler, Typed};
 use crate::program::{Arithmetic, Comparison, Constant, Reg};
 
-/// The names of sine, cosine and hyperbolic sine.
+/// The names of the kernels for sine, cosine and hyperbolic sine.
 type Trigonometry = [&'static str; 3];
 const VECTORISED: Trigonometry = ["sin", "cos", "sinh"];
 const SYSTEM: Trigonometry = ["system sin", "system cos", "system sinh"];
@@ -27,7 +27,7 @@ impl Compiler {
         self.arithmetic(Arithmetic::Multiply, a, b)
     }
 
-    /// The sum of the products of `a` and `b`, from the left.
+    /// Sums the products of `a` and `b`, from the left.
     fn dot(&mut self, a: &[Reg], b: &[Reg]) -> Reg {
         let products: Vec<Reg> = a.iter().zip(b).map(|(&a, &b)| self.multiply(a, b)).collect();
         products[1..].iter().fold(products[0], |sum, &product| self.add(sum, product))
@@ -35,7 +35,8 @@ impl Compiler {
 
     fn cross(&mut self, a: Vector, b: Vector) -> Vector {
         [(1, 2), (2, 0), (0, 1)].map(|(i, j)| {
-            let (forward, backward) = (self.multiply(a[i], b[j]), self.multiply(a[j], b[i]));
+            let forward = self.multiply(a[i], b[j]);
+            let backward = self.multiply(a[j], b[i]);
             self.subtract(forward, backward)
         })
     }
@@ -50,20 +51,21 @@ impl Compiler {
         }
     }
 
-    /// `to - from`, brought to within `half_turn` of zero. That is pi unless it is given.
+    /// Computes `to - from`, wrapped to within `half_turn` of zero. The default is pi.
     fn angle_between(&mut self, from: Reg, to: Reg, half_turn: Option<&Reg>) -> Reg {
         let difference = self.subtract(to, from);
         let dtype = self.asm.dtype(difference);
         let pi = self.asm.constant(Constant::of(std::f64::consts::PI));
         let half_turn = self.asm.cast(*half_turn.unwrap_or(&pi), dtype);
         let two = self.asm.number(2, DType::F64);
-        let (turn, lowest) = (self.multiply(two, half_turn), self.negated(half_turn));
+        let turn = self.multiply(two, half_turn);
+        let lowest = self.negated(half_turn);
 
         let angle = self.math("fmod", &[difference, turn]);
-        let (is_low, raised) =
-            (self.compare(Comparison::Less, angle, lowest), self.add(angle, turn));
-        let (is_high, lowered) =
-            (self.compare(Comparison::Less, half_turn, angle), self.subtract(angle, turn));
+        let is_low = self.compare(Comparison::Less, angle, lowest);
+        let raised = self.add(angle, turn);
+        let is_high = self.compare(Comparison::Less, half_turn, angle);
+        let lowered = self.subtract(angle, turn);
         let angle = self.asm.select(is_high, lowered, angle);
         let angle = self.asm.select(is_low, raised, angle);
         self.asm.cast(angle, dtype)
@@ -89,7 +91,7 @@ impl Compiler {
         Ok(self.map(&[squared], &mut |this, numbers| this.math("sqrt", numbers)))
     }
 
-    /// `particle` starts with pt, eta and phi.
+    /// Computes the Cartesian momentum of a `particle` that starts with pt, eta and phi.
     fn momentum(&mut self, particle: &[Reg], [sin, cos, sinh]: Trigonometry) -> Vector {
         [(cos, particle[2]), (sin, particle[2]), (sinh, particle[1])].map(|(function, angle)| {
             let factor = self.math(function, &[angle]);
@@ -104,8 +106,9 @@ impl Compiler {
         self.need_floats(name, args)
     }
 
-    /// ROOT subtracts the squares of the summed energy and momentum. In float that turns the last
-    /// bit of a sine into MeV, so only the same operations and the same sine give ROOT's bins.
+    /// Compiles `InvariantMass`. ROOT subtracts the squares of the summed energy and momentum. In
+    /// float that turns the last bit of a sine into MeV, so only the same operations and the same
+    /// sine give ROOT's bins.
     pub(super) fn invariant_mass(&mut self, args: &[Term]) -> Typed<Term> {
         let dtype = self.need_lists_of_floats("InvariantMass", args)?;
         let mut totals = Vec::new();
@@ -131,7 +134,8 @@ impl Compiler {
         let dtype = self.need_lists_of_floats("InvariantMasses", args)?;
         Ok(self.map(args, &mut |this, numbers| {
             let (first, second) = numbers.split_at(4);
-            let pair = [first, second].map(|each| (this.momentum(each, VECTORISED), each[3]));
+            let pair =
+                [first, second].map(|particle| (this.momentum(particle, VECTORISED), particle[3]));
             let mass = this.mass_of_pair(pair);
             this.asm.cast(mass, dtype)
         }))
@@ -147,16 +151,19 @@ impl Compiler {
         }))
     }
 
-    /// m² = m₁² + m₂² + 2 (E₁E₂ − p₁·p₂). For close particles the difference cancels, so there it
-    /// is taken as (|p₁×p₂|² + m₁²E₂² + m₂²p₁²) / (E₁E₂ + p₁·p₂), whose terms are all positive.
+    /// Computes the mass from m² = m₁² + m₂² + 2 (E₁E₂ − p₁·p₂). For close particles the difference
+    /// cancels, so there it is taken as (|p₁×p₂|² + m₁²E₂² + m₂²p₁²) / (E₁E₂ + p₁·p₂), whose terms
+    /// are all positive.
     fn mass_of_pair(&mut self, momenta_and_masses: [(Vector, Reg); 2]) -> Reg {
         let [(p1, p1_squared, m1_squared, e1_squared), (p2, _, m2_squared, e2_squared)] =
             momenta_and_masses.map(|(p, mass)| {
-                let (p_squared, m_squared) = (self.dot(&p, &p), self.multiply(mass, mass));
+                let p_squared = self.dot(&p, &p);
+                let m_squared = self.multiply(mass, mass);
                 (p, p_squared, m_squared, self.add(p_squared, m_squared))
             });
         let energies_squared = self.multiply(e1_squared, e2_squared);
-        let (energies, along) = (self.math("sqrt", &[energies_squared]), self.dot(&p1, &p2));
+        let energies = self.math("sqrt", &[energies_squared]);
+        let along = self.dot(&p1, &p2);
         let [x, y, z] = self.cross(p1, p2);
         let numerator =
             self.dot(&[x, y, z, m1_squared, m2_squared], &[x, y, z, e2_squared, p1_squared]);
@@ -167,7 +174,8 @@ impl Compiler {
         let zero = self.asm.number(0, DType::I32);
         let are_close = self.compare(Comparison::Less, zero, along);
         let product = self.asm.select(are_close, if_close, if_apart);
-        let (masses, twice) = (self.add(m1_squared, m2_squared), self.add(product, product));
+        let masses = self.add(m1_squared, m2_squared);
+        let twice = self.add(product, product);
         let squared_mass = self.add(masses, twice);
         self.math("sqrt", &[squared_mass])
     }

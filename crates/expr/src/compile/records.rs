@@ -1,4 +1,4 @@
-//! Objects as terms. Each member is arrays of its own, so one that nothing uses is never read.
+//! The members of objects. Each member has its own arrays, so one that nothing uses is never read.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::Flattened;
 use crate::program::Reg;
 
 impl Term {
-    /// An object of the type `ty`, which is a record, from a term for each of its members.
+    /// Makes an object of the record type `ty`, from a term for each of its members.
     pub(super) fn object(ty: &Type, members: Vec<Self>) -> Self {
         let shape = match (ty, ty.system(), members.first().map(|first| &first.shape)) {
             (_, Some(system), Some(Shape::Record(_, numbers))) => {
@@ -24,7 +24,7 @@ impl Term {
         Self { shape, faults: None }
     }
 
-    /// Takes the arrays that [`Flattened::arrays`] lists.
+    /// Makes a term from the arrays that [`Flattened::arrays`] lists for `ty`.
     pub(super) fn of_arrays(ty: &Type, arrays: &mut impl Iterator<Item = Reg>) -> Self {
         let mut next = || arrays.next().expect("the type says how many there are");
         match ty {
@@ -42,13 +42,13 @@ impl Term {
 }
 
 impl Compiler {
-    /// `object.name`. For a list of objects it gives a list.
+    /// Compiles `object.name`. For a list of objects the result is a list.
     pub(super) fn member(&mut self, object: &Term, name: &str) -> Typed<Term> {
         let ty = self.term_type(object);
         let fields =
             if let Type::Record(record) = ty.innermost() { &record.fields[..] } else { &[] };
-        let Some(idx) = fields.iter().position(|(own, _)| own == name) else {
-            let hint = did_you_mean(name, fields.iter().map(|(own, _)| &**own));
+        let Some(idx) = fields.iter().position(|(field, _)| field == name) else {
+            let hint = did_you_mean(name, fields.iter().map(|(field, _)| &**field));
             return Err(format!("{ty} has no member \"{name}\" that a frame can take{hint}"));
         };
         Ok(self.zip(std::slice::from_ref(object), &mut |this, objects| {
@@ -63,11 +63,11 @@ impl Compiler {
         }))
     }
 
-    /// Objects whose members are all numbers, from a term for each of those in their order.
+    /// Makes objects whose members are all numbers, from a term for each member in order.
     pub(super) fn objects_of_numbers(&mut self, ty: &Type, args: &[Term]) -> Term {
         self.map_shapes(args, &mut |this, numbers| {
             let numbers: Vec<_> =
-                numbers.iter().map(|it| this.asm.cast(it.number(), ty.dtype())).collect();
+                numbers.iter().map(|term| this.asm.cast(term.number(), ty.dtype())).collect();
             Term::of_arrays(ty, &mut this.arrays(&numbers).into_iter()).shape
         })
     }

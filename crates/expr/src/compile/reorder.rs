@@ -24,18 +24,20 @@ impl Compiler {
 
     pub(super) fn reverse(&mut self, term: &Term) -> Typed<Term> {
         let List { offsets, items, faults } = self.need_list(term, "Reverse")?;
-        let (owners, starts, lengths) =
-            (self.owners(offsets), self.starts(offsets), self.lengths(offsets));
+        let parents = self.parents(offsets);
+        let starts = self.starts(offsets);
+        let lengths = self.lengths(offsets);
         let lasts =
             self.formula_on("start + length - 1", &[("start", starts), ("length", lengths)]);
         let args =
-            [("last", self.asm.gather(lasts, owners)), ("idx", self.positions_within(offsets))];
+            [("last", self.asm.gather(lasts, parents)), ("idx", self.positions_within(offsets))];
         let positions = self.formula_on("last - idx", &args);
         Ok(Term::list(offsets, self.take(&items, positions), faults))
     }
 
     pub(super) fn drop(&mut self, term: &Term, indices: &Term) -> Typed<Term> {
-        let (list, positions) = (self.need_list(term, "Drop")?, self.enumerate(term)?);
+        let list = self.need_list(term, "Drop")?;
+        let positions = self.enumerate(term)?;
         let indices = self.cast(indices, DType::U64);
         let is_dropped = self.are_among(&positions, &indices, "Drop")?;
         let is_kept = self.map(&[is_dropped], &mut |this, truths| this.asm.not(truths[0]));
@@ -43,20 +45,20 @@ impl Compiler {
     }
 
     pub(super) fn intersect(&mut self, term: &Term, other: &Term) -> Typed<Term> {
-        let (is_shared, list) =
-            (self.are_among(term, other, "Intersect")?, self.need_list(term, "Intersect")?);
+        let is_shared = self.are_among(term, other, "Intersect")?;
+        let list = self.need_list(term, "Intersect")?;
         self.masked(&list, &is_shared)
     }
 
-    /// For each item of one list, whether the other has it.
-    fn are_among(&mut self, term: &Term, other: &Term, user: &str) -> Typed<Term> {
-        let (list, others) =
-            (self.need_list_of_numbers(term, user)?, self.need_list_of_numbers(other, user)?);
-        let owners = self.owners(list.offsets);
-        let (offsets, positions) = self.take_lists(others.offsets, owners);
-        let pair_owners = self.owners(offsets);
+    /// Tests for each item of `term` whether the list `other` contains it.
+    fn are_among(&mut self, term: &Term, other: &Term, operation: &str) -> Typed<Term> {
+        let list = self.need_list_of_numbers(term, operation)?;
+        let others = self.need_list_of_numbers(other, operation)?;
+        let parents = self.parents(list.offsets);
+        let (offsets, positions) = self.take_lists(others.offsets, parents);
+        let pair_parents = self.parents(offsets);
         let pair: [Reg; 2] = [
-            self.asm.gather(list.items.number(), pair_owners),
+            self.asm.gather(list.items.number(), pair_parents),
             self.asm.gather(others.items.number(), positions),
         ];
         let matches = self.compare(Comparison::Equal, pair[0], pair[1]);
@@ -65,19 +67,23 @@ impl Compiler {
         Ok(Term::list(list.offsets, self.asm.cast(counts, DType::Bool).into(), self.merge(faults)))
     }
 
-    /// `Where(mask, if_true, if_false)`. A single value beside a list takes the type of its items.
+    /// Compiles `Where(mask, if_true, if_false)`. A single value beside a list takes the type of
+    /// its items.
     pub(super) fn where_function(&mut self, args: &[Term]) -> Typed<Term> {
         let mask = self.need_list_of_numbers(&args[0], "the first argument of Where")?;
-        let (first, second) = (self.term_type(&args[1]), self.term_type(&args[2]));
+        let first = self.term_type(&args[1]);
+        let second = self.term_type(&args[2]);
         let items = match (first.items(), second.items()) {
             (Some(items), None) | (None, Some(items)) => items.clone(),
             (Some(items), Some(_)) if first.depth() > second.depth() => items.clone(),
             (a, b) => {
-                let (a, b) = (a.unwrap_or(&first), b.unwrap_or(&second));
+                let a = a.unwrap_or(&first);
+                let b = b.unwrap_or(&second);
                 b.with_dtype(common_type(a.dtype(), b.dtype()))
             }
         };
-        let (mut arms, mut faults) = (Vec::new(), vec![mask.faults]);
+        let mut arms = Vec::new();
+        let mut faults = vec![mask.faults];
         for arm in &args[1..] {
             if self.term_type(arm).depth() > items.depth() {
                 let arm = self.convert(arm, &items.clone().list())?;

@@ -1,4 +1,5 @@
-//! Filters narrow the entries, and what follows a filter is computed for its survivors alone.
+//! Scopes: filters narrow the entries, and what follows a filter is computed for its survivors
+//! alone.
 
 use std::collections::HashMap;
 
@@ -13,11 +14,14 @@ impl Scope {
     pub const ALL: Self = Self(0);
 }
 
+/// The tree of a program's scopes, and the registers that map between them.
 pub(super) struct Scopes {
     /// For each scope, its parent and the positions of its entries among the parent's.
     links: Vec<(Scope, Reg)>,
-    /// The positions of an inner scope's entries among those of an outer one, and the reverse map.
+    /// For an outer and an inner scope, the positions of the inner one's entries among the outer
+    /// one's.
     positions: HashMap<(Scope, Scope), Reg>,
+    /// The inverse of `positions`.
     ends: HashMap<Reg, (Scope, Scope)>,
 }
 
@@ -34,10 +38,11 @@ impl Scopes {
         self.ends.insert(positions, (outer, inner));
     }
 
-    /// Equal filters give the same scope, and so share what follows them.
+    /// Returns the scope of the entries of `parent` at `kept`. Equal filters get the same scope,
+    /// and so share what follows them.
     pub(super) fn child(&mut self, parent: Scope, kept: Reg) -> Scope {
-        if let Some(&(_, known)) = self.ends.get(&kept) {
-            return known;
+        if let Some(&(_, existing)) = self.ends.get(&kept) {
+            return existing;
         }
         let child = Scope(self.links.len());
         self.links.push((parent, kept));
@@ -45,20 +50,22 @@ impl Scopes {
         child
     }
 
-    /// An array with one element for each entry of `scope`.
+    /// Returns an array with one element for each entry of `scope`.
     pub(super) fn rows(&self, scope: Scope) -> Reg {
         self.links[scope.0].1
     }
 
-    /// The positions of the entries of `inner` among those of `outer`, which must contain it.
+    /// Returns the positions of the entries of `inner` among those of `outer`, which must contain
+    /// it.
     pub(super) fn positions(&mut self, asm: &mut Assembler, outer: Scope, inner: Scope) -> Reg {
-        let (mut missing, mut known) = (Vec::new(), inner);
-        while !self.positions.contains_key(&(outer, known)) {
-            assert!(known != Scope::ALL, "{outer:?} does not contain {inner:?}");
-            missing.push(known);
-            known = self.links[known.0].0;
+        let mut missing = Vec::new();
+        let mut ancestor = inner;
+        while !self.positions.contains_key(&(outer, ancestor)) {
+            assert!(ancestor != Scope::ALL, "{outer:?} does not contain {inner:?}");
+            missing.push(ancestor);
+            ancestor = self.links[ancestor.0].0;
         }
-        let mut positions = self.positions[&(outer, known)];
+        let mut positions = self.positions[&(outer, ancestor)];
         for scope in missing.into_iter().rev() {
             positions = asm.gather(positions, self.rows(scope));
             self.remember(outer, scope, positions);
@@ -66,7 +73,7 @@ impl Scopes {
         positions
     }
 
-    /// The positions that narrow as `first` and then `second` do, if both lead between scopes.
+    /// Composes two narrowings, `first` and then `second`. None unless both map between scopes.
     pub(super) fn chained(&mut self, asm: &mut Assembler, first: Reg, second: Reg) -> Option<Reg> {
         let (&(outer, _), &(_, inner)) = (self.ends.get(&first)?, self.ends.get(&second)?);
         Some(self.positions(asm, outer, inner))

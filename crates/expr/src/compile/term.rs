@@ -1,4 +1,4 @@
-//! Values as the compiler sees them, and the operations that work at any depth of lists.
+//! Terms: the compiler's description of which flat arrays make up a value.
 
 use std::sync::Arc;
 
@@ -18,22 +18,23 @@ pub(super) struct Term {
     pub faults: Option<Reg>,
 }
 
+/// The structure of a term's values, down to the registers that hold them.
 #[derive(Clone, Debug)]
 pub(super) enum Shape {
-    /// This may be a constant, except for the items of a list.
+    /// One number for each value. The register may be a constant, except for the items of a list.
     Number(Reg),
     List {
         offsets: Reg,
         items: Box<Term>,
     },
-    /// A list whose length is known, member by member. A constant index into it costs nothing.
+    /// A list of known length, with a term for each member. A constant index into it costs nothing.
     Tuple(Vec<Term>),
     Text {
         offsets: Reg,
         bytes: Reg,
     },
     Vector(Vector),
-    /// A term for each of its members. No number among them is a constant.
+    /// An object, with a term for each member. No number among them is a constant.
     Record(Arc<Record>, Vec<Term>),
 }
 
@@ -63,13 +64,13 @@ impl Term {
         matches!(self.shape, Shape::List { .. } | Shape::Tuple(_))
     }
 
-    /// A string as a list.
+    /// Views a string as a list of bytes. None for any other term.
     pub(super) fn bytes(&self) -> Option<List> {
         let Shape::Text { offsets, bytes } = self.shape else { return None };
         Some(List { offsets, items: bytes.into(), faults: self.faults })
     }
 
-    /// The register of numbers that cannot fail.
+    /// Returns the register of numbers that cannot fault. None for any other term.
     pub(super) fn plain_numbers(&self) -> Option<Reg> {
         match self {
             Self { shape: Shape::Number(number), faults: None } => Some(*number),
@@ -77,7 +78,7 @@ impl Term {
         }
     }
 
-    /// The register of a term that is known to be a number.
+    /// Returns the register of a term that is known to be a number.
     pub(super) fn number(&self) -> Reg {
         let Shape::Number(number) = self.shape else { unreachable!("{self:?} is not a number") };
         number
@@ -101,25 +102,26 @@ impl Compiler {
         self.term_type(term).dtype()
     }
 
-    pub(super) fn need_number(&self, term: &Term, user: &str) -> Typed<Reg> {
+    pub(super) fn need_number(&self, term: &Term, operation: &str) -> Typed<Reg> {
         match term.shape {
             Shape::Number(number) => Ok(number),
-            _ => Err(format!("{user} needs a single number, not {}", self.term_type(term))),
+            _ => Err(format!("{operation} needs a single number, not {}", self.term_type(term))),
         }
     }
 
-    pub(super) fn need_list(&mut self, term: &Term, user: &str) -> Typed<List> {
+    pub(super) fn need_list(&mut self, term: &Term, operation: &str) -> Typed<List> {
         self.as_list(term)
-            .ok_or_else(|| format!("{user} needs a list, not {}", self.term_type(term)))
+            .ok_or_else(|| format!("{operation} needs a list, not {}", self.term_type(term)))
     }
 
-    pub(super) fn need_list_of_numbers(&mut self, term: &Term, user: &str) -> Typed<List> {
+    pub(super) fn need_list_of_numbers(&mut self, term: &Term, operation: &str) -> Typed<List> {
         match self.term_type(term) {
-            Type::List(items) if items.is_number() => self.need_list(term, user),
-            other => Err(format!("{user} needs a list of numbers, not {other}")),
+            Type::List(items) if items.is_number() => self.need_list(term, operation),
+            other => Err(format!("{operation} needs a list of numbers, not {other}")),
         }
     }
 
+    /// Views a term as a list, laying out a tuple if need be. None for any other term.
     pub(super) fn as_list(&mut self, term: &Term) -> Option<List> {
         let (offsets, items) = match &term.shape {
             Shape::Number(_) | Shape::Text { .. } | Shape::Vector(_) | Shape::Record(..) => {
@@ -150,29 +152,29 @@ impl Compiler {
         (offsets, items)
     }
 
-    /// Each entry's value, for each item of its list.
+    /// Repeats each entry's value for each item of its list.
     pub(super) fn for_each_item(&mut self, term: &Term, offsets: Reg) -> Term {
-        let owners = self.owners(offsets);
+        let parents = self.parents(offsets);
         // A tuple can be laid out only for entries.
         let term = self
             .as_list(term)
             .map_or(term.clone(), |list| Term::list(list.offsets, list.items, list.faults));
-        match self.take(&term, owners) {
+        match self.take(&term, parents) {
             Term { shape: Shape::Number(number), faults } => {
-                Term::numbers(self.asm.spelled_out(number, owners), faults)
+                Term::numbers(self.asm.materialized(number, parents), faults)
             }
             other => other,
         }
     }
 
-    /// The numbers of one level of lists, with any constants among them spelled out.
+    /// Expands any constants among the numbers of one level of lists, to the length of the others.
     pub(super) fn arrays(&mut self, numbers: &[Reg]) -> Vec<Reg> {
         let array = numbers.iter().find(|&&number| self.asm.as_constant(number).is_none());
         let like = array.copied().unwrap_or(self.scopes.rows(self.scope));
-        numbers.iter().map(|&number| self.asm.spelled_out(number, like)).collect()
+        numbers.iter().map(|&number| self.asm.materialized(number, like)).collect()
     }
 
-    /// The offsets of one list for each entry.
+    /// Returns the offsets of one list for each entry of the current scope.
     pub(super) fn offsets_for(&mut self, lengths: Reg) -> Reg {
         let lengths = self.for_each_row(lengths);
         self.asm.list(ListOp::Offsets, &[lengths])
@@ -186,17 +188,17 @@ impl Compiler {
         self.asm.list(ListOp::Starts, &[offsets])
     }
 
-    pub(super) fn owners(&mut self, offsets: Reg) -> Reg {
-        self.asm.list(ListOp::Owners, &[offsets])
+    pub(super) fn parents(&mut self, offsets: Reg) -> Reg {
+        self.asm.list(ListOp::Parents, &[offsets])
     }
 
-    /// Each item's position in its own list.
+    /// Returns each item's index in its own list.
     pub(super) fn positions_within(&mut self, offsets: Reg) -> Reg {
         let zero = self.asm.number(0, DType::U32);
         self.asm.runs(offsets, zero)
     }
 
-    /// The values at `positions`. One past the end gives zero or an empty list.
+    /// Gathers the values at `positions`. A position past the end gives zero or an empty list.
     pub(super) fn take(&mut self, term: &Term, positions: Reg) -> Term {
         let shape = match &term.shape {
             Shape::Number(number) => Shape::Number(self.asm.gather(*number, positions)),
@@ -225,7 +227,7 @@ impl Compiler {
         Term { shape, faults }
     }
 
-    /// The offsets of the lists at `positions`, and the positions of their items.
+    /// Returns the offsets of the lists at `positions`, and the positions of their items.
     pub(super) fn take_lists(&mut self, offsets: Reg, positions: Reg) -> (Reg, Reg) {
         // Columns of one counter must end up with one register, whichever filters they came by.
         let mut args = [offsets, positions];
@@ -238,7 +240,8 @@ impl Compiler {
         (taken, self.asm.list(ListOp::TakeItems, &[offsets, positions, taken]))
     }
 
-    /// The items of `list` from `skip` before its start on, cut or overrun to fit `offsets`.
+    /// Lays out the items of `list` on other `offsets`, each list starting `skip` items early. A
+    /// list that is too long is cut, and one that is too short reads on into its neighbours.
     pub(super) fn laid_out(&mut self, list: &List, offsets: Reg, skip: Option<Reg>) -> Term {
         let positions = match skip {
             None if list.offsets == offsets => return list.items.clone(),
@@ -252,8 +255,8 @@ impl Compiler {
         self.take(&list.items, positions)
     }
 
-    /// For each value, one of two of the same type. The faults of the other are discarded, since
-    /// what is not chosen may be an item that belongs to another entry.
+    /// Chooses for each value between two terms of one type. The faults of the other are discarded,
+    /// since what is not chosen may be an item that belongs to another entry.
     pub(super) fn select(&mut self, mask: Reg, if_true: &Term, if_false: &Term) -> Term {
         let inverse = self.asm.not(mask);
         let true_faults = self.faults_where(if_true.faults, mask, 0);
@@ -288,19 +291,21 @@ impl Compiler {
         let offsets = if first.offsets == second.offsets {
             first.offsets
         } else {
-            let (first, second) = (self.lengths(first.offsets), self.lengths(second.offsets));
-            let lengths = self.asm.select(mask, first, second);
+            let first_lengths = self.lengths(first.offsets);
+            let second_lengths = self.lengths(second.offsets);
+            let lengths = self.asm.select(mask, first_lengths, second_lengths);
             self.asm.list(ListOp::Offsets, &[lengths])
         };
-        let owners = self.owners(offsets);
-        let item_mask = self.asm.gather(mask, owners);
-        let (first, second) =
-            (self.laid_out(&first, offsets, None), self.laid_out(&second, offsets, None));
+        let parents = self.parents(offsets);
+        let item_mask = self.asm.gather(mask, parents);
+        let first = self.laid_out(&first, offsets, None);
+        let second = self.laid_out(&second, offsets, None);
         (offsets, self.select(item_mask, &first, &second))
     }
 
-    /// Pairs up the numbers of `terms` and applies `combine` to them. A number beside a list
-    /// stands for each of its items, and lists must be equally long.
+    /// Applies `combine` to the innermost values of `terms`. A number beside a list is broadcast to
+    /// its items, and lists must be equally long. Lists that share their offsets need no check and
+    /// no copy.
     pub(super) fn zip(
         &mut self,
         terms: &[Term],
@@ -310,7 +315,8 @@ impl Compiler {
         let Some(offsets) = lists.iter().flatten().map(|list| list.offsets).next() else {
             return combine(self, terms);
         };
-        let (mut items, mut faults) = (Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut faults = Vec::new();
         for (term, list) in terms.iter().zip(&lists) {
             if let Some(list) = list {
                 faults.extend([list.faults, self.require_equal_lengths(list.offsets, offsets)]);
@@ -318,8 +324,8 @@ impl Compiler {
             } else {
                 // Garbage beside an empty list is never used, but a throw happens all the same.
                 faults.push(self.faults_with(term.faults, THROWS));
-                let owners = self.owners(offsets);
-                items.push(self.take(term, owners));
+                let parents = self.parents(offsets);
+                items.push(self.take(term, parents));
             }
         }
         let items = self.zip(&items, combine);
@@ -355,7 +361,7 @@ impl Compiler {
         })
     }
 
-    /// Strings and objects stay as they are.
+    /// Converts the numbers at any depth of lists. Strings and objects stay as they are.
     pub(super) fn cast(&mut self, term: &Term, to: DType) -> Term {
         self.map_shapes(std::slice::from_ref(term), &mut |this, values| match &values[0].shape {
             Shape::Number(number) => Shape::Number(this.asm.cast(*number, to)),
@@ -363,9 +369,9 @@ impl Compiler {
         })
     }
 
-    /// A single number, converted.
-    pub(super) fn converted(&mut self, term: &Term, to: DType, user: &str) -> Typed<Term> {
-        self.need_number(term, user)?;
+    /// Converts a single number, and refuses anything else.
+    pub(super) fn converted(&mut self, term: &Term, to: DType, operation: &str) -> Typed<Term> {
+        self.need_number(term, operation)?;
         Ok(self.cast(term, to))
     }
 
@@ -373,7 +379,8 @@ impl Compiler {
         if offsets == other {
             return None;
         }
-        let (lengths, other) = (self.lengths(offsets), self.lengths(other));
+        let lengths = self.lengths(offsets);
+        let other = self.lengths(other);
         let are_equal = self.asm.compare(Comparison::Equal, lengths, other);
         self.require(are_equal, Cause::DifferentLengths)
     }

@@ -6,7 +6,7 @@ use super::term::{List, Shape, Term};
 use super::{Compiler, Typed};
 use crate::program::{Arithmetic, Comparison, Reg};
 
-/// Each with whether it takes another string.
+/// The name of each method, and whether it takes another string.
 const METHODS: [(&str, bool); 11] = [
     ("size", false),
     ("length", false),
@@ -22,7 +22,7 @@ const METHODS: [(&str, bool); 11] = [
 ];
 
 pub(super) fn is_method(name: &str) -> bool {
-    METHODS.iter().any(|(known, _)| *known == name)
+    METHODS.iter().any(|(method, _)| *method == name)
 }
 
 impl Compiler {
@@ -43,15 +43,16 @@ impl Compiler {
         let [left, right] = [left, right].map(|text| text.bytes().expect("it is a string"));
         let aligned = self.laid_out(&right, left.offsets, None).number();
         let differ = self.compare(Comparison::NotEqual, left.items.number(), aligned);
-        let (num_different, zero) =
-            (self.count_true(left.offsets, differ), self.asm.number(0, DType::U32));
-        let (length, other) = (self.lengths(left.offsets), self.lengths(right.offsets));
+        let num_different = self.count_true(left.offsets, differ);
+        let zero = self.asm.number(0, DType::U32);
+        let length = self.lengths(left.offsets);
+        let other = self.lengths(right.offsets);
         let tests = [(length, other), (num_different, zero)]
             .map(|(a, b)| self.asm.compare(Comparison::Equal, a, b));
         self.asm.arithmetic(Arithmetic::And, tests[0], tests[1])
     }
 
-    /// The first operand is the string.
+    /// Compiles a method call. The first operand is the string.
     pub(super) fn text_method(&mut self, name: &str, operands: &[Term]) -> Typed<Term> {
         let takes_text = operands.len() == 2 && self.term_type(&operands[1]) == Type::Text;
         if !METHODS.contains(&(name, takes_text)) || operands.len() != 1 + usize::from(takes_text) {
@@ -64,14 +65,15 @@ impl Compiler {
             "Length" => self.asm.cast(length, DType::I32),
             "empty" | "IsNull" => self.formula_on("length == 0", &[("length", length)]),
             "EqualTo" => self.are_equal(&operands[0], &operands[1]),
-            _ => self.has_part(name, &text, &operands[1].bytes().expect("it is a string")),
+            _ => self.has_substring(name, &text, &operands[1].bytes().expect("it is a string")),
         };
         Ok(Term::numbers(number, self.merge(operands.iter().map(|operand| operand.faults))))
     }
 
-    /// Compares `part` with the text at each place where the method `name` looks for it.
-    fn has_part(&mut self, name: &str, text: &List, part: &List) -> Reg {
-        let lengths = [("whole", self.lengths(text.offsets)), ("part", self.lengths(part.offsets))];
+    /// Compares `needle` with the text at each position where the method `name` looks for it.
+    fn has_substring(&mut self, name: &str, text: &List, needle: &List) -> Reg {
+        let lengths =
+            [("whole", self.lengths(text.offsets)), ("part", self.lengths(needle.offsets))];
         let (first, count) = match name {
             "Contains" => ("0u", "part <= whole ? whole - part + 1 : 0u"),
             "BeginsWith" | "starts_with" => ("0u", "unsigned(part <= whole)"),
@@ -82,10 +84,10 @@ impl Compiler {
         let start = self.starts(text.offsets);
         let firsts = self.asm.arithmetic(Arithmetic::Add, start, first);
         let starts = self.asm.runs(places, firsts);
-        let owners = self.owners(places);
-        let (pairs, in_part) = self.take_lists(part.offsets, owners);
+        let parents = self.parents(places);
+        let (pairs, in_part) = self.take_lists(needle.offsets, parents);
         let in_text = self.asm.runs(pairs, starts);
-        let [a, b] = [(text, in_text), (part, in_part)]
+        let [a, b] = [(text, in_text), (needle, in_part)]
             .map(|(side, at)| self.asm.gather(side.items.number(), at));
         let differ = self.compare(Comparison::NotEqual, a, b);
         let num_different = self.count_true(pairs, differ);

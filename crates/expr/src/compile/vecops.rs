@@ -11,7 +11,8 @@ use crate::fault::Cause;
 use crate::program::{Arithmetic, Comparison, ListOp, Op, Reg};
 
 impl Compiler {
-    /// Gives `reduce` the offsets and the items. Its result depends on every item, so on any fault.
+    /// Reduces each list by calling `reduce` with the offsets and the items. The result depends on
+    /// every item, so it inherits all their faults.
     fn reduce(
         &mut self,
         name: &str,
@@ -39,7 +40,7 @@ impl Compiler {
         })
     }
 
-    /// A list of type `ty` with any `start` in front, as the first term of a sum or a product.
+    /// Prepends any `start` to a list of type `ty`, as the first term of a sum or a product.
     pub(super) fn with_start(
         &mut self,
         list: &Term,
@@ -67,7 +68,8 @@ impl Compiler {
         })
     }
 
-    /// ROOT's two sums are in the type of the items, and round or overflow accordingly.
+    /// Compiles `Var`. As in ROOT, its two sums are in the type of the items, and round or overflow
+    /// accordingly.
     pub(super) fn variance(&mut self, list: &Term) -> Typed<Term> {
         self.need_list_of_numbers(list, "Var")?;
         if self.dtype_of(list) == DType::Bool {
@@ -89,7 +91,8 @@ impl Compiler {
 
     pub(super) fn all(&mut self, term: &Term) -> Typed<Term> {
         self.reduce("All", term, |this, offsets, items| {
-            let (count, lengths) = (this.count_true(offsets, items), this.lengths(offsets));
+            let count = this.count_true(offsets, items);
+            let lengths = this.lengths(offsets);
             this.asm.compare(Comparison::Equal, count, lengths)
         })
     }
@@ -102,22 +105,25 @@ impl Compiler {
     }
 
     pub(super) fn extreme(&mut self, op: ListOp, name: &str, term: &Term) -> Typed<Term> {
-        let (position, list) = (self.arg_extreme(op, name, term)?, self.need_list(term, name)?);
+        let position = self.arg_extreme(op, name, term)?;
+        let list = self.need_list(term, name)?;
         Ok(self.item(&list, &position, Otherwise::Fault(Cause::EmptyList)))
     }
 
     pub(super) fn concatenate(&mut self, first: &Term, second: &Term) -> Typed<Term> {
-        let (first_type, second_type) = (self.term_type(first), self.term_type(second));
+        let first_type = self.term_type(first);
+        let second_type = self.term_type(second);
         if !first_type.is_like(&second_type) {
             return Err(format!("Concatenate cannot join {first_type} and {second_type}"));
         }
         let dtype = common_type(first_type.dtype(), second_type.dtype());
-        let (first, second) = (self.cast(first, dtype), self.cast(second, dtype));
-        let (first, second) =
-            (self.need_list(&first, "Concatenate")?, self.need_list(&second, "Concatenate")?);
+        let first = self.cast(first, dtype);
+        let second = self.cast(second, dtype);
+        let first = self.need_list(&first, "Concatenate")?;
+        let second = self.need_list(&second, "Concatenate")?;
 
-        let (first_lengths, second_lengths) =
-            (self.lengths(first.offsets), self.lengths(second.offsets));
+        let first_lengths = self.lengths(first.offsets);
+        let second_lengths = self.lengths(second.offsets);
         let lengths = self.asm.arithmetic(Arithmetic::Add, first_lengths, second_lengths);
         let offsets = self.offsets_for(lengths);
         let faults = self.merge([first.faults, second.faults]);

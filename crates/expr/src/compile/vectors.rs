@@ -10,10 +10,11 @@ use crate::program::{Arithmetic, Reg};
 use crate::syntax::Binary;
 use crate::types::System::{self, *};
 
+/// One of GenVector's four-vectors, as a register for each coordinate.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Vector {
     pub system: System,
-    /// None of them is a constant.
+    /// None of these registers is a constant.
     pub coordinates: [Reg; 4],
 }
 
@@ -21,8 +22,8 @@ const ALL: &[System] = &[PxPyPzE, PxPyPzM, PtEtaPhiE, PtEtaPhiM];
 const POLAR: &[System] = &[PtEtaPhiE, PtEtaPhiM];
 const WITH_MASS: &[System] = &[PxPyPzM, PtEtaPhiM];
 
-/// The members that are no coordinate, from others. The first that suits a system counts. Along the
-/// beam, GenVector keeps `Pz` in `Eta`, beyond 22756.
+/// The formulas of the quantities that are not coordinates. The first row for a system is used.
+/// Along the beam, GenVector keeps `Pz` in `Eta`, beyond 22756.
 const MEMBERS: &[(&str, &[System], &str)] = &[
     ("Px", POLAR, "Pt * cos(Phi)"),
     ("Py", POLAR, "Pt * sin(Phi)"),
@@ -59,7 +60,8 @@ const MEMBERS: &[(&str, &[System], &str)] = &[
     ("Gamma", ALL, "E == 0 && P2 == 0 ? 1 : 1 / sqrt(1 - P2 / (E * E))"),
 ];
 
-const OTHER_NAMES: [(&str, &str); 10] = [
+/// The aliases of the methods.
+const ALIASES: [(&str, &str); 10] = [
     ("Px", "X x px"),
     ("Py", "Y y py"),
     ("Pz", "Z z pz"),
@@ -72,7 +74,8 @@ const OTHER_NAMES: [(&str, &str); 10] = [
     ("Phi", "phi"),
 ];
 
-/// Of two vectors. Each name ends with which of them it is about.
+/// The functions of two vectors. In a formula, `_1` or `_2` says which vector a quantity belongs
+/// to.
 const OF_PAIRS: &[(&str, &str)] = &[
     (
         "DeltaPhi",
@@ -93,17 +96,17 @@ const OF_PAIRS: &[(&str, &str)] = &[
     ("Along", "Px_1 * Px_2 + Py_1 * Py_2 + Pz_1 * Pz_2"),
 ];
 
-fn usual_name(name: &str) -> &str {
-    let is_other_name = |(_, others): &&(_, &str)| others.split(' ').any(|other| other == name);
-    OTHER_NAMES.iter().find(is_other_name).map_or(name, |(usual, _)| usual)
+fn canonical_name(name: &str) -> &str {
+    let has_alias = |(_, others): &&(_, &str)| others.split(' ').any(|other| other == name);
+    ALIASES.iter().find(has_alias).map_or(name, |(usual, _)| usual)
 }
 
 pub(super) fn is_method(name: &str) -> bool {
-    name == "Dot" || MEMBERS.iter().any(|(known, ..)| *known == usual_name(name))
+    name == "Dot" || MEMBERS.iter().any(|(listed, ..)| *listed == canonical_name(name))
 }
 
 pub(super) fn is_of_pair(name: &str) -> bool {
-    OF_PAIRS.iter().any(|(known, _)| *known == name)
+    OF_PAIRS.iter().any(|(listed, _)| *listed == name)
 }
 
 impl Term {
@@ -117,7 +120,7 @@ impl Compiler {
         self.asm.dtype(vector.coordinates[0])
     }
 
-    /// From four numbers, or four lists of them.
+    /// Makes four-vectors from four numbers, or from four lists of them.
     pub(super) fn vectors(&mut self, system: System, dtype: DType, args: &[Term]) -> Term {
         self.map_shapes(args, &mut |this, numbers| {
             let numbers: Vec<_> = numbers.iter().map(|term| this.asm.cast(term.number(), dtype)).collect();
@@ -138,11 +141,13 @@ impl Compiler {
     }
 
     fn member_of(&mut self, vector: Vector, name: &str) -> Option<Reg> {
-        if let Some(idx) = vector.system.coordinate_names().iter().position(|&own| own == name) {
+        if let Some(idx) =
+            vector.system.coordinate_names().iter().position(|&coordinate| coordinate == name)
+        {
             return Some(vector.coordinates[idx]);
         }
-        let suits = |(known, systems, _): &&(_, &[System], _)| {
-            *known == name && systems.contains(&vector.system)
+        let suits = |(listed, systems, _): &&(_, &[System], _)| {
+            *listed == name && systems.contains(&vector.system)
         };
         let (.., formula) = MEMBERS.iter().find(suits)?;
         let member = self
@@ -172,9 +177,9 @@ impl Compiler {
         if name == "Dot" {
             return self.of_pair(name, operands);
         }
-        let usual = usual_name(name);
+        let usual = canonical_name(name);
         if !is_method(name) {
-            let hint = did_you_mean(name, MEMBERS.iter().map(|(known, ..)| *known));
+            let hint = did_you_mean(name, MEMBERS.iter().map(|(listed, ..)| *listed));
             return Err(format!("{} has no method \"{name}\"{hint}", self.term_type(&operands[0])));
         }
         check_arity(&format!("`.{name}()`"), 0..=0, &operands[1..])?;
@@ -183,10 +188,10 @@ impl Compiler {
         }))
     }
 
-    /// A function of `VectorUtil`.
+    /// Compiles a function of `VectorUtil`.
     pub(super) fn of_pair(&mut self, name: &str, args: &[Term]) -> Typed<Term> {
         if !is_of_pair(name) {
-            let hint = did_you_mean(name, OF_PAIRS.iter().map(|(known, _)| *known));
+            let hint = did_you_mean(name, OF_PAIRS.iter().map(|(listed, _)| *listed));
             return Err(format!("unknown function \"VectorUtil::{name}\"{hint}"));
         }
         if args.len() != 2 || !args.iter().all(|arg| self.term_type(arg).system().is_some()) {
@@ -203,13 +208,13 @@ impl Compiler {
         if let Some((member, which @ ("1" | "2"))) = name.split_once('_') {
             return self.member_of(pair[usize::from(which == "2")], member);
         }
-        let (_, formula) = OF_PAIRS.iter().find(|(known, _)| *known == name)?;
+        let (_, formula) = OF_PAIRS.iter().find(|(listed, _)| *listed == name)?;
         let quantity = self
             .formula_with(formula, &mut |this, name| Some(this.quantity_of(pair, name)?.into()));
         Some(quantity.expect("it suits any vectors").number())
     }
 
-    /// Nothing unless vectors have this operator.
+    /// Compiles an operator on four-vectors. None if they do not have it.
     pub(super) fn vector_operator(&mut self, operator: Binary, operands: &[Term]) -> Option<Term> {
         let is_vector = |idx: usize| {
             let ty = self.term_type(&operands[idx]);
@@ -246,7 +251,8 @@ impl Compiler {
         }))
     }
 
-    /// A negative factor turns a vector round. One that is kept by its mass keeps a positive energy.
+    /// Multiplies or divides a vector by a number. A negative one reverses it, but a system that
+    /// stores the mass keeps a positive energy.
     fn scaled(
         &mut self,
         Vector { system, coordinates }: Vector,
@@ -254,24 +260,25 @@ impl Compiler {
         number: Reg,
     ) -> Vector {
         let dtype = self.asm.dtype(coordinates[0]);
-        let (one, number) = (self.asm.number(1, dtype), self.asm.cast(number, dtype));
+        let one = self.asm.number(1, dtype);
+        let number = self.asm.cast(number, dtype);
         let factor = self.asm.arithmetic(op, one, number);
         let rule = |name| match name {
-            "Pt" | "M" => "own * fabs(factor)",
-            "Eta" => "factor < 0 ? -own : own",
-            "Phi" => "factor < 0 ? own > 0 ? own - M_PI : own + M_PI : own",
-            _ => "own * factor",
+            "Pt" | "M" => "value * fabs(factor)",
+            "Eta" => "factor < 0 ? -value : value",
+            "Phi" => "factor < 0 ? value > 0 ? value - M_PI : value + M_PI : value",
+            _ => "value * factor",
         };
         let names = system.coordinate_names();
         let scale = |idx: usize| {
-            let scaled =
-                self.formula_on(rule(names[idx]), &[("own", coordinates[idx]), ("factor", factor)]);
+            let scaled = self
+                .formula_on(rule(names[idx]), &[("value", coordinates[idx]), ("factor", factor)]);
             self.asm.cast(scaled, dtype)
         };
         Vector { system, coordinates: std::array::from_fn(scale) }
     }
 
-    /// `Sum(vectors, zero)`.
+    /// Compiles `Sum(vectors, zero)`.
     pub(super) fn sum_of_vectors(&mut self, args: &[Term]) -> Typed<Term> {
         check_arity("Sum", 1..=2, args)?;
         let ty = self.term_type(&args[0]);

@@ -1,7 +1,8 @@
 //! The ways to choose `k` of a list's items, in ROOT's order.
 //!
-//! Count positions back from the list's end, and the combinations of a list are the last ones of
-//! any longer list. So those of the batch's longest list are a pattern that all others copy from.
+//! With positions counted back from a list's end, its combinations are the last ones of any longer
+//! list. So only those of the batch's longest list are generated, as a pattern, and every list
+//! copies the tail that it needs.
 
 use std::hint::select_unpredictable;
 
@@ -9,10 +10,10 @@ use skirret_column::{Buffer, offsets, vectorized};
 
 use super::expand::{expand, group};
 
-/// What a copy may read past the end of a pattern.
+/// How many elements a fixed-size copy may read past the end of a pattern.
 const PADDING: usize = 32;
 
-/// The binomial coefficient, or `u32::MAX` if that is less.
+/// Returns the binomial coefficient, at most `u32::MAX`.
 fn count(len: u32, k: u32) -> u32 {
     let Some(others) = len.checked_sub(k) else { return 0 };
     let step = |count: u32, idx: u32| {
@@ -25,6 +26,8 @@ fn longest(lengths: &[u32]) -> u32 {
     vectorized!(lengths.iter().fold(0, |a, &b| a.max(b)))
 }
 
+/// Counts each list's combinations, from a table by length unless that would be longer than the
+/// batch.
 pub(super) fn counts(lengths: &[u32], k: u32) -> Buffer<u32> {
     let longest = longest(lengths);
     if longest as usize > lengths.len() {
@@ -34,7 +37,8 @@ pub(super) fn counts(lengths: &[u32], k: u32) -> Buffer<u32> {
     Buffer::collect(lengths.iter().map(|&len| by_length[len as usize]))
 }
 
-/// How far one member of each combination of `len` items lies before the end.
+/// For each combination of `k` of `len` items, returns the distance of one member from the list's
+/// end.
 fn pattern(len: u32, k: u32, member_idx: u32) -> Buffer<u32> {
     let mut distances = Buffer::scratch(count(len, k) as usize + PADDING);
     let others = (member_idx > 0).then(|| pattern(len - 1, k - 1, member_idx - 1));
@@ -51,12 +55,8 @@ fn pattern(len: u32, k: u32, member_idx: u32) -> Buffer<u32> {
     distances
 }
 
-/// The index of one member of each list's combinations.
-pub(super) fn members(
-    offsets: &[u32],
-    lengths: &[u32],
-    (k, member_idx): (u32, u32),
-) -> Buffer<u32> {
+/// Returns one member's index in its list, for every combination. `offsets` are the combinations'.
+pub(super) fn members(offsets: &[u32], lengths: &[u32], k: u32, member_idx: u32) -> Buffer<u32> {
     let pattern = pattern(longest(lengths).max(k), k, member_idx);
     match offsets::num_items(offsets) / offsets.len() {
         ..8 => copied::<8>(offsets, &pattern, lengths),
@@ -64,6 +64,7 @@ pub(super) fn members(
     }
 }
 
+/// Copies the pattern's tail for each list, and turns distances from the end into indices.
 fn copied<const LANES: usize>(offsets: &[u32], pattern: &[u32], lengths: &[u32]) -> Buffer<u32> {
     let bounds = offsets.iter().zip(&offsets[1..]);
     let firsts = bounds.map(|(start, end)| pattern.len() - PADDING - (end - start) as usize);
@@ -78,11 +79,13 @@ fn copied<const LANES: usize>(offsets: &[u32], pattern: &[u32], lengths: &[u32])
     )
 }
 
-/// That member's index in its list, for the one combination of each list that is at `positions`.
+/// Like [`members`], for the one combination of each list that is at `positions`.
 pub(super) fn indices_at(
     offsets: &[u32],
-    (lengths, positions): (&[u32], &[u32]),
-    (k, member_idx): (u32, u32),
+    lengths: &[u32],
+    positions: &[u32],
+    k: u32,
+    member_idx: u32,
 ) -> Buffer<u32> {
     let pattern = pattern(longest(lengths).max(k), k, member_idx);
     let pattern = &pattern[..pattern.len() - PADDING];
@@ -117,7 +120,7 @@ mod tests {
             let all: Vec<_> = lengths.iter().flat_map(|&len| by_nested_loops(0, len, k)).collect();
             for idx in 0..k {
                 let expected: Vec<_> = all.iter().map(|chosen| chosen[idx as usize]).collect();
-                assert_eq!(*members(&offsets, lengths, (k, idx)), expected);
+                assert_eq!(*members(&offsets, lengths, k, idx), expected);
             }
         }
     }

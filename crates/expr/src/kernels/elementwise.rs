@@ -6,7 +6,8 @@ use super::ROUNDER;
 use super::map::{map2, map3};
 use crate::program::{Arithmetic, Comparison, Elementwise};
 
-/// `from` is the type of the first argument.
+/// Applies `op` to arrays of equal length. `from` is the first argument's type, and `to` the
+/// result's.
 pub(crate) fn elementwise(op: Elementwise, from: DType, args: &[&[u8]], to: DType, out: &mut [u8]) {
     match op {
         Elementwise::Cast => cast_into(from, args[0], to, out),
@@ -39,7 +40,7 @@ fn float_arithmetic(op: Arithmetic, dtype: DType, args: &[&[u8]], out: &mut [u8]
 fn integer_arithmetic(op: Arithmetic, dtype: DType, args: &[&[u8]], out: &mut [u8]) {
     use Arithmetic::*;
     match op {
-        // These depend on the sign. The others are the same for both types of a width.
+        // Shifting right and dividing depend on the sign. The rest share one kernel for each width.
         ShiftRight => with_type_in!(dtype, [I32: i32, U32: u32, I64: i64, U64: u64], T => {
             map2(args, out, |a: T, b: T| a.wrapping_shr((b & 63) as u8 as u32));
         }),
@@ -68,7 +69,8 @@ fn integer_arithmetic(op: Arithmetic, dtype: DType, args: &[&[u8]], out: &mut [u
     }
 }
 
-/// In its lowest bits. Vectors cannot divide integers, but for 32 bits a double's quotient is exact.
+/// Divides two 32-bit integers, and returns the quotient in the lowest bits. Vector units cannot
+/// divide integers, but a double has enough digits that its truncated quotient is exact.
 #[inline(always)]
 fn quotient(dividend: f64, divisor: f64) -> u64 {
     ((dividend / divisor).trunc() + ROUNDER).to_bits()
@@ -96,7 +98,7 @@ mod tests {
         let numbers =
             [0, 1, -1, 2, 3, -7, 49, 65_537, i32::MAX - 1, i32::MAX, i32::MIN, i32::MIN + 1];
         for (a, b) in numbers.iter().flat_map(|&a| numbers.map(|b| (a, b))) {
-            let found = |op, dtype| {
+            let apply = |op, dtype| {
                 let mut out = [0i32];
                 integer_arithmetic(
                     op,
@@ -106,15 +108,16 @@ mod tests {
                 );
                 out[0]
             };
-            let found = [DType::I32, DType::U32].map(|dtype| {
-                (found(Arithmetic::Divide, dtype), found(Arithmetic::Remainder, dtype))
+            let actual = [DType::I32, DType::U32].map(|dtype| {
+                (apply(Arithmetic::Divide, dtype), apply(Arithmetic::Remainder, dtype))
             });
-            let (c, d) = (a as u32, b as u32);
+            let c = a as u32;
+            let d = b as u32;
             let expected = match b {
                 0 => [(0, 0); 2],
                 _ => [(a.wrapping_div(b), a.wrapping_rem(b)), ((c / d) as i32, (c % d) as i32)],
             };
-            assert_eq!(found, expected, "{a}, {b}");
+            assert_eq!(actual, expected, "{a}, {b}");
         }
     }
 }

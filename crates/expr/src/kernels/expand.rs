@@ -14,8 +14,8 @@ use crate::program::Arithmetic;
 
 const LANES: usize = 8;
 
-/// `items(seed, skip)` gives those of a list from position `skip` on, whether or not the list is
-/// that long. Each list has one of the `seeds`.
+/// Builds the items of lists, each from its element of `seeds`. `items(seed, skip)` returns a
+/// list's items from position `skip` on, whether or not the list is that long.
 #[inline(always)]
 pub(super) fn expand<T: Number, S: Copy, const LANES: usize>(
     offsets: &[u32],
@@ -25,7 +25,8 @@ pub(super) fn expand<T: Number, S: Copy, const LANES: usize>(
     let len = offsets::num_items(offsets);
     let mut buffer = Buffer::scratch(len + LANES);
     vectorized! {
-        let (out, mut start) = (&mut buffer[..len + LANES], 0);
+        let out = &mut buffer[..len + LANES];
+        let mut start = 0;
         for (&end, seed) in offsets[1..].iter().zip(seeds) {
             write_list(out, start..end as usize, #[inline(always)] |skip| items(seed, skip));
             start = end as usize;
@@ -35,6 +36,7 @@ pub(super) fn expand<T: Number, S: Copy, const LANES: usize>(
     buffer
 }
 
+/// Writes a list in whole groups of `LANES`, at least one. `out` must have room for the spill.
 #[inline(always)]
 fn write_list<T: Copy, const LANES: usize>(
     out: &mut [T],
@@ -56,11 +58,11 @@ pub(super) fn group<T: Copy, const LANES: usize>(padded: &[T], first: usize) -> 
     padded[first..first + LANES].try_into().expect("the range has that length")
 }
 
-/// A copy from which a group can be read at any of the items, and at their end.
+/// Copies `items` with padding, so that a whole group can be read at any item, and at their end.
 fn padded<T: Number>(items: &[T]) -> Buffer<T> {
     let mut padded = Buffer::scratch(items.len() + 2 * LANES);
-    let (own, padding) = padded.split_at_mut(items.len());
-    own.copy_from_slice(items);
+    let (copy, padding) = padded.split_at_mut(items.len());
+    copy.copy_from_slice(items);
     padding.fill(T::default());
     padded
 }
@@ -71,11 +73,11 @@ fn are_long(offsets: &[u32]) -> bool {
 }
 
 /// Fills each list with its own position.
-pub(super) fn owners(offsets: &[u32]) -> Buffer<u32> {
+pub(super) fn parents(offsets: &[u32]) -> Buffer<u32> {
     expand(offsets, 0u32.., |position, _| [position; LANES])
 }
 
-/// Fills each list with its one of the `values`.
+/// Fills each list with its element of `values`.
 pub(super) fn repeat(offsets: &[u32], values: &Values) -> Values {
     debug_assert_eq!(values.len() + 1, offsets.len());
     with_width!(values.dtype(), T => {
@@ -88,12 +90,12 @@ pub(super) fn repeat(offsets: &[u32], values: &Values) -> Values {
     })
 }
 
-/// If the optimiser sees that these are constants, it adds them one by one.
+/// Returns 0, 1, 2, ... hidden from the optimiser, which would add known constants lane by lane.
 fn lane_numbers() -> [u32; LANES] {
     black_box(array::from_fn(|lane| lane as u32))
 }
 
-/// Fills each list with consecutive numbers, from its one of `firsts` on.
+/// Fills each list with consecutive numbers, starting at its element of `firsts`.
 pub(super) fn runs(offsets: &[u32], firsts: &[u32]) -> Buffer<u32> {
     let lanes = lane_numbers();
     expand(offsets, firsts.iter().copied(), move |first, skip| {
@@ -108,7 +110,7 @@ pub(super) fn remaining(offsets: &[u32]) -> Buffer<u32> {
     expand(offsets, lengths, move |len, skip| lanes.map(|lane| (len - skip).wrapping_sub(lane)))
 }
 
-/// Fills each list with the `values` from its one of `firsts` on.
+/// Fills each list with consecutive `values`, starting at its element of `firsts`.
 pub(super) fn copy_runs(offsets: &[u32], firsts: &Values, values: &Values) -> Values {
     with_width!(values.dtype(), T => {
         let seeds = firsts.as_slice::<u32>().iter().map(|&first| ((), first));
@@ -117,12 +119,14 @@ pub(super) fn copy_runs(offsets: &[u32], firsts: &Values, values: &Values) -> Va
     })
 }
 
-/// Like [`copy_runs`] of `inner`, with each list's one of `outer` on the left of every item.
+/// Computes `outer op inner` in one pass, where `outer` has a value for each list, and `inner` is
+/// read as in [`copy_runs`].
 pub(super) fn inner_loop(
     op: Arithmetic,
     offsets: &[u32],
     outer: &Values,
-    (firsts, inner): (&Values, &Values),
+    firsts: &Values,
+    inner: &Values,
 ) -> Values {
     with_type_in!(inner.dtype(), [F32: f32, F64: f64], T => {
         let firsts = firsts.as_slice::<u32>().iter().copied();
@@ -138,7 +142,8 @@ pub(super) fn inner_loop(
     })
 }
 
-/// Each seed has a first argument for `function`, and the start of a run of second ones.
+/// Fills each list with `function(outer, value)` for consecutive `values`. Each seed is a list's
+/// `outer` and the position of its first value.
 #[inline(always)]
 fn map_runs<A: Copy, T: Number>(
     offsets: &[u32],
@@ -157,9 +162,9 @@ fn map_runs<A: Copy, T: Number>(
             offsets,
             seeds,
             #[inline(always)]
-            move |(own, first), skip| {
+            move |(outer, first), skip| {
                 let mut items: [T; LANES] = group(padded, first as usize + skip as usize);
-                items.iter_mut().for_each(|item| *item = function(own, *item));
+                items.iter_mut().for_each(|item| *item = function(outer, *item));
                 items
             },
         )
@@ -170,18 +175,28 @@ fn map_runs<A: Copy, T: Number>(
     }
 }
 
-/// Each list of the first kind, followed by that of the second. Each kind is offsets and items.
-pub(super) fn concatenate([first, second]: [(&Values, &Values); 2]) -> Values {
-    let (dtype, len) = (first.1.dtype(), first.1.len() + second.1.len());
-    let ends = first.0.as_slice::<u32>()[1..].iter().zip(&second.0.as_slice::<u32>()[1..]);
+/// Joins each list of `first_items` with the corresponding one of `second_items`.
+pub(super) fn concatenate(
+    first_offsets: &[u32],
+    first_items: &Values,
+    second_offsets: &[u32],
+    second_items: &Values,
+) -> Values {
+    let dtype = first_items.dtype();
+    let len = first_items.len() + second_items.len();
+    let ends = first_offsets[1..].iter().zip(&second_offsets[1..]);
     with_width!(dtype, T => {
-        let sources = [first.1, second.1].map(|items| padded(items.as_slice::<T>()));
+        let sources = [first_items, second_items].map(|items| padded(items.as_slice::<T>()));
         let mut buffer = Buffer::<T>::scratch(len + LANES);
         vectorized! {
-            let (out, firsts, seconds) = (&mut *buffer, &*sources[0], &*sources[1]);
-            let (mut first_start, mut second_start) = (0, 0);
+            let out = &mut *buffer;
+            let firsts = &*sources[0];
+            let seconds = &*sources[1];
+            let mut first_start = 0;
+            let mut second_start = 0;
             for (&first_end, &second_end) in ends {
-                let (first_end, second_end) = (first_end as usize, second_end as usize);
+                let first_end = first_end as usize;
+                let second_end = second_end as usize;
                 let seam = first_end + second_start;
                 write_list(out, first_start + second_start..seam, #[inline(always)] |skip| {
                     group::<_, LANES>(firsts, first_start + skip as usize)
@@ -189,7 +204,8 @@ pub(super) fn concatenate([first, second]: [(&Values, &Values); 2]) -> Values {
                 write_list(out, seam..first_end + second_end, #[inline(always)] |skip| {
                     group::<_, LANES>(seconds, second_start + skip as usize)
                 });
-                (first_start, second_start) = (first_end, second_end);
+                first_start = first_end;
+                second_start = second_end;
             }
         }
         buffer.truncate(len);

@@ -1,4 +1,4 @@
-//! Where each list has its least or its greatest item.
+//! Finds the least or the greatest item of each list.
 //!
 //! As with `std::max_element`, the first of equals wins, and so does a NaN in first place.
 
@@ -8,9 +8,11 @@ use skirret_column::{Buffer, DType, Number, Values, simd, with_type};
 
 use super::reduce::per_list;
 
-/// Up to here, a float counts exactly.
+/// The longest list that [`by_vectors`] takes. It keeps indices in floats, which are exact up to
+/// here.
 const LONGEST: usize = 1 << 23;
 
+/// Returns the index of each list's greatest or least item, or zero for an empty list.
 pub(super) fn position_of(is_max: bool, offsets: &[u32], items: &Values) -> Buffer<u32> {
     #[inline(always)]
     fn of_floats<S: Simd>(simd: S, is_max: bool, offsets: &[u32], items: &Values) -> Buffer<u32> {
@@ -47,7 +49,9 @@ fn one_by_one<T: PartialOrd + Copy>(is_max: bool, list: &[T]) -> u32 {
     (0..).zip(list).fold((0, first), better).0
 }
 
-/// Each lane keeps its least item, and where that was. The last vector reaches past the list.
+/// Searches a vector at a time, so a short list takes one step and no branch. Each lane keeps its
+/// least item and that item's index. Lanes past the list's end are masked, and ties go to the
+/// lowest index, so the result is that of [`one_by_one`].
 #[inline(always)]
 fn by_vectors<S: Simd, V: SimdFloat<S, Element: Number + SimdElement + PartialOrd>>(
     simd: S,
@@ -58,27 +62,30 @@ fn by_vectors<S: Simd, V: SimdFloat<S, Element: Number + SimdElement + PartialOr
     from_float: impl Fn(V::Element) -> u32,
 ) -> Buffer<u32> {
     let sign = V::splat(simd, to_float(if is_max { -1 } else { 1 }));
-    let (lanes, nowhere) = (V::from_fn(simd, |lane| to_float(lane as i32)), to_float(i32::MAX));
+    let lanes = V::from_fn(simd, |lane| to_float(lane as i32));
+    let nowhere = to_float(i32::MAX);
     let bounds = offsets.iter().zip(&offsets[1..]);
     let mut positions = Buffer::scratch(bounds.len());
     for (slot, (&start, &end)) in positions.iter_mut().zip(bounds) {
-        let (start, len) = (start as usize, (end - start) as usize);
+        let len = (end - start) as usize;
+        let start = start as usize;
         let padded = items.get(start..start + len.max(1).next_multiple_of(V::LEN));
         let Some(padded) = padded.filter(|_| len <= LONGEST) else {
             *slot = one_by_one(is_max, &items[start..start + len]);
             continue;
         };
-        let (mut least, mut found) = (sign * padded[0], V::splat(simd, to_float(0)));
+        let mut least = sign * padded[0];
+        let mut least_idx = V::splat(simd, to_float(0));
         let mut here = lanes;
         for group in padded.chunks_exact(V::LEN) {
             let group = sign * V::from_slice(simd, group);
             let wins = here.simd_lt(to_float(len as i32)) & group.simd_lt(least);
-            (least, found) = (wins.select(group, least), wins.select(here, found));
+            (least, least_idx) = (wins.select(group, least), wins.select(here, least_idx));
             here += to_float(V::LEN as i32);
         }
         // With a NaN in first place, no lane loses.
         let loses = least.simd_gt(least.reduce_min());
-        *slot = from_float(loses.select(V::splat(simd, nowhere), found).reduce_min());
+        *slot = from_float(loses.select(V::splat(simd, nowhere), least_idx).reduce_min());
     }
     positions
 }
@@ -102,8 +109,8 @@ mod tests {
         let items: Vec<f64> = (0..offsets::num_items(&offsets)).map(item).collect();
         for (is_max, dtype) in [(false, DType::F32), (true, DType::F32), (true, DType::F64)] {
             let expected = per_list(&offsets, &items, |list| one_by_one(is_max, list));
-            let found = || position_of(is_max, &offsets, &Values::from(&items[..]).cast(dtype));
-            assert_eq!((&*found(), &*simd::at_baseline(found)), (&*expected, &*expected));
+            let actual = || position_of(is_max, &offsets, &Values::from(&items[..]).cast(dtype));
+            assert_eq!((&*actual(), &*simd::at_baseline(actual)), (&*expected, &*expected));
         }
     }
 }

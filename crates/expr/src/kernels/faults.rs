@@ -1,4 +1,4 @@
-//! Kernels on fault codes. Where there are no faults, they cost next to nothing.
+//! Kernels on fault codes. A batch without faults has empty slots, on which they return at once.
 
 use skirret_column::{Buffer, DType, Number, Values, vectorized};
 
@@ -11,25 +11,25 @@ pub(super) fn compute(op: FaultOp, args: &[&Slot]) -> Slot {
         (FaultOp::Require(code), [is_fine]) => {
             let mask = is_fine.values();
             if vectorized!(mask.bytes().iter().fold(1, |all, fine| all & fine)) == 1 {
-                return Slot::Nothing;
+                return Slot::Empty;
             }
-            return each(&mask, |fine: u8| if fine == 0 { code } else { 0 }).into();
+            return map_codes(&mask, |fine: u8| if fine == 0 { code } else { 0 }).into();
         }
-        (FaultOp::Merge, [Slot::Nothing, other] | [other, Slot::Nothing]) => {
+        (FaultOp::Merge, [Slot::Empty, other] | [other, Slot::Empty]) => {
             return (*other).clone();
         }
-        (FaultOp::Mask, [Slot::Nothing]) => return Slot::Constant(Constant::truth(false)),
-        (FaultOp::SpellOut, [Slot::Nothing, rows]) => {
+        (FaultOp::Mask, [Slot::Empty]) => return Slot::Constant(Constant::truth(false)),
+        (FaultOp::Materialize, [Slot::Empty, rows]) => {
             return Buffer::filled(rows.selection().len(), 0u32).into();
         }
-        (FaultOp::SpellOut, _) => return args[0].clone(),
-        (FaultOp::TakeIn, _) => return unless_clean(args[0].values()),
-        (_, [Slot::Nothing, ..]) => return Slot::Nothing,
+        (FaultOp::Materialize, _) => return args[0].clone(),
+        (FaultOp::FromCodes, _) => return to_slot(args[0].values()),
+        (_, [Slot::Empty, ..]) => return Slot::Empty,
         (FaultOp::Mask, _) => return Slot::Values(args[0].values().cast(DType::Bool)),
-        (FaultOp::Gather, _) => return unless_clean(args[1].selection().gather(&args[0].values())),
-        (FaultOp::Merge, _) => beside(args, u32::max),
+        (FaultOp::Gather, _) => return to_slot(args[1].selection().gather(&args[0].values())),
+        (FaultOp::Merge, _) => map_code_pairs(args, u32::max),
         (FaultOp::Keep { always }, _) => {
-            beside(
+            map_code_pairs(
                 args,
                 |code, is_used: u8| {
                     if is_used != 0 || code & always != 0 { code } else { 0 }
@@ -37,7 +37,7 @@ pub(super) fn compute(op: FaultOp, args: &[&Slot]) -> Slot {
             )
         }
         (FaultOp::Stick, _) => {
-            each(
+            map_codes(
                 &args[0].values(),
                 |code: u32| if code & THROWS != 0 { code | STICKS } else { code },
             )
@@ -45,21 +45,21 @@ pub(super) fn compute(op: FaultOp, args: &[&Slot]) -> Slot {
         (FaultOp::Fold, _) => worst_of_each_list(&args[0].values(), &args[1].values()),
         (FaultOp::Require(_), _) => unreachable!("it takes one mask"),
     };
-    unless_clean(codes.into())
+    to_slot(codes.into())
 }
 
 #[inline(always)]
-fn each<T: Number>(values: &Values, code: impl Fn(T) -> u32) -> Buffer<u32> {
+fn map_codes<T: Number>(values: &Values, code: impl Fn(T) -> u32) -> Buffer<u32> {
     vectorized!(Buffer::collect(values.as_slice().iter().map(|&value| code(value))))
 }
 
-/// The first argument holds codes. The second may be a constant.
+/// Combines the codes in the first argument with the second argument, which may be a constant.
 #[inline(always)]
-fn beside<T: Number>(args: &[&Slot], code: impl Fn(u32, T) -> u32) -> Buffer<u32> {
+fn map_code_pairs<T: Number>(args: &[&Slot], code: impl Fn(u32, T) -> u32) -> Buffer<u32> {
     let codes = args[0].values();
     let others = args[1].values_of_len(codes.len());
     let pairs = codes.as_slice().iter().zip(others.as_slice());
-    vectorized!(Buffer::collect(pairs.map(|(&own, &other)| code(own, other))))
+    vectorized!(Buffer::collect(pairs.map(|(&fault, &other)| code(fault, other))))
 }
 
 fn worst_of_each_list(codes: &Values, offsets: &Values) -> Buffer<u32> {
@@ -68,12 +68,13 @@ fn worst_of_each_list(codes: &Values, offsets: &Values) -> Buffer<u32> {
     })
 }
 
-fn unless_clean(codes: Values) -> Slot {
+/// Wraps `codes` in a slot, which is empty if all are zero.
+fn to_slot(codes: Values) -> Slot {
     let any = vectorized!(codes.as_slice::<u32>().iter().fold(0, |any, code| any | code));
-    if any == 0 { Slot::Nothing } else { Slot::Values(codes) }
+    if any == 0 { Slot::Empty } else { Slot::Values(codes) }
 }
 
-/// The position and code of the first fault.
+/// Returns the position and the code of the first fault, if any.
 pub(crate) fn first_fault(faults: &Slot) -> Option<(usize, u32)> {
     let Slot::Values(codes) = faults else { return None };
     codes.as_slice::<u32>().iter().copied().enumerate().find(|&(_, code)| code != 0)

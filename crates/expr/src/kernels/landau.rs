@@ -1,7 +1,7 @@
 //! Landau's distribution, by the approximations in Kölbig and Schorr, "A program package for the
 //! Landau distribution".
 
-/// The coefficients start with the constant.
+/// Evaluates a polynomial whose coefficients start with the constant term.
 fn polynomial(x: f64, coefficients: &[f64]) -> f64 {
     coefficients.iter().rfold(0.0, |sum, coefficient| sum * x + coefficient)
 }
@@ -10,7 +10,7 @@ fn ratio(x: f64, above: [f64; 5], below: [f64; 5]) -> f64 {
     polynomial(x, &above) / polynomial(x, &below)
 }
 
-/// The density at `v` of the distribution whose location is 0 and whose width is 1.
+/// Returns the density at `v` of the Landau distribution with location 0 and width 1.
 #[rustfmt::skip]
 pub fn landau_density(v: f64) -> f64 {
     if v < -5.5 {

@@ -9,7 +9,8 @@ pub(super) fn map1<A: Number, R: Number>(
     out: &mut [u8],
     function: impl Fn(A) -> R,
 ) {
-    let (first, out) = (cast_slice(args[0]), cast_slice_mut(out));
+    let first = cast_slice(args[0]);
+    let out = cast_slice_mut(out);
     vectorized! {
         for (slot, &a) in out.iter_mut().zip(first) {
             *slot = function(a);
@@ -23,7 +24,9 @@ pub(super) fn map2<A: Number, R: Number>(
     out: &mut [u8],
     function: impl Fn(A, A) -> R,
 ) {
-    let (first, second, out) = (cast_slice(args[0]), cast_slice(args[1]), cast_slice_mut(out));
+    let first = cast_slice(args[0]);
+    let second = cast_slice(args[1]);
+    let out = cast_slice_mut(out);
     vectorized! {
         for ((slot, &a), &b) in out.iter_mut().zip(first).zip(second) {
             *slot = function(a, b);
@@ -37,7 +40,9 @@ pub(super) fn map3<A: Number, B: Number, R: Number>(
     out: &mut [u8],
     function: impl Fn(A, B, B) -> R,
 ) {
-    let (first, second, third) = (cast_slice(args[0]), cast_slice(args[1]), cast_slice(args[2]));
+    let first = cast_slice(args[0]);
+    let second = cast_slice(args[1]);
+    let third = cast_slice(args[2]);
     let out = cast_slice_mut(out);
     vectorized! {
         for (((slot, &a), &b), &c) in out.iter_mut().zip(first).zip(second).zip(third) {

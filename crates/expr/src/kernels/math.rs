@@ -15,8 +15,10 @@ use smallvec::SmallVec;
 use super::map::{map1, map2, map3};
 use super::{landau_density, series};
 
+/// A kernel: it reads the bytes of each argument's array, and fills those of the result.
 type Loop = fn(&[&[u8]], &mut [u8]);
 
+/// Identifies a function by its index in [`FUNCTIONS`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct MathFunction(usize);
 
@@ -25,6 +27,7 @@ impl MathFunction {
         FUNCTIONS.iter().position(|function| function.name == name).map(Self)
     }
 
+    /// Lists the names that expressions may call. One with a space is for the compiler's own use.
     pub(crate) fn names() -> impl Iterator<Item = &'static str> {
         FUNCTIONS.iter().map(|function| function.name).filter(|name| !name.contains(' '))
     }
@@ -39,6 +42,7 @@ impl MathFunction {
     }
 }
 
+/// A function's kernels for floats and for doubles.
 struct Function {
     name: &'static str,
     arity: usize,
@@ -46,10 +50,10 @@ struct Function {
     double: Loop,
 }
 
-/// A function that is written for one element, of type `T`.
-macro_rules! each {
-    ($name:literal, |$a:ident| $body:expr) => { each!($name, 1, map1, |$a| $body) };
-    ($name:literal, |$a:ident, $b:ident| $body:expr) => { each!($name, 2, map2, |$a, $b| $body) };
+/// Defines a [`Function`] by its value for one element, whose type is `T`.
+macro_rules! scalar {
+    ($name:literal, |$a:ident| $body:expr) => { scalar!($name, 1, map1, |$a| $body) };
+    ($name:literal, |$a:ident, $b:ident| $body:expr) => { scalar!($name, 2, map2, |$a, $b| $body) };
     ($name:literal, $arity:literal, $map:ident, |$($arg:ident),+| $body:expr) => {
         Function {
             name: $name,
@@ -66,7 +70,8 @@ macro_rules! each {
     };
 }
 
-/// A function with vector kernels: one for floats, one for doubles, and a method to fall back on.
+/// Defines a [`Function`] by a SIMD kernel for floats, one for doubles, and the method of `f64` to
+/// fall back on. A kernel marked `float:` takes floats. Otherwise they are widened first.
 macro_rules! vector {
     ($name:literal, float: $float:expr, $for_double:path, $method:ident($arg:ident)) => {
         Function {
@@ -119,54 +124,55 @@ static FUNCTIONS: &[Function] = &[
     vector!("tanh", u35::tanh, u10::tanh, tanh(x)),
     vector!("exp", u10::exp, u10::exp, exp(x)),
     vector!("log", u35::log, u10::log, ln(x)),
-    each!("sqrt", |x| x.sqrt()),
-    each!("fabs", |x| x.abs()),
-    each!("floor", |x| x.floor()),
-    each!("ceil", |x| x.ceil()),
-    each!("trunc", |x| x.trunc()),
-    each!("round", |x| x.round()),
-    each!("rint", |x| x.round_ties_even()),
-    each!("nearbyint", |x| x.round_ties_even()),
-    each!("copysign", |x, y| x.copysign(y)),
-    each!("fmin", |x, y| x.min(y)),
-    each!("fmax", |x, y| x.max(y)),
-    each!("fdim", |x, y| if x <= y { 0.0 } else { x - y }),
-    each!("fma", 3, map3, |x, y, z| x.mul_add(y, z)),
+    scalar!("sqrt", |x| x.sqrt()),
+    scalar!("fabs", |x| x.abs()),
+    scalar!("floor", |x| x.floor()),
+    scalar!("ceil", |x| x.ceil()),
+    scalar!("trunc", |x| x.trunc()),
+    scalar!("round", |x| x.round()),
+    scalar!("rint", |x| x.round_ties_even()),
+    scalar!("nearbyint", |x| x.round_ties_even()),
+    scalar!("copysign", |x, y| x.copysign(y)),
+    scalar!("fmin", |x, y| x.min(y)),
+    scalar!("fmax", |x, y| x.max(y)),
+    scalar!("fdim", |x, y| if x <= y { 0.0 } else { x - y }),
+    scalar!("fma", 3, map3, |x, y, z| x.mul_add(y, z)),
     Function {
         name: "fmod",
         arity: 2,
         float: |args, out| in_double(args, out, fmod),
         double: fmod,
     },
-    each!("remainder", |x, y| Libm::<T>::remainder(x, y)),
-    each!("nextafter", |x, y| Libm::<T>::nextafter(x, y)),
-    each!("ldexp", |x, exponent| Libm::<T>::ldexp(x, exponent as i32)),
-    each!("logb", |x| match x.is_finite() && x != 0.0 {
+    scalar!("remainder", |x, y| Libm::<T>::remainder(x, y)),
+    scalar!("nextafter", |x, y| Libm::<T>::nextafter(x, y)),
+    scalar!("ldexp", |x, exponent| Libm::<T>::ldexp(x, exponent as i32)),
+    scalar!("logb", |x| match x.is_finite() && x != 0.0 {
         true => Libm::<T>::ilogb(x) as T,
         false => x.abs().ln(),
     }),
-    each!("pow", |x, y| x.powf(y)),
-    each!("hypot", |x, y| x.hypot(y)),
-    each!("cbrt", |x| x.cbrt()),
-    each!("exp2", |x| x.exp2()),
-    each!("expm1", |x| x.exp_m1()),
-    each!("log2", |x| x.log2()),
-    each!("log10", |x| x.log10()),
-    each!("log1p", |x| x.ln_1p()),
-    each!("asinh", |x| Libm::<T>::asinh(x)),
-    each!("acosh", |x| Libm::<T>::acosh(x)),
-    each!("atanh", |x| Libm::<T>::atanh(x)),
-    each!("erf", |x| Libm::<T>::erf(x)),
-    each!("erfc", |x| Libm::<T>::erfc(x)),
-    each!("lgamma", |x| Libm::<T>::lgamma(x)),
-    each!("tgamma", |x| Libm::<T>::tgamma(x)),
-    each!("landau density", |x| landau_density(x as _) as _),
-    // The very functions that ROOT calls on this machine, for formulas that amplify the last bit.
-    each!("system sin", |x| x.sin()),
-    each!("system cos", |x| x.cos()),
-    each!("system sinh", |x| x.sinh()),
+    scalar!("pow", |x, y| x.powf(y)),
+    scalar!("hypot", |x, y| x.hypot(y)),
+    scalar!("cbrt", |x| x.cbrt()),
+    scalar!("exp2", |x| x.exp2()),
+    scalar!("expm1", |x| x.exp_m1()),
+    scalar!("log2", |x| x.log2()),
+    scalar!("log10", |x| x.log10()),
+    scalar!("log1p", |x| x.ln_1p()),
+    scalar!("asinh", |x| Libm::<T>::asinh(x)),
+    scalar!("acosh", |x| Libm::<T>::acosh(x)),
+    scalar!("atanh", |x| Libm::<T>::atanh(x)),
+    scalar!("erf", |x| Libm::<T>::erf(x)),
+    scalar!("erfc", |x| Libm::<T>::erfc(x)),
+    scalar!("lgamma", |x| Libm::<T>::lgamma(x)),
+    scalar!("tgamma", |x| Libm::<T>::tgamma(x)),
+    scalar!("landau density", |x| landau_density(x as _) as _),
+    // The system library's functions, which ROOT calls too, for formulas that amplify the last bit.
+    scalar!("system sin", |x| x.sin()),
+    scalar!("system cos", |x| x.cos()),
+    scalar!("system sinh", |x| x.sinh()),
 ];
 
+/// Runs a kernel for doubles on floats: widens the arguments, and rounds the result.
 fn in_double(args: &[&[u8]], out: &mut [u8], kernel: Loop) {
     let widen = |floats: &&[u8]| {
         let mut doubles = Buffer::scratch(2 * floats.len());
@@ -179,7 +185,8 @@ fn in_double(args: &[&[u8]], out: &mut [u8], kernel: Loop) {
     cast_into(DType::F64, &result, DType::F32, out);
 }
 
-/// Angles are nearly always within two turns. There a subtraction is exact, and far quicker.
+/// Computes `fmod` of doubles. For angles, `|x| < 2 |y|` nearly always holds. Then one subtraction
+/// is exact (Sterbenz's lemma), and unlike `%` it vectorises.
 fn fmod(args: &[&[u8]], out: &mut [u8]) {
     let pairs = cast_slice::<u8, f64>(args[0]).iter().zip(cast_slice::<u8, f64>(args[1]));
     if vectorized!(pairs.fold(true, |all, (x, y)| all & (x.abs() < 2.0 * y.abs()))) {
@@ -190,12 +197,14 @@ fn fmod(args: &[&[u8]], out: &mut [u8]) {
     }
 }
 
+/// A function of doubles with a SIMD and a scalar form, and the loop that applies it to arrays.
 trait Kernel<const ARITY: usize> {
     fn lanes<S: Simd>(simd: S, args: &[S::f64s]) -> S::f64s;
     fn one(args: &[f64]) -> f64;
 
     fn apply(args: &[&[u8]], out: &mut [u8]) {
-        let (blocks, out) = (std::array::from_fn(|idx| cast_slice(args[idx])), cast_slice_mut(out));
+        let blocks = std::array::from_fn(|idx| cast_slice(args[idx]));
+        let out = cast_slice_mut(out);
         match simd::level() {
             #[cfg(target_arch = "x86_64")]
             Level::Avx512(avx512) => Self::over_vectors(avx512, blocks, out),
@@ -208,14 +217,16 @@ trait Kernel<const ARITY: usize> {
         }
     }
 
+    /// Pads the tail to a whole vector, so that a value's bits do not depend on its position.
     fn over_vectors<S: Simd>(simd: S, blocks: [&[f64]; ARITY], out: &mut [f64]) {
-        const MOST_LANES: usize = 8;
+        const MAX_LANES: usize = 8;
         let lanes = S::f64s::LEN;
         let whole = out.len() - out.len() % lanes;
         let (body, tail) = out.split_at_mut(whole);
         Self::over_whole_vectors(simd, blocks, body);
         if !tail.is_empty() {
-            let (mut padded, mut result) = ([[1.0; MOST_LANES]; ARITY], [0.0; MOST_LANES]);
+            let mut padded = [[1.0; MAX_LANES]; ARITY];
+            let mut result = [0.0; MAX_LANES];
             for (padded, block) in padded.iter_mut().zip(blocks) {
                 padded[..tail.len()].copy_from_slice(&block[whole..]);
             }
@@ -272,7 +283,8 @@ mod tests {
     }
 
     fn apply(name: &str, arguments: &Values) -> Values {
-        let (dtype, mut out) = (arguments.dtype(), Buffer::scratch(arguments.bytes().len()));
+        let dtype = arguments.dtype();
+        let mut out = Buffer::scratch(arguments.bytes().len());
         MathFunction::named(name).unwrap().apply(dtype, &[arguments.bytes()], &mut out);
         Values::new(dtype, out)
     }
@@ -291,14 +303,14 @@ mod tests {
     fn floats_are_within_one_ulp() {
         let arguments = Values::from(&arguments()[..]).cast(DType::F32);
         for (name, reference) in VECTORISED {
-            for (&x, &found) in
+            for (&x, &actual) in
                 arguments.as_slice::<f32>().iter().zip(apply(name, &arguments).as_slice::<f32>())
             {
                 let expected = reference(x.into()) as f32;
-                let is_close = found.to_bits().abs_diff(expected.to_bits()) <= 1;
+                let is_close = actual.to_bits().abs_diff(expected.to_bits()) <= 1;
                 assert!(
-                    is_close || (found.is_nan() && expected.is_nan()),
-                    "{name}({x:e}) = {found:e}"
+                    is_close || (actual.is_nan() && expected.is_nan()),
+                    "{name}({x:e}) = {actual:e}"
                 );
             }
         }
@@ -309,13 +321,13 @@ mod tests {
     fn doubles_are_within_three_ulp_of_the_systems() {
         let arguments = Values::from(&arguments()[..]);
         for (name, reference) in VECTORISED {
-            for (&x, &found) in
+            for (&x, &actual) in
                 arguments.as_slice::<f64>().iter().zip(apply(name, &arguments).as_slice::<f64>())
             {
-                let is_close = found.to_bits().abs_diff(reference(x).to_bits()) <= 3;
+                let is_close = actual.to_bits().abs_diff(reference(x).to_bits()) <= 3;
                 assert!(
-                    is_close || (found.is_nan() && reference(x).is_nan()),
-                    "{name}({x:e}) = {found:e}"
+                    is_close || (actual.is_nan() && reference(x).is_nan()),
+                    "{name}({x:e}) = {actual:e}"
                 );
             }
         }

@@ -1,4 +1,4 @@
-//! The loops that do the work, each over a whole batch.
+//! The kernels: the loops that carry out instructions, each over a whole batch.
 
 mod combinations;
 mod elementwise;
@@ -21,10 +21,11 @@ use skirret_column::{Buffer, DType, Selection, search, with_type_in};
 
 use crate::program::{Elementwise, Op, Slot};
 
-/// Adding this rounds a double to a whole number, and leaves that in the lowest bits.
+/// Adding this rounds a double below 2⁵¹ in magnitude to an integer, and leaves that in the lowest
+/// bits.
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
-/// Runs an operation that needs only its arguments, unless it would make over `max_items` items.
+/// Runs an operation that needs only its arguments. None if it would make over `max_items` items.
 pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) -> Option<Slot> {
     Some(match op {
         Op::Constant(constant) => Slot::Constant(constant),
@@ -36,8 +37,8 @@ pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) ->
             _ => Slot::Values(args[1].selection().gather(&args[0].values())),
         },
         Op::Invert => {
-            let (positions, mut rows) =
-                (args[0].selection(), Buffer::filled(args[1].selection().len(), u32::MAX));
+            let positions = args[0].selection();
+            let mut rows = Buffer::filled(args[1].selection().len(), u32::MAX);
             (0..positions.len()).for_each(|row| rows[positions.position(row)] = row as u32);
             rows.into()
         }
@@ -46,13 +47,14 @@ pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) ->
             other => unreachable!("{other:?} is no call"),
         },
         Op::Search => {
-            let (bounds, numbers) = (args[0].values(), args[1].values());
+            let bounds = args[0].values();
+            let numbers = args[1].values();
             with_type_in!(numbers.dtype(), [F64: f64, U64: u64], T => {
                 search::<T>(bounds.as_slice(), numbers.as_slice()).into()
             })
         }
         Op::Pick => Slot::Values(Selection::Some(args[1].values()).gather(&args[0].values())),
-        // One between integers of a width shares the memory.
+        // Casts run outside chains too, because one between integers of one width copies nothing.
         Op::Elementwise(Elementwise::Cast) => match args[0] {
             Slot::Constant(constant) => Slot::Constant(constant.cast(dtype)),
             array => Slot::Values(array.values().cast(dtype)),

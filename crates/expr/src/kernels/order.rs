@@ -7,12 +7,16 @@ use skirret_column::{Buffer, DType, Number, Values, simd, vectorized};
 const LANES: usize = 8;
 const SIGN: u64 = 1 << 63;
 
+/// Returns, for each list, the indices that sort it.
 pub(super) fn argsort(offsets: &[u32], items: &Values) -> Buffer<u32> {
-    let (keys, mut buffer) = (keys(items), Buffer::scratch(items.len() + LANES));
-    let (keys, order) = (&*keys, &mut *buffer);
+    let keys = keys(items);
+    let mut buffer = Buffer::scratch(items.len() + LANES);
+    let keys = &*keys;
+    let order = &mut *buffer;
     dispatch!(simd::level(), simd => {
         for (&start, &end) in offsets.iter().zip(&offsets[1..]) {
-            let (keys, order) = (&keys[start as usize..], &mut order[start as usize..]);
+            let keys = &keys[start as usize..];
+            let order = &mut order[start as usize..];
             match (end - start) as usize {
                 len @ ..=LANES => sort_short(simd, keys, len, order),
                 len => sort_long(keys, &mut order[..len]),
@@ -23,7 +27,8 @@ pub(super) fn argsort(offsets: &[u32], items: &Values) -> Buffer<u32> {
     buffer
 }
 
-/// Unsigned numbers in the same order as the items, and a vector of padding.
+/// Maps the items to `u64` keys with the same order, so one kernel sorts all types. A vector of
+/// padding follows.
 fn keys(items: &Values) -> Buffer<u64> {
     match items.dtype() {
         dtype if dtype.is_float() => padded(items, |item: f64| {
@@ -38,16 +43,18 @@ fn keys(items: &Values) -> Buffer<u64> {
 }
 
 fn padded<T: Number>(items: &Values, key: impl Fn(T) -> u64) -> Buffer<u64> {
-    let (items, mut keys) = (items.cast(T::DTYPE), Buffer::scratch(items.len() + LANES));
+    let items = items.cast(T::DTYPE);
+    let mut keys = Buffer::scratch(items.len() + LANES);
     vectorized!(keys.iter_mut().zip(items.as_slice()).for_each(|(slot, &item)| *slot = key(item)));
     keys
 }
 
-/// An item's place is the number of those that go before it, which takes no branch to count.
-/// What this writes past the list's end is overwritten by the lists after it.
+/// Sorts up to [`LANES`] keys without a branch: an item's place is the count of those that go
+/// before it. Unused lanes sort last, and what they write is overwritten by the next lists.
 #[inline(always)]
 fn sort_short<S: Simd>(simd: S, keys: &[u64], len: usize, order: &mut [u32]) {
-    let (lanes, order) = (u64x8::from_fn(simd, |lane| lane as u64), &mut order[..LANES]);
+    let lanes = u64x8::from_fn(simd, |lane| lane as u64);
+    let order = &mut order[..LANES];
     let highest = u64x8::splat(simd, u64::MAX);
     let keys = lanes.simd_lt(len as u64).select(u64x8::from_slice(simd, &keys[..LANES]), highest);
     let mut places = u64x8::splat(simd, 0);
@@ -75,7 +82,8 @@ mod tests {
         let is_nan = |item: &T| item.partial_cmp(item).is_none();
         let mut order: Vec<u32> = (0..list.len() as u32).collect();
         order.sort_by(|&a, &b| {
-            let (a, b) = (&list[a as usize], &list[b as usize]);
+            let a = &list[a as usize];
+            let b = &list[b as usize];
             a.partial_cmp(b).unwrap_or_else(|| is_nan(a).cmp(&is_nan(b)))
         });
         order

@@ -1,4 +1,4 @@
-//! Kernels that give one number for each list.
+//! Kernels that reduce each list to one number.
 
 use std::array;
 use std::hint::select_unpredictable;
@@ -25,31 +25,37 @@ pub(super) fn sum(offsets: &[u32], items: &Values) -> Values {
             _ => float_sums::<f64, u64>(offsets, items.as_slice()).into(),
         };
     }
-    // Integers wrap around, so the difference of two running totals is exact.
+    // One running total avoids a branch for each list. Integers wrap around, so the difference of
+    // two totals is exact.
     with_width!(dtype, T => {
-        let (mut totals, mut total) = (Buffer::<T>::filled(items.len() + 1, 0), 0);
+        let mut totals = Buffer::<T>::filled(items.len() + 1, 0);
+        let mut total = 0;
         for (slot, item) in totals[1..].iter_mut().zip(items.as_slice::<T>()) {
             total = item.wrapping_add(total);
             *slot = total;
         }
-        let (totals, bounds) = (&*totals, offsets.iter().zip(&offsets[1..]));
+        let totals = &*totals;
+        let bounds = offsets.iter().zip(&offsets[1..]);
         let sums = bounds.map(|(&start, &end)| totals[end as usize].wrapping_sub(totals[start as usize]));
         Values::new(dtype, Buffer::collect(sums))
     })
 }
 
-/// Rounding depends on the order, so this adds from the left as ROOT does.
+/// Sums each list from the left, as ROOT does, since rounding depends on the order.
 fn float_sums<T, Bits>(offsets: &[u32], items: &[T]) -> Buffer<T>
 where
     T: Number + Add<Output = T>,
     Bits: Number + BitAnd<Output = Bits> + Not<Output = Bits>,
 {
-    /// So many items are added without a branch. Those that a list lacks are masked to zero.
+    /// How many items are added without a branch. Those past the list's end are masked to zero,
+    /// which changes no sum.
     const USUAL: usize = 4;
-    let (none, bounds) = (Bits::default(), offsets.iter().zip(&offsets[1..]));
+    let none = Bits::default();
+    let bounds = offsets.iter().zip(&offsets[1..]);
     let masks: [Bits; 2 * USUAL] = array::from_fn(|idx| if idx < USUAL { !none } else { none });
     Buffer::collect(bounds.map(|(&start, &end)| {
-        let (mut sum, mut rest) = (T::default(), start as usize..end as usize);
+        let mut sum = T::default();
+        let mut rest = start as usize..end as usize;
         let len = (end - start) as usize;
         if let Some(first) = items[rest.start..].first_chunk::<USUAL>() {
             let lacking = select_unpredictable(len < USUAL, USUAL.wrapping_sub(len), 0);

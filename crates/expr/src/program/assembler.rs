@@ -8,6 +8,7 @@ use super::instruction::Instruction;
 use super::{Arithmetic, Comparison, Constant, Elementwise, ListOp, Op, Reg};
 use crate::kernels;
 
+/// Builds a program's instructions, with common-subexpression elimination and constant folding.
 #[derive(Default)]
 pub(crate) struct Assembler {
     pub(super) instructions: Vec<Instruction>,
@@ -17,6 +18,7 @@ pub(crate) struct Assembler {
 }
 
 impl Assembler {
+    /// Returns the register of this instruction, and appends it unless an equal one exists.
     pub(crate) fn emit(&mut self, op: Op, args: &[Reg], dtype: DType) -> Reg {
         *self.regs.entry(Instruction { op, args: args.to_vec(), dtype }).or_insert_with_key(|new| {
             self.instructions.push(new.clone());
@@ -28,22 +30,23 @@ impl Assembler {
         self.instructions[reg.0].dtype
     }
 
-    /// The operation that fills `reg`, and its arguments.
+    /// Returns the operation that fills `reg`, and its arguments.
     pub(super) fn source(&self, reg: Reg) -> (Op, &[Reg]) {
         (self.instructions[reg.0].op, &self.instructions[reg.0].args)
     }
 
-    /// The arguments of the instruction that fills `reg`, if it is an `op`.
+    /// Returns the arguments of the instruction that fills `reg`. None unless its operation is
+    /// `op`.
     pub(crate) fn args_if(&self, reg: Reg, op: Op) -> Option<&[Reg]> {
-        let (own, args) = self.source(reg);
-        (own == op).then_some(args)
+        let (actual, args) = self.source(reg);
+        (actual == op).then_some(args)
     }
 
     pub(crate) fn as_constant(&self, reg: Reg) -> Option<Constant> {
         if let Op::Constant(constant) = self.instructions[reg.0].op { Some(constant) } else { None }
     }
 
-    /// What `reg` was converted from, if that had type `from`.
+    /// Returns the operand of the cast that fills `reg`. None unless `reg` is a cast from `from`.
     pub(crate) fn before_cast(&self, reg: Reg, from: DType) -> Option<Reg> {
         let source = self.args_if(reg, Op::Elementwise(Elementwise::Cast))?[0];
         (self.dtype(source) == from).then_some(source)
@@ -53,6 +56,7 @@ impl Assembler {
         self.emit(Op::Constant(constant), &[], constant.dtype)
     }
 
+    /// Adds an array of constants to the program. Equal arrays are stored once.
     pub(crate) fn table(&mut self, values: Values) -> Reg {
         let dtype = values.dtype();
         let idx = *self.table_idxs.entry((dtype, values.bytes().to_vec())).or_insert_with(|| {
@@ -62,11 +66,13 @@ impl Assembler {
         self.emit(Op::Table(idx), &[], dtype)
     }
 
-    /// A small whole number, in the type `dtype`.
+    /// Returns the register of an integer constant, converted to `dtype`.
     pub(crate) fn number(&mut self, number: i64, dtype: DType) -> Reg {
         self.constant(Constant::of(number).cast(dtype))
     }
 
+    /// Emits an element-wise operation, or a cheaper equivalent. Constants are folded by the kernel
+    /// that would have run, so folding changes no bit.
     pub(crate) fn elementwise(&mut self, op: Elementwise, args: &[Reg], dtype: DType) -> Reg {
         if let Some(rewritten) = self.rewritten(op, args, dtype) {
             return rewritten;
@@ -81,7 +87,7 @@ impl Assembler {
     }
 
     pub(crate) fn cast(&mut self, reg: Reg, to: DType) -> Reg {
-        // A mask is a list of `int` to C++, but nobody needs it widened just to test it again.
+        // C++ makes a mask a list of `int`. Casting from the original bools skips that widening.
         let reg = self.before_cast(reg, DType::Bool).unwrap_or(reg);
         if self.dtype(reg) == to { reg } else { self.elementwise(Elementwise::Cast, &[reg], to) }
     }
@@ -104,11 +110,13 @@ impl Assembler {
         self.elementwise(Elementwise::Select, &[mask, if_true, if_false], self.dtype(if_true))
     }
 
+    /// Emits `values[positions]`. Positions that are known to repeat or to be consecutive are never
+    /// computed: the values are repeated or copied directly, without random access.
     pub(crate) fn gather(&mut self, values: Reg, positions: Reg) -> Reg {
         if self.as_constant(values).is_some() {
             return values;
         }
-        // Masks and indices are narrower than their C++ types, and need no widening to be moved.
+        // Masks and indices are narrower than their C++ types, so move them first and widen after.
         let narrow =
             [DType::Bool, DType::U32].into_iter().find_map(|from| self.before_cast(values, from));
         if let Some(narrow) =
@@ -118,7 +126,7 @@ impl Assembler {
             return self.cast(gathered, self.dtype(values));
         }
         match self.source(positions) {
-            (Op::List(ListOp::Owners), &[offsets]) => self.repeat(offsets, values),
+            (Op::List(ListOp::Parents), &[offsets]) => self.repeat(offsets, values),
             (Op::List(ListOp::Repeat), &[offsets, per_list]) => {
                 let gathered = self.gather(values, per_list);
                 self.repeat(offsets, gathered)
@@ -132,7 +140,7 @@ impl Assembler {
         self.emit(Op::List(ListOp::CopyRuns), &[offsets, firsts, values], self.dtype(values))
     }
 
-    /// Each list's value, for each of its items.
+    /// Repeats each list's value for each of its items.
     pub(crate) fn repeat(&mut self, offsets: Reg, values: Reg) -> Reg {
         match self.as_constant(values) {
             Some(_) => values,
@@ -140,8 +148,8 @@ impl Assembler {
         }
     }
 
-    /// For each list, consecutive numbers from its one of `firsts` on. Unlike those of
-    /// [`ListOp::Runs`], they may be positions past an array's end.
+    /// Fills each list with consecutive numbers, starting at its element of `firsts`. Unlike with
+    /// [`ListOp::Runs`], they are safe to gather with even if they pass an array's end.
     pub(crate) fn runs(&mut self, offsets: Reg, firsts: Reg) -> Reg {
         let starts = self.list(ListOp::Starts, &[offsets]);
         let shifts = self.arithmetic(Arithmetic::Subtract, firsts, starts);
@@ -150,15 +158,15 @@ impl Assembler {
         self.arithmetic(Arithmetic::Add, positions, shifts)
     }
 
-    /// Turns a constant into an array as long as `like`.
-    pub(crate) fn spelled_out(&mut self, reg: Reg, like: Reg) -> Reg {
+    /// Expands a constant to an array as long as `like`. Any other register is returned as it is.
+    pub(crate) fn materialized(&mut self, reg: Reg, like: Reg) -> Reg {
         match self.as_constant(reg) {
             Some(constant) => self.emit(Op::Fill, &[reg, like], constant.dtype),
             None => reg,
         }
     }
 
-    /// A list operation that gives offsets, lengths or positions.
+    /// Emits a list operation whose result is offsets, lengths or positions.
     pub(crate) fn list(&mut self, op: ListOp, args: &[Reg]) -> Reg {
         if op == ListOp::Lengths
             && let Some(lengths) = self.args_if(args[0], Op::List(ListOp::Offsets))

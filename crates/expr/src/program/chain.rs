@@ -1,5 +1,7 @@
-//! Runs element-wise instructions together, a tile of their arrays at a time, so that what they
-//! hand each other stays in the first-level cache.
+//! Fuses element-wise instructions into chains, which run on one tile of their arrays at a time.
+//!
+//! It is fast because the intermediate results stay in the first-level cache. It is right because
+//! each element depends only on the same element of the inputs, or on a gather from a whole array.
 
 use std::mem;
 
@@ -13,23 +15,27 @@ use crate::kernels;
 const TILE_LEN: usize = 1024;
 const WIDEST: usize = size_of::<f64>();
 
+/// Element-wise instructions and gathers whose intermediate results nothing else needs.
 pub(super) struct Chain {
-    /// The last gives the result.
+    /// The instructions in order. The last computes the chain's result.
     links: Vec<Link>,
-    /// For each input, whether a gather picks from it. The others are as long as the result.
+    /// For each input, whether a gather needs all of it. The others are read tile by tile.
     is_whole: Vec<bool>,
     num_temporaries: usize,
 }
 
+/// One instruction of a chain.
 pub(super) struct Link {
     op: Op,
     /// The types of the first argument and of the result.
     from: DType,
     to: DType,
     args: SmallVec<[Source; 3]>,
+    /// The index of the temporary that takes the result.
     temporary: usize,
 }
 
+/// Where a link reads an argument.
 #[derive(Clone, Copy)]
 enum Source {
     Input(usize),
@@ -43,27 +49,29 @@ impl Link {
 }
 
 impl Chain {
-    /// Takes each link with its register and its arguments, and gives the chain's inputs too.
+    /// Builds a chain from each link's result register and arguments, and returns its inputs too. A
+    /// temporary is reused once its last reader has run.
     pub(super) fn new(instructions: Vec<(Reg, &[Reg], Link)>) -> (Self, Vec<Reg>) {
-        let mut to_come: Vec<Reg> =
-            instructions.iter().flat_map(|each| each.1).rev().copied().collect();
-        let (mut links, mut inputs) = (Vec::new(), Vec::new());
-        // What each temporary holds, and its width.
+        let mut pending_reads: Vec<Reg> =
+            instructions.iter().flat_map(|(_, args, _)| *args).rev().copied().collect();
+        let mut links = Vec::new();
+        let mut inputs = Vec::new();
+        // The register that each temporary holds, and its width.
         let mut held: Vec<(Reg, usize)> = Vec::new();
         for (reg, args, mut link) in instructions {
-            let free = held.iter().position(|(old, _)| !to_come.contains(old));
+            let free = held.iter().position(|(old, _)| !pending_reads.contains(old));
             for (arg_idx, &arg) in args.iter().enumerate() {
                 let input = (arg, link.op == Op::Gather && arg_idx == 0);
-                link.args.push(match held.iter().position(|&(own, _)| own == arg) {
+                link.args.push(match held.iter().position(|&(held, _)| held == arg) {
                     Some(idx) => Source::Temporary { idx, width: held[idx].1 },
                     None => Source::Input(
-                        inputs.iter().position(|&own| own == input).unwrap_or_else(|| {
+                        inputs.iter().position(|&other| other == input).unwrap_or_else(|| {
                             inputs.push(input);
                             inputs.len() - 1
                         }),
                     ),
                 });
-                to_come.pop();
+                pending_reads.pop();
             }
             link.temporary = free.unwrap_or(held.len());
             match free {
@@ -79,8 +87,8 @@ impl Chain {
     pub(super) fn run(&self, args: &[&Slot]) -> Slot {
         let (last, others) = self.links.split_last().expect("it has a link");
         let tiled = args.iter().zip(&self.is_whole).filter(|(_, is_whole)| !**is_whole);
-        let known_len = tiled.filter_map(|(arg, _)| arg.len()).next();
-        let len = known_len.unwrap_or(1);
+        let array_len = tiled.filter_map(|(arg, _)| arg.len()).next();
+        let len = array_len.unwrap_or(1);
         let array = |(arg, &is_whole): (&&Slot, &bool)| match is_whole {
             true => arg.values(),
             false => arg.values_of_len(len.min(TILE_LEN)),
@@ -95,34 +103,37 @@ impl Chain {
         let mut scratch = Buffer::<u8>::scratch(self.num_temporaries * TILE_LEN * WIDEST);
         let mut temporaries: SmallVec<[&mut [u8]; 8]> =
             scratch.chunks_mut(TILE_LEN * WIDEST).collect();
-        let (inputs, temporaries) = (&inputs[..], &mut temporaries[..]);
+        let inputs = &inputs[..];
+        let temporaries = &mut temporaries[..];
 
         let mut result = Buffer::<u8>::scratch(len * last.to.width());
         for (tile_idx, out) in result.chunks_mut(TILE_LEN * last.to.width()).enumerate() {
             let tile =
                 Tile { start: tile_idx * TILE_LEN, len: out.len() / last.to.width(), inputs };
             for link in others {
-                let own = mem::take(&mut temporaries[link.temporary]);
-                tile.compute(link, temporaries, &mut own[..tile.len * link.to.width()]);
-                temporaries[link.temporary] = own;
+                let target = mem::take(&mut temporaries[link.temporary]);
+                tile.compute(link, temporaries, &mut target[..tile.len * link.to.width()]);
+                temporaries[link.temporary] = target;
             }
             tile.compute(last, temporaries, out);
         }
-        match known_len {
+        match array_len {
             Some(_) => Slot::Values(Values::new(last.to, result)),
-            // A mask of faults turns out to be constant where there are none.
+            // All inputs are constants. That happens to a mask of faults in a batch without any.
             None => Slot::Constant(Constant::from_bytes(last.to, &result)),
         }
     }
 }
 
+/// An input array of a running chain.
 struct Input<'a> {
     bytes: &'a [u8],
     width: usize,
-    /// Zero for a constant, which is repeated for one tile and serves them all.
+    /// The bytes from one element to the next. Zero for a constant, whose one tile serves for all.
     stride: usize,
 }
 
+/// The elements that a chain is computing: at most [`TILE_LEN`], from `start` on.
 struct Tile<'a> {
     start: usize,
     len: usize,

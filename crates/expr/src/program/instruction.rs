@@ -7,10 +7,11 @@ use skirret_column::{Buffer, DType, Number, PartId, Values, with_width};
 use super::OutputId;
 use crate::kernels::MathFunction;
 
-/// Holds the result of one instruction.
+/// A register, which holds the result of the instruction with this index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Reg(pub(super) usize);
 
+/// An operation on earlier registers. Equal instructions compute the same, and are merged.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Instruction {
     pub op: Op,
@@ -19,6 +20,7 @@ pub(super) struct Instruction {
     pub dtype: DType,
 }
 
+/// The operation of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     /// The positions of all the batch's entries.
@@ -26,38 +28,41 @@ pub(crate) enum Op {
     Constant(Constant),
     /// One of the program's arrays of constants.
     Table(usize),
-    /// `table, numbers`: for each, how many of the table's ascending ones are not above it.
+    /// `table, numbers`: for each number, how many of the table's ascending bounds are not above
+    /// it.
     Search,
-    /// `table, positions`. A position past the end gives zero.
+    /// `table, positions`: the table's values at the positions. A position past the end gives zero.
     Pick,
-    /// `rows`: the numbers that a counter gives them, going on from earlier batches.
+    /// `rows`: consecutive numbers from this counter, which goes on from earlier batches.
     Ranks(usize),
-    /// `positions`: these of the numbers of a part.
+    /// `positions`: the part's numbers at the positions.
     ReadNumbers(PartId),
-    /// `rows`: the whole batch's offsets of a part, unless there are no rows that need them.
+    /// `rows`: the part's offsets for the whole batch. If there are no rows, nothing is read.
     ReadOffsets(PartId),
-    /// `constant, like`: the constant, as often as `like` has elements.
+    /// `constant, like`: the constant, repeated for each element of `like`.
     Fill,
     /// `mask`: the positions at which it is true.
     Nonzero,
-    /// `values, positions`. A position past the end gives zero.
+    /// `values, positions`: the values at the positions. A position past the end gives zero.
     Gather,
-    /// `positions, like`: for each element of `like`, where its position is among those, if it is.
+    /// `positions, like`: for each position in `like`, its index in `positions`, or `u32::MAX`.
     Invert,
-    /// `entries, arrays...`: all that one of users' functions gives.
+    /// `entries, arrays...`: calls the user's function with this number, and holds all its results.
     Call(usize),
-    /// `call`: one of its arrays.
+    /// `call`: the call's result array with this index.
     Returned(usize),
     Elementwise(Elementwise),
     List(ListOp),
     Fault(FaultOp),
-    /// `faults, entries`: stops at the first fault, in the name of the consumer of this number.
+    /// `faults, entries`: stops the batch at the first fault, and names the consumer with this
+    /// index.
     Check(usize),
     /// `rows, arrays...`: hands the arrays to the caller.
     Output(OutputId),
 }
 
-/// Any argument of these may be a constant. Those of one operation have the same type.
+/// An operation on each element by itself. Any argument may be a constant. The operands have one
+/// type, apart from the mask of `Select`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Elementwise {
     Cast,
@@ -66,13 +71,14 @@ pub(crate) enum Elementwise {
     Math(MathFunction),
     /// `mask, if_true, if_false`.
     Select,
-    /// `sum, a, b`: the sum plus the product, which is rounded first. It spares a pass.
+    /// `sum, a, b`: `sum + a * b` in one pass. The product is rounded first, as it would be in two.
     AddProduct,
-    /// `sum, a, b`: likewise.
+    /// `sum, a, b`: `sum - a * b`, rounded like `AddProduct`.
     SubtractProduct,
 }
 
-/// Integers wrap around, and give zero when divided by zero.
+/// A binary arithmetic or bitwise operator. Integers wrap around, and give zero when divided by
+/// zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Arithmetic {
     Add,
@@ -87,6 +93,7 @@ pub(crate) enum Arithmetic {
     ShiftRight,
 }
 
+/// A comparison operator. `>` and `>=` are compiled by swapping the operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Comparison {
     Less,
@@ -95,86 +102,90 @@ pub(crate) enum Comparison {
     NotEqual,
 }
 
+/// An operation on lists, which are given by their offsets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ListOp {
-    /// `lengths`.
+    /// `lengths`: the offsets of lists of these lengths.
     Offsets,
-    /// `offsets`.
+    /// `offsets`: the length of each list.
     Lengths,
-    /// `offsets`: all but the last.
+    /// `offsets`: the position of each list's first item.
     Starts,
     /// `offsets`: for each item, the position of its list.
-    Owners,
+    Parents,
     /// `offsets, values`: each list's value, for each of its items.
     Repeat,
-    /// `offsets, firsts`: for each list, consecutive numbers from its first on.
+    /// `offsets, firsts`: each list filled with consecutive numbers, from its element of `firsts`
+    /// on.
     Runs,
-    /// `offsets`: for each item, how many there are from it to the end of its list.
+    /// `offsets`: for each item, the number of items from it to the end of its list.
     Remaining,
-    /// `offsets, firsts, values`: the values at those `Runs`, which must lie inside them.
+    /// `offsets, firsts, values`: the values at those `Runs`, which must all be in bounds.
     CopyRuns,
-    /// `offsets, outer, firsts, inner`: the arithmetic of a `Repeat` of some floats and a
-    /// `CopyRuns` of others, which is the body of an inner loop.
+    /// `offsets, outer, firsts, inner`: arithmetic on floats between a `Repeat` of `outer` and a
+    /// `CopyRuns` of `inner`, fused. It is the body of an inner loop.
     InnerLoop(Arithmetic),
     /// `offsets, first_offsets, first, second_offsets, second`: the items of both lists.
     Concatenate,
     /// `offsets`: the positions of all the items.
     Items,
-    /// `lengths`: the ways to choose so many items. It saturates.
+    /// `lengths`: the number of ways to choose this many items of each list, at most `u32::MAX`.
     NumCombinations(u32),
-    /// `offsets, lengths`: the index of one member of each combination.
+    /// `offsets, lengths`: for each combination of `k` items, the index of one member in its list.
     Chosen { k: u32, member_idx: u32 },
-    /// `offsets, lengths, positions`: that member's index, in just one combination of each list.
-    /// A position outside the list's combinations gives zero.
+    /// `offsets, lengths, positions`: like `Chosen`, for just one combination of each list. A
+    /// position outside the list's combinations gives zero.
     ChosenAt { k: u32, member_idx: u32 },
-    /// `offsets, positions`: the offsets of these lists. A position past the end gives an empty one.
+    /// `offsets, positions`: the offsets of the lists at the positions. A position past the end
+    /// gives an empty list.
     TakeLists,
-    /// `offsets, positions, taken_offsets`: the positions of the items of these lists.
+    /// `offsets, positions, taken_offsets`: the positions of the items of the lists that
+    /// `TakeLists` took.
     TakeItems,
     /// `offsets, other_offsets`: positions that lay out the items like those of the other lists.
     Align,
     /// `offsets, mask`: the offsets of the lists with only the items for which the mask is true.
     MaskLists,
-    /// `offsets, items`: added in order, in their own type.
+    /// `offsets, items`: each list's sum, added from the left in the items' own type.
     Sum,
-    /// `offsets, items`: likewise.
+    /// `offsets, items`: each list's product, multiplied from the left in the items' own type.
     Product,
     /// `offsets, items`: the positions within each list that sort it. Ties keep their order.
     Argsort,
-    /// `offsets, items`.
+    /// `offsets, items`: the index of each list's least item.
     ArgMin,
-    /// `offsets, items`.
+    /// `offsets, items`: the index of each list's greatest item.
     ArgMax,
 }
 
-/// These give fault codes, or nothing where it is plain that there are no faults.
+/// An operation on fault codes. A result without any fault is an empty slot, not an array of zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum FaultOp {
     /// `is_fine`: this code wherever the mask is false.
     Require(u32),
-    /// `faults, faults`.
+    /// `faults, faults`: the higher of the two codes.
     Merge,
-    /// `faults, positions`.
+    /// `faults, positions`: the codes at the positions.
     Gather,
-    /// `faults, is_used`: those whose value is used, and those that have any of these bits.
+    /// `faults, is_used`: the faults whose value is used, or whose code has any bit of `always`.
     Keep { always: u32 },
-    /// `faults`: a mask of where they are.
+    /// `faults`: a mask that is true where there is a fault.
     Mask,
-    /// `faults, offsets`: for each list, a fault of its items.
+    /// `faults, offsets`: for each list, the highest code of its items.
     Fold,
-    /// `faults`: makes those that throw stick.
+    /// `faults`: marks the faults that throw, so that no guard discards them.
     Stick,
     /// `faults, rows`: an array of codes, even if all are zero.
-    SpellOut,
-    /// `codes`: the faults that such an array stands for.
-    TakeIn,
+    Materialize,
+    /// `codes`: the inverse of `Materialize`, for the codes that users' code returns.
+    FromCodes,
 }
 
 /// A number that is known before any data is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Constant {
     pub dtype: DType,
-    /// The number comes first, and zeros follow.
+    /// The number's native bytes, padded with zeros.
     bytes: [u8; 8],
 }
 
@@ -197,7 +208,7 @@ impl Constant {
         &self.bytes[..self.dtype.width()]
     }
 
-    /// The number as `T`, which must be as wide as it is.
+    /// Reinterprets the number as `T`, which must have the same width.
     pub(crate) fn get<T: Number>(self) -> T {
         bytemuck::pod_read_unaligned(self.bytes())
     }

@@ -1,19 +1,22 @@
-//! Remembers, within a batch, what the last few list operations gave.
+//! Memoises the last few list operations of a batch, by the identity of their arguments.
 //!
-//! The `std::vector`s of one collection each have offsets of their own, so the compiler cannot
-//! share what follows from those. The reader gives equal ones as one array, and this does the rest.
+//! The `std::vector`s of one collection each have their own offsets, so the compiler cannot share
+//! what is computed from them. The reader returns equal offsets as one array, and this memo then
+//! shares the work. Arrays are immutable, so the same arguments mean the same result.
 
 use skirret_column::Recent;
 use smallvec::SmallVec;
 
 use super::{ListOp, Slot};
 
-/// More would keep arrays alive that have left the processor's cache.
-const MOST_KEPT: usize = 24;
+/// A larger memo would keep arrays alive that have left the processor's cache.
+const MEMO_LEN: usize = 24;
 
+/// The results of a batch's latest list operations.
 #[derive(Default)]
-pub(super) struct Memo(Recent<Computed, MOST_KEPT>);
+pub(super) struct Memo(Recent<Computed, MEMO_LEN>);
 
+/// One entry of the memo.
 struct Computed {
     op: ListOp,
     /// The arguments are held so that no other arrays get their addresses.
@@ -22,7 +25,7 @@ struct Computed {
 }
 
 impl Memo {
-    /// Whether an operation takes only offsets, positions and masks.
+    /// Whether `op` is memoised: those that take only offsets, positions and masks are.
     pub(super) fn is_for(op: ListOp) -> bool {
         use ListOp::*;
         matches!(op, Lengths | Starts | TakeLists | TakeItems | MaskLists)
@@ -34,12 +37,12 @@ impl Memo {
         args: &[&Slot],
         compute: impl FnOnce() -> Result<Slot, E>,
     ) -> Result<Slot, E> {
-        let is_wanted = |known: &Computed| {
-            known.op == op && known.args.iter().zip(args).all(|(known, arg)| known.is(arg))
+        let is_match = |entry: &Computed| {
+            entry.op == op && entry.args.iter().zip(args).all(|(kept, arg)| kept.is(arg))
         };
         let make = || {
             Ok(Computed { op, args: args.iter().copied().cloned().collect(), result: compute()? })
         };
-        Ok(self.0.find_or_make(is_wanted, make)?.result.clone())
+        Ok(self.0.find_or_make(is_match, make)?.result.clone())
     }
 }

@@ -4,7 +4,7 @@ use skirret_column::{DType, float_at_least};
 
 use super::{Arithmetic, Assembler, Comparison, Constant, Elementwise, ListOp, Op, Reg};
 
-/// A way to make a long array of a short one.
+/// An operation that copies a short array out into a long one, as nested loops do.
 #[derive(Clone, Copy, PartialEq)]
 enum Expansion {
     Repeat { offsets: Reg },
@@ -12,9 +12,10 @@ enum Expansion {
 }
 
 impl Assembler {
+    /// Emits a cheaper equivalent of the instruction. None if there is none.
     pub(super) fn rewritten(&mut self, op: Elementwise, args: &[Reg], dtype: DType) -> Option<Reg> {
         match (op, args) {
-            // Casts stay, where others look for them.
+            // Casts stay in place, because `before_cast` looks for them.
             (Elementwise::Cast, _) => None,
             (Elementwise::Arithmetic(arithmetic), &[left, right]) if dtype.is_float() => self
                 .hoisted(op, args, dtype)
@@ -24,7 +25,8 @@ impl Assembler {
         }
     }
 
-    /// If `reg` is an expansion, perhaps converted, gives the short array in the type of `reg`.
+    /// Splits `reg` into an expansion and its short array, cast to the type of `reg`. None unless
+    /// `reg` is an expansion, or a cast of one.
     fn as_expansion(&mut self, reg: Reg) -> Option<(Expansion, Reg)> {
         let cast_args = self.args_if(reg, Op::Elementwise(Elementwise::Cast));
         let (expansion, short) = match self.source(cast_args.map_or(reg, |args| args[0])) {
@@ -39,11 +41,12 @@ impl Assembler {
         Some((expansion, self.cast(short, self.dtype(reg))))
     }
 
-    /// Computes on the short arrays, if all the arguments are constants or are expanded alike.
+    /// Hoists an operation out of a loop: computes it on the short arrays, and expands the result.
+    /// That is right if all arguments are constants or have the same expansion, which only copies.
     fn hoisted(&mut self, op: Elementwise, args: &[Reg], dtype: DType) -> Option<Reg> {
         let (expansion, _) = args.iter().find_map(|&arg| self.as_expansion(arg))?;
         let short = |&arg: &Reg| match self.as_expansion(arg) {
-            Some((own, short)) => (own == expansion).then_some(short),
+            Some((other, short)) => (other == expansion).then_some(short),
             None => self.as_constant(arg).map(|_| arg),
         };
         let short_args: Vec<Reg> = args.iter().map(short).collect::<Option<_>>()?;
@@ -54,7 +57,7 @@ impl Assembler {
         })
     }
 
-    /// Joins a value of an outer loop with each of an inner one, without writing down either.
+    /// Fuses arithmetic between an outer and an inner loop's values, so that neither is expanded.
     fn inner_loop(&mut self, op: Arithmetic, left: Reg, right: Reg) -> Option<Reg> {
         let mut sides = [self.as_expansion(left)?, self.as_expansion(right)?];
         if matches!(op, Arithmetic::Add | Arithmetic::Multiply) {
@@ -72,6 +75,7 @@ impl Assembler {
             .then(|| self.emit(Op::List(ListOp::InnerLoop(op)), &args, self.dtype(left)))
     }
 
+    /// Fuses `sum ± a * b` into one pass. The product is still rounded by itself.
     fn with_product(&mut self, op: Arithmetic, sum: Reg, product: Reg) -> Option<Reg> {
         let op = match op {
             Arithmetic::Add => Elementwise::AddProduct,
@@ -83,7 +87,8 @@ impl Assembler {
         Some(self.emit(Op::Elementwise(op), &[sum, a, b], self.dtype(sum)))
     }
 
-    /// Arguments that compare alike, from before C++ widened them.
+    /// Returns operands from before C++ widened them, if they compare the same. More of them then
+    /// fit in a vector.
     pub(super) fn narrow_comparands(
         &mut self,
         op: Comparison,
@@ -96,13 +101,15 @@ impl Assembler {
         };
         let both_from =
             |narrow| Some([self.before_cast(left, narrow)?, self.before_cast(right, narrow)?]);
-        let integers =
-            [DType::Bool, DType::U32].into_iter().filter(|&it| keeps_order(it)).find_map(both_from);
+        let integers = [DType::Bool, DType::U32]
+            .into_iter()
+            .filter(|&narrow| keeps_order(narrow))
+            .find_map(both_from);
         integers.or_else(|| self.as_floats(op, left, right))
     }
 
-    /// C++ compares a float with `2.4` in double. The nearest float on the right side of the
-    /// constant gives the same answers, without widening every value.
+    /// Narrows the comparison of a float with a double constant, such as `2.4`, which C++ makes in
+    /// double. Rounding the constant to a float in the right direction gives the same answers.
     fn as_floats(&mut self, op: Comparison, left: Reg, right: Reg) -> Option<[Reg; 2]> {
         let bound_is_right = self.as_constant(right).is_some();
         let (widened, bound) = if bound_is_right { (left, right) } else { (right, left) };

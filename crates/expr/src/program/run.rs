@@ -9,19 +9,22 @@ use super::{Op, Slot};
 use crate::fault::Site;
 use crate::{Fault, kernels};
 
-/// Supplies a batch's columns, as the flat arrays that their layouts name, and takes its outputs.
+/// The caller's side of a run: supplies one batch's parts, and takes the program's outputs.
 pub trait Inputs {
     type Error;
 
+    /// Counts the batch's entries.
     fn num_entries(&self) -> usize;
-    /// Asked between any two steps, since one huge entry can take seconds.
+    /// Returns an error to stop the run. It is called before each step, since one huge entry can
+    /// take seconds.
     fn check_cancelled(&self) -> Result<(), Self::Error>;
-    /// The numbers at the `wanted` positions, which are sorted.
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values, Self::Error>;
+    /// Reads a part's numbers at `positions`, which are sorted.
+    fn numbers(&mut self, part: PartId, positions: &Selection) -> Result<Values, Self::Error>;
+    /// Reads a part's offsets for the whole batch.
     fn offsets(&mut self, part: PartId) -> Result<Values, Self::Error>;
-    /// How many rows a counter has seen before the batch, in which it sees `num_rows` more.
+    /// Advances a counter by `num_rows`, and returns its value from before.
     fn count(&mut self, counter: usize, num_rows: usize) -> u64;
-    /// Makes a [`Call`](crate::Call) for these of the batch's entries. It gives the result's arrays,
+    /// Makes a [`Call`](crate::Call) for some of the batch's entries. Returns the result's arrays,
     /// and then a mask of the entries for which no index was out of range.
     fn call(
         &mut self,
@@ -29,14 +32,15 @@ pub trait Inputs {
         entries: &Selection,
         arrays: &[Values],
     ) -> Result<Vec<Values>, Self::Error>;
-    /// Takes each output once, in a fixed order.
+    /// Takes one output. Each is delivered once for a batch, in a fixed order.
     fn deliver(&mut self, output: Output) -> Result<(), Self::Error>;
 }
 
-/// Outputs are numbered from zero, in the order in which they were asked for.
+/// Identifies an output. Outputs are numbered from zero, in the order in which they were asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OutputId(pub usize);
 
+/// The arrays of one output, for one batch.
 pub struct Output<'a> {
     pub id: OutputId,
     /// How many of the batch's entries passed the filters.
@@ -53,13 +57,14 @@ pub enum Stop<E> {
     TooManyItems,
 }
 
+/// What a step computes.
 pub(super) enum Work {
-    /// With the type of its result.
+    /// A single operation, and the type of its result.
     One(Op, DType),
     Chain(Chain),
 }
 
-/// Work whose arguments are earlier steps.
+/// One step of a program. `args` are the indices of earlier steps.
 pub(crate) struct Step {
     pub(super) work: Work,
     pub(super) args: Vec<usize>,
@@ -67,16 +72,17 @@ pub(crate) struct Step {
     pub(super) frees: Vec<usize>,
 }
 
+/// A compiled, straight-line program. It has no state, so threads may share it.
 pub struct Program {
     pub(crate) steps: Vec<Step>,
     pub(crate) tables: Vec<Values>,
     pub(crate) sites: Vec<Site>,
-    /// What to call each filter and result in a message.
+    /// The name of each filter and result, for the messages of faults.
     pub(crate) consumers: Vec<String>,
 }
 
 impl Program {
-    /// The parts that it reads.
+    /// Lists the parts that the program reads.
     pub fn parts(&self) -> impl Iterator<Item = PartId> {
         self.steps.iter().filter_map(|step| match step.work {
             Work::One(Op::ReadNumbers(part) | Op::ReadOffsets(part), _) => Some(part),
@@ -84,9 +90,11 @@ impl Program {
         })
     }
 
-    /// Gives the length of the longest array that it took.
+    /// Runs the program on one batch. Returns the length of the longest array that it read or
+    /// computed.
     pub fn run<I: Inputs>(&self, inputs: &mut I) -> Result<usize, Stop<I::Error>> {
-        let (mut slots, mut longest) = (Vec::<Slot>::with_capacity(self.steps.len()), 0);
+        let mut slots = Vec::<Slot>::with_capacity(self.steps.len());
+        let mut longest = 0;
         let mut memo = Memo::default();
         for step in &self.steps {
             inputs.check_cancelled().map_err(Stop::Input)?;
@@ -103,7 +111,7 @@ impl Program {
                 longest = longest.max(result.len().unwrap_or(0));
             }
             slots.push(result);
-            step.frees.iter().for_each(|&freed| slots[freed] = Slot::Nothing);
+            step.frees.iter().for_each(|&freed| slots[freed] = Slot::Empty);
         }
         Ok(longest)
     }
@@ -131,7 +139,7 @@ impl Program {
             Op::ReadOffsets(part) => Slot::Values(inputs.offsets(part).map_err(Stop::Input)?),
             Op::Check(consumer_idx) => match self.first_fault(args[0], args[1], consumer_idx) {
                 Some(fault) => return Err(Stop::Fault(fault)),
-                None => Slot::Nothing,
+                None => Slot::Empty,
             },
             Op::Call(number) => Slot::Returned(
                 inputs.call(number, &args[0].selection(), &arrays()).map_err(Stop::Input)?,
@@ -139,7 +147,7 @@ impl Program {
             Op::Output(id) => {
                 let output = Output { id, num_rows: args[0].selection().len(), arrays: &arrays() };
                 inputs.deliver(output).map_err(Stop::Input)?;
-                Slot::Nothing
+                Slot::Empty
             }
             op => {
                 let limit = max_items(inputs.num_entries());

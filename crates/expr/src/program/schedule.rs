@@ -5,16 +5,16 @@ use super::instruction::Instruction;
 use super::run::{Step, Work};
 use super::{Assembler, Elementwise, Op, Reg};
 
-/// All the inputs of a chain are alive at once, so it must end somewhere.
-const MOST_LINKS: usize = 96;
+/// The longest chain. All the inputs of a chain are alive at once, so it must end somewhere.
+const MAX_LINKS: usize = 96;
 
-/// Where a register's users are.
+/// Which instructions read a register.
 #[derive(Clone, Copy, PartialEq)]
 enum Users {
     None,
-    /// All in the chain that ends with this register.
+    /// Only links of the chain that ends with this register.
     Within(Reg),
-    /// They need the whole array.
+    /// At least one that needs the whole array.
     Elsewhere,
 }
 
@@ -27,7 +27,8 @@ impl Assembler {
         let order = self.ordered(roots);
         let mut members = self.chains(&order);
         let mut step_of = vec![usize::MAX; self.instructions.len()];
-        let (mut steps, mut last_uses) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut last_uses = Vec::new();
         for reg in order {
             let Instruction { op, args, dtype } = &self.instructions[reg.0];
             let (work, args) = match (std::mem::take(&mut members[reg.0]).as_slice(), op) {
@@ -48,8 +49,11 @@ impl Assembler {
         steps
     }
 
+    /// Lists the instructions that `roots` need, depth first. It loops, so a deep program cannot
+    /// overflow the stack.
     fn ordered(&self, roots: &[Reg]) -> Vec<Reg> {
-        let (mut order, mut is_done) = (Vec::new(), vec![false; self.instructions.len()]);
+        let mut order = Vec::new();
+        let mut is_done = vec![false; self.instructions.len()];
         let mut pending: Vec<Reg> = roots.iter().rev().copied().collect();
         while let Some(&reg) = pending.last() {
             match self.instructions[reg.0].args.iter().find(|arg| !is_done[arg.0]) {
@@ -61,14 +65,15 @@ impl Assembler {
         order
     }
 
-    /// For each register whose array is needed whole, those that its step computes, last first.
+    /// Groups the instructions into steps. For each register that ends a step, returns the step's
+    /// registers, last first. For the others it returns an empty list.
     fn chains(&self, order: &[Reg]) -> Vec<Vec<Reg>> {
         let mut users = vec![Users::None; self.instructions.len()];
         let mut members = vec![Vec::new(); self.instructions.len()];
         for &reg in order.iter().rev() {
             let is_link = self.is_link(reg);
             let last = match users[reg.0] {
-                Users::Within(last) if is_link && members[last.0].len() < MOST_LINKS => last,
+                Users::Within(last) if is_link && members[last.0].len() < MAX_LINKS => last,
                 _ => reg,
             };
             members[last.0].push(reg);
@@ -86,7 +91,9 @@ impl Assembler {
         members
     }
 
-    /// Other gathers may turn out to take every value, which by themselves they do for free.
+    /// Whether an instruction can join a chain. A gather can only if its positions are computed
+    /// element-wise: other positions may turn out to be the identity, which costs nothing
+    /// unchained.
     fn is_link(&self, reg: Reg) -> bool {
         let Instruction { op, args, .. } = &self.instructions[reg.0];
         match op {

@@ -1,3 +1,5 @@
+//! The run-time contents of a register.
+
 use skirret_column::{Buffer, Selection, Values, vectorized};
 
 use super::Constant;
@@ -7,34 +9,35 @@ use super::Constant;
 pub(crate) enum Slot {
     /// Not computed, no longer needed, or an array of fault codes that are all zero.
     #[default]
-    Nothing,
+    Empty,
     Constant(Constant),
     Values(Values),
-    /// The positions from zero to this length, which often need not be written down.
+    /// The positions from zero to this length. They stay implicit, so a gather with them is free.
     Identity(usize),
+    /// All the arrays that a call of users' code returned.
     Returned(Vec<Values>),
 }
 
 impl Slot {
-    /// The length, unless this fits any.
+    /// Returns the array's length. None for a constant, or anything else that is no array.
     pub(crate) fn len(&self) -> Option<usize> {
         match self {
-            Self::Nothing | Self::Constant(_) | Self::Returned(_) => None,
+            Self::Empty | Self::Constant(_) | Self::Returned(_) => None,
             Self::Values(values) => Some(values.len()),
             Self::Identity(len) => Some(*len),
         }
     }
 
-    /// Whether the two are one array, and not just equal.
+    /// Whether the two are the same array in memory, and not just equal.
     pub(crate) fn is(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Values(own), Self::Values(theirs)) => own.is(theirs),
-            (Self::Identity(own), Self::Identity(theirs)) => own == theirs,
+            (Self::Values(left), Self::Values(right)) => left.is(right),
+            (Self::Identity(left), Self::Identity(right)) => left == right,
             _ => false,
         }
     }
 
-    /// The array, which the compiler has made sure is not a constant.
+    /// Returns the array. Panics for a constant, which the compiler must have ruled out.
     pub(crate) fn values(&self) -> Values {
         match self {
             Self::Values(values) => values.clone(),
@@ -43,7 +46,7 @@ impl Slot {
         }
     }
 
-    /// The array, or a constant repeated `len` times.
+    /// Returns the array, or a constant repeated `len` times.
     pub(crate) fn values_of_len(&self, len: usize) -> Values {
         if let Self::Constant(constant) = self { constant.repeat(len) } else { self.values() }
     }

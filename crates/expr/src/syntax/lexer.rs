@@ -4,7 +4,7 @@ use super::{Span, literal};
 use crate::Error;
 use crate::program::Constant;
 
-/// Longer symbols come before those that they start with.
+/// The operators and punctuation. Each comes before its prefixes, so the longest match wins.
 const SYMBOLS: [&str; 45] = [
     "<<=", ">>=", "::", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=", "-=",
     "*=", "/=", "%=", "&=", "|=", "^=", "+", "-", "*", "/", "%", "&", "|", "^", "~", "!", "<", ">",
@@ -22,19 +22,21 @@ const SPELLED_SYMBOLS: [(&str, &str); 8] = [
     ("compl", "~"),
 ];
 
+/// A token of the built-in language.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Token<'a> {
     Word(&'a str),
     Literal(Constant),
-    /// What stands between the quotes.
+    /// A string literal, without its quotes and still escaped.
     Text(&'a str),
     Symbol(&'static str),
     End,
 }
 
-/// The tokens of `text`, of which the last is [`Token::End`].
+/// Splits `text` into tokens, of which the last is [`Token::End`].
 pub(super) fn tokenize(text: &str) -> Result<Vec<(Token<'_>, Span)>, Error> {
-    let (mut tokens, mut end) = (Vec::new(), 0);
+    let mut tokens = Vec::new();
+    let mut end = 0;
     loop {
         let rest = skip_blanks(&text[end..]);
         let Some(first) = rest.chars().next() else {
@@ -49,6 +51,7 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<(Token<'_>, Span)>, Error> {
     }
 }
 
+/// Skips whitespace and comments.
 pub(super) fn skip_blanks(mut rest: &str) -> &str {
     loop {
         // Text pasted from a web page or a file brings along invisible characters.
@@ -67,6 +70,7 @@ pub(super) fn skip_blanks(mut rest: &str) -> &str {
     }
 }
 
+/// Reads the token at the start of `rest`. Returns its length in bytes even if it is invalid.
 pub(super) fn next_token(rest: &str, first: char) -> (usize, Result<Token<'_>, String>) {
     let is_word = |char: char| char.is_alphanumeric() || char == '_' || char == '$';
     if rest.strip_prefix('.').unwrap_or(rest).starts_with(|char: char| char.is_ascii_digit()) {

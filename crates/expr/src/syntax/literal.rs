@@ -4,7 +4,7 @@ use skirret_column::DType;
 
 use crate::program::Constant;
 
-/// The length of the number at the start of `text`. As in C++, it runs on over any letters.
+/// Measures the number at the start of `text`. As in C++, it includes any letters that follow.
 pub(super) fn number_len(text: &str) -> usize {
     let is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
     let exponent = if is_hexadecimal { b'p' } else { b'e' };
@@ -35,7 +35,7 @@ fn float(text: &str) -> Option<Constant> {
     }
 }
 
-/// Takes the first type that the suffix allows and the value fits.
+/// Parses an integer, in the first type that its suffix allows and its value fits.
 fn integer(text: &str, radix: u32) -> Option<Constant> {
     let digits = text.trim_end_matches(['u', 'l']);
     let (is_unsigned, is_long) = match &text[digits.len()..] {
@@ -55,7 +55,7 @@ fn integer(text: &str, radix: u32) -> Option<Constant> {
     Some(Constant::of(value).cast(dtype))
 }
 
-/// The character literal at the start of `text`, if there is one, and its length.
+/// Parses the character literal at the start of `text`, if any. Returns its length and its value.
 pub(super) fn character(text: &str) -> Option<(usize, Constant)> {
     let (len, byte) = match *text.as_bytes() {
         [b'\'', b'\\', digit @ b'0'..=b'7', b'\'', ..] => (4, digit - b'0'),
@@ -76,7 +76,8 @@ fn escaped(letter: u8) -> Option<u8> {
     })
 }
 
-/// The length of the string at the start of `text`, with its quotes.
+/// Measures the string literal at the start of `text`, with its quotes. None if there is no valid
+/// one.
 pub(super) fn string_len(text: &str) -> Option<usize> {
     let mut bytes = text.strip_prefix('"')?.bytes();
     loop {
@@ -88,7 +89,7 @@ pub(super) fn string_len(text: &str) -> Option<usize> {
     }
 }
 
-/// The bytes of a string, from what stands between its quotes.
+/// Resolves the escapes in a string literal that has lost its quotes.
 pub(super) fn unescaped(inside: &str) -> Vec<u8> {
     let mut bytes = inside.bytes();
     let next = || {

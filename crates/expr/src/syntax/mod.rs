@@ -28,20 +28,22 @@ pub struct Span {
 #[derive(Clone, Debug)]
 pub struct Expression {
     text: String,
-    /// Operands come before their operator, so a loop can stand in for recursion.
+    /// The syntax tree in postfix order, so that a loop can evaluate it without recursion.
     pub(crate) nodes: Vec<Node>,
 }
 
 impl Expression {
+    /// Parses an expression, or statements with a `return`. Names and types are not checked yet.
     pub fn parse(text: &str) -> Result<Self, Error> {
         Ok(Self { nodes: parser::parse(text)?, text: text.to_owned() })
     }
 
+    /// Returns the source text, exactly as it was parsed.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// The names that stand for values, each with its place.
+    /// Lists the names of the columns and constants that it uses, each with its span.
     pub fn names(&self) -> impl Iterator<Item = (&str, Span)> {
         self.nodes.iter().filter_map(|node| match &node.kind {
             NodeKind::Name(name) => Some((name.as_str(), node.focus)),
@@ -49,7 +51,7 @@ impl Expression {
         })
     }
 
-    /// Whether it can make lists far longer than those it is given.
+    /// Whether the expression can make lists far longer than its inputs, as `Combinations` does.
     pub fn multiplies_items(&self) -> bool {
         const MAKERS: [&str; 5] = ["Combinations", "Range", "Arange", "Linspace", "Logspace"];
         self.nodes.iter().any(|node| match &node.kind {
@@ -59,52 +61,59 @@ impl Expression {
         })
     }
 
+    /// Makes an error that marks `span` of the text.
     pub fn error_at(&self, span: Span, message: impl Display) -> Error {
         Error::new(&self.text, span, message)
     }
 
-    /// An error about the expression as a whole.
+    /// Makes an error that marks the whole expression.
     pub fn error(&self, message: impl Display) -> Error {
         self.error_at(self.nodes[self.nodes.len() - 1].span, message)
     }
 }
 
+/// A node of the syntax tree, which pops its operands from a stack and pushes its value.
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub kind: NodeKind,
     /// How many of the values before it are its operands.
     pub num_operands: usize,
-    /// All of its text, operands included.
+    /// The node's text, operands included.
     pub span: Span,
     /// The operator or name that an error points at.
     pub focus: Span,
 }
 
+/// What a node does.
 #[derive(Clone, Debug)]
 pub(crate) enum NodeKind {
     Literal(Constant),
     Text(Vec<u8>),
     Name(String),
-    /// Takes its operand away, to be the next local.
-    SetAside,
+    /// Pops its operand into the next local.
+    StoreLocal,
+    /// Pushes the local with this index.
     Local(usize),
     Unary(Unary),
     Binary(Binary),
     Conditional,
     Cast(DType),
+    /// An implicit conversion, as in `T value = operand`.
     Convert(Type),
-    /// The second operand, in the type of the first.
+    /// Converts the second operand to the type of the first, as an assignment does.
     ConvertLike,
     Construct(Type),
+    /// `Construct<T>(lists)`.
     ConstructEach(Type),
     BraceList(Option<Type>),
     Index,
     Call(String),
-    /// The first operand is the object.
+    /// A method call. The first operand is the object.
     Method(String),
     Member(String),
 }
 
+/// A prefix operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unary {
     Plus,
@@ -113,6 +122,7 @@ pub(crate) enum Unary {
     Complement,
 }
 
+/// An infix operator. `And` and `Or` are the logical ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Binary {
     Add,

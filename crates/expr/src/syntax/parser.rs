@@ -12,12 +12,12 @@ use super::{Binary, Node, NodeKind, SampleQuery, Span, Unary, literal};
 use crate::program::Constant;
 use crate::{Error, Flattened};
 
-/// Deeper than any expression that a person writes, and shallow enough for any stack.
+/// The deepest nesting: more than any person writes, and little enough for any stack.
 const MAX_DEPTH: usize = 256;
 const STATEMENT_KEYWORDS: [&str; 4] = ["auto", "if", "else", "return"];
 const UNSUPPORTED_KEYWORDS: [&str; 6] = ["for", "while", "switch", "do", "static", "throw"];
 
-/// Each with its precedence: the higher binds tighter.
+/// Returns the operator that `symbol` spells, and its precedence. A higher one binds tighter.
 pub(super) fn binary_operator(symbol: &str) -> Option<(Binary, u8)> {
     Some(match symbol {
         "||" => (Binary::Or, 1),
@@ -43,9 +43,10 @@ pub(super) fn binary_operator(symbol: &str) -> Option<(Binary, u8)> {
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<Node>, Error> {
-    let (tokens, body) = (tokenize(text)?, Body::default());
+    let tokens = tokenize(text)?;
+    let body = Body::default();
     let mut parser = Parser { text, tokens, next: 0, nodes: Vec::new(), depth: 0, body };
-    // As in ROOT, that word tells statements from an expression.
+    // As in ROOT, the word `return` tells statements from an expression.
     match parser.tokens.iter().any(|(token, _)| *token == Token::Word("return")) {
         true => parser.function_body()?,
         false => parser.conditional()?,
@@ -57,9 +58,11 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, Error> {
     }
 }
 
+/// A cursor over the tokens, and the nodes that have been parsed so far.
 pub(super) struct Parser<'a> {
     text: &'a str,
     tokens: Vec<(Token<'a>, Span)>,
+    /// The index of the next token.
     pub next: usize,
     pub body: Body<'a>,
     nodes: Vec<Node>,
@@ -71,11 +74,12 @@ impl<'a> Parser<'a> {
         self.tokens.get(self.next + ahead).map_or(Token::End, |(token, _)| *token)
     }
 
+    /// Returns the span of the next token.
     pub(super) fn here(&self) -> Span {
         self.tokens[self.next].1
     }
 
-    /// From the start of `first` to the end of the last token that was taken.
+    /// Returns the span from the start of `first` to the end of the last token consumed.
     fn since(&self, first: Span) -> Span {
         Span { start: first.start, end: self.tokens[self.next - 1].1.end }
     }
@@ -85,6 +89,7 @@ impl<'a> Parser<'a> {
         self.tokens[self.next - 1].1
     }
 
+    /// Consumes the next token if it is `token`, and says whether it was.
     pub(super) fn eat(&mut self, token: Token) -> bool {
         let is_there = self.peek(0) == token;
         self.next += usize::from(is_there);
@@ -103,8 +108,9 @@ impl<'a> Parser<'a> {
         Error::new(self.text, self.here(), message)
     }
 
+    /// Makes the error for an unexpected token.
     pub(super) fn expected(&self, what: impl Display) -> Error {
-        let found = &self.text[self.here().start..self.here().end];
+        let actual = &self.text[self.here().start..self.here().end];
         match self.peek(0) {
             Token::End => self.error(format_args!("expected {what}, but the expression ends")),
             Token::Symbol("=") => self.error("columns cannot be assigned to; `==` compares"),
@@ -114,14 +120,16 @@ impl<'a> Parser<'a> {
             {
                 self.error(format_args!("`{symbol}` is not allowed, because columns never change"))
             }
-            _ => self.error(format_args!("expected {what}, but found `{found}`")),
+            _ => self.error(format_args!("expected {what}, but found `{actual}`")),
         }
     }
 
+    /// Appends a node whose text runs from `first` to the last token consumed.
     pub(super) fn push(&mut self, kind: NodeKind, num_operands: usize, first: Span, focus: Span) {
         self.nodes.push(Node { kind, num_operands, span: self.since(first), focus });
     }
 
+    /// Runs `parse` one level deeper, and fails beyond [`MAX_DEPTH`].
     pub(super) fn nested<T>(
         &mut self,
         parse: impl FnOnce(&mut Self) -> Result<T, Error>,
@@ -135,7 +143,8 @@ impl<'a> Parser<'a> {
         Ok(parsed)
     }
 
-    /// A loop takes `a ? x : b ? y : ...`, since generated look-up tables have hundreds of arms.
+    /// Parses a whole expression. It loops over `a ? x : b ? y : ...` instead of recursing, since
+    /// generated look-up tables have hundreds of arms.
     pub(super) fn conditional(&mut self) -> Result<(), Error> {
         let mut unfinished = Vec::new();
         loop {
@@ -153,7 +162,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Takes the operators that bind tighter than `floor`.
+    /// Parses an operand, and the operators after it whose precedence is above `floor`.
     fn binary(&mut self, floor: u8) -> Result<(), Error> {
         let first = self.here();
         self.unary()?;
@@ -213,6 +222,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Parses an expression and then the symbol `closing`.
     pub(super) fn enclosed(&mut self, closing: &'static str) -> Result<(), Error> {
         self.nested(Self::conditional)?;
         self.expect(closing)
@@ -263,7 +273,10 @@ impl<'a> Parser<'a> {
             Token::Word(SAMPLE_INFO) => self.sample_query(),
             Token::Word(word) if self.body.variable(word).is_some() => {
                 self.advance();
-                self.body.variable(word).into_iter().for_each(|local| self.recall(local, first));
+                self.body
+                    .variable(word)
+                    .into_iter()
+                    .for_each(|local| self.load_local(local, first));
                 Ok(())
             }
             Token::Word(_) | Token::Symbol("::") => self.name_or_call(),
@@ -271,7 +284,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The arguments of a constructor, in parentheses or braces.
+    /// Parses the arguments of a constructor, in parentheses or braces.
     pub(super) fn construction(&mut self, ty: Type, first: Span) -> Result<(), Error> {
         let focus = self.since(first);
         let (kind, num_arguments) = match self.peek(0) {
@@ -282,8 +295,10 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Parses a method call on `rdfsampleinfo_`, whose whole text becomes one name.
     fn sample_query(&mut self) -> Result<(), Error> {
-        let (first, num_nodes) = (self.advance(), self.nodes.len());
+        let first = self.advance();
+        let num_nodes = self.nodes.len();
         self.expect(".")?;
         let Token::Word(_) = self.peek(0) else { return Err(self.expected("a method")) };
         self.advance();
@@ -320,13 +335,13 @@ impl<'a> Parser<'a> {
             }
             None if self.peek(0) != Token::Symbol("(") => (NodeKind::Name(name), 0),
             // `std::max<double>(a, b)` converts its arguments.
-            given => (NodeKind::Call(name), self.arguments("(", given)?),
+            argument_type => (NodeKind::Call(name), self.arguments("(", argument_type)?),
         };
         self.push(kind, num_operands, first, focus);
         Ok(())
     }
 
-    /// What follows `std::numeric_limits<T>`.
+    /// Parses what follows `std::numeric_limits<T>`, such as `::max()`.
     fn limit_of(&mut self, ty: Type) -> Result<Constant, Error> {
         self.expect("::")?;
         let of_floats = |float, double| match ty.dtype() {
@@ -351,13 +366,15 @@ impl<'a> Parser<'a> {
         self.expect(")").map(|()| limit.cast(ty.dtype()))
     }
 
+    /// Parses a bracketed list of arguments, and returns their number.
     fn arguments(
         &mut self,
         opening: &'static str,
         convert_to: Option<Type>,
     ) -> Result<usize, Error> {
         self.expect(opening)?;
-        let (closing, mut count) = (if opening == "(" { ")" } else { "}" }, 0);
+        let closing = if opening == "(" { ")" } else { "}" };
+        let mut count = 0;
         while !self.eat(Token::Symbol(closing)) {
             if count > 0 && !self.eat(Token::Symbol(",")) {
                 return Err(self.expected(format_args!("`,` or `{closing}`")));

@@ -1,20 +1,22 @@
-//! What an expression asks of `rdfsampleinfo_`. The whole call is a name, which the frame explains.
+//! Method calls on `rdfsampleinfo_`. The parser takes a whole call as a name, which the frame
+//! resolves.
 
 use super::lexer::{Token, tokenize};
 use super::literal;
 
 pub(super) const SAMPLE_INFO: &str = "rdfsampleinfo_";
 
-/// `rdfsampleinfo_.method("key", default)`.
+/// A parsed `rdfsampleinfo_.method("key", default)`. Both arguments are optional.
 pub struct SampleQuery<'a> {
     pub method: &'a str,
     pub key: Option<String>,
-    /// An expression.
+    /// The source text of the default, which is an expression.
     pub default: Option<&'a str>,
 }
 
 impl<'a> SampleQuery<'a> {
-    /// Nothing for any other name.
+    /// Parses a name from [`Expression::names`](crate::Expression::names). None unless it is such a
+    /// call.
     pub fn parse(name: &'a str) -> Option<Self> {
         use Token::*;
         let tokens = name.starts_with(SAMPLE_INFO).then(|| tokenize(name).ok())??;

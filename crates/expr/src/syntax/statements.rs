@@ -8,25 +8,27 @@ use super::parser::{Parser, binary_operator};
 use super::{Binary, NodeKind, Span, Unary};
 use crate::Error;
 
-/// Counts the values that were set aside.
+/// The index of a stored value. Each local is assigned once.
 type Local = usize;
 
+/// The parser's state inside a function body.
 #[derive(Default)]
 pub(super) struct Body<'a> {
-    /// The variables in sight, with the innermost last.
+    /// The variables in scope, with the innermost last.
     variables: Vec<(&'a str, Local)>,
     num_locals: usize,
-    /// They are taken as copies, which is right as long as nothing changes.
+    /// Whether a reference was declared. References become copies, which is right only as long as
+    /// nothing is assigned.
     has_references: bool,
-    /// Whether the conditions of all the `if`s around hold.
+    /// The conjunction of the conditions of the enclosing `if`s. None outside any.
     guard: Option<Local>,
-    /// Each guard and value.
+    /// The guard and the value of each `return` so far.
     returns: Vec<(Option<Local>, Local)>,
 }
 
 impl Body<'_> {
     pub(super) fn variable(&self, name: &str) -> Option<Local> {
-        self.variables.iter().rfind(|(known, _)| *known == name).map(|(_, local)| *local)
+        self.variables.iter().rfind(|(variable, _)| *variable == name).map(|(_, local)| *local)
     }
 }
 
@@ -41,12 +43,12 @@ impl<'a> Parser<'a> {
         returns.truncate(certain.map_or(returns.len(), |idx| idx + 1));
         let (&(_, last), earlier) = returns.split_last().expect("it always returns");
         let operands = earlier.iter().flat_map(|&(guard, value)| guard.into_iter().chain([value]));
-        operands.chain([last]).for_each(|local| self.recall(local, first));
+        operands.chain([last]).for_each(|local| self.load_local(local, first));
         earlier.iter().for_each(|_| self.push(NodeKind::Conditional, 3, first, first));
         Ok(())
     }
 
-    /// These say whether they are sure to return.
+    /// Parses statements up to `end`. Like the methods below, it says whether every path returns.
     fn statements(&mut self, end: Token) -> Result<bool, Error> {
         let mut returns = false;
         while self.peek(0) != end {
@@ -68,7 +70,7 @@ impl<'a> Parser<'a> {
             Token::Word("return") => {
                 self.advance();
                 self.conditional()?;
-                let value = self.set_aside(first);
+                let value = self.store_local(first);
                 self.body.returns.push((self.body.guard, value));
                 // ROOT adds the last semicolon.
                 return if self.peek(0) == Token::End {
@@ -83,6 +85,7 @@ impl<'a> Parser<'a> {
         self.expect(";").map(|()| false)
     }
 
+    /// Runs `parse` in a block, whose variables end with it.
     fn scoped(
         &mut self,
         parse: impl FnOnce(&mut Self) -> Result<bool, Error>,
@@ -93,25 +96,28 @@ impl<'a> Parser<'a> {
         Ok(returns)
     }
 
+    /// Parses an `if`, with any `else`.
     fn branch(&mut self) -> Result<bool, Error> {
-        let (first, outer) = (self.advance(), self.body.guard);
+        let first = self.advance();
+        let outer = self.body.guard;
         self.expect("(")?;
         self.enclosed(")")?;
         self.push(NodeKind::Cast(skirret_column::DType::Bool), 1, first, first);
-        let (condition, mut returns) = (self.set_aside(first), true);
+        let condition = self.store_local(first);
+        let mut returns = true;
         for is_else in [false, true] {
             if is_else && !self.eat(Token::Word("else")) {
                 returns = false;
                 break;
             }
-            outer.into_iter().chain([condition]).for_each(|local| self.recall(local, first));
+            outer.into_iter().chain([condition]).for_each(|local| self.load_local(local, first));
             if is_else {
                 self.push(NodeKind::Unary(Unary::Not), 1, first, first);
             }
             if outer.is_some() {
                 self.push(NodeKind::Binary(Binary::And), 2, first, first);
             }
-            self.body.guard = Some(self.set_aside(first));
+            self.body.guard = Some(self.store_local(first));
             returns &= self.scoped(Self::statement)?;
         }
         self.body.guard = outer;
@@ -127,7 +133,7 @@ impl<'a> Parser<'a> {
             }
             None if self.eat(Token::Word("auto")) => None,
             None => {
-                // Whatever is wrong with it as an expression says more.
+                // An error from parsing it as an expression is more specific, so try that first.
                 self.conditional()?;
                 return Err(
                     self.expected("a declaration, an assignment, `if` or `return` before this")
@@ -151,7 +157,7 @@ impl<'a> Parser<'a> {
                         .for_each(|ty| self.push(NodeKind::Convert(ty.clone()), 1, first, first));
                 }
             }
-            let local = self.set_aside(first);
+            let local = self.store_local(first);
             self.body.variables.push((name, local));
             self.body.has_references |= is_reference;
             if !self.eat(Token::Symbol(",")) {
@@ -168,19 +174,20 @@ impl<'a> Parser<'a> {
         if self.body.has_references {
             return Err(self.error("assignments are not supported after a reference is declared"));
         }
-        let (focus, old) = (self.advance(), self.body.variable(name).expect("it was found"));
+        let focus = self.advance();
+        let old = self.body.variable(name).expect("it was found");
         let operands = self.body.guard.into_iter().chain([old]).chain(operator.map(|_| old));
-        operands.collect::<Vec<_>>().into_iter().for_each(|local| self.recall(local, first));
+        operands.collect::<Vec<_>>().into_iter().for_each(|local| self.load_local(local, first));
         self.nested(Self::conditional)?;
         operator
             .into_iter()
             .for_each(|operator| self.push(NodeKind::Binary(operator), 2, first, focus));
         self.push(NodeKind::ConvertLike, 2, first, focus);
         if self.body.guard.is_some() {
-            self.recall(old, first);
+            self.load_local(old, first);
             self.push(NodeKind::Conditional, 3, first, focus);
         }
-        let new = self.set_aside(first);
+        let new = self.store_local(first);
         self.body
             .variables
             .iter_mut()
@@ -189,18 +196,19 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn set_aside(&mut self, first: Span) -> Local {
-        self.push(NodeKind::SetAside, 1, first, first);
+    fn store_local(&mut self, first: Span) -> Local {
+        self.push(NodeKind::StoreLocal, 1, first, first);
         self.body.num_locals += 1;
         self.body.num_locals - 1
     }
 
-    pub(super) fn recall(&mut self, local: Local, first: Span) {
+    pub(super) fn load_local(&mut self, local: Local, first: Span) {
         self.push(NodeKind::Local(local), 0, first, first);
     }
 }
 
-/// What `+=` and its kin do before they assign.
+/// Parses an assignment operator: `Some(None)` for `=`, `Some(Some(Add))` for `+=`, and None for
+/// any other token.
 fn assigning_operator(token: Token) -> Option<Option<Binary>> {
     let Token::Symbol(symbol) = token else { return None };
     match symbol.strip_suffix('=').filter(|_| binary_operator(symbol).is_none())? {

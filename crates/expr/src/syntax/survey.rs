@@ -1,4 +1,4 @@
-//! Looks over C++ that the parser may not take, for its names and for what needs a compiler.
+//! Scans the tokens of any C++, which need not parse, for its names and for what needs a compiler.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,50 +7,53 @@ use super::lexer::{next_token, skip_blanks};
 use super::sample::SAMPLE_INFO;
 use crate::Error;
 
-/// The built-in language has none of these.
-const HALLMARKS: &str = "for while do switch static throw try new sizeof struct using decltype \
+/// Tokens that the built-in language never has.
+const COMPILER_ONLY_TOKENS: &str = "for while do switch static throw try new sizeof struct using decltype \
     nullptr NULL -> ++ -- Map Filter gRandom gDirectory gROOT TLorentzVector TVector2 TVector3 \
     TRandom TRandom3 TH1 TH1F TH1D TH2 TH2F TH2D TH3 TH3F TH3D TF1 TF2 TGraph TGraphErrors \
     TGraphAsymmErrors TSpline3 TEfficiency TMatrixD TMatrixDSym TVectorD TRotation";
 const LIBRARY_TYPES: [&str; 6] = ["pair", "tuple", "array", "map", "set", "get"];
+/// The operators that change their operand.
 const ASSIGNMENTS: &str = "= += -= *= /= %= &= |= ^= <<= >>= ++ --";
-const MOST_NAME_PARTS: usize = 64;
+const MAX_NAME_PARTS: usize = 64;
 /// Words that may stand before a name without being its type.
-const NO_TYPES: &str = "return else do and or not";
+const NON_TYPE_WORDS: &str = "return else do and or not";
 
 fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|known| known == word)
+    words.split(' ').any(|listed| listed == word)
 }
 
-/// Whether a word shows that its expression is beyond the built-in language.
+/// Whether `word` shows that its expression needs the C++ compiler.
 pub fn is_hallmark(word: &str) -> bool {
-    is_among(HALLMARKS, word)
+    is_among(COMPILER_ONLY_TOKENS, word)
 }
 
-/// The tokens of any text. It refuses nothing.
+/// The tokens of any C++ text, for questions that need no parse.
 pub struct Survey<'a> {
     text: &'a str,
     tokens: Vec<Span>,
 }
 
 impl<'a> Survey<'a> {
+    /// Tokenizes `text`. This never fails: an invalid character is a token too.
     pub fn new(text: &'a str) -> Self {
         let mut tokens = Vec::new();
         let mut rest = skip_blanks(text);
         while let Some(first) = rest.chars().next() {
             let start = text.len() - rest.len();
-            let len = foreign_token_len(rest).unwrap_or_else(|| next_token(rest, first).0);
+            let len = extra_token_len(rest).unwrap_or_else(|| next_token(rest, first).0);
             tokens.push(Span { start, end: start + len });
             rest = skip_blanks(&rest[len..]);
         }
         Self { text, tokens }
     }
 
+    /// Counts the tokens. Comments are none, and a preprocessor line is one.
     pub fn num_tokens(&self) -> usize {
         self.tokens.len()
     }
 
-    /// The text of a token. It is empty before the first and after the last.
+    /// Returns the text of a token, or an empty string if `idx` is out of range.
     fn at(&self, idx: usize) -> &'a str {
         self.tokens.get(idx).map_or("", |span| &self.text[span.start..span.end])
     }
@@ -65,20 +68,21 @@ impl<'a> Survey<'a> {
             && !token.ends_with('"')
     }
 
-    /// The places of the words that are no members of something.
+    /// Lists the indices of the words that do not follow `.` or `->`.
     fn free_idxs(&self) -> impl Iterator<Item = usize> {
         (0..self.tokens.len())
             .filter(|&idx| self.is_word(idx) && ![".", "->"].contains(&self.before(idx)))
     }
 
-    /// Those words, each with whether it is called or is a namespace.
+    /// Lists the words that are not members of an object, each with whether `(` or `::` follows it.
     pub fn free_words(&self) -> impl Iterator<Item = (&'a str, bool)> {
         self.free_idxs().map(|idx| (self.at(idx), ["(", "::"].contains(&self.at(idx + 1))))
     }
 
-    /// For the place of each opening bracket, that of its closing one. None unless they all pair up.
+    /// Maps the index of each opening bracket to that of its closing one. None unless all pair up.
     fn brackets(&self) -> Option<HashMap<usize, usize>> {
-        let (mut open, mut pairs) = (Vec::new(), HashMap::new());
+        let mut open = Vec::new();
+        let mut pairs = HashMap::new();
         for idx in 0..self.tokens.len() {
             let opening = match self.at(idx) {
                 "(" | "[" | "{" => {
@@ -95,12 +99,13 @@ impl<'a> Survey<'a> {
         open.is_empty().then_some(pairs)
     }
 
-    /// Whether it has any token, and its brackets pair up.
+    /// Whether the text has a token, and its brackets pair up.
     pub fn is_balanced(&self) -> bool {
         !self.tokens.is_empty() && self.brackets().is_some()
     }
 
-    /// The columns that it names, each once. A call of a method of `rdfsampleinfo_` counts as one.
+    /// Lists the columns that the text names, each once. A method call on `rdfsampleinfo_` counts
+    /// as one.
     pub fn columns(&self, is_column: impl Fn(&str) -> bool) -> Vec<String> {
         let brackets = self.brackets().unwrap_or_default();
         let column_at = |idx: usize| {
@@ -111,10 +116,10 @@ impl<'a> Survey<'a> {
             if [self.before(idx), self.at(idx + 1)].contains(&"::") {
                 return None;
             }
-            // Of `a.b.c`, the longest start that is a column, and is not called.
+            // Of `a.b.c`, take the longest prefix that is a column and is not called.
             let mut name = String::new();
             let mut longest = None;
-            for word_idx in (idx..).step_by(2).take(MOST_NAME_PARTS) {
+            for word_idx in (idx..).step_by(2).take(MAX_NAME_PARTS) {
                 name += self.at(word_idx);
                 if self.at(word_idx + 1) != "(" && is_column(&name) {
                     longest = Some(name.clone());
@@ -130,13 +135,15 @@ impl<'a> Survey<'a> {
         self.free_idxs().filter_map(column_at).filter(|name| seen.insert(name.clone())).collect()
     }
 
-    /// Refuses an assignment to one of the `columns`, whole or by index. In ROOT that would last.
+    /// Refuses an assignment to one of `columns`, whole or by index. In ROOT, later steps would see
+    /// it.
     pub fn check_assignments(&self, columns: &[String]) -> Result<(), Error> {
         let brackets = self.brackets().unwrap_or_default();
         // A local variable may take a column's name.
         let mut visible: HashSet<_> = columns.iter().map(String::as_str).collect();
         for idx in self.free_idxs() {
-            let (name, before) = (self.at(idx), self.before(idx));
+            let name = self.at(idx);
+            let before = self.before(idx);
             if !visible.contains(name) {
                 continue;
             }
@@ -145,7 +152,7 @@ impl<'a> Survey<'a> {
                 end = closing + 1;
             }
             let follows_type = is_among("> >> &", before)
-                || (self.is_word(idx.wrapping_sub(1)) && !is_among(NO_TYPES, before));
+                || (self.is_word(idx.wrapping_sub(1)) && !is_among(NON_TYPE_WORDS, before));
             if follows_type && is_among("= : ; { , )", self.at(idx + 1)) {
                 visible.remove(name);
             } else if is_among(ASSIGNMENTS, self.at(end)) || is_among("++ --", before) {
@@ -158,7 +165,7 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    /// Names what shows that it is C++ beyond the built-in language, if anything does.
+    /// Names the first construct that needs the C++ compiler, for a message. None if there is none.
     pub fn foreign_construct(&self, columns: &[String]) -> Option<String> {
         (0..self.tokens.len()).find_map(|idx| match (self.before(idx), self.at(idx)) {
             ("" | "(" | "," | "=" | "return" | "{", "[") => Some("the lambda".into()),
@@ -175,8 +182,9 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// The length of a token at the start of `rest` that the built-in language lacks, or splits up.
-fn foreign_token_len(rest: &str) -> Option<usize> {
+/// Measures a token at the start of `rest` that the lexer would refuse or split: a raw or escaped
+/// literal, `->`, an unclosed comment or a preprocessor line.
+fn extra_token_len(rest: &str) -> Option<usize> {
     if let Some(raw) = rest.strip_prefix("R\"") {
         let fence =
             format!("){}\"", raw.get(..raw.bytes().take(17).position(|byte| byte == b'(')?)?);

@@ -11,20 +11,20 @@ pub(super) const TYPE_KEYWORDS: [&str; 10] =
 const NAMESPACES: [&str; 4] = ["ROOT", "VecOps", "Math", "std"];
 
 impl<'a> Parser<'a> {
-    /// The type whose name starts `ahead` tokens on, and how many tokens that takes.
+    /// Looks for a type `ahead` tokens on, and returns it with its number of tokens.
     pub(super) fn type_at(&self, ahead: usize) -> Option<(Type, usize)> {
         self.type_inside(ahead, 0).map(|(ty, end)| (ty, end - ahead))
     }
 
-    /// Takes `<type>`, if that comes next.
+    /// Consumes `<type>`, if that comes next.
     pub(super) fn template_argument(&mut self) -> Option<Type> {
         let (ty, len) = self.type_inside(1, 1).filter(|_| self.peek(0) == Token::Symbol("<"))?;
         self.next += len;
         Some(ty)
     }
 
-    /// Also takes the ends of the templates that are open, since `>>` ends two. It gives the place
-    /// of the token after them.
+    /// Looks for a type `at` tokens on, followed by the ends of `num_open` templates, since one
+    /// `>>` may end two. Returns the type and the offset of the next token.
     fn type_inside(&self, mut at: usize, mut num_open: usize) -> Option<(Type, usize)> {
         let mut depth = 0;
         let ty = loop {
@@ -64,7 +64,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The name after any namespaces that we know, whether there were any, and the place after it.
+    /// Skips any of [`NAMESPACES`]. Returns the name, whether it was qualified, and the offset
+    /// after it.
     fn last_name_at(&self, start: usize) -> Option<(&'a str, bool, usize)> {
         let mut at = start + usize::from(self.peek(start) == Token::Symbol("::"));
         loop {
@@ -100,7 +101,7 @@ fn type_named(name: &str) -> Option<Type> {
     Some(Type::Number(dtype).list())
 }
 
-/// C++ takes the words of `unsigned long int` in any order, and lets some be left out.
+/// Resolves keywords such as `unsigned long int`, which C++ takes in any order and with omissions.
 fn type_of_keywords(keywords: &[&str]) -> Option<DType> {
     let is_implied = |word: &&str| matches!(*word, "const" | "signed" | "unsigned" | "int");
     let size: Vec<&str> = keywords.iter().copied().filter(|word| !is_implied(word)).collect();
