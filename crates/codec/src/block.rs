@@ -5,40 +5,15 @@ use std::cell::RefCell;
 use skirret_column::Buffer;
 use zstd::zstd_safe::{self, DCtx, DParameter, InBuffer, OutBuffer, ResetDirective};
 
-use crate::{lzma, zlib};
+use crate::error::{Error, check_size, damaged};
+use crate::{Predict, lzma, zlib};
 
 pub(crate) const HEADER_LEN: usize = 9;
-
-/// Why data could not be decompressed.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("there is not enough memory to decompress {0}")]
-    OutOfMemory(&'static str),
-    #[error("a compression block is cut short")]
-    CutShort,
-    #[error("a compression block names the unknown codec \"{}\"", .0.escape_ascii())]
-    UnknownCodec([u8; 2]),
-    #[error("compressed data unpacks to {found} bytes, not {expected}")]
-    WrongSize { found: usize, expected: usize },
-    #[error("{codec} data does not decode, or fails its checksum ({cause})")]
-    Damaged { codec: &'static str, cause: String },
-}
-
-pub(crate) fn damaged(codec: &'static str, cause: impl ToString) -> Error {
-    Error::Damaged { codec, cause: cause.to_string() }
-}
-
-pub(crate) fn check_size(found: usize, expected: usize) -> Result<(), Error> {
-    if found == expected { Ok(()) } else { Err(Error::WrongSize { found, expected }) }
-}
 
 /// Decompresses the blocks at the start of `packed`, which hold `len` bytes in all.
 pub fn decompress(packed: &[u8], len: usize) -> Result<Buffer<u8>, Error> {
     decompress_start(packed, len, len, &|_| false)
 }
-
-/// A callback that writes the bytes expected after the needed ones, and says whether it could.
-pub type Predict<'a> = &'a dyn Fn(&mut [u8]) -> bool;
 
 /// Like [`decompress`], but stops after the first `prefix_len` bytes if that saves work and leaves
 /// no checksum unverified.

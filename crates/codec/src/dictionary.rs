@@ -7,8 +7,8 @@ use skirret_column::Buffer;
 use zstd::zstd_safe::{CCtx, CDict, DCtx, DDict};
 
 use crate::Error;
-use crate::block::{check_size, damaged};
 use crate::compression::MAX_LEVEL;
+use crate::error::{check_size, damaged};
 use crate::zstd_packing::{SHORTEST_OWN_PLANE, libzstd_level};
 
 const NAME: &str = "ZSTD dictionary";

@@ -8,22 +8,26 @@ mod block;
 mod compression;
 mod dictionary;
 mod encoding;
+mod error;
 mod lzma;
 mod packer;
 mod pcodec;
 mod precondition;
+mod prediction;
 mod zlib;
 mod zstd_packing;
 
 pub use bits::{bitshuffle, pack_bools, unbitshuffle, unpack_bools};
-pub use block::{Error, Predict, decompress, decompress_start, seconds_per_byte};
+pub use block::{decompress, decompress_start, seconds_per_byte};
 pub use compression::{Algorithm, Compression, UnknownCompression};
 pub use encoding::{Codec, Content, Encoding, Preconditioner, Shuffle, UnknownEncoding};
+pub use error::Error;
 pub use lzma::time_in_lzma;
 pub use packer::Packer;
 pub use precondition::{
     delta, from_big_endian, split, to_big_endian, undelta, unsplit, unzigzag, zigzag,
 };
+pub use prediction::Predict;
 
 /// Computes the checksum of RNTuple's anchors, envelopes and pages.
 pub fn xxh3(bytes: &[u8]) -> u64 {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use liblzma::stream::{Action, Status, Stream};
 
-use crate::block::{Error, damaged};
+use crate::error::{Error, damaged};
 
 /// The decoder's memory limit, which is above the 65 MiB that the highest preset needs.
 const MEMORY_LIMIT: u64 = 256 << 20;

@@ -8,8 +8,8 @@ use skirret_column::{Buffer, DType};
 use twox_hash::XxHash3_64;
 
 use crate::bits::{pack_bools, unpack_bools};
-use crate::block::damaged;
 use crate::dictionary::{self, Dictionary};
+use crate::error::damaged;
 use crate::{
     Codec, Compression, Encoding, Error, Preconditioner, Shuffle, bitshuffle, decompress, delta,
     pcodec, split, unbitshuffle, undelta, unsplit, unzigzag, zigzag,

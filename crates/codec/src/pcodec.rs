@@ -6,7 +6,7 @@ use pco::standalone::{simple_compress, simple_decompress_into};
 use skirret_column::{Buffer, DType, with_type};
 
 use crate::Error;
-use crate::block::{check_size, damaged};
+use crate::error::{check_size, damaged};
 
 pub(crate) const MAX_LEVEL: u8 = 12;
 

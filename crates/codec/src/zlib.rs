@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use libdeflater::{DecompressionError, Decompressor, adler32};
 
-use crate::block::{Error, Predict, damaged};
+use crate::Predict;
+use crate::error::{Error, damaged};
 
 thread_local! {
     static DECODER: RefCell<Decompressor> = RefCell::default();

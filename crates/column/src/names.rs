@@ -29,6 +29,6 @@ mod tests {
         let candidates = ["Jet_pt", "Jet_phi", "analysis/nominal/tree"];
         assert_eq!(did_you_mean("jet_tp", candidates), "; did you mean \"Jet_pt\"?");
         assert_eq!(did_you_mean("tree", candidates), "; did you mean \"analysis/nominal/tree\"?");
-        assert_eq!(did_you_mean("luminosity", known), "");
+        assert_eq!(did_you_mean("luminosity", candidates), "");
     }
 }

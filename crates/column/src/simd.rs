@@ -34,7 +34,7 @@ pub fn at_baseline<R>(work: impl FnOnce() -> R) -> R {
     result
 }
 
-/// Runs `kernel` with the widest instruction set. Call it through [`vectorized!`](crate::vectorized).
+/// Runs `kernel` with the widest instruction set. Call it through `vectorized!`.
 #[doc(hidden)]
 #[inline(always)]
 pub fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {

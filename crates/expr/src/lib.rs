@@ -10,6 +10,7 @@ mod fault;
 mod function;
 mod kernels;
 mod program;
+mod span;
 mod syntax;
 mod types;
 
@@ -21,5 +22,6 @@ pub use fault::Fault;
 pub use function::Function;
 pub use kernels::landau_density;
 pub use program::{Inputs, Output, OutputId, Program, Stop};
-pub use syntax::{Expression, SampleQuery, Span, Survey, is_hallmark};
+pub use span::Span;
+pub use syntax::{Expression, SampleQuery, Survey, is_hallmark};
 pub use types::{FlatArray, Flattened, System, type_in_expressions};

@@ -229,6 +229,27 @@ impl Axis {
         }
         axis
     }
+
+    /// Labels a bin. As in ROOT, the axis becomes alphanumeric once each of its bins has a label.
+    pub fn set_label(&mut self, bin: usize, label: &str) {
+        let is_new = self.labels.of(bin).is_none();
+        self.labels.set(bin, label);
+        if is_new && self.labels.len() == self.bins {
+            self.become_alphanumeric();
+        }
+    }
+
+    /// Whether the axis's values mean nothing, and so count as zero in the statistics.
+    pub(crate) fn is_of_categories(&self) -> bool {
+        self.can_extend && !self.labels.is_empty()
+    }
+
+    pub(crate) fn become_alphanumeric(&mut self) {
+        if !self.stays_numeric {
+            self.is_alphanumeric = true;
+            self.can_extend = true;
+        }
+    }
 }
 
 #[cfg(test)]

@@ -1,56 +1,13 @@
 //! The numbering of cells, in dense and in sparse histograms.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{Axis, Histogram, Result, require};
+use crate::{Axis, Histogram};
 
 /// A bin of each axis.
 pub type Bins = SmallVec<[usize; 4]>;
-
-/// The index of the cells that a sparse histogram has, in the order in which they were first
-/// filled.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Vec<u128>", into = "Vec<u128>")]
-pub struct Sparse {
-    /// Each cell's place: its number among all possible cells, with the last axis running fastest.
-    places: Vec<u128>,
-    cells: HashMap<u128, usize>,
-}
-
-impl Sparse {
-    /// Checks that there is an axis, and that every possible cell has a place below 2¹²⁸.
-    pub fn check(axes: &[Axis]) -> Result<()> {
-        axes.iter().try_for_each(Axis::validate_sizes)?;
-        let count = axes.iter().map(|axis| axis.size() as u128).try_fold(1, u128::checked_mul);
-        require!(matches!(count, Some(2..)), "a histogram needs an axis, and under 2^128 bins");
-        Ok(())
-    }
-
-    pub(crate) fn validated_len(&self, axes: &[Axis]) -> Result<usize> {
-        Self::check(axes).map(|()| self.places.len())
-    }
-
-    /// Returns each cell's number among all possible cells, with the last axis running fastest.
-    pub fn places(&self) -> &[u128] {
-        &self.places
-    }
-}
-
-impl From<Vec<u128>> for Sparse {
-    fn from(places: Vec<u128>) -> Self {
-        Self { cells: places.iter().copied().zip(0..).collect(), places }
-    }
-}
-
-impl From<Sparse> for Vec<u128> {
-    fn from(sparse: Sparse) -> Self {
-        sparse.places
-    }
-}
 
 impl Histogram {
     /// Counts the stored cells: all with the flows, or in a sparse histogram the filled ones.
@@ -66,7 +23,7 @@ impl Histogram {
                 let from_last = self.axes.iter().zip(bins).rev();
                 Some(from_last.fold(0, |cell, (axis, bin)| cell * axis.size() + bin))
             }
-            Some(sparse) => sparse.cells.get(&self.place_of(bins)).copied(),
+            Some(sparse) => sparse.get(self.place_of(bins)),
         }
     }
 
@@ -76,13 +33,12 @@ impl Histogram {
         self.cell_of(bins).unwrap_or_else(|| self.cell_at(self.place_of(bins)))
     }
 
-    /// Returns the cell at one of a sparse histogram's [places](Sparse::places), and adds it if
-    /// need be.
+    /// Returns the cell at one of a sparse histogram's [places](crate::Sparse::places), and adds it
+    /// if need be.
     pub fn cell_at(&mut self, place: u128) -> usize {
         let sparse = self.sparse.as_mut().expect("only a sparse histogram has places");
-        let cell = *sparse.cells.entry(place).or_insert(sparse.places.len());
-        if cell == sparse.places.len() {
-            sparse.places.push(place);
+        let (cell, is_new) = sparse.get_or_add(place);
+        if is_new {
             self.arrays_mut().for_each(|array| array.push(0.0));
         }
         cell
@@ -102,7 +58,7 @@ impl Histogram {
                 *bin = rest % size;
                 rest / size
             })),
-            Some(sparse) => drop(pairs.rev().fold(sparse.places[cell], |rest, (bin, size)| {
+            Some(sparse) => drop(pairs.rev().fold(sparse.places()[cell], |rest, (bin, size)| {
                 *bin = (rest % size as u128) as usize;
                 rest / size as u128
             })),

@@ -1,6 +1,5 @@
 //! Fills one entry at a time: by label too, on axes that grow, and through ROOT's buffer.
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::{Bins, Histogram, Result, require};
@@ -10,18 +9,6 @@ use crate::{Bins, Histogram, Result, require};
 pub enum Coordinate<'a> {
     Value(f64),
     Label(&'a str),
-}
-
-/// ROOT's fill buffer: the first entries of a histogram, kept until its limits are fitted to them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Buffer {
-    /// How many entries it has room for.
-    pub capacity: usize,
-    /// For each entry, its weight and then its values.
-    pub values: Vec<f64>,
-    /// Whether the buffered entries are in the cells too. The next fill then clears the cells
-    /// again.
-    pub is_flushed: bool,
 }
 
 impl Histogram {

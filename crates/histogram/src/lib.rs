@@ -7,6 +7,8 @@
 mod arithmetic;
 mod axis;
 mod batch;
+mod buffer;
+mod categories;
 mod cells;
 mod derived;
 mod fill;
@@ -18,17 +20,21 @@ mod limits;
 mod merge;
 mod precision;
 mod regroup;
+mod sparse;
 mod statistics;
+mod summaries;
 
 pub use arithmetic::Term;
 pub use axis::Axis;
 pub use batch::{BatchStatistics, FILLED_TOGETHER, fill_together};
-pub use cells::{Bins, Sparse};
+pub use buffer::Buffer;
+pub use cells::Bins;
 pub use derived::Derived;
-pub use fill::{Buffer, Coordinate};
+pub use fill::Coordinate;
 pub use histogram::{ErrorMode, Histogram, Options, Profile};
 pub use labels::Labels;
 pub use precision::Precision;
+pub use sparse::Sparse;
 pub use statistics::Statistics;
 
 /// The most cells that a dense histogram has, with its flows.

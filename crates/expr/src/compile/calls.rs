@@ -2,8 +2,10 @@
 
 use skirret_column::{Buffer, DType, Type};
 
+use super::compiler::Compiler;
+use super::scope::Scope;
 use super::term::Term;
-use super::{Compiler, Scope, Value};
+use super::value::Value;
 use crate::Flattened;
 use crate::fault::{Cause, THROWS};
 use crate::program::{Arithmetic, Comparison, Constant, FaultOp, Op, Reg};

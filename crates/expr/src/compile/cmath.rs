@@ -2,9 +2,9 @@
 
 use skirret_column::DType;
 
-use super::operators::promoted;
-use super::term::Term;
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::promotion::promoted;
+use super::term::{Term, Typed};
 use crate::kernels::MathFunction;
 use crate::program::{Arithmetic, Comparison, Constant, Elementwise, Reg};
 
@@ -121,5 +121,10 @@ impl Compiler {
             let signed = this.math("copysign", &[one, number]);
             this.is_negative(signed)
         })
+    }
+
+    /// Casts `doubles` to `float` if `like` holds floats.
+    pub(super) fn as_floats(&mut self, doubles: &Term, like: &Term) -> Term {
+        self.cast(doubles, if self.dtype_of(like) == DType::F32 { DType::F32 } else { DType::F64 })
     }
 }

@@ -7,32 +7,13 @@
 
 use skirret_column::DType;
 
-use super::term::{List, Shape, Term};
-use super::{Compiler, Typed};
+use super::choice::{Choice, Loops};
+use super::compiler::Compiler;
+use super::term::{List, Shape, Term, Typed};
 use crate::program::{Arithmetic, ListOp, Reg};
 
 /// The most members of a combination. Each is an array of its own.
 const MAX_COMBINATION_SIZE: u32 = 32;
-
-/// Describes a register that holds one member's index for every combination.
-#[derive(Clone, Copy)]
-pub(super) struct Choice {
-    loops: Loops,
-    member_idx: u32,
-    /// The lengths of the lists that this member is chosen from.
-    lengths: Reg,
-    /// The offsets of each entry's combinations.
-    offsets: Reg,
-}
-
-/// The nested loops that generate some combinations.
-#[derive(Clone, Copy)]
-enum Loops {
-    /// `k` different items of one list.
-    Subsets { k: u32 },
-    /// An item of each of two lists. The fields are the offsets of the two loops' runs.
-    Pairs { outer: Reg, inner: Reg },
-}
 
 impl Compiler {
     pub(super) fn combinations(&mut self, first: &Term, second: &Term) -> Typed<Term> {

@@ -1,10 +1,10 @@
 //! Constructors, brace lists and conversions.
 
-use skirret_column::{Buffer, DType, Type, Values};
+use skirret_column::{DType, Type};
 
-use super::operators::common_type;
-use super::term::{Shape, Term};
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::promotion::common_type;
+use super::term::{Shape, Term, Typed};
 use crate::Flattened;
 use crate::program::Reg;
 
@@ -106,26 +106,5 @@ impl Compiler {
     fn repeated(&mut self, value: &Term, lengths: Reg) -> Term {
         let offsets = self.offsets_for(lengths);
         Term::list(offsets, self.for_each_item(value, offsets), None)
-    }
-
-    /// Makes the same list for each entry, and returns the offsets and the items.
-    pub(super) fn constant_list(&mut self, items: Values) -> (Reg, Reg) {
-        let length = self.asm.number(items.len() as i64, DType::U32);
-        let zero = self.asm.number(0, DType::U32);
-        let offsets = self.offsets_for(length);
-        let table = self.asm.table(items);
-        let positions = self.asm.runs(offsets, zero);
-        (offsets, self.asm.gather(table, positions))
-    }
-
-    /// Returns the members of a tuple as an array. None unless all are constants without faults.
-    pub(super) fn constants(&self, members: &[Term]) -> Option<Values> {
-        let dtype = self.dtype_of(members.first()?);
-        let mut bytes = Vec::new();
-        for member in members {
-            let Term { shape: Shape::Number(number), faults: None } = member else { return None };
-            bytes.extend_from_slice(self.asm.as_constant(*number)?.bytes());
-        }
-        Some(Values::new(dtype, Buffer::from(&bytes[..])))
     }
 }

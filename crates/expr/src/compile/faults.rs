@@ -2,8 +2,9 @@
 
 use skirret_column::DType;
 
-use super::Compiler;
+use super::compiler::Compiler;
 use super::term::{Shape, Term};
+use super::value::Value;
 use crate::fault::{Cause, Site};
 use crate::program::{Constant, FaultOp, Op, Reg};
 
@@ -76,5 +77,12 @@ impl Compiler {
             }
         };
         self.merge([term.faults, inner])
+    }
+
+    /// Makes a term a column of the current scope.
+    pub(super) fn finished(&mut self, mut term: Term) -> Value {
+        // ROOT computes a defined column before the expression that names it, guard or not.
+        term.faults = term.faults.map(|faults| self.fault_op(FaultOp::Stick, &[faults]));
+        Value::new(term, self.scope)
     }
 }

@@ -4,16 +4,17 @@ use std::ops::RangeInclusive;
 
 use skirret_column::{DType, did_you_mean};
 
-use super::loops::EACH;
-use super::term::Term;
-use super::{Compiler, Typed, indexing, library, methods, texts, vectors};
+use super::compiler::Compiler;
+use super::signatures::{check_arity, unqualified};
+use super::term::{Term, Typed};
+use super::{indexing, library, methods, texts, vectors};
 use crate::kernels::MathFunction;
 use crate::program::ListOp;
 use crate::syntax::NodeKind;
 use crate::{Error, Expression};
 
-/// The namespaces that [`unqualified`] strips, in the order in which they may nest.
-const NAMESPACES: [&str; 4] = ["ROOT::", "VecOps::", "Math::", "std::"];
+/// The prefix that makes a function of single numbers take lists too, item by item.
+const EACH: &str = "skirret::each::";
 
 /// Compiles a call of one function, from its arguments.
 type Lowering = fn(&mut Compiler, &[Term]) -> Typed<Term>;
@@ -102,6 +103,18 @@ impl Compiler {
         }
         Err(unknown_function(qualified))
     }
+
+    /// Calls a function for each item. A number beside a list is broadcast to its items.
+    fn call_for_each(&mut self, name: &str, args: &[Term]) -> Typed<Term> {
+        let mut mistake = None;
+        let results = self.zip(args, &mut |this, items| {
+            this.call(name, items).unwrap_or_else(|message| {
+                mistake = Some(message);
+                this.asm.number(0, DType::I32).into()
+            })
+        });
+        mistake.map_or(Ok(results), Err)
+    }
 }
 
 fn function_names() -> impl Iterator<Item = &'static str> {
@@ -151,20 +164,4 @@ pub fn check_calls(expression: &Expression) -> Result<(), Error> {
         }
         _ => Ok(()),
     })
-}
-
-/// Strips the namespaces that ROOT opens, or that make no difference.
-pub(super) fn unqualified(name: &str) -> &str {
-    NAMESPACES.iter().fold(name, |name, prefix| name.strip_prefix(prefix).unwrap_or(name))
-}
-
-pub(super) fn check_arity(name: &str, allowed: RangeInclusive<usize>, args: &[Term]) -> Typed<()> {
-    let expected = match (*allowed.start(), *allowed.end()) {
-        _ if allowed.contains(&args.len()) => return Ok(()),
-        (1, 1) => "1 argument".into(),
-        (least, most) if least == most => format!("{least} arguments"),
-        (least, most) if least + 1 < most => format!("from {least} to {most} arguments"),
-        (least, most) => format!("{least} or {most} arguments"),
-    };
-    Err(format!("{name} takes {expected}, not {}", args.len()))
 }

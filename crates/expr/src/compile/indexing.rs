@@ -2,9 +2,9 @@
 
 use skirret_column::{DType, did_you_mean};
 
-use super::functions::check_arity;
-use super::term::{List, Shape, Term};
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::signatures::check_arity;
+use super::term::{List, Shape, Term, Typed};
 use crate::Flattened;
 use crate::fault::{Cause, THROWS};
 use crate::program::{Arithmetic, Comparison, Constant, ListOp, Op, Reg};
@@ -84,25 +84,6 @@ impl Compiler {
         };
         item.faults = self.merge([index.faults, item.faults, outside]);
         item
-    }
-
-    /// Converts a number to `size_t` as C++ does, but keeps it in 32 bits. What is negative or too
-    /// large stays larger than any list's length.
-    pub(super) fn saturated(&mut self, number: Reg) -> Reg {
-        let dtype = self.asm.dtype(number);
-        if !dtype.is_float() && dtype.width() <= 4 {
-            return self.asm.cast(number, DType::U32);
-        }
-        if dtype == DType::U64
-            && let Some(narrow) = self.asm.before_cast(number, DType::U32)
-        {
-            return narrow;
-        }
-        let wide = self.asm.cast(number, DType::U64);
-        let highest = self.asm.number(u32::MAX.into(), DType::U64);
-        let fits = self.asm.compare(Comparison::Less, wide, highest);
-        let clamped = self.asm.select(fits, wide, highest);
-        self.asm.cast(clamped, DType::U32)
     }
 
     /// Converts a default, if there is one, to the type of the list's items.

@@ -1,15 +1,13 @@
 //! The built-in functions that are written in the expression language itself, and inlined at each
 //! call.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use skirret_column::DType;
 
-use super::functions::check_arity;
-use super::term::Term;
-use super::{Compiler, Typed};
-use crate::Expression;
-use crate::program::Reg;
+use super::compiler::Compiler;
+use super::signatures::check_arity;
+use super::term::{Term, Typed};
 
 /// Each function's signature and body. A parameter is a `list` of numbers, a `number` of any type,
 /// or has a C++ type to convert to. Overloads differ in their number of parameters, fewest first.
@@ -226,30 +224,5 @@ impl Compiler {
             bound.push((name, value));
         }
         self.formula(function.body, &bound)
-    }
-
-    /// Compiles a built-in formula with these named arguments. A fault in it is blamed on the
-    /// user's subexpression.
-    pub(super) fn formula(&mut self, text: &'static str, args: &[(&str, Term)]) -> Typed<Term> {
-        self.formula_with(text, &mut |_, name| {
-            args.iter().find(|(arg, _)| *arg == name).map(|(_, term)| term.clone())
-        })
-    }
-
-    /// Like [`Self::formula`], with a callback that resolves the names.
-    pub(super) fn formula_with(
-        &mut self,
-        text: &'static str,
-        named: &mut dyn FnMut(&mut Self, &str) -> Option<Term>,
-    ) -> Typed<Term> {
-        let parse = || Arc::new(Expression::parse(text).expect("our formulas are valid"));
-        let formula = Arc::clone(self.formulas.entry(text).or_insert_with(parse));
-        self.evaluate(&formula, false, named).map_err(|(_, message)| message)
-    }
-
-    /// Compiles a formula that cannot fail, on flat arrays from any one level of lists.
-    pub(super) fn formula_on(&mut self, text: &'static str, args: &[(&str, Reg)]) -> Reg {
-        let terms: Vec<_> = args.iter().map(|&(name, number)| (name, number.into())).collect();
-        self.formula(text, &terms).expect("it suits any numbers").number()
     }
 }

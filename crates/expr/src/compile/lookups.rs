@@ -2,8 +2,10 @@
 
 use skirret_column::{DType, Values};
 
-use super::term::Term;
-use super::{Compiler, Scope, Typed, Value};
+use super::compiler::Compiler;
+use super::scope::Scope;
+use super::term::{Term, Typed};
+use super::value::Value;
 use crate::Flattened;
 use crate::program::{Op, Reg};
 

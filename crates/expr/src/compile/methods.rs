@@ -3,8 +3,8 @@
 
 use skirret_column::{Type, did_you_mean};
 
-use super::term::Term;
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::term::{Term, Typed};
 use crate::Flattened;
 use crate::syntax::Binary;
 

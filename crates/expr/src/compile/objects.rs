@@ -4,9 +4,9 @@
 
 use skirret_column::Type;
 
-use super::functions::unqualified;
-use super::term::Term;
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::signatures::unqualified;
+use super::term::{Term, Typed};
 use crate::Flattened;
 use crate::syntax::{Binary, NodeKind, Unary};
 

@@ -2,30 +2,13 @@
 
 use skirret_column::DType;
 
-use super::term::Term;
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::promotion::{arithmetic_type, common_type, promoted};
+use super::term::{Term, Typed};
 use crate::Flattened;
 use crate::fault::{Cause, STICKS, THROWS};
 use crate::program::{Arithmetic, Comparison, FaultOp, Reg};
 use crate::syntax::{Binary, Unary};
-
-/// Applies the integer promotions: nothing narrower than `int` takes part in arithmetic.
-pub(super) fn promoted(dtype: DType) -> DType {
-    if dtype.width() < 4 { DType::I32 } else { dtype }
-}
-
-/// Returns the type that the usual arithmetic conversions bring two operands to.
-fn arithmetic_type(a: DType, b: DType) -> DType {
-    let a = promoted(a);
-    let b = promoted(b);
-    let rank = |dtype: &DType| (dtype.is_float(), dtype.width(), dtype.is_unsigned());
-    std::cmp::max_by_key(a, b, rank)
-}
-
-/// Returns `std::common_type`, which is also the type of `?:`.
-pub(super) fn common_type(a: DType, b: DType) -> DType {
-    if a == b { a } else { arithmetic_type(a, b) }
-}
 
 impl Compiler {
     /// Casts two operands to one type, by the usual arithmetic conversions.

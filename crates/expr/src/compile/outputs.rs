@@ -2,8 +2,10 @@
 
 use skirret_column::DType;
 
+use super::compiler::Compiler;
+use super::scope::Scope;
 use super::term::{Shape, Term};
-use super::{Compiler, Scope, Value};
+use super::value::Value;
 use crate::OutputId;
 use crate::program::{Constant, Op, Reg};
 

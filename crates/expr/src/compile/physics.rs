@@ -2,9 +2,9 @@
 
 use skirret_column::DType;
 
-use super::operators::common_type;
-use super::term::Term;
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::promotion::common_type;
+use super::term::{Term, Typed};
 use crate::program::{Arithmetic, Comparison, Constant, Reg};
 
 /// The names of the kernels for sine, cosine and hyperbolic sine.

@@ -1,45 +1,10 @@
 //! The members of objects. Each member has its own arrays, so one that nothing uses is never read.
 
-use std::sync::Arc;
-
 use skirret_column::{Type, did_you_mean};
 
-use super::term::{Shape, Term};
-use super::vectors::Vector;
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::term::{Shape, Term, Typed};
 use crate::Flattened;
-use crate::program::Reg;
-
-impl Term {
-    /// Makes an object of the record type `ty`, from a term for each of its members.
-    pub(super) fn object(ty: &Type, members: Vec<Self>) -> Self {
-        let shape = match (ty, ty.system(), members.first().map(|first| &first.shape)) {
-            (_, Some(system), Some(Shape::Record(_, numbers))) => {
-                let coordinates = std::array::from_fn(|idx| numbers[idx].number());
-                Shape::Vector(Vector { system, coordinates })
-            }
-            (Type::Record(record), ..) => Shape::Record(Arc::clone(record), members),
-            _ => unreachable!("{ty} is no record"),
-        };
-        Self { shape, faults: None }
-    }
-
-    /// Makes a term from the arrays that [`Flattened::arrays`] lists for `ty`.
-    pub(super) fn of_arrays(ty: &Type, arrays: &mut impl Iterator<Item = Reg>) -> Self {
-        let mut next = || arrays.next().expect("the type says how many there are");
-        match ty {
-            Type::List(items) => Self::list(next(), Self::of_arrays(items, arrays), None),
-            Type::Text => {
-                Self { shape: Shape::Text { offsets: next(), bytes: next() }, faults: None }
-            }
-            Type::Record(record) => {
-                let members = record.fields.iter().map(|(_, ty)| Self::of_arrays(ty, arrays));
-                Self::object(ty, members.collect())
-            }
-            _ => next().into(),
-        }
-    }
-}
 
 impl Compiler {
     /// Compiles `object.name`. For a list of objects the result is a list.

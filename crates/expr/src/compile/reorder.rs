@@ -2,9 +2,9 @@
 
 use skirret_column::DType;
 
-use super::operators::common_type;
-use super::term::{List, Term};
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::promotion::common_type;
+use super::term::{List, Term, Typed};
 use crate::Flattened;
 use crate::fault::THROWS;
 use crate::program::{Comparison, ListOp, Reg};

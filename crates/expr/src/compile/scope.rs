@@ -75,7 +75,8 @@ impl Scopes {
 
     /// Composes two narrowings, `first` and then `second`. None unless both map between scopes.
     pub(super) fn chained(&mut self, asm: &mut Assembler, first: Reg, second: Reg) -> Option<Reg> {
-        let (&(outer, _), &(_, inner)) = (self.ends.get(&first)?, self.ends.get(&second)?);
+        let &(outer, _) = self.ends.get(&first)?;
+        let &(_, inner) = self.ends.get(&second)?;
         Some(self.positions(asm, outer, inner))
     }
 }

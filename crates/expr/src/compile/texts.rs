@@ -2,8 +2,8 @@
 
 use skirret_column::{DType, Type, Values};
 
-use super::term::{List, Shape, Term};
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::term::{List, Shape, Term, Typed};
 use crate::program::{Arithmetic, Comparison, Reg};
 
 /// The name of each method, and whether it takes another string.

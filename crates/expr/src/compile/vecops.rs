@@ -2,13 +2,14 @@
 
 use skirret_column::{DType, Type};
 
+use super::compiler::Compiler;
 use super::indexing::Otherwise;
-use super::operators::common_type;
-use super::term::{Shape, Term};
-use super::{Compiler, Typed};
-use crate::Flattened;
+use super::promotion::common_type;
+use super::signatures::check_arity;
+use super::term::{Shape, Term, Typed};
 use crate::fault::Cause;
 use crate::program::{Arithmetic, Comparison, ListOp, Op, Reg};
+use crate::{Flattened, System};
 
 impl Compiler {
     /// Reduces each list by calling `reduce` with the offsets and the items. The result depends on
@@ -23,12 +24,6 @@ impl Compiler {
         Ok(Term::numbers(reduce(self, list.offsets, list.items.number()), self.all_faults(term)))
     }
 
-    pub(super) fn count_true(&mut self, offsets: Reg, items: Reg) -> Reg {
-        let mask = self.asm.cast(items, DType::Bool);
-        let kept = self.asm.list(ListOp::MaskLists, &[offsets, mask]);
-        self.lengths(kept)
-    }
-
     pub(super) fn sum(&mut self, term: &Term) -> Typed<Term> {
         self.reduce("Sum", term, |this, offsets, items| {
             let dtype = this.asm.dtype(items);
@@ -41,12 +36,7 @@ impl Compiler {
     }
 
     /// Prepends any `start` to a list of type `ty`, as the first term of a sum or a product.
-    pub(super) fn with_start(
-        &mut self,
-        list: &Term,
-        start: Option<&Term>,
-        ty: &Type,
-    ) -> Typed<Term> {
+    fn with_start(&mut self, list: &Term, start: Option<&Term>, ty: &Type) -> Typed<Term> {
         let Some(start) = start else { return Ok(list.clone()) };
         let start =
             self.convert(start, ty.items().ok_or_else(|| format!("this needs a list, not {ty}"))?)?;
@@ -139,5 +129,23 @@ impl Compiler {
         let from_second = self.laid_out(&second, offsets, Some(first_lengths));
         let items = self.select(is_first, &from_first, &from_second);
         Ok(Term::list(offsets, items, faults))
+    }
+
+    /// Compiles `Sum(vectors, zero)`.
+    pub(super) fn sum_of_vectors(&mut self, args: &[Term]) -> Typed<Term> {
+        check_arity("Sum", 1..=2, args)?;
+        let ty = self.term_type(&args[0]);
+        let (Some(system), 1) = (ty.system(), ty.depth()) else {
+            return Err(format!("Sum cannot add up {ty}"));
+        };
+        let list = self.with_start(&args[0], args.get(1), &ty)?;
+        let sum = |name| {
+            let components = self.vector_method(name, std::slice::from_ref(&list))?;
+            self.sum(&components)
+        };
+        let sums: Vec<_> =
+            System::PxPyPzE.coordinate_names().into_iter().map(sum).collect::<Typed<_>>()?;
+        let total = self.vectors(System::PxPyPzE, ty.dtype(), &sums);
+        Ok(self.convert_vectors(&total, system, ty.dtype()))
     }
 }

@@ -2,21 +2,13 @@
 
 use skirret_column::{DType, did_you_mean};
 
-use super::functions::check_arity;
-use super::term::{Shape, Term};
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::signatures::check_arity;
+use super::term::{Shape, Term, Typed, Vector};
 use crate::Flattened;
 use crate::program::{Arithmetic, Reg};
 use crate::syntax::Binary;
 use crate::types::System::{self, *};
-
-/// One of GenVector's four-vectors, as a register for each coordinate.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Vector {
-    pub system: System,
-    /// None of these registers is a constant.
-    pub coordinates: [Reg; 4],
-}
 
 const ALL: &[System] = &[PxPyPzE, PxPyPzM, PtEtaPhiE, PtEtaPhiM];
 const POLAR: &[System] = &[PtEtaPhiE, PtEtaPhiM];
@@ -109,17 +101,7 @@ pub(super) fn is_of_pair(name: &str) -> bool {
     OF_PAIRS.iter().any(|(listed, _)| *listed == name)
 }
 
-impl Term {
-    fn vector(&self) -> Option<Vector> {
-        if let Shape::Vector(vector) = self.shape { Some(vector) } else { None }
-    }
-}
-
 impl Compiler {
-    pub(super) fn precision(&self, vector: Vector) -> DType {
-        self.asm.dtype(vector.coordinates[0])
-    }
-
     /// Makes four-vectors from four numbers, or from four lists of them.
     pub(super) fn vectors(&mut self, system: System, dtype: DType, args: &[Term]) -> Term {
         self.map_shapes(args, &mut |this, numbers| {
@@ -276,22 +258,5 @@ impl Compiler {
             self.asm.cast(scaled, dtype)
         };
         Vector { system, coordinates: std::array::from_fn(scale) }
-    }
-
-    /// Compiles `Sum(vectors, zero)`.
-    pub(super) fn sum_of_vectors(&mut self, args: &[Term]) -> Typed<Term> {
-        check_arity("Sum", 1..=2, args)?;
-        let ty = self.term_type(&args[0]);
-        let (Some(system), 1) = (ty.system(), ty.depth()) else {
-            return Err(format!("Sum cannot add up {ty}"));
-        };
-        let list = self.with_start(&args[0], args.get(1), &ty)?;
-        let sum = |name| {
-            let components = self.vector_method(name, std::slice::from_ref(&list))?;
-            self.sum(&components)
-        };
-        let sums: Vec<_> = PxPyPzE.coordinate_names().into_iter().map(sum).collect::<Typed<_>>()?;
-        let total = self.vectors(PxPyPzE, ty.dtype(), &sums);
-        Ok(self.convert_vectors(&total, system, ty.dtype()))
     }
 }

@@ -2,8 +2,8 @@
 
 use skirret_column::{DType, cast_into, with_type_in, with_width};
 
-use super::ROUNDER;
 use super::map::{map2, map3};
+use super::rounding::ROUNDER;
 use crate::program::{Arithmetic, Comparison, Elementwise};
 
 /// Applies `op` to arrays of equal length. `from` is the first argument's type, and `to` the

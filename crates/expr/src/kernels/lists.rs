@@ -2,7 +2,7 @@
 
 use skirret_column::{Buffer, DType, Selection, Values, offsets};
 
-use super::{combinations, expand, extremes, order, reduce};
+use super::{combinations, expand, extremes, reduce, sort};
 use crate::program::{ListOp, Slot};
 
 /// Runs a list operation. None if the result would have more than `max_items` items.
@@ -72,7 +72,7 @@ pub(super) fn compute(op: ListOp, args: &[&Slot], max_items: usize) -> Option<Sl
         }
         ListOp::Sum => Slot::Values(reduce::sum(bounds, &second())),
         ListOp::Product => Slot::Values(reduce::product(bounds, &second())),
-        ListOp::Argsort => order::argsort(bounds, &second()).into(),
+        ListOp::Argsort => sort::argsort(bounds, &second()).into(),
         ListOp::ArgMin | ListOp::ArgMax => {
             extremes::position_of(op == ListOp::ArgMax, bounds, &second()).into()
         }

@@ -9,9 +9,10 @@ mod landau;
 mod lists;
 mod map;
 mod math;
-mod order;
 mod reduce;
+mod rounding;
 mod series;
+mod sort;
 
 pub(crate) use elementwise::elementwise;
 pub(crate) use faults::first_fault;
@@ -20,10 +21,6 @@ pub(crate) use math::MathFunction;
 use skirret_column::{Buffer, DType, Selection, search, with_type_in};
 
 use crate::program::{Elementwise, Op, Slot};
-
-/// Adding this rounds a double below 2⁵¹ in magnitude to an integer, and leaves that in the lowest
-/// bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// Runs an operation that needs only its arguments. None if it would make over `max_items` items.
 pub(crate) fn compute(op: Op, args: &[&Slot], dtype: DType, max_items: usize) -> Option<Slot> {

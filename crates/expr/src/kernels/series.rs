@@ -9,8 +9,8 @@ use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
 use bytemuck::{cast_slice, cast_slice_mut};
 use skirret_column::vectorized;
 
-use super::ROUNDER;
 use super::map::map1;
+use super::rounding::ROUNDER;
 
 /// The largest angle for the series. Up to here, the number of half turns times `PI_HIGH` is exact.
 const LARGEST_ANGLE: f32 = 1e5;

@@ -4,12 +4,15 @@
 
 use skirret_column::{Buffer, DType, Number, PartId, Values, with_width};
 
-use super::OutputId;
 use crate::kernels::MathFunction;
 
 /// A register, which holds the result of the instruction with this index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Reg(pub(super) usize);
+
+/// Identifies an output. Outputs are numbered from zero, in the order in which they were asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OutputId(pub usize);
 
 /// An operation on earlier registers. Equal instructions compute the same, and are merged.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -10,8 +10,9 @@ mod schedule;
 mod slot;
 
 pub(crate) use assembler::Assembler;
+pub use instruction::OutputId;
 pub(crate) use instruction::{
     Arithmetic, Comparison, Constant, Elementwise, FaultOp, ListOp, Op, Reg,
 };
-pub use run::{Inputs, Output, OutputId, Program, Stop};
+pub use run::{Inputs, Output, Program, Stop};
 pub(crate) use slot::Slot;

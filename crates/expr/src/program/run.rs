@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::chain::Chain;
 use super::memo::Memo;
-use super::{Op, Slot};
+use super::{Op, OutputId, Slot};
 use crate::fault::Site;
 use crate::{Fault, kernels};
 
@@ -35,10 +35,6 @@ pub trait Inputs {
     /// Takes one output. Each is delivered once for a batch, in a fixed order.
     fn deliver(&mut self, output: Output) -> Result<(), Self::Error>;
 }
-
-/// Identifies an output. Outputs are numbered from zero, in the order in which they were asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct OutputId(pub usize);
 
 /// The arrays of one output, for one batch.
 pub struct Output<'a> {

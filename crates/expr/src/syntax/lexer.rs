@@ -1,8 +1,8 @@
 //! Splits an expression into tokens.
 
-use super::{Span, literal};
-use crate::Error;
+use super::literal;
 use crate::program::Constant;
+use crate::{Error, Span};
 
 /// The operators and punctuation. Each comes before its prefixes, so the longest match wins.
 const SYMBOLS: [&str; 45] = [

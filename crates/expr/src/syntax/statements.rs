@@ -4,33 +4,9 @@
 //! and the result is that of the first `return` whose conditions hold.
 
 use super::lexer::Token;
-use super::parser::{Parser, binary_operator};
-use super::{Binary, NodeKind, Span, Unary};
-use crate::Error;
-
-/// The index of a stored value. Each local is assigned once.
-type Local = usize;
-
-/// The parser's state inside a function body.
-#[derive(Default)]
-pub(super) struct Body<'a> {
-    /// The variables in scope, with the innermost last.
-    variables: Vec<(&'a str, Local)>,
-    num_locals: usize,
-    /// Whether a reference was declared. References become copies, which is right only as long as
-    /// nothing is assigned.
-    has_references: bool,
-    /// The conjunction of the conditions of the enclosing `if`s. None outside any.
-    guard: Option<Local>,
-    /// The guard and the value of each `return` so far.
-    returns: Vec<(Option<Local>, Local)>,
-}
-
-impl Body<'_> {
-    pub(super) fn variable(&self, name: &str) -> Option<Local> {
-        self.variables.iter().rfind(|(variable, _)| *variable == name).map(|(_, local)| *local)
-    }
-}
+use super::node::{Binary, NodeKind, Unary};
+use super::parser::{Local, Parser, binary_operator};
+use crate::{Error, Span};
 
 impl<'a> Parser<'a> {
     pub(super) fn function_body(&mut self) -> Result<(), Error> {
@@ -200,10 +176,6 @@ impl<'a> Parser<'a> {
         self.push(NodeKind::StoreLocal, 1, first, first);
         self.body.num_locals += 1;
         self.body.num_locals - 1
-    }
-
-    pub(super) fn load_local(&mut self, local: Local, first: Span) {
-        self.push(NodeKind::Local(local), 0, first, first);
     }
 }
 

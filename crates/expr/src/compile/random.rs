@@ -2,8 +2,8 @@
 
 use skirret_column::DType;
 
-use super::term::Term;
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::term::{Term, Typed};
 use crate::program::Reg;
 
 /// One step of the generator SplitMix64. Analyses depend on its numbers, so it never changes.
@@ -40,10 +40,5 @@ impl Compiler {
 
     fn mixed(&mut self, state: Reg, key: Reg) -> Reg {
         self.formula_on(MIX, &[("state", state), ("key", key)])
-    }
-
-    /// Casts `doubles` to `float` if `like` holds floats.
-    pub(super) fn as_floats(&mut self, doubles: &Term, like: &Term) -> Term {
-        self.cast(doubles, if self.dtype_of(like) == DType::F32 { DType::F32 } else { DType::F64 })
     }
 }

@@ -2,26 +2,11 @@
 
 use skirret_column::DType;
 
-use super::term::{List, Term};
-use super::{Compiler, Typed};
+use super::compiler::Compiler;
+use super::term::{List, Term, Typed};
 use crate::program::{Arithmetic, ListOp};
 
-/// The prefix that makes a function of single numbers take lists too, item by item.
-pub(super) const EACH: &str = "skirret::each::";
-
 impl Compiler {
-    /// Calls a function for each item. A number beside a list is broadcast to its items.
-    pub(super) fn call_for_each(&mut self, name: &str, args: &[Term]) -> Typed<Term> {
-        let mut mistake = None;
-        let results = self.zip(args, &mut |this, items| {
-            this.call(name, items).unwrap_or_else(|message| {
-                mistake = Some(message);
-                this.asm.number(0, DType::I32).into()
-            })
-        });
-        mistake.map_or(Ok(results), Err)
-    }
-
     /// Returns the outer and the inner lists of a list of lists.
     fn need_nested(&mut self, term: &Term, operation: &str) -> Typed<(List, List)> {
         let outer = self.need_list(term, operation)?;

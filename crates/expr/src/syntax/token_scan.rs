@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Span;
 use super::lexer::{next_token, skip_blanks};
 use super::sample::SAMPLE_INFO;
-use crate::Error;
+use crate::{Error, Span};
 
 /// Tokens that the built-in language never has.
 const COMPILER_ONLY_TOKENS: &str = "for while do switch static throw try new sizeof struct using decltype \
