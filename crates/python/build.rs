@@ -31,7 +31,7 @@ fn add(hasher: &mut XxHash3_128, path: &Path) -> io::Result<()> {
         return Ok(());
     }
     let mut inside: Vec<_> =
-        fs::read_dir(path)?.map(|it| Ok(it?.path())).collect::<io::Result<_>>()?;
+        fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
     inside.sort();
     inside.iter().try_for_each(|path| add(hasher, path))
 }

@@ -1,4 +1,4 @@
-//! A stranger's request to the storage server.
+//! Fuzzes the storage server with untrusted requests.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use skirret_scan::File;
 
 const FILE: &[u8] = include_bytes!("../../tests/fixtures/pages-rntuple.root");
 
-/// Decodes it, and runs it on a small file. The server leaves memory and time to the system.
+/// Decodes a request, and runs it on a small file. The server leaves memory and time to the system.
 pub fn answer(request: &[u8]) -> Result<Vec<u8>, Declined> {
     let request: RunRequest =
         serde_json::from_slice(request).map_err(|cause| Declined::Malformed(cause.to_string()))?;

@@ -10,10 +10,10 @@ use skirret_histogram::Derived;
 use skirret_scan::{Error as ScanError, Reader, Source};
 
 use crate::actions::histogram;
-use crate::bind::{Bound, Consumer};
-use crate::code::{Calls, Role};
-use crate::coordinator::{Counts, Ranges};
-use crate::outline::Outline;
+use crate::bind::{BoundPlan, Consumer};
+use crate::code::{CallRows, Calls, Role};
+use crate::coordinator::{Counts, RangeSteps};
+use crate::physical::PhysicalPlan;
 use crate::view::Part;
 use crate::{Batch, Error, NodeId, Partial, Result};
 
@@ -25,56 +25,59 @@ const FIRST_BATCH_ENTRIES: usize = 256;
 /// A call of a Python function takes tens of microseconds, which is worth leaving the cache for.
 const PYTHON_FACTOR: usize = 16;
 
+/// The limits on the size of a batch.
 #[derive(Clone, Copy)]
 pub(crate) struct BatchSize {
     first_entries: usize,
-    pub most_entries: usize,
+    pub max_entries: usize,
     target_items: u64,
 }
 
 impl BatchSize {
-    pub(crate) fn new(most_entries: usize, outline: &Outline) -> Self {
-        let factor = if outline.calls_python() { PYTHON_FACTOR } else { 1 };
+    pub(crate) fn new(max_entries: usize, physical: &PhysicalPlan) -> Self {
+        let factor = if physical.calls_python() { PYTHON_FACTOR } else { 1 };
         Self {
             first_entries: FIRST_BATCH_ENTRIES * factor * factor,
-            most_entries: most_entries.saturating_mul(factor),
+            max_entries: max_entries.saturating_mul(factor),
             target_items: TARGET_ITEMS * factor as u64,
         }
     }
 }
 
+/// One task's loop over the batches of a source, for one analysis.
 pub(crate) struct Batches<'a> {
-    pub outline: &'a Outline,
-    pub bound: &'a Bound,
+    pub physical: &'a PhysicalPlan,
+    pub bound: &'a BoundPlan,
     pub source: &'a dyn Source,
     pub reader: &'a mut dyn Reader,
     /// The number in the data set of the file's first entry.
     pub first_entry: u64,
-    /// One for each action.
+    /// One partial for each action.
     pub partials: &'a mut [Partial],
-    pub ranges: &'a Ranges,
+    pub range_steps: &'a RangeSteps,
     pub counts: &'a mut Counts,
     pub slot: u32,
     pub cancelled: &'a AtomicBool,
     /// Whether users' own code has been given any entry.
     pub has_called: bool,
     pub per_sample: &'a mut PerSample,
-    /// Whether the pages that the reader keeps are of no use after their batch.
+    /// Whether to release the reader's pages after each batch.
     pub drops_pages: bool,
 }
 
-/// What each `DefinePerSample` has given for the current file.
+/// The memoised call of each `DefinePerSample` for the current file.
 pub(crate) type PerSample = BTreeMap<NodeId, Calls>;
 
 impl Batches<'_> {
-    /// Gives the row at which it stopped, which is before the end if a Range ends.
+    /// Runs the plan on `rows`.
+    /// Returns the row at which it stopped: before the end if a Range ends.
     pub(crate) fn run(&mut self, rows: Range<u64>, size: BatchSize) -> Result<u64> {
         let mut next = rows.start;
         let mut batch_entries = size.first_entries;
         let mut items = 0;
         self.reader.expect_until(rows.end);
         while next < rows.end && !self.is_past_ranges(next) {
-            let end = rows.end.min(next + batch_entries.min(size.most_entries) as u64);
+            let end = rows.end.min(next + batch_entries.min(size.max_entries) as u64);
             let end = next + self.reader.start_batch(next..end) as u64;
             let longest = self.run_batch(next..end, 0, &mut Calls::default())?;
             if self.drops_pages {
@@ -90,34 +93,35 @@ impl Batches<'_> {
     }
 
     fn is_past_ranges(&self, row: u64) -> bool {
-        self.ranges.are_done(self.counts, self.first_entry + row)
+        self.range_steps.are_done(self.counts, self.first_entry + row)
     }
 
-    /// Runs the batch that the reader is at, and gives the length of its longest array. The first
-    /// `already_fed` outputs are left out.
+    /// Runs the reader's current batch, and returns the length of its longest array. It skips the
+    /// first `already_delivered` outputs, which an earlier attempt has handled.
     fn run_batch(
         &mut self,
         rows: Range<u64>,
-        already_fed: usize,
+        already_delivered: usize,
         calls: &mut Calls,
     ) -> Result<usize> {
-        let (bound, source) = (self.bound, self.source);
+        let bound = self.bound;
+        let source = self.source;
         let mut inputs = BatchInputs {
             batches: self,
             rows: rows.clone(),
             calls,
             counts_after: Counts::new(),
             derived: Derived::default(),
-            num_fed: 0,
-            already_fed,
+            num_delivered: 0,
+            already_delivered,
         };
         let outcome = bound.program.run(&mut inputs);
-        let BatchInputs { counts_after, num_fed, .. } = inputs;
-        let halves_may_do = match &outcome {
+        let BatchInputs { counts_after, num_delivered, .. } = inputs;
+        let may_retry_in_halves = match &outcome {
             Err(Stop::TooManyItems | Stop::Input(Error::Scan(ScanError::BatchTooLarge))) => true,
             // The run may be over before the entry with the fault.
             Err(Stop::Fault(_) | Stop::Input(Error::Call { .. })) => {
-                self.ranges.can_end_early() && calls.can_be_repeated()
+                self.range_steps.can_end_early() && calls.can_be_repeated()
             }
             _ => false,
         };
@@ -128,13 +132,14 @@ impl Batches<'_> {
                 Ok(longest)
             }
             // Outputs come in a fixed order, so the halves carry on where the whole stopped.
-            Err(_) if halves_may_do && rows.end - rows.start > 1 => {
+            Err(_) if may_retry_in_halves && rows.end - rows.start > 1 => {
                 let middle = rows.start.midpoint(rows.end);
                 let mut longest = 0;
                 for half in [rows.start..middle, middle..rows.end] {
                     if !self.is_past_ranges(half.start) {
                         self.reader.start_batch(half.clone());
-                        longest += self.run_batch(half, num_fed.max(already_fed), calls)?;
+                        longest +=
+                            self.run_batch(half, num_delivered.max(already_delivered), calls)?;
                     }
                 }
                 Ok(longest)
@@ -152,22 +157,22 @@ impl Batches<'_> {
     }
 }
 
-/// What a program reads from, and writes to, in one batch.
+/// Connects a program to the reader, the calls and the partials, for one batch.
 struct BatchInputs<'a, 'b> {
     batches: &'a mut Batches<'b>,
     rows: Range<u64>,
     calls: &'a mut Calls,
     counts_after: Counts,
     derived: Derived,
-    num_fed: usize,
-    already_fed: usize,
+    num_delivered: usize,
+    already_delivered: usize,
 }
 
 impl BatchInputs<'_, '_> {
-    /// How many entries a Range has seen before this batch.
+    /// Returns how many entries a Range has seen before this batch.
     fn count_before(&self, cut: usize) -> u64 {
-        let Batches { ranges, counts, first_entry, .. } = &*self.batches;
-        ranges.count(cut, counts, first_entry + self.rows.start)
+        let Batches { range_steps, counts, first_entry, .. } = &*self.batches;
+        range_steps.count(cut, counts, first_entry + self.rows.start)
     }
 }
 
@@ -182,16 +187,16 @@ impl Inputs for BatchInputs<'_, '_> {
         if self.batches.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
+    fn numbers(&mut self, part: PartId, selection: &Selection) -> Result<Values> {
         let Batches { source, reader, first_entry, slot, .. } = self.batches;
         match Part::of(part) {
             Part::Entry => {
-                let mut entries = source.entries_of(self.rows.start, wanted);
+                let mut entries = source.entries_of(self.rows.start, selection);
                 entries.iter_mut().for_each(|entry| *entry += *first_entry);
                 Ok(entries.into())
             }
-            Part::Slot => Ok(Buffer::filled(wanted.len(), *slot).into()),
-            Part::Stored(part) => Ok(reader.numbers(part, wanted)?),
+            Part::Slot => Ok(Buffer::filled(selection.len(), *slot).into()),
+            Part::Stored(part) => Ok(reader.numbers(part, selection)?),
         }
     }
 
@@ -207,28 +212,23 @@ impl Inputs for BatchInputs<'_, '_> {
         arrays: &[Values],
     ) -> Result<Vec<Values>> {
         self.batches.has_called |= !entries.is_empty();
-        let Batches { outline, bound, source, .. } = *self.batches;
+        let Batches { physical, bound, source, .. } = *self.batches;
         let site = &bound.call_sites[number];
+        let rows = CallRows { source, first_row: self.rows.start, selection: entries };
         match &site.role {
-            // Every batch asks as for the file's first row, and so gets what the first has got.
+            // Every batch calls as if for the file's first row, and so gets the memoised result.
             Role::Column { per_sample: Some(node), .. } => {
                 let calls = self.batches.per_sample.entry(*node).or_default();
-                calls.make((outline, 0, site), (source, 0, entries), arrays)
+                calls.make(physical, 0, site, CallRows { first_row: 0, ..rows }, arrays)
             }
-            Role::Column { .. } => {
-                self.calls.make((outline, number, site), (source, self.rows.start, entries), arrays)
-            }
-            Role::Loop { ranges, .. } => {
+            Role::Column { .. } => self.calls.make(physical, number, site, rows, arrays),
+            Role::Loop { range_steps, .. } => {
                 let state = |&(cut, [begin, end, stride]): &(_, [u64; 3])| {
                     Values::from(&[self.count_before(cut), begin, end, stride][..])
                 };
                 let arrays: Vec<_> =
-                    arrays.iter().cloned().chain(ranges.iter().map(state)).collect();
-                self.calls.make(
-                    (outline, number, site),
-                    (source, self.rows.start, entries),
-                    &arrays,
-                )
+                    arrays.iter().cloned().chain(range_steps.iter().map(state)).collect();
+                self.calls.make(physical, number, site, rows, &arrays)
             }
         }
     }
@@ -240,7 +240,7 @@ impl Inputs for BatchInputs<'_, '_> {
     }
 
     fn deliver(&mut self, Output { id, num_rows, arrays }: Output) -> Result<()> {
-        if self.num_fed >= self.already_fed {
+        if self.num_delivered >= self.already_delivered {
             let num_entries = self.num_entries();
             let Batches { bound, source, reader, partials, .. } = self.batches;
             let first_row = self.rows.start;
@@ -261,7 +261,7 @@ impl Inputs for BatchInputs<'_, '_> {
                 }
             }
         }
-        self.num_fed += 1;
+        self.num_delivered += 1;
         Ok(())
     }
 }

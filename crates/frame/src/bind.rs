@@ -1,4 +1,4 @@
-//! Turns a plan into a program, once for each distinct schema.
+//! Binds a physical plan to a schema, which compiles it into a program.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
@@ -9,18 +9,18 @@ use skirret_histogram::FILLED_TOGETHER;
 
 use crate::actions::histogram::Histogram;
 use crate::checker::Checker;
-use crate::code::{CallSite, LinkedLoop, Linker, Order, Role, Wanted, link_loop};
-use crate::flow::{ALL_ENTRIES, ColumnId, Cut, CutId, Recipe};
+use crate::code::{CallSite, LinkedLoop, Linker, LoopPlan, LoopValue, Role, link_loop};
 use crate::formula::Formula;
 use crate::lower::{self, Lowered};
-use crate::outline::{Homes, Outline};
+use crate::physical::{ActionInput, PhysicalPlan, Placements};
+use crate::resolved::{ALL_ENTRIES, ColumnId, Cut, CutId, Operation};
 use crate::view::{Origin, View};
 use crate::{Action, ActionKind, Error, Input, Result, lock};
 
-/// Samples have programs of their own, and there may be thousands.
-const MOST_KEPT: usize = 16;
+/// The most bound plans that are kept. Each sample has its own, and there may be thousands.
+const MAX_KEPT: usize = 16;
 
-/// The actions that one output of a program feeds, by their indices.
+/// The actions that consume one output of a program, by their indices.
 #[derive(Clone, Copy)]
 pub(crate) enum Consumer {
     One(usize),
@@ -28,28 +28,29 @@ pub(crate) enum Consumer {
     Together([usize; FILLED_TOGETHER]),
 }
 
-/// A program, and what each of its outputs feeds.
-pub(crate) struct Bound {
+/// A plan compiled for one schema: its program, and the consumer of each output.
+pub(crate) struct BoundPlan {
     pub program: Program,
     pub consumers: Vec<Consumer>,
-    /// By their numbers.
+    /// The calls to users' code, indexed by their numbers in the program.
     pub call_sites: Vec<CallSite>,
 }
 
 /// Where the stored columns that a plan uses come from.
 type Schema = BTreeMap<ColumnId, Origin>;
 
+/// A physical plan, and a cache of its bindings to recent schemas.
 pub(crate) struct Bindings {
-    pub outline: Arc<Outline>,
-    recent: Mutex<VecDeque<(Schema, Arc<Bound>)>>,
+    pub physical: Arc<PhysicalPlan>,
+    recent: Mutex<VecDeque<(Schema, Arc<BoundPlan>)>>,
 }
 
 impl Bindings {
-    pub(crate) fn new(outline: Outline) -> Self {
-        Self { outline: outline.into(), recent: Mutex::default() }
+    pub(crate) fn new(physical: PhysicalPlan) -> Self {
+        Self { physical: physical.into(), recent: Mutex::default() }
     }
 
-    /// For each stored column of which a table's program reads only a part, the paths to that.
+    /// Finds the projection: for each stored column that is read only in part, the members read.
     pub(crate) fn members_read(
         &self,
         view: &View,
@@ -57,7 +58,7 @@ impl Bindings {
     ) -> Result<BTreeMap<String, Vec<String>>> {
         let parts = self.for_view(view, linker)?.program.parts().collect();
         let mut members = BTreeMap::new();
-        for (_, name) in self.outline.stored() {
+        for (_, name) in self.physical.stored() {
             let Some(layout) = view.origin(name)?.layout().cloned() else { continue };
             let mut paths = Vec::new();
             layout.paths_to(&parts, name, &mut paths);
@@ -66,164 +67,170 @@ impl Bindings {
         Ok(members)
     }
 
-    pub(crate) fn for_view(&self, view: &View, linker: &Linker) -> Result<Arc<Bound>> {
+    /// Returns the plan bound to the schema of `view`.
+    /// It is compiled unless that schema is a recent one.
+    pub(crate) fn for_view(&self, view: &View, linker: &Linker) -> Result<Arc<BoundPlan>> {
         let in_file = |cause| match cause {
             Error::Invalid(cause) => Error::Invalid(format!("{}: {cause}", view.file_name())),
             other => other,
         };
-        view.check_aliases(&self.outline.plan.tree_aliases).map_err(in_file)?;
+        view.check_aliases(&self.physical.plan.tree_aliases).map_err(in_file)?;
         let source = |(id, name)| Ok((id, view.origin(name).map_err(in_file)?));
-        let schema: Schema = self.outline.stored().map(source).collect::<Result<_>>()?;
+        let schema: Schema = self.physical.stored().map(source).collect::<Result<_>>()?;
         let mut recent = lock(&self.recent);
-        if let Some((_, bound)) = recent.iter().find(|(known, _)| *known == schema) {
+        if let Some((_, bound)) = recent.iter().find(|(cached, _)| *cached == schema) {
             return Ok(Arc::clone(bound));
         }
-        let misfit = |cause| match cause {
+        let mismatch = |cause| match cause {
             Error::Host(_) => cause,
             _ => Error::Schema { file: view.file_name().into(), cause: cause.to_string() },
         };
-        let bound = Arc::new(Binder::bind(&self.outline, linker, &schema).map_err(misfit)?);
-        recent.truncate(MOST_KEPT - 1);
+        let bound = Arc::new(Binder::bind(&self.physical, linker, &schema).map_err(mismatch)?);
+        recent.truncate(MAX_KEPT - 1);
         recent.push_front((schema, Arc::clone(&bound)));
         Ok(bound)
     }
 }
 
-pub(crate) fn not_a_condition(formula: &Formula, found: &Type) -> Error {
-    let advice = if found.depth() > 0 { "; try Any, All or Sum" } else { "" };
-    formula.error(format_args!("a filter needs a single truth value, not {found}{advice}"))
+/// The error for a filter whose result has a type other than a single number.
+pub(crate) fn not_a_condition(formula: &Formula, actual: &Type) -> Error {
+    let advice = if actual.depth() > 0 { "; try Any, All or Sum" } else { "" };
+    formula.error(format_args!("a filter needs a single truth value, not {actual}{advice}"))
 }
 
-/// Whether an action takes a column of this type.
-pub(crate) fn check_type(kind: &ActionKind, name: &str, found: &Type) -> Result<()> {
-    let problem = match (kind.input(), found.innermost()) {
+/// Checks that an action accepts the column `name`, whose type is `actual`.
+pub(crate) fn check_type(kind: &ActionKind, name: &str, actual: &Type) -> Result<()> {
+    let problem = match (kind.input(), actual.innermost()) {
         (Input::Numbers(_) | Input::Integers, Type::Record(_)) | (_, Type::Opaque(_)) => {
             "; define a column with one of its members".into()
         }
-        (Input::Nested(Some(wanted)), _) if !wanted.is_like(found) => {
-            format!(" here, but {wanted} in the first file")
+        (Input::Nested(Some(expected)), _) if !expected.is_like(actual) => {
+            format!(" here, but {expected} in the first file")
         }
-        (Input::Integers, _) if found.dtype().is_float() => ", and not an integer".into(),
+        (Input::Integers, _) if actual.dtype().is_float() => ", and not an integer".into(),
         (Input::Nested(_), _) | (_, Type::Number(_)) => return Ok(()),
         _ => ", and not a number".into(),
     };
-    Err(Error::Invalid(format!("\"{name}\" is {found}{problem}")))
+    Err(Error::Invalid(format!("\"{name}\" is {actual}{problem}")))
 }
 
-/// What is computed for the survivors of one cut.
+/// The columns and actions that run on the survivors of one cut.
 #[derive(Default)]
-struct Household {
+struct Stage {
     columns: Vec<ColumnId>,
     action_idxs: Vec<usize>,
 }
 
-type Households = BTreeMap<CutId, Household>;
+type Stages = BTreeMap<CutId, Stage>;
 
+/// Compiles a physical plan for one schema, stage by stage.
 struct Binder<'a> {
-    outline: &'a Outline,
+    physical: &'a PhysicalPlan,
     schema: &'a Schema,
     checker: &'a Checker,
-    offsets_homes: HashMap<PartId, CutId>,
+    offsets_placements: HashMap<PartId, CutId>,
     compiler: Compiler,
     scopes: HashMap<CutId, Scope>,
     columns: Columns,
-    /// By the index of an action, its own values of the columns that code may change.
+    /// By action index and column: that action's copy of a column that users' code may change.
     copies: HashMap<(usize, ColumnId), Value>,
     call_sites: Vec<CallSite>,
     called: HashMap<ColumnId, Option<Called>>,
 }
 
-/// Each column at each of its homes.
+/// The compiled value of each column at each of its placements.
 #[derive(Default)]
 struct Columns(HashMap<ColumnId, Vec<(CutId, Lowered)>>);
 
 impl Columns {
-    fn get(&self, outline: &Outline, id: ColumnId, place: CutId) -> &Lowered {
-        let leads_here = |(home, _): &&(CutId, _)| outline.flow.cut_tree.leads_to(*home, place);
-        &self.0[&id].iter().rfind(leads_here).expect("its home comes before its users").1
+    fn get(&self, physical: &PhysicalPlan, id: ColumnId, place: CutId) -> &Lowered {
+        let leads_here =
+            |(placement, _): &&(CutId, _)| physical.resolved.cut_tree.leads_to(*placement, place);
+        &self.0[&id].iter().rfind(leads_here).expect("it is placed before its users").1
     }
 }
 
 impl Binder<'_> {
-    fn bind(outline: &Outline, linker: &Linker, schema: &Schema) -> Result<Bound> {
-        let checker = checked(outline, linker, schema)?;
-        let order = outline.has_calls().then(|| Order::new(outline, &checker)).flatten();
-        let is_call = |id| checker.callee(&outline.flow, id).is_some();
-        let homes = outline.shared_homes(is_call, order.as_ref());
+    fn bind(physical: &PhysicalPlan, linker: &Linker, schema: &Schema) -> Result<BoundPlan> {
+        let checker = checked(physical, linker, schema)?;
+        let loop_plan = physical.has_calls().then(|| LoopPlan::new(physical, &checker)).flatten();
+        let is_call = |id| checker.callee(&physical.resolved, id).is_some();
+        let placements = physical.shared_placements(is_call, loop_plan.as_ref());
         let mut binder = Binder {
-            outline,
+            physical,
             schema,
             checker: &checker,
-            offsets_homes: offsets_homes(outline, schema, &homes),
-            compiler: Compiler::new(outline.plan.ignore_bounds),
+            offsets_placements: offsets_placements(physical, schema, &placements),
+            compiler: Compiler::new(physical.plan.ignore_bounds),
             scopes: HashMap::new(),
             columns: Columns::default(),
             copies: HashMap::new(),
             call_sites: Vec::new(),
             called: HashMap::new(),
         };
-        let mut households = households(outline, &homes);
-        if let Some(order) = &order {
-            binder.settle_before(order, &mut households)?;
-            binder.call_loop(order, link_loop(order, &homes, linker)?);
+        let mut stages = stages(physical, &placements);
+        if let Some(loop_plan) = &loop_plan {
+            binder.compile_before_loop(loop_plan, &mut stages)?;
+            binder.call_loop(loop_plan, link_loop(loop_plan, &placements, linker)?);
         }
         let mut consumers = Vec::new();
         // In this order a cut comes after those before it, and after the columns that it uses.
-        for (cut, household) in households {
-            let scope = binder.settle(cut, &household.columns)?;
-            let mut waiting = &household.action_idxs[..];
+        for (cut, stage) in stages {
+            let scope = binder.compile_stage(cut, &stage.columns)?;
+            let mut waiting = &stage.action_idxs[..];
             while let Some(&next) = waiting.first() {
                 let together = waiting.first_chunk().filter(|&idxs| binder.go_together(idxs));
-                let fed = waiting.split_off(..together.map_or(1, |idxs| idxs.len()));
-                binder.feed(fed.expect("there are so many"), scope)?;
+                let group = waiting.split_off(..together.map_or(1, |idxs| idxs.len()));
+                binder.emit_output(group.expect("there are so many"), scope)?;
                 consumers
                     .push(together.map_or(Consumer::One(next), |&idxs| Consumer::Together(idxs)));
             }
         }
         let Binder { compiler, call_sites, .. } = binder;
-        Ok(Bound { program: compiler.finish(), consumers, call_sites })
+        Ok(BoundPlan { program: compiler.finish(), consumers, call_sites })
     }
 
-    /// Computes all that does not wait for the entry loop, and leaves what follows it in `households`.
-    fn settle_before(&mut self, order: &Order, households: &mut Households) -> Result<()> {
-        for (cut, household) in households {
-            household.columns.retain(|id| !order.inside.contains(id));
-            if !order.late_cuts.contains(cut) {
-                let is_early = |id: &mut ColumnId| !order.late_columns.contains(id);
-                let early: Vec<_> = household.columns.extract_if(.., is_early).collect();
-                self.settle(*cut, &early)?;
+    /// Compiles all that does not depend on the entry loop, and leaves the rest in `stages`.
+    fn compile_before_loop(&mut self, loop_plan: &LoopPlan, stages: &mut Stages) -> Result<()> {
+        for (cut, stage) in stages {
+            stage.columns.retain(|id| !loop_plan.inside.contains(id));
+            if !loop_plan.late_cuts.contains(cut) {
+                let is_early = |id: &mut ColumnId| !loop_plan.late_columns.contains(id);
+                let early: Vec<_> = stage.columns.extract_if(.., is_early).collect();
+                self.compile_stage(*cut, &early)?;
             }
         }
         Ok(())
     }
 
-    fn call_loop(&mut self, order: &Order, linked: LinkedLoop) {
-        let value = |&id| self.columns.get(self.outline, id, order.base).value.as_ref();
+    /// Emits the call to the entry loop, and records its outputs as columns.
+    fn call_loop(&mut self, loop_plan: &LoopPlan, linked: LinkedLoop) {
+        let value = |&id| self.columns.get(self.physical, id, loop_plan.base).value.as_ref();
         let call = LoopCall {
             number: self.call_sites.len(),
-            arguments: &order.given.iter().filter_map(value).collect::<Vec<_>>(),
+            arguments: &loop_plan.precomputed.iter().filter_map(value).collect::<Vec<_>>(),
             texts: &linked.texts,
             results: &linked.output_types,
         };
-        let values = self.compiler.call_loop(&call, self.scopes[&order.base]);
+        let values = self.compiler.call_loop(&call, self.scopes[&loop_plan.base]);
         self.call_sites.push(linked.site);
         for (output, value) in linked.outputs.into_iter().zip(values) {
             match output {
                 // A variation outside the base may ask for its type.
-                Wanted::Column(id) => {
+                LoopValue::Column(id) => {
                     _ = self.columns.0.insert(id, vec![(ALL_ENTRIES, value.into())])
                 }
-                Wanted::Copy(action_idx, id) => {
-                    let taken = self.outline.feeds[action_idx].1.iter().copied();
-                    let taken = taken.filter(|&taken| order.resolved(taken) == id);
+                LoopValue::Copy(action_idx, id) => {
+                    let taken = self.physical.action_inputs[action_idx].columns.iter().copied();
+                    let taken = taken.filter(|&taken| loop_plan.underlying(taken) == id);
                     self.copies.extend(taken.map(|taken| ((action_idx, taken), value.clone())));
                 }
             }
         }
     }
 
-    /// Computes some columns for the survivors of a cut, and gives the scope of those.
-    fn settle(&mut self, cut: CutId, ids: &[ColumnId]) -> Result<Scope> {
+    /// Compiles some columns for the survivors of a cut, and returns the cut's scope.
+    fn compile_stage(&mut self, cut: CutId, ids: &[ColumnId]) -> Result<Scope> {
         if !self.scopes.contains_key(&cut) {
             let scope = self.enter(cut)?;
             self.scopes.insert(cut, scope);
@@ -236,47 +243,62 @@ impl Binder<'_> {
     }
 
     fn lower(&mut self, id: ColumnId, cut: CutId) -> Result<Lowered> {
-        let Self { outline, compiler, scopes, columns, offsets_homes, .. } = self;
-        let (column, scope) = (&outline.flow.columns[id.0], scopes[&cut]);
-        if let Recipe::Stored(name) = &column.recipe {
-            let stored = (&**name, &self.schema[&id], outline.plan.stored_types.get(name));
-            return lower::stored(compiler, stored, scope, &|part| scopes[&offsets_homes[&part]]);
+        let Self { physical, compiler, scopes, columns, offsets_placements, .. } = self;
+        let column = &physical.resolved.columns[id.0];
+        let scope = scopes[&cut];
+        if let Operation::Stored(name) = &column.operation {
+            let usual_type = physical.plan.stored_types.get(name);
+            let offsets_scope = |part| scopes[&offsets_placements[&part]];
+            return lower::stored(
+                compiler,
+                name,
+                &self.schema[&id],
+                usual_type,
+                scope,
+                &offsets_scope,
+            );
         }
         let place = column.place_of_inputs(cut);
         let inputs: Vec<_> =
-            column.inputs.iter().map(|&it| columns.get(outline, it, place)).collect();
-        let Some(callee) = self.checker.callee(&outline.flow, id) else {
+            column.inputs.iter().map(|&input| columns.get(physical, input, place)).collect();
+        let Some(callee) = self.checker.callee(&physical.resolved, id) else {
             let scope_of = |cut| scopes[&cut];
-            return lower::derived(compiler, (&outline.flow, column), &inputs, scope, &scope_of);
+            return lower::derived(compiler, &physical.resolved, column, &inputs, scope, &scope_of);
         };
-        let per_sample = outline.flow.formula(id).filter(|it| it.is_per_sample).map(|it| it.node);
+        let per_sample = physical
+            .resolved
+            .formula(id)
+            .filter(|formula| formula.is_per_sample)
+            .map(|formula| formula.node);
         let input_idx_by_array = lower::input_idx_by_array(compiler, &inputs);
-        let numbered = (self.call_sites.len(), Arc::clone(callee));
+        let number = self.call_sites.len();
         let role = Role::Column { id, input_idx_by_array, per_sample };
         self.call_sites.push(CallSite { callee: Arc::clone(callee), role });
         let place = per_sample.is_none().then_some((scope, self.called.entry(id).or_default()));
-        Ok(lower::called(compiler, numbered, &inputs, place))
+        Ok(lower::called(compiler, number, Arc::clone(callee), &inputs, place))
     }
 
+    /// Compiles a cut, and returns the scope of its survivors.
     fn enter(&mut self, cut: CutId) -> Result<Scope> {
-        let (flow, parent) = (&self.outline.flow, self.outline.flow.cut_tree.parent(cut));
-        match flow.cut(cut) {
+        let resolved = &self.physical.resolved;
+        let parent = self.physical.resolved.cut_tree.parent(cut);
+        match resolved.cut(cut) {
             Cut::All => Ok(Scope::ALL),
             Cut::Range(bounds) => Ok(self.compiler.range(self.scopes[&parent], cut, bounds)),
             Cut::Any => {
                 let members: Vec<_> =
-                    flow.members_of(cut).iter().map(|it| self.scopes[it]).collect();
+                    resolved.members_of(cut).iter().map(|member| self.scopes[member]).collect();
                 Ok(self.compiler.union(&members, self.scopes[&parent]))
             }
             Cut::Where(id) => {
                 let condition = self
                     .columns
-                    .get(self.outline, id, parent)
+                    .get(self.physical, id, parent)
                     .value
                     .as_ref()
                     .expect("it is computed");
                 self.compiler.filter(condition, self.scopes[&parent]).ok_or_else(|| {
-                    let formula = flow.formula(id).expect("availability is a truth value");
+                    let formula = resolved.formula(id).expect("availability is a truth value");
                     not_a_condition(formula, &self.compiler.type_of(condition))
                 })
             }
@@ -286,27 +308,29 @@ impl Binder<'_> {
     /// Whether these actions are variations of one histogram's weight.
     fn go_together(&self, action_idxs: &[usize; FILLED_TOGETHER]) -> bool {
         let all_but_weights = |&action_idx: &usize| {
-            let Action { kind, columns: names, .. } = &self.outline.plan.actions[action_idx];
-            let histogram = kind.get::<Histogram>().filter(|it| it.may_go_together(names.len()))?;
-            let (cut, ids) = &self.outline.feeds[action_idx];
+            let Action { kind, columns: names, .. } = &self.physical.plan.actions[action_idx];
+            let histogram = kind
+                .get::<Histogram>()
+                .filter(|histogram| histogram.may_go_together(names.len()))?;
+            let ActionInput { cut, columns: ids } = &self.physical.action_inputs[action_idx];
             let (&weights, values) = ids.split_last()?;
-            let weights = self.columns.get(self.outline, weights, *cut).value.as_ref()?;
+            let weights = self.columns.get(self.physical, weights, *cut).value.as_ref()?;
             Some((histogram, names, values, self.compiler.type_of(weights)))
         };
         let first = self.copies.is_empty().then(|| all_but_weights(&action_idxs[0])).flatten();
         first.is_some() && action_idxs[1..].iter().all(|idx| all_but_weights(idx) == first)
     }
 
-    /// Asks for the columns of the first action, and the weights of any that go together with it.
-    fn feed(&mut self, action_idxs: &[usize], scope: Scope) -> Result<()> {
+    /// Emits one output: the first action's columns, then the other actions' weights.
+    fn emit_output(&mut self, action_idxs: &[usize], scope: Scope) -> Result<()> {
         let action_idx = action_idxs[0];
-        let (Action { kind, columns: names, .. }, (cut, ids)) =
-            (&self.outline.plan.actions[action_idx], &self.outline.feeds[action_idx]);
+        let Action { kind, columns: names, .. } = &self.physical.plan.actions[action_idx];
+        let ActionInput { cut, columns: ids } = &self.physical.action_inputs[action_idx];
         let other_weights = action_idxs[1..]
             .iter()
-            .flat_map(|&idx| self.outline.feeds[idx].1.last().zip(names.last()));
+            .flat_map(|&idx| self.physical.action_inputs[idx].columns.last().zip(names.last()));
         let value_of = |(&id, name): (_, &String)| {
-            let shared = || self.columns.get(self.outline, id, *cut).value.as_ref();
+            let shared = || self.columns.get(self.physical, id, *cut).value.as_ref();
             let value = self.copies.get(&(action_idx, id)).or_else(shared);
             let value =
                 value.ok_or_else(|| Error::Invalid(format!("unknown column \"{name}\"")))?;
@@ -325,46 +349,53 @@ impl Binder<'_> {
 }
 
 /// Types the columns, and so finds those that users' own functions compute.
-fn checked(outline: &Outline, linker: &Linker, schema: &Schema) -> Result<Checker> {
+fn checked(physical: &PhysicalPlan, linker: &Linker, schema: &Schema) -> Result<Checker> {
     let mut checker = Checker::new();
-    if outline.has_calls() {
-        for (id, name) in outline.stored() {
-            checker.check_stored(id, (name, &schema[&id], outline.plan.stored_types.get(name)))?;
+    if physical.has_calls() {
+        for (id, name) in physical.stored() {
+            checker.check_stored(id, name, &schema[&id], physical.plan.stored_types.get(name))?;
         }
-        checker.settle(
-            &outline.flow,
+        checker.infer_types(
+            &physical.resolved,
             linker,
-            &outline.homes.keys().copied().collect::<Vec<_>>(),
+            &physical.placements.keys().copied().collect::<Vec<_>>(),
             &[],
         )?;
     }
     Ok(checker)
 }
 
-fn households(outline: &Outline, homes: &Homes) -> Households {
-    let mut households: BTreeMap<_, _> =
-        outline.cuts.iter().map(|&cut| (cut, Household::default())).collect();
-    for (&column, homes) in homes {
-        homes.iter().for_each(|&home| households.entry(home).or_default().columns.push(column));
+/// Groups the columns and the actions by the cut at which they run.
+fn stages(physical: &PhysicalPlan, placements: &Placements) -> Stages {
+    let mut stages: BTreeMap<_, _> =
+        physical.cuts.iter().map(|&cut| (cut, Stage::default())).collect();
+    for (&column, placements) in placements {
+        placements
+            .iter()
+            .for_each(|&placement| stages.entry(placement).or_default().columns.push(column));
     }
-    for (action_idx, (cut, _)) in outline.feeds.iter().enumerate() {
-        households.entry(*cut).or_default().action_idxs.push(action_idx);
+    for (action_idx, ActionInput { cut, .. }) in physical.action_inputs.iter().enumerate() {
+        stages.entry(*cut).or_default().action_idxs.push(action_idx);
     }
-    households
+    stages
 }
 
-/// Offsets are at home where all the columns that share them are.
-fn offsets_homes(outline: &Outline, schema: &Schema, of_columns: &Homes) -> HashMap<PartId, CutId> {
-    let mut homes = HashMap::new();
+/// Places each part at the last cut common to all the columns that share it.
+fn offsets_placements(
+    physical: &PhysicalPlan,
+    schema: &Schema,
+    of_columns: &Placements,
+) -> HashMap<PartId, CutId> {
+    let mut placements = HashMap::new();
     for (id, source) in schema {
         let (Some(layout), Some(places)) = (source.layout(), of_columns.get(id)) else { continue };
         let place = places[0];
         layout.walk(&mut |layout| {
             if let Some(part) = layout.part() {
-                let home = homes.entry(part).or_insert(place);
-                *home = outline.flow.cut_tree.common(*home, place);
+                let placement = placements.entry(part).or_insert(place);
+                *placement = physical.resolved.cut_tree.common(*placement, place);
             }
         });
     }
-    homes
+    placements
 }

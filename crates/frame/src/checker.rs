@@ -1,4 +1,4 @@
-//! Works out the types of columns for one schema, and has C++ compiled where that takes it.
+//! Infers the types of columns for one schema, compiling C++ where only that can tell them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,12 +7,13 @@ use skirret_column::Type;
 use skirret_expr::{Compiler, Scope};
 
 use crate::code::{Callee, Linker, Refusal, Unit};
-use crate::flow::{ColumnId, Flow};
 use crate::formula::Route;
 use crate::lower::{self, Lowered};
+use crate::resolved::{ColumnId, ResolvedPlan};
 use crate::view::Origin;
 use crate::{Error, Result};
 
+/// The type checker, with the columns that it has typed so far.
 pub(crate) struct Checker {
     /// Compiles everything for its type alone, and so ignores the filters.
     pub compiler: Compiler,
@@ -28,7 +29,7 @@ impl Checker {
         self.checked.get(&id)?.value.as_ref().map(|value| self.compiler.type_of(value))
     }
 
-    /// Whether it is a name that no file has.
+    /// Whether a column has been checked, and no file has it.
     pub(crate) fn is_unknown(&self, id: ColumnId) -> bool {
         self.checked.get(&id).is_some_and(|lowered| lowered.value.is_none())
     }
@@ -37,50 +38,64 @@ impl Checker {
         matches!(self.type_of(id), Some(Type::Opaque(_)))
     }
 
-    /// The function of the user's that computes a column.
-    pub(crate) fn callee(&self, flow: &Flow, id: ColumnId) -> Option<&Arc<Callee>> {
-        flow.formula(id).and(self.checked.get(&id)?.callee.as_ref())
+    /// Returns the user's function that computes a column. None for a built-in one.
+    pub(crate) fn callee(&self, resolved: &ResolvedPlan, id: ColumnId) -> Option<&Arc<Callee>> {
+        resolved.formula(id).and(self.checked.get(&id)?.callee.as_ref())
     }
 
-    /// Whether only the C++ compiler can name its exact type.
-    pub(crate) fn is_typed_by_cpp(&self, flow: &Flow, id: ColumnId) -> bool {
-        let is_python = flow.formula(id).is_some_and(|own| matches!(own.route, Route::Python(_)));
+    /// Whether only the C++ compiler can name a column's exact type.
+    pub(crate) fn is_typed_by_cpp(&self, resolved: &ResolvedPlan, id: ColumnId) -> bool {
+        let is_python =
+            resolved.formula(id).is_some_and(|formula| matches!(formula.route, Route::Python(_)));
         self.checked.get(&id).is_none_or(|lowered| lowered.callee.is_some() && !is_python)
     }
 
     pub(crate) fn check_stored(
         &mut self,
         id: ColumnId,
-        stored: (&str, &Origin, Option<&Type>),
+        name: &str,
+        origin: &Origin,
+        usual_type: Option<&Type>,
     ) -> Result<()> {
-        let lowered = lower::stored(&mut self.compiler, stored, Scope::ALL, &|_| Scope::ALL)?;
+        let lowered =
+            lower::stored(&mut self.compiler, name, origin, usual_type, Scope::ALL, &|_| {
+                Scope::ALL
+            })?;
         self.checked.insert(id, lowered);
         Ok(())
     }
 
-    /// Says whether it could be done without compiling.
-    pub(crate) fn check(&mut self, flow: &Flow, linker: &Linker, id: ColumnId) -> Result<bool> {
-        let column = &flow.columns[id.0];
+    /// Types a computed column.
+    /// Returns false if an input is untyped, or C++ must be compiled first.
+    pub(crate) fn check(
+        &mut self,
+        resolved: &ResolvedPlan,
+        linker: &Linker,
+        id: ColumnId,
+    ) -> Result<bool> {
+        let column = &resolved.columns[id.0];
         let inputs: Option<Vec<_>> =
             column.inputs.iter().map(|input| self.checked.get(input)).collect();
         let Some(inputs) = inputs else { return Ok(false) };
         let lowered = match lower::callee(&self.compiler, linker, column, &inputs)? {
-            Some(callee) => lower::called(
-                &mut self.compiler,
-                (0, callee),
-                &inputs,
-                Some((Scope::ALL, &mut None)),
-            ),
-            None if flow.formula(id).is_some_and(|own| matches!(own.route, Route::Cpp)) => {
+            Some(callee) => {
+                lower::called(&mut self.compiler, 0, callee, &inputs, Some((Scope::ALL, &mut None)))
+            }
+            None if resolved
+                .formula(id)
+                .is_some_and(|formula| matches!(formula.route, Route::Cpp)) =>
+            {
                 return Ok(false);
             }
-            None if flow.formula(id).is_some_and(|own| matches!(own.route, Route::BuiltIn(_)))
+            None if resolved
+                .formula(id)
+                .is_some_and(|formula| matches!(formula.route, Route::BuiltIn(_)))
                 && column.inputs.iter().any(|&input| self.is_object(input)) =>
             {
                 return Ok(false);
             }
             None => {
-                lower::derived(&mut self.compiler, (flow, column), &inputs, Scope::ALL, &|_| {
+                lower::derived(&mut self.compiler, resolved, column, &inputs, Scope::ALL, &|_| {
                     Scope::ALL
                 })?
             }
@@ -89,50 +104,55 @@ impl Checker {
         Ok(true)
     }
 
-    /// Types the `wanted` columns, and in the same compilation the `others`, unless one of those
-    /// is bad. Both ascend, and have all their inputs that are not checked yet.
-    pub(crate) fn settle(
+    /// Types the `required` columns, and in the same compilation the `others`, unless one of those
+    /// fails. Both lists are sorted, and include all their untyped inputs.
+    pub(crate) fn infer_types(
         &mut self,
-        flow: &Flow,
+        resolved: &ResolvedPlan,
         linker: &Linker,
-        wanted: &[ColumnId],
+        required: &[ColumnId],
         others: &[ColumnId],
     ) -> Result<()> {
-        let mut all = [wanted, others].concat();
+        let mut all = [required, others].concat();
         all.sort();
         all.dedup();
-        match self.in_rounds(flow, linker, &all, true) {
-            // That may also be a built-in expression that C++ does not take.
+        match self.in_rounds(resolved, linker, &all, true) {
+            // The culprit may be one of the others, or a built-in expression that C++ rejects.
             Err(Error::Invalid(_) | Error::Expression(_)) => {
-                self.in_rounds(flow, linker, wanted, false)
+                self.in_rounds(resolved, linker, required, false)
             }
             outcome => outcome,
         }
     }
 
-    /// A round compiles what has typed inputs and, if it `looks_ahead`, what follows from that.
+    /// Types `ids` in rounds. Each compiles the columns whose inputs are typed and, with
+    /// `looks_ahead`, those that depend on them.
     fn in_rounds(
         &mut self,
-        flow: &Flow,
+        resolved: &ResolvedPlan,
         linker: &Linker,
         ids: &[ColumnId],
         looks_ahead: bool,
     ) -> Result<()> {
         loop {
-            let (mut ready, mut later, mut objections) = (Vec::new(), Vec::new(), BTreeMap::new());
+            let mut ready = Vec::new();
+            let mut later = Vec::new();
+            let mut errors = BTreeMap::new();
             for &id in ids {
-                let has_inputs =
-                    flow.columns[id.0].inputs.iter().all(|input| self.checked.contains_key(input));
+                let has_inputs = resolved.columns[id.0]
+                    .inputs
+                    .iter()
+                    .all(|input| self.checked.contains_key(input));
                 match (self.checked.contains_key(&id), has_inputs) {
                     (true, _) => {}
                     (_, false) => later.push(id),
-                    _ => match (self.check(flow, linker, id), flow.formula(id)) {
+                    _ => match (self.check(resolved, linker, id), resolved.formula(id)) {
                         (Ok(is_done), _) => ready.extend((!is_done).then_some(id)),
                         // It could not be checked when it was booked, and C++ may know more.
                         (Err(error @ Error::Expression(_)), Some(formula))
-                            if flow.columns[id.0].follows_call =>
+                            if resolved.columns[id.0].follows_call =>
                         {
-                            objections.insert(formula.node, error);
+                            errors.insert(formula.node, error);
                             ready.push(id);
                         }
                         (Err(error), _) => return Err(error),
@@ -142,10 +162,10 @@ impl Checker {
             if ready.is_empty() {
                 return Ok(());
             }
-            let unit = Unit::new((flow, self), &ready, if looks_ahead { &later } else { &[] });
+            let unit = Unit::new(resolved, self, &ready, if looks_ahead { &later } else { &[] });
             if let Err(Refusal { idx, message }) = linker.link(&unit)? {
-                let objection = objections.remove(&unit.origins[idx].0);
-                return Err(objection.unwrap_or(Error::Invalid(message)));
+                let built_in_error = errors.remove(&unit.origins[idx].0);
+                return Err(built_in_error.unwrap_or(Error::Invalid(message)));
             }
         }
     }

@@ -9,21 +9,22 @@ use skirret_scan::{Friends, Source, Table};
 
 use crate::bind::Bindings;
 use crate::code::Linker;
-use crate::friends::{Gathering, Placed};
-use crate::outline::Outline;
+use crate::friends::{AlignedFile, FriendCollector};
+use crate::physical::PhysicalPlan;
 use crate::view::View;
 use crate::{Error, Files, Friend, Opened, Pairing, Plan, Result};
 
-/// Which files are left out, rather than being an error.
+/// Which bad files are skipped, rather than ending the run with an error.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Skips {
     Nothing,
-    /// Not those that may be readable in a while, since the caller will try again.
+    /// Only files with a permanent error. The caller retries after a transient one.
     BadForGood,
     Bad,
 }
 
+/// A main chain of files, its friends, and the policy for bad files.
 pub struct Dataset {
     pub files: Arc<Files>,
     pub(crate) friends: Vec<Friend>,
@@ -31,6 +32,7 @@ pub struct Dataset {
 }
 
 impl Dataset {
+    /// Fails if bad files are to be skipped in a data set that has friends.
     pub fn new(files: Arc<Files>, friends: Vec<Friend>, skips: Skips) -> Result<Arc<Self>> {
         if skips != Skips::Nothing && !friends.is_empty() {
             let problem = "bad files cannot be skipped in a data set with friends, whose entries would be out of step";
@@ -53,15 +55,16 @@ impl Dataset {
         self.chains().nth(1).is_some()
     }
 
-    /// A file's table beside its friends. `placed` has a file of each of the other [`Self::chains`].
+    /// Builds the view of a table and its friends. `aligned` has one file of each friend in
+    /// [`Self::chains`].
     pub(crate) fn view(
         &self,
         file_idx: usize,
         main: Arc<Table>,
-        placed: Vec<Placed>,
+        aligned: Vec<AlignedFile>,
     ) -> Result<View> {
         let member = &self.files.members()[file_idx];
-        let friends = Gathering::all((&self.files, file_idx), &main, &self.friends, placed)?;
+        let friends = FriendCollector::all(&self.files, file_idx, &main, &self.friends, aligned)?;
         Ok(View {
             file_idx,
             source: Friends::new(main.clone(), friends.sources).into(),
@@ -74,11 +77,11 @@ impl Dataset {
         })
     }
 
-    /// That of the first file, or the first good one if bad ones are skipped.
+    /// Returns the view of the first file, or of the first good one if bad files are skipped.
     pub(crate) fn first_view(&self) -> Result<View> {
         let (idx, main) = self.first_good_table()?;
         let first_of = |(_, files): (_, &Arc<Files>)| {
-            Ok(Placed { file_idx: 0, table: files.peek(0)?, shift: 0 })
+            Ok(AlignedFile { file_idx: 0, table: files.peek(0)?, shift: 0 })
         };
         let friends = self.chains().skip(1).map(first_of);
         let view = self.view(idx, main, friends.collect::<Result<_>>()?)?;
@@ -87,8 +90,9 @@ impl Dataset {
         Ok(view)
     }
 
-    /// Counts the entries of a file for a cluster's coordinator. With `checks`, it also makes sure
-    /// that the plan can read them all, if it can. The inner error is why the file is left out.
+    /// Counts a file's entries for a cluster's coordinator. With `checks`, it also verifies that
+    /// the plan binds to the file and that its pages are sound. The inner error is why the file is
+    /// skipped.
     pub fn inspect(
         &self,
         file_idx: usize,
@@ -98,8 +102,8 @@ impl Dataset {
             let (table, _) = self.files.open(file_idx)?;
             let mut opened = Opened { num_entries: table.num_entries(), ..Opened::default() };
             if let Some((plan, linker)) = checks.filter(|_| opened.num_entries > 0) {
-                let bindings = Bindings::new(Outline::new(plan.clone())?);
-                let columns = bindings.outline.columns();
+                let bindings = Bindings::new(PhysicalPlan::new(plan.clone())?);
+                let columns = bindings.physical.columns();
                 let view = self.view(file_idx, table, Vec::new())?;
                 bindings.for_view(&view, linker)?;
                 view.tables().try_for_each(|table| table.verify(&columns, &|| true))?;
@@ -127,11 +131,12 @@ impl Dataset {
         Err(first_error.expect("a chain is never empty"))
     }
 
-    /// For a column that the first file lacks. Any trouble with a file shows when it is read.
+    /// Looks in the later files for the type of a column that the first lacks. Files that fail to
+    /// open are passed over: their errors show when they are read.
     pub(crate) fn type_in_any_file(&self, name: &str) -> Result<Option<Type>> {
         for (alias, files) in self.chains() {
-            let own_name = name.strip_prefix(alias).and_then(|rest| rest.strip_prefix('.'));
-            let name = own_name.unwrap_or(name);
+            let unqualified = name.strip_prefix(alias).and_then(|rest| rest.strip_prefix('.'));
+            let name = unqualified.unwrap_or(name);
             let mut tables =
                 (1..files.members().len()).filter_map(|idx| Some(files.open(idx).ok()?.0));
             if let Some(table) = tables.find(|table| table.has(name)) {
@@ -145,7 +150,7 @@ impl Dataset {
         self.skips != Skips::Nothing
     }
 
-    /// Whether a file is left out for an error: if that is wanted, and the error is its fault.
+    /// Whether a file is skipped for this error: skipping must be on, and the file at fault.
     pub(crate) fn may_skip_for(&self, error: &Error) -> bool {
         let is_its_fault = match error {
             Error::Scan(cause) if cause.is_fault_of_process() => false,
@@ -156,13 +161,13 @@ impl Dataset {
         is_its_fault && self.skips_bad_files()
     }
 
-    /// After a pass, so that the next sees each file as it is by then.
+    /// Drops the open files and the indices after a pass, so that the next sees any changes.
     pub(crate) fn reset(&self) {
         self.chains().for_each(|(_, files)| files.reset());
         self.reset_indices();
     }
 
-    /// The tasks of a cluster's pass are partitions, and share the indices.
+    /// Drops the indices of joined friends, except in a partition: a cluster's tasks share them.
     pub(crate) fn reset_indices(&self) {
         for friend in self.friends.iter().filter(|_| self.files.partition.is_none()) {
             if let Pairing::ByIndex(indexed) = &friend.pairing {

@@ -1,4 +1,4 @@
-//! Values one after another in postcard's encoding, which is how partials travel.
+//! Sequences of values in postcard's encoding, the wire and cache format of partials.
 
 use std::mem;
 
@@ -9,7 +9,7 @@ pub(crate) fn append_to(bytes: &mut Vec<u8>, value: &impl Serialize) {
     *bytes = postcard::to_extend(value, mem::take(bytes)).expect("it is plain data");
 }
 
-/// Takes a value from the start of `bytes`. None if they hold no such.
+/// Decodes a value from the start of `bytes`, and advances past it. None if it is malformed.
 pub(crate) fn take_from<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
     let (value, rest) = postcard::take_from_bytes(bytes).ok()?;
     *bytes = rest;

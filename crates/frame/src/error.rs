@@ -1,3 +1,5 @@
+//! The errors of booking and running an analysis.
+
 use std::io;
 use std::ops::RangeInclusive;
 
@@ -8,6 +10,7 @@ use crate::code::HostError;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// An error in booking or running a plan.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -21,6 +24,7 @@ pub enum Error {
     Fault { file: String, entry: u64, fault: Fault },
     #[error("{file}, entry {entry}: an expression makes lists of over {MAX_ENTRY_ITEMS} items")]
     TooManyItems { file: String, entry: u64 },
+    /// Users' code failed on one entry.
     #[error("{file}, entry {entry}: {cause} in `{}`", text.trim())]
     Call { file: String, entry: u64, text: String, cause: String },
     /// One of the host's functions failed.
@@ -32,12 +36,12 @@ pub enum Error {
     Invalid(String),
     #[error("cannot start threads: {0}")]
     Threads(io::Error),
-    /// A file that was read well once has failed since, and other results count on its entries.
+    /// A file failed after it had been read well once, and other results depend on its entries.
     #[error("{0}; it cannot be left out, since it was good earlier in this run")]
     TooLateToSkip(String),
     #[error("{0}; it cannot be left out, since code with state has seen some of its entries")]
     SeenByState(String),
-    /// In a pass that several jobs share, that of one of them.
+    /// The error of one analysis, in a pass that several share.
     #[error("{cause}")]
     OfAnalysis { analysis_idx: usize, cause: Box<Error> },
     #[error("Skirret has a bug, which ended the run: {0}")]

@@ -1,4 +1,4 @@
-//! A chain of files. A remote one is opened, and its first chunks fetched, before its turn.
+//! A chain of files. Remote ones are opened, and their first chunks prefetched, ahead of the pass.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -9,78 +9,81 @@ use skirret_scan::{Fetcher, File, Table};
 
 use crate::{Partition, Result, Sample, lock};
 
-/// For each thread, so many files after the one whose turn it is are opened already.
+/// How many files are opened ahead for each thread.
 const FILES_AHEAD: usize = 3;
-const MOST_FILES_AHEAD: usize = 24;
-/// A small file takes far less time than its round trips, so about this much of those is opened ahead.
+const MAX_FILES_AHEAD: usize = 24;
+/// The total size of small files opened ahead. Their round trips take far longer than running them.
 const SMALL_FILES_BYTES: u64 = 128 << 20;
 
-/// A table, and what the user should know of its file.
+/// A table, and any warning about its file.
 type OpenTable = (Arc<Table>, Option<String>);
 
+/// How far a file has come in the current pass.
 #[derive(Default)]
-enum Turn {
+enum OpenState {
     #[default]
-    ToCome,
-    Prepared(OpenTable),
-    Had,
+    Unopened,
+    OpenedAhead(OpenTable),
+    Taken,
 }
 
-/// A table in a file.
+/// One file of a chain, and the name of its table.
 #[derive(Default)]
 pub struct Member {
     pub path: PathBuf,
-    /// What `rdfsampleinfo_` calls the file, unless it is the name that messages have.
+    /// The file's name in `rdfsampleinfo_`. None for the name that messages use.
     pub given_name: Option<String>,
     pub table: String,
     pub sample: Option<Arc<Sample>>,
 }
 
-/// What a pass reads of every entry.
+/// What to prefetch for a pass that reads every entry.
 #[derive(Clone, Default)]
-pub(crate) struct Demand {
+pub(crate) struct PrefetchHint {
     pub columns: Arc<[String]>,
-    /// While it holds, they are not fetched from a server that can run the pass.
+    /// True while a server runs the plan, so that nothing is prefetched from it.
     pub is_offloaded: Arc<AtomicBool>,
     pub num_threads: usize,
-    /// If a cache may have results or skims: what the pass has last read from pages. Only that is
-    /// fetched ahead of a file that the cache knows.
+    /// The columns that the pass last read from pages, if a cache may have results or skims. Only
+    /// these are prefetched from a file that the cache knows.
     pub recent_columns: Option<Arc<Mutex<Arc<[String]>>>>,
 }
 
+/// A chain of files, and the state of opening them ahead.
 pub struct Files {
     members: Vec<Member>,
-    /// What stands in for the one member.
+    /// A table that is already open, and replaces the only member.
     open_table: Option<Arc<Table>>,
     pub(crate) fetcher: Arc<Fetcher>,
-    turns: Vec<Mutex<Turn>>,
+    states: Vec<Mutex<OpenState>>,
     /// The first file that nobody has begun to open ahead.
     next_ahead: AtomicUsize,
-    /// The size of the largest that has been opened.
+    /// The size in bytes of the largest file opened so far.
     largest_file: AtomicU64,
-    /// Nothing if the chain is the whole data set.
+    /// The partition that is read. None if the chain is the whole data set.
     pub(crate) partition: Option<Partition>,
 }
 
 impl Files {
-    /// There must be at least one.
+    /// Makes a chain without opening anything. `members` must not be empty.
     pub fn new(
         members: Vec<Member>,
         fetcher: Arc<Fetcher>,
         partition: Option<Partition>,
     ) -> Arc<Self> {
-        let turns = members.iter().map(|_| Mutex::default()).collect();
+        let states = members.iter().map(|_| Mutex::default()).collect();
         Arc::new(Self {
             members,
             open_table: None,
             fetcher,
-            turns,
+            states,
             next_ahead: 0.into(),
             largest_file: 0.into(),
             partition,
         })
     }
 
+    /// Makes a chain of one in-memory table, named as ROOT names an empty source.
     pub fn in_memory(table: Arc<Table>, partition: Option<Partition>) -> Arc<Self> {
         let given_name = Some(format!("Empty source, range: {{0, {}}}", table.num_entries()));
         Self::of_table(table, Member { given_name, ..Member::default() }, partition)
@@ -95,23 +98,24 @@ impl Files {
             members: vec![member],
             open_table: Some(table),
             fetcher: Fetcher::plain(),
-            turns: vec![Mutex::default()],
+            states: vec![Mutex::default()],
             next_ahead: 0.into(),
             largest_file: 0.into(),
             partition,
         })
     }
 
+    /// Returns the files, in chain order.
     pub fn members(&self) -> &[Member] {
         &self.members
     }
 
-    /// A table, outside a run. If it is remote, the next run takes it too, and saves a request.
+    /// Opens a table outside a run. A remote one is kept for the next run, which saves a request.
     pub(crate) fn peek(&self, idx: usize) -> Result<Arc<Table>> {
         let opened = self.open(idx)?;
         let table = Arc::clone(&opened.0);
         if table.is_remote() {
-            *self.turn(idx) = Turn::Prepared(opened);
+            *self.state(idx) = OpenState::OpenedAhead(opened);
         }
         Ok(table)
     }
@@ -126,7 +130,7 @@ impl Files {
         Ok((table.into(), warning))
     }
 
-    /// Opens a table outside a pass's order. Nothing of it is fetched ahead.
+    /// Opens a table outside a pass's order, without prefetching.
     pub(crate) fn table(&self, idx: usize) -> skirret_scan::Result<Arc<Table>> {
         let Member { path, table, .. } = &self.members[idx];
         match &self.open_table {
@@ -135,48 +139,55 @@ impl Files {
         }
     }
 
-    /// Whether its one table was handed to it, so that it may open no file.
+    /// Whether the chain was given an open table, in which case it must not open any file.
     pub(crate) fn is_open_already(&self) -> bool {
         self.open_table.is_some()
     }
 
-    fn turn(&self, idx: usize) -> std::sync::MutexGuard<'_, Turn> {
-        lock(&self.turns[idx])
+    fn state(&self, idx: usize) -> std::sync::MutexGuard<'_, OpenState> {
+        lock(&self.states[idx])
     }
 
-    /// Opens a file for a pass. One without a `demand` may read only a little.
-    pub(crate) fn take(self: &Arc<Self>, idx: usize, demand: Option<Demand>) -> Result<OpenTable> {
-        let demand = demand.unwrap_or_default();
+    /// Opens a file for a pass, and starts prefetching.
+    /// A pass without a `hint` may read only a little.
+    pub(crate) fn take(
+        self: &Arc<Self>,
+        idx: usize,
+        hint: Option<PrefetchHint>,
+    ) -> Result<OpenTable> {
+        let hint = hint.unwrap_or_default();
         // A disk has no round trips to hide, and parsing many files at once takes much memory.
         let is_on_disk = self.fetcher.is_on_disks(&self.members[idx].path);
         let per_thread = if is_on_disk { 1 } else { FILES_AHEAD };
-        self.open_ahead(idx, per_thread * demand.num_threads, &demand);
-        let turn = std::mem::replace(&mut *self.turn(idx), Turn::Had);
-        let opened = if let Turn::Prepared(opened) = turn { opened } else { self.open(idx)? };
-        self.expect(idx, &opened.0, &demand);
-        if !is_on_disk && demand.num_threads > 0 {
-            // The window opens by degrees, since large files may follow a small one.
+        self.open_ahead(idx, per_thread * hint.num_threads, &hint);
+        let state = std::mem::replace(&mut *self.state(idx), OpenState::Taken);
+        let opened =
+            if let OpenState::OpenedAhead(opened) = state { opened } else { self.open(idx)? };
+        self.prefetch(idx, &opened.0, &hint);
+        if !is_on_disk && hint.num_threads > 0 {
+            // The read-ahead grows by degrees, since large files may follow a small one.
             let num_small = SMALL_FILES_BYTES / self.largest_file.load(Relaxed).max(1);
-            self.open_ahead(idx, (num_small as usize).min(FILES_AHEAD << idx.min(8)), &demand);
+            self.open_ahead(idx, (num_small as usize).min(FILES_AHEAD << idx.min(8)), &hint);
         }
         Ok(opened)
     }
 
-    /// Starts to open so many of the files after one, if they are remote.
-    fn open_ahead(self: &Arc<Self>, idx: usize, count: usize, demand: &Demand) {
-        let end = idx + 1 + count.min(MOST_FILES_AHEAD);
+    /// Starts to open, in the background, the remote ones among the `count` files after `idx`.
+    fn open_ahead(self: &Arc<Self>, idx: usize, count: usize, hint: &PrefetchHint) {
+        let end = idx + 1 + count.min(MAX_FILES_AHEAD);
         let start = self.next_ahead.fetch_max(end, Relaxed).max(idx + 1);
         let is_remote = |&next: &usize| File::is_fetched(&self.members[next].path, &self.fetcher);
         for next in (start..end.min(self.members.len())).filter(is_remote) {
-            let (files, demand) = (Arc::clone(self), demand.clone());
+            let files = Arc::clone(self);
+            let hint = hint.clone();
             self.fetcher.spawn(move || {
-                let mut turn = files.turn(next);
-                // A failure is met again when it is the file's turn.
-                if matches!(*turn, Turn::ToCome)
+                let mut state = files.state(next);
+                // An error is ignored here: it recurs when the pass takes the file.
+                if matches!(*state, OpenState::Unopened)
                     && let Ok(opened) = files.open(next)
                 {
-                    files.expect(next, &opened.0, &demand);
-                    *turn = Turn::Prepared(opened);
+                    files.prefetch(next, &opened.0, &hint);
+                    *state = OpenState::OpenedAhead(opened);
                 }
             });
         }
@@ -186,7 +197,7 @@ impl Files {
         self.partition.map_or(0, |partition| partition.first_entry)
     }
 
-    /// Those of a file that a pass reads.
+    /// Returns the range of a file's entries that a pass reads.
     pub(crate) fn entries(&self, idx: usize, table: &Table) -> Range<u64> {
         let ends = [idx == 0, idx + 1 == self.members.len()];
         match self.partition.filter(|_| ends.contains(&true)) {
@@ -195,44 +206,45 @@ impl Files {
         }
     }
 
-    /// Any trouble shows in reading.
-    fn expect(&self, idx: usize, table: &Table, demand: &Demand) {
-        let recent = demand.recent_columns.as_ref().filter(|_| table.was_cached());
+    /// Starts to prefetch a remote table. Any error shows when it is read.
+    fn prefetch(&self, idx: usize, table: &Table, hint: &PrefetchHint) {
+        let recent = hint.recent_columns.as_ref().filter(|_| table.was_cached());
         let columns =
-            recent.map_or_else(|| Arc::clone(&demand.columns), |it| Arc::clone(&lock(it)));
-        if table.is_remote() && !(demand.is_offloaded.load(Relaxed) && table.server().is_some()) {
-            self.expect_entries(idx, table, &columns, self.entries(idx, table));
+            recent.map_or_else(|| Arc::clone(&hint.columns), |recent| Arc::clone(&lock(recent)));
+        if table.is_remote() && !(hint.is_offloaded.load(Relaxed) && table.server().is_some()) {
+            self.prefetch_entries(idx, table, &columns, self.entries(idx, table));
         }
     }
 
-    pub(crate) fn expect_entries(
+    pub(crate) fn prefetch_entries(
         &self,
         idx: usize,
         table: &Table,
         columns: &[String],
         entries: Range<u64>,
     ) {
-        table.expect_only(&self.members[idx].table, &among(table, columns), entries);
+        table.expect_only(&self.members[idx].table, &columns_in_table(table, columns), entries);
     }
 
+    /// Stops all prefetching, and drops the files that were opened ahead.
     pub(crate) fn reset(&self) {
-        (0..self.members.len()).for_each(|idx| *self.turn(idx) = Turn::Had);
+        (0..self.members.len()).for_each(|idx| *self.state(idx) = OpenState::Taken);
         self.fetcher.stop_streams();
         self.fetcher.wait();
         self.next_ahead.store(0, Relaxed);
-        (0..self.members.len()).for_each(|idx| *self.turn(idx) = Turn::ToCome);
+        (0..self.members.len()).for_each(|idx| *self.state(idx) = OpenState::Unopened);
     }
 }
 
-/// Those that a table has and can read. A friend's columns may have its name in front.
-pub(crate) fn among(table: &Table, columns: &[String]) -> Vec<String> {
-    let own = |name: &String| {
-        let spellings = [Some(&**name), name.split_once('.').map(|(_, own)| own)];
+/// Returns the readable `columns` of a table, without any friend's alias in front.
+pub(crate) fn columns_in_table(table: &Table, columns: &[String]) -> Vec<String> {
+    let name_in_table = |name: &String| {
+        let spellings = [Some(&**name), name.split_once('.').map(|(_, unqualified)| unqualified)];
         spellings
             .into_iter()
             .flatten()
             .map(String::from)
-            .find(|own| !table.layouts(std::slice::from_ref(own)).is_empty())
+            .find(|spelling| !table.layouts(std::slice::from_ref(spelling)).is_empty())
     };
-    columns.iter().filter_map(own).collect()
+    columns.iter().filter_map(name_in_table).collect()
 }

@@ -8,6 +8,7 @@ use skirret_expr::Expression;
 
 use crate::{Code, Error, Lookup, NodeId, Result};
 
+/// A step's code, with the names that it reads and the way that it is evaluated.
 pub(crate) struct Formula {
     pub node: NodeId,
     pub text: String,
@@ -18,6 +19,7 @@ pub(crate) struct Formula {
     pub is_function: bool,
 }
 
+/// What evaluates a formula. A Python function is known by its number at the host.
 pub(crate) enum Route {
     BuiltIn(Expression),
     Lookup(Arc<Lookup>),
@@ -26,7 +28,7 @@ pub(crate) enum Route {
 }
 
 impl Route {
-    /// Whether it is users' own code.
+    /// Whether the formula is users' own code.
     pub(crate) fn is_call(&self) -> bool {
         matches!(self, Self::Cpp | Self::Python(_))
     }
@@ -36,7 +38,8 @@ impl Formula {
     pub(crate) fn new(node: NodeId, code: &Code) -> Result<Self> {
         let (text, names, route) = match code {
             Code::BuiltIn(text) => {
-                let (expression, mut seen) = (Expression::parse(text)?, HashSet::new());
+                let expression = Expression::parse(text)?;
+                let mut seen = HashSet::new();
                 let names =
                     expression.names().map(|(name, _)| name).filter(|name| seen.insert(*name));
                 (text, names.map(String::from).collect(), Route::BuiltIn(expression))
@@ -54,7 +57,7 @@ impl Formula {
         Ok(Self { node, text: text.clone(), names, route, is_per_sample, is_function })
     }
 
-    /// About its result, which no other route would change.
+    /// Makes an error about the formula's result. It is final: compiling as C++ would not help.
     pub(crate) fn error(&self, message: impl Display) -> Error {
         Error::Invalid(match &self.route {
             Route::BuiltIn(expression) => expression.error(message).to_string(),
@@ -62,14 +65,17 @@ impl Formula {
         })
     }
 
+    /// Points an error at one of the formula's names, if the formula is parsed.
     pub(crate) fn error_at(&self, name: &str, cause: Error) -> Error {
         let Route::BuiltIn(expression) = &self.route else { return cause };
-        let (_, span) =
-            expression.names().find(|(own, _)| *own == name).expect("it is one of its names");
+        let (_, span) = expression
+            .names()
+            .find(|(candidate, _)| *candidate == name)
+            .expect("it is one of its names");
         expression.error_at(span, cause).into()
     }
 
-    /// Whether it has a call or an index, which is how numbers come out of objects.
+    /// Whether the text has a call or an index, which is how numbers come out of objects.
     pub(crate) fn may_open_objects(&self) -> bool {
         self.text.contains(['(', '['])
     }

@@ -1,4 +1,4 @@
-//! Puts a table beside its friends: those that were given, those that are stored, and theirs.
+//! Collects a table's friends: those given to the frame, those stored in the file, and theirs.
 
 use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
@@ -9,8 +9,8 @@ use skirret_scan::{Source, StoredFriend, Table};
 use crate::join::{Indexed, Join, Keying};
 use crate::{Error, Files, Member, Result};
 
-/// Past so many, no more stored friends are opened.
-const MOST_FRIENDS: usize = 256;
+/// The limit on a table's friends. Stored ones beyond it are not opened.
+const MAX_FRIENDS: usize = 256;
 
 /// A friend that was given to a frame.
 pub struct Friend {
@@ -27,52 +27,61 @@ pub enum Pairing {
 }
 
 /// One file of a friend that is paired by position, and its [shift](skirret_scan::Friend).
-pub(crate) struct Placed {
+pub(crate) struct AlignedFile {
     pub file_idx: usize,
     pub table: Arc<Table>,
     pub shift: u64,
 }
 
-/// What is known of a friend in a [`View`](crate::view::View).
+/// A friend's table in a [`View`](crate::view::View).
 #[derive(Clone)]
 pub struct FriendTable {
     pub alias: String,
-    /// For a join, that of the first file.
+    /// The friend's table. For a join, that of its first file.
     pub table: Arc<Table>,
     pub is_stored: bool,
     pub is_joined: bool,
 }
 
 /// Collects the friends of one table, in the order in which ROOT looks for a column.
-pub(crate) struct Gathering<'a> {
+pub(crate) struct FriendCollector<'a> {
     files: &'a Files,
     main: Arc<Table>,
     pub tables: Vec<FriendTable>,
     pub sources: Vec<skirret_scan::Friend>,
-    /// A stored friend that is not among them, with the cause.
+    /// The alias of a stored friend that cannot be used, and the cause.
     pub unusable: Option<(String, String)>,
     /// The file and the name of each table on the way to the current one. Friends may be mutual.
     on_the_way: BTreeSet<(PathBuf, String)>,
 }
 
-impl<'a> Gathering<'a> {
-    /// `placed` has a file for each of the `given` friends that is paired by position.
+impl<'a> FriendCollector<'a> {
+    /// Collects all the friends.
+    /// `aligned` has a file for each of the `friends` that is paired by position.
     pub(crate) fn all(
-        (files, file_idx): (&'a Files, usize),
+        files: &'a Files,
+        file_idx: usize,
         main: &Arc<Table>,
-        given: &[Friend],
-        placed: Vec<Placed>,
+        friends: &[Friend],
+        aligned: Vec<AlignedFile>,
     ) -> Result<Self> {
-        let (tables, sources, unusable, on_the_way) = Default::default();
-        let mut all = Self { files, main: Arc::clone(main), tables, sources, unusable, on_the_way };
+        let mut all = Self {
+            files,
+            main: Arc::clone(main),
+            tables: Vec::new(),
+            sources: Vec::new(),
+            unusable: None,
+            on_the_way: BTreeSet::new(),
+        };
         all.add_stored(&files.members()[file_idx], main, 0);
-        let mut placed = placed.into_iter();
+        let mut aligned = aligned.into_iter();
         let mut source_idxs = Vec::new();
-        for Friend { alias, parent_idx, pairing } in given {
+        for Friend { alias, parent_idx, pairing } in friends {
             source_idxs.push(all.sources.len());
             match pairing {
                 Pairing::ByPosition(files) => {
-                    let Placed { file_idx, table, shift } = placed.next().expect("it has one");
+                    let AlignedFile { file_idx, table, shift } =
+                        aligned.next().expect("it has one");
                     all.add_by_position(alias, &table, shift, false)?;
                     all.add_stored(&files.members()[file_idx], &table, shift);
                 }
@@ -93,7 +102,8 @@ impl<'a> Gathering<'a> {
         shift: u64,
         is_stored: bool,
     ) -> Result<()> {
-        if let Some(shuffled) = [table, &self.main].into_iter().find(|it| it.links().is_reshuffled)
+        if let Some(shuffled) =
+            [table, &self.main].into_iter().find(|table| table.links().is_reshuffled)
         {
             return Err(Error::Invalid(format!(
                 "the friend \"{alias}\" in {} cannot be paired by position: ROOT has marked {} as reshuffled, since several threads wrote it",
@@ -161,8 +171,8 @@ impl<'a> Gathering<'a> {
         if self.on_the_way.contains(&identity(&member)) {
             return Ok(());
         }
-        if self.tables.len() >= MOST_FRIENDS {
-            return invalid(&format!("there are over {MOST_FRIENDS} friends"));
+        if self.tables.len() >= MAX_FRIENDS {
+            return invalid(&format!("there are over {MAX_FRIENDS} friends"));
         }
         let table = Arc::new(Table::open(path, &friend.table, &self.files.fetcher)?.0);
         if table.links().index.is_some() {
@@ -170,9 +180,10 @@ impl<'a> Gathering<'a> {
             let parent = as_source("", Arc::clone(owners_table) as _, shift);
             return self.add_by_index(&friend.alias, &indexed, parent, true);
         }
-        let [own, wanted] = [&table, owners_table].map(|table| table.num_entries());
-        if own != wanted {
-            return invalid(&format!("it has {own} entries, and the tree {wanted}"));
+        let num_entries = table.num_entries();
+        let expected = owners_table.num_entries();
+        if num_entries != expected {
+            return invalid(&format!("it has {num_entries} entries, and the tree {expected}"));
         }
         self.add_by_position(&friend.alias, &table, shift, true)?;
         self.add_stored(&member, &table, shift);
@@ -190,7 +201,7 @@ fn identity(Member { path, table, .. }: &Member) -> (PathBuf, String) {
     (path::absolute(path).unwrap_or_else(|_| path.clone()), name.into())
 }
 
-/// A URL's scheme and host. Nothing for a path.
+/// Returns a URL's scheme and host. None for a local path.
 fn server_of(location: &Path) -> Option<(&str, &str)> {
     let (scheme, rest) = location.to_str()?.split_once("://")?;
     Some((scheme, rest.split('/').next()?))

@@ -1,12 +1,20 @@
-//! Analyses: plans, their actions, and the scheduler.
+//! The query engine: plans, their actions, and the scheduler.
 //!
-//! A [`Graph`] checks each step as it is booked, and gives a [`Plan`]. A [`Coordinator`] cuts the
-//! files into tasks. Each task runs the plan on the batches of a [source](skirret_scan::Source), and
-//! gives a partial of each [`Accumulator`]. [`run`] does all that on this machine's threads.
-//! With a cache, it runs only what that has not remembered.
+//! A query goes through these phases:
+//!
+//! 1. A [`Graph`] checks each step as it is booked, and returns a [`Plan`]: the logical plan.
+//! 2. `resolved` looks up its names, and expands variations, into columns and cuts.
+//! 3. `physical` drops what no action needs, and places each column at a cut.
+//! 4. `bind` compiles that into a program, once for each distinct schema.
+//! 5. A [`Coordinator`] splits the files into tasks. Each runs the program on the batches of a
+//!    [source](skirret_scan::Source), and returns a partial for each [`Accumulator`].
+//!
+//! [`run`] does phases 2 to 5 on this machine's threads. `reuse` skips the work that a cache has
+//! results for, and `pushdown` moves work to a storage server.
 
 mod accumulator;
 mod actions;
+mod ancestors;
 mod batches;
 mod bind;
 mod checker;
@@ -16,24 +24,23 @@ mod dataset;
 mod encoding;
 mod error;
 mod files;
-mod flow;
 mod formula;
 mod friends;
 mod graph;
 mod join;
 mod lookup;
 mod lower;
-mod outline;
 mod passes;
+mod physical;
 mod plan;
 mod pushdown;
 mod registry;
+mod resolved;
 mod reuse;
 mod route;
 mod run;
 mod sample;
 mod threads;
-mod tree;
 mod tree_formula;
 mod type_names;
 mod view;
@@ -41,11 +48,11 @@ mod view;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use accumulator::{Accumulator, Batch, Input, Value};
-pub use actions::snapshot::{Slice, Snapshot};
+pub use actions::snapshot::{RowBatch, Snapshot};
 pub use actions::take::Take;
 pub use coordinator::{
-    Assignment, Carriers, Coordinator, Counts, FriendFiles, Opened, PIECE_ENTRIES, Partition,
-    Position, Task, Worker,
+    Assignment, CACHED_RANGE_ENTRIES, Coordinator, Counts, Executor, FriendFiles, Opened,
+    Partition, Position, Task, Worker,
 };
 pub use dataset::{Dataset, Skips};
 pub use error::{Error, Result};
@@ -60,13 +67,13 @@ pub use pushdown::{Declined, Limits, RunRequest};
 use registry::register;
 pub use registry::{ActionKind, Partial, merged};
 pub use route::Verdict;
-pub use run::{Job, Progress, Ran, Settings, Sink, Watch, run};
+pub use run::{Job, JobOutput, Progress, Settings, Sink, Watch, run};
 pub use sample::Sample;
 pub use skirret_expr::{Flattened, Survey, System, type_in_expressions};
 pub use threads::available_threads;
 pub use tree_formula::{FormulaStep, Translation};
 
-/// A panic ends the run and is reported once, so a lock that it has poisoned is no further error.
+/// Locks a mutex, ignoring poison: a panic ends the run, and is reported only once.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

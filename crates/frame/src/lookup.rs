@@ -1,4 +1,4 @@
-//! Steps that look columns up in a table. The table travels in the plan, as data.
+//! Steps that look values up in a table of numbers, which the plan holds as data.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -8,7 +8,7 @@ use skirret_expr::{Compiler, Scope, Value};
 
 use crate::{Error, Result};
 
-/// Each table is its little-endian 64-bit numbers, in Base64.
+/// A look-up and its tables. Each table is little-endian 64-bit numbers, in Base64.
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Lookup {
@@ -25,10 +25,12 @@ impl Lookup {
         columns: &[&Value],
         scope: Scope,
     ) -> Result<Value> {
-        let found = match self {
+        let value = match self {
             Self::Bins { edges, contents } if edges.len() == columns.len() && !edges.is_empty() => {
-                let edges: Vec<_> =
-                    edges.iter().map(|it| table(it, DType::F64)).collect::<Result<_>>()?;
+                let edges: Vec<_> = edges
+                    .iter()
+                    .map(|encoded| table(encoded, DType::F64))
+                    .collect::<Result<_>>()?;
                 let axes: Vec<_> = edges.iter().zip(columns.iter().copied()).collect();
                 compiler.bin_content(&axes, &table(contents, DType::F64)?, scope)
             }
@@ -37,7 +39,7 @@ impl Lookup {
             }
             _ => Err("a look-up has the wrong number of columns".into()),
         };
-        found.map_err(Error::Invalid)
+        value.map_err(Error::Invalid)
     }
 }
 

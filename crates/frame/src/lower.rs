@@ -1,4 +1,4 @@
-//! Compiles one column of a flow, both to check it when it is booked and to run it.
+//! Lowers one column of a resolved plan to instructions, both for type checking and for running.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,26 +8,28 @@ use skirret_expr::{Call, Called, Compiler, Expression, Flattened, Scope, Value};
 
 use crate::Result;
 use crate::code::{Callee, Linker};
-use crate::flow::{Access, Column, CutId, Flow, Recipe};
 use crate::formula::Route;
+use crate::resolved::{Access, Column, CutId, Operation, ResolvedPlan};
 use crate::view::Origin;
 
-/// A column, as far as a file has it.
+/// A compiled column, and whether the file has it.
 #[derive(Clone)]
 pub(crate) struct Lowered {
-    /// Nothing if not even its type is known. Its name may then be that of a constant.
+    /// The column's value. None if not even its type is known; its name may then be a constant's.
     pub value: Option<Value>,
+    /// False for a column that this file lacks.
     pub is_there: bool,
     /// For each entry, whether it has a value. None if all have.
     pub is_valid: Option<Value>,
     /// Whether it is read from inside the objects of a stored column.
     pub is_member: bool,
-    /// The function of the user's that computes it.
+    /// The user's function that computes it, if any.
     pub callee: Option<Arc<Callee>>,
 }
 
 impl Lowered {
-    /// As in ROOT, such a one goes before a member of a column that has been redefined.
+    /// Whether it exists as a column of its own.
+    /// As in ROOT, that hides a member of a redefined column.
     pub(crate) fn is_column(&self) -> bool {
         self.is_there && !self.is_member
     }
@@ -43,10 +45,12 @@ fn constant(compiler: &mut Compiler, text: &str, scope: Scope) -> Result<Lowered
     Ok(compiler.expression(&Expression::parse(text)?, scope, &|_| None)?.into())
 }
 
-/// `usual` is the type that it has in other files.
+/// Lowers a name that no step defines. `usual` is its type in other files.
 pub(crate) fn stored(
     compiler: &mut Compiler,
-    (name, source, usual): (&str, &Origin, Option<&Type>),
+    name: &str,
+    source: &Origin,
+    usual: Option<&Type>,
     scope: Scope,
     offsets_scope: &dyn Fn(PartId) -> Scope,
 ) -> Result<Lowered> {
@@ -56,10 +60,11 @@ pub(crate) fn stored(
             Ok(Lowered { is_member: true, ..compiler.column(layout, scope, offsets_scope).into() })
         }
         Origin::Sparse(values, validity) => {
-            let values = stored(compiler, (name, values, usual), scope, offsets_scope)?;
+            let values = stored(compiler, name, values, usual, scope, offsets_scope)?;
             let masks = compiler.column(&validity.masks, scope, offsets_scope);
             let is_valid = compiler.has_bit(&masks, validity.bit);
-            let value = values.value.as_ref().map(|it| compiler.only_where(name, it, &is_valid));
+            let value =
+                values.value.as_ref().map(|value| compiler.only_where(name, value, &is_valid));
             Ok(Lowered { value, is_valid: Some(is_valid), ..values })
         }
         Origin::Constant(text) => constant(compiler, text, scope),
@@ -77,7 +82,7 @@ fn arguments<'a>(inputs: &[&'a Lowered]) -> Vec<&'a Value> {
     inputs.iter().filter_map(|input| input.value.as_ref()).collect()
 }
 
-/// For each array that a call is given, the input that it belongs to.
+/// Maps each flat array of a call's arguments to the index of its input.
 pub(crate) fn input_idx_by_array(compiler: &Compiler, inputs: &[&Lowered]) -> Vec<usize> {
     let values = (0..).zip(inputs).filter_map(|(idx, input)| Some((idx, input.value.as_ref()?)));
     values
@@ -85,24 +90,26 @@ pub(crate) fn input_idx_by_array(compiler: &Compiler, inputs: &[&Lowered]) -> Ve
         .collect()
 }
 
-/// What has been linked for a column, with inputs of these types.
+/// Returns the function that is linked for a column with inputs of these types, if there is one.
 pub(crate) fn callee(
     compiler: &Compiler,
     linker: &Linker,
     column: &Column,
     inputs: &[&Lowered],
 ) -> Result<Option<Arc<Callee>>> {
-    let (Recipe::Computed(formula), true) = (&column.recipe, column.follows_call) else {
+    let (Operation::Computed(formula), true) = (&column.operation, column.follows_call) else {
         return Ok(None);
     };
     linker
         .find(formula, arguments(inputs).into_iter().map(|value| compiler.type_of(value)).collect())
 }
 
-/// `place` is the scope, and what earlier branches have called. Without it, one call serves all entries.
+/// Lowers a call to users' code. `place` is its scope, and the calls made in earlier branches.
+/// Without a `place`, one call serves all entries.
 pub(crate) fn called(
     compiler: &mut Compiler,
-    (number, callee): (usize, Arc<Callee>),
+    number: usize,
+    callee: Arc<Callee>,
     inputs: &[&Lowered],
     place: Option<(Scope, &mut Option<Called>)>,
 ) -> Lowered {
@@ -115,18 +122,19 @@ pub(crate) fn called(
     Lowered { callee: Some(callee), ..value.into() }
 }
 
-/// A column that has no callee.
+/// Lowers a column that is computed from others without users' code.
 pub(crate) fn derived(
     compiler: &mut Compiler,
-    (flow, column): (&Flow, &Column),
+    resolved: &ResolvedPlan,
+    column: &Column,
     inputs: &[&Lowered],
     scope: Scope,
     scope_of: &dyn Fn(CutId) -> Scope,
 ) -> Result<Lowered> {
     let value = |idx: usize| inputs[idx].value.as_ref();
-    Ok(match &column.recipe {
-        Recipe::Stored(_) => unreachable!("it is not derived"),
-        Recipe::Computed(formula) => {
+    Ok(match &column.operation {
+        Operation::Stored(_) => unreachable!("it is not derived"),
+        Operation::Computed(formula) => {
             let expression = match &formula.route {
                 Route::BuiltIn(expression) => expression,
                 Route::Lookup(lookup) => {
@@ -140,7 +148,7 @@ pub(crate) fn derived(
                 .expression(expression, scope, &|name| by_name.get(name)?.value.as_ref())?
                 .into()
         }
-        Recipe::OrElse => match (value(0), value(1)) {
+        Operation::Coalesce => match (value(0), value(1)) {
             (Some(usual), Some(default)) if !inputs[0].is_there || inputs[0].is_valid.is_some() => {
                 let ty = compiler.type_of(usual);
                 let default =
@@ -152,7 +160,7 @@ pub(crate) fn derived(
             }
             _ => inputs[usize::from(!inputs[0].is_there)].clone(),
         },
-        Recipe::Inside(access) => match value(1).filter(|_| !inputs[0].is_column()) {
+        Operation::Access(access) => match value(1).filter(|_| !inputs[0].is_column()) {
             None => inputs[0].clone(),
             Some(whole) => {
                 let part = match access {
@@ -166,7 +174,7 @@ pub(crate) fn derived(
                 }
             }
         },
-        &Recipe::Availability { is_wanted } => match &inputs[0].is_valid {
+        &Operation::Availability { is_wanted } => match &inputs[0].is_valid {
             Some(is_valid) if is_wanted => is_valid.clone().into(),
             Some(is_valid) => compiler.negation(is_valid).into(),
             None => {
@@ -178,25 +186,26 @@ pub(crate) fn derived(
                 }
             }
         },
-        Recipe::Mask(cuts) => {
+        Operation::Mask(cuts) => {
             compiler.mask(&cuts.iter().copied().map(scope_of).collect::<Vec<_>>(), scope).into()
         }
-        &Recipe::Widened(cut) => match value(0) {
+        &Operation::Widened(cut) => match value(0) {
             Some(value) => compiler.widened(value, scope_of(cut), scope).into(),
             None => inputs[0].clone(),
         },
-        &Recipe::UncheckedOutside(cut) => match value(0) {
+        &Operation::UncheckedOutside(cut) => match value(0) {
             Some(value) => compiler.unchecked_outside(value, scope_of(cut), scope).into(),
             None => inputs[0].clone(),
         },
-        Recipe::Varied { .. } => inputs[0].clone(),
-        &Recipe::Variant { vary_idx, .. } => {
-            let (vary, path) = (&flow.varies[vary_idx], flow.path_to_variant(&column.recipe));
+        Operation::Varied { .. } => inputs[0].clone(),
+        &Operation::Variant { vary_idx, .. } => {
+            let vary = &resolved.varies[vary_idx];
+            let path = resolved.path_to_variant(&column.operation);
             let (Some(options), Some(nominal)) = (value(0), value(1)) else {
                 return Ok(inputs[1].clone());
             };
             let value = compiler.variation(
-                (&flow.formula(vary.options).expect("it is computed").text, options),
+                (&resolved.formula(vary.options).expect("it is computed").text, options),
                 &path,
                 &compiler.type_of(nominal),
                 scope,

@@ -12,27 +12,30 @@ use crate::actions::sums::Count;
 use crate::actions::{Binning, Edges};
 use crate::{Action, ActionKind, Dataset, Error, Partial, Plan, Result, Value};
 
-/// The first pass counts in place of each histogram with such an axis, and finds its columns' extents.
+/// The passes of one plan. A histogram with an automatic axis is postponed: the first pass only
+/// finds the extents of its columns, and the second fills it.
 pub struct Passes {
     plan: Plan,
-    /// Those histograms, each with its place among the results and that of its first extent.
+    /// The histograms that have an automatic axis.
     postponed: Vec<Postponed>,
-    /// Users' code may give other values a second time, so with it the first pass keeps them.
+    /// Whether the first pass keeps the values, since users' code may not repeat them in a second.
     keeps_values: bool,
     num_actions: usize,
     /// The results of the first pass, and the files that it left out.
     first: Option<(Vec<Partial>, BTreeMap<usize, String>)>,
 }
 
+/// A histogram that waits for its axes, with its index among the results.
 #[derive(Clone)]
 struct Postponed {
     action: Action,
     action_idx: usize,
-    /// That of the extent of each automatic axis.
+    /// For each automatic axis, the index of the action that finds its extent.
     extent_idxs: Vec<usize>,
 }
 
 impl Passes {
+    /// Rewrites `plan` for its first pass.
     pub fn new(mut plan: Plan, dataset: &Dataset) -> Result<Self> {
         let num_actions = plan.actions.len();
         let is_fitted = plan.actions.iter().any(|action| !automatic_axes(action).is_empty());
@@ -63,26 +66,29 @@ impl Passes {
         Ok(Self { plan, postponed, keeps_values, num_actions, first: None })
     }
 
-    /// That of the next pass.
+    /// Returns the plan of the next pass.
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
 
-    /// How much of the whole run lies before the next pass.
+    /// Returns the fraction of the whole run that lies before the next pass.
     pub fn progress(&self) -> f64 {
         if self.first.is_some() { self.share_of_next() } else { 0.0 }
     }
 
+    /// Returns the fraction of the whole run that the next pass makes up.
     pub fn share_of_next(&self) -> f64 {
         if self.postponed.is_empty() || self.keeps_values { 1.0 } else { 0.5 }
     }
 
-    /// What some partials of the next pass say of each result, if anything yet.
+    /// Makes provisional results from partials of the current pass. Unknown ones are
+    /// [`Value::None`].
     pub fn preview(&self, partials: Vec<Partial>) -> Result<Vec<Value>> {
         if self.keeps_values {
-            let (plan, postponed) = (self.plan.clone(), self.postponed.clone());
-            let mut twin = Self { plan, postponed, first: None, ..*self };
-            let results = twin.finish_one(partials, &BTreeMap::new())?;
+            let plan = self.plan.clone();
+            let postponed = self.postponed.clone();
+            let mut copy = Self { plan, postponed, first: None, ..*self };
+            let results = copy.finish_one(partials, &BTreeMap::new())?;
             return Ok(results.into_iter().flatten().map(|result| result.finish()).collect());
         }
         let mut values: Vec<_> = (0..self.num_actions).map(|_| Value::None).collect();
@@ -96,7 +102,7 @@ impl Passes {
         Ok(values)
     }
 
-    /// Takes a pass's partials and the files that it left out. Gives the results, unless another
+    /// Ends a pass, given its partials and skipped files. Returns the results, or None if another
     /// pass must follow.
     pub fn finish_one(
         &mut self,
@@ -129,12 +135,14 @@ impl Passes {
             }
             return Ok(Some(partials));
         }
-        self.plan.actions = self.postponed.iter().map(|it| it.action.clone()).collect();
+        self.plan.actions =
+            self.postponed.iter().map(|postponed| postponed.action.clone()).collect();
         self.first = Some((partials, skipped.clone()));
         Ok(None)
     }
 
-    /// The variations of a histogram follow it, and share its axes.
+    /// Fits the automatic axes to the extents.
+    /// A histogram's variations follow it, and share its axes.
     fn fit_axes(&mut self, partials: &mut [Partial]) {
         for family in self.postponed.chunk_by_mut(|_, next| next.action.variation.is_some()) {
             let mut limits_of = |nth_axis: usize| {
@@ -157,7 +165,7 @@ impl Passes {
     }
 }
 
-/// The indices of the axes that are to be fitted, which are also those of their columns.
+/// Returns the indices of an action's automatic axes, which are also those of their columns.
 pub(crate) fn automatic_axes(action: &Action) -> Vec<usize> {
     let axes = action.kind.get::<Histogram>().map_or(&[][..], |histogram| &histogram.axes);
     (0..axes.len()).filter(|&idx| matches!(axes[idx], Binning::Automatic { .. })).collect()

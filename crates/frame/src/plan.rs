@@ -1,4 +1,4 @@
-//! An analysis as plain data. It has no types, so one plan serves files of different schemas.
+//! The logical plan: an analysis as plain data, without types, so one plan serves every schema.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,61 +6,62 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use skirret_column::Type;
 
-use crate::outline::Outline;
+use crate::physical::PhysicalPlan;
 use crate::{ActionKind, Error, Input, Lookup, Partial, Result};
 
-/// Raised whenever a plan that one release writes could mean something else to another.
+/// The version of the plan's format. Raise it whenever another release could misread a plan.
 pub(crate) const PLAN_VERSION: u32 = 1;
 
+/// An analysis: a tree of steps, and the actions on them. Sent between processes as JSON.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Plan {
     pub(crate) version: u32,
     pub(crate) ignore_bounds: bool,
-    /// What stands in for a stored column in a file that lacks it.
+    /// The type of each stored column, for the files that lack it.
     pub(crate) stored_types: BTreeMap<String, Type>,
     /// The formula of each alias of a TTree that a step computes. Every file must have the same.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) tree_aliases: BTreeMap<String, String>,
-    /// For a stored column that is used only in part, the paths to what is fetched ahead.
+    /// For each stored column that is used only in part, the paths of the members to prefetch.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) members_read: BTreeMap<String, Vec<String>>,
-    /// A tree in which parents come before their children. They follow the source, which is node 0.
+    /// The steps, parents first. Node 0 is the source, so `nodes[0]` is node 1.
     pub(crate) nodes: Vec<Node>,
     pub(crate) actions: Vec<Action>,
 }
 
 impl Plan {
-    /// The partial of each action for no entries.
+    /// Returns the empty partial of each action.
     pub fn start(&self) -> Vec<Partial> {
         self.actions.iter().map(|action| action.kind.start(&action.columns)).collect()
     }
 
-    /// Reads partials of its actions that were encoded one after another. None if they do not fit.
+    /// Decodes one partial for each action. None if the bytes do not fit the plan.
     pub fn decode(&self, mut bytes: &[u8]) -> Option<Vec<Partial>> {
         let partial = |action: &Action| action.kind.decode(&action.columns, &mut bytes);
         self.actions.iter().map(partial).collect::<Option<_>>().filter(|_| bytes.is_empty())
     }
 
-    /// Counts the bins of all the actions. It saturates.
+    /// Counts the bins of all the actions, saturating.
     pub(crate) fn num_bins(&self) -> usize {
         self.actions.iter().map(|action| action.kind.num_bins()).fold(0, usize::saturating_add)
     }
 
-    /// The stored columns that it reads.
+    /// Returns the stored columns that the plan reads.
     pub fn columns(&self) -> Result<Vec<String>> {
-        Ok(Outline::new(self.clone())?.columns())
+        Ok(PhysicalPlan::new(self.clone())?.columns())
     }
 
-    /// Whether it runs any of users' own code.
+    /// Whether the plan runs any of users' own code.
     pub fn has_calls(&self) -> Result<bool> {
-        Ok(Outline::new(self.clone())?.has_calls())
+        Ok(PhysicalPlan::new(self.clone())?.has_calls())
     }
 
     pub(crate) fn has_rows(&self) -> bool {
         self.actions.iter().any(|action| action.kind.has_rows())
     }
 
-    /// The stored columns that actions read whole, past the program.
+    /// Yields the stored columns that actions read directly, bypassing the program.
     pub(crate) fn copied_columns(&self) -> impl Iterator<Item = &String> {
         self.actions.iter().flat_map(|action| match action.kind.input() {
             Input::Rows(stored) => stored,
@@ -69,6 +70,7 @@ impl Plan {
     }
 }
 
+/// The number of a step in a plan, counted from 1. The source is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct NodeId(pub usize);
 
@@ -76,12 +78,14 @@ impl NodeId {
     pub const SOURCE: Self = Self(0);
 }
 
+/// A step, and the node that it follows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Node {
     pub parent: NodeId,
     pub step: Step,
 }
 
+/// A transformation of a frame, such as a Define or a Filter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Step {
@@ -179,28 +183,28 @@ pub enum Code {
 }
 
 impl Code {
-    /// Whether it needs nothing of the user's to run.
+    /// Whether it runs without any of users' own code.
     pub(crate) fn is_built_in(&self) -> bool {
         matches!(self, Self::BuiltIn(_) | Self::Lookup { .. })
     }
 }
 
-/// Other values for some columns.
+/// A Vary step: alternative values for some columns, one for each tag.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variation {
     pub name: String,
     pub tags: Vec<String>,
     pub columns: Vec<String>,
-    /// It gives a value for each tag.
+    /// The code that returns a list with a value for each tag.
     pub expression: Code,
-    /// Whether it gives such a list for each column.
+    /// Whether the code returns one such list for each column.
     pub is_nested: bool,
 }
 
-/// Keeps the entries that pass in any variation, and makes each variation's values columns.
+/// A step that turns each variation's values into columns, and keeps the entries that pass in any.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unfolding {
-    /// Each name and tag, with a new name for each column that it changes.
+    /// Each variation's name and tag, with a new name for each column that it changes.
     pub variations: Vec<((String, String), BTreeMap<String, String>)>,
     /// The defined columns whose nominal values need be right only where the nominal cuts pass.
     pub unchecked: Vec<String>,
@@ -208,10 +212,11 @@ pub struct Unfolding {
     pub masks: Vec<String>,
 }
 
+/// A result to compute from some columns at a node.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Action {
     pub node: NodeId,
-    /// The name and the tag of the one variation that it is for.
+    /// The name and tag of the variation to compute. None for the nominal result.
     pub variation: Option<(String, String)>,
     pub columns: Vec<String>,
     #[serde(flatten)]
@@ -219,13 +224,14 @@ pub struct Action {
 }
 
 impl Action {
+    /// Clones one of this action's partials, by encoding and decoding it.
     pub(crate) fn copy_of(&self, partial: &Partial) -> Partial {
         let mut bytes = Vec::new();
         partial.encode(&mut bytes);
         self.kind.decode(&self.columns, &mut &bytes[..]).expect("it is of this action")
     }
 
-    /// Refuses bad options, and a wrong number of columns.
+    /// Validates the options and the number of columns.
     pub(crate) fn check(&self) -> Result<()> {
         self.kind.check()?;
         let num_columns = match self.kind.input() {

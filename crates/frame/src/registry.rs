@@ -17,6 +17,7 @@ macro_rules! register {
 }
 pub(crate) use register;
 
+/// An entry of the registry: an action's name, and the parser of its options.
 pub(crate) struct Registration {
     kind: &'static str,
     parse: fn(Json) -> serde_json::Result<ActionKind>,
@@ -34,7 +35,7 @@ impl Registration {
 #[derive(Clone)]
 pub struct ActionKind(Arc<dyn AnyAccumulator>);
 
-/// See [`Accumulator`].
+/// An [`Accumulator`] with its type erased.
 pub trait AnyAccumulator: Any + Send + Sync {
     fn name(&self) -> &'static str;
     fn has_rows(&self) -> bool;
@@ -51,7 +52,7 @@ impl ActionKind {
         Self(Arc::new(Typed(accumulator)))
     }
 
-    /// The accumulator, if it is an `A`.
+    /// Downcasts the accumulator. None unless it is an `A`.
     pub(crate) fn get<A: Accumulator>(&self) -> Option<&A> {
         (&*self.0 as &dyn Any).downcast_ref().map(|Typed(accumulator)| accumulator)
     }
@@ -60,7 +61,7 @@ impl ActionKind {
         Arc::clone(&self.0).start(columns)
     }
 
-    /// Takes a partial from the start of `bytes`. None if it does not fit the action.
+    /// Decodes a partial from the start of `bytes`. None if it does not fit the action.
     pub(crate) fn decode(&self, columns: &[String], bytes: &mut &[u8]) -> Option<Partial> {
         Arc::clone(&self.0).decode(columns, bytes)
     }
@@ -74,7 +75,7 @@ impl std::ops::Deref for ActionKind {
     }
 }
 
-/// How an accumulator stands in a plan.
+/// The serialised form of an accumulator: its kind beside its options.
 #[derive(Serialize, Deserialize)]
 struct Tagged<Options> {
     kind: String,
@@ -92,12 +93,15 @@ impl Serialize for ActionKind {
 impl<'de> Deserialize<'de> for ActionKind {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         let Tagged::<Map<_, _>> { kind, options } = Tagged::deserialize(deserializer)?;
-        let known = inventory::iter::<Registration>().find(|known| known.kind == kind);
-        let known = known.ok_or_else(|| de::Error::custom(format!("unknown action {kind:?}")))?;
-        (known.parse)(options.into()).map_err(de::Error::custom)
+        let registration =
+            inventory::iter::<Registration>().find(|registration| registration.kind == kind);
+        let registration =
+            registration.ok_or_else(|| de::Error::custom(format!("unknown action {kind:?}")))?;
+        (registration.parse)(options.into()).map_err(de::Error::custom)
     }
 }
 
+/// Adapts an [`Accumulator`] to [`AnyAccumulator`].
 struct Typed<A>(A);
 
 impl<A: Accumulator> AnyAccumulator for Typed<A> {
@@ -138,31 +142,32 @@ impl<A: Accumulator> AnyAccumulator for Typed<A> {
 /// One action's result for some of the entries.
 pub type Partial = Box<dyn AnyPartial>;
 
-/// See [`Accumulator`].
+/// A partial and its [`Accumulator`], with their types erased.
 pub trait AnyPartial: Any + Send + Sync {
     fn update(&mut self, batch: &mut Batch) -> Result<()>;
     fn close(&mut self);
-    /// Closes both first. `later` must be of the same action.
+    /// Closes both partials, and merges them. `later` must be of the same action.
     fn merge(&mut self, later: Partial);
     fn finish(self: Box<Self>) -> Value;
     fn row_bytes(&self) -> usize;
-    /// Appends it to `bytes`. It must be closed.
+    /// Appends the encoded partial to `bytes`. It must be closed.
     fn encode(&self, bytes: &mut Vec<u8>);
 }
 
 impl dyn AnyPartial {
-    /// The partial itself, if it is that of an `A`.
+    /// Downcasts the partial. None unless it is that of an `A`.
     pub fn get<A: Accumulator>(&mut self) -> Option<&mut A::Partial> {
         (self as &mut dyn Any).downcast_mut().map(|TypedPartial::<A> { partial, .. }| partial)
     }
 }
 
-/// Merges into the partials of some actions those for the entries that follow.
+/// Merges two lists of partials, action by action. `later` is of the entries that follow.
 pub fn merged(mut earlier: Vec<Partial>, later: Vec<Partial>) -> Vec<Partial> {
     earlier.iter_mut().zip(later).for_each(|(earlier, later)| earlier.merge(later));
     earlier
 }
 
+/// Adapts an accumulator's partial to [`AnyPartial`].
 struct TypedPartial<A: Accumulator> {
     accumulator: Arc<Typed<A>>,
     partial: A::Partial,

@@ -1,19 +1,20 @@
-//! Decides whether an expression is left to the built-in language, goes to the C++ compiler, or is wrong.
+//! Routes an expression to the built-in language or to the C++ compiler, or rejects it.
 
 use skirret_expr::{Expression, SampleQuery, Survey, is_constant_name, is_hallmark, unknown_calls};
 
 use crate::{Error, Graph, NodeId, Result, Step};
 
-/// The compiler would take minutes to refuse a longer expression.
-const MOST_TOKENS_TO_TRY: usize = 5000;
+/// The longest doubtful expression to compile. Refusing a longer one would take minutes.
+const MAX_TOKENS_TO_TRY: usize = 5000;
 
-/// What becomes of an expression that is not plainly wrong. `columns` are those that it names.
+/// The route of an expression that is not plainly wrong. `columns` are the ones that it names.
 pub enum Verdict {
-    /// It has been booked.
+    /// The built-in language takes it, and the step has been booked.
     BuiltIn(NodeId),
-    /// `cause` names what is beyond the built-in language.
+    /// The expression needs the C++ compiler. `cause` names what is beyond the built-in language.
     NeedsCompiler { columns: Vec<String>, cause: String },
-    /// It is either a mistake, for which this is the better message, or some rare piece of C++.
+    /// The expression is either rare C++ or a mistake.
+    /// If the compiler fails too, `mistake` is the better message.
     Doubtful { columns: Vec<String>, mistake: Error },
 }
 
@@ -46,9 +47,11 @@ impl Graph {
         let records: Vec<_> =
             columns.iter().filter(|name| self.holds_records(parent, name)).collect();
         let is_known_to_cpp = |word: &str| {
-            objects.iter().chain(records.iter().copied()).any(|it| it == word) || is_declared(word)
+            objects.iter().chain(records.iter().copied()).any(|name| name == word)
+                || is_declared(word)
         };
-        let qualified = parsed.map(|it| self.check_unknown_names(parent, &it, &is_known_to_cpp));
+        let qualified =
+            parsed.map(|parsed| self.check_unknown_names(parent, &parsed, &is_known_to_cpp));
         let qualified = qualified.transpose()?.flatten();
         if !survey.is_balanced() {
             let unpaired =
@@ -59,13 +62,13 @@ impl Graph {
             || survey.foreign_construct(&columns).or(qualified).or(objects.into_iter().next());
         match objection.or_else(|mistake| construct().ok_or(mistake)) {
             Ok(cause) => Ok(Verdict::NeedsCompiler { columns, cause }),
-            Err(mistake) if survey.num_tokens() > MOST_TOKENS_TO_TRY => Err(mistake),
+            Err(mistake) if survey.num_tokens() > MAX_TOKENS_TO_TRY => Err(mistake),
             Err(mistake) => Ok(Verdict::Doubtful { columns, mistake }),
         }
     }
 
-    /// Refuses a name that is no column, and that C++ would not know either. Gives the first name in a
-    /// namespace that only C++ may know.
+    /// Rejects a name that is no column, and that C++ would not know either. Returns the first
+    /// qualified name that only C++ may know.
     fn check_unknown_names(
         &self,
         node: NodeId,
@@ -92,13 +95,13 @@ impl Graph {
         Ok(names.find(|name| name.contains("::")).map(|name| format!("`{name}`")))
     }
 
-    /// The columns that any C++ names.
+    /// Returns the columns that a C++ expression names.
     pub fn columns_in(&self, node: NodeId, text: &str) -> Vec<String> {
         Survey::new(text).columns(|name| self.is_column(node, name))
     }
 }
 
-/// Such as `DBL_MAX`.
+/// Whether a name is spelled like a macro, such as `DBL_MAX`.
 fn looks_like_macro(name: &str) -> bool {
     let is_of_macro =
         |char: char| char.is_ascii_uppercase() || char.is_ascii_digit() || char == '_';

@@ -1,4 +1,4 @@
-//! Types as ROOT's frame spells them.
+//! Type names as RDataFrame's `GetColumnType` spells them.
 
 use skirret_column::{DType, Layout, Type};
 use skirret_expr::{Flattened, type_in_expressions};
@@ -17,7 +17,8 @@ pub(crate) fn of_computed(ty: &Type) -> String {
     }
 }
 
-/// Arrays and vectors are an `RVec`, and a tree's leaves have ROOT's own names for numbers.
+/// Spells a stored column's type.
+/// Arrays and vectors are an `RVec`, and leaves have names like `Float_t`.
 pub(crate) fn of_stored(table: &Table, column: &Column) -> String {
     let name = column.type_name.as_str();
     let arguments =

@@ -1,4 +1,4 @@
-//! What the names of stored columns mean for some entries: in their file, its friends and its sample.
+//! Looks up the names that no step defines: in a file, its friends and its sample.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,11 +14,11 @@ pub(crate) const ENTRY_COLUMN: &str = "rdfentry_";
 const SLOT_COLUMN: &str = "rdfslot_";
 pub(crate) const SAMPLE_COLUMN: &str = "rdfsampleinfo_";
 
-/// What a part of an [`Origin`]'s layout stands for.
+/// What a part in an [`Origin`]'s layout refers to: a built-in column, or the source.
 pub(crate) enum Part {
     Entry,
     Slot,
-    /// One of the source's.
+    /// A part of the source, by its id there.
     Stored(PartId),
 }
 
@@ -44,11 +44,11 @@ impl Part {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Origin {
     Read(Layout),
-    /// It is no column, but lies inside the objects of one.
+    /// A member inside the objects of a stored column.
     Member(Layout),
-    /// Only some entries have a value.
+    /// A column of which only some entries have a value.
     Sparse(Box<Origin>, Validity),
-    /// An expression.
+    /// A constant, as the text of an expression.
     Constant(String),
     Absent,
 }
@@ -63,15 +63,17 @@ impl Origin {
     }
 }
 
+/// One file's table together with its friends and its sample.
 #[derive(Clone)]
 pub(crate) struct View {
     pub file_idx: usize,
-    /// As in ROOT, the main table wins, and then its stored friends.
+    /// All the tables as one source.
+    /// As in ROOT, a name in the main table wins, then its stored friends.
     pub source: Arc<Friends>,
     pub main: Arc<Table>,
-    /// In the order of the sources.
+    /// The friends, in the order of their sources.
     pub friends: Vec<FriendTable>,
-    /// A friend that is stored with the main table and is not among these, with the cause.
+    /// The alias of a stored friend that cannot be used, and the cause.
     pub unusable_friend: Option<(String, String)>,
     /// The file's name as the user gave it.
     pub given_name: String,
@@ -84,7 +86,7 @@ impl View {
         self.main.file_name()
     }
 
-    /// The main one, and then those of the friends.
+    /// Yields the main table, and then those of the friends.
     pub(crate) fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
         [&self.main].into_iter().chain(self.friends.iter().map(|friend| &friend.table))
     }
@@ -143,7 +145,7 @@ impl View {
         })
     }
 
-    /// Refuses a name that no table has, but that may stand for stored values all the same.
+    /// Fails for a name that no table has, but that an alias or an unusable friend may stand for.
     pub(crate) fn check_absent(&self, name: &str) -> Result<()> {
         let alias = self.tables().find_map(|table| table.links().alias(name));
         let problem = if let Some(formula) = alias {
@@ -168,7 +170,7 @@ impl View {
         }
     }
 
-    /// Refuses a table in which one of these aliases has another formula, or is a column.
+    /// Fails if one of the plan's `aliases` has another formula in this table, or is a column.
     pub(crate) fn check_aliases(&self, aliases: &BTreeMap<String, String>) -> Result<()> {
         let differs = |(name, formula): &(&String, &String)| {
             self.has(name) || self.main.links().alias(name) != Some(formula)
@@ -180,7 +182,7 @@ impl View {
         })
     }
 
-    /// As in ROOT, a friend's columns are listed with its name in front.
+    /// Lists the stored columns. As in ROOT, a friend's have its alias in front.
     pub(crate) fn column_names(&self) -> Vec<String> {
         let prefixes = [String::new()]
             .into_iter()

@@ -33,16 +33,17 @@ fn plan(axis: serde_json::Value) -> Plan {
     graph.plan(actions.map(|action| serde_json::from_value(action).unwrap()).into()).unwrap()
 }
 
-/// The encoded partials.
+/// Runs a plan, and returns its encoded partials.
 fn results(plan: Plan) -> skirret_frame::Result<Vec<u8>> {
     let settings = Settings {
         threads: 2,
         first_slot: None,
         keeps_order: true,
         batch_entries: 64,
-        piece_entries: 1000,
+        cached_range_entries: 1000,
     };
-    let (dataset, linker) = (dataset(), Linker::default());
+    let dataset = dataset();
+    let linker = Linker::default();
     let ran = run(vec![(plan, Job::new(&dataset, &linker))], settings, &mut |_| true)?.remove(0)?;
     Ok(encoded(&ran.partials))
 }

@@ -18,7 +18,8 @@ use crate::errors::{invalid, panicked};
 use crate::monitor::waiting;
 use crate::storage::{Keys, PythonRemote, PythonSecrets, in_python, s3_keys};
 
-/// That of a long listing, for which time is allowed.
+/// The expected size of the longest answer, a long listing.
+/// It sets the time that a request is allowed.
 const LONGEST_ANSWER: u64 = 64 << 20;
 
 /// The attributes of Python's `CacheSettings`.
@@ -46,11 +47,13 @@ struct Credentials {
     retries: u32,
 }
 
+/// A fetcher: the network's settings and any cache, shared by the files that are opened through it.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Access(pub Arc<Fetcher>);
 
 impl Access {
-    fn upkeep<T: serde::Serialize>(
+    /// Runs a maintenance operation on the cache, and returns its outcome as JSON.
+    fn on_cache<T: serde::Serialize>(
         &self,
         py: Python,
         work: impl FnOnce(&Cache) -> io::Result<T> + Send,
@@ -64,7 +67,7 @@ impl Access {
     }
 }
 
-/// The variant of an enum that has this name.
+/// Parses the name of an enum's variant.
 fn named<T: serde::de::DeserializeOwned>(name: String) -> PyResult<T> {
     serde_json::from_value(name.into()).map_err(invalid)
 }
@@ -84,10 +87,11 @@ fn borrowed(pairs: &Pairs) -> Vec<(&str, &str)> {
 
 #[pymethods]
 impl Access {
-    /// `open_xrootd(url)` gives an object with the methods of a [`Remote`].
+    /// Sets up the network and the cache. `open_xrootd(url)` returns an object with the methods of
+    /// a [`Remote`].
     #[new]
     fn new(
-        found: Bound<PyAny>,
+        credentials: Bound<PyAny>,
         cache: Option<CacheSettings>,
         open_xrootd: Py<PyAny>,
         pushdown: Option<bool>,
@@ -96,23 +100,23 @@ impl Access {
             let file = in_python(|py| open_xrootd.call1(py, (url,)))?;
             Ok(Box::new(PythonRemote(file)) as Box<dyn Remote>)
         };
-        let credentials: Credentials = found.extract()?;
-        if credentials.is_for_network {
+        let settings: Credentials = credentials.extract()?;
+        if settings.is_for_network {
             interruption::expect_waits();
         }
         let network = Network::new(Options {
-            given_token: credentials.given_token,
-            secrets: Some(Arc::new(PythonSecrets(found.unbind()))),
-            certificate_and_key: credentials.certificate_and_key,
-            grid_authorities: credentials.grid_authorities,
-            other_authorities: credentials.other_authorities,
+            given_token: settings.given_token,
+            secrets: Some(Arc::new(PythonSecrets(credentials.unbind()))),
+            certificate_and_key: settings.certificate_and_key,
+            grid_authorities: settings.grid_authorities,
+            other_authorities: settings.other_authorities,
             s3: S3Options {
-                endpoint: credentials.s3_endpoint,
-                region: credentials.s3_region,
-                keys: credentials.s3_keys.map(s3_keys),
+                endpoint: settings.s3_endpoint,
+                region: settings.s3_region,
+                keys: settings.s3_keys.map(s3_keys),
             },
-            timeout: Duration::try_from_secs_f64(credentials.timeout).map_err(invalid)?,
-            retries: credentials.retries,
+            timeout: Duration::try_from_secs_f64(settings.timeout).map_err(invalid)?,
+            retries: settings.retries,
             open_xrootd: Some(Arc::new(open)),
         });
         let open_cache = |settings: CacheSettings| {
@@ -136,18 +140,18 @@ impl Access {
         Ok(Self(Fetcher::new(network, cache, pushdown)))
     }
 
-    /// Finishes writing to the cache, and gives any warnings.
+    /// Finishes writing to the cache, and returns any warnings.
     fn settle(&self, py: Python) -> PyResult<Vec<String>> {
         let warnings = waiting(py, || self.0.settle())?;
         self.0.take_panic().map_or(Ok(warnings), |message| Err(panicked(message)))
     }
 
-    /// Until nothing is being fetched.
+    /// Waits until nothing is being fetched.
     fn wait(&self, py: Python) -> PyResult<()> {
         waiting(py, || self.0.wait())
     }
 
-    /// Gives the headers and the body of the answer. Any but a success is an `OSError`.
+    /// Sends an HTTP request, and returns the answer's headers and body. A failure is an `OSError`.
     fn request(
         &self,
         py: Python,
@@ -162,7 +166,8 @@ impl Access {
             Some(Content::Bytes(bytes)) => Payload::Bytes(bytes),
             Some(Content::File(path)) => Payload::File(path),
         };
-        let (query, headers) = (&borrowed(&query), &borrowed(&headers));
+        let query = &borrowed(&query);
+        let headers = &borrowed(&headers);
         let request = Request { method, query, headers, payload, expected_len: LONGEST_ANSWER };
         let (head, body) = waiting(py, || self.0.network().call(url, &request))??.into_parts();
         let headers = head.headers.iter().map(|(name, value)| {
@@ -175,22 +180,23 @@ impl Access {
         waiting(py, || self.0.is_cached(&location))
     }
 
-    /// JSON, as are the next four.
+    /// Returns the fetcher's counters as JSON. The next four methods return JSON too.
     fn totals(&self) -> PyResult<String> {
         serde_json::to_string(&self.0.totals()).map_err(invalid)
     }
 
     fn inventory(&self, py: Python) -> PyResult<String> {
-        self.upkeep(py, Cache::inventory)
+        self.on_cache(py, Cache::inventory)
     }
 
     fn verify(&self, py: Python) -> PyResult<String> {
-        self.upkeep(py, Cache::verify)
+        self.on_cache(py, Cache::verify)
     }
 
-    /// What was removed, and the error of each file that could not be compared.
+    /// Revalidates cached files.
+    /// Returns what was removed, and the error of each that could not be compared.
     fn compare_with_origins(&self, py: Python, locations: Vec<PathBuf>) -> PyResult<String> {
-        self.upkeep(py, |cache| {
+        self.on_cache(py, |cache| {
             let mut failures = Vec::new();
             let removed = cache.removed_by(|| {
                 let compare = |location: &PathBuf| compare_with_origin(location, &self.0).err();
@@ -204,22 +210,23 @@ impl Access {
 
     fn prune(&self, py: Python, max_size: u64, layer: Option<String>) -> PyResult<String> {
         let layer = layer.map(named).transpose()?;
-        self.upkeep(py, |cache| cache.prune(max_size, layer))
+        self.on_cache(py, |cache| cache.prune(max_size, layer))
     }
 }
 
+/// Returns a location without its credentials, for messages.
 #[pyfunction]
 pub(crate) fn public_name(location: PathBuf) -> String {
     without_secrets(&location)
 }
 
-/// How long all the threads of this process have spent on decompressing LZMA.
+/// Returns how long all the threads of this process have spent on decompressing LZMA.
 #[pyfunction]
 pub(crate) fn seconds_in_lzma() -> f64 {
     skirret_codec::time_in_lzma().as_secs_f64()
 }
 
-/// Names this engine: its sources, its compiler, and what makes the system's mathematics round otherwise.
+/// Identifies this build: its sources, its compiler, and FMA, which changes `libm`'s rounding.
 pub(crate) fn build() -> String {
     #[cfg(target_arch = "x86_64")]
     let has_fma = std::arch::is_x86_feature_detected!("fma");

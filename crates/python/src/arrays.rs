@@ -14,6 +14,7 @@ use crate::errors::{OrRaise, lock};
 use crate::incoming;
 use crate::monitor::interruptible;
 
+/// Reads ranges of entries of some columns.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Reader(Mutex<ArrayReader>);
 
@@ -41,7 +42,7 @@ pub(crate) struct Arrays {
 }
 
 impl Arrays {
-    /// There is at least one, and all are equally long.
+    /// Wraps one or more arrays of equal length.
     pub(crate) fn of(arrays: Vec<Array>) -> Self {
         Self { len: arrays[0].len(), arrays }
     }
@@ -58,11 +59,11 @@ impl Arrays {
         self.len
     }
 
-    /// Joins some that have the same columns end to end.
+    /// Joins batches that have the same columns, end to end.
     #[staticmethod]
     fn concatenate(pieces: Vec<PyRef<Self>>) -> Self {
         let column = |idx| {
-            Array::concatenate(&pieces.iter().map(|piece| &piece.arrays[idx]).collect::<Vec<_>>())
+            Array::concatenate(&pieces.iter().map(|batch| &batch.arrays[idx]).collect::<Vec<_>>())
         };
         Self::of((0..pieces[0].arrays.len()).map(column).collect())
     }
@@ -73,13 +74,13 @@ impl Arrays {
         Self { arrays: arrays.collect(), len: rows.len() }
     }
 
-    /// From trees in the form that `Table.of_arrays` takes.
+    /// Converts trees of buffers, in the form that `Table.of_arrays` takes.
     #[staticmethod]
     fn of_trees(trees: Vec<Bound<PyAny>>) -> PyResult<Self> {
         trees.iter().map(incoming::array).collect::<PyResult<_>>().map(Self::of)
     }
 
-    /// Each array as nested tuples, which start with the name of their kind.
+    /// Returns each array as a tree of buffers: nested tuples that start with their kind.
     fn trees<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
         self.arrays.iter().map(|array| tree(py, array)).collect()
     }
@@ -94,6 +95,7 @@ impl Arrays {
     }
 }
 
+/// Exports batches as a capsule of the Arrow C stream interface.
 pub(crate) fn stream_capsule(
     py: Python<'_>,
     batches: impl RecordBatchReader + Send + 'static,

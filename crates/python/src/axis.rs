@@ -1,4 +1,4 @@
-//! An axis of a histogram, which Python's `TAxis` is a face on.
+//! An axis of a histogram, which Python's `TAxis` wraps.
 
 use pyo3::prelude::*;
 use skirret_histogram::Axis as Core;
@@ -6,7 +6,7 @@ use skirret_histogram::Axis as Core;
 use crate::errors::{OrRaise, invalid};
 use crate::histogram::Histogram;
 
-/// The bins, the limits and any edges of an axis, as Python's `parse_axes` gives them.
+/// The bins, the limits and any edges of an axis, as Python's `parse_axes` returns them.
 #[derive(FromPyObject)]
 pub(crate) struct Binning(usize, f64, f64, Vec<f64>);
 
@@ -16,6 +16,7 @@ impl From<Binning> for Core {
     }
 }
 
+/// A handle on one axis of a histogram, which it keeps alive.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Axis {
     pub owner: Py<Histogram>,
@@ -31,7 +32,7 @@ impl Axis {
         self.owner.try_borrow_mut(py)?.0.axes.get_mut(self.idx).map(edit).ok_or_else(gone)
     }
 
-    /// For a change that moves the histogram's cells.
+    /// Applies a change that moves the histogram's cells, if the axis still exists.
     fn regroup<T>(
         &self,
         py: Python,
@@ -63,7 +64,7 @@ impl Axis {
         self.edit(py, |axis| (axis.low, axis.high) = limits)
     }
 
-    /// Empty if the bins are equal.
+    /// The bins' edges. Empty if the bins are equal.
     #[getter]
     fn uneven_edges(&self, py: Python) -> PyResult<Vec<f64>> {
         self.read(py, |axis| axis.edges.clone())
@@ -93,7 +94,7 @@ impl Axis {
         self.edit(py, |axis| axis.range = range)
     }
 
-    /// One of its truth values, by its name in the core. With a `value`, it is set first.
+    /// Returns a boolean field by its Rust name, after setting it to any `value`.
     #[pyo3(signature = (name, value = None))]
     fn flag(&self, py: Python, name: &str, value: Option<bool>) -> PyResult<bool> {
         self.edit(py, |axis| {
@@ -128,7 +129,7 @@ impl Axis {
         self.read(py, |axis| axis.bin_of(value))
     }
 
-    /// Likewise, after the axis has grown if it may.
+    /// Returns the bin of a value, after extending the axis if that is allowed.
     fn bin_for(&self, py: Python, value: f64) -> PyResult<usize> {
         self.regroup(py, |owner| owner.flush().and_then(|()| owner.bin_for_value(self.idx, value)))
     }
@@ -140,7 +141,7 @@ impl Axis {
     }
 
     fn has_bins_of(&self, py: Python, other: &Self) -> PyResult<bool> {
-        self.read(py, |own| other.read(py, |theirs| own.has_bins_of(theirs)))?
+        self.read(py, |axis| other.read(py, |other| axis.has_bins_of(other)))?
     }
 
     fn labels(&self, py: Python) -> PyResult<Vec<(usize, String)>> {
@@ -163,7 +164,7 @@ impl Axis {
         self.read(py, |axis| axis.labels.bin_of(label))
     }
 
-    /// Likewise, after a new label has been given a bin if it may.
+    /// Returns the bin of a label, after giving a new label a bin if that is allowed.
     fn bin_for_label(&self, py: Python, label: &str) -> PyResult<Option<usize>> {
         self.regroup(py, |owner| owner.bin_for_label(self.idx, label))
     }

@@ -12,6 +12,7 @@ use crate::monitor::waiting_if;
 /// The address and size of a writable buffer. Python 3.10's stable ABI has no buffer protocol.
 type Region = (usize, usize);
 
+/// Reads one column, page by page, into the caller's buffers.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Bulk {
     reader: Mutex<BulkReader>,
@@ -41,7 +42,8 @@ impl Bulk {
         py.detach(|| lock(&self.reader).dtype().map(DType::numpy_name))
     }
 
-    /// `counts` comes with the size of one count. Gives the first entry and how many there are.
+    /// Reads the page at `entry`, and returns its first entry and their number. `counts` comes with
+    /// the size of one count.
     fn read(
         &self,
         py: Python,

@@ -1,4 +1,4 @@
-//! What a frame reads.
+//! What a frame reads: chains of files, and their friends.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,6 +13,7 @@ use crate::monitor::waiting;
 use crate::plan::Plan;
 use crate::table::Table;
 
+/// The tables of a chain, as Python passes them.
 #[derive(FromPyObject)]
 enum Members {
     InMemory(Py<Table>),
@@ -28,12 +29,13 @@ struct MemberFields {
     sample_idx: Option<usize>,
 }
 
-/// With its partition, as JSON.
+/// A chain's tables, and its partition as JSON.
 type Chain = (Members, String);
 
 /// A friend's alias, the friend that has its keys, and its entries.
 type FriendFields = (String, Option<usize>, FriendEntries);
 
+/// How a friend is paired: by an index, or by position as a [`Chain`].
 #[derive(FromPyObject)]
 enum FriendEntries {
     ByIndex(Py<Indexed>),
@@ -64,11 +66,11 @@ fn files(
     }
 }
 
-/// See [`skirret_frame::Indexed`].
+/// A friend that is matched by an index. Wraps [`skirret_frame::Indexed`].
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Indexed(Arc<skirret_frame::Indexed>);
 
-/// See [`Keying`].
+/// The source of an index that is not stored: two formulas, or another friend. See [`Keying`].
 #[derive(FromPyObject)]
 enum KeyingFields {
     Built([String; 2]),
@@ -77,7 +79,7 @@ enum KeyingFields {
 
 #[pymethods]
 impl Indexed {
-    /// Without a `keying`, the index is the stored one.
+    /// Makes the friend, and checks its keys. Without a `keying`, the index is the stored one.
     #[new]
     fn new(
         py: Python,
@@ -97,12 +99,13 @@ impl Indexed {
     }
 }
 
+/// A main chain and its friends. Wraps [`skirret_frame::Dataset`].
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Dataset(pub Arc<skirret_frame::Dataset>);
 
 #[pymethods]
 impl Dataset {
-    /// `samples` and `skips` are JSON.
+    /// Makes a data set without opening any file. `samples` and `skips` are JSON.
     #[new]
     fn new(
         main: Chain,
@@ -127,7 +130,7 @@ impl Dataset {
         skirret_frame::Dataset::new(main, friends, parsed(skips)?).map(Self).or_raise()
     }
 
-    /// A file's entries and whether it has passed the checks of a plan, or else why it is left out.
+    /// Returns a file's entry count and whether it passed the `checks`, or why it is skipped.
     fn inspect<'py>(
         &self,
         py: Python<'py>,

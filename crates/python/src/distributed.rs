@@ -1,16 +1,16 @@
-//! The client's side of a run on a cluster. Python carries the tasks, which it gets as JSON.
+//! The client's side of a run on a cluster. Python executes the tasks, which it gets as JSON.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
-use skirret_frame::{Carriers, Counts, Opened, Worker};
+use skirret_frame::{Counts, Executor, Opened, Worker};
 
 use crate::dataset::Dataset;
 use crate::errors::{OrRaise, invalid, lock, parsed};
 use crate::plan::{Plan, finished, to_python};
 
-/// See [`skirret_frame::Passes`].
+/// The one or two passes of a plan. Wraps [`skirret_frame::Passes`].
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Passes {
     passes: Mutex<skirret_frame::Passes>,
@@ -32,7 +32,7 @@ impl Passes {
         }
     }
 
-    /// How much of the run is done, if so much of the next pass is.
+    /// Converts the `fraction` done of the current pass to that of the whole run.
     fn progress(&self, fraction: f64) -> f64 {
         let passes = lock(&self.passes);
         passes.progress() + passes.share_of_next() * fraction
@@ -62,7 +62,8 @@ impl Passes {
     }
 }
 
-/// See [`skirret_frame::Coordinator`]. A partition's index stands for its partials.
+/// The scheduler of one pass. Wraps [`skirret_frame::Coordinator`], with a partition's index in
+/// place of its partials.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Coordinator(Mutex<skirret_frame::Coordinator<usize>>);
 
@@ -76,9 +77,9 @@ impl Coordinator {
         num_cores: usize,
         skipped: BTreeMap<usize, String>,
     ) -> PyResult<Self> {
-        let carriers = Carriers::Cluster { num_partitions, num_cores };
+        let executor = Executor::Cluster { num_partitions, num_cores };
         let coordinator =
-            skirret_frame::Coordinator::on_cluster(&plan.plan, &dataset.0, carriers, skipped);
+            skirret_frame::Coordinator::on_cluster(&plan.plan, &dataset.0, executor, skipped);
         Ok(Self(coordinator.or_raise()?.into()))
     }
 
@@ -91,11 +92,11 @@ impl Coordinator {
         lock(&self.0).opened(
             chain_idx,
             file_idx,
-            Some(Opened { num_entries, is_checked, cutter: None }),
+            Some(Opened { num_entries, is_checked, splitter: None }),
         );
     }
 
-    /// `position` is JSON.
+    /// Reports that a partition has been run. `position` is JSON.
     fn ran(&self, position: &str, partition_idx: usize, counts: Counts) -> PyResult<()> {
         lock(&self.0).ran(parsed(position)?, partition_idx, Some(counts));
         Ok(())

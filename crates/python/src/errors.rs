@@ -15,6 +15,7 @@ import_exception!(skirret._common.errors, PassingError);
 import_exception!(skirret._common.errors, ProcessError);
 import_exception!(skirret._common.errors, UnknownKeyError);
 
+/// Converts the error of a `Result` into a Python exception.
 pub(crate) trait OrRaise<T> {
     fn or_raise(self) -> PyResult<T>;
 }
@@ -25,6 +26,7 @@ impl<T, E: Raise> OrRaise<T> for Result<T, E> {
     }
 }
 
+/// An error that has a Python exception.
 pub(crate) trait Raise {
     fn exception(&self) -> PyErr;
 }
@@ -73,6 +75,7 @@ impl Raise for WriteError {
     }
 }
 
+/// Makes a plain `skirret.Error`.
 pub(crate) fn invalid(problem: impl ToString) -> PyErr {
     Error::new_err(problem.to_string())
 }
@@ -85,7 +88,7 @@ pub(crate) fn parsed<T: DeserializeOwned>(json: &str) -> PyResult<T> {
     serde_json::from_str(json).map_err(invalid)
 }
 
-/// A panic has been raised in Python already, and need not be raised again by each later call.
+/// Locks a mutex, ignoring poison: the panic has been raised in Python already.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

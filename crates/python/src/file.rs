@@ -1,3 +1,5 @@
+//! ROOT files that are open for reading.
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,6 +14,7 @@ use crate::instance;
 use crate::monitor::waiting_if;
 use crate::table::Table;
 
+/// An open file. Its objects are named by their paths.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct File(pub skirret_scan::File);
 
@@ -58,7 +61,7 @@ impl File {
         py.detach(|| self.0.close());
     }
 
-    /// The path, class and kind of each object.
+    /// Returns the path, class and kind of each object.
     fn objects(&self, py: Python) -> PyResult<Vec<(String, String, &'static str)>> {
         let entries = self.waiting(py, || self.0.entries())?.or_raise()?;
         Ok(entries
@@ -99,12 +102,12 @@ impl File {
         Ok(self.waiting(py, || self.0.spline(path))?.or_raise()?.pieces)
     }
 
-    /// What its writer was set to.
+    /// Returns the file's default compression, as text.
     fn compression(&self) -> String {
         self.0.parts().0.compression().to_string()
     }
 
-    /// The same as ROOT's number.
+    /// Returns the file's default compression, as ROOT's number.
     fn compression_setting(&self) -> u32 {
         self.0.parts().0.compression().setting()
     }
@@ -113,7 +116,8 @@ impl File {
         self.waiting(py, || self.0.title())?.or_raise()
     }
 
-    /// The path, class, title and cycle of each key. The latest cycle of a name comes first.
+    /// Returns the path, class, title and cycle of each key.
+    /// The latest cycle of a name comes first.
     fn keys(&self, py: Python) -> PyResult<Vec<(String, String, String, u16)>> {
         let entries = self.waiting(py, || self.0.entries())?.or_raise()?;
         let cycles =
@@ -123,7 +127,7 @@ impl File {
             .collect())
     }
 
-    /// The paths of the objects with earlier cycles, other than a tree's backups of itself.
+    /// Returns the paths of the objects with earlier cycles, other than a tree's backups of itself.
     fn with_earlier_cycles(&self, py: Python) -> PyResult<Vec<String>> {
         let has_only_backups = |entry: &Entry| {
             let table = |cycle| self.0.stored_table(&format!("{};{cycle}", entry.path));
@@ -148,7 +152,7 @@ impl File {
         self.waiting(py, || skirret_write::holds_tree(&self.0, path))?.or_raise()
     }
 
-    /// What a table has beside its columns.
+    /// Names what a table stores beside its columns.
     fn extras(&self, py: Python, path: &str) -> PyResult<Vec<&'static str>> {
         Ok(self.waiting(py, || self.0.stored_table(path))?.or_raise()?.extras())
     }

@@ -7,18 +7,19 @@ use pyo3::types::PyBytes;
 
 use crate::errors::invalid;
 
+/// A compiled expression, such as a `TF1`'s formula.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Function(skirret_expr::Function);
 
 #[pymethods]
 impl Function {
-    /// `names` are those of the coordinates, and then those of the parameters.
+    /// Compiles `text`. `names` are those of the coordinates, and then those of the parameters.
     #[new]
     fn new(text: &str, names: Vec<String>) -> PyResult<Self> {
         skirret_expr::Function::compile(text, &names).map(Self).map_err(invalid)
     }
 
-    /// Its values at the points that have these coordinates.
+    /// Evaluates the function at the points that have these coordinates.
     fn values<'py>(
         &self,
         py: Python<'py>,

@@ -1,3 +1,5 @@
+//! The graph in which a frame books its steps and actions.
+
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
@@ -21,7 +23,7 @@ pub(crate) struct Graph {
     linker: Arc<Linker>,
 }
 
-/// See [`skirret_frame::Verdict`].
+/// The route of an expression: built in, or for the compiler. See [`skirret_frame::Verdict`].
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) enum Verdict {
     BuiltIn { node: usize },
@@ -29,9 +31,9 @@ pub(crate) enum Verdict {
     Doubtful { columns: Vec<String>, mistake: String },
 }
 
-/// Its name, its tags and its columns.
+/// A variation's name, tags and columns.
 type VariationFields = (String, Vec<String>, Vec<String>);
-/// An action, and the variations to compute it for. Nothing stands for the nominal one.
+/// An action as JSON, and the variations to compute it for. None stands for the nominal one.
 type Booking = (String, Vec<Option<(String, String)>>);
 
 fn fields(variation: &Variation) -> VariationFields {
@@ -39,7 +41,7 @@ fn fields(variation: &Variation) -> VariationFields {
 }
 
 impl Graph {
-    /// The caller must not hold the GIL while it waits, since a step may open remote files.
+    /// Runs `work` on the graph without the GIL, since a step may open remote files.
     fn with<T: Send>(
         &self,
         py: Python,
@@ -145,7 +147,8 @@ impl Graph {
         self.with(py, |graph| graph.unaliased(NodeId(node), name).into())
     }
 
-    /// Whether it is no object that only C++ knows, or else anything that the main table has, if that will do.
+    /// Whether a column's values can be taken: it is no object that only C++ knows. With
+    /// `takes_stored_objects`, any column of the main table will do.
     fn can_take(
         &self,
         py: Python,
@@ -161,7 +164,7 @@ impl Graph {
             match graph.column_type(node, name) {
                 // A defined column whose code does not compile must not be left out in silence.
                 Err(error) if graph.defined_names(node).contains(&name) => Err(error).or_raise(),
-                found => Ok(found.is_ok_and(|ty| !matches!(ty, skirret_column::Type::Opaque(_)))),
+                ty => Ok(ty.is_ok_and(|ty| !matches!(ty, skirret_column::Type::Opaque(_)))),
             }
         })
     }
@@ -174,10 +177,11 @@ impl Graph {
         self.with(py, |graph| Table(Arc::clone(graph.first_table())))
     }
 
-    /// For each friend of the first file: its alias, its table, and whether it is a stored one.
+    /// Returns each friend of the first file: its alias, its table, and whether it is a stored one.
     fn friends(&self, py: Python) -> Vec<(String, Table, bool)> {
-        let fields =
-            |it: &FriendTable| (it.alias.clone(), Table(Arc::clone(&it.table)), it.is_stored);
+        let fields = |friend: &FriendTable| {
+            (friend.alias.clone(), Table(Arc::clone(&friend.table)), friend.is_stored)
+        };
         self.with(py, |graph| graph.friends().iter().map(fields).collect())
     }
 
@@ -200,8 +204,7 @@ impl Graph {
         Ok(self.with(py, |graph| graph.variations_of(&action).into_iter().map(fields).collect()))
     }
 
-    /// Those of a snapshot's columns that the frame must compute, since they are not simply the main
-    /// table's.
+    /// Returns those of a Snapshot's columns that must be computed, not copied from the main table.
     fn computed_among(
         &self,
         py: Python,
@@ -209,7 +212,8 @@ impl Graph {
         names: Vec<String>,
     ) -> PyResult<Vec<(String, Type)>> {
         self.with(py, |graph| {
-            let (node, mut computed) = (NodeId(node), Vec::new());
+            let node = NodeId(node);
+let mut computed = Vec::new();
             for name in names {
                 if graph.has_column(node, &name) && !graph.is_copied(node, &name) {
                     let ty = graph.column_type(node, &name).or_raise()?;

@@ -1,4 +1,4 @@
-//! The one histogram, which Python's `TH1` and `THn` are faces on. Arrays are bytes of doubles.
+//! The histogram that Python's `TH1` and `THn` wrap. Arrays cross as the bytes of their doubles.
 
 use std::ops::RangeInclusive;
 
@@ -12,6 +12,7 @@ use skirret_histogram::{
 use crate::axis::{Axis, Binning};
 use crate::errors::{OrRaise, invalid};
 
+/// The bins and statistics of a histogram or profile, on any number of axes.
 #[pyclass(module = "skirret._core")]
 pub(crate) struct Histogram(pub Core);
 
@@ -29,28 +30,29 @@ fn packed(py: Python, doubles: impl Iterator<Item = f64>) -> Bound<PyBytes> {
 }
 
 impl Histogram {
-    /// For a look at its cells, which have the buffer's entries then.
+    /// Returns the histogram for reading, with any buffered entries flushed into its cells.
     fn read(&mut self) -> PyResult<&Core> {
         self.0.flush().or_raise().map(|()| &self.0)
     }
 
-    /// For a change to its cells, which ends the buffer.
+    /// Returns the histogram for changing its cells, which ends buffering.
     fn edit(&mut self) -> PyResult<&mut Core> {
         self.0.end_buffer().or_raise().map(|()| &mut self.0)
     }
 
-    /// A copy of another's cells, since that may be this one.
+    /// Copies the other operand of an operation, since that may be this same histogram.
     fn operand(other: &Bound<Self>) -> PyResult<Core> {
         other.try_borrow_mut()?.read().cloned()
     }
 
-    /// As in ROOT, a bin beyond a flow is that flow.
+    /// Clamps a bin number for each axis.
+    /// As in ROOT, one beyond an underflow or overflow bin is that bin.
     fn nearest_bins(&self, bins: &[i64]) -> Bins {
-        let given = bins.iter().chain(std::iter::repeat(&0));
+        let padded = bins.iter().chain(std::iter::repeat(&0));
         self.0
             .axes
             .iter()
-            .zip(given)
+            .zip(padded)
             .map(|(axis, &bin)| (bin.max(0) as usize).min(axis.bins + 1))
             .collect()
     }
@@ -75,7 +77,7 @@ impl Histogram {
 
 #[pymethods]
 impl Histogram {
-    /// From what it was pickled as.
+    /// Unpickles a histogram.
     #[new]
     fn new(pickled: &[u8]) -> PyResult<Self> {
         let histogram: Core = postcard::from_bytes(pickled).map_err(invalid)?;
@@ -94,7 +96,7 @@ impl Histogram {
         self.0 == other.0
     }
 
-    /// `limits` makes it a profile.
+    /// Makes an empty histogram, or with `limits` a profile.
     #[staticmethod]
     #[pyo3(signature = (axes, limits = None, is_sparse = false))]
     fn empty(axes: Vec<Binning>, limits: Option<[f64; 2]>, is_sparse: bool) -> PyResult<Self> {
@@ -108,7 +110,7 @@ impl Histogram {
         Self(self.0.clone())
     }
 
-    /// Becomes what `other` is, so that the faces on its axes stay valid.
+    /// Copies `other` in place, so that the handles on this histogram's axes stay valid.
     fn assign(this: &Bound<Self>, other: &Bound<Self>) -> PyResult<()> {
         let other = other.try_borrow()?.0.clone();
         this.try_borrow_mut()?.0 = other;
@@ -141,7 +143,7 @@ impl Histogram {
         Ok(())
     }
 
-    /// Entries in the buffer count, and stay there.
+    /// The number of entries, including buffered ones, which stay in the buffer.
     #[getter]
     fn entries(&self) -> f64 {
         self.0.entries + self.0.num_buffered() as f64
@@ -190,7 +192,7 @@ impl Histogram {
         self.0.options.norm_factor = factor;
     }
 
-    /// One of its truth values, by its name in the core. With a `value`, it is set first.
+    /// Returns a boolean option by its Rust name, after setting it to any `value`.
     #[pyo3(signature = (name, value = None))]
     fn flag(&mut self, name: &str, value: Option<bool>) -> bool {
         let flag = match name {
@@ -202,7 +204,7 @@ impl Histogram {
         *flag
     }
 
-    /// A profile's way of giving errors, and the limits of its values.
+    /// A profile's error mode, and the limits of its values. None for a plain histogram.
     #[getter]
     fn profile(&self) -> Option<(i64, [f64; 2])> {
         self.0.profile.as_ref().map(|profile| (profile.error_mode as i64, profile.limits))
@@ -217,12 +219,12 @@ impl Histogram {
         }
     }
 
-    /// The room in its buffer, and the number of entries that are only there.
+    /// Returns the buffer's capacity, and the number of entries that are only in the buffer.
     fn buffer(&self) -> (usize, usize) {
         (self.0.buffer.as_ref().map_or(0, |buffer| buffer.capacity), self.0.num_buffered())
     }
 
-    /// Ends any buffer, and starts one with so much room unless that is zero.
+    /// Ends any buffer, and starts one of this capacity unless that is zero.
     fn start_buffer(&mut self, capacity: usize) -> PyResult<()> {
         self.edit()?.buffer = (capacity > 0).then(|| Buffer { capacity, ..Buffer::default() });
         Ok(())
@@ -232,7 +234,8 @@ impl Histogram {
         self.read().map(drop)
     }
 
-    /// The values or labels of an entry, and perhaps its weight.
+    /// Fills one entry, given its values or labels and perhaps its weight. Up to four values stay
+    /// on the stack, since scripts call this once for each event.
     fn fill(&mut self, given: &Bound<PyTuple>) -> PyResult<i64> {
         let count = self.0.num_values();
         let mut numbers = [1.0; 5];
@@ -265,7 +268,7 @@ impl Histogram {
     /// Fills entry by entry from a column for each value, and one of weights.
     fn fill_columns(&mut self, columns: Vec<Bound<PyBytes>>) -> PyResult<()> {
         let columns: Vec<Vec<f64>> =
-            columns.iter().map(|own| pod_collect_to_vec(own.as_bytes())).collect();
+            columns.iter().map(|column| pod_collect_to_vec(column.as_bytes())).collect();
         let Some((weights, columns)) = columns.split_last() else { return Ok(()) };
         if columns.iter().any(|column| column.len() != weights.len()) {
             return Err(invalid("the arrays differ in length"));
@@ -278,7 +281,7 @@ impl Histogram {
         Ok(())
     }
 
-    /// The cell of some bins. A sparse histogram that lacks it gives None, unless it `adds` it.
+    /// Returns the cell of some bins. None if a sparse histogram lacks it, unless `adds` is set.
     #[pyo3(signature = (bins, adds = false))]
     fn cell(&mut self, bins: Vec<i64>, adds: bool) -> Option<usize> {
         let bins = self.nearest_bins(&bins);
@@ -297,7 +300,7 @@ impl Histogram {
         self.nearest_cell(cell).map(|cell| self.0.error(cell))
     }
 
-    /// Sets a cell and nothing else. One that it lacks is passed over, as in ROOT.
+    /// Sets a cell, without touching the statistics. As in ROOT, a cell out of range is ignored.
     fn set_content(&mut self, cell: i64, content: f64) -> PyResult<()> {
         if (0..self.edit()?.num_cells() as i64).contains(&cell) {
             self.0.set_content(cell as usize, content);
@@ -308,7 +311,8 @@ impl Histogram {
     fn add_content(&mut self, cell: i64, term: f64) -> PyResult<()> {
         if (0..self.edit()?.num_cells() as i64).contains(&cell) {
             let Core { profile, weights, precision, .. } = &mut self.0;
-            let sum = &mut profile.as_mut().map_or(weights, |own| &mut own.sums)[cell as usize];
+            let sum =
+                &mut profile.as_mut().map_or(weights, |profile| &mut profile.sums)[cell as usize];
             *sum = precision.add(*sum, term);
         }
         Ok(())
@@ -321,13 +325,14 @@ impl Histogram {
         Ok(())
     }
 
-    /// Counts one more entry, and has the statistics come from the cells.
+    /// Counts one more entry, and marks the statistics to be recomputed from the cells.
     fn note_set_by_hand(&mut self) {
         self.0.entries += 1.0;
         self.0.kept_statistics.weights = 0.0;
     }
 
-    /// "contents", "errors", "weights", "squares", or a profile's "sums" and "squared values".
+    /// Returns the array "contents", "errors", "weights" or "squares",
+    /// or a profile's "sums" or "squared values".
     fn array<'py>(&mut self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyBytes>> {
         let cells = 0..self.read()?.num_cells();
         Ok(match name {
@@ -358,7 +363,7 @@ impl Histogram {
         Ok(())
     }
 
-    /// Those that ROOT gives, or with `source` those that are "kept" or "binned".
+    /// Returns the statistics that ROOT reports, or with `source` the "kept" or the "binned" ones.
     #[pyo3(signature = (source = ""))]
     fn statistics(&mut self, source: &str) -> PyResult<Sums> {
         let histogram = self.read()?;
@@ -388,7 +393,7 @@ impl Histogram {
         Ok(self.read()?.extreme_cell(sign, limit))
     }
 
-    /// Empties the cells, and unless it `keeps_statistics` those and the entries too.
+    /// Empties the cells, and also the statistics and the entries unless `keeps_statistics` is set.
     fn clear(&mut self, keeps_statistics: bool) -> PyResult<()> {
         if keeps_statistics {
             self.read()?;
@@ -413,16 +418,16 @@ impl Histogram {
     fn combine(this: &Bound<Self>, kind: &str, terms: [(Bound<Self>, f64); 2]) -> PyResult<()> {
         let [(one, c1), (other, c2)] = terms;
         let terms = [(&Self::operand(&one)?, c1), (&Self::operand(&other)?, c2)];
-        let mut own = this.try_borrow_mut()?;
+        let mut target = this.try_borrow_mut()?;
         let combined = match kind {
-            "sum" => own.edit()?.set_to_sum(terms),
-            "product" => own.edit()?.set_to_product(terms),
-            _ => own.edit()?.set_to_ratio(terms, kind == "efficiency"),
+            "sum" => target.edit()?.set_to_sum(terms),
+            "product" => target.edit()?.set_to_product(terms),
+            _ => target.edit()?.set_to_ratio(terms, kind == "efficiency"),
         };
         combined.or_raise()
     }
 
-    /// None keeps an axis as it is.
+    /// Merges bins into those of new axes. None keeps an axis as it is.
     fn rebin(&mut self, axes: Vec<Option<Binning>>) -> PyResult<()> {
         let histogram = self.edit()?;
         let new_axis = |(old, new): (&skirret_histogram::Axis, Option<Binning>)| match new {
@@ -437,7 +442,7 @@ impl Histogram {
         self.edit()?.crop(&inclusive(ranges)).or_raise()
     }
 
-    /// Gives it other axes. As in ROOT, the cells keep their numbers, and not their places.
+    /// Replaces the axes. As in ROOT, the cells keep their numbers, and not their places.
     fn reshape(&mut self, axes: Vec<Binning>) -> PyResult<()> {
         self.edit()?.reshape(axes.into_iter().map(Into::into).collect()).or_raise()
     }

@@ -17,8 +17,10 @@ use crate::errors::invalid;
 use crate::native::Native;
 use crate::types;
 
+/// Implements [`code::Host`] by calling the methods of a Python object.
 pub(crate) struct Host(pub Py<PyAny>);
 
+/// Python's answer to a compilation: a compile error, or its result.
 #[derive(FromPyObject)]
 enum Linked<T> {
     Refused { idx: usize, message: String },
@@ -77,7 +79,8 @@ impl code::Host for Host {
         let texts = (serde_json::to_string(entry_loop)?, serde_json::to_string(sources)?);
         let ask = |py: Python| self.0.call_method1(py, "compile_loop", texts)?.extract(py);
         let linked: Linked<usize> = Python::attach(ask)?;
-        let (dtypes, foreign_cells) = (entry_loop.dtypes.clone(), entry_loop.foreign_cells.clone());
+        let dtypes = entry_loop.dtypes.clone();
+        let foreign_cells = entry_loop.foreign_cells.clone();
         #[allow(unsafe_code)]
         // SAFETY: The loop has been generated from this description, and is never unloaded.
         let native = linked
@@ -102,7 +105,8 @@ impl code::Host for Host {
     }
 }
 
-/// It takes the number of rows and the flat arrays, and gives each of its own as a type and bytes.
+/// A Python function of a batch. It takes the number of rows and the flat arrays, and returns its
+/// own arrays, each as a dtype's name and bytes.
 struct Callable(Py<PyAny>);
 
 impl Function for Callable {
@@ -115,8 +119,8 @@ impl Function for Callable {
             Ok(Values::new(dtype, Buffer::from(bytes.as_bytes())))
         };
         let arrays = Python::attach(|py| {
-            let given: Vec<_> = self.0.bind(py).call1((num_rows, copies))?.extract()?;
-            given.into_iter().map(values).collect::<PyResult<_>>()
+            let returned: Vec<_> = self.0.bind(py).call1((num_rows, copies))?.extract()?;
+            returned.into_iter().map(values).collect::<PyResult<_>>()
         });
         Ok(Returned {
             arrays: arrays.map_err(|error| Failure::Host(error.into()))?,

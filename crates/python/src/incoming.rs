@@ -1,4 +1,4 @@
-//! Takes arrays from Python: nested tuples as `arrays` gives them, with bytes for their buffers.
+//! Converts arrays from Python: nested tuples as `Arrays.trees` makes them, with bytes for buffers.
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -51,9 +51,9 @@ pub(crate) fn array(tree: &Bound<PyAny>) -> PyResult<Array> {
     }
 }
 
-/// Awkward Array does not check what it is built from.
+/// Whether an array's buffers fit together. Awkward Array does not check what it is built from.
 fn is_consistent(array: &Array) -> bool {
-    let span = |offsets: &Values, num_items: usize| {
+    let covers = |offsets: &Values, num_items: usize| {
         let offsets = offsets.as_slice::<i64>();
         offsets.first() == Some(&0)
             && offsets.last() == Some(&(num_items as i64))
@@ -61,8 +61,8 @@ fn is_consistent(array: &Array) -> bool {
     };
     match array {
         Array::Numbers(_) => true,
-        Array::Text { offsets, bytes } => span(offsets, bytes.len()),
-        Array::List { offsets, items } => span(offsets, items.len()),
+        Array::Text { offsets, bytes } => covers(offsets, bytes.len()),
+        Array::List { offsets, items } => covers(offsets, items.len()),
         Array::Regular { len, size, items } => len.checked_mul(*size) == Some(items.len()),
         Array::Optional { index, items } => {
             index.as_slice::<i64>().iter().filter(|&&at| at >= 0).count() == items.len()

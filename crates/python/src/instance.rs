@@ -19,7 +19,7 @@ pub(crate) struct Opaque(Arc<skirret_scan::Opaque>);
 
 #[pymethods]
 impl Opaque {
-    /// From what it was pickled as.
+    /// Unpickles an object.
     #[new]
     fn new(pickled: &[u8]) -> PyResult<Self> {
         postcard::from_bytes(pickled).map(Self).map_err(invalid)
@@ -29,7 +29,7 @@ impl Opaque {
         Ok((postcard::to_stdvec(&self.0).map_err(invalid)?,))
     }
 
-    /// It never changes.
+    /// Returns the object itself, since it is immutable.
     fn __deepcopy__(this: Py<Self>, _memo: Bound<PyAny>) -> Py<Self> {
         this
     }
@@ -127,7 +127,7 @@ fn value_of(value: &Bound<PyAny>) -> PyResult<Value> {
     })
 }
 
-/// What merging their files makes of two objects.
+/// Merges two objects, as merging their files would.
 #[pyfunction]
 pub(crate) fn merged<'py>(
     first: &Bound<'py, PyDict>,

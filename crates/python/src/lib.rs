@@ -6,8 +6,8 @@ mod axis;
 mod bulk;
 mod dataset;
 mod distributed;
-mod ending;
 mod errors;
+mod exit;
 mod file;
 mod function;
 mod graph;
@@ -37,7 +37,7 @@ use skirret_scan::File;
 
 use crate::errors::OrRaise;
 
-/// See [`skirret_scan::Table::floor`].
+/// Only decompresses some columns: the floor for benchmarks. See [`skirret_scan::Table::floor`].
 #[pyfunction]
 fn floor(py: Python, path: PathBuf, table: &str, columns: Vec<String>) -> PyResult<u64> {
     let decompress = || {
@@ -68,7 +68,7 @@ mod _core {
         dataset::{Dataset, Indexed},
         distributed::Coordinator,
         distributed::Passes,
-        ending::{fail_at_exit, rename_on_success},
+        exit::{fail_at_exit, rename_on_success},
         file::File,
         floor,
         function::Function,
@@ -106,7 +106,7 @@ mod _core {
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
         module.add("version", env!("CARGO_PKG_VERSION"))?;
         module.add("build", crate::access::build())?;
-        module.add("PIECE_ENTRIES", skirret_frame::PIECE_ENTRIES)?;
+        module.add("PIECE_ENTRIES", skirret_frame::CACHED_RANGE_ENTRIES)?;
         module.add("is_debug_build", cfg!(debug_assertions))
     }
 }

@@ -11,11 +11,12 @@ use skirret_write::Monitor;
 
 use crate::errors::{lock, panicked};
 
-/// Looking for Ctrl-C takes the GIL, which another thread may hold for milliseconds.
+/// The time between checks for Ctrl-C. Each takes the GIL, which another thread may hold for
+/// milliseconds.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(40);
 
 /// Runs `work` with a monitor that calls `report(fraction)` now and then. An exception in that, or
-/// Ctrl-C, has the monitor say stop, and is raised.
+/// Ctrl-C, makes the monitor return false, and is raised.
 pub(crate) fn monitored<T: Send>(
     py: Python,
     report: &Py<PyAny>,
@@ -24,7 +25,7 @@ pub(crate) fn monitored<T: Send>(
     watched(py, Some(report), work)
 }
 
-/// Any thread may ask whether to keep going, but only this one sees Ctrl-C.
+/// Runs `work` with a `keep_going` callback, which any thread may poll. Only this one sees Ctrl-C.
 pub(crate) fn interruptible<T: Send>(
     py: Python,
     work: impl FnOnce(&(dyn Fn() -> bool + Sync)) -> PyResult<T> + Send,
@@ -32,12 +33,13 @@ pub(crate) fn interruptible<T: Send>(
     watched(py, None, |monitor| work(&|| monitor(0.0)))
 }
 
-/// For work that may wait for the network, and that Ctrl-C need not stop otherwise.
+/// Runs `work` without the GIL. Ctrl-C interrupts its waits for the network, but nothing else.
 pub(crate) fn waiting<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> PyResult<T> {
     watched(py, None, |_| Ok(work()))
 }
 
-/// For calls that are too short to pay for a thread, unless they do go to a server.
+/// Like [`waiting`] if `is_remote`. Otherwise it only releases the GIL: a short call does not pay
+/// for a thread.
 pub(crate) fn waiting_if<T: Send>(
     py: Python,
     is_remote: bool,
@@ -57,17 +59,25 @@ fn watched<T: Send>(
     following(py, report, |monitor| catching_panic(|| work(monitor)))?.map_err(panicked)?
 }
 
+/// What the threads of a [`following`] call share.
+struct Shared<Progress> {
+    exception: Option<PyErr>,
+    latest: Option<Progress>,
+    last_check: Instant,
+}
+
 /// Runs `work` with a monitor, to which any thread may tell its progress. This thread reports that
-/// now and then, and looks for Ctrl-C. After an exception the monitor says stop.
+/// now and then, and looks for Ctrl-C. After an exception the monitor returns false.
 pub(crate) fn following<Progress: Copy + Send, T: Send>(
     py: Python,
     report: impl Fn(Python, Progress) -> PyResult<()> + Sync,
     work: impl FnOnce(&(dyn Fn(Progress) -> bool + Sync)) -> T + Send,
 ) -> PyResult<T> {
-    let (state, caller) = (Mutex::new((None, None, Instant::now())), thread::current().id());
+    let state = Mutex::new(Shared { exception: None, latest: None, last_check: Instant::now() });
+    let caller = thread::current().id();
     let keep_going = |progress: Option<Progress>| {
         let mut guard = lock(&state);
-        let (exception, latest, last_check) = &mut *guard;
+        let Shared { exception, latest, last_check } = &mut *guard;
         *latest = progress.or(*latest);
         let is_due = last_check.elapsed() > SIGNAL_INTERVAL && thread::current().id() == caller;
         if exception.is_some() || !is_due {
@@ -80,11 +90,12 @@ pub(crate) fn following<Progress: Copy + Send, T: Send>(
             py.check_signals()?;
             latest.map_or(Ok(()), |progress| report(py, progress))
         });
-        let (exception, _, last_check) = &mut *lock(&state);
-        (*exception, *last_check) = (raised.err(), Instant::now());
+        let Shared { exception, last_check, .. } = &mut *lock(&state);
+        *exception = raised.err();
+        *last_check = Instant::now();
         exception.is_none()
     };
     let monitor = |progress| keep_going(Some(progress));
     let outcome = py.detach(|| watching(|| work(&monitor), || keep_going(None)));
-    lock(&state).0.take().map_or(Ok(outcome), Err)
+    lock(&state).exception.take().map_or(Ok(outcome), Err)
 }

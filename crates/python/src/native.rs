@@ -7,6 +7,7 @@ use std::ffi::{CStr, c_char, c_void};
 use skirret_column::{Buffer, DType, Values};
 use skirret_frame::code::{Failure, ForeignCell, Function, Returned};
 
+/// The argument of a compiled function: its input arrays, and callbacks for its results.
 #[repr(C)]
 struct Call<'a> {
     num_rows: usize,
@@ -19,6 +20,7 @@ struct Call<'a> {
     compute: extern "C" fn(&mut Collector, usize, &mut bool) -> *const *mut u8,
 }
 
+/// Collects what C++ reports through the callbacks of a [`Call`].
 struct Collector<'a> {
     arrays: Vec<Buffer<u8>>,
     objects: Option<Objects>,
@@ -26,7 +28,7 @@ struct Collector<'a> {
     changed_arrays: BTreeSet<usize>,
     failure: Option<Failure>,
     foreign_cells: &'a HashMap<usize, ForeignCell>,
-    /// The latest value of each of those.
+    /// The latest value of each foreign cell, kept alive for C++ to read.
     computed: HashMap<usize, Copies>,
 }
 
@@ -48,6 +50,7 @@ fn typed(dtypes: &[DType], arrays: Vec<Buffer<u8>>) -> Vec<Values> {
     dtypes.iter().zip(arrays).map(|(&dtype, bytes)| Values::new(dtype, bytes)).collect()
 }
 
+/// The C++ objects that a call has made, and the function that frees them.
 struct Objects(*mut c_void, unsafe extern "C" fn(*mut c_void));
 
 impl Drop for Objects {
@@ -57,11 +60,13 @@ impl Drop for Objects {
     }
 }
 
+/// Receives a copy of one array: a result, or an argument of a foreign cell.
 unsafe extern "C" fn give(collector: &mut Collector, array: *const u8, num_bytes: usize) {
     // SAFETY: An `RVec` has that many bytes there, and its address is never null.
     collector.arrays.push(unsafe { std::slice::from_raw_parts(array, num_bytes) }.into());
 }
 
+/// Takes ownership of the objects that the results point to.
 extern "C" fn keep(
     collector: &mut Collector,
     objects: *mut c_void,
@@ -70,6 +75,7 @@ extern "C" fn keep(
     collector.objects = Some(Objects(objects, release));
 }
 
+/// Records a failure in a row. A null `message` means an index out of range.
 unsafe extern "C" fn fail(
     collector: &mut Collector,
     row: usize,
@@ -80,15 +86,16 @@ unsafe extern "C" fn fail(
         return collector.out_of_bounds.push(row);
     }
     // SAFETY: The caller frees the string once this returns.
-    let own = || unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
+    let read_message = || unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
     // If a foreign cell has failed, that is the cause.
     collector.failure = Some(match collector.failure.take() {
         Some(Failure::Host(cause)) => Failure::Host(cause),
         Some(Failure::At { cause, .. }) => Failure::At { row, cell_idx, cause },
-        None => Failure::At { row, cell_idx, cause: own() },
+        None => Failure::At { row, cell_idx, cause: read_message() },
     });
 }
 
+/// Evaluates a foreign cell on the arrays just received. Returns its arrays, or null if it fails.
 extern "C" fn compute(
     collector: &mut Collector,
     cell_idx: usize,
@@ -109,10 +116,12 @@ extern "C" fn compute(
     }
 }
 
+/// Records that the code has changed an argument array.
 extern "C" fn change(collector: &mut Collector, array_idx: usize) {
     collector.changed_arrays.insert(array_idx);
 }
 
+/// A compiled C++ function, with the types of the arrays that it returns.
 pub(crate) struct Native {
     run: unsafe extern "C" fn(&Call),
     dtypes: Vec<DType>,
@@ -120,16 +129,19 @@ pub(crate) struct Native {
 }
 
 impl Native {
+    /// Wraps the function at `address`.
+    ///
     /// # Safety
     ///
-    /// `address` is that of a step or an entry loop which gives arrays of these types, in a library
-    /// that stays loaded. It is called only on arrays of the types that it was compiled for.
+    /// `address` is that of a step or an entry loop which returns arrays of these types, in a
+    /// library that stays loaded. It is called only on arrays of the types that it was compiled
+    /// for.
     pub(crate) unsafe fn new(
         address: usize,
         dtypes: Vec<DType>,
         foreign_cells: HashMap<usize, ForeignCell>,
     ) -> Self {
-        // SAFETY: As above.
+        // SAFETY: The caller guarantees that this is the address of such a function.
         let run = unsafe { std::mem::transmute::<usize, unsafe extern "C" fn(&Call)>(address) };
         Self { run, dtypes, foreign_cells }
     }
@@ -147,9 +159,10 @@ impl Function for Native {
             foreign_cells: &self.foreign_cells,
             computed: HashMap::new(),
         };
-        let (addresses, core) = (copies.addresses.as_ptr(), &raw mut collector);
+        let addresses = copies.addresses.as_ptr();
+        let core = &raw mut collector;
         let call = Call { num_rows, arrays: addresses, core, give, keep, fail, change, compute };
-        // SAFETY: The arrays fit, as `new` was promised, and the runtime's guard lets no exception out.
+        // SAFETY: The arrays fit, as `new` requires, and the runtime's guard lets no exception out.
         unsafe { (self.run)(&call) };
         let differs = |&idx: &usize| *copies.buffers[idx] != *arrays[idx].bytes();
         collector.changed_arrays.extend((0..arrays.len()).filter(differs));

@@ -11,12 +11,14 @@ use crate::errors::invalid;
 /// The fields of Python's `Reach`.
 type ReachFields = (Vec<String>, Vec<String>, String);
 /// The fields of Python's `Variable`s, and the reach of each export.
-type Survey = (Vec<(String, bool, bool)>, BTreeMap<String, ReachFields>);
+type ObjectSymbols = (Vec<(String, bool, bool)>, BTreeMap<String, ReachFields>);
 
+/// Lists an object file's variables, and what each of its exports can reach.
 #[pyfunction]
-pub(crate) fn survey_object(content: &[u8]) -> PyResult<Survey> {
+pub(crate) fn survey_object(content: &[u8]) -> PyResult<ObjectSymbols> {
     let survey = skirret_elf::survey(content).map_err(invalid)?;
-    let variable = |it: Variable| (it.symbol, it.is_shared, it.is_thread_local);
+    let variable =
+        |variable: Variable| (variable.symbol, variable.is_shared, variable.is_thread_local);
     let fields = |reach: Reach| (reach.variables, reach.undefined, reach.digest);
     let variables = survey.variables.into_iter().map(variable).collect();
     let exports = survey.exports.into_iter().map(|(name, reach)| (name, fields(reach)));

@@ -63,7 +63,7 @@ fn recoding(compression: Option<&str>, threads: usize) -> PyResult<Recoding> {
     Ok(Recoding { compression: compression.map(parse_compression).transpose()?, threads })
 }
 
-/// Whether the table at `path` in these files can be copied without decoding it.
+/// Whether a table in some files can be copied without decoding it.
 #[pyfunction]
 pub(crate) fn can_copy(py: Python, table: CopiedTable) -> PyResult<bool> {
     waiting(py, || skirret_write::can_copy(&table.into()))?.or_raise()
@@ -79,12 +79,12 @@ impl From<CopiedTable> for TableCopy {
     }
 }
 
-/// Nothing once it is committed or discarded.
+/// A file that is being written. It holds None once it is committed or discarded.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Output(Mutex<Option<skirret_write::Output>>);
 
 impl Output {
-    /// The caller must not hold the GIL.
+    /// Runs `work` on the file, unless it is closed. The caller must not hold the GIL.
     pub(crate) fn with<T>(
         &self,
         work: impl FnOnce(&mut skirret_write::Output) -> skirret_write::Result<T>,
@@ -188,7 +188,8 @@ impl Output {
     ) -> PyResult<()> {
         let field = |(name, tree)| Ok(Field::new(name, Type::of(&incoming::array(&tree)?)));
         let fields = columns.into_iter().map(field).collect::<PyResult<_>>()?;
-        let (format, storage) = (format_named(format), storage.on_threads(threads)?);
+        let format = format_named(format);
+        let storage = storage.on_threads(threads)?;
         py.detach(|| {
             self.with(|output| output.start_table(path, "", fields, format, storage, None))
         })
@@ -218,7 +219,7 @@ impl Output {
         waiting(py, || self.with(|output| output.copy_object(&file.0, path, recoding)))?
     }
 
-    /// `table` is the files, its path in them, and the columns to keep.
+    /// Copies a table from some files without decoding it, calling `report(fraction)` now and then.
     fn copy_table(
         &self,
         py: Python,
@@ -227,7 +228,8 @@ impl Output {
         threads: usize,
         report: Py<PyAny>,
     ) -> PyResult<(u64, Vec<&'static str>)> {
-        let (copy, recoding) = (table.into(), recoding(compression, threads)?);
+        let copy = table.into();
+        let recoding = recoding(compression, threads)?;
         monitored(py, &report, |monitor| {
             self.with(|output| output.copy_table(&copy, recoding, monitor))
         })

@@ -1,4 +1,4 @@
-//! Plans, and what comes of them. Between processes a plan is JSON, and partials are bytes.
+//! Plans and their outputs. Between processes a plan is JSON, and partials are bytes.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
 use skirret_frame::code::Linker;
-use skirret_frame::{Counts, Partial, Value, merged};
+use skirret_frame::{Counts, JobOutput, Partial, Value, merged};
 
 use crate::arrays::Arrays;
 use crate::errors::{OrRaise, invalid, lock, parsed};
@@ -23,7 +23,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// `None` stands for the partials of no entries.
+    /// Decodes the partials of all the actions. None stands for the empty partials.
     pub(crate) fn decode(&self, bytes: Option<&[u8]>) -> PyResult<Vec<Partial>> {
         let partials =
             bytes.map_or_else(|| Some(self.plan.start()), |bytes| self.plan.decode(bytes));
@@ -42,7 +42,7 @@ impl Plan {
         serde_json::to_string(&self.plan).map_err(invalid)
     }
 
-    /// The stored ones that it reads.
+    /// Returns the stored columns that the plan reads.
     fn columns(&self) -> PyResult<Vec<String>> {
         self.plan.columns().or_raise()
     }
@@ -69,7 +69,7 @@ fn encoded(partials: &[Partial]) -> Vec<u8> {
     bytes
 }
 
-/// What a job has given. Its partials can be taken once.
+/// The output of a job. Its partials can be taken once.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Ran {
     partials: Mutex<Vec<Partial>>,
@@ -83,9 +83,9 @@ pub(crate) struct Ran {
     warnings: Vec<String>,
 }
 
-impl From<skirret_frame::Ran> for Ran {
-    fn from(ran: skirret_frame::Ran) -> Self {
-        let skirret_frame::Ran { partials, num_entries, counts, skipped, warnings } = ran;
+impl From<JobOutput> for Ran {
+    fn from(output: JobOutput) -> Self {
+        let JobOutput { partials, num_entries, counts, skipped, warnings } = output;
         Self { partials: partials.into(), entries: num_entries, counts, skipped, warnings }
     }
 }
@@ -105,7 +105,7 @@ pub(crate) fn finished(py: Python<'_>, partials: Vec<Partial>) -> PyResult<Vec<B
     partials.into_iter().map(|partial| to_python(py, partial.finish())).collect()
 }
 
-/// Plain Python values, so that nothing here needs NumPy.
+/// Converts a result to plain Python values, so that nothing here needs NumPy.
 pub(crate) fn to_python(py: Python<'_>, value: Value) -> PyResult<Bound<'_, PyAny>> {
     match value {
         Value::None => Ok(py.None().into_bound(py)),

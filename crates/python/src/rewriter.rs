@@ -14,12 +14,14 @@ use crate::types::Type;
 /// The name to write, the name to read, any counter, and whether it may not be left out.
 type WantedColumn = (String, String, Option<String>, bool);
 
+/// Writes a table from the columns of another, and from computed ones.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Rewriter(pub Mutex<skirret_write::Rewriter>);
 
 #[pymethods]
 impl Rewriter {
-    /// `computed` are the columns that are not stored, and `verbatim` the branches that are copied as they are.
+    /// Plans the table. `computed` are the columns that are not stored, and `verbatim` the branches
+    /// that are copied as they are.
     #[new]
     #[pyo3(signature = (first, columns, path, format, computed = HashMap::new(), verbatim = HashSet::new()))]
     fn new(
@@ -30,7 +32,7 @@ impl Rewriter {
         computed: HashMap<String, Type>,
         verbatim: HashSet<String>,
     ) -> PyResult<Self> {
-        let wanted = |(name, column, counter, is_required): WantedColumn| {
+        let to_column = |(name, column, counter, is_required): WantedColumn| {
             let origin = match computed.get(&column) {
                 Some(Type(ty)) => Origin::Computed(ty.clone()),
                 None if verbatim.contains(&column) => Origin::Verbatim(column),
@@ -38,8 +40,8 @@ impl Rewriter {
             };
             Ok(Wanted { name, origin, is_required })
         };
-        let wanted = columns.into_iter().map(wanted).collect::<PyResult<_>>()?;
-        let rewriter = skirret_write::Rewriter::new(&first.0, wanted, path, format_named(format));
+        let columns = columns.into_iter().map(to_column).collect::<PyResult<_>>()?;
+        let rewriter = skirret_write::Rewriter::new(&first.0, columns, path, format_named(format));
         Ok(Self(Mutex::new(rewriter.or_raise()?)))
     }
 

@@ -1,4 +1,4 @@
-//! Runs plans on this machine, with a look at Ctrl-C and with outputs to stream into.
+//! Runs plans on this machine, watching for Ctrl-C and streaming rows into outputs.
 
 use std::collections::BTreeMap;
 
@@ -58,7 +58,7 @@ struct Outputs {
 /// The attributes of Python's `Stream`.
 #[derive(FromPyObject)]
 struct Stream {
-    /// Each is a `Take`.
+    /// The actions whose rows `consume` gets. Each is a `Take`.
     action_idxs: Vec<usize>,
     consume: Py<PyAny>,
 }
@@ -89,12 +89,12 @@ impl Sink for Outputs {
             let rows = std::mem::take(partials[snapshot_idx].get::<Snapshot>().expect("it is one"));
             let mut rewriter = lock(&rewriter.get().0);
             let mut first_row = 0;
-            for slice in rows.slices {
-                let own_rows = first_row..first_row + slice.len;
-                first_row = own_rows.end;
+            for batch in rows.batches {
+                let batch_rows = first_row..first_row + batch.len;
+                first_row = batch_rows.end;
                 let computed =
-                    computed.iter().map(|array| array.select(std::slice::from_ref(&own_rows)));
-                let fields = rewriter.fields(&slice.arrays, &computed.collect::<Vec<_>>());
+                    computed.iter().map(|array| array.select(std::slice::from_ref(&batch_rows)));
+                let fields = rewriter.fields(&batch.arrays, &computed.collect::<Vec<_>>());
                 let fields =
                     fields.map_err(|cause| Error::Schema { file: file_name.into(), cause })?;
                 let written = output.get().with(|output| match may_be_dropped {
@@ -127,10 +127,10 @@ impl Sink for Outputs {
     }
 }
 
-/// Runs the jobs at the same time. Gives for each what it has computed, or its exception, or `None`
-/// if another's failure has cancelled it.
+/// Runs the jobs concurrently. Returns for each its output, or its exception, or `None` if
+/// another's failure has cancelled it.
 ///
-/// Calls `report(entries, jobs_done)` now and then. An exception in it, or Ctrl-C, ends the run.
+/// Calls `report(entries, jobs_done)` now and then. An exception in that, or Ctrl-C, ends the run.
 #[pyfunction]
 pub(crate) fn run<'py>(
     py: Python<'py>,
@@ -139,8 +139,16 @@ pub(crate) fn run<'py>(
     report: Py<PyAny>,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let RunSettings { threads, first_slot, keeps_order, batch_entries, piece_entries } = settings;
-    let settings = Settings { threads, first_slot, keeps_order, batch_entries, piece_entries };
-    let report = |py: Python, it: Progress| report.call1(py, (it.entries, it.jobs)).map(drop);
+    let settings = Settings {
+        threads,
+        first_slot,
+        keeps_order,
+        batch_entries,
+        cached_range_entries: piece_entries,
+    };
+    let report = |py: Python, progress: Progress| {
+        report.call1(py, (progress.entries, progress.jobs)).map(drop)
+    };
     let outcomes = following(py, report, |keep_going| {
         let shows: Vec<_> =
             jobs.iter().map(|job| |count, values| job.show(count, values)).collect();
@@ -148,8 +156,8 @@ pub(crate) fn run<'py>(
         let plans = plans.map(|(job, show)| (job.plan.get().plan.clone(), job.borrowed(show)));
         skirret_frame::run(plans.collect(), settings, &mut |progress| keep_going(progress))
     })?;
-    let converted = |outcome: skirret_frame::Result<skirret_frame::Ran>| match outcome {
-        Ok(ran) => Ran::from(ran).into_bound_py_any(py),
+    let converted = |outcome: skirret_frame::Result<skirret_frame::JobOutput>| match outcome {
+        Ok(output) => Ran::from(output).into_bound_py_any(py),
         Err(Error::Cancelled) => Ok(py.None().into_bound(py)),
         Err(error) => Ok(error.exception().into_value(py).into_bound(py).into_any()),
     };
@@ -171,9 +179,9 @@ impl Job {
         show: &'a (dyn Fn(u64, Vec<Value>) -> Result<(), Error> + Sync),
     ) -> skirret_frame::Job<'a> {
         let Outputs { tables, streams } = &self.outputs;
-        let watch = |it: &'a WatchFields| Watch {
-            periods: &it.periods,
-            action_idxs: &it.action_idxs,
+        let watch = |fields: &'a WatchFields| Watch {
+            periods: &fields.periods,
+            action_idxs: &fields.action_idxs,
             show,
         };
         skirret_frame::Job {

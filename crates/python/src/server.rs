@@ -24,7 +24,7 @@ pub(crate) struct Settings {
     worker_command: Vec<OsString>,
 }
 
-/// Calls `announce(url, is_loopback)` once it listens, and ends on SIGTERM or SIGINT.
+/// Runs the server until SIGTERM or SIGINT. Calls `announce(url, is_loopback)` once it listens.
 #[pyfunction]
 pub(crate) fn serve(py: Python, settings: Settings, announce: Py<PyAny>) -> PyResult<()> {
     let config = Config {
@@ -45,6 +45,7 @@ pub(crate) fn serve(py: Python, settings: Settings, announce: Py<PyAny>) -> PyRe
     py.detach(|| skirret_server::serve(config, announce)).map_err(invalid)
 }
 
+/// Runs the main loop of one of the server's worker processes.
 #[pyfunction]
 pub(crate) fn work_for_server(py: Python) -> PyResult<()> {
     py.detach(skirret_server::work).map_err(invalid)

@@ -9,10 +9,11 @@ use toml::de::{DeTable, DeValue};
 use crate::errors::{invalid, parsed};
 use crate::monitor::interruptible;
 
-/// Its keys, its line, and its text. A table has none.
+/// A TOML value's keys, line and text. A table has no text.
 type Entry = (Vec<String>, usize, Option<String>);
 
-/// Python's own reader does not say on which line a value is. An error's message starts with the line.
+/// Parses TOML into values with their lines, which `tomllib` does not tell.
+/// An error starts with its line.
 #[pyfunction]
 pub(crate) fn toml_entries(text: &str) -> PyResult<Vec<Entry>> {
     let line_at = |at: usize| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
@@ -23,11 +24,12 @@ pub(crate) fn toml_entries(text: &str) -> PyResult<Vec<Entry>> {
             error.message()
         ))
     })?;
-    let (mut entries, mut tables) = (Vec::new(), vec![(Vec::new(), document.get_ref())]);
+    let mut entries = Vec::new();
+    let mut tables = vec![(Vec::new(), document.get_ref())];
     while let Some((above, table)) = tables.pop() {
         for (key, value) in table {
             let keys = [&above[..], &[key.get_ref().to_string()]].concat();
-            let own = match value.get_ref() {
+            let value_text = match value.get_ref() {
                 DeValue::Table(inner) => {
                     tables.push((keys.clone(), inner));
                     None
@@ -35,14 +37,15 @@ pub(crate) fn toml_entries(text: &str) -> PyResult<Vec<Entry>> {
                 DeValue::String(string) => Some(string.to_string()),
                 _ => Some(text.get(value.span()).unwrap_or_default().into()),
             };
-            entries.push((keys, line_at(key.span().start), own));
+            entries.push((keys, line_at(key.span().start), value_text));
         }
     }
     entries.sort_by_key(|(_, line, _)| *line);
     Ok(entries)
 }
 
-/// From JSON to JSON: for each site its bound, and an outcome for each seed. The first has a timeline.
+/// Simulates sites, from JSON to JSON: for each its bound, and an outcome for each seed. The first
+/// outcome has a timeline.
 #[pyfunction]
 pub(crate) fn simulate(
     py: Python,
@@ -57,7 +60,7 @@ pub(crate) fn simulate(
             keep_going().then(|| skirret_site::simulate(site, seed, seed == 0, keep_going))?
         };
         let outcomes = parallel::map(threads, runs, run);
-        let of_site = |(site, own)| json!({"bound": analyse(site), "outcomes": own});
+        let of_site = |(site, outcomes)| json!({"bound": analyse(site), "outcomes": outcomes});
         Ok(json!(
             sites.iter().zip(outcomes.chunks(seeds as usize)).map(of_site).collect::<Vec<_>>()
         )

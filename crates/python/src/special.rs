@@ -1,4 +1,4 @@
-//! Lends Python and users' C++ the special functions that they lack. `special.hpp` declares them.
+//! Exports the special functions that Python and users' C++ lack. `special.hpp` declares them.
 #![allow(unsafe_code)]
 
 use pyo3::prelude::*;

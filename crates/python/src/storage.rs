@@ -18,7 +18,8 @@ pub(crate) fn s3_keys((key, secret, session_token): Keys) -> S3Keys {
     S3Keys { key, secret, session_token }
 }
 
-/// From any thread, even while Python ends.
+/// Calls Python from any thread, with exceptions as I/O errors.
+/// It fails if Python is shutting down.
 pub(crate) fn in_python<T>(call: impl FnOnce(Python) -> PyResult<T>) -> io::Result<T> {
     let outcome = Python::try_attach(|py| call(py).map_err(|error| as_io(py, error)));
     outcome.unwrap_or_else(|| Err(io::ErrorKind::ConnectionAborted.into()))
@@ -41,30 +42,30 @@ fn as_io(py: Python, error: PyErr) -> io::Error {
     io::Error::new(kind, error.value(py).to_string())
 }
 
-/// Raises once Ctrl-C has been pressed, for those who wait on other threads than the main one.
+/// Raises once Ctrl-C has been pressed, for code that waits on other threads than the main one.
 #[pyfunction]
 pub(crate) fn check_interruption() -> PyResult<()> {
     Ok(interruption::check()?)
 }
 
-/// Python's `Credentials`.
+/// Gets current tokens and keys from Python's `Credentials`.
 pub(crate) struct PythonSecrets(pub Py<PyAny>);
 
 impl Secrets for PythonSecrets {
     fn token(&self, host: &str) -> io::Result<Option<Token>> {
-        let found: Option<(String, bool)> =
+        let token: Option<(String, bool)> =
             in_python(|py| self.0.bind(py).call_method1("token_for", (host,))?.extract())?;
-        Ok(found.map(|(value, is_for_host)| Token { value, is_for_host }))
+        Ok(token.map(|(value, is_for_host)| Token { value, is_for_host }))
     }
 
     fn s3_keys(&self) -> io::Result<Option<S3Keys>> {
-        let found: Option<Keys> =
+        let keys: Option<Keys> =
             in_python(|py| self.0.bind(py).call_method0("current_s3_keys")?.extract())?;
-        Ok(found.map(s3_keys))
+        Ok(keys.map(s3_keys))
     }
 }
 
-/// Python's `XRootDFile`.
+/// A remote file that is read through Python's `XRootDFile`.
 pub(crate) struct PythonRemote(pub Py<PyAny>);
 
 impl Remote for PythonRemote {
@@ -78,9 +79,9 @@ impl Remote for PythonRemote {
         let ranges: Vec<_> =
             ranges.iter().map(|range| (range.start, range.end - range.start)).collect();
         in_python(|py| {
-            let pieces: Vec<Bound<PyBytes>> =
+            let buffers: Vec<Bound<PyBytes>> =
                 self.0.bind(py).call_method1("read", (ranges,))?.extract()?;
-            Ok(pieces.iter().map(|piece| piece.as_bytes().to_vec()).collect())
+            Ok(buffers.iter().map(|buffer| buffer.as_bytes().to_vec()).collect())
         })
     }
 }

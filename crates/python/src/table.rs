@@ -1,3 +1,5 @@
+//! Tables that are open for reading: TTrees, RNTuples and arrays in memory.
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,7 +17,7 @@ use crate::errors::{OrRaise, invalid};
 use crate::monitor::interruptible;
 use crate::{incoming, types};
 
-/// Columns are known by their index.
+/// An open table. Most methods take its columns by their indices.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Table(pub Arc<skirret_scan::Table>);
 
@@ -40,12 +42,13 @@ fn describe(column: &Column) -> Description {
 
 #[pymethods]
 impl Table {
-    /// Each array is a tree of buffers, or what a frame took.
+    /// Makes a table in memory.
+    /// Each array is a tree of buffers, or the [`Arrays`] that a frame took.
     #[staticmethod]
     fn of_arrays(num_entries: u64, named: Vec<(String, Bound<PyAny>)>) -> PyResult<Self> {
-        let array = |(name, given): (String, Bound<PyAny>)| match given.cast::<Arrays>() {
+        let array = |(name, array): (String, Bound<PyAny>)| match array.cast::<Arrays>() {
             Ok(taken) => Ok((name, taken.get().arrays[0].clone())),
-            Err(_) => Ok((name, incoming::array(&given)?)),
+            Err(_) => Ok((name, incoming::array(&array)?)),
         };
         let arrays = named.into_iter().map(array).collect::<PyResult<Vec<_>>>()?;
         skirret_scan::Table::of_arrays("(in memory)", num_entries, &arrays)
@@ -79,7 +82,7 @@ impl Table {
         distinct.map(|column| &*column.name).collect()
     }
 
-    /// Each class that a frame can take from it, of those whose names end in one of these words.
+    /// Returns the classes that a frame can take, and whose unqualified names are in `words`.
     fn classes_named(&self, words: HashSet<String>) -> Vec<types::Type> {
         let mut classes = BTreeMap::new();
         let columns = self.0.columns().iter().filter(|column| column.role != Role::Member);
@@ -111,7 +114,7 @@ impl Table {
                 .entry(&*top.name)
                 .or_insert_with(|| distinct.map(|column| &*column.name).collect());
         }
-        branches.retain(|name, _| name.chars().all(|it| Format::TTree.allows_in_name(it)));
+        branches.retain(|name, _| name.chars().all(|char| Format::TTree.allows_in_name(char)));
         branches
     }
 
@@ -134,7 +137,7 @@ impl Table {
         Ok(Some((index.keys.clone(), Memory(rows))))
     }
 
-    /// Each name with its formula.
+    /// The tree's aliases, each with its formula.
     #[getter]
     fn aliases(&self) -> Vec<(String, String)> {
         self.0.links().aliases.clone()
@@ -143,7 +146,12 @@ impl Table {
     /// The alias, the tree and the file of each friend that is saved with it.
     #[getter]
     fn friends(&self) -> Vec<(&str, &str, &str)> {
-        self.0.links().friends.iter().map(|it| (&*it.alias, &*it.table, &*it.file)).collect()
+        self.0
+            .links()
+            .friends
+            .iter()
+            .map(|friend| (&*friend.alias, &*friend.table, &*friend.file))
+            .collect()
     }
 
     /// Whether it is a TTree.
@@ -193,7 +201,7 @@ impl Table {
         ArrayReader::new(Arc::clone(&self.0), &column_idxs).map(Reader::new).or_raise()
     }
 
-    /// JSON.
+    /// Tries codecs on samples of the table for about `seconds`, and returns the findings as JSON.
     fn survey(&self, py: Python, seconds: f64, threads: usize) -> PyResult<String> {
         let time = Duration::try_from_secs_f64(seconds).map_err(invalid)?;
         let survey = interruptible(py, |keep_going| {
@@ -202,7 +210,8 @@ impl Table {
         serde_json::to_string(&survey).map_err(invalid)
     }
 
-    /// Reads every page of these columns, which fills a cache. It gives the decompressed bytes.
+    /// Reads every page of these columns, which fills a cache.
+    /// Returns the number of decompressed bytes.
     fn load(&self, py: Python, column_idxs: Vec<usize>, threads: usize) -> PyResult<u64> {
         interruptible(py, |keep_going| {
             self.0.decompress_only(&column_idxs, threads, keep_going).or_raise()

@@ -31,6 +31,7 @@ pub(crate) struct BranchSummary {
     leaves: Vec<LeafSummary>,
 }
 
+/// The fields of one leaf of a [`BranchSummary`].
 #[derive(IntoPyObject)]
 struct LeafSummary {
     name: String,
@@ -85,10 +86,10 @@ pub(crate) fn covering_axis(
     (axis.bins, axis.low, axis.high)
 }
 
-/// See [`skirret_frame::Translation`].
+/// `TTreeFormula`s as the steps of a frame. See [`skirret_frame::Translation`].
 #[pyclass(frozen, get_all, module = "skirret._core")]
 pub(crate) struct Translation {
-    /// Each one's name and code, and whether that is built in.
+    /// Each step's name and code, and whether that is built in.
     steps: Vec<(String, String, bool)>,
     columns: Vec<String>,
     condition: Option<String>,
@@ -99,15 +100,19 @@ pub(crate) struct Translation {
 }
 
 impl From<skirret_frame::Translation> for Translation {
-    fn from(own: skirret_frame::Translation) -> Self {
+    fn from(translation: skirret_frame::Translation) -> Self {
         Self {
-            steps: own.steps.into_iter().map(|it| (it.name, it.code, it.is_built_in)).collect(),
-            columns: own.columns,
-            condition: own.condition,
-            values: own.values,
-            are_integers: own.are_integers,
-            weights: own.weights,
-            has_loop: own.has_loop,
+            steps: translation
+                .steps
+                .into_iter()
+                .map(|step| (step.name, step.code, step.is_built_in))
+                .collect(),
+            columns: translation.columns,
+            condition: translation.condition,
+            values: translation.values,
+            are_integers: translation.are_integers,
+            weights: translation.weights,
+            has_loop: translation.has_loop,
         }
     }
 }
@@ -130,9 +135,9 @@ struct Header<'py> {
     title: String,
     weight: f64,
     aliases: Vec<(String, String)>,
-    /// Each one's alias, tree and file.
+    /// Each friend's alias, tree and file.
     friends: Vec<(String, String, String)>,
-    /// The formulas of its keys, and its arrays.
+    /// The index: the formulas of its keys, and its arrays.
     index: Option<([String; 2], [Bound<'py, PyBytes>; 3])>,
 }
 
@@ -149,7 +154,7 @@ impl From<Header<'_>> for TreeHeader {
     }
 }
 
-/// See [`skirret_write::Original`].
+/// A stored tree whose branches can be described and copied. Wraps [`skirret_write::Original`].
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Original(skirret_write::Original);
 
@@ -169,13 +174,13 @@ impl Original {
     }
 }
 
-/// See [`skirret_write::Output::add_again`].
+/// Adds a table of the same file as a new cycle that shares its pages. Returns whether it could.
 #[pyfunction]
 pub(crate) fn add_again(py: Python, output: &Output, path: &str, table: &Table) -> PyResult<bool> {
     waiting(py, || output.with(|output| output.add_again(path, &table.0)))?
 }
 
-/// See [`skirret_write::Draft`].
+/// A tree that is being filled. Wraps [`skirret_write::Draft`].
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Draft(Mutex<skirret_write::Draft>);
 
@@ -234,7 +239,7 @@ impl Draft {
         self.with(py, |draft| draft.add_leaves(name, title, leaves))
     }
 
-    /// `example` is a tree of buffers that has the type of the branch.
+    /// Adds a branch of objects. `example` is a tree of buffers that has the branch's type.
     fn add_objects(
         &self,
         py: Python,

@@ -6,13 +6,15 @@ use skirret_frame::System;
 
 use crate::errors::invalid;
 
+/// A column's type: levels of lists around numbers, text, records or C++ objects.
 #[derive(Clone, PartialEq, Eq, Hash)]
 #[pyclass(frozen, eq, hash, from_py_object, module = "skirret._core")]
 pub(crate) struct Type(pub skirret_column::Type);
 
 #[pymethods]
 impl Type {
-    /// The inverse of `depth` and `inside`. A four-vector of doubles goes by its system of coordinates.
+    /// Makes a type from its `depth` and `inside`.
+    /// A four-vector of doubles goes by its coordinate system.
     #[new]
     fn new(depth: usize, inside: &str) -> PyResult<Self> {
         let innermost = match (inside, DType::from_numpy_name(inside), System::named(inside)) {
@@ -25,13 +27,13 @@ impl Type {
         Ok(Self(innermost.in_lists(depth)))
     }
 
-    /// Its levels of lists.
+    /// The number of levels of lists.
     #[getter]
     fn depth(&self) -> usize {
         self.0.depth()
     }
 
-    /// What is inside them: a NumPy type's name, "text", "record", or "object" if only C++ knows.
+    /// The innermost type: a NumPy type's name, "text", "record", or "object" if only C++ knows it.
     #[getter]
     fn inside(&self) -> &'static str {
         match self.0.innermost() {
@@ -42,25 +44,25 @@ impl Type {
         }
     }
 
-    /// That of its records.
+    /// The class of the innermost records, if they have one.
     #[getter]
     fn class_name(&self) -> Option<&str> {
         self.0.innermost().class()
     }
 
-    /// Those of its records.
+    /// The name and type of each member of the innermost records.
     #[getter]
     fn members(&self) -> Vec<(String, Self)> {
         let skirret_column::Type::Record(record) = self.0.innermost() else { return Vec::new() };
         record.fields.iter().map(|(name, ty)| (name.clone(), Self(ty.clone()))).collect()
     }
 
-    /// What is inside its lists, inside so many of them.
+    /// Returns the same innermost type inside `depth` levels of lists.
     fn with_depth(&self, depth: usize) -> Self {
         Self(self.0.innermost().clone().in_lists(depth))
     }
 
-    /// One of ROOT's vectors, by the name of its class.
+    /// Returns the type of one of ROOT's vectors, by the name of its class.
     #[staticmethod]
     fn of_vector(class_name: &str) -> Option<Self> {
         vector_class(class_name).map(Self)
@@ -87,7 +89,7 @@ impl Type {
 }
 
 impl Type {
-    /// None for an object, whose number the linker gives.
+    /// Returns the core's type. None for a C++ object, which the linker numbers itself.
     pub(crate) fn unless_opaque(self) -> Option<skirret_column::Type> {
         Some(self.0).filter(|ty| !matches!(ty, skirret_column::Type::Opaque(_)))
     }

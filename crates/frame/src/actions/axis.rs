@@ -1,10 +1,11 @@
-//! The axes of histograms, as plans and partials give them.
+//! The axes of histograms, as plans and partials store them.
 
 use serde::{Deserialize, Serialize};
 use skirret_histogram::Axis;
 
 use crate::{Error, Result};
 
+/// An axis in a plan: fixed, or yet to be fitted to the data.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Binning {
@@ -21,7 +22,7 @@ impl Binning {
         *bins
     }
 
-    /// One whose limits are yet to be found has those of no values.
+    /// Returns the axis. An automatic one gets the limits that ROOT chooses for no values.
     pub(crate) fn axis(&self) -> Axis {
         match self {
             Self::Fixed(edges) => edges.axis(),
@@ -30,13 +31,13 @@ impl Binning {
     }
 }
 
-/// All of an axis that decides which bin a value is in.
+/// The geometry of an axis: all that decides which bin a value falls in.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Edges {
     bins: usize,
     low: f64,
     high: f64,
-    /// Empty if the bins are equal.
+    /// The bins' edges. Empty if the bins are equal.
     #[serde(default)]
     edges: Vec<f64>,
 }

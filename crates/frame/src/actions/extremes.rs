@@ -35,6 +35,7 @@ impl Accumulator for Extent {
     }
 }
 
+/// The running minimum and maximum.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Extremes {
     pub min: f64,
@@ -42,7 +43,7 @@ pub(crate) struct Extremes {
     finite_only: bool,
 }
 
-/// What ROOT gives for no values.
+/// Starts from what ROOT returns for no values.
 impl Default for Extremes {
     fn default() -> Self {
         Self { min: f64::MAX, max: f64::MIN, finite_only: false }
@@ -50,6 +51,8 @@ impl Default for Extremes {
 }
 
 impl Extremes {
+    /// Adds values.
+    /// Folding them in lanes vectorises, and is exact since order does not matter but for ±0.
     pub(super) fn add(&mut self, numbers: &[f64]) {
         let limit = if self.finite_only { f64::MAX } else { f64::INFINITY };
         let lower =
@@ -80,7 +83,7 @@ impl Extremes {
         }
     }
 
-    /// None if there were no values.
+    /// Returns the minimum and the maximum. None if there were no values.
     pub(crate) fn limits(&self) -> Option<(f64, f64)> {
         (self.min <= self.max).then_some((self.min, self.max))
     }

@@ -17,19 +17,19 @@ use crate::{Accumulator, Batch, Error, Input, Partial, Result, Value, register};
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Histogram {
     pub axes: Vec<Binning>,
-    /// A profile has one more column than axes, and takes in only values within these limits,
-    /// unless they are equal.
+    /// The limits of a profile's values, which apply unless they are equal. A profile takes one
+    /// more column than it has axes. None for a plain histogram.
     profile: Option<[f64; 2]>,
 }
 register!(Histogram);
 
 impl Histogram {
-    /// Counts its columns, but for the weights.
+    /// Counts the input columns other than the weights.
     fn num_values(&self) -> usize {
         self.axes.len() + usize::from(self.profile.is_some())
     }
 
-    /// Whether, with so many columns, it can be [updated together](update_together) with its like.
+    /// Whether it can be [updated together](update_together): it has weights and is no profile.
     pub(crate) fn may_go_together(&self, num_columns: usize) -> bool {
         self.profile.is_none() && num_columns > self.axes.len()
     }
@@ -93,7 +93,7 @@ impl Accumulator for Histogram {
     }
 }
 
-/// A histogram that is being filled by batches. It travels as a [`Packed`].
+/// A histogram that is being filled by batches. It is serialised as a [`Packed`].
 pub(crate) struct Filled {
     sums: Sums,
     statistics: BatchStatistics,
@@ -109,8 +109,8 @@ impl Filled {
     }
 }
 
-/// Updates the partials of histograms that differ only in their weights.
-/// The batch has their values, and then the weights of each.
+/// Updates histograms that differ only in their weights, which finds each value's bin just once.
+/// The batch holds the common values, and then the weights of each.
 pub(crate) fn update_together(partials: [&mut Partial; FILLED_TOGETHER], batch: &mut Batch) {
     let (values, weights) = batch.arrays.split_last_chunk().expect("each has weights");
     let histograms = partials.map(|partial| {
@@ -126,7 +126,7 @@ struct Packed<'a> {
     axes: Vec<Edges>,
     entries: u64,
     weights: Cow<'a, [f64]>,
-    /// Empty if every weight is one.
+    /// The sums of squared weights. Empty if every weight is one.
     squares: Cow<'a, [f64]>,
     moments: [[f64; 2]; 3],
     products: [f64; 3],
@@ -149,10 +149,9 @@ impl Serialize for Filled {
                 statistics.moments.get(idx).copied().unwrap_or_default()
             }),
             products: statistics.products,
-            profile: sums
-                .profile
-                .as_ref()
-                .map(|own| (own.limits, [own.sums[..].into(), own.squares[..].into()])),
+            profile: sums.profile.as_ref().map(|profile| {
+                (profile.limits, [profile.sums[..].into(), profile.squares[..].into()])
+            }),
         };
         packed.serialize(serializer)
     }

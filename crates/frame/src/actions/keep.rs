@@ -1,10 +1,11 @@
-//! Columns as doubles: the points of a `Graph`, or what fills a histogram whose axis is not known yet.
+//! Columns as doubles: the points of a `Graph`, or the values for an axis that is not yet fitted.
 
 use serde::{Deserialize, Serialize};
 use skirret_column::Array;
 
 use crate::{Accumulator, Batch, Input, Result, Value, register};
 
+/// Collects up to six columns as doubles.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Keep {}
 register!(Keep);
@@ -33,11 +34,12 @@ impl Accumulator for Keep {
         batches.extend(later);
     }
 
-    /// One column after another.
+    /// Returns one array, with the columns end to end.
     fn finish(&self, batches: Self::Partial) -> Value {
         let num_columns = batches.first().map_or(0, Vec::len);
-        let pieces = (0..num_columns).flat_map(|idx| batches.iter().map(move |it| &it[idx][..]));
-        Value::Array(Array::Numbers(pieces.collect::<Vec<_>>().concat()[..].into()))
+        let segments =
+            (0..num_columns).flat_map(|idx| batches.iter().map(move |columns| &columns[idx][..]));
+        Value::Array(Array::Numbers(segments.collect::<Vec<_>>().concat()[..].into()))
     }
 
     fn row_bytes(&self, batches: &Self::Partial) -> usize {

@@ -7,7 +7,7 @@ use super::extremes::Extremes;
 use crate::{Accumulator, Batch, Input, Result, Value, register};
 use skirret_column::lanes::fold_pairs;
 
-/// Moments are found for so many values at a time, wherever the batches end.
+/// Moments are computed in blocks of this many values, so that batch boundaries change no bit.
 const BLOCK_LEN: usize = 512;
 
 /// The moments of a column. A second column holds weights.
@@ -85,7 +85,7 @@ struct Moments {
     squared_weights: f64,
     sum: f64,
     squared_deviations: f64,
-    /// What the deviations are from. Weights that cancel have no mean.
+    /// The origin of the deviations: the mean, or 0 if the weights cancel.
     centre: f64,
     extremes: Extremes,
     /// The values and the weights that make no whole block yet.
@@ -112,6 +112,7 @@ impl Moments {
         });
     }
 
+    /// Combines two sets of moments, by shifting the deviations of each to the common centre.
     fn merge(&mut self, other: &Self) {
         let weights = self.weights + other.weights;
         let sum = self.sum + other.sum;

@@ -8,7 +8,7 @@ use skirret_column::{Array, Selection};
 use crate::{Accumulator, Batch, Input, Result, Value, register};
 
 /// Reads the survivors' values of some stored columns, which may have any type. A
-/// [`Sink`](crate::Sink) takes them away task by task, beside a `Take` for each defined column.
+/// [`Sink`](crate::Sink) drains them task by task, beside a `Take` for each defined column.
 #[derive(Serialize, Deserialize)]
 pub struct Snapshot {
     #[serde(default)]
@@ -16,17 +16,18 @@ pub struct Snapshot {
 }
 register!(Snapshot);
 
+/// The partial of a [`Snapshot`]: the surviving entries and their values.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Rows {
-    /// The entries, numbered within their file.
-    pub(crate) runs: Vec<Range<u64>>,
+    /// The surviving entries, numbered within their file.
+    pub(crate) ranges: Vec<Range<u64>>,
     /// Their values, batch by batch. A server sends these apart from the partials.
     #[serde(skip)]
-    pub slices: Vec<Slice>,
+    pub batches: Vec<RowBatch>,
 }
 
-/// Some rows, with an array for each column.
-pub struct Slice {
+/// The surviving rows of one batch, with an array for each column.
+pub struct RowBatch {
     pub len: usize,
     pub arrays: Vec<Array>,
 }
@@ -49,24 +50,24 @@ impl Accumulator for Snapshot {
         if positions.is_empty() {
             return Ok(());
         }
-        let wanted = match positions.len() == batch.num_entries {
+        let selection = match positions.len() == batch.num_entries {
             true => Selection::All(batch.num_entries),
             false => Selection::Some(batch.arrays[0].clone()),
         };
-        let arrays = batch.reader.arrays(&self.stored, &wanted)?;
-        rows.slices.push(Slice { len: positions.len(), arrays });
-        for &entry in batch.source.entries_of(batch.first_row, &wanted).iter() {
-            match rows.runs.last_mut() {
-                Some(run) if run.end == entry => run.end += 1,
-                _ => rows.runs.push(entry..entry + 1),
+        let arrays = batch.reader.arrays(&self.stored, &selection)?;
+        rows.batches.push(RowBatch { len: positions.len(), arrays });
+        for &entry in batch.source.entries_of(batch.first_row, &selection).iter() {
+            match rows.ranges.last_mut() {
+                Some(range) if range.end == entry => range.end += 1,
+                _ => rows.ranges.push(entry..entry + 1),
             }
         }
         Ok(())
     }
 
     fn merge(&self, rows: &mut Rows, later: Rows) {
-        rows.runs.extend(later.runs);
-        rows.slices.extend(later.slices);
+        rows.ranges.extend(later.ranges);
+        rows.batches.extend(later.batches);
     }
 
     fn finish(&self, _: Rows) -> Value {
@@ -74,7 +75,7 @@ impl Accumulator for Snapshot {
     }
 
     fn row_bytes(&self, rows: &Rows) -> usize {
-        let arrays = rows.slices.iter().flat_map(|slice| &slice.arrays);
-        8 * rows.runs.len() + arrays.map(Array::num_bytes).sum::<usize>()
+        let arrays = rows.batches.iter().flat_map(|batch| &batch.arrays);
+        8 * rows.ranges.len() + arrays.map(Array::num_bytes).sum::<usize>()
     }
 }

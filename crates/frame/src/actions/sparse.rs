@@ -10,6 +10,7 @@ use super::Edges;
 use super::axis::checked;
 use crate::{Accumulator, Batch, Input, Result, Value, register};
 
+/// A histogram that stores only its filled bins.
 #[derive(Serialize, Deserialize)]
 struct Sparse {
     axes: Vec<Edges>,
@@ -22,21 +23,22 @@ impl Sparse {
     }
 }
 
+/// The partial of a [`Sparse`] histogram.
 #[derive(Default, Serialize, Deserialize)]
 struct Filled {
     num_entries: u64,
-    /// In the order in which they were first filled, by which ROOT numbers them.
+    /// The filled bins, in the order in which they were first filled, by which ROOT numbers them.
     bins: Vec<(Number, Sums)>,
     /// For each axis, the weighted sums of the values and of their squares.
     moments: Vec<Sums>,
-    /// It has the first so many of the bins.
+    /// An index of the first so many `bins`. It is not serialised, so `add` catches it up.
     #[serde(skip)]
     idx_by_number: HashMap<Number, usize>,
 }
 
-/// A bin's place among all. The last axis counts fastest.
+/// A bin's linear index among all. The last axis counts fastest.
 type Number = u128;
-/// Of the weights, and of their squares.
+/// A sum, and the matching sum of squares.
 type Sums = [f64; 2];
 
 impl Filled {
@@ -102,14 +104,18 @@ impl Accumulator for Sparse {
     fn merge(&self, filled: &mut Filled, later: Filled) {
         filled.num_entries += later.num_entries;
         later.bins.into_iter().for_each(|(number, sums)| filled.add(number, sums));
-        filled.moments.iter_mut().zip(later.moments).for_each(|(own, later)| add_to(own, later));
+        filled
+            .moments
+            .iter_mut()
+            .zip(later.moments)
+            .for_each(|(total, later)| add_to(total, later));
     }
 
     fn finish(&self, Filled { num_entries, bins, moments, .. }: Filled) -> Value {
         let mut histogram = Histogram::new_sparse(self.core_axes()).expect("it was checked");
         let (places, sums): (Vec<Number>, Vec<Sums>) = bins.into_iter().unzip();
         let [weights, squares] =
-            [0, 1].map(|idx| sums.iter().map(|own| own[idx]).collect::<Vec<_>>());
+            [0, 1].map(|idx| sums.iter().map(|pair| pair[idx]).collect::<Vec<_>>());
         histogram.sparse = Some(places.into());
         histogram.entries = num_entries as f64;
         histogram.kept_statistics.weights = weights.iter().sum();

@@ -6,6 +6,7 @@ use skirret_column::DType;
 use crate::{Accumulator, Batch, Input, Result, Value, register};
 use skirret_column::lanes::RunningSum;
 
+/// Counts the rows that reach it.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Count {}
 register!(Count);
@@ -41,11 +42,12 @@ impl Accumulator for Count {
 struct Total {}
 register!(Total);
 
+/// The partial of a [`Total`].
 #[derive(Default, Serialize, Deserialize)]
 struct Summed {
     count: u64,
     sum: f64,
-    /// What closing adds to `sum`.
+    /// The values since the last `close`, summed in a way that batch boundaries do not affect.
     #[serde(skip)]
     running: RunningSum,
 }

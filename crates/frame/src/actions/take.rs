@@ -9,25 +9,26 @@ use skirret_expr::{FlatArray, Flattened};
 
 use crate::{Accumulator, Batch, Error, Input, Result, Value, register};
 
+/// Collects the values of one column, with its lists.
 #[derive(Serialize, Deserialize)]
 pub struct Take {
     /// The type that the column has in the first file. Booking fills it in.
     pub(crate) wanted: Option<Type>,
-    /// Whether it is the table's own column, whatever the steps have made of its name.
+    /// Whether to take the stored column, even if a step has redefined its name.
     #[serde(default)]
     pub(crate) is_stored: bool,
 }
 register!(Take);
 
+/// The partial of a [`Take`]: the column's flat arrays.
 #[derive(Serialize, Deserialize)]
 pub struct Taken {
     pub(crate) column: String,
     ty: Type,
     /// For each of the type's arrays of offsets, the lengths of its lists.
     lengths: Vec<Vec<u32>>,
-    /// The bytes of each of the type's other arrays. From a server they may come several times, each
-    /// time for later rows.
-    pieces: Vec<Rope>,
+    /// The bytes of each leaf array. A server may send several rounds of them, each for later rows.
+    segments: Vec<Rope>,
 }
 
 impl Accumulator for Take {
@@ -43,14 +44,14 @@ impl Accumulator for Take {
         let ty = self.wanted.clone().expect("booking fills it in");
         let lengths =
             ty.arrays().iter().filter(|array| array.is_offsets).map(|_| Vec::new()).collect();
-        Taken { column: columns[0].clone(), ty, lengths, pieces: Vec::new() }
+        Taken { column: columns[0].clone(), ty, lengths, segments: Vec::new() }
     }
 
     fn update(&self, taken: &mut Taken, batch: &mut Batch) -> Result<()> {
         let (levels, leaves): (Vec<_>, Vec<_>) =
             batch.arrays.iter().zip(taken.ty.arrays()).partition(|(_, array)| array.is_offsets);
-        let piece = |(stored, array): (&Values, FlatArray)| {
-            let misfit = || {
+        let segment = |(stored, array): (&Values, FlatArray)| {
+            let mismatch = || {
                 Error::Invalid(format!(
                     "{}: \"{}\" has {} values that do not fit the first file's {}; Define a column with a cast",
                     batch.source.name(),
@@ -59,20 +60,24 @@ impl Accumulator for Take {
                     array.dtype.cpp_name(),
                 ))
             };
-            stored.cast_exactly(array.dtype).ok_or_else(misfit)
+            stored.cast_exactly(array.dtype).ok_or_else(mismatch)
         };
-        let pieces: Vec<_> = leaves.into_iter().map(piece).collect::<Result<_>>()?;
+        let segments: Vec<_> = leaves.into_iter().map(segment).collect::<Result<_>>()?;
         for (lengths, (offsets, _)) in taken.lengths.iter_mut().zip(levels) {
             lengths.extend_from_slice(&offsets::to_lengths(offsets.as_slice()));
         }
-        taken.last_pieces().iter_mut().zip(pieces).for_each(|(own, piece)| own.push(piece.bytes()));
+        taken
+            .last_segments()
+            .iter_mut()
+            .zip(segments)
+            .for_each(|(rope, segment)| rope.push(segment.bytes()));
         Ok(())
     }
 
     fn merge(&self, taken: &mut Taken, later: Taken) {
         let levels = taken.lengths.iter_mut().zip(later.lengths);
         levels.for_each(|(lengths, later)| lengths.extend(later));
-        append_to(taken.last_pieces(), later.pieces);
+        append_to(taken.last_segments(), later.segments);
     }
 
     fn finish(&self, mut taken: Taken) -> Value {
@@ -81,21 +86,21 @@ impl Accumulator for Take {
 
     fn row_bytes(&self, taken: &Taken) -> usize {
         4 * taken.lengths.iter().map(Vec::len).sum::<usize>()
-            + taken.pieces.iter().map(Rope::len).sum::<usize>()
+            + taken.segments.iter().map(Rope::len).sum::<usize>()
     }
 
-    /// Each array must be as long as the lengths of the lists around it add up to.
+    /// Checks the type, and that each array's length is the sum of its lists' lengths.
     fn fits(&self, taken: &Taken, columns: &[String]) -> bool {
         let empty = self.start(columns);
         if (&taken.column, &taken.ty, taken.lengths.len())
             != (&empty.column, &empty.ty, empty.lengths.len())
-            || !taken.pieces.len().is_multiple_of(taken.num_leaves())
+            || !taken.segments.len().is_multiple_of(taken.num_leaves())
         {
             return false;
         }
         let mut levels = taken.lengths.iter();
         let mut leaf_idxs = 0..;
-        // By the index of each array of offsets, and for None the rows, how many there are.
+        // The number of items under each array of offsets, by its index. None stands for the rows.
         let mut counts = HashMap::new();
         (0..).zip(taken.ty.arrays()).all(|(idx, array)| {
             let len = if array.is_offsets {
@@ -104,7 +109,7 @@ impl Accumulator for Take {
                 Some(lengths.len())
             } else {
                 let num_bytes: usize =
-                    taken.pieces_of(leaf_idxs.next().unwrap_or(0)).map(Rope::len).sum();
+                    taken.segments_of(leaf_idxs.next().unwrap_or(0)).map(Rope::len).sum();
                 Some(num_bytes / array.dtype.width())
                     .filter(|_| num_bytes.is_multiple_of(array.dtype.width()))
             };
@@ -118,35 +123,36 @@ impl Taken {
         self.ty.arrays().len() - self.lengths.len()
     }
 
-    fn pieces_of(&self, leaf_idx: usize) -> impl Iterator<Item = &Rope> {
-        self.pieces.iter().skip(leaf_idx).step_by(self.num_leaves())
+    fn segments_of(&self, leaf_idx: usize) -> impl Iterator<Item = &Rope> {
+        self.segments.iter().skip(leaf_idx).step_by(self.num_leaves())
     }
 
-    /// One for each leaf.
-    fn last_pieces(&mut self) -> &mut [Rope] {
+    /// Returns the last round of segments: one for each leaf.
+    fn last_segments(&mut self) -> &mut [Rope] {
         let num_leaves = self.num_leaves();
-        let len = self.pieces.len().max(num_leaves);
-        self.pieces.resize_with(len, Rope::default);
-        &mut self.pieces[len - num_leaves..]
+        let len = self.segments.len().max(num_leaves);
+        self.segments.resize_with(len, Rope::default);
+        &mut self.segments[len - num_leaves..]
     }
 
-    /// Gives what it has collected, and starts again.
+    /// Takes the collected values out as an array, and leaves the partial empty.
     pub fn drain(&mut self) -> Array {
-        let pieces = mem::take(&mut self.pieces);
-        append_to(self.last_pieces(), pieces);
-        let mut leaves = self.pieces.drain(..).map(Rope::into_buffer);
+        let segments = mem::take(&mut self.segments);
+        append_to(self.last_segments(), segments);
+        let mut leaves = self.segments.drain(..).map(Rope::into_buffer);
         assembled(&self.ty, 0, &mut self.lengths.iter_mut().map(mem::take), &mut leaves)
     }
 }
 
-/// Deals the `pieces` to the `leaves` in turn.
-fn append_to(leaves: &mut [Rope], pieces: Vec<Rope>) {
-    for (piece, leaf_idx) in pieces.into_iter().zip((0..leaves.len()).cycle()) {
-        leaves[leaf_idx].append(piece);
+/// Appends the `segments` to the `leaves`, round robin.
+fn append_to(leaves: &mut [Rope], segments: Vec<Rope>) {
+    for (segment, leaf_idx) in segments.into_iter().zip((0..leaves.len()).cycle()) {
+        leaves[leaf_idx].append(segment);
     }
 }
 
-/// Takes the lengths and the numbers of one array. `len` counts only for objects without members.
+/// Builds an array of type `ty` from its lengths and leaves.
+/// `len` matters only for an empty record.
 fn assembled(
     ty: &Type,
     len: usize,

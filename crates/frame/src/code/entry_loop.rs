@@ -1,4 +1,4 @@
-//! Describes to the host the loop that computes an [`Order`]'s columns entry by entry.
+//! Describes to the host the C++ loop that computes a [`LoopPlan`]'s columns entry by entry.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -9,28 +9,32 @@ use skirret_expr::Flattened;
 
 use super::one_step::OneStep;
 use super::{
-    CallSite, Callee, Effects, Function, Input, Linker, Order, Refusal, Role, Unit, Wanted,
+    CallSite, Callee, Effects, Function, Input, Linker, LoopPlan, LoopValue, Refusal, Role, Unit,
 };
-use crate::flow::{ColumnId, Cut, Recipe};
 use crate::formula::Route;
-use crate::outline::Homes;
+use crate::physical::Placements;
+use crate::resolved::{ColumnId, Cut, Operation};
 use crate::view::SAMPLE_COLUMN;
 use crate::{Error, NodeId, Result};
 
-/// Its function takes the arrays of a [`LoopCall`](skirret_expr::LoopCall), and then for each Range
-/// the number of entries that it has seen, its begin, its end and its stride.
+/// The description of an entry loop, from which the host generates C++. Sent as JSON.
+///
+/// The loop's function takes the arrays of a [`LoopCall`](skirret_expr::LoopCall), and then for
+/// each Range the number of entries that it has seen, its begin, its end and its stride.
 #[derive(Serialize)]
 pub struct EntryLoop {
     cells: Vec<Cell>,
-    gates: Vec<Gate>,
-    /// In turn for each entry: a gate, and the cells that are needed if it is open.
-    demands: Vec<(Option<usize>, Vec<usize>)>,
+    #[serde(rename = "gates")]
+    cuts: Vec<LoopCut>,
+    /// What to compute for each entry, in order: a cut, and the cells that are needed if it passes.
+    #[serde(rename = "demands")]
+    requests: Vec<(Option<usize>, Vec<usize>)>,
     /// The cells whose values it returns.
     outputs: Vec<usize>,
     /// The types of the arrays that it returns.
     #[serde(skip)]
     pub dtypes: Vec<DType>,
-    /// By their indices, the cells that it asks the core for.
+    /// The cells that the loop calls back into Rust for, by their indices.
     #[serde(skip)]
     pub foreign_cells: HashMap<usize, ForeignCell>,
 }
@@ -43,59 +47,72 @@ pub struct ForeignCell {
     pub dtypes: Vec<DType>,
 }
 
-/// Holds one column's value for the current entry.
+/// A variable of the loop, which holds one column's value for the current entry.
 #[derive(Serialize)]
 struct Cell {
     kind: Kind,
     origin: Input,
-    /// The type that C++ must come to as well.
+    /// The type that C++ must infer too, if it is a plain one.
     expected: Option<Type>,
-    /// The cells that it is made of, in the order of its parameters and in that of their evaluation.
+    /// The input cells, in the order of the parameters.
     inputs: Vec<usize>,
+    /// The same cells, in the order of their evaluation.
     order: Vec<usize>,
     source_idx: Option<usize>,
     /// For a variant, each index on the way to it and the length that its list must have.
     path: Vec<(usize, usize)>,
 }
 
+/// How a cell gets its value.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
+    /// An argument of the loop, computed beforehand.
     Given,
     Call,
     /// An expression of the built-in language, which is C++ too.
     BuiltIn,
     Variant,
+    /// Another cell's value at the time when an action takes it.
     Copy,
+    /// A [`ForeignCell`], which Rust computes.
     ByCore,
 }
 
-/// A filter on a cell's value, or else a Range.
+/// A cut inside the loop: a filter on a cell's value, or without a cell a Range.
 #[derive(Serialize)]
-struct Gate {
+struct LoopCut {
     parent_idx: Option<usize>,
     cell_idx: Option<usize>,
 }
 
+/// A compiled entry loop, and what it returns.
 pub(crate) struct LinkedLoop {
     pub site: CallSite,
-    /// What to quote for each cell.
+    /// Each cell's source text, for messages.
     pub texts: Vec<String>,
-    pub outputs: Vec<Wanted>,
+    pub outputs: Vec<LoopValue>,
     pub output_types: Vec<Type>,
 }
 
-/// Has the loop compiled. It returns its columns that have `homes`, and the copies for actions.
-pub(crate) fn link_loop(order: &Order, homes: &Homes, linker: &Linker) -> Result<LinkedLoop> {
-    let mut builder = Builder::new(order);
-    let is_output = |wanted: &Wanted| match wanted {
-        Wanted::Column(id) => {
-            order.inside.contains(id) && homes.contains_key(id) && !order.checker.is_object(*id)
+/// Compiles the loop. Its outputs are the columns that have `placements`, and the actions' copies.
+pub(crate) fn link_loop(
+    loop_plan: &LoopPlan,
+    placements: &Placements,
+    linker: &Linker,
+) -> Result<LinkedLoop> {
+    let mut builder = Builder::new(loop_plan);
+    let is_output = |value: &LoopValue| match value {
+        LoopValue::Column(id) => {
+            loop_plan.inside.contains(id)
+                && placements.contains_key(id)
+                && !loop_plan.checker.is_object(*id)
         }
-        Wanted::Copy(..) => true,
+        LoopValue::Copy(..) => true,
     };
     let outputs: Vec<_> = builder.cells.iter().copied().filter(is_output).collect();
-    let output_types: Vec<_> = outputs.iter().map(|&it| builder.type_of(column_of(it))).collect();
+    let output_types: Vec<_> =
+        outputs.iter().map(|&output| builder.type_of(column_of(output))).collect();
     let fields = output_types.iter().flat_map(|ty| [ty.clone(), Type::Number(DType::U32)]);
     let result = Type::record(None, fields.map(|ty| (String::new(), ty)).collect());
     let function = loop {
@@ -110,7 +127,8 @@ pub(crate) fn link_loop(order: &Order, homes: &Homes, linker: &Linker) -> Result
             Err(Refusal { message, .. }) => return Err(Error::Invalid(message)),
         }
     };
-    let texts: Vec<_> = builder.cells.iter().map(|&it| builder.text_of(column_of(it))).collect();
+    let texts: Vec<_> =
+        builder.cells.iter().map(|&cell| builder.text_of(column_of(cell))).collect();
     let effects = Effects { has_state: true, may_write: true };
     let callee = Callee {
         text: String::new(),
@@ -124,59 +142,63 @@ pub(crate) fn link_loop(order: &Order, homes: &Homes, linker: &Linker) -> Result
     Ok(LinkedLoop { site, texts, outputs, output_types })
 }
 
-fn column_of(wanted: Wanted) -> ColumnId {
-    let (Wanted::Column(id) | Wanted::Copy(_, id)) = wanted;
+fn column_of(value: LoopValue) -> ColumnId {
+    let (LoopValue::Column(id) | LoopValue::Copy(_, id)) = value;
     id
 }
 
+/// Builds an [`EntryLoop`] from a [`LoopPlan`].
 struct Builder<'a> {
-    order: &'a Order<'a>,
-    /// The given ones come first.
-    cells: Vec<Wanted>,
-    cell_idxs: HashMap<Wanted, usize>,
-    /// The built-in steps that the compiler has not taken.
+    loop_plan: &'a LoopPlan<'a>,
+    /// The loop's cells, with the precomputed ones first.
+    cells: Vec<LoopValue>,
+    cell_idxs: HashMap<LoopValue, usize>,
+    /// The built-in steps that the C++ compiler has refused, and that become foreign cells.
     refused: BTreeSet<NodeId>,
 }
 
 impl<'a> Builder<'a> {
-    fn new(order: &'a Order<'a>) -> Self {
-        let columns = order.given.iter().chain(&order.inside).copied().map(Wanted::Column);
-        let demanded = order.demands.iter().flat_map(|(_, wanted)| wanted).copied();
-        let copies: BTreeSet<_> = demanded.filter(|it| matches!(it, Wanted::Copy(..))).collect();
+    fn new(loop_plan: &'a LoopPlan<'a>) -> Self {
+        let columns =
+            loop_plan.precomputed.iter().chain(&loop_plan.inside).copied().map(LoopValue::Column);
+        let requested = loop_plan.requests.iter().flat_map(|(_, values)| values).copied();
+        let copies: BTreeSet<_> =
+            requested.filter(|value| matches!(value, LoopValue::Copy(..))).collect();
         let cells: Vec<_> = columns.chain(copies).collect();
         let cell_idxs = cells.iter().copied().zip(0..).collect();
-        Self { order, cells, cell_idxs, refused: BTreeSet::new() }
+        Self { loop_plan, cells, cell_idxs, refused: BTreeSet::new() }
     }
 
     fn type_of(&self, id: ColumnId) -> Type {
-        self.order.checker.type_of(id).expect("a cell has a value")
+        self.loop_plan.checker.type_of(id).expect("a cell has a value")
     }
 
     fn node_of(&self, id: ColumnId) -> Option<NodeId> {
-        self.order.outline.flow.formula(id).map(|formula| formula.node)
+        self.loop_plan.physical.resolved.formula(id).map(|formula| formula.node)
     }
 
     fn text_of(&self, id: ColumnId) -> String {
-        let flow = &self.order.outline.flow;
-        let id = match flow.columns[id.0].recipe {
-            Recipe::Variant { vary_idx, .. } => flow.varies[vary_idx].options,
+        let resolved = &self.loop_plan.physical.resolved;
+        let id = match resolved.columns[id.0].operation {
+            Operation::Variant { vary_idx, .. } => resolved.varies[vary_idx].options,
             _ => id,
         };
-        flow.formula(id).map_or_else(|| "a column".into(), |formula| formula.text.clone())
+        resolved.formula(id).map_or_else(|| "a column".into(), |formula| formula.text.clone())
     }
 
     fn idx_of(&self, id: ColumnId) -> usize {
-        self.cell_idxs[&Wanted::Column(self.order.resolved(id))]
+        self.cell_idxs[&LoopValue::Column(self.loop_plan.underlying(id))]
     }
 
-    fn kind_of(&self, cell: Wanted) -> Kind {
-        let (flow, checker) = (&self.order.outline.flow, self.order.checker);
-        let Wanted::Column(id) = cell else { return Kind::Copy };
-        match &flow.columns[id.0].recipe {
-            _ if self.order.given.contains(&id) => Kind::Given,
-            Recipe::Variant { .. } => Kind::Variant,
-            Recipe::Computed(formula) => match formula.route {
-                _ if checker.is_typed_by_cpp(flow, id) => Kind::Call,
+    fn kind_of(&self, cell: LoopValue) -> Kind {
+        let resolved = &self.loop_plan.physical.resolved;
+        let checker = self.loop_plan.checker;
+        let LoopValue::Column(id) = cell else { return Kind::Copy };
+        match &resolved.columns[id.0].operation {
+            _ if self.loop_plan.precomputed.contains(&id) => Kind::Given,
+            Operation::Variant { .. } => Kind::Variant,
+            Operation::Computed(formula) => match formula.route {
+                _ if checker.is_typed_by_cpp(resolved, id) => Kind::Call,
                 Route::BuiltIn(_) if !self.refused.contains(&formula.node) => Kind::BuiltIn,
                 _ => Kind::ByCore,
             },
@@ -185,61 +207,73 @@ impl<'a> Builder<'a> {
     }
 
     fn unit(&self) -> Unit<'a> {
-        let is_in_cpp = |&cell: &Wanted| matches!(self.kind_of(cell), Kind::Call | Kind::BuiltIn);
+        let is_in_cpp =
+            |&cell: &LoopValue| matches!(self.kind_of(cell), Kind::Call | Kind::BuiltIn);
         let cells = || self.cells.iter().copied();
         let computed: Vec<_> = cells().filter(is_in_cpp).map(column_of).collect();
-        let context = (&self.order.outline.flow, self.order.checker);
-        Unit::for_loop(context, &computed, cells().map(column_of))
+        Unit::for_loop(
+            &self.loop_plan.physical.resolved,
+            self.loop_plan.checker,
+            &computed,
+            cells().map(column_of),
+        )
     }
 
-    fn entry_loop(&self, unit: &Unit, outputs: &[Wanted], result: &Type) -> Result<EntryLoop> {
-        let flow = &self.order.outline.flow;
-        let gate_idxs: BTreeMap<_, _> = self.order.gates.iter().copied().zip(0..).collect();
-        let gate = |&cut| Gate {
-            parent_idx: gate_idxs.get(&flow.cut_tree.parent(cut)).copied(),
-            cell_idx: if let Cut::Where(id) = flow.cut(cut) { Some(self.idx_of(id)) } else { None },
+    fn entry_loop(&self, unit: &Unit, outputs: &[LoopValue], result: &Type) -> Result<EntryLoop> {
+        let resolved = &self.loop_plan.physical.resolved;
+        let cut_idxs: BTreeMap<_, _> = self.loop_plan.cuts.iter().copied().zip(0..).collect();
+        let describe_cut = |&cut| LoopCut {
+            parent_idx: cut_idxs.get(&resolved.cut_tree.parent(cut)).copied(),
+            cell_idx: if let Cut::Where(id) = resolved.cut(cut) {
+                Some(self.idx_of(id))
+            } else {
+                None
+            },
         };
-        let idxs = |cells: &[Wanted]| cells.iter().map(|cell| self.cell_idxs[cell]).collect();
-        let demand = |(cut, wanted): &(_, Vec<_>)| (gate_idxs.get(cut).copied(), idxs(wanted));
+        let idxs = |cells: &[LoopValue]| cells.iter().map(|cell| self.cell_idxs[cell]).collect();
+        let request = |(cut, values): &(_, Vec<_>)| (cut_idxs.get(cut).copied(), idxs(values));
         let cells = (0..).zip(&self.cells);
         let foreign = cells.filter(|&(_, &cell)| self.kind_of(cell) == Kind::ByCore);
         let foreign = foreign.map(|(idx, &cell)| Ok((idx, self.foreign_cell(column_of(cell))?)));
         Ok(EntryLoop {
             cells: self.cells.iter().map(|&cell| self.cell(cell, unit)).collect(),
-            gates: self.order.gates.iter().map(gate).collect(),
-            demands: self.order.demands.iter().map(demand).collect(),
+            cuts: self.loop_plan.cuts.iter().map(describe_cut).collect(),
+            requests: self.loop_plan.requests.iter().map(request).collect(),
             outputs: idxs(outputs),
             dtypes: result.arrays().iter().map(|array| array.dtype).collect(),
             foreign_cells: foreign.collect::<Result<_>>()?,
         })
     }
 
-    fn cell(&self, cell: Wanted, unit: &Unit) -> Cell {
-        let (flow, id, kind) = (&self.order.outline.flow, column_of(cell), self.kind_of(cell));
-        let column = &flow.columns[id.0];
-        let (inputs, order) = match kind {
+    fn cell(&self, cell: LoopValue, unit: &Unit) -> Cell {
+        let resolved = &self.loop_plan.physical.resolved;
+        let id = column_of(cell);
+        let kind = self.kind_of(cell);
+        let column = &resolved.columns[id.0];
+        let (inputs, evaluation_order) = match kind {
             Kind::Given => (Vec::new(), Vec::new()),
             Kind::Copy => (vec![id], vec![id]),
             _ => {
-                let inputs = self.order.input_idxs(id).into_iter().map(|idx| column.inputs[idx]);
-                (inputs.collect(), self.order.inputs(id))
+                let inputs =
+                    self.loop_plan.input_idxs(id).into_iter().map(|idx| column.inputs[idx]);
+                (inputs.collect(), self.loop_plan.inputs(id))
             }
         };
         let node = self.node_of(id).filter(|_| matches!(kind, Kind::Call | Kind::BuiltIn));
         Cell {
             kind,
-            origin: match &column.recipe {
-                Recipe::Stored(name) if name == SAMPLE_COLUMN => {
+            origin: match &column.operation {
+                Operation::Stored(name) if name == SAMPLE_COLUMN => {
                     Input::Typed("ROOT::RDF::RSampleInfo".into())
                 }
-                _ => unit.input_for(flow, self.order.checker, id),
+                _ => unit.input_for(resolved, self.loop_plan.checker, id),
             },
             expected: Some(self.type_of(id)).filter(|ty| ty.is_plain()),
             inputs: inputs.into_iter().map(|input| self.idx_of(input)).collect(),
-            order: order.into_iter().map(|input| self.idx_of(input)).collect(),
+            order: evaluation_order.into_iter().map(|input| self.idx_of(input)).collect(),
             source_idx: node.map(|node| unit.idx_by_node[&node]),
             path: if kind == Kind::Variant {
-                flow.path_to_variant(&column.recipe)
+                resolved.path_to_variant(&column.operation)
             } else {
                 Vec::new()
             },
@@ -247,42 +281,49 @@ impl<'a> Builder<'a> {
     }
 
     fn foreign_cell(&self, id: ColumnId) -> Result<ForeignCell> {
-        let (outline, idxs) = (self.order.outline, self.order.input_idxs(id));
-        let inputs = &outline.flow.columns[id.0].inputs;
+        let physical = self.loop_plan.physical;
+        let idxs = self.loop_plan.input_idxs(id);
+        let inputs = &physical.resolved.columns[id.0].inputs;
         let arrays = idxs.iter().flat_map(|&idx| self.type_of(inputs[idx]).arrays());
         let dtypes = arrays.map(|array| array.dtype).collect();
-        let function = Arc::new(OneStep::new(outline, self.order.checker, id, &idxs)?);
+        let function = Arc::new(OneStep::new(physical, self.loop_plan.checker, id, &idxs)?);
         Ok(ForeignCell { function, dtypes })
     }
 
     fn role(&self, texts: Vec<String>) -> Role {
-        let Order { outline, gates, given, .. } = self.order;
-        let bounds = |&cut| match outline.flow.cut(cut) {
+        let LoopPlan { physical, cuts, precomputed, .. } = self.loop_plan;
+        let bounds = |&cut| match physical.resolved.cut(cut) {
             Cut::Range(bounds) => Some((cut, bounds)),
             _ => None,
         };
         let for_each_array =
             |&id: &ColumnId| vec![self.written_name(id); self.type_of(id).arrays().len() + 1];
-        let written_by_array = given.iter().flat_map(for_each_array).collect();
-        Role::Loop { texts, ranges: gates.iter().filter_map(bounds).collect(), written_by_array }
+        let written_by_array = precomputed.iter().flat_map(for_each_array).collect();
+        Role::Loop {
+            texts,
+            range_steps: cuts.iter().filter_map(bounds).collect(),
+            written_by_array,
+        }
     }
 
-    /// The name of a given column that a Snapshot takes from elsewhere than the loop.
+    /// Returns the name of a precomputed column that a Snapshot takes from outside the loop.
     fn written_name(&self, id: ColumnId) -> Option<String> {
-        let outline = self.order.outline;
-        if let Recipe::Stored(name) = &outline.flow.columns[id.0].recipe
-            && outline.plan.copied_columns().any(|copied| copied == name)
+        let physical = self.loop_plan.physical;
+        if let Operation::Stored(name) = &physical.resolved.columns[id.0].operation
+            && physical.plan.copied_columns().any(|copied| copied == name)
         {
             return Some(name.clone());
         }
-        let is_it = |taken: ColumnId| {
-            let column = &outline.flow.columns[taken.0];
+        let is_this_column = |taken: ColumnId| {
+            let column = &physical.resolved.columns[taken.0];
             let inner = column.inputs.first().filter(|_| column.joins_cuts());
-            self.order.resolved(*inner.unwrap_or(&taken)) == id
+            self.loop_plan.underlying(*inner.unwrap_or(&taken)) == id
         };
-        let actions = outline.feeds.iter().zip(&outline.plan.actions);
-        let unfolded = actions.filter(|((cut, _), _)| matches!(outline.flow.cut(*cut), Cut::Any));
-        let mut taken = unfolded.flat_map(|((_, ids), action)| ids.iter().zip(&action.columns));
-        taken.find(|&(&taken, _)| is_it(taken)).map(|(_, name)| name.clone())
+        let actions = physical.action_inputs.iter().zip(&physical.plan.actions);
+        let unfolded =
+            actions.filter(|(input, _)| matches!(physical.resolved.cut(input.cut), Cut::Any));
+        let mut taken =
+            unfolded.flat_map(|(input, action)| input.columns.iter().zip(&action.columns));
+        taken.find(|&(&taken, _)| is_this_column(taken)).map(|(_, name)| name.clone())
     }
 }

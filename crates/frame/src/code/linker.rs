@@ -1,4 +1,4 @@
-//! Remembers what each step has become, for each combination of its inputs' types.
+//! Keeps the compiled function of each step, for each combination of its inputs' types.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -10,6 +10,7 @@ use super::{Compiled, Effects, Function, Host, Input, Refusal, Source, Unit};
 use crate::formula::{Formula, Route};
 use crate::{Error, NodeId, Result, lock};
 
+/// A step's function, compiled for one combination of input types. See [`Compiled`].
 pub(crate) struct Callee {
     pub text: String,
     pub result: Type,
@@ -21,7 +22,9 @@ pub(crate) struct Callee {
 
 type Callees = HashMap<(NodeId, Vec<Type>), Arc<Callee>>;
 
-/// The default one has no host, and so runs nothing but the built-in language.
+/// Compiles users' code through a [`Host`], and keeps the functions.
+///
+/// The default linker has no host, and so runs only the built-in language.
 #[derive(Default)]
 pub struct Linker {
     host: Option<Box<dyn Host>>,
@@ -29,6 +32,7 @@ pub struct Linker {
 }
 
 impl Linker {
+    /// Makes a linker that has compiled nothing yet.
     pub fn new(host: impl Host + 'static) -> Self {
         Self { host: Some(Box::new(host)), callees: Mutex::default() }
     }
@@ -41,15 +45,17 @@ impl Linker {
         lock(&self.callees)
     }
 
-    /// Nothing for an expression that has not been compiled for these types.
+    /// Returns a formula's function for these input types.
+    /// None if C++ has not been compiled for them.
     pub(crate) fn find(&self, formula: &Formula, inputs: Vec<Type>) -> Result<Option<Arc<Callee>>> {
         let key = (formula.node, inputs);
-        let known = self.callees().get(&key).cloned();
-        let (None, Route::Python(number)) = (&known, &formula.route) else { return Ok(known) };
+        let linked = self.callees().get(&key).cloned();
+        let (None, Route::Python(number)) = (&linked, &formula.route) else { return Ok(linked) };
         let compiled = self.host()?.function(*number, &key.1).map_err(Error::Host)?;
-        Ok(self.remember(key, &formula.text, compiled))
+        Ok(self.insert(key, &formula.text, compiled))
     }
 
+    /// Compiles a unit, and keeps its functions. The inner error is the C++ compiler's.
     pub(crate) fn link(&self, unit: &Unit) -> Result<std::result::Result<(), Refusal>> {
         let compiled = match self.host()?.compile(&unit.sources).map_err(Error::Host)? {
             Ok(compiled) => compiled,
@@ -57,25 +63,26 @@ impl Linker {
         };
         let mut results = Vec::<Type>::new();
         let steps = unit.sources.iter().zip(&unit.origins).zip(compiled);
-        for ((Source { text, inputs, .. }, (node, known)), compiled) in steps {
-            let type_of = |((_, input), known): (&(_, Input), &Option<Type>)| match input {
-                &Input::ResultOf(idx) => known.as_ref().unwrap_or(&results[idx]).clone(),
-                Input::Typed(_) | Input::Records(_) => known.clone().expect("it could be spelt"),
+        for ((Source { text, inputs, .. }, (node, input_types)), compiled) in steps {
+            let type_of = |((_, input), ty): (&(_, Input), &Option<Type>)| match input {
+                &Input::ResultOf(idx) => ty.as_ref().unwrap_or(&results[idx]).clone(),
+                Input::Typed(_) | Input::Records(_) => ty.clone().expect("it could be spelt"),
             };
-            let key = (*node, inputs.iter().zip(known).map(type_of).collect());
-            let foreseen = compiled.result.clone();
-            let callee = self.remember(key, text, compiled);
+            let key = (*node, inputs.iter().zip(input_types).map(type_of).collect());
+            let inferred = compiled.result.clone();
+            let callee = self.insert(key, text, compiled);
             results.push(
-                callee.map(|callee| callee.result.clone()).or(foreseen).unwrap_or(Type::Opaque(0)),
+                callee.map(|callee| callee.result.clone()).or(inferred).unwrap_or(Type::Opaque(0)),
             );
         }
         Ok(Ok(()))
     }
 
-    /// What is there already stays, since programs may be using it.
-    fn remember(&self, key: (NodeId, Vec<Type>), text: &str, new: Compiled) -> Option<Arc<Callee>> {
-        let (mut callees, Compiled { result, type_name, function, effects, fingerprint }) =
-            (self.callees(), new);
+    /// Stores a compiled step, and returns its callee.
+    /// An existing one stays, since programs may use it.
+    fn insert(&self, key: (NodeId, Vec<Type>), text: &str, new: Compiled) -> Option<Arc<Callee>> {
+        let Compiled { result, type_name, function, effects, fingerprint } = new;
+        let mut callees = self.callees();
         let Some(function) = function else { return callees.get(&key).cloned() };
         let result = result.unwrap_or(Type::Opaque(callees.len() + 1));
         let callee =

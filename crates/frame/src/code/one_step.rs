@@ -10,29 +10,31 @@ use super::calls::conform;
 use super::{Callee, Failure, Function, Returned};
 use crate::Result;
 use crate::checker::Checker;
-use crate::flow::ColumnId;
 use crate::lower::{self, Lowered};
-use crate::outline::Outline;
+use crate::physical::PhysicalPlan;
+use crate::resolved::ColumnId;
 
+/// One step as a function of its own.
 pub(super) enum OneStep {
     Python(Arc<Callee>),
-    /// The program calls for each of its inputs, by the index of the range of arrays that hold it.
+    /// A program, and the range of arrays that holds each input.
+    /// It gets input `n` by making call `n`.
     BuiltIn(Program, Vec<Range<usize>>),
 }
 
 impl OneStep {
-    /// It takes the arrays of those inputs of the column `id` that have the positions `input_idxs`.
+    /// Compiles the column `id` into a function of those of its inputs that `input_idxs` lists.
     pub(super) fn new(
-        outline: &Outline,
+        physical: &PhysicalPlan,
         checker: &Checker,
         id: ColumnId,
         input_idxs: &[usize],
     ) -> Result<Self> {
-        if let Some(callee) = checker.callee(&outline.flow, id) {
+        if let Some(callee) = checker.callee(&physical.resolved, id) {
             return Ok(Self::Python(Arc::clone(callee)));
         }
-        let column = &outline.flow.columns[id.0];
-        let mut compiler = Compiler::new(outline.plan.ignore_bounds);
+        let column = &physical.resolved.columns[id.0];
+        let mut compiler = Compiler::new(physical.plan.ignore_bounds);
         let without_value =
             |input| Lowered { value: None, is_valid: None, ..checker.checked[input].clone() };
         let mut inputs: Vec<_> = column.inputs.iter().map(without_value).collect();
@@ -45,8 +47,14 @@ impl OneStep {
             ranges.push(start..start + ty.arrays().len());
         }
         let inputs: Vec<_> = inputs.iter().collect();
-        let step = (&outline.flow, column);
-        let lowered = lower::derived(&mut compiler, step, &inputs, Scope::ALL, &|_| Scope::ALL)?;
+        let lowered = lower::derived(
+            &mut compiler,
+            &physical.resolved,
+            column,
+            &inputs,
+            Scope::ALL,
+            &|_| Scope::ALL,
+        )?;
         compiler.output_nested(&lowered.value.expect("it is used"), Scope::ALL, "a later step");
         Ok(Self::BuiltIn(compiler.finish(), ranges))
     }
@@ -62,48 +70,50 @@ impl Function for OneStep {
                 Ok(returned)
             }
             Self::BuiltIn(program, ranges) => {
-                let mut given = Given { num_rows, arrays, ranges, returned: Returned::default() };
-                match program.run(&mut given) {
+                let mut arguments =
+                    Arguments { num_rows, arrays, ranges, returned: Returned::default() };
+                match program.run(&mut arguments) {
                     Ok(_) => {}
                     Err(Stop::Fault(fault)) if fault.is_out_of_bounds() => {
-                        given.returned.out_of_bounds.push(fault.row);
+                        arguments.returned.out_of_bounds.push(fault.row);
                     }
                     Err(Stop::Fault(fault)) => return Err(failure(format!("{fault},"))),
                     Err(Stop::TooManyItems) => {
                         return Err(failure("the lists are too long".into()));
                     }
                 }
-                Ok(given.returned)
+                Ok(arguments.returned)
             }
         }
     }
 }
 
-struct Given<'a> {
+/// Supplies a [`OneStep`]'s program with its arguments, and collects its output.
+struct Arguments<'a> {
     num_rows: usize,
     arrays: &'a [Values],
     ranges: &'a [Range<usize>],
     returned: Returned,
 }
 
-type Sure<T> = std::result::Result<T, std::convert::Infallible>;
+type NeverFails<T> = std::result::Result<T, std::convert::Infallible>;
 
-impl Inputs for Given<'_> {
+impl Inputs for Arguments<'_> {
     type Error = std::convert::Infallible;
 
     fn num_entries(&self) -> usize {
         self.num_rows
     }
 
-    fn check_cancelled(&self) -> Sure<()> {
+    fn check_cancelled(&self) -> NeverFails<()> {
         Ok(())
     }
 
-    fn numbers(&mut self, _: PartId, _: &Selection) -> Sure<Values> {
+    fn numbers(&mut self, _: PartId, _: &Selection) -> NeverFails<Values> {
         unreachable!("the step reads no file")
     }
 
-    fn offsets(&mut self, _: PartId) -> Sure<Values> {
+    fn offsets(&mut self, _: PartId) -> NeverFails<Values> {
         unreachable!("the step reads no file")
     }
 
@@ -111,12 +121,12 @@ impl Inputs for Given<'_> {
         unreachable!("the step has no Range")
     }
 
-    fn call(&mut self, number: usize, _: &Selection, _: &[Values]) -> Sure<Vec<Values>> {
+    fn call(&mut self, number: usize, _: &Selection, _: &[Values]) -> NeverFails<Vec<Values>> {
         let is_in_bounds = Values::new(DType::Bool, Buffer::filled(self.num_rows, 1u8));
         Ok([&self.arrays[self.ranges[number].clone()], &[is_in_bounds]].concat())
     }
 
-    fn deliver(&mut self, output: Output) -> Sure<()> {
+    fn deliver(&mut self, output: Output) -> NeverFails<()> {
         self.returned.arrays = output.arrays.into();
         Ok(())
     }

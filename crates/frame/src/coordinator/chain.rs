@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use super::{FriendFiles, Partition};
 
+/// The lengths of a chain's files, and the numbering of their entries.
 pub(super) struct Chain {
-    /// That of a friend, for messages.
+    /// A friend's alias, for messages. Empty for the main chain.
     pub alias: String,
     /// The number of entries of each file, once it has been opened.
     pub lengths: Vec<Option<u64>>,
-    /// The number of the first entry of each file, as far as that is final. The last is the end of
-    /// the file before.
+    /// The number of each file's first entry, as far as that is final, and then the end.
     pub starts: Vec<u64>,
     /// The files before this one have been opened, or are being opened.
     pub next_to_open: usize,
@@ -41,7 +41,7 @@ impl Chain {
         self.starts[self.num_numbered()]
     }
 
-    /// Numbers the entries of further files, for as long as `final_length` has theirs.
+    /// Numbers the entries of further files, until `final_length` returns None for one.
     pub(super) fn number(&mut self, final_length: impl Fn(usize, Option<u64>) -> Option<u64>) {
         while let Some(&length) = self.lengths.get(self.num_numbered())
             && let Some(length) = final_length(self.num_numbered(), length)
@@ -50,12 +50,12 @@ impl Chain {
         }
     }
 
-    /// The first file that does not end by `entry`.
+    /// Returns the file that holds `entry`: the first that ends after it.
     pub(super) fn file_of(&self, entry: u64) -> usize {
         self.starts[1..].partition_point(|&end| end <= entry)
     }
 
-    /// The files that hold `entries`, and at least one. None until they have been opened.
+    /// Returns the files that hold `entries`, and at least one. None until they have been opened.
     pub(super) fn covering(&self, entries: &Range<u64>) -> Option<FriendFiles> {
         if self.end() < entries.end || self.num_numbered() == 0 {
             return None;

@@ -1,14 +1,15 @@
-//! The one scheduler: a state machine that hands out tasks and takes their outcomes. It does no I/O.
+//! The one scheduler: a state machine without I/O that hands out tasks and takes their outcomes.
 //!
-//! Threads, a storage server and a cluster only carry its tasks. Where a file is cut, and in which
-//! order partials are merged, depends on the plan and the data alone. So results are the same to the
-//! bit whoever runs what, and a file that turns out bad is dropped without running anything again.
+//! Threads, a storage server and a cluster only execute its tasks. Where a file is split, and in
+//! which order partials are merged, depends on the plan and the data alone. So results are the same
+//! to the bit whoever runs what, and a file that turns out bad is dropped without running anything
+//! again.
 
 mod chain;
-mod choosing;
-mod cutter;
 mod partition;
-mod ranges;
+mod range_steps;
+mod scheduling;
+mod splitter;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -17,23 +18,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use self::chain::Chain;
-pub(crate) use self::cutter::Cutter;
-pub use self::cutter::PIECE_ENTRIES;
 pub use self::partition::Partition;
-pub use self::ranges::Counts;
-pub(crate) use self::ranges::Ranges;
+pub use self::range_steps::Counts;
+pub(crate) use self::range_steps::RangeSteps;
+pub use self::splitter::CACHED_RANGE_ENTRIES;
+pub(crate) use self::splitter::Splitter;
 pub use self::task::{Assignment, FriendFiles, Position, Task, Worker};
-use crate::outline::Outline;
+use crate::physical::PhysicalPlan;
 use crate::view::ENTRY_COLUMN;
 use crate::{Dataset, Error, Plan, Result};
 
-/// Who carries the tasks.
+/// What executes a coordinator's tasks.
 #[derive(Clone, Copy)]
-pub enum Carriers {
-    /// They open each file first, and halve it for as long as its [`Cutter`] says.
+pub enum Executor {
+    /// This machine's threads. Each file is opened first, and halved as its [`Splitter`] says.
     Threads {
         /// The most tasks, or files, whose partials may wait for an earlier one.
-        window: usize,
+        max_in_flight: usize,
         /// Whether each task is delivered by itself, and not merged with its neighbours first.
         streams: bool,
         /// Whether one task must end before the next begins.
@@ -41,32 +42,32 @@ pub enum Carriers {
         /// Whether partial results are shown, which goes by the numbers of the entries.
         is_watched: bool,
     },
-    /// They get fractions of the chain, for which no file need be opened.
+    /// A cluster's workers. They get fractions of the chain, for which no file need be opened.
     Cluster { num_partitions: usize, num_cores: usize },
 }
 
-/// What opening a file has shown.
+/// The outcome of opening a file.
 #[derive(Default)]
 pub struct Opened {
     pub num_entries: u64,
-    /// Whether it was read through, and cannot turn out bad any more.
+    /// Whether its pages were verified, so that it cannot turn out bad any more.
     pub is_checked: bool,
-    /// How threads are to cut it.
-    pub cutter: Option<Cutter>,
+    /// How threads are to split it. None on a cluster, for a friend, or if no entry is to be run.
+    pub splitter: Option<Splitter>,
 }
 
-/// Entries that are, or will be cut into, a task.
+/// A range of entries that is a task, or will be split into tasks.
 #[derive(Clone)]
-struct Portion {
+struct TaskRange {
     partition_idx: usize,
     files: Range<usize>,
     partition: Partition,
-    /// The range that was halved at this portion's start. For a file's first portion, all its entries.
+    /// The range that was halved at this one's start. For a file's first range, all its entries.
     halved: Range<u64>,
     is_for_server: bool,
 }
 
-impl Portion {
+impl TaskRange {
     fn position(&self) -> Position {
         Position { file_idx: self.files.start, offset: self.partition.start }
     }
@@ -78,31 +79,42 @@ impl Portion {
 
 /// Schedules one pass over a data set. `P` stands for the partials of a task.
 ///
-/// A carrier asks for the [next](Self::next) task, does it, and reports the outcome as the
-/// [`Task`] says, until the pass [is finished](Self::is_finished). An error that is no file's fault
-/// is the carrier's to raise.
+/// # Life cycle
+///
+/// An executor asks for the [next](Self::next) task, runs it, and reports the outcome, until the
+/// pass [is finished](Self::is_finished). Each file goes through these tasks:
+///
+/// 1. [`Task::Open`], then [`opened`](Self::opened). A cluster opens files only to number entries.
+/// 2. [`Task::Run`] for each range, then [`ran`](Self::ran). With a storage server it is
+///    [`Task::Serve`], and [`Task::Resume`] for any rest of the plan.
+/// 3. [`Task::Merge`] for each two halves, then `ran`, unless tasks are delivered one by one.
+/// 4. [`Task::Deliver`] in entry order, and [`Task::EndFile`], each then
+///    [`delivered`](Self::delivered).
+///
+/// A bad file is reported with [`skip`](Self::skip). The executor raises any other error itself.
 pub struct Coordinator<P> {
-    carriers: Carriers,
-    ranges: Ranges,
+    executor: Executor,
+    range_steps: RangeSteps,
     /// Whether a task must know the number of its first entry in the data set.
     needs_numbers: bool,
     skips_bad_files: bool,
     /// Whether the data set is not just a partition of one, so that its friends must end with it.
     is_whole: bool,
-    /// The main one, and then the friends.
+    /// The main chain, and then those of the friends.
     chains: Vec<Chain>,
-    cutters: BTreeMap<usize, Cutter>,
+    splitters: BTreeMap<usize, Splitter>,
     checked: BTreeSet<usize>,
     skipped: BTreeMap<usize, String>,
     counts: Counts,
-    /// The same before the file that is being counted, in case that turns out bad.
+    /// The file that is being counted, and the `counts` to go back to if it turns out bad.
     counts_before_file: Option<(usize, Counts)>,
 
-    /// A portion is in one of these at a time. Threads' files that are being opened count as running.
-    waiting: BTreeMap<Position, Portion>,
-    running: BTreeMap<Position, Option<Portion>>,
-    selected: BTreeMap<Position, (Portion, P)>,
-    done: BTreeMap<Position, (Portion, P)>,
+    /// Each range is in one of these four states.
+    /// A file that threads are opening counts as running.
+    waiting: BTreeMap<Position, TaskRange>,
+    running: BTreeMap<Position, Option<TaskRange>>,
+    selected: BTreeMap<Position, (TaskRange, P)>,
+    done: BTreeMap<Position, (TaskRange, P)>,
     merges: Vec<Task<P>>,
     /// The files of which partials have been delivered since the last [`Task::EndFile`].
     delivered_files: Option<Range<usize>>,
@@ -114,40 +126,47 @@ impl<P> Coordinator<P> {
     pub fn on_cluster(
         plan: &Plan,
         dataset: &Dataset,
-        carriers: Carriers,
+        executor: Executor,
         skipped: BTreeMap<usize, String>,
     ) -> Result<Self> {
-        Ok(Self::new(&[&Outline::new(plan.clone())?], dataset, carriers, Counts::new(), skipped))
+        Ok(Self::new(
+            &[&PhysicalPlan::new(plan.clone())?],
+            dataset,
+            executor,
+            Counts::new(),
+            skipped,
+        ))
     }
 
-    /// Of several `outlines`, none has a Range. `counts` say how far the Ranges have come.
+    /// Schedules a pass of plans that share their input. If there are several, none has a Range
+    /// step. `counts` say how many entries each Range has seen before.
     pub(crate) fn new(
-        outlines: &[&Outline],
+        physical_plans: &[&PhysicalPlan],
         dataset: &Dataset,
-        carriers: Carriers,
+        executor: Executor,
         counts: Counts,
         skipped: BTreeMap<usize, String>,
     ) -> Self {
-        let ranges = Ranges::new(outlines[0]);
+        let range_steps = RangeSteps::new(physical_plans[0]);
         let skips_bad_files = dataset.skips_bad_files();
         let num_files = dataset.files.members().len();
-        let mut columns = outlines.iter().flat_map(|outline| outline.stored());
+        let mut columns = physical_plans.iter().flat_map(|physical| physical.stored());
         let depends_on_earlier_files = columns.any(|(_, name)| name == ENTRY_COLUMN)
-            || (skips_bad_files && !ranges.is_empty());
+            || (skips_bad_files && !range_steps.is_empty());
         let chains = dataset.chains().map(|(alias, files)| {
             Chain::new(alias.into(), files.members().len(), files.first_entry())
         });
         let mut coordinator = Self {
-            carriers,
-            needs_numbers: ranges.count_entries()
+            executor,
+            needs_numbers: range_steps.count_entries()
                 || dataset.has_several_chains()
-                || matches!(carriers, Carriers::Threads { is_watched: true, .. })
+                || matches!(executor, Executor::Threads { is_watched: true, .. })
                 || (depends_on_earlier_files && num_files > 1),
-            ranges,
+            range_steps,
             skips_bad_files,
             is_whole: dataset.files.partition.is_none(),
             chains: chains.collect(),
-            cutters: BTreeMap::new(),
+            splitters: BTreeMap::new(),
             checked: BTreeSet::new(),
             skipped,
             counts,
@@ -160,17 +179,17 @@ impl<P> Coordinator<P> {
             delivered_files: None,
             is_delivering: false,
         };
-        if let Carriers::Cluster { num_partitions, .. } = carriers {
+        if let Executor::Cluster { num_partitions, .. } = executor {
             for idx in 0..num_partitions {
                 let (files, partition) =
                     Partition::of_chain(num_files, idx, num_partitions, skips_bad_files);
-                coordinator.add_portion(idx, files, partition, false);
+                coordinator.add_range(idx, files, partition, false);
             }
         }
         coordinator
     }
 
-    fn add_portion(
+    fn add_range(
         &mut self,
         idx: usize,
         files: Range<usize>,
@@ -178,21 +197,22 @@ impl<P> Coordinator<P> {
         is_for_server: bool,
     ) {
         let halved = partition.start..partition.end;
-        let portion = Portion { partition_idx: idx, files, partition, halved, is_for_server };
-        if !self.is_dropped(&portion.files) {
-            self.waiting.insert(portion.position(), portion);
+        let range = TaskRange { partition_idx: idx, files, partition, halved, is_for_server };
+        if !self.is_dropped(&range.files) {
+            self.waiting.insert(range.position(), range);
         }
     }
 
-    /// Whether files should be read through when they are opened. Otherwise each of a cluster's
-    /// tasks would wait to learn whether the entries before it count.
+    /// Whether files should be verified when they are opened. Otherwise each of a cluster's tasks
+    /// would wait to learn whether the entries before it count.
     pub fn wants_checks(&self) -> bool {
-        self.skips_bad_files && self.needs_numbers && !self.ranges.can_end_early()
+        self.skips_bad_files && self.needs_numbers && !self.range_steps.can_end_early()
     }
 
-    /// Takes the outcome of [`Task::Open`] for one file. None if it is [skipped](Self::skip).
+    /// Takes the outcome of [`Task::Open`] for one file, which is None if it is
+    /// [skipped](Self::skip).
     pub fn opened(&mut self, chain_idx: usize, file_idx: usize, opened: Option<Opened>) {
-        let Opened { num_entries, is_checked, cutter } = opened.unwrap_or_default();
+        let Opened { num_entries, is_checked, splitter } = opened.unwrap_or_default();
         let chain = &mut self.chains[chain_idx];
         chain.lengths[file_idx] = Some(num_entries);
         chain.num_opening -= 1;
@@ -200,23 +220,23 @@ impl<P> Coordinator<P> {
         if chain_idx == 0 && self.is_for_threads() {
             self.running.remove(&Position::start_of(file_idx));
         }
-        if let Some(cutter) = cutter.filter(|cutter| !cutter.entries.is_empty()) {
-            let partition = Partition::exact(cutter.entries.clone(), num_entries);
-            self.add_portion(0, file_idx..file_idx + 1, partition, cutter.server_entries.is_some());
-            self.cutters.insert(file_idx, cutter);
+        if let Some(splitter) = splitter.filter(|splitter| !splitter.entries.is_empty()) {
+            let partition = Partition::exact(splitter.entries.clone(), num_entries);
+            self.add_range(0, file_idx..file_idx + 1, partition, splitter.server_entries.is_some());
+            self.splitters.insert(file_idx, splitter);
         }
     }
 
-    /// Takes the partials of a task, and how far the Ranges have come if it ran any.
+    /// Takes the partials of a task or a merge, and the Range steps' counts after a task.
     pub fn ran(&mut self, position: Position, partials: P, counts: Option<Counts>) {
-        let Some(portion) = self.finish(position) else { return };
-        if let Some(counts) = counts.filter(|_| self.is_counting(&portion)) {
+        let Some(range) = self.finish(position) else { return };
+        if let Some(counts) = counts.filter(|_| self.is_counting(&range)) {
             let before = std::mem::replace(&mut self.counts, counts);
             if self.counts_before_file.as_ref().is_none_or(|(idx, _)| *idx != position.file_idx) {
                 self.counts_before_file = Some((position.file_idx, before));
             }
         }
-        self.done.insert(position, (portion, partials));
+        self.done.insert(position, (range, partials));
         if !self.streams() {
             self.merge_with_sibling(position);
         }
@@ -224,17 +244,18 @@ impl<P> Coordinator<P> {
 
     /// Takes the entries that a server has selected for the rest of the plan.
     pub(crate) fn selected(&mut self, position: Position, selected: P) {
-        if let Some(portion) = self.finish(position) {
-            self.selected.insert(position, (portion, selected));
+        if let Some(range) = self.finish(position) {
+            self.selected.insert(position, (range, selected));
         }
     }
 
-    /// Takes back a task that a server has not run. Unless it `may_take_more`, it gets no others.
+    /// Takes back a task that a server has not run.
+    /// Unless `may_take_more`, the server gets no others.
     pub(crate) fn refused(&mut self, position: Position, may_take_more: bool) {
-        if let Some(portion) = self.finish(position) {
-            self.waiting.insert(position, Portion { is_for_server: false, ..portion });
+        if let Some(range) = self.finish(position) {
+            self.waiting.insert(position, TaskRange { is_for_server: false, ..range });
         }
-        self.waiting.values_mut().for_each(|portion| portion.is_for_server &= may_take_more);
+        self.waiting.values_mut().for_each(|range| range.is_for_server &= may_take_more);
     }
 
     /// Takes the outcome of [`Task::Deliver`] or [`Task::EndFile`].
@@ -251,23 +272,23 @@ impl<P> Coordinator<P> {
             return Err(Error::TooLateToSkip(cause));
         }
         self.skipped.insert(file_idx, cause);
-        let is_kept = |portion: &Portion| portion.files != (file_idx..file_idx + 1);
+        let is_kept = |range: &TaskRange| range.files != (file_idx..file_idx + 1);
         let of_file = Position::start_of(file_idx)..Position::start_of(file_idx + 1);
-        let dropped = self.waiting.range(of_file).filter(|(_, portion)| !is_kept(portion));
+        let dropped = self.waiting.range(of_file).filter(|(_, range)| !is_kept(range));
         for position in dropped.map(|(position, _)| *position).collect::<Vec<_>>() {
             self.waiting.remove(&position);
         }
-        self.selected.retain(|_, (portion, _)| is_kept(portion));
-        self.done.retain(|_, (portion, _)| is_kept(portion));
+        self.selected.retain(|_, (range, _)| is_kept(range));
+        self.done.retain(|_, (range, _)| is_kept(range));
         if let Some((_, before)) = self.counts_before_file.take_if(|(idx, _)| *idx == file_idx) {
             self.counts = before;
         }
         Ok(())
     }
 
-    /// Ends a running task, and gives its portion unless its file has been skipped.
-    fn finish(&mut self, position: Position) -> Option<Portion> {
-        self.running.remove(&position).flatten().filter(|portion| !self.is_dropped(&portion.files))
+    /// Ends a running task, and returns its range unless its file has been skipped.
+    fn finish(&mut self, position: Position) -> Option<TaskRange> {
+        self.running.remove(&position).flatten().filter(|range| !self.is_dropped(&range.files))
     }
 
     /// Ends a task that has failed, after its file has been [skipped](Self::skip).
@@ -275,12 +296,13 @@ impl<P> Coordinator<P> {
         self.finish(position);
     }
 
-    /// Whether a portion of these files is of no use. One of several files leaves out bad ones itself.
+    /// Whether a range lies in one skipped file.
+    /// A task of several files leaves out bad ones itself.
     fn is_dropped(&self, files: &Range<usize>) -> bool {
         files.len() == 1 && self.skipped.contains_key(&files.start)
     }
 
-    /// Two halves are merged as soon as both are done, which rebuilds the tree of halvings.
+    /// Queues the merge of two halves once both are done, which rebuilds the tree of halvings.
     fn merge_with_sibling(&mut self, position: Position) {
         let earlier = self.done.range(..=position).rev().take(2).map(|(position, _)| *position);
         let with_later_half = |start: Position| {
@@ -290,14 +312,15 @@ impl<P> Coordinator<P> {
             (second.halved == (start.offset..second.partition.end)).then_some((start, middle))
         };
         let Some((position, middle)) = earlier.filter_map(with_later_half).next() else { return };
-        let (mut portion, earlier) = self.done.remove(&position).expect("it was found");
+        let (mut range, earlier) = self.done.remove(&position).expect("it was found");
         let (second, later) = self.done.remove(&middle).expect("it was found");
-        portion.partition.end = second.partition.end;
-        self.running.insert(position, Some(portion));
+        range.partition.end = second.partition.end;
+        self.running.insert(position, Some(range));
         self.merges.push(Task::Merge { position, earlier, later });
     }
 
-    /// Whether nothing is left to do. It is up to date once [`Self::next`] has given nothing.
+    /// Whether nothing is left to do.
+    /// The answer is up to date once [`Self::next`] has returned None.
     pub fn is_finished(&self) -> bool {
         let is_idle = self.running.is_empty()
             && self.delivered_files.is_none()
@@ -306,12 +329,12 @@ impl<P> Coordinator<P> {
         is_idle && self.waiting.is_empty() && self.selected.is_empty() && self.done.is_empty()
     }
 
-    /// The files that are left out, each with the cause.
+    /// Returns the skipped files, each with the cause.
     pub fn skipped(&self) -> &BTreeMap<usize, String> {
         &self.skipped
     }
 
-    /// How far the Ranges have come.
+    /// Returns how many entries each Range step has seen.
     pub(crate) fn counts(&self) -> &Counts {
         &self.counts
     }
@@ -337,14 +360,14 @@ impl<P> Coordinator<P> {
     }
 
     fn is_for_threads(&self) -> bool {
-        matches!(self.carriers, Carriers::Threads { .. })
+        matches!(self.executor, Executor::Threads { .. })
     }
 
     fn streams(&self) -> bool {
-        !matches!(self.carriers, Carriers::Threads { streams: false, .. })
+        !matches!(self.executor, Executor::Threads { streams: false, .. })
     }
 
-    /// Every entry before this has been run.
+    /// Returns the position before which every entry has been run.
     fn first_unfinished(&self) -> Position {
         let main = &self.chains[0];
         let unplanned = if self.is_for_threads() { main.next_to_open } else { main.lengths.len() };
@@ -353,7 +376,7 @@ impl<P> Coordinator<P> {
         firsts.into_iter().flatten().copied().fold(Position::start_of(unplanned), Position::min)
     }
 
-    /// Every file before this one is in the results, or left out.
+    /// Returns the first file that is neither in the results nor skipped.
     fn first_unsettled(&self) -> usize {
         let done = self.done.keys().next().map(|position| position.file_idx);
         let delivered = self.delivered_files.as_ref().map(|files| files.start);

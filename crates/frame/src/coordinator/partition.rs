@@ -1,11 +1,11 @@
-//! The part of a chain that one task reads.
+//! The share of a chain that one task reads.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-/// How much of some neighbouring files is read. Its ends are fractions of the first and the last, so
-/// that it can be planned without opening any.
+/// The extent of a task over some neighbouring files. Its ends are fractions of the first and the
+/// last file, so that it can be planned without opening any.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Partition {
     /// The number that the first file's first entry has in the whole data set, if that matters.
@@ -20,13 +20,14 @@ pub struct Partition {
 }
 
 impl Partition {
-    /// Just these entries of a file.
+    /// Makes the partition of exactly these entries of one file.
     pub(crate) fn exact(entries: Range<u64>, num_entries: u64) -> Self {
         let Range { start, end } = entries;
         Self { first_entry: 0, start, end, parts: num_entries.max(1), spacing: 0 }
     }
 
-    /// One of `count` partitions of a chain, and its files. All are equal, counting each file as one.
+    /// Returns the files and the extent of partition `idx` of `count`.
+    /// All are equal, counting each file as one.
     ///
     /// With `keeps_files_apart`, a partition is either whole files or a part of one, so that a file
     /// can be left out without touching what was computed for another.
@@ -43,7 +44,8 @@ impl Partition {
             parts: parts as u64,
             spacing: spacing as u64,
         };
-        let (start, end) = (idx * num_files, (idx + 1) * num_files);
+        let start = idx * num_files;
+        let end = (idx + 1) * num_files;
         let first = start / count;
         if !keeps_files_apart {
             let last = (end - 1) / count;
@@ -51,13 +53,15 @@ impl Partition {
         } else if count <= num_files {
             (first..end / count, of_parts([0, 1, 1, 1]))
         } else {
-            let [own, next] = [first, first + 1].map(|file| (file * count).div_ceil(num_files));
-            (first..first + 1, of_parts([idx - own, idx - own + 1, next - own, 1]))
+            let first_idx = (first * count).div_ceil(num_files);
+            let end_idx = ((first + 1) * count).div_ceil(num_files);
+            let nth = idx - first_idx;
+            (first..first + 1, of_parts([nth, nth + 1, end_idx - first_idx, 1]))
         }
     }
 
-    /// The entries of one of its files, which has `len`. Neighbouring partitions find the same
-    /// boundary, at the start of a cluster if one is near.
+    /// Returns the entries that it covers in one of its files, of length `len`. Neighbouring
+    /// partitions find the same boundary, at the start of a cluster if one is near.
     pub(crate) fn entries(
         &self,
         [is_first, is_last]: [bool; 2],
@@ -76,12 +80,12 @@ impl Partition {
         start..if is_last { boundary(self.end) } else { len }
     }
 
-    /// The earliest that it can start in its first file, wherever the pages start.
+    /// Returns a lower bound on its start in its first file, wherever the clusters start.
     pub(super) fn earliest(&self, len: u64) -> u64 {
         self.entry_at(self.start, len).saturating_sub(self.reach(len))
     }
 
-    /// The latest that it can end in its last file.
+    /// Returns an upper bound on its end in its last file.
     pub(super) fn latest(&self, len: u64) -> u64 {
         self.entry_at(self.end, len).saturating_add(self.reach(len)).min(len)
     }
@@ -90,7 +94,8 @@ impl Partition {
         (u128::from(len) * u128::from(part) / u128::from(self.parts)) as u64
     }
 
-    /// How far an end may move. It is under half the spacing, so that boundaries stay in order.
+    /// Returns how far an end may move.
+    /// That is under half the spacing, so boundaries stay in order.
     fn reach(&self, len: u64) -> u64 {
         self.entry_at(self.spacing.min(self.parts), len) / 4
     }

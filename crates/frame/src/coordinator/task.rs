@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Counts, Partition};
 
-/// Where a task starts. It also names the task.
+/// The start of a task, which also identifies it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
     pub file_idx: usize,
@@ -21,7 +21,7 @@ impl Position {
     }
 }
 
-/// Who asks for a task.
+/// The worker that asks for a task.
 #[derive(Clone, Copy, Default)]
 pub struct Worker {
     /// Whether it takes only what a storage server can run.
@@ -32,7 +32,8 @@ pub struct Worker {
     pub resumes_at: Option<Position>,
 }
 
-/// Each names the coordinator's method that takes its outcome. `P` stands for partials.
+/// A unit of work. Each variant names the coordinator's method that takes its outcome. `P` stands
+/// for partials.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Task<P> {
@@ -56,18 +57,19 @@ pub enum Task<P> {
 #[derive(Serialize)]
 pub struct Assignment {
     pub position: Position,
-    /// Its place among a cluster's partitions.
+    /// Its index among a cluster's partitions.
     pub partition_idx: usize,
     pub files: Range<usize>,
     pub partition: Partition,
     pub friends: Vec<FriendFiles>,
     pub counts: Counts,
-    /// Those of its files that are known to be bad, each with the cause.
+    /// The task's files that are known to be bad, each with the cause.
     pub skipped: BTreeMap<usize, String>,
 }
 
 impl Assignment {
-    /// Its entries within its file, unless it is one of a cluster's.
+    /// Returns the task's entries within its file.
+    /// Not valid on a cluster, where they are fractions.
     pub(crate) fn entries(&self) -> Range<u64> {
         self.partition.start..self.partition.end
     }
@@ -77,6 +79,6 @@ impl Assignment {
 #[derive(Serialize)]
 pub struct FriendFiles {
     pub files: Range<usize>,
-    /// All their entries.
+    /// A partition that covers those files whole, and numbers their first entry.
     pub partition: Partition,
 }

@@ -1,4 +1,4 @@
-//! Simulated carriers take and finish tasks in random orders. No order may change the outcome.
+//! Simulated workers take and finish tasks in random orders. No order may change the outcome.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -10,14 +10,15 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 use skirret_scan::Fetcher;
 
-use super::{Assignment, Carriers, Coordinator, Counts, Cutter, Opened, Position, Task, Worker};
-use crate::flow::{Cut, CutId};
-use crate::outline::Outline;
+use super::{Assignment, Coordinator, Counts, Executor, Opened, Position, Splitter, Task, Worker};
+use crate::physical::PhysicalPlan;
+use crate::resolved::{Cut, CutId};
 use crate::{Dataset, Files, Member, Skips};
 
 const PAGE_STARTS: [u64; 5] = [0, 7, 15, 26, 31];
 const TASK_ENTRIES: u64 = 4;
 
+/// A simulated file.
 #[derive(Clone, Copy, Debug)]
 struct File {
     num_entries: u64,
@@ -31,6 +32,7 @@ impl File {
     }
 }
 
+/// The kinds of plan that the coordinator treats differently.
 #[derive(Clone, Copy, Debug)]
 enum Analysis {
     Plain,
@@ -52,6 +54,7 @@ impl Rows {
     }
 }
 
+/// An executor that runs a coordinator's tasks on simulated files.
 struct Simulation<'a> {
     files: &'a [File],
     analysis: Analysis,
@@ -63,7 +66,7 @@ struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    fn new(files: &'a [File], analysis: Analysis, carriers: Carriers) -> Self {
+    fn new(files: &'a [File], analysis: Analysis, executor: Executor) -> Self {
         let filter = json!({"kind": "filter", "expression": "x"});
         let range = |end| json!({"kind": "range", "begin": 0, "end": end, "stride": 1});
         let columns = ["x"];
@@ -77,8 +80,8 @@ impl<'a> Simulation<'a> {
             (0..).zip(steps).map(|(idx, step)| json!({"parent": idx, "step": step})).collect();
         let action = json!({"node": nodes.len(), "kind": "total", "columns": columns});
         let plan = json!({"version": 1, "ignore_bounds": false, "stored_types": {}, "nodes": nodes, "actions": [action]});
-        let outline = Outline::new(serde_json::from_value(plan).unwrap()).unwrap();
-        let is_range = |cut: &CutId| matches!(outline.flow.cut(*cut), Cut::Range(_));
+        let physical = PhysicalPlan::new(serde_json::from_value(plan).unwrap()).unwrap();
+        let is_range = |cut: &CutId| matches!(physical.resolved.cut(*cut), Cut::Range(_));
         let is_after_filter = matches!(analysis, Analysis::Range { is_after_filter: true, .. });
 
         let members = files.iter().map(|_| Member::default()).collect();
@@ -90,13 +93,13 @@ impl<'a> Simulation<'a> {
             files,
             analysis,
             coordinator: Coordinator::new(
-                &[&outline],
+                &[&physical],
                 &dataset,
-                carriers,
+                executor,
                 Counts::new(),
                 BTreeMap::new(),
             ),
-            range_after_filter: outline
+            range_after_filter: physical
                 .cuts
                 .iter()
                 .copied()
@@ -108,13 +111,13 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    /// Each of the `choices` says which worker goes on next.
+    /// Runs the pass to its end. Each of the `choices` says which worker goes on next.
     fn finish(mut self, num_workers: usize, choices: &[usize]) -> Rows {
         let mut workers: Vec<_> = (0..num_workers).map(|_| (None, None)).collect();
         for choice in choices.iter().copied().chain((0..num_workers).cycle()).take(100_000) {
             let (task, resumes_at) = &mut workers[choice % num_workers];
             if let Some(task) = task.take() {
-                *resumes_at = self.carry(task).or(*resumes_at);
+                *resumes_at = self.execute(task).or(*resumes_at);
                 continue;
             }
             *task = self
@@ -129,8 +132,8 @@ impl<'a> Simulation<'a> {
         panic!("the tasks do not end");
     }
 
-    /// Gives the position at which the worker has stopped.
-    fn carry(&mut self, task: Task<Rows>) -> Option<Position> {
+    /// Executes a task. Returns the position at which the worker has stopped, if it ran entries.
+    fn execute(&mut self, task: Task<Rows>) -> Option<Position> {
         match task {
             Task::Open { files, .. } => files.for_each(|file_idx| self.open(file_idx)),
             Task::Run(assignment) => {
@@ -165,9 +168,10 @@ impl<'a> Simulation<'a> {
             self.coordinator.skip(file_idx, String::new()).unwrap();
             return self.coordinator.opened(0, file_idx, None);
         }
-        let cutter = is_for_threads
-            .then(|| Cutter::new(0..num_entries, num_entries, 1..TASK_ENTRIES, PAGE_STARTS.into()));
-        self.coordinator.opened(0, file_idx, Some(Opened { num_entries, is_checked, cutter }));
+        let splitter = is_for_threads.then(|| {
+            Splitter::new(0..num_entries, num_entries, 1..TASK_ENTRIES, PAGE_STARTS.into())
+        });
+        self.coordinator.opened(0, file_idx, Some(Opened { num_entries, is_checked, splitter }));
     }
 
     fn run(&mut self, Assignment { position, files, partition, counts, skipped, .. }: &Assignment) {
@@ -181,12 +185,12 @@ impl<'a> Simulation<'a> {
             let all = partition.entries(ends, file.num_entries, &PAGE_STARTS);
             let number =
                 if self.range_after_filter.is_some() { count } else { first_entry + all.start };
-            let wanted = self.analysis.within_range(all, number);
+            let needed = self.analysis.within_range(all, number);
             assert!(
-                wanted.clone().all(|entry| self.were_read.insert((file_idx, entry))),
+                needed.clone().all(|entry| self.were_read.insert((file_idx, entry))),
                 "an entry is read again"
             );
-            if !file.opens() || file.damage.is_some_and(|entry| wanted.contains(&entry)) {
+            if !file.opens() || file.damage.is_some_and(|entry| needed.contains(&entry)) {
                 self.coordinator.skip(file_idx, String::new()).unwrap();
                 continue;
             }
@@ -196,10 +200,10 @@ impl<'a> Simulation<'a> {
                     expected(&self.files[..file_idx], self.analysis).len() as u64
                 );
             }
-            count += wanted.end - wanted.start;
+            count += needed.end - needed.start;
             first_entry += file.num_entries;
-            rows.grouping += &format!("{wanted:?}");
-            rows.entries.extend(wanted.map(|entry| (file_idx, entry)));
+            rows.grouping += &format!("{needed:?}");
+            rows.entries.extend(needed.map(|entry| (file_idx, entry)));
         }
         let counts = self.range_after_filter.map(|cut| (cut, count)).into_iter().collect();
         self.coordinator.ran(*position, rows, Some(counts));
@@ -207,20 +211,20 @@ impl<'a> Simulation<'a> {
 }
 
 impl Analysis {
-    /// Those of `entries` that are needed, if the first has this `number` in the data set.
+    /// Returns those `entries` that are needed, if the first has this `number` in the data set.
     fn within_range(self, entries: Range<u64>, number: u64) -> Range<u64> {
         let Self::Range { end, .. } = self else { return entries };
         entries.start..entries.end.min(entries.start + end.saturating_sub(number))
     }
 }
 
-/// What one plain loop over the files gives.
+/// Returns the entries that one plain loop over the files would count.
 fn expected(files: &[File], analysis: Analysis) -> Vec<(usize, u64)> {
     let mut entries = Vec::new();
     for (file_idx, file) in files.iter().enumerate().filter(|(_, file)| file.opens()) {
-        let wanted = analysis.within_range(0..file.num_entries, entries.len() as u64);
-        if file.damage.is_none_or(|entry| !wanted.contains(&entry)) {
-            entries.extend(wanted.map(|entry| (file_idx, entry)));
+        let needed = analysis.within_range(0..file.num_entries, entries.len() as u64);
+        if file.damage.is_none_or(|entry| !needed.contains(&entry)) {
+            entries.extend(needed.map(|entry| (file_idx, entry)));
         }
     }
     entries
@@ -245,16 +249,16 @@ proptest! {
         files in files(),
         analysis in analyses(),
         (streams, is_serial) in any::<(bool, bool)>(),
-        (num_workers, window) in (1..6usize, 1..9usize),
+        (num_workers, max_in_flight) in (1..6usize, 1..9usize),
         choices in vec(0..60usize, 0..400),
     ) {
         let is_range = matches!(analysis, Analysis::Range { .. });
-        let carriers = |window| Carriers::Threads { window, streams: streams || is_range, is_serial, is_watched: false };
-        let rows = Simulation::new(&files, analysis, carriers(window)).finish(num_workers, &choices);
+        let executor = |max_in_flight| Executor::Threads { max_in_flight, streams: streams || is_range, is_serial, is_watched: false };
+        let rows = Simulation::new(&files, analysis, executor(max_in_flight)).finish(num_workers, &choices);
         assert_eq!(rows.entries, expected(&files, analysis));
         // Tasks past the end of a Range add nothing, so it does not matter how many there are.
         if !is_range {
-            assert_eq!(rows, Simulation::new(&files, analysis, carriers(3)).finish(1, &[]));
+            assert_eq!(rows, Simulation::new(&files, analysis, executor(3)).finish(1, &[]));
         }
     }
 
@@ -265,8 +269,8 @@ proptest! {
         (num_cores, num_partitions) in (1..6usize, 1..20usize),
         choices in vec(0..60usize, 0..400),
     ) {
-        let carriers = Carriers::Cluster { num_partitions, num_cores };
-        let rows = Simulation::new(&files, analysis, carriers).finish(num_cores, &choices);
+        let executor = Executor::Cluster { num_partitions, num_cores };
+        let rows = Simulation::new(&files, analysis, executor).finish(num_cores, &choices);
         assert_eq!(rows.entries, expected(&files, analysis));
     }
 }

@@ -8,14 +8,15 @@ use super::keys::{Key, Keys};
 use super::misuse;
 use crate::{Files, lock};
 
-/// The files of a longer chain are opened for each read, since they would use up the descriptors.
-const MOST_OPEN_FILES: usize = 16;
+/// The most files kept open.
+/// Those of a longer chain are reopened for each read, to spare descriptors.
+const MAX_OPEN_FILES: usize = 16;
 
 /// Where the index of a friend comes from.
 pub enum Keying {
-    /// It is saved with the tree, which is the only one.
+    /// The index is saved with the friend's tree. The friend has only one file.
     Stored,
-    /// It is built from the formulas of the major and the minor key.
+    /// The index is built from the formulas of the major and the minor key.
     Built([String; 2]),
     /// The entries pair up with those of another friend, which has the index.
     Of(Arc<Indexed>),
@@ -30,17 +31,24 @@ pub struct Indexed {
     index: Mutex<Option<Arc<Index>>>,
 }
 
+/// A friend's index, and the tables that it points into.
 pub(super) struct Index {
-    /// Each with the number that its first entry has in the chain.
+    /// The friend's tables, each with the number of its first entry in the chain.
     pub tables: Vec<(u64, Arc<Table>)>,
     /// Each key with an entry of the chain, ascending by the key.
     keyed: Arc<Vec<(Key, u64)>>,
 }
 
 impl Indexed {
+    /// Makes the friend without opening any file.
     pub fn new(files: Arc<Files>, keying: Keying) -> Arc<Self> {
-        let (first_table, tables, index) = Default::default();
-        Arc::new(Self { files, keying, first_table, tables, index })
+        Arc::new(Self {
+            files,
+            keying,
+            first_table: Mutex::default(),
+            tables: Mutex::default(),
+            index: Mutex::default(),
+        })
     }
 
     pub(super) fn first_table(&self) -> Result<Arc<Table>> {
@@ -52,7 +60,7 @@ impl Indexed {
         let open = |file_idx| {
             let table =
                 if file_idx == 0 { self.first_table()? } else { self.files.table(file_idx)? };
-            if num_files > MOST_OPEN_FILES {
+            if num_files > MAX_OPEN_FILES {
                 table.release_descriptor();
             }
             Ok(table)
@@ -60,7 +68,7 @@ impl Indexed {
         cached(&self.tables, || (0..num_files).map(open).collect::<Result<_>>().map(Arc::new))
     }
 
-    /// Stands for its files and its index, without building that.
+    /// Hashes the friend's files and the definition of its index, without building that.
     pub(super) fn fingerprint(&self) -> Option<Fingerprint> {
         let tables = self.tables().ok()?;
         let files: Vec<_> =
@@ -81,7 +89,7 @@ impl Indexed {
         }
     }
 
-    /// Refuses keys that the first file does not have.
+    /// Checks that the keys can be computed from the first file.
     pub fn check(&self) -> Result<()> {
         let Keying::Built(formulas) = &self.keying else { return Ok(()) };
         Keys::new(formulas, &*self.first_table()?).map(drop)
@@ -91,7 +99,7 @@ impl Indexed {
         cached(&self.index, || self.build().map(Arc::new))
     }
 
-    /// Lets go of the files and the index, so that the next pass sees them as they are by then.
+    /// Drops the files and the index, so that the next pass sees any changes.
     pub(crate) fn reset(&self) {
         *lock(&self.index) = None;
         *lock(&self.tables) = None;
@@ -138,11 +146,11 @@ impl Indexed {
 }
 
 impl Index {
-    /// Gives the entry of each key that the index has, with the row that came with the key.
+    /// Looks up pairs of key and row. Returns the entry and the row of each key that the index has.
     ///
-    /// The keys are sorted first, so that the search only goes forward and stays in the cache.
-    pub(super) fn matches(&self, mut wanted: Vec<(Key, u64)>) -> Vec<(u64, u64)> {
-        wanted.sort_unstable_by_key(|&(key, _)| key);
+    /// The keys are sorted first, so that a galloping search only goes forward and stays in cache.
+    pub(super) fn matches(&self, mut probes: Vec<(Key, u64)>) -> Vec<(u64, u64)> {
+        probes.sort_unstable_by_key(|&(key, _)| key);
         let mut rest = &self.keyed[..];
         let find = |(key, row): (Key, u64)| {
             let mut reach = 1;
@@ -151,9 +159,9 @@ impl Index {
             }
             let near = &rest[..rest.len().min(reach)];
             rest = &rest[near.partition_point(|(other, _)| *other < key)..];
-            rest.first().filter(|(found, _)| *found == key).map(|&(_, entry)| (entry, row))
+            rest.first().filter(|(other, _)| *other == key).map(|&(_, entry)| (entry, row))
         };
-        wanted.into_iter().filter_map(find).collect()
+        probes.into_iter().filter_map(find).collect()
     }
 }
 
@@ -167,7 +175,7 @@ fn stored_index(table: &Table) -> Result<&StoredIndex> {
     }
 }
 
-/// Other threads wait while one makes it.
+/// Returns the value in `slot`, or makes it. Other threads wait meanwhile.
 fn cached<T>(
     slot: &Mutex<Option<Arc<T>>>,
     make: impl FnOnce() -> Result<Arc<T>>,

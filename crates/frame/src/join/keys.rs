@@ -14,6 +14,7 @@ const BATCH_ROWS: u64 = 16 << 10;
 
 pub(super) type Key = [i64; 2];
 
+/// A program that computes an index's two keys.
 pub(super) struct Keys {
     program: Program,
     /// The source's columns that it reads.
@@ -21,7 +22,7 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    /// Each formula is a column of numbers, or arithmetic on such columns.
+    /// Compiles the formulas. Each is a column of numbers, or arithmetic on such columns.
     pub(super) fn new(formulas: &[String; 2], source: &dyn Source) -> Result<Self> {
         let mut compiler = Compiler::new(false);
         let is_number = |name: &str| matches!(source.layout_of(name), Ok(Layout::Numbers { .. }));
@@ -84,6 +85,7 @@ impl Keys {
     }
 }
 
+/// Connects the program of [`Keys`] to a reader, for one batch.
 struct Batch<'a> {
     reader: &'a mut dyn Reader,
     len: usize,
@@ -102,8 +104,8 @@ impl Inputs for Batch<'_> {
         Ok(())
     }
 
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
-        self.reader.numbers(part, wanted)
+    fn numbers(&mut self, part: PartId, selection: &Selection) -> Result<Values> {
+        self.reader.numbers(part, selection)
     }
 
     fn offsets(&mut self, part: PartId) -> Result<Values> {

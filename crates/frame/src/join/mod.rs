@@ -1,13 +1,14 @@
 //! Friends whose entries are matched by an index, as ROOT's `BuildIndex` makes one.
 //!
-//! The matches of neighbouring rows may lie anywhere in the friend. So a reader looks up a whole
-//! *window* of rows at once, and reads their matches in the order of the friend's entries. Each of
-//! the friend's pages is then decompressed once for a window, and not once for a row.
+//! The matches of neighbouring rows may lie anywhere in the friend. So a reader probes the index
+//! with a whole block of rows at once, and reads their matches in the order of the friend's
+//! entries. Each of the friend's pages is then decompressed once for a block, and not once for a
+//! row.
 
+mod block;
 mod index;
 mod keys;
 mod reader;
-mod window;
 
 use std::sync::{Arc, Mutex};
 
@@ -19,23 +20,23 @@ use self::keys::Keys;
 use self::reader::JoinReader;
 use crate::{Error, Result, lock};
 
-/// The most rows of a window.
-pub(crate) const WINDOW_ROWS: u64 = 1 << 20;
-/// It has fewer if their matches would take more than this, going by the friend's first file.
-const WINDOW_BYTES: u64 = 64 << 20;
-const LEAST_WINDOW_ROWS: u64 = 1 << 10;
+/// The most rows in a probe block.
+pub(crate) const MAX_PROBE_BLOCK_ROWS: u64 = 1 << 20;
+/// The most bytes of a block's matches, going by the friend's first file.
+const MAX_PROBE_BLOCK_BYTES: u64 = 64 << 20;
+const MIN_PROBE_BLOCK_ROWS: u64 = 1 << 10;
 
 /// The part that says for each row whether it has a match.
 const IS_MATCHED: PartId = PartId(usize::MAX >> 16);
 
-/// The matches of the rows of another source. Its columns have the types of the first file.
+/// A source whose rows are the matches of another source's rows. Its types are the first file's.
 pub(crate) struct Join {
     friend: Arc<Indexed>,
     pub first_table: Arc<Table>,
     /// The source that has the keys.
     parent: Friend,
     keys: Keys,
-    /// Those of the columns that have been asked for, by their numbers.
+    /// The parts of the columns that have been asked for, indexed by their ids.
     parts: Mutex<Vec<JoinedPart>>,
 }
 
@@ -43,11 +44,11 @@ pub(crate) struct Join {
 #[derive(Clone, PartialEq)]
 struct JoinedPart {
     column: String,
-    /// The way to it in the column's layout: to the items of a list, or to the field of this name.
+    /// Its path in the column's layout: None for the items of a list, or the name of a field.
     path: Vec<Option<String>>,
     /// The lists that hold its numbers or lists.
     parent: Option<PartId>,
-    /// None for lists.
+    /// The type of its numbers. None for offsets.
     dtype: Option<DType>,
 }
 
@@ -62,7 +63,7 @@ impl Join {
         Ok(Self { friend: Arc::clone(friend), first_table, parent, keys, parts: Mutex::default() })
     }
 
-    /// The layout of what lies at `place` in a column, with parts of the join's own.
+    /// Copies the layout of what lies at `place` in a column, with part ids of the join's own.
     fn renumbered(&self, layout: &Layout, place: JoinedPart) -> Layout {
         let inner = |step: Option<&String>, parent| {
             let path = place.path.iter().cloned().chain([step.cloned()]).collect();
@@ -91,18 +92,19 @@ impl Join {
 
     fn number_of(&self, part: JoinedPart) -> PartId {
         let mut parts = lock(&self.parts);
-        PartId(parts.iter().position(|known| *known == part).unwrap_or_else(|| {
+        PartId(parts.iter().position(|existing| *existing == part).unwrap_or_else(|| {
             parts.push(part);
             parts.len() - 1
         }))
     }
 
-    fn window_rows(&self) -> u64 {
+    fn block_rows(&self) -> u64 {
         let columns: Vec<_> = lock(&self.parts).iter().map(|part| part.column.clone()).collect();
         let table = &self.first_table;
         // Any trouble with a column shows when it is read.
         let entry_bytes = table.unpacked_bytes(&columns).unwrap_or(0) / table.num_entries().max(1);
-        (WINDOW_BYTES / entry_bytes.max(1)).clamp(LEAST_WINDOW_ROWS, WINDOW_ROWS)
+        (MAX_PROBE_BLOCK_BYTES / entry_bytes.max(1))
+            .clamp(MIN_PROBE_BLOCK_ROWS, MAX_PROBE_BLOCK_ROWS)
     }
 }
 

@@ -7,13 +7,13 @@ use skirret_column::{Array, Type};
 use skirret_scan::Table;
 
 use super::RunRequest;
-use crate::actions::snapshot::{Slice, Snapshot};
+use crate::actions::snapshot::{RowBatch, Snapshot};
 use crate::encoding::{append_to, take_from};
 use crate::{Action, Counts, Partial};
 
-/// No server is allowed to send this much.
-const MOST_UNPACKED_BYTES: u64 = 1 << 30;
-/// A partial follows its kind's place in this list, or else the list's length.
+/// The limit on an answer's size, which is more than any server may send.
+const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+/// The wire tags of the actions: a kind's index here. Any other kind has the list's length.
 const TAGS: [&str; 10] = [
     "count",
     "entries",
@@ -27,11 +27,12 @@ const TAGS: [&str; 10] = [
     "exact_extent",
 ];
 
-/// A slice as its number of rows, and the buffers of its arrays.
-type PackedSlice = (usize, Vec<Vec<u8>>);
+/// A [`RowBatch`] on the wire: its number of rows, and the buffers of its arrays.
+type PackedBatch = (usize, Vec<Vec<u8>>);
 
+/// A server's answer to a [`RunRequest`]. Sent as postcard, compressed with ZSTD.
 pub(crate) struct Answer {
-    /// How many it went through, which is fewer than were asked for if a Range ended.
+    /// The entries that were run: fewer than were asked for if a Range ended.
     pub num_entries: u64,
     pub counts: Counts,
     pub partials: Vec<Partial>,
@@ -51,13 +52,13 @@ impl Answer {
         }
         append_to(&mut bytes, &actions.len());
         for partial in &mut self.partials {
-            let slices = partial.get::<Snapshot>().map(|rows| std::mem::take(&mut rows.slices));
-            let packed = slices.into_iter().flatten().map(|Slice { len, arrays }| {
+            let batches = partial.get::<Snapshot>().map(|rows| std::mem::take(&mut rows.batches));
+            let packed = batches.into_iter().flatten().map(|RowBatch { len, arrays }| {
                 let mut buffers = Vec::new();
                 arrays.iter().for_each(|array| array.pack(&mut buffers));
                 (len, buffers)
             });
-            append_to(&mut bytes, &packed.collect::<Vec<PackedSlice>>());
+            append_to(&mut bytes, &packed.collect::<Vec<PackedBatch>>());
         }
         let mut encoder = zstd::Encoder::new(Vec::new(), 1)?;
         encoder.include_checksum(true)?;
@@ -65,15 +66,16 @@ impl Answer {
         encoder.finish()
     }
 
-    /// Reads an answer that must fit the request, and counts the bytes that were sent for it.
+    /// Reads an answer, and validates it against the request. Also returns its size on the wire.
     pub(super) fn read(
         body: &mut dyn Read,
         request: &RunRequest,
         table: &Table,
     ) -> io::Result<(Self, u64)> {
-        let (mut sent, mut bytes) = (Vec::new(), Vec::new());
-        body.take(MOST_UNPACKED_BYTES).read_to_end(&mut sent)?;
-        zstd::Decoder::new(&sent[..])?.take(MOST_UNPACKED_BYTES).read_to_end(&mut bytes)?;
+        let mut sent = Vec::new();
+        let mut bytes = Vec::new();
+        body.take(MAX_UNPACKED_BYTES).read_to_end(&mut sent)?;
+        zstd::Decoder::new(&sent[..])?.take(MAX_UNPACKED_BYTES).read_to_end(&mut bytes)?;
         let answer = Self::decode(&mut &bytes[..], request, table);
         let answer =
             answer.ok_or_else(|| io::Error::other("the answer does not fit the request"))?;
@@ -93,7 +95,7 @@ impl Answer {
         }
         expect(bytes, plan.actions.len())?;
         for (action, partial) in plan.actions.iter().zip(&mut partials) {
-            let packed: Vec<PackedSlice> = take_from(bytes)?;
+            let packed: Vec<PackedBatch> = take_from(bytes)?;
             if let Some((snapshot, rows)) =
                 action.kind.get::<Snapshot>().zip(partial.get::<Snapshot>())
             {
@@ -103,11 +105,11 @@ impl Answer {
                     .filter_map(|name| table.copied_layout(name).ok())
                     .map(Type::of_layout)
                     .collect();
-                rows.slices =
-                    packed.iter().map(|slice| unpacked(slice, &types)).collect::<Option<_>>()?;
+                rows.batches =
+                    packed.iter().map(|batch| unpacked(batch, &types)).collect::<Option<_>>()?;
                 let len = packed.iter().try_fold(0usize, |sum, (len, _)| sum.checked_add(*len))?;
                 let is_whole = types.len() == snapshot.stored.len();
-                (is_whole && len as u64 == count_entries(&rows.runs, entries)?).then_some(())?;
+                (is_whole && len as u64 == count_entries(&rows.ranges, entries)?).then_some(())?;
             }
         }
         (num_entries <= entries.end - entries.start).then_some(Self {
@@ -118,15 +120,15 @@ impl Answer {
     }
 }
 
-fn unpacked((len, buffers): &PackedSlice, types: &[Type]) -> Option<Slice> {
+fn unpacked((len, buffers): &PackedBatch, types: &[Type]) -> Option<RowBatch> {
     let buffers = &mut buffers.iter();
     let arrays = types.iter().map(|ty| Array::unpack(ty, *len, buffers));
-    Some(Slice { len: *len, arrays: arrays.collect::<Option<_>>()? })
+    Some(RowBatch { len: *len, arrays: arrays.collect::<Option<_>>()? })
 }
 
-/// Counts the entries in `runs`. None if they overlap, are unsorted or leave `whole`.
-fn count_entries(runs: &[Range<u64>], whole: &Range<u64>) -> Option<u64> {
-    let bounds = runs.iter().flat_map(|run| [run.start, run.end]);
+/// Counts the entries in `ranges`. None if they overlap, are unsorted or leave `whole`.
+fn count_entries(ranges: &[Range<u64>], whole: &Range<u64>) -> Option<u64> {
+    let bounds = ranges.iter().flat_map(|range| [range.start, range.end]);
     let are_in_order = [whole.start].into_iter().chain(bounds).chain([whole.end]).is_sorted();
-    are_in_order.then(|| runs.iter().map(|run| run.end - run.start).sum())
+    are_in_order.then(|| ranges.iter().map(|range| range.end - range.start).sum())
 }

@@ -13,26 +13,26 @@ use crate::{Counts, Plan, Sample};
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RunRequest {
-    /// What the client calls the file, in messages and in `rdfsampleinfo_`.
+    /// The client's name for the file, in messages and in `rdfsampleinfo_`.
     pub file_name: String,
     pub table: String,
     pub(crate) sample: Option<Arc<Sample>>,
     pub(crate) plan: Arc<Plan>,
-    /// Within the file.
+    /// The entries to run, numbered within the file.
     pub(crate) entries: Range<u64>,
     /// The number that the file's first entry has in the data set.
     #[serde(default)]
     pub(crate) first_entry: u64,
     #[serde(default)]
     pub(crate) counts: Counts,
-    /// Sums are rounded batch by batch, so the same batches give the same bits.
+    /// The client's limit on the entries in a batch. None leaves it to the server.
     pub(crate) batch_entries: Option<usize>,
-    /// Rows that take more than this are not wanted.
+    /// The most bytes of rows that are worth sending. None for no limit.
     pub(crate) most_bytes: Option<u64>,
 }
 
 impl RunRequest {
-    /// Asks the server of `table`. Gives its answer, and the bytes that were sent for that.
+    /// Sends the request to the server of `table`. Returns the answer, and its size on the wire.
     pub(crate) fn send(
         &self,
         table: &Table,

@@ -1,4 +1,4 @@
-//! The server's side: from a stranger's request to the bytes of its answer.
+//! The server's side: validates an untrusted request, runs it, and encodes the answer.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -10,25 +10,27 @@ use crate::code::Linker;
 use crate::passes::automatic_axes;
 use crate::plan::Node;
 use crate::{
-    Action, Code, Dataset, Error, Files, Input, Job, Member, PIECE_ENTRIES, Partial, Partition,
-    Plan, Ran, Settings, Sink, Skips, Step, run,
+    Action, CACHED_RANGE_ENTRIES, Code, Dataset, Error, Files, Input, Job, JobOutput, Member,
+    Partial, Partition, Plan, Settings, Sink, Skips, Step, run,
 };
 
-const MOST_BATCH_ENTRIES: usize = 4096;
-/// Numbers of entries are added to each other.
-const MOST_ENTRIES: u64 = 1 << 62;
+const MAX_BATCH_ENTRIES: usize = 4096;
+/// The limit on a request's entry numbers, so that their sums cannot overflow.
+const MAX_ENTRIES: u64 = 1 << 62;
 
+/// The resources that a server allows one request.
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub threads: usize,
-    /// Of all the histograms together.
+    /// The bins of all the histograms together.
     pub bins: usize,
     pub row_bytes: u64,
 }
 
+/// Why a server has not answered a request.
 #[derive(Debug)]
 pub enum Declined {
-    /// No client of ours would have sent it.
+    /// The request is invalid: no client of ours would have sent it.
     Malformed(String),
     OverLimit(String),
     /// The rows take more than the client wants.
@@ -67,19 +69,20 @@ impl Sink for Budget {
 }
 
 impl RunRequest {
-    /// `table` is the one that it names. `keep_going` is asked many times a second.
+    /// Validates and runs the request on `table`, the one that it names, and returns the encoded
+    /// answer. `keep_going` is polled many times a second.
     pub fn answer(
         &self,
         table: Arc<Table>,
         limits: Limits,
         keep_going: &(dyn Fn() -> bool + Sync),
     ) -> Result<Vec<u8>, Declined> {
-        self.vet(table.num_entries(), limits.bins)?;
-        let wanted = self.most_bytes.unwrap_or(u64::MAX);
-        let budget = Budget::new(wanted.min(limits.row_bytes));
+        self.validate(table.num_entries(), limits.bins)?;
+        let client_limit = self.most_bytes.unwrap_or(u64::MAX);
+        let budget = Budget::new(client_limit.min(limits.row_bytes));
         let answer = self.run(&table, limits.threads, &budget, keep_going);
         match budget.spent.into_inner() {
-            spent if spent > wanted => Err(Declined::NotWorthIt),
+            spent if spent > client_limit => Err(Declined::NotWorthIt),
             spent if spent > limits.row_bytes => Err(Declined::OverLimit(format!(
                 "the rows take more than the limit of {} bytes",
                 limits.row_bytes
@@ -90,7 +93,7 @@ impl RunRequest {
         }
     }
 
-    /// Computes the answer, at a server or in its place.
+    /// Computes the answer, at a server or locally in its place.
     pub(crate) fn run(
         &self,
         table: &Arc<Table>,
@@ -110,36 +113,36 @@ impl RunRequest {
         };
         let files = Files::of_table(Arc::clone(table), member, Some(partition));
         let dataset = Dataset::new(files, Vec::new(), Skips::Nothing)?;
-        // It has no host, and so could not run users' code even if some came through.
+        // Without a host, users' code cannot run even if some got past validation.
         let linker = Linker::default();
         let sink = self.plan.has_rows().then_some(budget as &dyn Sink);
         let job = Job { sink, counts: self.counts.clone(), ..Job::new(&dataset, &linker) };
-        let batch_entries = self.batch_entries.unwrap_or(usize::MAX).min(MOST_BATCH_ENTRIES);
+        let batch_entries = self.batch_entries.unwrap_or(usize::MAX).min(MAX_BATCH_ENTRIES);
         let settings = Settings {
             threads,
             first_slot: None,
             keeps_order: false,
             batch_entries,
-            piece_entries: PIECE_ENTRIES,
+            cached_range_entries: CACHED_RANGE_ENTRIES,
         };
         let mut outcomes =
             run(vec![(Plan::clone(&self.plan), job)], settings, &mut |_| keep_going())?;
-        let Ran { num_entries, counts, partials, .. } = outcomes.remove(0)?;
+        let JobOutput { num_entries, counts, partials, .. } = outcomes.remove(0)?;
         Ok(Answer { num_entries, counts, partials })
     }
 
-    /// Checks all that booking has made sure of in our own plans.
-    fn vet(&self, num_entries: u64, most_bins: usize) -> Result<(), Declined> {
+    /// Checks everything that booking guarantees in our own plans, and the limit on bins.
+    fn validate(&self, num_entries: u64, max_bins: usize) -> Result<(), Declined> {
         let Self { plan, entries, .. } = self;
         let are_inside = entries.start <= entries.end && entries.end <= num_entries;
         require(are_inside, "the entries lie outside the table")?;
         let mut numbers = self.counts.values().chain([&self.first_entry]);
-        require(numbers.all(|&number| number < MOST_ENTRIES), "a count of entries is too large")?;
-        plan.nodes.iter().enumerate().try_for_each(|(idx, node)| vet_node(idx, node))?;
-        plan.actions.iter().try_for_each(|action| vet_action(action, plan.nodes.len()))?;
+        require(numbers.all(|&number| number < MAX_ENTRIES), "a count of entries is too large")?;
+        plan.nodes.iter().enumerate().try_for_each(|(idx, node)| validate_node(idx, node))?;
+        plan.actions.iter().try_for_each(|action| validate_action(action, plan.nodes.len()))?;
         match plan.num_bins() {
-            bins if bins > most_bins => Err(Declined::OverLimit(format!(
-                "the histograms have {bins} bins, and the limit is {most_bins}"
+            bins if bins > max_bins => Err(Declined::OverLimit(format!(
+                "the histograms have {bins} bins, and the limit is {max_bins}"
             ))),
             _ => Ok(()),
         }
@@ -150,7 +153,7 @@ fn require(holds: bool, problem: &str) -> Result<(), Declined> {
     if holds { Ok(()) } else { Err(Declined::Malformed(problem.into())) }
 }
 
-fn vet_node(idx: usize, Node { parent, step }: &Node) -> Result<(), Declined> {
+fn validate_node(idx: usize, Node { parent, step }: &Node) -> Result<(), Declined> {
     require(parent.0 <= idx, "a step comes before its parent")?;
     let is_built_in = step.code().is_none_or(Code::is_built_in);
     require(is_built_in, "a server runs no C++ or Python, only the built-in language")?;
@@ -162,7 +165,7 @@ fn vet_node(idx: usize, Node { parent, step }: &Node) -> Result<(), Declined> {
     }
 }
 
-fn vet_action(action: &Action, num_steps: usize) -> Result<(), Declined> {
+fn validate_action(action: &Action, num_steps: usize) -> Result<(), Declined> {
     require(action.node.0 <= num_steps, "an action has no step")?;
     require(!matches!(action.kind.input(), Input::Nested(None)), "a take has no type")?;
     require(automatic_axes(action).is_empty(), "an axis lacks its limits")?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use skirret_column::{Array, Buffer, Layout, PartId, Selection, Values, runs_of};
 use skirret_scan::{Pages, Reader, Result, Source, Table};
 
+/// The rows that have passed a server's filter.
 pub(crate) struct Survivors {
     /// The columns that expressions read, in memory.
     pub table: Arc<Table>,
@@ -40,6 +41,7 @@ impl Source for Survivors {
     }
 }
 
+/// A cursor on [`Survivors`].
 struct SurvivorReader {
     table: Box<dyn Reader>,
     survivors: Arc<Survivors>,
@@ -52,17 +54,18 @@ impl Reader for SurvivorReader {
         self.table.start_batch(rows)
     }
 
-    fn numbers(&mut self, part: PartId, wanted: &Selection) -> Result<Values> {
-        self.table.numbers(part, wanted)
+    fn numbers(&mut self, part: PartId, selection: &Selection) -> Result<Values> {
+        self.table.numbers(part, selection)
     }
 
     fn offsets(&mut self, part: PartId) -> Result<Values> {
         self.table.offsets(part)
     }
 
-    fn arrays(&mut self, columns: &[String], wanted: &Selection) -> Result<Vec<Array>> {
-        let runs = runs_of((0..wanted.len()).map(|idx| self.first_row + wanted.position(idx)));
-        Ok(columns.iter().map(|name| self.survivors.copied[name].select(&runs)).collect())
+    fn arrays(&mut self, columns: &[String], selection: &Selection) -> Result<Vec<Array>> {
+        let ranges =
+            runs_of((0..selection.len()).map(|idx| self.first_row + selection.position(idx)));
+        Ok(columns.iter().map(|name| self.survivors.copied[name].select(&ranges)).collect())
     }
 
     fn take_pages(&mut self) -> Pages {

@@ -1,17 +1,17 @@
-//! Runs only what a cache has not remembered. `docs/cache.md` says what users see of that.
+//! Runs only what a cache has no results for. `docs/cache.md` says what users see of that.
 //!
-//! A file is remembered in [pieces](Piece). For each, the results whose [fingerprints] the cache
-//! knows are read. The others make up a [remainder] of the plan, which runs on a [skim](skims) if
+//! A file is cached in [ranges](CachedRange). For each, the results whose [fingerprints] the cache
+//! knows are read. The other actions make up a [residual] plan, which runs on a [skim](skims) if
 //! one has all its entries, and else on the file. Meanwhile the survivors of selective cuts are
 //! [captured](capture) as new skims.
 //!
-//! This changes no bit, because a partial depends neither on batches nor on other actions. All
-//! else that it depends on, such as the ranges that are merged into it, is in its fingerprint.
+//! This changes no bit, because a partial depends neither on batches nor on other actions. All else
+//! that it depends on, such as the ranges that are merged into it, is in its fingerprint.
 
+mod cached_range;
 mod capture;
 mod fingerprints;
-mod piece;
-mod remainder;
+mod residual;
 mod skims;
 mod work;
 
@@ -20,54 +20,54 @@ use std::sync::Arc;
 
 use skirret_scan::Fingerprint;
 
-use self::fingerprints::Recipes;
-pub(crate) use self::piece::{Piece, Surroundings};
-use self::remainder::Remainders;
+pub(crate) use self::cached_range::{CachedRange, PassContext};
+use self::fingerprints::OperationHashes;
+use self::residual::ResidualPlans;
 pub(crate) use self::work::Work;
 use crate::actions::sums::Count;
-use crate::flow::{Cut, CutId};
-use crate::outline::Outline;
+use crate::physical::PhysicalPlan;
+use crate::resolved::{Cut, CutId};
 use crate::{ActionKind, Partial};
 
-/// Only so many filters of a plan can have a skim, since each costs time in every piece.
-const MOST_FILTERS: usize = 256;
+/// The most filters of a plan that can have a skim, since each costs time in every cached range.
+const MAX_FILTERS: usize = 256;
 
-/// What the pieces of one analysis share.
+/// The state that all the cached ranges of one analysis share.
 pub(crate) struct Reuse {
-    outline: Arc<Outline>,
-    recipes: Recipes,
-    /// For each of the first `Filter`s, its cut and the copies of that in variations, ascending. The filters
-    /// before one come before it.
+    physical: Arc<PhysicalPlan>,
+    operation_hashes: OperationHashes,
+    /// For each of the first Filter steps, in order: its cut, then its copies in variations.
     filters: Vec<Vec<CutId>>,
-    remainders: Remainders,
+    residuals: ResidualPlans,
 }
 
 impl Reuse {
-    /// If it `has_sink`, the rows of its actions are taken away, and so are no results.
-    pub(crate) fn new(outline: &Arc<Outline>, has_sink: bool) -> Self {
+    /// Prepares a plan for reuse.
+    /// With `has_sink`, rows are drained as they come, and so are not cached.
+    pub(crate) fn new(physical: &Arc<PhysicalPlan>, has_sink: bool) -> Self {
         let mut cuts_by_node = BTreeMap::<_, Vec<_>>::new();
-        for &cut in &outline.cuts {
-            if let Cut::Where(condition) = outline.flow.cut(cut)
-                && let Some(formula) = outline.flow.formula(condition)
+        for &cut in &physical.cuts {
+            if let Cut::Where(condition) = physical.resolved.cut(cut)
+                && let Some(formula) = physical.resolved.formula(condition)
             {
                 cuts_by_node.entry(formula.node).or_default().push(cut);
             }
         }
         Self {
-            outline: Arc::clone(outline),
-            recipes: Recipes::new(outline, has_sink),
-            filters: cuts_by_node.into_values().take(MOST_FILTERS).collect(),
-            remainders: Remainders::default(),
+            physical: Arc::clone(physical),
+            operation_hashes: OperationHashes::new(physical, has_sink),
+            filters: cuts_by_node.into_values().take(MAX_FILTERS).collect(),
+            residuals: ResidualPlans::default(),
         }
     }
 }
 
-/// What the number of a cut's survivors is kept under. Counts are exact however they are merged.
-fn count_item(cut: Fingerprint) -> Fingerprint {
+/// Returns the cache key of a cut's number of survivors. Counts are exact however they are merged.
+fn count_key(cut: Fingerprint) -> Fingerprint {
     Fingerprint::of(("count", cut))
 }
 
-/// A partial that takes any batch, and whose result nobody wants.
+/// Returns a partial that accepts any batch, to fill a place whose result is not used.
 fn placeholder() -> Partial {
     ActionKind::new(Count {}).start(&[])
 }

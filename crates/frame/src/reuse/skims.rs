@@ -1,7 +1,7 @@
-//! Finds the skims that a cache has of a piece, and reads one.
+//! Finds the skims that a cache has of a cached range, and reads one.
 //!
-//! A skim has the entries that pass one `Filter` in any variation. Its items are a description, its
-//! entries, and each of the parts that have been needed so far.
+//! A skim has the entries that pass one `Filter` in any variation. It is stored under separate
+//! keys: a description, its entries, and each of the parts that have been needed so far.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -11,18 +11,19 @@ use serde::{Deserialize, Serialize};
 use skirret_column::{PartId, parallel};
 use skirret_scan::{Bundles, Fingerprint, Parts, Skim, SkimWriter, Source};
 
-use super::Surroundings;
+use super::PassContext;
 use super::fingerprints::Fingerprints;
-use super::remainder::StoredColumns;
-use crate::bind::Bound;
+use super::residual::StoredColumns;
+use crate::bind::BoundPlan;
 use crate::encoding::take_from;
-use crate::files::among;
-use crate::flow::{CutId, Flow};
+use crate::files::columns_in_table;
+use crate::resolved::{CutId, ResolvedPlan};
 use crate::view::{Part, View};
 
-/// The most that the skims of one piece take in memory.
-pub(super) const MOST_BYTES: usize = 64 << 20;
+/// The most memory that the skims of one cached range take.
+pub(super) const MAX_BYTES: usize = 64 << 20;
 
+/// A skim's metadata, which tells a later run whether it can use the skim.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Description {
     /// The cuts whose survivors it has. The first is the nominal one.
@@ -33,44 +34,44 @@ pub(super) struct Description {
 }
 
 impl Description {
-    /// That of the skim of some `cuts`, without its rows. None unless all have fingerprints.
-    pub(super) fn new(flow: &Flow, fingerprints: &Fingerprints, cuts: &[CutId]) -> Option<Self> {
+    /// Describes the skim of some `cuts`, with no rows yet. None unless all have fingerprints.
+    pub(super) fn new(
+        resolved: &ResolvedPlan,
+        fingerprints: &Fingerprints,
+        cuts: &[CutId],
+    ) -> Option<Self> {
         let of_cut = |cut| fingerprints.cuts.get(&cut).copied();
         Some(Self {
             cuts: cuts.iter().copied().map(of_cut).collect::<Option<_>>()?,
-            passed: flow
-                .path_from(flow.last_common_cut(cuts))
+            passed: resolved
+                .path_from(resolved.last_common_cut(cuts))
                 .map(of_cut)
                 .collect::<Option<_>>()?,
             num_rows: 0,
         })
     }
 
-    /// The skim that a cache has for the same nominal cut as each of the `wanted` ones.
-    pub(super) fn find(bundles: &Bundles, wanted: &[Option<Self>]) -> Vec<Option<Self>> {
-        let items: Vec<_> = wanted.iter().flatten().map(Self::own_item).collect();
-        let mut found = bundles.get(&items).into_iter();
-        let next = |wanted: &Option<Self>| {
-            take_from(&mut &wanted.as_ref().and_then(|_| found.next()?)?[..])
+    /// Looks up, for each of the `candidates`, the stored skim that has the same nominal cut.
+    pub(super) fn find(bundles: &Bundles, candidates: &[Option<Self>]) -> Vec<Option<Self>> {
+        let keys: Vec<_> = candidates.iter().flatten().map(Self::description_key).collect();
+        let mut stored = bundles.get(&keys).into_iter();
+        let next = |candidate: &Option<Self>| {
+            take_from(&mut &candidate.as_ref().and_then(|_| stored.next()?)?[..])
         };
-        wanted.iter().map(next).collect()
+        candidates.iter().map(next).collect()
     }
 
-    pub(super) fn own_item(&self) -> Fingerprint {
+    pub(super) fn description_key(&self) -> Fingerprint {
         Fingerprint::of(("description", self.cuts[0]))
     }
 
-    pub(super) fn entries_item(&self) -> Fingerprint {
+    pub(super) fn entries_key(&self) -> Fingerprint {
         Fingerprint::of(("entries", &self.cuts))
     }
 
-    /// None if some part has no fingerprint.
-    pub(super) fn part_items(
-        &self,
-        source: &dyn Source,
-        parts: &Parts,
-    ) -> Option<Vec<Fingerprint>> {
-        let entries = self.entries_item();
+    /// Returns the cache key of each part. None if some part has no fingerprint.
+    pub(super) fn part_keys(&self, source: &dyn Source, parts: &Parts) -> Option<Vec<Fingerprint>> {
+        let entries = self.entries_key();
         parts
             .ids()
             .map(|id| Some(Fingerprint::of((entries, source.fingerprint_of_part(id)?))))
@@ -78,8 +79,8 @@ impl Description {
     }
 }
 
-/// The parts of some columns that a program reads, and all those of the copied ones.
-pub(super) fn parts_of(view: &View, columns: &StoredColumns, bound: &Bound) -> Option<Parts> {
+/// Lists the parts of `columns` that a program reads, and all the parts of the copied ones.
+pub(super) fn parts_of(view: &View, columns: &StoredColumns, bound: &BoundPlan) -> Option<Parts> {
     let stored = |part| if let Part::Stored(part) = Part::of(part) { Some(part) } else { None };
     let read: HashSet<_> = bound.program.parts().filter_map(stored).collect();
     let mut parts = Parts::default();
@@ -96,38 +97,40 @@ pub(super) fn parts_of(view: &View, columns: &StoredColumns, bound: &Bound) -> O
     Some(parts)
 }
 
-/// Reads what a program needs of a skim. Parts that it lacks are read from the file, and join it.
+/// Reads what a program needs of a skim.
+/// Parts that it lacks are read from the file, and added to it.
 ///
-/// None if that fails or is too much. The run then reads the file, and meets any damage there.
+/// None if that fails, or takes too much memory.
+/// The run then reads the file, and meets any damage there.
 pub(super) fn load(
     bundles: &Bundles,
     description: &Description,
     columns: &StoredColumns,
-    bound: &Bound,
-    around: &Surroundings,
+    bound: &BoundPlan,
+    context: &PassContext,
 ) -> Option<Arc<Skim>> {
-    let view = around.view;
+    let view = context.view;
     let parts = parts_of(view, columns, bound)?;
-    let mut items = description.part_items(&*view.source, &parts)?;
-    items.push(description.entries_item());
-    if items.iter().filter_map(|&item| bundles.len_of(item)).sum::<usize>() > MOST_BYTES {
+    let mut keys = description.part_keys(&*view.source, &parts)?;
+    keys.push(description.entries_key());
+    if keys.iter().filter_map(|&key| bundles.len_of(key)).sum::<usize>() > MAX_BYTES {
         return None;
     }
-    let mut packed = bundles.get(&items);
+    let mut packed = bundles.get(&keys);
     let entries = packed.pop()??;
-    let fits = |packed: &[Option<_>]| parts.unpacked_bytes(packed) <= MOST_BYTES;
+    let fits = |packed: &[Option<_>]| parts.unpacked_bytes(packed) <= MAX_BYTES;
     fits(&packed).then_some(())?;
     let lacking: Vec<_> =
-        parts.ids().zip(&packed).filter_map(|(id, it)| it.is_none().then_some(id)).collect();
+        parts.ids().zip(&packed).filter_map(|(id, bytes)| bytes.is_none().then_some(id)).collect();
     if !lacking.is_empty() {
         let started = Instant::now();
         let mut fetched =
-            fetch(&entries, description, columns, &parts, &lacking, around)?.into_iter();
+            fetch(&entries, description, columns, &parts, &lacking, context)?.into_iter();
         let mut joining = Vec::new();
-        for (slot, &item) in packed.iter_mut().zip(&items).filter(|(slot, _)| slot.is_none()) {
+        for (slot, &key) in packed.iter_mut().zip(&keys).filter(|(slot, _)| slot.is_none()) {
             let bytes = fetched.next()?;
             *slot = Some(bytes.clone().into());
-            joining.push((item, bytes));
+            joining.push((key, bytes));
         }
         bundles.put([(joining, started.elapsed().as_secs_f64())], || ());
         fits(&packed).then_some(())?;
@@ -143,28 +146,28 @@ fn fetch(
     columns: &StoredColumns,
     parts: &Parts,
     lacking: &[PartId],
-    around: &Surroundings,
+    context: &PassContext,
 ) -> Option<Vec<Vec<u8>>> {
-    let view = around.view;
+    let view = context.view;
     let is_lacking = |name: &&String| {
         let layout = view.source.layout_of(name).ok();
-        layout.is_none_or(|it| Parts::default().add(&it, &|part| lacking.contains(&part)))
+        layout.is_none_or(|layout| Parts::default().add(&layout, &|part| lacking.contains(&part)))
     };
     let names = columns.computed_on.iter().chain(&columns.copied);
     let names: Vec<_> = names.filter(is_lacking).cloned().collect();
-    let entry_bytes =
-        view.main.unpacked_bytes(&among(&view.main, &names)).ok()? / view.main.num_entries();
-    if entry_bytes.saturating_mul(description.num_rows) > MOST_BYTES as u64 {
+    let entry_bytes = view.main.unpacked_bytes(&columns_in_table(&view.main, &names)).ok()?
+        / view.main.num_entries();
+    if entry_bytes.saturating_mul(description.num_rows) > MAX_BYTES as u64 {
         return None;
     }
-    (around.expect)(&names);
+    (context.prefetch)(&names);
     let fetch_share = |share: &[PartId]| {
         let whole = Arc::clone(&view.source);
         let mut writer =
-            SkimWriter::fetch(whole, entries, parts, share, MOST_BYTES, around.keep_going)?;
+            SkimWriter::fetch(whole, entries, parts, share, MAX_BYTES, context.keep_going)?;
         Some(share.iter().map(|&part| writer.take_part(part)).collect::<Vec<_>>())
     };
-    let shares = lacking.chunks(lacking.len().div_ceil(around.num_threads)).collect();
-    let fetched = parallel::map(around.num_threads, shares, fetch_share);
+    let shares = lacking.chunks(lacking.len().div_ceil(context.num_threads)).collect();
+    let fetched = parallel::map(context.num_threads, shares, fetch_share);
     Some(fetched.into_iter().collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
 }

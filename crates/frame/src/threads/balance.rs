@@ -7,22 +7,24 @@ use std::time::{Duration, Instant};
 
 use super::queue::Role;
 
-/// A server that answers within this time is not waited for noticeably.
-const PATIENCE: Duration = Duration::from_millis(300);
-/// With two requests at a time, a server does not wait for the next.
-const LEAST_REQUESTS: usize = 2;
+/// How long a server may take before the link is measured, or its requests are reduced.
+const NOTICEABLE_WAIT: Duration = Duration::from_millis(300);
+/// The fewest concurrent requests. With two, a server does not wait for the next.
+const MIN_REQUESTS: usize = 2;
 
+/// The load balancer between a server and the client's threads, for one pass.
 pub(super) struct Balance {
     num_requests: usize,
-    /// It grows with each answer, up to the connections, unless the threads could do the work sooner.
+    /// The limit on concurrent requests.
+    /// It grows with each answer, unless the threads would be faster.
     allowed_requests: usize,
     num_connections: usize,
     first_request: Option<Instant>,
-    /// Those of the pages that the server has been asked to go through.
+    /// The bytes of the pages that the server has been asked to process.
     asked_bytes: u64,
-    /// In bytes a second. It is zero while it is being measured.
+    /// The link's speed in bytes a second. None before the probe, and zero during it.
     link_rate: Option<f64>,
-    /// What a thread took for the last task in which it helped.
+    /// The duration of the last server task that a thread ran.
     time_here: Duration,
 }
 
@@ -30,7 +32,7 @@ impl Balance {
     pub(super) fn new(num_connections: usize) -> Self {
         Self {
             num_requests: 0,
-            allowed_requests: LEAST_REQUESTS.min(num_connections),
+            allowed_requests: MIN_REQUESTS.min(num_connections),
             num_connections,
             first_request: None,
             asked_bytes: 0,
@@ -53,22 +55,23 @@ impl Balance {
         self.asked_bytes += bytes;
     }
 
+    /// Records that a server task has ended after `time`, and adjusts the limit on requests.
     pub(super) fn note(&mut self, role: Role, time: Duration) {
         if role != Role::Server {
             self.time_here = time;
             return;
         }
         self.num_requests -= 1;
-        self.allowed_requests = match time > PATIENCE && self.is_link_faster() {
-            true => LEAST_REQUESTS.max(self.allowed_requests / 2),
+        self.allowed_requests = match time > NOTICEABLE_WAIT && self.is_link_faster() {
+            true => MIN_REQUESTS.max(self.allowed_requests / 2),
             false => self.num_connections.min(self.allowed_requests + 1),
         };
     }
 
-    /// Whether the link is to be measured now. That is so at most once.
+    /// Whether the caller should measure the link now. True at most once.
     pub(super) fn starts_probe(&mut self) -> bool {
         let is_due =
-            self.link_rate.is_none() && self.elapsed() > PATIENCE && !self.server_has_room();
+            self.link_rate.is_none() && self.elapsed() > NOTICEABLE_WAIT && !self.server_has_room();
         self.link_rate = self.link_rate.or(is_due.then_some(0.0));
         is_due
     }
@@ -82,7 +85,8 @@ impl Balance {
         self.link_rate.is_some_and(|rate| link_bytes(rate) > self.asked_bytes as f64)
     }
 
-    /// Whether a thread should take a task. Near the end, all the rest would be waiting for it.
+    /// Whether a thread should take a server task.
+    /// Not near the end, where all else would wait for it.
     pub(super) fn wants_help(&self, fraction_done: f64) -> bool {
         self.is_link_faster()
             && self.elapsed().as_secs_f64() * (1.0 - fraction_done)

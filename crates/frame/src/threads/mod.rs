@@ -1,13 +1,13 @@
-//! Carries the tasks of any number of passes on one set of threads.
+//! Executes the tasks of any number of passes on one thread pool.
 //!
-//! The threads last for one call, since a pool that outlived it would be broken in a forked process.
+//! The threads last for one call: a longer-lived pool would be broken in a forked process.
 
 mod balance;
-mod done;
+mod cached_ranges;
 mod offload;
 mod opening;
+mod output;
 mod pass;
-mod pieces;
 mod queue;
 mod running;
 
@@ -21,24 +21,24 @@ use skirret_column::parallel::catching_panic;
 pub(crate) use self::pass::Pass;
 use self::pass::Thread;
 use self::queue::{Queue, Role};
-use crate::{Error, Progress, Ran, Result, lock};
+use crate::{Error, JobOutput, Progress, Result, lock};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
-/// What users' code would have on the main thread.
+/// Each thread's stack size: what users' code would have on the main thread.
 const STACK_BYTES: usize = 8 << 20;
 
-/// The cores that this process may use, within its affinity mask and its cgroup's quota.
+/// Counts the cores that this process may use, within its affinity mask and its cgroup's quota.
 pub fn available_threads() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Runs the passes, and gives the outcome of each analysis of each. No task is running any more when this returns.
+/// Runs the passes, and returns the outputs of each one's analyses. No task outlives this call.
 ///
-/// The calling thread only tells `monitor` of the progress, which may cancel by returning false.
+/// The calling thread only reports progress to `monitor`, which may cancel by returning false.
 pub(crate) fn run_passes(
     passes: &[Pass],
     monitor: &mut dyn FnMut(Progress) -> bool,
-) -> Vec<Result<Vec<Ran>>> {
+) -> Vec<Result<Vec<JobOutput>>> {
     let pool = Pool { passes, queue: Queue::new(passes).into(), changed: Condvar::new() };
     let num_threads = passes.iter().map(Pass::num_threads).max().unwrap_or(0);
     let num_connections = passes.iter().map(Pass::num_connections).max().unwrap_or(0);
@@ -47,7 +47,8 @@ pub(crate) fn run_passes(
     thread::scope(|scope| {
         let (is_working, all_ended) = mpsc::channel::<()>();
         for role in roles {
-            let (pool, is_working) = (&pool, is_working.clone());
+            let pool = &pool;
+            let is_working = is_working.clone();
             let work = move || {
                 let _is_working = is_working;
                 if let Err(message) = catching_panic(|| pool.work(role)) {
@@ -73,6 +74,7 @@ pub(crate) fn run_passes(
     pool.queue.into_inner().unwrap_or_else(PoisonError::into_inner).outcomes()
 }
 
+/// The state that the threads share.
 struct Pool<'a> {
     passes: &'a [Pass<'a>],
     queue: Mutex<Queue<'a>>,
@@ -80,6 +82,7 @@ struct Pool<'a> {
 }
 
 impl Pool<'_> {
+    /// A thread's main loop: takes work from the queue, and executes it outside the lock.
     fn work(&self, role: Role) {
         let mut thread = Thread::new(role);
         let mut queue = lock(&self.queue);
@@ -90,10 +93,10 @@ impl Pool<'_> {
                 self.changed.notify_all();
             }
             has_news = next.is_some();
-            if let Some((pass_idx, errand)) = next {
+            if let Some((pass_idx, item)) = next {
                 drop(queue);
                 thread.unused_files.clear();
-                let outcome = self.passes[pass_idx].carry(errand, &mut thread);
+                let outcome = self.passes[pass_idx].execute(item, &mut thread);
                 queue = lock(&self.queue);
                 queue.report(pass_idx, outcome, &mut thread);
             } else if queue.is_over() {

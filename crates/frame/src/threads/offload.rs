@@ -1,4 +1,4 @@
-//! Carries tasks to a storage server, or does here what that would have done.
+//! Sends tasks to a storage server, or runs the server's share of the plan locally.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,72 +7,76 @@ use std::time::Instant;
 
 use skirret_scan::{Friends, Pushdown, Refusal};
 
-use super::done::Done;
 use super::opening::{BoundSource, OpenFile};
+use super::output::TaskOutput;
 use super::pass::{Analysis, Pass, Thread};
 use super::queue::{Outcome, Role, Served};
 use super::running::Running;
 use crate::bind::Bindings;
-use crate::coordinator::{Assignment, Counts, Ranges};
-use crate::outline::Outline;
-use crate::pushdown::{Answer, Budget, RunRequest, Split};
+use crate::coordinator::{Assignment, Counts, RangeSteps};
+use crate::physical::PhysicalPlan;
+use crate::pushdown::{Answer, Budget, RunRequest, SplitPlan};
 use crate::view::View;
 use crate::{Error, Job, Member, Result, lock};
 
-/// A server's task has once to twice so many bytes of pages: the most if the data set is large. A
-/// server gets through that in well under a second.
+/// The limits on a server's task, which has once to twice this many bytes of pages. A large data
+/// set gets the most, which a server processes in well under a second.
 const TASK_BYTES: Range<f64> = (8 << 20) as f64..(64 << 20) as f64;
-/// Rows wait in memory, so a plan that gives some has shorter tasks.
-const MOST_TASK_BYTES_WITH_ROWS: f64 = (16 << 20) as f64;
-/// A data set is cut into at least so many, if it is large enough, so that they can be shared out.
-const LEAST_TASKS: f64 = 16.0;
-/// Rows pay only if they take a good deal less than the pages that they stand for.
+/// Rows wait in memory, so a plan that returns some has shorter tasks.
+const MAX_TASK_BYTES_WITH_ROWS: f64 = (16 << 20) as f64;
+/// The fewest tasks of a data set that is large enough, so that they can be shared out.
+const MIN_TASKS: f64 = 16.0;
+/// Rows are worth sending only if the pages that they replace are this many times larger.
 const SAVED_PER_SENT: u64 = 2;
 
+/// The pushdown state of a pass.
 pub(super) struct Offload<'a> {
-    split: Split,
+    split: SplitPlan,
     /// What is left to do on the entries that the server selects, if anything.
     rest: Option<Analysis<'a>>,
-    /// Until a server refuses, for any other cause than being busy.
+    /// Whether the server is still asked. Any refusal but "busy" turns it off.
     pub is_on: Arc<AtomicBool>,
 }
 
+/// The pushdown state of one file.
 pub(super) struct ServedFile {
-    /// But for what differs between tasks.
+    /// The template of each task's request.
     request: RunRequest,
-    /// Of the pages that the plan needs, on average.
+    /// The average bytes per entry in the pages that the plan needs.
     bytes_per_entry: f64,
     pub task_entries: u64,
-    /// Whether fetching ahead has begun, for a file that the server has given up on.
-    is_expected: AtomicBool,
+    /// Whether prefetching has begun, after the server has given up on the file.
+    is_prefetching: AtomicBool,
 }
 
 impl<'a> Offload<'a> {
-    /// None if no server is to be asked.
-    pub(super) fn new(outline: &Outline, job: &Job<'a>) -> Result<Option<Self>> {
+    /// Splits the plan for pushdown. None if no server is to be asked.
+    pub(super) fn new(physical: &PhysicalPlan, job: &Job<'a>) -> Result<Option<Self>> {
         let files = &job.dataset.files;
-        let insists = files.fetcher.pushdown == Pushdown::Always;
+        let is_required = files.fetcher.pushdown == Pushdown::Always;
         let is_on_the_web = |member: &Member| member.path.to_string_lossy().starts_with("http");
         // With a cache, the columns are wanted here.
         let may_pay = files.fetcher.pushdown == Pushdown::WhereItPays
             && files.fetcher.cache().is_none()
             && files.members().iter().any(is_on_the_web);
-        // Your own code on the first few entries reads too little to matter.
-        if !(insists || may_pay) || (outline.has_calls() && Ranges::new(outline).can_end_early()) {
+        // Users' code on the first few entries reads too little to matter.
+        if !(is_required || may_pay)
+            || (physical.has_calls() && RangeSteps::new(physical).can_end_early())
+        {
             return Ok(None);
         }
         let split = match (&job.dataset.friends[..], &job.watch) {
-            ([], None) => Split::new(outline)?,
+            ([], None) => SplitPlan::new(physical)?,
             ([], Some(_)) => Err("a server shows no partial results"),
             _ => Err("a server takes no friends"),
         };
         let mut split = match split {
-            Ok(split) if insists || !split.sends_all_rows => split,
-            Err(obstacle) if insists => return Err(cannot_push_down(obstacle)),
+            Ok(split) if is_required || !split.sends_all_rows => split,
+            Err(obstacle) if is_required => return Err(cannot_push_down(obstacle)),
             _ => return Ok(None),
         };
-        let analysis = |outline| Analysis {
-            bindings: Bindings::new(outline),
+        let analysis = |physical| Analysis {
+            bindings: Bindings::new(physical),
             linker: job.linker,
             sink: None,
             watch: None,
@@ -87,16 +91,16 @@ fn cannot_push_down(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Pass<'_> {
-    fn insists(&self) -> bool {
+    fn requires_pushdown(&self) -> bool {
         self.dataset.files.fetcher.pushdown == Pushdown::Always
     }
 
     /// Whether threads may take some of the server's tasks.
     pub(super) fn may_help_server(&self) -> bool {
-        self.offload.is_some() && self.num_threads() > 1 && !self.insists()
+        self.offload.is_some() && self.num_threads() > 1 && !self.requires_pushdown()
     }
 
-    /// None for a file that is read by ranges.
+    /// Prepares the pushdown of one file. None if the file is read by range reads instead.
     pub(super) fn served_file(
         &self,
         view: &View,
@@ -105,11 +109,11 @@ impl Pass<'_> {
         let Some(offload) = &self.offload else { return Ok(None) };
         let table = &view.main;
         let by_ranges = |cause: &str| {
-            if self.insists() {
+            if self.requires_pushdown() {
                 return Err(cannot_push_down(cause));
             }
-            if table.server().is_some() && !self.ranges.can_end_early() {
-                self.dataset.files.expect_entries(
+            if table.server().is_some() && !self.range_steps.can_end_early() {
+                self.dataset.files.prefetch_entries(
                     view.file_idx,
                     table,
                     &self.columns,
@@ -125,7 +129,8 @@ impl Pass<'_> {
             ));
         }
         let is_of_friend = |name: &String| view.source.find(name).is_some_and(|(idx, _)| idx > 0);
-        let has_aliases = self.outlines().any(|outline| !outline.plan.tree_aliases.is_empty());
+        let has_aliases =
+            self.physical_plans().any(|physical| !physical.plan.tree_aliases.is_empty());
         if has_aliases || self.columns.iter().any(is_of_friend) {
             return by_ranges("a server takes none of a tree's stored friends or aliases");
         }
@@ -136,12 +141,12 @@ impl Pass<'_> {
         let file_bytes = table.page_bytes(&self.columns)? as f64;
         let bytes_per_entry = file_bytes / table.num_entries() as f64;
         let wanted_bytes = bytes_per_entry * (entries.end - entries.start) as f64;
-        if !self.insists() && wanted_bytes <= 8.0 * plan.num_bins() as f64 {
+        if !self.requires_pushdown() && wanted_bytes <= 8.0 * plan.num_bins() as f64 {
             return by_ranges("the histograms are larger than their input");
         }
-        let most_bytes = if plan.has_rows() { MOST_TASK_BYTES_WITH_ROWS } else { TASK_BYTES.end };
+        let most_bytes = if plan.has_rows() { MAX_TASK_BYTES_WITH_ROWS } else { TASK_BYTES.end };
         let all_bytes = file_bytes * self.dataset.files.members().len() as f64;
-        let task_bytes = (all_bytes / LEAST_TASKS).clamp(TASK_BYTES.start, most_bytes);
+        let task_bytes = (all_bytes / MIN_TASKS).clamp(TASK_BYTES.start, most_bytes);
         Ok(Some(ServedFile {
             request: RunRequest {
                 file_name: view.given_name.clone(),
@@ -156,11 +161,11 @@ impl Pass<'_> {
             },
             bytes_per_entry,
             task_entries: (task_bytes / bytes_per_entry) as u64,
-            is_expected: AtomicBool::new(false),
+            is_prefetching: AtomicBool::new(false),
         }))
     }
 
-    /// What range reads would move for a server's task.
+    /// Estimates the bytes that range reads would move for a server's task.
     pub(super) fn page_bytes(&self, assignment: &Assignment) -> u64 {
         let entries = assignment.entries();
         let file = self.file(0, assignment.position.file_idx);
@@ -186,14 +191,17 @@ impl Pass<'_> {
             entries: assignment.entries(),
             first_entry: assignment.partition.first_entry,
             counts: assignment.counts.clone(),
-            most_bytes: (!self.insists()).then(|| self.page_bytes(assignment) / SAVED_PER_SENT),
+            most_bytes: (!self.requires_pushdown())
+                .then(|| self.page_bytes(assignment) / SAVED_PER_SENT),
             ..served.request.clone()
         };
         let keep_going = || !self.cancelled.load(Relaxed);
         let run_here = || request.run(&file.table, 1, &Budget::new(u64::MAX), &keep_going);
         let Answer { num_entries, counts, partials } = match role {
             Role::Thread(_) => run_here()?,
-            Role::Server => match request.send(&file.table, &|| self.insists() && keep_going()) {
+            Role::Server => match request
+                .send(&file.table, &|| self.requires_pushdown() && keep_going())
+            {
                 Ok((answer, bytes_sent)) => {
                     let totals = &self.dataset.files.fetcher.counts;
                     let events = match offload.rest {
@@ -205,8 +213,8 @@ impl Pass<'_> {
                     totals.saved_bytes.fetch_add(saved, Relaxed);
                     answer
                 }
-                Err(refusal) if self.insists() => {
-                    // What has failed there fails here, with the error that it deserves.
+                Err(refusal) if self.requires_pushdown() => {
+                    // Repeat the failure locally, to raise its proper error.
                     if let Refusal::Failed(_) = refusal {
                         run_here()?;
                     }
@@ -217,62 +225,76 @@ impl Pass<'_> {
                     let may_take_more = matches!(refusal, Refusal::Busy);
                     offload.is_on.fetch_and(may_take_more, Relaxed);
                     if may_take_more {
-                        self.expect(&file, assignment, request.entries);
+                        self.prefetch(&file, assignment, request.entries);
                     }
                     return Ok(Served::Refused { may_take_more });
                 }
             },
         };
         self.note_progress(&file, num_entries);
-        let ends_piece = file.cutter().piece_of(request.entries.end - 1).end == request.entries.end;
-        let done = Done { partials: vec![partials], num_entries, ends_piece, ..Done::default() };
-        Ok(if offload.rest.is_some() { Served::Selected(done) } else { Served::Ran(done, counts) })
+        let ends_cached_range = file.splitter().ends_cached_range(&request.entries);
+        let output = TaskOutput {
+            partials: vec![partials],
+            num_entries,
+            ends_cached_range,
+            ..TaskOutput::default()
+        };
+        Ok(if offload.rest.is_some() {
+            Served::Selected(output)
+        } else {
+            Served::Ran(output, counts)
+        })
     }
 
-    /// Runs the rest of the plan, and gives the partials of the whole.
+    /// Runs the rest of the plan on the server's survivors. Returns the whole plan's partials.
     pub(super) fn resume(
         &self,
         assignment: &mut Assignment,
-        mut selected: Done,
+        mut selected: TaskOutput,
         thread: &mut Thread,
-    ) -> Result<Done> {
+    ) -> Result<TaskOutput> {
         let Some(Offload { split, rest: Some(rest), .. }) = &self.offload else {
             unreachable!("entries are selected only for a rest")
         };
         let file_idx = assignment.position.file_idx;
         let mut remote = selected.partials.remove(0);
         let survivors = split.survivors(&mut remote, self.file(0, file_idx).table.file_name())?;
-        let mut done =
-            Done { partials: vec![rest.bindings.outline.plan.start()], ..Done::default() };
+        let mut output = TaskOutput {
+            partials: vec![rest.bindings.physical.plan.start()],
+            ..TaskOutput::default()
+        };
         if let rows @ 1.. = survivors.table.num_entries() {
             let view = self.dataset.view(file_idx, Arc::clone(&survivors.table), Vec::new())?;
             let view = View { source: Friends::new(Arc::new(survivors), []).into(), ..view };
             let rest = std::slice::from_ref(rest);
-            let mut running = Running { pass: self, assignment, thread, work: None, done };
+            let mut running = Running { pass: self, assignment, thread, work: None, output };
             running.run_rows(rest, &BoundSource::new(view, rest)?, 0..rows)?;
-            done = running.finish();
+            output = running.finish();
         }
-        Ok(Done { partials: vec![split.joined(remote, done.partials.remove(0))], ..selected })
+        Ok(TaskOutput {
+            partials: vec![split.joined(remote, output.partials.remove(0))],
+            ..selected
+        })
     }
 
-    /// Starts to fetch the rest of a file, once its server is no longer asked.
-    pub(super) fn expect_if_unserved(&self, file: &OpenFile, assignment: &Assignment) {
+    /// Starts to prefetch the rest of a file, once its server is no longer asked.
+    pub(super) fn prefetch_if_unserved(&self, file: &OpenFile, assignment: &Assignment) {
         if let Some((offload, served)) = self.offload.as_ref().zip(file.served.as_ref())
             && !offload.is_on.load(Relaxed)
-            && !served.is_expected.swap(true, Relaxed)
+            && !served.is_prefetching.swap(true, Relaxed)
         {
-            self.expect(file, assignment, assignment.partition.start..served.request.entries.end);
+            self.prefetch(file, assignment, assignment.partition.start..served.request.entries.end);
         }
     }
 
-    fn expect(&self, file: &OpenFile, assignment: &Assignment, entries: Range<u64>) {
-        if !self.ranges.can_end_early() {
+    fn prefetch(&self, file: &OpenFile, assignment: &Assignment, entries: Range<u64>) {
+        if !self.range_steps.can_end_early() {
             let file_idx = assignment.position.file_idx;
-            self.dataset.files.expect_entries(file_idx, &file.table, &self.columns, entries);
+            self.dataset.files.prefetch_entries(file_idx, &file.table, &self.columns, entries);
         }
     }
 
-    /// How many bytes a second range reads bring.
+    /// Measures the speed of range reads, in bytes a second.
     pub(super) fn probe_link(&self) -> f64 {
         let served = lock(&self.files).values().rfind(|file| file.served.is_some()).cloned();
         served.map_or(0.0, |file| file.table.probe_link())

@@ -6,22 +6,22 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use skirret_scan::{Pages, Reader};
 
-use super::done::Done;
+use super::cached_ranges::Caching;
 use super::offload::Offload;
 use super::opening::{BoundSource, OpenFile};
-use super::pieces::Remembering;
-use super::queue::{Errand, Outcome, Role};
+use super::output::TaskOutput;
+use super::queue::{Outcome, Role, WorkItem};
 use crate::batches::PerSample;
 use crate::bind::Bindings;
 use crate::code::Linker;
-use crate::coordinator::{Carriers, Coordinator, Counts, Position, Ranges, Task};
-use crate::outline::Outline;
+use crate::coordinator::{Coordinator, Counts, Executor, Position, RangeSteps, Task};
+use crate::physical::PhysicalPlan;
 use crate::{
-    Dataset, Error, Job, Partial, Passes, Progress, Ran, Result, Settings, Sink, Watch, lock,
+    Dataset, Error, Job, JobOutput, Partial, Passes, Progress, Result, Settings, Sink, Watch, lock,
 };
 
-/// Partials with more bins than this in all are too large to keep one for each level of halving.
-const MOST_LIGHT_BINS: usize = 1 << 19;
+/// The most bins for which a pass keeps a set of partials for each level of halving.
+const MAX_LIGHT_BINS: usize = 1 << 19;
 /// What one finished file adds to the progress.
 const WHOLE_FILE: u64 = 1 << 32;
 
@@ -30,12 +30,15 @@ pub(crate) struct Analysis<'a> {
     pub bindings: Bindings,
     pub linker: &'a Linker,
     pub sink: Option<&'a dyn Sink>,
-    /// With the passes that say what the partials mean for the results.
+    /// The job's watch, with the passes that turn partials into provisional results.
     pub watch: Option<(Watch<'a>, &'a Passes)>,
 }
 
-/// Marks an error as that of one of the `analyses`, if there are several.
-pub(super) fn blaming(analyses: &[Analysis], analysis_idx: usize) -> impl Fn(Error) -> Error {
+/// Returns a function that marks an error as that of one of the `analyses`, if there are several.
+pub(super) fn attributing_to(
+    analyses: &[Analysis],
+    analysis_idx: usize,
+) -> impl Fn(Error) -> Error {
     move |cause| match analyses {
         [_] => cause,
         _ => Error::OfAnalysis { analysis_idx, cause: cause.into() },
@@ -47,12 +50,14 @@ pub(super) struct Thread {
     pub role: Role,
     pub pass_idx: Option<usize>,
     pub resumes_at: Option<Position>,
-    /// Closing them takes long, so that waits until the queue is unlocked.
+    /// The files to close. That is slow, so it waits until the queue is unlocked.
     pub unused_files: Vec<Arc<OpenFile>>,
-    /// It still holds the pages at which it stopped.
+    /// The reader of its last source, which still holds the pages at which it stopped.
     pub reader: Option<(Arc<BoundSource>, Box<dyn Reader>)>,
-    /// The indices of the pass and the file that it ran last, and what each analysis has for them.
-    pub per_sample: ((Option<usize>, usize), BTreeMap<usize, PerSample>),
+    /// The indices of the pass and the file that it ran last.
+    pub last_file: (Option<usize>, usize),
+    /// The `DefinePerSample` results for that file, by the index of the analysis.
+    pub per_sample: BTreeMap<usize, PerSample>,
 }
 
 impl Thread {
@@ -63,39 +68,50 @@ impl Thread {
             resumes_at: None,
             unused_files: Vec::new(),
             reader: None,
-            per_sample: Default::default(),
+            last_file: (None, 0),
+            per_sample: BTreeMap::new(),
         }
     }
 }
 
+/// The delivered outputs, merged on three levels so that a cache changes no bit.
+#[derive(Default)]
+struct Totals {
+    /// The tasks of the current cached range.
+    of_range: Option<TaskOutput>,
+    /// The earlier cached ranges of the current file.
+    of_file: Option<TaskOutput>,
+    of_earlier_files: Option<TaskOutput>,
+}
+
+/// One pass over a data set on this machine's threads, for one or more analyses.
 pub(crate) struct Pass<'a> {
     pub(super) dataset: &'a Dataset,
     pub(super) settings: Settings,
     pub(super) analyses: Vec<Analysis<'a>>,
-    /// The stored ones that it reads.
+    /// The stored columns that it reads.
     pub(super) columns: Arc<[String]>,
-    pub(super) ranges: Ranges,
+    pub(super) range_steps: RangeSteps,
     first_counts: Counts,
     pub(super) known_bad: BTreeMap<usize, String>,
     /// Whether users' own code is called by one thread, in the order of the entries.
     pub(super) is_serial: bool,
     pub(super) has_state: bool,
-    /// The files of which code with state has been given some entry.
+    /// The files of which code with state has seen some entry.
     pub(super) seen_by_state: Mutex<BTreeSet<usize>>,
+    /// Whether the partials have more than [`MAX_LIGHT_BINS`].
     pub(super) is_heavy: bool,
     pub(super) calls_python: bool,
     /// Whether a task reads some pages more than once.
     pub(super) keeps_pages: bool,
-    /// What an entry of the friends takes in those pages, going by their first files.
+    /// The decompressed bytes per entry of the friends' columns, going by their first files.
     pub(super) friend_entry_bytes: OnceLock<u64>,
     pub(super) offload: Option<Offload<'a>>,
-    /// None unless a cache remembers its pieces.
-    pub(super) remembering: Option<Remembering>,
-    /// By the indices of their chains, and their own.
+    /// The state for reusing results and skims. None unless a cache keeps them.
+    pub(super) caching: Option<Caching>,
+    /// The open files, by chain index and file index.
     pub(super) files: Mutex<BTreeMap<(usize, usize), Arc<OpenFile>>>,
-    /// What has been delivered of the current piece, of the earlier ones of its file, and of all
-    /// the earlier files.
-    totals: Mutex<[Option<Done>; 3]>,
+    totals: Mutex<Totals>,
     pub(super) warnings: Mutex<Vec<String>>,
     pub(super) cancelled: AtomicBool,
     entries_done: AtomicU64,
@@ -103,39 +119,41 @@ pub(crate) struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// The jobs read the same data. If there are several, none has a Range or state.
+    /// Prepares a pass of jobs that read the same data.
+    /// If there are several, none has a Range or state.
     pub(crate) fn new(
-        jobs: Vec<(&Job<'a>, &'a Passes, Outline)>,
+        jobs: Vec<(&Job<'a>, &'a Passes, PhysicalPlan)>,
         settings: Settings,
     ) -> Result<Self> {
-        let (job, _, outline) = &jobs[0];
+        let (job, _, physical) = &jobs[0];
         let job = *job;
-        let outlines = || jobs.iter().map(|(.., outline)| outline);
-        let mut columns: Vec<_> = outlines().flat_map(Outline::columns).collect();
+        let physical_plans = || jobs.iter().map(|(.., physical)| physical);
+        let mut columns: Vec<_> = physical_plans().flat_map(PhysicalPlan::columns).collect();
         if jobs.len() > 1 {
             columns.sort();
             columns.dedup();
         }
-        let num_bins =
-            outlines().map(|outline| outline.plan.num_bins()).fold(0, usize::saturating_add);
+        let num_bins = physical_plans()
+            .map(|physical| physical.plan.num_bins())
+            .fold(0, usize::saturating_add);
         let mut pass = Self {
             dataset: job.dataset,
             settings,
             columns: columns.into(),
-            ranges: Ranges::new(outline),
+            range_steps: RangeSteps::new(physical),
             first_counts: job.counts.clone(),
             known_bad: job.skipped.clone(),
-            is_serial: settings.keeps_order && outlines().any(Outline::has_calls),
-            calls_python: outlines().any(|outline| outline.calls_python()),
-            has_state: (job.has_state && outline.has_calls())
+            is_serial: settings.keeps_order && physical_plans().any(PhysicalPlan::has_calls),
+            calls_python: physical_plans().any(|physical| physical.calls_python()),
+            has_state: (job.has_state && physical.has_calls())
                 || job.sink.is_some_and(Sink::is_final),
             seen_by_state: Mutex::default(),
-            is_heavy: num_bins > MOST_LIGHT_BINS,
-            keeps_pages: jobs.len() > 1 || outline.plan.copied_columns().next().is_some(),
+            is_heavy: num_bins > MAX_LIGHT_BINS,
+            keeps_pages: jobs.len() > 1 || physical.plan.copied_columns().next().is_some(),
             friend_entry_bytes: OnceLock::new(),
-            offload: if jobs.len() > 1 { None } else { Offload::new(outline, job)? },
-            analyses: Vec::from_iter(jobs.into_iter().map(|(job, passes, outline)| Analysis {
-                bindings: Bindings::new(outline),
+            offload: if jobs.len() > 1 { None } else { Offload::new(physical, job)? },
+            analyses: Vec::from_iter(jobs.into_iter().map(|(job, passes, physical)| Analysis {
+                bindings: Bindings::new(physical),
                 linker: job.linker,
                 sink: job.sink,
                 watch: job.watch.map(|watch| (watch, passes)),
@@ -146,17 +164,17 @@ impl<'a> Pass<'a> {
             cancelled: AtomicBool::new(false),
             entries_done: AtomicU64::new(0),
             files_done: AtomicU64::new(0),
-            remembering: None,
+            caching: None,
         };
-        pass.remembering = Remembering::new(&pass);
+        pass.caching = Caching::new(&pass);
         Ok(pass)
     }
 
-    pub(super) fn outlines(&self) -> impl Iterator<Item = &Outline> {
-        self.analyses.iter().map(|analysis| &*analysis.bindings.outline)
+    pub(super) fn physical_plans(&self) -> impl Iterator<Item = &PhysicalPlan> {
+        self.analyses.iter().map(|analysis| &*analysis.bindings.physical)
     }
 
-    /// A pass that is watched has one analysis.
+    /// Returns the watch, if any. A watched pass has one analysis.
     pub(super) fn watch(&self) -> Option<Watch<'a>> {
         self.analyses[0].watch.map(|(watch, _)| watch)
     }
@@ -175,23 +193,25 @@ impl<'a> Pass<'a> {
         self.is_heavy
             || self.watch().is_some()
             || self.analyses.iter().any(|analysis| analysis.sink.is_some())
-            || !self.ranges.is_empty()
+            || !self.range_steps.is_empty()
             || self.dataset.has_several_chains()
     }
 
-    pub(super) fn coordinator(&self) -> Coordinator<Done> {
+    pub(super) fn coordinator(&self) -> Coordinator<TaskOutput> {
         let is_watched = self.watch().is_some();
         let streams = self.streams();
         let per_thread = if self.is_heavy { 1 } else { 3 };
-        let window = (per_thread * self.num_threads()).max(self.num_connections() + 1);
-        let carriers = Carriers::Threads { window, streams, is_serial: self.is_serial, is_watched };
-        let outlines: Vec<_> = self.outlines().collect();
+        let max_in_flight = (per_thread * self.num_threads()).max(self.num_connections() + 1);
+        let executor =
+            Executor::Threads { max_in_flight, streams, is_serial: self.is_serial, is_watched };
+        let physical_plans: Vec<_> = self.physical_plans().collect();
         let counts = self.first_counts.clone();
-        Coordinator::new(&outlines, self.dataset, carriers, counts, self.known_bad.clone())
+        Coordinator::new(&physical_plans, self.dataset, executor, counts, self.known_bad.clone())
     }
 
-    pub(super) fn carry(&self, errand: Errand, thread: &mut Thread) -> Outcome {
-        let Errand::Task(task) = errand else {
+    /// Executes one work item on the calling thread.
+    pub(super) fn execute(&self, item: WorkItem, thread: &mut Thread) -> Outcome {
+        let WorkItem::Task(task) = item else {
             return Outcome::Probed { bytes_per_second: self.probe_link() };
         };
         match task {
@@ -203,16 +223,16 @@ impl<'a> Pass<'a> {
             Task::Run(mut assignment) => {
                 let position = assignment.position;
                 thread.resumes_at = Some(Position { offset: assignment.partition.end, ..position });
-                let done = self.run(&mut assignment, thread);
-                Outcome::Ran { position, done, counts: Some(assignment.counts) }
+                let output = self.run(&mut assignment, thread);
+                Outcome::Ran { position, output, counts: Some(assignment.counts) }
             }
             Task::Serve(assignment) => self.serve(&assignment, thread.role),
             Task::Resume { mut assignment, selected } => {
-                let done = self.resume(&mut assignment, selected, thread);
-                Outcome::Ran { position: assignment.position, done, counts: None }
+                let output = self.resume(&mut assignment, selected, thread);
+                Outcome::Ran { position: assignment.position, output, counts: None }
             }
             Task::Merge { position, earlier, later } => {
-                Outcome::Ran { position, done: Ok(earlier.merged(later)), counts: None }
+                Outcome::Ran { position, output: Ok(earlier.merged(later)), counts: None }
             }
             Task::Deliver { file_idx, partials } => Outcome::Delivered {
                 file_idx: Some(file_idx),
@@ -224,29 +244,31 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn deliver(&self, file_idx: usize, mut done: Done) -> Result<()> {
-        for (num_entries, step) in std::mem::take(&mut done.steps) {
+    /// Hands the next output in entry order to the watch and the sinks, and adds it to the totals.
+    fn deliver(&self, file_idx: usize, mut output: TaskOutput) -> Result<()> {
+        for (num_entries, step) in std::mem::take(&mut output.steps) {
             self.deliver(file_idx, step)?;
             self.show(num_entries)?;
         }
-        for (idx, (analysis, partials)) in self.analyses.iter().zip(&mut done.partials).enumerate()
+        for (idx, (analysis, partials)) in
+            self.analyses.iter().zip(&mut output.partials).enumerate()
         {
             if let Some(sink) = analysis.sink {
                 let file = self.file(0, file_idx);
                 let write = |partials: &mut [Partial]| {
                     sink.write(file.table.file_name(), partials, self.dataset.skips_bad_files())
                 };
-                let written = match &done.piece {
-                    Some(piece) => piece.as_of_whole_plan(idx, partials, write),
+                let written = match &output.cached_range {
+                    Some(cached_range) => cached_range.as_of_whole_plan(idx, partials, write),
                     None => write(partials),
                 };
-                written.map_err(blaming(&self.analyses, idx))?;
+                written.map_err(attributing_to(&self.analyses, idx))?;
             }
         }
-        let [of_piece, of_file, _] = &mut *lock(&self.totals);
-        done.add_to(of_piece);
-        if let Some(whole_piece) = of_piece.take_if(|done| done.ends_piece) {
-            whole_piece.add_to(of_file);
+        let Totals { of_range, of_file, .. } = &mut *lock(&self.totals);
+        output.add_to(of_range);
+        if let Some(whole_range) = of_range.take_if(|output| output.ends_cached_range) {
+            whole_range.add_to(of_file);
         }
         Ok(())
     }
@@ -255,24 +277,28 @@ impl<'a> Pass<'a> {
     fn show(&self, num_entries: u64) -> Result<()> {
         let Some((watch, passes)) = self.analyses[0].watch else { return Ok(()) };
         let mut so_far = passes.plan().start();
-        for done in lock(&self.totals).iter().rev().flatten() {
-            let actions = passes.plan().actions.iter().zip(&done.partials[0]).enumerate();
+        let totals = lock(&self.totals);
+        for output in
+            [&totals.of_earlier_files, &totals.of_file, &totals.of_range].into_iter().flatten()
+        {
+            let actions = passes.plan().actions.iter().zip(&output.partials[0]).enumerate();
             for (idx, (action, partial)) in actions {
                 if !action.kind.has_rows() || watch.action_idxs.contains(&idx) {
                     so_far[idx].merge(action.copy_of(partial));
                 }
             }
         }
+        drop(totals);
         (watch.show)(num_entries, passes.preview(so_far)?)
     }
 
     fn end_file(&self, is_good: bool) -> Result<()> {
-        let [of_piece, of_file, total] = &mut *lock(&self.totals);
-        if let Some(rest) = of_piece.take().filter(|_| is_good) {
+        let Totals { of_range, of_file, of_earlier_files } = &mut *lock(&self.totals);
+        if let Some(rest) = of_range.take().filter(|_| is_good) {
             rest.add_to(of_file);
         }
         if let Some(of_file) = of_file.take().filter(|_| is_good) {
-            Done { pages: Pages::new(), ..of_file }.add_to(total);
+            TaskOutput { pages: Pages::new(), ..of_file }.add_to(of_earlier_files);
         }
         let mut sinks = self.analyses.iter().filter_map(|analysis| analysis.sink);
         sinks.try_for_each(|sink| sink.end_file(is_good, &|| !self.cancelled.load(Relaxed)))
@@ -285,7 +311,7 @@ impl<'a> Pass<'a> {
         self.files_done.fetch_add(share as u64, Relaxed);
     }
 
-    /// For a file of which nothing is run.
+    /// Counts a file of which nothing is run as done.
     pub(super) fn note_passed_over(&self) {
         self.files_done.fetch_add(WHOLE_FILE, Relaxed);
     }
@@ -300,7 +326,8 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Called once no more of its tasks are handed out. Unless it `is_complete`, the others stop.
+    /// Ends the pass, once no more tasks are handed out.
+    /// Unless `is_complete`, running ones are cancelled.
     pub(super) fn end(&self, is_complete: bool) {
         if is_complete {
             lock(&self.files).clear();
@@ -310,35 +337,35 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Called once no task is running.
+    /// Closes the files, and returns each analysis's output. No task may be running.
     pub(super) fn finish(
         &self,
         outcome: Result<()>,
-        coordinator: &Coordinator<Done>,
-    ) -> Result<Vec<Ran>> {
+        coordinator: &Coordinator<TaskOutput>,
+    ) -> Result<Vec<JobOutput>> {
         lock(&self.files).clear();
         self.dataset.reset();
         if let Some(message) = self.dataset.files.fetcher.take_panic() {
             return Err(Error::Panic(message));
         }
         outcome?;
-        let total = lock(&self.totals)[2].take();
-        let Done { partials, num_entries, .. } = total.unwrap_or_else(|| self.start());
-        let ran = |partials| Ran {
+        let total = lock(&self.totals).of_earlier_files.take();
+        let TaskOutput { partials, num_entries, .. } = total.unwrap_or_else(|| self.start());
+        let to_output = |partials| JobOutput {
             partials,
             num_entries,
             counts: coordinator.counts().clone(),
             skipped: coordinator.skipped().clone(),
             warnings: lock(&self.warnings).clone(),
         };
-        Ok(partials.into_iter().map(ran).collect())
+        Ok(partials.into_iter().map(to_output).collect())
     }
 
-    /// What no entries give.
-    pub(super) fn start(&self) -> Done {
-        Done {
-            partials: self.outlines().map(|outline| outline.plan.start()).collect(),
-            ..Done::default()
+    /// Returns the output of no entries.
+    pub(super) fn start(&self) -> TaskOutput {
+        TaskOutput {
+            partials: self.physical_plans().map(|physical| physical.plan.start()).collect(),
+            ..TaskOutput::default()
         }
     }
 }

@@ -1,61 +1,65 @@
-//! The coordinators of the passes that share some threads, and which of them a thread serves next.
+//! The work queue: the coordinators of a pool's passes, and which one a thread serves next.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::balance::Balance;
-use super::done::Done;
+use super::output::TaskOutput;
 use super::pass::{Pass, Thread};
 use crate::coordinator::{Coordinator, Counts, Opened, Position, Task, Worker};
-use crate::{Error, Ran, Result, Sink, lock};
+use crate::{Error, JobOutput, Result, Sink, lock};
 
+/// The job of one of the pool's threads.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
-    /// It computes. The number is its slot.
+    /// A compute thread, with its slot.
     Thread(usize),
-    /// It only waits for the answers of a storage server.
+    /// A connection, which only waits for a storage server's answers.
     Server,
 }
 
 /// What a thread does next, outside the queue's lock.
 #[expect(clippy::large_enum_variant, reason = "nearly all are tasks")]
-pub(super) enum Errand {
-    Task(Task<Done>),
+pub(super) enum WorkItem {
+    Task(Task<TaskOutput>),
     /// Measure how fast range reads would be.
     ProbeLink,
 }
 
-/// What came of an [`Errand`].
+/// The outcome of a [`WorkItem`].
 pub(super) enum Outcome {
     Opened { chain_idx: usize, file_idx: usize, opened: Result<Opened> },
-    Ran { position: Position, done: Result<Done>, counts: Option<Counts> },
+    Ran { position: Position, output: Result<TaskOutput>, counts: Option<Counts> },
     Served { position: Position, served: Result<Served>, time: Duration },
     Delivered { file_idx: Option<usize>, outcome: Result<()> },
     Probed { bytes_per_second: f64 },
 }
 
-/// What came of a server's part of a plan, wherever that ran.
+/// The outcome of a server's share of a plan, wherever that ran.
 pub(super) enum Served {
-    Ran(Done, Counts),
-    Selected(Done),
+    Ran(TaskOutput, Counts),
+    Selected(TaskOutput),
     Refused { may_take_more: bool },
 }
 
+/// A pass and its scheduling state.
 struct Run<'a> {
     pass: &'a Pass<'a>,
-    coordinator: Coordinator<Done>,
+    coordinator: Coordinator<TaskOutput>,
     balance: Balance,
     /// None until it has ended.
     outcome: Option<Result<()>>,
 }
 
+/// All the runs of a pool. One mutex guards it.
 pub(super) struct Queue<'a> {
     runs: Vec<Run<'a>>,
     /// The runs that have begun and not ended.
     active: Vec<usize>,
-    /// Those that any thread may begin.
+    /// The waiting runs that any thread may begin.
     parallel: VecDeque<usize>,
-    /// Those whose own code takes one call at a time. The first thread does them, one after another.
+    /// The waiting runs whose user code takes one call at a time.
+    /// The first thread does them in order.
     serial: VecDeque<usize>,
     pub num_idle: usize,
 }
@@ -82,8 +86,9 @@ impl<'a> Queue<'a> {
         self.active.is_empty() && self.parallel.is_empty() && self.serial.is_empty()
     }
 
-    /// A thread stays with its run while that has work. Then it begins another, or else joins one.
-    pub(super) fn take(&mut self, thread: &mut Thread) -> Option<(usize, Errand)> {
+    /// Returns a thread's next work item, with its pass's index. A thread stays with its run while
+    /// that has work. Then it begins another, or else joins one.
+    pub(super) fn take(&mut self, thread: &mut Thread) -> Option<(usize, WorkItem)> {
         if let Some(taken) = thread.pass_idx.and_then(|idx| self.take_from(idx, thread)) {
             return Some(taken);
         }
@@ -110,7 +115,7 @@ impl<'a> Queue<'a> {
         Some(idx)
     }
 
-    fn take_from(&mut self, idx: usize, thread: &mut Thread) -> Option<(usize, Errand)> {
+    fn take_from(&mut self, idx: usize, thread: &mut Thread) -> Option<(usize, WorkItem)> {
         let Run { pass, coordinator, balance, outcome: None } = &mut self.runs[idx] else {
             return None;
         };
@@ -131,16 +136,19 @@ impl<'a> Queue<'a> {
                 }
                 // Under the queue's lock, so that the file cannot be skipped in between.
                 if let Task::Deliver { file_idx, .. } = &task
-                    && pass.analyses.iter().any(|it| it.sink.is_some_and(Sink::is_final))
+                    && pass
+                        .analyses
+                        .iter()
+                        .any(|analysis| analysis.sink.is_some_and(Sink::is_final))
                 {
                     lock(&pass.seen_by_state).insert(*file_idx);
                 }
                 thread.pass_idx = Some(idx);
-                return Some((idx, Errand::Task(task)));
+                return Some((idx, WorkItem::Task(task)));
             }
             Ok(None) if !is_server && coordinator.is_finished() => self.end(idx, Ok(())),
             Ok(None) if may_help && coordinator.server_has_backlog() && balance.starts_probe() => {
-                return Some((idx, Errand::ProbeLink));
+                return Some((idx, WorkItem::ProbeLink));
             }
             Ok(None) => {}
             Err(error) => self.fail(idx, error),
@@ -163,7 +171,8 @@ impl<'a> Queue<'a> {
         self.runs[idx].outcome.get_or_insert(outcome);
     }
 
-    /// Ends a run, and with it the others. One whose code has state goes on, or that would be spent.
+    /// Fails a run, and cancels the others.
+    /// One whose code has state goes on, since it cannot be repeated.
     fn fail(&mut self, idx: usize, error: Error) {
         self.end(idx, Err(error));
         self.parallel.clear();
@@ -183,7 +192,7 @@ impl<'a> Queue<'a> {
         self.active.clone().into_iter().for_each(|idx| self.end(idx, Err(Error::Cancelled)));
     }
 
-    pub(super) fn outcomes(self) -> Vec<Result<Vec<Ran>>> {
+    pub(super) fn outcomes(self) -> Vec<Result<Vec<JobOutput>>> {
         let outcome = |Run { pass, coordinator, outcome, .. }| {
             pass.finish(outcome.unwrap_or(Err(Error::Cancelled)), &coordinator)
         };
@@ -197,26 +206,26 @@ impl Run<'_> {
             Outcome::Opened { chain_idx, file_idx, opened } => {
                 let opened =
                     opened.map(Some).or_else(|error| self.skip(file_idx, error).map(|()| None))?;
-                let cutter = opened.as_ref().and_then(|opened| opened.cutter.as_ref());
+                let splitter = opened.as_ref().and_then(|opened| opened.splitter.as_ref());
                 thread.resumes_at =
-                    cutter.map(|cutter| Position { file_idx, offset: cutter.entries.start });
+                    splitter.map(|splitter| Position { file_idx, offset: splitter.entries.start });
                 self.coordinator.opened(chain_idx, file_idx, opened);
             }
-            Outcome::Ran { position, done: Ok(done), counts } => {
-                self.coordinator.ran(position, done, counts);
+            Outcome::Ran { position, output: Ok(output), counts } => {
+                self.coordinator.ran(position, output, counts);
                 // This thread has most likely opened the file, and freeing another's memory is slow.
                 if !self.coordinator.has_tasks_of(position.file_idx) {
                     thread.unused_files = self.pass.unused_files(&self.coordinator);
                 }
             }
-            Outcome::Ran { position, done: Err(error), .. } => self.abandon(position, error)?,
+            Outcome::Ran { position, output: Err(error), .. } => self.abandon(position, error)?,
             Outcome::Served { position, served, time } => {
                 self.balance.note(thread.role, time);
                 match served {
-                    Ok(Served::Ran(done, counts)) => {
-                        self.coordinator.ran(position, done, Some(counts))
+                    Ok(Served::Ran(output, counts)) => {
+                        self.coordinator.ran(position, output, Some(counts))
                     }
-                    Ok(Served::Selected(done)) => self.coordinator.selected(position, done),
+                    Ok(Served::Selected(output)) => self.coordinator.selected(position, output),
                     Ok(Served::Refused { may_take_more }) => {
                         self.coordinator.refused(position, may_take_more)
                     }
@@ -242,7 +251,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Leaves a file out if that is wanted and the error is its fault, and else hands the error back.
+    /// Skips a file if that is allowed and the error is its fault. Otherwise it returns the error.
     fn skip(&mut self, file_idx: usize, error: Error) -> Result<()> {
         if !self.pass.dataset.may_skip_for(&error) {
             return Err(error);

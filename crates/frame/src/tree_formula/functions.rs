@@ -2,7 +2,7 @@
 //!
 //! [`Steps::each`]: super::steps::Steps::each
 
-/// Each with its number of operands. Any other function is C++'s own.
+/// The name, the number of operands and the template of each. Any other function is C++'s own.
 const TEMPLATES: &[(&str, usize, &str)] = &[
     ("-", 1, "-$0"),
     ("!", 1, "$0 == 0"),
@@ -29,7 +29,8 @@ const TEMPLATES: &[(&str, usize, &str)] = &[
 ];
 
 pub(super) fn template(name: &str, num_operands: usize) -> Option<String> {
-    let (.., template) =
-        TEMPLATES.iter().find(|&&(known, count, _)| (known, count) == (name, num_operands))?;
+    let (.., template) = TEMPLATES
+        .iter()
+        .find(|&&(candidate, count, _)| (candidate, count) == (name, num_operands))?;
     Some(template.replace("Bits(", "skirret::each::skirret::detail::Bits("))
 }

@@ -13,11 +13,12 @@ use super::translator::{Translator, Value};
 /// A position that no list has.
 const NOWHERE: &str = "4e9";
 
+/// The loop over a formula's instances within one entry.
 #[derive(Default)]
 pub(super) struct Instances {
     /// For each level of the loop, from the outermost, its index in each instance.
     pub indices: Vec<Operand>,
-    /// Without a loop, whether the entry has its one instance. None if each has.
+    /// Without a loop, whether the entry has its one instance. None if every entry has.
     pub exists: Option<Operand>,
     /// The size of the loop, if that is the one of a single dimension.
     only_size: Option<Operand>,
@@ -25,14 +26,14 @@ pub(super) struct Instances {
 
 /// One dimension of a branch. A frame has those of `x[n][2][3]` in one flat list.
 struct Dimension {
-    /// None if the length of its list decides it.
+    /// Its fixed size. None if the length of its list decides it.
     size: Option<u32>,
     /// How far its items lie apart in the list.
     stride: u32,
     starts_list: bool,
 }
 
-/// How far the indices of a branch lead.
+/// The state of indexing into a branch, dimension by dimension.
 struct Descent {
     /// The list that holds the items, or else the single value.
     items: Operand,
@@ -46,7 +47,7 @@ struct Descent {
 }
 
 impl Branch {
-    /// Its dimensions, and what is inside them.
+    /// Returns the branch's dimensions, and the layout of the items inside them.
     fn shape(&self) -> (Vec<Dimension>, &Layout) {
         let mut dimensions = Vec::new();
         let mut layout = &self.layout;
@@ -68,7 +69,8 @@ impl Branch {
         (dimensions, layout)
     }
 
-    /// To ROOT the size of a `TClonesArray` is an integer, and that of a vector is not.
+    /// Whether ROOT treats the values as integers.
+    /// A `TClonesArray`'s size is one, and a vector's is not.
     pub(super) fn holds_integers(&self) -> bool {
         if self.is_container {
             return self.is_clones_array;
@@ -79,7 +81,7 @@ impl Branch {
 }
 
 impl Node {
-    /// Visits the operands that take part in its loop. Those inside `Sum$` and its kin have their own.
+    /// Visits the operands of the formula's loop. `Sum$` and its kin have their own loops.
     fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Self)) {
         match self {
             Self::Branch(branch) if branch.is_container => {}
@@ -88,7 +90,9 @@ impl Node {
                 visitor(self);
             }
             Self::Call(name, _) if name.ends_with('$') => {}
-            Self::Call(_, arguments) => arguments.iter().for_each(|it| it.visit(visitor)),
+            Self::Call(_, arguments) => {
+                arguments.iter().for_each(|argument| argument.visit(visitor))
+            }
             Self::Chain(first, others) => {
                 first.visit(visitor);
                 others.iter().for_each(|(_, other)| other.visit(visitor));
@@ -108,19 +112,23 @@ impl Node {
     }
 
     fn has_loop(&self) -> bool {
-        self.branches().iter().any(|it| it.shape().0.len() > it.indices.iter().flatten().count())
+        self.branches()
+            .iter()
+            .any(|branch| branch.shape().0.len() > branch.indices.iter().flatten().count())
     }
 
     /// Whether it names an array, or the loop itself.
     pub(super) fn varies(&self) -> bool {
         let mut names_loop = false;
-        self.visit(&mut |it| names_loop |= matches!(it, Self::Counter("Iteration$" | "Length$")));
+        self.visit(&mut |operand| {
+            names_loop |= matches!(operand, Self::Counter("Iteration$" | "Length$"))
+        });
         names_loop || self.branches().iter().any(|branch| !branch.shape().0.is_empty())
     }
 }
 
 impl Translator {
-    /// The loop that these formulas share.
+    /// Builds the loop that these formulas share.
     pub(super) fn instances(&mut self, formulas: &[&Node]) -> Outcome<Instances> {
         let branches: Vec<_> = formulas.iter().flat_map(|formula| formula.branches()).collect();
         let mut instances = Instances::default();
@@ -156,6 +164,7 @@ impl Translator {
         Instances { indices: indices.map(joined).collect(), ..Instances::default() }
     }
 
+    /// Drops the instances for which `exists` is false.
     fn keep_existing(&mut self, instances: Instances, exists: Option<Operand>) -> Instances {
         let (Some(mask), Some(outermost)) = (&exists, instances.indices.first()) else {
             return Instances { exists, ..instances };
@@ -165,6 +174,7 @@ impl Translator {
         Instances { indices: instances.indices.iter().map(kept).collect(), ..Instances::default() }
     }
 
+    /// Emits the steps for a branch's value in each instance.
     pub(super) fn branch(&mut self, branch: &Branch, instances: &Instances) -> Outcome<Value> {
         let Branch { column, methods, .. } = branch;
         if !self.columns.contains(column) {
@@ -172,7 +182,8 @@ impl Translator {
         }
         let (dimensions, inside) = branch.shape();
         if branch.is_container {
-            let asks_size = matches!(&methods[..], [it] if it == "size" || it == "GetEntries");
+            let asks_size =
+                matches!(&methods[..], [method] if method == "size" || method == "GetEntries");
             if !asks_size || dimensions.is_empty() || !branch.indices.is_empty() {
                 return Err(format!(
                     "`@` is only for the size of a list, as in `@{column}.size()`"
@@ -226,19 +237,19 @@ impl Translator {
         let mut level = 0;
         for (idx, dimension) in dimensions.iter().enumerate() {
             let size = self.enter(&mut descent, dimension);
-            let given = indices.get(idx).and_then(Option::as_ref);
-            let loops = given.is_none_or(Node::has_loop);
-            if loops && given.is_some() && level > 0 {
+            let subscript = indices.get(idx).and_then(Option::as_ref);
+            let loops = subscript.is_none_or(Node::has_loop);
+            if loops && subscript.is_some() && level > 0 {
                 return Err(format!("only the first free index of \"{column}\" may be an array"));
             }
             if loops && level == instances.indices.len() {
-                descent.next_size = given.is_none().then_some(size);
+                descent.next_size = subscript.is_none().then_some(size);
                 break;
             }
-            let index = match given {
+            let index = match subscript {
                 None => instances.indices[level].clone(),
                 Some(&Node::Number(index))
-                    if dimension.size.is_some_and(|it| index >= it.into()) =>
+                    if dimension.size.is_some_and(|size| index >= size.into()) =>
                 {
                     return Err(format!("\"{column}\" has no item {index}"));
                 }
@@ -254,7 +265,7 @@ impl Translator {
         Ok(descent)
     }
 
-    /// Steps into a dimension, and gives its size.
+    /// Steps into a dimension, and returns its size.
     fn enter(&mut self, descent: &mut Descent, dimension: &Dimension) -> Operand {
         let fixed_size = dimension.size.map(|size| Operand::number(size.into()));
         if let Some(size) = fixed_size.as_ref().filter(|_| !dimension.starts_list) {
@@ -266,7 +277,7 @@ impl Translator {
                 let [sizes, starts, joined] = ["Sizes", "Starts", "Joined"].map(|function| {
                     self.steps.list(format!("skirret::detail::{function}({})", descent.items))
                 });
-                let [sizes, starts] = [sizes, starts].map(|it| self.steps.each("$0", &[&it]));
+                let [sizes, starts] = [sizes, starts].map(|list| self.steps.each("$0", &[&list]));
                 descent.items = joined;
                 descent.position = Some(self.steps.take(&starts, &position, NOWHERE));
                 self.steps.take(&sizes, &position, "0")
@@ -278,7 +289,7 @@ impl Translator {
         }
     }
 
-    /// The value of an index, or [`NOWHERE`] if it is out of range, which `descent` takes note of.
+    /// Returns an index's value, or [`NOWHERE`] if it is out of range, which `descent` records.
     fn checked_index(
         &mut self,
         descent: &mut Descent,

@@ -1,6 +1,6 @@
 //! Translates `TTreeFormula`, the language of `TTree::Draw`, aliases and indices, into expressions.
 //!
-//! A formula computes in doubles, and gives 0 for most of what has no finite result. It loops over
+//! A formula computes in doubles, and yields 0 for most of what has no finite result. It loops over
 //! the arrays that it names, so an entry has any number of *instances*. Each operation becomes one
 //! step, whose value is a number, or a list with an item for each instance.
 
@@ -17,7 +17,7 @@ use self::parser::Parser;
 pub use self::steps::FormulaStep;
 use self::translator::Translator;
 
-/// The error says what is wrong with a formula.
+/// A result whose error says what is wrong with a formula.
 type Outcome<T> = Result<T, String>;
 
 /// Formulas that share one loop, as the steps of a frame. The other fields name steps.
@@ -25,7 +25,7 @@ pub struct Translation {
     pub steps: Vec<FormulaStep>,
     /// The stored columns that the steps read.
     pub columns: Vec<String>,
-    /// Whether an entry has a selected instance. None if each has.
+    /// The step that says whether an entry has a selected instance. None if every entry has.
     pub condition: Option<String>,
     /// Each formula's values for the selected instances of the entries that meet the condition.
     pub values: Vec<String>,
@@ -37,6 +37,7 @@ pub struct Translation {
     pub has_loop: bool,
 }
 
+/// Translates formulas that share a loop, and any selection, into steps.
 pub(crate) fn translate(
     formulas: &[String],
     selection: Option<&str>,
@@ -50,7 +51,7 @@ pub(crate) fn translate(
     Translator::default().translate(&formulas, selection.as_ref())
 }
 
-/// One built-in expression for a formula, if that has one value for each entry.
+/// Translates a formula into one built-in expression. None unless it has one value for each entry.
 pub(crate) fn as_expression(formula: &str, names: &dyn Names) -> Option<String> {
     let Translation { steps, values, condition, .. } =
         translate(&[formula.into()], None, names).ok()?;

@@ -8,6 +8,7 @@ use skirret_scan::Source;
 
 use crate::view::View;
 
+/// The symbol table in which the parser looks up branches and aliases.
 pub(crate) trait Names {
     /// The column that has this name, and its layout.
     fn column(&self, name: &str) -> Option<(String, Layout)>;
@@ -26,7 +27,7 @@ pub(crate) trait Names {
     }
 }
 
-/// Only the columns of single numbers, on which a formula has no loop and cannot fail.
+/// A source's scalar numeric columns, on which a formula has no loop and cannot fail.
 pub(crate) struct NumberColumns<'a>(pub &'a dyn Source);
 
 impl Names for NumberColumns<'_> {
@@ -36,12 +37,12 @@ impl Names for NumberColumns<'_> {
     }
 }
 
-/// All that a tree and its friends have.
+/// All the branches and aliases of a tree and its friends.
 pub(crate) struct TreeNames<'a> {
     pub view: &'a View,
-    /// It may stand before the name of a branch, with a dot.
+    /// The tree's name, which may stand before that of a branch, with a dot.
     pub tree_name: &'a str,
-    /// They come before the stored ones.
+    /// The aliases that the script has set. They hide the stored ones.
     pub aliases: &'a HashMap<String, String>,
 }
 
@@ -51,17 +52,19 @@ impl TreeNames<'_> {
         let (prefix, leaf_name) = name.split_at(name.rfind('.').map_or(0, |idx| idx + 1));
         let holder = self.view.stored(name).map(|(table, _)| table);
         let tables = self.view.tables();
-        tables.filter(|table| holder.is_none_or(|it| ptr::eq(it, &***table))).find_map(|table| {
-            let column = table.column_of_leaf(leaf_name)?;
-            let spelled = format!("{prefix}{}", column.name);
-            ptr::eq(self.view.stored(&spelled)?.1, column).then_some(spelled)
-        })
+        tables.filter(|table| holder.is_none_or(|holder| ptr::eq(holder, &***table))).find_map(
+            |table| {
+                let column = table.column_of_leaf(leaf_name)?;
+                let spelled = format!("{prefix}{}", column.name);
+                ptr::eq(self.view.stored(&spelled)?.1, column).then_some(spelled)
+            },
+        )
     }
 }
 
 impl Names for TreeNames<'_> {
     fn column(&self, name: &str) -> Option<(String, Layout)> {
-        let unqualified = name.strip_prefix(self.tree_name).and_then(|it| it.strip_prefix('.'));
+        let unqualified = name.strip_prefix(self.tree_name).and_then(|rest| rest.strip_prefix('.'));
         let with_layout = |name: &str| {
             let column = self.column_of_leaf(name).unwrap_or_else(|| name.into());
             self.view.source.layout_of(&column).ok().map(|layout| (column, layout))
@@ -83,8 +86,8 @@ impl Names for TreeNames<'_> {
         if let Err(obstacle) = self.view.origin(name) {
             return obstacle.to_string();
         }
-        let known = self.view.column_names();
-        let hint = did_you_mean(name, known.iter().chain(self.aliases.keys()).map(String::as_str));
+        let names = self.view.column_names();
+        let hint = did_you_mean(name, names.iter().chain(self.aliases.keys()).map(String::as_str));
         format!("unknown branch \"{name}\"{hint}")
     }
 }

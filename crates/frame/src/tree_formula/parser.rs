@@ -6,8 +6,8 @@ use skirret_column::Layout;
 
 use super::{Names, Outcome};
 
-/// From the loosest to the tightest. Unlike in C++, `a % b * c` is `a % (b * c)`, and `1 << n + 1`
-/// is `(1 << n) + 1`.
+/// The binary operators, from the loosest to the tightest. Unlike in C++, `a % b * c` is `a % (b *
+/// c)`, and `1 << n + 1` is `(1 << n) + 1`.
 const LEVELS: [&[&str]; 11] = [
     &["||"],
     &["&&"],
@@ -24,9 +24,10 @@ const LEVELS: [&[&str]; 11] = [
 const COMPARISONS: &[&str] = &["==", "!=", "<=", ">=", "<", ">"];
 const LONG_SYMBOLS: [&str; 10] = ["||", "&&", "==", "!=", "<=", ">=", "<<", ">>", "**", "->"];
 const MAX_DEPTH: usize = 48;
-/// Aliases of aliases can make a formula of any size.
+/// The limit on a formula's size, since aliases of aliases can make one of any size.
 const MAX_OPERANDS: usize = 100_000;
 
+/// A node of a formula's syntax tree.
 pub(super) enum Node {
     Number(f64),
     Text(String),
@@ -43,7 +44,7 @@ pub(super) enum Node {
 pub(super) struct Branch {
     pub column: String,
     pub layout: Layout,
-    /// For the first of its dimensions. None stands for `[]`.
+    /// The subscripts of its first dimensions. None stands for `[]`.
     pub indices: Vec<Option<Node>>,
     pub methods: Vec<String>,
     /// Whether it is marked with `@`, so that its methods are the list's and not the items'.
@@ -51,6 +52,7 @@ pub(super) struct Branch {
     pub is_clones_array: bool,
 }
 
+/// A recursive-descent parser of one formula or alias.
 pub(super) struct Parser<'a> {
     rest: &'a str,
     names: &'a dyn Names,
@@ -68,7 +70,7 @@ impl<'a> Parser<'a> {
         if self.peek().is_empty() { Ok(node) } else { Err(self.unexpected()) }
     }
 
-    /// The next symbol or character. Empty at the end.
+    /// Returns the next symbol or character, without consuming it. Empty at the end.
     fn peek(&mut self) -> &'a str {
         self.rest = self.rest.trim_start();
         let long = LONG_SYMBOLS.into_iter().find(|symbol| self.rest.starts_with(symbol));
@@ -187,7 +189,7 @@ impl<'a> Parser<'a> {
         number.map(Node::Number).ok_or_else(|| format!("`{digits}` is no number"))
     }
 
-    /// A name, with any namespaces.
+    /// Parses a name, with any namespaces.
     fn word(&mut self) -> Outcome<&'a str> {
         self.peek();
         let mut len = word_len(self.rest, "_$");
@@ -197,7 +199,7 @@ impl<'a> Parser<'a> {
         if len == 0 { Err(self.unexpected()) } else { Ok(self.take(len)) }
     }
 
-    /// Those of a call, up to its closing bracket.
+    /// Parses the arguments of a call, up to its closing bracket.
     fn arguments(&mut self) -> Outcome<Vec<Node>> {
         let mut arguments = Vec::new();
         while !self.accept(")") {
@@ -209,7 +211,7 @@ impl<'a> Parser<'a> {
         Ok(arguments)
     }
 
-    /// A branch, an alias or a constant that starts with the word `first`.
+    /// Parses a branch, an alias or a constant that starts with the word `first`.
     fn named(&mut self, first: &str, mut is_container: bool) -> Outcome<Node> {
         let mut column = first.to_owned();
         let mut indices = Vec::new();
@@ -247,8 +249,9 @@ impl<'a> Parser<'a> {
             Node::Branch(mut branch) => {
                 if !members.is_empty() {
                     branch.column += members;
-                    let found = self.names.column(&branch.column);
-                    (_, branch.layout) = found.ok_or_else(|| self.names.explain(&branch.column))?;
+                    let member = self.names.column(&branch.column);
+                    (_, branch.layout) =
+                        member.ok_or_else(|| self.names.explain(&branch.column))?;
                 }
                 branch.indices.extend(indices);
                 branch.methods.extend(methods);
@@ -261,7 +264,7 @@ impl<'a> Parser<'a> {
 }
 
 fn constant(name: &str) -> Option<Node> {
-    let counter = ["Entry$", "Iteration$", "Length$"].into_iter().find(|known| *known == name);
+    let counter = ["Entry$", "Iteration$", "Length$"].into_iter().find(|counter| *counter == name);
     counter.map(Node::Counter).or((name == "pi").then_some(Node::Number(std::f64::consts::PI)))
 }
 

@@ -1,4 +1,4 @@
-//! The steps that a translation collects. Equal ones are made once.
+//! The steps that a translation emits. Equal ones are emitted once.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -30,6 +30,7 @@ impl fmt::Display for Operand {
     }
 }
 
+/// The steps emitted so far, indexed by their code.
 #[derive(Default)]
 pub(super) struct Steps {
     pub all: Vec<FormulaStep>,
@@ -57,16 +58,16 @@ impl Steps {
     /// `If` is a `?:` that takes lists.
     pub(super) fn each(&mut self, template: &str, operands: &[&Operand]) -> Operand {
         let template = template.replace("If(", "skirret::each::skirret::detail::If(");
-        let mut pieces = template.split('$');
-        let mut code = format!("1. * ({}", pieces.next().unwrap_or_default());
-        for piece in pieces {
-            code += &operands[usize::from(piece.as_bytes()[0] - b'0')].code;
-            code += &piece[1..];
+        let mut fragments = template.split('$');
+        let mut code = format!("1. * ({}", fragments.next().unwrap_or_default());
+        for fragment in fragments {
+            code += &operands[usize::from(fragment.as_bytes()[0] - b'0')].code;
+            code += &fragment[1..];
         }
         self.add(code + ")", operands.iter().any(|operand| operand.is_list), true)
     }
 
-    /// Joins two conditions by `template`, unless one is absent.
+    /// Combines two operands by `template`. If one is None, it returns the other.
     pub(super) fn join(
         &mut self,
         template: &str,
@@ -87,7 +88,7 @@ impl Steps {
         }
     }
 
-    /// `value` as a list that is as long as `like`.
+    /// Broadcasts `value` to a list that is as long as `like`.
     pub(super) fn spread(&mut self, value: &Operand, like: &Operand) -> Operand {
         if value.is_list { value.clone() } else { self.each("If(true, $0, $1)", &[value, like]) }
     }

@@ -11,17 +11,18 @@ use crate::view::ENTRY_COLUMN;
 /// A template of [`Steps::each`] numbers its operands with one digit.
 const MAX_ARGUMENTS: usize = 10;
 
+/// Emits the steps of formulas, and collects the stored columns that they read.
 #[derive(Default)]
 pub(super) struct Translator {
     pub steps: Steps,
     pub columns: Vec<String>,
 }
 
-/// What a part of a formula gives in each instance.
+/// The value of a subexpression in each instance.
 pub(super) struct Value {
     pub operand: Operand,
     pub is_text: bool,
-    /// Whether ROOT meets a computed index that is out of range, and so gives NaN for the formula.
+    /// Whether ROOT meets a computed index that is out of range, which makes the formula NaN.
     pub is_invalid: Option<Operand>,
 }
 
@@ -44,8 +45,8 @@ impl Translator {
             self.result(formula, if formula.varies() { &instances } else { &first }, if_invalid)
         };
         let mut values =
-            formulas.iter().map(|it| result(it, "NAN")).collect::<Outcome<Vec<_>>>()?;
-        let mut weights = selection.map(|it| result(it, "0")).transpose()?;
+            formulas.iter().map(|formula| result(formula, "NAN")).collect::<Outcome<Vec<_>>>()?;
+        let mut weights = selection.map(|selection| result(selection, "0")).transpose()?;
         let mask = weights.as_ref().map(|weights| self.steps.each("$0 != 0", &[weights]));
         let condition = match (instances.indices.first(), mask) {
             (None, mask) => self.steps.join("$0 && $1", instances.exists, mask),
@@ -64,7 +65,8 @@ impl Translator {
             }
         };
         Ok(Translation {
-            condition: condition.map(|it| self.steps.single(format!("bool({it})")).code),
+            condition: condition
+                .map(|condition| self.steps.single(format!("bool({condition})")).code),
             values: values.into_iter().map(|value| value.code).collect(),
             are_integers: formulas.iter().map(is_integer).collect(),
             weights: weights.map(|weights| weights.code),
@@ -74,7 +76,7 @@ impl Translator {
         })
     }
 
-    /// The step with the values of a whole formula, which has `if_invalid` for a bad index.
+    /// Emits the step for a whole formula's values, which are `if_invalid` where an index is bad.
     fn result(&mut self, node: &Node, instances: &Instances, if_invalid: &str) -> Outcome<Operand> {
         let Value { operand, is_invalid, .. } = self.number(node, instances)?;
         Ok(match is_invalid {
@@ -128,13 +130,13 @@ impl Translator {
     /// Applies an operator or a function.
     fn apply(&mut self, name: &str, arguments: Vec<Value>) -> Outcome<Value> {
         let is_invalid = self.any_invalid(name, &arguments);
-        let operands: Vec<_> = arguments.iter().map(|it| it.operand.clone()).collect();
+        let operands: Vec<_> = arguments.iter().map(|argument| argument.operand.clone()).collect();
         let operands: Vec<_> = operands.iter().collect();
         let are_texts =
             matches!(&arguments[..], [first, second] if first.is_text && second.is_text);
         let template = match name {
             "==" | "!=" if are_texts => format!("$0 {name} $1"),
-            "strstr" if are_texts && !operands.iter().any(|it| it.is_list) => {
+            "strstr" if are_texts && !operands.iter().any(|operand| operand.is_list) => {
                 "$0.Contains($1)".into()
             }
             _ if operands.len() > MAX_ARGUMENTS => {
@@ -145,7 +147,9 @@ impl Translator {
                 let listed = numbered("$", operands.len());
                 match functions::template(name, operands.len()) {
                     Some(template) => template,
-                    None if !name.starts_with(|it: char| it.is_alphabetic() || it == '_') => {
+                    None if !name
+                        .starts_with(|first: char| first.is_alphabetic() || first == '_') =>
+                    {
                         format!("$0 {name} $1")
                     }
                     None if is_built_in(name)? => format!("skirret::each::{name}({listed})"),
@@ -156,7 +160,8 @@ impl Translator {
         Ok(Value { is_invalid, ..self.steps.each(&template, &operands).into() })
     }
 
-    /// A bad index counts only where ROOT comes to it, which `&&`, `||` and `?:` may prevent.
+    /// Combines the arguments' flags for bad indices. One counts only if ROOT evaluates that
+    /// argument, which `&&`, `||` and `?:` may prevent.
     fn any_invalid(&mut self, operator: &str, arguments: &[Value]) -> Option<Operand> {
         let mut any = None;
         for (idx, argument) in arguments.iter().enumerate() {
@@ -192,7 +197,7 @@ impl Translator {
         self.steps.add(code, list.is_some(), false)
     }
 
-    /// `Sum$` and its kin, whose arguments loop by themselves.
+    /// Translates `Sum$` and its kin, whose arguments have their own loop.
     fn with_own_loop(
         &mut self,
         name: &str,
@@ -210,11 +215,11 @@ impl Translator {
             "Sum$" => self.steps.single(format!("Sum({values})")),
             "Length$" => self.steps.single(format!("1. * {values}.size()")),
             "Alt$" => {
-                let own = self.instances(&[&arguments[1]])?;
-                if own.exists.is_some() || !own.indices.is_empty() {
+                let inner = self.instances(&[&arguments[1]])?;
+                if inner.exists.is_some() || !inner.indices.is_empty() {
                     return Err("the second argument of Alt$ cannot be an array".into());
                 }
-                let alternative = self.result(&arguments[1], &own, "NAN")?;
+                let alternative = self.result(&arguments[1], &inner, "NAN")?;
                 let iteration = self.counter("Iteration$", outer);
                 self.steps.take(&values, &iteration, &alternative.code)
             }

@@ -1,4 +1,4 @@
-//! The matches of some rows, read in the order of the friend's entries.
+//! The matches of a block of rows, read in the order of the friend's entries.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -11,22 +11,23 @@ use super::index::Index;
 use super::{Join, JoinedPart, misuse};
 use crate::lock;
 
-/// In place of a position. Gathering gives a zero for it.
+/// The position of a row without a match. Gathering returns zero for it.
 pub(super) const NOWHERE: u32 = u32::MAX;
 const BATCH_ENTRIES: u64 = 64 << 10;
 
-pub(super) struct Window {
+/// The result of probing the index with a block of rows, and the values read for it so far.
+pub(super) struct ProbeBlock {
     index: Arc<Index>,
     /// The friend's entries that some row matches, ascending.
     entries: Vec<u64>,
-    /// For each row, the position of its match among those.
+    /// For each row, the position of its match in `entries`.
     pub positions: Vec<u32>,
     /// For each part that has been read, the numbers or the offsets of just those entries.
     parts: HashMap<PartId, Values>,
 }
 
-impl Window {
-    /// `parent` reads the source that has the keys.
+impl ProbeBlock {
+    /// Looks up the keys of `rows`. `parent` reads the source that has them.
     pub(super) fn new(join: &Join, parent: &mut dyn Reader, rows: &Range<u64>) -> Result<Self> {
         let num_rows = rows.end - rows.start;
         let start = rows.start.wrapping_add(join.parent.shift);
@@ -57,12 +58,12 @@ impl Window {
         let mut read = Appender::default();
         let mut rest = &self.entries[..];
         for (first_entry, table) in &self.index.tables {
-            let own;
+            let in_file;
             let end = first_entry + table.num_entries();
-            (own, rest) = rest.split_at(rest.partition_point(|&entry| entry < end));
-            if !own.is_empty() {
-                let own: Vec<_> = own.iter().map(|entry| entry - first_entry).collect();
-                read_from(table, part, &own, &mut read)?;
+            (in_file, rest) = rest.split_at(rest.partition_point(|&entry| entry < end));
+            if !in_file.is_empty() {
+                let in_file: Vec<_> = in_file.iter().map(|entry| entry - first_entry).collect();
+                read_from(table, part, &in_file, &mut read)?;
             }
         }
         let read = read.finish();
@@ -85,57 +86,59 @@ fn read_from(
     mut entries: &[u64],
     read: &mut Appender,
 ) -> Result<()> {
-    let misfit = |problem| misuse(&**table, &part.column, problem);
+    let mismatch = |problem| misuse(&**table, &part.column, problem);
     if table.validity_of(&part.column)?.is_some() {
-        return Err(misfit("a Snapshot with variations cannot be joined"));
+        return Err(mismatch("a Snapshot with variations cannot be joined"));
     }
-    let way = way_to(part, &table.layout_of(&part.column)?);
-    let way = way.ok_or_else(|| misfit("it has another type in the friend's first file"))?;
+    let path = parts_along(part, &table.layout_of(&part.column)?);
+    let path = path.ok_or_else(|| mismatch("it has another type in the friend's first file"))?;
     let mut reader = Arc::clone(table).reader(false);
-    let mut most_entries = BATCH_ENTRIES;
+    let mut max_entries = BATCH_ENTRIES;
     while let (Some(&first), Some(&last)) = (entries.first(), entries.last()) {
-        let len = reader.start_batch(first..(last + 1).min(first + most_entries)) as u64;
-        let (own, later) = entries.split_at(entries.partition_point(|&entry| entry < first + len));
-        let positions = Buffer::collect(own.iter().map(|entry| (entry - first) as u32));
-        let values = match read_batch(&mut *reader, &way, part, positions.into()) {
+        let len = reader.start_batch(first..(last + 1).min(first + max_entries)) as u64;
+        let (in_batch, later) =
+            entries.split_at(entries.partition_point(|&entry| entry < first + len));
+        let positions = Buffer::collect(in_batch.iter().map(|entry| (entry - first) as u32));
+        let values = match read_batch(&mut *reader, &path, part, positions.into()) {
             Err(Error::BatchTooLarge) => {
-                most_entries = len.div_ceil(4);
+                max_entries = len.div_ceil(4);
                 continue;
             }
             outcome => outcome?,
         };
         let values = part.dtype.map_or(Some(values.clone()), |dtype| values.cast_exactly(dtype));
-        let values = values.ok_or_else(|| misfit("its values do not fit the first file's type"))?;
+        let values =
+            values.ok_or_else(|| mismatch("its values do not fit the first file's type"))?;
         read.grow(values.bytes().len()).copy_from_slice(values.bytes());
         entries = later;
     }
     Ok(())
 }
 
-/// A table's own parts of the lists around `part`, outermost first, and then that of `part` itself.
-fn way_to(part: &JoinedPart, mut layout: &Layout) -> Option<Vec<PartId>> {
-    let mut way = Vec::new();
+/// Returns a table's ids for the lists around `part`, outermost first, and then for `part` itself.
+fn parts_along(part: &JoinedPart, mut layout: &Layout) -> Option<Vec<PartId>> {
+    let mut path = Vec::new();
     for step in &part.path {
-        way.extend(layout.part());
+        path.extend(layout.part());
         layout = match (layout, step) {
             (Layout::List { items, .. }, None) => items,
             (Layout::Record { fields, .. }, Some(name)) => {
-                &fields.iter().find(|(own, _)| own == name)?.1
+                &fields.iter().find(|(field_name, _)| field_name == name)?.1
             }
             _ => return None,
         };
     }
-    way.push(layout.part()?);
-    (matches!(layout, Layout::Numbers { .. }) == part.dtype.is_some()).then_some(way)
+    path.push(layout.part()?);
+    (matches!(layout, Layout::Numbers { .. }) == part.dtype.is_some()).then_some(path)
 }
 
 fn read_batch(
     reader: &mut dyn Reader,
-    way: &[PartId],
+    path: &[PartId],
     part: &JoinedPart,
     mut positions: Values,
 ) -> Result<Values> {
-    let (&own, outer) = way.split_last().expect("it ends at the part");
+    let (&innermost, outer) = path.split_last().expect("it ends at the part");
     for &lists in outer {
         let offsets = reader.offsets(lists)?;
         let items =
@@ -143,14 +146,14 @@ fn read_batch(
         positions = Values::from(&items.collect::<Vec<_>>()[..]);
     }
     if part.dtype.is_some() {
-        return reader.numbers(own, &Selection::Some(positions));
+        return reader.numbers(innermost, &Selection::Some(positions));
     }
-    let offsets = reader.offsets(own)?;
+    let offsets = reader.offsets(innermost)?;
     let len = |&list: &u32| items_of(offsets.as_slice(), list).len() as u32;
     Ok(Buffer::collect(positions.as_slice().iter().map(len)).into())
 }
 
-/// The positions of a list's items. One that is [nowhere](NOWHERE) has none.
+/// Returns the positions of a list's items. A list that is [`NOWHERE`] has none.
 pub(super) fn items_of(offsets: &[u32], list: u32) -> Range<u32> {
     if list == NOWHERE { 0..0 } else { offsets[list as usize]..offsets[list as usize + 1] }
 }

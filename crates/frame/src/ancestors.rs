@@ -1,9 +1,10 @@
-//! Who descends from whom, answered in logarithmic time however long the chains are.
+//! Ancestor queries on a growing tree, in logarithmic time however deep it is.
 
-/// Its nodes are numbered in the order in which they were added, from the root on.
+/// A tree whose nodes are numbered in the order in which they were added. The root is 0.
 #[derive(Clone)]
-pub(crate) struct Tree(Vec<Link>);
+pub(crate) struct AncestorTree(Vec<Link>);
 
+/// A node's pointers towards the root.
 #[derive(Clone, Copy)]
 struct Link {
     parent: usize,
@@ -12,7 +13,7 @@ struct Link {
     depth: usize,
 }
 
-impl Tree {
+impl AncestorTree {
     pub(crate) fn new() -> Self {
         Self(vec![Link { parent: 0, jump: 0, depth: 0 }])
     }
@@ -38,12 +39,14 @@ impl Tree {
         node
     }
 
-    /// The last node that leads to both.
+    /// Returns the lowest common ancestor of two nodes.
     pub(crate) fn common(&self, a: usize, b: usize) -> usize {
         let depth = self.0[a].depth.min(self.0[b].depth);
-        let (mut a, mut b) = (self.ancestor_at(a, depth), self.ancestor_at(b, depth));
+        let mut a = self.ancestor_at(a, depth);
+        let mut b = self.ancestor_at(b, depth);
         while a != b {
-            let (left, right) = (self.0[a], self.0[b]);
+            let left = self.0[a];
+            let right = self.0[b];
             (a, b) = if left.jump == right.jump {
                 (left.parent, right.parent)
             } else {
@@ -67,10 +70,11 @@ mod tests {
     fn common_ancestors_agree_with_a_walk_up_the_tree() {
         // Long chains that branch now and then.
         let parent_of = |id: usize| if id % 17 == 5 { id / 2 } else { id.saturating_sub(1) };
-        let mut tree = Tree::new();
+        let mut tree = AncestorTree::new();
         (1..200).for_each(|id| _ = tree.push(parent_of(id)));
         for (a, b) in (0..200).flat_map(|a| (0..200).map(move |b| (a, b))) {
-            let (mut low, mut high) = (a.min(b), a.max(b));
+            let mut low = a.min(b);
+            let mut high = a.max(b);
             while low != high {
                 (low, high) = (low.min(parent_of(high)), low.max(parent_of(high)));
             }

@@ -1,4 +1,4 @@
-//! What must wait for the process's exit status, which Python tells none of its handlers.
+//! Actions that depend on the process's exit status, which Python's `atexit` handlers cannot see.
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_void};
@@ -13,12 +13,13 @@ unsafe extern "C" {
     safe fn exit(status: c_int) -> !;
 }
 
+/// Something to do when the process exits.
 enum Step {
     Rename { from: PathBuf, to: PathBuf, note: String },
     Fail,
 }
 
-/// Each step has the id of the process that asked for it, since a fork inherits them.
+/// The registered steps, each with the id of its process, since a fork inherits them.
 static STEPS: Mutex<Vec<(u32, Step)>> = Mutex::new(Vec::new());
 
 /// Renames a file if the process ends with success. Otherwise it prints the note.
@@ -27,13 +28,13 @@ pub(crate) fn rename_on_success(from: PathBuf, to: PathBuf, note: String) {
     add(Step::Rename { from, to, note });
 }
 
-/// Has the process end with a failure.
+/// Makes the process exit with a failure.
 #[pyfunction]
 pub(crate) fn fail_at_exit() {
     add(Step::Fail);
 }
 
-/// Only glibc tells the status. Elsewhere a file is put in place at once.
+/// Takes a step at once, as if the process had succeeded, since only glibc tells the status.
 #[cfg(not(target_env = "gnu"))]
 fn add(step: Step) {
     take(step, 0);
@@ -52,15 +53,16 @@ fn add(step: Step) {
 #[cfg(target_env = "gnu")]
 extern "C" fn take_steps(status: c_int, _: *mut c_void) {
     let steps = STEPS.lock().map(|mut steps| std::mem::take(&mut *steps)).unwrap_or_default();
-    let own = steps.into_iter().filter(|&(process, _)| process == std::process::id());
-    let failures = own.map(|(_, step)| take(step, status)).filter(|succeeded| !succeeded).count();
+    let of_this_process = steps.into_iter().filter(|&(process, _)| process == std::process::id());
+    let failures =
+        of_this_process.map(|(_, step)| take(step, status)).filter(|succeeded| !succeeded).count();
     if failures > 0 && status == 0 {
         // glibc lets a handler call it again: the other handlers still run, with the new status.
         exit(1);
     }
 }
 
-/// Says whether the process may still end with success.
+/// Takes a step, and returns whether the process may still end with success.
 fn take(step: Step, status: c_int) -> bool {
     match step {
         Step::Rename { note, .. } if status != 0 => eprintln!("{note}"),
