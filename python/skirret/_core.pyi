@@ -1,3 +1,5 @@
+"""The types of the Rust extension. Its methods are documented in `crates/python/src`."""
+
 from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,12 +13,19 @@ from skirret._tree.leaf_lists import Leaf
 from skirret._tree.summaries import Header
 from skirret._write.storage import Storage
 
+# For each column: the name to write, the name to read, any counter, and whether it is required.
 _Wanted = Sequence[tuple[str, str, str | None, bool]]
+# The files, how to reach them, the table's path, and any choice of columns.
 _CopiedTable = tuple[Sequence[Path | str], Access, str, Sequence[str] | None]
+# A variation's name, tags and columns.
 _Variation = tuple[str, list[str], list[str]]
+# An axis's number of bins, its limits, and its edges if the bins are uneven.
 _Binning = tuple[int, float, float, list[float]]
+# The first and the last bin of each axis.
 _Ranges = Sequence[tuple[int, int]]
+# The sums of the weights and of their squares, the moments, and the products.
 _Sums = tuple[float, float, list[list[float]], list[float]]
+# A callback that gets the fraction done.
 _Report = Callable[[float], None]
 
 version: str
@@ -43,6 +52,7 @@ def gamma_quantile(probability: float, shape: float) -> float: ...
 def normal_quantile(probability: float) -> float: ...
 def check_interruption() -> None: ...
 
+# The variables and undefined symbols that an export can reach, and its code's hash.
 _Reach = tuple[list[str], list[str], str]
 
 def survey_object(
@@ -56,6 +66,7 @@ def work_for_server() -> None: ...
 def toml_entries(text: str) -> list[tuple[list[str], int, str | None]]: ...
 def simulate(sites: list[str], seeds: int, threads: int) -> str: ...
 
+# The network's settings and any cache, shared by the files that are opened through it.
 class Access:
     def __init__(
         self,
@@ -82,6 +93,7 @@ class Access:
     def compare_with_origins(self, locations: Sequence[Path | str]) -> str: ...
     def prune(self, max_size: int, layer: str | None) -> str: ...
 
+# A friend that is matched by an index.
 class Indexed:
     def __init__(
         self,
@@ -90,6 +102,7 @@ class Indexed:
         access: Access,
     ) -> None: ...
 
+# A main chain and its friends.
 class Dataset:
     def __init__(
         self,
@@ -101,6 +114,7 @@ class Dataset:
     ) -> None: ...
     def inspect(self, file_idx: int, checks: Plan | None) -> tuple[int, bool] | str: ...
 
+# A column's type: levels of lists around numbers, text, records or C++ objects.
 class Type:
     depth: int
     inside: str
@@ -115,6 +129,7 @@ class Type:
     def from_json(json: str) -> Type: ...
     def json(self) -> str: ...
 
+# The route of an expression: built in, for the C++ compiler, or perhaps a mistake.
 class Verdict:
     class BuiltIn:
         node: int
@@ -127,8 +142,10 @@ class Verdict:
         columns: list[str]
         mistake: str
 
+# Each action as JSON, with the name and tag of each variation. None is the nominal one.
 _Bookings = Sequence[tuple[str, Sequence[tuple[str, str] | None]]]
 
+# The steps of one frame. Nodes are numbers, and steps and actions are JSON.
 class Graph:
     def __init__(self, dataset: Dataset, host: object, ignore_bounds: bool) -> None: ...
     def add(self, parent: int, step: str) -> int: ...
@@ -164,6 +181,7 @@ class Graph:
     def computed_among(self, node: int, names: Sequence[str]) -> list[tuple[str, Type]]: ...
     def plan(self, bookings: _Bookings) -> Plan: ...
 
+# A plan, and the code that has been compiled for it.
 class Plan:
     def __init__(self, json: str, host: object) -> None: ...
     def json(self) -> str: ...
@@ -171,6 +189,7 @@ class Plan:
     def has_calls(self) -> bool: ...
     def merge(self, all: Sequence[bytes]) -> bytes: ...
 
+# The output of a job. Its results or partials can be taken once.
 class Ran:
     entries: int
     counts: dict[int, int]
@@ -183,6 +202,7 @@ def run(
     jobs: Sequence[Job], settings: RunSettings, report: Callable[[int, float], None]
 ) -> list[Ran | BaseException | None]: ...
 
+# The one or two passes of a plan on a cluster.
 class Passes:
     def __init__(self, whole: Plan, dataset: Dataset) -> None: ...
     def plan(self) -> Plan: ...
@@ -190,6 +210,7 @@ class Passes:
     def preview(self, partials: bytes) -> list[Any]: ...
     def finish_one(self, partials: bytes | None, skipped: dict[int, str]) -> list[Any] | None: ...
 
+# The scheduler of one pass on a cluster. Its tasks are JSON.
 class Coordinator:
     def __init__(
         self,
@@ -208,9 +229,11 @@ class Coordinator:
     def is_finished(self) -> bool: ...
     def skipped(self) -> dict[int, str]: ...
 
+# The members of a histogram that have not been read yet.
 class Deferred:
     def members(self) -> dict[str, Any]: ...
 
+# A ROOT file that is open for reading.
 class File:
     def __init__(self, path: Path | str, access: Access | None = None) -> None: ...
     def size(self) -> int: ...
@@ -231,6 +254,7 @@ class File:
     def holds_tree(self, path: str) -> bool: ...
     def extras(self, path: str) -> list[str]: ...
 
+# A TTree, an RNTuple, or arrays in memory.
 class Table:
     num_entries: int
     title: str
@@ -262,11 +286,14 @@ class Table:
         self, column_idxs: Sequence[int], names: Sequence[str], threads: int
     ) -> object: ...
 
+# A chain's tables, and its partition as JSON.
 _Chain = tuple[Table | Sequence[Member], str]
 
+# Reads ranges of entries of some columns.
 class Reader:
     def read(self, start: int, stop: int, threads: int) -> Arrays: ...
 
+# Some columns for a range of entries. A "tree" is one array as nested tuples of buffers.
 class Arrays:
     num_bytes: int
     @staticmethod
@@ -278,6 +305,7 @@ class Arrays:
     def trees(self) -> list[Any]: ...
     def arrow_stream(self, names: Sequence[str]) -> object: ...
 
+# Reads one column, page by page, into the caller's buffers: each an address and a size.
 class Bulk:
     dtype: str | None
     def read(
@@ -288,6 +316,7 @@ class Bulk:
         serialized: bool,
     ) -> tuple[int, int]: ...
 
+# A handle on one axis of a histogram.
 class Axis:
     bins: int
     limits: tuple[float, float]
@@ -312,10 +341,12 @@ class Axis:
     def deflate(self) -> None: ...
     def reorder(self, order: Sequence[int]) -> None: ...
 
+# A compiled expression of coordinates and parameters. Arrays are the bytes of their doubles.
 class Function:
     def __init__(self, text: str, names: Sequence[str]) -> None: ...
     def values(self, coordinates: Sequence[bytes], parameters: bytes) -> bytes: ...
 
+# The bins and statistics of a histogram or profile. Arrays are the bytes of their doubles.
 class Histogram:
     shape: list[int]
     num_cells: int
@@ -370,11 +401,13 @@ class Histogram:
         self, kept: Sequence[int], averaged: int, ranges: _Ranges, crops: bool
     ) -> Histogram: ...
 
+# The sums of the objects that several files have at the same paths.
 class Merger:
     def add(self, file: File, paths: Sequence[str], threads: int) -> None: ...
     def failures(self) -> dict[str, str]: ...
     def write(self, path: str, output: Output) -> None: ...
 
+# A file that is being written.
 class Output:
     def __init__(self, path: Path, mode: str, compression: str, title: str = ...) -> None: ...
     def contains(self, path: str) -> bool: ...
@@ -411,6 +444,7 @@ class Output:
     def commit(self) -> None: ...
     def discard(self) -> None: ...
 
+# Writes a table from the columns of another, and from computed ones.
 class Rewriter:
     def __init__(
         self,
@@ -427,6 +461,7 @@ class Rewriter:
     def is_empty(self) -> bool: ...
     def start(self, output: Output, storage: Storage, threads: int) -> None: ...
 
+# `TTreeFormula`s as the steps of a frame.
 class Translation:
     steps: list[tuple[str, str, bool]]
     columns: list[str]
@@ -436,11 +471,13 @@ class Translation:
     weights: str | None
     has_loop: bool
 
+# A stored tree whose branches can be described and copied.
 class Original:
     def __init__(self, table: Table) -> None: ...
     def summaries(self) -> list[dict[str, Any]]: ...
     def extras(self) -> list[str]: ...
 
+# A tree that is being filled.
 class Draft:
     def __init__(self, name: str, compression: str, threads: int) -> None: ...
     def summaries(self) -> list[dict[str, Any]]: ...
