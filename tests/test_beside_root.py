@@ -60,6 +60,21 @@ def test_a_script_may_import_both_and_leave_a_file_open(require_peer, tmp_path):
     assert ROOT.TFile(tmp_path / "open.root").Get("theirs").Integral() == 3
 
 
+def test_the_examples_that_need_root_run(require_peer, tmp_path):
+    require_peer(peers.PYTHON)
+    code = """if True:
+        import doctest, sys, skirret
+        from skirret import ROOT
+        runner = doctest.DocTestRunner()
+        for function in (skirret.to_root, skirret.from_root):
+            text = function.__doc__.replace("# doctest: +SKIP", "")
+            names = {"skirret": skirret, "ROOT": ROOT}
+            test = doctest.DocTestParser().get_doctest(text, names, function.__name__, None, 0)
+            assert runner.run(test, out=sys.stderr.write) == (0, 2)
+    """
+    in_roots_python(tmp_path, "-c", code, is_standing_in=False)
+
+
 def test_without_root_the_error_says_so(monkeypatch):
     monkeypatch.setattr(loading, "is_installed", lambda: False)
     assert not hasattr(ROOT, "RooFit")

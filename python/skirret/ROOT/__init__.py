@@ -1,4 +1,13 @@
-"""What an RDataFrame script uses of ROOT. `from skirret import ROOT` replaces `import ROOT`."""
+"""ROOT's Python interface. `from skirret import ROOT` replaces `import ROOT`.
+
+>>> df = ROOT.RDataFrame("Events", "examples/data/dimuon.root")
+>>> df.Range(100).Count().GetValue()
+100
+
+This package only gathers names that are defined elsewhere. Read `_find` in this file first: it
+looks a name up among the lazily imported classes of `_names.py`, then in C++ and real ROOT by
+`_declared.py`, and then in directories. `_missing.py` words the error if all fail.
+"""
 
 import math as _math
 import sys as _sys
@@ -66,47 +75,86 @@ ROOT = _sys.modules[__name__]
 
 
 class RCompressionSetting(_Named):
+    """The namespace of the compression algorithms, for `RSnapshotOptions`.
+
+    >>> options = ROOT.RDF.RSnapshotOptions()
+    >>> options.fCompressionAlgorithm = ROOT.RCompressionSetting.EAlgorithm.kZSTD
+    """
+
     EAlgorithm = _EAlgorithm
 
 
 class Detail(_Named):
+    """The namespace of RDataFrame's log channel.
+
+    >>> channel = ROOT.Detail.RDF.RDFLogChannel()
+    >>> verbosity = ROOT.RLogScopedVerbosity(channel, ROOT.ELogLevel.kInfo)
+    >>> del verbosity  # Runs are logged for as long as it exists
+    """
+
     class RDF(_Named):
+        """`ROOT.Detail.RDF`, whose `RDFLogChannel()` is passed to `RLogScopedVerbosity`."""
+
         RDFLogChannel = staticmethod(_logging.RDFLogChannel)
 
 
 class Experimental(_Named):
-    """Where scripts from before ROOT 6.36 find these."""
+    """The namespace in which scripts from before ROOT 6.36 find the classes for logging.
+
+    >>> ROOT.Experimental.ELogLevel is ROOT.ELogLevel
+    True
+    """
 
     ELogLevel = ELogLevel
     RLogScopedVerbosity = RLogScopedVerbosity
 
 
 class _InCpp(_Explaining):
+    """The metaclass of a namespace whose other members are looked up in our C++ headers."""
+
     def __getattr__(cls, name: str) -> _Any:
-        if (found := _declared.in_cpp(f"::{cls.__name__}::{name}")) is None:
+        if (member := _declared.in_cpp(f"::{cls.__name__}::{name}")) is None:
             raise cls._lack_of(name)
-        return found
+        return member
 
 
 class TMath(_Named, metaclass=_InCpp):
-    """Its other functions are C++'s, and need a compiler."""
+    """ROOT's mathematical functions. All but `Pi` and `Prob` need a C++ compiler.
+
+    >>> round(ROOT.TMath.Prob(3.84, 1), 3)
+    0.05
+    """
 
     @staticmethod
     def Pi() -> float:
+        """Returns π."""
         return _math.pi
 
     @staticmethod
     def Prob(chi2: float, ndf: int) -> float:
-        """The chance of a higher chi-square."""
+        """Returns the probability of a chi-square above `chi2`, for `ndf` degrees of freedom."""
         return _probability(chi2, ndf)
 
 
 class Numba(_Named):
+    """Compiles Python functions with Numba, for use in expressions. It needs a C++ compiler.
+
+    >>> @ROOT.Numba.Declare(["double"], "double")
+    ... def square(x):
+    ...     return x * x
+    >>> ROOT.RDataFrame(4).Define("y", "Numba::square(rdfentry_)").Sum("y").GetValue()
+    14.0
+    """
+
     @staticmethod
     def Declare(
         input_types: list[str], return_type: str | None = None, name: str | None = None
     ) -> _Any:
-        """A decorator, which lets expressions call a Python function as `Numba::name`."""
+        """Returns a decorator that lets expressions call a function as `Numba::name`.
+
+        The types are C++ names of numbers, or of `RVec`s of numbers, which arrive as NumPy arrays.
+        By default the return type is inferred, and `name` is the function's own.
+        """
         from skirret._cpp import numba_functions
 
         return numba_functions.Declare(input_types, return_type, name)
@@ -116,19 +164,25 @@ nullptr = None
 gDirectory = _directory.CurrentDirectory()
 vector = std.vector
 
-# As scripts from before ROOT 6.36 spell them.
-kZLIB, kLZMA = _EAlgorithm.kZLIB, _EAlgorithm.kLZMA
-kLZ4, kZSTD = _EAlgorithm.kLZ4, _EAlgorithm.kZSTD
+# The spellings of scripts from before ROOT 6.36.
+kZLIB = _EAlgorithm.kZLIB
+kLZMA = _EAlgorithm.kLZMA
+kLZ4 = _EAlgorithm.kLZ4
+kZSTD = _EAlgorithm.kZSTD
 GetImplicitMTPoolSize = GetThreadPoolSize
 
 
 class _Module(_ModuleType):
+    """The class of this module, which gives it properties and lets it assign to C++ variables."""
+
     @property
     def gFile(self) -> object:
+        """The file that the current directory is in, or None."""
         return _directory.current_file()
 
     @property
     def gErrorIgnoreLevel(self) -> int:
+        """The level below which messages are not printed, such as `kWarning`."""
         return _messages.ignore_level
 
     @gErrorIgnoreLevel.setter
@@ -150,17 +204,18 @@ class _Module(_ModuleType):
             super().__setattr__(name, value)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """So that a function which uses `ROOT` can travel to a worker."""
+        """Pickles the module by name, so that a function which uses `ROOT` can go to a worker."""
         return _import_module, (__name__,)
 
 
 def _find(name: str) -> _Any:
+    """Returns the value of a name that the module does not have yet, or None."""
     if name not in _names.ALL:
-        found = _declared.find(name)
+        value = _declared.find(name)
         # PyROOT also finds the objects of directories, such as those that `Draw` has made.
-        return _directory.find_anywhere(name) if found is None and name[:1] != "_" else found
-    found = globals()[name] = _names.find(name)
-    return found
+        return _directory.find_anywhere(name) if value is None and name[:1] != "_" else value
+    value = globals()[name] = _names.find(name)
+    return value
 
 
 ROOT.__class__ = _Module

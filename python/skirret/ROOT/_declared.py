@@ -1,4 +1,4 @@
-"""Finds in C++ the names that `ROOT` and its namespaces lack in Python."""
+"""Looks up in C++, or in real ROOT, the names that `ROOT` and its namespaces lack in Python."""
 
 from __future__ import annotations
 
@@ -15,8 +15,9 @@ from skirret._cpp.names import ROOTS_NAMES
 from skirret._frame.host import current_interpreter
 
 _ROOTS = re.compile("|".join(ROOTS_NAMES.values()))
-# Those that are inside C++'s `namespace ROOT`.
+# The names that are inside C++'s `namespace ROOT`.
 _IN_NAMESPACE = re.compile(r"Math|VecOps|RVec[A-Z]*")
+# The names that `_cpp.proxies` implements in Python.
 _OF_PYTHON = ("addressof",)
 
 
@@ -26,19 +27,19 @@ def _is_declared(name: str) -> bool:
 
 
 def in_cpp(name: str) -> Any:
-    """What a name with all its scopes stands for. None if nothing."""
+    """Returns what a qualified name stands for in C++, or None."""
     from skirret._cpp import scopes
 
     return scopes.found(name) if re.fullmatch(r"(::[A-Za-z]\w*)+", name, re.ASCII) else None
 
 
 def is_in_headers(name: str) -> bool:
-    """Whether `ROOT.name` is something of our C++ headers. It asks no compiler."""
+    """Whether our C++ headers define `ROOT.name`. It does not run the compiler."""
     return bool(name in _OF_PYTHON or _ROOTS.fullmatch(name) or _IN_NAMESPACE.fullmatch(name))
 
 
 def find(name: str) -> Any:
-    """`ROOT.name`, or None."""
+    """Returns `ROOT.name` from the user's C++, our headers or real ROOT, or else None."""
     if not (_is_declared(name) or is_in_headers(name)):
         return _in_real_root(name) if _pyroot.provides(name) else None
     from skirret._cpp import proxies, scopes
@@ -51,8 +52,8 @@ def find(name: str) -> Any:
         scope = scopes.Scope(f"::ROOT::{name}")
         vars(scope).update({"MinimizerOptions": MinimizerOptions} if name == "Math" else {})
         return scope
-    found = None if _IN_NAMESPACE.fullmatch(name) else scopes.found(f"::{name}")
-    return scopes.found(f"::ROOT::{name}") if found is None else found
+    value = None if _IN_NAMESPACE.fullmatch(name) else scopes.found(f"::{name}")
+    return scopes.found(f"::ROOT::{name}") if value is None else value
 
 
 def _in_real_root(name: str) -> Any:
@@ -64,7 +65,7 @@ def _in_real_root(name: str) -> Any:
 
 
 def assign(name: str, value: object) -> bool:
-    """Sets a variable of C++'s, if there is one of this name."""
+    """Assigns to the C++ variable of this name. False if there is none."""
     if not (_is_declared(name) or name == "gRandom") or find(name) is None:
         return False
     from skirret._cpp import scopes
@@ -74,7 +75,7 @@ def assign(name: str, value: object) -> bool:
 
 
 class CppyyFinder:
-    """Stands in for `cppyy` where correctionlib imports that, to declare its header."""
+    """An import hook that gives correctionlib a stand-in `cppyy`, to declare its header with."""
 
     @classmethod
     def find_spec(
@@ -85,8 +86,8 @@ class CppyyFinder:
         frame: Any = sys._getframe(1)
         while frame and frame.f_globals.get("__name__", "").startswith("importlib"):
             frame = frame.f_back
-        is_wanted = frame and frame.f_globals.get("__name__") == "correctionlib.binding"
-        return ModuleSpec(name, cls) if is_wanted else None  # type: ignore[arg-type]
+        is_correctionlib = frame and frame.f_globals.get("__name__") == "correctionlib.binding"
+        return ModuleSpec(name, cls) if is_correctionlib else None  # type: ignore[arg-type]
 
     @staticmethod
     def create_module(spec: ModuleSpec) -> None:
@@ -99,7 +100,7 @@ class CppyyFinder:
         def attribute(name: str) -> object:
             if name != "gbl":
                 raise AttributeError(name)
-            # Real ROOT may yet import the real one.
+            # Remove the stand-in, since real ROOT may yet import the real module.
             sys.modules.pop("cppyy", None)
             return SimpleNamespace(**vars(_interpreter))
 

@@ -40,7 +40,7 @@ def _declare(code: str, origin: str = "Declare") -> int:
 
 
 def _add_include_paths(paths: _Name) -> None:
-    """One folder, or any number with `-I` before each."""
+    """Adds a folder to search for headers, or any number with `-I` before each."""
     from skirret._cpp import interpreter
 
     is_flags = isinstance(paths, str) and paths.lstrip().startswith("-I")
@@ -53,7 +53,11 @@ def _add_include_paths(paths: _Name) -> None:
 
 
 def _load(name: _Name) -> int:
-    """A file of source, or a library. One that is for RooFit goes to real ROOT."""
+    """Loads a C++ source file or a shared library, and returns 0.
+
+    The libraries that our headers replace, such as `libPhysics`, return 1, as if loaded already.
+    Code that uses RooFit or TMVA is passed to real ROOT.
+    """
     text = _without_options(name)
     if re.search(r"\.(so|dylib)(\.\d+)*$", text) or "." not in Path(text).name:
         return _load_library(text)
@@ -65,7 +69,10 @@ def _load(name: _Name) -> int:
 
 
 def _execute(call: str) -> int:
-    """Runs a macro, as `file.C` or `file.C(arguments)`: its one block, or its function."""
+    """Runs a macro, as `file.C` or `file.C(arguments)`, and returns its value.
+
+    The file is one block in braces, or has a function that is named after it.
+    """
     from skirret._cpp import tokens
 
     name, bracket, arguments = require_text(call, "a macro").strip().rstrip(";").partition("(")
@@ -79,7 +86,7 @@ def _execute(call: str) -> int:
 
 
 def _without_options(name: _Name) -> str:
-    """A `+` after a file's name asks ROOT to compile it, as we do anyway."""
+    """Strips the `+` by which a file's name asks ROOT to compile it, as we always do."""
     return re.sub(r"\+\+?[gOkf]*$", "", os.fspath(name).strip())
 
 
@@ -93,7 +100,7 @@ def _source_file(name: str) -> Path:
 
 
 def including(path: _Name) -> str:
-    """The line of C++ that includes a file."""
+    """Returns the `#include` line for a file."""
     if re.search('["\n]', str(path)):
         raise Error(f"{str(path)!r}: C++ cannot include a file of such a name")
     return f'#include "{path}"'
@@ -102,7 +109,7 @@ def including(path: _Name) -> str:
 def _load_library(name: str) -> int:
     from skirret._cpp import interpreter, libraries
 
-    # What scripts load of ROOT's own is in our headers.
+    # Our headers replace these libraries. As in ROOT, 1 means that one is loaded already.
     if re.fullmatch(r"lib(Physics|GenVector|MathCore|Matrix|Hist|ROOT\w+)(\.so)?", name):
         return 1
     if re.fullmatch(r"lib(Roo\w+|HistFactory|TMVA)(\.so)?", name):
@@ -114,7 +121,13 @@ def _load_library(name: str) -> int:
 
 
 def _process_line(line: str) -> int:
-    """Declarations, statements, `.L file`, `.x file` or `.include folder`. Gives the last value."""
+    """Runs C++ as ROOT's prompt would, and returns the value of the last statement, or 0.
+
+    The line has declarations and statements, or is `.L file`, `.x file` or `.include folder`.
+
+    >>> ROOT.gROOT.ProcessLine("6 * 7")
+    42
+    """
     match require_text(line, "a line").strip().split(maxsplit=1):
         case [".L", name]:
             _load(name.rstrip(";"))
@@ -134,15 +147,25 @@ def _process_line(line: str) -> int:
 
 
 class _Global(Named):
+    """A global object of ROOT's. The error for a missing method lists those that it has."""
+
     @classmethod
     def _advice(cls, name: str) -> str:
-        return f"it has {', '.join(each for each in vars(cls) if not each.startswith('_'))}"
+        return f"it has {', '.join(method for method in vars(cls) if not method.startswith('_'))}"
 
 
 class gInterpreter(_Global):
+    """Declares C++ for expressions and for Python. It uses the system's compiler, not Cling.
+
+    >>> ROOT.gInterpreter.Declare("double to_gev(double mev) { return mev / 1000; }")
+    True
+    >>> ROOT.to_gev(125_000)
+    125.0
+    """
+
     @staticmethod
     def Declare(code: str) -> bool:
-        """Compile C++, and run its initialisers. If it is wrong, print why and give False."""
+        """Compiles C++ and runs its initialisers. On an error, prints it and returns False."""
         from skirret._cpp import diagnostics, interpreter
 
         with diagnostics.printing(interpreter.RefusedError):
@@ -156,12 +179,20 @@ class gInterpreter(_Global):
 
 
 class gSystem(_Global, FileSystem):
+    """The operating system: files, the environment, commands and libraries.
+
+    >>> ROOT.gSystem.mkdir("plots/muons", True)
+    0
+    >>> ROOT.gSystem.AccessPathName("plots/muons")  # As in ROOT, False means that it exists
+    False
+    """
+
     AddIncludePath = staticmethod(_add_include_paths)
     Load = staticmethod(_load)
 
     @staticmethod
     def CompileMacro(name: _Name, option: str = "") -> int:
-        """The options that it takes are about ROOT's own build, and change no result."""
+        """Compiles and loads a macro, and returns 1. ROOT's build options have no effect."""
         if odd := set(option) - set("kfgOsvd-+ "):
             raise Error(f'CompileMacro has no option "{min(odd)}"')
         _load(name)
@@ -169,30 +200,38 @@ class gSystem(_Global, FileSystem):
 
 
 class TROOT(TDirectory):
-    """`gROOT`: the directory in memory, and the way to the open files and to C++."""
+    """The class of `gROOT`: the directory in memory, and the way to open files, styles and C++.
+
+    >>> h = ROOT.TH1D("momentum", "", 10, 0, 100)
+    >>> ROOT.gROOT.FindObject("momentum") is h
+    True
+    """
 
     _is_batch = True
 
     def SetBatch(self, batch: bool = True) -> None:
-        """`IsBatch` then says so. No window opens either way."""
+        """Sets what `IsBatch` returns. No window opens either way."""
         self._is_batch = bool(batch)
 
     def IsBatch(self) -> bool:
+        """Returns what `SetBatch` has set. Unlike in ROOT, the default is True."""
         return self._is_batch
 
     def GetVersion(self) -> str:
-        """That of the ROOT whose answers we give."""
+        """Returns the version of ROOT whose results Skirret reproduces, such as "6.40.00"."""
         return VERSION
 
     def GetVersionInt(self) -> int:
+        """Returns the version as decimal digits, such as 64000."""
         return int(VERSION.replace(".", ""))
 
     def GetVersionCode(self) -> int:
+        """Returns the version as C++'s `ROOT_VERSION_CODE`, with a byte for each part."""
         major, minor, patch = map(int, VERSION.split("."))
         return major << 16 | minor << 8 | patch
 
     def GetTutorialDir(self) -> str:
-        """That of an installation of ROOT: the one that `ROOTSYS` names, or this Python's."""
+        """Returns the tutorials of an installed ROOT: that in `ROOTSYS`, or this Python's."""
         from skirret._classes.values import Text
 
         prefixes = filter(None, [os.environ.get("ROOTSYS"), sys.prefix])
@@ -205,75 +244,88 @@ class TROOT(TDirectory):
         )
 
     def GetTutorialsDir(self) -> str:
+        """Returns `GetTutorialDir()` as a plain string."""
         return str(self.GetTutorialDir())
 
     def GetListOfFiles(self) -> TList:
+        """Returns a list of the open `TFile`s."""
         return TList._of(directory.open_files.values())
 
     def GetFile(self, name: str | None = None) -> Any:
+        """Returns the open file of this name, or None. By default it is the current file."""
         return self.GetListOfFiles().FindObject(name) if name else directory.current_file()
 
     def SetStyle(self, stylename: str = "Default") -> None:
-        """Makes one of ROOT's styles, or one that the script has made, `gStyle`."""
+        """Sets `gStyle` to the style of this name: one of ROOT's, or one of the script's."""
         from skirret._graphics import style
 
         style.choose(stylename)
 
     def GetStyle(self, name: str) -> Any:
+        """Returns the style of this name, or None."""
         from skirret._graphics import style
 
         return style.named(name)
 
     def ForceStyle(self, force: bool = True) -> None:
-        """Has the objects that are read from now on take the current style."""
+        """Makes the objects that are read from now on take the current style."""
         current_style.is_forced = bool(force)
 
     def GetForceStyle(self) -> bool:
+        """Returns what `ForceStyle` has set, which is False at first."""
         return current_style.is_forced
 
     def GetColor(self, color: int) -> Any:
+        """Returns the `TColor` that has this index."""
         from skirret._graphics.colour import TColor
 
         return TColor._of(color)
 
     def GetListOfCanvases(self) -> TList:
+        """Returns a list of the open canvases."""
         from skirret._graphics.canvas import canvases
 
         return TList._of(canvases)
 
     def GetListOfFunctions(self) -> TList:
+        """Returns the list of the functions that `GetFunction` finds by name."""
         return registry.functions
 
     def GetFunction(self, name: str) -> Any:
-        """The function that was last made under this name, or a standard one such as "gaus"."""
+        """Returns the latest function of this name, or a standard one such as "gaus"."""
         return registry.find(name)
 
     def CloseFiles(self) -> None:
+        """Closes all open files, which completes those that are being written."""
         for file in self.GetListOfFiles():
             file.Close()
 
     def FindObject(self, name: str) -> Any:
-        """An open file, a function, or an object in memory, on a canvas or in `gDirectory`."""
-        found = self.GetListOfFiles().FindObject(name) or registry.made_by_script(name)
-        found = found or super().FindObject(name)
-        if found is None and (canvas := sys.modules.get("skirret._graphics.canvas")):
-            found = canvas.find(name)
+        """Returns the object of this name, or None.
+
+        It searches the open files, the functions, memory, the canvases and `gDirectory`, in turn.
+        """
+        item = self.GetListOfFiles().FindObject(name) or registry.made_by_script(name)
+        item = item or super().FindObject(name)
+        if item is None and (canvas := sys.modules.get("skirret._graphics.canvas")):
+            item = canvas.find(name)
         return (
             directory.current().Get(name)
-            if found is None and directory.current() is not self
-            else found
+            if item is None and directory.current() is not self
+            else item
         )
 
     def FindObjectAny(self, name: str) -> Any:
-        found = self.FindObject(name)
+        """Returns what `FindObject` does, or else an object from anywhere below `gDirectory`."""
+        item = self.FindObject(name)
         return (
             directory.current().FindObjectAny(name)
-            if found is None and directory.current() is not self
-            else found
+            if item is None and directory.current() is not self
+            else item
         )
 
     def Reset(self, option: str = "") -> None:
-        """In ROOT it forgets what macros have declared, of which a script starts with none."""
+        """Does nothing, or raises an error if C++ has been declared, which ROOT would forget."""
         if (interpreter := current_interpreter()) and interpreter.names:
             raise Error("gROOT.Reset cannot take back what has been declared")
 
@@ -283,9 +335,9 @@ class TROOT(TDirectory):
     Macro = staticmethod(_execute)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or (found := self.Get(name)) is None:
+        if name.startswith("_") or (item := self.Get(name)) is None:
             raise self._lack_of(name)
-        return found
+        return item
 
     def __reduce__(self) -> tuple[Any, ...]:
         return getattr, (sys.modules["skirret.ROOT"], "gROOT")

@@ -1,4 +1,4 @@
-"""Says what to use in place of a ROOT name that we lack."""
+"""Words the error for a ROOT name that Skirret lacks, with what to use in its place."""
 
 import sys
 from collections.abc import Callable
@@ -18,11 +18,11 @@ _ALTERNATIVES = {
 def explain_in(
     namespace: str, present: list[str], find: Callable[[str], Any] = lambda _: None
 ) -> Callable[[str], Any]:
-    """A module's `__getattr__`. It first tries to `find` the name in C++."""
+    """Returns a module's `__getattr__`, which tries `find`, and else raises a helpful error."""
 
     def explain(name: str) -> Any:
         try:
-            if (found := find(name)) is None:
+            if (value := find(name)) is None:
                 advice = advice_on(name, present)
                 raise MissingNameError(
                     f"Skirret has no {namespace}.{name}{advice and '; '}{advice}"
@@ -32,13 +32,13 @@ def explain_in(
             if sys._getframe(1).f_code.co_name == "_handle_fromlist" and name[0] != "_":
                 raise MissingPackageError(str(error)) from None
             raise
-        return found
+        return value
 
     return explain
 
 
 def advice_on(name: str, present: list[str]) -> str:
-    """What to use for a name that a namespace lacks, if anything."""
+    """Returns advice for a name that a namespace lacks, or "". `present` has the names in it."""
     from difflib import get_close_matches
 
     for advice, names in _ALTERNATIVES.items():

@@ -1,4 +1,4 @@
-"""ROOT's classes and constants that are loaded when a script first names them."""
+"""ROOT's constants, and the classes that are imported when a script first names them."""
 
 from importlib import import_module
 from types import SimpleNamespace
@@ -74,7 +74,7 @@ ALL = sorted([*_MODULES, *_CONSTANTS])
 
 
 def find(name: str) -> Any:
-    """What one of `ALL` stands for."""
+    """Returns the value of a name in `ALL`, importing its module if need be."""
     if name in _CONSTANTS:
         return _CONSTANTS[name]
     return getattr(import_module(f"skirret.{_MODULES[name]}"), name)

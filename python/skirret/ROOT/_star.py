@@ -1,6 +1,6 @@
-"""Finds the names that `from ROOT import *` must bring beside those of `__all__`.
+"""Finds the names that `from ROOT import *` must import beside those of `__all__`.
 
-Some names cost a compilation, or the start of real ROOT. So a module gets only those that it uses.
+Some names cost a compilation, or the start of real ROOT, so a module gets only those that it uses.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from skirret.ROOT import _declared
 
 
 def costly_names_in(importer: FrameType) -> list[str]:
+    """Returns the names in the importing module's code that C++ or real ROOT provides."""
     return sorted(filter(_is_available, set(_names_in(importer.f_code))))
 
 

@@ -1,4 +1,4 @@
-"""`ROOT.std`, as far as scripts use it to pass lists and limits."""
+"""`ROOT.std`: vectors, strings and limits in Python, and the rest of `std` from C++."""
 
 import re as _re
 from collections.abc import Callable as _Callable
@@ -17,7 +17,10 @@ __all__ = ["numeric_limits", "string", "vector"]
 
 
 class _VectorTemplate:
-    """`vector("string")` and `vector["string"]` make a list of numbers or strings, or C++'s own."""
+    """`std.vector`, used as `vector("int")` or `vector["int"]`.
+
+    A vector of numbers or strings is a Python list, which needs no compiler. Any other is C++'s.
+    """
 
     def __call__(self, item_type: _Any) -> _Callable[..., _Any]:
         name = (
@@ -37,7 +40,7 @@ vector = _VectorTemplate()
 
 
 class _StringClass:
-    """`string()` makes one that can change. With arguments it is C++'s, whose results are `str`."""
+    """`std.string`. Without arguments it makes a mutable string, and with any a `str`, by C++."""
 
     __name__ = "std::string"
     npos = 2**64 - 1
@@ -50,7 +53,11 @@ string = _StringClass()
 
 
 class numeric_limits(_Named):
-    """`numeric_limits["int"].min()` and its kin."""
+    """The limits of a C++ number type, which is given in square brackets.
+
+    >>> ROOT.std.numeric_limits["short"].max()
+    32767
+    """
 
     _type: _CppType
 
@@ -62,27 +69,32 @@ class numeric_limits(_Named):
 
     @classmethod
     def lowest(cls) -> float:
+        """Returns the most negative finite value, which is 0 for an unsigned type."""
         return cls._type.limits[0]
 
     @classmethod
     def max(cls) -> float:
+        """Returns the largest finite value."""
         return cls._type.limits[1]
 
     @classmethod
     def min(cls) -> float:
-        """As in C++, that of reals is the least above zero."""
+        """Returns the lowest integer or, as in C++, the smallest positive normal float."""
         return {"float32": 2.0**-126, "float64": 2.0**-1022}.get(cls._type.inside, cls.lowest())
 
     @classmethod
     def epsilon(cls) -> float:
+        """Returns the gap between 1 and the next float, or 0 for an integer type."""
         return {"float32": 2.0**-23, "float64": 2.0**-52}.get(cls._type.inside, 0)
 
     @classmethod
     def infinity(cls) -> float:
+        """Returns positive infinity, or 0 for an integer type."""
         return 0 if cls._type.is_integer else float("inf")
 
     @classmethod
     def quiet_NaN(cls) -> float:
+        """Returns NaN, or 0 for an integer type."""
         return 0 if cls._type.is_integer else float("nan")
 
 

@@ -1,4 +1,4 @@
-"""Keeps a function's trials from showing outside the process."""
+"""Blocks the side effects that a function's trials would have outside the process."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ _OTHER_EFFECTS = frozenset(
 
 
 def sink(is_binary: bool) -> IO[Any]:
+    """Returns an in-memory file, which takes the writes of a trial in place of a real one."""
     return io.BytesIO() if is_binary else io.StringIO()
 
 
@@ -28,13 +29,13 @@ def _open(file: Any, mode: str = "r", *rest: Any, **options: Any) -> IO[Any]:
     return open(file, mode, *rest, **options)  # noqa: PTH123
 
 
-# In place of the built-in functions of these names.
+# What a trial gets in place of the built-in functions of these names.
 STAND_INS = {"open": _open, "print": lambda *_values, **_options: None}
 
 
 @contextmanager
 def stopping_effects() -> Iterator[None]:
-    """Raises `Untriable` where this thread is about to write a file, or to reach out."""
+    """Raises `Untriable` when this thread is about to change a file, connect or start a process."""
     _install_hook()
     with in_trial():
         yield
@@ -50,7 +51,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         return
     if not is_in_trial():
         return
-    # An import, and a compiler such as Numba's, write to their caches through descriptors too.
+    # Imports, and compilers such as Numba, write to their caches, some by file descriptor.
     is_harmless = isinstance(arguments[0], int) or "cache" in str(arguments[0]).lower()
     if not is_harmless and (event != "open" or arguments[2] & _WRITING):
         raise Untriable("it writes to a file, or reaches outside the process")

@@ -1,4 +1,4 @@
-"""Columns as the core hands them over, as a function takes them, and as it gives them back."""
+"""Converts columns between the core's flat arrays and a function's arguments and results."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _ANNOTATED = {"bool": "bool", "int": "int64", "float": "float64", "str": "text"}
 
 
 class Values(NamedTuple):
-    """What a function gave for some events."""
+    """A function's results for some events, as flat arrays."""
 
     form: Type
     flat: Flat
@@ -35,8 +35,10 @@ class Values(NamedTuple):
         return len(self.flat[0]) - (len(self.flat) > 1)
 
     def of_event(self, idx: int) -> Flat:
-        """The lengths of its lists at each level, and then its numbers."""
-        start, stop, parts = idx, idx + 1, []
+        """Returns one event's list lengths at each level, and then its numbers."""
+        start = idx
+        stop = idx + 1
+        parts = []
         for offsets in self.flat[:-1]:
             parts.append(np.diff(offsets[start : stop + 1]))
             start, stop = offsets[start], offsets[stop]
@@ -44,11 +46,15 @@ class Values(NamedTuple):
 
 
 def described(form: Type) -> str:
+    """Words a type for a message, as in "lists of strings"."""
     return "lists of " * form.depth + form.inside.replace("text", "strings")
 
 
 def arrays_of(form: Type, length: int, lists: _Lists, numbers: _Numbers) -> Iterator[NDArray[Any]]:
-    """Makes a column's flat arrays. `lists` gives the offsets of so many, and `numbers` so many."""
+    """Yields the flat arrays of a column, from two callbacks that take a count.
+
+    `lists` returns the offsets of that many lists, and `numbers` that many numbers of a type.
+    """
     for _ in range(form.depth + (form.inside == "text")):
         yield (offsets := lists(length))
         length = int(offsets[-1])
@@ -59,6 +65,8 @@ def arrays_of(form: Type, length: int, lists: _Lists, numbers: _Numbers) -> Iter
 
 
 def empty(form: Type) -> Flat:
+    """Returns the flat arrays of a column without events."""
+
     def no_numbers(inside: str, _: int) -> NDArray[Any]:
         return np.zeros(0, inside.replace("text", "uint8"))
 
@@ -66,11 +74,12 @@ def empty(form: Type) -> Flat:
 
 
 def argument(form: Type, arrays: Iterator[NDArray[Any]]) -> Any:
-    """Takes one column out of the flat arrays: numbers for NumPy, and the rest for Awkward."""
+    """Consumes one column's flat arrays, and returns the function's argument for it."""
     return argument_of(_tree(form, arrays))
 
 
 def argument_of(tree: conversion.Tree) -> Any:
+    """Converts a column to a NumPy array if it is plain numbers, and else to an Awkward array."""
     return (
         conversion.as_numpy(tree)
         if tree[0] == "numbers"
@@ -79,7 +88,7 @@ def argument_of(tree: conversion.Tree) -> Any:
 
 
 def _tree(form: Type, arrays: Iterator[NDArray[Any]], length: int = 0) -> conversion.Tree:
-    """`length` counts only for objects without members."""
+    """Consumes one column's flat arrays. `length` matters only for objects without members."""
     if form.depth > 0:
         offsets = next(arrays).astype(np.int64)
         return ("list", offsets, _tree(form.with_depth(form.depth - 1), arrays, int(offsets[-1])))
@@ -92,17 +101,17 @@ def _tree(form: Type, arrays: Iterator[NDArray[Any]], length: int = 0) -> conver
 
 
 def annotated_form(function: object) -> Type | None:
-    """That of one event's value, if the function's return annotation is such as `list[float]`."""
+    """Returns one event's result type from an annotation such as `-> list[float]`, or None."""
     annotation = getattr(function, "__annotations__", {}).get("return")
     text = annotation.__name__ if type(annotation) is type else str(annotation)
-    found = re.fullmatch(r"((?:list\[)*)(bool|int|float|str)\]*", text)
-    return found and Type(found[1].count("["), _ANNOTATED[found[2]])
+    match = re.fullmatch(r"((?:list\[)*)(bool|int|float|str)\]*", text)
+    return match and Type(match[1].count("["), _ANNOTATED[match[2]])
 
 
 def events_of(column: Any, widens: bool) -> list[Any]:
-    """Each event's value: a number, a string, an object, or a NumPy array for a list.
+    """Splits a column into events: numbers, strings, objects, or NumPy arrays for lists.
 
-    If it `widens`, the numbers are Python's, and the integers of a list have 64 bits.
+    With `widens`, numbers become Python's, and the integers of a list get 64 bits.
     """
     if isinstance(column, np.ndarray):
         return list(column.tolist() if widens else column)
@@ -124,7 +133,9 @@ def events_of(column: Any, widens: bool) -> list[Any]:
 
 
 def values_of(result: Any, title: str) -> Values:
-    """`result` has a value for each event. It is an error if no column can hold that."""
+    """Flattens a result that has a value for each event. Raises if no column can hold it."""
+    # Fast path: a plain NumPy array is flat already, and needs none of the writer's conversions. A
+    # bool's byte may be any number, so it is normalised.
     if (
         type(result) is np.ndarray
         and result.ndim == 1
@@ -150,8 +161,12 @@ def values_of(result: Any, title: str) -> Values:
     if tree[0] == "text":
         levels.append(np.frombuffer(tree[1], np.int64))
     elif tree[0] != "numbers":
-        found = {"optional": "missing values", "record": "records", "union": "mixed types"}[tree[0]]
-        raise Error(f"{title} gave {found}, but a column holds numbers, strings or lists of them")
+        unsupported = {"optional": "missing values", "record": "records", "union": "mixed types"}[
+            tree[0]
+        ]
+        raise Error(
+            f"{title} gave {unsupported}, but a column holds numbers, strings or lists of them"
+        )
     inside = "text" if tree[0] == "text" else tree[1]
     leaf = np.frombuffer(tree[2], np.uint8 if inside == "text" else inside)
     return Values(Type(depth, inside), [*(offsets.astype(np.uint32) for offsets in levels), leaf])

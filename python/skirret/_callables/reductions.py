@@ -1,4 +1,4 @@
-"""Notices when a function makes one number of a whole batch, as `np.sum(Jet_pt)` does.
+"""Detects a function that reduces a whole batch to one number, as `np.sum(Jet_pt)` does.
 
 Whether that changes a result depends on the values, so comparing results could miss it.
 """
@@ -14,10 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from skirret._callables.twins import is_users_file
+from skirret._callables.sandbox import is_users_file
 
 
 def _may_reduce(caller: CodeType, callee: CodeType) -> bool:
+    """Whether a call goes from user code into a library function that could be a reduction."""
     name = callee.co_name.strip("_")
     # NumPy's compiled functions check their arguments with these, and have no frames of their own.
     is_a_check = name in ("any", "all") and name not in caller.co_names
@@ -27,8 +28,12 @@ def _may_reduce(caller: CodeType, callee: CodeType) -> bool:
 
 @contextmanager
 def watching(num_events: int) -> Iterator[list[str]]:
-    """Gives the names of the libraries' functions that turned so many events into one number."""
-    found: list[str] = []
+    """Profiles this thread, and yields a list of the library functions that reduce a batch.
+
+    A reduction takes an array of `num_events` and returns one number. A call of Python's `random`
+    is listed as "random".
+    """
+    names: list[str] = []
     open_calls: set[FrameType] = set()
     awkward_array: Any = getattr(sys.modules.get("awkward"), "Array", ())
 
@@ -46,16 +51,16 @@ def watching(num_events: int) -> Iterator[list[str]]:
                 open_calls.add(frame)
         elif event == "return" and frame in open_calls:
             open_calls.remove(frame)
-            found.extend([name] * isinstance(argument, np.generic | int | float))
+            names.extend([name] * isinstance(argument, np.generic | int | float))
         # Python's own generator draws one number at a time.
         elif event == "c_call" and isinstance(getattr(argument, "__self__", 0), random.Random):
-            found.append("random")
+            names.append("random")
 
     earlier = sys.getprofile()
     sys.setprofile(observe)
     try:
-        yield found
+        yield names
     finally:
         sys.setprofile(earlier if callable(earlier) else None)
-        # The one of `cProfile` is no function.
+        # `cProfile`'s profiler is not callable, and is restarted with `enable`.
         getattr(earlier, "enable", lambda: None)()

@@ -1,4 +1,4 @@
-"""The names that scripts add to ROOT's: in C++, in its headers, or in Python."""
+"""Collects the names that scripts add to ROOT's: in C++ strings, in headers, or in Python."""
 
 from __future__ import annotations
 
@@ -16,29 +16,32 @@ from skirret._cpp.definitions import definitions, index_of
 _CPP_FILE = re.compile(r"[\w./+-]*\.(?:h|hh|hpp|hxx|icc|C|c|cc|cpp|cxx)\b")
 _MACRO = re.compile(r"#\s*define\s+(\w+)")
 _OBJECT = re.compile(r"(?:^|>>[ +]*)(\w+)(?:$|\()")
-# Their argument is C++, or names some.
+# The functions whose first argument is C++, or names a file of it.
 _LOADERS = {"Declare", "ProcessLine", "LoadMacro", "LoadFile", "CompileMacro", "cppdef", "include"}
-# What stands for a field of an f-string.
+# The placeholder for a part of a string that is known only at run time.
 _FIELD = "skirret_field"
 
 
 class Declared:
-    """It errs on the side of silence: any string may be C++, and any header may be included."""
+    """The names that some scripts may define.
+
+    It errs on the side of silence: any string may be C++, and any header may be included.
+    """
 
     def __init__(self, scripts: Sequence[Script]) -> None:
         self._folders = {script.path.parent for script in scripts}
         self._read_files: set[Path] = set()
-        # Those at the top of C++ or of its namespaces.
+        # The names that C++ declares at the top level or in namespaces.
         self.names: set[str] = set()
         # The attributes that Python sets, on any object.
         self.attributes: set[str] = set()
         # Python's variables, functions and classes, which `import *` or `global` may pass on.
         self.variables: set[str] = set()
-        # All that might be a method: the words of the C++, and Python's functions.
+        # Whatever might be a method: every word of the C++, and Python's functions.
         self.methods: set[str] = set()
-        # Those that a histogram may have, and so be found under in `ROOT`.
+        # The names that a histogram may have, under which `ROOT` would find it.
         self.objects = {"htemp"}
-        # The C++ and the libraries that are loaded, and cannot be looked into.
+        # The C++ files and libraries that are loaded, but cannot be read.
         self.unseen: set[str] = set()
         for script in scripts:
             for node in script.nodes:
@@ -76,13 +79,13 @@ class Declared:
         self.objects.update(_OBJECT.findall(text))
         if re.search(r"[;{=]|#\s*define", text):
             # As in `ProcessLine`, the last semicolon may be left out.
-            code = [it for it in tokens.tokenize(f"{text}\n;") if it.kind != "directive"]
+            code = [token for token in tokens.tokenize(f"{text}\n;") if token.kind != "directive"]
             names = [*index_of(list(definitions(code))).names, *_MACRO.findall(text)]
             self.names.update(names)
             self.methods |= tokens.words(code) if names else set()
 
     def _files_named(self, name: str) -> list[Path]:
-        """Scripts build paths in many ways, so any file of that name near them counts."""
+        """Returns the files that `name` may mean: any of that name near the scripts."""
         places = [folder / name for folder in (Path(), *self._folders)]
         return [*filter(_is_file, places)] or self._by_name.get(Path(name).name, [])
 
@@ -98,7 +101,7 @@ class Declared:
 
 
 def text_of(node: ast.AST) -> str:
-    """The text of a string, as far as the code shows it."""
+    """Returns a string expression's text, with a placeholder for each unknown part."""
     return "".join(_pieces_of(node))
 
 

@@ -16,24 +16,28 @@ from typing import NamedTuple
 
 from skirret._common.errors import MissingFileError
 
-# A line of IPython's own, such as `%time x = 1`, `files = !ls` or `pip install x`.
+# Matches an IPython magic or shell line, such as `%time x = 1`, `files = !ls` or `pip install x`.
 _MAGIC = re.compile(
     r"([ \t]*)(?:%time +(.*)|(?:\w+ *= *)?[%!].*|[\w.]+\?+|(?:pip|conda|cd|ls|cat|mkdir|rm) .*)"
 )
 
 
 class Cell(NamedTuple):
-    # In a notebook it counts from 1, among cells of any kind.
+    """A parsed cell of a notebook, or a whole script."""
+
+    # The position in its notebook, from 1, among cells of any kind. None for a script.
     number: int | None
     tree: ast.Module
 
 
 @dataclass
 class Script:
+    """A parsed Python file or notebook."""
+
     path: Path
     cells: list[Cell] = field(default_factory=list)
-    # Why each other cell of a notebook cannot be parsed.
-    faults: list[str] = field(default_factory=list)
+    # The syntax errors of the notebook's cells that could not be parsed.
+    syntax_errors: list[str] = field(default_factory=list)
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
@@ -41,9 +45,11 @@ class Script:
 
 
 def gather(paths: Sequence[Path]) -> tuple[list[Script], dict[Path, str]]:
-    """The scripts, and why each other file cannot be read."""
-    scripts, unreadable, seen = [], {}, set()
-    # Each comes with the folder that would be first on `sys.path`.
+    """Parses the scripts at `paths` and their local imports. Also returns why any is unreadable."""
+    scripts = []
+    unreadable = {}
+    seen = set()
+    # Each file is paired with the folder that would be first on its `sys.path`.
     waiting = [(file, file.parent) for path in paths for file in _files_at(path)]
     for path, top in waiting:
         if path.resolve() in seen:
@@ -57,14 +63,14 @@ def gather(paths: Sequence[Path]) -> tuple[list[Script], dict[Path, str]]:
             unreadable[path] = getattr(error, "strerror", None) or str(error)
         else:
             scripts.append(script)
-            if script.faults:
-                unreadable[path] = "; ".join(script.faults)
+            if script.syntax_errors:
+                unreadable[path] = "; ".join(script.syntax_errors)
             waiting += [(module, top) for module in _imported_by(script, top)]
     return scripts, unreadable
 
 
 def files_below(folder: Path) -> Iterator[Path]:
-    """Leaves out hidden folders and Python's environments."""
+    """Yields the files below a folder, skipping hidden folders and Python environments."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not _is_foreign(Path(parent, name)))
         yield from (Path(parent, name) for name in sorted(names))
@@ -94,7 +100,7 @@ def _parsed(path: Path) -> Script:
         try:
             script.cells.append(Cell(number, _tree_of_cell(text)))
         except SyntaxError as error:
-            script.faults.append(f"cell {number}, line {error.lineno}: {error.msg}")
+            script.syntax_errors.append(f"cell {number}, line {error.lineno}: {error.msg}")
     return script
 
 
@@ -108,14 +114,15 @@ def _code_cells(path: Path) -> list[tuple[int, str]]:
 
 def _tree_of_cell(text: str) -> ast.Module:
     if text.lstrip().startswith("%%") and not re.match(r"\s*%%(time|timeit|capture)\b", text):
-        # It is another language. As a string, any C++ in it counts as declared.
+        # The cell is in another language. Kept as a string, any C++ in it counts as declared.
         return _tree_of(repr(text.lstrip().partition("\n")[2]))
-    lines, start = text.split("\n"), 0
+    lines = text.split("\n")
+    start = 0
     while True:
         try:
             return _tree_of("\n".join(lines))
         except SyntaxError as error:
-            # Only a line that Python objects to is IPython's. Another may go on with an expression.
+            # Drop a magic only if Python rejects it: `% x` may continue an expression.
             places = range(start, min(error.lineno or 0, len(lines)))
             idx = next((idx for idx in places[::-1] if _MAGIC.fullmatch(lines[idx])), None)
             if idx is None:
@@ -124,7 +131,7 @@ def _tree_of_cell(text: str) -> ast.Module:
 
 
 def _drop_magic(lines: list[str], first: int) -> int:
-    """Leaves what is Python of it, and gives the place of the next line."""
+    """Replaces a magic with the Python in it, or `pass`. Returns the index of the next line."""
     end = first + 1
     while lines[end - 1].endswith("\\") and end < len(lines):
         end += 1
@@ -143,7 +150,8 @@ def _tree_of(text: str) -> ast.Module:
 def _imported_by(script: Script, top: Path) -> Iterator[Path]:
     for node in script.nodes:
         if isinstance(node, ast.Import):
-            folder, names = top, [alias.name for alias in node.names]
+            folder = top
+            names = [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             folder = script.path.parent.joinpath(*[".."] * (node.level - 1)) if node.level else top
             package = node.module or ""

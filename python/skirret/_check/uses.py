@@ -1,4 +1,4 @@
-"""Goes through a script, and lists each use of a name that we lack."""
+"""Walks a script, and lists each use of a ROOT name that Skirret lacks."""
 
 from __future__ import annotations
 
@@ -26,20 +26,23 @@ _SCOPED_NAME = re.compile(r"\b(?:ROOT|TMath|TMVA|RooFit|RooStats)(?:::\w+)+")
 _NO_CODE = re.compile(r'//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"')
 
 
-class Lack(NamedTuple):
+class MissingName(NamedTuple):
+    """One use of a name that Skirret lacks."""
+
     path: Path
-    # In a notebook, the line is that of the cell.
+    # The number of the notebook's cell, within which `line` counts. None in a script.
     cell: int | None
     line: int
     name: str
     advice: str
 
 
-def lacks_in(script: Script, declared: Declared) -> list[Lack]:
+def missing_names_in(script: Script, declared: Declared) -> list[MissingName]:
+    """Returns the uses of missing names in a script, in order, but for those that it guards."""
     top = Scope(cell.tree for cell in script.cells)
     guarded = set(_guarded_in(script))
     lacks = {
-        Lack(script.path, cell.number, line, *absence.args)
+        MissingName(script.path, cell.number, line, *absence.args)
         for cell in script.cells
         for node, line, absence in _absences([cell.tree], top)
         if node not in guarded and not _is_declared(absence.args[0], declared)
@@ -49,6 +52,7 @@ def lacks_in(script: Script, declared: Declared) -> list[Lack]:
 
 
 def _absences(body: Sequence[ast.AST], scope: Scope) -> Iterator[tuple[ast.AST, int, Absent]]:
+    """Yields the node, the line and the cause of each failed lookup in `body`."""
     callees = set()
     for node in own_nodes(body):
         try:
@@ -77,7 +81,7 @@ def _in_import(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[ast.AST, int
 
 
 def _in_cpp(call: ast.Call) -> Iterator[tuple[ast.AST, int, Absent]]:
-    """Looks at names such as `TMath::Voigt`, in the C++ that a call is given."""
+    """Yields the missing names, such as `TMath::Voigt`, in the C++ that a call is passed."""
     is_cpp = isinstance(call.func, ast.Attribute) and call.func.attr in _TAKE_CPP
     for argument in call.args if is_cpp else ():
         for idx, line in enumerate(_without_comments(text_of(argument)).split("\n")):
@@ -93,6 +97,7 @@ def _without_comments(code: str) -> str:
 
 
 def _is_declared(title: str, declared: Declared) -> bool:
+    """Whether the scripts may define a missing name, such as `ROOT.f`, themselves."""
     owner, name = re.findall(r"(.*?)[.:]*(\w+)$", title)[0]
     if name in declared.attributes:
         return True
@@ -106,7 +111,7 @@ def _is_declared(title: str, declared: Declared) -> bool:
 
 
 def _guarded_in(script: Script) -> Iterator[ast.AST]:
-    """Yields the nodes whose failure the script is ready for, as with names of other versions."""
+    """Yields the nodes whose failure the script handles, by `try` or by `hasattr`."""
     for node in script.nodes:
         match node:
             case ast.Try(body, handlers) if any(map(_has_fallback, handlers)):
@@ -114,7 +119,7 @@ def _guarded_in(script: Script) -> Iterator[ast.AST]:
             case ast.If(test) | ast.IfExp(test):
                 asked = set(re.findall(r"hasattr\(.*?, '(\w+)'\)", ast.unparse(test)))
                 inside = ast.walk(node) if asked else ()
-                yield from (it for it in inside if getattr(it, "attr", None) in asked)
+                yield from (inner for inner in inside if getattr(inner, "attr", None) in asked)
 
 
 def _has_fallback(handler: ast.ExceptHandler) -> bool:

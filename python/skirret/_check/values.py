@@ -1,4 +1,4 @@
-"""What an expression of a script stands for, and which attributes that has.
+"""Abstract values: what a script's expression may be, and which attributes that has.
 
 All of it is read from `skirret.ROOT` and our headers, so no list here can go out of date.
 """
@@ -23,26 +23,29 @@ from skirret.ROOT import _declared, _missing
 
 
 class Absent(Exception):
-    """Its arguments are the name that we lack, and what to use."""
+    """A lookup has failed. The arguments are the missing name, and advice on what to use."""
 
 
 class Value:
-    """A value of which nothing is known. All that is asked of it passes."""
+    """An abstract value. This base class is the unknown one, on which every operation passes."""
 
     def attribute(self, name: str, is_called: bool) -> Value:
+        """Returns the value of `self.name`, or raises `Absent`."""
         return UNKNOWN
 
     def called(self) -> Value:
+        """Returns the value of `self(...)`."""
         return UNKNOWN
 
     def indexed(self) -> Value:
+        """Returns the value of `self[...]`."""
         return UNKNOWN
 
     def joined(self, other: Value) -> Value:
-        """What a variable is if it may be either."""
+        """Returns the value of a variable that may be either `self` or `other`."""
         if self == other:
             return self
-        are_objects = all(isinstance(it, Instance | SomeObject) for it in (self, other))
+        are_objects = all(isinstance(value, Instance | SomeObject) for value in (self, other))
         return SOME_OBJECT if are_objects else UNKNOWN
 
 
@@ -55,11 +58,14 @@ class SomeObject(Value):
         return UNKNOWN
 
 
-UNKNOWN, SOME_OBJECT = Value(), SomeObject()
+UNKNOWN = Value()
+SOME_OBJECT = SomeObject()
 
 
 @dataclass(frozen=True)
 class Module(Value):
+    """One of our modules, such as `ROOT` or `ROOT.RDF`."""
+
     module: ModuleType
 
     def attribute(self, name: str, is_called: bool) -> Value:
@@ -81,12 +87,12 @@ class Module(Value):
 
 @dataclass(frozen=True)
 class InHeaders(Value):
-    """A namespace, a class or an object of our C++. Any word of the headers may be its member."""
+    """A namespace, a class or an object of our C++ headers, any word of which may be its member."""
 
     title: str
 
     def attribute(self, name: str, is_called: bool) -> Value:
-        # Python has some members of this namespace itself.
+        # Some members of this namespace are implemented in Python.
         if self.title == "ROOT.Math" and name in vars(ROOT.Math):
             return value_of(vars(ROOT.Math)[name])
         if name not in header_words() and not name.startswith("_"):
@@ -100,6 +106,8 @@ class InHeaders(Value):
 
 @dataclass(frozen=True)
 class Class(Value):
+    """One of our Python classes."""
+
     kind: type[Named]
 
     def attribute(self, name: str, is_called: bool) -> Value:
@@ -121,14 +129,16 @@ class Class(Value):
 
 @dataclass(frozen=True)
 class Instance(Value):
-    # It has the attributes of all of these.
+    """An instance of one of our Python classes."""
+
+    # The classes that it may have. An attribute of any of them passes.
     kinds: tuple[type[Named], ...]
 
     def attribute(self, name: str, is_called: bool) -> Value:
         for kind in self.kinds:
             if name in _attributes_of(kind):
                 return _method(inspect.getattr_static(kind, name), self)
-        # One that is not called may be a field, a branch of a tree or an object in a file.
+        # An attribute that is not called may be a field, a tree's branch or a file's object.
         if not is_called or name.startswith("_"):
             return UNKNOWN
         if name in all_methods() and any(map(_passes_calls_on, self.kinds)):
@@ -138,43 +148,47 @@ class Instance(Value):
 
 @dataclass(frozen=True)
 class Function(Value):
+    """A function or a method, with the value that it returns."""
+
     result: Value
 
     def called(self) -> Value:
         return self.result
 
     def indexed(self) -> Value:
-        """As in `df.Take["float"]`."""
+        """Returns the function itself, since `df.Take["float"]` only picks an overload."""
         return self
 
 
-def value_of(known: Any) -> Value:
-    """For something that is in one of our modules."""
-    if isinstance(known, ModuleType):
-        return Module(known)
-    if isinstance(known, type):
-        return Class(known) if issubclass(known, Named) else UNKNOWN
-    if isinstance(known, Named):
-        return Instance((type(known),))
-    if inspect.isfunction(known):
-        return _method(known, UNKNOWN)
-    # Such as `gDirectory`, which passes all on to another object.
-    return SOME_OBJECT if hasattr(type(known), "__getattr__") else UNKNOWN
+def value_of(member: Any) -> Value:
+    """Returns the abstract value of an object from one of our modules."""
+    if isinstance(member, ModuleType):
+        return Module(member)
+    if isinstance(member, type):
+        return Class(member) if issubclass(member, Named) else UNKNOWN
+    if isinstance(member, Named):
+        return Instance((type(member),))
+    if inspect.isfunction(member):
+        return _method(member, UNKNOWN)
+    # A forwarding object, such as `gDirectory`, may have the methods of any class.
+    return SOME_OBJECT if hasattr(type(member), "__getattr__") else UNKNOWN
 
 
 @cache
 def all_methods() -> frozenset[str]:
-    """Those of any class of ours, in Python or in C++."""
+    """Returns the attribute names of all our classes, in Python and in C++."""
     return python_methods() | header_words()
 
 
 @cache
 def python_methods() -> frozenset[str]:
+    """Returns the attribute names of all our Python classes."""
     return frozenset(name for kind in _classes() for name in _attributes_of(kind))
 
 
 @cache
 def header_words() -> frozenset[str]:
+    """Returns every identifier in our C++ headers, outside comments."""
     code = (re.sub("//.*", "", path.read_text("utf-8")) for path in HEADERS.rglob("*.hpp"))
     return frozenset(re.findall(r"\w+", "\n".join(code)))
 
@@ -185,7 +199,7 @@ def _attributes_of(kind: type) -> frozenset[str]:
 
 
 def _passes_calls_on(kind: type) -> bool:
-    """Whether it may stand for an object of a class that is not known, as `TFitResultPtr` does."""
+    """Whether a class forwards calls to an object of unknown class, as `TFitResultPtr` does."""
     return any("__getattr__" in vars(base) for base in kind.__mro__ if base not in (Named, Result))
 
 
@@ -194,7 +208,7 @@ def _absence(kind: type[Named], name: str) -> Absent:
 
 
 def _method(member: Any, owner: Value) -> Value:
-    """A function whose result is what its annotation names."""
+    """Returns the abstract function for a method, with the result that its annotation names."""
     function = inspect.unwrap(getattr(member, "__func__", member))
     if not inspect.isfunction(function):
         return UNKNOWN
@@ -203,11 +217,11 @@ def _method(member: Any, owner: Value) -> Value:
     if words == ["Self"]:
         return Function(owner)
     if words == ["T"] and isinstance(owner, Instance):
-        # The value of a `Result`.
+        # `T` is the type of a `Result`'s value.
         return Function(Instance(tuple(kind for kind in owner.kinds if kind is not Result)))
     if words == ["Any"] and function.__name__ in ("Get", "ReadObj", "FindObject"):
         return Function(SOME_OBJECT)
-    # A result has its own methods and those of its value. It is named after the value.
+    # A `Result` has its value's methods too. That class goes first, to be named in messages.
     names = words[::-1] if words[:1] == ["Result"] else words
     families = [_family_of(name) for name in names]
     if not (families and all(families)):
@@ -217,7 +231,7 @@ def _method(member: Any, owner: Value) -> Value:
 
 @cache
 def _family_of(class_name: str) -> tuple[type[Named], ...]:
-    """The classes of ours that have this name, and those that derive from them."""
+    """Returns our classes that have this name, and those that derive from them."""
     named = tuple(kind for kind in _classes() if kind.__name__ == class_name)
     return (*named, *(kind for kind in _classes() if issubclass(kind, named) and kind not in named))
 

@@ -1,4 +1,4 @@
-"""Works out what the variables and expressions of a script stand for."""
+"""Infers the abstract values of a script's variables and expressions."""
 
 from __future__ import annotations
 
@@ -13,23 +13,25 @@ from skirret._check.values import SOME_OBJECT, UNKNOWN, Absent, Value
 from skirret._scripts.imports import MODULES
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
-# The form of ROOT's own classes, constants and globals.
+# Matches the names of ROOT's own classes, constants and globals.
 ROOTS_STYLE = re.compile(r"([TR][A-Z]|Roo[A-Z]|[kg][A-Z])(?=\w*[a-z0-9])\w*|TMVA")
-# Hardly any other object has a method of such a name that one of our classes has too.
-_TELLING_METHOD = re.compile(r"Define|Histo\dD|Snapshot|(Get|Set)(Bin|Line|Fill|Marker|.axis)\w*")
+# Matches the methods that are so typical of ROOT that their owner is almost surely ROOT's.
+_DISTINCTIVE_METHOD = re.compile(
+    r"Define|Histo\dD|Snapshot|(Get|Set)(Bin|Line|Fill|Marker|.axis)\w*"
+)
 
-# What a variable is assigned: an expression, a dotted name that is imported, or anything else.
+# What a variable is assigned: an expression, an imported dotted name, or None if unknown.
 _Binding = ast.expr | str | None
 
 
 class Scope:
-    """A module or a function. A variable is what all its assignments in there agree on."""
+    """The variables of a module or a function. Each is the join of all its assignments there."""
 
     def __init__(self, body: Iterable[ast.AST], outer: Scope | None = None) -> None:
         self._outer = outer
         self._bindings: dict[str, list[_Binding]] = defaultdict(list)
         self._values: dict[str, Value | None] = {}
-        # The variables that have a method called which shows that they are ROOT's.
+        # The variables on which a method is called that shows them to be ROOT's objects.
         self._evident: set[str] = set()
         self.has_star: bool = bool(outer and outer.has_star)
         assigned: dict[ast.AST, ast.expr] = {}
@@ -37,11 +39,11 @@ class Scope:
             self._note(node, assigned)
 
     def value_of(self, node: ast.expr, is_called: bool = False) -> Value:
-        """Raises `Absent` if the last step of the expression is a name that we lack."""
+        """Returns an expression's value. Raises `Absent` if its last step is a missing name."""
         return self._evaluated(node, is_called) or UNKNOWN
 
     def _note(self, node: ast.AST, assigned: dict[ast.AST, ast.expr]) -> None:
-        """A statement comes before its targets, and leaves their values in `assigned`."""
+        """Records a node's bindings. A statement precedes its targets, and fills `assigned`."""
         match node:
             case ast.Assign(targets, value):
                 assigned |= dict.fromkeys(targets, value)
@@ -69,11 +71,11 @@ class Scope:
                         top if is_top else dotted_name
                     )
             case ast.Call(ast.Attribute(ast.Name(name), method)):
-                if _TELLING_METHOD.fullmatch(method) and method in values.python_methods():
+                if _DISTINCTIVE_METHOD.fullmatch(method) and method in values.python_methods():
                     self._evident.add(name)
 
     def _evaluated(self, node: ast.expr, is_called: bool = False) -> Value | None:
-        """None stands for a variable that is being worked out, as in `df = df.Filter(cut)`."""
+        """Evaluates an expression. None if it depends on itself, as in `df = df.Filter(cut)`."""
         match node:
             case ast.Name(name):
                 value = self._variable(name)
@@ -90,7 +92,7 @@ class Scope:
         return UNKNOWN
 
     def _quietly(self, binding: _Binding, is_called: bool = False) -> Value | None:
-        """A name that we lack is reported where it stands, and not again at each use."""
+        """Evaluates without raising `Absent`, so that a missing name is reported only once."""
         try:
             if isinstance(binding, str):
                 return imported(binding)
@@ -105,9 +107,9 @@ class Scope:
             self._values[name] = None
             # The second round knows what the first has found, and so sees through `h = h.Clone()`.
             for _ in range(2):
-                bindings = (it for it in self._bindings[name] if not _is_none(it))
-                known = [value for value in map(self._quietly, bindings) if value is not None]
-                self._values[name] = reduce(Value.joined, known) if known else UNKNOWN
+                bindings = (binding for binding in self._bindings[name] if not _is_none(binding))
+                candidates = [value for value in map(self._quietly, bindings) if value is not None]
+                self._values[name] = reduce(Value.joined, candidates) if candidates else UNKNOWN
         return self._values[name]
 
     def _from_star(self, name: str) -> Value:
@@ -120,7 +122,7 @@ class Scope:
 
 
 def own_nodes(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Yields these nodes and all below them, but for what is inside functions and classes."""
+    """Yields these nodes and their descendants, but not those inside functions and classes."""
     waiting = list(body)[::-1]
     while waiting:
         yield (node := waiting.pop())
@@ -129,13 +131,13 @@ def own_nodes(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 
 def imported_by(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:
-    """Yields each name that a statement imports, with the whole dotted name of what it is."""
+    """Yields each variable that an import binds, with the full dotted name of its value."""
     package = "" if isinstance(node, ast.Import) else f"{'.' * node.level}{node.module or ''}."
     return ((alias.asname or alias.name, package + alias.name) for alias in node.names)
 
 
 def imported(dotted_name: str) -> Value:
-    """`ROOT` counts whichever module it is taken from, since scripts pass it on."""
+    """Returns the value of an import. `ROOT` counts from any module, since scripts pass it on."""
     names = dotted_name.removesuffix(".*").split(".")
     start = next((idx for idx, name in enumerate(names) if name in MODULES), None)
     if start is None:

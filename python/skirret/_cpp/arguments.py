@@ -1,4 +1,4 @@
-"""Says what C++ makes of each of Python's values: its type, and the ways to pass it on."""
+"""Maps Python values to C++ arguments: the type of each, and the ways in which it may be passed."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from skirret._cpp.names import DETAIL
 from skirret._frame.result import Result
 from skirret._frame.vector import Vector
 
-# By the letters of `struct`.
+# The C++ type for each format character of `struct`.
 _ITEMS = {
     **{"?": "bool", "b": "signed char", "B": "unsigned char", "h": "short", "H": "unsigned short"},
     **{"i": "int", "I": "unsigned", "l": "long", "L": "unsigned long", "q": "long long"},
@@ -25,22 +25,24 @@ _CONTAINER_FORMS = ("{}", f"{DETAIL}any_container({{}})", f"{DETAIL}as_rvec({{}}
 
 
 class Kind(NamedTuple):
-    """All of an argument that the generated code depends on."""
+    """The part of an argument that a thunk's code depends on: its type, but not its value."""
 
-    # Reads it from `reader`.
+    # The C++ expression that decodes the value from `reader`.
     value: str
-    # How it may be passed, the best way first. `{}` is the value.
+    # Templates for passing the value, best first, in which `{}` stands for it.
     forms: tuple[str, ...] = ("{}",)
 
 
 class Argument(NamedTuple):
+    """A Python value that is ready to be passed to C++."""
+
     kind: Kind
-    # What `messages.py` is to encode.
+    # The value, in a form that `messages.encoded` takes.
     content: object
 
 
 class Memory(NamedTuple):
-    """A buffer of numbers, which C++ uses where it is."""
+    """A Python buffer of numbers, which C++ uses in place."""
 
     view: memoryview
 
@@ -50,6 +52,7 @@ class Memory(NamedTuple):
 
 
 def read(type_name: str) -> str:
+    """Returns the C++ expression that decodes a value of this type from a message."""
     return f"reader.get<{type_name}>()"
 
 
@@ -58,12 +61,12 @@ def _as(*type_names: str) -> list[str]:
 
 
 def argument_of(value: Any) -> Argument:
-    """Our own objects say with a method `_argument` what they are."""
+    """Converts a Python value for C++. Proxies convert themselves, with a method `_argument`."""
     value = value.GetValue() if isinstance(value, Result) else value
     if type(value) is Vector and value._item_type:
-        from skirret._cpp.vectors import handed_over
+        from skirret._cpp.vectors import shared
 
-        value = handed_over(value)
+        value = shared(value)
     if hasattr(type(value), "_argument"):
         return value._argument()  # type: ignore[no-any-return]
     if type(value).__module__ == "numpy" and value.ndim == 0:
@@ -74,35 +77,36 @@ def argument_of(value: Any) -> Argument:
         case bool():
             return Argument(Kind(read("bool")), value)
         case int():
-            own = _integer_type([value])
+            integer_type = _integer_type([value])
             forms = [
-                *_as(own),
+                *_as(integer_type),
                 f"{DETAIL}any_enumerator({{}})",
                 *_as("long", "unsigned long", "double"),
             ]
-            return Argument(Kind(read(own), tuple(dict.fromkeys(forms))), int(value))
+            return Argument(Kind(read(integer_type), tuple(dict.fromkeys(forms))), int(value))
         case float():
             return Argument(Kind(read("double"), (*_as("double", "float"),)), value)
         case str() | bytes() | os.PathLike():
-            lasting = f"{DETAIL}interned({{}})"
-            forms = [lasting, f"{lasting}.c_str()", "{}", f"{DETAIL}any_character({{}})"]
+            interned = f"{DETAIL}interned({{}})"
+            forms = [interned, f"{interned}.c_str()", "{}", f"{DETAIL}any_character({{}})"]
             return Argument(Kind(read("std::string"), tuple(forms)), os.fsdecode(value))
         case list() | tuple() | range() | set() | Mapping():
             type_name, content = _container(value)
             forms = [*_CONTAINER_FORMS[: 2 if isinstance(value, Mapping) else None]]
             return Argument(Kind(read(type_name), tuple(forms)), content)
-    return _of_ours(value) or _of_memory(value)
+    return _of_skirret_object(value) or _of_memory(value)
 
 
-def _of_ours(value: object) -> Argument | None:
+def _of_skirret_object(value: object) -> Argument | None:
+    """Converts a linkable object or a frame. None for any other value."""
     from skirret._cpp import interpreter, links, requests, states
     from skirret._frame import RDataFrame
 
     if issubclass(type(value), states.Linkable):
         item: Any = value
         content = links.links_of(interpreter.current).linked(item)
-        made = f"{DETAIL}linked_object<{item.ClassName()}>(reader)"
-        return Argument(Kind(made, ("{}", "*{}")), content)
+        expression = f"{DETAIL}linked_object<{item.ClassName()}>(reader)"
+        return Argument(Kind(expression, ("{}", "*{}")), content)
     if isinstance(value, RDataFrame):
         return Argument(Kind(read("ROOT::RDF::RNode")), requests.handle_of(value))
     return None
@@ -116,6 +120,7 @@ def _of_memory(value: Any) -> Argument:
         of_numbers = f" of {value.dtype}" if hasattr(value, "dtype") else ""
         raise ArgumentTypeError(f"C++ cannot take a {type(value).__name__}{of_numbers}") from None
     # A number of `ctypes` stands for a reference or a pointer.
+    # A scalar of `ctypes` has no dimensions, and is passed by reference or by pointer.
     forms = _CONTAINER_FORMS[:2] + _CONTAINER_FORMS[3:] if view.ndim else ("{}[0]", "{}.data()")
     if view.readonly or not view.c_contiguous:
         copy = memoryview(bytearray(view.tobytes())).cast(view.format[-1])  # type: ignore[call-overload]
@@ -124,26 +129,30 @@ def _of_memory(value: Any) -> Argument:
 
 
 def _integer_type(numbers: Sequence[int]) -> str:
-    low, high = min(numbers), max(numbers)
+    low = min(numbers)
+    high = max(numbers)
     return "int" if -(2**31) <= low <= high < 2**31 else "long" if high < 2**63 else "unsigned long"
 
 
 def _container(value: Any) -> tuple[str, object]:
-    """The type of a list or a dict, and its content."""
+    """Returns the C++ type of a list or a dict, and its encodable content."""
     if isinstance(value, Mapping):
-        (key, keys), (item, items) = _items(value), _items(value.values())
+        key, keys = _items(value)
+        item, items = _items(value.values())
         pair = f"std::pair<{key}, {item}>" if value else key
         return f"std::vector<{pair}>", [*zip(keys, items, strict=True)]
     item, items = _items(value)
     return f"std::vector<{item}>", array("d", items) if item == "double" else items
 
 
-def _items(given: Iterable[Any]) -> tuple[str, list[Any]]:
-    """The one type that holds all of some values, and their contents."""
-    values = [each.tolist() if type(each).__module__ == "numpy" else each for each in given]
+def _items(elements: Iterable[Any]) -> tuple[str, list[Any]]:
+    """Returns the one C++ type that holds all of `elements`, and their encodable contents."""
+    values = [
+        element.tolist() if type(element).__module__ == "numpy" else element for element in elements
+    ]
 
     def are(*classes: Any) -> bool:
-        return all(isinstance(each, classes) for each in values)
+        return all(isinstance(value, classes) for value in values)
 
     if not values:
         return "std::nullptr_t", []
@@ -156,9 +165,9 @@ def _items(given: Iterable[Any]) -> tuple[str, list[Any]]:
     if are(str):
         return "std::string", values
     if are(list, tuple):
-        item, flat = _items(each for inner in values for each in inner)
+        item, flat = _items(element for inner in values for element in inner)
         rest = iter(flat)
         return f"std::vector<{item}>", [[next(rest) for _ in inner] for inner in values]
-    if len(types := {getattr(each, "_type_name", None) for each in values}) == 1 and all(types):
-        return str(types.pop()), [Address(each._checked_address()) for each in values]
+    if len(types := {getattr(value, "_type_name", None) for value in values}) == 1 and all(types):
+        return str(types.pop()), [Address(value._checked_address()) for value in values]
     raise ArgumentTypeError("C++ takes a list only if its items are all of one type")

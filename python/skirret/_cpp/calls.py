@@ -1,4 +1,4 @@
-"""Evaluates C++ for Python, and remembers for workers the calls that may have changed something."""
+"""Evaluates C++ expressions for Python, and records those with side effects for workers."""
 
 from __future__ import annotations
 
@@ -22,98 +22,108 @@ from skirret._cpp.thunks import Thunk, thunk_of
 
 @dataclass
 class _Copy:
-    """A buffer's numbers as they were before a call."""
+    """A copy of a buffer's numbers, taken before a call so that a worker can replay it."""
 
     numbers: bytes
+    # The buffer's format character.
     letter: str
 
 
 @dataclass
 class Invocation:
-    """A call in the history."""
+    """One call of C++ from Python, which a worker can replay."""
 
     pattern: str
     kinds: tuple[Kind, ...]
     contents: list[Any]
-    # Those of the objects that it has given on the client.
+    # The addresses of the objects that the call returned on the client.
     addresses: list[int] = field(default_factory=list)
 
     def run(self, thunk: Thunk, contents: list[Any], convert: messages.Convert) -> Any:
-        def noting(letter: str, fields: Any) -> object:
+        """Calls the thunk with `contents`, and returns its decoded result."""
+
+        def note_addresses(letter: str, fields: Any) -> object:
+            # An object has two addresses: as its declared type, and as its actual one.
             self.addresses += fields[1:4:2] if letter == "o" else ()
             return convert(letter, fields)
 
         with requests.holding_handles():
             reply = runtime.exchange(thunk.address, messages.encoded(contents))
-            return messages.decoded(reply, noting)
+            return messages.decoded(reply, note_addresses)
 
-    def repeat(self, own: Interpreter) -> None:
-        def moved(content: Any) -> Any:
+    def repeat(self, session: Interpreter) -> None:
+        """Replays the call on a worker, and maps the client's addresses to the worker's."""
+
+        def localised(content: Any) -> Any:
             if isinstance(content, Address):
-                return Address(own.addresses.get(content.value, content.value))
+                return Address(session.addresses.get(content.value, content.value))
             if isinstance(content, _Copy):
                 # C++ may go on using the memory.
-                own.kept_alive.append(numbers := bytearray(content.numbers))
+                session.kept_alive.append(numbers := bytearray(content.numbers))
                 return Memory(memoryview(numbers).cast(content.letter))  # type: ignore[call-overload]
-            return [*map(moved, content)] if type(content) in (list, tuple) else content
+            return [*map(localised, content)] if type(content) in (list, tuple) else content
 
-        again = Invocation(self.pattern, self.kinds, [])
-        again.run(thunk_of(own, self.pattern, self.kinds), moved(self.contents), lambda *_: None)
-        own.addresses.update(zip(self.addresses, again.addresses, strict=False))
+        replay = Invocation(self.pattern, self.kinds, [])
+        replay.run(
+            thunk_of(session, self.pattern, self.kinds), localised(self.contents), lambda *_: None
+        )
+        session.addresses.update(zip(self.addresses, replay.addresses, strict=False))
 
 
 def evaluate(pattern: str, *values: Any, only_reads: bool = False) -> Any:
-    """The value of an expression, in which `$0` is the first of the `values`, and `$*` the rest.
+    """Returns the value of a C++ expression. `$0` is the first of `values`, and `$*` the rest.
 
-    If it `only_reads`, workers need it only for the objects that it gives.
+    A call that `only_reads` is recorded for workers only if it returns an object.
     """
     from skirret._cpp.proxies import value_of
 
-    own = interpreter.current
-    own.catch_up()
-    _refuse_in_trial(any(isinstance(each, TObject) for each in values))
+    session = interpreter.current
+    session.catch_up()
+    _refuse_in_trial(any(isinstance(value, TObject) for value in values))
     with code_lock.turn():
         arguments = [*map(argument_of, values)]
-        contents = [each.content for each in arguments]
-        call = Invocation(pattern, tuple(each.kind for each in arguments), [])
-        thunk = thunk_of(own, pattern, call.kinds)
+        contents = [argument.content for argument in arguments]
+        call = Invocation(pattern, tuple(argument.kind for argument in arguments), [])
+        thunk = thunk_of(session, pattern, call.kinds)
         _check_ranges(thunk, contents)
         has_effects = thunk.has_state or any(map(_holds_address, contents))
         _refuse_in_trial(has_effects and not only_reads)
         is_recorded = (has_effects or not only_reads) and not code_lock.is_in_run()
         with (
-            _recording(own, call, contents, has_effects, only_reads)
+            _recording(session, call, contents, has_effects, only_reads)
             if is_recorded
             else nullcontext()
         ):
             return call.run(thunk, contents, partial(value_of, sources=values))
 
 
-def evaluate_unrecorded(own: Interpreter, pattern: str) -> Any:
-    """For what concerns this process alone, and gives plain values."""
-    return Invocation(pattern, (), []).run(thunk_of(own, pattern, ()), [], lambda *_: None)
+def evaluate_unrecorded(session: Interpreter, pattern: str) -> Any:
+    """Evaluates an expression that workers must not replay. Its result must be a plain value."""
+    return Invocation(pattern, (), []).run(thunk_of(session, pattern, ()), [], lambda *_: None)
 
 
 @contextmanager
 def _recording(
-    own: Interpreter, call: Invocation, contents: list[Any], has_effects: bool, only_reads: bool
+    session: Interpreter, call: Invocation, contents: list[Any], has_effects: bool, only_reads: bool
 ) -> Iterator[None]:
-    """Adds a call to the history if it may have changed something, or has given an object."""
+    """Adds a call to the history if it may have changed something, or has returned an object."""
 
-    def lasting() -> list[Any]:
+    def copied_contents() -> list[Any]:
         return [
-            _Copy(each.view.tobytes(), each.view.format[-1]) if isinstance(each, Memory) else each
-            for each in contents
+            _Copy(content.view.tobytes(), content.view.format[-1])
+            if isinstance(content, Memory)
+            else content
+            for content in contents
         ]
 
-    with own.links_in_step() if has_effects else nullcontext(), own.happening(call) as event:
+    with session.links_in_step() if has_effects else nullcontext(), session.recording(call) as item:
         may_change = has_effects and not only_reads
-        call.contents = lasting() if may_change and own.can_remember else []
+        call.contents = copied_contents() if may_change and session.can_remember else []
         yield
-        event.is_kept = own.can_remember and (may_change or bool(call.addresses))
-        if event.is_kept:
-            call.contents = call.contents or lasting()
-            event.size = sum(map(_size_of, call.contents))
+        item.is_kept = session.can_remember and (may_change or bool(call.addresses))
+        if item.is_kept:
+            call.contents = call.contents or copied_contents()
+            item.size = sum(map(_size_of, call.contents))
 
 
 def _size_of(content: Any) -> int:
@@ -130,7 +140,7 @@ def _holds_address(content: object) -> bool:
 
 
 def _check_ranges(thunk: Thunk, contents: Sequence[object]) -> None:
-    """As in PyROOT, no number loses its fraction, its sign or its high bits in silence."""
+    """Refuses, as PyROOT does, a number that would lose its fraction, its sign or its high bits."""
     for idx, ty in thunk.narrowed.items():
         value = contents[idx]
         if ty.is_integer and isinstance(value, float):

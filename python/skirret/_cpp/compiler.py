@@ -1,4 +1,4 @@
-"""Runs the system's compiler: preprocesses, compiles and links. `store.py` keeps the results."""
+"""Runs the system's compiler to preprocess, compile and link. `artifacts.py` caches results."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from skirret import _core
 from skirret._common import config
 from skirret._common.errors import Error
-from skirret._cpp import sharing, store
+from skirret._cpp import artifacts, sharing
 from skirret._cpp.definitions import Index
 
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ MAIN = "main.cpp"
 HEADERS = Path(__file__).with_name("include")
 
 _HERE = Path(__file__).parent
-# Arithmetic is that of the built-in language. Dividing by zero, or forgetting to return, traps.
-# With a section for each function and variable, the object file shows what reaches what.
+# These flags make arithmetic match the built-in language, and trap a division by zero or a missing
+# `return`. With a section per symbol, the object file shows what each can reach.
 _FLAGS = shlex.split(
     "-std=c++2a -O2 -fPIC -pipe -fdiagnostics-color=never -ffunction-sections -fdata-sections"
     " -ffp-contract=off -fno-math-errno -fwrapv -fsigned-char -fno-delete-null-pointer-checks"
@@ -37,124 +37,129 @@ _ERROR_IN_CODE = re.compile(r":\d+: (fatal )?error: ")
 
 
 class Variable(NamedTuple):
-    """Data in an object file that code can write to."""
+    """A writable variable in an object file."""
 
     symbol: str
-    # Whether other libraries can use the same one.
+    # Whether the loader shares it between libraries.
     is_shared: bool
     is_thread_local: bool
 
 
 class Reach(NamedTuple):
-    """All that some code may read, write or call, however indirectly."""
+    """Everything that an exported function may read, write or call, directly or indirectly."""
 
-    # The symbols of the variables, and of whatever comes from other libraries.
+    # The symbols of writable variables.
     variables: Sequence[str] = ()
+    # The symbols that other libraries define.
     others: Sequence[str] = ()
-    # A hash of the code and the data.
+    # A hash of the reachable code and data.
     digest: str = ""
 
 
 class Object(NamedTuple):
-    """What the compiler has made of some files."""
+    """The result of one compilation: an object file and its symbols, or the compiler's errors."""
 
-    # None if it has refused them, or was only to check them.
+    # None if the code was refused, or only checked.
     path: Path | None
     is_refused: bool
     messages: str
-    # Of the declaration that is new in them.
+    # The names that the new declaration, if there is one, declares.
     declared: Index
     variables: list[Variable]
-    # That of each export.
+    # What each exported symbol can reach.
     reach: dict[str, Reach]
 
 
 def command() -> list[str] | None:
-    """Nothing if there is no compiler."""
+    """Returns the compiler's command: `CXX`, or else the first on the path.
+
+    None if there is none.
+    """
     chosen = os.environ.get("CXX", "").strip()
     with suppress(ValueError):
         for name in [chosen] if chosen else ["c++", "g++", "clang++"]:
             program, *options = [name] if shutil.which(name) else shlex.split(name)
-            if found := shutil.which(program):
-                return [str(Path(found).absolute()), *options]
+            if path := shutil.which(program):
+                return [str(Path(path).absolute()), *options]
     return None
 
 
 def require(reason: str) -> list[str]:
-    if (found := command()) is None:
+    """Returns the compiler's command, or raises an error that says that `reason` needs one."""
+    if (arguments := command()) is None:
         chosen = os.environ.get("CXX", "").strip()
-        lack = f"CXX is {chosen!r}, which is no program" if chosen else "none was found"
+        cause = f"CXX is {chosen!r}, which is no program" if chosen else "none was found"
         raise Error(
-            f"{reason} needs a C++ compiler, but {lack}. Install g++ or clang++ (`apt install g++`,"
-            " `dnf install gcc-c++`, `conda install cxx-compiler`), or set CXX"
+            f"{reason} needs a C++ compiler, but {cause}. Install g++ or clang++"
+            " (`apt install g++`, `dnf install gcc-c++`, `conda install cxx-compiler`), or set CXX"
         )
-    return found
+    return arguments
 
 
 def compiled(files: Mapping[str, str], options: Sequence[str], only_checks: bool = False) -> Object:
-    """Compiles `MAIN`, which may include the other files. `options` come after our own."""
-    recipe = [_toolchain(), files, options, only_checks]
-    facts, path, _ = store.made(recipe, partial(_compile, files, options, only_checks))
-    variables = [Variable(*each) for each in facts["variables"]]
+    """Compiles `MAIN`, which may include the other `files`. `options` follow our own flags."""
+    inputs = [_toolchain(), files, options, only_checks]
+    facts, path, _ = artifacts.cached(inputs, partial(_compile, files, options, only_checks))
+    variables = [Variable(*fields) for fields in facts["variables"]]
     return Object(
         path,
         facts["is_refused"],
         facts["messages"],
         Index(*facts["index"]),
         variables,
-        {name: Reach(*each) for name, each in facts["reach"].items()},
+        {name: Reach(*fields) for name, fields in facts["reach"].items()},
     )
 
 
 def messages_on(files: Mapping[str, str], options: Sequence[str]) -> str:
-    """What the compiler says of the files as they are written, with exact columns."""
+    """Returns the compiler's messages for the files as written, so that columns are exact."""
 
-    def check(work: Path) -> store.Made:
-        return store.Made(
+    def check(work: Path) -> artifacts.Artifact:
+        return artifacts.Artifact(
             _run(work, files, [*_headers(files, options), "-fsyntax-only", MAIN]).stderr
         )
 
-    return str(store.made([_toolchain(), files, options], check).facts)
+    return str(artifacts.cached([_toolchain(), files, options], check).facts)
 
 
 def linked(
     objects: Sequence[Path], suffix: str, plain: Collection[str], options: Sequence[str]
 ) -> Path:
-    """Links a library. Its variables get a `suffix`, but for the `plain` symbols."""
+    """Links a library. All variables but the `plain` ones get `suffix` added to their symbols."""
 
-    def link(work: Path) -> store.Made:
+    def link(work: Path) -> artifacts.Artifact:
         names = [f"{idx}.o" for idx in range(len(objects))]
         for name, path in zip(names, objects, strict=True):
             (work / name).write_bytes(_core.relabelled(path.read_bytes(), suffix, {*plain}))
         return _link(work, [*names, f"-Wl,-T,{_HERE / 'library.ld'}", *_WRAPPED, *options])
 
-    recipe = [_toolchain(), [path.name for path in objects], suffix, sorted(plain), options]
-    return _library(store.made(recipe, link))
+    inputs = [_toolchain(), [path.name for path in objects], suffix, sorted(plain), options]
+    return _library(artifacts.cached(inputs, link))
 
 
 def runtime(options: Sequence[str]) -> Path:
-    """The library that `runtime.cpp` becomes."""
+    """Builds `runtime.cpp` into a library, and returns its path."""
     arguments = ["-isystem", str(HEADERS), str(_HERE / "runtime.cpp"), "-O1", "-pthread", "-lrt"]
     return _library(
-        store.made([_toolchain(), options], lambda work: _link(work, [*arguments, *options]))
+        artifacts.cached([_toolchain(), options], lambda work: _link(work, [*arguments, *options]))
     )
 
 
-def _library(made: store.Made) -> Path:
-    assert made.file
-    return made.file
+def _library(artifact: artifacts.Artifact) -> Path:
+    assert artifact.file
+    return artifact.file
 
 
-def _link(work: Path, arguments: list[str]) -> store.Made:
+def _link(work: Path, arguments: list[str]) -> artifacts.Artifact:
     run = _run(work, {}, ["-shared", *arguments, "-o", "library.so"])
     if run.returncode != 0:
         raise _failure(run)
-    return store.Made(None, work / "library.so")
+    return artifacts.Artifact(None, work / "library.so")
 
 
 def _compile(
     files: Mapping[str, str], options: Sequence[str], only_checks: bool, work: Path
-) -> store.Made:
+) -> artifacts.Artifact:
     facts = {"is_refused": True, "index": Index(), "variables": [], "reach": {}}
     preprocessing = ["-E", "-fpch-preprocess", "-MMD", "-MF", "headers", MAIN, "-o", "main.ii"]
     run = _run(work, files, [*_headers(files, options), *preprocessing])
@@ -171,17 +176,20 @@ def _compile(
     path = None if run.returncode != 0 or only_checks else work / "main.o"
     if path:
         facts["variables"], facts["reach"] = _core.survey_object(path.read_bytes())
-    return store.Made(facts, path, _other_headers(work / "headers"))
+    return artifacts.Artifact(facts, path, _other_headers(work / "headers"))
 
 
 class PreprocessorError(Exception):
-    """What the compiler has said. It is not remembered, since a missing header may yet appear."""
+    """The preprocessor has refused the code.
+
+    Never cached, since a missing header may yet appear.
+    """
 
 
 def _headers(files: Mapping[str, str], options: Sequence[str]) -> list[str]:
-    """These options, and those that find our headers with `MAIN`'s first one precompiled."""
+    """Returns `options` and the flags that find our headers. Precompiles `MAIN`'s first header."""
     prelude = files[MAIN].split('"', 2)[1]
-    macros = [each for each in options if each.startswith("-D")]
+    macros = [option for option in options if option.startswith("-D")]
 
     def precompile(folder: Path) -> None:
         (folder / "skirret").mkdir(parents=True)
@@ -190,7 +198,7 @@ def _headers(files: Mapping[str, str], options: Sequence[str]) -> list[str]:
         if run.returncode != 0:
             raise _failure(run)
 
-    precompiled = store.made_folder([_toolchain(), prelude, macros], precompile)
+    precompiled = artifacts.cached_folder([_toolchain(), prelude, macros], precompile)
     return ["-isystem", str(precompiled), "-isystem", str(HEADERS), *options]
 
 
@@ -219,17 +227,17 @@ def _failure(run: subprocess.CompletedProcess[str]) -> Error:
 
 
 def _command_line() -> list[str]:
-    own = shlex.split(os.environ.get("SKIRRET_CXXFLAGS", ""))
-    return [*require("declared code"), *_FLAGS, *own]
+    users_flags = shlex.split(os.environ.get("SKIRRET_CXXFLAGS", ""))
+    return [*require("declared code"), *_FLAGS, *users_flags]
 
 
 def linking_digest() -> str:
-    """Stands for what compiled code depends on beside its object file: flags, and our runtime."""
-    return store.digest_of(ascii([_command_line()[1:], installation()[0]]).encode())
+    """Returns a hash of what code depends on beside its object file: flags, and our runtime."""
+    return artifacts.digest_of(ascii([_command_line()[1:], installation()[0]]).encode())
 
 
 def _toolchain() -> list[object]:
-    """All that a product depends on beside its own files and options."""
+    """Returns the part of a cache key that identifies the compiler, its flags and our headers."""
     arguments = _command_line()
     stamp = Path(arguments[0]).stat()
     return [arguments, stamp.st_size, stamp.st_mtime, installation()]
@@ -237,7 +245,7 @@ def _toolchain() -> list[object]:
 
 @cache
 def installation() -> list[object]:
-    """Stands for our own headers and tools, and for the system that they are on."""
+    """Returns the part of a cache key that identifies our headers, our tools and the system."""
     names = (
         "runtime.cpp",
         "library.ld",
@@ -248,12 +256,12 @@ def installation() -> list[object]:
         "compiler.py",
     )
     paths = [*(_HERE / name for name in names), *sorted(HEADERS.rglob("*.hpp"))]
-    content = store.digest_of(b"".join(path.read_bytes() for path in paths))
+    content = artifacts.digest_of(b"".join(path.read_bytes() for path in paths))
     return [content, _core.version, str(_HERE), os.uname().machine, config.c_library()]
 
 
 def _other_headers(rule: Path) -> tuple[Path, ...]:
-    """Those in a rule for Make that are neither the library's own files nor the system's."""
+    """Returns the user's headers that a Make rule from `-MMD` lists by absolute paths."""
     words = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(rule.read_bytes()))
     paths = (Path(re.sub(r"\\(.)", r"\1", word).replace("$$", "$")) for word in words)
     return tuple(path for path in paths if path.is_absolute() and path.suffix != ".gch")

@@ -1,7 +1,7 @@
-"""Splits preprocessed C++ into what stands at its top level, by the grammar alone.
+"""Splits preprocessed C++ into its top-level definitions, by the grammar alone.
 
-Nothing here asks what a name means: a function and a variable are alike, as in `T x(y);`. The
-compiler checks what is made of the pieces, and the object file says which have state.
+No name is resolved, so functions and variables look alike, as in `T x(y);`. The compiler checks the
+code that is made from the definitions, and the object file says which have state.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ _CLASS_KEYS = {"class", "struct", "union", "enum"}
 _ATTRIBUTES = {"__attribute__", "alignas", "__extension__"}
 _STATEMENTS = words_of("if else for while do switch try catch return throw delete new { ( ++ --")
 _NO_DECLARATORS = {"static_assert", "_Static_assert", "asm", "__asm__", "concept", "friend"}
-# A brace that one of these follows has not ended a function.
-_GOING_ON = {";", ",", "{", "&&", "||", "catch"}
+# A closing brace that is followed by one of these does not end the definition.
+_CONTINUATIONS = {";", ",", "{", "&&", "||", "catch"}
 _AFTER_NAME = {"(", "{", ";", ",", "[", "=", "__attribute__", "__asm__"}
 _NO_NAMES = words_of(
     "ROOT std operator decltype noexcept const final override requires auto void bool char short"
@@ -27,6 +27,8 @@ _NO_NAMES = words_of(
 
 
 class Kind(Enum):
+    """What a top-level piece of code is."""
+
     # The start of a namespace or of an `extern "C"` block.
     SCOPE = auto()
     # One or more functions or variables.
@@ -39,39 +41,42 @@ class Kind(Enum):
 class Index(NamedTuple):
     """The names that some code declares."""
 
-    # All, without their namespaces.
+    # All names, unqualified.
     names: Sequence[str] = ()
-    # Those of types, with their namespaces.
+    # The qualified names of types.
     classes: Sequence[str] = ()
-    # Those that are declared `const`.
+    # The names that are declared `const` or `constexpr`.
     constants: Sequence[str] = ()
-    # Whether it is more than statements.
+    # Whether the code has anything but statements.
     declares: bool = False
-    # Whether two of its functions may differ only in what is `const`.
+    # Whether two overloads in the code may differ only in `const`.
     overloads_const: bool = False
 
 
 @dataclass
 class Definition:
+    """One top-level definition, declaration or statement."""
+
     tokens: list[Token]
-    # The positions of the tokens outside of all brackets, and of the opening ones. A template's
-    # header, `extern "C"` and leading attributes are left out.
+    # The positions of the tokens outside all brackets, and of the opening brackets. Leaves out a
+    # template's header, `extern "C"` and leading attributes.
     head: list[int]
     kind: Kind
-    # The namespaces that it is in.
+    # The enclosing namespaces, outermost first.
     scope: list[str]
-    # The positions of the key of a class that it defines, and of the brace that opens its body.
+    # If it defines a class: the positions of the keyword, such as `struct`, and of the `{`.
     body: tuple[int, int] | None = None
 
     def texts(self, start: int = 0) -> list[str]:
-        """Those of the head, from a position on."""
+        """Returns the texts of the tokens in `head`, from position `start` on."""
         return [self.tokens[idx].text for idx in self.head if idx >= start]
 
     def class_name(self) -> str | None:
-        """That of the class that it defines, as it is written."""
+        """Returns the name of the class that it defines, as written. None if it defines none."""
         if self.body is None:
             return None
-        name, (key, brace) = "", self.body
+        name = ""
+        key, brace = self.body
         for token in (self.tokens[idx] for idx in self.head if key < idx < brace):
             if token.text in (":", "final", "<"):
                 break
@@ -80,7 +85,7 @@ class Definition:
         return name
 
     def names(self) -> Iterator[str]:
-        """All that it may declare. One too many costs only speed."""
+        """Yields every name that it may declare. A false positive costs only speed."""
         texts = self.texts(self.body[1] + 1 if self.body else 0)
         if self.kind is Kind.SCOPE:
             yield from (
@@ -103,11 +108,9 @@ class Definition:
     def _declarators(self) -> Iterator[str]:
         is_in_value = False
         for idx in (idx for idx in self.head[:-1] if idx > (self.body or (0, -1))[1]):
-            token, before, after = (
-                self.tokens[idx],
-                self.tokens[idx - 1].text,
-                self.tokens[idx + 1].text,
-            )
+            token = self.tokens[idx]
+            before = self.tokens[idx - 1].text
+            after = self.tokens[idx + 1].text
             if token.text in (":", "->") and not is_in_value:
                 return
             is_in_value = token.text == "=" or (is_in_value and token.text != ",")
@@ -119,61 +122,82 @@ class Definition:
                 token.text == "[" and before in ("auto", "&", "&&")
             ):
                 inside = self.tokens[idx : group_end(self.tokens, idx)]
-                yield from (each.text for each in inside if each.kind == "word")
+                yield from (inner.text for inner in inside if inner.kind == "word")
 
 
 def definitions(tokens: list[Token]) -> Iterator[Definition]:
     """Yields the top-level definitions and statements, including those in namespaces."""
-    idx, scopes = 0, list[list[str]]()
+    idx = 0
+    scopes = list[list[str]]()
     while idx < len(tokens):
         if tokens[idx].text in (";", "}"):
-            scopes, idx = scopes[:-1] if tokens[idx].text == "}" else scopes, idx + 1
+            if tokens[idx].text == "}":
+                scopes = scopes[:-1]
+            idx += 1
             continue
-        found = _Parser(tokens, idx).definition([name for scope in scopes for name in scope])
-        if found.kind is Kind.SCOPE:
-            scopes.append([] if found.texts()[0] == "inline" else [*found.names()])
-        idx += len(found.tokens)
-        yield found
+        definition = _Parser(tokens, idx).definition([name for scope in scopes for name in scope])
+        if definition.kind is Kind.SCOPE:
+            scopes.append([] if definition.texts()[0] == "inline" else [*definition.names()])
+        idx += len(definition.tokens)
+        yield definition
 
 
-def index_of(found: Sequence[Definition]) -> Index:
-    names, classes, constants = set[str](), set[str](), set[str]()
-    for each in found:
-        own, texts = set(each.names()) - _NO_NAMES, each.texts()
+def index_of(parsed: Sequence[Definition]) -> Index:
+    """Returns the names that some definitions declare."""
+    names = set[str]()
+    classes = set[str]()
+    constants = set[str]()
+    for definition in parsed:
+        new_names = set(definition.names()) - _NO_NAMES
+        texts = definition.texts()
         if texts[:1] in (["using"], ["typedef"]):
-            # Another name for what has that name in ROOT anyway hides nothing.
-            own = {name for name in own if [token.text for token in each.tokens].count(name) == 1}
-        names |= own
-        types = own if texts[:1] in (["using"], ["typedef"]) else filter(None, [each.class_name()])
-        classes |= {"::".join([*each.scope, name]) for name in types}
-        if each.kind is Kind.DECLARATORS and {"const", "constexpr"} & {*texts[: len(texts) - 1]}:
-            constants |= own
-    declares = any(each.kind is not Kind.STATEMENT for each in found)
-    overloads_const = _overloads_const([token for each in found for token in each.tokens])
+            # An alias such as `using RVecF = ROOT::RVecF` repeats ROOT's name, and hides nothing.
+            new_names = {
+                name
+                for name in new_names
+                if [token.text for token in definition.tokens].count(name) == 1
+            }
+        names |= new_names
+        types = (
+            new_names
+            if texts[:1] in (["using"], ["typedef"])
+            else filter(None, [definition.class_name()])
+        )
+        classes |= {"::".join([*definition.scope, name]) for name in types}
+        if definition.kind is Kind.DECLARATORS and {"const", "constexpr"} & {
+            *texts[: len(texts) - 1]
+        }:
+            constants |= new_names
+    declares = any(definition.kind is not Kind.STATEMENT for definition in parsed)
+    overloads_const = _overloads_const(
+        [token for definition in parsed for token in definition.tokens]
+    )
     return Index(sorted(names), sorted(classes), sorted(constants), declares, overloads_const)
 
 
 def _overloads_const(tokens: list[Token]) -> bool:
-    """Compares the functions and methods that have a body, by name and number of parameters."""
+    """Whether two functions with equal names and parameter counts differ in what is `const`."""
     forms: dict[tuple[str, int], set[tuple[bool, ...]]] = {}
     for idx, token in enumerate(tokens):
         if idx == 0 or token.text != "(" or tokens[idx - 1].text in _STATEMENTS:
             continue
         end = group_end(tokens, idx)
-        after = [each.text for each in tokens[end : end + 1]]
+        after = [following.text for following in tokens[end : end + 1]]
         if after in (["{"], ["const"], ["noexcept"], ["override"], ["->"]):
-            parameters = " ".join(each.text for each in tokens[idx:end]).split(",")
-            writes = ("&" in each and "const" not in each for each in parameters)
+            parameters = " ".join(inner.text for inner in tokens[idx:end]).split(",")
+            writes = ("&" in parameter and "const" not in parameter for parameter in parameters)
             form = (after == ["const"], *writes)
             forms.setdefault((tokens[idx - 1].text, len(parameters)), set()).add(form)
-    return any(len(each) > 1 for each in forms.values())
+    return any(len(overloads) > 1 for overloads in forms.values())
 
 
 class _Parser:
-    """Reads one definition."""
+    """Parses the one definition that starts at a token."""
 
     def __init__(self, tokens: list[Token], start: int) -> None:
-        self._tokens, self._start, self._idx = tokens, start, start
+        self._tokens = tokens
+        self._start = start
+        self._idx = start
         self._head: list[int] = []
         self._texts: list[str] = []
         self._body: tuple[int, int] | None = None
@@ -197,7 +221,10 @@ class _Parser:
         return self._tokens[idx].text if idx < len(self._tokens) else ""
 
     def _skip_preamble(self) -> bool:
-        """Says whether a template follows, other than one that is specialised in full."""
+        """Skips template headers and attributes. Returns whether a template follows.
+
+        A full specialisation does not count as one.
+        """
         is_template = False
         while True:
             if self._at(0) == "template" and self._at(1) == "<":
@@ -215,9 +242,12 @@ class _Parser:
                 return is_template
 
     def _read(self, opens_scope: bool) -> None:
-        texts, has_value = self._texts, False
+        """Advances to the end of the definition, and collects its head."""
+        texts = self._texts
+        has_value = False
         while self._at(0) not in ("", "}"):
-            text, is_operator = self._at(0), texts[-1:] == ["operator"]
+            text = self._at(0)
+            is_operator = texts[-1:] == ["operator"]
             is_body = text == "{" and not has_value and self._opens_class()
             self._head.append(self._idx)
             texts.append("operator's" if is_operator and text in ("=", "<", ",") else text)
@@ -231,15 +261,16 @@ class _Parser:
                 self._idx = arguments_end(self._tokens, self._idx)
             else:
                 self._idx += 1
-            if text == "{" and not (is_body or has_value or self._at(0) in _GOING_ON):
+            if text == "{" and not (is_body or has_value or self._at(0) in _CONTINUATIONS):
                 return
 
     def _opens_class(self) -> bool:
-        """Whether the brace that is next opens the body of a class. If so, it notes that."""
+        """Whether the next token, a brace, opens the body of a class. If so, sets `_body`."""
         keys = [at for at, text in enumerate(self._texts) if text in _CLASS_KEYS]
         if self._body or not keys:
             return False
-        num_names, before = 0, ""
+        num_names = 0
+        before = ""
         for text in self._texts[keys[0] + 1 :]:
             if text == ":":
                 break
@@ -270,7 +301,8 @@ class _Parser:
             return Kind.STATEMENT
         if texts[0] == "extern" and not {"=", "{"} & {*texts}:
             return Kind.OTHER
-        # What stands before the first bracket or operator: a type and a name, or only one name.
+        # A declaration has a type and a name before its first bracket or operator. A statement has
+        # only a name.
         end = next(
             (
                 at
@@ -298,7 +330,7 @@ class _Parser:
         after = self._tokens[self._head[end] + 1 :][:1]
         is_bracketed = (texts[end] == "[" and texts[0] == "auto") or (
             texts[end] == "("
-            and [each.text for each in after] in (["*"], ["&"])
+            and [token.text for token in after] in (["*"], ["&"])
             and texts[end + 1 :][:1] in (["("], ["["])
         )
         has_type = num_names >= 2 or is_constructor or is_bracketed or texts[0] == "decltype"

@@ -1,4 +1,4 @@
-"""Picks from a compiler's output the first error, and the line of the user's that led to it."""
+"""Reduces a compiler's output to its first error, and the line of user code that caused it."""
 
 from __future__ import annotations
 
@@ -20,25 +20,27 @@ _PLAIN_WORDS = {
 
 
 class Diagnosis(NamedTuple):
+    """A compiler's first error, worded for the user."""
+
     message: str
-    # The texts that are involved, from where the error shows outwards.
+    # The titles of the user's texts that are involved, innermost first.
     titles: list[str]
 
 
 def diagnose(output: str, texts: Mapping[str, str]) -> Diagnosis:
-    """`texts` are the user's, by the titles that the compiler knows them by."""
+    """Explains the first error in `output`. `texts` has the user's code, by its `#line` titles."""
     lines = [line for line in output.splitlines() if line and not line[0].isspace()]
     errors = [idx for idx, line in enumerate(lines) if _ERROR.search(line)]
     if not errors:
         return Diagnosis(f"the C++ compiler failed: {output.strip()[:_LONGEST_MESSAGE]}", [])
     first, end = [*errors, len(lines)][:2]
-    # GCC tells how it came to a template before the error, and Clang after it.
+    # GCC prints the chain of instantiations before the error, and Clang after it.
     context = [
         *lines[:first],
         *(line for line in lines[first:end] if re.search("requested here|in expansion", line)),
     ]
-    found = (_PLACE.match(line) for line in [lines[first], *context])
-    places = [place for place in found if place and place["title"] in texts]
+    matches = (_PLACE.match(line) for line in [lines[first], *context])
+    places = [place for place in matches if place and place["title"] in texts]
     message = _ERROR.findall(lines[first])[0]
     for pattern, replacement in _PLAIN_WORDS.items():
         message = re.sub(pattern, replacement, message)
@@ -51,13 +53,13 @@ def diagnose(output: str, texts: Mapping[str, str]) -> Diagnosis:
 
 
 def titles_with_errors(output: str) -> set[str]:
-    """Those of all the places that are at fault, or that have led to one which is."""
+    """Returns the titles of all the texts that have an error, or that led to one."""
     places = (_PLACE.match(line) for line in output.splitlines() if line and not line[0].isspace())
     return {place["title"] for place in places if place and not place["rest"].startswith("note:")}
 
 
 def unknown_names(message: str) -> set[str]:
-    """The names that the first line of a message says are not declared."""
+    """Returns the names that the first line of a message reports as undeclared."""
     line = message.partition("\n")[0]
     is_unknown = re.search(
         "not (been )?declared|does not name a|undeclared|unknown type|not a member", line
@@ -68,9 +70,9 @@ def unknown_names(message: str) -> set[str]:
 
 
 def redefined_name(message: str) -> str:
-    """The name that a message says is defined a second time, if it does."""
-    found = re.match(r"(?:redefinition of|conflicting declaration) '([^']*)'", message)
-    words = re.findall(r"\w+", re.sub(r"[(\[].*|_skirret\d+", "", found[1])) if found else []
+    """Returns the name that a message reports as redefined, or "" for any other message."""
+    match = re.match(r"(?:redefinition of|conflicting declaration) '([^']*)'", message)
+    words = re.findall(r"\w+", re.sub(r"[(\[].*|_skirret\d+", "", match[1])) if match else []
     return words[-1] if words else ""
 
 
@@ -84,7 +86,9 @@ def printing(kind: type[Exception]) -> Iterator[None]:
 
 
 def _shown(place: re.Match[str], texts: Mapping[str, str]) -> str:
-    title, lines = place["title"], texts[place["title"]].rstrip().expandtabs().split("\n")
+    """Formats a line of user code, with a caret under the column if that is known."""
+    title = place["title"]
+    lines = texts[place["title"]].rstrip().expandtabs().split("\n")
     number = min(max(int(place["line"]), 1), len(lines))
     line = lines[number - 1]
     where = "in the expression" if title.startswith("expression ") else f"in {title}, line {number}"

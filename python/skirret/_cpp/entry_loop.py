@@ -1,6 +1,6 @@
-"""Compiles the loop that runs a graph's code with state entry by entry, in ROOT's order.
+"""Compiles the entry loop, which runs a graph's stateful code entry by entry, in ROOT's order.
 
-The core's `EntryLoop` says what is in it, and `entry_loop.hpp` has the parts.
+The core's `EntryLoop` describes the loop, and `entry_loop.hpp` has its building blocks.
 """
 
 from __future__ import annotations
@@ -17,46 +17,50 @@ from skirret._cpp.steps import Origin, Refusal, Unit
 
 
 class Cell(NamedTuple):
-    """One column in the loop."""
+    """One column of the loop, computed at most once for each entry."""
 
     # One of "given", "call", "built_in", "variant", "copy" and "by_core".
     kind: str
     origin: Origin
-    # The type that the core expects of it, if that is not a file's.
+    # The type that the core expects. None if it comes from a file.
     expected: Type | None
-    # The indices of cells, in the order of the parameters, and in that of evaluation.
+    # The indices of the cells that it takes, in the order of its parameters.
     inputs: list[int]
+    # The indices of the cells that it needs, in the order in which ROOT evaluates them.
     order: list[int]
+    # The index of its expression, if it has one.
     source_idx: int | None
-    # To a variant: each index, and the length that its list must have.
+    # For a variant: at each level of lists, its index and the length that the list must have.
     path: list[tuple[int, int]]
 
 
-class Gate(NamedTuple):
-    """A cut: a filter on a cell's value, or else a `Range`."""
+class Cut(NamedTuple):
+    """A cut in the loop: a filter on a cell's value, or a `Range` if `cell_idx` is None."""
 
     parent_idx: int | None
     cell_idx: int | None
 
 
 class EntryLoop(NamedTuple):
+    """The core's description of an entry loop."""
+
     cells: list[Cell]
-    gates: list[Gate]
-    # In turn for each entry: a gate, and the cells that are needed if it is open.
+    cuts: list[Cut]
+    # What each entry computes, in order: a cut, and the cells that are needed if it passes.
     demands: list[tuple[int | None, list[int]]]
+    # The indices of the cells whose values go back to the core.
     outputs: list[int]
 
     @classmethod
     def of(cls, fields: dict[str, Any]) -> EntryLoop:
-        cells, gates = (
-            [Cell(**each) for each in fields["cells"]],
-            [Gate(**each) for each in fields["gates"]],
-        )
-        return cls(cells, gates, fields["demands"], fields["outputs"])
+        """Builds the description from the core's JSON."""
+        cells = [Cell(**cell) for cell in fields["cells"]]
+        cuts = [Cut(**cut) for cut in fields["gates"]]
+        return cls(cells, cuts, fields["demands"], fields["outputs"])
 
 
 def linked(loop: EntryLoop, unit: Unit) -> int | Refusal:
-    """Gives the loop's address. A refusal has the index of a cell that C++ cannot compute."""
+    """Compiles the loop and returns its address, or a refusal that blames one cell."""
     for takes_constants in [False] if unit.overloads_const else [True, False]:
         (built,) = libraries.in_parallel(
             [partial(unit.compile, _code(loop, unit, takes_constants))]
@@ -77,6 +81,7 @@ def linked(loop: EntryLoop, unit: Unit) -> int | Refusal:
 
 
 def _blamed(loop: EntryLoop, unit: Unit, messages: str) -> Refusal:
+    """Returns a refusal for the cell that the compiler's first error is in."""
     first_error = messages.partition("error: ")[0]
     for idx in range(len(loop.cells)):
         if f"cell {idx}:" in first_error:
@@ -103,9 +108,9 @@ def _code(loop: EntryLoop, unit: Unit, takes_constants: bool) -> dict[int, list[
         *_members(loop),
         *(line for idx in range(len(loop.cells)) for line in _cell(loop, idx, unit)),
         '#line 1 "the entry loop"',
-        *(_gate(idx, gate) for idx, gate in enumerate(loop.gates)),
+        *(_cut(idx, cut) for idx, cut in enumerate(loop.cuts)),
         "void run_entry() {",
-        *(f"if ({_passes(gate)}) {{ {_needs(cells)} }}" for gate, cells in loop.demands),
+        *(f"if ({_passes(cut)}) {{ {_needs(cells)} }}" for cut, cells in loop.demands),
         *(f"output_{idx}.add(cell_{idx}, row);" for idx in loop.outputs),
         "} void give() {",
         *(f"output_{idx}.give(call);" for idx in loop.outputs),
@@ -121,28 +126,30 @@ def _types(cell: Cell) -> str:
 
 
 def _members(loop: EntryLoop) -> Iterator[str]:
-    """They take the core's arrays in their order: the given columns, the faults, and the ranges."""
+    """Yields the loop's members, which take the core's arrays in order: inputs, faults, ranges."""
     for idx, cell in enumerate(loop.cells):
         if cell.kind == "given":
-            yield f"{DETAIL}GivenCell<{_types(cell)}> cell_{idx}{{call, arrays}};"
+            yield f"{DETAIL}InputCell<{_types(cell)}> cell_{idx}{{call, arrays}};"
         else:
             yield f"{DETAIL}Cell<{steps.type_of(cell.origin)}> cell_{idx}{{}};"
     yield f"const {DETAIL}Fault* out_of_bounds = static_cast<const {DETAIL}Fault*>(*arrays++);"
-    for idx, gate in enumerate(loop.gates):
-        if gate.cell_idx is None:
-            yield f"{DETAIL}RangeGate gate_{idx}{{static_cast<const std::uint64_t*>(*arrays++)}};"
+    for idx, cut in enumerate(loop.cuts):
+        if cut.cell_idx is None:
+            yield f"{DETAIL}RangeCut cut_{idx}{{static_cast<const std::uint64_t*>(*arrays++)}};"
         else:
-            yield f"{DETAIL}Gate gate_{idx}{{}};"
+            yield f"{DETAIL}LoopCut cut_{idx}{{}};"
     for idx in loop.outputs:
         yield f"{DETAIL}Output<{_types(loop.cells[idx])}> output_{idx}{{call}};"
 
 
 def _cell(loop: EntryLoop, idx: int, unit: Unit) -> list[str]:
-    cell, start = loop.cells[idx], f"void need_{idx}() {{ if (!cell_{idx}.is_due(row)) return;"
+    """Returns the method `need_<idx>`, which computes a cell unless this entry has it already."""
+    cell = loop.cells[idx]
+    start = f"void need_{idx}() {{ if (!cell_{idx}.is_due(row)) return;"
     if cell.kind == "given":
         return [f"{start} cell_{idx}.read(row); }}"]
-    values = [f"cell_{each}.get()" for each in cell.inputs]
-    faults = [f"cell_{each}.fault" for each in cell.inputs]
+    values = [f"cell_{input_idx}.get()" for input_idx in cell.inputs]
+    faults = [f"cell_{input_idx}.fault" for input_idx in cell.inputs]
     if cell.kind == "call":
         value = f"{unit.names[cell.source_idx or 0]}({', '.join(values)})"
     elif cell.kind == "built_in":
@@ -151,11 +158,11 @@ def _cell(loop: EntryLoop, idx: int, unit: Unit) -> list[str]:
         )
         faults = [f"({fault} & {DETAIL}kThrows ? {fault} : 0u)" for fault in faults]
     elif cell.kind == "by_core":
-        given = (
+        arguments = (
             f"{DETAIL}give_argument<{_types(loop.cells[at])}>(call, cell_{at}.get()), "
             for at in cell.inputs
         )
-        value = f"{''.join(given)}{DETAIL}computed_by_core<{_types(cell)}>(call, {idx})"
+        value = f"{''.join(arguments)}{DETAIL}computed_by_core<{_types(cell)}>(call, {idx})"
     else:
         value = values[0]
         for step, count in cell.path:
@@ -168,19 +175,21 @@ def _cell(loop: EntryLoop, idx: int, unit: Unit) -> list[str]:
     ]
 
 
-def _gate(idx: int, gate: Gate) -> str:
-    own, above = f"gate_{idx}", _passes(gate.parent_idx)
-    if gate.cell_idx is None:
-        verdict = f"!{own}.has_ended() && {above} && {own}.takes_next()"
+def _cut(idx: int, cut: Cut) -> str:
+    """Returns the method `passes_<idx>`, which evaluates a cut once for each entry."""
+    member = f"cut_{idx}"
+    above = _passes(cut.parent_idx)
+    if cut.cell_idx is None:
+        verdict = f"!{member}.has_ended() && {above} && {member}.takes_next()"
     else:
-        cell = f"cell_{gate.cell_idx}"
-        verdict = f"{above} && (need_{gate.cell_idx}(), !{cell}.fault && {cell}.get())"
-    decision = f"if ({own}.is_due(row)) {own}.is_open = {verdict};"
-    return f"bool passes_{idx}() {{ {decision} return {own}.is_open; }}"
+        cell = f"cell_{cut.cell_idx}"
+        verdict = f"{above} && (need_{cut.cell_idx}(), !{cell}.fault && {cell}.get())"
+    decision = f"if ({member}.is_due(row)) {member}.has_passed = {verdict};"
+    return f"bool passes_{idx}() {{ {decision} return {member}.has_passed; }}"
 
 
-def _passes(gate_idx: int | None) -> str:
-    return "true" if gate_idx is None else f"passes_{gate_idx}()"
+def _passes(cut_idx: int | None) -> str:
+    return "true" if cut_idx is None else f"passes_{cut_idx}()"
 
 
 def _needs(cell_idxs: list[int]) -> str:

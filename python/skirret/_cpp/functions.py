@@ -1,4 +1,4 @@
-"""C++'s side of a `TF1`: its formula, its compiled code, and its state. See `tf1.hpp`."""
+"""Passes a `TF1` to and from C++, and compiles its formula. `tf1.hpp` is the other side."""
 
 from __future__ import annotations
 
@@ -17,13 +17,13 @@ from skirret._fit.shapes import Shape
 
 
 def parsed(formula: str) -> list[Any]:
-    """The first part of the state of a function that C++ makes of a formula."""
+    """Parses a formula for C++, and returns the first fields of the function's state."""
     expansion = expansion_of(formula)
     return _definition_of(new_formula(expansion, "", formula, 1), expansion.names, expansion.values)
 
 
 def compiled(code: str) -> int:
-    """The address of a `double(double* point, double* parameters)`."""
+    """Compiles a function's code, and returns the address of its `double(double* x, double* p)`."""
     from skirret._cpp.calls import evaluate_unrecorded
 
     address = f"[] {{ return std::uintptr_t(+{as_lambda(code)}); }}()"
@@ -34,6 +34,7 @@ def compiled(code: str) -> int:
 
 
 def state_of(function: TF1) -> list[Any]:
+    """Returns the fields that C++ builds its copy of a function from."""
     function._require_unnormalised()
     limits = array("d", function._limits_for(4))
     definition = _definition_of(function._body, function._names, function._parameters)
@@ -41,10 +42,14 @@ def state_of(function: TF1) -> list[Any]:
 
 
 def from_state(class_name: str, state: list[Any]) -> TF1:
+    """Builds a function from the fields that C++ has sent."""
     code, formula, number, names, values, limits, num_steps = state
     function = TF1.__new__(TF2 if class_name == "TF2" else TF1)
-    function._dimensions, function._bits = len(function._letters), NOT_GLOBAL
-    function._names, function._parameters, function._body = names, values, Compiled(code)
+    function._dimensions = len(function._letters)
+    function._bits = NOT_GLOBAL
+    function._names = names
+    function._parameters = values
+    function._body = Compiled(code)
     if formula:
         expansion = Expansion(formula, names, values, Shape(formula, len(names), number))
         function._body = new_formula(expansion, "", formula, function._dimensions)
@@ -55,16 +60,18 @@ def from_state(class_name: str, state: list[Any]) -> TF1:
 
 
 def take_over(function: TF1, changed: TF1) -> None:
-    """Gives a function what C++ may have changed of its counterpart."""
+    """Copies into `function` whatever C++ may have changed in its copy, `changed`."""
     if (changed._body.code(), changed.GetNpar()) != (function._body.code(), function.GetNpar()):
-        function._body, function._names = changed._body, changed._names
+        function._body = changed._body
+        function._names = changed._names
         function._take_arrays({})
-    function._names[:], function._parameters[:] = changed._names, changed._parameters
+    function._names[:] = changed._names
+    function._parameters[:] = changed._parameters
     function.SetRange(*changed._limits_for(2 * changed.GetNdim()))
     function.SetNpx(changed.GetNpx())
 
 
 def _definition_of(body: Body, names: Sequence[str], values: Sequence[float]) -> list[Any]:
-    """Its code, any formula with its number, and a copy of its parameters."""
+    """Returns a function's code, its formula and `fNumber` if any, and its parameters."""
     shape = [body.text, body.members.get("fNumber", 0)] if isinstance(body, Formula) else ["", 0]
     return [body.code(), *shape, [*names], array("d", values)]

@@ -1,6 +1,6 @@
-"""All that a script has told C++: its declarations, and the calls that may have changed variables.
+"""Holds a script's C++: its declarations, and the calls that may have changed variables.
 
-A worker repeats that *history*, and so comes to have variables like the client's.
+Together they are the *history*. A worker replays it, so that its variables match the client's.
 """
 
 from __future__ import annotations
@@ -31,31 +31,35 @@ from skirret._cpp import (
     tokens,
 )
 from skirret._cpp.declarations import Declaration
-from skirret._cpp.definitions import definitions, index_of
+from skirret._cpp.definitions import Definition, definitions, index_of
 from skirret._cpp.names import RANDOM_ENGINES
 from skirret._frame.loop import open_loops
 
 if TYPE_CHECKING:
     from skirret._cpp.links import Links
 
-# Beyond these, calls are no longer remembered for workers.
-MOST_CALLS, MOST_BYTES = 10_000, 1 << 28
+# The limits of the history. Beyond them, calls are no longer recorded for workers.
+MOST_CALLS = 10_000
+MOST_BYTES = 1 << 28
 
 
 class Call(Protocol):
+    """A recorded call, which a worker replays with `repeat`."""
+
     def repeat(self, interpreter: Interpreter) -> None: ...
 
 
 @dataclass
-class Event:
-    """One item of the history."""
+class HistoryItem:
+    """One item of the history: a declaration or a call."""
 
     serial: int
-    what: Declaration | Call
-    # What Python has replied to its requests, each with the name of the request.
+    operation: Declaration | Call
+    # Python's replies to the requests that C++ made meanwhile, each with the request's name.
     replies: list[tuple[str, bytes]] = field(default_factory=list)
-    # Whether it joins the history if it succeeds, and how many bytes its arguments take.
+    # Whether it joins the history if it succeeds.
     is_kept: bool = True
+    # The size of its arguments, in bytes.
     size: int = 0
 
 
@@ -64,50 +68,56 @@ class RefusedError(Error):
 
 
 class Interpreter:
+    """The C++ state of one client process. Workers get a pickled copy, and replay its history."""
+
     def __init__(self) -> None:
-        # Those that later code can see.
+        # The declarations that later code can see.
         self.declared: list[Declaration] = []
-        # What those declare, macros included.
+        # The names that they declare, macros included.
         self.names: set[str] = set()
+        # Every identifier in their code.
         self.words: set[str] = set()
         self.include_paths: list[Path] = []
-        # The names of those that are loaded, each with its content if that is to travel to workers.
+        # The user's loaded libraries by name, with the content of those that are sent to workers.
         self.libraries: dict[str, bytes | None] = {}
-        # The classes of the files that frames have read, by their keys.
+        # The classes of the files that frames have read, by `classes.key_of`.
         self.classes: dict[str, Type] = {}
-        # The addresses that Python has been told, and may have written into code.
+        # The addresses that `addressof` has returned, which Python may have pasted into code.
         self.told_addresses: set[int] = set()
-        # Why workers cannot repeat the history, if so.
+        # Why workers cannot replay the history. None if they can.
         self.obstacle: str | None = None
-        # The event that is happening, and whether it is being repeated.
-        self.event: Event | None = None
+        # The history item that is being recorded or replayed.
+        self.current_item: HistoryItem | None = None
         self.is_repeating = False
-        # While the function that `initialize` was given runs.
+        # True while the function that was passed to `initialize` runs.
         self.is_initializing = False
         self.links: Links | None = None
         # On a worker: the client's histograms and the like that code may ask for by name.
         self.sent_objects: Mapping[str, object] | None = None
+        # On a worker: the local address of each object, by its address on the client.
         self.addresses: dict[int, int] = {}
-        # Python's objects that C++ may point at: those assigned to variables, and others.
+        # Python objects that C++ may point at: those assigned to variables, by name, and others.
         self.assigned: dict[str, object] = {}
         self.kept_alive: list[object] = []
-        # What lends NumPy the memory of a list.
+        # The live NumPy views of C++ lists.
         self.views: weakref.WeakSet[Any] = weakref.WeakSet()
         self.loader = libraries.Loader()
-        # Whatever other modules have compiled in this process, by keys of their own.
+        # A memo of thunks and name lookups, under keys that their modules choose.
         self.compiled: dict[object, Any] = {}
-        self._identity, self._client = os.urandom(16).hex(), (os.uname().nodename, os.getpid())
-        self._history: list[Event] = []
-        self._num_events = self._num_done = self._num_calls = self._num_bytes = 0
-        # On a worker, how much of the history its generators have parted from. None elsewhere.
+        self._identity = os.urandom(16).hex()
+        self._client = (os.uname().nodename, os.getpid())
+        self._history: list[HistoryItem] = []
+        self._num_items = self._num_done = self._num_calls = self._num_bytes = 0
+        # On a worker: `_num_done` when its generators were last reseeded, or -1. Elsewhere None.
         self._num_seeded: int | None = None
-        # Declarations that name a class which no file has brought yet.
+        # Declarations that failed on an unknown name, which a later file's class may supply.
         self._waiting: list[Declaration] = []
         self._catching_up = threading.RLock()
         _interpreters[self._identity] = self
 
     @property
     def is_on_worker(self) -> bool:
+        """Whether this is another process than the client's."""
         return self._client[1] != os.getpid() or self._client[0] != os.uname().nodename
 
     @property
@@ -120,33 +130,38 @@ class Interpreter:
         return bool(self._history or self.libraries)
 
     def declares(self, name: str) -> bool:
+        """Whether user code has declared `name`."""
         if self._num_seeded is not None:
             self.catch_up()
         return name in self.names
 
     def options(self, declared: Sequence[Declaration], records: Iterable[Type] = ()) -> list[str]:
-        """The compiler's, for a file with these declarations and classes of files."""
-        stored = source.classes_of(declared, records)
+        """Returns the compiler options for a file with these declarations and file classes."""
+        file_classes = source.classes_of(declared, records)
         # The members of a file's objects are mostly private.
-        is_prying = any(map(stored.is_declared, stored.records))
-        return [f"-I{path}" for path in self.include_paths] + ["-fno-access-control"] * is_prying
+        needs_private_access = any(map(file_classes.is_declared, file_classes.records))
+        return [f"-I{path}" for path in self.include_paths] + [
+            "-fno-access-control"
+        ] * needs_private_access
 
     def declare(self, code: str, origin: str = "Declare") -> int:
-        """Compiles code and runs its initialisers. Gives the value of a last statement."""
+        """Compiles code and runs its initialisers. Returns the value of a final statement, or 0."""
         with code_lock.turn():
             new = declarations.read(code, origin, self.declared, self.include_paths)
             if self.is_initializing and self._num_seeded is not None:
                 self.catch_up()
                 return self._declare_on_worker(new)
             earlier = (
-                None if new.headers else next((it for it in self.declared if it.code == code), None)
+                None
+                if new.headers
+                else next((old for old in self.declared if old.code == code), None)
             )
             # The same code again changes nothing, so that a notebook's cell can be run twice.
             if earlier and not new.macros and origin == "Declare":
                 return 0
             new.may_shadow = origin == "ProcessLine" and not self.is_initializing
             if compiler.command() is None:
-                return self._put_off(new)
+                return self._defer(new)
             self.catch_up()
             try:
                 return self._declare(new)
@@ -156,20 +171,21 @@ class Interpreter:
                 raise
 
     def _declare(self, new: Declaration) -> int:
+        """Compiles and starts a declaration, retrying for as long as its errors can be resolved."""
         while True:
             try:
                 built = self._compiled(new)
                 break
             except RefusedError as refusal:
                 unknown = diagnostics.unknown_names(str(refusal)) & new.words
-                if not (self._shadow(new, str(refusal)) or self._supply(new, unknown)):
+                if not (self._shadow(new, str(refusal)) or self._resolve_unknown(new, unknown)):
                     raise
-        with self.links_in_step(), self.happening(new) as event:
-            event.is_kept = new.is_lasting or not self.is_initializing
+        with self.links_in_step(), self.recording(new) as item:
+            item.is_kept = new.is_visible or not self.is_initializing
             return self._start(new, built)
 
     def _shadow(self, new: Declaration, message: str) -> bool:
-        """As at ROOT's prompt, a name that is defined again hides the earlier one."""
+        """Lets a redefined name hide the earlier one, as at ROOT's prompt. True if it has."""
         repeated = diagnostics.redefined_name(message)
         if (
             not new.may_shadow
@@ -180,22 +196,26 @@ class Interpreter:
         new.shadowing.append(repeated)
         return True
 
-    def _supply(self, new: Declaration, unknown: set[str]) -> bool:
-        """Looks for a file's class, or as ROOT's prompt does a histogram, that has such a name."""
+    def _resolve_unknown(self, new: Declaration, unknown: set[str]) -> bool:
+        """Resolves unknown names to file classes or, as at ROOT's prompt, to Python's histograms.
+
+        Returns whether it found any. If not, the declaration waits for `retry_waiting`.
+        """
         from skirret._cpp.links import named
 
         if not unknown:
             return False
-        found = named(unknown - new.histograms.keys()) if new.origin == "ProcessLine" else {}
-        new.histograms |= {name: item.ClassName() for name, item in found.items()}
-        records = [] if found or new.records else self.records_named(new.words)
+        objects = named(unknown - new.histograms.keys()) if new.origin == "ProcessLine" else {}
+        new.histograms |= {name: item.ClassName() for name, item in objects.items()}
+        records = [] if objects or new.records else self.records_named(new.words)
         new.records += records
-        self._waiting += [] if found or new.records else [new]
-        return bool(found or records)
+        if not (objects or new.records):
+            self._waiting.append(new)
+        return bool(objects or records)
 
     def _declare_on_worker(self, new: Declaration) -> int:
-        """Tasks use the client's declarations, so an initializer may only add statements."""
-        unknown = new.texts.difference(*(each.texts for each in self.declared))
+        """Runs an initializer's C++ on a worker, where it may add only statements."""
+        unknown = new.texts.difference(*(old.texts for old in self.declared))
         if not unknown:
             return 0
         built = self._compiled(new) if new.origin == "ProcessLine" else None
@@ -207,21 +227,23 @@ class Interpreter:
         new.has_directives = False
         return self._start(new, built)
 
-    def _put_off(self, new: Declaration) -> int:
-        """Without a compiler, what the code seems to declare at least hides the built-in names."""
+    def _defer(self, new: Declaration) -> int:
+        """Records a declaration without compiling it. Its names still hide the built-in ones."""
         warn("C++ is not checked or run, since there is no compiler")
-        lexed = (tokens.tokenize(text) for text in new.originals.values())
-        new.index = index_of(
-            [it for each in lexed for it in definitions([t for t in each if t.kind != "directive"])]
-        )
-        self._num_events += 1
-        self._history.append(Event(self._num_events, new))
+        parsed: list[Definition] = []
+        for text in new.originals.values():
+            code = [token for token in tokens.tokenize(text) if token.kind != "directive"]
+            parsed += definitions(code)
+        new.index = index_of(parsed)
+        self._num_items += 1
+        self._history.append(HistoryItem(self._num_items, new))
         self._add(new)
         return 0
 
     def _compiled(self, new: Declaration) -> compiler.Object:
         before = self.declared[: new.number - 1]
-        files, options = source.files_of(before, {}, new=new), [*self.options(before), "-w"]
+        files = source.files_of(before, {}, new=new)
+        options = [*self.options(before), "-w"]
         try:
             (built,) = libraries.in_parallel([partial(compiler.compiled, files, options)])
         except compiler.PreprocessorError as error:
@@ -234,10 +256,11 @@ class Interpreter:
                 diagnostics.diagnose(exact or built.messages, texts_of([*before, new])).message
             )
         new.index = built.declared
-        new.symbols = [each.symbol for each in built.variables if each.is_shared]
+        new.symbols = [variable.symbol for variable in built.variables if variable.is_shared]
         return built
 
     def _start(self, new: Declaration, built: compiler.Object) -> int:
+        """Loads a declaration's library, and runs its initialisers and statements."""
         try:
             library = self.loader.load([built], self.words | new.words, is_on_trial=True)
         except runtime.CodeError as error:
@@ -250,74 +273,75 @@ class Interpreter:
         return value.value
 
     def _add(self, new: Declaration) -> None:
-        if new.is_lasting and new.number > len(self.declared):
+        if new.is_visible and new.number > len(self.declared):
             self.declared.append(new)
             self.names.update(new.index.names, new.macros)
             self.words |= new.words
 
     def learn(self, types: Iterable[Type]) -> None:
-        """Lets all C++ name the classes in these."""
+        """Registers the classes in `types`, so that all C++ can name them."""
         for ty in types:
-            self.classes |= {classes.key_of(each): each for each in classes.records_in(ty)}
+            self.classes |= {classes.key_of(record): record for record in classes.records_in(ty)}
 
     def records_named(self, words: set[str]) -> list[Type]:
-        """The classes of the frames' files that have one of these words as their names."""
+        """Returns the classes of open frames that `words` names and the user has not declared."""
         for graph in [loop.graph for loop in list(open_loops)]:
             tables = [graph.first_table(), *(table for _, table, _ in graph.friends())]
-            self.learn(each for table in tables for each in table.classes_named(words))
+            self.learn(ty for table in tables for ty in table.classes_named(words))
         return self.undeclared_records(words, self.declared)
 
     def undeclared_records(self, words: set[str], declared: Sequence[Declaration]) -> list[Type]:
-        """The known classes with such a name that need a generated struct."""
-        stored = source.classes_of(declared, ())
+        """Returns the registered classes that `words` names, and that need a generated struct."""
+        file_classes = source.classes_of(declared, ())
         named = (ty for ty in self.classes.values() if classes.last_word(ty) in words)
-        return [ty for ty in named if not stored.is_declared(ty)]
+        return [ty for ty in named if not file_classes.is_declared(ty)]
 
     def retry_waiting(self) -> None:
-        """Declares what was refused for the lack of a class, if a frame has brought that since."""
-        if not any(self.records_named(each.words) for each in self._waiting):
+        """Retries the declarations that lacked a class, if a file has supplied one since."""
+        if not any(self.records_named(declaration.words) for declaration in self._waiting):
             return
         waiting, self._waiting = self._waiting, []
-        for each in waiting:
-            each.renumber(len(self.declared) + 1)
+        for declaration in waiting:
+            declaration.renumber(len(self.declared) + 1)
             with code_lock.turn(), diagnostics.printing(RefusedError):
-                self._declare(each)
+                self._declare(declaration)
 
     @contextmanager
-    def happening(self, what: Declaration | Call) -> Iterator[Event]:
-        """Notes what C++ asks meanwhile, and adds the event to the history."""
-        outer, self.event = self.event, Event(0, what)
-        event, num_declared = self.event, len(self.declared)
+    def recording(self, operation: Declaration | Call) -> Iterator[HistoryItem]:
+        """Records an operation in the history, with Python's replies to its requests."""
+        outer = self.current_item
+        item = self.current_item = HistoryItem(0, operation)
+        num_declared = len(self.declared)
         try:
-            yield event
+            yield item
         except BaseException:
             # A statement may fail after its declaration has taken effect.
             if len(self.declared) > num_declared:
                 self.obstacle = "a statement of ProcessLine has failed"
-                self._remember(event, 0)
+                self._remember(item, 0)
             raise
         finally:
-            self.event = outer
-        if event.is_kept and not self.is_on_worker:
-            self._remember(event, event.size + sum(len(reply) for _, reply in event.replies))
+            self.current_item = outer
+        if item.is_kept and not self.is_on_worker:
+            self._remember(item, item.size + sum(len(reply) for _, reply in item.replies))
 
-    def _remember(self, event: Event, size: int) -> None:
-        self._num_done = self._num_events = event.serial = self._num_events + 1
-        is_lasting = event.what in self.declared[-1:]
-        self._num_calls += not is_lasting
-        self._num_bytes += 0 if is_lasting else size
+    def _remember(self, item: HistoryItem, size: int) -> None:
+        self._num_done = self._num_items = item.serial = self._num_items + 1
+        is_declaration = item.operation in self.declared[-1:]
+        self._num_calls += not is_declaration
+        self._num_bytes += 0 if is_declaration else size
         if not self.obstacle and (self._num_calls > MOST_CALLS or self._num_bytes > MOST_BYTES):
             most = f"{MOST_CALLS:,} times, or with over {MOST_BYTES >> 20} MiB"
             self.obstacle = f"Python has called C++ over {most}"
-            self._history = [each for each in self._history if each.what in self.declared]
-        if is_lasting or not self.obstacle:
-            self._history.append(event)
+            self._history = [old for old in self._history if old.operation in self.declared]
+        if is_declaration or not self.obstacle:
+            self._history.append(item)
 
     def catch_up(self) -> None:
-        """Repeats what this process has not done yet of the history."""
+        """Replays the part of the history that this process has not run yet."""
         for name, content in self.libraries.items():
             libraries.load_users(name, content)
-        if self._num_done == self._num_events and self._num_seeded in (None, self._num_done):
+        if self._num_done == self._num_items and self._num_seeded in (None, self._num_done):
             return
         with self._catching_up:
             if self.is_repeating:
@@ -326,33 +350,37 @@ class Interpreter:
             try:
                 self._repeat()
                 if self._num_seeded not in (None, self._num_done):
-                    self._part_from_other_workers()
+                    self._reseed_for_worker()
             finally:
-                self.event, self.is_repeating = None, False
+                self.current_item = None
+                self.is_repeating = False
 
     def _repeat(self) -> None:
-        for event in [each for each in self._history if each.serial > self._num_done]:
-            self.event = Event(event.serial, event.what, [*event.replies])
-            if isinstance(event.what, Declaration):
-                self._start(event.what, self._compiled(event.what))
+        for item in [old for old in self._history if old.serial > self._num_done]:
+            self.current_item = HistoryItem(item.serial, item.operation, [*item.replies])
+            if isinstance(item.operation, Declaration):
+                self._start(item.operation, self._compiled(item.operation))
             else:
-                event.what.repeat(self)
-            self._num_done = event.serial
-        self._num_done = self._num_events
+                item.operation.repeat(self)
+            self._num_done = item.serial
+        self._num_done = self._num_items
 
     def serve(self) -> None:
-        """On a worker, makes it the one that Python and C++ use."""
+        """On a worker, makes this the current interpreter. On the client it does nothing."""
         global current
         if self.is_on_worker:
             current = self
             self._num_seeded = -1 if self._num_seeded is None else self._num_seeded
 
-    def _part_from_other_workers(self) -> None:
-        """All have repeated the same seeds. Ours notice that themselves, unlike the standard's."""
+    def _reseed_for_worker(self) -> None:
+        """Gives this worker its own random sequences, since all have replayed the same seeds.
+
+        Our generators reseed themselves when next used. The standard library's are reseeded here.
+        """
         from skirret._cpp.calls import evaluate_unrecorded
 
         runtime.become_worker(int.from_bytes(os.urandom(8), "little") | 1)
-        names = (name for each in self.declared for name in each.variables().values())
+        names = (name for declaration in self.declared for name in declaration.variables().values())
         if any(RANDOM_ENGINES.fullmatch(word) for word in self.words):
             evaluate_unrecorded(
                 self, f"({''.join(f'skirret::detail::reseed(::{name}), ' for name in names)}0)"
@@ -361,7 +389,7 @@ class Interpreter:
 
     @contextmanager
     def initializing(self) -> Iterator[None]:
-        """Around the function that `initialize` was given. A worker takes its seeds as they are."""
+        """Wraps the function passed to `initialize`. Seeds that it sets on a worker are kept."""
         is_worker = self._num_seeded is not None and self._num_seeded >= 0
         self.is_initializing = True
         try:
@@ -372,7 +400,7 @@ class Interpreter:
 
     @contextmanager
     def links_in_step(self) -> Iterator[None]:
-        """Around C++ that may use linked objects, so that each side sees the other's changes."""
+        """Synchronises linked objects before and after C++ that may use them."""
         if self.links:
             self.links.send_changes()
         try:
@@ -382,25 +410,25 @@ class Interpreter:
                 self.links.fetch_changes()
 
     def __reduce__(self) -> tuple[object, ...]:
-        shared = ("include_paths", "libraries", "classes", "_client", "_history", "_num_events")
-        return _arrived, (self._identity, {name: getattr(self, name) for name in shared})
+        shared = ("include_paths", "libraries", "classes", "_client", "_history", "_num_items")
+        return _unpickled, (self._identity, {name: getattr(self, name) for name in shared})
 
 
 def texts_of(declared: Iterable[Declaration]) -> dict[str, str]:
-    """Users' code, by the titles that the compiler knows it by."""
+    """Returns the user's code, by its `#line` titles. The title of each one's end has no text."""
     return {
-        title: each.originals.get(title, "")
-        for each in declared
-        for title in (*each.originals, f"the end of {each.title}")
+        title: declaration.originals.get(title, "")
+        for declaration in declared
+        for title in (*declaration.originals, f"the end of {declaration.title}")
     }
 
 
-def _arrived(identity: str, fields: dict[str, Any]) -> Interpreter:
-    """The interpreter that stands for a client's in this process."""
+def _unpickled(identity: str, fields: dict[str, Any]) -> Interpreter:
+    """Unpickles a client's interpreter. A process keeps one for each client, and updates it."""
     if (interpreter := _interpreters.get(identity)) is None:
         interpreter = _interpreters[identity] = Interpreter()
         interpreter._client = fields["_client"]
-    if interpreter.is_on_worker and fields["_num_events"] >= interpreter._num_events:
+    if interpreter.is_on_worker and fields["_num_items"] >= interpreter._num_items:
         vars(interpreter).update(fields)
     return interpreter
 

@@ -1,4 +1,4 @@
-"""Compiles files on all cores, links them into a library, and starts that."""
+"""Runs compile jobs in parallel, then links, loads and initialises their libraries."""
 
 from __future__ import annotations
 
@@ -15,28 +15,32 @@ from typing import TypeVar
 
 from skirret import _core
 from skirret._common.errors import Error
-from skirret._cpp import compiler, purity, runtime, store
+from skirret._cpp import artifacts, compiler, purity, runtime
 from skirret._cpp.compiler import Object
 
 T = TypeVar("T")
 
-# The libraries that users have loaded.
+# The libraries that users have loaded, by path or name.
 _users: dict[str, ctypes.CDLL] = {}
-# The content of each library that has travelled to this process, by its name.
-_arrived: dict[str, bytes] = {}
-# The form of the names of ROOT's classes, but not of its numbers, such as `Float_t`.
+# The content of each library that a client has sent to this worker, by file name.
+_received: dict[str, bytes] = {}
+# Matches the names of ROOT's classes, but not its typedefs of numbers, such as `Float_t`.
 _HAS_LAYOUT = re.compile(r"(?!TMath$)(T[A-Z]\w+|RVec\w*|RNode|\w+Vector(\dD)?)")
+# The handles of the libraries whose initialisers have run.
 _started: set[int] = set()
 _numbers = itertools.count()
 _lock = threading.Lock()
 
 
 class LoadError(Error):
-    """It would spoil every graph, whatever its expressions."""
+    """A library cannot be built or loaded, through no fault of any one expression."""
 
 
 def in_parallel(jobs: Sequence[Callable[[], T]]) -> list[T]:
-    """Does jobs that run the compiler. In a new installation, the runtime is built beside them."""
+    """Runs compile jobs on a thread pool.
+
+    In a new installation, the runtime is built beside them.
+    """
     with ThreadPoolExecutor(_core.available_threads()) as pool:
         ready = pool.submit(runtime.library)
         others = [pool.submit(job) for job in jobs[1:]]
@@ -55,26 +59,29 @@ class Loader:
     def load(
         self, objects: Sequence[Object], names: Collection[str], is_on_trial: bool = False
     ) -> ctypes.CDLL:
-        """Links the objects, and runs the initialisers that no earlier library has run.
+        """Links and loads the objects, and runs the initialisers that no earlier library has run.
 
-        `names` are the words of users' code. A library that `is_on_trial` lends its variables to
-        later ones only once it is given to `accept`.
+        `names` has the identifiers in user code. A library that `is_on_trial` shares its variables
+        with later ones only once it is passed to `accept`.
         """
-        variables = [variable for each in objects for variable in each.variables]
+        variables = [variable for built in objects for variable in built.variables]
         _require_shared(variables, names)
         _refuse_roots_layouts(objects)
-        if any(each.is_thread_local and not purity.is_scratch(each.symbol) for each in variables):
+        if any(
+            variable.is_thread_local and not purity.is_scratch(variable.symbol)
+            for variable in variables
+        ):
             runtime.set_flag("keeps_threads", True)
         with _lock:
             self._suffix = self._suffix or f".skirret{next(_numbers)}"
-        # A header's variable that one of users' libraries has too is that library's.
+        # A header's variable that a user's library defines too keeps its symbol, to bind to that.
         plain = {
-            each.symbol
-            for each in variables
-            if any(hasattr(it, each.symbol) for it in _users.values())
+            variable.symbol
+            for variable in variables
+            if any(hasattr(users_library, variable.symbol) for users_library in _users.values())
         }
-        paths = [each.path for each in objects if each.path]
-        # The loader would give a library that has failed again, as it was left.
+        paths = [built.path for built in objects if built.path]
+        # A retry must link to a different file, or `dlopen` would return the failed library.
         attempt = [f"-Wl,--defsym=skirret_attempt={self._num_failed}"] * (
             is_on_trial and self._num_failed > 0
         )
@@ -91,10 +98,12 @@ class Loader:
 
     @staticmethod
     def accept(library: ctypes.CDLL) -> None:
+        """Makes the symbols of a library that was on trial visible to later libraries."""
         ctypes.CDLL(library._name, ctypes.RTLD_GLOBAL)
 
 
 def address_of(library: ctypes.CDLL, name: str) -> int:
+    """Returns the address of a symbol in a loaded library."""
     return ctypes.addressof(ctypes.c_char.in_dll(library, name))
 
 
@@ -109,15 +118,15 @@ def _opened(link: Callable[[list[str]], Path], is_on_trial: bool) -> ctypes.CDLL
 
 
 def _start(library: ctypes.CDLL) -> None:
-    """Runs the initialisers that `library.ld` has kept from the loader."""
+    """Runs a library's initialisers under the guard. `library.ld` hides them from the loader."""
     if library._handle in _started:
         return
     at = partial(address_of, library)
-    first, end = at("skirret_export_first_initializer"), at("skirret_export_end_of_initializers")
+    first = at("skirret_export_first_initializer")
+    end = at("skirret_export_end_of_initializers")
     runtime.library().skirret_start_library(at("skirret_export_start"), end)
-    for initializer in (
-        ctypes.c_void_p * ((end - first) // ctypes.sizeof(ctypes.c_void_p))
-    ).from_address(first):
+    num_initializers = (end - first) // ctypes.sizeof(ctypes.c_void_p)
+    for initializer in (ctypes.c_void_p * num_initializers).from_address(first):
         runtime.run(initializer or 0)
     _started.add(library._handle)
 
@@ -134,10 +143,12 @@ def _require_shared(variables: Sequence[compiler.Variable], names: Collection[st
 
 
 def _refuse_roots_layouts(objects: Sequence[Object]) -> None:
-    """Refuses to pass our classes to a user's library, which has ROOT's layouts of them."""
-    wanted = {symbol for each in objects for it in each.reach.values() for symbol in it.others}
+    """Refuses to pass our classes to a user's library, which was compiled with ROOT's layouts."""
+    imported = {
+        symbol for built in objects for reach in built.reach.values() for symbol in reach.others
+    }
     for place, library in _users.items():
-        for symbol in sorted(wanted):
+        for symbol in sorted(imported):
             if symbol.startswith("_Z") and hasattr(library, symbol):
                 signature = runtime.demangled(symbol)
                 if class_name := _roots_class_in(signature):
@@ -149,7 +160,10 @@ def _refuse_roots_layouts(objects: Sequence[Object]) -> None:
 
 
 def _roots_class_in(signature: str) -> str | None:
-    """A symbol does not tell the type of a function's result, so that is from its declaration."""
+    """Returns a ROOT class that a function takes or returns, or None.
+
+    A mangled symbol lacks the return type, so that is looked up in the declarations.
+    """
     from skirret._cpp import interpreter, source
 
     name = re.escape(signature.partition("(")[0].rpartition("::")[2])
@@ -162,7 +176,7 @@ def _roots_class_in(signature: str) -> str | None:
 
 
 def load_users(name: str, content: bytes | None = None) -> None:
-    """Loads a library of the user's. `content` is that of one which has travelled here."""
+    """Loads a user's library. `content` is its bytes, if a client has sent them."""
     place = name if content is None else _place_of(name, content)
     try:
         _users[place] = _users.get(place) or ctypes.CDLL(place, ctypes.RTLD_GLOBAL)
@@ -172,8 +186,8 @@ def load_users(name: str, content: bytes | None = None) -> None:
 
 @cache
 def _place_of(name: str, content: bytes) -> str:
-    """Where a library that has travelled is loaded from. Its own path counts if that has it."""
-    if _arrived.setdefault(Path(name).name, content) != content:
+    """Returns the path to load a sent library from: its own if the bytes match, else a copy."""
+    if _received.setdefault(Path(name).name, content) != content:
         raise LoadError(
             f"{name} has changed since a worker loaded it, and a process cannot unload a library;"
             " restart the workers"
@@ -181,4 +195,4 @@ def _place_of(name: str, content: bytes) -> str:
     with suppress(OSError):
         if Path(name).read_bytes() == content:
             return name
-    return str(store.keep(content))
+    return str(artifacts.keep(content))

@@ -1,4 +1,4 @@
-"""Asks the compiler what a name stands for."""
+"""Finds out what a C++ name means, by compiling test lines."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _NO_MEMBER = re.compile(
 
 
 class Meaning(Enum):
-    """Each has a line that compiles if a name means that. The first that does counts."""
+    """What a name can be. Each value compiles only for such a name, and the first match wins."""
 
     NAMESPACE = "namespace skirret_namespace = {};"
     TYPE = "using skirret_type = {}; static_assert(sizeof(skirret_type*));"
@@ -26,25 +26,33 @@ class Meaning(Enum):
 
 
 def meaning_of(interpreter: Interpreter, name: str) -> Meaning | None:
-    """For a name with all its scopes, and perhaps with a template's arguments."""
+    """Returns the meaning of a qualified name, which may have template arguments.
+
+    None if unknown.
+    """
     lines = [
-        line for each in Meaning for line in (f'#line 1 "{each.name}"', each.value.format(name))
+        line
+        for meaning in Meaning
+        for line in (f'#line 1 "{meaning.name}"', meaning.value.format(name))
     ]
     messages = _messages(interpreter, name, lines)
     wrong = diagnostics.titles_with_errors(messages)
-    found = next((each for each in Meaning if each.name not in wrong), None)
-    # A static method, and a function with a template's arguments, can stand in no `using`.
+    first_match = next((meaning for meaning in Meaning if meaning.name not in wrong), None)
+    # A static method, or a function with template arguments, fails even the `using` test.
     is_absent = re.search(
         "not a member|no member|not been declared|is private|is protected",
         messages.partition("VALUE:")[2],
     )
-    return found or (None if is_absent else Meaning.FUNCTION)
+    return first_match or (None if is_absent else Meaning.FUNCTION)
 
 
 def member_meaning(
     interpreter: Interpreter, type_name: str, name: str, is_of_target: bool
 ) -> Meaning | None:
-    """For a name after an object of a type, or after the target of a smart pointer of that type."""
+    """Returns the meaning of a member of a type, or None if it has no such public member.
+
+    With `is_of_target`, the type is a smart pointer, and the member is its target's.
+    """
     owner = f"std::declval<std::type_identity_t<{type_name}>&>()"
     member = f"skirret::detail::target_of({owner}).{name}" if is_of_target else f"{owner}.{name}"
     messages = _messages(

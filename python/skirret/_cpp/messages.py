@@ -1,6 +1,6 @@
-"""The bytes that pass between Python and C++. `messages.hpp` has the other side.
+"""Encodes the messages between Python and C++. `messages.hpp` has the other side.
 
-A value starts with a letter, and its numbers are in this machine's order of bytes.
+A value starts with a letter as its tag. Numbers are in native byte order.
 
 | Letter | Then | Is |
 |---|---|---|
@@ -23,16 +23,18 @@ from skirret._common.errors import ArgumentTypeError
 
 _FORMATS = {"b": "?", "i": "q", "u": "Q", "d": "d"}
 
-# Makes a Python value of a letter and what followed it.
+# Builds a Python value from a tag that this module does not handle, and the fields after it.
 Convert = Callable[[str, Any], object]
 
 
 class Address(NamedTuple):
+    """The address of a C++ object, as distinct from a plain integer."""
+
     value: int
 
 
 def encoded(value: object) -> bytes:
-    """Any other kind of value says with a method `_encodable` what stands for it."""
+    """Encodes a value. A class can supply a stand-in for itself with a method `_encodable`."""
     match value:
         case None:
             return b"n"
@@ -57,17 +59,22 @@ def encoded(value: object) -> bytes:
 
 
 def decoded(content: bytes, convert: Convert) -> Any:
+    """Decodes one value. `convert` builds handles, enumerators and objects."""
     return _Reader(content, convert).value()
 
 
 def first_of(content: bytes) -> Any:
-    """The first item of a list, if that is a plain value."""
+    """Decodes only the first item of an encoded list, which must be a plain value."""
     return decoded(content[struct.calcsize("=cQ") :], lambda *_: None)
 
 
 class _Reader:
+    """A cursor over an encoded message."""
+
     def __init__(self, content: bytes, convert: Convert) -> None:
-        self._content, self._convert, self._position = content, convert, 0
+        self._content = content
+        self._convert = convert
+        self._position = 0
 
     def value(self) -> Any:
         match letter := self._bytes(1).decode():

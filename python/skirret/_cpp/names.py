@@ -1,4 +1,4 @@
-"""Names in C++ that several modules write or look for."""
+"""C++ names that several modules generate or search for."""
 
 import re
 
@@ -6,7 +6,7 @@ import re
 DETAIL = "skirret::detail::"
 # The standard library's generators of random numbers.
 RANDOM_ENGINES = re.compile(r"mt19937\w*|\w+_engine|minstd_rand0?|ranlux\w+|knuth_b")
-# What Python's `ROOT` has too, by our header that has it.
+# Patterns for the C++ names that Python's `ROOT` exposes too, by the header that defines them.
 ROOTS_NAMES = {
     "tmath": "TMath",
     "tvectors": "TVector[23]|TLorentzVector|TRotation",

@@ -17,8 +17,8 @@ from skirret._frame.type_names import CppType
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# The compiled function takes the address and the number of each argument's items, and where to put
-# those of the result, which the caller frees. It says whether it has succeeded.
+# The source of the function that C++ calls. It takes a pointer and a count for each argument, and
+# stores the same for its result, which the caller frees. It returns whether it succeeded.
 _WRAPPER = """
 def wrapper({parameters}):
     try:
@@ -35,32 +35,34 @@ def wrapper({parameters}):
 def Declare(
     input_types: Sequence[str], return_type: str | None = None, name: str | None = None
 ) -> Callable[[F], F]:
-    """A decorator. The types are numbers, or an `RVec` of such, which comes as an array."""
+    """Returns the decorator. Each type is a number or an `RVec` of numbers, passed as an array."""
 
     def declare(function: F) -> F:
-        own_name = require_text(name or function.__name__, "the name of a function")
-        if not re.fullmatch(r"[A-Za-z_]\w*", own_name, re.ASCII):
-            raise Error(f"{own_name!r} is no name for C++; give one as name=")
+        cpp_name = require_text(name or function.__name__, "the name of a function")
+        if not re.fullmatch(r"[A-Za-z_]\w*", cpp_name, re.ASCII):
+            raise Error(f"{cpp_name!r} is no name for C++; give one as name=")
         inputs = [*map(_parsed, input_types)]
         result = _parsed(return_type) if return_type else _inferred(function, inputs)
-        binding = Binding(own_name, function, inputs, result)
+        binding = Binding(cpp_name, function, inputs, result)
         compiled = binding.compiled()
         returned = return_type or (
             f"ROOT::RVec<{NUMBERS[result.inside]}>" if result.depth else NUMBERS[result.inside]
         )
-        parameters = ", ".join(f"const {each}& x{idx}" for idx, each in enumerate(input_types))
+        parameters = ", ".join(
+            f"const {type_name}& x{idx}" for idx, type_name in enumerate(input_types)
+        )
         arguments = "".join(f", x{idx}" for idx in range(len(inputs)))
-        own = interpreter.current
-        own.declare(
+        session = interpreter.current
+        session.declare(
             "namespace Numba { using ROOT::VecOps::RVec;"
             " using ROOT::RVecB, ROOT::RVecD, ROOT::RVecF, ROOT::RVecI, ROOT::RVecL, ROOT::RVecU;"
-            f" void* skirret_{own_name};"
-            f" {returned} {own_name}({parameters}) {{"
+            f" void* skirret_{cpp_name};"
+            f" {returned} {cpp_name}({parameters}) {{"
             f" return skirret::detail::call_numba<{returned}>("
-            f'"{own_name}", skirret_{own_name}{arguments}); }} }}'
+            f'"{cpp_name}", skirret_{cpp_name}{arguments}); }} }}'
         )
-        with own.happening(binding):
-            binding.bind(own, compiled)
+        with session.recording(binding):
+            binding.bind(session, compiled)
         return function
 
     return declare
@@ -68,7 +70,7 @@ def Declare(
 
 @dataclass
 class Binding:
-    """Gives C++ the address of a compiled function. A worker compiles its own."""
+    """A Python function that C++ calls through a pointer. Each worker compiles it again."""
 
     name: str
     function: Callable[..., Any]
@@ -76,15 +78,17 @@ class Binding:
     result: CppType
 
     def compiled(self) -> Any:
+        """Compiles the function and its wrapper with Numba, and returns the `cfunc`."""
         import numpy as np
 
         numba = require_package("numba", "Numba.Declare")
         allocate = ctypes.CDLL(None).malloc
-        allocate.argtypes, allocate.restype = [ctypes.c_size_t], ctypes.c_ssize_t
+        allocate.argtypes = [ctypes.c_size_t]
+        allocate.restype = ctypes.c_ssize_t
         names = [f"x{idx}" for idx in range(len(self.inputs))]
         pairs = zip(names, self.inputs, strict=True)
-        given = (f"numba.carray({x}, {x}_size)" if ty.depth else f"{x}[0]" for x, ty in pairs)
-        call = f"function({', '.join(given)})"
+        arguments = (f"numba.carray({x}, {x}_size)" if ty.depth else f"{x}[0]" for x, ty in pairs)
+        call = f"function({', '.join(arguments)})"
         source = _WRAPPER.format(
             parameters=", ".join([*(f"{x}, {x}_size" for x in names), "result"]),
             result=call if self.result.depth else f"[{call}]",
@@ -99,9 +103,10 @@ class Binding:
         }
         exec(source, scope)
         pointers = (
-            numba.types.CPointer(numba.from_dtype(np.dtype(each.inside))) for each in self.inputs
+            numba.types.CPointer(numba.from_dtype(np.dtype(input_type.inside)))
+            for input_type in self.inputs
         )
-        parameters = [each for pointer in pointers for each in (pointer, numba.intp)]
+        parameters = [parameter for pointer in pointers for parameter in (pointer, numba.intp)]
         try:
             return numba.cfunc(numba.boolean(*parameters, numba.types.CPointer(numba.intp)))(
                 scope["wrapper"]
@@ -109,13 +114,17 @@ class Binding:
         except numba.core.errors.NumbaError as error:
             raise Error(f"{self.name} does not return what it is declared to: {error}") from None
 
-    def bind(self, own: interpreter.Interpreter, compiled: Any) -> None:
-        own.kept_alive.append(compiled)
-        thunk = thunk_of(own, f"void(::Numba::skirret_{self.name} = $*)", (Kind(read("void*")),))
+    def bind(self, session: interpreter.Interpreter, compiled: Any) -> None:
+        """Points C++'s function pointer at the compiled wrapper."""
+        session.kept_alive.append(compiled)
+        thunk = thunk_of(
+            session, f"void(::Numba::skirret_{self.name} = $*)", (Kind(read("void*")),)
+        )
         runtime.exchange(thunk.address, messages.encoded([compiled.address]))
 
-    def repeat(self, own: interpreter.Interpreter) -> None:
-        self.bind(own, self.compiled())
+    def repeat(self, session: interpreter.Interpreter) -> None:
+        """Compiles and binds the function on a worker."""
+        self.bind(session, self.compiled())
 
 
 def _parsed(name: str) -> CppType:
@@ -129,9 +138,10 @@ def _jitted(function: Callable[..., Any], inputs: list[CppType]) -> Any:
     import numpy as np
 
     numba = require_package("numba", "Numba.Declare")
-    items = (numba.from_dtype(np.dtype(each.inside)) for each in inputs)
+    items = (numba.from_dtype(np.dtype(input_type.inside)) for input_type in inputs)
     types = tuple(
-        item[::1] if each.depth else item for item, each in zip(items, inputs, strict=True)
+        item[::1] if input_type.depth else item
+        for item, input_type in zip(items, inputs, strict=True)
     )
     try:
         return numba.njit(types, boundscheck=True)(getattr(function, "py_func", function))
@@ -150,7 +160,7 @@ def _inferred(function: Callable[..., Any], inputs: list[CppType]) -> CppType:
 
 
 def _as_pointer() -> Any:
-    """Numba has no cast from an integer to a pointer."""
+    """Returns an intrinsic that casts an integer to a pointer, which Numba lacks."""
     import numba
 
     def typed(_: object, address: Any) -> object:

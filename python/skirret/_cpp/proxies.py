@@ -1,4 +1,4 @@
-"""What Python holds in place of C++'s functions, enumerators and objects."""
+"""Python proxies for C++ functions, enumerators and objects."""
 
 from __future__ import annotations
 
@@ -26,11 +26,14 @@ _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": 
 
 
 def is_cpp_name(name: str) -> bool:
-    """False for those that Python and notebooks probe for."""
+    """Whether an attribute may be C++'s. False for those that Python and notebooks probe for."""
     return bool(_IDENTIFIER.fullmatch(name)) and not name.startswith(("__", "_ipython", "_repr"))
 
 
-def explained(failure: str, pattern: str, *values: object, only_reads: bool = False) -> Any:
+def evaluate_or_explain(
+    failure: str, pattern: str, *values: object, only_reads: bool = False
+) -> Any:
+    """Evaluates C++, and prefixes `failure` to the error if the arguments do not fit."""
     try:
         return evaluate(pattern, *values, only_reads=only_reads)
     except ArgumentTypeError as error:
@@ -38,32 +41,38 @@ def explained(failure: str, pattern: str, *values: object, only_reads: bool = Fa
 
 
 def call(title: str, pattern: str, values: Sequence[object], keywords: dict[str, object]) -> Any:
+    """Calls a C++ function or constructor, which errors name as `title`. Keywords are refused."""
     if keywords:
         raise ArgumentTypeError(
             f"{title} takes its arguments by position, and not as {min(keywords)}="
         )
-    return explained(f"{title} cannot take these arguments", pattern, *values)
+    return evaluate_or_explain(f"{title} cannot take these arguments", pattern, *values)
 
 
 def with_types(name: str, types: object) -> str:
-    """Puts a template's arguments after a name."""
+    """Returns `name<types>`. Each of `types` is a string, a number, or a Python or C++ class."""
     from skirret._cpp.scopes import Scope
 
-    def spelled(each: Any) -> str:
-        text = each._name if isinstance(each, Scope) else _PYTHONS_TYPES.get(each, each)
+    def spelled(argument: Any) -> str:
+        text = (
+            argument._name
+            if isinstance(argument, Scope)
+            else _PYTHONS_TYPES.get(argument, argument)
+        )
         text = getattr(text, "__name__", str(text).lower() if isinstance(text, bool) else str(text))
         if not TYPE_NAME.fullmatch(text):
-            raise ArgumentTypeError(f"{each!r} is no argument for a template")
+            raise ArgumentTypeError(f"{argument!r} is no argument for a template")
         return text
 
     return f"{name}<{', '.join(map(spelled, types if isinstance(types, tuple) else [types]))}>"
 
 
 class Function:
-    """All the overloads of a name. Those of a method have an `owner`."""
+    """A C++ function with all its overloads, or a method that is bound to `owner`."""
 
     def __init__(self, name: str, owner: Object | None = None) -> None:
-        self._name, self._owner = name, owner
+        self._name = name
+        self._owner = owner
         self.__name__ = name.removeprefix("::")
 
     def __call__(self, *values: object, **keywords: object) -> Any:
@@ -86,7 +95,7 @@ class Function:
         return f"template {self._name}" if "<" in self._name else self._name
 
     def _callee(self) -> str:
-        """What calls it in an expression."""
+        """Returns the C++ that names this function in a frame's expression."""
         if self._owner is None:
             return self._name
         interpreter.current.kept_alive.append(self._owner)
@@ -101,8 +110,8 @@ class Function:
             f"[](auto&&... given) -> decltype({callee}(given...)) {{ return {callee}(given...); }}"
         )
         forms = [
-            f"{DETAIL}depending_on({{}}, {each.replace('{', '{{').replace('}', '}}')})"
-            for each in (callee, any_overload)
+            f"{DETAIL}depending_on({{}}, {function.replace('{', '{{').replace('}', '}}')})"
+            for function in (callee, any_overload)
         ]
         return Argument(Kind("(reader.skip_none(), nullptr)", tuple(forms)), None)
 
@@ -111,21 +120,23 @@ class Function:
 
 
 class Enumerator(int):
+    """A value of a C++ enumeration: an `int` that remembers its type."""
+
     _type_name: str
 
     def _argument(self) -> Argument:
         forms = (f"{DETAIL}as<{self._type_name}>({{}})", f"{DETAIL}as<int>({{}})")
-        own = read(self._type_name) if TYPE_NAME.fullmatch(self._type_name) else None
-        return Argument(Kind(own, forms) if own else Kind(read("int")), int(self))
+        typed_read = read(self._type_name) if TYPE_NAME.fullmatch(self._type_name) else None
+        return Argument(Kind(typed_read, forms) if typed_read else Kind(read("int")), int(self))
 
 
 class Object:
-    """One that C++ has made. If Python owns it, it is destroyed with this."""
+    """A C++ object. If Python owns it, it is destroyed together with this proxy."""
 
     _type_name: str
     _address: int
     _is_constant = False
-    # The addresses of the functions that destroy it, and that describe its numbers.
+    # The addresses of C++'s `destroy` and `describe_numbers` for it, or 0 where it has none.
     _destructor = _numbers = 0
 
     def __init__(self, type_name: str, address: int, **others: object) -> None:
@@ -156,22 +167,24 @@ class Object:
         return Argument(Kind(f"*{read(f'{self._qualified}*')}", forms), Address(self._address))
 
     def _callee(self) -> str:
-        """What calls a copy of it in an expression."""
-        number = explained(f"a frame cannot copy a {self._type_name}", "skirret_keep($0)", self)
+        """Keeps a copy of this functor in C++, and returns its name for an expression."""
+        number = evaluate_or_explain(
+            f"a frame cannot copy a {self._type_name}", "skirret_keep($0)", self
+        )
         return f"skirret_kept<{self._type_name}>({number})"
 
     def _holder_of(self, member: str) -> str:
-        """The object, or what it points at if it is a smart pointer that lacks the member."""
+        """Returns the C++ for the owner of a member: the object, or a smart pointer's target."""
         self._checked_address()
-        is_own = lookup.member_meaning(
+        has_member = lookup.member_meaning(
             interpreter.current, self._type_name, member.partition("<")[0], False
         )
-        return "$0" if is_own else f"{DETAIL}target_of($0)"
+        return "$0" if has_member else f"{DETAIL}target_of($0)"
 
     def _meaning_of(self, name: str) -> Meaning:
         meanings = (
-            lookup.member_meaning(interpreter.current, self._type_name, name, each)
-            for each in (False, True)
+            lookup.member_meaning(interpreter.current, self._type_name, name, is_of_target)
+            for is_of_target in (False, True)
         )
         if not is_cpp_name(name) or (meaning := next(filter(None, meanings), None)) is None:
             raise MissingNameError(f"the C++ class {self._type_name} has no {name}")
@@ -184,14 +197,14 @@ class Object:
 
     def __setattr__(self, name: str, value: object) -> None:
         self._meaning_of(name)
-        explained(
+        evaluate_or_explain(
             f"{name} cannot be set", f"void({self._holder_of(name)}.{name} = $*)", self, value
         )
         vars(self).setdefault("_assigned", {})[name] = value
 
     def _operate(self, what: str, pattern: str, *values: object, only_reads: bool = False) -> Any:
         self._checked_address()
-        return explained(
+        return evaluate_or_explain(
             f"{self._type_name} has no {what}", pattern, self, *values, only_reads=only_reads
         )
 
@@ -241,7 +254,7 @@ class Object:
         return self.__copy__()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        """Without `copy`, it shares the memory of a list of numbers."""
+        """Converts to NumPy. A list of numbers shares its memory, unless `copy` is set."""
         import numpy as np
 
         if not self._numbers:
@@ -254,7 +267,7 @@ class Object:
         )
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A worker has made the object again, by repeating the history."""
+        """Pickles the address, which a worker maps to the object that its replay has made."""
         if obstacle := interpreter.current.obstacle:
             raise Error(f"a worker cannot make this {self._type_name} again, since {obstacle}")
         return _on_worker, (interpreter.current, self._type_name, self._address)
@@ -266,12 +279,13 @@ class Object:
 
 
 class _Numbers:
-    """Lends NumPy the memory of a list. No worker can repeat what is written there."""
+    """Exposes a C++ list's memory to NumPy, and detects writes, which no worker can replay."""
 
     def __init__(self, owner: Object) -> None:
         import numpy as np
 
-        self._owner, self._interpreter = owner, interpreter.current
+        self._owner = owner
+        self._interpreter = interpreter.current
         name, start, count = self._layout()
         # NumPy takes no null pointer, even for no items.
         data = (start or 1, owner._is_constant)
@@ -296,6 +310,7 @@ class _Numbers:
         return zlib.crc32((ctypes.c_char * (count * self._width)).from_address(start))
 
     def note_change(self) -> None:
+        """Marks the history as unfit for workers if the list has changed since it was exposed."""
         if self._interpreter.can_remember and self._checksum_now() != self._checksum:
             self._interpreter.obstacle = "a list of C++'s has changed while NumPy had its memory"
 
@@ -305,16 +320,20 @@ class _Numbers:
 
 
 class OutOfRangeError(Error, IndexError):
+    """An index is beyond a C++ container. It is an `IndexError`, as Python expects."""
+
     pass
 
 
-def _on_worker(own: interpreter.Interpreter, type_name: str, address: int) -> Object:
-    own.serve()
-    own.catch_up()
-    return Object(type_name, own.addresses.get(address, address))
+def _on_worker(session: interpreter.Interpreter, type_name: str, address: int) -> Object:
+    session.serve()
+    session.catch_up()
+    return Object(type_name, session.addresses.get(address, address))
 
 
 def _operator(pattern: str, is_in_place: bool = False) -> Callable[[Object, object], Any]:
+    """Returns the method for a binary operator. Null pointers are compared in Python."""
+
     def operate(self: Object, other: object) -> Any:
         is_null = other is None or not self._address
         if is_null and pattern[3:5] in ("==", "!="):
@@ -336,30 +355,32 @@ for _name, _symbol in _OPERATORS.items():
 
 
 def value_of(letter: str, fields: Any, sources: Sequence[object] = ()) -> object:
-    """Converts a value that C++ has sent. An object may point into its `sources`."""
+    """Builds the Python value for what C++ has sent. An object may point into its `sources`."""
     match letter:
         case "e":
             enumerator = Enumerator(fields[1])
             enumerator._type_name = runtime.demangled(fields[0])
             return enumerator
         case "h":
-            return requests.handled(fields)
+            return requests.object_of(fields)
         case "t":
             return states.from_state(fields)
         case "k":
             return links.links_of(interpreter.current).received(*fields)
     type_name, address, actual_type, whole, is_constant, destructor, numbers = fields
     type_name, actual_type = runtime.demangled(type_name), runtime.demangled(actual_type)
-    # The class of a library's object may have no declaration.
+    # Downcast only to a class that is declared: a library may return one that is not.
     word = actual_type.partition("<")[0].rpartition("::")[2]
     if actual_type != type_name and (
         word in interpreter.current.names or word in source.our_words()
     ):
-        type_name, address = actual_type, whole
-    # A value that is made of objects does not keep them, or a sum would keep all its terms.
+        type_name = actual_type
+        address = whole
+    # An owned value that is computed from objects alone does not keep them alive, or a sum would
+    # keep all its terms.
     kept = (
         sources
-        if not destructor or numbers or any(not isinstance(it, Object) for it in sources)
+        if not destructor or numbers or any(not isinstance(operand, Object) for operand in sources)
         else ()
     )
     return Object(
@@ -373,22 +394,24 @@ def value_of(letter: str, fields: Any, sources: Sequence[object] = ()) -> object
 
 
 def addressof(value: object) -> int:
-    """The address of an object, or of a linked one's counterpart in C++."""
-    own = interpreter.current
+    """Returns the address of a C++ object, or of the C++ copy of a linked one."""
+    session = interpreter.current
     if not isinstance(value, Object | states.Linkable):
         raise ArgumentTypeError(f"a {type(value).__name__} has no address in C++")
     address: int = (
         value._address if isinstance(value, Object) else evaluate("std::uintptr_t($*)", value)
     )
-    own.told_addresses.add(address)
-    own.obstacle = own.obstacle or "code may have an address from addressof, which holds only here"
+    session.told_addresses.add(address)
+    session.obstacle = (
+        session.obstacle or "code may have an address from addressof, which holds only here"
+    )
     return address
 
 
 def SetOwnership(value: object, is_owned: bool) -> None:
-    """Says whether Python destroys an object that it no longer holds."""
+    """Sets whether Python destroys a C++ object when the proxy is dropped."""
     if not isinstance(value, Object):
-        # C++ has its own counterpart of anything else, so Python can only lose its side.
+        # C++ has its own copy of any other value, so only the Python side needs keeping alive.
         interpreter.current.kept_alive += [] if is_owned else [value]
     elif not is_owned:
         vars(value)["_destructor"] = 0

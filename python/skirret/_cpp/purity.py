@@ -14,7 +14,7 @@ _MATHS = (
     "|hypot|erfc?|[lt]gamma|floor|ceil|trunc|l?l?round|l?l?rint|nearbyint|fmod|remainder|remquo|fma"
     "|fmin|fmax|fdim|frexp|ldexp|modf|scalbn|nextafter|c(abs|arg|exp|log|pow|sqrt|sin|cos)"
 )
-# Functions from elsewhere whose results depend on their arguments alone, and constant data.
+# Matches the external symbols that have no state: pure functions, and constant data.
 _PURE = re.compile(
     "|".join(
         [
@@ -32,45 +32,50 @@ _PURE = re.compile(
         ]
     )
 )
-# The virtual methods of a class from another library than the standard's.
+# Matches the vtables of classes from any library but the standard one.
 _FOREIGN_METHODS = re.compile(r"_ZTV(?!N?St|N10__cxxabiv1)")
 
-# By the symbol of each constant that is made at run time: what gives the digest of its contents.
+# For each constant that is initialised at run time, by symbol: a function that hashes its contents.
 Constants = Mapping[str, Callable[[], str | None]]
 
 
 def is_scratch(symbol: str) -> bool:
-    """Whether a variable is in our namespace `scratch`, or guards one that is."""
+    """Whether a symbol is a variable in our namespace `scratch`, or the guard of one."""
     return "7skirret6detail7scratch" in symbol or symbol == "__tls_guard"
 
 
 def addresses_in(text: str) -> set[int]:
-    """The integers in some code that are long enough to be addresses."""
+    """Returns the integer literals in some code that are long enough to be addresses."""
     return {
-        int(each, 0) for each in re.findall(r"\b(?:0[xX][0-9a-fA-F]{6,16}|[1-9]\d{6,19})", text)
+        int(literal, 0)
+        for literal in re.findall(r"\b(?:0[xX][0-9a-fA-F]{6,16}|[1-9]\d{6,19})", text)
     }
 
 
 def has_address(text: str, told: Collection[int]) -> bool:
-    """Whether code has an address that Python was `told`, or casts a number that may be another."""
+    """Whether code has an address that Python was `told`, or casts a long number to a pointer."""
     cast = re.findall(r"[*&]\s*(?:\)|>\s*\()\s*\(?\s*(\w+)", text)
     return bool(addresses_in(" ".join(cast)) or addresses_in(text).intersection(told))
 
 
 def state_in(reach: Reach, constants: Collection[str] = ()) -> list[str]:
-    """Those of the symbols that some code reaches which keep it from being proven pure."""
+    """Returns the reachable symbols that keep code from being proven pure."""
     return [
-        *(each for each in reach.variables if not is_scratch(each) and each not in constants),
-        *(each for each in reach.others if not _PURE.fullmatch(each)),
+        *(
+            symbol
+            for symbol in reach.variables
+            if not is_scratch(symbol) and symbol not in constants
+        ),
+        *(symbol for symbol in reach.others if not _PURE.fullmatch(symbol)),
     ]
 
 
 def digest_of(reach: Reach, constants: Constants) -> str | None:
-    """Stands for all that pure code depends on. None if some of that is unknown.
+    """Returns a hash of all that pure code depends on. None if some of that is unknown.
 
-    A constant that is made at run time could come from anywhere, so its contents count.
+    A constant that is initialised at run time could come from anywhere, so its contents count.
     """
     if any(map(_FOREIGN_METHODS.match, reach.others)):
         return None
-    contents = [constants[each]() for each in reach.variables if not is_scratch(each)]
+    contents = [constants[symbol]() for symbol in reach.variables if not is_scratch(symbol)]
     return None if None in contents else " ".join([reach.digest, *filter(None, contents)])

@@ -1,4 +1,4 @@
-"""Replies to what C++ asks of Python. A worker that repeats a call gets the client's replies."""
+"""Serves the requests that C++ makes of Python. A replaying worker gets the client's replies."""
 
 from __future__ import annotations
 
@@ -10,55 +10,71 @@ from typing import Any
 
 from skirret._common import config
 from skirret._common.errors import Error
-from skirret._cpp import functions, interpreter, links, messages, runtime, states, stored, styles
+from skirret._cpp import (
+    directories,
+    functions,
+    interpreter,
+    links,
+    messages,
+    runtime,
+    states,
+    styles,
+)
 from skirret._frame import RDataFrame
 
-# The objects of Python's that C++ holds, by their handles.
-_handled: dict[int, Any] = {}
+# The Python objects that C++ holds, by handle.
+_objects: dict[int, Any] = {}
 _handles = itertools.count(1)
 _thread = threading.local()
 
 
 def handle_of(value: object) -> int:
-    _handled[number := next(_handles)] = value
+    """Returns a new handle, which keeps `value` alive until C++ releases it."""
+    _objects[number := next(_handles)] = value
     return number
 
 
-def handled(number: int) -> Any:
-    return _handled[number]
+def object_of(number: int) -> Any:
+    """Returns the Python object behind a handle."""
+    return _objects[number]
 
 
 @contextmanager
 def holding_handles() -> Iterator[None]:
-    """Around a call, whose result may be a handle that C++ has let go of meanwhile."""
-    outer, _thread.released = getattr(_thread, "released", None), []
+    """Defers releasing handles until a call has ended, since its result may be one of them."""
+    outer = getattr(_thread, "released", None)
+    _thread.released = []
     try:
         yield
     finally:
         released, _thread.released = _thread.released, outer
         for number in released:
-            _handled.pop(number, None)
+            _objects.pop(number, None)
 
 
 def reply_to(request: bytes, is_per_entry: bool) -> bytes:
+    """Serves one request, and returns the encoded result or error.
+
+    The reply is recorded for workers, unless the request comes from code that runs per entry.
+    """
     from skirret._cpp.proxies import value_of
 
-    own = interpreter.current
-    event = None if is_per_entry else own.event
+    session = interpreter.current
+    item = None if is_per_entry else session.current_item
     name = messages.first_of(request)
-    # These concern this process alone.
+    # These requests concern only this process, so they are neither recorded nor replayed.
     is_local = name in ("release", "compile_function", "link_changed")
     try:
-        if own.is_repeating and event and not is_local:
-            if not event.replies or event.replies[0][0] != name:
+        if session.is_repeating and item and not is_local:
+            if not item.replies or item.replies[0][0] != name:
                 raise Error("C++ does something else on a worker than it did on the client")
-            return event.replies.pop(0)[1]
+            return item.replies.pop(0)[1]
         reply = messages.encoded(_REQUESTS[name](*messages.decoded(request, value_of)[1:]))
     except BaseException as error:
         runtime.last_raised = error
         reply = b"x" + messages.encoded(str(error))
-    if event and not is_local:
-        event.replies.append((name, reply))
+    if item and not is_local:
+        item.replies.append((name, reply))
     return reply
 
 
@@ -66,7 +82,7 @@ def _release(number: int) -> None:
     if (released := getattr(_thread, "released", None)) is not None:
         released.append(number)
     elif not interpreter.current.is_repeating:
-        _handled.pop(number, None)
+        _objects.pop(number, None)
 
 
 def _call(owner: Any, method: str, *arguments: object) -> object:
@@ -78,13 +94,11 @@ def _call(owner: Any, method: str, *arguments: object) -> object:
 
 
 class _Kept:
-    """A function that C++ has given to a frame."""
+    """A function that C++ has passed to a frame. It stays in C++, under a number."""
 
     def __init__(self, mangled_type: str, number: int, arity: int) -> None:
-        self._text, self.arity = (
-            f"skirret_exactly(skirret_kept<{runtime.demangled(mangled_type)}>({number}))",
-            arity,
-        )
+        self._text = f"skirret_exactly(skirret_kept<{runtime.demangled(mangled_type)}>({number}))"
+        self.arity = arity
 
     def _callee(self) -> str:
         return self._text
@@ -94,6 +108,7 @@ class _Kept:
 
 
 def _add_step(frame: Any, method: str, code: Any, columns: list[str], *others: Any) -> int:
+    """Adds a `Define`, `Filter` or the like for C++. `code` is an expression or a kept function."""
     if isinstance(code, str):
         arguments = [code, *others] if method == "Filter" else [others[0], code, *others[1:]]
         return handle_of(getattr(frame, method)(*arguments))
@@ -127,8 +142,8 @@ _REQUESTS: dict[str, Callable[..., object]] = {
     "call_drawn": styles.call,
     "call_root": styles.call_root,
     "thread_pool_size": config.GetThreadPoolSize,
-    "get_object": stored.get_object,
-    "can_open": stored.can_open,
+    "get_object": directories.get_object,
+    "can_open": directories.can_open,
     "parse_formula": functions.parsed,
     "compile_function": functions.compiled,
     "new_link": lambda: links.links_of(interpreter.current).new_number(),

@@ -1,4 +1,4 @@
-// Guards users' code: turns exceptions, harmless crashes and Ctrl-C into errors.
+// Guards user code: turns exceptions, recoverable crashes and Ctrl-C into errors.
 
 #include "skirret/runtime.hpp"
 
@@ -26,7 +26,7 @@
 
 using namespace skirret::detail;
 
-// `runtime.py` sets these.
+// `runtime.py` sets these variables.
 extern "C" {
 void (*skirret_answer)(const char*, std::size_t, bool is_per_entry, void*, Receive) = nullptr;
 bool skirret_is_worker = false;
@@ -40,14 +40,15 @@ bool skirret_seeds_are_own = false;
 namespace {
 
 constexpr int kMostThreads = 4096, kMostNestedStatics = 64;
-// After Ctrl-C, code has 0.3 s to return. Then it is left at the first tick that finds it in its
-// own library, since the C library may hold a lock. After 2,000 ticks it is left wherever it is.
+// After Ctrl-C, code has 0.3 s to return. Then it is abandoned at the first tick that finds it in
+// its own library, since the C library may hold a lock. After 2,000 ticks, it is abandoned
+// anywhere.
 constexpr itimerspec kTicks{.it_interval = {0, 1'000'000}, .it_value = {0, 300'000'000}};
 constexpr int kMostTicks = 2000, kTickSignal = SIGURG;
 
-// One call of users' code.
+// The state of one guarded call.
 struct Guard {
-    sigjmp_buf way_out;
+    sigjmp_buf jump_buffer;
     bool is_per_entry = false;
     volatile bool is_suspended = false, has_timer = false;
     volatile int num_ticks = 0;
@@ -57,7 +58,7 @@ struct Guard {
     volatile int num_statics = 0;
 };
 
-// The addresses of one library of users' code.
+// The address range of one library of user code, in a linked list.
 struct Library {
     std::uintptr_t start, end;
     const Library* next;
@@ -68,23 +69,26 @@ std::atomic<pid_t> guarded_threads[kMostThreads];
 std::atomic<const Library*> libraries;
 struct sigaction earlier_actions[NSIG], first_interrupt_action;
 
+// Forwards a signal to the handler that was installed before ours.
 void pass_on(const struct sigaction& earlier, int signal, siginfo_t* info, void* context) {
     if (earlier.sa_flags & SA_SIGINFO) return earlier.sa_sigaction(signal, info, context);
     if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN) earlier.sa_handler(signal);
 }
 
+// Jumps out of guarded code after a crash that leaves memory intact, such as a null dereference.
 void on_crash(int signal, siginfo_t* info, void* context) {
     const bool is_low = reinterpret_cast<std::uintptr_t>(info->si_addr) >> 16 == 0;
-    const bool is_harmless = signal != SIGSEGV || (is_low && info->si_code == SEGV_MAPERR);
-    if (guard && !guard->is_suspended && is_harmless) siglongjmp(guard->way_out, signal);
+    const bool is_recoverable = signal != SIGSEGV || (is_low && info->si_code == SEGV_MAPERR);
+    if (guard && !guard->is_suspended && is_recoverable) siglongjmp(guard->jump_buffer, signal);
     const struct sigaction& earlier = earlier_actions[signal];
     if (earlier.sa_flags & SA_SIGINFO) return earlier.sa_sigaction(signal, info, context);
     sigaction(signal, &earlier, nullptr);
     raise(signal);
 }
 
+// Passes Ctrl-C on to Python, and sends a tick to each thread that is in guarded code.
 void on_interrupt(int signal, siginfo_t* info, void* context) {
-    // A handler that came between two of ours passes the signal back.
+    // A handler that was installed between two of ours passes the signal back, which would loop.
     static std::atomic<bool> is_passing;
     if (is_passing.exchange(true)) return pass_on(first_interrupt_action, signal, info, context);
     pass_on(earlier_actions[signal], signal, info, context);
@@ -109,6 +113,7 @@ bool is_in_users_code(const void* context) {
     return false;
 }
 
+// Starts the thread's timer on the first tick, and jumps out on a later one. See `kTicks`.
 void on_tick(int signal, siginfo_t* info, void* context) {
     if (!guard || (info->si_code != SI_TKILL && info->si_code != SI_TIMER)) {
         pass_on(earlier_actions[signal], signal, info, context);
@@ -122,7 +127,7 @@ void on_tick(int signal, siginfo_t* info, void* context) {
     } else if (info->si_code == SI_TIMER && guard->has_timer && !guard->is_suspended) {
         guard->num_ticks = guard->num_ticks + 1;
         if (is_in_users_code(context) || guard->num_ticks > kMostTicks) {
-            siglongjmp(guard->way_out, SIGINT);
+            siglongjmp(guard->jump_buffer, SIGINT);
         }
     }
 }
@@ -136,7 +141,7 @@ void handle(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
     if (earlier.sa_sigaction != handler) earlier_actions[signal] = earlier;
 }
 
-// Python may have set its handler again since the last call, as a notebook does for each cell.
+// Hooks Ctrl-C. Python may have reset its handler since the last call, as a notebook does per cell.
 void watch_for_interrupts() {
     struct sigaction current;
     sigaction(SIGINT, nullptr, &current);
@@ -146,6 +151,7 @@ void watch_for_interrupts() {
     handle(SIGINT, on_interrupt, 0);
 }
 
+// Words the exception that is being handled. The caller frees the message.
 char* thrown(const char* detail) {
     const char* const mangled = abi::__cxa_current_exception_type()->name();
     char* const name = abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr);
@@ -186,9 +192,10 @@ const char* cause_of(int signal) {
     }
 }
 
+// Runs guarded code on this thread, which is listed in `guarded_threads` meanwhile.
 char* guarded_here(void (*work)(void*), void* context, bool is_per_entry) {
-    Guard own;
-    own.is_per_entry = is_per_entry;
+    Guard current;
+    current.is_per_entry = is_per_entry;
     Guard* const outer = guard;
     const pid_t thread = syscall(SYS_gettid);
     std::atomic<pid_t>* volatile place = guarded_threads;
@@ -196,26 +203,26 @@ char* guarded_here(void (*work)(void*), void* context, bool is_per_entry) {
         place = place + 1 == std::end(guarded_threads) ? guarded_threads : place + 1;
     }
     char* problem;
-    if (const int signal = sigsetjmp(own.way_out, false)) {
+    if (const int signal = sigsetjmp(current.jump_buffer, false)) {
         guard = outer;
-        for (int idx = 0; idx < own.num_statics && idx < kMostNestedStatics; ++idx) {
-            abi::__cxa_guard_abort(own.statics[idx]);
+        for (int idx = 0; idx < current.num_statics && idx < kMostNestedStatics; ++idx) {
+            abi::__cxa_guard_abort(current.statics[idx]);
         }
         problem = strdup(cause_of(signal));
     } else {
-        guard = &own;
+        guard = &current;
         problem = caught(work, context);
         guard = outer;
     }
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (own.has_timer) timer_delete(own.timer);
+    if (current.has_timer) timer_delete(current.timer);
     *place = 0;
     return problem;
 }
 
-// A thread that lasts as long as the process. The core's own end with each run, and would take
+// A thread that lasts as long as the process. The core's threads end with each run, and would take
 // users' `thread_local` variables with them.
-struct LastingThread {
+struct PersistentThread {
     static inline thread_local bool is_current = false;
     std::atomic<bool> is_busy;
     bool is_started;
@@ -226,16 +233,16 @@ struct LastingThread {
     char* problem;
 
     static void* serve(void* self) {
-        auto& own = *static_cast<LastingThread*>(self);
-        for (is_current = true;; sem_post(&own.is_done)) {
-            while (sem_wait(&own.has_work) != 0) continue;
-            own.problem = guarded_here(own.work, own.context, own.is_per_entry);
+        auto& thread = *static_cast<PersistentThread*>(self);
+        for (is_current = true;; sem_post(&thread.is_done)) {
+            while (sem_wait(&thread.has_work) != 0) continue;
+            thread.problem = guarded_here(thread.work, thread.context, thread.is_per_entry);
         }
     }
-} lasting_threads[kMostThreads];
+} persistent_threads[kMostThreads];
 
-char* guarded_on_lasting_thread(void (*work)(void*), void* context, bool is_per_entry) {
-    for (LastingThread& thread : lasting_threads) {
+char* guarded_on_persistent_thread(void (*work)(void*), void* context, bool is_per_entry) {
+    for (PersistentThread& thread : persistent_threads) {
         if (thread.is_busy.exchange(true)) continue;
         if (!thread.is_started) {
             sem_init(&thread.has_work, false, 0);
@@ -262,7 +269,7 @@ void handle_signals() {
 [[gnu::constructor]] void start() {
     handle_signals();
     pthread_atfork(nullptr, nullptr, [] {
-        for (auto& thread : lasting_threads) thread.is_busy = thread.is_started = false;
+        for (auto& thread : persistent_threads) thread.is_busy = thread.is_started = false;
         for (auto& thread : guarded_threads) thread = 0;
     });
 }
@@ -273,7 +280,7 @@ extern "C" {
 
 void skirret_handle_signals() { handle_signals(); }
 
-// `getentropy` is newer than the C library that conda's compilers may build for.
+// `getentropy` is avoided, since it is newer than the C library that conda's compilers may target.
 unsigned skirret_entropy() {
     timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -287,8 +294,8 @@ unsigned skirret_entropy() {
 
 char* skirret_guarded(void (*work)(void*), void* context, bool is_per_entry) {
     watch_for_interrupts();
-    const bool moves = skirret_keeps_threads && !LastingThread::is_current;
-    return (moves ? guarded_on_lasting_thread : guarded_here)(work, context, is_per_entry);
+    const bool moves = skirret_keeps_threads && !PersistentThread::is_current;
+    return (moves ? guarded_on_persistent_thread : guarded_here)(work, context, is_per_entry);
 }
 
 void skirret_unguarded(void (*work)(void*), void* context) {
@@ -307,9 +314,9 @@ void skirret_ask(const char* request, std::size_t size, void* receiver, Receive 
 
 const std::string* skirret_interned(const char* text, std::size_t size) {
     static std::mutex mutex;
-    static auto& known = *new std::unordered_set<std::string>;
+    static auto& strings = *new std::unordered_set<std::string>;
     const std::lock_guard lock(mutex);
-    return &*known.emplace(text, size).first;
+    return &*strings.emplace(text, size).first;
 }
 
 bool skirret_seed_is_common() {
@@ -321,20 +328,20 @@ unsigned long skirret_seed_of_worker() {
     return guard && guard->is_per_entry && guard->num_statics == 0 ? skirret_worker_seed : 0;
 }
 
-// Each library's linker script has the addresses.
+// Registers a library's address range, which its linker script provides.
 void skirret_start_library(const char* start, const char* end) {
     auto* const library = new Library{std::uintptr_t(start), std::uintptr_t(end), libraries};
     while (!libraries.compare_exchange_weak(library->next, library)) continue;
 }
 
-// Gives a name that the caller frees, or null.
+// Returns a demangled name that the caller frees, or null.
 char* skirret_demangled(const char* name) {
     return abi::__cxa_demangle(name, nullptr, nullptr, nullptr);
 }
 
 void skirret_free(void* memory) { std::free(memory); }
 
-// The linker puts these around the initialiser of each static variable.
+// The linker wraps each static variable's initialiser in these, so that a jump can abort it.
 int __wrap___cxa_guard_acquire(__cxxabiv1::__guard* variable) {
     if (!abi::__cxa_guard_acquire(variable)) return false;
     if (guard && guard->num_statics < kMostNestedStatics)

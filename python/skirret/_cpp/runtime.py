@@ -1,4 +1,4 @@
-"""Loads `runtime.cpp`, and calls compiled code under its guard."""
+"""Loads the library built from `runtime.cpp`, and calls compiled code under its guard."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ from skirret import _core, _pyroot
 from skirret._common.errors import Error
 from skirret._cpp import compiler
 
-# For a compiler that is newer than the C++ library which Python has loaded.
+# Link options for a compiler that is newer than the libstdc++ which Python has loaded.
 _OWN_STANDARD_LIBRARY = ["-static-libstdc++", "-Wl,--exclude-libs,ALL"]
 _Receive = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t)
 _Answer = ctypes.CFUNCTYPE(
     None, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_bool, ctypes.c_void_p, _Receive
 )
 
-# The last exception that a request from C++ has raised. C++ has thrown its message.
+# The last exception that a request from C++ raised. C++ rethrows only its message.
 last_raised: BaseException | None = None
 _lock = threading.Lock()
 
@@ -33,6 +33,8 @@ class CodeError(Error):
 
 
 class _Exchange(ctypes.Structure):
+    """The arguments and the result of a thunk: `Exchange` in `runtime.hpp`."""
+
     _fields_ = (
         ("arguments", ctypes.c_char_p),
         ("result", ctypes.c_void_p),
@@ -41,12 +43,13 @@ class _Exchange(ctypes.Structure):
 
 
 def library() -> ctypes.CDLL:
+    """Returns the runtime library, which is built and loaded on first use."""
     with _lock:
         return _loaded()
 
 
 def keep_signals() -> None:
-    """Real ROOT replaces our handlers when it starts. Ours pass on to its what is not for us."""
+    """Reinstalls our signal handlers once real ROOT has replaced them. They chain to ROOT's."""
     if _pyroot.is_running():
         _handle_signals_again()
 
@@ -58,7 +61,7 @@ def _handle_signals_again() -> None:
 
 @cache
 def _loaded() -> ctypes.CDLL:
-    # The core has the special functions.
+    # Compiled code links against the special functions that the core exports.
     ctypes.CDLL(_core.__file__, ctypes.RTLD_GLOBAL)
     runtime = opened(compiler.runtime, ctypes.RTLD_GLOBAL)
     address = ctypes.c_void_p
@@ -71,16 +74,20 @@ def _loaded() -> ctypes.CDLL:
     }
     for name, (result, *parameters) in signatures.items():
         function = getattr(runtime, f"skirret_{name}")
-        function.restype, function.argtypes = result, parameters
+        function.restype = result
+        function.argtypes = parameters
     answer = address.in_dll(runtime, "skirret_answer")
     answer.value = ctypes.cast(_answer, address).value
-    # The destructors of users' variables run when Python is gone.
+    # The destructors of users' variables run after Python has shut down, and must not call it.
     atexit.register(setattr, answer, "value", None)
     return runtime
 
 
 def opened(link: Callable[[list[str]], Path], mode: int) -> ctypes.CDLL:
-    """Loads the library that `link` gives for some options."""
+    """Loads the library that `link(options)` builds.
+
+    Links libstdc++ statically if it is too old.
+    """
     try:
         return ctypes.CDLL(str(link([])), mode)
     except OSError as error:
@@ -98,12 +105,13 @@ def _answer(request: int, size: int, is_per_entry: bool, receiver: int, receive:
 
 
 def set_flag(name: str, value: bool) -> None:
+    """Sets the runtime's boolean `skirret_<name>`."""
     ctypes.c_bool.in_dll(library(), f"skirret_{name}").value = value
 
 
 @contextmanager
 def seeding_alone() -> Iterator[None]:
-    """Meanwhile, a seed is taken to be meant for this worker alone."""
+    """Makes generators keep the seeds that are set meanwhile, as meant for this worker alone."""
     set_flag("seeds_are_own", True)
     try:
         yield
@@ -112,7 +120,7 @@ def seeding_alone() -> Iterator[None]:
 
 
 def become_worker(seed: int) -> None:
-    """From now on, generators part from those of other workers by this number."""
+    """Tells the runtime that this is a worker, whose generators mix `seed` into their own."""
     ctypes.c_ulong.in_dll(library(), "skirret_worker_seed").value = seed
     set_flag("is_worker", True)
     ctypes.CDLL(None).srand(seed & 0x7FFFFFFF)
@@ -120,36 +128,39 @@ def become_worker(seed: int) -> None:
 
 
 def run(function: int, context: object = None) -> None:
-    """Calls the `void(void*)` at an address. What goes wrong in it is raised."""
+    """Calls the `void(void*)` at an address under the guard, and raises whatever went wrong."""
     global last_raised
     keep_signals()
     if problem := _loaded().skirret_guarded(function, context, False):
-        cause, raised, last_raised = _taken(problem).decode(errors="replace"), last_raised, None
+        cause = _taken(problem).decode(errors="replace")
+        raised = last_raised
+        last_raised = None
         raise (
             raised if raised is not None and str(raised) in cause else CodeError(cause.rstrip(","))
         )
 
 
 def exchange(function: int, arguments: bytes) -> bytes:
-    """Calls a function that takes an `Exchange`."""
-    both = _Exchange(arguments)
-    run(function, ctypes.addressof(both))
-    return _taken(both.result, both.result_size) if both.result else b""
+    """Calls a function that takes an `Exchange`, and returns its encoded result."""
+    buffers = _Exchange(arguments)
+    run(function, ctypes.addressof(buffers))
+    return _taken(buffers.result, buffers.result_size) if buffers.result else b""
 
 
 @cache
 def demangled(name: str) -> str:
-    """Spells a symbol, or the name that `typeid` gives, as C++ would."""
+    """Demangles a symbol, or a name from `typeid`."""
     text = library().skirret_demangled(name.removeprefix("*").encode())
     return re.sub(r"\[abi:\w+\]|\b__cxx11::", "", _taken(text).decode()) if text else name
 
 
 def name_of(symbol: str) -> str:
-    """A variable's qualified name. Those of the global namespace are not mangled."""
+    """Returns a variable's qualified name. Symbols in the global namespace are not mangled."""
     return demangled(symbol) if symbol.startswith("_Z") else symbol
 
 
 def _taken(address: int, size: int = -1) -> bytes:
+    """Copies bytes that C++ has allocated, and frees them."""
     content = ctypes.string_at(address, size)
     _loaded().skirret_free(address)
     return content

@@ -1,4 +1,4 @@
-"""What Python holds in place of C++'s namespaces, classes and class templates."""
+"""Python proxies for C++ namespaces, classes and class templates."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from skirret._cpp.proxies import (
     Function,
     Object,
     call,
-    explained,
+    evaluate_or_explain,
     is_cpp_name,
     with_types,
 )
 
 
 def found(name: str) -> Any:
-    """What a name with all its scopes stands for. None if nothing."""
+    """Returns the proxy or the value that a qualified name stands for. None if it is unknown."""
     match lookup.meaning_of(interpreter.current, name):
         case Meaning.NAMESPACE:
             return Scope(name)
@@ -40,14 +40,14 @@ def found(name: str) -> Any:
 
 
 def assign(name: str, value: object) -> None:
-    """Sets the variable that has this name with all its scopes."""
-    explained(f"{name.removeprefix('::')} cannot be set", f"void({name} = $*)", value)
-    # It may be a pointer.
+    """Assigns to the C++ variable that has this qualified name."""
+    evaluate_or_explain(f"{name.removeprefix('::')} cannot be set", f"void({name} = $*)", value)
+    # The variable may be a pointer into `value`, which must therefore stay alive.
     interpreter.current.assigned[name] = value
 
 
 class Scope:
-    """A namespace."""
+    """A C++ namespace, whose members are its attributes."""
 
     _name: str
 
@@ -81,27 +81,29 @@ class Scope:
 
 
 class Class(Scope):
+    """A C++ class. Calling it constructs an object, and its static members are attributes."""
+
     def __call__(self, *values: object, **keywords: object) -> Any:
         return call(self._title, f"std::type_identity_t<{self._name}>($*)", values, keywords)
 
     def __instancecheck__(self, value: object) -> bool:
-        own = (
+        test = (
             isinstance(value, Object)
             and f"std::is_convertible_v<std::add_pointer_t<{value._type_name}>, {self._name}*>"
         )
-        return bool(own and evaluate(own))
+        return bool(test and evaluate(test))
 
     def __mro_entries__(self, _: object) -> None:
         raise ArgumentTypeError(f"a class of Python's cannot derive from C++'s {self._title}")
 
 
 class Template(Scope):
-    """Of a class. It takes its arguments in square brackets, or as text in round ones."""
+    """A C++ class template. It takes its arguments as in `vector["int"]` or `vector("int")`."""
 
     def __getitem__(self, types: object) -> Class:
         return Class(with_types(self._name, types))
 
     def __call__(self, *values: object) -> Any:
-        if values and all(isinstance(each, str | type | Scope) for each in values):
+        if values and all(isinstance(value, str | type | Scope) for value in values):
             return self[values]
         return call(self._title, f"{self._name}($*)", values, {})

@@ -1,4 +1,4 @@
-"""Lays out one file of C++: our headers, a file's classes, the declarations, and new code."""
+"""Lays out a C++ source file: our headers, file classes, the declarations, and generated code."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 
 from skirret._core import Type
-from skirret._cpp import classes, sharing, store, styles, tokens
+from skirret._cpp import artifacts, classes, sharing, styles, tokens
 from skirret._cpp.compiler import HEADERS, MAIN, installation
 from skirret._cpp.declarations import Declaration
 from skirret._cpp.names import RANDOM_ENGINES, ROOTS_NAMES
@@ -16,7 +16,8 @@ TSTRING_METHODS = tokens.words_of(
     "Atof Atoi BeginsWith CompareTo Contains CountChar Data EndsWith EqualTo First Index IsNull"
     " Last Length"
 )
-# ROOT's interpreter has every header. Reading them all takes seconds, so these wait for a word.
+# ROOT's interpreter has every header. Parsing all of ours takes seconds, so each of these is
+# included only if the code has a word that matches its pattern.
 _OURS_ON_DEMAND = ROOTS_NAMES | {
     "distributions": r"\w+_(pdf|cdf|quantile)(_c)?|crystalball_function|inc_(gamma(_c)?|beta)",
     "histograms": "TH[123][CSILFD]?|TProfile([23]D)?|TAxis|TObject|TNamed|report_changed_links",
@@ -68,58 +69,69 @@ def files_of(
     records: Iterable[Type] = (),
     new: Declaration | None = None,
 ) -> dict[str, str]:
-    """`code` has lines by the number of declarations before them. `new` is the last of those."""
+    """Returns the files of one compilation, by name.
+
+    `code` has the generated lines, by how many declarations precede them. `new` is a declaration
+    that is being compiled for the first time, and follows those that are `declared`.
+    """
     declared = [*declared, *filter(None, [new])]
-    stored = classes_of(declared, records)
-    own_words = tokens.words(
+    file_classes = classes_of(declared, records)
+    code_words = tokens.words(
         tokens.tokenize("\n".join(line for lines in code.values() for line in lines))
     )
-    words = own_words.union(stored.words, *(each.words for each in declared))
-    words.update(["map", "unordered_map"] * stored.has_maps)
-    words.update("gDirectory" for each in declared if each.histograms)
+    words = code_words.union(file_classes.words, *(declaration.words for declaration in declared))
+    words.update(["map", "unordered_map"] * file_classes.has_maps)
+    words.update("gDirectory" for declaration in declared if declaration.histograms)
     lines = _includes(words)
-    lines += stored.before_declarations()
-    for idx, each in enumerate(declared):
+    lines += file_classes.before_declarations()
+    for idx, declaration in enumerate(declared):
         lines += [
             *code.get(idx, ()),
             *(
                 f'#define {name} gDirectory->Get<{kind}>("{name}")'
-                for name, kind in each.histograms.items()
+                for name, kind in declaration.histograms.items()
             ),
-            *(f"#undef {name}\n#define {name} {name}_skirret{idx}" for name in each.shadowing),
-            sharing.PRAGMA.format(age="new" if each is new else "old", origin=each.origin),
-            f'#include "{each.file_name}"',
-            *(f"#undef {name}" for name in each.histograms),
+            *(
+                f"#undef {name}\n#define {name} {name}_skirret{idx}"
+                for name in declaration.shadowing
+            ),
+            sharing.PRAGMA.format(
+                age="new" if declaration is new else "old", origin=declaration.origin
+            ),
+            f'#include "{declaration.file_name}"',
+            *(f"#undef {name}" for name in declaration.histograms),
             # This compiles only if the declaration has closed all that it opened.
-            f'#line 1 "the end of {each.title}"',
+            f'#line 1 "the end of {declaration.title}"',
             f"namespace skirret {{ struct End{idx}; }}"
             f" static_assert(sizeof(::skirret::End{idx}*));",
         ]
-    lines += [*stored.after_declarations(), *code.get(len(declared), ())]
-    files = {name: text for each in declared for name, text in each.files.items()}
+    lines += [*file_classes.after_declarations(), *code.get(len(declared), ())]
+    files = {name: text for declaration in declared for name, text in declaration.files.items()}
     return files | {MAIN: "\n".join(lines) + "\n"}
 
 
 def classes_of(declared: Sequence[Declaration], records: Iterable[Type]) -> classes.Classes:
-    """These classes of files, and those that the declarations name."""
-    named = [record for each in declared for record in each.records]
-    own = {name for each in declared for name in each.index.classes}
-    return classes.Classes([*named, *records], own, _our_classes())
+    """Returns the file classes in `records`, and those that the declarations name."""
+    named = [record for declaration in declared for record in declaration.records]
+    users_classes = {name for declaration in declared for name in declaration.index.classes}
+    return classes.Classes([*named, *records], users_classes, _our_classes())
 
 
 def _includes(words: Collection[str]) -> list[str]:
-    """The first is precompiled."""
-    wanted = [name for name, pattern in _ON_DEMAND.items() if _has_any(words, pattern)]
-    prelude = "long_prelude" if any(map(_IN_LONG_PRELUDE.fullmatch, wanted)) else "prelude"
+    """Returns the includes for code with these words. The first header is precompiled."""
+    headers = [name for name, pattern in _ON_DEMAND.items() if _has_any(words, pattern)]
+    prelude = "long_prelude" if any(map(_IN_LONG_PRELUDE.fullmatch, headers)) else "prelude"
     return [
         f'#include "skirret/{prelude}.hpp"',
-        *(styles.preamble(words) if "skirret/styles.hpp" in wanted else ()),
-        *(f"#include <{name}>" for name in wanted),
+        *(styles.preamble(words) if "skirret/styles.hpp" in headers else ()),
+        *(f"#include <{name}>" for name in headers),
     ]
 
 
 def _has_any(words: Collection[str], pattern: str) -> bool:
-    """Most patterns only list words, and compiling those would take longer than all else here."""
+    """Whether any of `words` matches `pattern` in full."""
+    # Most patterns only list words, and a set lookup avoids compiling them, which would take longer
+    # than all else here.
     listed = pattern.split("|")
     if all(map(str.isidentifier, listed)):
         return any(word in words for word in listed)
@@ -128,20 +140,23 @@ def _has_any(words: Collection[str], pattern: str) -> bool:
 
 @cache
 def our_words() -> set[str]:
-    """More than the names in ROOT's namespaces, all of which are capitalised or in `<cmath>`."""
+    """Returns a superset of the names that our headers define in ROOT's namespaces.
 
-    def search(_: object) -> store.Made:
+    All of those are capitalised, or are mathematical functions.
+    """
+
+    def search(_: object) -> artifacts.Artifact:
         text = "".join(path.read_text("utf-8") for path in HEADERS.rglob("*.hpp"))
         patterns = (r"[A-Z]\w+", r"SKIRRET_MATH\((\w+)", r"\ninline double (\w+)")
-        return store.Made(
-            [*{word for each in patterns for word in re.findall(each, text, re.ASCII)}]
+        return artifacts.Artifact(
+            [*{word for pattern in patterns for word in re.findall(pattern, text, re.ASCII)}]
         )
 
-    # Reading the headers would take a tenth of a short run.
-    return set(store.made(["words", installation()], search).facts)
+    # Cached on disk, since reading the headers would take a tenth of a short run.
+    return set(artifacts.cached(["words", installation()], search).facts)
 
 
 @cache
 def _our_classes() -> set[str]:
-    """Those outside of any namespace, and more."""
+    """Returns a superset of the classes that our headers define in the global namespace."""
     return set(filter(re.compile(r"T[A-Z]\w*|RNode").fullmatch, our_words()))

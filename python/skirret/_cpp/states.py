@@ -1,6 +1,7 @@
-"""The *state* of a histogram, a graph, an efficiency or a function: the list that it crosses as.
+"""Converts histograms, graphs, efficiencies and functions to and from their *states*.
 
-`histograms.hpp`, `graphs.hpp`, `tefficiency.hpp` and `tf1.hpp` have C++'s side.
+A state is the list of fields in which such an object crosses between Python and C++.
+`histograms.hpp`, `graphs.hpp`, `tefficiency.hpp` and `tf1.hpp` are the other side.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from skirret._histogram.axis import TAxis
 
 Linkable = TH1 | TGraph | TEfficiency | TF1
 
-# The rows that C++ keeps of a graph with errors.
+# The arrays of errors that C++ keeps for a graph, in its order.
 _ERRORS = ("fEXlow", "fEXhigh", "fEYlow", "fEYhigh")
 _OF_EFFICIENCY = ("fStatisticOption", "fConfLevel", "fBeta_alpha", "fBeta_beta", "fBits")
 _HAS_BIN_PRIORS = 1 << 17
@@ -29,46 +30,48 @@ _OPTIONS = ("is_average", "is_unweighted", "counts_flows")
 
 
 def state_of(item: Linkable) -> list[Any]:
-    """It starts with the object's class, its name and its title."""
+    """Returns an object's state, which starts with its class, name and title."""
     if isinstance(item, TH1):
-        own = _of_histogram(item)
+        fields = _of_histogram(item)
     elif isinstance(item, TGraph):
         errors = [name for name in map(item._row_for, _ERRORS) if name]
-        own = [[array("d", item._row(name).tobytes()) for name in ("fX", "fY", *errors)]]
+        fields = [[array("d", item._row(name).tobytes()) for name in ("fX", "fY", *errors)]]
     elif isinstance(item, TF1):
-        own = functions.state_of(item)
+        fields = functions.state_of(item)
     elif item.TestBit(_HAS_BIN_PRIORS):
         raise Error("C++ cannot take a TEfficiency that has a prior for each bin")
     else:
         settings = (item._member(name) or 0 for name in _OF_EFFICIENCY)
-        own = [state_of(item._passed), state_of(item._total), *settings]
-    return [item.ClassName(), item.GetName(), item.GetTitle(), *own]
+        fields = [state_of(item._passed), state_of(item._total), *settings]
+    return [item.ClassName(), item.GetName(), item.GetTitle(), *fields]
 
 
 def from_state(state: list[Any]) -> Linkable:
-    """A profile comes back as the histogram of its means."""
-    class_name, name, title, *own = state
+    """Builds an object from its state. A profile comes back as the histogram of its means."""
+    class_name, name, title, *fields = state
     item: Any
     if class_name == "TEfficiency":
         item = TEfficiency.__new__(TEfficiency)
-        item._passed, item._total = own[:2]
-        item._members = dict(zip(_OF_EFFICIENCY, own[2:], strict=True))
+        item._passed, item._total = fields[:2]
+        item._members = dict(zip(_OF_EFFICIENCY, fields[2:], strict=True))
     elif class_name in ("TF1", "TF2"):
-        item = functions.from_state(class_name, own)
+        item = functions.from_state(class_name, fields)
     elif class_name.startswith("TGraph"):
-        (rows,) = own
+        (rows,) = fields
         rows = [*rows[:3], rows[4]] if class_name == "TGraphErrors" else rows
         item = classes[class_name](len(rows[0]), *rows)
     else:
-        item = _histogram(class_name, *own)
-    item._name, item._title = name, title
+        item = _histogram(class_name, *fields)
+    item._name = name
+    item._title = title
     return item  # type: ignore[no-any-return]
 
 
 def take_over(item: Any, changed: Any) -> None:
-    """Gives an object the numbers of its counterpart in C++. All else of it stays."""
+    """Copies the numbers of `changed`, the copy from C++, into `item`. Its other settings stay."""
     if isinstance(item, TGraph):
-        item._room, item._count = changed._room, changed._count
+        item._room = changed._room
+        item._count = changed._count
     elif isinstance(item, TEfficiency):
         take_over(item._passed, changed._passed)
         take_over(item._total, changed._total)
@@ -89,7 +92,7 @@ def _of_histogram(histogram: TH1) -> list[Any]:
     if histogram._is_profile:
         squares = array("d", (error * error for error in histogram._list("errors")))
     statistics = array("d", histogram._flat_statistics("kept"))
-    extremes = array("d", (math.nan if each is None else each for each in bins.extremes))
+    extremes = array("d", (math.nan if extreme is None else extreme for extreme in bins.extremes))
     axes = [*map(_of_axis, histogram._axes)]
     return [axes, contents, squares, bins.entries, statistics, extremes]
 

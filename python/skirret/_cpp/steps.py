@@ -1,4 +1,4 @@
-"""Compiles a graph's expressions, each into a function and a loop over a batch."""
+"""Compiles a graph's C++ expressions, each into a function and a loop over a batch."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from skirret import _core
 from skirret._core import Type
 from skirret._cpp import (
+    artifacts,
     classes,
     compiler,
     diagnostics,
@@ -19,7 +20,6 @@ from skirret._cpp import (
     purity,
     runtime,
     source,
-    store,
     tokens,
 )
 from skirret._cpp.definitions import Index
@@ -34,46 +34,54 @@ _ROOTS_SPELLING = {
     "long long": "Long64_t",
 }
 _OPEN_NAMESPACES = "using namespace ROOT; using namespace ROOT::VecOps; using namespace ROOT::Math;"
-# An expression without these leaves its objects alone, which then need not be copied.
+# Matches the tokens that may modify an input. Without any, inputs need not be copied.
 _MAY_WRITE = re.compile(r"[(\[{]|\+\+|--|<<|[-+*/%&|^]?=")
 _STARTS_OF_STATEMENTS = ("{", "if", "for", "while", "try", "switch")
-# Each file costs the compiler as much as this many expressions before it comes to the first.
+# A file's fixed cost is that of compiling about this many expressions.
 _FEWEST_FOR_A_FILE = 3
 
-# A column's type: as C++ spells it, a file's, or that of the earlier expression with this index.
+# Where a column's type comes from: a C++ spelling, a file, or the expression with this index.
 Origin = str | Type | int
 
 
 class Expression(NamedTuple):
+    """An expression to compile, with the names and types of its input columns."""
+
     text: str
     inputs: Sequence[tuple[str, Origin]]
-    # One of "function", "function_of_objects" and "type".
+    # What the core needs: "function", "type", or "function_of_objects", which is a function only if
+    # an input proves to be a C++ object.
     need: str
     # How many declarations had been made when it was booked. It sees no later one.
     position: int
 
 
 class Step(NamedTuple):
-    """The core reads these by name."""
+    """A compiled expression. The core reads the fields by name."""
 
     result: Type
     type_name: str
+    # The address of its loop. None if only its type was needed.
     address: int | None
     has_state: bool
     may_write: bool
     # The names of the variables that it reaches, and that are not declared `const`.
     variables: list[str]
-    # Stands for its code in a cache. None if its results may differ in another process.
+    # The hash of its code, for the cache. None if its results may differ in another process.
     digest: str | None
 
 
 class Refusal(NamedTuple):
-    # That of an expression, or of a cell of a loop.
+    """The compiler's error for an expression that does not compile."""
+
+    # The index of the expression, or of the cell of an entry loop.
     idx: int
     message: str
 
 
-class _Step(ctypes.Structure):
+class _ExportedStep(ctypes.Structure):
+    """What a library exports for each expression: `Step` in `steps.hpp`."""
+
     _fields_ = (
         ("depth", ctypes.c_int),
         ("inside", ctypes.c_char_p),
@@ -84,21 +92,28 @@ class _Step(ctypes.Structure):
 
 
 def type_of(origin: Origin) -> str:
+    """Returns the C++ spelling of a column's type."""
     if isinstance(origin, Type):
         return classes.value_of(origin)
     return origin if isinstance(origin, str) else f"skirret_type_{origin}"
 
 
 def stored_column_of(origin: Origin) -> str:
+    """Returns the C++ column class that reads a file's type, or `void` for any other."""
     return classes.column_of(origin) if isinstance(origin, Type) else "void"
 
 
 def title_of(idx: int) -> str:
+    """Returns the `#line` title of an expression, by which the compiler's messages name it."""
     return f"expression {idx}"
 
 
 def linked(unit: Unit) -> list[Step] | Refusal:
-    """Expressions take their columns as constants. If any cannot, a check finds out which."""
+    """Compiles and loads a unit's expressions, split into files for the available threads.
+
+    Inputs are passed as `const` first, which proves that no expression writes to them. If that
+    fails, they are passed as mutable, and a further check finds the expressions that write.
+    """
     idxs = range(len(unit.expressions))
     num_files = max(1, min(_core.available_threads(), len(idxs) // _FEWEST_FOR_A_FILE))
     shares = [
@@ -110,15 +125,15 @@ def linked(unit: Unit) -> list[Step] | Refusal:
     if not (suspects and unit.overloads_const):
         objects = libraries.in_parallel([partial(unit.compiled, share, True) for share in shares])
     writers = set[int]()
-    if suspects and (unit.overloads_const or any(each.is_refused for each in objects)):
+    if suspects and (unit.overloads_const or any(built.is_refused for built in objects)):
         jobs: list[Callable[[], Any]] = [partial(unit.compiled, share, False) for share in shares]
         jobs.append(partial(unit.writers_among, suspects))
         *objects, writers = libraries.in_parallel(jobs)
-    if refused := next((each for each in objects if each.is_refused), None):
+    if refused := next((built for built in objects if built.is_refused), None):
         return unit.refusal(refused.messages)
     library = unit.load(objects)
     constants = unit.proven_constants(library)
-    reach = {name: reached for each in objects for name, reached in each.reach.items()}
+    reach = {name: reached for built in objects for name, reached in built.reach.items()}
     steps = []
     for idx in idxs:
         reached = reach[f"skirret_export_step_{idx}"]
@@ -129,7 +144,7 @@ def linked(unit: Unit) -> list[Step] | Refusal:
 
 
 class Unit:
-    """Some expressions that are compiled together."""
+    """Expressions that are compiled into one library."""
 
     def __init__(
         self,
@@ -138,43 +153,50 @@ class Unit:
         ignore_bounds: bool,
         others: Iterable[Origin] = (),
     ) -> None:
-        """`others` are any further types that the library has to know."""
-        self.expressions, self.interpreter, self._ignore_bounds = (
-            expressions,
-            interpreter,
-            ignore_bounds,
-        )
+        """`others` has any further types that the library must know."""
+        self.expressions = expressions
+        self.interpreter = interpreter
+        self._ignore_bounds = ignore_bounds
         self.declared = [*interpreter.declared]
-        self._lexed = [tokens.tokenize(each.text) for each in expressions]
+        self._lexed = [tokens.tokenize(expression.text) for expression in expressions]
         self._words = set[str]().union(*map(tokens.words, self._lexed))
-        origins = [*others, *(origin for each in expressions for _, origin in each.inputs)]
-        self._records = [each for each in origins if isinstance(each, Type)]
+        origins = [
+            *others,
+            *(origin for expression in expressions for _, origin in expression.inputs),
+        ]
+        self._records = [origin for origin in origins if isinstance(origin, Type)]
         interpreter.learn(self._records)
         self._records += [
             ty for key, ty in interpreter.classes.items() if {key, f"{key}_column"} & self._words
         ]
-        stored = source.classes_of(self.declared, self._records)
-        macros = {name for each in self.declared for name in (*each.macros, *each.shadowing)}
+        file_classes = source.classes_of(self.declared, self._records)
+        macros = {
+            name
+            for declaration in self.declared
+            for name in (*declaration.macros, *declaration.shadowing)
+        }
+        # The name of each expression's function.
         self.names: list[str] = []
+        # For each expression, how many declarations precede it in the file.
         self.positions: list[int] = []
         for idx, (text, inputs, need, position) in enumerate(expressions):
             earlier = [origin for _, origin in inputs if isinstance(origin, int)]
             is_late = "skirret_" in text or any(
-                isinstance(it, Type) and stored.is_late(it) for _, it in inputs
+                isinstance(origin, Type) and file_classes.is_late(origin) for _, origin in inputs
             )
             self.positions.append(
                 len(self.declared)
                 if is_late
-                else max([position, *(self.positions[it] for it in earlier)])
+                else max([position, *(self.positions[origin] for origin in earlier)])
             )
-            # An expression's static variables last from graph to graph, under its name.
+            # The name is a hash of the expression, so its static variables outlast the graph.
             types = [
-                (name, self.names[it] if isinstance(it, int) else type_of(it))
-                for name, it in inputs
+                (name, self.names[origin] if isinstance(origin, int) else type_of(origin))
+                for name, origin in inputs
             ]
             place = self.positions[idx] if tokens.words(self._lexed[idx]) & macros else 0
             identity = ascii((text, types, need == "function_of_objects", place))
-            self.names.append(f"skirret_step_{store.digest_of(identity.encode())[:16]}")
+            self.names.append(f"skirret_step_{artifacts.digest_of(identity.encode())[:16]}")
 
     @cached_property
     def _linking_digest(self) -> str:
@@ -182,26 +204,33 @@ class Unit:
 
     @cached_property
     def _has_address(self) -> bool:
-        """Whether any code may reach memory by its number, which leaves no symbol."""
-        texts = [*(each.text for each in self.expressions), *texts_of(self.declared).values()]
+        """Whether any code may reach memory by a literal address, which leaves no symbol."""
+        texts = [
+            *(expression.text for expression in self.expressions),
+            *texts_of(self.declared).values(),
+        ]
         return any(purity.has_address(text, self.interpreter.told_addresses) for text in texts)
 
     def may_write(self, idx: int) -> bool:
+        """Whether an expression has inputs, and a token that could modify one."""
         return bool(self.expressions[idx].inputs) and any(
-            _MAY_WRITE.fullmatch(each.text) for each in self._lexed[idx]
+            _MAY_WRITE.fullmatch(token.text) for token in self._lexed[idx]
         )
 
-    def code(self, wanted: Iterable[int], takes_constants: bool) -> defaultdict[int, list[str]]:
-        """By position, the functions of some expressions and of those that give them types."""
-        needed, code, defined = set(wanted), defaultdict[int, list[str]](list), set[str]()
+    def code(self, idxs: Iterable[int], takes_constants: bool) -> defaultdict[int, list[str]]:
+        """Returns, by position, the code of some expressions and of those that their types need."""
+        needed = set(idxs)
+        code = defaultdict[int, list[str]](list)
+        defined = set[str]()
         for idx in reversed(range(len(self.expressions))):
             needed.update(
-                it
-                for _, it in self.expressions[idx].inputs
-                if isinstance(it, int) and idx in needed
+                origin
+                for _, origin in self.expressions[idx].inputs
+                if isinstance(origin, int) and idx in needed
             )
         for idx in sorted(needed):
-            name, inputs = self.names[idx], self.expressions[idx].inputs
+            name = self.names[idx]
+            inputs = self.expressions[idx].inputs
             if name not in defined:
                 code[self.positions[idx]] += self.function(
                     idx, f"inline auto {name}", takes_constants
@@ -218,11 +247,18 @@ class Unit:
     def function(
         self, idx: int, start: str, takes_constants: bool, notes_use: bool = False
     ) -> list[str]:
-        """One that `notes_use` also takes each column's fault, and throws that if it is used."""
-        expression, lexed = self.expressions[idx], self._lexed[idx]
-        words, text, parameters = tokens.words(lexed), expression.text, []
+        """Returns the lines of an expression's function, whose signature begins with `start`.
+
+        With `notes_use`, it also takes each input's fault, and throws that if the input is used.
+        """
+        expression = self.expressions[idx]
+        lexed = self._lexed[idx]
+        words = tokens.words(lexed)
+        text = expression.text
+        parameters = []
+        # Longer names go first, since a name such as `a.b` starts with the name `a`.
         for at, (name, _) in sorted(
-            enumerate(expression.inputs), key=lambda each: -len(each[1][0])
+            enumerate(expression.inputs), key=lambda numbered: -len(numbered[1][0])
         ):
             if notes_use:
                 text = _renamed(
@@ -231,15 +267,21 @@ class Unit:
             elif _identifier(name) != name:
                 text = _renamed(text, name, _identifier(name))
         for at, (name, origin) in enumerate(expression.inputs):
-            own = type_of(origin)
+            value_type = type_of(origin)
             # A file's strings may have been `TString`s, which are ours with more methods.
-            own = "TString" if own == "std::string" and words & source.TSTRING_METHODS else own
+            value_type = (
+                "TString"
+                if value_type == "std::string" and words & source.TSTRING_METHODS
+                else value_type
+            )
             if expression.need == "function_of_objects" and not isinstance(origin, Type):
-                own = f"skirret::detail::Seen<{own}, {self._plain_inputs(idx)}>"
+                value_type = (
+                    f"skirret::detail::ParameterType<{value_type}, {self._plain_inputs(idx)}>"
+                )
             ty = (
-                f"const {own}"
+                f"const {value_type}"
                 if takes_constants or not self.may_write(idx)
-                else f"skirret::detail::Given<{own}>"
+                else f"skirret::detail::MutableInput<{value_type}>"
             )
             ty = "const ROOT::RDF::RSampleInfo" if name == "rdfsampleinfo_" else ty
             parameters.append(
@@ -247,13 +289,14 @@ class Unit:
                 if notes_use
                 else f"{ty}& {_identifier(name)}"
             )
-        # As in the built-in language namespaces may be left out, unless that could steal a call.
+        # As in the built-in language, ROOT's namespaces are open, unless a user's name may clash.
         opening = (
             ""
             if words.intersection(self.interpreter.names, source.our_words())
             else _OPEN_NAMESPACES
         )
-        place, verb = f'#line 1 "{title_of(idx)}"', "" if has_own_return(lexed) else "return"
+        place = f'#line 1 "{title_of(idx)}"'
+        verb = "" if has_own_return(lexed) else "return"
         return [
             place,
             f"{start}({', '.join(parameters)}) {{ {opening} {{ {verb}",
@@ -264,12 +307,14 @@ class Unit:
         ]
 
     def _plain_inputs(self, idx: int) -> str:
-        """The built-in language takes a file's objects, so those count as any number would."""
+        """Lists the input types, with `int` for a file's: the built-in language takes those."""
         return ", ".join(
-            "int" if isinstance(it, Type) else type_of(it) for _, it in self.expressions[idx].inputs
+            "int" if isinstance(origin, Type) else type_of(origin)
+            for _, origin in self.expressions[idx].inputs
         )
 
     def exports(self, idxs: Iterable[int], are_run: bool = True) -> list[str]:
+        """Returns the lines that export the `Step` of each of these expressions."""
         lines = []
         for idx in idxs:
             need = self.expressions[idx].need if are_run else "type"
@@ -284,17 +329,21 @@ class Unit:
         return lines
 
     def compiled(self, idxs: Sequence[int], takes_constants: bool) -> compiler.Object:
+        """Compiles some expressions into one object file. The first file has the constants too."""
         code = self.code(idxs, takes_constants)
-        code[len(self.declared)] += self.exports(idxs) + self._proofs() * (0 in idxs)
+        code[len(self.declared)] += self.exports(idxs) + self._constants_export() * (0 in idxs)
         return self.compile(code)
 
     @cached_property
     def overloads_const(self) -> bool:
-        """Whether code that compiles for constants may do something else for what is not."""
-        return any(each.index.overloads_const for each in self.declared)
+        """Whether code that compiles with `const` inputs may pick other overloads without them."""
+        return any(declaration.index.overloads_const for declaration in self.declared)
 
     def writers_among(self, suspects: set[int]) -> set[int]:
-        """Those that do not compile for constants. A check blames only a template's first user."""
+        """Returns the suspects that do not compile with `const` inputs.
+
+        The compiler blames only a template's first user, so this checks until no more are found.
+        """
         writers = {idx for idx in suspects if self.overloads_const and self._is_users(idx)}
         while suspects - writers:
             code = self.code(range(len(self.expressions)), takes_constants=False)
@@ -302,17 +351,18 @@ class Unit:
                 start = f"inline auto skirret_constant_{idx}"
                 code[self.positions[idx]] += self.function(idx, start, True)
             blamed = diagnostics.titles_with_errors(self.compile(code, only_checks=True).messages)
-            if not (found := {idx for idx in suspects - writers if title_of(idx) in blamed}):
+            if not (new_writers := {idx for idx in suspects - writers if title_of(idx) in blamed}):
                 break
-            writers |= found
+            writers |= new_writers
         return writers
 
     def _is_users(self, idx: int) -> bool:
-        """Whether it names something declared, or takes what other C++ has made."""
-        is_made = any(isinstance(origin, int) for _, origin in self.expressions[idx].inputs)
-        return is_made or not self.interpreter.names.isdisjoint(tokens.words(self._lexed[idx]))
+        """Whether an expression names something declared, or takes another's C++ result."""
+        takes_result = any(isinstance(origin, int) for _, origin in self.expressions[idx].inputs)
+        return takes_result or not self.interpreter.names.isdisjoint(tokens.words(self._lexed[idx]))
 
     def compile(self, code: dict[int, list[str]], only_checks: bool = False) -> compiler.Object:
+        """Compiles generated lines, keyed by position, together with the declarations."""
         files = source.files_of(self.declared, code, [*self._records, *self._named_records()])
         options = self.interpreter.options(self.declared, self._records)
         options += ["-w", *["-DSKIRRET_IGNORE_BOUNDS"] * self._ignore_bounds]
@@ -322,30 +372,37 @@ class Unit:
             return compiler.Object(None, True, str(error), Index(), [], {})
 
     def _named_records(self) -> list[Type]:
-        words = self._words - {name for each in self.expressions for name, _ in each.inputs}
+        words = self._words - {
+            name for expression in self.expressions for name, _ in expression.inputs
+        }
         return self.interpreter.undeclared_records(words, self.declared)
 
-    def _candidates(self) -> dict[str, str]:
-        """By their symbols, the names of the `const` variables that are made at run time."""
-        pairs = ((each, *pair) for each in self.declared for pair in each.variables().items())
+    def _constant_candidates(self) -> dict[str, str]:
+        """Returns the names of the `const` variables with run-time initialisers, by symbol."""
+        pairs = (
+            (declaration, *pair)
+            for declaration in self.declared
+            for pair in declaration.variables().items()
+        )
         return {
             symbol: name
-            for each, symbol, name in pairs
-            if name.rpartition("::")[2] in each.index.constants
+            for declaration, symbol, name in pairs
+            if name.rpartition("::")[2] in declaration.index.constants
         }
 
-    def _proofs(self) -> list[str]:
+    def _constants_export(self) -> list[str]:
+        """Returns the export that has a `ShowContents` for each candidate that is immutable."""
         proofs = "".join(
             f"skirret::detail::contents_of_constant<decltype(::{name})>"
             f"([]() -> auto& {{ return ::{name}; }}), "
-            for name in self._candidates().values()
+            for name in self._constant_candidates().values()
         )
         export = "SKIRRET_EXPORT constinit const skirret::detail::ShowContents"
         return [f"{export} skirret_export_constants[] = {{{proofs}nullptr}};"]
 
     def proven_constants(self, library: ctypes.CDLL) -> purity.Constants:
-        """The variables whose types let nothing change them."""
-        symbols = [*self._candidates()]
+        """Returns the variables whose types prove that nothing can change them."""
+        symbols = [*self._constant_candidates()]
         proofs = (ctypes.c_void_p * len(symbols)).in_dll(library, "skirret_export_constants")
         return {
             symbol: cache(partial(_digest_of_contents, show))
@@ -354,9 +411,11 @@ class Unit:
         }
 
     def load(self, objects: Sequence[compiler.Object]) -> ctypes.CDLL:
+        """Links and loads the unit's object files."""
         return self.interpreter.loader.load(objects, self.interpreter.words | self._words)
 
     def refusal(self, messages: str) -> Refusal:
+        """Blames the first error on an expression, or raises `LoadError` if it is in none."""
         idxs = {title_of(idx): idx for idx in range(len(self.expressions))}
         texts = texts_of(self.declared) | {
             title: self.expressions[idx].text for title, idx in idxs.items()
@@ -367,28 +426,35 @@ class Unit:
         raise libraries.LoadError(message)
 
     def result_of(self, idx: int, library: ctypes.CDLL) -> Type:
-        found = _Step.in_dll(library, f"skirret_export_step_{idx}")
-        inside = found.inside.decode()
-        return (self.interpreter.classes.get(inside) or Type(0, inside)).with_depth(found.depth)
+        """Returns the type of an expression's result, as the library exports it."""
+        exported = _ExportedStep.in_dll(library, f"skirret_export_step_{idx}")
+        inside = exported.inside.decode()
+        return (self.interpreter.classes.get(inside) or Type(0, inside)).with_depth(exported.depth)
 
     def step(
         self, idx: int, library: ctypes.CDLL, state: list[str], is_writer: bool, digest: str | None
     ) -> Step:
-        found = _Step.in_dll(library, f"skirret_export_step_{idx}")
-        name = runtime.demangled(found.mangled_type().decode())
+        """Describes a loaded expression for the core.
+
+        `state` has the symbols that make it impure.
+        """
+        exported = _ExportedStep.in_dll(library, f"skirret_export_step_{idx}")
+        name = runtime.demangled(exported.mangled_type().decode())
         for pattern, replacement in _ROOTS_SPELLING.items():
             name = re.sub(pattern, replacement, name)
-        constants = {name for each in self.declared for name in each.index.constants}
+        constants = {name for declaration in self.declared for name in declaration.index.constants}
         variables = {
-            runtime.name_of(it).rpartition("::")[2] for it in state if not it.startswith("_ZG")
+            runtime.name_of(symbol).rpartition("::")[2]
+            for symbol in state
+            if not symbol.startswith("_ZG")
         }
         variables &= (self.interpreter.words | self._words) - constants
         has_state = bool(state) or self._has_address
-        may_write = self.may_write(idx) and (is_writer or found.takes_pointer)
+        may_write = self.may_write(idx) and (is_writer or exported.takes_pointer)
         return Step(
             self.result_of(idx, library),
             name,
-            found.run,
+            exported.run,
             has_state,
             may_write,
             sorted(variables),
@@ -397,37 +463,39 @@ class Unit:
 
 
 def _digest_of_contents(show: int) -> str | None:
-    """Calls a `ShowContents` of `constants.hpp`."""
+    """Hashes a constant through its `ShowContents`. None if its contents are unknown."""
     digests = []
 
     def take(address: int, size: int) -> None:
-        digests.append(store.digest_of(ctypes.string_at(address, size)))
+        digests.append(artifacts.digest_of(ctypes.string_at(address, size)))
 
     runtime.run(show, ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)(take))
     return digests[0] if digests else None
 
 
 def has_own_return(lexed: list[tokens.Token]) -> bool:
-    """Whether it is statements, rather than an expression whose lambdas have some."""
+    """Whether the code is a function body, rather than an expression that may contain lambdas."""
     idx = 0
     while idx < len(lexed):
         if lexed[idx].text == "return" or lexed[0].text in _STARTS_OF_STATEMENTS:
             return True
-        if lexed[idx].text == ";" and any(each.text != ";" for each in lexed[idx:]):
+        if lexed[idx].text == ";" and any(token.text != ";" for token in lexed[idx:]):
             return "return" in tokens.words(lexed[idx:])
         idx = tokens.group_end(lexed, idx) if lexed[idx].text in tokens.CLOSING else idx + 1
     return False
 
 
 def _identifier(name: str) -> str:
-    """As long as the name, so that the compiler's columns are right."""
+    """Turns a column's name into an identifier of equal length, so that carets stay in place."""
     return re.sub(r"[^A-Za-z0-9_]", "$", name)
 
 
 def _renamed(text: str, name: str, new_name: str) -> str:
+    """Replaces each use of the column `name` in an expression, but no member of that name."""
     lexed = tokens.tokenize(text)
     for idx in reversed([*tokens.free_words(lexed)]):
-        start, end = lexed[idx].start, lexed[idx].start + len(name)
+        start = lexed[idx].start
+        end = lexed[idx].start + len(name)
         is_qualified = idx > 0 and lexed[idx - 1].text == "::"
         if (
             text.startswith(name, start)

@@ -15,7 +15,7 @@ _QUESTION = re.compile(r"Get[A-Z]\w*")
 
 
 def preamble(words: Collection[str]) -> list[str]:
-    """The lines that come before the header, for code with these words."""
+    """Returns the lines that must precede `styles.hpp`: the methods in `words`, and the colours."""
     kinds = [_named(name) for name in ("TStyle", "TLatex", "TPaveText", "TPad")]
     methods = sorted({name for kind in kinds for name in dir(kind)}.intersection(words))
     macros = [
@@ -27,11 +27,12 @@ def preamble(words: Collection[str]) -> list[str]:
 
 
 def new(name: str, *arguments: object) -> Any:
-    """An object of the class of that name, or the global."""
+    """Constructs the class of this name, or returns the global, such as `gStyle`."""
     return _named(name)(*arguments) if name.startswith("T") else _named(name)
 
 
 def call(owner: Any, method: str, *arguments: object) -> float | None:
+    """Calls a method of a style, a pad or a text. Only a getter's result, a number, is returned."""
     value = getattr(owner, method)(*arguments)
     if not _QUESTION.fullmatch(method):
         return None
@@ -41,6 +42,7 @@ def call(owner: Any, method: str, *arguments: object) -> float | None:
 
 
 def call_root(method: str, *arguments: object) -> None:
+    """Calls a method of `gROOT`."""
     getattr(_named("gROOT"), method)(*arguments)
 
 

@@ -1,4 +1,4 @@
-"""Compiles the small function by which Python evaluates C++ for one set of argument types."""
+"""Generates and compiles thunks, each of which evaluates C++ for one set of argument types."""
 
 from __future__ import annotations
 
@@ -25,14 +25,19 @@ _NARROWING = re.compile(
 
 
 class Thunk(NamedTuple):
+    """A compiled function through which Python evaluates an expression."""
+
     address: int
     has_state: bool
-    # By the positions of numbers, the narrower types that C++ converts them to.
+    # The narrower type that C++ converts a numeric argument to, by the argument's position.
     narrowed: dict[int, CppType]
 
 
 def thunk_of(interpreter: Interpreter, pattern: str, kinds: tuple[Kind, ...]) -> Thunk:
-    """In `pattern`, `$0` is the first argument, and `$*` are all that it does not name so."""
+    """Returns the thunk for an expression. Both thunks and refusals are memoised.
+
+    In `pattern`, `$0` is the first argument, and `$*` all those that it does not name by number.
+    """
     key = (pattern, kinds, len(interpreter.declared))
     if key not in interpreter.compiled:
         try:
@@ -45,24 +50,27 @@ def thunk_of(interpreter: Interpreter, pattern: str, kinds: tuple[Kind, ...]) ->
 
 
 def declarations_for(interpreter: Interpreter, code: str) -> list[Declaration]:
-    """Code that names nothing of the user's is the same whatever has been declared."""
+    """Returns the declarations to compile `code` with.
+
+    Code that names nothing of the user's gets none, so that one cached library serves every script.
+    """
     is_users = "skirret_kept" in code or interpreter.names.intersection(re.findall(r"\w+", code))
     return [*interpreter.declared] if is_users else []
 
 
 def _compiled(interpreter: Interpreter, pattern: str, kinds: tuple[Kind, ...]) -> Thunk:
-    declared = declarations_for(interpreter, " ".join([pattern, *(each.value for each in kinds)]))
+    declared = declarations_for(interpreter, " ".join([pattern, *(kind.value for kind in kinds)]))
     files = source.files_of(declared, {len(declared): _code(pattern, kinds)})
     options = [*interpreter.options(declared), "-Wconversion", "-Wsign-conversion"]
     (built,) = libraries.in_parallel([partial(compiler.compiled, files, options)])
     if built.is_refused:
         raise ArgumentTypeError(diagnostics.diagnose(built.messages, texts_of(declared)).message)
     library = interpreter.loader.load([built], interpreter.words)
-    found = (
+    conversions = (
         (int(idx), re.findall("'([^']*)'", to)[-1:])
         for idx, to in _NARROWING.findall(built.messages)
     )
-    narrowed = {idx: ty for idx, names in found if (ty := CppType.parse("".join(names)))}
+    narrowed = {idx: ty for idx, names in conversions if (ty := CppType.parse("".join(names)))}
     has_state = bool(purity.state_in(built.reach["skirret_export_call"]))
     return Thunk(libraries.address_of(library, "skirret_export_call"), has_state, narrowed)
 
@@ -71,8 +79,8 @@ def _code(pattern: str, kinds: tuple[Kind, ...]) -> list[str]:
     names = [f"skirret_{idx}" for idx in range(len(kinds))]
     first, *others = (_expression(pattern, names, forms) for forms in _candidates(kinds))
     tried = [
-        f"if constexpr (requires {{ {each}; }}) {_put(each)} else"
-        for each in [first, *others] * bool(others)
+        f"if constexpr (requires {{ {candidate}; }}) {_put(candidate)} else"
+        for candidate in [first, *others] * bool(others)
     ]
     return [
         '#line 1 "the call"',
@@ -81,7 +89,7 @@ def _code(pattern: str, kinds: tuple[Kind, ...]) -> list[str]:
         f"{DETAIL}Reader reader(skirret_exchange.arguments); reader.list();",
         *(f"auto&& {name} = {kind.value};" for name, kind in zip(names, kinds, strict=True)),
         f"{DETAIL}Writer skirret_writer;",
-        # In a template, the branches that do not compile are dropped.
+        # A generic lambda is a template, so `if constexpr` discards the candidates that do not fit.
         f"[&]({', '.join(f'auto& {name}' for name in names)}) {{",
         *tried,
         _put(first),
@@ -91,40 +99,45 @@ def _code(pattern: str, kinds: tuple[Kind, ...]) -> list[str]:
 
 
 def _put(expression: str) -> str:
-    result = f"{DETAIL}Lasting<decltype(({expression}))>"
+    result = f"{DETAIL}HeldResult<decltype(({expression}))>"
     return f"{DETAIL}put_outcome(skirret_writer, [&]() -> {result} {{ return {expression}; }});"
 
 
 def _expression(pattern: str, names: Sequence[str], forms: Sequence[str]) -> str:
-    """Each argument has a title of its own, by which a warning names it."""
+    """Substitutes the arguments into `pattern`. Each gets a `#line` title, for warnings to name."""
     pairs = enumerate(zip(names, forms, strict=True))
     passed = [f'\n#line 1 "argument {idx}"\n{form.format(name)}' for idx, (name, form) in pairs]
-    rest = ", ".join(each for idx, each in enumerate(passed) if f"${idx}" not in pattern)
+    rest = ", ".join(argument for idx, argument in enumerate(passed) if f"${idx}" not in pattern)
     return re.sub(
         r"\$(\d|\*)",
-        lambda found: rest if found[1] == "*" else f"({passed[int(found[1])]})",
+        lambda match: rest if match[1] == "*" else f"({passed[int(match[1])]})",
         pattern,
     )
 
 
 def _candidates(kinds: Sequence[Kind]) -> list[tuple[str, ...]]:
-    """The ways to pass all the arguments, the best first."""
+    """Returns the combinations of forms in which to try passing the arguments, best first."""
 
     def by_kind() -> Iterator[list[int]]:
-        """Arguments of one kind all take the same form."""
-        distinct = list(dict.fromkeys(each.forms for each in kinds))
+        """Yields the choices in which all arguments of one kind take the same form."""
+        distinct = list(dict.fromkeys(kind.forms for kind in kinds))
         choices = islice(product(*(range(len(forms)) for forms in distinct)), 10 * _MOST_CANDIDATES)
         for choice in sorted(choices, key=sum)[: _MOST_CANDIDATES // 2]:
-            yield [choice[distinct.index(each.forms)] for each in kinds]
+            yield [choice[distinct.index(kind.forms)] for kind in kinds]
 
     def by_argument() -> Iterator[list[int]]:
-        """One or two take another form than their best."""
-        for idxs in (each for count in (1, 2) for each in combinations(range(len(kinds)), count)):
-            for own in product(*(range(1, len(kinds[idx].forms)) for idx in idxs)):
-                yield [own[idxs.index(idx)] if idx in idxs else 0 for idx in range(len(kinds))]
+        """Yields the choices in which one or two arguments take another form than their best."""
+        for idxs in (
+            subset for count in (1, 2) for subset in combinations(range(len(kinds)), count)
+        ):
+            for form_idxs in product(*(range(1, len(kinds[idx].forms)) for idx in idxs)):
+                yield [
+                    form_idxs[idxs.index(idx)] if idx in idxs else 0 for idx in range(len(kinds))
+                ]
 
     choices = [*by_kind(), *islice(by_argument(), _MOST_CANDIDATES // 2)]
     forms = (
-        tuple(kind.forms[idx] for kind, idx in zip(kinds, each, strict=True)) for each in choices
+        tuple(kind.forms[idx] for kind, idx in zip(kinds, choice, strict=True))
+        for choice in choices
     )
     return list(dict.fromkeys(forms))

@@ -1,4 +1,4 @@
-"""As much of C++'s lexical structure as it takes to find names and brackets."""
+"""A minimal C++ lexer: enough to find names and match brackets."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ CLOSING = {"(": ")", "[": "]", "{": "}"}
 
 
 class Token(NamedTuple):
+    """A token, with its offset in the text. `kind` is directive, literal, word or symbol."""
+
     kind: str
     text: str
     start: int
@@ -32,22 +34,23 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
-    """A line for the preprocessor is one token."""
-    found = ((match.lastgroup or "", match) for match in _TOKEN.finditer(text))
-    return [Token(kind, match[0], match.start()) for kind, match in found if kind != "blank"]
+    """Splits C++ into tokens, without blanks and comments. A whole directive is one token."""
+    matches = ((match.lastgroup or "", match) for match in _TOKEN.finditer(text))
+    return [Token(kind, match[0], match.start()) for kind, match in matches if kind != "blank"]
 
 
 def words(tokens: list[Token]) -> set[str]:
+    """Returns the identifiers and keywords among some tokens."""
     return {token.text for token in tokens if token.kind == "word"}
 
 
 def words_of(text: str) -> set[str]:
-    """Those that blanks part."""
+    """Returns the set of the blank-separated words in `text`."""
     return set(text.split())
 
 
 def free_words(tokens: list[Token]) -> Iterator[int]:
-    """The positions of the words that are no members of something."""
+    """Yields the positions of the words that do not follow `.` or `->`."""
     return (
         idx
         for idx, token in enumerate(tokens)
@@ -56,8 +59,9 @@ def free_words(tokens: list[Token]) -> Iterator[int]:
 
 
 def group_end(tokens: list[Token], start: int) -> int:
-    """The position after the bracket that closes the one at `start`, or after the last token."""
-    opening, depth = tokens[start].text, 0
+    """Returns the position after the bracket that closes the one at `start`, or else the end."""
+    opening = tokens[start].text
+    depth = 0
     for idx in range(start, len(tokens)):
         depth += (tokens[idx].text == opening) - (tokens[idx].text == CLOSING[opening])
         if depth == 0:
@@ -66,8 +70,9 @@ def group_end(tokens: list[Token], start: int) -> int:
 
 
 def arguments_end(tokens: list[Token], start: int) -> int:
-    """The position after a template's arguments, or just after the `<` if it starts none."""
-    idx, depth = start, 0
+    """Returns the position after the template arguments at `start`, or after a plain less-than."""
+    idx = start
+    depth = 0
     while idx < len(tokens) and tokens[idx].text not in (";", ")", "}"):
         depth += (tokens[idx].text == "<") - (tokens[idx].text == ">")
         idx = group_end(tokens, idx) if tokens[idx].text in CLOSING else idx + 1
@@ -77,5 +82,8 @@ def arguments_end(tokens: list[Token], start: int) -> int:
 
 
 def title_of(path: object) -> str:
-    """What to call a file in a `#line`, where compilers do not agree on escapes."""
-    return "".join(each if each.isprintable() and each not in '"\\' else "_" for each in str(path))
+    """Returns a path as a `#line` title, without characters that compilers escape differently."""
+    return "".join(
+        character if character.isprintable() and character not in '"\\' else "_"
+        for character in str(path)
+    )

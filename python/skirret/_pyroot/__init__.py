@@ -1,4 +1,10 @@
-"""Real ROOT in our process, for RooFit and TMVA. This module alone is loaded with Skirret."""
+"""Runs real ROOT in our process, for RooFit and TMVA.
+
+Only this file is imported with Skirret. Read `loading.py` first: it starts real ROOT and installs
+the hooks of `drawing.py` and `methods.py`. Objects cross as the copies of `copies.py`. `loans.py`
+keeps ours in sync with their counterparts in ROOT, and `replicas.py` the reverse. `annex.py` brings
+what ROOT writes into our files.
+"""
 
 from __future__ import annotations
 
@@ -16,36 +22,36 @@ def provides(name: str) -> bool:
 
 
 def is_running() -> bool:
-    """Whether real ROOT has started in this process, by the script's doing or by ours."""
+    """Whether real ROOT has started in this process, whether the script or Skirret started it."""
     return "ROOT._application" in sys.modules
 
 
 def is_real(value: object) -> bool:
-    """Whether it is an object of real ROOT's."""
+    """Whether a value is an object of real ROOT's."""
     return is_running() and hasattr(type(value), "__cpp_name__")
 
 
 def mirrored(value: Any) -> Any:
-    """What our methods use in place of an object of real ROOT's."""
-    from skirret._pyroot import mirrors
+    """Returns our replica of an object of real ROOT's, for our methods to use in its place."""
+    from skirret._pyroot import replicas
 
-    return mirrors.mirror_of(value)
+    return replicas.replica_of(value)
 
 
 def refresh_mirrors(items: Iterable[object] | None = None) -> None:
-    """Brings those among `items` up to date that stand for objects of real ROOT's, or else all."""
-    if mirrors := sys.modules.get("skirret._pyroot.mirrors"):
-        mirrors.refresh(items)
+    """Updates the replicas among `items` from their originals, or by default all replicas."""
+    if replicas := sys.modules.get("skirret._pyroot.replicas"):
+        replicas.refresh(items)
 
 
 def share_defaults() -> None:
-    """Tells real ROOT what `TH1`'s static methods have set, if it is there on our behalf."""
+    """Passes `TH1`'s static defaults on to real ROOT, if it was Skirret that started it."""
     if methods := sys.modules.get("skirret._pyroot.methods"):
         methods.share_defaults()
 
 
 def has_histogram(name: str) -> bool:
-    """Whether real ROOT has one of this name in memory."""
+    """Whether real ROOT has a histogram of this name in memory."""
     if not is_running():
         return False
     from skirret._pyroot.loading import real_root
@@ -55,14 +61,26 @@ def has_histogram(name: str) -> bool:
 
 
 def to_root(value: Any) -> Any:
-    """A copy of a histogram, a graph or any other object that a file can hold, as real ROOT's."""
+    """Returns real ROOT's copy of a histogram, a graph or any other object that a file can hold.
+
+    It needs ROOT installed in the same Python. A tree becomes a `TChain` over its files.
+
+    >>> h = ROOT.TH1D("ours", "", 10, 0, 1)
+    >>> skirret.to_root(h).IsA().GetName()  # doctest: +SKIP
+    'TH1D'
+    """
     from skirret._pyroot import copies
 
     return copies.to_root(value)
 
 
 def from_root(value: Any) -> Any:
-    """A copy of an object of real ROOT's, as Skirret's."""
+    """Returns Skirret's copy of an object of real ROOT's, other than a tree or a directory.
+
+    >>> import ROOT as real  # doctest: +SKIP
+    >>> skirret.from_root(real.TH1D("theirs", "", 10, 0, 1)).GetNbinsX()  # doctest: +SKIP
+    10
+    """
     from skirret._pyroot import copies
 
     return copies.from_root(value)

@@ -1,7 +1,7 @@
 """Brings what real ROOT writes into our `TFile`.
 
-A file that we write gets an *annex*: a scratch file of real ROOT's with the same directories. That
-is ROOT's current directory whenever the file is ours, and its keys move into the file.
+Each file that we write gets a *staging file*: a scratch file of real ROOT's with the same
+directories. It is ROOT's current directory whenever ours is current, and its keys move into ours.
 """
 
 from __future__ import annotations
@@ -25,14 +25,14 @@ from skirret._pyroot import copies
 from skirret._pyroot.loading import real_root
 from skirret._remote.access import Access
 
-_NAME = "skirret-annex.root"
+_NAME = "skirret-staging.root"
 
 
 def follow(directory: TDirectory) -> None:
-    """Makes real ROOT's current directory the one that stands for ours."""
+    """Makes the counterpart of our current `directory` the current one in real ROOT."""
     real = real_root()
     if threading.current_thread() is not threading.main_thread():
-        # Only then has each thread a current directory of its own in ROOT.
+        # Without this, all threads share one current directory in ROOT.
         real.EnableThreadSafety()
     if directory.IsWritable():
         twin_of(directory).cd()
@@ -41,7 +41,7 @@ def follow(directory: TDirectory) -> None:
 
 
 def twin_of(directory: TDirectory) -> Any:
-    """What real ROOT's functions get in place of one of our directories."""
+    """Returns the directory that real ROOT's functions get in place of one of ours."""
     real = real_root()
     if not isinstance(directory, TDirectoryFile):
         return real.gROOT
@@ -61,8 +61,10 @@ def twin_of(directory: TDirectory) -> Any:
 
 
 class Annex:
+    """The staging file in which real ROOT writes on behalf of one of our files."""
+
     def __init__(self, contents: Contents, compression: int) -> None:
-        # The file must close when the script lets go of it.
+        # The reference is weak, so that our file closes when the script drops it.
         self._contents = weakref.ref(contents)
         self._output = contents.output()
         self._path = Path(tempfile.mkdtemp(prefix="skirret-"), _NAME)
@@ -74,12 +76,12 @@ class Annex:
         self._bytes_moved = self.file.GetBytesWritten()
 
     def write_held(self, path: str, option: int) -> int:
-        """Writes the objects of ROOT's own that have joined a directory, or one inside it."""
+        """Writes the real ROOT objects that are attached to a directory, or to one below it."""
         directory = self.file.GetDirectory(path) if path else self.file
         return int(directory.Write("", option)) if directory else 0
 
     def move_keys(self) -> None:
-        """Moves into our file whatever ROOT has written since the last time."""
+        """Moves into our file whatever ROOT has written since the last call."""
         if self.file.GetBytesWritten() == self._bytes_moved:
             return
         self.file.WriteStreamerInfo()
@@ -96,6 +98,7 @@ class Annex:
             raise Error(f'"{refused[0]}" is not written, since it has a tree inside')
 
     def close(self) -> None:
+        """Moves the last keys, detaches ROOT's objects, and deletes the staging file."""
         real = real_root()
         try:
             self.move_keys()
@@ -108,7 +111,7 @@ class Annex:
             shutil.rmtree(self._path.parent)
 
     def _start_file(self, updated: _core.File | None) -> set[str]:
-        """Makes the file, with the `TProcessID`s of one that is `updated`, and gives their names.
+        """Creates the file with the `TProcessID`s of the `updated` one, and returns their names.
 
         A `TRef` names its process by a number, which ROOT must not give out again.
         """
@@ -122,8 +125,10 @@ class Annex:
         return names
 
     def _copy_keys(self, source: _core.File) -> list[str]:
-        """Gives the paths of the objects that cannot be copied."""
-        output, contents, refused = self._output, self._contents(), []
+        """Copies all objects into our file. Returns the paths of those that it cannot copy."""
+        output = self._output
+        contents = self._contents()
+        refused = []
         keys = source.keys()
         output.describe_classes_of(source)
         for path, class_name, kind in source.objects():

@@ -18,11 +18,13 @@ from skirret._frame.chain import Chain
 from skirret._pyroot.loading import real_root
 from skirret._tree.cut import TCut
 
-# An object that has its own way to be written may not move to a key with a longer name.
-_SHORT_KEY, _LONG_KEY = "o", "o" * 200
+# An object with a custom streamer may not be movable to a key with a longer name.
+_SHORT_KEY = "o"
+_LONG_KEY = "o" * 200
 
 
 def to_root(value: Any) -> Any:
+    """Copies one of our objects into real ROOT, with Python owning the copy."""
     item = require_object(value, TObject, "to_root")
     real = real_root("to_root")
     if isinstance(item, TDirectory):
@@ -44,10 +46,12 @@ def to_root(value: Any) -> Any:
 
 
 def from_root(value: Any) -> Any:
+    """Copies an object of real ROOT's into one of our classes."""
     return restored(members_of(value))
 
 
 def require_copyable(value: Any) -> None:
+    """Raises an error unless the value is a real `TObject`, and no tree, directory or null."""
     if not _pyroot.is_real(value):
         raise ArgumentTypeError(f"a {type(value).__name__} is no object of ROOT's own")
     real = real_root()
@@ -58,20 +62,20 @@ def require_copyable(value: Any) -> None:
 
 
 def members_of(value: Any) -> Members:
-    """What the core reads of an object of real ROOT's."""
+    """Returns the members of an object of real ROOT's, as the core reads them."""
     require_copyable(value)
     real = real_root()
     with _scratch_path() as path:
         with real.TDirectory.TContext(), real.TFile(str(path), "RECREATE", "", 0) as file:
             file.WriteTObject(value, _LONG_KEY)
-            # What a `TRef` points at is known only with another key of the file.
+            # A `TRef` can be resolved only with another key of the file, its `TProcessID`.
             if file.GetNProcessIDs():
                 raise Error(f"a {value.ClassName()} cannot be copied from ROOT; it can be written")
         return _core.File(path).object(_LONG_KEY)
 
 
 def read(location: locations.Location, namecycle: str, needs_file: bool) -> Any:
-    """Has real ROOT read an object. One that `needs_file` has a tree inside."""
+    """Reads an object with real ROOT. One with a tree inside `needs_file` to stay open."""
     real = real_root()
     with real.TDirectory.TContext():
         file = real.TFile.Open(str(location))
@@ -86,24 +90,24 @@ def read(location: locations.Location, namecycle: str, needs_file: bool) -> Any:
 
 
 def release(value: Any) -> None:
-    """Takes an object of real ROOT's out of its file, which would delete it on closing."""
+    """Detaches an object of real ROOT's from its file, which would delete it on closing."""
     if hasattr(value, "SetDirectory"):
         value.SetDirectory(real_root().nullptr)
 
 
 def is_alive(value: Any) -> bool:
-    """False once C++ has deleted an object of real ROOT's that has the bit `kMustCleanup`."""
+    """Whether an object of real ROOT's still exists. It must have the bit `kMustCleanup`."""
     real = real_root()
     return isinstance(value, real.TObject) and value != real.nullptr
 
 
 def state_of(value: Any) -> bytes:
-    """All that an object of real ROOT's holds, to tell later whether it has changed."""
+    """Serialises an object of real ROOT's, to tell later whether it has changed."""
     return pickle.dumps(value.__reduce__()[1])
 
 
 def _chain_over(tree: Any) -> Any:
-    """A `TChain` of real ROOT's, which reads the entries from where they are."""
+    """Returns a real `TChain` over a tree's files, which copies no entries."""
     real = real_root()
     chain = real.TChain(tree.GetName(), tree.GetTitle())
     for member in tree._saved_files():

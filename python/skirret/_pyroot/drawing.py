@@ -6,14 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from skirret._common.errors import Error
-from skirret._pyroot import mirrors
+from skirret._pyroot import replicas
 from skirret._pyroot.loading import real_root
 
 _METHODS = ("Draw", "DrawCopy", "DrawClone", "DrawNormalized")
 
 
 def redirect() -> None:
-    """Gives ROOT's classes our ways to draw, each when PyROOT first loads it."""
+    """Replaces the drawing methods of each of ROOT's classes when PyROOT first loads it."""
     real = real_root()
     # These draw on a canvas of ROOT's, or only fill a histogram.
     left_alone = (real.TVirtualPad, real.TTree)
@@ -37,7 +37,7 @@ def _method_named(name: str) -> Callable[..., Any]:
 
 
 def _draw_plot(plot: Any, option: str = "") -> None:
-    """A `RooPlot` is an empty histogram for the axes, and a list of items with their options."""
+    """Draws a `RooPlot`: an empty histogram for the axes, and items with their options."""
     axes = _drawable(plot.GetXaxis().GetParent())
     if "same" not in option.lower():
         axes.Draw("FUNC")
@@ -50,6 +50,6 @@ def _draw_plot(plot: Any, option: str = "") -> None:
 
 def _drawable(value: Any) -> Any:
     try:
-        return mirrors.mirror_of(value)
+        return replicas.replica_of(value)
     except Error as error:
         raise Error(f"Skirret cannot draw this {value.ClassName()}: {error}") from None

@@ -20,12 +20,14 @@ _lock = threading.RLock()
 
 
 def is_installed() -> bool:
+    """Whether this Python has real ROOT. It imports nothing."""
     spec = PathFinder.find_spec("ROOT", _path_without_stand_ins())
-    # A mere folder of that name has no origin.
+    # A mere folder named ROOT is a namespace package, which has no origin.
     return bool(spec and spec.origin)
 
 
 def lack_of_root(subject: str) -> str:
+    """Returns the message that `subject` needs real ROOT, and how to install it."""
     return (
         f"{subject} needs ROOT itself, which this Python does not have;"
         " install both in one environment, as by `conda install -c conda-forge root`"
@@ -33,7 +35,10 @@ def lack_of_root(subject: str) -> str:
 
 
 def real_root(subject: str = "this") -> Any:
-    """PyROOT's module. `subject` is what needs it, for the error if it is not installed."""
+    """Returns PyROOT's module, started on first use.
+
+    If it is missing, the error names `subject`.
+    """
     global _real
     with _lock:
         if _real is None:
@@ -57,7 +62,7 @@ def _started(is_scripts_own: bool) -> Any:
 
 
 def _join(is_scripts_own: bool) -> None:
-    """A script that has imported ROOT itself has ROOT's canvases too."""
+    """Installs our hooks. A script that has imported ROOT itself keeps ROOT's own methods."""
     from skirret._classes import directory
     from skirret._pyroot import annex, drawing, loans
 
@@ -75,9 +80,9 @@ def _path_without_stand_ins() -> list[str]:
 
 
 class _SharedNames:
-    """Lets `import ROOT` give real ROOT to that package's own modules, and ours to all others.
+    """Makes `import ROOT` return real ROOT inside that package's own modules, and ours elsewhere.
 
-    PyROOT's functions import it each time that they are called, so who asks must decide.
+    PyROOT's functions import it each time that they are called, so the importer must decide.
     """
 
     def __init__(self) -> None:
@@ -85,15 +90,15 @@ class _SharedNames:
 
         imports.install()
         self._ours = imports.MODULES
-        self._theirs: dict[str, ModuleType] = {}
+        self._real_modules: dict[str, ModuleType] = {}
         self._plain_import = builtins.__import__
 
     def start(self) -> Any:
         path, sys.path = sys.path, _path_without_stand_ins()
         try:
-            with self._named_theirs():
+            with self._real_modules_installed():
                 real = _started(is_scripts_own=False)
-                self._theirs = {name: sys.modules[name] for name in self._ours}
+                self._real_modules = {name: sys.modules[name] for name in self._ours}
         finally:
             sys.path = path
         builtins.__import__ = self._import
@@ -107,19 +112,26 @@ class _SharedNames:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
-        is_theirs = str((globals or {}).get("__name__")).partition(".")[0] in self._theirs
-        if is_theirs and not level and name in ("ROOT", "cppyy"):
-            return self._theirs[name]
-        # Others wait, since the names may be lent out on another thread.
+        is_real_roots = str((globals or {}).get("__name__")).partition(".")[0] in self._real_modules
+        if is_real_roots and not level and name in ("ROOT", "cppyy"):
+            return self._real_modules[name]
+        # Other importers take the lock, since another thread may have swapped the modules.
         is_shared = name.partition(".")[0] in self._ours
-        with self._named_theirs() if is_theirs else _lock if is_shared else nullcontext():
+        with (
+            self._real_modules_installed()
+            if is_real_roots
+            else _lock
+            if is_shared
+            else nullcontext()
+        ):
             return self._plain_import(name, globals, locals, fromlist, level)
 
     @contextmanager
-    def _named_theirs(self) -> Iterator[None]:
+    def _real_modules_installed(self) -> Iterator[None]:
+        """Swaps real ROOT's modules into `sys.modules` for the duration."""
         with _lock:
             earlier = {name: sys.modules.pop(name) for name in self._ours if name in sys.modules}
-            sys.modules.update(self._theirs)
+            sys.modules.update(self._real_modules)
             try:
                 yield
             finally:

@@ -1,4 +1,4 @@
-"""Adapts those methods of real ROOT's that would not do what a script expects of one ROOT."""
+"""Patches the methods of real ROOT's that would otherwise reveal that there are two ROOTs."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from skirret._classes.base import TObject
 from skirret._common.errors import Error
 from skirret._histogram import defaults
-from skirret._pyroot import copies, loans, mirrors
+from skirret._pyroot import copies, loans, replicas
 from skirret._pyroot.loading import real_root
 
 _Method = Callable[..., Any]
@@ -17,10 +17,11 @@ _is_adapted = False
 
 
 def adapt() -> None:
-    """Each class is changed when PyROOT first loads it."""
+    """Patches each class when PyROOT first loads it."""
     global _is_adapted
-    real, _is_adapted = real_root(), True
-    # These must be loaded beforehand, since PyROOT goes through its loaded classes.
+    real = real_root()
+    _is_adapted = True
+    # Load these first: PyROOT runs the hook while it iterates over its loaded classes.
     sampled = (real.TH1, real.TF1)
 
     def adapt_class(klass: Any, name: str) -> None:
@@ -42,6 +43,7 @@ def adapt() -> None:
 
 
 def share_defaults() -> None:
+    """Copies our defaults for new histograms to real ROOT, once `adapt` has run."""
     if not _is_adapted:
         return
     histograms = real_root().TH1
@@ -51,12 +53,12 @@ def share_defaults() -> None:
 
 
 def _taking_dicts_of_ours(plain: _Method) -> _Method:
-    """PyROOT looks at the classes of a dict's values before cppyy can ask for their twins."""
+    """Wraps a method whose dicts PyROOT checks before cppyy can convert our objects in them."""
 
     def converted(value: Any) -> Any:
         if not isinstance(value, dict):
             return value
-        return {key: loans.twin_if_ours(each) for key, each in value.items()}
+        return {key: loans.counterpart_if_ours(item) for key, item in value.items()}
 
     def method(*arguments: Any, **keywords: Any) -> Any:
         return plain(*map(converted, arguments), **{k: converted(v) for k, v in keywords.items()})
@@ -65,7 +67,7 @@ def _taking_dicts_of_ours(plain: _Method) -> _Method:
 
 
 def _returning_its_argument(plain: _Method) -> _Method:
-    """The script is to get its own histogram back, and not the twin."""
+    """Wraps `fillHistogram` to return the script's own histogram, and not its counterpart."""
 
     def method(source: Any, hist: Any, *arguments: Any, **keywords: Any) -> Any:
         filled = plain(source, hist, *arguments, **keywords)
@@ -75,12 +77,12 @@ def _returning_its_argument(plain: _Method) -> _Method:
 
 
 def _sampling(name: str) -> Callable[[_Method], _Method]:
-    """The script's `gRandom` is ours, so our method must draw the numbers."""
+    """Replaces a sampling method with ours, since the script's `gRandom` is ours."""
 
     def method(source: Any, *arguments: Any) -> Any:
         if source.InheritsFrom("TF1") and not source.GetFormula():
             raise Error(f"{name} of this function of ROOT's own would not follow gRandom")
-        return getattr(mirrors.mirror_of(source), name)(*arguments)
+        return getattr(replicas.replica_of(source), name)(*arguments)
 
     return lambda _: method
 

@@ -1,4 +1,7 @@
-"""What `skirret run` needs, to give a script our `ROOT` under that name."""
+"""Lets `skirret run` give a script our `ROOT` and `cppyy` under those names.
+
+Read `imports.py` first. The modules in `stand_ins` install it when the script imports either.
+"""
 
 from pathlib import Path
 

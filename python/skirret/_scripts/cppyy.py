@@ -15,7 +15,7 @@ __all__ = [
     "load_library",
     "nullptr",
 ]
-# As in a package, so that `import cppyy.gbl` works.
+# A `__path__` makes it a package, so that `import cppyy.gbl` works.
 __path__: list[str] = []
 
 nullptr = gbl.nullptr
@@ -23,21 +23,24 @@ add_include_path = gbl.gInterpreter.AddIncludePath
 
 
 def cppdef(src: str) -> bool:
-    """Like `gInterpreter.Declare`, but a mistake is an error."""
+    """Declares C++. Unlike `gInterpreter.Declare`, it raises an error if that does not compile."""
     _interpreter._declare(src)
     return True
 
 
 def cppexec(stmt: str) -> bool:
+    """Runs C++ statements, as `gInterpreter.ProcessLine` does."""
     gbl.gInterpreter.ProcessLine(stmt)
     return True
 
 
 def include(header: str) -> bool:
+    """Declares the contents of a header."""
     return cppdef(_interpreter.including(header))
 
 
 def load_library(name: str) -> bool:
+    """Loads a shared library, as `gSystem.Load` does."""
     gbl.gSystem.Load(name)
     return True
 

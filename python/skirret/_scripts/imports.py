@@ -14,24 +14,27 @@ from skirret._pyroot.loading import real_root
 from skirret._scripts import cppyy
 
 MODULES: dict[str, ModuleType] = {"ROOT": ROOT, "cppyy": cppyy, "cppyy.gbl": ROOT}
-# The module that pickles of real ROOT's objects name.
+# The module that pickles of real ROOT's objects refer to.
 _OF_PICKLES = "ROOT.libROOTPythonizations"
 
 
 def install() -> None:
+    """Registers our modules under ROOT's names, and the finder for their namespaces."""
     sys.modules.update(MODULES)
     if NamespaceFinder not in sys.meta_path:
         sys.meta_path.insert(0, NamespaceFinder)
 
 
 class Namespace(ModuleType):
-    """A namespace that is no module, such as `ROOT.Math`, in the form that `import` needs."""
+    """A module that wraps a namespace such as `ROOT.Math`, so that it can be imported."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(_resolved(self.__name__), name)
 
 
 class NamespaceFinder:
+    """The import hook for the names below `ROOT` and `cppyy`."""
+
     @classmethod
     def find_spec(
         cls, name: str, path: Sequence[str] | None, target: object = None

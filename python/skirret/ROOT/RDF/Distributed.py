@@ -39,16 +39,38 @@ _Callback = Callable[[Any], object]
 
 
 class Dask(Named):
+    """Makes frames that run on Dask, as `RDataFrame(..., executor=client)` does.
+
+    >>> from distributed import Client
+    >>> local = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    >>> with Client(processes=False, **local) as client:
+    ...     Frame = ROOT.RDF.Distributed.Dask.RDataFrame
+    ...     df = Frame(100, daskclient=client, npartitions=4)
+    ...     print(df.Filter("rdfentry_ % 2 == 0").Count().GetValue())
+    50
+    """
+
     @staticmethod
     def RDataFrame(*data: Any, daskclient: Any = None, **options: Any) -> _frame.RDataFrame:
-        """A frame on Dask. Without a client it takes the default one, or starts a local cluster."""
+        """Returns a frame on Dask. Without a client it uses the default, or starts a local one."""
         return _on_cluster(data, options, daskclient, _default_client)
 
 
 class Spark(Named):
+    """Makes frames that run on Spark, as `RDataFrame(..., executor=context)` does.
+
+    Pass the context as `sparkcontext`. To try a script without Spark, pass another `executor`:
+
+    >>> from concurrent.futures import ThreadPoolExecutor
+    >>> with ThreadPoolExecutor(2) as pool:
+    ...     df = ROOT.RDF.Distributed.Spark.RDataFrame(100, executor=pool, npartitions=4)
+    ...     print(df.Count().GetValue())
+    100
+    """
+
     @staticmethod
     def RDataFrame(*data: Any, sparkcontext: Any = None, **options: Any) -> _frame.RDataFrame:
-        """A frame on Spark. Without a context it takes the active one, or starts one."""
+        """Returns a frame on Spark. Without a context it uses the active one, or starts one."""
         return _on_cluster(data, options, sparkcontext, _default_context)
 
 
@@ -81,7 +103,15 @@ def _default_context() -> Any:
 
 
 def initialize(fun: Callable[..., object], *args: object, **kwargs: object) -> None:
-    """Call a function now, and on the workers before each task. It replaces any earlier one."""
+    """Calls `fun(*args, **kwargs)` now, and on the workers before each task.
+
+    It replaces any earlier function. On a worker, it may declare only the C++ that it has declared
+    on the client.
+
+    >>> ROOT.RDF.Distributed.initialize(print, "ready")
+    ready
+    >>> ROOT.RDF.Distributed.initialize(lambda: None)
+    """
     if not callable(fun):
         raise ArgumentTypeError(f"initialize takes a function, not {type(fun).__name__}")
     from skirret._cpp import interpreter
@@ -92,19 +122,42 @@ def initialize(fun: Callable[..., object], *args: object, **kwargs: object) -> N
 
 
 def DistributeCppCode(code_to_declare: str) -> None:
-    """Declare C++. All that is declared travels to the workers."""
+    """Declares C++, and raises an error if it does not compile.
+
+    Unlike in ROOT, `gInterpreter.Declare` is enough: every declaration reaches the workers.
+
+    >>> ROOT.RDF.Distributed.DistributeCppCode("int twice(int x) { return 2 * x; }")
+    >>> ROOT.twice(21)
+    42
+    """
     if not gInterpreter.Declare(code_to_declare):
         raise Error("the C++ for the workers does not compile")
 
 
 def DistributeHeaders(paths_to_headers: _Paths) -> None:
-    """Declare headers, or all those in some folders."""
+    """Declares headers here and on the workers. A folder stands for all the headers below it.
+
+    >>> from pathlib import Path
+    >>> _ = Path("cuts.h").write_text("bool is_hard(float pt) { return pt > 20; }")
+    >>> ROOT.RDF.Distributed.DistributeHeaders("cuts.h")
+    >>> ROOT.is_hard(25.0)
+    True
+    """
     for path in _files_in(paths_to_headers, "*.[hH]*"):
         gInterpreter.LoadFile(path)
 
 
 def DistributeSharedLibs(paths_to_shared_libraries: _Paths) -> None:
-    """Load libraries, or all those in some folders, here and on the workers."""
+    """Loads shared libraries here and on the workers. A folder stands for all those below it.
+
+    >>> code = "int thrice(int x) { return 3 * x; }"
+    >>> ROOT.gSystem.Exec(f"echo '{code}' | c++ -xc++ -shared -fPIC - -o lib3.so")
+    0
+    >>> ROOT.RDF.Distributed.DistributeSharedLibs("lib3.so")
+    >>> ROOT.RDF.Distributed.DistributeCppCode("int thrice(int x);")
+    >>> ROOT.thrice(14)
+    42
+    """
     from skirret._cpp import interpreter
 
     for path in _files_in(paths_to_shared_libraries, "*.so"):
@@ -115,7 +168,15 @@ def DistributeSharedLibs(paths_to_shared_libraries: _Paths) -> None:
 
 
 def DistributeFiles(paths_to_files: _Paths) -> None:
-    """Copy files to a Dask worker's `local_directory`, or to where `SparkFiles.get` finds them."""
+    """Copies files to the workers before the next run. A folder stands for all the files below it.
+
+    They land in a Dask worker's `local_directory`, or where `SparkFiles.get` finds them.
+
+    >>> from pathlib import Path
+    >>> _ = Path("scale_factors.json").write_text('{"muon": 0.97}')
+    >>> ROOT.RDF.Distributed.DistributeFiles("scale_factors.json")
+    >>> skirret._distributed.preparation.files.clear()  # Only to undo this example
+    """
     by_name: dict[str, Path] = {}
     for path in _files_in(paths_to_files, "*"):
         if by_name.setdefault(path.name, path) != path:
@@ -124,15 +185,15 @@ def DistributeFiles(paths_to_files: _Paths) -> None:
 
 
 def _files_in(paths: _Paths, pattern: str) -> list[Path]:
-    """The files that are named, and those that match `pattern` below the folders that are."""
+    """Returns the files among `paths`, and those that match `pattern` below its folders."""
     files = []
     for name in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = Path(name).expanduser().absolute()
-        found = sorted(filter(Path.is_file, path.rglob(pattern) if path.is_dir() else [path]))
-        if not found:
+        matches = sorted(filter(Path.is_file, path.rglob(pattern) if path.is_dir() else [path]))
+        if not matches:
             problem = f"no file in it matches {pattern}" if path.is_dir() else "it does not exist"
             raise MissingFileError(f"{name}: {problem}")
-        files += found
+        files += matches
     return files
 
 
@@ -142,30 +203,42 @@ def LiveVisualize(
     *,
     callback: _Callback | None = None,
 ) -> None:
-    """Draw each histogram as it is so far, after calling back with it, whenever tasks have ended.
+    """Redraws histograms in a notebook as a cluster's tasks fill them.
 
-    `drawables` are booked histograms, or a dict that gives each a callback of its own. A callback
-    gets a copy, so it cannot change the result.
+    `drawables` is a list of booked histograms, or a dict from each to its own callback.
+    `global_callback` applies to all, as does `callback` beside a list. A callback is called before
+    each drawing, with a copy of the histogram so far.
+
+    >>> from concurrent.futures import ThreadPoolExecutor
+    >>> counts = []
+    >>> with ThreadPoolExecutor(2) as pool:
+    ...     df = ROOT.RDataFrame(100, executor=pool, npartitions=4)
+    ...     h = df.Histo1D(("h", "", 10, 0, 100), "rdfentry_")
+    ...     ROOT.RDF.Distributed.LiveVisualize([h], lambda h: counts.append(h.GetEntries()))
+    ...     h.GetEntries(), counts[-1]
+    (100.0, 100.0)
     """
-    own = dict(drawables) if isinstance(drawables, Mapping) else dict.fromkeys(drawables, callback)
+    callback_by_result = (
+        dict(drawables) if isinstance(drawables, Mapping) else dict.fromkeys(drawables, callback)
+    )
     if callback is not None and isinstance(drawables, Mapping):
         raise ArgumentTypeError("beside a dict, the callback for all is named global_callback")
-    for result, its_callback in own.items():
+    for result, own_callback in callback_by_result.items():
         kinds = isinstance(result, Result) and map(json.loads, result._recipe().actions)
         if not kinds or [action["kind"] for action in kinds] != ["histogram"]:
             raise ArgumentTypeError("LiveVisualize takes booked histograms and profiles")
         if result._loop.distribution is None:
             raise Error("LiveVisualize is for frames that have an executor")
-        if not all(each is None or callable(each) for each in (its_callback, global_callback)):
+        if not all(hook is None or callable(hook) for hook in (own_callback, global_callback)):
             raise ArgumentTypeError("a callback of LiveVisualize is a function of one histogram")
-    if any(result.IsReady() for result in own):
+    if any(result.IsReady() for result in callback_by_result):
         warn("LiveVisualize shows nothing, since the results have been computed already")
         return
     from skirret.ROOT.RDF._live import LiveCanvas
 
-    canvas = LiveCanvas(max(len(own), 1))
-    for number, (result, its_callback) in enumerate(own.items(), start=1):
-        callbacks = [each for each in (its_callback, global_callback) if each]
+    canvas = LiveCanvas(max(len(callback_by_result), 1))
+    for number, (result, own_callback) in enumerate(callback_by_result.items(), start=1):
+        callbacks = [hook for hook in (own_callback, global_callback) if hook]
         result._watchers = [Watcher(partial(canvas.show, number, callbacks), None)]
 
 

@@ -1,4 +1,4 @@
-"""`ROOT.RDF.Experimental`."""
+"""`ROOT.RDF.Experimental`: data set specifications, variations and the progress bar."""
 
 from typing import Any as _Any
 
@@ -23,12 +23,23 @@ __all__ = [
 
 
 def FromRNTuple(ntupleName: _Any, fileNames: _Any = None) -> _RDataFrame:
-    """Takes a name and files, or what a file's `Get` has given. `RDataFrame` does so too."""
+    """Returns a frame over an RNTuple, from its name and files, or from a file's `Get`.
+
+    `RDataFrame` takes the same arguments, and detects the format itself.
+
+    >>> frame = ROOT.RDF.FromRNTuple("Events", "examples/data/dimuon.root")
+    >>> frame.HasColumn("Muon_pt")
+    True
+    """
     return _RDataFrame(ntupleName, fileNames)
 
 
 def AddProgressBar(frame: _RDataFrame) -> None:
-    """Show a long run's progress also where standard error is no terminal."""
+    """Shows the progress of long runs even where standard error is not a terminal.
+
+    >>> df = ROOT.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> ROOT.RDF.Experimental.AddProgressBar(df)
+    """
     frame._loop.shows_progress = True
 
 

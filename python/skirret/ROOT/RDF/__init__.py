@@ -1,4 +1,4 @@
-"""`ROOT.RDF`."""
+"""`ROOT.RDF`: other sources of frames, histogram models, and the options of `Snapshot`."""
 
 from typing import Any as _Any
 
@@ -48,7 +48,12 @@ __all__ = [
 
 
 def FromNumpy(columns: _Any) -> RNode:
-    """A frame of a copy of some arrays. They may be of any library that `skirret.write` takes."""
+    """Returns a frame over a copy of some arrays, of any library that `skirret.write` takes.
+
+    >>> df = ROOT.RDF.FromNumpy({"pt": np.array([10.0, 25.0, 40.0])})
+    >>> df.Filter("pt > 20").Sum("pt").GetValue()
+    65.0
+    """
     return RNode(columns)
 
 
@@ -57,14 +62,23 @@ FromRNTuple = Experimental.FromRNTuple
 
 
 def MakeTrivialDataFrame(size: int = 2**63 - 1, skipEvenEntries: bool = False) -> RNode:
-    """A frame whose one column, `col0`, counts the entries."""
+    """Returns a frame whose one column, `col0`, counts `size` entries from 0.
+
+    >>> ROOT.RDF.MakeTrivialDataFrame(6, skipEvenEntries=True).AsNumpy()["col0"].tolist()
+    [1, 3, 5]
+    """
     frame = RNode(size).Define("col0", "rdfentry_")
     frame._loop.type_names = {"unsigned long": "ULong64_t"}
     return frame._then("filter", expression="col0 % 2 == 1") if skipEvenEntries else frame
 
 
 def AsRNode(frame: RNode) -> RNode:
-    """Every node of a frame has the same type already."""
+    """Returns the frame itself: unlike in ROOT, all nodes have the same type.
+
+    >>> df = ROOT.RDataFrame(10).Filter("rdfentry_ > 4")
+    >>> ROOT.RDF.AsRNode(df) is df
+    True
+    """
     return frame
 
 

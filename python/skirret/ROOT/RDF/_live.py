@@ -14,7 +14,10 @@ _PAD_PIXELS = (800, 400)
 
 
 class LiveCanvas:
-    """A notebook shows it in one output that keeps changing. Elsewhere there is no display."""
+    """A canvas with a pad for each result.
+
+    A notebook updates it in place; elsewhere it is unseen.
+    """
 
     def __init__(self, num_pads: int) -> None:
         columns = math.ceil(math.sqrt(num_pads))
@@ -22,13 +25,13 @@ class LiveCanvas:
         width, height = _PAD_PIXELS
         with pad.restored_afterwards():
             self._canvas = TCanvas("LiveVisualize", "", width * columns, height * rows)
-        # It is none of the script's.
+        # Keep it out of `gROOT.GetListOfCanvases()`, since the script did not make it.
         canvases.remove(self._canvas)
         self._canvas.Divide(columns, rows)
         self._output: Any = None
 
     def show(self, number: int, callbacks: Sequence[Callable[[Any], object]], value: Any) -> None:
-        """Draws a result so far in the pad of this number, once the callbacks have had it."""
+        """Passes a partial result to the callbacks, and draws it in the pad of this number."""
         with pad.restored_afterwards():
             self._canvas.cd(number)
             for callback in callbacks:

@@ -1,4 +1,4 @@
-"""Runs in any Python that a script starts, which may be one that has no Skirret."""
+"""The code behind both stand-ins. It may run in a child's Python that has no Skirret."""
 
 import sys
 from importlib import import_module

@@ -1,4 +1,4 @@
-// What all code may take for granted, as in ROOT's interpreter.
+// The includes, typedefs and macros that all code may assume, as in ROOT's interpreter.
 #pragma once
 
 #include <math.h>
@@ -47,18 +47,18 @@ constexpr bool kTRUE = true, kFALSE = false;
 #define R__ASSERT(condition) \
     ((condition) ? void() : throw std::runtime_error(#condition " is false"))
 
-// Headers ask for these to tell where they are read.
+// Users' headers test these macros to tell which ROOT is reading them.
 #define __CLING__ 1
 #define ROOT_VERSION(major, minor, patch) (((major) << 16) + ((minor) << 8) + (patch))
 #define ROOT_VERSION_CODE ROOT_VERSION(6, 40, 0)
 
-// No class needs a dictionary.
+// No class needs a dictionary, so these expand to nothing.
 #define ClassDef(...)
 #define ClassDefOverride(...)
 #define ClassDefNV(...)
 #define ClassImp(...)
 
-// So that a `using namespace` of any of them compiles.
+// Declared here so that `using namespace` always compiles for them.
 namespace ROOT {
 namespace Math {}
 namespace RDF {}
@@ -67,9 +67,10 @@ namespace VecOps {}
 
 namespace skirret::detail {
 
-// The variables in here are no state: what one call leaves in them changes no other call's result.
+// Variables in this namespace do not count as state: no call's result depends on an earlier call.
 namespace scratch {}
 
+// `out_of_bounds_item` is what a bad index yields: an exception, or zero if bounds are ignored.
 #ifdef SKIRRET_IGNORE_BOUNDS
 namespace scratch {
 template <class T>
@@ -77,7 +78,7 @@ inline thread_local T zero;
 }
 
 template <class T>
-[[gnu::cold]] T& nothing() {
+[[gnu::cold]] T& out_of_bounds_item() {
     if constexpr (std::is_default_constructible_v<T> && std::is_move_assignable_v<T>) {
         return scratch::zero<T> = T();
     } else {
@@ -85,11 +86,11 @@ template <class T>
     }
 }
 #else
-[[noreturn, gnu::cold, gnu::noinline]] inline void leave_bounds() { throw OutOfBounds(); }
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_out_of_bounds() { throw OutOfBounds(); }
 
 template <class T>
-T& nothing() {
-    leave_bounds();
+T& out_of_bounds_item() {
+    throw_out_of_bounds();
 }
 #endif
 
@@ -98,6 +99,7 @@ template <class Error = std::runtime_error>
     throw Error(message);
 }
 
+// Returns the size of some lists, which must all be equally long.
 template <class First, class... Others>
 std::size_t common_size(const First& first, const Others&... others) {
     if (((others.size() != first.size()) || ...)) fail("the lists have different lengths");
@@ -106,7 +108,7 @@ std::size_t common_size(const First& first, const Others&... others) {
 
 constexpr double squared(double x) { return x * x; }
 
-// The root of a square that is negative for a spacelike vector.
+// The square root, with the sign of `square`, which is negative for a spacelike vector.
 template <class T>
 T signed_root(T square) {
     return square < 0 ? -std::sqrt(-square) : std::sqrt(square);

@@ -1,4 +1,4 @@
-// What a call from Python is made of. `thunks.py` writes a function for each combination of types.
+// Converts the arguments and results of calls from Python, for the thunks that `thunks.py` writes.
 #pragma once
 
 #include "extras.hpp"
@@ -11,7 +11,7 @@ template <class T>
 constexpr bool is_character =
     std::is_same_v<T, char> || std::is_same_v<T, signed char> || std::is_same_v<T, unsigned char>;
 
-// Whether the items of a Python list, which are `From`, may be those of a `To`.
+// Whether a value from Python, of the type `From`, can be converted to a `To`.
 template <class To, class From>
 constexpr bool can_hold() {
     if constexpr (Number<To> || Number<From>) {
@@ -46,6 +46,7 @@ constexpr bool can_hold() {
     }
 }
 
+// Converts a value from Python, item by item if it is a container.
 template <class To, class From>
 To converted(const From& from) {
     if constexpr (Number<To> || Text<To> || std::is_same_v<To, From>) {
@@ -72,7 +73,7 @@ To converted(const From& from) {
     }
 }
 
-// A list, a dict or an array, as whichever container the parameter is.
+// A list, a dict or an array that converts to whichever container the parameter is.
 template <class From>
 struct AnyContainer {
     template <class To>
@@ -89,7 +90,7 @@ AnyContainer<From> any_container(const From& items) {
     return {items};
 }
 
-// An integer for a parameter that is an enumeration, and a string for one that is a character.
+// An integer that converts to whichever enumeration the parameter is.
 struct AnyEnumerator {
     template <class To>
         requires std::is_enum_v<To>
@@ -100,6 +101,7 @@ struct AnyEnumerator {
     long number;
 };
 
+// A string that converts to a character.
 struct AnyCharacter {
     template <class To>
         requires is_character<To>
@@ -111,13 +113,13 @@ struct AnyCharacter {
     const std::string& text;
 };
 
-// Each of these is a call that depends on its argument, so that one which does not fit is dropped.
+// These conversions are templates, so that a candidate call which does not fit is discarded.
 template <class To>
 To as(auto value) {
     return static_cast<To>(value);
 }
 
-// C++ may keep a pointer to a string, as it can to one of Python's in ROOT.
+// Returns a string that lives forever, since C++ may keep a pointer to it, as under PyROOT.
 const std::string& interned(const auto& text) { return *skirret_interned(text.data(), text.size()); }
 
 AnyEnumerator any_enumerator(auto number) { return {long(number)}; }
@@ -128,18 +130,20 @@ RVec<T> as_rvec(const std::vector<T>& items) {
     return items;
 }
 
+// Returns `function`, in an expression that depends on a template parameter.
 template <class Function>
 Function depending_on(const auto&, Function function) {
     return function;
 }
 
-// What a result is kept as while it is sent. A reference to a number may be one to a temporary.
+// The type in which a result is held while it is sent. Numbers, strings and pointers are copied,
+// since a reference to one may refer to a temporary.
 template <class T, class Plain = std::remove_cvref_t<T>>
-using Lasting = std::conditional_t<Number<Plain> || Text<Plain> || std::is_pointer_v<Plain> ||
+using HeldResult = std::conditional_t<Number<Plain> || Text<Plain> || std::is_pointer_v<Plain> ||
                                        std::is_rvalue_reference_v<T>,
                                    Plain, T>;
 
-// The memory of an array of Python's, which the code may write to.
+// Reads a view of a Python array's memory, which the code may write to.
 template <class T>
 RVec<T> view_of(Reader& reader) {
     reader.list();
@@ -147,23 +151,25 @@ RVec<T> view_of(Reader& reader) {
     return RVec<T>(items, reader.get<std::size_t>());
 }
 
-// For an array that is a copy, so that a change to it would be lost.
+// Reads a view of a copied array. It is const, since any change would be lost.
 template <class T>
 const RVec<T> constant_view_of(Reader& reader) {
     return view_of<T>(reader);
 }
 
+// Deletes the object whose address Python sends.
 template <class T>
 void destroy(void* exchange) {
     delete Reader(static_cast<Exchange*>(exchange)->arguments).get<T*>();
 }
 
+// Hands the writer's bytes to Python, which frees them.
 inline void finish(Exchange& exchange, Writer& writer) {
     exchange.result_size = writer.size;
     exchange.result = std::exchange(writer.data, nullptr);
 }
 
-// Gives the type, the address and the number of the items of a list of numbers.
+// Sends the item type, the address and the size of a list of numbers.
 template <class T>
 void describe_numbers(void* context) {
     auto& exchange = *static_cast<Exchange*>(context);
@@ -180,7 +186,7 @@ concept HoldsNumbers = requires(const T& list) {
     requires sizeof(* std::data(list)) <= 8;
 };
 
-// Sends an object by its address. Python destroys it in the end if it `is_owned`.
+// Sends an object by its address. If it `is_owned`, Python destroys it in the end.
 template <bool is_owned, class T>
 void put_object(Writer& writer, T* object) {
     if constexpr (requires { object->write_link_to(writer, is_owned); }) {
@@ -200,7 +206,7 @@ void put_object(Writer& writer, T* object) {
                             std::uintptr_t(numbers));
 }
 
-// Sends what `make` gives: by value if Python has such a type, and else as an object.
+// Sends what `make` returns: by value if Python has such a type, and else as an object.
 template <class Make>
 void put_result(Writer& writer, Make make) {
     using Result = decltype(make());
@@ -227,7 +233,7 @@ void put_result(Writer& writer, Make make) {
     }
 }
 
-// Stands for all the items of a range, which Python gets as a list.
+// Marks a range whose items Python is to get as a list.
 template <class Range>
 struct Items {
     Range& range;
@@ -244,6 +250,7 @@ constexpr bool are_items = false;
 template <class Range>
 constexpr bool are_items<Items<Range>> = true;
 
+// Sends the result of a thunk: a list for `Items`, and else one value.
 template <class Make>
 void put_outcome(Writer& writer, Make make) {
     if constexpr (are_items<decltype(make())>) {
@@ -257,7 +264,7 @@ void put_outcome(Writer& writer, Make make) {
     }
 }
 
-// What a smart pointer points at, or else the object itself.
+// Returns what a smart pointer points at, or else the object itself.
 template <class T>
 auto& target_of(T& object) {
     if constexpr (requires { object.operator->(); }) {
@@ -267,7 +274,7 @@ auto& target_of(T& object) {
     }
 }
 
-// What Python's `bool` and `[]` mean for an object.
+// Implements Python's `bool(object)`.
 template <class T>
 bool truth_of(T& object) {
     if constexpr (requires { object ? 1 : 0; }) {
@@ -279,6 +286,7 @@ bool truth_of(T& object) {
     }
 }
 
+// Implements Python's `object[key]`, with negative indices and bounds checks for sequences.
 template <class T, class Key>
 auto item_of(T& object, Key&& key) -> decltype(object[std::forward<Key>(key)]) {
     if constexpr (std::is_integral_v<std::remove_cvref_t<Key>> &&
@@ -291,7 +299,7 @@ auto item_of(T& object, Key&& key) -> decltype(object[std::forward<Key>(key)]) {
     }
 }
 
-// A generator of the standard library starts on a sequence of this worker's own.
+// Gives a standard generator, or those that a variable holds, a sequence unique to this worker.
 template <class T>
 void reseed(T& variable) {
     if constexpr (requires { variable.seed(variable()), variable.discard(1); }) {
@@ -303,16 +311,16 @@ void reseed(T& variable) {
     }
 }
 
-// One that does so by itself, when it is first used on a worker.
+// A standard generator that reseeds itself when it is first used on a worker.
 template <class Engine>
-struct Parting : Engine {
-    Parting(auto&&... seeds) : Engine(seeds...) { part(); }
+struct SelfReseeding : Engine {
+    SelfReseeding(auto&&... seeds) : Engine(seeds...) { reseed_on_worker(); }
 
-    auto operator()() { return part(), Engine::operator()(); }
+    auto operator()() { return reseed_on_worker(), Engine::operator()(); }
     void seed(auto&&... seeds) { Engine::seed(seeds...), is_common_ = skirret_seed_is_common(); }
 
   private:
-    void part() {
+    void reseed_on_worker() {
         if (skirret_is_worker && std::exchange(is_common_, false)) reseed<Engine>(*this);
     }
 

@@ -1,8 +1,8 @@
-// Turns a column's flat arrays into values, and back.
+// Converts a column's flat arrays into C++ values, and back.
 //
 // Numbers are one array. A list or a string is its offsets, and then its items' arrays. A
-// four-vector is one array for each coordinate. Any other object stays here, and its address stands
-// for it.
+// four-vector is one array for each coordinate. Any other object stays in C++, and is passed as its
+// address.
 #pragma once
 
 #include "elementwise.hpp"
@@ -10,32 +10,34 @@
 
 namespace skirret::detail {
 
-// The core's side of one call. `native.rs` has the same.
+// The input arrays and the callbacks for one batch. It must match the struct in `native.rs`.
 struct Call {
     std::size_t num_rows;
-    // Copies, so code may change them.
+    // The input arrays. They are copies, so code may change them.
     void* const* arrays;
     void* core;
+    // Passes the next flat array of the result to the core.
     void (*give)(void* core, const void* array, std::size_t num_bytes);
-    // `release(objects)` is called once the batch is done.
+    // Has the core call `release(objects)` once the batch is done.
     void (*keep)(void* core, void* objects, void (*release)(void*));
-    // Without a message, an index was out of bounds, and the call goes on.
+    // Reports an error. A null message means an index out of bounds, after which the call goes on.
     void (*fail)(void* core, std::size_t row, std::size_t cell_idx, const char* message);
-    // The code has changed the column that has this one of the arrays.
+    // Reports that the code has changed the column that starts at this array.
     void (*change)(void* core, std::size_t array_idx);
-    // Has the core compute a cell of an entry loop from the arrays just given. Null if that fails.
+    // Has the core compute a cell of an entry loop from the arrays just given. Null on failure.
     void* const* (*compute)(void* core, std::size_t cell_idx, bool* is_in_bounds);
 };
 
-// How many levels of lists a type has, and what is inside them.
+// A column's type for the core: its levels of lists, and the name of what is inside them.
 struct Form {
     int depth;
     const char* inside;
 };
 
-// A reader takes its arrays from the front of these.
+// A cursor over the input arrays, which each reader advances past its own.
 using Arrays = void* const*&;
 
+// Reads and writes a column of `T`. This general case is for objects, which stay in C++.
 template <class T, class = void>
 struct Column {
     static constexpr bool is_object = true;
@@ -58,7 +60,7 @@ struct Column {
             call.keep(call.core, store_, [](void* store) { delete static_cast<Store*>(store); });
         }
 
-        // An object is made in its place, since it need not be able to move.
+        // Constructs the object in place, since its class need not be movable.
         template <class Make>
         void add_result(Make make) {
             store_->objects.push_back(new (store_->room + store_->objects.size()) T(make()));
@@ -90,7 +92,7 @@ struct Column {
     };
 };
 
-// What the writers of all but objects share.
+// The base of the writers of values, as opposed to objects. A skipped row is a default value.
 template <class T, class Writer>
 struct ValueWriter {
     template <class Make>
@@ -160,6 +162,7 @@ struct Column<ROOT::Math::LorentzVector<System<double>>> {
     };
 };
 
+// A column of lists: offsets, and the column of their items.
 template <class List, class Items = Column<typename List::value_type>>
 struct ListColumn {
     using T = typename List::value_type;
@@ -171,6 +174,7 @@ struct ListColumn {
 
         List at(std::size_t idx) const {
             const std::size_t start = offsets.at(idx), count = offsets.at(idx + 1) - start;
+            // A list of numbers is a view, so a row costs no copy. The batch outlives the call.
             if constexpr (std::is_arithmetic_v<T> && is_list<List>) {
                 return List(items.numbers + start, count);
             } else {
@@ -215,7 +219,7 @@ template <class T>
 struct Column<std::vector<T>, std::enable_if_t<!Column<T>::is_object>>
     : ListColumn<std::vector<T>> {};
 
-// Partial, so that code without strings instantiates none of it.
+// A partial specialisation, so that code without strings instantiates none of it.
 template <class T>
 struct Column<T, std::enable_if_t<std::is_same_v<T, std::string>>> : ListColumn<T> {
     static constexpr Form form{0, "text"};

@@ -1,4 +1,4 @@
-// Constants that are made at run time, such as tables of scale factors.
+// Proves that constants such as tables of scale factors are immutable, and serialises them.
 #pragma once
 
 #include "columns.hpp"
@@ -15,20 +15,21 @@ constexpr bool is_container = is_list<T> || requires { typename T::allocator_typ
 
 // Whether no code can change a variable of this type, or anything that it leads to.
 template <class T>
-constexpr bool is_frozen() {
+constexpr bool is_immutable() {
     using Plain = std::remove_cv_t<std::remove_all_extents_t<T>>;
     if constexpr (std::is_arithmetic_v<Plain> || std::is_enum_v<Plain>) {
         return true;
     } else if constexpr (is_pair<Plain>) {
-        return is_frozen<typename Plain::first_type>() && is_frozen<typename Plain::second_type>();
+        return is_immutable<typename Plain::first_type>() &&
+               is_immutable<typename Plain::second_type>();
     } else if constexpr (is_container<Plain>) {
-        return is_frozen<typename Plain::value_type>();
+        return is_immutable<typename Plain::value_type>();
     } else {
         return false;
     }
 }
 
-// Whether the items are all that a container or a pair holds. Users' classes may hold more.
+// Whether a container or a pair holds only its items. A user's class may hold more.
 template <class T>
 bool has_only_items() {
     if constexpr (requires { typename T::key_compare; }) {
@@ -42,7 +43,7 @@ bool has_only_items() {
     return name.starts_with("St") || name.starts_with("NSt") || name.starts_with("N4ROOT6VecOps");
 }
 
-// Appends all that a frozen value holds, or gives false if that is not known.
+// Appends the bytes of an immutable value. Returns false if they are not all known.
 template <class T>
 bool append_contents(std::string& out, const T& value) {
     if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
@@ -64,13 +65,13 @@ bool append_contents(std::string& out, const T& value) {
     }
 }
 
-// Gives the contents of a constant to `take`, if they are known.
+// A function that passes the contents of a constant to `take`, if they are known.
 using ShowContents = void (*)(void (*take)(const char* bytes, std::size_t size));
 
-// Null unless its type proves that the variable which `Getter` gives never changes.
+// Returns the `ShowContents` for the variable that `Getter` returns. Null if `T` may change.
 template <class T, class Getter>
 constexpr ShowContents contents_of_constant(Getter) {
-    if constexpr (std::is_const_v<T> && is_frozen<T>()) {
+    if constexpr (std::is_const_v<T> && is_immutable<T>()) {
         return [](void (*take)(const char*, std::size_t)) {
             std::string contents;
             if (append_contents(contents, Getter{}())) take(contents.data(), contents.size());

@@ -1,4 +1,4 @@
-// TFile and gDirectory, which ask Python for their objects. See `stored.py`.
+// TFile and gDirectory, which ask Python for their objects. See `directories.py`.
 #pragma once
 
 #include <pthread.h>
@@ -21,7 +21,7 @@ inline Linked* blank_of_class(const std::string& class_name) {
     return blank_histogram(class_name);
 }
 
-// One of the objects that `stored.py` describes, from its kind and its state.
+// Builds an object from the kind and the state that `directories.py` has sent.
 inline TNamed* new_object(const std::string& kind, Reader& reader) {
     if (kind == "linked") return from_link(reader, blank_of_class);
     if (kind == "TSpline3") return new TSpline3(reader);
@@ -32,17 +32,17 @@ inline TNamed* new_object(const std::string& kind, Reader& reader) {
 
 class TDirectory : public TNamed {
   public:
-    // Without a file, it stands for Python's histograms and its current directory.
+    // Without a file, it stands for Python's objects in memory and in its current directory.
     explicit TDirectory(const std::string& file = "", std::string prefix = "")
         : TNamed(file.c_str()), file_(file), prefix_(std::move(prefix)) {}
     TDirectory(const TDirectory&) = delete;
     ~TDirectory() override { Close(); }
 
-    // Null if there is none. The object outlives the file.
+    // Returns the object of this name, or null. It stays valid after the file is closed.
     TObject* Get(const char* name) {
         const Lock lock(mutex_);
-        TObject*& known = objects_[name];
-        if (known) return known;
+        TObject*& cached = objects_[name];
+        if (cached) return cached;
         auto reply = skirret::detail::ask("get_object", file_, prefix_ + name);
         if (reply.skip_none()) return nullptr;
         const auto kind = (reply.list(), reply.get<std::string>());
@@ -50,7 +50,7 @@ class TDirectory : public TNamed {
         TNamed* const object = kind == "TDirectory" ? new TDirectory(file_, prefix_ + name + "/")
                                                     : skirret::detail::new_object(kind, reply);
         object->SetName(own_name.c_str()), object->SetTitle(title.c_str());
-        if (!file_.empty()) object->enter_directory(&known);
+        if (!file_.empty()) object->enter_directory(&cached);
         return object;
     }
 
@@ -95,7 +95,7 @@ class TFile : public TDirectory {
         is_open_ = skirret::detail::ask("can_open", path).get<bool>();
     }
 
-    // Null if it cannot be opened.
+    // Opens a file for reading. Null if that fails.
     static TFile* Open(const char* path, const char* mode = "") {
         TFile* const file = new TFile(path, mode);
         return file->IsOpen() ? file : (delete file, nullptr);

@@ -1,4 +1,4 @@
-// Operators and <cmath> on lists. A number beside a list stands for each of its items.
+// Element-wise operators and <cmath> for lists. A scalar beside a list is broadcast.
 #pragma once
 
 #include "rvec.hpp"
@@ -33,7 +33,7 @@ constexpr bool is_numeric = std::is_arithmetic_v<T>;
 template <class T>
 constexpr bool is_numeric<RVec<T>> = is_numeric<T>;
 
-// That of the lists among the operands.
+// Returns the size of the lists among the operands, which must all be equally long.
 template <class... Operands>
 std::size_t paired_size(const Operands&... operands) {
     std::size_t size = -1;
@@ -49,7 +49,7 @@ std::size_t paired_size(const Operands&... operands) {
     return size;
 }
 
-// `function` of each item, or of the operands themselves if none is a list.
+// Applies `function` element-wise, or to the operands themselves if none is a list.
 template <class Function, class... Operands>
 auto each(Function function, const Operands&... operands) {
     if constexpr ((is_list<Operands> || ...)) {
@@ -69,7 +69,7 @@ auto as_mask(T truth) {
     }
 }
 
-// Integers are computed on as doubles.
+// The floating-point type of a calculation, in which integers count as doubles.
 template <class... Numbers>
 using Floating =
     decltype((std::conditional_t<std::is_integral_v<Numbers>, double, Numbers>() + ...));

@@ -1,5 +1,5 @@
-// The parts of a loop that computes columns entry by entry, each when it is first needed, as ROOT
-// does. `entry_loop.py` puts them together.
+// Building blocks of the entry loop, which computes each column when an entry first needs it, as
+// ROOT does. `entry_loop.py` puts them together.
 #pragma once
 
 #include "steps.hpp"
@@ -8,7 +8,7 @@ namespace skirret::detail {
 
 // The core's code for why a value is missing, or zero. Of two faults, the higher counts.
 using Fault = std::uint32_t;
-// Set in the fault of what ROOT would have thrown. Nothing is computed from such a value.
+// The bit of a fault for which ROOT would have thrown. Nothing is computed from such a value.
 constexpr Fault kThrows = 1u << 30;
 
 // Thrown where a value that has a fault is used.
@@ -16,14 +16,14 @@ struct Faulty {
     Fault fault;
 };
 
-// A built-in expression inherits only the faults of the values that it uses.
+// Returns an input of a built-in expression, which inherits only the faults of those that it uses.
 template <class T>
 const T& used(const T& value, Fault fault) {
     if (fault) [[unlikely]] throw Faulty{fault};
     return value;
 }
 
-// What is worked out at most once for each entry.
+// The base of whatever is computed at most once for each entry.
 class Lazy {
   public:
     bool is_due(std::size_t row) { return std::exchange(row_, row) != row; }
@@ -39,20 +39,20 @@ class Cell : public Lazy {
   public:
     ~Cell() { clear(); }
 
-    // `out_of_bounds` is the fault that an index out of range gives.
+    // Computes the value with `make`. `out_of_bounds` is the fault for an index out of range.
     template <class Make>
     void set(Fault inherited, Fault out_of_bounds, Make make) {
         clear();
         fault = inherited;
         try {
-            if (!(inherited & kThrows)) value_ = new (room_) T(make());
+            if (!(inherited & kThrows)) value_ = new (storage_) T(make());
         } catch (const OutOfBounds&) {
             fault = std::max(fault, out_of_bounds);
         } catch (const Faulty& faulty) {
             fault = std::max(fault, faulty.fault);
         }
         if constexpr (!Column<T>::is_object) {
-            if (!value_) value_ = new (room_) T();
+            if (!value_) value_ = new (storage_) T();
         }
     }
 
@@ -69,18 +69,18 @@ class Cell : public Lazy {
     }
 
     T* value_ = nullptr;
-    alignas(T) char room_[sizeof(T)];
+    alignas(T) char storage_[sizeof(T)];
 };
 
-// A column that the core has computed for the whole batch. `Stored` is as for an `Input`.
+// A column that the core has computed for the whole batch. `Stored` is as in `ColumnOf`.
 template <class T, class Stored>
-class GivenCell : public Lazy {
+class InputCell : public Lazy {
     using Read = decltype(std::declval<Input<T, Stored>>().reader.at(0));
     static constexpr bool is_borrowed = std::is_reference_v<Read>;
 
   public:
-    GivenCell(const Call& call, Arrays arrays) : input_(call, arrays), faults_(arrays) {}
-    ~GivenCell() { clear(); }
+    InputCell(const Call& call, Arrays arrays) : input_(call, arrays), faults_(arrays) {}
+    ~InputCell() { clear(); }
 
     void read(std::size_t row) {
         clear();
@@ -89,7 +89,7 @@ class GivenCell : public Lazy {
             // An object that has a fault may not exist.
             if (!fault) value_ = std::addressof(input_.reader.at(row));
         } else {
-            value_ = new (room_) T(input_.reader.at(row));
+            value_ = new (storage_) T(input_.reader.at(row));
         }
         if (value_) before_ = state();
     }
@@ -121,17 +121,17 @@ class GivenCell : public Lazy {
     Column<Fault>::Reader faults_;
     std::remove_reference_t<Read>* value_ = nullptr;
     std::uint64_t before_ = 0;
-    alignas(T) char room_[is_borrowed ? 1 : sizeof(T)];
+    alignas(T) char storage_[is_borrowed ? 1 : sizeof(T)];
 };
 
-// A filter's verdict on the current entry.
-struct Gate : Lazy {
-    bool is_open = false;
+// Whether the current entry passes a filter.
+struct LoopCut : Lazy {
+    bool has_passed = false;
 };
 
-// A `Range`. As in ROOT, one that has ended asks nothing of the steps above it.
-struct RangeGate : Gate {
-    explicit RangeGate(const std::uint64_t* numbers)
+// A `Range`. As in ROOT, once it has ended, the steps above it are no longer evaluated.
+struct RangeCut : LoopCut {
+    explicit RangeCut(const std::uint64_t* numbers)
         : count(numbers[0]), begin(numbers[1]), end(numbers[2]), stride(numbers[3]) {}
 
     bool has_ended() const { return count >= end; }
@@ -140,7 +140,7 @@ struct RangeGate : Gate {
     std::uint64_t count, begin, end, stride;
 };
 
-// The values of a cell that the core needs, with a zero for each entry that did not need it.
+// Collects a cell's values for the core, with a zero for each entry that did not compute it.
 template <class T, class Stored>
 class Output {
   public:
@@ -158,7 +158,7 @@ class Output {
     Column<Fault>::Writer faults_;
 };
 
-// One of the values that `Vary` has computed.
+// Returns one of the `count` values that a `Vary` has computed.
 template <class Options>
 const auto& variant_of(const Options& options, std::size_t idx, std::size_t count) {
     if (options.size() != count) fail("there is not one value for each variation");
@@ -174,7 +174,7 @@ void give_argument(Call call, const T& value) {
     writer.give(call);
 }
 
-// The value of a step that C++ cannot compute, such as a Python function.
+// Has the core run a step that C++ cannot, such as a Python function, and returns its value.
 template <class T, class Stored>
 T computed_by_core(const Call& call, std::size_t cell_idx) {
     struct Request {
@@ -193,7 +193,7 @@ T computed_by_core(const Call& call, std::size_t cell_idx) {
     return typename ColumnOf<T, Stored>::Reader(request.arrays).at(0);
 }
 
-// `Entries` has the cells, and `run_entry` computes those that the current row needs.
+// Runs the loop over a batch. `Entries` is the generated struct, with the cells and `run_entry`.
 template <class Entries>
 void run_entries(const Call& call) {
     run_guarded(call, [](void* context) {

@@ -1,4 +1,4 @@
-// What the built-in language has and ROOT lacks.
+// The functions that the built-in language has and ROOT lacks: random numbers made from keys.
 #pragma once
 
 #include "elementwise.hpp"

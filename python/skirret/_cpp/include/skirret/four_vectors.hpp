@@ -5,7 +5,7 @@
 
 namespace ROOT::Math {
 
-// A system of coordinates.
+// The traits of a coordinate system for four-vectors.
 template <class T, bool polar, bool with_mass>
 struct System4D {
     using Scalar = T;
@@ -43,7 +43,7 @@ class LorentzVector {
                     is_polar ? other.Phi() : other.Pz(), has_mass ? other.M() : other.E());
     }
 
-    // Takes the coordinates as they are.
+    // Stores the coordinates without normalising them.
     LorentzVector& keep(Scalar a, Scalar b, Scalar c, Scalar d) {
         return at_[0] = a, at_[1] = b, at_[2] = c, at_[3] = d, *this;
     }
@@ -160,7 +160,7 @@ class LorentzVector {
         return SetXYZT(Px() - other.Px(), Py() - other.Py(), Pz() - other.Pz(), E() - other.E());
     }
 
-    // A negative factor turns a vector round. One that is kept by its mass keeps a positive energy.
+    // A negative factor reverses the vector. One that stores its mass keeps a positive energy.
     LorentzVector& operator*=(Scalar by) {
         const Scalar last = at_[3] * (has_mass ? std::fabs(by) : by), pi = M_PI;
         if (!is_polar) return keep(Px() * by, Py() * by, Pz() * by, last);
@@ -192,7 +192,7 @@ class LorentzVector {
     bool operator!=(const LorentzVector& other) const { return !(*this == other); }
 
   private:
-    // What is no coordinate here is set in a system in which it is one.
+    // Sets a coordinate. If this system lacks it, the vector goes through the `Fallback` system.
     template <bool is_coordinate, template <class> class Fallback>
     LorentzVector& set(int idx, Scalar value) {
         LorentzVector<std::conditional_t<is_coordinate, System, Fallback<Scalar>>> changed(*this);

@@ -1,4 +1,4 @@
-// RNode: a frame of Python's, which C++ makes or adds steps to.
+// RNode: a handle through which C++ makes one of Python's frames, or adds steps to it.
 #pragma once
 
 #include <functional>
@@ -9,8 +9,8 @@
 
 namespace skirret::detail {
 
-// A step's code: an expression, or a function that is kept with its type erased, since no other
-// library could name a lambda's.
+// A step's code: an expression, or a callable. That is kept as a `std::function`, since no other
+// library could name the type of a lambda.
 class Code {
   public:
     Code(std::string_view expression) : text_(expression) {}

@@ -1,4 +1,4 @@
-// Points to interpolate between: TGraph, its kin with errors, and TSpline3.
+// TGraph, its subclasses with errors, and TSpline3, for interpolating between points.
 #pragma once
 
 #include "histograms.hpp"
@@ -8,8 +8,7 @@ class TGraph;
 // A cubic spline. Unless a derivative is given at an end, the first two pieces there are one cubic.
 class TSpline3 : public TNamed {
   public:
-    // The options `b1`, `b2`, `e1` and `e2` say which derivative is given at the beginning and the
-    // end.
+    // The options `b1`, `b2`, `e1` and `e2` give the first or second derivative at either end.
     TSpline3(const char* title, const double* xs, const double* ys, int count,
              const char* option = nullptr, double at_begin = 0, double at_end = 0)
         : TNamed("Spline3", title) {
@@ -53,6 +52,7 @@ class TSpline3 : public TNamed {
         double x, y, b, c, d;
     };
 
+    // A boundary condition: the derivative of this order, or none if that is 0.
     struct End {
         int order;
         double derivative;
@@ -71,7 +71,7 @@ class TSpline3 : public TNamed {
     double width(int idx) const { return pieces_[idx + 1].x - pieces_[idx].x; }
     double secant(int idx) const { return (pieces_[idx + 1].y - pieces_[idx].y) / width(idx); }
 
-    // The equation at an end, as if that were the first. `outer` and `inner` are its two pieces.
+    // Returns the equation at an end, as for the first. `outer` and `inner` are its two pieces.
     Row end_row(End end, int outer, int inner, bool is_one_parabola) const {
         const double h = width(outer), sign = outer < inner ? 1 : -1;
         if (end.order == 1) return {0, 1, 0, end.derivative};
@@ -82,7 +82,7 @@ class TSpline3 : public TNamed {
                 ((3 * h + 2 * k) * k * secant(outer) + h * h * secant(inner)) / (h + k)};
     }
 
-    // After de Boor, "A Practical Guide to Splines".
+    // Solves for the coefficients, after de Boor, "A Practical Guide to Splines".
     void fit(End begin, End end) {
         const int last = GetNp() - 1;
         if (last == 1 && begin.order == 0 && end.order == 0) end = {1, secant(0)};
@@ -133,7 +133,7 @@ class TGraph : public skirret::detail::Linked {
         return has(idx) ? x = GetX()[idx], y = GetY()[idx], idx : -1;
     }
 
-    // As in ROOT, -1 for a point or an error that it does not have.
+    // As in ROOT, these return -1 for a point or an error that the graph lacks.
     double GetErrorXlow(int idx) const { return value(kXLow, idx); }
     double GetErrorXhigh(int idx) const { return value(kXHigh, idx); }
     double GetErrorYlow(int idx) const { return value(kYLow, idx); }
@@ -160,8 +160,7 @@ class TGraph : public skirret::detail::Linked {
         }
     }
 
-    // Along the line through the neighbours, or through the last two on that side. `"S"` takes a
-    // spline.
+    // Interpolates linearly, and extrapolates from the two outermost points. `"S"` uses a spline.
     double Eval(double x, const TSpline3* spline = nullptr, const char* option = "") const {
         if (spline) return spline->Eval(x);
         if (GetN() < 2) return GetN() ? GetY()[0] : 0;
@@ -206,9 +205,9 @@ class TGraph : public skirret::detail::Linked {
     }
 
     template <class T>
-    void copy_rows(std::initializer_list<const T*> given) {
+    void copy_rows(std::initializer_list<const T*> sources) {
         auto values = rows_.begin();
-        for (const T* source : given) {
+        for (const T* source : sources) {
             if (source) values->assign(source, source + GetN());
             ++values;
         }

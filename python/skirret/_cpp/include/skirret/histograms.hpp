@@ -1,4 +1,4 @@
-// Histograms. What is done for each entry is here, and Python does the arithmetic of whole ones.
+// TH1 and its subclasses. Filling and lookups run here, and Python operates on whole histograms.
 #pragma once
 
 #include "linked.hpp"
@@ -23,7 +23,7 @@ class TH1 : public skirret::detail::Linked {
     double GetBinWidth(int bin) const { return axes_[0].GetBinWidth(bin); }
     double GetEntries() const { return entries_; }
 
-    // The number of a cell. As in ROOT, a bin beyond a flow is that flow.
+    // Returns the global bin number. As in ROOT, indices are clamped to the under- and overflow.
     int GetBin(int x, int y = 0, int z = 0) const {
         const int bins[] = {x, y, z};
         int cell = 0;
@@ -72,7 +72,7 @@ class TH1 : public skirret::detail::Linked {
     int GetMaximumBin() const { return in_python("GetMaximumBin").get<int>(); }
     int GetMinimumBin() const { return in_python("GetMinimumBin").get<int>(); }
 
-    // Linearly between the centres of the bins.
+    // Interpolates linearly between the centres of the bins.
     double Interpolate(double x) const {
         if (dimensions_ != 1) skirret::detail::fail("Interpolate takes a value for each axis");
         const auto [left, share] = between_centres(axes_[0], x);
@@ -158,8 +158,7 @@ class TH1 : public skirret::detail::Linked {
     }
     TH1* Rebin(int count = 2) { return edit("Rebin", count), this; }
 
-    // No directory deletes a histogram here. One that leaves its file is read afresh by the next
-    // Get.
+    // No directory owns a histogram here. Once one is detached, the next `Get` reads it afresh.
     void SetDirectory(const void* directory) {
         if (!directory) leave_directory();
     }
@@ -186,7 +185,7 @@ class TH1 : public skirret::detail::Linked {
         dimensions_ = std::copy(axes.begin(), axes.end(), axes_) - axes_;
     }
 
-    // For each axis `bins, low, high`, or `bins, edges`.
+    // Sets up the axes and the bins. Each axis is given as `bins, low, high` or as `bins, edges`.
     void lay_out() { contents_.assign(GetBin(INT_MAX, INT_MAX, INT_MAX) + 1, 0); }
     template <class... Rest>
     void lay_out(int bins, double low, double high, Rest... rest) {
@@ -210,7 +209,7 @@ class TH1 : public skirret::detail::Linked {
         put(cell, contents_[cell] + rounded(weight)), ++entries_;
         if (!squares_.empty()) squares_[cell] += weight * weight;
         if (num_inside < count) return -1;
-        // Where ROOT's `GetStats` has the moments of each axis, and the products of two.
+        // The positions in `GetStats` of each axis's moments, and of the products of two axes.
         constexpr int moments[] = {2, 4, 7}, products[] = {6, 9, 10};
         statistics_[0] += weight, statistics_[1] += weight * weight;
         for (int first = 0; first < count; ++first) {
@@ -225,7 +224,7 @@ class TH1 : public skirret::detail::Linked {
   private:
     int nearest(int cell) const { return std::clamp(cell, 0, GetNcells() - 1); }
 
-    // Integers are cut towards zero, and stop at their limits.
+    // Rounds a content to the class's precision. Integers are truncated, and saturate.
     double rounded(double content) const {
         if (precision_ == 'D' || precision_ == 'P') return content;
         if (precision_ == 'F') return float(content);
@@ -246,7 +245,8 @@ class TH1 : public skirret::detail::Linked {
         if (cell == nearest(cell)) contents_[cell] = rounded(content);
     }
 
-    // The first and the last bin of each axis. As in ROOT, a last before the first is the overflow.
+    // Sums from the first to the last bin of each axis. As in ROOT, if the last is before the
+    // first, the sum runs to the overflow.
     double sum_over(std::array<int, 6> limits) const {
         for (int idx = 0; idx < dimensions_; ++idx) {
             int &first = limits[2 * idx], &last = limits[2 * idx + 1],
@@ -262,19 +262,21 @@ class TH1 : public skirret::detail::Linked {
         return total;
     }
 
-    // The bin whose centre is next below `x`, and how far `x` is on the way to the following one.
+    // Returns the last bin whose centre is not above `x`, and the fraction of the way to the next.
     static std::pair<int, double> between_centres(const TAxis& axis, double x) {
         x = std::clamp(x, axis.GetBinCenter(1), axis.GetBinCenter(axis.GetNbins()));
-        const int own = axis.FindFixBin(x), left = x < axis.GetBinCenter(own) ? own - 1 : own;
+        const int bin = axis.FindFixBin(x), left = x < axis.GetBinCenter(bin) ? bin - 1 : bin;
         return {left, (x - axis.GetBinCenter(left)) /
                           (axis.GetBinCenter(left + 1) - axis.GetBinCenter(left))};
     }
 
+    // Calls a method that only reads on a copy in Python.
     template <class... Arguments>
     skirret::detail::Reply in_python(const char* method, const Arguments&... arguments) const {
         return skirret::detail::ask("read_histogram", *this, method, arguments...);
     }
 
+    // Calls a method that modifies on a copy in Python, and takes over the result.
     template <class... Arguments>
     bool edit(const char* method, const Arguments&... arguments) {
         note_change();
@@ -286,10 +288,10 @@ class TH1 : public skirret::detail::Linked {
     int dimensions_ = 0;
     char precision_;
     mutable TAxis axes_[3];
-    // The squares are empty unless they are kept. The extremes are any that a file has stored.
+    // `squares_` is empty without Sumw2. `extremes_` are the stored minimum and maximum, or NaN.
     std::vector<double> contents_ = {0}, squares_, extremes_ = {NAN, NAN};
     double entries_ = 0;
-    // In the order of ROOT's `GetStats`.
+    // The sums of weights and moments, in the order of ROOT's `GetStats`.
     std::vector<double> statistics_ = std::vector<double>(13);
 };
 

@@ -22,7 +22,8 @@ struct Particle {
         return cross.along(cross);
     }
 
-    // For close particles E₁E₂ − p₁·p₂ cancels, so there it is a ratio of positive terms.
+    // The invariant mass of two. For close particles E₁E₂ − p₁·p₂ cancels, so there it is computed
+    // as a ratio of positive terms.
     T mass_with(const Particle& other) const {
         const T energies = std::sqrt(energy_squared() * other.energy_squared()), dot = along(other);
         const T numerator = across_squared(other) + mass * mass * other.energy_squared() +
@@ -35,7 +36,7 @@ struct Particle {
 template <class... Operands>
 using CommonFloat = Floating<Item<Operands>...>;
 
-// Keeps ours out of the way of users' functions of other things.
+// Limits our overloads to numbers, so that they never compete with users' own.
 template <class... Operands>
 using IfNumeric = std::enable_if_t<(is_numeric<Operands> && ...)>;
 
@@ -74,9 +75,9 @@ template <class... Numbers, class = skirret::detail::IfNumeric<Numbers...>,
           class = std::enable_if_t<sizeof...(Numbers) == 6>>
 auto Angle(Numbers... coordinates) {
     using T = skirret::detail::Floating<Numbers...>;
-    const T given[] = {T(coordinates)...};
-    const skirret::detail::Particle<T> a{given[0], given[1], given[2]},
-        b{given[3], given[4], given[5]};
+    const T values[] = {T(coordinates)...};
+    const skirret::detail::Particle<T> a{values[0], values[1], values[2]},
+        b{values[3], values[4], values[5]};
     return std::atan2(std::sqrt(a.across_squared(b)), a.along(b));
 }
 
@@ -91,7 +92,7 @@ auto InvariantMass(const RVec<A>& pt, const RVec<B>& eta, const RVec<C>& phi, co
     return std::sqrt(energy * energy - x * x - y * y - z * z);
 }
 
-// Of x, y, z and the mass of one particle, and then of the other.
+// Takes x, y, z and the mass of one particle, and then those of the other.
 template <class... Operands, class = std::enable_if_t<sizeof...(Operands) == 8>>
 auto InvariantMasses_PxPyPzM(const Operands&... operands) {
     using T = skirret::detail::CommonFloat<Operands...>;
@@ -101,7 +102,7 @@ auto InvariantMasses_PxPyPzM(const Operands&... operands) {
     return skirret::detail::each(of_pair, operands...);
 }
 
-// Of pt, eta, phi and the mass, likewise.
+// Takes pt, eta, phi and the mass of one particle, and then those of the other.
 template <class... Numbers, class = std::enable_if_t<sizeof...(Numbers) == 8>>
 auto InvariantMasses(const RVec<Numbers>&... lists) {
     using T = skirret::detail::Floating<Numbers...>;

@@ -1,7 +1,7 @@
-// The objects that Python and C++ both hold: histograms, graphs, efficiencies and functions.
+// The base of the objects that Python and C++ share: histograms, graphs, efficiencies, functions.
 //
-// Each side has a copy, and `links.py` keeps the two the same. What crosses is a list that is
-// called the object's *state*, and `states.py` has the other side of that.
+// Each side has a copy, and `links.py` keeps the two in sync. They cross as a list of fields, the
+// object's *state*, which `states.py` converts.
 #pragma once
 
 #include "tobject.hpp"
@@ -10,7 +10,7 @@ namespace skirret::detail {
 
 class Linked;
 
-// By the numbers of their links. One that has been deleted is null.
+// The linked objects, by their link numbers. A deleted one is null.
 inline std::vector<Linked*> linked_objects;
 
 class Linked : public TNamed {
@@ -21,10 +21,10 @@ class Linked : public TNamed {
     }
 
     virtual const char* ClassName() const = 0;
-    // Writes its state, as `write_state` does.
+    // Writes the object's state, by calling `write_state`.
     virtual void write_to(Writer& writer) const = 0;
 
-    // Takes a state whose list and class have been read.
+    // Reads a state, after its list header and its class name.
     void restore(Reader& reader) {
         reader.read(name_, title_);
         read_state(reader);
@@ -44,7 +44,7 @@ class Linked : public TNamed {
         (linked_objects[link_.number = number] = self)->take_change();
     }
 
-    // Whether it has changed since this was last asked. By default its states are compared.
+    // Whether it has changed since the last call. By default, its encoded states are compared.
     virtual bool take_change() {
         Writer writer;
         write_to(writer);
@@ -80,12 +80,13 @@ Linked* blank(const std::string&) {
     return new T;
 }
 
+// Builds an unlinked object from its state.
 inline Linked* from_state(Reader& reader, Factory make) {
     Linked* const object = make((reader.list(), reader.get<std::string>()));
     return object->restore(reader), object;
 }
 
-// One of Python's, from its link's number, whether Python has changed it, and its state.
+// Returns our copy of a Python object, from its link number, a flag for changes, and its state.
 inline Linked* from_link(Reader& reader, Factory make) {
     const long number = (reader.list(), reader.get<long>());
     const bool is_changed = reader.get<bool>();

@@ -1,8 +1,7 @@
-// Takes the prelude's place for code that has histograms, graphs or files, which take long to
-// parse.
+// The prelude for code with histograms, graphs or files, whose headers take long to parse.
 #pragma once
 
 #include "prelude.hpp"
-// These build on it.
+// These headers depend on the prelude, and so must follow it.
 #include "directories.hpp"
 #include "tmath.hpp"

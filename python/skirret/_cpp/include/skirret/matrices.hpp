@@ -1,4 +1,4 @@
-// Small dense matrices and vectors: TMatrixD, TMatrixDSym, TVectorD and their kin of floats.
+// Small dense matrices and vectors: TMatrixD, TMatrixDSym, TVectorD and their float versions.
 #pragma once
 
 #include "vecops.hpp"
@@ -48,7 +48,7 @@ class TMatrixT {
 
     TMatrixT(int rows = 0, int columns = 0)
         : rows_(rows), columns_(columns), items_(rows * columns) {}
-    // The items come row by row.
+    // `items` is in row-major order.
     TMatrixT(int rows, int columns, const Number* items) : TMatrixT(rows, columns) {
         SetMatrixArray(items);
     }
@@ -119,7 +119,7 @@ class TMatrixT {
     }
     TMatrixT& InvertFast(double* determinant = nullptr) { return Invert(determinant); }
 
-    // The columns are the eigenvectors, by descending eigenvalue. By Jacobi's rotations.
+    // Returns the eigenvectors as columns, by descending eigenvalue. It uses Jacobi rotations.
     TMatrixT EigenVectors(TVectorT<Number>& values) const {
         if (!(*this == transposed()))
             skirret::detail::fail("eigenvectors are found only for a symmetric matrix");
@@ -187,7 +187,7 @@ class TMatrixT {
         return other;
     }
 
-    // Gauss-Jordan elimination with pivots. It turns `right` into the solution, and gives the
+    // Gauss-Jordan elimination with pivoting. Turns `right` into the solution, and returns the
     // determinant.
     double solve(TMatrixT& right) {
         if (rows_ != columns_) skirret::detail::fail("the matrix is not square");
@@ -214,7 +214,7 @@ class TMatrixT {
         return determinant;
     }
 
-    // Turns the axes `p` and `q` so that their common element vanishes. False if it is negligible.
+    // Rotates the axes `p` and `q` so that their element vanishes. False if it was negligible.
     bool annihilate(int p, int q, TMatrixT& vectors) {
         TMatrixT& a = *this;
         const Number scale = std::abs(a(p, p)) + std::abs(a(q, q));
@@ -254,7 +254,7 @@ class TMatrixTSym : public TMatrixT<Number> {
     }
 
   private:
-    // Rounding leaves the two halves a little apart.
+    // Averages the two triangles, which rounding leaves a little apart.
     TMatrixTSym& symmetrised() { return *this = Number(0.5) * (*this + this->transposed()); }
 };
 

@@ -1,4 +1,4 @@
-// The bytes that pass between Python and C++. `messages.py` has the other side, and the format.
+// Encodes the messages between Python and C++. `messages.py` is the other side, and has the format.
 #pragma once
 
 #include <typeinfo>
@@ -10,6 +10,7 @@ namespace skirret::detail {
 template <class T>
 concept Text = std::is_base_of_v<std::string, T> || std::is_same_v<T, std::string_view>;
 
+// Encodes values into a buffer from `malloc`.
 class Writer {
   public:
     template <class... T>
@@ -18,7 +19,7 @@ class Writer {
         return *this;
     }
 
-    // Starts a list of the next so many values.
+    // Starts a list of the next `count` values.
     Writer& list(std::size_t count) { return raw('l', count); }
 
     template <class... T>
@@ -71,7 +72,7 @@ class Writer {
     std::size_t capacity_ = 0;
 };
 
-// Takes values in their order. Whoever reads knows their types.
+// Decodes values in order. The caller must know their types.
 class Reader {
   public:
     explicit Reader(const char* start) : next_(start) {}
@@ -83,9 +84,9 @@ class Reader {
         return value;
     }
 
-    // Takes a `None` if that is next.
+    // Skips a `None` if that is next, and returns whether it was.
     bool skip_none() { return *next_ == 'n' && ++next_; }
-    // Starts on the items of a list, and gives their number.
+    // Reads the header of a list, and returns its length.
     std::size_t list() { return raw<char>(), raw<std::size_t>(); }
 
     template <class... T>
@@ -114,7 +115,7 @@ class Reader {
         } else if constexpr (requires { T::read_from(*this); }) {
             return T::read_from(*this);
         } else if (*next_ == 'p') {
-            // One of the objects that Python holds.
+            // The value is the address of a C++ object that Python holds.
             if constexpr (std::is_copy_constructible_v<T>) return *get<T*>();
             fail("the object cannot be copied into a list");
         } else if constexpr (requires { typename T::first_type; }) {
@@ -168,7 +169,7 @@ Reply ask(const char* name, const Arguments&... arguments) {
     return Reply(std::move(reply));
 }
 
-// Stands for an object of Python's, such as a frame, and keeps it alive.
+// A reference-counted handle that keeps a Python object, such as a frame, alive.
 class Handle {
   public:
     static Handle read_from(Reader& reader) { return Handle(reader.get<std::size_t>()); }

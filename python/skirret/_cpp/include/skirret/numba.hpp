@@ -1,4 +1,4 @@
-// Calls a function that Numba has compiled. `numba_functions.py` says what that takes.
+// Calls a function that Numba has compiled. `numba_functions.py` has its calling convention.
 #pragma once
 
 #include <tuple>
@@ -22,8 +22,8 @@ Result call_numba(const char* name, void* function, const Arguments&... argument
         void* items;
         std::ptrdiff_t count;
     } result{};
-    const auto call = [&](auto... given) {
-        return reinterpret_cast<bool (*)(decltype(given)..., void*)>(function)(given..., &result);
+    const auto call = [&](auto... raw) {
+        return reinterpret_cast<bool (*)(decltype(raw)..., void*)>(function)(raw..., &result);
     };
     if (!std::apply(call, std::tuple_cat(items_and_count(arguments)...))) {
         throw std::runtime_error(std::string(name) + " has raised an exception");

@@ -1,5 +1,5 @@
-// What every library starts with. It is precompiled, and nearly all of it is templates, which cost
-// nothing until they are used. Our other headers are included when code names something of theirs.
+// The header that every library starts with. It is precompiled, and nearly all templates, which
+// cost nothing until they are used. Our other headers are included when code names them.
 #pragma once
 
 #include "calls.hpp"

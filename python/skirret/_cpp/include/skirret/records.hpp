@@ -1,4 +1,4 @@
-// Puts a file's objects together from the flat arrays of their members, and takes them apart again.
+// Assembles a file's objects from the flat arrays of their members, and takes them apart again.
 #pragma once
 
 #include <tuple>
@@ -13,16 +13,16 @@ concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 template <class T>
 concept FixedArray = std::is_array_v<T> || requires(T array) { array.fill(array[0]); };
 
-// Whether each value of `From` is one of `To`. A file does not say whether an enum has a sign.
+// Whether `To` can hold every value of `From`. A file does not say whether an enum is signed.
 template <class To, class From>
 constexpr bool holds_all_of() {
     if constexpr (std::is_enum_v<To>) {
         return std::is_integral_v<From> && sizeof(To) >= sizeof(From);
     } else {
-        using Own = std::numeric_limits<To>;
+        using UserType = std::numeric_limits<To>;
         using Stored = std::numeric_limits<From>;
-        return Own::is_integer == Stored::is_integer && Own::digits >= Stored::digits &&
-               Own::is_signed >= Stored::is_signed;
+        return UserType::is_integer == Stored::is_integer && UserType::digits >= Stored::digits &&
+               UserType::is_signed >= Stored::is_signed;
     }
 }
 
@@ -46,10 +46,10 @@ concept TakesNumbersAtOnce = std::is_arithmetic_v<typename To::value_type> &&
 // Sets a member of the user's type to the file's value, or the reverse.
 template <class To, class From>
 void assign(To& to, From&& from) {
-    using Given = std::remove_cvref_t<From>;
-    if constexpr (Number<To> && Number<Given>) {
+    using FromType = std::remove_cvref_t<From>;
+    if constexpr (Number<To> && Number<FromType>) {
         to = static_cast<To>(from);
-    } else if constexpr (std::is_same_v<To, Given> && !is_list<To>) {
+    } else if constexpr (std::is_same_v<To, FromType> && !is_list<To>) {
         to = std::forward<From>(from);
     } else if constexpr (FixedArray<To>) {
         std::size_t count = 0;
@@ -57,24 +57,24 @@ void assign(To& to, From&& from) {
             if (count < from.size()) assign(item, from[count]);
             ++count;
         };
-        for_each_item<typename Given::value_type>(to, set);
+        for_each_item<typename FromType::value_type>(to, set);
         if (count != from.size()) fail("an array of a class has another length than in the file");
-    } else if constexpr (FixedArray<Given>) {
+    } else if constexpr (FixedArray<FromType>) {
         auto add = [&](const auto& item) { to.emplace_back(), assign(to.back(), item); };
         for_each_item<typename To::value_type>(from, add);
     } else if constexpr (requires { to.first, from.first; }) {
         assign(to.first, from.first), assign(to.second, from.second);
-    } else if constexpr (TakesNumbersAtOnce<To, Given>) {
+    } else if constexpr (TakesNumbersAtOnce<To, FromType>) {
         to.assign(from.begin(), from.end());
     } else {
         to.clear();
-        for (auto&& each : from) {
+        for (auto&& element : from) {
             if constexpr (requires { typename To::mapped_type; }) {
                 std::pair<typename To::key_type, typename To::mapped_type> entry;
-                assign(entry, each), to.insert(std::move(entry));
+                assign(entry, element), to.insert(std::move(entry));
             } else {
                 typename To::value_type item{};
-                assign(item, each);
+                assign(item, element);
                 if constexpr (requires { to.push_back(item); }) {
                     to.push_back(std::move(item));
                 } else {
@@ -86,38 +86,38 @@ void assign(To& to, From&& from) {
 }
 
 // Whether a member of the user's type can stand for one of the file's.
-template <class Own, class Stored>
+template <class UserType, class Stored>
 constexpr bool can_stand_for() {
-    if constexpr (Number<Own> || Number<Stored>) {
-        if constexpr (Number<Own> && Number<Stored>) return holds_all_of<Own, Stored>();
+    if constexpr (Number<UserType> || Number<Stored>) {
+        if constexpr (Number<UserType> && Number<Stored>) return holds_all_of<UserType, Stored>();
         return false;
-    } else if constexpr (requires(Own own, Stored stored) { own.first, stored.first; }) {
-        return can_stand_for<std::remove_const_t<decltype(Own::first)>,
+    } else if constexpr (requires(UserType own, Stored stored) { own.first, stored.first; }) {
+        return can_stand_for<std::remove_const_t<decltype(UserType::first)>,
                              std::remove_const_t<decltype(Stored::first)>>() &&
-               can_stand_for<decltype(Own::second), decltype(Stored::second)>();
-    } else if constexpr (std::is_same_v<Own, Stored>) {
+               can_stand_for<decltype(UserType::second), decltype(Stored::second)>();
+    } else if constexpr (std::is_same_v<UserType, Stored>) {
         return true;
-    } else if constexpr (std::is_array_v<Own> && requires { typename Stored::value_type; }) {
+    } else if constexpr (std::is_array_v<UserType> && requires { typename Stored::value_type; }) {
         using Item = typename Stored::value_type;
-        return can_stand_for<std::conditional_t<is_list<Item>, std::remove_extent_t<Own>,
-                                                std::remove_all_extents_t<Own>>,
+        return can_stand_for<std::conditional_t<is_list<Item>, std::remove_extent_t<UserType>,
+                                                std::remove_all_extents_t<UserType>>,
                              Item>();
     } else if constexpr (requires {
-                             typename Own::value_type;
+                             typename UserType::value_type;
                              typename Stored::value_type;
                          }) {
-        return can_stand_for<typename Own::value_type, typename Stored::value_type>();
+        return can_stand_for<typename UserType::value_type, typename Stored::value_type>();
     } else {
         return false;
     }
 }
 
-// Each member of the file's is given a value, and then one more.
+// Whether `T` can be initialised from a value for each of `Members`, and one more.
 template <class T, class... Members>
 concept takes_one_more =
     requires { T{{std::declval<std::remove_all_extents_t<Members>>()}..., {}}; };
 
-// Whether a class has more than these members. An aggregate is counted, and any other measured.
+// Whether a class has further members. An aggregate's are counted; otherwise sizes are compared.
 template <class T, class... Members>
 constexpr bool has_other_members() {
     if constexpr (std::is_aggregate_v<T>) {
@@ -132,8 +132,8 @@ constexpr bool has_other_members() {
 template <class Members>
 using ValueOf = decltype(std::declval<typename Members::Reader>().at(0));
 
-// `Class` has the C++ type as its `Value`, and `members(object)` ties those that the file has. Its
-// `check` refuses a declared class that does not match. `Members` are their columns.
+// A column of a file's objects, made of the columns `Members`. The generated `Class` has the C++
+// type as `Value`, `members(object)` to tie the stored members, and `check` to refuse a mismatch.
 template <class Class, class... Members>
 struct RecordColumn {
     using Value = typename Class::Value;
@@ -146,15 +146,16 @@ struct RecordColumn {
 
         Value at(std::size_t idx) const {
             Value object{};
-            std::apply([&](auto&... own) { read(idx, own...); }, Class::members(object));
+            std::apply([&](auto&... member) { read(idx, member...); }, Class::members(object));
             return object;
         }
 
-        template <class... Own>
-        void read([[maybe_unused]] std::size_t idx, Own&... own) const {
-            Class::template check<(can_stand_for<Own, ValueOf<Members>>() && ...),
-                                  has_other_members<Value, Own...>()>();
-            std::apply([&](const auto&... reader) { (assign(own, reader.at(idx)), ...); }, readers);
+        template <class... UserType>
+        void read([[maybe_unused]] std::size_t idx, UserType&... member) const {
+            Class::template check<(can_stand_for<UserType, ValueOf<Members>>() && ...),
+                                  has_other_members<Value, UserType...>()>();
+            std::apply([&](const auto&... reader) { (assign(member, reader.at(idx)), ...); },
+                       readers);
         }
 
         std::tuple<typename Members::Reader...> readers;
@@ -165,19 +166,19 @@ struct RecordColumn {
             : writers{typename Members::Writer(call)...} {}
 
         void add(const Value& object) {
-            std::apply([&](const auto&... own) { write(own...); }, Class::members(object));
+            std::apply([&](const auto&... member) { write(member...); }, Class::members(object));
         }
 
-        template <class... Own>
-        void write(const Own&... own) {
-            std::apply([&](auto&... writer) { (writer.add(as<ValueOf<Members>>(own)), ...); },
+        template <class... UserType>
+        void write(const UserType&... member) {
+            std::apply([&](auto&... writer) { (writer.add(as<ValueOf<Members>>(member)), ...); },
                        writers);
         }
 
-        template <class Stored, class Own>
-        static Stored as(const Own& own) {
+        template <class Stored, class UserType>
+        static Stored as(const UserType& member) {
             Stored value{};
-            assign(value, own);
+            assign(value, member);
             return value;
         }
 
@@ -189,8 +190,8 @@ struct RecordColumn {
     };
 };
 
-// One of ROOT's vectors, whose constructor takes the members of the file in their order.
-// `Class::coordinates(vector)` gives them back.
+// A column of one of ROOT's vectors, whose constructor takes the stored members in their order.
+// `Class::coordinates(vector)` returns them.
 template <class Class, class... Numbers>
 struct VectorColumn {
     using Value = typename Class::Value;
@@ -230,9 +231,9 @@ template <class Stored>
 struct Flat {
     Flat() = default;
 
-    template <class Own>
-    explicit Flat(const Own& own) {
-        assign(value, own);
+    template <class FromType>
+    explicit Flat(const FromType& source) {
+        assign(value, source);
     }
 
     ValueOf<Stored> value{};

@@ -1,4 +1,4 @@
-// RVec: a view of a batch's memory until it grows, and without allocation while it is short.
+// RVec: a list that can view a batch's memory until it grows, and allocates nothing while short.
 #pragma once
 
 #include "basics.hpp"
@@ -35,11 +35,11 @@ class RVec {
     RVec(const RVec& other) : RVec(other.begin(), other.end()) {}
     RVec(RVec&& other) noexcept { take_over(other); }
 
-    // A view.
+    // Makes a view of memory that the list does not own.
     template <class U, class = std::enable_if_t<std::is_same_v<U, T>>>
     RVec(U* items, size_type count) : items_(items), size_(count), capacity_(0) {}
 
-    // Item `idx` is `make(idx)`.
+    // Returns a list whose item `idx` is `make(idx)`.
     template <class Make>
     static RVec generate(size_type count, Make make) {
         RVec result;
@@ -57,7 +57,7 @@ class RVec {
     RVec& operator=(RVec&& other) noexcept {
         if (this != &other) {
             release();
-            items_ = own_room(), size_ = 0, capacity_ = kOwnItems;
+            items_ = inline_items(), size_ = 0, capacity_ = kInlineItems;
             take_over(other);
         }
         return *this;
@@ -81,7 +81,7 @@ class RVec {
     CONST T& front() CONST { return at(0); }                                                    \
     CONST T& back() CONST { return at(size_ - 1); }                                             \
     CONST T& operator[](size_type idx) CONST {                                                  \
-        return idx < size_ ? items_[idx] : skirret::detail::nothing<T>();                       \
+        return idx < size_ ? items_[idx] : skirret::detail::out_of_bounds_item<T>();            \
     }                                                                                           \
     CONST T& at(size_type idx) CONST {                                                          \
         if (idx >= size_) skirret::detail::fail<std::out_of_range>("an index is out of range"); \
@@ -104,7 +104,8 @@ class RVec {
         size_type count = 0;
         for (size_type idx = 0; idx < size_; ++idx) {
             if constexpr (std::is_arithmetic_v<T>) {
-                // A cut is hard to predict, so this does not branch.
+                // A cut is hard to predict, so every item is stored without a branch. One that
+                // fails is overwritten by the next, and there is room for all.
                 kept.items_[count] = items_[idx];
                 count += bool(mask.data()[idx]);
             } else if (mask.data()[idx]) {
@@ -124,7 +125,7 @@ class RVec {
     template <class... Arguments>
     T& emplace_back(Arguments&&... arguments) {
         if (size_ >= capacity_) {
-            // The arguments may be items, which are about to move.
+            // The arguments may refer to items, which growing moves.
             T item(std::forward<Arguments>(arguments)...);
             grow(size_ + 1);
             new (end()) T(std::move(item));
@@ -145,16 +146,16 @@ class RVec {
         size_ += count;
     }
 
-    void pop_back() { cut(&back() - begin()); }
-    void clear() { cut(0); }
+    void pop_back() { truncate(&back() - begin()); }
+    void clear() { truncate(0); }
 
     void resize(size_type count) {
-        cut(std::min(count, size_));
+        truncate(std::min(count, size_));
         for (reserve(count); size_ < count; ++size_) new (end()) T();
     }
 
     void resize(size_type count, T value) {
-        cut(std::min(count, size_));
+        truncate(std::min(count, size_));
         for (reserve(count); size_ < count; ++size_) new (end()) T(value);
     }
 
@@ -176,25 +177,25 @@ class RVec {
     T* erase(const T* place) { return erase(place, place + 1); }
     T* erase(const T* first, const T* last) {
         T* const gap = position(first);
-        if (first != last) cut(std::move(position(last), end(), gap) - begin());
+        if (first != last) truncate(std::move(position(last), end(), gap) - begin());
         return gap;
     }
 
     void swap(RVec& other) { std::swap(*this, other); }
 
   private:
-    static constexpr size_type kOwnItems = sizeof(T) <= 8 ? 16 : sizeof(T) <= 64 ? 8 : 1;
+    static constexpr size_type kInlineItems = sizeof(T) <= 8 ? 16 : sizeof(T) <= 64 ? 8 : 1;
 
-    T* own_room() { return reinterpret_cast<T*>(room_); }
+    T* inline_items() { return reinterpret_cast<T*>(storage_); }
     bool is_view() const { return capacity_ == 0; }
-    bool is_on_heap() const { return capacity_ > kOwnItems; }
+    bool is_on_heap() const { return capacity_ > kInlineItems; }
 
     T* position(const T* place) {
         if (place < begin() || place > end()) throw skirret::detail::OutOfBounds();
         return begin() + (place - begin());
     }
 
-    void cut(size_type count) {
+    void truncate(size_type count) {
         if (!is_view()) {
             for (size_type idx = count; idx < size_; ++idx) items_[idx].~T();
         }
@@ -202,7 +203,7 @@ class RVec {
     }
 
     void release() {
-        cut(0);
+        truncate(0);
         if (is_on_heap()) std::allocator<T>().deallocate(items_, capacity_);
     }
 
@@ -217,19 +218,20 @@ class RVec {
     }
 
     [[gnu::noinline]] void grow(size_type least) {
-        const size_type count = size_, capacity = std::max({least, 2 * count, kOwnItems});
-        T* const items = capacity > kOwnItems ? std::allocator<T>().allocate(capacity) : own_room();
+        const size_type count = size_, capacity = std::max({least, 2 * count, kInlineItems});
+        T* const items =
+            capacity > kInlineItems ? std::allocator<T>().allocate(capacity) : inline_items();
         move_items_to(items);
         release();
         items_ = items, size_ = count, capacity_ = capacity;
     }
 
-    // A view is copied, since its new owner may outlive the batch.
+    // Moves from `other`. A view is copied, since its new owner may outlive the batch.
     void take_over(RVec& other) {
         if (other.is_on_heap()) {
-            items_ = std::exchange(other.items_, other.own_room());
+            items_ = std::exchange(other.items_, other.inline_items());
             size_ = std::exchange(other.size_, 0);
-            capacity_ = std::exchange(other.capacity_, kOwnItems);
+            capacity_ = std::exchange(other.capacity_, kInlineItems);
         } else {
             reserve(other.size_);
             other.move_items_to(items_);
@@ -245,9 +247,9 @@ class RVec {
         return begin() + idx;
     }
 
-    T* items_ = own_room();
-    size_type size_ = 0, capacity_ = kOwnItems;
-    alignas(T) char room_[kOwnItems * sizeof(T)];
+    T* items_ = inline_items();
+    size_type size_ = 0, capacity_ = kInlineItems;
+    alignas(T) char storage_[kInlineItems * sizeof(T)];
 };
 
 }  // namespace ROOT::VecOps

@@ -1,4 +1,4 @@
-// What `rdfsampleinfo_` is when it is passed to a function.
+// RSampleInfo: the type of `rdfsampleinfo_` when it is passed to a function.
 #pragma once
 
 #include "columns.hpp"
@@ -7,7 +7,7 @@ namespace ROOT::RDF {
 
 class RSampleInfo {
   public:
-    // Each field follows its length and a colon: the names of the file and of the sample, the
+    // Parses fields of the form `length:text`: the names of the file and of the sample, the
     // sample's number, and then each key and value. A value starts with I, D or S for its type.
     explicit RSampleInfo(const std::string& text) {
         for (std::size_t start = 0; start < text.size(); start += fields_.back().size()) {
@@ -22,15 +22,17 @@ class RSampleInfo {
     unsigned GetSampleId() const { return std::stoul(fields_[2]); }
     bool Contains(const std::string& part) const { return AsString().find(part) != part.npos; }
 
-    int GetI(const std::string& key) const { return std::stoi(fact(key, "I")); }
-    double GetD(const std::string& key) const { return std::stod(fact(key, "ID")); }
-    std::string GetS(const std::string& key) const { return fact(key, "S"); }
-    int GetI(const std::string& key, int usual) const { return find(key) ? GetI(key) : usual; }
-    double GetD(const std::string& key, double usual) const {
-        return find(key) ? GetD(key) : usual;
+    int GetI(const std::string& key) const { return std::stoi(metadata(key, "I")); }
+    double GetD(const std::string& key) const { return std::stod(metadata(key, "ID")); }
+    std::string GetS(const std::string& key) const { return metadata(key, "S"); }
+    int GetI(const std::string& key, int fallback) const {
+        return find(key) ? GetI(key) : fallback;
     }
-    std::string GetS(const std::string& key, const std::string& usual) const {
-        return find(key) ? GetS(key) : usual;
+    double GetD(const std::string& key, double fallback) const {
+        return find(key) ? GetD(key) : fallback;
+    }
+    std::string GetS(const std::string& key, const std::string& fallback) const {
+        return find(key) ? GetS(key) : fallback;
     }
 
   private:
@@ -41,7 +43,7 @@ class RSampleInfo {
         return nullptr;
     }
 
-    std::string fact(const std::string& key, const char* types) const {
+    std::string metadata(const std::string& key, const char* types) const {
         const std::string* const value = find(key);
         if (value && std::strchr(types, value->front())) return value->substr(1);
         throw std::runtime_error("the sample \"" + GetSampleName() + "\" has no metadata \"" + key +
@@ -53,7 +55,7 @@ class RSampleInfo {
 
 }  // namespace ROOT::RDF
 
-// A batch lies in one file, so its first text stands for all.
+// A batch lies within one file, so its first row stands for all.
 template <>
 struct skirret::detail::Column<ROOT::RDF::RSampleInfo> {
     struct Reader {

@@ -5,7 +5,7 @@
 
 namespace skirret::detail {
 
-// Along the beam, GenVector keeps z in eta, beyond this.
+// For a vector along the beam, GenVector stores z in eta, offset by this value.
 constexpr double kEtaLimit = 22756;
 
 template <class T>
@@ -31,7 +31,7 @@ namespace ROOT::Math {
 
 constexpr double Pi() { return M_PI; }
 
-// A system of coordinates only says what a constructor's arguments mean.
+// A coordinate system only says what a constructor's arguments mean.
 #define SKIRRET_SYSTEM(Name, x, y, z)                                                     \
     template <class T = double>                                                           \
     struct Name {                                                                         \

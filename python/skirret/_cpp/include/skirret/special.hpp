@@ -3,7 +3,7 @@
 
 #include "basics.hpp"
 
-// The core defines these. The incomplete functions are regularised.
+// The core defines these functions. The incomplete ones are regularised.
 extern "C" {
 double skirret_special_lower_gamma(double a, double x);
 double skirret_special_upper_gamma(double a, double x);
@@ -16,14 +16,14 @@ double skirret_special_efficiency_limit(int method, double total, double passed,
 
 namespace skirret::detail {
 
-// The coefficients start with the constant.
+// Evaluates a polynomial whose coefficients start with the constant term.
 inline double polynomial(double x, std::initializer_list<double> coefficients) {
     double sum = 0;
     for (auto next = coefficients.end(); next != coefficients.begin();) sum = sum * x + *--next;
     return sum;
 }
 
-// Where an increasing function has a value, between limits that may be infinite.
+// Solves `function(x) == value` for an increasing function, between limits that may be infinite.
 template <class Function>
 double inverse_of(Function function, double value, double low, double high) {
     if (std::isnan(value)) return value;
@@ -32,7 +32,7 @@ double inverse_of(Function function, double value, double low, double high) {
         if (std::isinf(x)) return x;
         (function(x) < value ? low : high) = x;
     }
-    // False position, after the Illinois algorithm. Every third step halves, which bounds the work.
+    // False position, after the Illinois algorithm. Every third step bisects, to bound the work.
     double at_low = function(low) - value, at_high = function(high) - value;
     if (at_low >= 0) return low;
     for (int step = 1, side = 0; high - low > 4 * DBL_EPSILON * std::fabs(low + high); ++step) {
@@ -63,7 +63,7 @@ double quadrature(Function& function, double low, double high) {
     return half * sum;
 }
 
-// Halves the interval until that changes `estimate` by less than the tolerance.
+// Integrates by halving the interval, until that changes `estimate` by less than the tolerance.
 template <class Function>
 double refined(Function& function, double low, double high, double estimate, double tolerance,
                int depth) {
@@ -75,7 +75,7 @@ double refined(Function& function, double low, double high, double estimate, dou
            refined(function, middle, high, right, tolerance, depth - 1);
 }
 
-// Between finite limits.
+// Integrates adaptively between finite limits.
 template <class Function>
 double integral_of(Function function, double low, double high) {
     constexpr int kPieces = 16, kMostHalvings = 40;
@@ -96,7 +96,7 @@ double integral_of(Function function, double low, double high) {
     return sum;
 }
 
-// By Zolotarev's integral for a stable distribution.
+// The cumulative Landau distribution, by Zolotarev's integral for a stable distribution.
 inline double landau_distribution(double v) {
     const auto term = [&](double angle) {
         return std::exp(-angle / std::sin(angle) * std::exp(-v - angle / std::tan(angle)));
@@ -126,7 +126,7 @@ inline const double* landau_quantiles() {
 }
 }  // namespace scratch
 
-// It interpolates between those, and takes the paper's formulas in the tails.
+// The Landau quantile: interpolated from the table, and by that paper's formulas in the tails.
 inline double landau_inverse(double p) {
     if (!(p > 0 && p < 1)) return std::isnan(p) ? p : p <= 0 ? -INFINITY : INFINITY;
     const int idx = 1000 * p;

@@ -1,4 +1,4 @@
-// Wraps the function that an expression has become in a loop over a batch.
+// Wraps an expression's function in a loop over a batch.
 #pragma once
 
 #include "arguments.hpp"
@@ -6,34 +6,34 @@
 
 namespace skirret::detail {
 
-// What a library exports for each expression. `steps.py` has the same.
+// What a library exports for each expression. It must match `_ExportedStep` in `steps.py`.
 struct Step {
     Form form;
     const char* (*mangled_type)();
     // Null if only the type was asked for.
     void (*run)(const Call&);
-    // Whether it is given a pointer, through which it could write although that is const.
+    // Whether an input is a pointer, through which code could write even if it is const.
     bool takes_pointer;
 };
 
-// What a column holds in place of a value that points at another.
+// The type in which a column stores a result: a value in place of a pointer or a proxy.
 template <class T>
-struct Keeps {
+struct ColumnValue {
     static_assert(!std::is_void_v<T>, "the expression has no value");
     using Type = T;
 };
 
 template <>
-struct Keeps<const char*> {
+struct ColumnValue<const char*> {
     using Type = std::string;
 };
 
 template <>
-struct Keeps<std::vector<bool>::reference> {
+struct ColumnValue<std::vector<bool>::reference> {
     using Type = bool;
 };
 
-// To the built-in language every list is an RVec.
+// A type as the built-in language sees it, to which every list is an RVec.
 template <class T>
 struct AsBuiltIn {
     using Type = T;
@@ -47,11 +47,11 @@ struct AsBuiltIn<std::vector<T>> {
 template <class... Inputs>
 constexpr bool any_object = (Column<Inputs>::is_object || ...);
 
-// The type in which an expression that may be built in sees one of its inputs.
+// The parameter type of an expression that is built in, unless one of its inputs is an object.
 template <class T, class... Inputs>
-using Seen = std::conditional_t<any_object<Inputs...>, T, typename AsBuiltIn<T>::Type>;
+using ParameterType = std::conditional_t<any_object<Inputs...>, T, typename AsBuiltIn<T>::Type>;
 
-// Gives ProcessLine the value of its last statement, if that is a number or an address.
+// Runs ProcessLine's last statement, and stores its value if that is a number or an address.
 template <class Statement>
 void note_value(void* place, Statement statement) {
     using T = std::remove_cvref_t<decltype(statement())>;
@@ -62,12 +62,13 @@ void note_value(void* place, Statement statement) {
     }
 }
 
-// A call, and where it has come to.
+// A call, and the row and the cell that it has reached, which an error is reported for.
 struct Progress {
     const Call& call;
     volatile std::size_t row, cell_idx;
 };
 
+// Runs a loop under the runtime's guard, and reports any failure to the core.
 inline void run_guarded(const Call& call, void (*loop)(void* progress)) {
     Progress progress{call, 0, 0};
     if (char* const problem = skirret_guarded(loop, &progress, true)) {
@@ -79,14 +80,15 @@ inline void run_guarded(const Call& call, void (*loop)(void* progress)) {
 template <class T>
 constexpr bool is_pointer = std::is_pointer_v<T> || requires(T pointer) { pointer.operator->(); };
 
-// For each parameter, `Stored` is the column of a file's objects, or else void.
+// The loop that calls `function` for each row. `Stored` has a type for each parameter, as in
+// `ColumnOf`.
 template <auto function, class... Stored>
 struct Loop;
 
 template <class Returned, class... Parameters, Returned (*function)(Parameters&...),
           class... Stored>
 struct Loop<function, Stored...> {
-    using Result = typename Keeps<Returned>::Type;
+    using Result = typename ColumnValue<Returned>::Type;
 
     template <bool is_run>
     static constexpr Step step() {
@@ -100,7 +102,7 @@ struct Loop<function, Stored...> {
     static void run(void* context) {
         auto& progress = *static_cast<Progress*>(context);
         [[maybe_unused]] auto arrays = progress.call.arrays;
-        // In braces, the inputs take their arrays in order.
+        // Braces guarantee the order of evaluation, in which the inputs must take their arrays.
         Loop{progress.call, progress.row, Input<Parameters, Stored>(progress.call, arrays)...};
     }
 
@@ -108,6 +110,7 @@ struct Loop<function, Stored...> {
         typename Column<Result>::Writer writer(call);
         for (std::size_t row = 0, end = call.num_rows; row < end; ++row) {
             current = row;
+            // The row must be stored before any code that may crash.
             asm volatile("" ::: "memory");
             try {
                 writer.add_result([&]() -> Result {

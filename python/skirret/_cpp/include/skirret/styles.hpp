@@ -1,10 +1,11 @@
-// TStyle and the texts that macros of styles make. Each stands for an object of Python's.
+// TStyle and the text classes that style macros use. Each is a handle to a Python object.
 #pragma once
 
 #include "messages.hpp"
 
 namespace skirret::detail {
 
+// A Python style, pad or text, to which method calls are forwarded.
 class Drawn : public Handle {
   public:
     template <class... Arguments>

@@ -1,4 +1,4 @@
-// The axis of a histogram.
+// TAxis: the bins and the labels of a histogram's axis.
 #pragma once
 
 #include "messages.hpp"
@@ -27,10 +27,10 @@ class TAxis {
         return FindFixBin(x);
     }
 
-    // -1 if no bin has this label.
+    // Returns the bin that has this label, or -1.
     int FindFixBin(const char* label) const {
-        for (const auto& [bin, own] : labels_) {
-            if (own == label) return bin;
+        for (const auto& [bin, text] : labels_) {
+            if (text == label) return bin;
         }
         return -1;
     }
@@ -40,28 +40,28 @@ class TAxis {
             skirret::detail::fail("in C++, only Fill adds a label to an axis");
         return bin;
     }
-    // These keep a literal 0 from counting as a label.
+    // These overloads keep a literal 0 from being taken for a label.
     int FindFixBin(std::integral auto x) const { return FindFixBin(double(x)); }
     int FindBin(std::integral auto x) const { return FindBin(double(x)); }
 
     const char* GetBinLabel(int bin) const {
-        for (const auto& [own, label] : labels_) {
-            if (own == bin) return label.c_str();
+        for (const auto& [labelled_bin, label] : labels_) {
+            if (labelled_bin == bin) return label.c_str();
         }
         return "";
     }
     void SetBinLabel(int bin, const char* label) {
         if (!is_inside(bin)) skirret::detail::fail("SetBinLabel takes a bin of the axis");
-        std::erase_if(labels_, [&](const auto& own) { return own.first == bin; });
+        std::erase_if(labels_, [&](const auto& entry) { return entry.first == bin; });
         labels_.emplace_back(bin, label), is_changed_ = true;
         if (int(labels_.size()) == GetNbins()) can_extend_ = is_alphanumeric_ = true;
     }
 
-    // Beyond the axis, bins of the mean width are imagined.
+    // Beyond the axis, edges are extrapolated with the mean width of a bin.
     double GetBinLowEdge(int bin) const {
-        return is_inside(bin) ? edges_[bin - 1] : imagined(bin - 1);
+        return is_inside(bin) ? edges_[bin - 1] : extrapolated(bin - 1);
     }
-    double GetBinUpEdge(int bin) const { return is_inside(bin) ? edges_[bin] : imagined(bin); }
+    double GetBinUpEdge(int bin) const { return is_inside(bin) ? edges_[bin] : extrapolated(bin); }
     double GetBinCenter(int bin) const { return (GetBinLowEdge(bin) + GetBinUpEdge(bin)) / 2; }
     double GetBinWidth(int bin) const {
         bin = std::clamp(bin, 1, GetNbins());
@@ -88,7 +88,7 @@ class TAxis {
     }
 
   private:
-    double imagined(int edge) const {
+    double extrapolated(int edge) const {
         return GetXmin() + edge * ((GetXmax() - GetXmin()) / GetNbins());
     }
 

@@ -1,4 +1,4 @@
-// TEfficiency: the share of events that pass in each bin, and its interval.
+// TEfficiency: the fraction of events that pass in each bin, and its confidence interval.
 #pragma once
 
 #include "distributions.hpp"
@@ -90,7 +90,7 @@ class TEfficiency : public skirret::detail::Linked {
     }
     double GetEfficiencyErrorUp(int cell) const { return limit(cell, true) - GetEfficiency(cell); }
 
-    // Each gives one end of an interval.
+    // Each of these methods returns one end of an interval.
 #define SKIRRET_INTERVAL(Name, method)                                                   \
     static double Name(double total, double passed, double level, bool is_upper) {       \
         return skirret_special_efficiency_limit(method, total, passed, level, is_upper); \
@@ -146,7 +146,7 @@ class TEfficiency : public skirret::detail::Linked {
     bool is_bayesian() const { return option_ >= kBJeffrey && option_ <= kBBayesian; }
     bool is_weighted() const { return bits_ & kUseWeights; }
 
-    // The parameters of the beta distribution. Weighted events count as their effective number.
+    // Returns the posterior's beta parameters. Weighted events count as their effective number.
     std::pair<double, double> posterior(int cell) const {
         const double total = total_->GetBinContent(cell), passed = passed_->GetBinContent(cell);
         const double scale = is_weighted() && total != 0 ? total / variance(*total_, cell) : 1;

@@ -34,7 +34,7 @@ class TF1 : public skirret::detail::Linked {
 
     const char* ClassName() const override { return "TF1"; }
 
-    // Python calls a function of C++'s through a copy that is kept for that.
+    // For Python to call a function that C++ defines, a copy of it is stored with `skirret_keep`.
     void write_to(skirret::detail::Writer& writer) const override {
         if (!function_) skirret::detail::fail("this TF1 has neither a formula nor a function");
         if (code_.empty()) {
@@ -107,7 +107,7 @@ class TF1 : public skirret::detail::Linked {
         return skirret::detail::integral_of(by_angle, std::atan(low), std::atan(high));
     }
 
-    // By Richardson's extrapolation, with a step of this share of the range.
+    // Differentiates by Richardson's extrapolation, with a step of this `share` of the range.
     double Derivative(double x, const double* parameters = nullptr, double share = 0.001) const {
         const auto slope = [&](double step) {
             const double right[4] = {x + step}, left[4] = {x - step};
@@ -117,8 +117,8 @@ class TF1 : public skirret::detail::Linked {
         return (4 * slope(step / 2) - slope(step)) / 3;
     }
 
-    // As in ROOT, it inverts the integral, which it takes to be a parabola between two points.
-    // Those are spaced evenly in the logarithm if the range is wide.
+    // Samples as ROOT does, by inverting the integral, taken as a parabola between two points.
+    // Those are spaced logarithmically if the range is wide.
     double GetRandom(TRandom* generator = nullptr) {
         if (cumulative_.empty()) tabulate();
         const double drawn = (generator ? generator : gRandom)->Rndm();
@@ -195,7 +195,7 @@ class TF1 : public skirret::detail::Linked {
     }
 
     Function function_;
-    // The C++ that Python evaluates it by, any expanded formula, and ROOT's number for its shape.
+    // The C++ by which Python evaluates it. The next two are any expanded formula, and `fNumber`.
     mutable std::string code_;
     std::string formula_;
     int number_ = 0;
@@ -207,7 +207,7 @@ class TF1 : public skirret::detail::Linked {
     std::vector<double> cumulative_, first_halves_;
 };
 
-// C++ can only evaluate it.
+// A function of two variables, which C++ can evaluate, but not integrate or sample.
 class TF2 : public TF1 {
   public:
     TF2() = default;

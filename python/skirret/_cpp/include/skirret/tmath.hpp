@@ -1,4 +1,4 @@
-// The common part of TMath.
+// The commonly used part of TMath.
 #pragma once
 
 #include "distributions.hpp"
@@ -110,7 +110,7 @@ inline double Poisson(double n, double mean) {
 
 inline double PoissonI(double n, double mean) { return n < 0 ? 0 : Poisson(std::floor(n), mean); }
 
-// The chance of a higher chi-square.
+// The probability of a chi-square above `chi2`.
 inline double Prob(double chi2, int degrees) {
     return degrees <= 0 || chi2 < 0 ? 0 : ROOT::Math::chisquared_cdf_c(chi2, degrees);
 }
@@ -140,7 +140,7 @@ inline double Binomial(int n, int k) {
     return count;
 }
 
-// The chance of at least `k` successes.
+// The probability of at least `k` successes.
 inline double BinomialI(double p, int n, int k) {
     return k <= 0 ? 1 : k > n ? 0 : BetaIncomplete(p, k, n - k + 1);
 }
@@ -199,7 +199,7 @@ inline double Voigt(double x, double sigma, double width, int = 4) {
     if (sigma < 0 || width < 0 || (sigma == 0 && width == 0)) return 0;
     if (sigma == 0 || width == 0)
         return sigma == 0 ? BreitWigner(x, 0, width) : Gaus(x, 0, sigma, true);
-    // By the angle whose tangent is the shift, over the reach of the Gaussian.
+    // The variable is the angle whose tangent is the shift, over nine sigmas to each side.
     const auto angle_of = [&](double shift) { return std::atan(2 * shift / width); };
     const auto term = [&](double angle) {
         return Gaus(x, width / 2 * std::tan(angle), sigma, true);
@@ -208,7 +208,7 @@ inline double Voigt(double x, double sigma, double width, int = 4) {
            M_PI;
 }
 
-// The chance that Kolmogorov's statistic is above `z`.
+// The probability that Kolmogorov's statistic is above `z`.
 inline double KolmogorovProb(double z) {
     double sum = 0;
     for (int j = 1; j < 50; ++j) sum += (Odd(j) ? 2 : -2) * std::exp(-2 * Sq(j * z));
@@ -266,15 +266,15 @@ Long64_t LocMax(Long64_t count, const T* items) {
 
 template <class T>
 T MinElement(Long64_t count, const T* items) {
-    return count > 0 ? items[LocMin(count, items)] : skirret::detail::nothing<T>();
+    return count > 0 ? items[LocMin(count, items)] : skirret::detail::out_of_bounds_item<T>();
 }
 
 template <class T>
 T MaxElement(Long64_t count, const T* items) {
-    return count > 0 ? items[LocMax(count, items)] : skirret::detail::nothing<T>();
+    return count > 0 ? items[LocMax(count, items)] : skirret::detail::out_of_bounds_item<T>();
 }
 
-// The index of the first of some ascending items that equals `value`, or else of the last below it.
+// Returns the index of the first sorted item that equals `value`, or else of the last below it.
 template <class T>
 Long64_t BinarySearch(Long64_t count, const T* items, T value) {
     const Long64_t idx = std::lower_bound(items, items + count, value) - items;

@@ -1,4 +1,4 @@
-// The bases of the objects that files hold.
+// TObject and TNamed, the bases of the objects that files hold.
 #pragma once
 
 #include "messages.hpp"
@@ -15,12 +15,12 @@ class TObject {
     }
     virtual const char* GetName() const { return ""; }
 
-    // Sends an object that Python has a class of its own for. False for any other.
+    // Sends the object as a link, if Python has a class for it. Otherwise returns false.
     virtual bool write_link_to(skirret::detail::Writer&, bool /* is_owned */) const {
         return false;
     }
 
-    // `slot` is where a directory remembers this object, so that it need not be read again.
+    // Registers the object in a directory's cache `slot`, which is cleared when it leaves.
     void enter_directory(TObject** slot) { *(slot_ = slot) = this; }
     void leave_directory() {
         if (slot_) *std::exchange(slot_, nullptr) = nullptr;

@@ -10,13 +10,13 @@ class TRandom {
     TRandom(unsigned seed = 65539) { TRandom::SetSeed(seed); }
     virtual ~TRandom() = default;
 
-    // Zero asks for other numbers in each run.
+    // A seed of zero asks for different numbers in each run.
     virtual void SetSeed(unsigned long seed = 0) { seed_ = start(seed); }
     virtual unsigned GetSeed() const { return seed_; }
 
-    // Never 0 or 1.
+    // Returns a uniform number between 0 and 1, both excluded.
     virtual double Rndm() {
-        part_from_other_workers();
+        reseed_on_worker();
         do seed_ = (1103515245 * seed_ + 12345) & 0x7fffffff;
         while (seed_ == 0);
         return 4.6566128730774e-10 * seed_;
@@ -88,27 +88,27 @@ class TRandom {
     }
 
   protected:
-    // The number to start from, for this seed.
+    // Returns the effective seed, and notes whether all workers would share it.
     unsigned start(unsigned long seed) {
         is_common_ = seed != 0 && skirret_seed_is_common();
         while (seed == 0) seed = skirret_entropy() & 0x7fffffff;
         return seed;
     }
 
-    // A generator that every worker has seeded alike starts again at the first number of an entry.
-    void part_from_other_workers() {
+    // If every worker has seeded this generator alike, reseeds it at an entry's first draw.
+    void reseed_on_worker() {
         if (!(is_common_ && skirret_is_worker)) [[likely]]
             return;
-        if (const auto own = skirret_seed_of_worker()) {
+        if (const auto worker_seed = skirret_seed_of_worker()) {
             is_common_ = false;
-            SetSeed(skirret::detail::mixed(own, Rndm() * 0x1p53) | 1);
+            SetSeed(skirret::detail::mixed(worker_seed, Rndm() * 0x1p53) | 1);
         }
     }
 
     unsigned seed_;
 
   private:
-    // Under a Cauchy distribution, as in Press and others, "Numerical Recipes".
+    // Rejection sampling under a Cauchy distribution, as in Press and others, "Numerical Recipes".
     double poisson_by_rejection(double mean) {
         const double width = std::sqrt(2 * mean), log_mean = std::log(mean);
         const double log_peak = mean * log_mean - std::lgamma(mean + 1);
@@ -120,8 +120,8 @@ class TRandom {
         }
     }
 
-    // With the constants of Hörmann and Derflinger, "The ACR method for generating normal random
-    // variables". Half of all numbers take only one draw.
+    // Draws a standard Gaussian, after Hörmann and Derflinger, "The ACR method for generating
+    // normal random variables". Half of all numbers take only one draw.
     double standard_normal() {
         const double y = Rndm();
         if (y > 0.516058551) return 4.132731354 * y - 3.132731354;
@@ -139,7 +139,7 @@ class TRandom {
         return normal_tail();
     }
 
-    // What the centre leaves, by the ratio of uniforms.
+    // Samples what the method's centre leaves over, by the ratio of uniforms.
     double normal_tail() {
         for (;;) {
             double x = Rndm(), y = 0.187308492 * Rndm();
@@ -170,7 +170,7 @@ class TRandom2 : public TRandom {
 
     using TRandom::Rndm;
     double Rndm() override {
-        part_from_other_workers();
+        reseed_on_worker();
         for (;;) {
             if (const unsigned word = next()) return word * 0x1p-32;
         }
@@ -200,12 +200,12 @@ class TRandom3 : public TRandom {
         next_ = kWords;
     }
 
-    // As in ROOT, the state's current word.
+    // Returns the state's current word, as ROOT does.
     unsigned GetSeed() const override { return words_[next_ % kWords]; }
 
     using TRandom::Rndm;
     double Rndm() override {
-        part_from_other_workers();
+        reseed_on_worker();
         for (;;) {
             // Threads may share a generator, so the index is read only once.
             unsigned idx = __atomic_load_n(&next_, __ATOMIC_RELAXED);

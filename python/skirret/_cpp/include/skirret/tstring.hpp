@@ -63,7 +63,7 @@ inline thread_local unsigned num_formatted = 0;
 
 }  // namespace skirret::detail::scratch
 
-// As in ROOT, the text lasts only for some further calls.
+// Formats as `printf` does. As in ROOT, the text is in a ring buffer, and is soon overwritten.
 template <class... Values>
 const char* Form(const char* format, Values... values) {
     using namespace skirret::detail::scratch;

@@ -3,7 +3,7 @@
 
 #include "tmath.hpp"
 
-// What follows from `+=` and `*=`.
+// Defines the operators that follow from `+=`, `*=` and `==`.
 #define SKIRRET_LINEAR(Vector)                                                 \
     Vector& operator-=(const Vector& other) { return *this += -other; }        \
     Vector operator-() const { return *this * -1.; }                           \
@@ -32,7 +32,7 @@ class TVector2 {
     double Py() const { return y_; }
     double Mod2() const { return x_ * x_ + y_ * y_; }
     double Mod() const { return std::sqrt(Mod2()); }
-    // From 0 to 2 pi.
+    // Returns the azimuth, from 0 to 2 pi.
     double Phi() const { return M_PI + TMath::ATan2(-y_, -x_); }
     double DeltaPhi(const TVector2& other) const { return Phi_mpi_pi(Phi() - other.Phi()); }
 
@@ -71,7 +71,7 @@ class TRotation;
 
 namespace skirret::detail {
 
-// What TVector3 and TLorentzVector have in common.
+// The spatial part that TVector3 and TLorentzVector have in common.
 class Momentum {
   public:
     using Scalar = double;
@@ -99,7 +99,7 @@ class Momentum {
         return Z() == 0 ? 0 : Z() > 0 ? 1e11 : -1e11;
     }
 
-    // Across a direction.
+    // Returns the squared component that is perpendicular to a direction.
     double Perp2(const Momentum& direction) const {
         const double norm = direction.along(direction);
         return std::fmax(along(*this) - (norm > 0 ? squared(along(direction)) / norm : 0), 0);
@@ -127,7 +127,7 @@ class Momentum {
     void RotateY(double angle) { turn(at_[2], at_[0], angle); }
     void RotateZ(double angle) { turn(at_[0], at_[1], angle); }
 
-    // By Rodrigues' formula.
+    // Rotates around an axis, by Rodrigues' formula.
     void Rotate(double angle, Momentum axis) {
         if (axis.length() == 0) return;
         axis.stretch(1);
@@ -139,7 +139,7 @@ class Momentum {
         }
     }
 
-    // Into the frame whose z axis is this unit vector.
+    // Rotates so that the z axis turns into this unit vector.
     void RotateUz(const Momentum& axis) {
         if (axis.Perp2() > 0 || axis.Z() < 0) RotateY(axis.Theta()), RotateZ(axis.Phi());
     }
@@ -175,7 +175,7 @@ class Momentum {
     }
 
     bool equals(const Momentum& other) const { return std::equal(at_, at_ + 3, other.at_); }
-    double& coordinate(unsigned idx) { return idx < 3 ? at_[idx] : nothing<double>(); }
+    double& coordinate(unsigned idx) { return idx < 3 ? at_[idx] : out_of_bounds_item<double>(); }
 
   private:
     static void turn(double& x, double& y, double angle) {
@@ -261,7 +261,7 @@ class TRotation {
     bool IsIdentity() const { return *this == TRotation(); }
     bool operator==(const TRotation&) const = default;
 
-    // Each of these follows the rotation so far.
+    // Each of these is applied after the rotation so far.
     TRotation& RotateX(double angle) {
         return turn([&](auto& column) { column.RotateX(angle); });
     }
@@ -341,15 +341,15 @@ class TLorentzVector : public skirret::detail::Momentum {
 
     void SetXYZT(double x, double y, double z, double t) { place(x, y, z), energy_ = t; }
     void SetPxPyPzE(double x, double y, double z, double energy) { SetXYZT(x, y, z, energy); }
-    void SetXYZM(double x, double y, double z, double mass) { place(x, y, z), weigh(mass); }
+    void SetXYZM(double x, double y, double z, double mass) { place(x, y, z), set_mass(mass); }
     void SetPtEtaPhiM(double pt, double eta, double phi, double mass) {
-        aim(pt, eta, phi), weigh(mass);
+        aim(pt, eta, phi), set_mass(mass);
     }
     void SetPtEtaPhiE(double pt, double eta, double phi, double energy) {
         aim(pt, eta, phi), SetE(energy);
     }
     void SetVect(const TVector3& momentum) { place(momentum.X(), momentum.Y(), momentum.Z()); }
-    void SetVectM(const TVector3& momentum, double mass) { SetVect(momentum), weigh(mass); }
+    void SetVectM(const TVector3& momentum, double mass) { SetVect(momentum), set_mass(mass); }
     void SetVectMag(const TVector3& momentum, double mass) { SetVectM(momentum, mass); }
     void SetPx(double x) { SetX(x); }
     void SetPy(double y) { SetY(y); }
@@ -412,7 +412,7 @@ class TLorentzVector : public skirret::detail::Momentum {
     SKIRRET_LINEAR(TLorentzVector)
 
   private:
-    void weigh(double mass) {
+    void set_mass(double mass) {
         energy_ = std::sqrt(std::max(along(*this) + mass * std::fabs(mass), 0.));
     }
 

@@ -11,7 +11,7 @@ namespace skirret::detail {
 template <class T>
 using Converted = typename std::enable_if<true, T>::type;
 
-// NaN comes last.
+// The default order of sorting, in which NaN comes last.
 struct Ascending {
     template <class T>
     bool operator()(const T& a, const T& b) const {
@@ -23,7 +23,8 @@ struct Ascending {
     }
 };
 
-// An event's lists are short, and for those `std::stable_sort` spends its time on allocating.
+// Sorts stably. An event's lists are short, and for those `std::stable_sort` spends its time on
+// allocating, so they get an insertion sort, which is stable too.
 template <class T, class Less>
 RVec<T> sorted(RVec<T> list, Less less) {
     if (list.size() > 32) {
@@ -79,7 +80,7 @@ Total Mean(const RVec<T>& list, Total total) {
     return list.empty() ? total : Total(total / list.size());
 }
 
-// ROOT's two sums are in the type of the items, and round or overflow accordingly.
+// As in ROOT, the two sums are in the type of the items, and round or overflow accordingly.
 template <class T>
 double Var(const RVec<T>& list) {
     T total = Sum(list), squares = 0;
@@ -130,7 +131,7 @@ T Max(const RVec<T>& list) {
     return list[ArgMax(list)];
 }
 
-// Lists, and then the function of their items.
+// Applies the last argument, a function, to the items of the lists before it.
 template <class... Arguments>
 auto Map(Arguments&&... arguments) {
     constexpr auto num_lists = sizeof...(Arguments) - 1;
@@ -198,8 +199,8 @@ RVec<T> Take(const RVec<T>& list, const RVec<std::size_t>& indices,
     return skirret::detail::each([&](std::size_t idx) { return list.at(idx, fallback); }, indices);
 }
 
-// The first `count` items, or the last ones if it is negative. A template, so that `{0}` is no
-// count.
+// Returns the first `count` items, or the last ones if it is negative. `Count` is deduced, so that
+// `{0}` is taken for a list of indices.
 template <class T, class Count, class = std::enable_if_t<std::is_arithmetic_v<Count>>>
 RVec<T> Take(const RVec<T>& list, Count count, const skirret::detail::Converted<T>& fallback) {
     const std::size_t taken = std::abs(int(count)),
@@ -255,7 +256,7 @@ RVec<T> Intersect(const RVec<T>& list, const RVec<T>& other, bool /* is_sorted *
     return Filter(list, [&](const T& item) { return Any(other == item); });
 }
 
-// A single value beside a list takes the type of its items.
+// Picks items by a mask. A scalar beside a list takes the type of that list's items.
 template <class M, class A, class B>
 auto Where(const RVec<M>& mask, const A& if_true, const B& if_false) {
     using namespace skirret::detail;
@@ -273,7 +274,7 @@ RVec<T> Concatenate(const RVec<A>& first, const RVec<B>& second) {
     return both;
 }
 
-// The second index runs fastest.
+// Returns the indices of all pairs, with the second running fastest.
 inline RVec<RVec<std::size_t>> Combinations(std::size_t first_size, std::size_t second_size) {
     RVec<RVec<std::size_t>> members(2);
     for (std::size_t first = 0; first < first_size; ++first) {
@@ -289,7 +290,7 @@ RVec<RVec<std::size_t>> Combinations(const RVec<A>& first, const RVec<B>& second
     return Combinations(first.size(), second.size());
 }
 
-// In lexicographic order.
+// Returns the indices of all combinations of `size` items, in lexicographic order.
 template <class T>
 RVec<RVec<std::size_t>> Combinations(const RVec<T>& list, std::size_t size) {
     RVec<RVec<std::size_t>> members(size);

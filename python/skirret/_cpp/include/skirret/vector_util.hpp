@@ -1,4 +1,4 @@
-// Functions of two vectors, and boosts. They take any class with the usual members.
+// VectorUtil's functions of two vectors, and boosts. They take any class with the usual methods.
 #pragma once
 
 #include "four_vectors.hpp"
@@ -65,7 +65,7 @@ A PerpVector(const A& vector, const B& direction) {
     return vector - VectorUtil::ProjVector(vector, direction);
 }
 
-// These give a result in (-pi, pi] and in (0, 2 pi].
+// These wrap an angle into (-pi, pi] and into (0, 2 pi].
 inline double Phi_mpi_pi(double angle) {
     return angle - 2 * M_PI * std::ceil((angle - M_PI) / (2 * M_PI));
 }

@@ -1,4 +1,4 @@
-"""Copies of a user's function, which can be tried out without a trace in the original's state."""
+"""Copies a user's function with its variables, so that trials leave the original untouched."""
 
 from __future__ import annotations
 
@@ -30,17 +30,18 @@ from skirret._callables.effects import STAND_INS, sink, stopping_effects
 from skirret._common.trials import Untriable
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), "<frozen ", f"{Path(__file__).parents[1]}/")
-# A table that is larger is taken to be looked up in, and is not copied to its depths.
-_MOST_ITEMS, _MOST_BYTES = 10_000, 8 << 20
+# A larger container is assumed to be a lookup table, and is not deep-copied.
+_MOST_ITEMS = 10_000
+_MOST_BYTES = 8 << 20
 _SEEDING = ("default_rng", "RandomState", "seed")
 _LOADING_CONSTANTS = ("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_GLOBAL", "LOAD_DEREF")
 
 
-class Twin:
-    """A function with its own copies of the variables that it names.
+class Sandbox:
+    """A copy of a function, with its own copies of the variables that it names.
 
-    What it prints or writes goes nowhere. What cannot be copied, such as a compiled model, is
-    shared. So is the state of libraries.
+    What it prints or writes is discarded. What cannot be copied, such as a compiled model, is
+    shared, and so is the state of libraries.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -53,22 +54,23 @@ class Twin:
 
     @property
     def inverts(self) -> bool:
-        """Whether its code, or that of the user's which it calls, has a `~`."""
+        """Whether its code, or any user code that it calls, has a `~`."""
         return self._copier.inverts
 
     @property
     def has_fixed_seed(self) -> bool:
-        """Whether that code starts a generator from a number that is no argument."""
+        """Whether that code seeds a generator with a constant or a variable from outside."""
         return self._copier.has_fixed_seed
 
 
 @contextmanager
 def restoring_random_state(is_needed: bool = True) -> Iterator[None]:
-    """For the generators that `random` and `numpy.random` keep themselves."""
+    """Restores the global generators of `random` and `numpy.random` on exit."""
     if not is_needed:
         yield
         return
-    of_python, of_numpy = random.getstate(), np.random.get_state()
+    of_python = random.getstate()
+    of_numpy = np.random.get_state()
     try:
         yield
     finally:
@@ -77,15 +79,16 @@ def restoring_random_state(is_needed: bool = True) -> Iterator[None]:
 
 
 def is_users_file(name: str) -> bool:
+    """Whether a source file is outside the standard library, installed packages and Skirret."""
     return not name.startswith(_LIBRARIES) and "-packages/" not in name
 
 
-def steps_of(code: CodeType) -> Iterator[dis.Instruction]:
-    """With those of the functions inside it."""
+def instructions_of(code: CodeType) -> Iterator[dis.Instruction]:
+    """Yields the bytecode instructions of some code, and of the functions nested in it."""
     yield from dis.get_instructions(code)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from steps_of(inner)
+            yield from instructions_of(inner)
 
 
 def _is_users(value: object) -> bool:
@@ -98,7 +101,7 @@ def _is_users_module(module: object) -> bool:
 
 
 def _is_plain_class(cls: type) -> bool:
-    """One of the user's, whose instances are no more than their `__dict__`."""
+    """Whether a class is the user's, and its instances are no more than their `__dict__`."""
     module = sys.modules.get(cls.__module__)
     is_own = cls.__module__ == "__main__" or _is_users_module(module)
     has_plain_bases = all(base is object or _is_plain_class(base) for base in cls.__bases__)
@@ -106,8 +109,10 @@ def _is_plain_class(cls: type) -> bool:
 
 
 class _Copier:
+    """Deep-copies a function and all that it names, and notes two traits of its code on the way."""
+
     def __init__(self) -> None:
-        # By the `id` of the original.
+        # Each copy, by the `id` of its original.
         self._copies: dict[int, Any] = {}
         self.inverts = self.has_fixed_seed = False
 
@@ -129,7 +134,7 @@ class _Copier:
         return self._wrapper(value) or self._data(value)
 
     def _wrapper(self, value: Any) -> Any:
-        """None unless it is something that calls a function."""
+        """Copies a method or a `partial`. None for any other value."""
         if isinstance(value, MethodType):
             return MethodType(self.copy(value.__func__), self.copy(value.__self__))
         if isinstance(value, BuiltinMethodType) and not isinstance(value.__self__, ModuleType):
@@ -144,7 +149,7 @@ class _Copier:
     def _data(self, value: Any) -> Any:
         kind = type(value)
         if kind is np.ndarray and value.nbytes > _MOST_BYTES:
-            # This view cannot be written to.
+            # A read-only view is as safe as a copy.
             return np.broadcast_to(value, value.shape)
         if kind in (dict, list, set) and len(value) > _MOST_ITEMS:
             return self._copies.setdefault(id(value), value.copy())
@@ -153,10 +158,12 @@ class _Copier:
             items.extend(map(self.copy, value))
             return items
         if kind is dict or _is_plain_class(kind):
-            twin = self._copies[id(value)] = {} if kind is dict else object.__new__(self.copy(kind))
-            own, theirs = (twin, value) if kind is dict else (vars(twin), vars(value))
-            own.update(self._copy_values(theirs))
-            return twin
+            clone = self._copies[id(value)] = (
+                {} if kind is dict else object.__new__(self.copy(kind))
+            )
+            fields, original_fields = (clone, value) if kind is dict else (vars(clone), vars(value))
+            fields.update(self._copy_values(original_fields))
+            return clone
         with suppress(Exception):
             return self._copies.setdefault(id(value), copy.deepcopy(value))
         return value
@@ -164,44 +171,47 @@ class _Copier:
     def _module(self, module: ModuleType) -> ModuleType:
         if not _is_users_module(module):
             return module
-        twin = self._copies[id(module)] = ModuleType(module.__name__)
-        vars(twin)["__getattr__"] = lambda name: self.copy(getattr(module, name))
-        return twin
+        clone = self._copies[id(module)] = ModuleType(module.__name__)
+        vars(clone)["__getattr__"] = lambda name: self.copy(getattr(module, name))
+        return clone
 
     def _class(self, cls: type) -> type:
         bases = tuple(map(self.copy, cls.__bases__))
-        twin = self._copies[id(cls)] = type(cls.__name__, bases, {})
+        clone = self._copies[id(cls)] = type(cls.__name__, bases, {})
         for name, value in vars(cls).items():
             if name not in ("__dict__", "__weakref__"):
-                setattr(twin, name, self.copy(value))
-        return twin
+                setattr(clone, name, self.copy(value))
+        return clone
 
     def _function(self, function: FunctionType) -> FunctionType:
         variables = function.__globals__
         if id(variables) not in self._copies:
             self._copies[id(variables)] = STAND_INS | variables
-        own_variables, closure = self._copies[id(variables)], function.__closure__ or ()
+        new_globals = self._copies[id(variables)]
+        closure = function.__closure__ or ()
         cells = [self._copies.setdefault(id(cell), CellType()) for cell in closure]
-        twin = FunctionType(function.__code__, own_variables, function.__name__, None, tuple(cells))
-        # It is known before what it names is copied, since that may lead back to it.
-        self._copies[id(function)] = twin
-        twin.__defaults__ = tuple(map(self.copy, function.__defaults__ or ()))
-        twin.__kwdefaults__ = self._copy_values(function.__kwdefaults__ or {})
-        vars(twin).update(self._copy_values(vars(function)))
-        steps = [*steps_of(function.__code__)]
+        clone = FunctionType(function.__code__, new_globals, function.__name__, None, tuple(cells))
+        # Register the copy before copying what it names, which may lead back to it.
+        self._copies[id(function)] = clone
+        clone.__defaults__ = tuple(map(self.copy, function.__defaults__ or ()))
+        clone.__kwdefaults__ = self._copy_values(function.__kwdefaults__ or {})
+        vars(clone).update(self._copy_values(vars(function)))
+        instructions = [*instructions_of(function.__code__)]
         self.has_fixed_seed |= any(
-            step.argval in _SEEDING and after.opname in _LOADING_CONSTANTS
-            for step, after in pairwise(each for each in steps if each.opname != "PUSH_NULL")
+            instruction.argval in _SEEDING and after.opname in _LOADING_CONSTANTS
+            for instruction, after in pairwise(
+                candidate for candidate in instructions if candidate.opname != "PUSH_NULL"
+            )
         )
-        for step in steps:
-            self.inverts |= step.opname == "UNARY_INVERT"
-            if step.opname.endswith("_GLOBAL") and step.argval in variables:
-                own_variables[step.argval] = self.copy(variables[step.argval])
-        for cell, own in zip(closure, cells, strict=True):
+        for instruction in instructions:
+            self.inverts |= instruction.opname == "UNARY_INVERT"
+            if instruction.opname.endswith("_GLOBAL") and instruction.argval in variables:
+                new_globals[instruction.argval] = self.copy(variables[instruction.argval])
+        for cell, new_cell in zip(closure, cells, strict=True):
             # A variable of the enclosing function may have no value yet.
             with suppress(ValueError):
-                own.cell_contents = self.copy(cell.cell_contents)
-        return twin
+                new_cell.cell_contents = self.copy(cell.cell_contents)
+        return clone
 
     def _copy_values(self, by_key: dict[Any, Any]) -> dict[Any, Any]:
         return {key: self.copy(value) for key, value in by_key.items()}

@@ -1,4 +1,4 @@
-"""The folder of the user's own in which what is compiled is kept, by its content."""
+"""Caches build artifacts on disk, in a private folder, under hashes of their inputs."""
 
 from __future__ import annotations
 
@@ -23,44 +23,46 @@ from skirret._common.trials import in_trial
 _UNUSED_SECONDS = 30 * 24 * 3600
 
 
-class Made(NamedTuple):
-    """What one job has given. It holds for as long as its file and its `headers` stay the same."""
+class Artifact(NamedTuple):
+    """The output of one build job. It is valid while its file and its `headers` are unchanged."""
 
-    # Whatever else the job wants to remember, as JSON takes it.
+    # Any further results of the job, as JSON data.
     facts: Any
     file: Path | None = None
     headers: tuple[Path, ...] = ()
 
 
 def digest_of(content: bytes) -> str:
+    """Returns a 128-bit hash, in hexadecimal."""
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def made(recipe: object, make: Callable[[Path], Made]) -> Made:
-    """Gives what `make` makes in an empty folder. For a known `recipe`, that is only looked up."""
-    home, key = folder(), digest_of(json.dumps(recipe).encode())
-    manifest = home / f"{key}.json"
-    if known := _known(manifest):
-        return known
-    with _workshop(manifest) as work:
-        if known := _known(manifest):
-            return known
-        facts, file, headers = make(work)
+def cached(inputs: object, build: Callable[[Path], Artifact]) -> Artifact:
+    """Returns the artifact for `inputs`. On a miss, `build` makes it in an empty folder."""
+    root = folder()
+    key = digest_of(json.dumps(inputs).encode())
+    manifest = root / f"{key}.json"
+    if hit := _looked_up(manifest):
+        return hit
+    with _build_folder(manifest) as work:
+        if hit := _looked_up(manifest):
+            return hit
+        facts, file, headers = build(work)
         digests = {str(path): digest_of(path.read_bytes()) for path in headers}
         if file:
-            file = file.replace(home / f"{digest_of(file.read_bytes())}{file.suffix}")
+            file = file.replace(root / f"{digest_of(file.read_bytes())}{file.suffix}")
         fields = {"facts": facts, "file": file and file.name, "headers": digests}
         (work / "manifest").write_text(json.dumps(fields))
         (work / "manifest").replace(manifest)
-        _remove_unused(home)
-    return Made(fields["facts"], file)
+        _remove_unused(root)
+    return Artifact(fields["facts"], file)
 
 
-def made_folder(recipe: object, fill: Callable[[Path], object]) -> Path:
-    """Likewise for a folder that is too large to be checked each time."""
-    place = folder() / digest_of(json.dumps(recipe).encode())
+def cached_folder(inputs: object, fill: Callable[[Path], object]) -> Path:
+    """Returns the folder for `inputs`, which `fill` makes on a miss. It is too large to verify."""
+    place = folder() / digest_of(json.dumps(inputs).encode())
     if not place.exists():
-        with _workshop(place) as work:
+        with _build_folder(place) as work:
             if not place.exists():
                 fill(work / "new")
                 with suppress(OSError):
@@ -71,18 +73,18 @@ def made_folder(recipe: object, fill: Callable[[Path], object]) -> Path:
 
 
 def keep(library: bytes) -> Path:
-    """Puts a library that was built elsewhere beside ours, so that it can be loaded."""
+    """Stores a library that was built elsewhere, and returns a path to load it from."""
     path = folder() / f"{digest_of(library)}.so"
-    with _workshop(path) as work:
+    with _build_folder(path) as work:
         (work / "library").write_bytes(library)
         return (work / "library").replace(path)
 
 
 @contextmanager
-def _workshop(product: Path) -> Iterator[Path]:
-    """An empty folder in which to make a product, which then appears whole.
+def _build_folder(product: Path) -> Iterator[Path]:
+    """Yields an empty folder in which to build `product`, which is then renamed into place.
 
-    A lock spares a host's workers making the same. Nothing breaks where locks do not work.
+    A lock keeps a host's workers from building the same thing. Nothing breaks if locking fails.
     """
     try:
         with ExitStack() as stack:
@@ -95,7 +97,8 @@ def _workshop(product: Path) -> Iterator[Path]:
         raise Error(f"cannot compile C++ in {product.parent}: {error}") from None
 
 
-def _known(manifest: Path) -> Made | None:
+def _looked_up(manifest: Path) -> Artifact | None:
+    """Returns the artifact of a manifest, or None if it is missing or out of date."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         fields = json.loads(manifest.read_bytes())
         file = fields["file"] and manifest.with_name(fields["file"])
@@ -103,27 +106,34 @@ def _known(manifest: Path) -> Made | None:
         if all(digest_of(Path(path).read_bytes()) == digest for path, digest in digests.items()):
             for path in filter(None, (file, manifest)):
                 os.utime(path)
-            return Made(fields["facts"], file)
+            return Artifact(fields["facts"], file)
     return None
 
 
-def _remove_unused(home: Path) -> None:
-    for path in home.iterdir():
+def _remove_unused(root: Path) -> None:
+    for path in root.iterdir():
         with suppress(OSError):
             if path.stat().st_mtime < time.time() - _UNUSED_SECONDS:
                 (shutil.rmtree if path.is_dir() else os.unlink)(path)
 
 
 def folder() -> Path:
-    """The folder itself. Whoever can write to it can run code as this user."""
+    """Returns the cache's folder, or a temporary one if that is not private to this user.
+
+    Whoever can write to the folder can run code as this user.
+    """
     try:
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
-        own = home / "skirret" / "compiled"
-        own.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = own.stat()
-        if status.st_uid == os.geteuid() and not status.st_mode & 0o022 and os.access(own, os.W_OK):
-            return own
-        problem = f"{own} must be writable by this user alone"
+        path = home / "skirret" / "compiled"
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = path.stat()
+        if (
+            status.st_uid == os.geteuid()
+            and not status.st_mode & 0o022
+            and os.access(path, os.W_OK)
+        ):
+            return path
+        problem = f"{path} must be writable by this user alone"
     except (OSError, RuntimeError) as error:
         problem = str(error)
     warnings.warn(f"compiled C++ is not kept for the next run: {problem}", stacklevel=1)
@@ -132,7 +142,8 @@ def folder() -> Path:
 
 @cache
 def _temporary_folder() -> Path:
-    name, owner = tempfile.mkdtemp(prefix="skirret-"), os.getpid()
+    name = tempfile.mkdtemp(prefix="skirret-")
+    owner = os.getpid()
 
     @atexit.register
     def remove() -> None:
