@@ -1,7 +1,7 @@
 """Splitting declared C++ at its top level, which takes no compiler."""
 
 import pytest
-from skirret._cpp import tokens
+from skirret._cpp import source, tokens
 from skirret._cpp.definitions import Kind, definitions, index_of
 
 
@@ -45,3 +45,8 @@ def test_any_piece_of_code_is_scanned_to_its_end():
             index_of(found)
             seen = [token for each in found for token in each.tokens]
             assert {token.text for token in lexed if token not in seen} <= {"}", ";"}
+
+
+def test_the_comments_of_our_headers_reserve_no_names():
+    assert {"TLorentzVector", "DeltaR", "sqrt"} <= source.our_words()
+    assert source.our_words().isdisjoint({"Returns", "PyROOT"})

@@ -147,6 +147,7 @@ def our_words() -> set[str]:
 
     def search(_: object) -> artifacts.Artifact:
         text = "".join(path.read_text("utf-8") for path in HEADERS.rglob("*.hpp"))
+        text = re.sub("//.*", "", text)
         patterns = (r"[A-Z]\w+", r"SKIRRET_MATH\((\w+)", r"\ninline double (\w+)")
         return artifacts.Artifact(
             [*{word for pattern in patterns for word in re.findall(pattern, text, re.ASCII)}]
