@@ -1,4 +1,4 @@
-"""Loads every class that an object in a file may have."""
+"""Imports every class that an object in a file may have, which registers it in `base.classes`."""
 
 from skirret import _tree
 from skirret._classes import efficiency, files, graph_errors, lists, values

@@ -32,8 +32,8 @@ _NAMES = COLOURS | {
     **{"white": 10, "k": 1, "w": 0, "r": 632, "g": 416, "b": 600, "y": 400, "m": 616, "c": 432},
 }
 
-# Runs of colours, by the number of the first.
-_RUNS = {
+# Consecutive colours in hexadecimal, by the number of the first.
+_CONSECUTIVE = {
     0: "fff 000 f00 0f0 00f ff0 f0f 0ff 59d454 5954d9 fefefe c0b6ac 4d4d4d 666 808080 999 b2b2b2"
     " ccc e5e5e5 f2f2f2 ccc7ab ccc7ab c2bfa8 bab5a3 b2a696 b8a39c ad998c 9c8f82 876657 b0cfc7"
     " 85c2a3 8aa8a1 829e8c adbdc7 7a8f99 758a91 698296 6e7a85 7d99d1 80809c aba6bf d4cf87 deba87"
@@ -57,7 +57,7 @@ _BLACK = (0.0, 0.0, 0.0, 1.0)
 
 
 def from_hex(digits: str) -> Rgba:
-    """From `"rgb"`, `"rrggbb"` or `"rrggbbaa"`."""
+    """Parses the hexadecimal digits `"rgb"`, `"rrggbb"` or `"rrggbbaa"`."""
     digits = "".join(digit * 2 for digit in digits) if len(digits) == 3 else digits
     red, green, blue, alpha = (byte / 255 for byte in bytes.fromhex(digits.ljust(8, "f")))
     return red, green, blue, alpha
@@ -65,11 +65,11 @@ def from_hex(digits: str) -> Rgba:
 
 @functools.cache
 def defined() -> dict[int, Rgba]:
-    """All colours by their numbers. A script's own are added to it."""
+    """Returns the one table of all colours by number. A script's own colours are added to it."""
     table = {
         number: from_hex(digits)
-        for first, run in _RUNS.items()
-        for number, digits in enumerate(run.split(), first)
+        for first, colours in _CONSECUTIVE.items()
+        for number, digits in enumerate(colours.split(), first)
     }
     for pure, channels in _CHANNELS.items():
         for number, (on, off) in enumerate(map(tuple, _SHADES.split()), pure - 10):
@@ -81,28 +81,31 @@ def defined() -> dict[int, Rgba]:
 
 
 def rgba(number: int) -> Rgba:
+    """Returns the colour of a number. An unknown one is black."""
     return defined().get(number, _BLACK)
 
 
 def free_number() -> int:
+    """Returns the number for the next new colour."""
     return max(max(defined()) + 1, _FIRST_FREE)
 
 
 def number_of(colour: Rgba) -> int:
-    """That of the first colour that looks the same. One is added if there is none."""
-    for number, known in defined().items():
-        if all(abs(own - theirs) < 1 / 510 for own, theirs in zip(colour, known, strict=True)):
+    """Returns the number of the first colour that is the same in 8 bits, adding one if none is."""
+    for number, candidate in defined().items():
+        if all(abs(left - right) < 1 / 510 for left, right in zip(colour, candidate, strict=True)):
             return number
     defined()[number := free_number()] = colour
     return number
 
 
 def with_opacity(colour: Any, alpha: float) -> int:
+    """Returns the number of `colour` with another opacity, which is clamped to 0 to 1."""
     return number_of((*rgba(colour_index(colour))[:3], min(max(float(alpha), 0), 1)))
 
 
 def colour_index(colour: Any) -> int:
-    """From a number, a name such as `"kRed+2"`, `"#rrggbb"`, or a tuple of channels from 0 to 1."""
+    """Returns the number for a number, `"kRed+2"`, `"#rrggbb"` or a tuple of channels (0 to 1)."""
     if isinstance(colour, tuple | list):
         red, green, blue, alpha = (min(max(float(x), 0), 1) for x in (*colour, 1)[:4])
         return number_of((red, green, blue, alpha))

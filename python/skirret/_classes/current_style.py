@@ -1,7 +1,7 @@
-"""What new objects take from `gStyle`. `_graphics/style.py` has the class.
+"""The settings that new objects take from `gStyle`, whose class is in `_graphics/style.py`.
 
-A style is given by its *changes*: the settings in which it differs from ROOT's default. So a script
-that touches none pays nothing for it.
+A style is represented by its changes: the settings in which it differs from ROOT's default. So a
+script that changes none pays nothing.
 """
 
 from __future__ import annotations
@@ -19,16 +19,17 @@ _OF_AXIS = "Ndivisions AxisColor TickLength"
 _OF_AXIS += " LabelColor LabelFont LabelOffset LabelSize TitleColor TitleFont TitleOffset TitleSize"
 
 
-def _own(*settings: str, prefix: str = "") -> dict[str, str]:
+def _by_member(*settings: str, prefix: str = "") -> dict[str, str]:
+    """Maps each member, such as `fLineColor`, to the name of its setting."""
     return {f"f{setting}": prefix + setting for setting in settings}
 
 
-LINE = _own("LineColor", "LineStyle", "LineWidth")
-FILL = _own("FillColor", "FillStyle")
-MARKER = _own("MarkerColor", "MarkerStyle", "MarkerSize")
-TEXT = _own("TextAlign", "TextAngle", "TextColor", "TextFont", "TextSize")
-# The setting that each member of a histogram takes, and of each of its axes.
-HISTOGRAM = MARKER | _own(*LINE.values(), *FILL.values(), prefix="Hist")
+LINE = _by_member("LineColor", "LineStyle", "LineWidth")
+FILL = _by_member("FillColor", "FillStyle")
+MARKER = _by_member("MarkerColor", "MarkerStyle", "MarkerSize")
+TEXT = _by_member("TextAlign", "TextAngle", "TextColor", "TextFont", "TextSize")
+# For each member of a histogram, a function or an axis, the setting that it starts from.
+HISTOGRAM = MARKER | _by_member(*LINE.values(), *FILL.values(), prefix="Hist")
 FUNCTION = {f"fLine{name}": f"Func{name}" for name in ("Color", "Style", "Width")}
 AXES = {
     f"f{letter}axis": {f"f{setting}": setting + letter for setting in _OF_AXIS.split()}
@@ -37,12 +38,12 @@ AXES = {
 
 
 def members_from(settings: Mapping[str, str], style: Changes) -> dict[str, Any]:
-    """The members whose `settings` the style has."""
+    """Returns the values that `style` gives to members. `settings` maps members to settings."""
     return {member: style[name] for member, name in settings.items() if name in style}
 
 
 def all_settings(style: Changes | None = None) -> Changes:
-    """Those of a style, by default the current one, with all that it leaves as they are."""
+    """Returns every setting of a style, changed or not. By default that is the current style."""
     from skirret._graphics.style import MODERN
 
     return MODERN | dict(changes if style is None else style)

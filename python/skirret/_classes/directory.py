@@ -21,15 +21,22 @@ from skirret._common.public import Public
 
 
 class Owned(TNamed, name=""):
-    """An object that can be in a directory."""
+    """An object that a directory can own, such as a histogram or a tree."""
 
     _owner: weakref.ref[TDirectory] | None = None
 
     def GetDirectory(self) -> TDirectory | None:
+        """Returns the directory that the object is in, or None."""
         return self._owner() if self._owner else None
 
     def SetDirectory(self, directory: Any) -> None:
-        """Moves it to a directory, or with None or 0 out of any."""
+        """Moves the object to a directory, or with None or 0 out of any.
+
+        >>> h = ROOT.TH1D("mass", "", 10, 0, 100)
+        >>> h.SetDirectory(0)
+        >>> print(h.GetDirectory())
+        None
+        """
         directory = current() if isinstance(directory, CurrentDirectory) else directory or None
         if not isinstance(directory, TDirectory | None):
             raise ArgumentTypeError(f"a directory is a TFile or None, not {directory!r}")
@@ -39,6 +46,7 @@ class Owned(TNamed, name=""):
             self._join(directory, is_kept=True)
 
     def SetName(self, name: str) -> None:
+        """Sets the name, by which the object's directory finds it from now on."""
         earlier = self._name
         super().SetName(name)
         if (directory := self.GetDirectory()) is not None:
@@ -49,12 +57,12 @@ class Owned(TNamed, name=""):
         return {name: value for name, value in vars(self).items() if name != "_owner"}
 
     def _join(self, directory: TDirectory, is_kept: bool = False) -> None:
-        """Unless it `is_kept` or that is a file's, it is there only while the script holds it."""
+        """Joins a directory. `gROOT` holds the object only weakly, unless it `is_kept`."""
         self._owner = weakref.ref(directory)
         directory._held.add(self, is_kept or directory is not memory)
 
     def _join_current(self, replaces: bool = False, is_kept: bool = False) -> None:
-        """For one that was just made. If it `replaces`, any others of its name leave."""
+        """Joins the current directory. With `replaces`, other objects of the same name leave it."""
         directory = current()
         while replaces and self._name and (earlier := directory._held.find(self._name)):
             problem = f"Replacing existing {earlier.ClassName()}: {self._name}"
@@ -68,11 +76,11 @@ class Owned(TNamed, name=""):
         self._owner = None
 
 
-class _Held:
+class _ObjectIndex:
     """The objects that a directory has in memory, in the order of joining and by name."""
 
     def __init__(self) -> None:
-        # All of these go by an object's `id`.
+        # Objects are identified by their `id`. `_kept` has the strong references.
         self._references: dict[int, weakref.ref[Any]] = {}
         self._kept: dict[int, TObject] = {}
         self._names: dict[int, str] = {}
@@ -80,7 +88,7 @@ class _Held:
 
     def __iter__(self) -> Iterator[Any]:
         alive = (reference() for reference in list(self._references.values()))
-        return (each for each in alive if each is not None)
+        return (item for item in alive if item is not None)
 
     def add(self, item: TObject, is_kept: bool) -> None:
         key = id(item)
@@ -120,15 +128,15 @@ class _Held:
             del self._ids_by_name[name]
 
 
-class _HeldList(TList, name=""):
-    """What `GetList` gives. A change to it is one to the directory."""
+class _DirectoryList(TList, name=""):
+    """The list that `GetList` returns. Changing it changes the directory."""
 
     _directory: TDirectory | None = None
 
-    def _insert(self, idx: int, given: Any, option: str = "") -> None:
-        super()._insert(idx, given, option)
+    def _insert(self, idx: int, obj: Any, option: str = "") -> None:
+        super()._insert(idx, obj, option)
         if self._directory is not None:
-            self._directory.Append(given)
+            self._directory.Append(obj)
 
     def _take(self, idx: int) -> Any:
         if self._directory is not None:
@@ -137,13 +145,20 @@ class _HeldList(TList, name=""):
 
 
 class TDirectory(TNamed):
-    """A directory in memory, and the base of those in files."""
+    """A directory in memory, and the base of those in files.
+
+    >>> folder = ROOT.TDirectory("control")
+    >>> h = ROOT.TH1D("mass", "", 10, 0, 100)
+    >>> h.SetDirectory(folder)
+    >>> folder.Get("mass") is h
+    True
+    """
 
     class TContext(Public):
-        """In a `with` block, it restores the current directory at the end."""
+        """A context manager that restores the current directory at the end of its block."""
 
         def __init__(self, *directories: Any) -> None:
-            """Takes nothing, the directory to enter, or the one to go back to and that one."""
+            """The forms are `TContext()`, `TContext(entered)` and `TContext(previous, entered)`."""
             self._previous = weakref.ref(directories[0] if len(directories) > 1 else current())
             if directories:
                 (directories[-1] or memory).cd()
@@ -156,88 +171,111 @@ class TDirectory(TNamed):
 
     def __init__(self, name: str = "", title: str = "") -> None:
         super().__init__(name, title)
-        self._held = _Held()
+        self._held = _ObjectIndex()
         self._children: dict[str, TDirectory] = {}
         self._mother: weakref.ref[TDirectory] | None = None
 
     def IsFolder(self) -> bool:
+        """Returns True, since a directory contains other objects."""
         return True
 
     def IsWritable(self) -> bool:
+        """Returns False: only the directory of a file can be written to."""
         return False
 
     def GetFile(self) -> Any:
+        """Returns None, since a directory in memory is in no file."""
         return None
 
     def GetMotherDir(self) -> TDirectory | None:
+        """Returns the directory above this one, or None at the top."""
         return self._mother() if self._mother else None
 
     def GetPath(self) -> str:
+        """Returns the full path, such as `"out.root:/muons"`."""
         mother = self.GetMotherDir()
         return posixpath.join(mother.GetPath(), self._name) if mother else f"{self._name}:/"
 
     def pwd(self) -> None:
+        """Prints the full path."""
         print(self.GetPath())
 
     def GetDirectory(self, path: str) -> TDirectory | None:
-        """The one at a path, which may start at the top with `/`, or go up with `..`."""
+        """Returns the directory at a path, or None. The path may start with `/`, and have `..`."""
         directory: TDirectory | None = self
         top, colon, inner = require_text(path, "a path").rpartition(":/")
         if colon or path.startswith("/"):
-            directory, path = _top_named(top) if colon else self._top, inner
+            directory = _top_named(top) if colon else self._top
+            path = inner
         for name in path.split("/"):
             if directory is not None and name not in ("", "."):
                 directory = directory.GetMotherDir() if name == ".." else directory._child(name)
         return directory
 
     def cd(self, path: str = "") -> bool:
-        """Makes it, or the one at that path, the directory that new objects go to."""
+        """Makes this directory, or the one at `path`, the current one, which new objects join.
+
+        >>> with ROOT.TFile("nested.root", "RECREATE") as file:
+        ...     _ = file.mkdir("muons").cd()
+        ...     ROOT.gDirectory.GetPath()
+        'nested.root:/muons'
+        """
         if (directory := self.GetDirectory(path)) is None:
             raise Error(f'{self.GetName()} has no directory "{path}"')
         enter(directory)
         return True
 
     def mkdir(self, name: str, title: str = "", returnExistingDirectory: bool = False) -> Any:
-        """Makes a directory, and those on the way to it. None if the name is taken, as in ROOT."""
-        folder, own_name = posixpath.split(require_text(name, "a name").rstrip("/"))
-        if not own_name:
+        """Makes a directory and any missing parents, and returns it.
+
+        If the name is taken it returns None, as in ROOT, or with `returnExistingDirectory` the
+        directory of that name.
+
+        >>> top = ROOT.TDirectory("top")
+        >>> top.mkdir("muons/tight").GetPath()
+        'top:/muons/tight'
+        """
+        folder, base_name = posixpath.split(require_text(name, "a name").rstrip("/"))
+        if not base_name:
             raise Error("a directory needs a name")
         mother = self.GetDirectory(folder) or self.mkdir(folder, posixpath.basename(folder))
         if mother is None:
             return None
-        if mother._has(own_name):
-            return mother._child(own_name) if returnExistingDirectory else None
-        return mother._make_child(own_name, require_text(title, "a title") or name)
+        if mother._has(base_name):
+            return mother._child(base_name) if returnExistingDirectory else None
+        return mother._make_child(base_name, require_text(title, "a title") or name)
 
     def Get(self, namecycle: str) -> Any:
-        """The object at a path, or None."""
+        """Returns the object at a path, or None."""
         folder, name = posixpath.split(require_text(namecycle, "a name"))
         directory = self.GetDirectory(folder) if folder else self
         return None if directory is None else directory._get(name) if name else directory
 
     def FindObject(self, name: str) -> Any:
-        """The object of that name that it has in memory, or None."""
-        found = self._held.find(require_text(name, "a name"))
-        return self._children.get(name) if found is None else found
+        """Returns the object of that name that the directory has in memory, or None."""
+        item = self._held.find(require_text(name, "a name"))
+        return self._children.get(name) if item is None else item
 
     def FindObjectAny(self, name: str) -> Any:
-        """Like `Get`, but it also looks in the directories inside."""
-        found = self._get(name)
-        for child in self._all_children() if found is None else ():
-            if (found := child.FindObjectAny(name)) is not None:
+        """Returns the object of that name here or in any subdirectory, or None."""
+        item = self._get(name)
+        for child in self._all_children() if item is None else ():
+            if (item := child.FindObjectAny(name)) is not None:
                 break
-        return found
+        return item
 
     def GetList(self) -> TList:
-        """The objects that it has in memory."""
-        listed = _HeldList._of([*self._held, *self._children.values()])
+        """Returns the objects and subdirectories in memory. Changes to the list apply here too."""
+        listed = _DirectoryList._of([*self._held, *self._children.values()])
         listed._directory = self
         return listed
 
     def GetListOfKeys(self) -> TList | None:
+        """Returns None: only the directory of a file has keys."""
         return None
 
     def Append(self, obj: Any, replace: bool = False) -> None:
+        """Adds an object. With `replace`, any others of its name leave the directory."""
         item = require_own(obj, TObject, "Append")
         while replace and (earlier := self._held.find(item.GetName())) is not None:
             self.Remove(earlier)
@@ -249,34 +287,41 @@ class TDirectory(TNamed):
     Add = Append
 
     def Remove(self, obj: Any) -> Any:
+        """Takes an object out of the directory's memory, and returns it."""
         if isinstance(obj, Owned) and obj.GetDirectory() is self:
             obj._leave_directory()
         self._held.remove(obj)
         return obj
 
     def Delete(self, namecycle: str = "") -> None:
-        """Lets go of the objects whose names match a pattern."""
+        """Takes out the objects whose names match a pattern with wildcards, by default all."""
         from fnmatch import fnmatchcase
 
         pattern = namecycle.partition(";")[0] or "*"
-        for each in self._held:
-            if pattern == "T*" or fnmatchcase(each.GetName(), pattern):
-                self.Remove(each)
+        for item in self._held:
+            if pattern == "T*" or fnmatchcase(item.GetName(), pattern):
+                self.Remove(item)
 
     def Clear(self, option: str = "") -> None:
-        # This is quicker than taking each out of the index.
-        held, self._held = self._held, _Held()
-        for each in held:
-            if isinstance(each, Owned) and each.GetDirectory() is self:
-                each._leave_directory()
+        """Takes all objects out of the directory's memory. They stay usable."""
+        # A new index is quicker than removing each object from the old one.
+        held = self._held
+        self._held = _ObjectIndex()
+        for item in held:
+            if isinstance(item, Owned) and item.GetDirectory() is self:
+                item._leave_directory()
 
     def ls(self, option: str = "") -> None:
+        """Prints the objects in memory, and for a file its keys."""
         if option:
             raise Error(f'ls has no option "{option}"')
         print(*self._listing(), sep="\n")
 
     def WriteObject(self, obj: Any, name: str = "", option: str = "", bufsize: int = 0) -> int:
-        """With the option `"Overwrite"` or `"WriteDelete"`, it replaces the latest cycle."""
+        """Writes an object under `name`, and returns the number of bytes. It needs a file.
+
+        The option `"Overwrite"` or `"WriteDelete"` replaces the latest cycle.
+        """
         from skirret._classes.options import words_in
 
         item = require_object(obj, TObject, "WriteObject")
@@ -287,11 +332,11 @@ class TDirectory(TNamed):
     WriteTObject = WriteObject
 
     def __getitem__(self, name: str) -> Any:
-        if (found := self.Get(name)) is None:
+        if (item := self.Get(name)) is None:
             raise _UnknownObjectError(
                 f'{self.GetName()} has no object "{name}", and a {self.ClassName()} no such method'
             )
-        return found
+        return item
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -326,18 +371,22 @@ class TDirectory(TNamed):
         return child
 
     def _listing(self) -> list[str]:
-        return [f" OBJ: {it.ClassName()}\t{it.GetName()}\t{it.GetTitle()}" for it in self._held]
+        return [
+            f" OBJ: {item.ClassName()}\t{item.GetName()}\t{item.GetTitle()}" for item in self._held
+        ]
 
     def _write(self, item: TObject, name: str, option: int) -> int:
         raise Error('no file is open; open one with ROOT.TFile(path, "RECREATE")')
 
 
 class _UnknownObjectError(MissingNameError, KeyError):
+    """A name that a directory lacks. It is raised for `file["name"]` and for `file.name`."""
+
     __str__ = Error.__str__
 
 
 class CurrentDirectory:
-    """ROOT's `gDirectory`: it stands for whichever directory is the current one."""
+    """ROOT's `gDirectory`: a proxy for whichever directory is current in this thread."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(current(), name)
@@ -355,6 +404,7 @@ class CurrentDirectory:
         return repr(current())
 
     def load(self) -> TDirectory:
+        """Returns the current directory itself, which a later `cd` does not change."""
         return current()
 
 
@@ -367,18 +417,20 @@ _thread = threading.local()
 
 
 def current() -> TDirectory:
+    """Returns this thread's current directory."""
     entered = getattr(_thread, "entered", None)
     directory: TDirectory | None = entered() if entered else None
     return memory if directory is None else directory
 
 
 def current_file() -> TDirectory | None:
-    """ROOT's `gFile`."""
+    """Returns the file that the current directory is in, or None. This is ROOT's `gFile`."""
     top = current()._top
     return None if top is memory else top
 
 
 def enter(directory: TDirectory | None) -> None:
+    """Makes a directory this thread's current one. None, or a closed file, stands for `memory`."""
     is_usable = directory is not None and (
         directory._top is memory or id(directory._top) in open_files
     )
@@ -390,11 +442,14 @@ def enter(directory: TDirectory | None) -> None:
 
 
 def find_anywhere(name: str) -> Any:
-    """The object of that name in any directory's memory, or else stored in the current one."""
-    homes = (current(), memory, *reversed(list(open_files.values())))
-    found = next((each for home in homes if (each := home._held.find(name)) is not None), None)
-    return current().Get(name) if found is None else found
+    """Finds an object in the memory of any open directory, or else stored in the current one."""
+    directories = (current(), memory, *reversed(list(open_files.values())))
+    in_memory = next(
+        (item for directory in directories if (item := directory._held.find(name)) is not None),
+        None,
+    )
+    return current().Get(name) if in_memory is None else in_memory
 
 
 def _top_named(name: str) -> TDirectory | None:
-    return next((each for each in (memory, *open_files.values()) if each._name == name), None)
+    return next((top for top in (memory, *open_files.values()) if top._name == name), None)

@@ -12,37 +12,56 @@ _HAS_DECIMALS = 1 << 7
 
 
 class DrawnAxis(TNamed, TAttAxis, name=""):
-    kTickPlus, kTickMinus, kCenterTitle = 1 << 9, 1 << 10, 1 << 12
-    kCenterLabels, kRotateTitle, kNoExponent = 1 << 14, 1 << 15, 1 << 17
-    kLabelsHori, kLabelsVert, kLabelsDown, kLabelsUp = 1 << 18, 1 << 19, 1 << 20, 1 << 21
+    """The drawing options that `TAxis` and `TGaxis` share."""
+
+    kTickPlus = 1 << 9
+    kTickMinus = 1 << 10
+    kCenterTitle = 1 << 12
+    kCenterLabels = 1 << 14
+    kRotateTitle = 1 << 15
+    kNoExponent = 1 << 17
+    kLabelsHori = 1 << 18
+    kLabelsVert = 1 << 19
+    kLabelsDown = 1 << 20
+    kLabelsUp = 1 << 21
     kMoreLogLabels = 1 << 23
 
     _defaults: ClassVar[Members] = {"fBits2": 0, "fTimeDisplay": 0, "fTimeFormat": ""}
 
-    GetCenterTitle, CenterTitle = switch(kCenterTitle)
-    GetCenterLabels, CenterLabels = switch(kCenterLabels)
-    GetRotateTitle, RotateTitle = switch(kRotateTitle)
-    GetNoExponent, SetNoExponent = switch(kNoExponent)
-    GetMoreLogLabels, SetMoreLogLabels = switch(kMoreLogLabels)
-    GetTimeFormat, SetTimeFormat = accessors("fTimeFormat", text, "")
+    GetCenterTitle, CenterTitle = switch(kCenterTitle, "the title is centred on the axis")
+    GetCenterLabels, CenterLabels = switch(kCenterLabels, "the labels lie between the ticks")
+    GetRotateTitle, RotateTitle = switch(kRotateTitle, "the title is turned by 180 degrees")
+    GetNoExponent, SetNoExponent = switch(kNoExponent, "the labels do without a power of ten")
+    GetMoreLogLabels, SetMoreLogLabels = switch(
+        kMoreLogLabels, "a logarithmic axis has labels between its decades"
+    )
+    GetTimeFormat, SetTimeFormat = accessors(
+        "fTimeFormat", text, "", about="the `strftime` format of labels that show times"
+    )
 
     def GetTimeDisplay(self) -> bool:
+        """Returns whether the labels show times."""
         return bool(self._member("fTimeDisplay"))
 
     def SetTimeDisplay(self, value: int) -> None:
+        """Sets whether the labels show times, in the format of `SetTimeFormat`."""
         self._members["fTimeDisplay"] = int(bool(value))
 
     def GetDecimals(self) -> bool:
+        """Returns whether the labels keep their trailing zeros."""
         return bool(self._member("fBits2") & _HAS_DECIMALS)
 
     def SetDecimals(self, dot: bool = True) -> None:
+        """Sets whether the labels keep their trailing zeros, so that all have as many decimals."""
         others = self._member("fBits2") & ~_HAS_DECIMALS
         self._members["fBits2"] = others | _HAS_DECIMALS if dot else others
 
     def GetTicks(self) -> str:
+        """Returns the sides that `SetTicks` has chosen: `"+"`, `"-"`, `"+-"` or `""`."""
         return "+" * self.TestBit(self.kTickPlus) + "-" * self.TestBit(self.kTickMinus)
 
     def SetTicks(self, option: str = "+") -> None:
+        """Puts the ticks on the positive side (`"+"`), the negative side (`"-"`), or both."""
         self.SetBit(self.kTickPlus, "+" in option)
         self.SetBit(self.kTickMinus, "-" in option)
 
@@ -56,8 +75,10 @@ class DrawnAxis(TNamed, TAttAxis, name=""):
         labFont: int = -1,
         labText: str = "",
     ) -> None:
-        """Changes one label, counted from 1 or back from -1. -1 keeps an attribute, and a size of 0
-        hides the label. The number 0 takes back all changes.
+        """Changes the style or the text of one label, counted from 1 or back from -1.
+
+        An attribute of -1 stays as it is, and a size of 0 hides the label. `labNum=0` undoes all
+        changes.
         """
         if labNum == 0:
             self._members["fModLabs"] = None
@@ -65,6 +86,7 @@ class DrawnAxis(TNamed, TAttAxis, name=""):
             self._change(labNum, 0, labAngle, labSize, labAlign, labColor, labFont, labText)
 
     def ChangeLabelByValue(self, labValue: float, *attributes: Any) -> None:
+        """Changes the label at a value. The attributes are those of `ChangeLabel`."""
         self._change(0, labValue, *attributes)
 
     def _change(
@@ -85,7 +107,7 @@ class DrawnAxis(TNamed, TAttAxis, name=""):
             "fTextFont": int(font),
             "fLabText": text(label),
         }
-        items = [(each, "") for each in (*self._label_changes(), change)]
+        items = [(item, "") for item in (*self._label_changes(), change)]
         self._members["fModLabs"] = {"class": "TList", "items": items}
 
     def _label_changes(self) -> list[Members]:

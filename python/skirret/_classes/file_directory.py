@@ -22,25 +22,38 @@ from skirret._pyroot import loading
 
 
 class TKey(TNamed):
+    """The entry of one cycle of an object in a file. It describes the object without reading it.
+
+    >>> with ROOT.TFile("examples/data/dimuon.root") as file:
+    ...     [(key.GetName(), key.GetCycle()) for key in file.GetListOfKeys()]
+    [('Events', 1)]
+    """
+
     def __init__(self, directory: TDirectoryFile, record: Record) -> None:
-        self._name, self._title = record.name, record.title
-        self._directory, self._record = directory, record
+        self._name = record.name
+        self._title = record.title
+        self._directory = directory
+        self._record = record
 
     def GetClassName(self) -> str:
+        """Returns the name of the stored object's class."""
         self._directory._contents.note_class(self._record.class_name)
         return self._record.class_name
 
     def GetCycle(self) -> int:
+        """Returns the cycle, which counts from 1 the times that this name was written."""
         return self._record.cycle
 
     def GetMotherDir(self) -> TDirectoryFile:
+        """Returns the directory that the key is in."""
         return self._directory
 
     def IsFolder(self) -> bool:
+        """Returns whether the key is that of a directory, a tree or an RNTuple."""
         return self._record.is_directory or self._record.is_table
 
     def ReadObj(self) -> Any:
-        """Unlike `Get`, it reads the object anew each time."""
+        """Reads the object and returns it. Unlike `Get`, it reads anew each time."""
         return self._directory._read(self._record)
 
     @property
@@ -49,9 +62,11 @@ class TKey(TNamed):
         return _Reader(self)
 
     def Delete(self, option: str = "") -> None:
+        """Removes this cycle of the object from the file."""
         self._directory._remove(self._record)
 
     def SetName(self, name: str) -> None:
+        """Raises an error: write the object under the new name, and delete this key."""
         raise Error("a key cannot be renamed; write its object under the new name, and Delete it")
 
     def __eq__(self, other: object) -> bool:
@@ -63,6 +78,8 @@ class TKey(TNamed):
 
 @dataclass
 class _Reader:
+    """The value of `TKey.ReadObject`, which takes a class as a C++ template does."""
+
     key: TKey
 
     def __getitem__(self, kind: Any) -> Callable[[], Any]:
@@ -71,13 +88,15 @@ class _Reader:
 
 
 class _Keys(THashList, name=""):
-    """The keys of a directory. Each is made only when it is needed, since scripts ask for the whole
-    list to look for one name.
+    """The keys of a directory, as a list that follows changes to the file.
+
+    The `TKey`s are made lazily, since scripts ask for the whole list only to look for one name.
     """
 
     def __init__(self, directory: TDirectoryFile) -> None:
-        self._directory, self._options = directory, {}
-        # The keys that were made, and the version of the file's contents that they are of.
+        self._directory = directory
+        self._options = {}
+        # The cached keys, and the version of the file's contents that they were made from.
         self._keys: list[Any] = []
         self._version = -1
 
@@ -86,6 +105,7 @@ class _Keys(THashList, name=""):
         return THashList._of(items)
 
     def FindObject(self, wanted: Any) -> Any:
+        """Returns the latest key of that name, or None."""
         if isinstance(wanted, str) and self._version != self._directory._contents.version:
             return self._directory.GetKey(wanted)
         return super().FindObject(wanted)
@@ -100,57 +120,83 @@ class _Keys(THashList, name=""):
 
 
 class TDirectoryFile(TDirectory):
+    """A directory in a file. `mkdir` makes one, and `Get` finds one.
+
+    >>> with ROOT.TFile("nested.root", "RECREATE") as file:
+    ...     muons = file.mkdir("muons")
+    ...     _ = muons.WriteObject(ROOT.TNamed("tag", "v2"))
+    ...     file.Get("muons/tag").GetTitle()
+    'v2'
+    """
+
+    # A strong reference to the mother, which keeps a file that is being read open.
     _kept_mother: TDirectory | None = None
 
     def __init__(self, name: str, title: str, mother: Any = None) -> None:
         raise Error("a directory of a file is made with mkdir")
 
     def GetFile(self) -> Any:
+        """Returns the `TFile` that the directory is in."""
         return self._top
 
     def IsWritable(self) -> bool:
+        """Returns whether the file is open for writing."""
         return self._contents.is_open and self._contents.writer is not None
 
     def GetListOfKeys(self) -> THashList:
-        """A key for each cycle of each object in it."""
+        """Returns a `TKey` for each cycle of each object, with the latest cycle first."""
         self._require_open()
         return _Keys(self)
 
     def cd(self, path: str = "") -> bool:
+        """Makes this directory, or the one at `path`, the current one. The file must be open."""
         self._require_open()
         return super().cd(path)
 
     def GetNkeys(self) -> int:
+        """Returns the number of keys, counting every cycle."""
         return sum(map(len, self._records.values()))
 
     def GetKey(self, name: str, cycle: int = 9999) -> TKey | None:
-        """The latest key of that name whose cycle is at most `cycle`."""
+        """Returns the latest key of that name whose cycle is at most `cycle`, or None."""
         records = (
-            each for each in self._records.get(name, ()) if each.cycle <= cycle or cycle == 9999
+            record
+            for record in self._records.get(name, ())
+            if record.cycle <= cycle or cycle == 9999
         )
         return next((TKey(self, record) for record in records), None)
 
     def FindKey(self, keyname: str) -> TKey | None:
+        """Returns the key for `"name"` or `"name;cycle"`, or None."""
         name, cycle = _split_cycle(keyname)
         return self.GetKey(name, cycle or 9999)
 
     def Get(self, namecycle: str) -> Any:
-        """The object at a path, or None. `name;2` asks for that cycle in the file.
+        """Returns the object at a path, or None. `"name;2"` asks for that cycle in the file.
 
         As in ROOT, an object that the directory has in memory comes before the stored one.
+
+        >>> with ROOT.TFile("examples/data/dimuon.root") as file:
+        ...     file.Get("Events"), file.Get("Runs")
+        (<TTree "Events": 13000 entries>, None)
         """
         if "/" in require_text(namecycle, "a name") and namecycle not in self._records:
             return super().Get(namecycle)
         return self._get(namecycle) if namecycle else None
 
     def Write(self, name: str | None = None, option: int = 0, bufsize: int = 0) -> int:
-        """Writes the objects that it and the directories inside it hold, by their own names."""
+        """Writes the objects in memory, here and in subdirectories. Returns the number of bytes."""
         self._require_open()
         self._contents.output()
         annex = self._contents.writer and self._contents.writer.annex
         return self._write_held(option) + (annex.write_held(self._path, option) if annex else 0)
 
     def WriteObject(self, obj: Any, name: str = "", option: str = "", bufsize: int = 0) -> int:
+        """Writes an object, Skirret's or real ROOT's, and returns the number of bytes.
+
+        `name` is that of the key, by default the object's. The option `"Overwrite"` or
+        `"WriteDelete"` replaces the latest cycle.
+        """
         if not _pyroot.is_real(obj):
             return super().WriteObject(obj, name, option, bufsize)
         from skirret._pyroot import annex
@@ -161,26 +207,27 @@ class TDirectoryFile(TDirectory):
     WriteTObject = WriteObject
 
     def Save(self) -> None:
-        """Puts the file in place with what has been written, and keeps it open."""
+        """Makes the file appear with all that has been written, and keeps it open."""
         self._require_open()
         self._contents.save()
 
     def SaveSelf(self, force: bool = False) -> None:
+        """Saves the whole file, as `Save` does."""
         self.Save()
 
     def Close(self, option: str = "") -> None:
-        """Its objects leave it, and stay usable."""
+        """Releases the objects in memory, here and in subdirectories. They stay usable."""
         for child in self._children.values():
             child.Close()
         self.Clear()
 
     def Delete(self, namecycle: str = "") -> None:
-        """A pattern lets go of objects in memory. With `;2` or `;*`, it removes their keys."""
-        folder, _, own = require_text(namecycle, "a name").rpartition("/")
+        """Takes the objects that match a pattern out of memory, or with `;2` or `;*` the file."""
+        folder, _, last_part = require_text(namecycle, "a name").rpartition("/")
         if folder:
-            self._existing(folder).Delete(own)
+            self._existing(folder).Delete(last_part)
             return
-        pattern, has_cycle, cycle = own.partition(";")
+        pattern, has_cycle, cycle = last_part.partition(";")
         if not has_cycle or cycle == "*":
             super().Delete(pattern)
         for name in list(self._records) if has_cycle else ():
@@ -190,22 +237,23 @@ class TDirectoryFile(TDirectory):
                         self._remove(record)
 
     def rmdir(self, name: str) -> None:
+        """Removes a subdirectory, and all that is in it, from the file."""
         self.Delete(f"{name};*")
 
     def Purge(self, nkeep: int = 1) -> None:
-        """Removes all but the latest cycle of each object."""
+        """Removes all but the latest cycle of each object. `nkeep` is ignored."""
         for records in list(self._records.values()):
             for record in records[1:]:
                 self._remove(record)
 
     def __getitem__(self, name: str) -> Any:
-        """As in PyROOT, it gives the same object each time."""
-        if name not in self._items_given:
-            found = super().__getitem__(name)
-            if isinstance(found, TDirectory):
-                return found
-            self._items_given[name] = found
-        return self._items_given[name]
+        """Returns the object at a path, or raises. As in PyROOT, it is the same one each time."""
+        if name not in self._item_cache:
+            item = super().__getitem__(name)
+            if isinstance(item, TDirectory):
+                return item
+            self._item_cache[name] = item
+        return self._item_cache[name]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -217,8 +265,9 @@ class TDirectoryFile(TDirectory):
 
     def _start(self, contents: Contents, path: str, name: str, title: str) -> None:
         TDirectory.__init__(self, name, title)
-        self._contents, self._path = contents, path
-        self._items_given: dict[str, Any] = {}
+        self._contents = contents
+        self._path = path
+        self._item_cache: dict[str, Any] = {}
 
     @property
     def _records(self) -> dict[str, list[Record]]:
@@ -240,14 +289,12 @@ class TDirectoryFile(TDirectory):
             return held
         if not records and ";" in name:
             name, cycle = _split_cycle(name)
-            records = [each for each in self._records.get(name, ()) if cycle in (each.cycle, 9999)]
-        return (
-            self._read(records[0])
-            if records
-            else self.GetDirectory(name)
-            if name in (".", "..")
-            else None
-        )
+            records = [
+                record for record in self._records.get(name, ()) if cycle in (record.cycle, 9999)
+            ]
+        if records:
+            return self._read(records[0])
+        return self.GetDirectory(name) if name in (".", "..") else None
 
     def _has(self, name: str) -> bool:
         return name in self._records
@@ -303,7 +350,7 @@ class TDirectoryFile(TDirectory):
         return stored_tree(self, member, record.path, record.class_name)
 
     def _table_at(self, name: str) -> tuple[TDirectory, str]:
-        """The file, and the path in it of a table of this directory."""
+        """Returns the file, and the path within it, of a table in this directory."""
         return self._top, f"{self._path}/{name}" if self._path else name
 
     def _save_for_recovery(self) -> None:
@@ -313,7 +360,7 @@ class TDirectoryFile(TDirectory):
     def _write_held(self, option: int) -> int:
         self._require_open()
         size = sum(
-            self._write(each, each.GetName(), option) for each in self._held if each.GetName()
+            self._write(item, item.GetName(), option) for item in self._held if item.GetName()
         )
         return size + sum(child._write_held(option) for child in self._children.values())
 
@@ -328,7 +375,9 @@ class TDirectoryFile(TDirectory):
             )
         replaces = option & (self.kOverwrite | self.kWriteDelete)
         old = [
-            each for each in self._records.get(name, [])[:1] if replaces and not each.is_directory
+            record
+            for record in self._records.get(name, [])[:1]
+            if replaces and not record.is_directory
         ]
         if old and option & self.kOverwrite:
             self._contents.remove(old.pop())
@@ -345,15 +394,14 @@ class TDirectoryFile(TDirectory):
     def _listing(self) -> list[str]:
         lines = [f"{self.ClassName()}*\t\t{self.GetName()}\t{self.GetTitle()}", *super()._listing()]
         for records in self._records.values():
-            for each in records:
+            for record in records:
                 state = (
                     ""
                     if len(records) == 1
-                    else f" [{'current' if each is records[0] else 'backup'} cycle]"
+                    else f" [{'current' if record is records[0] else 'backup'} cycle]"
                 )
-                lines.append(
-                    f" KEY: {each.class_name}\t{each.name};{each.cycle}\t{each.title}{state}"
-                )
+                name = f"{record.name};{record.cycle}"
+                lines.append(f" KEY: {record.class_name}\t{name}\t{record.title}{state}")
         return lines
 
 

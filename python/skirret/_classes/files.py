@@ -1,4 +1,4 @@
-"""`TFile`."""
+"""`TFile`: opens a ROOT file for reading or writing."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from skirret._common.errors import Error, require_integer, require_text
 from skirret._write.destination import target_of
 from skirret._write.storage import compression_named
 
+# What each mode does to an existing file, in the core's words. None only reads.
 _MODES = {"READ": None, "RECREATE": "replace", "UPDATE": "add", "CREATE": "refuse", "NEW": "refuse"}
 _DEFAULT_SETTING = 505
 
@@ -24,9 +25,16 @@ class _UnopenedError(Error, OSError):
 
 
 class TFile(TDirectoryFile):
-    """What is written appears on the file's `Write` or `Close`, or when Python ends.
+    """A ROOT file, which becomes the current directory when it is opened.
 
-    `compress` is ROOT's number for the codec and its level, such as 505.
+    `mode` is `"READ"`, `"RECREATE"`, `"UPDATE"` or `"CREATE"`. `compress` is ROOT's number for the
+    codec and its level, such as 505. A file that cannot be opened raises an `OSError`.
+
+    What is written appears on the file's `Write` or `Close`, or when Python ends.
+
+    >>> with ROOT.TFile("examples/data/dimuon.root") as file:
+    ...     file.Get("Events").GetEntries()
+    13000
     """
 
     kRecovered = 1 << 10
@@ -59,18 +67,28 @@ class TFile(TDirectoryFile):
         title: str = "",
         compress: int | None = None,
     ) -> TFile:
+        """Opens a file by its path or URL, as the constructor does.
+
+        >>> file = ROOT.TFile.Open("examples/data/dimuon.root")
+        >>> file.IsOpen(), file.GetOption()
+        (True, 'READ')
+        >>> file.Close()
+        """
         return cls(name, mode, title, compress)
 
     def IsOpen(self) -> bool:
+        """Returns whether the file has not been closed yet."""
         return self._contents.is_open
 
     def GetOption(self) -> str:
+        """Returns the mode: `"READ"`, `"UPDATE"`, or `"CREATE"` for any new file."""
         return self._mode
 
     def GetSize(self) -> int:
-        """The size of the file, with all that has been written."""
+        """Returns the size in bytes. A file that is being written is saved first."""
         self.Save()
-        location, stored = self._contents.file.location, self._contents.stored
+        location = self._contents.file.location
+        stored = self._contents.stored
         if stored is not None and not self.IsWritable():
             return stored.size()
         target = target_of(location)
@@ -81,29 +99,41 @@ class TFile(TDirectoryFile):
     GetEND = GetSize
 
     def GetCompressionSettings(self) -> int:
+        """Returns the compression as 100 times the algorithm plus the level."""
         return self._setting
 
     def GetCompressionAlgorithm(self) -> int:
+        """Returns ROOT's number for the codec: 1 is zlib, 2 LZMA, 4 LZ4 and 5 ZSTD."""
         return self._setting // 100
 
     def GetCompressionLevel(self) -> int:
+        """Returns the level of compression, from 0 (none) to 9."""
         return self._setting % 100
 
     def SetCompressionSettings(self, settings: int = _DEFAULT_SETTING) -> None:
-        """For the objects that are written from now on."""
+        """Sets the compression of later writes, as 100 times the algorithm plus the level."""
         self._contents.output().set_compression(compression_named(int(settings)))
         self._setting = int(settings)
 
     def SetCompressionAlgorithm(self, algorithm: int = 0) -> None:
+        """Sets the codec of later writes, and keeps the level."""
         self.SetCompressionSettings(100 * int(algorithm) + self.GetCompressionLevel())
 
     def SetCompressionLevel(self, level: int = 1) -> None:
+        """Sets the level of later writes, clamped to 0 to 9, and keeps the codec."""
         self.SetCompressionSettings(
             100 * self.GetCompressionAlgorithm() + min(max(int(level), 0), 9)
         )
 
     def Write(self, name: str | None = None, option: int = 0, bufsize: int = 0) -> int:
-        """Writes the objects that its directories hold, and puts the file in place."""
+        """Writes the objects that its directories hold, and saves the file. Returns the bytes.
+
+        >>> with ROOT.TFile("histograms.root", "RECREATE") as file:
+        ...     h = ROOT.TH1D("mass", "", 10, 0, 100)  # It joins the file
+        ...     _ = file.Write()
+        ...     file.GetKey("mass").GetClassName()
+        'TH1D'
+        """
         size = super().Write(name, option)
         self.Save()
         return size
@@ -111,23 +141,25 @@ class TFile(TDirectoryFile):
     Flush = TDirectoryFile.Save
 
     def ReOpen(self, mode: str) -> int:
-        """Goes from reading to `"UPDATE"`, or back to `"READ"`. Gives 1 if that is no change."""
+        """Switches to `"UPDATE"` or to `"READ"`. Returns 0, or 1 if the mode was that already."""
         if (mode := require_text(mode, "the mode").upper()) not in ("READ", "UPDATE"):
             raise Error(f'ReOpen takes "READ" or "UPDATE", not {mode!r}')
         if self.IsWritable() == (mode == "UPDATE"):
             return 1
         self._contents.close()
-        contents, directories = self._opened(self._contents.file, mode, self._title, None), [self]
-        for each in directories:
-            each._contents = contents
-            directories += each._children.values()  # type: ignore[arg-type]
+        contents = self._opened(self._contents.file, mode, self._title, None)
+        directories = [self]
+        for subdirectory in directories:
+            subdirectory._contents = contents
+            directories += subdirectory._children.values()  # type: ignore[arg-type]
         return 0
 
     def Close(self, option: str = "") -> None:
+        """Completes and closes the file. Objects that are only in memory are not written."""
         self._close(Outcome.SUCCESS)
 
     def __fspath__(self) -> str:
-        """The name as it was given, unless the script has changed its folder since."""
+        """Returns the name as given, or the full location if the working directory has changed."""
         location, given_name = self._contents.file
         return given_name if given_name and locations.one(given_name) == location else str(location)
 
@@ -145,10 +177,8 @@ class TFile(TDirectoryFile):
         )
         if self._mode not in _MODES:
             raise Error(f"the mode is one of {', '.join(_MODES)}, not {mode!r}")
-        writing, target = (
-            _MODES[self._mode],
-            target_of(file.location) if _MODES[self._mode] else None,
-        )
+        writing = _MODES[self._mode]
+        target = target_of(file.location) if writing else None
         self._mode = "CREATE" if writing in ("replace", "refuse") else self._mode
         self._setting = (
             _DEFAULT_SETTING if compress is None else require_integer(compress, "the compression")
@@ -174,7 +204,7 @@ class TFile(TDirectoryFile):
         if directory.current()._top is self:
             directory.enter(None)
         directory.open_files.pop(id(self), None)
-        self._items_given.clear()
+        self._item_cache.clear()
         super().Close()
         self._contents.close(outcome)
 

@@ -1,4 +1,4 @@
-"""Objects of the classes that we lack. They can be named, told apart and written."""
+"""Stored objects of the classes that Skirret lacks."""
 
 from __future__ import annotations
 
@@ -12,30 +12,35 @@ from skirret._pyroot.loading import lack_of_root
 
 
 class Foreign(TObject, name=""):
-    # The file and the path that it was read from, by which C++ can evaluate a spline.
+    """An object of a class that Skirret lacks. It has a name and a class, and can be written."""
+
+    # The file and the path that the object came from, where C++ reads a spline to evaluate it.
     _source: tuple[str, str] | None = None
 
     def ClassName(self) -> str:
+        """Returns the name of the class in the file."""
         return str(self._members["class"])
 
     def Clone(self, newname: str = "") -> Foreign:
+        """Returns the object itself, since it cannot change. A new name is an error."""
         if newname not in ("", self._name):
             raise Error(f'a {self.ClassName()} cannot be renamed; Write("{newname}") names its key')
         return self
 
     def UseCurrentStyle(self) -> None:
-        """It is never drawn, and is written as it was read."""
+        """Does nothing: the object is never drawn, and is written as it was read."""
 
     def SetBit(self, bits: int, is_set: bool = True) -> None:
+        """Raises an error, since the object cannot change."""
         raise self._lack("SetBit")
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """`isinstance` asks this too, and so tells that a `TH2Poly` is a `TH2`."""
-        known = (
+        """The nearest base that Skirret has, so that `isinstance` takes a `TH2Poly` for a `TH2`."""
+        bases = (
             classes[base] for base in foreign_bases.get(self.ClassName(), ()) if base in classes
         )
-        return max(known, key=lambda kind: len(kind.__mro__), default=TObject)
+        return max(bases, key=lambda kind: len(kind.__mro__), default=TObject)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return restored, (self._stored(),)

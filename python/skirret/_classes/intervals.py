@@ -11,7 +11,9 @@ from skirret import _core
 # ROOT's `EStatOption`. The core knows its methods by the same numbers.
 CLOPPER_PEARSON, NORMAL, WILSON, AGRESTI_COULL, FELDMAN_COUSINS = range(5)
 JEFFREYS, UNIFORM, BAYESIAN, MID_P = range(5, 9)
-_CENTRAL, _SHORTEST = 5, 6
+# The core's numbers for the two intervals of a beta distribution.
+_CENTRAL = 5
+_SHORTEST = 6
 
 ONE_SIGMA = 0.682689492137
 
@@ -26,6 +28,8 @@ class Counts(NamedTuple):
 
 
 class Estimate(NamedTuple):
+    """An efficiency, and the limits of its interval."""
+
     value: float
     low: float
     high: float
@@ -33,6 +37,8 @@ class Estimate(NamedTuple):
 
 @dataclass
 class Estimator:
+    """The settings by which a bin's counts become an efficiency and an interval."""
+
     method: int = CLOPPER_PEARSON
     level: float = ONE_SIGMA
     # The parameters of the beta distribution that a Bayesian method starts from.
@@ -69,8 +75,8 @@ class Estimator:
             # With weights, ROOT has only the normal approximation.
             variance = counts.passed_squares * (1 - 2 * value) + counts.total_squares * value**2
             spread = math.sqrt(max(variance, 0)) / counts.total
-            reach = spread * _core.normal_quantile((1 + self.level) / 2)
-            return Estimate(value, max(value - reach, 0.0), min(value + reach, 1.0))
+            half_width = spread * _core.normal_quantile((1 + self.level) / 2)
+            return Estimate(value, max(value - half_width, 0.0), min(value + half_width, 1.0))
         ends = (
             _core.efficiency_limit(self.method, counts.total, counts.passed, self.level, upper)
             for upper in (False, True)
@@ -78,12 +84,12 @@ class Estimator:
         return Estimate(value, *ends)
 
     def _posterior(self, counts: Counts) -> tuple[float, float]:
-        """Weighted events count as their effective number."""
+        """Returns the posterior's alpha and beta. Weighted events count as effective entries."""
         scale = counts.total / counts.total_squares if self.is_weighted else 1.0
         alpha, beta = self.prior
         return counts.passed * scale + alpha, (counts.total - counts.passed) * scale + beta
 
 
 def bayesian_limit(a: float, b: float, level: float, is_upper: bool, is_shortest: bool) -> float:
-    """One end of the interval of a beta distribution."""
+    """Returns one limit of the central or the shortest interval of the distribution Beta(a, b)."""
     return _core.efficiency_limit(_SHORTEST if is_shortest else _CENTRAL, a + b, a, level, is_upper)

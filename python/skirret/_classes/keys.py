@@ -20,7 +20,7 @@ _TABLES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple", "ROOT::Experimental:
 
 @dataclass(eq=False, slots=True)
 class Record:
-    """One cycle of an object."""
+    """The key of one cycle of an object."""
 
     folder: str
     name: str
@@ -42,38 +42,40 @@ class Record:
 
 
 class Contents:
-    """What the directories of one file share. The file is closed when this goes."""
+    """The keys and the handles that a file's directories share. Dropping it closes the file."""
 
     def __init__(self, file: locations.Match, writer: Writer | None, is_read: bool) -> None:
-        self.file, self.writer, self.is_open = file, writer, True
+        self.file = file
+        self.writer = writer
+        self.is_open = True
         self._stored = files.open(file.location) if is_read else None
-        # It counts the changes to the keys.
+        # Counts the changes to the keys, so that a cached list of them can tell that it is stale.
         self.version = 0
-        # At exit, the writers see to themselves.
+        # At exit, the handler in `writer.py` closes the file instead.
         weakref.finalize(self, _close_unattended, self._stored, writer).atexit = False
         # The keys are read now, since an update of the file would point its directories elsewhere.
         self._records = self._stored_records()
 
     @property
     def stored(self) -> _core.File | None:
-        """The file as it was when it was opened."""
+        """The file as it was when it was opened. None for a new one."""
         return None if self._stored is None else self._stored._file
 
     def records_in(self, folder: str) -> dict[str, list[Record]]:
-        """A directory's, by their names. The latest cycle of each comes first."""
+        """Returns a directory's keys by name, with the latest cycle of each first."""
         if self.writer is not None:
             self.writer.gather()
         return self._records.setdefault(folder, {})
 
     def read(self, record: Record) -> Any:
-        """A new object each time. It is neither a table nor a directory."""
+        """Reads an object anew. `record` must be neither a table nor a directory."""
         if self.writer is not None:
             return restored(self.writer.output.object(record.path, record.cycle))
         assert self.stored is not None
         return restored(self.stored.object(f"{record.path};{record.cycle}", True))
 
     def note_class(self, name: str) -> None:
-        """Has `TClass` know of a class that the file names."""
+        """Makes a class that the file names known to `TClass`."""
         if name not in classes and name not in foreign_bases:
             import_classes()
             bases = self.stored.bases_of(name) if self.stored else []
@@ -86,7 +88,7 @@ class Contents:
         self.version += 1
 
     def add(self, folder: str, name: str, item: TObject) -> int:
-        """Gives the number of bytes. As in ROOT, `name` is only that of the key."""
+        """Writes an object, and returns its bytes. As in ROOT, `name` is only that of the key."""
         size = item._store(self.output(), f"{folder}/{name}" if folder else name)
         self.note_key(folder, name, item.ClassName(), item.GetTitle())
         return size or 1
@@ -94,7 +96,7 @@ class Contents:
     def note_key(self, folder: str, name: str, class_name: str, title: str) -> None:
         """Lists an object that has just been written, as the next cycle of its name."""
         cycles = self.records_in(folder).get(name, [])
-        cycle = max((each.cycle for each in cycles), default=0) + 1
+        cycle = max((record.cycle for record in cycles), default=0) + 1
         self.records_in(folder)[name] = [Record(folder, name, class_name, title, cycle), *cycles]
         self.version += 1
 
@@ -129,7 +131,7 @@ class Contents:
             self.writer.close(outcome)
 
     def _stored_records(self) -> dict[str, dict[str, list[Record]]]:
-        """By the paths of their directories, which come before what is in them."""
+        """Reads all keys, by the path of their directory. The core lists a directory first."""
         records: dict[str, dict[str, list[Record]]] = {"": {}}
         for path, class_name, title, cycle in self.stored.keys() if self.stored else ():
             folder = path.rpartition("/")[0]

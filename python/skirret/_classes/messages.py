@@ -1,4 +1,4 @@
-"""The messages that ROOT gives as it goes on, and the level below which they are dropped."""
+"""ROOT's non-fatal warnings and errors, and the level below which they are dropped."""
 
 import sys
 import warnings
@@ -19,12 +19,12 @@ ignore_level = LEVELS["kUnset"]
 
 
 def warn_as_root(method: str, text: str) -> None:
-    """As in PyROOT, it is a `RuntimeWarning` whose file is the method of ROOT's that gives it."""
+    """Issues a `RuntimeWarning` that has ROOT's `method` as its file name, as PyROOT does."""
     if ignore_level <= LEVELS["kWarning"]:
         warnings.warn_explicit(text, RuntimeWarning, method, 0)
 
 
 def complain_as_root(method: str, text: str) -> None:
-    """Prints an error that ROOT goes on after."""
+    """Prints a non-fatal error to stderr, in ROOT's format."""
     if ignore_level <= LEVELS["kError"]:
         print(f"Error in <{method}>: {text}", file=sys.stderr)

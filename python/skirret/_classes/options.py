@@ -1,15 +1,16 @@
-"""ROOT's option strings, such as `"width"`."""
+"""Parses ROOT's option strings, such as `"width"`."""
 
 import re
 
 from skirret._common.errors import Error, require_text
 
 
-def words_in(option: str, method: str, *known: str) -> set[str]:
-    """The `known` words that `option` has, in any case. Anything else in it is an error."""
+def words_in(option: str, method: str, *allowed: str) -> set[str]:
+    """Returns the `allowed` words that `option` has, in any case. Any other text is an error."""
     if option == "":
         return set()
-    text, pattern = require_text(option, "an option").lower(), "|".join(map(re.escape, known))
+    text = require_text(option, "an option").lower()
+    pattern = "|".join(map(re.escape, allowed))
     if re.sub(rf"{pattern}|[\s,]", "", text):
-        raise Error(f'{method} has no option "{option}", only {", ".join(known) or "none"}')
+        raise Error(f'{method} has no option "{option}", only {", ".join(allowed) or "none"}')
     return set(re.findall(pattern, text)) - {""}

@@ -1,4 +1,4 @@
-"""Random numbers for histograms and functions. They are C++'s, so one `gRandom` serves all."""
+"""Random numbers for histograms and functions. They come from C++, so all share one `gRandom`."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ if TYPE_CHECKING:
 
 
 def generator_or_global(generator: Any) -> Any:
+    """Returns `generator`, or `gRandom` if that is None."""
     from skirret._cpp import scopes
 
     return scopes.found("::gRandom") if generator is None else generator
 
 
 def uniform_numbers(generator: Any, count: int) -> NDArray[Any]:
-    """What so many calls of `Rndm` would give."""
+    """Returns what `count` calls of `Rndm` would, with a single call into C++."""
     import numpy as np
 
     numbers = np.zeros(max(count, 0))

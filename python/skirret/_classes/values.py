@@ -14,36 +14,51 @@ from skirret._common.public import Explaining
 
 
 class Text(str):
-    """ROOT's `TString`, as far as scripts get a string out of one."""
+    """A `str` with the methods by which scripts read a `TString`."""
 
     def Data(self) -> str:
+        """Returns the text as a plain `str`."""
         return str(self)
 
     def Length(self) -> int:
+        """Returns the length in bytes of UTF-8."""
         return len(self.encode())
 
 
 @functools.total_ordering
 class TObjString(TObject):
+    """A string that can be put in a list or a file. It compares and hashes as a `str` does.
+
+    >>> ROOT.TObjString("tight") == "tight"
+    True
+    """
+
     def __init__(self, s: str = "") -> None:
         self.SetString(s)
 
     def GetName(self) -> str:
+        """Returns the string, which also serves as the name."""
         return str(self._members["fString"])
 
     def GetTitle(self) -> str:
+        """Returns the fixed title that ROOT has for this class."""
         return "Collectable string class"
 
     def GetString(self) -> str:
+        """Returns the string, with the `Data` and `Length` of a `TString`."""
         return Text(self.GetName())
 
     def SetString(self, s: str) -> None:
+        """Replaces the string."""
         self._members["fString"] = require_text(s, "a string")
 
     def Print(self, option: str = "") -> None:
+        """Prints the class and the string."""
         print(f"TObjString = {self}")
 
-    String, CopyString, __str__ = GetString, GetString, GetName
+    String = GetString
+    CopyString = GetString
+    __str__ = GetName
 
     def __len__(self) -> int:
         return len(self.GetName())
@@ -65,16 +80,20 @@ class TObjString(TObject):
 
 
 class TParameter(TObject, name=""):
-    """`TParameter["double"](name, value)`. A third argument says how it is merged.
+    """A named number that can be written and merged: `TParameter["double"](name, value)`.
 
-    That is `"+"` by default, or `"*"`, `"M"` and `"m"` for the extremes, `"f"` and `"l"` for the
-    first and the last.
+    A third argument says how it is merged, as for `SetMergeMode`.
+
+    >>> total = ROOT.TParameter["double"]("luminosity", 1.5)
+    >>> _ = total.Merge([ROOT.TParameter["double"]("luminosity", 2.0)])
+    >>> total.GetVal()
+    3.5
     """
 
     kMultiply, kMax, kMin, kFirst, kLast, kIsConst = (1 << bit for bit in range(16, 22))
 
     _defaults: ClassVar[Members] = {"fBits": kIsConst}
-    # The code of its type for `array`.
+    # The `array` type code of the value.
     _code: ClassVar[str]
 
     def __class_getitem__(cls, item_type: Any) -> type[TObject]:
@@ -95,19 +114,26 @@ class TParameter(TObject, name=""):
         self.SetMergeMode(mergemode)
 
     def GetVal(self) -> Any:
+        """Returns the value, as a `float`, an `int` or a `bool`."""
         return bool(self._members["fVal"]) if self._code == "B" else self._members["fVal"]
 
     def SetVal(self, val: Any) -> None:
+        """Sets the value, converted to the parameter's type."""
         number = (
             val if self._code in "fd" else bool(val) if self._code == "B" else operator.index(val)
         )
         self._members["fVal"] = array(self._code, [number])[0]
 
     def IsConst(self) -> bool:
-        """Whether all that were merged into it had the same value."""
+        """Returns whether all the parameters that were merged into this one had the same value."""
         return self.TestBit(self.kIsConst)
 
     def SetMergeMode(self, mergemode: str = "+") -> None:
+        """Chooses how values are merged.
+
+        `"+"` adds, `"*"` multiplies, `"M"` and `"m"` keep the maximum and the minimum, and `"f"`
+        and `"l"` the first and the last.
+        """
         modes = dict(
             zip(
                 "+*Mmfl",
@@ -121,10 +147,12 @@ class TParameter(TObject, name=""):
         self.SetBit(modes[mergemode])
 
     def Merge(self, others: Iterable[TParameter]) -> int:
+        """Merges other parameters into this one, and returns how many they are."""
         merge_into(self, others := list(others))
         return len(others)
 
     def Print(self, option: str = "") -> None:
+        """Prints the class, the name and the value."""
         value = self._members["fVal"]
         print(f"{self.ClassName()}\t{self._name} = {value:{'g' if self._code in 'fd' else 'd'}}")
 
@@ -133,23 +161,27 @@ _CODES = {"double": "d", "float": "f", "int": "i", "long": "q", "Long64_t": "q",
 for _item, _code in _CODES.items():
     # Pickles find a class by its name in this module.
     _name = f"TParameter_{_item}"
-    _fields = {"_code": _code, "__module__": __name__}
+    _fields = {"_code": _code, "__module__": __name__, "__doc__": TParameter.__doc__}
     globals()[_name] = Explaining(_name, (TParameter,), _fields, name=f"TParameter<{_item}>")
 
 
 class StoredVector(TObject, name="TVectorT<double>"):
-    """A `TVectorD` from a file. It can be read, and written again."""
+    """A `TVectorD` from a file. It can be read and written again, but not changed."""
 
     def GetName(self) -> str:
+        """Returns the name of the class, since a vector has none of its own."""
         return self.ClassName()
 
     def GetNrows(self) -> int:
+        """Returns the number of elements."""
         return len(self._values)
 
     def GetLwb(self) -> int:
+        """Returns the index of the first element, which need not be 0."""
         return int(self._members["fRowLwb"])
 
     def Sum(self) -> float:
+        """Returns the sum of the elements."""
         return sum(self._values, 0.0)
 
     def __getitem__(self, idx: int) -> float:
@@ -160,7 +192,9 @@ class StoredVector(TObject, name="TVectorT<double>"):
     def __iter__(self) -> Iterator[float]:
         return iter(self._values)
 
-    GetNoElements, __len__, __call__ = GetNrows, GetNrows, __getitem__
+    GetNoElements = GetNrows
+    __len__ = GetNrows
+    __call__ = __getitem__
 
     @functools.cached_property
     def _values(self) -> array[float]:

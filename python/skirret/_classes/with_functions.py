@@ -1,4 +1,4 @@
-"""The list of functions, and of whatever else is drawn with it, that a histogram or a graph has."""
+"""The list of functions that a histogram or a graph has, which also holds its statistics box."""
 
 from __future__ import annotations
 
@@ -10,10 +10,13 @@ from skirret._classes.lists import TList
 
 
 class WithFunctions(TObject, name=""):
-    # Until it is asked for, the list stays among the members as the core has read it.
+    """An object with a list of functions, and of other objects that are drawn with it."""
+
+    # None until it is needed. Until then, a list that was read stays in the member `fFunctions`.
     _functions: TList | None = None
 
     def GetListOfFunctions(self) -> TList:
+        """Returns the fitted functions, and any other objects that are drawn with this one."""
         if self._functions is None:
             stored = self._members.pop("fFunctions", None)
             self._functions = restored(copy.deepcopy(stored)) if stored else TList()
@@ -23,24 +26,25 @@ class WithFunctions(TObject, name=""):
         return self._functions
 
     def GetFunction(self, name: str) -> Any:
+        """Returns the object of that name in the list of functions, or None."""
         return self.GetListOfFunctions().FindObject(name)
 
     FindObject = GetFunction
 
     def _show_fit(self, goption: str) -> None:
-        """As in ROOT, a fit draws it, unless the current pad has it already."""
+        """Draws the object after a fit, as ROOT does, unless the current pad has it already."""
         from skirret._graphics import pad
 
         if (current := pad.current()) is None or self not in current.GetListOfPrimitives():
             self.Draw(goption)
 
     def _attached(self, name: str, kind: type[TObject]) -> Any:
-        """What a pad has added under this name. One that ROOT has stored gives way to a new one."""
-        found = self.GetFunction(name) if self._has_functions() else None
-        if found is not None and not isinstance(found, kind):
-            self.GetListOfFunctions().Remove(found)
+        """Returns the `kind` that a pad added as `name`. A stored one of ROOT's is removed."""
+        item = self.GetFunction(name) if self._has_functions() else None
+        if item is not None and not isinstance(item, kind):
+            self.GetListOfFunctions().Remove(item)
             return None
-        return found
+        return item
 
     def _copy_functions_of(self, other: WithFunctions) -> None:
         self._functions = copy.deepcopy(other._functions)
@@ -48,13 +52,12 @@ class WithFunctions(TObject, name=""):
     def _stored(self) -> Members:
         members = super()._stored()
         if self._functions is not None:
-            # ROOT makes its own palette when it draws.
-            lasting = TList._of(())
-            lasting._members, lasting._options = self._functions._members, self._functions._options
-            lasting._items = [
-                item for item in self._functions if item._class_name != "TPaletteAxis"
-            ]
-            members["fFunctions"] = lasting._stored()
+            # The palette is left out, since ROOT makes its own when it draws.
+            saved = TList._of(())
+            saved._members = self._functions._members
+            saved._options = self._functions._options
+            saved._items = [item for item in self._functions if item._class_name != "TPaletteAxis"]
+            members["fFunctions"] = saved._stored()
         return members | {"fFunctions": members.get("fFunctions") or TList()._stored()}
 
     def _restore(self, members: Members) -> None:
@@ -62,6 +65,6 @@ class WithFunctions(TObject, name=""):
         super()._restore(members)
 
     def _has_functions(self) -> bool:
-        """Tells without making the list."""
+        """Returns whether the list has items, without building it."""
         stored = self._members.get("fFunctions")
         return bool(self._functions or (stored and stored["items"]))

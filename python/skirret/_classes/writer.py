@@ -1,7 +1,8 @@
 """The output of a `TFile`, and what becomes of it when a script does not close it.
 
-What is written waits beside the file, which is replaced only by a complete one: on the file's
-`Write` or `Close`, when this process reads the file, and when the script lets go of it or ends.
+Writes go to a temporary file, so the target is only ever replaced by a complete one. That happens
+on the file's `Write` or `Close`, when this process reads the file, and when the script drops the
+`TFile` or ends.
 """
 
 from __future__ import annotations
@@ -26,14 +27,14 @@ from skirret._write.destination import Destination, Target
 if TYPE_CHECKING:
     from skirret._pyroot.annex import Annex
 
-# Those of this process that are open, by their `id`.
+# The open writers, by their `id`.
 _open: dict[int, Writer] = {}
-# The process whose end is being watched.
-_watched: int | None = None
+# The id of the process for which the exit handlers are registered.
+_handlers_pid: int | None = None
 
 
 class Outcome(Enum):
-    """How the code ended that wrote a file."""
+    """How the code that wrote a file has ended."""
 
     SUCCESS = auto()
     FAILURE = auto()
@@ -48,9 +49,12 @@ class Outcome(Enum):
 
 
 class Writer:
+    """The output of one `TFile`. Only the process that opened it may write to it."""
+
     def __init__(self, target: Target, mode: str, compression: str, title: str) -> None:
-        self._target, self._process = target, os.getpid()
-        # The file of an earlier run, while putting this one in place would destroy it.
+        self._target = target
+        self._process = os.getpid()
+        # The file of an earlier run, for as long as a save would still overwrite it.
         self._earlier: Path | None = None
         if mode == "replace" and isinstance(target, Path) and target.exists():
             self._earlier = target.resolve()
@@ -60,7 +64,7 @@ class Writer:
         _open[id(self)] = self
         if isinstance(target, Path):
             locations.unsaved[target.resolve()] = self.save
-        _watch_the_end(is_remote=not isinstance(target, Path))
+        _register_exit_handlers(is_remote=not isinstance(target, Path))
 
     @property
     def output(self) -> _core.Output:
@@ -71,29 +75,30 @@ class Writer:
         return self._destination.output
 
     def gather(self) -> None:
-        """Takes in what real ROOT has written for this file."""
+        """Takes in the objects that real ROOT has written for this file."""
         if self.annex is not None and self._process == os.getpid():
             self.annex.move_keys()
 
     def save(self) -> None:
-        """Puts the file in place as it is, and goes on."""
+        """Makes the file appear as it is now, and keeps it open."""
         self.gather()
         if self._process == os.getpid() and self.output.has_changed():
             self._destination.save()
             self._earlier = None
 
     def save_for_recovery(self) -> None:
-        """Likewise, unless a crash could then leave less than an earlier run had written."""
+        """Saves a local file, unless a crash could then leave less than an earlier run wrote."""
         if isinstance(self._target, Path) and self._earlier is None:
             self.save()
 
     def close(self, outcome: Outcome = Outcome.SUCCESS) -> None:
-        """After a failure, a file of an earlier run stays, and what was written goes beside it."""
+        """Completes the file. After a failure, it goes beside that of an earlier run, if any."""
         if self._process != os.getpid() or _open.pop(id(self), None) is None:
             return
         for path in [path for path, save in locations.unsaved.items() if save == self.save]:
             del locations.unsaved[path]
-        annex, self.annex = self.annex, None
+        annex = self.annex
+        self.annex = None
         try:
             if annex is not None:
                 annex.close()
@@ -116,7 +121,7 @@ class Writer:
             print(note, file=sys.stderr)
 
     def close_unattended(self, outcome: Outcome = Outcome.SUCCESS) -> bool:
-        """Closes it where nobody could catch an error. The process then ends with a failure."""
+        """Closes the file where no caller can catch an error. An error fails the exit status."""
         try:
             self.close(outcome)
         except Error as error:
@@ -126,13 +131,13 @@ class Writer:
         return True
 
 
-def _watch_the_end(is_remote: bool) -> None:
-    global _watched
+def _register_exit_handlers(is_remote: bool) -> None:
+    global _handlers_pid
     # A remote file must be sent before XRootD's client ends, whose handler is registered by now.
-    if is_remote or _watched is None:
+    if is_remote or _handlers_pid is None:
         atexit.register(_close_all, Outcome.UNKNOWN)
     processes = sys.modules.get("multiprocessing")
-    if _watched != os.getpid() and processes and processes.parent_process():
+    if _handlers_pid != os.getpid() and processes and processes.parent_process():
         from multiprocessing.util import Finalize
 
         # A child of `multiprocessing` ends without the handlers of `atexit`, or by a pool's signal.
@@ -140,11 +145,11 @@ def _watch_the_end(is_remote: bool) -> None:
         is_main = threading.current_thread() is threading.main_thread()
         if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
             signal.signal(signal.SIGTERM, _end_terminated_child)
-    _watched = os.getpid()
+    _handlers_pid = os.getpid()
 
 
 def _close_all(outcome: Outcome) -> bool:
-    """Says whether all could be closed."""
+    """Closes every open writer, and returns whether all succeeded."""
     successes = [writer.close_unattended(outcome) for writer in list(_open.values())]
     return all(successes)
 
@@ -157,8 +162,8 @@ def _end_child() -> None:
 
 
 def _end_terminated_child(number: int, frame: FrameType | None) -> None:
-    """A pool terminates its workers when it is done, too. Those then wait for a job."""
-    modules = (each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame))
+    """Handles SIGTERM in a pool's worker. An idle one has succeeded: pools end workers that way."""
+    modules = (caller.f_globals.get("__name__", "") for caller, _ in traceback.walk_stack(frame))
     in_worker = itertools.takewhile("multiprocessing.process".__ne__, modules)
     is_idle = all(name.startswith("multiprocessing.") for name in in_worker)
     _close_all(Outcome.SUCCESS if is_idle else Outcome.FAILURE)
