@@ -20,15 +20,27 @@ Self = TypeVar("Self", bound="Arithmetic")
 
 
 class Arithmetic(Editable, name=""):
+    """The methods of `TH1` that scale, combine and rebin. `+`, `-`, `*` and `/` work too."""
+
     def Scale(self, c1: float = 1.0, option: str = "") -> None:
-        """With the option `"width"`, each bin is also divided by its size."""
+        """Multiplies the contents and the errors by `c1`.
+
+        `"width"` also divides each bin by its size. `"nosw2"` does not start to keep the squared
+        weights.
+
+        >>> h = ROOT.TH1D("pt", "", 2, 0, 10)
+        >>> h.Fill(np.array([1.0, 2.0, 7.0]))
+        >>> h.Scale(10, "width")
+        >>> h.values().tolist()
+        [4.0, 2.0]
+        """
         words = words_in(option, "Scale", "width", "nosw2")
         if words != {"nosw2"} and not self._is_profile:
             self.Sumw2()
         self._bins.scale(c1, "width" in words)
 
     def Normalize(self, option: str = "") -> None:
-        """To a density, or with `"sum"` to a sum of one, or with `"max"` to a peak of one."""
+        """Scales to a density, or with `"sum"` to a sum of 1, or with `"max"` to a peak of 1."""
         words = words_in(option, "Normalize", "max", "sum")
         total = self.GetMaximum() if "max" in words else self.Integral("" if words else "width")
         if total == 0:
@@ -36,10 +48,19 @@ class Arithmetic(Editable, name=""):
         self.Scale(1 / total)
 
     def Add(self, h1: Any, *rest: Any, c1: float = 1.0) -> bool:
-        """`Add(h, c=1)` adds to this one. `Add(h1, h2, c1=1, c2=1)` replaces it by a sum.
+        """Adds a histogram times a factor, or replaces this one by a sum of two. Returns True.
 
-        A plain sum of histograms with other labels or limits is a `Merge`. `Add`, `Multiply` and
-        `Divide` also take a `TF1` and a factor, for the bins within its range.
+        The forms are `Add(h, c=1)` and `Add(h1, h2, c1=1, c2=1)`. A plain sum of histograms with
+        other labels or limits is a `Merge`. `Add`, `Multiply` and `Divide` also take a `TF1` and a
+        factor, for the bins within its range.
+
+        >>> data = ROOT.TH1D("data", "", 2, 0, 10)
+        >>> data.Fill(np.array([1.0, 2.0, 7.0]))
+        >>> background = ROOT.TH1D("background", "", 2, 0, 10)
+        >>> background.Fill(np.array([1.0, 7.0]))
+        >>> _ = data.Add(background, -0.5)
+        >>> data.values().tolist()
+        [1.5, 0.5]
         """
         if _is_function(h1):
             return self._with_function("add", h1, *rest or [c1])
@@ -50,22 +71,38 @@ class Arithmetic(Editable, name=""):
                 )
             return self._combine("Add", "sum", h1, rest[0], *rest[1:] or [c1])
         (factor,) = rest or [c1]
-        with self._blaming("Add", other := _histogram(h1, "Add")):
+        with self._naming_operands("Add", other := _histogram(h1, "Add")):
             self._bins.add(other._bins, factor)
         return True
 
     def Multiply(self, h1: Any, *rest: Any) -> bool:
-        """`Multiply(h)`, or `Multiply(h1, h2, c1=1, c2=1)` to replace this one by a product."""
+        """Multiplies bin by bin, and returns True.
+
+        `Multiply(h)` multiplies this histogram. `Multiply(h1, h2, c1=1, c2=1)` replaces it by the
+        product of two.
+        """
         if _is_function(h1):
             return self._with_function("multiply", h1, *rest)
         words_in("".join(rest[3:]), "Multiply")
         return self._combine("Multiply", "product", *((h1, *rest[:3]) if rest else (self, h1)))
 
     def Divide(self, h1: Any, *rest: Any) -> bool:
-        """`Divide(h)`, or `Divide(h1, h2, c1=1, c2=1, option="")`; `"B"` is binomial."""
+        """Divides bin by bin, and returns True. A bin whose divisor is zero becomes zero.
+
+        `Divide(h)` divides this histogram. `Divide(h1, h2, c1=1, c2=1, option="")` replaces it by
+        the ratio of two, with binomial errors if the option is `"B"`.
+
+        >>> passed = ROOT.TH1D("passed", "", 2, 0, 10)
+        >>> passed.Fill(np.array([1.0]))
+        >>> total = ROOT.TH1D("total", "", 2, 0, 10)
+        >>> total.Fill(np.array([1.0, 2.0]))
+        >>> _ = passed.Divide(total)
+        >>> passed.values().tolist()
+        [0.5, 0.0]
+        """
         if _is_function(h1):
             return self._with_function("divide", h1, *rest)
-        # Scripts often give it the option of a graph's `Divide`, in which ROOT sees just the "b".
+        # Scripts often pass the option of a graph's `Divide`, of which ROOT sees just the "b".
         option = re.sub(r"cl=[\d.]+|\([\d., ]*\)|mode", "", "".join(rest[3:]))
         kind = "efficiency" if words_in(option, "Divide", "b") else "ratio"
         self._combine("Divide", kind, *((h1, *rest[:3]) if rest else (self, h1)))
@@ -74,33 +111,35 @@ class Arithmetic(Editable, name=""):
         return True
 
     def Eval(self, f1: Any, option: str = "") -> None:
-        """Sets each bin to a `TF1`'s value at its centre, or with `"A"` adds that.
+        """Sets each bin to a `TF1`'s value at its centre, or with `"A"` adds that value.
 
-        `"R"` keeps to the function's range, and `"S"` draws Poisson's numbers about the values.
+        `"R"` keeps to the function's range, and `"S"` draws Poisson counts around the values.
         """
         if not _is_function(f1):
             raise ArgumentTypeError(f"Eval takes a TF1, not {type(f1).__name__}")
         self._with_function("evaluate", f1, option)
 
     def Merge(self, others: Iterable[Any]) -> int:
-        """Adds histograms as `hadd` does. Gives the number of entries."""
+        """Adds histograms as `hadd` does, and returns the number of entries."""
         merge_into(self, others)
         return int(self.GetEntries())
 
     def GetAsymmetry(self: Self, h2: Any, c2: float = 1.0, dc2: float = 0.0) -> Self:
-        """A new histogram of `(h1 - c2 h2) / (h1 + c2 h2)`, where `dc2` is the error of `c2`."""
+        """Returns a new histogram of `(h - c2 h2) / (h + c2 h2)`. `dc2` is the error of `c2`."""
         import numpy as np
 
         other = _histogram(h2, "GetAsymmetry")
         asymmetry = self.Clone(f"Asymmetry_{self._name}-{other._name}")
         asymmetry.SetTitle(f"({self._name} - {other._name})/({self._name}+{other._name})")
         asymmetry.Sumw2()
-        top, bottom = asymmetry._detached(), asymmetry._detached()
+        top = asymmetry._detached()
+        bottom = asymmetry._detached()
         top.Add(self, other, 1, -c2)
         bottom.Add(self, other, 1, c2)
         asymmetry.Divide(top, bottom)
-        a, b, total = (each._grid("contents") for each in (self, other, bottom))
-        da, db = self._grid("errors"), other._grid("errors")
+        a, b, total = (histogram._grid("contents") for histogram in (self, other, bottom))
+        da = self._grid("errors")
+        db = other._grid("errors")
         with np.errstate(all="ignore"):
             variances = (
                 4 * ((a * c2 * db) ** 2 + (c2 * b * da) ** 2 + (a * b * dc2) ** 2) / total**4
@@ -113,7 +152,17 @@ class Arithmetic(Editable, name=""):
     def Rebin(
         self: Self, ngroup: int = 2, newname: str = "", xbins: Sequence[float] | None = None
     ) -> Self:
-        """Joins every `ngroup` bins of x. With a name it makes a copy, which may have `xbins`."""
+        """Merges every `ngroup` bins of x, and returns the result.
+
+        Without `newname` the histogram itself changes. Bins that are left over go to the overflow.
+        With `xbins`, the result is a copy that has `ngroup` bins with those edges; unlike in ROOT,
+        an edge inside an old bin is an error.
+
+        >>> h = ROOT.TH1D("pt", "", 4, 0, 4)
+        >>> h.Fill(np.array([0.5, 1.5, 3.5]))
+        >>> h.Rebin(2).values().tolist()
+        [2.0, 1.0]
+        """
         if xbins is None:
             return self.RebinX(ngroup, newname)
         if self._dimensions > 1:
@@ -122,7 +171,8 @@ class Arithmetic(Editable, name=""):
         return self._rebin_into(self.Clone(newname), [edges], is_by_groups=False)
 
     def RebinX(self: Self, ngroup: int = 2, newname: str = "") -> Self:
-        return self._joined(newname, ngroup)
+        """Merges every `ngroup` bins of x: in place, or in a copy named `newname`."""
+        return self._rebinned(newname, ngroup)
 
     def __imul__(self: Self, factor: Any) -> Self:
         self.Scale(factor)
@@ -138,7 +188,7 @@ class Arithmetic(Editable, name=""):
         return self._result_of("Scale" if isinstance(other, Real) else "Multiply", other)
 
     __rmul__ = __mul__
-    # NumPy's numbers must leave `2.0 * h` to us, and not make an array of the histogram.
+    # Makes a NumPy scalar defer to `__rmul__`, and not convert the histogram to an array.
     __array_priority__ = 100.0
 
     def __truediv__(self: Self, other: Any) -> Self:
@@ -150,7 +200,8 @@ class Arithmetic(Editable, name=""):
         return result
 
     @contextmanager
-    def _blaming(self, method: str, *others: Binned) -> Iterator[None]:
+    def _naming_operands(self, method: str, *others: Binned) -> Iterator[None]:
+        """Adds the method and the histograms to the message of any `Error` in the block."""
         try:
             yield
         except Error as error:
@@ -160,11 +211,12 @@ class Arithmetic(Editable, name=""):
     def _combine(
         self, method: str, kind: str, first: Any, second: Any, c1: float = 1.0, c2: float = 1.0
     ) -> bool:
-        one, other = _histogram(first, method), _histogram(second, method)
+        one = _histogram(first, method)
+        other = _histogram(second, method)
         if one._bins.keeps_squares or other._bins.keeps_squares:
-            # It may be an operand itself, whose negative contents then have positive squares.
+            # Done first: as an operand itself, its negative contents must get positive squares.
             self.Sumw2()
-        with self._blaming(method, one, other):
+        with self._naming_operands(method, one, other):
             self._bins.combine(kind, [(one._bins, c1), (other._bins, c2)])
         return True
 
@@ -173,41 +225,41 @@ class Arithmetic(Editable, name=""):
 
         return bool(getattr(arithmetic, operation)(self, *arguments))
 
-    def _joined(self: Self, name: str, *counts: int) -> Self:
-        """With so many bins of each axis as one. Unless there is a name, it changes itself."""
+    def _rebinned(self: Self, name: str, *counts: int) -> Self:
+        """Merges `counts` bins on each axis: in a clone if there is a name, and else in place."""
         self._bins.flush()
         axes = [_in_groups(axis, count) for axis, count in zip(self._axes, counts, strict=False)]
         return self._rebin_into(self.Clone(name) if name else self, axes, is_by_groups=True)
 
     def _rebin_into(
-        self: Self, twin: Self, axes: Sequence[Binning | None], is_by_groups: bool
+        self: Self, target: Self, axes: Sequence[Binning | None], is_by_groups: bool
     ) -> Self:
-        """`twin` is this histogram or its clone. ROOT has code of its own for each kind."""
+        """Rebins `target`, which is `self` or its clone. ROOT's statistics differ for each kind."""
         pairs = zip(self._axes, axes, strict=False)
         loses_bins = is_by_groups and any(new and new[2] < old.GetXmax() for old, new in pairs)
         has_two_axes = self._dimensions == 2
         statistics = self._bins.statistics("kept" if has_two_axes else "")
         ranges = [axis._core.range or (0, 0) for axis in self._axes]
-        twin._bins.rebin([*axes, None, None])
+        target._bins.rebin([*axes, None, None])
         if self._is_profile or (has_two_axes and not any(axes)):
-            for axis, shown in zip(twin._axes, ranges, strict=True):
+            for axis, shown in zip(target._axes, ranges, strict=True):
                 axis.SetRange(*shown)
         if not loses_bins:
-            twin._bins.put_statistics(statistics)
+            target._bins.put_statistics(statistics)
         elif has_two_axes and not self._is_profile:
-            twin.ResetStats()
+            target.ResetStats()
         else:
-            twin._bins.put_statistics(twin._bins.statistics("binned"))
-        return twin
+            target._bins.put_statistics(target._bins.statistics("binned"))
+        return target
 
 
-def _is_function(given: Any) -> bool:
-    """Tells without loading `TF1`, since there can be none before that is loaded."""
-    return "TF1" in classes and issubclass(type(given), classes["TF1"])
+def _is_function(value: Any) -> bool:
+    """Tests for a `TF1` without importing the class: none can exist before that import."""
+    return "TF1" in classes and issubclass(type(value), classes["TF1"])
 
 
-def _histogram(given: Any, user: str) -> Binned:
-    if not isinstance(histogram := unwrapped(given), Binned):
+def _histogram(value: Any, user: str) -> Binned:
+    if not isinstance(histogram := unwrapped(value), Binned):
         raise ArgumentTypeError(f"{user} takes a histogram, not {type(histogram).__name__}")
     return histogram
 
@@ -219,16 +271,16 @@ def _require_count(axis: TAxis, count: int) -> int:
 
 
 def _in_groups(axis: TAxis, count: int) -> Binning | None:
-    """With every `count` bins as one. Any that are left over go to the overflow."""
+    """Returns the binning with every `count` bins as one. Leftover bins go to the overflow."""
     if _require_count(axis, count) == 1:
         return None
     edges = axis._edges()[::count]
     return len(edges) - 1, edges[0], edges[-1], edges if axis.IsVariableBinSize() else []
 
 
-def _at_edges(axis: TAxis, count: int, given: Sequence[float]) -> Binning:
-    """With an edge inside a bin, ROOT warns and gives bins of other values than they say."""
-    (fields,), _ = parse_axes([_require_count(axis, count), given], 1)
+def _at_edges(axis: TAxis, count: int, edges: Sequence[float]) -> Binning:
+    """Returns the binning with these edges. One inside a bin is an error, where ROOT only warns."""
+    (fields,), _ = parse_axes([_require_count(axis, count), edges], 1)
     for edge in fields["edges"]:
         bin = min(max(axis.FindFixBin(edge), 1), axis.GetNbins())
         distance = min(abs(edge - axis.GetBinLowEdge(bin)), abs(edge - axis.GetBinUpEdge(bin)))

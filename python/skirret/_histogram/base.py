@@ -1,4 +1,4 @@
-"""What a histogram holds, and the methods that read its axes and its bins."""
+"""A histogram's state, and the methods that read its axes and its bins."""
 
 from __future__ import annotations
 
@@ -36,7 +36,10 @@ _MOST = 3.4028234663852886e38
 
 
 class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
-    """Where a method takes bins, it takes one for each axis, or ROOT's one global number."""
+    """The base of `TH1`: its axes, its bins, and the methods that read them.
+
+    A method that takes a bin takes a number for each axis, or ROOT's one global number.
+    """
 
     kNormal, kPoisson, kPoisson2 = range(3)
     kIgnore, kConsider, kNeutral = range(3)
@@ -53,7 +56,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
     }
     _style_settings = current_style.HISTOGRAM
     _dimensions: ClassVar[int]
-    # The letter of its precision.
+    # The last letter of the class, which gives the type of the contents, as in `TH1F`.
     _letter: ClassVar[str]
     _is_profile: ClassVar[bool] = False
     _bins: _core.Histogram
@@ -61,110 +64,143 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
 
     @classmethod
     def _of(cls: type[Self], bins: _core.Histogram, name: str = "") -> Self:
-        """A face on the core's histogram, in no directory."""
+        """Wraps a core histogram. The result is in no directory."""
         histogram = cls.__new__(cls)
         histogram._start(bins, name)
         return histogram
 
     def SetTitle(self, title: str = "") -> None:
-        """It may go on with those of the axes, as in `"Dimuons;mass;events"`. `#;` is a `;`."""
+        """Sets the title. Those of the axes may follow, as in `"Dimuons;mass;events"`.
+
+        `#;` stands for a literal `;`.
+        """
         self._title, *others = split_title(title)
         for member, other in zip(_AXES, others, strict=False):
             self._members[member]["fTitle"] = other
 
     def GetDimension(self) -> int:
+        """Returns the number of axes: 1, 2 or 3."""
         return self._dimensions
 
     def GetXaxis(self) -> TAxis:
+        """Returns the x axis. Changes to it apply to the histogram."""
         return self._all_axes[0]
 
     def GetYaxis(self) -> TAxis:
+        """Returns the y axis. In one dimension, the contents are drawn along it."""
         return self._all_axes[1]
 
     def GetZaxis(self) -> TAxis:
+        """Returns the z axis. In two dimensions, the contents are drawn along it."""
         return self._all_axes[2]
 
     def GetNbinsX(self) -> int:
+        """Returns the number of bins in x, without the underflow and the overflow."""
         return self._bins.shape[0] - 2
 
     def GetNbinsY(self) -> int:
+        """Returns the number of bins in y, or 1 in one dimension."""
         return self._all_axes[1]._core.bins
 
     def GetNbinsZ(self) -> int:
+        """Returns the number of bins in z, or 1 in fewer than three dimensions."""
         return self._all_axes[2]._core.bins
 
     def GetNcells(self) -> int:
+        """Returns the number of global bins, with all underflows and overflows."""
         return self._bins.num_cells
 
     GetSize = GetNcells
 
     def GetBinLowEdge(self, bin: int) -> float:
+        """Returns the lower edge of a bin. With several axes, ask the axis instead."""
         return self._only_axis("GetBinLowEdge").low_edge(bin)
 
     def GetBinCenter(self, bin: int) -> float:
+        """Returns the centre of a bin. With several axes, ask the axis instead."""
         return self._only_axis("GetBinCenter").centre(bin)
 
     def GetBinWidth(self, bin: int) -> float:
+        """Returns the width of a bin. With several axes, ask the axis instead."""
         return self._only_axis("GetBinWidth").width(bin)
 
     def GetBin(self, *bins: int) -> int:
-        """The global number of a cell. As in ROOT, a bin beyond a flow is that flow."""
+        """Returns the global number of a bin. As in ROOT, numbers are clamped to the flow bins."""
         return self._bins.cell(bins) or 0
 
     def GetBinXYZ(self, binglobal: int, binx: Any, biny: Any, binz: Any) -> None:
+        """Writes a global bin's number on each axis into three `ctypes` integers."""
         for target, bin in zip(
             (binx, biny, binz), [*self._bins.bins_of(binglobal), 0, 0], strict=False
         ):
             give(target, [bin])
 
     def FindBin(self, *point: float) -> int:
-        """The global number of the bin that holds a point. An axis that can extend does so."""
+        """Returns the global bin that holds a point. An axis that can extend grows to hold it."""
         return self.GetBin(*map(TAxis.FindBin, self._axes, (*point, 0, 0)))
 
     def FindFixBin(self, *point: float) -> int:
+        """Returns the global bin that holds a point, and never extends an axis."""
         return self.GetBin(*map(TAxis.FindFixBin, self._axes, (*point, 0, 0)))
 
     def IsBinUnderflow(self, bin: int, axis: int = 0) -> bool:
+        """Returns whether a global bin is an underflow of `axis` (1 to 3), or by default of any."""
         bins = self._bins.bins_of(bin)
         return 0 in (bins[axis - 1 : axis] if axis else bins)
 
     def IsBinOverflow(self, bin: int, axis: int = 0) -> bool:
+        """Returns whether a global bin is an overflow of `axis` (1 to 3), or by default of any."""
         pairs = zip(self._bins.bins_of(bin), self._bins.shape, strict=True)
-        are_last = [own == size - 1 for own, size in pairs]
+        are_last = [idx == size - 1 for idx, size in pairs]
         return any(are_last[axis - 1 : axis] if axis else are_last)
 
     def GetBinContent(self, bin: int, *others: int) -> float:
+        """Returns the sum of the weights in a bin, or for a profile the mean.
+
+        >>> h = ROOT.TH1D("pt", "", 2, 0, 10)
+        >>> h.Fill(np.array([1.0, 2.0, 99.0]))
+        >>> h.GetBinContent(1), h.GetBinContent(3)  # Bin 3 is the overflow
+        (2.0, 1.0)
+        """
         return self._bins.content(self._cell(bin, *others) if others else bin)
 
     def GetBinError(self, bin: int, *others: int) -> float:
+        """Returns a bin's error: the root of its squared weights, or else of its content."""
         return self._bins.error(self._cell(bin, *others) if others else bin)
 
     def GetBinErrorSqUnchecked(self, bin: int) -> float:
+        """Returns the square of a global bin's error."""
         return self.GetBinError(bin) ** 2 if self._is_profile else self._bins.item("squares", bin)
 
     def GetBinErrorLow(self, *bins: int) -> float:
+        """Returns a bin's lower error, which `SetBinErrorOption` can make asymmetric."""
         count, tail = self._poisson(*bins)
         if tail is None:
             return self.GetBinError(*bins)
         return count - _core.gamma_quantile(tail, int(count)) if int(count) else 0.0
 
     def GetBinErrorUp(self, *bins: int) -> float:
+        """Returns a bin's upper error, which `SetBinErrorOption` can make asymmetric."""
         count, tail = self._poisson(*bins)
         if tail is None:
             return self.GetBinError(*bins)
         return _core.gamma_quantile(1 - tail, int(count) + 1) - count
 
     def GetBinErrorOption(self) -> int:
+        """Returns the kind of errors: `kNormal`, `kPoisson` or `kPoisson2`."""
         return int(self._member("fBinStatErrOpt"))
 
     def SetBinErrorOption(self, option: int) -> None:
-        """`kPoisson` or `kPoisson2` has the lower and the upper errors cover 68% or 95%."""
+        """Chooses symmetric errors (`kNormal`) or Poisson intervals.
+
+        `kPoisson` covers 68%, and `kPoisson2` 95%. A weighted histogram keeps symmetric errors.
+        """
         if option not in (self.kNormal, self.kPoisson, self.kPoisson2):
             raise Error(f"the option is kNormal, kPoisson or kPoisson2, not {option!r}")
         self._members["fBinStatErrOpt"] = int(option)
 
     def GetArray(self) -> NDArray[Any]:
-        """All cells by their global numbers, as a copy that cannot be written to."""
+        """Returns all bins in the order of their global numbers, as a read-only NumPy copy."""
         import numpy as np
 
         sums = np.frombuffer(self._bins.array("sums" if self._is_profile else "weights"))
@@ -173,20 +209,28 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         )
 
     def GetSumw2(self) -> TArrayD:
+        """Returns a writable view of each bin's squared weights, or a profile's squared values."""
         return self._array("squared values" if self._is_profile else "squares")
 
     def GetSumw2N(self) -> int:
+        """Returns the size of `GetSumw2`, which is 0 unless the squares are kept."""
         return self.GetSumw2().GetSize()
 
     def Integral(self, *arguments: Any) -> float:
-        """The sum of the bins but the flows, or of those from a first to a last on each axis.
+        """Returns the sum of the bins in the axes' ranges, by default without the flow bins.
 
-        With `"width"` at the end, each counts with its size.
+        It also takes a first and a last bin for each axis. With `"width"` at the end, each bin is
+        multiplied by its size.
+
+        >>> h = ROOT.TH1D("pt", "", 2, 0, 10)
+        >>> h.Fill(np.array([1.0, 7.0, 99.0]))
+        >>> h.Integral(), h.Integral(2, 3), h.Integral("width")
+        (2.0, 2.0, 10.0)
         """
         return self._integral(*arguments)[0]
 
     def IntegralAndError(self, *arguments: Any) -> float:
-        """Like `Integral`, with a `ctypes.c_double` for the error after the bins."""
+        """Returns the `Integral`, and writes its error into a `ctypes.c_double` after the bins."""
         count = 2 * self._dimensions
         if len(arguments) <= count:
             raise ArgumentTypeError("IntegralAndError takes two bins for each axis, and an error")
@@ -195,45 +239,60 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         return total
 
     def GetSumOfWeights(self) -> float:
+        """Returns the sum of the contents without the flow bins, whatever the axes' ranges."""
         return self.GetSumOfAllWeights(False)
 
     def GetSumOfAllWeights(self, includeOverflow: bool) -> float:
+        """Returns the sum of the contents, with or without the underflows and overflows."""
         margin = int(not includeOverflow)
         return self._bins.integral(
             [(margin, size - 1 - margin) for size in self._bins.shape], False
         )[0]
 
     def GetMaximumBin(self, *places: Any) -> int:
+        """Returns the global number of the highest bin in range.
+
+        Any `ctypes` integers that are passed receive its number on each axis.
+        """
         return self._extreme_bin(1, places)
 
     def GetMinimumBin(self, *places: Any) -> int:
+        """Returns the global number of the lowest bin in range.
+
+        Any `ctypes` integers that are passed receive its number on each axis.
+        """
         return self._extreme_bin(-1, places)
 
     def GetMaximum(self, maxval: float = _MOST) -> float:
-        """The maximum that was set, or else the greatest content below `maxval`."""
+        """Returns the maximum that was set, or else the greatest content below `maxval`."""
         return self._extreme(1, maxval, self._bins.extremes[1])
 
     def GetMinimum(self, minval: float = -_MOST) -> float:
+        """Returns the minimum that was set, or else the least content above `minval`."""
         return self._extreme(-1, minval, self._bins.extremes[0])
 
     def GetMinimumAndMaximum(self, min: Any, max: Any) -> None:
+        """Writes the least and the greatest content in range into two `ctypes` numbers."""
         give(min, [self._extreme(-1, -math.inf, None)])
         give(max, [self._extreme(1, math.inf, None)])
 
     def FindFirstBinAbove(
         self, threshold: float = 0, axis: int = 1, firstBin: int = 1, lastBin: int = -1
     ) -> int:
+        """Returns the first bin along `axis` (1 to 3) with a content above `threshold`, or -1."""
         return min(self._bins_above(threshold, axis, firstBin, lastBin), default=-1)
 
     def FindLastBinAbove(
         self, threshold: float = 0, axis: int = 1, firstBin: int = 1, lastBin: int = -1
     ) -> int:
+        """Returns the last bin along `axis` (1 to 3) with a content above `threshold`, or -1."""
         return max(self._bins_above(threshold, axis, firstBin, lastBin), default=-1)
 
     def Print(self, option: str = "") -> None:
-        """With `"all"` or `"range"` it lists the bins, and with `"base"` the axes."""
+        """Prints a summary. `"all"` or `"range"` also lists the bins, and `"base"` the axes."""
         words = words_in(option, "Print", "all", "range", "base")
-        entries, total = int(self._bins.entries), self.GetSumOfWeights()
+        entries = int(self._bins.entries)
+        total = self.GetSumOfWeights()
         print(f"TH1.Print Name  = {self._name}, Entries= {entries}, Total sum= {total:g}")
         if words & {"all", "range"}:
             everything = [(0, size - 1) for size in self._bins.shape]
@@ -249,19 +308,24 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
             print(f"          Title = {self._title}\n          {', '.join(axes)}")
 
     def Clone(self: Self, newname: str = "") -> Self:
-        twin = self._detached()
-        twin._name = self._name
-        twin.SetName(newname or self._name)
+        """Returns a copy, under `newname` if that is given. It joins the current directory.
+
+        >>> ROOT.TH1D("pt", "", 2, 0, 10).Clone("ratio")
+        <TH1D "ratio": 2 bins from 0 to 10, 0 entries>
+        """
+        clone = self._detached()
+        clone._name = self._name
+        clone.SetName(newname or self._name)
         if defaults.joins_directory:
-            twin._join_current()
-        return twin
+            clone._join_current()
+        return clone
 
     def Copy(self, other: Any) -> None:
-        """Makes another of its class the same as this one."""
+        """Overwrites `other`, a histogram of the same class, with a copy of this one."""
         other = require_own(other, type(self), "Copy")
-        twin = self._detached()
+        clone = self._detached()
         other._leave_directory()
-        other._restore(twin._stored())
+        other._restore(clone._stored())
         if defaults.joins_directory:
             other._join_current()
 
@@ -281,17 +345,17 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
 
     @cached_property
     def _members(self) -> Members:  # type: ignore[override]
-        """Those of one that was read from a file are converted when they are first needed."""
+        """The members of a histogram from a file, which are converted when first needed."""
         return self._deferred.members()
 
     @cached_property
     def _all_axes(self) -> list[TAxis]:
-        """Also those that it lacks. The contents are drawn along the first of those."""
+        """All three axes. The contents are drawn along the first that the bins do not use."""
         axes = []
         for idx, member in enumerate(_AXES):
-            is_own = idx < self._dimensions
-            bins = self._bins if is_own else TAxis()._bins
-            axes.append(TAxis._on(bins, idx * is_own, self._members[member]))
+            is_binned = idx < self._dimensions
+            bins = self._bins if is_binned else TAxis()._bins
+            axes.append(TAxis._on(bins, idx * is_binned, self._members[member]))
             axes[-1]._of_contents = self._bins if idx == self._dimensions else None
         return axes
 
@@ -301,7 +365,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
 
     @property
     def _bits(self) -> int:
-        """Two of them are the core's."""
+        """The status bits. The core holds those in `_FLAGS`."""
         kept = int(self._members.get("fBits", 0)) & ~sum(_FLAGS.values())
         return kept | sum(bit for name, bit in _FLAGS.items() if self._bins.flag(name))
 
@@ -312,7 +376,8 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
             self._bins.flag(name, bool(bits & bit))
 
     def _start(self, bins: _core.Histogram, name: str) -> None:
-        self._bins, self._name = bins, name
+        self._bins = bins
+        self._name = name
         self._members = {member: new_axis_members(axis) for member, axis in _AXES.items()}
         bins.round_to(self._letter)
         self._follow_stat_overflows()
@@ -320,22 +385,23 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
             self._take_style(current_style.changes)
 
     def _follow_stat_overflows(self) -> None:
-        own = self._member("fStatOverflows")
-        is_neutral = own == self.kNeutral
+        """Tells the core whether the flow bins count in the statistics."""
+        setting = self._member("fStatOverflows")
+        is_neutral = setting == self.kNeutral
         self._bins.flag(
-            "counts_flows", defaults.counts_flows if is_neutral else own == self.kConsider
+            "counts_flows", defaults.counts_flows if is_neutral else setting == self.kConsider
         )
 
     def _detached(self: Self, kind: type[Self] | None = None) -> Self:
-        """A copy in no directory, perhaps of another class with as many axes."""
-        twin = (kind or type(self))._of(self._bins.copy(), self._name)
-        twin._title = self._title
-        twin._members = self._members | {member: dict(self._members[member]) for member in _AXES}
-        twin._copy_functions_of(self)
+        """Returns a copy in no directory, perhaps of another class with as many axes."""
+        clone = (kind or type(self))._of(self._bins.copy(), self._name)
+        clone._title = self._title
+        clone._members = self._members | {member: dict(self._members[member]) for member in _AXES}
+        clone._copy_functions_of(self)
         # ROOT's copies lose this setting.
-        twin._members["fStatOverflows"] = self.kNeutral
-        twin._follow_stat_overflows()
-        return twin
+        clone._members["fStatOverflows"] = self.kNeutral
+        clone._follow_stat_overflows()
+        return clone
 
     def _stored(self) -> Members:
         return super()._stored() | {"bins": self._bins}
@@ -367,7 +433,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         return [axis for x, axis in zip("xyz", self._all_axes, strict=True) if x in words]
 
     def _cell(self, *bins: int) -> int:
-        """Unlike `GetBin`, it takes one number as a global one."""
+        """Returns a global bin. Unlike `GetBin`, it takes a single number to be global already."""
         if len(bins) == 1:
             return bins[0]
         if not self._dimensions <= len(bins) <= 3:
@@ -377,16 +443,16 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
     def _bins_in(
         self, ranges: Sequence[tuple[int, int]] | None = None
     ) -> Iterator[tuple[int, ...]]:
-        """The bins in a range of each axis, by default all that are shown. x is fastest."""
-        each = [range(first, last + 1) for first, last in ranges or self._bins.shown()]
-        return (bins[::-1] for bins in product(*each[::-1]))
+        """Yields the bins within a range of each axis, by default its own. x varies fastest."""
+        per_axis = [range(first, last + 1) for first, last in ranges or self._bins.shown()]
+        return (bins[::-1] for bins in product(*per_axis[::-1]))
 
     def _list(self, name: str) -> array[float]:
-        """A copy of one of the core's arrays."""
+        """Returns a flat copy of one of the core's arrays."""
         return array("d", self._bins.array(name))
 
     def _grid(self, name: str) -> NDArray[Any]:
-        """The same with an index for each axis. It cannot be written to."""
+        """Returns a read-only copy of one of the core's arrays, with a dimension for each axis."""
         import numpy as np
 
         return np.frombuffer(self._bins.array(name)).reshape(self._bins.shape, order="F")
@@ -408,8 +474,9 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         )
 
     def _poisson(self, *bins: int) -> tuple[float, float | None]:
-        """A bin's count, and the probability in each tail. None if its errors are symmetric."""
-        count, option = self.GetBinContent(*bins), self.GetBinErrorOption()
+        """Returns a bin's count, and the probability in each tail: None for symmetric errors."""
+        count = self.GetBinContent(*bins)
+        option = self.GetBinErrorOption()
         if option == self.kNormal or not 0 <= count < math.inf:
             return count, None
         weights, squares, *_ = self._bins.statistics("kept")
@@ -456,7 +523,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         return [bins[axis - 1] for bins in above]
 
     def _line(self, bins: tuple[int, ...]) -> str:
-        """What `Print` says of a cell."""
+        """Formats one bin for `Print`."""
         place = "".join(f"[{bin}]" for bin in bins)
         fields = [f" fSumw{place}={self.GetBinContent(*bins):g}"]
         for x, axis, bin in zip("xyz", self._axes, bins, strict=False):

@@ -1,4 +1,4 @@
-"""The axes that users give to a model or a constructor."""
+"""Parses the axes that users give to a model or a constructor."""
 
 import math
 import operator
@@ -8,23 +8,28 @@ from typing import Any
 
 from skirret._common.errors import ArgumentTypeError, Error
 
-# The number of bins, their limits, and their edges unless they are equal.
+# The number of bins, the two limits, and the edges, which are empty for equal bins.
 Binning = tuple[int, float, float, list[float]]
 
 
 def parse_axes(arguments: Sequence[Any], count: int) -> tuple[list[dict[str, Any]], list[Any]]:
-    """Each axis as the core takes it, and the other arguments. One to be fitted has no limits."""
-    axes, rest = [], list(arguments)
+    """Parses `count` axes, and returns them with the remaining arguments.
+
+    An axis whose limits do not increase has no "low" and "high": it is to be fitted to the data.
+    """
+    axes = []
+    rest = list(arguments)
     for _ in range(count):
         has_edges = len(rest) > 1 and hasattr(rest[1], "__len__") and not isinstance(rest[1], str)
-        given, rest = rest[: 3 - has_edges], rest[3 - has_edges :]
+        spec = rest[: 3 - has_edges]
+        rest = rest[3 - has_edges :]
         try:
-            bins = operator.index(given[0])
-            axes.append(_uneven(bins, given[1]) if has_edges else _even(bins, given[1], given[2]))
+            bins = operator.index(spec[0])
+            axes.append(_uneven(bins, spec[1]) if has_edges else _even(bins, spec[1], spec[2]))
         except (TypeError, IndexError):
-            found = ", ".join(map(repr, given))
+            shown = ", ".join(map(repr, spec))
             raise ArgumentTypeError(
-                f"a histogram needs a whole number of bins and two limits or edges, not {found}"
+                f"a histogram needs a whole number of bins and two limits or edges, not {shown}"
             ) from None
     return axes, rest
 
@@ -35,10 +40,10 @@ def _even(bins: int, low: float, high: float) -> dict[str, Any]:
     return {"bins": bins, **({"low": float(low), "high": float(high)} if low < high else {})}
 
 
-def _uneven(bins: int, given: Any) -> dict[str, Any]:
-    if not 0 < bins < len(given):
-        raise Error(f"{bins} bins need one edge more, but there are {len(given)}")
-    edges = list(given)[: bins + 1]
+def _uneven(bins: int, values: Any) -> dict[str, Any]:
+    if not 0 < bins < len(values):
+        raise Error(f"{bins} bins need one edge more, but there are {len(values)}")
+    edges = list(values)[: bins + 1]
     if not (all(map(math.isfinite, edges)) and all(a < b for a, b in pairwise(edges))):
         raise Error(f"the edges of bins must be finite and increase, unlike {edges}")
     return {
@@ -49,14 +54,15 @@ def _uneven(bins: int, given: Any) -> dict[str, Any]:
     }
 
 
-def finite_limits(given: Sequence[Any]) -> list[float]:
-    if len(given) != 2 or not all(
-        hasattr(each, "__float__") and math.isfinite(each) for each in given
+def finite_limits(limits: Sequence[Any]) -> list[float]:
+    """Validates the two limits of a profile's values, and returns them as floats."""
+    if len(limits) != 2 or not all(
+        hasattr(limit, "__float__") and math.isfinite(limit) for limit in limits
     ):
-        raise ArgumentTypeError(f"a profile's limits are two finite numbers, not {given!r}")
-    return [float(each) for each in given]
+        raise ArgumentTypeError(f"a profile's limits are two finite numbers, not {limits!r}")
+    return [float(limit) for limit in limits]
 
 
 def binning_of(axis: dict[str, Any]) -> Binning:
-    """One of the axes that `parse_axes` gives, as the core's histogram takes it."""
+    """Converts an axis from `parse_axes` to what the core's histogram takes."""
     return axis["bins"], axis.get("low", 0.0), axis.get("high", 0.0), axis.get("edges", [])

@@ -1,4 +1,4 @@
-"""The arrays and references that ROOT's methods take and give."""
+"""The arrays and output arguments that ROOT's methods take and return."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def doubles(values: Any, count: int | None = None) -> NDArray[Any]:
-    """The numbers of an array or a list, or its first `count`."""
+    """Converts an array or an iterable to a flat array of doubles, or its first `count` items."""
     import numpy as np
 
     numbers = np.asarray(values if hasattr(values, "__len__") else list(values), float).ravel()
@@ -24,7 +24,7 @@ def doubles(values: Any, count: int | None = None) -> NDArray[Any]:
 
 
 def give(target: Any, values: Iterable[float]) -> None:
-    """Writes into what C++ would take by reference: an array, or a `ctypes` number."""
+    """Writes results into what C++ would take by reference: an array, or a `ctypes` number."""
     values = list(values)
     if hasattr(target, "value") and len(values) == 1:
         target.value = values[0]
@@ -38,7 +38,7 @@ def give(target: Any, values: Iterable[float]) -> None:
 
 
 class TArrayD(Public):
-    """A view of an array of a histogram or of an axis."""
+    """A view of an array of doubles in a histogram or an axis."""
 
     def __init__(
         self,
@@ -47,37 +47,47 @@ class TArrayD(Public):
         at: Callable[[int], float],
         put: Callable[[int, float], None] | None = None,
     ) -> None:
-        self._read, self._size, self._at, self._put = read, size, at, put
+        self._read = read
+        self._size = size
+        self._at = at
+        self._put = put
 
     @classmethod
     def _of(cls, values: list[float]) -> TArrayD:
-        """One that cannot be changed."""
+        """Wraps a list as a read-only array."""
         return cls(lambda: values, values.__len__, values.__getitem__)
 
     def GetSize(self) -> int:
+        """Returns the number of elements."""
         return self._size()
 
     def At(self, i: int) -> float:
+        """Returns the element at an index from 0. Any other index is an error."""
         return self._at(self._checked(i))
 
     def SetAt(self, value: float, i: int) -> None:
+        """Sets an element. The value comes first, and then the index."""
         if self._put is None:
             raise Error("this array cannot be changed")
         self._put(self._checked(i), value)
 
     def AddAt(self, value: float, i: int) -> None:
+        """Sets an element, as `SetAt` does. Despite ROOT's name for it, it does not add."""
         self.SetAt(value, i)
 
     def GetSum(self) -> float:
+        """Returns the sum of the elements."""
         return sum(self, 0.0)
 
     def GetArray(self) -> NDArray[Any]:
-        """A copy that cannot be written to."""
+        """Returns the elements as a read-only NumPy copy."""
         import numpy as np
 
         return np.frombuffer(array("d", self).tobytes())
 
-    GetAt, __getitem__, __len__ = At, At, GetSize
+    GetAt = At
+    __getitem__ = At
+    __len__ = GetSize
     fN = property(GetSize)
 
     def __setitem__(self, i: int, value: float) -> None:

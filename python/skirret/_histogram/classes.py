@@ -1,4 +1,4 @@
-"""`TH1`, `TH2` and `TH3`, and their classes for each precision."""
+"""`TH1`, `TH2` and `TH3`, and their subclasses for each type of contents."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from skirret import _core, _pyroot
-from skirret._classes.base import unwrapped
+from skirret._classes.base import unwrapped, with_base_doc
 from skirret._classes.options import words_in
 from skirret._classes.random import generator_or_global
 from skirret._common.errors import ArgumentTypeError, Error, require_text
@@ -31,10 +31,16 @@ Self = TypeVar("Self", bound="TH1")
 
 
 class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
-    """`TH1F(name, title, bins, low, high)` or `TH1F(name, title, bins, edges)`, and likewise with
-    more axes. An axis whose limits do not increase is fitted to the first values.
+    """A histogram with one axis, and the base of those with more.
 
-    It also takes another histogram to copy, or one in UHI's serialisation.
+    The forms are `TH1D(name, title, bins, low, high)` and `TH1D(name, title, bins, edges)`. An axis
+    whose limits do not increase is fitted to the first values. The constructor also takes another
+    histogram to copy, or one in UHI's serialisation.
+
+    >>> h = ROOT.TH1D("mass", "Dimuons;mass;events", 4, 0, 100)
+    >>> h.Fill(np.array([3.1, 90.0, 92.0]))
+    >>> h.GetBinContent(4), h.GetEntries()
+    (2.0, 3.0)
     """
 
     _dimensions = 1
@@ -55,33 +61,45 @@ class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
 
     @staticmethod
     def AddDirectory(add: bool = True) -> None:
-        """Says whether new histograms, and those that are read, join a directory."""
+        """Sets whether new histograms, and those that are read, join a directory."""
         defaults.joins_directory = bool(add)
         _pyroot.share_defaults()
 
     @staticmethod
     def AddDirectoryStatus() -> bool:
+        """Returns whether new histograms join a directory, as they do by default."""
         return defaults.joins_directory
 
     @staticmethod
     def SetDefaultSumw2(sumw2: bool = True) -> None:
+        """Sets whether new histograms keep their squared weights from the start."""
         defaults.keeps_squares = bool(sumw2)
         _pyroot.share_defaults()
 
     @staticmethod
     def GetDefaultSumw2() -> bool:
+        """Returns whether new histograms keep their squared weights from the start."""
         return defaults.keeps_squares
 
     def Fit(
         self, f1: Any, option: str = "", goption: str = "", xmin: float = 0.0, xmax: float = 0.0
     ) -> TFitResultPtr:
-        """Fits a `TF1`, or the function of that name, and keeps a copy in its list of functions."""
+        """Fits a `TF1`, or the function of that name, and keeps a copy in the list of functions.
+
+        `goption` is the option for drawing, and `xmin` and `xmax` limit the fit.
+
+        >>> h = ROOT.TH1D("mass", "", 5, 85, 95)
+        >>> h[:] = [10, 60, 100, 60, 10]
+        >>> result = h.Fit("gaus", "QS0")
+        >>> round(result.Parameter(1), 1)
+        90.0
+        """
         from skirret._fit.fitting import fit
 
         return fit(self, f1, option, goption, xmin, xmax)
 
     def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
-        """Draw with Matplotlib, on `ax` or on the current axes.
+        """Draws with Matplotlib, on `ax` or on the current axes.
 
         `style` goes to `stairs`, or for a profile to `errorbar`, or for two axes to `pcolormesh`.
         """
@@ -99,7 +117,7 @@ class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
         return super()._advice(name) or "hist.Hist(histogram) has much more"
 
     def _new_bins(self, axes: list[Any], rest: list[Any]) -> _core.Histogram:
-        """`rest` is what the constructor was given after the axes."""
+        """Makes the core's histogram. `rest` has the constructor's arguments after the axes."""
         if rest:
             raise ArgumentTypeError(
                 f"{self._class_name} takes a name, a title and {self._dimensions} axes"
@@ -130,39 +148,61 @@ class TH1(Indexable, Distribution, Comparable, Smoothed, Styled, Plottable):
         return cls(serialised)
 
 
+# Scripts may qualify a constant by its enum, as in `TH1.EBinErrorOpt.kPoisson`.
 TH1.EBinErrorOpt = TH1.EStatOverflows = TH1.EStatusBits = TH1  # type: ignore[attr-defined]
 
 
 class TH2(TH1):
+    """A histogram with two axes. After the name and the title, each is given as for `TH1`.
+
+    >>> h = ROOT.TH2D("map", "", 2, -2, 2, 3, 0, 30)
+    >>> _ = h.Fill(1.0, 25.0)
+    >>> h.GetBinContent(2, 3)
+    1.0
+    """
+
     _dimensions = 2
 
     def ProjectionX(
         self, name: str = "_px", firstybin: int = 0, lastybin: int = -1, option: str = ""
     ) -> Any:
-        """The sum over the bins of y, by default with the flows. `"e"` keeps errors."""
+        """Returns a `TH1D` in x, summed over these bins of y: by default its range, or else all.
+
+        "All" includes the flow bins. `"e"` keeps errors, and `"o"` the whole of an x axis that has
+        a range. As in ROOT, an earlier projection of the same name is refilled.
+
+        >>> h = ROOT.TH2D("map", "", 2, -2, 2, 3, 0, 30)
+        >>> h.Fill(np.array([1.0, 1.0]), np.array([5.0, 25.0]))
+        >>> h.ProjectionX().values().tolist()
+        [0.0, 2.0]
+        """
         return self._projection(0, name, firstybin, lastybin, option)
 
     def ProjectionY(
         self, name: str = "_py", firstxbin: int = 0, lastxbin: int = -1, option: str = ""
     ) -> Any:
+        """Returns a `TH1D` in y, summed over these bins of x. See `ProjectionX`."""
         return self._projection(1, name, firstxbin, lastxbin, option)
 
     def ProfileX(
         self, name: str = "_pfx", firstybin: int = 1, lastybin: int = -1, option: str = ""
     ) -> Any:
-        """For each bin of x, the mean of the centres of the bins of y."""
+        """Returns a `TProfile` in x of the mean of y, computed from the centres of y's bins."""
         return self._profile(0, name, firstybin, lastybin, option)
 
     def ProfileY(
         self, name: str = "_pfy", firstxbin: int = 1, lastxbin: int = -1, option: str = ""
     ) -> Any:
+        """Returns a `TProfile` in y of the mean of x, computed from the centres of x's bins."""
         return self._profile(1, name, firstxbin, lastxbin, option)
 
     def RebinY(self: Self, ngroup: int = 2, newname: str = "") -> Self:
-        return self._joined(newname, 1, ngroup)
+        """Merges every `ngroup` bins of y: in place, or in a copy named `newname`."""
+        return self._rebinned(newname, 1, ngroup)
 
     def Rebin2D(self: Self, nxgroup: int = 2, nygroup: int = 2, newname: str = "") -> Self:
-        return self._joined(newname, nxgroup, nygroup)
+        """Merges groups of bins on both axes: in place, or in a copy named `newname`."""
+        return self._rebinned(newname, nxgroup, nygroup)
 
     def FitSlicesX(
         self,
@@ -190,12 +230,16 @@ class TH2(TH1):
         option: str = "QNR",
         arr: Any = None,
     ) -> None:
+        """Fits along y in each bin of x. See `FitSlicesX`."""
         from skirret._fit.slices import fit_slices
 
         fit_slices(self, 1, f1, (firstxbin, lastxbin), cut, option, arr)
 
     def GetRandom2(self, x: Any, y: Any, rng: Any = None, option: str = "") -> None:
-        for target, value in zip((x, y), self._draw(generator_or_global(rng), option), strict=True):
+        """Writes a random point, distributed as the contents are, into two `ctypes` numbers."""
+        for target, value in zip(
+            (x, y), self._sample(generator_or_global(rng), option), strict=True
+        ):
             give(target, [value])
 
     def _projection(self, kept: int, name: str, first: int, last: int, option: str) -> Any:
@@ -222,23 +266,34 @@ class TH2(TH1):
 
 
 class TH3(TH1):
+    """A histogram with three axes. After the name and the title, each is given as for `TH1`.
+
+    >>> h = ROOT.TH3D("hits", "", 2, 0, 2, 2, 0, 2, 2, 0, 2)
+    >>> _ = h.Fill(0.5, 0.5, 1.5)
+    >>> h.Project3D("z").values().tolist()
+    [0.0, 1.0]
+    """
+
     _dimensions = 3
 
     def ProjectionX(self, name: str = "_px", *bins_and_option: Any) -> Any:
-        """The sum over the other two axes: all of each, or from a first to a last bin."""
+        """Returns a `TH1D` in x, summed over all of y and z, or a first to a last bin of each."""
         return self._projection(0, name, *bins_and_option)
 
     def ProjectionY(self, name: str = "_py", *bins_and_option: Any) -> Any:
+        """Returns a `TH1D` in y, summed over all of x and z, or a first to a last bin of each."""
         return self._projection(1, name, *bins_and_option)
 
     def ProjectionZ(self, name: str = "_pz", *bins_and_option: Any) -> Any:
+        """Returns a `TH1D` in z, summed over all of x and y, or a first to a last bin of each."""
         return self._projection(2, name, *bins_and_option)
 
     def Project3D(self, option: str = "x") -> Any:
-        """Onto the axes that the option names. Of two, as in `"yx"`, the first is the vertical one.
+        """Returns the projection onto the axes that the option names, such as `"x"` or `"yx"`.
 
-        `"e"` keeps errors, `"o"` whole axes, and `"NUF"` and `"NOF"` leave flows out. As in ROOT,
-        whatever follows a `_` only goes into the name.
+        Of two axes, the first is the vertical one. `"e"` keeps errors, `"o"` keeps whole axes, and
+        `"NUF"` and `"NOF"` leave out the underflows and overflows. As in ROOT, whatever follows a
+        `_` only goes into the name.
         """
         letters, words = _parse_projection(option, "nuf", "nof", "e", "o")
         kept = ["xyz".index(letter) for letter in letters[::-1]]
@@ -249,7 +304,10 @@ class TH3(TH1):
         )
 
     def Project3DProfile(self, option: str = "xy") -> Any:
-        """Likewise, to the mean along the third axis. Its flows count with `"UF"` and `"OF"`."""
+        """Returns a `TProfile2D`, on two axes such as `"yx"`, of the mean along the third.
+
+        The third axis's underflow and overflow count only with `"UF"` and `"OF"`.
+        """
         letters, words = _parse_projection(option, "uf", "of", "o")
         if len(letters) != 2:
             raise Error(f'Project3DProfile takes two axes, such as "yx", not "{option}"')
@@ -266,19 +324,23 @@ class TH3(TH1):
         )
 
     def RebinY(self: Self, ngroup: int = 2, newname: str = "") -> Self:
-        return self._joined(newname, 1, ngroup, 1)
+        """Merges every `ngroup` bins of y: in place, or in a copy named `newname`."""
+        return self._rebinned(newname, 1, ngroup, 1)
 
     def RebinZ(self: Self, ngroup: int = 2, newname: str = "") -> Self:
-        return self._joined(newname, 1, 1, ngroup)
+        """Merges every `ngroup` bins of z: in place, or in a copy named `newname`."""
+        return self._rebinned(newname, 1, 1, ngroup)
 
     def Rebin3D(
         self: Self, nxgroup: int = 2, nygroup: int = 2, nzgroup: int = 2, newname: str = ""
     ) -> Self:
-        return self._joined(newname, nxgroup, nygroup, nzgroup)
+        """Merges groups of bins on all three axes: in place, or in a copy named `newname`."""
+        return self._rebinned(newname, nxgroup, nygroup, nzgroup)
 
     def GetRandom3(self, x: Any, y: Any, z: Any, rng: Any = None, option: str = "") -> None:
+        """Writes a random point, distributed as the contents are, into three `ctypes` numbers."""
         for target, value in zip(
-            (x, y, z), self._draw(generator_or_global(rng), option), strict=True
+            (x, y, z), self._sample(generator_or_global(rng), option), strict=True
         ):
             give(target, [value])
 
@@ -316,89 +378,143 @@ class TH3(TH1):
 
 
 def _without(words: set[str], option: str) -> str:
-    """What is left of an option goes into the projection's name."""
-    own, underscore, rest = option.partition("_")
+    """Returns the option without its `words`. What is left goes into the projection's name."""
+    head, underscore, rest = option.partition("_")
     pattern = "|".join(sorted(words, key=len, reverse=True))
-    return re.sub(pattern, "", own, flags=re.IGNORECASE) + underscore + rest
+    return re.sub(pattern, "", head, flags=re.IGNORECASE) + underscore + rest
 
 
-def _parse_projection(option: str, *known: str) -> tuple[str, set[str]]:
-    """The letters of the axes in an option, and its other words."""
+def _parse_projection(option: str, *allowed: str) -> tuple[str, set[str]]:
+    """Returns the letters of the axes in an option, and its other words."""
     text = require_text(option, "an option").lower().partition("_")[0]
     if not (letters := re.search("xy|yx|xz|zx|yz|zy|[xyz]", text)):
         raise Error(f'a projection needs one or two of the axes x, y and z, not "{option}"')
     return letters[0], words_in(
-        re.sub(r"[0-9]", "", text.replace(letters[0], " ", 1)), "a projection", *known
+        re.sub(r"[0-9]", "", text.replace(letters[0], " ", 1)), "a projection", *allowed
     )
 
 
+@with_base_doc
 class TH1C(TH1):
+    """A `TH1` whose contents are 8-bit integers."""
+
     _letter = "C"
 
 
+@with_base_doc
 class TH1S(TH1):
+    """A `TH1` whose contents are 16-bit integers."""
+
     _letter = "S"
 
 
+@with_base_doc
 class TH1I(TH1):
+    """A `TH1` whose contents are 32-bit integers."""
+
     _letter = "I"
 
 
+@with_base_doc
 class TH1L(TH1):
+    """A `TH1` whose contents are 64-bit integers."""
+
     _letter = "L"
 
 
+@with_base_doc
 class TH1F(TH1):
+    """A `TH1` whose contents are single-precision floats."""
+
     _letter = "F"
 
 
+@with_base_doc
 class TH1D(TH1):
+    """A `TH1` whose contents are doubles."""
+
     _letter = "D"
 
 
+@with_base_doc
 class TH2C(TH2):
+    """A `TH2` whose contents are 8-bit integers."""
+
     _letter = "C"
 
 
+@with_base_doc
 class TH2S(TH2):
+    """A `TH2` whose contents are 16-bit integers."""
+
     _letter = "S"
 
 
+@with_base_doc
 class TH2I(TH2):
+    """A `TH2` whose contents are 32-bit integers."""
+
     _letter = "I"
 
 
+@with_base_doc
 class TH2L(TH2):
+    """A `TH2` whose contents are 64-bit integers."""
+
     _letter = "L"
 
 
+@with_base_doc
 class TH2F(TH2):
+    """A `TH2` whose contents are single-precision floats."""
+
     _letter = "F"
 
 
+@with_base_doc
 class TH2D(TH2):
+    """A `TH2` whose contents are doubles."""
+
     _letter = "D"
 
 
+@with_base_doc
 class TH3C(TH3):
+    """A `TH3` whose contents are 8-bit integers."""
+
     _letter = "C"
 
 
+@with_base_doc
 class TH3S(TH3):
+    """A `TH3` whose contents are 16-bit integers."""
+
     _letter = "S"
 
 
+@with_base_doc
 class TH3I(TH3):
+    """A `TH3` whose contents are 32-bit integers."""
+
     _letter = "I"
 
 
+@with_base_doc
 class TH3L(TH3):
+    """A `TH3` whose contents are 64-bit integers."""
+
     _letter = "L"
 
 
+@with_base_doc
 class TH3F(TH3):
+    """A `TH3` whose contents are single-precision floats."""
+
     _letter = "F"
 
 
+@with_base_doc
 class TH3D(TH3):
+    """A `TH3` whose contents are doubles."""
+
     _letter = "D"

@@ -1,4 +1,4 @@
-"""What `TH1`'s static methods set for all histograms."""
+"""The settings for all histograms, which static methods of `TH1` change."""
 
 # `TH1.SetDefaultSumw2`
 keeps_squares = False

@@ -1,6 +1,6 @@
-"""Takes the histograms of NumPy, and of the libraries that follow the UHI protocol.
+"""Converts the histograms of NumPy, and of the libraries that follow the UHI protocol.
 
-They have no unbinned statistics, so theirs are those of the bins' centres.
+Those have no unbinned statistics, so the statistics come from the bins' centres.
 """
 
 from __future__ import annotations
@@ -20,32 +20,38 @@ Doubles = NDArray[np.float64]
 
 
 class _Axis(NamedTuple):
+    """An axis of another library's histogram."""
+
     edges: Doubles
     title: str = ""
     labels: Sequence[str] = ()
-    # Whether its library keeps the underflow, and the overflow.
+    # Whether the library keeps the underflow, and the overflow.
     flows: tuple[bool, bool] = (False, False)
 
 
 def is_foreign_histogram(value: object) -> bool:
+    """Returns whether `value` is a tuple, as NumPy's histograms are, or follows UHI's protocol."""
     return isinstance(value, tuple) or all(
         hasattr(value, name) for name in ("axes", "kind", "variances")
     )
 
 
 def converted(histogram: Any) -> TH1:
+    """Converts a value that `is_foreign_histogram` accepts."""
     return _from_numpy(histogram) if isinstance(histogram, tuple) else _from_plottable(histogram)
 
 
 def deserialised(fields: Mapping[str, Any]) -> TH1:
-    """From UHI's serialisation, as `_to_uhi_` of any library gives it."""
+    """Builds a histogram from UHI's serialisation, which any library's `_to_uhi_` returns."""
     if fields.get("uhi_schema") != 1:
         raise Error("a histogram that is a dict must follow version 1 of UHI's schema")
     try:
-        axes, storage = [*map(_serialised_axis, fields["axes"])], fields["storage"]
+        axes = [*map(_serialised_axis, fields["axes"])]
+        storage = fields["storage"]
         if "index" in storage:
             raise Error("UHI's sparse storage is not supported")
-        values, variances = storage.get("values"), storage.get("variances")
+        values = storage.get("values")
+        variances = storage.get("variances")
         if storage["type"] in ("mean", "weighted_mean") and values is not None:
             weights = np.asarray(storage.get("counts", storage.get("sum_of_weights")), float)
             squares = np.asarray(storage.get("sum_of_weights_squared", weights), float)
@@ -71,20 +77,21 @@ def _from_numpy(histogram: tuple[Any, ...]) -> TH1:
         # `histogramdd` gives the edges of all its axes as one list.
         if len(edges) == 1 and np.ndim(edges[0][0]):
             edges = list(edges[0])
-        counts, edges = np.asarray(counts, float), [np.asarray(each, float) for each in edges]
+        counts = np.asarray(counts, float)
+        edges = [np.asarray(axis_edges, float) for axis_edges in edges]
     except (TypeError, ValueError, IndexError) as error:
         raise Error("a tuple is a histogram: its counts, and then each axis's edges") from error
-    if [each.shape for each in edges] != [(bins + 1,) for bins in counts.shape]:
+    if [axis_edges.shape for axis_edges in edges] != [(bins + 1,) for bins in counts.shape]:
         raise Error(f"counts of the shape {counts.shape} need one more edge than bins on each axis")
     return _histogram([*map(_Axis, edges)], counts, None)
 
 
-def _from_plottable(given: Any) -> TH1:
-    axes = [*map(_plottable_axis, given.axes)]
-    if given.kind == "COUNT":
-        histogram = _histogram(axes, given.values(flow=True), given.variances(flow=True))
-    elif hasattr(given, "view"):
-        view = given.view(flow=True)
+def _from_plottable(source: Any) -> TH1:
+    axes = [*map(_plottable_axis, source.axes)]
+    if source.kind == "COUNT":
+        histogram = _histogram(axes, source.values(flow=True), source.variances(flow=True))
+    elif hasattr(source, "view"):
+        view = source.view(flow=True)
         names = ("count", "count", "value", "_sum_of_deltas_squared")
         if "count" not in view.dtype.names:
             names = (
@@ -96,12 +103,13 @@ def _from_plottable(given: Any) -> TH1:
         histogram = _profile(axes, *(view[name] for name in names))
     else:
         raise Error("a profile comes from skirret.open, hist or boost-histogram")
-    histogram._title = str(getattr(given, "label", None) or getattr(given, "title", None) or "")
+    histogram._title = str(getattr(source, "label", None) or getattr(source, "title", None) or "")
     return histogram
 
 
 def _plottable_axis(axis: Any) -> _Axis:
-    title, bins = str(getattr(axis, "label", None) or ""), list(axis)
+    title = str(getattr(axis, "label", None) or "")
+    bins = list(axis)
     flows = (getattr(axis.traits, "underflow", False), getattr(axis.traits, "overflow", False))
     if not axis.traits.discrete:
         return _Axis(np.array([*(low for low, _ in bins), bins[-1][1]], float), title, (), flows)
@@ -119,11 +127,13 @@ def _serialised_axis(axis: Mapping[str, Any]) -> _Axis:
 
 
 def _of_categories(bins: Sequence[Any], title: str, flows: tuple[bool, bool]) -> _Axis:
-    """Consecutive integers are numbers, and any others labels."""
+    """Converts a categorical axis. Consecutive integers stay numbers, and others become labels."""
     edges = np.arange(len(bins) + 1.0)
-    if all(isinstance(each, int | np.integer) for each in bins) and np.all(np.diff(bins) == 1):
+    if all(isinstance(category, int | np.integer) for category in bins) and np.all(
+        np.diff(bins) == 1
+    ):
         return _Axis(edges + next(iter(bins), 0), title, (), flows)
-    return _Axis(edges, title, [str(each) for each in bins], flows)
+    return _Axis(edges, title, [str(category) for category in bins], flows)
 
 
 def _binning(edges: Doubles) -> Binning:
@@ -135,7 +145,7 @@ def _binning(edges: Doubles) -> Binning:
 
 
 def _filled(axes: list[_Axis], arrays: dict[str, Any]) -> TH1:
-    """`arrays` go by the core's names. Each has the flows that its axes say, or all, or none."""
+    """Builds a histogram from arrays by the core's names. Each may lack any of its flow bins."""
     if not 1 <= len(axes) <= 3:
         raise Error(f"a histogram in a ROOT file has from 1 to 3 axes, not {len(axes)}")
     limits = [0.0, 0.0] if "sums" in arrays else None
@@ -153,12 +163,13 @@ def _filled(axes: list[_Axis], arrays: dict[str, Any]) -> TH1:
         histogram._put_grid(name, np.pad(np.asarray(sums, float), padding))
     histogram._bins.put_statistics(histogram._bins.statistics("binned"))
     # The effective number, which is the number of fills if they had no weights.
-    weights, squares = histogram._grid("weights").sum(), histogram._grid("squares").sum()
+    weights = histogram._grid("weights").sum()
+    squares = histogram._grid("squares").sum()
     histogram.SetEntries(weights**2 / squares if squares > 0 else 0.0)
-    for own, axis in zip(histogram._axes, axes, strict=True):
-        own.SetTitle(axis.title)
+    for new_axis, axis in zip(histogram._axes, axes, strict=True):
+        new_axis.SetTitle(axis.title)
         for bin, label in enumerate(axis.labels, 1):
-            own.SetBinLabel(bin, label)
+            new_axis.SetBinLabel(bin, label)
     return histogram
 
 
@@ -171,6 +182,6 @@ def _histogram(axes: list[_Axis], contents: Any, variances: Any) -> TH1:
 def _profile(
     axes: list[_Axis], weights: Doubles, squares: Doubles, means: Doubles, deltas: Doubles
 ) -> TH1:
-    """`deltas` are the weighted sums of the squared distances from the means."""
+    """Builds a profile. `deltas` are the weighted sums of the squared distances from the means."""
     of_values = {"sums": weights * means, "squared values": deltas + weights * means**2}
     return _filled(axes, {"weights": weights, "squares": squares, **of_values})

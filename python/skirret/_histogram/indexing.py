@@ -14,7 +14,13 @@ from skirret._histogram.arithmetic import Arithmetic
 
 @dataclass(frozen=True)
 class loc:
-    """The bin that holds a value or has a label. A whole number can be added to it."""
+    """An index for the bin that holds a value or has a label. An integer can be added to it.
+
+    >>> h = ROOT.TH1D("pt", "", 3, 0, 30)
+    >>> h[:] = [30, 20, 10]
+    >>> h[ROOT.uhi.loc(15.0)], h[ROOT.uhi.loc(15.0) + 1]
+    (20.0, 10.0)
+    """
 
     value: float | str
     offset: int = 0
@@ -33,25 +39,45 @@ class loc:
 
 @dataclass(frozen=True)
 class rebin:
-    """As the step of a slice, it joins so many bins."""
+    """A step of a slice that merges every `ngroup` bins.
+
+    >>> h = ROOT.TH1D("pt", "", 4, 0, 40)
+    >>> h[:] = [40, 30, 20, 10]
+    >>> h[:: ROOT.uhi.rebin(2)].values().tolist()
+    [70.0, 30.0]
+    """
 
     ngroup: int
 
 
 def underflow(histogram: Any, axis: int) -> int:
+    """Returns the underflow bin of an axis. The function itself serves as an index.
+
+    >>> h = ROOT.TH1D("pt", "", 3, 0, 30)
+    >>> _ = h.Fill(-1.0)
+    >>> h[ROOT.uhi.underflow]
+    1.0
+    """
     return 0
 
 
 def overflow(histogram: Any, axis: int) -> int:
+    """Returns the overflow bin of an axis. The function itself serves as an index.
+
+    >>> h = ROOT.TH1D("pt", "", 3, 0, 30)
+    >>> _ = h.Fill(99.0)
+    >>> h[ROOT.uhi.overflow]
+    1.0
+    """
     return int(histogram._axes[axis].GetNbins()) + 1
 
 
 class _OutOfRangeError(Error, IndexError):
-    pass
+    """An index that selects no bin."""
 
 
 class _Slice(NamedTuple):
-    """What an index says of one axis. The bins are ROOT's, and `stop` is the first beyond."""
+    """The bins that an index selects on one axis, by ROOT's numbers. `stop` is exclusive."""
 
     start: int
     stop: int
@@ -61,15 +87,18 @@ class _Slice(NamedTuple):
 
 
 class Indexable(Arithmetic, name=""):
-    """Bins count from 0 here. What a slice cuts off goes to the flows."""
+    """UHI's indexing of a `TH1`. Bins count from 0, and what a slice cuts off goes to the flows."""
 
     def __getitem__(self, index: Any) -> Any:
+        """Returns a bin's content or a sum of bins, or a new histogram if any axis is sliced."""
         slices = self._slices(index, has_flows=True)
-        ranges = [(each.start, each.stop - 1) for each in slices]
-        if all(each.is_one_bin for each in slices):
-            return self.GetBinContent(*(each.start for each in slices))
+        ranges = [(selected.start, selected.stop - 1) for selected in slices]
+        if all(selected.is_one_bin for selected in slices):
+            return self.GetBinContent(*(selected.start for selected in slices))
         if not (
-            kept := [idx for idx, each in enumerate(slices) if each.action is not builtins.sum]
+            kept := [
+                idx for idx, selected in enumerate(slices) if selected.action is not builtins.sum
+            ]
         ):
             is_empty = any(last < first for first, last in ranges)
             return 0.0 if is_empty else self._bins.integral(ranges, False)[0]
@@ -79,22 +108,27 @@ class Indexable(Arithmetic, name=""):
         result._bins.crop([ranges[idx] for idx in kept])
         result.ResetStats()
         counts = [getattr(slices[idx].action, "ngroup", 1) for idx in kept]
-        return result._joined("", *counts) if max(counts) > 1 else result
+        return result._rebinned("", *counts) if max(counts) > 1 else result
 
     def __setitem__(self, index: Any, value: Any) -> None:
+        """Sets the contents of a bin or a slice. An array may include the flow bins."""
         import numpy as np
 
         def shape_of(slices: list[_Slice]) -> list[int]:
-            return [each.stop - each.start for each in slices]
+            return [selected.stop - selected.start for selected in slices]
 
-        values, slices = np.asarray(value, float), self._slices(index, has_flows=True)
+        values = np.asarray(value, float)
+        slices = self._slices(index, has_flows=True)
         if values.ndim == 0 or values.size != np.prod(shape_of(slices)):
             slices = self._slices(index, has_flows=False)
-        if all(each.is_one_bin for each in slices):
-            return self.SetBinContent(*(each.start for each in slices), float(values))
-        if self._is_profile or any(each.action and not each.is_one_bin for each in slices):
+        if all(selected.is_one_bin for selected in slices):
+            return self.SetBinContent(*(selected.start for selected in slices), float(values))
+        if self._is_profile or any(
+            selected.action and not selected.is_one_bin for selected in slices
+        ):
             raise Error("only a plain slice of a histogram that is no profile can be assigned to")
-        shape, grid = shape_of(slices), self._grid("weights").copy()
+        shape = shape_of(slices)
+        grid = self._grid("weights").copy()
         try:
             cells = (
                 values.reshape(shape)
@@ -103,12 +137,12 @@ class Indexable(Arithmetic, name=""):
             )
         except ValueError:
             raise Error(f"the slice has {np.prod(shape)} bins, and not {values.size}") from None
-        grid[tuple(slice(each.start, each.stop) for each in slices)] = cells
+        grid[tuple(slice(selected.start, selected.stop) for selected in slices)] = cells
         self._put_grid("weights", grid)
         self.ResetStats()
 
     def __iter__(self) -> Iterator[float]:
-        """As in PyROOT, all cells with the flows, and the last axis fastest."""
+        """Yields every content as PyROOT does: with the flow bins, and the last axis fastest."""
         return map(float, self._grid("contents").flat)
 
     def __len__(self) -> int:
@@ -119,12 +153,12 @@ class Indexable(Arithmetic, name=""):
         count = self._dimensions
         if isinstance(index, dict):
             index = tuple(index.get(idx, slice(None)) for idx in range(count))
-        given = list(index) if isinstance(index, tuple) else [index]
-        if dots := [idx for idx, each in enumerate(given) if each is ...]:
-            given[dots[0] : dots[0] + 1] = [slice(None)] * (count + 1 - len(given))
-        if len(given) != count or len(dots) > 1:
+        items = list(index) if isinstance(index, tuple) else [index]
+        if dots := [idx for idx, item in enumerate(items) if item is ...]:
+            items[dots[0] : dots[0] + 1] = [slice(None)] * (count + 1 - len(items))
+        if len(items) != count or len(dots) > 1:
             raise _OutOfRangeError(f"the histogram needs an index for each of its {count} axes")
-        return [self._slice(each, axis, has_flows) for axis, each in enumerate(given)]
+        return [self._slice(item, axis, has_flows) for axis, item in enumerate(items)]
 
     def _slice(self, index: Any, axis: int, has_flows: bool) -> _Slice:
         if isinstance(index, rebin) or index is builtins.sum:
@@ -149,16 +183,20 @@ class Indexable(Arithmetic, name=""):
     def _bin_at(self, index: Any, axis: int, is_stop: bool) -> int:
         count = self._axes[axis].GetNbins()
         if callable(index):
-            bin, first, last = count + 1 if index is len else index(self, axis), 0, count + 1
+            bin = count + 1 if index is len else index(self, axis)
+            first = 0
+            last = count + 1
         else:
-            bin, first, last = operator.index(index) + 1, 1, count
+            bin = operator.index(index) + 1
+            first = 1
+            last = count
             bin += count * (bin < 1)
         if not first <= bin <= last + is_stop:
             raise _OutOfRangeError(f"axis {axis} has {count} bins, and none at {index}")
         return int(bin)
 
     def _summed(self, kept: list[int], ranges: list[tuple[int, int]]) -> Any:
-        """The sum over the given ranges of all axes but `kept`."""
+        """Returns the histogram summed over `ranges` on all axes but `kept`."""
         from skirret._histogram.profile import histogram_of
 
         summed = [

@@ -10,6 +10,7 @@ from skirret._histogram.axis import TAxis
 
 
 def arrange_labels(axis: TAxis, option: str) -> None:
+    """Applies the option of `LabelsOption` to an axis, which must have labels."""
     words = words_in(option, "LabelsOption", *"hvdua<>")
     if not (labels := dict(axis._core.labels())):
         raise Error("LabelsOption needs an axis with labels")

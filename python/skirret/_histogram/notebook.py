@@ -5,12 +5,14 @@ import math
 
 from skirret._histogram.base import Binned
 
-_WIDTH, _HEIGHT = 400, 160
+_WIDTH = 400
+_HEIGHT = 160
 # More cells than this would make a notebook slow.
 _MOST_CELLS = 10_000
 
 
 def as_html(histogram: Binned) -> str:
+    """Renders a histogram as SVG with a caption. Three axes or many bins get only the caption."""
     caption = (
         f"<div>{html.escape(histogram.GetTitle())}</div><code>{html.escape(repr(histogram))}</code>"
     )
@@ -18,20 +20,21 @@ def as_html(histogram: Binned) -> str:
         return f"<div>{caption}</div>"
     contents = {bins: histogram.GetBinContent(*bins) for bins in histogram._bins_in()}
     finite = {bins: content for bins, content in contents.items() if math.isfinite(content)}
-    low, high = min([0.0, *finite.values()]), max([0.0, *finite.values()])
+    low = min([0.0, *finite.values()])
+    high = max([0.0, *finite.values()])
 
     def height(content: float) -> float:
         return (content / 2 - low / 2) / (high / 2 - low / 2) if high / 2 > low / 2 else 0.0
 
-    def span(idx: int, bin: int) -> list[float]:
+    def extent(idx: int, bin: int) -> list[float]:
         axis = histogram._axes[idx]
         edges = (axis.GetBinLowEdge(bin), axis.GetBinUpEdge(bin))
         return [(edge - axis.GetXmin()) / (axis.GetXmax() - axis.GetXmin() or 1) for edge in edges]
 
     boxes = []
     for bins, content in finite.items():
-        left, right = span(0, bins[0])
-        bottom, top = span(1, bins[1]) if len(bins) == 2 else sorted([height(0), height(content)])
+        left, right = extent(0, bins[0])
+        bottom, top = extent(1, bins[1]) if len(bins) == 2 else sorted([height(0), height(content)])
         boxes.append(
             f'<rect x="{left:.4f}" y="{1 - top:.4f}" width="{right - left:.4f}"'
             f' height="{top - bottom:.4f}"'

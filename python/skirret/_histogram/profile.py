@@ -1,4 +1,4 @@
-"""Profiles: in each bin, the mean of one more value."""
+"""`TProfile` and its kin, which hold the mean of one more value in each bin."""
 
 from __future__ import annotations
 
@@ -12,54 +12,70 @@ from skirret._histogram.binning import finite_limits
 from skirret._histogram.buffers import TArrayD
 from skirret._histogram.classes import TH1, TH1D, TH2D, TH3D
 
-# The letters of ROOT's ways to give errors, in the order of its numbers for them.
+# The options for a profile's errors, in the order of ROOT's numbers for them.
 _ERROR_OPTIONS = ["", "s", "i", "g"]
 
 
 def error_mode(option: str) -> int:
+    """Returns ROOT's number for a profile's error option."""
     letters = words_in(option, "a profile's error", *"sig")
     return max(map(_ERROR_OPTIONS.index, letters), default=0)
 
 
 def histogram_of(bins: _core.Histogram, name: str = "") -> TH1:
-    """The face of doubles that suits the core's histogram."""
+    """Wraps a core histogram in the class that suits it: `TH1D`, `TProfile` or their kin."""
     kinds = [TProfile, TProfile2D, TProfile3D] if bins.profile else [TH1D, TH2D, TH3D]
     return kinds[len(bins.shape) - 1]._of(bins, name)
 
 
 class Profile(TH1, name=""):
-    """Its constructor may end with the limits of the values that it takes in, and an option."""
+    """The base of the profiles.
 
-    kind, _is_profile = "MEAN", True
+    After the axes, the constructor may take the limits of the values that it accepts, and an option
+    for `SetErrorOption`.
+    """
+
+    kind = "MEAN"
+    _is_profile = True
 
     def GetBinEntries(self, bin: int) -> float:
-        """The sum of the weights in a bin."""
+        """Returns the sum of the weights in a global bin."""
         return self._bins.item("weights", bin) if 0 <= bin < self.GetNcells() else 0.0
 
     def SetBinEntries(self, bin: int, w: float) -> None:
+        """Sets the sum of the weights in a global bin, and any sum of their squares, to `w`."""
         for name in ["weights", "squares"][: 1 + self._bins.keeps_squares]:
             self._bins.put(name, array("d", [w]).tobytes(), bin)
 
     def GetBinEffectiveEntries(self, bin: int) -> float:
+        """Returns the number of unweighted entries that would be as precise as a bin's."""
         squares = self._bins.item("squares", bin)
         return self.GetBinEntries(bin) ** 2 / squares if squares > 0 else 0.0
 
     def GetBinSumw2(self) -> TArrayD:
+        """Returns a writable view of each bin's squared weights, empty unless they are kept."""
         return self._array("squares")
 
     def GetErrorOption(self) -> str:
+        """Returns the option that `SetErrorOption` has set, in lower case."""
         return _ERROR_OPTIONS[self._settings[0]]
 
     def SetErrorOption(self, option: str = "") -> None:
-        """By default it is the error of the mean; `"s"` is the spread."""
+        """Chooses what a bin's error means.
+
+        By default it is the error of the mean. `"s"` is the spread of the values. `"i"` is for
+        integer values, whose spread is taken to be `1/sqrt(12)` where it is zero. `"g"` is for
+        weights of `1/sigma**2`.
+        """
         self._bins.profile = (error_mode(option), self._settings[1])
 
     def BuildOptions(self, low: float, high: float, option: str) -> None:
+        """Sets the limits of the accepted values, and the error option. Equal limits accept all."""
         self._bins.profile = (error_mode(option), finite_limits([low, high]))
 
     @property
     def _settings(self) -> tuple[int, list[float]]:
-        """Its way of giving errors, and the limits of its values."""
+        """The number of the error option, and the limits of the values."""
         assert self._bins.profile is not None
         return self._bins.profile
 
@@ -70,18 +86,21 @@ class Profile(TH1, name=""):
         return bins
 
     def _flattened(self, kind: type[TH1], name: str, suffix: str, option: str) -> Any:
-        """A plain histogram of the means, or with an option of the entries, errors or sums."""
+        """Returns a plain histogram of the means, or by `option` of the entries, errors or sums."""
         words = words_in(option, "a profile's projection", "c=e", *"ebw")
         bins = _core.Histogram.empty([axis._binning() for axis in self._axes])
         histogram = kind._of(bins, self._name + name if name == suffix != "" else name)
         histogram._title = self._title
-        contents, squares = self._grid("contents"), self._grid("errors") ** 2
+        contents = self._grid("contents")
+        squares = self._grid("errors") ** 2
         if "b" in words:
-            contents, squares = self._grid("weights"), self._grid("squares")
+            contents = self._grid("weights")
+            squares = self._grid("squares")
         elif "c=e" in words:
             contents = self._grid("errors")
         elif "w" in words:
-            contents, squares = self._grid("sums"), self._grid("squared values")
+            contents = self._grid("sums")
+            squares = self._grid("squared values")
         histogram._put_grid("weights", contents)
         if ("b" in words and self._bins.keeps_squares) or (
             words & {"e", "w"} and "c=e" not in words
@@ -89,55 +108,82 @@ class Profile(TH1, name=""):
             histogram.Sumw2()
             histogram._put_grid("squares", squares)
         histogram.SetEntries(self.GetEntries())
-        for own, theirs in zip(histogram._axes, self._axes, strict=True):
-            own.ImportAttributes(theirs)
-            for bin, label in theirs._core.labels():
-                own.SetBinLabel(bin, label)
+        for new_axis, axis in zip(histogram._axes, self._axes, strict=True):
+            new_axis.ImportAttributes(axis)
+            for bin, label in axis._core.labels():
+                new_axis.SetBinLabel(bin, label)
         if defaults.joins_directory:
             histogram._join_current(replaces=True, is_kept=True)
         return histogram
 
 
 class TProfile(Profile, TH1D):
+    """The mean of y in each bin of x: `TProfile(name, title, bins, low, high[, ymin, ymax])`.
+
+    >>> profile = ROOT.TProfile("response", "", 2, 0, 10)
+    >>> profile.Fill(np.array([1.0, 2.0]), np.array([10.0, 20.0]))
+    >>> profile.GetBinContent(1), profile.GetBinEntries(1)
+    (15.0, 2.0)
+    """
+
     def GetYmin(self) -> float:
+        """Returns the least y that `Fill` accepts. It equals `GetYmax` if there is no limit."""
         return self._settings[1][0]
 
     def GetYmax(self) -> float:
+        """Returns the greatest y that `Fill` accepts. It equals `GetYmin` if there is no limit."""
         return self._settings[1][1]
 
     def ProjectionX(self, name: str = "_px", option: str = "e") -> TH1D:
-        """The means. `"B"` gives the sums of weights, `"C=E"` the errors, and `"W"` the sums."""
+        """Returns the means as a `TH1D`.
+
+        With `"B"` it holds the sums of the weights, with `"C=E"` the errors, and with `"W"` the
+        weighted sums of the values.
+        """
         return self._flattened(TH1D, name, "_px", option)  # type: ignore[no-any-return]
 
 
 class TProfile2D(Profile, TH2D):
+    """The mean of z in each bin of x and y.
+
+    >>> profile = ROOT.TProfile2D("response", "", 2, 0, 10, 2, 0, 10)
+    >>> for z in (10.0, 20.0):
+    ...     _ = profile.Fill(1.0, 7.0, z)
+    >>> profile.GetBinContent(1, 2)
+    15.0
+    """
+
     def GetZmin(self) -> float:
+        """Returns the least z that `Fill` accepts. It equals `GetZmax` if there is no limit."""
         return self._settings[1][0]
 
     def GetZmax(self) -> float:
+        """Returns the greatest z that `Fill` accepts. It equals `GetZmin` if there is no limit."""
         return self._settings[1][1]
 
     def ProjectionXY(self, name: str = "_pxy", option: str = "e") -> TH2D:
+        """Returns the means as a `TH2D`. The options are those of `TProfile.ProjectionX`."""
         return self._flattened(TH2D, name, "_pxy", option)  # type: ignore[no-any-return]
 
     def _projection(self, kept: int, name: str, first: int, last: int, option: str) -> Any:
-        """As in ROOT, it sums the means."""
+        """Projects onto one axis. As in ROOT, that sums the means."""
         means = self._flattened(TH2D, "", "_", "e")
         means.SetDirectory(None)
         means._name = self._name
-        for own, theirs in zip(means._axes, self._axes, strict=True):
-            own._core.range = theirs._core.range
+        for new_axis, axis in zip(means._axes, self._axes, strict=True):
+            new_axis._core.range = axis._core.range
         return means._projection(kept, name, first, last, option)
 
     def ProfileX(
         self, name: str = "_pfx", firstybin: int = 0, lastybin: int = -1, option: str = ""
     ) -> TProfile:
-        """The mean of the values over the bins of y."""
+        """Returns a `TProfile` in x of the mean value over these bins of y, by default all."""
         return self._merged_along(0, name, firstybin, lastybin, option)
 
     def ProfileY(
         self, name: str = "_pfy", firstxbin: int = 0, lastxbin: int = -1, option: str = ""
     ) -> TProfile:
+        """Returns a `TProfile` in y of the mean value over these bins of x, by default all."""
         return self._merged_along(1, name, firstxbin, lastxbin, option)
 
     def _merged_along(self, kept: int, name: str, first: int, last: int, option: str) -> TProfile:
@@ -155,13 +201,25 @@ class TProfile2D(Profile, TH2D):
 
 
 class TProfile3D(Profile, TH3D):
+    """The mean of a fourth value, t, in each bin of x, y and z.
+
+    >>> profile = ROOT.TProfile3D("field", "", 1, 0, 1, 1, 0, 1, 1, 0, 1)
+    >>> for t in (3.0, 4.0):
+    ...     _ = profile.Fill(0.5, 0.5, 0.5, t)
+    >>> profile.GetBinContent(1, 1, 1)
+    3.5
+    """
+
     def GetTmin(self) -> float:
+        """Returns the least t that `Fill` accepts. It equals `GetTmax` if there is no limit."""
         return self._settings[1][0]
 
     def GetTmax(self) -> float:
+        """Returns the greatest t that `Fill` accepts. It equals `GetTmin` if there is no limit."""
         return self._settings[1][1]
 
     def ProjectionXYZ(self, name: str = "_pxyz", option: str = "e") -> TH3D:
+        """Returns the means as a `TH3D`. The options are those of `TProfile.ProjectionX`."""
         return self._flattened(TH3D, name, "", option)  # type: ignore[no-any-return]
 
     def _ranges(self, *_: Any) -> list[tuple[int, int]]:

@@ -20,7 +20,7 @@ _STYLE = ("fLineColor", "fFillColor", "fMarkerColor", "fMarkerStyle")
 
 
 def range_of(histogram: Editable, idx: int, first: int = 0, last: int = -1) -> Range:
-    """The bins of an axis to sum over. By default its range, or else all with the flows."""
+    """Returns the bins of an axis to sum over: by default its range, or else all with the flows."""
     axis = histogram._axes[idx]
     if last < first and axis._core.range:
         return axis._core.range
@@ -43,7 +43,7 @@ def projected(
     bins = source._bins.project(list(kept), list(ranges), "o" not in words)
     bins.entries = 1
     bins.keeps_squares |= "e" in words or defaults.keeps_squares
-    projection = _placed(source, bins, name, title, kept)
+    projection = _wrapped(source, bins, name, title, kept)
     total = projection.GetSumOfAllWeights(True)
     weights = source._bins.statistics("kept")[0]
     is_all = weights != 0 and abs(weights - total) < abs(weights) * (
@@ -78,11 +78,11 @@ def profiled(
     ranges: Sequence[Range],
     option: str,
 ) -> Any:
-    """The profile, along the axes `kept`, of the centres of the bins of the remaining axis."""
+    """Returns the profile, on the axes `kept`, of the centres of the remaining axis's bins."""
     words = words_in(option, "a profile", *"osig")
     (averaged,) = set(range(source._dimensions)) - set(kept)
     bins = source._bins.project_to_profile(list(kept), averaged, list(ranges), "o" not in words)
-    profile = _placed(source, bins, name, title, kept)
+    profile = _wrapped(source, bins, name, title, kept)
     profile.SetErrorOption("".join(words - {"o"}))
     profile.ResetStats()
     profile.SetEntries(profile.GetEffectiveEntries())
@@ -95,10 +95,10 @@ def _take_statistics(bins: _core.Histogram, source: _core.Histogram, kept: Seque
     bins.put_statistics((weights, squares, [moments[idx] for idx in kept], [product, 0.0, 0.0]))
 
 
-def _placed(
+def _wrapped(
     source: Editable, bins: _core.Histogram, name: str, title: str, kept: Sequence[int]
 ) -> Any:
-    """A face on `bins`. As in ROOT, an earlier projection of that name is filled anew."""
+    """Wraps `bins` in a histogram. As in ROOT, an earlier projection of that name is refilled."""
     suffix = "" if len(kept) == 1 else f"{len(kept)}D"
     kind: Any = classes[f"TProfile{suffix}" if bins.profile else f"TH{len(kept)}D"]
     histogram = directory.memory.FindObject(name) or directory.current().FindObject(name)

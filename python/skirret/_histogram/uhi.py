@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class Traits(NamedTuple):
+    """UHI's description of an axis: whether it wraps around, has labels, and has flow bins."""
+
     circular: bool = False
     discrete: bool = False
     underflow: bool = True
@@ -23,11 +25,12 @@ class Traits(NamedTuple):
 
 
 class PlottableAxis:
-    """A sequence of the bins' lower and upper edges, or of their labels if each has one."""
+    """UHI's view of an axis: a sequence of the bins' edge pairs, or of labels if all have one."""
 
     def __init__(self, axis: TAxis) -> None:
         labels = [label for _, label in axis._core.labels() if label]
-        self.traits, self.label = Traits(discrete=len(labels) == axis.GetNbins()), axis.GetTitle()
+        self.traits = Traits(discrete=len(labels) == axis.GetNbins())
+        self.label = axis.GetTitle()
         self._bins: list[Any] = labels if self.traits.discrete else list(pairwise(axis._edges()))
 
     def __getitem__(self, idx: int) -> Any:
@@ -44,48 +47,59 @@ class PlottableAxis:
 
 
 class Plottable(Binned, name=""):
-    """The arrays are copies, with an index for each axis."""
+    """The methods of `TH1` that UHI asks for. The arrays are copies, with a dimension per axis."""
 
     kind = "COUNT"
 
     @property
     def axes(self) -> tuple[PlottableAxis, ...]:
+        """The axes, each as a sequence of its bins."""
         self._bins.flush()
         return tuple(map(PlottableAxis, self._axes))
 
     @property
     def title(self) -> str:
+        """The title, as `GetTitle` returns it."""
         return self._title
 
     def values(self, flow: bool = False, *, writable: bool = False) -> NDArray[Any]:
+        """Returns the contents as a NumPy array. `flow` includes the underflows and overflows.
+
+        >>> h = ROOT.TH1D("pt", "", 2, 0, 10)
+        >>> h.Fill(np.array([1.0, 99.0]))
+        >>> h.values().tolist(), h.values(flow=True).tolist()
+        ([1.0, 0.0], [0.0, 1.0, 0.0, 1.0])
+        """
         if writable:
             raise Error("values() gives a copy; assign to the histogram, as in h[...] = values")
         return _cut(self._grid("contents"), flow)
 
     def variances(self, flow: bool = False) -> NDArray[Any]:
-        """The squares of the bins' errors."""
+        """Returns the squares of the bins' errors, in the shape of `values`."""
         return _cut(
             self._grid("errors") ** 2 if self._is_profile else abs(self._grid("squares")), flow
         )
 
     def counts(self, flow: bool = False) -> NDArray[Any]:
-        """The effective number of entries in each bin."""
+        """Returns the effective number of entries in each bin, in the shape of `values`."""
         import numpy as np
 
-        weights, squares = _cut(self._grid("weights"), flow), _cut(abs(self._grid("squares")), flow)
+        weights = _cut(self._grid("weights"), flow)
+        squares = _cut(abs(self._grid("squares")), flow)
         return np.divide(weights**2, squares, out=np.zeros(weights.shape), where=squares != 0)  # type: ignore[no-any-return]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        """As in PyROOT, all the cells in the order of their global numbers."""
+        """Returns all bins in the order of their global numbers, as PyROOT does."""
         return self._grid("contents").ravel("F").astype(dtype or float)
 
     def _to_boost_histogram_(self) -> Any:
-        """What `hist.Hist(histogram)` calls."""
+        """Converts to boost-histogram. `hist.Hist(histogram)` calls this."""
         boost = require_package("boost_histogram", "converting a histogram")
         storage = "WeightedMean" if self._is_profile else "Weight"
         fields = {"value": self.values(True), "variance": self.variances(True)}
         if self._is_profile:
-            weights, means = self._grid("weights"), fields["value"]
+            weights = self._grid("weights")
+            means = fields["value"]
             fields = {
                 "sum_of_weights": weights,
                 "sum_of_weights_squared": self._grid("squares"),
@@ -94,22 +108,23 @@ class Plottable(Binned, name=""):
                 - weights * means**2,
             }
         axes = []
-        for own in self._axes:
-            is_even = not own.IsVariableBinSize()
+        for axis in self._axes:
+            is_even = not axis.IsVariableBinSize()
             axes.append(
-                boost.axis.Regular(*own._arguments())
+                boost.axis.Regular(*axis._arguments())
                 if is_even
-                else boost.axis.Variable(own._edges())
+                else boost.axis.Variable(axis._edges())
             )
-            axes[-1].label = own.GetTitle()
+            axes[-1].label = axis.GetTitle()
         converted = boost.Histogram(*axes, storage=getattr(boost.storage, storage)())
         for name, cells in fields.items():
             converted.view(flow=True)[name] = cells
-        converted.name, converted.label = self._name, self._title
+        converted.name = self._name
+        converted.label = self._title
         return converted
 
     def _to_uhi_(self) -> dict[str, Any]:
-        """UHI's serialisation, with the flows."""
+        """Returns UHI's serialisation, with the flow bins."""
         storage: dict[str, Any] = {"type": "double", "values": self.values(True)}
         if self._is_profile:
             storage |= self._serialised_means()
@@ -127,10 +142,11 @@ class Plottable(Binned, name=""):
         }
 
     def _serialised_means(self) -> dict[str, Any]:
-        """The variances are those of the values, as UHI defines them."""
+        """Returns a profile's storage. As UHI defines them, the variances are the values'."""
         import numpy as np
 
-        weights, squares = self._grid("weights").copy(), self._grid("squares").copy()
+        weights = self._grid("weights").copy()
+        squares = self._grid("squares").copy()
         with np.errstate(all="ignore"):
             deltas = self._grid("squared values") - weights * self._grid("contents") ** 2
             variances = np.nan_to_num(deltas / (weights - squares / weights), posinf=0, neginf=0)
