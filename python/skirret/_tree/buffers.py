@@ -1,4 +1,4 @@
-"""What a script gives to `Branch` and `SetBranchAddress`: memory that a tree reads and fills."""
+"""The buffers that a script passes to `Branch` and `SetBranchAddress`."""
 
 from __future__ import annotations
 
@@ -12,49 +12,55 @@ from typing import Any
 from skirret._common.errors import ArgumentTypeError, Error
 from skirret._frame.string import String
 from skirret._frame.vector import Vector
-from skirret._tree.columns import Column, Inner, Text, ValueType
+from skirret._tree.columns import Column, InnerList, Text, ValueType
 from skirret._tree.leaf_lists import TYPE_CODES, Leaf
 from skirret._tree.objects import ObjectType
 from skirret._tree.views import character
 
+# Copies the value of one row of a batch into a buffer.
 Loader = Callable[[int], object]
 
 
 class Buffer(ABC):
-    # That of its branch.
+    """Memory of the script's that `GetEntry` writes a column's value to, and `Fill` reads."""
+
+    # The path of the branch that it is bound to.
     path = ""
     value_type: ValueType
 
     @abstractmethod
     def value(self) -> Any:
-        """What it holds. Changing an item of that changes the buffer."""
+        """Returns the buffer's value. Changing an item of that changes the buffer."""
 
     def shown(self) -> Any:
-        """What the tree's attribute gives for it."""
+        """Returns the value as the tree's attribute presents it."""
         return self.value()
 
     @abstractmethod
     def loader(self, column: Column) -> Loader:
-        """What gives it the value of a row. That is called for each entry, so it does little."""
+        """Validates a column once, and returns the function that loads a row at each entry."""
 
     @abstractmethod
     def holds(self, column: Column, row: int) -> bool:
-        """Whether it still has the value of that row."""
+        """Returns whether the buffer still has the value of that row."""
 
 
-class Memory(Buffer):
-    """The bytes of one leaf, and any after them, in an array or a struct."""
+class LeafBuffer(Buffer):
+    """The bytes of one leaf in an array or a struct, up to the end if the leaf's size varies."""
 
     def __init__(self, data: memoryview, leaf: Leaf, owner: object) -> None:
-        self.data, self.leaf = data, leaf
+        self.data = data
+        self.leaf = leaf
         self.is_array = (leaf.length > 1 or leaf.counter is not None) and not leaf.is_string
         depth = len(self._inner_shape) + 1 if self.is_array else 0
         self.value_type = ValueType(depth, "text" if leaf.is_string else str(leaf.dtype))
-        # C++ frees a struct when Python lets go of it.
+        # Keeps a struct alive, since C++ frees it when its Python proxy goes.
         self._owner = owner
 
     def loader(self, column: Column) -> Loader:
-        leaf, data, bytes_of = self.leaf, self.data, column.bytes_of
+        leaf = self.leaf
+        data = self.data
+        bytes_of = column.bytes_of
         if column.dtype != (None if leaf.is_string else leaf.dtype):
             raise Error(f'"{leaf.name}" holds {column.dtype} here, but its buffer {leaf.dtype}')
         if column.tree[0] == "numbers":
@@ -85,10 +91,10 @@ class Memory(Buffer):
         return character(self.value()) if self.leaf.letter in "Bb" else self.value()
 
     def items(self, count: int) -> Any:
-        """Those of an array whose counter has this value."""
+        """Returns the items of an array whose counter has this value."""
         items: Any = self._numbers[: max(count, 0) * self.leaf.length]
         for size in reversed(self._inner_shape):
-            items = Inner(items[start : start + size] for start in range(0, len(items), size))
+            items = InnerList(items[start : start + size] for start in range(0, len(items), size))
         return items
 
     @cached_property
@@ -110,11 +116,12 @@ class Memory(Buffer):
         return self.data[: len(stored)] == stored
 
 
-class Held(Buffer):
-    """A `std::vector`, a string, or one of ROOT's vectors."""
+class ObjectBuffer(Buffer):
+    """A buffer that is an object: a `std::vector`, a string, or one of ROOT's vectors."""
 
     def __init__(self, value: Any, ty: ObjectType) -> None:
-        self._value, self.type = value, ty
+        self._value = value
+        self.type = ty
         is_plain = ty.inside in TYPE_CODES or ty.inside == "text"
         self.value_type = ValueType(ty.depth, ty.inside if is_plain else "record")
         if isinstance(value, Vector):
@@ -124,7 +131,7 @@ class Held(Buffer):
         return self._value
 
     def check(self, column: Column, name: str) -> None:
-        """Refuses a column whose values ROOT would take for others."""
+        """Refuses a column of another type, whose values ROOT would misread."""
         if column.value_type != self.value_type:
             raise ArgumentTypeError(
                 f'the branch "{name}" has another type, and cannot be read into a'
@@ -133,30 +140,33 @@ class Held(Buffer):
 
     def loader(self, column: Column) -> Loader:
         self.check(column, self.path)
-        value, rows = self._value, column.rows
+        value = self._value
+        rows = column.rows
         if isinstance(value, String):
             return lambda row: value.assign(rows[row])
         if not isinstance(value, Vector):
             return lambda row: self.type.assign(value, rows[row])
-        items_of, whole = column.items_of, slice(None)
+        items_of = column.items_of
+        whole = slice(None)
         return lambda row: value.__setitem__(whole, items_of(row))
 
     def holds(self, column: Column, row: int) -> bool:
         return bool(self.type.plain(self._value) == self.type.plain(column.rows[row]))
 
 
-def memories(given: Any, leaves: list[Leaf], is_filled: bool) -> list[Memory]:
+def leaf_buffers(address: Any, leaves: list[Leaf], is_filled: bool) -> list[LeafBuffer]:
     """Divides memory among leaves. As in ROOT, each follows the one before without padding.
 
-    `is_filled` says whether the tree will write to it.
+    `is_filled` says whether the tree will write to the memory.
     """
-    whole = _memory_of(given)
+    whole = _memory_of(address)
     if not whole.c_contiguous or (is_filled and whole.readonly):
         raise ArgumentTypeError("a branch needs memory that is contiguous, and that can be changed")
     data = whole.cast("B") if whole.nbytes else memoryview(bytearray())
-    shares, offset = [], 0
+    buffers = []
+    offset = 0
     for idx, leaf in enumerate(leaves):
-        if len(leaves) == 1 or len({each.dtype for each in leaves}) == 1:
+        if len(leaves) == 1 or len({other.dtype for other in leaves}) == 1:
             _check_type(whole, leaf, is_filled)
         size = leaf.length * leaf.item_bytes
         varies = leaf.counter is not None or leaf.is_string
@@ -164,17 +174,18 @@ def memories(given: Any, leaves: list[Leaf], is_filled: bool) -> list[Memory]:
             raise Error(f'"{leaf.title}" varies in size, so it must be the last leaf of its branch')
         if not varies and offset + size > len(data):
             raise Error(f'"{leaf.title}" needs {offset + size} bytes; its buffer has {len(data)}')
-        shares.append(Memory(data[offset : None if varies else offset + size], leaf, given))
+        buffers.append(LeafBuffer(data[offset : None if varies else offset + size], leaf, address))
         offset += size
-    return shares
+    return buffers
 
 
 def is_in_cpp(value: object) -> bool:
+    """Returns whether `value` is a proxy for an object in compiled C++."""
     return hasattr(type(value), "_checked_address")
 
 
 def object_type(value: Any) -> ObjectType | None:
-    """None unless it is something that a branch can hold without a leaf list."""
+    """Returns the type of an object that a branch can hold without a leaf list, or else None."""
     if isinstance(value, Vector) and value._item_type:
         return ObjectType.of_vector(value._item_type, value._long)
     if isinstance(value, String):
@@ -182,25 +193,25 @@ def object_type(value: Any) -> ObjectType | None:
     return ObjectType.named(value._type_name) if is_in_cpp(value) else None
 
 
-def _memory_of(given: Any) -> memoryview:
-    if is_in_cpp(given):
+def _memory_of(address: Any) -> memoryview:
+    if is_in_cpp(address):
         import ctypes
 
         from skirret._cpp.calls import evaluate
 
-        size = evaluate("sizeof($0)", given, only_reads=True)
-        return memoryview((ctypes.c_char * size).from_address(given._checked_address()))
+        size = evaluate("sizeof($0)", address, only_reads=True)
+        return memoryview((ctypes.c_char * size).from_address(address._checked_address()))
     try:
-        return memoryview(given)
+        return memoryview(address)
     except (TypeError, ValueError):
         raise ArgumentTypeError(
             "a branch of numbers needs an array.array, a NumPy array, a number of ctypes or a"
-            f" struct, not {type(given).__name__}"
+            f" struct, not {type(address).__name__}"
         ) from None
 
 
 def _check_type(memory: memoryview, leaf: Leaf, is_filled: bool) -> None:
-    """Refuses an array whose numbers ROOT would take for others. Bytes and structs have no type."""
+    """Refuses an array whose numbers ROOT would misread. Bytes and structs have no type."""
     typed = re.fullmatch(r"([@=<>!]?)([hHiIlLqQefd])", memory.format)
     if not typed or leaf.is_string:
         return

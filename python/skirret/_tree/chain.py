@@ -18,7 +18,7 @@ from skirret._frame.chain import Member
 from skirret._tree import printing
 from skirret._tree.addresses import Inheritance
 from skirret._tree.formulas import MAX_ENTRIES
-from skirret._tree.pieces import Piece
+from skirret._tree.subtrees import Subtree
 from skirret._tree.tree import TTree, tree_of
 from skirret._tree.writing import Writing
 
@@ -31,20 +31,38 @@ class TChainElement(TNamed):
 
 
 class TChain(TTree):
+    """The trees of many files, read as one. A file is opened when its entries are first needed.
+
+    >>> chain = ROOT.TChain("Events")
+    >>> for _ in range(2):
+    ...     _ = chain.Add("examples/data/dimuon.root")
+    >>> chain.GetEntries(), chain.GetTreeOffset()
+    (26000, [0, 13000, 26000])
+    """
+
     kBigNumber = MAX_ENTRIES
 
     # Whether ROOT would have opened each file as it was added.
     _is_counted = False
-    # The piece that `GetTree` and `GetFile` were last asked in, and what they gave.
-    _current_tree: tuple[Piece, TTree] | None = None
-    _current_file: tuple[Piece, Any] | None = None
+    # The results of `GetTree` and `GetFile`, each with the subtree that it is for.
+    _current_tree: tuple[Subtree, TTree] | None = None
+    _current_file: tuple[Subtree, Any] | None = None
 
     def __init__(self, name: str = "", title: str = "") -> None:
         Writing.__init__(self, require_text(name, "the name of a table"), title)
-        self._is_counted, self._current_tree, self._current_file = True, None, None
+        self._is_counted = True
+        self._current_tree = None
+        self._current_file = None
 
     def Add(self, files: locations.FileName | TChain, nentries: int = MAX_ENTRIES) -> int:
-        """A file, a glob or a chain. `file.root?#table` or `file.root/table` names a table."""
+        """Appends a file, the matches of a glob, or a chain. Returns the number of files added.
+
+        `"file.root?#name"` or `"file.root/name"` names another tree than the chain's. Unlike in
+        ROOT, a positive `nentries` is checked against each file.
+
+        >>> ROOT.TChain("Events").Add("examples/data/dimu*.root")
+        1
+        """
         if isinstance(files, TTree):
             return self._extend(list(files._files), nentries)
         if isinstance(files, str) and not files.strip():
@@ -55,104 +73,114 @@ class TChain(TTree):
     def AddFile(
         self, files: locations.FileName, nentries: int = MAX_ENTRIES, tname: str = ""
     ) -> int:
-        """One file, whose name is no glob."""
+        """Appends one file, whose name is not a glob. `tname` names its tree. Returns 1."""
         name, table = self._file_and_table(files)
         return self._extend([Member(*locations.literal(name), tname or table)], nentries)
 
     def GetNtrees(self) -> int:
+        """Returns the number of files."""
         return len(self._files)
 
     def GetListOfFiles(self) -> TObjArray:
+        """Returns an element for each file, named after the tree and titled after the file."""
         return TObjArray._of(map(TChainElement, self._files))
 
     def GetEntriesFast(self) -> int:
-        """`kMaxEntries` until the files have been counted."""
-        return self._count() if self._is_counted or self._pieces.are_counted else MAX_ENTRIES
+        """Returns the number of entries, or `kMaxEntries` until the files have been counted."""
+        return self._count() if self._is_counted or self._subtrees.are_counted else MAX_ENTRIES
 
     def GetTreeNumber(self) -> int:
-        return -1 if self._cursor.piece is None else self._cursor.piece.number
+        """Returns the index of the current file, or -1 before an entry is loaded."""
+        return -1 if self._cursor.subtree is None else self._cursor.subtree.number
 
     def GetChainOffset(self) -> int:
-        """The first entry of the current file."""
-        return 0 if self._cursor.piece is None else self._cursor.piece.entries.start
+        """Returns the chain's number for the first entry of the current file."""
+        return 0 if self._cursor.subtree is None else self._cursor.subtree.entries.start
 
     def GetReadEntry(self) -> int:
+        """Returns the current entry, or -1 if there is none or the last read found no entry."""
         return -1 if self._cursor.has_missed else self._cursor.entry
 
     GetReadEvent = GetReadEntry
 
     def GetTreeOffset(self) -> list[int]:
-        """The first entry of each file, and then the number of entries."""
+        """Returns the first entry of each file, and then the number of entries."""
         self._count()
-        return [0, *self._pieces.ends]
+        return [0, *self._subtrees.ends]
 
     def GetTree(self) -> TTree | None:
-        """That of the current file. It follows the chain there, and shares its addresses."""
-        if (piece := self._cursor.piece) is None or piece.member is None:
+        """Returns the current file's tree, or None. It follows the chain and shares its buffers."""
+        if (subtree := self._cursor.subtree) is None or subtree.member is None:
             return None
         if self._current_tree is None:
-            name = piece.member.table.rpartition("/")[2]
-            tree = tree_of(Piece(piece.table, piece.member), name)
-            tree._chain_offset = piece.entries.start
+            name = subtree.member.table.rpartition("/")[2]
+            tree = tree_of(Subtree(subtree.table, subtree.member), name)
+            tree._chain_offset = subtree.entries.start
             tree._addresses.inherit(Inheritance(self._addresses, None))
-            self._current_tree = piece, tree
-            self._lead(self._cursor.entry)
+            self._current_tree = subtree, tree
+            self._sync_current_tree(self._cursor.entry)
         return self._current_tree[1]
 
     def GetCurrentFile(self) -> Any:
-        if (piece := self._cursor.piece) is None or piece.member is None:
+        """Returns the current file as a `TFile`, or None before an entry is loaded."""
+        if (subtree := self._cursor.subtree) is None or subtree.member is None:
             return None
-        if self._current_file is None or self._current_file[0] is not piece:
-            location, given_name, *_ = piece.member
+        if self._current_file is None or self._current_file[0] is not subtree:
+            location, given_name, *_ = subtree.member
             name = given_name if given_name and locations.one(given_name) == location else location
             with directory.TDirectory.TContext():
-                self._current_file = piece, TFile(name)
+                self._current_file = subtree, TFile(name)
         return self._current_file[1]
 
     def GetFile(self) -> Any:
-        """Likewise, but it goes to the first entry if there is no current one."""
-        if self._cursor.piece is None:
+        """Returns the current file as a `TFile`. Without a current entry, it loads the first."""
+        if self._cursor.subtree is None:
             self.LoadTree(0)
         return self.GetCurrentFile()
 
     def Merge(self, name: locations.FileName, option: str = "") -> int:
-        """Writes all its entries into one tree of a new file."""
+        """Writes all entries into one tree of a new file, and returns 1."""
         words_in(option, "Merge", "fast")
         with TFile(name, "RECREATE", "chain files"):
             self.CloneTree(-1, option).Write()
         return 1
 
     def Reset(self, option: str = "") -> None:
-        """Forgets its files, and its buffers."""
+        """Forgets the files and the buffers. Friends and aliases stay."""
         words_in(option, "Reset", "")
         self._cursor.close()
         vars(self).pop("_index", None)
-        friends, aliases = self._friends, self._aliases
+        friends = self._friends
+        aliases = self._aliases
         TChain.__init__(self, self._name, self._title)
-        self._friends, self._aliases = friends, aliases
+        self._friends = friends
+        self._aliases = aliases
 
     def Print(self, option: str = "") -> None:
-        for piece in self._all_pieces():
-            file = TChainElement(piece.member).GetTitle()
+        """Prints the tree of each file, as `TTree.Print` does."""
+        for subtree in self._all_subtrees():
+            file = TChainElement(subtree.member).GetTitle()
             print("*" * 78, f"*Chain   :{self._name:10}: {file:54} *", "*" * 78, sep="\n")
-            table = piece.table
-            printing.print_tree(self._name, table.title, table.num_entries, piece.branches, option)
+            table = subtree.table
+            printing.print_tree(
+                self._name, table.title, table.num_entries, subtree.branches, option
+            )
 
     def __repr__(self) -> str:
         return f'<TChain "{self._name}": {len(self._files)} files>'
 
-    def _lead(self, entry: int) -> bool:
+    def _sync_current_tree(self, entry: int) -> bool:
         if self._current_tree is None:
             return False
-        piece, tree = self._current_tree
-        if piece is not self._cursor.piece:
+        subtree, tree = self._current_tree
+        if subtree is not self._cursor.subtree:
             tree._cursor.leave("its chain has gone on to another file")
             self._current_tree = None
             return False
         if tree._statuses != self._statuses:
-            tree._reconsider()
+            tree._invalidate()
             tree._statuses = list(self._statuses)
-        return tree._cursor.keep_up(entry - piece.entries.start)
+        return tree._cursor.follow(entry - subtree.entries.start)
 
     def _file_and_table(self, name: locations.FileName) -> tuple[locations.FileName, str]:
         if not isinstance(name, str) or os.path.lexists(name):
@@ -161,14 +189,14 @@ class TChain(TTree):
         return (named[1] or named[3], named[2] or named[4]) if named else (name, self._name)
 
     def _extend(self, members: list[Member], nentries: int) -> int:
-        """ROOT believes a positive `nentries`, unless it is the largest."""
+        """Appends files. ROOT trusts a positive `nentries` below the maximum, so it is checked."""
         if 0 < require_integer(nentries, "nentries") < MAX_ENTRIES:
             for member in members:
-                if (found := member.open().num_entries) != nentries:
+                if (actual := member.open().num_entries) != nentries:
                     name = _core.public_name(member.location)
-                    raise Error(f"{name} has {found} entries, and not the {nentries} given to Add")
+                    raise Error(f"{name} has {actual} entries, and not the {nentries} given to Add")
         self._is_counted &= nentries < MAX_ENTRIES
         self._files += members
         vars(self).pop("_index", None)
-        self._reconsider()
+        self._invalidate()
         return len(members)

@@ -9,14 +9,16 @@ from typing import Any, NamedTuple, NoReturn
 from skirret._common.errors import Error
 from skirret._frame.vector import Items
 
-# Nested tuples, each of which starts with the name of its kind.
+# The core's form of an array: nested tuples, each of which starts with the name of its kind.
 Tree = tuple[Any, ...]
 
 
 class ValueType(NamedTuple):
-    # How many levels of lists it has.
+    """The type of a column's values, as far as buffers must match it."""
+
+    # The number of levels of lists.
     depth: int
-    # What is inside them: the name of a number, "text" or "record".
+    # The innermost type: NumPy's name of a number, "text" or "record".
     inside: str
 
     @property
@@ -25,24 +27,27 @@ class ValueType(NamedTuple):
 
 
 class Text(str):
-    """A `std::string`, a `TString` or a C string."""
+    """A `std::string`, a `TString` or a C string: a `str` with their commonest methods."""
 
     __slots__ = ()
 
     def size(self) -> int:
+        """Returns the length in bytes."""
         return len(self.encode(errors="surrogateescape"))
 
     def empty(self) -> bool:
+        """Returns whether the string has no characters."""
         return not self
 
     def c_str(self) -> str:
+        """Returns the text as a plain `str`."""
         return str(self)
 
     length = Length = size
     data = Data = as_string = c_str
 
 
-class Inner(tuple[Any, ...], Items):
+class InnerList(tuple[Any, ...], Items):
     """A list inside another list. It cannot be changed."""
 
     __slots__ = ()
@@ -55,74 +60,82 @@ class Inner(tuple[Any, ...], Items):
         raise Error("an inner list of a branch cannot be changed; use SetBranchAddress")
 
 
-class Lazy(dict[int, Any]):
-    """Makes the value of a row when it is first wanted."""
+class Lazy(dict[Any, Any]):
+    """A dict that computes a missing value and keeps it. A hit runs no Python code."""
 
     __slots__ = ("_make",)
 
-    def __init__(self, make: Callable[[int], Any]) -> None:
+    def __init__(self, make: Callable[[Any], Any]) -> None:
         self._make = make
 
-    def __missing__(self, row: int) -> Any:
-        value = self[row] = self._make(row)
+    def __missing__(self, key: Any) -> Any:
+        value = self[key] = self._make(key)
         return value
 
 
 class Column:
+    """The values of one column in a batch, from the arrays that the core has read."""
+
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.is_list = tree[0] in ("list", "regular") and not _is_map(tree)
-        # The value of each row. A list is a plain one, which a script may change.
+        # The value of each row. Lists are Python's own, so that a script may change them.
         self.rows: Any = Lazy(self.items_of) if self.is_list else _values(tree)
 
     @cached_property
     def items_of(self) -> Callable[[int], list[Any]]:
-        """Makes the list of a row anew."""
+        """A function that makes a new list of a row's items."""
         return _lists(self.tree)
 
     @cached_property
     def value_type(self) -> ValueType:
         import numpy as np
 
-        depth, tree = 0, self.tree
+        depth = 0
+        tree = self.tree
         while tree[0] in ("list", "regular"):
-            depth, tree = depth + 1, tree[-1]
+            depth = depth + 1
+            tree = tree[-1]
         if tree[0] == "numbers":
             return ValueType(depth, np.asarray(tree[1]).dtype.name)
         return ValueType(depth, "text" if tree[0] == "text" else "record")
 
     @property
     def dtype(self) -> str | None:
-        """None unless it holds numbers."""
+        """NumPy's name for the innermost numbers. None for strings and records."""
         return self.value_type.dtype
 
     @cached_property
     def bytes_of(self) -> Callable[[int], memoryview | bytes]:
-        """Gives a row's numbers as they lie in memory, or its string with a zero at the end."""
+        """A function that returns a row's numbers as bytes, or its string with a final zero."""
         if self.tree[0] == "text":
             rows = self.rows
             return lambda row: rows[row].encode(errors="surrogateescape") + b"\0"
-        tree, offsets = self.tree, None
+        tree = self.tree
+        offsets = None
         if tree[0] == "list":
-            offsets, tree = _memory(tree[1]), tree[2]
+            offsets = _memory(tree[1])
+            tree = tree[2]
         count = 1
         while tree[0] == "regular":
-            count, tree = count * tree[2], tree[3]
+            count = count * tree[2]
+            tree = tree[3]
         if tree[0] != "numbers":
             raise Error("only numbers, their arrays and C strings can be read into plain memory")
         numbers = _memory(tree[1])
-        data, step = numbers.cast("B") if len(numbers) else b"", count * numbers.itemsize
+        data = numbers.cast("B") if len(numbers) else b""
+        step = count * numbers.itemsize
         if offsets is None:
             return lambda row: data[row * step : (row + 1) * step]
         return lambda row: data[offsets[row] * step : offsets[row + 1] * step]
 
     def blank(self) -> Any:
-        """What ROOT has in the branch before it reads any entry."""
+        """Returns what ROOT has in the branch before it reads any entry."""
         return _blank(self.tree)
 
 
 def flattened(value: Any) -> Iterator[Any]:
-    """The items of any lists in lists."""
+    """Yields the innermost items of nested lists."""
     if isinstance(value, list | tuple | memoryview):
         for item in value:
             yield from flattened(item)
@@ -131,7 +144,7 @@ def flattened(value: Any) -> Iterator[Any]:
 
 
 def _memory(numbers: object) -> memoryview:
-    """Indexing it makes a Python number several times as fast as indexing NumPy's array."""
+    """Views an array as a memoryview, whose indexing is several times as fast as NumPy's."""
     import numpy as np
 
     return memoryview(np.asarray(numbers))  # type: ignore[arg-type]
@@ -142,11 +155,12 @@ def _is_map(tree: Tree) -> bool:
 
 
 def _values(tree: Tree) -> Any:
-    """Something that gives each of the tree's values by its position."""
+    """Returns an object that gives each of the array's values by its index."""
     if tree[0] == "numbers":
         return _memory(tree[1])
     if tree[0] == "text":
-        offsets, data = _memory(tree[1]), _memory(tree[2])
+        offsets = _memory(tree[1])
+        data = _memory(tree[2])
         return Lazy(
             lambda row: Text(data[offsets[row] : offsets[row + 1]], "utf-8", "surrogateescape")
         )
@@ -155,7 +169,7 @@ def _values(tree: Tree) -> Any:
 
         return as_numpy(tree)
     make_list = _lists(tree)
-    return Lazy(lambda row: Inner(make_list(row)))
+    return Lazy(lambda row: InnerList(make_list(row)))
 
 
 def _lists(tree: Tree) -> Callable[[int], list[Any]]:

@@ -7,12 +7,17 @@ from skirret._common.errors import require_text
 
 
 class TCut(TNamed):
-    """`a + b` selects what both do, and `a * b` multiplies their weights."""
+    """A selection for `Draw` and its kin. `a + b` requires both, and `a * b` multiplies weights.
+
+    >>> (ROOT.TCut("nMuon == 2") + "Muon_pt > 20").GetTitle()
+    '(nMuon == 2)&&(Muon_pt > 20)'
+    """
 
     def __init__(self, name: str | TCut = "", title: str | None = None) -> None:
         """Takes the selection, or a name and the selection."""
         if title is None:
-            name, title = "CUT", formula_of(name)
+            title = formula_of(name)
+            name = "CUT"
         super().__init__(name, title)
 
     def __add__(self, other: str | TCut) -> TCut:
@@ -42,12 +47,14 @@ class TCut(TNamed):
         return id(self)
 
 
-def formula_of(given: str | TCut | None) -> str:
-    if isinstance(given, TCut):
-        return given.GetTitle()
-    return "" if given is None else require_text(given, "a formula")
+def formula_of(formula: str | TCut | None) -> str:
+    """Returns the text of a formula or a `TCut`. None is the empty formula."""
+    if isinstance(formula, TCut):
+        return formula.GetTitle()
+    return "" if formula is None else require_text(formula, "a formula")
 
 
 def _joined(left: str | TCut, operator: str, right: str | TCut) -> TCut:
-    first, second = formula_of(left), formula_of(right)
+    first = formula_of(left)
+    second = formula_of(right)
     return TCut(f"({first}){operator}({second})" if first and second else first or second)

@@ -16,13 +16,15 @@ if TYPE_CHECKING:
 
 
 class Drawn:
-    """Takes the rows of one `Draw` as they come."""
+    """The result of one `Draw`. It fills the histogram, and keeps the first rows for `GetV1`."""
 
     def __init__(self, target: Target, num_formulas: int, estimate: int) -> None:
-        self._target, self._num_formulas, self._estimate = target, num_formulas, estimate
+        self._target = target
+        self._num_formulas = num_formulas
+        self._estimate = estimate
         self.num_rows = 0
         self.histogram: Any = None
-        # The first rows: pieces of each formula's values, and of the weights.
+        # The first rows: for each formula and for the weights, the arrays of the batches so far.
         self._kept: list[list[Any]] = [[np.zeros(0)] for _ in range(num_formulas + 1)]
         self._is_started = False
 
@@ -31,15 +33,15 @@ class Drawn:
         room = 0 if self._is_started else self._estimate - self.num_rows
         self.num_rows += len(columns[0])
         if not self._is_started:
-            for pieces, column in zip(self._kept, columns, strict=True):
-                pieces.append(column[:room])
+            for arrays, column in zip(self._kept, columns, strict=True):
+                arrays.append(column[:room])
         if self.num_rows > self._estimate:
             self._start()
             self._target.fill(self.histogram, [column[room:] for column in columns])
 
     def finish(self) -> None:
         self._start()
-        self._target.finish(self.histogram, [pieces[0] for pieces in self._kept])
+        self._target.finish(self.histogram, [arrays[0] for arrays in self._kept])
 
     def values(self, idx: int) -> Any:
         return self._column(idx) if 0 <= idx < self._num_formulas else None
@@ -56,16 +58,17 @@ class Drawn:
         return self._kept[idx][0]
 
     def _start(self) -> None:
-        """As in ROOT, the first rows decide the limits of the axes."""
+        """Makes the histogram, and fills the kept rows. As in ROOT, those decide the axes."""
         if not self._is_started:
             self._is_started = True
-            columns = [np.concatenate(pieces) for pieces in self._kept]
+            columns = [np.concatenate(arrays) for arrays in self._kept]
             self._kept = [[column] for column in columns]
             self.histogram = self._target.histogram_for(columns[:-1])
             self._target.fill(self.histogram, columns)
 
 
 def draw(tree: Querying, varexp: str, selection: str, option: str, entries: range) -> Drawn:
+    """Runs `TTree::Draw` on a range of entries."""
     text, arrow, destination = varexp.rpartition(">>")
     text = text if arrow else varexp
     if not text.strip():
@@ -82,21 +85,24 @@ def draw(tree: Querying, varexp: str, selection: str, option: str, entries: rang
     def add(values: list[Any], selected: Any) -> None:
         if are_alike and weights[0] == 1:
             return drawn.add(values, selected)
-        files = 0 if are_alike else np.searchsorted(tree._pieces.ends, values.pop(), "right")
+        files = 0 if are_alike else np.searchsorted(tree._subtrees.ends, values.pop(), "right")
         factors = np.array(weights)[files] * np.ones(len(values[0]))
         if selected is None:
             return drawn.add(values, factors)
-        counts = factors != 0
-        return drawn.add([each[counts] for each in values], (factors * selected)[counts])
+        is_counted = factors != 0
+        return drawn.add(
+            [column[is_counted] for column in values], (factors * selected)[is_counted]
+        )
 
-    query.visit(add)
+    query.for_each_batch(add)
     drawn.finish()
     return drawn
 
 
 def split_formulas(varexp: str) -> list[str]:
-    """At the colons, other than those of `::`, of `?:` and in strings."""
-    texts, open_conditions = [""], 0
+    """Splits `"y:x"` at its colons, other than those of `::`, of `?:` and in strings."""
+    texts = [""]
+    open_conditions = 0
     for token in re.findall(r'"[^"]*"|::|.', varexp, re.DOTALL):
         if token == ":" and not open_conditions:
             texts.append("")
@@ -107,8 +113,8 @@ def split_formulas(varexp: str) -> list[str]:
 
 
 def _weights_of(tree: Querying) -> list[float]:
-    """One for all the entries, or one for each file."""
+    """Returns the tree's weights: one for all entries, or one for each file of a chain."""
     if tree._weight is not None or tree._is_tree:
         return [tree.GetWeight()]
     tree._count()
-    return tree._pieces.weights
+    return tree._subtrees.weights

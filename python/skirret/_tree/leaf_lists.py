@@ -35,14 +35,14 @@ _LEAF = re.compile(r"(([^][/]*)((?:\[[^][]+\])*))(?:/(.))?")
 
 
 class Leaf(NamedTuple):
-    """The core gives and reads these by name."""
+    """The description of a leaf. The core reads and writes these fields by name."""
 
     name: str
-    # With its dimensions.
+    # The name with its dimensions, as in `x[n][3]`.
     title: str
-    # Its class, such as `TLeafF`.
+    # The leaf's class, such as `TLeafF`.
     kind: str
-    # The product of its fixed dimensions.
+    # The product of the fixed dimensions.
     length: int
     width: int
     is_unsigned: bool
@@ -53,7 +53,7 @@ class Leaf(NamedTuple):
 
     @property
     def letter(self) -> str:
-        """That of its type in a leaf list. "?" if it holds objects."""
+        """The letter of the type in a leaf list, or "?" for objects."""
         if self.kind == "TLeafElement":
             return _MEMBER_LETTERS[self.type_code % 20] if 0 < self.type_code < 60 else "?"
         letter = {"F16": "f", "D32": "d", "Object": "?"}.get(self.kind[5:], self.kind[5:])
@@ -79,28 +79,32 @@ class Leaf(NamedTuple):
 
 
 def width_of(dtype: str) -> int:
+    """Returns the size in bytes of a number, from NumPy's name for it."""
     return 1 if dtype == "bool" else int(dtype.lstrip("uintfloa")) // 8
 
 
 def parsed(leaf_list: str, branch_name: str) -> list[Leaf]:
-    """As in ROOT, a leaf without a type has that of the one before, and the first is a float."""
-    leaves, letter = [], "F"
+    """Parses a leaf list. As in ROOT, a leaf's type defaults to the previous one, or to float."""
+    leaves = []
+    letter = "F"
     for item in leaf_list.split(":"):
-        found = _LEAF.fullmatch(item.strip())
-        if not found or not (found[2] or found[4]) or (found[4] or letter) not in _DTYPES:
+        match = _LEAF.fullmatch(item.strip())
+        if not match or not (match[2] or match[4]) or (match[4] or letter) not in _DTYPES:
             raise Error(
                 f'the leaf "{item}" of the branch "{branch_name}" is not of the form "x/F",'
                 f' "x[3]/F" or "x[n]/F", with one of the types {" ".join(_DTYPES)}'
             )
-        name, letter = found[2] or branch_name, found[4] or letter
-        sizes = re.findall(r"\[\s*(.*?)\s*\]", found[3])
+        name = match[2] or branch_name
+        letter = match[4] or letter
+        sizes = re.findall(r"\[\s*(.*?)\s*\]", match[3])
         counter = sizes.pop(0) if sizes and not sizes[0].isdecimal() else None
         length = math.prod(int(size) if size.isdecimal() else 0 for size in sizes)
         if not 0 < length < 2**27:
             raise Error(f'the sizes in "{item}" must be positive numbers; only the first may vary')
         dtype = _DTYPES[letter]
-        kind, is_unsigned = f"TLeaf{letter.upper()}", letter.islower()
+        kind = f"TLeaf{letter.upper()}"
+        is_unsigned = letter.islower()
         leaves.append(
-            Leaf(name, name + found[3], kind, length, width_of(dtype), is_unsigned, counter)
+            Leaf(name, name + match[3], kind, length, width_of(dtype), is_unsigned, counter)
         )
     return leaves

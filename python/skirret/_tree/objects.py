@@ -24,18 +24,20 @@ _NAMES = {
     **{"uint32": "unsigned int", "uint64": "unsigned long"},
 }
 # How many numbers a list of vectors is first expected to have.
-_USUAL_ROOM = 512
+_USUAL_CAPACITY = 512
 _SETTERS = {"TLorentzVector": "SetXYZT", "TVector3": "SetXYZ", "TVector2": "Set"}
 
 
 class ObjectType(NamedTuple):
-    # How many `std::vector`s are around what is inside.
+    """The type of an object in a branch: a string or one of ROOT's vectors, or lists of values."""
+
+    # The number of nested `std::vector`s.
     depth: int
-    # The name of a number, "text", or the class of one of ROOT's vectors.
+    # The innermost type: NumPy's name of a number, "text", or the class of one of ROOT's vectors.
     inside: str
-    # What ROOT calls that.
+    # ROOT's name for the innermost type.
     inner_name: str
-    # What ROOT calls the lists. Only those of numbers may be `RVec`s.
+    # ROOT's name for the lists. Only lists of numbers may be `RVec`s.
     list_name: str = "vector"
 
     @classmethod
@@ -47,7 +49,7 @@ class ObjectType(NamedTuple):
 
     @classmethod
     def named(cls, name: str) -> ObjectType | None:
-        """None for a type that no new branch can have."""
+        """Parses the name of a C++ type. None if no new branch can have that type."""
         name = name.strip().removeprefix("::")
         if listed := _VECTOR.fullmatch(name):
             inner = _first_argument(listed[1])
@@ -77,7 +79,7 @@ class ObjectType(NamedTuple):
         return None if self.inside in _NAMES else _core.Type.of_vector(self.inside)
 
     def plain(self, value: Any) -> Any:
-        """A copy of a value in Python's own lists, numbers and strings."""
+        """Copies a value into Python's own lists, numbers and strings."""
         if self.depth == 1 and self.inside in TYPE_CODES and not self.inside.endswith("int8"):
             return [*value]
         if self.inside not in _NAMES and hasattr(type(value), "_checked_address"):
@@ -93,7 +95,7 @@ class ObjectType(NamedTuple):
         return value
 
     def tree(self, values: list[Any]) -> Tree:
-        """Some `plain` values, as the core takes them."""
+        """Converts some `plain` values to the core's form of an array."""
         if self.depth:
             items = self._replace(depth=self.depth - 1).tree([*chain.from_iterable(values)])
             return ("list", offsets_of(values), items)
@@ -101,11 +103,11 @@ class ObjectType(NamedTuple):
             columns = zip(*values, strict=True) if values else ([] for _ in _coordinates(record))
             return _records(record, len(values), iter(columns))
         if self.inside == "text":
-            return texts([each.encode(errors="surrogateescape") for each in values])
+            return texts([text.encode(errors="surrogateescape") for text in values])
         return numbers(self.inside, values)
 
     def assign(self, target: Any, value: Any) -> None:
-        """Gives an object in C++ the value that was read."""
+        """Sets an object in C++ to the value that was read."""
         from skirret._cpp.calls import evaluate
 
         if not self._record:
@@ -120,22 +122,25 @@ class ObjectType(NamedTuple):
 
 
 def offsets_of(lists: list[Any], item_size: int = 1) -> bytes:
-    sizes = map(len, lists) if item_size == 1 else (len(each) // item_size for each in lists)
+    """Returns the offsets of lists as 64-bit integers. `item_size` is for lists of raw bytes."""
+    sizes = map(len, lists) if item_size == 1 else (len(data) // item_size for data in lists)
     return array("q", accumulate(sizes, initial=0)).tobytes()
 
 
 def texts(encoded: list[bytes]) -> Tree:
+    """Returns encoded strings in the core's form of an array."""
     return ("text", offsets_of(encoded), b"".join(encoded))
 
 
 def numbers(dtype: str, values: Any) -> Tree:
+    """Returns numbers in the core's form of an array."""
     if dtype == "bool":
         return ("numbers", dtype, bytes(map(bool, values)))
     return ("numbers", dtype, array(TYPE_CODES[dtype], values).tobytes())
 
 
 def _first_argument(arguments: str) -> str:
-    """Of a template's, which leaves out a vector's allocator."""
+    """Returns the first of a template's arguments, which leaves out a vector's allocator."""
     depths = accumulate((char == "<") - (char == ">") for char in arguments)
     commas = (idx for idx, depth in enumerate(depths) if not depth and arguments[idx] == ",")
     return arguments[: next(commas, None)].strip()
@@ -143,14 +148,14 @@ def _first_argument(arguments: str) -> str:
 
 @cache
 def _getters(class_name: str) -> tuple[str, ...]:
-    """Those of the coordinates of one of ROOT's vectors. Each has the name of its member."""
+    """Names the getters of the coordinates of one of ROOT's vectors: `X` for the member `fX`."""
     record = _core.Type.of_vector(class_name)
     assert record is not None
     return tuple(name[1:] for name in _coordinates(record))
 
 
 def _fetched(value: Any, depth: int, getters: tuple[str, ...]) -> Any:
-    """The coordinates of ROOT's vectors in C++, in lists of any depth, with a single call."""
+    """Reads the coordinates of ROOT's vectors from C++, in lists of any depth, with one call."""
     from skirret._cpp.calls import evaluate
 
     def nested(numbers: Iterator[float], depth: int) -> list[Any]:
@@ -158,17 +163,18 @@ def _fetched(value: Any, depth: int, getters: tuple[str, ...]) -> Any:
             return [*islice(numbers, len(getters))]
         return [nested(numbers, depth - 1) for _ in range(int(next(numbers)))]
 
-    pattern, room = _fetching(depth, getters), _USUAL_ROOM if depth else len(getters)
+    pattern = _fetching(depth, getters)
+    capacity = _USUAL_CAPACITY if depth else len(getters)
     while True:
-        out = array("d", bytes(8 * room))
-        if (needed := evaluate(pattern, value, out, room, only_reads=True)) <= room:
+        out = array("d", bytes(8 * capacity))
+        if (needed := evaluate(pattern, value, out, capacity, only_reads=True)) <= capacity:
             return nested(iter(out), depth)
-        room = needed
+        capacity = needed
 
 
 @cache
 def _fetching(depth: int, getters: tuple[str, ...]) -> str:
-    """C++ that writes the size of each list before its items, and counts all that it has."""
+    """Returns C++ that writes each list's size and then its items, and counts all the numbers."""
     code = "".join(f"put(level0.{name}()); " for name in getters)
     for level in range(1, depth + 1):
         code = f"put(level{level}.size()); for (auto& level{level - 1} : level{level}) {{ {code}}} "
@@ -181,7 +187,9 @@ def _fetching(depth: int, getters: tuple[str, ...]) -> str:
 
 def _coordinates(record: _core.Type) -> list[str]:
     return [
-        it for name, ty in record.members for it in (_coordinates(ty) if ty.members else [name])
+        coordinate
+        for name, ty in record.members
+        for coordinate in (_coordinates(ty) if ty.members else [name])
     ]
 
 

@@ -16,11 +16,14 @@ _WIDTH = 78
 
 
 def print_tree(name: str, title: str, num_entries: int, branches: Branches, option: str) -> None:
-    """`option` is `"toponly"`, or a name with a `*`. As in ROOT, a name without one lists all."""
+    """Prints a tree's header and its branches.
+
+    `option` is `"toponly"`, or a name with a `*`. As in ROOT, a name without one lists all.
+    """
     if option.startswith(("clusters", "debug")):
         raise Error(f'Print has no option "{option}", only all, toponly, or a name with a *')
-    total = sum(each.unpacked_bytes for each in branches)
-    stored = sum(each.stored_bytes for each in branches)
+    total = sum(branch.unpacked_bytes for branch in branches)
+    stored = sum(branch.stored_bytes for branch in branches)
     print("*" * _WIDTH)
     _line(f"Tree    :{name:10}: {title}")
     _line(f"Entries : {num_entries:8} : Total = {total:15} bytes  File  Size = {stored:10}")
@@ -29,18 +32,22 @@ def print_tree(name: str, title: str, num_entries: int, branches: Branches, opti
     tops = branches.children_of(None)
     if option == "toponly":
         for top in tops:
-            size = sum(each.stored_bytes for each in _descendants(branches, top))
+            size = sum(branch.stored_bytes for branch in _descendants(branches, top))
             print(f"branch: {top.name:20} {size:9}")
         return
-    wanted = {it.path for it in branches.matching(option, name)}
-    print_branches(branches, [it for it in tops if "*" not in option or it.path in wanted])
+    matches = {branch.path for branch in branches.matching(option, name)}
+    print_branches(
+        branches, [branch for branch in tops if "*" not in option or branch.path in matches]
+    )
 
 
 def print_branches(branches: Branches, tops: list[Summary]) -> None:
-    listed = (each for top in tops for each in _descendants(branches, top))
+    """Prints the entries and the sizes of the branches `tops`, and of all below them."""
+    listed = (branch for top in tops for branch in _descendants(branches, top))
     for number, branch in enumerate(listed):
         is_object = branch.kind != "TBranch" and branch.title == branch.name
-        total, stored = branch.unpacked_bytes, branch.stored_bytes
+        total = branch.unpacked_bytes
+        stored = branch.stored_bytes
         _line(
             f"Br {number:4} :{branch.name:9} : {branch.class_name if is_object else branch.title}"
         )
@@ -56,7 +63,9 @@ def print_branches(branches: Branches, tops: list[Summary]) -> None:
 
 
 def show(tree: TreeState, most_items: int) -> None:
-    cursor, branches = tree._cursor, tree._branches()
+    """Prints the current entry's values in the branches that are on, up to `most_items` each."""
+    cursor = tree._cursor
+    branches = tree._branches()
     print(f"======> EVENT:{cursor.entry}")
     for branch in branches:
         if branch.path in tree._disabled() or branches.children_of(branch):

@@ -14,12 +14,15 @@ from skirret._tree.objects import ObjectType, offsets_of, texts
 
 # A Python object takes about so many times the bytes of its number.
 _OVERHEAD = 10
-# The bytes of a leaf, and perhaps more after them: in memory, or made when they are wanted.
+# The bytes of a leaf, and perhaps more after them: in memory, or from a function.
 Source = memoryview | Callable[[], bytes]
 
 
 class Recorder(ABC):
-    """`capture` comes first, since it may fail, and then `entries` gets what it gave."""
+    """Collects the values of one leaf.
+
+    `capture` reads a value, and may fail. The caller then appends that to `entries`.
+    """
 
     def __init__(self) -> None:
         self.entries: list[Any] = []
@@ -36,18 +39,19 @@ class Recorder(ABC):
 
     @abstractmethod
     def tree(self) -> Tree:
-        """Its entries, as the core takes them."""
+        """Returns the entries in the core's form of an array."""
 
 
 class Fixed(Recorder):
-    """A number, or an array of a fixed size. One of its `entries` may hold many in a row."""
+    """Records a number, or an array of a fixed size. An item of `entries` may hold many entries."""
 
     def __init__(self, leaf: Leaf, source: Source) -> None:
         super().__init__()
-        self._leaf, self._read = leaf, _reader(source)
+        self._leaf = leaf
+        self._read = _reader(source)
         self.size = leaf.length * leaf.item_bytes
         self.memory = source if isinstance(source, memoryview) else None
-        # How many more entries it has than pieces of them.
+        # The number of entries, less the length of `entries`.
         self._surplus = 0
 
     @property
@@ -68,21 +72,29 @@ class Fixed(Recorder):
         self._surplus = 0
 
     def tree(self) -> Tree:
-        numbers, length = _numbers(self._leaf, self.entries), self._leaf.length
+        numbers = _numbers(self._leaf, self.entries)
+        length = self._leaf.length
         return numbers if length == 1 else ("regular", self.count, length, numbers)
 
 
 class Rows:
-    """Records all the fixed leaves in memory with one call, and sorts their bytes out later."""
+    """Records all the fixed leaves that are in memory with one `bytes.join` for each entry.
+
+    Every row has the same layout, so `distribute` can split many at once by leaf.
+    """
 
     def __init__(self, recorders: list[Recorder]) -> None:
-        self.recorders = [it for it in recorders if isinstance(it, Fixed) and it.memory is not None]
-        memories = [each.memory for each in self.recorders if each.memory is not None]
+        self.recorders = [
+            recorder
+            for recorder in recorders
+            if isinstance(recorder, Fixed) and recorder.memory is not None
+        ]
+        memories = [recorder.memory for recorder in self.recorders if recorder.memory is not None]
         self.capture = partial(b"".join, memories)
         self.entries: list[bytes] = []
 
     def distribute(self) -> None:
-        """Gives each recorder its part of the entries."""
+        """Moves each leaf's bytes from the waiting rows to its recorder."""
         if not self.entries:
             return
         import numpy as np
@@ -96,13 +108,18 @@ class Rows:
 
 
 class Counted(Recorder):
+    """Records an array whose length is the value of a counter."""
+
     def __init__(self, leaf: Leaf, source: Source, count: Callable[[], int]) -> None:
         super().__init__()
-        self._leaf, self._read, self._count = leaf, _reader(source), count
+        self._leaf = leaf
+        self._read = _reader(source)
+        self._count = count
         self._step = leaf.length * leaf.item_bytes
 
     def capture(self) -> bytes:
-        data, size = self._read(), self._count() * self._step
+        data = self._read()
+        size = self._count() * self._step
         if not 0 <= size <= len(data):
             raise Error(
                 f'{self._leaf.counter} is {self._count()}, but the buffer of "{self._leaf.title}"'
@@ -116,6 +133,8 @@ class Counted(Recorder):
 
 
 class CString(Recorder):
+    """Records a C string, up to its first zero byte."""
+
     def __init__(self, source: Source) -> None:
         super().__init__()
         self._read = _reader(source)
@@ -128,9 +147,12 @@ class CString(Recorder):
 
 
 class Objects(Recorder):
+    """Records copies of a vector, a string, or one of ROOT's vectors."""
+
     def __init__(self, ty: ObjectType, read: Callable[[], Any]) -> None:
         super().__init__()
-        self._type, self._read = ty, read
+        self._type = ty
+        self._read = read
 
     def capture(self) -> Any:
         return self._type.plain(self._read())
@@ -140,7 +162,7 @@ class Objects(Recorder):
 
 
 def size_of(tree: Any) -> int:
-    """About what the entries of a tree of buffers took while they were Python's objects."""
+    """Estimates the memory that some arrays took while they were Python objects."""
     if isinstance(tree, bytes):
         return len(tree) * _OVERHEAD
     return sum(map(size_of, tree)) if isinstance(tree, tuple | list) else 0

@@ -20,6 +20,7 @@ _STEP = 100_000
 
 
 def scan(tree: TreeState, varexp: str, selection: str, option: str, entries: range) -> int:
+    """Runs `TTree::Scan` on a range of entries, and returns the number of rows printed."""
     settings = dict(re.findall(r"(colsize|precision)=(\d+)", option.lower()))
     if re.sub(r"(colsize|precision)=\d+|\s", "", option.lower()):
         raise Error(f'Scan has no option "{option}", only colsize=N and precision=N')
@@ -32,7 +33,11 @@ def scan(tree: TreeState, varexp: str, selection: str, option: str, entries: ran
         for text in (*texts, selection.strip())
     )
     has_instances = selects_items or any(are_lists)
-    heads = ["   Row  ", *["Instance"] * has_instances, *(it[:width].rjust(width) for it in titles)]
+    heads = [
+        "   Row  ",
+        *["Instance"] * has_instances,
+        *(title[:width].rjust(width) for title in titles),
+    ]
     rule = "*" * len(_row(heads))
     print(rule, _row(heads), rule, sep="\n")
     count = 0
@@ -46,13 +51,15 @@ def scan(tree: TreeState, varexp: str, selection: str, option: str, entries: ran
         ]
         for entry, selected in _instances(tree, "1", selection, step).items():
             lists = (
-                each[entry] for each, is_list in zip(columns, are_lists, strict=True) if is_list
+                column[entry] for column, is_list in zip(columns, are_lists, strict=True) if is_list
             )
             instances = selected if selects_items else range(max([1, *map(len, lists)]))
             for instance in instances:
                 values = (
-                    each[entry].get(instance if is_list or selects_items or text in strings else 0)
-                    for text, each, is_list in zip(texts, columns, are_lists, strict=True)
+                    column[entry].get(
+                        instance if is_list or selects_items or text in strings else 0
+                    )
+                    for text, column, is_list in zip(texts, columns, are_lists, strict=True)
                 )
                 cells = [f"{entry:8}", *[f"{instance:8}"] * has_instances]
                 print(_row([*cells, *(_cell(value, width, digits) for value in values)]))
@@ -64,32 +71,36 @@ def scan(tree: TreeState, varexp: str, selection: str, option: str, entries: ran
 
 
 def _columns(tree: TreeState, varexp: str) -> tuple[list[str], list[str]]:
-    """The title and the formula of each. `"*"` is all the leaves, and `""` the first ones."""
+    """Returns each column's title and formula. `"*"` is all leaves, and `""` the first ones."""
     if varexp not in ("", "*"):
         return split_formulas(varexp), split_formulas(varexp)
     leaves = [(branch, leaf) for branch in tree._branches() for leaf in branch.leaves]
     leaves = leaves[: None if varexp else _FIRST_LEAVES]
-    titles = [f"{it.name}.{leaf.name}" if it.kind == "TBranch" else it.name for it, leaf in leaves]
+    titles = [
+        f"{branch.name}.{leaf.name}" if branch.kind == "TBranch" else branch.name
+        for branch, leaf in leaves
+    ]
     names = [
-        it.plain_name if len(it.leaves) == 1 else f"{it.name}.{leaf.name}" for it, leaf in leaves
+        branch.plain_name if len(branch.leaves) == 1 else f"{branch.name}.{leaf.name}"
+        for branch, leaf in leaves
     ]
     return titles, names
 
 
 def _instances(tree: TreeState, text: str, selection: str, entries: range) -> Any:
-    """The selected values of one formula, by their entries and their instances."""
-    found: dict[int, dict[int, float]] = defaultdict(dict)
+    """Returns the selected values of one formula, by entry and then by instance."""
+    values: dict[int, dict[int, float]] = defaultdict(dict)
 
     def add(columns: list[Any], _: object) -> None:
-        for entry, instance, value in zip(*(each.tolist() for each in columns), strict=True):
-            found[int(entry)][int(instance)] = value
+        for entry, instance, value in zip(*(column.tolist() for column in columns), strict=True):
+            values[int(entry)][int(instance)] = value
 
-    formulas.query(tree, ["Entry$", "Iteration$", text], selection, entries).visit(add)
-    return found
+    formulas.query(tree, ["Entry$", "Iteration$", text], selection, entries).for_each_batch(add)
+    return values
 
 
 def _strings(tree: TreeState, name: str, entries: range) -> Any:
-    """Likewise for a branch of strings. ROOT shows one only beside the first instance."""
+    """Like `_instances`, for a branch of strings. ROOT shows one only beside the first instance."""
     strings = RDataFrame(tree).Range(entries.start, entries.stop).AsNumpy([name])[name]
     return {entry: {0: string} for entry, string in zip(entries, strings, strict=False)}
 
@@ -101,7 +112,7 @@ def _is_string(tree: TreeState, text: str) -> bool:
 
 
 def _cell(value: float | str | None, width: int, digits: int) -> str:
-    """A number that is too wide loses its last digits, and keeps its exponent."""
+    """Formats a value to a width. A number that is too wide loses digits, not its exponent."""
     if value is None or isinstance(value, str):
         return (value or "")[:width].rjust(width)
     mantissa, letter, exponent = f"{value:.{digits}g}".partition("e")

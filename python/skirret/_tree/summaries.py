@@ -11,27 +11,27 @@ from skirret._tree.leaf_lists import Leaf
 
 
 class Header(NamedTuple):
-    """What is saved with a tree's branches. The core reads these by name."""
+    """What is saved with a tree's branches. The core reads these fields by name."""
 
     class_name: str
     title: str
     weight: float
     aliases: list[tuple[str, str]]
-    # Each one's alias, tree and file.
+    # Each friend's alias, tree and file.
     friends: list[tuple[str, str, str]]
-    # The formulas of its keys; and the major keys, minor keys and entries as 64-bit integers.
+    # The formulas of the keys; and the major keys, minor keys and entries as 64-bit integers.
     index: tuple[list[str], list[bytes]] | None  # type: ignore[assignment]
 
 
 @dataclass
 class Summary:
-    """One branch. The core gives these by name."""
+    """The description of one branch. The core supplies these fields by name."""
 
-    # With those of its mothers, as in `event/p4/p4.x`.
+    # The name after those of the branch's mothers, as in `event/p4/p4.x`.
     path: str
     name: str
     title: str
-    # Its own class, such as `TBranchElement`, and the one that it holds or is a member of.
+    # The branch's own class, such as `TBranchElement`, and the one that it holds or is a member of.
     kind: str
     class_name: str
     leaves: list[Leaf]
@@ -44,15 +44,13 @@ class Summary:
 
     @property
     def plain_name(self) -> str:
-        """Without the dimensions that the name of an array in a class has."""
+        """The name without the dimensions that an array in a class has in it."""
         return self.name.partition("[")[0]
 
-    def column_names(
-        self,
-    ) -> list[str]:
-        """That of each of its leaves."""
+    def column_names(self) -> list[str]:
+        """Returns the name of the column of each leaf."""
         name = self.path
-        return [name] if len(self.leaves) == 1 else [f"{name}/{it.name}" for it in self.leaves]
+        return [name] if len(self.leaves) == 1 else [f"{name}/{leaf.name}" for leaf in self.leaves]
 
 
 class Branches:
@@ -78,8 +76,8 @@ class Branches:
         top = branch.path.partition("/")[0].rstrip(".")
         qualified = [f"{top}.{branch.plain_name}"] if mother else []
         for name in (branch.name, branch.plain_name, *qualified):
-            known = self._by_name.get(name)
-            if known is None or (mother is None and known.mother_idx is not None):
+            earlier = self._by_name.get(name)
+            if earlier is None or (mother is None and earlier.mother_idx is not None):
                 self._by_name[name] = branch
         for leaf in branch.leaves:
             for name in (leaf.name, f"{branch.name}.{leaf.name}", f"{branch.name}/{leaf.name}"):
@@ -99,14 +97,16 @@ class Branches:
         return branch.column_names()[branch.leaves.index(leaf)]
 
     def columns(self) -> frozenset[str]:
-        """The names of those of all the branches and leaves."""
-        return frozenset(name for it in self._all for name in (it.path, *it.column_names()))
+        """Returns the column names of all branches and leaves."""
+        return frozenset(
+            name for branch in self._all for name in (branch.path, *branch.column_names())
+        )
 
     def mother_of(self, branch: Summary) -> Summary | None:
         return None if branch.mother_idx is None else self._all[branch.mother_idx]
 
     def children_of(self, branch: Summary | None) -> list[Summary]:
-        """Those of None are the tree's own."""
+        """Returns the direct sub-branches, or for None the top-level branches."""
         return self._children.get(branch.path if branch else "", [])
 
     def counters_of(self, branch: Summary) -> list[Summary]:
@@ -114,35 +114,42 @@ class Branches:
         return [self._by_leaf[name][0] for name in names if name in self._by_leaf]
 
     def matching(self, pattern: str, tree_name: str) -> list[Summary]:
-        """Those that `SetBranchStatus` means by a name, which may have wildcards."""
+        """Returns the branches that `SetBranchStatus` means by a name, which may have wildcards."""
         if (pattern, tree_name) not in self._matches:
-            names, matches = (pattern, pattern.removeprefix(f"{tree_name}.")), _matcher(pattern)
-            found = [it for it in self._all if it.name in names or matches(it.name)]
-            self._matches[pattern, tree_name] = found
+            names = (pattern, pattern.removeprefix(f"{tree_name}."))
+            matches = _matcher(pattern)
+            branches = [
+                branch for branch in self._all if branch.name in names or matches(branch.name)
+            ]
+            self._matches[pattern, tree_name] = branches
         return self._matches[pattern, tree_name]
 
     def disabled_by(self, rules: Iterable[tuple[str, bool]], tree_name: str) -> set[str]:
-        """The paths of those that are off after these calls of `SetBranchStatus`.
+        """Returns the paths of the branches that are off after these calls of `SetBranchStatus`.
 
         A counter follows its arrays, and stays on while any is. A mother is on while a child is.
         """
         disabled: set[str] = set()
         for pattern, is_on in rules:
             matches = self.matching(pattern, tree_name)
-            paths = {it.path for match in matches for it in (match, *self.counters_of(match))}
+            paths = {
+                affected.path for match in matches for affected in (match, *self.counters_of(match))
+            }
             disabled = disabled - paths if is_on else disabled | paths
         for branch in reversed(self._all) if disabled else ():
             if branch.path not in disabled:
                 needed = (*self.counters_of(branch), self.mother_of(branch))
-                disabled -= {each.path for each in needed if each}
+                disabled -= {dependency.path for dependency in needed if dependency}
         return disabled
 
 
 def _matcher(pattern: str) -> Callable[[str], object]:
-    """For ROOT's wildcards: `*`, `?`, and sets of characters in brackets."""
+    """Compiles a pattern with ROOT's wildcards: `*`, `?`, and sets of characters in brackets."""
     wildcards = {"*": ".*", "?": "."}
-    pieces = re.findall(r"\[[^][]+\]|.", pattern)
-    text = "".join(wildcards.get(it, it if len(it) > 1 else re.escape(it)) for it in pieces)
+    tokens = re.findall(r"\[[^][]+\]|.", pattern)
+    text = "".join(
+        wildcards.get(token, token if len(token) > 1 else re.escape(token)) for token in tokens
+    )
     try:
         return re.compile(text).fullmatch
     except re.error:

@@ -30,6 +30,8 @@ _CLASSES = {1: ["TH1F"], 2: ["TH2F", "TProfile"], 3: ["TH3F", "TProfile2D"]}
 
 
 class Target:
+    """The histogram of one `Draw`, as its `>>` and its option describe it."""
+
     def __init__(
         self,
         tree: Any,
@@ -39,9 +41,12 @@ class Target:
         title: str,
         option: str,
     ) -> None:
-        """`destination` is what follows `>>`. As in `Draw`, the last formula is that of x."""
-        self._tree, self._title, self._is_temporary = tree, title, destination is None
-        self._formulas, self._are_integers = formulas[::-1], are_integers[::-1]
+        """Parses `destination`, which follows `>>`. As in `Draw`, the last formula is x."""
+        self._tree = tree
+        self._title = title
+        self._is_temporary = destination is None
+        self._formulas = formulas[::-1]
+        self._are_integers = are_integers[::-1]
         self._option = option = option.lower()
         if refused := re.search(
             "entrylist|candle|gl5d" if "goff" in option else "entrylist|para|candle|gl5d", option
@@ -52,7 +57,8 @@ class Target:
         parsed = _DESTINATION.fullmatch(_TEMPORARY if destination is None else destination)
         if parsed is None or not parsed[2]:
             raise Error(f'">>{destination}" is not of the form ">>h", ">>+h" or ">>h(100, 0, 1)"')
-        self._name, self._binning = parsed[2], self._parsed_binning(parsed[3])
+        self._name = parsed[2]
+        self._binning = self._parsed_binning(parsed[3])
         self._existing = self._earlier(
             is_added_to=bool(parsed[1]), is_replaced=parsed[3] is not None
         )
@@ -68,13 +74,13 @@ class Target:
             raise Error('with the option "col", ROOT fills no histogram from three formulas')
 
     def histogram_for(self, columns: list[Any]) -> Any:
-        """Its automatic axes cover these values, which are in the order of the formulas."""
+        """Returns the histogram to fill. Automatic axes cover `columns`, one for each formula."""
         if self._existing is not None or len(columns) > 3:
             return self._existing
         class_name = _CLASSES[len(columns)][-1 if self._is_profile else 0]
         counts = _bins[class_name]
-        given = zip(counts, self._binning, strict=False)
-        axes = [(int(own) or usual, low, high) for usual, (own, low, high) in given]
+        requested = zip(counts, self._binning, strict=False)
+        axes = [(int(bins) or usual, low, high) for usual, (bins, low, high) in requested]
         is_automatic = any(low >= high for _, low, high in axes)
         if is_automatic:
             axes = list(map(_covering_axis, counts, columns[::-1], self._are_integers))
@@ -83,17 +89,17 @@ class Target:
         histogram = getattr(_histogram, class_name)(self._name, self._title, *limits, *errors)
         if is_automatic:
             histogram.SetCanExtend(histogram.kAllAxes)
-        self._furnish(histogram)
+        self._set_up(histogram)
         return histogram
 
     def fill(self, histogram: Any, columns: list[Any]) -> None:
-        """The last column has the weights."""
+        """Fills the histogram from a column for each formula, and a last one of weights."""
         *values, weights = columns
         if histogram is not None and len(weights) and not self._is_scatter_plot:
             histogram._fill_columns(values[::-1], None if (weights == 1).all() else weights)
 
     def finish(self, histogram: Any, columns: list[Any]) -> None:
-        """`columns` has the first rows, which are the points of a scatter plot."""
+        """Normalises and draws, if the option says so. `columns` has a scatter plot's points."""
         if histogram is None:
             return
         histogram.SetCanExtend(histogram.kNoAxis)
@@ -124,7 +130,7 @@ class Target:
 
     @property
     def _is_scatter_plot(self) -> bool:
-        """ROOT paints the points of one, and leaves its temporary histogram empty."""
+        """Whether ROOT would paint points, and leave its temporary histogram empty."""
         if not self._is_temporary or self._is_profile or len(self._formulas) == 1:
             return False
         has_markers = len(self._formulas) == 2 and re.search("[p*l]", self._option)
@@ -132,53 +138,54 @@ class Target:
         return self._option.strip() in ("", "same") or bool(has_markers and not has_bins)
 
     def _parsed_binning(self, text: str | None) -> list[list[float]]:
-        """For each axis its number of bins and its limits, with zeros for what is left out."""
+        """Returns each axis's number of bins and its limits, with zeros for what is left out."""
         count = 3 * len(self._formulas)
         try:
             numbers = [float(word.strip() or 0) for word in (text or "").split(",")]
         except ValueError:
             raise Error(f'the bins in "({text})" must be plain numbers') from None
-        if len(numbers) > count or not all(0 <= each < 2**31 for each in numbers[::3]):
+        if len(numbers) > count or not all(0 <= bins < 2**31 for bins in numbers[::3]):
             raise Error(f'"({text})" is not a number of bins and two limits for each axis')
         numbers += [0] * (count - len(numbers))
         for class_name in _CLASSES.get(len(self._formulas), []):
             pairs = zip(numbers[::3], _bins[class_name], strict=False)
-            _bins[class_name] = [int(given) or usual for given, usual in pairs]
+            _bins[class_name] = [int(bins) or usual for bins, usual in pairs]
         return [numbers[start : start + 3] for start in range(0, count, 3)]
 
     def _earlier(self, is_added_to: bool, is_replaced: bool) -> Any:
-        """The histogram of its name, if that is to be filled. Any other is taken away."""
+        """Returns the existing histogram of this name if it is to be filled, or else removes it."""
         if self._is_temporary:
-            for home in (directory.current(), directory.memory):
-                home.Remove(home.FindObject(_TEMPORARY))
+            for folder in (directory.current(), directory.memory):
+                folder.Remove(folder.FindObject(_TEMPORARY))
             return None
-        if (found := directory.current().Get(self._name)) is None:
+        if (existing := directory.current().Get(self._name)) is None:
             return None
-        if not found.InheritsFrom("TH1"):
-            raise Error(f'"{self._name}" is a {found.ClassName()}, and no histogram')
-        is_profile = found.ClassName().startswith("TProfile")
+        if not existing.InheritsFrom("TH1"):
+            raise Error(f'"{self._name}" is a {existing.ClassName()}, and no histogram')
+        is_profile = existing.ClassName().startswith("TProfile")
         wants_profile = "prof" in self._option and len(self._formulas) > 1
         fits = (
-            found.GetDimension() + is_profile == len(self._formulas) and is_profile >= wants_profile
+            existing.GetDimension() + is_profile == len(self._formulas)
+            and is_profile >= wants_profile
         )
         if not is_added_to:
-            found.Reset()
+            existing.Reset()
         if fits and not is_replaced:
-            return found
+            return existing
         if not is_replaced:
             warn_as_root(
                 "TSelectorDraw::Begin",
                 "Deleting old histogram with different dimensions",
             )
-        found.SetDirectory(None)
+        existing.SetDirectory(None)
         return None
 
-    def _furnish(self, histogram: Any) -> None:
+    def _set_up(self, histogram: Any) -> None:
         """Gives a new histogram its directory, the tree's style, and the titles of its axes."""
         for style in (TAttLine, TAttFill, TAttMarker):
             for member in style._defaults:
                 getattr(histogram, f"Set{member[1:]}")(self._tree._member(member))
-        # ROOT's canvas would hold it. So it must not be written, and `gROOT` should find it.
+        # In ROOT the canvas owns a drawn `htemp`: no file writes it, but `gROOT` finds it.
         is_painted = self._is_temporary and "goff" not in self._option
         histogram.SetDirectory(directory.memory if is_painted else directory.current())
         if self._is_temporary and not self._is_profile:

@@ -19,7 +19,10 @@ _STRING_BYTES = 10_000
 
 
 def read_file(tree: TTree, filename: Any, descriptor: str, delimiter: str) -> int:
-    """A tree without branches gets those of `descriptor`, or else of the file's first line."""
+    """Fills a tree from a text file, and returns the number of entries added.
+
+    A tree without branches gets those of `descriptor`, or else of the file's first line.
+    """
     path = Path(filename)
     separator = "," if delimiter == " " and path.suffix == ".csv" else delimiter
     lines = _lines_of(path)
@@ -32,7 +35,9 @@ def read_file(tree: TTree, filename: Any, descriptor: str, delimiter: str) -> in
     buffers = _buffers_in(tree)
     count = 0
     for number, line in lines:
-        words = line.split() if separator == " " else [it.strip() for it in line.split(separator)]
+        words = (
+            line.split() if separator == " " else [word.strip() for word in line.split(separator)]
+        )
         try:
             _store(words, buffers)
         except (ValueError, OverflowError, struct.error) as error:
@@ -44,7 +49,7 @@ def read_file(tree: TTree, filename: Any, descriptor: str, delimiter: str) -> in
 
 
 def _lines_of(path: Path) -> Iterator[tuple[int, str]]:
-    """With their numbers, but without comments and empty ones."""
+    """Yields each line with its number, and skips comments and empty lines."""
     try:
         with path.open(errors="surrogateescape") as file:
             for number, line in enumerate(map(str.strip, file), 1):
@@ -55,7 +60,7 @@ def _lines_of(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _buffers_in(tree: TTree) -> list[tuple[Leaf, bytearray]]:
-    """Gives each branch a buffer."""
+    """Binds a new buffer to each branch, and returns the buffers with their leaves."""
     buffers = []
     for branch in tree._branches():
         leaf = branch.leaves[0] if branch.kind == "TBranch" and len(branch.leaves) == 1 else None
@@ -76,11 +81,11 @@ def _store(words: list[str], buffers: list[tuple[Leaf, bytearray]]) -> None:
         raise ValueError(f"it has {len(words)} values, and the branches take {sum(counts)}")
     remaining = iter(words)
     for (leaf, buffer), count in zip(buffers, counts, strict=True):
-        own = [next(remaining) for _ in range(count)]
+        fields = [next(remaining) for _ in range(count)]
         if leaf.is_string:
-            text = own[0].encode(errors="surrogateescape") + b"\0"
+            text = fields[0].encode(errors="surrogateescape") + b"\0"
             struct.pack_into(f"{len(text)}s", buffer, 0, text)
         else:
             dtype = str(leaf.dtype)
-            numbers = map(float if "float" in dtype else int, own)
+            numbers = map(float if "float" in dtype else int, fields)
             struct.pack_into(f"{count}{TYPE_CODES[dtype]}", buffer, 0, *numbers)

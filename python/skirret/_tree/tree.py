@@ -1,4 +1,4 @@
-"""`TTree`: what it says of itself, its branches and its friends."""
+"""`TTree`, with the methods that describe it, its branches and its friends."""
 
 from __future__ import annotations
 
@@ -14,10 +14,11 @@ from skirret._frame.chain import Member, chain_of
 from skirret._tree import printing
 from skirret._tree.branches import TBranch, TLeaf, branch_of, branches_in, leaves_of
 from skirret._tree.copying import Copying
-from skirret._tree.pieces import Piece, Pieces
 from skirret._tree.querying import Querying
+from skirret._tree.subtrees import Subtree, Subtrees
 from skirret._tree.summaries import Branches
 
+# The attributes that a copy or a pickle of a tree keeps.
 _SETTINGS = (
     "_files",
     "_is_tree",
@@ -33,12 +34,17 @@ _SETTINGS = (
 class TTree(Copying, Querying):
     """A tree of a file, or a new one, which joins the current directory.
 
-    Its branches are its attributes, and have the values of the current entry.
+    Its branches are its attributes, and have the values of the current entry. An RNTuple from
+    `TFile.Get` is read through this class too.
+
+    >>> with ROOT.TFile("examples/data/dimuon.root") as file:
+    ...     all(len(event.Muon_pt) == event.nMuon for event in file.Get("Events"))
+    True
     """
 
     kMaxEntries = 2**63 - 1
 
-    # Its first entry in the chain, if it is the tree of a chain's file.
+    # For a tree from a chain's `GetTree`, the chain's number for its first entry.
     _chain_offset = 0
 
     def __init__(
@@ -54,90 +60,121 @@ class TTree(Copying, Querying):
         self._filled()
 
     def GetEntriesFast(self) -> int:
+        """Returns the number of entries. Only for a chain does it differ from `GetEntries`."""
         return self._count()
 
     def GetTree(self) -> TTree | None:
+        """Returns the tree itself. A chain returns that of its current file."""
         return self
 
     def GetTreeNumber(self) -> int:
+        """Returns 0. A chain returns the index of its current file."""
         return 0
 
     def GetChainOffset(self) -> int:
+        """Returns the chain's number for the first entry, if the tree is from a chain, else 0."""
         return self._chain_offset
 
     def GetCurrentFile(self) -> Any:
-        home = self.GetDirectory()
-        return None if home is None else home.GetFile()
+        """Returns the file that the tree is in, or None."""
+        folder = self.GetDirectory()
+        return None if folder is None else folder.GetFile()
 
     def GetListOfBranches(self) -> TObjArray:
+        """Returns the top-level branches, without those of friends."""
         return branches_in(self, None)
 
     def GetNbranches(self) -> int:
+        """Returns the number of top-level branches."""
         return len(self._branches().children_of(None))
 
     def GetListOfLeaves(self) -> TObjArray:
-        return TObjArray._of(leaf for it in self._branches() for leaf in leaves_of(self, it))
+        """Returns the leaves of all branches and sub-branches, without those of friends."""
+        return TObjArray._of(
+            leaf for branch in self._branches() for leaf in leaves_of(self, branch)
+        )
 
     def GetBranch(self, name: str) -> TBranch | None:
-        """Its own or a friend's. None if there is none."""
-        found = self._branch_named(name)
-        return found and branch_of(*found)
+        """Returns the branch of that name, here or in a friend, or None."""
+        match = self._branch_named(name)
+        return match and branch_of(*match)
 
     FindBranch = GetBranch
 
     def GetLeaf(self, name: str, leafname: str | None = None) -> TLeaf | None:
-        """By its name, or by those of its branch and itself. None if there is none."""
+        """Returns a leaf by its name, or by its branch's name and its own. None if it is absent."""
         name = require_text(name, "a name") if leafname is None else f"{name}/{leafname}"
-        for tree, own_name in self._candidates(name):
+        for tree, local_name in self._candidates(name):
             branches = tree._branches()
-            found = branches.leaf_named(own_name)
-            if (branch := found[0] if found else branches.named(own_name)) and branch.leaves:
+            match = branches.leaf_named(local_name)
+            if (branch := match[0] if match else branches.named(local_name)) and branch.leaves:
                 leaves = list(leaves_of(tree, branch))  # type: ignore[arg-type]
-                return leaves[branch.leaves.index(found[1]) if found else 0]
+                return leaves[branch.leaves.index(match[1]) if match else 0]
         return None
 
     FindLeaf = GetLeaf
 
     def GetTotBytes(self) -> int:
+        """Returns the uncompressed bytes of all baskets. For a chain, of the current file."""
         return sum(branch.unpacked_bytes for branch in self._sized_branches())
 
     def GetZipBytes(self) -> int:
+        """Returns the compressed bytes of all baskets. For a chain, of the current file."""
         return sum(branch.stored_bytes for branch in self._sized_branches())
 
     def IsFolder(self) -> bool:
+        """Returns True, since a tree contains branches."""
         return True
 
     def AddFriend(self, friend: TTree | str, alias_or_file: Any = "") -> TFriendElement:
-        """`AddFriend(tree[, alias])`, or `AddFriend("[alias=]tree"[, file])`."""
+        """Makes another tree's branches readable as this one's, matched by entry or by index.
+
+        The forms are `AddFriend(tree[, alias])` and `AddFriend("[alias=]name"[, file])`.
+
+        >>> muons = ROOT.TNtuple("muons", "", "pt")
+        >>> weights = ROOT.TNtuple("weights", "", "weight")
+        >>> _ = muons.Fill(25), weights.Fill(0.5)
+        >>> _ = muons.AddFriend(weights)
+        >>> [muon.pt * muon.weight for muon in muons]
+        [12.5]
+        """
         if isinstance(friend, TTree):
-            alias, tree = require_text(alias_or_file, "an alias"), friend
+            alias = require_text(alias_or_file, "an alias")
+            tree = friend
         else:
             alias, _, name = require_text(friend, "a friend").rpartition("=")
             tree = self._friend_named(name.strip(), alias_or_file)
-        self._reconsider()
+        self._invalidate()
         self._friends.append((alias.strip() or tree._name, tree))
         return TFriendElement(*self._friends[-1])
 
     def RemoveFriend(self, friend: TTree) -> None:
-        self._reconsider()
+        """Removes a tree that `AddFriend` has added."""
+        self._invalidate()
         self._friends = [(alias, tree) for alias, tree in self._friends if tree is not friend]
 
     def GetFriend(self, name: str) -> TTree | None:
-        friends = (tree for alias, tree in self._family()[1:] if name in (alias, tree._name))
+        """Returns the friend, or friend's friend, with that alias or name, or None."""
+        friends = (tree for alias, tree in self._with_friends()[1:] if name in (alias, tree._name))
         return next((tree for tree in friends if isinstance(tree, TTree)), None)
 
     def GetListOfFriends(self) -> TList | None:
-        elements = [TFriendElement(it.alias, it.tree) for it in self._friends_here()]
+        """Returns a `TFriendElement` for each direct friend, or None if there are none."""
+        elements = [TFriendElement(friend.alias, friend.tree) for friend in self._friends_here()]
         return TList._of(elements) if elements else None
 
     def ReadFile(self, filename: Any, branchDescriptor: str = "", delimiter: str = " ") -> int:
-        """Appends an entry for each line of a text file, and gives their number."""
+        """Appends an entry for each line of a text file, and returns their number.
+
+        A tree without branches gets those of the leaf list `branchDescriptor`, or else of the
+        file's first line. A line that does not parse is an error.
+        """
         from skirret._tree.text_files import read_file
 
         return read_file(self, filename, require_text(branchDescriptor, "a leaf list"), delimiter)
 
     def Print(self, option: str = "") -> None:
-        """Lists its branches, or those whose names match `option`, with their sizes."""
+        """Prints the branches with their sizes: all, or those that a name with a `*` matches."""
         branches = self._sized_branches()
         printing.print_tree(self._name, self._title, self._count(), branches, option)
 
@@ -154,12 +191,12 @@ class TTree(Copying, Querying):
         return (
             type(self)._blank,
             (self._name, self._title),
-            {it: vars(self)[it] for it in _SETTINGS},
+            {name: vars(self)[name] for name in _SETTINGS},
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({name: copy.copy(value) for name, value in state.items()})
-        self._pieces = Pieces(self._files)
+        self._subtrees = Subtrees(self._files)
 
     def __repr__(self) -> str:
         return f'<{self.ClassName()} "{self._name}": {self._count()} entries>'
@@ -168,12 +205,14 @@ class TTree(Copying, Querying):
         return self._filling.sized_branches() if self._filling else self._branches()
 
     def _friend_named(self, name: str, file: Any) -> TTree:
-        """Without a `file`, it is in the tree's own files."""
-        own = None if file else self.GetDirectory()
-        home = file if isinstance(file, directory.TDirectory) else own and own._top
-        is_open = home is directory.memory or (home and id(home._top) in directory.open_files)
-        if home and is_open and isinstance(found := home.Get(name), TTree):
-            return found
+        """Finds a friend by name in `file`, or without one in the tree's own files."""
+        own_directory = None if file else self.GetDirectory()
+        folder = (
+            file if isinstance(file, directory.TDirectory) else own_directory and own_directory._top
+        )
+        is_open = folder is directory.memory or (folder and id(folder._top) in directory.open_files)
+        if folder and is_open and isinstance(tree := folder.Get(name), TTree):
+            return tree
         friend: TTree = TTree._blank(name, "")
         if file:
             friend._files += chain_of(name, file)._files
@@ -186,47 +225,57 @@ class TTree(Copying, Querying):
         return friend
 
     def _leave_directory(self) -> None:
-        """That is how it learns that its file is closed."""
-        home = self.GetDirectory()
-        if home and home._top is not directory.memory and id(home._top) not in directory.open_files:
-            # ROOT deletes the tree then, which parts it from its clones.
-            self._addresses.disinherit()
+        """Leaves the directory. This is also how a tree learns that its file is closed."""
+        folder = self.GetDirectory()
+        if (
+            folder
+            and folder._top is not directory.memory
+            and id(folder._top) not in directory.open_files
+        ):
+            # ROOT deletes the tree when its file closes, which detaches its clones.
+            self._addresses.detach_children()
             self._addresses.inherit(None)
         super()._leave_directory()
-        self._pieces.close()
+        self._subtrees.close()
 
 
 class TFriendElement(TNamed):
+    """A tree's link to one friend. Its name is the alias, and its title the friend's file."""
+
     def __init__(self, alias: str, tree: Any) -> None:
-        files = [each.given_name or "" for each in tree._files if tree._is_tree]
+        files = [member.given_name or "" for member in tree._files if tree._is_tree]
         super().__init__(alias, next(iter(files), ""))
         self._tree = tree
 
     def GetTree(self) -> TTree:
+        """Returns the friend itself."""
         return self._tree  # type: ignore[no-any-return]
 
     def GetTreeName(self) -> str:
+        """Returns the friend's own name, which may differ from its alias."""
         return str(self._tree._name)
 
 
-def tree_of(piece: Piece, name: str, class_name: str = "TTree") -> TTree:
-    """The tree of a table that is open."""
+def tree_of(subtree: Subtree, name: str, class_name: str = "TTree") -> TTree:
+    """Makes a tree of an open table, as the subclass of `TTree` that `class_name` names."""
     kind = classes.get(class_name, TTree)
-    tree: TTree = (kind if issubclass(kind, TTree) else TTree)._blank(name, piece.table.title)
-    tree._files += [piece.member] if piece.member else []
-    tree._pieces.hold(piece)
-    tree._aliases, tree._weight = dict(piece.table.aliases), piece.table.weight
+    tree: TTree = (kind if issubclass(kind, TTree) else TTree)._blank(name, subtree.table.title)
+    tree._files += [subtree.member] if subtree.member else []
+    tree._subtrees.hold(subtree)
+    tree._aliases = dict(subtree.table.aliases)
+    tree._weight = subtree.table.weight
     return tree
 
 
-def stored_tree(home: Any, member: Member, name: str, class_name: str = "TTree") -> TTree:
-    """The tree or the RNTuple at the path `name` in a file, whose directory `home` has it."""
-    piece = Piece(member.open(), member)
-    tree = tree_of(piece, name.rpartition("/")[2], class_name)
-    if piece.table.is_tree:
-        tree._join(home)
+def stored_tree(folder: Any, member: Member, name: str, class_name: str = "TTree") -> TTree:
+    """Opens the tree or the RNTuple at the path `name` of a file, as an object of `folder`."""
+    subtree = Subtree(member.open(), member)
+    tree = tree_of(subtree, name.rpartition("/")[2], class_name)
+    if subtree.table.is_tree:
+        tree._join(folder)
         return tree
-    # The file's `Write` must pass over an RNTuple, which yet keeps its friends and its index.
-    tree._owner = weakref.ref(home)
-    kept: TTree = home._items_given.setdefault(member.table.rpartition("/")[2], tree)
-    return kept
+    # An RNTuple does not join the directory, so that the file's `Write` skips it. It is cached
+    # there instead, so that it keeps its friends and its index.
+    tree._owner = weakref.ref(folder)
+    cached: TTree = folder._item_cache.setdefault(member.table.rpartition("/")[2], tree)
+    return cached

@@ -1,4 +1,4 @@
-"""The arrays and vectors that a tree's attributes give."""
+"""The arrays and vectors that a tree's attributes return."""
 
 from __future__ import annotations
 
@@ -14,16 +14,17 @@ if TYPE_CHECKING:
 
 
 class OutOfRangeError(Error, IndexError):
-    pass
+    """An index beyond the items that a branch has in the current entry."""
 
 
 class View(Items):
-    """As in ROOT, it shows the place of a column: its buffer, or else the entry last read."""
+    """A list in a branch. As in ROOT it follows the address: a buffer, or the entry last read."""
 
     __slots__ = ("_cursor", "_name")
 
     def __init__(self, cursor: Cursor, name: str) -> None:
-        self._cursor, self._name = cursor, name
+        self._cursor = cursor
+        self._name = name
 
     @classmethod
     def _public_name(cls) -> str:
@@ -33,7 +34,7 @@ class View(Items):
         cursor = self._cursor
         return cursor.rows[self._name][cursor.row]
 
-    # An event loop spends its time in these three, so they spare the call of `_items`.
+    # An event loop spends its time in the next three methods, so they inline `_items`.
     def __getitem__(self, idx: Any) -> Any:
         cursor = self._cursor
         try:
@@ -68,7 +69,7 @@ class View(Items):
         return array_of_branch(items, self._cursor.type_of(self._name).dtype, dtype, copy)
 
     def _argument(self) -> Any:
-        """What C++ is given for it."""
+        """Returns the value that a C++ function receives for this list."""
         from skirret._cpp.arguments import argument_of
 
         items = self._items()
@@ -79,17 +80,18 @@ class View(Items):
         return argument_of(self.__array__(copy=True) if has_numbers else _copied(items))
 
     def _converted(self, value: Any) -> Any:
-        """`value` as one of its items."""
+        """Converts `value` to the type of the items."""
         ty = self._cursor.type_of(self._name)
         if ty.depth > 1 or ty.inside == "record":
             raise Error(f'the items of "{self._name}" cannot be replaced; use SetBranchAddress')
         return converter(CppType(0, ty.inside))(value)
 
     def data(self) -> View:
+        """Returns the view itself, which stands for C++'s pointer."""
         return self
 
     def At(self, idx: int) -> Any:
-        """This and `GetEntries` are for a `TClonesArray`."""
+        """Returns an item, or None if there is none, as a `TClonesArray` does."""
         return self[idx] if 0 <= idx < len(self) else None
 
     GetEntries = GetEntriesFast = Items.size
@@ -99,33 +101,37 @@ class View(Items):
         self._cursor.edit(self._name)[idx] = self._converted(value)
 
     def push_back(self, value: Any) -> None:
+        """Appends an item to the current entry's list, which a clone's `Fill` then writes."""
         self._cursor.edit(self._name).append(self._converted(value))
 
     def pop_back(self) -> None:
+        """Removes the last item of the current entry's list."""
         self.back()
         self._cursor.edit(self._name).pop()
 
     def clear(self) -> None:
+        """Empties the current entry's list."""
         self._cursor.edit(self._name).clear()
 
 
 class Characters(View):
-    """One of bytes, which PyROOT gives as strings of one character."""
+    """A list of bytes, whose items are strings of one character, as in PyROOT."""
 
     __slots__ = ()
 
     def __getitem__(self, idx: Any) -> Any:
-        found = super().__getitem__(idx)
-        return [*map(character, found)] if isinstance(idx, slice) else character(found)
+        selected = super().__getitem__(idx)
+        return [*map(character, selected)] if isinstance(idx, slice) else character(selected)
 
     def __iter__(self) -> Iterator[str]:
         return map(character, self._items())
 
 
 def _copied(items: Any) -> list[Any]:
-    """Without the views of a buffer, which the rows of an array of several dimensions are."""
-    return [_copied(it) if isinstance(it, memoryview | tuple) else it for it in items]
+    """Copies nested items into plain lists. An array's inner rows would still view the buffer."""
+    return [_copied(item) if isinstance(item, memoryview | tuple) else item for item in items]
 
 
 def character(number: int) -> str:
+    """Converts a signed or unsigned byte to the string of one character that PyROOT returns."""
     return chr(number % 256)

@@ -1,4 +1,4 @@
-"""Decides how `Fill` takes the value of each branch from its place. See `addresses`.
+"""Decides how `Fill` takes each branch's value from its address. See `addresses.py`.
 
 A value that is still that of a stored entry is copied from there. Any other is recorded.
 """
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from skirret._common.errors import Error
 from skirret._tree import objects, recorders
-from skirret._tree.buffers import Held, Memory
+from skirret._tree.buffers import LeafBuffer, ObjectBuffer
 from skirret._tree.columns import flattened
 from skirret._tree.leaf_lists import Leaf
 from skirret._tree.objects import ObjectType
@@ -24,29 +24,30 @@ if TYPE_CHECKING:
     from skirret._tree.state import TreeState
 
 
-class Sourcing:
-    """That of one tree."""
+class FillPlanner:
+    """Keeps the plan of one tree's `Filling` up to date: which branches it copies or records."""
 
     def __init__(self) -> None:
-        # The paths of the branches whose places were seen to differ from the entry that is copied.
+        # The paths of the branches whose values were seen to differ from the entry that is copied.
         self._changed: set[str] = set()
         # The cursor's number of changes when the plan was made.
         self._planned_at = -1
-        # The last one that was found to have read all the copied branches.
+        # The last cursor that was found to have read all the copied branches.
         self._source: weakref.ref[Cursor] | None = None
 
     def prepare(self, tree: TreeState, filling: Filling) -> Cursor | None:
-        """Brings the plan up to date. Gives the cursor whose entry the next `Fill` copies from."""
+        """Updates the plan. Returns the cursor whose entry the next `Fill` copies, or None."""
         if not filling.is_planned or self._planned_at != tree._cursor.num_changes:
             self._plan(tree, filling)
-        # A plain skim comes here for each entry: nothing can differ from its source's.
-        known = self._source and self._source()
+        # Fast path for a plain skim: the source has read last, and there is no edit and no shared
+        # buffer, so no value can differ from its stored entry.
+        last_source = self._source and self._source()
         if (
-            known
-            and known.addresses.has_read_last
-            and not (known.edited or tree._addresses.inherited)
+            last_source
+            and last_source.addresses.has_read_last
+            and not (last_source.edited or tree._addresses.inherited)
         ):
-            return known
+            return last_source
         while filling.copied:
             source = tree._addresses.reader_of(filling.copied[0])
             if changed := self._differing(tree, filling, source) - self._changed:
@@ -64,13 +65,13 @@ class Sourcing:
     def record_branch(self, tree: TreeState, filling: Filling, path: str) -> None:
         """Makes sure that one branch has recorders."""
         if self._planned_at != tree._cursor.num_changes:
-            filling.unplan()
+            filling.drop_plan()
             self._planned_at = tree._cursor.num_changes
         if path not in filling.recorders:
             filling.recorders[path] = _recorders_of(tree, filling.branches.by_path[path])
 
     def _differing(self, tree: TreeState, filling: Filling, source: Cursor | None) -> set[str]:
-        """The paths of the branches whose places do not hold the current entry of `source`."""
+        """Returns the paths of the branches whose values are not those of `source`'s entry."""
         addresses = tree._addresses
         if source is None:
             return {buffer.path for buffer in addresses.inherited.values()}
@@ -89,22 +90,31 @@ class Sourcing:
         return paths
 
     def _plan(self, tree: TreeState, filling: Filling) -> None:
-        enabled = [it for it in filling.branches if it.path not in tree._disabled()]
-        filling.require_level([it.path for it in enabled])
+        enabled = [branch for branch in filling.branches if branch.path not in tree._disabled()]
+        filling.require_caught_up([branch.path for branch in enabled])
         edited = {
             name.rpartition("/")[0] for name in self._changed - filling.branches.by_path.keys()
         }
-        paths = self._changed | edited | {buffer.path for buffer in tree._addresses.own.values()}
+        paths = (
+            self._changed
+            | edited
+            | {buffer.path for buffer in tree._addresses.own_buffers.values()}
+        )
         # An array has as many items as its counter now says.
         recorded = {
             branch.path: branch
             for branch in enabled
-            if any(it.path in paths for it in (branch, *filling.branches.counters_of(branch)))
+            if any(
+                needed.path in paths for needed in (branch, *filling.branches.counters_of(branch))
+            )
         }
-        filling.unplan()
-        filling.recorders = {path: _recorders_of(tree, it) for path, it in recorded.items()}
-        filling.plan(list(recorded), [it.path for it in enabled if it.path not in recorded])
-        self._planned_at, self._source = tree._cursor.num_changes, None
+        filling.drop_plan()
+        filling.recorders = {path: _recorders_of(tree, branch) for path, branch in recorded.items()}
+        filling.plan(
+            list(recorded), [branch.path for branch in enabled if branch.path not in recorded]
+        )
+        self._planned_at = tree._cursor.num_changes
+        self._source = None
 
 
 def _recorders_of(tree: TreeState, branch: Summary) -> list[Recorder]:
@@ -119,12 +129,13 @@ def _recorders_of(tree: TreeState, branch: Summary) -> list[Recorder]:
             " give the new values a branch of their own"
         )
     buffer = tree._addresses.buffers.get(names[0])
-    read = buffer.value if isinstance(buffer, Held) else View(tree._cursor, names[0])._items
+    read = buffer.value if isinstance(buffer, ObjectBuffer) else View(tree._cursor, names[0])._items
     return [recorders.Objects(ty, read)]
 
 
 def _of_leaf(tree: TreeState, name: str, leaf: Leaf) -> Recorder:
-    source, cursor = _source(tree, name, leaf), tree._cursor
+    source = _source(tree, name, leaf)
+    cursor = tree._cursor
     if leaf.is_string:
         return recorders.CString(source)
     if leaf.counter is None:
@@ -135,7 +146,7 @@ def _of_leaf(tree: TreeState, name: str, leaf: Leaf) -> Recorder:
 
 
 def _source(tree: TreeState, name: str, leaf: Leaf) -> Source:
-    if isinstance(buffer := tree._addresses.buffers.get(name), Memory):
+    if isinstance(buffer := tree._addresses.buffers.get(name), LeafBuffer):
         if buffer.leaf.dtype != leaf.dtype:
             raise Error(f'"{leaf.name}" holds {leaf.dtype}, but its buffer {buffer.leaf.dtype}')
         return buffer.data
