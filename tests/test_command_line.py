@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fixtures import contents
+from skirret import __version__
 from support.paths import CHECKOUT, fixture
 
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -170,3 +171,8 @@ def test_dimuon_example(files, tmp_path):
     passing = [int(count) for count in re.findall(r"pass=(\d+)", cut_flow)]
     assert passing[0] > passing[-1] > 0
     assert (tmp_path / "plot.png").read_bytes().startswith(PNG_SIGNATURE)
+
+
+def test_the_version_is_printed():
+    process = run(sys.executable, "-m", "skirret", "--version")
+    assert (process.returncode, process.stdout) == (0, f"skirret {__version__}\n")

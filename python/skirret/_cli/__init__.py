@@ -3,9 +3,11 @@
 import os
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
+from skirret import __version__
 from skirret._cli import cache, merge, run
 from skirret._cli.check import check
 from skirret._cli.codecs import codecs
@@ -25,6 +27,7 @@ def commands() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+    app.callback()(_global_options)
     app.command(context_settings=run.SETTINGS)(run.run)
     app.command()(check)
     app.command()(ls)
@@ -36,6 +39,20 @@ def commands() -> typer.Typer:
     app.command()(plan)
     app.add_typer(cache.commands, name="cache")
     return app
+
+
+def _print_version(is_asked_for: bool) -> None:
+    if is_asked_for:
+        print(f"skirret {__version__}")
+        raise typer.Exit
+
+
+def _global_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Declares the options that come before any command."""
 
 
 def main() -> None:
