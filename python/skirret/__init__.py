@@ -1,6 +1,17 @@
 """Fast RDataFrame analyses of ROOT files, without ROOT.
 
-An existing RDataFrame script needs only `from skirret import ROOT` in place of `import ROOT`.
+An existing script needs only `from skirret import ROOT` in place of `import ROOT`.
+
+>>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+>>> df.Filter("nMuon == 2").Count().GetValue()
+10074
+
+- `RDataFrame` analyses events, on this machine's cores or on a cluster.
+- `open` reads columns into Awkward, NumPy, pandas or Arrow arrays.
+- `write`, `create` and `update` write tables and histograms.
+- `Cache` keeps columns, skims and results for later runs.
+- `to_root` and `from_root` exchange objects with real ROOT.
+- `Site` predicts which upgrade pays at a computing site.
 """
 
 import warnings as _warnings

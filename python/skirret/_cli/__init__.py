@@ -1,4 +1,7 @@
-"""The `skirret` command."""
+"""The `skirret` command line.
+
+Each command has a file of its name, and its docstring is its `--help`. Read `ls.py` first.
+"""
 
 import os
 import sys
@@ -20,6 +23,7 @@ from skirret._common.errors import Error
 
 
 def commands() -> typer.Typer:
+    """Builds the Typer application with all the commands."""
     app = typer.Typer(
         help="Look into ROOT files, analyse and convert them, without ROOT.",
         no_args_is_help=True,
@@ -56,6 +60,7 @@ def _global_options(
 
 
 def main() -> None:
+    """Runs the command line. Skirret's warnings and errors are printed without a traceback."""
     warnings.showwarning = lambda message, *_, **__: print(f"skirret: {message}", file=sys.stderr)
     try:
         commands()(prog_name="skirret")
@@ -66,7 +71,7 @@ def main() -> None:
 
 
 def _flush_quietly() -> None:
-    """A reader such as `head` may have gone, which Python would report while it exits."""
+    """Flushes standard output, so that Python reports no broken pipe at exit after `| head`."""
     try:
         sys.stdout.flush()
     except BrokenPipeError:

@@ -1,4 +1,4 @@
-"""`skirret cache`."""
+"""`skirret cache`: inspects, fills, verifies and prunes a cache."""
 
 import json
 from collections import Counter
@@ -23,6 +23,8 @@ commands = typer.Typer(help="Look after a cache.", no_args_is_help=True, rich_ma
 
 
 class Layer(str, Enum):
+    """The kinds of data that a cache holds."""
+
     pages = "pages"
     metadata = "metadata"
     skims = "skims"
@@ -38,12 +40,12 @@ def _existing(cache: str) -> Access:
 
 @commands.command()
 def ls(cache: Where, as_json: AsJson = False) -> None:
-    """List the files that it knows, and what each layer has of them."""
+    """List the cached files, and what each layer holds of them."""
     files = json.loads(_existing(cache).core.inventory())["files"]
     if as_json:
         return print_json({"files": files})
     rows = [
-        (each["url"], size_label(each["size"]), *_sizes(each["layers"]).values()) for each in files
+        (file["url"], size_label(file["size"]), *_sizes(file["layers"]).values()) for file in files
     ]
     return print_columns([("file", "size", *(layer.value for layer in Layer)), *rows] * bool(rows))
 
@@ -54,7 +56,7 @@ def _sizes(layers: dict[str, dict[str, int]]) -> dict[str, str]:
 
 @commands.command()
 def stats(cache: Where, as_json: AsJson = False) -> None:
-    """Say how much it holds."""
+    """Show how much the cache holds."""
     totals = json.loads(_existing(cache).core.inventory())
     totals["files"] = len(totals["files"])
     if as_json:
@@ -80,7 +82,7 @@ def warm(
     threads: Threads = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Fetch columns into it."""
+    """Fetch columns into the cache."""
     set_threads(threads)
     paths = locations.expand(files)
     globs = globs_in(columns)
@@ -95,8 +97,8 @@ def warm(
     totals = access.totals()
     if as_json:
         return print_json(totals)
-    fetched, found = (size_label(totals[name]) for name in ("origin_bytes", "cache_bytes"))
-    return print(f"fetched {fetched}; {found} were there")
+    fetched, cached = (size_label(totals[name]) for name in ("origin_bytes", "cache_bytes"))
+    return print(f"fetched {fetched}; {cached} were there")
 
 
 @commands.command()
@@ -114,7 +116,8 @@ def verify(
     """Check every object, and remove the damaged ones."""
     if files and not origin:
         raise Error("files are only for comparing with them: add --origin")
-    removed, failures = json.loads(_existing(cache).core.verify()), list[str]()
+    removed = json.loads(_existing(cache).core.verify())
+    failures = list[str]()
     if origin:
         differing, failures = _compare_with_origins(cache, files)
         removed |= {key: removed[key] + differing[key] for key in ("objects", "bytes")}
@@ -124,19 +127,22 @@ def verify(
 
 
 def _compare_with_origins(cache: str, files: list[str] | None) -> tuple[dict[str, int], list[str]]:
-    """Gives what was removed, and a message for each file that was not compared."""
+    """Returns the counts of what was removed, and a message for each file that was not compared."""
     if files:
-        wanted = Counter(set(locations.expand(files)))
+        requested = Counter(set(locations.expand(files)))
     else:
         listed = json.loads(_existing(cache).core.inventory())["files"]
-        wanted = Counter(locations.one(each["url"]) for each in listed)
-    access = Access(wanted, cache)
-    known = [location for location in wanted if access.core.is_cached(location)]
-    removed, failures = json.loads(access.core.compare_with_origins(known))
+        requested = Counter(locations.one(file["url"]) for file in listed)
+    access = Access(requested, cache)
+    cached = [location for location in requested if access.core.is_cached(location)]
+    removed, failures = json.loads(access.core.compare_with_origins(cached))
     # A cache keeps no query, since that may hold a secret.
     problem = "it is not in the cache" if files else "give its URL with the query or the endpoint"
-    unnamed = wanted - Counter(known)
-    return removed, [*failures, *(f"{_core.public_name(each)}: {problem}" for each in unnamed)]
+    unnamed = requested - Counter(cached)
+    return removed, [
+        *failures,
+        *(f"{_core.public_name(location)}: {problem}" for location in unnamed),
+    ]
 
 
 @commands.command()

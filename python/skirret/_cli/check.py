@@ -1,4 +1,4 @@
-"""`skirret check`."""
+"""`skirret check`: finds what a PyROOT script needs and Skirret lacks."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Puts the samples of `skirret codecs` together, and recommends."""
+"""Extrapolates the samples of `skirret codecs` to a whole table, and recommends settings."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ _CONVERT_OPTIONS = {
     "cluster_baskets": ["--format", "ttree"],
     "small_baskets": ["--format", "ttree", "--basket-size", str(_SMALL_BASKET_BYTES)],
 }
-# The balance is what is read soonest over a link of this speed, and not too slow to write.
+# The balanced choice is read soonest over a link of this speed, and is not too slow to write.
 LINK_MB_PER_SECOND = 125
 SLOWEST_WRITE_MB_PER_SECOND = 20
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Of one way to store a column or the table. Speeds are in megabytes of arrays, on one core."""
+    """The size and speed of one way to store some data. Speeds count array bytes, on one core."""
 
     layout: str
     preconditioner: str
@@ -34,13 +34,15 @@ class Outcome:
     read_mb_per_second: float
 
     def convert_options(self) -> list[str]:
-        """Empty if `convert` cannot write this."""
+        """Returns the options of `skirret convert` for this way, or none if it cannot write it."""
         options = _CONVERT_OPTIONS.get(self.layout)
         return [*options, "--compression", self.codec, "--rewrite"] if options else []
 
 
 @dataclass(frozen=True)
 class Column:
+    """One of the largest columns, with its outcomes from smallest to largest."""
+
     name: str
     stored_bytes: int
     outcomes: list[Outcome]
@@ -48,24 +50,35 @@ class Column:
 
 @dataclass(frozen=True)
 class Survey:
+    """The estimates for a table. The fields are the keys of the command's JSON."""
+
     num_columns: int
     num_sampled: int
     stored_bytes: int
-    # What the sampled columns take of those.
+    # The share of `stored_bytes` that is in the sampled columns.
     sampled_bytes: int
-    # These are the smallest first.
+    # The outcomes for the whole table, smallest first.
     outcomes: list[Outcome]
     heaviest: list[Column]
 
     def recommendations(self) -> dict[str, Outcome]:
-        usable = [each for each in self.outcomes if each.convert_options() and each.codec != "none"]
+        """Returns the smallest, the fastest and a balanced outcome that `convert` can write."""
+        usable = [
+            outcome
+            for outcome in self.outcomes
+            if outcome.convert_options() and outcome.codec != "none"
+        ]
         if not usable:
             return {}
-        brisk = [each for each in usable if each.write_mb_per_second >= SLOWEST_WRITE_MB_PER_SECOND]
+        fast_to_write = [
+            outcome
+            for outcome in usable
+            if outcome.write_mb_per_second >= SLOWEST_WRITE_MB_PER_SECOND
+        ]
         return {
             "smallest": usable[0],
-            "fastest": max(usable, key=lambda each: each.read_mb_per_second),
-            "balanced": min(brisk or usable, key=_seconds_over_link),
+            "fastest": max(usable, key=lambda outcome: outcome.read_mb_per_second),
+            "balanced": min(fast_to_write or usable, key=_seconds_over_link),
         }
 
 
@@ -74,26 +87,32 @@ def _seconds_over_link(outcome: Outcome) -> float:
 
 
 def survey(table: _core.Table, seconds: float, threads: int) -> Survey:
-    found = json.loads(table.survey(seconds, threads))
-    settings, columns = found["settings"], found["columns"]
+    """Measures samples of a table for at most `seconds`, and scales them to the whole."""
+    measurements = json.loads(table.survey(seconds, threads))
+    settings = measurements["settings"]
+    columns = measurements["columns"]
     sampled = [
         column for column in columns if column["estimate"] and column["estimate"]["array_bytes"]
     ]
     if not sampled:
         raise Error("it has no entries, or no column that we can read")
-    stored, covered = (sum(each["stored_bytes"] for each in group) for group in (columns, sampled))
+    stored, covered = (
+        sum(column["stored_bytes"] for column in group) for group in (columns, sampled)
+    )
 
-    # Each column that was drawn by chance stands for an equal part of the bytes that were not.
-    drawn = [each for each in sampled if each["stored_bytes"]]
-    drawn = [each for each in drawn if not each["is_among_heaviest"]] or drawn
+    # Each randomly drawn column stands for an equal share of the unsampled bytes.
+    drawn = [column for column in sampled if column["stored_bytes"]]
+    drawn = [column for column in drawn if not column["is_among_heaviest"]] or drawn
     weights = {
-        each["name"]: (stored - covered) / len(drawn) / each["stored_bytes"] for each in drawn
+        column["name"]: (stored - covered) / len(drawn) / column["stored_bytes"] for column in drawn
     }
-    weighted = [(each["estimate"], 1 + weights.get(each["name"], 0)) for each in sampled]
+    weighted = [(column["estimate"], 1 + weights.get(column["name"], 0)) for column in sampled]
     heaviest = [
-        Column(each["name"], each["stored_bytes"], _outcomes(settings, [(each["estimate"], 1)]))
-        for each in sampled
-        if each["is_among_heaviest"]
+        Column(
+            column["name"], column["stored_bytes"], _outcomes(settings, [(column["estimate"], 1)])
+        )
+        for column in sampled
+        if column["is_among_heaviest"]
     ]
     return Survey(
         len(columns), len(sampled), stored, covered, _outcomes(settings, weighted), heaviest
@@ -101,7 +120,7 @@ def survey(table: _core.Table, seconds: float, threads: int) -> Survey:
 
 
 def _outcomes(settings: list[dict[str, Any]], weighted: list[tuple[Any, float]]) -> list[Outcome]:
-    """Of the settings that can hold all of these columns."""
+    """Sums weighted estimates into an outcome for each setting that can hold all the columns."""
     array_bytes = sum(estimate["array_bytes"] * weight for estimate, weight in weighted)
     outcomes = []
     for idx, setting in enumerate(settings):

@@ -1,4 +1,4 @@
-"""`skirret codecs`."""
+"""`skirret codecs`: compares ways to compress and lay out a table."""
 
 import shlex
 from dataclasses import asdict
@@ -71,7 +71,9 @@ def codecs(
             survey = codec_survey.survey(columns, seconds, config.threads())
         except Error as error:
             raise Error(f'cannot sample "{name}": {error}') from None
-        unreadable = sum(role == "data" and bool(why) for _, role, _, why in columns.columns())
+        unreadable = sum(
+            role == "data" and bool(obstacle) for _, role, _, obstacle in columns.columns()
+        )
     recommended = survey.recommendations()
     commands = {aim: _command(file, aim, best) for aim, best in recommended.items()}
 
@@ -90,13 +92,15 @@ def codecs(
     else:
         _print_report(name, survey, unreadable)
         for aim, best in recommended.items():
-            size, speed = size_label(best.bytes), f"{best.read_mb_per_second:,.0f} MB/s"
+            size = size_label(best.bytes)
+            speed = f"{best.read_mb_per_second:,.0f} MB/s"
             print(f"\n{aim.capitalize()}: {size}, read at {speed}\n  {printable(commands[aim])}")
     if output is not None:
         files.save(ratio_against_speed(survey, _LAYOUTS, Path(file).name), output, dpi=150)
 
 
 def _command(file: str, aim: str, outcome: Outcome) -> str:
+    """Returns the `skirret convert` command that stores the file in a recommended way."""
     # A name that starts with a dash would be taken for an option.
     names = [
         f"./{name}" if name[0] == "-" else name for name in (file, f"{Path(file).stem}-{aim}.root")
@@ -130,7 +134,7 @@ def _print_report(name: str, survey: Survey, unreadable: int) -> None:
     print("\nThe heaviest columns at their smallest, for ROOT and in any way:")
     rows: list[tuple[str, ...]] = [("column", "now", *_HEADINGS)]
     for column in survey.heaviest:
-        for_root = [each for each in column.outcomes if each.convert_options()]
+        for_root = [outcome for outcome in column.outcomes if outcome.convert_options()]
         for best in dict.fromkeys([*for_root[:1], column.outcomes[0]]):
             rows.append((column.name, size_label(column.stored_bytes), *_cells(best)))
     print_columns(rows)

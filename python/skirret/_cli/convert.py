@@ -1,4 +1,4 @@
-"""`skirret convert`."""
+"""`skirret convert`: changes the format, compression, columns or events of files."""
 
 import sys
 from contextlib import closing
@@ -97,6 +97,7 @@ def convert(
 def print_outcome(
     outcome: conversion.Outcome, output: Target, given_name: str, as_json: bool
 ) -> None:
+    """Prints the tables and sizes of a conversion or a merge. Notes go to standard error."""
     before = outcome.input_bytes
     with failing_to("find it again", output):
         after = (

@@ -1,4 +1,4 @@
-"""Where commands write."""
+"""Checks the output file of a command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +15,7 @@ Force = Annotated[bool, typer.Option("--force", help="Replace the output if it e
 def check(
     path: Target, inputs: list[locations.Location], force: bool, flag: str = "--force"
 ) -> None:
-    """Fail before a long run, rather than after it."""
+    """Raises an error if `path` cannot or must not be written, before a long run and not after."""
     refuse_overwriting(path, inputs)
     if isinstance(path, Path) and not path.parent.is_dir():
         raise Error(f"{path}: the directory does not exist")

@@ -1,4 +1,4 @@
-"""`skirret hist`."""
+"""`skirret hist`: histograms an expression, and prints or saves the result."""
 
 import math
 import re
@@ -98,6 +98,8 @@ def _connected(address: str) -> Any:
 
 
 def _saver(path: Path, force: bool) -> Callable[[TH1D], None]:
+    """Returns a function that saves a histogram to `path`. A bad format fails now, not later."""
+
     def save_as_root(histogram: TH1D) -> None:
         with OutputFile(path, "replace" if force else "refuse") as file:
             file[_SAVED_NAME] = histogram
@@ -118,7 +120,7 @@ def _saver(path: Path, force: bool) -> Callable[[TH1D], None]:
 
 
 def _in_users_terms(message: str, columns: dict[str, str]) -> str:
-    """Our columns' names mean nothing to the user, who cannot pass a frame's options either."""
+    """Rewrites an error: expressions replace our column names, and advice for Python goes."""
     message = re.sub(r", or pass ignore_bounds.*", "", message)
     return re.sub("|".join(columns), lambda name: columns[name.group()], message)
 
@@ -156,7 +158,8 @@ def _print_bars(histogram: TH1D) -> None:
     edges = _edge_labels(histogram.GetXaxis()._edges())
     contents = [histogram.GetBinContent(bin) for bin in range(1, len(edges))]
     counts = [_count_label(content) for content in contents]
-    edge_width, count_width = max(map(len, edges)), max(map(len, counts))
+    edge_width = max(map(len, edges))
+    count_width = max(map(len, counts))
     labels = [
         f"[{low:>{edge_width}}, {high:>{edge_width}})  {count:>{count_width}} "
         for low, high, count in zip(edges, edges[1:], counts, strict=False)
@@ -174,13 +177,17 @@ def _print_bars(histogram: TH1D) -> None:
 
 
 def _edge_labels(edges: list[float]) -> list[str]:
-    """With just enough decimals to tell the edges apart."""
+    """Formats bin edges with just enough decimals to tell them apart."""
     width = (edges[-1] - edges[0]) / (len(edges) - 1)
     if not 1e-6 < width < 1e9:
         return [f"{edge:.8g}" for edge in edges]
-    most = max(2 - math.floor(math.log10(width)), 0)
-    suffice = (n for n in range(most) if all(abs(round(e, n) - e) < width * 1e-6 for e in edges))
-    decimals = next(suffice, most)
+    most_digits = max(2 - math.floor(math.log10(width)), 0)
+    sufficient = (
+        digits
+        for digits in range(most_digits)
+        if all(abs(round(edge, digits) - edge) < width * 1e-6 for edge in edges)
+    )
+    decimals = next(sufficient, most_digits)
     return [f"{edge:.{decimals}f}" for edge in edges]
 
 

@@ -1,4 +1,4 @@
-"""What commands read."""
+"""The options and helpers with which commands choose their input."""
 
 from typing import Annotated
 
@@ -33,7 +33,7 @@ Pushdown = Annotated[
 
 
 def globs_in(options: list[str] | None) -> list[str]:
-    """From `--columns`, which may be repeated and have commas."""
+    """Returns the globs of `--columns`, which may be repeated and may hold commas."""
     globs = [glob.strip() for listed in options or [] for glob in listed.split(",") if glob.strip()]
     if options and not globs:
         raise Error("--columns names no column")
@@ -41,9 +41,11 @@ def globs_in(options: list[str] | None) -> list[str]:
 
 
 def only_table(location: Location, access: Access) -> str:
-    file, path = _core.File(location, access.core), _core.public_name(location)
+    """Returns the name of a file's only table. None or several are an error."""
+    file = _core.File(location, access.core)
+    path = _core.public_name(location)
     tables = [name for name, _, kind in file.objects() if kind == "table"]
-    # Closing it is what puts the list of its objects into a cache.
+    # Closing the file is what puts its list of objects into a cache.
     file.close()
     access.settle()
     if len(tables) == 1:

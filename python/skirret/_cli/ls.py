@@ -1,4 +1,4 @@
-"""`skirret ls`."""
+"""`skirret ls`: lists a file's objects or a table's columns."""
 
 from typing import Annotated
 
@@ -34,20 +34,32 @@ def _list_objects(file: _core.File, as_json: bool) -> None:
     ]
     if as_json:
         keys = ("name", "class", "entries")
-        print_json({"objects": [dict(zip(keys, each, strict=True)) for each in objects]})
+        print_json({"objects": [dict(zip(keys, row, strict=True)) for row in objects]})
     else:
         print_columns([(name, class_name, _entries(count)) for name, class_name, count in objects])
 
 
 def _list_columns(file: _core.File, name: str, as_json: bool) -> None:
     table = file.table(name)
-    columns = [(path, kind, why) for path, role, kind, why in table.columns() if role != "leaf"]
+    columns = [
+        (path, type_name, obstacle)
+        for path, role, type_name, obstacle in table.columns()
+        if role != "leaf"
+    ]
     if as_json:
-        listed = [{"name": path, "type": kind, "readable": not why} for path, kind, why in columns]
+        listed = [
+            {"name": path, "type": type_name, "readable": not obstacle}
+            for path, type_name, obstacle in columns
+        ]
         print_json({"table": name, "entries": table.num_entries, "columns": listed})
     else:
         print(f"{printable(name)}: {_entries(table.num_entries)}, {len(columns):,} columns")
-        print_columns([(path, kind, f"({why})" if why else "") for path, kind, why in columns])
+        print_columns(
+            [
+                (path, type_name, f"({obstacle})" if obstacle else "")
+                for path, type_name, obstacle in columns
+            ]
+        )
 
 
 def _entries(count: int | None) -> str:

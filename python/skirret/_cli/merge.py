@@ -1,4 +1,4 @@
-"""`skirret merge`, which takes the flags of `hadd`."""
+"""`skirret merge`: merges files, with the flags of `hadd`."""
 
 import re
 from contextlib import closing
@@ -22,7 +22,7 @@ SETTINGS = {"ignore_unknown_options": True}
 
 _SWITCHES = {"-a": "appends", "-k": "skips_bad_files", "-O": "rewrites", "-T": "skips_tables"}
 _FORCE = re.compile(r"-f(k?)(f?)([0-9]*)")
-# These take a value. That of the first two is a number, and may be left out.
+# The flags that take a value. For -v and -j it is a number, and may be left out.
 _VALUED = re.compile(r"-(v|j|n|cachesize|dbg|d|Ltype|L)(?:=(.*)|([0-9]+))?")
 
 
@@ -53,10 +53,8 @@ def merge(
     if len(files) < 2:
         raise Error("merge takes the output, and then one or more inputs")
     _take_values(values, options)
-    output, paths = (
-        target_of(files[0]),
-        merging.listed_files(files[1:], options.skips_bad_files),
-    )
+    output = target_of(files[0])
+    paths = merging.listed_files(files[1:], options.skips_bad_files)
     destination.check(output, paths, options.replaces or options.appends, "-f")
     with closing(ProgressBar()) as bar:
         outcome = merging.merge(paths, output, options, lambda done: bar.update(None, done))
@@ -66,8 +64,10 @@ def merge(
 
 
 def _parse(arguments: list[str], options: merging.MergeOptions) -> tuple[list[str], dict[str, str]]:
-    """Sets the switches. Gives the files, and the values of the other flags by their names."""
-    files, values, rest = [], {}, list(arguments)
+    """Sets the switches in `options`, and returns the files and the other flags' values."""
+    files = []
+    values = {}
+    rest = list(arguments)
     while rest:
         argument = rest.pop(0)
         if argument in _SWITCHES:
@@ -80,7 +80,8 @@ def _parse(arguments: list[str], options: merging.MergeOptions) -> tuple[list[st
                 compression_named(setting) if setting and not keeps_pages else None
             )
         elif valued := _VALUED.fullmatch(argument):
-            name, value = valued[1], valued[2] or valued[3]
+            name = valued[1]
+            value = valued[2] or valued[3]
             if not value and name != "dbg" and rest and (name not in "vj" or rest[0].isdigit()):
                 value = rest.pop(0)
             values[name] = value or ""
@@ -92,7 +93,7 @@ def _parse(arguments: list[str], options: merging.MergeOptions) -> tuple[list[st
 
 
 def _take_values(values: dict[str, str], options: merging.MergeOptions) -> None:
-    """`-d`, `-dbg` and `-cachesize` are about the scratch files and the cache of `hadd` alone."""
+    """Applies the flags with values. `-d`, `-dbg` and `-cachesize` matter only to `hadd`."""
     for name in "jn":
         if not re.fullmatch(r"[0-9]{0,6}", values.get(name, "")):
             raise Error(f"-{name} takes a number, not {values[name]!r}")

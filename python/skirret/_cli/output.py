@@ -1,4 +1,4 @@
-"""How commands print."""
+"""Printing, and the options that most commands share."""
 
 import json
 import math
@@ -12,11 +12,12 @@ Threads = Annotated[int, typer.Option(metavar="N", help="0 is every core.")]
 
 
 def print_json(report: dict[str, Any]) -> None:
+    """Prints a report as indented JSON."""
     print(json.dumps(_without_non_finite(report), indent=2))
 
 
 def _without_non_finite(value: Any) -> Any:
-    """JSON has no NaN or infinity."""
+    """Replaces NaN and infinities, which JSON lacks, with None."""
     if isinstance(value, dict):
         return {key: _without_non_finite(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -25,11 +26,12 @@ def _without_non_finite(value: Any) -> Any:
 
 
 def printable(text: str) -> str:
-    """Names come from files, and must not carry commands to the terminal."""
+    """Escapes control characters, so that a name from a file cannot command the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def print_columns(rows: Sequence[Sequence[str]]) -> None:
+    """Prints rows as left-aligned columns, with control characters escaped."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
@@ -37,6 +39,7 @@ def print_columns(rows: Sequence[Sequence[str]]) -> None:
 
 
 def size_label(num_bytes: float) -> str:
+    """Formats a size with three digits and a decimal unit, such as "1.25 MB"."""
     for unit in ("B", "kB", "MB", "GB"):
         if num_bytes < 999.5:
             return f"{num_bytes:.3g} {unit}"

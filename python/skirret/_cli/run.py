@@ -1,4 +1,4 @@
-"""`skirret run`."""
+"""`skirret run`: runs an unchanged PyROOT script on Skirret."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ import typer
 
 from skirret._scripts import STAND_INS
 
-# All that follows the script is the script's.
+# Options after the script's name belong to the script.
 SETTINGS = {"allow_interspersed_args": False}
 
 

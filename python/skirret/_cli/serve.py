@@ -1,4 +1,4 @@
-"""`skirret serve`."""
+"""`skirret serve`: starts the storage server, which the core implements."""
 
 import os
 import signal
@@ -16,12 +16,14 @@ from skirret._remote.cache import size_in_bytes
 from skirret._remote.tokens import checked_token, read_token
 
 _TOKEN_VARIABLE = "SKIRRET_SERVER_TOKEN"
-_LEAST_MEMORY, _MOST_JOBS, _MOST_SECONDS = 200_000_000, 1024, 1e6
+_LEAST_MEMORY = 200_000_000
+_MOST_JOBS = 1024
+_MOST_SECONDS = 1e6
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The core reads these by name."""
+    """The server's settings. The core reads the fields by name."""
 
     folder: Path
     host: str
@@ -87,13 +89,13 @@ def serve(
         job_seconds,
         [sys.executable, "-c", "from skirret import _core; _core.work_for_server()"],
     )
-    # The core takes it for a request to stop, and Python should not.
+    # The core handles SIGINT as a request to stop, so Python must not raise on it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     _core.serve(settings, announce)
 
 
 def _token(file: Path | None) -> str | None:
-    # Workers have no need of it.
+    # The variable is removed so that worker processes do not inherit the token.
     inherited = os.environ.pop(_TOKEN_VARIABLE, None)
     token, source = (read_token(file), str(file)) if file else (inherited, _TOKEN_VARIABLE)
     if token is not None and not token.strip():

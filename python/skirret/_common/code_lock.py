@@ -1,4 +1,4 @@
-"""Has Python's threads take turns at users' code with state, as ROOT does by keeping the GIL."""
+"""A mutex for users' stateful code, which ROOT gets by holding the GIL during a run."""
 
 from __future__ import annotations
 
@@ -10,21 +10,22 @@ _lock = threading.RLock()
 
 
 class BackgroundThread(threading.Thread):
-    """Runs a graph for another thread, which goes on meanwhile and must not have to wait for it."""
+    """A thread that runs a graph while its caller goes on, and so must not hold the lock."""
 
 
 def is_in_run() -> bool:
-    """Whether this thread works for a run. Python calls those that the core has started dummies."""
+    """Returns whether this thread works for a run. Python names the core's threads `Dummy-N`."""
     thread = threading.current_thread()
     return isinstance(thread, BackgroundThread) or thread.name.startswith("Dummy-")
 
 
 def turn() -> AbstractContextManager[object]:
-    """Waits for this thread's turn. One that works for a run shares the turn of that."""
+    """Returns the lock, or a no-op on a thread that works for a run and shares its hold."""
     return nullcontext() if is_in_run() else _lock
 
 
 def _renew() -> None:
+    """Replaces the lock after a fork, since the thread that held it may not exist in the child."""
     global _lock
     _lock = threading.RLock()
 

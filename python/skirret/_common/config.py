@@ -1,4 +1,4 @@
-"""What applies to every run in this process."""
+"""Process-wide settings, above all the number of threads."""
 
 import os
 from typing import NamedTuple
@@ -8,22 +8,27 @@ from skirret._common.errors import Error, require_integer
 
 _MAX_THREADS = 4096
 
-# Zero stands for every core that we may use, which can change between runs.
+# Zero means every available core, whose number can change between runs.
 _threads = 0
-# Whether threads were asked for, which says that users' own code can take them.
+# Whether the script has asked for threads, which implies that its own code is thread-safe.
 _are_wanted = False
-# Whether `DisableImplicitMT` has had the last word.
+# Whether `DisableImplicitMT` was called more recently than `EnableImplicitMT`.
 _are_disabled = False
 # The most entries in a batch. Tests lower it, to put a boundary between any two entries.
 batch_entries = 4096
-# The fewest entries in a piece of a file that has several. Tests lower it too.
+# The fewest entries in a cached range, if its file has several. Tests lower this too.
 piece_entries = _core.PIECE_ENTRIES
 
 
 def EnableImplicitMT(threads: int = 0) -> None:
-    """Set the number of threads. Zero, as at the start, means every core that we may use.
+    """Sets the number of threads. Zero means every core that the process may use.
 
-    Until this is called with other than 1, your own C++ and Python run one call at a time.
+    Unlike ROOT, Skirret uses every core from the start. But your own C++ and Python run one call at
+    a time until this is called with a number other than 1.
+
+    >>> skirret.EnableImplicitMT(4)
+    >>> ROOT.GetThreadPoolSize()
+    4
     """
     global _are_wanted, _are_disabled
     set_threads(threads)
@@ -32,22 +37,41 @@ def EnableImplicitMT(threads: int = 0) -> None:
 
 
 def DisableImplicitMT() -> None:
-    """Run on one thread."""
+    """Makes later runs use a single thread.
+
+    >>> ROOT.DisableImplicitMT()
+    >>> ROOT.IsImplicitMTEnabled()
+    False
+    >>> ROOT.EnableImplicitMT()
+    """
     global _are_disabled
     EnableImplicitMT(1)
     _are_disabled = True
 
 
 def IsImplicitMTEnabled() -> bool:
+    """Returns True unless `DisableImplicitMT` is in force. In ROOT it starts as False.
+
+    >>> ROOT.EnableImplicitMT()
+    >>> ROOT.IsImplicitMTEnabled()
+    True
+    """
     return not _are_disabled
 
 
 def GetThreadPoolSize() -> int:
+    """Returns the number of threads that a run uses, or 0 after `DisableImplicitMT`.
+
+    >>> ROOT.EnableImplicitMT(2)
+    >>> ROOT.GetThreadPoolSize()
+    2
+    >>> ROOT.EnableImplicitMT()
+    """
     return 0 if _are_disabled else threads()
 
 
 def set_threads(threads: int) -> None:
-    """That says nothing of users' code."""
+    """Sets the number of threads, without declaring users' code thread-safe."""
     global _threads
     count = require_integer(threads, "the number of threads")
     if not 0 <= count <= _MAX_THREADS:
@@ -56,17 +80,18 @@ def set_threads(threads: int) -> None:
 
 
 def threads() -> int:
+    """Returns the number of threads for a run that starts now."""
     return _threads or _core.available_threads()
 
 
 def c_library() -> str:
-    """The name and the version of the system's C library, or else the system's own version."""
+    """Returns the name and version of the C library, or else the operating system's release."""
     name = "CS_GNU_LIBC_VERSION"
     return (os.confstr(name) if name in os.confstr_names else None) or os.uname().release
 
 
 class RunSettings(NamedTuple):
-    """The core reads these by name."""
+    """The settings of one run. The core reads the fields by name."""
 
     threads: int
     first_slot: int
@@ -77,4 +102,5 @@ class RunSettings(NamedTuple):
 
 
 def for_run() -> RunSettings:
+    """Returns the settings for a run that starts now."""
     return RunSettings(threads(), 0, not _are_wanted, batch_entries, piece_entries)

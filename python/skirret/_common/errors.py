@@ -1,4 +1,7 @@
-"""Our exceptions. Each is an `Error`, and also the built-in kind that callers may expect."""
+"""Skirret's exceptions, and checks of arguments.
+
+Each exception is an `Error`, and also the built-in kind that a caller may expect.
+"""
 
 import importlib
 import operator
@@ -15,11 +18,11 @@ class Error(Exception):
 
 
 class MissingFileError(Error, FileNotFoundError):
-    pass
+    """A file does not exist, or a glob matches none."""
 
 
 class PassingError(Error):
-    """The same read may well succeed in a while."""
+    """A transient failure: the same read may succeed if it is retried."""
 
 
 class ProcessError(Error):
@@ -27,35 +30,41 @@ class ProcessError(Error):
 
 
 class UnknownKeyError(Error, KeyError):
+    """A lookup by name has failed, as of an object in a file or a column in a table."""
+
     # A KeyError shows its message in quotes, with the line breaks escaped.
     __str__ = Error.__str__
 
 
 class MissingPackageError(Error, ImportError):
-    pass
+    """A feature needs an optional package that is not installed."""
 
 
 class MissingNameError(Error, AttributeError):
-    pass
+    """A module or an object lacks an attribute, often one that ROOT has."""
 
 
 class ArgumentTypeError(Error, TypeError):
-    pass
+    """A call's arguments are of a type or a form that the function does not take."""
 
 
 def is_ours(frame: FrameType) -> bool:
+    """Returns whether a stack frame runs Skirret's own code."""
     return str(frame.f_globals.get("__name__")).partition(".")[0] == "skirret"
 
 
 def warn(message: str) -> None:
-    """Warns at the line of the user's code that has led here."""
-    frame, level = sys._getframe(), 1
+    """Issues a warning, attributed to the nearest calling line outside Skirret."""
+    frame = sys._getframe()
+    level = 1
     while frame.f_back and (is_ours(frame) or frame.f_globals.get("__name__") == "contextlib"):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level = level + 1
     warnings.warn(message, stacklevel=level)
 
 
 def require_text(value: object, what: str) -> str:
+    """Returns `value` if it is a string that UTF-8 can encode. An error calls it `what`."""
     if not isinstance(value, str):
         raise ArgumentTypeError(f"{what} must be a string, not {type(value).__name__}")
     try:
@@ -66,6 +75,7 @@ def require_text(value: object, what: str) -> str:
 
 
 def require_integer(value: Any, what: str) -> int:
+    """Returns `value` as an `int`, refusing floats. An error calls it `what`."""
     try:
         return operator.index(value)
     except TypeError:
@@ -73,6 +83,7 @@ def require_integer(value: Any, what: str) -> int:
 
 
 def require_package(name: str, purpose: str) -> Any:
+    """Imports an optional package. If it is missing, the error says that `purpose` needs it."""
     try:
         return importlib.import_module(name)
     except ImportError as error:

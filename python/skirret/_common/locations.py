@@ -1,4 +1,4 @@
-"""From the ways in which people name files to a list of paths."""
+"""Resolves file names, globs and URLs to locations, and reads small local text files."""
 
 import glob
 import json
@@ -20,23 +20,25 @@ _SCHEMES = ("http", "https", "dav", "davs", "s3", "root", "roots", "xroot", "xro
 _URL = re.compile(r"(?!file:)([a-zA-Z][a-zA-Z0-9+]*)://")
 _WILDCARD = re.compile(r"[*?[]")
 
-# For each file that a `TFile` is writing, what puts it in place as it is so far.
+# By path, a callback that saves the current state of each `TFile` open for writing.
 unsaved: dict[Path, Callable[[], None]] = {}
 
 
 class Match(NamedTuple):
+    """A file that a name or a glob has resolved to."""
+
     location: Location
-    # What ROOT's `rdfsampleinfo_` calls it. None for a URL, which may hold a secret.
+    # The file's name in ROOT's `rdfsampleinfo_`. None for a URL, which may hold a secret.
     given_name: str | None
 
 
 def expand(files: Files) -> list[Location]:
-    """The paths and URLs in the order given, with each glob's matches sorted."""
+    """Returns the paths and URLs in the order given, with each glob's matches sorted."""
     return [match.location for match in matches(files)]
 
 
 def matches(files: Files, storage_options: Mapping[str, Any] | None = None) -> list[Match]:
-    """Like `expand`. In a list, such as the lines of a text file, blank names are left out."""
+    """Resolves files as `expand` does, keeping their given names. Blanks in a list are skipped."""
     if isinstance(files, str | bytes | os.PathLike) or not isinstance(files, Iterable):
         return _matches(_name(files), storage_options)
     names = (name for name in files if not isinstance(name, str) or _stripped(name))
@@ -44,7 +46,7 @@ def matches(files: Files, storage_options: Mapping[str, Any] | None = None) -> l
 
 
 def literal(file: FileName) -> Match:
-    """One file. Its name is no glob."""
+    """Resolves the name of one file, without expanding globs."""
     name = _name(file)
     if _is_url(name):
         return Match(name, None)
@@ -54,18 +56,18 @@ def literal(file: FileName) -> Match:
 
 
 def save_if_open(path: Path) -> None:
-    """Before a file is read: what this process has written to it must be there."""
+    """Saves any `TFile` that is writing `path`, so that a reader sees what has been written."""
     if unsaved and (save := unsaved.get(path.resolve())):
         save()
 
 
 def one(file: FileName) -> Location:
-    """The path or URL of one file. Its name is no glob."""
+    """Returns the path or URL of one file, without expanding globs."""
     return literal(file).location
 
 
 def output(file: FileName) -> Path:
-    """The path of a picture or another file that can only be local."""
+    """Returns the path of a file that must be local, such as a picture."""
     if isinstance(location := one(file), str):
         # The rest of a URL may hold a secret.
         raise Error(f"cannot write {location.partition(':')[0]}:// URLs, only local files")
@@ -73,7 +75,7 @@ def output(file: FileName) -> Path:
 
 
 def read_text(path: Path, failure: str, errors: str = "strict") -> str:
-    """An error's message is `failure`, and then the cause. `errors` is that of `bytes.decode`."""
+    """Reads a UTF-8 file. `failure` starts any error's message; `errors` is as in `decode`."""
     not_text = Error(f"{failure}: it is not text in UTF-8; save it in that encoding")
     try:
         text = path.read_text("utf-8-sig", errors)
@@ -88,7 +90,7 @@ def read_text(path: Path, failure: str, errors: str = "strict") -> str:
 
 
 def read_json(file: FileName, make_object: Callable[[Any], object]) -> object:
-    """`make_object` gets the keys and values of each object, as pairs."""
+    """Parses a local JSON file. `make_object` builds each object from its key-value pairs."""
     if isinstance(path := one(file), str):
         raise Error(
             f"cannot read JSON from {path.partition(':')[0]}:// URLs, only from local files"
@@ -110,10 +112,10 @@ def _matches(name: str, storage_options: Mapping[str, Any] | None) -> list[Match
     for path in list(unsaved):
         if fnmatch(path.name, Path(name).name):
             save_if_open(path)
-    # ROOT names the matches from the root if the pattern has no folder of its own in front.
+    # ROOT gives the matches absolute names if the pattern's first component has a wildcard.
     base = Path.cwd() if _WILDCARD.search(name.partition("/")[0]) else ""
-    if found := sorted(glob.glob(name, recursive=True)):  # noqa: PTH207
-        return [Match(Path(each).absolute(), os.path.join(base, each)) for each in found]  # noqa: PTH118
+    if paths := sorted(glob.glob(name, recursive=True)):  # noqa: PTH207
+        return [Match(Path(path).absolute(), os.path.join(base, path)) for path in paths]  # noqa: PTH118
     raise MissingFileError(f"{name}: the file does not exist, and no file matches the pattern")
 
 
@@ -122,15 +124,15 @@ def _is_url(name: str) -> bool:
 
 
 def _stripped(name: str) -> str:
-    """The first line of a list that was saved on Windows starts with a byte-order mark."""
+    """Strips spaces, and the byte-order mark that starts a list saved on Windows."""
     return name.removeprefix("\ufeff").strip()
 
 
-def _name(given: object) -> str:
-    """A path with its variables expanded, or a URL."""
-    if not isinstance(given, str | bytes | os.PathLike):
-        raise ArgumentTypeError(f"a file is named by a string or a path, not by {given!r}")
-    name = os.fsdecode(given)
+def _name(file: object) -> str:
+    """Normalises a file's name to a URL, or to a path with its variables expanded."""
+    if not isinstance(file, str | bytes | os.PathLike):
+        raise ArgumentTypeError(f"a file is named by a string or a path, not by {file!r}")
+    name = os.fsdecode(file)
     if os.path.lexists(name):
         return name
     if not (name := _stripped(name)):

@@ -1,4 +1,4 @@
-"""The bases of the objects that users hold. Whatever one lacks is an `Error` that says so."""
+"""The bases of public classes, which turn anything unsupported into an `Error` that names it."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ R = TypeVar("R")
 
 
 def checked(function: Callable[..., Any], title: str) -> Callable[..., Any]:
-    """Wraps a function, so that arguments which it has no form for are an `Error`.
+    """Wraps a function so that arguments it cannot handle raise an `ArgumentTypeError`.
 
-    ROOT overloads most names, and a script may use a form that we lack.
+    ROOT overloads most names, and a script may use an overload that Skirret lacks.
     """
 
     @functools.wraps(function)
@@ -32,7 +32,7 @@ def checked(function: Callable[..., Any], title: str) -> Callable[..., Any]:
 
 
 def also_named(**ours_by_roots: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Lets a method take its arguments by ROOT's keywords too."""
+    """Lets a method take ROOT's keywords too. Each is given as `roots_name="our_name"`."""
 
     def decorate(method: Callable[P, R]) -> Callable[P, R]:
         @functools.wraps(method)
@@ -48,7 +48,7 @@ def also_named(**ours_by_roots: str) -> Callable[[Callable[P, R]], Callable[P, R
 
 
 def _arose_in_skirret(error: Exception) -> bool:
-    """False if it has passed through other code, such as a user's function."""
+    """Returns whether the traceback lies wholly in Skirret, and not in a user's function."""
     trace = error.__traceback__
     while trace is not None and is_ours(trace.tb_frame):
         trace = trace.tb_next
@@ -56,7 +56,7 @@ def _arose_in_skirret(error: Exception) -> bool:
 
 
 class Explaining(type):
-    """The metaclass of `Named`. It explains the names that a class itself lacks."""
+    """The metaclass of `Named`, which raises the same error for a missing class attribute."""
 
     if not TYPE_CHECKING:
 
@@ -65,7 +65,7 @@ class Explaining(type):
 
 
 class Named(metaclass=Explaining):
-    """A class whose missing attributes, and missing forms of methods, are errors of ours."""
+    """A base that reports missing attributes and unsupported overloads as Skirret's errors."""
 
     __slots__ = ()
 
@@ -82,15 +82,15 @@ class Named(metaclass=Explaining):
 
     @classmethod
     def _public_name(cls) -> str:
-        """What messages call it."""
+        """Returns the class's name in error messages."""
         return cls.__name__
 
     @classmethod
     def _advice(cls, name: str) -> str:
-        """What to use in place of `name`, if anything."""
+        """Returns a hint on what to use in place of `name`, or an empty string."""
         from difflib import get_close_matches
 
-        near = get_close_matches(name, [each for each in dir(cls) if each[0] != "_"], 1, 0.8)
+        near = get_close_matches(name, [member for member in dir(cls) if member[0] != "_"], 1, 0.8)
         return f"did you mean {near[0]}?" if near else ""
 
     @classmethod
@@ -117,7 +117,7 @@ def _refusal(operation: str) -> Callable[..., NoReturn]:
 
 
 class Public(Named):
-    """Likewise for missing operators. It does not suit a subclass of `list` or `str`."""
+    """A `Named` that also reports missing operators. It cannot be mixed with `list` or `str`."""
 
     __slots__ = ()
     # The end of the message for a missing operator.

@@ -1,4 +1,7 @@
-"""Knows whether this thread is trying out a user's Python function, which must leave no trace."""
+"""Tracks trials: calls of a user's Python function on sample data, to learn its types.
+
+A trial must have no side effects.
+"""
 
 from __future__ import annotations
 
@@ -10,22 +13,24 @@ _thread = threading.local()
 
 
 class Untriable(BaseException):
-    """A trial of the function would leave a trace. The function's own `except` lets this pass."""
+    """Aborts a trial that would have a side effect. A user's `except Exception` misses it."""
 
     def __init__(self, cause: str, takes_events: bool = False) -> None:
         super().__init__(cause)
-        # Whether what it does shows that it is written for one event.
+        # Whether the side effect shows that the function takes one event, and not arrays.
         self.takes_events = takes_events
 
 
 def is_in_trial() -> bool:
+    """Returns whether this thread is running a trial."""
     return bool(getattr(_thread, "is_in_trial", False))
 
 
 @contextmanager
 def in_trial(is_so: bool = True) -> Iterator[None]:
-    """Starts a trial, or else suspends one for work of our own."""
-    outer, _thread.is_in_trial = is_in_trial(), is_so
+    """Marks a block as a trial, or with False suspends one for Skirret's own work."""
+    outer = is_in_trial()
+    _thread.is_in_trial = is_so
     try:
         yield
     finally:

@@ -1,1 +1,4 @@
-"""Runs a frame on a Dask cluster, or on any executor."""
+"""Runs a frame on Dask, on Spark, or on any `concurrent.futures.Executor`.
+
+Read `run.py` first, the client's side, and then `worker.py`. `job.py` has what they exchange.
+"""

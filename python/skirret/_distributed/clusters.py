@@ -1,4 +1,4 @@
-"""What a cluster does: it runs tasks, and merges what they give. Any `Executor` can."""
+"""The interface of a cluster, and its implementation for any `concurrent.futures.Executor`."""
 
 from __future__ import annotations
 
@@ -14,18 +14,17 @@ from skirret._common.errors import ArgumentTypeError, Error
 from skirret._distributed import worker
 from skirret._distributed.job import Assignment, Opening, Outcome, Parcel, Summary
 
-# So many neighbours are merged by one task.
+# The number of neighbouring outcomes that are merged at a time.
 FAN_IN = 8
 
-# One of Dask's, or of `concurrent.futures`.
+# A future of Dask or of `concurrent.futures`.
 Future = Any
 
 
 def cluster_of(executor: object) -> Cluster:
-    # By name, so that neither library is imported for the other's sake.
-    classes = {
-        (each.__module__.partition(".")[0], each.__name__) for each in type(executor).__mro__
-    }
+    """Wraps a Dask client, a Spark context or an executor in its kind of `Cluster`."""
+    # Classes are compared by name, so that neither Dask nor Spark need be imported.
+    classes = {(cls.__module__.partition(".")[0], cls.__name__) for cls in type(executor).__mro__}
     if isinstance(executor, concurrent.futures.Executor):
         return Cluster(executor)
     if ("distributed", "Client") in classes:
@@ -43,26 +42,28 @@ def cluster_of(executor: object) -> Cluster:
 
 
 class Cluster:
+    """An executor that runs tasks. Dask and Spark have subclasses."""
+
     def __init__(self, executor: Any) -> None:
         self.executor = executor
 
     def workers(self) -> dict[str, int]:
-        """The threads of each, by its address."""
+        """Returns the number of threads of each worker, by its address."""
         return {"": _core.available_threads()}
 
     def ranks(self) -> dict[str, tuple[int, int]]:
-        """Each worker's place among those of its host, and their number."""
+        """Returns each worker's rank on its host, and the number of workers there."""
         by_host = defaultdict(list)
         for address in sorted(filter(None, self.workers())):
             by_host[address.rpartition(":")[0]].append(address)
         return {
-            address: (rank, len(own))
-            for own in by_host.values()
-            for rank, address in enumerate(own)
+            address: (rank, len(addresses))
+            for addresses in by_host.values()
+            for rank, address in enumerate(addresses)
         }
 
     def send_file(self, path: Path, was_sent: bool) -> None:
-        """Gives each worker a copy. `was_sent` says that they have another of that name.
+        """Gives each worker a copy of a file. With `was_sent` they have an older one of that name.
 
         An executor's workers have no folder of their own, and read the file where it is.
         """
@@ -72,11 +73,15 @@ class Cluster:
 
 
 class Tasks:
-    """Those of one pass. An executor sends the parcel with each, and the client merges."""
+    """The tasks of one pass: `open` and `run` them, `accept` them in order, then get `merged`.
+
+    With a plain executor, the parcel is sent with each task, and the client merges the outcomes.
+    """
 
     def __init__(self, executor: Any, parcel: Parcel) -> None:
-        self._executor, self._parcel = executor, parcel
-        # Those that may not have ended.
+        self._executor = executor
+        self._parcel = parcel
+        # The futures that may not have ended.
         self._unfinished: set[Future] = set()
         # By the index of its partition, the outcome of each task that has not been accepted.
         self._outcomes: dict[int, Future] = {}
@@ -101,30 +106,31 @@ class Tasks:
         return self._outcomes[task.partition_idx]
 
     def summary(self, future: Future) -> Summary:
-        """Of one that `open` or `run` gave, and that is done."""
+        """Returns the summary of a finished future from `open` or `run`."""
         self._unfinished.discard(future)
         outcome = result_of(future)
         return outcome if isinstance(outcome, Summary) else outcome.summary
 
     def accept(self, partition_idx: int) -> None:
-        """Makes a partition count. They come in the order of their entries."""
+        """Adds a partition to the result. Partitions are accepted in the order of their entries."""
         self._merged.append(result_of(self._outcomes.pop(partition_idx)))
         if len(self._merged) == FAN_IN:
             self.merged_so_far()
 
     def merged_so_far(self) -> bytes:
+        """Waits for the merged partials of the accepted partitions, and returns them."""
         self._merged = [worker.merge(self._parcel, *self._merged)]
         self._merged[0].summary.raise_any_error()
         return self._merged[0].partials
 
     def merged(self) -> Future:
-        """The outcome of all that have been accepted."""
+        """Returns a future of the merged outcome of all accepted partitions."""
         future: Future = concurrent.futures.Future()
         future.set_result(worker.merge(self._parcel, *self._merged))
         return future
 
     def cancel(self) -> None:
-        """Drops the tasks that wait, and tells those on this machine to stop."""
+        """Drops the queued tasks, and tells those running on this machine to stop."""
         self._unfinished = {future for future in self._unfinished if not future.cancel()}
         with suppress(OSError):
             Path(self._parcel.token).touch()
@@ -139,6 +145,7 @@ class Tasks:
 
 
 def result_of(future: Future) -> Any:
+    """Returns a future's result. A failure of the cluster itself becomes an `Error`."""
     try:
         return future.result()
     except Error:

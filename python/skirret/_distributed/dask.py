@@ -1,4 +1,4 @@
-"""Dask as a cluster."""
+"""Runs tasks on Dask."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from skirret._distributed.job import Assignment, Opening, Outcome, Parcel
 
 
 class DaskCluster(Cluster):
+    """A cluster behind a synchronous `dask.distributed.Client`."""
+
     def __init__(self, executor: Any) -> None:
         if executor.asynchronous:
             raise ArgumentTypeError(
@@ -34,16 +36,16 @@ class DaskCluster(Cluster):
 
 
 class DaskTasks(Tasks):
-    """The parcel is the result of a task, since Dask makes that again if its worker dies.
+    """The tasks of one pass. Partials stay on the workers until a tree of tasks has merged them.
 
-    Partials stay on the workers until a tree of tasks has merged them.
+    The parcel is the result of a task, since Dask recomputes that if its worker dies.
     """
 
     def __init__(self, executor: Any, parcel: Parcel) -> None:
         super().__init__(executor, parcel)
         self._num_submitted = 0
         self._sent = self._submit(worker.receive, parcel)
-        # For each height in the tree, the neighbours that wait for more.
+        # For each level of the merge tree, the outcomes that wait for more neighbours.
         self._levels: list[list[Future]] = [[]]
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> Future:
@@ -81,12 +83,12 @@ class DaskTasks(Tasks):
         return self._submit(worker.merge, self._sent, *in_order)
 
     def cancel(self) -> None:
-        """Returns once no worker runs any of them."""
-        # Dask drops the tasks that nobody wants. Its own `cancel` trips over those in between.
+        """Cancels the tasks, and returns once no worker runs any of them."""
+        # Dask drops tasks whose futures are released. Its `cancel` fails on intermediate ones.
         merging = (future for level in self._levels for future in level)
         for future in (self._sent, *self._unfinished, *self._outcomes.values(), *merging):
             future.release()
         self._unfinished.clear()
-        # The cluster may be gone, which is then the error to tell of.
+        # The cluster may be gone, and the error that says so must not be masked.
         with suppress(Exception):
             self._executor.run(worker.stop, self._parcel.token, on_error="ignore")

@@ -1,4 +1,8 @@
-"""What travels between the client and the workers."""
+"""The messages between the client and the workers.
+
+A worker of another version must be able to unpickle a task in order to report the mismatch. So the
+names of these classes, and of the functions in `worker.py`, are part of the protocol.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +29,7 @@ from skirret._write.snapshot import Snapshot
 
 @dataclass
 class Pass:
-    """What all the tasks of one pass share."""
+    """The plan, code and settings that all the tasks of one pass share."""
 
     plan: str
     host: Host
@@ -35,29 +39,29 @@ class Pass:
     initializer: Callable[[], object] | None
     samples: list[dict[str, Any]]
     friends: list[Friend]
-    # Each with the indices of its actions.
+    # Each fold, with the indices of its actions.
     folds: list[tuple[Fold, Sequence[int]]]
     # In place of files: the number of entries, and the arrays by name.
     in_memory: tuple[int, list[tuple[str, Any]]] | None
-    # The one whose schema snapshots have.
+    # The file whose schema the snapshots have.
     first: Member | None
-    # The path of each is a hidden one for its parts.
+    # The snapshots, with the hidden paths from `snapshot_files.staging`.
     snapshots: list[Snapshot]
     cache: CacheChoice
     options: StorageOptions
     pushdown: bool | None
     skips_bad_files: bool
     settings: RunSettings
-    # For pinning to NUMA domains: each worker's place among those of its host, and their number.
+    # For pinning to NUMA domains: each worker's rank on its host, and the number of workers there.
     ranks: dict[str, tuple[int, int]] | None
 
 
 @dataclass(frozen=True)
 class Parcel:
-    """A pass, packed until its worker has checked the version. The fields never change."""
+    """A pickled `Pass`, which a worker unpacks after checking the version. Never change a field."""
 
     version: str
-    # A file that exists once the pass is cancelled. Its name also tells passes apart.
+    # The path of a file that is created to cancel the pass. It also identifies the pass.
     token: str
     content: bytes = field(repr=False)
 
@@ -70,9 +74,9 @@ class Parcel:
 
 
 def pickled(content: object, failure: str) -> bytes:
-    """An error's message is `failure`, and then the cause."""
+    """Pickles `content`, with cloudpickle if installed. `failure` starts any error's message."""
     try:
-        # It also takes lambdas, and the functions of a script or a notebook.
+        # Unlike pickle, it handles lambdas and the functions of a script or a notebook.
         from cloudpickle import dumps
     except ImportError:
         dumps = pickle.dumps
@@ -84,11 +88,11 @@ def pickled(content: object, failure: str) -> bytes:
 
 @dataclass
 class Files:
-    """Neighbouring files of a chain."""
+    """Consecutive files of a chain, starting at its file `first_idx`."""
 
     first_idx: int
     members: list[Member]
-    # See `Partition` in the core.
+    # The part of the files to read, as the core's `Partition`. None for all.
     partition: dict[str, int] | None
 
 
@@ -97,7 +101,7 @@ class Opening:
     """A task that counts the entries of some files."""
 
     files: Files
-    # Whether it also makes sure that the plan can read them.
+    # Whether the task also checks that the plan can read the files.
     checks: bool
 
 
@@ -107,22 +111,24 @@ class Assignment:
 
     partition_idx: int
     files: Files
-    # Those of each friend that is paired by position.
+    # The files of each friend that is paired by position.
     friends: list[Files]
-    # How far each Range after a filter has come.
+    # The number of entries that each `Range` after a filter has seen so far.
     counts: dict[int, int]
     # The files that are known to be bad, by their indices in the whole chain.
     skipped: dict[int, str]
 
 
 class Opened(NamedTuple):
+    """What an `Opening` has learnt about one file."""
+
     num_entries: int
     is_checked: bool
 
 
 @dataclass
 class Summary:
-    """All of a task's outcome but the partials."""
+    """A task's outcome without its partials: small enough to send to the client at once."""
 
     entries: int = 0
     totals: Counter[str] = field(default_factory=Counter)
@@ -144,15 +150,17 @@ class Summary:
 
 
 class WorkerTraceback(Exception):
-    """Where the exception that follows came from."""
+    """A worker's traceback as text, chained as the cause of the exception that it raised."""
 
 
 @dataclass
 class Outcome:
+    """What a task returns: its summary and its partial results."""
+
     summary: Summary
     # Encoded by the core.
     partials: bytes = b""
 
     def __sizeof__(self) -> int:
-        """So that Dask knows what moving it costs."""
+        """Tells Dask what it costs to move the outcome between workers."""
         return len(self.partials)

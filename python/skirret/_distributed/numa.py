@@ -13,14 +13,15 @@ _DOMAINS = Path("/sys/devices/system/node")
 
 @contextmanager
 def pinned(ranks: dict[str, tuple[int, int]] | None, slot: int) -> Iterator[None]:
-    """Pins this thread and those that it starts, unless there are no `ranks`.
+    """Pins this thread, and any that it starts, to one domain. Without `ranks` it does nothing.
 
-    A host's workers take the domains in turn, and so do a worker's threads if it has fewer workers.
+    A host's workers take the domains in turn. So do a worker's threads, if there are more domains
+    than workers.
     """
     allowed = (
         os.sched_getaffinity(0) if ranks is not None and hasattr(os, "sched_getaffinity") else set()
     )
-    domains = [cores for each in (_domains() if allowed else ()) if (cores := each & allowed)]
+    domains = [cores for domain in (_domains() if allowed else ()) if (cores := domain & allowed)]
     if ranks is None or len(domains) < 2:
         yield
         return
@@ -34,8 +35,8 @@ def pinned(ranks: dict[str, tuple[int, int]] | None, slot: int) -> Iterator[None
 
 def _domains() -> list[set[int]]:
     def cores(listed: str) -> set[int]:
-        spans = ([*map(int, span.split("-"))] for span in listed.strip().split(",") if span)
-        return {core for span in spans for core in range(span[0], span[-1] + 1)}
+        core_ranges = ([*map(int, text.split("-"))] for text in listed.strip().split(",") if text)
+        return {core for ends in core_ranges for core in range(ends[0], ends[-1] + 1)}
 
     return [cores(path.read_text()) for path in sorted(_DOMAINS.glob("node*/cpulist"))]
 

@@ -1,4 +1,4 @@
-"""What a script has asked to be done on every worker: a function to call, and files to be there."""
+"""The setup that a script has requested for every worker: an initializer, and files to send."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from skirret._frame.host import Host
 
 initializer: Callable[[], object] | None = None
-# By the names that they have on a worker.
+# The files to send, by the names that they have on a worker.
 files: dict[str, Path] = {}
 
 # For each executor, the path, size and time of the file that it has under each name.
@@ -24,7 +24,7 @@ _lock = threading.Lock()
 
 
 def send_files(cluster: Cluster) -> None:
-    """Sends those that the cluster does not have as they are now."""
+    """Sends the files that the cluster lacks, or that have changed since they were sent."""
     for name, path in files.items():
         sent = _sent.setdefault(cluster.executor, {})
         try:

@@ -1,4 +1,4 @@
-"""The client's side of a run: it carries the tasks of the core's coordinator to a cluster."""
+"""The client's side of a run: submits the tasks of the core's coordinator to a cluster."""
 
 from __future__ import annotations
 
@@ -11,50 +11,58 @@ from typing import Any
 from skirret import _core
 from skirret._common import config
 from skirret._common.errors import Error
-from skirret._distributed import parts, preparation
+from skirret._distributed import preparation, snapshot_files
 from skirret._distributed.clusters import Cluster, Future, Tasks, result_of
 from skirret._distributed.job import Assignment, Files, Opening, Outcome, Parcel, Pass, Summary
 from skirret._frame import sources
-from skirret._frame.folds import Stream
-from skirret._frame.loop import EventLoop, Ran
-from skirret._frame.waiting import Report, Waiting, Watch, watch
+from skirret._frame.folds import RunningFold
+from skirret._frame.loop import EventLoop, RunOutcome
+from skirret._frame.waiting import ProgressCallback, RunGenerator, Watch, wake_when_done
 from skirret._write.snapshot import Snapshot
 
 # Several tasks for each core even out their lengths, and more where files differ in size.
-_TASKS_PER_CORE, _MOST_TASKS_PER_CORE = 4, 32
+_TASKS_PER_CORE = 4
+_MOST_TASKS_PER_CORE = 32
 _LEAST_ENTRIES_PER_TASK = 200_000
-# A cluster that grows on demand has no worker yet.
+# The cores to assume for a cluster that grows on demand, and has no worker yet.
 _CORES_IF_NONE = 16
 
 
 @dataclass
 class Distribution:
+    """A frame's choice of cluster, number of partitions, and NUMA pinning."""
+
     cluster: Cluster
     num_partitions: int | None
     pins: bool
 
 
 class Run:
+    """One run of a frame on a cluster. It yields None whenever it would wait for a task."""
+
     def __init__(
         self,
         loop: EventLoop,
-        how: Distribution,
-        report: Report,
-        streams: list[Stream],
+        distribution: Distribution,
+        report: ProgressCallback,
+        streams: list[RunningFold],
         watch: Watch | None,
     ) -> None:
-        self._loop, self._how, self._report = loop, how, report
-        self._streams, self._watch = streams, watch
+        self._loop = loop
+        self._distribution = distribution
+        self._report = report
+        self._streams = streams
+        self._watch = watch
         chain = loop.source.chain
         self._chains = [chain._files, *loop.source.by_position().values()]
-        self._num_cores = sum(how.cluster.workers().values()) or _CORES_IF_NONE
-        self._num_partitions = how.num_partitions or self._usual_num_partitions()
+        self._num_cores = sum(distribution.cluster.workers().values()) or _CORES_IF_NONE
+        self._num_partitions = distribution.num_partitions or self._usual_num_partitions()
         if loop.skips_bad_files and loop.host.has_state():
-            # A task verifies its files before such code sees them, and each need be verified once.
+            # A task verifies its files before stateful code sees them, so no file should be split.
             self._num_partitions = min(self._num_partitions, max(len(chain._files), 1))
         self._warnings: dict[str, None] = {}
         self._totals: Counter[str] = Counter()
-        # Of the last pass: the entries of each partition that counts, by its index.
+        # The number of entries in each accepted partition of the last pass, by its index.
         self._accepted: dict[int, int] = {}
 
     def _usual_num_partitions(self) -> int:
@@ -63,35 +71,39 @@ class Run:
         worthwhile = min(num_entries // _LEAST_ENTRIES_PER_TASK, _TASKS_PER_CORE * self._num_cores)
         return max(worthwhile, min(num_files, _MOST_TASKS_PER_CORE * self._num_cores))
 
-    def results(self, plan: _core.Plan, snapshots: list[Snapshot]) -> Waiting[Ran]:
-        inputs, passes = self._loop.source.locations(), _core.Passes(plan, self._loop.dataset)
+    def results(self, plan: _core.Plan, snapshots: list[Snapshot]) -> RunGenerator[RunOutcome]:
+        """Runs every pass that the plan needs, and then publishes the snapshots' files."""
+        inputs = self._loop.source.locations()
+        passes = _core.Passes(plan, self._loop.dataset)
         planned = range(self._num_partitions)
-        parts.check(snapshots, planned, inputs)
-        preparation.send_files(self._how.cluster)
-        with parts.staging(snapshots) as staged:
+        snapshot_files.check(snapshots, planned, inputs)
+        preparation.send_files(self._distribution.cluster)
+        with snapshot_files.staging(snapshots) as staged:
             partials, skipped = yield from self._one_pass(passes, staged, {})
             self._loop.require_a_good_file(skipped)
-            written, self._streams = list(self._accepted), []
+            written = list(self._accepted)
+            self._streams = []
             while (results := passes.finish_one(partials, skipped)) is None:
                 partials, skipped = yield from self._one_pass(passes, [], skipped)
-            parts.publish(snapshots, staged, written, inputs)
+            snapshot_files.publish(snapshots, staged, written, inputs)
         entries = sum(self._accepted.values())
-        return Ran(results, list(self._warnings), entries, skipped, self._totals)
+        return RunOutcome(results, list(self._warnings), entries, skipped, self._totals)
 
     def _one_pass(
         self, passes: _core.Passes, snapshots: list[Snapshot], skipped: dict[int, str]
-    ) -> Waiting[tuple[bytes | None, dict[int, str]]]:
-        """Gives the merged partials, unless no task ran, and the files that were left out."""
-        plan, self._accepted = passes.plan(), {}
+    ) -> RunGenerator[tuple[bytes | None, dict[int, str]]]:
+        """Returns the merged partials, or None if no task ran, and the files that were left out."""
+        plan = passes.plan()
+        self._accepted = {}
         coordinator = _core.Coordinator(
             plan, self._loop.dataset, self._num_partitions, self._num_cores, skipped
         )
-        tasks = self._how.cluster.start(self._parcel(plan, snapshots))
+        tasks = self._distribution.cluster.start(self._parcel(plan, snapshots))
         try:
-            yield from self._carry(coordinator, tasks, passes)
+            yield from self._dispatch(coordinator, tasks, passes)
             if not self._accepted:
                 return None, coordinator.skipped()
-            merged = watch(tasks.merged())
+            merged = wake_when_done(tasks.merged())
             while not merged.done():
                 yield None
             outcome: Outcome = result_of(merged)
@@ -110,21 +122,23 @@ class Run:
             raise Error("a worker was lost, and the files have changed since it read them")
         return outcome.partials, coordinator.skipped()
 
-    def _carry(
+    def _dispatch(
         self, coordinator: _core.Coordinator, tasks: Tasks, passes: _core.Passes
-    ) -> Waiting[None]:
+    ) -> RunGenerator[None]:
+        """Submits the coordinator's tasks and reports their outcomes, until it is finished."""
         finished: deque[tuple[dict[str, Any], Future]] = deque()
-        # The entries of each partition that has run, and those that wait for the end of their file.
+        # The entries of each partition that has run, and the partitions that wait for their file's
+        # end.
         entries: dict[int, int] = {}
         held: list[int] = []
-        # The pickled states of the streams, for each partition that has not been accepted yet.
+        # The pickled states of the folds, for each partition that has not been accepted yet.
         states: dict[int, list[bytes]] = {}
         while True:
             num_accepted = len(self._accepted)
             for task in map(json.loads, iter(coordinator.next, None)):
                 if task["kind"] in ("open", "run"):
                     future = self._submit(task, tasks, coordinator)
-                    watch(future, lambda done, task=task: finished.append((task, done)))  # type: ignore[misc]
+                    wake_when_done(future, lambda done, task=task: finished.append((task, done)))  # type: ignore[misc]
                     continue
                 if task["kind"] == "deliver":
                     held.append(task["partials"])
@@ -146,7 +160,7 @@ class Run:
             while finished:
                 task, future = finished.popleft()
                 summary = tasks.summary(future)
-                entries |= (ran := self._note(task, summary, coordinator))
+                entries |= (ran := self._report_outcome(task, summary, coordinator))
                 states |= dict.fromkeys(ran, summary.states)
             done = len(entries) / self._num_partitions
             self._report(sum(entries.values()), passes.progress(done))
@@ -169,10 +183,10 @@ class Run:
         main = files(0, task["files"], task["partition"])
         return tasks.run(Assignment(task["partition_idx"], main, friends, counts, skipped))
 
-    def _note(
+    def _report_outcome(
         self, task: dict[str, Any], summary: Summary, coordinator: _core.Coordinator
     ) -> dict[int, int]:
-        """Reports a task's outcome. Gives the entries of any partition that it ran."""
+        """Reports a task's outcome to the coordinator. Returns its partition's entries, if any."""
         summary.raise_any_error()
         self._totals.update(summary.totals)
         self._warnings |= summary.warnings
@@ -186,7 +200,8 @@ class Run:
         return {}
 
     def _parcel(self, plan: _core.Plan, snapshots: list[Snapshot]) -> Parcel:
-        loop, source = self._loop, self._loop.source
+        loop = self._loop
+        source = self._loop.source
         if has_calls := plan.has_calls():
             self._warnings |= dict.fromkeys(loop.host.warnings_for_workers())
         members = source.chain._files
@@ -198,7 +213,7 @@ class Run:
             initializer=preparation.initializer,
             samples=source.samples,
             friends=source.friends,
-            folds=[(each.fold.for_workers(), each.action_idxs) for each in self._streams],
+            folds=[(stream.fold.for_workers(), stream.action_idxs) for stream in self._streams],
             in_memory=sources.exported(source.in_memory) if source.in_memory else None,
             first=members[loop.graph.first_file()] if members else None,
             snapshots=snapshots,
@@ -207,6 +222,6 @@ class Run:
             pushdown=loop.access.pushdown,
             skips_bad_files=loop.skips_bad_files,
             settings=config.for_run(),
-            ranks=self._how.cluster.ranks() if self._how.pins else None,
+            ranks=self._distribution.cluster.ranks() if self._distribution.pins else None,
         )
         return Parcel.of(shared)

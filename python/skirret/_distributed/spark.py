@@ -1,4 +1,4 @@
-"""Spark as a cluster. Each task is a job of its own, since Spark gives a job's results together."""
+"""Runs tasks on Spark. Each is a job of its own, since Spark returns a job's results together."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _JOBS_PER_CORE = 3
 
 
 class SparkCluster(Cluster):
+    """A cluster behind a `SparkContext`, which counts as one worker with all the cores."""
+
     def workers(self) -> dict[str, int]:
         if self.executor._jsc is None:
             raise Error("the Spark context is stopped")
@@ -32,7 +34,7 @@ class SparkCluster(Cluster):
 
 
 class SparkTasks(Tasks):
-    """The parcel is broadcast. A thread of the client waits for each job."""
+    """The tasks of one pass. The parcel is broadcast, and a client thread waits for each job."""
 
     def __init__(self, context: Any, parcel: Parcel) -> None:
         super().__init__(ThreadPoolExecutor(_JOBS_PER_CORE * context.defaultParallelism), parcel)
@@ -53,13 +55,13 @@ class SparkTasks(Tasks):
     def have_stopped(self) -> bool:
         # The context may be gone, and its tasks with it.
         with suppress(Exception):
-            # Each time, since a thread may have been about to start its job.
+            # Cancelled on every poll, since a thread may have been about to start its job.
             self._context.cancelJobGroup(self._group)
             return super().have_stopped() and not self._has_active_tasks()
         return True
 
     def _has_active_tasks(self) -> bool:
-        """A cancelled job ends before its task does."""
+        """Returns whether any task still runs, which it can after its job is cancelled."""
         status = self._context.statusTracker()
         jobs = filter(None, map(status.getJobInfo, status.getJobIdsForGroup(self._group)))
         stages = (status.getStageInfo(stage_id) for job in jobs for stage_id in job.stageIds)

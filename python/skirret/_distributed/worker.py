@@ -1,4 +1,4 @@
-"""The tasks. Each has one thread, so a worker uses only the cores that it was given."""
+"""The worker's side of a run. Each task has one thread, and so uses only the core it was given."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from typing import Generic, TypeVar
 
 from skirret import _core
 from skirret._common.errors import Error, PassingError
-from skirret._distributed import numa, parts, preparation
+from skirret._distributed import numa, preparation, snapshot_files
 from skirret._distributed.job import (
     Assignment,
     Files,
@@ -32,7 +32,7 @@ from skirret._distributed.job import (
 )
 from skirret._frame import sources
 from skirret._frame.chain import Member
-from skirret._frame.folds import Stream
+from skirret._frame.folds import RunningFold
 from skirret._frame.friends import indices
 from skirret._frame.waiting import Job, Outputs
 from skirret._remote.access import Access
@@ -53,7 +53,7 @@ _one_at_a_time = threading.Lock()
 
 
 class Whole(Generic[T]):
-    """Keeps Dask from searching an argument for futures, and rebuilding it."""
+    """Wraps an argument, so that Dask does not search it for futures and rebuild it."""
 
     def __init__(self, content: T) -> None:
         self.content = content
@@ -64,23 +64,27 @@ def _content(argument: T | Whole[T]) -> T:
 
 
 def receive(parcel: Parcel) -> Parcel:
+    """Returns the parcel, which as a Dask task's result is sent once to each worker."""
     return parcel
 
 
 def run(parcel: Parcel, assignment: Assignment | Whole[Assignment]) -> Outcome:
+    """Runs the plan on one partition. An error is returned in the outcome, not raised."""
     return _attempted(parcel, lambda task: task.run(_content(assignment)))
 
 
 def inspect(parcel: Parcel, opening: Opening | Whole[Opening]) -> Outcome:
+    """Opens some files and counts their entries. An error is returned in the outcome."""
     return _attempted(parcel, lambda task: task.inspect(_content(opening)))
 
 
 def summary(outcome: Outcome) -> Summary:
+    """Returns an outcome's summary, so that the partials can stay on the worker."""
     return outcome.summary
 
 
 def merge(parcel: Parcel, *outcomes: Outcome) -> Outcome:
-    """Of neighbouring tasks. One that Dask has run again may have failed that time."""
+    """Merges the outcomes of neighbouring tasks. One that Dask has rerun may have failed then."""
     if failed := [outcome for outcome in outcomes if outcome.summary.error]:
         return failed[0]
     entries = sum(outcome.summary.entries for outcome in outcomes)
@@ -101,6 +105,7 @@ def _stop_if_cancelled(token: str) -> None:
 
 
 def _attempted(parcel: Parcel, work: Callable[[_Task], bytes]) -> Outcome:
+    """Runs a task's work, retries it after transient failures, and captures any error."""
     outcome = Outcome(Summary())
     try:
         with _slot(parcel.token) as slot:
@@ -109,7 +114,7 @@ def _attempted(parcel: Parcel, work: Callable[[_Task], bytes]) -> Outcome:
             preparation.start_task(opened.shared.host, opened.shared.initializer)
             task = _Task(opened, slot, outcome.summary)
             with task.accounted():
-                # Code with state would take the same entries for new ones.
+                # Stateful code is not retried, since it would see the same entries twice.
                 for pause in () if opened.shared.has_state else _PAUSES:
                     with suppress(PassingError):
                         outcome.partials = work(task)
@@ -118,12 +123,13 @@ def _attempted(parcel: Parcel, work: Callable[[_Task], bytes]) -> Outcome:
                 task.is_last_attempt = True
                 outcome.partials = work(task)
     except Exception as error:
-        outcome.summary.error = _able_to_travel(error)
+        outcome.summary.error = _picklable(error)
         outcome.summary.trace = traceback.format_exc()
     return outcome
 
 
-def _able_to_travel(error: Exception) -> Exception:
+def _picklable(error: Exception) -> Exception:
+    """Returns the error if it survives pickling, and otherwise a `RuntimeError` with its text."""
     try:
         return pickle.loads(pickle.dumps(error))  # type: ignore[no-any-return]
     except Exception:
@@ -132,7 +138,7 @@ def _able_to_travel(error: Exception) -> Exception:
 
 @contextmanager
 def _slot(token: str) -> Iterator[int]:
-    """A number that no other task in this process has meanwhile."""
+    """Reserves the lowest slot number that no other task in this process is using."""
     with _lock:
         slot = next(number for number in itertools.count() if number not in _running)
         _running[slot] = token
@@ -143,6 +149,7 @@ def _slot(token: str) -> Iterator[int]:
 
 
 def _open(parcel: Parcel) -> _OpenPass:
+    """Checks the client's version, and unpacks a parcel once for all its tasks in this process."""
     if parcel.version != _core.version:
         raise Error(
             f"the client has Skirret {parcel.version}, but a worker on {socket.gethostname()}"
@@ -158,7 +165,7 @@ def _open(parcel: Parcel) -> _OpenPass:
 
 
 class _OpenPass:
-    """What a process keeps from one of a pass's tasks to the next."""
+    """An unpacked pass: the state that a process keeps from one of its tasks to the next."""
 
     def __init__(self, parcel: Parcel) -> None:
         self.token = parcel.token
@@ -169,13 +176,13 @@ class _OpenPass:
                 f"a worker on {socket.gethostname()} cannot unpack a function: {error!r}"
             ) from None
         self.plan = _core.Plan(self.shared.plan, self.shared.host)
-        # By slot and kinds of URL. Each has its own connections and its own count of bytes.
+        # By slot and URL schemes. Each has its own connections and its own count of bytes.
         self.accesses: dict[tuple[int, frozenset[str]], Access] = {}
         self._indices: dict[int, _core.Indexed] = {}
         self._lock = threading.Lock()
 
     def indices(self, access: Access) -> dict[int, _core.Indexed]:
-        """The friends' indices, which all the tasks in this process share."""
+        """Returns the friends' indices, which all the tasks in this process share."""
         with self._lock:
             self._indices = self._indices or indices(self.shared.friends, access)
             return self._indices
@@ -186,14 +193,19 @@ class _OpenPass:
 
 
 class _Task:
+    """One task on a worker, which records what it does in its `Summary`."""
+
     def __init__(self, opened: _OpenPass, slot: int, summary: Summary) -> None:
-        self._opened, self._shared, self._slot, self._summary = opened, opened.shared, slot, summary
+        self._opened = opened
+        self._shared = opened.shared
+        self._slot = slot
+        self._summary = summary
         self._earlier_totals: dict[Access, Counter[str]] = {}
         self.is_last_attempt = False
 
     @contextmanager
     def accounted(self) -> Iterator[None]:
-        """What was read is in the cache when this ends, and in the summary."""
+        """Pins the task, and at its end flushes the cache and records the requests and bytes."""
         with numa.pinned(self._shared.ranks, self._slot):
             try:
                 yield
@@ -206,7 +218,9 @@ class _Task:
         locations = [member.location for member in members]
         key = (
             self._slot,
-            frozenset(each.partition(":")[0] for each in locations if isinstance(each, str)),
+            frozenset(
+                location.partition(":")[0] for location in locations if isinstance(location, str)
+            ),
         )
         if (access := self._opened.accesses.get(key)) is None:
             access = self._opened.accesses[key] = Access(
@@ -219,19 +233,22 @@ class _Task:
         return _core.File(member.location, self._access([member]).core).table(member.table)
 
     def inspect(self, opening: Opening) -> bytes:
-        files, summary = opening.files, self._summary
-        dataset, summary.opened = self._dataset(files, None), []
+        files = opening.files
+        summary = self._summary
+        dataset = self._dataset(files, None)
+        summary.opened = []
         for idx in range(max(len(files.members), 1)):
-            found = dataset.inspect(idx, self._opened.plan if opening.checks else None)
-            if isinstance(found, str):
-                summary.skipped[files.first_idx + idx] = found
-                found = 0, False
-            summary.opened.append(Opened(*found))
+            inspected = dataset.inspect(idx, self._opened.plan if opening.checks else None)
+            if isinstance(inspected, str):
+                summary.skipped[files.first_idx + idx] = inspected
+                inspected = 0, False
+            summary.opened.append(Opened(*inspected))
             _stop_if_cancelled(self._opened.token)
         return b""
 
     def run(self, assignment: Assignment) -> bytes:
-        shared, first_idx = self._shared, assignment.files.first_idx
+        shared = self._shared
+        first_idx = assignment.files.first_idx
         settings = shared.settings._replace(threads=1, first_slot=self._slot)
         with ExitStack() as stack:
             if shared.has_calls and settings.keeps_order:
@@ -240,8 +257,8 @@ class _Task:
             first = shared.snapshots and (
                 self._table(shared.first) if shared.first else self._opened.in_memory
             )
-            writing = parts.writing(shared.snapshots, first, assignment.partition_idx)
-            streams = [Stream(fold, action_idxs) for fold, action_idxs in shared.folds]
+            writing = snapshot_files.writing(shared.snapshots, first, assignment.partition_idx)
+            streams = [RunningFold(fold, action_idxs) for fold, action_idxs in shared.folds]
             job = Job(
                 self._opened.plan,
                 self._dataset(assignment.files, assignment.friends),
@@ -251,7 +268,8 @@ class _Task:
                 skipped={idx - first_idx: cause for idx, cause in assignment.skipped.items()},
             )
             ran = job.run(settings, lambda *_: _stop_if_cancelled(self._opened.token))
-        self._summary.entries, self._summary.counts = ran.entries, ran.counts
+        self._summary.entries = ran.entries
+        self._summary.counts = ran.counts
         self._summary.warnings |= dict.fromkeys(ran.warnings)
         self._summary.skipped = {first_idx + idx: cause for idx, cause in ran.skipped.items()}
         failure = "a worker cannot send a result back"
@@ -259,7 +277,7 @@ class _Task:
         return ran.take_partials()
 
     def _dataset(self, main: Files, by_position: list[Files] | None) -> _core.Dataset:
-        """Without `by_position` it has no friends at all."""
+        """Builds the task's data set. If `by_position` is None, all friends are left out."""
         shared = self._shared
         friends = [] if by_position is None else shared.friends
         members = [*main.members, *(member for friend in friends for member in friend.members)]
@@ -267,12 +285,12 @@ class _Task:
         skips = "nothing"
         if shared.skips_bad_files:
             skips = "bad" if self.is_last_attempt else "bad_for_good"
-        entries: dict[int, sources.Part | _core.Indexed] = {}
+        entries: dict[int, sources.ChainRange | _core.Indexed] = {}
         if by_position is not None:
             idxs = (idx for idx, friend in enumerate(friends) if friend.keying is None)
             entries = dict(
-                zip(idxs, ((it.members, it.partition) for it in by_position), strict=True)
+                zip(idxs, ((files.members, files.partition) for files in by_position), strict=True)
             )
             entries |= self._opened.indices(access)
-        part = self._opened.in_memory or main.members, main.partition
-        return sources.dataset(part, friends, entries, shared.samples, skips, access)
+        chain_range = self._opened.in_memory or main.members, main.partition
+        return sources.dataset(chain_range, friends, entries, shared.samples, skips, access)

@@ -1,9 +1,13 @@
-"""RDataFrame."""
+"""RDataFrame: builds a graph of steps and results, and has the core run it.
+
+Read `node.py` first, the base of every frame, and then `loop.py`, which runs booked results. The
+public methods are in `transformations.py`, `actions.py`, `python_actions.py` and `queries.py`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from skirret._common import locations
 from skirret._common.errors import Error, require_integer
@@ -22,19 +26,36 @@ _MOST_PARTITIONS = 1_000_000
 
 
 class RDataFrame(Transformations, PythonActions, Queries):
-    """A lazy analysis of the table `table`, a TTree or an RNTuple, in one or more files.
+    """A lazy analysis of a table, which is a TTree or an RNTuple, in one or more files.
 
-    `files` is a path, a glob, a URL, or any number of those. Without them, `table` is a `TChain`,
-    an `RDatasetSpec`, arrays by name, or a number of empty entries. An action whose columns are
-    left out takes the first of the `defaultColumns`.
+    Transformations such as `Filter` and `Define` return a new frame. Actions such as `Count` and
+    `Histo1D` book a result. Using any result computes all the booked ones in a single pass.
 
-    `cache` keeps the columns that are read. With `on_error="skip"`, a bad file is left out with a
-    warning. With `ignore_bounds`, an index out of range gives 0 instead of an error.
+    >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> pairs = df.Filter("nMuon == 2").Define("leading_pt", "Max(Muon_pt)")
+    >>> count = pairs.Count()
+    >>> histogram = pairs.Histo1D(("pt", "", 50, 0, 100), "leading_pt")
+    >>> count.GetValue(), round(histogram.GetMean(), 1), df.GetNRuns()
+    (10074, 21.9, 1)
 
-    An `executor` runs it in `npartitions` tasks: Dask's `Client`, a `SparkContext`, or one of
-    `concurrent.futures`. With `pin_numa`, each task stays in one NUMA domain.
+    `files` is a path, a glob, a URL, or a list of those. Without `files`, `table` is a `TTree`, a
+    `TChain`, an `RDatasetSpec`, a dict of arrays, or a number of empty entries. An action whose
+    columns are left out takes the first of the `defaultColumns`.
 
-    `skirret serve` runs what pays of it next to the files. `pushdown` forbids or requires that.
+    >>> skirret.RDataFrame({"x": np.array([1.0, 2.0, 4.0])}).Sum("x").GetValue()
+    7.0
+
+    The keyword arguments are Skirret's own:
+
+    - `cache` is a `Cache`, or its directory, that keeps columns, skims and results. By default it
+      is `$SKIRRET_CACHE`, and False means none.
+    - `executor` runs the analysis in `npartitions` tasks. It is a Dask `Client`, a `SparkContext`,
+      or a `concurrent.futures.Executor`. `pin_numa` keeps each task in one NUMA domain.
+    - `on_error="skip"` leaves out a bad file, with a warning.
+    - `pushdown` requires or forbids running at a `skirret serve` that has the files. By default
+      that happens where it pays.
+    - `ignore_bounds` makes an index out of range give 0 instead of an error.
+    - `storage_options` holds the credentials, `timeout` and `retries` for URLs.
     """
 
     __module__ = "skirret"
@@ -79,8 +100,11 @@ class RDataFrame(Transformations, PythonActions, Queries):
         if pushdown not in (None, True, False):
             raise Error(f"pushdown is True, False or None, not {pushdown!r}")
         if isinstance(table, Chain) and defaultColumns is None:
-            files, defaultColumns = None, files
-        source, distribution = sources.of(table, files, cache, storage_options), None
+            # In ROOT's `RDataFrame(tree, defaultColumns)`, the columns come second.
+            defaultColumns = cast("Iterable[str] | None", files)
+            files = None
+        source = sources.of(table, files, cache, storage_options)
+        distribution = None
         if executor is not None:
             from skirret._distributed.clusters import cluster_of
             from skirret._distributed.run import Distribution

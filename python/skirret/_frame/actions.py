@@ -14,11 +14,11 @@ from skirret._classes.graph_errors import of_columns
 from skirret._common import locations
 from skirret._common.errors import ArgumentTypeError, Error, require_integer, warn
 from skirret._common.public import also_named
-from skirret._frame import cpp_objects, models, selection, unfolding
+from skirret._frame import cpp_objects, models, projection, varied_columns
+from skirret._frame.booking import Booking, action
 from skirret._frame.chain import Chain, Member
 from skirret._frame.display import Display
 from skirret._frame.node import Node, column_name, column_names, templated
-from skirret._frame.recipe import Recipe, action
 from skirret._frame.report import Cut, Report
 from skirret._frame.result import Result
 from skirret._frame.statistic import Statistic
@@ -36,22 +36,47 @@ if TYPE_CHECKING:
 
     Arrays = dict[str, NDArray[Any]]
 
-Selection = str | Iterable[str] | None
+ColumnChoice = str | Iterable[str] | None
 _AXES = ("v1Name", "v2Name", "v3Name", "wName")
-_NAMES_OF_A_SELECTION = {"columnList": "columns", "columnNameRegexp": "columns"}
+_KEYWORDS_FOR_COLUMNS = {"columnList": "columns", "columnNameRegexp": "columns"}
 
 
 class Actions(Node):
+    """The methods of `RDataFrame` that book a `Result`, which is computed when it is first used.
+
+    As in PyROOT, a method may have its columns' C++ types in brackets.
+
+    >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> df.Max["unsigned int"]("nMuon").GetValue()
+    9
+    """
+
     @templated
     def Count(self) -> Result[int]:
+        """Books the number of events that reach this node.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Filter("nMuon == 2").Count().GetValue()
+        10074
+        """
         return self._book(int, "count")
 
     @templated
     @also_named(columnName="column", initValue="initial")
     def Sum(self, column: str = "", initial: float = 0) -> Result[float]:
-        """The sum of a column, over all the items if it holds lists. `Sum["int"]` is exact."""
+        """Books `initial` plus the sum of a column, over all items if it holds lists.
+
+        The result is a double, unless a type is given in brackets. Sums of integers are then exact.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> round(df.Sum("Muon_pt").GetValue())
+        469019
+        >>> df.Sum["long"]("nMuon").GetValue()
+        26519
+        """
         (column,) = self._or_defaults(column)
-        ty, what = self._result_type(), f'the sum of "{column}"'
+        ty = self._result_type()
+        what = f'the sum of "{column}"'
         if ty.is_integer:
             start = require_integer(initial, "the start of a sum of integers")
             return self._book(
@@ -65,7 +90,12 @@ class Actions(Node):
     @templated
     @also_named(columnName="column")
     def Mean(self, column: str = "") -> Result[float]:
-        """The mean of a column, or 0 if it has no values."""
+        """Books the mean of a column, over all items if it holds lists. It is 0 without values.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> round(df.Mean("Muon_pt").GetValue(), 2)
+        17.69
+        """
         return self._book(
             lambda total: total["sum"] / max(total["count"], 1), "total", self._or_defaults(column)
         )
@@ -73,19 +103,34 @@ class Actions(Node):
     @templated
     @also_named(columnName="column")
     def Min(self, column: str = "") -> Result[float]:
-        """The lowest value, NaN aside, or the type's highest if there is none."""
+        """Books a column's lowest value, ignoring NaN. Without values it is the type's highest.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> round(df.Min("Muon_eta").GetValue(), 2)
+        -2.4
+        """
         return self._extreme(column, "min")
 
     @templated
     @also_named(columnName="column")
     def Max(self, column: str = "") -> Result[float]:
-        """The highest value, NaN aside, or the type's lowest if there is none."""
+        """Books a column's highest value, ignoring NaN. Without values it is the type's lowest.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> round(df.Max("Muon_pt").GetValue(), 1)
+        973.5
+        """
         return self._extreme(column, "max")
 
     @templated
     @also_named(columnName="column")
     def StdDev(self, column: str = "") -> Result[float]:
-        """The standard deviation of a sample, or 0 if it has fewer than two values."""
+        """Books the sample standard deviation of a column. It is 0 with fewer than two values.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> round(df.StdDev("Muon_eta").GetValue(), 2)
+        1.11
+        """
         return self._book(
             lambda sums: Statistic._of(sums)._sample_deviation(),
             "moments",
@@ -95,15 +140,27 @@ class Actions(Node):
     @templated
     @also_named(value="column")
     def Stats(self, column: str = "", weight: str | None = None) -> Result[Statistic]:
+        """Books a `Statistic` with the count, mean, RMS and extremes of a column.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Stats("Muon_pt").GetValue()
+        Mean = 17.686 +- 0.1301, RMS = 21.182, Count = 26519, Min = 3, Max = 973.5
+        """
         columns = self._or_defaults(column, *([] if weight is None else [weight]))
         return self._book(Statistic._of, "moments", columns)
 
     @templated
     def Histo1D(self, *arguments: Any, **keywords: Any) -> Result[TH1D]:
-        """`Histo1D([model,] column[, weight])`. A model is `(name, title, bins, low, high)`, or
-        `(name, title, bins, edges)`.
+        """Books a `TH1D`: `Histo1D([model,] column[, weight])`.
 
-        With no model, or one whose limits are equal, the axis is fitted to the values.
+        A model is `(name, title, bins, low, high)`, `(name, title, bins, edges)` or a `TH1DModel`.
+        With no model, or unless `low < high`, the axis is fitted to the values, which takes a
+        second pass. A column of lists fills each of its items.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> histogram = df.Histo1D(("pt", "Muons;p_{T} (GeV)", 4, 0, 80), "Muon_pt")
+        >>> [histogram.GetBinContent(idx) for idx in (1, 2, 3, 4)]
+        [18890.0, 4521.0, 2425.0, 358.0]
         """
         arguments = _in_order(arguments, keywords, "vName", "wName")
         if not arguments:
@@ -114,32 +171,67 @@ class Actions(Node):
 
     @templated
     def Histo2D(self, *arguments: Any, **keywords: Any) -> Result[TH2D]:
-        """`Histo2D(model, x, y[, weight])`. The model goes on with the second axis."""
+        """Books a `TH2D`: `Histo2D(model, x, y[, weight])`.
+
+        The model is that of `Histo1D`, followed by the second axis. A number beside a list is
+        repeated for each item.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> model = ("map", "", 10, -2.5, 2.5, 8, -3.2, 3.2)
+        >>> df.Histo2D(model, "Muon_eta", "Muon_phi").GetEntries()
+        26519.0
+        """
         return self._histogram("Histo2D", models.TH2DModel, _in_order(arguments, keywords, *_AXES))
 
     @templated
     def Histo3D(self, *arguments: Any, **keywords: Any) -> Result[TH3D]:
-        """`Histo3D(model, x, y, z[, weight])`."""
+        """Books a `TH3D`: `Histo3D(model, x, y, z[, weight])`. The model has three axes.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> model = ("muons", "", 5, 0, 100, 10, -2.5, 2.5, 8, -3.2, 3.2)
+        >>> df.Histo3D(model, "Muon_pt", "Muon_eta", "Muon_phi").GetEntries()
+        26519.0
+        """
         return self._histogram("Histo3D", models.TH3DModel, _in_order(arguments, keywords, *_AXES))
 
     @templated
     def Profile1D(self, *arguments: Any, **keywords: Any) -> Result[TProfile]:
-        """`Profile1D(model, x, y[, weight])`: the mean of y in each bin of x."""
+        """Books a `TProfile`, the mean of y in bins of x: `Profile1D(model, x, y[, weight])`.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> profile = df.Profile1D(("pt", "", 5, -2.5, 2.5), "Muon_eta", "Muon_pt")
+        >>> round(profile.GetBinContent(3), 1)
+        19.4
+        """
         return self._histogram(
             "Profile1D", models.TProfile1DModel, _in_order(arguments, keywords, *_AXES)
         )
 
     @templated
     def Profile2D(self, *arguments: Any, **keywords: Any) -> Result[TProfile2D]:
-        """`Profile2D(model, x, y, z[, weight])`."""
+        """Books a `TProfile2D`, the mean of z in bins: `Profile2D(model, x, y, z[, weight])`.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> model = ("pt", "", 5, -2.5, 2.5, 4, -3.2, 3.2)
+        >>> profile = df.Profile2D(model, "Muon_eta", "Muon_phi", "Muon_pt")
+        >>> round(profile.GetBinContent(3, 1), 1)
+        20.1
+        """
         return self._histogram(
             "Profile2D", models.TProfile2DModel, _in_order(arguments, keywords, *_AXES)
         )
 
     @templated
     def HistoND(self, model: Any, columnList: Iterable[str], wName: str = "") -> Result[THnBase]:
-        """A histogram of any number of axes. The model is `(name, title, number of axes, bins,
-        lows, highs)`, or has a list of edges for each axis in place of the limits.
+        """Books a `THnD`, a histogram with any number of axes and an optional weight `wName`.
+
+        The model is `(name, title, number of axes, bins, lows, highs)`, with a list for each of the
+        last three. A list of edges for each axis may replace the lows and highs.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> model = ("muons", "", 2, [5, 10], [0, -2.5], [100, 2.5])
+        >>> df.HistoND(model, ["Muon_pt", "Muon_eta"]).GetEntries()
+        26519.0
         """
         return self._histogram_nd(models.THnDModel._of(model), columnList, wName)
 
@@ -147,42 +239,72 @@ class Actions(Node):
     def HistoNSparseD(
         self, model: Any, columnList: Iterable[str], wName: str = ""
     ) -> Result[THnBase]:
-        """The same, of which only the filled bins are numbered."""
+        """Books a `THnSparseD`, which is like `HistoND` but stores only the filled bins.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> model = ("sparse", "", 2, [1000, 1000], [0, -500], [1000, 500])
+        >>> df.HistoNSparseD(model, ["nMuon", "Muon_charge"]).GetNbins()
+        16
+        """
         return self._histogram_nd(models.THnSparseDModel._of(model), columnList, wName)
 
     @templated
     def Graph(self, x: str = "", y: str = "") -> Result[TGraph]:
-        """A point for each event, or for each item of its lists, in the order of the files."""
+        """Books a `TGraph` with a point for each event, or each item of its lists, in file order.
+
+        >>> df = skirret.RDataFrame({"x": [1.0, 2.0, 3.0]}).Define("y", "x * x")
+        >>> graph = df.Graph("x", "y")
+        >>> graph.GetN(), graph.GetPointY(2)
+        (3, 9.0)
+        """
         return self._graph(self._or_defaults(x, y))
 
     @templated
     def GraphAsymmErrors(
         self, x: str = "", y: str = "", exl: str = "", exh: str = "", eyl: str = "", eyh: str = ""
     ) -> Result[TGraph]:
-        """The same, with errors below and above each coordinate."""
+        """Books a `TGraphAsymmErrors`: like `Graph`, with low and high errors in x and in y.
+
+        >>> df = skirret.RDataFrame({"x": [1.0, 2.0], "y": [4.0, 9.0], "dx": [0.5, 0.5]})
+        >>> graph = df.Define("dy", "sqrt(y)").GraphAsymmErrors("x", "y", "dx", "dx", "dy", "dy")
+        >>> graph.GetErrorYhigh(1)
+        3.0
+        """
         return self._graph(self._or_defaults(x, y, exl, exh, eyl, eyh))
 
     @templated
     def Report(self) -> Result[Report]:
-        """The cut flow of the named filters above this node, or of all if none is above it."""
+        """Books the cut flow of the named filters above this node, or of all if none is above it.
 
-        def recipe() -> Recipe:
-            filters = [each for each in self._filters() if each.name]
-            nodes = [each.node for each in filters] + [each.parent for each in filters]
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> pairs = df.Filter("nMuon == 2", "two muons")
+        >>> pairs.Filter("Sum(Muon_charge) == 0", "neutral").Report().Print()
+        two muons           : pass=10074      all=13000      -- eff=77.49 % cumulative eff=77.49 %
+        neutral             : pass=9717       all=10074      -- eff=96.46 % cumulative eff=74.75 %
+        """
+
+        def booking() -> Booking:
+            filters = [cut for cut in self._filters() if cut.name]
+            nodes = [cut.node for cut in filters] + [cut.parent for cut in filters]
 
             def finish(*counts: int) -> Report:
-                names = [each.name for each in filters]
+                names = [cut.name for cut in filters]
                 return Report(map(Cut, names, counts, counts[len(names) :]))
 
-            return Recipe([action(node, "count") for node in nodes], finish)
+            return Booking([action(node, "count") for node in nodes], finish)
 
-        report = self._loop.book(self, recipe)
+        report = self._loop.book(self, booking)
         report._runs_to_be_shown = True
         return report
 
     @templated
     def Take(self, column: str = "") -> Result[Vector]:
-        """A list of the column's values. Each that is a list becomes a NumPy array."""
+        """Books a list of a column's values, in file order. A list in it becomes a NumPy array.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Range(5).Take("nMuon").GetValue()
+        [2, 2, 5, 2, 3]
+        """
         (column,) = self._or_defaults(column)
         frame = self._with_members([column])
         return frame._book(lambda taken: Vector._of_array(_as_numpy(taken)), "take", [column])
@@ -210,19 +332,27 @@ class Actions(Node):
         exclude: Iterable[str] | None = None,
         lazy: bool = False,
     ) -> Arrays | Result[Arrays]:
-        """The columns, all by default, as NumPy arrays in the order of the files.
+        """Runs the event loop, and returns a dict of NumPy arrays in file order.
 
-        A column of lists gives an array of objects, each of them an array.
+        It has the `columns`, by default all, except those in `exclude`. A column of lists becomes
+        an object array of arrays. With `lazy`, a `Result` is booked instead.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> arrays = df.Range(3).AsNumpy(["nMuon", "Muon_charge"])
+        >>> arrays["nMuon"]
+        array([2, 2, 5], dtype=uint32)
+        >>> arrays["Muon_charge"][2]
+        array([-1, -1, -1, -1,  1], dtype=int32)
         """
         excluded = set(() if exclude is None else column_names(exclude))
-        wanted = (
+        requested = (
             self._loop.graph.column_names(self._node) if columns is None else column_names(columns)
         )
-        names = [name for name in dict.fromkeys(wanted) if name not in excluded]
+        names = [name for name in dict.fromkeys(requested) if name not in excluded]
         object_types = cpp_objects.types_among(self, names)
 
         def finish(_: int, taken: dict[str, _core.Arrays]) -> Arrays:
-            arrays = {name: _as_numpy(each) for name, each in taken.items()}
+            arrays = {name: _as_numpy(values) for name, values in taken.items()}
             return arrays | {
                 name: cpp_objects.unboxed(arrays[name], type_name)
                 for name, type_name in object_types.items()
@@ -232,63 +362,95 @@ class Actions(Node):
         return result if lazy else result.GetValue()
 
     @templated
-    @also_named(**_NAMES_OF_A_SELECTION)
-    def Cache(self, columns: Selection = None) -> RDataFrame:
-        """Run now, and give a frame that has these columns of the events in memory."""
+    @also_named(**_KEYWORDS_FOR_COLUMNS)
+    def Cache(self, columns: ColumnChoice = None) -> RDataFrame:
+        """Runs the event loop, and returns a frame that holds the selected events in memory.
+
+        `columns` is a list or a regular expression; by default all are kept. To keep data from one
+        process to the next, see `skirret.Cache`.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> pairs = df.Filter("nMuon == 2").Cache(["Muon_pt"])
+        >>> pairs.GetColumnNames(), pairs.Count().GetValue()
+        (['Muon_pt'], 10074)
+        """
         from skirret._frame import RDataFrame
 
-        names = selection.computable(self, columns)
+        names = projection.computable(self, columns)
         table = self._taken(
             names, lambda count, taken: _core.Table.of_arrays(count, [*taken.items()])
         )
         return RDataFrame(table.GetValue())
 
     @templated
-    @also_named(**_NAMES_OF_A_SELECTION)
+    @also_named(**_KEYWORDS_FOR_COLUMNS)
     def Display(
-        self, columns: Selection = None, nRows: int = 5, nMaxCollectionElements: int = 10
+        self, columns: ColumnChoice = None, nRows: int = 5, nMaxCollectionElements: int = 10
     ) -> Result[Display]:
-        """A table of the first events. Unless the columns are listed, they are sorted by name."""
-        names = selection.computable(self, columns)
+        """Books a printable table of the first `nRows` events.
+
+        `columns` is a list, or a regular expression whose matches are sorted; by default all are
+        shown. A list shows at most `nMaxCollectionElements` items.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Display(["nMuon", "Muon_charge"], 2).Print()
+        +-----+-------+-------------+
+        | Row | nMuon | Muon_charge |
+        +-----+-------+-------------+
+        | 0   | 2     | 1           |
+        |     |       | 1           |
+        +-----+-------+-------------+
+        | 1   | 2     | -1          |
+        |     |       | 1           |
+        +-----+-------+-------------+
+        """
+        names = projection.computable(self, columns)
         if columns is None or isinstance(columns, str):
             names.sort()
-        rows, most = (
-            max(require_integer(each, "a count"), 0) for each in (nRows, nMaxCollectionElements)
+        rows, most_items = (
+            max(require_integer(count, "a count"), 0) for count in (nRows, nMaxCollectionElements)
         )
 
         def finish(_: int, taken: dict[str, _core.Arrays]) -> Display:
             entries = _as_numpy(taken["rdfentry_"]).tolist()
-            return Display(entries, {name: _as_numpy(taken[name]) for name in names}, most)
+            return Display(entries, {name: _as_numpy(taken[name]) for name in names}, most_items)
 
         first_rows = self._then("range", begin=0, end=rows, stride=1)._copy(_types=self._types)
         return first_rows._taken([*names, "rdfentry_"], finish)
 
     @templated
-    @also_named(treename="table", filename="file", **_NAMES_OF_A_SELECTION)
+    @also_named(treename="table", filename="file", **_KEYWORDS_FOR_COLUMNS)
     def Snapshot(
         self,
         table: str,
         file: locations.FileName,
-        columns: Selection = None,
+        columns: ColumnChoice = None,
         options: RSnapshotOptions | None = None,
         *,
         drop_unsupported: bool = False,
     ) -> Result[RDataFrame]:
-        """Write the events, in order, to a table, and give a frame that reads it.
+        """Writes the events to `table` in `file`, and returns a result that is a frame of it.
 
-        `columns` is a list, or a regular expression; by default it is all. This runs the event
-        loop at once, unless `options.fLazy` is set. A column that cannot be written is an error,
-        unless `drop_unsupported` is set and the column was not listed by name.
+        `columns` is a list or a regular expression; by default all are written. The event loop runs
+        at once, unless `options.fLazy` is set. Unlike in ROOT, rows keep their order on any number
+        of threads. A column that cannot be written is an error, unless `drop_unsupported` is set
+        and the column was not listed by name.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> pairs = df.Filter("nMuon == 2").Define("ht", "Sum(Muon_pt)")
+        >>> skim = pairs.Snapshot("Events", "pairs.root", ["ht", "nMuon"])
+        >>> skim.Count().GetValue(), skim.GetColumnNames()
+        (10074, ['ht', 'nMuon'])
         """
         from skirret._frame import RDataFrame
 
         options = RSnapshotOptions() if options is None else options
         branches = snapshot.verbatim_branches(self._loop.graph, options)
-        chosen = selection.writable(self, columns, branches, bool(drop_unsupported))
+        chosen = projection.writable(self, columns, branches, bool(drop_unsupported))
         frame = self._with_members(chosen.names)
         listed = chosen.names
         if options.fIncludeVariations:
-            frame, chosen = unfolding.unfolded(frame, table, chosen)
+            frame, chosen = varied_columns.expand(frame, table, chosen)
         node = frame._node
         storage_options = self._loop.options
         target = destination.target_of(file, storage_options)
@@ -301,19 +463,19 @@ class Actions(Node):
 
         def finish(*_: object) -> RDataFrame:
             reminder.detach()
-            how = self._loop.distribution
-            executor = how and how.cluster.executor
+            distribution = self._loop.distribution
+            executor = distribution and distribution.cluster.executor
             written = Chain(planned.table)
-            for each in planned.written or [target]:
-                name = given_name if each is target else str(each)
-                written._files.append(Member(destination.location_of(each), name, planned.table))
+            for path in planned.written or [target]:
+                name = given_name if path is target else str(path)
+                written._files.append(Member(destination.location_of(path), name, planned.table))
             return RDataFrame(
                 written, cache=False, executor=executor, storage_options=storage_options
             )
 
         given_name = locations.literal(file).given_name
-        recipe = self._checking_types(listed, Recipe(actions, finish, planned))
-        result: Result[RDataFrame] = self._loop.book(self, recipe)
+        booking = self._checking_types(listed, Booking(actions, finish, planned))
+        result: Result[RDataFrame] = self._loop.book(self, booking)
         reminder = weakref.finalize(result, warn, message)
         if not options.fLazy:
             reminder.detach()
@@ -321,7 +483,7 @@ class Actions(Node):
         return result
 
     def _result_type(self) -> CppType:
-        """That of `Sum`, `Min` and `Max`: the one in brackets, or else double."""
+        """Returns the type of `Sum`, `Min` and `Max`: the one in brackets, or else double."""
         ty = CppType.parse(self._types[0]) if self._types else DOUBLE
         if ty is None or ty.inside == "text":
             raise Error(f"{self._types[0]} is no type of numbers, or of lists of them")
@@ -329,7 +491,8 @@ class Actions(Node):
 
     def _extreme(self, column: str, which: Literal["min", "max"]) -> Result[float]:
         (column,) = self._or_defaults(column)
-        ty, what = self._result_type(), f'an extreme of "{column}"'
+        ty = self._result_type()
+        what = f'an extreme of "{column}"'
 
         def finish(extent: dict[str, float] | None) -> float:
             lowest, highest = ty.limits
@@ -348,8 +511,8 @@ class Actions(Node):
         if len(arguments) == 1 and self._default_columns:
             arguments = (*arguments, *self._or_defaults(*[""] * count))
         if len(arguments) - count not in (1, 2):
-            wanted = "a column" if count == 1 else f"{count} columns"
-            raise ArgumentTypeError(f"{method} takes a model, {wanted} and an optional weight")
+            needed = "a column" if count == 1 else f"{count} columns"
+            raise ArgumentTypeError(f"{method} takes a model, {needed} and an optional weight")
         if defaults.counts_flows:
             raise Error(
                 f"{method} leaves the flows out of its statistics; call TH1.StatOverflows after it"
@@ -365,7 +528,8 @@ class Actions(Node):
     def _histogram_nd(
         self, model: models.THnDModel, columns: Iterable[str], weight: str
     ) -> Result[THnBase]:
-        axes, names = model._axes(), column_names(columns)
+        axes = model._axes()
+        names = column_names(columns)
         names += [weight] if weight else []
         if len(names) - len(axes) not in (0, 1):
             raise Error(
@@ -375,8 +539,13 @@ class Actions(Node):
         return self._book(finish, "sparse", names, axes=axes)
 
     def _graph(self, names: list[str]) -> Result[TGraph]:
-        known = (name for name in names if not self._loop.graph.may_be_object(self._node, name))
-        if len({self._loop.graph.column_type(self._node, name).depth > 0 for name in known}) > 1:
+        typed_names = (
+            name for name in names if not self._loop.graph.may_be_object(self._node, name)
+        )
+        if (
+            len({self._loop.graph.column_type(self._node, name).depth > 0 for name in typed_names})
+            > 1
+        ):
             raise Error("a graph takes lists or single numbers, and not both")
 
         def finish(kept: _core.Arrays) -> TGraph:
@@ -387,19 +556,19 @@ class Actions(Node):
     def _taken(
         self, names: list[str], finish: Callable[[int, dict[str, _core.Arrays]], Any]
     ) -> Result[Any]:
-        """`finish` gets the number of events, and their columns."""
+        """Books whole columns. `finish` receives the number of events, and the arrays by name."""
         node = self._with_members(names)._node
         actions = [action(node, "count"), *(action(node, "take", [name]) for name in names)]
-        recipe = Recipe(
+        booking = Booking(
             actions, lambda count, *taken: finish(count, dict(zip(names, taken, strict=True)))
         )
-        return self._loop.book(self, self._checking_types(names, recipe))
+        return self._loop.book(self, self._checking_types(names, booking))
 
 
 def _in_order(
     arguments: tuple[Any, ...], keywords: dict[str, Any], *columns: str
 ) -> tuple[Any, ...]:
-    """A histogram's arguments, with those that are given by ROOT's keywords in their places."""
+    """Returns a histogram's arguments in order, with any given by ROOT's keywords at the end."""
     names = ("model", *columns)
     if unknown := [name for name in keywords if name not in names]:
         raise ArgumentTypeError(f"there is no argument {unknown[0]}, only {', '.join(names)}")

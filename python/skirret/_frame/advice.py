@@ -1,4 +1,4 @@
-"""Tells a user without a cache what one would have saved."""
+"""Tells a user who has no cache how much time one would save."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from skirret import _core
 from skirret._common.progress import is_terminal
 
-# A shorter run gets no advice, nor one that spent less of its time on the cause.
+# Advice needs a run this long, of which a cache would save at least this share.
 _LEAST_SECONDS = 3.0
 _LEAST_SHARE = 0.5
 
@@ -17,7 +17,7 @@ _has_advised = False
 
 
 class Clocks(NamedTuple):
-    """In seconds. The last two add up all the threads."""
+    """Readings of three clocks, in seconds. The last two are sums over all threads."""
 
     wall: float
     processor: float
@@ -29,7 +29,7 @@ class Clocks(NamedTuple):
 
 
 def suggest_cache(start: Clocks, origin_bytes: int) -> None:
-    """Prints one line, once in a process, after a long run that waited for the network or LZMA."""
+    """Prints a hint, once per process, after a long run that waited for the network or LZMA."""
     global _has_advised
     wall, processor, in_lzma = (end - begin for begin, end in zip(start, Clocks.now(), strict=True))
     busy = min(wall, processor)

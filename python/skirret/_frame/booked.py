@@ -1,4 +1,4 @@
-"""The results of one run: their streams, their partial values, and their values at the end."""
+"""Tracks the results of one run: their folds, their partial values and their final values."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from skirret import _core
-from skirret._frame.folds import Stream
-from skirret._frame.recipe import Recipe
+from skirret._frame.booking import Booking
+from skirret._frame.folds import RunningFold
 from skirret._frame.waiting import Watch
 
 if TYPE_CHECKING:
@@ -17,50 +17,58 @@ if TYPE_CHECKING:
 
 @dataclass
 class Watcher:
-    """A callback for the value that a result has so far."""
+    """A callback for a result's partial value, as registered by `OnPartialResult`."""
 
     callback: Callable[[Any], object]
-    # The entries between calls. 0 is once, and None whenever a cluster's tasks have ended.
+    # The entries between calls. 0 means once, and None whenever a cluster's tasks have ended.
     period: int | None
 
 
-class Booked:
-    """The results of one run, each with its recipe and the indices of its actions in the plan."""
+class RunResults:
+    """The results of one run, each with its booking and the indices of its actions in the plan."""
 
     def __init__(
-        self, results: list[Result[Any]], recipes: list[Recipe], idxs: list[range]
+        self, results: list[Result[Any]], bookings: list[Booking], action_idxs: list[range]
     ) -> None:
-        self._all = list(zip(results, recipes, idxs, strict=True))
+        self._all = list(zip(results, bookings, action_idxs, strict=True))
         self.streams = [
-            Stream(recipe.fold, own[variation_idx :: len(recipe.variations)])
-            for _, recipe, own in self._all
-            if recipe.fold
-            for variation_idx in range(len(recipe.variations))
+            RunningFold(booking.fold, idxs[variation_idx :: len(booking.variations)])
+            for _, booking, idxs in self._all
+            if booking.fold
+            for variation_idx in range(len(booking.variations))
         ]
-        self._watched = [each for each in self._all if each[0]._watchers]
+        self._watched = [
+            (result, booking, idxs) for result, booking, idxs in self._all if result._watchers
+        ]
         # For each watcher's id, the number of entries at its last call.
         self._shown_at: dict[int, int] = {}
 
     def watch(self) -> Watch | None:
-        periods = {each.period for result, *_ in self._watched for each in result._watchers} - {0}
+        """Returns the request for partial values, or None if none is wanted during the run."""
+        periods = {
+            watcher.period for result, *_ in self._watched for watcher in result._watchers
+        } - {0}
         action_idxs = [idx for *_, idxs in self._watched for idx in idxs]
         return (
-            Watch([each for each in periods if each], action_idxs, self._show) if periods else None
+            Watch([period for period in periods if period], action_idxs, self._show)
+            if periods
+            else None
         )
 
     def show_start(self, plan: _core.Plan, dataset: _core.Dataset) -> None:
+        """Passes the empty values to the callbacks that want one call before the run."""
         if self._watched:
             passes = _core.Passes(plan, dataset)
             self._show(0, passes.preview(passes.plan().merge([])))
 
     def _show(self, num_entries: int, outcomes: list[Any]) -> None:
-        """Calls the watchers that are due, of each result that has a value by now."""
+        """Calls the callbacks that are due, for each result that already has a partial value."""
         for stream in self.streams:
             outcomes[stream.action_idxs[0]] = [stream.state]
-        for result, recipe, idxs in self._watched:
-            due = [each for each in result._watchers if self._is_due(each, num_entries)]
-            if due and all(each is not None for each in outcomes[idxs.start : idxs.stop]):
-                value = recipe.finish(*outcomes[idxs.start : idxs.stop])
+        for result, booking, idxs in self._watched:
+            due = [watcher for watcher in result._watchers if self._is_due(watcher, num_entries)]
+            if due and all(outcome is not None for outcome in outcomes[idxs.start : idxs.stop]):
+                value = booking.finish(*outcomes[idxs.start : idxs.stop])
                 for watcher in due:
                     self._shown_at[id(watcher)] = num_entries
                     watcher.callback(value)
@@ -73,9 +81,12 @@ class Booked:
         return num_entries // period > (last or 0) // period
 
     def finish(self, outcomes: list[Any]) -> None:
+        """Sets the value of every result, or of none if making one fails."""
         for stream in self.streams:
             outcomes[stream.action_idxs[0]] = [stream.state]
-        values = [recipe.finish(*outcomes[it.start : it.stop]) for _, recipe, it in self._all]
+        values = [
+            booking.finish(*outcomes[idxs.start : idxs.stop]) for _, booking, idxs in self._all
+        ]
         for (result, *_), value in zip(self._all, values, strict=True):
             result._value = [value]
             for watcher in result._watchers:

@@ -1,4 +1,4 @@
-"""What a frame needs to know of a tree or a chain: its files, its friends and its index."""
+"""A frame's view of a `TTree` or a `TChain`: its files, its friends and its index."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from skirret._remote.access import Access, StorageOptions
 
 
 class Member(NamedTuple):
-    """A table in a file. The core reads these by name."""
+    """One table of a chain, in its file. The core reads the fields by name."""
 
     location: locations.Location
     given_name: str | None
@@ -23,28 +23,29 @@ class Member(NamedTuple):
 
 
 class Chain:
-    """Tables that follow each other. `TTree` and `TChain` are built on it."""
+    """A sequence of tables that are read as one. It is the base of `TTree` and `TChain`."""
 
     def __init__(self, name: str = "") -> None:
         self._name = name
         self._files: list[Member] = []
         self._friends: list[tuple[str, Chain]] = []
-        # Whether it stands for a `TTree`, whose stored index counts, and whose stored friends count
-        # among all its columns.
+        # Whether this is a `TTree`. Unlike a `TChain`, a tree uses its stored index, and the
+        # columns of its stored friends count as its own.
         self._is_tree = False
         # The formulas of the major and the minor key, once an index is built.
         self._keys: tuple[str, str] | None = None
 
     def _unsaved_table(self) -> _core.Table | None:
-        """Its entries, if they are not those of its files."""
+        """Returns the entries of a tree that is being filled, or None if the files have them."""
         return None
 
     def _saved_files(self) -> list[Member]:
-        """Files that have its entries as they are now."""
+        """Returns files that hold the current entries. A subclass may have to save them first."""
         return list(self._files)
 
 
 def chain_of(table: str, files: Any, storage_options: StorageOptions = None) -> Chain:
+    """Returns a chain of `table` in each of the files, with globs expanded."""
     chain = Chain(table)
     chain._files = [Member(*match, table) for match in locations.matches(files, storage_options)]
     return chain

@@ -1,4 +1,4 @@
-"""Takes a column of users' C++ objects into Python, each as a copy that Python owns."""
+"""Brings a column of users' C++ objects into Python, each as a copy that Python owns."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def types_among(frame: Node, names: list[str]) -> dict[str, str]:
-    """The C++ types of those of the columns that only C++ can open."""
+    """Returns the C++ type of each of these columns that holds objects opaque to the core."""
     graph = frame._loop.graph
     node = frame._with_members(names)._node
     return {
@@ -22,7 +22,7 @@ def types_among(frame: Node, names: list[str]) -> dict[str, str]:
 
 
 def boxed(frame: Self, names: list[str]) -> Self:
-    """A frame in which each of these columns holds the addresses of copies of its objects."""
+    """Returns a frame in which these columns hold the addresses of copies of their objects."""
     if names and frame._loop.distribution:
         raise Error(f'"{names[0]}" is a C++ object, which cannot leave a worker; take its members')
     for name in names:
@@ -33,7 +33,7 @@ def boxed(frame: Self, names: list[str]) -> Self:
 
 
 def unboxed(addresses: Any, type_name: str) -> Any:
-    """An array of the objects at these addresses."""
+    """Returns an array of the objects at these addresses, which Python then owns."""
     import numpy as np
 
     from skirret._cpp.calls import evaluate

@@ -19,7 +19,7 @@ from skirret._common.errors import (
 from skirret._common.public import also_named
 from skirret._frame import RDataFrame
 
-# By ROOT's letter for each type: Arrow's name, what its cells look like, and an empty cell's value.
+# By ROOT's letter for a type: Arrow's name, a regex for its cells, and an empty cell's value.
 _TYPES = {
     "L": ("int64", r"[-+]?[0-9]+", "0"),
     "D": ("float64", r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|(?i:inf|nan))", "nan"),
@@ -29,7 +29,7 @@ _TYPES = {
 
 
 class _Options(NamedTuple):
-    """How the lines of a file are read. The names are those of ROOT's keywords."""
+    """The options for parsing a file, named as ROOT's keywords are."""
 
     readHeaders: bool
     delimiter: str
@@ -51,15 +51,24 @@ def FromCSV(
     colTypes: Mapping[str, str] | None = None,
     **more: Any,
 ) -> RDataFrame:
-    """A frame of a local text file, in memory. `colTypes` gives columns the type L, D, O or T.
+    """Reads a local CSV file into memory, and returns a frame of it. It needs pyarrow.
 
-    `linesChunkSize` is how ROOT buffers the file, and shows in no result.
+    A column's first value decides its type, unless `colTypes` maps its name to `"L"` (integer),
+    `"D"` (double), `"O"` (bool) or `"T"` (text). `linesChunkSize` has no effect. The further
+    keywords are ROOT's: `leftTrim`, `rightTrim`, `skipBlankLines`, `skipFirstNLines`,
+    `skipLastNLines`, `comment` and `columnNames`.
+
+    >>> with open("runs.csv", "w") as file:
+    ...     print("run,lumi", "1,0.5", "2,1.25", sep="\\n", file=file)
+    >>> ROOT.RDF.FromCSV("runs.csv").Sum("lumi").GetValue()
+    1.75
     """
     if unknown := [name for name in more if name not in _Options._fields]:
         raise ArgumentTypeError(
             f"FromCSV has no option {unknown[0]}, only {', '.join(_Options._fields)}"
         )
-    options, types = _Options(readHeaders, delimiter, **more), dict(colTypes or {})
+    options = _Options(readHeaders, delimiter, **more)
+    types = dict(colTypes or {})
     arrow = require_package("pyarrow", "FromCSV")
     if isinstance(path := locations.one(fileName), str):
         raise Error(f"cannot read CSV from {path.partition(':')[0]}:// URLs, only from local files")
@@ -79,9 +88,10 @@ def FromCSV(
 
 
 def _chosen_lines(text: str, options: _Options) -> str:
+    """Applies the options that skip, trim and strip comments from lines."""
     first, last = (
-        require_integer(each, "a number of lines")
-        for each in (options.skipFirstNLines, options.skipLastNLines)
+        require_integer(count, "a number of lines")
+        for count in (options.skipFirstNLines, options.skipLastNLines)
     )
     if first < 0 or last < 0:
         raise Error("a number of lines to skip cannot be negative")
@@ -100,7 +110,7 @@ def _chosen_lines(text: str, options: _Options) -> str:
 
 
 def _cells(content: bytes, options: _Options) -> dict[str, Any]:
-    """The text of each column's cells, by its name."""
+    """Returns each column's cells as text, by the column's name."""
     from pyarrow import BufferReader, compute, csv
 
     if len(require_text(options.delimiter, "the delimiter").encode()) != 1:
@@ -115,8 +125,10 @@ def _cells(content: bytes, options: _Options) -> dict[str, Any]:
     with csv.open_csv(BufferReader(content), reading, parsing) as start:
         as_text = csv.ConvertOptions(column_types=dict.fromkeys(start.schema.names, "string"))
     columns = csv.read_csv(BufferReader(content), reading, parsing, as_text).columns
-    # ROOT reads a row from each line. Arrow would take all up to the next quote for one cell.
-    firsts = (compute.index(compute.match_substring(each, "\n"), True).as_py() for each in columns)
+    # ROOT reads one row per line, but Arrow would extend a cell to the next quote.
+    firsts = (
+        compute.index(compute.match_substring(column, "\n"), True).as_py() for column in columns
+    )
     if rows := [row for row in firsts if row >= 0]:
         raise Error(f"a quote is still open at the end of its row {min(rows) + 1}")
     names = [f"Col{idx}" for idx in range(len(columns))]
@@ -134,7 +146,7 @@ def _cells(content: bytes, options: _Options) -> dict[str, Any]:
 
 
 def _converted(name: str, cells: Any, letter: str | None) -> Any:
-    """Without a `letter`, the first cell that is not empty decides the type."""
+    """Converts cells to the type `letter`, or else to that of the first cell that is not empty."""
     from pyarrow import compute
 
     def fits(texts: Any, kind: str) -> Any:
@@ -154,8 +166,8 @@ def _converted(name: str, cells: Any, letter: str | None) -> Any:
             letter = "D"
     if letter not in _TYPES:
         raise Error(f'the type of "{name}" is one of {", ".join(_TYPES)}, not {letter!r}')
-    type_name, _, nothing = _TYPES[letter]
-    cells = compute.if_else(is_empty, nothing, cells)
+    type_name, _, empty_value = _TYPES[letter]
+    cells = compute.if_else(is_empty, empty_value, cells)
     if letter == "T":
         return cells
     cells = compute.utf8_trim_whitespace(cells)
@@ -165,7 +177,9 @@ def _converted(name: str, cells: Any, letter: str | None) -> Any:
             ' the type "T" in colTypes reads it as text'
         )
     if letter != "D" and len(filled) < len(cells):
-        warn(f'the empty cells of "{name}" are read as {nothing}; the type "D" has NaN for them')
+        warn(
+            f'the empty cells of "{name}" are read as {empty_value}; the type "D" has NaN for them'
+        )
     try:
         return compute.utf8_ltrim(cells, "+").cast(type_name)
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""What `Display` gives."""
+"""The result of `RDataFrame.Display`, and HTML tables for notebooks."""
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,16 +9,19 @@ from skirret._common.public import Public
 
 
 class Display(Public):
-    """A row for each event, with a line for each item of its lists."""
+    """A text table with a row for each event, and in it a line for each item of a list."""
 
     def __init__(self, entries: Sequence[int], columns: Mapping[str, Any], most_items: int) -> None:
-        self._entries, self._columns, self._most_items = entries, columns, most_items
+        self._entries = entries
+        self._columns = columns
+        self._most_items = most_items
 
     def AsString(self) -> str:
-        """As in ROOT, it has every item of a list."""
+        """Returns the table. As in ROOT, and unlike `Print`, it has every item of each list."""
         return self._table(sys.maxsize)
 
     def Print(self) -> None:
+        """Prints the table, with lists cut off at `nMaxCollectionElements` items."""
         print(self._table(self._most_items), end="")
 
     def __repr__(self) -> str:
@@ -46,6 +49,7 @@ class Display(Public):
 
 
 def html_table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Returns an HTML table, in which every cell is escaped."""
     import html
 
     def line(tag: str, cells: Sequence[str]) -> str:
@@ -67,7 +71,7 @@ def _text(value: Any) -> str:
 
     if isinstance(value, str):
         return (
-            '"' + "".join(each if each.isprintable() else ascii(each)[1:-1] for each in value) + '"'
+            '"' + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in value) + '"'
         )
     if isinstance(value, dict):
         return f"{{ {', '.join(f'{_text(key)} => {_text(item)}' for key, item in value.items())} }}"
@@ -80,7 +84,7 @@ def _text(value: Any) -> str:
 
 
 def _inner_text(item: Any) -> str:
-    """That of an item of a list inside a list, which ROOT leaves to its interpreter to print."""
+    """Formats an item of a nested list as ROOT's interpreter does, to which ROOT leaves it."""
     match type(item).__name__:
         case "float32":
             return f"{item:#.6g}f"

@@ -1,4 +1,4 @@
-"""`SaveGraph`: a frame's steps and booked results, in the language of Graphviz."""
+"""`SaveGraph`: describes a frame's steps and results in Graphviz's DOT language."""
 
 from __future__ import annotations
 
@@ -24,14 +24,28 @@ _Box = tuple[str, tuple[str, str]]
 
 
 def SaveGraph(node: Node | Result[Any], outputFile: locations.FileName | None = None) -> str:
-    """The steps up to a node or a result. For the frame's top, those of all booked results."""
+    """Returns the graph of steps in Graphviz's DOT language, and writes it to any `outputFile`.
+
+    For a frame or a result, the graph has the steps that lead to it. For the top frame, it has
+    those of all booked results.
+
+    >>> count = skirret.RDataFrame(10).Filter("rdfentry_ % 2 == 0", "even").Count()
+    >>> print(ROOT.RDF.SaveGraph(count, "graph.dot"))
+    digraph {
+        2 [label="Count", ...];
+        1 [label="even", ...];
+        0 [label="Empty source...", ...];
+        1 -> 2;
+        0 -> 1;
+    }
+    """
     if not isinstance(node, Node | Result):
         raise ArgumentTypeError(f"SaveGraph takes a frame or a result, not {type(node).__name__}")
     loop = node._loop
     frame: Any = node._frame if isinstance(node, Result) else node
-    results = [node] if isinstance(node, Result) else [] if frame._node else loop.alive()
+    results = [node] if isinstance(node, Result) else [] if frame._node else loop.booked_results()
     steps = dict(enumerate(json.loads(loop.plan([]).json())["nodes"], start=1))
-    names = {each.node: each.name for known in frame._all_filters if (each := known())}
+    names = {cut.node: cut.name for reference in frame._all_filters if (cut := reference())}
     boxes = {0: (_source_label(loop.source), _SOURCE)}
     parents = {idx: step["parent"] for idx, step in steps.items()}
     boxes |= {idx: _box(step["step"], names.get(idx, "")) for idx, step in steps.items()}
@@ -67,7 +81,7 @@ def _path_up_from(idx: int, parents: dict[int, int]) -> list[int]:
 
 
 def _numbered(paths: list[list[int]], boxes: dict[int, _Box]) -> dict[int, int]:
-    """As in ROOT, a cut or an action is numbered before the definitions that lead up to it."""
+    """Numbers the nodes as ROOT does: a cut or an action before the defines that lead up to it."""
     numbers: dict[int, int] = {}
     for path in paths:
         waiting: list[int] = []

@@ -1,4 +1,4 @@
-"""Results that Python code makes from the rows themselves, which it is given in their order."""
+"""Folds: results that Python code computes from the rows themselves, in their order."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ from skirret._common.errors import ArgumentTypeError, Error
 
 
 class Fold(ABC):
-    """A state is `start`ed, `add`s the rows piece by piece, and is `finish`ed.
+    """A result that is built up in Python: `start` a state, `add` blocks of rows, and `finish`.
 
-    On a cluster each task does that with `for_workers`, and the client `merge`s the tasks' states
-    into its own, in their order.
+    On a cluster, each task starts and adds with `for_workers()`. The client then `merge`s the
+    tasks' states into its own, in order.
     """
 
     @abstractmethod
@@ -36,18 +36,20 @@ class Fold(ABC):
         return self
 
 
-class Stream:
-    """A fold in one run. The core reads these by name."""
+class RunningFold:
+    """A fold and its state during one run. The core reads `action_idxs` and `consume` by name."""
 
     def __init__(self, fold: Fold, action_idxs: Sequence[int]) -> None:
-        self.fold, self.action_idxs, self.state = fold, action_idxs, fold.start()
+        self.fold = fold
+        self.action_idxs = action_idxs
+        self.state = fold.start()
 
     def consume(self, rows: _core.Arrays) -> None:
         self.state = self.fold.add(self.state, rows)
 
 
 def events(rows: _core.Arrays) -> Iterator[tuple[Any, ...]]:
-    """The values of each: numbers, strings, objects, and NumPy's arrays for lists."""
+    """Yields each event's values as a tuple: numbers, strings, objects, and arrays for lists."""
     from skirret._frame.object_views import as_numpy
 
     return zip(*(as_numpy(tree).tolist() for tree in rows.trees()), strict=True)
@@ -55,26 +57,26 @@ def events(rows: _core.Arrays) -> Iterator[tuple[Any, ...]]:
 
 @dataclass
 class Visiting(Fold):
-    """Calls a function with each piece. That is for its effects, so it stays in the client."""
+    """Calls a function with each block of rows, for its side effects and so in the client."""
 
-    visit: Callable[[_core.Arrays], object]
+    callback: Callable[[_core.Arrays], object]
 
     def start(self) -> None:
         return None
 
     def add(self, state: None, rows: _core.Arrays) -> None:
-        self.visit(rows)
+        self.callback(rows)
 
     def merge(self, state: None, later: list[Any]) -> None:
         for trees in later:
-            self.visit(_core.Arrays.of_trees(trees))
+            self.callback(_core.Arrays.of_trees(trees))
 
     def for_workers(self) -> Fold:
         return _Collecting()
 
 
 class _Collecting(Fold):
-    """Keeps the rows in a form that can travel."""
+    """Collects a task's rows in a picklable form, for the client to process."""
 
     def start(self) -> list[Any]:
         return []
@@ -91,10 +93,10 @@ class _Collecting(Fold):
 
 @dataclass
 class Aggregating(Fold):
-    """Either function may change its first argument and give None, as in C++."""
+    """The fold of `Aggregate`. As in C++, a function may change its state in place."""
 
     aggregator: Callable[[Any, Any], Any]
-    # It takes two states, or a list of them that it merges into the first.
+    # Takes two states, or a list of states that it merges into the first.
     merger: Callable[..., Any]
     identity: Any
 
@@ -113,7 +115,7 @@ class Aggregating(Fold):
         return states[0] if result is None else result
 
     def finish(self, state: Any) -> Any:
-        """As in ROOT, the result starts from the identity once more."""
+        """Merges the state into a fresh identity, as ROOT does with a merger of two states."""
         return state if self._merges_lists() else self.merge(self.start(), state)
 
     def _merges_lists(self) -> bool:
@@ -127,6 +129,7 @@ class Aggregating(Fold):
 
 
 def _updated(state: Any, result: Any) -> Any:
+    """Returns a function's result, or the state that it changed in place if it returned None."""
     if result is None and isinstance(state, int | float | str | tuple):
         raise Error(
             f"a function gave None, and cannot have changed the {type(state).__name__} itself"
@@ -154,7 +157,7 @@ class Filling(Fold):
     def add(self, state: Any, rows: _core.Arrays) -> Any:
         columns = _flattened(rows)
         if fill := _method(state, "Fill"):
-            for values in zip(*(each.tolist() for each in columns), strict=True):
+            for values in zip(*(column.tolist() for column in columns), strict=True):
                 fill(*values)
         else:
             state.fill(*columns)
@@ -180,14 +183,14 @@ def _method(owner: object, *names: str) -> Callable[..., Any] | None:
 
 
 def _flattened(rows: _core.Arrays) -> list[Any]:
-    """As for a histogram, lists give their items, and a value beside them stands for each."""
+    """Flattens columns as for a histogram: a single value is repeated for each list item."""
     import numpy as np
 
     from skirret._frame.object_views import as_numpy
 
     trees = rows.trees()
     bounds = [np.asarray(tree[1]) for tree in trees if tree[0] == "list"]
-    if not all(np.array_equal(each, bounds[0]) for each in bounds):
+    if not all(np.array_equal(offsets, bounds[0]) for offsets in bounds):
         raise Error("the lists that Fill is given have different lengths")
     return [
         as_numpy(tree[2])

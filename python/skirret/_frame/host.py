@@ -1,4 +1,7 @@
-"""What the core asks for users' own code. Most frames have none, and so import little."""
+"""The core's callbacks for users' own C++ and Python.
+
+Most frames have no such code, so the modules that handle it are imported only when needed.
+"""
 
 from __future__ import annotations
 
@@ -18,135 +21,158 @@ if TYPE_CHECKING:
 
 
 def current_interpreter() -> Interpreter | None:
-    """None until the script has used C++."""
+    """Returns the C++ interpreter without importing it. None until the script has used C++."""
     module = sys.modules.get("skirret._cpp.interpreter")
     return module.current if module else None
 
 
 class Host:
+    """Compiles a frame's C++ and holds its Python functions, on the core's behalf."""
+
     def __init__(self, ignore_bounds: bool) -> None:
         self._ignore_bounds = ignore_bounds
         self.functions: list[Function] = []
         # By node, how many declarations had been made when its expression was booked.
         self.positions: dict[int, int] = {}
-        # What the built-in language has objected to in expressions that C++ has taken.
-        self.overruled: set[str] = set()
-        # Nothing until some C++ is compiled.
+        # The built-in parser's objections to expressions that the compiler then accepted.
+        self.overruled_objections: set[str] = set()
+        # None until some C++ is compiled.
         self._interpreter: Interpreter | None = None
         self._expressions: set[str] = set()
         self._has_state = False
         self._variables: set[str] = set()
         # The file's classes for which structs have been generated.
         self._generated: set[Type] = set()
-        # A loop is asked for in each run, and a failed compilation to find out who is to blame.
+        # Memoised compilations: each run asks for its entry loop again, and a failed one is
+        # repeated to find the expression at fault.
         self._outcomes: dict[object, Any] = {}
         # For a worker: the client's histograms that code may ask for by name.
         self._histograms: Mapping[str, object] = {}
 
     def compile(self, sources: str) -> list[Step] | Refusal:
+        """Compiles the expressions in the JSON `sources` into callable steps."""
         from skirret._cpp import steps
 
-        own, expressions = self._prepared(sources)
-        key = (sources, len(own.declared), *own.include_paths)
+        interpreter, expressions = self._prepared(sources)
+        key = (sources, len(interpreter.declared), *interpreter.include_paths)
         if key not in self._outcomes:
-            self._outcomes[key] = steps.linked(steps.Unit(expressions, own, self._ignore_bounds))
+            self._outcomes[key] = steps.linked(
+                steps.Unit(expressions, interpreter, self._ignore_bounds)
+            )
         if not isinstance(outcome := self._outcomes[key], steps.Refusal):
-            self._expressions.update(each.text for each in expressions)
+            self._expressions.update(expression.text for expression in expressions)
             self._has_state |= any(step.has_state for step in outcome)
             self._variables.update(name for step in outcome for name in step.variables)
         return outcome  # type: ignore[no-any-return]
 
     def compile_loop(self, description: str, sources: str) -> int | Refusal:
+        """Compiles an entry loop, which runs stateful steps one entry at a time."""
         from skirret._cpp import entry_loop, steps
 
-        own, expressions = self._prepared(sources)
+        interpreter, expressions = self._prepared(sources)
         if (key := (description, sources)) not in self._outcomes:
             loop = entry_loop.EntryLoop.of(json.loads(description, object_hook=_typed))
             unit = steps.Unit(
-                expressions, own, self._ignore_bounds, (cell.origin for cell in loop.cells)
+                expressions, interpreter, self._ignore_bounds, (cell.origin for cell in loop.cells)
             )
             self._outcomes[key] = entry_loop.linked(loop, unit)
         return self._outcomes[key]  # type: ignore[no-any-return]
 
     def _prepared(self, sources: str) -> tuple[Interpreter, list[Expression]]:
-        from skirret._cpp import interpreter, steps
+        from skirret._cpp import interpreter as interpreters
+        from skirret._cpp import steps
 
-        own = self._interpreter = self._interpreter or interpreter.current
-        own.catch_up()
+        interpreter = self._interpreter = self._interpreter or interpreters.current
+        interpreter.catch_up()
         expressions = [
             steps.Expression(
-                each["text"],
-                each["inputs"],
-                each["need"],
-                self.positions.get(each["node"], len(own.declared)),
+                source["text"],
+                source["inputs"],
+                source["need"],
+                self.positions.get(source["node"], len(interpreter.declared)),
             )
-            for each in json.loads(sources, object_hook=_typed)
+            for source in json.loads(sources, object_hook=_typed)
         ]
         self._check_declared_in_time(
-            own, [it for each in expressions for _, it in each.inputs if isinstance(it, Type)]
+            interpreter,
+            [
+                ty
+                for expression in expressions
+                for _, ty in expression.inputs
+                if isinstance(ty, Type)
+            ],
         )
-        return own, expressions
+        return interpreter, expressions
 
-    def _check_declared_in_time(self, own: Interpreter, given: list[Type]) -> None:
-        """Steps pass objects on by their addresses, so all must agree on what a class is."""
+    def _check_declared_in_time(self, interpreter: Interpreter, input_types: list[Type]) -> None:
+        """Refuses a class that is declared after a struct was generated for it from the file.
+
+        Steps pass objects by address, so all of them must agree on a class's layout.
+        """
         from skirret._cpp import source
 
-        stored = source.classes_of(own.declared, given)
+        stored = source.classes_of(interpreter.declared, input_types)
         if late := next(filter(stored.is_declared, self._generated), None):
             raise Error(
                 f"{late.class_name} is declared after this frame has used the file's;"
                 " make a new frame"
             )
-        self._generated.update(each for each in stored.records if not stored.is_declared(each))
+        self._generated.update(
+            record for record in stored.records if not stored.is_declared(record)
+        )
 
     def function(self, number: int, forms: list[Type]) -> tuple[Type, Any]:
+        """Returns the result type and the callable of a Python function, for these input types."""
         return self.functions[number].bound_to(forms)
 
     def has_state(self) -> bool:
-        """Whether any of the code may remember something from one call to the next."""
+        """Returns whether any of the code may keep state from one call to the next."""
         return self._has_state or any(function.has_state for function in self.functions)
 
     def running(self) -> AbstractContextManager[None]:
-        """Around a run in this process."""
-        own = self._interpreter or current_interpreter()
+        """Returns the context of a local run, which syncs objects shared by C++ and Python."""
+        interpreter = self._interpreter or current_interpreter()
         if self._interpreter:
             from skirret._cpp import runtime
 
             runtime.keep_signals()
-        return own.links_in_step() if own and self.has_state() else nullcontext()
+        return interpreter.links_in_step() if interpreter and self.has_state() else nullcontext()
 
     def for_workers(self) -> Host:
-        """With all the code that they need."""
-        twin = Host(self._ignore_bounds)
-        twin.functions, twin.positions = self.functions, self.positions
-        twin._expressions = self._expressions
-        own = self._interpreter or (current_interpreter() if self.functions else None)
-        if own and (self._interpreter or own.has_history):
-            from skirret._cpp import interpreter, links
+        """Returns a copy to send to workers, with all the code that they need."""
+        host = Host(self._ignore_bounds)
+        host.functions = self.functions
+        host.positions = self.positions
+        host._expressions = self._expressions
+        interpreter = self._interpreter or (current_interpreter() if self.functions else None)
+        if interpreter and (self._interpreter or interpreter.has_history):
+            from skirret._cpp import interpreter as interpreters
+            from skirret._cpp import links
 
-            for view in [*own.views]:
+            for view in [*interpreter.views]:
                 view.note_change()
-            with own.links_in_step():
-                if own.obstacle and self._has_state:
+            with interpreter.links_in_step():
+                if interpreter.obstacle and self._has_state:
                     raise Error(
-                        f"workers cannot be given the variables of C++, since {own.obstacle}"
+                        "workers cannot be given the variables of C++,"
+                        f" since {interpreter.obstacle}"
                     )
-            texts = [*self._expressions, *interpreter.texts_of(own.declared).values()]
-            twin._histograms = links.named_in(
-                it for it in texts if "gDirectory" in it or "gROOT" in it
+            texts = [*self._expressions, *interpreters.texts_of(interpreter.declared).values()]
+            host._histograms = links.named_in(
+                text for text in texts if "gDirectory" in text or "gROOT" in text
             )
-            twin._interpreter = own
-        return twin
+            host._interpreter = interpreter
+        return host
 
     def start_task(self, initializer: Callable[[], object] | None) -> None:
-        """On a worker, before each task."""
-        if own := self._interpreter:
-            own.serve()
-            own.sent_objects = self._histograms if own.is_on_worker else None
+        """Prepares a worker's C++ and calls the script's initializer, before each task."""
+        if interpreter := self._interpreter:
+            interpreter.serve()
+            interpreter.sent_objects = self._histograms if interpreter.is_on_worker else None
             if self._expressions:
-                own.catch_up()
+                interpreter.catch_up()
         if initializer:
-            with own.initializing() if own else nullcontext():
+            with interpreter.initializing() if interpreter else nullcontext():
                 initializer()
 
     def warnings_for_workers(self) -> list[str]:
@@ -157,8 +183,10 @@ class Host:
         ] * bool(names)
 
 
-def _typed(found: dict[str, Any]) -> Any:
-    """Makes a `Type` of a JSON object that is one."""
+def _typed(fields: dict[str, Any]) -> Any:
+    """A JSON object hook that turns the description of a type into a `Type`."""
     return (
-        Type.from_json(json.dumps(found)) if found.keys() == {"kind", "dtype", "depth"} else found
+        Type.from_json(json.dumps(fields))
+        if fields.keys() == {"kind", "dtype", "depth"}
+        else fields
     )

@@ -1,4 +1,4 @@
-"""Hands a run's rows to the caller's thread in batches, while the run goes on behind it."""
+"""Runs the event loop on a background thread, and passes its rows to the caller in batches."""
 
 from __future__ import annotations
 
@@ -10,29 +10,30 @@ from queue import SimpleQueue
 from skirret import _core
 from skirret._common import code_lock
 
-# How many pieces may wait for the caller.
+# The most blocks of rows that may wait for the caller, which bounds the memory.
 _MOST_WAITING = 2
 
-# It runs the event loop. Its first argument takes the rows, and the second may raise to end it.
-Run = Callable[[Callable[[_core.Arrays], None], Callable[[], None]], None]
+# A function that runs the event loop. It takes a callback for the rows, and a check to call now and
+# then, which raises to end the run.
+RunFunction = Callable[[Callable[[_core.Arrays], None], Callable[[], None]], None]
 
 
 class _Abandoned(Exception):
-    """The caller wants no more rows."""
+    """Ends the run because the caller wants no more rows."""
 
 
 class _Channel:
-    """Starts a run on a thread of its own, which waits whenever the caller is behind."""
+    """A bounded queue from a run on its own thread, which blocks while the caller is behind."""
 
-    def __init__(self, run: Run) -> None:
-        # Pieces, and at the end None or an error.
+    def __init__(self, run: RunFunction) -> None:
+        # Blocks of rows, and at the end None or an error.
         self._waiting: SimpleQueue[_core.Arrays | BaseException | None] = SimpleQueue()
         self._room = threading.Semaphore(_MOST_WAITING)
         self._is_abandoned = False
         self._thread = code_lock.BackgroundThread(target=self._work, args=[run], daemon=True)
         self._thread.start()
 
-    def _work(self, run: Run) -> None:
+    def _work(self, run: RunFunction) -> None:
         try:
             run(self._put, self._check)
             self._waiting.put(None)
@@ -60,24 +61,28 @@ class _Channel:
         self._thread.join()
 
 
-def batches(run: Run, num_rows: int) -> Iterator[_core.Arrays]:
-    """All but the last have `num_rows`. The run ends with the iterator, or with Python."""
+def batches(run: RunFunction, num_rows: int) -> Iterator[_core.Arrays]:
+    """Regroups a run's rows into batches of `num_rows`, of which the last may be shorter.
+
+    The run stops when the iterator is closed or dropped, or when Python exits.
+    """
     channel = _Channel(run)
     close = weakref.finalize(channel, channel.close)
-    pieces: list[_core.Arrays] = []
-    num_waiting = 0
+    pending: list[_core.Arrays] = []
+    num_pending = 0
     try:
-        while (piece := channel.get()) is not None:
+        while (rows := channel.get()) is not None:
             start = 0
-            while num_waiting + len(piece) - start >= num_rows:
-                end = start + num_rows - num_waiting
-                batch = _core.Arrays.concatenate([*pieces, piece.slice(start, end)])
-                pieces.clear()
-                start, num_waiting = end, 0
+            while num_pending + len(rows) - start >= num_rows:
+                end = start + num_rows - num_pending
+                batch = _core.Arrays.concatenate([*pending, rows.slice(start, end)])
+                pending.clear()
+                start = end
+                num_pending = 0
                 yield batch
-            pieces.append(piece.slice(start, len(piece)))
-            num_waiting += len(piece) - start
-        if num_waiting:
-            yield _core.Arrays.concatenate(pieces)
+            pending.append(rows.slice(start, len(rows)))
+            num_pending += len(rows) - start
+        if num_pending:
+            yield _core.Arrays.concatenate(pending)
     finally:
         close()

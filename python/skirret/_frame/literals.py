@@ -1,4 +1,4 @@
-"""Python's values as C++ text."""
+"""Writes Python values as C++ literals."""
 
 import math
 from collections.abc import Iterable
@@ -8,21 +8,19 @@ from skirret._common.errors import ArgumentTypeError, require_text
 
 
 def spelled(value: object, type_name: str | None = None) -> str:
-    """Without a type, that of a list is `double` unless it holds only integers or only strings."""
+    """Returns C++ for a number, a string or a list of them, converted to `type_name` if given."""
     if isinstance(value, str) or not isinstance(value, Iterable):
-        return (
-            _single(value) if type_name is None else f"static_cast<{type_name}>({_single(value)})"
-        )
+        literal = _single(value)
+        return literal if type_name is None else f"static_cast<{type_name}>({literal})"
     items = list(value)
-    kinds = {"std::string": str, "int": Integral}
-    fitting = (
-        name
-        for name, kind in kinds.items()
-        if items and all(isinstance(each, kind) for each in items)
-    )
-    return (
-        type_name or f"RVec<{next(fitting, 'double')}>"
-    ) + f"{{{','.join(map(_single, items))}}}"
+    list_type = type_name or f"RVec<{_item_type(items)}>"
+    return f"{list_type}{{{','.join(map(_single, items))}}}"
+
+
+def _item_type(items: list[object]) -> str:
+    if items and all(isinstance(item, str) for item in items):
+        return "std::string"
+    return "int" if items and all(isinstance(item, Integral) for item in items) else "double"
 
 
 def _single(value: object) -> str:

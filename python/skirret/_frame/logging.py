@@ -11,21 +11,30 @@ from skirret._common.public import Public
 
 
 class ELogLevel(IntEnum):
+    """ROOT's levels of verbosity. From `kInfo` on, the start and end of each run are logged."""
+
     kUnset, kFatal, kError, kWarning, kInfo, kDebug = range(6)
     # PyROOT 6.40 finds another enum by this name.
-    kLogErr, kLogWarning, kLogInfo, kLogDebug = 3, 4, 6, 7
+    kLogErr = 3
+    kLogWarning = 4
+    kLogInfo = 6
+    kLogDebug = 7
 
 
 class RLogChannel(Public):
+    """A log with its verbosity, which starts as `kWarning`."""
+
     def __init__(self) -> None:
         self._verbosity: int = ELogLevel.kWarning
 
     def GetVerbosity(self) -> int:
+        """Returns the current `ELogLevel`."""
         return self._verbosity
 
     def SetVerbosity(self, verbosity: int) -> int:
-        """Gives the earlier one."""
-        earlier, self._verbosity = self._verbosity, require_integer(verbosity, "a verbosity")
+        """Sets the verbosity, and returns the previous one."""
+        earlier = self._verbosity
+        self._verbosity = require_integer(verbosity, "a verbosity")
         return earlier
 
 
@@ -33,11 +42,18 @@ _channel = RLogChannel()
 
 
 def RDFLogChannel() -> RLogChannel:
+    """Returns the log of all event loops."""
     return _channel
 
 
 class RLogScopedVerbosity(Public):
-    """`RLogScopedVerbosity([channel,] verbosity)` holds for as long as the object is kept."""
+    """Sets a log's verbosity for as long as this object lives, or within its `with` block.
+
+    The form is `RLogScopedVerbosity([channel,] verbosity)`. The log goes to standard error.
+
+    >>> with ROOT.RLogScopedVerbosity(ROOT.ELogLevel.kInfo):
+    ...     count = skirret.RDataFrame(10).Count().GetValue()  # Logs its start and its end.
+    """
 
     def __init__(self, channel: RLogChannel | int, verbosity: int | None = None) -> None:
         if not isinstance(channel, RLogChannel):
@@ -54,5 +70,6 @@ class RLogScopedVerbosity(Public):
 
 
 def inform(message: str) -> None:
+    """Logs a message to standard error, if the verbosity is at least `kInfo`."""
     if _channel.GetVerbosity() >= ELogLevel.kInfo:
         print(f"Info in <[ROOT.RDF]>: {message}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Luminosity masks and scale factors, as steps that carry their tables along."""
+"""Luminosity masks and histogram lookups, as steps whose tables are data in the plan."""
 
 from __future__ import annotations
 
@@ -19,19 +19,20 @@ _MOST_RUNS = 10**9
 
 
 def _table(typecode: str, numbers: Iterable[Any]) -> str:
-    """Some 64-bit numbers, as a plan holds them."""
+    """Encodes 64-bit numbers in base64, as a plan holds them."""
     return base64.b64encode(array(typecode, numbers)).decode()
 
 
 def luminosity_mask(golden: Any, run_and_block: Sequence[str]) -> object:
+    """Returns the plan's code for a filter on a golden JSON file, or on its dict."""
     if isinstance(golden, Mapping):
-        spans = _spans(tuple(golden.items()), "the luminosity mask")
+        block_ranges = _block_ranges(tuple(golden.items()), "the luminosity mask")
     else:
-        # Pairs, since joining files in an editor repeats runs.
-        spans = _spans(locations.read_json(golden, tuple), str(golden))
+        # Objects are kept as pairs, since files that were joined in an editor may repeat a run.
+        block_ranges = _block_ranges(locations.read_json(golden, tuple), str(golden))
     # An event passes if an odd number of bounds lie at or below it.
     bounds: list[int] = []
-    for start, stop in sorted(spans):
+    for start, stop in sorted(block_ranges):
         if bounds and start <= bounds[-1]:
             bounds[-1] = max(bounds[-1], stop)
         else:
@@ -40,37 +41,39 @@ def luminosity_mask(golden: Any, run_and_block: Sequence[str]) -> object:
     return {"lookup": lookup, "columns": run_and_block}
 
 
-def _spans(runs: Any, source: str) -> list[tuple[int, int]]:
+def _block_ranges(runs: Any, source: str) -> list[tuple[int, int]]:
+    """Returns half-open ranges of `run * 2**32 + block`, from pairs of a run and its blocks."""
     if not isinstance(runs, tuple):
         raise Error(f'{source}: it must map runs to blocks, as in {{"273158": [[1, 1283]]}}')
-    spans = []
+    block_ranges = []
     for key, ranges in runs:
         if isinstance(ranges, str) and re.match(r"[_#/$]|comment", str(key), re.IGNORECASE):
             continue
         if (run := _whole_number(key)) is None or run >= _MOST_RUNS:
             raise Error(f"{source}: {key!r} is not the number of a run")
-        for each in ranges if isinstance(ranges, list | tuple) else [ranges]:
-            is_pair = isinstance(each, list | tuple) and len(each) == 2
-            first, last = map(_whole_number, each) if is_pair else (None, None)
+        for pair in ranges if isinstance(ranges, list | tuple) else [ranges]:
+            is_pair = isinstance(pair, list | tuple) and len(pair) == 2
+            first, last = map(_whole_number, pair) if is_pair else (None, None)
             if first is None or last is None or first > last:
                 raise Error(
-                    f"{source}: run {run} has {each!r} in place of a first and a last block"
+                    f"{source}: run {run} has {pair!r} in place of a first and a last block"
                 )
             first, last = (
                 run * _BLOCKS_PER_RUN + min(end, _BLOCKS_PER_RUN - 1) for end in (first, last)
             )
-            spans.append((first, last + 1))
-    return spans
+            block_ranges.append((first, last + 1))
+    return block_ranges
 
 
-def _whole_number(given: object) -> int | None:
-    """From `1`, `1.0` or `"1"`, as scripts and spreadsheets write it. None if it is no such."""
-    found = re.fullmatch(r"\s*([0-9]{1,30})(\.0*)?\s*", str(given))
-    return int(found[1]) if found else None
+def _whole_number(value: object) -> int | None:
+    """Parses `1`, `1.0` or `"1"`, as scripts and spreadsheets write it. None for anything else."""
+    match = re.fullmatch(r"\s*([0-9]{1,30})(\.0*)?\s*", str(value))
+    return int(match[1]) if match else None
 
 
-def bin_content(given: Any, columns: Sequence[str], shift: float, clamp: bool) -> object:
-    histogram = _as_histogram(given)
+def bin_content(source: Any, columns: Sequence[str], shift: float, clamp: bool) -> object:
+    """Returns the plan's code for `DefineLookup`: a histogram's edges and shifted contents."""
+    histogram = _as_histogram(source)
     if len(columns) != len(histogram._axes):
         raise Error(f"the histogram has {len(histogram._axes)} axes, so it needs as many columns")
     if not isinstance(shift, int | float):
@@ -88,12 +91,12 @@ def bin_content(given: Any, columns: Sequence[str], shift: float, clamp: bool) -
     return {"lookup": lookup, "columns": columns}
 
 
-def _as_histogram(given: Any) -> TH1:
-    given = given.GetValue() if isinstance(given, Result) else given
-    if isinstance(given, TH1):
-        return given
+def _as_histogram(source: Any) -> TH1:
+    source = source.GetValue() if isinstance(source, Result) else source
+    if isinstance(source, TH1):
+        return source
     from skirret._histogram.foreign import converted, is_foreign_histogram
 
-    if not is_foreign_histogram(given):
-        raise ArgumentTypeError(f"a {type(given).__name__} is no histogram")
-    return converted(given)
+    if not is_foreign_histogram(source):
+        raise ArgumentTypeError(f"a {type(source).__name__} is no histogram")
+    return converted(source)

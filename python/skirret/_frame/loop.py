@@ -16,12 +16,12 @@ from skirret._common import config
 from skirret._common.errors import Error, warn
 from skirret._common.public import Public
 from skirret._frame import advice, logging
-from skirret._frame.booked import Booked
+from skirret._frame.booked import RunResults
+from skirret._frame.booking import Booking
 from skirret._frame.host import Host
-from skirret._frame.recipe import Recipe
 from skirret._frame.result import Result
 from skirret._frame.sources import Source
-from skirret._frame.waiting import Job, Outputs, Report, Waiting
+from skirret._frame.waiting import Job, Outputs, ProgressCallback, RunGenerator
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice
 from skirret._write.destination import Target
@@ -33,7 +33,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Statistics(Public):
-    """Requests and bytes count only for remote files, and for those read through a cache."""
+    """What one run of the event loop took, as `RDataFrame.RunStats` returns it.
+
+    Requests and bytes count only for remote files, and for files that are read through a cache.
+    """
 
     events: int
     seconds: float
@@ -41,29 +44,29 @@ class Statistics(Public):
     origin_bytes: int
     cache_bytes: int
     cache_bytes_written: int
-    # Those for which `skirret serve` ran the whole graph, and those that it only filtered.
+    # The events for which `skirret serve` ran the whole graph, and those that it only filtered.
     events_run_at_server: int
     events_selected_at_server: int
-    # How much less came for them than their columns take in the files.
+    # The stored size of those events' columns, less what the server sent for them.
     saved_bytes: int
     # The part of `origin_bytes` that came as a stream of columns.
     slim_bytes: int
-    # Results that came from the cache, and went into it. Each variation and piece of a file counts.
+    # Results read from the cache, and written to it. Each variation and cached range counts.
     results_reused: int
     results_stored: int
-    # The events for which nothing had to run, and those of which only a skim was read.
+    # The events whose results were all cached, and those that were read from a skim.
     events_from_results: int
     events_from_skims: int
     # The files that were left out, each with the cause.
     skipped: dict[str, str] = field(default_factory=dict)
 
 
-# Declarations may name the classes in their files.
+# The loops that are alive. A C++ declaration may name the classes in their files.
 open_loops: weakref.WeakSet[EventLoop] = weakref.WeakSet()
 
 
 class EventLoop:
-    """What all the nodes of one frame share."""
+    """The state that all nodes of one frame share: its source, its graph and its booked results."""
 
     def __init__(
         self,
@@ -75,9 +78,12 @@ class EventLoop:
         ignore_bounds: bool,
         distribution: Distribution | None,
     ) -> None:
-        self.cache_choice, self.options = cache, options
-        self.skips_bad_files, self.distribution = skips_bad_files, distribution
-        self.source, self.access = source, Access(source.locations(), cache, options, pushdown)
+        self.cache_choice = cache
+        self.options = options
+        self.skips_bad_files = skips_bad_files
+        self.distribution = distribution
+        self.source = source
+        self.access = Access(source.locations(), cache, options, pushdown)
         self.dataset = source.dataset(skips_bad_files, self.access)
         self.host = Host(ignore_bounds)
         with self.access.reading():
@@ -87,7 +93,7 @@ class EventLoop:
         self.stats: Statistics | None = None
         self._earlier_totals: dict[str, int] = {}
         self.runs = 0
-        # How ROOT spells some types for this kind of source.
+        # Overrides the names of some types, where ROOT spells them differently for this source.
         self.type_names: dict[str, str] = {}
         # Whether a progress bar is wanted also where standard error is no terminal.
         self.shows_progress = False
@@ -104,30 +110,39 @@ class EventLoop:
                     " the indices in its files; call its BuildIndex"
                 )
 
-    def twin(self) -> EventLoop:
-        """One with the same graph and nothing booked, which can run while this one does."""
-        twin = copy.copy(self)
-        locations, pushdown = self.source.locations(), self.access.pushdown
-        twin.access = Access(locations, self.cache_choice, self.options, pushdown)
-        twin.dataset = self.source.dataset(self.skips_bad_files, twin.access)
-        twin._earlier_totals, twin._booked, twin._lock = {}, [], threading.RLock()
-        return twin
+    def clone(self) -> EventLoop:
+        """Returns a loop with the same graph and nothing booked, which can run concurrently."""
+        clone = copy.copy(self)
+        locations = self.source.locations()
+        pushdown = self.access.pushdown
+        clone.access = Access(locations, self.cache_choice, self.options, pushdown)
+        clone.dataset = self.source.dataset(self.skips_bad_files, clone.access)
+        clone._earlier_totals = {}
+        clone._booked = []
+        clone._lock = threading.RLock()
+        return clone
 
-    def book(self, frame: object, recipe: Callable[[], Recipe]) -> Result[Any]:
-        """`recipe` is asked again when the loop runs, since a cut flow grows with the graph."""
-        for each in recipe().actions:
-            self.graph.check(each)
-        result: Result[Any] = Result(self, frame, recipe)
+    def book(self, frame: object, booking: Callable[[], Booking]) -> Result[Any]:
+        """Books a result. `booking` is called again for the run, since a cut flow can grow."""
+        for action in booking().actions:
+            self.graph.check(action)
+        result: Result[Any] = Result(self, frame, booking)
         with self._lock:
             self._booked.append(weakref.ref(result))
         return result
 
-    def compute(self, wanted: Result[Any], input_id: int | None, report: Report) -> Waiting[None]:
+    def compute(
+        self, requested: Result[Any], input_id: int | None, report: ProgressCallback
+    ) -> RunGenerator[None]:
+        """Computes `requested` and all other booked results, as a generator for the driver.
+
+        Frames with the same `input_id` read the same data, and may share a pass.
+        """
         with self._lock:
-            if wanted.IsReady():
+            if requested.IsReady():
                 return
-            # In the order of booking, in which ROOT too calls users' code.
-            results = list(dict.fromkeys([*self.alive(), wanted]))
+            # In the order of booking, which is also the order in which ROOT calls users' code.
+            results = list(dict.fromkeys([*self.booked_results(), requested]))
             try:
                 yield from self._run(results, report, input_id)
             except Exception:
@@ -137,11 +152,11 @@ class EventLoop:
             self._booked.clear()
 
     def plan(self, actions: Iterable[str]) -> _core.Plan:
-        """A plan of these actions without variations."""
-        return self.graph.plan([(each, (None,)) for each in actions])
+        """Returns a plan of these actions, without variations."""
+        return self.graph.plan([(action, (None,)) for action in actions])
 
-    def aside(self, actions: Sequence[str]) -> list[Any]:
-        """The outcomes of a small run of its own, here, which leaves the booked results waiting."""
+    def run_now(self, actions: Sequence[str]) -> list[Any]:
+        """Runs these actions locally and returns their outcomes, leaving booked results alone."""
         with self._lock, self.access.reading():
             job = Job(self.plan(actions), self.dataset)
             with self.host.running():
@@ -152,96 +167,108 @@ class EventLoop:
             raise Error(f"every file is bad; the first: {skipped[0]}")
 
     def _run(
-        self, results: list[Result[Any]], report: Report, input_id: int | None
-    ) -> Waiting[None]:
-        recipes, started = [result._recipe() for result in results], time.perf_counter()
-        starts = accumulate((recipe.num_outcomes for recipe in recipes), initial=0)
+        self, results: list[Result[Any]], report: ProgressCallback, input_id: int | None
+    ) -> RunGenerator[None]:
+        bookings = [result._recipe() for result in results]
+        started = time.perf_counter()
+        starts = accumulate((booking.num_outcomes for booking in bookings), initial=0)
         action_idxs = [range(start, end) for start, end in pairwise(starts)]
-        for recipe, idxs in zip(recipes, action_idxs, strict=True):
-            if recipe.snapshot:
-                recipe.snapshot.action_idxs = idxs
+        for booking, idxs in zip(bookings, action_idxs, strict=True):
+            if booking.snapshot:
+                booking.snapshot.action_idxs = idxs
         # In the order of booking, so that the first decides what becomes of a file that they share.
-        snapshots = sorted(
-            filter(None, (each.snapshot for each in recipes)), key=lambda it: it.number
-        )
+        snapshots = [booking.snapshot for booking in bookings if booking.snapshot]
+        snapshots.sort(key=lambda snapshot: snapshot.number)
         plan = self.graph.plan(
-            [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
+            [(action, booking.variations) for booking in bookings for action in booking.actions]
         )
-        booked = Booked(results, recipes, action_idxs)
+        run_results = RunResults(results, bookings, action_idxs)
         logging.inform(f"Starting event loop number {self.runs}.")
-        booked.show_start(plan, self.dataset)
+        run_results.show_start(plan, self.dataset)
         clocks = advice.Clocks.now()
         if self.distribution is None:
-            ran = yield from self._run_here(plan, snapshots, booked, input_id)
+            outcome = yield from self._run_here(plan, snapshots, run_results, input_id)
         else:
             from skirret._distributed.run import Run
 
-            run = Run(self, self.distribution, report, booked.streams, booked.watch())
-            ran = yield from run.results(plan, snapshots)
-        self._note(ran, seconds := time.perf_counter() - started)
+            run = Run(self, self.distribution, report, run_results.streams, run_results.watch())
+            outcome = yield from run.results(plan, snapshots)
+        self._record_statistics(outcome, seconds := time.perf_counter() - started)
         logging.inform(
-            f"Finished event loop number {self.runs} ({ran.events} entries, {seconds:.3g} s)."
+            f"Finished event loop number {self.runs} ({outcome.events} entries, {seconds:.3g} s)."
         )
         if self.stats and not (self.access.cache or self.distribution):
             advice.suggest_cache(clocks, self.stats.origin_bytes)
-        booked.finish(ran.outcomes)
+        run_results.finish(outcome.by_action)
         self.runs += 1
 
     def _run_here(
-        self, plan: _core.Plan, snapshots: list[Snapshot], booked: Booked, input_id: int | None
-    ) -> Waiting[Ran]:
+        self,
+        plan: _core.Plan,
+        snapshots: list[Snapshot],
+        run_results: RunResults,
+        input_id: int | None,
+    ) -> RunGenerator[RunOutcome]:
         first = self.graph.first_table()
         with self.access.reading(), writing(snapshots, first, config.threads()) as tables:
-            outputs, has_state = Outputs(tables, booked.streams), self.host.has_state()
+            outputs = Outputs(tables, run_results.streams)
+            has_state = self.host.has_state()
             with self.host.running():
                 ran: _core.Ran = yield Job(
-                    plan, self.dataset, outputs, has_state, input_id, watch=booked.watch()
+                    plan, self.dataset, outputs, has_state, input_id, watch=run_results.watch()
                 )
             self.require_a_good_file(ran.skipped)
-        return Ran(ran.take_results(), ran.warnings, ran.entries, ran.skipped, {})
+        return RunOutcome(ran.take_results(), ran.warnings, ran.entries, ran.skipped, {})
 
     def input_key(self) -> Hashable:
-        """Equal for frames that read the same files in the same way, and can do so together."""
-        chain, cache, pushdown = self.source.chain, self.access.cache, self.access.pushdown
+        """Returns a key that is equal for frames which can share one read of the same files."""
+        chain = self.source.chain
+        cache = self.access.cache
+        pushdown = self.access.pushdown
         is_served = pushdown is None and not cache and self.graph.first_table().is_served
         if self.source.in_memory or pushdown or is_served:
             return self
-        how = (cache and cache._settings(), self.options and dict(self.options), pushdown)
-        return tuple(chain._files), repr((self.source.friends, self.source.samples, how))
+        settings = (cache and cache._settings(), self.options and dict(self.options), pushdown)
+        return tuple(chain._files), repr((self.source.friends, self.source.samples, settings))
 
     def written_files(self) -> set[Target]:
-        """Those of the snapshots that are booked."""
-        snapshots = (result._recipe().snapshot for result in self.alive())
+        """Returns the files that the booked snapshots will write."""
+        snapshots = (result._recipe().snapshot for result in self.booked_results())
         return {snapshot.path.resolve() for snapshot in snapshots if snapshot}
 
-    def alive(self) -> list[Result[Any]]:
+    def booked_results(self) -> list[Result[Any]]:
+        """Returns the booked results that the script still holds."""
         return [result for reference in self._booked if (result := reference()) is not None]
 
-    def _note(self, ran: Ran, seconds: float) -> None:
+    def _record_statistics(self, outcome: RunOutcome, seconds: float) -> None:
+        """Records the statistics of a run, and issues its warnings."""
         members = self.source.chain._files
         skipped = {
             _core.public_name(members[idx].location): cause
-            for idx, cause in sorted(ran.skipped.items())
+            for idx, cause in sorted(outcome.skipped.items())
         }
-        totals, earlier = self.access.totals(), self._earlier_totals
+        totals = self.access.totals()
+        earlier = self._earlier_totals
         counts = {
-            name: total - earlier.get(name, 0) + ran.totals.get(name, 0)
+            name: total - earlier.get(name, 0) + outcome.totals.get(name, 0)
             for name, total in totals.items()
         }
-        self.stats, self._earlier_totals = (
-            Statistics(ran.events, seconds, skipped=skipped, **counts),
-            totals,
-        )
+        self.stats = Statistics(outcome.events, seconds, skipped=skipped, **counts)
+        self._earlier_totals = totals
         for problem in dict.fromkeys(
-            [*ran.warnings, *(f"a file is left out: {cause}" for cause in skipped.values())]
+            [*outcome.warnings, *(f"a file is left out: {cause}" for cause in skipped.values())]
         ):
             warn(problem)
 
 
-class Ran(NamedTuple):
-    outcomes: list[Any]
+class RunOutcome(NamedTuple):
+    """What a local or a distributed run returns."""
+
+    # The outcome of each action of the plan, in each of its variations.
+    by_action: list[Any]
     warnings: list[str]
     events: int
+    # By a file's index, why it was left out.
     skipped: dict[int, str]
     # The requests and bytes of any workers.
     totals: Mapping[str, int]

@@ -1,4 +1,4 @@
-"""What a histogram is booked with."""
+"""Histogram models: the name, title and axes with which a histogram is booked."""
 
 from __future__ import annotations
 
@@ -27,11 +27,13 @@ _KEYWORDS = [
 
 
 class Model(Public):
-    """A name, a title, and each axis as `bins, low, high` or as `bins, edges`.
+    """The base of the models of histograms and profiles.
 
-    Unless `low < high`, an axis is fitted to the values. The title may go on with those of the
-    axes, as in `"Dimuons;mass;events"`. A profile's model may end with the limits of the values
-    that it takes in, and an option for its errors. The fields are ROOT's, such as `fNbinsX`.
+    The arguments are a name, a title, and each axis as `bins, low, high` or `bins, edges`; or else
+    a histogram to imitate. Unless `low < high`, an axis is fitted to the values. The title may
+    include those of the axes, as in `"Dimuons;mass;events"`. A profile's model may end with the
+    limits of the values that it accepts, and an option for its errors. The fields are ROOT's, such
+    as `fNbinsX`.
     """
 
     _dimensions: ClassVar[int]
@@ -39,7 +41,10 @@ class Model(Public):
 
     def __init__(self, name: Any = "", title: str = "", *arguments: Any, **keywords: Any) -> None:
         if isinstance(name, TH1):
-            name, title, arguments = name.GetName(), name.GetTitle(), self._arguments_of(name)
+            histogram = name
+            name = histogram.GetName()
+            title = histogram.GetTitle()
+            arguments = self._arguments_of(histogram)
         arguments += tuple(keywords.pop(key) for key in _KEYWORDS if key in keywords)
         if keywords:
             raise ArgumentTypeError(f"a histogram's model has no argument {next(iter(keywords))}")
@@ -70,7 +75,7 @@ class Model(Public):
         vars(self)[name] = value
 
     def GetHistogram(self) -> TH1:
-        """An empty one."""
+        """Returns an empty histogram or profile with the model's axes."""
         from skirret._frame import RDataFrame
 
         columns = ["rdfentry_"] * (self._dimensions + self._is_profile)
@@ -79,7 +84,8 @@ class Model(Public):
     GetProfile = GetHistogram
 
     def _axes(self) -> list[dict[str, Any]]:
-        fields, arguments = vars(self), []
+        fields = vars(self)
+        arguments = []
         for letter in _LETTERS[: self._dimensions]:
             edges = fields[f"fBin{letter}Edges"]
             limits = [edges] if len(edges) else [fields[f"f{letter}Low"], fields[f"f{letter}Up"]]
@@ -87,7 +93,7 @@ class Model(Public):
         return parse_axes(arguments, self._dimensions)[0]
 
     def _limits(self) -> list[float] | None:
-        """Those of the values that a profile takes in."""
+        """Returns the limits of the values that a profile accepts, or None for a histogram."""
         if not self._is_profile:
             return None
         return finite_limits(
@@ -95,7 +101,7 @@ class Model(Public):
         )
 
     def _arguments_of(self, histogram: TH1) -> tuple[Any, ...]:
-        """As in ROOT, its labels and the titles of its axes stay behind."""
+        """Returns a histogram's axes as arguments. As in ROOT, labels and titles are dropped."""
         axes = tuple(value for axis in histogram._axes for value in axis._arguments())
         if self._is_profile and isinstance(histogram, Profile):
             return (*axes, *histogram._settings[1], histogram.GetErrorOption())
@@ -103,7 +109,7 @@ class Model(Public):
 
     @classmethod
     def _of(cls, model: object) -> Model:
-        """A copy, since the fields may be changed before the run."""
+        """Makes a model from a tuple, a histogram or a model, which is copied as it may change."""
         if isinstance(model, cls):
             return copy.deepcopy(model)
         if isinstance(model, TH1):
@@ -119,14 +125,14 @@ class Model(Public):
     def _filled(
         self, bins: _core.Histogram, keeps_squares: bool, style: current_style.Changes
     ) -> TH1:
-        """From what the core computed, and the defaults that held when it was booked."""
+        """Wraps the core's bins in a histogram, with the defaults that held at booking."""
         histogram = histogram_of(bins, require_text(vars(self)["fName"], "a histogram's name"))
         if style != current_style.changes:
             histogram._take_style(current_style.all_settings(style))
         if isinstance(histogram, Profile):
             histogram.SetErrorOption(vars(self)["fOption"])
-        for own, given in zip(histogram._axes, self._axes(), strict=True):
-            own.SetCanExtend("low" not in given)
+        for axis, binning in zip(histogram._axes, self._axes(), strict=True):
+            axis.SetCanExtend("low" not in binning)
         if keeps_squares:
             histogram.Sumw2()
         histogram.SetTitle(vars(self)["fTitle"])
@@ -134,6 +140,14 @@ class Model(Public):
 
 
 class TH1DModel(Model):
+    """The model for `Histo1D`: a name, a title, and `nbinsx, xlow, xup` or `nbinsx, xbins`.
+
+    >>> model = ROOT.RDF.TH1DModel("pt", "Muons;p_{T} (GeV)", 3, [0, 10, 30, 100])
+    >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> df.Histo1D(model, "Muon_pt").GetBinWidth(3)
+    70.0
+    """
+
     _dimensions = 1
 
     def __init__(
@@ -162,23 +176,61 @@ class TH1DModel(Model):
 
 
 class TH2DModel(Model):
+    """The model for `Histo2D`: a name, a title, and two axes as in `TH1DModel`.
+
+    >>> model = ROOT.RDF.TH2DModel("map", ";#eta;#phi", 10, -2.5, 2.5, 8, -3.2, 3.2)
+    >>> model.GetHistogram().GetNbinsY()
+    8
+    """
+
     _dimensions = 2
 
 
 class TH3DModel(Model):
+    """The model for `Histo3D`: a name, a title, and three axes as in `TH1DModel`.
+
+    >>> model = ROOT.RDF.TH3DModel("vertex", "", 10, -1, 1, 10, -1, 1, 40, -20, 20)
+    >>> model.fNbinsZ, model.fZUp
+    (40, 20.0)
+    """
+
     _dimensions = 3
 
 
 class TProfile1DModel(Model):
-    _dimensions, _is_profile = 1, True
+    """The model for `Profile1D`: that of `Histo1D`, then optional limits of y and an error option.
+
+    >>> model = ROOT.RDF.TProfile1DModel("pt", "", 5, -2.5, 2.5, 0, 100, "s")
+    >>> model.fYUp, model.GetProfile().GetErrorOption()
+    (100.0, 's')
+    """
+
+    _dimensions = 1
+    _is_profile = True
 
 
 class TProfile2DModel(Model):
-    _dimensions, _is_profile = 2, True
+    """The model for `Profile2D`: that of `Histo2D`, then optional limits of z and an error option.
+
+    >>> model = ROOT.RDF.TProfile2DModel("pt", "", 5, -2.5, 2.5, 4, -3.2, 3.2, 0, 100)
+    >>> model.fNbinsY, model.fZUp
+    (4, 100.0)
+    """
+
+    _dimensions = 2
+    _is_profile = True
 
 
 class THnDModel(Public):
-    """A name, a title, the number of axes, their bins, and their lows and highs or their edges."""
+    """The model for `HistoND`: a name, a title, the number of axes, and lists that describe them.
+
+    The lists are `nbins`, and then `xmin` and `xmax` or the edges `xbins`.
+
+    >>> model = ROOT.RDF.THnDModel("muons", "", 2, [5, 10], [0, -2.5], [100, 2.5])
+    >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> df.HistoND(model, ["Muon_pt", "Muon_eta"]).GetNdimensions()
+    2
+    """
 
     _is_sparse: ClassVar[bool] = False
 
@@ -194,9 +246,14 @@ class THnDModel(Public):
         xbins: Sequence[Sequence[float]] = (),
     ) -> None:
         if len(xmin) and hasattr(xmin[0], "__len__"):
-            xbins, xmin = xmin, ()
-        self.fName, self.fTitle, self.fDim = name, title, dim
-        self.fNbins, self.fXmin, self.fXmax = Vector(nbins), Vector(xmin), Vector(xmax)
+            xbins = xmin
+            xmin = ()
+        self.fName = name
+        self.fTitle = title
+        self.fDim = dim
+        self.fNbins = Vector(nbins)
+        self.fXmin = Vector(xmin)
+        self.fXmax = Vector(xmax)
         self.fBinEdges = Vector(map(Vector, xbins))
         self._axes()
 
@@ -220,7 +277,7 @@ class THnDModel(Public):
             self.fNbins,
             *([self.fBinEdges] if len(self.fBinEdges) else [self.fXmin, self.fXmax]),
         ]
-        if any(len(each) != self.fDim for each in lists):
+        if any(len(values) != self.fDim for values in lists):
             raise Error(f"each list of the model needs a value for each of its {self.fDim} axes")
         arguments = [value for axis in zip(*lists, strict=True) for value in axis]
         axes, _ = parse_axes(arguments, self.fDim)
@@ -236,13 +293,18 @@ class THnDModel(Public):
 
 
 class THnSparseDModel(THnDModel):
-    """The same. ROOT's `chunksize` is how it allocates, and shows in no result."""
+    """The model for `HistoNSparseD`, like `THnDModel`. ROOT's `chunksize` has no effect.
+
+    >>> model = ROOT.RDF.THnSparseDModel("muons", "", 2, [500, 100], [0, -2.5], [100, 2.5])
+    >>> model.fDim, model.fNbins
+    (2, [500, 100])
+    """
 
     _is_sparse = True
 
     def __init__(self, *arguments: Any, chunksize: int = 16_384, **keywords: Any) -> None:
         if len(arguments) > 5 and not hasattr(arguments[-1], "__len__"):
-            *given, chunksize = arguments
-            arguments = tuple(given)
+            *leading, chunksize = arguments
+            arguments = tuple(leading)
         super().__init__(*arguments, **keywords)
         self.fChunkSize = chunksize

@@ -1,4 +1,4 @@
-"""What all the methods of a frame build on."""
+"""The base class of frames, and the helpers that their methods share."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from skirret._common.errors import ArgumentTypeError, Error, require_text
 from skirret._common.public import Public, checked
-from skirret._frame import routes
+from skirret._frame import expressions
+from skirret._frame.booking import Booking, action
 from skirret._frame.loop import EventLoop
-from skirret._frame.recipe import Recipe, action
 from skirret._frame.result import Result
 from skirret._frame.type_names import CppType
 
@@ -25,6 +25,8 @@ R = TypeVar("R")
 
 @dataclass(eq=False)
 class Filter:
+    """A filter in a frame's graph, linked to the previous filter above it."""
+
     name: str
     node: int
     parent: int
@@ -32,78 +34,86 @@ class Filter:
 
 
 class Node(Public):
+    """A position in the graph of an `EventLoop`. Adding a step returns a copy at the new node."""
+
     def __init__(self, loop: EventLoop) -> None:
-        self._loop, self._node = loop, _SOURCE
+        self._loop = loop
+        self._node = _SOURCE
         self._last_filter: Filter | None = None
         # Shared by all the nodes. As in ROOT, a filter lasts as long as a frame or result below it.
         self._all_filters: list[weakref.ref[Filter]] = []
         self._default_columns: list[str] = []
-        # What stood in brackets after the method that is being called.
+        # The types in brackets after the method that is being called, as in `Take["float"]`.
         self._types: tuple[str, ...] = ()
 
     def _copy(self: Self, **changes: object) -> Self:
-        twin = object.__new__(type(self))
-        twin.__dict__ = self.__dict__ | changes
-        return twin
+        clone = object.__new__(type(self))
+        clone.__dict__ = self.__dict__ | changes
+        return clone
 
     def _then(self: Self, kind: str, **fields: object) -> Self:
-        return self._at(self._added(kind, **fields))
+        """Adds a step below this node, and returns the frame at the new node."""
+        return self._at(self._add_step(kind, **fields))
 
-    def _added(self, kind: str, **fields: object) -> int:
+    def _add_step(self, kind: str, **fields: object) -> int:
+        """Adds a step below this node, and returns the new node's index."""
         return self._loop.graph.add(self._node, json.dumps({"kind": kind, **fields}))
 
     def _at(self: Self, node: int) -> Self:
         return self._copy(_node=node, _types=())
 
     def _with_members(self: Self, names: Iterable[str]) -> Self:
-        """A frame in which the objects that C++ has put in these columns are flat arrays."""
-        frame, graph = self, self._loop.graph
+        """Returns a frame in which any C++ objects in these columns are split into members."""
+        frame = self
+        graph = self._loop.graph
         for name in names:
-            if code := routes.flattening(graph, self._node, name):
-                step = frame._added(
+            if code := expressions.flattening_code(graph, self._node, name):
+                step = frame._add_step(
                     "redefine", name=graph.unaliased(self._node, name), expression=code
                 )
                 frame = frame._copy(_node=step)
         return frame
 
     def _filtered(self: Self, title: str, node: int) -> Self:
+        """Returns the frame at a filter's `node`, and registers the filter for cut flows."""
         child = self._at(node)
         child._last_filter = Filter(title, node, self._node, self._last_filter)
         self._all_filters.append(weakref.ref(child._last_filter))
         return child
 
     def _filters(self) -> list[Filter]:
-        """Those above this node, or all if none is."""
-        above, each = [], self._last_filter
-        while each is not None:
-            above.append(each)
-            each = each.previous
-        return above[::-1] or [alive for known in self._all_filters if (alive := known())]
+        """Returns the filters above this node, or all live ones if none is above it."""
+        above = []
+        cut = self._last_filter
+        while cut is not None:
+            above.append(cut)
+            cut = cut.previous
+        return above[::-1] or [cut for reference in self._all_filters if (cut := reference())]
 
     def _or_defaults(self, *names: object) -> list[str]:
-        """As in ROOT, if any of the names is left out, the default columns stand for all."""
+        """Returns the names, or as in ROOT the default columns for all if any name is left out."""
         if all(name is not None and name != "" for name in names):
             return [*map(column_name, names)]
         if len(defaults := self._default_columns) < len(names):
-            wanted = "a column" if len(names) == 1 else f"{len(names)} columns"
+            needed = "a column" if len(names) == 1 else f"{len(names)} columns"
             raise ArgumentTypeError(
-                f"this needs {wanted}, and the frame has {len(defaults)} default ones"
+                f"this needs {needed}, and the frame has {len(defaults)} default ones"
             )
         return defaults[: len(names)]
 
     def _columns_for(
-        self, function: Callable[..., Any], given: Iterable[str] | None, skipped: int = 0
+        self, function: Callable[..., Any], columns: Iterable[str] | None, skipped: int = 0
     ) -> list[str]:
-        """Those `given`, or those that the function's parameters name, or else the default ones.
+        """Returns a function's columns: those given, those its parameters name, or the defaults.
 
-        The first so many parameters are `skipped`.
+        The first `skipped` parameters are not columns.
         """
         from skirret._callables import parameters_of
 
         if not callable(function):
             raise ArgumentTypeError(f"this takes a function, not {type(function).__name__}")
-        if given is not None:
-            return column_names(given)
+        if columns is not None:
+            return column_names(columns)
         names = parameters_of(function)[skipped:]
         are_columns = all(self._loop.graph.has_column(self._node, name) for name in names)
         if are_columns or len(self._default_columns) < len(names):
@@ -117,44 +127,50 @@ class Node(Public):
         columns: Sequence[object] = (),
         **fields: object,
     ) -> Result[Any]:
+        """Books a result of one action. `finish` makes its value from the action's outcome."""
         names = [*map(column_name, columns)]
-        recipe = Recipe([action(self._node, kind, names, **fields)], finish)
-        return self._loop.book(self, self._checking_types(names, recipe, flattens=kind != "take"))
+        booking = Booking([action(self._node, kind, names, **fields)], finish)
+        return self._loop.book(self, self._checking_types(names, booking, flattens=kind != "take"))
 
     def _checking_types(
-        self, names: Sequence[str], recipe: Recipe, flattens: bool = False
-    ) -> Callable[[], Recipe]:
-        """Gives `recipe`, if the types in brackets are those of these columns.
+        self, names: Sequence[str], booking: Booking, flattens: bool = False
+    ) -> Callable[[], Booking]:
+        """Wraps `booking` in a function that checks the types in brackets against these columns.
 
-        Booking compiles nothing, so a type that C++ has yet to work out waits for the run.
+        Booking compiles nothing, so a type that only the compiler knows is checked at the run.
         """
-        graph, is_booking = self._loop.graph, [True]
+        graph = self._loop.graph
+        is_booking = [True]
 
-        def checked_recipe() -> Recipe:
+        def checked_booking() -> Booking:
             for name, spelled in zip(names, self._types, strict=False):
                 if not (is_booking and graph.may_be_object(self._node, name)):
                     self._check_type(name, spelled, flattens)
             is_booking.clear()
-            return recipe
+            return booking
 
-        return checked_recipe
+        return checked_booking
 
     def _check_type(self, name: str, spelled: str, flattens: bool) -> None:
         graph = self._loop.graph
-        wanted, found = CppType.parse(spelled), graph.type_name(self._node, name)
-        if (own := CppType.parse(found)) is None:
+        requested = CppType.parse(spelled)
+        actual_name = graph.type_name(self._node, name)
+        if (actual := CppType.parse(actual_name)) is None:
             return
-        if not (wanted and (wanted.holds(own) if flattens else wanted.holds_exactly(own))):
-            raise Error(f'"{name}" is {found}, and cannot be read as {spelled}')
+        if not (
+            requested and (requested.holds(actual) if flattens else requested.holds_exactly(actual))
+        ):
+            raise Error(f'"{name}" is {actual_name}, and cannot be read as {spelled}')
 
 
 def column_name(name: object) -> str:
-    """`#jets` stands for the size of `jets`."""
+    """Validates a column's name, and translates `#jets` to the column of the size of `jets`."""
     text = require_text(name, "the name of a column")
-    return routes.SIZE_PREFIX + text[1:] if text.startswith("#") else text
+    return expressions.SIZE_PREFIX + text[1:] if text.startswith("#") else text
 
 
 def column_names(names: Iterable[str]) -> list[str]:
+    """Applies `column_name` to a list. A bare string is an error."""
     if isinstance(names, str):
         raise Error(f"columns are given as a list: write [{names!r}]")
     if not isinstance(names, Iterable):
@@ -163,10 +179,11 @@ def column_names(names: Iterable[str]) -> list[str]:
 
 
 class templated(Generic[P, R]):
-    """A method that may have C++ types in brackets, as in `df.Take["float"]("x")`."""
+    """Decorates a method that may have C++ types in brackets, as in `df.Take["float"]("x")`."""
 
     def __init__(self, method: Callable[Concatenate[Any, P], R]) -> None:
-        self._method, self._frame = checked(method, method.__name__), None
+        self._method = checked(method, method.__name__)
+        self._frame = None
         update_wrapper(self, method)
 
     def __get__(self, frame: Any, owner: type | None = None) -> templated[P, R]:
@@ -183,5 +200,5 @@ class templated(Generic[P, R]):
 
     def __getitem__(self, types: object) -> templated[P, R]:
         listed = types if isinstance(types, tuple) else (types,)
-        names = tuple(each if isinstance(each, str) else each.__name__ for each in listed)
+        names = tuple(ty if isinstance(ty, str) else ty.__name__ for ty in listed)
         return self.__get__(self._frame and self._frame._copy(_types=names))

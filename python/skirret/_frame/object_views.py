@@ -1,4 +1,4 @@
-"""A frame's objects in Python. Members are attributes, and ROOT's vectors have their methods."""
+"""Presents a frame's objects in Python: members are attributes, and vectors have ROOT's methods."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ _MAPS = ("map", "unordered_map")
 
 
 def as_numpy(tree: Tree) -> NDArray[Any]:
-    """Lists are views of one array, maps are dicts, and other records are `Object`s."""
+    """Converts a column to NumPy: lists become views, maps dicts, and other records `Object`s."""
     match tree:
         case ("list", offsets, ("record", _, fields, class_name)) if class_name in _MAPS:
             bounds = np.asarray(offsets).tolist()
-            keys, values = (conversion.slices(as_numpy(each), bounds) for each in fields.values())
+            keys, values = (conversion.slices(as_numpy(field), bounds) for field in fields.values())
             maps = (
                 dict(zip(*map(list, pair), strict=True)) for pair in zip(keys, values, strict=True)
             )
@@ -35,7 +35,7 @@ def as_numpy(tree: Tree) -> NDArray[Any]:
 
 
 def of_awkward(array: Any) -> NDArray[Any]:
-    """The same for an Awkward array of what a frame can hold."""
+    """Converts like `as_numpy`, from an Awkward array of a type that a frame can hold."""
     import awkward as ak
 
     def tree_of(layout: Any) -> Tree:
@@ -52,12 +52,12 @@ def of_awkward(array: Any) -> NDArray[Any]:
 
 
 class _Column:
-    """Some objects of one class. A method is computed for all of them when one is asked."""
+    """A column of objects of one class. A method without arguments is computed for all at once."""
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.class_name: str = tree[3] or "Object"
-        self.members = {name: as_numpy(each) for name, each in tree[2].items()}
+        self.members = {name: as_numpy(field) for name, field in tree[2].items()}
         self.results: dict[str, NDArray[Any]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -69,12 +69,13 @@ class _Column:
 
 
 class Object:
-    """One object of a column."""
+    """A view of one object in a column."""
 
     __slots__ = ("_column", "_row")
 
     def __init__(self, column: _Column, row: int) -> None:
-        self._column, self._row = column, row
+        self._column = column
+        self._row = row
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name in self.__slots__:
@@ -129,13 +130,13 @@ class Object:
     __neg__ = partialmethod(_operate, "-x0")
 
 
-def _in_numpy(part: Any) -> Any:
-    """A tree, or a part of one, with NumPy's arrays in place of the core's memory."""
-    if isinstance(part, tuple):
-        return tuple(map(_in_numpy, part))
-    if isinstance(part, dict):
-        return {name: _in_numpy(each) for name, each in part.items()}
-    return np.asarray(part) if hasattr(part, "__array_interface__") else part
+def _in_numpy(node: Any) -> Any:
+    """Replaces the core's buffers anywhere in a tree with NumPy arrays, which pickle."""
+    if isinstance(node, tuple):
+        return tuple(map(_in_numpy, node))
+    if isinstance(node, dict):
+        return {name: _in_numpy(child) for name, child in node.items()}
+    return np.asarray(node) if hasattr(node, "__array_interface__") else node
 
 
 def _plain(value: Any) -> Any:
@@ -143,12 +144,12 @@ def _plain(value: Any) -> Any:
 
 
 def _vectors(tree: Tree, rows: slice) -> Tree:
-    """Some rows of records of numbers, as the core takes them."""
+    """Copies some rows of a tree of records of numbers into the form that the core takes."""
     if tree[0] == "numbers":
         numbers = np.asarray(tree[1])[rows]
         return ("numbers", numbers.dtype.name, numbers.tobytes())
     _, length, fields, class_name = tree
-    members = [(name, _vectors(each, rows)) for name, each in fields.items()]
+    members = [(name, _vectors(field, rows)) for name, field in fields.items()]
     return ("record", len(range(length)[rows]), members, class_name)
 
 
@@ -166,9 +167,9 @@ def _evaluate_once(expression: str, *operands: Any) -> Any:
 
 
 def _evaluate(expression: str, length: int, columns: list[Tree]) -> NDArray[Any]:
-    """In the built-in language, so that Python and expressions have the same formulas."""
+    """Evaluates an expression of columns `x0`, `x1`... in a frame, to share the core's formulas."""
     from skirret._frame import RDataFrame
 
-    table = _core.Table.of_arrays(length, [(f"x{idx}", each) for idx, each in enumerate(columns)])
+    table = _core.Table.of_arrays(length, [(f"x{idx}", tree) for idx, tree in enumerate(columns)])
     frame = RDataFrame(table)._then("define", name="result", expression=expression)
     return frame.AsNumpy(["result"])["result"]

@@ -9,12 +9,12 @@ from typing import Any
 
 from skirret import _core
 from skirret._common.errors import ArgumentTypeError, Error, require_integer
-from skirret._frame import folds, iteration, models, selection
-from skirret._frame.actions import Actions, Selection
+from skirret._frame import folds, iteration, models, projection
+from skirret._frame.actions import Actions, ColumnChoice
+from skirret._frame.booking import Booking, action
 from skirret._frame.node import column_names, templated
-from skirret._frame.recipe import Recipe, action
 from skirret._frame.result import Result
-from skirret._frame.waiting import finish
+from skirret._frame.waiting import run_all
 from skirret._histogram import TH1
 from skirret._read.table import check_library
 
@@ -29,12 +29,36 @@ _MODELS: dict[tuple[int, bool], type[models.Model]] = {
 
 
 class PythonActions(Actions):
+    """The actions of `RDataFrame` that pass its events to Python code.
+
+    >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> df.Reduce(max, "nMuon").GetValue()
+    9
+    """
+
     def Foreach(self, f: Callable[..., object], columns: Iterable[str] | None = None) -> None:
-        """Run now, and call a function for each event, in their order and one at a time."""
+        """Runs the event loop now, and calls `f` for each event, in order and one at a time.
+
+        `f` receives the values of `columns`, by default those that its parameters name.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Range(2).Foreach(lambda nMuon, Muon_charge: print(nMuon, Muon_charge))
+        2 [1 1]
+        2 [-1  1]
+        """
         self._for_each(f, self._columns_for(f, columns))
 
     def ForeachSlot(self, f: Callable[..., object], columns: Iterable[str] | None = None) -> None:
-        """The same, for a function that takes `rdfslot_` before its columns."""
+        """Runs like `Foreach`, for a function that takes `rdfslot_` before its columns.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> totals = np.zeros(df.GetNSlots(), int)
+        >>> def add(slot, nMuon):
+        ...     totals[slot] += nMuon
+        >>> df.ForeachSlot(add)
+        >>> int(totals.sum())
+        26519
+        """
         self._for_each(f, ["rdfslot_", *self._columns_for(f, columns, skipped=1)])
 
     @templated
@@ -45,9 +69,16 @@ class PythonActions(Actions):
         columnName: str = "",
         aggIdentity: Any = 0,
     ) -> Result[Any]:
-        """Starts from the identity, and takes in each event's value by `aggregator(state, value)`.
+        """Books a fold of a column's values, in their order, starting from `aggIdentity`.
 
-        `merger(state, other)` joins the states of neighbouring events.
+        `aggregator(state, value)` adds one value, and `merger(state, later_state)` joins the states
+        of neighbouring ranges of events. Each returns the new state, or changes the first argument
+        in place. As in ROOT, `merger` may instead take a list of states.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> multiplicities = df.Aggregate(set.add, set.update, "nMuon", set())
+        >>> sorted(multiplicities.GetValue())
+        [0, 1, 2, 3, 4, 5, 6, 7, 9]
         """
         if not (callable(aggregator) and callable(merger)):
             raise ArgumentTypeError("the aggregator and the merger must be functions")
@@ -58,7 +89,14 @@ class PythonActions(Actions):
     def Reduce(
         self, f: Callable[[Any, Any], Any], columnName: str = "", redIdentity: Any = None
     ) -> Result[Any]:
-        """`Aggregate` with one function for both. The identity is by default zero, or empty."""
+        """Books an `Aggregate` in which `f` both adds values and merges states.
+
+        `redIdentity` is by default zero, or empty for a column of lists or strings.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Reduce(lambda total, count: total + count, "nMuon").GetValue()
+        26519
+        """
         (column,) = self._or_defaults(columnName)
         if redIdentity is None:
             redIdentity = _zero(self._loop.graph.column_type(self._node, column))
@@ -66,8 +104,17 @@ class PythonActions(Actions):
 
     @templated
     def Fill(self, model: Any, columnList: Iterable[str]) -> Result[Any]:
-        """Fills a copy of a histogram, or of any object that has a `Fill` or a `fill`."""
-        names, start = column_names(columnList), copy.deepcopy(model)
+        """Books a filled copy of `model`, which itself stays as it is.
+
+        `model` is a histogram, or any object with a `Fill` that takes one value of each column or a
+        `fill` that takes arrays. On a cluster it also needs a `Merge`, an `Add` or a `+`.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Fill(ROOT.TH1D("charge", "", 2, -2, 2), ["Muon_charge"]).GetBinContent(2)
+        13279.0
+        """
+        names = column_names(columnList)
+        start = copy.deepcopy(model)
         if not names:
             raise Error("Fill needs a list of columns")
         if not _is_plain_histogram(model):
@@ -75,36 +122,42 @@ class PythonActions(Actions):
         filled = self._histogram(
             "Fill", _MODELS[model._dimensions, model._is_profile], (model, *names)
         )
-        inner = filled._recipe
+        histogram_booking = filled._recipe
 
-        def added(*outcomes: Any) -> TH1:
+        def add_to_model(*outcomes: Any) -> TH1:
             total: TH1 = copy.deepcopy(start)
-            total.Merge([inner().finish(*outcomes)])
+            total.Merge([histogram_booking().finish(*outcomes)])
             return total
 
-        filled._recipe = lambda: inner()._replace(finish=added)
+        filled._recipe = lambda: histogram_booking()._replace(finish=add_to_model)
         return filled
 
     def Iterate(
-        self, columns: Selection = None, step_size: int = 100_000, library: str = "ak"
+        self, columns: ColumnChoice = None, step_size: int = 100_000, library: str = "ak"
     ) -> Iterator[Any]:
-        """The events in batches of `step_size`, in their order, as `Table.iterate` gives them.
+        """Yields the events in order, as arrays of `step_size` events. ROOT lacks this.
 
-        Later ones are read while the caller works on one. Booked results keep waiting.
+        `columns` is a list or a regular expression, and `library` is as in `Table.arrays`. Later
+        events are read while the caller works. Booked results are not computed.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> steps = df.Filter("nMuon == 2").Iterate(["Muon_pt"], step_size=3000)
+        >>> [len(step) for step in steps]
+        [3000, 3000, 3000, 1074]
         """
         from skirret._read.conversion import as_table
 
         check_library(library)
         if (step := require_integer(step_size, "step_size")) < 1:
             raise Error(f"step_size must be at least 1, not {step}")
-        names = selection.computable(self, columns)
-        frame = self._with_members(names)._copy(_loop=self._loop.twin())
+        names = projection.computable(self, columns)
+        frame = self._with_members(names)._copy(_loop=self._loop.clone())
         for name in names:
             frame._loop.graph.check(action(frame._node, "take", [name]))
 
-        def run(visit: Callable[[_core.Arrays], None], check: Callable[[], None]) -> None:
-            result = frame._folded(folds.Visiting(visit), names)
-            finish([partial(frame._loop.compute, result, None)], frame._loop.shows_progress, check)
+        def run(callback: Callable[[_core.Arrays], None], check: Callable[[], None]) -> None:
+            result = frame._folded(folds.Visiting(callback), names)
+            run_all([partial(frame._loop.compute, result, None)], frame._loop.shows_progress, check)
 
         return (
             as_table(batch, names, range(idx * step, idx * step + len(batch)), library)
@@ -112,21 +165,21 @@ class PythonActions(Actions):
         )
 
     def _for_each(self, function: Callable[..., object], names: list[str]) -> None:
-        def visit(rows: _core.Arrays) -> None:
+        def callback(rows: _core.Arrays) -> None:
             for values in folds.events(rows):
                 function(*values[: len(names)])
 
-        self._folded(folds.Visiting(visit), names or ["rdfslot_"]).GetValue()
+        self._folded(folds.Visiting(callback), names or ["rdfslot_"]).GetValue()
 
     def _folded(self, fold: folds.Fold, names: list[str]) -> Result[Any]:
         node = self._with_members(names)._node
         actions = [action(node, "take", [name]) for name in names]
-        recipe = Recipe(actions, lambda state, *_: fold.finish(*state), fold=fold)
-        return self._loop.book(self, self._checking_types(names, recipe))
+        booking = Booking(actions, lambda state, *_: fold.finish(*state), fold=fold)
+        return self._loop.book(self, self._checking_types(names, booking))
 
 
 def _is_plain_histogram(model: object) -> bool:
-    """Whether the core fills it just as its own `Fill` would."""
+    """Returns whether the core would fill this histogram exactly as its own `Fill` does."""
     if not isinstance(model, TH1) or (model._dimensions, model._is_profile) not in _MODELS:
         return False
     is_special = (
@@ -139,6 +192,7 @@ def _is_plain_histogram(model: object) -> bool:
 
 
 def _zero(ty: _core.Type) -> Any:
+    """Returns the default identity of `Reduce` for a column's type."""
     import numpy as np
 
     if ty.inside in ("record", "object"):

@@ -1,4 +1,4 @@
-"""The methods of a frame that say what it has."""
+"""The methods of a frame that describe it, without running the event loop."""
 
 from __future__ import annotations
 
@@ -18,10 +18,14 @@ _COLUMN_TITLES = ("Column", "Type", "Origin")
 
 
 class Description(str, Named):
+    """The text that `Describe` and `GetVariations` return: a `str` with ROOT's two methods."""
+
     def AsString(self, shortFormat: bool = False) -> str:
+        """Returns the text, or with `shortFormat` only its first paragraph."""
         return self.partition("\n\n")[0] if shortFormat else str(self)
 
     def Print(self, shortFormat: bool = False) -> None:
+        """Prints the text, or with `shortFormat` only its first paragraph."""
         print(self.AsString(shortFormat), end="")
 
     def __repr__(self) -> str:
@@ -29,30 +33,72 @@ class Description(str, Named):
 
 
 class Queries(Node):
+    """The methods of `RDataFrame` that describe its columns, filters and runs.
+
+    >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> df.HasColumn("nMuon"), df.GetColumnType("nMuon")
+    (True, 'UInt_t')
+    """
+
     def GetColumnNames(self) -> Vector:
-        """The stored and the defined columns, sorted."""
+        """Returns the names of the stored and the defined columns, sorted.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Define("ht", "Sum(Muon_pt)").GetColumnNames()
+        ['Muon_charge', 'Muon_eta', 'Muon_mass', 'Muon_phi', 'Muon_pt', 'ht', 'nMuon']
+        """
         return Vector(self._loop.graph.column_names(self._node))
 
     def GetDefinedColumnNames(self) -> Vector:
+        """Returns the names of the columns that were defined above this node, without aliases.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Define("ht", "Sum(Muon_pt)").GetDefinedColumnNames()
+        ['ht']
+        """
         graph = self._loop.graph
         names = graph.defined_names(self._node)
         return Vector(name for name in names if graph.unaliased(self._node, name) == name)
 
     @also_named(columnName="name")
     def HasColumn(self, name: str) -> bool:
+        """Returns whether a stored column, a defined one or an alias has this name.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.HasColumn("Muon_pt"), df.HasColumn("Jet_pt")
+        (True, False)
+        """
         return self._loop.graph.has_column(self._node, column_name(name))
 
     @also_named(column="name")
     def GetColumnType(self, name: str) -> str:
-        """As ROOT spells it. That of a stored column is the first file's."""
+        """Returns a column's type as ROOT spells it. A stored column has the first file's type.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.GetColumnType("Muon_pt")
+        'ROOT::VecOps::RVec<Float_t>'
+        """
         spelled = self._loop.graph.type_name(self._node, column_name(name))
         return self._loop.type_names.get(spelled, spelled)
 
     def GetFilterNames(self) -> Vector:
-        """Those above this node, or all if none is above it."""
-        return Vector(each.name or "Unnamed Filter" for each in self._filters())
+        """Returns the names of the filters above this node, or of all filters if none is above it.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Filter("nMuon == 2", "two muons").Filter("Muon_pt[0] > 20").GetFilterNames()
+        ['two muons', 'Unnamed Filter']
+        """
+        return Vector(cut.name or "Unnamed Filter" for cut in self._filters())
 
     def GetVariations(self) -> Description:
+        """Returns a description of the variations that were registered above this node.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> varied = df.Define("weight", "1.0").Vary("weight", "ROOT::RVecD{0.9, 1.1}", 2)
+        >>> varied.GetVariations().Print()
+        Variations {weight:0, weight:1} affect column weight
+        """
+
         def line(name: str, tags: list[str], columns: list[str]) -> str:
             keys = ", ".join(f"{name}:{tag}" for tag in tags)
             varied = (
@@ -60,29 +106,66 @@ class Queries(Node):
             )
             return f"Variations {{{keys}}} affect {varied}\n"
 
-        return Description("".join(line(*each) for each in self._loop.graph.variations(self._node)))
+        return Description(
+            "".join(line(*variation) for variation in self._loop.graph.variations(self._node))
+        )
 
     def GetNFiles(self) -> int:
+        """Returns the number of input files, after globs are expanded and without friends.
+
+        >>> skirret.RDataFrame("Events", "examples/data/dimuon*.root").GetNFiles()
+        1
+        """
         return len(self._loop.source.chain._files)
 
     def GetNSlots(self) -> int:
-        """What `rdfslot_` stays below."""
-        how = self._loop.distribution
-        return max(how.cluster.workers().values(), default=1) if how else config.threads()
+        """Returns the number of slots, which `rdfslot_` stays below: one for each thread.
+
+        >>> skirret.EnableImplicitMT(3)
+        >>> skirret.RDataFrame(10).GetNSlots()
+        3
+        >>> skirret.EnableImplicitMT()
+        """
+        distribution = self._loop.distribution
+        return (
+            max(distribution.cluster.workers().values(), default=1)
+            if distribution
+            else config.threads()
+        )
 
     def GetNRuns(self) -> int:
-        """How often this frame's event loop has run."""
+        """Returns how many times the event loop has run. Results booked together share one run.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> results = [df.Count(), df.Sum("nMuon")]
+        >>> [result.GetValue() for result in results], df.GetNRuns()
+        ([13000, 26519.0], 1)
+        """
         return self._loop.runs
 
     def RunStats(self) -> Statistics:
-        """What the last run of the event loop took. The first includes opening the frame."""
+        """Returns the `Statistics` of the last run: its events, time and bytes. ROOT lacks this.
+
+        Those of the first run include what was fetched to open the frame.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> count = df.Filter("nMuon == 2").Count().GetValue()
+        >>> df.RunStats().events
+        13000
+        """
         if self._loop.stats is None:
             raise Error("the event loop has not run yet")
         return self._loop.stats
 
     def Describe(self) -> Description:
-        """The data set, and the columns with their types."""
-        names, defined = self.GetColumnNames(), set(self._loop.graph.defined_names(self._node))
+        """Returns a description of the data set, and of each column with its type and origin.
+
+        >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+        >>> df.Describe().Print(shortFormat=True)
+        Dataframe from TChain Events in file examples/data/dimuon.root
+        """
+        names = self.GetColumnNames()
+        defined = set(self._loop.graph.defined_names(self._node))
         properties = {
             "Columns in total": len(names),
             "Columns from defines": len(self.GetDefinedColumnNames()),
@@ -101,21 +184,22 @@ class Queries(Node):
         return f"<{self._loop.source.summary()}: {len(self.GetColumnNames())} columns>"
 
     def _repr_html_(self) -> str:
+        """Renders the frame for a notebook, without compiling or running anything."""
         import html
 
-        """It compiles nothing and runs nothing."""
-        graph, node = self._loop.graph, self._node
+        graph = self._loop.graph
+        node = self._node
         defined = set(graph.defined_names(node))
 
         def row(name: str) -> tuple[str, str, str]:
-            is_open = name in defined and graph.may_be_object(node, name)
-            type_name = "from C++" if is_open else graph.type_name(node, name)
+            needs_compiler = name in defined and graph.may_be_object(node, name)
+            type_name = "from C++" if needs_compiler else graph.type_name(node, name)
             return name, type_name, "Define" if name in defined else "Dataset"
 
         names = sorted(self.GetColumnNames(), key=lambda name: name not in defined)
         columns = html_table(_COLUMN_TITLES, map(row, names))
         above = self._filters() if self._last_filter else []
-        filters = ", ".join(each.name or "unnamed" for each in above)
+        filters = ", ".join(cut.name or "unnamed" for cut in above)
         caption = repr(self)[1:-1] + (f"; filters: {filters}" if filters else "")
         is_open = " open" if len(names) <= _MOST_COLUMNS_SHOWN else ""
         return f"<details{is_open}><summary>{html.escape(caption)}</summary>{columns}</details>"

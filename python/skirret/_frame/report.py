@@ -1,4 +1,4 @@
-"""Cut flows."""
+"""Cut flows: the result of `RDataFrame.Report`."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -13,27 +13,38 @@ def _percent(part: int, whole: int) -> float:
 
 
 class Cut(Public):
-    """How many events reached a named filter, and how many passed it."""
+    """One row of a cut flow: how many events reached a named filter, and how many passed."""
 
     def __init__(self, name: str, passed: int, reached: int) -> None:
-        self._name, self._passed, self._reached = name, passed, reached
+        self._name = name
+        self._passed = passed
+        self._reached = reached
 
     def GetName(self) -> str:
+        """Returns the name that was given to `Filter`."""
         return self._name
 
     def GetPass(self) -> int:
+        """Returns the number of events that passed the filter."""
         return self._passed
 
     def GetAll(self) -> int:
+        """Returns the number of events that reached the filter."""
         return self._reached
 
     def GetEff(self) -> float:
-        """In percent."""
+        """Returns the efficiency in percent, or NaN if no event reached the filter."""
         return _percent(self._passed, self._reached)
 
 
 class Report(Public):
-    """The named filters of a frame, in the order in which they were booked."""
+    """A cut flow: a `Cut` for each named filter, in the order of booking.
+
+    >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> report = df.Filter("nMuon == 2", "two muons").Report()
+    >>> [(cut.GetName(), cut.GetPass()) for cut in report]
+    [('two muons', 10074)]
+    """
 
     def __init__(self, cuts: Iterable[Cut]) -> None:
         self._cuts = list(cuts)
@@ -42,15 +53,17 @@ class Report(Public):
         return iter(self._cuts)
 
     def At(self, name: str) -> Cut:
+        """Returns the first `Cut` with this name. `report[name]` does the same."""
         for cut in self._cuts:
             if cut.GetName() == name:
                 return cut
-        known = ", ".join(f'"{cut.GetName()}"' for cut in self._cuts) or "none"
-        raise Error(f'the report has no cut "{name}"; it has {known}')
+        names = ", ".join(f'"{cut.GetName()}"' for cut in self._cuts) or "none"
+        raise Error(f'the report has no cut "{name}"; it has {names}')
 
     __getitem__ = At
 
     def Print(self) -> None:
+        """Prints a line for each cut, with its own and its cumulative efficiency."""
         print(self, end="")
 
     def _repr_html_(self) -> str:

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from skirret._common.errors import ArgumentTypeError, Error, MissingNameError, require_integer
 from skirret._common.public import Named, Public
 from skirret._frame.booked import Watcher
-from skirret._frame.recipe import Recipe
-from skirret._frame.waiting import finish
+from skirret._frame.booking import Booking
+from skirret._frame.waiting import run_all
 from skirret._write.destination import Target
 
 if TYPE_CHECKING:
@@ -21,81 +21,114 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-# That `RunGraphs` writes here. It decides which frames share a pass, and so how their sums are
-# rounded, which must not depend on the number of threads.
+# The most local files that `RunGraphs` writes at once. It decides which frames share a pass, and so
+# how their sums are rounded, which must not depend on the number of threads.
 _MOST_FILES_AT_ONCE = 12
 
 
 def compute(results: Iterable[Result[Any]]) -> None:
-    """They are of different frames, which run at the same time."""
+    """Computes results of different frames, whose event loops run concurrently."""
     listed = list(results)
     loops = [result._loop for result in listed]
     shows_progress = any(loop.shows_progress for loop in loops)
     if len(listed) == 1:
-        return finish([partial(loops[0].compute, listed[0], None)], shows_progress)
+        return run_all([partial(loops[0].compute, listed[0], None)], shows_progress)
     ids: dict[Hashable, int] = {}
     with ExitStack() as stack:
-        # In one order, so that threads with the same frames do not wait for each other for ever.
+        # Locks are taken in a fixed order, so that threads with the same frames cannot deadlock.
         for loop in sorted(loops, key=id):
             stack.enter_context(loop._lock)
         for group in _writing_together(listed):
             starts = [
-                partial(each._loop.compute, each, ids.setdefault(each._loop.input_key(), len(ids)))
-                for each in group
+                partial(
+                    result._loop.compute, result, ids.setdefault(result._loop.input_key(), len(ids))
+                )
+                for result in group
             ]
-            finish(starts, shows_progress)
+            run_all(starts, shows_progress)
 
 
 def _writing_together(results: list[Result[Any]]) -> Iterator[list[Result[Any]]]:
-    """Groups frames in their order. In a group, few files are written, and none by two frames."""
+    """Splits frames into consecutive groups that write few files, and none of them twice."""
     group: list[Result[Any]] = []
     files: set[Target] = set()
     num_open = 0
     for result in results:
-        own = result._loop.written_files()
-        if own & files or (own and num_open >= _MOST_FILES_AT_ONCE):
+        written = result._loop.written_files()
+        if written & files or (written and num_open >= _MOST_FILES_AT_ONCE):
             yield group
-            group, files, num_open = [], set(), 0
+            group = []
+            files = set()
+            num_open = 0
         group.append(result)
-        files |= own
-        num_open += 0 if result._loop.distribution else len(own)
+        files |= written
+        num_open += 0 if result._loop.distribution else len(written)
     yield group
 
 
 class Result(Public, Generic[T]):
-    """A value that is computed when it is first needed. It forwards the value's own methods."""
+    """A booked value that is computed when it is first needed, like ROOT's `RResultPtr`.
+
+    It forwards the methods of its value, so `GetValue` can often be left out.
+
+    >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> histogram = df.Histo1D(("pt", "", 50, 0, 100), "Muon_pt")
+    >>> histogram
+    <Result: not computed yet>
+    >>> histogram.GetEntries()
+    26519.0
+    """
 
     _for_operators = "; take its GetValue()"
     # Whether a notebook that shows it starts the run.
     _runs_to_be_shown = False
-    # The method that booked it.
+    # The name of the method that booked the result, for `SaveGraph`.
     _title = "Action"
     kOnce = 0
 
-    def __init__(self, loop: EventLoop, frame: object, recipe: Callable[[], Recipe]) -> None:
+    def __init__(self, loop: EventLoop, frame: object, recipe: Callable[[], Booking]) -> None:
         self._loop = loop
         # Keeps the frame's filters in the cut flow.
         self._frame = frame
         self._recipe = recipe
+        # Empty until the value is computed, since None can be a value.
         self._value: list[T] = []
         self._watchers: list[Watcher] = []
 
     def IsReady(self) -> bool:
+        """Returns whether the value has been computed. It never starts a run.
+
+        >>> count = skirret.RDataFrame(10).Count()
+        >>> count.IsReady(), count.GetValue(), count.IsReady()
+        (False, 10, True)
+        """
         return bool(self._value)
 
     def GetValue(self) -> T:
-        """The value. If it is not there yet, this computes every booked result in one pass."""
+        """Returns the value. The first call computes all the frame's booked results in one pass.
+
+        >>> skirret.RDataFrame(10).Count().GetValue()
+        10
+        """
         if not self._value:
             compute([self])
         return self._value[0]
 
     def GetPtr(self) -> T:
+        """Returns the value, as `GetValue` does."""
         return self.GetValue()
 
     def OnPartialResult(self, everyNEvents: int, callback: Callable[[T], object]) -> Result[T]:
-        """Call a function with the value so far, after every so many entries of the data set.
+        """Registers a callback for the value so far, and returns this result.
 
-        With `kOnce` it is called before the run.
+        It is called after every `everyNEvents` entries of the data set, or on a cluster as tasks
+        end. With `kOnce` it is called once, before the run.
+
+        >>> count = skirret.RDataFrame(3000).Count().OnPartialResult(1000, print)
+        >>> total = count.GetValue()
+        1000
+        2000
+        3000
         """
         if not 0 <= (period := require_integer(everyNEvents, "everyNEvents")) < 2**64:
             raise Error(f"everyNEvents cannot be {period}")
@@ -109,7 +142,10 @@ class Result(Public, Generic[T]):
     def OnPartialResultSlot(
         self, everyNEvents: int, callback: Callable[[int, T], object]
     ) -> Result[T]:
-        """The same, with a slot before the value. That is 0, and the value covers all threads."""
+        """Registers a callback like `OnPartialResult`, which takes a slot before the value.
+
+        Unlike in ROOT, the slot is always 0, and the value covers all threads.
+        """
         return self.OnPartialResult(everyNEvents, partial(callback, 0))
 
     def __getattr__(self, name: str) -> Any:
@@ -123,7 +159,7 @@ class Result(Public, Generic[T]):
         return getattr(value, name)
 
     def __cast_cpp__(self: Result[Any]) -> Any:
-        """What a function of real ROOT's gets for it."""
+        """Returns the object that a function of real ROOT receives for this result."""
         return self.GetValue().__cast_cpp__()
 
     def __iter__(self: Result[Any]) -> Iterator[Any]:
@@ -138,7 +174,7 @@ class Result(Public, Generic[T]):
         return value
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle, or a copy, is that of the value."""
+        """Pickles or copies the value in place of the result."""
         return operator.getitem, ([self.GetValue()], 0)
 
     if not TYPE_CHECKING:

@@ -18,11 +18,13 @@ from skirret._remote.cache import CacheChoice
 
 @dataclass
 class Source:
+    """The data that a frame reads: a chain or a table in memory, with samples and friends."""
+
     chain: Chain = field(default_factory=Chain)
-    # What stands in for the chain.
+    # A table that is read in place of the chain's files.
     in_memory: _core.Table | None = None
     samples: list[dict[str, Any]] = field(default_factory=list)
-    # The first, and the one after the last.
+    # The range of entries to read, or None for all.
     entries: tuple[int, int] | None = None
     friends: list[Friend] = field(default_factory=list)
 
@@ -31,18 +33,22 @@ class Source:
         return [member.location for members in chains for member in members]
 
     def by_position(self) -> dict[int, list[Member]]:
-        """The files of the friends that are paired by position, by their places among all."""
-        return {idx: each.members for idx, each in enumerate(self.friends) if each.keying is None}
+        """Returns the files of each friend that is paired by position, by the friend's index."""
+        return {
+            idx: friend.members for idx, friend in enumerate(self.friends) if friend.keying is None
+        }
 
     def dataset(self, skips_bad_files: bool, access: Access) -> _core.Dataset:
         main = (self.in_memory or self.chain._files, None)
-        whole: dict[int, Part] = {idx: (each, None) for idx, each in self.by_position().items()}
+        whole: dict[int, ChainRange] = {
+            idx: (members, None) for idx, members in self.by_position().items()
+        }
         entries = whole | indices(self.friends, access)
         skips = "bad" if skips_bad_files else "nothing"
         return dataset(main, self.friends, entries, self.samples, skips, access)
 
     def summary(self) -> str:
-        """What it is, in one line."""
+        """Describes the source in one line."""
         if self.in_memory:
             return str(self)
         first, *others = self.chain._files
@@ -50,7 +56,7 @@ class Source:
         return f"Dataframe from {first.table} in {_core.public_name(first.location)}{more}"
 
     def __str__(self) -> str:
-        """The head of `Describe`, in ROOT's words."""
+        """Returns the first paragraph of `Describe`, in ROOT's words."""
         if self.in_memory:
             count = self.in_memory.num_entries
             if not self.in_memory.columns():
@@ -73,35 +79,44 @@ class Source:
 
 
 def _listed(members: Sequence[Member], start: str) -> str:
-    """The names of some files, with `start` before each."""
-    return "".join(start + _core.public_name(it.given_name or it.location) for it in members)
+    """Joins the names of some files, with `start` before each."""
+    return "".join(
+        start + _core.public_name(member.given_name or member.location) for member in members
+    )
 
 
-# Files or arrays, and the partition on them unless they are read whole.
-Part = tuple[_core.Table | list[Member], dict[str, int] | None]
+# Files or arrays, and the partition of them to read, or None for all.
+ChainRange = tuple[_core.Table | list[Member], dict[str, int] | None]
 
 
 def dataset(
-    main: Part,
+    main: ChainRange,
     friends: Sequence[Friend],
-    entries: Mapping[int, Part | _core.Indexed],
+    entries: Mapping[int, ChainRange | _core.Indexed],
     samples: list[dict[str, Any]],
     skips: str,
     access: Access,
 ) -> _core.Dataset:
-    """`entries` has what to read of each friend, by its place in the list."""
+    """Builds the core's data set. `entries` has what to read of each friend, by its index."""
 
-    def for_core(part: Any) -> Any:
-        return part if isinstance(part, _core.Indexed) else (part[0], json.dumps(part[1]))
+    def for_core(chain_range: Any) -> Any:
+        return (
+            chain_range
+            if isinstance(chain_range, _core.Indexed)
+            else (chain_range[0], json.dumps(chain_range[1]))
+        )
 
-    fields = [(it.alias, it.parent_idx, for_core(entries[idx])) for idx, it in enumerate(friends)]
+    fields = [
+        (friend.alias, friend.parent_idx, for_core(entries[idx]))
+        for idx, friend in enumerate(friends)
+    ]
     return _core.Dataset(
         for_core(main), fields, json.dumps(samples), json.dumps(skips), access.core
     )
 
 
 def exported(table: _core.Table) -> tuple[int, list[tuple[str, Any]]]:
-    """What `Table.of_arrays` makes the same of again."""
+    """Copies a table in memory to picklable arguments for `Table.of_arrays`."""
     if not (names := [name for name, _ in table.names_and_types()]):
         return table.num_entries, []
     from skirret._read.conversion import as_awkward
@@ -114,6 +129,7 @@ def exported(table: _core.Table) -> tuple[int, list[tuple[str, Any]]]:
 
 
 def of(table: Any, files: Any, cache: CacheChoice, storage_options: StorageOptions) -> Source:
+    """Returns the source that `RDataFrame`'s `table` and `files` stand for, in any form."""
     if files is not None:
         name = require_text(table, "the name of a table")
         if hasattr(files, "_table_at"):
@@ -122,10 +138,11 @@ def of(table: Any, files: Any, cache: CacheChoice, storage_options: StorageOptio
             files, name = files._table_at(name)
         return Source(chain_of(name, files, storage_options))
     if isinstance(table, Chain):
-        # It may grow after the frame is made.
+        # The chain is copied, since the script may add to it after making the frame.
         chain = Chain(table._name)
         unsaved = table._unsaved_table()
-        chain._files, chain._is_tree = [] if unsaved else list(table._files), table._is_tree
+        chain._files = [] if unsaved else list(table._files)
+        chain._is_tree = table._is_tree
         return Source(chain, unsaved, friends=flattened(table, cache, storage_options))
     if hasattr(table, "_source"):
         return table._source()  # type: ignore[no-any-return]
@@ -134,27 +151,31 @@ def of(table: Any, files: Any, cache: CacheChoice, storage_options: StorageOptio
     return Source(in_memory=table if isinstance(table, _core.Table) else _in_memory(table))
 
 
-def _in_memory(given: Any) -> _core.Table:
-    if isinstance(given, int) or (hasattr(given, "__index__") and not hasattr(given, "__len__")):
-        if not 0 <= given < 2**63:
-            raise Error(f"a frame cannot have {given} entries")
-        return _core.Table.of_arrays(int(given), [])
+def _in_memory(content: Any) -> _core.Table:
+    if isinstance(content, int) or (
+        hasattr(content, "__index__") and not hasattr(content, "__len__")
+    ):
+        if not 0 <= content < 2**63:
+            raise Error(f"a frame cannot have {content} entries")
+        return _core.Table.of_arrays(int(content), [])
     from skirret._write.columns import Columns
 
-    columns = Columns(given, keeps_options=False)
+    columns = Columns(content, keeps_options=False)
     trees = zip(columns.names(), columns.trees(columns.names(), slice(None)), strict=True)
     return _core.Table.of_arrays(
-        len(columns), [each for name, tree in trees for each in _members(name, tree)]
+        len(columns), [column for name, tree in trees for column in _members(name, tree)]
     )
 
 
 def _members(name: str, tree: tuple[Any, ...]) -> Iterator[tuple[str, tuple[Any, ...]]]:
-    """A record's fields become columns with dotted names, inside the same lists."""
+    """Flattens records into columns with dotted names, each inside the record's lists."""
     if tree[0] == "record":
         for member, inner in tree[2]:
             yield from _members(f"{name}.{member}", inner)
     elif tree[0] in ("list", "regular"):
-        yield from ((own, (*tree[:-1], inner)) for own, inner in _members(name, tree[-1]))
+        yield from (
+            (dotted_name, (*tree[:-1], inner)) for dotted_name, inner in _members(name, tree[-1])
+        )
     elif tree[0] in ("optional", "union"):
         raise Error(
             f'column "{name}" has missing values or mixed types, which a frame does not take'

@@ -27,16 +27,25 @@ from skirret._remote.access import StorageOptions
 
 T = TypeVar("T")
 
-# The keys by which people put comments into JSON.
+# Matches the keys under which people put comments in JSON.
 _COMMENT = re.compile(r"[_#/$].*|.*comment.*", re.IGNORECASE | re.DOTALL)
 
 
 class RMetaData(Public):
+    """A sample's named numbers and strings, which `DefinePerSample` reads from `rdfsampleinfo_`.
+
+    >>> metadata = ROOT.RDF.Experimental.RMetaData()
+    >>> metadata.Add("xsec", 6077.2)
+    >>> metadata.GetD("xsec"), metadata.GetS("kind", "mc")
+    (6077.2, 'mc')
+    """
+
     def __init__(self) -> None:
         self._facts: dict[str, int | float | str] = {}
 
     @also_named(val="value")
     def Add(self, key: str, value: object) -> None:
+        """Sets `key` to a string or a finite number."""
         fact: int | float | str
         if isinstance(value, str):
             fact = require_text(value, "metadata")
@@ -47,16 +56,19 @@ class RMetaData(Public):
         self._facts[require_text(key, "the key of metadata")] = fact
 
     def GetI(self, key: str, defaultVal: int | None = None) -> int:
+        """Returns an integer. A missing key is an error unless there is a `defaultVal`."""
         return self._get(key, int, defaultVal)
 
     def GetD(self, key: str, defaultVal: float | None = None) -> float:
+        """Returns a float, which must have been added as one. See `GetI` for `defaultVal`."""
         return self._get(key, float, defaultVal)
 
     def GetS(self, key: str, defaultVal: str | None = None) -> str:
+        """Returns a string. A missing key is an error unless there is a `defaultVal`."""
         return self._get(key, str, defaultVal)
 
     def Dump(self, key: str) -> str:
-        """The value as JSON."""
+        """Returns a value as JSON, or "null" if the key is missing."""
         return json.dumps(self._facts.get(key), ensure_ascii=False)
 
     def _get(self, key: str, kind: type[T], default: T | None) -> T:
@@ -70,52 +82,75 @@ class RMetaData(Public):
 
 
 class RSample(Public):
-    """`RSample(name, table or tables, glob or globs[, metadata])`."""
+    """A named group of files with their metadata, as part of an `RDatasetSpec`.
+
+    `files` is a name or a glob, or a list of them. `tables` is one name, or a list with one for
+    each.
+
+    >>> sample = ROOT.RDF.Experimental.RSample("data", "Events", "examples/data/*.root")
+    >>> sample.GetSampleName(), sample.GetTreeNames()
+    ('data', ['Events'])
+    """
 
     def __init__(
         self, name: str, tables: Any, files: Any, metadata: RMetaData | None = None
     ) -> None:
-        self._name, self._members = require_text(name, "a sample's name"), _members(tables, files)
+        self._name = require_text(name, "a sample's name")
+        self._members = _members(tables, files)
         self._facts = dict(metadata._facts) if metadata else {}
-        self._globs = [str(each) for each in _listed(files)]
+        self._globs = [str(glob) for glob in _listed(files)]
         self._tables = (_listed(tables) * len(self._globs))[: len(self._globs)]
 
     def GetSampleName(self) -> str:
+        """Returns the name, which `rdfsampleinfo_.GetSampleName()` also has."""
         return self._name
 
     def GetTreeNames(self) -> Vector:
+        """Returns the name of the table for each glob."""
         return Vector(self._tables)
 
     def GetFileNameGlobs(self) -> Vector:
+        """Returns the names and globs as they were given, unexpanded."""
         return Vector(self._globs)
 
     def GetMetaData(self) -> RMetaData:
+        """Returns a copy of the sample's metadata."""
         metadata = RMetaData()
         metadata._facts = dict(self._facts)
         return metadata
 
 
 class RDatasetSpec(Public):
+    """A data set of samples, with optional friends and a range. `RDataFrame` takes it.
+
+    >>> spec = ROOT.RDF.Experimental.RDatasetSpec()
+    >>> spec = spec.AddSample(("data", "Events", "examples/data/dimuon.root"))
+    >>> skirret.RDataFrame(spec.WithGlobalRange([100])).Count().GetValue()
+    100
+    """
+
     def __init__(self) -> None:
         self._samples: list[RSample] = []
         self._friends: list[Friend] = []
         self._entries: tuple[int, int] | None = None
 
     def AddSample(self, sample: RSample | Sequence[Any]) -> RDatasetSpec:
+        """Appends an `RSample`, or a tuple of its arguments, and returns this specification."""
         self._samples.append(sample if isinstance(sample, RSample) else RSample(*sample))
         return self
 
     def WithGlobalFriends(self, tables: Any, files: Any, alias: str = "") -> RDatasetSpec:
+        """Adds a friend of the whole data set, paired by position. Returns this object."""
         members = _members(tables, files)
         self._friends.append(Friend(require_text(alias, "an alias") or members[0].table, members))
         return self
 
     def WithGlobalRange(self, entries: Sequence[int]) -> RDatasetSpec:
-        """`[end]` or `[begin, end]`."""
+        """Limits the entries to `[end]` or `[begin, end]`, and returns this specification."""
         if not isinstance(entries, Sequence) or len(entries) not in (1, 2):
             raise ArgumentTypeError(f"a range is [end] or [begin, end], not {entries!r}")
-        begin, end = (require_integer(each, "an end of a range") for each in (0, *entries)[-2:])
-        # To `Range`, an end of 0 means none.
+        begin, end = (require_integer(bound, "an end of a range") for bound in (0, *entries)[-2:])
+        # `Range` takes an end of 0 for no limit, so an empty range is written (1, 1).
         self._entries = (begin, end) if end or begin else (1, 1)
         return self
 
@@ -127,17 +162,17 @@ class RDatasetSpec(Public):
             for member in sample._members
         ]
         samples = [
-            {"name": each._name, "id": idx, "metadata": each._facts}
-            for idx, each in enumerate(self._samples)
+            {"name": sample._name, "id": idx, "metadata": sample._facts}
+            for idx, sample in enumerate(self._samples)
         ]
         return Source(chain, samples=samples, entries=self._entries, friends=list(self._friends))
 
 
-def _listed(given: Any) -> list[Any]:
+def _listed(value: Any) -> list[Any]:
     return (
-        list(given)
-        if isinstance(given, Iterable) and not isinstance(given, str | bytes)
-        else [given]
+        list(value)
+        if isinstance(value, Iterable) and not isinstance(value, str | bytes)
+        else [value]
     )
 
 
@@ -156,7 +191,14 @@ def _members(tables: Any, files: Any, options: StorageOptions = None) -> list[Me
 
 
 def FromSpec(spec: locations.FileName | Mapping[str, Any], **options: Any) -> RDataFrame:
-    """A frame of the samples in a JSON file, or in its dict. The options are `RDataFrame`'s."""
+    """Returns a frame of the samples in a JSON file or a dict. `options` are `RDataFrame`'s.
+
+    >>> files = ["examples/data/dimuon.root"]
+    >>> sample = {"trees": ["Events"], "files": files, "metadata": {"weight": 0.5}}
+    >>> df = ROOT.RDF.Experimental.FromSpec({"samples": {"data": sample}})
+    >>> df.DefinePerSample("weight", 'rdfsampleinfo_.GetD("weight")').Sum("weight").GetValue()
+    6500.0
+    """
     content = spec if isinstance(spec, Mapping) else locations.read_json(spec, _without_repeats)
     try:
         built = _built(content, options.get("storage_options"))
@@ -175,53 +217,51 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _section(
-    given: Any, what: str, required: Sequence[str] = (), optional: Sequence[str] = ()
+    section: Any, what: str, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Mapping[str, Any]:
-    """As in ROOT, other keys are passed over. One that looks misspelt is an error."""
-    if not isinstance(given, Mapping):
-        raise Error(f"{what} must be an object with keys, not {type(given).__name__}")
-    if missing := [key for key in required if key not in given]:
+    """Validates a JSON object. As in ROOT, unknown keys are ignored, unless they look misspelt."""
+    if not isinstance(section, Mapping):
+        raise Error(f"{what} must be an object with keys, not {type(section).__name__}")
+    if missing := [key for key in required if key not in section]:
         raise Error(f'{what} lacks "{missing[0]}"')
-    for key in given.keys() - {*required, *optional}:
+    for key in section.keys() - {*required, *optional}:
         from difflib import get_close_matches
 
         near = get_close_matches(str(key).lower(), optional, 1, 0.75)
-        if near := near or [each for each in optional if key and each.startswith(str(key))]:
+        if near := near or [name for name in optional if key and name.startswith(str(key))]:
             raise Error(f'{what} has "{key}"; did you mean "{near[0]}"?')
-    return given
+    return section
 
 
-def _named(given: Any, what: str) -> list[tuple[str, Any]]:
-    """The samples or friends by their names, without the comments among them."""
+def _named(section: Any, what: str) -> list[tuple[str, Any]]:
+    """Returns the samples or the friends with their names, skipping comments."""
     return [
         (name, value)
-        for name, value in _section(given, what).items()
+        for name, value in _section(section, what).items()
         if isinstance(value, Mapping) or not _COMMENT.fullmatch(str(name))
     ]
 
 
 def _tables_and_files(section: Mapping[str, Any], options: StorageOptions) -> tuple[Any, Any]:
-    """Remote patterns are expanded here, where the credentials are known."""
+    """Returns a section's tables and files. Globs are expanded now if they need `options`."""
     if options is None:
         return section["trees"], section["files"]
     members = _members(section["trees"], section["files"], options)
-    return [each.table for each in members], [each.given_name or each.location for each in members]
+    return [member.table for member in members], [
+        member.given_name or member.location for member in members
+    ]
 
 
 def _built(content: Any, options: StorageOptions) -> RDatasetSpec:
-    spec, content = (
-        RDatasetSpec(),
-        _section(content, "the specification", ["samples"], ["friends", "range"]),
-    )
-    for name, given in _named(content["samples"], '"samples"'):
-        sample, metadata = (
-            _section(given, f'the sample "{name}"', ["trees", "files"], ["metadata"]),
-            RMetaData(),
-        )
+    spec = RDatasetSpec()
+    content = _section(content, "the specification", ["samples"], ["friends", "range"])
+    for name, section in _named(content["samples"], '"samples"'):
+        sample = _section(section, f'the sample "{name}"', ["trees", "files"], ["metadata"])
+        metadata = RMetaData()
         for key, value in _section(sample.get("metadata", {}), f'the metadata of "{name}"').items():
             metadata.Add(key, value)
         spec.AddSample(RSample(name, *_tables_and_files(sample, options), metadata))
-    for alias, given in _named(content.get("friends", {}), '"friends"'):
-        friend = _section(given, f'the friend "{alias}"', ["trees", "files"])
+    for alias, section in _named(content.get("friends", {}), '"friends"'):
+        friend = _section(section, f'the friend "{alias}"', ["trees", "files"])
         spec.WithGlobalFriends(*_tables_and_files(friend, options), alias)
     return spec.WithGlobalRange(content["range"]) if "range" in content else spec

@@ -1,4 +1,4 @@
-"""What `Stats` gives."""
+"""The result of `RDataFrame.Stats`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,13 @@ from skirret._common.public import Public
 
 @dataclass(frozen=True, repr=False)
 class Statistic(Public):
-    """ROOT's `TStatistic`. What needs more values than there were is -1, as it is there."""
+    """The count, mean, spread and extremes of some values, like ROOT's `TStatistic`.
+
+    >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> stats = df.Stats("nMuon").GetValue()
+    >>> stats.GetN(), round(stats.GetMean(), 2), round(stats.GetRMS(), 2)
+    (13000, 2.04, 0.69)
+    """
 
     _count: int
     _weights: float
@@ -26,46 +32,57 @@ class Statistic(Public):
         return cls(**{f"_{name}": value for name, value in moments.items()})
 
     def GetN(self) -> int:
+        """Returns the number of values, whatever their weights."""
         return self._count
 
     def GetNeff(self) -> int:
-        """The effective number of values, rounded down."""
+        """Returns the effective number of values, rounded down."""
         ratio = self._weights**2 / self._squared_weights if self._squared_weights else 0
         return int(ratio) if math.isfinite(ratio) else 0
 
     def GetW(self) -> float:
+        """Returns the sum of the weights."""
         return self._weights
 
     def GetW2(self) -> float:
+        """Returns the sum of the squared weights."""
         return self._squared_weights
 
     def GetMean(self) -> float:
+        """Returns the weighted mean, or 0 if the sum of weights is not positive."""
         return self._sum / self._weights if self._weights > 0 else 0.0
 
     def GetMeanErr(self) -> float:
+        """Returns the standard error of the mean, from the effective number of values."""
         return (
             _root(self.GetVar() / self.GetNeff()) if self._weights > 0 and self.GetNeff() else 0.0
         )
 
     def GetM2(self) -> float:
+        """Returns the weighted sum of squared deviations from the mean."""
         return self._squared_deviations
 
     def GetVar(self) -> float:
+        """Returns the sample variance. As in ROOT, it is -1 if there are no values."""
         if self._weights <= 0:
             return -1.0
         count = self._count
         return self._squared_deviations / self._weights * count / (count - 1) if count > 1 else 0.0
 
     def GetRMS(self) -> float:
+        """Returns the standard deviation. As in ROOT, it is -1 unless the variance is positive."""
         return math.sqrt(variance) if (variance := self.GetVar()) > 0 else -1.0
 
     def GetMin(self) -> float:
+        """Returns the lowest value."""
         return self._min
 
     def GetMax(self) -> float:
+        """Returns the highest value."""
         return self._max
 
     def Print(self) -> None:
+        """Prints the mean, its error, the RMS, the count and the extremes on one line."""
         print("OBJ: TStatistic\t ", repr(self).replace(",", " \t"), sep="\t ")
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""`std::string`, for scripts that need one which can change, such as a branch's buffer."""
+"""A stand-in for `std::string`."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from skirret._common.public import Public
 
 
 class String(Public):
+    """A mutable string with the methods of `std::string`, as a branch's buffer needs."""
+
     def __init__(self) -> None:
         self._text = ""
 
@@ -17,21 +19,24 @@ class String(Public):
         return "std::string"
 
     def assign(self, text: str | String) -> String:
+        """Replaces the text, and returns this string."""
         self._text = _text_of(text)
         return self
 
     def append(self, text: str | String) -> String:
+        """Appends text, and returns this string."""
         self._text += _text_of(text)
         return self
 
     def replace(self, start: int, count: int, text: str | String) -> String:
-        """Puts `text` in place of so many characters."""
+        """Replaces `count` characters from `start` with `text`, and returns this string."""
         return self.assign(self._text[:start] + _text_of(text) + self._text[start:][:count])
 
     def clear(self) -> None:
         self._text = ""
 
     def size(self) -> int:
+        """Returns the length in bytes of UTF-8, as C++ counts it."""
         return len(self._text.encode(errors="surrogateescape"))
 
     def empty(self) -> bool:
@@ -40,7 +45,9 @@ class String(Public):
     def __str__(self) -> str:
         return self._text
 
-    length, __len__, __iadd__ = size, size, append
+    length = size
+    __len__ = size
+    __iadd__ = append
     c_str = data = __str__
 
     def __bool__(self) -> bool:
@@ -56,11 +63,11 @@ class String(Public):
         return repr(self._text)
 
     def _argument(self) -> Any:
-        """C++ gets a copy."""
+        """Returns the string as an argument for C++, which receives a copy."""
         from skirret._cpp.arguments import argument_of
 
         return argument_of(self._text)
 
 
-def _text_of(given: str | String) -> str:
-    return str(given) if isinstance(given, str | String) else require_text(given, "a string's text")
+def _text_of(text: str | String) -> str:
+    return str(text) if isinstance(text, str | String) else require_text(text, "a string's text")

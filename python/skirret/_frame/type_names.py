@@ -1,4 +1,4 @@
-"""The C++ types that scripts put in brackets, as in `df.Max["int"]("n")`."""
+"""Parses the C++ types that scripts put in brackets, as in `df.Max["int"]("n")`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _SHORT_ITEMS = {
     **{"B": "bool", "C": "char", "D": "double", "F": "float", "I": "int", "L": "long"},
     **{"LL": "long long", "U": "unsigned", "UL": "unsigned long", "ULL": "unsigned long long"},
 }
-# By the names that the core and NumPy have for them.
+# A regex for the C++ spellings of each type, by its name in the core and in NumPy.
 _SPELLINGS = {
     "bool": "Bool_t",
     "int8": "(signed )?char|Char_t",
@@ -34,14 +34,14 @@ _LARGEST_FLOAT = 3.4028234663852886e38
 
 
 class CppType(NamedTuple):
-    """How many levels of lists it has, and what is inside them: a number's name, or "text"."""
+    """A number or a string inside `depth` levels of lists. `inside` is a dtype, or "text"."""
 
     depth: int
     inside: str
 
     @classmethod
     def parse(cls, name: str) -> CppType | None:
-        """None for a class, and for a name that is no type."""
+        """Parses a C++ type. Returns None for a class, and for a name that is no type."""
         name = " ".join(name.split())
         if listed := _LIST.fullmatch(name) or _SHORT_LIST.fullmatch(name):
             items = cls.parse(_SHORT_ITEMS.get(listed[1], listed[1]))
@@ -57,7 +57,7 @@ class CppType(NamedTuple):
 
     @property
     def limits(self) -> tuple[float, float]:
-        """Its lowest and highest value. It must hold numbers."""
+        """The lowest and the highest value of an item, which must be a number."""
         if self.inside == "bool":
             return False, True
         if not self.is_integer:
@@ -67,7 +67,7 @@ class CppType(NamedTuple):
         return (0, count - 1) if self.inside[0] == "u" else (-count // 2, count // 2 - 1)
 
     def holds(self, other: CppType) -> bool:
-        """Whether its items can stand for those of `other`."""
+        """Returns whether this type's items are of a kind that can represent those of `other`."""
         if not {self.inside, other.inside} <= _SPELLINGS.keys() - {"text"}:
             return self.inside == other.inside
         if self.is_integer:
@@ -75,7 +75,7 @@ class CppType(NamedTuple):
         return self.limits[1] >= other.limits[1]
 
     def holds_exactly(self, other: CppType) -> bool:
-        """Whether every value of `other` is one of its own."""
+        """Returns whether this type has the depth of `other`, and room for each of its values."""
         if self.depth != other.depth or not self.holds(other):
             return False
         return not self.is_integer or all(
@@ -83,7 +83,7 @@ class CppType(NamedTuple):
         )
 
     def converted(self, value: float, what: str) -> float:
-        """`value` as one of its items. An integer that does not fit is an error."""
+        """Converts a number to the items' type. An integer that does not fit is an error."""
         lowest, highest = self.limits
         if self.inside == "bool":
             return bool(value)

@@ -1,4 +1,4 @@
-"""A result under each of the variations that change it."""
+"""`VariationsFor` and `RunGraphs`: the functions that take booked results."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from skirret._classes.base import TNamed
 from skirret._common.errors import ArgumentTypeError, Error, UnknownKeyError
 from skirret._common.public import Explaining, Public
-from skirret._frame.recipe import Recipe
+from skirret._frame.booking import Booking
 from skirret._frame.result import Result, compute
 from skirret._frame.vector import Vector
 
@@ -19,7 +19,12 @@ _NOMINAL = "nominal"
 
 
 def VariationsFor(result: Result[T]) -> Variations[T]:
-    """Book a result again for each variation that changes it. All are computed in one pass."""
+    """Books a result again for each variation that affects it. All are computed in one pass.
+
+    >>> df = skirret.RDataFrame({"x": [1.0, 2.0]}).Vary("x", "ROOT::RVecD{x - 1, x + 1}", 2)
+    >>> dict(ROOT.RDF.Experimental.VariationsFor(df.Sum("x")))
+    {'nominal': 3.0, 'x:0': 1.0, 'x:1': 5.0}
+    """
     if not isinstance(result, Result):
         raise ArgumentTypeError(f"VariationsFor takes a booked result, not {type(result).__name__}")
     if result._recipe().snapshot is not None:
@@ -28,33 +33,44 @@ def VariationsFor(result: Result[T]) -> Variations[T]:
 
 
 class _ExplainingMapping(Explaining, ABCMeta):
-    pass
+    """The metaclass of a class that is both a `Mapping` and `Public`."""
 
 
 class Variations(Mapping[str, T], Public, metaclass=_ExplainingMapping):
-    """By the keys `"nominal"` and `"name:tag"`. Asking for a value runs the event loop.
+    """A result's values under `"nominal"` and each `"name:tag"`, like ROOT's `RResultMap`.
 
-    As in ROOT, the nominal value is the very object that the result holds.
+    Asking for a value runs the event loop. As in ROOT, the nominal value is the very object that
+    the result holds.
+
+    >>> df = skirret.RDataFrame({"x": [1.0, 2.0]})
+    >>> varied = df.Vary("x", "ROOT::RVecD{x / 2, x * 2}", ["down", "up"], "scale")
+    >>> sums = ROOT.RDF.Experimental.VariationsFor(varied.Sum("x"))
+    >>> sums.GetKeys(), sums["scale:up"]
+    (['nominal', 'scale:down', 'scale:up'], 6.0)
     """
 
     def __init__(self, nominal: Result[T]) -> None:
-        # A cut flow keeps the filters that it has by now, since the keys are settled.
-        recipe, graph = nominal._recipe(), nominal._loop.graph
-        steps = (each for action in recipe.actions for each in graph.variations_of(action))
+        # The booking is fixed now, with the keys, so a cut flow gains no later filters.
+        booking = nominal._recipe()
+        graph = nominal._loop.graph
+        steps = (step for action in booking.actions for step in graph.variations_of(action))
         named = {f"{name}:{tag}": (name, tag) for name, tags, _ in steps for tag in tags}
         self._variations = dict(sorted(named.items()))
-        self._nominal, keys = nominal, list(self._variations)
+        self._nominal = nominal
+        keys = list(self._variations)
 
         def by_key(*outcomes: Any) -> dict[str, Any]:
             return {key: outcomes[idx :: len(keys)] for idx, key in enumerate(keys)}
 
-        varied = Recipe(
-            recipe.actions, by_key, variations=list(self._variations.values()), fold=recipe.fold
+        varied = Booking(
+            booking.actions, by_key, variations=list(self._variations.values()), fold=booking.fold
         )
         self._outcomes = nominal._loop.book(nominal._frame, lambda: varied)
-        self._finish, self._values = recipe.finish, dict[str, T]()
+        self._finish = booking.finish
+        self._values = dict[str, T]()
 
     def GetKeys(self) -> Vector:
+        """Returns `"nominal"` and then the sorted variations, without running the event loop."""
         return Vector(self)
 
     def __getitem__(self, key: str) -> T:
@@ -87,17 +103,26 @@ class Variations(Mapping[str, T], Public, metaclass=_ExplainingMapping):
 
 
 def RunGraphs(results: Any) -> int:
-    """Compute results of any frames, each frame's in one pass. It gives the number of passes."""
+    """Computes results of several frames concurrently, and returns the number of event loops run.
+
+    Local frames over the same files share one read where they can.
+
+    >>> counts = [skirret.RDataFrame(size).Count() for size in (10, 20)]
+    >>> ROOT.RDF.RunGraphs(counts)
+    2
+    >>> [count.GetValue() for count in counts]
+    [10, 20]
+    """
     listed = [
-        part
-        for each in results
-        for part in ([each._outcomes, each._nominal] if isinstance(each, Variations) else [each])
+        result
+        for item in results
+        for result in ([item._outcomes, item._nominal] if isinstance(item, Variations) else [item])
     ]
-    if odd := [each for each in listed if not isinstance(each, Result)]:
-        raise ArgumentTypeError(f"RunGraphs takes booked results, not {type(odd[0]).__name__}")
+    if invalid := [result for result in listed if not isinstance(result, Result)]:
+        raise ArgumentTypeError(f"RunGraphs takes booked results, not {type(invalid[0]).__name__}")
     passes = 0
     # After an error, a frame's other results each take a pass of their own.
-    while wanted := {each._loop: each for each in listed if not each.IsReady()}:
-        compute(wanted.values())
-        passes += len(wanted)
+    while pending := {result._loop: result for result in listed if not result.IsReady()}:
+        compute(pending.values())
+        passes += len(pending)
     return passes

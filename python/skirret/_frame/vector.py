@@ -1,4 +1,4 @@
-"""`std::vector`, as far as scripts use it."""
+"""A stand-in for `std::vector`, as far as scripts use it."""
 
 from __future__ import annotations
 
@@ -16,35 +16,49 @@ if TYPE_CHECKING:
 
 
 class Items(Named):
-    """The methods by which C++ reads a `std::vector`, for any sequence."""
+    """A mixin that gives any sequence the read-only methods of `std::vector`."""
 
     __slots__ = ()
 
     def size(self: Any) -> int:
+        """Returns the number of items, as `len` does."""
         return len(self)
 
     def empty(self: Any) -> bool:
+        """Returns whether there are no items."""
         return not len(self)
 
     def at(self: Any, idx: int) -> Any:
+        """Returns the item at `idx`. Unlike in Python, a negative index is an error."""
         if not 0 <= idx < len(self):
             raise ArgumentTypeError(f"a vector of {len(self)} items has none at {idx}")
         return self[idx]
 
     def front(self) -> Any:
+        """Returns the first item. An empty vector is an error."""
         return self.at(0)
 
     def back(self) -> Any:
+        """Returns the last item. An empty vector is an error."""
         return self.at(self.size() - 1)
 
 
 class Vector(list[Any], Items):
-    # What its items are converted to, if they are numbers or strings.
+    """A `list` that also has the methods of `std::vector`, which ROOT returns in its place.
+
+    >>> values = ROOT.std.vector["int"]()
+    >>> values.push_back(3)
+    >>> values.resize(3)
+    >>> values, values.size()
+    ([3, 0, 0], 3)
+    """
+
+    # The type to which new items are converted, if they are numbers or strings.
     _item_type: CppType | None = None
-    # What C++ calls its items if they are integers of 64 bits.
+    # The C++ name of the items' type, if they are 64-bit integers.
     _long = "long long"
     _reserved = 0
-    # Whether a branch is filled from it.
+    # Whether a TTree's branch is filled from this vector.
     _is_buffer = False
 
     @classmethod
@@ -55,9 +69,10 @@ class Vector(list[Any], Items):
     def _of_type(
         cls, item_type: CppType, items: Any = (), *value: object, long: str = "long"
     ) -> Vector:
-        """From some items, or from their number and perhaps their value."""
+        """Builds a vector as C++ does: from some items, or from a count and an optional value."""
         vector = cls()
-        vector._item_type, vector._long = item_type, long
+        vector._item_type = item_type
+        vector._long = long
         if isinstance(items, int):
             empty = "" if item_type.inside == "text" else 0
             items = [*value, empty][:1] * items
@@ -72,20 +87,23 @@ class Vector(list[Any], Items):
         return vector
 
     def push_back(self, item: Any) -> None:
+        """Appends an item, converted to the vector's type."""
         self.append(converter(self._item_type)(item))
 
     emplace_back = push_back
 
     def pop_back(self) -> None:
+        """Removes the last item. An empty vector is an error."""
         self.back()
         self.pop()
 
     def assign(self, count: int, item: Any) -> None:
+        """Replaces the contents with `count` copies of `item`."""
         self.clear()
         self.resize(count, item)
 
     def resize(self, count: int, *item: Any) -> None:
-        """New items are `item`, or else zero or empty."""
+        """Truncates or pads to `count` items. New items are `item`, or else zero or empty."""
         if require_integer(count, "a size") < 0:
             raise ArgumentTypeError(f"a vector cannot have {count} items")
         empty = "" if self._item_type and self._item_type.inside == "text" else 0
@@ -94,39 +112,47 @@ class Vector(list[Any], Items):
         self.extend([converter(self._item_type)(filler)] * (count - len(self)))
 
     def reserve(self, count: int) -> None:
-        """A list makes room by itself, so this only raises what `capacity` gives."""
+        """Raises what `capacity` returns. It allocates nothing, since a list grows by itself."""
         self._reserved = max(self._reserved, require_integer(count, "a capacity"))
 
     def capacity(self) -> int:
+        """Returns the size, or what was reserved if that is more."""
         return max(self._reserved, len(self))
 
     def data(self) -> list[Any]:
+        """Returns the vector itself, in place of C++'s pointer."""
         return self
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         import numpy as np
 
-        own = self._item_type and self._item_type.inside
-        own = None if own == "text" else own
+        item_dtype = self._item_type and self._item_type.inside
+        item_dtype = None if item_dtype == "text" else item_dtype
         if self._is_buffer:
-            return array_of_branch(list(self), own, dtype, copy)
-        return np.array(list(self), dtype or own)
+            return array_of_branch(list(self), item_dtype, dtype, copy)
+        return np.array(list(self), dtype or item_dtype)
 
 
-def array_of_branch(items: Any, own: str | None, dtype: Any, copy: bool | None) -> NDArray[Any]:
-    """A copy of items whose type is `own`. Where PyROOT would share their memory it is read-only,
-    since a change would not reach the branch.
+def array_of_branch(
+    items: Any, item_dtype: str | None, dtype: Any, copy: bool | None
+) -> NDArray[Any]:
+    """Copies a branch's items to an array, which is read-only where PyROOT would share memory.
+
+    A change to the copy would not reach the branch, so it must not pass silently.
     """
     import numpy as np
 
-    numbers = np.array(items, dtype or own)
-    numbers.flags.writeable = bool(copy) or own is None or numbers.dtype != own
+    numbers = np.array(items, dtype or item_dtype)
+    numbers.flags.writeable = bool(copy) or item_dtype is None or numbers.dtype != item_dtype
     return numbers
 
 
 @functools.cache
 def converter(ty: CppType | None) -> Callable[[Any], Any]:
-    """Makes an item of a vector from a value. Scripts call it for each item of each event."""
+    """Returns a function that converts a value to an item of type `ty`.
+
+    Scripts call it for each item of each event, so the dispatch on the type is done once, here.
+    """
     match ty:
         case None:
             return lambda item: item

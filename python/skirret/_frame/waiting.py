@@ -1,4 +1,7 @@
-"""Lets the runs of several frames go on together, here and on clusters, behind one progress bar."""
+"""Drives the runs of several frames together, locally and on clusters, with one progress bar.
+
+Each run is a generator, so that one thread can drive them all.
+"""
 
 from __future__ import annotations
 
@@ -11,21 +14,24 @@ from typing import Any, NamedTuple, TypeVar
 from skirret import _core
 from skirret._common import code_lock, config
 from skirret._common.progress import ProgressBar
-from skirret._frame.folds import Stream
+from skirret._frame.folds import RunningFold
 from skirret._write.snapshot import TableOutput
 
 T = TypeVar("T")
 
 
 class Outputs(NamedTuple):
-    """What takes a run's rows as they come. The core reads these by name."""
+    """The consumers of a run's rows: tables and folds. The core reads the fields by name."""
 
     tables: Sequence[TableOutput] = ()
-    streams: Sequence[Stream] = ()
+    streams: Sequence[RunningFold] = ()
 
 
 class Watch(NamedTuple):
-    """See `Watch` in the core, which reads these by name."""
+    """A request for partial values: `show` gets those of some actions at every period of entries.
+
+    The core reads the fields by name.
+    """
 
     periods: list[int]
     action_idxs: list[int]
@@ -33,22 +39,24 @@ class Watch(NamedTuple):
 
 
 class Job(NamedTuple):
-    """A plan to run on this machine's threads. The core reads these by name."""
+    """A plan to run on this machine's threads. The core reads the fields by name."""
 
     plan: _core.Plan
     dataset: _core.Dataset
     outputs: Outputs = Outputs()
-    # Whether users' own code is known to remember anything from one entry to the next.
+    # Whether users' own code is known to keep state from one entry to the next.
     has_state: bool = False
     # Jobs with the same number read the same data in the same way.
     input_id: int | None = None
-    # For one of a cluster's tasks: how far the Ranges have come, and the files known to be bad.
+    # For a cluster's task: the entries that each `Range` has seen, and the files known to be bad.
     counts: Mapping[int, int] = {}
     skipped: Mapping[int, str] = {}
     watch: Watch | None = None
 
-    def run(self, settings: config.RunSettings, report: Report = lambda *_: None) -> _core.Ran:
-        """Runs it by itself."""
+    def run(
+        self, settings: config.RunSettings, report: ProgressCallback = lambda *_: None
+    ) -> _core.Ran:
+        """Runs this job alone, without a progress bar, and raises any error."""
         (outcome,) = _core.run([self], settings, report)
         if isinstance(outcome, BaseException):
             raise outcome
@@ -56,43 +64,44 @@ class Job(NamedTuple):
         return outcome
 
 
-# A frame's run. It yields a job and is sent what that gives, or yields None to wait for a cluster.
-Waiting = Generator[Job | None, Any, T]
+# A frame's run. It yields a job and is sent its outcome, or yields None to wait for a cluster.
+RunGenerator = Generator[Job | None, Any, T]
 # Called with the entries so far, and the fraction of the run.
-Report = Callable[[int, float], None]
+ProgressCallback = Callable[[int, float], None]
 
 _LONGEST_SLEEP = 0.1
-_own = threading.local()
+_thread_state = threading.local()
 
 
 class _Cancelled(BaseException):
-    """Ends a run because another has failed."""
+    """Ends a run because another has failed, or after Ctrl-C."""
 
 
 def _wake() -> threading.Event:
-    return vars(_own).setdefault("wake", threading.Event())  # type: ignore[no-any-return]
+    """Returns this thread's event, which a finished task sets to end its sleep."""
+    return vars(_thread_state).setdefault("wake", threading.Event())  # type: ignore[no-any-return]
 
 
-def watch(future: Any, note: Callable[[Any], object] = id) -> Any:
-    """Ends this thread's sleep once the future is done, and has been given to `note`."""
+def wake_when_done(future: Any, on_done: Callable[[Any], object] = id) -> Any:
+    """Makes a future wake this thread when it is done, after a call of `on_done`. Returns it."""
     wake = _wake()
 
     def tell(done: object) -> None:
-        note(done)
+        on_done(done)
         wake.set()
 
     future.add_done_callback(tell)
     return future
 
 
-def finish(
-    starts: Sequence[Callable[[Report], Waiting[None]]],
+def run_all(
+    starts: Sequence[Callable[[ProgressCallback], RunGenerator[None]]],
     shows_progress: bool,
     check: Callable[[], None] = lambda: None,
 ) -> None:
-    """Takes the runs to their ends. An error, or Ctrl-C, is raised once all have stopped.
+    """Starts the runs and drives them to the end. An error or Ctrl-C is raised once all stop.
 
-    `check` is called now and then, and may end them by raising.
+    `check` is called with each report of progress, and may end the runs by raising.
     """
     progress = [(0, 0.0)] * len(starts)
 
@@ -115,8 +124,10 @@ def finish(
             raise
 
 
-def _step(running: dict[int, Waiting[None]], report: Callable[[int, int, float], None]) -> None:
-    """Lets each run do what it can, and removes those that end."""
+def _step(
+    running: dict[int, RunGenerator[None]], report: Callable[[int, int, float], None]
+) -> None:
+    """Advances each run once, running their local jobs together, and removes those that end."""
 
     def resume(idx: int, outcome: object) -> Job | None:
         run = running[idx]
@@ -135,7 +146,7 @@ def _step(running: dict[int, Waiting[None]], report: Callable[[int, int, float],
     takes_turns = settings.keeps_order and any(job.has_state for job in jobs.values())
     with code_lock.turn() if takes_turns else nullcontext():
         outcomes = _core.run(list(jobs.values()), settings, partial(report, min(jobs)))
-    # Results come before any error, since code with state cannot compute them again.
+    # Results are delivered before any error, since stateful code cannot compute them again.
     errors = []
     for kind in (_core.Ran, BaseException):
         for idx, outcome in zip(jobs, outcomes, strict=True):
@@ -148,8 +159,8 @@ def _step(running: dict[int, Waiting[None]], report: Callable[[int, int, float],
         raise errors[0]
 
 
-def _cancel(runs: list[Waiting[None]]) -> None:
-    """Tells the runs to stop, and waits until their tasks have."""
+def _cancel(runs: list[RunGenerator[None]]) -> None:
+    """Cancels the runs, and waits until their tasks have stopped."""
 
     def goes_on(step: Callable[[], object]) -> bool:
         with suppress(_Cancelled, Exception):

@@ -1,1 +1,4 @@
-"""Reads files and tables into arrays, without a frame."""
+"""Reads files and tables into arrays, without a frame.
+
+Read `files.py` first, which has `skirret.open`, and then `table.py`.
+"""

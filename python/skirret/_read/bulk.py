@@ -1,4 +1,4 @@
-"""Checks the buffers of `read_bulk`, which the core then writes to by their addresses."""
+"""Validates the buffers of `Column.read_bulk`, which the core then writes to by address."""
 
 from ctypes import addressof, c_char
 
@@ -12,29 +12,34 @@ _BYTE_FORMATS = {"B", "b", "c"}
 
 
 class BulkReader(Public):
+    """Reads one column's pages into buffers that the caller owns."""
+
     def __init__(self, core: _core.Bulk) -> None:
         self._core = core
         self._dtype = core.dtype
         self._format = None if core.dtype is None else np.dtype(core.dtype).char
 
     def read(self, entry: int, out: object, counts: object, serialized: bool) -> tuple[int, int]:
+        """Implements `Column.read_bulk`. The core's memory safety rests on these checks."""
         if not 0 <= (entry := require_integer(entry, "an entry")) < 2**63:
             raise Error(f"entry {entry} is out of range")
         # The views keep the buffers from being freed or resized until the call returns.
         with _view(out, "out") as values:
             if not (serialized or values.format == self._format or self._suits(values)):
-                found = getattr(out, "dtype", values.format)
-                raise ArgumentTypeError(f"out must hold {self._dtype} or bytes, not {found}")
+                item_type = getattr(out, "dtype", values.format)
+                raise ArgumentTypeError(f"out must hold {self._dtype} or bytes, not {item_type}")
             region = _region(values)
             if counts is None:
                 return self._core.read(entry, region, None, bool(serialized))
             with _view(counts, "counts") as lengths:
                 if lengths.format not in {"i", "I", "l", "L", "q", "Q"}:
                     raise ArgumentTypeError("counts must hold integers of 32 or 64 bits")
-                other = _region(lengths)
-                if max(region[0], other[0]) < min(sum(region), sum(other)):
+                counts_region = _region(lengths)
+                if max(region[0], counts_region[0]) < min(sum(region), sum(counts_region)):
                     raise Error("out and counts must not overlap")
-                return self._core.read(entry, region, (other, lengths.itemsize), bool(serialized))
+                return self._core.read(
+                    entry, region, (counts_region, lengths.itemsize), bool(serialized)
+                )
 
     def _suits(self, values: memoryview) -> bool:
         # For a column that cannot be read in bulk, the core gives the better message.
@@ -54,4 +59,5 @@ def _view(buffer: object, name: str) -> memoryview:
 
 
 def _region(view: memoryview) -> tuple[int, int]:
+    """Returns a buffer's address and its length in bytes."""
     return (addressof(c_char.from_buffer(view)) if view.nbytes else 0), view.nbytes

@@ -1,4 +1,4 @@
-"""Open files and their directories."""
+"""`skirret.open`, and the files and directories that it returns."""
 
 from __future__ import annotations
 
@@ -18,16 +18,23 @@ from skirret._remote.cache import CacheChoice
 def open(
     path: locations.FileName, *, cache: CacheChoice = None, storage_options: StorageOptions = None
 ) -> File:
-    """Open a ROOT file for reading, by its path or URL. `cache` keeps the columns that are read.
+    """Opens a ROOT file for reading, by its path or URL.
+
+    `cache` is a `Cache`, or its directory, that keeps the columns which are read. By default it is
+    `$SKIRRET_CACHE`, and False means none. `storage_options` holds the credentials, `timeout` and
+    `retries` for a URL.
 
     >>> with skirret.open("examples/data/dimuon.root") as file:
     ...     muons = file["Events"].arrays("Muon_*")
+    >>> muons.fields
+    ['Muon_pt', 'Muon_eta', 'Muon_phi', 'Muon_mass', 'Muon_charge']
     """
     location = locations.one(path)
     return open_through(location, Access([location], cache, storage_options))
 
 
 def open_through(location: locations.Location, access: Access) -> File:
+    """Opens a file with an existing `Access`, sharing its connections and its cache."""
     with access.reading():
         file = _core.File(location, access.core)
     if problem := file.warning():
@@ -36,21 +43,44 @@ def open_through(location: locations.Location, access: Access) -> File:
 
 
 class Directory(Public):
-    """Objects by their paths. Of several cycles of one name, it has the latest."""
+    """A directory of a ROOT file, which maps paths to objects. Only the latest cycles are seen.
+
+    >>> skirret.write("nested.root", {"run1/Events": {"x": [1, 2, 3]}})
+    >>> directory = skirret.open("nested.root")["run1"]
+    >>> "Events" in directory
+    True
+    >>> directory["Events"]
+    <Table "run1/Events": 3 entries, 1 columns>
+    """
 
     def __init__(self, file: _core.File, prefix: str, access: Access) -> None:
-        self._file, self._prefix, self._access = file, prefix, access
+        self._file = file
+        self._prefix = prefix
+        self._access = access
 
     def keys(self) -> list[str]:
-        """The paths of all the objects, those in sub-directories too."""
+        """Returns the paths of all objects, including those in subdirectories.
+
+        >>> skirret.write("nested.root", {"run1/Events": {"x": [1, 2, 3]}})
+        >>> skirret.open("nested.root").keys()
+        ['run1', 'run1/Events']
+        """
         return [path for path, _ in self._objects()]
 
     def tables(self) -> list[str]:
-        """The paths of the TTrees and RNTuples."""
+        """Returns the paths of the TTrees and RNTuples, including those in subdirectories.
+
+        >>> skirret.open("examples/data/dimuon.root").tables()
+        ['Events']
+        """
         return [path for path, kind in self._objects() if kind == "table"]
 
     def __getitem__(self, path: str) -> Any:
-        """A table, a directory, or an object such as a histogram."""
+        """Returns the `Table`, `Directory` or other object, such as a histogram, at a path.
+
+        >>> skirret.open("examples/data/dimuon.root")["Events"]
+        <Table "Events": 13000 entries, 6 columns>
+        """
         path = self._path_of(path)
         match self._file.kind(path):
             case "table":
@@ -80,19 +110,33 @@ class Directory(Public):
         return self._prefix + require_text(name, "the name of an object").strip("/")
 
     def _objects(self) -> list[tuple[str, str]]:
-        objects, prefix = self._file.objects(), self._prefix
+        """Returns the relative path and the kind of each object below this directory."""
+        objects = self._file.objects()
+        prefix = self._prefix
         return [(path[len(prefix) :], kind) for path, _, kind in objects if path.startswith(prefix)]
 
 
 class File(Directory):
-    """The top directory. The file stays open until `close`, or until nothing refers to it."""
+    """An open ROOT file, as its top directory. It stays open until `close`, or until unused.
+
+    >>> with skirret.open("examples/data/dimuon.root") as file:
+    ...     print(file.keys(), file["Events"].num_entries)
+    ['Events'] 13000
+    """
 
     def __init__(self, file: _core.File, name: str, access: Access) -> None:
         super().__init__(file, "", access)
         self._name = name
 
     def close(self) -> None:
-        """Arrays and histograms that were read stay valid."""
+        """Closes the file. Arrays and histograms that were read from it stay valid.
+
+        >>> file = skirret.open("examples/data/dimuon.root")
+        >>> counts = file["Events"]["nMuon"].array()
+        >>> file.close()
+        >>> counts[:3].tolist()
+        [2, 2, 5]
+        """
         self._file.close()
         self._access.settle()
 

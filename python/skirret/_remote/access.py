@@ -1,4 +1,4 @@
-"""How one frame, or one open file, reaches its data."""
+"""The connection between a frame or an open file and its data."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ StorageOptions = Mapping[str, Any] | None
 
 
 class Access:
+    """The credentials, connections, cache and byte counts with which some files are read."""
+
     has_warned = False
 
     def __init__(
@@ -32,27 +34,27 @@ class Access:
         self.cache = chosen = caches.chosen(cache)
         self.pushdown = pushdown
         places = [*files, *([chosen._location] if chosen else [])]
-        schemes = {each.partition(":")[0] for each in places if isinstance(each, str)}
+        schemes = {place.partition(":")[0] for place in places if isinstance(place, str)}
         if "daos" in schemes:
-            # Or else the library would log among our results, and spin while it waits.
+            # Otherwise libdaos would log to standard output, and spin while it waits.
             os.environ.setdefault("D_LOG_FILE", os.devnull)
             os.environ.setdefault("D_POLL_TIMEOUT", "1000")
-        found = credentials.find(options, schemes)
-        self.timeout = found.timeout
+        server_credentials = credentials.find(options, schemes)
+        self.timeout = server_credentials.timeout
 
         def open_xrootd(url: str) -> object:
             from skirret._remote.xrootd import XRootDFile
 
-            return XRootDFile(url, found.timeout)
+            return XRootDFile(url, server_credentials.timeout)
 
         settings = chosen._settings() if chosen else None
-        self.core = _core.Access(found, settings, open_xrootd, pushdown)
+        self.core = _core.Access(server_credentials, settings, open_xrootd, pushdown)
         if chosen or any("root" in scheme for scheme in schemes):
             _UNFINISHED.add(self)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """What is read in the block is in the cache when it ends."""
+        """Wraps a block of reads, and at its end waits until they are in the cache."""
         try:
             yield
         except Exception:
@@ -61,11 +63,13 @@ class Access:
         self.settle()
 
     def settle(self) -> None:
+        """Waits for pending writes to the cache, and warns of any problems."""
         for problem in dict.fromkeys(self.core.settle()):
             self.has_warned = True
             warn(problem)
 
     def totals(self) -> dict[str, int]:
+        """Returns the counts of requests and bytes so far, by the names of `Statistics`."""
         return dict(json.loads(self.core.totals()))
 
 
@@ -74,7 +78,10 @@ _UNFINISHED: weakref.WeakSet[Access] = weakref.WeakSet()
 
 @atexit.register
 def _finish() -> None:
-    """Streams leave writing behind, and a thread that called Python as it shuts down would hang."""
+    """Waits for background work at exit, since a thread that called Python later would hang.
+
+    An Arrow stream can leave writes to the cache pending.
+    """
     for access in list(_UNFINISHED):
         access.core.wait()
         access.core.settle()

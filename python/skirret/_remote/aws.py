@@ -1,4 +1,4 @@
-"""S3's keys, region and endpoint. Beyond options and variables, botocore finds them."""
+"""Finds S3's keys, region and endpoint: in options and variables, or else through botocore."""
 
 from __future__ import annotations
 
@@ -27,7 +27,8 @@ _SIGNS_OF_KEYS = (
 
 
 def keys(options: Options) -> Keys | None:
-    # Those of two sources do not fit together.
+    """Returns the access key, its secret and any session token. None means anonymous access."""
+    # Keys from two sources would not match, so any key among the options hides all the variables.
     is_given = any(name in options for name in _VARIABLES)
     key, secret, token = (
         setting(options, name, *[variable] * (not is_given))
@@ -43,18 +44,19 @@ def keys(options: Options) -> Keys | None:
     with _session() as session:
         if not asks_instance:
             session.get_component("credential_provider").remove("iam-role")
-        found = session.get_credentials()
-        if found is None and asks_instance:
+        credentials = session.get_credentials()
+        if credentials is None and asks_instance:
             raise Error("the instance's metadata service gave no keys")
-        frozen = found and found.get_frozen_credentials()
+        frozen = credentials and credentials.get_frozen_credentials()
         return frozen and (frozen.access_key, frozen.secret_key, frozen.token or None)
 
 
 def endpoint_and_region(options: Options) -> tuple[str | None, str]:
+    """Returns the endpoint, which is None for AWS itself, and the region."""
     endpoint = setting(options, "endpoint", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
     region = setting(options, "region", "AWS_REGION", "AWS_DEFAULT_REGION")
     has_keys = "access_key" in options or os.getenv("AWS_ACCESS_KEY_ID")
-    # A server names the right region itself, so those who have keys and an endpoint need no file.
+    # A server corrects a wrong region, so with keys and an endpoint no profile is needed.
     if not (endpoint and (region or has_keys)) and _has_files() and find_spec("botocore"):
         with _session() as session:
             profile = session.get_scoped_config()
@@ -65,13 +67,13 @@ def endpoint_and_region(options: Options) -> tuple[str | None, str]:
 
 def _has_files() -> bool:
     return any(
-        Path(os.getenv(name) or usual).expanduser().is_file() for name, usual in _FILES.items()
+        Path(os.getenv(name) or default).expanduser().is_file() for name, default in _FILES.items()
     )
 
 
 @contextmanager
 def _session() -> Iterator[Any]:
-    """A new one reads the files anew."""
+    """Yields a new botocore session, which rereads AWS's files, and translates its errors."""
     try:
         from botocore.exceptions import BotoCoreError, ClientError
         from botocore.session import Session

@@ -1,4 +1,4 @@
-"""The settings of a cache."""
+"""`skirret.Cache`: the settings of a cache, which the core implements."""
 
 from __future__ import annotations
 
@@ -12,22 +12,31 @@ from skirret._common.public import Public
 
 
 class CacheSettings(NamedTuple):
-    """The core reads these by name."""
+    """A cache's settings in the core's terms. It reads the fields by name."""
 
     location: locations.Location
     max_size: int | None
     revalidates: bool
     recoding: str
-    # Names the engine, and the system's library whose mathematics it uses.
+    # Identifies the core's build and the C library, on whose mathematics results depend.
     build: str
 
 
 class Cache(Public):
-    """A directory, or an `s3://` or `daos://` URL, which keeps columns, skims and results.
+    """A place that keeps columns, skims and results, so that later runs need not redo them.
 
-    Beyond `max_size`, such as `"50 GB"`, what saves least is evicted. Columns are recoded where
-    that pays. `recode` has all of them kept in a form that is `"fast"` to read, or `"small"`, or
-    with False none. Without `revalidate`, the origin is not asked whether a file has changed.
+    - `url` is a directory, or an `s3://` or `daos://` URL.
+    - `max_size`, such as `"50 GB"`, is the size beyond which what saves least is evicted.
+    - `recode` stores all columns in a form that is `"fast"` to read or `"small"`, or with False as
+      they are. By default they are recoded where that pays.
+    - `revalidate=False` skips asking the origin whether a file has changed.
+
+    >>> cache = skirret.Cache("cache", max_size="1 GB")
+    >>> for _ in range(2):
+    ...     df = skirret.RDataFrame("Events", "examples/data/dimuon.root", cache=cache)
+    ...     print(df.Sum("nMuon").GetValue(), df.RunStats().results_reused)
+    26519.0 0
+    26519.0 1
     """
 
     __module__ = "skirret"
@@ -61,7 +70,7 @@ CacheChoice = Cache | locations.FileName | bool | None
 
 
 def chosen(cache: CacheChoice) -> Cache | None:
-    """None leaves it to `SKIRRET_CACHE`, and False or an empty name means no cache."""
+    """Resolves a `cache` argument. None defers to `SKIRRET_CACHE`; False or "" means no cache."""
     if cache is None:
         cache = os.environ.get("SKIRRET_CACHE", "").strip()
     if cache is True:
@@ -72,6 +81,7 @@ def chosen(cache: CacheChoice) -> Cache | None:
 
 
 def size_in_bytes(size: int | str) -> int:
+    """Parses a number of bytes, or a size such as "50 GB"."""
     problem = f'a size is a number of bytes, or one such as "50 GB"; not {size!r}'
     if not isinstance(size, str):
         parsed: float = require_integer(size, "a size")

@@ -1,4 +1,4 @@
-"""All that is needed to reach a server, from where the grid and AWS keep it."""
+"""Collects the credentials for servers, from options and from where the grid and AWS keep them."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ _GRID_AUTHORITIES = "/etc/grid-security/certificates"
 
 @dataclass
 class Credentials:
-    """The core reads these by name. It calls the methods when a server refuses a request."""
+    """Everything that is needed to reach a server. The core reads the fields by name.
+
+    It calls the methods for fresh credentials when a server refuses a request.
+    """
 
     options: Options = field(repr=False)
     is_for_network: bool
@@ -39,7 +42,7 @@ class Credentials:
     s3_keys: aws.Keys | None = field(default=None, repr=False)
 
     def token_for(self, host: str) -> tuple[str, bool] | None:
-        """The token as it is now, and whether it is meant for that host."""
+        """Returns the current bearer token and whether it is meant for `host`, or None."""
         token = tokens.find(self.options)
         return (token, tokens.is_for(host, token, self.token_hosts)) if token else None
 
@@ -48,31 +51,31 @@ class Credentials:
 
 
 def find(options: Options | None, schemes: set[str]) -> Credentials:
-    """Those that URLs of these schemes need. `options` go before the environment."""
+    """Finds the credentials for URLs of these schemes. `options` override the environment."""
     if not isinstance(options := {} if options is None else options, Mapping):
         raise ArgumentTypeError(f"storage_options is a dict, not a {type(options).__name__}")
     if unknown := [name for name in options if name not in _OPTIONS]:
         raise Error(f"storage_options has no {unknown[0]!r}, only {', '.join(_OPTIONS)}")
-    timeout, retries = (
-        options.get("timeout", 30.0),
-        require_integer(options.get("retries", 4), "retries"),
-    )
+    timeout = options.get("timeout", 30.0)
+    retries = require_integer(options.get("retries", 4), "retries")
     if not (isinstance(timeout, int | float) and 0 < timeout <= 1e6 and 0 <= retries <= 100):
         raise Error("the timeout is a positive number of seconds, and retries are from 0 to 100")
-    found = Credentials(dict(options), bool(schemes), timeout, retries)
+    credentials = Credentials(dict(options), bool(schemes), timeout, retries)
     if schemes & {*WEB_SCHEMES, "s3"}:
-        given = setting(options, "ca")
-        of_grid = os.environ.get("X509_CERT_DIR") or _GRID_AUTHORITIES
-        found.grid_authorities = (Path(given),) if given else _existing(of_grid)
-        found.other_authorities = () if given else _existing(os.environ.get("AWS_CA_BUNDLE"))
+        ca_option = setting(options, "ca")
+        grid_folder = os.environ.get("X509_CERT_DIR") or _GRID_AUTHORITIES
+        credentials.grid_authorities = (Path(ca_option),) if ca_option else _existing(grid_folder)
+        credentials.other_authorities = (
+            () if ca_option else _existing(os.environ.get("AWS_CA_BUNDLE"))
+        )
     if schemes & WEB_SCHEMES:
-        found.given_token = tokens.find(options) if "token" in options else None
-        found.token_hosts = tokens.listed_hosts(options)
-        found.certificate_and_key = _certificate(options)
+        credentials.given_token = tokens.find(options) if "token" in options else None
+        credentials.token_hosts = tokens.listed_hosts(options)
+        credentials.certificate_and_key = _certificate(options)
     if "s3" in schemes:
-        found.s3_endpoint, found.s3_region = aws.endpoint_and_region(options)
-        found.s3_keys = aws.keys(options)
-    return found
+        credentials.s3_endpoint, credentials.s3_region = aws.endpoint_and_region(options)
+        credentials.s3_keys = aws.keys(options)
+    return credentials
 
 
 def _existing(name: str | None) -> tuple[Path, ...]:
@@ -80,6 +83,7 @@ def _existing(name: str | None) -> tuple[Path, ...]:
 
 
 def _certificate(options: Options) -> tuple[Path, Path] | None:
+    """Returns the paths of the X.509 certificate and its key. A grid proxy is both."""
     if "cert" in options:
         certificate = setting(options, "cert")
         return (

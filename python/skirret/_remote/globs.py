@@ -1,4 +1,4 @@
-"""Patterns in the URLs of storage that can list its folders."""
+"""Expands globs in URLs, for the protocols that can list folders."""
 
 from __future__ import annotations
 
@@ -16,26 +16,27 @@ _PATTERN = re.compile(r"s3://[^/]+/.*[*?[]|(x?roots?|davs?)://[^/?]+/[^?]*[*[]",
 
 
 def expand(url: str, options: Options | None) -> list[str]:
-    """The sorted matches. A name that exists is taken literally."""
+    """Returns the sorted matches of a URL. A name that exists is taken literally."""
     if not _PATTERN.match(url):
         return [url]
-    storage, name = storage_of(url, options), _core.public_name(url)
+    storage = storage_of(url, options)
+    name = _core.public_name(url)
     folder, last, query = storage.split(url)
     *top, path = folder.split("/", 3)
     patterns = [*map(storage.unquote, path.split("/")[:-1]), last]
     try:
         if _exists(storage, url):
             return [url]
-        found = sorted({*_matches(storage, "/".join([*top, ""]), patterns, query)})
+        matches = sorted({*_matches(storage, "/".join([*top, ""]), patterns, query)})
     except OSError as error:
         raise Error(f"{name}: cannot list what the pattern may match: {error}") from None
-    if not found:
+    if not matches:
         raise MissingFileError(f"{name}: the file does not exist, and no file matches the pattern")
-    return [each + query for each in found]
+    return [match + query for match in matches]
 
 
 def _exists(storage: Storage, url: str) -> bool:
-    """A server may refuse a name with such characters outright."""
+    """Returns whether the URL names a file as it stands. A server may refuse its wildcards."""
     try:
         return storage.exists(url)
     except (ConnectionError, TimeoutError):
@@ -45,6 +46,7 @@ def _exists(storage: Storage, url: str) -> bool:
 
 
 def _matches(storage: Storage, folder: str, patterns: list[str], query: str) -> Iterator[str]:
+    """Yields the files below `folder` that match `patterns`, one for each path component."""
     pattern, *rest = patterns
     if rest and not re.search(r"[*?[]", pattern):
         yield from _matches(storage, f"{folder}{storage.quote(pattern)}/", rest, query)

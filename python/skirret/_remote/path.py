@@ -1,4 +1,4 @@
-"""A file to write at some storage, with the few methods of `Path` that writers use."""
+"""Remote paths, which let writers treat a URL like a `pathlib.Path`."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from skirret._remote.storages import Storage, storage_of
 
 @dataclass(frozen=True)
 class RemotePath:
+    """The URL of a file to write, with the methods of `Path` that writers use."""
+
     url: str = field(repr=False)
     options: Options | None = field(repr=False, compare=False)
 
@@ -41,13 +43,13 @@ class RemotePath:
         return sibling
 
     def siblings(self) -> Iterator[RemotePath]:
-        """All files in its folder, which need not exist yet."""
+        """Yields all files in the same folder, which need not exist yet."""
         folder, _, query = self.storage.split(self.url)
         entries = self.storage.listing(folder + query)
         return (self.with_name(name) for name, is_folder in entries if not is_folder)
 
     def resolve(self) -> RemotePath:
-        """Without the credentials in its query, so that it equals any other URL of the file."""
+        """Returns the path without credentials, so that it equals any other URL of the file."""
         return RemotePath(str(self), None)
 
     def exists(self) -> bool:
@@ -66,9 +68,9 @@ class RemotePath:
         self.storage.upload(source, self.url, replaces)
 
     def for_cleaning_up(self, after: BaseException | None) -> RemotePath:
-        twin = replace(self)
-        vars(twin)["storage"] = self.storage.for_cleaning_up(after)
-        return twin
+        clone = replace(self)
+        vars(clone)["storage"] = self.storage.for_cleaning_up(after)
+        return clone
 
     def __getstate__(self) -> dict[str, Any]:
         return {"url": self.url, "options": self.options}

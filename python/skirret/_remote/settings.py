@@ -1,4 +1,4 @@
-"""`storage_options`, and the variables that stand in for them."""
+"""Looks up settings in `storage_options`, with environment variables as the fallback."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ Options = Mapping[str, Any]
 
 
 def setting(options: Options, name: str, *variables: str) -> str | None:
-    """An option that is None turns the search off."""
+    """Returns an option, or else the first variable that is set. An option of None hides them."""
     if name not in options:
         return next(
-            (text for each in variables if (text := os.environ.get(each, "").strip())), None
+            (text for variable in variables if (text := os.environ.get(variable, "").strip())), None
         )
     value = options[name]
     return (
@@ -27,7 +27,7 @@ def setting(options: Options, name: str, *variables: str) -> str | None:
 
 
 def is_own(path: Path) -> bool:
-    """Anyone can put a file in /tmp."""
+    """Returns whether `path` is a file of this user's. Anyone can put a file in /tmp."""
     try:
         return path.is_file() and path.stat().st_uid == os.geteuid()
     except OSError:

@@ -1,4 +1,4 @@
-"""Calls of the official XRootD client, which Ctrl-C can end."""
+"""Wraps the official XRootD client, so that its calls time out and Ctrl-C interrupts them."""
 
 from __future__ import annotations
 
@@ -28,7 +28,8 @@ _POLL_SECONDS = 0.1
 _ERROR_RESPONSE = 400
 _ERRORS = {3011: FileNotFoundError, 3013: UnsupportedOperation}
 # The server's errors for credentials that it does not accept, and the client's own.
-_NOT_AUTHORISED, _LOGIN_FAILED = (3010, 3030), (203, 204)
+_NOT_AUTHORISED = (3010, 3030)
+_LOGIN_FAILED = (203, 204)
 # The client's own codes for failures of addresses, sockets and time.
 _UNREACHABLE = (*range(100, 200), 206)
 
@@ -37,27 +38,32 @@ _files: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def new_file() -> Any:
+    """Returns an unopened file of the client, which is abandoned at exit if it is still open."""
     _files.add(file := client.File())
     return file
 
 
 def abandon(file: Any) -> None:
-    """Closes it without waiting, as the client itself would for a server that has stalled."""
+    """Closes a file asynchronously. The client's own close would wait for a stalled server."""
     if file.is_open():
         file.close(timeout=1, callback=lambda *_: file)
 
 
 @atexit.register
 def _abandon_files() -> None:
-    """The client's own handler runs next."""
+    """Closes the open files just before the client's own exit handler would wait for them."""
     for file in list(_files):
         abandon(file)
 
 
 def ask(method: Callable[..., Any], *arguments: Any, timeout: float, blocks: bool = False) -> Any:
-    """Gives the answer, or raises an `OSError`. Some calls work only if the client `blocks`."""
+    """Calls a method of the client, and returns its reply or raises an `OSError`.
+
+    With `blocks` the call is synchronous, which some methods need, and cannot be interrupted.
+    """
     replies: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
-    seconds, deadline = min(math.ceil(timeout), 65_535), time.monotonic() + timeout
+    seconds = min(math.ceil(timeout), 65_535)
+    deadline = time.monotonic() + timeout
     if blocks:
         replies.put(method(*arguments, timeout=seconds))
     else:
@@ -76,6 +82,7 @@ def ask(method: Callable[..., Any], *arguments: Any, timeout: float, blocks: boo
 
 
 def _check(status: Any) -> None:
+    """Raises the built-in exception that corresponds to a failed status."""
     if status.ok:
         return
     # A server may quote the URL's query, in which a token can be.

@@ -1,4 +1,4 @@
-"""Turns users' arrays, of any library, into the trees of buffers that the core takes."""
+"""Converts users' arrays, of any library, to the trees of buffers that the core takes."""
 
 from __future__ import annotations
 
@@ -11,16 +11,19 @@ import numpy as np
 from skirret._common.errors import ArgumentTypeError, Error, require_text
 from skirret._read.conversion import CLASS
 
-# Nested tuples, each of which starts with the name of its kind.
+# A column's buffers as nested tuples, each of which starts with the name of its kind.
 Tree = tuple[Any, ...]
 
-# So much is copied at a time, whatever the size of the arrays.
+# The bytes that are copied at a time, which bounds the extra memory.
 _SLICE_BYTES = 24 << 20
 _MAX_DEPTH = 50
 
 
 class Columns:
-    """Named arrays of one length."""
+    """Named arrays of equal length, held as Awkward arrays.
+
+    Without `keeps_options`, an option type is dropped where no value is missing.
+    """
 
     def __init__(self, table: object, keeps_options: bool) -> None:
         self._arrays = {}
@@ -30,7 +33,9 @@ class Columns:
             self._arrays[name] = array if keeps_options else _without_unused_options(array)
         if not self._arrays:
             raise Error("a table needs at least one column")
-        (first, self._length), *others = ((name, len(each)) for name, each in self._arrays.items())
+        (first, self._length), *others = (
+            (name, len(array)) for name, array in self._arrays.items()
+        )
         for name, length in others:
             if length != self._length:
                 raise Error(
@@ -44,9 +49,11 @@ class Columns:
         return list(self._arrays)
 
     def trees(self, names: list[str], entries: slice) -> list[Tree]:
+        """Copies a range of entries of the named columns into trees of buffers."""
         return [_tree(name, self._arrays[name][entries].layout) for name in names]
 
     def slices(self) -> Iterator[slice]:
+        """Yields consecutive ranges of entries, of about `_SLICE_BYTES` each."""
         num_bytes = sum(array.nbytes for array in self._arrays.values())
         step = max(self._length * _SLICE_BYTES // max(num_bytes, 1), 1)
         return (slice(start, start + step) for start in range(0, self._length, step))
@@ -97,12 +104,12 @@ def _converted(values: Any) -> ak.Array:
         case "pandas" if isinstance(values.dtype, np.dtype):
             values = values.to_numpy()
         case "pandas":
-            # Its own types, such as nullable integers, would become floats.
+            # In NumPy, pandas' extension types, such as nullable integers, would become floats.
             array = ak.from_iter(values.astype(object).where(values.notna(), None))
             dtype = getattr(values.dtype, "numpy_dtype", np.dtype(object))
             return ak.values_astype(array, dtype) if dtype.kind in "iuf" else array
     if isinstance(values, Mapping):
-        return ak.zip({key: _converted(each) for key, each in values.items()}, depth_limit=1)
+        return ak.zip({key: _converted(field) for key, field in values.items()}, depth_limit=1)
     if isinstance(values, np.ndarray) and values.ndim == 0:
         raise ValueError("it is a single value")
     if isinstance(values, np.ndarray) and values.dtype != object:
@@ -110,16 +117,16 @@ def _converted(values: Any) -> ak.Array:
     if isinstance(values, ak.Array | ak.contents.Content):
         return ak.Array(values)
     # Going through Python's numbers would make every type 64 bits wide.
-    if len(values) and all(isinstance(each, np.ndarray) and each.ndim for each in values):
-        filled = [each for each in values if len(each)] or [next(iter(values))]
-        return ak.unflatten(_converted(np.concatenate(filled)), [len(each) for each in values])
-    if len(values) and all(isinstance(each, np.number) for each in values):
+    if len(values) and all(isinstance(item, np.ndarray) and item.ndim for item in values):
+        filled = [item for item in values if len(item)] or [next(iter(values))]
+        return ak.unflatten(_converted(np.concatenate(filled)), [len(item) for item in values])
+    if len(values) and all(isinstance(item, np.number) for item in values):
         return ak.from_numpy(np.array(list(values)))
     return ak.from_iter(values)
 
 
 def _without_unused_options(array: ak.Array) -> ak.Array:
-    """Arrow marks everything as possibly missing, which a TTree cannot say."""
+    """Drops option types that hide no value. Arrow makes everything optional; a TTree cannot."""
 
     def unwrap(layout: Any, continuation: Any, **_: object) -> Any:
         inner = continuation()
@@ -177,12 +184,15 @@ def _tree(name: str, layout: Any, depth: int = 0) -> Tree:
             inner(layout.content[: layout.length * layout.size]),
         )
     lists = layout.to_ListOffsetArray64(True)
-    offsets, items = lists.offsets.data.tobytes(), lists.content[: lists.offsets[-1]]
+    offsets = lists.offsets.data.tobytes()
+    items = lists.content[: lists.offsets[-1]]
     return ("text", offsets, items.data.tobytes()) if is_text else ("list", offsets, inner(items))
 
 
 def _variant(name: str, union: Any, tag: int, depth: int) -> Tree:
-    is_held, content = np.asarray(union.tags.data) == tag, union.project(tag)
+    """Returns one alternative of a union, as an optional that is set where it is the one held."""
+    is_held = np.asarray(union.tags.data) == tag
+    content = union.project(tag)
     if content.is_option:
         is_held[is_held] = content.mask_as_bool(True)
         content = content.project()

@@ -1,4 +1,4 @@
-"""Where a ROOT file is written. One for a URL is made in the temporary folder, and then sent."""
+"""The place to which a ROOT file is written. For a URL, it is written locally and then uploaded."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ Target = Path | RemotePath
 
 
 def target_of(file: locations.FileName, options: Options | None = None) -> Target:
+    """Resolves the name of an output file to a local or a remote path."""
     location = locations.one(file)
     if isinstance(location, Path):
         return location
@@ -30,23 +31,24 @@ def target_of(file: locations.FileName, options: Options | None = None) -> Targe
 
 
 def location_of(target: Target) -> locations.Location:
+    """Returns the location from which a written file can be read."""
     return target.url if isinstance(target, RemotePath) else target
 
 
 def refuse_overwriting(target: Target, inputs: Iterable[locations.Location]) -> None:
-    """Links, and other spellings of a path or a URL, count as the same file."""
+    """Raises an error if `target` is an input, even through a link or by another spelling."""
     if isinstance(target, Path):
         is_input = target.exists() and any(
-            os.access(each, os.F_OK) and target.samefile(each) for each in inputs
+            os.access(path, os.F_OK) and target.samefile(path) for path in inputs
         )
     else:
-        is_input = _place(target.url) in (_place(each) for each in inputs if isinstance(each, str))
+        is_input = _place(target.url) in (_place(url) for url in inputs if isinstance(url, str))
     if is_input:
         raise Error(f"{target}: this file is an input, so it cannot also be the output")
 
 
 def _place(url: str) -> tuple[str, str]:
-    """The host and the path. A server offers one file under several schemes and ports."""
+    """Returns a URL's host and path. A server offers one file under several schemes and ports."""
     host, _, path = _core.public_name(url).partition("://")[2].partition("/")
     return re.sub(r":\d*$", "", host.lower()), posixpath.normpath(f"./{unquote(path)}")
 
@@ -63,17 +65,21 @@ def failing_to(action: str, target: Target) -> Iterator[None]:
 
 
 class Destination:
-    """`mode` says what becomes of a file that is there: "replace", "refuse" or "add"."""
+    """An output file that appears whole on `commit`, or not at all.
+
+    `mode` says what to do with an existing file: "replace", "refuse" or "add".
+    """
 
     def __init__(self, target: Target, mode: str, compression: str, title: str = "") -> None:
-        self._target, self._replaces = target, mode == "replace"
+        self._target = target
+        self._replaces = mode == "replace"
         self._is_sent = False
         if isinstance(target, Path):
             self.output = _core.Output(target, mode, compression, title)
             return
         if not target.name:
             raise Error(f"{target}: it names a folder, and no file in it")
-        # The question also shows, before a long run, that the server is there and knows the user.
+        # This request also shows, before a long run, that the server is up and accepts the user.
         with failing_to("write it", target):
             is_there = target.exists()
         if is_there and mode != "replace":
@@ -84,17 +90,18 @@ class Destination:
 
         folder = tempfile.mkdtemp(prefix="skirret-")
         self._clean_up = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        # At exit, a `TFile` that is still open is yet to be sent.
+        # A `TFile` that is still open at exit has yet to be uploaded from this folder.
         self._clean_up.atexit = False
         self._path = Path(folder, target.name[:200])
         self.output = _core.Output(self._path, "refuse", compression, title)
 
     def save(self) -> None:
-        """Puts the file in place as it is so far."""
+        """Puts the file in place as it is so far, and keeps it open."""
         self.output.save()
         self._send()
 
     def commit(self) -> None:
+        """Finishes the file and puts it in place."""
         has_changed = self.output.has_changed() or not self._is_sent
         self.output.commit()
         if has_changed:
@@ -114,6 +121,7 @@ class Destination:
             self._is_sent = True
 
     def discard(self) -> None:
+        """Drops whatever has not been saved or committed."""
         self.output.discard()
         if isinstance(self._target, RemotePath):
             self._clean_up()

@@ -1,4 +1,4 @@
-"""`write`, `create` and `update`."""
+"""`skirret.write`, `create` and `update`, which write arrays and objects to a ROOT file."""
 
 from __future__ import annotations
 
@@ -26,9 +26,21 @@ def write(
     basket_size: int | None = None,
     storage_options: StorageOptions = None,
 ) -> None:
-    """Write tables and histograms, by their paths, to a new ROOT file.
+    """Writes tables and objects, by their paths, to a new ROOT file that replaces any other.
 
-    >>> skirret.write("out.root", {"Events": {"pt": pt}, "plots/mass": histogram})
+    A table is a dict of arrays, an array of records, or a pandas, Polars or Arrow table.
+
+    - `format` is that of the tables: `"rntuple"` or `"ttree"`.
+    - `compression` is a codec with an optional level, such as `"lz4"` or `"zstd:5"`, or ROOT's
+      number, or None.
+    - `basket_size` limits a TTree's baskets, in bytes.
+    - `storage_options` holds the credentials for a URL.
+
+    >>> events = {"met": np.array([31.5, 12.0]), "jet_pt": [[45.0, 30.5], []]}
+    >>> histogram = ROOT.TH1D("mass", "", 10, 0, 100)
+    >>> skirret.write("out.root", {"Events": events, "plots/mass": histogram})
+    >>> skirret.open("out.root").keys()
+    ['plots', 'plots/mass', 'Events']
     """
     if not isinstance(objects, Mapping):
         raise ArgumentTypeError('the objects are given by name, as in {"Events": columns}')
@@ -47,11 +59,15 @@ def create(
     basket_size: int | None = None,
     storage_options: StorageOptions = None,
 ) -> OutputFile:
-    """Start a ROOT file, which takes the place of any other at `path` once it is closed.
+    """Starts a ROOT file, which replaces any other at `path` once it is closed.
 
-    >>> with skirret.create("out.root") as file:
-    ...     for batch in batches:
-    ...         file.extend("Events", batch)
+    Use it for a table that is written in several steps. The options are those of `write`.
+
+    >>> with skirret.create("out.root", format="ttree") as file:
+    ...     for _ in range(3):
+    ...         file.extend("Events", {"x": np.arange(100)})
+    >>> skirret.open("out.root")["Events"].num_entries
+    300
     """
     return OutputFile(target_of(path, storage_options), "replace", format, compression, basket_size)
 
@@ -63,12 +79,29 @@ def update(
     compression: str | int | None = DEFAULT_COMPRESSION,
     basket_size: int | None = None,
 ) -> OutputFile:
-    """Like `create`, but adds to the file at `path`, if there is one."""
+    """Opens a local ROOT file to add objects to it, or creates it if it is missing.
+
+    The options are those of `write`. A table that is already in the file cannot be extended.
+
+    >>> skirret.write("out.root", {"Events": {"x": [1, 2, 3]}})
+    >>> with skirret.update("out.root") as file:
+    ...     file["Runs"] = {"run": [273158]}
+    >>> skirret.open("out.root").tables()
+    ['Events', 'Runs']
+    """
     return OutputFile(target_of(path), "add", format, compression, basket_size)
 
 
 class OutputFile(Public):
-    """Nothing changes on disk until it is closed. An exception in its `with` block discards it."""
+    """A ROOT file that is being written, as returned by `create` and `update`.
+
+    Nothing changes at its path until it is closed. An exception in its `with` block discards it.
+
+    >>> with skirret.create("out.root") as file:
+    ...     file["Events"] = {"x": [1.0, 2.0]}
+    >>> skirret.open("out.root")["Events"]
+    <Table "Events": 2 entries, 1 columns>
+    """
 
     _is_open = False
 
@@ -81,7 +114,8 @@ class OutputFile(Public):
         basket_size: int | None = None,
         title: str = "",
     ) -> None:
-        self._path, self._format = path, storage.format_named(format)
+        self._path = path
+        self._format = storage.format_named(format)
         self._storage = Storage(
             storage.compression_named(compression), storage.basket_bytes(basket_size, self._format)
         )
@@ -92,7 +126,13 @@ class OutputFile(Public):
         self._tables: dict[str, list[str]] = {}
 
     def __setitem__(self, path: str, value: Any) -> None:
-        """Add an object, or start a table. As in ROOT, it hides any earlier one at that path."""
+        """Adds an object or starts a table. As in ROOT, it hides any earlier one at that path.
+
+        >>> with skirret.create("out.root") as file:
+        ...     file["plots/pt"] = ROOT.TH1D("pt", "", 10, 0, 100)
+        >>> skirret.open("out.root")["plots/pt"].GetNbinsX()
+        10
+        """
         path = _object_path(path)
         value = unwrapped(value)
         if not isinstance(value, TObject):
@@ -111,18 +151,38 @@ class OutputFile(Public):
             value._store(self._output, path)
 
     def extend(self, path: str, columns: Any) -> None:
-        """Append entries to a table. The first call sets the names and types of its columns."""
+        """Appends entries to a table. The first call sets the names and types of its columns.
+
+        >>> with skirret.create("out.root") as file:
+        ...     file.extend("Events", {"x": [1, 2]})
+        ...     file.extend("Events", {"x": [3]})
+        >>> skirret.open("out.root")["Events"]["x"].array().tolist()
+        [1, 2, 3]
+        """
         path = _object_path(path)
         if path not in self._tables and self._output.contains(path):
             raise Error(f'{self._path}: "{path}" is there already, and only a new table can grow')
         self._append(path, columns, is_new=path not in self._tables)
 
     def mkdir(self, path: str) -> None:
-        """Make an empty directory. Those that objects lie in are made anyway."""
+        """Makes an empty directory. A directory on an object's path is made without this.
+
+        >>> with skirret.create("out.root") as file:
+        ...     file.mkdir("plots/control")
+        >>> skirret.open("out.root").keys()
+        ['plots', 'plots/control']
+        """
         self._output.make_directory(_object_path(path))
 
     def close(self) -> None:
-        """Put the file in place."""
+        """Finishes the file and puts it at its path. Closing it again does nothing.
+
+        >>> file = skirret.create("out.root")
+        >>> file["Events"] = {"x": [1, 2, 3]}
+        >>> file.close()
+        >>> skirret.open("out.root").tables()
+        ['Events']
+        """
         if self._is_open:
             self._is_open = False
             self._destination.commit()
@@ -159,15 +219,16 @@ class OutputFile(Public):
             self._output.start_table(path, types, self._format, self._storage, config.threads())
             self._tables[path] = names
         names = self._tables[path]
-        if odd := set(names).symmetric_difference(columns.names()):
-            name = next(name for name in (*names, *columns.names()) if name in odd)
+        if mismatched := set(names).symmetric_difference(columns.names()):
+            name = next(name for name in (*names, *columns.names()) if name in mismatched)
             problem = "is missing" if name in names else "was not among its first columns"
             raise Error(f'{self._path}: table "{path}": column "{name}" {problem}')
         for idx, entries in enumerate(columns.slices()):
             try:
                 self._output.extend_table(path, columns.trees(names, entries))
             except BaseException:
-                # Some of the entries are in, and a caller who goes on would not know how many.
+                # Some entries are already written, and a caller who went on would not know how
+                # many.
                 if idx > 0:
                     self._output.spoil()
                 raise

@@ -1,4 +1,4 @@
-"""The files that `convert` reads."""
+"""The input files of a conversion or a merge."""
 
 from __future__ import annotations
 
@@ -15,9 +15,11 @@ MOST_KEPT_OPEN = 64
 
 @dataclass(eq=False)
 class Input:
+    """One input file, opened on demand."""
+
     location: Location
     access: Access
-    # Opening a remote one takes requests. But there may be more than a process can hold open.
+    # Reopening a remote file costs requests, but a process can hold only so many files open.
     stays_open: bool
     _file: _core.File | None = None
 
@@ -33,11 +35,13 @@ class Input:
 def inputs_at(
     locations: Sequence[Location], access: Access, most_open: int = MOST_KEPT_OPEN
 ) -> list[Input]:
-    return [Input(each, access, idx < most_open) for idx, each in enumerate(locations)]
+    """Returns an `Input` for each location. The first `most_open` stay open once opened."""
+    return [Input(location, access, idx < most_open) for idx, location in enumerate(locations)]
 
 
 def frame(table: str, inputs: Sequence[Input], filters: Sequence[str] = ()) -> RDataFrame:
-    locations = [each.location for each in inputs]
+    """Returns a frame of `table` in all the inputs, with the filters applied."""
+    locations = [file.location for file in inputs]
     access = inputs[0].access
     filtered = RDataFrame(table, locations, cache=access.cache or False, pushdown=access.pushdown)
     for condition in filters:

@@ -17,20 +17,23 @@ from skirret._write.tables import Choices
 
 @dataclass
 class MergeOptions:
+    """The options of a merge, which correspond to the flags of `hadd`."""
+
     replaces: bool = False
-    # Whether an output that is there is the first of the inputs.
+    # Whether an existing output counts as the first input.
     appends: bool = False
-    # Whether the inputs' objects then replace the output's, and are not added to them.
+    # When appending, whether the inputs' objects replace the output's, rather than add to them.
     supersedes: bool = False
     # None keeps each page as it is.
     compression: str | None = None
-    # Whether all is compressed as the first input is.
+    # Whether everything gets the compression of the first input.
     takes_first_compression: bool = False
     rewrites: bool = False
     skips_tables: bool = False
     skips_bad_files: bool = False
     drops_unsupported: bool = False
-    # The names of objects and directories to leave out, or if it `takes_listed` to keep.
+    # The names of objects and directories to leave out, or with `takes_listed` the only ones to
+    # keep.
     listed: set[str] | None = None
     takes_listed: bool = False
     most_open: int = MOST_KEPT_OPEN
@@ -49,19 +52,23 @@ def merge(
     options: MergeOptions,
     report: Callable[[float], None] = lambda _: None,
 ) -> Outcome:
+    """Merges files into `output`. `report` is called with the fraction of a table that is done."""
     refuse_overwriting(output, paths)
     appends = options.appends and output.exists()
     paths = [location_of(output)] * appends + list(paths)
     access = Access(paths, cache=False)
-    inputs, notes = inputs_at(paths, access, options.most_open), list[str]()
+    inputs = inputs_at(paths, access, options.most_open)
+    notes = list[str]()
     with access.reading():
         if options.skips_bad_files:
-            inputs = inputs[:appends] + [each for each in inputs[appends:] if _opens(each, notes)]
+            inputs = inputs[:appends] + [file for file in inputs[appends:] if _opens(file, notes)]
         if not inputs:
             raise Error("there is no file to merge")
-        first = inputs[0].open().compression() if options.takes_first_compression else None
+        first_compression = (
+            inputs[0].open().compression() if options.takes_first_compression else None
+        )
         choices = Choices(
-            compression=first or options.compression,
+            compression=first_compression or options.compression,
             rewrites=options.rewrites,
             drops_unsupported=options.drops_unsupported,
             takes_latest_cycles=True,
@@ -75,7 +82,7 @@ def merge(
 
 
 def listed_files(arguments: Sequence[str], allows_no_match: bool) -> list[locations.Location]:
-    """Names and globs, where `@list` stands for the lines of a file but for comments."""
+    """Expands names and globs. `@list` stands for the lines of that file, without comments."""
     paths = []
     for argument in arguments:
         names = [argument]
@@ -93,10 +100,10 @@ def listed_files(arguments: Sequence[str], allows_no_match: bool) -> list[locati
     return paths
 
 
-def _opens(given: Input, notes: list[str]) -> bool:
-    """A failure that is not the file's own is an error all the same."""
+def _opens(file: Input, notes: list[str]) -> bool:
+    """Returns whether a file opens, and notes why not. Failures that are not the file's raise."""
     try:
-        given.open().objects()
+        file.open().objects()
     except (ProcessError, PassingError):
         raise
     except Error as error:

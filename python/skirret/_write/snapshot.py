@@ -1,4 +1,4 @@
-"""A frame's `Snapshot`, and its options."""
+"""Plans and writes the tables of `RDataFrame.Snapshot`."""
 
 from __future__ import annotations
 
@@ -18,10 +18,14 @@ from skirret._write.storage import Storage, compression_named
 
 
 class ESnapshotOutputFormat(IntEnum):
+    """The values of `RSnapshotOptions.fOutputFormat`. The default is a TTree."""
+
     kDefault, kTTree, kRNTuple = range(3)
 
 
 class EAlgorithm(IntEnum):
+    """ROOT's compression algorithms, as in `ROOT.RCompressionSetting.EAlgorithm`."""
+
     kInherit, kUseGlobal, kZLIB, kLZMA, kOldCompressionAlgo, kLZ4, kZSTD, kUndefined = range(-1, 7)
 
 
@@ -40,7 +44,18 @@ _MODES = {"RECREATE": "replace", "UPDATE": "add", "CREATE": "refuse", "NEW": "re
 
 @dataclass
 class RSnapshotOptions(Public):
-    """The fields are ROOT's. Sizes that are left as None are chosen by Skirret."""
+    """The options of `Snapshot`, with ROOT's fields. Skirret chooses a size that is left as None.
+
+    >>> options = ROOT.RDF.RSnapshotOptions()
+    >>> options.fOutputFormat = ROOT.RDF.ESnapshotOutputFormat.kRNTuple
+    >>> options.fLazy = True
+    >>> df = skirret.RDataFrame("Events", "examples/data/dimuon.root")
+    >>> written = df.Snapshot("Events", "counts.root", ["nMuon"], options)
+    >>> written.IsReady()
+    False
+    >>> written.Count().GetValue()
+    13000
+    """
 
     fMode: str = "RECREATE"
     fCompressionAlgorithm: int = EAlgorithm.kUndefined
@@ -92,15 +107,14 @@ class RSnapshotOptions(Public):
             raise Error(
                 f"fCompressionAlgorithm cannot be {algorithm.name}; name a codec, such as kZSTD"
             )
-        first_page, page = (
-            self._size("fInitialUnzippedPageSize"),
-            self._size("fMaxUnzippedPageSize"),
-        )
+        first_page = self._size("fInitialUnzippedPageSize")
+        page = self._size("fMaxUnzippedPageSize")
         if first_page and page and first_page > page:
             raise Error("fInitialUnzippedPageSize is larger than fMaxUnzippedPageSize")
         if self.fCompressionLevel is not None:
             compression += f":{min(self._integer('fCompressionLevel', range(100)), 9)}"
-        flush, basket = self._integer("fAutoFlush"), self._integer("fBasketSize")
+        flush = self._integer("fAutoFlush")
+        basket = self._integer("fBasketSize")
         is_tree = self._format() == "ttree"
         return Storage(
             compression_named(compression),
@@ -116,17 +130,28 @@ class RSnapshotOptions(Public):
         )
 
 
-# With variations: for each column, its mask, and the bit that is set where its value counts.
+# For a snapshot with variations: each column's mask, and the bit that is set where it is valid.
 Validity = dict[str, tuple[str, int]]
 
 
-class Chosen(NamedTuple):
+class SnapshotColumns(NamedTuple):
     """The columns of a `Snapshot`."""
 
     names: list[str]
-    # Whether they were asked for by name.
+    # Whether the columns were listed by name, rather than matched by a pattern.
     is_listed: bool
     validity: Validity | None = None
+
+
+class OutputColumn(NamedTuple):
+    """A column to write. The core reads the fields by position."""
+
+    name: str
+    source_name: str
+    # The column that counts the items of this list in a TTree, if the input does not say.
+    counter: str | None
+    # Whether the user asked for the column by name.
+    is_listed: bool
 
 
 @dataclass
@@ -135,9 +160,8 @@ class Snapshot:
 
     table: str
     path: Target
-    # Each one's new name, its name in the frame, no counter, and whether it was asked for by name.
-    columns: list[tuple[str, str, str | None, bool]]
-    # Those that the frame computes.
+    columns: list[OutputColumn]
+    # The types of the columns that the frame computes.
     computed: dict[str, _core.Type]
     # The branches of objects whose entries are copied as they are.
     verbatim: set[str]
@@ -146,12 +170,13 @@ class Snapshot:
     mode: str
     may_hide_another: bool
     validity: Validity | None
-    # That of the file, if it is a new one.
+    # The title of the file, if it is a new one.
     title: str = ""
+    # Orders snapshots by their time of booking.
     number: int = field(default_factory=count().__next__)
     # On a cluster, the files that took the place of `path`.
     written: list[Target] | None = None
-    # Those of its actions in the plan that is being run.
+    # The indices of the snapshot's actions in the plan that is being run.
     action_idxs: Sequence[int] = ()
 
     def rewriter(self, first: _core.Table) -> _core.Rewriter:
@@ -160,9 +185,9 @@ class Snapshot:
         )
 
     def prepare(self, first: _core.Table, drops_unsupported: bool) -> list[str]:
-        """Says what is renamed or left out, and gives the stored columns that it reads."""
+        """Reports renamed and dropped columns, and returns the stored columns that are read."""
         rewriter = self.rewriter(first)
-        unlisted = [name for _, name, _, is_listed in self.columns if not is_listed]
+        unlisted = [column.source_name for column in self.columns if not column.is_listed]
         losses = [*rewriter.losses(), *repeated_names(first, unlisted)]
         if losses and not drops_unsupported:
             raise Error(
@@ -174,7 +199,7 @@ class Snapshot:
 
 
 def verbatim_branches(graph: _core.Graph, options: RSnapshotOptions) -> dict[str, list[str]]:
-    """Those of the main table that stay objects, each with the columns inside it."""
+    """Returns the main table's object branches that are copied whole, with the columns in each."""
     if not isinstance(options, RSnapshotOptions):
         raise ArgumentTypeError(f"the options are an RSnapshotOptions, not {options!r}")
     return graph.first_table().verbatim_columns() if options._format() == "ttree" else {}
@@ -185,9 +210,10 @@ def plan(
     node: int,
     table: str,
     path: Target,
-    chosen: Chosen,
+    chosen: SnapshotColumns,
     options: RSnapshotOptions,
 ) -> Snapshot:
+    """Validates the options, and describes the table to write from `node`. It opens no file."""
     if options.fIncludeVariations and options._format() != "ttree":
         raise Error("as in ROOT, fIncludeVariations is only for a TTree")
     names, is_listed, validity = chosen
@@ -200,7 +226,9 @@ def plan(
         require_text(table, "the name of a table").strip("/"),
         path,
         [
-            (name if name in verbatim else name.replace(".", "_"), name, None, is_listed)
+            OutputColumn(
+                name if name in verbatim else name.replace(".", "_"), name, None, is_listed
+            )
             for name in names
         ],
         dict(graph.computed_among(node, others)),
@@ -214,22 +242,22 @@ def plan(
 
 
 def _refuse_objects(table: _core.Table, names: list[str]) -> None:
-    """Only they can be split."""
+    """Raises an error if a column holds records, the only type that a split level affects."""
     types = dict(table.names_and_types())
     if objects := [name for name in names if "{" in (types.get(name) or "")]:
         raise Error(f'fSplitLevel must be {_FULLY_SPLIT}: "{objects[0]}" is always split fully')
 
 
 def repeated_names(table: _core.Table, names: Sequence[str]) -> list[str]:
-    """Of a table's columns with one name, only the first can be read. This names the others."""
+    """Describes the columns that are lost because an earlier column has the same name."""
     uses = Counter(table.distinct_columns())
     return [f'all but the first of the columns named "{name}"' for name in names if uses[name] > 1]
 
 
 class TableOutput(NamedTuple):
-    """Where the core streams a snapshot's rows. It reads these by name."""
+    """The table into which the core writes a snapshot's rows. It reads the fields by name."""
 
-    # Those of the `Snapshot` action, and of a `Take` for each computed column.
+    # The indices of the `Snapshot` action, and of a `Take` for each computed column.
     action_idxs: Sequence[int]
     rewriter: _core.Rewriter
     output: _core.Output
@@ -239,28 +267,32 @@ class TableOutput(NamedTuple):
 def writing(
     snapshots: Sequence[Snapshot], first: _core.Table, threads: int
 ) -> Iterator[list[TableOutput]]:
-    """Starts each table. The files appear if the block ends well. Tables may share one."""
-    outputs: dict[Target, Destination] = {}
+    """Starts each snapshot's table, and commits the files if the block ends without an error.
+
+    Several tables may share a file.
+    """
+    destinations: dict[Target, Destination] = {}
     try:
         started = []
-        for each in snapshots:
-            if (place := each.path.resolve()) not in outputs:
-                outputs[place] = Destination(
-                    each.path, each.mode, each.storage.compression, each.title
+        for snapshot in snapshots:
+            if (place := snapshot.path.resolve()) not in destinations:
+                destinations[place] = Destination(
+                    snapshot.path, snapshot.mode, snapshot.storage.compression, snapshot.title
                 )
-            output, rewriter = outputs[place].output, each.rewriter(first)
-            if output.contains(each.table) and not each.may_hide_another:
+            output = destinations[place].output
+            rewriter = snapshot.rewriter(first)
+            if output.contains(snapshot.table) and not snapshot.may_hide_another:
                 raise Error(
-                    f'{each.path}: "{each.table}" is there already;'
+                    f'{snapshot.path}: "{snapshot.table}" is there already;'
                     " set fOverwriteIfExists to replace it"
                 )
-            if each.validity is not None:
-                output.add_validity_bits(each.table, each.validity)
-            rewriter.start(output, each.storage, threads)
-            started.append(TableOutput(each.action_idxs, rewriter, output))
+            if snapshot.validity is not None:
+                output.add_validity_bits(snapshot.table, snapshot.validity)
+            rewriter.start(output, snapshot.storage, threads)
+            started.append(TableOutput(snapshot.action_idxs, rewriter, output))
         yield started
-        for destination in outputs.values():
+        for destination in destinations.values():
             destination.commit()
     finally:
-        for destination in outputs.values():
+        for destination in destinations.values():
             destination.discard()

@@ -1,4 +1,4 @@
-"""How a table is stored."""
+"""The options for storing a table: its format, compression, and page and cluster sizes."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _LARGEST_SIZE = 2**30
 
 @dataclass(frozen=True)
 class Storage:
-    """The core reads these by name. None leaves a limit to it."""
+    """How to store a table. The core reads the fields by name, and chooses a size that is None."""
 
     compression: str = DEFAULT_COMPRESSION
     basket_bytes: int | None = None
@@ -26,13 +26,14 @@ class Storage:
 
 
 def compression_named(name: str | int | None) -> str:
-    """From a name, ROOT's number, or None for no compression."""
+    """Returns a compression's canonical name, from a name, ROOT's number, or None for none."""
     if isinstance(name, int) and not isinstance(name, bool):
         name = str(name)
     return _core.spell_compression("none" if name is None else require_text(name, "a compression"))
 
 
 def format_named(name: str) -> str:
+    """Normalises a format's name to "rntuple" or "ttree"."""
     spelled = require_text(name, "a format").strip().lower()
     if spelled not in ("rntuple", "ttree"):
         raise Error(f'a format is "rntuple" or "ttree", not {name!r}')
@@ -40,6 +41,7 @@ def format_named(name: str) -> str:
 
 
 def basket_bytes(size: int | None, format: str) -> int | None:
+    """Validates a basket size, which only a TTree can have."""
     if size is None:
         return None
     if format != "ttree":

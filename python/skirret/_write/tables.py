@@ -1,4 +1,4 @@
-"""What `convert` does with each table: copy its pages if they will do, or else write it anew."""
+"""Converts one table: copies its pages where possible, and otherwise rewrites it."""
 
 from __future__ import annotations
 
@@ -10,39 +10,41 @@ from typing import NamedTuple
 from skirret import _core
 from skirret._common import config
 from skirret._common.errors import Error, UnknownKeyError
-from skirret._frame.recipe import action
+from skirret._frame.booking import action
 from skirret._frame.waiting import Job, Outputs
 from skirret._read.table import Table
 from skirret._write.inputs import Input, frame
-from skirret._write.snapshot import TableOutput, repeated_names
+from skirret._write.snapshot import OutputColumn, TableOutput, repeated_names
 from skirret._write.storage import DEFAULT_COMPRESSION, Storage
 
 
 @dataclass(frozen=True)
 class Choices:
-    """None keeps what the input has."""
+    """The options of a conversion. A setting that is None stays as it is in the input."""
 
     format: str | None = None
     compression: str | None = None
     basket_bytes: int | None = None
     rewrites: bool = False
-    # The tables that the columns and the filters are about.
+    # The tables to which `columns` and `filters` apply.
     tables: Sequence[str] = ()
     columns: Sequence[str] = ()
     filters: Sequence[str] = ()
-    # Whether what cannot be carried is left out, rather than being an error.
+    # Whether anything that cannot be converted is left out, rather than being an error.
     drops_unsupported: bool = False
-    # Whether the earlier cycles of tables, and of what can be merged, are left out, as by `hadd`.
+    # Whether earlier cycles of tables and mergeable objects are dropped, as `hadd` does.
     takes_latest_cycles: bool = False
-    # Says by an object's path and kind whether it is to be written.
+    # A predicate on an object's path and kind: whether to write it.
     wants: Callable[[str, str], bool] = lambda path, kind: True
-    # The input that is the output's earlier state. The last two choices take nothing from it.
+    # When appending, the existing output. The two options above do not apply to it.
     earlier_output: Input | None = None
-    # Whether the other inputs' objects replace that one's, and are not added to them.
+    # Whether the other inputs' objects replace those of `earlier_output`, rather than add to them.
     supersedes: bool = False
 
 
 class Written(NamedTuple):
+    """A table that has been written, and whether its pages were copied as they were."""
+
     name: str
     format: str
     entries: int
@@ -50,7 +52,10 @@ class Written(NamedTuple):
 
 
 def tables_to_select(tables: dict[str, list[Input]], choices: Choices) -> list[str]:
-    """Without a choice, it is the one table that has the columns and understands the filters."""
+    """Returns the tables to which the columns and filters apply.
+
+    If none is named, that is the one table which has the columns and on which the filters compile.
+    """
     named = [name.strip("/") for name in choices.tables]
     if unknown := [name for name in named if name not in tables]:
         raise UnknownKeyError(
@@ -74,6 +79,7 @@ def tables_to_select(tables: dict[str, list[Input]], choices: Choices) -> list[s
 
 
 def _problem_with(name: str, files: list[Input], choices: Choices) -> str:
+    """Returns why the columns or filters do not fit a table, or an empty string if they do."""
     try:
         Table(files[0].open().table(name), name)._choose(choices.columns or None)
         frame(name, files, choices.filters)
@@ -83,12 +89,14 @@ def _problem_with(name: str, files: list[Input], choices: Choices) -> str:
 
 
 class TableConversion:
-    """It is planned, and its inputs are checked, before anything is written."""
+    """The conversion of one table. It is planned and checked before anything is written."""
 
     def __init__(self, name: str, files: list[Input], choices: Choices, is_selected: bool) -> None:
-        self.name, self._files, self._choices = name, files, choices
+        self.name = name
+        self._files = files
+        self._choices = choices
         self.notes: list[str] = []
-        # What the output will lack.
+        # Descriptions of what the output will lack.
         self.losses: list[str] = []
         self._globs, self._filters = (choices.columns, choices.filters) if is_selected else ((), ())
         first = files[0].open()
@@ -96,8 +104,8 @@ class TableConversion:
         self._found_format = "rntuple" if "RNTuple" in class_name else "ttree"
         self._format = choices.format or self._found_format
         self._paths = self._chosen_paths(first.table(name)) if self._globs else None
-        is_recut = choices.rewrites or (choices.basket_bytes and self._format == "ttree")
-        may_copy = self._format == self._found_format and not (is_recut or self._filters)
+        needs_new_pages = choices.rewrites or (choices.basket_bytes and self._format == "ttree")
+        may_copy = self._format == self._found_format and not (needs_new_pages or self._filters)
         self.is_copy = may_copy and _core.can_copy(self._to_copy())
         if not self.is_copy:
             self._check_schemas()
@@ -115,19 +123,20 @@ class TableConversion:
             self.losses.append(
                 "its conversion, since none of its columns allows that; it can be copied"
             )
-            self.is_copy, self._format = True, self._found_format
+            self.is_copy = True
+            self._format = self._found_format
             return
         self.notes += rewriter.notes()
         self.losses += rewriter.losses()
-        self.losses += repeated_names(first, [name for name, *_ in self._columns])
+        self.losses += repeated_names(first, [column.name for column in self._columns])
         self.losses += ["all of it"] * rewriter.is_empty()
 
     def _is_whole_tree(self) -> bool:
-        """A copy of such a one has its own record, with all that hangs on that."""
+        """Returns whether this is all of one TTree, whose copy keeps aliases, friends etc."""
         return self._found_format == "ttree" and len(self._files) == 1 and self._paths is None
 
     def run(self, output: _core.Output, report: Callable[[float], None]) -> Written | None:
-        """Nothing if none of its columns can be written."""
+        """Writes the table. Returns None if none of its columns can be written."""
         if self.is_copy:
             return self._copy(output, report)
         rewriter = _core.Rewriter(
@@ -147,12 +156,12 @@ class TableConversion:
             job.run(config.for_run(), lambda _, done: report(done))
         return Written(self.name, self._format, output.finish_table(self.name), is_copy=False)
 
-    def _open(self, path: Input) -> _core.Table:
-        return path.open().table(self.name)
+    def _open(self, file: Input) -> _core.Table:
+        return file.open().table(self.name)
 
-    def _extras(self, path: Input) -> list[str]:
+    def _extras(self, file: Input) -> list[str]:
         try:
-            return path.open().extras(self.name)
+            return file.open().extras(self.name)
         except Error:
             return ["aliases, index, friends and user info, if it has any"]
 
@@ -161,22 +170,24 @@ class TableConversion:
         return [table.column(idx)[0] for idx in sorted(set(chosen.values()))]
 
     def _to_copy(self) -> _core._CopiedTable:
-        locations = [each.location for each in self._files]
+        locations = [file.location for file in self._files]
         return locations, self._files[0].access.core, self.name, self._paths
 
     def _copy(self, output: _core.Output, report: Callable[[float], None]) -> Written:
-        table, compression = self._to_copy(), self._choices.compression
+        table = self._to_copy()
+        compression = self._choices.compression
         entries, lost = output.copy_table(table, compression, config.threads(), report)
-        # A record may have no room for positions beyond 2 GB, which shows only now.
+        # A TTree's record may have no room for positions beyond 2 GB, which shows only now.
         self.losses += [f"its {extra}" for extra in lost if f"its {extra}" not in self.losses]
         return Written(self.name, self._format, entries, is_copy=True)
 
     def _schema(self, table: _core.Table) -> dict[str, str | None]:
-        """The types of the columns to write. A split branch stands for its parts."""
-        types, columns = table.names_and_types(), table.columns()
+        """Returns the types of the columns to write. A split branch stands for its sub-branches."""
+        types = table.names_and_types()
+        columns = table.columns()
         if not self._globs:
-            known = dict(types[::-1])
-            return {name: known[name] for name in table.distinct_columns()}
+            first_types = dict(types[::-1])
+            return {name: first_types[name] for name in table.distinct_columns()}
         paths = set(self._chosen_paths(table))
         groups = tuple(
             f"{path}/" for path, role, *_ in columns if role == "group" and path in paths
@@ -190,25 +201,31 @@ class TableConversion:
     def _check_schemas(self) -> None:
         first, *others = self._files
         expected = self._schema(self._open(first))
-        for path in others:
-            found = self._schema(self._open(path))
-            for name in expected | found:
-                if (name in found, found.get(name)) != (name in expected, expected.get(name)):
+        for file in others:
+            actual = self._schema(self._open(file))
+            for name in expected | actual:
+                if (name in actual, actual.get(name)) != (name in expected, expected.get(name)):
                     here, there = (
-                        each.get(name, "missing") or "unreadable" for each in (found, expected)
+                        schema.get(name, "missing") or "unreadable" for schema in (actual, expected)
                     )
                     raise Error(
-                        f'{path}: table "{self.name}": column "{name}" is {here} here,'
+                        f'{file}: table "{self.name}": column "{name}" is {here} here,'
                         f" but {there} in {first}"
                     )
 
-    def _wanted_columns(self, table: _core.Table) -> list[tuple[str, str, str | None, bool]]:
+    def _wanted_columns(self, table: _core.Table) -> list[OutputColumn]:
         schema = self._schema(table)
         counters = self._counters_by_name(dict(table.names_and_types()), list(schema))
-        return [(name, name, counters.get(name), name in self._globs) for name in schema]
+        return [
+            OutputColumn(name, name, counters.get(name), name in self._globs) for name in schema
+        ]
 
     def _counters_by_name(self, types: dict[str, str | None], names: list[str]) -> dict[str, str]:
-        """An RNTuple need not say that `nJet` counts `Jet_pt`, so the values are compared."""
+        """Finds the counter of each list, for converting an RNTuple to a TTree.
+
+        An RNTuple need not say that `nJet` counts `Jet_pt`, so a guess from the names is checked
+        against the values.
+        """
         if (self._found_format, self._format) != ("rntuple", "ttree"):
             return {}
         guesses = {}
@@ -217,12 +234,12 @@ class TableConversion:
                 r"var \* (\d+ \* )*(?!string)\w+", types[name] or ""
             ):
                 stem = name.partition("_")[0]
-                known = (
-                    each
-                    for each in (f"n{stem}", f"N{stem}")
-                    if re.fullmatch(r"u?int\d+", types.get(each) or "")
+                candidates = (
+                    counter
+                    for counter in (f"n{stem}", f"N{stem}")
+                    if re.fullmatch(r"u?int\d+", types.get(counter) or "")
                 )
-                guesses[name] = next(known, "")
+                guesses[name] = next(candidates, "")
         guesses = {name: counter for name, counter in guesses.items() if counter}
         events = frame(self.name, self._files)
         misses = {

@@ -1,4 +1,7 @@
-"""What each kind of storage can do beside reading. Failures are `OSError`s."""
+"""Lists, uploads, renames and deletes remote files. Failures are `OSError`s.
+
+Read `base.py` first. Each other file is one protocol.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ __all__ = ["Storage", "storage_of"]
 
 
 def storage_of(url: str, options: Options | None) -> Storage:
+    """Returns the storage for a URL's scheme, importing only that protocol."""
     scheme = url.partition(":")[0]
     if scheme == "s3":
         from skirret._remote.storages.s3 import S3

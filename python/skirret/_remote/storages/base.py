@@ -1,4 +1,4 @@
-"""What all kinds of storage have in common."""
+"""The interface of remote storage, and atomic uploads and renames built on it."""
 
 from __future__ import annotations
 
@@ -22,37 +22,43 @@ _SLOWEST_BYTES_PER_SECOND = 20e6
 
 
 class Entry(NamedTuple):
+    """A file or a folder in a listing."""
+
     name: str
     is_folder: bool
 
 
 class Storage(ABC):
+    """A server that can list, upload, rename and delete files. Each protocol has a subclass."""
+
     def __init__(self, url: str, options: Options | None) -> None:
-        self._url, self._options = url, options
+        self._url = url
+        self._options = options
         self.access = Access([url], cache=False, options=options)
 
     def with_one_try(self: Self, seconds: float) -> Self:
+        """Returns a copy that makes no retries, and times out after `seconds`."""
         options = {**(self._options or {}), "timeout": seconds, "retries": 0}
         return type(self)(self._url, options)
 
     def for_cleaning_up(self: Self, after: BaseException | None) -> Self:
-        """After Ctrl-C it must not keep the user waiting."""
+        """Returns a copy for cleaning up after an error. After Ctrl-C its timeout is short."""
         is_interrupted = isinstance(after, KeyboardInterrupt)
         return self.with_one_try(0.5 if is_interrupted else self.access.timeout)
 
     def for_checksum(self: Self, path: Path) -> Self:
-        """The server may have to read the whole file."""
+        """Returns a copy whose timeout lets the server read the whole file for a checksum."""
         return self.with_one_try(
             self.access.timeout + path.stat().st_size / _SLOWEST_BYTES_PER_SECOND
         )
 
     @abstractmethod
     def size(self, url: str) -> int:
-        """That of a file."""
+        """Returns the size of a file in bytes."""
 
     @abstractmethod
     def _entries(self, folder: str) -> list[Entry]:
-        """The path of `folder` ends with `/`."""
+        """Lists a folder, whose path ends with `/`."""
 
     @abstractmethod
     def delete(self, url: str) -> None: ...
@@ -62,10 +68,10 @@ class Storage(ABC):
 
     @abstractmethod
     def send(self, path: Path, url: str) -> None:
-        """Makes a new file, and compares it with any checksum that the server gives."""
+        """Creates a file from `path`, and verifies any checksum that the server offers."""
 
     def rename(self, url: str, target: str, replaces: bool) -> None:
-        """A file that is there is put aside until the new one is in its place.
+        """Renames a file. An existing `target` is moved aside until the new file is in place.
 
         Some servers refuse to move a file onto another. XRootD does it, but goes on serving the old
         one for as long as anybody has that open.
@@ -77,8 +83,8 @@ class Storage(ABC):
                 if not replaces or len(put_aside) == _MOST_REPLICAS:
                     raise FileExistsError("it exists already")
                 put_aside.append(self._hidden(target))
-                self._move_surely(target, put_aside[-1])
-            self._move_surely(url, target)
+                self._move_idempotently(target, put_aside[-1])
+            self._move_idempotently(url, target)
         except BaseException as error:
             for old in put_aside:
                 self.for_cleaning_up(error)._put_back(old, target)
@@ -94,8 +100,8 @@ class Storage(ABC):
         except OSError:
             warn(f"the earlier file may be left under the name {self.split(old)[1]}")
 
-    def _move_surely(self, url: str, target: str) -> None:
-        """A try whose answer was lost may have done it already."""
+    def _move_idempotently(self, url: str, target: str) -> None:
+        """Moves a file, allowing for an earlier attempt that succeeded but whose reply was lost."""
         try:
             self._move(url, target)
         except FileNotFoundError:
@@ -103,7 +109,7 @@ class Storage(ABC):
                 raise
 
     def upload(self, path: Path, url: str, replaces: bool) -> None:
-        """The file appears whole or not at all."""
+        """Uploads a file under a hidden name and renames it, so it appears whole or not at all."""
         hidden = self._hidden(url)
         try:
             self.send(path, hidden)
@@ -126,7 +132,7 @@ class Storage(ABC):
         return True
 
     def listing(self, folder: str) -> list[Entry]:
-        """Empty for a folder that does not exist."""
+        """Lists a folder. A folder that does not exist is empty."""
         try:
             return self._entries(folder)
         except FileNotFoundError:
@@ -137,13 +143,13 @@ class Storage(ABC):
             raise OSError(f"the server has {stored} of its {sent} bytes")
 
     def split(self, url: str) -> tuple[str, str, str]:
-        """Into its folder with the last `/`, its plain name, and its query with the `?`."""
+        """Splits a URL into its folder with the last `/`, its unquoted name, and its `?query`."""
         place, mark, query = url.partition("?")
         folder, slash, name = place.rpartition("/")
         return folder + slash, self.unquote(name), mark + query
 
     def quote(self, name: str) -> str:
-        """As it is written in a URL."""
+        """Returns a name as it is written in a URL."""
         return name
 
     def unquote(self, text: str) -> str:
@@ -151,15 +157,16 @@ class Storage(ABC):
 
 
 def blocks_of(path: Path, length: int = _BLOCK_BYTES) -> Iterator[bytes]:
+    """Yields the content of a local file in blocks of `length` bytes."""
     with path.open("rb") as file:
         while block := file.read(length):
             yield block
 
 
 def check_adler32(path: Path, stated: str) -> None:
-    """`stated` is in hex."""
-    own = 1
+    """Raises an error unless a local file has the Adler-32 checksum `stated`, in hex."""
+    checksum = 1
     for block in blocks_of(path):
-        own = zlib.adler32(block, own)
-    if stated.strip().lower().zfill(8) != f"{own:08x}":
-        raise OSError(f"the server's copy has the Adler-32 {stated}, and not {own:08x}")
+        checksum = zlib.adler32(block, checksum)
+    if stated.strip().lower().zfill(8) != f"{checksum:08x}":
+        raise OSError(f"the server's copy has the Adler-32 {stated}, and not {checksum:08x}")

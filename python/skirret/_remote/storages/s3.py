@@ -1,4 +1,4 @@
-"""S3, where an object appears whole by itself."""
+"""Storage in S3, where an upload is atomic without a rename."""
 
 from __future__ import annotations
 
@@ -13,13 +13,16 @@ from xml.sax.saxutils import escape
 
 from skirret._remote.storages.base import Entry, Storage, blocks_of
 
-_PART_BYTES, _MOST_PARTS = 64 << 20, 10_000
+_PART_BYTES = 64 << 20
+_MOST_PARTS = 10_000
 
 
 class S3(Storage):
+    """The object store behind an `s3://` URL. A folder is a prefix of keys."""
+
     def size(self, url: str) -> int:
-        """An answer to `HEAD` could not say why it is a refusal."""
-        headers, _ = self._ask("GET", url, headers={"range": "bytes=0-0"})
+        """Returns an object's size by a GET, since a refused HEAD has no body to say why."""
+        headers, _ = self._request("GET", url, headers={"range": "bytes=0-0"})
         return int(headers.get("content-range", "").partition("/")[2] or headers["content-length"])
 
     def exists(self, url: str) -> bool:
@@ -32,16 +35,16 @@ class S3(Storage):
         query = {"list-type": "2", "encoding-type": "url", "delimiter": "/", "prefix": prefix}
         keys: list[str] = []
         while True:
-            page = _parsed(self._ask("GET", f"s3://{bucket}", query)[1])
-            named = (*page.iterfind("{*}Contents/{*}Key"), *page.iterfind("*/{*}Prefix"))
+            page = _parsed(self._request("GET", f"s3://{bucket}", query)[1])
+            elements = (*page.iterfind("{*}Contents/{*}Key"), *page.iterfind("*/{*}Prefix"))
             decode = unquote_plus if page.findtext("{*}EncodingType") else str
-            keys += (decode(each.text or "").removeprefix(prefix) for each in named)
+            keys += (decode(element.text or "").removeprefix(prefix) for element in elements)
             if not (token := page.findtext("{*}NextContinuationToken")):
                 return [Entry(key.removesuffix("/"), key.endswith("/")) for key in keys if key]
             query["continuation-token"] = token
 
     def delete(self, url: str) -> None:
-        self._ask("DELETE", url)
+        self._request("DELETE", url)
 
     def rename(self, url: str, target: str, replaces: bool) -> None:
         if not replaces and self.exists(target):
@@ -49,9 +52,9 @@ class S3(Storage):
         self._move(url, target)
 
     def _move(self, url: str, target: str) -> None:
-        """S3 copies objects of up to 5 GB."""
+        """Copies an object and deletes the original. S3 allows that up to 5 GB."""
         source = {"x-amz-copy-source": quote(url.removeprefix("s3:/"))}
-        _parsed(self._ask("PUT", target, headers=source, content=b"")[1])
+        _parsed(self._request("PUT", target, headers=source, content=b"")[1])
         self.delete(url)
 
     def upload(self, path: Path, url: str, replaces: bool) -> None:
@@ -66,8 +69,9 @@ class S3(Storage):
         if (size := path.stat().st_size) <= _PART_BYTES:
             self._put(url, {}, path.read_bytes(), condition)
             return
-        started = _parsed(self._ask("POST", url, {"uploads": ""}, content=b"")[1])
-        upload, parts = {"uploadId": started.findtext("{*}UploadId", "")}, ""
+        started = _parsed(self._request("POST", url, {"uploads": ""}, content=b"")[1])
+        upload = {"uploadId": started.findtext("{*}UploadId", "")}
+        parts = ""
         try:
             for number, block in enumerate(
                 blocks_of(path, max(_PART_BYTES, size // _MOST_PARTS + 1)), 1
@@ -75,25 +79,25 @@ class S3(Storage):
                 tag = escape(self._put(url, upload | {"partNumber": str(number)}, block, {}))
                 parts += f"<Part><PartNumber>{number}</PartNumber><ETag>{tag}</ETag></Part>"
             listing = f"<CompleteMultipartUpload>{parts}</CompleteMultipartUpload>"
-            _parsed(self._ask("POST", url, upload, condition, listing.encode())[1])
+            _parsed(self._request("POST", url, upload, condition, listing.encode())[1])
         except BaseException as error:
             with suppress(OSError):
-                self.for_cleaning_up(error)._ask("DELETE", url, upload)
+                self.for_cleaning_up(error)._request("DELETE", url, upload)
             raise
 
     def split(self, url: str) -> tuple[str, str, str]:
-        """A key may have a `?`."""
+        """Splits a URL into folder and name. There is no query, since a key may contain `?`."""
         folder, slash, name = url.rpartition("/")
         return folder + slash, name, ""
 
     def _put(self, url: str, query: dict[str, str], content: bytes, headers: dict[str, str]) -> str:
-        """The server refuses bytes that do not have their MD5. Gives the ETag."""
+        """Uploads bytes with their MD5, which the server verifies, and returns the ETag."""
         digest = base64.b64encode(hashlib.md5(content, usedforsecurity=False).digest()).decode()
-        return self._ask("PUT", url, query, headers | {"content-md5": digest}, content)[0].get(
+        return self._request("PUT", url, query, headers | {"content-md5": digest}, content)[0].get(
             "etag", ""
         )
 
-    def _ask(
+    def _request(
         self,
         method: str,
         url: str,
@@ -101,13 +105,17 @@ class S3(Storage):
         headers: dict[str, str] | None = None,
         content: bytes | None = None,
     ) -> tuple[dict[str, str], bytes]:
-        pairs = [[*(each or {}).items()] for each in (query, headers)]
-        return self.access.core.request(method, url, pairs[0], pairs[1], content)
+        query_pairs = list((query or {}).items())
+        header_pairs = list((headers or {}).items())
+        return self.access.core.request(method, url, query_pairs, header_pairs, content)
 
 
 @contextmanager
 def _unless_denied() -> Iterator[None]:
-    """Keys may allow writing alone. Without the right to list, even a missing object is denied."""
+    """Suppresses AccessDenied, since credentials may allow only writing.
+
+    Without the right to list, S3 denies even a request for a missing object.
+    """
     try:
         yield
     except PermissionError as error:
@@ -116,7 +124,7 @@ def _unless_denied() -> Iterator[None]:
 
 
 def _parsed(answer: bytes) -> ElementTree.Element:
-    """A call that takes long has the status 200 even if it fails."""
+    """Parses S3's XML reply, and raises any error in it: a slow call fails with status 200."""
     try:
         root = ElementTree.fromstring(answer.strip())
     except ElementTree.ParseError:

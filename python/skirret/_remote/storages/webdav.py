@@ -1,4 +1,4 @@
-"""WebDAV, as dCache, StoRM, EOS and XRootD speak it."""
+"""Storage over WebDAV, as dCache, StoRM, EOS and XRootD speak it."""
 
 from __future__ import annotations
 
@@ -15,8 +15,10 @@ _NEED_NO_QUOTING = "/:@!$&'()*+,;="
 
 
 class WebDav(Storage):
+    """A server behind an `http(s)://` or `dav(s)://` URL."""
+
     def size(self, url: str) -> int:
-        stated = self._ask("HEAD", url)[0].get("content-length", "")
+        stated = self._request("HEAD", url)[0].get("content-length", "")
         if not stated.isdigit():
             raise OSError("the server does not state its size")
         return int(stated)
@@ -26,71 +28,76 @@ class WebDav(Storage):
             described = self._properties(url, depth=0)
         except FileNotFoundError:
             return False
-        # To delete or replace one would take all that is in it.
+        # Deleting or replacing a folder would remove everything in it.
         if any(is_folder for _, is_folder in described):
             raise IsADirectoryError("it is a directory")
         return True
 
     def _entries(self, folder: str) -> list[Entry]:
-        own = _names_in(parse.urlsplit(folder).path)
-        found = self._properties(folder, depth=1)
-        return [Entry(names[-1], is_folder) for names, is_folder in found if names and names != own]
+        folder_names = _names_in(parse.urlsplit(folder).path)
+        resources = self._properties(folder, depth=1)
+        return [
+            Entry(names[-1], is_folder)
+            for names, is_folder in resources
+            if names and names != folder_names
+        ]
 
     def _properties(self, url: str, depth: int) -> list[tuple[list[str], bool]]:
-        """The names in each one's path, and whether it is a folder."""
+        """Returns each resource's path components, and whether it is a folder, by PROPFIND."""
         try:
-            listing = ElementTree.fromstring(self._ask("PROPFIND", url, depth=str(depth))[1])
+            listing = ElementTree.fromstring(self._request("PROPFIND", url, depth=str(depth))[1])
         except ElementTree.ParseError:
             raise OSError("the server's listing is not WebDAV's") from None
         return [
             (
-                _names_in(each.findtext("{DAV:}href", "")),
-                each.find(".//{DAV:}collection") is not None,
+                _names_in(response.findtext("{DAV:}href", "")),
+                response.find(".//{DAV:}collection") is not None,
             )
-            for each in listing.iterfind("{DAV:}response")
+            for response in listing.iterfind("{DAV:}response")
         ]
 
     def delete(self, url: str) -> None:
-        self._ask("DELETE", url)
+        self._request("DELETE", url)
 
     def _move(self, url: str, target: str) -> None:
         place, mark, query = target.partition("?")
         scheme, host, path = re.findall(r"(\w+)://(?:[^/]*@)?([^/]*)(.*)", place)[0]
-        origin, plain = f"{scheme.replace('dav', 'http')}://{host}", parse.unquote(path)
+        origin = f"{scheme.replace('dav', 'http')}://{host}"
+        plain = parse.unquote(path)
         quoted = parse.quote(plain, _NEED_NO_QUOTING)
-        self._ask("MOVE", url, destination=origin + quoted, overwrite="F")
+        self._request("MOVE", url, destination=origin + quoted, overwrite="F")
         # XRootD does not unquote the destination.
         if quoted != plain and not self.exists(target):
-            astray = place.removesuffix(path) + parse.quote(quoted) + mark + query
-            self._ask("MOVE", astray, destination=origin + plain, overwrite="F")
+            misnamed = place.removesuffix(path) + parse.quote(quoted) + mark + query
+            self._request("MOVE", misnamed, destination=origin + plain, overwrite="F")
             if not self.exists(target):
                 raise OSError("the server has given it another name")
 
     def send(self, path: Path, url: str) -> None:
         self._in_its_folder(url, lambda: self.access.core.request("PUT", url, [], [], path))
         try:
-            headers, _ = self.for_checksum(path)._ask("HEAD", url, want_digest="adler32")
+            headers, _ = self.for_checksum(path)._request("HEAD", url, want_digest="adler32")
         except ConnectionAbortedError:
             raise
         except OSError:
             # A server without checksums may refuse the question.
             return
-        if found := re.search(r"adler32=(\w+)", headers.get("digest", ""), re.IGNORECASE):
-            check_adler32(path, found[1])
+        if digest := re.search(r"adler32=(\w+)", headers.get("digest", ""), re.IGNORECASE):
+            check_adler32(path, digest[1])
 
     def upload(self, path: Path, url: str, replaces: bool) -> None:
-        # Such a name could neither be sent to XRootD as it is, nor be unquoted by it.
+        # A name that is not ASCII can neither be sent to XRootD as it is, nor be unquoted by it.
         if not parse.unquote(url.partition("?")[0]).isascii():
             self._refuse_xrootd(url)
         super().upload(path, url, replaces)
 
     def _refuse_xrootd(self, url: str) -> None:
         with suppress(PermissionError, FileNotFoundError):
-            if "xrootd" in self._ask("OPTIONS", url)[0].get("server", "").lower():
+            if "xrootd" in self._request("OPTIONS", url)[0].get("server", "").lower():
                 raise OSError("XRootD takes a name that is not ASCII only by root://")
 
     def _in_its_folder(self, url: str, create: Callable[[], object]) -> None:
-        """Most servers make the folders on the way by themselves. The others answer 409."""
+        """Calls `create`, making the parent folders if the server answers 409. Most need none."""
         try:
             create()
         except OSError as error:
@@ -98,7 +105,7 @@ class WebDav(Storage):
             if "answers 409" not in str(error) or not _names_in(folder):
                 raise
             parent = folder.rstrip("/") + query
-            self._in_its_folder(parent, lambda: self._ask("MKCOL", folder + query))
+            self._in_its_folder(parent, lambda: self._request("MKCOL", folder + query))
             create()
 
     def quote(self, name: str) -> str:
@@ -107,7 +114,7 @@ class WebDav(Storage):
     def unquote(self, text: str) -> str:
         return parse.unquote(text)
 
-    def _ask(self, method: str, url: str, **headers: str) -> tuple[dict[str, str], bytes]:
+    def _request(self, method: str, url: str, **headers: str) -> tuple[dict[str, str], bytes]:
         named = [(name.replace("_", "-"), value) for name, value in headers.items()]
         return self.access.core.request(method, url, [], named, None)
 

@@ -1,11 +1,11 @@
-"""A snapshot's files, one for each task.
+"""The output of a distributed `Snapshot`: one file for each partition, called a part file.
 
-Tasks put theirs into a hidden folder, or at remote storage under hidden names. Each has its own
-number, so a task that is run again only replaces its file. The client moves them into place once
-the whole run has succeeded.
+Tasks write into a hidden folder, or at remote storage under hidden names. Each file has its
+partition's number, so a task that is retried only replaces its own. The client moves them into
+place once the whole run has succeeded.
 
-A part's title says that a `Snapshot` wrote it under its name. Only such files are ever replaced or
-deleted.
+A part file's title records that a `Snapshot` wrote it under its name. Only such files are ever
+replaced or deleted.
 """
 
 from __future__ import annotations
@@ -30,25 +30,25 @@ from skirret._write import snapshot
 from skirret._write.destination import Target, failing_to, refuse_overwriting
 from skirret._write.snapshot import Snapshot, TableOutput
 
-# The object that comes with a tree of variations.
+# The prefix of the object that maps the columns of a tree with variations to their masks.
 _VALIDITY_PREFIX = "R_rdf_column_to_bitmask_mapping_"
 
 
 def name_of(path: Target, idx: int) -> Target:
-    """As in ROOT."""
+    """Returns the path of a partition's file: as in ROOT, `out.root` becomes `out_3.root`."""
     return path.with_name(f"{path.stem}_{idx}{path.suffix}")
 
 
 @contextmanager
 def staging(snapshots: list[Snapshot]) -> Iterator[list[Snapshot]]:
-    """The snapshots, with hidden paths beside their own, which go when this ends."""
+    """Yields copies of the snapshots with hidden paths, whose files are removed at the end."""
     hidden: dict[Target, Target] = {}
     with ExitStack() as stack:
-        for each in snapshots:
-            if (place := each.path.resolve()) not in hidden:
-                hidden[place] = _hidden(each.path)
+        for planned in snapshots:
+            if (place := planned.path.resolve()) not in hidden:
+                hidden[place] = _hidden(planned.path)
                 stack.push(partial(_remove, hidden[place]))
-        yield [replace(each, path=hidden[each.path.resolve()]) for each in snapshots]
+        yield [replace(planned, path=hidden[planned.path.resolve()]) for planned in snapshots]
 
 
 def _hidden(path: Target) -> Target:
@@ -59,6 +59,7 @@ def _hidden(path: Target) -> Target:
 
 
 def _final(hidden: Target, idx: int) -> Target:
+    """Returns the visible path to which a partition's file moves from a hidden one."""
     if isinstance(hidden, RemotePath):
         return name_of(hidden.with_name(hidden.name.split(".", 2)[2]), idx)
     return name_of(hidden.parents[1] / hidden.name, idx)
@@ -67,8 +68,8 @@ def _final(hidden: Target, idx: int) -> Target:
 def _remove(hidden: Target, _kind: object, error: BaseException | None, _trace: object) -> None:
     if isinstance(hidden, RemotePath):
         with suppress(OSError):
-            for each in _named_as_parts(hidden.for_cleaning_up(error)):
-                each.unlink()
+            for path in _named_as_parts(hidden.for_cleaning_up(error)):
+                path.unlink()
         return
     shutil.rmtree(hidden.parent, ignore_errors=True)
 
@@ -82,7 +83,10 @@ def _contents(tables: Iterable[str]) -> str:
 
 
 def _is_part(path: Target, may_have_more: bool) -> bool:
-    """Whether a `Snapshot` wrote the file under this very name, and nothing was added to it."""
+    """Returns whether a `Snapshot` wrote the file under this very name.
+
+    Unless it `may_have_more`, nothing may have been added to it since.
+    """
     try:
         file = _core.File(path) if isinstance(path, Path) else path.open()
         names = (name for name, _, kind in file.objects() if kind != "directory")
@@ -94,38 +98,38 @@ def _is_part(path: Target, may_have_more: bool) -> bool:
 
 
 def _named_as_parts(path: Target) -> list[Target]:
-    """The files that a glob for the parts of `path` would find."""
+    """Returns the existing files that are named like the part files of `path`."""
     pattern = re.compile(rf"{re.escape(path.stem)}_[0-9]+{re.escape(path.suffix)}")
     siblings = path.parent.iterdir() if isinstance(path, Path) else path.siblings()
-    return sorted((each for each in siblings if pattern.fullmatch(each.name)), key=str)
+    return sorted((sibling for sibling in siblings if pattern.fullmatch(sibling.name)), key=str)
 
 
 def _first_of_each_file(snapshots: list[Snapshot]) -> list[Snapshot]:
-    """Of the snapshots that share a file, the first decides what becomes of it."""
-    return list({each.path.resolve(): each for each in reversed(snapshots)}.values())
+    """Returns the first snapshot of each file, whose mode decides what becomes of the file."""
+    return list({planned.path.resolve(): planned for planned in reversed(snapshots)}.values())
 
 
 def check(
     snapshots: list[Snapshot], idxs: Sequence[int], inputs: Sequence[locations.Location]
 ) -> list[Target]:
-    """Refuses whatever is in the way, and gives the earlier parts that no new one replaces."""
+    """Raises an error if a file is in the way, and returns the old part files to delete."""
     stale = []
-    for each in _first_of_each_file(snapshots):
-        new = {name_of(each.path, idx) for idx in idxs}
-        with failing_to("write it", each.path):
-            found = _named_as_parts(each.path)
-        for path in found:
+    for planned in _first_of_each_file(snapshots):
+        new = {name_of(planned.path, idx) for idx in idxs}
+        with failing_to("write it", planned.path):
+            existing = _named_as_parts(planned.path)
+        for path in existing:
             refuse_overwriting(path, inputs)
-            if each.mode == "add" and isinstance(path, RemotePath):
+            if planned.mode == "add" and isinstance(path, RemotePath):
                 raise Error(f"{path}: only local files can be updated")
-            if each.mode == "refuse":
+            if planned.mode == "refuse":
                 raise Error(f"{path}: the file exists already")
-            if each.mode == "add" and path not in new:
+            if planned.mode == "add" and path not in new:
                 raise Error(f"{path} would not be updated, since there are only {len(idxs)} tasks")
-            if each.mode == "replace" and not _is_part(path, may_have_more=path in new):
+            if planned.mode == "replace" and not _is_part(path, may_have_more=path in new):
                 raise Error(
-                    f"{path} is in the way: it is named like a part of {each.path.name}, but is not"
-                    " marked as one, or has been added to; move or delete it"
+                    f"{path} is in the way: it is named like a part of {planned.path.name}, but is"
+                    " not marked as one, or has been added to; move or delete it"
                 )
             stale += [path] * (path not in new)
     return stale
@@ -133,28 +137,30 @@ def check(
 
 @contextmanager
 def writing(staged: list[Snapshot], first: Any, idx: int) -> Iterator[list[TableOutput]]:
-    """Gives what the core streams one task's rows into. They have the schema of `first`."""
+    """Yields the tables into which one task writes its rows. They have the schema of `first`."""
     with ExitStack() as stack:
-        own: dict[Target, Target] = {}
-        for each in staged:
-            if each.path not in own:
-                own[each.path] = _private(each, idx, stack)
+        private_paths: dict[Target, Target] = {}
+        for planned in staged:
+            if planned.path not in private_paths:
+                private_paths[planned.path] = _private(planned, idx, stack)
         titled = []
-        for each in staged:
-            tables = _contents(other.table for other in staged if other.path == each.path)
+        for planned in staged:
+            tables = _contents(other.table for other in staged if other.path == planned.path)
             # Only another attempt at this task can have left a file under a hidden URL.
-            mode = "replace" if isinstance(each.path, RemotePath) else each.mode
-            title = _title_of(_final(each.path, idx)) + tables
-            titled.append(replace(each, path=own[each.path], mode=mode, title=title))
+            mode = "replace" if isinstance(planned.path, RemotePath) else planned.mode
+            title = _title_of(_final(planned.path, idx)) + tables
+            titled.append(
+                replace(planned, path=private_paths[planned.path], mode=mode, title=title)
+            )
         with snapshot.writing(titled, first, threads=1) as outputs:
             yield outputs
-        for path, written in own.items():
+        for path, written in private_paths.items():
             if isinstance(path, Path):
                 _move(written, name_of(path, idx))
 
 
 def _private(staged: Snapshot, idx: int, stack: ExitStack) -> Target:
-    """Where a task writes. Another attempt at the same task may still be writing."""
+    """Returns the path for this attempt at a task, since another attempt may still be writing."""
     if isinstance(path := staged.path, RemotePath):
         return name_of(path, idx)
     try:
@@ -171,7 +177,7 @@ def _private(staged: Snapshot, idx: int, stack: ExitStack) -> Target:
 
 
 def _move(source: Any, target: Target) -> None:
-    """Both are local, or both remote."""
+    """Moves a file. The two paths are both local or both remote."""
     with failing_to("put it in place", target):
         source.replace(target)
 
@@ -182,14 +188,14 @@ def publish(
     idxs: list[int],
     inputs: Sequence[locations.Location],
 ) -> None:
-    """Moves the parts of these tasks into place."""
+    """Moves the files of these partitions into place, and deletes those of earlier runs."""
     # A `Range` or a bad file may have left fewer than were planned, and other files may have come.
     stale = check(snapshots, idxs, inputs)
-    for path in dict.fromkeys(each.path for each in staged):
+    for path in dict.fromkeys(hidden.path for hidden in staged):
         for idx in idxs:
             _move(name_of(path, idx), _final(path, idx))
     for path in stale:
         with failing_to("delete this earlier part", path), suppress(FileNotFoundError):
             path.unlink()
-    for planned, each in zip(snapshots, staged, strict=True):
-        planned.written = [_final(each.path, idx) for idx in idxs]
+    for planned, hidden in zip(snapshots, staged, strict=True):
+        planned.written = [_final(hidden.path, idx) for idx in idxs]

@@ -1,4 +1,4 @@
-"""The columns of a `Snapshot` with variations, in ROOT's layout."""
+"""Lays out the columns of a `Snapshot` with variations, as ROOT does."""
 
 from __future__ import annotations
 
@@ -6,21 +6,22 @@ from collections import Counter
 from typing import TypeVar
 
 from skirret._common.errors import Error, require_text
+from skirret._frame.booking import action
 from skirret._frame.node import Node
-from skirret._frame.recipe import action
-from skirret._write.snapshot import Chosen
+from skirret._write.snapshot import SnapshotColumns
 
 _BITS_PER_MASK = 64
 
 Frame = TypeVar("Frame", bound=Node)
 
 
-def unfolded(frame: Frame, table: str, chosen: Chosen) -> tuple[Frame, Chosen]:
-    """A frame of the events that pass in any variation, and the columns to write of it.
+def expand(frame: Frame, table: str, chosen: SnapshotColumns) -> tuple[Frame, SnapshotColumns]:
+    """Returns a frame of the events that pass in any variation, and the columns to write.
 
-    Those are the masks, the nominal columns, and for each variation the columns that it changes.
+    Those are the validity masks, the nominal columns, and each variation's changed columns.
     """
-    graph, node = frame._loop.graph, frame._node
+    graph = frame._loop.graph
+    node = frame._node
     steps = graph.variations_of(action(node, "count"))
     # By the name and the tag of each variation, the new name of each column that it changes.
     copies: dict[tuple[str, str], dict[str, str]] = {
@@ -29,10 +30,9 @@ def unfolded(frame: Frame, table: str, chosen: Chosen) -> tuple[Frame, Chosen]:
     for column in chosen.names:
         for name, tags, _ in graph.variations_of_column(node, column):
             for tag in tags:
-                copies.setdefault((name, tag), {})[column] = f"{column}__{name}_{tag}".replace(
-                    ".", "_"
-                )
-    variations = sorted(copies.items(), key=lambda each: ":".join(each[0]))
+                varied_name = f"{column}__{name}_{tag}".replace(".", "_")
+                copies.setdefault((name, tag), {})[column] = varied_name
+    variations = sorted(copies.items(), key=lambda item: ":".join(item[0]))
     table_name = require_text(table, "the name of a table").strip("/").rpartition("/")[2]
     masks = [
         f"R_rdf_mask_{table_name}_{idx}" for idx in range(len(variations) // _BITS_PER_MASK + 1)
@@ -49,4 +49,4 @@ def unfolded(frame: Frame, table: str, chosen: Chosen) -> tuple[Frame, Chosen]:
     varied = {graph.unaliased(node, column) for _, names in variations for column in names}
     unchecked = sorted(varied.intersection(graph.defined_names(node)))
     frame = frame._then("unfold", variations=variations, unchecked=unchecked, masks=masks)
-    return frame, Chosen(names, chosen.is_listed, validity)
+    return frame, SnapshotColumns(names, chosen.is_listed, validity)

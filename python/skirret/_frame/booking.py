@@ -1,4 +1,4 @@
-"""What a booked result needs from a run, and how it is made of that."""
+"""Bookings: the actions that a result needs from a run, and how its value is made from them."""
 
 from __future__ import annotations
 
@@ -11,19 +11,21 @@ from skirret._write.snapshot import Snapshot
 
 
 def action(node: int, kind: str, columns: Sequence[str] = (), **fields: object) -> str:
-    """An action of a plan, in the form that the core reads."""
+    """Returns one action of a plan, as the JSON that the core reads."""
     return json.dumps({"node": node, "kind": kind, "columns": columns, **fields})
 
 
-class Recipe(NamedTuple):
+class Booking(NamedTuple):
+    """The actions behind one result, and the function that makes its value from their outcomes."""
+
     actions: Sequence[str]
-    # Makes the result from what the core gives for each action.
+    # Takes the outcome of each action, and returns the result's value.
     finish: Callable[..., Any]
-    # The table that the actions are streamed into.
+    # For a `Snapshot`, the table into which the actions' rows are written.
     snapshot: Snapshot | None = None
-    # Each action is computed for each of these names and tags, and for None without any.
+    # The variations to compute each action for, as names and tags. None is the nominal one.
     variations: Sequence[tuple[str, str] | None] = (None,)
-    # What the rows of the actions are streamed into. The first outcome is then a list of its state.
+    # The fold that consumes the actions' rows, if any. The first outcome is then `[state]`.
     fold: Fold | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""The columns that `Snapshot`, `Cache` and `Display` take: a list, a pattern, or all."""
+"""Resolves the `columns` argument of actions such as `Snapshot`: a list, a regex, or None."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping
 from skirret._common.errors import ArgumentTypeError, Error, warn
 from skirret._frame.loop import EventLoop
 from skirret._frame.node import Node, column_name
-from skirret._write.snapshot import LEAVING_OUT, Chosen
+from skirret._write.snapshot import LEAVING_OUT, SnapshotColumns
 
 
 def computable(frame: Node, columns: str | Iterable[str] | None) -> list[str]:
-    """For an action that takes only what expressions can."""
+    """Returns the columns for `Cache`, `Display` or `Iterate`, which take what expressions can."""
     if not (columns is None or isinstance(columns, str)):
         return _listed(columns)
     graph = frame._loop.graph
@@ -34,17 +34,20 @@ def writable(
     columns: str | Iterable[str] | None,
     branches: Mapping[str, list[str]],
     drops_unsupported: bool,
-) -> Chosen:
-    """For a `Snapshot`, which takes all of the main table. The `branches` stay whole objects."""
+) -> SnapshotColumns:
+    """Returns the columns for a `Snapshot`, which takes any column of the main table.
+
+    The `branches` of objects are written whole, in place of the columns inside them.
+    """
     if not (columns is None or isinstance(columns, str)):
-        return Chosen(_listed(columns), is_listed=True)
+        return SnapshotColumns(_listed(columns), is_listed=True)
     names = _matching(frame._loop, frame._node, columns or "", branches)
     node = frame._with_members(names)._node
     if unfit := [name for name in names if not frame._loop.graph.can_take(node, name, True)]:
         if not drops_unsupported:
             raise Error(f"{_hold_objects(unfit)}; {LEAVING_OUT}")
         warn(f"left out: {_hold_objects(unfit)}")
-    return Chosen([name for name in names if name not in unfit], is_listed=False)
+    return SnapshotColumns([name for name in names if name not in unfit], is_listed=False)
 
 
 def _hold_objects(names: list[str]) -> str:
@@ -63,7 +66,7 @@ def _listed(columns: Iterable[str]) -> list[str]:
 def _matching(
     loop: EventLoop, node: int, pattern: str, branches: Mapping[str, list[str]]
 ) -> list[str]:
-    """As in ROOT, the defined columns come first.
+    """Returns the columns that match a regex, with the defined ones first as in ROOT.
 
     ROOT puts `^` before the pattern and `$` after it, without brackets. So in `a|b|c`, a name must
     start with `a`, contain `b`, or end with `c`.
@@ -84,7 +87,7 @@ def _matching(
 
 
 def _stored_names(loop: EventLoop) -> list[str]:
-    """A friend's column has the friend's name in front if an earlier table hides it."""
+    """Returns the stored columns. A friend's is prefixed if an earlier table hides its name."""
     earlier = [loop.graph.first_table()]
     names = earlier[0].distinct_columns()
     for alias, friend, is_stored in loop.graph.friends():
