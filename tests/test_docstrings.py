@@ -10,6 +10,8 @@ from support.paths import CHECKOUT
 
 # ROOT's state is global, so the examples of each package get a process of their own.
 PACKAGES = sorted({".".join(module.__name__.split(".")[:2]) for module in interface.MODULES})
+# Doctest looks for a class such as `RDataFrame` in the module that it names as its own.
+PACKAGES.append("skirret")
 
 
 @pytest.mark.parametrize("package", PACKAGES)
@@ -30,6 +32,7 @@ def run_examples(package):
     names = {"skirret": skirret, "ROOT": ROOT, "np": np}
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     modules = [each for each in interface.MODULES if f"{each.__name__}.".startswith(f"{package}.")]
+    modules = [skirret] if package == "skirret" else modules
     return sum(doctest.testmod(each, globs=names, optionflags=flags).failed for each in modules)
 
 
