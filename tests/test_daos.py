@@ -1,4 +1,4 @@
-"""What only a real DAOS shows. `test_cache.py` runs on it too; see docs/cache.md for the setup."""
+"""What only a real DAOS shows. `test_cache.py` runs on it too; see docs/daos.md for the setup."""
 
 import os
 import shlex

@@ -1,4 +1,4 @@
-"""A client of a real DAOS container that knows only the layout in docs/cache.md."""
+"""A client of a real DAOS container that knows only the layout in docs/cache-format.md."""
 
 import ctypes
 import multiprocessing

@@ -2,7 +2,7 @@
 //!
 //! A [`RemoteFile`] serves a file's metadata. The pages of each stream are grouped into [`Chunks`],
 //! which are what is fetched and cached. Skims and results are found through [`Bundles`].
-//! `docs/cache.md` specifies what a [`Cache`] stores.
+//! `docs/cache-format.md` specifies what a [`Cache`] stores.
 
 mod cache;
 mod chunk;

@@ -1,4 +1,4 @@
-//! Pages as a cache recodes them. `docs/cache.md` specifies this form, which must stay readable.
+//! Pages as a cache recodes them. This form must stay readable; see `docs/cache-format.md`.
 
 use bytemuck::cast_slice;
 use skirret_codec::{Encoding, Packer};
