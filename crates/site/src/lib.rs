@@ -3,7 +3,7 @@
 //! A [`Site`] gives each file's job a route over its resources. The [analytical model](analyse) adds
 //! up what the routes ask of each kind, and the [simulation](simulate) follows every job along.
 
-mod agenda;
+mod event_queue;
 mod placement;
 mod route;
 mod simulation;

@@ -2,20 +2,22 @@
 
 use crate::{Order, Placement, Site};
 
-/// In the order in which the jobs are started.
+/// Returns each job's storage disk, in the order in which the jobs start.
 pub(crate) fn disks_of_jobs(site: &Site, seed: u64) -> Vec<u32> {
-    let (nodes, per_node) = (site.storage.nodes as u32, site.storage.disks_per_node as u32);
-    let mut dice = fastrand::Rng::with_seed(seed);
+    let nodes = site.storage.nodes as u32;
+    let per_node = site.storage.disks_per_node as u32;
+    let mut rng = fastrand::Rng::with_seed(seed);
     let disk_of = |idx: u32| match site.workload.placement {
-        Placement::Random => dice.u32(..nodes * per_node),
+        Placement::Random => rng.u32(..nodes * per_node),
         Placement::Even => idx % nodes * per_node + idx / nodes % per_node,
     };
     let disks: Vec<_> = (0..site.num_jobs() as u32).map(disk_of).collect();
     if site.workload.order == Order::Any {
         return disks;
     }
-    let (mut counts, mut seen) =
-        (vec![0u32; site.storage.disks()], vec![0u32; site.storage.disks()]);
+    // The k-th of a disk's n files starts at k / (n + 1) of the way through the run.
+    let mut counts = vec![0u32; site.storage.disks()];
+    let mut seen = vec![0u32; site.storage.disks()];
     disks.iter().for_each(|&disk| counts[disk as usize] += 1);
     let place = |disk: u32| {
         seen[disk as usize] += 1;

@@ -1,14 +1,15 @@
-//! What a job does: stage after stage, each of which moves bytes through some resources at once.
+//! A job's route: its stages, each of which moves bytes through some resources at once.
 
 use serde::Serialize;
 
 use crate::{Access, Reads, Selector, Site};
 
-/// Before a copy's first byte come the connection and the request.
+/// A copy waits for the connection and the request before its first byte.
 const ROUND_TRIPS_TO_COPY: f64 = 2.0;
 /// A reader also asks for the file's head, its tail and its list of keys.
 const ROUND_TRIPS_TO_READ: f64 = 5.0;
 
+/// A kind of hardware that jobs compete for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Resource {
@@ -21,7 +22,7 @@ pub enum Resource {
     ComputeDisks,
     ComputeSelection,
     ComputeCores,
-    // Links are full duplex.
+    // Links are full duplex, so the way back to storage is a resource of its own.
     ComputeLinksBack,
     BackboneBack,
     StorageLinksBack,
@@ -45,7 +46,7 @@ impl Resource {
         StorageLinksBack,
     ];
 
-    /// How many there are. A storage node's cores count as one, and so do the cores of one job.
+    /// Counts the site's units of this kind. A storage node's cores are one, as are one job's.
     pub(crate) fn count(self, site: &Site) -> usize {
         match self {
             StorageDisks => site.storage.disks(),
@@ -59,7 +60,7 @@ impl Resource {
         }
     }
 
-    /// That of each. A disk's is for reading.
+    /// Returns one unit's rate in bytes per second. For a disk it is the read rate.
     fn rate(self, site: &Site) -> f64 {
         let Site { storage, compute, workload, .. } = site;
         match self {
@@ -76,6 +77,7 @@ impl Resource {
     }
 }
 
+/// A phase of a job. A route has some of them, in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
@@ -86,35 +88,41 @@ pub enum Stage {
     Storing,
 }
 
-/// What a job waits for before a stage, and holds during it.
+/// The kind of slot that a job waits for before a stage, and holds during it.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Turn {
+pub(crate) enum Slot {
     /// A disk streams one file at a time past its selector.
-    OfStorageDisk,
-    OfComputeDisk,
-    /// These two decide which node the job goes to.
+    StorageDisk,
+    ComputeDisk,
+    /// A transfer on any node. Like `AnyCore`, it decides which node the job goes to.
     AnyTransfer,
     AnyCore,
-    OwnNodesCore,
+    /// A core on the node that the job's file was staged to.
+    LocalCore,
 }
 
-/// For a whole file.
+/// The work that one whole file asks of one resource.
 pub(crate) struct Hop {
     pub resource: Resource,
     pub bytes: f64,
     pub seconds: f64,
 }
 
+/// One stage of a route. Its blocks pass through the hops in order.
 pub(crate) struct Leg {
     pub stage: Stage,
-    pub turn: Option<Turn>,
+    pub slot: Option<Slot>,
+    /// The network latency before the first block starts, in seconds.
     pub delay: f64,
     pub hops: Vec<Hop>,
 }
 
+/// Builds the legs of a site's routes.
 struct Router<'a> {
     site: &'a Site,
+    /// The bytes of one file.
     file: f64,
+    /// The bytes of the analysis's columns in one file.
     columns: f64,
 }
 
@@ -141,38 +149,44 @@ impl Router<'_> {
     fn leg<const N: usize>(
         &self,
         stage: Stage,
-        turn: Option<Turn>,
+        slot: Option<Slot>,
         round_trips: f64,
         hops: [Vec<Hop>; N],
     ) -> Leg {
         let hops = hops.into_iter().flatten().filter(|hop| hop.bytes > 0.0).collect();
-        Leg { stage, turn, delay: round_trips * self.site.network.round_trip, hops }
+        Leg { stage, slot, delay: round_trips * self.site.network.round_trip, hops }
     }
 
+    /// The legs of a job that copies its file to a compute node, and analyses it there.
     fn staged(&self) -> Vec<Leg> {
-        let (&Self { site, file, columns }, mut legs) = (self, Vec::new());
-        let (mut source, mut moved) = (self.through(&[StorageDisks], file), file);
+        let &Self { site, file, columns } = self;
+        let mut legs = Vec::new();
+        let mut source = self.through(&[StorageDisks], file);
+        let mut moved = file;
         if site.storage.selection != Selector::None {
             let hops = [self.through(&[StorageDisks, StorageSelection], file)];
-            legs.push(self.leg(Stage::StorageSelection, Some(Turn::OfStorageDisk), 0.0, hops));
-            (source, moved) = (Vec::new(), columns);
+            legs.push(self.leg(Stage::StorageSelection, Some(Slot::StorageDisk), 0.0, hops));
+            source = Vec::new();
+            moved = columns;
         }
         let hops = [source, self.over_network(moved), self.written(ComputeDisks, moved)];
-        legs.push(self.leg(Stage::Staging, Some(Turn::AnyTransfer), ROUND_TRIPS_TO_COPY, hops));
+        legs.push(self.leg(Stage::Staging, Some(Slot::AnyTransfer), ROUND_TRIPS_TO_COPY, hops));
         let read = if site.workload.analysis_reads == Reads::File { moved } else { columns };
         let mut analysis = self.through(&[ComputeDisks, ComputeCores], read);
         if site.compute.selection != Selector::None && site.storage.selection == Selector::None {
             let hops = [self.through(&[ComputeDisks, ComputeSelection], file)];
-            legs.push(self.leg(Stage::ComputeSelection, Some(Turn::OfComputeDisk), 0.0, hops));
+            legs.push(self.leg(Stage::ComputeSelection, Some(Slot::ComputeDisk), 0.0, hops));
             analysis = self.through(&[ComputeCores], columns);
         }
-        legs.push(self.leg(Stage::Analysis, Some(Turn::OwnNodesCore), 0.0, [analysis]));
+        legs.push(self.leg(Stage::Analysis, Some(Slot::LocalCore), 0.0, [analysis]));
         legs
     }
 
-    /// As in Skirret, a cache wants whole columns, and so goes without pushdown.
+    /// The leg of a job that reads its columns remotely. As in Skirret, a cache needs whole
+    /// columns, and so turns pushdown off.
     fn streamed(&self) -> Leg {
-        let (workload, columns) = (&self.site.workload, self.columns);
+        let workload = &self.site.workload;
+        let columns = self.columns;
         let cached = if workload.cache_hit_rate.is_some() { columns } else { 0.0 };
         let (filtered, moved) = match workload.access == Access::Pushdown && cached == 0.0 {
             true => (columns, columns * workload.event_ratio),
@@ -185,14 +199,15 @@ impl Router<'_> {
             self.written(ComputeDisks, cached),
             self.through(&[ComputeCores], moved),
         ];
-        self.leg(Stage::Analysis, Some(Turn::AnyCore), ROUND_TRIPS_TO_READ, hops)
+        self.leg(Stage::Analysis, Some(Slot::AnyCore), ROUND_TRIPS_TO_READ, hops)
     }
 
     fn cached(&self) -> Leg {
         let hops = [self.through(&[ComputeDisks, ComputeCores], self.columns)];
-        self.leg(Stage::Analysis, Some(Turn::AnyCore), 0.0, hops)
+        self.leg(Stage::Analysis, Some(Slot::AnyCore), 0.0, hops)
     }
 
+    /// The leg that sends a job's result back to storage.
     fn stored(&self) -> Leg {
         let bytes = self.site.workload.result_size;
         let back = self.through(&[ComputeLinksBack, BackboneBack, StorageLinksBack], bytes);
@@ -200,7 +215,7 @@ impl Router<'_> {
     }
 }
 
-/// That of a job that the cache does not serve, and that of one that it does.
+/// Returns the route of a job that misses the cache, and that of one that hits it.
 pub(crate) fn routes(site: &Site) -> [Vec<Leg>; 2] {
     let file = site.workload.data / site.num_jobs() as f64;
     let router = Router { site, file, columns: file * site.workload.selection_ratio };
@@ -213,15 +228,17 @@ pub(crate) fn routes(site: &Site) -> [Vec<Leg>; 2] {
     })
 }
 
-/// The data over the narrowest pipe. No schedule can do better.
+/// A lower bound on the run time: the work of the busiest kind of resource, shared out evenly.
 #[derive(Debug, Serialize)]
 pub struct Bound {
     pub seconds: f64,
     pub bottleneck: Resource,
 }
 
+/// Computes the analytical model's run time, which no schedule can beat.
 pub fn analyse(site: &Site) -> Bound {
-    let (routes, hits) = (routes(site), site.num_hits());
+    let routes = routes(site);
+    let hits = site.num_hits();
     let bound_of = |resource: Resource| {
         let of_job = |legs: &[Leg]| {
             let hops = legs.iter().flat_map(|leg| &leg.hops);

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+/// Two clusters, the network between them, and the analysis that they run.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Site {
     pub storage: Cluster,
@@ -11,6 +12,7 @@ pub struct Site {
     pub workload: Workload,
 }
 
+/// A set of identical nodes. Rates are in bytes per second, for one disk or one link.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Cluster {
     pub nodes: usize,
@@ -31,6 +33,7 @@ pub enum Selector {
     Cpus,
 }
 
+/// The connection between the clusters.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Network {
     pub backbone: f64,
@@ -38,6 +41,7 @@ pub struct Network {
     pub transfers_per_node: usize,
 }
 
+/// The speed of each kind of [`Selector`].
 #[derive(Clone, Debug, Deserialize)]
 pub struct Selection {
     pub drive_clock: f64,
@@ -47,6 +51,7 @@ pub struct Selection {
     pub cpu_rate: f64,
 }
 
+/// An analysis, which runs one job for each file.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Workload {
     pub data: f64,
@@ -63,6 +68,7 @@ pub struct Workload {
     pub cache_hit_rate: Option<f64>,
 }
 
+/// How files are distributed over the storage's disks.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Placement {
@@ -70,6 +76,7 @@ pub enum Placement {
     Even,
 }
 
+/// The order in which jobs start.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Order {
@@ -78,6 +85,7 @@ pub enum Order {
     Spread,
 }
 
+/// How much of a staged file the analysis reads.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reads {
@@ -85,6 +93,7 @@ pub enum Reads {
     Columns,
 }
 
+/// How a job gets its data: by copying the file, by remote reads, or filtered by the server.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Access {
@@ -98,14 +107,14 @@ impl Cluster {
         self.nodes * self.disks_per_node
     }
 
-    /// A node's extra CPUs work as one.
+    /// Counts the selectors: one for each drive, or one for all the extra CPUs of a node.
     pub(crate) fn selectors(&self) -> usize {
         if self.selection == Selector::Drives { self.disks() } else { self.nodes }
     }
 }
 
 impl Site {
-    /// The files are made a little smaller or larger, so that they add up to the data.
+    /// Counts the jobs. File sizes are rounded a little, so that they add up to the data.
     pub fn num_jobs(&self) -> usize {
         (self.workload.data / self.workload.file_size).round().max(1.0) as usize
     }
@@ -122,7 +131,7 @@ impl Site {
         self.compute.cores_per_node / self.cores_per_job()
     }
 
-    /// In bytes of input.
+    /// Returns one selector's rate, in bytes of input per second.
     pub(crate) fn selector_rate(&self, selector: Selector) -> f64 {
         let Selection { drive_clock, cycles_per_byte, cycles_per_selected_byte, .. } =
             self.selection;

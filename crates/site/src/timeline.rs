@@ -6,10 +6,11 @@ use crate::Resource;
 
 const MOST_BINS: usize = 256;
 
+/// A histogram over time of the work of each kind of resource.
 #[derive(Debug, Serialize)]
 pub struct Timeline {
     pub bin_seconds: f64,
-    /// For each of [`Resource::ALL`], the seconds of work in each bin, over the number of resources.
+    /// For each of [`Resource::ALL`], the seconds of work per unit in each bin.
     pub busy: Vec<Vec<f64>>,
 }
 
@@ -19,8 +20,8 @@ impl Timeline {
         Self { bin_seconds: least_seconds / MOST_BINS as f64, busy }
     }
 
-    /// `share` is one resource's part of its kind.
-    pub(crate) fn add(&mut self, resource: Resource, share: f64, start: f64, end: f64) {
+    /// Records that one unit was busy from `start` to `end`. `fraction` is 1 over the unit count.
+    pub(crate) fn add(&mut self, resource: Resource, fraction: f64, start: f64, end: f64) {
         while end >= self.bin_seconds * MOST_BINS as f64 {
             self.bin_seconds *= 2.0;
             for bins in &mut self.busy {
@@ -28,15 +29,17 @@ impl Timeline {
                 bins.resize(MOST_BINS, 0.0);
             }
         }
-        let (width, bins) = (self.bin_seconds, &mut self.busy[resource as usize]);
+        let width = self.bin_seconds;
+        let bins = &mut self.busy[resource as usize];
         let touched = bins
             .iter_mut()
             .enumerate()
             .take((end / width) as usize + 1)
             .skip((start / width) as usize);
         for (idx, bin) in touched {
-            let (from, to) = (idx as f64 * width, (idx + 1) as f64 * width);
-            *bin += share * (end.min(to) - start.max(from)).max(0.0);
+            let from = idx as f64 * width;
+            let to = (idx + 1) as f64 * width;
+            *bin += fraction * (end.min(to) - start.max(from)).max(0.0);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What holds for any site.
+//! Property tests of the invariants that hold for any site.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -60,7 +60,7 @@ prop_compose! {
     }
 }
 
-/// What must cross the backbone, worked out apart from the routes.
+/// Computes the bytes that must cross the backbone, independently of the routes.
 fn bytes_to_move(site: &Site) -> f64 {
     let Workload { data, selection_ratio, event_ratio, access, cache_hit_rate, .. } = site.workload;
     let hits = (cache_hit_rate.unwrap_or(0.0) * data / 1e9).round() * 1e9;

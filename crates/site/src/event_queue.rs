@@ -1,13 +1,13 @@
-//! The blocks that are at some resource, by the time at which they leave it.
+//! The simulation's pending events: when each block leaves the resource that it is at.
 //!
-//! They leave each in the order in which they came, so only the first of each needs sorting. At a
-//! bottleneck that is one of thousands.
+//! Blocks leave a resource in the order in which they came, so only the first of each resource
+//! needs to be in the heap. At a bottleneck that is one of thousands.
 
 use std::cmp::Reverse;
 use std::collections::binary_heap::PeekMut;
 use std::collections::{BinaryHeap, VecDeque};
 
-/// A block comes to a hop of its job's stage, or past the last.
+/// A block's arrival at a hop of its job's stage, or past the last hop.
 #[derive(Clone, Copy)]
 pub(crate) struct Event {
     pub time: f64,
@@ -15,19 +15,20 @@ pub(crate) struct Event {
     pub hop_idx: u8,
 }
 
-pub(crate) struct Agenda {
+/// A priority queue of events, made of FIFO queues and a heap of their first events.
+pub(crate) struct EventQueue {
     queues: Vec<VecDeque<Event>>,
-    /// The time and the index of each that is not empty. Times are not negative, so their bits are
-    /// in the same order.
+    /// The first event's time and the index of each non-empty queue. Times are not negative, so
+    /// their bits sort as they do.
     firsts: BinaryHeap<Reverse<(u64, u32)>>,
 }
 
-impl Agenda {
+impl EventQueue {
     pub(crate) fn new(num_queues: usize) -> Self {
         Self { queues: vec![VecDeque::new(); num_queues], firsts: BinaryHeap::new() }
     }
 
-    /// It is no earlier than any other in its queue.
+    /// Appends an event, which must be no earlier than any other in its queue.
     pub(crate) fn push(&mut self, queue_idx: usize, event: Event) {
         if self.queues[queue_idx].is_empty() {
             self.firsts.push(Reverse((event.time.to_bits(), queue_idx as u32)));
@@ -35,6 +36,7 @@ impl Agenda {
         self.queues[queue_idx].push_back(event);
     }
 
+    /// Removes and returns the earliest event.
     pub(crate) fn pop(&mut self) -> Option<Event> {
         let mut first = self.firsts.peek_mut()?;
         let queue = &mut self.queues[first.0.1 as usize];
