@@ -7,7 +7,8 @@ hadrons)", whose files are B2HHH_MagnetDown.root and B2HHH_MagnetUp.root. Masses
 import common
 from skirret import ROOT
 
-KAON_MASS, B_MASS = 493.677, 5279.4
+KAON_MASS = 493.677
+B_MASS = 5279.4
 TRACKS = (1, 2, 3)
 
 with common.arguments(__doc__, "b_to_kkk") as (file, output):

@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +13,24 @@ from skirret import ROOT
 
 @contextmanager
 def arguments(description: str | None, name: str) -> Iterator[tuple[str, str]]:
-    """Gives the input and the output. Without an input, synthetic events are made."""
+    """Parses the command line, and yields the input and output. The default input is synthetic."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("file", nargs="?", help="a path or a URL; by default synthetic events")
     parser.add_argument("-o", "--output", default=f"{name}.png", help="a picture or a ROOT file")
-    given = parser.parse_args()
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if given.file is None:
+        if options.file is None:
             import synthetic
 
-            given.file = synthetic.sample(name, Path(folder))
-        yield str(given.file), given.output
+            options.file = synthetic.sample(name, Path(folder))
+        yield str(options.file), options.output
 
 
 def save(output: str, panels: Sequence[Sequence[Any]]) -> None:
-    """Each panel is some histograms that are drawn together."""
+    """Saves histograms in a ROOT file or a picture. Those of each panel are drawn together."""
     if output.endswith(".root"):
         with ROOT.TFile(output, "RECREATE"):
-            for histogram in (each for panel in panels for each in panel):
+            for histogram in chain.from_iterable(panels):
                 histogram.Write()
     else:
         canvas = ROOT.TCanvas("canvas", "", 700 * len(panels), 520)

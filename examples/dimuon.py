@@ -46,6 +46,7 @@ def draw_z(data: Any) -> None:
 
 
 def draw_j_psi(data: Any) -> None:
+    """Draws the data with a likelihood fit of a Gaussian peak on a flat background."""
     model = ROOT.TF1("peak", "gaus(0) + pol0(3)", 2.8, 3.4)
     model.SetParameters(data.GetMaximum(), 3.1, 0.04, 1)
     model.SetParNames("Height", "Mass", "Width", "Background")

@@ -27,7 +27,7 @@ efficiency = schema.Correction(
 
 
 def event_weight(eta: Any, pt: Any) -> Any:
-    """Each argument has a list for each of many events."""
+    """Returns each event's product of scale factors. It is called on whole batches of events."""
     factors = efficiency.evaluate(ak.flatten(abs(eta)), ak.flatten(pt))
     return ak.prod(ak.unflatten(factors, ak.num(pt)), axis=1)
 

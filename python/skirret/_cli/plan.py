@@ -1,4 +1,4 @@
-"""`skirret plan`."""
+"""`skirret plan`: the command line of the site planner, and its printed report."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,18 +16,21 @@ from skirret._frame import RDataFrame
 from skirret._remote.access import Access
 from skirret._site import PRESETS, Site, preset_text
 
-_USUAL_FILE = Path("site.toml")
+_DEFAULT_FILE = Path("site.toml")
 _CALIBRATION_BINS = 100
 
 
 def plan(
-    file: Annotated[Path | None, typer.Argument(metavar="[SITE.toml]", help="The site.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[SITE.toml]", help="The site's description.")
+    ] = None,
     preset: Annotated[
-        str | None, typer.Option(metavar="|".join(PRESETS), help="In its place.")
+        str | None, typer.Option(metavar="|".join(PRESETS), help="Use a built-in site, not a file.")
     ] = None,
     init: Annotated[bool, typer.Option("--init", help="Write an example, or the preset.")] = False,
     changes: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="May be repeated.")
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a parameter. May be repeated."),
     ] = None,
     sweep: Annotated[
         str | None, typer.Option(metavar="KEY=A,B,...", help="Values to try in the baseline.")
@@ -38,13 +41,14 @@ def plan(
     ] = None,
     table: TableName = None,
     columns: Annotated[
-        list[str] | None, typer.Option(metavar="A,B*", help="Calibrate by reading these.")
+        list[str] | None, typer.Option(metavar="A,B*", help="Calibrate by reading these columns.")
     ] = None,
     expr: Annotated[
-        str | None, typer.Option(metavar="E", help="Calibrate by a histogram of this.")
+        str | None, typer.Option(metavar="E", help="Calibrate by histogramming this expression.")
     ] = None,
     filters: Annotated[
-        list[str] | None, typer.Option("--filter", metavar="F", help="A cut before that.")
+        list[str] | None,
+        typer.Option("--filter", metavar="F", help="A cut to apply before --expr."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="Save the plots: .png, .pdf, .svg.")
@@ -55,7 +59,7 @@ def plan(
 ) -> None:
     """Simulate an analysis on a site, and rank its upgrades."""
     if init:
-        return _write_example(file or _USUAL_FILE, preset_text(preset or "example"), force)
+        return _write_example(file or _DEFAULT_FILE, preset_text(preset or "example"), force)
     if not calibrate and (table or columns or expr or filters):
         raise Error("--table, --columns, --expr and --filter are for --calibrate FILE")
     if (file and preset) or not (file or preset or calibrate):
@@ -69,9 +73,11 @@ def plan(
     )
     report: dict[str, Any] = {"calibration": measured or None}
     if site is not None:
-        site = site.changed(measured | dict(_assignment("--set", each) for each in changes or []))
+        site = site.changed(
+            measured | dict(_assignment("--set", change) for change in changes or [])
+        )
         key, values = _assignment("--sweep", sweep) if sweep else ("", "")
-        swept = (key, [each.strip() for each in values.split(",")]) if sweep else None
+        swept = (key, [value.strip() for value in values.split(",")]) if sweep else None
         report = site.plan(seeds=seeds, sweep=swept, plot=output) | report
     return print_json(report) if as_json else _print_report(report)
 
@@ -97,6 +103,8 @@ def _assignment(option: str, text: str) -> tuple[str, str]:
 def _measured(
     file: str, table: str | None, globs: list[str], expr: str | None, filters: list[str]
 ) -> dict[str, str]:
+    """Calibrates by reading the columns `globs`, or by histogramming `expr` after `filters`."""
+
     def histogram(frame: RDataFrame) -> list[Any]:
         for condition in filters:
             frame = frame.Filter(condition)
@@ -125,7 +133,8 @@ def _print_report(report: dict[str, Any]) -> None:
         _print_scenarios("\n", sweep["parameter"], sweep["points"])
     _print_ranking(report["by_price"], f"Price {report['currency']}", "Gain per 1000", 1000)
     _print_ranking(report["by_power"], "Watts", "Gain per watt", 1)
-    drives, cpus = report["silicon"]["drives"], report["silicon"]["cpus"]
+    drives = report["silicon"]["drives"]
+    cpus = report["silicon"]["cpus"]
     rows = {
         "In the drives": drives,
         "On extra CPUs": cpus,
@@ -135,7 +144,7 @@ def _print_report(report: dict[str, Any]) -> None:
     print_columns(
         [
             ("Selecting at the storage", "Area, mm2", "Watts"),
-            *((title, *map(_figure, own.values())) for title, own in rows.items()),
+            *((title, *map(_figure, costs.values())) for title, costs in rows.items()),
         ]
     )
 
@@ -148,30 +157,32 @@ def _print_scenarios(gap: str, title: str, scenarios: Sequence[dict[str, Any]]) 
     print(end=gap)
     rows = [
         (
-            each["name"],
-            _figure(each["simulated_s"]),
-            " to ".join(map(_figure, each["range_s"])),
-            _figure(each["analytic_s"]),
-            f"{each['speedup']:.2f}x",
-            each["bottleneck"].replace("_", " "),
+            scenario["name"],
+            _figure(scenario["simulated_s"]),
+            " to ".join(map(_figure, scenario["range_s"])),
+            _figure(scenario["analytic_s"]),
+            f"{scenario['speedup']:.2f}x",
+            scenario["bottleneck"].replace("_", " "),
         )
-        for each in scenarios
+        for scenario in scenarios
     ]
     print_columns(
         [(title, "Simulated, s", "Range, s", "Analytical, s", "Speed-up", "Bottleneck"), *rows]
     )
 
 
-def _print_ranking(ranked: Sequence[dict[str, Any]], cost: str, worth: str, unit: int) -> None:
+def _print_ranking(
+    ranked: Sequence[dict[str, Any]], cost_title: str, gain_title: str, unit: int
+) -> None:
     rows = [
         (
-            each["name"],
-            f"{each['gain']:+.0%}",
-            _figure(each["cost"]),
-            _figure(unit * each["gain_per_cost"]) if each["cost"] else "free",
+            upgrade["name"],
+            f"{upgrade['gain']:+.0%}",
+            _figure(upgrade["cost"]),
+            _figure(unit * upgrade["gain_per_cost"]) if upgrade["cost"] else "free",
         )
-        for each in ranked
+        for upgrade in ranked
     ]
     if rows:
         print()
-        print_columns([("Upgrade", "Gain", cost, worth), *rows])
+        print_columns([("Upgrade", "Gain", cost_title, gain_title), *rows])

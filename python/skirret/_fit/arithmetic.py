@@ -15,12 +15,16 @@ from skirret._histogram.editing import Editable
 
 
 def add(histogram: Editable, function: TF1, c1: float = 1.0, option: str = "") -> bool:
-    """Leaves the errors as they are. With `"I"`, it adds the function's mean over each bin."""
+    """Adds `c1` times the function to each bin in its range, and leaves the errors as they are.
+
+    The function is taken at the bin's centre, or with `"I"` averaged over the bin.
+    """
     terms, is_covered = _at_bins(histogram, function, "Add")
     if words_in(option, "Add", "i"):
         axis = histogram._only_axis('Add with the option "I"')
         edges = np.array([*map(axis.low_edge, range(axis.bins + 3))])
-        lows, highs = edges[:-1][is_covered], edges[1:][is_covered]
+        lows = edges[:-1][is_covered]
+        highs = edges[1:][is_covered]
         terms = integrals(function._values, [lows], [highs]) / (highs - lows)
     contents = histogram._grid("contents").copy()
     contents[is_covered] += c1 * terms
@@ -29,25 +33,31 @@ def add(histogram: Editable, function: TF1, c1: float = 1.0, option: str = "") -
 
 
 def multiply(histogram: Editable, function: TF1, c1: float = 1.0) -> bool:
+    """Multiplies each bin in the function's range by `c1` times the function at its centre."""
     values, is_covered = _at_bins(histogram, function, "Multiply")
     return _scale(histogram, c1 * values, is_covered)
 
 
 def divide(histogram: Editable, function: TF1, c1: float = 1.0) -> bool:
-    """A bin becomes empty where the function is zero."""
+    """Divides each bin by `c1` times the function at its centre, or empties it if that is 0."""
     values, is_covered = _at_bins(histogram, function, "Divide")
     factors = np.divide(1, c1 * values, out=np.zeros(len(values)), where=c1 * values != 0)
     return _scale(histogram, factors, is_covered)
 
 
 def evaluate(histogram: Editable, function: TF1, option: str) -> None:
+    """Implements `TH1.Eval`: sets each bin to the function's value at its centre.
+
+    `"A"` adds to the contents, `"R"` keeps to the function's range, and `"S"` draws a Poisson
+    count.
+    """
     words = words_in(option, "Eval", "a", "r", "s")
     if histogram._is_profile or function.GetNdim() > histogram.GetDimension():
         raise Error(f"Eval cannot take {histogram} and {function}")
     histogram._bins.flush()
     if "a" not in words:
         histogram.Reset()
-    # With x running fastest, which is the order in which ROOT draws the random numbers.
+    # x runs fastest, which is the order in which ROOT draws the random numbers.
     cells = product(*(range(1, axis.GetNbins() + 1) for axis in reversed(histogram._axes)))
     for bins in (cell[::-1] for cell in cells):
         centre = [axis.GetBinCenter(bin) for axis, bin in zip(histogram._axes, bins, strict=True)]
@@ -62,12 +72,14 @@ def evaluate(histogram: Editable, function: TF1, option: str) -> None:
 
 
 def _at_bins(histogram: Editable, function: TF1, method: str) -> tuple[Array, Array]:
-    """The function's values at the cells whose centres it covers, and the mask of those cells."""
+    """Returns the function's values at the cell centres in its range, and those cells' mask."""
     if histogram._is_profile or function.GetNdim() > histogram.GetDimension():
         raise Error(f"{method} cannot take {histogram} and {function}")
     histogram._bins.flush()
-    along = ([*map(axis.GetBinCenter, range(axis.GetNbins() + 2))] for axis in histogram._axes)
-    centres = np.meshgrid(*along, indexing="ij")
+    axis_centres = (
+        [*map(axis.GetBinCenter, range(axis.GetNbins() + 2))] for axis in histogram._axes
+    )
+    centres = np.meshgrid(*axis_centres, indexing="ij")
     pairs = zip(centres, function._ranges, strict=False)
     is_covered = np.all([(low <= xs) & (xs <= high) for xs, (low, high) in pairs], 0)
     inside = [xs[is_covered] for xs in centres]

@@ -1,4 +1,4 @@
-"""What computes a function's values: a formula, C++, a function of Python's, or saved points."""
+"""Function bodies: a formula, compiled C++, a Python callable, or saved values."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ _MOST_VARIABLES = 4
 
 
 class _Rejection(threading.local):
+    """The thread-local flag behind `TF1.RejectPoint`."""
+
     # Set by a function that wants the current point left out of a fit.
     is_asked = False
 
@@ -35,20 +37,21 @@ rejection = _Rejection()
 
 
 class Body:
-    """It never changes, so copies of a function share it."""
+    """Computes a function's values. It is immutable, so copies of a function share it."""
 
-    # Whether it means the same in another process.
+    # Whether the body can be pickled or written to a file as it is.
     is_portable = False
 
     def values(self, coordinates: Coordinates, parameters: array[float]) -> NDArray[Any]:
+        """Evaluates the function at each point."""
         raise NotImplementedError
 
     def code(self) -> str:
-        """A C++ expression of the point `x` and the parameters `p`."""
+        """Returns a C++ expression in the point `x` and the parameters `p`."""
         raise NotImplementedError
 
     def accepts(self, coordinates: Coordinates, parameters: array[float]) -> NDArray[Any]:
-        """False for each point at which it calls `TF1.RejectPoint`."""
+        """Returns a mask that is false where the function calls `TF1.RejectPoint`."""
         import numpy as np
 
         return np.ones(len(coordinates[0]), bool)
@@ -64,25 +67,25 @@ class Formula(Body):
 
     def __init__(self, text: str, members: Members) -> None:
         self.text = text
-        # Those of the `TFormula` that it was read or made as.
+        # The members of the `TFormula` that this was read from or created as.
         self.members = members
 
     def values(self, coordinates: Coordinates, parameters: array[float]) -> NDArray[Any]:
         import numpy as np
 
-        if self._built_in is None:
+        if self._engine_function is None:
             return Compiled(self.code()).values(coordinates, parameters)
         columns = [column.tobytes() for column in coordinates[: self._num_variables]]
         columns += [bytes(len(columns[0]))] * (self._num_variables - len(columns))
-        return np.frombuffer(self._built_in.values(columns, parameters.tobytes())).copy()
+        return np.frombuffer(self._engine_function.values(columns, parameters.tobytes())).copy()
 
     def code(self) -> str:
         return self._code.text
 
     def check(self) -> None:
-        """Raises now what a first evaluation would."""
-        if self._built_in is None:
-            with blaming(self.members["fTitle"]):
+        """Raises now any error that the first evaluation would raise."""
+        if self._engine_function is None:
+            with naming_in_errors(self.members["fTitle"]):
                 Compiled(self.code()).check()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -94,21 +97,21 @@ class Formula(Body):
 
     @cached_property
     def _code(self) -> Code:
-        with blaming(self.members["fTitle"]):
+        with naming_in_errors(self.members["fTitle"]):
             return code_of(self.text, len(self.members["fParams"]))
 
     @cached_property
-    def _built_in(self) -> _core.Function | None:
-        """None if the formula needs the compiler."""
-        if self._code.has_declared:
+    def _engine_function(self) -> _core.Function | None:
+        """The formula as a function of the expression engine. None if it needs the compiler."""
+        if self._code.uses_declared_name:
             return None
         names = [f"x{idx}" for idx in range(self._num_variables)]
         names += [f"p{idx}" for idx in range(len(self.members["fParams"]))]
-        with blaming(self.members["fTitle"]):
+        with naming_in_errors(self.members["fTitle"]):
             try:
                 return _core.Function(re.sub(r"\[(\d+)\]", r"\1", self._code.text), names)
             except Error:
-                if self._code.has_roots:
+                if self._code.calls_root_math:
                     return None
                 raise
 
@@ -121,6 +124,7 @@ class Compiled(Body):
 
     @classmethod
     def calling(cls, callee: str) -> Compiled:
+        """Returns a body that calls the C++ function or lambda `callee` with `(x, p)`."""
         if re.search(r"\$[\d*]", callee):
             raise Error("the C++ of a function cannot have a $")
         return cls(f"({callee})(x, p)")
@@ -145,13 +149,14 @@ class Compiled(Body):
         return self._code
 
     def check(self) -> None:
+        """Compiles the code now, by evaluating it at no points."""
         import numpy as np
 
         self.values([np.zeros(0)], array("d"))
 
 
 class Callback(Body):
-    """A function of Python's, which takes a point and perhaps the parameters."""
+    """A Python callable that takes a point and, optionally, the parameters."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -160,7 +165,7 @@ class Callback(Body):
     def values(self, coordinates: Coordinates, parameters: array[float]) -> NDArray[Any]:
         import numpy as np
 
-        return np.fromiter(self._each(coordinates, parameters), float)
+        return np.fromiter(self._call_at_each_point(coordinates, parameters), float)
 
     def code(self) -> str:
         raise Error("C++ cannot take a TF1 of a Python function; give it a formula")
@@ -168,31 +173,37 @@ class Callback(Body):
     def accepts(self, coordinates: Coordinates, parameters: array[float]) -> NDArray[Any]:
         import numpy as np
 
-        verdicts = (not rejection.is_asked for _ in self._each(coordinates, parameters))
-        return np.fromiter(verdicts, bool)
+        is_accepted = (
+            not rejection.is_asked for _ in self._call_at_each_point(coordinates, parameters)
+        )
+        return np.fromiter(is_accepted, bool)
 
-    def _each(self, coordinates: Coordinates, parameters: array[float]) -> Iterator[float]:
-        others = [array("d", parameters)] * self._takes_parameters
+    def _call_at_each_point(
+        self, coordinates: Coordinates, parameters: array[float]
+    ) -> Iterator[float]:
+        extra_arguments = [array("d", parameters)] * self._takes_parameters
         for point in zip(*(column.tolist() for column in coordinates), strict=True):
             rejection.is_asked = False
-            value = self._function(array("d", point), *others)
+            value = self._function(array("d", point), *extra_arguments)
             if not hasattr(value, "__float__"):
                 raise ArgumentTypeError(f"the function of a TF1 must give a number, not {value!r}")
             yield float(value)
 
 
 class Saved(Body):
-    """The values that a function of code has left in a file. It interpolates between them."""
+    """The sampled values that a file has in place of a function's code, to interpolate between."""
 
     is_portable = True
 
     def __init__(self, numbers: bytes, dimensions: int, edges: Sequence[float] = ()) -> None:
-        """`numbers` end with the limits of an even grid, or else are for the bins with `edges`."""
-        self.numbers, self._dimensions, self._edges = numbers, dimensions, edges
+        """`numbers` is `fSave`: the values, then the grid's limits. `edges` are of any bins."""
+        self.numbers = numbers
+        self._dimensions = dimensions
+        self._edges = edges
 
     @property
     def is_at_bins(self) -> bool:
-        """ROOT marks values at the bins of a histogram by repeating the upper limit."""
+        """Whether the values are at a histogram's bins, which ROOT marks by a repeated limit."""
         return self._dimensions == 1 and self.numbers[-16:-8] == self.numbers[-8:] != b""
 
     def values(self, coordinates: Coordinates, parameters: array[float]) -> NDArray[Any]:
@@ -202,7 +213,8 @@ class Saved(Body):
 
         if len(self._edges) > 2:
             # As in ROOT, all of a bin lies on the line from its centre to the next.
-            edges, table = np.array(self._edges), np.frombuffer(self.numbers)[:-3]
+            edges = np.array(self._edges)
+            table = np.frombuffer(self.numbers)[:-3]
             centres = (edges[:-1] + edges[1:]) / 2
             return np.asarray(interpolated([centres], table, coordinates, bounds=[edges]))
         grids, table = self._grids_and_table()
@@ -215,7 +227,7 @@ class Saved(Body):
         raise Error("C++ cannot take a TF1 that has only saved values")
 
     def _grids_and_table(self) -> tuple[list[NDArray[Any]], NDArray[Any]]:
-        """After the values come each axis's limits, and for two axes their numbers of steps."""
+        """Unpacks `fSave`: the values, each axis's limits, and for two axes the step counts."""
         import numpy as np
 
         saved = np.frombuffer(self.numbers)
@@ -230,13 +242,15 @@ class Saved(Body):
 
 
 def as_lambda(code: str) -> str:
+    """Wraps a C++ expression in a lambda of the point `x` and the parameters `p`."""
     return (
         f"[]([[maybe_unused]] double* x, [[maybe_unused]] double* p) -> double {{ return {code}; }}"
     )
 
 
 @contextmanager
-def blaming(formula: str) -> Iterator[None]:
+def naming_in_errors(formula: str) -> Iterator[None]:
+    """Adds the formula's text to any error that is raised inside the block."""
     try:
         yield
     except (Error, RecursionError) as error:
@@ -250,6 +264,6 @@ def _takes_two(function: Callable[..., Any]) -> bool:
     except TypeError:
         return False
     except ValueError:
-        # Some built-in functions do not tell.
+        # Some built-in functions have no signature.
         pass
     return True

@@ -1,4 +1,4 @@
-"""Makes C++ of an expanded formula, with `x[0]` for a variable and `p[0]` for a parameter.
+"""Translates an expanded formula into C++, with `x[0]` for a variable and `p[0]` for a parameter.
 
 A formula may come from a file, so it can name only mathematics and what the script has declared.
 """
@@ -30,21 +30,26 @@ _CHEBYSHEV = re.compile(r"ROOT::Math::Chebyshev([0-9]|10)")
 
 
 class Code(NamedTuple):
+    """A formula as a C++ expression, and what is needed to run it."""
+
     text: str
-    # Whether it names something of the script's, which only the compiler knows.
-    has_declared: bool
-    # Whether it names a function of ROOT's, which the compiler may have where the engine has not.
-    has_roots: bool
+    # Whether it uses a name that the script has declared, which only the compiler knows.
+    uses_declared_name: bool
+    # Whether it calls `TMath` or `ROOT::Math`, of which the expression engine has only a part.
+    calls_root_math: bool
 
 
 def is_function(name: str) -> bool:
+    """Returns whether `name` is a mathematical function that any formula may call."""
     return name in _SHORTCUTS or bool(_CMATH.fullmatch(name) or _OF_ROOT.fullmatch(name))
 
 
 def code_of(formula: str, num_parameters: int) -> Code:
+    """Translates a formula token by token. An unknown name is an error."""
     tokens = _without_chebyshev(tokenised(formula))
     parameters = {f"[{idx}]": f"p[{idx}]" for idx in range(num_parameters)}
-    words, has_declared = [], False
+    words = []
+    uses_declared_name = False
     for token in tokens:
         if (idx := variable_idx(token)) is not None:
             words.append(f"x[{idx}]")
@@ -54,10 +59,10 @@ def code_of(formula: str, num_parameters: int) -> Code:
             words.append(token)
         elif _is_declared(token):
             words.append(f"::{token}")
-            has_declared = True
+            uses_declared_name = True
         else:
             raise Error(f'"{token}" is no variable, function or declared name')
-    return Code(" ".join(words), has_declared, any(map(_OF_ROOT.fullmatch, words)))
+    return Code(" ".join(words), uses_declared_name, any(map(_OF_ROOT.fullmatch, words)))
 
 
 def _is_declared(token: str) -> bool:
@@ -65,9 +70,9 @@ def _is_declared(token: str) -> bool:
     return bool(interpreter and interpreter.declares(token.partition("::")[0]))
 
 
-def _without_chebyshev(given: list[str]) -> list[str]:
-    """Writes out each of ROOT's series of Chebyshev polynomials, from the innermost on."""
-    tokens = list(given)
+def _without_chebyshev(original: list[str]) -> list[str]:
+    """Expands each `ROOT::Math::ChebyshevN` call into a polynomial, the innermost first."""
+    tokens = list(original)
     for start in reversed(range(len(tokens))):
         if series := _CHEBYSHEV.fullmatch(tokens[start]):
             arguments, end = arguments_at(tokens, start + 1)
@@ -76,18 +81,24 @@ def _without_chebyshev(given: list[str]) -> list[str]:
             if len(tokens) > MOST_TOKENS:
                 raise Error("it is too long")
             x, *coefficients = (f"({''.join(argument)})" for argument in arguments)
-            terms = (f"{each}*{_chebyshev(order, x)}" for order, each in enumerate(coefficients))
+            terms = (
+                f"{factor}*{_chebyshev(order, x)}" for order, factor in enumerate(coefficients)
+            )
             tokens[start:end] = tokenised(f"({'+'.join(terms)})")
     return tokens
 
 
 def _chebyshev(order: int, x: str) -> str:
-    """The polynomial of this order in Horner's form."""
+    """Returns the text of the Chebyshev polynomial of this order, in Horner's form."""
     # Coefficients from the constant on, by T(n + 1) = 2 x T(n) - T(n - 1).
-    own, following = [1], [0, 1]
+    current = [1]
+    following = [0, 1]
     for _ in range(order):
-        pairs = zip_longest([0, *following], own, fillvalue=0)
-        own, following = following, [2 * shifted - earlier for shifted, earlier in pairs]
+        pairs = zip_longest([0, *following], current, fillvalue=0)
+        current = following
+        following = [2 * shifted - earlier for shifted, earlier in pairs]
     return (
-        "".join(f"({coefficient}.+{x}*" for coefficient in own[:-1]) + f"{own[-1]}." + ")" * order
+        "".join(f"({coefficient}.+{x}*" for coefficient in current[:-1])
+        + f"{current[-1]}."
+        + ")" * order
     )

@@ -1,4 +1,4 @@
-"""What a fit minimises: a chi-square or a negative log-likelihood, by the parameters."""
+"""The cost functions that a fit minimises: chi-squares and negative log-likelihoods."""
 
 from __future__ import annotations
 
@@ -19,13 +19,15 @@ _TINY = 2 * sys.float_info.min
 
 
 class Cost:
-    """Compares a function with points. A subclass says what each point adds."""
+    """A fit's cost as a function of the parameters. A subclass supplies each point's term."""
 
-    # Whether it is a negative log-likelihood ratio, of which twice is a chi-square.
+    # Whether this is a negative log-likelihood ratio, so that twice the cost is a chi-square.
     is_likelihood = False
 
     def __init__(self, function: TF1, points: Points, options: Options) -> None:
-        self.function, self.points, self.options = function, points, options
+        self.function = function
+        self.points = points
+        self.options = options
         self.errors = np.ones(len(points)) if points.errors is None else points.errors
 
     def __call__(self, parameters: Array) -> float:
@@ -33,10 +35,11 @@ class Cost:
             return float(self.terms(array("d", parameters.tobytes())).sum())
 
     def terms(self, parameters: array[float]) -> Array:
+        """Returns each point's contribution to the cost."""
         raise NotImplementedError
 
     def predictions(self, parameters: array[float]) -> Array:
-        """What the function gives for each point: its value there, or its mean over the bin."""
+        """Returns the function's value at each point, or its mean or integral over the bin."""
         points = self.points
         if points.lows is None:
             return self.function._evaluated([*points.coordinates], parameters)
@@ -49,38 +52,45 @@ class Cost:
         return means * volumes if self.options.multiplies_by_width else means
 
     def mean_weights(self) -> Array:
-        """The weight of an entry of each bin. An empty bin takes that of the whole histogram."""
-        values, squares = self.points.values, self.errors**2
+        """Returns each bin's mean weight per entry. An empty bin gets the overall mean."""
+        values = self.points.values
+        squares = self.errors**2
         is_filled = values != 0
         overall = squares[is_filled | (squares != 1)].sum() / (values.sum() or 1)
         return np.divide(squares, values, out=np.full(len(values), overall), where=is_filled)
 
 
 class ChiSquare(Cost):
+    """Neyman's chi-square, which divides each squared residual by the point's squared error."""
+
     def terms(self, parameters: array[float]) -> Array:
         predictions = self.predictions(parameters)
         variances = self.variances(predictions, parameters)
         squares = np.where(variances > 0, (self.points.values - predictions) ** 2 / variances, 0.0)
         # The sum must stay finite, even where the function is not.
-        most = sys.float_info.max / len(squares)
-        return np.where(np.isnan(predictions), most, np.fmin(squares, most))
+        max_term = sys.float_info.max / len(squares)
+        return np.where(np.isnan(predictions), max_term, np.fmin(squares, max_term))
 
     def variances(self, predictions: Array, parameters: array[float]) -> Array:
         return self.errors**2
 
 
 class Pearson(ChiSquare):
-    """Takes the variance of a count from the function, and not from the count."""
+    """Pearson's chi-square, which takes a count's variance from the function, not the count."""
 
     def variances(self, predictions: Array, parameters: array[float]) -> Array:
         return predictions * self.mean_weights() if self.options.is_weighted else predictions
 
 
 class EffectiveVariance(ChiSquare):
-    """For a graph. An error of x counts times the slope, and of y that on the function's side."""
+    """The chi-square of a graph with x errors or asymmetric y errors.
+
+    An x error is multiplied by the function's slope. The y error is the one on the function's side.
+    """
 
     def variances(self, predictions: Array, parameters: array[float]) -> Array:
-        points, errors = self.points, self.errors
+        points = self.points
+        errors = self.errors
         if points.upper_errors is not None:
             errors = np.where(predictions > points.values, points.upper_errors, errors)
         if points.x_errors is None:
@@ -97,7 +107,8 @@ class Poisson(Cost):
     is_likelihood = True
 
     def terms(self, parameters: array[float]) -> Array:
-        counts, means = self.points.values, np.maximum(self.predictions(parameters), 0)
+        counts = self.points.values
+        means = np.maximum(self.predictions(parameters), 0)
         return means - counts + np.where(counts > 0, counts * (_log(counts) - _log(means)), 0.0)
 
 
@@ -107,25 +118,28 @@ class SquaredWeights(Cost):
     is_likelihood = True
 
     def terms(self, parameters: array[float]) -> Array:
-        sums, means = self.points.values, np.maximum(self.predictions(parameters), 0)
+        sums = self.points.values
+        means = np.maximum(self.predictions(parameters), 0)
         logarithms = np.where(sums != 0, sums * _log(means / sums), 0.0)
         return self.mean_weights() * (means - sums - logarithms)
 
 
 class Binomial(Cost):
-    """The likelihood ratio for the numbers that have passed and failed."""
+    """The likelihood ratio for the passed and failed counts of an efficiency."""
 
     is_likelihood = True
 
     def terms(self, parameters: array[float]) -> Array:
-        passed, totals = self.points.values, self.points.totals
-        chances = self.predictions(parameters)
-        return _surprise(passed, chances * totals) + _surprise(
-            totals - passed, (1 - chances) * totals
+        passed = self.points.values
+        totals = self.points.totals
+        efficiencies = self.predictions(parameters)
+        return _log_ratio_terms(passed, efficiencies * totals) + _log_ratio_terms(
+            totals - passed, (1 - efficiencies) * totals
         )
 
 
 def cost_for(function: TF1, points: Points, options: Options) -> Cost:
+    """Chooses the cost from the kind of points and the fit's options."""
     kind: type[Cost] = ChiSquare
     if points.totals is not None:
         kind = Binomial
@@ -142,7 +156,7 @@ def _log(xs: Array) -> Array:
     return np.where(xs <= _TINY, xs / _TINY + math.log(_TINY) - 1, np.log(xs))
 
 
-def _surprise(counts: Array, means: Array) -> Array:
-    """An outcome that the function rules out costs a huge sum."""
+def _log_ratio_terms(counts: Array, means: Array) -> Array:
+    """Returns `counts * log(counts / means)`, or a huge cost for an impossible outcome."""
     possible = np.where(means > 0, counts * np.log(counts / means), 1e30)
     return np.where(counts != 0, possible, 0.0)

@@ -1,4 +1,4 @@
-"""The course of a fit: from the points to the result, the stored function and the summary."""
+"""Runs a fit: selects the points, minimises the cost, stores the function and prints a summary."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from skirret._classes.efficiency import TEfficiency
 from skirret._classes.graph import TGraph
 from skirret._classes.messages import warn_as_root
 from skirret._common.errors import ArgumentTypeError, Error
-from skirret._fit import minimiser, points, registry, shapes, starts
+from skirret._fit import initial_values, minimiser, points, registry, shapes
 from skirret._fit.bodies import Saved
 from skirret._fit.costs import ChiSquare, Cost, cost_for
 from skirret._fit.fitter import TVirtualFitter
@@ -28,8 +28,9 @@ Fitted = TH1 | TGraph | TEfficiency
 def fit(
     owner: Fitted, model: Any, option: str, goption: str = "", low: float = 0.0, high: float = 0.0
 ) -> TFitResultPtr:
-    """The `Fit` of a histogram, a graph or an efficiency. `model` is a function or its name."""
-    function, options = function_for(model), Options(option, _words_for(owner))
+    """Implements `Fit` for histograms, graphs and efficiencies. `model` is a `TF1` or its name."""
+    function = function_for(model)
+    options = Options(option, _words_for(owner))
     ranges = ranges_for(function, options, low, high)
     if (result := fitted(owner, function, options, ranges)) is None:
         warn_as_root("Fit", f"Fit data is empty: {owner} has no points to fit {function} to")
@@ -46,6 +47,7 @@ def fit(
 
 
 def function_for(model: Any) -> TF1:
+    """Returns the `TF1` that `Fit`'s first argument names, and checks that it can be fitted."""
     if isinstance(model, str):
         model = TF1(model, model) if "++" in model else registry.require(model)
     if not issubclass(type(model), TF1):
@@ -58,17 +60,17 @@ def function_for(model: Any) -> TF1:
 
 
 def ranges_for(function: TF1, options: Options, low: float = 0.0, high: float = 0.0) -> Ranges:
-    """Limits that are given for x count before those of the function."""
+    """Returns each axis's fit range. `low` and `high` override the function's range in x."""
     ranges: Ranges = [None] * 3
     if options.takes_functions_range:
         ranges[: function.GetNdim()] = [
-            own if own[0] < own[1] else None for own in function._ranges
+            limits if limits[0] < limits[1] else None for limits in function._ranges
         ]
     return [(low, high), *ranges[1:]] if low < high else ranges
 
 
 def fitted(owner: Fitted, function: TF1, options: Options, ranges: Ranges) -> TFitResult | None:
-    """Fits, and leaves the outcome in the function. None if there are no points."""
+    """Fits, writes the outcome into the function, and returns it. None if there are no points."""
     data = _points_of(owner, function, options, ranges)
     data = data.where(function._body.accepts([*data.positions], function._parameters))
     if not len(data):
@@ -77,6 +79,7 @@ def fitted(owner: Fitted, function: TF1, options: Options, ranges: Ranges) -> TF
     minimum = _minimum_of(cost)
     chi2 = 2 * minimum.cost if cost.is_likelihood else minimum.cost
     ndf = max(len(data) - len(minimum.free_idxs), 0)
+    # Where the points have no errors, those of the parameters are scaled to chi2 / ndf = 1.
     lacks_errors = data.errors is None or function.GetNdim() < _dimensions_of(owner)
     if lacks_errors and not cost.is_likelihood and ndf and chi2 > 0:
         minimum.covariance *= chi2 / ndf
@@ -87,7 +90,8 @@ def fitted(owner: Fitted, function: TF1, options: Options, ranges: Ranges) -> TF
     function._members |= {"fChisquare": chi2, "fNDF": ndf, "fNpfits": len(data)}
     function._covariance = minimum.covariance
     result = TFitResult._of(minimum, chi2, ndf)
-    result._function, result._positions = copy.copy(function), data.positions
+    result._function = copy.copy(function)
+    result._positions = data.positions
     TVirtualFitter._latest = result
     result.SetName(f"TFitResult-{owner.GetName()}-{function.GetName()}")
     result.SetTitle(f"TFitResult-{owner.GetTitle()}")
@@ -95,6 +99,7 @@ def fitted(owner: Fitted, function: TF1, options: Options, ranges: Ranges) -> TF
 
 
 def report(result: TFitResult, options: Options) -> None:
+    """Prints the fit's summary, as verbosely as the options ask."""
     if options.is_quiet:
         return
     if options.is_verbose or settings.print_level > 0:
@@ -113,6 +118,7 @@ def _dimensions_of(owner: Fitted) -> int:
 
 
 def _points_of(owner: Fitted, function: TF1, options: Options, ranges: Ranges) -> Points:
+    """Returns the points to fit. A histogram may have one axis more than the function."""
     num_spare_axes = _dimensions_of(owner) - function.GetNdim()
     is_plain = isinstance(owner, TH1) and not (options.keeps_empty_bins or options.integrates)
     if not 0 <= num_spare_axes <= is_plain:
@@ -135,12 +141,14 @@ def _points_of(owner: Fitted, function: TF1, options: Options, ranges: Ranges) -
 
 
 def _minimum_of(cost: Cost) -> Minimum:
-    function, options = cost.function, cost.options
+    """Minimises the cost: by linear least squares where that applies, and else by Minuit."""
+    function = cost.function
+    options = cost.options
     is_polynomial = function.GetNumber() == shapes.POLYNOMIAL + function.GetNpar() - 1
     is_solvable = type(cost) is ChiSquare and not options.needs_minuit
     is_linear = is_solvable and (function.IsLinear() or is_polynomial)
     if not (is_linear or options.keeps_start or cost.points.totals is not None):
-        starts.guess(function, cost.points)
+        initial_values.guess(function, cost.points)
     parameters = minimiser.parameters_of(function)
     if all(parameter.is_fixed for parameter in parameters):
         minimum = Minimum("Minuit2", parameters, cost(np.array(function._parameters)), np.empty(0))

@@ -21,30 +21,45 @@ if TYPE_CHECKING:
 
 
 class TF1(Ranged):
-    """`TF1(name, formula, xmin, xmax)`, or `TF1(name, function, xmin, xmax, npar)`.
+    """A function of one variable, with parameters and a range.
 
-    A function, of Python's or of C++'s, takes an array with the point and one with the parameters.
-    Where a method takes ROOT's tolerance, it is always at least as precise as that can ask.
+    It is made by `TF1(name, formula, xmin, xmax)` or `TF1(name, function, xmin, xmax, npar)`. There
+    `function` is a Python or C++ callable that takes an array with the point and one with the
+    parameters. Methods accept ROOT's tolerances, and are always at least as precise as those can
+    ask.
+
+    >>> peak = ROOT.TF1("peak", "gaus", 60, 120)
+    >>> peak.SetParameters(100, 91, 3)
+    >>> peak.Eval(91)
+    100.0
+    >>> line = ROOT.TF1("line", lambda x, p: p[0] * x[0], 0, 10, 1)
+    >>> line.SetParameter(0, 2)
+    >>> line.Eval(4)
+    8.0
     """
 
     _letters = "X"
-    # What its random numbers come from, and the state of the function that this was made for.
+    # The state that the cached sampler was built for, and that sampler.
     _sampler: tuple[object, Any] | None = None
 
     def __init__(
         self, name: Any, formula: Any = None, xmin: float = 0.0, xmax: float = 1.0, *rest: Any
     ) -> None:
-        self._start(name, formula, [xmin, xmax], rest)
+        self._construct(name, formula, [xmin, xmax], rest)
 
     def Integral(self, a: float, b: float, epsrel: float = 1e-12) -> float:
-        """The limits may be infinite."""
+        """Returns the integral from `a` to `b`. Either limit may be infinite.
+
+        >>> round(ROOT.TF1("decay", "exp(-x / 2)").Integral(0, np.inf), 9)
+        2.0
+        """
         self._require_one_variable("Integral")
         return self._integral(a, b, self._parameters)
 
     def IntegralError(
         self, a: float, b: float, params: Any = None, covmat: Any = None, epsilon: float = 1e-2
     ) -> float:
-        """The error of the integral, from `covmat` or else from the function's last fit."""
+        """Returns the error of the integral, from `covmat` or else the function's last fit."""
         import numpy as np
 
         self._require_one_variable("IntegralError")
@@ -58,14 +73,21 @@ class TF1(Ranged):
         steps = 0.01 * np.sqrt(abs(covariance.diagonal()))
         gradient = np.array(
             [
-                self._slope(partial(self._integral, a, b), self._given(params), idx, step)
+                self._slope(
+                    partial(self._integral, a, b), self._resolve_parameters(params), idx, step
+                )
                 for idx, step in enumerate(steps)
             ]
         )
         return math.sqrt(max(gradient @ covariance @ gradient, 0.0))
 
     def GradientPar(self, first: Any, second: Any, eps: float = 0.01) -> float | None:
-        """`GradientPar(ipar, x)` is the derivative by one parameter. `(x, grad)` writes all."""
+        """Differentiates by the parameters, with steps of `eps` times their errors.
+
+        `GradientPar(ipar, x)` returns the derivative by one parameter at the point `x`.
+        `GradientPar(x, grad)` writes all of them into `grad`. A fixed parameter has the derivative
+        0.
+        """
         if hasattr(first, "__len__"):
             give(
                 second, (self.GradientPar(idx, first, eps) or 0.0 for idx in range(self.GetNpar()))
@@ -75,8 +97,8 @@ class TF1(Ranged):
         step = 0.0 if self._is_fixed(idx) else eps * (self._errors[idx] or 1.0)
         return self._slope(partial(self.EvalPar, second), self._parameters, idx, step)
 
-    def _spreads(self, xs: NDArray[Any]) -> NDArray[Any]:
-        """The standard deviations of its values, by its last fit or its parameters' errors."""
+    def _standard_deviations(self, xs: NDArray[Any]) -> NDArray[Any]:
+        """Propagates the last fit's covariance, or else the parameters' errors, to the values."""
         import numpy as np
 
         covariance = np.diag(self._errors) ** 2 if self._covariance is None else self._covariance
@@ -85,34 +107,56 @@ class TF1(Ranged):
         return np.sqrt(abs((slopes @ covariance * slopes).sum(axis=1)))  # type: ignore[no-any-return]
 
     def Derivative(self, x: float, params: Any = None, epsilon: float = 0.001) -> float:
-        """From differences at a step that is the share `epsilon` of the range."""
+        """Returns the slope at `x`, from differences at a step of `epsilon` times the range.
+
+        >>> round(ROOT.TF1("square", "x^2", 0, 10).Derivative(3), 6)
+        6.0
+        """
         return self._derivative(1, x, params, epsilon)
 
     def Derivative2(self, x: float, params: Any = None, epsilon: float = 0.001) -> float:
+        """Returns the second derivative at `x`. The arguments are those of `Derivative`."""
         return self._derivative(2, x, params, epsilon)
 
     def Derivative3(self, x: float, params: Any = None, epsilon: float = 0.001) -> float:
+        """Returns the third derivative at `x`. The arguments are those of `Derivative`."""
         return self._derivative(3, x, params, epsilon)
 
     def GetMinimumX(self, *search: Any) -> float:
-        """A search takes `xmin, xmax, epsilon, maxiter, logx`. By default it covers the range."""
+        """Returns the x at which the function is lowest, by default within its range.
+
+        The optional arguments are `xmin, xmax, epsilon, maxiter, logx`. The search starts on a grid
+        of `GetNpx()` points, so it can miss a narrower dip.
+
+        >>> round(ROOT.TF1("bowl", "(x - 2)^2", 0, 5).GetMinimumX(), 6)
+        2.0
+        """
         from skirret._fit.numerics import lowest_point
 
         return lowest_point(self._values, [self._search_grid(*search)])[0]
 
     def GetMaximumX(self, *search: Any) -> float:
+        """Returns the x at which the function is highest. See `GetMinimumX` for the arguments."""
         from skirret._fit.numerics import lowest_point
 
         return lowest_point(lambda xs: -self._values(xs), [self._search_grid(*search)])[0]
 
     def GetMinimum(self, *search: Any) -> float:
+        """Returns the function's lowest value. See `GetMinimumX` for the arguments."""
         return float(self.Eval(self.GetMinimumX(*search)))
 
     def GetMaximum(self, *search: Any) -> float:
+        """Returns the function's highest value. See `GetMinimumX` for the arguments."""
         return float(self.Eval(self.GetMaximumX(*search)))
 
     def GetX(self, y: float, *search: Any) -> float:
-        """The first place at which it has the value `y`. NaN if it finds none."""
+        """Returns the first x at which the function crosses `y`, or NaN if none is found.
+
+        The further arguments are those of `GetMinimumX`.
+
+        >>> round(ROOT.TF1("square", "x^2", 0, 10).GetX(9), 6)
+        3.0
+        """
         from skirret._fit.numerics import first_root
 
         x = first_root(lambda xs: self._values(xs) - y, self._search_grid(*search))
@@ -121,24 +165,32 @@ class TF1(Ranged):
         return x
 
     def Moment(self, n: float, a: float, b: float, params: Any = None, epsilon: float = 0) -> float:
-        """As in ROOT, a moment is that of the function's absolute value."""
+        """Returns the mean of x^n from `a` to `b`. As in ROOT, the density is |f(x)|."""
         return self._moment(n, 0.0, a, b, params)
 
     def CentralMoment(
         self, n: float, a: float, b: float, params: Any = None, epsilon: float = 0
     ) -> float:
+        """Returns the `n`th moment about the mean, from `a` to `b`."""
         return self._moment(n, self.Mean(a, b, params), a, b, params)
 
     def Mean(self, a: float, b: float, params: Any = None, epsilon: float = 0) -> float:
+        """Returns the mean of x from `a` to `b`, with |f(x)| as the density."""
         return self.Moment(1, a, b, params)
 
     def Variance(self, a: float, b: float, params: Any = None, epsilon: float = 0) -> float:
+        """Returns the variance of x from `a` to `b`, with |f(x)| as the density."""
         return self.CentralMoment(2, a, b, params)
 
     def GetRandom(self, *arguments: Any) -> float:
-        """`GetRandom(rng=None, option="")`, or with `xmin, xmax` first. See `Sampler`.
+        """Draws a random number with the function as its density.
 
-        The option `"log"` or `"lin"` spaces the steps. By default a wide range has the first.
+        Call it as `GetRandom(rng=None, option="")`, or with `xmin, xmax` before those. The integral
+        is tabulated in `GetNpx()` steps, which the option `"log"` or `"lin"` spaces. They are
+        logarithmic by default if the range is positive and `xmax / xmin` exceeds their number.
+
+        >>> 2 <= ROOT.TF1("decay", "exp(-x)", 2, 5).GetRandom(ROOT.TRandom3(1)) <= 5
+        True
         """
         self._require_one_variable("GetRandom")
         has_limits = (
@@ -157,7 +209,7 @@ class TF1(Ranged):
         from skirret._fit.numerics import integral
 
         if self.GetNumber() == shapes.GAUSSIAN and parameters[2] > 0:
-            # No search could miss the peak, however narrow it is.
+            # A Gaussian has a closed form, which cannot miss the peak however narrow it is.
             _, mean, sigma = parameters
             sign = 1 if low + high > 2 * mean else -1
             tails = [math.erfc(sign * (x - mean) / sigma / math.sqrt(2)) for x in (low, high)]
@@ -169,7 +221,7 @@ class TF1(Ranged):
         from skirret._fit.numerics import integral
 
         self._require_one_variable("a moment")
-        parameters = self._given(params)
+        parameters = self._resolve_parameters(params)
 
         def weights(xs: NDArray[Any]) -> NDArray[Any]:
             return abs(self._values(xs, parameters=parameters))
@@ -178,19 +230,19 @@ class TF1(Ranged):
             raise Error(f"{self} is zero from {low:g} to {high:g}, and so has no moments there")
         return integral(lambda xs: (xs - centre) ** n * weights(xs), low, high) / total
 
-    def _derivative(self, order: int, x: float, params: Any, share: float) -> float:
+    def _derivative(self, order: int, x: float, params: Any, fraction: float) -> float:
         from skirret._fit.numerics import derivative
 
         self._require_one_variable("a derivative")
-        step = share * abs(self.GetXmax() - self.GetXmin()) or 0.001
-        parameters = self._given(params)
+        step = fraction * abs(self.GetXmax() - self.GetXmin()) or 0.001
+        parameters = self._resolve_parameters(params)
         return float(derivative(lambda at: self._value_at([at], parameters), x, step, order))
 
     @staticmethod
     def _slope(
         quantity: Callable[[array[float]], float], parameters: array[float], idx: int, step: float
     ) -> float:
-        """The derivative of a quantity by one of the parameters. Without a `step` it is zero."""
+        """Differentiates `quantity` by parameter number `idx`. Returns 0 if `step` is 0."""
         from skirret._fit.numerics import derivative
 
         def moved_to(value: float) -> float:
@@ -214,7 +266,7 @@ class TF1(Ranged):
         return spaced(low, high, max(self.GetNpx(), 2))
 
     def _cached(self, make: Callable[[], Any], option: str = "") -> Any:
-        """What `make` has given, unless the function has changed since."""
+        """Returns the result of `make`, which is called again only if the function has changed."""
         state = (self._parameters.tobytes(), self._ranges, self._counts, option)
         if self._sampler is None or self._sampler[0] != state:
             self._sampler = state, make()
@@ -223,7 +275,8 @@ class TF1(Ranged):
     def _new_sampler(self, option: str) -> Any:
         from skirret._fit.sampling import Sampler
 
-        words, (low, high) = words_in(option, "GetRandom", "log", "lin"), self._ranges[0]
+        words = words_in(option, "GetRandom", "log", "lin")
+        low, high = self._ranges[0]
         is_wide = low > 0 and high / low > self.GetNpx()
         is_logarithmic = "log" in words or (is_wide and "lin" not in words)
         return Sampler(self._values, (low, high), self.GetNpx(), is_logarithmic)

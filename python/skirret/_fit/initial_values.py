@@ -1,4 +1,4 @@
-"""ROOT's guesses at the parameters of a predefined shape, from which its fit starts."""
+"""Estimates the initial parameters for the fit of a predefined shape, as ROOT does."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ _BELL_AREA = 2.506628
 
 
 def guess(function: TF1, points: Points) -> None:
-    """Sets the parameters, and the limits of any widths. A function of no such shape stays."""
+    """Sets a Gaussian's, Landau's or exponential's parameters, and limits any widths.
+
+    Any other function is left unchanged.
+    """
     number = function.GetNumber()
     if number == shapes.EXPONENTIAL:
         _guess_slope(function, points.positions[0], points.values)
@@ -33,7 +36,7 @@ def guess(function: TF1, points: Points) -> None:
 def _guess_peak(function: TF1, idx: int, xs: Array, values: Array) -> float:
     """Sets the parameter `idx` to the mean, and the next to the width.
 
-    Gives the sum of two estimates of the height: the highest value, and that of such a Gaussian.
+    Returns the sum of two estimates of the height: the highest value, and that of such a Gaussian.
     """
     total = values.sum()
     spacing = np.diff(xs).min(initial=xs[-1] - xs[0] if xs[-1] > xs[0] else 1.0)
@@ -47,9 +50,10 @@ def _guess_peak(function: TF1, idx: int, xs: Array, values: Array) -> float:
 
 
 def _guess_slope(function: TF1, xs: Array, values: Array) -> None:
-    """Takes the exponential through the outermost points. One of those may stand for both."""
-    first, last = xs.argmin(), xs.argmax()
+    """Sets the exponential through the outermost points, using only those that are positive."""
+    first = xs.argmin()
+    last = xs.argmax()
     heights = [float(values[idx]) for idx in (first, last) if values[idx] > 0] or [1.0]
-    span = xs[last] - xs[first]
-    slope = math.log(heights[-1] / heights[0]) / span if span else 0.0
+    width = xs[last] - xs[first]
+    slope = math.log(heights[-1] / heights[0]) / width if width else 0.0
     function.SetParameters(math.log(heights[0]) - slope * xs[first], slope)

@@ -15,21 +15,23 @@ _COLUMNS_PER_SHEET = 5
 
 
 class Matrix(Public):
-    """An element is `matrix(i, j)`, `matrix[i][j]` or `matrix[i, j]`."""
+    """A fit's covariances or correlations. Index it as `m(i, j)`, `m[i][j]` or `m[i, j]`."""
 
     def __init__(self, elements: NDArray[Any]) -> None:
         self._elements = elements.copy()
 
     def GetNrows(self) -> int:
+        """Returns the number of rows, which is also the number of columns."""
         return len(self._elements)
 
     GetNcols = GetNrows
 
     def GetMatrixArray(self) -> NDArray[Any]:
-        """Its elements, row after row."""
+        """Returns the elements as a flat array, row after row."""
         return self._elements.ravel()
 
     def Print(self, option: str = "") -> None:
+        """Prints the elements in blocks of five columns."""
         words_in(option, "Print")
         size = self.GetNrows()
         print(f"\n{size}x{size} matrix is as follows")

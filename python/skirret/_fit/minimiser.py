@@ -1,4 +1,4 @@
-"""Finds the minimum of a cost and its errors: by iminuit, set up as ROOT sets up Minuit2."""
+"""Minimises a cost and finds the errors, by iminuit with ROOT's settings or by least squares."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from skirret._fit.function import TF1
 from skirret._fit.numerics import Array
 from skirret._fit.options import settings
 
-# ROOT's statuses of a minimum. That of a failed search for Minos errors is added to them.
+# ROOT's status codes of a fit. `NO_MINOS_ERRORS` is added to the others if Minos fails.
 FORCED_POSITIVE, NO_HESSIAN, NOT_CONVERGED, TOO_MANY_CALLS, NOT_POSITIVE, FAILED = range(1, 7)
 NO_MINOS_ERRORS = 10
 CAUSES = {
@@ -29,17 +29,21 @@ CAUSES = {
 
 @dataclass
 class Parameter:
+    """One parameter of a fit: first its starting state, and then its result."""
+
     name: str
     value: float
     is_fixed: bool
     limits: tuple[float, float] | None = None
-    # Until the minimum is found, it is the size of a first step.
+    # Holds the initial step size until the minimum is found.
     error: float = 0.0
     minos_errors: tuple[float, float] | None = None
 
 
 @dataclass
 class Minimum:
+    """The outcome of a minimisation."""
+
     minimiser: str
     parameters: list[Parameter]
     cost: float
@@ -57,18 +61,21 @@ class Minimum:
         return [idx for idx, parameter in enumerate(self.parameters) if not parameter.is_fixed]
 
     def take_covariance(self, covariance: Array) -> None:
+        """Sets the covariance matrix, and the parameters' errors from its diagonal."""
         self.covariance = covariance
         for parameter, variance in zip(self.parameters, covariance.diagonal(), strict=True):
             parameter.error = math.sqrt(max(variance, 0))
 
 
 def parameters_of(function: TF1) -> list[Parameter]:
+    """Returns the function's parameters, with starting values and step sizes for a fit."""
     return [_parameter_of(function, idx) for idx in range(function.GetNpar())]
 
 
 def _parameter_of(function: TF1, idx: int) -> Parameter:
     value = function._parameters[idx]
-    low, high = function._lower_limits[idx], function._upper_limits[idx]
+    low = function._lower_limits[idx]
+    high = function._upper_limits[idx]
     parameter = Parameter(function._names[idx], value, function._is_fixed(idx))
     step = 0.3 * abs(value) or 0.3
     if low < high:
@@ -82,34 +89,38 @@ def _parameter_of(function: TF1, idx: int) -> Parameter:
 
 
 def by_least_squares(cost: Cost, parameters: list[Parameter]) -> Minimum:
-    """Solves for a function that is linear in its parameters. As in ROOT, limits do not count."""
+    """Solves for a function that is linear in its parameters. As in ROOT, it ignores limits."""
     for parameter in parameters:
         parameter.limits = None
     count = len(parameters)
     minimum = Minimum("Linear", parameters, 0.0, np.zeros((count, count)))
     free = minimum.free_idxs
-    values = np.array([each.value if each.is_fixed else 0.0 for each in parameters])
+    values = np.array([parameter.value if parameter.is_fixed else 0.0 for parameter in parameters])
     design = np.transpose([cost.predictions(array("d", unit)) for unit in np.eye(count)[free]])
     design = design / cost.errors[:, None]
     targets = (cost.points.values - cost.predictions(array("d", values))) / cost.errors
-    # With columns of one length, the powers of a large x lose no precision to each other.
-    lengths = np.linalg.norm(design, axis=0)
-    is_sound = np.isfinite(lengths).all() and lengths.all() and np.isfinite(targets).all()
-    if is_sound and np.linalg.matrix_rank(design / lengths) == len(free):
-        solver = np.linalg.pinv(design / lengths) / lengths[:, None]
+    # Normalised columns keep the powers of a large x from costing each other precision.
+    norms = np.linalg.norm(design, axis=0)
+    is_sound = np.isfinite(norms).all() and norms.all() and np.isfinite(targets).all()
+    if is_sound and np.linalg.matrix_rank(design / norms) == len(free):
+        solver = np.linalg.pinv(design / norms) / norms[:, None]
         values[free] = solver @ targets
         minimum.covariance[np.ix_(free, free)] = solver @ solver.T
         for parameter, value in zip(parameters, values.tolist(), strict=True):
             parameter.value = value
     else:
-        minimum.status, minimum.is_valid, minimum.covariance_status = FORCED_POSITIVE, False, 0
+        minimum.status = FORCED_POSITIVE
+        minimum.is_valid = False
+        minimum.covariance_status = 0
     minimum.cost = cost(np.array([parameter.value for parameter in parameters]))
     minimum.take_covariance(minimum.covariance)
     return minimum
 
 
 def by_minuit(cost: Cost, parameters: list[Parameter]) -> Minimum:
-    options, count = cost.options, len(parameters)
+    """Runs Migrad, and then Hesse, Minos or the correction for weights as the options ask."""
+    options = cost.options
+    count = len(parameters)
     minuit = _minuit_for(cost, parameters)
     most_calls = settings.most_calls or 1000 + 100 * count + 5 * count**2
     for _ in range(1 + options.improves):
@@ -130,7 +141,8 @@ def _minuit_for(cost: Cost, parameters: list[Parameter]) -> Any:
     minuit = iminuit.Minuit(cost, np.array([parameter.value for parameter in parameters]))
     is_halved = cost.is_likelihood and settings.error_definition == 1
     minuit.errordef = 0.5 if is_halved else settings.error_definition
-    minuit.tol, minuit.strategy = settings.tolerance, settings.strategy
+    minuit.tol = settings.tolerance
+    minuit.strategy = settings.strategy
     minuit.precision = settings.precision if settings.precision > 0 else None
     for idx, parameter in enumerate(parameters):
         minuit.limits[idx] = parameter.limits
@@ -141,10 +153,12 @@ def _minuit_for(cost: Cost, parameters: list[Parameter]) -> Any:
 
 def _minimum_of(minuit: Any, parameters: list[Parameter]) -> Minimum:
     for parameter, value, error in zip(parameters, minuit.values, minuit.errors, strict=True):
-        parameter.value, parameter.error = value, 0.0 if parameter.is_fixed else error
-    state, has_covariance = minuit.fmin, minuit.covariance is not None
-    # The gravest comes first.
-    troubles = {
+        parameter.value = value
+        parameter.error = 0.0 if parameter.is_fixed else error
+    state = minuit.fmin
+    has_covariance = minuit.covariance is not None
+    # The most serious failure comes first, and decides the status.
+    failures = {
         TOO_MANY_CALLS: state.has_reached_call_limit,
         NOT_CONVERGED: state.is_above_max_edm,
         NO_HESSIAN: state.hesse_failed,
@@ -158,9 +172,9 @@ def _minimum_of(minuit: Any, parameters: list[Parameter]) -> Minimum:
         parameters,
         state.fval,
         np.array(minuit.covariance) if has_covariance else np.zeros((len(parameters),) * 2),
-        status=next((status for status, is_so in troubles.items() if is_so), 0),
-        is_valid=not troubles[FAILED],
-        covariance_status=next((grade for grade, is_so in grades.items() if is_so), 0),
+        status=next((status for status, applies in failures.items() if applies), 0),
+        is_valid=not failures[FAILED],
+        covariance_status=next((grade for grade, applies in grades.items() if applies), 0),
         edm=state.edm,
         num_calls=state.nfcn,
     )
@@ -171,11 +185,13 @@ def _correct_for_weights(minimum: Minimum, cost: Cost) -> None:
     squared = SquaredWeights(cost.function, cost.points, cost.options)
     minuit = _minuit_for(squared, minimum.parameters).hesse()
     if minuit.covariance is None:
-        minimum.status, minimum.is_valid = NO_HESSIAN, False
+        minimum.status = NO_HESSIAN
+        minimum.is_valid = False
         return
     free = np.ix_(minimum.free_idxs, minimum.free_idxs)
-    covariance, own = minimum.covariance.copy(), minimum.covariance[free]
-    covariance[free] = own @ np.linalg.solve(np.array(minuit.covariance)[free], own)
+    covariance = minimum.covariance.copy()
+    uncorrected = minimum.covariance[free]
+    covariance[free] = uncorrected @ np.linalg.solve(np.array(minuit.covariance)[free], uncorrected)
     minimum.take_covariance(covariance)
 
 

@@ -29,6 +29,8 @@ Tokens = list[str]
 
 
 class Expansion(NamedTuple):
+    """A formula without shorthand, and its parameters' names and initial values."""
+
     formula: str
     names: Sequence[str]
     values: Sequence[float]
@@ -38,56 +40,60 @@ class Expansion(NamedTuple):
     terms: Sequence[str] = ()
 
 
-# Gives the function of a name, if there is one.
+# Looks up a function by its name. Returns None if there is none.
 Finder = Callable[[str], Expansion | None]
 
 
 def expanded(formula: str, find: Finder) -> Expansion:
+    """Expands a formula, and numbers its parameters in ROOT's order."""
     text = "".join(formula.split())
     if "++" in text:
         return _linear_combination([expanded(term, find) for term in text.split("++")])
-    expander, given = _Expander(find), tokenised(text)
-    tokens = without_powers(expander.expand(given))
+    expander = _Expander(find)
+    original = tokenised(text)
+    tokens = without_powers(expander.expand(original))
     names = _in_roots_order(set(expander.values))
     numbers = {f"[{name}]": f"[{idx}]" for idx, name in enumerate(names)}
     values = [expander.values.get(name, 0.0) for name in names]
-    shape = _sole_shape(given)
+    shape = _sole_shape(original)
     if shape and shape.names:
         names = shape.names.split()
     return Expansion("".join(numbers.get(token, token) for token in tokens), names, values, shape)
 
 
 def count_variables(formula: str) -> int:
+    """Returns the formula's dimension: 2 if its last variable is `y`, and so on."""
     idxs = (variable_idx(token) for token in tokenised(formula))
     return max((idx + 1 for idx in idxs if idx is not None), default=0)
 
 
 def numbered_names(count: int) -> list[str]:
+    """Returns the default parameter names, `p0`, `p1` and so on."""
     if not 0 <= count <= MOST_PARAMETERS:
         raise Error(f"a function has from 0 to {MOST_PARAMETERS:,} parameters, not {count:,}")
     return [f"p{idx}" for idx in range(count)]
 
 
 def with_texts(formula: str, texts: Sequence[str]) -> str:
-    """Puts a text in the place of each parameter."""
+    """Replaces each parameter `[i]` by `texts[i]`."""
     by_token = {f"[{idx}]": text for idx, text in enumerate(texts)}
     return "".join(by_token.get(token, token) for token in tokenised(formula))
 
 
 def with_names(formula: str, names: Sequence[str]) -> str:
-    """The formula as ROOT shows and stores it, with each parameter's name in its brackets."""
+    """Replaces `[0]` by `[name]` and so on, which is how ROOT shows and stores a formula."""
     return with_texts(formula, [*map(_bracketed, names)])
 
 
 def with_numbers(formula: str, names: Sequence[str]) -> str:
-    """The reverse of `with_names`."""
+    """Replaces `[name]` by `[0]` and so on: the inverse of `with_names`."""
     numbers = {
         spelling: f"[{idx}]"
         for idx, name in enumerate(names)
         for spelling in (f"[{name}]", _bracketed(name))
     }
     patterns = map(re.escape, sorted(numbers, key=len, reverse=True))
-    return re.sub("|".join(patterns) or "(?!)", lambda found: numbers[found[0]], formula)
+    return re.sub("|".join(patterns) or "(?!)", lambda match: numbers[match[0]], formula)
 
 
 def _bracketed(name: str) -> str:
@@ -95,16 +101,19 @@ def _bracketed(name: str) -> str:
 
 
 class _Expander:
+    """Inlines shapes and named functions, and collects the parameters that it meets."""
+
     def __init__(self, find: Finder) -> None:
         self._find = find
-        # The parameters that have been met, by their names. That of `[0]` is `p0`.
+        # The initial value of each parameter met so far, by name. `[0]` is named `p0`.
         self.values: dict[str, float] = {}
 
     def expand(self, tokens: Tokens) -> Tokens:
         result: Tokens = []
         idx = 0
         while idx < len(tokens):
-            token, idx = tokens[idx], idx + 1
+            token = tokens[idx]
+            idx = idx + 1
             if is_parameter(token):
                 result += self._parameter(token[1:-1])
             elif shape := shapes.named(token):
@@ -129,11 +138,12 @@ class _Expander:
         return [f"[{name}]"]
 
     def _shape(self, name: str, shape: Shape, arguments: list[Tokens]) -> Tokens:
-        """A whole number in its brackets is that of its first parameter."""
+        """Inlines a shape. An integer argument, as in `gaus(3)`, numbers its first parameter."""
         first = 0
         may_have_first = len(arguments) == 1 or shapes.is_polynomial(shape.number)
         if may_have_first and arguments and re.fullmatch("[0-9]+", "".join(arguments[-1])):
-            first, arguments = int("".join(arguments[-1])), arguments[:-1]
+            first = int("".join(arguments[-1]))
+            arguments = arguments[:-1]
         count = shape.num_parameters
         variables, parameters = self._split(name, arguments, len(shape.variables), count)
         return _substituted(
@@ -153,7 +163,8 @@ class _Expander:
 
         As in ROOT, numbered ones move behind those met so far, and then start from zero.
         """
-        offset, parameters = len(self.values), []
+        offset = len(self.values)
+        parameters = []
         for idx, (name, value) in enumerate(zip(function.names, function.values, strict=True)):
             if offset and _NUMBERED.fullmatch(name):
                 parameters.append(self._parameter(str(offset + idx)))
@@ -165,8 +176,12 @@ class _Expander:
     def _split(
         self, name: str, arguments: list[Tokens], num_variables: int, num_parameters: int
     ) -> tuple[list[Tokens], list[Tokens]]:
-        """The expanded arguments that replace a function's variables, and its parameters."""
-        groups = [_grouped(self.expand(each)) for given in arguments for each in _unrolled(given)]
+        """Expands a call's arguments, and splits them into variables and parameters."""
+        groups = [
+            _grouped(self.expand(unrolled))
+            for argument in arguments
+            for unrolled in _unrolled(argument)
+        ]
         if len(groups) in (0, num_variables, num_variables + num_parameters):
             return groups[:num_variables], groups[num_variables:]
         if len(groups) == num_parameters:
@@ -178,7 +193,7 @@ class _Expander:
 
 
 def _unrolled(argument: Tokens) -> list[Tokens]:
-    """`[0..2]` stands for three arguments."""
+    """Expands an argument such as `[0..2]` into `[0]`, `[1]` and `[2]`."""
     if limits := re.fullmatch(r"\[([0-9]{1,4})\.\.([0-9]{1,4})\]", "".join(argument)):
         return [[f"[{idx}]"] for idx in range(int(limits[1]), int(limits[2]) + 1)]
     return [argument]
@@ -199,14 +214,14 @@ def _substituted(formula: str, variables: list[Tokens], parameters: list[Tokens]
 
 
 def _in_roots_order(names: set[str]) -> list[str]:
-    """The numbered parameters come first, without a gap, and then the others by the alphabet."""
+    """Sorts parameter names: the numbered ones first, with gaps filled, then alphabetically."""
     count = max((int(name[1:]) + 1 for name in names if _NUMBERED.fullmatch(name)), default=0)
     numbered = numbered_names(count)
     return [*numbered, *sorted(names.difference(numbered))]
 
 
 def _sole_shape(tokens: Tokens) -> Shape | None:
-    """The shape that is all of a formula, with its own variables and parameters."""
+    """Returns the shape if the formula is only that, as in `gaus` or `gaus(0)`, else None."""
     shape = shapes.named(tokens[0]) if tokens else None
     if shape is None or tokens[1:] in ([], ["(", "0", ")"]):
         return shape

@@ -1,4 +1,4 @@
-"""Integrals, derivatives, extremes and roots of functions that take and give arrays."""
+"""Integrals, derivatives, extremes and roots of vectorised functions."""
 
 from __future__ import annotations
 
@@ -11,21 +11,24 @@ import numpy as np
 
 # A NumPy array. NumPy's own annotations give no type to most results of arithmetic.
 Array = Any
-# Takes a flat array for each variable.
+# A vectorised function, which takes a flat array for each variable.
 Function = Callable[..., Array]
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(7)
 _MOST_HALVINGS = 80
-# Where so many more pieces are rough than there were at first, the function is mere noise.
+# Refinement stops once the intervals have multiplied beyond this: the function is then noise.
 _MOST_GROWTH = 1000
 # Each step of a search narrows its interval to a quarter, so these reach a double's precision.
-_SEARCH_POINTS, _SEARCH_STEPS = 9, 28
+_SEARCH_POINTS = 9
+_SEARCH_STEPS = 28
 
 
 def integral(function: Function, low: float, high: float) -> float:
-    """The integral between limits that may be infinite."""
+    """Integrates from `low` to `high`. An infinite range is made finite by x = tan(angle)."""
     if math.isfinite(low) and math.isfinite(high):
-        return float(integrals(function, [np.array([low])], [np.array([high])], num_pieces=64)[0])
+        return float(
+            integrals(function, [np.array([low])], [np.array([high])], num_intervals=64)[0]
+        )
     origin = next(filter(math.isfinite, (low, high)), 0.0)
     if math.isnan(low) or math.isnan(high):
         return math.nan
@@ -40,60 +43,67 @@ def integrals(
     function: Function,
     lows: Sequence[Array],
     highs: Sequence[Array],
-    num_pieces: int = 1,
+    num_intervals: int = 1,
     outer: Sequence[Array] = (),
 ) -> Array:
-    """The integral over each of many boxes. `lows` and `highs` have an array for each variable.
+    """Integrates over many boxes at once. `lows` and `highs` have an array for each variable.
 
-    Each side starts as `num_pieces`. `outer` has each box's values of any earlier variables.
+    Each side starts as `num_intervals` intervals. `outer` has each box's values of the variables
+    that enclosing calls integrate over.
     """
 
     def along_first(xs: Array, boxes: Array) -> Array:
-        known = [*(values[boxes] for values in outer), xs]
+        coordinates = [*(values[boxes] for values in outer), xs]
         if len(lows) == 1:
-            return function(*known)
+            return function(*coordinates)
         inner = ([limits[boxes] for limits in side[1:]] for side in (lows, highs))
-        return integrals(function, next(inner), next(inner), num_pieces, known)
+        return integrals(function, next(inner), next(inner), num_intervals, coordinates)
 
     tolerance = 1e-12 if len(lows) + len(outer) == 1 else 1e-8
     with np.errstate(all="ignore"):
-        return _adaptive(along_first, np.linspace(lows[0], highs[0], num_pieces + 1), tolerance)
+        return _adaptive(along_first, np.linspace(lows[0], highs[0], num_intervals + 1), tolerance)
 
 
 def _adaptive(function: Function, edges: Array, tolerance: float) -> Array:
-    """Halves all pieces at once, and again those whose halves disagree with the whole.
+    """Integrates adaptively, bisecting each interval until its halves agree with the whole.
 
-    `edges` has a column for each integral. `function` is told which one each point belongs to.
+    A round evaluates all intervals of all integrals in one call, so Python's overhead is small.
+    `edges` has a column for each integral, and `function` is told which one each point belongs to.
     """
     count = edges.shape[1]
-    starts, ends = edges[:-1].ravel(), edges[1:].ravel()
-    owners = np.tile(np.arange(count), len(edges) - 1)
-    wholes = _gauss_legendre(function, starts, ends, owners)
-    totals, sizes = np.zeros(count), np.zeros(count)
+    starts = edges[:-1].ravel()
+    ends = edges[1:].ravel()
+    integral_idxs = np.tile(np.arange(count), len(edges) - 1)
+    wholes = _gauss_legendre(function, starts, ends, integral_idxs)
+    totals = np.zeros(count)
+    sizes = np.zeros(count)
     for _ in range(_MOST_HALVINGS):
-        if not 0 < len(owners) <= _MOST_GROWTH + 100 * edges.size:
+        if not 0 < len(integral_idxs) <= _MOST_GROWTH + 100 * edges.size:
             break
         middles = (starts + ends) / 2
-        starts, ends = np.concatenate([starts, middles]), np.concatenate([middles, ends])
-        owners = np.tile(owners, 2)
-        halves = _gauss_legendre(function, starts, ends, owners)
-        sizes = np.maximum(sizes, np.bincount(owners, abs(halves), count))
-        gaps = np.tile(abs(halves.reshape(2, -1).sum(0) - wholes), 2)
-        is_rough = gaps > tolerance * sizes[owners]
-        totals += np.bincount(owners[~is_rough], halves[~is_rough], count)
-        starts, ends, owners, wholes = (each[is_rough] for each in (starts, ends, owners, halves))
-    return totals + np.bincount(owners, wholes, count)
+        starts = np.concatenate([starts, middles])
+        ends = np.concatenate([middles, ends])
+        integral_idxs = np.tile(integral_idxs, 2)
+        halves = _gauss_legendre(function, starts, ends, integral_idxs)
+        sizes = np.maximum(sizes, np.bincount(integral_idxs, abs(halves), count))
+        discrepancies = np.tile(abs(halves.reshape(2, -1).sum(0) - wholes), 2)
+        is_rough = discrepancies > tolerance * sizes[integral_idxs]
+        totals += np.bincount(integral_idxs[~is_rough], halves[~is_rough], count)
+        starts, ends, integral_idxs, wholes = (
+            array[is_rough] for array in (starts, ends, integral_idxs, halves)
+        )
+    return totals + np.bincount(integral_idxs, wholes, count)
 
 
-def _gauss_legendre(function: Function, starts: Array, ends: Array, owners: Array) -> Array:
+def _gauss_legendre(function: Function, starts: Array, ends: Array, integral_idxs: Array) -> Array:
     radii = (ends - starts) / 2
     xs = (starts + radii)[:, None] + radii[:, None] * _NODES
-    values = function(xs.ravel(), owners.repeat(len(_NODES))).reshape(xs.shape)
+    values = function(xs.ravel(), integral_idxs.repeat(len(_NODES))).reshape(xs.shape)
     return radii * (values @ _WEIGHTS)
 
 
 def derivative(function: Callable[[Any], Any], x: Any, step: Any, order: int = 1) -> Any:
-    """The derivative from central differences at two steps, by Richardson's extrapolation."""
+    """Differentiates by central differences at two steps, and Richardson's extrapolation."""
 
     def difference(h: Any) -> Any:
         if order == 1:
@@ -120,7 +130,7 @@ def lowest_point(function: Function, grids: Sequence[Array]) -> list[float]:
 
 
 def first_root(function: Function, grid: Array) -> float:
-    """The first place at which the sign changes along a grid. NaN if there is none."""
+    """Returns the first root that a sign change along `grid` reveals, or NaN if none does."""
     for _ in range(_SEARCH_STEPS):
         signs = np.sign(function(grid))
         (crossings,) = np.nonzero(signs[:-1] * signs[1:] <= 0)
@@ -133,15 +143,21 @@ def first_root(function: Function, grid: Array) -> float:
 def interpolated(
     grids: Sequence[Array], table: Array, coordinates: Sequence[Array], bounds: Sequence[Array]
 ) -> Array:
-    """Linear along each axis of a table. The line from a grid's point holds from its bound on."""
-    cells, shares = [], []
+    """Interpolates linearly along each axis of `table`, whose values lie on `grids`.
+
+    The segment from a grid point to the next is used from that point's entry in `bounds` onwards.
+    """
+    cells = []
+    fractions = []
     for grid, starts, xs in zip(grids, bounds, coordinates, strict=False):
         cells.append(idxs := np.clip(np.searchsorted(starts, xs, "right") - 1, 0, len(grid) - 2))
         with np.errstate(all="ignore"):
-            shares.append((xs - grid[idxs]) / (grid[idxs + 1] - grid[idxs]))
+            fractions.append((xs - grid[idxs]) / (grid[idxs + 1] - grid[idxs]))
     total = np.zeros(len(coordinates[0]))
     for corner in product((0, 1), repeat=len(grids)):
-        weights = (share if up else 1 - share for share, up in zip(shares, corner, strict=True))
-        place = tuple(idxs + up for idxs, up in zip(cells, corner, strict=True))
-        total += math.prod(weights) * table[place]
+        weights = (
+            fraction if up else 1 - fraction for fraction, up in zip(fractions, corner, strict=True)
+        )
+        cell = tuple(idxs + up for idxs, up in zip(cells, corner, strict=True))
+        total += math.prod(weights) * table[cell]
     return total

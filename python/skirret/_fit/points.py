@@ -16,43 +16,47 @@ if TYPE_CHECKING:
     from skirret._histogram import TH1
     from skirret._histogram.axis import TAxis
 
-# For each axis, the interval to fit. None stands for all that the axis shows.
+# The interval to fit on each axis. None stands for the axis's displayed range.
 Ranges = list[tuple[float, float] | None]
 
 
 @dataclass
 class Points:
-    """Each array has a column for each point. Coordinates and edges have a row for each axis."""
+    """The data of a fit. Arrays have a column per point; coordinates and edges a row per axis."""
 
     coordinates: Array
     values: Array
-    # None if the points have none. The fit then gets its errors from their scatter.
+    # The errors of the values. If None, the fit estimates them from the scatter.
     errors: Array
     # The edges of the bins, if the cost needs those.
     lows: Array = None
     highs: Array = None
-    # Of a graph. With `upper_errors`, the `errors` are the lower ones.
+    # A graph's further errors. With `upper_errors`, `errors` has the lower ones.
     x_errors: Array = None
     upper_errors: Array = None
-    # Of an efficiency, whose `values` are the numbers that have passed.
+    # An efficiency's total counts. `values` then has the passed counts.
     totals: Array = None
 
     def __len__(self) -> int:
         return len(self.values)
 
     def where(self, is_kept: Array) -> Points:
+        """Returns the points that a mask selects."""
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        kept = {name: own[..., is_kept] for name, own in arrays.items() if own is not None}
+        kept = {name: array[..., is_kept] for name, array in arrays.items() if array is not None}
         return replace(self, **kept)
 
     @property
     def positions(self) -> Array:
-        """Where ROOT takes the points to be when it guesses a start, or asks for rejections."""
+        """The coordinates that ROOT uses for initial values and for `RejectPoint`."""
         return self.coordinates if self.lows is None else self.lows
 
 
 def of_histogram(histogram: TH1, ranges: Ranges, options: Options, dimensions: int) -> Points:
-    """With a variable fewer than the histogram has axes, the last axis has the values."""
+    """Returns a histogram's bins in range, without empty ones unless the options keep them.
+
+    If the function has one variable fewer than the histogram has axes, the last axis is the value.
+    """
     points = _bins_of(histogram, ranges)
     is_kept = (points.errors > 0) | options.keeps_empty_bins
     if options.ignores_errors:
@@ -68,6 +72,7 @@ def of_histogram(histogram: TH1, ranges: Ranges, options: Options, dimensions: i
 
 
 def of_efficiency(efficiency: TEfficiency, ranges: Ranges, options: Options) -> Points:
+    """Returns the passed and total counts of the bins in range whose total is not zero."""
     points = replace(_bins_of(efficiency._passed, ranges), errors=None)
     points.totals = _bins_of(efficiency._total, ranges).values
     if not options.integrates:
@@ -76,11 +81,13 @@ def of_efficiency(efficiency: TEfficiency, ranges: Ranges, options: Options) -> 
 
 
 def of_graph(graph: TGraph, ranges: Ranges, options: Options, uses_x_errors: bool) -> Points:
-    """Points without an error are left out, unless none has one."""
-    xs, (below, above) = graph.GetX(), graph._errors("Y")
+    """Returns a graph's points in range. Those without errors are dropped, unless all lack them."""
+    xs = graph.GetX()
+    below, above = graph._errors("Y")
     x_errors = np.maximum(graph._errors("X").mean(0), 0) * uses_x_errors
     low, high = ranges[0] or (-np.inf, np.inf)
-    points, is_inside = Points(xs[None], graph.GetY(), None), ~((xs < low) | (xs > high))
+    points = Points(xs[None], graph.GetY(), None)
+    is_inside = ~((xs < low) | (xs > high))
     has_error = (below > 0) | (above > 0) | (x_errors > 0)
     if options.ignores_errors or not has_error.any():
         return points.where(is_inside)
@@ -93,29 +100,32 @@ def of_graph(graph: TGraph, ranges: Ranges, options: Options, uses_x_errors: boo
 
 
 def _bins_of(histogram: TH1, ranges: Ranges) -> Points:
-    """All the bins in the ranges, in ROOT's order: the last axis is fastest."""
+    """Returns all the bins in the ranges, in ROOT's order: the last axis runs fastest."""
     histogram._bins.flush()
     bins = [*map(_bins_along, histogram._axes, ranges)]
-    cells = np.ix_(*(np.array(own, int) for own in bins))
+    cells = np.ix_(*(np.array(axis_bins, int) for axis_bins in bins))
 
-    def each_bins(getter: str) -> Array:
-        along = (
-            [*map(getattr(axis, getter), own)]
-            for axis, own in zip(histogram._axes, bins, strict=True)
+    def per_bin(getter: str) -> Array:
+        per_axis = (
+            [*map(getattr(axis, getter), axis_bins)]
+            for axis, axis_bins in zip(histogram._axes, bins, strict=True)
         )
-        return np.array([grid.ravel() for grid in np.meshgrid(*along, indexing="ij")])
+        return np.array([grid.ravel() for grid in np.meshgrid(*per_axis, indexing="ij")])
 
     contents, errors = (histogram._grid(name)[cells].ravel() for name in ("contents", "errors"))
-    lows, highs = each_bins("GetBinLowEdge"), each_bins("GetBinUpEdge")
-    return Points(each_bins("GetBinCenter"), contents, errors, lows, highs)
+    lows = per_bin("GetBinLowEdge")
+    highs = per_bin("GetBinUpEdge")
+    return Points(per_bin("GetBinCenter"), contents, errors, lows, highs)
 
 
 def _bins_along(axis: TAxis, interval: tuple[float, float] | None) -> range:
-    """The shown bins whose centres lie in the interval, or else the one bin that it lies in."""
-    first, last = axis.GetFirst(), axis.GetLast()
+    """Returns the displayed bins with centres in the interval, or the one bin that holds it."""
+    first = axis.GetFirst()
+    last = axis.GetLast()
     if interval is not None:
         low, high = interval
-        first, last = max(axis.FindFixBin(low), first), min(axis.FindFixBin(high), last)
+        first = max(axis.FindFixBin(low), first)
+        last = min(axis.FindFixBin(high), last)
         if first < last:
             first += axis.GetBinCenter(first) < low
             last -= axis.GetBinCenter(last) > high

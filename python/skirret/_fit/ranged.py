@@ -26,17 +26,20 @@ if TYPE_CHECKING:
 
 Self = TypeVar("Self", bound="Ranged")
 
-_OF_FORMULA, _OF_CODE = 0, 1
-# The members that have a number for each parameter.
+_OF_FORMULA = 0
+_OF_CODE = 1
+# The stored arrays that have one number for each parameter.
 _ARRAYS = ("fParErrors", "fParMin", "fParMax")
 _STYLES = (*TAttLine._defaults, *TAttFill._defaults, *TAttMarker._defaults)
 
 
-def _whole(value: Any) -> int:
+def _require_count(value: Any) -> int:
     return require_integer(value, "a count")
 
 
 class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
+    """The base of `TF1` and `TF2`: a function with a range, parameter limits and fit results."""
+
     kNotDraw = 1 << 9
 
     _style_settings = current_style.FUNCTION | current_style.MARKER
@@ -45,71 +48,96 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
         **{"fNpx": 100, "fNpfits": 0, "fNDF": 0, "fChisquare": 0.0},
         **{"fMinimum": UNSET, "fMaximum": UNSET},
     }
-    # The letters of its axes, as its members have them.
+    # The letters of the axes, as in the members `fXmin` and `fYmin`.
     _letters: ClassVar[str]
     _errors: array[float]
     _lower_limits: array[float]
     _upper_limits: array[float]
-    # That of its last fit.
+    # The covariance matrix of the last fit.
     _covariance: NDArray[Any] | None = None
-    # The histogram that has its axes, once they are asked for.
+    # The histogram that holds the function's axes, created on first use.
     _histogram: TH1 | None = None
 
-    GetChisquare, SetChisquare = accessors("fChisquare", float)
-    GetNumberFitPoints, SetNumberFitPoints = accessors("fNpfits", _whole)
+    GetChisquare, SetChisquare = accessors(
+        "fChisquare", float, about="the chi-square of the last fit"
+    )
+    GetNumberFitPoints, SetNumberFitPoints = accessors(
+        "fNpfits", _require_count, about="the number of points in the last fit"
+    )
 
     def GetNDF(self) -> int:
-        """As in ROOT, a stored 0 stands for the points of the fit less all the parameters."""
+        """Returns the last fit's degrees of freedom.
+
+        As in ROOT, a stored 0 stands for the number of points less the number of parameters.
+        """
         return int(self._member("fNDF") or max(self.GetNumberFitPoints() - self.GetNpar(), 0))
 
     def SetNDF(self, ndf: int) -> None:
-        self._members["fNDF"] = _whole(ndf)
+        """Overrides the degrees of freedom, which `GetProb` uses."""
+        self._members["fNDF"] = _require_count(ndf)
 
     def GetProb(self) -> float:
+        """Returns the p-value of the last fit's chi-square, or 0 without degrees of freedom."""
         return probability(self.GetChisquare(), self._member("fNDF"))
 
     def GetParError(self, ipar: int | str) -> float:
+        """Returns the error of the parameter with this number or name."""
         return self._errors[self._idx(ipar)]
 
     def GetParErrors(self) -> array[float]:
+        """Returns the live array of the parameters' errors."""
         return self._errors
 
     def SetParError(self, ipar: int | str, error: float) -> None:
+        """Sets a parameter's error, which the next fit takes as its initial step size."""
         self._errors[self._idx(ipar)] = error
 
     def SetParErrors(self, errors: Any) -> None:
-        self._errors[:] = self._given(errors)
+        """Sets the errors of all parameters from an array."""
+        self._errors[:] = self._resolve_parameters(errors)
 
     def GetParLimits(self, ipar: int | str, parmin: Any, parmax: Any) -> None:
+        """Writes a parameter's limits into two arrays or `ctypes` numbers. Both are 0 if unset."""
         give(parmin, [self._lower_limits[self._idx(ipar)]])
         give(parmax, [self._upper_limits[self._idx(ipar)]])
 
     def SetParLimits(self, ipar: int | str, parmin: float, parmax: float) -> None:
-        """Limits that do not increase fix the parameter, unless one of them is 0."""
+        """Bounds a parameter in fits. `parmin >= parmax` fixes it, unless either is 0."""
         idx = self._idx(ipar)
-        self._lower_limits[idx], self._upper_limits[idx] = parmin, parmax
+        self._lower_limits[idx] = parmin
+        self._upper_limits[idx] = parmax
 
     def FixParameter(self, ipar: int | str, value: float) -> None:
+        """Sets a parameter, and keeps it at that value in fits.
+
+        >>> peak = ROOT.TF1("peak", "gaus", 60, 120)
+        >>> peak.FixParameter("Mean", 91.19)
+        >>> peak.GetNumberFreeParameters()
+        2
+        """
         self.SetParameter(ipar, value)
         self.SetParLimits(ipar, value or 1.0, value or 1.0)
 
     def ReleaseParameter(self, ipar: int | str) -> None:
+        """Lets a parameter vary freely again, by removing its limits."""
         self.SetParLimits(ipar, 0.0, 0.0)
 
     def GetNumberFreeParameters(self) -> int:
+        """Returns the number of parameters that are not fixed."""
         return sum(not self._is_fixed(idx) for idx in range(self.GetNpar()))
 
     @staticmethod
     def RejectPoint(reject: bool = True) -> None:
-        """Called in a function of Python's, it leaves the current point out of a fit."""
+        """Leaves the current point out of a fit. Call it inside the fitted Python function."""
         rejection.is_asked = bool(reject)
 
     @staticmethod
     def RejectedPoint() -> bool:
+        """Returns whether `RejectPoint` was called for the current point on this thread."""
         return rejection.is_asked
 
     def GetFormula(self) -> TFormula | None:
-        """Its formula, which shares its parameters. None if it is made of code."""
+        """Returns the `TFormula`, which shares the parameters. None for a function of code."""
         if not isinstance(self._body, Formula):
             return None
         formula = TFormula.__new__(TFormula)
@@ -120,18 +148,20 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
         return formula
 
     def GetXmin(self) -> float:
+        """Returns the lower limit of the range in x."""
         return self._ranges[0][0]
 
     def GetXmax(self) -> float:
+        """Returns the upper limit of the range in x."""
         return self._ranges[0][1]
 
     def GetRange(self, *targets: Any) -> None:
-        """Writes the lower limit of each axis, and then the upper."""
+        """Writes the range into the arguments: `xmin, xmax` or `xmin, ymin, xmax, ymax`."""
         for target, limit in zip(targets, self._limits_for(len(targets)), strict=True):
             give(target, [limit])
 
     def SetRange(self, *limits: float) -> None:
-        """Takes the lower limit of each axis, and then the upper."""
+        """Sets the range from `xmin, xmax` or `xmin, ymin, xmax, ymax`."""
         if len(limits) not in (2, 2 * len(self._letters)):
             raise ArgumentTypeError("SetRange takes a lower and an upper limit for each axis")
         count = len(limits) // 2
@@ -139,26 +169,32 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
             self._members |= {f"f{letter}min": float(low), f"f{letter}max": float(high)}
 
     def IsInside(self, x: Any) -> bool:
+        """Returns whether the point `x`, an array, lies in the range or on its edge."""
         return all(low <= x[idx] <= high for idx, (low, high) in enumerate(self._ranges))
 
     def GetNpx(self) -> int:
+        """Returns the number of steps along x: by default 100 for a `TF1` and 30 for a `TF2`."""
         return self._counts[0]
 
     def SetNpx(self, npx: int = 100) -> None:
         """Sets the number of steps for drawing, searching, saving and random numbers."""
         self._set_count("fNpx", npx)
 
-    GetMinimumStored, SetMinimum = accessors("fMinimum", float, UNSET)
-    GetMaximumStored, SetMaximum = accessors("fMaximum", float, UNSET)
+    GetMinimumStored, SetMinimum = accessors(
+        "fMinimum", float, UNSET, about="the lowest value to draw, or -1111 for automatic"
+    )
+    GetMaximumStored, SetMaximum = accessors(
+        "fMaximum", float, UNSET, about="the highest value to draw, or -1111 for automatic"
+    )
 
     def SetTitle(self, title: str = "") -> None:
-        """It may go on with those of the axes, as in `"Resolution;mass;events"`."""
+        """Sets the title, and optionally those of the axes: `"Resolution;mass;events"`."""
         super().SetTitle(title)
         if self._histogram is not None:
             self._histogram.SetTitle(title)
 
     def GetHistogram(self) -> TH1:
-        """The histogram that has its axes, and its present values at the centres of the steps."""
+        """Returns the function's own histogram, refilled with its values at the bin centres."""
         import numpy as np
 
         histogram = self._frame()
@@ -175,29 +211,35 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
         return histogram
 
     def CreateHistogram(self) -> TH1:
+        """Returns an independent copy of `GetHistogram()`."""
         return self.GetHistogram().Clone()
 
     def GetXaxis(self) -> TAxis:
+        """Returns the x axis that the function is drawn with."""
         return self._frame().GetXaxis()
 
     def GetYaxis(self) -> TAxis:
+        """Returns the y axis that the function is drawn with."""
         return self._frame().GetYaxis()
 
     def GetZaxis(self) -> TAxis:
+        """Returns the z axis that a function of two variables is drawn with."""
         return self._frame().GetZaxis()
 
     def Clone(self: Self, newname: str = "") -> Self:
-        twin = super().Clone(newname)
-        twin._join_registry()
-        return twin
+        """Returns an independent copy, which `gROOT` lists if its name is not yet taken."""
+        clone = super().Clone(newname)
+        clone._join_registry()
+        return clone
 
     def Copy(self, other: Any) -> None:
-        """Makes another of its class the same as this one."""
+        """Overwrites `other`, a function of the same class, with a copy of this one."""
         if type(other) is not type(self):
             raise ArgumentTypeError(f"Copy takes a {self.ClassName()}, not {type(other).__name__}")
         other.__dict__ = vars(copy.deepcopy(self))
 
     def Print(self, option: str = "") -> None:
+        """Prints the name, the numbers of variables and parameters, and any formula."""
         words_in(option, "Print")
         if formula := self.GetFormula():
             print(f"Formula based function:     {self._name} ")
@@ -207,12 +249,12 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
             print(f"Compiled based function: {self._name}  based on a functor object.  {counts}")
 
     def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
-        twin = memo[id(self)] = type(self).__new__(type(self))
-        vars(twin).update(copy.deepcopy(vars(self), memo))
-        return twin
+        clone = memo[id(self)] = type(self).__new__(type(self))
+        vars(clone).update(copy.deepcopy(vars(self), memo))
+        return clone
 
     def __getstate__(self) -> dict[str, Any]:
-        """As in a file, a function of code leaves only its values."""
+        """Pickles a function of code as its sampled values, as a file would store it."""
         return vars(self) | {"_body": self._portable_body()}
 
     @property
@@ -224,13 +266,15 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
         """The number of steps along each axis."""
         return [self._member(f"fNp{x.lower()}") for x in self._letters]
 
-    def _start(self, name: Any, source: Any, limits: list[float], rest: tuple[Any, ...]) -> None:
-        """Does the work of the constructors. `rest` is what they got after the limits."""
+    def _construct(
+        self, name: Any, source: Any, limits: list[float], rest: tuple[Any, ...]
+    ) -> None:
+        """Implements the constructors of `TF1` and `TF2`. `rest` is what follows the limits."""
         if isinstance(name, type(self)):
             return name.Copy(self)
         self._name = self._title = require_text(name, "a name")
         self._dimensions = len(self._letters)
-        if rest[1:] not in ((), (self._dimensions,)) or not all(map(_is_whole, rest)):
+        if rest[1:] not in ((), (self._dimensions,)) or not all(map(_is_integer, rest)):
             raise ArgumentTypeError(
                 f"after its range, a {self.ClassName()} takes only npar and ndim"
             )
@@ -244,7 +288,7 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
         else:
             self._title = source if isinstance(source, str) else name
             self._body = _body_of(source)
-            self._names = numbered_names(_whole(rest[0]) if rest else 0)
+            self._names = numbered_names(_require_count(rest[0]) if rest else 0)
             self._parameters = padded(None, len(self._names))
         self._take_arrays({})
         pairs = [sorted(pair) for pair in zip(limits[::2], limits[1::2], strict=True)]
@@ -253,6 +297,7 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
             registry.add(self)
 
     def _take_arrays(self, members: Members) -> None:
+        """Pops the parameters' errors and limits from `members`. Missing ones are zero."""
         arrays = (padded(members.pop(name, None), len(self._names)) for name in _ARRAYS)
         self._errors, self._lower_limits, self._upper_limits = arrays
 
@@ -261,37 +306,39 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
             registry.add_if_new(self)
 
     def _join_owner(self, owner: Any) -> None:
-        """Values that ROOT has saved at the bins of a histogram need its axis."""
+        """Attaches the owner's bin edges to values that ROOT has saved at a histogram's bins."""
         if isinstance(self._body, Saved) and self._body.is_at_bins and isinstance(owner, TH1):
-            axis, saved = owner.GetXaxis(), array("d", self._body.numbers)
+            axis = owner.GetXaxis()
+            saved = array("d", self._body.numbers)
             first = axis.FindFixBin(saved[-3:][0])
             edges = [*map(axis.GetBinLowEdge, range(first, first + len(saved) - 2))]
             self._body = Saved(self._body.numbers, 1, edges)
 
     def _is_fixed(self, idx: int) -> bool:
-        low, high = self._lower_limits[idx], self._upper_limits[idx]
+        low = self._lower_limits[idx]
+        high = self._upper_limits[idx]
         return low * high != 0 and low >= high
 
     def _limits_for(self, count: int) -> list[float]:
-        """The lower limits and then the upper of `count` / 2 axes. One that it lacks has zeros."""
+        """Returns `count` limits, the lower ones first. An axis that it lacks has zeros."""
         ranges = [*self._ranges, (0.0, 0.0), (0.0, 0.0)][: count // 2]
         return [pair[side] for side in (0, 1) for pair in ranges]
 
     def _set_count(self, member: str, count: int) -> None:
         most = 10_000_000 if self._dimensions == 1 else 10_000
-        if not 4 <= _whole(count) <= most:
+        if not 4 <= _require_count(count) <= most:
             raise Error(f"a {self.ClassName()} has from 4 to {most:,} steps, not {count}")
         self._members[member] = count
 
     def _edges(self) -> list[NDArray[Any]]:
-        """Those of the steps along each axis."""
+        """Returns the edges of the steps along each axis."""
         import numpy as np
 
         pairs = zip(self._ranges, self._counts, strict=True)
         return [np.linspace(low, high, count + 1) for (low, high), count in pairs]
 
     def _frame(self) -> TH1:
-        """Its histogram, with its present range and whatever contents."""
+        """Returns the function's histogram, rebinned to the current range but not refilled."""
         pairs = zip(self._counts, self._ranges, strict=True)
         binnings = [(count, low, high, list[float]()) for count, (low, high) in pairs]
         if not all(low < high for low, high in self._ranges):
@@ -314,6 +361,7 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
             raise Error(f"{self} was stored as normalised, which is not supported")
 
     def _portable_body(self) -> Body:
+        """Returns a body that can be stored: this one, or else its values on the grid of steps."""
         import numpy as np
 
         if self._body.is_portable:
@@ -326,7 +374,7 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
     def _stored(self) -> Members:
         arrays = (self._errors, self._lower_limits, self._upper_limits)
         members = super()._stored() | {"fNpar": self.GetNpar(), "fNdim": self._dimensions}
-        members |= {name: own.tobytes() for name, own in zip(_ARRAYS, arrays, strict=True)}
+        members |= {name: values.tobytes() for name, values in zip(_ARRAYS, arrays, strict=True)}
         if isinstance(body := self._portable_body(), Formula):
             return members | {"fType": _OF_FORMULA, "fFormula": self._stored_formula(body)}
         assert isinstance(body, Saved)
@@ -348,7 +396,7 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
         self._join_registry()
 
 
-def _is_whole(value: Any) -> bool:
+def _is_integer(value: Any) -> bool:
     return hasattr(value, "__index__")
 
 
@@ -357,7 +405,7 @@ def _is_lambda(text: str) -> bool:
 
 
 def _body_of(source: Any) -> Body:
-    """The body for the text of a lambda, or for a function of C++'s or of Python's."""
+    """Returns the body for the text of a C++ lambda, a C++ function or a Python callable."""
     if isinstance(source, str):
         # Outside a function there is nothing to capture.
         body = Compiled.calling("[]" + source.partition("]")[2])

@@ -10,7 +10,7 @@ from skirret._common.errors import Error, require_text
 
 functions = TList()
 
-# The functions that ROOT has from the start, with their parameters. Those not listed are 1.
+# ROOT's standard functions, and their initial parameters. Parameters not listed are 1.
 _STANDARD = {
     r"gausn?|landaun?": (1, 0, 1),
     r"expo|pol[0-9]|chebyshev[0-9]": (),
@@ -21,24 +21,25 @@ _STANDARD = {
 
 
 def add(function: Any) -> None:
-    """A new function takes the place of any other of its name."""
+    """Registers a function, replacing any other of its name."""
     if (earlier := made_by_script(function._name)) is not None:
         functions.Remove(earlier)
     functions.Add(function)
 
 
 def add_if_new(function: Any) -> None:
+    """Registers a function, unless its name is taken."""
     if made_by_script(function._name) is None:
         functions.Add(function)
 
 
 def made_by_script(name: str) -> Any:
-    """The function of this name, or None. A standard one counts once it has been asked for."""
+    """Returns the registered function `name`, or None. It creates no standard function."""
     return next((function for function in functions._items if function._name == name), None)
 
 
 def find(name: str) -> Any:
-    """Likewise, but it makes a standard function that is asked for."""
+    """Returns the function `name`, or None. A standard one such as `gaus` is created on demand."""
     if (function := made_by_script(require_text(name, "a name"))) is not None:
         return function
     for pattern, values in _STANDARD.items():
@@ -48,6 +49,7 @@ def find(name: str) -> Any:
 
 
 def require(name: str) -> Any:
+    """Returns the function `name` as `find` does, but raises an error if there is none."""
     if (function := find(name)) is None:
         raise Error(f'there is no function "{name}"; make a TF1 of the formula first')
     return function

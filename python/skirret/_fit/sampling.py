@@ -1,4 +1,4 @@
-"""Random numbers that are distributed as a function is, with ROOT's calls to the generator."""
+"""Draws random numbers with a function as their density, calling the generator as ROOT does."""
 
 from __future__ import annotations
 
@@ -16,26 +16,31 @@ _MOST_TRIES = 100_000
 
 
 class Sampler:
-    """Inverts a function's integral, which it takes to be a parabola in each of some even steps."""
+    """Samples by inverting a function's integral, approximated by a parabola in each step."""
 
     def __init__(
         self, function: Function, limits: tuple[float, float], num_steps: int, is_logarithmic: bool
     ) -> None:
         if is_logarithmic and limits[0] <= 0:
             raise Error("GetRandom needs a range above zero for logarithmic steps")
-        self._limits, self._is_logarithmic = limits, is_logarithmic
+        self._limits = limits
+        self._is_logarithmic = is_logarithmic
         start, end = np.log10(limits) if is_logarithmic else limits
-        places = np.linspace(start, end, 2 * num_steps + 1)
-        xs = 10**places if is_logarithmic else places
+        positions = np.linspace(start, end, 2 * num_steps + 1)
+        xs = 10**positions if is_logarithmic else positions
         first_halves, second_halves = integrals(function, [xs[:-1]], [xs[1:]]).reshape(-1, 2).T
-        cumulative, total = cumulative_shares(first_halves + second_halves)
-        width, shares = places[2] - places[0], np.diff(cumulative)
-        bends = 2 * shares - 4 * first_halves / total
-        curves = np.where(abs(bends) > 1e-8, bends / width**2, 0.0)
+        cumulative, total = cumulative_distribution(first_halves + second_halves)
+        width = positions[2] - positions[0]
+        probabilities = np.diff(cumulative)
+        bends = 2 * probabilities - 4 * first_halves / total
+        curvatures = np.where(abs(bends) > 1e-8, bends / width**2, 0.0)
         self._cumulative: list[float] = cumulative.tolist()
-        self._parabolas = np.transpose([places[:-1:2], shares / width - curves * width, curves])
+        self._parabolas = np.transpose(
+            [positions[:-1:2], probabilities / width - curvatures * width, curvatures]
+        )
 
     def draw(self, generator: Any) -> float:
+        """Draws a number from the whole range."""
         return self._quantile(generator.Rndm())
 
     def draw_between(self, low: float, high: float, generator: Any) -> float:
@@ -48,26 +53,29 @@ class Sampler:
             int((x - start) / ((end - start) / count)) for x in np.clip([low, high], start, end)
         )
         if self._is_logarithmic:
-            first, last = 0, count
-        shares = self._cumulative[first], self._cumulative[min(last + 2, count)]
-        for _ in range(_MOST_TRIES if shares[0] < shares[1] else 0):
-            if low <= (x := self._quantile(generator.Uniform(*shares))) <= high:
+            first = 0
+            last = count
+        bounds = self._cumulative[first], self._cumulative[min(last + 2, count)]
+        for _ in range(_MOST_TRIES if bounds[0] < bounds[1] else 0):
+            if low <= (x := self._quantile(generator.Uniform(*bounds))) <= high:
                 return x
         raise Error(f"GetRandom finds next to nothing of the function from {low:g} to {high:g}")
 
-    def _quantile(self, share: float) -> float:
-        idx = step_of(share, self._cumulative)
-        start, slope, curve = self._parabolas[idx].tolist()
-        rest = share - self._cumulative[idx]
-        if curve:
-            offset = (math.sqrt(max(slope * slope + 4 * curve * rest, 0)) - slope) / (2 * curve)
+    def _quantile(self, probability: float) -> float:
+        idx = step_of(probability, self._cumulative)
+        start, slope, curvature = self._parabolas[idx].tolist()
+        rest = probability - self._cumulative[idx]
+        if curvature:
+            offset = (math.sqrt(max(slope * slope + 4 * curvature * rest, 0)) - slope) / (
+                2 * curvature
+            )
         else:
             offset = rest / slope if slope else 0.0
         return float(10 ** (start + offset) if self._is_logarithmic else start + offset)
 
 
-def cumulative_shares(areas: Array) -> tuple[Array, float]:
-    """The shares of all the areas that lie below each edge, and their sum."""
+def cumulative_distribution(areas: Array) -> tuple[Array, float]:
+    """Returns the normalised cumulative sum of `areas`, starting at 0, and their total."""
     if num_negative := np.count_nonzero(areas < 0):
         warn_as_root("GetRandom", f"the function is negative in {num_negative} steps: abs assumed")
     sums = np.concatenate([[0.0], abs(areas).cumsum()])
@@ -76,14 +84,18 @@ def cumulative_shares(areas: Array) -> tuple[Array, float]:
     return sums / sums[-1], sums[-1]
 
 
-def step_of(share: float, cumulative: list[float]) -> int:
-    return bisect_right(cumulative, share, hi=len(cumulative) - 1) - 1
+def step_of(probability: float, cumulative: list[float]) -> int:
+    """Returns the index of the step in which the cumulative distribution reaches `probability`."""
+    return bisect_right(cumulative, probability, hi=len(cumulative) - 1) - 1
 
 
 def cell_integrals(function: Function, edges: list[Array]) -> Array:
-    """The integral over each cell of a grid, in the order in which x is fastest."""
+    """Returns the integral over each cell of a grid, with x running fastest."""
     lows, highs = (
-        [each.ravel("F") for each in np.meshgrid(*(own[side] for own in edges), indexing="ij")]
+        [
+            grid.ravel("F")
+            for grid in np.meshgrid(*(axis_edges[side] for axis_edges in edges), indexing="ij")
+        ]
         for side in (slice(-1), slice(1, None))
     )
     return integrals(function, lows, highs)

@@ -5,19 +5,28 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-# ROOT's numbers for shapes, by which a fit knows how to start. A polynomial adds its degree.
-GAUSSIAN, EXPONENTIAL, POLYNOMIAL, LANDAU, CRYSTAL_BALL = 100, 200, 300, 400, 500
-GAUSSIAN_2D, BIGAUSSIAN, EXPONENTIAL_2D, LANDAU_2D = 110, 112, 210, 410
+# ROOT's codes for shapes, which choose a fit's initial values. A polynomial adds its degree.
+GAUSSIAN = 100
+EXPONENTIAL = 200
+POLYNOMIAL = 300
+LANDAU = 400
+CRYSTAL_BALL = 500
+GAUSSIAN_2D = 110
+BIGAUSSIAN = 112
+EXPONENTIAL_2D = 210
+LANDAU_2D = 410
 
 
 class Shape(NamedTuple):
-    # Its parameters are `[0]`, `[1]` and so on.
+    """A predefined formula, with ROOT's code and parameter names for it."""
+
+    # The formula, in which the parameters are `[0]`, `[1]` and so on.
     formula: str
     num_parameters: int
     number: int = 0
-    # Those of its parameters where it is the whole formula, if they have any.
+    # The parameters' names, separated by spaces. They apply if the shape is the whole formula.
     names: str = ""
-    # The variables that take the places of its `x` and `y`.
+    # The variables that replace the formula's `x` and `y`.
     variables: str = "x"
     is_normalised: bool = False
 
@@ -71,7 +80,7 @@ _NAME = re.compile(rf"([xyz]?)(?:({'|'.join(_OF_ONE_VARIABLE)})|pol(\d\d?)|cheb(
 
 
 def named(name: str) -> Shape | None:
-    """The shape of this name, which may start with its variable, as `ygaus` does."""
+    """Returns the shape `name`, or None. A prefix chooses the variable, as in `ygaus`."""
     if not (match := _NAME.fullmatch(name)):
         return _OF_TWO_VARIABLES.get(name)
     variable, word, degree, order = match.groups()
@@ -83,6 +92,7 @@ def named(name: str) -> Shape | None:
 
 
 def is_polynomial(number: int) -> bool:
+    """Returns whether `number` is ROOT's code for a `polN`."""
     return POLYNOMIAL <= number < LANDAU
 
 

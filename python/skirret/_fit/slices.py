@@ -19,11 +19,14 @@ from skirret._histogram.axis import TAxis
 def fit_slices(
     histogram: TH2, along: int, model: Any, bins: tuple[int, int], cut: int, option: str, into: Any
 ) -> None:
-    """Fits along one axis for each of these `bins` of the other, if it has `cut` entries.
+    """Fits along axis `along` in each of the other's `bins` that has at least `cut` entries.
 
-    `"G2"` to `"G5"` join so many bins for each fit, and `"S"` then slides on by one at a time.
+    `"G2"` to `"G5"` merge that many bins for each fit, and `"S"` then slides on by one bin at a
+    time. The output histograms go to the current directory, and to the array `into` if there is
+    one.
     """
-    inner, outer = histogram._axes[along], histogram._axes[1 - along]
+    inner = histogram._axes[along]
+    outer = histogram._axes[1 - along]
     function = fitting.function_for(model or "gaus")
     if not model:
         function.SetRange(inner.GetXmin(), inner.GetXmax())
@@ -33,7 +36,8 @@ def fit_slices(
     stride = 1 if options.gives_result else group
     first, last = _limits(outer, *bins)
     outputs = _new_outputs(histogram.GetName(), function, outer, first, last, stride)
-    start, failed = array("d", function._parameters), []
+    start = array("d", function._parameters)
+    failed = []
     for bin in range(first, last - group + 2, stride):
         projection = histogram._projection(along, "_slice", bin, bin + group - 1, "e")
         projection.SetDirectory(None)
@@ -61,20 +65,22 @@ def fit_slices(
 
 
 def _limits(axis: TAxis, first: int, last: int) -> tuple[int, int]:
-    """By default the bins are those of the axis's range, or else all with the flows."""
+    """Returns the first and last bin to fit: by default the axis's range, or all with flows."""
     if last < first and axis._core.range:
         return axis.GetFirst(), axis.GetLast()
     overflow = axis.GetNbins() + 1
-    first, last = max(first, 0), last if 0 <= last <= overflow else overflow
+    first = max(first, 0)
+    last = last if 0 <= last <= overflow else overflow
     return (first, last) if first <= last else (0, overflow)
 
 
 def _new_outputs(
     name: str, function: TF1, axis: TAxis, first: int, last: int, stride: int
 ) -> list[TH1D]:
-    """A histogram for each parameter, and one for the chi-square."""
+    """Creates a histogram for each parameter, and one for the chi-square."""
     if not axis._core.range:
-        first, last = 1, axis.GetNbins()
+        first = 1
+        last = axis.GetNbins()
     edges = axis._edges()[max(first, 1) - 1 : last + 1]
     count = len(edges) - 1
     binning = (count, edges) if axis.IsVariableBinSize() else (count // stride, edges[0], edges[-1])
@@ -83,14 +89,14 @@ def _new_outputs(
         for idx, parameter in enumerate(function._names)
     }
     outputs = []
-    for own_name, title in (titles | {f"{name}_chi2": "chisquare"}).items():
-        if (earlier := directory.current().FindObject(own_name)) is not None:
+    for output_name, title in (titles | {f"{name}_chi2": "chisquare"}).items():
+        if (earlier := directory.current().FindObject(output_name)) is not None:
             earlier.Delete()
-        outputs.append(output := TH1D(own_name, title, *binning))
+        outputs.append(output := TH1D(output_name, title, *binning))
         output.GetXaxis().SetTitle(axis.GetTitle())
-        if home := output.GetDirectory():
-            # The script will ask the directory for it.
-            output._join(home, is_kept=True)
+        if owner := output.GetDirectory():
+            # The directory keeps it alive, since the script will look it up there by name.
+            output._join(owner, is_kept=True)
     return outputs
 
 

@@ -1,4 +1,4 @@
-"""The tokens of a formula, and the groups that they form."""
+"""Splits a formula into tokens, and finds its calls and operands."""
 
 from __future__ import annotations
 
@@ -18,22 +18,27 @@ _TOKEN = re.compile(
 
 
 def tokenised(formula: str) -> list[str]:
+    """Splits a formula into tokens. `**` becomes `^`."""
     return ["^" if token == "**" else token for token in _TOKEN.findall(formula)]
 
 
 def is_parameter(token: str) -> bool:
+    """Returns whether a token is a parameter, such as `[0]` or `[mean]`."""
     return token.startswith("[") and len(token) > 2
 
 
 def variable_idx(token: str) -> int | None:
-    """Which coordinate a token such as `y` or `x[1]` is. None for any other token."""
+    """Returns the coordinate's index for a token such as `y` or `x[1]`, and else None."""
     if token.startswith("x["):
         return int(token[2])
     return VARIABLES.index(token) if len(token) == 1 and token in VARIABLES else None
 
 
 def arguments_at(tokens: list[str], start: int) -> tuple[list[list[str]], int]:
-    """The arguments in the brackets that open at `start`, if any do, and the place after those."""
+    """Returns the arguments of a call whose `(` is at `start`, and the index after its `)`.
+
+    If there is no bracket at `start`, it returns no arguments and `start`.
+    """
     if tokens[start : start + 1] != ["("]:
         return [], start
     arguments: list[list[str]] = [[]]
@@ -49,16 +54,18 @@ def arguments_at(tokens: list[str], start: int) -> tuple[list[list[str]], int]:
     raise Error("its brackets do not pair up")
 
 
-def without_powers(given: list[str]) -> list[str]:
-    """Makes a call of each `a ^ b`, from the right."""
-    tokens = list(given)
+def without_powers(original: list[str]) -> list[str]:
+    """Rewrites each `a ^ b` as a call of `pow` or `TMath::Sq`, from the right."""
+    tokens = list(original)
     while "^" in tokens:
-        at = len(tokens) - 1 - tokens[::-1].index("^")
-        start, end = _past_operand(tokens, at - 1, -1) + 1, at + 1
+        caret_idx = len(tokens) - 1 - tokens[::-1].index("^")
+        start = _past_operand(tokens, caret_idx - 1, -1) + 1
+        end = caret_idx + 1
         while tokens[end : end + 1] in (["-"], ["+"]):
             end += 1
         end = _past_operand(tokens, end, 1)
-        base, exponent = tokens[start:at], tokens[at + 1 : end]
+        base = tokens[start:caret_idx]
+        exponent = tokens[caret_idx + 1 : end]
         call = (
             ["TMath::Sq", "(", *base] if exponent == ["2"] else ["pow", "(", *base, ",", *exponent]
         )
@@ -67,7 +74,7 @@ def without_powers(given: list[str]) -> list[str]:
 
 
 def _past_operand(tokens: list[str], idx: int, step: int) -> int:
-    """Goes from one end of a number, a name, a call or a group to just beyond the other."""
+    """Scans the operand at `idx` in the direction `step`, and returns the index beyond it."""
     depth = 0
     while 0 <= idx < len(tokens):
         depth += step * ((tokens[idx] == "(") - (tokens[idx] == ")"))

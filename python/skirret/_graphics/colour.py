@@ -1,4 +1,4 @@
-"""`TColor`."""
+"""`TColor`: defines colours and palettes, and looks up their numbers."""
 
 from __future__ import annotations
 
@@ -14,7 +14,14 @@ from skirret._graphics import palettes
 
 
 class TColor(TNamed):
-    """`TColor(number, r, g, b[, name, a])` defines a colour. `TColor(r, g, b[, a])` adds one."""
+    """A numbered colour, whose red, green, blue and opacity are from 0 to 1.
+
+    `TColor(number, r, g, b[, name, a])` defines that number, and `TColor(r, g, b[, a])` takes a
+    free one.
+
+    >>> ROOT.gROOT.GetColor(ROOT.kRed).AsHexString()
+    '#ff0000'
+    """
 
     def __init__(self, *arguments: Any) -> None:
         self._number = 0
@@ -29,38 +36,50 @@ class TColor(TNamed):
     def _define(
         self, number: int, red: float, green: float, blue: float, name: str = "", alpha: float = 1
     ) -> None:
-        self._number, self._name = require_integer(number, "a colour's number"), name
+        self._number = require_integer(number, "a colour's number")
+        self._name = name
         colours.defined()[number] = _clipped(red, green, blue, alpha)
 
     @classmethod
     def _of(cls, number: int) -> TColor | None:
+        """Returns the colour with this number, or None if it is not defined."""
         colour = cls()
         colour._number = number
         return colour if number in colours.defined() else None
 
     @staticmethod
     def GetColor(*channels: Any) -> int:
-        """The number of `"#rrggbb"`, of three integers up to 255, or of three reals up to 1."""
+        """Returns the number of a colour, and defines the colour if it is new.
+
+        It takes `"#rrggbb"`, three integers up to 255, or three floats up to 1.
+
+        >>> ROOT.TColor.GetColor("#ff0000") == ROOT.TColor.GetColor(255, 0, 0)
+        True
+        """
         if len(channels) == 1:
             return colours.colour_index(*channels)
         are_bytes = all(isinstance(channel, Integral) for channel in channels[:3])
-        shares = [channel / 255 if are_bytes else channel for channel in channels[:3]]
-        return colours.colour_index((*shares, *channels[3:]))
+        fractions = [channel / 255 if are_bytes else channel for channel in channels[:3]]
+        return colours.colour_index((*fractions, *channels[3:]))
 
     @staticmethod
     def GetColorTransparent(color: Any, a: float) -> int:
+        """Returns the number of a colour like `color`, but with the opacity `a`."""
         return colours.with_opacity(color, a)
 
     @staticmethod
     def GetColorDark(color: Any) -> int:
+        """Returns the number of a colour with 0.7 times the lightness of `color`."""
         return _with_lightness(color, 0.7)
 
     @staticmethod
     def GetColorBright(color: Any) -> int:
+        """Returns the number of a colour with 1.2 times the lightness of `color`."""
         return _with_lightness(color, 1.2)
 
     @staticmethod
     def GetFreeColorIndex() -> int:
+        """Returns a number that no colour has yet."""
         return colours.free_number()
 
     @staticmethod
@@ -73,14 +92,18 @@ class TColor(TNamed):
         NColors: int,
         alpha: float = 1.0,
     ) -> int:
-        """Makes a palette the current one, and gives the number of its first colour."""
+        """Makes a gradient the current palette, and returns the number of its first colour.
+
+        Its `NColors` colours pass through `Number` given ones, whose positions from 0 to 1 are
+        `Stops`.
+        """
         stops = [_clipped(*rgb, alpha) for rgb in zip(Red, Green, Blue, strict=False)]
         palettes.use(palettes.gradient(list(Stops)[:Number], stops[:Number], NColors))
         return palettes.current()[0]
 
     @staticmethod
     def SetPalette(ncolors: int = 57, colors: Any = None, alpha: float = 1.0) -> None:
-        """One of ROOT's, such as `kViridis`, or so many colours of an array."""
+        """Chooses one of ROOT's palettes, such as `kViridis`, or `ncolors` of `colors`."""
         if hasattr(colors, "__len__") and ncolors > 0:
             palettes.use([*map(colours.colour_index, list(colors)[:ncolors])])
         else:
@@ -88,42 +111,54 @@ class TColor(TNamed):
 
     @staticmethod
     def InvertPalette() -> None:
+        """Reverses the order of the current palette's colours."""
         palettes.current().reverse()
 
     @staticmethod
     def GetPalette() -> list[int]:
+        """Returns the numbers of the current palette's colours, as a list."""
         return list(palettes.current())
 
     @staticmethod
     def GetNumberOfColors() -> int:
+        """Returns how many colours the current palette has."""
         return len(palettes.current())
 
     @staticmethod
     def GetColorPalette(i: int) -> int:
+        """Returns the number of the palette's colour at index `i`, which wraps around."""
         return palettes.current()[i % len(palettes.current())]
 
     def GetNumber(self) -> int:
+        """Returns the number that setters such as `SetLineColor` take for this colour."""
         return self._number
 
     def GetRed(self) -> float:
+        """Returns the red component, from 0 to 1."""
         return colours.rgba(self._number)[0]
 
     def GetGreen(self) -> float:
+        """Returns the green component, from 0 to 1."""
         return colours.rgba(self._number)[1]
 
     def GetBlue(self) -> float:
+        """Returns the blue component, from 0 to 1."""
         return colours.rgba(self._number)[2]
 
     def GetAlpha(self) -> float:
+        """Returns the opacity, from 0 for transparent to 1."""
         return colours.rgba(self._number)[3]
 
     def SetRGB(self, r: float, g: float, b: float) -> None:
+        """Redefines the colour, for every object that uses its number. The opacity stays."""
         colours.defined()[self._number] = _clipped(r, g, b, self.GetAlpha())
 
     def SetAlpha(self, a: float) -> None:
+        """Sets the opacity, from 0 to 1, for every object that uses the colour's number."""
         colours.defined()[self._number] = _clipped(*colours.rgba(self._number)[:3], a)
 
     def AsHexString(self) -> str:
+        """Returns the colour as `"#rrggbb"`, without its opacity."""
         return "#" + bytes(round(255 * x) for x in colours.rgba(self._number)[:3]).hex()
 
     def _stored(self) -> Members:

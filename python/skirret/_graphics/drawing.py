@@ -1,4 +1,4 @@
-"""What `Draw` does: it checks the option, and puts the object in the current pad."""
+"""Implements `Draw`: checks the option, and adds the object to the current pad."""
 
 from __future__ import annotations
 
@@ -11,17 +11,17 @@ from skirret._graphics.options import Words
 from skirret._graphics.pad import current_or_new
 from skirret._graphics.shapes import Shape
 
-# The classes that have data, each before its bases.
+# The drawable classes that hold data. Each comes before its own base classes.
 _KINDS = ("TF2", "TF1", "TH3", "TH2", "TH1", "TGraph", "THStack", "TMultiGraph", "TEfficiency")
 
 
 def kind_of(item: Any) -> str | None:
-    """The base class that says how an object's data are drawn. None if it has no data to draw."""
+    """Returns the base class that decides how an object is drawn, or None if it holds no data."""
     return None if type(item) is Foreign else next(filter(item.InheritsFrom, _KINDS), None)
 
 
 def words_for(item: Any, option: str) -> Words:
-    """The words of an object's option, or of its own one if that is empty."""
+    """Parses a draw option. If it has no word but `SAME`, the object's stored option is added."""
     kind = kind_of(item)
     if kind == "TEfficiency":
         kind = "TGraph" if item.GetDimension() == 1 else "TH2"
@@ -34,7 +34,9 @@ def words_for(item: Any, option: str) -> Words:
 
 
 def draw(item: Any, option: str) -> None:
-    kind, words = kind_of(item), words_for(item, option)
+    """Adds an object to the current pad, clearing that first if the object brings its own axes."""
+    kind = kind_of(item)
+    words = words_for(item, option)
     if kind is None and not isinstance(item, Shape):
         raise Error(f"Skirret cannot draw a {item.ClassName()}")
     if kind == "TEfficiency" and item.GetDimension() > 2:

@@ -1,4 +1,4 @@
-"""Lays out a pad: it finds the frame, and unfolds each object into *layers* that can be painted."""
+"""Lays out a pad: finds its frame, and turns each drawn object into layers to paint."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _AS_GRAPH = frozenset("bcflp*2345")
 
 
 class Layer(NamedTuple):
-    """A histogram, a graph, a function, a shape or a pad, with its option."""
+    """One thing to paint, with its parsed option: a histogram, graph, function, shape or pad."""
 
     item: Any
     words: Words
@@ -29,16 +29,21 @@ class Layer(NamedTuple):
 
 @dataclass
 class Scene:
+    """A laid-out pad: its frame, if it has axes, and its layers from the bottom up."""
+
     pad: TPad
     frame: Frame | None = None
     layers: list[Layer] = field(default_factory=list)
 
     @property
     def num_layers_up_to_last_data(self) -> int:
-        return max((idx for idx, it in enumerate(self.layers, 1) if kind_of(it.item)), default=0)
+        """The number of layers up to and including the last histogram, graph or function."""
+        return max(
+            (idx for idx, layer in enumerate(self.layers, 1) if kind_of(layer.item)), default=0
+        )
 
     def axis_range(self, letter: str) -> Range:
-        """Where an axis starts and ends, as logarithms if it is logarithmic."""
+        """Returns the limits of the axis `"x"` or `"y"`, as logarithms if it is logarithmic."""
         if self.frame is None:
             return self.pad_range(letter)
         low, high = map(float, getattr(self.frame, letter))
@@ -49,7 +54,7 @@ class Scene:
         )
 
     def pad_range(self, letter: str) -> Range:
-        """The same for the pad's edges."""
+        """Returns the coordinates of the pad's edges: the axis range plus the margins."""
         if self.frame is None:
             return self.pad._member(f"f{letter.upper()}1"), self.pad._member(f"f{letter.upper()}2")
         low, high = self.axis_range(letter)
@@ -58,7 +63,7 @@ class Scene:
         return low - before * length, high + after * length
 
     def margins(self, letter: str) -> Range:
-        """As in ROOT, margins that leave no room count as the usual ones."""
+        """Returns the margins before and after an axis. As in ROOT, invalid ones become 0.1."""
         sides = ("Left", "Right") if letter == "x" else ("Bottom", "Top")
         before, after = (self.pad._member(f"f{side}Margin") for side in sides)
         before, after = (margin if 0 <= margin < 1 else 0.1 for margin in (before, after))
@@ -66,6 +71,7 @@ class Scene:
 
 
 def lay_out(pad: TPad) -> Scene:
+    """Builds a pad's scene, and creates or updates its statistics boxes, palette and title."""
     scene = Scene(pad)
     drawn = [(item, option, kind_of(item)) for item, option in pad._primitives._with_options()]
     _colour_from_palette(drawn)
@@ -73,10 +79,12 @@ def lay_out(pad: TPad) -> Scene:
         if kind is None:
             scene.layers.append(Layer(item, frozenset(option.lower().replace("same", ""))))
         else:
-            _UNFOLDERS[kind](scene, item, words_for(item, option))
+            _LAYER_BUILDERS[kind](scene, item, words_for(item, option))
     # The boxes of statistics lie over all data, and below the shapes that were drawn after those.
     count = scene.num_layers_up_to_last_data
-    scene.layers[:count] = sorted(scene.layers[:count], key=lambda it: it.item._is_made_by_layout)
+    scene.layers[:count] = sorted(
+        scene.layers[:count], key=lambda layer: layer.item._is_made_by_layout
+    )
     if scene.frame is not None and gStyle["OptTitle"]:
         _add_title(scene, scene.frame.histogram)
     return scene
@@ -84,21 +92,21 @@ def lay_out(pad: TPad) -> Scene:
 
 def _colour_from_palette(drawn: list[tuple[Any, str, str | None]]) -> None:
     """Spreads the palette over the objects that are drawn with `PLC`, `PMC` or `PFC`."""
-    wanting = [
+    to_colour = [
         (member, words)
         for item, option, kind in drawn
         if (words := words_for(item, option) & _FROM_PALETTE.keys())
         for member in (item if kind in ("THStack", "TMultiGraph") else [item])
     ]
-    for idx, (item, words) in enumerate(wanting):
+    for idx, (item, words) in enumerate(to_colour):
         palette = palettes.current()
-        place = idx * (len(palette) // max(len(wanting) - 1, 1))
+        palette_idx = idx * (len(palette) // max(len(to_colour) - 1, 1))
         for word in words:
-            getattr(item, _FROM_PALETTE[word])(palette[min(place, len(palette) - 1)])
+            getattr(item, _FROM_PALETTE[word])(palette[min(palette_idx, len(palette) - 1)])
 
 
 def _takes_frame(scene: Scene, words: Words) -> bool:
-    """As in ROOT, `SAME` counts only where something has been drawn, or a range has been set."""
+    """Returns whether an object sets the frame. As in ROOT, a blank pad ignores `SAME`."""
     is_blank = not scene.layers and scene.pad_range("x") == scene.pad_range("y") == (0, 1)
     return scene.frame is None and (is_blank or not options.overlays(words))
 
@@ -137,8 +145,10 @@ def _graphs(scene: Scene, group: Any, words: Words) -> None:
     if ("a" in words or not words) and scene.frame is None and group._items:
         scene.frame = frames.of_graphs(scene.pad, group, words)
     for graph, option in group._items._with_options():
-        own = options.parse(option, "TGraph") or words
-        _graph(scene, graph, (own if own & _AS_GRAPH else own | {"l"}) - {"a"})
+        graph_words = options.parse(option, "TGraph") or words
+        _graph(
+            scene, graph, (graph_words if graph_words & _AS_GRAPH else graph_words | {"l"}) - {"a"}
+        )
     _add_attached(scene, group)
 
 
@@ -153,12 +163,13 @@ def _stack(scene: Scene, stack: Any, words: Words) -> None:
     for idx, (histogram, (_, option)) in enumerate(
         zip(shown, stack._items._with_options(), strict=True)
     ):
-        own = (words - _STACKING) | options.parse(option, "TH1")
+        member_words = (words - _STACKING) | options.parse(option, "TH1")
         if "nostackb" in words:
-            histogram, own = histogram._detached(), own | {"bar"}
+            histogram = histogram._detached()
+            member_words = member_words | {"bar"}
             histogram.SetBarWidth(0.9 / stack.GetNhists())
             histogram.SetBarOffset(0.05 + idx * 0.9 / stack.GetNhists())
-        layers.append(Layer(histogram, own))
+        layers.append(Layer(histogram, member_words))
     # Each running sum hides the lower part of the next.
     scene.layers += layers[::-1] if is_stacked else layers
 
@@ -185,7 +196,7 @@ def _function_of_two(scene: Scene, function: Any, words: Words) -> None:
     _histogram(scene, histogram, words | {"cont3"} if is_plain else words)
 
 
-_UNFOLDERS = {
+_LAYER_BUILDERS = {
     **dict.fromkeys(("TH1", "TH2", "TH3"), _histogram),
     **{"TGraph": _graph, "TMultiGraph": _graphs, "THStack": _stack, "TEfficiency": _efficiency},
     **{"TF1": _function, "TF2": _function_of_two},
@@ -193,11 +204,11 @@ _UNFOLDERS = {
 
 
 def _add_attached(scene: Scene, owner: Any) -> None:
-    """Adds what is in an object's list of functions."""
+    """Adds layers for the functions and shapes in an object's list of functions."""
     for item in owner.GetListOfFunctions() if owner._has_functions() else ():
         if (kind := kind_of(item)) in ("TF1", "TF2"):
             if not item.TestBit(item.kNotDraw):
-                _UNFOLDERS[kind](scene, item, frozenset(["same"]))
+                _LAYER_BUILDERS[kind](scene, item, frozenset(["same"]))
         elif isinstance(item, Shape) and not item._is_made_by_layout:
             scene.layers.append(Layer(item, frozenset()))
 
@@ -210,7 +221,8 @@ def _add_statistics(scene: Scene, owner: Any) -> None:
 def _add_palette(scene: Scene, histogram: Any) -> None:
     palette = histogram._attached("palette", TPaletteAxis)
     if palette is None:
-        left, (bottom, top) = 1.005 - scene.margins("x")[1], scene.margins("y")
+        left = 1.005 - scene.margins("x")[1]
+        bottom, top = scene.margins("y")
         palette = TPaletteAxis(left, bottom, min(left + 0.045, 0.999), 1 - top, histogram)
         histogram.GetListOfFunctions().Add(palette)
     palette._histogram = histogram
@@ -220,8 +232,8 @@ def _add_palette(scene: Scene, histogram: Any) -> None:
 def _add_title(scene: Scene, histogram: Any) -> None:
     if not (title := histogram.GetTitle()) or histogram.TestBit(histogram.kNoTitle):
         return
-    box = scene.pad._furniture.get("title") or _new_title_box(len(title))
-    scene.pad._furniture["title"] = box
+    box = scene.pad._decorations.get("title") or _new_title_box(len(title))
+    scene.pad._decorations["title"] = box
     box.Clear()
     box.AddText(title)
     scene.layers.append(Layer(box, frozenset()))
@@ -230,9 +242,9 @@ def _add_title(scene: Scene, histogram: Any) -> None:
 def _new_title_box(num_letters: int) -> TPaveText:
     is_in_pixels = gStyle["TitleFontT"] % 10 == 3
     height = gStyle["TitleH"] or (0 if is_in_pixels else 1.1 * gStyle["TitleFontSize"]) or 0.05
-    # A box that is not seen takes all the room that a title may have.
-    is_seen = gStyle["TitleBorderSize"] or gStyle["TitleStyle"]
-    width = gStyle["TitleW"] or min(0.02 + 0.018 * num_letters if is_seen else 1, 0.76)
+    # An invisible box takes all the width that a title may have.
+    is_visible = gStyle["TitleBorderSize"] or gStyle["TitleStyle"]
+    width = gStyle["TitleW"] or min(0.02 + 0.018 * num_letters if is_visible else 1, 0.76)
     horizontal, vertical = divmod(gStyle["TitleAlign"], 10)
     left = gStyle["TitleX"] - width * (max(horizontal, 1) - 1) / 2
     bottom = gStyle["TitleY"] - height * (max(vertical, 1) - 1) / 2
@@ -245,5 +257,5 @@ def _new_title_box(num_letters: int) -> TPaveText:
     box.SetTextColor(gStyle["TitleTextColor"])
     box.SetTextFont(gStyle["TitleFontT"])
     box.SetTextSize(gStyle["TitleFontSize"] if is_in_pixels else 0)
-    box.SetTextAlign(22 if is_seen else 10 * horizontal + 2)
+    box.SetTextAlign(22 if is_visible else 10 * horizontal + 2)
     return box

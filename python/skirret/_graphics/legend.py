@@ -1,4 +1,4 @@
-"""`TLegend`."""
+"""`TLegend` and its entries."""
 
 from __future__ import annotations
 
@@ -13,11 +13,18 @@ from skirret._graphics.pad import TPad, current
 from skirret._graphics.paves import INHERITED, TPave
 from skirret._graphics.style import gStyle
 
-_USUAL_SIZE = (0.3, 0.15)
+_DEFAULT_SIZE = (0.3, 0.15)
 
 
 class TLegendEntry(TAttText, TAttLine, TAttFill, TAttMarker):
-    """Its option has `l` for a line, `p` for a marker, `f` for a fill and `e` for an error bar."""
+    """One item of a legend: a label, and a sample of how an object is drawn.
+
+    The option has `l` for a line, `p` for a marker, `f` for a fill and `e` for an error bar.
+
+    >>> entry = ROOT.TLegend().AddEntry(ROOT.TGraph(), "Data", "ep")
+    >>> entry.GetLabel(), entry.GetOption()
+    ('Data', 'ep')
+    """
 
     _defaults: ClassVar[Members] = INHERITED | {"fMarkerStyle": 21}
 
@@ -26,32 +33,46 @@ class TLegendEntry(TAttText, TAttLine, TAttFill, TAttMarker):
         self.SetLabel(label or (self._object.GetTitle() if self._object else ""))
         self.SetOption(option)
 
-    GetLabel, SetLabel = accessors("fLabel", text, "")
-    GetOption, SetOption = accessors("fOption", text, "lpf")
+    GetLabel, SetLabel = accessors("fLabel", text, "", about="the text beside the sample")
+    GetOption, SetOption = accessors(
+        "fOption", text, "lpf", about="the letters that choose the sample's parts"
+    )
 
     def GetObject(self) -> Any:
+        """Returns the object that the entry stands for, or None."""
         return self._object
 
     def SetObject(self, obj: Any) -> None:
-        """Takes an object, the name of one in the current pad, or None."""
+        """Sets the entry's object: an object, the name of one in the current pad, or None."""
         if isinstance(obj, str):
             pad = current()
             obj = pad and obj and _named_in(pad, obj)
         self._object = require_object(obj, TObject, "a legend") if obj else None
 
-    def _look(self, kind: type[TObject]) -> Any:
-        """What has the attributes of this kind: its object, or else the entry itself."""
+    def _source_of(self, kind: type[TObject]) -> Any:
+        """Returns the entry's object if that has attributes of this kind, and else the entry."""
         return self._object if isinstance(self._object, kind) else self
 
     def _stored(self) -> Members:
-        """It takes the attributes of its object with it, in place of the object."""
+        """Stores a copy of the object's attributes in place of the object."""
         kinds = (TAttLine, TAttFill, TAttMarker)
-        look = {name: self._look(kind)._member(name) for kind in kinds for name in kind._defaults}
-        return super()._stored() | look
+        attributes = {
+            name: self._source_of(kind)._member(name) for kind in kinds for name in kind._defaults
+        }
+        return super()._stored() | attributes
 
 
 class TLegend(TPave, TAttText):
-    """`TLegend(x1, y1, x2, y2, header)`. With only a width and a height, it finds a free corner."""
+    """A box that labels the objects in a pad.
+
+    It is made by `TLegend(x1, y1, x2, y2, header)`, with corners in fractions of the pad. Given
+    only a width and a height, or no size, it goes to the corner where it hides the fewest points.
+
+    >>> legend = ROOT.TLegend(0.6, 0.7, 0.9, 0.9, "Dimuons")
+    >>> _ = legend.AddEntry(ROOT.TGraph(), "Data", "ep")
+    >>> legend.GetHeader(), legend.GetNRows()
+    ('Dimuons', 2)
+    """
 
     _defaults: ClassVar[Members] = {
         **{"fTextAlign": 12, "fTextFont": 42, "fTextSize": 0.0, "fFillColor": 0},
@@ -72,47 +93,66 @@ class TLegend(TPave, TAttText):
             raise ArgumentTypeError("a TLegend takes two corners, or a width and a height")
         if len(numbers) < 4:
             # As in ROOT, corners that coincide hold the size of one that is yet to be placed.
-            numbers = 2 * list(numbers or _USUAL_SIZE)
+            numbers = 2 * list(numbers or _DEFAULT_SIZE)
         x1, y1, x2, y2 = numbers
         super().__init__(x1, y1, x2, y2, gStyle["LegendBorderSize"], option)
         self._entries = TList()
         if header:
             self.SetHeader(header)
 
-    GetMargin, SetMargin = accessors("fMargin", float)
-    GetEntrySeparation, SetEntrySeparation = accessors("fEntrySeparation", float)
-    GetColumnSeparation, SetColumnSeparation = accessors("fColumnSeparation", float)
+    GetMargin, SetMargin = accessors(
+        "fMargin", float, about="the fraction of the width that the samples take"
+    )
+    GetEntrySeparation, SetEntrySeparation = accessors(
+        "fEntrySeparation", float, about="the gap between rows, as a fraction of a row"
+    )
+    GetColumnSeparation, SetColumnSeparation = accessors(
+        "fColumnSeparation", float, about="the gaps between columns, as a fraction of the width"
+    )
 
     def GetNColumns(self) -> int:
+        """Returns the number of columns, by default 1."""
         return int(self._member("fNColumns"))
 
     def SetNColumns(self, nColumns: int) -> None:
+        """Sets the number of columns. Entries fill them row by row."""
         if require_integer(nColumns, "the number of columns") < 1:
             raise Error(f"a legend cannot have {nColumns} columns")
         self._members["fNColumns"] = nColumns
 
     def GetNRows(self) -> int:
+        """Returns the number of rows, including that of any header."""
         has_header = self._header is not None
         return has_header - (len(self._entries) - has_header) // -self.GetNColumns()
 
     def AddEntry(self, obj: Any, label: str = "", option: str = "lpf") -> TLegendEntry:
+        """Appends an entry for an object, for the name of one in the current pad, or for None.
+
+        The label defaults to the object's title. See `TLegendEntry` for the option.
+
+        >>> ROOT.TLegend().AddEntry(ROOT.TF1("line", "2 * x"), "", "l").GetLabel()
+        '2 * x'
+        """
         self._entries.Add(entry := TLegendEntry(obj, label, option))
         return entry
 
     def SetHeader(self, header: str = "", option: str = "") -> None:
-        """With the option `"C"` it is centred."""
+        """Sets the line of text above the entries. The option `"C"` centres it."""
         if (entry := self._header) is None:
             self._entries.AddFirst(entry := TLegendEntry(None, "", "h"))
         entry.SetLabel(header)
         entry.SetTextAlign(22 if "c" in option.lower() else 0)
 
     def GetHeader(self) -> str:
+        """Returns the header's text, or `""` if there is none."""
         return self._header.GetLabel() if self._header else ""
 
     def GetListOfPrimitives(self) -> TList:
+        """Returns the live list of entries, with any header first."""
         return self._entries
 
     def Clear(self, option: str = "") -> None:
+        """Removes all entries and the header."""
         self._entries.Clear()
 
     @property
@@ -129,7 +169,7 @@ class TLegend(TPave, TAttText):
 
 
 def legend_of(pad: TPad, *arguments: Any) -> TLegend:
-    """What `BuildLegend` makes. After the corners may come a header, and the entries' option."""
+    """Implements `BuildLegend`. After the corners may come a header, and the entries' option."""
     legend = TLegend(*arguments[:5] or (0.3, 0.21))
     for item in _with_data(pad):
         if item.GetName() != "hframe":
@@ -140,12 +180,12 @@ def legend_of(pad: TPad, *arguments: Any) -> TLegend:
 
 
 def _with_data(pad: TPad) -> list[Any]:
-    """The histograms, graphs and functions in a pad, those in stacks too, each once."""
-    found: dict[int, Any] = {}
+    """Returns each histogram, graph and function in a pad once, including members of stacks."""
+    by_id: dict[int, Any] = {}
     for item in filter(kind_of, pad.GetListOfPrimitives()):
         is_group = kind_of(item) in ("THStack", "TMultiGraph")
-        found |= {id(member): member for member in (item if is_group else [item])}
-    return list(found.values())
+        by_id |= {id(member): member for member in (item if is_group else [item])}
+    return list(by_id.values())
 
 
 def _named_in(pad: TPad, name: str) -> Any:

@@ -1,6 +1,6 @@
-"""Parses ROOT's notation for texts, such as `"#sqrt{s} = 13 TeV, p_{T}^{#mu}"`.
+"""Parses ROOT's `TLatex` notation, such as `"#sqrt{s} = 13 TeV, p_{T}^{#mu}"`.
 
-Whatever is not of the notation stays as it is, so any text can be parsed.
+Anything that is not part of the notation is kept literally, so parsing never fails.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma"
     " tau upsilon phi chi psi omega"
 )
+# Each word is a symbol's name, followed by its character.
 _SIGNS = (
     "leq≤ geq≥ le≤ ge≥ neq≠ ne≠ equiv≡ approx≈ sim\u223c simeq≃ propto∝ pm± mp∓ times\xd7 divide÷"
     " cdot· upoint· bullet• circ° degree° infty∞ partial∂ nabla∇ perp⊥ parallel∥ angle∠ prime\u2032"
@@ -48,7 +49,7 @@ ACCENTS = (
     "grave",
     "slash",
 )
-# How many arguments in braces each takes. Those in the second row start with one in brackets.
+# Each command's number of arguments in braces. The second row also takes a number in brackets.
 _COMMANDS = dict.fromkeys((*ACCENTS, "sqrt", "bf", "it", "mbox", "mathrm", "text"), 1)
 _COMMANDS |= dict.fromkeys(("color", "font", "scale", "kern", "lower", "url"), 1)
 _COMMANDS |= {"frac": 2, "splitline": 2}
@@ -83,11 +84,12 @@ Formula = list["str | Command"]
 
 
 def parse(text: str) -> Formula:
+    """Parses a text into literal strings and commands."""
     return _Parser(text).formula(0)
 
 
 def plain(text: str) -> str:
-    """Its characters in one line, for where only those can be shown."""
+    """Returns the text as one line of Unicode, for places that cannot typeset it."""
     return _flattened(parse(text))
 
 
@@ -99,8 +101,11 @@ def _flattened(formula: Formula) -> str:
 
 
 class _Parser:
+    """A recursive descent parser over one text."""
+
     def __init__(self, text: str) -> None:
-        self._text, self._position = text, 0
+        self._text = text
+        self._position = 0
 
     def formula(self, depth: int) -> Formula:
         """Reads up to the end, or inside an argument up to its closing brace."""

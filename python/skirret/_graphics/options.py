@@ -13,7 +13,7 @@ _OF_ONE_AXIS = r"axi[sg]|hist|func|min0|h?bar[0-4]?|text[0-9]{0,2}|lf2|ex0|x0|e[
 _OF_TWO_AXES = r"axi[sg]|col[012]?|box1?|cont[0-4]?|lego[0-4]?|surf[0-7]?|text[0-9]{0,2}|min0|[fb]b"
 _OF_GRAPH = r"hist|r[xy]|\|\||\[\]"
 _STACKING = r"nostackb?|noclear"
-# ROOT passes over the last few letters of each, which scripts often have.
+# Each pattern ends with letters that ROOT ignores, and that scripts often have.
 _PATTERNS = {
     "TH1": rf"{_COMMON}|{_OF_ONE_AXIS}|norm|nostack|colz|[abclp*]|[hfosz019]",
     "TH2": rf"{_COMMON}|{_OF_TWO_AXES}|scat|hist|func|norm|[az0ep]|[hcls129]",
@@ -29,7 +29,7 @@ _PATTERNS |= {
 
 
 def parse(option: str, kind: str) -> Words:
-    """The words of an option for an object of one of ROOT's base classes. Others are an error."""
+    """Splits a draw option into words, for the base class `kind`. An unknown word is an error."""
     text = require_text(option, "an option").lower()
     pattern = _PATTERNS[kind]
     for token in re.split(r"[\s,;]+", text):
@@ -39,14 +39,15 @@ def parse(option: str, kind: str) -> Words:
 
 
 def starting(words: Words, *prefixes: str) -> str:
-    """The first of the words that has one of these starts, or ""."""
+    """Returns the alphabetically first word with one of the prefixes, or `""`."""
     return min((word for word in words if word.startswith(prefixes)), default="")
 
 
 def overlays(words: Words) -> bool:
+    """Returns whether the option has `SAME` or a variant of it."""
     return bool(starting(words, "same"))
 
 
 def has_errors(histogram_keeps_them: bool, words: Words) -> bool:
-    """Whether a histogram of one axis is drawn with error bars."""
+    """Returns whether a histogram of one axis is drawn with error bars."""
     return bool(starting(words, "e")) or (histogram_keeps_them and "hist" not in words)

@@ -1,4 +1,4 @@
-"""The palette, which gives the levels of a histogram of two axes their colours."""
+"""The current palette, which colours the levels of 2D histograms, and ROOT's predefined ones."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from skirret._classes.colours import Rgba
 from skirret._common.errors import Error
 
 _FIRST_NUMBER = 51
-# Nine evenly spaced colours of each, in the order of ROOT's numbers for them.
+# Nine evenly spaced colours of each palette, in the order of ROOT's numbers for them.
 _STOPS = {
     "DeepSea": "00001c 09002a 0d003b 11024e 182562 204a81 1b719a 19a0b8 1ddbdc",
     "GreyScale": "000000 202020 404040 606060 808080 a0a0a0 c0c0c0 e0e0e0 fefefe",
@@ -81,22 +81,24 @@ _SIZE = 255
 
 # The numbers of the current palette's colours. It is empty until it is first needed.
 _current: list[int] = []
-# Those of ROOT's palettes that have been made, by their names and opacities.
-_made: dict[tuple[str, float], list[int]] = {}
+# The colour numbers of the predefined palettes built so far, by name and opacity.
+_built: dict[tuple[str, float], list[int]] = {}
 
 
 def current() -> list[int]:
+    """Returns the live list of the current palette's colour numbers. The default is `kBird`."""
     if not _current:
         choose(PALETTES["kBird"])
     return _current
 
 
 def use(numbers: Sequence[int]) -> None:
+    """Makes these colour numbers the current palette."""
     _current[:] = numbers
 
 
 def choose(number: int, alpha: float = 1.0) -> None:
-    """Takes one of ROOT's by its number. 1 is the rainbow of the colours 51 to 99."""
+    """Makes one of ROOT's palettes current, by its number. 1 is the rainbow of colours 51 to 99."""
     if number == 1:
         return use(range(51, 100))
     if number < _FIRST_NUMBER:
@@ -104,23 +106,23 @@ def choose(number: int, alpha: float = 1.0) -> None:
     if number - _FIRST_NUMBER >= len(_STOPS):
         raise Error(f"there is no palette {number}; they go up to {max(PALETTES.values())}")
     name = list(_STOPS)[number - _FIRST_NUMBER]
-    if (name, alpha) not in _made:
+    if (name, alpha) not in _built:
         stops = [(*colours.from_hex(digits)[:3], alpha) for digits in _STOPS[name].split()]
-        _made[name, alpha] = gradient([idx / 8 for idx in range(9)], stops, _SIZE)
-    use(_made[name, alpha])
+        _built[name, alpha] = gradient([idx / 8 for idx in range(9)], stops, _SIZE)
+    use(_built[name, alpha])
 
 
-def gradient(places: Sequence[float], stops: Sequence[Rgba], size: int) -> list[int]:
-    """Defines so many colours, which pass through the stops at their places from 0 to 1."""
+def gradient(positions: Sequence[float], stops: Sequence[Rgba], size: int) -> list[int]:
+    """Defines `size` colours that pass through `stops` at `positions`. Returns their numbers."""
     first = colours.free_number()
     if len(stops) < 2 or not 0 < size < 2**15 - first:
         raise Error(f"a palette needs two stops, and has room for {2**15 - first - 1} colours")
     for idx in range(size):
-        place = idx / size
-        upper = min(max(bisect_right(places, place), 1), len(stops) - 1)
-        start, end = places[upper - 1 : upper + 1]
-        share = min(max((place - start) / (end - start or 1), 0), 1)
+        position = idx / size
+        upper = min(max(bisect_right(positions, position), 1), len(stops) - 1)
+        start, end = positions[upper - 1 : upper + 1]
+        fraction = min(max((position - start) / (end - start or 1), 0), 1)
         pairs = zip(stops[upper - 1], stops[upper], strict=True)
-        red, green, blue, alpha = (low + share * (high - low) for low, high in pairs)
+        red, green, blue, alpha = (low + fraction * (high - low) for low, high in pairs)
         colours.defined()[first + idx] = (red, green, blue, alpha)
     return list(range(first, first + size))

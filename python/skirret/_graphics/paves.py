@@ -1,4 +1,4 @@
-"""Boxes with a border and a shadow, and those that hold lines of text."""
+"""`TPave` and its subclasses: boxes with a border and a shadow, which may hold text."""
 
 from __future__ import annotations
 
@@ -12,23 +12,32 @@ from skirret._graphics.shapes import TBox
 from skirret._graphics.style import gStyle, statistics_mode
 from skirret._graphics.texts import TLatex
 
-# A line's attributes that are zero are those of its box.
+# The initial attributes of a line of text. Zero means that it inherits its box's.
 INHERITED = {"fTextAlign": 0, "fTextColor": 0, "fTextFont": 0, "fTextSize": 0.0}
 
 
-def _share(member: str) -> tuple[Any, Any]:
-    """The accessors of a corner in shares of the pad. Setting one has all count as such."""
-    get, set = accessors(member, float)
+def _ndc_accessors(member: str, edge: str) -> tuple[Any, Any]:
+    """Makes the accessors of an edge in NDC. Setting one makes all four edges count as NDC."""
+    get, set = accessors(member, float, about=f"the {edge} edge, as a fraction of the pad")
 
-    def set_share(self: TPave, share: float) -> None:
-        set(self, share)
+    def set_ndc(self: TPave, fraction: float) -> None:
+        set(self, fraction)
         self.SetNDC()
 
-    return get, set_share
+    set_ndc.__doc__ = f"Sets the {edge} edge as a fraction of the pad, and switches to NDC."
+    return get, set_ndc
 
 
 class TPave(TBox):
-    """With `"NDC"` in the option its corners are shares of the pad, and with `"NB"` it is bare."""
+    """A box with a border and a shadow.
+
+    With `"NDC"` in the option its corners are fractions of the pad, and with `"NB"` it has no
+    border. `"t"` and `"l"` move the shadow to the top and the left.
+
+    >>> pave = ROOT.TPave(0.1, 0.7, 0.4, 0.9, 1, "NDC")
+    >>> pave.GetX2NDC(), pave.GetBorderSize()
+    (0.4, 1)
+    """
 
     _defaults: ClassVar[Members] = {"fShadowColor": 1, "fCornerRadius": 0.0}
 
@@ -46,19 +55,27 @@ class TPave(TBox):
         self.SetBorderSize(bordersize)
         self.SetOption(option)
 
-    GetX1NDC, SetX1NDC = _share("fX1")
-    GetY1NDC, SetY1NDC = _share("fY1")
-    GetX2NDC, SetX2NDC = _share("fX2")
-    GetY2NDC, SetY2NDC = _share("fY2")
-    GetBorderSize, SetBorderSize = accessors("fBorderSize", int, 4)
-    GetShadowColor, SetShadowColor = accessors("fShadowColor", converter_for("Color", 1))
-    GetCornerRadius, SetCornerRadius = accessors("fCornerRadius", float, 0.2)
-    GetOption, SetOption = accessors("fOption", text, "br")
+    GetX1NDC, SetX1NDC = _ndc_accessors("fX1", "left")
+    GetY1NDC, SetY1NDC = _ndc_accessors("fY1", "bottom")
+    GetX2NDC, SetX2NDC = _ndc_accessors("fX2", "right")
+    GetY2NDC, SetY2NDC = _ndc_accessors("fY2", "top")
+    GetBorderSize, SetBorderSize = accessors(
+        "fBorderSize", int, 4, about="the border: 0 for none, 1 for a line, more for a shadow"
+    )
+    GetShadowColor, SetShadowColor = accessors(
+        "fShadowColor", converter_for("Color", 1), about="the colour of the shadow"
+    )
+    GetCornerRadius, SetCornerRadius = accessors(
+        "fCornerRadius", float, 0.2, about="the corners' radius, which is stored but not painted"
+    )
+    GetOption, SetOption = accessors("fOption", text, "br", about="the option, such as `brNDC`")
 
     def SetName(self, name: str = "") -> None:
+        """Sets the name by which a pad's `FindObject` finds the box."""
         self._name = require_text(name, "a name")
 
     def SetNDC(self, isNDC: bool = True) -> None:
+        """Sets whether the corners count as fractions of the pad. They are not converted."""
         if isNDC != self._is_ndc:
             self.SetOption(
                 f"{self.GetOption()}NDC" if isNDC else self.GetOption().upper().replace("NDC", "")
@@ -69,14 +86,18 @@ class TPave(TBox):
         return "ndc" in self.GetOption().lower()
 
     def _stored(self) -> Members:
-        shares = {
+        ndc_corners = {
             f"f{corner}NDC": self._member(f"f{corner}") for corner in ("X1", "Y1", "X2", "Y2")
         }
-        return super()._stored() | (shares | {"fInit": 1} if self._is_ndc else {})
+        return super()._stored() | (ndc_corners | {"fInit": 1} if self._is_ndc else {})
 
 
 class TPaveLabel(TPave, TAttText):
-    """One line, whose size is a share of the box's height."""
+    """A box with one line of text, whose size is a fraction of the box's height.
+
+    >>> ROOT.TPaveLabel(0.1, 0.9, 0.4, 0.98, "Preliminary", "NDC").GetLabel()
+    'Preliminary'
+    """
 
     _defaults: ClassVar[Members] = {"fTextAlign": 22, "fTextSize": 0.99}
 
@@ -92,11 +113,17 @@ class TPaveLabel(TPave, TAttText):
         super().__init__(x1, y1, x2, y2, 3, option)
         self.SetLabel(label)
 
-    GetLabel, SetLabel = accessors("fLabel", text)
+    GetLabel, SetLabel = accessors("fLabel", text, about="the text in the box")
 
 
 class TPaveText(TPave, TAttText):
-    """Lines that are spread over the box. Without a size of text, they take the one that fits."""
+    """A box with evenly spaced lines of text. Without a text size, they are sized to fit.
+
+    >>> box = ROOT.TPaveText(0.15, 0.7, 0.45, 0.88, "NDC")
+    >>> box.AddText("#sqrt{s} = 13 TeV").SetTextColor(ROOT.kRed)
+    >>> box.GetSize()
+    1
+    """
 
     _defaults: ClassVar[Members] = {"fTextAlign": 22, "fTextSize": 0.0, "fMargin": 0.05}
     _style_settings = TPave._style_settings | {"fTextColor": "TextColor", "fTextFont": "TextFont"}
@@ -107,10 +134,12 @@ class TPaveText(TPave, TAttText):
         super().__init__(x1, y1, x2, y2, 4, option)
         self._lines = TList()
 
-    GetMargin, SetMargin = accessors("fMargin", float, 0.05)
+    GetMargin, SetMargin = accessors(
+        "fMargin", float, 0.05, about="the text's indent, as a fraction of the box's width"
+    )
 
     def AddText(self, *place_and_text: Any) -> TLatex:
-        """Takes a text, or before it its place in shares of the box."""
+        """Appends a line and returns it. `x, y` in fractions of the box may precede the text."""
         *place, text = place_and_text
         x, y = place or (0, 0)
         line = TLatex(x, y, text)
@@ -121,25 +150,30 @@ class TPaveText(TPave, TAttText):
     InsertText = AddText
 
     def GetListOfLines(self) -> TList:
+        """Returns the live list of lines, each a `TLatex`."""
         return self._lines
 
     def GetSize(self) -> int:
+        """Returns the number of lines."""
         return len(self._lines)
 
     def GetLine(self, number: int) -> Any:
+        """Returns the line at this index, counting from 0."""
         return self._lines.At(number)
 
     def GetLineWith(self, text: str) -> Any:
+        """Returns the first line that contains `text`, or None."""
         return next((line for line in self._lines if text in line.GetTitle()), None)
 
     def SetAllWith(self, text: str, option: str, value: float) -> None:
-        """Sets the "align", "color", "font", "size" or "angle" of the lines that have a text."""
+        """Sets the "align", "color", "font", "size" or "angle" of each line containing `text`."""
         for line in self._lines:
             if text in line.GetTitle():
                 is_real = option.lower() in ("size", "angle")
                 getattr(line, f"SetText{option.capitalize()}")(value if is_real else int(value))
 
     def Clear(self, option: str = "") -> None:
+        """Removes all lines."""
         self._lines.Clear()
 
     DeleteText = Clear
@@ -150,7 +184,16 @@ class TPaveText(TPave, TAttText):
 
 
 class TPaveStats(TPaveText):
-    """The box of statistics. Its lines are written anew whenever its pad is laid out."""
+    """The statistics box of a histogram or a fit. It is rewritten whenever its pad is laid out.
+
+    >>> canvas = ROOT.TCanvas("c")
+    >>> histogram = ROOT.TH1D("pt", "", 10, 0, 100)
+    >>> histogram.Draw()
+    >>> canvas.Update()
+    >>> histogram.FindObject("stats").GetLineWith("Entries").GetTitle()
+    'Entries = 0'
+    >>> canvas.Close()
+    """
 
     _defaults: ClassVar[Members] = {
         "fTextAlign": 12,
@@ -174,14 +217,36 @@ class TPaveStats(TPaveText):
         for name in ("OptStat", "OptFit", "StatFormat", "FitFormat"):
             self._members[f"f{name}"] = gStyle[name]
 
-    GetOptStat, SetOptStat = accessors("fOptStat", statistics_mode, 1)
-    GetOptFit, SetOptFit = accessors("fOptFit", int, 1)
-    GetStatFormat, SetStatFormat = accessors("fStatFormat", converter_for("Format", ""), "6.4g")
-    GetFitFormat, SetFitFormat = accessors("fFitFormat", converter_for("Format", ""), "5.4g")
+    GetOptStat, SetOptStat = accessors(
+        "fOptStat", statistics_mode, 1, about="the statistics to show, as for `TStyle.SetOptStat`"
+    )
+    GetOptFit, SetOptFit = accessors(
+        "fOptFit", int, 1, about="the fit results to show, as for `TStyle.SetOptFit`"
+    )
+    GetStatFormat, SetStatFormat = accessors(
+        "fStatFormat",
+        converter_for("Format", ""),
+        "6.4g",
+        about="the `printf` format of the statistics",
+    )
+    GetFitFormat, SetFitFormat = accessors(
+        "fFitFormat",
+        converter_for("Format", ""),
+        "5.4g",
+        about="the `printf` format of the fit results",
+    )
 
 
 class TPaletteAxis(TPave):
-    """The bar of colours beside a histogram of two axes. Its axis is the histogram's z."""
+    """The colour bar beside a 2D histogram. Its axis is the histogram's z axis.
+
+    >>> canvas = ROOT.TCanvas("c")
+    >>> histogram = ROOT.TH2D("map", "", 10, 0, 1, 10, 0, 1)
+    >>> histogram.Draw("COLZ")
+    >>> canvas.Update()
+    >>> histogram.FindObject("palette").SetX2NDC(0.93)
+    >>> canvas.Close()
+    """
 
     _is_made_by_layout = True
 
@@ -191,10 +256,11 @@ class TPaletteAxis(TPave):
         self._histogram = h
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy gets its histogram when it is laid out."""
+        """Omits the histogram, which a copy gets back when it is laid out."""
         return vars(self) | {"_histogram": None}
 
     def GetAxis(self) -> Any:
+        """Returns the histogram's z axis, where ROOT returns a `TGaxis`."""
         return self._histogram.GetZaxis()
 
     def __getattr__(self, name: str) -> Any:

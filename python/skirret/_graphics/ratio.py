@@ -23,25 +23,30 @@ _OPTIONS = ("nogrid", "grid", "noconfint", "confint", "nohide", "fhideup", "fhid
 
 
 class _UpperPad(TPad, name=""):
-    _is_measured_by_mother, _shows_x_labels = True, False
+    """The upper pad of a ratio plot, which leaves the x labels to the lower one."""
+
+    _is_sized_by_mother = True
+    _shows_x_labels = False
 
 
 class _LowerPad(TPad, name=""):
-    """Whenever it is laid out, it takes the x axis of the upper pad, and draws its lines across."""
+    """The lower pad of a ratio plot. Its layout copies the upper x axis and adds grid lines."""
 
-    _is_measured_by_mother = True
+    _is_sized_by_mother = True
     _upper: TPad
     _gridlines: list[float]
 
     def _scene(self) -> Scene:
-        scene, upper = super()._scene(), self._upper._scene().frame
+        scene = super()._scene()
+        upper = self._upper._scene().frame
         if scene.frame is None or upper is None:
             return scene
         scene.frame.x = upper.x
-        own, theirs = scene.frame.histogram.GetXaxis(), upper.histogram.GetXaxis()
-        own.ImportAttributes(theirs)
-        for bin, label in theirs._core.labels():
-            own.SetBinLabel(bin, label)
+        lower_axis = scene.frame.histogram.GetXaxis()
+        upper_axis = upper.histogram.GetXaxis()
+        lower_axis.ImportAttributes(upper_axis)
+        for bin, label in upper_axis._core.labels():
+            lower_axis.SetBinLabel(bin, label)
         for height in self._gridlines:
             line = TGraph(2, upper.x, [height, height])
             line._members |= {"fLineColor": 1, "fLineStyle": 2, "fLineWidth": 1}
@@ -50,21 +55,31 @@ class _LowerPad(TPad, name=""):
 
 
 class TRatioPlot(TObject):
-    """`TRatioPlot(h1, h2, option)` divides; either may be a stack. `TRatioPlot(h)` shows pulls.
+    """Two histograms above their ratio or difference, or a fitted one above its pulls.
 
-    The option is `"pois"` or another of a graph's `Divide`, `"divsym"`, `"diff"` or `"diffsig"`.
+    In `TRatioPlot(h1, h2, option)` either may be a `THStack`. The option is `"pois"` or another of
+    a graph's `Divide`, `"divsym"`, `"diff"` or `"diffsig"`. `TRatioPlot(h)` shows the pulls of a
+    fit.
+
+    >>> data, model = ROOT.TH1D("data", "", 1, 0, 1), ROOT.TH1D("model", "", 1, 0, 1)
+    >>> data.SetBinContent(1, 30)
+    >>> model.SetBinContent(1, 20)
+    >>> ROOT.TRatioPlot(data, model, "divsym").GetLowerRefGraph().GetPointY(0)
+    1.5
     """
 
     def __init__(self, h1: Any, h2: Any = "", option: str = "pois") -> None:
         is_of_fit = isinstance(h2, str)
-        self._first, self._second = _operand(h1), None if is_of_fit else _operand(h2)
+        self._first = _operand(h1)
+        self._second = None if is_of_fit else _operand(h2)
         self._option = (h2 if is_of_fit else option).lower()
         if is_of_fit and not frames.functions_of(require_object(h1, TH1, "TRatioPlot")):
             raise Error("a TRatioPlot of one histogram needs that to have been fitted")
         self._draw_options = {"h1": "E" if is_of_fit else "hist", "h2": "E", "graph": "AP"}
         self._factors = [1.0, 1.0]
         self.SetConfidenceIntervalColors()
-        self._upper, self._lower = _UpperPad("upper_pad"), _LowerPad("lower_pad")
+        self._upper = _UpperPad("upper_pad")
+        self._lower = _LowerPad("lower_pad")
         self._lower._upper = self._upper
         self.SetSplitFraction(0.3)
         self._upper.SetMargin(0.1, 0.1, 0.05, 0.1)
@@ -76,7 +91,11 @@ class TRatioPlot(TObject):
         self._compute()
 
     def Draw(self, option: str = "") -> None:
-        """`"nogrid"` leaves the lines out, and `"noconfint"` the bands of a fit."""
+        """Clears the current pad, and draws the two parts in it.
+
+        `"nogrid"` leaves out the horizontal lines, and `"noconfint"` the bands of a fit. `"hideup"`
+        and `"hidelow"` hide the upper or the lower y label where the parts meet.
+        """
         words = words_in(option, "Draw", *_OPTIONS, "hidelow")
         if "nogrid" in words:
             self.SetGridlines([])
@@ -102,87 +121,108 @@ class TRatioPlot(TObject):
             self._draw_bands()
 
     def GetUpperPad(self) -> TPad:
+        """Returns the pad with the histograms."""
         return self._upper
 
     def GetLowerPad(self) -> TPad:
+        """Returns the pad with the ratio, the difference or the pulls."""
         return self._lower
 
     def GetUpperRefObject(self) -> Any:
+        """Returns the first histogram or stack, which sets the upper pad's axes."""
         return self._first
 
     def GetLowerRefGraph(self) -> TGraph:
+        """Returns the graph of the ratio, the difference or the pulls."""
         return self._graph
 
     def GetXaxis(self) -> TAxis:
+        """Returns the x axis, which both pads share."""
         return self._first.GetXaxis()
 
     def GetUpperRefYaxis(self) -> TAxis:
+        """Returns the y axis of the upper pad."""
         return self._first.GetYaxis()
 
     def GetLowerRefYaxis(self) -> TAxis:
+        """Returns the y axis of the lower pad."""
         return self._graph.GetYaxis()
 
     GetUpperRefXaxis = GetLowerRefXaxis = GetXaxis
-    GetUpYaxis, GetLowYaxis = GetUpperRefYaxis, GetLowerRefYaxis
+    GetUpYaxis = GetUpperRefYaxis
+    GetLowYaxis = GetLowerRefYaxis
     GetCalculationOutputGraph = GetLowerRefGraph
 
     def SetH1DrawOpt(self, opt: str) -> None:
+        """Sets the first histogram's draw option, by default `"hist"`, or `"E"` for a fit."""
         self._set_option("h1", self._first, opt)
 
     def SetH2DrawOpt(self, opt: str) -> None:
+        """Sets the second histogram's draw option, by default `"E"`."""
         self._set_option("h2", self._second or self._first, opt)
 
     def SetGraphDrawOpt(self, opt: str) -> None:
+        """Sets the lower graph's draw option, by default `"AP"`."""
         self._set_option("graph", self._graph, opt)
 
     def SetC1(self, c1: float) -> None:
-        """A factor of the first histogram, in the lower part."""
+        """Scales the first histogram in the lower graph only, and recomputes that."""
         self._factors[0] = float(c1)
         self._compute()
 
     def SetC2(self, c2: float) -> None:
+        """Scales the second histogram in the lower graph only, and recomputes that."""
         self._factors[1] = float(c2)
         self._compute()
 
     def SetGridlines(self, gridlines: Sequence[float], numGridlines: int | None = None) -> None:
+        """Sets the y values of the dashed lines across the lower pad."""
         self._lower._gridlines = doubles(gridlines, numGridlines).tolist()
 
     def SetConfidenceIntervalColors(
         self, ci1: Any = COLOURS["kYellow"], ci2: Any = COLOURS["kGreen"]
     ) -> None:
+        """Sets the colours of a fit's one-sigma and two-sigma bands."""
         self._band_colours = {2: colour_index(ci2), 1: colour_index(ci1)}
 
     def SetSplitFraction(self, sf: float) -> None:
-        """The share of the height that the lower part takes."""
+        """Sets the fraction of the height that the lower pad takes, by default 0.3."""
         self._upper.SetPad(0, sf, 1, 1)
         self._lower.SetPad(0, 0, 1, sf)
 
     def SetLeftMargin(self, margin: float) -> None:
+        """Sets the left margin of both pads, as a fraction of their width."""
         self._upper.SetLeftMargin(margin)
         self._lower.SetLeftMargin(margin)
 
     def SetRightMargin(self, margin: float) -> None:
+        """Sets the right margin of both pads, as a fraction of their width."""
         self._upper.SetRightMargin(margin)
         self._lower.SetRightMargin(margin)
 
     def SetUpTopMargin(self, margin: float) -> None:
+        """Sets the upper pad's top margin, as a fraction of that pad's height."""
         self._upper.SetTopMargin(margin)
 
     def SetUpBottomMargin(self, margin: float) -> None:
+        """Sets the upper pad's bottom margin, as a fraction of that pad's height."""
         self._upper.SetBottomMargin(margin)
 
     def SetLowTopMargin(self, margin: float) -> None:
+        """Sets the lower pad's top margin, as a fraction of that pad's height."""
         self._lower.SetTopMargin(margin)
 
     def SetLowBottomMargin(self, margin: float) -> None:
+        """Sets the lower pad's bottom margin, as a fraction of that pad's height."""
         self._lower.SetBottomMargin(margin)
 
     def GetSeparationMargin(self) -> float:
-        """The gap between the two parts, as a share of the whole height."""
+        """Returns the gap between the two frames, as a fraction of the whole height."""
         above = self._upper.GetBottomMargin() * self._upper.GetHNDC()
         return float(above + self._lower.GetTopMargin() * self._lower.GetHNDC())
 
     def SetSeparationMargin(self, margin: float) -> None:
+        """Sets the gap between the two frames, as a fraction of the whole height."""
         self._upper.SetBottomMargin(margin / 2 / self._upper.GetHNDC())
         self._lower.SetTopMargin(margin / 2 / self._lower.GetHNDC())
 
@@ -198,7 +238,7 @@ class TRatioPlot(TObject):
             bottom = _total(self._second, self._factors[1])
             self._graph = residuals.of_histograms(top, bottom, self._option)
         self._graph.SetTitle("")
-        # Its axes have the bins of the histogram, whose labels they take.
+        # The graph's axis gets the histogram's bins, so that it can take their labels.
         self._graph.GetHistogram().SetBins(*top.GetXaxis()._arguments())
         self._graph.GetYaxis().SetNdivisions(505)
 
@@ -211,13 +251,13 @@ class TRatioPlot(TObject):
         self._lower._append(self._graph, self._draw_options["graph"].lower().replace("a", ""))
 
 
-def _operand(given: Any) -> TH1 | THStack:
-    item = unwrapped(given)
+def _operand(argument: Any) -> TH1 | THStack:
+    item = unwrapped(argument)
     return item if isinstance(item, THStack) else require_object(item, TH1, "TRatioPlot")
 
 
 def _total(item: TH1 | THStack, factor: float) -> TH1:
-    """A copy of a histogram, or of the sum of a stack."""
+    """Returns a scaled copy of a histogram, or of the sum of a stack."""
     total = item._total() if isinstance(item, THStack) else item._detached()
     if factor != 1:
         total.Scale(factor)

@@ -11,7 +11,7 @@ from skirret._histogram import TH1
 
 
 def of_histograms(top: TH1, bottom: TH1, option: str) -> TGraph:
-    """It may change `top`."""
+    """Returns the ratio, difference or pulls of two histograms. It may modify `top`."""
     if "diffsig" in option:
         return _pulls(top, [*map(bottom.GetBinContent, range(top.GetNcells()))], option)
     if "diff" in option:
@@ -26,18 +26,21 @@ def of_histograms(top: TH1, bottom: TH1, option: str) -> TGraph:
 
 
 def of_fit(histogram: TH1, function: Any, option: str) -> TGraph:
+    """Returns the pulls of a histogram's bins against a function at their centres."""
     centres = map(histogram.GetBinCenter, range(histogram.GetNcells()))
     return _pulls(histogram, [*map(function.Eval, centres)], option)
 
 
 def band_of_fit(histogram: Any, function: Any, xs: Any, deviations: float) -> TGraph:
-    """So many standard deviations of the fitted function, in units of the bins' errors."""
+    """Returns the fit's band of `deviations` sigmas around zero, in units of the bin errors."""
     errors = [histogram.GetBinError(histogram.FindFixBin(x)) or 1.0 for x in xs]
-    return TGraphErrors(len(xs), xs, None, None, deviations * function._spreads(xs) / errors)
+    return TGraphErrors(
+        len(xs), xs, None, None, deviations * function._standard_deviations(xs) / errors
+    )
 
 
 def _pulls(histogram: TH1, expected: Sequence[float], option: str) -> TGraph:
-    """For each bin that has an error, by how many of those its content exceeds what is expected."""
+    """Returns a graph of (content - expected) / error, for each bin that has an error."""
     graph = TGraphAsymmErrors()
     # As in ROOT, the underflow has a point too.
     for bin in range(histogram.GetNbinsX() + 1):

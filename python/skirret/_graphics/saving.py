@@ -1,4 +1,4 @@
-"""What the name and the option of a pad's `SaveAs` ask for."""
+"""Implements a pad's `SaveAs`: parses the name and the option, and writes the file."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ void {function}() {{
 
 
 def save(pad: TPad, filename: Any, option: str) -> None:
+    """Saves a pad in the format that the option names, or else the file's extension."""
     name = os.path.expandvars(os.fspath(filename)).strip()
     name, bracket = (name[:-1], name[-1]) if name.endswith(tuple("()[]")) else (name, "")
     option, _, title = require_text(option, "an option").partition("Title:")
@@ -55,7 +56,7 @@ def save(pad: TPad, filename: Any, option: str) -> None:
 
 
 def _save_macro(pad: TPad, path: Path) -> None:
-    """A macro that draws the pad in ROOT. It holds the pad as the bytes of a ROOT file."""
+    """Writes a macro that draws the pad in ROOT. It embeds the pad as a base64 ROOT file."""
     with tempfile.TemporaryDirectory() as folder:
         with TFile(stored := Path(folder, "pad.root"), "RECREATE"):
             pad.Write("pad")

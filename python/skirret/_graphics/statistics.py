@@ -1,4 +1,4 @@
-"""The lines of the box of statistics."""
+"""Writes the lines of the statistics box."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _HIGHER_MOMENTS = ((7, "Skewness", "GetSkewness"), (8, "Kurtosis", "GetKurtosis"
 
 
 def box_of(owner: Any) -> TPaveStats | None:
-    """The box of a histogram or a graph, with today's lines. None if it would have none."""
+    """Creates or refreshes a histogram's or graph's statistics box. None if it has no lines."""
     earlier: TPaveStats | None = owner._attached("stats", TPaveStats)
     box = earlier or TPaveStats()
     lines = list(_of_histogram(owner, box)) if isinstance(owner, TH1) else []
@@ -37,20 +37,22 @@ def box_of(owner: Any) -> TPaveStats | None:
 def _place(box: TPaveStats, num_lines: int, num_fit_lines: int) -> None:
     has_size = gStyle["StatFontSize"] > 0 and gStyle["StatFont"] % 10 < 3
     line_height = gStyle["StatFontSize"] if has_size else gStyle["StatH"] / 4
-    right, top = gStyle["StatX"], gStyle["StatY"]
+    right = gStyle["StatX"]
+    top = gStyle["StatY"]
     box.SetX1NDC(right - gStyle["StatW"] * (1.8 if num_fit_lines else 1))
     box.SetY1NDC(top - line_height * (num_lines + num_fit_lines))
     box.SetX2NDC(right)
     box.SetY2NDC(top)
 
 
-def _digits(mode: int, usual: int) -> list[int]:
-    """From the lowest on. A mode of 1 stands for the usual one."""
-    return [(usual if mode == 1 else mode) // 10**place % 10 for place in range(9)]
+def _digits(mode: int, default: int) -> list[int]:
+    """Returns a mode's nine digits, the lowest first. The mode 1 stands for `default`."""
+    return [(default if mode == 1 else mode) // 10**place % 10 for place in range(9)]
 
 
 def _of_histogram(histogram: TH1, box: TPaveStats) -> Iterator[str]:
-    digits, form = _digits(box.GetOptStat(), 1111), f"%{box.GetStatFormat()}"
+    digits = _digits(box.GetOptStat(), 1111)
+    form = f"%{box.GetStatFormat()}"
     letters = " x", " y", " z"
     axes = [""] if histogram.GetDimension() == 1 else letters[: histogram.GetDimension()]
     if histogram._is_profile and histogram.GetDimension() == 1:
@@ -87,7 +89,8 @@ def _of_fit(owner: Any, box: TPaveStats) -> Iterator[str]:
         if probability:
             yield f"Prob = {form % function.GetProb()}"
         for idx in range(function.GetNpar() if values or errors else 0):
-            value, error = function.GetParameter(idx), function.GetParError(idx)
+            value = function.GetParameter(idx)
+            error = function.GetParError(idx)
             # A parameter without an error was fixed.
             if error or values == 2:
                 number = _with_error(value, error, form) if errors else form % value
@@ -95,7 +98,7 @@ def _of_fit(owner: Any, box: TPaveStats) -> Iterator[str]:
 
 
 def _with_error(value: float, error: float, form: str) -> str:
-    """The error has as many decimals as the value, unless that would hide it."""
+    """Formats a value and its error with equal decimals, unless that would hide the error."""
     shown = (form % value).strip()
     decimals = len(shown.partition(".")[2]) or int(error < 1)
     rounded = f"{error:.{decimals}f}"

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def members_of_pad(pad: TPad) -> Members:
+    """Returns a pad's stored geometry, axis ranges and primitives."""
     scene = pad._scene()
     places = {
         ("fXlowNDC", "fYlowNDC", "fWNDC", "fHNDC"): pad._place,
@@ -32,10 +33,10 @@ def members_of_pad(pad: TPad) -> Members:
 
 
 def with_canvas(canvas: TCanvas, members: Members) -> Members:
-    """Adds its size, and the lists from which ROOT takes the script's colours and its palette."""
-    own = [number for number in colours.defined() if number > colours.COLOURS["kGray"] + 3]
-    lists = {"ListOfColors": own, "CurrentColorPalette": palettes.current()} if own else {}
-    own += palettes.current() if own else []
+    """Adds the canvas's size, and the lists from which ROOT restores colours and the palette."""
+    custom = [number for number in colours.defined() if number > colours.COLOURS["kGray"] + 3]
+    lists = {"ListOfColors": custom, "CurrentColorPalette": palettes.current()} if custom else {}
+    custom += palettes.current() if custom else []
     for name, numbers in lists.items():
         listed = TObjArray._of(map(TColor._of, numbers))
         listed.SetName(name)

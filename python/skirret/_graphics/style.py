@@ -26,7 +26,8 @@ def _axes(letters: str = "XYZ", **settings: Any) -> Settings:
     return {name + letter: value for name, value in settings.items() for letter in letters}
 
 
-# The letter T stands for the pad's title, where others stand for an axis.
+# Every setting, with its value in ROOT's default style. A final X, Y or Z names an axis,
+# and a final T the pad's title.
 MODERN: Settings = {
     **_axes(Ndivisions=510, AxisColor=1, TickLength=0.03),
     **_axes(LabelColor=1, LabelFont=42, LabelOffset=0.005, LabelSize=0.035),
@@ -62,7 +63,7 @@ MODERN: Settings = {
 _DASHES = ["", "12 12", "4 8", "12 16 4 16", "20 12 4 12", "20 12 4 12 4 12 4 12", "20 20"]
 _DASHES += ["20 12 4 12 4 12", "80 20", "80 40 4 40"]
 
-# What a style that a script makes starts with.
+# How a style that a script creates differs from `MODERN`.
 _NEW = {
     **_group("", CanvasColor=19, PadColor=19, FuncColor=1, FuncWidth=3, HistLineColor=1),
     **_group("", CanvasBorderMode=1, PadBorderMode=1, FrameBorderMode=1, OptStat=1),
@@ -124,7 +125,15 @@ _STATISTICS = "nemruoisk"
 
 
 class TStyle(TNamed):
-    """Each setting has ROOT's getter and setter, such as `GetOptStat` and `SetPadTickX`."""
+    """A named set of defaults for pictures and new objects. `gStyle` is the current one.
+
+    Each setting has ROOT's getter and setter, such as `GetOptStat` and `SetPadTickX`.
+
+    >>> style = ROOT.TStyle("paper", "For the paper")
+    >>> style.SetLabelSize(0.0625, "XY")
+    >>> style.GetLabelSize("Y")
+    0.0625
+    """
 
     def __init__(self, name: str | TStyle = "", title: str = "") -> None:
         super().__init__(name, title)
@@ -133,38 +142,56 @@ class TStyle(TNamed):
             _styles[name] = self
 
     def cd(self) -> None:
-        """Makes it `gStyle`."""
+        """Makes this style the current one, `gStyle`."""
         global current
-        current, current_style.changes = self, self._members
+        current = self
+        current_style.changes = self._members
 
     def Reset(self, option: str = "") -> None:
-        """Goes back to the start of a new style, or to one of ROOT's by its name."""
+        """Resets all settings to those of ROOT's style `option`, or of this style's own name.
+
+        If ROOT has no such style, they become those of a new `TStyle`.
+        """
         self._members.clear()
         self._members.update(_NAMED.get(option or self._name, _NEW))
 
     def Copy(self, other: TStyle) -> None:
+        """Overwrites all settings of `other` with this style's."""
         other._members.clear()
         other._members.update(self._members)
 
     def SetOptStat(self, mode: int | str = 1) -> None:
+        """Chooses the lines of new statistics boxes, by letters or by digits. 0 hides the box.
+
+        The letters `nemruoisk` stand for the name, entries, mean, standard deviation, underflow,
+        overflow, integral, skewness and kurtosis. The digits have that order from the right. A
+        capital or a 2 adds a moment's error, or multiplies the integral by the bin widths.
+        """
         self._members["OptStat"] = statistics_mode(mode)
 
     def SetOptFit(self, mode: int = 1) -> None:
+        """Chooses the fit results in new statistics boxes. 0 hides them, and 1 means 111.
+
+        From the right, the digits turn on the values, their errors, the chi-square and its
+        probability. A 2 for the values includes fixed parameters.
+        """
         self._members["OptFit"] = require_integer(mode, "the mode")
 
     def GetLineStyleString(self, i: int = 1) -> str:
-        """The lengths of its dashes and gaps, in quarters of a pixel."""
+        """Returns the lengths of line style `i`'s dashes and gaps, in quarters of a pixel."""
         return str(self._members.get(f"Dashes{i}", _DASHES[i - 1] if 1 <= i <= 10 else ""))
 
     def SetLineStyleString(self, i: int, text: str) -> None:
+        """Defines line style `i` by the lengths of its dashes and gaps, such as `"12 4"`."""
         self._members[f"Dashes{i}"] = " ".join(re.findall(r"[0-9]+", require_text(text, "a style")))
 
     def SetPaperSize(self, xsize: float = 20, ysize: float = 26) -> None:
-        """In centimetres, or `kA4` or `kUSLetter`. A page has the size of its canvas even so."""
-        usual = (20.0, 24.0 if xsize == self.kUSLetter else 26.0)
-        self._members["PaperSize"] = (float(xsize), float(ysize)) if xsize > 1 else usual
+        """Records a size in centimetres, `kA4` or `kUSLetter`. Pages keep their canvas's size."""
+        standard = (20.0, 24.0 if xsize == self.kUSLetter else 26.0)
+        self._members["PaperSize"] = (float(xsize), float(ysize)) if xsize > 1 else standard
 
     def GetPaperSize(self, xsize: Any, ysize: Any) -> None:
+        """Writes the paper size in centimetres into two arrays or `ctypes` numbers."""
         for target, size in zip((xsize, ysize), self["PaperSize"] or (20.0, 26.0), strict=True):
             give(target, [size])
 
@@ -178,32 +205,35 @@ class TStyle(TNamed):
 
 
 def statistics_mode(mode: int | str) -> int:
-    """The digits that say which lines a box of statistics has, from those or from letters."""
+    """Converts the argument of `SetOptStat`, digits or letters, to digits."""
     if not isinstance(mode, str):
         return require_integer(mode, "the mode")
     words_in(mode, "SetOptStat", *_STATISTICS)
     digits = (2 if x.upper() in mode else x in mode for x in _STATISTICS)
     number = sum(digit * 10**place for place, digit in enumerate(digits))
-    # A bare 1 would stand for the usual lines.
+    # A bare 1 would stand for the default lines.
     return 1_000_000_001 if number == 1 else number
 
 
 def _accessors(setting: str) -> tuple[Callable[..., Any], Callable[..., None]]:
-    usual = MODERN[setting]
-    convert = converter_for(setting, usual)
-    unsaid = 1 if setting.startswith(("Opt", "PadGrid")) else usual
+    """Makes the getter and the setter of a setting."""
+    modern = MODERN[setting]
+    convert = converter_for(setting, modern)
+    default = 1 if setting.startswith(("Opt", "PadGrid")) else modern
 
     def get(self: TStyle) -> Any:
         return self[setting]
 
-    def set(self: TStyle, value: Any = unsaid) -> None:
+    def set(self: TStyle, value: Any = default) -> None:
         self._members[setting] = convert(value)
 
+    get.__doc__ = f"Returns the setting `{setting}`, which is {modern!r} in the style Modern."
+    set.__doc__ = f"Changes the setting `{setting}`. Without an argument it becomes {default!r}."
     return get, set
 
 
 def _of_axes(name: str) -> tuple[Callable[..., Any], Callable[..., None]]:
-    """Those of a setting that each axis has. Any other letter stands for the pad's title."""
+    """Makes the getter and the setter of a setting that each axis has."""
     convert = converter_for(name, MODERN[f"{name}X"])
     of_title = {
         "TitleFont": "TitleFontT",
@@ -212,8 +242,8 @@ def _of_axes(name: str) -> tuple[Callable[..., Any], Callable[..., None]]:
     }
 
     def settings(letters: str) -> list[str]:
-        own = [name + letter for letter in "XYZ" if letter in letters.upper()]
-        return own or [of_title[name]] if own or name in of_title else []
+        of_axes = [name + letter for letter in "XYZ" if letter in letters.upper()]
+        return of_axes or [of_title[name]] if of_axes or name in of_title else []
 
     def get(self: TStyle, axis: str = "X") -> Any:
         return next((self[setting] for setting in settings(axis)), 0)
@@ -221,10 +251,14 @@ def _of_axes(name: str) -> tuple[Callable[..., Any], Callable[..., None]]:
     def set(self: TStyle, value: Any = MODERN[f"{name}X"], axis: str = "X") -> None:
         self._members.update(dict.fromkeys(settings(axis), convert(value)))
 
+    other = " Any other letter stands for the pad's title." if name in of_title else ""
+    get.__doc__ = f'Returns the setting `{name}` of the axis `"X"`, `"Y"` or `"Z"`.{other}'
+    set.__doc__ = f'Changes the setting `{name}` of some axes, such as `"XY"`.{other}'
     return get, set
 
 
 def _define_accessors() -> None:
+    """Gives `TStyle` a getter and a setter for each setting, unless it defines its own."""
     per_axis = {setting[:-1] for setting in MODERN if setting.endswith("Z")}
     pairs = {name: _of_axes(name) for name in per_axis}
     pairs |= {name: _accessors(name) for name in MODERN if name[:-1] not in per_axis}
@@ -251,10 +285,12 @@ class CurrentStyle:
 
 
 def named(name: str) -> TStyle | None:
+    """Returns the style with this name, or None. One of ROOT's is created on first use."""
     return _styles.get(name) or (TStyle(name, f"{name} Style") if name in _NAMED else None)
 
 
 def choose(name: str) -> None:
+    """Makes the style with this name current. An unknown name is an error."""
     if (style := named(name)) is None:
         raise Error(f'there is no style "{name}", only {", ".join({**_NAMED, **_styles})}')
     style.cd()

@@ -1,4 +1,8 @@
-"""Paints on Matplotlib. Only this package needs it. A point of a figure is a pixel of ROOT's."""
+"""Paints the pads of `_graphics` with Matplotlib, which only this package needs.
+
+Read `pads.py` first: it walks a pad's layers, and hands each to the painter for its kind. All
+painters draw through a `surface`. One typographic point of a figure is one of ROOT's pixels.
+"""
 
 from skirret._common.errors import MissingPackageError
 

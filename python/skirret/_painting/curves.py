@@ -21,21 +21,26 @@ _LEAST_SAMPLES = 500
 
 
 class CurvePainter:
+    """Paints one 1D histogram, graph or function. Call the method for its kind."""
+
     def __init__(self, surface: Surface, axes: Axes, item: Any, words: Words) -> None:
-        self._surface, self._axes, self._item, self._words = surface, axes, item, words
+        self._surface = surface
+        self._axes = axes
+        self._item = item
+        self._words = words
 
     def histogram(self) -> None:
-        histogram, words = self._item, self._words
+        """Paints the item as a histogram: steps, bars, a curve, errors, markers or numbers."""
+        histogram = self._item
+        words = self._words
         points = Points.of_histogram(histogram)
         if "func" in words or not (points.y.any() or points.y_errors.any()):
             return
         has_errors = (
             options.has_errors(bool(histogram.GetSumw2N()), words) and points.y_errors.any()
         )
-        bars, text = (
-            options.starting(words, "bar", "hbar") or words & {"b"},
-            options.starting(words, "text"),
-        )
+        bars = options.starting(words, "bar", "hbar") or words & {"b"}
+        text = options.starting(words, "text")
         if bars:
             self._bars(points)
         elif not words & _FORMS and ("hist" in words or not (has_errors or text)):
@@ -53,7 +58,9 @@ class CurvePainter:
             self._numbers(points.where(points.y != 0), text)
 
     def graph(self) -> None:
-        words, points = self._words, Points.of_graph(self._item)
+        """Paints the item as a graph: bands and fills first, then lines, errors and markers."""
+        words = self._words
+        points = Points.of_graph(self._item)
         has_errors = len(self._item._row_names) > 2 and "x" not in words
         if has_errors and words & {"2", "5"}:
             self._boxes(points, has_outline="5" in words)
@@ -76,8 +83,11 @@ class CurvePainter:
             self._markers(points)
 
     def function(self) -> None:
-        function, (left, right) = self._item, sorted(self._axes.get_xlim())
-        left, right = max(left, function.GetXmin()), min(right, function.GetXmax())
+        """Paints the item as a function, sampled over the visible part of its range."""
+        function = self._item
+        left, right = sorted(self._axes.get_xlim())
+        left = max(left, function.GetXmin())
+        right = min(right, function.GetXmax())
         if left < right:
             space = np.geomspace if self._axes.get_xscale() == "log" else np.linspace
             xs = space(left, right, max(function.GetNpx(), _LEAST_SAMPLES))
@@ -85,7 +95,7 @@ class CurvePainter:
             self._curve(xs, marks.finite(function._values(xs)), fills_down=True)
 
     def _next(self) -> dict[str, Any]:
-        """The keywords that put a mark over the earlier ones, and give it the object's name."""
+        """Returns the keywords that put a mark above earlier ones, and name it after the item."""
         return {"zorder": self._surface.next_zorder(), "label": self._item.GetName()}
 
     def _steps(self) -> None:
@@ -104,8 +114,9 @@ class CurvePainter:
         self._axes.plot(xs, ys, **pens.line(self._item), **self._next())
 
     def _excluded_side(self, points: Points) -> None:
-        """The hundreds of a graph's width are that of a strip beside it, on the sign's side."""
-        width, fill = 0.005 * int(self._item.GetLineWidth() / 100), pens.fill(self._item)
+        """Paints a graph's exclusion zone: its line width's hundreds give the width and side."""
+        width = 0.005 * int(self._item.GetLineWidth() / 100)
+        fill = pens.fill(self._item)
         if not (width and fill and len(points.x) > 1):
             return
         to_ndc = self._axes.transData - self._surface.ndc
@@ -127,18 +138,19 @@ class CurvePainter:
         self._axes.plot(inside.x, inside.y, clip_on=False, **style, **self._next())
 
     def _inside(self, points: Points) -> Points:
-        """As in ROOT, only a point whose centre is inside the frame is drawn."""
+        """Returns the points whose centres are inside the frame, the only ones that ROOT draws."""
         left, right = sorted(self._axes.get_xlim())
         bottom, top = sorted(self._axes.get_ylim())
-        xs, ys = points.x, points.y
+        xs = points.x
+        ys = points.y
         return points.where((left <= xs) & (xs <= right) & (bottom <= ys) & (ys <= top))
 
     def _errors_of_bins(self, points: Points) -> None:
         words = self._words
         if words & {"e3", "e4", "e5", "e6"}:
             return self._band(points, is_smooth=bool(words & {"e4", "e6"}))
-        share = 0 if words & {"x0", "ex0"} else 2 * gStyle["ErrorX"]
-        points = points._replace(x_errors=points.x_errors * share)
+        x_scale = 0 if words & {"x0", "ex0"} else 2 * gStyle["ErrorX"]
+        points = points._replace(x_errors=points.x_errors * x_scale)
         if "e2" in words:
             self._boxes(points, has_outline=False)
         else:
@@ -155,7 +167,8 @@ class CurvePainter:
             "elinewidth": line["linewidth"] * has_lines,
             "capthick": line["linewidth"],
         }
-        has_x, has_y = bool(points.x_errors.any()), bool(points.y_errors.any())
+        has_x = bool(points.x_errors.any())
+        has_y = bool(points.y_errors.any())
         bars = marks.error_bars(
             self._axes, points, has_x, has_y, fmt="none", capsize=cap, **style, **self._next()
         )
@@ -175,7 +188,8 @@ class CurvePainter:
     def _bars(self, points: Points) -> None:
         widths = 2 * points.x_errors[0]
         lefts = points.x + widths * (self._item.GetBarOffset() - 0.5)
-        sides, ends = (lefts, lefts + widths * self._item.GetBarWidth()), (0 * points.y, points.y)
+        sides = (lefts, lefts + widths * self._item.GetBarWidth())
+        ends = (0 * points.y, points.y)
         if options.starting(self._words, "hbar"):
             sides, ends = ends, sides
         self._rectangles(sides, ends)
@@ -189,8 +203,8 @@ class CurvePainter:
             marks.rectangles(self._axes, xs, ys, pens.outline(self._item) | self._next())
 
     def _numbers(self, points: Points, word: str) -> None:
-        lettering = self._surface.lettering_of_numbers(self._item, word)
+        text_style = self._surface.style_of_numbers(self._item, word)
         lifted = offset_copy(self._axes.transData, self._surface.figure, y=4, units="points")
         for x, y in zip(points.x, points.y, strict=True):
-            label = lettering.label(f"%{gStyle['PaintTextFormat']}" % y, x, y)
+            label = text_style.label(f"%{gStyle['PaintTextFormat']}" % y, x, y)
             self._axes.add_artist(label).set(transform=lifted, **self._next())

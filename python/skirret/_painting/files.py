@@ -1,4 +1,4 @@
-"""Saves figures. A picture appears under its name only when it is complete."""
+"""Saves figures atomically: a picture appears under its name only when it is complete."""
 
 from __future__ import annotations
 
@@ -16,28 +16,32 @@ from matplotlib.figure import Figure
 
 from skirret._common.errors import Error
 
-# The PDFs that are getting pages, by their paths. Each is held in memory until its last.
+# The open multi-page PDFs, by path. Each is held in memory until its last page.
 _documents: dict[Path, tuple[io.BytesIO, Any]] = {}
-# What the script has set for its own figures must not crop or scale ours.
+# Overrides the script's own settings, which must not crop or scale these figures.
 _SETTINGS: Any = {"savefig.bbox": "standard", "savefig.dpi": "figure", "savefig.transparent": False}
 
 
 def check_format(path: Path, format: str | None = None) -> None:
+    """Raises an error unless `format`, or else the path's extension, is a picture format."""
     formats = sorted(set(FigureCanvasBase.get_supported_filetypes()) - {"pgf", "raw", "rgba"})
     if (format or path.suffix[1:].lower()) not in formats:
         raise Error(f"{path}: a picture's name ends in one of .{', .'.join(formats)}")
 
 
 def save(figure: Figure, path: Path, format: str | None = None, **keywords: Any) -> None:
+    """Saves a figure in `format`, or else in that of the path's extension."""
     with _staged(path) as staged, matplotlib.rc_context(_SETTINGS):
         figure.savefig(staged, format=format or path.suffix[1:].lower(), **keywords)
 
 
 def has_open_pages(path: Path) -> bool:
+    """Returns whether `path` is a multi-page PDF that has been opened and not yet closed."""
     return path in _documents
 
 
 def add_page(path: Path, format: str, page: Figure | None, title: str, is_last: bool) -> None:
+    """Adds `page`, unless None, to a PDF, opening that if need be. `is_last` writes the file."""
     from matplotlib.backends.backend_pdf import PdfPages
 
     if format != "pdf":
@@ -56,7 +60,7 @@ def add_page(path: Path, format: str, page: Figure | None, title: str, is_last: 
 
 
 def for_notebook(figure: Figure) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A picture with twice the pixels that it is shown with, and its size."""
+    """Returns a notebook's MIME data and metadata: a PNG at twice the displayed resolution."""
     buffer = io.BytesIO()
     with matplotlib.rc_context(_SETTINGS):
         figure.savefig(buffer, format="png", dpi=144)
@@ -81,6 +85,7 @@ def _finish_all() -> None:
 
 @contextmanager
 def _staged(path: Path) -> Iterator[Path]:
+    """Yields a temporary path, which is renamed to `path` if the block succeeds."""
     destination = path.resolve()
     staged = destination.with_name(f".skirret-{os.urandom(6).hex()}.part")
     try:

@@ -1,4 +1,4 @@
-"""ROOT's numbers for fonts, as Matplotlib's fonts."""
+"""Maps ROOT's font numbers to Matplotlib's fonts."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from matplotlib.font_manager import FontProperties, fontManager
 
-# By a font's number without its last digit: its family, and "b" and "i" for bold and italic.
+# The family, and "b" or "i" for bold or italic, by the font's number without its last digit.
 _FACES = {
     **{
         1: "serif i",
@@ -23,7 +23,7 @@ _FACES = {
     **{4: "sans", 5: "sans i", 6: "sans b", 7: "sans bi"},
     **{8: "mono", 9: "mono i", 10: "mono b", 11: "mono bi"},
 }
-# The first of each that is installed is used. The rest supply the characters that it lacks.
+# The first installed font of each family is used. The rest supply characters that it lacks.
 _FAMILIES = {
     "sans": [
         "TeX Gyre Heros",
@@ -39,16 +39,20 @@ _FAMILIES = {
 
 
 class Face(NamedTuple):
+    """A typeface: font families in order of preference, a weight and a slant."""
+
     families: tuple[str, ...]
     is_bold: bool = False
     is_italic: bool = False
 
     @classmethod
     def of_root(cls, font: int) -> Face:
+        """Returns the typeface for one of ROOT's font numbers, such as 42."""
         family, _, letters = _FACES.get(font // 10, "sans").partition(" ")
         return cls(_installed(family), "b" in letters, "i" in letters)
 
     def at(self, size: float) -> FontProperties:
+        """Returns Matplotlib's font properties for this typeface at `size` points."""
         return FontProperties(
             family=list(self.families),
             weight="bold" if self.is_bold else "normal",
@@ -59,7 +63,10 @@ class Face(NamedTuple):
 
 @functools.cache
 def _installed(family: str) -> tuple[str, ...]:
-    """A Helvetica comes with the package `mplhep-data`, so that texts are as wide as in ROOT."""
+    """Returns the installed fonts of a family.
+
+    It registers the Helvetica of the package `mplhep-data`, so that texts are as wide as in ROOT.
+    """
     if family == "sans" and (package := find_spec("mplhep_data")) and package.origin:
         for path in Path(package.origin).parent.glob("fonts/texgyreheros/texgyreheros-*.otf"):
             fontManager.addfont(path)

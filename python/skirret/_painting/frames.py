@@ -1,4 +1,4 @@
-"""Paints the frame of a pad that is seen from the front: its box, its axes and its grid."""
+"""Paints a pad's two-dimensional frame: its box, its axes and its grid."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from skirret._painting.surface import Surface
 
 
 def add_axes(surface: Surface, frame: Frame | None) -> Axes:
-    """Without a frame, they are unseen and have the pad's own range."""
+    """Adds Matplotlib axes for a frame. Without one, they are invisible and cover the pad."""
     if frame is None:
         x_range, y_range = map(surface.scene.pad_range, "xy")
         axes = surface.add_axes((0, 0, 1, 1), xlim=x_range, ylim=y_range)
         axes.set_axis_off()
         return axes
-    surface.rectangle(surface.frame_place, pens.data_fill(surface.pad._frame_box()))
-    axes = surface.add_axes(surface.frame_place, facecolor="none", label=surface.pad.GetName())
+    surface.rectangle(surface.frame_rect, pens.data_fill(surface.pad._frame_box()))
+    axes = surface.add_axes(surface.frame_rect, facecolor="none", label=surface.pad.GetName())
     for letter, limits in zip(_letters(frame), (frame.x, frame.y), strict=True):
         is_log = surface.pad._member(f"fLog{letter}") and limits[0] > 0
         axes.set(**{f"{letter}scale": "log" if is_log else "linear"})
@@ -28,16 +28,18 @@ def add_axes(surface: Surface, frame: Frame | None) -> Axes:
 
 
 def paint(surface: Surface, axes: Axes, frame: Frame) -> None:
-    """Its ticks lie over the data, and its grid below them unless that was drawn again."""
-    pad, words, zorder = surface.pad, frame.words, surface.next_zorder()
+    """Paints the box and the ticks above the data, and the grid below unless it was redrawn."""
+    pad = surface.pad
+    words = frame.words
+    zorder = surface.next_zorder()
     for spine in axes.spines.values():
         spine.set(zorder=zorder, **pens.line(pad._frame_box()))
     is_grid_on_top = any("axig" in layer.words for layer in surface.scene.layers[1:])
     # A histogram's `A` leaves the axes out, as a graph's `I` does.
     is_bare = "i" in words or (bool(words & {"a", "ah"}) and frame.histogram in pad._primitives)
-    for letter, look in zip(_letters(frame), frame.histogram._all_axes, strict=False):
+    for letter, root_axis in zip(_letters(frame), frame.histogram._all_axes, strict=False):
         getattr(axes, f"{letter}axis").set(zorder=zorder, visible=not is_bare)
-        painter = AxisPainter(surface, axes, letter, look, is_opposite=f"{letter}+" in words)
+        painter = AxisPainter(surface, axes, letter, root_axis, is_opposite=f"{letter}+" in words)
         painter.repeats = pad._member(f"fTick{letter}")
         painter.has_labels = not is_bare and (letter == "y" or pad._shows_x_labels)
         painter.paint()
@@ -46,5 +48,5 @@ def paint(surface: Surface, axes: Axes, frame: Frame) -> None:
 
 
 def _letters(frame: Frame) -> str:
-    """The axes of the picture that the x and the y of the frame run along."""
+    """Returns the picture's axes for the frame's x and y, which horizontal bars swap."""
     return "yx" if options.starting(frame.words, "hbar") else "xy"

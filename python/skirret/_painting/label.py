@@ -14,12 +14,12 @@ from skirret._graphics import notation
 from skirret._painting.fonts import Face
 from skirret._painting.typesetting import Box, Pen, typeset
 
-# As a share of the font's size.
+# The height of a capital letter, as a fraction of the font's size.
 CAPITAL_HEIGHT = 0.72
 _HORIZONTAL = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
-class Lettering(NamedTuple):
+class TextStyle(NamedTuple):
     """ROOT's attributes of a text, but with the size in points."""
 
     font: int
@@ -29,6 +29,7 @@ class Lettering(NamedTuple):
     angle: float = 0
 
     def label(self, text: str, x: float = 0, y: float = 0, is_literal: bool = False) -> Label:
+        """Creates the artist for a text, which is parsed as `TLatex` unless `is_literal`."""
         horizontal, vertical = divmod(self.align, 10)
         style = {
             "fontproperties": Face.of_root(self.font).at(max(self.size, 1)),
@@ -39,16 +40,20 @@ class Lettering(NamedTuple):
         return Label(x, y, text, is_literal, rotation=self.angle, visible=self.size > 0, **style)
 
     def width_of(self, text: str) -> float:
+        """Returns the typeset width of a text, in points."""
         return typeset(notation.parse(text), Pen(Face.of_root(self.font), self.size, None)).width
 
-    def within(self, width: float, *texts: str) -> Lettering:
-        """Small enough for each of the texts to be at most so wide."""
+    def within(self, width: float, *texts: str) -> TextStyle:
+        """Returns this style, shrunk if need be so that each text is at most `width` wide."""
         widest = max(map(self.width_of, texts), default=0)
         return self._replace(size=self.size * width / widest) if widest > max(width, 0) else self
 
 
 class Label(Text):
-    """`get_text()` gives it as it was written. After `set_text`, it is a text like any other."""
+    """A Matplotlib text that typesets ROOT's notation.
+
+    `get_text()` returns the source. After `set_text`, it behaves like any other Matplotlib text.
+    """
 
     _formula: notation.Formula | None = None
 
@@ -58,6 +63,7 @@ class Label(Text):
 
     @classmethod
     def in_place_of(cls, other: Text, text: str) -> Label:
+        """Creates a label with the position and the style of `other`."""
         label = cls(*other.get_position(), text)
         label.update_from(other)
         label.set(figure=other.get_figure(), parse_math=False, clip_on=False)
@@ -70,7 +76,9 @@ class Label(Text):
         super().set_text(s)
 
     def box(self) -> Box:
-        is_bold, is_italic = self.get_fontweight() == "bold", self.get_fontstyle() == "italic"
+        """Typesets the text in the label's current font."""
+        is_bold = self.get_fontweight() == "bold"
+        is_italic = self.get_fontstyle() == "italic"
         face = Face(tuple(self.get_fontfamily()), is_bold, is_italic)
         return typeset(self._formula or [], Pen(face, float(self.get_fontsize()), self.get_color()))
 

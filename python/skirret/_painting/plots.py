@@ -1,4 +1,4 @@
-"""`plot()`: an object on Matplotlib's axes, in Matplotlib's style."""
+"""Implements `plot()`, which puts an object on Matplotlib's axes in Matplotlib's style."""
 
 from __future__ import annotations
 
@@ -14,10 +14,12 @@ from skirret._painting.marks import Points
 
 
 def plot_histogram(histogram: Any, axes: Axes | None, style: dict[str, Any]) -> Axes:
+    """Plots a 1D histogram as steps, a profile as points, or a 2D histogram as colours."""
     if histogram.GetDimension() > 2:
         raise Error("three axes cannot be plotted; project them, or Draw them on a canvas")
     histogram._bins.flush()
-    axes, y_title = axes or _current_axes(), histogram.GetYaxis().GetTitle()
+    axes = axes or _current_axes()
+    y_title = histogram.GetYaxis().GetTitle()
     if histogram.GetDimension() == 2:
         bar = axes.figure.colorbar(axes.pcolormesh(*marks.cells(histogram), **style), ax=axes)
         bar.ax.yaxis.label = Label.in_place_of(bar.ax.yaxis.label, histogram.GetZaxis().GetTitle())
@@ -34,7 +36,9 @@ def plot_histogram(histogram: Any, axes: Axes | None, style: dict[str, Any]) -> 
 
 
 def plot_graph(graph: Any, axes: Axes | None, style: dict[str, Any]) -> Axes:
-    axes, has_errors = axes or _current_axes(), len(graph._row_names) > 2
+    """Plots a graph's points, with any error bars."""
+    axes = axes or _current_axes()
+    has_errors = len(graph._row_names) > 2
     marks.error_bars(axes, Points.of_graph(graph), has_errors, has_errors, **{"fmt": ".", **style})
     return _titled(axes, graph.GetTitle(), graph.GetXaxis().GetTitle(), graph.GetYaxis().GetTitle())
 

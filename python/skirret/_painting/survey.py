@@ -1,4 +1,4 @@
-"""The picture of `skirret codecs`."""
+"""The plot that `skirret codecs` saves."""
 
 from matplotlib.figure import Figure
 
@@ -6,7 +6,10 @@ from skirret._cli.codec_survey import Survey
 
 
 def ratio_against_speed(survey: Survey, layouts: dict[str, str], title: str) -> Figure:
-    """A colour for each codec and a shape for each layout. What ROOT cannot read is hollow."""
+    """Plots compression ratio against read speed: a colour per codec, a marker per layout.
+
+    A combination that ROOT cannot read has a hollow marker.
+    """
     figure = Figure(figsize=(9, 5.5), layout="constrained")
     axes = figure.subplots()
     families = sorted({outcome.codec.partition(":")[0] for outcome in survey.outcomes})
@@ -14,11 +17,12 @@ def ratio_against_speed(survey: Survey, layouts: dict[str, str], title: str) -> 
     markers = dict(zip(layouts, "os^Dv", strict=True))
     for outcome in survey.outcomes:
         colour = colours[outcome.codec.partition(":")[0]]
-        face = colour if outcome.root_can_read else "none"
+        fill = colour if outcome.root_can_read else "none"
         point = (outcome.read_mb_per_second, outcome.ratio)
-        axes.plot(*point, marker=markers[outcome.layout], color=colour, markerfacecolor=face)
+        axes.plot(*point, marker=markers[outcome.layout], color=colour, markerfacecolor=fill)
     for idx, (aim, best) in enumerate(survey.recommendations().items()):
-        point, offset = (best.read_mb_per_second, best.ratio), (14, 14 + 12 * idx)
+        point = (best.read_mb_per_second, best.ratio)
+        offset = (14, 14 + 12 * idx)
         axes.annotate(
             aim, point, offset, textcoords="offset points", arrowprops={"arrowstyle": "-"}
         )

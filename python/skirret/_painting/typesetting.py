@@ -1,4 +1,4 @@
-"""Sets a text in ROOT's notation: it places runs of characters and strokes around the origin.
+"""Typesets a text in ROOT's notation: places runs of characters and strokes around the origin.
 
 Matplotlib's mathtext cannot change the colour or the font within a text, and fails on some texts.
 """
@@ -36,12 +36,16 @@ _ACCENTS = {
 
 
 class Pen(NamedTuple):
+    """The current typeface, size in points and colour."""
+
     face: Face
     size: float
     colour: Any
 
 
 class Run(NamedTuple):
+    """Characters in one style, and where their baseline starts."""
+
     x: float
     y: float
     text: str
@@ -49,13 +53,15 @@ class Run(NamedTuple):
 
 
 class Stroke(NamedTuple):
+    """A polyline, such as a fraction's bar, a root sign or an accent."""
+
     points: list[tuple[float, float]]
     pen: Pen
 
 
 @dataclass
 class Box:
-    """A set text. Its baseline starts at the origin, and lengths are in points."""
+    """A typeset text. Its baseline starts at the origin, and lengths are in points."""
 
     width: float = 0.0
     ascent: float = 0.0
@@ -64,6 +70,7 @@ class Box:
     strokes: list[Stroke] = field(default_factory=list)
 
     def put(self, other: Box, x: float, y: float = 0.0) -> None:
+        """Adds the contents of `other` at `(x, y)`, and grows to hold them."""
         self.runs += [run._replace(x=run.x + x, y=run.y + y) for run in other.runs]
         for points, pen in other.strokes:
             self.strokes.append(Stroke([(u + x, v + y) for u, v in points], pen))
@@ -72,12 +79,16 @@ class Box:
         self.descent = max(self.descent, other.descent - y)
 
     def stroke(self, pen: Pen, *points: tuple[float, float]) -> None:
+        """Adds a polyline, and grows upwards to hold it."""
         self.strokes.append(Stroke(list(points), pen))
         self.ascent = max(self.ascent, *(y for _, y in points))
 
 
 def typeset(formula: Formula, pen: Pen) -> Box:
-    line, script_start, last_script = Box(), 0.0, ""
+    """Typesets a parsed text from left to right."""
+    line = Box()
+    script_start = 0.0
+    last_script = ""
     for part in formula:
         script = part.name if isinstance(part, Command) and part.name in "_^" else ""
         if isinstance(part, Command) and script:
@@ -94,14 +105,14 @@ def typeset(formula: Formula, pen: Pen) -> Box:
 
 
 def _run(text: str, pen: Pen) -> Box:
-    """As in ROOT, Greek letters are upright with serifs, so that none looks like a Latin one."""
+    """Typesets characters. As in ROOT, Greek is upright with serifs, so that none looks Latin."""
     line = Box()
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     for idx, part in enumerate(_GREEK.split(text)):
-        own = (
+        part_pen = (
             pen._replace(face=Face.of_root(_SYMBOL_FONT), size=1.08 * pen.size) if idx % 2 else pen
         )
-        line.put(_plain_run(part, own) if part else Box(), line.width)
+        line.put(_plain_run(part, part_pen) if part else Box(), line.width)
     return line
 
 
@@ -125,9 +136,12 @@ def _measured(text: str, face: Face) -> tuple[float, float, float]:
 def _command(command: Command, pen: Pen) -> Box:
     name, number, arguments = command
     boxes = [typeset(argument, _changed(pen, name, number)) for argument in arguments]
-    inner, whole, size = boxes[0], Box(), pen.size
+    inner = boxes[0]
+    whole = Box()
+    size = pen.size
     if name == "frac":
-        width, axis = max(box.width for box in boxes), 0.3 * size
+        width = max(box.width for box in boxes)
+        axis = 0.3 * size
         whole.put(inner, (width - inner.width) / 2, axis + 0.15 * size + inner.descent)
         whole.put(boxes[1], (width - boxes[1].width) / 2, axis - 0.15 * size - boxes[1].ascent)
         whole.stroke(pen, (0, axis), (width, axis))
@@ -155,7 +169,7 @@ def _command(command: Command, pen: Pen) -> Box:
 
 
 def _changed(pen: Pen, command: str, number: float) -> Pen:
-    """As in ROOT, `#bf` and `#it` switch to and fro."""
+    """Returns the pen inside a command's argument. As in ROOT, `#bf` and `#it` toggle."""
     match command:
         case "bf":
             return pen._replace(face=pen.face._replace(is_bold=not pen.face.is_bold))

@@ -1,4 +1,8 @@
-"""A Tier-2 site, and which upgrade pays there. Its modules load only when one is described."""
+"""The planner: simulates an analysis on a Tier-2 site, and ranks the site's possible upgrades.
+
+Read `Site` below first. `description` parses the TOML file, whose keys are in `parameters`, and
+`study` runs the scenarios through the simulator in `crates/site`. The modules are imported lazily.
+"""
 
 from __future__ import annotations
 
@@ -21,13 +25,20 @@ _MOST_SEEDS = 1000
 
 
 def preset_text(name: str) -> str:
+    """Returns the TOML text of a built-in site description."""
     if name not in PRESETS:
         raise Error(f"there is no preset {name!r}, only {' and '.join(PRESETS)}")
     return Path(__file__).with_name(f"{name}.toml").read_text("utf-8")
 
 
 class Site(Public):
-    """A site's clusters, workload and possible upgrades, from a TOML file or a preset."""
+    """A site's clusters, workload and possible upgrades, from a TOML file or a preset.
+
+    The presets are `"example"` and `"uchicago"`.
+
+    >>> skirret.Site(preset="example")
+    <Site "example">
+    """
 
     __module__ = "skirret"
 
@@ -47,7 +58,10 @@ class Site(Public):
             raise ArgumentTypeError("a site comes either from a file or from a preset")
 
     def changed(self, values: Mapping[str, object]) -> Site:
-        """A copy with other parameters, such as `{"network.backbone": "400 Gbps"}`."""
+        """Returns a copy of the site with other values for some parameters.
+
+        >>> site = skirret.Site(preset="example").changed({"network.backbone": "400 Gbps"})
+        """
         site = copy(self)
         site._description = replace(self._description, values=self._values_with(values))
         return site
@@ -56,11 +70,11 @@ class Site(Public):
         from skirret._site import parameters
 
         try:
-            read = {key: parameters.read(str(key), str(text)) for key, text in changes.items()}
+            parsed = {key: parameters.read(str(key), str(text)) for key, text in changes.items()}
         except ValueError as problem:
             raise Error(str(problem)) from None
-        if found := parameters.conflict(values := self._description.values | read):
-            raise Error(": ".join(found))
+        if conflict := parameters.conflict(values := self._description.values | parsed):
+            raise Error(": ".join(conflict))
         return values
 
     @staticmethod
@@ -69,9 +83,12 @@ class Site(Public):
         table: str,
         what: Sequence[str] | Callable[[RDataFrame], Sequence[Any]],
     ) -> dict[str, str]:
-        """Measure parameters for `changed` on a real file.
+        """Measures the workload's parameters on a local file, in the form that `changed` takes.
 
         `what` is columns to read, or a function that books results on a frame and returns them.
+
+        >>> list(skirret.Site.calibrate("examples/data/dimuon.root", "Events", ["Muon_pt"]))
+        ['workload.selection_ratio', 'workload.analysis_rate', 'workload.analysis_reads']
         """
         from skirret._site.calibration import measure
 
@@ -84,9 +101,14 @@ class Site(Public):
         sweep: tuple[str, Iterable[object]] | None = None,
         plot: locations.FileName | None = None,
     ) -> dict[str, Any]:
-        """Simulate every scenario, and give what `skirret plan --json` prints.
+        """Simulates every scenario `seeds` times, and returns what `skirret plan --json` prints.
 
         `sweep` is a parameter, and values to try in the baseline. `plot` is a picture to save.
+
+        >>> site = skirret.Site(preset="example").changed({"workload.data": "1 TB"})
+        >>> baseline = site.plan(seeds=1)["scenarios"][0]
+        >>> baseline["name"], baseline["bottleneck"]
+        ('baseline', 'backbone')
         """
         from skirret._site import study
 
@@ -96,19 +118,21 @@ class Site(Public):
             from skirret._painting.files import check_format
 
             check_format(plot := locations.output(plot))
-        site, (key, texts) = self._description, sweep or ("", ())
+        site = self._description
+        key, texts = sweep or ("", ())
         swept = [study.Scenario(str(text), self._values_with({key: text}), {}) for text in texts]
         chosen = list(study.scenarios(site))
         simulated = study.simulate(chosen + swept, seeds)
-        scenarios, points = simulated[: len(chosen)], simulated[len(chosen) :]
+        scenarios = simulated[: len(chosen)]
+        points = simulated[len(chosen) :]
         report = {
             "scenarios": scenarios,
             "by_price": study.ranking(scenarios, "price"),
             "by_power": study.ranking(scenarios, "power_w"),
             "currency": site.currency,
             "silicon": {
-                selector: {"area_mm2": own["area"], "power_w": own["power"]}
-                for selector, own in study.silicon(site.values, "storage").items()
+                selector: {"area_mm2": costs["area"], "power_w": costs["power"]}
+                for selector, costs in study.silicon(site.values, "storage").items()
             },
             "sweep": {"parameter": key, "points": points} if points else None,
         }

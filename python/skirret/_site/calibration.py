@@ -16,14 +16,15 @@ from skirret._frame.result import Result
 from skirret._frame.waiting import Job
 from skirret._read.table import Table
 
-_LEAST_RUNS, _LEAST_SECONDS = 3, 0.5
+_LEAST_RUNS = 3
+_LEAST_SECONDS = 0.5
 
-# Books results on a frame, and gives them.
+# A callback that books results on a frame, and returns them.
 Analysis = Callable[[RDataFrame], Sequence[Result[Any]]]
 
 
 def measure(file: locations.FileName, table: str, what: Sequence[str] | Analysis) -> dict[str, str]:
-    """The parameters, as a description would have them."""
+    """Returns the measured workload parameters, as texts with units."""
     if not isinstance(location := locations.one(file), Path):
         raise Error("calibration needs a local file, or it would measure the network")
     opened = _core.File(location, None)
@@ -44,10 +45,12 @@ def measure(file: locations.FileName, table: str, what: Sequence[str] | Analysis
 def _of_columns(
     stored: _core.Table, table: str, globs: Sequence[str]
 ) -> tuple[list[str], Callable[[], object]]:
+    """Returns the columns that match the globs, and a callable that reads them on one thread."""
     idxs = sorted(set(Table(stored, table)._choose(globs).values()))
 
     def read() -> None:
-        reader, step = stored.reader(idxs), 100_000
+        reader = stored.reader(idxs)
+        step = 100_000
         for start in range(0, stored.num_entries, step):
             reader.read(start, start + step, 1)
 
@@ -57,6 +60,7 @@ def _of_columns(
 def _of_analysis(
     location: locations.Location, table: str, book: Analysis
 ) -> tuple[list[str], Callable[[], object]]:
+    """Returns the columns that an analysis reads, and a callable that runs it on one thread."""
     frame = RDataFrame(table, location, cache=False)
     recipes = [result._recipe() for result in book(frame)]
     bookings = [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
@@ -66,7 +70,7 @@ def _of_analysis(
 
 
 def _seconds(work: Callable[[], object]) -> float:
-    """After a run that brings the file into memory."""
+    """Returns the median time of `work`, after a warm-up run that brings the file into memory."""
     work()
     runs: list[float] = []
     while len(runs) < _LEAST_RUNS or sum(runs) < _LEAST_SECONDS:

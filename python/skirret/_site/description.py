@@ -29,14 +29,16 @@ class Variant:
 
     line: int
     changes: dict[str, Any] = field(default_factory=dict)
-    # Of an upgrade: its price, power and area, as far as they are given.
+    # An upgrade's price, power and area, as far as they are given.
     costs: dict[str, float] = field(default_factory=dict)
-    # Of a scenario: the upgrades that it starts from.
+    # The upgrades that a scenario starts from.
     base: list[str] = field(default_factory=list)
 
 
 @dataclass
 class Description:
+    """A parsed site description. `source` names its file or preset in error messages."""
+
     source: str
     values: dict[str, Any] = field(default_factory=parameters.defaults)
     upgrades: dict[str, Variant] = field(default_factory=dict)
@@ -44,11 +46,14 @@ class Description:
     currency: str = ""
 
     def error(self, line: int | None, problem: object) -> Error:
+        """Returns an error that names the source, and the line if that is known."""
         return Error(f"{self.source}{f', line {line}' if line else ''}: {problem}")
 
 
 def parse(text: str, source: str) -> Description:
-    site, lines = Description(source), dict[str, int]()
+    """Parses and validates a site's TOML text. An error names the line at fault."""
+    site = Description(source)
+    lines = dict[str, int]()
     for keys, line, value in _entries(text, site):
         lines[".".join(keys)] = line
         try:
@@ -57,22 +62,23 @@ def parse(text: str, source: str) -> Description:
             raise site.error(line, problem) from None
     if missing := [key for key in PARAMETERS if key not in site.values]:
         raise site.error(lines.get(missing[0].partition(".")[0]), f"it lacks {', '.join(missing)}")
-    if found := parameters.conflict(site.values):
-        raise site.error(lines.get(found[0]), ": ".join(found))
+    if conflict := parameters.conflict(site.values):
+        raise site.error(lines.get(conflict[0]), ": ".join(conflict))
     for name, variant in site.upgrades.items():
         if not variant.changes:
             raise site.error(variant.line, f'the upgrade "{name}" changes nothing')
     for name, variant in site.scenarios.items():
-        if strange := [each for each in variant.base if each not in site.upgrades]:
+        if unknown := [upgrade for upgrade in variant.base if upgrade not in site.upgrades]:
             raise site.error(
-                lines[f"scenarios.{name}.base"], parameters.unknown(strange[0], site.upgrades)
+                lines[f"scenarios.{name}.base"], parameters.unknown(unknown[0], site.upgrades)
             )
     return site
 
 
 def _entries(text: str, site: Description) -> list[tuple[list[str], int, str | None]]:
+    """Returns each TOML entry's keys, line and value. The value is None for a section."""
     try:
-        # Version 1 allows spaces that do not break.
+        # Version 1 of the format allows non-breaking spaces.
         return _core.toml_entries(text.replace("\xa0", " "))
     except Error as error:
         line, _, problem = str(error).partition(": ")
@@ -85,6 +91,7 @@ def _entries(text: str, site: Description) -> list[tuple[list[str], int, str | N
 
 
 def _take(site: Description, keys: list[str], line: int, value: str | None) -> None:
+    """Records one TOML entry in `site`. Raises `ValueError` if it is invalid."""
     match keys, value:
         case ["version"], str():
             if value != str(_VERSION):
@@ -96,11 +103,11 @@ def _take(site: Description, keys: list[str], line: int, value: str | None) -> N
         case ["upgrades", name, cost], str() if cost in _COSTS:
             site.upgrades[name].costs[cost] = _cost(site, cost, value)
         case ["scenarios", name, "base"], str():
-            names = (each.strip() for each in value.split("+"))
-            site.scenarios[name].base = [each for each in names if each != BASELINE]
+            names = (upgrade.strip() for upgrade in value.split("+"))
+            site.scenarios[name].base = [upgrade for upgrade in names if upgrade != BASELINE]
         case ["upgrades" | "scenarios" as kind, name, *rest], _ if rest:
-            own = _COSTS if kind == "upgrades" else ["base"]
-            _set(getattr(site, kind)[name].changes, ".".join(rest), value, list(own))
+            other_keys = _COSTS if kind == "upgrades" else ["base"]
+            _set(getattr(site, kind)[name].changes, ".".join(rest), value, list(other_keys))
         case ["upgrades" | "scenarios" as kind, *_], _:
             raise ValueError(f"each of the {kind} is a section with a name, such as [{kind}.ssd]")
         case _:
@@ -128,6 +135,7 @@ def _cost(site: Description, name: str, text: str) -> float:
 
 
 def _set(values: dict[str, Any], key: str, text: str | None, others: list[str]) -> None:
+    """Parses one parameter into `values`. `others` are further keys to suggest for a typo."""
     if text is not None and key in PARAMETERS:
         values[key] = parameters.read(key, text)
     elif key in PARAMETERS or (text is not None and key in _SECTIONS):

@@ -1,4 +1,4 @@
-"""All that a site's description can set. `docs/planner.md` has the reasons for the defaults."""
+"""The parameters of a site description. `docs/planner.md` has the reasons for the defaults."""
 
 from __future__ import annotations
 
@@ -8,17 +8,21 @@ from typing import Any, NamedTuple
 
 from skirret._common import units
 
-# By dotted key.
+# Parsed parameter values by dotted key, such as `network.backbone`.
 Values = Mapping[str, Any]
 
-_MOST_JOBS, _MOST_PARTS = 5_000_000, 5_000_000
-# Beyond these, times would lose their digits.
-_LEAST, _MOST_COUNT = 1e-9, 10**7
+_MOST_JOBS = 5_000_000
+_MOST_PARTS = 5_000_000
+# Beyond these limits, simulated times would lose their precision.
+_LEAST = 1e-9
+_MOST_COUNT = 10**7
 
 
 class Parameter(NamedTuple):
+    """How to parse a parameter's text, and its default."""
+
     read: Callable[[str], Any]
-    # Nothing for one that must be given.
+    # None if the parameter is required.
     default: str | None = None
 
 
@@ -91,15 +95,17 @@ PARAMETERS = {
 }
 
 
-def unknown(key: str, known: Iterable[str]) -> ValueError:
-    """A key in the wrong section counts as near."""
-    known, name = list(known), key.rpartition(".")[2].lower()
-    moved = [each for each in known if each.rpartition(".")[2] == name]
-    near = get_close_matches(key.lower(), moved or known, 1, 0 if moved else 0.6)
+def unknown(key: str, valid: Iterable[str]) -> ValueError:
+    """Returns the error for an unknown key, suggesting a similar one or another section's."""
+    valid = list(valid)
+    name = key.rpartition(".")[2].lower()
+    moved = [candidate for candidate in valid if candidate.rpartition(".")[2] == name]
+    near = get_close_matches(key.lower(), moved or valid, 1, 0 if moved else 0.6)
     return ValueError(f'there is no "{key}"' + (f'; did you mean "{near[0]}"?' if near else ""))
 
 
 def read(key: str, text: str) -> Any:
+    """Parses the text of one parameter. Raises `ValueError` for a bad key or value."""
     if key not in PARAMETERS:
         raise unknown(key, PARAMETERS)
     try:
@@ -109,11 +115,16 @@ def read(key: str, text: str) -> Any:
 
 
 def defaults() -> dict[str, Any]:
-    return {key: each.read(each.default) for key, each in PARAMETERS.items() if each.default}
+    """Returns the parsed defaults of all optional parameters."""
+    return {
+        key: parameter.read(parameter.default)
+        for key, parameter in PARAMETERS.items()
+        if parameter.default
+    }
 
 
 def conflict(values: Values) -> tuple[str, str] | None:
-    """A key that does not go with the others, and why."""
+    """Returns a key whose value conflicts with the others, and why. None if there is none."""
     if values["workload.cache_hit_rate"] is not None and values["workload.access"] == "staging":
         return "workload.cache_hit_rate", 'a cache needs an access of "streaming" or "pushdown"'
     if (jobs := values["workload.data"] / values["workload.file_size"]) > _MOST_JOBS:

@@ -1,4 +1,4 @@
-"""The paper's plots: how busy each resource is over time, under the spans of the stages."""
+"""Plots a planner's report: each resource's utilisation over time, below the stages' durations."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from skirret._painting import files
 from skirret._site.study import Report
 
-_COLUMNS, _LEAST_SHOWN = 3, 0.02
+_COLUMNS = 3
+_LEAST_SHOWN = 0.02
 _KINDS = ("disks", "links", "backbone", "cores", "selection")
 
 
@@ -20,12 +21,14 @@ def _label(name: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Matplotlib would take what is between dollars for a formula."""
+    """Escapes dollar signs, between which Matplotlib would see a formula."""
     return text.replace("$", r"\$")
 
 
 def save(report: Report, path: Path) -> None:
-    scenarios, sweep = report["scenarios"], report.get("sweep")
+    """Saves a picture with a panel for each scenario, and one for any sweep."""
+    scenarios = report["scenarios"]
+    sweep = report.get("sweep")
     columns = min(count := len(scenarios) + bool(sweep), _COLUMNS)
     rows = -(-count // columns)
     figure = Figure(figsize=(4.5 * columns + 1.5, 2.8 * rows), layout="constrained")
@@ -40,12 +43,13 @@ def save(report: Report, path: Path) -> None:
 
 
 def _draw_scenario(panel: Any, scenario: Report) -> dict[str, Any]:
-    lines, edges = {}, scenario["timeline"]["edges_s"]
-    for resource, parts in scenario["timeline"]["utilisation"].items():
-        if max(parts) >= _LEAST_SHOWN:
+    lines = {}
+    edges = scenario["timeline"]["edges_s"]
+    for resource, fractions in scenario["timeline"]["utilisation"].items():
+        if max(fractions) >= _LEAST_SHOWN:
             colour = next(f"C{idx}" for idx, kind in enumerate(_KINDS) if kind in resource)
             style = ":" if resource.endswith("_back") else "--" if "storage" in resource else "-"
-            percent = [100 * part for part in parts]
+            percent = [100 * fraction for fraction in fractions]
             lines[resource] = panel.stairs(
                 percent, edges, baseline=None, color=colour, linestyle=style
             )
@@ -68,12 +72,12 @@ def _draw_scenario(panel: Any, scenario: Report) -> dict[str, Any]:
 
 
 def _draw_sweep(panel: Any, parameter: str, points: Sequence[Report]) -> None:
-    places = range(len(points))
+    positions = range(len(points))
     for key, style, label in (
         ("simulated_s", "ko-", "Simulated"),
         ("analytic_s", "k.:", "Analytical"),
     ):
-        panel.plot(places, [point[key] for point in points], style, label=label)
-    panel.set_xticks(places, [_plain(point["name"]) for point in points], size=8)
+        panel.plot(positions, [point[key] for point in points], style, label=label)
+    panel.set_xticks(positions, [_plain(point["name"]) for point in points], size=8)
     panel.set(xlabel=parameter, ylabel="Seconds", ylim=(0, None))
     panel.legend(frameon=False)

@@ -17,7 +17,7 @@ from skirret._site.parameters import Values
 
 _MOST_COMBINED = 3
 
-# The least share of its nominal rate that a resource has reached in the benchmark `serving`.
+# The lowest fraction of its nominal rate that a resource reached in the benchmark `serving`.
 # Range reads also bring the gaps between pages, and cores wait for each other.
 _WORST_OF_CORES = 0.6
 _WORST_OF_COPIES = 0.95
@@ -35,13 +35,16 @@ Report = dict[str, Any]
 
 
 class Scenario(NamedTuple):
+    """A named, complete set of parameter values to simulate."""
+
     name: str
     values: Values
-    # Its price, power and area, where all of its upgrades have one.
+    # The total price, power and area, each only if all of the scenario's upgrades have one.
     costs: dict[str, float]
 
 
 def scenarios(site: Description) -> Iterator[Scenario]:
+    """Yields the baseline, each combination of up to three upgrades, and the named scenarios."""
     yield Scenario(BASELINE, site.values, {})
     for size in range(1, _MOST_COMBINED + 1):
         for names in combinations(site.upgrades, size):
@@ -53,37 +56,42 @@ def scenarios(site: Description) -> Iterator[Scenario]:
             elif len(set(changes)) > len(dict(changes)) or parameters.conflict(values):
                 continue
             yield Scenario("+".join(names), values, _costs(site, names, values))
-    for name, own in site.scenarios.items():
+    for name, scenario in site.scenarios.items():
         values = dict(site.values)
-        for variant in (*(site.upgrades[each] for each in own.base), own):
+        for variant in (*(site.upgrades[upgrade] for upgrade in scenario.base), scenario):
             values |= variant.changes
-        _check(site, values, own.line)
+        _check(site, values, scenario.line)
         yield Scenario(name, values, {})
 
 
 def _check(site: Description, values: Values, line: int) -> None:
-    if found := parameters.conflict(values):
-        raise site.error(line, ": ".join(found))
+    if conflict := parameters.conflict(values):
+        raise site.error(line, ": ".join(conflict))
 
 
 def _costs(site: Description, names: Sequence[str], values: Values) -> dict[str, float]:
+    """Sums the upgrades' costs. One that only adds selectors defaults to their area and power."""
+
     def of(name: str) -> dict[str, float]:
-        changes, known = site.upgrades[name].changes, Counter[str]()
+        changes = site.upgrades[name].changes
+        estimated = Counter[str]()
         if all("selection" in key.split(".") for key in changes):
             for cluster in ("storage", "compute"):
-                known.update(
+                estimated.update(
                     silicon(values, cluster).get(changes.get(f"{cluster}.selection", ""), {})
                 )
-        return dict(known) | site.upgrades[name].costs
+        return dict(estimated) | site.upgrades[name].costs
 
-    first, *others = each = list(map(of, names))
+    first, *others = all_costs = list(map(of, names))
     return {
-        kind: sum(own[kind] for own in each) for kind in first if all(kind in own for own in others)
+        kind: sum(costs[kind] for costs in all_costs)
+        for kind in first
+        if all(kind in costs for costs in others)
     }
 
 
 def silicon(values: Values, cluster: str) -> dict[str, dict[str, float]]:
-    """What it takes to select columns in all of a cluster's drives, and on extra CPUs."""
+    """Returns the area and power to select columns in a cluster's drives, and on extra CPUs."""
     nodes = values[f"{cluster}.nodes"]
     return {
         selector: {
@@ -117,14 +125,15 @@ def _run(sites: Sequence[Values], seeds: int) -> list[Report]:
 def _derated(values: Values) -> Values:
     """Returns the site with its rates at their worst, which gives the upper end of a range."""
     is_staged = values["workload.access"] == "staging"
-    shares = dict.fromkeys(
+    factors = dict.fromkeys(
         _TRANSFER_RATES, _WORST_OF_COPIES if is_staged else _WORST_OF_RANGE_READS
     )
-    shares["workload.analysis_rate"] = _WORST_OF_CORES
-    return {**values, **{key: values[key] * share for key, share in shares.items()}}
+    factors["workload.analysis_rate"] = _WORST_OF_CORES
+    return {**values, **{key: values[key] * factor for key, factor in factors.items()}}
 
 
 def _nested(values: Values) -> str:
+    """Returns the values as the JSON that the simulator takes, with an object per section."""
     sections: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     for key, value in values.items():
         section, name = key.split(".")
@@ -135,8 +144,10 @@ def _nested(values: Values) -> str:
 def _summary(
     scenario: Scenario, bound: Report, outcomes: list[Report], slow_outcomes: list[Report]
 ) -> Report:
-    seconds, first = [each["seconds"] for each in outcomes], outcomes[0]
-    width, used = first["timeline"]["bin_seconds"], [load["bytes"] > 0 for load in first["loads"]]
+    seconds = [outcome["seconds"] for outcome in outcomes]
+    first = outcomes[0]
+    width = first["timeline"]["bin_seconds"]
+    used = [load["bytes"] > 0 for load in first["loads"]]
     edges = [
         min(idx * width, seconds[0]) for idx in range(int(seconds[0] / width * (1 - 1e-9)) + 2)
     ]
@@ -155,7 +166,7 @@ def _summary(
         "range_s": [min(seconds), max(run["seconds"] for run in outcomes + slow_outcomes)],
         "analytic_s": bound["seconds"],
         "speedup": 1.0,
-        "bottleneck": statistics.mode(each["bottleneck"] for each in outcomes),
+        "bottleneck": statistics.mode(outcome["bottleneck"] for outcome in outcomes),
         "analytic_bottleneck": bound["bottleneck"],
         "price": scenario.costs.get("price"),
         "power_w": scenario.costs.get("power"),
@@ -167,16 +178,20 @@ def _summary(
 
 
 def ranking(reports: Sequence[Report], cost: str) -> list[Report]:
-    """The gain is the speed-up less one. What costs nothing goes first, if it gains anything."""
-    priced = [
-        (each["name"], each["speedup"] - 1, each[cost])
-        for each in reports
-        if each[cost] is not None
-    ]
-    priced.sort(
-        key=lambda each: (each[2] == 0 and each[1] > 0, each[1] / (each[2] or 1)), reverse=True
-    )
-    return [
-        {"name": name, "gain": gain, "cost": own, "gain_per_cost": gain / own if own else None}
-        for name, gain, own in priced
-    ]
+    """Ranks scenarios by gain, the speed-up less one, per unit of `cost`. Free gains go first."""
+
+    def row(report: Report) -> Report:
+        gain = report["speedup"] - 1
+        gain_per_cost = gain / report[cost] if report[cost] else None
+        return {
+            "name": report["name"],
+            "gain": gain,
+            "cost": report[cost],
+            "gain_per_cost": gain_per_cost,
+        }
+
+    def merit(row: Report) -> tuple[bool, float]:
+        return row["cost"] == 0 and row["gain"] > 0, row["gain"] / (row["cost"] or 1)
+
+    rows = [row(report) for report in reports if report[cost] is not None]
+    return sorted(rows, key=merit, reverse=True)
