@@ -113,7 +113,7 @@ class _Expander:
         idx = 0
         while idx < len(tokens):
             token = tokens[idx]
-            idx = idx + 1
+            idx += 1
             if is_parameter(token):
                 result += self._parameter(token[1:-1])
             elif shape := shapes.named(token):

@@ -85,12 +85,12 @@ class TCanvas(TPad):
 
     IsBatch, SetBatch = accessors("fBatch", bool, True, about="the batch flag, which has no effect")
     HasFixedAspectRatio, SetFixedAspectRatio = accessors(
-        "fFixedAspectRatio", bool, True, about="a window's resizing flag, which has no effect"
+        "fFixedAspectRatio", bool, True, about="a resizing flag, which has no effect"
     )
     Flush = TPad.Update
 
     def Draw(self, option: str = "") -> None:
-        """Shows the canvas in a notebook. Elsewhere there is no display, and it is only laid out."""
+        """Shows the canvas in a notebook. Elsewhere there is no display, so it is only laid out."""
         self.Update()
         ipython = sys.modules.get("IPython")
         if ipython and hasattr(ipython.get_ipython(), "kernel"):

@@ -166,7 +166,7 @@ def _stack(scene: Scene, stack: Any, words: Words) -> None:
         member_words = (words - _STACKING) | options.parse(option, "TH1")
         if "nostackb" in words:
             histogram = histogram._detached()
-            member_words = member_words | {"bar"}
+            member_words |= {"bar"}
             histogram.SetBarWidth(0.9 / stack.GetNhists())
             histogram.SetBarOffset(0.05 + idx * 0.9 / stack.GetNhists())
         layers.append(Layer(histogram, member_words))

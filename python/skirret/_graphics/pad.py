@@ -130,8 +130,12 @@ class TPad(TNamed, TAttLine, TAttFill):
     GetLogz, SetLogz = _setting("Logz", 1, about="whether z is logarithmic")
     GetGridx, SetGridx = _setting("Gridx", 1, about="whether the x ticks have grid lines")
     GetGridy, SetGridy = _setting("Gridy", 1, about="whether the y ticks have grid lines")
-    GetTickx, SetTickx = _setting("Tickx", 1, about="what the top repeats: 1 ticks, 2 labels too")
-    GetTicky, SetTicky = _setting("Ticky", 1, about="what the right repeats: 1 ticks, 2 labels too")
+    GetTickx, SetTickx = _setting(
+        "Tickx", 1, about="what the top edge repeats of x: 1 the ticks, 2 the labels too"
+    )
+    GetTicky, SetTicky = _setting(
+        "Ticky", 1, about="what the right edge repeats of y: 1 the ticks, 2 the labels too"
+    )
     GetBorderMode, SetBorderMode = _setting(
         "BorderMode", about="the bevel's mode, which is stored but not painted"
     )

@@ -20,8 +20,8 @@ def _ndc_accessors(member: str, edge: str) -> tuple[Any, Any]:
     """Makes the accessors of an edge in NDC. Setting one makes all four edges count as NDC."""
     get, set = accessors(member, float, about=f"the {edge} edge, as a fraction of the pad")
 
-    def set_ndc(self: TPave, fraction: float) -> None:
-        set(self, fraction)
+    def set_ndc(self: TPave, share: float) -> None:
+        set(self, share)
         self.SetNDC()
 
     set_ndc.__doc__ = f"Sets the {edge} edge as a fraction of the pad, and switches to NDC."

@@ -184,8 +184,8 @@ class AxisPainter:
         label.set_position(self._point(1, self.is_opposite))
         x_offset, y_offset = TGaxis._exponent_offsets.get(self.letter, (0, 0))
         x, y = self._point(3, 0)
-        x = x + x_offset * self.surface.width
-        y = y + y_offset * self.surface.height
+        x += x_offset * self.surface.width
+        y += y_offset * self.surface.height
         self._add(label, offset_copy(self.axes.transAxes, self.surface.figure, x, y, "points"))
 
     def _add(self, label: Label, transform: Transform) -> None:

@@ -107,7 +107,7 @@ def marker(item: Any) -> Keywords:
     if style >= 50:
         thickness, idx = divmod(style - 50, len(_THICKENED))
         style = _THICKENED[idx]
-        thickness = thickness + 2
+        thickness += 2
     name = _MARKERS.get(style, "O")
     size = 8 * item.GetMarkerSize() if style in _MARKERS else _DOTS.get(style, 1.0)
     is_filled = name[0].isupper()

@@ -63,7 +63,7 @@ def _of_analysis(
     """Returns the columns that an analysis reads, and a callable that runs it on one thread."""
     frame = RDataFrame(table, location, cache=False)
     recipes = [result._recipe() for result in book(frame)]
-    bookings = [(each, recipe.variations) for recipe in recipes for each in recipe.actions]
+    bookings = [(action, recipe.variations) for recipe in recipes for action in recipe.actions]
     loop = frame._loop
     job = Job(loop.graph.plan(bookings), loop.dataset)
     return job.plan.columns(), lambda: job.run(config.for_run()._replace(threads=1))

@@ -72,7 +72,7 @@ def _check(site: Description, values: Values, line: int) -> None:
 def _costs(site: Description, names: Sequence[str], values: Values) -> dict[str, float]:
     """Sums the upgrades' costs. One that only adds selectors defaults to their area and power."""
 
-    def of(name: str) -> dict[str, float]:
+    def costs_of(name: str) -> dict[str, float]:
         changes = site.upgrades[name].changes
         estimated = Counter[str]()
         if all("selection" in key.split(".") for key in changes):
@@ -82,7 +82,7 @@ def _costs(site: Description, names: Sequence[str], values: Values) -> dict[str,
                 )
         return dict(estimated) | site.upgrades[name].costs
 
-    first, *others = all_costs = list(map(of, names))
+    first, *others = all_costs = list(map(costs_of, names))
     return {
         kind: sum(costs[kind] for costs in all_costs)
         for kind in first
