@@ -30,8 +30,8 @@ def outcomes_of(path):
 
 
 def differences_in_the_manual():
-    manual = (paths.CHECKOUT / "docs" / "rdataframe.md").read_text()
-    section = manual.partition("## Where it differs from ROOT")[2].partition("\n## ")[0]
+    manual = (paths.CHECKOUT / "docs" / "from-root.md").read_text()
+    section = manual.partition("## What differs")[2].partition("\n## ")[0]
     return re.findall(r"^\| (.*?) \|", section, re.MULTILINE)
 
 
