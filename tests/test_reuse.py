@@ -392,6 +392,18 @@ def test_files_share_one_schema_and_outlive_it(files, tmp_path):
     assert schema.read_bytes() == contents
 
 
+def test_a_schema_is_evicted_last_and_stored_again(files, tmp_path):
+    frame = skirret.RDataFrame("t", files[::2], cache=tmp_path)
+    frame.Sum("pt").GetValue()
+    (schema,) = schemas(tmp_path)
+    room = schema.stat().st_size + 50
+    commands.run("cache", "prune", tmp_path, "--layer", "metadata", "--max-size", room)
+    assert list(tmp_path.glob("*/tables/*/*")) == [schema]
+    prune(tmp_path, "metadata")
+    frame.Sum("eta").GetValue()
+    assert schema.exists()
+
+
 def test_eviction_takes_pages_before_the_results_that_they_gave(files, tmp_path):
     run(selected("pt"), files[0], tmp_path)
     run(selected("eta", "w", "y"), files[1:], skirret.Cache(tmp_path, max_size=100_000))

@@ -47,7 +47,7 @@ pub struct Cache {
     warning: Mutex<Option<String>>,
     /// The uses that have not been logged to the store yet.
     pub(crate) uses: Mutex<Uses>,
-    /// The schemas that have been written, and not missed since.
+    /// The schemas that this run has read or written. Others may have been evicted.
     schemas: Mutex<HashSet<Fingerprint>>,
     pub(crate) pruning: Mutex<()>,
     /// Striped locks, of which one is held while an index of packs is rewritten.
@@ -131,11 +131,16 @@ impl Cache {
         name
     }
 
+    /// Whether this run has read or written a schema.
+    pub fn has_schema(&self, name: Fingerprint) -> bool {
+        lock(&self.schemas).contains(&name)
+    }
+
     /// Reads a schema that [`Self::keep_schema`] has stored. None if it has been evicted.
     pub fn schema(&self, name: Fingerprint) -> Option<Vec<u8>> {
         let encoded = self.get(&keys::schema(name), LIKELY_SCHEMA_LEN);
-        if encoded.is_none() {
-            lock(&self.schemas).remove(&name);
+        if encoded.is_some() {
+            lock(&self.schemas).insert(name);
         }
         encoded
     }
@@ -199,6 +204,7 @@ impl Cache {
         self.writers.wait_for_all();
         self.record_uses();
         self.keep_within_size();
+        lock(&self.schemas).clear();
     }
 
     fn note_use(&self, key: &str) {

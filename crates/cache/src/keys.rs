@@ -61,6 +61,11 @@ pub(crate) fn schema(name: Fingerprint) -> String {
     format!("{}/{name}", folder_of(Layer::Metadata, &name.to_string()))
 }
 
+fn is_schema(key: &str) -> bool {
+    let mut names = key.rsplit('/');
+    names.next() == names.next()
+}
+
 fn folder_name(layer: Layer) -> &'static str {
     match layer {
         Layer::Pages => "chunks",
@@ -87,6 +92,8 @@ pub(crate) fn worth_of(kind: Kind, key: &str) -> Worth {
         Kind::OfTable(Layer::Skims | Layer::Results) => {
             Worth(u8::from_str_radix(&key[key.len() - HASH_LEN..][..2], 16).expect("it is a hash"))
         }
+        // The tables that share a schema are useless without it, so it outlasts them.
+        Kind::OfTable(Layer::Metadata) if is_schema(key) => Worth::OF_INDICES,
         Kind::Metadata | Kind::OfTable(Layer::Metadata) => Worth::OF_METADATA,
         Kind::Record | Kind::Uses | Kind::Unfinished => Worth::OF_INDICES,
     }
