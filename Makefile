@@ -5,21 +5,29 @@ export SKIRRET_PEERS
 unexport MAKEFLAGS MFLAGS
 
 BIN := .venv/bin
-SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find crates -name '*.rs' -o -name Cargo.toml)
 CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+# The Cargo profile that is installed in .venv, and the package's extras.
+PROFILE ?= quick
+EXTRAS = dev
+PYTEST_COMMAND = $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-all test-kernels test-rust lint lint-rust bench peers wheel
+.PHONY: demo check test test-all test-kernels test-rust lint lint-rust docs bench peers wheel install
 
-demo: .venv/plot.installed
+demo: EXTRAS = plot
+demo: install
 	$(BIN)/python examples/dimuon.py -o dimuon.png
 
-test: lint test-rust
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST)
+# The lints, Rust's tests and the broadest of Python's. `TESTS=tests/test_cache.py` adds to those.
+CORE_TESTS := interface expressions frame histogram reading writing snapshot command_line
+check: lint test-rust
+	$(PYTEST_COMMAND) $(CORE_TESTS:%=tests/test_%.py) $(TESTS)
+
+test: lint test-rust docs
+	$(PYTEST_COMMAND) $(PYTEST)
 
 # Also the whole corpus, a file of 4 GiB, the longest comparisons with ROOT, Spark, and other processors.
-test-all: PYTEST += --exhaustive
-test-all: .venv/spark.installed test-kernels
-	$(MAKE) test PYTEST="$(PYTEST)"
+test-all: test-kernels
+	$(MAKE) test EXTRAS=dev,spark PYTEST="--exhaustive $(PYTEST)"
 
 # The kernels for AVX2 and for NEON, whatever x86-64 this is. On Debian it needs the packages
 # qemu-user and gcc-aarch64-linux-gnu.
@@ -34,7 +42,7 @@ test-kernels:
 test-rust: lint-rust
 	cargo test --locked --workspace
 
-lint: lint-rust .venv/dev.installed
+lint: lint-rust install
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
@@ -43,7 +51,12 @@ lint-rust:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
 
-bench: peers .venv/dev.installed
+# The manual as a site, in site/. A broken link is an error.
+docs: install
+	$(BIN)/mkdocs build --strict --quiet
+
+bench: PROFILE = release
+bench: peers install
 	$(BIN)/python -m benchmarks $(BENCH)
 
 # ROOT, MinIO and XRootD, which the tests and the benchmark compare with.
@@ -56,16 +69,15 @@ peers:
 		&& touch "$(SKIRRET_PEERS)/.complete"; }
 	@echo "The peers are in $(SKIRRET_PEERS)"
 
-# The wheel is for every Linux whose glibc suffices.
-wheel: $(BIN)/python
-	$(BIN)/python -m pip install --quiet 'maturin>=1.9.4,<2'
+# Zig links against glibc 2.28, whatever this system has, so that AlmaLinux 8 and later can install it.
+wheel: $(BIN)/maturin
+	$(BIN)/python -m pip install --quiet ziglang
 	$(BIN)/maturin sdist --out dist
-	$(BIN)/maturin build --release --locked --out dist
+	. $(BIN)/activate && maturin build --release --locked --zig --compatibility manylinux_2_28 --out dist
 
-$(BIN)/python:
+install: $(BIN)/maturin
+	. $(BIN)/activate && PIP_COMPILE=0 maturin develop --locked --profile $(PROFILE) --extras $(EXTRAS)
+
+$(BIN)/maturin:
 	$(PYTHON) -m venv .venv
-
-# An optimised build, as users get it, with one of the package's extras.
-.venv/%.installed: $(SOURCES) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
-	@touch $@
+	$(BIN)/python -m pip install --quiet 'maturin>=1.9.4,<2'

@@ -1,0 +1,107 @@
+"""A hook of MkDocs that adds the README, the changelog and the API reference to the site.
+
+The reference is read from the imported package, since many of ROOT's methods are generated.
+"""
+
+import inspect
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import skirret
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from skirret import ROOT
+from skirret._frame.node import templated
+from skirret._frame.report import Report
+from skirret._frame.result import Result
+from skirret._read import files as read_files
+from skirret._read.table import Column, Table
+from skirret._write.file import OutputFile
+
+_CHECKOUT = Path(__file__).parents[1]
+# Users get these from functions, and never name them.
+_RETURNED = (Result, Report, read_files.File, Table, Column, OutputFile)
+# An example starts with a prompt, and ends at a blank line.
+_EXAMPLE = re.compile(r"^>>> .*(\n.+)*", re.MULTILINE)
+_NOTE = "The examples assume `import skirret`, `from skirret import ROOT` and `import numpy as np`."
+
+Names = dict[str, Any]
+
+
+def on_files(files: Files, config: MkDocsConfig) -> Files:
+    """Adds the pages that are not in `docs`."""
+    rdf = _exported(ROOT.RDF, "ROOT.RDF")
+    for name in ("Experimental", "Distributed"):
+        rdf |= _exported(getattr(ROOT.RDF, name), f"ROOT.RDF.{name}")
+    references = {
+        "api-skirret.md": _exported(skirret, "skirret") | {cls.__name__: cls for cls in _RETURNED},
+        "api-rdf.md": rdf,
+        "api-root.md": _exported(ROOT, "ROOT"),
+    }
+    links: dict[Any, str] = {}
+    for page, names in references.items():
+        for name, value in names.items():
+            links.setdefault(value, f"[`{name}`]({page}#{name.replace('.', '').lower()})")
+    pages = {"index.md": _moved("README.md"), "changelog.md": _moved("CHANGELOG.md")}
+    for (page, names), title in zip(references.items(), ("skirret", "ROOT.RDF", "ROOT"), strict=True):
+        sections = (part for item in names.items() for part in _section(*item, links))
+        pages[page] = "\n\n".join([f"# {title}", _NOTE, *sections])
+    for page, text in pages.items():
+        files.append(File.generated(config, page, content=text))
+    return files
+
+
+def _moved(name: str) -> str:
+    """Returns a page of the checkout's top, with links that work from `docs`."""
+    text = (_CHECKOUT / name).read_text("utf-8")
+    return text.replace("](docs/", "](").replace("](CHANGELOG.md", "](changelog.md")
+
+
+def _exported(module: Any, prefix: str) -> Names:
+    """Returns a module's functions and classes, and the class of an object such as `gROOT`."""
+    names = {}
+    for name in sorted(module.__all__):
+        value = getattr(module, name)
+        if inspect.isfunction(value) or inspect.isclass(value):
+            names[f"{prefix}.{name}"] = value
+        elif re.match("g[A-Z]", name):
+            names[f"{prefix}.{name}"] = type(value)
+    return names
+
+
+def _section(name: str, value: Any, links: dict[Any, str]) -> Iterator[str]:
+    """Yields the Markdown of a function, or of a class and its methods."""
+    yield f"## {name}"
+    if f"`{name}`" not in links[value]:
+        yield f"The same as {links[value]}."
+        return
+    yield from _description(name.rpartition(".")[2], value)
+    if not inspect.isclass(value):
+        return
+    bases = [base for base in value.__mro__[1:] if base in links]
+    if bases:
+        yield f"It also has the methods of {', '.join(links[base] for base in bases)}."
+    for member_name in dir(value):
+        member = inspect.getattr_static(value, member_name)
+        is_inherited = any(inspect.getattr_static(base, member_name, None) is member for base in bases)
+        member = member._method if isinstance(member, templated) else getattr(member, "__func__", member)
+        is_shown = inspect.isfunction(member) or isinstance(member, property | cached_property)
+        if is_shown and not is_inherited and not member_name.startswith("_"):
+            yield f"### {value.__name__}.{member_name}"
+            yield from _description(member_name, member)
+
+
+def _description(name: str, value: Any) -> Iterator[str]:
+    """Yields the signature, without annotations, and the docstring."""
+    function = value.__init__ if inspect.isclass(value) else value
+    if inspect.isfunction(function):
+        parameters = [
+            parameter.replace(annotation=parameter.empty)
+            for parameter in inspect.signature(function).parameters.values()
+            if parameter.name not in ("self", "cls")
+        ]
+        yield f"```python\n{name}{re.sub('<[^>]*>', '...', str(inspect.Signature(parameters)))}\n```"
+    yield _EXAMPLE.sub(r"```pycon\n\g<0>\n```", inspect.getdoc(value) or "")
