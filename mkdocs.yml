@@ -62,5 +62,6 @@ nav:
       - development.md
       - adding-a-function.md
       - adding-an-action.md
+      - benchmarks.md
       - cache-format.md
       - changelog.md

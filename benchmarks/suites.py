@@ -1,8 +1,4 @@
-"""The suites by name.
-
-To add one, write a function from `Options` to a `Report` in a module or a folder of its own, and
-list it here. `measure` times processes, `samples` has data, and `tables` and `verdicts` print.
-"""
+"""The suites by name. `docs/benchmarks.md` says how to add one."""
 
 from collections.abc import Callable
 from functools import partial
