@@ -46,7 +46,9 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
         for name, value in names.items():
             links.setdefault(value, f"[`{name}`]({page}#{name.replace('.', '').lower()})")
     pages = {"index.md": _moved("README.md"), "changelog.md": _moved("CHANGELOG.md")}
-    for (page, names), title in zip(references.items(), ("skirret", "ROOT.RDF", "ROOT"), strict=True):
+    for (page, names), title in zip(
+        references.items(), ("skirret", "ROOT.RDF", "ROOT"), strict=True
+    ):
         sections = (part for item in names.items() for part in _section(*item, links))
         pages[page] = "\n\n".join([f"# {title}", _NOTE, *sections])
     for page, text in pages.items():
@@ -86,8 +88,12 @@ def _section(name: str, value: Any, links: dict[Any, str]) -> Iterator[str]:
         yield f"It also has the methods of {', '.join(links[base] for base in bases)}."
     for member_name in dir(value):
         member = inspect.getattr_static(value, member_name)
-        is_inherited = any(inspect.getattr_static(base, member_name, None) is member for base in bases)
-        member = member._method if isinstance(member, templated) else getattr(member, "__func__", member)
+        is_inherited = any(
+            inspect.getattr_static(base, member_name, None) is member for base in bases
+        )
+        member = (
+            member._method if isinstance(member, templated) else getattr(member, "__func__", member)
+        )
         is_shown = inspect.isfunction(member) or isinstance(member, property | cached_property)
         if is_shown and not is_inherited and not member_name.startswith("_"):
             yield f"### {value.__name__}.{member_name}"
@@ -103,5 +109,6 @@ def _description(name: str, value: Any) -> Iterator[str]:
             for parameter in inspect.signature(function).parameters.values()
             if parameter.name not in ("self", "cls")
         ]
-        yield f"```python\n{name}{re.sub('<[^>]*>', '...', str(inspect.Signature(parameters)))}\n```"
+        signature = re.sub("<[^>]*>", "...", str(inspect.Signature(parameters)))
+        yield f"```python\n{name}{signature}\n```"
     yield _EXAMPLE.sub(r"```pycon\n\g<0>\n```", inspect.getdoc(value) or "")

@@ -156,7 +156,7 @@ def _pushing_down(storage, start):
         return member._replace(location=url)
 
     def pushing(frame, table, files=None, **options):
-        source = sources.of(table, files, None, None)
+        source = sources.source_of(table, files, None, None)
         members = source.chain._files
         is_there = [isinstance(each, Path) and each.is_file() for each, *_ in members]
         if members and all(is_there) and not source.friends:

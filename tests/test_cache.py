@@ -463,7 +463,7 @@ def test_every_kind_of_column_comes_back_from_a_cache(tmp_path, recode):
             for _ in ("filling", "warm"):
                 access = Access([source], cache)
                 assert all_values(source, access.core) == expected, source.name
-                access.settle()
+                access.flush()
             assert access.totals()["cache_bytes_written"] < 20_000, source.name
 
 

@@ -28,7 +28,7 @@ class Afternoon:
         self.random, self.totals = random.Random(seed), Counter()
         self._monkeypatch, self._build = monkeypatch, skirret._core.build
         self._written, self._interpreters = {}, {}
-        monkeypatch.setattr(skirret._common.config, "piece_entries", 2048)
+        monkeypatch.setattr(skirret._common.config, "cached_range_entries", 2048)
 
     def prepare(self, analysis):
         analysis.write_files(self.folder, self._written)

@@ -321,7 +321,7 @@ def test_results_that_a_cache_does_not_take_are_not_counted(files, tmp_path):
 
 KILLED = """
 import os, signal, sys, time, numpy, skirret
-skirret._common.config.piece_entries, skirret._common.config.batch_entries = 5000, 300
+skirret._common.config.cached_range_entries, skirret._common.config.batch_entries = 5000, 300
 def watch(event: numpy.ndarray) -> numpy.ndarray:
     if event.max() >= 30_000:
         time.sleep(0.5)
@@ -336,7 +336,7 @@ frame.Define("e", watch, ["event"]).Max("e").GetValue()
 def test_a_killed_run_goes_on_in_the_middle_of_its_file(files, tmp_path, monkeypatch):
     killed = subprocess.run([sys.executable, "-c", KILLED, files[1], tmp_path], check=False)
     assert killed.returncode == -signal.SIGKILL
-    monkeypatch.setattr(skirret._common.config, "piece_entries", 5000)
+    monkeypatch.setattr(skirret._common.config, "cached_range_entries", 5000)
     monkeypatch.setattr(skirret._common.config, "batch_entries", 300)
 
     def unharmed(event: np.ndarray) -> np.ndarray:

@@ -86,7 +86,7 @@ def wait_for_replicas(url):
     while len(chosen) < 2:
         assert time.monotonic() < deadline
         with suppress(OSError):
-            chosen.add(XRootDFile(url, 10).look(100)[2])
+            chosen.add(XRootDFile(url, 10).probe(100)[2])
 
 
 def test_replicas_share_a_cache_and_take_over(require_peer, large, tmp_path):

@@ -200,7 +200,7 @@ impl Fetcher {
     }
 
     /// Stops receiving slim responses, each after its current chunk.
-    pub fn stop_streams(&self) {
+    pub fn stop_slim(&self) {
         self.slim_generation.fetch_add(1, Relaxed);
     }
 
@@ -230,7 +230,7 @@ impl Fetcher {
     }
 
     /// Finishes all writes to the cache, and returns the warnings since the last call.
-    pub fn settle(&self) -> Vec<String> {
+    pub fn flush(&self) -> Vec<String> {
         if let Some(cache) = &self.cache {
             self.wait();
             let files: Vec<_> = lock(&self.files).iter().filter_map(Weak::upgrade).collect();

@@ -12,7 +12,7 @@ use skirret_store::{Remote, Server, is_url, read_merged, without_secrets};
 
 use crate::extents::Extents;
 use crate::record::Record;
-use crate::{Bundles, Cache, Fetcher, Fingerprint, Layer, Pushdown, TableBytes, keys, lock};
+use crate::{Cache, CachedItems, Fetcher, Fingerprint, Layer, Pushdown, TableBytes, keys, lock};
 
 /// The first request reads this many bytes: the header, and the top directory.
 const HEAD_LEN: u64 = 1024;
@@ -100,7 +100,7 @@ impl RemoteFile {
         };
 
         let is_trusted = cached.is_some() && cache.is_some_and(|cache| !cache.options.revalidates);
-        let seen = match (!is_trusted).then(|| remote.look(HEAD_LEN, cached.is_none())).transpose()
+        let seen = match (!is_trusted).then(|| remote.probe(HEAD_LEN, cached.is_none())).transpose()
         {
             Err(cause) if cached.is_some() && cause.kind() == io::ErrorKind::HostUnreachable => {
                 fetcher.warn(format!(
@@ -202,7 +202,7 @@ impl RemoteFile {
     fn confirm(&self) -> io::Result<()> {
         let mut is_confirmed = lock(&self.is_confirmed);
         if !*is_confirmed {
-            let (version, head) = self.remote.look(HEAD_LEN, true)?;
+            let (version, head) = self.remote.probe(HEAD_LEN, true)?;
             if !lock(&self.state).record.describes(&version, &head) {
                 self.invalidate();
                 return Err(io::Error::other(
@@ -252,9 +252,9 @@ impl RemoteFile {
         identity: &Identity,
         layer: Layer,
         entries: &Range<u64>,
-    ) -> Option<Bundles> {
+    ) -> Option<CachedItems> {
         let scope = Fingerprint::of((self.fingerprint(identity)?, entries));
-        Some(Bundles::new(self.cache()?, layer, identity.0.as_ref()?, scope))
+        Some(CachedItems::new(self.cache()?, layer, identity.0.as_ref()?, scope))
     }
 
     /// Caches the parsed metadata that `encode` returns, for the next opening of the table `name`.

@@ -1,7 +1,7 @@
 //! Reads remote files, with prefetching and through an optional cache.
 //!
 //! A [`RemoteFile`] serves a file's metadata. The pages of each stream are grouped into [`Chunks`],
-//! which are what is fetched and cached. Skims and results are found through [`Bundles`].
+//! which are what is fetched and cached. Skims and results are found through [`CachedItems`].
 //! `docs/cache-format.md` specifies what a [`Cache`] stores.
 
 mod cache;
@@ -31,7 +31,7 @@ pub use file::{Identity, ParsedTable, RemoteFile};
 pub use fingerprint::Fingerprint;
 pub use layer::Layer;
 pub use maintenance::{Amount, CachedFile, Inventory, Removed};
-pub use packs::Bundles;
+pub use packs::CachedItems;
 pub use recoding::{Recoded, Recoder, Recoding};
 pub use record::TableBytes;
 pub use slim::{SlimRequest, fetch_missing_by_slim, slim_header};

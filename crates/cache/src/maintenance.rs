@@ -198,13 +198,13 @@ impl Cache {
         for _ in 0..MAX_LISTINGS {
             objects = self.own_objects()?;
             let logs = self.payloads(keys_of(&objects, Kind::Uses))?;
-            logs.iter().for_each(|log| last_uses.absorb(log));
+            logs.iter().for_each(|log| last_uses.merge(log));
             if logs.len() == keys_of(&objects, Kind::Uses).len() {
                 break;
             }
         }
         // Add our own uses last, since more may have been written during the listing.
-        last_uses.absorb(&lock(&self.uses).log());
+        last_uses.merge(&lock(&self.uses).log());
         Ok((objects, last_uses))
     }
 
@@ -263,7 +263,7 @@ impl Cache {
         let is_log = |key: &&str| keys::kind_of(key) == Some(Kind::Uses);
         let logs: Vec<_> = listed.iter().map(String::as_str).filter(is_log).collect();
         let joined = if logs.len() < MAX_LOGS { Vec::new() } else { logs };
-        self.payloads(joined.clone())?.iter().for_each(|log| uses.absorb(log));
+        self.payloads(joined.clone())?.iter().for_each(|log| uses.merge(log));
         self.replace_logs(joined, &uses)
     }
 

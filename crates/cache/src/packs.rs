@@ -41,7 +41,7 @@ impl PackListing {
 
 /// The items that one layer of a cache has for one cached range, as its index listed them when this
 /// was created.
-pub struct Bundles {
+pub struct CachedItems {
     index: Index,
     /// Each item's pack, and its byte range there.
     locations: HashMap<Fingerprint, (Fingerprint, Range<usize>)>,
@@ -58,7 +58,7 @@ struct Index {
     name: Fingerprint,
 }
 
-impl Bundles {
+impl CachedItems {
     /// Reads the index. `scope` hashes all that the items have in common, except the table's
     /// `identity`.
     pub(crate) fn new(

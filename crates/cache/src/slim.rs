@@ -71,7 +71,9 @@ pub fn fetch_missing_by_slim(
         // arrived.
         let mut read =
             |response: &mut dyn Read| receive(&file, generation, &mut claims, response).or(Ok(()));
-        _ = file.server().map(|server| server.ask(Operation::Slim, &request, &|| false, &mut read));
+        _ = file
+            .server()
+            .map(|server| server.request(Operation::Slim, &request, &|| false, &mut read));
     });
 }
 

@@ -47,7 +47,7 @@ impl Uses {
     }
 
     /// Merges in a log that [`Self::log`] has encoded.
-    pub(crate) fn absorb(&mut self, mut log: &[u8]) {
+    pub(crate) fn merge(&mut self, mut log: &[u8]) {
         while let Some((time, rest)) = log.split_first_chunk()
             && let Some((count, rest)) = rest.split_first_chunk()
             && let Some(split) = rest.split_at_checked(4 * u32::from_le_bytes(*count) as usize)

@@ -6,7 +6,7 @@ use crate::{Array, Buffer, DType, Type, Values, with_width};
 
 /// Why an array cannot be [converted](Array::conform) to a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Misfit {
+pub enum TypeMismatch {
     /// The lists, records or kinds of values differ.
     Structure,
     /// A number would change.
@@ -69,7 +69,7 @@ impl Array {
             Self::Optional { index, items } => {
                 let index = select_numbers(index, runs, len);
                 let positions = index.as_slice::<i64>().iter();
-                let runs = runs_of(positions.clone().filter_map(|&at| at.try_into().ok()));
+                let runs = ranges_of(positions.clone().filter_map(|&at| at.try_into().ok()));
                 Self::optional(positions.map(|&at| at >= 0), items.select(&runs))
             }
             Self::Record { class, fields, .. } => {
@@ -95,7 +95,7 @@ impl Array {
 
     /// Converts the array to `ty` without changing a value. Numbers change their type only if
     /// `may_cast`.
-    pub fn conform(&self, ty: &Type, may_cast: bool) -> Result<Self, Misfit> {
+    pub fn conform(&self, ty: &Type, may_cast: bool) -> Result<Self, TypeMismatch> {
         let inner = |items: &Self, ty| items.conform(ty, may_cast).map(Box::new);
         Ok(match (self, ty) {
             (Self::Numbers(values), Type::Number(dtype)) if values.dtype() == *dtype => {
@@ -104,7 +104,7 @@ impl Array {
             // An empty list from Python has no item type, so it fits any.
             (Self::Numbers(values), _) if values.is_empty() => Self::empty(ty),
             (Self::Numbers(values), Type::Number(dtype)) if may_cast => {
-                Self::Numbers(values.cast_exactly(*dtype).ok_or(Misfit::Values)?)
+                Self::Numbers(values.cast_exactly(*dtype).ok_or(TypeMismatch::Values)?)
             }
             (Self::Text { .. }, Type::Text) => self.clone(),
             (Self::List { offsets, items }, Type::List(ty)) => {
@@ -133,19 +133,22 @@ impl Array {
             {
                 let conform = |(name, ty): &(String, Type)| {
                     let field = fields.iter().find(|(member, _)| member == name);
-                    Ok((name.clone(), field.ok_or(Misfit::Structure)?.1.conform(ty, may_cast)?))
+                    Ok((
+                        name.clone(),
+                        field.ok_or(TypeMismatch::Structure)?.1.conform(ty, may_cast)?,
+                    ))
                 };
                 let fields = record.fields.iter().map(conform).collect::<Result<_, _>>()?;
                 Self::Record { len: *len, class: record.cpp_name.clone(), fields }
             }
             (Self::Union { .. }, _) if Type::of(self) == *ty => self.clone(),
-            _ => return Err(Misfit::Structure),
+            _ => return Err(TypeMismatch::Structure),
         })
     }
 }
 
 /// Groups sorted positions into ranges of consecutive ones.
-pub fn runs_of(positions: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+pub fn ranges_of(positions: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for position in positions {
         match runs.last_mut() {

@@ -1,7 +1,7 @@
 //! Reads and edits the object files of users' C++, which have a section for each function and
 //! variable.
 //!
-//! [`survey`] finds the variables that each exported function can reach, and hashes all that it
+//! [`analyse`] finds the variables that each exported function can reach, and hashes all that it
 //! reaches. [`relabelled`] prepares a file for linking, so that libraries share their variables and
 //! nothing else.
 
@@ -11,7 +11,7 @@ mod relabel;
 
 use object::read::elf::{ElfFile64, ElfSection64, ElfSymbol64};
 use object::{NativeEndian, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
-pub use reach::{Reach, Survey, Variable, survey};
+pub use reach::{Analysis, Reach, Variable, analyse};
 pub use relabel::relabelled;
 
 /// The prefix of the symbols that Python looks up.

@@ -8,7 +8,7 @@ use crate::digest::Digests;
 use crate::{File, is_export, is_shared, is_variable, is_writable};
 
 /// An object file's variables, and what each of its exports can reach.
-pub struct Survey {
+pub struct Analysis {
     pub variables: Vec<Variable>,
     pub exports: BTreeMap<String, Reach>,
 }
@@ -39,7 +39,7 @@ struct References<'a> {
 }
 
 /// Parses an object file, and follows the relocations from each export.
-pub fn survey(content: &[u8]) -> Result<Survey> {
+pub fn analyse(content: &[u8]) -> Result<Analysis> {
     let file = File::parse(content)?;
     let mut by_section = HashMap::<_, References>::new();
     let mut variables = Vec::new();
@@ -73,7 +73,7 @@ pub fn survey(content: &[u8]) -> Result<Survey> {
     let exports = file.symbols().filter(is_export);
     let exports = exports
         .map(|symbol| Ok((symbol.name()?.into(), reach(Vec::from_iter(symbol.section_index())))));
-    Ok(Survey { variables, exports: exports.collect::<Result<_>>()? })
+    Ok(Analysis { variables, exports: exports.collect::<Result<_>>()? })
 }
 
 fn reach(

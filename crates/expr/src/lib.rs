@@ -15,7 +15,8 @@ mod syntax;
 mod types;
 
 pub use compile::{
-    Call, Called, Compiler, LoopCall, Scope, Value, check_calls, is_constant_name, unknown_calls,
+    Call, CallResults, Compiler, LoopCall, Scope, Value, check_calls, is_constant_name,
+    unknown_calls,
 };
 pub use error::Error;
 pub use fault::Fault;
@@ -23,5 +24,5 @@ pub use function::Function;
 pub use kernels::landau_density;
 pub use program::{Inputs, Output, OutputId, Program, Stop};
 pub use span::Span;
-pub use syntax::{Expression, SampleQuery, Survey, is_hallmark};
-pub use types::{FlatArray, Flattened, System, type_in_expressions};
+pub use syntax::{Expression, SampleQuery, TokenScan, needs_compiler};
+pub use types::{CoordinateSystem, FlatArray, Flattened, type_in_expressions};

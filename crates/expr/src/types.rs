@@ -7,14 +7,14 @@ use skirret_column::{DType, Layout, ListKind, Type, vector_class};
 
 /// The coordinate system of one of GenVector's four-vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum System {
+pub enum CoordinateSystem {
     PxPyPzE,
     PxPyPzM,
     PtEtaPhiE,
     PtEtaPhiM,
 }
 
-impl System {
+impl CoordinateSystem {
     const ALL: [Self; 4] = [Self::PxPyPzE, Self::PxPyPzM, Self::PtEtaPhiE, Self::PtEtaPhiM];
 
     /// Looks up a system by the prefix of its ROOT typedef, such as `PtEtaPhiM` or `XYZT`.
@@ -40,7 +40,7 @@ impl System {
     /// Returns the type of a four-vector in this system, whose coordinates are floats or doubles.
     pub fn vector_type(self, dtype: DType) -> Type {
         static TYPES: LazyLock<[[Type; 2]; 4]> = LazyLock::new(|| {
-            System::ALL.map(|system| PRECISIONS.map(|dtype| system.build_type(dtype)))
+            CoordinateSystem::ALL.map(|system| PRECISIONS.map(|dtype| system.build_type(dtype)))
         });
         TYPES[self as usize][usize::from(dtype == DType::F64)].clone()
     }
@@ -103,7 +103,7 @@ pub trait Flattened {
     /// Returns this type with its numbers changed to `dtype`. A type without numbers is unchanged.
     fn with_dtype(&self, dtype: DType) -> Type;
     /// Returns the coordinate system of the four-vectors inside the lists. None for other types.
-    fn system(&self) -> Option<System>;
+    fn system(&self) -> Option<CoordinateSystem>;
     /// Whether the type is a number, inside any levels of lists.
     fn holds_numbers(&self) -> bool;
     /// Lists the type's flat arrays, depth first: a list's offsets come before the arrays of its
@@ -128,9 +128,11 @@ impl Flattened for Type {
         if self.holds_numbers() { Self::Number(dtype).in_lists(self.depth()) } else { self.clone() }
     }
 
-    fn system(&self) -> Option<System> {
+    fn system(&self) -> Option<CoordinateSystem> {
         let record @ Self::Record(_) = self.innermost() else { return None };
-        System::ALL.into_iter().find(|system| system.vector_type(record.dtype()) == *record)
+        CoordinateSystem::ALL
+            .into_iter()
+            .find(|system| system.vector_type(record.dtype()) == *record)
     }
 
     fn holds_numbers(&self) -> bool {

@@ -12,7 +12,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ErrorKind {
     #[error("not a ROOT file")]
-    Foreign,
+    NotRoot,
     #[error("the file is truncated")]
     Truncated,
     #[error("the file is corrupt")]
@@ -23,16 +23,16 @@ pub enum ErrorKind {
     Io,
     /// The process lacks something that reading needs, such as memory or valid credentials.
     #[error("reading failed")]
-    Unable,
+    Resource,
     #[error("writing failed")]
     Write,
     /// The data that the caller supplied cannot be stored.
     #[error("the data cannot be written")]
-    Misfit,
+    InvalidInput,
 }
 
 impl ErrorKind {
-    /// Classifies a failed read: `Unable` if the process is at fault, `Io` if the file may be.
+    /// Classifies a failed read: `Resource` if the process is at fault, `Io` if the file may be.
     pub fn of_reading(cause: &io::Error) -> Self {
         use io::ErrorKind::{
             ConnectionAborted, OutOfMemory, PermissionDenied, QuotaExceeded, StorageFull,
@@ -46,8 +46,8 @@ impl ErrorKind {
         let is_expired = cfg!(target_os = "linux") && cause.raw_os_error() == Some(127);
         match cause.kind() {
             OutOfMemory | PermissionDenied | QuotaExceeded | StorageFull | Unsupported
-            | WouldBlock | ConnectionAborted => Self::Unable,
-            _ if is_shortage || is_expired => Self::Unable,
+            | WouldBlock | ConnectionAborted => Self::Resource,
+            _ if is_shortage || is_expired => Self::Resource,
             _ => Self::Io,
         }
     }
@@ -86,7 +86,7 @@ impl Error {
 impl From<skirret_codec::Error> for Error {
     fn from(error: skirret_codec::Error) -> Self {
         match error {
-            skirret_codec::Error::OutOfMemory(_) => Self::new(ErrorKind::Unable, error),
+            skirret_codec::Error::OutOfMemory(_) => Self::new(ErrorKind::Resource, error),
             _ => Self::corrupt(error),
         }
     }

@@ -38,8 +38,10 @@ pub use io::{Fetch, Sink};
 pub use objects::{Body, Deferred, Instance, Merging, Opaque, Spline, Value, merging_of};
 pub use record::StoredRecord;
 pub use streamer::Catalogue;
-pub use table::{Aim, Format, PageInfo, Schema, StoredTable, Table, TableCopier, TableWriter};
+pub use table::{
+    Format, PageInfo, RecodeGoal, Schema, StoredTable, Table, TableCopier, TableWriter,
+};
 pub use ttree::{
-    Attachments, BasketTotals, BranchSummary, DraftTree, LeafSummary, Links, NewLeaf, StoredFriend,
-    StoredIndex, TreeHeader, TreeIndex, ValidityBits,
+    Attachments, BasketTotals, BranchSummary, LeafSummary, Links, NewLeaf, StoredFriend,
+    StoredIndex, TreeBuilder, TreeHeader, TreeIndex, ValidityBits,
 };

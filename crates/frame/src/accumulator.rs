@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use skirret_column::{Array, Type, Values};
-use skirret_histogram::{Derived, Histogram};
+use skirret_histogram::{BinMemo, Histogram};
 use skirret_scan::{Reader, Source};
 
 use crate::Result;
@@ -99,7 +99,7 @@ pub struct Batch<'a> {
     pub(crate) first_row: u64,
     pub(crate) source: &'a dyn Source,
     pub(crate) reader: &'a mut dyn Reader,
-    pub(crate) derived: &'a mut Derived,
+    pub(crate) derived: &'a mut BinMemo,
 }
 
 impl Batch<'_> {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use skirret_column::{Buffer, PartId, Selection, Values};
 use skirret_expr::{Inputs, Output, Stop};
-use skirret_histogram::Derived;
+use skirret_histogram::BinMemo;
 use skirret_scan::{Error as ScanError, Reader, Source};
 
 use crate::actions::histogram;
@@ -111,7 +111,7 @@ impl Batches<'_> {
             rows: rows.clone(),
             calls,
             counts_after: Counts::new(),
-            derived: Derived::default(),
+            derived: BinMemo::default(),
             num_delivered: 0,
             already_delivered,
         };
@@ -163,7 +163,7 @@ struct BatchInputs<'a, 'b> {
     rows: Range<u64>,
     calls: &'a mut Calls,
     counts_after: Counts,
-    derived: Derived,
+    derived: BinMemo,
     num_delivered: usize,
     already_delivered: usize,
 }

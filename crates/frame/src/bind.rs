@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use skirret_column::{PartId, Type};
-use skirret_expr::{Called, Compiler, Flattened, LoopCall, Program, Scope, Value};
+use skirret_expr::{CallResults, Compiler, Flattened, LoopCall, Program, Scope, Value};
 use skirret_histogram::FILLED_TOGETHER;
 
 use crate::actions::histogram::Histogram;
@@ -135,7 +135,7 @@ struct Binder<'a> {
     /// By action index and column: that action's copy of a column that users' code may change.
     copies: HashMap<(usize, ColumnId), Value>,
     call_sites: Vec<CallSite>,
-    called: HashMap<ColumnId, Option<Called>>,
+    called: HashMap<ColumnId, Option<CallResults>>,
 }
 
 /// The compiled value of each column at each of its placements.

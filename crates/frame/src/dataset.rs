@@ -154,7 +154,7 @@ impl Dataset {
     pub(crate) fn may_skip_for(&self, error: &Error) -> bool {
         let is_its_fault = match error {
             Error::Scan(cause) if cause.is_fault_of_process() => false,
-            Error::Scan(cause) => self.skips == Skips::Bad || !cause.may_pass(),
+            Error::Scan(cause) => self.skips == Skips::Bad || !cause.is_transient(),
             Error::Fault { fault, .. } => fault.is_missing_column(),
             other => matches!(other, Error::Schema { .. }),
         };

@@ -223,13 +223,13 @@ impl Files {
         columns: &[String],
         entries: Range<u64>,
     ) {
-        table.expect_only(&self.members[idx].table, &columns_in_table(table, columns), entries);
+        table.prefetch_only(&self.members[idx].table, &columns_in_table(table, columns), entries);
     }
 
     /// Stops all prefetching, and drops the files that were opened ahead.
     pub(crate) fn reset(&self) {
         (0..self.members.len()).for_each(|idx| *self.state(idx) = OpenState::Taken);
-        self.fetcher.stop_streams();
+        self.fetcher.stop_slim();
         self.fetcher.wait();
         self.next_ahead.store(0, Relaxed);
         (0..self.members.len()).for_each(|idx| *self.state(idx) = OpenState::Unopened);

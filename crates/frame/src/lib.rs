@@ -69,7 +69,7 @@ pub use registry::{ActionKind, Partial, merged};
 pub use route::Verdict;
 pub use run::{Job, JobOutput, Progress, Settings, Sink, Watch, run};
 pub use sample::Sample;
-pub use skirret_expr::{Flattened, Survey, System, type_in_expressions};
+pub use skirret_expr::{CoordinateSystem, Flattened, TokenScan, type_in_expressions};
 pub use threads::available_threads;
 pub use tree_formula::{FormulaStep, Translation};
 

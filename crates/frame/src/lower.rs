@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use skirret_column::{PartId, Type};
-use skirret_expr::{Call, Called, Compiler, Expression, Flattened, Scope, Value};
+use skirret_expr::{Call, CallResults, Compiler, Expression, Flattened, Scope, Value};
 
 use crate::Result;
 use crate::code::{Callee, Linker};
@@ -111,12 +111,12 @@ pub(crate) fn called(
     number: usize,
     callee: Arc<Callee>,
     inputs: &[&Lowered],
-    place: Option<(Scope, &mut Option<Called>)>,
+    place: Option<(Scope, &mut Option<CallResults>)>,
 ) -> Lowered {
     let call =
         Call { number, text: &callee.text, arguments: &arguments(inputs), result: &callee.result };
     let value = match place {
-        Some((scope, earlier)) => compiler.call_users(&call, scope, earlier),
+        Some((scope, earlier)) => compiler.call_user_code(&call, scope, earlier),
         None => compiler.call_once(&call),
     };
     Lowered { callee: Some(callee), ..value.into() }
@@ -181,7 +181,7 @@ pub(crate) fn derived(
                 let answer =
                     constant(compiler, &(inputs[0].is_there == is_wanted).to_string(), scope)?;
                 match (value(0).filter(|_| inputs[0].is_there), &answer.value) {
-                    (Some(column), Some(answer)) => compiler.once_computed(answer, column).into(),
+                    (Some(column), Some(answer)) => compiler.with_throws_of(answer, column).into(),
                     _ => answer,
                 }
             }

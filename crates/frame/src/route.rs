@@ -1,6 +1,8 @@
 //! Routes an expression to the built-in language or to the C++ compiler, or rejects it.
 
-use skirret_expr::{Expression, SampleQuery, Survey, is_constant_name, is_hallmark, unknown_calls};
+use skirret_expr::{
+    Expression, SampleQuery, TokenScan, is_constant_name, needs_compiler, unknown_calls,
+};
 
 use crate::{Error, Graph, NodeId, Result, Step};
 
@@ -28,8 +30,8 @@ impl Graph {
         text: &str,
         is_declared: &dyn Fn(&str) -> bool,
     ) -> Result<Verdict> {
-        let survey = Survey::new(text);
-        let declared = survey.free_words().find(|&(word, is_called)| {
+        let tokens = TokenScan::new(text);
+        let declared = tokens.free_words().find(|&(word, is_called)| {
             is_declared(word) && (is_called || !self.is_column(parent, word))
         });
         let objection = match declared {
@@ -39,8 +41,8 @@ impl Graph {
                 booked => return booked.map(Verdict::BuiltIn),
             },
         };
-        let columns = survey.columns(|name| self.is_column(parent, name));
-        survey.check_assignments(&columns)?;
+        let columns = tokens.columns(|name| self.is_column(parent, name));
+        tokens.check_assignments(&columns)?;
         let objects: Vec<_> =
             columns.iter().filter(|name| self.may_be_object(parent, name)).cloned().collect();
         let parsed = Expression::parse(text).ok();
@@ -53,16 +55,16 @@ impl Graph {
         let qualified =
             parsed.map(|parsed| self.check_unknown_names(parent, &parsed, &is_known_to_cpp));
         let qualified = qualified.transpose()?.flatten();
-        if !survey.is_balanced() {
+        if !tokens.is_balanced() {
             let unpaired =
                 || Error::Invalid(format!("the brackets do not pair up in `{}`", text.trim()));
             return Err(objection.err().unwrap_or_else(unpaired));
         }
         let construct =
-            || survey.foreign_construct(&columns).or(qualified).or(objects.into_iter().next());
+            || tokens.foreign_construct(&columns).or(qualified).or(objects.into_iter().next());
         match objection.or_else(|mistake| construct().ok_or(mistake)) {
             Ok(cause) => Ok(Verdict::NeedsCompiler { columns, cause }),
-            Err(mistake) if survey.num_tokens() > MAX_TOKENS_TO_TRY => Err(mistake),
+            Err(mistake) if tokens.num_tokens() > MAX_TOKENS_TO_TRY => Err(mistake),
             Err(mistake) => Ok(Verdict::Doubtful { columns, mistake }),
         }
     }
@@ -84,7 +86,7 @@ impl Graph {
         for &(name, span) in &unknown {
             let start = name.split('.').next().unwrap_or(name);
             let may_be_cpp = is_known_to_cpp(start)
-                || is_hallmark(start)
+                || needs_compiler(start)
                 || name.contains("::")
                 || (looks_like_macro(name) && self.near_column_hint(node, name).is_empty());
             if !may_be_cpp {
@@ -97,7 +99,7 @@ impl Graph {
 
     /// Returns the columns that a C++ expression names.
     pub fn columns_in(&self, node: NodeId, text: &str) -> Vec<String> {
-        Survey::new(text).columns(|name| self.is_column(node, name))
+        TokenScan::new(text).columns(|name| self.is_column(node, name))
     }
 }
 

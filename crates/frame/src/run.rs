@@ -90,7 +90,7 @@ pub struct Watch<'a> {
     pub periods: &'a [u64],
     /// The actions whose rows are wanted. Those of others are not copied.
     pub action_idxs: &'a [usize],
-    /// Called with the number of entries so far, and the provisional results.
+    /// CallResults with the number of entries so far, and the provisional results.
     pub show: &'a (dyn Fn(u64, Vec<Value>) -> Result<()> + Sync),
 }
 

@@ -10,7 +10,7 @@ use bytemuck::Pod;
 use skirret_column::lanes::{RunningMoments, RunningSum};
 use skirret_column::{Buffer, DType, Selection, Values, vectorized};
 
-use crate::{Derived, Histogram, Profile};
+use crate::{BinMemo, Histogram, Profile};
 
 /// The number of copies of the counts. Neighbouring values go to different copies, so that a run of
 /// values in one bin does not wait for each increment before the next.
@@ -45,7 +45,7 @@ pub fn fill_together(
     mut histograms: [(&mut Histogram, &mut BatchStatistics); FILLED_TOGETHER],
     values: &[Values],
     weights: &[Values; FILLED_TOGETHER],
-    derived: &mut Derived,
+    derived: &mut BinMemo,
 ) {
     let cells = histograms[0].0.cells_of(values, derived);
     let cells = cells.as_slice::<u32>();
@@ -109,7 +109,7 @@ impl Histogram {
     pub fn fill_batch(
         &mut self,
         columns: &[Values],
-        derived: &mut Derived,
+        derived: &mut BinMemo,
         statistics: &mut BatchStatistics,
     ) {
         let mut columns = self.within_limits(columns, derived);
@@ -134,7 +134,7 @@ impl Histogram {
     }
 
     /// Drops the rows whose value is outside a profile's limits, if it has any.
-    fn within_limits(&self, columns: &[Values], derived: &mut Derived) -> Vec<Values> {
+    fn within_limits(&self, columns: &[Values], derived: &mut BinMemo) -> Vec<Values> {
         let limits = self.profile.as_ref().map(|profile| profile.limits);
         let Some([low, high]) = limits.filter(|[low, high]| low != high) else {
             return columns.to_vec();
@@ -149,7 +149,7 @@ impl Histogram {
         &mut self,
         columns: &[Values],
         weights: Option<&[f64]>,
-        derived: &mut Derived,
+        derived: &mut BinMemo,
         statistics: &mut BatchStatistics,
     ) {
         self.entries += columns[0].len() as f64;
@@ -208,7 +208,7 @@ impl Histogram {
     }
 
     /// Returns the cell of each row, as `u32`.
-    fn cells_of(&self, columns: &[Values], derived: &mut Derived) -> Values {
+    fn cells_of(&self, columns: &[Values], derived: &mut BinMemo) -> Values {
         let bins = self
             .axes
             .iter()

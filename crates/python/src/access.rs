@@ -141,8 +141,8 @@ impl Access {
     }
 
     /// Finishes writing to the cache, and returns any warnings.
-    fn settle(&self, py: Python) -> PyResult<Vec<String>> {
-        let warnings = waiting(py, || self.0.settle())?;
+    fn flush(&self, py: Python) -> PyResult<Vec<String>> {
+        let warnings = waiting(py, || self.0.flush())?;
         self.0.take_panic().map_or(Ok(warnings), |message| Err(panicked(message)))
     }
 
@@ -202,7 +202,7 @@ impl Access {
                 let compare = |location: &PathBuf| compare_with_origin(location, &self.0).err();
                 failures
                     .extend(locations.iter().filter_map(compare).map(|error| error.to_string()));
-                self.0.settle();
+                self.0.flush();
             });
             Ok((removed?, failures))
         })

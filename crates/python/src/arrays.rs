@@ -61,11 +61,11 @@ impl Arrays {
 
     /// Joins batches that have the same columns, end to end.
     #[staticmethod]
-    fn concatenate(pieces: Vec<PyRef<Self>>) -> Self {
+    fn concatenate(batches: Vec<PyRef<Self>>) -> Self {
         let column = |idx| {
-            Array::concatenate(&pieces.iter().map(|batch| &batch.arrays[idx]).collect::<Vec<_>>())
+            Array::concatenate(&batches.iter().map(|batch| &batch.arrays[idx]).collect::<Vec<_>>())
         };
-        Self::of((0..pieces[0].arrays.len()).map(column).collect())
+        Self::of((0..batches[0].arrays.len()).map(column).collect())
     }
 
     fn slice(&self, start: usize, stop: usize) -> Self {

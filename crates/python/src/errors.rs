@@ -39,7 +39,7 @@ impl Raise for ScanError {
                 UnknownKeyError::new_err(self.to_string())
             }
             _ if self.is_fault_of_process() => ProcessError::new_err(self.to_string()),
-            _ if self.may_pass() => PassingError::new_err(self.to_string()),
+            _ if self.is_transient() => PassingError::new_err(self.to_string()),
             _ => invalid(self),
         }
     }

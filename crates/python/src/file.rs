@@ -86,7 +86,7 @@ impl File {
         may_defer: bool,
     ) -> PyResult<Bound<'py, PyDict>> {
         let (read, rest) =
-            self.waiting(py, || self.0.instance_in_parts(path, may_defer))?.or_raise()?;
+            self.waiting(py, || self.0.instance_deferring(path, may_defer))?.or_raise()?;
         let members = instance::to_python(py, read)?;
         if let Some(rest) = rest {
             members.set_item(intern!(py, "deferred"), instance::Deferred(rest))?;
@@ -99,7 +99,7 @@ impl File {
     }
 
     fn spline(&self, py: Python, path: &str) -> PyResult<Vec<[f64; 5]>> {
-        Ok(self.waiting(py, || self.0.spline(path))?.or_raise()?.pieces)
+        Ok(self.waiting(py, || self.0.spline(path))?.or_raise()?.polynomials)
     }
 
     /// Returns the file's default compression, as text.

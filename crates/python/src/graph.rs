@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
 use skirret_frame::code::Linker;
-use skirret_frame::{Action, FriendTable, NodeId, Survey, Variation};
+use skirret_frame::{Action, FriendTable, NodeId, TokenScan, Variation};
 
 use crate::dataset::Dataset;
 use crate::errors::{OrRaise, invalid, lock, parsed};
@@ -87,7 +87,7 @@ impl Graph {
     ) -> PyResult<Verdict> {
         let step = parsed(step)?;
         let mut mentioned = HashSet::new();
-        for (word, _) in Survey::new(text).free_words() {
+        for (word, _) in TokenScan::new(text).free_words() {
             mentioned.extend(declared.contains(word)?.then_some(word));
         }
         let verdict = self.with(py, |graph| {

@@ -78,14 +78,14 @@ mod _core {
         instance::Deferred,
         instance::Opaque,
         instance::merged,
+        object_file::read_symbols,
         object_file::relabelled,
-        object_file::survey_object,
         output::Merger,
         output::Output,
         output::can_copy,
         output::spell_compression,
+        plan::JobOutput,
         plan::Plan,
-        plan::Ran,
         rewriter::Rewriter,
         running::run,
         server::serve,
@@ -98,7 +98,7 @@ mod _core {
         special::upper_gamma,
         storage::check_interruption,
         table::Table,
-        tree::{Draft, Original, Translation, add_again, covering_axis},
+        tree::{SourceTree, Translation, TreeWriter, add_again, covering_axis},
         types::Type,
     };
 
@@ -106,7 +106,7 @@ mod _core {
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
         module.add("version", env!("CARGO_PKG_VERSION"))?;
         module.add("build", crate::access::build())?;
-        module.add("PIECE_ENTRIES", skirret_frame::CACHED_RANGE_ENTRIES)?;
+        module.add("CACHED_RANGE_ENTRIES", skirret_frame::CACHED_RANGE_ENTRIES)?;
         module.add("is_debug_build", cfg!(debug_assertions))
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 use skirret_column::parallel::catching_panic;
-use skirret_store::interruption::watching;
+use skirret_store::interruption::run_interruptibly;
 use skirret_write::Monitor;
 
 use crate::errors::{lock, panicked};
@@ -96,6 +96,6 @@ pub(crate) fn following<Progress: Copy + Send, T: Send>(
         exception.is_none()
     };
     let monitor = |progress| keep_going(Some(progress));
-    let outcome = py.detach(|| watching(|| work(&monitor), || keep_going(None)));
+    let outcome = py.detach(|| run_interruptibly(|| work(&monitor), || keep_going(None)));
     lock(&state).exception.take().map_or(Ok(outcome), Err)
 }

@@ -15,13 +15,13 @@ type ObjectSymbols = (Vec<(String, bool, bool)>, BTreeMap<String, ReachFields>);
 
 /// Lists an object file's variables, and what each of its exports can reach.
 #[pyfunction]
-pub(crate) fn survey_object(content: &[u8]) -> PyResult<ObjectSymbols> {
-    let survey = skirret_elf::survey(content).map_err(invalid)?;
+pub(crate) fn read_symbols(content: &[u8]) -> PyResult<ObjectSymbols> {
+    let analysis = skirret_elf::analyse(content).map_err(invalid)?;
     let variable =
         |variable: Variable| (variable.symbol, variable.is_shared, variable.is_thread_local);
     let fields = |reach: Reach| (reach.variables, reach.undefined, reach.digest);
-    let variables = survey.variables.into_iter().map(variable).collect();
-    let exports = survey.exports.into_iter().map(|(name, reach)| (name, fields(reach)));
+    let variables = analysis.variables.into_iter().map(variable).collect();
+    let exports = analysis.exports.into_iter().map(|(name, reach)| (name, fields(reach)));
     Ok((variables, exports.collect()))
 }
 

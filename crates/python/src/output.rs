@@ -244,8 +244,8 @@ impl Output {
         })
     }
 
-    fn spoil(&self, py: Python) {
-        py.detach(|| lock(&self.0).iter_mut().for_each(skirret_write::Output::spoil));
+    fn mark_incomplete(&self, py: Python) {
+        py.detach(|| lock(&self.0).iter_mut().for_each(skirret_write::Output::mark_incomplete));
     }
 
     fn commit(&self, py: Python) -> PyResult<()> {

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
 use skirret_frame::code::Linker;
-use skirret_frame::{Counts, JobOutput, Partial, Value, merged};
+use skirret_frame::{Counts, Partial, Value, merged};
 
 use crate::arrays::Arrays;
 use crate::errors::{OrRaise, invalid, lock, parsed};
@@ -71,7 +71,7 @@ fn encoded(partials: &[Partial]) -> Vec<u8> {
 
 /// The output of a job. Its partials can be taken once.
 #[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct Ran {
+pub(crate) struct JobOutput {
     partials: Mutex<Vec<Partial>>,
     #[pyo3(get)]
     entries: u64,
@@ -83,15 +83,15 @@ pub(crate) struct Ran {
     warnings: Vec<String>,
 }
 
-impl From<JobOutput> for Ran {
-    fn from(output: JobOutput) -> Self {
-        let JobOutput { partials, num_entries, counts, skipped, warnings } = output;
+impl From<skirret_frame::JobOutput> for JobOutput {
+    fn from(output: skirret_frame::JobOutput) -> Self {
+        let skirret_frame::JobOutput { partials, num_entries, counts, skipped, warnings } = output;
         Self { partials: partials.into(), entries: num_entries, counts, skipped, warnings }
     }
 }
 
 #[pymethods]
-impl Ran {
+impl JobOutput {
     fn take_results<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
         finished(py, std::mem::take(&mut *lock(&self.partials)))
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 
 use pyo3::prelude::*;
-use skirret_write::{Origin, Wanted};
+use skirret_write::{ColumnSource, OutputColumn};
 
 use crate::errors::{OrRaise, lock};
 use crate::output::{Output, Storage, format_named};
@@ -34,11 +34,11 @@ impl Rewriter {
     ) -> PyResult<Self> {
         let to_column = |(name, column, counter, is_required): WantedColumn| {
             let origin = match computed.get(&column) {
-                Some(Type(ty)) => Origin::Computed(ty.clone()),
-                None if verbatim.contains(&column) => Origin::Verbatim(column),
-                None => Origin::Stored { column, counter },
+                Some(Type(ty)) => ColumnSource::Computed(ty.clone()),
+                None if verbatim.contains(&column) => ColumnSource::Verbatim(column),
+                None => ColumnSource::Stored { column, counter },
             };
-            Ok(Wanted { name, origin, is_required })
+            Ok(OutputColumn { name, origin, is_required })
         };
         let columns = columns.into_iter().map(to_column).collect::<PyResult<_>>()?;
         let rewriter = skirret_write::Rewriter::new(&first.0, columns, path, format_named(format));

@@ -14,7 +14,7 @@ use crate::dataset::Dataset;
 use crate::errors::{OrRaise, Raise, lock};
 use crate::monitor::following;
 use crate::output::Output;
-use crate::plan::{Plan, Ran, to_python};
+use crate::plan::{JobOutput, Plan, to_python};
 use crate::rewriter::Rewriter;
 
 /// The attributes of Python's `RunSettings`.
@@ -24,7 +24,7 @@ pub(crate) struct RunSettings {
     first_slot: Option<u32>,
     keeps_order: bool,
     batch_entries: usize,
-    piece_entries: u64,
+    cached_range_entries: u64,
 }
 
 /// The attributes of Python's `Job`.
@@ -138,14 +138,10 @@ pub(crate) fn run<'py>(
     settings: RunSettings,
     report: Py<PyAny>,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    let RunSettings { threads, first_slot, keeps_order, batch_entries, piece_entries } = settings;
-    let settings = Settings {
-        threads,
-        first_slot,
-        keeps_order,
-        batch_entries,
-        cached_range_entries: piece_entries,
-    };
+    let RunSettings { threads, first_slot, keeps_order, batch_entries, cached_range_entries } =
+        settings;
+    let settings =
+        Settings { threads, first_slot, keeps_order, batch_entries, cached_range_entries };
     let report = |py: Python, progress: Progress| {
         report.call1(py, (progress.entries, progress.jobs)).map(drop)
     };
@@ -157,7 +153,7 @@ pub(crate) fn run<'py>(
         skirret_frame::run(plans.collect(), settings, &mut |progress| keep_going(progress))
     })?;
     let converted = |outcome: skirret_frame::Result<skirret_frame::JobOutput>| match outcome {
-        Ok(output) => Ran::from(output).into_bound_py_any(py),
+        Ok(output) => JobOutput::from(output).into_bound_py_any(py),
         Err(Error::Cancelled) => Ok(py.None().into_bound(py)),
         Err(error) => Ok(error.exception().into_value(py).into_bound(py).into_any()),
     };

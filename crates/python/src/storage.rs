@@ -69,9 +69,9 @@ impl Secrets for PythonSecrets {
 pub(crate) struct PythonRemote(pub Py<PyAny>);
 
 impl Remote for PythonRemote {
-    fn look(&self, len: u64, _: bool) -> io::Result<(Version, Vec<u8>)> {
+    fn probe(&self, len: u64, _: bool) -> io::Result<(Version, Vec<u8>)> {
         let (size, validator, replica, head) =
-            in_python(|py| self.0.bind(py).call_method1("look", (len,))?.extract())?;
+            in_python(|py| self.0.bind(py).call_method1("probe", (len,))?.extract())?;
         Ok((Version { size, validator, replica, ..Version::default() }, head))
     }
 

@@ -202,12 +202,12 @@ impl Table {
     }
 
     /// Tries codecs on samples of the table for about `seconds`, and returns the findings as JSON.
-    fn survey(&self, py: Python, seconds: f64, threads: usize) -> PyResult<String> {
+    fn try_codecs(&self, py: Python, seconds: f64, threads: usize) -> PyResult<String> {
         let time = Duration::try_from_secs_f64(seconds).map_err(invalid)?;
-        let survey = interruptible(py, |keep_going| {
-            skirret_survey::survey(&self.0, time, threads, keep_going).or_raise()
+        let measurements = interruptible(py, |keep_going| {
+            skirret_trials::measure(&self.0, time, threads, keep_going).or_raise()
         })?;
-        serde_json::to_string(&survey).map_err(invalid)
+        serde_json::to_string(&measurements).map_err(invalid)
     }
 
     /// Reads every page of these columns, which fills a cache.

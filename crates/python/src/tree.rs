@@ -154,15 +154,15 @@ impl From<Header<'_>> for TreeHeader {
     }
 }
 
-/// A stored tree whose branches can be described and copied. Wraps [`skirret_write::Original`].
+/// A stored tree whose branches can be described and copied. Wraps [`skirret_write::SourceTree`].
 #[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct Original(skirret_write::Original);
+pub(crate) struct SourceTree(skirret_write::SourceTree);
 
 #[pymethods]
-impl Original {
+impl SourceTree {
     #[new]
     fn new(py: Python, table: &Table) -> PyResult<Self> {
-        waiting(py, || skirret_write::Original::of(&table.0))?.map(Self).or_raise()
+        waiting(py, || skirret_write::SourceTree::of(&table.0))?.map(Self).or_raise()
     }
 
     fn summaries(&self) -> Vec<BranchSummary> {
@@ -180,30 +180,30 @@ pub(crate) fn add_again(py: Python, output: &Output, path: &str, table: &Table) 
     waiting(py, || output.with(|output| output.add_again(path, &table.0)))?
 }
 
-/// A tree that is being filled. Wraps [`skirret_write::Draft`].
+/// A tree that is being filled. Wraps [`skirret_write::TreeWriter`].
 #[pyclass(frozen, module = "skirret._core")]
-pub(crate) struct Draft(Mutex<skirret_write::Draft>);
+pub(crate) struct TreeWriter(Mutex<skirret_write::TreeWriter>);
 
-impl Draft {
+impl TreeWriter {
     fn with<T: Send>(
         &self,
         py: Python,
-        work: impl FnOnce(&mut skirret_write::Draft) -> skirret_write::Result<T> + Send,
+        work: impl FnOnce(&mut skirret_write::TreeWriter) -> skirret_write::Result<T> + Send,
     ) -> PyResult<T> {
         waiting(py, || work(&mut lock(&self.0)))?.or_raise()
     }
 }
 
 #[pymethods]
-impl Draft {
+impl TreeWriter {
     #[new]
     fn new(name: &str, compression: &str, threads: usize) -> PyResult<Self> {
-        let draft = skirret_write::Draft::new(name, parse_compression(compression)?, threads);
-        Ok(Self(Mutex::new(draft.or_raise()?)))
+        let writer = skirret_write::TreeWriter::new(name, parse_compression(compression)?, threads);
+        Ok(Self(Mutex::new(writer.or_raise()?)))
     }
 
     fn summaries(&self, py: Python) -> PyResult<Vec<BranchSummary>> {
-        self.with(py, |draft| Ok(summaries(draft.summaries())))
+        self.with(py, |writer| Ok(summaries(writer.summaries())))
     }
 
     fn set_compression(&self, py: Python, compression: &str) -> PyResult<()> {
@@ -217,11 +217,11 @@ impl Draft {
     }
 
     fn set_title(&self, py: Python, path: &str, title: &str) -> PyResult<()> {
-        self.with(py, |draft| draft.set_title(path, title))
+        self.with(py, |writer| writer.set_title(path, title))
     }
 
     fn adopt(&self, py: Python, table: &Table, paths: Option<Vec<String>>) -> PyResult<()> {
-        self.with(py, |draft| draft.adopt(&table.0, paths.as_deref()))
+        self.with(py, |writer| writer.adopt(&table.0, paths.as_deref()))
     }
 
     fn add_leaves(
@@ -236,7 +236,7 @@ impl Draft {
             Ok(NewLeaf { name, title, class: kind, dtype, len: length, counter })
         };
         let leaves = leaves.into_iter().map(leaf).collect::<PyResult<_>>()?;
-        self.with(py, |draft| draft.add_leaves(name, title, leaves))
+        self.with(py, |writer| writer.add_leaves(name, title, leaves))
     }
 
     /// Adds a branch of objects. `example` is a tree of buffers that has the branch's type.
@@ -254,11 +254,11 @@ impl Draft {
 
     fn append(&self, py: Python, path: &str, trees: Vec<Bound<PyAny>>) -> PyResult<()> {
         let arrays: Vec<_> = trees.iter().map(incoming::array).collect::<PyResult<_>>()?;
-        self.with(py, |draft| draft.append(path, &arrays))
+        self.with(py, |writer| writer.append(path, &arrays))
     }
 
     fn set_entries(&self, py: Python, num_entries: u64, ends_cluster: bool) -> PyResult<()> {
-        self.with(py, |draft| draft.set_entries(num_entries, ends_cluster))
+        self.with(py, |writer| writer.set_entries(num_entries, ends_cluster))
     }
 
     fn clear(&self, py: Python) {
@@ -268,34 +268,34 @@ impl Draft {
     fn copy_entries(
         &self,
         py: Python,
-        original: &Original,
+        original: &SourceTree,
         paths: Vec<String>,
         entries: Vec<u64>,
     ) -> PyResult<()> {
-        self.with(py, |draft| draft.copy_entries(&original.0, &paths, &entries))
+        self.with(py, |writer| writer.copy_entries(&original.0, &paths, &entries))
     }
 
     fn copy_baskets(
         &self,
         py: Python,
-        original: &Original,
+        original: &SourceTree,
         paths: Vec<String>,
         recodes: bool,
     ) -> PyResult<()> {
-        self.with(py, |draft| draft.copy_baskets(&original.0, &paths, recodes))
+        self.with(py, |writer| writer.copy_baskets(&original.0, &paths, recodes))
     }
 
-    fn continues(&self, py: Python, original: &Original) {
+    fn continues(&self, py: Python, original: &SourceTree) {
         py.detach(|| lock(&self.0).continues(&original.0));
     }
 
     fn table(&self, py: Python, header: Header) -> PyResult<Table> {
         let header = header.into();
-        self.with(py, |draft| draft.table(header)).map(Table::new)
+        self.with(py, |writer| writer.table(header)).map(Table::new)
     }
 
     fn save(&self, py: Python, output: &Output, path: &str, header: Header) -> PyResult<()> {
         let header = header.into();
-        py.detach(|| output.with(|output| output.add_draft(path, &mut lock(&self.0), header)))
+        py.detach(|| output.with(|output| output.add_tree(path, &mut lock(&self.0), header)))
     }
 }

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use skirret_column::{DType, vector_class};
-use skirret_frame::System;
+use skirret_frame::CoordinateSystem;
 
 use crate::errors::invalid;
 
@@ -17,13 +17,14 @@ impl Type {
     /// A four-vector of doubles goes by its coordinate system.
     #[new]
     fn new(depth: usize, inside: &str) -> PyResult<Self> {
-        let innermost = match (inside, DType::from_numpy_name(inside), System::named(inside)) {
-            (_, Some(dtype), _) => skirret_column::Type::Number(dtype),
-            (.., Some(system)) => system.vector_type(DType::F64),
-            ("text", ..) => skirret_column::Type::Text,
-            ("object", ..) => return Ok(Self(skirret_column::Type::Opaque(0))),
-            _ => return Err(invalid(format_args!("a column cannot hold {inside}"))),
-        };
+        let innermost =
+            match (inside, DType::from_numpy_name(inside), CoordinateSystem::named(inside)) {
+                (_, Some(dtype), _) => skirret_column::Type::Number(dtype),
+                (.., Some(system)) => system.vector_type(DType::F64),
+                ("text", ..) => skirret_column::Type::Text,
+                ("object", ..) => return Ok(Self(skirret_column::Type::Opaque(0))),
+                _ => return Err(invalid(format_args!("a column cannot hold {inside}"))),
+            };
         Ok(Self(innermost.in_lists(depth)))
     }
 

@@ -83,7 +83,7 @@ impl ArrayReader {
     ) -> Result<Vec<Array>> {
         let entries = entries.start.min(self.table.num_entries())
             ..entries.end.max(entries.start).min(self.table.num_entries());
-        self.table.expect(self.layouts.iter(), entries.clone());
+        self.table.prefetch(self.layouts.iter(), entries.clone());
         let has_failed = AtomicBool::new(false);
         let keep_going = || !has_failed.load(Relaxed) && keep_going();
         let mut outcomes = parallel::map(threads, self.groups.iter_mut().collect(), |group| {

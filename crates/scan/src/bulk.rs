@@ -93,7 +93,7 @@ impl BulkReader {
             (entry - first).saturating_mul(self.stride),
         )?;
         // An entry belongs to the page in which it starts.
-        let page_range = &stream.pages[page_idx].span;
+        let page_range = &stream.pages[page_idx].range;
         let end = first.saturating_add(page_range.end.div_ceil(self.stride)).min(section.end);
         let entries = first + page_range.start.div_ceil(self.stride)..end;
         let num_entries = self.scanner.start_batch(entries.clone());
@@ -140,7 +140,7 @@ impl BulkReader {
 /// baskets, and in an RNTuple the outermost stored part.
 fn paged_stream(table: &Table, parts: &[PartId]) -> Option<(Stored, u64)> {
     let innermost = table.stored(*parts.last()?)?;
-    if innermost.spans_entries {
+    if innermost.is_by_entry {
         return Some((innermost, 1));
     }
     let mut stride = 1u64;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock, PoisonError};
 
-use skirret_cache::{Bundles, Fetcher, Fingerprint, Identity, Layer, ParsedTable, RemoteFile};
+use skirret_cache::{CachedItems, Fetcher, Fingerprint, Identity, Layer, ParsedTable, RemoteFile};
 use skirret_format::ErrorKind;
 
 use crate::file::Origin;
@@ -61,7 +61,7 @@ impl Table {
 
     /// Caches the table's parsed metadata, adding the page lists of these columns. Does nothing
     /// without a cache.
-    pub fn keep_metadata(&self, columns: &[String]) {
+    pub fn cache_metadata(&self, columns: &[String]) {
         let Some((file, identity)) = self.in_cache() else { return };
         let Some(location) = &self.location else { return };
         // Not cached: a tree's index is read from its record, and a recovered file must warn again.
@@ -94,7 +94,7 @@ impl Table {
 
     /// Looks up the skims or the results that the cache has for a range of entries. None without a
     /// cache.
-    pub fn bundles(&self, layer: Layer, entries: &Range<u64>) -> Option<Bundles> {
+    pub fn cached_items(&self, layer: Layer, entries: &Range<u64>) -> Option<CachedItems> {
         self.in_cache().and_then(|(file, identity)| file.cached_items(identity, layer, entries))
     }
 }

@@ -39,7 +39,7 @@ pub enum Error {
 
 impl Error {
     /// Whether the error is transient, so that a retry may succeed.
-    pub fn may_pass(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         use io::ErrorKind::{InvalidInput, IsADirectory, NotFound, PermissionDenied};
         match self {
             Self::Open { cause, .. } => {
@@ -54,8 +54,8 @@ impl Error {
     /// permission.
     pub fn is_fault_of_process(&self) -> bool {
         match self {
-            Self::Open { cause, .. } => ErrorKind::of_reading(cause) == ErrorKind::Unable,
-            Self::Format { cause, .. } => cause.kind == ErrorKind::Unable,
+            Self::Open { cause, .. } => ErrorKind::of_reading(cause) == ErrorKind::Resource,
+            Self::Format { cause, .. } => cause.kind == ErrorKind::Resource,
             _ => false,
         }
     }

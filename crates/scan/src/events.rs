@@ -75,7 +75,7 @@ impl Pages<'_> {
         let (section_idx, section) = table.section_of(self.next_entry);
         let position = self.next_entry - section.start;
         let page_idx = stream.page_at(&table.origin, section_idx, position)?;
-        let page_range = &stream.pages[page_idx].span;
+        let page_range = &stream.pages[page_idx].range;
         let len = (page_range.end - position)
             .min(section.end - self.next_entry)
             .min(MAX_ENTRIES_PER_LOAD) as usize;

@@ -88,7 +88,7 @@ impl Origin {
     /// Names the file in an error from its metadata, and drops damaged metadata from the cache.
     fn blame_metadata(&self, cause: skirret_format::Error) -> Error {
         let is_damage =
-            !matches!(cause.kind, ErrorKind::Io | ErrorKind::Unable | ErrorKind::Unsupported);
+            !matches!(cause.kind, ErrorKind::Io | ErrorKind::Resource | ErrorKind::Unsupported);
         self.remote.iter().filter(|_| is_damage).for_each(|remote| remote.invalidate());
         self.blame(cause)
     }
@@ -299,12 +299,12 @@ impl File {
 
     /// Reads an object that is neither a table nor a directory.
     pub fn instance(&self, name: &str) -> Result<Instance> {
-        Ok(self.instance_in_parts(name, false)?.0)
+        Ok(self.instance_deferring(name, false)?.0)
     }
 
     /// Reads an object as [`Self::instance`] does. With `may_defer`, some members may be left in
     /// the returned [`Deferred`].
-    pub fn instance_in_parts(
+    pub fn instance_deferring(
         &self,
         name: &str,
         may_defer: bool,

@@ -25,7 +25,7 @@ impl Table {
         for id in self.streams_of(layouts.into_iter()) {
             let stream = self.stream(id)?;
             for (page_idx, page) in stream.pages.iter().enumerate() {
-                let order = (page.section_idx, page.span.start, !counters.contains_key(&id));
+                let order = (page.section_idx, page.range.start, !counters.contains_key(&id));
                 pages.push((order, id, stream.clone(), page_idx));
             }
         }

@@ -33,7 +33,7 @@ pub use file::File;
 pub use friends::{Friend, Friends};
 use scanner::Scanner;
 pub use skim::{Parts, Skim, SkimWriter};
-pub use skirret_cache::{Bundles, Fetcher, Fingerprint, Layer, Pushdown};
+pub use skirret_cache::{CachedItems, Fetcher, Fingerprint, Layer, Pushdown};
 pub use skirret_format::{
     Body, Column, Deferred, Entry, Instance, Links, Merging, Opaque, Role, StoredFriend,
     StoredIndex, Value, merging_of,

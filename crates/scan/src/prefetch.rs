@@ -80,14 +80,14 @@ impl Table {
 
     /// Starts to prefetch these columns of a remote file, all at once. Errors surface when they are
     /// read.
-    pub fn expect<'a>(&self, layouts: impl Iterator<Item = &'a Layout>, entries: Range<u64>) {
+    pub fn prefetch<'a>(&self, layouts: impl Iterator<Item = &'a Layout>, entries: Range<u64>) {
         let is_long = entries.end - entries.start >= self.num_entries() / 2;
         Chunks::prefetch(&self.first_pages(layouts, entries), is_long);
     }
 
     /// Starts to prefetch columns for a reader that will stop at the end of `entries`, by slim if
     /// the server offers it. `path` is the table's path in its file.
-    pub fn expect_only(&self, path: &str, columns: &[String], entries: Range<u64>) {
+    pub fn prefetch_only(&self, path: &str, columns: &[String], entries: Range<u64>) {
         let fraction = entries.end as f64 / self.num_entries() as f64;
         let first_pages = self.first_pages(self.layouts(columns).iter(), entries);
         first_pages.iter().for_each(|(chunks, _)| chunks.stop_prefetch_at(fraction));
@@ -115,7 +115,7 @@ impl Table {
                     return;
                 };
                 // Where a list's items start is known only once its offsets are read.
-                let is_by_entry = stored.spans_entries || self.format.part(part).parent.is_none();
+                let is_by_entry = stored.is_by_entry || self.format.part(part).parent.is_none();
                 streams.insert(stored.stream, is_by_entry || position == 0);
             });
         }

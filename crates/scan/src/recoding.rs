@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use skirret_cache::{Recoded, Recoder};
-use skirret_format::{Aim, Error, ErrorKind, Fetch, PageInfo};
+use skirret_format::{Error, ErrorKind, Fetch, PageInfo, RecodeGoal};
 
 /// A [`Fetch`] that serves only the bytes of one page, at their offset in the file.
 pub(crate) struct OnePage<'a> {
@@ -43,8 +43,9 @@ pub(crate) struct StreamRecoder {
 
 impl StreamRecoder {
     pub(crate) fn new(stream: &str, pages: Arc<[PageInfo]>) -> Self {
-        let len =
-            pages.iter().fold(0u64, |len, page| len.wrapping_add(page.span.end - page.span.start));
+        let len = pages
+            .iter()
+            .fold(0u64, |len, page| len.wrapping_add(page.range.end - page.range.start));
         // Streams of different types may share the bytes of a page, even the two of one string.
         Self { name: format!("{stream} {len}"), pages }
     }
@@ -71,7 +72,8 @@ impl Recoder for StreamRecoder {
         };
         let loaded: Vec<_> = stored.iter().map(load).collect::<Option<_>>()?;
         let loaded: Vec<_> = loaded.iter().map(|(info, page)| (*info, page.as_ref())).collect();
-        let (shared, pages) = if is_small { Aim::Small } else { Aim::Fast }.recode(&loaded);
+        let (shared, pages) =
+            if is_small { RecodeGoal::Small } else { RecodeGoal::Fast }.recode(&loaded);
         Some(Recoded { shared, pages })
     }
 }

@@ -241,7 +241,7 @@ impl Scanner {
     }
 
     fn request<'a>(&self, stored: Stored, items: &'a Items, selection: Selection) -> Request<'a> {
-        let (range, offsets) = match stored.spans_entries {
+        let (range, offsets) = match stored.is_by_entry {
             true => (self.entries.clone(), &items.offsets[..]),
             false => (items.range.clone(), &[][..]),
         };

@@ -100,10 +100,10 @@ impl Stream {
         position: u64,
     ) -> Result<usize> {
         let is_before =
-            |page: &PageInfo| (page.section_idx, page.span.end) <= (section_idx, position);
+            |page: &PageInfo| (page.section_idx, page.range.end) <= (section_idx, position);
         let page_idx = self.pages.partition_point(is_before);
         match self.pages.get(page_idx) {
-            Some(page) if page.section_idx == section_idx && page.span.contains(&position) => {
+            Some(page) if page.section_idx == section_idx && page.range.contains(&position) => {
                 Ok(page_idx)
             }
             _ => Err(origin.blame(
@@ -117,7 +117,7 @@ impl Stream {
         self.page_at(&table.origin, 0, entries.start).is_ok_and(|page_idx| {
             let is_held =
                 self.loaded[page_idx].try_lock().is_ok_and(|page| page.strong_count() > 0);
-            is_held && entries.end <= self.pages[page_idx].span.end
+            is_held && entries.end <= self.pages[page_idx].range.end
         })
     }
 
@@ -268,7 +268,7 @@ impl Cursor {
             let [start, end] = [numbers.start, numbers.end]
                 .map(|bound| positions.partition_point(|&at| (at as usize) < bound));
             let out = &mut out[start * dtype.width()..end * dtype.width()];
-            page.unpack_some(array_idx, in_page, (numbers, &positions[start..end]), dtype, out)
+            page.unpack_selected(array_idx, in_page, (numbers, &positions[start..end]), dtype, out)
         })?;
         Ok(Values::new(dtype, out))
     }
@@ -301,13 +301,13 @@ impl Cursor {
 
         for page_idx in pages {
             let info = &stream.pages[page_idx];
-            let start = range.start.max(info.span.start);
-            let end = range.end.min(info.span.end);
+            let start = range.start.max(info.range.start);
+            let end = range.end.min(info.range.end);
             let numbers = request.first_number(start)..request.first_number(end);
             if !request.selection.touches(numbers.clone()) {
                 continue;
             }
-            let in_page = (start - info.span.start) as usize..(end - info.span.start) as usize;
+            let in_page = (start - info.range.start) as usize..(end - info.range.start) as usize;
             let unpacked = visit(self.page(table, page_idx)?, in_page, numbers);
             unpacked.map_err(|cause| stream.blame(&table.origin, page_idx, cause))?;
         }

@@ -321,7 +321,7 @@ impl Table {
         threads: usize,
         keep_going: &(dyn Fn() -> bool + Sync),
     ) -> Result<u64> {
-        self.expect(layouts.iter().map(Borrow::borrow), 0..self.num_entries());
+        self.prefetch(layouts.iter().map(Borrow::borrow), 0..self.num_entries());
         let streams = self.streams_of(layouts.iter().map(Borrow::borrow));
         let of_stream = |id| {
             let stream = self.stream(id)?;
@@ -400,7 +400,7 @@ impl Table {
                 has_baskets |= inner
                     .part()
                     .and_then(|part| self.stored(part))
-                    .is_some_and(|stored| stored.spans_entries)
+                    .is_some_and(|stored| stored.is_by_entry)
             });
         });
         has_baskets

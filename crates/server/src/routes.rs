@@ -242,7 +242,7 @@ impl Service {
                 });
                 response.body(Body::of_file(file, segments))
             }
-            Outcome::NotWorthIt => {
+            Outcome::TooManyRows => {
                 Response::builder().status(StatusCode::NO_CONTENT).body(Body::default())
             }
             Outcome::Refused(status, cause) => refusal(StatusCode::from_u16(status)?, cause),

@@ -47,7 +47,7 @@ pub(crate) enum Outcome {
     Ran(Vec<u8>),
     /// The chunks of a slim response, each as the byte ranges of its pages.
     Chunks(Vec<Vec<Range<u64>>>),
-    NotWorthIt,
+    TooManyRows,
     /// An HTTP status, and its message.
     Refused(u16, String),
 }
@@ -112,7 +112,7 @@ impl Assignment {
         match outcome.filter(|_| self.open().is_some()) {
             None => Outcome::refused(StatusCode::PRECONDITION_FAILED, "the file has changed"),
             Some(Ok(outcome)) => outcome,
-            Some(Err(Declined::NotWorthIt)) => Outcome::NotWorthIt,
+            Some(Err(Declined::TooManyRows)) => Outcome::TooManyRows,
             Some(Err(Declined::Malformed(cause))) => {
                 Outcome::refused(StatusCode::BAD_REQUEST, cause)
             }

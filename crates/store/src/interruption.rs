@@ -13,7 +13,7 @@ const STACK_BYTES: usize = 8 << 20;
 static INTERRUPTIONS: AtomicUsize = AtomicUsize::new(0);
 static MAY_WAIT: AtomicBool = AtomicBool::new(false);
 
-/// Declares that the process will use the network, so that [`watching`] needs a second thread.
+/// Declares that the process will use the network, so that [`run_interruptibly`] needs a second thread.
 pub fn expect_waits() {
     MAY_WAIT.store(true, Relaxed);
 }
@@ -52,7 +52,10 @@ pub(crate) fn abandonable<T: Send + 'static>(
 
 /// Runs `work`, and interrupts its network waits once `keep_going` returns false. If the process
 /// uses the network, `work` gets another thread while this one polls.
-pub fn watching<T: Send>(work: impl FnOnce() -> T + Send, keep_going: impl Fn() -> bool) -> T {
+pub fn run_interruptibly<T: Send>(
+    work: impl FnOnce() -> T + Send,
+    keep_going: impl Fn() -> bool,
+) -> T {
     if !MAY_WAIT.load(Relaxed) {
         return work();
     }

@@ -101,7 +101,7 @@ impl Source for Mounted {
 }
 
 impl Remote for Mounted {
-    fn look(&self, len: u64, _: bool) -> io::Result<(Version, Vec<u8>)> {
+    fn probe(&self, len: u64, _: bool) -> io::Result<(Version, Vec<u8>)> {
         self.with_file(|file| {
             Ok((file.version.clone(), bytes_of(file, &(0..len.min(file.size())))?))
         })

@@ -30,7 +30,7 @@ pub struct Version {
 
 /// A file that is read by requests: over HTTP, S3 or XRootD, or from a mounted file system.
 ///
-/// Creating one sends nothing. The first call is [`look`](Self::look), which pins the file's
+/// Creating one sends nothing. The first call is [`look`](Self::probe), which pins the file's
 /// version. Then any threads [`read`](Self::read) ranges, which fails if the file has changed, or
 /// send operations to its [`server`](Self::server).
 ///
@@ -38,7 +38,7 @@ pub struct Version {
 pub trait Remote: Send + Sync {
     /// Returns the file's version and up to `len` of its first bytes, in one request. Without
     /// `retries_fully`, it gives up sooner.
-    fn look(&self, len: u64, retries_fully: bool) -> io::Result<(Version, Vec<u8>)>;
+    fn probe(&self, len: u64, retries_fully: bool) -> io::Result<(Version, Vec<u8>)>;
 
     /// Returns the bytes of each range. The ranges must be sorted, non-empty and disjoint.
     fn read(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>>;
@@ -102,8 +102,8 @@ impl Counted {
 }
 
 impl Remote for Counted {
-    fn look(&self, len: u64, retries_fully: bool) -> io::Result<(Version, Vec<u8>)> {
-        self.0.look(len, retries_fully).inspect(|(_, head)| self.count(head.len()))
+    fn probe(&self, len: u64, retries_fully: bool) -> io::Result<(Version, Vec<u8>)> {
+        self.0.probe(len, retries_fully).inspect(|(_, head)| self.count(head.len()))
     }
 
     fn read(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {

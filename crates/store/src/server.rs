@@ -34,7 +34,7 @@ impl Operation {
 pub enum Refusal {
     Busy,
     /// The response would exceed the size that the client allowed.
-    NotWorthIt,
+    TooManyRows,
     /// The file or the analysis is at fault, so the client would fail too.
     Failed(String),
     Other(String),
@@ -44,7 +44,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Busy => "the server is busy",
-            Self::NotWorthIt => "the answer would be too large",
+            Self::TooManyRows => "the answer would be too large",
             Self::Failed(cause) | Self::Other(cause) => cause,
         })
     }
@@ -54,7 +54,7 @@ impl fmt::Display for Refusal {
 pub trait Server: Send + Sync {
     /// Requests an operation. `read` consumes the response, and is called again if the first one
     /// breaks off. A busy server is retried while `keeps_waiting` returns true, up to the timeout.
-    fn ask(
+    fn request(
         &self,
         operation: Operation,
         request: &[u8],

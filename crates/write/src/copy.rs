@@ -48,7 +48,7 @@ impl Output {
         monitor: Monitor,
     ) -> Result<(u64, Vec<&'static str>)> {
         self.prepare(&copy.path)?;
-        let was_spoiled = std::mem::replace(&mut self.is_spoiled, true);
+        let was_spoiled = std::mem::replace(&mut self.is_incomplete, true);
         let mut copier = None;
         let mut num_entries = 0;
         let mut lost = Vec::new();
@@ -85,7 +85,7 @@ impl Output {
             let finished = copier.finish(&mut self.container, &copy.path);
             lost.extend(self.check(finished)?);
         }
-        self.is_spoiled = was_spoiled;
+        self.is_incomplete = was_spoiled;
         lost.sort_unstable();
         lost.dedup();
         Ok((num_entries, lost))
@@ -142,7 +142,7 @@ pub fn can_copy(copy: &TableCopy) -> Result<bool> {
                 if first.can_continue_with(&table)
                     && classes.conflict_with(&next_classes).is_none() =>
             {
-                classes.absorb(&next_classes);
+                classes.merge(&next_classes);
             }
             _ => return Ok(false),
         }

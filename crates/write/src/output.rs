@@ -52,7 +52,7 @@ pub struct Output {
     compression: Compression,
     open_tables: Vec<(String, TableWriter)>,
     /// Whether a step failed halfway, so that the file would lack something.
-    pub(crate) is_spoiled: bool,
+    pub(crate) is_incomplete: bool,
 }
 
 impl Output {
@@ -82,7 +82,7 @@ impl Output {
             container,
             compression,
             open_tables: Vec::new(),
-            is_spoiled: false,
+            is_incomplete: false,
         })
     }
 
@@ -218,8 +218,8 @@ impl Output {
     }
 
     /// Marks the file as incomplete, so that it cannot be committed.
-    pub fn spoil(&mut self) {
-        self.is_spoiled = true;
+    pub fn mark_incomplete(&mut self) {
+        self.is_incomplete = true;
     }
 
     /// Puts the file in place as it is, without its open tables, and goes on adding to it.
@@ -229,7 +229,7 @@ impl Output {
 
     /// Finishes the open tables, and puts the file in place.
     pub fn commit(mut self) -> Result<()> {
-        while let Some((path, _)) = self.open_tables.first().filter(|_| !self.is_spoiled) {
+        while let Some((path, _)) = self.open_tables.first().filter(|_| !self.is_incomplete) {
             self.finish_table(&path.clone())?;
         }
         self.publish(|staged, patches, _| staged.commit(patches))
@@ -249,18 +249,18 @@ impl Output {
         &mut self,
         commit: impl FnOnce(&mut StagedFile, &[(u64, Vec<u8>)], u64) -> io::Result<()>,
     ) -> Result<()> {
-        if self.is_spoiled {
+        if self.is_incomplete {
             return Err(self.invalid("it was not written, because of an earlier error"));
         }
         if !self.has_changed() {
             return Ok(());
         }
-        self.is_spoiled = true;
-        let patches = self.container.seal(self.compression);
+        self.is_incomplete = true;
+        let patches = self.container.write_metadata(self.compression);
         let patches = self.check(patches)?;
         let end = self.container.end();
         commit(&mut self.container.sink().0, &patches, end).map_err(|cause| self.failed(cause))?;
-        self.is_spoiled = false;
+        self.is_incomplete = false;
         Ok(())
     }
 
@@ -276,7 +276,7 @@ impl Output {
     /// exception: it is refused before anything is written.
     pub(crate) fn check<T>(&mut self, outcome: skirret_format::Result<T>) -> Result<T> {
         outcome.map_err(|cause| {
-            self.is_spoiled |= cause.kind != ErrorKind::Misfit;
+            self.is_incomplete |= cause.kind != ErrorKind::InvalidInput;
             Error::Format { file: self.name.clone(), cause }
         })
     }

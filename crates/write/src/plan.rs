@@ -10,15 +10,15 @@ use skirret_scan::{ArrayReader, Error as ScanError, Table, VERBATIM};
 use crate::{Error, Result};
 
 /// A column that the new table should have.
-pub struct Wanted {
+pub struct OutputColumn {
     pub name: String,
-    pub origin: Origin,
+    pub origin: ColumnSource,
     /// Whether failing to write the column is an error, and not just a reported loss.
     pub is_required: bool,
 }
 
 /// Where a column of the new table comes from.
-pub enum Origin {
+pub enum ColumnSource {
     /// A column of the table. `counter` names one that holds its lists' lengths, though the table
     /// does not say so.
     Stored { column: String, counter: Option<String> },
@@ -52,7 +52,11 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn new(table: &Arc<Table>, columns: Vec<Wanted>, format: Format) -> Result<Self> {
+    pub(crate) fn new(
+        table: &Arc<Table>,
+        columns: Vec<OutputColumn>,
+        format: Format,
+    ) -> Result<Self> {
         let plan = Self {
             format,
             fields: Vec::new(),
@@ -84,17 +88,18 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn add_all(&mut self, columns: Vec<Wanted>) -> Result<()> {
+    fn add_all(&mut self, columns: Vec<OutputColumn>) -> Result<()> {
         let mut counters = Vec::new();
-        let computed = columns.iter().filter(|column| matches!(column.origin, Origin::Computed(_)));
+        let computed =
+            columns.iter().filter(|column| matches!(column.origin, ColumnSource::Computed(_)));
         let computed: HashSet<_> = computed.map(|column| column.name.clone()).collect();
-        for Wanted { name, origin, is_required } in columns {
+        for OutputColumn { name, origin, is_required } in columns {
             let added = match origin {
-                Origin::Computed(ty) => {
+                ColumnSource::Computed(ty) => {
                     self.num_computed += 1;
                     self.add_members(Field::new(name, ty), self.num_computed - 1, false)
                 }
-                Origin::Verbatim(column) => {
+                ColumnSource::Verbatim(column) => {
                     let path = column + VERBATIM;
                     let ty = Type::of_layout(self.table.copied_layout(&path)?);
                     let source = FieldSource {
@@ -105,7 +110,7 @@ impl Planner<'_> {
                     self.plan.stored.push((path, ty.clone()));
                     self.add_field(Field::new(name, ty), source)
                 }
-                Origin::Stored { column, counter } => {
+                ColumnSource::Stored { column, counter } => {
                     let idx = self.table.column_idx(&column)?;
                     let hinted = counter.map(|name| self.table.column_idx(&name)).transpose()?;
                     let counter = hinted.or_else(|| self.table.counter_of(idx));

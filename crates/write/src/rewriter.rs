@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use skirret_column::{Array, Misfit, Type};
+use skirret_column::{Array, Type, TypeMismatch};
 use skirret_format::{Format, Storage};
 use skirret_scan::{Table, VERBATIM};
 
 use crate::backlog::Backlog;
 use crate::plan::{FieldSource, Plan};
-use crate::{Error, Output, Result, Wanted};
+use crate::{Error, Output, OutputColumn, Result};
 
 /// Writes one table, from the stored columns of input tables and from computed ones.
 pub struct Rewriter {
@@ -22,7 +22,7 @@ impl Rewriter {
     /// Plans a table at `path`, with the types that the columns have in `first`.
     pub fn new(
         first: &Arc<Table>,
-        columns: Vec<Wanted>,
+        columns: Vec<OutputColumn>,
         path: &str,
         format: Format,
     ) -> Result<Self> {
@@ -142,10 +142,10 @@ fn conformed(array: &Array, (name, ty): &(String, Type)) -> std::result::Result<
     array.conform(ty, true).map_err(|misfit| {
         let [actual, ty] = [&Type::of(array), ty].map(Type::awkward_name);
         match misfit {
-            Misfit::Structure => {
+            TypeMismatch::Structure => {
                 format!("column \"{name}\" is {actual} here, but {ty} in the first file")
             }
-            Misfit::Values => format!(
+            TypeMismatch::Values => format!(
                 "column \"{name}\" has values of {actual} that do not fit the first file's {ty}"
             ),
         }

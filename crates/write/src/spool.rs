@@ -1,4 +1,4 @@
-//! Holds the baskets of a [`Draft`](crate::Draft): the first in memory, the rest in an anonymous
+//! Holds the baskets of a [`TreeWriter`](crate::TreeWriter): the first in memory, the rest in an anonymous
 //! file.
 
 use std::fs::File;

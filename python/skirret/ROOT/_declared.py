@@ -30,7 +30,7 @@ def in_cpp(name: str) -> Any:
     """Returns what a qualified name stands for in C++, or None."""
     from skirret._cpp import scopes
 
-    return scopes.found(name) if re.fullmatch(r"(::[A-Za-z]\w*)+", name, re.ASCII) else None
+    return scopes.resolve(name) if re.fullmatch(r"(::[A-Za-z]\w*)+", name, re.ASCII) else None
 
 
 def is_in_headers(name: str) -> bool:
@@ -52,15 +52,15 @@ def find(name: str) -> Any:
         scope = scopes.Scope(f"::ROOT::{name}")
         vars(scope).update({"MinimizerOptions": MinimizerOptions} if name == "Math" else {})
         return scope
-    value = None if _IN_NAMESPACE.fullmatch(name) else scopes.found(f"::{name}")
-    return scopes.found(f"::ROOT::{name}") if value is None else value
+    value = None if _IN_NAMESPACE.fullmatch(name) else scopes.resolve(f"::{name}")
+    return scopes.resolve(f"::ROOT::{name}") if value is None else value
 
 
 def _in_real_root(name: str) -> Any:
     from skirret._pyroot import loading
 
     if not loading.is_installed():
-        raise MissingNameError(loading.lack_of_root(f"ROOT.{name}"))
+        raise MissingNameError(loading.missing_root_message(f"ROOT.{name}"))
     return getattr(loading.real_root(), name, None)
 
 

@@ -81,7 +81,7 @@ class Module(Value):
         if self.module is ROOT and _pyroot.provides(name):
             if loading.is_installed():
                 return UNKNOWN
-            raise Absent(title, loading.lack_of_root("it"))
+            raise Absent(title, loading.missing_root_message("it"))
         raise Absent(title, _missing.advice_on(name, self.module.__all__))
 
 

@@ -204,9 +204,9 @@ class TObject(Public):
 
     def __cast_cpp__(self) -> Any:
         """Returns real ROOT's counterpart, when the object is passed to a function of PyROOT's."""
-        from skirret._pyroot import loans
+        from skirret._pyroot import exports
 
-        return loans.lend(self)
+        return exports.export_object(self)
 
     def __copy__(self: Self) -> Self:
         return copy.deepcopy(self)
@@ -362,7 +362,7 @@ def merge_into(target: TObject, others: Iterable[Any]) -> None:
 def unwrapped(value: Any) -> Any:
     """Returns the value of a frame's result, a copy of a real ROOT object, or else `value`."""
     value = value.GetValue() if hasattr(type(value), "IsReady") else value
-    return _pyroot.mirrored(value) if _pyroot.is_real(value) else value
+    return _pyroot.replica_of(value) if _pyroot.is_real(value) else value
 
 
 def require_own(value: Any, kind: type[Self], user: str) -> Self:

@@ -436,9 +436,9 @@ def enter(directory: TDirectory | None) -> None:
     )
     _thread.entered = weakref.ref(directory) if is_usable else None
     if _pyroot.is_running():
-        from skirret._pyroot import annex
+        from skirret._pyroot import staging
 
-        annex.follow(current())
+        staging.follow(current())
 
 
 def find_anywhere(name: str) -> Any:

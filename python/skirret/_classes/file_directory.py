@@ -188,8 +188,10 @@ class TDirectoryFile(TDirectory):
         """Writes the objects in memory, here and in subdirectories. Returns the number of bytes."""
         self._require_open()
         self._contents.output()
-        annex = self._contents.writer and self._contents.writer.annex
-        return self._write_held(option) + (annex.write_held(self._path, option) if annex else 0)
+        staging_file = self._contents.writer and self._contents.writer.staging_file
+        return self._write_held(option) + (
+            staging_file.write_held(self._path, option) if staging_file else 0
+        )
 
     def WriteObject(self, obj: Any, name: str = "", option: str = "", bufsize: int = 0) -> int:
         """Writes an object, Skirret's or real ROOT's, and returns the number of bytes.
@@ -199,10 +201,10 @@ class TDirectoryFile(TDirectory):
         """
         if not _pyroot.is_real(obj):
             return super().WriteObject(obj, name, option, bufsize)
-        from skirret._pyroot import annex
+        from skirret._pyroot import staging
 
         self._contents.output()
-        return int(annex.twin_of(self).WriteTObject(obj, name or obj.GetName(), option))
+        return int(staging.counterpart_of(self).WriteTObject(obj, name or obj.GetName(), option))
 
     WriteTObject = WriteObject
 

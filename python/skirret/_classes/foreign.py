@@ -8,7 +8,7 @@ from typing import Any
 from skirret import _pyroot
 from skirret._classes.base import Members, TObject, classes, foreign_bases, restored
 from skirret._common.errors import Error, MissingNameError
-from skirret._pyroot.loading import lack_of_root
+from skirret._pyroot.loading import missing_root_message
 
 
 class Foreign(TObject, name=""):
@@ -60,7 +60,7 @@ class Foreign(TObject, name=""):
 
     def _lack(self, name: str) -> MissingNameError:
         if _pyroot.provides(self.ClassName()):
-            return MissingNameError(lack_of_root(f"{self.ClassName()}.{name}"))
+            return MissingNameError(missing_root_message(f"{self.ClassName()}.{name}"))
         if self.ClassName() in ("TF1", "TF2", "TFormula"):
             return MissingNameError(
                 f"{self} is stored in a form that Skirret does not evaluate, such as ROOT 5's, a"

@@ -142,7 +142,7 @@ class TCollection(TObject):
             raise Error(f"{obj!r} is not in the list")
 
     def __iter__(self) -> Iterator[Any]:
-        _pyroot.refresh_mirrors(self._items)
+        _pyroot.refresh_replicas(self._items)
         return (item for item in tuple(self._items) if item is not None)
 
     def __len__(self) -> int:
@@ -166,7 +166,7 @@ class TCollection(TObject):
         return f'<{self.ClassName()} "{self.GetName()}": {len(self)} objects>'
 
     def _with_options(self) -> list[tuple[Any, str]]:
-        _pyroot.refresh_mirrors(self._items)
+        _pyroot.refresh_replicas(self._items)
         return list(zip(self._items, self._option_of_each(), strict=True))
 
     def _option_of_each(self) -> list[str]:
@@ -287,7 +287,7 @@ class TSeqCollection(TCollection):
     def __getitem__(self, idx: int | slice) -> Any:
         if isinstance(idx, slice):
             return self._of(self._items[idx])
-        _pyroot.refresh_mirrors([self._items[idx]])
+        _pyroot.refresh_replicas([self._items[idx]])
         return self._items[idx]
 
     def __setitem__(self, idx: int, obj: Any) -> None:

@@ -12,7 +12,7 @@ def generator_or_global(generator: Any) -> Any:
     """Returns `generator`, or `gRandom` if that is None."""
     from skirret._cpp import scopes
 
-    return scopes.found("::gRandom") if generator is None else generator
+    return scopes.resolve("::gRandom") if generator is None else generator
 
 
 def uniform_numbers(generator: Any, count: int) -> NDArray[Any]:

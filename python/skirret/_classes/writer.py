@@ -25,7 +25,7 @@ from skirret._common.errors import Error
 from skirret._write.destination import Destination, Target
 
 if TYPE_CHECKING:
-    from skirret._pyroot.annex import Annex
+    from skirret._pyroot.staging import StagingFile
 
 # The open writers, by their `id`.
 _open: dict[int, Writer] = {}
@@ -60,7 +60,7 @@ class Writer:
             self._earlier = target.resolve()
         self._destination = Destination(target, mode, compression, title)
         # Where real ROOT writes what is meant for this file.
-        self.annex: Annex | None = None
+        self.staging_file: StagingFile | None = None
         _open[id(self)] = self
         if isinstance(target, Path):
             locations.unsaved[target.resolve()] = self.save
@@ -76,8 +76,8 @@ class Writer:
 
     def gather(self) -> None:
         """Takes in the objects that real ROOT has written for this file."""
-        if self.annex is not None and self._process == os.getpid():
-            self.annex.move_keys()
+        if self.staging_file is not None and self._process == os.getpid():
+            self.staging_file.move_keys()
 
     def save(self) -> None:
         """Makes the file appear as it is now, and keeps it open."""
@@ -97,11 +97,11 @@ class Writer:
             return
         for path in [path for path, save in locations.unsaved.items() if save == self.save]:
             del locations.unsaved[path]
-        annex = self.annex
-        self.annex = None
+        staging_file = self.staging_file
+        self.staging_file = None
         try:
-            if annex is not None:
-                annex.close()
+            if staging_file is not None:
+                staging_file.close()
         finally:
             self._finish(outcome)
 

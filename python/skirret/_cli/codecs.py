@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from skirret import _core
-from skirret._cli import codec_survey, destination
-from skirret._cli.codec_survey import Outcome, Survey
+from skirret._cli import codec_comparison, destination
+from skirret._cli.codec_comparison import Comparison, Outcome
 from skirret._cli.inputs import CachePlace, TableName, only_table
 from skirret._cli.output import AsJson, Threads, print_columns, print_json, printable, size_label
 from skirret._common import config, locations
@@ -68,13 +68,13 @@ def codecs(
     with open_through(path, access) as opened:
         columns = opened._file.table(name)
         try:
-            survey = codec_survey.survey(columns, seconds, config.threads())
+            comparison = codec_comparison.compare(columns, seconds, config.threads())
         except Error as error:
             raise Error(f'cannot sample "{name}": {error}') from None
         unreadable = sum(
             role == "data" and bool(obstacle) for _, role, _, obstacle in columns.columns()
         )
-    recommended = survey.recommendations()
+    recommended = comparison.recommendations()
     commands = {aim: _command(file, aim, best) for aim, best in recommended.items()}
 
     if as_json:
@@ -84,19 +84,19 @@ def codecs(
         print_json(
             {
                 "table": name,
-                **asdict(survey),
+                **asdict(comparison),
                 "num_unreadable": unreadable,
                 "recommendations": advice,
             }
         )
     else:
-        _print_report(name, survey, unreadable)
+        _print_report(name, comparison, unreadable)
         for aim, best in recommended.items():
             size = size_label(best.bytes)
             speed = f"{best.read_mb_per_second:,.0f} MB/s"
             print(f"\n{aim.capitalize()}: {size}, read at {speed}\n  {printable(commands[aim])}")
     if output is not None:
-        files.save(ratio_against_speed(survey, _LAYOUTS, Path(file).name), output, dpi=150)
+        files.save(ratio_against_speed(comparison, _LAYOUTS, Path(file).name), output, dpi=150)
 
 
 def _command(file: str, aim: str, outcome: Outcome) -> str:
@@ -121,19 +121,20 @@ def _cells(outcome: Outcome) -> tuple[str, ...]:
     )
 
 
-def _print_report(name: str, survey: Survey, unreadable: int) -> None:
-    share = survey.sampled_bytes / max(survey.stored_bytes, 1)
+def _print_report(name: str, comparison: Comparison, unreadable: int) -> None:
+    share = comparison.sampled_bytes / max(comparison.stored_bytes, 1)
     print(
-        f"{printable(name)}: {survey.num_columns:,} columns take {size_label(survey.stored_bytes)}."
-        f" Sampled: {survey.num_sampled:,}, which have {share:.0%} of that."
+        f"{printable(name)}: {comparison.num_columns:,} columns"
+        f" take {size_label(comparison.stored_bytes)}."
+        f" Sampled: {comparison.num_sampled:,}, which have {share:.0%} of that."
         + (f" Left out: {unreadable:,} that we cannot read." if unreadable else "")
     )
     print("Sizes are estimates for all the columns' pages. Speeds are of arrays, on one core.\n")
-    print_columns([_HEADINGS, *map(_cells, survey.outcomes)])
+    print_columns([_HEADINGS, *map(_cells, comparison.outcomes)])
 
     print("\nThe heaviest columns at their smallest, for ROOT and in any way:")
     rows: list[tuple[str, ...]] = [("column", "now", *_HEADINGS)]
-    for column in survey.heaviest:
+    for column in comparison.heaviest:
         for_root = [outcome for outcome in column.outcomes if outcome.convert_options()]
         for best in dict.fromkeys([*for_root[:1], column.outcomes[0]]):
             rows.append((column.name, size_label(column.stored_bytes), *_cells(best)))

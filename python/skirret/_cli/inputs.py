@@ -47,7 +47,7 @@ def only_table(location: Location, access: Access) -> str:
     tables = [name for name, _, kind in file.objects() if kind == "table"]
     # Closing the file is what puts its list of objects into a cache.
     file.close()
-    access.settle()
+    access.flush()
     if len(tables) == 1:
         return tables[0]
     if not tables:

@@ -17,7 +17,7 @@ _are_disabled = False
 # The most entries in a batch. Tests lower it, to put a boundary between any two entries.
 batch_entries = 4096
 # The fewest entries in a cached range, if its file has several. Tests lower this too.
-piece_entries = _core.PIECE_ENTRIES
+cached_range_entries = _core.CACHED_RANGE_ENTRIES
 
 
 def EnableImplicitMT(threads: int = 0) -> None:
@@ -98,9 +98,9 @@ class RunSettings(NamedTuple):
     # Whether users' own code is called by one thread, in the order of the entries.
     keeps_order: bool
     batch_entries: int
-    piece_entries: int
+    cached_range_entries: int
 
 
 def for_run() -> RunSettings:
     """Returns the settings for a run that starts now."""
-    return RunSettings(threads(), 0, not _are_wanted, batch_entries, piece_entries)
+    return RunSettings(threads(), 0, not _are_wanted, batch_entries, cached_range_entries)

@@ -116,7 +116,7 @@ def _recording(
             for content in contents
         ]
 
-    with session.links_in_step() if has_effects else nullcontext(), session.recording(call) as item:
+    with session.syncing_links() if has_effects else nullcontext(), session.recording(call) as item:
         may_change = has_effects and not only_reads
         call.contents = copied_contents() if may_change and session.can_remember else []
         yield

@@ -175,7 +175,7 @@ def _compile(
     facts |= {"is_refused": run.returncode != 0, "messages": run.stderr}
     path = None if run.returncode != 0 or only_checks else work / "main.o"
     if path:
-        facts["variables"], facts["reach"] = _core.survey_object(path.read_bytes())
+        facts["variables"], facts["reach"] = _core.read_symbols(path.read_bytes())
     return artifacts.Artifact(facts, path, _other_headers(work / "headers"))
 
 

@@ -47,7 +47,7 @@ class EntryLoop(NamedTuple):
     cells: list[Cell]
     cuts: list[Cut]
     # What each entry computes, in order: a cut, and the cells that are needed if it passes.
-    demands: list[tuple[int | None, list[int]]]
+    requests: list[tuple[int | None, list[int]]]
     # The indices of the cells whose values go back to the core.
     outputs: list[int]
 
@@ -55,8 +55,8 @@ class EntryLoop(NamedTuple):
     def of(cls, fields: dict[str, Any]) -> EntryLoop:
         """Builds the description from the core's JSON."""
         cells = [Cell(**cell) for cell in fields["cells"]]
-        cuts = [Cut(**cut) for cut in fields["gates"]]
-        return cls(cells, cuts, fields["demands"], fields["outputs"])
+        cuts = [Cut(**cut) for cut in fields["cuts"]]
+        return cls(cells, cuts, fields["requests"], fields["outputs"])
 
 
 def linked(loop: EntryLoop, unit: Unit) -> int | Refusal:
@@ -110,7 +110,7 @@ def _code(loop: EntryLoop, unit: Unit, takes_constants: bool) -> dict[int, list[
         '#line 1 "the entry loop"',
         *(_cut(idx, cut) for idx, cut in enumerate(loop.cuts)),
         "void run_entry() {",
-        *(f"if ({_passes(cut)}) {{ {_needs(cells)} }}" for cut, cells in loop.demands),
+        *(f"if ({_passes(cut)}) {{ {_needs(cells)} }}" for cut, cells in loop.requests),
         *(f"output_{idx}.add(cell_{idx}, row);" for idx in loop.outputs),
         "} void give() {",
         *(f"output_{idx}.give(call);" for idx in loop.outputs),

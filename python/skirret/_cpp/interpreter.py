@@ -180,7 +180,7 @@ class Interpreter:
                 unknown = diagnostics.unknown_names(str(refusal)) & new.words
                 if not (self._shadow(new, str(refusal)) or self._resolve_unknown(new, unknown)):
                     raise
-        with self.links_in_step(), self.recording(new) as item:
+        with self.syncing_links(), self.recording(new) as item:
             item.is_kept = new.is_visible or not self.is_initializing
             return self._start(new, built)
 
@@ -278,7 +278,7 @@ class Interpreter:
             self.names.update(new.index.names, new.macros)
             self.words |= new.words
 
-    def learn(self, types: Iterable[Type]) -> None:
+    def register_classes(self, types: Iterable[Type]) -> None:
         """Registers the classes in `types`, so that all C++ can name them."""
         for ty in types:
             self.classes |= {classes.key_of(record): record for record in classes.records_in(ty)}
@@ -287,7 +287,7 @@ class Interpreter:
         """Returns the classes of open frames that `words` names and the user has not declared."""
         for graph in [loop.graph for loop in list(open_loops)]:
             tables = [graph.first_table(), *(table for _, table, _ in graph.friends())]
-            self.learn(ty for table in tables for ty in table.classes_named(words))
+            self.register_classes(ty for table in tables for ty in table.classes_named(words))
         return self.undeclared_records(words, self.declared)
 
     def undeclared_records(self, words: set[str], declared: Sequence[Declaration]) -> list[Type]:
@@ -365,7 +365,7 @@ class Interpreter:
             self._num_done = item.serial
         self._num_done = self._num_items
 
-    def serve(self) -> None:
+    def activate(self) -> None:
         """On a worker, makes this the current interpreter. On the client it does nothing."""
         global current
         if self.is_on_worker:
@@ -399,7 +399,7 @@ class Interpreter:
             self.is_initializing = False
 
     @contextmanager
-    def links_in_step(self) -> Iterator[None]:
+    def syncing_links(self) -> Iterator[None]:
         """Synchronises linked objects before and after C++ that may use them."""
         if self.links:
             self.links.send_changes()

@@ -326,7 +326,7 @@ class OutOfRangeError(Error, IndexError):
 
 
 def _on_worker(session: interpreter.Interpreter, type_name: str, address: int) -> Object:
-    session.serve()
+    session.activate()
     session.catch_up()
     return Object(type_name, session.addresses.get(address, address))
 

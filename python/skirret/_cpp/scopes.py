@@ -19,7 +19,7 @@ from skirret._cpp.proxies import (
 )
 
 
-def found(name: str) -> Any:
+def resolve(name: str) -> Any:
     """Returns the proxy or the value that a qualified name stands for. None if it is unknown."""
     match lookup.meaning_of(interpreter.current, name):
         case Meaning.NAMESPACE:
@@ -55,7 +55,7 @@ class Scope:
         vars(self)["_name"] = name
 
     def __getattr__(self, name: str) -> Any:
-        if not is_cpp_name(name) or (value := found(f"{self._name}::{name}")) is None:
+        if not is_cpp_name(name) or (value := resolve(f"{self._name}::{name}")) is None:
             raise MissingNameError(f"Skirret's C++ has no {self._title}::{name}")
         return value
 

@@ -165,7 +165,7 @@ class Unit:
             *(origin for expression in expressions for _, origin in expression.inputs),
         ]
         self._records = [origin for origin in origins if isinstance(origin, Type)]
-        interpreter.learn(self._records)
+        interpreter.register_classes(self._records)
         self._records += [
             ty for key, ty in interpreter.classes.items() if {key, f"{key}_column"} & self._words
         ]

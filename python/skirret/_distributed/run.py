@@ -15,9 +15,9 @@ from skirret._distributed import preparation, snapshot_files
 from skirret._distributed.clusters import Cluster, Future, Tasks, result_of
 from skirret._distributed.job import Assignment, Files, Opening, Outcome, Parcel, Pass, Summary
 from skirret._frame import sources
+from skirret._frame.driver import ProgressCallback, RunGenerator, Watch, wake_when_done
 from skirret._frame.folds import RunningFold
 from skirret._frame.loop import EventLoop, RunOutcome
-from skirret._frame.waiting import ProgressCallback, RunGenerator, Watch, wake_when_done
 from skirret._write.snapshot import Snapshot
 
 # Several tasks for each core even out their lengths, and more where files differ in size.

@@ -32,9 +32,9 @@ from skirret._distributed.job import (
 )
 from skirret._frame import sources
 from skirret._frame.chain import Member
+from skirret._frame.driver import Job, Outputs
 from skirret._frame.folds import RunningFold
 from skirret._frame.friends import indices
-from skirret._frame.waiting import Job, Outputs
 from skirret._remote.access import Access
 
 T = TypeVar("T")
@@ -211,7 +211,7 @@ class _Task:
                 yield
             finally:
                 for access, earlier in self._earlier_totals.items():
-                    self._summary.warnings |= dict.fromkeys(access.core.settle())
+                    self._summary.warnings |= dict.fromkeys(access.core.flush())
                     self._summary.totals += Counter(access.totals()) - earlier
 
     def _access(self, members: list[Member]) -> Access:

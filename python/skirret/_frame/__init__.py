@@ -103,7 +103,7 @@ class RDataFrame(Transformations, PythonActions, Queries):
             # In ROOT's `RDataFrame(tree, defaultColumns)`, the columns come second.
             defaultColumns = cast("Iterable[str] | None", files)
             files = None
-        source = sources.of(table, files, cache, storage_options)
+        source = sources.source_of(table, files, cache, storage_options)
         distribution = None
         if executor is not None:
             from skirret._distributed.clusters import cluster_of

@@ -109,6 +109,6 @@ def flattening_code(graph: _core.Graph, node: int, name: str) -> object | None:
     stored = (ty for key, ty in known_classes if spelled in (ty.class_name, f"{key}_struct"))
     if (ty := _core.Type.of_vector(spelled) or next(stored, None)) is None:
         return None
-    interpreter.current.learn([ty])
+    interpreter.current.register_classes([ty])
     column = classes.column_of(ty.with_depth(depth))
     return {"cpp": f"skirret::detail::Flat<{column}>({name})", "columns": [name]}

@@ -136,7 +136,7 @@ class Host:
             from skirret._cpp import runtime
 
             runtime.keep_signals()
-        return interpreter.links_in_step() if interpreter and self.has_state() else nullcontext()
+        return interpreter.syncing_links() if interpreter and self.has_state() else nullcontext()
 
     def for_workers(self) -> Host:
         """Returns a copy to send to workers, with all the code that they need."""
@@ -151,7 +151,7 @@ class Host:
 
             for view in [*interpreter.views]:
                 view.note_change()
-            with interpreter.links_in_step():
+            with interpreter.syncing_links():
                 if interpreter.obstacle and self._has_state:
                     raise Error(
                         "workers cannot be given the variables of C++,"
@@ -167,7 +167,7 @@ class Host:
     def start_task(self, initializer: Callable[[], object] | None) -> None:
         """Prepares a worker's C++ and calls the script's initializer, before each task."""
         if interpreter := self._interpreter:
-            interpreter.serve()
+            interpreter.activate()
             interpreter.sent_objects = self._histograms if interpreter.is_on_worker else None
             if self._expressions:
                 interpreter.catch_up()

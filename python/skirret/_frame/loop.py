@@ -16,12 +16,12 @@ from skirret._common import config
 from skirret._common.errors import Error, warn
 from skirret._common.public import Public
 from skirret._frame import advice, logging
-from skirret._frame.booked import RunResults
 from skirret._frame.booking import Booking
+from skirret._frame.driver import Job, Outputs, ProgressCallback, RunGenerator
 from skirret._frame.host import Host
 from skirret._frame.result import Result
+from skirret._frame.run_results import RunResults
 from skirret._frame.sources import Source
-from skirret._frame.waiting import Job, Outputs, ProgressCallback, RunGenerator
 from skirret._remote.access import Access, StorageOptions
 from skirret._remote.cache import CacheChoice
 from skirret._write.destination import Target
@@ -214,7 +214,7 @@ class EventLoop:
             outputs = Outputs(tables, run_results.streams)
             has_state = self.host.has_state()
             with self.host.running():
-                ran: _core.Ran = yield Job(
+                ran: _core.JobOutput = yield Job(
                     plan, self.dataset, outputs, has_state, input_id, watch=run_results.watch()
                 )
             self.require_a_good_file(ran.skipped)

@@ -12,9 +12,9 @@ from skirret._common.errors import ArgumentTypeError, Error, require_integer
 from skirret._frame import folds, iteration, models, projection
 from skirret._frame.actions import Actions, ColumnChoice
 from skirret._frame.booking import Booking, action
+from skirret._frame.driver import run_all
 from skirret._frame.node import column_names, templated
 from skirret._frame.result import Result
-from skirret._frame.waiting import run_all
 from skirret._histogram import TH1
 from skirret._read.table import check_library
 

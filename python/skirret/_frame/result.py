@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from skirret._common.errors import ArgumentTypeError, Error, MissingNameError, require_integer
 from skirret._common.public import Named, Public
-from skirret._frame.booked import Watcher
 from skirret._frame.booking import Booking
-from skirret._frame.waiting import run_all
+from skirret._frame.driver import run_all
+from skirret._frame.run_results import PartialCallback
 from skirret._write.destination import Target
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Result(Public, Generic[T]):
         self._recipe = recipe
         # Empty until the value is computed, since None can be a value.
         self._value: list[T] = []
-        self._watchers: list[Watcher] = []
+        self._watchers: list[PartialCallback] = []
 
     def IsReady(self) -> bool:
         """Returns whether the value has been computed. It never starts a run.
@@ -136,7 +136,7 @@ class Result(Public, Generic[T]):
             raise ArgumentTypeError(f"a callback is a function, not {type(callback).__name__}")
         if self._recipe().snapshot:
             raise Error("a Snapshot has no partial results")
-        self._watchers.append(Watcher(callback, period))
+        self._watchers.append(PartialCallback(callback, period))
         return self
 
     def OnPartialResultSlot(

@@ -128,13 +128,15 @@ def exported(table: _core.Table) -> tuple[int, list[tuple[str, Any]]]:
     return table.num_entries, list(zip(names, columns.trees(names, slice(None)), strict=True))
 
 
-def of(table: Any, files: Any, cache: CacheChoice, storage_options: StorageOptions) -> Source:
+def source_of(
+    table: Any, files: Any, cache: CacheChoice, storage_options: StorageOptions
+) -> Source:
     """Returns the source that `RDataFrame`'s `table` and `files` stand for, in any form."""
     if files is not None:
         name = require_text(table, "the name of a table")
         if hasattr(files, "_table_at"):
             if isinstance(held := files.FindObject(name), Chain) and held._unsaved_table():
-                return of(held, None, cache, storage_options)
+                return source_of(held, None, cache, storage_options)
             files, name = files._table_at(name)
         return Source(chain_of(name, files, storage_options))
     if isinstance(table, Chain):

@@ -540,7 +540,7 @@ class TPad(TNamed, TAttLine, TAttFill):
     def _scene(self) -> Scene:
         from skirret._graphics.layout import lay_out
 
-        _pyroot.refresh_mirrors()
+        _pyroot.refresh_replicas()
         return lay_out(self)
 
     def _stored(self) -> Members:

@@ -2,10 +2,10 @@
 
 from matplotlib.figure import Figure
 
-from skirret._cli.codec_survey import Survey
+from skirret._cli.codec_comparison import Comparison
 
 
-def ratio_against_speed(survey: Survey, layouts: dict[str, str], title: str) -> Figure:
+def ratio_against_speed(survey: Comparison, layouts: dict[str, str], title: str) -> Figure:
     """Plots compression ratio against read speed: a colour per codec, a marker per layout.
 
     A combination that ROOT cannot read has a hollow marker.

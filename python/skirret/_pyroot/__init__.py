@@ -1,9 +1,9 @@
 """Runs real ROOT in our process, for RooFit and TMVA.
 
 Only this file is imported with Skirret. Read `loading.py` first: it starts real ROOT and installs
-the hooks of `drawing.py` and `methods.py`. Objects cross as the copies of `copies.py`. `loans.py`
-keeps ours in sync with their counterparts in ROOT, and `replicas.py` the reverse. `annex.py` brings
-what ROOT writes into our files.
+the hooks of `drawing.py` and `methods.py`. Objects cross as the copies of `copies.py`. `exports.py`
+keeps ours in sync with their counterparts in ROOT, and `replicas.py` the reverse. `staging.py`
+brings what ROOT writes into our files.
 """
 
 from __future__ import annotations
@@ -31,14 +31,14 @@ def is_real(value: object) -> bool:
     return is_running() and hasattr(type(value), "__cpp_name__")
 
 
-def mirrored(value: Any) -> Any:
+def replica_of(value: Any) -> Any:
     """Returns our replica of an object of real ROOT's, for our methods to use in its place."""
     from skirret._pyroot import replicas
 
     return replicas.replica_of(value)
 
 
-def refresh_mirrors(items: Iterable[object] | None = None) -> None:
+def refresh_replicas(items: Iterable[object] | None = None) -> None:
     """Updates the replicas among `items` from their originals, or by default all replicas."""
     if replicas := sys.modules.get("skirret._pyroot.replicas"):
         replicas.refresh(items)

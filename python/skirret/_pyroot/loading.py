@@ -26,7 +26,7 @@ def is_installed() -> bool:
     return bool(spec and spec.origin)
 
 
-def lack_of_root(subject: str) -> str:
+def missing_root_message(subject: str) -> str:
     """Returns the message that `subject` needs real ROOT, and how to install it."""
     return (
         f"{subject} needs ROOT itself, which this Python does not have;"
@@ -43,7 +43,7 @@ def real_root(subject: str = "this") -> Any:
     with _lock:
         if _real is None:
             if not is_installed():
-                raise MissingPackageError(lack_of_root(subject))
+                raise MissingPackageError(missing_root_message(subject))
             is_shared = STAND_INS in sys.path
             is_scripts_own = not is_shared and "ROOT" in sys.modules
             _real = _SharedNames().start() if is_shared else _started(is_scripts_own)
@@ -64,10 +64,10 @@ def _started(is_scripts_own: bool) -> Any:
 def _join(is_scripts_own: bool) -> None:
     """Installs our hooks. A script that has imported ROOT itself keeps ROOT's own methods."""
     from skirret._classes import directory
-    from skirret._pyroot import annex, drawing, loans
+    from skirret._pyroot import drawing, exports, staging
 
-    annex.follow(directory.current())
-    loans.extend_set_ownership()
+    staging.follow(directory.current())
+    exports.extend_set_ownership()
     if not is_scripts_own:
         from skirret._pyroot import methods
 

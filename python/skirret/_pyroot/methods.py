@@ -8,7 +8,7 @@ from typing import Any
 from skirret._classes.base import TObject
 from skirret._common.errors import Error
 from skirret._histogram import defaults
-from skirret._pyroot import copies, loans, replicas
+from skirret._pyroot import copies, exports, replicas
 from skirret._pyroot.loading import real_root
 
 _Method = Callable[..., Any]
@@ -58,7 +58,7 @@ def _taking_dicts_of_ours(plain: _Method) -> _Method:
     def converted(value: Any) -> Any:
         if not isinstance(value, dict):
             return value
-        return {key: loans.counterpart_if_ours(item) for key, item in value.items()}
+        return {key: exports.counterpart_if_ours(item) for key, item in value.items()}
 
     def method(*arguments: Any, **keywords: Any) -> Any:
         return plain(*map(converted, arguments), **{k: converted(v) for k, v in keywords.items()})

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from skirret import ROOT
 from skirret._classes.base import TObject, restored
-from skirret._pyroot import copies, loans
+from skirret._pyroot import copies, exports
 from skirret._pyroot.loading import real_root
 
 # Derived classes come before their bases. `RooCurve` and `RooHist` are graphs.
@@ -46,7 +46,7 @@ def replica_of(original: Any) -> Any:
     For the counterpart of one of our objects, that is the object.
     """
     copies.require_copyable(original)
-    if (ours := loans.original_of(original)) is not None:
+    if (ours := exports.original_of(original)) is not None:
         return ours
     address = real_root().addressof(original)
     entry = _replications.get(address)

@@ -138,7 +138,7 @@ class File(Directory):
         [2, 2, 5]
         """
         self._file.close()
-        self._access.settle()
+        self._access.flush()
 
     def __enter__(self) -> File:
         return self

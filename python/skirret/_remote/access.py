@@ -58,13 +58,13 @@ class Access:
         try:
             yield
         except Exception:
-            self.settle()
+            self.flush()
             raise
-        self.settle()
+        self.flush()
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         """Waits for pending writes to the cache, and warns of any problems."""
-        for problem in dict.fromkeys(self.core.settle()):
+        for problem in dict.fromkeys(self.core.flush()):
             self.has_warned = True
             warn(problem)
 
@@ -84,4 +84,4 @@ def _finish() -> None:
     """
     for access in list(_UNFINISHED):
         access.core.wait()
-        access.core.settle()
+        access.core.flush()

@@ -41,7 +41,7 @@ class XRootDFile:
         self._is_proxy_cache = False
         self._limits: tuple[int, int] | None = None
 
-    def look(self, length: int) -> tuple[int, str, str | None, bytes]:
+    def probe(self, length: int) -> tuple[int, str, str | None, bytes]:
         """Opens the file, and returns its size, modification time, replica and first bytes.
 
         The replica is the data server that a redirector chose, or None.

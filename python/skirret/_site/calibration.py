@@ -12,8 +12,8 @@ from skirret import _core
 from skirret._common import config, locations
 from skirret._common.errors import Error
 from skirret._frame import RDataFrame
+from skirret._frame.driver import Job
 from skirret._frame.result import Result
-from skirret._frame.waiting import Job
 from skirret._read.table import Table
 
 _LEAST_RUNS = 3

@@ -34,7 +34,7 @@ class Filling:
     """
 
     def __init__(self, name: str, compression: str) -> None:
-        self.writer = _core.Draft(name, compression, config.threads())
+        self.writer = _core.TreeWriter(name, compression, config.threads())
         # The sizes in here may be out of date. `sized_branches` refreshes them.
         self.branches = Branches()
         self.num_entries = 0

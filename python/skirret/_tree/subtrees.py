@@ -28,8 +28,8 @@ class Subtree:
         self._readers: dict[str, _core.Reader | None] = {}
 
     @cached_property
-    def original(self) -> _core.Original:
-        return _core.Original(self.table)
+    def original(self) -> _core.SourceTree:
+        return _core.SourceTree(self.table)
 
     @cached_property
     def branches(self) -> Branches:

@@ -230,7 +230,7 @@ class OutputFile(Public):
                 # Some entries are already written, and a caller who went on would not know how
                 # many.
                 if idx > 0:
-                    self._output.spoil()
+                    self._output.mark_incomplete()
                 raise
 
 

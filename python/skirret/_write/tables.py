@@ -11,7 +11,7 @@ from skirret import _core
 from skirret._common import config
 from skirret._common.errors import Error, UnknownKeyError
 from skirret._frame.booking import action
-from skirret._frame.waiting import Job, Outputs
+from skirret._frame.driver import Job, Outputs
 from skirret._read.table import Table
 from skirret._write.inputs import Input, frame
 from skirret._write.snapshot import OutputColumn, TableOutput, repeated_names

@@ -32,7 +32,7 @@ pub struct LoopCall<'a> {
 }
 
 /// The results of the calls for one column so far, which other branches of the graph have made.
-pub struct Called {
+pub struct CallResults {
     value: Value,
     /// A mask of the batch's entries that have a value. None if they are those of the value's
     /// scope.
@@ -42,18 +42,23 @@ pub struct Called {
 impl Compiler {
     /// Computes a column for the entries of `scope`. Calls the function only for those that
     /// `earlier` lacks, and adds them to it.
-    pub fn call_users(&mut self, call: &Call, scope: Scope, earlier: &mut Option<Called>) -> Value {
+    pub fn call_user_code(
+        &mut self,
+        call: &Call,
+        scope: Scope,
+        earlier: &mut Option<CallResults>,
+    ) -> Value {
         let called = match earlier.take() {
-            None => Called { value: self.call_for(call, scope), is_known: None },
+            None => CallResults { value: self.call_for(call, scope), is_known: None },
             Some(earlier) => {
                 let (was_known, old) = self.widened_to_batch(earlier);
                 let lacks = Value::new(self.asm.not(was_known).into(), Scope::ALL);
                 let rest = self.filter(&lacks, scope).expect("it is a truth value");
-                let fresh = Called { value: self.call_for(call, rest), is_known: None };
+                let fresh = CallResults { value: self.call_for(call, rest), is_known: None };
                 let (is_fresh, new) = self.widened_to_batch(fresh);
                 let value = Value::new(self.select(was_known, &old, &new), Scope::ALL);
                 let is_known = self.asm.arithmetic(Arithmetic::Or, was_known, is_fresh);
-                Called { value, is_known: Some(is_known) }
+                CallResults { value, is_known: Some(is_known) }
             }
         };
         let object = if let Type::Opaque(id) = *call.result { Some(id) } else { None };
@@ -110,7 +115,7 @@ impl Compiler {
 
     /// Widens a result to the whole batch. Returns a mask of the entries that have it, and the
     /// values, with zeros for the others.
-    fn widened_to_batch(&mut self, Called { value, is_known }: Called) -> (Reg, Term) {
+    fn widened_to_batch(&mut self, CallResults { value, is_known }: CallResults) -> (Reg, Term) {
         if let Some(is_known) = is_known {
             return (is_known, value.term);
         }

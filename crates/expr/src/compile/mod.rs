@@ -49,7 +49,7 @@ mod value;
 mod vecops;
 mod vectors;
 
-pub use calls::{Call, Called, LoopCall};
+pub use calls::{Call, CallResults, LoopCall};
 pub use compiler::Compiler;
 pub use constants::is_constant_name;
 pub use functions::{check_calls, unknown_calls};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use skirret_column::{Record, Type};
 
 use crate::program::Reg;
-use crate::{Flattened, System};
+use crate::{CoordinateSystem, Flattened};
 
 /// A result whose error is the message of a type error. The caller adds the span.
 pub(super) type Typed<T> = Result<T, String>;
@@ -41,7 +41,7 @@ pub(super) enum Shape {
 /// One of GenVector's four-vectors, as a register for each coordinate.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Vector {
-    pub system: System,
+    pub system: CoordinateSystem,
     /// None of these registers is a constant.
     pub coordinates: [Reg; 4],
 }

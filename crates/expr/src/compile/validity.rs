@@ -38,7 +38,7 @@ impl Compiler {
     }
 
     /// Returns `answer`, with a fault wherever computing `column` would make ROOT throw.
-    pub fn once_computed(&mut self, answer: &Value, column: &Value) -> Value {
+    pub fn with_throws_of(&mut self, answer: &Value, column: &Value) -> Value {
         self.scope = answer.scope;
         let faults = self.narrowed(column).faults;
         Value::new(

@@ -9,7 +9,7 @@ use super::signatures::check_arity;
 use super::term::{Shape, Term, Typed};
 use crate::fault::Cause;
 use crate::program::{Arithmetic, Comparison, ListOp, Op, Reg};
-use crate::{Flattened, System};
+use crate::{CoordinateSystem, Flattened};
 
 impl Compiler {
     /// Reduces each list by calling `reduce` with the offsets and the items. The result depends on
@@ -143,9 +143,12 @@ impl Compiler {
             let components = self.vector_method(name, std::slice::from_ref(&list))?;
             self.sum(&components)
         };
-        let sums: Vec<_> =
-            System::PxPyPzE.coordinate_names().into_iter().map(sum).collect::<Typed<_>>()?;
-        let total = self.vectors(System::PxPyPzE, ty.dtype(), &sums);
+        let sums: Vec<_> = CoordinateSystem::PxPyPzE
+            .coordinate_names()
+            .into_iter()
+            .map(sum)
+            .collect::<Typed<_>>()?;
+        let total = self.vectors(CoordinateSystem::PxPyPzE, ty.dtype(), &sums);
         Ok(self.convert_vectors(&total, system, ty.dtype()))
     }
 }

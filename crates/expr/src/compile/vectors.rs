@@ -8,15 +8,15 @@ use super::term::{Shape, Term, Typed, Vector};
 use crate::Flattened;
 use crate::program::{Arithmetic, Reg};
 use crate::syntax::Binary;
-use crate::types::System::{self, *};
+use crate::types::CoordinateSystem::{self, *};
 
-const ALL: &[System] = &[PxPyPzE, PxPyPzM, PtEtaPhiE, PtEtaPhiM];
-const POLAR: &[System] = &[PtEtaPhiE, PtEtaPhiM];
-const WITH_MASS: &[System] = &[PxPyPzM, PtEtaPhiM];
+const ALL: &[CoordinateSystem] = &[PxPyPzE, PxPyPzM, PtEtaPhiE, PtEtaPhiM];
+const POLAR: &[CoordinateSystem] = &[PtEtaPhiE, PtEtaPhiM];
+const WITH_MASS: &[CoordinateSystem] = &[PxPyPzM, PtEtaPhiM];
 
 /// The formulas of the quantities that are not coordinates. The first row for a system is used.
 /// Along the beam, GenVector keeps `Pz` in `Eta`, beyond 22756.
-const MEMBERS: &[(&str, &[System], &str)] = &[
+const MEMBERS: &[(&str, &[CoordinateSystem], &str)] = &[
     ("Px", POLAR, "Pt * cos(Phi)"),
     ("Py", POLAR, "Pt * sin(Phi)"),
     ("Pz", POLAR, "Pt > 0 ? Pt * sinh(Eta) : Eta == 0 ? 0 : Eta - copysign(22756., Eta)"),
@@ -103,7 +103,12 @@ pub(super) fn is_of_pair(name: &str) -> bool {
 
 impl Compiler {
     /// Makes four-vectors from four numbers, or from four lists of them.
-    pub(super) fn vectors(&mut self, system: System, dtype: DType, args: &[Term]) -> Term {
+    pub(super) fn vectors(
+        &mut self,
+        system: CoordinateSystem,
+        dtype: DType,
+        args: &[Term],
+    ) -> Term {
         self.map_shapes(args, &mut |this, numbers| {
             let numbers: Vec<_> = numbers.iter().map(|term| this.asm.cast(term.number(), dtype)).collect();
             let arrays = this.arrays(&numbers);
@@ -128,7 +133,7 @@ impl Compiler {
         {
             return Some(vector.coordinates[idx]);
         }
-        let suits = |(listed, systems, _): &&(_, &[System], _)| {
+        let suits = |(listed, systems, _): &&(_, &[CoordinateSystem], _)| {
             *listed == name && systems.contains(&vector.system)
         };
         let (.., formula) = MEMBERS.iter().find(suits)?;
@@ -141,7 +146,7 @@ impl Compiler {
         self.member_of(vector, name).expect("vectors have it")
     }
 
-    fn in_system(&mut self, vector: Vector, system: System, dtype: DType) -> Vector {
+    fn in_system(&mut self, vector: Vector, system: CoordinateSystem, dtype: DType) -> Vector {
         let coordinates = system.coordinate_names().map(|name| self.component(vector, name));
         Vector {
             system,
@@ -149,7 +154,12 @@ impl Compiler {
         }
     }
 
-    pub(super) fn convert_vectors(&mut self, term: &Term, system: System, dtype: DType) -> Term {
+    pub(super) fn convert_vectors(
+        &mut self,
+        term: &Term,
+        system: CoordinateSystem,
+        dtype: DType,
+    ) -> Term {
         self.map_shapes(std::slice::from_ref(term), &mut |this, terms| {
             Shape::Vector(this.in_system(terms[0].vector().expect("it was checked"), system, dtype))
         })

@@ -4,7 +4,7 @@
 //! what is computed from them. The reader returns equal offsets as one array, and this memo then
 //! shares the work. Arrays are immutable, so the same arguments mean the same result.
 
-use skirret_column::Recent;
+use skirret_column::Lru;
 use smallvec::SmallVec;
 
 use super::{ListOp, Slot};
@@ -14,7 +14,7 @@ const MEMO_LEN: usize = 24;
 
 /// The results of a batch's latest list operations.
 #[derive(Default)]
-pub(super) struct Memo(Recent<Computed, MEMO_LEN>);
+pub(super) struct Memo(Lru<Computed, MEMO_LEN>);
 
 /// One entry of the memo.
 struct Computed {

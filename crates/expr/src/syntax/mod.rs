@@ -14,4 +14,4 @@ mod type_names;
 pub use expression::Expression;
 pub(crate) use node::{Binary, Node, NodeKind, Unary};
 pub use sample::SampleQuery;
-pub use token_scan::{Survey, is_hallmark};
+pub use token_scan::{TokenScan, needs_compiler};

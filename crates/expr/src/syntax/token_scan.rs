@@ -23,17 +23,17 @@ fn is_among(words: &str, word: &str) -> bool {
 }
 
 /// Whether `word` shows that its expression needs the C++ compiler.
-pub fn is_hallmark(word: &str) -> bool {
+pub fn needs_compiler(word: &str) -> bool {
     is_among(COMPILER_ONLY_TOKENS, word)
 }
 
 /// The tokens of any C++ text, for questions that need no parse.
-pub struct Survey<'a> {
+pub struct TokenScan<'a> {
     text: &'a str,
     tokens: Vec<Span>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> TokenScan<'a> {
     /// Tokenizes `text`. This never fails: an invalid character is a token too.
     pub fn new(text: &'a str) -> Self {
         let mut tokens = Vec::new();
@@ -169,7 +169,7 @@ impl<'a> Survey<'a> {
         (0..self.tokens.len()).find_map(|idx| match (self.before(idx), self.at(idx)) {
             ("" | "(" | "," | "=" | "return" | "{", "[") => Some("the lambda".into()),
             (".", _) => None,
-            (_, word) if is_hallmark(word) && !columns.iter().any(|column| column == word) => {
+            (_, word) if needs_compiler(word) && !columns.iter().any(|column| column == word) => {
                 Some(format!("`{word}`"))
             }
             ("::", word) if self.at(idx.wrapping_sub(2)) == "std" => {

@@ -4,7 +4,7 @@ use skirret_column::{DType, Type, vector_class};
 
 use super::lexer::Token;
 use super::parser::Parser;
-use crate::System;
+use crate::CoordinateSystem;
 
 pub(super) const TYPE_KEYWORDS: [&str; 10] =
     ["const", "unsigned", "signed", "long", "short", "int", "char", "bool", "float", "double"];
@@ -46,7 +46,7 @@ impl<'a> Parser<'a> {
                     let Token::Word(precision) = self.peek(at) else { return None };
                     let dtype = DType::from_cpp_name(precision).filter(|dtype| dtype.is_float())?;
                     at += 1;
-                    break System::named(name.strip_suffix("4D")?)?.vector_type(dtype);
+                    break CoordinateSystem::named(name.strip_suffix("4D")?)?.vector_type(dtype);
                 }
             }
         };
@@ -91,7 +91,7 @@ fn type_named(name: &str) -> Option<Type> {
         Some("UL" | "ULL") => U64,
         _ if name == "string" => return Some(Type::Text),
         _ => {
-            let system = name.strip_suffix("Vector").and_then(System::named);
+            let system = name.strip_suffix("Vector").and_then(CoordinateSystem::named);
             return system
                 .map(|system| system.vector_type(F64))
                 .or_else(|| vector_class(name))

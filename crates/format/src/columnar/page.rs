@@ -108,7 +108,7 @@ impl Page {
 
     /// Like [`Self::unpack`], but only for the `selected` numbers. Their indices are on a scale on
     /// which the numbers at `positions` take the range `all`.
-    pub fn unpack_some(
+    pub fn unpack_selected(
         &self,
         array_idx: usize,
         positions: Range<usize>,

@@ -62,7 +62,7 @@ pub struct Stored {
     pub array_idx: usize,
     pub dtype: DType,
     /// Whether the ranges of the pages count entries, as in a TTree, or the numbers themselves.
-    pub spans_entries: bool,
+    pub is_by_entry: bool,
 }
 
 /// The stored numbers that give the length of each list.

@@ -49,7 +49,7 @@ impl Container {
         // Text may start with the same word, but the version after it is a number near zero.
         let is_no_version = head.get(MAGIC.len()).is_some_and(|byte| !matches!(byte, 0 | 0xff));
         if !head.starts_with(MAGIC) || is_no_version {
-            return Err(Error::new(ErrorKind::Foreign, describe_foreign(&head)));
+            return Err(Error::new(ErrorKind::NotRoot, describe_foreign(&head)));
         }
         let truncated = |_| Error::new(ErrorKind::Truncated, "it ends inside its header");
         let mut header = Header::parse(&head).map_err(truncated)?;

@@ -22,10 +22,10 @@ const FIRST_RECORD: u64 = 100;
 /// An offset, and the bytes that belong there.
 type Patch = (u64, Vec<u8>);
 
-/// A file that is being written. Its records become reachable with [`Self::seal`].
+/// A file that is being written. Its records become reachable with [`Self::write_metadata`].
 pub struct ContainerWriter<S> {
     sink: S,
-    /// The header that the next [`Self::seal`] writes.
+    /// The header that the next [`Self::write_metadata`] writes.
     header: Header,
     /// The top directory comes first.
     directories: Vec<OpenDirectory>,
@@ -118,7 +118,7 @@ impl<S: Sink> ContainerWriter<S> {
 
     /// Adds streamer records, for objects that come from another file.
     pub fn describe(&mut self, classes: &Catalogue) {
-        self.catalogue.absorb(classes);
+        self.catalogue.merge(classes);
     }
 
     /// Like [`Self::describe`], but free if `classes` is the same as in the previous call.
@@ -129,12 +129,12 @@ impl<S: Sink> ContainerWriter<S> {
         }
     }
 
-    /// Returns the sink, so that the caller can apply the patches from [`Self::seal`].
+    /// Returns the sink, so that the caller can apply the patches from [`Self::write_metadata`].
     pub fn sink(&mut self) -> &mut S {
         &mut self.sink
     }
 
-    /// Whether any directory has changed since it was read or last [written](Self::seal).
+    /// Whether any directory has changed since it was read or last [written](Self::write_metadata).
     pub fn has_changed(&self) -> bool {
         self.directories.iter().any(|directory| directory.has_changed)
     }
@@ -335,7 +335,7 @@ impl<S: Sink> ContainerWriter<S> {
     ///
     /// An existing file is valid after each patch: first its header takes the new records in, and
     /// then each directory does, inner ones first.
-    pub fn seal(&mut self, compression: Compression) -> Result<Vec<Patch>> {
+    pub fn write_metadata(&mut self, compression: Compression) -> Result<Vec<Patch>> {
         let catalogue = self.catalogue.clone();
         let label = Label { class: "TList", name: "StreamerInfo", title: "Doubly linked list" };
         let mut streamers = self.serialize(label, compression, |out| catalogue.write(out))?;

@@ -88,7 +88,7 @@ impl Opaque {
     }
 
     fn misfit(&self, problem: &str) -> Error {
-        Error::new(ErrorKind::Misfit, format_args!("a {} {problem}", self.class))
+        Error::new(ErrorKind::InvalidInput, format_args!("a {} {problem}", self.class))
     }
 
     /// Writes the bytes, with each tag and byte count adjusted to their new position.

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 /// A `TSpline3`: a piecewise cubic polynomial.
 pub struct Spline {
     /// For each knot, its x and the coefficients of the cubic that starts there.
-    pub pieces: Vec<[f64; 5]>,
+    pub polynomials: Vec<[f64; 5]>,
 }
 
 impl Spline {
@@ -22,8 +22,8 @@ impl Spline {
             Ok([x?, y?, b?, c?, d?])
         };
         let ids = objects.items(objects.top(), "fPoly")?.iter().filter_map(Member::as_object);
-        let pieces: Vec<_> = ids.map(|id| polynomial(&objects[id])).collect::<Result<_>>()?;
-        ensure!(pieces.len() >= 2, "it has fewer than two knots");
-        Ok(Self { pieces })
+        let polynomials: Vec<_> = ids.map(|id| polynomial(&objects[id])).collect::<Result<_>>()?;
+        ensure!(polynomials.len() >= 2, "it has fewer than two knots");
+        Ok(Self { polynomials })
     }
 }

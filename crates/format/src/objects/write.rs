@@ -44,7 +44,7 @@ impl Instance {
 
     /// Checks that the object and all inside it can be written, and turns their bins into members.
     fn prepare(&mut self, container: &mut ContainerWriter<impl Sink>) -> Result<()> {
-        let misfit = |problem: String| Error::new(ErrorKind::Misfit, problem);
+        let misfit = |problem: String| Error::new(ErrorKind::InvalidInput, problem);
         match std::mem::take(&mut self.body) {
             Body::Opaque(opaque) => {
                 opaque.require_movable()?;

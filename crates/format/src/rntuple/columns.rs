@@ -301,7 +301,7 @@ impl Describer<'_> {
             Holds::Characters => DType::I8,
             Holds::Ends | Holds::Switch => DType::U64,
         };
-        Ok(Stored { stream, array_idx: 0, dtype, spans_entries: false })
+        Ok(Stored { stream, array_idx: 0, dtype, is_by_entry: false })
     }
 }
 

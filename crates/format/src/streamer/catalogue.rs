@@ -93,7 +93,7 @@ impl Catalogue {
     }
 
     /// Adds the classes and rules of `other` that it lacks.
-    pub fn absorb(&mut self, other: &Self) {
+    pub fn merge(&mut self, other: &Self) {
         other.classes.iter().for_each(|class| _ = self.add(class.clone()));
         for rule in &other.rules {
             if !self.rules.contains(rule) {

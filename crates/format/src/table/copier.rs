@@ -50,7 +50,7 @@ impl TableCopier {
             (Copier::NTuple(copier), ByFormat::NTuple(next)) if copier.accepts(next) => {
                 copier.append(container, fetch, next)
             }
-            _ => Err(Error::new(ErrorKind::Misfit, "the table changed while it was copied")),
+            _ => Err(Error::new(ErrorKind::InvalidInput, "the table changed while it was copied")),
         }
     }
 

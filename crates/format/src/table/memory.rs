@@ -21,7 +21,7 @@ impl Streams for Arrays {
         let values = &self.0[stream.0];
         let page = |start: usize| PageInfo {
             section_idx: 0,
-            span: start as u64..values.len().min(start + PAGE_LEN) as u64,
+            range: start as u64..values.len().min(start + PAGE_LEN) as u64,
             source: PageSource::Memory(values.clone()),
         };
         Ok((0..values.len()).step_by(PAGE_LEN).map(page).collect())
@@ -36,7 +36,7 @@ impl Arrays {
     fn add(&mut self, values: Values) -> Stored {
         let dtype = values.dtype();
         self.0.push(values);
-        Stored { stream: StreamId(self.0.len() - 1), array_idx: 0, dtype, spans_entries: false }
+        Stored { stream: StreamId(self.0.len() - 1), array_idx: 0, dtype, is_by_entry: false }
     }
 
     /// Adds the part for some list offsets. Lists of equal lengths share it, and so all that is
@@ -50,7 +50,7 @@ impl Arrays {
                 stream: StreamId(idx),
                 array_idx: 0,
                 dtype: DType::U64,
-                spans_entries: false,
+                is_by_entry: false,
             },
             None => self.add(Buffer::from(ends).into()),
         };

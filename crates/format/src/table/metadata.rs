@@ -52,7 +52,7 @@ impl Table {
     pub fn unpacked_bytes(&self, stream: StreamId, pages: &[PageInfo]) -> u64 {
         const USUAL_WIDTH: u64 = 4;
         let of_page =
-            |page: &PageInfo| (page.span.end - page.span.start).saturating_mul(USUAL_WIDTH);
+            |page: &PageInfo| (page.range.end - page.range.start).saturating_mul(USUAL_WIDTH);
         let by_pages = || pages.iter().map(of_page).fold(0, u64::saturating_add);
         self.streams.unpacked_bytes(stream).unwrap_or_else(by_pages)
     }

@@ -15,6 +15,6 @@ pub use copier::TableCopier;
 pub use encoded::Schema;
 pub use metadata::Table;
 pub use page_info::PageInfo;
-pub use recoded::Aim;
+pub use recoded::RecodeGoal;
 pub use stored::StoredTable;
 pub use writer::{Format, TableWriter};

@@ -61,7 +61,7 @@ impl Streams for TreeStreams {
     fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>> {
         let page = |(entries, basket)| PageInfo {
             section_idx: 0,
-            span: entries,
+            range: entries,
             source: PageSource::Basket(basket),
         };
         Ok(self.baskets(stream)?.into_iter().map(page).collect())
@@ -99,7 +99,7 @@ impl Streams for NTupleStreams {
     fn pages(&self, stream: StreamId) -> Result<Vec<PageInfo>> {
         let page_info = |page: ListedPage| PageInfo {
             section_idx: page.cluster_idx,
-            span: page.elements,
+            range: page.elements,
             source: page.stored.map_or(PageSource::Zeros, PageSource::RNTuple),
         };
         Ok(self.list_pages(stream)?.into_iter().map(page_info).collect())

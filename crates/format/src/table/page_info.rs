@@ -19,7 +19,7 @@ pub struct PageInfo {
     pub section_idx: usize,
     /// The range of entries or numbers that it holds, within its section. See
     /// [`Stored`](crate::Stored).
-    pub span: Range<u64>,
+    pub range: Range<u64>,
     pub(crate) source: PageSource,
 }
 
@@ -39,7 +39,7 @@ impl PageInfo {
     /// Reads, verifies and decompresses the page, and returns its decompressed size in bytes.
     pub fn decompress_only(&self, fetch: &dyn Fetch, read_counter: ReadCounter) -> Result<usize> {
         match &self.source {
-            PageSource::Basket(basket) => Ok(basket.read(fetch, &self.span, read_counter)?.len()),
+            PageSource::Basket(basket) => Ok(basket.read(fetch, &self.range, read_counter)?.len()),
             PageSource::RNTuple(page) => Ok(page.read(fetch)?.len()),
             PageSource::Zeros | PageSource::Memory(_) => Ok(0),
         }
@@ -49,7 +49,7 @@ impl PageInfo {
     pub fn serialized(&self, fetch: &dyn Fetch) -> Result<Serialized> {
         match &self.source {
             PageSource::Basket(basket) => {
-                Ok(basket.read(fetch, &self.span, &no_counter)?.into_serialized())
+                Ok(basket.read(fetch, &self.range, &no_counter)?.into_serialized())
             }
             _ => Err(Error::unsupported("the serialized form of an RNTuple's entries")),
         }
@@ -58,11 +58,11 @@ impl PageInfo {
     /// Reads and decompresses the page, and splits any objects in it into flat arrays.
     pub fn load(&self, fetch: &dyn Fetch, read_counter: ReadCounter) -> Result<Page> {
         let arrays = match &self.source {
-            PageSource::Basket(basket) => basket.load(fetch, &self.span, read_counter)?,
+            PageSource::Basket(basket) => basket.load(fetch, &self.range, read_counter)?,
             PageSource::RNTuple(page) => vec![page.load(fetch)?],
             PageSource::Zeros => vec![Array::whole(Buffer::scratch(0), Packing::Zeros)],
             PageSource::Memory(values) => {
-                let [start, end] = [self.span.start, self.span.end]
+                let [start, end] = [self.range.start, self.range.end]
                     .map(|idx| idx as usize * values.dtype().width());
                 vec![Array::whole(
                     Buffer::from(&values.bytes()[start..end]),

@@ -46,12 +46,12 @@ const MAX_TRAINING_PAGE_LEN: usize = 16 << 10;
 
 /// Whether pages are recoded to load fast or to take little space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Aim {
+pub enum RecodeGoal {
     Fast,
     Small,
 }
 
-impl Aim {
+impl RecodeGoal {
     /// Returns the encodings to try. Each block takes the one that makes it smallest.
     fn encodings(self, ascends: bool) -> &'static [u8] {
         match self {
@@ -226,7 +226,7 @@ fn block(cursor: &mut Cursor, dtype: DType, dictionary: &[u8]) -> Result<Buffer<
 }
 
 impl PageInfo {
-    /// Recodes one page with [`Aim::Fast`]. The result is empty if the page cannot be recoded.
+    /// Recodes one page with [`RecodeGoal::Fast`]. The result is empty if the page cannot be recoded.
     ///
     /// The entry offsets are left out if `read_counter` shows that the counter implies them.
     pub fn recode(&self, page: &Page, read_counter: ReadCounter) -> Vec<u8> {
@@ -235,12 +235,12 @@ impl PageInfo {
                 PageSource::Basket(basket),
                 [Array { packed, spacing: Spacing::Starts(starts), .. }],
             ) => {
-                let counted = basket.counted_starts(&self.span, packed.len(), read_counter);
+                let counted = basket.counted_starts(&self.range, packed.len(), read_counter);
                 counted.is_ok_and(|counted| *counted == **starts)
             }
             _ => false,
         };
-        Aim::Fast.page(&Plain::of(page, is_counted).unwrap_or_default(), &[])
+        RecodeGoal::Fast.page(&Plain::of(page, is_counted).unwrap_or_default(), &[])
     }
 
     /// Whether the page is a basket whose entry offsets follow from a counter.
@@ -248,7 +248,7 @@ impl PageInfo {
         matches!(&self.source, PageSource::Basket(basket) if basket.is_counted())
     }
 
-    /// Loads the page from the output of [`Aim::recode`] or [`Self::recode`].
+    /// Loads the page from the output of [`RecodeGoal::recode`] or [`Self::recode`].
     pub fn load_recoded(
         &self,
         dictionary: &[u8],
@@ -273,7 +273,7 @@ impl PageInfo {
                     Ok(Spacing::Starts(Buffer::from(cast_slice::<u8, u32>(&starts))))
                 }
                 (BY_COUNTER, PageSource::Basket(basket)) => basket
-                    .counted_starts(&self.span, buffer.len(), read_counter)
+                    .counted_starts(&self.range, buffer.len(), read_counter)
                     .map(Spacing::Starts),
                 _ => arrays
                     .last()

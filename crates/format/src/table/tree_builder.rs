@@ -1,12 +1,12 @@
-//! The methods of [`DraftTree`] that take a [`StoredTable`], and check that it is a tree.
+//! The methods of [`TreeBuilder`] that take a [`StoredTable`], and check that it is a tree.
 
 use super::stored::StoredTable;
 use crate::container::Container;
 use crate::streamer::Catalogue;
-use crate::ttree::{DraftTree, StoredTree};
+use crate::ttree::{StoredTree, TreeBuilder};
 use crate::{Error, Fetch, Result, Sink};
 
-impl<S: Sink> DraftTree<S> {
+impl<S: Sink> TreeBuilder<S> {
     /// Replaces the branches with those of `original`, whose file describes `classes`.
     pub fn adopt(&mut self, original: &StoredTable, classes: &Catalogue) -> Result<()> {
         self.adopt_tree(described_tree(original, "cloning")?, classes);

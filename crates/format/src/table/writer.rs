@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::{self, Display};
 
-use skirret_column::{Array, DType, Field, Misfit, Type};
+use skirret_column::{Array, DType, Field, Type, TypeMismatch};
 
 use super::stored::StoredTable;
 use crate::columnar::Storage;
@@ -141,7 +141,7 @@ impl TableWriter {
                     format_args!("{array_len} entries, but \"{first}\" has {len}"),
                 ));
             }
-            array.conform(&field.ty, false).map_err(|_: Misfit| {
+            array.conform(&field.ty, false).map_err(|_: TypeMismatch| {
                 let [actual, expected] = [&Type::of(array), &field.ty].map(Type::awkward_name);
                 misfit(field, format_args!("the type {actual}, but had {expected}"))
             })
@@ -225,7 +225,7 @@ fn check_members(ty: &Type, format: Format) -> std::result::Result<(), String> {
 }
 
 fn refusal(problem: impl Display) -> Error {
-    Error::new(ErrorKind::Misfit, problem)
+    Error::new(ErrorKind::InvalidInput, problem)
 }
 
 fn misfit(field: &Field, what: impl Display) -> Error {

@@ -90,12 +90,7 @@ impl<'a> DecoderBuilder<'a> {
     /// Adds an array to each page of the branch.
     pub(super) fn array(&mut self, packing: Packing, dtype: DType) -> Stored {
         self.packings.push(packing);
-        Stored {
-            stream: self.stream,
-            array_idx: self.packings.len() - 1,
-            dtype,
-            spans_entries: true,
-        }
+        Stored { stream: self.stream, array_idx: self.packings.len() - 1, dtype, is_by_entry: true }
     }
 
     /// Adds an array for numbers that the decoder computes, such as lengths.

@@ -132,7 +132,7 @@ impl<'a> Layouts<'a> {
             }
         };
         let stream = self.add_stream(branch, format)?;
-        let stored = Stored { stream, array_idx: 0, dtype: number.dtype, spans_entries: true };
+        let stored = Stored { stream, array_idx: 0, dtype: number.dtype, is_by_entry: true };
         let Some((part, kind)) = lists else { return Ok(self.parts.numbers(None, stored)) };
         let offsets = self.parts.add(None, part);
         Ok(Layout::list(offsets, kind, self.parts.numbers(Some(offsets), stored)))

@@ -36,7 +36,7 @@ mod writer;
 pub use attachments::{Attachments, TreeIndex};
 pub(crate) use basket::Basket;
 pub(crate) use basket_list::TreeStreams;
-pub use builder::{DraftTree, NewLeaf, TreeHeader};
+pub use builder::{NewLeaf, TreeBuilder, TreeHeader};
 pub(crate) use copier::TreeCopier;
 pub use links::{Links, StoredFriend, StoredIndex};
 pub(crate) use open::{OpenedTree, open};

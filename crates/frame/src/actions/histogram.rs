@@ -6,7 +6,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use skirret_column::Values;
 use skirret_histogram::{
-    Axis, BatchStatistics, Derived, FILLED_TOGETHER, Histogram as Sums, Profile,
+    Axis, BatchStatistics, BinMemo, FILLED_TOGETHER, Histogram as Sums, Profile,
 };
 
 use super::axis::checked;
@@ -104,7 +104,7 @@ impl Filled {
         Self { sums, statistics: BatchStatistics::default() }
     }
 
-    pub(crate) fn add(&mut self, columns: &[Values], derived: &mut Derived) {
+    pub(crate) fn add(&mut self, columns: &[Values], derived: &mut BinMemo) {
         self.sums.fill_batch(columns, derived, &mut self.statistics);
     }
 }

@@ -24,10 +24,8 @@ use crate::{Error, NodeId, Result};
 #[derive(Serialize)]
 pub struct EntryLoop {
     cells: Vec<Cell>,
-    #[serde(rename = "gates")]
     cuts: Vec<LoopCut>,
     /// What to compute for each entry, in order: a cut, and the cells that are needed if it passes.
-    #[serde(rename = "demands")]
     requests: Vec<(Option<usize>, Vec<usize>)>,
     /// The cells whose values it returns.
     outputs: Vec<usize>,

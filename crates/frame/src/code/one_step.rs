@@ -42,7 +42,7 @@ impl OneStep {
         for &idx in input_idxs {
             let ty = checker.type_of(column.inputs[idx]).expect("it is used");
             let call = Call { number: ranges.len(), text: "", arguments: &[], result: &ty };
-            inputs[idx].value = Some(compiler.call_users(&call, Scope::ALL, &mut None));
+            inputs[idx].value = Some(compiler.call_user_code(&call, Scope::ALL, &mut None));
             let start = ranges.last().map_or(0, |last| last.end);
             ranges.push(start..start + ty.arrays().len());
         }

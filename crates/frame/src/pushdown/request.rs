@@ -42,7 +42,7 @@ impl RunRequest {
             table.server().ok_or_else(|| Refusal::Other("the server has changed".into()))?;
         let body = serde_json::to_vec(self).map_err(|cause| Refusal::Other(cause.to_string()))?;
         let mut answer = None;
-        server.ask(Operation::Run, &body, keeps_waiting, &mut |body| {
+        server.request(Operation::Run, &body, keeps_waiting, &mut |body| {
             Answer::read(body, self, table).map(|read| answer = Some(read))
         })?;
         Ok(answer.expect("it was read"))

@@ -34,7 +34,7 @@ pub enum Declined {
     Malformed(String),
     OverLimit(String),
     /// The rows take more than the client wants.
-    NotWorthIt,
+    TooManyRows,
     Failed(Error),
 }
 
@@ -82,7 +82,7 @@ impl RunRequest {
         let budget = Budget::new(client_limit.min(limits.row_bytes));
         let answer = self.run(&table, limits.threads, &budget, keep_going);
         match budget.spent.into_inner() {
-            spent if spent > client_limit => Err(Declined::NotWorthIt),
+            spent if spent > client_limit => Err(Declined::TooManyRows),
             spent if spent > limits.row_bytes => Err(Declined::OverLimit(format!(
                 "the rows take more than the limit of {} bytes",
                 limits.row_bytes

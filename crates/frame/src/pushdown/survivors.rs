@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use skirret_column::{Array, Buffer, Layout, PartId, Selection, Values, runs_of};
+use skirret_column::{Array, Buffer, Layout, PartId, Selection, Values, ranges_of};
 use skirret_scan::{Pages, Reader, Result, Source, Table};
 
 /// The rows that have passed a server's filter.
@@ -64,7 +64,7 @@ impl Reader for SurvivorReader {
 
     fn arrays(&mut self, columns: &[String], selection: &Selection) -> Result<Vec<Array>> {
         let ranges =
-            runs_of((0..selection.len()).map(|idx| self.first_row + selection.position(idx)));
+            ranges_of((0..selection.len()).map(|idx| self.first_row + selection.position(idx)));
         Ok(columns.iter().map(|name| self.survivors.copied[name].select(&ranges)).collect())
     }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use skirret_scan::{Bundles, Fetcher, Fingerprint, Layer};
+use skirret_scan::{CachedItems, Fetcher, Fingerprint, Layer};
 
 use super::capture::Capture;
 use super::fingerprints::Fingerprints;
@@ -44,8 +44,8 @@ pub(crate) struct CachedRange {
     /// The size of the results that the cache had.
     pub num_bytes: usize,
     fetcher: Arc<Fetcher>,
-    results: Bundles,
-    skims: OnceLock<Bundles>,
+    results: CachedItems,
+    skims: OnceLock<CachedItems>,
     analyses: Vec<CachedResults>,
     /// The work of each analysis, or None if it has nothing to run.
     /// The first task plans it for all.
@@ -73,7 +73,7 @@ impl CachedRange {
         grouping: &mut dyn FnMut(&Action) -> Fingerprint,
         context: &PassContext,
     ) -> Option<Self> {
-        let results = context.view.main.bundles(Layer::Results, &entries)?;
+        let results = context.view.main.cached_items(Layer::Results, &entries)?;
         let mut analyses = Vec::new();
         for (Reuse { physical, operation_hashes, .. }, _, bound) in &context.analyses {
             let fingerprints =
@@ -231,11 +231,11 @@ impl CachedRange {
         let fetcher = Arc::clone(&self.fetcher);
         let count_stored = move || _ = fetcher.counts.results_stored.fetch_add(num_stored, Relaxed);
         self.results.put([(results, seconds)], count_stored);
-        if let Some(bundles) = self.skims.get() {
+        if let Some(cached) = self.skims.get() {
             // A run reads every description, and the contents of only one skim.
             let descriptions = skims.iter().map(|skim| skim.description.clone()).collect();
             let contents = skims.into_iter().map(|skim| (skim.contents, skim.seconds_saved));
-            bundles.put(contents.chain([(descriptions, seconds)]), || ());
+            cached.put(contents.chain([(descriptions, seconds)]), || ());
         }
         if self.is_fully_cached() {
             counts.events_from_results.fetch_add(self.num_entries(), Relaxed);

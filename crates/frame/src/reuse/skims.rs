@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use skirret_column::{PartId, parallel};
-use skirret_scan::{Bundles, Fingerprint, Parts, Skim, SkimWriter, Source};
+use skirret_scan::{CachedItems, Fingerprint, Parts, Skim, SkimWriter, Source};
 
 use super::PassContext;
 use super::fingerprints::Fingerprints;
@@ -52,9 +52,9 @@ impl Description {
     }
 
     /// Looks up, for each of the `candidates`, the stored skim that has the same nominal cut.
-    pub(super) fn find(bundles: &Bundles, candidates: &[Option<Self>]) -> Vec<Option<Self>> {
+    pub(super) fn find(cached: &CachedItems, candidates: &[Option<Self>]) -> Vec<Option<Self>> {
         let keys: Vec<_> = candidates.iter().flatten().map(Self::description_key).collect();
-        let mut stored = bundles.get(&keys).into_iter();
+        let mut stored = cached.get(&keys).into_iter();
         let next = |candidate: &Option<Self>| {
             take_from(&mut &candidate.as_ref().and_then(|_| stored.next()?)?[..])
         };
@@ -103,7 +103,7 @@ pub(super) fn parts_of(view: &View, columns: &StoredColumns, bound: &BoundPlan) 
 /// None if that fails, or takes too much memory.
 /// The run then reads the file, and meets any damage there.
 pub(super) fn load(
-    bundles: &Bundles,
+    cached: &CachedItems,
     description: &Description,
     columns: &StoredColumns,
     bound: &BoundPlan,
@@ -113,10 +113,10 @@ pub(super) fn load(
     let parts = parts_of(view, columns, bound)?;
     let mut keys = description.part_keys(&*view.source, &parts)?;
     keys.push(description.entries_key());
-    if keys.iter().filter_map(|&key| bundles.len_of(key)).sum::<usize>() > MAX_BYTES {
+    if keys.iter().filter_map(|&key| cached.len_of(key)).sum::<usize>() > MAX_BYTES {
         return None;
     }
-    let mut packed = bundles.get(&keys);
+    let mut packed = cached.get(&keys);
     let entries = packed.pop()??;
     let fits = |packed: &[Option<_>]| parts.unpacked_bytes(packed) <= MAX_BYTES;
     fits(&packed).then_some(())?;
@@ -132,7 +132,7 @@ pub(super) fn load(
             *slot = Some(bytes.clone().into());
             joining.push((key, bytes));
         }
-        bundles.put([(joining, started.elapsed().as_secs_f64())], || ());
+        cached.put([(joining, started.elapsed().as_secs_f64())], || ());
         fits(&packed).then_some(())?;
     }
     let whole = Arc::clone(&view.source);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use skirret_scan::{Bundles, Fingerprint, Skim};
+use skirret_scan::{CachedItems, Fingerprint, Skim};
 
 use super::capture::{Capture, CaptureBudget, CaptureCounters};
 use super::fingerprints::Fingerprints;
@@ -48,8 +48,8 @@ pub(super) struct Planner<'a> {
     pub fingerprints: &'a Fingerprints,
     /// The actions whose results the cache lacks. There is at least one.
     pub action_idxs: &'a [usize],
-    pub results: &'a Bundles,
-    pub skims: &'a Bundles,
+    pub results: &'a CachedItems,
+    pub skims: &'a CachedItems,
     pub num_entries: u64,
     pub context: &'a PassContext<'a>,
 }

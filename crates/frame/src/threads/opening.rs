@@ -255,7 +255,7 @@ impl Pass<'_> {
         let view = self.dataset.view(file_idx, Arc::clone(&file.table), friends)?;
         if self.dataset.files.fetcher.cache().is_some() {
             view.tables()
-                .for_each(|table| table.keep_metadata(&columns_in_table(table, &self.columns)));
+                .for_each(|table| table.cache_metadata(&columns_in_table(table, &self.columns)));
         }
         let source = BoundSource::new(view, &self.analyses)?;
         *last = Some((friend_idxs, Arc::clone(&source)));

@@ -333,7 +333,7 @@ impl<'a> Pass<'a> {
             lock(&self.files).clear();
         } else {
             self.cancelled.store(true, Relaxed);
-            self.dataset.files.fetcher.stop_streams();
+            self.dataset.files.fetcher.stop_slim();
         }
     }
 

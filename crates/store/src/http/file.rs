@@ -276,7 +276,7 @@ fn total_len(ranges: &[Range<u64>]) -> u64 {
 }
 
 impl Remote for HttpFile {
-    fn look(&self, len: u64, retries_fully: bool) -> io::Result<(Version, Vec<u8>)> {
+    fn probe(&self, len: u64, retries_fully: bool) -> io::Result<(Version, Vec<u8>)> {
         let head = self.read_up_to(&(0..len), retries_fully)?;
         // An empty file has no range to request, so no response has set its version.
         Ok((self.version.get_or_init(Version::default).clone(), head))

@@ -37,7 +37,7 @@ impl HttpFile {
         body.take(MAX_MESSAGE_LEN).read_to_end(&mut message)?;
         let message = String::from_utf8_lossy(&message).trim().replace(char::is_control, " ");
         Ok(Err(match status.as_u16() {
-            204 => Refusal::NotWorthIt,
+            204 => Refusal::TooManyRows,
             422 => Refusal::Failed(message),
             503 => Refusal::Busy,
             _ => Refusal::Other(format!("the server answers {status}: {message}")),
@@ -46,7 +46,7 @@ impl HttpFile {
 }
 
 impl Server for HttpFile {
-    fn ask(
+    fn request(
         &self,
         operation: Operation,
         request: &[u8],

@@ -13,8 +13,8 @@ from skirret import _frame
 from skirret._common.errors import ArgumentTypeError, Error, MissingFileError, warn
 from skirret._common.public import Named
 from skirret._distributed import preparation
-from skirret._frame.booked import Watcher
 from skirret._frame.result import Result
+from skirret._frame.run_results import PartialCallback
 from skirret._frame.spec import FromSpec
 from skirret._frame.variations import RunGraphs, VariationsFor
 from skirret.ROOT import _missing
@@ -239,7 +239,7 @@ def LiveVisualize(
     canvas = LiveCanvas(max(len(callback_by_result), 1))
     for number, (result, own_callback) in enumerate(callback_by_result.items(), start=1):
         callbacks = [hook for hook in (own_callback, global_callback) if hook]
-        result._watchers = [Watcher(partial(canvas.show, number, callbacks), None)]
+        result._watchers = [PartialCallback(partial(canvas.show, number, callbacks), None)]
 
 
 __getattr__ = _missing.explain_in("ROOT.RDF.Distributed", __all__)

@@ -2,7 +2,7 @@
 
 use skirret_column::{DType, Field, Type};
 
-use super::tree::{DraftTree, misfit, open_basket};
+use super::tree::{TreeBuilder, misfit, open_basket};
 use crate::streamer::Catalogue;
 use crate::ttree::description::{Branch, DEFAULT_TABLE_LEN, Leaf};
 use crate::ttree::new_branch::{DEFAULT_BASKET_BYTES, NEEDS_NO_MAP, describe_object};
@@ -23,7 +23,7 @@ pub struct NewLeaf {
     pub counter: Option<String>,
 }
 
-impl<S: Sink> DraftTree<S> {
+impl<S: Sink> TreeBuilder<S> {
     /// Replaces the branches with those of `original`, whose file describes `classes`, and drops
     /// all entries.
     pub(crate) fn adopt_tree(&mut self, original: &StoredTree, classes: &Catalogue) {
@@ -32,7 +32,7 @@ impl<S: Sink> DraftTree<S> {
         self.paths = original.sources.iter().map(|source| source.path.clone()).collect();
         self.open_baskets =
             self.tree.branches.iter().map(|branch| open_basket(branch.table_len)).collect();
-        self.classes.absorb(classes);
+        self.classes.merge(classes);
         self.clear();
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use skirret_column::Buffer;
 
-use super::tree::{DraftTree, misfit};
+use super::tree::{TreeBuilder, misfit};
 use crate::columnar::Recoding;
 use crate::error::ensure;
 use crate::streamer::{Catalogue, refers_to_positions};
@@ -16,7 +16,7 @@ use crate::ttree::description::{Branch, BranchKind};
 use crate::ttree::stored::{SourceBasket, SourcePlace, StoredTree};
 use crate::{Error, Fetch, Result, Sink};
 
-impl<S: Sink> DraftTree<S> {
+impl<S: Sink> TreeBuilder<S> {
     /// Adds the streamer records of a file that entries will come from. Fails if they conflict with
     /// earlier ones.
     pub fn describe(&mut self, classes: &Catalogue) -> Result<()> {
@@ -25,7 +25,7 @@ impl<S: Sink> DraftTree<S> {
                 "its class {class} differs from that of the earlier files"
             )));
         }
-        self.classes.absorb(classes);
+        self.classes.merge(classes);
         Ok(())
     }
 

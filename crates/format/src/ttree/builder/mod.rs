@@ -7,4 +7,4 @@ mod tree;
 
 pub use branches::NewLeaf;
 pub use saving::TreeHeader;
-pub use tree::DraftTree;
+pub use tree::TreeBuilder;

@@ -2,7 +2,7 @@
 
 use skirret_codec::Compression;
 
-use super::tree::{DraftTree, Saved};
+use super::tree::{Saved, TreeBuilder};
 use crate::container::{Container, ContainerWriter};
 use crate::record::StoredRecord;
 use crate::ttree::attachments::Attachments;
@@ -25,7 +25,7 @@ pub struct TreeHeader {
     pub attachments: Attachments,
 }
 
-impl<S: Sink> DraftTree<S> {
+impl<S: Sink> TreeBuilder<S> {
     /// Records that the baskets just copied from `source` are in `file` already, so that saving
     /// there skips them.
     pub(crate) fn mark_baskets_saved(&mut self, source: &StoredTree, file: &Container) {
@@ -86,7 +86,7 @@ impl<S: Sink> DraftTree<S> {
         let mut file = ContainerWriter::create(sink, "", "", Compression::NONE)?;
         file.skip_to(self.spool.end());
         self.finish(self.tree.clone(), &mut file, path, header, Compression::NONE)?;
-        let patches = file.seal(Compression::NONE)?;
+        let patches = file.write_metadata(Compression::NONE)?;
         let patched =
             patches.iter().try_for_each(|(offset, bytes)| file.sink().put(*offset, bytes));
         patched.map_err(|cause| Error::new(ErrorKind::Write, cause))

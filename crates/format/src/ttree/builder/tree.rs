@@ -21,7 +21,7 @@ const DEFAULT_CLUSTER_BYTES: usize = 16 << 20;
 const MAX_BASKET_BYTES: usize = 4 << 20;
 
 /// A TTree that is being filled, branch by branch.
-pub struct DraftTree<S> {
+pub struct TreeBuilder<S> {
     /// The description, with the baskets that are in the spool and the entries of closed clusters.
     pub(super) tree: Tree,
     name: String,
@@ -48,7 +48,7 @@ pub(super) struct Saved {
     pub baskets: Vec<Vec<WrittenBasket>>,
 }
 
-impl<S: Sink> DraftTree<S> {
+impl<S: Sink> TreeBuilder<S> {
     /// Starts a tree without branches, whose full baskets go to `spool`.
     pub fn new(name: &str, spool: S, compression: Compression) -> Result<Self> {
         Ok(Self {
@@ -226,5 +226,5 @@ fn note_maximum(leaves: &mut [Leaf], leaf_idx: usize, array: &Array) {
 }
 
 pub(super) fn misfit(problem: String) -> Error {
-    Error::new(ErrorKind::Misfit, problem)
+    Error::new(ErrorKind::InvalidInput, problem)
 }

@@ -35,12 +35,12 @@ def follow(directory: TDirectory) -> None:
         # Without this, all threads share one current directory in ROOT.
         real.EnableThreadSafety()
     if directory.IsWritable():
-        twin_of(directory).cd()
+        counterpart_of(directory).cd()
     elif _NAME in real.gDirectory.GetPath():
         real.gROOT.cd()
 
 
-def twin_of(directory: TDirectory) -> Any:
+def counterpart_of(directory: TDirectory) -> Any:
     """Returns the directory that real ROOT's functions get in place of one of ours."""
     real = real_root()
     if not isinstance(directory, TDirectoryFile):
@@ -52,15 +52,17 @@ def twin_of(directory: TDirectory) -> Any:
             file = real.TFile.Open(str(contents.file.location))
             real.SetOwnership(file, False)
         else:
-            if writer.annex is None:
-                writer.annex = Annex(contents, directory.GetFile().GetCompressionSettings())
-            file = writer.annex.file
+            if writer.staging_file is None:
+                writer.staging_file = StagingFile(
+                    contents, directory.GetFile().GetCompressionSettings()
+                )
+            file = writer.staging_file.file
         if not directory._path:
             return file
         return file.GetDirectory(directory._path) or _made_directory(file, directory._path)
 
 
-class Annex:
+class StagingFile:
     """The staging file in which real ROOT writes on behalf of one of our files."""
 
     def __init__(self, contents: Contents, compression: int) -> None:

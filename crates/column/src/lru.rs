@@ -1,15 +1,15 @@
 //! A memo of a few results, for work that a batch would otherwise repeat.
 
 /// A least-recently-used cache of `N` entries. They are few, so they are searched one by one.
-pub struct Recent<T, const N: usize>(Vec<T>);
+pub struct Lru<T, const N: usize>(Vec<T>);
 
-impl<T, const N: usize> Default for Recent<T, N> {
+impl<T, const N: usize> Default for Lru<T, N> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<T, const N: usize> Recent<T, N> {
+impl<T, const N: usize> Lru<T, N> {
     /// Returns the entry that matches, or else makes one in place of the least recently used.
     pub fn find_or_make<E>(
         &mut self,

@@ -55,7 +55,7 @@ class Job(NamedTuple):
 
     def run(
         self, settings: config.RunSettings, report: ProgressCallback = lambda *_: None
-    ) -> _core.Ran:
+    ) -> _core.JobOutput:
         """Runs this job alone, without a progress bar, and raises any error."""
         (outcome,) = _core.run([self], settings, report)
         if isinstance(outcome, BaseException):
@@ -148,7 +148,7 @@ def _step(
         outcomes = _core.run(list(jobs.values()), settings, partial(report, min(jobs)))
     # Results are delivered before any error, since stateful code cannot compute them again.
     errors = []
-    for kind in (_core.Ran, BaseException):
+    for kind in (_core.JobOutput, BaseException):
         for idx, outcome in zip(jobs, outcomes, strict=True):
             try:
                 if isinstance(outcome, kind):

@@ -5,21 +5,21 @@ use std::sync::Arc;
 use skirret_codec::Compression;
 use skirret_column::{Array, Type};
 use skirret_format::{
-    BranchSummary, Catalogue, DraftTree, NewLeaf, StoredRecord, StoredTable, TreeHeader,
+    BranchSummary, Catalogue, NewLeaf, StoredRecord, StoredTable, TreeBuilder, TreeHeader,
 };
 use skirret_scan::{File, Table};
 
 use crate::spool::{Completion, Spool};
 use crate::{Error, Output, Result};
 
-/// A table with its branches as they are stored, for a [`Draft`] to copy from.
-pub struct Original {
+/// A table with its branches as they are stored, for a [`TreeWriter`] to copy from.
+pub struct SourceTree {
     table: Arc<Table>,
     stored: StoredTable,
     classes: Catalogue,
 }
 
-impl Original {
+impl SourceTree {
     /// Reads a tree's stored branches and streamers. Fails for an RNTuple.
     pub fn of(table: &Arc<Table>) -> Result<Self> {
         let original = table.original()?.filter(|_| !table.is_rntuple());
@@ -44,21 +44,21 @@ impl Original {
     }
 }
 
-/// A tree that is being filled: a [`DraftTree`] with the spool that holds its baskets.
-pub struct Draft {
+/// A tree that is being filled: a [`TreeBuilder`] with the spool that holds its baskets.
+pub struct TreeWriter {
     /// The tree's name in messages.
     name: String,
-    tree: DraftTree<Spool>,
+    tree: TreeBuilder<Spool>,
     spool: Spool,
     /// The records by which ROOT follows the `TRef`s in copied entries, each with its name.
     process_ids: Vec<(String, StoredRecord)>,
 }
 
-impl Draft {
+impl TreeWriter {
     /// Creates a tree without branches, whose baskets are compressed on `threads`.
     pub fn new(name: &str, compression: Compression, threads: usize) -> Result<Self> {
         let spool = Spool::default();
-        let tree = DraftTree::new(name, spool.clone(), compression);
+        let tree = TreeBuilder::new(name, spool.clone(), compression);
         let name = format!("tree \"{name}\"");
         let mut tree = tree.map_err(|cause| Error::Format { file: name.clone(), cause })?;
         tree.threads = threads;
@@ -112,14 +112,14 @@ impl Draft {
 
     fn edit(
         &mut self,
-        edit: impl FnOnce(&mut DraftTree<Spool>) -> skirret_format::Result<()>,
+        edit: impl FnOnce(&mut TreeBuilder<Spool>) -> skirret_format::Result<()>,
     ) -> Result<()> {
         edit(&mut self.tree).map_err(|cause| Error::Format { file: self.name.clone(), cause })
     }
 
     /// Clones the branches of `table` at `paths`, and those that they need. None clones all.
     pub fn adopt(&mut self, table: &Arc<Table>, paths: Option<&[String]>) -> Result<()> {
-        let Original { mut stored, classes, .. } = Original::of(table)?;
+        let SourceTree { mut stored, classes, .. } = SourceTree::of(table)?;
         if let Some(paths) = paths {
             let retained = stored.retain(&paths.iter().map(String::as_str).collect::<Vec<_>>());
             let problem = "these branches do not make a tree that can be cloned";
@@ -132,11 +132,11 @@ impl Draft {
     /// Appends these `entries` of `original` to the branches at `paths`.
     pub fn copy_entries(
         &mut self,
-        original: &Original,
+        original: &SourceTree,
         paths: &[String],
         entries: &[u64],
     ) -> Result<()> {
-        let Original { table, stored, classes } = original;
+        let SourceTree { table, stored, classes } = original;
         let described = self.tree.describe(classes);
         let copied =
             described.and_then(|()| self.tree.copy_entries(table.fetch(), stored, paths, entries));
@@ -146,11 +146,11 @@ impl Draft {
     /// Appends all the entries of `original`, by whole baskets, to the branches at `paths`.
     pub fn copy_baskets(
         &mut self,
-        original: &Original,
+        original: &SourceTree,
         paths: &[String],
         recodes: bool,
     ) -> Result<()> {
-        let Original { table, stored, classes } = original;
+        let SourceTree { table, stored, classes } = original;
         let described = self.tree.describe(classes);
         let copied =
             described.and_then(|()| self.tree.copy_baskets(table.fetch(), stored, paths, recodes));
@@ -159,7 +159,7 @@ impl Draft {
 
     /// Declares that it continues `original`, so that saving it in that file need not copy the
     /// baskets again.
-    pub fn continues(&mut self, original: &Original) {
+    pub fn continues(&mut self, original: &SourceTree) {
         // Without the container, the baskets are simply copied.
         if let Ok(Some(container)) = original.table.container() {
             self.tree.shares_baskets_with(&original.stored, container);
@@ -188,15 +188,20 @@ impl Output {
     }
 
     /// Saves a filled tree at `path`, with the `TProcessID` records that its references need.
-    pub fn add_draft(&mut self, path: &str, draft: &mut Draft, header: TreeHeader) -> Result<()> {
+    pub fn add_tree(
+        &mut self,
+        path: &str,
+        writer: &mut TreeWriter,
+        header: TreeHeader,
+    ) -> Result<()> {
         self.prepare(path)?;
-        for (name, record) in &draft.process_ids {
+        for (name, record) in &writer.process_ids {
             if !self.contains(name) {
                 let added = self.container.add(name, record.clone());
                 self.check(added)?;
             }
         }
-        let saved = draft.tree.save(&draft.spool, &mut self.container, path, header);
+        let saved = writer.tree.save(&writer.spool, &mut self.container, path, header);
         self.check(saved.map_err(|cause| cause.within(format_args!("tree \"{path}\""))))
     }
 }

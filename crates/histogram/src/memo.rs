@@ -5,7 +5,7 @@
 
 use std::convert::Infallible;
 
-use skirret_column::{DType, Recent, Values};
+use skirret_column::{DType, Lru, Values};
 
 use crate::Axis;
 use crate::float_finder::FloatFinder;
@@ -15,7 +15,7 @@ const MEMO_LEN: usize = 8;
 
 /// A memo of arrays that were converted to doubles, or to the bins of an axis.
 #[derive(Default)]
-pub struct Derived(Recent<Derivation, MEMO_LEN>);
+pub struct BinMemo(Lru<Derivation, MEMO_LEN>);
 
 /// One entry of the memo.
 struct Derivation {
@@ -26,7 +26,7 @@ struct Derivation {
     output: Values,
 }
 
-impl Derived {
+impl BinMemo {
     /// Converts `values` to doubles, or reuses a recent conversion of the same array.
     pub fn doubles(&mut self, values: &Values) -> Values {
         match values.dtype() {

@@ -110,7 +110,8 @@ fn in_file(sample: &Sample, format: Format, storage: Storage) -> Result<Option<M
     let (written, write_seconds) = timed(|| {
         writer.extend(&mut container, &arrays).and_then(|()| writer.finish(&mut container))
     });
-    let patches = written.and_then(|()| container.seal(Compression::NONE)).map_err(blame)?;
+    let patches =
+        written.and_then(|()| container.write_metadata(Compression::NONE)).map_err(blame)?;
     let memory = container.sink();
     patches.iter().for_each(|(offset, bytes)| _ = memory.put(*offset, bytes));
 

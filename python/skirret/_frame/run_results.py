@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from skirret import _core
 from skirret._frame.booking import Booking
+from skirret._frame.driver import Watch
 from skirret._frame.folds import RunningFold
-from skirret._frame.waiting import Watch
 
 if TYPE_CHECKING:
     from skirret._frame.result import Result
 
 
 @dataclass
-class Watcher:
+class PartialCallback:
     """A callback for a result's partial value, as registered by `OnPartialResult`."""
 
     callback: Callable[[Any], object]
@@ -73,7 +73,7 @@ class RunResults:
                     self._shown_at[id(watcher)] = num_entries
                     watcher.callback(value)
 
-    def _is_due(self, watcher: Watcher, num_entries: int) -> bool:
+    def _is_due(self, watcher: PartialCallback, num_entries: int) -> bool:
         last = self._shown_at.get(id(watcher))
         if watcher.period == 0:
             return last is None

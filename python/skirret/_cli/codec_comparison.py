@@ -49,7 +49,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Comparison:
     """The estimates for a table. The fields are the keys of the command's JSON."""
 
     num_columns: int
@@ -86,9 +86,9 @@ def _seconds_over_link(outcome: Outcome) -> float:
     return 1 / (outcome.ratio * LINK_MB_PER_SECOND) + 1 / outcome.read_mb_per_second
 
 
-def survey(table: _core.Table, seconds: float, threads: int) -> Survey:
+def compare(table: _core.Table, seconds: float, threads: int) -> Comparison:
     """Measures samples of a table for at most `seconds`, and scales them to the whole."""
-    measurements = json.loads(table.survey(seconds, threads))
+    measurements = json.loads(table.try_codecs(seconds, threads))
     settings = measurements["settings"]
     columns = measurements["columns"]
     sampled = [
@@ -114,7 +114,7 @@ def survey(table: _core.Table, seconds: float, threads: int) -> Survey:
         for column in sampled
         if column["is_among_heaviest"]
     ]
-    return Survey(
+    return Comparison(
         len(columns), len(sampled), stored, covered, _outcomes(settings, weighted), heaviest
     )
 

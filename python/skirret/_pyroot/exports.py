@@ -19,7 +19,7 @@ from skirret._common.errors import Error, warn
 from skirret._fit.function import TF1
 from skirret._frame.chain import Chain
 from skirret._frame.result import Result
-from skirret._pyroot import annex, copies
+from skirret._pyroot import copies, staging
 from skirret._pyroot.loading import real_root
 
 
@@ -40,11 +40,11 @@ _exports: dict[int, _Export] = {}
 _by_address: dict[int, _Export] = {}
 
 
-def lend(item: TObject) -> Any:
+def export_object(item: TObject) -> Any:
     """Returns an object's counterpart. cppyy never frees it, so C++ may keep a pointer to it."""
     try:
         if isinstance(item, TDirectory):
-            return annex.twin_of(item)
+            return staging.counterpart_of(item)
         return copies.to_root(item) if isinstance(item, Chain) else _exported(item)
     except Error as error:
         # cppyy drops the error, and says only that no overload matches.

@@ -27,7 +27,7 @@ const SAMPLE_BYTES: (usize, usize) = (192 << 10, 1 << 20);
 
 /// The measurements of a table's columns under every setting. Reaches Python as JSON.
 #[derive(Serialize)]
-pub struct Survey {
+pub struct Measurements {
     pub settings: Vec<Setting>,
     /// The readable columns, largest first.
     pub columns: Vec<Column>,
@@ -56,12 +56,12 @@ pub struct Estimate {
 
 /// Measures samples of the table's columns for about `time`, or until one is done. Every thread
 /// polls `keep_going`.
-pub fn survey(
+pub fn measure(
     table: &Arc<Table>,
     time: Duration,
     threads: usize,
     keep_going: &(dyn Fn() -> bool + Sync),
-) -> Result<Survey> {
+) -> Result<Measurements> {
     let started = Instant::now();
     let settings = settings::all();
     let candidates = if table.num_entries() == 0 { Vec::new() } else { sample::candidates(table)? };
@@ -90,7 +90,10 @@ pub fn survey(
         is_among_heaviest: rank < NUM_HEAVIEST,
         estimate,
     };
-    Ok(Survey { settings, columns: candidates.into_iter().zip(estimates).map(column).collect() })
+    Ok(Measurements {
+        settings,
+        columns: candidates.into_iter().zip(estimates).map(column).collect(),
+    })
 }
 
 /// Orders the candidates for sampling. Sorting by exponential waits draws them in proportion to
