@@ -14,13 +14,13 @@ from .workspace import note
 
 _SCENARIOS = ("baseline", "backbone", "backbone+ssd", "computational-storage")
 # By how many times the paper's nodes and jobs there are.
-_MOST_SECONDS = {1: 1, 10: 20}
-_MOST_MEGABYTES = 1000
+_MAX_SECONDS = {1: 1, 10: 20}
+_MAX_MEGABYTES = 1000
 
 
 def run(_: float) -> tuple[str, list[Comparison]]:
     rows, verdicts = {name: {"Scenario": name} for name in _SCENARIOS}, []
-    for factor, most_seconds in _MOST_SECONDS.items():
+    for factor, most_seconds in _MAX_SECONDS.items():
         costs = []
         for name in _SCENARIOS:
             note(f"{name}, {factor} times the paper's site")
@@ -33,9 +33,9 @@ def run(_: float) -> tuple[str, list[Comparison]]:
         seconds, megabytes = map(max, zip(*costs, strict=True))
         verdicts.append(
             Verdict(
-                f"{factor}x the paper's site: under {most_seconds} s and {_MOST_MEGABYTES} MB",
+                f"{factor}x the paper's site: under {most_seconds} s and {_MAX_MEGABYTES} MB",
                 f"{seconds:.2f} s and {megabytes:.0f} MB at worst",
-                seconds < most_seconds and megabytes < _MOST_MEGABYTES,
+                seconds < most_seconds and megabytes < _MAX_MEGABYTES,
             )
         )
     legend = "One seed on one thread. The larger site has ten times the data, nodes and backbone."

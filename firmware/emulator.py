@@ -12,7 +12,7 @@ from unicorn import riscv_const
 HEAD_BYTES = 576
 STATE_BYTES = HEAD_BYTES + 40
 STACK_BYTES = 256
-MOST_BLOCK_BYTES = 1 << 20
+MAX_BLOCK_BYTES = 1 << 20
 
 # Unmapped memory lies between all of these, so that a stray access is an error.
 _CODE, _STACK, _STATE, _WANTED, _BLOCK, _OUT, _RETURN = 0x10000, *range(1 << 24, 7 << 24, 1 << 24)
@@ -63,8 +63,8 @@ class Core:
         self._map(_RETURN, _PAGE, unicorn.UC_PROT_EXEC)
         self._map(_STACK, STACK_BYTES, write)
         self._state = self._map(_STATE, STATE_BYTES, write) - STATE_BYTES
-        self._block_end = self._map(_BLOCK, MOST_BLOCK_BYTES, read)
-        self._out_end = self._map(_OUT, MOST_BLOCK_BYTES + HEAD_BYTES, write)
+        self._block_end = self._map(_BLOCK, MAX_BLOCK_BYTES, read)
+        self._out_end = self._map(_OUT, MAX_BLOCK_BYTES + HEAD_BYTES, write)
         packed = wanted.packed()
         address = self._map(_WANTED, len(packed) + 1, read) - len(packed)
         self.cpu.mem_write(address, packed)

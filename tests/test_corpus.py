@@ -16,7 +16,7 @@ from support.histograms import axes, dimensions_of
 HISTOGRAM_CLASSES = "TH[123][CSILFD]", "TProfile"
 
 # Reading a bin is a Python call, and the corpus has millions of them.
-MOST_CELLS = 200
+MAX_CELLS = 200
 
 # The bit of a TObject that ROOT sets in memory when it reads a referenced one.
 MUST_CLEANUP = 8
@@ -140,8 +140,8 @@ def assert_same_histogram(ours, theirs):
 
     # Half of the sample is of the bins that hold the most, since most bins are often empty.
     values, errors = theirs.values(flow=True), theirs.errors(flow=True)
-    fullest = np.argsort(-np.abs(values), axis=None)[: MOST_CELLS // 2]
-    spread = np.linspace(0, values.size - 1, MOST_CELLS // 2, dtype=int)
+    fullest = np.argsort(-np.abs(values), axis=None)[: MAX_CELLS // 2]
+    spread = np.linspace(0, values.size - 1, MAX_CELLS // 2, dtype=int)
     sample = np.unravel_index(np.union1d(fullest, spread), values.shape)
     indices = np.transpose(sample).tolist()
     np.testing.assert_allclose([ours.GetBinContent(*at) for at in indices], values[sample], 1e-12)

@@ -440,7 +440,7 @@ def test_a_long_run_without_a_cache_is_told_of_one(
 ):
     skirret.write(tmp_path / "f.root", {"t": events(0, 100_000)}, compression=compression)
     monkeypatch.setattr(advice, "is_terminal", lambda: True)
-    for name, value in {"_LEAST_SECONDS": 0, "_LEAST_SHARE": 1e-6, "_has_advised": False}.items():
+    for name, value in {"_MIN_SECONDS": 0, "_MIN_SHARE": 1e-6, "_has_advised": False}.items():
         monkeypatch.setattr(advice, name, value)
     for cache in (tmp_path / "cache", False, False):
         skirret.RDataFrame("t", tmp_path / "f.root", cache=cache).Sum("w").GetValue()

@@ -146,7 +146,7 @@ def test_values_that_do_not_count_are_not_copied_as_if_they_did(varied, tmp_path
 @pytest.mark.parametrize("table", ["split", "ntuple"])
 def test_only_the_members_in_use_are_read(table):
     frame = RDataFrame(table, COLLIDER).Filter(CUT).Define("r", "particles[0].momentum.x")
-    plan = frame._loop.plan(frame.Sum("r")._recipe().actions)
+    plan = frame._loop.plan(frame.Sum("r")._booking().actions)
     assert plan.columns() == ["id", "particles.momentum.x"]
 
 

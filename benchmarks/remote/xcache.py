@@ -9,7 +9,7 @@ from ..servers import start
 from .origin import Origin
 
 # Each run that fills the proxy knows the file by a new name.
-_MOST_RUNS = 100
+_MAX_RUNS = 100
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def proxy_for(path: Path, origin: Origin) -> Iterator[tuple[str, str]]:
     counted_as = origin.publish(path)
     with start.xrootd() as (folder, url):
         shutil.copyfile(path, folder / path.name)
-        for run in range(_MOST_RUNS):
+        for run in range(_MAX_RUNS):
             (folder / str(run)).symlink_to(".")
         near_port = int(url.rstrip("/").rpartition(":")[2])
         with (

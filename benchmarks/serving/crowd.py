@@ -18,7 +18,7 @@ from ..verdicts import Verdict
 _NUM_CLIENTS = 200
 # A client that insists waits so long for a busy server.
 _PATIENCE_SECONDS = 25
-_MOST_MEGABYTES = 1000
+_MAX_MEGABYTES = 1000
 
 
 def verdict(storage: Any, path: Path) -> Verdict:
@@ -40,7 +40,7 @@ def verdict(storage: Any, path: Path) -> Verdict:
     peak = sum(megabytes(pid, "VmHWM") for pid in [storage.process.pid, *storage.workers()])
     counts = ", ".join(f"{count} {name}" for name, count in outcomes.most_common())
     return Verdict(
-        f"{_NUM_CLIENTS} clients at once: right or busy, in under {_MOST_MEGABYTES} MB",
+        f"{_NUM_CLIENTS} clients at once: right or busy, in under {_MAX_MEGABYTES} MB",
         f"{counts}; {peak:.0f} MB",
-        outcomes.keys() <= {"right", "busy"} and peak < _MOST_MEGABYTES,
+        outcomes.keys() <= {"right", "busy"} and peak < _MAX_MEGABYTES,
     )

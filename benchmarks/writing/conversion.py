@@ -24,7 +24,7 @@ _DEFAULT_SETTING = 505
 _SETTINGS = (505, 501, 404, 101, 207, 0)
 # The other settings are compared on less data, since LZMA takes a second for two megabytes.
 _SIZE_SCALE = 0.03
-_MOST_MEGABYTES = 500
+_MAX_MEGABYTES = 500
 _ROOT, _ONE, _TWO = "ROOT's importer", "Skirret", "Skirret, 2 threads"
 
 
@@ -158,9 +158,9 @@ def markdown(results: Results) -> str:
         worst_at_least(1.5, "Against ROOT's importer on one thread: at least 1.5x", against_root),
         mean_at_least(1.7, "Two threads against one, geometric mean", list(scaling.values())),
         Verdict(
-            f"Peak memory: under {_MOST_MEGABYTES} MB",
+            f"Peak memory: under {_MAX_MEGABYTES} MB",
             f"{peak:.0f} MB at worst ({hungriest})",
-            peak < _MOST_MEGABYTES,
+            peak < _MAX_MEGABYTES,
         ),
     ]
     return joined(

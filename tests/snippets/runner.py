@@ -16,7 +16,7 @@ from support import paths, peers
 
 from snippets.cases import FOLDER, Outcome
 
-_MOST_SECONDS = 180
+_MAX_SECONDS = 180
 
 
 def run(engine, setup, snippets):
@@ -58,7 +58,7 @@ def _printed(call):
 
 def _in_child(code, scope, refusal):
     """Logs each answer as it comes, since a crash may follow."""
-    signal.alarm(_MOST_SECONDS)
+    signal.alarm(_MAX_SECONDS)
     output = os.open("output", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(output, stream.fileno())

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import ROOT
 
-MOST_SECONDS = 900
+MAX_SECONDS = 900
 
 # The import is lazy: looking up a name completes it.
 ROOT.TFile, ROOT.TTree, ROOT.RDataFrame  # noqa: B018
@@ -22,7 +22,7 @@ for line in sys.stdin:
     log = os.open(Path(folder, "log"), os.O_WRONLY | os.O_CREAT)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(log, stream.fileno())
-    signal.alarm(MOST_SECONDS)
+    signal.alarm(MAX_SECONDS)
     answer = getattr(importlib.import_module(module), function)(*arguments)
     Path(folder, "answer").write_text(json.dumps(answer))
     break

@@ -16,7 +16,7 @@ use crate::route::{Leg, Slot, routes};
 use crate::{Resource, Selector, Site, Stage, Timeline, analyse};
 
 /// The fewest blocks in a file. With few jobs it has more, since its latency then shows.
-const LEAST_BLOCKS: usize = 16;
+const MIN_BLOCKS: usize = 16;
 const BLOCKS_IN_ALL: usize = 1 << 16;
 /// A job's blocks under way: enough to keep its slowest resource busy while some pass the rest.
 const BLOCKS_IN_FLIGHT: u32 = 4;
@@ -167,7 +167,7 @@ impl<'a> Simulation<'a> {
         Self {
             site,
             routes,
-            num_blocks: LEAST_BLOCKS.max(BLOCKS_IN_ALL / num_jobs) as u32,
+            num_blocks: MIN_BLOCKS.max(BLOCKS_IN_ALL / num_jobs) as u32,
             now: 0.0,
             events: EventQueue::new(num_queues + 1),
             jobs: disks_of_jobs(site, seed).into_iter().enumerate().map(job).collect(),

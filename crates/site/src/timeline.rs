@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::Resource;
 
-const MOST_BINS: usize = 256;
+const MAX_BINS: usize = 256;
 
 /// A histogram over time of the work of each kind of resource.
 #[derive(Debug, Serialize)]
@@ -16,17 +16,17 @@ pub struct Timeline {
 
 impl Timeline {
     pub(crate) fn new(least_seconds: f64) -> Self {
-        let busy = vec![vec![0.0; MOST_BINS]; Resource::ALL.len()];
-        Self { bin_seconds: least_seconds / MOST_BINS as f64, busy }
+        let busy = vec![vec![0.0; MAX_BINS]; Resource::ALL.len()];
+        Self { bin_seconds: least_seconds / MAX_BINS as f64, busy }
     }
 
     /// Records that one unit was busy from `start` to `end`. `fraction` is 1 over the unit count.
     pub(crate) fn add(&mut self, resource: Resource, fraction: f64, start: f64, end: f64) {
-        while end >= self.bin_seconds * MOST_BINS as f64 {
+        while end >= self.bin_seconds * MAX_BINS as f64 {
             self.bin_seconds *= 2.0;
             for bins in &mut self.busy {
                 *bins = bins.chunks(2).map(|pair| pair[0] + pair[1]).collect();
-                bins.resize(MOST_BINS, 0.0);
+                bins.resize(MAX_BINS, 0.0);
             }
         }
         let width = self.bin_seconds;

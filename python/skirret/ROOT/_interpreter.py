@@ -305,7 +305,7 @@ class TROOT(TDirectory):
 
         It searches the open files, the functions, memory, the canvases and `gDirectory`, in turn.
         """
-        item = self.GetListOfFiles().FindObject(name) or registry.made_by_script(name)
+        item = self.GetListOfFiles().FindObject(name) or registry.registered(name)
         item = item or super().FindObject(name)
         if item is None and (canvas := sys.modules.get("skirret._graphics.canvas")):
             item = canvas.find(name)

@@ -31,8 +31,8 @@ from skirret._common.trials import Untriable
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), "<frozen ", f"{Path(__file__).parents[1]}/")
 # A larger container is assumed to be a lookup table, and is not deep-copied.
-_MOST_ITEMS = 10_000
-_MOST_BYTES = 8 << 20
+_MAX_ITEMS = 10_000
+_MAX_BYTES = 8 << 20
 _SEEDING = ("default_rng", "RandomState", "seed")
 _LOADING_CONSTANTS = ("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_GLOBAL", "LOAD_DEREF")
 
@@ -148,10 +148,10 @@ class _Copier:
 
     def _data(self, value: Any) -> Any:
         kind = type(value)
-        if kind is np.ndarray and value.nbytes > _MOST_BYTES:
+        if kind is np.ndarray and value.nbytes > _MAX_BYTES:
             # A read-only view is as safe as a copy.
             return np.broadcast_to(value, value.shape)
-        if kind in (dict, list, set) and len(value) > _MOST_ITEMS:
+        if kind in (dict, list, set) and len(value) > _MAX_ITEMS:
             return self._copies.setdefault(id(value), value.copy())
         if kind is list:
             items = self._copies[id(value)] = []

@@ -322,11 +322,11 @@ class TDirectory(TNamed):
 
         The option `"Overwrite"` or `"WriteDelete"` replaces the latest cycle.
         """
-        from skirret._classes.options import words_in
+        from skirret._classes.options import parse_options
 
         item = require_object(obj, TObject, "WriteObject")
         flags = {"singlekey": 1, "overwrite": self.kOverwrite, "writedelete": self.kWriteDelete}
-        words = words_in(option, "WriteObject", *flags)
+        words = parse_options(option, "WriteObject", *flags)
         return self._write(item, name or item.GetName(), sum(flags[word] for word in words))
 
     WriteTObject = WriteObject

@@ -21,7 +21,7 @@ from skirret._classes.base import (
 from skirret._classes.directory import Owned
 from skirret._classes.graph_errors import TGraphAsymmErrors
 from skirret._classes.intervals import Counts, Estimator
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._classes.with_functions import WithFunctions
 from skirret._common.errors import ArgumentTypeError, Error
 from skirret._histogram import TH1, TH1D, TH2D, TH2F, TH3D, defaults
@@ -346,7 +346,7 @@ class TEfficiency(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker):
         """
         axis = self._total._only_axis("CreateGraph")
         graph = TGraphAsymmErrors()
-        has_all = bool(words_in(opt, "CreateGraph", "e0"))
+        has_all = bool(parse_options(opt, "CreateGraph", "e0"))
         for bin in range(1, axis.bins + 1):
             if has_all or self._total.GetBinContent(bin):
                 graph._add_bin(axis, bin, self._estimator(bin).estimate(self._counts(bin)))
@@ -357,7 +357,7 @@ class TEfficiency(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker):
 
     def CreateHistogram(self, opt: str = "") -> TH2F:
         """Returns the efficiencies as a `TH2F`. It needs two axes."""
-        words_in(opt, "CreateHistogram")
+        parse_options(opt, "CreateHistogram")
         if self.GetDimension() != 2:
             raise Error("CreateHistogram is for an efficiency with two axes")
         histogram: Any = self._total._detached(TH2F)
@@ -428,7 +428,7 @@ class TEfficiency(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker):
     def _replace(self, attribute: str, replacement: Any, option: str) -> bool:
         histogram = require_object(replacement, TH1, "TEfficiency")._detached()
         histograms = {"_passed": self._passed, "_total": self._total} | {attribute: histogram}
-        if not words_in(option, "setting a histogram", "f"):
+        if not parse_options(option, "setting a histogram", "f"):
             _require_consistent(*histograms.values())
         setattr(self, attribute, histogram)
         self._reset_norms()

@@ -12,7 +12,7 @@ from skirret import _core
 from skirret._classes import current_style
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker, accessors, text
 from skirret._classes.base import Members, TNamed, merge_into, restored, split_title, unwrapped
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._classes.with_functions import WithFunctions
 from skirret._common import locations
 from skirret._common.errors import ArgumentTypeError, Error, require_integer
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from skirret._fit.result import TFitResultPtr
 
-_MOST_POINTS = 2**28
+_MAX_POINTS = 2**28
 _IS_CLIPPED = 1 << 10
 _HAS_STALE_AXES = 1 << 17
 
@@ -145,8 +145,8 @@ class TGraph(TNamed, WithFunctions, TAttLine, TAttFill, TAttMarker):
         """Changes the number of points. New ones are zero."""
         import numpy as np
 
-        if (count := max(require_integer(n, "the number of points"), 0)) > _MOST_POINTS:
-            raise Error(f"a graph has at most {_MOST_POINTS} points")
+        if (count := max(require_integer(n, "the number of points"), 0)) > _MAX_POINTS:
+            raise Error(f"a graph has at most {_MAX_POINTS} points")
         self._room[:, count : self._count] = 0
         if count > self._room.shape[1]:
             more = max(count, 2 * self._count) - self._room.shape[1]
@@ -196,7 +196,7 @@ class TGraph(TNamed, WithFunctions, TAttLine, TAttFill, TAttMarker):
 
     def Scale(self, c1: float = 1.0, option: str = "y") -> None:
         """Multiplies the coordinates that the option names (`"x"`, `"y"`), and their errors."""
-        letters = words_in(option, "Scale", *"xy")
+        letters = parse_options(option, "Scale", *"xy")
         for name in self._row_names:
             if name.removeprefix("fE").removeprefix("f")[0].lower() in letters:
                 self._row(name)[...] *= c1
@@ -246,7 +246,7 @@ class TGraph(TNamed, WithFunctions, TAttLine, TAttFill, TAttMarker):
         >>> ROOT.TGraph(2, np.array([0.0, 10.0]), np.array([0.0, 5.0])).Eval(4.0)
         2.0
         """
-        if spline or words_in(option, "Eval", "s"):
+        if spline or parse_options(option, "Eval", "s"):
             from skirret._cpp.calls import evaluate
 
             return float(

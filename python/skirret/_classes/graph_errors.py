@@ -12,7 +12,7 @@ from skirret._classes import intervals
 from skirret._classes.base import require_object, unwrapped
 from skirret._classes.graph import TGraph
 from skirret._classes.intervals import Counts, Estimate, Estimator
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error
 from skirret._histogram import TH1
 
@@ -217,7 +217,7 @@ def _parse(option: str) -> tuple[Estimator, set[str]]:
         text = text.replace(prior[0], " ")
     if not (0 < estimator.level < 1 and min(estimator.prior) > 0):
         raise Error(f'"{option}" needs a level between 0 and 1, and a prior above zero')
-    words = words_in(text, "Divide", "pois", "mode", "cen", "sh", "e0", *_METHODS)
+    words = parse_options(text, "Divide", "pois", "mode", "cen", "sh", "e0", *_METHODS)
     chosen = (method for word, method in _METHODS.items() if word in words)
     estimator.method = intervals.BAYESIAN if prior else next(chosen, intervals.CLOPPER_PEARSON)
     estimator.takes_mode = "mode" in words

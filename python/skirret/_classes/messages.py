@@ -24,7 +24,7 @@ def warn_as_root(method: str, text: str) -> None:
         warnings.warn_explicit(text, RuntimeWarning, method, 0)
 
 
-def complain_as_root(method: str, text: str) -> None:
+def print_root_error(method: str, text: str) -> None:
     """Prints a non-fatal error to stderr, in ROOT's format."""
     if ignore_level <= LEVELS["kError"]:
         print(f"Error in <{method}>: {text}", file=sys.stderr)

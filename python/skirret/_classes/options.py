@@ -5,7 +5,7 @@ import re
 from skirret._common.errors import Error, require_text
 
 
-def words_in(option: str, method: str, *allowed: str) -> set[str]:
+def parse_options(option: str, method: str, *allowed: str) -> set[str]:
     """Returns the `allowed` words that `option` has, in any case. Any other text is an error."""
     if option == "":
         return set()

@@ -56,7 +56,7 @@ def codecs(
     path = locations.one(file)
     if output is not None:
         from skirret._painting import files
-        from skirret._painting.survey import ratio_against_speed
+        from skirret._painting.codec_plot import ratio_against_speed
 
         files.check_format(output)
         destination.check(output, [path], force)

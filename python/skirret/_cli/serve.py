@@ -16,9 +16,9 @@ from skirret._remote.cache import size_in_bytes
 from skirret._remote.tokens import checked_token, read_token
 
 _TOKEN_VARIABLE = "SKIRRET_SERVER_TOKEN"
-_LEAST_MEMORY = 200_000_000
-_MOST_JOBS = 1024
-_MOST_SECONDS = 1e6
+_MIN_MEMORY = 200_000_000
+_MAX_JOBS = 1024
+_MAX_SECONDS = 1e6
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,7 @@ def serve(
     ] = None,
     jobs: Annotated[
         int,
-        typer.Option(
-            metavar="N", min=0, max=_MOST_JOBS, help="So many at once; 0 is one per core."
-        ),
+        typer.Option(metavar="N", min=0, max=_MAX_JOBS, help="So many at once; 0 is one per core."),
     ] = 0,
     job_memory: Annotated[str, typer.Option(metavar="SIZE", help="For each job.")] = "2 GB",
     job_seconds: Annotated[float, typer.Option(metavar="S", help="For each job.")] = 20,
@@ -67,10 +65,10 @@ def serve(
         raise Error("--public lets anyone in, but there is a token too; choose one")
     if key and not cert:
         raise Error("--key needs --cert")
-    if (memory_bytes := size_in_bytes(job_memory)) < _LEAST_MEMORY:
-        raise Error(f"--job-memory is at least {_LEAST_MEMORY // 10**6} MB, not {job_memory}")
-    if not 0 < job_seconds <= _MOST_SECONDS:
-        raise Error(f"--job-seconds is above 0, and at most {_MOST_SECONDS:.0f}")
+    if (memory_bytes := size_in_bytes(job_memory)) < _MIN_MEMORY:
+        raise Error(f"--job-memory is at least {_MIN_MEMORY // 10**6} MB, not {job_memory}")
+    if not 0 < job_seconds <= _MAX_SECONDS:
+        raise Error(f"--job-seconds is above 0, and at most {_MAX_SECONDS:.0f}")
 
     def announce(url: str, is_loopback: bool) -> None:
         if token and not (cert or is_loopback):

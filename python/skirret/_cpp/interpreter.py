@@ -39,8 +39,8 @@ if TYPE_CHECKING:
     from skirret._cpp.links import Links
 
 # The limits of the history. Beyond them, calls are no longer recorded for workers.
-MOST_CALLS = 10_000
-MOST_BYTES = 1 << 28
+MAX_CALLS = 10_000
+MAX_BYTES = 1 << 28
 
 
 class Call(Protocol):
@@ -330,8 +330,8 @@ class Interpreter:
         is_declaration = item.operation in self.declared[-1:]
         self._num_calls += not is_declaration
         self._num_bytes += 0 if is_declaration else size
-        if not self.obstacle and (self._num_calls > MOST_CALLS or self._num_bytes > MOST_BYTES):
-            most = f"{MOST_CALLS:,} times, or with over {MOST_BYTES >> 20} MiB"
+        if not self.obstacle and (self._num_calls > MAX_CALLS or self._num_bytes > MAX_BYTES):
+            most = f"{MAX_CALLS:,} times, or with over {MAX_BYTES >> 20} MiB"
             self.obstacle = f"Python has called C++ over {most}"
             self._history = [old for old in self._history if old.operation in self.declared]
         if is_declaration or not self.obstacle:

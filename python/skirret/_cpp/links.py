@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 
 def named(names: Iterable[str]) -> dict[str, Linkable]:
     """Returns the linkable Python objects that have one of these names, by name."""
-    objects = {
-        name: directory.find_anywhere(name) or registry.made_by_script(name) for name in names
-    }
+    objects = {name: directory.find_anywhere(name) or registry.registered(name) for name in names}
     return {name: item for name, item in objects.items() if issubclass(type(item), Linkable)}
 
 

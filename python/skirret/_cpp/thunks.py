@@ -16,7 +16,7 @@ from skirret._cpp.interpreter import Interpreter, texts_of
 from skirret._cpp.names import DETAIL
 from skirret._frame.type_names import CppType
 
-_MOST_CANDIDATES = 100
+_MAX_CANDIDATES = 100
 _NARROWING = re.compile(
     r"^argument (\d+):.* warning: (?:conversion (?:from '.*' )?to|implicit conversion .* to)"
     r" (.*?)(?: from | may | changes |$)",
@@ -121,8 +121,8 @@ def _candidates(kinds: Sequence[Kind]) -> list[tuple[str, ...]]:
     def by_kind() -> Iterator[list[int]]:
         """Yields the choices in which all arguments of one kind take the same form."""
         distinct = list(dict.fromkeys(kind.forms for kind in kinds))
-        choices = islice(product(*(range(len(forms)) for forms in distinct)), 10 * _MOST_CANDIDATES)
-        for choice in sorted(choices, key=sum)[: _MOST_CANDIDATES // 2]:
+        choices = islice(product(*(range(len(forms)) for forms in distinct)), 10 * _MAX_CANDIDATES)
+        for choice in sorted(choices, key=sum)[: _MAX_CANDIDATES // 2]:
             yield [choice[distinct.index(kind.forms)] for kind in kinds]
 
     def by_argument() -> Iterator[list[int]]:
@@ -135,7 +135,7 @@ def _candidates(kinds: Sequence[Kind]) -> list[tuple[str, ...]]:
                     form_idxs[idxs.index(idx)] if idx in idxs else 0 for idx in range(len(kinds))
                 ]
 
-    choices = [*by_kind(), *islice(by_argument(), _MOST_CANDIDATES // 2)]
+    choices = [*by_kind(), *islice(by_argument(), _MAX_CANDIDATES // 2)]
     forms = (
         tuple(kind.forms[idx] for kind, idx in zip(kinds, choice, strict=True))
         for choice in choices

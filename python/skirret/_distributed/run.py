@@ -22,8 +22,8 @@ from skirret._write.snapshot import Snapshot
 
 # Several tasks for each core even out their lengths, and more where files differ in size.
 _TASKS_PER_CORE = 4
-_MOST_TASKS_PER_CORE = 32
-_LEAST_ENTRIES_PER_TASK = 200_000
+_MAX_TASKS_PER_CORE = 32
+_MIN_ENTRIES_PER_TASK = 200_000
 # The cores to assume for a cluster that grows on demand, and has no worker yet.
 _CORES_IF_NONE = 16
 
@@ -68,8 +68,8 @@ class Run:
     def _usual_num_partitions(self) -> int:
         num_files = max(len(self._loop.source.chain._files), 1)
         num_entries = self._loop.graph.first_table().num_entries * num_files
-        worthwhile = min(num_entries // _LEAST_ENTRIES_PER_TASK, _TASKS_PER_CORE * self._num_cores)
-        return max(worthwhile, min(num_files, _MOST_TASKS_PER_CORE * self._num_cores))
+        worthwhile = min(num_entries // _MIN_ENTRIES_PER_TASK, _TASKS_PER_CORE * self._num_cores)
+        return max(worthwhile, min(num_files, _MAX_TASKS_PER_CORE * self._num_cores))
 
     def results(self, plan: _core.Plan, snapshots: list[Snapshot]) -> RunGenerator[RunOutcome]:
         """Runs every pass that the plan needs, and then publishes the snapshots' files."""

@@ -41,7 +41,7 @@ T = TypeVar("T")
 
 # The pauses before a task is tried again, beyond the retries of each request.
 _PAUSES = (0.2, 1.0)
-_MOST_PASSES = 8
+_MAX_PASSES = 8
 
 _lock = threading.Lock()
 _opened: OrderedDict[str, _OpenPass] = OrderedDict()
@@ -159,7 +159,7 @@ def _open(parcel: Parcel) -> _OpenPass:
         if parcel.token not in _opened:
             _opened[parcel.token] = _OpenPass(parcel)
         _opened.move_to_end(parcel.token)
-        if len(_opened) > _MOST_PASSES:
+        if len(_opened) > _MAX_PASSES:
             _opened.popitem(last=False)
         return _opened[parcel.token]
 

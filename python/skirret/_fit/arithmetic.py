@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._classes.random import generator_or_global
 from skirret._common.errors import Error
 from skirret._fit.function import TF1
@@ -20,7 +20,7 @@ def add(histogram: Editable, function: TF1, c1: float = 1.0, option: str = "") -
     The function is taken at the bin's centre, or with `"I"` averaged over the bin.
     """
     terms, is_covered = _at_bins(histogram, function, "Add")
-    if words_in(option, "Add", "i"):
+    if parse_options(option, "Add", "i"):
         axis = histogram._only_axis('Add with the option "I"')
         edges = np.array([*map(axis.low_edge, range(axis.bins + 3))])
         lows = edges[:-1][is_covered]
@@ -51,7 +51,7 @@ def evaluate(histogram: Editable, function: TF1, option: str) -> None:
     `"A"` adds to the contents, `"R"` keeps to the function's range, and `"S"` draws a Poisson
     count.
     """
-    words = words_in(option, "Eval", "a", "r", "s")
+    words = parse_options(option, "Eval", "a", "r", "s")
     if histogram._is_profile or function.GetNdim() > histogram.GetDimension():
         raise Error(f"Eval cannot take {histogram} and {function}")
     histogram._bins.flush()

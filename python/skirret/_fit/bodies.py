@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     # For each variable, an array of doubles with its value at each point.
     Coordinates = Sequence[NDArray[Any]]
 
-_MOST_VARIABLES = 4
+_MAX_VARIABLES = 4
 
 
 class _Rejection(threading.local):
@@ -134,13 +134,13 @@ class Compiled(Body):
 
         from skirret._cpp.calls import evaluate
 
-        points = np.zeros((len(coordinates[0]), _MOST_VARIABLES))
+        points = np.zeros((len(coordinates[0]), _MAX_VARIABLES))
         points[:, : len(coordinates)] = np.transpose(coordinates)
         results = np.zeros(len(points))
         loop = f"""[](auto&& points, auto&& parameters, auto&& results) {{
             for (std::size_t idx = 0; idx < results.size(); ++idx) {{
                 results[idx] = {as_lambda(self._code)}(
-                    points.data() + {_MOST_VARIABLES} * idx, parameters.data());
+                    points.data() + {_MAX_VARIABLES} * idx, parameters.data());
             }} }}($*)"""
         evaluate(loop, points.ravel(), array("d", parameters), results, only_reads=True)
         return results

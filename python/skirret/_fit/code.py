@@ -10,7 +10,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from skirret._common.errors import Error
-from skirret._fit.tokens import MOST_TOKENS, SIGNS, arguments_at, tokenised, variable_idx
+from skirret._fit.tokens import MAX_TOKENS, SIGNS, arguments_at, tokenised, variable_idx
 from skirret._frame.host import current_interpreter
 
 _CMATH = re.compile(
@@ -78,7 +78,7 @@ def _without_chebyshev(original: list[str]) -> list[str]:
             arguments, end = arguments_at(tokens, start + 1)
             if len(arguments) != int(series[1]) + 2:
                 raise Error(f"{series[0]} takes {int(series[1]) + 2} arguments")
-            if len(tokens) > MOST_TOKENS:
+            if len(tokens) > MAX_TOKENS:
                 raise Error("it is too long")
             x, *coefficients = (f"({''.join(argument)})" for argument in arguments)
             terms = (

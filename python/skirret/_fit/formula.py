@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from skirret._classes.base import Members, TNamed
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error, require_integer, require_text
 from skirret._fit import notation, registry, shapes
 from skirret._fit.bodies import Body, Formula, naming_in_errors
@@ -60,7 +60,7 @@ class Parametrised(TNamed, name=""):
         """
         if not isinstance(self._body, Formula):
             return ""
-        if words_in(option, "GetExpFormula", "p"):
+        if parse_options(option, "GetExpFormula", "p"):
             return notation.with_texts(
                 self._body.text, [f"{value:g}" for value in self._parameters]
             )
@@ -224,7 +224,7 @@ class TFormula(Parametrised):
 
     def Print(self, option: str = "") -> None:
         """Prints the name, the numbers of variables and parameters, and the expanded formula."""
-        words_in(option, "Print")
+        parse_options(option, "Print")
         counts = f"Ndim= {self.GetNdim()}, Npar= {self.GetNpar()}, Number= {self.GetNumber()}"
         print(f" {self._name:>20} : {self._title} {counts} ")
         print(f" Formula expression: \n\t{self.GetExpFormula()} ")
@@ -287,7 +287,7 @@ def _storable(names: Sequence[str]) -> list[str]:
 
 def _expansion_named(name: str) -> Expansion | None:
     """Returns the expansion of the registered function `name`, or None if there is none."""
-    if not isinstance(function := registry.made_by_script(name), Parametrised):
+    if not isinstance(function := registry.registered(name), Parametrised):
         return None
     if not isinstance(function._body, Formula):
         raise Error(f"{function} is made of code, and so cannot be a part of it")

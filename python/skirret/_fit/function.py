@@ -8,8 +8,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from skirret._classes.messages import complain_as_root
-from skirret._classes.options import words_in
+from skirret._classes.messages import print_root_error
+from skirret._classes.options import parse_options
 from skirret._classes.random import generator_or_global
 from skirret._common.errors import Error
 from skirret._fit import shapes
@@ -161,7 +161,7 @@ class TF1(Ranged):
 
         x = first_root(lambda xs: self._values(xs) - y, self._search_grid(*search))
         if math.isnan(x):
-            complain_as_root("TF1::GetX", f"{self} does not cross {y:g} in the interval")
+            print_root_error("TF1::GetX", f"{self} does not cross {y:g} in the interval")
         return x
 
     def Moment(self, n: float, a: float, b: float, params: Any = None, epsilon: float = 0) -> float:
@@ -275,7 +275,7 @@ class TF1(Ranged):
     def _new_sampler(self, option: str) -> Any:
         from skirret._fit.sampling import Sampler
 
-        words = words_in(option, "GetRandom", "log", "lin")
+        words = parse_options(option, "GetRandom", "log", "lin")
         low, high = self._ranges[0]
         is_wide = low > 0 and high / low > self.GetNpx()
         is_logarithmic = "log" in words or (is_wide and "lin" not in words)

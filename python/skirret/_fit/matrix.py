@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error
 from skirret._common.public import Public
 
@@ -32,7 +32,7 @@ class Matrix(Public):
 
     def Print(self, option: str = "") -> None:
         """Prints the elements in blocks of five columns."""
-        words_in(option, "Print")
+        parse_options(option, "Print")
         size = self.GetNrows()
         print(f"\n{size}x{size} matrix is as follows")
         for start in range(0, size, _COLUMNS_PER_SHEET):

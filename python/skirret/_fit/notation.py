@@ -14,7 +14,7 @@ from skirret._fit import shapes
 from skirret._fit.code import is_function
 from skirret._fit.shapes import Shape
 from skirret._fit.tokens import (
-    MOST_TOKENS,
+    MAX_TOKENS,
     arguments_at,
     is_parameter,
     tokenised,
@@ -22,7 +22,7 @@ from skirret._fit.tokens import (
     without_powers,
 )
 
-MOST_PARAMETERS = 10_000
+MAX_PARAMETERS = 10_000
 _NUMBERED = re.compile(r"p[0-9]+")
 
 Tokens = list[str]
@@ -69,8 +69,8 @@ def count_variables(formula: str) -> int:
 
 def numbered_names(count: int) -> list[str]:
     """Returns the default parameter names, `p0`, `p1` and so on."""
-    if not 0 <= count <= MOST_PARAMETERS:
-        raise Error(f"a function has from 0 to {MOST_PARAMETERS:,} parameters, not {count:,}")
+    if not 0 <= count <= MAX_PARAMETERS:
+        raise Error(f"a function has from 0 to {MAX_PARAMETERS:,} parameters, not {count:,}")
     return [f"p{idx}" for idx in range(count)]
 
 
@@ -124,7 +124,7 @@ class _Expander:
                 result += self._function(token, function, arguments)
             else:
                 result.append(token)
-            if len(result) > MOST_TOKENS:
+            if len(result) > MAX_TOKENS:
                 raise Error("it is too long")
         return result
 

@@ -15,9 +15,9 @@ Array = Any
 Function = Callable[..., Array]
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(7)
-_MOST_HALVINGS = 80
+_MAX_HALVINGS = 80
 # Refinement stops once the intervals have multiplied beyond this: the function is then noise.
-_MOST_GROWTH = 1000
+_MAX_GROWTH = 1000
 # Each step of a search narrows its interval to a quarter, so these reach a double's precision.
 _SEARCH_POINTS = 9
 _SEARCH_STEPS = 28
@@ -77,8 +77,8 @@ def _adaptive(function: Function, edges: Array, tolerance: float) -> Array:
     wholes = _gauss_legendre(function, starts, ends, integral_idxs)
     totals = np.zeros(count)
     sizes = np.zeros(count)
-    for _ in range(_MOST_HALVINGS):
-        if not 0 < len(integral_idxs) <= _MOST_GROWTH + 100 * edges.size:
+    for _ in range(_MAX_HALVINGS):
+        if not 0 < len(integral_idxs) <= _MAX_GROWTH + 100 * edges.size:
             break
         middles = (starts + ends) / 2
         starts = np.concatenate([starts, middles])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from skirret._classes.attributes import text
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error, require_integer
 from skirret._common.public import Named
 
@@ -21,7 +21,7 @@ class Options:
     """A fit's option string, parsed into flags."""
 
     def __init__(self, option: str, allowed: tuple[str, ...]) -> None:
-        words = words_in(option, "Fit", *allowed)
+        words = parse_options(option, "Fit", *allowed)
         if {"l", "p"} <= words:
             raise Error("a fit takes either L for a likelihood or P for Pearson's chi-square")
         has_w = bool(words & {"w", "ww"})

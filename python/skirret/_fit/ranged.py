@@ -10,7 +10,7 @@ from skirret import _core
 from skirret._classes import current_style
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker, accessors
 from skirret._classes.base import Members
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._fit import probability, registry
 from skirret._fit.bodies import Body, Callback, Compiled, Formula, Saved, rejection
@@ -240,7 +240,7 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
 
     def Print(self, option: str = "") -> None:
         """Prints the name, the numbers of variables and parameters, and any formula."""
-        words_in(option, "Print")
+        parse_options(option, "Print")
         if formula := self.GetFormula():
             print(f"Formula based function:     {self._name} ")
             formula.Print()

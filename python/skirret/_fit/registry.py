@@ -22,25 +22,25 @@ _STANDARD = {
 
 def add(function: Any) -> None:
     """Registers a function, replacing any other of its name."""
-    if (earlier := made_by_script(function._name)) is not None:
+    if (earlier := registered(function._name)) is not None:
         functions.Remove(earlier)
     functions.Add(function)
 
 
 def add_if_new(function: Any) -> None:
     """Registers a function, unless its name is taken."""
-    if made_by_script(function._name) is None:
+    if registered(function._name) is None:
         functions.Add(function)
 
 
-def made_by_script(name: str) -> Any:
+def registered(name: str) -> Any:
     """Returns the registered function `name`, or None. It creates no standard function."""
     return next((function for function in functions._items if function._name == name), None)
 
 
 def find(name: str) -> Any:
     """Returns the function `name`, or None. A standard one such as `gaus` is created on demand."""
-    if (function := made_by_script(require_text(name, "a name"))) is not None:
+    if (function := registered(require_text(name, "a name"))) is not None:
         return function
     for pattern, values in _STANDARD.items():
         if re.fullmatch(pattern, name):

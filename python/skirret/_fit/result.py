@@ -6,7 +6,7 @@ from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 from skirret._classes.base import TNamed
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error, MissingNameError, require_integer
 from skirret._common.public import Public
 from skirret._fit import probability
@@ -208,7 +208,7 @@ class TFitResult(TNamed):
 
     def Print(self, option: str = "") -> None:
         """Prints the fit's summary, and with `"V"` the covariances and correlations too."""
-        is_verbose = words_in(option, "Print", "v")
+        is_verbose = parse_options(option, "Print", "v")
         print(*self._summary(), sep="\n")
         if is_verbose:
             self._print_matrices()

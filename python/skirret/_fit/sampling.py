@@ -12,7 +12,7 @@ from skirret._classes.messages import warn_as_root
 from skirret._common.errors import Error
 from skirret._fit.numerics import Array, Function, integrals
 
-_MOST_TRIES = 100_000
+_MAX_TRIES = 100_000
 
 
 class Sampler:
@@ -56,7 +56,7 @@ class Sampler:
             first = 0
             last = count
         bounds = self._cumulative[first], self._cumulative[min(last + 2, count)]
-        for _ in range(_MOST_TRIES if bounds[0] < bounds[1] else 0):
+        for _ in range(_MAX_TRIES if bounds[0] < bounds[1] else 0):
             if low <= (x := self._quantile(generator.Uniform(*bounds))) <= high:
                 return x
         raise Error(f"GetRandom finds next to nothing of the function from {low:g} to {high:g}")

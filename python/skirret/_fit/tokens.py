@@ -9,7 +9,7 @@ from skirret._common.errors import Error
 SIGNS = {*"+-*/%^()<>!?:,&|", "<=", ">=", "==", "!=", "&&", "||"}
 VARIABLES = "xyzt"
 # Each level of nested calls may multiply the length of an expanded formula.
-MOST_TOKENS = 100_000
+MAX_TOKENS = 100_000
 
 _TOKEN = re.compile(
     r"x\[[0-3]\]|\[[^][]+\]|\.?\d(?:[eE][-+]|[\w.])*|[A-Za-z_](?:\w|::)*|\*\*|[<>=!]=|&&|\|\||\S",

@@ -22,7 +22,7 @@ from skirret._frame.transformations import Transformations
 from skirret._remote.access import StorageOptions
 from skirret._remote.cache import CacheChoice
 
-_MOST_PARTITIONS = 1_000_000
+_MAX_PARTITIONS = 1_000_000
 
 
 class RDataFrame(Transformations, PythonActions, Queries):
@@ -95,8 +95,8 @@ class RDataFrame(Transformations, PythonActions, Queries):
             raise Error(f'on_error is "raise" or "skip", not {on_error!r}')
         if npartitions is not None:
             npartitions = require_integer(npartitions, "npartitions")
-            if not 0 < npartitions <= _MOST_PARTITIONS:
-                raise Error(f"npartitions is from 1 to {_MOST_PARTITIONS}, not {npartitions}")
+            if not 0 < npartitions <= _MAX_PARTITIONS:
+                raise Error(f"npartitions is from 1 to {_MAX_PARTITIONS}, not {npartitions}")
         if pushdown not in (None, True, False):
             raise Error(f"pushdown is True, False or None, not {pushdown!r}")
         if isinstance(table, Chain) and defaultColumns is None:

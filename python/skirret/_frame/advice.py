@@ -10,8 +10,8 @@ from skirret import _core
 from skirret._common.progress import is_terminal
 
 # Advice needs a run this long, of which a cache would save at least this share.
-_LEAST_SECONDS = 3.0
-_LEAST_SHARE = 0.5
+_MIN_SECONDS = 3.0
+_MIN_SHARE = 0.5
 
 _has_advised = False
 
@@ -38,7 +38,7 @@ def suggest_cache(start: Clocks, origin_bytes: int) -> None:
         "LZMA": busy * min(1.0, in_lzma / processor) if processor else 0.0,
     }
     saved = sum(causes.values())
-    if _has_advised or wall < _LEAST_SECONDS or saved < _LEAST_SHARE * wall or not is_terminal():
+    if _has_advised or wall < _MIN_SECONDS or saved < _MIN_SHARE * wall or not is_terminal():
         return
     _has_advised = True
     named = " and ".join(cause for cause, seconds in causes.items() if seconds > saved / 5)

@@ -11,7 +11,7 @@ from skirret import _core
 from skirret._common import code_lock
 
 # The most blocks of rows that may wait for the caller, which bounds the memory.
-_MOST_WAITING = 2
+_MAX_WAITING = 2
 
 # A function that runs the event loop. It takes a callback for the rows, and a check to call now and
 # then, which raises to end the run.
@@ -28,7 +28,7 @@ class _Channel:
     def __init__(self, run: RunFunction) -> None:
         # Blocks of rows, and at the end None or an error.
         self._waiting: SimpleQueue[_core.Arrays | BaseException | None] = SimpleQueue()
-        self._room = threading.Semaphore(_MOST_WAITING)
+        self._room = threading.Semaphore(_MAX_WAITING)
         self._is_abandoned = False
         self._thread = code_lock.BackgroundThread(target=self._work, args=[run], daemon=True)
         self._thread.start()

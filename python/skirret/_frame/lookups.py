@@ -15,7 +15,7 @@ from skirret._frame.result import Result
 from skirret._histogram import TH1
 
 _BLOCKS_PER_RUN = 2**32
-_MOST_RUNS = 10**9
+_MAX_RUNS = 10**9
 
 
 def _table(typecode: str, numbers: Iterable[Any]) -> str:
@@ -49,7 +49,7 @@ def _block_ranges(runs: Any, source: str) -> list[tuple[int, int]]:
     for key, ranges in runs:
         if isinstance(ranges, str) and re.match(r"[_#/$]|comment", str(key), re.IGNORECASE):
             continue
-        if (run := _whole_number(key)) is None or run >= _MOST_RUNS:
+        if (run := _whole_number(key)) is None or run >= _MAX_RUNS:
             raise Error(f"{source}: {key!r} is not the number of a run")
         for pair in ranges if isinstance(ranges, list | tuple) else [ranges]:
             is_pair = isinstance(pair, list | tuple) and len(pair) == 2

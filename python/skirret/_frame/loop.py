@@ -169,7 +169,7 @@ class EventLoop:
     def _run(
         self, results: list[Result[Any]], report: ProgressCallback, input_id: int | None
     ) -> RunGenerator[None]:
-        bookings = [result._recipe() for result in results]
+        bookings = [result._booking() for result in results]
         started = time.perf_counter()
         starts = accumulate((booking.num_outcomes for booking in bookings), initial=0)
         action_idxs = [range(start, end) for start, end in pairwise(starts)]
@@ -233,7 +233,7 @@ class EventLoop:
 
     def written_files(self) -> set[Target]:
         """Returns the files that the booked snapshots will write."""
-        snapshots = (result._recipe().snapshot for result in self.booked_results())
+        snapshots = (result._booking().snapshot for result in self.booked_results())
         return {snapshot.path.resolve() for snapshot in snapshots if snapshot}
 
     def booked_results(self) -> list[Result[Any]]:

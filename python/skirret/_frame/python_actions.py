@@ -122,14 +122,14 @@ class PythonActions(Actions):
         filled = self._histogram(
             "Fill", _MODELS[model._dimensions, model._is_profile], (model, *names)
         )
-        histogram_booking = filled._recipe
+        histogram_booking = filled._booking
 
         def add_to_model(*outcomes: Any) -> TH1:
             total: TH1 = copy.deepcopy(start)
             total.Merge([histogram_booking().finish(*outcomes)])
             return total
 
-        filled._recipe = lambda: histogram_booking()._replace(finish=add_to_model)
+        filled._booking = lambda: histogram_booking()._replace(finish=add_to_model)
         return filled
 
     def Iterate(

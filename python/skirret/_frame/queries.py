@@ -13,7 +13,7 @@ from skirret._frame.node import Node, column_name
 from skirret._frame.vector import Vector
 
 # A notebook folds a longer table away.
-_MOST_COLUMNS_SHOWN = 30
+_MAX_COLUMNS_SHOWN = 30
 _COLUMN_TITLES = ("Column", "Type", "Origin")
 
 
@@ -201,7 +201,7 @@ class Queries(Node):
         above = self._filters() if self._last_filter else []
         filters = ", ".join(cut.name or "unnamed" for cut in above)
         caption = repr(self)[1:-1] + (f"; filters: {filters}" if filters else "")
-        is_open = " open" if len(names) <= _MOST_COLUMNS_SHOWN else ""
+        is_open = " open" if len(names) <= _MAX_COLUMNS_SHOWN else ""
         return f"<details{is_open}><summary>{html.escape(caption)}</summary>{columns}</details>"
 
 

@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 # The most local files that `RunGraphs` writes at once. It decides which frames share a pass, and so
 # how their sums are rounded, which must not depend on the number of threads.
-_MOST_FILES_AT_ONCE = 12
+_MAX_FILES_AT_ONCE = 12
 
 
 def compute(results: Iterable[Result[Any]]) -> None:
@@ -55,7 +55,7 @@ def _writing_together(results: list[Result[Any]]) -> Iterator[list[Result[Any]]]
     num_open = 0
     for result in results:
         written = result._loop.written_files()
-        if written & files or (written and num_open >= _MOST_FILES_AT_ONCE):
+        if written & files or (written and num_open >= _MAX_FILES_AT_ONCE):
             yield group
             group = []
             files = set()
@@ -90,7 +90,7 @@ class Result(Public, Generic[T]):
         self._loop = loop
         # Keeps the frame's filters in the cut flow.
         self._frame = frame
-        self._recipe = recipe
+        self._booking = recipe
         # Empty until the value is computed, since None can be a value.
         self._value: list[T] = []
         self._watchers: list[PartialCallback] = []
@@ -134,7 +134,7 @@ class Result(Public, Generic[T]):
             raise Error(f"everyNEvents cannot be {period}")
         if not callable(callback):
             raise ArgumentTypeError(f"a callback is a function, not {type(callback).__name__}")
-        if self._recipe().snapshot:
+        if self._booking().snapshot:
             raise Error("a Snapshot has no partial results")
         self._watchers.append(PartialCallback(callback, period))
         return self

@@ -13,7 +13,7 @@ from skirret._frame.booking import action
 from skirret._frame.node import Node, column_name, column_names, templated
 
 _NO_END = 2**64 - 1
-_MOST_TAGS = 1 << 20
+_MAX_TAGS = 1 << 20
 _SAMPLE_ENTRIES = 100
 _SLOT_AND_ENTRY = ["rdfslot_", "rdfentry_"]
 
@@ -409,6 +409,6 @@ def _tags(tags_or_count: object) -> list[str]:
     if isinstance(tags_or_count, Iterable) and not isinstance(tags_or_count, str):
         return [require_text(tag, "a variation's tag") for tag in tags_or_count]
     count = require_integer(tags_or_count, "the number of variations, if there is no list of tags,")
-    if not 0 < count <= _MOST_TAGS:
-        raise Error(f"there can be from 1 to {_MOST_TAGS} variations, not {count}")
+    if not 0 < count <= _MAX_TAGS:
+        raise Error(f"there can be from 1 to {_MAX_TAGS} variations, not {count}")
     return [str(idx) for idx in range(count)]

@@ -27,7 +27,7 @@ def VariationsFor(result: Result[T]) -> Variations[T]:
     """
     if not isinstance(result, Result):
         raise ArgumentTypeError(f"VariationsFor takes a booked result, not {type(result).__name__}")
-    if result._recipe().snapshot is not None:
+    if result._booking().snapshot is not None:
         raise Error("a Snapshot cannot be varied; its option fIncludeVariations writes them all")
     return Variations(result)
 
@@ -51,7 +51,7 @@ class Variations(Mapping[str, T], Public, metaclass=_ExplainingMapping):
 
     def __init__(self, nominal: Result[T]) -> None:
         # The booking is fixed now, with the keys, so a cut flow gains no later filters.
-        booking = nominal._recipe()
+        booking = nominal._booking()
         graph = nominal._loop.graph
         steps = (step for action in booking.actions for step in graph.variations_of(action))
         named = {f"{name}:{tag}": (name, tag) for name, tags, _ in steps for tag in tags}

@@ -13,7 +13,7 @@ from skirret._graphics.style import gStyle
 
 # The pixels that the border of ROOT's window takes from its width and its height.
 _WINDOW_FRAME = (4, 28)
-_MOST_PIXELS = 16_384
+_MAX_PIXELS = 16_384
 # The window sizes for ROOT's `form` argument, a single number in place of the geometry.
 _FORMS = {2: (500, 500), 3: (400, 400), 4: (500, 500), 5: (500, 500)}
 
@@ -63,8 +63,8 @@ class TCanvas(TPad):
     def SetCanvasSize(self, ww: int, wh: int) -> None:
         """Sets the picture's width and height in pixels."""
         width, height = (abs(require_integer(size, "a size")) for size in (ww, wh))
-        if not 0 < min(width, height) <= max(width, height) <= _MOST_PIXELS:
-            raise Error(f"a canvas has from 1 to {_MOST_PIXELS} pixels each way, not {ww} by {wh}")
+        if not 0 < min(width, height) <= max(width, height) <= _MAX_PIXELS:
+            raise Error(f"a canvas has from 1 to {_MAX_PIXELS} pixels each way, not {ww} by {wh}")
         self._pixels = (width, height)
 
     def SetWindowSize(self, ww: int, wh: int) -> None:

@@ -69,7 +69,7 @@ _TOKEN = re.compile(
     r"|(?P<other>.)",
     re.DOTALL,
 )
-_MOST_DEPTH = 30
+_MAX_DEPTH = 30
 
 
 class Command(NamedTuple):
@@ -113,7 +113,7 @@ class _Parser:
         open_braces = 0
         while token := _TOKEN.match(self._text, self._position):
             self._position = token.end()
-            if (name := token["command"] or token["script"]) and depth < _MOST_DEPTH:
+            if (name := token["command"] or token["script"]) and depth < _MAX_DEPTH:
                 parts += self._command(name, token["number"], depth + 1)
                 continue
             if token[0] == "}" and depth and not open_braces:

@@ -42,7 +42,7 @@ _FROM_STYLE = {
     **{f"fLog{x}": f"OptLog{x}" for x in "xyz"},
     **{"fFillColor": "PadColor", "fBorderMode": "PadBorderMode", "fBorderSize": "PadBorderSize"},
 }
-_MOST_PADS = 10_000
+_MAX_PADS = 10_000
 
 
 def _setting(name: str, *default: Any, about: str) -> Any:
@@ -282,8 +282,8 @@ class TPad(TNamed, TAttLine, TAttFill):
         """
         columns = max(require_integer(nx, "nx"), 1)
         rows = max(require_integer(ny, "ny"), 1)
-        if columns * rows > _MOST_PADS:
-            raise Error(f"a pad can be divided into at most {_MOST_PADS}")
+        if columns * rows > _MAX_PADS:
+            raise Error(f"a pad can be divided into at most {_MAX_PADS}")
         xmargin = max(xmargin, 0)
         ymargin = max(ymargin, 0)
         for idx in range(columns * rows):

@@ -8,7 +8,7 @@ from typing import Any
 from skirret._classes.base import TObject, require_object, unwrapped
 from skirret._classes.colours import COLOURS, colour_index
 from skirret._classes.graph import TGraph
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error
 from skirret._graphics import frames, residuals
 from skirret._graphics.drawing import words_for
@@ -96,7 +96,7 @@ class TRatioPlot(TObject):
         `"nogrid"` leaves out the horizontal lines, and `"noconfint"` the bands of a fit. `"hideup"`
         and `"hidelow"` hide the upper or the lower y label where the parts meet.
         """
-        words = words_in(option, "Draw", *_OPTIONS, "hidelow")
+        words = parse_options(option, "Draw", *_OPTIONS, "hidelow")
         if "nogrid" in words:
             self.SetGridlines([])
         if words & {"fhideup", "hideup"}:

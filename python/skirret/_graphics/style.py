@@ -9,7 +9,7 @@ from typing import Any
 from skirret._classes import current_style
 from skirret._classes.attributes import converter_for
 from skirret._classes.base import TNamed
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error, require_integer, require_text
 from skirret._common.public import checked
 from skirret._graphics.colour import TColor
@@ -208,7 +208,7 @@ def statistics_mode(mode: int | str) -> int:
     """Converts the argument of `SetOptStat`, digits or letters, to digits."""
     if not isinstance(mode, str):
         return require_integer(mode, "the mode")
-    words_in(mode, "SetOptStat", *_STATISTICS)
+    parse_options(mode, "SetOptStat", *_STATISTICS)
     digits = (2 if x.upper() in mode else x in mode for x in _STATISTICS)
     number = sum(digit * 10**place for place, digit in enumerate(digits))
     # A bare 1 would stand for the default lines.

@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any, TypeVar
 
 from skirret._classes.base import classes, merge_into, unwrapped
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import ArgumentTypeError, Error, require_integer
 from skirret._histogram.axis import TAxis
 from skirret._histogram.base import Binned
@@ -34,14 +34,14 @@ class Arithmetic(Editable, name=""):
         >>> h.values().tolist()
         [4.0, 2.0]
         """
-        words = words_in(option, "Scale", "width", "nosw2")
+        words = parse_options(option, "Scale", "width", "nosw2")
         if words != {"nosw2"} and not self._is_profile:
             self.Sumw2()
         self._bins.scale(c1, "width" in words)
 
     def Normalize(self, option: str = "") -> None:
         """Scales to a density, or with `"sum"` to a sum of 1, or with `"max"` to a peak of 1."""
-        words = words_in(option, "Normalize", "max", "sum")
+        words = parse_options(option, "Normalize", "max", "sum")
         total = self.GetMaximum() if "max" in words else self.Integral("" if words else "width")
         if total == 0:
             raise Error(f"{self} is empty, and cannot be normalised")
@@ -83,7 +83,7 @@ class Arithmetic(Editable, name=""):
         """
         if _is_function(h1):
             return self._with_function("multiply", h1, *rest)
-        words_in("".join(rest[3:]), "Multiply")
+        parse_options("".join(rest[3:]), "Multiply")
         return self._combine("Multiply", "product", *((h1, *rest[:3]) if rest else (self, h1)))
 
     def Divide(self, h1: Any, *rest: Any) -> bool:
@@ -104,7 +104,7 @@ class Arithmetic(Editable, name=""):
             return self._with_function("divide", h1, *rest)
         # Scripts often pass the option of a graph's `Divide`, of which ROOT sees just the "b".
         option = re.sub(r"cl=[\d.]+|\([\d., ]*\)|mode", "", "".join(rest[3:]))
-        kind = "efficiency" if words_in(option, "Divide", "b") else "ratio"
+        kind = "efficiency" if parse_options(option, "Divide", "b") else "ratio"
         self._combine("Divide", kind, *((h1, *rest[:3]) if rest else (self, h1)))
         if rest:
             self._bins.extremes = (None, None)

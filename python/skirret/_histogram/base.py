@@ -15,7 +15,7 @@ from skirret._classes import current_style
 from skirret._classes.attributes import TAttFill, TAttLine, TAttMarker
 from skirret._classes.base import Members, require_own, split_title
 from skirret._classes.directory import Owned
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._classes.with_functions import WithFunctions
 from skirret._common.errors import ArgumentTypeError, Error
 from skirret._histogram import defaults
@@ -290,7 +290,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
 
     def Print(self, option: str = "") -> None:
         """Prints a summary. `"all"` or `"range"` also lists the bins, and `"base"` the axes."""
-        words = words_in(option, "Print", "all", "range", "base")
+        words = parse_options(option, "Print", "all", "range", "base")
         entries = int(self._bins.entries)
         total = self.GetSumOfWeights()
         print(f"TH1.Print Name  = {self._name}, Entries= {entries}, Total sum= {total:g}")
@@ -429,7 +429,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         return self._all_axes[0]._core
 
     def _axes_named(self, letters: str) -> list[TAxis]:
-        words = words_in(letters, "the choice of axes", *"xyz")
+        words = parse_options(letters, "the choice of axes", *"xyz")
         return [axis for x, axis in zip("xyz", self._all_axes, strict=True) if x in words]
 
     def _cell(self, *bins: int) -> int:
@@ -497,7 +497,7 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
             (max(first, 0), last if last >= max(first, 0) else size - 1)
             for size, first, last in zip(self._bins.shape, limits[::2], limits[1::2], strict=False)
         ]
-        by_volume = has_option and bool(words_in(arguments[-1], "Integral", "width"))
+        by_volume = has_option and bool(parse_options(arguments[-1], "Integral", "width"))
         return self._bins.integral(ranges or self._bins.shown(), by_volume)
 
     def _extreme(self, sign: int, limit: float, stored: float | None) -> float:

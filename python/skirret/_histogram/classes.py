@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from skirret import _core, _pyroot
 from skirret._classes.base import unwrapped, with_base_doc
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._classes.random import generator_or_global
 from skirret._common.errors import ArgumentTypeError, Error, require_text
 from skirret._histogram import defaults
@@ -248,7 +248,7 @@ class TH2(TH1):
         ranges[1 - kept] = range_of(self, 1 - kept, first, last)
         name = self._name + name if name == f"_p{'xy'[kept]}" else name
         return projected(
-            self, name, self._title, [kept], ranges, words_in(option, "a projection", *"eo")
+            self, name, self._title, [kept], ranges, parse_options(option, "a projection", *"eo")
         )
 
     def _profile(self, kept: int, name: str, first: int, last: int, option: str) -> Any:
@@ -374,7 +374,9 @@ class TH3(TH1):
             ranges[idx] = (0, overflow) if is_all else (max(first, 0), min(last, overflow))
         name = self._name + name if name == f"_p{'xyz'[kept]}" else name
         title = f"{self._title} ( Projection {'XYZ'[kept]} )"
-        return projected(self, name, title, [kept], ranges, words_in(option, "a projection", *"eo"))
+        return projected(
+            self, name, title, [kept], ranges, parse_options(option, "a projection", *"eo")
+        )
 
 
 def _without(words: set[str], option: str) -> str:
@@ -389,7 +391,7 @@ def _parse_projection(option: str, *allowed: str) -> tuple[str, set[str]]:
     text = require_text(option, "an option").lower().partition("_")[0]
     if not (letters := re.search("xy|yx|xz|zx|yz|zy|[xyz]", text)):
         raise Error(f'a projection needs one or two of the axes x, y and z, not "{option}"')
-    return letters[0], words_in(
+    return letters[0], parse_options(
         re.sub(r"[0-9]", "", text.replace(letters[0], " ", 1)), "a projection", *allowed
     )
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from skirret import _core
 from skirret._classes.base import require_object
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error
 from skirret._histogram.buffers import give
 from skirret._histogram.statistics import Summarised
@@ -97,7 +97,7 @@ class Comparable(Summarised, name=""):
         """
         import numpy as np
 
-        words = words_in(option, "KolmogorovTest", *"uonm")
+        words = parse_options(option, "KolmogorovTest", *"uonm")
         other = self._alike(h2, "KolmogorovTest")
         if self._dimensions == 3:
             raise Error(
@@ -200,7 +200,7 @@ def kolmogorov_probability(z: float) -> float:
 
 
 def _chi2_words(option: str) -> set[str]:
-    return words_in(
+    return parse_options(
         option, "Chi2Test", "chi2/ndf", "chi2", "norm", "uu", "uw", "ww", "uf", "of", "p"
     )
 

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from skirret._classes.base import require_object, unwrapped
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._classes.random import generator_or_global, uniform_numbers
 from skirret._common.errors import Error
 from skirret._histogram.arithmetic import Arithmetic
@@ -124,7 +124,7 @@ class Distribution(Arithmetic, name=""):
 
     def _sample(self, generator: Any, option: str = "") -> list[float]:
         """Draws a random point, with the same calls to the generator that ROOT makes."""
-        cdf = self._cdf(bool(words_in(option, "GetRandom", "width")))
+        cdf = self._cdf(bool(parse_options(option, "GetRandom", "width")))
         if self._has_negative:
             raise Error(f"{self} has a negative bin, and so is no distribution")
         if cdf[-1] == 0:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import ArgumentTypeError, Error
 from skirret._histogram import defaults
 from skirret._histogram.axis import TAxis
@@ -16,7 +16,7 @@ from skirret._histogram.statistics import Summarised
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_LEAST_BUFFER = 100
+_MIN_BUFFER = 100
 
 
 class Editable(Summarised, name=""):
@@ -134,7 +134,7 @@ class Editable(Summarised, name=""):
         `"ICE"` empties only the bins, and `"ICES"` also the statistics. `"M"` also unsets the
         minimum and the maximum.
         """
-        words = words_in(option, "Reset", "ice", "m", "s")
+        words = parse_options(option, "Reset", "ice", "m", "s")
         self._bins.clear("ice" in words and "s" not in words)
         if "m" in words:
             self._bins.extremes = (None, None)
@@ -192,7 +192,7 @@ class Editable(Summarised, name=""):
 
     def SetBuffer(self, buffersize: int, option: str = "") -> None:
         """Buffers so many entries, at least 100, before they are binned. 0 ends the buffer."""
-        self._bins.start_buffer(max(buffersize, _LEAST_BUFFER) if buffersize > 0 else 0)
+        self._bins.start_buffer(max(buffersize, _MIN_BUFFER) if buffersize > 0 else 0)
 
     def GetBufferLength(self) -> int:
         """Returns the number of entries in the buffer."""

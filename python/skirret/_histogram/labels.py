@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from array import array
 
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error
 from skirret._histogram.axis import TAxis
 
 
 def arrange_labels(axis: TAxis, option: str) -> None:
     """Applies the option of `LabelsOption` to an axis, which must have labels."""
-    words = words_in(option, "LabelsOption", *"hvdua<>")
+    words = parse_options(option, "LabelsOption", *"hvdua<>")
     if not (labels := dict(axis._core.labels())):
         raise Error("LabelsOption needs an axis with labels")
     bits = [axis.kLabelsHori, axis.kLabelsVert, axis.kLabelsDown, axis.kLabelsUp]

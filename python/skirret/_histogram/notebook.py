@@ -8,7 +8,7 @@ from skirret._histogram.base import Binned
 _WIDTH = 400
 _HEIGHT = 160
 # More cells than this would make a notebook slow.
-_MOST_CELLS = 10_000
+_MAX_CELLS = 10_000
 
 
 def as_html(histogram: Binned) -> str:
@@ -16,7 +16,7 @@ def as_html(histogram: Binned) -> str:
     caption = (
         f"<div>{html.escape(histogram.GetTitle())}</div><code>{html.escape(repr(histogram))}</code>"
     )
-    if len(histogram._axes) > 2 or histogram.GetNcells() > _MOST_CELLS:
+    if len(histogram._axes) > 2 or histogram.GetNcells() > _MAX_CELLS:
         return f"<div>{caption}</div>"
     contents = {bins: histogram.GetBinContent(*bins) for bins in histogram._bins_in()}
     finite = {bins: content for bins, content in contents.items() if math.isfinite(content)}

@@ -6,7 +6,7 @@ from array import array
 from typing import Any
 
 from skirret import _core
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._histogram import defaults
 from skirret._histogram.binning import finite_limits
 from skirret._histogram.buffers import TArrayD
@@ -18,7 +18,7 @@ _ERROR_OPTIONS = ["", "s", "i", "g"]
 
 def error_mode(option: str) -> int:
     """Returns ROOT's number for a profile's error option."""
-    letters = words_in(option, "a profile's error", *"sig")
+    letters = parse_options(option, "a profile's error", *"sig")
     return max(map(_ERROR_OPTIONS.index, letters), default=0)
 
 
@@ -87,7 +87,7 @@ class Profile(TH1, name=""):
 
     def _flattened(self, kind: type[TH1], name: str, suffix: str, option: str) -> Any:
         """Returns a plain histogram of the means, or by `option` of the entries, errors or sums."""
-        words = words_in(option, "a profile's projection", "c=e", *"ebw")
+        words = parse_options(option, "a profile's projection", "c=e", *"ebw")
         bins = _core.Histogram.empty([axis._binning() for axis in self._axes])
         histogram = kind._of(bins, self._name + name if name == suffix != "" else name)
         histogram._title = self._title
@@ -187,7 +187,7 @@ class TProfile2D(Profile, TH2D):
         return self._merged_along(1, name, firstxbin, lastxbin, option)
 
     def _merged_along(self, kept: int, name: str, first: int, last: int, option: str) -> TProfile:
-        words_in(option, "a profile's projection", "o")
+        parse_options(option, "a profile's projection", "o")
         ranges = [(0, size - 1) for size in self._bins.shape]
         ranges[1 - kept] = (max(first, 0), last if last >= 0 else ranges[1 - kept][1])
         name = self._name + name if name == f"_pf{'xy'[kept]}" else name

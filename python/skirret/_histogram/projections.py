@@ -9,7 +9,7 @@ from typing import Any
 from skirret import _core
 from skirret._classes import directory
 from skirret._classes.base import classes
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error
 from skirret._histogram import defaults
 from skirret._histogram.editing import Editable
@@ -79,7 +79,7 @@ def profiled(
     option: str,
 ) -> Any:
     """Returns the profile, on the axes `kept`, of the centres of the remaining axis's bins."""
-    words = words_in(option, "a profile", *"osig")
+    words = parse_options(option, "a profile", *"osig")
     (averaged,) = set(range(source._dimensions)) - set(kept)
     bins = source._bins.project_to_profile(list(kept), averaged, list(ranges), "o" not in words)
     profile = _wrapped(source, bins, name, title, kept)

@@ -6,7 +6,7 @@ import math
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import ArgumentTypeError, Error
 from skirret._histogram.axis import TAxis
 from skirret._histogram.base import Binned
@@ -57,7 +57,7 @@ class Smoothed(Binned, name=""):
             raise Error(f"Smooth is not supported for a {self.ClassName()}")
         if self._dimensions == 2:
             return self._smooth_by_kernel(ntimes, option)
-        is_of_range = words_in(option, "Smooth", "r")
+        is_of_range = parse_options(option, "Smooth", "r")
         first, last = self._bins.shown()[0] if is_of_range else (1, self.GetNbinsX())
         values = self._list("contents")[first : last + 1].tolist()
         if len(values) < 3:
@@ -75,7 +75,7 @@ class Smoothed(Binned, name=""):
 
         if ntimes != 1:
             raise Error("ROOT smooths two axes only once; call Smooth again for more")
-        half = _KERNELS[min(words_in(option, "Smooth", *_KERNELS), default="k5a")]
+        half = _KERNELS[min(parse_options(option, "Smooth", *_KERNELS), default="k5a")]
         kernel = np.array([*half, *half[-2::-1]], float)
         radius = len(half) - 1
         shown = tuple(slice(first, last + 1) for first, last in self._bins.shown())

@@ -17,7 +17,7 @@ from skirret._classes.base import (
     with_base_doc,
 )
 from skirret._classes.lists import TObjArray
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import ArgumentTypeError, Error, require_text
 from skirret._histogram import TH1, defaults, histogram_of
 from skirret._histogram.axis import TAxis, new_axis_members
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Bin = int | Sequence[int]
 Self = TypeVar("Self", bound="THnBase")
 
-_MOST_CELLS = 1 << 27
+_MAX_CELLS = 1 << 27
 
 
 class THnBase(TNamed):
@@ -195,7 +195,7 @@ class THnBase(TNamed):
 
     def Reset(self, option: str = "") -> None:
         """Empties the bins and the statistics, whatever the option."""
-        words_in(option, "Reset", "ice", "m", "s")
+        parse_options(option, "Reset", "ice", "m", "s")
         self._bins.clear(False)
 
     def Scale(self, c: float) -> None:
@@ -214,7 +214,7 @@ class THnBase(TNamed):
         self, h1: Any, h2: Any = None, c1: float = 1, c2: float = 1, option: str = ""
     ) -> None:
         """Divides by `h1`, or replaces this one by `c1 h1 / (c2 h2)`. `"B"` is binomial."""
-        kind = "efficiency" if words_in(option, "Divide", "b") else "ratio"
+        kind = "efficiency" if parse_options(option, "Divide", "b") else "ratio"
         upper, lower = (self, h1) if h2 is None else (h1, h2)
         self._combine(kind, upper, lower, c1, c2)
 
@@ -261,8 +261,8 @@ class THnBase(TNamed):
         """Returns the contents as a dense NumPy array. `flow` includes the flow bins."""
         import numpy as np
 
-        if math.prod(self._bins.shape) > _MOST_CELLS:
-            raise Error(f"that would be over {_MOST_CELLS} bins; take a Projection of fewer")
+        if math.prod(self._bins.shape) > _MAX_CELLS:
+            raise Error(f"that would be over {_MAX_CELLS} bins; take a Projection of fewer")
         contents = np.zeros(self._bins.shape)
         for cell in range(self._bins.num_cells):
             contents[tuple(self._bins.bins_of(cell))] = self._bins.content(cell)
@@ -345,7 +345,7 @@ class THnBase(TNamed):
         self._bins.entries = entries
 
     def _projected(self, dims: Sequence[int], option: str, is_own_class: bool) -> Any:
-        words = words_in(option, "Projection", *"eao")
+        words = parse_options(option, "Projection", *"eao")
         axes = [*map(self.GetAxis, dims)]
         ranges = self._ranges()
         if "a" in words:

@@ -17,7 +17,7 @@ from skirret._painting.marks import Doubles, Points
 from skirret._painting.surface import Surface
 
 _FORMS = frozenset(("l", "c", "p", "p0", "*", "b", "lf2"))
-_LEAST_SAMPLES = 500
+_MIN_SAMPLES = 500
 
 
 class CurvePainter:
@@ -90,7 +90,7 @@ class CurvePainter:
         right = min(right, function.GetXmax())
         if left < right:
             space = np.geomspace if self._axes.get_xscale() == "log" else np.linspace
-            xs = space(left, right, max(function.GetNpx(), _LEAST_SAMPLES))
+            xs = space(left, right, max(function.GetNpx(), _MIN_SAMPLES))
             self._words -= {"c"}
             self._curve(xs, marks.finite(function._values(xs)), fills_down=True)
 

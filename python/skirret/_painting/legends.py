@@ -14,7 +14,7 @@ from skirret._painting.paves import paint_box, text_style_of
 from skirret._painting.surface import Rect, Surface
 
 # The largest automatic text size of a legend, as a fraction of the pad.
-_MOST_TEXT_SIZE = 0.06
+_MAX_TEXT_SIZE = 0.06
 
 
 def paint_legend(surface: Surface, legend: TLegend) -> None:
@@ -33,7 +33,7 @@ def paint_legend(surface: Surface, legend: TLegend) -> None:
     margin = legend.GetMargin() * width / num_columns
     gap = legend.GetColumnSeparation() * width / max(num_columns - 1, 1)
     room = width - num_columns * margin - (num_columns - 1) * gap
-    size = surface.font_size(min((1 - legend.GetEntrySeparation()) * pitch, _MOST_TEXT_SIZE), 42)
+    size = surface.font_size(min((1 - legend.GetEntrySeparation()) * pitch, _MAX_TEXT_SIZE), 42)
     text_widths = np.ones(num_columns)
     for idx, entry in enumerate(entries):
         text_width = text_style_of(surface, legend, entry, size).width_of(entry.GetLabel())

@@ -18,10 +18,10 @@ from skirret._painting.marks import Doubles
 from skirret._painting.surface import Surface
 
 # A mesh with more cells than this is rasterised even in PDF and SVG, which would else be huge.
-_MOST_VECTOR_CELLS = 20_000
+_MAX_VECTOR_CELLS = 20_000
 # The limit on cells that each get a number, a 3D column or a dot.
-_MOST_MARKS = 50_000
-_MOST_LEVELS = 999
+_MAX_MARKS = 50_000
+_MAX_LEVELS = 999
 
 
 class Levels:
@@ -32,7 +32,7 @@ class Levels:
         is_log = surface.pad.GetLogz()
         shared = frame.z if frame and "same0" not in words else None
         low, high = shared or frames.levels_range(histogram, is_log)
-        count = min(histogram.GetContour() or max(gStyle["NumberContours"], 1), _MOST_LEVELS)
+        count = min(histogram.GetContour() or max(gStyle["NumberContours"], 1), _MAX_LEVELS)
         self.edges: Doubles = (np.geomspace if is_log else np.linspace)(low, high, count + 1)
         if histogram.TestBit(histogram.kUserContour):
             contours = sorted(set(histogram._contours()))
@@ -93,7 +93,7 @@ class MapPainter:
         shown = np.ma.masked_where(is_blank | np.isnan(contents), contents)
         style = self._levels.keywords | self._next()
         mesh = self._axes.pcolormesh(self._x_edges, self._y_edges, shown, **style)
-        mesh.set_rasterized(contents.size > _MOST_VECTOR_CELLS)
+        mesh.set_rasterized(contents.size > _MAX_VECTOR_CELLS)
 
     def _boxes(self) -> None:
         """Paints `BOX`: each box's area follows its content, and a negative one is crossed out."""
@@ -134,7 +134,7 @@ class MapPainter:
     def _dots(self) -> None:
         """Paints `SCAT`: dots at random positions in each cell, in proportion to its content."""
         weights = np.nan_to_num(self._contents).clip(0)
-        counts = np.ceil(weights * min(1, _MOST_MARKS / (weights.sum() or 1))).astype(int)
+        counts = np.ceil(weights * min(1, _MAX_MARKS / (weights.sum() or 1))).astype(int)
         cells = np.repeat(np.arange(counts.size), counts.ravel())
         rows, columns = np.unravel_index(cells, counts.shape)
         across, up = np.random.default_rng(0).random((2, len(cells)))
@@ -164,6 +164,6 @@ def centres(edges: Doubles) -> Doubles:
 
 def limited(is_marked: Any) -> Any:
     """Returns the mask unchanged, or raises an error if it selects too many cells to paint."""
-    if is_marked.sum() > _MOST_MARKS:
-        raise Error(f"this option marks each cell, of which {_MOST_MARKS} may be filled; use COL")
+    if is_marked.sum() > _MAX_MARKS:
+        raise Error(f"this option marks each cell, of which {_MAX_MARKS} may be filled; use COL")
     return is_marked

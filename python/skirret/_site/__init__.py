@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from skirret._frame import RDataFrame
 
 PRESETS = ("uchicago", "example")
-_MOST_SEEDS = 1000
+_MAX_SEEDS = 1000
 
 
 def preset_text(name: str) -> str:
@@ -112,8 +112,8 @@ class Site(Public):
         """
         from skirret._site import study
 
-        if not 0 < (seeds := require_integer(seeds, "seeds")) <= _MOST_SEEDS:
-            raise Error(f"seeds are from 1 to {_MOST_SEEDS}, not {seeds}")
+        if not 0 < (seeds := require_integer(seeds, "seeds")) <= _MAX_SEEDS:
+            raise Error(f"seeds are from 1 to {_MAX_SEEDS}, not {seeds}")
         if plot is not None:
             from skirret._painting.files import check_format
 

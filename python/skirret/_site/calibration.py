@@ -16,8 +16,8 @@ from skirret._frame.driver import Job
 from skirret._frame.result import Result
 from skirret._read.table import Table
 
-_LEAST_RUNS = 3
-_LEAST_SECONDS = 0.5
+_MIN_RUNS = 3
+_MIN_SECONDS = 0.5
 
 # A callback that books results on a frame, and returns them.
 Analysis = Callable[[RDataFrame], Sequence[Result[Any]]]
@@ -62,7 +62,7 @@ def _of_analysis(
 ) -> tuple[list[str], Callable[[], object]]:
     """Returns the columns that an analysis reads, and a callable that runs it on one thread."""
     frame = RDataFrame(table, location, cache=False)
-    recipes = [result._recipe() for result in book(frame)]
+    recipes = [result._booking() for result in book(frame)]
     bookings = [(action, recipe.variations) for recipe in recipes for action in recipe.actions]
     loop = frame._loop
     job = Job(loop.graph.plan(bookings), loop.dataset)
@@ -73,7 +73,7 @@ def _seconds(work: Callable[[], object]) -> float:
     """Returns the median time of `work`, after a warm-up run that brings the file into memory."""
     work()
     runs: list[float] = []
-    while len(runs) < _LEAST_RUNS or sum(runs) < _LEAST_SECONDS:
+    while len(runs) < _MIN_RUNS or sum(runs) < _MIN_SECONDS:
         start = time.perf_counter()
         work()
         runs.append(time.perf_counter() - start)

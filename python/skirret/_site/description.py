@@ -14,7 +14,7 @@ from skirret._site.parameters import PARAMETERS
 
 BASELINE = "baseline"
 _VERSION = 1
-_MOST_UPGRADES = 12
+_MAX_UPGRADES = 12
 _SECTIONS = {key.partition(".")[0] for key in PARAMETERS}
 _COSTS: dict[str, Callable[[str], Any]] = {
     "price": units.price,
@@ -118,8 +118,8 @@ def _add_variant(site: Description, kind: str, name: str, line: int) -> None:
     if not name.strip() or "+" in name or name in (BASELINE, *site.upgrades, *site.scenarios):
         raise ValueError(f'the name "{name}" is taken or empty, or has a "+", which joins names')
     getattr(site, kind)[name] = Variant(line)
-    if len(site.upgrades) > _MOST_UPGRADES:
-        raise ValueError(f"the limit is {_MOST_UPGRADES} upgrades; make the others scenarios")
+    if len(site.upgrades) > _MAX_UPGRADES:
+        raise ValueError(f"the limit is {_MAX_UPGRADES} upgrades; make the others scenarios")
 
 
 def _cost(site: Description, name: str, text: str) -> float:

@@ -11,11 +11,11 @@ from skirret._common import units
 # Parsed parameter values by dotted key, such as `network.backbone`.
 Values = Mapping[str, Any]
 
-_MOST_JOBS = 5_000_000
-_MOST_PARTS = 5_000_000
+_MAX_JOBS = 5_000_000
+_MAX_PARTS = 5_000_000
 # Beyond these limits, simulated times would lose their precision.
 _LEAST = 1e-9
-_MOST_COUNT = 10**7
+_MAX_COUNT = 10**7
 
 
 class Parameter(NamedTuple):
@@ -30,8 +30,8 @@ def _positive(read: units.Reader) -> units.Reader:
     def checked(text: str) -> float:
         if (value := read(text)) < _LEAST:
             raise ValueError("it must be above 0")
-        if isinstance(value, int) and value > _MOST_COUNT:
-            raise ValueError(f"it is at most {_MOST_COUNT:,}")
+        if isinstance(value, int) and value > _MAX_COUNT:
+            raise ValueError(f"it is at most {_MAX_COUNT:,}")
         return value
 
     return checked
@@ -127,16 +127,16 @@ def conflict(values: Values) -> tuple[str, str] | None:
     """Returns a key whose value conflicts with the others, and why. None if there is none."""
     if values["workload.cache_hit_rate"] is not None and values["workload.access"] == "staging":
         return "workload.cache_hit_rate", 'a cache needs an access of "streaming" or "pushdown"'
-    if (jobs := values["workload.data"] / values["workload.file_size"]) > _MOST_JOBS:
+    if (jobs := values["workload.data"] / values["workload.file_size"]) > _MAX_JOBS:
         return (
             "workload.file_size",
-            f"that makes {jobs:,.0f} files, and the limit is {_MOST_JOBS:,}",
+            f"that makes {jobs:,.0f} files, and the limit is {_MAX_JOBS:,}",
         )
     if jobs < 1 - 1e-9:
         return "workload.file_size", "a file cannot be larger than all the data"
     if values["workload.cores_per_job"] > values["compute.cores_per_node"]:
         return "workload.cores_per_job", "a node has fewer cores than that"
     for key in ("storage.disks_per_node", "compute.disks_per_node", "compute.cores_per_node"):
-        if values[key] * values[f"{key.partition('.')[0]}.nodes"] > _MOST_PARTS:
-            return key, f"with all the nodes that is over the limit of {_MOST_PARTS:,}"
+        if values[key] * values[f"{key.partition('.')[0]}.nodes"] > _MAX_PARTS:
+            return key, f"with all the nodes that is over the limit of {_MAX_PARTS:,}"
     return None

@@ -12,7 +12,7 @@ from skirret._painting import files
 from skirret._site.study import Report
 
 _COLUMNS = 3
-_LEAST_SHOWN = 0.02
+_MIN_SHOWN = 0.02
 _KINDS = ("disks", "links", "backbone", "cores", "selection")
 
 
@@ -46,7 +46,7 @@ def _draw_scenario(panel: Any, scenario: Report) -> dict[str, Any]:
     lines = {}
     edges = scenario["timeline"]["edges_s"]
     for resource, fractions in scenario["timeline"]["utilisation"].items():
-        if max(fractions) >= _LEAST_SHOWN:
+        if max(fractions) >= _MIN_SHOWN:
             colour = next(f"C{idx}" for idx, kind in enumerate(_KINDS) if kind in resource)
             style = ":" if resource.endswith("_back") else "--" if "storage" in resource else "-"
             percent = [100 * fraction for fraction in fractions]

@@ -15,7 +15,7 @@ from skirret._site import parameters
 from skirret._site.description import BASELINE, Description
 from skirret._site.parameters import Values
 
-_MOST_COMBINED = 3
+_MAX_COMBINED = 3
 
 # The lowest fraction of its nominal rate that a resource reached in the benchmark `serving`.
 # Range reads also bring the gaps between pages, and cores wait for each other.
@@ -46,7 +46,7 @@ class Scenario(NamedTuple):
 def scenarios(site: Description) -> Iterator[Scenario]:
     """Yields the baseline, each combination of up to three upgrades, and the named scenarios."""
     yield Scenario(BASELINE, site.values, {})
-    for size in range(1, _MOST_COMBINED + 1):
+    for size in range(1, _MAX_COMBINED + 1):
         for names in combinations(site.upgrades, size):
             changes = [change for name in names for change in site.upgrades[name].changes.items()]
             values = site.values | dict(changes)

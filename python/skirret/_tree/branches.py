@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from skirret._classes.base import TNamed
 from skirret._classes.lists import TObjArray
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error, require_integer
 from skirret._tree.columns import flattened
 from skirret._tree.leaf_lists import Leaf
@@ -111,7 +111,7 @@ class TBranch(TNamed):
 
     def GetTotalSize(self, option: str = "") -> int:
         """Returns `GetTotBytes`, as `Print` shows it. ROOT adds the size of the branch's record."""
-        words_in(option, "GetTotalSize", "")
+        parse_options(option, "GetTotalSize", "")
         return self.GetTotBytes()
 
     def GetZipBytes(self, option: str = "") -> int:
@@ -169,7 +169,7 @@ class TBranch(TNamed):
         """Prints the entries and the sizes of the branch and its sub-branches."""
         from skirret._tree import printing
 
-        words_in(option, "Print", "all")
+        parse_options(option, "Print", "all")
         printing.print_branches(self._tree._sized_branches(), [self._summary])
 
     def __eq__(self, other: object) -> bool:

@@ -11,7 +11,7 @@ from skirret._classes import directory
 from skirret._classes.base import TNamed
 from skirret._classes.files import TFile
 from skirret._classes.lists import TObjArray
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common import locations
 from skirret._common.errors import Error, require_integer, require_text
 from skirret._frame.chain import Member
@@ -140,14 +140,14 @@ class TChain(TTree):
 
     def Merge(self, name: locations.FileName, option: str = "") -> int:
         """Writes all entries into one tree of a new file, and returns 1."""
-        words_in(option, "Merge", "fast")
+        parse_options(option, "Merge", "fast")
         with TFile(name, "RECREATE", "chain files"):
             self.CloneTree(-1, option).Write()
         return 1
 
     def Reset(self, option: str = "") -> None:
         """Forgets the files and the buffers. Friends and aliases stay."""
-        words_in(option, "Reset", "")
+        parse_options(option, "Reset", "")
         self._cursor.close()
         vars(self).pop("_index", None)
         friends = self._friends

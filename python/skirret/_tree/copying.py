@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from skirret._classes.base import require_object
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import Error, require_integer, warn
 from skirret._tree import formulas
 from skirret._tree.addresses import Inheritance
@@ -63,7 +63,7 @@ class Copying(Writing, name=""):
         ...     file.Get("Events").CopyTree("nMuon == 2").GetMaximum("nMuon")
         2.0
         """
-        words_in(option, "CopyTree", "fast")
+        parse_options(option, "CopyTree", "fast")
         entries = formulas.entry_range(nentries, firstentry)
         selected = formulas.query(self, [], formula_of(selection), entries).frame
         clone = self._empty_clone()
@@ -77,7 +77,7 @@ class Copying(Writing, name=""):
 
     def CopyEntries(self, tree: Copying, nentries: int = -1, option: str = "") -> int:
         """Appends the first entries of a tree with the same branches, and returns their number."""
-        words = words_in(option, "a copy of a tree", "fast", "noindex", "dropindex")
+        words = parse_options(option, "a copy of a tree", "fast", "noindex", "dropindex")
         source = require_object(tree, Copying, "CopyEntries")
         if require_integer(nentries, "nentries") == 0:
             return 0

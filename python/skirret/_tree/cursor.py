@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from skirret._tree.state import TreeState
     from skirret._tree.subtrees import Subtree
 
-_MOST_ENTRIES = 4096
+_MAX_ENTRIES = 4096
 # A batch grows only while its columns take less than this.
 _GROWING_BYTES = 2 << 20
 _GROWTH = 4
@@ -146,7 +146,7 @@ class Cursor:
         if not self.start - size <= entry < self.stop + 4 * size:
             size = 1
         elif self._num_bytes < _GROWING_BYTES:
-            size = min(_GROWTH * size, _MOST_ENTRIES)
+            size = min(_GROWTH * size, _MAX_ENTRIES)
         elif self._num_bytes > _GROWTH**2 * _GROWING_BYTES:
             size = size // _GROWTH or 1
         is_backwards = entry < self.start and not subtree.short_branches

@@ -24,7 +24,7 @@ from skirret._tree.summaries import Branches, Header, Summary
 _WAITING_BYTES = 32 << 20
 # How many entries may wait before their size is known, and at most after that.
 _FIRST_WAITING = 64
-_MOST_WAITING = 1 << 16
+_MAX_WAITING = 1 << 16
 
 
 class Filling:
@@ -192,7 +192,7 @@ class Filling:
                     )
                 self.writer.set_entries(self.num_entries, ends_cluster)
                 fitting = int(_WAITING_BYTES / (entry_bytes + 1))
-                self._most_waiting = min(fitting, 32 * self._most_waiting + 1, _MOST_WAITING)
+                self._most_waiting = min(fitting, 32 * self._most_waiting + 1, _MAX_WAITING)
                 self._source_entries = []
                 self._num_waiting = 0
                 self._is_flushed = True

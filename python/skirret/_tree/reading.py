@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from skirret._classes.messages import complain_as_root
+from skirret._classes.messages import print_root_error
 from skirret._common.errors import ArgumentTypeError, Error, require_text
 from skirret._tree import buffers
 from skirret._tree.buffers import Buffer
@@ -121,7 +121,7 @@ class Reading(TreeState, name=""):
         if found is not None:
             memoryview(found).cast("B")[:4].cast("I")[0] = count
         elif not count and bname != "*" and (self._is_tree or self._files):
-            complain_as_root("TTree::SetBranchStatus", f"unknown branch -> {bname}")
+            print_root_error("TTree::SetBranchStatus", f"unknown branch -> {bname}")
 
     def GetBranchStatus(self, branchname: str) -> bool:
         """Returns whether a branch exists and is on."""
@@ -153,7 +153,7 @@ class Reading(TreeState, name=""):
             if (summary := subtree.branches.named(bname))
         )
         if (match := self._branch_named(bname) or next(later, None)) is None:
-            complain_as_root("TTree::SetBranchAddress", f"unknown branch -> {bname}")
+            print_root_error("TTree::SetBranchAddress", f"unknown branch -> {bname}")
             return _MISSING_BRANCH
         tree, branch = match
         tree._bind(branch, address)
@@ -192,7 +192,7 @@ class Reading(TreeState, name=""):
                 if self._is_in_all_files(match[0]):
                     del self._waiting[name]
             elif is_new_file:
-                complain_as_root("TChain::SetBranchAddress", f"unknown branch -> {name}")
+                print_root_error("TChain::SetBranchAddress", f"unknown branch -> {name}")
 
     def _bind(self, branch: Summary, address: Any) -> None:
         """Binds a buffer to one of this tree's own branches. None unbinds it."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from skirret._classes.messages import complain_as_root
+from skirret._classes.messages import print_root_error
 from skirret._common.errors import require_integer, require_text
 from skirret._tree.branches import TBranch, branch_of
 from skirret._tree.reading import Reading
@@ -49,7 +49,7 @@ class Tuning(Reading, name=""):
             for tree, pattern in self._candidates(name)
         ):
             return 0
-        complain_as_root("TTreeCache::AddBranch", f"unknown branch -> {name}")
+        print_root_error("TTreeCache::AddBranch", f"unknown branch -> {name}")
         return -1
 
     DropBranchFromCache = AddBranchToCache
@@ -101,7 +101,7 @@ class Tuning(Reading, name=""):
         for branch in matches:
             branch_of(self, branch).SetBasketSize(buffsize)
         if not matches and bname != "*":
-            complain_as_root("TTree::SetBasketSize", f"unknown branch -> '{bname}'")
+            print_root_error("TTree::SetBasketSize", f"unknown branch -> '{bname}'")
 
     def OptimizeBaskets(
         self, maxMemory: float = 10_000_000, minComp: float = 1.1, option: str = ""

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from skirret import _core
 from skirret._classes import directory
-from skirret._classes.options import words_in
+from skirret._classes.options import parse_options
 from skirret._common.errors import ArgumentTypeError, Error, require_integer, require_text
 from skirret._frame.chain import Member
 from skirret._tree import buffers, leaf_lists
@@ -134,7 +134,7 @@ class Writing(Tuning, name=""):
 
     def Reset(self, option: str = "") -> None:
         """Drops the entries, and keeps the branches."""
-        words_in(option, "Reset", "")
+        parse_options(option, "Reset", "")
         self._filled().clear()
         self._index = self._keys = None
         self._cursor.close()
@@ -180,7 +180,7 @@ class Writing(Tuning, name=""):
         Returns the number of bytes, or 0 if the tree is in no writable file. `"FlushBaskets"` ends
         the cluster first, and `"SaveSelf"` always saves the file too.
         """
-        words = words_in(option, "AutoSave", "saveself", "flushbaskets", "overwrite")
+        words = parse_options(option, "AutoSave", "saveself", "flushbaskets", "overwrite")
         if (folder := self.GetDirectory()) is None or not folder.IsWritable():
             return 0
         if "flushbaskets" in words:

@@ -10,7 +10,7 @@ from skirret._common.locations import Location
 from skirret._frame import RDataFrame
 from skirret._remote.access import Access
 
-MOST_KEPT_OPEN = 64
+MAX_KEPT_OPEN = 64
 
 
 @dataclass(eq=False)
@@ -33,7 +33,7 @@ class Input:
 
 
 def inputs_at(
-    locations: Sequence[Location], access: Access, most_open: int = MOST_KEPT_OPEN
+    locations: Sequence[Location], access: Access, most_open: int = MAX_KEPT_OPEN
 ) -> list[Input]:
     """Returns an `Input` for each location. The first `most_open` stay open once opened."""
     return [Input(location, access, idx < most_open) for idx, location in enumerate(locations)]

@@ -11,7 +11,7 @@ from skirret._common.errors import Error, MissingFileError, PassingError, Proces
 from skirret._remote.access import Access
 from skirret._write.convert import Outcome, convert
 from skirret._write.destination import Target, location_of, refuse_overwriting
-from skirret._write.inputs import MOST_KEPT_OPEN, Input, inputs_at
+from skirret._write.inputs import MAX_KEPT_OPEN, Input, inputs_at
 from skirret._write.tables import Choices
 
 
@@ -36,7 +36,7 @@ class MergeOptions:
     # keep.
     listed: set[str] | None = None
     takes_listed: bool = False
-    most_open: int = MOST_KEPT_OPEN
+    most_open: int = MAX_KEPT_OPEN
 
     def wants(self, path: str, kind: str) -> bool:
         if kind == "table" and self.skips_tables:

@@ -224,7 +224,7 @@ def LiveVisualize(
     if callback is not None and isinstance(drawables, Mapping):
         raise ArgumentTypeError("beside a dict, the callback for all is named global_callback")
     for result, own_callback in callback_by_result.items():
-        kinds = isinstance(result, Result) and map(json.loads, result._recipe().actions)
+        kinds = isinstance(result, Result) and map(json.loads, result._booking().actions)
         if not kinds or [action["kind"] for action in kinds] != ["histogram"]:
             raise ArgumentTypeError("LiveVisualize takes booked histograms and profiles")
         if result._loop.distribution is None:

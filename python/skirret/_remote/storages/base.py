@@ -17,7 +17,7 @@ from skirret._remote.settings import Options
 Self = TypeVar("Self", bound="Storage")
 
 _BLOCK_BYTES = 8 << 20
-_MOST_REPLICAS = 32
+_MAX_REPLICAS = 32
 _SLOWEST_BYTES_PER_SECOND = 20e6
 
 
@@ -80,7 +80,7 @@ class Storage(ABC):
         try:
             # Behind a redirector, each move takes one replica.
             while self.exists(target):
-                if not replaces or len(put_aside) == _MOST_REPLICAS:
+                if not replaces or len(put_aside) == _MAX_REPLICAS:
                     raise FileExistsError("it exists already")
                 put_aside.append(self._hidden(target))
                 self._move_idempotently(target, put_aside[-1])

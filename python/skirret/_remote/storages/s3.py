@@ -14,7 +14,7 @@ from xml.sax.saxutils import escape
 from skirret._remote.storages.base import Entry, Storage, blocks_of
 
 _PART_BYTES = 64 << 20
-_MOST_PARTS = 10_000
+_MAX_PARTS = 10_000
 
 
 class S3(Storage):
@@ -74,7 +74,7 @@ class S3(Storage):
         parts = ""
         try:
             for number, block in enumerate(
-                blocks_of(path, max(_PART_BYTES, size // _MOST_PARTS + 1)), 1
+                blocks_of(path, max(_PART_BYTES, size // _MAX_PARTS + 1)), 1
             ):
                 tag = escape(self._put(url, upload | {"partNumber": str(number)}, block, {}))
                 parts += f"<Part><PartNumber>{number}</PartNumber><ETag>{tag}</ETag></Part>"
