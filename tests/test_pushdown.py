@@ -60,6 +60,11 @@ def test_a_whole_graph_runs_there_and_gives_the_same_bits(url, large, form, use_
     assert (other.events_run_at_server, other.saved_bytes) == (0, 0)
 
 
+def test_a_webdav_url_is_pushed_down_too(url):
+    _, stats = outcome(whole_graph, [url.replace("http://", "dav://")])
+    assert stats.events_run_at_server > 0
+
+
 def with_own_code(frame):
     ROOT.gInterpreter.Declare("double pushed_half(double x) { return x / 2; }")
     rare = frame.Redefine("b", "b + 1").Filter(RARE, "rare")

@@ -54,7 +54,12 @@ impl<'a> Offload<'a> {
     pub(super) fn new(physical: &PhysicalPlan, job: &Job<'a>) -> Result<Option<Self>> {
         let files = &job.dataset.files;
         let is_required = files.fetcher.pushdown == Pushdown::Always;
-        let is_on_the_web = |member: &Member| member.path.to_string_lossy().starts_with("http");
+        let is_on_the_web = |member: &Member| {
+            let path = member.path.to_string_lossy();
+            ["http://", "https://", "dav://", "davs://"]
+                .iter()
+                .any(|scheme| path.starts_with(scheme))
+        };
         // With a cache, the columns are wanted here.
         let may_pay = files.fetcher.pushdown == Pushdown::WhereItPays
             && files.fetcher.cache().is_none()
