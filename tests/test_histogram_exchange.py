@@ -6,6 +6,7 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import boost_histogram
 import hist
 import mplhep
 import numpy as np
@@ -161,3 +162,18 @@ def test_a_table_of_a_tfile_goes_to_a_frame(path):
 def test_what_cannot_be_done_says_why(booked, use, advice):
     with raises_error(advice):
         use(booked["TH1D"])
+
+
+@pytest.mark.parametrize("convert", [hist.Hist, boost_histogram.Histogram])
+def test_labels_become_categories_unless_an_underflow_would_be_lost(convert):
+    labelled = ROOT.TH2D("labelled", "", 3, 0, 3, 2, 0, 2)
+    labelled.Fill(-1.0, "e", 2.0)
+    labelled.Fill(1.5, "mu", 3.0)
+    converted = convert(labelled)
+    assert list(converted.axes[1]) == ["e", "mu"]
+    assert converted[hist.underflow, 0].value == 2
+    assert converted[1, 1].variance == 9
+    restored = ROOT.TH2D(labelled._to_uhi_())
+    assert (restored.GetYaxis().GetBinLabel(2), restored.GetBinContent(2, 2)) == ("mu", 3)
+    labelled.SetBinContent(1, 0, 5)
+    assert convert(labelled).sum(flow=True).value == 10

@@ -107,14 +107,15 @@ class Plottable(Binned, name=""):
                 "_sum_of_weighted_deltas_squared": self._grid("squared values")
                 - weights * means**2,
             }
+        categories = self._split_off_categories(fields)
         axes = []
-        for axis in self._axes:
-            is_even = not axis.IsVariableBinSize()
-            axes.append(
-                boost.axis.Regular(*axis._arguments())
-                if is_even
-                else boost.axis.Variable(axis._edges())
-            )
+        for axis, labels in zip(self._axes, categories, strict=True):
+            if labels:
+                axes.append(boost.axis.StrCategory(labels))
+            elif axis.IsVariableBinSize():
+                axes.append(boost.axis.Variable(axis._edges()))
+            else:
+                axes.append(boost.axis.Regular(*axis._arguments()))
             axes[-1].label = axis.GetTitle()
         converted = boost.Histogram(*axes, storage=getattr(boost.storage, storage)())
         for name, cells in fields.items():
@@ -132,14 +133,32 @@ class Plottable(Binned, name=""):
             storage |= {"type": "weighted", "variances": self.variances(True)}
         elif self._letter in "CSIL":
             storage = {"type": "int", "values": storage["values"].astype("i8")}
+        categories = self._split_off_categories(storage)
         about = {"version": _core.version, "class": self.ClassName(), "name": self._name}
         return {
             "uhi_schema": 1,
             "writer_info": {"skirret": about},
             "metadata": {"name": self._name, "label": self._title},
-            "axes": [*map(_serialised, self._axes)],
+            "axes": [*map(_serialised, self._axes, categories)],
             "storage": storage,
         }
+
+    def _split_off_categories(self, arrays: dict[str, Any]) -> list[list[str]]:
+        """Returns each axis's categories, if any, and drops those axes' underflows from `arrays`.
+
+        UHI's categories are distinct and have no underflow, so other labelled axes stay numeric.
+        """
+        import numpy as np
+
+        grids = [name for name, value in arrays.items() if isinstance(value, np.ndarray)]
+        categories = []
+        for idx, axis in enumerate(self.axes):
+            has_underflow = any(arrays[name].take(0, idx).any() for name in grids)
+            fits = axis.traits.discrete and len(set(axis)) == len(axis) and not has_underflow
+            categories.append(list(axis) if fits else [])
+            if fits:
+                arrays.update({name: np.delete(arrays[name], 0, idx) for name in grids})
+        return categories
 
     def _serialised_means(self) -> dict[str, Any]:
         """Returns a profile's storage. As UHI defines them, the variances are the values'."""
@@ -160,11 +179,13 @@ def _cut(cells: NDArray[Any], flow: bool) -> NDArray[Any]:
     return cells[(slice(None) if flow else slice(1, -1),) * cells.ndim].copy()
 
 
-def _serialised(axis: TAxis) -> dict[str, Any]:
+def _serialised(axis: TAxis, categories: list[str]) -> dict[str, Any]:
     import numpy as np
 
     bins, low, high, edges = axis._binning()
     fields: dict[str, Any] = {"type": "regular", "lower": low, "upper": high, "bins": bins}
     fields = {"type": "variable", "edges": np.array(edges)} if edges else fields
     fields |= {"underflow": True, "overflow": True, "circular": False}
+    if categories:
+        fields = {"type": "category_str", "categories": categories, "flow": True}
     return fields | ({"metadata": {"label": axis.GetTitle()}} if axis.GetTitle() else {})
