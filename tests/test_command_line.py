@@ -176,3 +176,8 @@ def test_dimuon_example(files, tmp_path):
 def test_the_version_is_printed():
     process = run(sys.executable, "-m", "skirret", "--version")
     assert (process.returncode, process.stdout) == (0, f"skirret {__version__}\n")
+
+
+def test_a_url_is_no_place_for_a_picture():
+    command = ["hist", fixture("events-ttree"), "--expr", "1", "-o", "s3://bucket/h.png"]
+    assert "must be a local file" in run(sys.executable, "-m", "skirret", *command).stderr

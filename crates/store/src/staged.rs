@@ -44,7 +44,9 @@ impl StagedFile {
             Ok(metadata) if !metadata.is_file() => {
                 Err(io::Error::other("this is not a regular file"))
             }
-            Ok(_) if !may_replace => Err(io::ErrorKind::AlreadyExists.into()),
+            Ok(_) if !may_replace => {
+                Err(io::Error::new(io::ErrorKind::AlreadyExists, "it already exists"))
+            }
             // Renaming would bypass the file's own write protection.
             Ok(_) => File::options().write(true).open(path).and(Self::stage(path, 0, intent)),
             Err(_) => Self::stage(path, 0, intent),

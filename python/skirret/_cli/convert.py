@@ -123,5 +123,6 @@ def print_outcome(
             for name, kind, entries, is_copy in outcome.tables
         ]
     )
-    others = f", with {len(outcome.objects):,} other objects" if outcome.objects else ""
+    count = len(outcome.objects)
+    others = f", with {count:,} other object{'s' * (count > 1)}" if count else ""
     print(f"{printable(given_name)}: {size_label(after)} from {size_label(before)}{others}")

@@ -18,6 +18,8 @@ def check(
     """Raises an error if `path` cannot or must not be written, before a long run and not after."""
     refuse_overwriting(path, inputs)
     if isinstance(path, Path) and not path.parent.is_dir():
+        if path.parts[0].endswith(":"):
+            raise Error(f"this output must be a local file, not a {path.parts[0]}// URL")
         raise Error(f"{path}: the directory does not exist")
     if isinstance(path, Path) and path.is_dir():
         raise Error(f"{path}: this is a directory, and no file to write")
