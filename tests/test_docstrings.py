@@ -5,13 +5,17 @@ import subprocess
 import sys
 
 import pytest
-from support import interface
+from support import interface, style
 from support.paths import CHECKOUT
 
 # ROOT's state is global, so the examples of each package get a process of their own.
 PACKAGES = sorted({".".join(module.__name__.split(".")[:2]) for module in interface.MODULES})
 # Doctest looks for a class such as `RDataFrame` in the module that it names as its own.
 PACKAGES.append("skirret")
+
+
+def test_each_module_type_and_public_function_opens_with_a_sentence():
+    assert style.findings() == []
 
 
 @pytest.mark.parametrize("package", PACKAGES)
