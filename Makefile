@@ -51,9 +51,10 @@ lint-rust:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
 
-# The manual as a site, in site/. A broken link is an error.
+# The manual as a site, in build/site. A broken link is an error.
 docs: install
-	$(BIN)/mkdocs build --strict --quiet
+	$(BIN)/python docs/site_pages.py
+	$(BIN)/zensical build --clean --strict
 
 bench: PROFILE = release
 bench: peers install

@@ -1,13 +1,12 @@
+# The manual's site, which `make docs` builds with Zensical.
 site_name: Skirret
-site_dir: site
-exclude_docs: "*.py"
-hooks: [docs/site_pages.py]
+docs_dir: build/manual
+site_dir: build/site
 # Links name files, so that the site also opens from a disk.
 use_directory_urls: false
 plugins: [search]
 
 theme:
-  name: material
   font: false
   features: [content.code.copy, navigation.sections, search.highlight]
 
@@ -16,13 +15,6 @@ markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
   - toc: { permalink: true }
-
-# With --strict, each of these fails the build.
-validation:
-  omitted_files: warn
-  absolute_links: warn
-  unrecognized_links: warn
-  anchors: warn
 
 nav:
   - index.md

@@ -1,18 +1,17 @@
-"""A hook of MkDocs that adds the README, the changelog and the API reference to the site.
+"""Gathers in `build/manual` the pages, the README, the changelog and the API reference.
 
 The reference is read from the imported package, since many of ROOT's methods are generated.
 """
 
 import inspect
 import re
+import shutil
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import skirret
-from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.structure.files import File, Files
 from skirret import ROOT
 from skirret._frame.node import templated
 from skirret._frame.report import Report
@@ -31,8 +30,11 @@ _NOTE = "The examples assume `import skirret`, `from skirret import ROOT` and `i
 Names = dict[str, Any]
 
 
-def on_files(files: Files, config: MkDocsConfig) -> Files:
-    """Adds the pages that are not in `docs`."""
+def main() -> None:
+    """Copies `docs`, and writes the other pages beside the copies."""
+    folder = _CHECKOUT / "build" / "manual"
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(_CHECKOUT / "docs", folder, ignore=shutil.ignore_patterns("*.py"))
     rdf = _exported(ROOT.RDF, "ROOT.RDF")
     for name in ("Experimental", "Distributed"):
         rdf |= _exported(getattr(ROOT.RDF, name), f"ROOT.RDF.{name}")
@@ -52,8 +54,7 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
         sections = (part for item in names.items() for part in _section(*item, links))
         pages[page] = "\n\n".join([f"# {title}", _NOTE, *sections])
     for page, text in pages.items():
-        files.append(File.generated(config, page, content=text))
-    return files
+        (folder / page).write_text(text, "utf-8")
 
 
 def _moved(name: str) -> str:
@@ -112,3 +113,7 @@ def _description(name: str, value: Any) -> Iterator[str]:
         signature = re.sub("<[^>]*>", "...", str(inspect.Signature(parameters)))
         yield f"```python\n{name}{signature}\n```"
     yield _EXAMPLE.sub(r"```pycon\n\g<0>\n```", inspect.getdoc(value) or "")
+
+
+if __name__ == "__main__":
+    main()

@@ -3,13 +3,20 @@
 import doctest
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import interface, style
 from support.paths import CHECKOUT
 
 # ROOT's state is global, so the examples of each package get a process of their own.
-PACKAGES = sorted({".".join(module.__name__.split(".")[:2]) for module in interface.MODULES})
+PACKAGES = sorted(
+    {
+        ".".join(module.__name__.split(".")[:2])
+        for module in interface.MODULES
+        if ">>> " in Path(module.__file__).read_text("utf-8")
+    }
+)
 # Doctest looks for a class such as `RDataFrame` in the module that it names as its own.
 PACKAGES.append("skirret")
 
